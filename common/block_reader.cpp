@@ -1,0 +1,100 @@
+#include "common/block_reader.hpp"
+
+#include <algorithm>
+
+#include "common/buffer.hpp"
+
+namespace kymo {
+namespace {
+
+template <typename T>
+bool get_planes(ByteReader& in, unsigned planes, size_t count, std::vector<T>& values) {
+  values.assign(count, 0);
+  T* __restrict to = values.data();
+  for (unsigned plane = 0; plane < planes; ++plane) {
+    const uint8_t* __restrict from = in.get_bytes(count).data();
+    if (!in.ok()) return false;
+    for (size_t index = 0; index < count; ++index) to[index] |= static_cast<T>(uint64_t{from[index]} << (8 * plane));
+  }
+  return true;
+}
+
+bool describes_zone(EventKind kind) {
+  return kind == EventKind::zone_color || kind == EventKind::zone_number || kind == EventKind::zone_text;
+}
+
+}  // namespace
+
+bool Block::decode(Bytes body) {
+  ByteReader outer(body);
+  header = BlockHeader::read(outer);
+  if (!outer.ok() || header.end < header.start || !unpack(outer.rest(), kMaxStreamChunkBytes, unpacked_)) return false;
+  ByteReader in(unpacked_);
+  return read_checkpoint(as_bytes(in.get_text())) && read_symbols(in) && read_times(in) &&
+         read_payloads_and_nesting(in);
+}
+
+bool Block::read_checkpoint(Bytes bytes) {
+  stack.clear();
+  if (!is_checkpoint()) return true;
+  ByteReader in(bytes);
+  system_thread = in.get_uint32();
+  thread_name = in.get_text();
+  while (in.ok() && stack.size() < header.start_depth) {
+    const Nanos previous = stack.empty() ? 0 : stack.back().begin;
+    const StackRecord record = StackRecord::read(in, previous);
+    if (record.begin > header.start || (!stack.empty() && record.begin < previous)) return false;
+    stack.push_back(record);
+  }
+  return in.ok();
+}
+
+bool Block::read_symbols(ByteReader& in) {
+  palette.resize(in.get_uint32(header.events));
+  for (Symbol& symbol : palette) symbol = in.get_uint32();
+  if (!get_planes(in, palette.size() > 256 ? 2 : 1, header.events, symbols)) return false;
+  uint16_t greatest = 0;
+  for (const uint16_t index : symbols) greatest = std::max(greatest, index);
+  return symbols.empty() || greatest < palette.size();
+}
+
+bool Block::read_times(ByteReader& in) {
+  if (!get_planes(in, in.get_uint32(sizeof(Nanos)), header.events, times)) return false;
+  auto left = static_cast<uint64_t>(header.end - header.start);
+  const Nanos end = header.end;
+  for (Nanos& time : times) {
+    if (static_cast<uint64_t>(time) > left) return false;
+    left -= static_cast<uint64_t>(time);
+    time = end - static_cast<Nanos>(left);
+  }
+  return left == 0;
+}
+
+bool Block::read_payloads_and_nesting(ByteReader& in) {
+  payloads.clear();
+  int64_t depth = header.start_depth;
+  int64_t least = depth;
+  int64_t most = depth;
+  for (const uint16_t index : symbols) {
+    const Symbol symbol = palette[index];
+    const EventKind kind = kind_of(symbol);
+    depth += static_cast<int>(kind == EventKind::begin) - static_cast<int>(kind == EventKind::end);
+    if (kind > EventKind::frame) [[unlikely]] {
+      if (kind == EventKind::begin_named) ++depth;
+      if (kind == EventKind::cut) depth = 0;
+      if (describes_zone(kind) && depth == 0) return false;
+      if (has_payload(symbol)) {
+        Payload& payload = payloads.emplace_back();
+        if ((symbol & kHasNumber) != 0) payload.number = in.get_int();
+        if ((symbol & kHasText) != 0) payload.text = in.get_text();
+      }
+    }
+    least = std::min(least, depth);
+    most = std::max(most, depth);
+  }
+  min_depth = static_cast<uint32_t>(least);
+  max_depth = static_cast<uint32_t>(most);
+  return in.ok() && least >= 0 && most <= kMaxDepth;
+}
+
+}  // namespace kymo

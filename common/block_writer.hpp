@@ -1,0 +1,90 @@
+#pragma once
+
+#include <array>
+
+#include "common/chunk.hpp"
+#include "common/records.hpp"
+
+namespace kymo {
+
+/// Turns one thread's events into the columns of a block. It never allocates, and is too big for a stack.
+class BlockWriter {
+ public:
+  /// Payloads stop a block once they pass this size.
+  static constexpr size_t kPayloadTarget = size_t{48} << 10U;
+
+  /// Starts an empty block. Events must come in order of time, none before `start`.
+  void reset(Nanos start);
+
+  /// How many more events fit. While this is not 0, so does one text of the greatest length.
+  [[nodiscard]] uint32_t room() const { return payloads_.size() < kPayloadTarget ? kMaxBlockEvents - events_ : 0; }
+  [[nodiscard]] uint32_t events() const { return events_; }
+  [[nodiscard]] Nanos time() const { return time_; }
+
+  /// Adds events without payloads. It holds the writer's position in registers until it is destroyed.
+  class Run {
+   public:
+    explicit Run(BlockWriter& writer) : writer_(writer), time_(writer.time_), events_(writer.events_) {}
+    ~Run() {
+      writer_.time_ = time_;
+      writer_.events_ = static_cast<uint32_t>(events_);
+    }
+    Run(const Run&) = delete;
+    Run& operator=(const Run&) = delete;
+
+    void add(Symbol symbol, Nanos time) {
+      writer_.symbols_[events_] = writer_.palette_index(symbol);
+      writer_.deltas_[events_++] = static_cast<uint64_t>(time - time_);
+      time_ = time;
+    }
+    [[nodiscard]] Nanos time() const { return time_; }
+
+   private:
+    BlockWriter& writer_;
+    Nanos time_;
+    size_t events_;
+  };
+
+  void add(Symbol symbol, Nanos time) { Run(*this).add(symbol, time); }
+
+  /// As `add`, and stores whichever of `number` and `text` the symbol's kind has.
+  void add(Symbol symbol, Nanos time, int64_t number, std::string_view text = {});
+
+  /// The size of `scratch` that `finish` needs.
+  static size_t scratch_bound(size_t checkpoint_bytes);
+
+  /// The most that `finish` writes.
+  static size_t chunk_bound(size_t checkpoint_bytes);
+
+  /// Appends the block as a chunk. The header's times and event count are filled in here.
+  void finish(BlockHeader header, Bytes checkpoint, MutableBytes scratch, ByteWriter& out) const;
+
+ private:
+  static constexpr uint32_t kSlotBits = 15;
+  static constexpr size_t kPayloadBytes = kPayloadTarget + kMaxTextBytes + 4 * kMaxVarintBytes;
+
+  struct Slot {
+    Symbol symbol;  // 0 while free
+    uint16_t index;
+  };
+
+  uint16_t palette_index(Symbol symbol) {
+    const uint32_t slot = (symbol * 0x9E3779B1U) >> (32 - kSlotBits);
+    return slots_[slot].symbol == symbol ? slots_[slot].index : probe(symbol, slot);
+  }
+  uint16_t probe(Symbol symbol, uint32_t slot);
+  void put_columns(ByteWriter& out) const;
+
+  Nanos start_ = 0;
+  Nanos time_ = 0;
+  uint32_t events_ = 0;
+  uint32_t palette_size_ = 0;
+  ByteWriter payloads_;
+  std::array<Slot, size_t{1} << kSlotBits> slots_{};
+  std::array<uint16_t, kMaxBlockEvents> palette_slots_{};
+  std::array<uint16_t, kMaxBlockEvents> symbols_{};
+  std::array<uint64_t, kMaxBlockEvents> deltas_{};
+  std::array<uint8_t, kPayloadBytes> payload_bytes_{};
+};
+
+}  // namespace kymo

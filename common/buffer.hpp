@@ -1,0 +1,28 @@
+// The client's side of bytes.hpp: a writer that grows, and unpacking.
+#pragma once
+
+#include <vector>
+
+#include "common/bytes.hpp"
+
+namespace kymo {
+
+class Buffer : public Encoder<Buffer> {
+ public:
+  void put_bytes(Bytes bytes);
+
+  /// Appends `unpacked` as the `packed` of format.hpp.
+  void put_packed(Bytes unpacked);
+
+  [[nodiscard]] MutableBytes written() { return bytes_; }
+  [[nodiscard]] size_t size() const { return bytes_.size(); }
+  [[nodiscard]] static bool ok() { return true; }
+
+ private:
+  std::vector<uint8_t> bytes_;
+};
+
+/// Reads a `packed`. Returns false when it is damaged, or would be larger than `most_bytes`.
+[[nodiscard]] bool unpack(Bytes packed, size_t most_bytes, std::vector<uint8_t>& unpacked);
+
+}  // namespace kymo

@@ -1,0 +1,180 @@
+// The specification of Kymo's stream. A capture file is streams plus an index (docs/format.md).
+//
+// Terms
+//   stream      everything that one process sends: a preamble, then chunks
+//   site        a place in the source: name, function, file, line, colour, unit. Ids count from 1 in each stream
+//   block       one thread's events for a span of time, in columns
+//   checkpoint  a block that also carries its thread's name and whole stack; a reader can start at any of them
+//
+// Fixed-size integers are little-endian. `uint` is an unsigned LEB128 varint, `int` a zigzag one, and `text` a uint
+// length followed by that many bytes, which need not be valid UTF-8. Times are nanoseconds of CLOCK_MONOTONIC_RAW.
+// A reader skips chunk kinds and event kinds that it does not know, and fields after the ones that it knows.
+//
+//   stream   | Preamble | ChunkHeader | body | ChunkHeader | body | ...
+//
+// Conversation
+//   client -> server   Preamble, hello; later perhaps finish
+//   server -> client   Preamble, then refusal, or: process, sites, last_values, blocks and the rest, end
+//   A launched process connects out, sends Preamble and hello itself, and goes straight on with process.
+//
+// Chunk bodies
+//   hello        uint lossless, text token
+//   refusal      text reason
+//   finish       (empty) asks for everything recorded so far, then end
+//   process      uint pid, int start time, int Unix time at that moment, text name, text host
+//   sites        until the body ends: uint id, uint line, uint colour, text name, text function, text file, text unit
+//   last_values  until the body ends: uint symbol, int time, int number. Counters whose points have all left the
+//   history gap          uint events that this reader missed progress     int time up to which every thread is complete
+//   end          int time, uint Ending
+//   block        uint thread, uint sequence, uint flags, int start time, int duration, uint start depth,
+//                uint events, uint program events, then `packed` columns
+//
+//   packed       uint Codec, uint unpacked size, compressed bytes to the end of the body
+//
+// Block columns, once unpacked
+//   checkpoint   text: (empty unless flagged) uint system thread id, text thread name, and for each open zone from the
+//                outermost in: uint symbol, uint colour, int begin time less the previous one, and for a begin_named
+//                its text
+//   palette      uint count, then a uint symbol each. A symbol is site << 8 | EventKind
+//   symbols      one palette index an event, in byte planes: one plane, or two when the palette has over 256 entries
+//   times        uint planes, then that many byte planes of each event's distance from the one before it (the first
+//                from the start time), least significant plane first
+//   payloads     for each event in turn, an int if its kind has kHasNumber, then a text if it has kHasText
+//
+// A thread's blocks have consecutive sequence numbers, and each starts where the one before it ended. Events in a block
+// are properly nested: the writer repairs what the program got wrong, and says so with `problem` events.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+namespace kymo {
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr uint32_t kFormatVersion = 1;
+
+struct Preamble {
+  std::array<uint8_t, 8> magic{0x89, 'K', 'Y', 'M', 'O', '\r', '\n', 0x1a};
+  uint32_t version = kFormatVersion;
+  uint32_t reserved = 0;
+};
+static_assert(sizeof(Preamble) == 16);
+
+enum class ChunkKind : uint8_t {
+  hello = 1,
+  refusal = 2,
+  finish = 3,
+
+  process = 16,
+  sites = 17,
+  block = 18,
+  last_values = 19,
+  gap = 20,
+  progress = 21,
+  end = 22,
+
+  // From here on, kinds are the index. Only a client writes them, and all can be rebuilt from the kinds above.
+  zone_node = 128,
+  point_node = 129,
+  points = 130,
+  manifest = 131,
+  footer = 132,
+};
+
+constexpr bool is_index(ChunkKind kind) {
+  return kind >= ChunkKind::zone_node;
+}
+
+constexpr uint16_t kChunkMagic = 0xC94B;
+
+struct ChunkHeader {
+  uint16_t magic = kChunkMagic;  // lets a reader find the next chunk after damage
+  ChunkKind kind{};
+  uint8_t reserved = 0;
+  uint32_t stream = 0;    // 0 from a server; a capture numbers its streams from 0
+  uint32_t size = 0;      // of the body
+  uint32_t checksum = 0;  // low half of the body's XXH3-64, seeded with this header's first eight bytes
+};
+static_assert(sizeof(ChunkHeader) == 16);
+
+enum class Codec : uint8_t { lz4 = 1 };
+
+/// Why a stream ended. A stream with no end chunk is `dropped`.
+enum class Ending : uint8_t { none = 0, exited = 1, server_stopped = 2, client_stopped = 3, dropped = 4 };
+
+constexpr uint32_t kBlockCheckpoint = 1;
+constexpr uint32_t kBlockThreadEnded = 2;
+
+constexpr uint8_t kHasNumber = 0x40;
+constexpr uint8_t kHasText = 0x80;
+
+enum class EventKind : uint8_t {
+  begin = 1,
+  end = 2,  // of the innermost zone; has no site
+  frame = 3,
+  cut = 4,  // recording was paused: every open zone stops here, unfinished
+
+  zone_color = kHasNumber | 1,  // these three describe the innermost zone
+  zone_number = kHasNumber | 2,
+  zone_text = kHasText | 2,
+
+  counter_integer = kHasNumber | 3,
+  counter_real = kHasNumber | 4,  // the double's bytes, reversed so that round values are short
+  overhead = kHasNumber | 5,      // the thread worked or waited for the profiler, for this long until now
+  problem = kHasNumber | 6,       // a Problem
+
+  begin_named = kHasText | 1,
+  message = kHasNumber | kHasText | 1,  // the number is a colour
+};
+
+/// Bad data, counted and shown. The first kinds are found by the server, and the rest by the client.
+enum class Problem : uint8_t {
+  end_without_begin = 0,
+  begin_without_end = 1,
+  detail_without_zone = 2,
+  too_deep = 3,
+  text_shortened = 4,
+
+  damaged_chunk = 16,
+  cut_file = 17,
+  too_many_names = 18,
+  rebuilt_index = 19,
+};
+constexpr size_t kProblemKinds = 32;
+
+using Symbol = uint32_t;
+
+constexpr Symbol make_symbol(EventKind kind, uint32_t site = 0) {
+  return site << 8U | static_cast<uint8_t>(kind);
+}
+constexpr EventKind kind_of(Symbol symbol) {
+  return static_cast<EventKind>(symbol & 0xffU);
+}
+constexpr uint32_t site_of(Symbol symbol) {
+  return symbol >> 8U;
+}
+constexpr bool has_payload(Symbol symbol) {
+  return (symbol & (kHasNumber | kHasText)) != 0;
+}
+
+constexpr int64_t pack_real(double value) {
+  return static_cast<int64_t>(__builtin_bswap64(std::bit_cast<uint64_t>(value)));
+}
+constexpr double unpack_real(int64_t number) {
+  return std::bit_cast<double>(__builtin_bswap64(static_cast<uint64_t>(number)));
+}
+
+// Colours are 0xRRGGBB; 0 means that the colour follows from the name.
+
+constexpr size_t kMaxStreamChunkBytes = size_t{16} << 20U;
+constexpr size_t kMaxIndexChunkBytes = size_t{512} << 20U;
+constexpr uint32_t kMaxBlockEvents = 16384;
+constexpr uint32_t kMaxDepth = 262144;
+constexpr uint32_t kMaxSites = 1U << 20U;
+constexpr size_t kMaxTextBytes = 16384;
+constexpr size_t kMaxTokenBytes = 256;
+
+}  // namespace kymo

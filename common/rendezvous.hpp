@@ -1,0 +1,55 @@
+// How servers and clients find and trust each other. Nothing here allocates.
+//
+// A listening server keeps a discovery entry: a file named after its pid, in a folder that only its user can enter,
+// with one `key=value` a line: start (see `process_start`), host, port, token and name.
+#pragma once
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace kymo {
+
+/// Set by a launcher for its program, to `SOCKET:TOKEN`. SOCKET is a name in the abstract Unix socket namespace.
+constexpr const char* kLauncherVariable = "KYMO_LAUNCHER";
+
+using PathText = std::array<char, 4096>;
+using TokenText = std::array<char, 33>;
+
+/// In order of preference. A server uses the first that works, and a client looks in all.
+enum class DiscoveryPlace { runtime_variable, runtime_default, temporary };
+inline constexpr std::array kDiscoveryPlaces{DiscoveryPlace::runtime_variable, DiscoveryPlace::runtime_default,
+                                             DiscoveryPlace::temporary};
+
+/// Returns false unless the folder is a real one, this user's, and closed to everyone else.
+bool find_discovery_folder(DiscoveryPlace place, bool create, PathText& path);
+
+/// When a process started, in the kernel's units, which tells it from a later one with the same pid. 0 if it is gone.
+uint64_t process_start(int pid);
+
+/// 128 random bits in hexadecimal. Returns false when the system has none to give.
+bool make_token(TokenText& token);
+
+/// Takes the same time wherever the two differ.
+bool tokens_match(std::string_view offered, std::string_view expected);
+
+struct HostAndPort {
+  std::array<char, 256> host{};
+  uint16_t port = 0;
+};
+
+/// Reads `host:port` or `[v6 address]:port`. An empty host is 127.0.0.1.
+bool parse_host_and_port(std::string_view text, HostAndPort& address);
+
+bool is_loopback(const sockaddr& address);
+
+/// Fills in an abstract Unix socket address and returns its length.
+socklen_t abstract_address(std::string_view name, sockaddr_un& address);
+
+/// Reads the start of a small file, such as those in /proc, into `buffer`. Empty on failure.
+std::string_view read_small_file(const char* path, char* buffer, size_t capacity);
+
+}  // namespace kymo

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cassert>
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace kymo {
+
+/// A failed operation. The message is one line that names the cause, fit to show as it is.
+struct Error {
+  std::string message;
+};
+
+/// The error "`what`: " followed by the system's words for `code`.
+Error system_error(const std::string& what, int code);
+
+class [[nodiscard]] Status {
+ public:
+  Status() = default;
+  Status(Error error) : error_(std::move(error)), ok_(false) {}
+
+  [[nodiscard]] bool ok() const { return ok_; }
+  [[nodiscard]] const Error& error() const { return error_; }
+
+ private:
+  Error error_;
+  bool ok_ = true;
+};
+
+template <typename T>
+class [[nodiscard]] Result {
+ public:
+  Result(T value) : value_(std::move(value)) {}
+  Result(Error error) : error_(std::move(error)) {}
+
+  [[nodiscard]] bool ok() const { return value_.has_value(); }
+  [[nodiscard]] const Error& error() const { return error_; }
+
+  T& operator*() {
+    assert(ok());
+    return *value_;
+  }
+  T* operator->() { return &**this; }
+
+ private:
+  std::optional<T> value_;
+  Error error_;
+};
+
+}  // namespace kymo

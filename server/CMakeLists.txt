@@ -1,0 +1,31 @@
+kymo_headers(kymo_server_headers)
+
+# kymo_server_objects(TARGET [FLAG...]) compiles the server, which needs nothing of the C++ runtime.
+function(kymo_server_objects target)
+  set(sources
+      api.cpp arena.cpp clock.cpp connection.cpp encoder.cpp history.cpp lanes.cpp listener.cpp outlets.cpp
+      recording.cpp runtime.cpp service.cpp settings.cpp sites.cpp system.cpp thread_encoder.cpp)
+  list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/server/)
+  add_library(${target} OBJECT ${sources} ${KYMO_COMMON_SERVER_SOURCES})
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
+                                             VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics ${ARGN})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/server/include)
+  target_include_directories(${target} SYSTEM PRIVATE ${KYMO_XXHASH_INCLUDE})
+  target_link_libraries(${target} PRIVATE kymo_server_headers kymo_common_headers third_party::lz4)
+endfunction()
+
+kymo_server_objects(kymo_objects)
+
+add_library(kymo_shared SHARED $<TARGET_OBJECTS:kymo_objects>)
+add_library(kymo_static STATIC $<TARGET_OBJECTS:kymo_objects>)
+foreach(library kymo_shared kymo_static)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME kymo LINKER_LANGUAGE C
+                                              ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  target_include_directories(${library} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include)
+  target_link_libraries(${library} PRIVATE third_party::lz4 -pthread)
+endforeach()
+set_target_properties(kymo_shared PROPERTIES SOVERSION 1)
+# Threads' destructors and the server's own thread would outlive an unloaded library.
+target_link_options(kymo_shared PRIVATE LINKER:--no-undefined,-z,nodelete,--as-needed)
+add_library(Kymo::kymo ALIAS kymo_shared)

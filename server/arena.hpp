@@ -1,0 +1,108 @@
+// The one mapping that holds all that the server has recorded. Everything in it refers to the rest by offset, so
+// another process that maps it can read it.
+//
+//   | Arena: header, clock, lanes, own pages, sites, last values, pool pages | history |
+//
+// A lane is one thread's chain of pages. The thread writes at the lane's cursor; when a page is full it seals it
+// (`used`, then `next`) and moves to another. Whoever holds the lane's lock reads from `read_page` on, and frees the
+// pages that it has finished. Cursors are addresses, as the inline code needs them; `address` turns them into offsets.
+//
+// An event in a page is a 32-bit symbol, 64-bit ticks, a 64-bit number if its kind has one, and if it has a text, a
+// 32-bit size and the bytes. Nothing is aligned. Kinds are those of format.hpp, and KYMO_SCOPED_ may be added to one.
+#pragma once
+
+#include <kymo/kymo.h>
+
+#include <array>
+#include <atomic>
+
+#include "common/format.hpp"
+#include "common/time.hpp"
+
+namespace kymo::server {
+
+using Offset = uint32_t;  // from the start of the arena; 0 is none
+
+constexpr size_t kEventBytes = sizeof(Symbol) + sizeof(Ticks);
+constexpr uint32_t kMaxLanes = 16384;
+constexpr uint32_t kPoolPages = 256;
+constexpr size_t kPoolPageBytes = size_t{64} << 10U;
+constexpr size_t kOwnPageBytes = size_t{4} << 10U;
+constexpr size_t kSiteBytes = size_t{64} << 20U;
+constexpr uint32_t kClockKnots = 4096;
+
+struct alignas(64) Page {
+  std::atomic<Offset> next;
+  uint32_t used;
+  uint32_t capacity;
+
+  uint8_t* events() { return reinterpret_cast<uint8_t*>(this + 1); }
+  uint8_t* end() { return events() + capacity; }
+};
+
+struct alignas(128) Lane {
+  // Written by the lane's thread; the limit also by whoever pauses or resumes.
+  kymo_lane_v1 hot;
+  Offset write_page;
+  uint32_t epoch;  // how many pauses the thread has noticed
+
+  // Written under the lane's lock.
+  alignas(64) Offset read_page;
+  uint32_t read_position;
+  uint32_t thread;  // 0 while the lane is free
+  uint32_t system_thread;
+  std::array<char, 64> name;
+};
+
+/// A corner of the line that maps ticks to time.
+struct ClockKnot {
+  Ticks ticks;
+  Nanos time;
+};
+
+/// A counter's newest point, for readers that come after it has left the history.
+struct LastValue {
+  Symbol symbol;  // 0 while there is none
+  Nanos time;
+  int64_t number;
+};
+
+struct HistoryState {
+  uint64_t capacity;
+  uint64_t head;  // positions count all bytes ever written
+  uint64_t tail;
+  uint64_t tail_events;  // program events before the tail
+  Nanos horizon;         // the latest time that has left the history
+};
+
+struct Arena {
+  uintptr_t address;
+  HistoryState history;
+
+  ClockKnot first_knot;
+  uint64_t knot_count;
+  std::array<ClockKnot, kClockKnots> knots;
+
+  std::atomic<uint32_t> lane_count;  // lanes that have ever been used
+  std::atomic<uint32_t> site_bytes;
+  std::atomic<uint32_t> site_count;
+
+  std::array<Lane, kMaxLanes> lanes;
+  alignas(4096) std::array<std::array<uint8_t, kOwnPageBytes>, kMaxLanes> own_pages;
+  std::array<uint8_t, kSiteBytes> sites;  // SiteRecords, ready to send
+  std::array<LastValue, kMaxSites> last_values;
+  std::array<std::array<uint8_t, kPoolPageBytes>, kPoolPages> pool;
+
+  /// Returns null when there is no room in the address space.
+  static Arena* create(size_t history_bytes);
+  void destroy();
+
+  uint8_t* base() { return reinterpret_cast<uint8_t*>(this); }
+  uint8_t* history_bytes() { return reinterpret_cast<uint8_t*>(this + 1); }
+  Page& page(Offset offset) { return *reinterpret_cast<Page*>(base() + offset); }
+  Offset offset_of(const void* inside) { return static_cast<Offset>(static_cast<const uint8_t*>(inside) - base()); }
+  bool is_in_pool(Offset offset) { return offset >= offset_of(&pool); }
+};
+static_assert(sizeof(Arena) < UINT32_MAX);
+
+}  // namespace kymo::server

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "server/arena.hpp"
+#include "server/system.hpp"
+
+namespace kymo::server {
+
+/// A stretch of ticks over which time is a straight line.
+struct ClockSegment {
+  uint64_t first_tick = 0;
+  uint64_t length = 0;
+  Nanos first_time = 0;
+  uint64_t slope = 0;  // nanoseconds a tick, with kSlopeBits of fraction
+
+  static constexpr unsigned kSlopeBits = 52;
+
+  static ClockSegment between(ClockKnot from, ClockKnot to);
+
+  [[nodiscard]] bool contains(Ticks ticks) const { return static_cast<uint64_t>(ticks) - first_tick < length; }
+
+  [[nodiscard]] Nanos time_of(Ticks ticks) const {
+    const __uint128_t scaled = static_cast<__uint128_t>(static_cast<uint64_t>(ticks) - first_tick) * slope;
+    return first_time + static_cast<Nanos>(scaled >> kSlopeBits);
+  }
+};
+
+/// Maps ticks to time, the same way for every thread, with no calibration pause and no drift.
+///
+/// The map is a line through knots. When ticks pass the last knot, both clocks are read, and a new knot is put a
+/// little ahead of that reading: no further than the time that the rate has been measured over, and at most a second.
+/// So the error stays within a few times that of one reading, and what has been mapped never changes.
+class Clock {
+ public:
+  Clock(Arena& arena, bool force_system_clock);
+
+  /// When false, ticks are nanoseconds from the system, and the inline path must not be used.
+  [[nodiscard]] bool uses_cycle_counter() const { return cycle_counter_; }
+
+  [[nodiscard]] Ticks read() const { return Ticks{cycle_counter_ ? kymo_ticks_() : static_cast<uint64_t>(now())}; }
+  [[nodiscard]] Nanos start() const { return arena_.first_knot.time; }
+
+  /// The segment for ticks that were read in the past. Ticks outside all segments get a flat one at the nearest end.
+  ClockSegment segment(Ticks ticks);
+
+  Nanos time_of(Ticks ticks) { return segment(ticks).time_of(ticks); }
+
+ private:
+  [[nodiscard]] ClockKnot measure() const;
+  void add_knot();
+  [[nodiscard]] ClockKnot knot(uint64_t index) const { return arena_.knots[index % kClockKnots]; }
+
+  Arena& arena_;
+  bool cycle_counter_;
+  Mutex mutex_;
+};
+
+}  // namespace kymo::server

@@ -1,0 +1,220 @@
+#include "server/connection.hpp"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+namespace kymo::server {
+namespace {
+
+constexpr size_t kBufferBytes = size_t{256} << 10U;
+constexpr size_t kSiteBatchBytes = size_t{64} << 10U;
+constexpr int kBuffersPerTurn = 8;
+constexpr Nanos kGreetingPatience = 5 * kSecond;
+/// How long a flush or an exit waits for a reader that is not lossless and takes nothing.
+constexpr Nanos kStallPatience = 2 * kSecond;
+
+bool would_block() {
+  return errno == EAGAIN || errno == EINTR;
+}
+
+}  // namespace
+
+void Connection::open(int descriptor, Peer peer, std::string_view launcher_token) {
+  *this = {};
+  descriptor_ = descriptor;
+  peer_ = peer;
+  lossless_ = peer != Peer::client;
+  state_ = peer == Peer::client ? State::greeting : State::admitted;
+  last_activity_ = now();
+  if (!buffer_.reserve(kBufferBytes)) return close();
+  out_ = ByteWriter(buffer_.all());
+  out_.put_bytes(bytes_of(Preamble{}));
+  if (peer == Peer::launcher) {
+    put_chunk(out_, ChunkKind::hello, [&](ByteWriter& body) { HelloRecord{true, launcher_token}.write(body); });
+  }
+}
+
+void Connection::close() {
+  close_descriptor(descriptor_);
+  buffer_.release();
+  state_ = State::closed;
+}
+
+void Connection::receive(std::string_view token) {
+  const ssize_t size = recv(descriptor_, in_.data() + in_size_, in_.size() - in_size_, MSG_DONTWAIT);
+  if (size < 0 && would_block()) return;
+  if (size <= 0) return close();
+  if (state_ == State::last_bytes || state_ == State::lingering) return;
+  in_size_ += static_cast<size_t>(size);
+  if (state_ == State::greeting) greet(token);
+
+  while (state_ == State::admitted || state_ == State::streaming) {
+    Chunk chunk;
+    const ChunkCheck check = parse_chunk({in_.data(), in_size_}, chunk);
+    if (check == ChunkCheck::incomplete) return;
+    if (check == ChunkCheck::damaged) return close();
+    wants_to_finish_ |= chunk.header.kind == ChunkKind::finish;
+    in_size_ -= chunk.size();
+    std::memmove(in_.data(), in_.data() + chunk.size(), in_size_);
+  }
+}
+
+void Connection::greet(std::string_view token) {
+  if (in_size_ < sizeof(Preamble)) return;
+  // A newer client is welcome: it can read this server's stream.
+  if (check_preamble(load<Preamble>(in_.data())) == PreambleCheck::foreign) return close();
+  Chunk chunk;
+  const ChunkCheck check = parse_chunk(Bytes(in_.data(), in_size_).subspan(sizeof(Preamble)), chunk);
+  if (check == ChunkCheck::incomplete) return;
+  if (check == ChunkCheck::damaged || chunk.header.kind != ChunkKind::hello) return close();
+
+  ByteReader in(chunk.body);
+  const HelloRecord hello = HelloRecord::read(in);
+  if (!tokens_match(hello.token, token)) return refuse(hello.token.empty() ? "it needs a token" : "wrong token");
+  lossless_ = hello.lossless;
+  state_ = State::admitted;
+  in_size_ -= sizeof(Preamble) + chunk.size();
+  std::memmove(in_.data(), in_.data() + sizeof(Preamble) + chunk.size(), in_size_);
+}
+
+void Connection::refuse(std::string_view reason) {
+  put_chunk(out_, ChunkKind::refusal, [&](ByteWriter& body) { body.put_text(reason); });
+  state_ = State::last_bytes;
+  in_size_ = 0;
+}
+
+void Connection::start(Recording& recording) {
+  char host[256] = {};
+  gethostname(host, sizeof host - 1);
+  const std::string_view name(program_invocation_short_name, strnlen(program_invocation_short_name, 255));
+  put_chunk(out_, ChunkKind::process, [&](ByteWriter& body) {
+    ProcessRecord{static_cast<uint32_t>(getpid()), recording.clock.start(), recording.unix_start, name, host}.write(
+        body);
+  });
+  cursor_ = recording.history.join(lossless_);
+  sent_position_ = cursor_.position;
+  horizon_ = recording.history.horizon();
+  next_last_value_ = horizon_ != 0 ? 1 : 0;
+  state_ = State::streaming;
+}
+
+void Connection::finish(Ending ending, uint64_t round) {
+  if (state_ == State::greeting) return close();
+  if (ending_ != Ending::none) return;
+  ending_ = ending;
+  final_round_ = round;
+  last_activity_ = now();
+}
+
+void Connection::send(Recording& recording, const Watermark& watermark) {
+  if (ending_ != Ending::none && final_watermark_.round == 0 && watermark.round >= final_round_) {
+    final_watermark_ = watermark;
+  }
+  has_more_ = state_ == State::streaming || state_ == State::last_bytes;
+  for (int turn = 0; has_more_ && turn < kBuffersPerTurn; ++turn) {
+    if (!write_out()) return;
+    sent_position_ = cursor_.position;
+    last_activity_ = now();
+    if (state_ == State::last_bytes) {
+      if (peer_ != Peer::client) return close();
+      // Closing a TCP socket with a request unread would reset it, and the client would lose the end of the stream.
+      shutdown(descriptor_, SHUT_WR);
+      state_ = State::lingering;
+      has_more_ = false;
+    } else {
+      has_more_ = refill(recording, final_watermark_.round != 0 ? final_watermark_ : watermark);
+    }
+  }
+}
+
+/// Returns true when the buffer has been emptied.
+bool Connection::write_out() {
+  while (written_ < out_.size()) {
+    const Bytes rest = out_.written().subspan(written_);
+    const ssize_t size = peer_ == Peer::file
+                             ? write(descriptor_, rest.data(), rest.size())
+                             : ::send(descriptor_, rest.data(), rest.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (size < 0) {
+      if (would_block()) return false;
+      if (peer_ == Peer::file) warn("cannot write KYMO_OUTPUT: %m");
+      close();
+      return false;
+    }
+    written_ += static_cast<size_t>(size);
+    last_activity_ = now();
+  }
+  out_ = ByteWriter(buffer_.all());
+  written_ = 0;
+  return true;
+}
+
+bool Connection::put_sites(Recording& recording) {
+  const Bytes records = recording.sites.records(site_position_, kSiteBatchBytes);
+  if (!records.empty()) {
+    put_chunk(out_, ChunkKind::sites, [&](ByteWriter& body) { body.put_bytes(records); });
+    site_position_ += records.size();
+    return true;
+  }
+  if (next_last_value_ == 0) return false;
+  put_chunk(out_, ChunkKind::last_values, [&](ByteWriter& body) {
+    if (!recording.sites.put_last_values(body, next_last_value_, horizon_)) next_last_value_ = 0;
+  });
+  return true;
+}
+
+/// Returns false when there is nothing to send.
+bool Connection::refill(Recording& recording, const Watermark& watermark) {
+  const bool final = final_watermark_.round != 0;
+  // The end is fixed before the sites are looked at, so that no block goes out ahead of a site that it uses.
+  const uint64_t end = final ? watermark.position : recording.history.head();
+  if (put_sites(recording)) return true;
+
+  if (cursor_.position < end) {
+    const auto [overtaken, next_size] = recording.history.read(cursor_, end, out_);
+    if (overtaken) recording.encoder.request_checkpoints();
+    if (out_.size() == 0 && next_size != 0) {
+      if (!buffer_.reserve(next_size)) {
+        close();
+        return false;
+      }
+      out_ = ByteWriter(buffer_.all());
+    }
+    if (next_size != 0 || out_.room().size() < sizeof(ChunkHeader) + 2 * kMaxVarintBytes) return true;
+  }
+  if (cursor_.position >= watermark.position && final) {
+    put_chunk(out_, ChunkKind::end, [&](ByteWriter& body) { EndRecord{watermark.time, ending_}.write(body); });
+    state_ = State::last_bytes;
+  } else if (cursor_.position >= watermark.position && watermark.time > progress_) {
+    put_chunk(out_, ChunkKind::progress, [&](ByteWriter& body) { body.put_int(watermark.time); });
+    progress_ = watermark.time;
+  }
+  return out_.size() != 0;
+}
+
+void Connection::check_deadline(Nanos time) {
+  const Nanos idle = time - last_activity_;
+  const bool leaving = state_ == State::last_bytes || ending_ == Ending::exited || ending_ == Ending::server_stopped;
+  if (state_ == State::greeting ? idle > kGreetingPatience
+                                : idle > kStallPatience && (state_ == State::lingering || (leaving && !lossless_))) {
+    close();
+  }
+}
+
+uint64_t Connection::needs_from() const {
+  return state_ == State::streaming && lossless_ ? cursor_.position : History::kKeepNothing;
+}
+
+bool Connection::has_flushed(uint64_t position, Nanos time) const {
+  return state_ != State::streaming || sent_position_ >= position ||
+         (!lossless_ && time - last_activity_ > kStallPatience);
+}
+
+pollfd Connection::poll_entry() const {
+  const int events = (peer_ != Peer::file ? POLLIN : 0) | (has_more_ ? POLLOUT : 0);
+  return {events != 0 ? descriptor_ : -1, static_cast<short>(events), 0};
+}
+
+}  // namespace kymo::server

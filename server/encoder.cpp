@@ -1,0 +1,207 @@
+#include "server/encoder.hpp"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace kymo::server {
+namespace {
+
+/// Up to this depth every block is a checkpoint. Deeper stacks are written once in so many events a level.
+constexpr uint32_t kCheapDepth = 64;
+constexpr uint64_t kEventsPerStoredLevel = 4;
+
+/// Three pages of zones just fit a block; starting on a fourth would leave a sliver of it for the next one.
+constexpr int kPagesPerBlock = 3;
+static_assert(kPagesPerBlock * (kPoolPageBytes / kEventBytes) <= kMaxBlockEvents);
+
+constexpr size_t kThreadInfoBytes = sizeof(Lane::name) + 2 * kMaxVarintBytes;
+
+}  // namespace
+
+Encoder::Encoder(Lanes& lanes, Clock& clock, Sites& sites, History& history)
+    : lanes_(lanes),
+      clock_(clock),
+      sites_(sites),
+      history_(history),
+      tracks_(static_cast<Track*>(map_memory(kMaxLanes * sizeof(Track)))) {
+  // A BlockWriter too starts as zeros, so these cost nothing until they are used.
+  auto* writers = static_cast<BlockWriter*>(map_memory(kWorkspaces * sizeof(BlockWriter)));
+  for (size_t index = 0; writers != nullptr && index < kWorkspaces; ++index)
+    workspaces_[index].writer = &writers[index];
+}
+
+void Encoder::open(Lane& lane, bool inside_zones) {
+  Track& track = track_of(lane);
+  const Lock lock(track.mutex);
+  lane.read_page = lane.write_page;
+  lane.read_position = 0;
+  lane.thread = ++thread_count_;
+  lane.system_thread = static_cast<uint32_t>(gettid());
+  lane.name = {};
+  prctl(PR_GET_NAME, lane.name.data());
+  track.sequence = 0;
+  track.renamed = false;
+  if (inside_zones) track.events.expect_stray_ends();
+}
+
+void Encoder::rename(Lane& lane, std::string_view name) {
+  Track& track = track_of(lane);
+  const Lock lock(track.mutex);
+  lane.name = {};
+  std::copy_n(name.data(), std::min(name.size(), lane.name.size() - 1), lane.name.data());
+  track.renamed = true;
+}
+
+bool Encoder::help(Lane& lane) {
+  if (encode_as_helper(lane, Reach::everything) != Progress::done) return false;
+  const Lock lock(track_of(lane).mutex);
+  lanes_.rewind(lane);
+  return true;
+}
+
+void Encoder::close(Lane& lane) {
+  while (encode_as_helper(lane, Reach::thread_end) != Progress::done) {
+  }
+}
+
+Encoder::Progress Encoder::encode_as_helper(Lane& lane, Reach reach) {
+  Track& track = track_of(lane);
+  size_t bound = 0;
+  {
+    const Lock lane_lock(track.mutex);
+    size_t index = 1;
+    while (index < kWorkspaces && !workspaces_[index].mutex.try_lock()) ++index;
+    if (index == kWorkspaces) {
+      index = 1 + lane.thread % (kWorkspaces - 1);
+      workspaces_[index].mutex.lock();
+    }
+    const Progress progress = encode_block(lane, reach, workspaces_[index]);
+    workspaces_[index].mutex.unlock();
+    if (progress != Progress::blocked) return progress;
+    bound = plan(track).chunk_bound;
+  }
+  history_.wait_for_room(bound);
+  return Progress::blocked;
+}
+
+Encoder::Progress Encoder::try_encode(Lane& lane, Reach reach) {
+  Mutex& mutex = track_of(lane).mutex;
+  if (!mutex.try_lock()) return Progress::blocked;
+  const Progress progress = lane.thread != 0 ? encode_block(lane, reach, workspaces_[0]) : Progress::done;
+  mutex.unlock();
+  return progress;
+}
+
+Encoder::Progress Encoder::encode_full_pages() {
+  Progress overall = Progress::blocked;
+  for (uint32_t index = 0; index < lanes_.count(); ++index) {
+    if (try_encode(lanes_[index], Reach::full_pages) == Progress::more) overall = Progress::more;
+  }
+  return lanes_.sealed_pages() == 0 ? Progress::done : overall;
+}
+
+Encoder::Progress Encoder::encode_until(Nanos time) {
+  Progress overall = Progress::done;
+  for (uint32_t index = 0; index < lanes_.count(); ++index) {
+    Track& track = tracks_[index];
+    if (track.complete_until >= time) continue;
+    Progress progress = try_encode(lanes_[index], Reach::everything);
+    if (progress != Progress::done && track.mutex.try_lock()) {
+      // A busy thread always has more, but it is enough to have passed `time`.
+      if (track.time >= time) progress = Progress::done;
+      track.mutex.unlock();
+    }
+    if (progress == Progress::done) {
+      track.complete_until = time;
+    } else if (overall != Progress::more) {
+      overall = progress;
+    }
+  }
+  return overall;
+}
+
+Encoder::Plan Encoder::plan(const Track& track) const {
+  const uint32_t depth = track.events.depth();
+  const bool requested = track.sequence != 0 && (track.renamed || track.checkpoint_requests != checkpoint_requests_);
+  const bool due = depth <= kCheapDepth || track.events_since_checkpoint >= kEventsPerStoredLevel * depth;
+  const size_t bound = kThreadInfoBytes + track.events.checkpoint_bound();
+
+  Plan result;
+  result.checkpoint = (requested || due) && bound <= std::min(history_.capacity(), kMaxStreamChunkBytes) / 2;
+  result.even_if_empty = requested && result.checkpoint;
+  result.checkpoint_bound = result.checkpoint ? bound : 0;
+  result.chunk_bound = BlockWriter::chunk_bound(result.checkpoint_bound);
+  return result;
+}
+
+/// Returns true when it has taken all that is within reach.
+bool Encoder::fill_block(Lane& lane, Reach reach, BlockWriter& writer) {
+  ThreadEncoder& events = track_of(lane).events;
+  for (int page = 0; page < kPagesPerBlock; ++page) {
+    const Lanes::Unread unread = lanes_.unread(lane);
+    if (!unread.sealed && reach == Reach::full_pages) return true;
+    const size_t size = events.encode(unread.events, {writer, clock_, sites_});
+    lanes_.consume(lane, unread, size);
+    if (size != unread.events.size()) return false;
+    if (!unread.sealed) return true;
+  }
+  return false;
+}
+
+Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Workspace& workspace) {
+  Track& track = track_of(lane);
+  const bool paused = !lanes_.recording();
+  const Lanes::Unread first = lanes_.unread(lane);
+  const Plan planned = plan(track);
+  const bool has_news = !first.events.empty() || planned.even_if_empty || (paused && track.events.depth() != 0);
+  if (!first.sealed && (reach == Reach::full_pages || (reach == Reach::everything && !has_news))) return Progress::done;
+
+  const size_t scratch_bound = BlockWriter::scratch_bound(planned.checkpoint_bound);
+  if (!workspace.bytes.reserve(planned.checkpoint_bound + scratch_bound + planned.chunk_bound) ||
+      !history_.try_reserve(planned.chunk_bound)) {
+    return Progress::blocked;
+  }
+  ByteWriter checkpoint(workspace.bytes.all().first(planned.checkpoint_bound));
+  const MutableBytes scratch = workspace.bytes.all().subspan(planned.checkpoint_bound, scratch_bound);
+  ByteWriter chunk(workspace.bytes.all().subspan(planned.checkpoint_bound + scratch_bound));
+
+  BlockHeader header{.thread = lane.thread, .sequence = track.sequence, .start_depth = track.events.depth()};
+  if (planned.checkpoint) {
+    header.flags |= kBlockCheckpoint;
+    checkpoint.put_uint(lane.system_thread);
+    checkpoint.put_text(lane.name.data());
+    track.events.put_stack(checkpoint);
+  }
+  if (track.sequence == 0) {
+    track.time = clock_.time_of(first.events.empty() ? clock_.read() : load<Ticks>(&first.events[sizeof(Symbol)]));
+  }
+
+  BlockWriter& writer = *workspace.writer;
+  writer.reset(track.time);
+  const bool drained = fill_block(lane, reach, writer) && writer.room() != 0;
+  if (drained && paused && reach != Reach::full_pages) track.events.cut(clock_.time_of(lanes_.paused_at()), writer);
+  const bool ended = drained && reach == Reach::thread_end;
+  if (ended) header.flags |= kBlockThreadEnded;
+  header.program_events = track.events.take_program_events();
+
+  if (writer.events() != 0 || header.program_events != 0 || planned.even_if_empty || (ended && track.sequence != 0)) {
+    writer.finish(header, checkpoint.written(), scratch, chunk);
+    ++track.sequence;
+    track.time = writer.time();
+    track.events_since_checkpoint = (planned.checkpoint ? 0 : track.events_since_checkpoint) + writer.events();
+    if (planned.checkpoint) {
+      track.checkpoint_requests = checkpoint_requests_;
+      track.renamed = false;
+    }
+  }
+  history_.commit(planned.chunk_bound, chunk.written(), header.program_events, writer.time());
+  if (ended) {
+    lane.thread = 0;
+    track.events.reset();
+  }
+  return drained ? Progress::done : Progress::more;
+}
+
+}  // namespace kymo::server

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "server/history.hpp"
+#include "server/lanes.hpp"
+#include "server/thread_encoder.hpp"
+
+namespace kymo::server {
+
+/// Moves events from lanes to the history, a block at a time. The server's thread does most of it, and a thread of the
+/// program helps with its own lane when the pool is dry, and when it ends.
+class Encoder {
+ public:
+  Encoder(Lanes& lanes, Clock& clock, Sites& sites, History& history);
+
+  /// Returns false when there was no memory for it.
+  [[nodiscard]] bool ok() const { return tracks_ != nullptr && workspaces_[0].writer != nullptr; }
+
+  // For a lane's own thread. These wait for lossless readers.
+
+  /// With `inside_zones`, the thread may end zones that it began before it had this lane.
+  void open(Lane& lane, bool inside_zones);
+  void rename(Lane& lane, std::string_view name);
+  /// Encodes some of the lane. Returns true when that has emptied it, and its page has been started again.
+  bool help(Lane& lane);
+  void close(Lane& lane);
+
+  // For the server's thread. These never wait.
+
+  enum class Progress { done, more, blocked };
+
+  /// Encodes a block from each lane that has full pages.
+  Progress encode_full_pages();
+  /// Works towards having every event from before `time` in the history.
+  Progress encode_until(Nanos time);
+  /// Makes each thread's next block a checkpoint, and has one written even if the thread is quiet.
+  void request_checkpoints() { ++checkpoint_requests_; }
+
+ private:
+  static constexpr size_t kWorkspaces = 8;
+
+  /// What the encoder knows of a lane. All zeros is the state of a free one.
+  struct Track {
+    Mutex mutex;
+    ThreadEncoder events;
+    uint64_t sequence = 0;
+    Nanos time = 0;  // where the next block starts
+    Nanos complete_until = 0;
+    uint64_t events_since_checkpoint = 0;
+    uint32_t checkpoint_requests = 0;
+    bool renamed = false;
+  };
+
+  struct Workspace {
+    Mutex mutex;
+    BlockWriter* writer = nullptr;
+    Storage<uint8_t> bytes;
+  };
+
+  enum class Reach { full_pages, everything, thread_end };
+
+  struct Plan {
+    bool checkpoint = false;
+    bool even_if_empty = false;
+    size_t checkpoint_bound = 0;
+    size_t chunk_bound = 0;
+  };
+
+  [[nodiscard]] Plan plan(const Track& track) const;
+  Progress encode_block(Lane& lane, Reach reach, Workspace& workspace);
+  bool fill_block(Lane& lane, Reach reach, BlockWriter& writer);
+  Progress encode_as_helper(Lane& lane, Reach reach);
+  Progress try_encode(Lane& lane, Reach reach);
+  Track& track_of(const Lane& lane) { return tracks_[lanes_.index_of(lane)]; }
+
+  Lanes& lanes_;
+  Clock& clock_;
+  Sites& sites_;
+  History& history_;
+  Track* tracks_;
+  std::atomic<uint32_t> thread_count_ = 0;
+  std::atomic<uint32_t> checkpoint_requests_ = 0;
+  std::array<Workspace, kWorkspaces> workspaces_;  // the first is the server thread's
+};
+
+}  // namespace kymo::server

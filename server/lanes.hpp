@@ -1,0 +1,72 @@
+#pragma once
+
+#include "server/arena.hpp"
+#include "server/system.hpp"
+
+namespace kymo::server {
+
+/// The lanes and the bounded pool of pages that they share; arena.hpp says who may touch what.
+class Lanes {
+ public:
+  /// With `inline_events` false, every event is sent through the library.
+  Lanes(Arena& arena, bool inline_events);
+
+  /// A free lane, set up to write to its own page, or null.
+  Lane* claim();
+  /// Takes back a lane whose events have all been read.
+  void release(Lane& lane);
+
+  [[nodiscard]] uint32_t count() const { return arena_.lane_count.load(std::memory_order_acquire); }
+  [[nodiscard]] uint32_t index_of(const Lane& lane) const { return static_cast<uint32_t>(&lane - arena_.lanes.data()); }
+  Lane& operator[](uint32_t index) { return arena_.lanes[index]; }
+
+  // For the lane's own thread.
+
+  [[nodiscard]] size_t room(const Lane& lane) const {
+    return static_cast<size_t>(arena_.page(lane.write_page).end() -
+                               __atomic_load_n(&lane.hot.cursor, __ATOMIC_RELAXED));
+  }
+  /// Seals the page and moves on to one from the pool. Returns false when the pool is dry.
+  bool turn_page(Lane& lane);
+  /// Starts the page again, once all of it has been read. Needs the lane's lock.
+  void rewind(Lane& lane);
+  /// Opens the inline path after a pause.
+  void notice_resume(Lane& lane);
+
+  // For whoever holds the lane's lock.
+
+  struct Unread {
+    Bytes events;  // published, and all in one page
+    bool sealed;   // the page will get no more
+  };
+  [[nodiscard]] Unread unread(const Lane& lane) const;
+  /// Moves past `size` bytes, and frees a sealed page that is finished.
+  void consume(Lane& lane, const Unread& unread, size_t size);
+
+  // For anyone.
+
+  void set_recording(bool recording, Ticks when);
+  [[nodiscard]] bool recording() const { return recording_.load(std::memory_order_acquire); }
+  [[nodiscard]] uint32_t epoch() const { return epoch_.load(std::memory_order_acquire); }
+  [[nodiscard]] Ticks paused_at() const { return paused_at_.load(std::memory_order_relaxed); }
+  [[nodiscard]] uint32_t sealed_pages() const { return sealed_pages_.load(); }
+
+ private:
+  Offset start_page(uint8_t* memory, size_t size);
+  void update_limit(Lane& lane);
+
+  Arena& arena_;
+  bool inline_events_;
+  Mutex mutex_;
+  std::atomic<bool> recording_ = false;
+  std::atomic<uint32_t> epoch_ = 0;  // counts the pauses that have ended
+  std::atomic<Ticks> paused_at_{};
+  std::atomic<uint32_t> sealed_pages_ = 0;
+  // Both are stacks, so that the memory which is used again is the memory already in use.
+  uint32_t free_page_count_ = 0;
+  uint32_t free_lane_count_ = 0;
+  std::array<Offset, kPoolPages> free_pages_{};
+  std::array<uint16_t, kMaxLanes> free_lanes_{};
+};
+
+}  // namespace kymo::server

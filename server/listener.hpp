@@ -1,0 +1,31 @@
+#pragma once
+
+#include "server/settings.hpp"
+
+namespace kymo::server {
+
+/// The listening TCP socket, its token, and the discovery entry that tells this user's clients about both.
+class Listener {
+ public:
+  /// A failure gets one line on standard error, and leaves the listener closed.
+  void open(const Settings& settings);
+  void close();
+  /// In a forked child, where the entry is still the parent's.
+  void abandon();
+
+  /// A new connection, or -1.
+  [[nodiscard]] int accept() const;
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] std::string_view token() const { return token_.data(); }
+
+ private:
+  bool bind_and_listen(const Settings& settings);
+  void publish(bool is_only_way_in);
+
+  int descriptor_ = -1;
+  decltype(Settings::token) token_{};
+  PathText entry_{};
+};
+
+}  // namespace kymo::server

@@ -1,0 +1,37 @@
+#include "server/recording.hpp"
+
+#include <sys/eventfd.h>
+
+namespace kymo::server {
+
+bool Doorbell::open() {
+  if (descriptor_ < 0) descriptor_ = move_high(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+  return descriptor_ >= 0;
+}
+
+void Doorbell::ring() {
+  if (asleep_.exchange(false)) eventfd_write(descriptor_, 1);
+}
+
+void Doorbell::answer(bool rung) {
+  asleep_ = false;
+  eventfd_t count = 0;
+  if (rung) eventfd_read(descriptor_, &count);
+}
+
+Recording::Recording(Arena& memory, const Settings& settings)
+    : arena(memory),
+      clock(memory, settings.system_clock),
+      sites(memory),
+      history(memory),
+      lanes(memory, clock.uses_cycle_counter()),
+      encoder(lanes, clock, sites, history),
+      holds_(static_cast<uint32_t>(Hold::stopped)) {}
+
+void Recording::set_hold(Hold hold, bool held) {
+  const Lock lock(holds_mutex_);
+  holds_ = held ? holds_ | static_cast<uint32_t>(hold) : holds_ & ~static_cast<uint32_t>(hold);
+  lanes.set_recording(holds_ == 0, clock.read());
+}
+
+}  // namespace kymo::server

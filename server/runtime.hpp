@@ -1,0 +1,25 @@
+// The life of the server in its process: first use, the ends of threads, fork and exit.
+#pragma once
+
+#include "server/recording.hpp"
+
+namespace kymo::server {
+
+/// A thread's lane, and the recording that it belongs to.
+struct Attachment {
+  Lane* lane = nullptr;
+  Recording* recording = nullptr;
+};
+
+extern constinit thread_local Attachment this_thread __attribute__((tls_model("initial-exec")));
+
+/// Gives the calling thread a lane, starting the server if this is its first use. Returns false when it gets none.
+bool attach_thread();
+
+bool start_server();
+void stop_server();
+void flush_server();
+void set_paused(bool paused);
+int count_readers();
+
+}  // namespace kymo::server

@@ -1,0 +1,76 @@
+#include "server/sites.hpp"
+
+#include <algorithm>
+
+#include "common/records.hpp"
+
+namespace kymo::server {
+namespace {
+
+constexpr uint32_t kOverflowSite = 1;
+
+std::string_view bounded(const char* text) {
+  return text != nullptr ? std::string_view(text, strnlen(text, kMaxTextBytes)) : std::string_view();
+}
+
+}  // namespace
+
+Sites::Sites(Arena& arena) : arena_(arena) {
+  kymo_site overflow{0, 0, 0, "(too many sites)", "", "", ""};
+  add(overflow);
+}
+
+uint32_t Sites::add(kymo_site& site) {
+  const Discretion discretion;
+  const Lock lock(mutex_);
+  if (const uint32_t raced = __atomic_load_n(&site.id, __ATOMIC_RELAXED); raced != 0) return raced;
+
+  uint32_t id = arena_.site_count.load(std::memory_order_relaxed) + 1;
+  const uint32_t used = arena_.site_bytes.load(std::memory_order_relaxed);
+  ByteWriter out(MutableBytes(arena_.sites).subspan(used));
+  SiteRecord{
+      id, site.line, site.color, bounded(site.name), bounded(site.function), bounded(site.file), bounded(site.unit)}
+      .write(out);
+  if (out.ok() && id < kMaxSites) {
+    arena_.site_count.store(id, std::memory_order_relaxed);
+    arena_.site_bytes.store(used + static_cast<uint32_t>(out.size()), std::memory_order_release);
+  } else {
+    if (!std::exchange(full_, true)) warn("the table of sites is full; further ones are named (too many sites)");
+    id = kOverflowSite;
+  }
+  __atomic_store_n(&site.id, id << 8U, __ATOMIC_RELEASE);
+  return id << 8U;
+}
+
+Bytes Sites::records(size_t position, size_t most_bytes) const {
+  const Bytes rest = Bytes(arena_.sites).first(arena_.site_bytes.load(std::memory_order_acquire)).subspan(position);
+  if (rest.size() <= most_bytes) return rest;
+  ByteReader in(rest);
+  while (rest.size() - in.rest().size() < most_bytes) SiteRecord::read(in);
+  return rest.first(rest.size() - in.rest().size());
+}
+
+void Sites::set_last_value(Symbol symbol, Nanos time, int64_t number) {
+  if (site_of(symbol) >= kMaxSites) return;
+  const Lock lock(mutex_);
+  LastValue& last = arena_.last_values[site_of(symbol)];
+  if (time >= last.time) last = {symbol, time, number};
+}
+
+bool Sites::put_last_values(ByteWriter& out, uint32_t& next, Nanos horizon) {
+  const Lock lock(mutex_);
+  const uint32_t count = arena_.site_count.load(std::memory_order_relaxed);
+  for (; next <= count && out.room().size() >= 3 * kMaxVarintBytes; ++next) {
+    const LastValue& last = arena_.last_values[next];
+    if (last.symbol != 0 && last.time <= horizon) LastValueRecord{last.symbol, last.time, last.number}.write(out);
+  }
+  return next <= count;
+}
+
+void Sites::inherit(const Arena& parent) {
+  std::copy_n(parent.sites.data(), parent.site_bytes.load(), arena_.sites.data());
+  arena_.site_bytes = parent.site_bytes.load();
+  arena_.site_count = parent.site_count.load();
+}
+
+}  // namespace kymo::server

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "server/arena.hpp"
+#include "server/system.hpp"
+
+namespace kymo::server {
+
+/// Gives sites their ids and keeps copies of them for good, with the newest value of each counter.
+class Sites {
+ public:
+  explicit Sites(Arena& arena);
+
+  /// The site's id << 8. Once the table is full, new sites share one that says so.
+  uint32_t id_of(kymo_site& site) {
+    const uint32_t id = __atomic_load_n(&site.id, __ATOMIC_ACQUIRE);
+    return id != 0 ? id : add(site);
+  }
+
+  /// Whole records from byte `position` on, about `most_bytes` of them.
+  [[nodiscard]] Bytes records(size_t position, size_t most_bytes) const;
+
+  void set_last_value(Symbol symbol, Nanos time, int64_t number);
+
+  /// Writes, as many as fit, the counters from site `next` on that have not changed since `horizon`.
+  /// Returns false when it has passed the last site.
+  bool put_last_values(ByteWriter& out, uint32_t& next, Nanos horizon);
+
+  /// A forked child's sites still have the parent's ids. Hold `mutex()` over the fork.
+  void inherit(const Arena& parent);
+  Mutex& mutex() { return mutex_; }
+
+ private:
+  uint32_t add(kymo_site& site);
+
+  Arena& arena_;
+  Mutex mutex_;
+  bool full_ = false;
+};
+
+}  // namespace kymo::server

@@ -1,0 +1,188 @@
+#include "server/thread_encoder.hpp"
+
+#include <algorithm>
+
+namespace kymo::server {
+namespace {
+
+constexpr Symbol kScoped = KYMO_SCOPED_;
+constexpr Symbol kEnd = make_symbol(EventKind::end);
+constexpr size_t kMaxOpenNameBytes = size_t{64} << 20U;
+
+static_assert(KYMO_BEGIN_KIND_ == make_symbol(EventKind::begin) && KYMO_END_KIND_ == kEnd);
+
+/// The symbol of the end that belongs to a begin. A scope's end names its site, and KYMO_END names nothing.
+Symbol end_of(Symbol begin) {
+  return (begin & kScoped) != 0 ? (begin & ~0xffU) | kScoped | kEnd : kEnd;
+}
+
+void report(Problem problem, Nanos time, BlockWriter& writer) {
+  writer.add(make_symbol(EventKind::problem), time, static_cast<int64_t>(problem));
+}
+
+}  // namespace
+
+/// Nearly all events are the begins and matching ends of zones with fixed names. This stops at anything else.
+const uint8_t* ThreadEncoder::encode_plain_zones(const uint8_t* next, const uint8_t* end, BlockWriter& writer) {
+  if (skipped_depth_ != 0) return next;
+  const uint8_t* const first = next;
+  const uint8_t* const last = next + std::min<size_t>(static_cast<size_t>(end - next), writer.room() * kEventBytes);
+  const ClockSegment segment = segment_;
+  OpenZone* const stack = stack_.data();
+  const size_t capacity = std::min<size_t>(stack_.capacity(), kMaxDepth);
+  const uint32_t name_bytes = name_bytes_;
+  size_t depth = depth_;
+  BlockWriter::Run run(writer);
+
+  for (; next < last; next += kEventBytes) {
+    const auto symbol = load<Symbol>(next);
+    const auto ticks = load<Ticks>(next + sizeof symbol);
+    if (!segment.contains(ticks)) break;
+    const Nanos time = std::max(segment.time_of(ticks), run.time());
+    if (kind_of(symbol & ~kScoped) == EventKind::begin) {
+      if (depth == capacity) break;
+      stack[depth++] = {symbol, 0, time, name_bytes};
+      run.add(symbol & ~kScoped, time);
+    } else {
+      if (depth == 0 || symbol != end_of(stack[depth - 1].symbol) || stack[depth - 1].names_before != name_bytes) break;
+      --depth;
+      run.add(kEnd, time);
+    }
+  }
+  depth_ = static_cast<uint32_t>(depth);
+  program_events_ += static_cast<uint32_t>(static_cast<size_t>(next - first) / kEventBytes);
+  return next;
+}
+
+size_t ThreadEncoder::encode(Bytes events, const Tools& tools) {
+  const uint8_t* next = events.data();
+  const uint8_t* const end = next + events.size();
+  for (;;) {
+    if (unwinding_ == 0) next = encode_plain_zones(next, end, tools.writer);
+    if (next == end || tools.writer.room() < 2) break;  // a repair adds two events
+
+    Event event;
+    event.symbol = load<Symbol>(next);
+    const auto ticks = load<Ticks>(next + sizeof(Symbol));
+    if (!segment_.contains(ticks)) segment_ = tools.clock.segment(ticks);
+    event.time = std::max(segment_.time_of(ticks), tools.writer.time());
+
+    const uint8_t* after = next + kEventBytes;
+    if ((event.symbol & kHasNumber) != 0) {
+      event.number = load<int64_t>(after);
+      after += sizeof event.number;
+    }
+    if ((event.symbol & kHasText) != 0) {
+      event.text = as_text({after + sizeof(uint32_t), load<uint32_t>(after)});
+      after += sizeof(uint32_t) + event.text.size();
+    }
+    if (encode_one(event, tools)) next = after;
+  }
+  return static_cast<size_t>(next - events.data());
+}
+
+/// Returns false when the event must be offered again.
+bool ThreadEncoder::encode_one(const Event& event, const Tools& tools) {
+  BlockWriter& writer = tools.writer;
+  const EventKind kind = kind_of(event.symbol & ~kScoped);
+  switch (kind) {
+    case EventKind::begin:
+    case EventKind::begin_named: begin(event, writer); break;
+    case EventKind::end:
+      if (!end(event, writer)) return false;
+      break;
+    case EventKind::cut: cut(event.time, writer); return true;
+    case EventKind::overhead: {
+      const Nanos began = tools.clock.time_of(static_cast<Ticks>(event.number));
+      writer.add(event.symbol, event.time, std::max<Nanos>(event.time - began, 0));
+      return true;
+    }
+    case EventKind::problem: writer.add(event.symbol, event.time, event.number); return true;
+    case EventKind::zone_color:
+    case EventKind::zone_number:
+    case EventKind::zone_text:
+      if (depth_ != 0 && skipped_depth_ == 0) {
+        if (kind == EventKind::zone_color) stack_[depth_ - 1].color = static_cast<uint32_t>(event.number);
+        writer.add(event.symbol, event.time, event.number, event.text);
+      } else if (depth_ == 0 && !expects_stray_ends_) {
+        report(Problem::detail_without_zone, event.time, writer);
+      }
+      break;
+    case EventKind::counter_integer:
+    case EventKind::counter_real: tools.sites.set_last_value(event.symbol, event.time, event.number); [[fallthrough]];
+    case EventKind::frame:
+    case EventKind::message: writer.add(event.symbol, event.time, event.number, event.text); break;
+  }
+  ++program_events_;
+  return true;
+}
+
+void ThreadEncoder::begin(const Event& event, BlockWriter& writer) {
+  const size_t name_bytes = name_bytes_ + event.text.size();
+  if (skipped_depth_ != 0 || depth_ == kMaxDepth || name_bytes > kMaxOpenNameBytes || !stack_.reserve(depth_ + 16) ||
+      !names_.reserve(name_bytes)) {
+    ++skipped_depth_;
+    report(Problem::too_deep, event.time, writer);
+    return;
+  }
+  stack_[depth_++] = {event.symbol, 0, event.time, name_bytes_};
+  std::copy(event.text.begin(), event.text.end(), names_.data() + name_bytes_);
+  name_bytes_ = static_cast<uint32_t>(name_bytes);
+  writer.add(event.symbol & ~kScoped, event.time, 0, event.text);
+}
+
+bool ThreadEncoder::end(const Event& event, BlockWriter& writer) {
+  if (skipped_depth_ != 0) {
+    --skipped_depth_;
+    return true;
+  }
+  if (unwinding_ == 0) {
+    // A scope's end closes any zones that were left open inside it. KYMO_END never closes a scope.
+    uint32_t match = depth_;
+    while (event.symbol != kEnd && match != 0 && end_of(stack_[match - 1].symbol) != event.symbol) --match;
+    if (match == 0 || end_of(stack_[match - 1].symbol) != event.symbol) {
+      if (!expects_stray_ends_ || depth_ != 0) report(Problem::end_without_begin, event.time, writer);
+      return true;
+    }
+    unwinding_ = depth_ - match;
+    if (unwinding_ == 0) {
+      pop(event.time, writer);
+      return true;
+    }
+  }
+  --unwinding_;
+  report(Problem::begin_without_end, event.time, writer);
+  pop(event.time, writer);
+  return false;
+}
+
+void ThreadEncoder::pop(Nanos time, BlockWriter& writer) {
+  name_bytes_ = stack_[--depth_].names_before;
+  writer.add(kEnd, time);
+}
+
+void ThreadEncoder::cut(Nanos time, BlockWriter& writer) {
+  if (depth_ != 0) writer.add(make_symbol(EventKind::cut), std::max(time, writer.time()));
+  depth_ = name_bytes_ = unwinding_ = 0;
+  skipped_depth_ = 0;
+  expects_stray_ends_ = true;
+}
+
+void ThreadEncoder::put_stack(ByteWriter& out) const {
+  Nanos previous = 0;
+  for (uint32_t level = 0; level < depth_; ++level) {
+    const OpenZone& zone = stack_[level];
+    const uint32_t name_end = level + 1 < depth_ ? stack_[level + 1].names_before : name_bytes_;
+    const std::string_view name(names_.data() + zone.names_before, name_end - zone.names_before);
+    StackRecord{zone.symbol & ~kScoped, zone.color, zone.begin, name}.write(out, previous);
+    previous = zone.begin;
+  }
+}
+
+void ThreadEncoder::reset() {
+  stack_.release();
+  names_.release();
+  *this = {};
+}
+
+}  // namespace kymo::server

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "common/block_writer.hpp"
+#include "server/clock.hpp"
+#include "server/sites.hpp"
+
+namespace kymo::server {
+
+/// Turns one thread's raw events into block events: it maps ticks to time, follows the stack, and repairs the nesting.
+class ThreadEncoder {
+ public:
+  /// What a block is being encoded with.
+  struct Tools {
+    BlockWriter& writer;
+    Clock& clock;
+    Sites& sites;
+  };
+
+  /// Adds events to the block until it is full, and returns how many bytes of `events` that used.
+  size_t encode(Bytes events, const Tools& tools);
+
+  /// Stops all open zones, because recording was paused. Their ends may still come, and are then no mistake.
+  void cut(Nanos time, BlockWriter& writer);
+
+  /// The same tolerance, for a thread that was inside zones before this stream began.
+  void expect_stray_ends() { expects_stray_ends_ = true; }
+
+  [[nodiscard]] size_t checkpoint_bound() const { return depth_ * StackRecord::kMaxBytesBesideName + name_bytes_; }
+  void put_stack(ByteWriter& out) const;
+
+  [[nodiscard]] uint32_t depth() const { return depth_; }
+
+  /// Program events since the last call.
+  uint32_t take_program_events() { return std::exchange(program_events_, 0); }
+
+  /// Frees its memory, and is then ready for another thread.
+  void reset();
+
+ private:
+  struct OpenZone {
+    Symbol symbol;  // as in the page
+    uint32_t color;
+    Nanos begin;
+    uint32_t names_before;  // its run-time name starts here in `names_`, and ends where the next zone's starts
+  };
+
+  struct Event {
+    Symbol symbol = 0;
+    Nanos time = 0;
+    int64_t number = 0;
+    std::string_view text;
+  };
+
+  const uint8_t* encode_plain_zones(const uint8_t* next, const uint8_t* end, BlockWriter& writer);
+  bool encode_one(const Event& event, const Tools& tools);
+  void begin(const Event& event, BlockWriter& writer);
+  bool end(const Event& event, BlockWriter& writer);
+  void pop(Nanos time, BlockWriter& writer);
+
+  Storage<OpenZone> stack_;
+  Storage<char> names_;
+  uint32_t depth_ = 0;
+  uint32_t name_bytes_ = 0;
+  uint64_t skipped_depth_ = 0;  // open zones that are beyond the limit
+  uint32_t unwinding_ = 0;      // zones that a scope's end has yet to close above its own
+  uint32_t program_events_ = 0;
+  bool expects_stray_ends_ = false;
+  ClockSegment segment_;
+};
+
+}  // namespace kymo::server
