@@ -1,0 +1,32 @@
+// Finding points. With a Reader that does not wait, an answer is whole only if the reader has had no misses.
+#pragma once
+
+#include <optional>
+
+#include "client/analysis/range.hpp"
+#include "client/capture/reader.hpp"
+
+namespace kymo {
+
+/// The latest point at or before `time`; of several at one time, the one that came last.
+std::optional<Point> point_at(Reader& reader, const Series& series, Nanos time);
+
+/// The earliest point after `time`.
+std::optional<Point> point_after(Reader& reader, const Series& series, Nanos time);
+
+uint64_t count_points(Reader& reader, const Series& series, Range range);
+
+/// The first `most` points of the range, in order of time.
+std::vector<Point> points_in(Reader& reader, const Series& series, Range range, size_t most);
+
+/// A point that has the series' greatest value: for frames, the end of the slowest.
+std::optional<Point> greatest_point(Reader& reader, const Series& series);
+
+struct Frame {
+  uint64_t number = 0;  // from 1
+  Nanos begin = 0;
+  std::optional<Nanos> end;  // none after the last boundary
+};
+std::optional<Frame> frame_at(Reader& reader, const Series& series, Nanos time);
+
+}  // namespace kymo

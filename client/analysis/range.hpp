@@ -1,0 +1,24 @@
+#pragma once
+
+#include <algorithm>
+
+#include "common/time.hpp"
+
+namespace kymo {
+
+/// A half-open stretch of time; by default, all of it.
+struct Range {
+  Nanos from = kStartOfTime;
+  Nanos to = kEndOfTime;
+
+  /// A zone of length 0 is in the range that holds its time.
+  [[nodiscard]] bool overlaps(Nanos begin, Nanos end) const { return begin < to && (end > from || begin >= from); }
+
+  [[nodiscard]] Nanos overlap(Nanos begin, Nanos end) const {
+    return std::max<Nanos>(std::min(end, to) - std::max(begin, from), 0);
+  }
+
+  bool operator==(const Range&) const = default;
+};
+
+}  // namespace kymo

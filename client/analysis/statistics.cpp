@@ -1,0 +1,105 @@
+#include "client/analysis/statistics.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "client/analysis/zone_lookup.hpp"
+
+namespace kymo {
+namespace {
+
+/// Adds one thread's share of a range to a table.
+///
+/// A zone is counted in the leaf where it ends. The exception is the leaf that reaches the end of the range: it is the
+/// last to be read, and so also counts the zones that go on beyond it.
+class ThreadTotals {
+ public:
+  ThreadTotals(Reader& reader, const Thread& thread, Range range, NameTable& table)
+      : reader_(reader), thread_(thread), range_(range), table_(table) {}
+
+  /// Returns false once the end of the range has been reached.
+  bool add(const std::vector<NodeRef>& refs) {
+    for (const NodeRef& ref : refs) {
+      if (ref.end < range_.from) continue;
+      const auto node = reader_.zone_node(ref);
+      if (range_.from < ref.begin && ref.end < range_.to && node->has_table) {
+        table_.merge(node->table);
+      } else if (ref.level == 0) {
+        add_leaf(ref);
+      } else {
+        add(node->children);
+      }
+      if (ref.end >= range_.to) return false;
+    }
+    return true;
+  }
+
+ private:
+  void add_leaf(const NodeRef& ref) {
+    const auto leaf = reader_.zones(ref);
+    const bool is_last = ref.end >= range_.to;
+    for (uint32_t depth = 0; depth < leaf->rows.size(); ++depth) {
+      for (const Zone& zone : leaf->rows[depth]) {
+        if (zone.begin >= range_.to) break;
+        if (zone.end < range_.from) continue;
+        if (const Nanos time = range_.overlap(std::max(zone.begin, ref.begin), zone.end); time != 0) {
+          NameRow& row = row_of(zone);
+          row.self += time;
+          if (!zone.recursive) row.inclusive += time;
+          if (depth != 0) row_of(leaf->rows[depth - 1][zone.parent]).self -= time;
+        }
+        if (zone.continues && !is_last) continue;
+        const FoundZone whole = follow_zone(reader_, thread_, ref, depth, zone);
+        if (!range_.overlaps(whole.begin, whole.end)) continue;
+        if (whole.unfinished) {
+          ++row_of(zone).unfinished;
+        } else {
+          row_of(zone).add_finished(whole.end - whole.begin);
+        }
+      }
+    }
+  }
+
+  NameRow& row_of(const Zone& zone) { return table_[reader_.dictionary().label(zone.label).name]; }
+
+  Reader& reader_;
+  const Thread& thread_;
+  Range range_;
+  NameTable& table_;
+};
+
+}  // namespace
+
+Scope Scope::everything(const Snapshot& snapshot) {
+  Scope scope{{}, std::vector<uint32_t>(snapshot.threads.size())};
+  std::iota(scope.threads.begin(), scope.threads.end(), 0);
+  return scope;
+}
+
+std::vector<NameRow> statistics(Reader& reader, const Snapshot& snapshot, const Scope& scope) {
+  NameTable table;
+  for (const uint32_t place : scope.threads) {
+    const Thread& thread = *snapshot.threads[place];
+    ThreadTotals(reader, thread, scope.range, table).add(thread.roots);
+  }
+  std::vector<NameRow> rows = std::move(table.rows);
+  std::erase_if(rows, [](const NameRow& row) { return row.count() == 0; });
+  std::sort(rows.begin(), rows.end(), [&](const NameRow& left, const NameRow& right) {
+    if (left.inclusive != right.inclusive) return left.inclusive > right.inclusive;
+    return reader.dictionary().text(left.name) < reader.dictionary().text(right.name);
+  });
+  return rows;
+}
+
+Nanos mean_of(const NameRow& row) {
+  return row.finished != 0 ? static_cast<Nanos>((row.sum + row.finished / 2) / row.finished) : 0;
+}
+
+Nanos deviation_of(const NameRow& row) {
+  if (row.finished == 0) return 0;
+  const auto count = static_cast<long double>(row.finished);
+  const long double mean = static_cast<long double>(row.sum) / count;
+  return std::llround(std::sqrt(std::max(static_cast<long double>(row.squares) / count - mean * mean, 0.0L)));
+}
+
+}  // namespace kymo

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "client/analysis/range.hpp"
+#include "client/capture/reader.hpp"
+
+namespace kymo {
+
+/// What a query looks at.
+struct Scope {
+  Range range;
+  std::vector<uint32_t> threads;  // places in the snapshot
+
+  static Scope everything(const Snapshot& snapshot);
+};
+
+/// One exact row for each name that occurs in the scope, by inclusive time. It merges the tables of whole nodes, and
+/// decodes only the leaves at the range's two edges. The reader must be one that waits.
+std::vector<NameRow> statistics(Reader& reader, const Snapshot& snapshot, const Scope& scope);
+
+/// Of the finished zones' lengths; 0 when there are none.
+Nanos mean_of(const NameRow& row);
+Nanos deviation_of(const NameRow& row);
+
+}  // namespace kymo

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "client/analysis/statistics.hpp"
+
+namespace kymo {
+
+/// A capture's totals, and in plain words all that is wrong with it.
+struct Summary {
+  Nanos duration = 0;
+  bool complete = false;
+  uint64_t zones = 0;
+  uint64_t unfinished_zones = 0;
+  uint64_t frame_boundaries = 0;
+  uint64_t messages = 0;
+  uint64_t counter_points = 0;
+  uint64_t events = 0;
+  uint64_t lost_events = 0;
+  std::vector<std::string> warnings;
+  std::vector<uint64_t> thread_zones;  // for each thread of the scope
+};
+
+/// Of the whole capture. It reads nothing but the snapshot.
+Summary summarize(const Capture& capture, const Snapshot& snapshot);
+
+/// Zones and points are those of the scope; events, losses and warnings are still the whole capture's.
+Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope);
+
+/// What one occurrence of the problem is.
+const char* describe(Problem problem);
+
+/// How a stream ended: in words, and as a key for scripts.
+const char* describe(Ending ending);
+const char* name_of(Ending ending);
+
+struct Fact {
+  std::string name;
+  std::string value;
+};
+/// The totals, ready to show.
+std::vector<Fact> facts_of(const Summary& summary);
+
+/// "name (pid 12)", safe to print.
+std::string title_of(const Process& process);
+
+/// Its name, or failing that its number; not yet safe to print.
+std::string name_of(const Thread& thread);
+
+}  // namespace kymo

@@ -1,0 +1,132 @@
+#include "client/analysis/units.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "client/capture/text.hpp"
+
+namespace kymo {
+namespace {
+
+struct TimeUnit {
+  std::string_view name;
+  Nanos length;
+};
+
+/// The first four are the ones that are written, in ascending order.
+constexpr TimeUnit kTimeUnits[] = {{"ns", 1},
+                                   {"µs", kMicrosecond},
+                                   {"ms", kMillisecond},
+                                   {"s", kSecond},
+                                   {"us", kMicrosecond},
+                                   {"μs", kMicrosecond},
+                                   {"min", 60 * kSecond},
+                                   {"m", 60 * kSecond},
+                                   {"h", 3600 * kSecond}};
+
+TimeUnit unit_for(Nanos size) {
+  size_t index = 0;
+  while (index < 3 && size >= kTimeUnits[index + 1].length) ++index;
+  return kTimeUnits[index];
+}
+
+std::string with_digits(double value, int digits) {
+  const double size = std::abs(value);
+  const int whole_digits = size >= 999.95 ? 4 : size >= 99.995 ? 3 : size >= 9.9995 ? 2 : 1;
+  return fmt::format("{:.{}f}", value, std::max(digits - whole_digits, 0));
+}
+
+std::string scaled(double value, double step, std::initializer_list<const char*> suffixes) {
+  const auto* suffix = suffixes.begin();
+  for (; std::abs(value) >= 999.5 && suffix + 1 != suffixes.end(); ++suffix) value /= step;
+  return (suffix == suffixes.begin() ? fmt::format("{:.0f}", value) : with_digits(value, 3)) + *suffix;
+}
+
+std::string with_unit(const std::string& number, std::string_view unit) {
+  return unit.empty() ? number : number + " " + printable(unit);
+}
+
+std::string format_integer(int64_t number) {
+  const auto bits = static_cast<uint64_t>(number);
+  return number < 0 ? "-" + format_count(0 - bits) : format_count(bits);
+}
+
+}  // namespace
+
+std::string format_time(Nanos time) {
+  const Nanos size = std::abs(time);
+  if (size < kMicrosecond) return fmt::format("{} ns", time);
+  const TimeUnit unit = unit_for(size + size / 20'000);  // 999.97 rounds to 1.000 of the next unit
+  return fmt::format("{} {}", with_digits(static_cast<double>(time) / static_cast<double>(unit.length), 4), unit.name);
+}
+
+std::string format_moment(Nanos time, Nanos resolution) {
+  const Nanos size = std::abs(time);
+  if (size == 0) return "0";
+  const TimeUnit unit = unit_for(std::max(size, resolution));
+  std::string text = fmt::format("{}{}", time < 0 ? "-" : "", size / unit.length);
+  int digits = 0;
+  for (Nanos place = unit.length; place > std::max<Nanos>(resolution, 1); place /= 10, ++digits) {
+    if (digits % 3 == 0) text += digits == 0 ? '.' : ' ';
+    text += static_cast<char>('0' + size % place / (place / 10));
+  }
+  return fmt::format("{} {}", text, unit.name);
+}
+
+std::string format_count(uint64_t count) {
+  std::string text = std::to_string(count);
+  for (size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, 1, ',');
+  return text;
+}
+
+std::string format_compact(double value) {
+  return scaled(value, 1000, {"", " k", " M", " G", " T"});
+}
+
+std::string format_bytes(double bytes) {
+  return scaled(bytes, 1024, {" B", " KiB", " MiB", " GiB", " TiB", " PiB"});
+}
+
+std::string format_value(double value, std::string_view unit) {
+  const bool moderate = std::abs(value) < 1e15;
+  if (moderate && unit == "bytes") return format_bytes(value);
+  if (moderate && unit == "ns") return format_time(std::llround(value));
+  const bool whole = moderate && (value == std::floor(value) || std::abs(value) >= 1e4);
+  return with_unit(whole ? format_integer(std::llround(value)) : fmt::format("{:.4g}", value), unit);
+}
+
+std::string format_value(const Point& point, std::string_view unit) {
+  if (point.is_real || unit == "bytes" || unit == "ns") return format_value(point.value(), unit);
+  return with_unit(format_integer(point.number), unit);
+}
+
+std::optional<Nanos> parse_time(std::string_view text) {
+  const std::string_view number = text.substr(0, text.find_first_not_of("0123456789."));
+  std::string_view suffix = text.substr(number.size());
+  if (suffix.starts_with(' ')) suffix.remove_prefix(1);
+  const auto points = static_cast<size_t>(std::count(number.begin(), number.end(), '.'));
+  if (points > 1 || number.size() == points || number.size() > 25) return std::nullopt;
+
+  __uint128_t digits = 0;
+  __uint128_t divisor = 1;
+  bool is_fraction = false;
+  for (const char letter : number) {
+    if (letter == '.') {
+      is_fraction = true;
+      continue;
+    }
+    digits = digits * 10 + static_cast<unsigned>(letter - '0');
+    if (is_fraction) divisor *= 10;
+  }
+  if (suffix.empty() && digits == 0) return 0;
+  for (const TimeUnit& unit : kTimeUnits) {
+    if (unit.name != suffix) continue;
+    const __uint128_t time = (digits * static_cast<uint64_t>(unit.length) + divisor / 2) / divisor;
+    if (time < static_cast<uint64_t>(kEndOfTime / 2)) return static_cast<Nanos>(time);
+  }
+  return std::nullopt;
+}
+
+}  // namespace kymo

@@ -1,0 +1,36 @@
+// Numbers as people read and type them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "client/capture/point_node.hpp"
+
+namespace kymo {
+
+/// Three or four digits and a unit: "16.67 ms".
+std::string format_time(Nanos time);
+
+/// A moment with as many digits as it takes to tell it from one `resolution` away: "12.345 678 s".
+std::string format_moment(Nanos time, Nanos resolution);
+
+/// "1,234,567".
+std::string format_count(uint64_t count);
+
+/// "1.23 M".
+std::string format_compact(double value);
+
+/// "12.3 MiB".
+std::string format_bytes(double bytes);
+
+/// A counter's value with its unit, which is made safe to print.
+std::string format_value(double value, std::string_view unit);
+
+/// The same, but an integer keeps all its digits.
+std::string format_value(const Point& point, std::string_view unit);
+
+/// Reads a number and a unit, such as "1.5s" or "200 ms". Only zero may lack the unit.
+std::optional<Nanos> parse_time(std::string_view text);
+
+}  // namespace kymo

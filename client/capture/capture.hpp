@@ -1,0 +1,36 @@
+#pragma once
+
+#include "client/capture/cache.hpp"
+#include "client/capture/snapshot.hpp"
+
+namespace kymo {
+
+constexpr size_t kDefaultCacheBytes = size_t{256} << 20U;
+
+/// A capture, live or opened. Any thread may read it, through a snapshot and a Reader.
+class Capture {
+ public:
+  Capture(File file, Store::Access access, size_t cache_bytes = kDefaultCacheBytes)
+      : store(std::move(file), access), cache(cache_bytes) {}
+
+  [[nodiscard]] std::shared_ptr<const Snapshot> snapshot() const {
+    const std::lock_guard lock(mutex_);
+    return snapshot_;
+  }
+
+  void publish(std::shared_ptr<const Snapshot> snapshot) {
+    const std::lock_guard lock(mutex_);
+    snapshot_.swap(snapshot);
+  }
+
+  Store store;
+  Dictionary dictionary;
+  Cache cache;
+  std::atomic<bool> has_unreadable_parts = false;  // found by readers, after it was opened
+
+ private:
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Snapshot> snapshot_ = std::make_shared<Snapshot>();
+};
+
+}  // namespace kymo

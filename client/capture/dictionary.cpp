@@ -1,0 +1,152 @@
+#include "client/capture/dictionary.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr uint32_t kMaxRunTimeLabels = 1U << 19U;
+
+/// FNV-1a, and a last mix so that the low bits depend on all the others.
+uint32_t hash_text(std::string_view text) {
+  uint32_t hash = 2166136261U;
+  for (const char letter : text) hash = (hash ^ static_cast<uint8_t>(letter)) * 16777619U;
+  return hash ^ hash >> 15U;
+}
+
+size_t hash_numbers(std::initializer_list<uint32_t> numbers) {
+  size_t hash = 0;
+  for (const uint32_t number : numbers) hash = (hash + number) * 0x9E3779B97F4A7C15ULL;
+  return hash;
+}
+
+/// Returns the id of `value`, adding it if need be; or `if_full` when there is no room for that.
+template <typename Map, typename T>
+uint32_t find_or_add(Map& ids, StableList<T>& list, const T& value, uint32_t if_full) {
+  if (const auto found = ids.find(value); found != ids.end()) return found->second;
+  return list.size() < StableList<T>::kCapacity ? ids[value] = list.push(value) : if_full;
+}
+
+}  // namespace
+
+size_t Dictionary::Hash::operator()(const Site& site) const {
+  return hash_numbers({site.name, site.line, site.function, site.file});
+}
+
+size_t Dictionary::Hash::operator()(const Label& label) const {
+  return hash_numbers({label.site, label.name, label.color});
+}
+
+Dictionary::Dictionary() {
+  intern("");
+  intern(Site{});
+  intern(Label{}, kNoLabel);
+  overflow_name_ = intern("(too many names)");
+  unknown_label_ = intern(Label{0, intern("(unknown site)"), 0}, kNoLabel);
+}
+
+NameId Dictionary::intern(std::string_view text) {
+  if (const auto found = name_ids_.find(text); found != name_ids_.end()) return found->second;
+  if (names_.size() == StableList<Name>::kCapacity) return overflow_name_;
+  const NameId id = names_.push({std::string(text), hash_text(text)});
+  return name_ids_[names_[id].text] = id;
+}
+
+SiteId Dictionary::intern(const Site& site) {
+  return find_or_add(site_ids_, sites_, site, 0);
+}
+
+LabelId Dictionary::intern(const Label& label, LabelId if_full) {
+  return find_or_add(label_ids_, labels_, label, if_full);
+}
+
+void Dictionary::add_site(uint32_t stream, const SiteRecord& record) {
+  const std::lock_guard lock(mutex_);
+  const Site site{intern(record.name),     record.line,         record.color,
+                  intern(record.function), intern(record.file), intern(record.unit)};
+  if (stream >= stream_sites_.size()) stream_sites_.resize(stream + 1);
+  std::vector<LabelId>& labels = stream_sites_[stream];
+  if (record.id >= labels.size()) labels.resize(record.id + 1, unknown_label_);
+  labels[record.id] = intern(Label{intern(site), site.name, site.color}, unknown_label_);
+}
+
+LabelId Dictionary::label_of(uint32_t stream, uint32_t site) {
+  const std::lock_guard lock(mutex_);
+  return stream < stream_sites_.size() && site < stream_sites_[stream].size() ? stream_sites_[stream][site]
+                                                                              : unknown_label_;
+}
+
+LabelId Dictionary::label_of(uint32_t stream, const StackRecord& record) {
+  LabelId label = label_of(stream, site_of(record.symbol));
+  if (kind_of(record.symbol) == EventKind::begin_named) label = with_name(label, record.name);
+  return record.color != 0 ? with_color(label, record.color) : label;
+}
+
+LabelId Dictionary::with_name(LabelId base, std::string_view name) {
+  const std::lock_guard lock(mutex_);
+  Label named = label(base);
+  if (const auto found = name_ids_.find(name); found != name_ids_.end()) {
+    named.name = found->second;
+  } else if (run_time_names_ < kMaxRunTimeNames && run_time_name_bytes_ < kMaxRunTimeNameBytes) {
+    ++run_time_names_;
+    run_time_name_bytes_ += name.size();
+    named.name = intern(name);
+  } else {
+    named.name = overflow_name_;
+  }
+  return intern(named, base);
+}
+
+LabelId Dictionary::with_color(LabelId base, uint32_t color) {
+  const std::lock_guard lock(mutex_);
+  Label colored = label(base);
+  colored.color = color;
+  const bool full = labels_.size() >= sites_.size() + kMaxRunTimeLabels;
+  return full && !label_ids_.contains(colored) ? base : intern(colored, base);
+}
+
+void Dictionary::write(Buffer& out) {
+  const std::lock_guard lock(mutex_);
+  out.put_uint(run_time_names_);
+  out.put_uint(run_time_name_bytes_);
+  out.put_uint(names_.size());
+  for (NameId id = 0; id < names_.size(); ++id) out.put_text(names_[id].text);
+  out.put_uint(sites_.size());
+  for (SiteId id = 0; id < sites_.size(); ++id) {
+    const Site& each = sites_[id];
+    for (const uint32_t field : {each.name, each.line, each.color, each.function, each.file, each.unit})
+      out.put_uint(field);
+  }
+  out.put_uint(labels_.size());
+  for (LabelId id = 0; id < labels_.size(); ++id) {
+    for (const uint32_t field : {labels_[id].site, labels_[id].name, labels_[id].color}) out.put_uint(field);
+  }
+  out.put_uint(stream_sites_.size());
+  for (const std::vector<LabelId>& labels : stream_sites_) {
+    out.put_uint(labels.size());
+    for (const LabelId id : labels) out.put_uint(id);
+  }
+}
+
+bool Dictionary::read(ByteReader& in) {
+  const std::lock_guard lock(mutex_);
+  run_time_names_ = in.get_uint32();
+  run_time_name_bytes_ = in.get_uint();
+  for (size_t id = 0, count = in.get_count(); id < count; ++id) {
+    if (intern(in.get_text()) != id) return false;
+  }
+  for (size_t id = 0, count = in.get_count(); id < count; ++id) {
+    const Site site{in.get_uint32(), in.get_uint32(), in.get_uint32(),
+                    in.get_uint32(), in.get_uint32(), in.get_uint32()};
+    if (intern(site) != id) return false;
+  }
+  for (size_t id = 0, count = in.get_count(); id < count; ++id) {
+    if (intern(Label{in.get_uint32(), in.get_uint32(), in.get_uint32()}, kNoLabel) != id) return false;
+  }
+  stream_sites_.resize(in.get_count());
+  for (std::vector<LabelId>& labels : stream_sites_) {
+    labels.resize(in.get_count());
+    for (LabelId& id : labels) id = in.get_uint32();
+  }
+  return in.ok();
+}
+
+}  // namespace kymo

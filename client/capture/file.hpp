@@ -1,0 +1,67 @@
+#pragma once
+
+#include <string>
+
+#include "common/bytes.hpp"
+#include "common/result.hpp"
+
+namespace kymo {
+
+/// An open regular file. `name` is how errors speak of it.
+class File {
+ public:
+  File() = default;
+  File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
+  File(File&& other) noexcept { *this = std::move(other); }
+  File& operator=(File&& other) noexcept;
+  ~File();
+
+  static Result<File> open_for_reading(const std::string& path);
+
+  /// A file with no name in the user's cache folder, or failing that in the temporary folder.
+  static Result<File> create_spool();
+
+  [[nodiscard]] File duplicate() const;
+  [[nodiscard]] bool is_open() const { return descriptor_ >= 0; }
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] uint64_t size() const;
+
+  /// Returns false unless all of `bytes` could be filled.
+  [[nodiscard]] bool read_at(uint64_t offset, MutableBytes bytes) const;
+  Status write_at(uint64_t offset, Bytes bytes) const;
+  Status sync() const;
+
+ private:
+  int descriptor_ = -1;
+  std::string name_;
+};
+
+/// A private file that takes the place of `path` only when it is committed, so a failure leaves an earlier file whole.
+class Draft {
+ public:
+  static Result<Draft> create(const std::string& path);
+
+  Draft(Draft&& other) noexcept;
+  Draft& operator=(Draft&&) = delete;
+  ~Draft();
+
+  [[nodiscard]] const File& file() const { return file_; }
+
+  /// Does nothing the second time.
+  Status commit();
+
+ private:
+  Draft() = default;
+
+  File file_;
+  std::string draft_path_;  // empty once committed
+  std::string final_path_;
+};
+
+Status write_whole_file(const std::string& path, Bytes bytes);
+
+/// Kymo's folder under an XDG base folder, such as ("XDG_CACHE_HOME", ".cache"). It is made if need be. Empty on
+/// failure.
+std::string user_folder(const char* variable, const char* default_in_home);
+
+}  // namespace kymo

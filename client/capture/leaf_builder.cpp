@@ -1,0 +1,148 @@
+#include "client/capture/leaf_builder.hpp"
+
+#include "client/capture/zone_walk.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr uint64_t kLeafEvents = 12'000;
+constexpr size_t kLeafBlocks = 64;
+constexpr uint64_t kLeafBytes = uint64_t{1} << 20U;
+constexpr uint64_t kEventsPerStoredLevel = 4;
+
+/// The table's first row takes what the outermost zones subtract from their parent's self time.
+constexpr NameId kNobody = UINT32_MAX;
+
+}  // namespace
+
+/// Holds the hot state in locals for the length of one block.
+class LeafBuilder::Walker {
+ public:
+  struct Opener {
+    LabelId label = kNoLabel;
+    uint32_t slot = 0;
+  };
+
+  Walker(LeafBuilder& leaf, uint32_t max_depth) : leaf_(leaf), depth_(leaf.depth_) {
+    if (leaf.frames_.size() <= max_depth) leaf.frames_.resize(max_depth + 1);
+    frames_ = leaf.frames_.data();
+    refresh();
+  }
+  ~Walker() { leaf_.depth_ = static_cast<uint32_t>(depth_); }
+  Walker(const Walker&) = delete;
+  Walker& operator=(const Walker&) = delete;
+
+  Opener opener(LabelId label) {
+    if (leaf_.dictionary_->is_overflow(label)) ++leaf_.lost_names_;
+    const uint32_t slot = leaf_.table_.slot(leaf_.dictionary_->label(label).name);
+    refresh();
+    return {label, slot};
+  }
+
+  void begin(const Opener& opener, Nanos time) {
+    frames_[++depth_] = {opener.label, opener.slot, time};
+    ++open_[opener.slot];
+  }
+
+  void end(Nanos time) {
+    const Frame& frame = frames_[depth_];
+    table_[frame.slot].add_finished(time - frame.begin);
+    leave(time, true);
+  }
+
+  void cut(Nanos time) { close(time, 0); }
+
+  void close(Nanos time, uint32_t kept_depth) {
+    while (depth_ != 0) {
+      if (depth_ > kept_depth) ++table_[frames_[depth_].slot].unfinished;
+      leave(time, false);
+    }
+  }
+
+  LabelId& innermost_label() { return frames_[depth_].label; }
+  void detail(EventKind /*kind*/, const Payload& /*payload*/) { leaf_.ref_.details = 1; }
+
+ private:
+  void refresh() {
+    leaf_.open_in_slot_.resize(leaf_.table_.rows.size());
+    table_ = leaf_.table_.rows.data();
+    open_ = leaf_.open_in_slot_.data();
+  }
+
+  void leave(Nanos time, bool is_own_end) {
+    const Frame frame = frames_[depth_--];
+    Nanos from = frame.begin;
+    bool is_own_begin = true;
+    if (depth_ < leaf_.entered_depth_) [[unlikely]] {
+      leaf_.entered_depth_ = static_cast<uint32_t>(depth_);
+      is_own_begin = depth_ >= leaf_.node_.inherited_depth && from == leaf_.ref_.begin;
+      from = leaf_.ref_.begin;
+    }
+    NameRow& row = table_[frame.slot];
+    row.inclusive += --open_[frame.slot] == 0 ? time - from : 0;
+    row.self += time - from;
+    table_[frames_[depth_].slot].self -= time - from;
+    leaf_.rows_.add(static_cast<uint32_t>(depth_), frame.label, from, time, is_own_begin, is_own_end);
+  }
+
+  LeafBuilder& leaf_;
+  size_t depth_;
+  Frame* frames_ = nullptr;
+  NameRow* table_ = nullptr;
+  uint32_t* open_ = nullptr;
+};
+
+LeafBuilder::LeafBuilder(Dictionary& dictionary, uint32_t stream, Nanos begin, const std::vector<OpenZone>& stack,
+                         uint32_t inherited_depth)
+    : dictionary_(&dictionary), entered_depth_(static_cast<uint32_t>(stack.size())) {
+  ref_.begin = begin;
+  ref_.min_depth = entered_depth_;
+  node_.stream = stream;
+  node_.stack = stack;
+  node_.inherited_depth = inherited_depth;
+  frames_.push_back({kNoLabel, table_.slot(kNobody), begin});
+  Walker walker(*this, entered_depth_);
+  for (const OpenZone& zone : stack) walker.begin(walker.opener(zone.label), zone.begin);
+  lost_names_ = 0;
+}
+
+void LeafBuilder::add(const Block& block, Extent extent) {
+  node_.blocks.push_back(extent);
+  events_ += block.header.events;
+  bytes_ += extent.size;
+  ref_.min_depth = std::min(ref_.min_depth, block.min_depth);
+  rows_.cover(ref_.begin, block.header.end, block.max_depth);
+  Walker walker(*this, block.max_depth);
+  walk_zones(block, node_.stream, *dictionary_, walker);
+}
+
+bool LeafBuilder::is_full() const {
+  const bool big = events_ >= kLeafEvents || node_.blocks.size() >= kLeafBlocks || bytes_ >= kLeafBytes;
+  return big && events_ >= kEventsPerStoredLevel * depth_;
+}
+
+std::vector<OpenZone> LeafBuilder::stack() const {
+  std::vector<OpenZone> stack;
+  stack.reserve(depth_);
+  for (const Frame& frame : std::span(frames_).subspan(1, depth_)) stack.push_back({frame.label, frame.begin});
+  return stack;
+}
+
+LeafBuilder::Leaf LeafBuilder::finish(Nanos end, uint32_t kept_depth) {
+  node_.kept_depth = std::min(kept_depth, depth_);
+  ref_.end = end;
+  ref_.min_depth = std::min(ref_.min_depth, node_.kept_depth);
+  rows_.cover(ref_.begin, end, depth_);
+  Walker(*this, depth_).close(end, node_.kept_depth);
+
+  node_.rows = rows_.build();
+  node_.table.assign(table_.rows.begin() + 1, table_.rows.end());
+  Leaf leaf{ref_, std::move(node_)};
+  for (const NameRow& row : leaf.node.table) {
+    leaf.ref.count += row.count();
+    leaf.unfinished += row.unfinished;
+  }
+  return leaf;
+}
+
+}  // namespace kymo

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "client/capture/zone_node.hpp"
+#include "common/block_reader.hpp"
+
+namespace kymo {
+
+/// Sums up a leaf of a thread's index as its blocks arrive. It keeps no events.
+class LeafBuilder {
+ public:
+  /// `stack` is open at `begin`, and the first `inherited_depth` of it was in the leaf before.
+  LeafBuilder(Dictionary& dictionary, uint32_t stream, Nanos begin, const std::vector<OpenZone>& stack,
+              uint32_t inherited_depth);
+
+  /// The block must start at this leaf's depth, and no earlier than the one before it ended.
+  void add(const Block& block, Extent extent);
+
+  /// A deep stack makes a leaf longer, so that storing it stays a small part of the whole.
+  [[nodiscard]] bool is_full() const;
+
+  [[nodiscard]] std::vector<OpenZone> stack() const;
+  [[nodiscard]] uint64_t zones_with_lost_names() const { return lost_names_; }
+
+  struct Leaf {
+    NodeRef ref;
+    ZoneNode node;
+    uint64_t unfinished = 0;
+  };
+  /// Ends the leaf, and with it all open zones but the outermost `kept_depth`. The builder is spent after this.
+  Leaf finish(Nanos end, uint32_t kept_depth);
+
+ private:
+  class Walker;
+
+  struct Frame {
+    LabelId label;
+    uint32_t slot;
+    Nanos begin;
+  };
+
+  Dictionary* dictionary_;
+  NodeRef ref_;
+  ZoneNode node_;
+  ZoneRowsBuilder rows_;
+  NameTable table_;
+  std::vector<uint32_t> open_in_slot_;
+  std::vector<Frame> frames_;  // the first is a stand-in for the parent of the outermost zones
+  uint32_t depth_ = 0;
+  uint32_t entered_depth_ = 0;  // how many of the open zones began before this leaf
+  uint64_t events_ = 0;
+  uint64_t bytes_ = 0;
+  uint64_t lost_names_ = 0;
+};
+
+}  // namespace kymo

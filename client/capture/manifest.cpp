@@ -1,0 +1,176 @@
+#include "client/capture/manifest.hpp"
+
+#include <algorithm>
+
+namespace kymo {
+namespace {
+
+struct FooterBody {
+  uint64_t own_offset;  // so that a capture inside a capture, as a message's text, is not taken for this one
+  uint64_t manifest_offset;
+};
+constexpr size_t kFooterBytes = sizeof(ChunkHeader) + sizeof(FooterBody);
+
+// Each record's fields are listed once, for both directions.
+
+class FieldWriter {
+ public:
+  explicit FieldWriter(Buffer& out) : out_(out) {}
+
+  template <typename... Fields>
+  void operator()(const Fields&... fields) {
+    (put(fields), ...);
+  }
+
+ private:
+  template <typename T>
+  void put(const T& field) {
+    out_.put_uint(static_cast<uint64_t>(field));
+  }
+  void put(int64_t field) { out_.put_int(field); }
+  void put(double field) { out_.put_int(pack_real(field)); }
+  void put(const std::string& field) { out_.put_text(field); }
+  void put(const std::vector<NodeRef>& field) { write_refs(out_, field); }
+  void put(const std::vector<OpenZone>& field) { write_stack(out_, field); }
+
+  Buffer& out_;
+};
+
+class FieldReader {
+ public:
+  FieldReader(ByteReader& in, Extent manifest) : in_(in) {
+    above_.extent = manifest;
+    above_.level = 64;
+  }
+
+  template <typename... Fields>
+  void operator()(Fields&... fields) {
+    (get(fields), ...);
+  }
+
+ private:
+  template <typename T>
+  void get(T& field) {
+    field = static_cast<T>(in_.get_uint());
+  }
+  void get(int64_t& field) { field = std::clamp(in_.get_int(), kStartOfTime, kEndOfTime); }
+  void get(double& field) { field = unpack_real(in_.get_int()); }
+  void get(std::string& field) { field = in_.get_text(); }
+  void get(std::vector<NodeRef>& field) { field = read_refs(in_, above_); }
+  void get(std::vector<OpenZone>& field) { field = read_stack(in_); }
+
+  ByteReader& in_;
+  NodeRef above_;
+};
+
+template <typename Record>
+void visit_fields(auto& visit, Record& each) {
+  using Plain = std::remove_const_t<Record>;
+  if constexpr (std::is_same_v<Plain, Process>) {
+    visit(each.pid, each.name, each.host, each.start, each.unix_start, each.begin, each.end, each.ending, each.events,
+          each.lost_events);
+  } else if constexpr (std::is_same_v<Plain, Thread>) {
+    visit(each.process, each.id, each.system_id, each.name, each.depth, each.zones, each.unfinished_zones,
+          each.joined_late, each.roots, each.next_sequence, each.time, each.in_doubt, each.stack);
+  } else {
+    visit(each.kind, each.process, each.thread, each.name, each.unit, each.total.count, each.total.min, each.total.max,
+          each.total.last, each.total.last_time, each.roots);
+  }
+}
+
+/// Each record is a text, so that later versions can add fields at its end.
+template <typename Record>
+void write_list(Buffer& out, const std::vector<Record>& records) {
+  out.put_uint(records.size());
+  for (const Record& record : records) {
+    Buffer fields;
+    FieldWriter writer(fields);
+    visit_fields(writer, record);
+    out.put_text(as_text(fields.written()));
+  }
+}
+
+template <typename Record>
+void read_list(ByteReader& in, Extent manifest, std::vector<Record>& records) {
+  for (size_t count = in.get_count(); in.ok() && records.size() < count;) {
+    ByteReader fields(as_bytes(in.get_text()));
+    FieldReader reader(fields, manifest);
+    visit_fields(reader, records.emplace_back());
+    if (!fields.ok()) in.fail();
+  }
+}
+
+}  // namespace
+
+void Manifest::write(Store& store, Dictionary& dictionary) const {
+  Buffer out;
+  dictionary.write(out);
+  write_list(out, processes);
+  write_list(out, threads);
+  write_list(out, series);
+  for (const uint64_t count : problems) out.put_uint(count);
+  const Extent extent = store.append_packed(ChunkKind::manifest, out.written());
+
+  Buffer footer;
+  put_chunk(footer, ChunkKind::footer, [&](Buffer& body) {
+    body.put_bytes(bytes_of(FooterBody{store.size(), extent.offset}));
+  });
+  store.append(footer.written());
+}
+
+bool Manifest::read(const Store& store, Extent extent, Dictionary& dictionary) {
+  std::vector<uint8_t> contents;
+  if (!store.read_packed(extent, ChunkKind::manifest, contents)) return false;
+  ByteReader in(contents);
+  if (!dictionary.read(in)) return false;
+  read_list(in, extent, processes);
+  read_list(in, extent, threads);
+  read_list(in, extent, series);
+  for (uint64_t& count : problems) count = in.get_uint();
+
+  const auto valid_thread = [&](const Thread& thread) {
+    return thread.process < processes.size() &&
+           std::all_of(thread.stack.begin(), thread.stack.end(),
+                       [&](const OpenZone& zone) { return zone.begin <= thread.time; });
+  };
+  const auto valid_series = [&](const Series& each) {
+    return each.process < processes.size() && each.kind <= SeriesKind::problems &&
+           (!belongs_to_thread(each.kind) || each.thread < threads.size());
+  };
+  return in.ok() && std::all_of(threads.begin(), threads.end(), valid_thread) &&
+         std::all_of(series.begin(), series.end(), valid_series);
+}
+
+std::optional<Footer> find_last_footer(const Store& store) {
+  constexpr uint64_t kWindowBytes = uint64_t{1} << 20U;
+  const ChunkHeader pattern{.kind = ChunkKind::footer, .size = sizeof(FooterBody)};
+  const std::string_view needle = as_text(bytes_of(pattern).first(offsetof(ChunkHeader, checksum)));
+
+  std::vector<uint8_t> window;
+  uint64_t size = kFooterBytes;  // a whole file needs no more than this
+  for (uint64_t end = store.size(); end >= kFooterBytes;
+       end -= window.size() - (kFooterBytes - 1), size = kWindowBytes) {
+    window.resize(std::min(size, end));
+    const uint64_t start = end - window.size();
+    if (!store.read(start, window)) break;
+
+    std::optional<Footer> last;
+    const uint8_t* const stop = window.data() + window.size();
+    for (const uint8_t* at = window.data(); at < stop; ++at) {
+      at = static_cast<const uint8_t*>(memmem(at, static_cast<size_t>(stop - at), needle.data(), needle.size()));
+      if (at == nullptr) break;
+      Chunk chunk;
+      if (parse_chunk({at, stop}, chunk) != ChunkCheck::ok) continue;
+      const auto body = load<FooterBody>(chunk.body.data());
+      if (body.own_offset != start + static_cast<uint64_t>(at - window.data()) ||
+          body.manifest_offset >= body.own_offset)
+        continue;
+      last = {{body.manifest_offset, static_cast<uint32_t>(body.own_offset - body.manifest_offset)},
+              body.own_offset + kFooterBytes};
+    }
+    if (last) return last;
+  }
+  return std::nullopt;
+}
+
+}  // namespace kymo

@@ -1,0 +1,22 @@
+// Opening and saving capture files.
+#pragma once
+
+#include <functional>
+
+#include "client/capture/capture.hpp"
+
+namespace kymo {
+
+/// Told how much of some long work is done, from 0 to 1. Returns false to cancel it.
+using OnProgress = std::function<bool(double)>;
+
+/// A whole file opens from its footer. Of one that is cut, or that a server wrote, what follows the last footer is
+/// indexed first. The file itself is never changed.
+Result<std::shared_ptr<Capture>> open_capture(const std::string& path, const OnProgress& on_progress = {},
+                                              size_t cache_bytes = kDefaultCacheBytes);
+
+/// Writes the first `bytes` of a capture, as a snapshot gives them, as a whole file. The capture may be live.
+Status save_capture(const Capture& capture, uint64_t bytes, const std::string& path,
+                    const OnProgress& on_progress = {});
+
+}  // namespace kymo

@@ -1,0 +1,128 @@
+#include "client/capture/point_node.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace kymo {
+namespace {
+
+PointNode empty_node(const NodeRef& ref) {
+  PointNode node;
+  node.grid = Grid::covering(ref.begin, ref.end, kNodeBuckets);
+  node.buckets.resize(node.grid.count);
+  return node;
+}
+
+}  // namespace
+
+size_t PointLeaf::bytes() const {
+  size_t total = sizeof *this + points.capacity() * sizeof(Point);
+  for (const Point& point : points) total += point.text.size();
+  return total;
+}
+
+Extent PointLeaf::write(Store& store) const {
+  Buffer out;
+  out.put_uint(points.size());
+  Nanos previous = 0;
+  for (const Point& point : points) out.put_int(point.time - std::exchange(previous, point.time));
+  for (const Point& point : points) out.put_int(point.number);
+  for (const Point& point : points) out.put_uint(uint64_t{point.thread} << 1U | (point.is_real ? 1U : 0U));
+  for (const Point& point : points) out.put_text(point.text);
+  return store.append_packed(ChunkKind::points, out.written());
+}
+
+bool PointLeaf::read(const Store& store, Extent extent) {
+  std::vector<uint8_t> contents;
+  if (!store.read_packed(extent, ChunkKind::points, contents)) return false;
+  ByteReader in(contents);
+  points.resize(in.get_uint32(kMaxBlockEvents));
+  Nanos previous = 0;
+  for (Point& point : points) point.time = previous = in.get_time(previous);
+  for (Point& point : points) point.number = in.get_int();
+  for (Point& point : points) {
+    const uint64_t packed = in.get_uint();
+    point.thread = static_cast<uint32_t>(packed >> 1U);
+    point.is_real = (packed & 1U) != 0;
+  }
+  for (Point& point : points) point.text = in.get_text();
+  return in.ok();
+}
+
+void PointBucket::add(Nanos time, double value) {
+  PointBucket one{.count = 1, .last = value, .last_time = time};
+  if (std::isfinite(value)) one.min = one.max = value;
+  merge(one);
+}
+
+void PointBucket::merge(const PointBucket& other) {
+  count += other.count;
+  min = std::min(min, other.min);
+  max = std::max(max, other.max);
+  if (other.count != 0 && other.last_time >= last_time) {
+    last = other.last;
+    last_time = other.last_time;
+  }
+}
+
+PointNode PointNode::summarize(const NodeRef& ref, const PointLeaf& leaf) {
+  PointNode node = empty_node(ref);
+  for (const Point& point : leaf.points) {
+    node.buckets[static_cast<size_t>(node.grid.index_of(point.time))].add(point.time, point.value());
+  }
+  return node;
+}
+
+size_t PointNode::bytes() const {
+  return sizeof *this + children.size() * sizeof(NodeRef) + buckets.size() * sizeof(PointBucket);
+}
+
+Extent PointNode::write(Store& store) const {
+  Buffer out;
+  write_refs(out, children);
+  out.put_uint(points.offset);
+  out.put_uint(points.size);
+  int64_t index = 0;
+  for (const PointBucket& bucket : buckets) {
+    const Nanos start = grid.start_of(index++);
+    out.put_uint(bucket.count);
+    if (bucket.count == 0) continue;
+    out.put_int(bucket.last_time - start);
+    for (const double value : {bucket.min, bucket.max, bucket.last}) out.put_int(pack_real(value));
+  }
+  return store.append_packed(ChunkKind::point_node, out.written());
+}
+
+bool PointNode::read(const Store& store, const NodeRef& ref) {
+  std::vector<uint8_t> contents;
+  if (!store.read_packed(ref.extent, ChunkKind::point_node, contents)) return false;
+  ByteReader in(contents);
+  *this = empty_node(ref);
+  children = read_refs(in, ref);
+  points = {in.get_uint(), in.get_uint32()};
+  int64_t index = 0;
+  for (PointBucket& bucket : buckets) {
+    const Nanos start = grid.start_of(index++);
+    bucket.count = in.get_uint();
+    if (bucket.count == 0) continue;
+    bucket.last_time = in.get_time(start);
+    for (double* value : {&bucket.min, &bucket.max, &bucket.last}) *value = unpack_real(in.get_int());
+  }
+  return in.ok();
+}
+
+Extent write_point_parent(Store& store, const NodeRef& parent, const std::vector<NodeRef>& children) {
+  PointNode node = empty_node(parent);
+  node.children = children;
+  for (const NodeRef& ref : children) {
+    PointNode child;
+    if (!child.read(store, ref)) continue;
+    int64_t index = 0;
+    for (const PointBucket& bucket : child.buckets) {
+      node.buckets[static_cast<size_t>(node.grid.index_of(child.grid.start_of(index++)))].merge(bucket);
+    }
+  }
+  return node.write(store);
+}
+
+}  // namespace kymo

@@ -1,0 +1,70 @@
+#include "client/capture/reader.hpp"
+
+#include "client/capture/loader.hpp"
+
+namespace kymo {
+namespace {
+
+bool read_zones(Capture& capture, const NodeRef& ref, ZoneLeaf& leaf) {
+  return leaf.read(capture.store, capture.dictionary, ref, *Reader(capture).zone_node(ref));
+}
+
+}  // namespace
+
+template <typename T, typename Load>
+std::shared_ptr<const T> Reader::fetch(const NodeRef& ref, Part part, Load load) {
+  // The type is part of the key, so that a damaged index cannot make one pass for another.
+  constexpr bool kOfPoints = std::is_same_v<T, PointNode> || std::is_same_v<T, PointLeaf>;
+  const Cache::Key key = ref.extent.offset << 3U | static_cast<uint64_t>(part) << 1U | (kOfPoints ? 1U : 0U);
+  if (Cache::Value found = capture_->cache.find(key)) return std::static_pointer_cast<const T>(std::move(found));
+
+  auto job = [capture = capture_, ref, key, load] {
+    auto value = std::make_shared<T>();
+    if (!load(*capture, ref, *value)) {
+      *value = {};
+      capture->has_unreadable_parts = true;
+    }
+    capture->cache.insert(key, value, value->bytes(), ref.resident);
+    return value;
+  };
+  if (loader_ == nullptr) return job();
+  ++misses_;
+  loader_->request(key, std::move(job));
+  return nullptr;
+}
+
+std::shared_ptr<const ZoneNode> Reader::zone_node(const NodeRef& ref) {
+  if (ref.resident != nullptr) return std::static_pointer_cast<const ZoneNode>(ref.resident);
+  return fetch<ZoneNode>(ref, Part::node, [](Capture& capture, const NodeRef& at, ZoneNode& node) {
+    return node.read(capture.store, at);
+  });
+}
+
+std::shared_ptr<const ZoneLeaf> Reader::zones(const NodeRef& leaf) {
+  return fetch<ZoneLeaf>(leaf, Part::leaf, read_zones);
+}
+
+std::shared_ptr<const ZoneRows> Reader::fine_rows(const NodeRef& leaf) {
+  return fetch<ZoneRows>(leaf, Part::fine_rows, [](Capture& capture, const NodeRef& at, ZoneRows& rows) {
+    ZoneLeaf zones;
+    if (!read_zones(capture, at, zones)) return false;
+    rows = zones.summarize(at, kFineBuckets);
+    return true;
+  });
+}
+
+std::shared_ptr<const PointNode> Reader::point_node(const NodeRef& ref) {
+  if (ref.resident != nullptr) return std::static_pointer_cast<const PointNode>(ref.resident);
+  return fetch<PointNode>(ref, Part::node, [](Capture& capture, const NodeRef& at, PointNode& node) {
+    return node.read(capture.store, at);
+  });
+}
+
+std::shared_ptr<const PointLeaf> Reader::points(const NodeRef& leaf) {
+  if (leaf.resident != nullptr) return point_node(leaf)->resident_points;
+  return fetch<PointLeaf>(leaf, Part::leaf, [](Capture& capture, const NodeRef& at, PointLeaf& points) {
+    return points.read(capture.store, Reader(capture).point_node(at)->points);
+  });
+}
+
+}  // namespace kymo

@@ -1,0 +1,75 @@
+// What a capture holds at one moment. A snapshot never changes, so any thread can keep and read it.
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "client/capture/point_node.hpp"
+#include "client/capture/zone_node.hpp"
+
+namespace kymo {
+
+/// One stream.
+struct Process {
+  uint32_t pid = 0;
+  std::string name;
+  std::string host;
+  Nanos start = 0;           // when its server started
+  Nanos unix_start = 0;      // the same moment, since 1970
+  Nanos begin = kEndOfTime;  // of its data
+  Nanos end = 0;
+  Ending ending = Ending::none;  // none while it is live
+  uint64_t events = 0;
+  uint64_t lost_events = 0;
+};
+
+struct Thread {
+  uint32_t process = 0;
+  uint32_t id = 0;  // within its stream
+  uint32_t system_id = 0;
+  std::string name;
+  uint32_t depth = 0;  // of its deepest stack
+  uint64_t zones = 0;
+  uint64_t unfinished_zones = 0;
+  bool joined_late = false;  // its earlier events had left the history
+  std::vector<NodeRef> roots;
+
+  // Where indexing goes on from.
+  uint64_t next_sequence = 0;
+  Nanos time = kStartOfTime;
+  bool in_doubt = false;  // events were lost since its last block, perhaps some of its own
+  std::vector<OpenZone> stack;
+};
+
+/// What a point's number is: a counter's value; the length of the frame that ends there, or 0; a message's colour;
+/// the length of the overhead or gap that starts there; a Problem.
+enum class SeriesKind : uint8_t { counter, frames, messages, overhead, gaps, problems };
+
+constexpr bool belongs_to_thread(SeriesKind kind) {
+  return kind >= SeriesKind::overhead;
+}
+
+struct Series {
+  SeriesKind kind = SeriesKind::counter;
+  uint32_t process = 0;
+  uint32_t thread = 0;  // for the kinds that belong to one
+  NameId name = 0;
+  NameId unit = 0;
+  PointBucket total;
+  std::vector<NodeRef> roots;
+};
+
+using ProblemCounts = std::array<uint64_t, kProblemKinds>;
+
+struct Snapshot {
+  // A track keeps its place in these lists in all later snapshots.
+  std::vector<Process> processes;
+  std::vector<std::shared_ptr<const Thread>> threads;
+  std::vector<std::shared_ptr<const Series>> series;
+  ProblemCounts problems{};
+  Nanos begin = 0;
+  Nanos end = 0;
+  uint64_t bytes = 0;
+};
+
+}  // namespace kymo

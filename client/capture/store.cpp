@@ -1,0 +1,57 @@
+#include "client/capture/store.hpp"
+
+#include <algorithm>
+
+#include "common/buffer.hpp"
+
+namespace kymo {
+
+Store::Store(File file, Access access) : size_(file.size()) {
+  if (access == Access::read_only) original_size_ = size_;
+  (access == Access::read_only ? original_ : appended_) = std::move(file);
+}
+
+bool Store::read(uint64_t offset, MutableBytes bytes) const {
+  if (offset > size() || bytes.size() > size() - offset) return false;
+  const size_t first = offset < original_size_ ? std::min<uint64_t>(bytes.size(), original_size_ - offset) : 0;
+  if (first != 0 && !original_.read_at(offset, bytes.first(first))) return false;
+  return first == bytes.size() || appended_.read_at(offset + first - original_size_, bytes.subspan(first));
+}
+
+bool Store::read_chunk(Extent extent, ChunkKind kind, std::vector<uint8_t>& buffer, Bytes& body) const {
+  if (extent.size > size()) return false;
+  buffer.resize(extent.size);
+  Chunk chunk;
+  if (!read(extent.offset, buffer) || parse_chunk(buffer, chunk) != ChunkCheck::ok) return false;
+  body = chunk.body;
+  return chunk.header.kind == kind;
+}
+
+Extent Store::append(Bytes bytes) {
+  const Extent extent{size(), static_cast<uint32_t>(bytes.size())};
+  if (status_.ok() && !appended_.is_open()) {
+    Result<File> spool = File::create_spool();
+    if (spool.ok()) {
+      appended_ = std::move(*spool);
+    } else {
+      status_ = spool.error();
+    }
+  }
+  if (status_.ok()) status_ = appended_.write_at(extent.offset - original_size_, bytes);
+  if (status_.ok()) size_.store(extent.offset + bytes.size(), std::memory_order_release);
+  return extent;
+}
+
+Extent Store::append_packed(ChunkKind kind, Bytes contents) {
+  Buffer chunk;
+  put_chunk(chunk, kind, [&](Buffer& body) { body.put_packed(contents); });
+  return append(chunk.written());
+}
+
+bool Store::read_packed(Extent extent, ChunkKind kind, std::vector<uint8_t>& contents) const {
+  std::vector<uint8_t> buffer;
+  Bytes body;
+  return read_chunk(extent, kind, buffer, body) && unpack(body, kMaxIndexChunkBytes, contents);
+}
+
+}  // namespace kymo

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "client/capture/file.hpp"
+#include "common/chunk.hpp"
+
+namespace kymo {
+
+/// Where a whole chunk lies in a store.
+struct Extent {
+  uint64_t offset = 0;
+  uint32_t size = 0;
+};
+
+/// The bytes of a capture. One thread appends, while any number read what is already there.
+///
+/// A file that was opened is never written to. If it needs more index, that goes to a spool, which continues its
+/// offsets.
+class Store {
+ public:
+  enum class Access { read_only, append };
+
+  Store(File file, Access access);
+
+  [[nodiscard]] uint64_t size() const { return size_.load(std::memory_order_acquire); }
+  [[nodiscard]] bool read(uint64_t offset, MutableBytes bytes) const;
+
+  /// Reads and verifies a chunk of that kind into `buffer`. Returns false when it is not there or damaged.
+  [[nodiscard]] bool read_chunk(Extent extent, ChunkKind kind, std::vector<uint8_t>& buffer, Bytes& body) const;
+
+  /// After the first failure nothing more is written, and `status()` says why.
+  Extent append(Bytes bytes);
+  /// Appends an index chunk whose body is `contents`, packed.
+  Extent append_packed(ChunkKind kind, Bytes contents);
+  [[nodiscard]] bool read_packed(Extent extent, ChunkKind kind, std::vector<uint8_t>& contents) const;
+
+  [[nodiscard]] const Status& status() const { return status_; }
+
+ private:
+  File original_;
+  uint64_t original_size_ = 0;
+  File appended_;
+  std::atomic<uint64_t> size_;
+  Status status_;
+};
+
+}  // namespace kymo

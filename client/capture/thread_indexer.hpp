@@ -1,0 +1,49 @@
+#pragma once
+
+#include "client/capture/leaf_builder.hpp"
+#include "client/capture/snapshot.hpp"
+
+namespace kymo {
+
+/// Builds one thread's index from its blocks, and keeps the nesting right across lost ones.
+class ThreadIndexer {
+ public:
+  ThreadIndexer(Store& store, Dictionary& dictionary, Thread thread);
+
+  struct Outcome {
+    bool used = false;  // a block after a gap is of no use until one is a checkpoint
+    Nanos gap_begin = 0;
+    Nanos gap_length = -1;  // not negative when blocks were missing before this one
+    uint64_t lost_names = 0;
+  };
+  Outcome add(const Block& block, Extent extent);
+
+  void doubt();
+
+  /// Writes the growing leaf, so that `state()` says everything.
+  void seal();
+
+  /// Zones that are still open run to `stream_end`, unfinished.
+  void close(Nanos stream_end);
+
+  [[nodiscard]] const Thread& state() const { return thread_; }
+
+  /// The thread as if its stream ended now. The same object comes back for as long as that has not changed.
+  std::shared_ptr<const Thread> view(Nanos stream_end);
+
+ private:
+  void resume_at_checkpoint(const Block& block);
+  void open_leaf(Nanos begin, uint32_t inherited_depth);
+  void write_leaf(Nanos end, uint32_t kept_depth);
+  [[nodiscard]] Nanos end_for(Nanos stream_end) const;
+  [[nodiscard]] WriteParent parent_writer() const;
+
+  Store* store_;
+  Dictionary* dictionary_;
+  Thread thread_;
+  std::unique_ptr<LeafBuilder> leaf_;  // there is one whenever a zone is open
+  std::shared_ptr<const Thread> view_;
+  Nanos view_end_ = 0;
+};
+
+}  // namespace kymo

@@ -1,0 +1,51 @@
+// What the index trees of zones and of points have in common.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "client/capture/store.hpp"
+#include "common/buffer.hpp"
+#include "common/time.hpp"
+
+namespace kymo {
+
+constexpr size_t kFanOut = 16;
+
+/// What is known of a node without reading it.
+///
+/// A node is written right after its last child, so offsets also give the order of a tree's leaves.
+struct NodeRef {
+  Extent extent;
+  uint32_t level = 0;  // 0 for a leaf
+  Nanos begin = 0;
+  Nanos end = 0;
+  uint64_t count = 0;      // points, or zones that end here
+  uint32_t min_depth = 0;  // the fewest zones that are open at any moment in it
+  uint32_t details = 0;    // whether any zone gets a text or number in it
+
+  /// The newest leaf of a live track is still growing, and so is in memory, not in the file.
+  std::shared_ptr<const void> resident;
+
+  /// Gives a resident leaf an offset of its own, beyond any file.
+  void make_resident(std::shared_ptr<const void> node);
+};
+
+/// Sums up the children. The extent is left for the caller.
+NodeRef parent_of(const std::vector<NodeRef>& children);
+
+void write_refs(Buffer& out, const std::vector<NodeRef>& refs);
+/// Accepts only nodes that lie before `parent` and below it, so a damaged tree has no cycle.
+std::vector<NodeRef> read_refs(ByteReader& in, const NodeRef& parent);
+
+/// Writes the node above some children, and says where.
+using WriteParent = std::function<Extent(const NodeRef& parent, const std::vector<NodeRef>& children)>;
+
+/// `roots` are the nodes that have no parent yet, oldest first. Every kFanOut of one level get one.
+void add_leaf(std::vector<NodeRef>& roots, const NodeRef& leaf, const WriteParent& write_parent);
+
+/// Leaves one root, for a tree that will get no more leaves.
+void close_tree(std::vector<NodeRef>& roots, const WriteParent& write_parent);
+
+}  // namespace kymo

@@ -1,0 +1,167 @@
+#include "client/capture/zone_node.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr size_t kMaxParentTableRows = 32768;
+
+void write_wide(Buffer& out, __uint128_t value) {
+  out.put_uint(static_cast<uint64_t>(value));
+  out.put_uint(static_cast<uint64_t>(value >> 64U));
+}
+
+__uint128_t read_wide(ByteReader& in) {
+  const uint64_t low = in.get_uint();
+  return static_cast<__uint128_t>(in.get_uint()) << 64U | low;
+}
+
+void write_table(Buffer& out, const std::vector<NameRow>& table) {
+  out.put_uint(table.size());
+  for (const NameRow& row : table) {
+    for (const uint64_t number : {uint64_t{row.name}, row.finished, row.unfinished}) out.put_uint(number);
+    out.put_int(row.inclusive);
+    out.put_int(row.self);
+    if (row.finished == 0) continue;
+    out.put_int(row.min);
+    if (row.finished == 1) continue;
+    out.put_int(row.max);
+    write_wide(out, row.sum);
+    write_wide(out, row.squares);
+  }
+}
+
+std::vector<NameRow> read_table(ByteReader& in) {
+  std::vector<NameRow> table;
+  for (size_t count = in.get_count(); in.ok() && table.size() < count;) {
+    NameRow& row =
+        table.emplace_back(NameRow{in.get_uint32(), in.get_uint(), in.get_uint(), in.get_int(), in.get_int()});
+    if (row.finished == 1) {
+      row.finished = 0;
+      row.add_finished(in.get_int());
+    } else if (row.finished != 0) {
+      row.min = in.get_int();
+      row.max = in.get_int();
+      row.sum = read_wide(in);
+      row.squares = read_wide(in);
+    }
+  }
+  return table;
+}
+
+/// Field by field, so that the compressor sees runs.
+void write_rows(Buffer& out, const ZoneRows& rows) {
+  out.put_uint(rows.depth());
+  for (const ZoneBucket& bucket : rows.buckets) out.put_uint(bucket.label);
+  std::vector<uint8_t> planes(3 * rows.buckets.size());
+  for (size_t index = 0, count = rows.buckets.size(); index < count; ++index) {
+    const ZoneBucket& bucket = rows.buckets[index];
+    planes[index] = static_cast<uint8_t>(bucket.begins | bucket.ends << 2U);
+    planes[count + index] = static_cast<uint8_t>(bucket.busy >> 8U);
+    planes[2 * count + index] = static_cast<uint8_t>(bucket.busy);
+  }
+  out.put_bytes(planes);
+}
+
+ZoneRows read_rows(ByteReader& in, const NodeRef& ref) {
+  ZoneRows rows{Grid::covering(ref.begin, ref.end, kNodeBuckets), {}};
+  const size_t count = size_t{in.get_uint32(kMaxDrawnDepth)} * rows.grid.count;
+  rows.buckets.resize(count);
+  for (ZoneBucket& bucket : rows.buckets) bucket.label = in.get_uint32();
+  const Bytes planes = in.get_bytes(3 * count);
+  for (size_t index = 0; in.ok() && index < count; ++index) {
+    ZoneBucket& bucket = rows.buckets[index];
+    bucket.begins = planes[index] & 3U;
+    bucket.ends = planes[index] >> 2U;
+    bucket.busy = static_cast<uint16_t>(planes[count + index] << 8U | planes[2 * count + index]);
+  }
+  return rows;
+}
+
+}  // namespace
+
+void write_stack(Buffer& out, const std::vector<OpenZone>& stack) {
+  out.put_uint(stack.size());
+  Nanos previous = 0;
+  for (const OpenZone& zone : stack) {
+    out.put_uint(zone.label);
+    out.put_int(zone.begin - std::exchange(previous, zone.begin));
+  }
+}
+
+std::vector<OpenZone> read_stack(ByteReader& in) {
+  std::vector<OpenZone> stack(in.get_uint32(kMaxDepth));
+  Nanos previous = 0;
+  for (OpenZone& zone : stack) {
+    zone = {in.get_uint32(), in.get_time(previous)};
+    previous = zone.begin;
+  }
+  return stack;
+}
+
+size_t ZoneNode::bytes() const {
+  return sizeof *this + children.size() * sizeof(NodeRef) + blocks.size() * sizeof(Extent) +
+         stack.size() * sizeof(OpenZone) + rows.bytes() + table.capacity() * sizeof(NameRow);
+}
+
+Extent ZoneNode::write(Store& store) const {
+  Buffer out;
+  write_refs(out, children);
+  out.put_uint(stream);
+  out.put_uint(blocks.size());
+  uint64_t previous = 0;
+  for (const Extent& block : blocks) {
+    out.put_uint(block.offset - std::exchange(previous, block.offset));
+    out.put_uint(block.size);
+  }
+  write_stack(out, stack);
+  out.put_uint(inherited_depth);
+  out.put_uint(kept_depth);
+  write_rows(out, rows);
+  out.put_uint(has_table ? 1 : 0);
+  write_table(out, table);
+  return store.append_packed(ChunkKind::zone_node, out.written());
+}
+
+bool ZoneNode::read(const Store& store, const NodeRef& ref) {
+  std::vector<uint8_t> contents;
+  if (!store.read_packed(ref.extent, ChunkKind::zone_node, contents)) return false;
+  ByteReader in(contents);
+  children = read_refs(in, ref);
+  stream = in.get_uint32();
+  blocks.resize(in.get_count());
+  uint64_t offset = 0;
+  for (Extent& block : blocks) {
+    offset += in.get_uint();
+    block = {offset, in.get_uint32()};
+  }
+  stack = read_stack(in);
+  inherited_depth = in.get_uint32();
+  kept_depth = in.get_uint32();
+  rows = read_rows(in, ref);
+  has_table = in.get_uint() != 0;
+  table = read_table(in);
+  return in.ok() &&
+         std::all_of(stack.begin(), stack.end(), [&](const OpenZone& zone) { return zone.begin <= ref.begin; });
+}
+
+Extent write_zone_parent(Store& store, const NodeRef& parent, const std::vector<NodeRef>& children) {
+  ZoneNode node;
+  node.children = children;
+  ZoneRowsBuilder rows;
+  NameTable table;
+  for (const NodeRef& ref : children) {
+    ZoneNode child;
+    const bool readable = child.read(store, ref);
+    if (readable) {
+      rows.cover(parent.begin, parent.end, child.rows.depth());
+      rows.add(child.rows);
+    }
+    node.has_table = node.has_table && readable && child.has_table && table.rows.size() <= kMaxParentTableRows;
+    if (node.has_table) table.merge(child.table);
+  }
+  node.rows = rows.build();
+  if (node.has_table) node.table = std::move(table.rows);
+  return node.write(store);
+}
+
+}  // namespace kymo

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "client/capture/name_table.hpp"
+#include "client/capture/tree.hpp"
+#include "client/capture/zone_rows.hpp"
+
+namespace kymo {
+
+struct OpenZone {
+  LabelId label = kNoLabel;
+  Nanos begin = 0;
+};
+
+void write_stack(Buffer& out, const std::vector<OpenZone>& stack);
+std::vector<OpenZone> read_stack(ByteReader& in);
+
+/// A node of a thread's index. Leaves follow one another in time, and no zone is open between two of them, except
+/// across a gap of lost events, whose time belongs to no zone.
+struct ZoneNode {
+  std::vector<NodeRef> children;
+
+  // A leaf has these instead.
+  uint32_t stream = 0;
+  std::vector<Extent> blocks;
+  std::vector<OpenZone> stack;   // open at its start
+  uint32_t inherited_depth = 0;  // how many of those were in the leaf before
+  uint32_t kept_depth = 0;       // of the zones open at its end, how many go on; the rest are unfinished
+
+  ZoneRows rows;
+
+  /// A zone's count and length go to the leaf where it ends. A parent of very many names has no table.
+  bool has_table = true;
+  std::vector<NameRow> table;
+
+  [[nodiscard]] size_t bytes() const;
+
+  Extent write(Store& store) const;
+  [[nodiscard]] bool read(const Store& store, const NodeRef& ref);
+};
+
+/// Merges the children's summaries into a new node. A `WriteParent`.
+Extent write_zone_parent(Store& store, const NodeRef& parent, const std::vector<NodeRef>& children);
+
+}  // namespace kymo

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "client/capture/dictionary.hpp"
+#include "common/block_reader.hpp"
+
+namespace kymo {
+
+/// Tells `visitor` of a block's zone events, in order. Both the indexer and the leaf reader see blocks through this.
+///
+///   Opener opener(LabelId)                 called once for each fixed site, and for each zone with a run-time name
+///   void begin(const Opener&, Nanos)
+///   void end(Nanos)
+///   void cut(Nanos)
+///   LabelId& innermost_label()
+///   void detail(EventKind, const Payload&)
+template <typename Visitor>
+void walk_zones(const Block& block, uint32_t stream, Dictionary& dictionary, Visitor& visitor) {
+  struct Entry {
+    EventKind kind{};
+    LabelId label = kNoLabel;
+    decltype(visitor.opener(kNoLabel)) opener{};
+  };
+  std::vector<Entry> entries(block.palette.size());
+  for (size_t index = 0; index < entries.size(); ++index) {
+    Entry& entry = entries[index];
+    entry.kind = kind_of(block.palette[index]);
+    if (entry.kind != EventKind::begin && entry.kind != EventKind::begin_named) continue;
+    entry.label = dictionary.label_of(stream, site_of(block.palette[index]));
+    if (entry.kind == EventKind::begin) entry.opener = visitor.opener(entry.label);
+  }
+
+  const Payload* payload = block.payloads.data();
+  const Nanos* next_time = block.times.data();
+  for (const uint16_t index : block.symbols) {
+    const Entry& entry = entries[index];
+    const Nanos time = *next_time++;
+    if (entry.kind == EventKind::begin) {
+      visitor.begin(entry.opener, time);
+    } else if (entry.kind == EventKind::end) {
+      visitor.end(time);
+    } else {
+      if (entry.kind == EventKind::cut) {
+        visitor.cut(time);
+      } else if (entry.kind == EventKind::begin_named) {
+        visitor.begin(visitor.opener(dictionary.with_name(entry.label, payload->text)), time);
+      } else if (entry.kind == EventKind::zone_color) {
+        LabelId& label = visitor.innermost_label();
+        label = dictionary.with_color(label, static_cast<uint32_t>(payload->number));
+      } else if (entry.kind == EventKind::zone_number || entry.kind == EventKind::zone_text) {
+        visitor.detail(entry.kind, *payload);
+      }
+      if (has_payload(make_symbol(entry.kind))) ++payload;
+    }
+  }
+}
+
+}  // namespace kymo

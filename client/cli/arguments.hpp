@@ -1,0 +1,67 @@
+// The command line of both programs, as plain data.
+#pragma once
+
+#include <variant>
+
+#include "client/ingest/target.hpp"
+#include "common/time.hpp"
+
+namespace kymo {
+
+constexpr int kFailure = 1;
+constexpr int kWrongUsage = 2;
+
+struct RecordOptions {
+  Target target;
+  std::string output;  // empty for a name that is not taken
+  std::optional<Nanos> duration;
+};
+
+struct ViewOptions {
+  Target target;
+  std::string file;
+  std::string report;  // a file that is kept up to date with what the window shows
+};
+
+struct ListOptions {
+  bool tokens = false;
+  bool json = false;
+};
+
+/// Times count from the capture's start.
+struct QueryOptions {
+  std::string file;
+  std::optional<Nanos> from;
+  std::optional<Nanos> to;
+  std::optional<std::string> thread;
+  bool json = false;
+};
+
+struct InfoOptions : QueryOptions {};
+
+struct StatsOptions : QueryOptions {
+  size_t top = SIZE_MAX;
+};
+
+struct RenderOptions {
+  std::string file;
+  std::string output;
+  std::optional<Nanos> from;
+  std::optional<Nanos> to;
+  int width = 1920;
+  int height = 1080;
+  bool light = false;
+};
+
+/// Help, the version or a complaint has been printed, and there is nothing more to do.
+struct Finished {
+  int status = 0;
+};
+
+using Command =
+    std::variant<Finished, RecordOptions, ViewOptions, ListOptions, InfoOptions, StatsOptions, RenderOptions>;
+
+/// `arguments` are those after the program's name.
+Command parse_arguments(std::vector<std::string> arguments);
+
+}  // namespace kymo

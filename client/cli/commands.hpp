@@ -1,0 +1,16 @@
+// One file each. All return the exit status.
+#pragma once
+
+#include "client/cli/arguments.hpp"
+
+namespace kymo {
+
+int run_record(const RecordOptions& options);
+int run_list(const ListOptions& options);
+int run_info(const InfoOptions& options);
+int run_stats(const StatsOptions& options);
+
+/// Replaces this process with `kymo-viewer`, so that `kymo` itself needs no GL library.
+int run_viewer(char** arguments);
+
+}  // namespace kymo

@@ -1,0 +1,31 @@
+// Standard error, which takes progress and complaints.
+#pragma once
+
+#include <string>
+
+#include "common/result.hpp"
+
+namespace kymo {
+
+/// One line, after "kymo: ".
+void complain(const std::string& message);
+
+/// Complains, and returns the exit status of a failure.
+int fail(const Error& error);
+
+/// A line that is written over and over, and wiped at the end. It shows only on a terminal, in the foreground.
+class ProgressLine {
+ public:
+  ProgressLine() = default;
+  ~ProgressLine() { clear(); }
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+
+  void show(const std::string& text);
+  void clear();
+
+ private:
+  bool shown_ = false;
+};
+
+}  // namespace kymo

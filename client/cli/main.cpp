@@ -1,0 +1,26 @@
+#include <cerrno>
+#include <cstdio>
+
+#include "client/cli/commands.hpp"
+#include "client/cli/console.hpp"
+
+using namespace kymo;
+
+namespace {
+
+int run(const Command& command, char** arguments) {
+  if (const auto* finished = std::get_if<Finished>(&command)) return finished->status;
+  if (const auto* options = std::get_if<RecordOptions>(&command)) return run_record(*options);
+  if (const auto* options = std::get_if<ListOptions>(&command)) return run_list(*options);
+  if (const auto* options = std::get_if<InfoOptions>(&command)) return run_info(*options);
+  if (const auto* options = std::get_if<StatsOptions>(&command)) return run_stats(*options);
+  return run_viewer(arguments);
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  const int status = run(parse_arguments({arguments + 1, arguments + count}), arguments);
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) return fail(system_error("cannot write the output", errno));
+  return status;
+}

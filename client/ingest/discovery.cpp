@@ -1,0 +1,72 @@
+#include "client/ingest/discovery.hpp"
+
+#include <dirent.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <map>
+
+#include "common/rendezvous.hpp"
+
+namespace kymo {
+namespace {
+
+/// 0 unless all of the text is a number.
+template <typename T>
+T number_in(std::string_view text) {
+  T number = 0;
+  const char* end = text.data() + text.size();
+  return std::from_chars(text.data(), end, number).ptr == end ? number : 0;
+}
+
+std::string_view value_of(std::string_view entry, std::string_view key) {
+  while (!entry.empty()) {
+    const std::string_view line = entry.substr(0, entry.find('\n'));
+    if (line.starts_with(key)) return line.substr(key.size());
+    entry.remove_prefix(std::min(line.size() + 1, entry.size()));
+  }
+  return {};
+}
+
+std::string reachable(std::string_view host) {
+  if (host == "0.0.0.0") return "127.0.0.1";
+  return std::string(host == "::" ? "::1" : host);
+}
+
+void read_entry(const std::string& path, int pid, std::map<int, RunningProgram>& programs) {
+  char buffer[2048];
+  const std::string_view entry = read_small_file(path.c_str(), buffer, sizeof buffer);
+  if (entry.empty()) return;
+  if (number_in<uint64_t>(value_of(entry, "start=")) != process_start(pid)) {
+    unlink(path.c_str());
+    return;
+  }
+  programs[pid] = {pid, std::string(value_of(entry, "name=")), reachable(value_of(entry, "host=")),
+                   number_in<uint16_t>(value_of(entry, "port=")), std::string(value_of(entry, "token="))};
+}
+
+}  // namespace
+
+std::string RunningProgram::address() const {
+  return (host.find(':') != std::string::npos ? "[" + host + "]" : host) + ":" + std::to_string(port);
+}
+
+std::vector<RunningProgram> find_programs() {
+  std::map<int, RunningProgram> programs;
+  for (const DiscoveryPlace place : kDiscoveryPlaces) {
+    PathText path{};
+    DIR* folder = find_discovery_folder(place, false, path) ? opendir(path.data()) : nullptr;
+    if (folder == nullptr) continue;
+    while (const dirent* entry = readdir(folder)) {
+      const int pid = number_in<int>(entry->d_name);
+      if (pid > 0) read_entry(std::string(path.data()) + "/" + entry->d_name, pid, programs);
+    }
+    closedir(folder);
+  }
+  std::vector<RunningProgram> list;
+  list.reserve(programs.size());
+  for (auto& [pid, program] : programs) list.push_back(std::move(program));
+  return list;
+}
+
+}  // namespace kymo

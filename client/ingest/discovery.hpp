@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace kymo {
+
+/// One of this user's programs that can be connected to.
+struct RunningProgram {
+  int pid = 0;
+  std::string name;
+  std::string host;  // numeric, and one that can be connected to
+  uint16_t port = 0;
+  std::string token;
+
+  /// `host:port`.
+  [[nodiscard]] std::string address() const;
+  bool operator==(const RunningProgram&) const = default;
+};
+
+/// In order of pid. Entries that dead programs left behind are removed.
+std::vector<RunningProgram> find_programs();
+
+}  // namespace kymo

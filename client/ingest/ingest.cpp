@@ -1,0 +1,86 @@
+#include "client/ingest/ingest.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr Nanos kSnapshotInterval = 16 * kMillisecond;
+/// With very many tracks snapshots come less often, so that they take at most a part of the thread's time.
+constexpr Nanos kTimePerSnapshotTime = 8;
+/// A Ctrl-C may kill the program before it reaches this process.
+constexpr Nanos kStopLeeway = 250 * kMillisecond;
+
+}  // namespace
+
+void Ingest::run(Channel& channel, const std::function<void()>& on_change) {
+  Nanos next_snapshot = 0;
+  bool has_news = false;
+  for (bool done = false; !done;) {
+    Delivery delivery;
+    if (channel.pop(delivery, has_news ? std::max<Nanos>(next_snapshot - now(), 0) : kEndOfTime)) {
+      done = delivery.kind == Delivery::Kind::done;
+      if (delivery.kind == Delivery::Kind::chunks) append(delivery);
+      if (delivery.kind == Delivery::Kind::closed) close(delivery);
+      if (done) finish();
+      has_news = live_;
+    }
+    const Nanos time = now();
+    const bool publish = done || (has_news && time >= next_snapshot);
+    if (publish) {
+      capture_.publish(indexer_.snapshot());
+      next_snapshot = time + std::max(kSnapshotInterval, (now() - time) * kTimePerSnapshotTime);
+      has_news = false;
+    }
+    if (update_state(done) || publish) on_change();
+  }
+}
+
+void Ingest::append(Delivery& delivery) {
+  const uint32_t stream = streams_.try_emplace(delivery.connection, indexer_.next_stream()).first->second;
+  Chunk chunk;
+  for (MutableBytes rest = delivery.chunks; frame_chunk(rest, chunk) == ChunkCheck::ok;
+       rest = rest.subspan(chunk.size())) {
+    indexer_.append(stream, rest.first(chunk.size()));
+  }
+}
+
+void Ingest::close(const Delivery& delivery) {
+  if (error_.empty()) error_ = delivery.error;
+  const auto entry = streams_.extract(delivery.connection);
+  if (entry.empty() || entry.mapped() >= indexer_.processes().size()) return;
+  if (indexer_.processes()[entry.mapped()].ending != Ending::none) return;
+  indexer_.end_stream(entry.mapped(), Ending::dropped);
+  dropped_.emplace_back(entry.mapped(), now());
+}
+
+void Ingest::finish() {
+  for (const auto& [stream, time] : dropped_) {
+    if (time >= stopped_at_ - kStopLeeway) indexer_.end_stream(stream, Ending::client_stopped);
+  }
+  indexer_.write_manifest();
+}
+
+bool Ingest::update_state(bool done) {
+  if (error_.empty()) error_ = capture_.store.status().error().message;
+  SessionState state{SessionState::Phase::waiting, error_, indexer_.processes().size(), 0, 0, capture_.store.size()};
+  if (state.streams != 0) state.phase = SessionState::Phase::live;
+  if (done) state.phase = SessionState::Phase::over;
+  for (const Process& process : indexer_.processes()) {
+    state.events += process.events;
+    state.lost_events += process.lost_events;
+  }
+  const std::lock_guard lock(mutex_);
+  std::swap(state, state_);
+  return state.phase != state_.phase || state.error != state_.error;
+}
+
+SessionState Ingest::state() {
+  const std::lock_guard lock(mutex_);
+  return state_;
+}
+
+void Ingest::note_stop() {
+  Nanos never = kEndOfTime;
+  stopped_at_.compare_exchange_strong(never, now());
+}
+
+}  // namespace kymo

@@ -1,0 +1,394 @@
+#include "client/ingest/network.hpp"
+
+#include <poll.h>
+#include <unistd.h>
+#include <uv.h>
+
+#include <deque>
+#include <list>
+#include <thread>
+
+#include "client/ingest/stream_parser.hpp"
+#include "common/buffer.hpp"
+#include "common/records.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr uint64_t kAnswerPatienceMs = 5000;
+constexpr uint64_t kFinishPatienceMs = 2000;
+constexpr unsigned kKeepAliveSeconds = 10;
+
+template <typename Handle>
+uv_handle_t* as_handle(Handle& handle) {
+  return reinterpret_cast<uv_handle_t*>(&handle);
+}
+
+template <typename Handle>
+uv_stream_t* as_stream(Handle& handle) {
+  return reinterpret_cast<uv_stream_t*>(&handle);
+}
+
+struct Link {
+  uv_any_handle socket{};
+  uv_connect_t request{};
+  uint64_t id = 0;
+  StreamParser parser;
+  bool connected = false;
+  bool closing = false;
+
+  /// A socket always has room for the few bytes that a client says.
+  void say(Buffer& message) {
+    const uv_buf_t bytes{reinterpret_cast<char*>(message.written().data()), message.size()};
+    uv_try_write(&socket.stream, &bytes, 1);
+  }
+};
+
+}  // namespace
+
+class Network::Loop {
+ public:
+  enum class Wish { run, finish, abort, quit };
+
+  explicit Loop(Channel& channel) : channel_(channel) {}
+
+  ~Loop() {
+    if (thread_.joinable()) {
+      wish(Wish::quit);
+      thread_.join();
+    }
+    if (loop_.data == nullptr) return;
+    uv_walk(
+        &loop_,
+        [](uv_handle_t* handle, void*) {
+          if (uv_is_closing(handle) == 0) uv_close(handle, nullptr);
+        },
+        nullptr);
+    uv_run(&loop_, UV_RUN_DEFAULT);
+    uv_loop_close(&loop_);
+    uv_freeaddrinfo(addresses_);
+  }
+
+  Loop(const Loop&) = delete;
+  Loop& operator=(const Loop&) = delete;
+
+  Status connect(Endpoint endpoint) {
+    if (Status status = initialize(); !status.ok()) return status;
+    endpoint_ = std::move(endpoint);
+    start([this] { resolve(); });
+    return {};
+  }
+
+  Status launch(Program& program, const std::vector<std::string>& command, std::function<void()> on_exit) {
+    if (Status status = initialize(); !status.ok()) return status;
+    Result<std::string> launcher = listen();
+    if (!launcher.ok()) return launcher.error();
+    program_ = &program;
+    on_exit_ = std::move(on_exit);
+    uv_signal_init(&loop_, &child_signal_);
+    uv_signal_start(
+        &child_signal_, [](uv_signal_t* handle, int) { of(handle).notice_exit(); }, SIGCHLD);
+    if (Status status = program.launch(command, *launcher); !status.ok()) return status;
+    start([] {});
+    return {};
+  }
+
+  void wish(Wish wish) {
+    for (Wish before = wish_; before < wish && !wish_.compare_exchange_weak(before, wish);) {
+    }
+    if (loop_.data != nullptr) uv_async_send(&doorbell_);
+  }
+
+ private:
+  template <typename Handle>
+  static Loop& of(Handle* handle) {
+    return *static_cast<Loop*>(handle->loop->data);
+  }
+
+  Status initialize() {
+    if (const int error = uv_loop_init(&loop_)) return system_error("cannot start the network thread", -error);
+    loop_.data = this;
+    uv_timer_init(&loop_, &timer_);
+    uv_async_init(&loop_, &doorbell_, [](uv_async_t* handle) { of(handle).answer_doorbell(); });
+    channel_.on_room = [this] { uv_async_send(&doorbell_); };
+    return {};
+  }
+
+  void start(std::function<void()> first) {
+    thread_ = std::thread([this, first = std::move(first)] {
+      sigset_t signals;
+      sigemptyset(&signals);
+      sigaddset(&signals, SIGPIPE);
+      pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+      first();
+      uv_run(&loop_, UV_RUN_DEFAULT);
+    });
+  }
+
+  // Connecting out.
+
+  void resolve() {
+    addrinfo hints{};
+    hints.ai_socktype = SOCK_STREAM;
+    uv_getaddrinfo_t request{};
+    const std::string port = std::to_string(endpoint_.address.port);
+    if (const int error =
+            uv_getaddrinfo(&loop_, &request, nullptr, endpoint_.address.host.data(), port.c_str(), &hints)) {
+      return fail_to_connect(uv_strerror(error));
+    }
+    next_address_ = addresses_ = request.addrinfo;
+    try_next_address();
+  }
+
+  void try_next_address() {
+    Link& link = add_link({});
+    uv_tcp_init(&loop_, &link.socket.tcp);
+    wait_for_peers(kAnswerPatienceMs);
+    const sockaddr* address = std::exchange(next_address_, next_address_->ai_next)->ai_addr;
+    const int error = uv_tcp_connect(&link.request, &link.socket.tcp, address, [](uv_connect_t* request, int status) {
+      Link& connected = *static_cast<Link*>(request->handle->data);
+      if (!connected.closing) of(request->handle).greet(connected, status);
+    });
+    if (error != 0) close(link, uv_strerror(error));
+  }
+
+  void greet(Link& link, int status) {
+    if (status != 0) return close(link, uv_strerror(status));
+    uv_tcp_keepalive(&link.socket.tcp, 1, kKeepAliveSeconds);
+    Buffer hello;
+    hello.put_bytes(bytes_of(Preamble{}));
+    put_chunk(hello, ChunkKind::hello, [&](Buffer& body) {
+      HelloRecord{endpoint_.lossless, endpoint_.token}.write(body);
+    });
+    link.say(hello);
+    begin_reading(link);
+  }
+
+  void fail_to_connect(const std::string& cause) {
+    const char* hint = cause == "it needs a token" ? "; `kymo list --tokens` on its machine shows it" : "";
+    deliver({Delivery::Kind::closed, 0, {}, "cannot connect to " + endpoint_.title + ": " + cause + hint});
+    end_if_idle();
+  }
+
+  // Launched processes, which connect in.
+
+  Result<std::string> listen() {
+    TokenText name{};
+    if (!make_token(name) || !make_token(launch_token_)) return system_error("cannot make a token", errno);
+    const std::string socket_name = std::string("kymo-") + name.data();
+    sockaddr_un address{};
+    const socklen_t length = abstract_address(socket_name, address);
+    listener_socket_ = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (listener_socket_ < 0) return system_error("cannot listen for the program", errno);
+    uv_pipe_init(&loop_, &listener_, 0);
+    int error = uv_pipe_open(&listener_, listener_socket_);
+    if (error == 0 && bind(listener_socket_, reinterpret_cast<sockaddr*>(&address), length) != 0) error = -errno;
+    if (error == 0) {
+      error = uv_listen(as_stream(listener_), SOMAXCONN,
+                        [](uv_stream_t* handle, int status) { of(handle).accept(status); });
+    }
+    if (error != 0) return system_error("cannot listen for the program", -error);
+    return socket_name + ":" + launch_token_.data();
+  }
+
+  void accept(int status) {
+    if (status != 0)
+      return deliver({Delivery::Kind::closed, 0, {}, system_error("a process was missed", -status).message});
+    Link& link = add_link(launch_token_.data());
+    uv_pipe_init(&loop_, &link.socket.pipe, 0);
+    if (uv_accept(as_stream(listener_), &link.socket.stream) != 0) return close(link, {});
+    begin_reading(link);
+  }
+
+  void notice_exit() {
+    if (!program_->exit()) return;
+    on_exit_();
+    end_if_idle();
+  }
+
+  [[nodiscard]] bool has_callers() const {
+    pollfd entry{listener_socket_, POLLIN, 0};
+    return poll(&entry, 1, 0) > 0;
+  }
+
+  // Every connection.
+
+  Link& add_link(std::string expected_token) {
+    Link& link = links_.emplace_back();
+    link.id = ++link_count_;
+    link.parser = StreamParser(std::move(expected_token));
+    link.socket.handle.data = &link;
+    return link;
+  }
+
+  void begin_reading(Link& link) {
+    link.connected = true;
+    if (finishing_) ask_to_finish(link);
+    if (waiting_.empty()) read(link);
+  }
+
+  static void read(Link& link) {
+    uv_read_start(
+        &link.socket.stream,
+        [](uv_handle_t* handle, size_t, uv_buf_t* buffer) {
+          const MutableBytes room = static_cast<Link*>(handle->data)->parser.room();
+          *buffer = {reinterpret_cast<char*>(room.data()), room.size()};
+        },
+        [](uv_stream_t* handle, ssize_t size, const uv_buf_t*) {
+          of(handle).receive(*static_cast<Link*>(handle->data), size);
+        });
+  }
+
+  void receive(Link& link, ssize_t size) {
+    if (size == 0) return;
+    if (size < 0) {
+      const char* cause = size == UV_EOF ? "it closed the connection" : uv_strerror(static_cast<int>(size));
+      return close(link, link.parser.has_begun() || program_ != nullptr ? "" : cause);
+    }
+    Delivery delivery{Delivery::Kind::chunks, link.id, {}, {}};
+    const Status status = link.parser.take(static_cast<size_t>(size), delivery.chunks);
+    if (!delivery.chunks.empty()) deliver(std::move(delivery));
+    if (finishing_) {
+      wait_for_peers(kFinishPatienceMs);
+    } else if (link.parser.has_begun()) {
+      uv_timer_stop(&timer_);
+    }
+    if (!status.ok() || link.parser.has_ended()) close(link, status.error().message);
+  }
+
+  void close(Link& link, const std::string& cause) {
+    if (std::exchange(link.closing, true)) return;
+    uv_close(&link.socket.handle, [](uv_handle_t* handle) {
+      Loop& loop = of(handle);
+      loop.links_.remove_if([&](const Link& each) { return &each == handle->data; });
+      loop.end_if_idle();
+    });
+    if (link.parser.has_begun() || program_ != nullptr) {
+      // Anyone can knock at the launcher's socket, and that is no fault of the recording.
+      const bool is_fault = !cause.empty() && cause != "wrong token";
+      deliver({Delivery::Kind::closed, link.id, {}, is_fault ? "cannot record the program: " + cause : ""});
+    } else if (!link.connected && next_address_ != nullptr && wish_ == Wish::run) {
+      try_next_address();
+    } else {
+      fail_to_connect(cause.empty() ? "cancelled" : cause);
+    }
+  }
+
+  void wait_for_peers(uint64_t milliseconds) {
+    uv_timer_start(
+        &timer_, [](uv_timer_t* handle) { of(handle).lose_patience(); }, milliseconds, 0);
+  }
+
+  void lose_patience() {
+    if (!waiting_.empty()) return wait_for_peers(kFinishPatienceMs);  // the silence is ours
+    if (finishing_) return close_all();
+    if (!links_.empty()) close(links_.back(), "no answer within 5 seconds");
+  }
+
+  void close_all() {
+    finishing_ = true;
+    stop_listening();
+    for (Link& link : links_) close(link, {});
+    end_if_idle();
+  }
+
+  static void ask_to_finish(Link& link) {
+    Buffer request;
+    put_chunk(request, ChunkKind::finish, [](Buffer&) {});
+    link.say(request);
+  }
+
+  void answer_doorbell() {
+    flush();
+    const Wish wish = wish_;
+    if (wish == Wish::quit) return uv_stop(&loop_);
+    if (wish == Wish::abort) return close_all();
+    if (wish != Wish::finish || std::exchange(finishing_, true)) return;
+    for (Link& link : links_) {
+      if (!link.connected) close(link, {});
+      if (!link.closing) ask_to_finish(link);
+    }
+    wait_for_peers(kFinishPatienceMs);
+    end_if_idle();
+  }
+
+  void stop_listening() {
+    if (std::exchange(listener_socket_, -1) >= 0) uv_close(as_handle(listener_), nullptr);
+  }
+
+  void end_if_idle() {
+    if (done_ || !links_.empty() || wish_ == Wish::quit) return;
+    // A short program can come and go while its connection is still in the listener's queue.
+    if (program_ != nullptr && ((!finishing_ && !program_->exit()) || has_callers())) return;
+    done_ = true;
+    stop_listening();
+    uv_timer_stop(&timer_);
+    deliver({Delivery::Kind::done, 0, {}, {}});
+  }
+
+  // The channel.
+
+  void deliver(Delivery delivery) {
+    if (waiting_.empty() && channel_.try_push(delivery)) return;
+    waiting_.push_back(std::move(delivery));
+    for (Link& link : links_) {
+      if (link.connected && !link.closing) uv_read_stop(&link.socket.stream);
+    }
+  }
+
+  void flush() {
+    if (waiting_.empty()) return;
+    for (; !waiting_.empty(); waiting_.pop_front()) {
+      if (!channel_.try_push(waiting_.front())) return;
+    }
+    for (Link& link : links_) {
+      if (link.connected && !link.closing) read(link);
+    }
+  }
+
+  Channel& channel_;
+  std::thread thread_;
+  std::atomic<Wish> wish_ = Wish::run;
+
+  uv_loop_t loop_{};
+  uv_async_t doorbell_{};
+  uv_timer_t timer_{};
+  std::list<Link> links_;
+  uint64_t link_count_ = 0;
+  std::deque<Delivery> waiting_;  // for room in the channel
+  bool finishing_ = false;
+  bool done_ = false;
+
+  Endpoint endpoint_;
+  addrinfo* addresses_ = nullptr;
+  addrinfo* next_address_ = nullptr;
+
+  Program* program_ = nullptr;
+  std::function<void()> on_exit_;
+  uv_signal_t child_signal_{};
+  uv_pipe_t listener_{};
+  int listener_socket_ = -1;
+  TokenText launch_token_{};
+};
+
+Network::Network(Channel& channel) : loop_(std::make_unique<Loop>(channel)) {}
+
+Network::~Network() = default;
+
+Status Network::connect(Endpoint endpoint) {
+  return loop_->connect(std::move(endpoint));
+}
+
+Status Network::launch(Program& program, const std::vector<std::string>& command, std::function<void()> on_exit) {
+  return loop_->launch(program, command, std::move(on_exit));
+}
+
+void Network::finish() {
+  loop_->wish(Loop::Wish::finish);
+}
+
+void Network::abort() {
+  loop_->wish(Loop::Wish::abort);
+}
+
+}  // namespace kymo

@@ -1,0 +1,85 @@
+#include "client/ingest/stream_parser.hpp"
+
+#include <fmt/core.h>
+
+#include "client/capture/text.hpp"
+#include "common/records.hpp"
+#include "common/rendezvous.hpp"
+
+namespace kymo {
+namespace {
+
+Error foreign() {
+  return {"it does not speak Kymo's protocol"};
+}
+
+}  // namespace
+
+MutableBytes StreamParser::room() {
+  // Small until the stream has proved busy: a launched program may have thousands of processes.
+  constexpr size_t kFirstBytes = size_t{16} << 10U;
+  if (buffer_.size() - size_ < kFirstBytes / 2) buffer_.resize(std::max(2 * buffer_.size(), kFirstBytes));
+  return MutableBytes(buffer_).subspan(size_);
+}
+
+Status StreamParser::read_preamble(Bytes& rest) {
+  Preamble preamble;
+  std::memcpy(static_cast<void*>(&preamble), rest.data(), std::min(rest.size(), sizeof preamble));
+  if (preamble.magic != Preamble{}.magic) return foreign();
+  if (rest.size() < sizeof preamble) return {};
+  if (check_preamble(preamble) != PreambleCheck::ok) {
+    return Error{fmt::format("it sends format version {}, and this Kymo reads up to version {}: use a newer Kymo",
+                             preamble.version, kFormatVersion)};
+  }
+  rest = rest.subspan(sizeof preamble);
+  stage_ = Stage::greeting;
+  return {};
+}
+
+Status StreamParser::read_greeting(const Chunk& chunk) {
+  constexpr size_t kMaxReasonBytes = 200;
+  ByteReader in(chunk.body);
+  if (!expected_token_.empty()) {
+    if (chunk.header.kind != ChunkKind::hello || !tokens_match(HelloRecord::read(in).token, expected_token_)) {
+      return Error{"wrong token"};
+    }
+    expected_token_.clear();
+  } else if (chunk.header.kind == ChunkKind::refusal) {
+    return Error{printable(in.get_text().substr(0, kMaxReasonBytes))};
+  } else if (chunk.header.kind == ChunkKind::process) {
+    stage_ = Stage::stream;
+  }
+  return {};
+}
+
+Status StreamParser::take(size_t size, std::vector<uint8_t>& chunks) {
+  constexpr size_t kBusyBytes = size_t{256} << 10U;
+  size_ += size;
+  Bytes rest(buffer_.data(), size_);
+  Status status = stage_ == Stage::preamble ? read_preamble(rest) : Status();
+  const uint8_t* first = rest.data();
+  while (status.ok() && stage_ != Stage::preamble && stage_ != Stage::ended) {
+    Chunk chunk;
+    const ChunkCheck check = parse_chunk(rest, chunk);
+    if (check == ChunkCheck::damaged || is_index(chunk.header.kind)) {
+      status = has_begun() ? Error{"it sent a damaged chunk"} : foreign();
+    }
+    if (check != ChunkCheck::ok || !status.ok()) break;
+    if (stage_ == Stage::greeting) status = read_greeting(chunk);
+    rest = rest.subspan(chunk.size());
+    if (!has_begun()) {
+      first = rest.data();
+    } else if (chunk.header.kind == ChunkKind::end) {
+      stage_ = Stage::ended;
+    }
+  }
+  chunks.assign(first, rest.data());
+
+  const bool was_filled = size_ == buffer_.size();
+  std::memmove(buffer_.data(), rest.data(), rest.size());
+  size_ = rest.size();
+  if (was_filled && buffer_.size() < kBusyBytes) buffer_.resize(2 * buffer_.size());
+  return status;
+}
+
+}  // namespace kymo

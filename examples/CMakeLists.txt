@@ -1,0 +1,5 @@
+add_executable(kymo-hello hello.c)
+target_link_libraries(kymo-hello PRIVATE Kymo::kymo)
+
+add_executable(kymo-demo demo/main.cpp demo/flock.cpp demo/pathfinder.cpp demo/pool.cpp demo/renderer.cpp)
+target_link_libraries(kymo-demo PRIVATE Kymo::kymo -pthread)
