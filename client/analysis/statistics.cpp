@@ -22,6 +22,7 @@ class ThreadTotals {
     for (const NodeRef& ref : refs) {
       if (ref.end < range_.from) continue;
       const auto node = reader_.zone_node(ref);
+      if (node == nullptr) return false;
       if (range_.from < ref.begin && ref.end < range_.to && node->has_table) {
         table_.merge(node->table);
       } else if (ref.level == 0) {
@@ -37,6 +38,7 @@ class ThreadTotals {
  private:
   void add_leaf(const NodeRef& ref) {
     const auto leaf = reader_.zones(ref);
+    if (leaf == nullptr) return;
     const bool is_last = ref.end >= range_.to;
     for (uint32_t depth = 0; depth < leaf->rows.size(); ++depth) {
       for (const Zone& zone : leaf->rows[depth]) {

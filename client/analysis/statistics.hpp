@@ -14,7 +14,7 @@ struct Scope {
 };
 
 /// One exact row for each name that occurs in the scope, by inclusive time. It merges the tables of whole nodes, and
-/// decodes only the leaves at the range's two edges. The reader must be one that waits.
+/// decodes only the leaves at the range's two edges. The rows are whole only if the reader has had no misses.
 std::vector<NameRow> statistics(Reader& reader, const Snapshot& snapshot, const Scope& scope);
 
 /// Of the finished zones' lengths; 0 when there are none.

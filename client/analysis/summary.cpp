@@ -45,6 +45,17 @@ std::vector<std::string> warnings_of(const Capture& capture, const Snapshot& sna
   return warnings;
 }
 
+const char* describe(Ending ending) {
+  switch (ending) {
+    case Ending::none: return "live";
+    case Ending::exited: return "it exited";
+    case Ending::server_stopped: return "it called kymo_stop";
+    case Ending::client_stopped: return "the recording was stopped";
+    case Ending::dropped: return "its stream broke off";
+  }
+  return "it ended";
+}
+
 }  // namespace
 
 const char* describe(Problem problem) {
@@ -62,15 +73,8 @@ const char* describe(Problem problem) {
   return "the program reported a problem that this Kymo does not know";
 }
 
-const char* describe(Ending ending) {
-  switch (ending) {
-    case Ending::none: return "live";
-    case Ending::exited: return "it exited";
-    case Ending::server_stopped: return "it called kymo_stop";
-    case Ending::client_stopped: return "the recording was stopped";
-    case Ending::dropped: return "its stream broke off";
-  }
-  return "it ended";
+std::string describe(const Process& process) {
+  return fmt::format("{} on {}: {}", title_of(process), printable(process.host), describe(process.ending));
 }
 
 const char* name_of(Ending ending) {

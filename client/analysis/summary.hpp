@@ -28,8 +28,10 @@ Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope
 /// What one occurrence of the problem is.
 const char* describe(Problem problem);
 
-/// How a stream ended: in words, and as a key for scripts.
-const char* describe(Ending ending);
+/// Its title and host, and how its stream ended. Safe to print.
+std::string describe(const Process& process);
+
+/// A key for scripts.
 const char* name_of(Ending ending);
 
 struct Fact {

@@ -51,7 +51,14 @@ NameId Dictionary::intern(std::string_view text) {
 }
 
 SiteId Dictionary::intern(const Site& site) {
+  if (site.color != 0) site_colors_.try_emplace(site.name, site.color);
   return find_or_add(site_ids_, sites_, site, 0);
+}
+
+uint32_t Dictionary::site_color(NameId name) {
+  const std::lock_guard lock(mutex_);
+  const auto found = site_colors_.find(name);
+  return found != site_colors_.end() ? found->second : 0;
 }
 
 LabelId Dictionary::intern(const Label& label, LabelId if_full) {

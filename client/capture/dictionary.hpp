@@ -83,6 +83,9 @@ class Dictionary {
   [[nodiscard]] const std::string& text(NameId id) const { return names_[id].text; }
   [[nodiscard]] bool is_overflow(LabelId id) const { return label(id).name == overflow_name_; }
 
+  /// The colour of the first site of that name that has one, or 0.
+  uint32_t site_color(NameId name);
+
   void add_site(uint32_t stream, const SiteRecord& record);
 
   /// The label of a stream's site.
@@ -113,6 +116,7 @@ class Dictionary {
   std::unordered_map<std::string_view, NameId> name_ids_;
   std::unordered_map<Site, SiteId, Hash> site_ids_;
   std::unordered_map<Label, LabelId, Hash> label_ids_;
+  std::unordered_map<NameId, uint32_t> site_colors_;
   std::vector<std::vector<LabelId>> stream_sites_;
   uint32_t run_time_names_ = 0;
   size_t run_time_name_bytes_ = 0;

@@ -104,8 +104,7 @@ class Parser {
     command.footer("To launch a program, end with: -- PROGRAM ARGS");
     command.add_option("FILE", view_.file, "A capture")->type_name("");
     add_target(command, view_.target);
-    command.add_option("--report", view_.report, "Keep this file up to date with what the window shows, for scripts")
-        ->type_name("FILE");
+    command.add_option("--report", view_.report)->group("");  // for the tests, and so not in the help
     command.callback([this] {
       view_.target.command = program_;
       if (count_targets(view_.target) + (view_.file.empty() ? 0 : 1) > 1) {

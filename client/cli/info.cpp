@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
 #include "client/cli/commands.hpp"
@@ -12,10 +10,7 @@ namespace {
 void print_info(const Query& query, const Summary& summary) {
   const Snapshot& snapshot = *query.snapshot;
   std::vector<TableRow> facts;
-  for (const Process& process : snapshot.processes) {
-    facts.push_back(
-        {"program", fmt::format("{} on {}: {}", title_of(process), printable(process.host), describe(process.ending))});
-  }
+  for (const Process& process : snapshot.processes) facts.push_back({"program", describe(process)});
   for (Fact& fact : facts_of(summary)) facts.push_back({std::move(fact.name), std::move(fact.value)});
   for (const std::string& warning : summary.warnings) facts.push_back({"warning", warning});
   print_table("<<", facts);

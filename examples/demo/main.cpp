@@ -26,12 +26,12 @@ int main(int count, char** arguments) {
     {
       KYMO_ZONE("update");
       if (frame % kFramesPerLevel == 0) pathfinder.load_level(frame / kFramesPerLevel);
-      flock.resize(static_cast<size_t>(4500 + 1500 * std::sin(frame / 45.0)));
+      flock.resize(static_cast<size_t>(7000 + 2500 * std::sin(frame / 45.0)));
       flock.update(pool);
-      pathfinder.plan_routes(12);
+      pathfinder.plan_routes(28);
     }
     renderer.render(flock, pool);
-    if (Clock::now() > deadline) KYMO_MESSAGE_COLORED("frame " + std::to_string(frame) + " was late", 0xd9a441);
+    if (Clock::now() > deadline) KYMO_MESSAGE_COLORED("frame " + std::to_string(frame + 1) + " was late", 0xd9a441);
     std::this_thread::sleep_until(deadline);
   }
 }

@@ -27,7 +27,7 @@ void Pathfinder::load_level(int number) {
     walls_.resize(kSquares);
     for (uint8_t& wall : walls_) wall = random_() % 100 < 38 ? 1 : 0;
   }
-  for (int pass = 0; pass < 4; ++pass) {
+  for (int pass = 0; pass < 9; ++pass) {
     KYMO_ZONE("smooth walls");
     for (int square = 0; square < kSquares; ++square) {
       int around = walls_[square];

@@ -1,0 +1,159 @@
+#include "client/render/strip_renderer.hpp"
+
+#include <fmt/core.h>
+#include <glad/gl.h>
+
+#include "client/timeline/palette.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr const char* kVertexShader =
+#include "strip.vert.inc"
+    ;
+constexpr const char* kFragmentShader =
+#include "strip.frag.inc"
+    ;
+
+std::string definitions(size_t kind) {
+  std::string text = fmt::format("#version 330 core\n#define KIND {}\n", kind);
+  for (const auto& [name, value] : {std::pair{"ZONES", StripKind::zones},
+                                    {"CHART", StripKind::chart},
+                                    {"FRAMES", StripKind::frames},
+                                    {"TICKS", StripKind::ticks}}) {
+    text += fmt::format("#define {} {}\n", name, static_cast<int>(value));
+  }
+  for (const auto& [name, value] : {std::pair{"NAME_BITS", Texel::kNameBits},
+                                    {"FILLED", Texel::kFilled},
+                                    {"BEGINS", Texel::kBegins},
+                                    {"ENDS", Texel::kEnds},
+                                    {"OWN_COLOR", Texel::kOwnColor},
+                                    {"ALERT", Texel::kAlert},
+                                    {"OVERHEAD", Texel::kOverhead},
+                                    {"GAP", Texel::kGap}}) {
+    text += fmt::format("#define {} {}u\n", name, value);
+  }
+  return text;
+}
+
+Status build(GLuint program, const std::string& preface) {
+  std::array<char, 1024> log{};
+  GLint ok = GL_TRUE;
+  for (const auto& [type, source] :
+       {std::pair{GL_VERTEX_SHADER, kVertexShader}, {GL_FRAGMENT_SHADER, kFragmentShader}}) {
+    const GLuint shader = glCreateShader(type);
+    const char* sources[] = {preface.c_str(), source};
+    glShaderSource(shader, 2, sources, nullptr);
+    glCompileShader(shader);
+    glGetShaderiv(shader, GL_COMPILE_STATUS, &ok);
+    glGetShaderInfoLog(shader, log.size(), nullptr, log.data());
+    glAttachShader(program, shader);
+    glDeleteShader(shader);
+    if (ok != GL_TRUE) break;
+  }
+  if (ok == GL_TRUE) {
+    glLinkProgram(program);
+    glGetProgramiv(program, GL_LINK_STATUS, &ok);
+    glGetProgramInfoLog(program, log.size(), nullptr, log.data());
+  }
+  return ok == GL_TRUE ? Status() : Error{std::string("the OpenGL driver refused a shader: ") + log.data()};
+}
+
+GLuint make_texture() {
+  GLuint texture = 0;
+  glGenTextures(1, &texture);
+  glBindTexture(GL_TEXTURE_2D, texture);
+  glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+  glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+  return texture;
+}
+
+void set_uniforms(GLuint program, int width, const StripRenderer::Placement& placement,
+                  const StripRenderer::Style& style) {
+  const auto at = [&](const char* name) { return glGetUniformLocation(program, name); };
+  const auto set_color = [&](const char* name, uint32_t color) {
+    const auto channel = [&](unsigned shift) { return static_cast<float>(color >> shift & 0xffU) / 255; };
+    glUniform3f(at(name), channel(16), channel(8), channel(0));
+  };
+  glUseProgram(program);
+  glUniform2f(at("target_size"), placement.target_width, placement.target_height);
+  glUniform2f(at("plot_origin"), placement.left, placement.top);
+  glUniform1i(at("plot_width"), width);
+  glUniform1i(at("texels"), 0);
+  glUniform1i(at("palette"), 1);
+  glUniform1f(at("unit"), style.unit);
+  glUniform1i(at("highlight"), style.highlight ? static_cast<GLint>(*style.highlight) : -1);
+  set_color("neutral", style.neutral);
+  set_color("accent", style.accent);
+  set_color("warning", style.warning);
+  set_color("danger", style.danger);
+}
+
+void clip_to_plot(int width, const StripRenderer::Placement& placement) {
+  std::array<GLint, 4> viewport{};
+  glGetIntegerv(GL_VIEWPORT, viewport.data());
+  const auto pixels = [&](float length) {
+    return static_cast<GLint>(length * static_cast<float>(viewport[2]) / placement.target_width);
+  };
+  glEnable(GL_SCISSOR_TEST);
+  glScissor(pixels(placement.left), pixels(placement.target_height - placement.top - placement.height),
+            pixels(static_cast<float>(width)), pixels(placement.height));
+}
+
+}  // namespace
+
+Result<std::unique_ptr<StripRenderer>> StripRenderer::create() {
+  std::unique_ptr<StripRenderer> renderer(new StripRenderer);
+  for (size_t kind = 0; kind < kKinds; ++kind) {
+    renderer->programs_[kind] = glCreateProgram();
+    if (Status status = build(renderer->programs_[kind], definitions(kind)); !status.ok()) return status.error();
+  }
+  glGenVertexArrays(1, &renderer->vertex_array_);
+  glGenBuffers(1, &renderer->strips_);
+  renderer->texels_ = make_texture();
+  renderer->palette_ = make_texture();
+  glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, kPaletteSize, 1, 0, GL_BGRA, GL_UNSIGNED_BYTE, palette().data());
+  return renderer;
+}
+
+StripRenderer::~StripRenderer() {
+  for (const GLuint program : programs_) glDeleteProgram(program);
+  glDeleteVertexArrays(1, &vertex_array_);
+  glDeleteBuffers(1, &strips_);
+  glDeleteTextures(1, &texels_);
+  glDeleteTextures(1, &palette_);
+}
+
+void StripRenderer::draw(const DisplayList& list, const Placement& placement, const Style& style) const {
+  static_assert(sizeof(Strip) == 4 * sizeof(GLint) && sizeof(Texel) == 2 * sizeof(GLuint));
+  if (list.strips.empty()) return;
+  const auto count = static_cast<GLsizei>(list.strips.size());
+  clip_to_plot(list.width, placement);
+  glEnable(GL_BLEND);
+  glBlendFuncSeparate(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
+
+  glActiveTexture(GL_TEXTURE1);
+  glBindTexture(GL_TEXTURE_2D, palette_);
+  glActiveTexture(GL_TEXTURE0);
+  glBindTexture(GL_TEXTURE_2D, texels_);
+  glTexImage2D(GL_TEXTURE_2D, 0, GL_RG32UI, list.width, count, 0, GL_RG_INTEGER, GL_UNSIGNED_INT, list.texels.data());
+
+  glBindVertexArray(vertex_array_);
+  glBindBuffer(GL_ARRAY_BUFFER, strips_);
+  glBufferData(GL_ARRAY_BUFFER, static_cast<GLsizeiptr>(list.strips.size() * sizeof(Strip)), list.strips.data(),
+               GL_STREAM_DRAW);
+  glEnableVertexAttribArray(0);
+  glVertexAttribDivisor(0, 1);
+
+  for (GLsizei first = 0, end = 0; first < count; first = end) {
+    const StripKind kind = list.strips[first].kind;
+    while (end < count && list.strips[end].kind == kind) ++end;
+    const GLuint program = programs_[static_cast<size_t>(kind)];
+    set_uniforms(program, list.width, placement, style);
+    glUniform1i(glGetUniformLocation(program, "first_row"), first);
+    glVertexAttribIPointer(0, 4, GL_INT, sizeof(Strip), reinterpret_cast<void*>(first * sizeof(Strip)));
+    glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 4, end - first);
+  }
+}
+
+}  // namespace kymo

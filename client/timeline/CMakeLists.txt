@@ -1,0 +1,4 @@
+kymo_layer(timeline
+  SOURCES columns.cpp description.cpp display_list.cpp layout.cpp palette.cpp picking.cpp readout.cpp ruler.cpp
+          series_strips.cpp time_view.cpp timeline.cpp zone_strips.cpp
+  USES kymo_analysis)

@@ -1,0 +1,125 @@
+#include "client/timeline/description.hpp"
+
+#include <fmt/core.h>
+
+#include "client/analysis/point_lookup.hpp"
+#include "client/analysis/units.hpp"
+#include "client/capture/text.hpp"
+#include "client/timeline/palette.hpp"
+
+namespace kymo {
+namespace {
+
+std::string moment(const Snapshot& snapshot, Nanos time) {
+  return format_moment(time - snapshot.begin, 1);
+}
+
+std::string thread_title(const Snapshot& snapshot, uint32_t place) {
+  return place < snapshot.threads.size() ? one_line(name_of(*snapshot.threads[place])) : "unknown";
+}
+
+/// The table by name gives it exactly, unless the name is on the stack more than once.
+std::optional<Nanos> self_time(Reader& reader, const Snapshot& snapshot, uint32_t thread, NameId name, Range span) {
+  for (const NameRow& row : statistics(reader, snapshot, {span, {thread}})) {
+    if (row.name == name && row.count() == 1) return row.self;
+  }
+  return std::nullopt;
+}
+
+std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapshot, uint32_t place,
+                                         const FoundZone& found, Detail detail) {
+  constexpr size_t kBriefNotes = 4;
+  const Thread& thread = *snapshot.threads[place];
+  const std::optional<ZoneFacts> facts = zone_facts(reader, thread, found);
+  if (!facts) return std::nullopt;
+  const FoundZone& zone = facts->zone;
+  const Dictionary& dictionary = reader.dictionary();
+  const Label& label = dictionary.label(zone.label);
+  const Site& site = dictionary.site(label.site);
+
+  Description result{
+      one_line(dictionary.text(label.name)), color_of(dictionary, zone.label), {zone.begin, zone.end}, label.name};
+  const bool is_open = snapshot.processes[thread.process].ending == Ending::none && zone.end >= thread.time;
+  const char* state = !zone.unfinished ? "" : is_open ? " so far" : ", unfinished";
+  result.facts.push_back({"Duration", format_time(zone.end - zone.begin) + state});
+  if (detail == Detail::full) {
+    if (const auto self = self_time(reader, snapshot, place, label.name, result.span)) {
+      result.facts.push_back({"Self time", format_time(*self)});
+    }
+    result.function = one_line(dictionary.text(site.function));
+  }
+  result.facts.push_back({"Start", moment(snapshot, zone.begin)});
+  result.facts.push_back({"Thread", thread_title(snapshot, place)});
+  if (site.line != 0) result.location = fmt::format("{}:{}", one_line(dictionary.text(site.file)), site.line);
+
+  bool has_more = facts->has_more_details;
+  for (const ZoneDetail& each : facts->details) {
+    has_more |= detail == Detail::brief && result.notes.size() == kBriefNotes;
+    if (detail == Detail::brief && result.notes.size() == kBriefNotes) break;
+    const bool is_whole = detail == Detail::full;
+    result.notes.push_back(!each.is_text ? std::to_string(each.number)
+                           : is_whole    ? printable(each.text)
+                                         : one_line(each.text));
+  }
+  if (has_more) result.notes.emplace_back("…");
+  return result;
+}
+
+std::optional<Description> describe_frame(Reader& reader, const Snapshot& snapshot, const Series& series, Nanos time) {
+  const std::optional<Frame> frame = frame_at(reader, series, time);
+  if (!frame) return std::nullopt;
+  const Nanos end = frame->end.value_or(snapshot.processes[series.process].end);
+  Description result{
+      fmt::format("{} #{}", one_line(reader.dictionary().text(series.name)), format_count(frame->number)),
+      0,
+      {frame->begin, end}};
+  result.facts.push_back({"Duration", format_time(end - frame->begin) + (frame->end ? "" : ", unfinished")});
+  if (frame->end) {
+    result.facts.push_back({"Rate", format_value(kSecond / static_cast<double>(end - frame->begin), "frames/s")});
+  }
+  result.facts.push_back({"Start", moment(snapshot, frame->begin)});
+  return result;
+}
+
+std::optional<Description> describe_point(Reader& reader, const Snapshot& snapshot, const Series& series, Nanos time,
+                                          Detail detail) {
+  const std::optional<Point> point = point_at(reader, series, time);
+  if (!point) return std::nullopt;
+  const Dictionary& dictionary = reader.dictionary();
+  Description result{{}, 0, {point->time, point->time}};
+  if (series.kind == SeriesKind::counter) {
+    result.title = one_line(dictionary.text(series.name));
+    result.color = color_of(dictionary.name(series.name));
+    result.facts.push_back({"Value", format_value(*point, dictionary.text(series.unit))});
+    const std::optional<Point> next = point_after(reader, series, time);
+    result.span.to = next ? next->time : snapshot.processes[series.process].end;
+  } else if (series.kind == SeriesKind::messages) {
+    result.title = "Message";
+    result.color = static_cast<uint32_t>(point->number) & 0xffffffU;
+    result.notes.push_back(detail == Detail::full ? printable(point->text) : one_line(point->text));
+  } else if (series.kind == SeriesKind::problems) {
+    result.title = "Problem";
+    result.notes.emplace_back(describe(static_cast<Problem>(point->number)));
+  } else {
+    const bool is_gap = series.kind == SeriesKind::gaps;
+    result.title = is_gap ? "Lost events" : "Profiler overhead";
+    result.span.to += std::clamp<Nanos>(point->number, 0, kEndOfTime - std::max<Nanos>(point->time, 0));
+    result.facts.push_back({"Duration", format_time(point->number)});
+    result.notes.emplace_back(is_gap ? "The client fell behind. With --lossless the program waits instead."
+                                     : "The thread recorded faster than Kymo could send, and helped or waited.");
+  }
+  result.facts.push_back({series.kind == SeriesKind::counter ? "Since" : "Time", moment(snapshot, point->time)});
+  result.facts.push_back({"Thread", thread_title(snapshot, point->thread)});
+  return result;
+}
+
+}  // namespace
+
+std::optional<Description> describe(Reader& reader, const Snapshot& snapshot, const Item& item, Detail detail) {
+  if (item.zone) return describe_zone(reader, snapshot, item.track.place, *item.zone, detail);
+  const Series& series = *snapshot.series[item.series];
+  return series.kind == SeriesKind::frames ? describe_frame(reader, snapshot, series, item.time)
+                                           : describe_point(reader, snapshot, series, item.time, detail);
+}
+
+}  // namespace kymo

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "client/analysis/summary.hpp"
+#include "client/timeline/picking.hpp"
+
+namespace kymo {
+
+/// An item in words, all safe to print, for a tooltip or a panel.
+struct Description {
+  std::string title;
+  uint32_t color = 0;  // 0 for none
+  Range span;
+  std::optional<NameId> name;  // of a zone
+  std::vector<Fact> facts;
+  std::string function;
+  std::string location;
+  std::vector<std::string> notes;  // the texts and numbers that the program attached, or an explanation
+};
+
+enum class Detail { brief, full };
+
+std::optional<Description> describe(Reader& reader, const Snapshot& snapshot, const Item& item, Detail detail);
+
+}  // namespace kymo

@@ -1,0 +1,97 @@
+// All that the plot shows, ready for any painter. Places are pixels from the plot's top left corner.
+#pragma once
+
+#include "client/capture/reader.hpp"
+#include "client/timeline/layout.hpp"
+#include "client/timeline/time_view.hpp"
+
+namespace kymo {
+
+/// One pixel column of a strip. shaders/strip.frag reads these.
+///
+///            first                                          second
+///   zones    colour or palette index | busy share << 24     name | flags
+///   chart    lowest share of the height, as a float         highest; both are negative where there is no value
+///   frames   the longest frame's share, as a float          flags
+///   ticks    colour, or 0 for the theme's                   flags
+///   notes    (nothing)                                      flags
+struct Texel {
+  static constexpr uint32_t kNameBits = 0x00ffffff;
+  static constexpr uint32_t kFilled = 1U << 24U;
+  static constexpr uint32_t kBegins = 1U << 25U;
+  static constexpr uint32_t kEnds = 1U << 26U;
+  static constexpr uint32_t kOwnColor = 1U << 27U;
+  static constexpr uint32_t kAlert = 1U << 28U;  // an unfinished zone's last columns, a slow frame, or a problem
+  static constexpr uint32_t kOverhead = 1U << 29U;
+  static constexpr uint32_t kGap = 1U << 30U;
+
+  uint32_t first = 0;
+  uint32_t second = 0;
+};
+
+enum class StripKind : int32_t { zones, chart, frames, ticks, notes };
+
+/// A band as wide as the plot, drawn from one row of texels. The nth strip has the nth row.
+struct Strip {
+  int32_t top = 0;
+  int32_t height = 0;
+  StripKind kind = StripKind::zones;
+  uint32_t color = 0;  // of a chart
+};
+
+enum class Ink : uint8_t { on_light, on_dark, normal, muted, scale };
+
+/// One line, centred in a row's height, and shortened if it does not fit between `left` and `right`.
+struct Text {
+  int left = 0;
+  int right = 0;
+  int top = 0;
+  Ink ink = Ink::normal;
+  std::string text;
+  std::optional<NameId> name;  // of the zone that it labels
+};
+
+struct Tick {
+  int x = 0;
+  std::string label;  // empty for a minor one
+};
+
+struct TrackHeader {
+  TrackId id;
+  int top = 0;
+  int height = 0;
+  std::string title;
+  std::string subtitle;
+  bool can_collapse = false;
+  bool collapsed = false;
+};
+
+struct DisplayList {
+  int width = 0;
+  std::vector<Strip> strips;
+  std::vector<Texel> texels;
+  std::vector<Text> texts;
+  std::vector<Tick> ticks;
+  std::vector<TrackHeader> headers;
+
+  /// Returns the new strip's texels, which are good until the next one is added.
+  std::span<Texel> add_strip(const Strip& strip);
+};
+
+/// What is being looked at, and through what.
+struct Vantage {
+  Reader& reader;
+  const Snapshot& snapshot;
+  const Layout& layout;
+  const TimeView& view;
+  int scroll = 0;
+  int height = 0;
+};
+
+/// Its cost follows the size of the plot, not of the capture. Parts that the reader misses come out coarse or empty.
+DisplayList make_display_list(const Vantage& vantage);
+
+/// A name or message, cut to what could ever fit on a line, and safe to print.
+std::string one_line(std::string_view text);
+
+}  // namespace kymo

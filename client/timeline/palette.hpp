@@ -1,0 +1,31 @@
+// Colours are 0xRRGGBB.
+#pragma once
+
+#include <array>
+
+#include "client/capture/dictionary.hpp"
+
+namespace kymo {
+
+constexpr uint32_t kPaletteSize = 48;
+
+/// Hues of equal strength, all light enough for dark text.
+const std::array<uint32_t, kPaletteSize>& palette();
+
+inline uint32_t palette_index(const Name& name) {
+  return name.hash % kPaletteSize;
+}
+
+inline uint32_t color_of(const Name& name) {
+  return palette()[palette_index(name)];
+}
+
+/// The colour that the program gave it, or else its name's.
+uint32_t color_of(const Dictionary& dictionary, LabelId label);
+
+/// For all zones of a name together.
+uint32_t color_of_name(Dictionary& dictionary, NameId name);
+
+bool is_dark(uint32_t color);
+
+}  // namespace kymo

@@ -1,0 +1,77 @@
+#include "client/timeline/picking.hpp"
+
+#include <cmath>
+
+#include "client/analysis/point_lookup.hpp"
+
+namespace kymo {
+namespace {
+
+/// The nearest point within `reach`, or one whose length covers `time`.
+std::optional<Item> pick_point(const Vantage& vantage, TrackId track, uint32_t place, Nanos time, Nanos reach) {
+  const Series& series = *vantage.snapshot.series[place];
+  const bool has_length = series.kind == SeriesKind::overhead || series.kind == SeriesKind::gaps;
+  const std::optional<Point> before = point_at(vantage.reader, series, time);
+  const std::optional<Point> after = point_after(vantage.reader, series, time);
+  const Nanos back =
+      before ? time - before->time - (has_length ? std::clamp<Nanos>(before->number, 0, kEndOfTime) : 0) : kEndOfTime;
+  const Nanos forth = after ? after->time - time : kEndOfTime;
+  if (std::min(back, forth) > reach) return std::nullopt;
+  return Item{track, std::nullopt, place, back <= forth ? before->time : after->time};
+}
+
+std::optional<Item> pick_in_thread(const Vantage& vantage, const Track& track, int y, Nanos time, Nanos reach) {
+  const int inside = y - vantage.layout.row_top(track, 0);
+  const auto depth = static_cast<uint32_t>(std::max(inside, 0) / vantage.layout.metrics.row);
+  if (inside >= 0 && depth < track.rows) {
+    const Thread& thread = *vantage.snapshot.threads[track.id.place];
+    if (const auto zone = zone_near(vantage.reader, thread, depth, time, reach)) return Item{track.id, zone};
+  }
+  for (const SeriesKind kind : {SeriesKind::problems, SeriesKind::gaps, SeriesKind::overhead}) {
+    for (const uint32_t place : track.notes) {
+      if (vantage.snapshot.series[place]->kind != kind || (kind == SeriesKind::overhead && inside >= 0)) continue;
+      if (auto item = pick_point(vantage, track.id, place, time, 2 * reach)) return item;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Item> pick(const Vantage& vantage, double x, int y) {
+  y += vantage.scroll;
+  const std::span<const Track> tracks = vantage.layout.between(y, y + 1);
+  if (tracks.empty()) return std::nullopt;
+  const Track& track = tracks[0];
+  const Nanos time = vantage.view.time_at(x);
+  const Nanos reach = vantage.view.time_at(x + vantage.layout.metrics.padding / 2.0) - time;
+  switch (track.id.kind) {
+    case TrackKind::process: return std::nullopt;
+    case TrackKind::thread: return pick_in_thread(vantage, track, y, time, reach);
+    case TrackKind::messages: return pick_point(vantage, track.id, track.id.place, time, 3 * reach);
+    default:
+      if (time > vantage.snapshot.end || !point_at(vantage.reader, *vantage.snapshot.series[track.id.place], time)) {
+        return std::nullopt;
+      }
+      return Item{track.id, std::nullopt, track.id.place, time};
+  }
+}
+
+std::optional<Box> box_of(const Vantage& vantage, const Item& item, Range span) {
+  const Layout& layout = vantage.layout;
+  const Track* track = layout.find(item.track);
+  if (track == nullptr || (item.zone && item.zone->depth >= track->rows)) return std::nullopt;
+  const double left = vantage.view.x_of(span.from);
+  const double right = vantage.view.x_of(span.to);
+  if (right < 0 || left > vantage.view.width()) return std::nullopt;
+
+  constexpr double kOutside = 4;
+  Box box{static_cast<int>(std::floor(std::max(left, -kOutside))),
+          static_cast<int>(std::ceil(std::min(right, vantage.view.width() + kOutside)))};
+  box.right = std::max(box.right, box.left + 1);
+  box.top = layout.row_top(*track, item.zone ? item.zone->depth : 0) - vantage.scroll;
+  box.bottom = box.top + (item.zone ? layout.metrics.row - 1 : track->height - 2 * layout.metrics.padding);
+  return box;
+}
+
+}  // namespace kymo

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "client/analysis/zone_lookup.hpp"
+#include "client/timeline/display_list.hpp"
+
+namespace kymo {
+
+/// Something in the timeline that can be pointed at. It stays good in later snapshots.
+struct Item {
+  TrackId track;
+  std::optional<FoundZone> zone;
+  // Otherwise, the point of a series that holds at a time; for frames, the frame that is under way.
+  uint32_t series = 0;
+  Nanos time = 0;
+};
+
+/// What is at that place in the plot, or very near it.
+std::optional<Item> pick(const Vantage& vantage, double x, int y);
+
+struct Box {
+  int left = 0;
+  int right = 0;
+  int top = 0;
+  int bottom = 0;
+};
+
+/// Where the item is in the plot, if it is there. `span` is its time.
+std::optional<Box> box_of(const Vantage& vantage, const Item& item, Range span);
+
+}  // namespace kymo

@@ -1,0 +1,52 @@
+#include "client/timeline/readout.hpp"
+
+#include "client/analysis/point_lookup.hpp"
+#include "client/analysis/units.hpp"
+#include "client/timeline/palette.hpp"
+
+namespace kymo {
+namespace {
+
+void read_thread(Reader& reader, const Thread& thread, Nanos time, TrackReadout& readout) {
+  const Dictionary& dictionary = reader.dictionary();
+  const Stack stack = stack_at(reader, thread, time, kMaxDrawnDepth);
+  readout.hidden_depth = stack.depth - static_cast<uint32_t>(stack.zones.size());
+  for (const FoundZone& zone : stack.zones) {
+    readout.readings.push_back({{readout.track, zone},
+                                one_line(dictionary.text(dictionary.label(zone.label).name)),
+                                format_time(zone.end - zone.begin) + (zone.unfinished ? "+" : ""),
+                                color_of(dictionary, zone.label)});
+  }
+}
+
+void read_series(Reader& reader, const Series& series, Nanos time, TrackReadout& readout) {
+  const Item item{readout.track, std::nullopt, readout.track.place, time};
+  if (series.kind == SeriesKind::frames) {
+    if (const std::optional<Frame> frame = frame_at(reader, series, time)) {
+      readout.readings.push_back(
+          {item, "#" + format_count(frame->number), frame->end ? format_time(*frame->end - frame->begin) : ""});
+    }
+  } else if (const std::optional<Point> point = point_at(reader, series, time)) {
+    readout.readings.push_back({item, format_value(*point, reader.dictionary().text(series.unit)), ""});
+  }
+}
+
+}  // namespace
+
+std::vector<TrackReadout> read_tracks(Reader& reader, const Snapshot& snapshot, const Layout& layout, Nanos time) {
+  std::vector<TrackReadout> readouts;
+  for (const Track& track : layout.tracks) {
+    TrackReadout readout{track.id, track.top, track.rows};
+    if (track.id.kind == TrackKind::thread) {
+      read_thread(reader, *snapshot.threads[track.id.place], time, readout);
+    } else if (track.id.kind == TrackKind::frames || track.id.kind == TrackKind::counter) {
+      read_series(reader, *snapshot.series[track.id.place], time, readout);
+    }
+    if (readout.readings.empty()) continue;
+    readout.title = one_line(title_of(snapshot, reader.dictionary(), track.id));
+    readouts.push_back(std::move(readout));
+  }
+  return readouts;
+}
+
+}  // namespace kymo

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "client/timeline/picking.hpp"
+
+namespace kymo {
+
+/// One open zone, a counter's value, or the frame that is under way.
+struct Reading {
+  Item item;
+  std::string text;
+  std::string length;
+  uint32_t color = 0;
+};
+
+struct TrackReadout {
+  TrackId track;
+  int top = 0;  // as in the layout
+  uint32_t rows = 0;
+  std::string title;
+  uint32_t hidden_depth = 0;  // outer zones that a very deep stack leaves out
+  std::vector<Reading> readings;
+};
+
+/// What each track holds at one time. Threads that are in no zone are left out.
+std::vector<TrackReadout> read_tracks(Reader& reader, const Snapshot& snapshot, const Layout& layout, Nanos time);
+
+}  // namespace kymo

@@ -1,0 +1,175 @@
+#include <fmt/core.h>
+
+#include <bit>
+#include <cmath>
+
+#include "client/analysis/point_lookup.hpp"
+#include "client/analysis/units.hpp"
+#include "client/timeline/columns.hpp"
+#include "client/timeline/palette.hpp"
+#include "client/timeline/strips.hpp"
+
+namespace kymo {
+namespace {
+
+/// A frame is slow when it takes this many times the mean.
+constexpr double kSlowFrame = 1.5;
+
+uint32_t bits_of(double share) {
+  return std::bit_cast<uint32_t>(static_cast<float>(share));
+}
+
+Strip strip_of(const Vantage& vantage, const Track& track, StripKind kind, uint32_t color = 0) {
+  const int padding = vantage.layout.metrics.padding;
+  return {track.top + padding - vantage.scroll, track.height - 2 * padding, kind, color};
+}
+
+/// From -1 to the width.
+int column_of(const TimeView& view, Nanos time) {
+  return static_cast<int>(std::floor(std::clamp<double>(view.x_of(time), -1, view.width())));
+}
+
+/// The last time that is left of the plot.
+Nanos just_before(const TimeView& view) {
+  const Nanos first = view.time_at(0);
+  return view.x_of(first) < 0 ? first : first - 1;
+}
+
+/// Makes each column's min and max include the value that it starts with, as a counter holds its value.
+void hold_values(std::vector<PointBucket>& cells, double value, int end) {
+  for (int column = 0; column < std::min(end, static_cast<int>(cells.size())); ++column) {
+    PointBucket& cell = cells[column];
+    if (std::isfinite(value)) {
+      cell.min = std::min(cell.min, value);
+      cell.max = std::max(cell.max, value);
+    }
+    if (cell.count != 0) value = cell.last;
+  }
+}
+
+void label_frames(const Vantage& vantage, const Series& series, const std::vector<PointBucket>& cells,
+                  Nanos last_length, double tallest, const Strip& strip, std::vector<Text>& texts) {
+  const Metrics& metrics = vantage.layout.metrics;
+  const auto width = static_cast<int>(cells.size());
+  for (int left = 0, right = 1; left < width; left = right++) {
+    while (right < width && cells[right].count == 0) ++right;
+    if (right - left < metrics.least_label * 5 / 2) continue;
+    const Nanos length = right < width ? static_cast<Nanos>(cells[right].max) : last_length;
+    const uint64_t number =
+        count_points(vantage.reader, series, {kStartOfTime, vantage.view.time_at((left + right) / 2.0) + 1});
+    if (number == 0 || length == 0) continue;
+    const std::string name = right - left >= metrics.least_label * 5 ? fmt::format("#{}  ", format_count(number)) : "";
+    // Inside the bar, or on top of one that is too low for that.
+    const auto bar = static_cast<int>(static_cast<double>(length) / tallest * strip.height);
+    const int top = std::max(strip.top + strip.height - metrics.row - (bar < metrics.row ? bar : 0), strip.top);
+    texts.push_back(
+        {left + metrics.padding, right - metrics.padding / 2, top, Ink::normal, name + format_time(length)});
+  }
+}
+
+}  // namespace
+
+void add_counter(const Vantage& vantage, const Track& track, DisplayList& list) {
+  const Series& series = *vantage.snapshot.series[track.id.place];
+  std::vector<PointBucket> cells = point_columns(vantage.reader, series, vantage.view);
+  const std::optional<Point> before = point_at(vantage.reader, series, just_before(vantage.view));
+  hold_values(cells, before ? before->value() : NAN,
+              column_of(vantage.view, vantage.snapshot.processes[series.process].end) + 1);
+
+  PointBucket all;
+  for (const PointBucket& cell : cells) all.merge(cell);
+  if (all.min > all.max) return;
+  // The scale starts at zero unless that would flatten the line. Halves keep the widest range of doubles finite.
+  const bool is_flat = all.min == all.max;
+  const double low = all.min > 0 && (is_flat || all.min < 0.85 * all.max) ? 0 : all.min;
+  const double high = is_flat && all.max < 0 ? 0 : all.max;
+  const auto share = [&](double value) { return high > low ? (value / 2 - low / 2) / (high / 2 - low / 2) : 0; };
+
+  const Dictionary& dictionary = vantage.reader.dictionary();
+  const Strip strip = strip_of(vantage, track, StripKind::chart, color_of(dictionary.name(series.name)));
+  const std::span<Texel> texels = list.add_strip(strip);
+  for (size_t column = 0; column < cells.size(); ++column) {
+    const PointBucket& cell = cells[column];
+    const bool has_value = cell.min <= cell.max;
+    texels[column] = {bits_of(has_value ? share(cell.min) : -1), bits_of(has_value ? share(cell.max) : -1)};
+  }
+  if (track.collapsed) return;
+  const Metrics& metrics = vantage.layout.metrics;
+  const std::string& unit = dictionary.text(series.unit);
+  list.texts.push_back(
+      {metrics.padding, list.width, strip.top - metrics.padding / 2, Ink::scale, format_value(high, unit)});
+  if (low == 0) return;
+  list.texts.push_back({metrics.padding, list.width, strip.top + strip.height - metrics.row + metrics.padding / 2,
+                        Ink::scale, format_value(low, unit)});
+}
+
+void add_frames(const Vantage& vantage, const Track& track, DisplayList& list) {
+  const Series& series = *vantage.snapshot.series[track.id.place];
+  if (series.roots.empty()) return;
+  const std::vector<PointBucket> cells = point_columns(vantage.reader, series, vantage.view);
+  const std::optional<Point> after = point_after(vantage.reader, series, vantage.view.time_at(list.width) - 1);
+  const Nanos last_length = after ? after->number : 0;
+
+  const double mean = static_cast<double>(series.total.last_time - series.roots.front().begin) /
+                      static_cast<double>(std::max<uint64_t>(series.total.count, 2) - 1);
+  double tallest = std::max({kSlowFrame * mean, static_cast<double>(last_length), 1.0});
+  for (const PointBucket& cell : cells) tallest = std::max(tallest, cell.max);
+
+  // A point holds the length of the frame that ends there, so the columns are filled from the right.
+  const Strip strip = strip_of(vantage, track, StripKind::frames);
+  const std::span<Texel> texels = list.add_strip(strip);
+  auto length = static_cast<double>(last_length);
+  for (size_t column = cells.size(); column-- != 0;) {
+    const bool has_boundary = cells[column].count != 0;
+    const double longest = has_boundary ? std::max(length, cells[column].max) : length;
+    if (has_boundary) length = cells[column].count == 1 || cells[column].min != 0 ? cells[column].max : 0;
+    texels[column] = {bits_of(longest / tallest), (longest > 0 ? Texel::kFilled : 0) |
+                                                      (has_boundary ? Texel::kBegins : 0) |
+                                                      (longest > kSlowFrame * mean ? Texel::kAlert : 0)};
+  }
+  label_frames(vantage, series, cells, last_length, tallest, strip, list.texts);
+}
+
+void add_messages(const Vantage& vantage, const Track& track, DisplayList& list) {
+  const Series& series = *vantage.snapshot.series[track.id.place];
+  const Metrics& metrics = vantage.layout.metrics;
+  const std::vector<PointBucket> cells = point_columns(vantage.reader, series, vantage.view);
+  const Strip strip = strip_of(vantage, track, StripKind::ticks);
+  const std::span<Texel> texels = list.add_strip(strip);
+  int next = list.width;
+  for (int column = list.width - 1; column >= 0; --column) {
+    const PointBucket& cell = cells[column];
+    if (cell.count == 0) continue;
+    texels[column] = {static_cast<uint32_t>(std::clamp<double>(cell.last, 0, UINT32_MAX)) & 0xffffffU, Texel::kFilled};
+    const int right = std::exchange(next, column) - metrics.padding;
+    if (right - column < 2 * metrics.least_label) continue;
+    if (const std::optional<Point> message = point_at(vantage.reader, series, cell.last_time)) {
+      list.texts.push_back({column + metrics.padding + 1, right, strip.top, Ink::muted, one_line(message->text)});
+    }
+  }
+}
+
+void add_notes(const Vantage& vantage, const Track& track, DisplayList& list) {
+  if (track.notes.empty()) return;
+  const std::span<Texel> texels = list.add_strip({track.top - vantage.scroll, track.height - 1, StripKind::notes, 0});
+  for (const uint32_t place : track.notes) {
+    const Series& series = *vantage.snapshot.series[place];
+    const bool has_length = series.kind != SeriesKind::problems;
+    const uint32_t flag = !has_length                       ? Texel::kAlert
+                          : series.kind == SeriesKind::gaps ? Texel::kGap
+                                                            : Texel::kOverhead;
+    const auto last_column = [&](Nanos start, double length) {
+      return std::floor(
+          std::min<double>(vantage.view.x_of(start) + (has_length ? length / vantage.view.scale() : 0), list.width));
+    };
+    const std::vector<PointBucket> cells = point_columns(vantage.reader, series, vantage.view);
+    const std::optional<Point> before = point_at(vantage.reader, series, just_before(vantage.view));
+    double reach = before ? last_column(before->time, before->value()) : -1;
+    for (int column = 0; column < list.width; ++column) {
+      if (cells[column].count != 0) reach = std::max(reach, last_column(cells[column].last_time, cells[column].last));
+      if (column <= reach) texels[column].second |= flag;
+    }
+  }
+}
+
+}  // namespace kymo

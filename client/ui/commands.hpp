@@ -1,0 +1,31 @@
+// The one table of what the user can ask for. The menus, the toolbar, the keys and the help all come from it.
+#pragma once
+
+#include <span>
+
+#include "client/ui/input.hpp"
+#include "client/ui/workspace.hpp"
+
+namespace kymo {
+
+struct Action {
+  enum class Needs { nothing, document, data, recording, live_view, selection, frames };
+
+  std::string_view menu;
+  const char* title;
+  const char* icon;  // null keeps it off the toolbar
+  const char* keys_text;
+  std::vector<Key> keys;
+  Needs needs;
+  void (*run)(Workspace&);
+  bool (*is_on)(const Workspace&) = nullptr;
+
+  [[nodiscard]] bool is_enabled(const Workspace& workspace) const;
+};
+
+std::span<const Action> actions();
+
+/// Does what the key means just now. A dialog takes every key, and a text field those without Ctrl.
+void press(Key key, Workspace& workspace, bool is_typing);
+
+}  // namespace kymo

@@ -1,0 +1,94 @@
+#include "client/ui/commands.hpp"
+#include "client/ui/panels.hpp"
+#include "client/ui/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+void ask_about_unsaved(const Look& look, Workspace& workspace) {
+  const Document& document = *workspace.document();
+  paragraph("The recording of " + document.title() + " has data that is not in any file.", look.theme.text);
+  if (document.owns_running_program())
+    paragraph("The program was launched from here, and will be ended.", look.theme.muted);
+  ImGui::Dummy({0, look(6)});
+  if (main_button(look, "Save…")) workspace.answer(Workspace::Answer::save);
+  tooltip(look, "Save it first", "Enter");
+  ImGui::SameLine();
+  if (ImGui::Button("Discard")) workspace.answer(Workspace::Answer::discard);
+  tooltip(look, "Lose the data", "Ctrl+D");
+  ImGui::SameLine();
+}
+
+void show_help(const Look& look) {
+  ImGui::BeginChild("mouse", {look(330), std::min(look(480), ImGui::GetIO().DisplaySize.y - look(150))});
+  heading(look, "Mouse");
+  facts(look, {{"Zoom at the pointer", "wheel"},
+               {"Pan", "drag"},
+               {"Scroll the tracks", "Shift+wheel"},
+               {"Move the caret", "drag the ruler"},
+               {"Select", "click"},
+               {"Zoom to a zone or frame", "double-click"},
+               {"Collapse a track", "click its name"},
+               {"Highlight a name", "click it in Statistics"}});
+  ImGui::Spacing();
+  heading(look, "Marks");
+  facts(look, {{"Unfinished zone", "striped end"},
+               {"Many small zones", "as solid as they are busy"},
+               {"Slow frame", "amber, over 1.5 × the mean"},
+               {"Profiler overhead", "grey band over a thread"},
+               {"Repaired mistake", "red flag"},
+               {"Lost events", "red stripes"}});
+  const float height = ImGui::GetWindowHeight();
+  ImGui::EndChild();
+  ImGui::SameLine(0, look(36));
+  ImGui::BeginChild("keys", {0, height});
+  heading(look, "Keys");
+  for (const Action& action : actions()) facts(look, {{action.title, action.keys_text}});
+  ImGui::EndChild();
+}
+
+/// Shows `body` under a title and above the button that leaves, for as long as `is_wanted`.
+void dialog(const Look& look, Workspace& workspace, const char* title, bool is_wanted, float width, const char* leave,
+            const std::function<void()>& body) {
+  if (is_wanted && !ImGui::IsPopupOpen(title)) ImGui::OpenPopup(title);
+  const ImVec2 display = ImGui::GetIO().DisplaySize;
+  ImGui::SetNextWindowPos({display.x / 2, display.y * 0.45F}, ImGuiCond_Always, {0.5F, 0.5F});
+  ImGui::SetNextWindowSize({std::min(look(width), display.x), 0});
+  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {look(20), look(16)});
+  const bool is_open = ImGui::BeginPopupModal(title, nullptr, ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove);
+  ImGui::PopStyleVar();
+  if (!is_open) return;
+  if (is_wanted) {
+    {
+      const WithFont font(look.fonts.strong);
+      draw_text(next_line(look(24)), title, look.theme.text);
+    }
+    body();
+    if (ImGui::Button(leave)) workspace.cancel();
+    tooltip(look, leave, "Esc");
+  } else {
+    ImGui::CloseCurrentPopup();
+  }
+  ImGui::EndPopup();
+}
+
+}  // namespace
+
+void dialogs(const Look& look, Workspace& workspace) {
+  const auto chooses = [&](FileChooser::Purpose purpose) {
+    return workspace.chooser() != nullptr && workspace.chooser()->purpose == purpose;
+  };
+  const auto choose = [&] { file_dialog(look, workspace); };
+  dialog(look, workspace, "Save the recording?", workspace.is_asking(), 460, "Cancel",
+         [&] { ask_about_unsaved(look, workspace); });
+  dialog(look, workspace, "Open a capture", chooses(FileChooser::Purpose::open), 620, "Cancel", choose);
+  dialog(look, workspace, "Save the capture", chooses(FileChooser::Purpose::save), 620, "Cancel", choose);
+  dialog(look, workspace, "Mouse and keys", workspace.shows_help, 720, "Close", [&] { show_help(look); });
+  const std::optional<Workspace::Progress> progress = workspace.progress();
+  dialog(look, workspace, "One moment", progress.has_value(), 380, "Cancel", [&] {
+    paragraph(progress->title, look.theme.muted);
+    ImGui::ProgressBar(static_cast<float>(progress->done), {-1, look(6)}, "");
+  });
+}
+
+}  // namespace kymo

@@ -1,0 +1,111 @@
+#include "client/ui/document.hpp"
+
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "client/capture/text.hpp"
+
+namespace kymo {
+
+Document::Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> session, std::string name,
+                   const std::function<void()>& wake)
+    : capture(std::move(opened)),
+      session_(std::move(session)),
+      loader_(wake),
+      title_(printable(session_ != nullptr ? name : name.substr(name.rfind('/') + 1))),
+      phase_(session_ != nullptr ? Phase::waiting : Phase::file),
+      timeline(*capture, &loader_, session_ != nullptr),
+      statistics(capture, wake) {
+  if (session_ == nullptr) path_ = std::move(name);
+}
+
+Document::~Document() {
+  if (owns_running_program()) session_->program()->send(SIGTERM);
+}
+
+bool Document::owns_running_program() const {
+  return session_ != nullptr && session_->program() != nullptr && !session_->program()->exit();
+}
+
+bool Document::update() {
+  bool changed = session_ != nullptr && update_session();
+  changed |= timeline.update();
+  const std::shared_ptr<const Snapshot>& shown = timeline.scene().snapshot;
+  changed |= statistics.update(shown, is_recording() && !timeline.is_paused());
+  // The totals go on while the view is paused, which shows that the recording does.
+  if (std::shared_ptr<const Snapshot> newest = capture->snapshot(); newest != summarized_) {
+    summarized_ = std::move(newest);
+    if (!timeline.is_paused() || rate_since_ + kSecond <= now() || !is_recording()) changed = true;
+    summary_ = summarize(*capture, *summarized_);
+    update_rate();
+  }
+  return changed;
+}
+
+void Document::update_rate() {
+  const Nanos time = now();
+  if (time < rate_since_ + kSecond) return;
+  // What comes in the first moment is the program's history.
+  if (rate_events_ != 0)
+    rate_ = static_cast<double>(summary_.events - rate_events_) * kSecond / static_cast<double>(time - rate_since_);
+  if (rate_since_ != 0) rate_events_ = summary_.events;
+  rate_since_ = time;
+}
+
+bool Document::update_session() {
+  state_ = session_->state();
+  const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();
+  const std::vector<Process>& processes = snapshot->processes;
+  if (!processes.empty()) title_ = title_of(processes[0]);
+  if (processes.size() > 1) title_ += fmt::format(" and {} more", processes.size() - 1);
+
+  Phase phase = processes.empty() ? Phase::waiting : Phase::live;
+  std::string ending;
+  if (state_.phase == SessionState::Phase::over) {
+    timeline.end_live();
+    const auto was = [&](Ending how) {
+      return std::any_of(processes.begin(), processes.end(),
+                         [&](const Process& process) { return process.ending == how; });
+    };
+    const std::optional<ProgramExit> exit = session_->program() != nullptr ? session_->program()->exit() : std::nullopt;
+    phase = was(Ending::dropped) || !state_.error.empty() ? Phase::broken : Phase::ended;
+    if (exit) {
+      ending = exit->describe();
+    } else if (phase == Phase::broken) {
+      ending = "dropped the connection";
+    } else {
+      ending = was(Ending::exited)           ? "exited"
+               : was(Ending::server_stopped) ? "stopped its server"
+                                             : "is no longer recorded";
+    }
+  }
+  const bool changed = phase != phase_ || ending != ending_;
+  phase_ = phase;
+  ending_ = std::move(ending);
+  return changed;
+}
+
+std::string Document::suggested_path() const {
+  if (!path_.empty()) return path_;
+  const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();
+  std::string name = snapshot->processes.empty() ? "capture" : snapshot->processes[0].name.substr(0, 64);
+  std::replace_if(
+      name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
+  const time_t time = std::time(nullptr);
+  tm parts{};
+  char date[32] = {};
+  std::strftime(date, sizeof date, "-%Y%m%d-%H%M%S", localtime_r(&time, &parts));
+  return name + date + ".kymo";
+}
+
+void Document::stop_recording() {
+  if (session_ != nullptr) session_->finish();
+}
+
+void Document::note_saved(const Snapshot& snapshot, const std::string& path) {
+  saved_events_ = summarize(*capture, snapshot).events;
+  path_ = path;
+}
+
+}  // namespace kymo

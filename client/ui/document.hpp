@@ -1,0 +1,68 @@
+#pragma once
+
+#include "client/capture/loader.hpp"
+#include "client/ingest/session.hpp"
+#include "client/timeline/timeline.hpp"
+#include "client/ui/statistics_table.hpp"
+
+namespace kymo {
+
+/// The capture that the window shows, from a file or a session, with all that is derived from it.
+class Document {
+ public:
+  enum class Phase { file, waiting, live, ended, broken };
+
+  /// `name` is the file's path, or says what the session is for. `wake` may be called on any thread.
+  Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> session, std::string name,
+           const std::function<void()>& wake);
+  /// A program that was launched for it is asked to end.
+  ~Document();
+  Document(const Document&) = delete;
+  Document& operator=(const Document&) = delete;
+
+  /// Returns true when something that shows has changed.
+  bool update();
+
+  [[nodiscard]] Phase phase() const { return phase_; }
+  [[nodiscard]] bool is_recording() const { return phase_ == Phase::waiting || phase_ == Phase::live; }
+  [[nodiscard]] bool has_data() const { return session_ == nullptr || state_.streams != 0; }
+  [[nodiscard]] bool has_unsaved_data() const { return state_.events > saved_events_; }
+  [[nodiscard]] bool owns_running_program() const;
+  /// "game (pid 4711)", or the file's name.
+  [[nodiscard]] const std::string& title() const { return title_; }
+  /// How the session ended, in words that go after the title.
+  [[nodiscard]] const std::string& ending() const { return ending_; }
+  [[nodiscard]] const std::string& error() const { return state_.error; }
+  [[nodiscard]] const Summary& summary() const { return summary_; }
+  [[nodiscard]] double events_per_second() const { return rate_; }
+  [[nodiscard]] std::string suggested_path() const;
+
+  void stop_recording();
+  void note_saved(const Snapshot& snapshot, const std::string& path);
+
+  const std::shared_ptr<Capture> capture;
+
+ private:
+  bool update_session();
+  void update_rate();
+
+  std::unique_ptr<Session> session_;
+  Loader loader_;
+  std::string path_;
+  std::string title_;
+  std::string ending_;
+  Phase phase_;
+  SessionState state_;
+  uint64_t saved_events_ = 0;
+  std::shared_ptr<const Snapshot> summarized_;
+  Summary summary_;
+  Nanos rate_since_ = 0;
+  uint64_t rate_events_ = 0;
+  double rate_ = 0;
+
+ public:
+  Timeline timeline;
+  StatisticsTable statistics;
+};
+
+}  // namespace kymo

@@ -1,0 +1,71 @@
+#include "client/ui/file_chooser.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+
+#include "client/analysis/units.hpp"
+#include "client/capture/text.hpp"
+
+namespace kymo {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path expand_home(const std::string& path) {
+  const char* home = secure_getenv("HOME");
+  return home != nullptr && (path == "~" || path.starts_with("~/")) ? home + path.substr(1) : path;
+}
+
+}  // namespace
+
+FileChooser::FileChooser(Purpose what_for, const std::string& suggestion)
+    : purpose(what_for), typed(fs::path(suggestion).filename()) {
+  std::error_code error;
+  folder_ = fs::current_path(error);
+  enter(fs::path(suggestion).parent_path());
+}
+
+void FileChooser::enter(const std::string& folder) {
+  std::error_code error;
+  const fs::path path = fs::canonical(fs::path(folder_) / folder, error);
+  fs::directory_iterator walk = error ? fs::directory_iterator() : fs::directory_iterator(path, error);
+  complaint_ = error ? "Cannot open that folder: " + error.message() : "";
+  wants_focus = true;
+  if (error) return;
+
+  folder_ = path;
+  shown_folder_ = printable(folder_);
+  replacing_.clear();
+  entries_.clear();
+  for (; walk != fs::directory_iterator(); walk.increment(error)) {
+    const std::string name = walk->path().filename();
+    const bool is_folder = walk->is_directory(error);
+    if (name.starts_with('.') || (!is_folder && !name.ends_with(".kymo"))) continue;
+    const auto size = static_cast<double>(walk->file_size(error));
+    entries_.push_back({name, is_folder, printable(name), error ? "" : format_bytes(size)});
+  }
+  std::sort(entries_.begin(), entries_.end(), [](const Entry& left, const Entry& right) {
+    return left.is_folder != right.is_folder ? left.is_folder : strverscmp(left.name.c_str(), right.name.c_str()) < 0;
+  });
+}
+
+std::optional<std::string> FileChooser::accept() {
+  wants_focus = true;
+  if (typed.empty()) return std::nullopt;
+  fs::path path = fs::path(folder_) / expand_home(typed);
+  std::error_code error;
+  if (fs::is_directory(path, error)) {
+    typed.clear();
+    enter(path);
+    return std::nullopt;
+  }
+  if (purpose == Purpose::save && !path.has_extension()) path += ".kymo";
+  const bool exists = fs::exists(path, error);
+  if (purpose == Purpose::open ? exists : !exists || would_replace()) return path;
+  if (purpose == Purpose::save) replacing_ = typed;
+  complaint_ = printable(path.filename().native()) + (exists ? " already exists." : " does not exist.");
+  return std::nullopt;
+}
+
+}  // namespace kymo

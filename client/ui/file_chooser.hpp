@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace kymo {
+
+/// The state of the dialog that picks a file to open or to save.
+class FileChooser {
+ public:
+  enum class Purpose { open, save };
+
+  struct Entry {
+    std::string name;
+    bool is_folder = false;
+    std::string shown_name;
+    std::string size;
+  };
+
+  /// Starts in the folder of `suggestion`, with its name typed in.
+  FileChooser(Purpose what_for, const std::string& suggestion);
+
+  /// Goes into a folder, given from the present one.
+  void enter(const std::string& folder);
+
+  /// Acts on what is typed: it enters a folder, says what is wrong, asks before replacing, or returns the path.
+  std::optional<std::string> accept();
+
+  [[nodiscard]] const std::string& shown_folder() const { return shown_folder_; }
+  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  [[nodiscard]] const std::string& complaint() const { return complaint_; }
+  /// The next `accept` replaces a file.
+  [[nodiscard]] bool would_replace() const { return replacing_ == typed && !typed.empty(); }
+
+  const Purpose purpose;
+  std::string typed;
+  bool wants_focus = true;
+
+ private:
+  std::string folder_;
+  std::string shown_folder_;
+  std::vector<Entry> entries_;  // folders and captures
+  std::string complaint_;
+  std::string replacing_;
+};
+
+}  // namespace kymo

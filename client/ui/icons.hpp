@@ -1,0 +1,24 @@
+// Glyphs of Font Awesome 4, which every font here includes.
+#pragma once
+
+namespace kymo::icon {
+
+constexpr const char* kAll = "\uf07e";
+constexpr const char* kClose = "\uf00d";
+constexpr const char* kCollapsed = "\uf0da";
+constexpr const char* kExpanded = "\uf0d7";
+constexpr const char* kFile = "\uf016";
+constexpr const char* kFolder = "\uf07b";
+constexpr const char* kFollow = "\uf051";
+constexpr const char* kOpen = "\uf07c";
+constexpr const char* kPause = "\uf04c";
+constexpr const char* kSave = "\uf0c7";
+constexpr const char* kSelection = "\uf05b";
+constexpr const char* kSlowest = "\uf0e7";
+constexpr const char* kStop = "\uf04d";
+constexpr const char* kUp = "\uf062";
+constexpr const char* kWarning = "\uf071";
+constexpr const char* kZoomIn = "\uf00e";
+constexpr const char* kZoomOut = "\uf010";
+
+}  // namespace kymo::icon

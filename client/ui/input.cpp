@@ -1,0 +1,98 @@
+#include "client/ui/input.hpp"
+
+#include <GLFW/glfw3.h>
+
+#include <cctype>
+
+#include "client/ui/imgui_version.hpp"
+
+namespace kymo {
+namespace {
+
+ImVec2 place_of(double x, double y) {
+  return {static_cast<float>(x), static_cast<float>(y)};
+}
+
+/// A layout with no Latin letters keeps the keys' places.
+int code_by_letter(int code, int scancode) {
+  const char* name = code < GLFW_KEY_ESCAPE ? glfwGetKeyName(code, scancode) : nullptr;
+  return name != nullptr && name[0] > ' ' && name[1] == '\0' ? std::toupper(name[0]) : code;
+}
+
+}  // namespace
+
+Input::Input(GLFWwindow* window) : window_(window) {
+  using Kind = Event::Kind;
+  glfwSetWindowUserPointer(window, this);
+  glfwSetWindowRefreshCallback(window, [](GLFWwindow* from) { add(from, {}); });
+  glfwSetFramebufferSizeCallback(window, [](GLFWwindow* from, int, int) { add(from, {}); });
+  glfwSetWindowFocusCallback(window, [](GLFWwindow* from, int focused) { add(from, {Kind::focus, focused}); });
+  glfwSetCursorPosCallback(
+      window, [](GLFWwindow* from, double x, double y) { add(from, {.kind = Kind::move, .place = place_of(x, y)}); });
+  glfwSetCursorEnterCallback(window, [](GLFWwindow* from, int entered) {
+    double x = -FLT_MAX;
+    double y = -FLT_MAX;
+    if (entered != 0 || glfwGetMouseButton(from, GLFW_MOUSE_BUTTON_LEFT) == GLFW_PRESS) glfwGetCursorPos(from, &x, &y);
+    add(from, {.kind = Kind::move, .place = place_of(x, y)});
+  });
+  glfwSetMouseButtonCallback(window, [](GLFWwindow* from, int button, int action, int) {
+    add(from, {Kind::button, button, 0, action});
+  });
+  glfwSetScrollCallback(
+      window, [](GLFWwindow* from, double x, double y) { add(from, {.kind = Kind::scroll, .place = place_of(x, y)}); });
+  glfwSetKeyCallback(window, [](GLFWwindow* from, int code, int scancode, int action, int modifiers) {
+    add(from, {Kind::key, code, scancode, action, modifiers});
+  });
+  glfwSetCharCallback(window, [](GLFWwindow* from, unsigned letter) {
+    add(from, {Kind::letter, static_cast<int>(letter)});
+  });
+  glfwSetDropCallback(window, [](GLFWwindow* from, int count, const char** paths) {
+    static_cast<Input*>(glfwGetWindowUserPointer(from))->dropped_files.assign(paths, paths + count);
+    add(from, {});
+  });
+}
+
+void Input::add(GLFWwindow* window, const Event& event) {
+  static_cast<Input*>(glfwGetWindowUserPointer(window))->events_.push_back(event);
+}
+
+bool Input::apply(const Event& event, std::vector<Key>& keys) {
+  switch (event.kind) {
+    case Event::Kind::redraw: break;
+    case Event::Kind::move: mouse_ = event.place; break;
+    case Event::Kind::focus: ImGui_ImplGlfw_WindowFocusCallback(window_, event.code); break;
+    case Event::Kind::letter: ImGui_ImplGlfw_CharCallback(window_, static_cast<unsigned>(event.code)); break;
+    case Event::Kind::scroll:
+      ImGui_ImplGlfw_ScrollCallback(window_, event.place.x, event.place.y);
+      return !events_.empty() && events_.front().kind == Event::Kind::scroll;
+    case Event::Kind::button:
+      if (event.code < 3) buttons_[event.code] = event.action == GLFW_PRESS;
+      return false;
+    case Event::Kind::key: {
+      const bool control = (event.modifiers & GLFW_MOD_CONTROL) != 0;
+      ImGui_ImplGlfw_KeyCallback(window_, event.code, event.scancode, event.action, event.modifiers);
+      if (event.action != GLFW_RELEASE && (event.modifiers & (GLFW_MOD_ALT | GLFW_MOD_SUPER)) == 0) {
+        keys.push_back({code_by_letter(event.code, event.scancode), control});
+      }
+      return event.code < GLFW_KEY_ESCAPE && !control;
+    }
+  }
+  return true;
+}
+
+std::vector<Key> Input::feed() {
+  std::vector<Key> keys;
+  for (bool has_room = true, has_moved = false; has_room && !events_.empty();) {
+    const Event event = events_.front();
+    // A widget sees a drag only while the button is down, so the last move needs a frame before the release.
+    if (has_moved && event.kind != Event::Kind::move) break;
+    has_moved = event.kind == Event::Kind::move;
+    events_.pop_front();
+    has_room = apply(event, keys);
+  }
+  ImGui_ImplGlfw_NewFrame();
+  set_mouse(mouse_, buttons_);
+  return keys;
+}
+
+}  // namespace kymo

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <imgui.h>
+
+#include <deque>
+#include <string>
+#include <vector>
+
+struct GLFWwindow;
+
+namespace kymo {
+
+/// A GLFW key code, by the letter that the layout puts on the key, and whether Ctrl is down.
+struct Key {
+  int code = 0;
+  bool control = false;
+
+  bool operator==(const Key&) const = default;
+};
+
+/// Queues a window's events, and deals them out so that no press is lost however quick it is or slow a frame.
+class Input {
+ public:
+  explicit Input(GLFWwindow* window);
+
+  /// Whether anything has happened that no frame has seen yet.
+  [[nodiscard]] bool has_events() const { return !events_.empty(); }
+
+  /// Gives Dear ImGui one frame's events, and returns the keys that were pressed among them.
+  std::vector<Key> feed();
+
+  std::vector<std::string> dropped_files;
+
+ private:
+  struct Event {
+    enum class Kind { redraw, move, button, scroll, key, letter, focus };
+
+    Kind kind = Kind::redraw;
+    int code = 0;
+    int scancode = 0;
+    int action = 0;
+    int modifiers = 0;
+    ImVec2 place;
+  };
+
+  static void add(GLFWwindow* window, const Event& event);
+  /// Returns false when the frame can take no more.
+  bool apply(const Event& event, std::vector<Key>& keys);
+
+  GLFWwindow* window_;
+  std::deque<Event> events_;
+  ImVec2 mouse_{-FLT_MAX, -FLT_MAX};
+  bool buttons_[3] = {};
+};
+
+}  // namespace kymo

@@ -1,0 +1,54 @@
+#include "client/ui/report.hpp"
+
+#include <fmt/core.h>
+
+namespace kymo {
+namespace {
+
+std::string middle_of(const Area& area) {
+  return fmt::format("{:.0f} {:.0f}", (area.left + area.right) / 2, (area.top + area.bottom) / 2);
+}
+
+std::string report_of(const Document& document, const TimelineAreas& areas) {
+  constexpr const char* kPhases[] = {"file", "waiting", "live", "ended", "broken"};
+  const Timeline& timeline = document.timeline;
+  const Scene& scene = timeline.scene();
+  const Nanos zero = scene.snapshot->begin;
+  std::string text = fmt::format(
+      "page={}\ntitle={}\nending={}\nzones={}\nunsaved={}\nsettled={}\nfollowing={}\npaused={}\nshown_ns={}\nfrom_ns={}"
+      "\n"
+      "to_ns={}\ncaret_ns={}\nselected={}\nhovered={}\nplot_left={}\nplot_width={}\nruler={}\n",
+      kPhases[static_cast<size_t>(document.phase())], document.title(), document.ending(), document.summary().zones,
+      document.has_unsaved_data(), timeline.is_settled(), timeline.is_following(), timeline.is_paused(),
+      scene.snapshot->end - zero, timeline.view().range().from - zero, timeline.view().range().to - zero,
+      timeline.caret() ? std::to_string(*timeline.caret() - zero) : "",
+      scene.selected ? scene.selected->description.title : "", scene.hovered ? scene.hovered->description.title : "",
+      areas.plot.left, areas.plot.width(), middle_of(areas.ruler));
+  for (const TrackHeader& header : scene.list.headers) {
+    text += fmt::format("first_row:{}={}\n", header.title,
+                        static_cast<int>(areas.plot.top) + header.top + scene.metrics.padding + scene.metrics.row / 2);
+  }
+  for (const TrackReadout& readout : scene.readouts) {
+    text += fmt::format("value:{}=", readout.title);
+    for (const Reading& reading : readout.readings)
+      text += reading.text + (&reading == &readout.readings.back() ? "\n" : "/");
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string report_of(Workspace& workspace, const Screen& screen) {
+  const FileChooser* chooser = workspace.chooser();
+  const char* dialog = workspace.is_asking()                         ? "unsaved"
+                       : chooser != nullptr && !chooser->wants_focus ? "file"
+                       : workspace.has_dialog()                      ? "other"
+                                                                     : "none";
+  std::string text = fmt::format("error={}\ndialog={}\nnotice={}\n", workspace.error, dialog, workspace.notice());
+  if (workspace.document() != nullptr) return text + report_of(*workspace.document(), screen.timeline_areas());
+  for (const auto& [pid, area] : screen.start().programs) text += fmt::format("program:{}={}\n", pid, middle_of(area));
+  return text + fmt::format("page=start\nrecents={}\naddress_field={}\n", workspace.recents().size(),
+                            middle_of(screen.start().address_field));
+}
+
+}  // namespace kymo

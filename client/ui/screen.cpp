@@ -1,0 +1,106 @@
+#include "client/ui/screen.hpp"
+
+#include "client/ui/icons.hpp"
+#include "client/ui/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr float kLeastPanel = 110;
+constexpr float kLargestPanelShare = 0.6F;
+
+/// Returns its height.
+float error_banner(const Look& look, const Area& room, std::string& error) {
+  const float height = ImGui::CalcTextSize(error.c_str(), nullptr, false, room.width() - look(84)).y + look(18);
+  const Area area{room.left, room.top, room.right, room.top + height};
+  fill(area, ink(look.theme.danger, 0.16F));
+  draw_text({area.left + look(14), area.top, area.right, area.top + look(34)}, icon::kWarning, look.theme.danger);
+  ImGui::GetWindowDrawList()->AddText(nullptr, 0, area.first() + ImVec2(look(38), look(9)), ink(look.theme.text),
+                                      error.c_str(), nullptr, room.width() - look(84));
+  ImGui::SetCursorScreenPos({area.right - look(38), area.top + look(4)});
+  if (flat_button(look, icon::kClose)) error.clear();
+  tooltip(look, "Dismiss");
+  return height;
+}
+
+/// A line that can be dragged. Returns how far it was, before the monitor's scale.
+float divider(const Look& look, const char* name, const Area& grip, bool is_upright) {
+  ImGui::SetCursorScreenPos(grip.first());
+  ImGui::InvisibleButton(name, grip.size());
+  const bool is_lit = ImGui::IsItemHovered() || ImGui::IsItemActive();
+  if (is_lit) ImGui::SetMouseCursor(is_upright ? ImGuiMouseCursor_ResizeEW : ImGuiMouseCursor_ResizeNS);
+  fill(grip, ink(look.theme.panel));
+  fill({grip.left, grip.top, is_upright ? grip.left + 1 : grip.right, is_upright ? grip.bottom : grip.top + 1},
+       ink(is_lit ? look.theme.accent : look.theme.line));
+  const ImVec2 moved = ImGui::GetIO().MouseDelta;
+  return ImGui::IsItemActive() ? (is_upright ? moved.x : moved.y) / look.scale : 0;
+}
+
+float panel_size(const Look& look, float wanted, float room) {
+  return std::floor(std::min(look(wanted), room * kLargestPanelShare));
+}
+
+void tables(const Look& look, const Area& area, Workspace& workspace) {
+  begin_panel(look, "tables", area, {look(6), look(1)}, ImGuiWindowFlags_NoScrollbar);
+  if (flat_button(look, "Statistics", !workspace.shows_capture_tab)) workspace.shows_capture_tab = false;
+  tooltip(look, "Each name's count and times");
+  ImGui::SameLine(0, look(2));
+  if (flat_button(look, "Capture", workspace.shows_capture_tab)) workspace.shows_capture_tab = true;
+  tooltip(look, "Totals, losses and warnings");
+  if (workspace.shows_capture_tab) {
+    capture_panel(look, *workspace.document());
+  } else {
+    statistics_panel(look, *workspace.document());
+  }
+  ImGui::EndChild();
+}
+
+}  // namespace
+
+void Screen::draw(Canvas& canvas, Workspace& workspace) {
+  const Look& look = canvas.look();
+  const ImVec2 display = ImGui::GetIO().DisplaySize;
+  Area area{0, look(36), display.x, display.y};
+  toolbar(look, {0, 0, display.x, area.top}, workspace);
+  if (!workspace.error.empty()) area.top += error_banner(look, area, workspace.error);
+
+  if (workspace.document() == nullptr) {
+    start_page(look, area, workspace, start_page_);
+  } else if (workspace.document()->phase() == Document::Phase::waiting) {
+    waiting_page(look, area, workspace);
+  } else {
+    draw_document(canvas, area, workspace);
+  }
+  dialogs(look, workspace);
+}
+
+void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
+  const Look& look = canvas.look();
+  const float grip = look(5);
+  const Area status{area.left, area.bottom - look(25), area.right, area.bottom};
+  area.bottom = status.top;
+
+  Area details = area;
+  if (workspace.shows_details) {
+    area.right -= panel_size(look, details_width_, area.width());
+    details.left = area.right + grip;
+    details_width_ =
+        std::max(details_width_ - divider(look, "side", {area.right, area.top, details.left, area.bottom}, true),
+                 2 * kLeastPanel);
+  }
+  Area bottom = area;
+  if (workspace.shows_tables) {
+    area.bottom -= panel_size(look, tables_height_, area.height());
+    bottom.top = area.bottom + grip;
+    tables_height_ = std::max(
+        tables_height_ - divider(look, "bottom", {area.left, area.bottom, area.right, bottom.top}, false), kLeastPanel);
+  }
+
+  timeline_areas_ = TimelineAreas(look, area, false);
+  timeline_panel(canvas, timeline_areas_, workspace.document()->timeline);
+  if (workspace.shows_details) details_panel(look, details, *workspace.document());
+  if (workspace.shows_tables) tables(look, bottom, workspace);
+  status_bar(look, status, workspace);
+}
+
+}  // namespace kymo

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "client/ui/panels.hpp"
+
+namespace kymo {
+
+/// Divides the window among the panels.
+class Screen {
+ public:
+  void draw(Canvas& canvas, Workspace& workspace);
+
+  [[nodiscard]] const TimelineAreas& timeline_areas() const { return timeline_areas_; }
+  [[nodiscard]] const StartPage& start() const { return start_page_; }
+
+ private:
+  void draw_document(Canvas& canvas, Area area, Workspace& workspace);
+
+  StartPage start_page_;
+  TimelineAreas timeline_areas_;
+  // Before the monitor's scale.
+  float details_width_ = 300;
+  float tables_height_ = 215;
+};
+
+}  // namespace kymo

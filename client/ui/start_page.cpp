@@ -1,0 +1,114 @@
+#include <imgui.h>
+#include <imgui_stdlib.h>
+
+#include "client/capture/text.hpp"
+#include "client/ui/imgui_version.hpp"
+#include "client/ui/panels.hpp"
+#include "client/ui/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+void section(const Look& look, const char* title) {
+  ImGui::Dummy({0, look(18)});
+  heading(look, title);
+  const Area line = next_line(1);
+  fill(line, ink(look.theme.line));
+}
+
+/// A name, a detail after it, and another at the far end.
+void draw_entry(const Look& look, Area line, const std::string& name, const std::string& detail,
+                const std::string& end) {
+  line.right -= draw_text(line, end, look.theme.muted, Side::right) + look(12);
+  {
+    const WithFont font(look.fonts.strong);
+    line.left += draw_text(line, name, look.theme.text) + look(12);
+  }
+  draw_text(line, detail, look.theme.muted);
+}
+
+void show_programs(const Look& look, Workspace& workspace, StartPage& page) {
+  section(look, "Running programs");
+  page.programs.clear();
+  for (const RunningProgram& program : workspace.programs()) {
+    Area line;
+    if (clickable_row(look, program.pid, look(30), line)) workspace.connect({.pid = program.pid});
+    tooltip(look, "Connect, and see its recent past too");
+    page.programs.emplace_back(program.pid, line);
+    ImGui::GetWindowDrawList()->AddCircleFilled({line.left + look(4), (line.top + line.bottom) / 2}, look(4),
+                                                ink(look.theme.good));
+    line.left += look(18);
+    draw_entry(look, line, printable(program.name), "pid " + std::to_string(program.pid), printable(program.address()));
+  }
+  if (workspace.programs().empty()) {
+    paragraph(
+        "None yet. Start a program that has Kymo zones and it appears here, or launch one with "
+        "kymo view -- PROGRAM.",
+        look.theme.muted);
+  }
+}
+
+void show_address(const Look& look, Workspace& workspace, StartPage& page) {
+  section(look, "Another machine");
+  const float field = (ImGui::GetContentRegionAvail().x - width_of("Connect") - look(38)) / 2;
+  ImGui::SetNextItemWidth(field);
+  bool go = ImGui::InputTextWithHint("##address", "host:port", &page.address,
+                                     ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_CharsNoBlank);
+  page.address_field = last_item();
+  tooltip(look, "Where the program listens: its KYMO_LISTEN, or your end of an ssh tunnel");
+  ImGui::SameLine();
+  ImGui::SetNextItemWidth(field);
+  go |= ImGui::InputTextWithHint("##token", "token", &page.token,
+                                 ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_Password);
+  tooltip(look, "Its KYMO_TOKEN, or what kymo list --tokens shows on its machine");
+  ImGui::SameLine();
+  ImGui::BeginDisabled(page.address.empty());
+  go |= page.address.empty() ? ImGui::Button("Connect") : main_button(look, "Connect");
+  ImGui::EndDisabled();
+  tooltip(look, "Connect to that address", "Enter");
+  if (go && !page.address.empty()) workspace.connect({.address = page.address, .token = page.token});
+}
+
+void show_recents(const Look& look, Workspace& workspace) {
+  section(look, "Recent captures");
+  int id = 0;
+  for (const RecentCapture& capture : workspace.recents()) {
+    Area line;
+    if (clickable_row(look, --id, look(26), line)) workspace.open(capture.path);
+    draw_entry(look, line, capture.name, capture.folder, capture.size);
+  }
+  if (ImGui::Button("Open…")) workspace.choose_file(FileChooser::Purpose::open);
+  tooltip(look, "Open a capture", "Ctrl+O");
+  ImGui::SameLine();
+  ImGui::TextDisabled("or drop a file on this window");
+}
+
+}  // namespace
+
+void start_page(const Look& look, const Area& area, Workspace& workspace, StartPage& page) {
+  const float margin = std::floor(std::max((area.width() - look(620)) / 2, look(16)));
+  ImGui::SetCursorScreenPos(area.first());
+  begin_padded_child("start", area.size(), {margin, std::floor(area.height() / 10)});
+  {
+    const WithFont font(look.fonts.title);
+    paragraph("Kymo", look.theme.text);
+  }
+  paragraph("Connect to a running program, or open a capture.", look.theme.muted);
+  show_programs(look, workspace, page);
+  show_address(look, workspace, page);
+  show_recents(look, workspace);
+  ImGui::EndChild();
+}
+
+void waiting_page(const Look& look, const Area& area, Workspace& workspace) {
+  const Document& document = *workspace.document();
+  const float middle = std::floor(area.top + area.height() * 0.4F);
+  const std::string text = document.owns_running_program() ? "Waiting for the first event of " : "Connecting to ";
+  draw_text({area.left, middle - look(40), area.right, middle}, text + document.title() + "…", look.theme.text,
+            Side::middle);
+  ImGui::SetCursorScreenPos({std::floor((area.left + area.right - width_of("Cancel")) / 2) - look(9), middle});
+  if (ImGui::Button("Cancel")) workspace.close();
+  tooltip(look, "Go back to the start page", "Ctrl+W");
+}
+
+}  // namespace kymo

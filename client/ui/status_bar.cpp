@@ -1,0 +1,54 @@
+#include <fmt/core.h>
+
+#include "client/analysis/units.hpp"
+#include "client/ui/icons.hpp"
+#include "client/ui/panels.hpp"
+#include "client/ui/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+std::string hint_for(const Document& document) {
+  const Timeline& timeline = document.timeline;
+  if (const std::optional<Focus>& hovered = timeline.scene().hovered) {
+    return hovered->description.title + " · " + hovered->description.facts[0].value;
+  }
+  if (timeline.is_paused()) return "The view is paused, and the recording goes on. Space resumes.";
+  if (document.is_recording() && !timeline.is_following()) return "Press End to follow the newest data again.";
+  return "Wheel zooms · drag pans · drag the ruler to scrub · F1 lists the keys";
+}
+
+std::string totals_of(const Document& document) {
+  const Summary& summary = document.summary();
+  std::string text = fmt::format("{} zones · {}", format_count(summary.zones), format_time(summary.duration));
+  if (document.is_recording() && document.events_per_second() > 0) {
+    text += fmt::format(" · {} events/s", format_compact(document.events_per_second()));
+  }
+  return text + fmt::format(" · {} lost", format_count(summary.lost_events));
+}
+
+}  // namespace
+
+void status_bar(const Look& look, const Area& area, Workspace& workspace) {
+  const Document& document = *workspace.document();
+  const WithFont font(look.fonts.small);
+  fill(area, ink(look.theme.panel));
+  fill({area.left, area.top, area.right, area.top + 1}, ink(look.theme.line));
+  Area line{area.left + look(12), area.top, area.right - look(12), area.bottom};
+
+  if (const size_t count = document.summary().warnings.size(); count != 0) {
+    const std::string text = fmt::format("{}  {} warning{}", icon::kWarning, count, count == 1 ? "" : "s");
+    line.right -= draw_text(line, text, look.theme.warning, Side::right) + look(14);
+    ImGui::SetCursorScreenPos({line.right, area.top});
+    if (ImGui::InvisibleButton("warnings", {area.right - line.right, area.height()})) {
+      workspace.shows_tables = workspace.shows_capture_tab = true;
+    }
+    tooltip(look, document.summary().warnings[0], "click to see all");
+  }
+  line.right -= draw_text(line, totals_of(document), look.theme.muted, Side::right) + look(20);
+  const bool has_notice = !workspace.notice().empty();
+  draw_text(line, has_notice ? workspace.notice() : hint_for(document),
+            has_notice ? look.theme.good : look.theme.muted);
+}
+
+}  // namespace kymo

@@ -1,0 +1,210 @@
+#include "client/ui/timeline_painter.hpp"
+
+#include "client/ui/icons.hpp"
+#include "client/ui/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+float at(float origin, int offset) {
+  return origin + static_cast<float>(offset);
+}
+
+class Clip {
+ public:
+  explicit Clip(const Area& area) { ImGui::PushClipRect(area.first(), area.last(), true); }
+  ~Clip() { ImGui::PopClipRect(); }
+  Clip(const Clip&) = delete;
+  Clip& operator=(const Clip&) = delete;
+};
+
+class Painter {
+ public:
+  Painter(const Look& look, const Scene& scene, const TimelineAreas& areas)
+      : look_(look), theme_(look.theme), scene_(scene), areas_(areas), row_(static_cast<float>(scene.metrics.row)) {}
+
+  void backdrop() const {
+    const Area& all = areas_.all;
+    const Area& plot = areas_.plot;
+    fill({all.left, all.top, all.right, plot.top}, ink(theme_.panel));
+    fill({all.left, plot.top, plot.left, all.bottom}, ink(theme_.panel));
+    fill({all.left, plot.top - 1, all.right, plot.top}, ink(theme_.line));
+    fill({plot.left - 1, all.top, plot.left, all.bottom}, ink(theme_.line));
+    const Clip clip({all.left, plot.top, all.right, all.bottom});
+    for (const Tick& tick : scene_.list.ticks) {
+      const float x = at(plot.left, tick.x);
+      if (!tick.label.empty() && tick.x >= 0) fill({x, plot.top, x + 1, plot.bottom}, ink(theme_.grid));
+    }
+    for (const TrackHeader& header : scene_.list.headers) {
+      const float bottom = at(plot.top, header.top + header.height);
+      if (header.id.kind == TrackKind::process)
+        fill({all.left, at(plot.top, header.top), all.right, bottom}, ink(theme_.raised));
+      fill({all.left, bottom - 1, all.right, bottom}, ink(theme_.line));
+    }
+  }
+
+  void ruler() const {
+    const Area& ruler = areas_.ruler;
+    const WithFont font(look_.fonts.small);
+    const Area corner{areas_.names.left + look_(12), ruler.top, areas_.names.right, ruler.bottom};
+    draw_text(corner, scene_.span_label + " in view", theme_.muted);
+    draw_text({areas_.values.left, ruler.top, areas_.values.right - look_(10), ruler.bottom},
+              scene_.caret_label.empty() ? "last value" : "at the caret", theme_.muted, Side::right);
+    const Clip clip(ruler);
+    for (const Tick& tick : scene_.list.ticks) {
+      const float x = at(ruler.left, tick.x);
+      fill({x, ruler.bottom - look_(tick.label.empty() ? 5 : 20), x + 1, ruler.bottom}, ink(theme_.muted, 0.5F));
+      const float left = x + look_(5);
+      if (left < ruler.left || left + width_of(tick.label) > ruler.right) continue;
+      draw_text({left, ruler.top, ruler.right, ruler.bottom - look_(2)}, tick.label, theme_.muted);
+    }
+  }
+
+  void names() const {
+    const Clip clip({areas_.all.left, areas_.plot.top, areas_.all.right, areas_.all.bottom});
+    for (const TrackHeader& header : scene_.list.headers) {
+      // A tall track's name stays in view.
+      const float bottom = at(areas_.plot.top, header.top + header.height - scene_.metrics.padding);
+      const float top = std::min(at(areas_.plot.top, std::max(header.top, 0) + scene_.metrics.padding), bottom - row_);
+      const bool is_process = header.id.kind == TrackKind::process;
+      const Area line{areas_.names.left + look_(26), top, is_process ? areas_.all.right : areas_.names.right - look_(4),
+                      top + row_};
+      if (header.can_collapse) {
+        draw_text({areas_.names.left + look_(6), top, line.left, line.bottom},
+                  header.collapsed ? icon::kCollapsed : icon::kExpanded, theme_.muted, Side::middle);
+      }
+      {
+        const WithFont font(is_process || header.id.kind == TrackKind::thread ? look_.fonts.strong
+                                                                              : look_.fonts.regular);
+        draw_text(line, header.title, theme_.text);
+      }
+      const WithFont font(look_.fonts.small);
+      if (top + 2 * row_ <= bottom)
+        draw_text({line.left, line.bottom, line.right, line.bottom + row_}, header.subtitle, theme_.muted);
+    }
+  }
+
+  void values() const {
+    const Area& values = areas_.values;
+    if (values.width() == 0) return;
+    const Clip clip(values);
+    for (const TrackReadout& readout : scene_.readouts) {
+      float top = at(values.top, readout.top + scene_.metrics.padding - scene_.scroll);
+      if (top > values.bottom) break;
+      const WithFont font(readout.track.kind == TrackKind::thread ? look_.fonts.small : look_.fonts.regular);
+      // A stack lines up with its rows; a collapsed one shows its innermost zone.
+      const size_t shown = std::min<size_t>(readout.rows, readout.readings.size());
+      for (const Reading& reading : std::span(readout.readings).last(shown)) {
+        const Area line{values.left, top, values.right - look_(10), top + row_};
+        top += row_;
+        if (top < values.top) continue;
+        draw_text(line, reading.text, theme_.text, Side::right);
+        if (reading.color != 0)
+          fill({values.right - look_(5), line.top, values.right - look_(2), line.bottom - 1}, ink(reading.color));
+      }
+    }
+  }
+
+  void labels() const {
+    const Area& plot = areas_.plot;
+    const Clip clip(plot);
+    const WithFont font(look_.fonts.small);
+    const bool is_dimmed = scene_.highlight.has_value();
+    for (const Text& text : scene_.list.texts) {
+      const Area area{at(plot.left, text.left), at(plot.top, text.top), at(plot.left, text.right),
+                      at(plot.top, text.top) + row_ - 1};
+      if (text.ink == Ink::scale) {
+        fill({area.left - look_(3), area.top + look_(2), area.left + width_of(text.text) + look_(3),
+              area.bottom - look_(2)},
+             ink(theme_.background, 0.8F), look_(3));
+      }
+      const bool is_faded = is_dimmed && text.name && text.name != scene_.highlight;
+      draw_text(area, text.text, is_faded ? theme_.text : color_of(text.ink));
+    }
+    outline(scene_.hovered, ink(theme_.text, 0.7F), 1);
+    outline(scene_.selected, ink(theme_.text), look_(2));
+    if (scene_.content_height == 0) {
+      const WithFont regular(look_.fonts.regular);
+      draw_text(plot, "No zones, frames, counters or messages have been recorded.", theme_.muted, Side::middle);
+    }
+  }
+
+  void caret() const {
+    if (!scene_.caret_x) return;
+    const Area& ruler = areas_.ruler;
+    const float x = at(ruler.left, *scene_.caret_x);
+    fill({x, ruler.bottom - look_(6), x + look_(1), areas_.plot.bottom}, ink(theme_.text));
+    const WithFont font(look_.fonts.small);
+    const float width = width_of(scene_.caret_label) + look_(14);
+    const float left = std::floor(std::max(std::min(x - width / 2, ruler.right - width), ruler.left));
+    const Area flag{left, ruler.top + look_(4), left + width, ruler.bottom - look_(5)};
+    fill({flag.left - look_(8), flag.top, flag.right + look_(8), flag.bottom}, ink(theme_.panel));
+    fill(flag, ink(theme_.text), look_(4));
+    draw_text(flag, scene_.caret_label, theme_.background, Side::middle);
+  }
+
+ private:
+  [[nodiscard]] uint32_t color_of(Ink text_ink) const {
+    switch (text_ink) {
+      case Ink::on_light: return kDarkTheme.background;
+      case Ink::on_dark: return kLightTheme.background;
+      case Ink::normal: return theme_.text;
+      default: return theme_.muted;
+    }
+  }
+
+  void outline(const std::optional<Focus>& focus, ImU32 color, float thickness) const {
+    if (!focus || !focus->box) return;
+    const Box& box = *focus->box;
+    const Area& plot = areas_.plot;
+    ImGui::GetWindowDrawList()->AddRect({at(plot.left, box.left - 1), at(plot.top, box.top - 1)},
+                                        {at(plot.left, box.right + 1), at(plot.top, box.bottom + 1)}, color, look_(2),
+                                        0, thickness);
+  }
+
+  const Look& look_;
+  const Theme& theme_;
+  const Scene& scene_;
+  const TimelineAreas& areas_;
+  float row_;
+};
+
+}  // namespace
+
+TimelineAreas::TimelineAreas(const Look& look, const Area& whole, bool is_picture) : all(whole) {
+  const float top = all.top + look(30);
+  const float side = std::floor(std::min(look(150), all.width() / 5));
+  names = {all.left, top, all.left + side, all.bottom};
+  values = {names.right, top, names.right + (is_picture ? 0 : std::floor(side * 0.8F)), all.bottom};
+  scroll_bar = {all.right - (is_picture ? 0 : look(10)), top, all.right, all.bottom};
+  plot = {values.right, top, scroll_bar.left, all.bottom};
+  ruler = {plot.left, all.top, plot.right, top};
+}
+
+void fit(Timeline& timeline, const TimelineAreas& areas, const Look& look) {
+  timeline.resize(static_cast<int>(areas.plot.width()), static_cast<int>(areas.plot.height()), Metrics(look.scale));
+}
+
+Area scroll_handle(const Scene& scene, const TimelineAreas& areas) {
+  const Area& bar = areas.scroll_bar;
+  const auto content = static_cast<float>(scene.content_height);
+  if (content <= bar.height() || bar.width() == 0) return {};
+  const float length = std::max(bar.height() * bar.height() / content, 2 * bar.width());
+  const float top = bar.top + (bar.height() - length) * static_cast<float>(scene.scroll) / (content - bar.height());
+  return {bar.left + 2, top, bar.right - 2, top + length};
+}
+
+void paint_timeline(Canvas& canvas, const Scene& scene, const TimelineAreas& areas) {
+  const Look& look = canvas.look();
+  const Painter painter(look, scene, areas);
+  painter.backdrop();
+  canvas.add_strips(scene.list, areas.plot, scene.highlight);
+  painter.labels();
+  painter.names();
+  painter.values();
+  painter.ruler();
+  painter.caret();
+  fill(scroll_handle(scene, areas), ink(look.theme.muted, 0.5F), look(3));
+}
+
+}  // namespace kymo

@@ -1,0 +1,95 @@
+#include "client/ui/commands.hpp"
+#include "client/ui/panels.hpp"
+#include "client/ui/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+void show_menus(const Look& look, Workspace& workspace) {
+  for (const char* menu : {"File", "View", "Go", "Help"}) {
+    ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {look(14), look(9)});
+    if (ImGui::BeginMenu(menu)) {
+      for (const Action& action : actions()) {
+        if (action.menu != menu) continue;
+        const bool is_on = action.is_on != nullptr && action.is_on(workspace);
+        if (ImGui::MenuItem(action.title, action.keys_text, is_on, action.is_enabled(workspace))) action.run(workspace);
+      }
+      ImGui::EndMenu();
+    }
+    ImGui::PopStyleVar();
+  }
+}
+
+void show_buttons(const Look& look, const Area& area, float left, Workspace& workspace) {
+  std::string_view group;
+  ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {look(9), look(5)});
+  for (const Action& action : actions()) {
+    if (action.icon == nullptr) continue;
+    if (std::exchange(group, action.menu) != action.menu) {
+      fill({left + look(6), area.top + look(10), left + look(6) + 1, area.bottom - look(10)}, ink(look.theme.hover));
+      left += look(14);
+    }
+    ImGui::SetCursorScreenPos({left, area.top + look(5)});
+    ImGui::BeginDisabled(!action.is_enabled(workspace));
+    if (flat_button(look, action.icon, action.is_on != nullptr && action.is_on(workspace))) action.run(workspace);
+    ImGui::EndDisabled();
+    left = last_item().right + look(2);
+    tooltip(look, action.title, action.keys_text);
+  }
+  ImGui::PopStyleVar();
+}
+
+void show_state(const Look& look, Area area, const Document& document) {
+  const Theme& theme = look.theme;
+  const char* word = "";
+  uint32_t color = theme.muted;
+  switch (document.phase()) {
+    case Document::Phase::file: break;
+    case Document::Phase::waiting: word = "Waiting"; break;
+    case Document::Phase::live:
+      word = document.timeline.is_paused() ? "Live, view paused" : "Live";
+      color = document.timeline.is_paused() ? theme.warning : theme.good;
+      break;
+    case Document::Phase::ended: word = "Ended"; break;
+    case Document::Phase::broken:
+      word = "Broke off";
+      color = theme.danger;
+      break;
+  }
+  if (word[0] != '\0') {
+    const WithFont font(look.fonts.strong);
+    const Area pill{area.left, area.top + look(7), area.left + width_of(word) + look(32), area.bottom - look(7)};
+    fill(pill, ink(color, 0.16F), look(11));
+    ImGui::GetWindowDrawList()->AddCircleFilled({pill.left + look(12), (pill.top + pill.bottom) / 2}, look(3.5F),
+                                                ink(color));
+    draw_text({pill.left + look(22), pill.top, pill.right, pill.bottom}, word, color);
+    area.left = pill.right + look(10);
+  }
+  area.left += draw_text(area, document.title() + " " + document.ending(), theme.text) + look(8);
+  if (document.has_unsaved_data()) draw_text(area, "not saved", theme.muted);
+}
+
+}  // namespace
+
+void toolbar(const Look& look, const Area& area, Workspace& workspace) {
+  ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {look(10), (area.height() - ImGui::GetFontSize()) / 2});
+  begin_panel(look, "menus", area, {look(8), 0}, ImGuiWindowFlags_MenuBar | ImGuiWindowFlags_NoScrollbar);
+  if (ImGui::BeginMenuBar()) {
+    show_menus(look, workspace);
+    const float left = ImGui::GetCursorScreenPos().x;
+    ImGui::EndMenuBar();
+    ImGui::EndChild();
+    ImGui::SetCursorScreenPos({left, area.top});
+    ImGui::BeginChild("buttons", {0, area.height()}, false,
+                      ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
+    if (const Document* document = workspace.document()) {
+      show_buttons(look, area, left, workspace);
+      show_state(look, {last_item().right + look(18), area.top, area.right - look(10), area.bottom}, *document);
+    }
+  }
+  ImGui::EndChild();
+  ImGui::PopStyleVar();
+  fill({area.left, area.bottom - 1, area.right, area.bottom}, ink(look.theme.line));
+}
+
+}  // namespace kymo

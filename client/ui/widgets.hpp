@@ -1,0 +1,49 @@
+// Small parts that panels share. Users' text goes through these, and never into a Dear ImGui label or format.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "client/analysis/summary.hpp"
+#include "client/ui/look.hpp"
+
+namespace kymo {
+
+class WithFont {
+ public:
+  explicit WithFont(ImFont* font) { ImGui::PushFont(font); }
+  ~WithFont() { ImGui::PopFont(); }
+  WithFont(const WithFont&) = delete;
+  WithFont& operator=(const WithFont&) = delete;
+};
+
+// These draw at a given place, and take no room.
+
+enum class Side { left, right, middle };
+
+float width_of(std::string_view text);
+/// One line, centred in the area's height, and shortened to its width. Returns the width that it took.
+float draw_text(const Area& area, std::string_view text, uint32_t color, Side side = Side::left);
+void fill(const Area& area, ImU32 color, float rounding = 0);
+/// A small square of colour, at the left of the area. Returns the rest of the area.
+Area draw_swatch(const Look& look, const Area& area, uint32_t color);
+
+// These take their turn in the window.
+
+/// Takes a line's room, across the window or cell.
+Area next_line(float height = ImGui::GetTextLineHeight());
+Area last_item();
+void paragraph(std::string_view text, uint32_t color);
+void heading(const Look& look, std::string_view text);
+void facts(const Look& look, const std::vector<Fact>& list);
+/// A row to click, which the caller then draws in.
+bool clickable_row(const Look& look, int id, float height, Area& area, bool selected = false);
+bool flat_button(const Look& look, const char* label, bool lit = false);
+bool main_button(const Look& look, const char* label);
+/// For the last item, also when that is disabled.
+void tooltip(const Look& look, std::string_view text, std::string_view keys = {});
+
+/// A child window that fills the area with a panel's colour. It must be ended with ImGui::EndChild.
+void begin_panel(const Look& look, const char* name, const Area& area, ImVec2 padding, ImGuiWindowFlags flags = 0);
+
+}  // namespace kymo

@@ -1,0 +1,170 @@
+#include "client/ui/window.hpp"
+
+#include <GLFW/glfw3.h>
+#include <glad/gl.h>
+
+#include <csignal>
+
+#include "client/ui/commands.hpp"
+#include "client/ui/imgui_version.hpp"
+#include "client/ui/report.hpp"
+
+namespace kymo {
+namespace {
+
+/// Dear ImGui needs a few frames to settle after an event: a popup is measured in one, and shown in the next.
+constexpr int kSettlingFrames = 3;
+constexpr double kIdleSeconds = 0.5;
+constexpr double kBusySeconds = 0.1;
+/// Data that comes faster than this is not drawn faster, also where the driver does not wait for the monitor.
+constexpr Nanos kShortestLiveFrame = 16 * kMillisecond;
+
+std::string glfw_cause() {
+  const char* cause = nullptr;
+  glfwGetError(&cause);
+  return cause != nullptr ? cause : "unknown cause";
+}
+
+/// Where the framebuffer is finer than the window's own pixels, the window system has done the scaling.
+float monitor_scale(GLFWwindow* window) {
+  float scale = 1;
+  int width = 1;
+  int framebuffer_width = 1;
+  glfwGetWindowContentScale(window, &scale, nullptr);
+  glfwGetWindowSize(window, &width, nullptr);
+  glfwGetFramebufferSize(window, &framebuffer_width, nullptr);
+  return std::clamp(scale * static_cast<float>(width) / static_cast<float>(std::max(framebuffer_width, 1)), 1.0F, 4.0F);
+}
+
+GLFWwindow* create_window() {
+  GLFWmonitor* monitor = glfwGetPrimaryMonitor();
+  float scale = 1;
+  int width = 1600;
+  int height = 900;
+  if (monitor != nullptr) {
+    int most_width = 0;
+    int most_height = 0;
+    glfwGetMonitorContentScale(monitor, &scale, nullptr);
+    glfwGetMonitorWorkarea(monitor, nullptr, nullptr, &most_width, &most_height);
+    width = std::clamp(static_cast<int>(static_cast<float>(width) * scale), 640, std::max(most_width, 640));
+    height = std::clamp(static_cast<int>(static_cast<float>(height) * scale), 400, std::max(most_height, 400));
+  }
+  glfwWindowHint(GLFW_CONTEXT_VERSION_MAJOR, 3);
+  glfwWindowHint(GLFW_CONTEXT_VERSION_MINOR, 3);
+  glfwWindowHint(GLFW_OPENGL_PROFILE, GLFW_OPENGL_CORE_PROFILE);
+  glfwWindowHint(GLFW_DEPTH_BITS, 0);
+  glfwWindowHint(GLFW_STENCIL_BITS, 0);
+  glfwWindowHintString(GLFW_X11_CLASS_NAME, "kymo");
+  return glfwCreateWindow(width, height, "Kymo", nullptr, nullptr);
+}
+
+/// Draws only when something has changed, and otherwise sleeps.
+class Window {
+ public:
+  Window(GLFWwindow* window, Canvas& canvas, std::string report_path)
+      : window_(window), canvas_(canvas), input_(window), report_path_(std::move(report_path)) {}
+
+  void run() {
+    for (int frames_owed = kSettlingFrames; !workspace.has_quit();) {
+      wait(frames_owed != 0);
+      take_requests();
+      if (input_.has_events() || ImGui::GetIO().WantTextInput) frames_owed = std::max(frames_owed, 1);
+      if (input_.has_events()) frames_owed = kSettlingFrames;
+      if (workspace.update()) frames_owed = std::max(frames_owed, workspace.has_dialog() ? kSettlingFrames : 1);
+      if (frames_owed == 0) continue;
+      --frames_owed;
+      draw();
+    }
+  }
+
+  Workspace workspace{glfwPostEmptyEvent};
+
+ private:
+  void wait(bool is_in_a_hurry) {
+    if (is_in_a_hurry || input_.has_events()) return glfwPollEvents();
+    const Document* document = workspace.document();
+    const bool is_busy = workspace.is_busy() || (document != nullptr && !document->timeline.is_settled());
+    glfwWaitEventsTimeout(is_busy ? kBusySeconds : kIdleSeconds);
+    while (!input_.has_events() && now() < last_frame_ + kShortestLiveFrame) {
+      glfwWaitEventsTimeout(static_cast<double>(std::max<Nanos>(last_frame_ + kShortestLiveFrame - now(), 1)) /
+                            kSecond);
+    }
+  }
+
+  void take_requests() {
+    if (glfwWindowShouldClose(window_) != 0) {
+      glfwSetWindowShouldClose(window_, GLFW_FALSE);
+      workspace.quit();
+    }
+    const std::vector<std::string> dropped = std::exchange(input_.dropped_files, {});
+    if (!dropped.empty()) workspace.open(dropped[0]);
+  }
+
+  void draw() {
+    last_frame_ = now();
+    for (const Key key : input_.feed()) press(key, workspace, ImGui::GetIO().WantTextInput);
+    canvas_.set_theme(workspace.is_light ? kLightTheme : kDarkTheme);
+    Canvas::begin_frame();
+    screen_.draw(canvas_, workspace);
+    canvas_.end_frame();
+    glfwSwapBuffers(window_);
+
+    const Document* document = workspace.document();
+    const std::string title = document != nullptr ? document->title() + " – Kymo" : "Kymo";
+    if (std::exchange(title_, title) != title) glfwSetWindowTitle(window_, title.c_str());
+    if (report_path_.empty()) return;
+    if (const Status status = write_whole_file(report_path_, as_bytes(report_of(workspace, screen_))); !status.ok()) {
+      workspace.error = status.error().message;
+    }
+  }
+
+  GLFWwindow* window_;
+  Canvas& canvas_;
+  Input input_;
+  Screen screen_;
+  std::string title_;
+  std::string report_path_;
+  Nanos last_frame_ = 0;
+};
+
+Status run_in(GLFWwindow* handle, const ViewOptions& options) {
+  glfwMakeContextCurrent(handle);
+  glfwSwapInterval(1);
+  if (gladLoadGL(glfwGetProcAddress) == 0) return Error{"cannot load OpenGL"};
+  const float scale = monitor_scale(handle);
+  glfwSetWindowSizeLimits(handle, static_cast<int>(640 * scale), static_cast<int>(400 * scale), GLFW_DONT_CARE,
+                          GLFW_DONT_CARE);
+  Result<std::unique_ptr<Canvas>> canvas = Canvas::create(scale);
+  if (!canvas.ok()) return canvas.error();
+  ImGui_ImplGlfw_InitForOpenGL(handle, false);
+  {
+    Window window(handle, **canvas, options.report);
+    if (!options.file.empty()) window.workspace.open(options.file);
+    if (!options.target.empty()) window.workspace.connect(options.target);
+    window.run();
+  }
+  ImGui_ImplGlfw_Shutdown();
+  return {};
+}
+
+}  // namespace
+
+Status run_window(const ViewOptions& options) {
+  // A file size limit is then an error like any other.
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGXFSZ);
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
+
+  if (glfwInit() == GLFW_FALSE) {
+    return Error{"cannot open a window (" + glfw_cause() +
+                 "); without a display, use `kymo record`, `stats` and `render`"};
+  }
+  GLFWwindow* window = create_window();
+  Status status =
+      window != nullptr ? run_in(window, options) : Error{"cannot open a window with OpenGL 3.3: " + glfw_cause()};
+  glfwTerminate();
+  return status;
+}
+
+}  // namespace kymo

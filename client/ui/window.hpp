@@ -1,0 +1,10 @@
+#pragma once
+
+#include "client/cli/arguments.hpp"
+
+namespace kymo {
+
+/// Runs the viewer until the user quits. It fails only when there can be no window.
+Status run_window(const ViewOptions& options);
+
+}  // namespace kymo

@@ -1,0 +1,170 @@
+#include "client/ui/workspace.hpp"
+
+#include "client/capture/text.hpp"
+#include "client/cli/console.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr Nanos kBlink = 150 * kMillisecond;
+constexpr Nanos kNoticeTime = 6 * kSecond;
+constexpr Nanos kLookAroundInterval = 400 * kMillisecond;
+
+std::string name_of(const Target& target) {
+  if (!target.command.empty()) return target.command[0];
+  return target.pid != 0 ? "process " + std::to_string(target.pid) : target.address;
+}
+
+}  // namespace
+
+bool Workspace::update() {
+  bool changed = update_jobs();
+  if (next_action_ && !asking_ && !chooser_ && !is_busy()) {
+    error.clear();
+    std::exchange(next_action_, nullptr)();
+    changed = true;
+  }
+  if (document_ != nullptr) changed |= update_document();
+  if (document_ == nullptr) changed |= update_start_page();
+  if (!notice_.empty() && now() >= notice_until_) {
+    notice_.clear();
+    changed = true;
+  }
+  return changed;
+}
+
+bool Workspace::update_jobs() {
+  const bool was_busy = is_busy();
+  if (auto* opened = opening_ != nullptr ? opening_->result() : nullptr) {
+    if (opened->ok()) {
+      document_ = std::make_unique<Document>(**opened, nullptr, job_path_, wake_);
+      remember_capture(job_path_);
+    } else if (!opening_->is_cancelled()) {
+      fail(opened->error());
+    }
+    opening_.reset();
+  }
+  if (const Status* saved = saving_ != nullptr ? saving_->result() : nullptr) {
+    if (saved->ok()) {
+      document_->note_saved(*being_saved_, job_path_);
+      remember_capture(job_path_);
+      notice_ = "Saved " + printable(job_path_);
+      notice_until_ = now() + kNoticeTime;
+    } else {
+      next_action_ = nullptr;
+      if (!saving_->is_cancelled()) fail(saved->error());
+    }
+    saving_.reset();
+  }
+  return was_busy;
+}
+
+bool Workspace::update_document() {
+  const bool was_recording = document_->is_recording();
+  const bool changed = document_->update();
+  if (!was_recording || document_->is_recording()) return changed;
+  if (!document_->error().empty()) {
+    fail({document_->error()});
+  } else if (!document_->has_data()) {
+    fail({document_->title() + " " + document_->ending() + ", and sent no events: is it linked with Kymo?"});
+  }
+  if (!document_->has_data()) document_.reset();
+  return true;
+}
+
+bool Workspace::update_start_page() {
+  if (now() < next_look_around_) return false;
+  next_look_around_ = now() + kLookAroundInterval;
+  const std::vector<RunningProgram> programs = std::exchange(programs_, find_programs());
+  const std::vector<RecentCapture> recents = std::exchange(recents_, recent_captures());
+  return programs != programs_ || recents != recents_;
+}
+
+void Workspace::fail(const Error& failure) {
+  error = printable(failure.message);
+  complain(failure.message);
+}
+
+void Workspace::after_asking(std::function<void()> action) {
+  next_action_ = std::move(action);
+  chooser_.reset();
+  shows_help = false;
+  asking_ = document_ != nullptr && document_->has_unsaved_data() && saving_ == nullptr;
+  if (opening_ != nullptr) opening_->cancel();
+  wake_();
+}
+
+void Workspace::open(const std::string& path) {
+  after_asking([this, path] {
+    job_path_ = path;
+    job_start_ = now();
+    opening_ = std::make_unique<Job<Result<std::shared_ptr<Capture>>>>(
+        [path](const OnProgress& on_progress) { return open_capture(path, on_progress); }, wake_);
+  });
+}
+
+void Workspace::connect(const Target& target) {
+  after_asking([this, target] {
+    Result<File> spool = File::create_spool();
+    if (!spool.ok()) return fail(spool.error());
+    auto session = Session::start(target, std::move(*spool), {true, wake_});
+    if (!session.ok()) return fail(session.error());
+    std::shared_ptr<Capture> capture = (*session)->capture();
+    document_ = std::make_unique<Document>(std::move(capture), std::move(*session), name_of(target), wake_);
+  });
+}
+
+void Workspace::close() {
+  after_asking([this] { document_.reset(); });
+}
+
+void Workspace::quit() {
+  after_asking([this] { has_quit_ = true; });
+}
+
+void Workspace::choose_file(FileChooser::Purpose purpose) {
+  const std::string path = document_ != nullptr ? document_->suggested_path() : "";
+  chooser_.emplace(purpose, purpose == FileChooser::Purpose::save ? path : path.substr(0, path.rfind('/') + 1));
+}
+
+void Workspace::accept_file() {
+  const std::optional<std::string> path = chooser_->accept();
+  if (!path) return;
+  const FileChooser::Purpose purpose = chooser_->purpose;
+  chooser_.reset();
+  if (purpose == FileChooser::Purpose::open) return open(*path);
+  save(*path);
+}
+
+void Workspace::save(const std::string& path) {
+  error.clear();
+  job_path_ = path;
+  job_start_ = now();
+  being_saved_ = document_->capture->snapshot();
+  const auto work = [capture = document_->capture, bytes = being_saved_->bytes, path](const OnProgress& on_progress) {
+    return save_capture(*capture, bytes, path, on_progress);
+  };
+  saving_ = std::make_unique<Job<Status>>(work, wake_);
+}
+
+void Workspace::answer(Answer answer) {
+  asking_ = false;
+  if (answer == Answer::save) choose_file(FileChooser::Purpose::save);
+  if (answer == Answer::cancel) next_action_ = nullptr;
+  wake_();
+}
+
+void Workspace::cancel() {
+  answer(Answer::cancel);
+  chooser_.reset();
+  shows_help = false;
+  if (opening_ != nullptr) opening_->cancel();
+  if (saving_ != nullptr) saving_->cancel();
+}
+
+std::optional<Workspace::Progress> Workspace::progress() const {
+  if (!is_busy() || now() - job_start_ < kBlink) return std::nullopt;
+  return opening_ != nullptr ? Progress{"Opening", opening_->progress()} : Progress{"Saving", saving_->progress()};
+}
+
+}  // namespace kymo

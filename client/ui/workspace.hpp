@@ -1,0 +1,87 @@
+#pragma once
+
+#include "client/ingest/discovery.hpp"
+#include "client/ui/document.hpp"
+#include "client/ui/file_chooser.hpp"
+#include "client/ui/recents.hpp"
+
+namespace kymo {
+
+/// What the viewer is doing, apart from how that is drawn. The document is replaced only in `update`, never in a frame.
+class Workspace {
+ public:
+  enum class Answer { save, discard, cancel };
+
+  /// Opening or saving that has taken long enough to be shown.
+  struct Progress {
+    const char* title;
+    double done;
+  };
+
+  /// `wake` makes the window call `update` soon. It is called on any thread.
+  explicit Workspace(std::function<void()> wake) : wake_(std::move(wake)) {}
+
+  /// Returns true when something that shows has changed.
+  bool update();
+
+  // These four first ask about unsaved data.
+  void open(const std::string& path);
+  void connect(const Target& target);
+  void close();
+  void quit();
+
+  void choose_file(FileChooser::Purpose purpose);
+  /// Acts on the chooser's text, which may end it.
+  void accept_file();
+  void answer(Answer answer);
+  /// Leaves the chooser or the question, stops the work in progress, or closes the help.
+  void cancel();
+
+  [[nodiscard]] Document* document() const { return document_.get(); }
+  [[nodiscard]] FileChooser* chooser() { return chooser_ ? &*chooser_ : nullptr; }
+  [[nodiscard]] bool is_asking() const { return asking_; }
+  [[nodiscard]] bool is_busy() const { return opening_ != nullptr || saving_ != nullptr; }
+  [[nodiscard]] bool has_dialog() const { return chooser_ || asking_ || shows_help || is_busy(); }
+  [[nodiscard]] std::optional<Progress> progress() const;
+  [[nodiscard]] bool has_quit() const { return has_quit_; }
+  [[nodiscard]] const std::vector<RunningProgram>& programs() const { return programs_; }
+  [[nodiscard]] const std::vector<RecentCapture>& recents() const { return recents_; }
+  /// The last good news, for a few seconds.
+  [[nodiscard]] const std::string& notice() const { return notice_; }
+
+  std::string error;  // safe to print; shown until it is dismissed or something else is tried
+  bool shows_help = false;
+  bool shows_details = true;
+  bool shows_tables = true;
+  bool shows_capture_tab = false;
+  bool is_light = false;
+
+ private:
+  void after_asking(std::function<void()> action);
+  void fail(const Error& failure);
+  void save(const std::string& path);
+  bool update_jobs();
+  bool update_document();
+  bool update_start_page();
+
+  std::function<void()> wake_;
+  std::unique_ptr<Document> document_;
+  std::function<void()> next_action_;  // waits for the question, the chooser and the saving
+  bool asking_ = false;
+  bool has_quit_ = false;
+  std::optional<FileChooser> chooser_;
+
+  std::string job_path_;
+  Nanos job_start_ = 0;
+  std::shared_ptr<const Snapshot> being_saved_;
+  std::unique_ptr<Job<Result<std::shared_ptr<Capture>>>> opening_;
+  std::unique_ptr<Job<Status>> saving_;
+
+  std::string notice_;
+  Nanos notice_until_ = 0;
+  std::vector<RunningProgram> programs_;
+  std::vector<RecentCapture> recents_;
+  Nanos next_look_around_ = 0;
+};
+
+}  // namespace kymo

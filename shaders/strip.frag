@@ -1,0 +1,102 @@
+// Paints a strip from its row of texels. client/timeline/display_list.hpp says what they hold, and the renderer defines
+// its constants. The shader is compiled once for each KIND, since a software rasterizer runs both sides of a branch.
+uniform usampler2D texels;
+uniform int plot_width;
+uniform int first_row;
+uniform float unit;  // the monitor's scale
+uniform int highlight;  // a name, or -1
+uniform vec3 neutral;
+uniform vec3 accent;
+uniform vec3 warning;
+uniform vec3 danger;
+
+in vec2 place;
+flat in ivec4 strip;
+out vec4 color;
+
+uvec2 texel_at(int offset) {
+  return texelFetch(texels, ivec2(clamp(int(place.x) + offset, 0, plot_width - 1), first_row + strip.x), 0).xy;
+}
+
+bool has(uvec2 texel, uint flags) {
+  return (texel.y & flags) != 0u;
+}
+
+vec3 unpack(uint rgb) {
+  return vec3(rgb >> 16 & 255u, rgb >> 8 & 255u, rgb & 255u) / 255.0;
+}
+
+bool is_on_stripe() {
+  return fract((place.x + place.y) / (7.0 * unit)) < 0.45;
+}
+
+#if KIND == ZONES
+
+uniform sampler2D palette;
+
+vec4 paint(uvec2 texel, float height) {
+  vec3 rgb = has(texel, OWN_COLOR) ? unpack(texel.x) : texelFetch(palette, ivec2(texel.x & 255u, 0), 0).rgb;
+  // A column of many small zones is as solid as it is busy, but never so faint that one could be missed.
+  float alpha = mix(0.4, 1.0, float(texel.x >> 24) / 255.0);
+  // A border shows only on a zone that is wider than it: where all columns have edges, it would hide the colour.
+  uvec2 next = texel_at(1);
+  bool is_border = has(texel, BEGINS) && has(texel, ENDS) && has(next, FILLED) && !has(next, BEGINS | ENDS);
+  bool is_corner = has(texel, BEGINS) != has(texel, ENDS) && (place.y < 1.0 || place.y > height - 1.0);
+  if (is_border || (has(texel, ENDS) && !has(texel, BEGINS) && has(next, BEGINS))) alpha *= 0.3;
+  if (is_corner) alpha *= 0.4;
+  if (has(texel, ALERT) && is_on_stripe()) alpha *= 0.4;
+  if (highlight >= 0 && int(texel.y & NAME_BITS) != highlight) {
+    rgb = mix(rgb, neutral, 0.7);
+    alpha *= 0.55;
+  }
+  return vec4(rgb, has(texel, FILLED) ? alpha : 0.0);
+}
+
+#elif KIND == CHART
+
+vec4 paint(uvec2 texel, float height) {
+  vec2 shares = uintBitsToFloat(texel);
+  float thickness = 1.5 * unit;
+  vec2 line = shares * (height - thickness) + vec2(0, thickness);
+  float rise = height - place.y;
+  float cover = clamp(min(rise - line.x, line.y - rise) + 0.5, 0.0, 1.0);
+  float fill = rise < line.y ? mix(0.08, 0.26, rise / height) : 0.0;
+  return vec4(mix(unpack(uint(strip.w)), neutral, 0.1), shares.y >= 0.0 ? max(cover, fill) : 0.0);
+}
+
+#elif KIND == FRAMES
+
+vec4 paint(uvec2 texel, float height) {
+  float top = max(uintBitsToFloat(texel.x) * height, 2.0 * unit);
+  float rise = height - place.y;
+  bool is_border = has(texel, BEGINS) && !has(texel_at(1), BEGINS) && !has(texel_at(2), BEGINS);
+  float alpha = rise > top - 1.5 * unit ? 0.95 : has(texel, ALERT) ? 0.45 : 0.3;
+  if (!has(texel, FILLED) || rise > top || is_border) alpha = 0.0;
+  return vec4(has(texel, ALERT) ? warning : accent, alpha);
+}
+
+#elif KIND == TICKS
+
+vec4 paint(uvec2 texel, float height) {
+  if (!has(texel, FILLED)) texel = texel_at(-1);
+  bool is_inside = abs(place.y - height / 2.0) < 0.4 * height;
+  return vec4(texel.x != 0u ? unpack(texel.x) : accent, has(texel, FILLED) && is_inside ? 1.0 : 0.0);
+}
+
+#else
+
+vec4 paint(uvec2 texel, float height) {
+  // A problem is a line with a flag at its top.
+  int reach = int(max(5.0 - place.y / unit, 0.0) * 0.8 * unit);
+  for (int offset = -reach; offset <= reach; ++offset) {
+    if (has(texel_at(offset), ALERT)) return vec4(danger, 1);
+  }
+  if (has(texel, OVERHEAD) && place.y > unit && place.y < 5.0 * unit) return vec4(neutral, 1);
+  return vec4(danger, !has(texel, GAP) ? 0.0 : is_on_stripe() ? 0.35 : 0.12);
+}
+
+#endif
+
+void main() {
+  color = paint(texel_at(0), float(strip.y));
+}
