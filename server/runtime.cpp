@@ -7,7 +7,8 @@
 namespace {
 
 // Lanes that nothing is ever written to. The first sends a thread to the library, and the second turns it away.
-constinit kymo_lane_v1 unattached_lane{nullptr, 1};
+constinit unsigned char beyond_any_limit = 0;
+constinit kymo_lane_v1 unattached_lane{&beyond_any_limit, 1};
 constinit kymo_lane_v1 disabled_lane{nullptr, 0};
 
 }  // namespace

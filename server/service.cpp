@@ -224,7 +224,11 @@ void Service::wait(Encoder::Progress progress) {
     if ((entry.events & POLLIN) != 0 && (entry.revents & ~POLLOUT) != 0) connection.receive(listener_.token());
   }
   if (entries[1].revents != 0) accept();
+  // A newcomer starts at the oldest block, so it is served before more encoding can push that out.
+  const bool has_newcomer =
+      std::any_of(connections_.begin(), connections_.end(), [](auto& each) { return each.is_admitted(); });
   update_readers();
+  if (has_newcomer) serve();
 }
 
 void Service::accept() {

@@ -1,0 +1,60 @@
+kymo_headers(kymo_tests_headers)
+
+add_library(kymo_test_support STATIC support/child.cpp support/folder.cpp support/queries.cpp support/stream_builder.cpp)
+target_include_directories(kymo_test_support SYSTEM PRIVATE ${KYMO_JSON_INCLUDE})
+target_link_libraries(kymo_test_support PUBLIC kymo_tests_headers kymo_timeline kymo_ingest)
+target_compile_definitions(kymo_test_support PRIVATE KYMO_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+
+add_executable(kymo-tests
+  main.cpp
+  unit/codec_test.cpp unit/file_test.cpp unit/index_test.cpp unit/ingest_test.cpp unit/timeline_test.cpp
+  unit/words_test.cpp
+  end_to_end/api_test.cpp end_to_end/bad_input_test.cpp end_to_end/connect_test.cpp end_to_end/launch_test.cpp
+  window/window_test.cpp window/x_display.cpp)
+target_include_directories(kymo-tests SYSTEM PRIVATE ${KYMO_DOCTEST_INCLUDE})
+target_compile_definitions(kymo-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_link_libraries(kymo-tests PRIVATE kymo_test_support third_party::x11 third_party::png)
+foreach(target kymo_test_support kymo-tests)
+  target_compile_options(${target} PRIVATE -O1)
+endforeach()
+
+# The programs that the tests record.
+add_executable(kymo-subject end_to_end/subject.cpp)
+target_link_libraries(kymo-subject PRIVATE Kymo::kymo -pthread)
+
+# The API in C, linked statically by the C compiler; and in both languages with KYMO_DISABLE and no library.
+configure_file(end_to_end/every_macro.c every_macro.cpp COPYONLY)
+add_executable(kymo-subject-c end_to_end/every_macro.c)
+target_link_libraries(kymo-subject-c PRIVATE $<TARGET_FILE:kymo_static> third_party::lz4 -pthread)
+add_dependencies(kymo-subject-c kymo_static)
+add_executable(kymo-subject-cpp ${CMAKE_CURRENT_BINARY_DIR}/every_macro.cpp)
+target_link_libraries(kymo-subject-cpp PRIVATE Kymo::kymo)
+add_executable(kymo-subject-c-disabled end_to_end/every_macro.c)
+add_executable(kymo-subject-cpp-disabled ${CMAKE_CURRENT_BINARY_DIR}/every_macro.cpp)
+foreach(kind c cpp c-disabled cpp-disabled)
+  set_target_properties(kymo-subject-${kind} PROPERTIES CXX_STANDARD 11)
+  target_include_directories(kymo-subject-${kind} PRIVATE ${PROJECT_SOURCE_DIR}/server/include)
+  target_compile_options(kymo-subject-${kind} PRIVATE -pedantic)
+  if(kind MATCHES disabled)
+    target_compile_definitions(kymo-subject-${kind} PRIVATE KYMO_DISABLE)
+  endif()
+endforeach()
+
+# The server, the ring and the channel under ThreadSanitizer.
+kymo_server_objects(kymo_objects_tsan -fsanitize=thread -O1 -g)
+add_executable(kymo-subject-tsan end_to_end/subject.cpp $<TARGET_OBJECTS:kymo_objects_tsan>)
+target_include_directories(kymo-subject-tsan PRIVATE ${PROJECT_SOURCE_DIR}/server/include)
+target_link_libraries(kymo-subject-tsan PRIVATE third_party::lz4)
+add_executable(kymo-ring-tsan end_to_end/ring_stress.cpp ${PROJECT_SOURCE_DIR}/client/ingest/channel.cpp)
+target_link_libraries(kymo-ring-tsan PRIVATE kymo_ingest_headers kymo_common_headers)
+foreach(target kymo-subject-tsan kymo-ring-tsan)
+  target_compile_options(${target} PRIVATE -fsanitize=thread -O1 -g)
+  target_link_options(${target} PRIVATE -fsanitize=thread -pthread)
+endforeach()
+
+foreach(suite codec file index ingest timeline words api bad_input connect launch window)
+  add_test(NAME ${suite} COMMAND kymo-tests --test-suite=${suite})
+  set_tests_properties(${suite} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
+endforeach()
+
+add_subdirectory(bench)

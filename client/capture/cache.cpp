@@ -37,6 +37,11 @@ void Cache::erase(Key key) {
   places_.erase(found);
 }
 
+void Cache::clear() {
+  const std::lock_guard lock(mutex_);
+  while (!entries_.empty()) erase(entries_.back().key);
+}
+
 size_t Cache::bytes() {
   const std::lock_guard lock(mutex_);
   return bytes_;

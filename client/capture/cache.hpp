@@ -23,6 +23,7 @@ class Cache {
   /// A value with an `owner` is dropped soon after that has gone, without waiting for its turn.
   void insert(Key key, Value value, size_t bytes, const Value& owner = nullptr);
 
+  void clear();
   size_t bytes();
 
  private:

@@ -15,6 +15,7 @@ struct StartPage {
   // Where they were last drawn.
   std::vector<std::pair<int, Area>> programs;  // by pid
   Area address_field;
+  Area token_field;
 };
 void start_page(const Look& look, const Area& area, Workspace& workspace, StartPage& page);
 /// In place of the timeline, until a session's first data.

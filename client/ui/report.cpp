@@ -17,13 +17,14 @@ std::string report_of(const Document& document, const TimelineAreas& areas) {
   std::string text = fmt::format(
       "page={}\ntitle={}\nending={}\nzones={}\nunsaved={}\nsettled={}\nfollowing={}\npaused={}\nshown_ns={}\nfrom_ns={}"
       "\n"
-      "to_ns={}\ncaret_ns={}\nselected={}\nhovered={}\nplot_left={}\nplot_width={}\nruler={}\n",
+      "span_ns={}\ncaret_ns={}\nselected={}\nhovered={}\nplot_left={}\nplot_width={}\nruler_y={}\n",
       kPhases[static_cast<size_t>(document.phase())], document.title(), document.ending(), document.summary().zones,
       document.has_unsaved_data(), timeline.is_settled(), timeline.is_following(), timeline.is_paused(),
-      scene.snapshot->end - zero, timeline.view().range().from - zero, timeline.view().range().to - zero,
+      scene.snapshot->end - zero, timeline.view().range().from - zero,
+      timeline.view().range().to - timeline.view().range().from,
       timeline.caret() ? std::to_string(*timeline.caret() - zero) : "",
       scene.selected ? scene.selected->description.title : "", scene.hovered ? scene.hovered->description.title : "",
-      areas.plot.left, areas.plot.width(), middle_of(areas.ruler));
+      areas.plot.left, areas.plot.width(), (areas.ruler.top + areas.ruler.bottom) / 2);
   for (const TrackHeader& header : scene.list.headers) {
     text += fmt::format("first_row:{}={}\n", header.title,
                         static_cast<int>(areas.plot.top) + header.top + scene.metrics.padding + scene.metrics.row / 2);
@@ -47,8 +48,8 @@ std::string report_of(Workspace& workspace, const Screen& screen) {
   std::string text = fmt::format("error={}\ndialog={}\nnotice={}\n", workspace.error, dialog, workspace.notice());
   if (workspace.document() != nullptr) return text + report_of(*workspace.document(), screen.timeline_areas());
   for (const auto& [pid, area] : screen.start().programs) text += fmt::format("program:{}={}\n", pid, middle_of(area));
-  return text + fmt::format("page=start\nrecents={}\naddress_field={}\n", workspace.recents().size(),
-                            middle_of(screen.start().address_field));
+  return text + fmt::format("page=start\nrecents={}\naddress_field={}\ntoken_field={}\n", workspace.recents().size(),
+                            middle_of(screen.start().address_field), middle_of(screen.start().token_field));
 }
 
 }  // namespace kymo

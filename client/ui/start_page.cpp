@@ -60,6 +60,7 @@ void show_address(const Look& look, Workspace& workspace, StartPage& page) {
   ImGui::SetNextItemWidth(field);
   go |= ImGui::InputTextWithHint("##token", "token", &page.token,
                                  ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_Password);
+  page.token_field = last_item();
   tooltip(look, "Its KYMO_TOKEN, or what kymo list --tokens shows on its machine");
   ImGui::SameLine();
   ImGui::BeginDisabled(page.address.empty());

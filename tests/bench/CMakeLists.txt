@@ -1,0 +1,13 @@
+# One workload, built three ways.
+foreach(kind bare kymo none)
+  add_executable(kymo-workload-${kind} workload.cpp)
+  string(TOUPPER ${kind} name)
+  target_compile_definitions(kymo-workload-${kind} PRIVATE WORKLOAD_${name})
+  target_compile_options(kymo-workload-${kind} PRIVATE -O2)
+  target_link_libraries(kymo-workload-${kind} PRIVATE kymo_tests_headers)
+  target_include_directories(kymo-workload-${kind} PRIVATE ${PROJECT_SOURCE_DIR}/server/include)
+endforeach()
+target_link_libraries(kymo-workload-kymo PRIVATE Kymo::kymo)
+
+add_executable(kymo-bench frames.cpp main.cpp recording.cpp results.cpp)
+target_link_libraries(kymo-bench PRIVATE kymo_test_support kymo_ui)

@@ -1,0 +1,71 @@
+#include <fmt/core.h>
+
+#include "client/analysis/units.hpp"
+#include "client/ui/picture.hpp"
+#include "tests/bench/parts.hpp"
+#include "tests/support/queries.hpp"
+
+namespace kymo::bench {
+namespace {
+
+constexpr int kFramesAZoom = 3 * kRounds;
+
+struct Costs {
+  Samples cold;  // with nothing in Kymo's cache: reading and decoding are in the frame
+  Samples warm;
+};
+
+/// Shows `span` nanoseconds, or all that there is, at a place that depends on `round`.
+void measure_frame(Picture& picture, const std::string& path, Nanos span, int round, Costs& costs) {
+  const std::shared_ptr<Capture> capture = test::must_open(path);
+  const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();
+  span = std::min(span, snapshot->end - snapshot->begin);
+  const Nanos from = snapshot->begin + (snapshot->end - snapshot->begin - span) / (kFramesAZoom + 1) * (round + 1);
+
+  Timeline timeline(*capture, nullptr, false);
+  picture.prepare(timeline);
+  capture->cache.clear();
+  for (Samples* samples : {&costs.cold, &costs.warm}) {
+    const Nanos start = now();
+    timeline.show({from, from + span}, 0);
+    picture.draw(timeline);
+    samples->values.push_back(static_cast<double>(now() - start));
+    if (span > 100 * kMillisecond && timeline.scene().list.strips.size() < 3)
+      throw std::runtime_error("the picture is empty");
+  }
+}
+
+}  // namespace
+
+void measure_frames(const Captures& captures, Results& results) {
+  auto picture = Picture::create(1920, 1080, kDarkTheme);
+  if (!picture.ok()) throw std::runtime_error(picture.error().message);
+  Costs warm_up;
+  measure_frame(**picture, captures.few, kSecond, 0, warm_up);
+
+  Results::figure("ms a frame at 1920x1080, by the time in view", "cached: 1 M, 100 M     not cached: 1 M, 100 M");
+  double worst_warm = 0;
+  double worst_cold = 0;
+  const std::shared_ptr<const Snapshot> longest = test::must_open(captures.many)->snapshot();
+  // Steps of two meet every phase of the index's levels, which are sixteen apart.
+  int step = 0;
+  for (Nanos span = longest->end - longest->begin; span > 50; span /= 2, ++step) {
+    Costs few;
+    Costs many;
+    for (int round = 0; round < kFramesAZoom; ++round) {
+      measure_frame(**picture, captures.few, span, round, few);
+      measure_frame(**picture, captures.many, span, round, many);
+    }
+    worst_warm = std::max(worst_warm, many.warm.median() / few.warm.median());
+    worst_cold = std::max(worst_cold, many.cold.median() / few.cold.median());
+    if (step > 9 && step % 4 != 0) continue;
+    Results::figure("  " + format_time(span),
+                    fmt::format("{:11.2f} {:6.2f} {:19.2f} {:6.2f}", few.warm.median() / kMillisecond,
+                                many.warm.median() / kMillisecond, few.cold.median() / kMillisecond,
+                                many.cold.median() / kMillisecond));
+  }
+  results.goal(fmt::format("100 M over 1 M at the worst of {} zooms, cached", step), worst_warm, 2, "times");
+  results.goal("  not cached", worst_cold, 2, "times");
+}
+
+}  // namespace kymo::bench

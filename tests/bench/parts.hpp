@@ -1,0 +1,26 @@
+// The benchmark's parts. Contenders take turns within each round, so that a change in the machine's mood hits all
+// alike.
+#pragma once
+
+#include <cstdint>
+
+#include "tests/bench/results.hpp"
+
+namespace kymo::bench {
+
+constexpr int kRounds = 5;
+constexpr int64_t kManyZones = 100'000'000;
+constexpr int64_t kFewZones = 1'000'000;
+
+/// Two captures of one workload.
+struct Captures {
+  std::string many;
+  std::string few;
+};
+
+/// `pace` is "flat" or "working". It leaves both captures behind.
+void measure_recording(const std::string& pace, const Captures& captures, Results& results);
+void measure_opening(const Captures& captures, Results& results);
+void measure_frames(const Captures& captures, Results& results);
+
+}  // namespace kymo::bench

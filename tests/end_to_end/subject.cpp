@@ -1,0 +1,180 @@
+// The program that the tests record: kymo-subject SCENARIO [NUMBER...]. Some scenarios wait for lines of input.
+#include <poll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <kymo/kymo.hpp>
+#include <map>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace {
+
+int64_t first = 0;
+int64_t second = 0;
+
+int64_t now() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC_RAW, &time);
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
+void say(int64_t number) {
+  std::printf("%ld\n", number);
+  std::fflush(stdout);
+}
+
+/// Returns false at the end of the input.
+bool wait_for_line() {
+  char letter = 0;
+  return read(STDIN_FILENO, &letter, 1) == 1;
+}
+
+void wait_for_connections(int count) {
+  kymo_start();
+  say(0);
+  while (kymo_connections() != count) usleep(1000);
+}
+
+/// Uneven work, so that the blocks do not compress to nothing.
+void pairs(int64_t count) {
+  for (int64_t index = 0; index < count; ++index) {
+    KYMO_ZONE("outer");
+    for (int64_t spin = index * index % 61; spin != 0; --spin) std::atomic_signal_fence(std::memory_order_seq_cst);
+    KYMO_ZONE("inner");
+  }
+}
+
+void threads() {
+  std::vector<std::jthread> all;
+  for (int64_t number = 0; number < first; ++number) {
+    all.emplace_back([number] {
+      kymo_thread_name(("worker " + std::to_string(number)).c_str());
+      pairs(second + number);
+      KYMO_COUNTER("done", number);
+      KYMO_MESSAGE("done");
+    });
+  }
+}
+
+void nap() {
+  const int64_t before = now();
+  int64_t inside = 0;
+  {
+    KYMO_ZONE("nap");
+    const int64_t begin = now();
+    usleep(static_cast<useconds_t>(first * 1000));
+    inside = now() - begin;
+  }
+  const int64_t outside = now() - before;
+  say(inside);
+  say(outside);
+}
+
+void wrap() {
+  KYMO_COUNTER("set once", 77);
+  KYMO_ZONE("long");
+  KYMO_ZONE_DYNAMIC(std::string("long, named at run time"));
+  pairs(first);
+  say(0);
+  while (kymo_connections() == 0) usleep(1000);
+  KYMO_ZONE("after the join");
+}
+
+/// A burst for each line, with a count of connections after it.
+void bursts() {
+  wait_for_connections(static_cast<int>(first));
+  while (wait_for_line()) {
+    pairs(second);
+    say(kymo_connections());
+  }
+}
+
+void steady() {
+  KYMO_ZONE("main loop");
+  say(0);
+  for (pollfd input{STDIN_FILENO, POLLIN, 0}; poll(&input, 1, 0) == 0;) {
+    KYMO_FRAME("frame");
+    KYMO_COUNTER("answer", 42);
+    KYMO_ZONE("tick");
+    usleep(2000);
+  }
+}
+
+void mistakes() {
+  KYMO_END();
+  {
+    KYMO_ZONE("scope");
+    KYMO_END();
+    KYMO_BEGIN("never ended");
+  }
+  KYMO_ZONE_TEXT("outside");
+  KYMO_MESSAGE(std::string(100'000, 'x'));
+  KYMO_ZONE_DYNAMIC("\x1b[2J\"{}%s\xff\n");
+  KYMO_BEGIN("left open");
+  std::exit(0);
+}
+
+void control() {
+  pairs(1);
+  kymo_pause();
+  pairs(10);
+  kymo_resume();
+  pairs(100);
+  kymo_flush();
+  say(0);
+  wait_for_line();
+  kymo_stop();
+  pairs(1000);
+  say(kymo_connections());
+}
+
+/// For ThreadSanitizer: everything at once.
+void churn() {
+  std::atomic<bool> done = false;
+  const std::jthread meddler([&] {
+    for (; !done; usleep(2000)) {
+      kymo_pause();
+      kymo_resume();
+      kymo_flush();
+    }
+  });
+  for (int round = 0; round < 3; ++round) threads();
+  done = true;
+}
+
+void family() {
+  pairs(1);
+  for (int child = 0; child < 3; ++child) {
+    if (fork() == 0) return pairs(10);
+  }
+  while (wait(nullptr) > 0) {
+  }
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  first = count > 2 ? std::strtol(arguments[2], nullptr, 10) : 0;
+  second = count > 3 ? std::strtol(arguments[3], nullptr, 10) : 0;
+  const std::map<std::string, void (*)()> scenarios{
+      {"threads", threads},
+      {"connected-threads", [] { wait_for_connections(1), threads(); }},
+      {"nameless", [] { pairs(1), std::thread(pairs, 2).join(), std::thread([] { KYMO_END(); }).join(); }},
+      {"connected-nap", [] { wait_for_connections(1), nap(); }},
+      {"wrap", wrap},
+      {"bursts", bursts},
+      {"steady", steady},
+      {"mistakes", mistakes},
+      {"control", control},
+      {"churn", churn},
+      {"family", family},
+      {"exit", [] { pairs(1), say(first), std::exit(static_cast<int>(first)); }},
+      {"abort", [] { pairs(1), kymo_flush(), std::abort(); }},
+  };
+  scenarios.at(arguments[1])();
+}

@@ -1,0 +1,141 @@
+#include "tests/support/child.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <stdexcept>
+
+namespace kymo::test {
+namespace {
+
+std::vector<char*> pointers_to(const Words& words) {
+  std::vector<char*> pointers;
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+Nanos nanos_of(timeval time) {
+  return time.tv_sec * kSecond + time.tv_usec * kMicrosecond;
+}
+
+Words environment_with(Words variables) {
+  const Words given = variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view name(*entry, std::string_view(*entry).find('=') + 1);
+    bool is_replaced = false;
+    for (const std::string& variable : given) is_replaced |= variable.starts_with(name);
+    if (!is_replaced) variables.emplace_back(*entry);
+  }
+  return variables;
+}
+
+}  // namespace
+
+std::string built(const std::string& name) {
+  return KYMO_BIN "/" + name;
+}
+
+void wait_until(const std::string& what, const std::function<bool()>& is_done, Nanos patience) {
+  for (const Nanos deadline = now() + patience; !is_done(); usleep(2000)) {
+    if (now() > deadline) throw std::runtime_error("gave up waiting for " + what);
+  }
+}
+
+Child::Child(const Words& command, const Words& variables, const std::string& terminal) {
+  const Words environment = environment_with(variables);
+  const std::vector<char*> arguments = pointers_to(command);
+  const std::vector<char*> entries = pointers_to(environment);
+  const std::string output = folder_ / "output";
+  const std::string errors = terminal.empty() ? folder_ / "errors" : terminal;
+  int ends[2] = {-1, -1};
+  if (pipe2(ends, O_CLOEXEC) != 0 || (pid_ = fork()) < 0) throw std::runtime_error("cannot start " + command[0]);
+  if (pid_ == 0) {
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    personality(ADDR_NO_RANDOMIZE);  // older ThreadSanitizers cannot start under newer kernels' randomization
+    for (const int number : {SIGPIPE, SIGINT}) std::signal(number, SIG_DFL);
+    dup2(ends[0], STDIN_FILENO);
+    dup2(open(output.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), STDOUT_FILENO);
+    dup2(open(errors.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600), STDERR_FILENO);
+    execvpe(arguments[0], arguments.data(), entries.data());
+    _exit(127);
+  }
+  close(ends[0]);
+  input_ = ends[1];
+}
+
+Child::~Child() {
+  close(input_);
+  if (ended_) return;
+  kill(-pid_, SIGKILL);
+  kill(pid_, SIGKILL);
+  waitpid(pid_, nullptr, 0);
+}
+
+void Child::send_line() const {
+  if (write(input_, "\n", 1) != 1) throw std::runtime_error("the child does not read");
+}
+
+std::string Child::read_line() {
+  std::string output;
+  wait_until("a line", [&] {
+    const bool was_running = is_running();
+    output = read_file(folder_ / "output");
+    const bool has_line = output.find('\n', read_) != std::string::npos;
+    if (!has_line && !was_running) throw std::runtime_error("the child has ended: " + read_file(folder_ / "errors"));
+    return has_line;
+  });
+  std::string line = output.substr(read_, output.find('\n', read_) - read_);
+  read_ += line.size() + 1;
+  return line;
+}
+
+void Child::signal(int number) const {
+  if (!ended_) kill(pid_, number);
+}
+
+bool Child::is_running() {
+  int status = 0;
+  rusage usage{};
+  if (!ended_ && wait4(pid_, &status, WNOHANG, &usage) == pid_) {
+    ended_ = true;
+    outcome_ = {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status), read_file(folder_ / "output"),
+                read_file(folder_ / "errors"), nanos_of(usage.ru_utime) + nanos_of(usage.ru_stime)};
+  }
+  return !ended_;
+}
+
+Outcome Child::wait() {
+  close(input_);
+  input_ = -1;
+  // Where the kernel has pidfds, this wakes at the very end, so that short commands can be timed.
+  pollfd end{ended_ ? -1 : static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)), POLLIN, 0};
+  if (end.fd >= 0) poll(&end, 1, kPatience / kMillisecond);
+  close(end.fd);
+  wait_until(
+      "the end of a child", [&] { return !is_running(); }, end.fd >= 0 ? 0 : kPatience);
+  return outcome_;
+}
+
+Outcome run(const Words& command, const Words& variables) {
+  return Child(command, variables).wait();
+}
+
+Words kymo_command(Words arguments) {
+  arguments.insert(arguments.begin(), built("kymo"));
+  return arguments;
+}
+
+Outcome kymo(const Words& arguments, const Words& variables) {
+  return run(kymo_command(arguments), variables);
+}
+
+}  // namespace kymo::test

@@ -1,0 +1,62 @@
+// Real processes. Every wait is bounded, and throws when its time is up.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "common/time.hpp"
+#include "tests/support/folder.hpp"
+
+namespace kymo::test {
+
+using Words = std::vector<std::string>;
+
+constexpr Nanos kPatience = 60 * kSecond;
+
+/// The path of one of the programs that were built.
+std::string built(const std::string& name);
+
+void wait_until(const std::string& what, const std::function<bool()>& is_done, Nanos patience = kPatience);
+
+struct Outcome {
+  int status = 0;  // 128 + N for signal N
+  std::string output;
+  std::string errors;
+  Nanos cpu_time = 0;  // with that of its own children
+};
+
+/// A process in a group of its own, which is killed with this object.
+class Child {
+ public:
+  /// `variables` are NAME=value. With `terminal`, that device is its terminal and takes its errors.
+  explicit Child(const Words& command, const Words& variables = {}, const std::string& terminal = {});
+  ~Child();
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+
+  [[nodiscard]] int pid() const { return pid_; }
+  void send_line() const;
+  /// Waits for the next line of its output.
+  std::string read_line();
+  void signal(int number) const;
+  bool is_running();
+
+  /// Closes its input, and waits for its end.
+  Outcome wait();
+
+ private:
+  Folder folder_;
+  int pid_ = 0;
+  int input_ = -1;
+  size_t read_ = 0;
+  bool ended_ = false;
+  Outcome outcome_;
+};
+
+Outcome run(const Words& command, const Words& variables = {});
+
+/// `kymo` with these arguments.
+Words kymo_command(Words arguments);
+Outcome kymo(const Words& arguments, const Words& variables = {});
+
+}  // namespace kymo::test

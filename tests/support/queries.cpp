@@ -1,0 +1,60 @@
+#include "tests/support/queries.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace kymo::test {
+namespace {
+
+nlohmann::json ask(Words arguments, const Words& options) {
+  arguments.insert(arguments.end(), options.begin(), options.end());
+  arguments.emplace_back("--json");
+  const Outcome outcome = kymo(arguments);
+  if (outcome.status != 0) throw std::runtime_error("kymo " + arguments[0] + " failed: " + outcome.errors);
+  return nlohmann::json::parse(outcome.output);
+}
+
+}  // namespace
+
+Info info(const std::string& path, const Words& options) {
+  const nlohmann::json json = ask({"info", path}, options);
+  Info result{json.at("duration_ns"),      json.at("complete"),    json.at("zones"),
+              json.at("unfinished_zones"), json.at("instants"),    json.at("counter_points"),
+              json.at("events"),           json.at("lost_events"), json.at("processes").size()};
+  for (const auto& warning : json.at("warnings")) result.warnings += warning.get<std::string>() + "\n";
+  for (const auto& thread : json.at("threads")) result.threads[thread.at("name")] += thread.at("zones").get<int64_t>();
+  return result;
+}
+
+std::map<std::string, Row> stats(const std::string& path, const Words& options) {
+  const nlohmann::json json = ask({"stats", path}, options);
+  std::map<std::string, Row> rows;
+  for (const auto& row : json.at("rows")) {
+    rows[row.at("name")] = {row.at("count"),   row.at("unfinished"), row.at("inclusive_ns"),
+                            row.at("self_ns"), row.at("min_ns"),     row.at("max_ns")};
+  }
+  return rows;
+}
+
+std::map<int, Listing> list() {
+  const nlohmann::json json = ask({"list", "--tokens"}, {});
+  std::map<int, Listing> programs;
+  for (const auto& program : json.at("programs"))
+    programs[program.at("pid")] = {program.at("address"), program.at("token")};
+  return programs;
+}
+
+std::shared_ptr<Capture> must_open(const std::string& path, size_t cache_bytes) {
+  Result<std::shared_ptr<Capture>> capture = open_capture(path, {}, cache_bytes);
+  if (!capture.ok()) throw std::runtime_error(capture.error().message);
+  return *capture;
+}
+
+const Series& series_named(const Capture& capture, SeriesKind kind, const std::string& name) {
+  const std::shared_ptr<const Snapshot> snapshot = capture.snapshot();
+  for (const auto& series : snapshot->series) {
+    if (series->kind == kind && capture.dictionary.text(series->name) == name) return *series;
+  }
+  throw std::runtime_error("no series is named '" + name + "'");
+}
+
+}  // namespace kymo::test

@@ -1,0 +1,52 @@
+// What the command line says of a capture, read from its JSON. A command that fails throws.
+#pragma once
+
+#include <map>
+
+#include "client/capture/open.hpp"
+#include "tests/support/child.hpp"
+
+namespace kymo::test {
+
+struct Info {
+  Nanos duration = 0;
+  bool complete = false;
+  int64_t zones = 0;
+  int64_t unfinished_zones = 0;
+  int64_t instants = 0;
+  int64_t counter_points = 0;
+  int64_t events = 0;
+  int64_t lost_events = 0;
+  size_t processes = 0;
+  std::string warnings;                    // one a line
+  std::map<std::string, int64_t> threads;  // zones by name
+};
+Info info(const std::string& path, const Words& options = {});
+
+struct Row {
+  int64_t count = 0;
+  int64_t unfinished = 0;
+  Nanos inclusive = 0;
+  Nanos self = 0;
+  Nanos min = 0;
+  Nanos max = 0;
+};
+std::map<std::string, Row> stats(const std::string& path, const Words& options = {});
+
+struct Listing {
+  std::string address;
+  std::string token;
+};
+/// By pid.
+std::map<int, Listing> list();
+
+std::shared_ptr<Capture> must_open(const std::string& path, size_t cache_bytes = kDefaultCacheBytes);
+
+/// The capture's one series of that kind and name.
+const Series& series_named(const Capture& capture, SeriesKind kind, const std::string& name = {});
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+}  // namespace kymo::test

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "client/capture/capture.hpp"
+#include "client/capture/indexer.hpp"
+#include "common/block_writer.hpp"
+
+namespace kymo::test {
+
+struct TrueZone {
+  std::string name;
+  uint32_t depth = 0;
+  Nanos begin = 0;
+  Nanos end = 0;
+  bool unfinished = true;
+  int parent = -1;  // its place among the thread's zones
+  std::vector<int64_t> numbers;
+};
+
+struct TruePoint {
+  Nanos time = 0;
+  int64_t number = 0;
+};
+
+/// Writes a stream as a server would, and beside it keeps every event in plain lists: the truth for the index's twins.
+class StreamBuilder {
+ public:
+  explicit StreamBuilder(uint32_t threads);
+
+  // A thread's times must not go back.
+  void begin(uint32_t thread, const std::string& name, Nanos time, bool named_at_run_time = false);
+  void end(uint32_t thread, Nanos time);
+  void number(uint32_t thread, int64_t value, Nanos time);
+  void color(uint32_t thread, int64_t rgb, Nanos time) { add(thread, make_symbol(EventKind::zone_color), time, rgb); }
+  void counter(uint32_t thread, const std::string& name, int64_t value, Nanos time);
+  void frame(uint32_t thread, Nanos time);
+  void message(uint32_t thread, const std::string& text, Nanos time);
+
+  /// Ends the thread's block. One that is `lost` is replaced by a gap.
+  void flush(uint32_t thread, bool lost = false);
+  /// Flushes every thread, and says that all is complete up to `time`. Open zones then reach to there.
+  void progress(Nanos time);
+  void finish(Nanos time);
+
+  [[nodiscard]] size_t depth(uint32_t thread) const { return writers_[thread].stack.size(); }
+  [[nodiscard]] Bytes bytes() { return stream_.written(); }
+
+  std::vector<std::vector<TrueZone>> zones;  // by thread, in order of beginning
+  std::map<std::string, std::vector<TruePoint>> counters;
+  std::vector<Nanos> frames;
+
+ private:
+  struct Writer {
+    std::unique_ptr<BlockWriter> block = std::make_unique<BlockWriter>();
+    BlockHeader header;
+    Buffer checkpoint;
+    std::vector<std::pair<int, Symbol>> stack;
+  };
+
+  Symbol symbol_for(EventKind kind, const std::string& name);
+  void add(uint32_t thread, Symbol symbol, Nanos time, int64_t value = 0, std::string_view text = {});
+  void start_block(uint32_t thread, Nanos time);
+
+  Buffer stream_;
+  std::map<std::string, uint32_t> sites_;
+  std::deque<Writer> writers_;
+};
+
+/// Adds seeded random events to all threads: recursion, equal times, long silences, and blocks of every size.
+/// Returns the time after the last of them.
+Nanos add_random_events(StreamBuilder& builder, uint64_t seed, size_t events, Nanos start);
+
+/// A capture that is fed as the ingest thread would feed it.
+class LiveCapture {
+ public:
+  explicit LiveCapture(size_t cache_bytes = kDefaultCacheBytes);
+
+  /// Takes what the stream has gained since the last call, and publishes a snapshot.
+  void catch_up(Bytes stream);
+
+  Capture capture;
+  Indexer indexer{capture.store, capture.dictionary};
+
+ private:
+  size_t taken_ = sizeof(Preamble);
+};
+
+}  // namespace kymo::test

@@ -1,0 +1,157 @@
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <random>
+
+#include "common/block_reader.hpp"
+#include "common/block_writer.hpp"
+#include "common/buffer.hpp"
+
+using namespace kymo;
+
+TEST_SUITE_BEGIN("codec");
+
+namespace {
+
+struct Event {
+  Symbol symbol = 0;
+  Nanos time = 0;
+  int64_t number = 0;
+  std::string text;
+
+  bool operator==(const Event&) const = default;
+};
+
+std::vector<uint8_t> encode(const std::vector<Event>& events, Nanos start, uint32_t start_depth = 0) {
+  const auto writer = std::make_unique<BlockWriter>();
+  writer->reset(start);
+  for (const Event& event : events) writer->add(event.symbol, event.time, event.number, event.text);
+  std::vector<uint8_t> scratch(BlockWriter::scratch_bound(0));
+  std::vector<uint8_t> bytes(BlockWriter::chunk_bound(0));
+  ByteWriter out(bytes);
+  writer->finish({.thread = 3, .sequence = 9, .start_depth = start_depth}, {}, scratch, out);
+  REQUIRE(out.ok());
+  bytes.resize(out.size());
+  return bytes;
+}
+
+std::vector<Event> events_of(const Block& block) {
+  std::vector<Event> events;
+  size_t payloads = 0;
+  for (size_t index = 0; index < block.symbols.size(); ++index) {
+    const Symbol symbol = block.palette[block.symbols[index]];
+    const Payload payload = has_payload(symbol) ? block.payloads.at(payloads++) : Payload{};
+    events.push_back({symbol, block.times[index], payload.number, std::string(payload.text)});
+  }
+  return events;
+}
+
+std::vector<Event> random_events(std::mt19937_64& random, size_t count, Nanos time) {
+  const uint64_t sites = uint64_t{1} << random() % 15;
+  const uint64_t step_bits = random() % 44;
+  std::vector<Event> events;
+  size_t depth = 0;
+  size_t payload_bytes = 0;
+  while (events.size() < count) {
+    time += static_cast<Nanos>(random() % (uint64_t{1} << step_bits));
+    const auto site = static_cast<uint32_t>(1 + random() % sites);
+    const uint64_t choice = random() % (payload_bytes < BlockWriter::kPayloadTarget / 2 ? 10 : 8);
+    if (choice < 4 && depth != 0) {
+      --depth;
+      events.push_back({make_symbol(EventKind::end), time});
+    } else if (choice < 8) {
+      ++depth;
+      events.push_back({make_symbol(EventKind::begin, site), time});
+    } else {
+      const auto number = static_cast<int64_t>(random()) >> random() % 64;
+      const std::string text(choice == 8 ? random() % 40 : 0, static_cast<char>(random()));
+      events.push_back({choice == 8 ? make_symbol(EventKind::message) : make_symbol(EventKind::counter_integer, site),
+                        time, number, text});
+      payload_bytes += text.size() + 2 * kMaxVarintBytes;
+    }
+  }
+  return events;
+}
+
+}  // namespace
+
+TEST_CASE("integers and reals survive at their extremes") {
+  for (const int64_t value : {int64_t{0}, int64_t{-1}, int64_t{63}, int64_t{64}, int64_t{-65}, INT64_MIN, INT64_MAX}) {
+    Buffer out;
+    out.put_int(value);
+    out.put_uint(static_cast<uint64_t>(value));
+    ByteReader in(out.written());
+    CHECK(in.get_int() == value);
+    CHECK(in.get_uint() == static_cast<uint64_t>(value));
+    CHECK((in.ok() && in.done()));
+  }
+  for (const double value : {0.0, 0.1, -1e308, 5e-324, HUGE_VAL}) CHECK(unpack_real(pack_real(value)) == value);
+}
+
+TEST_CASE("a reader that runs out of bytes says so") {
+  Buffer out;
+  out.put_text("twelve bytes");
+  for (size_t size = 0; size < out.size(); ++size) {
+    ByteReader in(out.written().first(size));
+    CHECK(in.get_text().empty());
+    CHECK_FALSE(in.ok());
+  }
+}
+
+TEST_CASE("random blocks come back as they went in") {
+  for (uint64_t seed = 0; seed < 200; ++seed) {
+    CAPTURE(seed);
+    std::mt19937_64 random(seed);
+    const Nanos start = static_cast<Nanos>(random() >> 4U) - (Nanos{1} << 59U);
+    const size_t count = seed < 3 ? seed : seed < 20 ? kMaxBlockEvents : random() % 3000;
+    const std::vector<Event> events = random_events(random, count, start);
+    const std::vector<uint8_t> bytes = encode(events, start);
+
+    Chunk chunk;
+    Block block;
+    REQUIRE(parse_chunk(bytes, chunk) == ChunkCheck::ok);
+    REQUIRE(block.decode(chunk.body));
+    CHECK(block.header.thread == 3);
+    CHECK(block.header.sequence == 9);
+    CHECK(block.header.start == start);
+    CHECK(events_of(block) == events);
+  }
+}
+
+TEST_CASE("a block may end only the zones that are open") {
+  const std::vector<Event> events{{make_symbol(EventKind::end), 5}, {make_symbol(EventKind::end), 6}};
+  Block block;
+  CHECK(block.decode(Bytes(encode(events, 0, 2)).subspan(sizeof(ChunkHeader))));
+  CHECK_FALSE(block.decode(Bytes(encode(events, 0, 1)).subspan(sizeof(ChunkHeader))));
+}
+
+TEST_CASE("no changed bit and no cut gets past a chunk's checks") {
+  std::mt19937_64 random(1);
+  std::vector<uint8_t> bytes = encode(random_events(random, 50, 0), 0);
+  Chunk chunk;
+  for (size_t bit = 0; bit < 8 * bytes.size(); ++bit) {
+    bytes[bit / 8] ^= static_cast<uint8_t>(1U << bit % 8);
+    CHECK(parse_chunk(bytes, chunk) != ChunkCheck::ok);
+    bytes[bit / 8] ^= static_cast<uint8_t>(1U << bit % 8);
+    CHECK(parse_chunk(Bytes(bytes).first(bit / 8), chunk) == ChunkCheck::incomplete);
+  }
+}
+
+TEST_CASE("a damaged block is refused, or still keeps a block's promises") {
+  std::mt19937_64 random(2);
+  size_t refused = 0;
+  for (int round = 0; round < 3000; ++round) {
+    std::vector<uint8_t> bytes = encode(random_events(random, 60, 0), 0);
+    bytes[sizeof(ChunkHeader) + random() % (bytes.size() - sizeof(ChunkHeader))] = static_cast<uint8_t>(random());
+    Block block;
+    if (!block.decode(Bytes(bytes).subspan(sizeof(ChunkHeader)))) {
+      ++refused;
+      continue;
+    }
+    CHECK(std::is_sorted(block.times.begin(), block.times.end()));
+    CHECK(events_of(block).size() == block.header.events);
+  }
+  CHECK(refused > 1000);
+}

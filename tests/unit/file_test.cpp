@@ -1,0 +1,124 @@
+#include <doctest/doctest.h>
+
+#include <random>
+
+#include "client/analysis/summary.hpp"
+#include "tests/support/queries.hpp"
+#include "tests/support/stream_builder.hpp"
+
+using namespace kymo;
+using namespace kymo::test;
+
+TEST_SUITE_BEGIN("file");
+
+namespace {
+
+std::string saved_capture(const Folder& folder, size_t events) {
+  StreamBuilder builder(2);
+  LiveCapture live;
+  const Nanos half = add_random_events(builder, 2, events / 2, 0);
+  live.catch_up(builder.bytes());
+  live.indexer.write_manifest();
+  builder.finish(add_random_events(builder, 5, events / 2, half));
+  live.catch_up(builder.bytes());
+  REQUIRE(save_capture(live.capture, live.capture.snapshot()->bytes, folder / "whole").ok());
+  return read_file(folder / "whole");
+}
+
+Summary summary_of(const std::string& path) {
+  const std::shared_ptr<Capture> capture = must_open(path);
+  const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();
+  // A range makes it read the index, and not only the totals.
+  return summarize(*capture, *snapshot, {{kStartOfTime + 1, kEndOfTime}, Scope::everything(*snapshot).threads});
+}
+
+/// Zones that begin in the whole blocks of `bytes`, and whether the stream's end is among its whole chunks.
+std::pair<uint64_t, bool> count_in_whole_chunks(Bytes bytes) {
+  std::pair<uint64_t, bool> found;
+  Block block;
+  for (Chunk chunk; parse_chunk(bytes, chunk) == ChunkCheck::ok; bytes = bytes.subspan(chunk.size())) {
+    found.second |= chunk.header.kind == ChunkKind::end;
+    if (chunk.header.kind != ChunkKind::block || !block.decode(chunk.body)) continue;
+    for (const uint16_t index : block.symbols) {
+      const EventKind kind = kind_of(block.palette[index]);
+      found.first += kind == EventKind::begin || kind == EventKind::begin_named ? 1 : 0;
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+TEST_CASE("a file cut at any byte opens up to its last whole chunk, and is not changed") {
+  const Folder folder;
+  const std::string whole = saved_capture(folder, 300);
+  for (size_t size = sizeof(Preamble); size <= whole.size(); ++size) {
+    CAPTURE(size);
+    const std::string_view cut = std::string_view(whole).substr(0, size);
+    write_file(folder / "cut", cut);
+    const auto [zones, has_end] = count_in_whole_chunks(as_bytes(cut).subspan(sizeof(Preamble)));
+    const Summary summary = summary_of(folder / "cut");
+    REQUIRE(summary.zones == zones);
+    REQUIRE((has_end || !summary.complete));
+    REQUIRE(summary.complete == summary.warnings.empty());
+    REQUIRE(read_file(folder / "cut") == cut);
+  }
+  CHECK(summary_of(folder / "whole").complete);
+}
+
+TEST_CASE("damage anywhere is survived, and wrong numbers never come without a warning") {
+  const Folder folder;
+  const std::string whole = saved_capture(folder, 20'000);
+  const uint64_t zones = summary_of(folder / "whole").zones;
+  std::mt19937_64 random(3);
+  int warned = 0;
+  for (int round = 0; round < 300; ++round) {
+    std::string damaged = whole;
+    const size_t place = whole.size() - 1 - random() % (round % 2 == 0 ? 3000 : whole.size() - sizeof(Preamble));
+    damaged[place] = static_cast<char>(~damaged[place]);
+    write_file(folder / "damaged", damaged);
+    const Summary summary = summary_of(folder / "damaged");
+    CAPTURE(place);
+    CHECK((summary.zones == zones || !summary.warnings.empty()));
+    warned += summary.warnings.empty() ? 0 : 1;
+  }
+  CHECK(warned > 10);
+}
+
+TEST_CASE("chunks of unknown kinds are skipped") {
+  StreamBuilder builder(1);
+  builder.begin(0, "zone", 1);
+  builder.flush(0);
+  const size_t middle = builder.bytes().size();
+  builder.end(0, 9);
+  builder.finish(9);
+  Buffer unknown;
+  put_chunk(unknown, static_cast<ChunkKind>(99), [](Buffer& body) { body.put_text("from the future"); });
+
+  const Folder folder;
+  write_file(folder / "later", std::string(as_text(builder.bytes())).insert(middle, as_text(unknown.written())));
+  const Summary summary = summary_of(folder / "later");
+  CHECK(summary.zones == 1);
+  CHECK(summary.warnings.empty());
+}
+
+TEST_CASE("a live capture saves as a whole file, and a cancelled save leaves the earlier one") {
+  StreamBuilder builder(1);
+  builder.begin(0, "open", 10);
+  builder.progress(50);
+  LiveCapture live;
+  live.catch_up(builder.bytes());
+  const uint64_t bytes = live.capture.snapshot()->bytes;
+
+  const Folder folder;
+  write_file(folder / "file", "earlier");
+  CHECK_FALSE(save_capture(live.capture, bytes, folder / "file", [](double) { return false; }).ok());
+  CHECK(read_file(folder / "file") == "earlier");
+  CHECK(folder.count_entries() == 1);
+
+  REQUIRE(save_capture(live.capture, bytes, folder / "file").ok());
+  const Summary summary = summary_of(folder / "file");
+  CHECK(summary.complete);
+  CHECK(summary.unfinished_zones == 1);
+  CHECK(summary.duration == 40);
+}

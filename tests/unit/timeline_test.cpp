@@ -1,0 +1,181 @@
+#include "client/timeline/timeline.hpp"
+
+#include <doctest/doctest.h>
+
+#include "client/capture/loader.hpp"
+#include "tests/support/child.hpp"
+#include "tests/support/stream_builder.hpp"
+
+using namespace kymo;
+using namespace kymo::test;
+
+TEST_SUITE_BEGIN("timeline");
+
+namespace {
+
+constexpr int kWidth = 1000;
+
+struct Fixture {
+  explicit Fixture(bool is_live = false) : timeline(live.capture, nullptr, is_live) {
+    timeline.resize(kWidth, 600, Metrics());
+  }
+
+  const Scene& refresh() {
+    live.catch_up(builder.bytes());
+    timeline.update();
+    return timeline.scene();
+  }
+
+  /// The middle of a row of the track with that title.
+  int y_of(const std::string& title, int depth = 0) {
+    const Metrics metrics;
+    for (const TrackHeader& header : timeline.scene().list.headers) {
+      if (header.title == title) return header.top + metrics.padding + depth * metrics.row + metrics.row / 2;
+    }
+    throw std::runtime_error("no track is named " + title);
+  }
+
+  std::string labels() {
+    std::string all;
+    for (const Text& text : timeline.scene().list.texts) all += text.name ? text.text + ";" : "";
+    return all;
+  }
+
+  StreamBuilder builder{1};
+  LiveCapture live;
+  Timeline timeline;
+};
+
+void add_two_frames(StreamBuilder& builder) {
+  builder.frame(0, 1000);
+  builder.begin(0, "update", 1000);
+  builder.counter(0, "load", 5, 1100);
+  builder.begin(0, "physics", 2000);
+  builder.number(0, 42, 2000);
+  builder.end(0, 3000);
+  builder.end(0, 4000);
+  builder.frame(0, 4000);
+  builder.counter(0, "load", 9, 5000);
+  builder.message(0, "hello\n%s", 6000);
+  builder.frame(0, 11'000);
+  builder.finish(11'000);
+}
+
+}  // namespace
+
+TEST_CASE("zooming keeps the time under the pointer, from decades down to nanoseconds") {
+  const Nanos target = 1'700'000'000 * kSecond + 123;
+  TimeView view;
+  view.resize(kWidth);
+  view.show({target - 1000 * kSecond, target + 3000 * kSecond}, 0);
+  for (int step = 0; step < 200; ++step) {
+    const double x = view.x_of(target);
+    view.zoom(x, 1.35);
+    REQUIRE(std::abs(view.x_of(target) - x) < 0.01);
+  }
+  CHECK(view.scale() == TimeView::kLeastScale);
+  CHECK(view.x_of(target + 1) - view.x_of(target) == doctest::Approx(100));
+  CHECK(view.time_at(view.x_of(target) + 50) == target);
+}
+
+TEST_CASE("the view cannot lose the capture") {
+  Fixture it;
+  add_two_frames(it.builder);
+  it.refresh();
+  const TimeView whole = it.timeline.view();
+  it.timeline.zoom(500, 100);
+  it.timeline.pan(1e12);
+  CHECK(it.timeline.view().x_of(11'000) == doctest::Approx(990));
+  it.timeline.zoom(0, 1e-12);
+  CHECK(it.timeline.view() == whole);
+}
+
+TEST_CASE("tracks, labels, tooltips and the selection") {
+  Fixture it;
+  add_two_frames(it.builder);
+  const Scene& scene = it.refresh();
+  CHECK(scene.list.headers.size() == 4);
+  CHECK(it.labels() == "update;physics;");
+
+  it.timeline.select_at({it.timeline.view().x_of(2500), it.y_of("thread 0", 1)});
+  it.timeline.point_at({{it.timeline.view().x_of(6000) + 2, it.y_of("messages")}});
+  it.refresh();
+  CHECK(scene.selected.value().description.title == "physics");
+  CHECK(scene.selected->description.facts[0].value == "1.000 µs");
+  CHECK(scene.selected->description.notes == std::vector<std::string>{"42"});
+  CHECK(scene.selected->description.location == "file.cpp:7");
+  CHECK(scene.hovered.value().description.notes == std::vector<std::string>{"hello\\n%s"});
+
+  it.timeline.select_at({it.timeline.view().x_of(1500), it.y_of("thread 0")});
+  it.refresh();
+  CHECK(scene.selected.value().description.facts[1].value == "2.000 µs");  // self time
+
+  it.timeline.go_to_slowest_frame();
+  it.refresh();
+  CHECK(scene.selected.value().description.span == Range{4000, 11'000});
+}
+
+TEST_CASE("the caret reads each stack and value") {
+  Fixture it;
+  add_two_frames(it.builder);
+  it.refresh();
+  const auto read_at = [&](Nanos time) {
+    it.timeline.scrub(it.timeline.view().x_of(time));
+    std::string all;
+    for (const TrackReadout& readout : it.refresh().readouts) {
+      for (const Reading& reading : readout.readings) all += reading.text + ";";
+    }
+    return all;
+  };
+  CHECK(read_at(1050) == "#1;update;");
+  CHECK(read_at(2500) == "#1;update;physics;5;");
+  CHECK(read_at(7000) == "#2;9;");
+}
+
+TEST_CASE("a live view follows until it is moved, and a paused one stands still") {
+  Fixture it(true);
+  const auto advance_to = [&](Nanos time) {
+    it.builder.progress(time);
+    return it.refresh().snapshot->end;
+  };
+  it.builder.begin(0, "open", 0);
+  advance_to(10 * kSecond);
+  CHECK(it.timeline.view().x_of(10 * kSecond) == doctest::Approx(990).epsilon(0.002));
+  CHECK(it.labels() == "open;");
+  CHECK((it.timeline.scene().list.texels[985].second & Texel::kAlert) != 0);
+
+  it.timeline.pan(-100);
+  const TimeView moved = it.timeline.view();
+  advance_to(11 * kSecond);
+  CHECK(it.timeline.view() == moved);
+
+  it.timeline.follow();
+  advance_to(12 * kSecond);
+  CHECK(it.timeline.view().x_of(12 * kSecond) == doctest::Approx(990).epsilon(0.002));
+
+  it.timeline.select_at({900, it.y_of("thread 0")});
+  it.timeline.set_paused(true);
+  CHECK(advance_to(13 * kSecond) == 12 * kSecond);
+  it.timeline.set_paused(false);
+  CHECK(advance_to(14 * kSecond) == 14 * kSecond);
+  CHECK(it.timeline.scene().selected.value().description.facts[0].value == "14.00 s so far");
+}
+
+TEST_CASE("a view that does not wait arrives at the same picture") {
+  Fixture it;
+  it.builder.finish(add_random_events(it.builder, 2, 200'000, 0));
+  it.live.catch_up(it.builder.bytes());
+  Loader loader([] {});
+  Timeline eager(it.live.capture, &loader, false);
+  eager.resize(kWidth, 600, Metrics());
+  eager.update();
+  CHECK_FALSE(eager.is_settled());
+  wait_until("the picture", [&] { return !eager.update() && eager.is_settled(); });
+
+  const auto bytes_of_picture = [](const Scene& scene) {
+    return std::string(reinterpret_cast<const char*>(scene.list.texels.data()),
+                       scene.list.texels.size() * sizeof(Texel));
+  };
+  CHECK(eager.scene().list.strips.size() > 4);
+  CHECK(bytes_of_picture(eager.scene()) == bytes_of_picture(it.refresh()));
+}

@@ -1,0 +1,253 @@
+// The real viewer, under Xvfb, with a real mouse and keys.
+#include <doctest/doctest.h>
+#include <png.h>
+
+#include <csignal>
+
+#include "tests/support/queries.hpp"
+#include "tests/support/stream_builder.hpp"
+#include "tests/window/x_display.hpp"
+
+using namespace kymo;
+using namespace kymo::test;
+
+TEST_SUITE_BEGIN("window");
+
+namespace {
+
+class Viewer {
+ public:
+  explicit Viewer(const Words& arguments = {})
+      : process(command(arguments), {display.variable(), "XDG_STATE_HOME=" + folder.path()}) {
+    wait_for("a first frame", [&] { return !get("page").empty(); });
+    move(640, 20);
+  }
+
+  /// From the report of its last frame.
+  [[nodiscard]] std::string get(const std::string& key) const {
+    const std::string report = "\n" + read_file(folder / "report");
+    const size_t line = report.find("\n" + key + "=");
+    if (line == std::string::npos) return {};
+    const size_t value = line + key.size() + 2;
+    return report.substr(value, report.find('\n', value) - value);
+  }
+  [[nodiscard]] int64_t number(const std::string& key) const { return std::stoll(get(key)); }
+  [[nodiscard]] Nanos span() const { return number("span_ns"); }
+  [[nodiscard]] int x_at(double share) const {
+    return static_cast<int>(static_cast<double>(number("plot_left")) +
+                            share * static_cast<double>(number("plot_width")));
+  }
+  [[nodiscard]] int y_of(const std::string& track) const { return static_cast<int>(number("first_row:" + track)); }
+
+  void wait_for(const std::string& what, const std::function<bool()>& is_done) const {
+    INFO(read_file(folder / "report"));
+    REQUIRE_NOTHROW(wait_until(what, is_done, 30 * kSecond));
+  }
+  void expect(const std::string& key, const std::string& value) const {
+    wait_for(key + "=" + value, [&] { return get(key) == value; });
+  }
+
+  void move(int x, int y) const { display.xdotool({"mousemove", std::to_string(x), std::to_string(y)}); }
+  void click(int x, int y) const {
+    move(x, y);
+    display.xdotool({"click", "1"});
+  }
+  /// On the place that the report gives for `key`.
+  void click(const std::string& key) const {
+    wait_for(key, [&] { return !get(key).empty(); });
+    const std::string place = get(key);
+    click(std::stoi(place), std::stoi(place.substr(place.find(' '))));
+  }
+  void drag(int from, int to, int y) const {
+    move(from, y);
+    display.xdotool({"mousedown", "1", "mousemove", std::to_string(to), std::to_string(y), "mouseup", "1"});
+  }
+  void key(const std::string& name) const { display.xdotool({"key", name}); }
+  void type_in(const std::string& text) const {
+    display.xdotool({"type", "--delay", "1", text});
+    key("Return");
+  }
+  void choose(const std::string& path) const {
+    expect("dialog", "file");
+    type_in(path);
+  }
+
+  Folder folder;
+  XDisplay display;
+  Child process;
+
+ private:
+  [[nodiscard]] Words command(Words arguments) const {
+    arguments.insert(arguments.begin(), {built("kymo"), "view", "--report", folder / "report"});
+    return arguments;
+  }
+};
+
+/// The first half is "left" and the second "right", each in its own pure colour.
+void write_halves(const std::string& path) {
+  StreamBuilder builder(1);
+  for (const auto& [name, begin, color] : {std::tuple{"left", 0, 0xff0000}, {"right", 1000, 0x0000ff}}) {
+    builder.begin(0, name, begin * kMillisecond);
+    builder.color(0, color, begin * kMillisecond);
+    builder.end(0, (begin + 1000) * kMillisecond);
+  }
+  builder.finish(2 * kSecond);
+  write_file(path, as_text(builder.bytes()));
+}
+
+}  // namespace
+
+TEST_CASE("connect, zoom, scrub, save and reopen") {
+  Child program({built("kymo-subject"), "steady"});
+  Viewer viewer;
+  viewer.click("program:" + std::to_string(program.pid()));
+  viewer.expect("page", "live");
+  viewer.expect("following", "true");
+  viewer.wait_for("the view to move", [&] { return viewer.number("from_ns") > 100 * kMillisecond; });
+  const int row = viewer.y_of("kymo-subject");
+
+  viewer.key("space");
+  viewer.expect("paused", "true");
+  const int64_t shown = viewer.number("shown_ns");
+  const int64_t zones = viewer.number("zones");
+  viewer.wait_for("more zones", [&] { return viewer.number("zones") > zones + 20; });
+  CHECK(viewer.number("shown_ns") == shown);
+  viewer.key("space");
+  viewer.wait_for("newer data", [&] { return viewer.number("shown_ns") > shown; });
+
+  const Nanos span = viewer.span();
+  viewer.move(viewer.x_at(0.5), row);
+  viewer.display.xdotool({"click", "--repeat", "10", "--delay", "5", "4"});
+  viewer.wait_for("the zoom", [&] { return viewer.span() < span / 19; });
+  viewer.expect("following", "false");
+  viewer.expect("hovered", "main loop");
+
+  const Nanos from = viewer.number("from_ns");
+  viewer.drag(viewer.x_at(0.2), viewer.x_at(0.7), row);
+  viewer.wait_for("the pan",
+                  [&] { return std::abs(from - viewer.span() / 2 - viewer.number("from_ns")) < viewer.span() / 100; });
+
+  viewer.drag(viewer.x_at(0.1), viewer.x_at(0.75), static_cast<int>(viewer.number("ruler_y")));
+  viewer.wait_for("the caret", [&] {
+    return !viewer.get("caret_ns").empty() &&
+           std::abs(viewer.number("from_ns") + viewer.span() * 3 / 4 - viewer.number("caret_ns")) < viewer.span() / 100;
+  });
+  viewer.wait_for("the stack", [&] { return viewer.get("value:kymo-subject").starts_with("main loop"); });
+  viewer.expect("value:answer", "42");
+  viewer.click(viewer.x_at(0.3), row);
+  viewer.expect("selected", "main loop");
+  viewer.key("End");
+  viewer.expect("following", "true");
+
+  const std::string path = viewer.folder / "saved while live.kymo";
+  viewer.key("ctrl+s");
+  viewer.choose(path);
+  viewer.expect("notice", "Saved " + path);
+  const Info saved = info(path);
+  CHECK(saved.complete);
+  CHECK(saved.zones > zones);
+
+  CHECK(program.wait().status == 0);
+  viewer.expect("page", "ended");
+  viewer.expect("ending", "exited");
+  CHECK(viewer.number("zones") >= saved.zones);
+
+  viewer.key("ctrl+o");
+  viewer.choose(path);
+  viewer.expect("dialog", "unsaved");
+  viewer.key("ctrl+d");
+  viewer.expect("page", "file");
+  viewer.expect("zones", std::to_string(saved.zones));
+  viewer.key("ctrl+w");
+  viewer.expect("recents", "1");
+  viewer.key("ctrl+q");
+  const Outcome outcome = viewer.process.wait();
+  CHECK(outcome.status == 0);
+  CHECK_FALSE(contains(outcome.errors, "kymo:"));
+}
+
+TEST_CASE("errors are shown and survived, and a dropped connection keeps its data until that is saved") {
+  Child program({built("kymo-subject"), "steady"}, {"KYMO_TOKEN=right"});
+  program.read_line();
+  Viewer viewer({"/no/such/file"});
+  const auto expect_error = [&](const char* cause) {
+    viewer.wait_for(cause, [&] { return contains(viewer.get("error"), cause); });
+  };
+  expect_error("No such file");
+  viewer.click("address_field");
+  viewer.type_in(list().at(program.pid()).address + "\twrong");
+  expect_error("wrong token");
+  viewer.expect("page", "start");
+  viewer.click("token_field");
+  viewer.key("ctrl+a");
+  viewer.type_in("right");
+  viewer.expect("page", "live");
+  viewer.expect("unsaved", "true");
+
+  program.signal(SIGKILL);
+  viewer.expect("page", "broken");
+  const int64_t zones = viewer.number("zones");
+  viewer.display.ask_to_close();
+  viewer.expect("dialog", "unsaved");
+  viewer.key("Escape");
+  viewer.expect("dialog", "none");
+
+  viewer.display.ask_to_close();
+  viewer.expect("dialog", "unsaved");
+  viewer.key("Return");
+  viewer.choose("/no/such/folder/file.kymo");
+  expect_error("cannot write");
+  CHECK(viewer.process.is_running());
+
+  viewer.display.ask_to_close();
+  viewer.expect("dialog", "unsaved");
+  viewer.key("Return");
+  viewer.choose(viewer.folder / "last");
+  CHECK(viewer.process.wait().status == 0);
+  CHECK(info(viewer.folder / "last.kymo").zones == zones);
+}
+
+TEST_CASE("a dropped file opens and is painted, and keys zoom to nanoseconds") {
+  Viewer viewer;
+  write_halves(viewer.folder / "halves");
+  viewer.display.drop_file(viewer.folder / "halves");
+  viewer.expect("page", "file");
+  viewer.wait_for("the track", [&] { return !viewer.get("first_row:thread 0").empty(); });
+  const int row = viewer.y_of("thread 0");
+  viewer.wait_for("the zones' colours", [&] {
+    const Pixels pixels = viewer.display.screenshot();
+    return pixels.at(viewer.x_at(0.49), row) == 0xff0000 && pixels.at(viewer.x_at(0.9), row) == 0x0000ff;
+  });
+
+  viewer.move(viewer.x_at(0.25), row);
+  viewer.display.xdotool({"key", "--repeat", "60", "--delay", "1", "w"});
+  viewer.wait_for("nanoseconds", [&] { return viewer.span() < 12; });
+  CHECK(std::abs(viewer.number("from_ns") - 490 * kMillisecond) < 5 * kMillisecond);
+  viewer.key("Home");
+  viewer.wait_for("the whole capture", [&] { return viewer.span() > 2 * kSecond; });
+}
+
+TEST_CASE("a launched program is shown, and its end is told") {
+  const Viewer viewer({"--", built("kymo-subject"), "exit", "3"});
+  viewer.expect("ending", "exited with status 3");
+  viewer.expect("zones", "2");
+}
+
+TEST_CASE("render needs no display") {
+  const Folder folder;
+  write_halves(folder / "halves");
+  REQUIRE(test::kymo({"render", folder / "halves", "-o", folder / "out.png", "--size", "800x200", "--from", "0.5s"})
+              .status == 0);
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  REQUIRE(png_image_begin_read_from_file(&image, (folder / "out.png").c_str()) != 0);
+  REQUIRE(std::pair(image.width, image.height) == std::pair(800U, 200U));
+  image.format = PNG_FORMAT_BGRA;
+  std::vector<uint32_t> pixels(size_t{image.width} * image.height);
+  REQUIRE(png_image_finish_read(&image, nullptr, pixels.data(), 0, nullptr) != 0);
+  const auto count = [&](uint32_t color) {
+    return static_cast<double>(std::count(pixels.begin(), pixels.end(), color));
+  };
+  CHECK(count(0xffff0000) > 3000);
+  CHECK(count(0xff0000ff) / count(0xffff0000) == doctest::Approx(2).epsilon(0.05));
+}
