@@ -103,6 +103,6 @@ struct Arena {
   Offset offset_of(const void* inside) { return static_cast<Offset>(static_cast<const uint8_t*>(inside) - base()); }
   bool is_in_pool(Offset offset) { return offset >= offset_of(&pool); }
 };
-static_assert(sizeof(Arena) < UINT32_MAX);
+static_assert(sizeof(Arena) == static_cast<Offset>(sizeof(Arena)));
 
 }  // namespace kymo::server

@@ -52,6 +52,10 @@ foreach(target kymo-subject-tsan kymo-ring-tsan)
   target_link_options(${target} PRIVATE -fsanitize=thread -pthread)
 endforeach()
 
+# These compile nothing that is not also compiled elsewhere, so tools need not read it twice.
+set_target_properties(kymo_objects_tsan kymo-subject-tsan kymo-subject-cpp kymo-subject-cpp-disabled
+                      kymo-subject-c-disabled PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
 foreach(suite codec file index ingest timeline words api bad_input connect launch window)
   add_test(NAME ${suite} COMMAND kymo-tests --test-suite=${suite})
   set_tests_properties(${suite} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")

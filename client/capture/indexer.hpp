@@ -20,7 +20,7 @@ class Indexer {
   [[nodiscard]] uint32_t next_stream() const { return static_cast<uint32_t>(processes_.size()); }
 
   /// Numbers a verified chunk as one of `stream`, stores it and indexes it.
-  void append(uint32_t stream, MutableBytes chunk);
+  void append(uint32_t stream, MutableBytes bytes);
   /// Indexes a chunk that the store already has.
   void index(const Chunk& chunk, uint64_t offset);
 

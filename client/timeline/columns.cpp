@@ -122,11 +122,12 @@ class PointReducer {
       const auto node = reader_.point_node(ref);
       if (node == nullptr) {
         if (coarse != nullptr) add_buckets(*coarse, ref);
-      } else if (is_fine_enough(node->grid, view_)) {
-        add_buckets(*node, ref);
-      } else if (ref.level != 0) {
+        continue;
+      }
+      const bool needs_more = !is_fine_enough(node->grid, view_);
+      if (needs_more && ref.level != 0) {
         add_nodes(node->children, node.get());
-      } else if (const auto leaf = reader_.points(ref)) {
+      } else if (const auto leaf = needs_more ? reader_.points(ref) : nullptr) {
         for (const Point& point : leaf->points) {
           if (PointBucket* cell = cell_at(point.time)) cell->add(point.time, point.value());
         }

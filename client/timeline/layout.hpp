@@ -28,7 +28,8 @@ struct TrackId {
   TrackKind kind = TrackKind::thread;
   uint32_t place = 0;  // among the snapshot's processes, threads or series
 
-  auto operator<=>(const TrackId&) const = default;
+  bool operator==(const TrackId&) const = default;
+  bool operator<(const TrackId& other) const { return std::pair(kind, place) < std::pair(other.kind, other.place); }
 };
 
 struct Track {

@@ -8,7 +8,7 @@
 namespace kymo::bench {
 namespace {
 
-constexpr int kFramesAZoom = 3 * kRounds;
+constexpr int kFramesAZoom = 2 * kRounds + 1;
 
 struct Costs {
   Samples cold;  // with nothing in Kymo's cache: reading and decoding are in the frame

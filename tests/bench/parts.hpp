@@ -8,7 +8,7 @@
 
 namespace kymo::bench {
 
-constexpr int kRounds = 5;
+constexpr int kRounds = 7;
 constexpr int64_t kManyZones = 100'000'000;
 constexpr int64_t kFewZones = 1'000'000;
 
