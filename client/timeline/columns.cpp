@@ -59,7 +59,7 @@ class ZoneReducer {
       for (; zone != row.end() && zone->begin < range_.to; ++zone) {
         const ZoneBucket whole{zone->label, ZoneBucket::kFull, !zone->inherited && zone->begin >= ref.begin,
                                !zone->continues && !zone->unfinished};
-        add_piece(depth, view_.x_of(std::max(zone->begin, ref.begin)), view_.x_of(zone->end), whole, 1);
+        add_piece(depth, view_.x_of(std::max(zone->begin, ref.begin)), view_.x_of(zone->end), whole, 1, false);
       }
     }
   }
@@ -82,12 +82,12 @@ class ZoneReducer {
         const double left = std::max(edge, least);
         const double right = std::max(std::min(edge + width, most), left);
         const double busy = width * bucket.busy / ZoneBucket::kFull;
-        add_piece(depth, left, right, bucket, busy < right - left ? busy / (right - left) : 1);
+        add_piece(depth, left, right, bucket, busy < right - left ? busy / (right - left) : 1, true);
       }
     }
   }
 
-  void add_piece(uint32_t depth, double left, double right, const ZoneBucket& piece, double density) {
+  void add_piece(uint32_t depth, double left, double right, const ZoneBucket& piece, double density, bool is_bucket) {
     constexpr float kLeastVote = 1e-6F;  // so that a zone of length 0 shows
     constexpr double kSliver = 1e-6;
     const double width = view_.width();
@@ -102,6 +102,11 @@ class ZoneReducer {
     }
     if (left >= 0) row[first].begins += piece.begins;
     if (right <= width) row[last].ends += piece.ends;
+    // A bucket does not say which of its edges came first, so both of its columns get both.
+    if (is_bucket && piece.begins != 0 && piece.ends != 0 && first != last) {
+      row[first].ends += piece.ends;
+      row[last].begins += piece.begins;
+    }
   }
 
   Reader& reader_;

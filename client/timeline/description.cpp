@@ -26,9 +26,24 @@ std::optional<Nanos> self_time(Reader& reader, const Snapshot& snapshot, uint32_
   return std::nullopt;
 }
 
+void add_attachments(const ZoneFacts& facts, Detail detail, Description& result) {
+  constexpr size_t kBriefCount = 4;
+  constexpr size_t kShortText = 20;
+  const size_t count = std::min(facts.details.size(), detail == Detail::brief ? kBriefCount : SIZE_MAX);
+  for (const ZoneDetail& each : std::span(facts.details).first(count)) {
+    if (!each.is_text) {
+      result.facts.push_back({"Number", std::to_string(each.number)});
+    } else if (each.text.size() <= kShortText) {
+      result.facts.push_back({"Text", printable(each.text)});
+    } else {
+      result.notes.push_back(detail == Detail::full ? printable(each.text) : one_line(each.text));
+    }
+  }
+  if (facts.has_more_details || count != facts.details.size()) result.notes.emplace_back("…");
+}
+
 std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapshot, uint32_t place,
                                          const FoundZone& found, Detail detail) {
-  constexpr size_t kBriefNotes = 4;
   const Thread& thread = *snapshot.threads[place];
   const std::optional<ZoneFacts> facts = zone_facts(reader, thread, found);
   if (!facts) return std::nullopt;
@@ -52,16 +67,7 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
   result.facts.push_back({"Thread", thread_title(snapshot, place)});
   if (site.line != 0) result.location = fmt::format("{}:{}", one_line(dictionary.text(site.file)), site.line);
 
-  bool has_more = facts->has_more_details;
-  for (const ZoneDetail& each : facts->details) {
-    has_more |= detail == Detail::brief && result.notes.size() == kBriefNotes;
-    if (detail == Detail::brief && result.notes.size() == kBriefNotes) break;
-    const bool is_whole = detail == Detail::full;
-    result.notes.push_back(!each.is_text ? std::to_string(each.number)
-                           : is_whole    ? printable(each.text)
-                                         : one_line(each.text));
-  }
-  if (has_more) result.notes.emplace_back("…");
+  add_attachments(*facts, detail, result);
   return result;
 }
 

@@ -14,7 +14,7 @@ struct Description {
   std::vector<Fact> facts;
   std::string function;
   std::string location;
-  std::vector<std::string> notes;  // the texts and numbers that the program attached, or an explanation
+  std::vector<std::string> notes;  // longer texts
 };
 
 enum class Detail { brief, full };

@@ -31,7 +31,7 @@ void show_selection(const Look& look, const Description& description, Document& 
     paragraph(description.title, look.theme.text);
   }
   facts(look, description.facts);
-  for (const std::string& note : description.notes) paragraph(note, look.theme.accent);
+  for (const std::string& note : description.notes) paragraph(note, look.theme.text);
   {
     const WithFont font(look.fonts.code);
     paragraph(description.function, look.theme.muted);

@@ -20,7 +20,7 @@ fs::path expand_home(const std::string& path) {
 }  // namespace
 
 FileChooser::FileChooser(Purpose what_for, const std::string& suggestion)
-    : purpose(what_for), typed(fs::path(suggestion).filename()) {
+    : purpose(what_for), typed(fs::path(suggestion).filename()), suggested_name_(typed) {
   std::error_code error;
   folder_ = fs::current_path(error);
   enter(fs::path(suggestion).parent_path());
@@ -56,7 +56,7 @@ std::optional<std::string> FileChooser::accept() {
   fs::path path = fs::path(folder_) / expand_home(typed);
   std::error_code error;
   if (fs::is_directory(path, error)) {
-    typed.clear();
+    typed = suggested_name_;
     enter(path);
     return std::nullopt;
   }

@@ -38,6 +38,7 @@ class FileChooser {
   bool wants_focus = true;
 
  private:
+  std::string suggested_name_;
   std::string folder_;
   std::string shown_folder_;
   std::vector<Entry> entries_;  // folders and captures

@@ -99,8 +99,6 @@ class Painter {
         top += row_;
         if (top < values.top) continue;
         draw_text(line, reading.text, theme_.text, Side::right);
-        if (reading.color != 0)
-          fill({values.right - look_(5), line.top, values.right - look_(2), line.bottom - 1}, ink(reading.color));
       }
     }
   }

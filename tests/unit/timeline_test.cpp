@@ -102,7 +102,7 @@ TEST_CASE("tracks, labels, tooltips and the selection") {
   it.refresh();
   CHECK(scene.selected.value().description.title == "physics");
   CHECK(scene.selected->description.facts[0].value == "1.000 µs");
-  CHECK(scene.selected->description.notes == std::vector<std::string>{"42"});
+  CHECK(scene.selected->description.facts.back().value == "42");
   CHECK(scene.selected->description.location == "file.cpp:7");
   CHECK(scene.hovered.value().description.notes == std::vector<std::string>{"hello\\n%s"});
 
