@@ -9,7 +9,9 @@ function(kymo_server_objects target)
   add_library(${target} OBJECT ${sources} ${KYMO_COMMON_SERVER_SOURCES})
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                                              VISIBILITY_INLINES_HIDDEN ON)
-  target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics ${ARGN})
+  # It is optimised in every kind of build: a slow profiler would distort the program, and need the runtime's helpers.
+  target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Release>>:-O2> -U_GLIBCXX_ASSERTIONS -fno-exceptions
+                                           -fno-rtti -fno-threadsafe-statics ${ARGN})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/server/include)
   target_include_directories(${target} SYSTEM PRIVATE ${KYMO_XXHASH_INCLUDE})
   target_link_libraries(${target} PRIVATE kymo_server_headers kymo_common_headers third_party::lz4)

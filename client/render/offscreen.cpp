@@ -6,6 +6,7 @@
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 #include <png.h>
+#include <sys/stat.h>
 
 #include "client/capture/file.hpp"
 
@@ -93,7 +94,12 @@ Status write_png(const Image& image, const std::string& path) {
   if (png_image_write_to_memory(&header, bytes.data(), &size, 0, image.rgb.data(), 0, nullptr) == 0) {
     return Error{"cannot write " + path + ": " + header.message};
   }
-  return write_whole_file(path, Bytes(bytes).first(size));
+  Status status = write_whole_file(path, Bytes(bytes).first(size));
+  // Unlike a capture, a picture is made to be shown.
+  const mode_t mask = umask(0);
+  umask(mask);
+  if (status.ok()) chmod(path.c_str(), 0666 & ~mask);
+  return status;
 }
 
 }  // namespace kymo

@@ -132,6 +132,8 @@ void StripRenderer::draw(const DisplayList& list, const Placement& placement, co
   glEnable(GL_BLEND);
   glBlendFuncSeparate(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
 
+  // With a sampler that filters, as newer Dear ImGui leaves bound, an integer texture reads as zeros.
+  glBindSampler(0, 0);
   glActiveTexture(GL_TEXTURE1);
   glBindTexture(GL_TEXTURE_2D, palette_);
   glActiveTexture(GL_TEXTURE0);

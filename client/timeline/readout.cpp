@@ -33,12 +33,23 @@ void read_series(Reader& reader, const Series& series, Nanos time, TrackReadout&
 
 }  // namespace
 
-std::vector<TrackReadout> read_tracks(Reader& reader, const Snapshot& snapshot, const Layout& layout, Nanos time) {
+std::vector<TrackReadout> read_tracks(const Vantage& vantage, Nanos time, bool& is_partial) {
+  Reader& reader = vantage.reader;
+  const Snapshot& snapshot = vantage.snapshot;
   std::vector<TrackReadout> readouts;
-  for (const Track& track : layout.tracks) {
+  size_t out_of_view = 0;
+  is_partial = false;
+  for (const Track& track : vantage.layout.tracks) {
     TrackReadout readout{track.id, track.top, track.rows};
     if (track.id.kind == TrackKind::thread) {
-      read_thread(reader, *snapshot.threads[track.id.place], time, readout);
+      const Thread& thread = *snapshot.threads[track.id.place];
+      if (thread.roots.empty() || time < thread.roots.front().begin || time >= thread.roots.back().end) continue;
+      const bool is_in_view = track.top + track.height > vantage.scroll && track.top < vantage.scroll + vantage.height;
+      if (!is_in_view && ++out_of_view > kMostThreadsOutOfView) {
+        is_partial = true;
+        continue;
+      }
+      read_thread(reader, thread, time, readout);
     } else if (track.id.kind == TrackKind::frames || track.id.kind == TrackKind::counter) {
       read_series(reader, *snapshot.series[track.id.place], time, readout);
     }

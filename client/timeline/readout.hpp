@@ -21,7 +21,11 @@ struct TrackReadout {
   std::vector<Reading> readings;
 };
 
-/// What each track holds at one time. Threads that are in no zone are left out.
-std::vector<TrackReadout> read_tracks(Reader& reader, const Snapshot& snapshot, const Layout& layout, Nanos time);
+/// Each thread that is read needs a leaf in the cache, and all must fit there at once.
+constexpr size_t kMostThreadsOutOfView = 200;
+
+/// What each track holds at one time. Threads that are in no zone are left out. So are those that are out of view
+/// beyond the limit, and `is_partial` says whether there were any.
+std::vector<TrackReadout> read_tracks(const Vantage& vantage, Nanos time, bool& is_partial);
 
 }  // namespace kymo

@@ -31,6 +31,10 @@ TimeView Timeline::view_for(const Snapshot& snapshot) const {
   return view;
 }
 
+Vantage Timeline::vantage(Reader& reader) const {
+  return {reader, *scene_.snapshot, layout_, view_, scene_.scroll, height_};
+}
+
 bool Timeline::update() {
   if (height_ == 0) return false;
   const bool was_stale = picture_is_stale_ || focus_is_stale_ || readout_is_stale_ || search_;
@@ -69,7 +73,7 @@ bool Timeline::adopt_snapshot() {
 void Timeline::update_picture() {
   Reader reader(capture_, loader_);
   view_ = view_for(*scene_.snapshot);
-  scene_.list = make_display_list({reader, *scene_.snapshot, layout_, view_, scene_.scroll, height_});
+  scene_.list = make_display_list(vantage(reader));
   picture_is_stale_ = reader.misses() != 0;
   focus_is_stale_ = true;
 }
@@ -86,7 +90,7 @@ void Timeline::update_focus() {
     focus.reset();
     if (!description) return true;
     const Range span = description->span;
-    focus = {std::move(*description), box_of({reader, snapshot, layout_, view_, scene_.scroll, height_}, *item, span)};
+    focus = {std::move(*description), box_of(vantage(reader), *item, span)};
     return true;
   };
 
@@ -101,8 +105,9 @@ void Timeline::update_focus() {
     }
   }
   Reader pointing(capture_, loader_);
-  const Vantage vantage{pointing, snapshot, layout_, view_, scene_.scroll, height_};
-  focus_on(pointing, pointer_ ? pick(vantage, pointer_->x, pointer_->y) : std::nullopt, Detail::brief, scene_.hovered);
+
+  focus_on(pointing, pointer_ ? pick(vantage(pointing), pointer_->x, pointer_->y) : std::nullopt, Detail::brief,
+           scene_.hovered);
 
   const double caret_x = caret_ ? view_.x_of(*caret_) : -1;
   scene_.caret_x = caret_x >= 0 && caret_x < view_.width() ? std::optional(static_cast<int>(caret_x)) : std::nullopt;
@@ -114,7 +119,8 @@ void Timeline::update_readout() {
   const Snapshot& snapshot = *scene_.snapshot;
   Reader reader(capture_, loader_);
   // Without a caret, counters show their last values; no zone is open at the very end.
-  std::vector<TrackReadout> readouts = read_tracks(reader, snapshot, layout_, caret_.value_or(snapshot.end));
+  std::vector<TrackReadout> readouts =
+      read_tracks(vantage(reader), caret_.value_or(snapshot.end), scene_.readouts_are_partial);
   if (!caret_) std::erase_if(readouts, [](const TrackReadout& each) { return each.track.kind != TrackKind::counter; });
   readout_is_stale_ = reader.misses() != 0;
   if (!readout_is_stale_) scene_.readouts = std::move(readouts);
@@ -167,7 +173,7 @@ void Timeline::pan(double pixels) {
 
 void Timeline::scroll_to(int scroll) {
   scroll = std::clamp(scroll, 0, std::max(layout_.height - height_, 0));
-  picture_is_stale_ |= std::exchange(scene_.scroll, scroll) != scroll;
+  if (std::exchange(scene_.scroll, scroll) != scroll) picture_is_stale_ = readout_is_stale_ = true;
 }
 
 void Timeline::show(Range range, double margin) {
@@ -227,7 +233,7 @@ void Timeline::select(std::optional<Item> item) {
 
 void Timeline::select_at(Pointer pointer) {
   Reader reader(capture_, loader_);
-  select(pick({reader, *scene_.snapshot, layout_, view_, scene_.scroll, height_}, pointer.x, pointer.y));
+  select(pick(vantage(reader), pointer.x, pointer.y));
   highlight(std::nullopt);
 }
 

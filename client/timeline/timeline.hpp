@@ -23,6 +23,7 @@ struct Scene {
   std::optional<int> caret_x;
   std::string caret_label;  // empty without a caret
   std::vector<TrackReadout> readouts;
+  bool readouts_are_partial = false;
 
   std::optional<Focus> hovered;
   std::optional<Focus> selected;
@@ -88,6 +89,7 @@ class Timeline {
 
   [[nodiscard]] Range bounds(const Snapshot& snapshot) const;
   [[nodiscard]] TimeView view_for(const Snapshot& snapshot) const;
+  Vantage vantage(Reader& reader) const;
   void moved();
   bool adopt_snapshot();
   void run_search();

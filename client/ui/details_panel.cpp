@@ -85,6 +85,7 @@ void show_caret(const Look& look, Timeline& timeline) {
     ImGui::PopID();
   }
   ImGui::PopStyleVar();
+  if (scene.readouts_are_partial) paragraph("There are more threads: scroll the timeline to them.", look.theme.muted);
 }
 
 }  // namespace
