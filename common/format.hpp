@@ -137,6 +137,7 @@ enum class Problem : uint8_t {
   detail_without_zone = 2,
   too_deep = 3,
   text_shortened = 4,
+  resumed = 5,  // the thread's first event after a kymo_pause
 
   damaged_chunk = 16,
   cut_file = 17,

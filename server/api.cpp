@@ -24,11 +24,7 @@ class Writer {
     const size_t room = make_room(fixed + wanted);
     const std::string_view kept = shorten(text, std::min(wanted, room - fixed));
     write(symbol, this_thread.recording->clock.read(), number, kept);
-    if (kept.size() != text.size()) {
-      constexpr Symbol kProblem = make_symbol(EventKind::problem);
-      make_room(size_beside_text(kProblem));
-      write(kProblem, this_thread.recording->clock.read(), static_cast<int64_t>(Problem::text_shortened));
-    }
+    if (kept.size() != text.size()) report(Problem::text_shortened);
   }
 
   /// Cuts between characters.
@@ -44,6 +40,12 @@ class Writer {
            ((symbol & kHasText) != 0 ? sizeof(uint32_t) : 0);
   }
 
+  static void report(Problem problem) {
+    constexpr Symbol kProblem = make_symbol(EventKind::problem);
+    make_room(size_beside_text(kProblem));
+    write(kProblem, this_thread.recording->clock.read(), static_cast<int64_t>(problem));
+  }
+
   static bool prepare() {
     if (__atomic_load_n(&kymo_thread_v1->limit, __ATOMIC_RELAXED) == 0) return false;
     if (this_thread.lane == nullptr && !attach_thread()) return false;
@@ -53,6 +55,8 @@ class Writer {
       make_room(kEventBytes);
       write(make_symbol(EventKind::cut), lanes.paused_at());
       lanes.notice_resume(*this_thread.lane);
+      const uint32_t pauses = this_thread.recording->pauses;
+      if (std::exchange(this_thread.pauses, pauses) != pauses) report(Problem::resumed);
     }
     return true;
   }

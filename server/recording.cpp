@@ -30,6 +30,7 @@ Recording::Recording(Arena& memory, const Settings& settings)
 
 void Recording::set_hold(Hold hold, bool held) {
   const Lock lock(holds_mutex_);
+  if (held && hold == Hold::paused && holds_ == 0) ++pauses;
   holds_ = held ? holds_ | static_cast<uint32_t>(hold) : holds_ & ~static_cast<uint32_t>(hold);
   lanes.set_recording(holds_ == 0, clock.read());
 }

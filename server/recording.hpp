@@ -42,6 +42,7 @@ struct Recording {
   Lanes lanes;
   Encoder encoder;
   Doorbell doorbell;
+  std::atomic<uint32_t> pauses = 0;  // that the program asked for
   const Nanos unix_start = read_clock(CLOCK_REALTIME);
 
  private:

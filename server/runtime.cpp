@@ -163,7 +163,7 @@ bool attach_thread() {
   }
   recording->encoder.open(*lane, runtime.forking_thread_pid != 0 && runtime.forking_thread_pid == gettid());
   pthread_setspecific(runtime.thread_key, &runtime);
-  this_thread = {lane, recording};
+  this_thread = {lane, recording, recording->pauses};
   kymo_thread_v1 = &lane->hot;
   return true;
 }

@@ -9,6 +9,7 @@ namespace kymo::server {
 struct Attachment {
   Lane* lane = nullptr;
   Recording* recording = nullptr;
+  uint32_t pauses = 0;  // of the recording's, how many this thread has reported
 };
 
 extern constinit thread_local Attachment this_thread __attribute__((tls_model("initial-exec")));

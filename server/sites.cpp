@@ -13,10 +13,37 @@ std::string_view bounded(const char* text) {
   return text != nullptr ? std::string_view(text, strnlen(text, kMaxTextBytes)) : std::string_view();
 }
 
+/// Where the scope starts that ends just before `end`: a name, perhaps with template arguments. `end` if it has no
+/// name.
+size_t start_of_scope(std::string_view text, size_t end) {
+  size_t start = end;
+  for (int depth = 0; start != 0 && (depth != 0 || text[start - 1] == '>'); --start) {
+    depth += (text[start - 1] == '>' ? 1 : 0) - (text[start - 1] == '<' ? 1 : 0);
+  }
+  const size_t arguments = start;
+  constexpr std::string_view kNotInNames = " :*&(){}<>,";
+  while (start != 0 && kNotInNames.find(text[start - 1]) == std::string_view::npos) --start;
+  return start != arguments ? start : end;
+}
+
+/// Without its class, every `update` in a program would be one row.
+std::string_view name_of(const kymo_site& site) {
+  const std::string_view name = bounded(site.name);
+  const std::string_view signature = bounded(site.function);
+  if ((site.flags & KYMO_SITE_QUALIFY) == 0 || name.empty()) return name;
+  for (size_t at = signature.find(name, 2); at != std::string_view::npos; at = signature.find(name, at + 1)) {
+    const size_t end = at + name.size();
+    if (end == signature.size() || signature[end] != '(' || signature[at - 1] != ':') continue;
+    const size_t start = start_of_scope(signature, at - 2);
+    return start != at - 2 ? std::string_view(&signature[start], end - start) : name;
+  }
+  return name == "operator()" ? signature : name;  // gcc's signature of a lambda says where it is
+}
+
 }  // namespace
 
 Sites::Sites(Arena& arena) : arena_(arena) {
-  kymo_site overflow{0, 0, 0, "(too many sites)", "", "", ""};
+  kymo_site overflow{0, 0, 0, 0, "(too many sites)", "", "", ""};
   add(overflow);
 }
 
@@ -28,8 +55,7 @@ uint32_t Sites::add(kymo_site& site) {
   uint32_t id = arena_.site_count.load(std::memory_order_relaxed) + 1;
   const uint32_t used = arena_.site_bytes.load(std::memory_order_relaxed);
   ByteWriter out(MutableBytes(arena_.sites).subspan(used));
-  SiteRecord{
-      id, site.line, site.color, bounded(site.name), bounded(site.function), bounded(site.file), bounded(site.unit)}
+  SiteRecord{id, site.line, site.color, name_of(site), bounded(site.function), bounded(site.file), bounded(site.unit)}
       .write(out);
   if (out.ok() && id < kMaxSites) {
     arena_.site_count.store(id, std::memory_order_relaxed);

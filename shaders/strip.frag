@@ -71,6 +71,7 @@ vec4 paint(uvec2 texel, float height) {
   float rise = height - place.y;
   bool is_border = has(texel, BEGINS) && !has(texel_at(1), BEGINS) && !has(texel_at(2), BEGINS);
   float alpha = rise > top - 1.5 * unit ? 0.95 : has(texel, ALERT) ? 0.45 : 0.3;
+  if (has(texel, GAP) && is_on_stripe()) alpha *= 0.4;
   if (!has(texel, FILLED) || rise > top || is_border) alpha = 0.0;
   return vec4(has(texel, ALERT) ? warning : accent, alpha);
 }

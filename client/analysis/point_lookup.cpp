@@ -100,11 +100,19 @@ std::optional<Point> greatest_point(Reader& reader, const Series& series) {
   return best;
 }
 
+Nanos open_frame_length(const Snapshot& snapshot, const Series& series) {
+  const Process& process = snapshot.processes[series.process];
+  return process.ending == Ending::exited || series.total.count == 0 ? 0 : process.end - series.total.last_time;
+}
+
 std::optional<Frame> frame_at(Reader& reader, const Series& series, Nanos time) {
   const std::optional<Point> begin = point_at(reader, series, time);
   if (!begin) return std::nullopt;
   Frame frame{count_points(reader, series, {kStartOfTime, time + 1}), begin->time, std::nullopt};
-  if (const std::optional<Point> end = point_after(reader, series, time)) frame.end = end->time;
+  if (const std::optional<Point> end = point_after(reader, series, time)) {
+    frame.end = end->time;
+    frame.is_interrupted = end->number == kUnknownLength;
+  }
   return frame;
 }
 

@@ -25,8 +25,12 @@ std::optional<Point> greatest_point(Reader& reader, const Series& series);
 struct Frame {
   uint64_t number = 0;  // from 1
   Nanos begin = 0;
-  std::optional<Nanos> end;  // none after the last boundary
+  std::optional<Nanos> end;     // none after the last boundary
+  bool is_interrupted = false;  // by a gap or a pause, so it may be many frames
 };
+/// The length so far of the frame after the last boundary. 0 if the program exited, as that is then its shutdown.
+Nanos open_frame_length(const Snapshot& snapshot, const Series& series);
+
 std::optional<Frame> frame_at(Reader& reader, const Series& series, Nanos time);
 
 }  // namespace kymo

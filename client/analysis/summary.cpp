@@ -65,6 +65,7 @@ const char* describe(Problem problem) {
     case Problem::detail_without_zone: return "a text, number or colour outside any zone was ignored";
     case Problem::too_deep: return "a zone nested too deeply was left out";
     case Problem::text_shortened: return "a long text was shortened";
+    case Problem::resumed: return "a thread went on after kymo_pause, which ended its open zones and left events out";
     case Problem::damaged_chunk: return "a damaged chunk was skipped";
     case Problem::cut_file: return "the file is cut short, and was read up to its last whole chunk";
     case Problem::too_many_names: return "a run-time name beyond the limit is shown as (too many names)";

@@ -81,6 +81,10 @@ std::string format_count(uint64_t count) {
   return text;
 }
 
+std::string count_of(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
+}
+
 std::string format_compact(double value) {
   return scaled(value, 1000, {"", " k", " M", " G", " T"});
 }

@@ -18,6 +18,9 @@ std::string format_moment(Nanos time, Nanos resolution);
 /// "1,234,567".
 std::string format_count(uint64_t count);
 
+/// "1 zone", "1,200 zones".
+std::string count_of(uint64_t count, std::string_view noun);
+
 /// "1.23 M".
 std::string format_compact(double value);
 

@@ -156,4 +156,9 @@ std::string user_folder(const char* variable, const char* default_in_home) {
   return mkdir(folder.c_str(), S_IRWXU) == 0 || errno == EEXIST ? folder : std::string();
 }
 
+std::string state_file(const char* name) {
+  const std::string folder = user_folder("XDG_STATE_HOME", ".local/state");
+  return folder.empty() ? folder : folder + "/" + name;
+}
+
 }  // namespace kymo

@@ -64,4 +64,7 @@ Status write_whole_file(const std::string& path, Bytes bytes);
 /// failure.
 std::string user_folder(const char* variable, const char* default_in_home);
 
+/// The path of a file in Kymo's state folder. Empty on failure.
+std::string state_file(const char* name);
+
 }  // namespace kymo

@@ -167,7 +167,13 @@ void Indexer::read_points(uint32_t stream, uint32_t thread) {
     if (place == kNoSeries) continue;
     Point point{block_.times[event], payload.number, thread, kind_of(symbol) == EventKind::counter_real,
                 std::string(payload.text)};
-    if (kind_of(symbol) == EventKind::problem) count(static_cast<Problem>(payload.number));
+    if (kind_of(symbol) == EventKind::problem) {
+      count(static_cast<Problem>(payload.number));
+      if (static_cast<Problem>(payload.number) == Problem::resumed) threads_[thread].note_resume(point.time);
+    }
+    if (kind_of(symbol) == EventKind::frame && series_[place].last_time() <= threads_[thread].state().resumed_at) {
+      point.number = kUnknownLength;
+    }
     if (kind_of(symbol) == EventKind::overhead) {
       point.number = std::clamp<Nanos>(point.number, 0, point.time - kStartOfTime - 1);
       point.time -= point.number;

@@ -71,10 +71,10 @@ void visit_fields(auto& visit, Record& each) {
           each.lost_events);
   } else if constexpr (std::is_same_v<Plain, Thread>) {
     visit(each.process, each.id, each.system_id, each.name, each.depth, each.zones, each.unfinished_zones,
-          each.joined_late, each.roots, each.next_sequence, each.time, each.in_doubt, each.stack);
+          each.joined_late, each.roots, each.next_sequence, each.time, each.in_doubt, each.stack, each.resumed_at);
   } else {
     visit(each.kind, each.process, each.thread, each.name, each.unit, each.total.count, each.total.min, each.total.max,
-          each.total.last, each.total.last_time, each.roots);
+          each.total.last, each.total.last_time, each.roots, each.frames, each.frames_time);
   }
 }
 

@@ -21,6 +21,10 @@ void SeriesIndexer::add(Point point) {
   if (leaf_.points.size() >= kLeafPoints || text_bytes_ >= kLeafTextBytes) seal();
 }
 
+Nanos SeriesIndexer::last_time() const {
+  return leaf_.points.empty() ? series_.total.last_time : leaf_.points.back().time;
+}
+
 PointNode SeriesIndexer::summarize(Series& series, NodeRef& ref) {
   std::vector<Point>& points = leaf_.points;
   if (!std::is_sorted(points.begin(), points.end(), is_earlier))
@@ -28,8 +32,11 @@ PointNode SeriesIndexer::summarize(Series& series, NodeRef& ref) {
   if (series.kind == SeriesKind::frames) {
     Nanos previous = series.total.last_time;
     for (Point& point : points) {
-      point.number = previous != kStartOfTime && previous <= point.time ? point.time - previous : 0;
-      previous = point.time;
+      const bool is_known = point.number != kUnknownLength && previous != kStartOfTime && previous <= point.time;
+      point.number = is_known ? point.time - previous : kUnknownLength;
+      series.frames += is_known ? 1 : 0;
+      series.frames_time += is_known ? point.number : 0;
+      previous = std::max(previous, point.time);
     }
   }
   ref.begin = points.front().time;

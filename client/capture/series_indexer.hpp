@@ -11,6 +11,8 @@ class SeriesIndexer {
 
   void add(Point point);
 
+  [[nodiscard]] Nanos last_time() const;
+
   /// Writes the growing leaf, so that `state()` says everything.
   void seal();
   void close();

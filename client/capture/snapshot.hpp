@@ -39,11 +39,15 @@ struct Thread {
   Nanos time = kStartOfTime;
   bool in_doubt = false;  // events were lost since its last block, perhaps some of its own
   std::vector<OpenZone> stack;
+  Nanos resumed_at = kStartOfTime;  // after its last gap or pause
 };
 
-/// What a point's number is: a counter's value; the length of the frame that ends there, or 0; a message's colour;
-/// the length of the overhead or gap that starts there; a Problem.
+/// What a point's number is: a counter's value; the length of the frame that ends there, or kUnknownLength; a message's
+/// colour; the length of the overhead or gap that starts there; a Problem.
 enum class SeriesKind : uint8_t { counter, frames, messages, overhead, gaps, problems };
+
+/// Of the first boundary, and of one after a gap or a pause, in which there may have been others.
+constexpr Nanos kUnknownLength = -1;
 
 constexpr bool belongs_to_thread(SeriesKind kind) {
   return kind >= SeriesKind::overhead;
@@ -57,6 +61,9 @@ struct Series {
   NameId unit = 0;
   PointBucket total;
   std::vector<NodeRef> roots;
+  // Frames whose length is known, and the sum of those.
+  uint64_t frames = 0;
+  Nanos frames_time = 0;
 };
 
 using ProblemCounts = std::array<uint64_t, kProblemKinds>;

@@ -37,6 +37,7 @@ ThreadIndexer::Outcome ThreadIndexer::add(const Block& block, Extent extent) {
     if (is_first) {
       thread_.joined_late = header.sequence != 0;
     } else {
+      note_resume(header.start);
       outcome.gap_begin = thread_.time;
       outcome.gap_length = header.start - thread_.time;
     }

@@ -19,6 +19,7 @@ class ThreadIndexer {
   Outcome add(const Block& block, Extent extent);
 
   void doubt();
+  void note_resume(Nanos time) { thread_.resumed_at = time; }
 
   /// Writes the growing leaf, so that `state()` says everything.
   void seal();

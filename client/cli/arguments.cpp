@@ -186,6 +186,11 @@ Command parse_arguments(std::vector<std::string> arguments) {
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return Finished{parser.app.exit(error)};
     const bool known = !parser.app.get_subcommands().empty();
+    if (name == "record" && dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr &&
+        !parser.app.remaining(true).front().starts_with('-')) {
+      complain("put -- before the program: kymo record -- " + parser.app.remaining(true).front() + " ...");
+      return Finished{kWrongUsage};
+    }
     const std::string cause = known || name.starts_with('-') ? error.what() : "'" + name + "' is not a command";
     complain(cause + "; see `kymo " + (known ? name + " " : "") + "--help`");
     return Finished{kWrongUsage};

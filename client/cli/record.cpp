@@ -138,9 +138,11 @@ void report(const Capture& capture, const std::string& path) {
   const Summary summary = summarize(capture, *snapshot);
   if (snapshot->processes.empty()) {
     complain("warning: the program sent no events: it is not linked with Kymo, reached no zone, or has KYMO_MODE=off");
+  } else if (summary.events == 0) {
+    complain("warning: the program had no events in that time");
   }
   for (const std::string& warning : summary.warnings) complain("warning: " + warning);
-  complain(fmt::format("wrote {}: {} zones in {}, {}", path, format_count(summary.zones), format_time(summary.duration),
+  complain(fmt::format("wrote {}: {} in {}, {}", path, count_of(summary.zones, "zone"), format_time(summary.duration),
                        format_bytes(static_cast<double>(snapshot->bytes))));
 }
 

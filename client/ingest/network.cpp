@@ -270,7 +270,7 @@ class Network::Loop {
     } else if (!link.connected && next_address_ != nullptr && wish_ == Wish::run) {
       try_next_address();
     } else {
-      fail_to_connect(cause.empty() ? "cancelled" : cause);
+      fail_to_connect(cause.empty() ? "no answer before the recording was stopped" : cause);
     }
   }
 

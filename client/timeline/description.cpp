@@ -79,16 +79,38 @@ std::optional<Description> describe_frame(Reader& reader, const Snapshot& snapsh
       fmt::format("{} #{}", one_line(reader.dictionary().text(series.name)), format_count(frame->number)),
       0,
       {frame->begin, end}};
-  result.facts.push_back({"Duration", format_time(end - frame->begin) + (frame->end ? "" : ", unfinished")});
-  if (frame->end) {
+  result.facts.push_back({"Duration", frame->is_interrupted
+                                          ? "unknown"
+                                          : format_time(end - frame->begin) + (frame->end ? "" : ", unfinished")});
+  if (frame->is_interrupted) {
+    result.notes.emplace_back("Events were lost here, or recording was paused, so this may be many frames.");
+  } else if (frame->end) {
     result.facts.push_back({"Rate", format_value(kSecond / static_cast<double>(end - frame->begin), "frames/s")});
   }
   result.facts.push_back({"Start", moment(snapshot, frame->begin)});
   return result;
 }
 
-std::optional<Description> describe_point(Reader& reader, const Snapshot& snapshot, const Series& series, Nanos time,
-                                          Detail detail) {
+std::optional<Description> describe_messages(Reader& reader, const Snapshot& snapshot, const Item& item,
+                                             Detail detail) {
+  const Series& series = *snapshot.series[item.series];
+  const Range range{item.time - item.blur, item.time + item.blur + 1};
+  const std::vector<Point> points = points_in(reader, series, range, detail == Detail::brief ? 8 : 200);
+  if (points.empty()) return std::nullopt;
+  const uint64_t count = count_points(reader, series, range);
+  const Point& first = points[0];
+  Description result{count == 1 ? "Message" : count_of(count, "message"),
+                     count == 1 ? static_cast<uint32_t>(first.number) & 0xffffffU : 0,
+                     {first.time, points.back().time}};
+  result.facts.push_back({"Time", moment(snapshot, first.time)});
+  if (count == 1) result.facts.push_back({"Thread", thread_title(snapshot, first.thread)});
+  for (const Point& point : points)
+    result.notes.push_back(detail == Detail::full ? printable(point.text) : one_line(point.text));
+  if (count > points.size()) result.notes.emplace_back("… zoom in for the rest");
+  return result;
+}
+
+std::optional<Description> describe_point(Reader& reader, const Snapshot& snapshot, const Series& series, Nanos time) {
   const std::optional<Point> point = point_at(reader, series, time);
   if (!point) return std::nullopt;
   const Dictionary& dictionary = reader.dictionary();
@@ -99,12 +121,8 @@ std::optional<Description> describe_point(Reader& reader, const Snapshot& snapsh
     result.facts.push_back({"Value", format_value(*point, dictionary.text(series.unit))});
     const std::optional<Point> next = point_after(reader, series, time);
     result.span.to = next ? next->time : snapshot.processes[series.process].end;
-  } else if (series.kind == SeriesKind::messages) {
-    result.title = "Message";
-    result.color = static_cast<uint32_t>(point->number) & 0xffffffU;
-    result.notes.push_back(detail == Detail::full ? printable(point->text) : one_line(point->text));
   } else if (series.kind == SeriesKind::problems) {
-    result.title = "Problem";
+    result.title = static_cast<Problem>(point->number) == Problem::resumed ? "Recording resumed" : "Problem";
     result.notes.emplace_back(describe(static_cast<Problem>(point->number)));
   } else {
     const bool is_gap = series.kind == SeriesKind::gaps;
@@ -124,8 +142,9 @@ std::optional<Description> describe_point(Reader& reader, const Snapshot& snapsh
 std::optional<Description> describe(Reader& reader, const Snapshot& snapshot, const Item& item, Detail detail) {
   if (item.zone) return describe_zone(reader, snapshot, item.track.place, *item.zone, detail);
   const Series& series = *snapshot.series[item.series];
+  if (series.kind == SeriesKind::messages) return describe_messages(reader, snapshot, item, detail);
   return series.kind == SeriesKind::frames ? describe_frame(reader, snapshot, series, item.time)
-                                           : describe_point(reader, snapshot, series, item.time, detail);
+                                           : describe_point(reader, snapshot, series, item.time);
 }
 
 }  // namespace kymo

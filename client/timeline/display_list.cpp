@@ -12,7 +12,7 @@ namespace {
 
 std::string subtitle_of(const Snapshot& snapshot, const Track& track) {
   if (track.id.kind == TrackKind::frames) {
-    return format_count(std::max<uint64_t>(snapshot.series[track.id.place]->total.count, 1) - 1) + " frames";
+    return count_of(snapshot.series[track.id.place]->frames, "frame");
   }
   if (track.id.kind != TrackKind::thread) return {};
   const Thread& thread = *snapshot.threads[track.id.place];

@@ -17,7 +17,8 @@ std::optional<Item> pick_point(const Vantage& vantage, TrackId track, uint32_t p
       before ? time - before->time - (has_length ? std::clamp<Nanos>(before->number, 0, kEndOfTime) : 0) : kEndOfTime;
   const Nanos forth = after ? after->time - time : kEndOfTime;
   if (std::min(back, forth) > reach) return std::nullopt;
-  return Item{track, std::nullopt, place, back <= forth ? before->time : after->time};
+  return Item{track, std::nullopt, place, back <= forth ? before->time : after->time,
+              static_cast<Nanos>(1.5 * vantage.view.scale())};
 }
 
 std::optional<Item> pick_in_thread(const Vantage& vantage, const Track& track, int y, Nanos time, Nanos reach) {

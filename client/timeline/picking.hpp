@@ -12,6 +12,7 @@ struct Item {
   // Otherwise, the point of a series that holds at a time; for frames, the frame that is under way.
   uint32_t series = 0;
   Nanos time = 0;
+  Nanos blur = 0;  // messages this near could not be told from it
 };
 
 /// What is at that place in the plot, or very near it.

@@ -23,8 +23,8 @@ void read_series(Reader& reader, const Series& series, Nanos time, TrackReadout&
   const Item item{readout.track, std::nullopt, readout.track.place, time};
   if (series.kind == SeriesKind::frames) {
     if (const std::optional<Frame> frame = frame_at(reader, series, time)) {
-      readout.readings.push_back(
-          {item, "#" + format_count(frame->number), frame->end ? format_time(*frame->end - frame->begin) : ""});
+      readout.readings.push_back({item, "#" + format_count(frame->number),
+                                  frame->end && !frame->is_interrupted ? format_time(*frame->end - frame->begin) : ""});
     }
   } else if (const std::optional<Point> point = point_at(reader, series, time)) {
     readout.readings.push_back({item, format_value(*point, reader.dictionary().text(series.unit)), ""});
@@ -33,13 +33,14 @@ void read_series(Reader& reader, const Series& series, Nanos time, TrackReadout&
 
 }  // namespace
 
-std::vector<TrackReadout> read_tracks(const Vantage& vantage, Nanos time, bool& is_partial) {
+std::vector<TrackReadout> read_tracks(const Vantage& vantage, Nanos time, bool counters_only, bool& is_partial) {
   Reader& reader = vantage.reader;
   const Snapshot& snapshot = vantage.snapshot;
   std::vector<TrackReadout> readouts;
   size_t out_of_view = 0;
   is_partial = false;
   for (const Track& track : vantage.layout.tracks) {
+    if (counters_only && track.id.kind != TrackKind::counter) continue;
     TrackReadout readout{track.id, track.top, track.rows};
     if (track.id.kind == TrackKind::thread) {
       const Thread& thread = *snapshot.threads[track.id.place];

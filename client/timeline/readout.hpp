@@ -26,6 +26,6 @@ constexpr size_t kMostThreadsOutOfView = 200;
 
 /// What each track holds at one time. Threads that are in no zone are left out. So are those that are out of view
 /// beyond the limit, and `is_partial` says whether there were any.
-std::vector<TrackReadout> read_tracks(const Vantage& vantage, Nanos time, bool& is_partial);
+std::vector<TrackReadout> read_tracks(const Vantage& vantage, Nanos time, bool counters_only, bool& is_partial);
 
 }  // namespace kymo

@@ -57,10 +57,11 @@ void label_frames(const Vantage& vantage, const Series& series, const std::vecto
     const Nanos length = right < width ? static_cast<Nanos>(cells[right].max) : last_length;
     const uint64_t number =
         count_points(vantage.reader, series, {kStartOfTime, vantage.view.time_at((left + right) / 2.0) + 1});
-    if (number == 0 || length == 0) continue;
+    if (number == 0 || length <= 0 || (right < width && cells[right].min == kUnknownLength)) continue;
+    if (static_cast<double>(length) < vantage.view.scale() * metrics.least_label * 2) continue;  // an open one
     const std::string name = right - left >= metrics.least_label * 5 ? fmt::format("#{}  ", format_count(number)) : "";
     // Inside the bar, or on top of one that is too low for that.
-    const auto bar = static_cast<int>(static_cast<double>(length) / tallest * strip.height);
+    const auto bar = static_cast<int>(std::min(static_cast<double>(length) / tallest, 1.0) * strip.height);
     const int top = std::max(strip.top + strip.height - metrics.row - (bar < metrics.row ? bar : 0), strip.top);
     texts.push_back(
         {left + metrics.padding, right - metrics.padding / 2, top, Ink::normal, name + format_time(length)});
@@ -96,9 +97,10 @@ void add_counter(const Vantage& vantage, const Track& track, DisplayList& list) 
   if (track.collapsed) return;
   const Metrics& metrics = vantage.layout.metrics;
   const std::string& unit = dictionary.text(series.unit);
-  list.texts.push_back(
-      {metrics.padding, list.width, strip.top - metrics.padding / 2, Ink::scale, format_value(high, unit)});
-  if (low == 0) return;
+  if (high > low)
+    list.texts.push_back(
+        {metrics.padding, list.width, strip.top - metrics.padding / 2, Ink::scale, format_value(high, unit)});
+  if (low == 0 && high > low) return;
   list.texts.push_back({metrics.padding, list.width, strip.top + strip.height - metrics.row + metrics.padding / 2,
                         Ink::scale, format_value(low, unit)});
 }
@@ -108,24 +110,29 @@ void add_frames(const Vantage& vantage, const Track& track, DisplayList& list) {
   if (series.roots.empty()) return;
   const std::vector<PointBucket> cells = point_columns(vantage.reader, series, vantage.view);
   const std::optional<Point> after = point_after(vantage.reader, series, vantage.view.time_at(list.width) - 1);
-  const Nanos last_length = after ? after->number : 0;
+  const Nanos last_length = after ? after->number : open_frame_length(vantage.snapshot, series);
+  const int end = after ? list.width : column_of(vantage.view, series.total.last_time + last_length) + 1;
 
-  const double mean = static_cast<double>(series.total.last_time - series.roots.front().begin) /
-                      static_cast<double>(std::max<uint64_t>(series.total.count, 2) - 1);
-  double tallest = std::max({kSlowFrame * mean, static_cast<double>(last_length), 1.0});
+  // The open frame stays out of the scale, or a program that has stopped drawing would flatten all others.
+  const double mean =
+      static_cast<double>(series.frames_time) / static_cast<double>(std::max<uint64_t>(series.frames, 1));
+  double tallest = std::max({kSlowFrame * mean, after ? static_cast<double>(last_length) : 0, 1.0});
   for (const PointBucket& cell : cells) tallest = std::max(tallest, cell.max);
 
   // A point holds the length of the frame that ends there, so the columns are filled from the right.
   const Strip strip = strip_of(vantage, track, StripKind::frames);
   const std::span<Texel> texels = list.add_strip(strip);
   auto length = static_cast<double>(last_length);
-  for (size_t column = cells.size(); column-- != 0;) {
-    const bool has_boundary = cells[column].count != 0;
-    const double longest = has_boundary ? std::max(length, cells[column].max) : length;
-    if (has_boundary) length = cells[column].count == 1 || cells[column].min != 0 ? cells[column].max : 0;
-    texels[column] = {bits_of(longest / tallest), (longest > 0 ? Texel::kFilled : 0) |
-                                                      (has_boundary ? Texel::kBegins : 0) |
-                                                      (longest > kSlowFrame * mean ? Texel::kAlert : 0)};
+  bool is_open = !after;
+  for (int column = std::min(end, list.width) - 1; column >= 0; --column) {
+    const PointBucket& cell = cells[column];
+    const double longest = std::max(length, cell.max);
+    texels[column] = {bits_of(std::min(longest / tallest, 1.0)),
+                      (longest > 0 ? Texel::kFilled : 0) | (cell.count != 0 ? Texel::kBegins : 0) |
+                          (longest > kSlowFrame * mean ? Texel::kAlert : 0) | (is_open ? Texel::kGap : 0)};
+    if (cell.count == 0) continue;
+    length = cell.min == kUnknownLength ? 0 : cell.max;
+    is_open = false;
   }
   label_frames(vantage, series, cells, last_length, tallest, strip, list.texts);
 }
@@ -144,7 +151,9 @@ void add_messages(const Vantage& vantage, const Track& track, DisplayList& list)
     const int right = std::exchange(next, column) - metrics.padding;
     if (right - column < 2 * metrics.least_label) continue;
     if (const std::optional<Point> message = point_at(vantage.reader, series, cell.last_time)) {
-      list.texts.push_back({column + metrics.padding + 1, right, strip.top, Ink::muted, one_line(message->text)});
+      const std::string others = cell.count > 1 ? fmt::format("({}) ", format_count(cell.count)) : "";
+      list.texts.push_back(
+          {column + metrics.padding + 1, right, strip.top, Ink::muted, others + one_line(message->text)});
     }
   }
 }

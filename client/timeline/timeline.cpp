@@ -76,6 +76,7 @@ void Timeline::update_picture() {
   scene_.list = make_display_list(vantage(reader));
   picture_is_stale_ = reader.misses() != 0;
   focus_is_stale_ = true;
+  readout_is_stale_ |= !caret_;
 }
 
 /// While an answer is not whole, the one before it stays.
@@ -118,10 +119,10 @@ void Timeline::update_focus() {
 void Timeline::update_readout() {
   const Snapshot& snapshot = *scene_.snapshot;
   Reader reader(capture_, loader_);
-  // Without a caret, counters show their last values; no zone is open at the very end.
-  std::vector<TrackReadout> readouts =
-      read_tracks(vantage(reader), caret_.value_or(snapshot.end), scene_.readouts_are_partial);
-  if (!caret_) std::erase_if(readouts, [](const TrackReadout& each) { return each.track.kind != TrackKind::counter; });
+  // Without a caret, counters show their last values in view.
+  std::vector<TrackReadout> readouts = read_tracks(
+      vantage(reader), caret_.value_or(std::min(view_.range().to, snapshot.end)), !caret_, scene_.readouts_are_partial);
+
   readout_is_stale_ = reader.misses() != 0;
   if (!readout_is_stale_) scene_.readouts = std::move(readouts);
 }
@@ -261,8 +262,12 @@ void Timeline::go_to_slowest_frame() {
   search_ = [this](Reader& reader) -> std::optional<Item> {
     for (const Track& track : layout_.tracks) {
       if (track.id.kind != TrackKind::frames) continue;
-      const std::optional<Point> end = greatest_point(reader, *scene_.snapshot->series[track.id.place]);
-      if (end && end->number != 0) return Item{track.id, std::nullopt, track.id.place, end->time - 1};
+      const Series& series = *scene_.snapshot->series[track.id.place];
+      if (static_cast<double>(open_frame_length(*scene_.snapshot, series)) > std::max(series.total.max, 0.0)) {
+        return Item{track.id, std::nullopt, track.id.place, series.total.last_time};
+      }
+      const std::optional<Point> end = greatest_point(reader, series);
+      if (end && end->number > 0) return Item{track.id, std::nullopt, track.id.place, end->time - 1};
     }
     return std::nullopt;
   };

@@ -1,6 +1,7 @@
 kymo_layer(ui
   SOURCES canvas.cpp capture_panel.cpp commands.cpp details_panel.cpp dialogs.cpp document.cpp file_chooser.cpp
-          file_dialog.cpp fonts.cpp input.cpp look.cpp picture.cpp recents.cpp report.cpp screen.cpp start_page.cpp
+          file_dialog.cpp fonts.cpp input.cpp look.cpp picture.cpp preferences.cpp
+          recents.cpp report.cpp screen.cpp start_page.cpp
           statistics_panel.cpp statistics_table.cpp status_bar.cpp timeline_painter.cpp timeline_panel.cpp toolbar.cpp
           widgets.cpp window.cpp workspace.cpp
   USES kymo_render kymo_arguments third_party::imgui third_party::glfw

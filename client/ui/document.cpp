@@ -28,6 +28,11 @@ bool Document::owns_running_program() const {
   return session_ != nullptr && session_->program() != nullptr && !session_->program()->exit();
 }
 
+bool Document::has_unsaved_data() const {
+  const bool zones_have_grown = summary_.unfinished_zones != 0 && summary_.duration > saved_.duration;
+  return session_ != nullptr && (summary_.events > saved_.events || zones_have_grown);
+}
+
 bool Document::update() {
   bool changed = session_ != nullptr && update_session();
   changed |= timeline.update();
@@ -39,8 +44,10 @@ bool Document::update() {
     if (!timeline.is_paused() || rate_since_ + kSecond <= now() || !is_recording()) changed = true;
     summary_ = summarize(*capture, *summarized_);
     update_rate();
+    last_heard_ = now();
   }
-  return changed;
+  const bool is_silent = phase_ == Phase::live && now() - last_heard_ > 2 * kSecond;
+  return std::exchange(is_silent_, is_silent) != is_silent || changed;
 }
 
 void Document::update_rate() {
@@ -104,7 +111,7 @@ void Document::stop_recording() {
 }
 
 void Document::note_saved(const Snapshot& snapshot, const std::string& path) {
-  saved_events_ = summarize(*capture, snapshot).events;
+  saved_ = summarize(*capture, snapshot);
   path_ = path;
 }
 

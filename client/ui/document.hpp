@@ -26,7 +26,9 @@ class Document {
   [[nodiscard]] Phase phase() const { return phase_; }
   [[nodiscard]] bool is_recording() const { return phase_ == Phase::waiting || phase_ == Phase::live; }
   [[nodiscard]] bool has_data() const { return session_ == nullptr || state_.streams != 0; }
-  [[nodiscard]] bool has_unsaved_data() const { return state_.events > saved_events_; }
+  [[nodiscard]] bool has_unsaved_data() const;
+  /// A live program sends something many times a second, unless it or the network has stopped.
+  [[nodiscard]] bool is_silent() const { return is_silent_; }
   [[nodiscard]] bool owns_running_program() const;
   /// "game (pid 4711)", or the file's name.
   [[nodiscard]] const std::string& title() const { return title_; }
@@ -53,7 +55,9 @@ class Document {
   std::string ending_;
   Phase phase_;
   SessionState state_;
-  uint64_t saved_events_ = 0;
+  Summary saved_;
+  Nanos last_heard_ = 0;
+  bool is_silent_ = false;
   std::shared_ptr<const Snapshot> summarized_;
   Summary summary_;
   Nanos rate_since_ = 0;

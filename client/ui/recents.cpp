@@ -13,16 +13,13 @@ namespace {
 constexpr size_t kMostRecents = 8;
 
 /// Each path in it ends with a NUL, the one byte that a path cannot hold.
-std::string list_path() {
-  const std::string folder = user_folder("XDG_STATE_HOME", ".local/state");
-  return folder.empty() ? folder : folder + "/recent";
-}
+constexpr const char* kListName = "recent";
 
 }  // namespace
 
 std::vector<RecentCapture> recent_captures() {
   std::vector<RecentCapture> captures;
-  std::ifstream list(list_path());
+  std::ifstream list(state_file(kListName));
   for (std::string line; captures.size() < kMostRecents && std::getline(list, line, '\0');) {
     const std::filesystem::path path = line;
     std::error_code error;
@@ -42,7 +39,7 @@ void remember_capture(const std::string& path) {
   for (const RecentCapture& capture : recent_captures()) {
     if (capture.path != newest) list += capture.path + '\0';
   }
-  [[maybe_unused]] const Status status = write_whole_file(list_path(), as_bytes(list));
+  [[maybe_unused]] const Status status = write_whole_file(state_file(kListName), as_bytes(list));
 }
 
 }  // namespace kymo

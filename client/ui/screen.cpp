@@ -6,8 +6,8 @@
 namespace kymo {
 namespace {
 
-constexpr float kLeastPanel = 110;
-constexpr float kLargestPanelShare = 0.6F;
+constexpr float kLeastTimelineWidth = 560;
+constexpr float kLeastTimelineHeight = 220;
 
 /// Returns its height.
 float error_banner(const Look& look, const Area& room, std::string& error) {
@@ -34,10 +34,6 @@ float divider(const Look& look, const char* name, const Area& grip, bool is_upri
        ink(is_lit ? look.theme.accent : look.theme.line));
   const ImVec2 moved = ImGui::GetIO().MouseDelta;
   return ImGui::IsItemActive() ? (is_upright ? moved.x : moved.y) / look.scale : 0;
-}
-
-float panel_size(const Look& look, float wanted, float room) {
-  return std::floor(std::min(look(wanted), room * kLargestPanelShare));
 }
 
 void tables(const Look& look, const Area& area, Workspace& workspace) {
@@ -80,26 +76,30 @@ void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
   const Area status{area.left, area.bottom - look(25), area.right, area.bottom};
   area.bottom = status.top;
 
-  Area details = area;
-  if (workspace.shows_details) {
-    area.right -= panel_size(look, details_width_, area.width());
-    details.left = area.right + grip;
-    details_width_ =
-        std::max(details_width_ - divider(look, "side", {area.right, area.top, details.left, area.bottom}, true),
-                 2 * kLeastPanel);
+  // The timeline comes first: a panel shrinks for it, and in the end gives way.
+  Preferences& preferences = workspace.preferences;
+  const float width = std::min(look(preferences.details_width), area.width() - look(kLeastTimelineWidth));
+  const float height = std::min(look(preferences.tables_height), area.height() - look(kLeastTimelineHeight));
+  const bool shows_details = preferences.shows_details && width >= look(kLeastDetailsWidth);
+  const bool shows_tables = preferences.shows_tables && height >= look(kLeastTablesHeight);
+
+  const Area details{area.right - width + grip, area.top, area.right, area.bottom};
+  if (shows_details) {
+    area.right -= width;
+    const float moved = divider(look, "side", {area.right, area.top, details.left, area.bottom}, true);
+    if (moved != 0) preferences.details_width = std::max(width / look.scale - moved, kLeastDetailsWidth);
   }
-  Area bottom = area;
-  if (workspace.shows_tables) {
-    area.bottom -= panel_size(look, tables_height_, area.height());
-    bottom.top = area.bottom + grip;
-    tables_height_ = std::max(
-        tables_height_ - divider(look, "bottom", {area.left, area.bottom, area.right, bottom.top}, false), kLeastPanel);
+  const Area bottom{area.left, area.bottom - height + grip, area.right, area.bottom};
+  if (shows_tables) {
+    area.bottom -= height;
+    const float moved = divider(look, "bottom", {area.left, area.bottom, area.right, bottom.top}, false);
+    if (moved != 0) preferences.tables_height = std::max(height / look.scale - moved, kLeastTablesHeight);
   }
 
   timeline_areas_ = TimelineAreas(look, area, false);
   timeline_panel(canvas, timeline_areas_, workspace.document()->timeline);
-  if (workspace.shows_details) details_panel(look, details, *workspace.document());
-  if (workspace.shows_tables) tables(look, bottom, workspace);
+  if (shows_details) details_panel(look, details, *workspace.document());
+  if (shows_tables) tables(look, bottom, workspace);
   status_bar(look, status, workspace);
 }
 

@@ -17,9 +17,6 @@ class Screen {
 
   StartPage start_page_;
   TimelineAreas timeline_areas_;
-  // Before the monitor's scale.
-  float details_width_ = 300;
-  float tables_height_ = 215;
 };
 
 }  // namespace kymo

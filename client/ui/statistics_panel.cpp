@@ -21,15 +21,21 @@ constexpr Heading kHeadings[] = {{"Name", "All threads together, over the whole 
                                  {"Max", "The longest finished zone; click one to go there"}};
 constexpr int kColumns = std::size(kHeadings);
 
+/// A narrow table leaves out the min and the mean, whose cells are then empty.
 Area cell_of(const Look& look, const Area& line, int column) {
-  const float width = std::floor(std::min(look(112), line.width() / (kColumns + 1)));
-  const float right = line.right - width * static_cast<float>(kColumns - 1 - column);
-  return {column == 0 ? line.left : right - width, line.top, right, line.bottom};
+  const bool is_narrow = line.width() < look(680);
+  const bool is_left_out =
+      is_narrow && (column == static_cast<int>(Column::min) || column == static_cast<int>(Column::mean));
+  const int columns = is_narrow ? kColumns - 2 : kColumns;
+  const float width = std::floor(std::min(look(112), line.width() / (static_cast<float>(columns) + 0.5F)));
+  const float right = line.right - width * static_cast<float>(std::max(columns - 1 - column, 0));
+  return {column == 0 ? line.left : is_left_out ? right : right - width, line.top, right, line.bottom};
 }
 
 void show_headings(const Look& look, const Area& line, StatisticsTable& table) {
   for (int index = 0; index < kColumns; ++index) {
     const Area cell = cell_of(look, line, index);
+    if (cell.width() <= 0) continue;
     const auto column = static_cast<Column>(index);
     ImGui::SetCursorScreenPos(cell.first());
     if (ImGui::InvisibleButton(kHeadings[index].title, cell.size())) table.sort_by(column);
@@ -73,7 +79,8 @@ void show_row(const Look& look, const NameRow& row, Document& document) {
 void statistics_panel(const Look& look, Document& document) {
   StatisticsTable& table = document.statistics;
   if (table.rows().empty()) {
-    return paragraph(table.is_working()
+    ImGui::Indent(look(9));
+    return paragraph(!table.is_ready()
                          ? "Counting…"
                          : "There are no zones. Put KYMO_ZONE(\"name\") in the scopes that you want to time.",
                      look.theme.muted);

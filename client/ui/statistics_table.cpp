@@ -23,6 +23,7 @@ bool StatisticsTable::update(const std::shared_ptr<const Snapshot>& snapshot, bo
   std::vector<NameRow>* result = job_ != nullptr ? job_->result() : nullptr;
   if (result != nullptr) {
     rows_ = std::move(*result);
+    is_ready_ = true;
     job_.reset();
     sort();
   }

@@ -23,7 +23,7 @@ class StatisticsTable {
   [[nodiscard]] const NameRow* find(NameId name) const;
   [[nodiscard]] Column column() const { return column_; }
   [[nodiscard]] bool is_descending() const { return descending_; }
-  [[nodiscard]] bool is_working() const { return job_ != nullptr; }
+  [[nodiscard]] bool is_ready() const { return is_ready_; }
 
  private:
   void sort();
@@ -35,6 +35,7 @@ class StatisticsTable {
   std::vector<NameRow> rows_;
   Column column_ = Column::inclusive;
   bool descending_ = true;
+  bool is_ready_ = false;
   std::unique_ptr<Job<std::vector<NameRow>>> job_;
 };
 

@@ -20,8 +20,8 @@ std::string hint_for(const Document& document) {
 
 std::string totals_of(const Document& document) {
   const Summary& summary = document.summary();
-  std::string text = fmt::format("{} zones · {}", format_count(summary.zones), format_time(summary.duration));
-  if (document.is_recording() && document.events_per_second() > 0) {
+  std::string text = fmt::format("{} · {}", count_of(summary.zones, "zone"), format_time(summary.duration));
+  if (document.phase() == Document::Phase::live && !document.is_silent() && document.events_per_second() > 0) {
     text += fmt::format(" · {} events/s", format_compact(document.events_per_second()));
   }
   return text + fmt::format(" · {} lost", format_count(summary.lost_events));
@@ -37,11 +37,11 @@ void status_bar(const Look& look, const Area& area, Workspace& workspace) {
   Area line{area.left + look(12), area.top, area.right - look(12), area.bottom};
 
   if (const size_t count = document.summary().warnings.size(); count != 0) {
-    const std::string text = fmt::format("{}  {} warning{}", icon::kWarning, count, count == 1 ? "" : "s");
+    const std::string text = fmt::format("{}  {}", icon::kWarning, count_of(count, "warning"));
     line.right -= draw_text(line, text, look.theme.warning, Side::right) + look(14);
     ImGui::SetCursorScreenPos({line.right, area.top});
     if (ImGui::InvisibleButton("warnings", {area.right - line.right, area.height()})) {
-      workspace.shows_tables = workspace.shows_capture_tab = true;
+      workspace.preferences.shows_tables = workspace.shows_capture_tab = true;
     }
     tooltip(look, document.summary().warnings[0], "click to see all");
   }

@@ -49,7 +49,7 @@ class Painter {
     const Area corner{areas_.names.left + look_(12), ruler.top, areas_.names.right, ruler.bottom};
     draw_text(corner, scene_.span_label + " in view", theme_.muted);
     draw_text({areas_.values.left, ruler.top, areas_.values.right - look_(10), ruler.bottom},
-              scene_.caret_label.empty() ? "last value" : "at the caret", theme_.muted, Side::right);
+              scene_.caret_label.empty() ? "last in view" : "at the caret", theme_.muted, Side::right);
     const Clip clip(ruler);
     for (const Tick& tick : scene_.list.ticks) {
       const float x = at(ruler.left, tick.x);
@@ -123,7 +123,8 @@ class Painter {
     outline(scene_.selected, ink(theme_.text), look_(2));
     if (scene_.content_height == 0) {
       const WithFont regular(look_.fonts.regular);
-      draw_text(plot, "No zones, frames, counters or messages have been recorded.", theme_.muted, Side::middle);
+      draw_text(plot, "No events: the program has reached no zone, frame, counter or message while it was recorded.",
+                theme_.muted, Side::middle);
     }
   }
 

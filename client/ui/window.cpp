@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "client/cli/console.hpp"
 #include "client/ui/commands.hpp"
 #include "client/ui/imgui_version.hpp"
 #include "client/ui/report.hpp"
@@ -18,6 +19,24 @@ constexpr double kIdleSeconds = 0.5;
 constexpr double kBusySeconds = 0.1;
 /// Data that comes faster than this is not drawn faster, also where the driver does not wait for the monitor.
 constexpr Nanos kShortestLiveFrame = 16 * kMillisecond;
+
+/// The first Ctrl-C in the terminal is like closing the window. A second, or any other request to end, does not ask.
+std::atomic<int> interruptions = 0;
+
+void catch_signals() {
+  struct sigaction action {};
+  action.sa_handler = [](int signal) { interruptions += signal == SIGINT ? 1 : 2; };
+  action.sa_flags = SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction before {};
+    if (sigaction(signal, nullptr, &before) == 0 && before.sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);
+  }
+  // A file size limit is then an error like any other.
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGXFSZ);
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
+}
 
 std::string glfw_cause() {
   const char* cause = nullptr;
@@ -65,11 +84,13 @@ class Window {
       : window_(window), canvas_(canvas), input_(window), report_path_(std::move(report_path)) {}
 
   void run() {
-    for (int frames_owed = kSettlingFrames; !workspace.has_quit();) {
+    for (int frames_owed = kSettlingFrames; !workspace.has_quit() && interruptions < 2;) {
       wait(frames_owed != 0);
       take_requests();
       if (input_.has_events() || ImGui::GetIO().WantTextInput) frames_owed = std::max(frames_owed, 1);
       if (input_.has_events()) frames_owed = kSettlingFrames;
+      // A dialog can come of a signal or the close button, which are no input events.
+      if (std::exchange(had_dialog_, workspace.has_dialog()) != workspace.has_dialog()) frames_owed = kSettlingFrames;
       if (workspace.update()) frames_owed = std::max(frames_owed, workspace.has_dialog() ? kSettlingFrames : 1);
       if (frames_owed == 0) continue;
       --frames_owed;
@@ -92,6 +113,15 @@ class Window {
   }
 
   void take_requests() {
+    if (interruptions == 1 && !std::exchange(was_interrupted_, true)) {
+      workspace.quit();
+      if (workspace.is_asking())
+        complain("the recording is not saved: answer in the window, or press Ctrl-C again to discard it");
+    }
+    if (was_interrupted_ && !workspace.has_dialog()) {
+      was_interrupted_ = false;
+      --interruptions;
+    }
     if (glfwWindowShouldClose(window_) != 0) {
       glfwSetWindowShouldClose(window_, GLFW_FALSE);
       workspace.quit();
@@ -103,7 +133,7 @@ class Window {
   void draw() {
     last_frame_ = now();
     for (const Key key : input_.feed()) press(key, workspace, ImGui::GetIO().WantTextInput);
-    canvas_.set_theme(workspace.is_light ? kLightTheme : kDarkTheme);
+    canvas_.set_theme(workspace.preferences.is_light ? kLightTheme : kDarkTheme);
     Canvas::begin_frame();
     screen_.draw(canvas_, workspace);
     canvas_.end_frame();
@@ -125,6 +155,8 @@ class Window {
   std::string title_;
   std::string report_path_;
   Nanos last_frame_ = 0;
+  bool was_interrupted_ = false;
+  bool had_dialog_ = false;
 };
 
 Status run_in(GLFWwindow* handle, const ViewOptions& options) {
@@ -139,9 +171,11 @@ Status run_in(GLFWwindow* handle, const ViewOptions& options) {
   ImGui_ImplGlfw_InitForOpenGL(handle, false);
   {
     Window window(handle, **canvas, options.report);
+    const Preferences preferences = window.workspace.preferences = Preferences::load();
     if (!options.file.empty()) window.workspace.open(options.file);
     if (!options.target.empty()) window.workspace.connect(options.target);
     window.run();
+    if (window.workspace.preferences != preferences) window.workspace.preferences.save();
   }
   ImGui_ImplGlfw_Shutdown();
   return {};
@@ -150,12 +184,7 @@ Status run_in(GLFWwindow* handle, const ViewOptions& options) {
 }  // namespace
 
 Status run_window(const ViewOptions& options) {
-  // A file size limit is then an error like any other.
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGXFSZ);
-  sigprocmask(SIG_BLOCK, &signals, nullptr);
-
+  catch_signals();
   if (glfwInit() == GLFW_FALSE) {
     return Error{"cannot open a window (" + glfw_cause() +
                  "); without a display, use `kymo record`, `stats` and `render`"};

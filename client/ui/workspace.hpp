@@ -3,6 +3,7 @@
 #include "client/ingest/discovery.hpp"
 #include "client/ui/document.hpp"
 #include "client/ui/file_chooser.hpp"
+#include "client/ui/preferences.hpp"
 #include "client/ui/recents.hpp"
 
 namespace kymo {
@@ -51,10 +52,9 @@ class Workspace {
 
   std::string error;  // safe to print; shown until it is dismissed or something else is tried
   bool shows_help = false;
-  bool shows_details = true;
-  bool shows_tables = true;
+
   bool shows_capture_tab = false;
-  bool is_light = false;
+  Preferences preferences;
 
  private:
   void after_asking(std::function<void()> action);

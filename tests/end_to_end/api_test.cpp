@@ -76,6 +76,15 @@ TEST_CASE("KYMO_DISABLE and KYMO_MODE=off record nothing") {
   CHECK(folder.count_entries() == 0);
 }
 
+TEST_CASE("KYMO_FUNCTION keeps methods of one name apart") {
+  const Folder folder;
+  run({built("kymo-subject"), "methods"}, {"KYMO_OUTPUT=" + folder / "out"});
+  const auto rows = stats(folder / "out");
+  CHECK(rows.size() == 4);
+  for (const char* name : {"methods", "World::update", "tidy"}) CHECK(rows.contains(name));
+  CHECK((rows.contains("Pool<T>::update") || rows.contains("Pool<int>::update")));  // by the compiler
+}
+
 TEST_CASE("a thread needs no set-up, whatever its first event is") {
   const Folder folder;
   CHECK(run({built("kymo-subject"), "nameless"}, {"KYMO_OUTPUT=" + folder / "out"}).status == 0);
@@ -93,6 +102,9 @@ TEST_CASE("a program can pause, flush and stop") {
   CHECK(program.wait().status == 0);
   CHECK(info(folder / "out").zones == 202);
   CHECK(info(folder / "out").complete);
+  CHECK(contains(info(folder / "out").warnings, "kymo_pause"));
+  // What spans the pause is not taken for one long frame.
+  CHECK(series_named(*must_open(folder / "out"), SeriesKind::frames, "frame").frames == 1);
 }
 
 TEST_CASE("KYMO_OUTPUT loses nothing through a small history, and each process has its own file") {

@@ -104,6 +104,7 @@ TEST_CASE("wrong usage gets status 2") {
   check_one_line(test::kymo({"dance"}), 2, "'dance' is not a command");
   check_one_line(test::kymo({"record"}), 2, "needs one of");
   check_one_line(test::kymo({"record", "--pid", "1", "--", "true"}), 2, "needs one of");
+  check_one_line(test::kymo({"record", "./game", "fast"}), 2, "kymo record -- ./game");
   check_one_line(test::kymo({"stats"}), 2, "FILE");
   check_one_line(test::kymo({"stats", "file", "--from", "5"}), 2, "with a unit");
   check_one_line(test::kymo({"stats", "file", "--from", "2s", "--to", "1s"}), 2, "later than");

@@ -121,10 +121,13 @@ void mistakes() {
 
 void control() {
   pairs(1);
+  KYMO_FRAME("frame");
   kymo_pause();
   pairs(10);
   kymo_resume();
+  KYMO_FRAME("frame");
   pairs(100);
+  KYMO_FRAME("frame");
   kymo_flush();
   say(0);
   wait_for_line();
@@ -145,6 +148,26 @@ void churn() {
   });
   for (int round = 0; round < 3; ++round) threads();
   done = true;
+}
+
+struct World {
+  static World update(int /*ticks*/) {
+    KYMO_FUNCTION();
+    return {};
+  }
+};
+
+template <typename T>
+struct Pool {
+  static void update() { KYMO_FUNCTION(); }
+  static void tidy() { KYMO_ZONE("tidy"); }
+};
+
+void methods() {
+  KYMO_FUNCTION();
+  World::update(1);
+  Pool<int>::update();
+  Pool<int>::tidy();
 }
 
 void family() {
@@ -173,6 +196,7 @@ int main(int count, char** arguments) {
       {"control", control},
       {"churn", churn},
       {"family", family},
+      {"methods", methods},
       {"exit", [] { pairs(1), say(first), std::exit(static_cast<int>(first)); }},
       {"abort", [] { pairs(1), kymo_flush(), std::abort(); }},
   };

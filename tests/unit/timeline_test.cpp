@@ -115,6 +115,30 @@ TEST_CASE("tracks, labels, tooltips and the selection") {
   CHECK(scene.selected.value().description.span == Range{4000, 11'000});
 }
 
+TEST_CASE("the slowest frame may be the one that hangs, but is never a gap") {
+  Fixture it;
+  for (const Nanos time : {0, 100, 300}) it.builder.frame(0, time);
+  it.builder.flush(0);
+  it.builder.frame(0, 5000);
+  it.builder.flush(0, true);
+  for (const Nanos time : {5100, 5200}) it.builder.frame(0, time);
+  for (const auto& [end, slowest] : {std::pair{5250, Range{100, 300}}, {9000, {5200, 9000}}}) {
+    it.builder.progress(end);
+    it.refresh();
+    it.timeline.go_to_slowest_frame();
+    CHECK(it.refresh().selected.value().description.span == slowest);
+  }
+}
+
+TEST_CASE("messages in one column are all shown") {
+  Fixture it;
+  for (const char* text : {"first", "second"}) it.builder.message(0, text, 0);
+  it.builder.finish(kSecond);
+  it.refresh();
+  it.timeline.select_at({it.timeline.view().x_of(0), it.y_of("messages")});
+  CHECK(it.refresh().selected.value().description.notes == std::vector<std::string>{"first", "second"});
+}
+
 TEST_CASE("the caret reads each stack and value") {
   Fixture it;
   add_two_frames(it.builder);

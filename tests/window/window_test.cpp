@@ -227,10 +227,14 @@ TEST_CASE("a dropped file opens and is painted, and keys zoom to nanoseconds") {
   viewer.wait_for("the whole capture", [&] { return viewer.span() > 2 * kSecond; });
 }
 
-TEST_CASE("a launched program is shown, and its end is told") {
-  const Viewer viewer({"--", built("kymo-subject"), "exit", "3"});
+TEST_CASE("a launched program is shown, its end is told, and Ctrl-C asks once") {
+  Viewer viewer({"--", built("kymo-subject"), "exit", "3"});
   viewer.expect("ending", "exited with status 3");
   viewer.expect("zones", "2");
+  viewer.process.signal(SIGINT);
+  viewer.expect("dialog", "unsaved");
+  viewer.process.signal(SIGINT);
+  CHECK(viewer.process.wait().status == 0);
 }
 
 TEST_CASE("render needs no display") {

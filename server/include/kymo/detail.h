@@ -24,7 +24,7 @@
 
 /* Arguments are named but not evaluated, so that variables which only Kymo uses cause no warning. */
 #define KYMO_IGNORE_(value) KYMO_CAST_(void, sizeof(KYMO_CAST_(void, value), 0))
-#define KYMO_ZONE_(variable, name, color) KYMO_IGNORE_(color)
+#define KYMO_ZONE_(variable, name, color, flags) KYMO_IGNORE_(color)
 #define KYMO_ZONE_DYNAMIC_(variable, text) KYMO_IGNORE_(text)
 #define KYMO_AT_SITE_(name, color, unit, call) KYMO_IGNORE_(call)
 #define KYMO_ALWAYS_(call) KYMO_IGNORE_(call)
@@ -54,21 +54,21 @@
 #define KYMO_SIGNATURE_ __func__
 #endif
 
-#define KYMO_SITE_(variable, name, color, unit) \
-  KYMO_CONSTANT_ static kymo_site variable = {0, __LINE__, color, name, KYMO_SIGNATURE_, __FILE__, unit}
+#define KYMO_SITE_(variable, name, color, flags, unit) \
+  KYMO_CONSTANT_ static kymo_site variable = {0, __LINE__, color, flags, name, KYMO_SIGNATURE_, __FILE__, unit}
 
-#define KYMO_AT_SITE_(name, color, unit, call) \
-  do {                                         \
-    KYMO_SITE_(kymo_site_, name, color, unit); \
-    call;                                      \
+#define KYMO_AT_SITE_(name, color, unit, call)    \
+  do {                                            \
+    KYMO_SITE_(kymo_site_, name, color, 0, unit); \
+    call;                                         \
   } while (0)
 #define KYMO_ALWAYS_(call) call
 
-#define KYMO_ZONE_(variable, name, color)                   \
-  KYMO_SITE_(KYMO_JOIN_(variable, _site), name, color, ""); \
+#define KYMO_ZONE_(variable, name, color, flags)                   \
+  KYMO_SITE_(KYMO_JOIN_(variable, _site), name, color, flags, ""); \
   KYMO_SCOPE_(variable, kymo_begin_(&KYMO_JOIN_(variable, _site), KYMO_BEGIN_KIND_ | KYMO_SCOPED_))
-#define KYMO_ZONE_DYNAMIC_(variable, text)            \
-  KYMO_SITE_(KYMO_JOIN_(variable, _site), "", 0, ""); \
+#define KYMO_ZONE_DYNAMIC_(variable, text)               \
+  KYMO_SITE_(KYMO_JOIN_(variable, _site), "", 0, 0, ""); \
   KYMO_SCOPE_(variable, KYMO_BEGIN_TEXT_(&KYMO_JOIN_(variable, _site), text, 1))
 
 /* kymo.hpp replaces these five. */

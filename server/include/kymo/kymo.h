@@ -26,9 +26,9 @@
 
 /* Until the end of the scope. */
 #define KYMO_ZONE(name) KYMO_ZONE_COLORED(name, 0)
-#define KYMO_ZONE_COLORED(name, color) KYMO_ZONE_(KYMO_UNIQUE_, name, color)
-/* The same, named after the function. */
-#define KYMO_FUNCTION() KYMO_ZONE(__func__)
+#define KYMO_ZONE_COLORED(name, color) KYMO_ZONE_(KYMO_UNIQUE_, name, color, 0)
+/* The same, named after the function, with its class or innermost namespace: "World::update". */
+#define KYMO_FUNCTION() KYMO_ZONE_(KYMO_UNIQUE_, __func__, 0, KYMO_SITE_QUALIFY)
 /* The same, named at run time: by a C string, or in C++ by anything with data() and size(). */
 #define KYMO_ZONE_DYNAMIC(text) KYMO_ZONE_DYNAMIC_(KYMO_UNIQUE_, text)
 
@@ -97,11 +97,15 @@ KYMO_API_ int kymo_connections(void) KYMO_OR_({ return 0; })
   uint32_t id; /* starts as 0, and then belongs to the library */
   uint32_t line;
   uint32_t color;
+  uint32_t flags;
   const char* name;
   const char* function;
   const char* file;
   const char* unit;
 } kymo_site;
+
+/* As a site's flag: put before its name the scope that `function` shows it in. */
+#define KYMO_SITE_QUALIFY 1U
 
 /* As a `size`: the text ends at its first NUL. */
 #define KYMO_C_STRING SIZE_MAX
