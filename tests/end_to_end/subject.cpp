@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <kymo/kymo.hpp>
 #include <map>
+#include <random>
 #include <string>
 #include <thread>
 #include <vector>
@@ -40,12 +41,21 @@ void wait_for_connections(int count) {
   while (kymo_connections() != count) usleep(1000);
 }
 
-/// Uneven work, so that the blocks do not compress to nothing.
 void pairs(int64_t count) {
   for (int64_t index = 0; index < count; ++index) {
     KYMO_ZONE("outer");
-    for (int64_t spin = index * index % 61; spin != 0; --spin) std::atomic_signal_fence(std::memory_order_seq_cst);
+
     KYMO_ZONE("inner");
+  }
+}
+
+/// Five events a pair, with eight bytes that cannot be compressed: these fill a history on any machine.
+void noisy_pairs(int64_t count) {
+  std::mt19937_64 random;
+  for (int64_t index = 0; index < count; ++index) {
+    KYMO_ZONE("outer");
+    KYMO_ZONE("inner");
+    KYMO_ZONE_NUMBER(random());
   }
 }
 
@@ -79,7 +89,7 @@ void wrap() {
   KYMO_COUNTER("set once", 77);
   KYMO_ZONE("long");
   KYMO_ZONE_DYNAMIC(std::string("long, named at run time"));
-  pairs(first);
+  noisy_pairs(first);
   say(0);
   while (kymo_connections() == 0) usleep(1000);
   KYMO_ZONE("after the join");
@@ -89,7 +99,7 @@ void wrap() {
 void bursts() {
   wait_for_connections(static_cast<int>(first));
   while (wait_for_line()) {
-    pairs(second);
+    noisy_pairs(second);
     say(kymo_connections());
   }
 }
