@@ -76,6 +76,8 @@ enum class ChunkKind : uint8_t {
   progress = 21,
   end = 22,
 
+  annotations = 64,  // only a client writes it; it belongs to no stream
+
   // From here on, kinds are the index. Only a client writes them, and all can be rebuilt from the kinds above.
   zone_node = 128,
   point_node = 129,

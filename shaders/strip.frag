@@ -64,6 +64,13 @@ vec4 paint(uvec2 texel, float height) {
   return vec4(mix(unpack(uint(strip.w)), neutral, 0.1), shares.y >= 0.0 ? max(cover, fill) : 0.0);
 }
 
+#elif KIND == BARS
+
+vec4 paint(uvec2 texel, float height) {
+  float share = uintBitsToFloat(texel.x);
+  return vec4(unpack(uint(strip.w)), share >= 0.0 ? 0.6 * clamp(max(share * height, 1.0) - place.y + 0.5, 0.0, 1.0) : 0.0);
+}
+
 #elif KIND == FRAMES
 
 vec4 paint(uvec2 texel, float height) {

@@ -7,10 +7,10 @@ target_compile_definitions(kymo_test_support PRIVATE KYMO_BIN="${CMAKE_RUNTIME_O
 
 add_executable(kymo-tests
   main.cpp
-  unit/codec_test.cpp unit/file_test.cpp unit/index_test.cpp unit/ingest_test.cpp unit/timeline_test.cpp
-  unit/words_test.cpp
+  unit/codec_test.cpp unit/file_test.cpp unit/index_test.cpp unit/ingest_test.cpp unit/navigation_test.cpp
+  unit/timeline_test.cpp unit/words_test.cpp
   end_to_end/api_test.cpp end_to_end/bad_input_test.cpp end_to_end/connect_test.cpp end_to_end/launch_test.cpp
-  window/window_test.cpp window/x_display.cpp)
+  window/marks_test.cpp window/window_test.cpp window/x_display.cpp)
 target_include_directories(kymo-tests SYSTEM PRIVATE ${KYMO_DOCTEST_INCLUDE})
 target_compile_definitions(kymo-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(kymo-tests PRIVATE kymo_test_support third_party::x11 third_party::png)
@@ -56,7 +56,7 @@ endforeach()
 set_target_properties(kymo_objects_tsan kymo-subject-tsan kymo-subject-cpp kymo-subject-cpp-disabled
                       kymo-subject-c-disabled PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-foreach(suite codec file index ingest timeline words api bad_input connect launch window)
+foreach(suite codec file index ingest timeline navigation words api bad_input connect launch window)
   add_test(NAME ${suite} COMMAND kymo-tests --test-suite=${suite})
   set_tests_properties(${suite} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
 endforeach()

@@ -1,5 +1,7 @@
 #include "client/analysis/point_lookup.hpp"
 
+#include <cmath>
+
 namespace kymo {
 namespace {
 
@@ -82,22 +84,39 @@ std::vector<Point> points_in(Reader& reader, const Series& series, Range range, 
   return found;
 }
 
-std::optional<Point> greatest_point(Reader& reader, const Series& series) {
+std::optional<Point> greatest_point(Reader& reader, const Series& series, Range range, double enough) {
+  // No point below this can be the answer.
+  const double floor = std::isfinite(enough) ? enough : range == Range{} ? series.total.max : -enough;
   std::optional<Point> best;
+  // Leaves may overlap in time, so a later one can still hold an earlier point.
+  const auto is_better = [&](double value, Nanos time) {
+    if (std::isfinite(enough)) return value > floor && (!best || time < best->time);
+    return value >= floor && (!best || value > best->value() || (value == best->value() && time < best->time));
+  };
   visit_leaves(
       reader, series.roots, Order::oldest_first,
       [&](const NodeRef& ref) {
-        const auto node = best ? nullptr : reader.point_node(ref);
+        if (ref.begin >= range.to || ref.end < range.from || !is_better(series.total.max, ref.begin)) return false;
+        const auto node = reader.point_node(ref);
         return node != nullptr &&
                std::any_of(node->buckets.begin(), node->buckets.end(),
-                           [&](const PointBucket& bucket) { return bucket.max >= series.total.max; });
+                           [&](const PointBucket& bucket) { return is_better(bucket.max, ref.begin); });
       },
       [&](const std::vector<Point>& points) {
-        for (const Point& point : points) {
-          if (!best && point.value() == series.total.max) best = point;
+        for (auto point = first_from(points, range.from); point != points.end() && point->time < range.to; ++point) {
+          if (is_better(point->value(), point->time)) best = *point;
         }
       });
   return best;
+}
+
+double slow_frame_length(const Series& series, Nanos budget) {
+  // A program that waits for the monitor overshoots its budget by a little in every other frame.
+  constexpr double kOverBudget = 1.1;
+  constexpr double kOverMean = 1.5;
+  if (budget != 0) return kOverBudget * static_cast<double>(budget);
+  return kOverMean * static_cast<double>(series.frames_time) /
+         static_cast<double>(std::max<uint64_t>(series.frames, 1));
 }
 
 Nanos open_frame_length(const Snapshot& snapshot, const Series& series) {

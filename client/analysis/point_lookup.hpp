@@ -19,8 +19,13 @@ uint64_t count_points(Reader& reader, const Series& series, Range range);
 /// The first `most` points of the range, in order of time.
 std::vector<Point> points_in(Reader& reader, const Series& series, Range range, size_t most);
 
-/// A point that has the series' greatest value: for frames, the end of the slowest.
-std::optional<Point> greatest_point(Reader& reader, const Series& series);
+/// The first point that has the range's greatest value: for frames, the end of the slowest. With `enough`, it is
+/// instead the first that is above that.
+std::optional<Point> greatest_point(Reader& reader, const Series& series, Range range = {},
+                                    double enough = std::numeric_limits<double>::infinity());
+
+/// Frames that are longer than this are slow. Without a `budget` it follows from the mean.
+double slow_frame_length(const Series& series, Nanos budget);
 
 struct Frame {
   uint64_t number = 0;  // from 1

@@ -6,15 +6,17 @@ namespace {
 /// Calls `visit(ref, leaf)` in order, for the leaves that it reaches through nodes which `enter(ref)` accepts, until
 /// `visit` returns false or something is not loaded.
 template <typename Enter, typename Visit>
-bool visit_leaves(Reader& reader, const std::vector<NodeRef>& refs, const Enter& enter, const Visit& visit) {
-  for (const NodeRef& ref : refs) {
+bool visit_leaves(Reader& reader, const std::vector<NodeRef>& refs, const Enter& enter, const Visit& visit,
+                  bool backwards = false) {
+  for (size_t step = 0; step < refs.size(); ++step) {
+    const NodeRef& ref = refs[backwards ? refs.size() - 1 - step : step];
     if (!enter(ref)) continue;
     if (ref.level == 0) {
       const auto leaf = reader.zones(ref);
       if (leaf == nullptr || !visit(ref, *leaf)) return false;
     } else {
       const auto node = reader.zone_node(ref);
-      if (node == nullptr || !visit_leaves(reader, node->children, enter, visit)) return false;
+      if (node == nullptr || !visit_leaves(reader, node->children, enter, visit, backwards)) return false;
     }
   }
   return true;
@@ -34,7 +36,42 @@ size_t first_after(std::span<const Zone> row, Nanos time) {
       std::partition_point(row.begin(), row.end(), [&](const Zone& zone) { return zone.begin <= time; }) - row.begin());
 }
 
+std::optional<FoundZone> neighbour(Reader& reader, const Thread& thread, uint32_t depth, std::pair<Nanos, Nanos> edges,
+                                   bool backwards) {
+  const auto may_hold_it = [&](const NodeRef& ref) {
+    if (reader.misses() != 0 ||
+        (backwards ? ref.begin > std::max(edges.first, thread.roots[0].begin) : ref.end < edges.first))
+      return false;
+    const auto node = reader.zone_node(ref);
+    return node != nullptr && node->rows.depth() > std::min(depth, kMaxDrawnDepth - 1);
+  };
+  std::optional<FoundZone> found;
+  const auto look_in = [&](const NodeRef& ref, const ZoneLeaf& leaf) {
+    const std::span<const Zone> row = row_of(leaf, depth);
+    const auto after = static_cast<ptrdiff_t>(first_after(row, backwards ? edges.first : edges.first - 1));
+    for (ptrdiff_t index = after - (backwards ? 1 : 0); index >= 0 && index < std::ssize(row);
+         index += backwards ? -1 : 1) {
+      const FoundZone zone = follow_zone(reader, thread, ref, depth, row[index]);
+      if (backwards ? std::pair(zone.begin, zone.end) < edges : std::pair(zone.begin, zone.end) > edges) {
+        found = zone;
+        return false;
+      }
+    }
+    return true;
+  };
+  visit_leaves(reader, thread.roots, may_hold_it, look_in, backwards);
+  return found;
+}
+
 }  // namespace
+
+std::optional<FoundZone> zone_after(Reader& reader, const Thread& thread, uint32_t depth, Nanos begin, Nanos end) {
+  return neighbour(reader, thread, depth, {begin, end}, false);
+}
+
+std::optional<FoundZone> zone_before(Reader& reader, const Thread& thread, uint32_t depth, Nanos begin, Nanos end) {
+  return neighbour(reader, thread, depth, {begin, end}, true);
+}
 
 FoundZone follow_zone(Reader& reader, const Thread& thread, const NodeRef& leaf, uint32_t depth, const Zone& zone) {
   FoundZone found{depth, zone.label, zone.begin, zone.end, zone.unfinished || zone.continues};

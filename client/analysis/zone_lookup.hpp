@@ -22,6 +22,10 @@ FoundZone follow_zone(Reader& reader, const Thread& thread, const NodeRef& leaf,
 /// The zone at that depth which is open at `time`, or else the nearest one within `reach`.
 std::optional<FoundZone> zone_near(Reader& reader, const Thread& thread, uint32_t depth, Nanos time, Nanos reach);
 
+/// The nearest zones of that depth in the order of (begin, end), after and before those two times.
+std::optional<FoundZone> zone_after(Reader& reader, const Thread& thread, uint32_t depth, Nanos begin, Nanos end);
+std::optional<FoundZone> zone_before(Reader& reader, const Thread& thread, uint32_t depth, Nanos begin, Nanos end);
+
 struct Stack {
   uint32_t depth = 0;
   std::vector<FoundZone> zones;  // the innermost ones, from the outside in

@@ -26,6 +26,8 @@ class Capture {
   Store store;
   Dictionary dictionary;
   Cache cache;
+  /// Of the file that it was opened from, if that is whole and so can be appended to.
+  std::optional<FileStamp> whole_file;
   std::atomic<bool> has_unreadable_parts = false;  // found by readers, after it was opened
 
  private:

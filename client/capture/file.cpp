@@ -58,9 +58,10 @@ File File::duplicate() const {
   return {fcntl(descriptor_, F_DUPFD_CLOEXEC, 0), name_};
 }
 
-uint64_t File::size() const {
+FileStamp File::stamp() const {
   struct stat status {};
-  return fstat(descriptor_, &status) == 0 ? static_cast<uint64_t>(status.st_size) : 0;
+  fstat(descriptor_, &status);
+  return {status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size)};
 }
 
 bool File::read_at(uint64_t offset, MutableBytes bytes) const {

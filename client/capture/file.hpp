@@ -7,6 +7,15 @@
 
 namespace kymo {
 
+/// Tells whether a file has been changed or replaced.
+struct FileStamp {
+  uint64_t device = 0;
+  uint64_t inode = 0;
+  uint64_t size = 0;
+
+  bool operator==(const FileStamp&) const = default;
+};
+
 /// An open regular file. `name` is how errors speak of it.
 class File {
  public:
@@ -24,7 +33,8 @@ class File {
   [[nodiscard]] File duplicate() const;
   [[nodiscard]] bool is_open() const { return descriptor_ >= 0; }
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] uint64_t size() const;
+  [[nodiscard]] FileStamp stamp() const;
+  [[nodiscard]] uint64_t size() const { return stamp().size; }
 
   /// Returns false unless all of `bytes` could be filled.
   [[nodiscard]] bool read_at(uint64_t offset, MutableBytes bytes) const;

@@ -33,6 +33,7 @@ Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest)
       processes_(std::move(manifest.processes)),
       tracks_(processes_.size()),
       problems_(manifest.problems),
+      annotations_(std::move(manifest.annotations)),
       next_manifest_at_(store.size() + kManifestInterval) {
   if (store.size() == 0) store.append(bytes_of(Preamble{}));
   for (Thread& thread : manifest.threads) {
@@ -45,6 +46,7 @@ Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest)
 void Indexer::append(uint32_t stream, MutableBytes bytes) {
   Chunk chunk;
   if (frame_chunk(bytes, chunk) != ChunkCheck::ok || is_index(chunk.header.kind)) return count(Problem::damaged_chunk);
+  if (chunk.header.kind == ChunkKind::annotations) return;  // a program has no say in these
   if (chunk.header.stream != stream) seal_chunk(bytes, chunk.header.kind, stream);
   chunk.header.stream = stream;
 
@@ -70,6 +72,11 @@ void Indexer::index(const Chunk& chunk, uint64_t offset) {
 }
 
 bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset) {
+  if (chunk.header.kind == ChunkKind::annotations) {
+    std::optional<Annotations> annotations = Annotations::read(chunk.body);
+    if (annotations) annotations_ = std::move(*annotations);
+    return annotations.has_value();
+  }
   const uint32_t stream = chunk.header.stream;
   if (stream > processes_.size() + kMaxMissingStreams) return false;
   while (stream >= processes_.size()) {
@@ -235,7 +242,7 @@ void Indexer::close_stream(uint32_t stream, Ending ending) {
 
 void Indexer::write_manifest() {
   const uint64_t start = store_.size();
-  Manifest manifest{processes_, {}, {}, problems_};
+  Manifest manifest{processes_, {}, {}, problems_, annotations_};
   for (ThreadIndexer& thread : threads_) {
     thread.seal();
     manifest.threads.push_back(thread.state());
@@ -257,6 +264,7 @@ std::shared_ptr<const Snapshot> Indexer::snapshot() {
     snapshot->threads.push_back(thread.view(processes_[thread.state().process].end));
   for (SeriesIndexer& series : series_) snapshot->series.push_back(series.view());
   snapshot->problems = problems_;
+  snapshot->annotations = annotations_;
   snapshot->bytes = store_.size();
   snapshot->begin = kEndOfTime;
   snapshot->end = processes_.empty() ? 0 : kStartOfTime;

@@ -61,6 +61,7 @@ class Indexer {
   std::vector<SeriesIndexer> series_;
   std::map<SeriesKey, uint32_t> series_places_;
   ProblemCounts problems_;
+  Annotations annotations_;
   Block block_;
   uint64_t next_manifest_at_;
   uint64_t points_since_sealing_ = 0;

@@ -109,6 +109,7 @@ void Manifest::write(Store& store, Dictionary& dictionary) const {
   write_list(out, threads);
   write_list(out, series);
   for (const uint64_t count : problems) out.put_uint(count);
+  out.put_text(as_text(annotations.chunk()).substr(sizeof(ChunkHeader)));
   const Extent extent = store.append_packed(ChunkKind::manifest, out.written());
 
   Buffer footer;
@@ -127,6 +128,9 @@ bool Manifest::read(const Store& store, Extent extent, Dictionary& dictionary) {
   read_list(in, extent, threads);
   read_list(in, extent, series);
   for (uint64_t& count : problems) count = in.get_uint();
+  std::optional<Annotations> marked = Annotations::read(as_bytes(in.get_text()));
+  if (!marked) return false;
+  annotations = std::move(*marked);
 
   const auto valid_thread = [&](const Thread& thread) {
     return thread.process < processes.size() &&

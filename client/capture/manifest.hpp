@@ -14,6 +14,7 @@ struct Manifest {
   std::vector<Thread> threads;
   std::vector<Series> series;
   ProblemCounts problems{};
+  Annotations annotations;
 
   /// Appends the manifest and its footer.
   void write(Store& store, Dictionary& dictionary) const;

@@ -73,9 +73,11 @@ Status complete(Capture& capture, Indexer& indexer, uint64_t start, Ending endin
   uint64_t offset = 0;
   uint64_t report_at = start;
   bool skipped = false;
+  bool needs_manifest = false;
   while (scanner.next(chunk, offset, skipped)) {
     if (skipped) indexer.count(Problem::damaged_chunk);
     indexer.index(chunk, offset);
+    needs_manifest |= skipped || chunk.header.kind != ChunkKind::annotations;
     if (offset < report_at) continue;
     report_at = offset + kWindowBytes;
     if (on_progress && !on_progress(static_cast<double>(offset - start) / static_cast<double>(end - start)))
@@ -85,7 +87,7 @@ Status complete(Capture& capture, Indexer& indexer, uint64_t start, Ending endin
   for (uint32_t stream = 0; stream < indexer.processes().size(); ++stream) {
     if (indexer.processes()[stream].ending == Ending::none) indexer.end_stream(stream, ending);
   }
-  if (start != end || capture.store.size() != end) indexer.write_manifest();
+  if (needs_manifest || skipped || capture.store.size() != end) indexer.write_manifest();
   capture.publish(indexer.snapshot());
   return capture.store.status();
 }
@@ -107,6 +109,8 @@ Result<std::shared_ptr<Capture>> load(const File& file, Store::Access access, En
   Indexer indexer(capture->store, capture->dictionary, std::move(manifest));
   const Status status = complete(*capture, indexer, start, ending, on_progress);
   if (!status.ok()) return status.error();
+  if (const FileStamp stamp = file.stamp(); stamp.size == capture->store.size() && start != sizeof(Preamble))
+    capture->whole_file = stamp;
   return capture;
 }
 
@@ -120,7 +124,8 @@ Result<std::shared_ptr<Capture>> open_capture(const std::string& path, const OnP
   return load(*file, Store::Access::read_only, Ending::dropped, on_progress, cache_bytes);
 }
 
-Status save_capture(const Capture& capture, uint64_t bytes, const std::string& path, const OnProgress& on_progress) {
+Result<FileStamp> save_capture(const Capture& capture, uint64_t bytes, const Annotations& annotations,
+                               const std::string& path, const OnProgress& on_progress) {
   Result<Draft> draft = Draft::create(path);
   if (!draft.ok()) return draft.error();
   std::vector<uint8_t> window;
@@ -128,13 +133,16 @@ Status save_capture(const Capture& capture, uint64_t bytes, const std::string& p
     window.resize(std::min<uint64_t>(kWindowBytes, bytes - offset));
     if (!capture.store.read(offset, window))
       return Error{"cannot save " + path + ": the capture can no longer be read"};
-    if (Status written = draft->file().write_at(offset, window); !written.ok()) return written;
+    if (Status written = draft->file().write_at(offset, window); !written.ok()) return written.error();
     if (on_progress && !on_progress(static_cast<double>(offset) / static_cast<double>(bytes))) return cancelled();
   }
+  if (Status written = draft->file().write_at(bytes, annotations.chunk()); !written.ok()) return written.error();
   if (auto copy = load(draft->file(), Store::Access::append, Ending::client_stopped, {}, 0); !copy.ok())
     return copy.error();
-  const Status synced = draft->file().sync();
-  return synced.ok() ? draft->commit() : synced;
+  Status status = draft->file().sync();
+  if (status.ok()) status = draft->commit();
+  if (!status.ok()) return status.error();
+  return draft->file().stamp();
 }
 
 }  // namespace kymo

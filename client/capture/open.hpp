@@ -16,7 +16,7 @@ Result<std::shared_ptr<Capture>> open_capture(const std::string& path, const OnP
                                               size_t cache_bytes = kDefaultCacheBytes);
 
 /// Writes the first `bytes` of a capture, as a snapshot gives them, as a whole file. The capture may be live.
-Status save_capture(const Capture& capture, uint64_t bytes, const std::string& path,
-                    const OnProgress& on_progress = {});
+Result<FileStamp> save_capture(const Capture& capture, uint64_t bytes, const Annotations& annotations,
+                               const std::string& path, const OnProgress& on_progress = {});
 
 }  // namespace kymo

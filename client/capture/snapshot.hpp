@@ -4,6 +4,7 @@
 #include <array>
 #include <string>
 
+#include "client/capture/annotations.hpp"
 #include "client/capture/point_node.hpp"
 #include "client/capture/zone_node.hpp"
 
@@ -77,6 +78,7 @@ struct Snapshot {
   Nanos begin = 0;
   Nanos end = 0;
   uint64_t bytes = 0;
+  Annotations annotations;  // as the file had them
 };
 
 }  // namespace kymo

@@ -19,6 +19,7 @@ std::string definitions(size_t kind) {
   std::string text = fmt::format("#version 330 core\n#define KIND {}\n", kind);
   for (const auto& [name, value] : {std::pair{"ZONES", StripKind::zones},
                                     {"CHART", StripKind::chart},
+                                    {"BARS", StripKind::bars},
                                     {"FRAMES", StripKind::frames},
                                     {"TICKS", StripKind::ticks}}) {
     text += fmt::format("#define {} {}\n", name, static_cast<int>(value));

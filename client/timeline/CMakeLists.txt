@@ -1,4 +1,5 @@
 kymo_layer(timeline
-  SOURCES columns.cpp description.cpp display_list.cpp layout.cpp palette.cpp picking.cpp readout.cpp ruler.cpp
-          series_strips.cpp time_view.cpp timeline.cpp zone_strips.cpp
+  SOURCES columns.cpp description.cpp display_list.cpp layout.cpp marks.cpp navigation.cpp overlay.cpp overview.cpp
+          palette.cpp picking.cpp readout.cpp ruler.cpp series_strips.cpp time_view.cpp timeline.cpp
+          timeline_update.cpp zone_strips.cpp
   USES kymo_analysis)

@@ -12,6 +12,7 @@ namespace kymo {
 ///            first                                          second
 ///   zones    colour or palette index | busy share << 24     name | flags
 ///   chart    lowest share of the height, as a float         highest; both are negative where there is no value
+///   bars     the share of the height, as a float; negative for none
 ///   frames   the longest frame's share, as a float          flags
 ///   ticks    colour, or 0 for the theme's                   flags
 ///   notes    (nothing)                                      flags
@@ -29,7 +30,7 @@ struct Texel {
   uint32_t second = 0;
 };
 
-enum class StripKind : int32_t { zones, chart, frames, ticks, notes };
+enum class StripKind : int32_t { zones, chart, bars, frames, ticks, notes };
 
 /// A band as wide as the plot, drawn from one row of texels. The nth strip has the nth row.
 struct Strip {
@@ -73,6 +74,7 @@ struct DisplayList {
   std::vector<Text> texts;
   std::vector<Tick> ticks;
   std::vector<TrackHeader> headers;
+  std::vector<int> budget_lines;
 
   /// Returns the new strip's texels, which are good until the next one is added.
   std::span<Texel> add_strip(const Strip& strip);
@@ -86,6 +88,7 @@ struct Vantage {
   const TimeView& view;
   int scroll = 0;
   int height = 0;
+  Nanos budget = 0;  // of a frame
 };
 
 /// Its cost follows the size of the plot, not of the capture. Parts that the reader misses come out coarse or empty.

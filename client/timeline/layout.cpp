@@ -97,6 +97,12 @@ const Track* Layout::find(TrackId id) const {
   return found != tracks.end() ? &*found : nullptr;
 }
 
+const Track* Layout::first_of(TrackKind kind) const {
+  const auto found =
+      std::find_if(tracks.begin(), tracks.end(), [&](const Track& track) { return track.id.kind == kind; });
+  return found != tracks.end() ? &*found : nullptr;
+}
+
 std::string title_of(const Snapshot& snapshot, const Dictionary& dictionary, TrackId id) {
   switch (id.kind) {
     case TrackKind::process: return title_of(snapshot.processes[id.place]);

@@ -50,6 +50,7 @@ struct Layout {
   /// The tracks that have a part from `top` up to `bottom`.
   [[nodiscard]] std::span<const Track> between(int top, int bottom) const;
   [[nodiscard]] const Track* find(TrackId id) const;
+  [[nodiscard]] const Track* first_of(TrackKind kind) const;
   [[nodiscard]] int row_top(const Track& track, uint32_t depth) const {
     return track.top + metrics.padding + static_cast<int>(depth) * metrics.row;
   }

@@ -58,6 +58,30 @@ std::optional<Item> pick(const Vantage& vantage, double x, int y) {
   }
 }
 
+Nanos snapped_time(const Vantage& vantage, double x, int y) {
+  const Nanos time = vantage.view.time_at(x + 0.5);
+  Nanos best = time;
+  Nanos reach = vantage.view.time_at(x + 0.5 + vantage.layout.metrics.padding) - time + 1;
+  const auto consider = [&](Nanos edge) {
+    if (std::abs(edge - time) >= reach) return;
+    reach = std::abs(edge - time);
+    best = edge;
+  };
+  for (const Track& track : vantage.layout.between(y + vantage.scroll, y < 0 ? 0 : y + vantage.scroll + 1)) {
+    if (track.id.kind == TrackKind::thread) {
+      const int row = std::max(y + vantage.scroll - vantage.layout.row_top(track, 0), 0) / vantage.layout.metrics.row;
+      const uint32_t depth = std::min(static_cast<uint32_t>(row), track.rows - 1);
+      if (const auto zone = zone_near(vantage.reader, *vantage.snapshot.threads[track.id.place], depth, time, reach)) {
+        consider(zone->begin);
+        consider(zone->end);
+      }
+    } else if (track.id.kind == TrackKind::frames || track.id.kind == TrackKind::messages) {
+      if (const auto item = pick_point(vantage, track.id, track.id.place, time, reach)) consider(item->time);
+    }
+  }
+  return best;
+}
+
 std::optional<Box> box_of(const Vantage& vantage, const Item& item, Range span) {
   const Layout& layout = vantage.layout;
   const Track* track = layout.find(item.track);

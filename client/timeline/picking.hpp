@@ -18,6 +18,9 @@ struct Item {
 /// What is at that place in the plot, or very near it.
 std::optional<Item> pick(const Vantage& vantage, double x, int y);
 
+/// The time at that place, or that of the nearest edge of a zone or frame there, if one is within a few pixels.
+Nanos snapped_time(const Vantage& vantage, double x, int y);
+
 struct Box {
   int left = 0;
   int right = 0;

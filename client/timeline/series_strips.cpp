@@ -12,9 +12,6 @@
 namespace kymo {
 namespace {
 
-/// A frame is slow when it takes this many times the mean.
-constexpr double kSlowFrame = 1.5;
-
 uint32_t bits_of(double share) {
   return std::bit_cast<uint32_t>(static_cast<float>(share));
 }
@@ -114,9 +111,8 @@ void add_frames(const Vantage& vantage, const Track& track, DisplayList& list) {
   const int end = after ? list.width : column_of(vantage.view, series.total.last_time + last_length) + 1;
 
   // The open frame stays out of the scale, or a program that has stopped drawing would flatten all others.
-  const double mean =
-      static_cast<double>(series.frames_time) / static_cast<double>(std::max<uint64_t>(series.frames, 1));
-  double tallest = std::max({kSlowFrame * mean, after ? static_cast<double>(last_length) : 0, 1.0});
+  const double slow = slow_frame_length(series, vantage.budget);
+  double tallest = std::max({slow, after ? static_cast<double>(last_length) : 0, 1.0});
   for (const PointBucket& cell : cells) tallest = std::max(tallest, cell.max);
 
   // A point holds the length of the frame that ends there, so the columns are filled from the right.
@@ -129,11 +125,14 @@ void add_frames(const Vantage& vantage, const Track& track, DisplayList& list) {
     const double longest = std::max(length, cell.max);
     texels[column] = {bits_of(std::min(longest / tallest, 1.0)),
                       (longest > 0 ? Texel::kFilled : 0) | (cell.count != 0 ? Texel::kBegins : 0) |
-                          (longest > kSlowFrame * mean ? Texel::kAlert : 0) | (is_open ? Texel::kGap : 0)};
+                          (longest > slow ? Texel::kAlert : 0) | (is_open ? Texel::kGap : 0)};
     if (cell.count == 0) continue;
     length = cell.min == kUnknownLength ? 0 : cell.max;
     is_open = false;
   }
+  const double budget = vantage.budget != 0 ? static_cast<double>(vantage.budget) : slow;
+  if (budget > 0)
+    list.budget_lines.push_back(strip.top + strip.height - static_cast<int>(budget / tallest * strip.height));
   label_frames(vantage, series, cells, last_length, tallest, strip, list.texts);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "client/analysis/range.hpp"
 
 namespace kymo {
@@ -12,6 +14,11 @@ class TimeView {
   static constexpr double kLeastScale = 0.01;
 
   [[nodiscard]] double x_of(Nanos time) const { return (static_cast<double>(time - origin_) - fraction_) / scale_; }
+  /// None when it is out of view.
+  [[nodiscard]] std::optional<int> column_of(Nanos time) const {
+    const double x = x_of(time);
+    return x >= 0 && x < width_ ? std::optional(static_cast<int>(x)) : std::nullopt;
+  }
   /// The nanosecond that holds that place.
   [[nodiscard]] Nanos time_at(double x) const;
   [[nodiscard]] Range range() const { return {time_at(0), time_at(width_) + 1}; }

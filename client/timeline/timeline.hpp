@@ -1,7 +1,10 @@
 #pragma once
 
 #include "client/timeline/description.hpp"
+#include "client/timeline/marks.hpp"
+#include "client/timeline/overview.hpp"
 #include "client/timeline/readout.hpp"
+#include "client/timeline/view_history.hpp"
 
 namespace kymo {
 
@@ -19,6 +22,12 @@ struct Scene {
   int scroll = 0;
   int content_height = 0;
   std::string span_label;
+  Overlay overlay;
+
+  Overview overview;
+  Overlay overview_overlay;
+  double view_left = 0;  // the view, in the overview's pixels
+  double view_right = 0;
 
   std::optional<int> caret_x;
   std::string caret_label;  // empty without a caret
@@ -30,9 +39,19 @@ struct Scene {
   std::optional<NameId> highlight;
 };
 
+/// How the selection is brought into view.
+enum class Reveal { none, pan, zoom };
+
 /// The state of one view of a capture: what the user has asked for, and the scene that follows from it.
 class Timeline {
  public:
+  struct Pointer {
+    double x;
+    int y;
+    bool operator==(const Pointer&) const = default;
+  };
+  using Search = std::function<std::optional<Item>(const Vantage&)>;
+
   /// With a loader, nothing here waits for the disk. `live` starts it following the newest data.
   Timeline(Capture& capture, Loader* loader, bool live);
 
@@ -40,26 +59,35 @@ class Timeline {
   bool update();
   [[nodiscard]] const Scene& scene() const { return scene_; }
   /// False while something is still being loaded.
-  [[nodiscard]] bool is_settled() const {
-    return !picture_is_stale_ && !focus_is_stale_ && !readout_is_stale_ && !candidate_ && !search_;
-  }
+  [[nodiscard]] bool is_settled() const { return !is_stale() && !candidate_ && !overview_is_due_; }
 
   [[nodiscard]] const TimeView& view() const { return view_; }
+  [[nodiscard]] const ViewHistory& history() const { return history_; }
   [[nodiscard]] bool is_following() const { return following_; }
   [[nodiscard]] bool is_paused() const { return paused_; }
   [[nodiscard]] std::optional<Nanos> caret() const { return caret_; }
+  [[nodiscard]] const std::optional<Item>& selection() const { return selection_; }
+  [[nodiscard]] Nanos budget() const { return budget_; }
 
-  // Places are pixels in the plot.
+  // Places are pixels in the plot. The overview is as wide as that.
 
-  void resize(int width, int height, const Metrics& metrics);
+  void resize(int width, int height, const Metrics& metrics, int overview_height = 0);
   void zoom(double x, double factor);
   /// At the pointer, or failing that the caret or the middle.
   void zoom(double factor);
   void pan(double pixels);
   void scroll_to(int scroll);
   void show(Range range, double margin);
+  /// As `show`, for one step of a drag.
+  void drag_to(Range range);
+  /// Pans, if need be.
+  void bring_into_view(Range range);
   void show_all();
+  /// Back or forward through earlier views; `direction` is -1 or 1.
+  void revisit(int direction);
   void toggle(TrackId track);
+  /// For a frame; 0 works one out from the mean.
+  void set_budget(Nanos budget);
 
   void follow();
   /// A paused view keeps its snapshot. Recording goes on.
@@ -67,35 +95,40 @@ class Timeline {
   /// No more data will come.
   void end_live();
 
-  struct Pointer {
-    double x;
-    int y;
-    bool operator==(const Pointer&) const = default;
-  };
   void point_at(std::optional<Pointer> pointer);
   void scrub(double x);
-  void clear_caret();
+  /// It stays within the capture.
+  void set_caret(std::optional<Nanos> time);
+  /// The time there, or that of a zone's or frame's edge that is near.
+  Nanos snap(Pointer pointer);
+  /// Where a mark would go now: at the pointer, or failing that the caret or the middle.
+  Nanos time_for_mark();
+  /// Does nothing unless a chart is there.
+  void add_pin(Pointer pointer);
 
-  void select(std::optional<Item> item);
+  void select(std::optional<Item> item, Reveal reveal = Reveal::none);
   void select_at(Pointer pointer);
-  void zoom_to_selection();
+  void zoom_to_selection() { select(selection_, Reveal::zoom); }
+  /// Selects what the search finds, once it has had no misses. Searches run in turn.
+  void seek(Reveal reveal, Search search) { searches_.emplace_back(reveal, std::move(search)); }
   void highlight(std::optional<NameId> name);
-  /// Selects and shows a zone of that name and length, such as the slowest.
-  void go_to_zone(NameId name, Nanos length);
-  void go_to_slowest_frame();
+
+  Marks marks;
 
  private:
-  using Search = std::function<std::optional<Item>(Reader&)>;
-
+  [[nodiscard]] bool is_stale() const;
   [[nodiscard]] Range bounds(const Snapshot& snapshot) const;
   [[nodiscard]] TimeView view_for(const Snapshot& snapshot) const;
   Vantage vantage(Reader& reader) const;
-  void moved();
+  void move_to(TimeView view, bool is_jump);
   bool adopt_snapshot();
-  void run_search();
+  void run_searches();
   void lay_out();
   void update_picture();
-  void update_focus();
+  void update_overview();
+  bool update_focus(const std::optional<Item>& item, Detail detail, Reader& reader, std::optional<Focus>& focus);
+  void reveal_selection();
+  void update_foreground();
   void update_readout();
 
   Capture& capture_;
@@ -104,7 +137,10 @@ class Timeline {
   Layout layout_;
 
   TimeView view_;
+  ViewHistory history_;
   int height_ = 0;
+  int overview_height_ = 0;
+  Nanos budget_ = 0;
   std::set<TrackId> collapsed_;
   bool live_;
   bool following_;
@@ -114,16 +150,20 @@ class Timeline {
   std::optional<Pointer> pointer_;
   std::optional<Nanos> caret_;
   std::optional<Item> selection_;
-  Search search_;
-  bool zoom_wanted_ = false;
+  Reveal reveal_ = Reveal::none;
+  std::deque<std::pair<Reveal, Search>> searches_;
+  Annotations shown_marks_;
 
   // A live snapshot is shown once its parts have been loaded, so that the newest data does not flicker.
   std::shared_ptr<const Snapshot> candidate_;
   Nanos candidate_since_ = 0;
 
   bool picture_is_stale_ = true;
-  bool focus_is_stale_ = true;
+  bool foreground_is_stale_ = true;
   bool readout_is_stale_ = true;
+  bool overview_is_due_ = false;
+  Nanos next_overview_at_ = 0;
+  std::shared_ptr<const Snapshot> overview_snapshot_;  // while its parts are being loaded
 };
 
 }  // namespace kymo

@@ -45,28 +45,28 @@ void Canvas::begin_frame() {
   ImGui::PopStyleVar(2);
 }
 
-void Canvas::end_frame() const {
+void Canvas::end_frame() {
   ImGui::End();
   ImGui::Render();
   const ImVec4 background = ImGui::ColorConvertU32ToFloat4(ink(look_.theme.background));
   glClearColor(background.x, background.y, background.z, 1);
   glClear(GL_COLOR_BUFFER_BIT);
   ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
+  strip_draws_.clear();
 }
 
 void Canvas::add_strips(const DisplayList& list, const Area& plot, std::optional<NameId> highlight) {
   const ImVec2 display = ImGui::GetIO().DisplaySize;
   const Theme& theme = look_.theme;
-  list_ = &list;
-  placement_ = {display.x, display.y, plot.left, plot.top, plot.height()};
-  style_ = {look_.scale, theme.muted, theme.accent, theme.warning, theme.danger, highlight};
+  const StripRenderer::Placement placement{display.x, display.y, plot.left, plot.top, plot.height()};
+  const StripRenderer::Style style{look_.scale, theme.muted, theme.accent, theme.warning, theme.danger, highlight};
+  strip_draws_.emplace_back([this, &list, placement, style] { renderer_->draw(list, placement, style); });
   ImDrawList& drawing = *ImGui::GetWindowDrawList();
   drawing.AddCallback(
       [](const ImDrawList*, const ImDrawCmd* command) {
-        const Canvas& canvas = *static_cast<const Canvas*>(command->UserCallbackData);
-        canvas.renderer_->draw(*canvas.list_, canvas.placement_, canvas.style_);
+        (*static_cast<std::function<void()>*>(command->UserCallbackData))();
       },
-      this);
+      &strip_draws_.back());
   drawing.AddCallback(ImDrawCallback_ResetRenderState, nullptr);
 }
 

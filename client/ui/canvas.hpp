@@ -1,5 +1,8 @@
 #pragma once
 
+#include <deque>
+#include <functional>
+
 #include "client/render/strip_renderer.hpp"
 #include "client/ui/look.hpp"
 
@@ -17,7 +20,7 @@ class Canvas {
   /// Begins a frame, and in it one window without a background that covers all of the display.
   static void begin_frame();
   /// Draws the frame to the present viewport.
-  void end_frame() const;
+  void end_frame();
 
   /// Puts the strips at this point in the window's drawing. The list must stay as it is until the frame ends.
   void add_strips(const DisplayList& list, const Area& plot, std::optional<NameId> highlight);
@@ -27,9 +30,7 @@ class Canvas {
 
   Look look_;
   std::unique_ptr<StripRenderer> renderer_;
-  const DisplayList* list_ = nullptr;
-  StripRenderer::Placement placement_;
-  StripRenderer::Style style_;
+  std::deque<std::function<void()>> strip_draws_;  // of the present frame
 };
 
 }  // namespace kymo

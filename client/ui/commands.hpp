@@ -9,7 +9,24 @@
 namespace kymo {
 
 struct Action {
-  enum class Needs { nothing, document, data, recording, live_view, selection, frames };
+  enum class Needs {
+    nothing,
+    document,
+    data,
+    recording,
+    live_view,
+    selection,
+    zone,
+    frames,
+    marker,
+    markers,
+    bookmarks,
+    caret,
+    undo,
+    redo,
+    back,
+    forward
+  };
 
   std::string_view menu;
   const char* title;
@@ -25,7 +42,11 @@ struct Action {
 
 std::span<const Action> actions();
 
-/// Does what the key means just now. A dialog takes every key, and a text field those without Ctrl.
+/// Those that can be used now and have every word of `query` in their menu or title, whatever the case.
+std::vector<const Action*> find_actions(const Workspace& workspace, std::string_view query);
+
+/// Does what the key means just now: that of the first action that has it and can be used.
+/// A dialog takes every key, and a text field those without Ctrl.
 void press(Key key, Workspace& workspace, bool is_typing);
 
 }  // namespace kymo

@@ -1,4 +1,5 @@
 #include "client/analysis/units.hpp"
+#include "client/timeline/navigation.hpp"
 #include "client/ui/panels.hpp"
 #include "client/ui/widgets.hpp"
 
@@ -16,7 +17,7 @@ void show_all_calls(const Look& look, const NameRow& row, Timeline& timeline) {
   facts(look, {{"Count", format_count(row.count())}, {"Total", format_time(row.inclusive)}});
   if (row.finished == 0) return;
   facts(look, {{"Mean", format_time(mean_of(row))}, {"Slowest", format_time(row.max)}});
-  if (ImGui::Button("Go to the slowest")) timeline.go_to_zone(row.name, row.max);
+  if (ImGui::Button("Go to the slowest")) go_to_zone(timeline, row.name, row.max);
   tooltip(look, "Select and zoom to the longest zone of this name");
 }
 

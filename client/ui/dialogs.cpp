@@ -7,11 +7,13 @@ namespace {
 
 void ask_about_unsaved(const Look& look, Workspace& workspace) {
   const Document& document = *workspace.document();
-  paragraph("The recording of " + document.title() + " has data that is not in any file.", look.theme.text);
+  paragraph(document.title() + (document.has_unsaved_events() ? " has recorded data that is" : " has marks that are") +
+                " not in any file.",
+            look.theme.text);
   if (document.owns_running_program())
     paragraph("The program was launched from here, and will be ended.", look.theme.muted);
   ImGui::Dummy({0, look(6)});
-  if (main_button(look, "Save…")) workspace.answer(Workspace::Answer::save);
+  if (main_button(look, "Save")) workspace.answer(Workspace::Answer::save);
   tooltip(look, "Save it first", "Enter");
   ImGui::SameLine();
   if (ImGui::Button("Discard")) workspace.answer(Workspace::Answer::discard);
@@ -26,6 +28,9 @@ void show_help(const Look& look) {
                {"Pan", "drag"},
                {"Scroll the tracks", "Shift+wheel"},
                {"Move the caret", "drag the ruler"},
+               {"Set both markers", "Shift+drag"},
+               {"Add a bookmark", "double-click the ruler"},
+               {"Commands for a place", "right-click"},
                {"Select", "click"},
                {"Zoom to a zone or frame", "double-click"},
                {"Collapse a track", "click its name"},
@@ -34,7 +39,7 @@ void show_help(const Look& look) {
   heading(look, "Marks");
   facts(look, {{"Unfinished zone", "striped end"},
                {"Many small zones", "as solid as they are busy"},
-               {"Slow frame", "amber, over 1.5 × the mean"},
+               {"Slow frame", "amber, over the budget line"},
                {"Profiler overhead", "grey band over a thread"},
                {"Repaired mistake", "red flag"},
                {"Lost events", "red stripes"}});
@@ -43,13 +48,15 @@ void show_help(const Look& look) {
   ImGui::SameLine(0, look(36));
   ImGui::BeginChild("keys", {0, height});
   heading(look, "Keys");
-  for (const Action& action : actions()) facts(look, {{action.title, action.keys_text}});
+  for (const Action& action : actions()) {
+    if (!action.keys.empty()) facts(look, {{std::string(action.menu) + ": " + action.title, action.keys_text}});
+  }
   ImGui::EndChild();
 }
 
 /// Shows `body` under a title and above the button that leaves, for as long as `is_wanted`.
 void dialog(const Look& look, Workspace& workspace, const char* title, bool is_wanted, float width, const char* leave,
-            const std::function<void()>& body) {
+            const std::function<void()>& body, const char* shown_title = nullptr) {
   if (is_wanted && !ImGui::IsPopupOpen(title)) ImGui::OpenPopup(title);
   const ImVec2 display = ImGui::GetIO().DisplaySize;
   ImGui::SetNextWindowPos({display.x / 2, display.y * 0.45F}, ImGuiCond_Always, {0.5F, 0.5F});
@@ -61,7 +68,7 @@ void dialog(const Look& look, Workspace& workspace, const char* title, bool is_w
   if (is_wanted) {
     {
       const WithFont font(look.fonts.strong);
-      draw_text(next_line(look(24)), title, look.theme.text);
+      draw_text(next_line(look(24)), shown_title != nullptr ? shown_title : title, look.theme.text);
     }
     body();
     if (ImGui::Button(leave)) workspace.cancel();
@@ -79,11 +86,16 @@ void dialogs(const Look& look, Workspace& workspace) {
     return workspace.chooser() != nullptr && workspace.chooser()->purpose == purpose;
   };
   const auto choose = [&] { file_dialog(look, workspace); };
-  dialog(look, workspace, "Save the recording?", workspace.is_asking(), 460, "Cancel",
+  dialog(look, workspace, "Save first?", workspace.is_asking(), 460, "Cancel",
          [&] { ask_about_unsaved(look, workspace); });
   dialog(look, workspace, "Open a capture", chooses(FileChooser::Purpose::open), 620, "Cancel", choose);
   dialog(look, workspace, "Save the capture", chooses(FileChooser::Purpose::save), 620, "Cancel", choose);
-  dialog(look, workspace, "Mouse and keys", workspace.shows_help, 720, "Close", [&] { show_help(look); });
+  dialog(look, workspace, "Mouse and keys", workspace.shows_help, 800, "Close", [&] { show_help(look); });
+  dialog(look, workspace, "Find a command", workspace.palette.has_value(), 520, "Cancel",
+         [&] { palette_dialog(look, workspace); });
+  dialog(
+      look, workspace, "prompt", workspace.prompt.has_value(), 420, "Cancel", [&] { prompt_dialog(look, workspace); },
+      workspace.prompt ? workspace.prompt->title : "");
   const std::optional<Workspace::Progress> progress = workspace.progress();
   dialog(look, workspace, "One moment", progress.has_value(), 380, "Cancel", [&] {
     paragraph(progress->title, look.theme.muted);

@@ -28,7 +28,7 @@ bool Document::owns_running_program() const {
   return session_ != nullptr && session_->program() != nullptr && !session_->program()->exit();
 }
 
-bool Document::has_unsaved_data() const {
+bool Document::has_unsaved_events() const {
   const bool zones_have_grown = summary_.unfinished_zones != 0 && summary_.duration > saved_.duration;
   return session_ != nullptr && (summary_.events > saved_.events || zones_have_grown);
 }
@@ -110,7 +110,19 @@ void Document::stop_recording() {
   if (session_ != nullptr) session_->finish();
 }
 
-void Document::note_saved(const Snapshot& snapshot, const std::string& path) {
+Status Document::save_in_place() {
+  const Annotations& marks = timeline.marks.now();
+  Status status = append_annotations(path_, *stamp_, marks);
+  if (!status.ok()) return status;
+  stamp_->size += marks.chunk().size();
+  timeline.marks.note_saved(marks);
+  return status;
+}
+
+void Document::note_saved(const Snapshot& snapshot, const Annotations& marks, const std::string& path,
+                          FileStamp stamp) {
+  timeline.marks.note_saved(marks);
+  stamp_ = stamp;
   saved_ = summarize(*capture, snapshot);
   path_ = path;
 }

@@ -26,7 +26,10 @@ class Document {
   [[nodiscard]] Phase phase() const { return phase_; }
   [[nodiscard]] bool is_recording() const { return phase_ == Phase::waiting || phase_ == Phase::live; }
   [[nodiscard]] bool has_data() const { return session_ == nullptr || state_.streams != 0; }
-  [[nodiscard]] bool has_unsaved_data() const;
+  [[nodiscard]] bool has_unsaved_events() const;
+  [[nodiscard]] bool has_unsaved_data() const { return has_unsaved_events() || !timeline.marks.is_saved(); }
+  /// There is a whole file that lacks nothing but marks.
+  [[nodiscard]] bool can_save_in_place() const { return stamp_ && !has_unsaved_events(); }
   /// A live program sends something many times a second, unless it or the network has stopped.
   [[nodiscard]] bool is_silent() const { return is_silent_; }
   [[nodiscard]] bool owns_running_program() const;
@@ -40,7 +43,8 @@ class Document {
   [[nodiscard]] std::string suggested_path() const;
 
   void stop_recording();
-  void note_saved(const Snapshot& snapshot, const std::string& path);
+  Status save_in_place();
+  void note_saved(const Snapshot& snapshot, const Annotations& marks, const std::string& path, FileStamp stamp);
 
   const std::shared_ptr<Capture> capture;
 
@@ -51,6 +55,7 @@ class Document {
   std::unique_ptr<Session> session_;
   Loader loader_;
   std::string path_;
+  std::optional<FileStamp> stamp_ = capture->whole_file;
   std::string title_;
   std::string ending_;
   Phase phase_;

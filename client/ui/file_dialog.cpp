@@ -1,6 +1,3 @@
-#include <imgui.h>
-#include <imgui_stdlib.h>
-
 #include "client/ui/icons.hpp"
 #include "client/ui/panels.hpp"
 #include "client/ui/widgets.hpp"
@@ -52,12 +49,7 @@ void file_dialog(const Look& look, Workspace& workspace) {
   draw_text(next_line(ImGui::GetFrameHeight()), chooser.shown_folder(), look.theme.muted);
   bool accepted = show_entries(look, chooser);
 
-  // A dialog's first frame is hidden while its size is found, and takes no focus.
-  if (chooser.wants_focus && !ImGui::IsAnyMouseDown()) ImGui::SetKeyboardFocusHere();
-  ImGui::SetNextItemWidth(-FLT_MIN);
-  accepted |= ImGui::InputTextWithHint("##name", "a name, or a whole path", &chooser.typed,
-                                       ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll);
-  if (ImGui::IsItemActive()) chooser.wants_focus = false;
+  accepted |= focused_field("a name, or a whole path", chooser.typed, chooser.wants_focus);
   paragraph(chooser.complaint(), look.theme.warning);
   ImGui::Dummy({0, look(2)});
   accepted |= main_button(look, chooser.purpose == FileChooser::Purpose::open ? "Open"

@@ -4,14 +4,20 @@
 namespace kymo::icon {
 
 constexpr const char* kAll = "\uf07e";
+constexpr const char* kBack = "\uf060";
+constexpr const char* kBookmark = "\uf02e";
 constexpr const char* kClose = "\uf00d";
 constexpr const char* kCollapsed = "\uf0da";
+constexpr const char* kDelete = "\uf014";
+constexpr const char* kEdit = "\uf040";
 constexpr const char* kExpanded = "\uf0d7";
 constexpr const char* kFile = "\uf016";
 constexpr const char* kFolder = "\uf07b";
 constexpr const char* kFollow = "\uf051";
+constexpr const char* kForward = "\uf061";
 constexpr const char* kOpen = "\uf07c";
 constexpr const char* kPause = "\uf04c";
+constexpr const char* kPin = "\uf08d";
 constexpr const char* kSave = "\uf0c7";
 constexpr const char* kSelection = "\uf05b";
 constexpr const char* kSlowest = "\uf0e7";

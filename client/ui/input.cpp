@@ -13,10 +13,14 @@ ImVec2 place_of(double x, double y) {
   return {static_cast<float>(x), static_cast<float>(y)};
 }
 
-/// A layout with no Latin letters keeps the keys' places.
-int code_by_letter(int code, int scancode) {
-  const char* name = code < GLFW_KEY_ESCAPE ? glfwGetKeyName(code, scancode) : nullptr;
-  return name != nullptr && name[0] > ' ' && name[1] == '\0' ? std::toupper(name[0]) : code;
+/// Digits keep their places, and so does all of a layout that has no Latin letters.
+Key key_of(int code, int scancode, int modifiers) {
+  static_assert(Key::kShift == GLFW_MOD_SHIFT && Key::kControl == GLFW_MOD_CONTROL && Key::kAlt == GLFW_MOD_ALT);
+  const bool is_printable = code > ' ' && code < GLFW_KEY_ESCAPE;
+  const char* name = is_printable && std::isdigit(code) == 0 ? glfwGetKeyName(code, scancode) : nullptr;
+  if (name != nullptr && name[0] > ' ' && name[1] == '\0') code = std::toupper(name[0]);
+  // Layouts differ in which signs and digits need Shift.
+  return {code, is_printable && std::isalpha(code) == 0 ? modifiers & ~Key::kShift : modifiers};
 }
 
 }  // namespace
@@ -71,9 +75,7 @@ bool Input::apply(const Event& event, std::vector<Key>& keys) {
     case Event::Kind::key: {
       const bool control = (event.modifiers & GLFW_MOD_CONTROL) != 0;
       ImGui_ImplGlfw_KeyCallback(window_, event.code, event.scancode, event.action, event.modifiers);
-      if (event.action != GLFW_RELEASE && (event.modifiers & (GLFW_MOD_ALT | GLFW_MOD_SUPER)) == 0) {
-        keys.push_back({code_by_letter(event.code, event.scancode), control});
-      }
+      if (event.action != GLFW_RELEASE) keys.push_back(key_of(event.code, event.scancode, event.modifiers));
       return event.code < GLFW_KEY_ESCAPE && !control;
     }
   }

@@ -10,10 +10,14 @@ struct GLFWwindow;
 
 namespace kymo {
 
-/// A GLFW key code, by the letter that the layout puts on the key, and whether Ctrl is down.
+/// A GLFW key code, by the letter that the layout puts on the key, and its modifiers.
 struct Key {
+  static constexpr int kShift = 1;
+  static constexpr int kControl = 2;
+  static constexpr int kAlt = 4;
+
   int code = 0;
-  bool control = false;
+  int modifiers = 0;
 
   bool operator==(const Key&) const = default;
 };

@@ -70,6 +70,14 @@ struct Area {
   [[nodiscard]] float width() const { return right - left; }
   [[nodiscard]] float height() const { return bottom - top; }
   [[nodiscard]] ImVec2 size() const { return {width(), height()}; }
+  [[nodiscard]] bool contains(ImVec2 place) const {
+    return place.x >= left && place.x < right && place.y >= top && place.y < bottom;
+  }
 };
+
+/// A place in the window, from an edge and the timeline's whole pixels.
+inline float at(float origin, int offset) {
+  return origin + static_cast<float>(offset);
+}
 
 }  // namespace kymo

@@ -15,7 +15,7 @@ Result<std::unique_ptr<Picture>> Picture::create(int width, int height, const Th
   picture->canvas_ = std::move(*canvas);
   picture->canvas_->set_theme(theme);
   const Area all{0, 0, static_cast<float>(width), static_cast<float>(height)};
-  picture->areas_ = TimelineAreas(picture->canvas_->look(), all, true);
+  picture->areas_ = TimelineAreas(picture->canvas_->look(), all, {}, true);
   ImGui::GetIO().DisplaySize = all.size();
   return picture;
 }

@@ -9,6 +9,9 @@ namespace kymo {
 namespace {
 
 void visit_fields(auto& preferences, auto visit) {
+  visit("overview", preferences.shows_overview);
+  visit("overview_height", preferences.overview_height);
+  visit("frame_budget_ns", preferences.frame_budget);
   visit("light", preferences.is_light);
   visit("side_panel", preferences.shows_details);
   visit("bottom_panel", preferences.shows_tables);
@@ -28,6 +31,8 @@ Preferences Preferences::load() {
   }
   preferences.details_width = std::max(preferences.details_width, kLeastDetailsWidth);
   preferences.tables_height = std::max(preferences.tables_height, kLeastTablesHeight);
+  preferences.overview_height = std::max(preferences.overview_height, kLeastOverviewHeight);
+  preferences.frame_budget = std::max<Nanos>(preferences.frame_budget, 0);
   return preferences;
 }
 

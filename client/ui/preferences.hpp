@@ -1,10 +1,12 @@
 #pragma once
 
-namespace kymo {
+#include "common/time.hpp"
 
+namespace kymo {
 // Sizes here are before the monitor's scale.
 constexpr float kLeastDetailsWidth = 220;
 constexpr float kLeastTablesHeight = 110;
+constexpr float kLeastOverviewHeight = 36;
 
 /// What the viewer remembers from one run to the next, in the user's state folder. A failure to keep it is no error.
 struct Preferences {
@@ -13,6 +15,9 @@ struct Preferences {
   bool shows_tables = true;
   float details_width = 300;
   float tables_height = 215;
+  bool shows_overview = true;
+  float overview_height = 64;
+  Nanos frame_budget = 0;
 
   static Preferences load();
   void save() const;

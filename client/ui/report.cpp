@@ -25,6 +25,14 @@ std::string report_of(const Document& document, const TimelineAreas& areas) {
       timeline.caret() ? std::to_string(*timeline.caret() - zero) : "",
       scene.selected ? scene.selected->description.title : "", scene.hovered ? scene.hovered->description.title : "",
       areas.plot.left, areas.plot.width(), (areas.ruler.top + areas.ruler.bottom) / 2);
+  const Annotations& marks = timeline.marks.now();
+  const auto time_of = [&](std::optional<Nanos> time) { return time ? std::to_string(*time - zero) : "-"; };
+  text += fmt::format("markers={} {}\npins={}\nselected_ns={}\noverview_y={}\nscale_field={}\nbookmarks=",
+                      time_of(marks.markers[0]), time_of(marks.markers[1]), marks.pins.size(),
+                      scene.selected ? time_of(scene.selected->description.span.from) : "", areas.overview.top,
+                      middle_of(areas.scale_field));
+  for (const Bookmark& bookmark : marks.bookmarks) text += bookmark.title + ";";
+  text += "\n";
   for (const TrackHeader& header : scene.list.headers) {
     text += fmt::format("first_row:{}={}\n", header.title,
                         static_cast<int>(areas.plot.top) + header.top + scene.metrics.padding + scene.metrics.row / 2);
@@ -37,15 +45,23 @@ std::string report_of(const Document& document, const TimelineAreas& areas) {
   return text;
 }
 
+/// One with a text field counts once that can be typed in.
+const char* dialog_of(Workspace& workspace) {
+  if (workspace.is_asking()) return "unsaved";
+  if (workspace.chooser() != nullptr && !workspace.chooser()->wants_focus) return "file";
+  if (workspace.prompt && !workspace.prompt->wants_focus)
+    return workspace.prompt->complaint.empty() ? "prompt" : "complaint";
+  if (workspace.palette && !workspace.palette->wants_focus) return "palette";
+  return workspace.has_dialog() ? "other" : "none";
+}
+
 }  // namespace
 
 std::string report_of(Workspace& workspace, const Screen& screen) {
-  const FileChooser* chooser = workspace.chooser();
-  const char* dialog = workspace.is_asking()                         ? "unsaved"
-                       : chooser != nullptr && !chooser->wants_focus ? "file"
-                       : workspace.has_dialog()                      ? "other"
-                                                                     : "none";
-  std::string text = fmt::format("error={}\ndialog={}\nnotice={}\n", workspace.error, dialog, workspace.notice());
+  std::string text =
+      fmt::format("error={}\ndialog={}\nnotice={}\n", workspace.error, dialog_of(workspace), workspace.notice());
+  if (screen.timeline().bookmark_card)
+    text += fmt::format("delete_button={}\n", middle_of(screen.timeline().delete_button));
   if (workspace.document() != nullptr) return text + report_of(*workspace.document(), screen.timeline_areas());
   for (const auto& [pid, area] : screen.start().programs) text += fmt::format("program:{}={}\n", pid, middle_of(area));
   return text + fmt::format("page=start\nrecents={}\naddress_field={}\ntoken_field={}\n", workspace.recents().size(),

@@ -7,7 +7,7 @@ namespace kymo {
 namespace {
 
 constexpr float kLeastTimelineWidth = 560;
-constexpr float kLeastTimelineHeight = 220;
+constexpr float kLeastTimelineHeight = 260;
 
 /// Returns its height.
 float error_banner(const Look& look, const Area& room, std::string& error) {
@@ -38,15 +38,18 @@ float divider(const Look& look, const char* name, const Area& grip, bool is_upri
 
 void tables(const Look& look, const Area& area, Workspace& workspace) {
   begin_panel(look, "tables", area, {look(6), look(1)}, ImGuiWindowFlags_NoScrollbar);
-  if (flat_button(look, "Statistics", !workspace.shows_capture_tab)) workspace.shows_capture_tab = false;
-  tooltip(look, "Each name's count and times");
-  ImGui::SameLine(0, look(2));
-  if (flat_button(look, "Capture", workspace.shows_capture_tab)) workspace.shows_capture_tab = true;
-  tooltip(look, "Totals, losses and warnings");
-  if (workspace.shows_capture_tab) {
-    capture_panel(look, *workspace.document());
-  } else {
-    statistics_panel(look, *workspace.document());
+  using Tab = Workspace::Tab;
+  for (const auto& [tab, title, meaning] : {std::tuple{Tab::statistics, "Statistics", "Each name's count and times"},
+                                            {Tab::bookmarks, "Bookmarks", "The moments that you have named"},
+                                            {Tab::capture, "Capture", "Totals, losses and warnings"}}) {
+    if (tab != Tab::statistics) ImGui::SameLine(0, look(2));
+    if (flat_button(look, title, workspace.tab == tab)) workspace.tab = tab;
+    tooltip(look, meaning);
+  }
+  switch (workspace.tab) {
+    case Tab::statistics: statistics_panel(look, *workspace.document()); break;
+    case Tab::bookmarks: bookmarks_panel(look, workspace); break;
+    case Tab::capture: capture_panel(look, *workspace.document()); break;
   }
   ImGui::EndChild();
 }
@@ -96,8 +99,17 @@ void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
     if (moved != 0) preferences.tables_height = std::max(height / look.scale - moved, kLeastTablesHeight);
   }
 
-  timeline_areas_ = TimelineAreas(look, area, false);
-  timeline_panel(canvas, timeline_areas_, workspace.document()->timeline);
+  Area overview{area.left, area.top, area.right, area.top};
+  const float room = std::min(look(preferences.overview_height), std::floor(area.height() / 4));
+  if (preferences.shows_overview && room >= look(kLeastOverviewHeight)) {
+    overview.bottom += room;
+    area.top = overview.bottom + grip;
+    const float moved = divider(look, "overview's height", {area.left, overview.bottom, area.right, area.top}, false);
+    if (moved != 0) preferences.overview_height = std::max(room / look.scale + moved, kLeastOverviewHeight);
+  }
+
+  timeline_areas_ = TimelineAreas(look, area, overview, false);
+  timeline_panel(canvas, timeline_areas_, timeline_panel_, workspace);
   if (shows_details) details_panel(look, details, *workspace.document());
   if (shows_tables) tables(look, bottom, workspace);
   status_bar(look, status, workspace);

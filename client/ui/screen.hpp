@@ -10,6 +10,7 @@ class Screen {
   void draw(Canvas& canvas, Workspace& workspace);
 
   [[nodiscard]] const TimelineAreas& timeline_areas() const { return timeline_areas_; }
+  [[nodiscard]] const TimelinePanel& timeline() const { return timeline_panel_; }
   [[nodiscard]] const StartPage& start() const { return start_page_; }
 
  private:
@@ -17,6 +18,7 @@ class Screen {
 
   StartPage start_page_;
   TimelineAreas timeline_areas_;
+  TimelinePanel timeline_panel_;
 };
 
 }  // namespace kymo

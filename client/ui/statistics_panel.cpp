@@ -1,4 +1,5 @@
 #include "client/analysis/units.hpp"
+#include "client/timeline/navigation.hpp"
 #include "client/timeline/palette.hpp"
 #include "client/ui/panels.hpp"
 #include "client/ui/widgets.hpp"
@@ -58,7 +59,7 @@ void show_row(const Look& look, const NameRow& row, Document& document) {
     ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
     tooltip(look, "Go to this zone");
   }
-  if (clicked && on_max) timeline.go_to_zone(row.name, row.max);
+  if (clicked && on_max) go_to_zone(timeline, row.name, row.max);
   if (clicked && !on_max) timeline.highlight(is_lit ? std::nullopt : std::optional(row.name));
 
   const Name& name = document.capture->dictionary.name(row.name);

@@ -41,13 +41,17 @@ void status_bar(const Look& look, const Area& area, Workspace& workspace) {
     line.right -= draw_text(line, text, look.theme.warning, Side::right) + look(14);
     ImGui::SetCursorScreenPos({line.right, area.top});
     if (ImGui::InvisibleButton("warnings", {area.right - line.right, area.height()})) {
-      workspace.preferences.shows_tables = workspace.shows_capture_tab = true;
+      workspace.preferences.shows_tables = true;
+      workspace.tab = Workspace::Tab::capture;
     }
     tooltip(look, document.summary().warnings[0], "click to see all");
   }
   line.right -= draw_text(line, totals_of(document), look.theme.muted, Side::right) + look(20);
   const bool has_notice = !workspace.notice().empty();
-  draw_text(line, has_notice ? workspace.notice() : hint_for(document),
+  draw_text(line,
+            has_notice             ? workspace.notice()
+            : workspace.is_pinning ? "Click a chart to pin its value there, and a pin to remove it. P or Esc ends this."
+                                   : hint_for(document),
             has_notice ? look.theme.good : look.theme.muted);
 }
 

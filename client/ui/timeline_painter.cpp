@@ -1,22 +1,11 @@
 #include "client/ui/timeline_painter.hpp"
 
 #include "client/ui/icons.hpp"
+#include "client/ui/marks_painter.hpp"
 #include "client/ui/widgets.hpp"
 
 namespace kymo {
 namespace {
-
-float at(float origin, int offset) {
-  return origin + static_cast<float>(offset);
-}
-
-class Clip {
- public:
-  explicit Clip(const Area& area) { ImGui::PushClipRect(area.first(), area.last(), true); }
-  ~Clip() { ImGui::PopClipRect(); }
-  Clip(const Clip&) = delete;
-  Clip& operator=(const Clip&) = delete;
-};
 
 class Painter {
  public:
@@ -26,11 +15,12 @@ class Painter {
   void backdrop() const {
     const Area& all = areas_.all;
     const Area& plot = areas_.plot;
-    fill({all.left, all.top, all.right, plot.top}, ink(theme_.panel));
+    // The window fills this itself, before it puts the scale field there.
+    if (areas_.values.width() == 0) fill({all.left, all.top, all.right, plot.top}, ink(theme_.panel));
     fill({all.left, plot.top, plot.left, all.bottom}, ink(theme_.panel));
     fill({all.left, plot.top - 1, all.right, plot.top}, ink(theme_.line));
     fill({plot.left - 1, all.top, plot.left, all.bottom}, ink(theme_.line));
-    const Clip clip({all.left, plot.top, all.right, all.bottom});
+    const Clip clip({all.left, plot.top, all.right, plot.bottom});
     for (const Tick& tick : scene_.list.ticks) {
       const float x = at(plot.left, tick.x);
       if (!tick.label.empty() && tick.x >= 0) fill({x, plot.top, x + 1, plot.bottom}, ink(theme_.grid));
@@ -46,9 +36,9 @@ class Painter {
   void ruler() const {
     const Area& ruler = areas_.ruler;
     const WithFont font(look_.fonts.small);
-    const Area corner{areas_.names.left + look_(12), ruler.top, areas_.names.right, ruler.bottom};
-    draw_text(corner, scene_.span_label + " in view", theme_.muted);
-    draw_text({areas_.values.left, ruler.top, areas_.values.right - look_(10), ruler.bottom},
+    const float lane = ruler.bottom - look_(25);
+    if (areas_.values.width() == 0) draw_text(areas_.scale_field, scene_.span_label, theme_.muted);
+    draw_text({areas_.values.left + look_(20), lane, areas_.values.right - look_(10), ruler.bottom},
               scene_.caret_label.empty() ? "last in view" : "at the caret", theme_.muted, Side::right);
     const Clip clip(ruler);
     for (const Tick& tick : scene_.list.ticks) {
@@ -56,12 +46,12 @@ class Painter {
       fill({x, ruler.bottom - look_(tick.label.empty() ? 5 : 20), x + 1, ruler.bottom}, ink(theme_.muted, 0.5F));
       const float left = x + look_(5);
       if (left < ruler.left || left + width_of(tick.label) > ruler.right) continue;
-      draw_text({left, ruler.top, ruler.right, ruler.bottom - look_(2)}, tick.label, theme_.muted);
+      draw_text({left, lane, ruler.right, ruler.bottom - look_(2)}, tick.label, theme_.muted);
     }
   }
 
   void names() const {
-    const Clip clip({areas_.all.left, areas_.plot.top, areas_.all.right, areas_.all.bottom});
+    const Clip clip({areas_.all.left, areas_.plot.top, areas_.all.right, areas_.plot.bottom});
     for (const TrackHeader& header : scene_.list.headers) {
       // A tall track's name stays in view.
       const float bottom = at(areas_.plot.top, header.top + header.height - scene_.metrics.padding);
@@ -107,6 +97,7 @@ class Painter {
     const Area& plot = areas_.plot;
     const Clip clip(plot);
     const WithFont font(look_.fonts.small);
+    paint_budget_lines(look_, scene_.list, plot);
     const bool is_dimmed = scene_.highlight.has_value();
     for (const Text& text : scene_.list.texts) {
       const Area area{at(plot.left, text.left), at(plot.top, text.top), at(plot.left, text.right),
@@ -136,7 +127,7 @@ class Painter {
     const WithFont font(look_.fonts.small);
     const float width = width_of(scene_.caret_label) + look_(14);
     const float left = std::floor(std::max(std::min(x - width / 2, ruler.right - width), ruler.left));
-    const Area flag{left, ruler.top + look_(4), left + width, ruler.bottom - look_(5)};
+    const Area flag{left, ruler.bottom - look_(23), left + width, ruler.bottom - look_(4)};
     fill({flag.left - look_(8), flag.top, flag.right + look_(8), flag.bottom}, ink(theme_.panel));
     fill(flag, ink(theme_.text), look_(4));
     draw_text(flag, scene_.caret_label, theme_.background, Side::middle);
@@ -170,18 +161,38 @@ class Painter {
 
 }  // namespace
 
-TimelineAreas::TimelineAreas(const Look& look, const Area& whole, bool is_picture) : all(whole) {
-  const float top = all.top + look(30);
+TimelineAreas::TimelineAreas(const Look& look, const Area& whole, const Area& above, bool is_picture) : all(whole) {
+  const float top = all.top + look(46);
+  const float bar = is_picture ? 0 : look(10);
   const float side = std::floor(std::min(look(150), all.width() / 5));
-  names = {all.left, top, all.left + side, all.bottom};
-  values = {names.right, top, names.right + (is_picture ? 0 : std::floor(side * 0.8F)), all.bottom};
-  scroll_bar = {all.right - (is_picture ? 0 : look(10)), top, all.right, all.bottom};
-  plot = {values.right, top, scroll_bar.left, all.bottom};
+  names = {all.left, top, all.left + side, all.bottom - bar};
+  values = {names.right, top, names.right + (is_picture ? 0 : std::floor(side * 0.8F)), names.bottom};
+  scroll_bar = {all.right - bar, top, all.right, names.bottom};
+  plot = {values.right, top, scroll_bar.left, names.bottom};
   ruler = {plot.left, all.top, plot.right, top};
+  overview = {plot.left, above.top, plot.right, above.bottom};
+  time_bar = {plot.left, plot.bottom, plot.right, all.bottom};
+  scale_field = {all.left + look(10), all.top + look(6), all.left + look(96), all.top + look(30)};
 }
 
 void fit(Timeline& timeline, const TimelineAreas& areas, const Look& look) {
-  timeline.resize(static_cast<int>(areas.plot.width()), static_cast<int>(areas.plot.height()), Metrics(look.scale));
+  timeline.resize(static_cast<int>(areas.plot.width()), static_cast<int>(areas.plot.height()), Metrics(look.scale),
+                  static_cast<int>(areas.overview.height()));
+}
+
+Area time_handle(const Scene& scene, const TimelineAreas& areas) {
+  const Area& bar = areas.time_bar;
+  const float length =
+      std::min(std::max(static_cast<float>(scene.view_right - scene.view_left), 3 * bar.height()), bar.width());
+  const float middle = bar.left + static_cast<float>(scene.view_left + scene.view_right) / 2;
+  const float left = std::max(std::min(middle - length / 2, bar.right - length), bar.left);
+  return {left, bar.top + 2, left + length, bar.bottom - 2};
+}
+
+void paint_budget_lines(const Look& look, const DisplayList& list, const Area& plot) {
+  for (const int y : list.budget_lines) {
+    fill({plot.left, at(plot.top, y), plot.right, at(plot.top, y + 1)}, ink(look.theme.warning, 0.4F));
+  }
 }
 
 Area scroll_handle(const Scene& scene, const TimelineAreas& areas) {
@@ -202,6 +213,7 @@ void paint_timeline(Canvas& canvas, const Scene& scene, const TimelineAreas& are
   painter.names();
   painter.values();
   painter.ruler();
+  paint_marks(look, scene, areas);
   painter.caret();
   fill(scroll_handle(scene, areas), ink(look.theme.muted, 0.5F), look(3));
 }

@@ -8,8 +8,8 @@ namespace kymo {
 /// The parts of the timeline, side by side under the ruler.
 struct TimelineAreas {
   TimelineAreas() = default;
-  /// A picture has neither values nor a scroll bar.
-  TimelineAreas(const Look& look, const Area& whole, bool is_picture);
+  /// The overview goes in `above`. A picture has neither values nor scroll bars.
+  TimelineAreas(const Look& look, const Area& whole, const Area& above, bool is_picture);
 
   Area all;
   Area ruler;  // above the plot only
@@ -17,6 +17,9 @@ struct TimelineAreas {
   Area values;
   Area plot;
   Area scroll_bar;
+  Area time_bar;
+  Area overview;
+  Area scale_field;
 };
 
 /// Tells the timeline how much room it has.
@@ -25,6 +28,9 @@ void fit(Timeline& timeline, const TimelineAreas& areas, const Look& look);
 /// Where the scroll bar's handle is. Empty when everything fits.
 Area scroll_handle(const Scene& scene, const TimelineAreas& areas);
 
+Area time_handle(const Scene& scene, const TimelineAreas& areas);
+
+void paint_budget_lines(const Look& look, const DisplayList& list, const Area& plot);
 void paint_timeline(Canvas& canvas, const Scene& scene, const TimelineAreas& areas);
 
 }  // namespace kymo

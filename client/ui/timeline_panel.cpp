@@ -1,3 +1,4 @@
+#include "client/ui/marks_painter.hpp"
 #include "client/ui/panels.hpp"
 #include "client/ui/widgets.hpp"
 
@@ -7,56 +8,80 @@ namespace {
 constexpr double kZoomPerNotch = 1.35;
 constexpr float kRowsPerNotch = 3;
 
-bool cover(const char* name, const Area& area) {
-  ImGui::SetCursorScreenPos(area.first());
-  return ImGui::InvisibleButton(
-      name, {std::max(area.width(), 1.0F), std::max(area.height(), 1.0F)},
-      ImGuiButtonFlags_MouseButtonLeft | ImGuiButtonFlags_MouseButtonMiddle | ImGuiButtonFlags_MouseButtonRight);
-}
-
 void scroll_by(Timeline& timeline, float pixels) {
   timeline.scroll_to(timeline.scene().scroll + static_cast<int>(std::lround(pixels)));
 }
 
-void turn_wheel(Timeline& timeline, double x, bool can_zoom) {
-  const ImGuiIO& io = ImGui::GetIO();
-  const float notch = kRowsPerNotch * static_cast<float>(timeline.scene().metrics.row);
-  if (io.MouseWheelH != 0) timeline.pan(std::round(-io.MouseWheelH * notch));
-  if (io.MouseWheel == 0) return;
-  if (can_zoom && !io.KeyShift) return timeline.zoom(x, std::pow(kZoomPerNotch, io.MouseWheel));
-  scroll_by(timeline, -io.MouseWheel * notch);
+void mark_range(Timeline::Pointer pointer, TimelinePanel& panel, Timeline& timeline) {
+  const Annotations before = timeline.marks.now();
+  const Nanos end = timeline.snap(pointer);
+  timeline.marks.set_markers(std::min(*panel.range_start, end), std::max(*panel.range_start, end),
+                             panel.range_is_marked);
+  panel.range_is_marked |= timeline.marks.now() != before;
 }
 
-void use_ruler(const Look& look, const Area& ruler, Timeline& timeline) {
-  const double x = ImGui::GetIO().MousePos.x - ruler.left;
-  cover("ruler", ruler);
-  if (ImGui::IsItemActive() && ImGui::IsMousePosValid()) timeline.scrub(x);
-  if (!ImGui::IsItemHovered()) return;
-  ImGui::SetMouseCursor(ImGuiMouseCursor_ResizeEW);
-  turn_wheel(timeline, x, true);
-  if (!timeline.caret()) tooltip(look, "Drag to move the caret, and see each stack and value there");
+void click(const Look& look, const TimelineAreas& areas, Timeline::Pointer pointer, Workspace& workspace) {
+  Timeline& timeline = workspace.document()->timeline;
+  for (const Flag& flag : timeline.scene().overlay.pins) {
+    if (pin_area(look, flag, areas).contains(ImGui::GetIO().MousePos)) return timeline.marks.remove_pin(flag.place);
+  }
+  if (workspace.is_pinning) return timeline.add_pin(pointer);
+  timeline.select_at(pointer);
 }
 
-void use_plot(const Area& plot, Timeline& timeline) {
+/// Returns true while it is open.
+bool context_menu(const Look& look, Workspace& workspace) {
+  if (!ImGui::BeginPopup("context")) return false;
+  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {look(14), look(9)});
+  menu_items("Mark", workspace);
+  ImGui::Separator();
+  for (const char* menu : {"View", "Go"}) {
+    if (!ImGui::BeginMenu(menu)) continue;
+    menu_items(menu, workspace);
+    ImGui::EndMenu();
+  }
+  ImGui::PopStyleVar();
+  ImGui::EndPopup();
+  return true;
+}
+
+/// Returns true when the pointer is resting on the plot.
+bool use_plot(const Look& look, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace) {
+  Timeline& timeline = workspace.document()->timeline;
+  const Area& plot = areas.plot;
   const ImGuiIO& io = ImGui::GetIO();
   const Timeline::Pointer pointer{io.MousePos.x - plot.left,
                                   static_cast<int>(std::max(io.MousePos.y - plot.top, 0.0F))};
   const bool released = cover("plot", plot);
-  const auto was_dragged = [&](int button) { return io.MouseDragMaxDistanceSqr[button] >= 9; };
+  if (ImGui::IsItemActivated()) {
+    panel.range_start = io.KeyShift ? std::optional(timeline.snap(pointer)) : std::nullopt;
+    panel.range_is_marked = false;
+  }
   bool is_dragging = false;
   for (int button = 0; button < 3; ++button)
     is_dragging |= ImGui::IsItemActive() && io.MouseDown[button] && was_dragged(button);
-  if (is_dragging) {
+  if (is_dragging && panel.range_start && ImGui::IsMousePosValid()) {
+    mark_range(pointer, panel, timeline);
+  } else if (is_dragging) {
     if (io.MouseDelta.x != 0) timeline.pan(-io.MouseDelta.x);
     scroll_by(timeline, -io.MouseDelta.y);
   }
-  if (released && ImGui::IsMouseReleased(ImGuiMouseButton_Left) && !was_dragged(ImGuiMouseButton_Left))
+  const auto was_clicked = [&](ImGuiMouseButton button) {
+    return released && ImGui::IsMouseReleased(button) && !was_dragged(button);
+  };
+  if (was_clicked(ImGuiMouseButton_Left)) click(look, areas, pointer, workspace);
+  if (was_clicked(ImGuiMouseButton_Right)) {
     timeline.select_at(pointer);
+    ImGui::OpenPopup("context");
+  }
   const bool is_pointing = ImGui::IsItemHovered() && !is_dragging;
+  // The menu's commands act where it was opened.
+  if (context_menu(look, workspace)) return false;
   timeline.point_at(is_pointing ? std::optional(pointer) : std::nullopt);
-  if (!is_pointing) return;
-  if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) timeline.zoom_to_selection();
+  if (!is_pointing) return false;
+  if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left) && !workspace.is_pinning) timeline.zoom_to_selection();
   turn_wheel(timeline, pointer.x, true);
+  return true;
 }
 
 void use_names(const Look& look, const TimelineAreas& areas, Timeline& timeline) {
@@ -104,18 +129,39 @@ void show_tooltip(const Look& look, const Description& description) {
 
 }  // namespace
 
-void timeline_panel(Canvas& canvas, const TimelineAreas& areas, Timeline& timeline) {
+void turn_wheel(Timeline& timeline, double x, bool can_zoom) {
+  const ImGuiIO& io = ImGui::GetIO();
+  const float notch = kRowsPerNotch * static_cast<float>(timeline.scene().metrics.row);
+  if (io.MouseWheelH != 0) timeline.pan(std::round(-io.MouseWheelH * notch));
+  if (io.MouseWheel == 0) return;
+  if (can_zoom && !io.KeyShift) return timeline.zoom(x, std::pow(kZoomPerNotch, io.MouseWheel));
+  scroll_by(timeline, -io.MouseWheel * notch);
+}
+
+void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace) {
   const Look& look = canvas.look();
+  Timeline& timeline = workspace.document()->timeline;
+  const Scene& scene = timeline.scene();
+  if (timeline.budget() != workspace.preferences.frame_budget) timeline.set_budget(workspace.preferences.frame_budget);
   fit(timeline, areas, look);
-  use_ruler(look, areas.ruler, timeline);
-  use_plot(areas.plot, timeline);
+  // Keys may have changed the marks since the last frame, and flags refer to them by place.
+  timeline.update();
+  fill({areas.all.left, areas.all.top, areas.all.right, areas.plot.top}, ink(look.theme.panel));
+  overview_panel(canvas, areas, panel, timeline);
+  const bool is_pointing = use_plot(look, areas, panel, workspace);
   use_names(look, areas, timeline);
   use_scroll_bar(areas, timeline);
   timeline.update();
+  ruler_panel(look, areas, panel, workspace);
+  timeline.update();
 
-  const Scene& scene = timeline.scene();
+  paint_overview(canvas, scene, areas);
   paint_timeline(canvas, scene, areas);
-  if (scene.hovered) show_tooltip(look, scene.hovered->description);
+  if (is_pointing && workspace.is_pinning) {
+    const float x = ImGui::GetIO().MousePos.x;
+    fill({x, areas.plot.top, x + 1, areas.plot.bottom}, ink(look.theme.muted));
+  }
+  if (is_pointing && scene.hovered) show_tooltip(look, scene.hovered->description);
 }
 
 }  // namespace kymo

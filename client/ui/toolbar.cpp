@@ -6,14 +6,10 @@ namespace kymo {
 namespace {
 
 void show_menus(const Look& look, Workspace& workspace) {
-  for (const char* menu : {"File", "View", "Go", "Help"}) {
+  for (const char* menu : {"File", "View", "Go", "Mark", "Help"}) {
     ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {look(14), look(9)});
     if (ImGui::BeginMenu(menu)) {
-      for (const Action& action : actions()) {
-        if (action.menu != menu) continue;
-        const bool is_on = action.is_on != nullptr && action.is_on(workspace);
-        if (ImGui::MenuItem(action.title, action.keys_text, is_on, action.is_enabled(workspace))) action.run(workspace);
-      }
+      menu_items(menu, workspace);
       ImGui::EndMenu();
     }
     ImGui::PopStyleVar();
@@ -70,6 +66,14 @@ void show_state(const Look& look, Area area, const Document& document) {
 }
 
 }  // namespace
+
+void menu_items(std::string_view menu, Workspace& workspace) {
+  for (const Action& action : actions()) {
+    if (action.menu != menu) continue;
+    const bool is_on = action.is_on != nullptr && action.is_on(workspace);
+    if (ImGui::MenuItem(action.title, action.keys_text, is_on, action.is_enabled(workspace))) action.run(workspace);
+  }
+}
 
 void toolbar(const Look& look, const Area& area, Workspace& workspace) {
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {look(10), (area.height() - ImGui::GetFontSize()) / 2});

@@ -115,6 +115,18 @@ void tooltip(const Look& look, std::string_view text, std::string_view keys) {
   ImGui::EndTooltip();
 }
 
+bool cover(const char* name, const Area& area) {
+  ImGui::SetCursorScreenPos(area.first());
+  return ImGui::InvisibleButton(
+      name, {std::max(area.width(), 1.0F), std::max(area.height(), 1.0F)},
+      ImGuiButtonFlags_MouseButtonLeft | ImGuiButtonFlags_MouseButtonMiddle | ImGuiButtonFlags_MouseButtonRight);
+}
+
+bool was_dragged(ImGuiMouseButton button) {
+  constexpr float kLeastDrag = 3;
+  return ImGui::GetIO().MouseDragMaxDistanceSqr[button] >= kLeastDrag * kLeastDrag;
+}
+
 void begin_panel(const Look& look, const char* name, const Area& area, ImVec2 padding, ImGuiWindowFlags flags) {
   fill(area, ink(look.theme.panel));
   ImGui::SetCursorScreenPos(area.first());

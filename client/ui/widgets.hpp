@@ -17,6 +17,14 @@ class WithFont {
   WithFont& operator=(const WithFont&) = delete;
 };
 
+class Clip {
+ public:
+  explicit Clip(const Area& area) { ImGui::PushClipRect(area.first(), area.last(), true); }
+  ~Clip() { ImGui::PopClipRect(); }
+  Clip(const Clip&) = delete;
+  Clip& operator=(const Clip&) = delete;
+};
+
 // These draw at a given place, and take no room.
 
 enum class Side { left, right, middle };
@@ -42,6 +50,11 @@ bool flat_button(const Look& look, const char* label, bool lit = false);
 bool main_button(const Look& look, const char* label);
 /// For the last item, also when that is disabled.
 void tooltip(const Look& look, std::string_view text, std::string_view keys = {});
+
+/// An invisible button over the area, for any mouse button.
+bool cover(const char* name, const Area& area);
+/// Whether the button's present or last press has moved too far to be a click.
+bool was_dragged(ImGuiMouseButton button);
 
 /// A child window that fills the area with a panel's colour. It must be ended with ImGui::EndChild.
 void begin_panel(const Look& look, const char* name, const Area& area, ImVec2 padding, ImGuiWindowFlags flags = 0);

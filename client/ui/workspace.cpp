@@ -44,12 +44,10 @@ bool Workspace::update_jobs() {
     }
     opening_.reset();
   }
-  if (const Status* saved = saving_ != nullptr ? saving_->result() : nullptr) {
+  if (Result<FileStamp>* saved = saving_ != nullptr ? saving_->result() : nullptr) {
     if (saved->ok()) {
-      document_->note_saved(*being_saved_, job_path_);
-      remember_capture(job_path_);
-      notice_ = "Saved " + printable(job_path_);
-      notice_until_ = now() + kNoticeTime;
+      document_->note_saved(*being_saved_, marks_being_saved_, job_path_, **saved);
+      announce_saved(job_path_);
     } else {
       next_action_ = nullptr;
       if (!saving_->is_cancelled()) fail(saved->error());
@@ -85,10 +83,22 @@ void Workspace::fail(const Error& failure) {
   complain(failure.message);
 }
 
+void Workspace::announce_saved(const std::string& path) {
+  remember_capture(path);
+  notice_ = "Saved " + printable(path);
+  notice_until_ = now() + kNoticeTime;
+}
+
+void Workspace::close_dialogs() {
+  chooser_.reset();
+  prompt.reset();
+  palette.reset();
+  shows_help = false;
+}
+
 void Workspace::after_asking(std::function<void()> action) {
   next_action_ = std::move(action);
-  chooser_.reset();
-  shows_help = false;
+  close_dialogs();
   asking_ = document_ != nullptr && document_->has_unsaved_data() && saving_ == nullptr;
   if (opening_ != nullptr) opening_->cancel();
   wake_();
@@ -133,31 +143,42 @@ void Workspace::accept_file() {
   const FileChooser::Purpose purpose = chooser_->purpose;
   chooser_.reset();
   if (purpose == FileChooser::Purpose::open) return open(*path);
-  save(*path);
+  save_as(*path);
 }
 
-void Workspace::save(const std::string& path) {
+void Workspace::save() {
+  error.clear();
+  if (document_->can_save_in_place()) {
+    const Status status = document_->save_in_place();
+    if (status.ok()) return announce_saved(document_->suggested_path());
+    fail({status.error().message + "; save a copy to keep the marks"});
+  }
+  choose_file(FileChooser::Purpose::save);
+}
+
+void Workspace::save_as(const std::string& path) {
   error.clear();
   job_path_ = path;
   job_start_ = now();
   being_saved_ = document_->capture->snapshot();
-  const auto work = [capture = document_->capture, bytes = being_saved_->bytes, path](const OnProgress& on_progress) {
-    return save_capture(*capture, bytes, path, on_progress);
+  marks_being_saved_ = document_->timeline.marks.now();
+  const auto work = [capture = document_->capture, marks = marks_being_saved_, bytes = being_saved_->bytes,
+                     path](const OnProgress& on_progress) {
+    return save_capture(*capture, bytes, marks, path, on_progress);
   };
-  saving_ = std::make_unique<Job<Status>>(work, wake_);
+  saving_ = std::make_unique<Job<Result<FileStamp>>>(work, wake_);
 }
 
 void Workspace::answer(Answer answer) {
   asking_ = false;
-  if (answer == Answer::save) choose_file(FileChooser::Purpose::save);
+  if (answer == Answer::save) save();
   if (answer == Answer::cancel) next_action_ = nullptr;
   wake_();
 }
 
 void Workspace::cancel() {
   answer(Answer::cancel);
-  chooser_.reset();
-  shows_help = false;
+  close_dialogs();
   if (opening_ != nullptr) opening_->cancel();
   if (saving_ != nullptr) saving_->cancel();
 }

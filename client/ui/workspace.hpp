@@ -4,13 +4,21 @@
 #include "client/ui/document.hpp"
 #include "client/ui/file_chooser.hpp"
 #include "client/ui/preferences.hpp"
+#include "client/ui/prompt.hpp"
 #include "client/ui/recents.hpp"
 
 namespace kymo {
 
+struct CommandPalette {
+  std::string text;
+  size_t chosen = 0;
+  bool wants_focus = true;
+};
+
 /// What the viewer is doing, apart from how that is drawn. The document is replaced only in `update`, never in a frame.
 class Workspace {
  public:
+  enum class Tab { statistics, bookmarks, capture };
   enum class Answer { save, discard, cancel };
 
   /// Opening or saving that has taken long enough to be shown.
@@ -31,6 +39,8 @@ class Workspace {
   void close();
   void quit();
 
+  /// Adds the marks to the capture's own file where that is all it lacks, and otherwise asks for a name.
+  void save();
   void choose_file(FileChooser::Purpose purpose);
   /// Acts on the chooser's text, which may end it.
   void accept_file();
@@ -42,7 +52,7 @@ class Workspace {
   [[nodiscard]] FileChooser* chooser() { return chooser_ ? &*chooser_ : nullptr; }
   [[nodiscard]] bool is_asking() const { return asking_; }
   [[nodiscard]] bool is_busy() const { return opening_ != nullptr || saving_ != nullptr; }
-  [[nodiscard]] bool has_dialog() const { return chooser_ || asking_ || shows_help || is_busy(); }
+  [[nodiscard]] bool has_dialog() const { return chooser_ || prompt || palette || asking_ || shows_help || is_busy(); }
   [[nodiscard]] std::optional<Progress> progress() const;
   [[nodiscard]] bool has_quit() const { return has_quit_; }
   [[nodiscard]] const std::vector<RunningProgram>& programs() const { return programs_; }
@@ -53,13 +63,18 @@ class Workspace {
   std::string error;  // safe to print; shown until it is dismissed or something else is tried
   bool shows_help = false;
 
-  bool shows_capture_tab = false;
+  bool is_pinning = false;
+  Tab tab = Tab::statistics;
+  std::optional<Prompt> prompt;
+  std::optional<CommandPalette> palette;
   Preferences preferences;
 
  private:
   void after_asking(std::function<void()> action);
   void fail(const Error& failure);
-  void save(const std::string& path);
+  void save_as(const std::string& path);
+  void close_dialogs();
+  void announce_saved(const std::string& path);
   bool update_jobs();
   bool update_document();
   bool update_start_page();
@@ -75,7 +90,8 @@ class Workspace {
   Nanos job_start_ = 0;
   std::shared_ptr<const Snapshot> being_saved_;
   std::unique_ptr<Job<Result<std::shared_ptr<Capture>>>> opening_;
-  std::unique_ptr<Job<Status>> saving_;
+  Annotations marks_being_saved_;
+  std::unique_ptr<Job<Result<FileStamp>>> saving_;
 
   std::string notice_;
   Nanos notice_until_ = 0;

@@ -21,7 +21,7 @@ std::string saved_capture(const Folder& folder, size_t events) {
   live.indexer.write_manifest();
   builder.finish(add_random_events(builder, 5, events / 2, half));
   live.catch_up(builder.bytes());
-  REQUIRE(save_capture(live.capture, live.capture.snapshot()->bytes, folder / "whole").ok());
+  REQUIRE(save_capture(live.capture, live.capture.snapshot()->bytes, {}, folder / "whole").ok());
   return read_file(folder / "whole");
 }
 
@@ -112,11 +112,11 @@ TEST_CASE("a live capture saves as a whole file, and a cancelled save leaves the
 
   const Folder folder;
   write_file(folder / "file", "earlier");
-  CHECK_FALSE(save_capture(live.capture, bytes, folder / "file", [](double) { return false; }).ok());
+  CHECK_FALSE(save_capture(live.capture, bytes, {}, folder / "file", [](double) { return false; }).ok());
   CHECK(read_file(folder / "file") == "earlier");
   CHECK(folder.count_entries() == 1);
 
-  REQUIRE(save_capture(live.capture, bytes, folder / "file").ok());
+  REQUIRE(save_capture(live.capture, bytes, {}, folder / "file").ok());
   const Summary summary = summary_of(folder / "file");
   CHECK(summary.complete);
   CHECK(summary.unfinished_zones == 1);

@@ -75,6 +75,7 @@ class Comparison {
       CAPTURE(range.to);
       CHECK(fast_statistics(capture_, {range, {thread}}) == twin_statistics(truth_, {range, {thread}}));
       compare_stack(thread, one);
+      compare_neighbours(thread, one);
       compare_points(range);
       compare_frame(one);
       compare_columns(thread, range);
@@ -128,6 +129,25 @@ class Comparison {
     CHECK_FALSE(zone_near(reader_, thread, stack.depth, time, 0));
   }
 
+  void compare_neighbours(uint32_t place, Nanos time) {
+    using Edges = std::optional<std::pair<Nanos, Nanos>>;
+    const auto edges_of = [](const std::optional<FoundZone>& zone) {
+      return zone ? Edges({zone->begin, zone->end}) : std::nullopt;
+    };
+    const std::pair<Nanos, Nanos> from{time, time + static_cast<Nanos>(random_() % 100)};
+    for (const uint32_t depth : {0, 1, 3, 9}) {
+      Edges before;
+      Edges after;
+      for (const TrueZone& zone : truth_.zones[place]) {
+        const std::pair edges{zone.begin, zone.end};
+        if (zone.depth == depth && edges < from) before = edges;
+        if (zone.depth == depth && edges > from && !after) after = edges;
+      }
+      CHECK(edges_of(zone_before(reader_, *snapshot_->threads[place], depth, from.first, from.second)) == before);
+      CHECK(edges_of(zone_after(reader_, *snapshot_->threads[place], depth, from.first, from.second)) == after);
+    }
+  }
+
   void compare_points(Range range) {
     for (const auto& [name, points] : truth_.counters) {
       const Series& series = series_named(capture_, SeriesKind::counter, name);
@@ -143,6 +163,13 @@ class Comparison {
       CHECK((at ? std::optional(at->number) : std::nullopt) == held);
       CHECK(count_points(reader_, series, range) == expected.size());
       CHECK(greatest_point(reader_, series).value().number == greatest);
+
+      const auto time_of = [&](auto place) { return place != expected.end() ? place->first : -1; };
+      const auto peak = std::max_element(expected.begin(), expected.end(),
+                                         [](auto& left, auto& right) { return left.second < right.second; });
+      const auto high = std::find_if(expected.begin(), expected.end(), [](auto& each) { return each.second > 990; });
+      CHECK(greatest_point(reader_, series, range).value_or(Point{-1}).time == time_of(peak));
+      CHECK(greatest_point(reader_, series, range, 990).value_or(Point{-1}).time == time_of(high));
 
       std::vector<std::pair<Nanos, int64_t>> found;
       for (const Point& point : points_in(reader_, series, range, 1500)) found.emplace_back(point.time, point.number);
@@ -224,7 +251,7 @@ TEST_CASE("queries agree with their twins: live, finished, saved and indexed aga
     tallest_tree = std::max(tallest_tree, live.capture.snapshot()->threads[0]->roots[0].level);
 
     const Folder folder;
-    REQUIRE(save_capture(live.capture, live.capture.snapshot()->bytes, folder / "saved").ok());
+    REQUIRE(save_capture(live.capture, live.capture.snapshot()->bytes, {}, folder / "saved").ok());
     write_file(folder / "stream", as_text(builder.bytes()));
     for (const char* name : {"saved", "stream"}) {
       const std::shared_ptr<Capture> opened = must_open(folder / name, kSmallCache);

@@ -3,8 +3,9 @@
 #include <doctest/doctest.h>
 
 #include "client/capture/loader.hpp"
+#include "client/timeline/navigation.hpp"
 #include "tests/support/child.hpp"
-#include "tests/support/stream_builder.hpp"
+#include "tests/support/timeline_fixture.hpp"
 
 using namespace kymo;
 using namespace kymo::test;
@@ -12,39 +13,6 @@ using namespace kymo::test;
 TEST_SUITE_BEGIN("timeline");
 
 namespace {
-
-constexpr int kWidth = 1000;
-
-struct Fixture {
-  explicit Fixture(bool is_live = false) : timeline(live.capture, nullptr, is_live) {
-    timeline.resize(kWidth, 600, Metrics());
-  }
-
-  const Scene& refresh() {
-    live.catch_up(builder.bytes());
-    timeline.update();
-    return timeline.scene();
-  }
-
-  /// The middle of a row of the track with that title.
-  int y_of(const std::string& title, int depth = 0) {
-    const Metrics metrics;
-    for (const TrackHeader& header : timeline.scene().list.headers) {
-      if (header.title == title) return header.top + metrics.padding + depth * metrics.row + metrics.row / 2;
-    }
-    throw std::runtime_error("no track is named " + title);
-  }
-
-  std::string labels() {
-    std::string all;
-    for (const Text& text : timeline.scene().list.texts) all += text.name ? text.text + ";" : "";
-    return all;
-  }
-
-  StreamBuilder builder{1};
-  LiveCapture live;
-  Timeline timeline;
-};
 
 void add_two_frames(StreamBuilder& builder) {
   builder.frame(0, 1000);
@@ -79,7 +47,7 @@ TEST_CASE("zooming keeps the time under the pointer, from decades down to nanose
 }
 
 TEST_CASE("the view cannot lose the capture") {
-  Fixture it;
+  TimelineFixture it;
   add_two_frames(it.builder);
   it.refresh();
   const TimeView whole = it.timeline.view();
@@ -91,7 +59,7 @@ TEST_CASE("the view cannot lose the capture") {
 }
 
 TEST_CASE("tracks, labels, tooltips and the selection") {
-  Fixture it;
+  TimelineFixture it;
   add_two_frames(it.builder);
   const Scene& scene = it.refresh();
   CHECK(scene.list.headers.size() == 4);
@@ -110,13 +78,13 @@ TEST_CASE("tracks, labels, tooltips and the selection") {
   it.refresh();
   CHECK(scene.selected.value().description.facts[1].value == "2.000 µs");  // self time
 
-  it.timeline.go_to_slowest_frame();
+  go_to_slowest_frame(it.timeline);
   it.refresh();
   CHECK(scene.selected.value().description.span == Range{4000, 11'000});
 }
 
 TEST_CASE("the slowest frame may be the one that hangs, but is never a gap") {
-  Fixture it;
+  TimelineFixture it;
   for (const Nanos time : {0, 100, 300}) it.builder.frame(0, time);
   it.builder.flush(0);
   it.builder.frame(0, 5000);
@@ -125,13 +93,13 @@ TEST_CASE("the slowest frame may be the one that hangs, but is never a gap") {
   for (const auto& [end, slowest] : {std::pair{5250, Range{100, 300}}, {9000, {5200, 9000}}}) {
     it.builder.progress(end);
     it.refresh();
-    it.timeline.go_to_slowest_frame();
+    go_to_slowest_frame(it.timeline);
     CHECK(it.refresh().selected.value().description.span == slowest);
   }
 }
 
 TEST_CASE("messages in one column are all shown") {
-  Fixture it;
+  TimelineFixture it;
   for (const char* text : {"first", "second"}) it.builder.message(0, text, 0);
   it.builder.finish(kSecond);
   it.refresh();
@@ -140,7 +108,7 @@ TEST_CASE("messages in one column are all shown") {
 }
 
 TEST_CASE("the caret reads each stack and value") {
-  Fixture it;
+  TimelineFixture it;
   add_two_frames(it.builder);
   it.refresh();
   const auto read_at = [&](Nanos time) {
@@ -157,7 +125,7 @@ TEST_CASE("the caret reads each stack and value") {
 }
 
 TEST_CASE("a live view follows until it is moved, and a paused one stands still") {
-  Fixture it(true);
+  TimelineFixture it(true);
   const auto advance_to = [&](Nanos time) {
     it.builder.progress(time);
     return it.refresh().snapshot->end;
@@ -186,7 +154,7 @@ TEST_CASE("a live view follows until it is moved, and a paused one stands still"
 }
 
 TEST_CASE("a view that does not wait arrives at the same picture") {
-  Fixture it;
+  TimelineFixture it;
   it.builder.finish(add_random_events(it.builder, 2, 200'000, 0));
   it.live.catch_up(it.builder.bytes());
   Loader loader([] {});

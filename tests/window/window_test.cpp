@@ -6,7 +6,7 @@
 
 #include "tests/support/queries.hpp"
 #include "tests/support/stream_builder.hpp"
-#include "tests/window/x_display.hpp"
+#include "tests/window/viewer.hpp"
 
 using namespace kymo;
 using namespace kymo::test;
@@ -14,74 +14,6 @@ using namespace kymo::test;
 TEST_SUITE_BEGIN("window");
 
 namespace {
-
-class Viewer {
- public:
-  explicit Viewer(const Words& arguments = {})
-      : process(command(arguments), {display.variable(), "XDG_STATE_HOME=" + folder.path()}) {
-    wait_for("a first frame", [&] { return !get("page").empty(); });
-    move(640, 20);
-  }
-
-  /// From the report of its last frame.
-  [[nodiscard]] std::string get(const std::string& key) const {
-    const std::string report = "\n" + read_file(folder / "report");
-    const size_t line = report.find("\n" + key + "=");
-    if (line == std::string::npos) return {};
-    const size_t value = line + key.size() + 2;
-    return report.substr(value, report.find('\n', value) - value);
-  }
-  [[nodiscard]] int64_t number(const std::string& key) const { return std::stoll(get(key)); }
-  [[nodiscard]] Nanos span() const { return number("span_ns"); }
-  [[nodiscard]] int x_at(double share) const {
-    return static_cast<int>(static_cast<double>(number("plot_left")) +
-                            share * static_cast<double>(number("plot_width")));
-  }
-  [[nodiscard]] int y_of(const std::string& track) const { return static_cast<int>(number("first_row:" + track)); }
-
-  void wait_for(const std::string& what, const std::function<bool()>& is_done) const {
-    INFO(read_file(folder / "report"));
-    REQUIRE_NOTHROW(wait_until(what, is_done, 30 * kSecond));
-  }
-  void expect(const std::string& key, const std::string& value) const {
-    wait_for(key + "=" + value, [&] { return get(key) == value; });
-  }
-
-  void move(int x, int y) const { display.xdotool({"mousemove", std::to_string(x), std::to_string(y)}); }
-  void click(int x, int y) const {
-    move(x, y);
-    display.xdotool({"click", "1"});
-  }
-  /// On the place that the report gives for `key`.
-  void click(const std::string& key) const {
-    wait_for(key, [&] { return !get(key).empty(); });
-    const std::string place = get(key);
-    click(std::stoi(place), std::stoi(place.substr(place.find(' '))));
-  }
-  void drag(int from, int to, int y) const {
-    move(from, y);
-    display.xdotool({"mousedown", "1", "mousemove", std::to_string(to), std::to_string(y), "mouseup", "1"});
-  }
-  void key(const std::string& name) const { display.xdotool({"key", name}); }
-  void type_in(const std::string& text) const {
-    display.xdotool({"type", "--delay", "1", text});
-    key("Return");
-  }
-  void choose(const std::string& path) const {
-    expect("dialog", "file");
-    type_in(path);
-  }
-
-  Folder folder;
-  XDisplay display;
-  Child process;
-
- private:
-  [[nodiscard]] Words command(Words arguments) const {
-    arguments.insert(arguments.begin(), {built("kymo"), "view", "--report", folder / "report"});
-    return arguments;
-  }
-};
 
 /// The first half is "left" and the second "right", each in its own pure colour.
 void write_halves(const std::string& path) {

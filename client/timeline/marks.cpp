@@ -1,0 +1,56 @@
+#include "client/timeline/marks.hpp"
+
+#include <algorithm>
+
+namespace kymo {
+
+void Marks::commit(Annotations next, bool continues) {
+  constexpr size_t kMostSteps = 200;
+  if (next == now_) return;
+  if (!continues || undone_by_.empty()) undone_by_.push_back(std::move(now_));
+  if (undone_by_.size() > kMostSteps) undone_by_.pop_front();
+  redone_by_.clear();
+  now_ = std::move(next);
+}
+
+void Marks::step(std::deque<Annotations>& from, std::deque<Annotations>& to) {
+  if (from.empty()) return;
+  to.push_back(std::exchange(now_, std::move(from.back())));
+  from.pop_back();
+}
+
+void Marks::set_markers(std::optional<Nanos> first, std::optional<Nanos> second, bool continues) {
+  Annotations next = now_;
+  next.markers = {first, second};
+  commit(std::move(next), continues);
+}
+
+void Marks::put_bookmark(Bookmark bookmark, std::optional<size_t> replaced) {
+  Annotations next = now_;
+  std::vector<Bookmark>& all = next.bookmarks;
+  if (replaced) all.erase(all.begin() + static_cast<ptrdiff_t>(*replaced));
+  const auto place =
+      std::partition_point(all.begin(), all.end(), [&](const Bookmark& each) { return each.time <= bookmark.time; });
+  all.insert(place, std::move(bookmark));
+  commit(std::move(next));
+}
+
+void Marks::remove_bookmark(size_t place) {
+  Annotations next = now_;
+  next.bookmarks.erase(next.bookmarks.begin() + static_cast<ptrdiff_t>(place));
+  commit(std::move(next));
+}
+
+void Marks::add_pin(Pin pin) {
+  Annotations next = now_;
+  next.pins.push_back(std::move(pin));
+  commit(std::move(next));
+}
+
+void Marks::remove_pin(size_t place) {
+  Annotations next = now_;
+  next.pins.erase(next.pins.begin() + static_cast<ptrdiff_t>(place));
+  commit(std::move(next));
+}
+
+}  // namespace kymo

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <deque>
+
+#include "client/capture/annotations.hpp"
+
+namespace kymo {
+
+/// The annotations as they are being edited, with undo.
+class Marks {
+ public:
+  explicit Marks(Annotations saved = {}) : now_(saved), saved_(std::move(saved)) {}
+
+  [[nodiscard]] const Annotations& now() const { return now_; }
+  [[nodiscard]] bool is_saved() const { return now_ == saved_; }
+  void note_saved(const Annotations& saved) { saved_ = saved; }
+
+  /// With `continues`, the change is part of the one before it, as in a drag.
+  void set_markers(std::optional<Nanos> first, std::optional<Nanos> second, bool continues = false);
+  /// `replaced` is the place of one that it takes the place of.
+  void put_bookmark(Bookmark bookmark, std::optional<size_t> replaced = std::nullopt);
+  void remove_bookmark(size_t place);
+  void add_pin(Pin pin);
+  void remove_pin(size_t place);
+
+  [[nodiscard]] bool can_undo() const { return !undone_by_.empty(); }
+  [[nodiscard]] bool can_redo() const { return !redone_by_.empty(); }
+  void undo() { step(undone_by_, redone_by_); }
+  void redo() { step(redone_by_, undone_by_); }
+
+ private:
+  void commit(Annotations next, bool continues = false);
+  void step(std::deque<Annotations>& from, std::deque<Annotations>& to);
+
+  Annotations now_;
+  Annotations saved_;
+  std::deque<Annotations> undone_by_;
+  std::deque<Annotations> redone_by_;
+};
+
+}  // namespace kymo

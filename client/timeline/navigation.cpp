@@ -1,0 +1,137 @@
+#include "client/timeline/navigation.hpp"
+
+#include "client/analysis/point_lookup.hpp"
+
+namespace kymo {
+namespace {
+
+Nanos middle_of(const TimeView& view) {
+  return view.time_at(view.width() / 2.0);
+}
+
+using FindFrame = std::function<std::optional<Nanos>(const Vantage&, const Series&, Nanos from)>;
+
+/// `find` gives a time within the frame to go to.
+void go_to_frame(Timeline& timeline, Reveal reveal, FindFrame find) {
+  timeline.seek(reveal, [&timeline, find = std::move(find)](const Vantage& vantage) -> std::optional<Item> {
+    const std::optional<Item>& selection = timeline.selection();
+    const bool is_on_frame = selection && selection->track.kind == TrackKind::frames;
+    const Track* track =
+        is_on_frame ? vantage.layout.find(selection->track) : vantage.layout.first_of(TrackKind::frames);
+    if (track == nullptr) return std::nullopt;
+    const Nanos from = is_on_frame ? selection->time : timeline.caret().value_or(middle_of(vantage.view));
+    const std::optional<Nanos> time = find(vantage, *vantage.snapshot.series[track->id.place], from);
+    return time ? std::optional(Item{track->id, std::nullopt, track->id.place, *time}) : std::nullopt;
+  });
+}
+
+/// A point is the end of its frame.
+std::optional<Nanos> inside(const std::optional<Point>& end) {
+  return end && end->number > 0 ? std::optional(end->time - 1) : std::nullopt;
+}
+
+}  // namespace
+
+void go_to_time(Timeline& timeline, Nanos time) {
+  timeline.set_caret(time);
+  timeline.bring_into_view({time, time});
+}
+
+void go_to_bookmark(Timeline& timeline, int direction) {
+  const Nanos from = timeline.caret().value_or(middle_of(timeline.view()));
+  std::optional<Nanos> best;
+  for (const Bookmark& bookmark : timeline.marks.now().bookmarks) {
+    if (direction > 0 ? bookmark.time > from && !best : bookmark.time < from) best = bookmark.time;
+  }
+  if (best) go_to_time(timeline, *best);
+}
+
+void zoom_to_markers(Timeline& timeline) {
+  constexpr double kMargin = 0.05;
+  if (const auto& [first, second] = timeline.marks.now().markers; first && second) {
+    timeline.show({std::min(*first, *second), std::max(*first, *second)}, kMargin);
+  }
+}
+
+void set_span(Timeline& timeline, Nanos span) {
+  const TimeView& view = timeline.view();
+  timeline.zoom(timeline.scene().caret_x.value_or(view.width() / 2),
+                view.scale() * view.width() / static_cast<double>(span));
+}
+
+void go_to_zone(Timeline& timeline, NameId name, Nanos length) {
+  timeline.seek(Reveal::zoom, [name, length](const Vantage& vantage) -> std::optional<Item> {
+    for (uint32_t place = 0; place < vantage.snapshot.threads.size(); ++place) {
+      const auto zone = find_by_length(vantage.reader, *vantage.snapshot.threads[place], name, length, kStartOfTime);
+      if (zone) return Item{{TrackKind::thread, place}, zone};
+    }
+    return std::nullopt;
+  });
+}
+
+void walk_to(Timeline& timeline, Relative relative) {
+  timeline.seek(Reveal::pan, [&timeline, relative](const Vantage& vantage) -> std::optional<Item> {
+    const std::optional<Item>& from = timeline.selection();
+    if (!from || !from->zone) return std::nullopt;
+    const Thread& thread = *vantage.snapshot.threads[from->track.place];
+    const std::optional<ZoneFacts> facts = zone_facts(vantage.reader, thread, *from->zone);
+    if (!facts) return std::nullopt;
+    const FoundZone& zone = facts->zone;
+    std::optional<FoundZone> found;
+    switch (relative) {
+      case Relative::next: found = zone_after(vantage.reader, thread, zone.depth, zone.begin, zone.end); break;
+      case Relative::previous: found = zone_before(vantage.reader, thread, zone.depth, zone.begin, zone.end); break;
+      case Relative::parent:
+        if (zone.depth != 0) found = zone_before(vantage.reader, thread, zone.depth - 1, zone.begin + 1, kStartOfTime);
+        break;
+      case Relative::first_child:
+        found = zone_after(vantage.reader, thread, zone.depth + 1, zone.begin, kStartOfTime);
+        if (found && found->end > zone.end) found.reset();
+        break;
+    }
+    return found ? std::optional(Item{from->track, found}) : std::nullopt;
+  });
+}
+
+void go_to_slowest_frame(Timeline& timeline) {
+  go_to_frame(timeline, Reveal::zoom, [](const Vantage& vantage, const Series& series, Nanos) {
+    const bool hangs =
+        static_cast<double>(open_frame_length(vantage.snapshot, series)) > std::max(series.total.max, 0.0);
+    return hangs ? series.total.last_time : inside(greatest_point(vantage.reader, series));
+  });
+}
+
+void step_frame(Timeline& timeline, int direction) {
+  go_to_frame(timeline, Reveal::zoom, [direction](const Vantage& vantage, const Series& series, Nanos from) {
+    std::optional<Point> begin =
+        direction > 0 ? point_after(vantage.reader, series, from) : point_at(vantage.reader, series, from);
+    if (begin && direction < 0) begin = point_at(vantage.reader, series, begin->time - 1);
+    return begin ? std::optional(begin->time) : std::nullopt;
+  });
+}
+
+void go_to_next_slow_frame(Timeline& timeline) {
+  go_to_frame(timeline, Reveal::zoom,
+              [](const Vantage& vantage, const Series& series, Nanos from) -> std::optional<Nanos> {
+                const std::optional<Point> end = point_after(vantage.reader, series, from);
+                if (!end) return std::nullopt;
+                return inside(greatest_point(vantage.reader, series, {end->time + 1, kEndOfTime},
+                                             slow_frame_length(series, vantage.budget)));
+              });
+}
+
+void go_to_overview_frame(Timeline& timeline, double x) {
+  constexpr double kReach = 2;
+  const Overview& overview = timeline.scene().overview;
+  if (!overview.frames) return;
+  const Range near{overview.view.time_at(x - kReach), overview.view.time_at(x + kReach) + 1};
+  timeline.seek(Reveal::zoom, [near, place = *overview.frames](const Vantage& vantage) -> std::optional<Item> {
+    const Series& series = *vantage.snapshot.series[place];
+    const std::optional<Point> last = point_after(vantage.reader, series, near.to - 1);
+    const std::optional<Nanos> time =
+        inside(greatest_point(vantage.reader, series, {near.from, last ? last->time + 1 : near.to}));
+    return time ? std::optional(Item{{TrackKind::frames, place}, std::nullopt, place, *time}) : std::nullopt;
+  });
+}
+
+}  // namespace kymo

@@ -1,0 +1,68 @@
+#include "client/timeline/overlay.hpp"
+
+#include <cmath>
+
+#include "client/analysis/point_lookup.hpp"
+#include "client/analysis/units.hpp"
+#include "client/timeline/palette.hpp"
+
+namespace kymo {
+namespace {
+
+void add_pins(const Vantage& vantage, const std::vector<Pin>& pins, Overlay& overlay) {
+  const Dictionary& dictionary = vantage.reader.dictionary();
+  const int padding = vantage.layout.metrics.padding;
+  for (const Track& track : vantage.layout.between(vantage.scroll, vantage.scroll + vantage.height)) {
+    if (track.id.kind != TrackKind::counter) continue;
+    const Series& series = *vantage.snapshot.series[track.id.place];
+    for (size_t place = 0; place < pins.size(); ++place) {
+      const Pin& pin = pins[place];
+      const std::optional<int> x = vantage.view.column_of(pin.time);
+      if (!x || pin.process != series.process || pin.counter != dictionary.text(series.name)) continue;
+      const std::optional<Point> point = point_at(vantage.reader, series, pin.time);
+      overlay.pins.push_back({place, *x, track.top + padding - vantage.scroll, track.height - 2 * padding,
+                              color_of(dictionary.name(series.name)),
+                              point ? format_value(*point, dictionary.text(series.unit)) : "no value"});
+    }
+  }
+}
+
+}  // namespace
+
+Overlay make_overlay(const Vantage& vantage, const Annotations& annotations) {
+  const TimeView& view = vantage.view;
+  Overlay overlay;
+  for (size_t place = 0; place < annotations.markers.size(); ++place) {
+    const std::optional<int> x =
+        annotations.markers[place] ? view.column_of(*annotations.markers[place]) : std::nullopt;
+    if (x) overlay.markers.push_back({.place = place, .x = *x, .text = std::to_string(place + 1)});
+  }
+  if (const auto& [first, second] = annotations.markers; first && second) {
+    const auto clipped = [&](Nanos time) {
+      return static_cast<int>(std::clamp<double>(view.x_of(time), 0, view.width()));
+    };
+    overlay.range_left = clipped(std::min(*first, *second));
+    overlay.range_right = clipped(std::max(*first, *second));
+    overlay.distance = format_time(std::abs(*second - *first));
+  }
+  for (size_t place = 0; place < annotations.bookmarks.size(); ++place) {
+    const Bookmark& bookmark = annotations.bookmarks[place];
+    if (const std::optional<int> x = view.column_of(bookmark.time)) {
+      overlay.bookmarks.push_back({.place = place, .x = *x, .color = bookmark.color, .text = one_line(bookmark.title)});
+    }
+  }
+  add_pins(vantage, annotations.pins, overlay);
+  return overlay;
+}
+
+const Flag* flag_near(const std::vector<Flag>& flags, double x, double reach) {
+  const Flag* nearest = nullptr;
+  for (const Flag& flag : flags) {
+    if (std::abs(flag.x - x) > reach) continue;
+    reach = std::abs(flag.x - x);
+    nearest = &flag;
+  }
+  return nearest;
+}
+
+}  // namespace kymo

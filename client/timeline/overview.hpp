@@ -1,0 +1,22 @@
+#pragma once
+
+#include "client/timeline/overlay.hpp"
+
+namespace kymo {
+
+/// The whole capture in a small picture: stack depth and overhead, and under them the frames, if there are any.
+struct Overview {
+  /// Its cost stays bounded because it shows only so many threads, those with most zones, and so many levels.
+  static constexpr size_t kMostThreads = 16;
+  static constexpr uint32_t kMostLevels = 32;
+
+  TimeView view;
+  DisplayList list;
+  std::optional<uint32_t> frames;  // their series
+  int frames_top = 0;
+};
+
+/// `vantage` has the overview's own view and height.
+Overview make_overview(const Vantage& vantage);
+
+}  // namespace kymo

@@ -1,0 +1,182 @@
+// Brings a timeline's scene up to date, a part at a time, and never waits: a part that had misses stays stale.
+#include <cmath>
+
+#include "client/analysis/units.hpp"
+#include "client/timeline/timeline.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr Nanos kFirstLiveSpan = 2 * kSecond;
+constexpr Nanos kCandidatePatience = 100 * kMillisecond;
+constexpr Nanos kLiveOverviewInterval = 250 * kMillisecond;
+constexpr double kSelectionMargin = 0.15;
+
+}  // namespace
+
+Range Timeline::bounds(const Snapshot& snapshot) const {
+  return {snapshot.begin, std::max(snapshot.end, snapshot.begin + (live_ ? kFirstLiveSpan : 1))};
+}
+
+TimeView Timeline::view_for(const Snapshot& snapshot) const {
+  TimeView view = view_;
+  const Range all = bounds(snapshot);
+  if (untouched_) view.show(live_ ? Range{all.from, all.from + kFirstLiveSpan} : all, kViewMargin);
+  // Moving by whole pixels keeps each column's contents, so the picture does not shimmer.
+  if (following_) view.pan(std::floor(view.x_of(snapshot.end) - view.width() * (1 - kViewMargin)) + 1);
+  if (!following_ || view.x_of(all.from) > view.width() * kViewMargin) view.keep_within(all);
+  return view;
+}
+
+Vantage Timeline::vantage(Reader& reader) const {
+  return {reader, *scene_.snapshot, layout_, view_, scene_.scroll, height_, budget_};
+}
+
+bool Timeline::is_stale() const {
+  return picture_is_stale_ || foreground_is_stale_ || readout_is_stale_ || !searches_.empty() ||
+         marks.now() != shown_marks_;
+}
+
+bool Timeline::update() {
+  if (height_ == 0) return false;
+  const bool was_stale = is_stale();
+  const bool adopted = adopt_snapshot();
+  run_searches();
+  if (reveal_ != Reveal::none) reveal_selection();
+  if (picture_is_stale_) update_picture();
+  if (overview_is_due_ && now() >= next_overview_at_) update_overview();
+  const bool is_changed = was_stale || adopted || foreground_is_stale_;
+  if (foreground_is_stale_ || marks.now() != shown_marks_) update_foreground();
+  if (readout_is_stale_) update_readout();
+  return is_changed;
+}
+
+bool Timeline::adopt_snapshot() {
+  if (candidate_ == nullptr && !paused_ && capture_.snapshot() != scene_.snapshot) {
+    candidate_ = capture_.snapshot();
+    candidate_since_ = now();
+  }
+  if (candidate_ == nullptr) return false;
+
+  Reader reader(capture_, loader_);
+  Layout layout(*candidate_, capture_.dictionary, scene_.metrics, collapsed_);
+  const TimeView view = view_for(*candidate_);
+  DisplayList list = make_display_list({reader, *candidate_, layout, view, scene_.scroll, height_, budget_});
+  if (reader.misses() != 0 && !layout_.tracks.empty() && now() - candidate_since_ < kCandidatePatience) return false;
+
+  scene_.snapshot = std::exchange(candidate_, nullptr);
+  scene_.list = std::move(list);
+  scene_.content_height = layout.height;
+  layout_ = std::move(layout);
+  view_ = view;
+  picture_is_stale_ = reader.misses() != 0;
+  foreground_is_stale_ = readout_is_stale_ = overview_is_due_ = true;
+  return true;
+}
+
+void Timeline::lay_out() {
+  layout_ = Layout(*scene_.snapshot, capture_.dictionary, scene_.metrics, collapsed_);
+  scene_.content_height = layout_.height;
+  scroll_to(scene_.scroll);
+  picture_is_stale_ = readout_is_stale_ = overview_is_due_ = true;
+  next_overview_at_ = 0;
+}
+
+void Timeline::update_picture() {
+  Reader reader(capture_, loader_);
+  view_ = view_for(*scene_.snapshot);
+  scene_.list = make_display_list(vantage(reader));
+  picture_is_stale_ = reader.misses() != 0;
+  foreground_is_stale_ = true;
+  readout_is_stale_ |= !caret_;
+}
+
+void Timeline::update_overview() {
+  if (overview_height_ == 0) {
+    // The scroll bar still needs the whole capture's scale.
+    scene_.overview = {view_};
+    scene_.overview.view.show(bounds(*scene_.snapshot), kViewMargin);
+    overview_snapshot_ = nullptr;
+    overview_is_due_ = false;
+    foreground_is_stale_ = true;
+    return;
+  }
+  if (overview_snapshot_ == nullptr) overview_snapshot_ = scene_.snapshot;
+  const Snapshot& snapshot = *overview_snapshot_;
+  const Layout layout(snapshot, capture_.dictionary, scene_.metrics, {});
+  TimeView view = view_;
+  view.show(bounds(snapshot), kViewMargin);
+  Reader reader(capture_, loader_);
+  Overview overview = make_overview({reader, snapshot, layout, view, 0, overview_height_, budget_});
+  if (reader.misses() != 0) return;
+  scene_.overview = std::move(overview);
+  overview_is_due_ = std::exchange(overview_snapshot_, nullptr) != scene_.snapshot;
+  next_overview_at_ = live_ ? now() + kLiveOverviewInterval : 0;
+  foreground_is_stale_ = true;
+}
+
+void Timeline::run_searches() {
+  for (; !searches_.empty(); searches_.pop_front()) {
+    Reader reader(capture_, loader_);
+    const std::optional<Item> found = searches_.front().second(vantage(reader));
+    if (reader.misses() != 0) return;
+    if (found) select(found, searches_.front().first);
+  }
+}
+
+/// While an answer is not whole, the one before it stays, and this returns false.
+bool Timeline::update_focus(const std::optional<Item>& item, Detail detail, Reader& reader,
+                            std::optional<Focus>& focus) {
+  std::optional<Description> description = item ? describe(reader, *scene_.snapshot, *item, detail) : std::nullopt;
+  if (reader.misses() != 0) return false;
+  focus.reset();
+  if (!description) return true;
+  const Range span = description->span;
+  focus = {std::move(*description), box_of(vantage(reader), *item, span)};
+  return true;
+}
+
+void Timeline::reveal_selection() {
+  Reader reader(capture_, loader_);
+  if (!update_focus(selection_, Detail::full, reader, scene_.selected)) return;
+  const Reveal reveal = std::exchange(reveal_, Reveal::none);
+  if (!scene_.selected) return;
+  if (reveal == Reveal::zoom) show(scene_.selected->description.span, kSelectionMargin);
+  if (reveal == Reveal::pan) bring_into_view(scene_.selected->description.span);
+  if (const Track* track = layout_.find(selection_->track)) {
+    const int top = layout_.row_top(*track, selection_->zone ? std::min(selection_->zone->depth, track->rows - 1) : 0);
+    if (top < scene_.scroll || top + layout_.metrics.row > scene_.scroll + height_) scroll_to(top - height_ / 3);
+  }
+}
+
+void Timeline::update_foreground() {
+  Reader selecting(capture_, loader_);
+  Reader pointing(capture_, loader_);
+  Reader marking(capture_, loader_);
+  update_focus(selection_, Detail::full, selecting, scene_.selected);
+  update_focus(pointer_ ? pick(vantage(pointing), pointer_->x, pointer_->y) : std::nullopt, Detail::brief, pointing,
+               scene_.hovered);
+  shown_marks_ = marks.now();
+  scene_.overlay = make_overlay(vantage(marking), shown_marks_);
+  foreground_is_stale_ = selecting.misses() + pointing.misses() + marking.misses() != 0;
+
+  const TimeView& whole = scene_.overview.view;
+  scene_.overview_overlay = make_overlay({marking, *scene_.snapshot, layout_, whole}, shown_marks_);
+  scene_.view_left = std::clamp<double>(whole.x_of(view_.range().from), 0, whole.width());
+  scene_.view_right = std::clamp<double>(whole.x_of(view_.range().to), 0, whole.width());
+
+  scene_.caret_x = caret_ ? view_.column_of(*caret_) : std::nullopt;
+  scene_.caret_label = caret_ ? format_moment(*caret_ - scene_.snapshot->begin, static_cast<Nanos>(view_.scale())) : "";
+  scene_.span_label = format_time(std::llround(view_.scale() * view_.width()));
+}
+
+void Timeline::update_readout() {
+  Reader reader(capture_, loader_);
+  // Without a caret, counters show their last values in view.
+  const Nanos time = caret_.value_or(std::min(view_.range().to, scene_.snapshot->end));
+  std::vector<TrackReadout> readouts = read_tracks(vantage(reader), time, !caret_, scene_.readouts_are_partial);
+  readout_is_stale_ = reader.misses() != 0;
+  if (!readout_is_stale_) scene_.readouts = std::move(readouts);
+}
+
+}  // namespace kymo

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "client/ui/timeline_painter.hpp"
+
+namespace kymo {
+
+/// Markers with their distance, bookmarks and pins, over the ruler and the plot.
+void paint_marks(const Look& look, const Scene& scene, const TimelineAreas& areas);
+
+// Where things are painted, for those who need to know what the pointer is on.
+Area bookmark_area(const Look& look, const Flag& flag, const TimelineAreas& areas);
+Area pin_area(const Look& look, const Flag& flag, const TimelineAreas& areas);
+
+}  // namespace kymo

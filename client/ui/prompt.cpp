@@ -1,0 +1,57 @@
+#include "client/ui/prompt.hpp"
+
+#include "client/analysis/units.hpp"
+#include "client/timeline/navigation.hpp"
+
+namespace kymo {
+namespace {
+
+Prompt bookmark_prompt(Timeline& timeline, const Bookmark& bookmark, std::optional<size_t> replaced) {
+  const auto apply = [&timeline, time = bookmark.time, replaced](const Prompt& answer) -> std::string {
+    constexpr size_t kLongestTitle = 1000;
+    if (answer.text.empty()) return "A bookmark needs a title.";
+    if (answer.text.size() > kLongestTitle) return "A title has at most 1,000 bytes.";
+    timeline.marks.put_bookmark({time, answer.text, *answer.color}, replaced);
+    return {};
+  };
+  return {replaced ? "Edit the bookmark" : "Add a bookmark", "a title", bookmark.title, bookmark.color, apply};
+}
+
+}  // namespace
+
+Prompt new_bookmark_prompt(Timeline& timeline, Nanos time) {
+  const size_t count = timeline.marks.now().bookmarks.size();
+  return bookmark_prompt(
+      timeline, {time, "Bookmark " + std::to_string(count + 1), kBookmarkColors[count % kBookmarkColors.size()]},
+      std::nullopt);
+}
+
+Prompt edit_bookmark_prompt(Timeline& timeline, size_t place) {
+  return bookmark_prompt(timeline, timeline.marks.now().bookmarks[place], place);
+}
+
+Prompt time_prompt(Timeline& timeline) {
+  const auto apply = [&timeline](const Prompt& answer) -> std::string {
+    const Snapshot& snapshot = *timeline.scene().snapshot;
+    const std::optional<Nanos> time = parse_time(answer.text);
+    if (!time) return "That is not a time with a unit, such as 1.5s or 200ms.";
+    if (*time > snapshot.end - snapshot.begin)
+      return "The capture ends at " + format_time(snapshot.end - snapshot.begin) + ".";
+    go_to_time(timeline, snapshot.begin + *time);
+    return {};
+  };
+  return {"Go to a time", "from the capture's start: 1.5s, 200ms", "", std::nullopt, apply};
+}
+
+Prompt budget_prompt(Nanos& budget) {
+  const auto apply = [&budget](const Prompt& answer) -> std::string {
+    const std::optional<Nanos> time = answer.text.empty() ? 0 : parse_time(answer.text);
+    if (!time) return "That is not a time with a unit, such as 16.67ms.";
+    budget = *time;
+    return {};
+  };
+  return {"Frame budget", "16.67ms, or nothing for 1.5 times the mean", budget != 0 ? format_time(budget) : "",
+          std::nullopt, apply};
+}
+
+}  // namespace kymo

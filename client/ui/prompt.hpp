@@ -1,0 +1,32 @@
+// The small dialogs that ask for one line of text.
+#pragma once
+
+#include <functional>
+
+#include "client/timeline/timeline.hpp"
+
+namespace kymo {
+
+constexpr std::array<uint32_t, 8> kBookmarkColors{0xe8b454, 0xf0706a, 0xe58fd0, 0xa98ff0,
+                                                  0x6cabf5, 0x4fc7c7, 0x5fc98a, 0xb9c0cc};
+
+struct Prompt {
+  const char* title = "";
+  const char* hint = "";
+  std::string text;
+  std::optional<uint32_t> color;  // none if it does not ask for one
+  /// Returns what is wrong with the answer, which has then changed nothing; or nothing.
+  std::function<std::string(const Prompt&)> apply;
+
+  std::string complaint;
+  bool wants_focus = true;
+};
+
+// Each refers to its arguments until it has been answered.
+
+Prompt new_bookmark_prompt(Timeline& timeline, Nanos time);
+Prompt edit_bookmark_prompt(Timeline& timeline, size_t place);
+Prompt time_prompt(Timeline& timeline);
+Prompt budget_prompt(Nanos& budget);
+
+}  // namespace kymo

@@ -1,0 +1,81 @@
+// The dialogs that are one line of text: a prompt, and the command palette.
+#include <imgui.h>
+#include <imgui_stdlib.h>
+
+#include "client/ui/commands.hpp"
+#include "client/ui/panels.hpp"
+#include "client/ui/widgets.hpp"
+
+namespace kymo {
+
+bool focused_field(const char* hint, std::string& text, bool& wants_focus) {
+  // A dialog's first frame is hidden while its size is found, and takes no focus.
+  if (wants_focus && !ImGui::IsAnyMouseDown()) ImGui::SetKeyboardFocusHere();
+  ImGui::SetNextItemWidth(-FLT_MIN);
+  const bool entered = ImGui::InputTextWithHint(
+      "##text", hint, &text, ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll);
+  if (ImGui::IsItemActive()) wants_focus = false;
+  return entered;
+}
+
+void prompt_dialog(const Look& look, Workspace& workspace) {
+  Prompt& prompt = *workspace.prompt;
+  bool accepted = focused_field(prompt.hint, prompt.text, prompt.wants_focus);
+  for (size_t index = 0; prompt.color && index < kBookmarkColors.size(); ++index) {
+    const uint32_t color = kBookmarkColors[index];
+    if (index != 0) ImGui::SameLine();
+    ImGui::PushID(static_cast<int>(index));
+    if (ImGui::InvisibleButton("color", {look(26), look(26)})) {
+      prompt.color = color;
+      prompt.wants_focus = true;
+    }
+    ImGui::PopID();
+    const Area area = last_item();
+    fill({area.left + look(4), area.top + look(4), area.right - look(4), area.bottom - look(4)}, ink(color), look(3));
+    if (prompt.color == color)
+      ImGui::GetWindowDrawList()->AddRect(area.first(), area.last(), ink(look.theme.text), look(5), 0, look(2));
+  }
+  paragraph(prompt.complaint, look.theme.danger);
+  ImGui::Dummy({0, look(2)});
+  accepted |= main_button(look, "OK");
+  tooltip(look, "Accept", "Enter");
+  ImGui::SameLine();
+  if (!accepted) return;
+  prompt.complaint = prompt.apply(prompt);
+  prompt.wants_focus = true;
+  if (prompt.complaint.empty()) workspace.prompt.reset();
+}
+
+void palette_dialog(const Look& look, Workspace& workspace) {
+  constexpr size_t kRows = 10;
+  CommandPalette& palette = *workspace.palette;
+  const bool entered = focused_field("part of a command's name", palette.text, palette.wants_focus);
+  if (ImGui::IsItemEdited()) palette.chosen = 0;
+  const std::vector<const Action*> matches = find_actions(workspace, palette.text);
+  palette.chosen = std::min(palette.chosen, std::max<size_t>(matches.size(), 1) - 1);
+
+  const Action* picked = entered && !matches.empty() ? matches[palette.chosen] : nullptr;
+  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
+  for (size_t row = 0, place = std::max(palette.chosen + 1, kRows) - kRows; row < kRows; ++row, ++place) {
+    Area line;
+    if (place >= matches.size()) {
+      line = next_line(look(26));
+      if (place == 0)
+        draw_text(line, "No command that can be used now has that in its name.", look.theme.muted, Side::middle);
+      continue;
+    }
+    if (clickable_row(look, static_cast<int>(row), look(26), line, place == palette.chosen)) picked = matches[place];
+    draw_text(line, matches[place]->keys_text, look.theme.muted, Side::right);
+    draw_text(line, matches[place]->menu, look.theme.muted);
+    line.left += look(56);
+    draw_text(line, matches[place]->title, look.theme.text);
+  }
+  ImGui::PopStyleVar();
+  ImGui::Spacing();
+  palette.wants_focus |= entered;
+  if (picked == nullptr) return;
+  workspace.palette.reset();
+  picked->run(workspace);
+}
+
+}  // namespace kymo

@@ -1,0 +1,151 @@
+// Finding one's way and marking it, in the real window.
+#include <doctest/doctest.h>
+
+#include "tests/support/queries.hpp"
+#include "tests/support/stream_builder.hpp"
+#include "tests/window/viewer.hpp"
+
+using namespace kymo;
+using namespace kymo::test;
+
+TEST_SUITE_BEGIN("window");
+
+namespace {
+
+/// Ten frames of a second. In each, "outer" takes the first half, with "inner" in it.
+std::string write_seconds(const Folder& folder) {
+  StreamBuilder builder(1);
+  for (Nanos time = 0; time < 10 * kSecond; time += kSecond) {
+    builder.frame(0, time);
+    builder.counter(0, "second", time / kSecond, time);
+    builder.begin(0, "outer", time);
+    builder.begin(0, "inner", time + kSecond / 10);
+    builder.end(0, time + kSecond / 5);
+    builder.end(0, time + kSecond / 2);
+  }
+  builder.frame(0, 10 * kSecond);
+  builder.finish(10 * kSecond);
+  LiveCapture live;
+  live.catch_up(builder.bytes());
+  REQUIRE(save_capture(live.capture, live.capture.snapshot()->bytes, {}, folder / "seconds.kymo").ok());
+  return folder / "seconds.kymo";
+}
+
+struct SecondsViewer : Viewer {
+  explicit SecondsViewer(const std::string& path) : Viewer({path}) {
+    wait_for("the tracks", [&] { return !get("first_row:second").empty() && get("settled") == "true"; });
+  }
+  /// While all of the capture is in view, and always in the overview.
+  [[nodiscard]] int x_of(double seconds) const { return x_at(0.01 + 0.098 * seconds); }
+  void expect_about(const std::string& key, double seconds) const {
+    wait_for(key, [&] {
+      return !get(key).empty() && std::abs(static_cast<double>(number(key)) / kSecond - seconds) < 0.06;
+    });
+  }
+  void answer(const std::string& dialog, const std::string& text) const {
+    expect("dialog", dialog);
+    type_in(text);
+  }
+};
+
+}  // namespace
+
+TEST_CASE("markers, bookmarks and pins are made, undone, saved and there after reopening") {
+  const Folder folder;
+  const std::string path = write_seconds(folder);
+  {
+    SecondsViewer viewer(path);
+    const int row = viewer.y_of("thread 0");
+    const auto ruler = static_cast<int>(viewer.number("ruler_y"));
+    viewer.move(viewer.x_of(1) + 3, row);
+    viewer.expect("hovered", "outer");
+    viewer.key("1");
+    viewer.expect("markers", "1000000000 -");
+    viewer.display.xdotool({"keydown", "shift"});
+    viewer.drag(viewer.x_of(2) - 2, viewer.x_of(4.5) + 2, row);
+    viewer.display.xdotool({"keyup", "shift"});
+    viewer.expect("markers", "2000000000 4500000000");
+    viewer.key("ctrl+z");
+    viewer.expect("markers", "1000000000 -");
+    viewer.key("ctrl+y");
+
+    viewer.move(viewer.x_of(6), ruler);
+    viewer.display.xdotool({"click", "--repeat", "2", "--delay", "1", "1"});
+    viewer.answer("prompt", "kept");
+    viewer.expect("bookmarks", "kept;");
+    viewer.move(viewer.x_of(8), row);
+    viewer.expect("hovered", "outer");
+    viewer.key("b");
+    viewer.answer("prompt", "deleted");
+    viewer.expect("bookmarks", "kept;deleted;");
+    viewer.move(viewer.x_of(8) + 10, ruler - 10);
+    viewer.click("delete_button");
+    viewer.expect("bookmarks", "kept;");
+
+    viewer.key("p");
+    const int chart = viewer.y_of("second");
+    viewer.click(viewer.x_of(3.5), chart);
+    viewer.click(viewer.x_of(7.5), chart);
+    viewer.expect("pins", "2");
+    viewer.click(viewer.x_of(3.5) + 8, chart);
+    viewer.expect("pins", "1");
+
+    viewer.key("ctrl+q");
+    viewer.expect("dialog", "unsaved");
+    viewer.key("Return");
+    CHECK(viewer.process.wait().status == 0);
+  }
+  const SecondsViewer viewer(path);
+  viewer.expect("markers", "2000000000 4500000000");
+  viewer.expect("bookmarks", "kept;");
+  viewer.expect("pins", "1");
+  viewer.expect("unsaved", "false");
+  viewer.click(viewer.x_of(6), static_cast<int>(viewer.number("overview_y")) + 5);
+  viewer.expect_about("caret_ns", 6);
+
+  // Where the file cannot take the marks, a copy is offered.
+  viewer.key("0");
+  write_file(path, read_file(path) + "changed");
+  viewer.key("ctrl+s");
+  viewer.choose(folder / "copy.kymo");
+  viewer.expect("unsaved", "false");
+  CHECK(must_open(folder / "copy.kymo")->snapshot()->annotations.bookmarks.size() == 1);
+  CHECK_FALSE(must_open(folder / "copy.kymo")->snapshot()->annotations.markers[0]);
+}
+
+TEST_CASE("the scale field, the overview, typed times, the palette and the arrow keys move the view") {
+  const Folder folder;
+  const SecondsViewer viewer(write_seconds(folder));
+  const int overview = static_cast<int>(viewer.number("overview_y"));
+  viewer.click("scale_field");
+  viewer.type_in("2s");
+  viewer.expect_about("span_ns", 2);
+  viewer.expect_about("from_ns", 4);
+  viewer.drag(viewer.x_of(5), viewer.x_of(7), overview + 10);
+  viewer.expect_about("from_ns", 6);
+  viewer.drag(viewer.x_of(8), viewer.x_of(9), overview + 10);
+  viewer.expect_about("span_ns", 3);
+
+  viewer.key("ctrl+g");
+  viewer.answer("prompt", "soon");
+  viewer.expect("dialog", "complaint");
+  CHECK(viewer.get("caret_ns") == "");
+  viewer.type_in("2.25s");
+  viewer.expect("caret_ns", "2250000000");
+  viewer.expect_about("from_ns", 0.75);
+  viewer.key("alt+Left");
+  viewer.expect_about("from_ns", 6);
+
+  viewer.click(viewer.x_of(3.5), overview + 50);
+  viewer.expect("selected", "frame #4");
+  viewer.key("n");
+  viewer.expect("selected", "frame #5");
+
+  viewer.key("ctrl+p");
+  viewer.answer("palette", "zoom whole");
+  viewer.expect_about("span_ns", 10.2);
+  viewer.click(viewer.x_of(1.3), viewer.y_of("thread 0"));
+  viewer.expect("selected", "outer");
+  viewer.display.xdotool({"key", "Right", "Down"});
+  viewer.expect("selected_ns", "2100000000");
+}
