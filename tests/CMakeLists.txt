@@ -8,7 +8,7 @@ target_compile_definitions(kymo_test_support PRIVATE KYMO_BIN="${CMAKE_RUNTIME_O
 add_executable(kymo-tests
   main.cpp
   unit/codec_test.cpp unit/file_test.cpp unit/index_test.cpp unit/ingest_test.cpp unit/navigation_test.cpp
-  unit/timeline_test.cpp unit/words_test.cpp
+  unit/timeline_test.cpp unit/tracks_test.cpp unit/words_test.cpp
   end_to_end/api_test.cpp end_to_end/bad_input_test.cpp end_to_end/connect_test.cpp end_to_end/launch_test.cpp
   window/marks_test.cpp window/window_test.cpp window/x_display.cpp)
 target_include_directories(kymo-tests SYSTEM PRIVATE ${KYMO_DOCTEST_INCLUDE})

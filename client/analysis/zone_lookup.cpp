@@ -119,6 +119,22 @@ std::optional<FoundZone> zone_near(Reader& reader, const Thread& thread, uint32_
   return follow_zone(reader, thread, best->leaf, depth, best->zone);
 }
 
+bool has_zones_in(Reader& reader, const Thread& thread, Range range) {
+  bool found = false;
+  const auto needs_reading = [&](const NodeRef& ref) {
+    if (ref.begin >= range.to || ref.end < range.from) return false;
+    found |= ref.min_depth != 0 || (ref.begin >= range.from && ref.end < range.to && ref.count != 0);
+    return !found;
+  };
+  visit_leaves(reader, thread.roots, needs_reading, [&](const NodeRef&, const ZoneLeaf& leaf) {
+    const std::span<const Zone> row = row_of(leaf, 0);
+    const size_t after = first_after(row, range.to - 1);
+    found = after != 0 && row[after - 1].end >= range.from;
+    return !found;
+  });
+  return found;
+}
+
 Stack stack_at(Reader& reader, const Thread& thread, Nanos time, uint32_t most_zones) {
   Stack stack;
   visit_leaves(

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "client/analysis/range.hpp"
 #include "client/capture/reader.hpp"
 
 namespace kymo {
@@ -25,6 +26,9 @@ std::optional<FoundZone> zone_near(Reader& reader, const Thread& thread, uint32_
 /// The nearest zones of that depth in the order of (begin, end), after and before those two times.
 std::optional<FoundZone> zone_after(Reader& reader, const Thread& thread, uint32_t depth, Nanos begin, Nanos end);
 std::optional<FoundZone> zone_before(Reader& reader, const Thread& thread, uint32_t depth, Nanos begin, Nanos end);
+
+/// Whether any zone is open in the range, or touches it.
+bool has_zones_in(Reader& reader, const Thread& thread, Range range);
 
 struct Stack {
   uint32_t depth = 0;

@@ -42,7 +42,7 @@ struct Strip {
 
 enum class Ink : uint8_t { on_light, on_dark, normal, muted, scale };
 
-/// One line, centred in a row's height, and shortened if it does not fit between `left` and `right`.
+/// One line of text, which is shortened if it does not fit between `left` and `right`.
 struct Text {
   int left = 0;
   int right = 0;

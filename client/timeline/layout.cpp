@@ -28,14 +28,47 @@ TrackKind track_kind(SeriesKind kind) {
   return kind == SeriesKind::messages ? TrackKind::messages : TrackKind::counter;
 }
 
+void apply(const TrackChoices::Move& move, std::vector<Entry>& entries) {
+  const auto place_of = [&](TrackId id) {
+    return std::find_if(entries.begin(), entries.end(), [&](const Entry& entry) { return entry.id == id; });
+  };
+  const auto from = place_of(move.track);
+  const auto beside = place_of(move.beside);
+  if (from == entries.end() || beside == entries.end()) return;
+  const auto to = beside + (move.goes_after ? 1 : 0);
+  if (to <= from) std::rotate(to, from, from + 1);
+  if (to > from) std::rotate(from, from + 1, to);
+}
+
+/// Returns how many tracks it took out. A process's title stays while any of its tracks does.
+size_t narrow(const Snapshot& snapshot, const Dictionary& dictionary, const TrackChoices& choices,
+              const std::function<bool(TrackId)>& is_active, std::vector<Entry>& entries) {
+  const auto passes = [&](TrackId id) {
+    return choices.filter.is_empty() || choices.filter.matches(title_of(snapshot, dictionary, id));
+  };
+  std::vector<bool> has_tracks(snapshot.processes.size());
+  const size_t count = std::erase_if(entries, [&](const Entry& entry) {
+    if (entry.id.kind == TrackKind::process) return false;
+    const TrackId process{TrackKind::process, entry.process};
+    const bool stays = choices.shows(entry.id.kind) && !choices.hidden.contains(entry.id) &&
+                       !choices.hidden.contains(process) && (passes(entry.id) || passes(process)) &&
+                       (!is_active || is_active(entry.id));
+    if (stays) has_tracks[entry.process] = true;
+    return !stays;
+  });
+  std::erase_if(entries, [&](const Entry& entry) { return !has_tracks[entry.process]; });
+  return count;
+}
+
 int scaled(int pixels, float scale) {
   return static_cast<int>(std::lround(static_cast<float>(pixels) * scale));
 }
 
 }  // namespace
 
-Metrics::Metrics(float scale)
-    : row(scaled(20, scale)),
+Metrics::Metrics(float scale, int zone_row)
+    : line(scaled(kRow, scale)),
+      row(scaled(zone_row, scale)),
       padding(scaled(6, scale)),
       frames(scaled(44, scale)),
       chart(scaled(44, scale)),
@@ -43,7 +76,7 @@ Metrics::Metrics(float scale)
       tick_spacing(scaled(120, scale)) {}
 
 Layout::Layout(const Snapshot& snapshot, const Dictionary& dictionary, const Metrics& sizes,
-               const std::set<TrackId>& collapsed)
+               const TrackChoices& choices, const std::function<bool(TrackId)>& is_active)
     : metrics(sizes) {
   std::vector<Entry> entries;
   std::map<uint32_t, std::vector<uint32_t>> notes;
@@ -66,19 +99,22 @@ Layout::Layout(const Snapshot& snapshot, const Dictionary& dictionary, const Met
     entries.push_back({thread.process, {TrackKind::thread, place}, is_main, thread.name.c_str()});
   }
   std::stable_sort(entries.begin(), entries.end(), comes_before);
+  for (const TrackChoices::Move& move : choices.moves) apply(move, entries);
+  left_out = narrow(snapshot, dictionary, choices, is_active, entries);
 
   for (const Entry& entry : entries) {
     const TrackKind kind = entry.id.kind;
-    if (kind != TrackKind::process && collapsed.contains({TrackKind::process, entry.process})) continue;
-    Track track{entry.id, height, metrics.row, 1, kind != TrackKind::messages, collapsed.contains(entry.id), {}};
+    if (kind != TrackKind::process && choices.is_collapsed({TrackKind::process, entry.process})) continue;
+    Track track{entry.id, height, metrics.line, 1, kind != TrackKind::messages, choices.is_collapsed(entry.id), {}};
     if (kind == TrackKind::thread) {
       const uint32_t depth = std::clamp(snapshot.threads[entry.id.place]->depth, 1U, kMaxDrawnDepth);
       track.can_collapse = depth > 1;
       track.rows = track.collapsed ? 1 : depth;
-      track.height = static_cast<int>(track.rows) * metrics.row;
+      track.height = std::max(static_cast<int>(track.rows) * metrics.row, metrics.line);
       if (const auto found = notes.find(entry.id.place); found != notes.end()) track.notes = found->second;
     } else if (!track.collapsed && (kind == TrackKind::frames || kind == TrackKind::counter)) {
-      track.height = kind == TrackKind::frames ? metrics.frames : metrics.chart;
+      track.height =
+          (kind == TrackKind::frames ? metrics.frames : metrics.chart) * (choices.enlarged.contains(entry.id) ? 4 : 1);
     }
     track.height += 2 * metrics.padding;
     height += track.height;
@@ -101,6 +137,11 @@ const Track* Layout::first_of(TrackKind kind) const {
   const auto found =
       std::find_if(tracks.begin(), tracks.end(), [&](const Track& track) { return track.id.kind == kind; });
   return found != tracks.end() ? &*found : nullptr;
+}
+
+uint32_t process_of(const Snapshot& snapshot, TrackId id) {
+  if (id.kind == TrackKind::process) return id.place;
+  return id.kind == TrackKind::thread ? snapshot.threads[id.place]->process : snapshot.series[id.place]->process;
 }
 
 std::string title_of(const Snapshot& snapshot, const Dictionary& dictionary, TrackId id) {

@@ -1,17 +1,23 @@
 // Which tracks there are, and where. A `top` here counts pixels from the top of the first track, whatever is scrolled.
 #pragma once
 
-#include <set>
 #include <span>
 
 #include "client/capture/snapshot.hpp"
+#include "client/timeline/track_choices.hpp"
 
 namespace kymo {
 
 /// Sizes in pixels, for a monitor's scale.
 struct Metrics {
-  explicit Metrics(float scale = 1);
+  static constexpr int kRow = 20;
+  static constexpr int kLeastRow = 4;
+  static constexpr int kGreatestRow = 40;
 
+  /// `zone_row` is before the scale.
+  explicit Metrics(float scale = 1, int zone_row = kRow);
+
+  int line;     // of text
   int row;      // one depth of zones, with the gap under it
   int padding;  // above and below a track's contents
   int frames;
@@ -20,16 +26,6 @@ struct Metrics {
   int tick_spacing;
 
   bool operator==(const Metrics&) const = default;
-};
-
-enum class TrackKind : uint8_t { process, frames, messages, thread, counter };
-
-struct TrackId {
-  TrackKind kind = TrackKind::thread;
-  uint32_t place = 0;  // among the snapshot's processes, threads or series
-
-  bool operator==(const TrackId&) const = default;
-  bool operator<(const TrackId& other) const { return std::pair(kind, place) < std::pair(other.kind, other.place); }
 };
 
 struct Track {
@@ -44,8 +40,8 @@ struct Track {
 
 struct Layout {
   Layout() = default;
-  Layout(const Snapshot& snapshot, const Dictionary& dictionary, const Metrics& sizes,
-         const std::set<TrackId>& collapsed);
+  Layout(const Snapshot& snapshot, const Dictionary& dictionary, const Metrics& sizes, const TrackChoices& choices,
+         const std::function<bool(TrackId)>& is_active = {});
 
   /// The tracks that have a part from `top` up to `bottom`.
   [[nodiscard]] std::span<const Track> between(int top, int bottom) const;
@@ -58,7 +54,10 @@ struct Layout {
   Metrics metrics;
   std::vector<Track> tracks;
   int height = 0;
+  size_t left_out = 0;  // by the choices
 };
+
+uint32_t process_of(const Snapshot& snapshot, TrackId id);
 
 /// Safe to print.
 std::string title_of(const Snapshot& snapshot, const Dictionary& dictionary, TrackId id);

@@ -16,12 +16,15 @@ void go_to_frame(Timeline& timeline, Reveal reveal, FindFrame find) {
   timeline.seek(reveal, [&timeline, find = std::move(find)](const Vantage& vantage) -> std::optional<Item> {
     const std::optional<Item>& selection = timeline.selection();
     const bool is_on_frame = selection && selection->track.kind == TrackKind::frames;
-    const Track* track =
-        is_on_frame ? vantage.layout.find(selection->track) : vantage.layout.first_of(TrackKind::frames);
-    if (track == nullptr) return std::nullopt;
+    // The track may be hidden, so it is looked for in the snapshot.
+    const auto& all = vantage.snapshot.series;
+    const auto first =
+        std::find_if(all.begin(), all.end(), [](const auto& series) { return series->kind == SeriesKind::frames; });
+    if (first == all.end()) return std::nullopt;
+    const uint32_t place = is_on_frame ? selection->track.place : static_cast<uint32_t>(first - all.begin());
     const Nanos from = is_on_frame ? selection->time : timeline.caret().value_or(middle_of(vantage.view));
-    const std::optional<Nanos> time = find(vantage, *vantage.snapshot.series[track->id.place], from);
-    return time ? std::optional(Item{track->id, std::nullopt, track->id.place, *time}) : std::nullopt;
+    const std::optional<Nanos> time = find(vantage, *all[place], from);
+    return time ? std::optional(Item{{TrackKind::frames, place}, std::nullopt, place, *time}) : std::nullopt;
   });
 }
 

@@ -59,7 +59,7 @@ void label_frames(const Vantage& vantage, const Series& series, const std::vecto
     const std::string name = right - left >= metrics.least_label * 5 ? fmt::format("#{}  ", format_count(number)) : "";
     // Inside the bar, or on top of one that is too low for that.
     const auto bar = static_cast<int>(std::min(static_cast<double>(length) / tallest, 1.0) * strip.height);
-    const int top = std::max(strip.top + strip.height - metrics.row - (bar < metrics.row ? bar : 0), strip.top);
+    const int top = std::max(strip.top + strip.height - metrics.line - (bar < metrics.line ? bar : 0), strip.top);
     texts.push_back(
         {left + metrics.padding, right - metrics.padding / 2, top, Ink::normal, name + format_time(length)});
   }
@@ -98,7 +98,7 @@ void add_counter(const Vantage& vantage, const Track& track, DisplayList& list) 
     list.texts.push_back(
         {metrics.padding, list.width, strip.top - metrics.padding / 2, Ink::scale, format_value(high, unit)});
   if (low == 0 && high > low) return;
-  list.texts.push_back({metrics.padding, list.width, strip.top + strip.height - metrics.row + metrics.padding / 2,
+  list.texts.push_back({metrics.padding, list.width, strip.top + strip.height - metrics.line + metrics.padding / 2,
                         Ink::scale, format_value(low, unit)});
 }
 

@@ -15,7 +15,7 @@ void Timeline::resize(int width, int height, const Metrics& metrics, int overvie
   height_ = std::max(height, 1);
   overview_height_ = overview_height;
   scene_.metrics = metrics;
-  lay_out();
+  invalidate();
 }
 
 void Timeline::move_to(TimeView view, bool is_jump) {
@@ -80,14 +80,19 @@ void Timeline::revisit(int direction) {
   picture_is_stale_ = true;
 }
 
-void Timeline::toggle(TrackId track) {
-  if (collapsed_.erase(track) == 0) collapsed_.insert(track);
-  lay_out();
+TrackChoices& Timeline::edit_tracks() {
+  invalidate();
+  return tracks_;
+}
+
+bool Timeline::can_move(TrackId track, TrackId beside) const {
+  return track != beside && track.kind != TrackKind::process && beside.kind != TrackKind::process &&
+         process_of(*scene_.snapshot, track) == process_of(*scene_.snapshot, beside);
 }
 
 void Timeline::set_budget(Nanos budget) {
   budget_ = budget;
-  lay_out();
+  invalidate();
 }
 
 void Timeline::follow() {
@@ -107,7 +112,7 @@ void Timeline::end_live() {
   if (!std::exchange(live_, false)) return;
   untouched_ &= !paused_;
   following_ = false;
-  lay_out();
+  invalidate();
 }
 
 void Timeline::point_at(std::optional<Pointer> pointer) {

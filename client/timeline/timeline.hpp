@@ -21,6 +21,7 @@ struct Scene {
   Metrics metrics;
   int scroll = 0;
   int content_height = 0;
+  size_t left_out = 0;  // tracks
   std::string span_label;
   Overlay overlay;
 
@@ -85,7 +86,11 @@ class Timeline {
   void show_all();
   /// Back or forward through earlier views; `direction` is -1 or 1.
   void revisit(int direction);
-  void toggle(TrackId track);
+  /// The changes show after the next update.
+  TrackChoices& edit_tracks();
+  [[nodiscard]] const TrackChoices& tracks() const { return tracks_; }
+  /// Tracks stay within their process.
+  [[nodiscard]] bool can_move(TrackId track, TrackId beside) const;
   /// For a frame; 0 works one out from the mean.
   void set_budget(Nanos budget);
 
@@ -123,7 +128,9 @@ class Timeline {
   void move_to(TimeView view, bool is_jump);
   bool adopt_snapshot();
   void run_searches();
-  void lay_out();
+  Layout layout_for(Reader& reader, const Snapshot& snapshot, const TimeView& view) const;
+  void set_layout(Layout layout);
+  void invalidate();
   void update_picture();
   void update_overview();
   bool update_focus(const std::optional<Item>& item, Detail detail, Reader& reader, std::optional<Focus>& focus);
@@ -141,7 +148,7 @@ class Timeline {
   int height_ = 0;
   int overview_height_ = 0;
   Nanos budget_ = 0;
-  std::set<TrackId> collapsed_;
+  TrackChoices tracks_;
   bool live_;
   bool following_;
   bool paused_ = false;
@@ -158,6 +165,7 @@ class Timeline {
   std::shared_ptr<const Snapshot> candidate_;
   Nanos candidate_since_ = 0;
 
+  bool layout_is_stale_ = true;
   bool picture_is_stale_ = true;
   bool foreground_is_stale_ = true;
   bool readout_is_stale_ = true;

@@ -1,6 +1,7 @@
 // Brings a timeline's scene up to date, a part at a time, and never waits: a part that had misses stays stale.
 #include <cmath>
 
+#include "client/analysis/point_lookup.hpp"
 #include "client/analysis/units.hpp"
 #include "client/timeline/timeline.hpp"
 
@@ -59,32 +60,47 @@ bool Timeline::adopt_snapshot() {
   if (candidate_ == nullptr) return false;
 
   Reader reader(capture_, loader_);
-  Layout layout(*candidate_, capture_.dictionary, scene_.metrics, collapsed_);
   const TimeView view = view_for(*candidate_);
+  Layout layout = layout_for(reader, *candidate_, view);
   DisplayList list = make_display_list({reader, *candidate_, layout, view, scene_.scroll, height_, budget_});
   if (reader.misses() != 0 && !layout_.tracks.empty() && now() - candidate_since_ < kCandidatePatience) return false;
 
   scene_.snapshot = std::exchange(candidate_, nullptr);
   scene_.list = std::move(list);
-  scene_.content_height = layout.height;
-  layout_ = std::move(layout);
   view_ = view;
   picture_is_stale_ = reader.misses() != 0;
+  set_layout(std::move(layout));
   foreground_is_stale_ = readout_is_stale_ = overview_is_due_ = true;
   return true;
 }
 
-void Timeline::lay_out() {
-  layout_ = Layout(*scene_.snapshot, capture_.dictionary, scene_.metrics, collapsed_);
+Layout Timeline::layout_for(Reader& reader, const Snapshot& snapshot, const TimeView& view) const {
+  std::function<bool(TrackId)> is_active = [&](TrackId id) {
+    if (id.kind == TrackKind::thread) return has_zones_in(reader, *snapshot.threads[id.place], view.range());
+    return id.kind == TrackKind::frames || count_points(reader, *snapshot.series[id.place], view.range()) != 0;
+  };
+  if (!tracks_.hides_idle) is_active = nullptr;
+  return {snapshot, capture_.dictionary, scene_.metrics, tracks_, is_active};
+}
+
+void Timeline::set_layout(Layout layout) {
+  layout_ = std::move(layout);
+  layout_is_stale_ = false;
+  readout_is_stale_ = true;
   scene_.content_height = layout_.height;
+  scene_.left_out = layout_.left_out;
   scroll_to(scene_.scroll);
-  picture_is_stale_ = readout_is_stale_ = overview_is_due_ = true;
+}
+
+void Timeline::invalidate() {
+  layout_is_stale_ = picture_is_stale_ = overview_is_due_ = true;
   next_overview_at_ = 0;
 }
 
 void Timeline::update_picture() {
   Reader reader(capture_, loader_);
   view_ = view_for(*scene_.snapshot);
+  if (layout_is_stale_ || tracks_.hides_idle) set_layout(layout_for(reader, *scene_.snapshot, view_));
   scene_.list = make_display_list(vantage(reader));
   picture_is_stale_ = reader.misses() != 0;
   foreground_is_stale_ = true;

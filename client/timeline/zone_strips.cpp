@@ -36,15 +36,15 @@ void read_runs(const Vantage& vantage, std::span<const ZoneColumn> cells, std::s
       ++right;
     }
     if (right < width && cells[right - 1].ends == 0 && cells[right].label == kNoLabel) {
-      for (int column = std::max(left, right - metrics.row); column < right; ++column)
+      for (int column = std::max(left, right - metrics.line); column < right; ++column)
         texels[column].second |= Texel::kAlert;
     }
-    if (right - left < metrics.least_label) continue;
+    if (right - left < metrics.least_label || 4 * metrics.row < 3 * metrics.line) continue;
     const LabelId label = cells[(left + right) / 2].label;
     const NameId name = dictionary.label(label).name;
-    texts.push_back({left + metrics.padding * 2 / 3, right - metrics.padding / 2, top,
-                     is_dark(color_of(dictionary, label)) ? Ink::on_dark : Ink::on_light,
-                     one_line(dictionary.text(name)), name});
+    texts.push_back(
+        {left + metrics.padding * 2 / 3, right - metrics.padding / 2, top + (metrics.row - metrics.line) / 2,
+         is_dark(color_of(dictionary, label)) ? Ink::on_dark : Ink::on_light, one_line(dictionary.text(name)), name});
   }
 }
 

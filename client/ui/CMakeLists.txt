@@ -1,6 +1,7 @@
 kymo_layer(ui
   SOURCES bookmarks_panel.cpp canvas.cpp capture_panel.cpp commands.cpp details_panel.cpp dialogs.cpp document.cpp
-          file_chooser.cpp file_dialog.cpp fonts.cpp input.cpp look.cpp marks_painter.cpp overview_panel.cpp picture.cpp
+          file_chooser.cpp file_dialog.cpp fonts.cpp input.cpp look.cpp marks_painter.cpp
+          names_panel.cpp overview_panel.cpp picture.cpp
           preferences.cpp prompt.cpp recents.cpp report.cpp ruler_panel.cpp screen.cpp start_page.cpp
           statistics_panel.cpp statistics_table.cpp status_bar.cpp text_dialogs.cpp timeline_painter.cpp
           timeline_panel.cpp toolbar.cpp widgets.cpp window.cpp workspace.cpp

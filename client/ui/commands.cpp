@@ -28,7 +28,7 @@ void pan(Workspace& workspace, double direction) {
 
 void scroll(Workspace& workspace, int direction) {
   const Scene& scene = timeline(workspace).scene();
-  timeline(workspace).scroll_to(scene.scroll + direction * 3 * scene.metrics.row);
+  timeline(workspace).scroll_to(scene.scroll + direction * 3 * scene.metrics.line);
 }
 
 void clear(Workspace& workspace) {
@@ -37,6 +37,37 @@ void clear(Workspace& workspace) {
   timeline(workspace).set_caret(std::nullopt);
   workspace.is_pinning = false;
   workspace.error.clear();
+}
+
+template <bool TrackChoices::*Choice>
+void flip_choice(Workspace& workspace) {
+  bool& choice = timeline(workspace).edit_tracks().*Choice;
+  choice = !choice;
+}
+
+template <bool TrackChoices::*Choice>
+bool is_chosen(const Workspace& workspace) {
+  return workspace.document() != nullptr && timeline(workspace).tracks().*Choice;
+}
+
+void collapse_threads(Workspace& workspace, bool collapses) {
+  TrackChoices& tracks = timeline(workspace).edit_tracks();
+  tracks.collapses_threads = collapses;
+  std::erase_if(tracks.toggled, [](TrackId id) { return id.kind == TrackKind::thread; });
+}
+
+void show_all_tracks(Workspace& workspace) {
+  TrackChoices& tracks = timeline(workspace).edit_tracks();
+  tracks.shows_code = tracks.shows_data = tracks.shows_auxiliary = true;
+  tracks.hides_idle = false;
+  tracks.hidden.clear();
+  workspace.document()->filter_text.clear();
+  workspace.document()->apply_filter();
+}
+
+void change_rows(Workspace& workspace, int pixels) {
+  int& height = workspace.preferences.row_height;
+  height = std::clamp(height + pixels, Metrics::kLeastRow, Metrics::kGreatestRow);
 }
 
 void set_marker(Workspace& workspace, size_t place) {
@@ -156,6 +187,25 @@ std::vector<Action> make_actions() {
       {"Mark", "Pin values on charts", icon::kPin, "P", {{'P'}}, data,
        [](Workspace& it) { it.is_pinning = !it.is_pinning; },
        [](const Workspace& it) { return it.is_pinning; }},
+
+      {"Tracks", "Code: threads", icon::kCode, "", {}, data,
+       flip_choice<&TrackChoices::shows_code>, is_chosen<&TrackChoices::shows_code>},
+      {"Tracks", "Data: counters", icon::kData, "", {}, data,
+       flip_choice<&TrackChoices::shows_data>, is_chosen<&TrackChoices::shows_data>},
+      {"Tracks", "Auxiliary: frames and messages", icon::kMessages, "", {}, data,
+       flip_choice<&TrackChoices::shows_auxiliary>, is_chosen<&TrackChoices::shows_auxiliary>},
+      {"Tracks", "Hide those with nothing in view", icon::kIdle, "H", {{'H'}}, data,
+       flip_choice<&TrackChoices::hides_idle>, is_chosen<&TrackChoices::hides_idle>},
+      {"Tracks", "Filter", nullptr, "Ctrl+L", {{'L', kControl}}, data,
+       [](Workspace& it) { it.document()->filter_wants_focus = true; }},
+      {"Tracks", "Show all", nullptr, "Shift+H", {{'H', kShift}}, data, show_all_tracks},
+      {"Tracks", "Collapse every thread", nullptr, "E", {{'E'}}, data, [](Workspace& it) { collapse_threads(it, true); }},
+      {"Tracks", "Expand every thread", nullptr, "Shift+E", {{'E', kShift}}, data,
+       [](Workspace& it) { collapse_threads(it, false); }},
+      {"Tracks", "Taller rows", nullptr, "Ctrl+↑", {{GLFW_KEY_UP, kControl}}, data,
+       [](Workspace& it) { change_rows(it, 2); }},
+      {"Tracks", "Shorter rows", nullptr, "Ctrl+↓", {{GLFW_KEY_DOWN, kControl}}, data,
+       [](Workspace& it) { change_rows(it, -2); }},
 
       {"Help", "Find a command…", nullptr, "Ctrl+P", {{'P', kControl}}, nothing,
        [](Workspace& it) { it.palette.emplace(); }},

@@ -106,6 +106,12 @@ std::string Document::suggested_path() const {
   return name + date + ".kymo";
 }
 
+void Document::apply_filter() {
+  Result<TrackFilter> filter = TrackFilter::compile(filter_text);
+  filter_error = printable(filter.error().message);
+  if (filter.ok()) timeline.edit_tracks().filter = *filter;
+}
+
 void Document::stop_recording() {
   if (session_ != nullptr) session_->finish();
 }

@@ -42,6 +42,7 @@ class Document {
   [[nodiscard]] double events_per_second() const { return rate_; }
   [[nodiscard]] std::string suggested_path() const;
 
+  void apply_filter();
   void stop_recording();
   Status save_in_place();
   void note_saved(const Snapshot& snapshot, const Annotations& marks, const std::string& path, FileStamp stamp);
@@ -71,6 +72,10 @@ class Document {
 
  public:
   Timeline timeline;
+  // The filter field: a wrong expression is flagged there, and the last good one stays in force.
+  std::string filter_text;
+  std::string filter_error;
+  bool filter_wants_focus = false;
   StatisticsTable statistics;
 };
 

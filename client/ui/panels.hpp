@@ -31,6 +31,10 @@ struct TimelinePanel {
   Range gripped_range;
   Nanos gripped_time = 0;
 
+  std::optional<TrackId> gripped_track;
+  bool has_track_menu = false;
+  std::optional<int> drop_line;  // where it would go
+
   std::optional<Nanos> range_start;  // of a Shift-drag
   bool range_is_marked = false;
   std::optional<size_t> bookmark_card;
@@ -38,8 +42,9 @@ struct TimelinePanel {
   std::string scale_text;
   bool edits_scale = false;
 };
-/// All of the timeline, with the help of the four after it.
+/// All of the timeline, with the help of those after it.
 void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace);
+void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace);
 void ruler_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace);
 /// The overview and the scroll bar under the plot.
 void overview_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Timeline& timeline);

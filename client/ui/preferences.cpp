@@ -12,6 +12,7 @@ void visit_fields(auto& preferences, auto visit) {
   visit("overview", preferences.shows_overview);
   visit("overview_height", preferences.overview_height);
   visit("frame_budget_ns", preferences.frame_budget);
+  visit("row_height", preferences.row_height);
   visit("light", preferences.is_light);
   visit("side_panel", preferences.shows_details);
   visit("bottom_panel", preferences.shows_tables);
@@ -33,6 +34,7 @@ Preferences Preferences::load() {
   preferences.tables_height = std::max(preferences.tables_height, kLeastTablesHeight);
   preferences.overview_height = std::max(preferences.overview_height, kLeastOverviewHeight);
   preferences.frame_budget = std::max<Nanos>(preferences.frame_budget, 0);
+  preferences.row_height = std::clamp(preferences.row_height, Metrics::kLeastRow, Metrics::kGreatestRow);
   return preferences;
 }
 

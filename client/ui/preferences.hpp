@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/time.hpp"
+#include "client/timeline/layout.hpp"
 
 namespace kymo {
 // Sizes here are before the monitor's scale.
@@ -18,6 +18,7 @@ struct Preferences {
   bool shows_overview = true;
   float overview_height = 64;
   Nanos frame_budget = 0;
+  int row_height = Metrics::kRow;
 
   static Preferences load();
   void save() const;

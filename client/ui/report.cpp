@@ -32,6 +32,8 @@ std::string report_of(const Document& document, const TimelineAreas& areas) {
                       scene.selected ? time_of(scene.selected->description.span.from) : "", areas.overview.top,
                       middle_of(areas.scale_field));
   for (const Bookmark& bookmark : marks.bookmarks) text += bookmark.title + ";";
+  text += "\nfilter_error=" + document.filter_error + "\ntracks=";
+  for (const TrackHeader& header : scene.list.headers) text += header.title + ";";
   text += "\n";
   for (const TrackHeader& header : scene.list.headers) {
     text += fmt::format("first_row:{}={}\n", header.title,
@@ -60,6 +62,8 @@ const char* dialog_of(Workspace& workspace) {
 std::string report_of(Workspace& workspace, const Screen& screen) {
   std::string text =
       fmt::format("error={}\ndialog={}\nnotice={}\n", workspace.error, dialog_of(workspace), workspace.notice());
+
+  text += fmt::format("menu={}\n", screen.timeline().has_track_menu);
   if (screen.timeline().bookmark_card)
     text += fmt::format("delete_button={}\n", middle_of(screen.timeline().delete_button));
   if (workspace.document() != nullptr) return text + report_of(*workspace.document(), screen.timeline_areas());

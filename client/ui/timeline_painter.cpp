@@ -7,10 +7,18 @@
 namespace kymo {
 namespace {
 
+/// Where a qualified name does not fit, its last part says more than its first.
+std::string_view name_for(const Area& area, std::string_view name) {
+  const size_t colons = name.substr(0, name.find_first_of("( ")).rfind("::");
+  return colons != std::string_view::npos && colons + 2 < name.size() && width_of(name) > area.width()
+             ? name.substr(colons + 2)
+             : name;
+}
+
 class Painter {
  public:
   Painter(const Look& look, const Scene& scene, const TimelineAreas& areas)
-      : look_(look), theme_(look.theme), scene_(scene), areas_(areas), row_(static_cast<float>(scene.metrics.row)) {}
+      : look_(look), theme_(look.theme), scene_(scene), areas_(areas), row_(static_cast<float>(scene.metrics.line)) {}
 
   void backdrop() const {
     const Area& all = areas_.all;
@@ -45,7 +53,10 @@ class Painter {
       const float x = at(ruler.left, tick.x);
       fill({x, ruler.bottom - look_(tick.label.empty() ? 5 : 20), x + 1, ruler.bottom}, ink(theme_.muted, 0.5F));
       const float left = x + look_(5);
-      if (left < ruler.left || left + width_of(tick.label) > ruler.right) continue;
+      const float right = left + width_of(tick.label);
+      const Area flag = caret_flag();
+      if (left < ruler.left || right > ruler.right || (scene_.caret_x && left < flag.right && right > flag.left))
+        continue;
       draw_text({left, lane, ruler.right, ruler.bottom - look_(2)}, tick.label, theme_.muted);
     }
   }
@@ -82,13 +93,15 @@ class Painter {
       float top = at(values.top, readout.top + scene_.metrics.padding - scene_.scroll);
       if (top > values.bottom) break;
       const WithFont font(readout.track.kind == TrackKind::thread ? look_.fonts.small : look_.fonts.regular);
-      // A stack lines up with its rows; a collapsed one shows its innermost zone.
-      const size_t shown = std::min<size_t>(readout.rows, readout.readings.size());
+      // A stack lines up with its rows; a collapsed or squeezed one shows its innermost zone.
+      const auto step = static_cast<float>(scene_.metrics.row);
+      const bool has_room = 4 * step >= 3 * row_ && readout.track.kind == TrackKind::thread;
+      const size_t shown = std::min<size_t>(has_room ? readout.rows : 1, readout.readings.size());
       for (const Reading& reading : std::span(readout.readings).last(shown)) {
-        const Area line{values.left, top, values.right - look_(10), top + row_};
-        top += row_;
+        const Area line{values.left, top, values.right - look_(10), top + (has_room ? step : row_)};
+        top = line.bottom;
         if (top < values.top) continue;
-        draw_text(line, reading.text, theme_.text, Side::right);
+        draw_text(line, name_for(line, reading.text), theme_.text, Side::right);
       }
     }
   }
@@ -108,13 +121,17 @@ class Painter {
              ink(theme_.background, 0.8F), look_(3));
       }
       const bool is_faded = is_dimmed && text.name && text.name != scene_.highlight;
-      draw_text(area, text.text, is_faded ? theme_.text : color_of(text.ink));
+      draw_text(area, text.name ? name_for(area, text.text) : std::string_view(text.text),
+                is_faded ? theme_.text : color_of(text.ink));
     }
     outline(scene_.hovered, ink(theme_.text, 0.7F), 1);
     outline(scene_.selected, ink(theme_.text), look_(2));
     if (scene_.content_height == 0) {
       const WithFont regular(look_.fonts.regular);
-      draw_text(plot, "No events: the program has reached no zone, frame, counter or message while it was recorded.",
+      draw_text(plot,
+                scene_.left_out != 0
+                    ? "Every track is hidden or filtered out. Tracks > Show all brings them back."
+                    : "No events: the program has reached no zone, frame, counter or message while it was recorded.",
                 theme_.muted, Side::middle);
     }
   }
@@ -125,15 +142,20 @@ class Painter {
     const float x = at(ruler.left, *scene_.caret_x);
     fill({x, ruler.bottom - look_(6), x + look_(1), areas_.plot.bottom}, ink(theme_.text));
     const WithFont font(look_.fonts.small);
-    const float width = width_of(scene_.caret_label) + look_(14);
-    const float left = std::floor(std::max(std::min(x - width / 2, ruler.right - width), ruler.left));
-    const Area flag{left, ruler.bottom - look_(23), left + width, ruler.bottom - look_(4)};
-    fill({flag.left - look_(8), flag.top, flag.right + look_(8), flag.bottom}, ink(theme_.panel));
+    const Area flag = caret_flag();
     fill(flag, ink(theme_.text), look_(4));
     draw_text(flag, scene_.caret_label, theme_.background, Side::middle);
   }
 
  private:
+  [[nodiscard]] Area caret_flag() const {
+    const Area& ruler = areas_.ruler;
+    const float width = width_of(scene_.caret_label) + look_(14);
+    const float left = std::floor(
+        std::max(std::min(at(ruler.left, scene_.caret_x.value_or(0)) - width / 2, ruler.right - width), ruler.left));
+    return {left, ruler.bottom - look_(23), left + width, ruler.bottom - look_(4)};
+  }
+
   [[nodiscard]] uint32_t color_of(Ink text_ink) const {
     switch (text_ink) {
       case Ink::on_light: return kDarkTheme.background;
@@ -175,8 +197,8 @@ TimelineAreas::TimelineAreas(const Look& look, const Area& whole, const Area& ab
   scale_field = {all.left + look(10), all.top + look(6), all.left + look(96), all.top + look(30)};
 }
 
-void fit(Timeline& timeline, const TimelineAreas& areas, const Look& look) {
-  timeline.resize(static_cast<int>(areas.plot.width()), static_cast<int>(areas.plot.height()), Metrics(look.scale),
+void fit(Timeline& timeline, const TimelineAreas& areas, const Look& look, int row) {
+  timeline.resize(static_cast<int>(areas.plot.width()), static_cast<int>(areas.plot.height()), Metrics(look.scale, row),
                   static_cast<int>(areas.overview.height()));
 }
 

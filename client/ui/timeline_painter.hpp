@@ -23,7 +23,7 @@ struct TimelineAreas {
 };
 
 /// Tells the timeline how much room it has.
-void fit(Timeline& timeline, const TimelineAreas& areas, const Look& look);
+void fit(Timeline& timeline, const TimelineAreas& areas, const Look& look, int row = Metrics::kRow);
 
 /// Where the scroll bar's handle is. Empty when everything fits.
 Area scroll_handle(const Scene& scene, const TimelineAreas& areas);

@@ -35,7 +35,7 @@ bool context_menu(const Look& look, Workspace& workspace) {
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {look(14), look(9)});
   menu_items("Mark", workspace);
   ImGui::Separator();
-  for (const char* menu : {"View", "Go"}) {
+  for (const char* menu : {"View", "Go", "Tracks"}) {
     if (!ImGui::BeginMenu(menu)) continue;
     menu_items(menu, workspace);
     ImGui::EndMenu();
@@ -84,19 +84,6 @@ bool use_plot(const Look& look, const TimelineAreas& areas, TimelinePanel& panel
   return true;
 }
 
-void use_names(const Look& look, const TimelineAreas& areas, Timeline& timeline) {
-  const bool clicked = cover("names", {areas.names.left, areas.names.top, areas.values.right, areas.names.bottom});
-  if (!ImGui::IsItemHovered()) return;
-  turn_wheel(timeline, 0, false);
-  const ImVec2 mouse = ImGui::GetIO().MousePos;
-  const auto y = static_cast<int>(mouse.y - areas.names.top);
-  for (const TrackHeader& header : timeline.scene().list.headers) {
-    if (y < header.top || y >= header.top + header.height || mouse.x >= areas.names.right) continue;
-    tooltip(look, header.title, !header.can_collapse ? "" : header.collapsed ? "click to expand" : "click to collapse");
-    if (clicked && header.can_collapse) timeline.toggle(header.id);
-  }
-}
-
 void use_scroll_bar(const TimelineAreas& areas, Timeline& timeline) {
   const Area& bar = areas.scroll_bar;
   const Area handle = scroll_handle(timeline.scene(), areas);
@@ -131,7 +118,7 @@ void show_tooltip(const Look& look, const Description& description) {
 
 void turn_wheel(Timeline& timeline, double x, bool can_zoom) {
   const ImGuiIO& io = ImGui::GetIO();
-  const float notch = kRowsPerNotch * static_cast<float>(timeline.scene().metrics.row);
+  const float notch = kRowsPerNotch * static_cast<float>(timeline.scene().metrics.line);
   if (io.MouseWheelH != 0) timeline.pan(std::round(-io.MouseWheelH * notch));
   if (io.MouseWheel == 0) return;
   if (can_zoom && !io.KeyShift) return timeline.zoom(x, std::pow(kZoomPerNotch, io.MouseWheel));
@@ -143,13 +130,13 @@ void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& p
   Timeline& timeline = workspace.document()->timeline;
   const Scene& scene = timeline.scene();
   if (timeline.budget() != workspace.preferences.frame_budget) timeline.set_budget(workspace.preferences.frame_budget);
-  fit(timeline, areas, look);
+  fit(timeline, areas, look, workspace.preferences.row_height);
   // Keys may have changed the marks since the last frame, and flags refer to them by place.
   timeline.update();
   fill({areas.all.left, areas.all.top, areas.all.right, areas.plot.top}, ink(look.theme.panel));
   overview_panel(canvas, areas, panel, timeline);
   const bool is_pointing = use_plot(look, areas, panel, workspace);
-  use_names(look, areas, timeline);
+  names_panel(look, areas, panel, workspace);
   use_scroll_bar(areas, timeline);
   timeline.update();
   ruler_panel(look, areas, panel, workspace);
@@ -157,6 +144,10 @@ void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& p
 
   paint_overview(canvas, scene, areas);
   paint_timeline(canvas, scene, areas);
+  if (panel.drop_line) {
+    const float y = at(areas.plot.top, *panel.drop_line);
+    fill({areas.all.left, y - look(1), areas.plot.right, y + look(1)}, ink(look.theme.accent));
+  }
   if (is_pointing && workspace.is_pinning) {
     const float x = ImGui::GetIO().MousePos.x;
     fill({x, areas.plot.top, x + 1, areas.plot.bottom}, ink(look.theme.muted));

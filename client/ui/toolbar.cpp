@@ -1,3 +1,6 @@
+#include <imgui.h>
+#include <imgui_stdlib.h>
+
 #include "client/ui/commands.hpp"
 #include "client/ui/panels.hpp"
 #include "client/ui/widgets.hpp"
@@ -6,7 +9,7 @@ namespace kymo {
 namespace {
 
 void show_menus(const Look& look, Workspace& workspace) {
-  for (const char* menu : {"File", "View", "Go", "Mark", "Help"}) {
+  for (const char* menu : {"File", "View", "Go", "Mark", "Tracks", "Help"}) {
     ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {look(14), look(9)});
     if (ImGui::BeginMenu(menu)) {
       menu_items(menu, workspace);
@@ -16,11 +19,12 @@ void show_menus(const Look& look, Workspace& workspace) {
   }
 }
 
-void show_buttons(const Look& look, const Area& area, float left, Workspace& workspace) {
+/// Those that do not fit in the area are left to the menus. Returns where they end.
+float show_buttons(const Look& look, const Area& area, float left, Workspace& workspace) {
   std::string_view group;
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {look(9), look(5)});
   for (const Action& action : actions()) {
-    if (action.icon == nullptr) continue;
+    if (action.icon == nullptr || left + look(46) > area.right) continue;
     if (std::exchange(group, action.menu) != action.menu) {
       fill({left + look(6), area.top + look(10), left + look(6) + 1, area.bottom - look(10)}, ink(look.theme.hover));
       left += look(14);
@@ -33,6 +37,21 @@ void show_buttons(const Look& look, const Area& area, float left, Workspace& wor
     tooltip(look, action.title, action.keys_text);
   }
   ImGui::PopStyleVar();
+  return left;
+}
+
+void show_filter(const Look& look, const Area& area, Document& document) {
+  const bool is_wrong = !document.filter_error.empty();
+  ImGui::SetCursorScreenPos({area.left, area.top + look(5)});
+  ImGui::SetNextItemWidth(area.width());
+  ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {look(9), look(5)});
+  ImGui::PushStyleColor(ImGuiCol_FrameBg, is_wrong ? ink(look.theme.danger, 0.3F) : ink(look.theme.raised));
+  if (std::exchange(document.filter_wants_focus, false)) ImGui::SetKeyboardFocusHere();
+  if (ImGui::InputTextWithHint("##filter", "filter tracks", &document.filter_text, ImGuiInputTextFlags_AutoSelectAll))
+    document.apply_filter();
+  ImGui::PopStyleColor();
+  ImGui::PopStyleVar();
+  tooltip(look, "A regular expression for processes, threads and tracks. (?i) at its start ignores case", "Ctrl+L");
 }
 
 void show_state(const Look& look, Area area, const Document& document) {
@@ -86,9 +105,11 @@ void toolbar(const Look& look, const Area& area, Workspace& workspace) {
     ImGui::SetCursorScreenPos({left, area.top});
     ImGui::BeginChild("buttons", {0, area.height()}, false,
                       ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
-    if (const Document* document = workspace.document()) {
-      show_buttons(look, area, left, workspace);
-      show_state(look, {last_item().right + look(18), area.top, area.right - look(10), area.bottom}, *document);
+    if (Document* document = workspace.document()) {
+      const float filter = std::floor(area.right - std::min(look(180), area.width() / 7));
+      const float end = show_buttons(look, {area.left, area.top, filter - look(280), area.bottom}, left, workspace);
+      show_state(look, {end + look(14), area.top, filter - look(10), area.bottom}, *document);
+      show_filter(look, {filter, area.top, area.right - look(8), area.bottom}, *document);
     }
   }
   ImGui::EndChild();

@@ -37,6 +37,7 @@ bool Workspace::update_jobs() {
   const bool was_busy = is_busy();
   if (auto* opened = opening_ != nullptr ? opening_->result() : nullptr) {
     if (opened->ok()) {
+      close_dialogs();
       document_ = std::make_unique<Document>(**opened, nullptr, job_path_, wake_);
       remember_capture(job_path_);
     } else if (!opening_->is_cancelled()) {

@@ -7,9 +7,10 @@ namespace kymo::test {
 
 constexpr int kWidth = 1000;
 
-/// A timeline without GL, on a capture of one thread that the test builds.
+/// A timeline without GL, on a capture  that the test builds.
 struct TimelineFixture {
-  explicit TimelineFixture(bool is_live = false) : timeline(live.capture, nullptr, is_live) {
+  explicit TimelineFixture(bool is_live = false, uint32_t threads = 1)
+      : builder(threads), timeline(live.capture, nullptr, is_live) {
     timeline.resize(kWidth, 600, Metrics());
   }
 
@@ -34,7 +35,7 @@ struct TimelineFixture {
     return all;
   }
 
-  StreamBuilder builder{1};
+  StreamBuilder builder;
   LiveCapture live;
   Timeline timeline;
 };

@@ -76,6 +76,9 @@ class Comparison {
       CHECK(fast_statistics(capture_, {range, {thread}}) == twin_statistics(truth_, {range, {thread}}));
       compare_stack(thread, one);
       compare_neighbours(thread, one);
+      const auto touches = [&](const TrueZone& zone) { return zone.begin < range.to && zone.end >= range.from; };
+      CHECK(has_zones_in(reader_, *snapshot_->threads[thread], range) ==
+            std::any_of(truth_.zones[thread].begin(), truth_.zones[thread].end(), touches));
       compare_points(range);
       compare_frame(one);
       compare_columns(thread, range);

@@ -149,3 +149,29 @@ TEST_CASE("the scale field, the overview, typed times, the palette and the arrow
   viewer.display.xdotool({"key", "Right", "Down"});
   viewer.expect("selected_ns", "2100000000");
 }
+
+TEST_CASE("tracks are dragged into order, filtered, hidden and brought back") {
+  const Folder folder;
+  const SecondsViewer viewer(write_seconds(folder));
+  viewer.expect("tracks", "frame;thread 0;second;");
+  viewer.move(60, viewer.y_of("second"));
+  viewer.display.xdotool({"mousedown", "1", "mousemove", "60", std::to_string(viewer.y_of("frame")), "mouseup", "1"});
+  viewer.expect("tracks", "second;frame;thread 0;");
+
+  viewer.click(1200, 18);
+  viewer.display.xdotool({"type", "--delay", "30", "^s"});
+  viewer.expect("tracks", "second;");
+  viewer.display.xdotool({"type", "("});
+  viewer.wait_for("the complaint", [&] { return contains(viewer.get("filter_error"), "missing )"); });
+  CHECK(viewer.get("tracks") == "second;");
+  viewer.key("Return");
+  viewer.key("shift+h");
+  viewer.expect("tracks", "second;frame;thread 0;");
+
+  const int row = viewer.y_of("frame");
+  viewer.move(60, row);
+  viewer.display.xdotool({"click", "3"});
+  viewer.expect("menu", "true");
+  viewer.click(100, row + 18);
+  viewer.expect("tracks", "second;thread 0;");
+}
