@@ -106,10 +106,12 @@ std::string format_value(const Point& point, std::string_view unit) {
   return with_unit(format_integer(point.number), unit);
 }
 
-std::optional<Nanos> parse_time(std::string_view text) {
+std::optional<Nanos> parse_time(std::string_view typed) {
+  std::string joined(typed);
+  std::erase(joined, ' ');
+  const std::string_view text = joined;
   const std::string_view number = text.substr(0, text.find_first_not_of("0123456789."));
-  std::string_view suffix = text.substr(number.size());
-  if (suffix.starts_with(' ')) suffix.remove_prefix(1);
+  const std::string_view suffix = text.substr(number.size());
   const auto points = static_cast<size_t>(std::count(number.begin(), number.end(), '.'));
   if (points > 1 || number.size() == points || number.size() > 25) return std::nullopt;
 

@@ -131,8 +131,9 @@ Result<FileStamp> save_capture(const Capture& capture, uint64_t bytes, const Ann
   std::vector<uint8_t> window;
   for (uint64_t offset = 0; offset < bytes; offset += window.size()) {
     window.resize(std::min<uint64_t>(kWindowBytes, bytes - offset));
-    if (!capture.store.read(offset, window))
-      return Error{"cannot save " + path + ": the capture can no longer be read"};
+    if (!capture.store.read(offset, window) || !capture.store.is_intact()) {
+      return Error{"cannot save " + path + ": the file that was opened has been overwritten, or can no longer be read"};
+    }
     if (Status written = draft->file().write_at(offset, window); !written.ok()) return written.error();
     if (on_progress && !on_progress(static_cast<double>(offset) / static_cast<double>(bytes))) return cancelled();
   }

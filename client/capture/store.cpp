@@ -9,6 +9,17 @@ namespace kymo {
 Store::Store(File file, Access access) : size_(file.size()) {
   if (access == Access::read_only) original_size_ = size_;
   (access == Access::read_only ? original_ : appended_) = std::move(file);
+  sample_ = sample_original();
+}
+
+/// Its two ends, which hold the process's start time and the last chunk's checksum.
+std::vector<uint8_t> Store::sample_original() const {
+  const size_t size = std::min<uint64_t>(original_size_, 256);
+  std::vector<uint8_t> sample(2 * size);
+  const MutableBytes bytes(sample);
+  if (!original_.read_at(0, bytes.first(size)) || !original_.read_at(original_size_ - size, bytes.last(size)))
+    sample.clear();
+  return sample;
 }
 
 bool Store::read(uint64_t offset, MutableBytes bytes) const {

@@ -27,6 +27,9 @@ class Store {
   [[nodiscard]] uint64_t size() const { return size_.load(std::memory_order_acquire); }
   [[nodiscard]] bool read(uint64_t offset, MutableBytes bytes) const;
 
+  /// False once something else has written over the file that was opened. Appending to that does no harm.
+  [[nodiscard]] bool is_intact() const { return sample_original() == sample_; }
+
   /// Reads and verifies a chunk of that kind into `buffer`. Returns false when it is not there or damaged.
   [[nodiscard]] bool read_chunk(Extent extent, ChunkKind kind, std::vector<uint8_t>& buffer, Bytes& body) const;
 
@@ -39,8 +42,11 @@ class Store {
   [[nodiscard]] const Status& status() const { return status_; }
 
  private:
+  [[nodiscard]] std::vector<uint8_t> sample_original() const;
+
   File original_;
   uint64_t original_size_ = 0;
+  std::vector<uint8_t> sample_;
   File appended_;
   std::atomic<uint64_t> size_;
   Status status_;

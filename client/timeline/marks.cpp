@@ -19,10 +19,12 @@ void Marks::step(std::deque<Annotations>& from, std::deque<Annotations>& to) {
   from.pop_back();
 }
 
-void Marks::set_markers(std::optional<Nanos> first, std::optional<Nanos> second, bool continues) {
+bool Marks::set_markers(std::optional<Nanos> first, std::optional<Nanos> second, bool continues) {
+  if (now_.markers == std::array{first, second}) return false;
   Annotations next = now_;
   next.markers = {first, second};
   commit(std::move(next), continues);
+  return true;
 }
 
 void Marks::put_bookmark(Bookmark bookmark, std::optional<size_t> replaced) {

@@ -15,8 +15,8 @@ class Marks {
   [[nodiscard]] bool is_saved() const { return now_ == saved_; }
   void note_saved(const Annotations& saved) { saved_ = saved; }
 
-  /// With `continues`, the change is part of the one before it, as in a drag.
-  void set_markers(std::optional<Nanos> first, std::optional<Nanos> second, bool continues = false);
+  /// With `continues`, the change is part of the one before it, as in a drag. Returns false if it is no change.
+  bool set_markers(std::optional<Nanos> first, std::optional<Nanos> second, bool continues = false);
   /// `replaced` is the place of one that it takes the place of.
   void put_bookmark(Bookmark bookmark, std::optional<size_t> replaced = std::nullopt);
   void remove_bookmark(size_t place);

@@ -9,6 +9,15 @@
 namespace kymo {
 namespace {
 
+void share_room(std::vector<Flag>& flags) {
+  std::stable_sort(flags.begin(), flags.end(), [](const Flag& left, const Flag& right) {
+    return std::pair(left.top, left.x) < std::pair(right.top, right.x);
+  });
+  for (size_t index = 1; index < flags.size(); ++index) {
+    if (flags[index].top == flags[index - 1].top) flags[index - 1].room = flags[index].x - flags[index - 1].x;
+  }
+}
+
 void add_pins(const Vantage& vantage, const std::vector<Pin>& pins, Overlay& overlay) {
   const Dictionary& dictionary = vantage.reader.dictionary();
   const int padding = vantage.layout.metrics.padding;
@@ -52,6 +61,8 @@ Overlay make_overlay(const Vantage& vantage, const Annotations& annotations) {
     }
   }
   add_pins(vantage, annotations.pins, overlay);
+  share_room(overlay.bookmarks);
+  share_room(overlay.pins);
   return overlay;
 }
 

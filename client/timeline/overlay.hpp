@@ -13,6 +13,7 @@ struct Flag {
   int height = 0;
   uint32_t color = 0;
   std::string text;
+  int room = INT32_MAX;  // up to the next flag on its line
 };
 
 struct Overlay {

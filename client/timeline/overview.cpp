@@ -10,32 +10,47 @@ namespace {
 
 constexpr uint32_t kDepthColor = 0x8a94a6;
 
-std::vector<const Track*> busiest_threads(const Vantage& vantage) {
+/// Those with most zones first.
+std::vector<const Track*> thread_tracks(const Vantage& vantage) {
   std::vector<const Track*> tracks;
   for (const Track& track : vantage.layout.tracks) {
     if (track.id.kind == TrackKind::thread) tracks.push_back(&track);
   }
-  const auto end = tracks.begin() + static_cast<ptrdiff_t>(std::min(tracks.size(), Overview::kMostThreads));
-  std::partial_sort(tracks.begin(), end, tracks.end(), [&](const Track* left, const Track* right) {
+  std::stable_sort(tracks.begin(), tracks.end(), [&](const Track* left, const Track* right) {
     return vantage.snapshot.threads[left->id.place]->zones > vantage.snapshot.threads[right->id.place]->zones;
   });
-  tracks.erase(end, tracks.end());
   return tracks;
+}
+
+/// Raises `depths`, which are the columns from `left` on, to the thread's mean depth in each.
+void add_thread(const Vantage& vantage, const Thread& thread, int left, std::span<float> depths) {
+  TimeView view;
+  view.resize(static_cast<int>(depths.size()));
+  view.show({vantage.view.time_at(left), vantage.view.time_at(left + view.width())}, 0);
+  const std::vector<ZoneColumn> cells =
+      zone_columns(vantage.reader, thread, view, 0, std::min(thread.depth, Overview::kMostLevels));
+  for (size_t column = 0; column < depths.size(); ++column) {
+    float depth = 0;
+    for (size_t cell = column; cell < cells.size(); cell += depths.size()) depth += cells[cell].busy;
+    depths[column] = std::max(depths[column], depth);
+  }
 }
 
 /// In each column, the mean depth of the thread that was deepest.
 void add_depth(const Vantage& vantage, const std::vector<const Track*>& tracks, const Strip& strip, DisplayList& list) {
   const auto width = static_cast<size_t>(list.width);
   std::vector<float> depths(width);
+  size_t columns_left = Overview::kMostThreads * width;
   for (const Track* track : tracks) {
     const Thread& thread = *vantage.snapshot.threads[track->id.place];
-    const std::vector<ZoneColumn> cells =
-        zone_columns(vantage.reader, thread, vantage.view, 0, std::min(thread.depth, Overview::kMostLevels));
-    for (size_t column = 0; column < width; ++column) {
-      float depth = 0;
-      for (size_t cell = column; cell < cells.size(); cell += width) depth += cells[cell].busy;
-      depths[column] = std::max(depths[column], depth);
-    }
+    if (thread.roots.empty()) continue;
+    const int left = vantage.view.column_of(thread.roots.front().begin).value_or(0);
+    const int right = vantage.view.column_of(thread.roots.back().end).value_or(list.width - 1) + 1;
+    const auto count = static_cast<size_t>(std::max(right - left, 1));
+    // Past the limit, a thread is still read if it would fill a blank.
+    if (count > columns_left && (count > Overview::kShortThreadColumns || depths[left] != 0)) continue;
+    columns_left -= std::min(count, columns_left);
+    add_thread(vantage, thread, left, std::span(depths).subspan(left, count));
   }
   const float deepest = *std::max_element(depths.begin(), depths.end());
   if (deepest == 0) return;
@@ -58,11 +73,12 @@ Overview make_overview(const Vantage& vantage) {
                overview.list);
     overview.list.texts.clear();
   }
-  const std::vector<const Track*> tracks = busiest_threads(vantage);
+  const std::vector<const Track*> tracks = thread_tracks(vantage);
   add_depth(vantage, tracks, {padding, overview.frames_top - padding * 3 / 2, StripKind::bars, kDepthColor},
             overview.list);
   Track notes{.height = overview.frames_top};
-  for (const Track* track : tracks) notes.notes.insert(notes.notes.end(), track->notes.begin(), track->notes.end());
+  for (const Track* track : std::span(tracks).first(std::min(tracks.size(), Overview::kMostThreads)))
+    notes.notes.insert(notes.notes.end(), track->notes.begin(), track->notes.end());
   add_notes(vantage, notes, overview.list);
   return overview;
 }

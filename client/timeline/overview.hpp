@@ -6,7 +6,9 @@ namespace kymo {
 
 /// The whole capture in a small picture: stack depth and overhead, and under them the frames, if there are any.
 struct Overview {
-  /// Its cost stays bounded because it shows only so many threads, those with most zones, and so many levels.
+  /// Its cost stays bounded because it reads only so many levels, and the threads with most zones: so many that last
+  /// throughout, or more that are shorter.
+  static constexpr size_t kShortThreadColumns = 16;
   static constexpr size_t kMostThreads = 16;
   static constexpr uint32_t kMostLevels = 32;
 

@@ -188,11 +188,11 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { it.is_pinning = !it.is_pinning; },
        [](const Workspace& it) { return it.is_pinning; }},
 
-      {"Tracks", "Code: threads", icon::kCode, "", {}, data,
+      {"Tracks", "Show or hide threads", icon::kCode, "", {}, data,
        flip_choice<&TrackChoices::shows_code>, is_chosen<&TrackChoices::shows_code>},
-      {"Tracks", "Data: counters", icon::kData, "", {}, data,
+      {"Tracks", "Show or hide counters", icon::kData, "", {}, data,
        flip_choice<&TrackChoices::shows_data>, is_chosen<&TrackChoices::shows_data>},
-      {"Tracks", "Auxiliary: frames and messages", icon::kMessages, "", {}, data,
+      {"Tracks", "Show or hide frames and messages", icon::kMessages, "", {}, data,
        flip_choice<&TrackChoices::shows_auxiliary>, is_chosen<&TrackChoices::shows_auxiliary>},
       {"Tracks", "Hide those with nothing in view", icon::kIdle, "H", {{'H'}}, data,
        flip_choice<&TrackChoices::hides_idle>, is_chosen<&TrackChoices::hides_idle>},
@@ -265,6 +265,10 @@ void press(Key key, Workspace& workspace, bool is_typing) {
     if (workspace.palette && key.code == GLFW_KEY_UP && workspace.palette->chosen != 0) --workspace.palette->chosen;
     if (workspace.is_asking() && key.code == GLFW_KEY_ENTER) workspace.answer(Workspace::Answer::save);
     if (workspace.is_asking() && key == Key{'D', kControl}) workspace.answer(Workspace::Answer::discard);
+    return;
+  }
+  if (workspace.has_menu && key.code == GLFW_KEY_ESCAPE) {
+    workspace.closes_menu = true;
     return;
   }
   if (is_typing && ((key.modifiers & kControl) == 0 || key.code == 'Z' || key.code == 'Y')) return;

@@ -59,7 +59,7 @@ void dialog(const Look& look, Workspace& workspace, const char* title, bool is_w
             const std::function<void()>& body, const char* shown_title = nullptr) {
   if (is_wanted && !ImGui::IsPopupOpen(title)) ImGui::OpenPopup(title);
   const ImVec2 display = ImGui::GetIO().DisplaySize;
-  ImGui::SetNextWindowPos({display.x / 2, display.y * 0.45F}, ImGuiCond_Always, {0.5F, 0.5F});
+  ImGui::SetNextWindowPos({display.x / 2, display.y / 2}, ImGuiCond_Always, {0.5F, 0.5F});
   ImGui::SetNextWindowSize({std::min(look(width), display.x), 0});
   ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {look(20), look(16)});
   const bool is_open = ImGui::BeginPopupModal(title, nullptr, ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove);

@@ -131,6 +131,7 @@ void Document::note_saved(const Snapshot& snapshot, const Annotations& marks, co
   stamp_ = stamp;
   saved_ = summarize(*capture, snapshot);
   path_ = path;
+  if (session_ == nullptr) title_ = printable(path.substr(path.rfind('/') + 1));
 }
 
 }  // namespace kymo

@@ -19,11 +19,12 @@ fs::path expand_home(const std::string& path) {
 
 }  // namespace
 
-FileChooser::FileChooser(Purpose what_for, const std::string& suggestion)
+FileChooser::FileChooser(Purpose what_for, const std::string& suggestion, const std::string& remark)
     : purpose(what_for), typed(fs::path(suggestion).filename()), suggested_name_(typed) {
   std::error_code error;
   folder_ = fs::current_path(error);
   enter(fs::path(suggestion).parent_path());
+  if (complaint_.empty()) complaint_ = remark;
 }
 
 void FileChooser::enter(const std::string& folder) {

@@ -19,7 +19,7 @@ class FileChooser {
   };
 
   /// Starts in the folder of `suggestion`, with its name typed in.
-  FileChooser(Purpose what_for, const std::string& suggestion);
+  FileChooser(Purpose what_for, const std::string& suggestion, const std::string& remark = {});
 
   /// Goes into a folder, given from the present one.
   void enter(const std::string& folder);

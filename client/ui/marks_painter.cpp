@@ -11,12 +11,14 @@ Area lane_of(const Look& look, const TimelineAreas& areas) {
   return {areas.ruler.left, areas.ruler.top + look(3), areas.ruler.right, areas.ruler.top + look(21)};
 }
 
-/// Right of `x`, or left of it where there is no room.
-Area tag_area(const Look& look, const Area& room, float x, std::string_view text) {
+/// Right of the flag's line, up to the next flag. The last in view goes left of its line where that is needed.
+Area tag_area(const Look& look, const Area& lane, const Flag& flag) {
   const WithFont font(look.fonts.small);
-  const float width = std::min(width_of(text), look(180)) + look(12);
-  const float left = x + width <= room.right ? x : x + 1 - width;
-  return {left, room.top, left + width, room.bottom};
+  const float x = at(lane.left, flag.x);
+  const float width =
+      std::min({width_of(flag.text) + look(12), look(190), std::max(static_cast<float>(flag.room - 1), look(4))});
+  const float left = x + width <= lane.right ? x : x + 1 - width;
+  return {left, lane.top, left + width, lane.bottom};
 }
 
 void paint_tag(const Look& look, const Area& area, std::string_view text, uint32_t color) {
@@ -34,12 +36,7 @@ void paint_markers(const Look& look, const Overlay& overlay, const TimelineAreas
   for (const Flag& flag : overlay.markers) {
     const float x = at(lane.left, flag.x);
     fill({x, lane.bottom, x + 1, areas.plot.bottom}, ink(color));
-    // Their tags point away from each other, so that both show however near they are.
-    const bool is_left =
-        !overlay.distance.empty() && flag.x == overlay.range_left && (flag.x != overlay.range_right || flag.place == 0);
-    const float left =
-        std::clamp(is_left ? x + 1 - look(18) : x, lane.left, std::max(lane.right - look(18), lane.left));
-    paint_tag(look, {left, lane.top, left + look(18), lane.bottom}, flag.text, color);
+    paint_tag(look, marker_area(look, overlay, flag, areas), flag.text, color);
   }
 }
 
@@ -49,8 +46,18 @@ void paint_distance(const Look& look, const Overlay& overlay, const TimelineArea
   const float width = width_of(overlay.distance) + look(12);
   const float left = at(lane.left, overlay.range_left);
   const float right = at(lane.left, overlay.range_right);
-  const float beside = right + look(20) + width <= lane.right ? right + look(20) : left - look(20) - width;
-  const float start = std::floor(width + look(36) <= right - left ? (left + right - width) / 2 : beside);
+  const auto is_free = [&](float start) {
+    return start >= lane.left && start + width <= lane.right &&
+           std::none_of(overlay.bookmarks.begin(), overlay.bookmarks.end(), [&](const Flag& flag) {
+             const Area taken = bookmark_area(look, flag, areas);
+             return taken.left < start + width && taken.right > start;
+           });
+  };
+  std::vector<float> starts{right + look(20), left - look(20) - width};
+  if (width + look(36) <= right - left)
+    starts.insert(starts.begin(), {(left + right - width) / 2, left + look(18), right - look(18) - width});
+  const auto free = std::find_if(starts.begin(), starts.end(), is_free);
+  const float start = std::floor(free != starts.end() ? *free : std::min(starts[0], lane.right - width));
   const Area area{start, lane.top, start + width, lane.bottom};
   fill(area, ink(look.theme.panel, 0.85F), look(3));
   draw_text(area, overlay.distance, look.theme.text, Side::middle);
@@ -58,14 +65,22 @@ void paint_distance(const Look& look, const Overlay& overlay, const TimelineArea
 
 }  // namespace
 
+/// The tags point away from each other, so that both show however near they are.
+Area marker_area(const Look& look, const Overlay& overlay, const Flag& flag, const TimelineAreas& areas) {
+  const Area lane = lane_of(look, areas);
+  const bool is_left = overlay.range_left == overlay.range_right ? flag.place == 0 : flag.x == overlay.range_left;
+  const float x = at(lane.left, flag.x);
+  const float left = std::max(std::min(is_left ? x + 1 - look(18) : x, lane.right - look(18)), lane.left);
+  return {left, lane.top, left + look(18), lane.bottom};
+}
+
 Area bookmark_area(const Look& look, const Flag& flag, const TimelineAreas& areas) {
-  return tag_area(look, lane_of(look, areas), at(areas.ruler.left, flag.x), flag.text);
+  return tag_area(look, lane_of(look, areas), flag);
 }
 
 Area pin_area(const Look& look, const Flag& flag, const TimelineAreas& areas) {
   const float top = at(areas.plot.top, flag.top);
-  return tag_area(look, {areas.plot.left, top, areas.plot.right, top + look(18)}, at(areas.plot.left, flag.x),
-                  flag.text);
+  return tag_area(look, {areas.plot.left, top, areas.plot.right, top + look(18)}, flag);
 }
 
 void paint_marks(const Look& look, const Scene& scene, const TimelineAreas& areas) {

@@ -5,9 +5,8 @@
 namespace kymo {
 namespace {
 
-/// Returns true while it is open.
-bool track_menu(const Look& look, TrackId track, Workspace& workspace) {
-  if (!ImGui::BeginPopup("track")) return false;
+void track_menu(const Look& look, TrackId track, Workspace& workspace) {
+  if (!ImGui::BeginPopup("track")) return;
   Timeline& timeline = workspace.document()->timeline;
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {look(14), look(9)});
   if (ImGui::MenuItem("Hide this track")) timeline.edit_tracks().hidden.insert(track);
@@ -19,7 +18,6 @@ bool track_menu(const Look& look, TrackId track, Workspace& workspace) {
   menu_items("Tracks", workspace);
   ImGui::PopStyleVar();
   ImGui::EndPopup();
-  return true;
 }
 
 }  // namespace
@@ -47,7 +45,7 @@ void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& pa
   } else if (ImGui::IsItemHovered()) {
     turn_wheel(timeline, 0, false);
     if (is_on_track) {
-      tooltip(look, header->title,
+      tooltip(look, header->subtitle.empty() ? header->title : header->title + ", " + header->subtitle,
               header->can_collapse ? "click to fold, drag to move, right-click for more"
                                    : "drag to move, right-click for more");
       if (released && ImGui::IsMouseReleased(ImGuiMouseButton_Right)) ImGui::OpenPopup("track");
@@ -55,7 +53,7 @@ void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& pa
         flip(timeline.edit_tracks().toggled, header->id);
     }
   }
-  panel.has_track_menu = track_menu(look, panel.gripped_track.value_or(TrackId{}), workspace);
+  track_menu(look, panel.gripped_track.value_or(TrackId{}), workspace);
 }
 
 }  // namespace kymo

@@ -32,11 +32,13 @@ struct TimelinePanel {
   Nanos gripped_time = 0;
 
   std::optional<TrackId> gripped_track;
-  bool has_track_menu = false;
+
   std::optional<int> drop_line;  // where it would go
 
   std::optional<Nanos> range_start;  // of a Shift-drag
   bool range_is_marked = false;
+  std::optional<size_t> gripped_marker;
+  double marker_offset = 0;
   std::optional<size_t> bookmark_card;
   Area delete_button;  // where the card's was last drawn
   std::string scale_text;

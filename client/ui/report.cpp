@@ -63,7 +63,7 @@ std::string report_of(Workspace& workspace, const Screen& screen) {
   std::string text =
       fmt::format("error={}\ndialog={}\nnotice={}\n", workspace.error, dialog_of(workspace), workspace.notice());
 
-  text += fmt::format("menu={}\n", screen.timeline().has_track_menu);
+  text += fmt::format("menu={}\n", workspace.has_menu);
   if (screen.timeline().bookmark_card)
     text += fmt::format("delete_button={}\n", middle_of(screen.timeline().delete_button));
   if (workspace.document() != nullptr) return text + report_of(*workspace.document(), screen.timeline_areas());

@@ -28,6 +28,27 @@ void use_scale_field(const Look& look, const Area& area, TimelinePanel& panel, T
   if (const Nanos typed = parse_time(panel.scale_text).value_or(0); entered && typed != 0) set_span(timeline, typed);
 }
 
+/// Returns true while one is held.
+bool drag_marker(const Look& look, const TimelineAreas& areas, TimelinePanel& panel, Timeline& timeline) {
+  const ImVec2 mouse = ImGui::GetIO().MousePos;
+  const double x = mouse.x - areas.ruler.left;
+  if (ImGui::IsItemActivated()) {
+    panel.gripped_marker.reset();
+    panel.range_is_marked = false;
+    for (const Flag& flag : timeline.scene().overlay.markers) {
+      if (!marker_area(look, timeline.scene().overlay, flag, areas).contains(mouse)) continue;
+      panel.gripped_marker = flag.place;
+      panel.marker_offset = flag.x - x;
+    }
+  }
+  if (!panel.gripped_marker) return false;
+  if (!was_dragged(ImGuiMouseButton_Left)) return true;
+  auto markers = timeline.marks.now().markers;
+  markers[*panel.gripped_marker] = timeline.snap({x + panel.marker_offset, static_cast<int>(mouse.y - areas.plot.top)});
+  panel.range_is_marked |= timeline.marks.set_markers(markers[0], markers[1], panel.range_is_marked);
+  return true;
+}
+
 /// Stays while the pointer is on it or on its bookmark, so that its buttons can be reached.
 void show_bookmark_card(const Look& look, const Area& tag, size_t place, TimelinePanel& panel, Workspace& workspace) {
   Timeline& timeline = workspace.document()->timeline;
@@ -67,7 +88,7 @@ void ruler_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& pa
     if (is_hovered && bookmark_area(look, flag, areas).contains(mouse)) pointed = &flag;
     if (panel.bookmark_card == flag.place && !is_hovered) carded = &flag;
   }
-  if (ImGui::IsItemActive() && ImGui::IsMousePosValid()) {
+  if (ImGui::IsItemActive() && ImGui::IsMousePosValid() && !drag_marker(look, areas, panel, timeline)) {
     if (pointed != nullptr && !was_dragged(ImGuiMouseButton_Left)) {
       timeline.set_caret(timeline.marks.now().bookmarks[pointed->place].time);
     } else {

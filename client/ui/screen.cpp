@@ -59,6 +59,7 @@ void tables(const Look& look, const Area& area, Workspace& workspace) {
 void Screen::draw(Canvas& canvas, Workspace& workspace) {
   const Look& look = canvas.look();
   const ImVec2 display = ImGui::GetIO().DisplaySize;
+  workspace.closes_menu &= std::exchange(workspace.has_menu, false);
   Area area{0, look(36), display.x, display.y};
   toolbar(look, {0, 0, display.x, area.top}, workspace);
   if (!workspace.error.empty()) area.top += error_banner(look, area, workspace.error);

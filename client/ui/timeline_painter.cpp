@@ -46,7 +46,7 @@ class Painter {
     const WithFont font(look_.fonts.small);
     const float lane = ruler.bottom - look_(25);
     if (areas_.values.width() == 0) draw_text(areas_.scale_field, scene_.span_label, theme_.muted);
-    draw_text({areas_.values.left + look_(20), lane, areas_.values.right - look_(10), ruler.bottom},
+    draw_text({areas_.values.left, lane, areas_.values.right - look_(10), ruler.bottom},
               scene_.caret_label.empty() ? "last in view" : "at the caret", theme_.muted, Side::right);
     const Clip clip(ruler);
     for (const Tick& tick : scene_.list.ticks) {
@@ -118,7 +118,7 @@ class Painter {
       if (text.ink == Ink::scale) {
         fill({area.left - look_(3), area.top + look_(2), area.left + width_of(text.text) + look_(3),
               area.bottom - look_(2)},
-             ink(theme_.background, 0.8F), look_(3));
+             ink(theme_.background, 0.92F), look_(3));
       }
       const bool is_faded = is_dimmed && text.name && text.name != scene_.highlight;
       draw_text(area, text.name ? name_for(area, text.text) : std::string_view(text.text),

@@ -13,11 +13,9 @@ void scroll_by(Timeline& timeline, float pixels) {
 }
 
 void mark_range(Timeline::Pointer pointer, TimelinePanel& panel, Timeline& timeline) {
-  const Annotations before = timeline.marks.now();
   const Nanos end = timeline.snap(pointer);
-  timeline.marks.set_markers(std::min(*panel.range_start, end), std::max(*panel.range_start, end),
-                             panel.range_is_marked);
-  panel.range_is_marked |= timeline.marks.now() != before;
+  panel.range_is_marked |= timeline.marks.set_markers(std::min(*panel.range_start, end),
+                                                      std::max(*panel.range_start, end), panel.range_is_marked);
 }
 
 void click(const Look& look, const TimelineAreas& areas, Timeline::Pointer pointer, Workspace& workspace) {

@@ -80,13 +80,17 @@ void show_state(const Look& look, Area area, const Document& document) {
     draw_text({pill.left + look(22), pill.top, pill.right, pill.bottom}, word, color);
     area.left = pill.right + look(10);
   }
-  area.left += draw_text(area, document.title() + " " + document.ending(), theme.text) + look(8);
-  if (document.has_unsaved_data()) draw_text(area, "not saved", theme.muted);
+  const std::string_view note = document.has_unsaved_data() ? "not saved" : "";
+  const Area room{area.left, area.top, area.right - width_of(note) - look(8), area.bottom};
+  area.left += draw_text(room, document.title() + " " + document.ending(), theme.text) + look(8);
+  draw_text(area, note, theme.muted);
 }
 
 }  // namespace
 
 void menu_items(std::string_view menu, Workspace& workspace) {
+  workspace.has_menu = true;
+  if (workspace.closes_menu) ImGui::CloseCurrentPopup();
   for (const Action& action : actions()) {
     if (action.menu != menu) continue;
     const bool is_on = action.is_on != nullptr && action.is_on(workspace);
@@ -107,7 +111,8 @@ void toolbar(const Look& look, const Area& area, Workspace& workspace) {
                       ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
     if (Document* document = workspace.document()) {
       const float filter = std::floor(area.right - std::min(look(180), area.width() / 7));
-      const float end = show_buttons(look, {area.left, area.top, filter - look(280), area.bottom}, left, workspace);
+      const float end = show_buttons(
+          look, {area.left, area.top, filter - std::min(look(380), area.width() / 4), area.bottom}, left, workspace);
       show_state(look, {end + look(14), area.top, filter - look(10), area.bottom}, *document);
       show_filter(look, {filter, area.top, area.right - look(8), area.bottom}, *document);
     }

@@ -64,7 +64,10 @@ void heading(const Look& look, std::string_view text) {
 void facts(const Look& look, const std::vector<Fact>& list) {
   for (const Fact& fact : list) {
     Area line = next_line();
-    line.left += draw_text(line, fact.name, look.theme.muted) + look(12);
+    // The name gives way first, down to a third of the line.
+    const float room = std::max(line.width() - width_of(fact.value) - look(12), line.width() / 3);
+    line.left +=
+        draw_text({line.left, line.top, line.left + room, line.bottom}, fact.name, look.theme.muted) + look(11);
     draw_text(line, fact.value, look.theme.text, Side::right);
   }
 }

@@ -149,12 +149,17 @@ void Workspace::accept_file() {
 
 void Workspace::save() {
   error.clear();
+  std::string reason = document_->phase() == Document::Phase::file ? "the file is cut or has no index" : "";
   if (document_->can_save_in_place()) {
     const Status status = document_->save_in_place();
     if (status.ok()) return announce_saved(document_->suggested_path());
-    fail({status.error().message + "; save a copy to keep the marks"});
+    reason = "Kymo " + status.error().message;
   }
-  choose_file(FileChooser::Purpose::save);
+  if (reason.empty()) return choose_file(FileChooser::Purpose::save);
+  std::string path = document_->suggested_path();
+  if (path.ends_with(".kymo")) path.resize(path.rfind('.'));
+  chooser_.emplace(FileChooser::Purpose::save, path + "-copy.kymo",
+                   "This saves a copy, because " + printable(reason) + ".");
 }
 
 void Workspace::save_as(const std::string& path) {

@@ -63,6 +63,8 @@ class Workspace {
   std::string error;  // safe to print; shown until it is dismissed or something else is tried
   bool shows_help = false;
 
+  bool has_menu = false;  // one was drawn in the last frame
+  bool closes_menu = false;
   bool is_pinning = false;
   Tab tab = Tab::statistics;
   std::optional<Prompt> prompt;

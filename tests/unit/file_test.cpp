@@ -85,6 +85,18 @@ TEST_CASE("damage anywhere is survived, and wrong numbers never come without a w
   CHECK(warned > 10);
 }
 
+TEST_CASE("a file that was overwritten while it was open is not saved as if it were the same") {
+  const Folder folder;
+  const std::string larger = saved_capture(folder, 3000);
+  const std::string smaller = saved_capture(folder, 300);
+  const std::shared_ptr<Capture> capture = must_open(folder / "whole");
+  write_file(folder / "whole", smaller + "more");
+  CHECK(save_capture(*capture, capture->snapshot()->bytes, {}, folder / "copy").ok());
+  write_file(folder / "whole", larger);
+  CHECK(
+      contains(save_capture(*capture, capture->snapshot()->bytes, {}, folder / "copy").error().message, "overwritten"));
+}
+
 TEST_CASE("chunks of unknown kinds are skipped") {
   StreamBuilder builder(1);
   builder.begin(0, "zone", 1);

@@ -23,6 +23,7 @@ TEST_CASE("typed times are exact, and need a unit") {
   CHECK(parse_time("86400.000000001s") == 86'400'000'000'001);
   CHECK(parse_time("3µs") == 3000);
   CHECK(parse_time("0") == 0);
+  CHECK(parse_time(format_moment(10'848'241'850, 1)) == 10'848'241'850);
   for (const char* bad : {"", "5", "s", "1.2.3s", "-1s", "1e3s", "99999999999999999999h"}) CHECK_FALSE(parse_time(bad));
 }
 

@@ -68,6 +68,10 @@ TEST_CASE("markers, bookmarks and pins are made, undone, saved and there after r
     viewer.key("ctrl+z");
     viewer.expect("markers", "1000000000 -");
     viewer.key("ctrl+y");
+    viewer.expect("markers", "2000000000 4500000000");
+    viewer.drag(viewer.x_of(4.5) + 8, viewer.x_of(5.5), ruler - 10);
+    viewer.wait_for("the dragged marker", [&] { return viewer.get("markers").starts_with("2000000000 5"); });
+    viewer.key("ctrl+z");
 
     viewer.move(viewer.x_of(6), ruler);
     viewer.display.xdotool({"click", "--repeat", "2", "--delay", "1", "1"});
@@ -170,6 +174,10 @@ TEST_CASE("tracks are dragged into order, filtered, hidden and brought back") {
 
   const int row = viewer.y_of("frame");
   viewer.move(60, row);
+  viewer.display.xdotool({"click", "3"});
+  viewer.expect("menu", "true");
+  viewer.key("Escape");
+  viewer.expect("menu", "false");
   viewer.display.xdotool({"click", "3"});
   viewer.expect("menu", "true");
   viewer.click(100, row + 18);
