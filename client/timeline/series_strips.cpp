@@ -65,6 +65,23 @@ void label_frames(const Vantage& vantage, const Series& series, const std::vecto
   }
 }
 
+/// Marks the columns that a series of notes touches. `covered` stays empty if there are none.
+void cover_columns(const Vantage& vantage, const Series& series, std::vector<bool>& covered) {
+  const TimeView& view = vantage.view;
+  const auto last_column = [&](Nanos start, double length) {
+    return std::floor(view.x_of(start) + (series.kind != SeriesKind::problems ? length / view.scale() : 0));
+  };
+  const std::vector<PointBucket> cells = point_columns(vantage.reader, series, view);
+  const std::optional<Point> before = point_at(vantage.reader, series, just_before(view));
+  double reach = before ? last_column(before->time, before->value()) : -1;
+  for (int column = 0; column < view.width(); ++column) {
+    if (cells[column].count != 0) reach = std::max(reach, last_column(cells[column].last_time, cells[column].last));
+    if (column > reach) continue;
+    covered.resize(cells.size());
+    covered[column] = true;
+  }
+}
+
 }  // namespace
 
 void add_counter(const Vantage& vantage, const Track& track, DisplayList& list) {
@@ -158,25 +175,19 @@ void add_messages(const Vantage& vantage, const Track& track, DisplayList& list)
 }
 
 void add_notes(const Vantage& vantage, const Track& track, DisplayList& list) {
-  if (track.notes.empty()) return;
-  const std::span<Texel> texels = list.add_strip({track.top - vantage.scroll, track.height - 1, StripKind::notes, 0});
-  for (const uint32_t place : track.notes) {
-    const Series& series = *vantage.snapshot.series[place];
-    const bool has_length = series.kind != SeriesKind::problems;
-    const uint32_t flag = !has_length                       ? Texel::kAlert
-                          : series.kind == SeriesKind::gaps ? Texel::kGap
-                                                            : Texel::kOverhead;
-    const auto last_column = [&](Nanos start, double length) {
-      return std::floor(
-          std::min<double>(vantage.view.x_of(start) + (has_length ? length / vantage.view.scale() : 0), list.width));
-    };
-    const std::vector<PointBucket> cells = point_columns(vantage.reader, series, vantage.view);
-    const std::optional<Point> before = point_at(vantage.reader, series, just_before(vantage.view));
-    double reach = before ? last_column(before->time, before->value()) : -1;
-    for (int column = 0; column < list.width; ++column) {
-      if (cells[column].count != 0) reach = std::max(reach, last_column(cells[column].last_time, cells[column].last));
-      if (column <= reach) texels[column].second |= flag;
+  for (const auto& [kind, flag] : {std::pair{SeriesKind::gaps, Texel::kGap},
+                                   {SeriesKind::overhead, Texel::kOverhead},
+                                   {SeriesKind::problems, Texel::kAlert}}) {
+    std::vector<bool> covered;
+    for (const uint32_t place : track.notes) {
+      if (vantage.snapshot.series[place]->kind == kind)
+        cover_columns(vantage, *vantage.snapshot.series[place], covered);
     }
+    // A strip costs its area, so there is none where it would be blank, and overhead gets only its band.
+    if (covered.empty()) continue;
+    const int height = kind == SeriesKind::overhead ? vantage.layout.metrics.padding : track.height - 1;
+    const std::span<Texel> texels = list.add_strip({track.top - vantage.scroll, height, StripKind::notes, 0});
+    for (size_t column = 0; column < covered.size(); ++column) texels[column].second = covered[column] ? flag : 0;
   }
 }
 

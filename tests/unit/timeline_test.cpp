@@ -96,6 +96,15 @@ TEST_CASE("the slowest frame may be the one that hangs, but is never a gap") {
     go_to_slowest_frame(it.timeline);
     CHECK(it.refresh().selected.value().description.span == slowest);
   }
+
+  it.timeline.show({0, 9000}, 0);
+  const DisplayList& list = it.refresh().list;
+  REQUIRE(list.strips.back().kind == StripKind::notes);
+  const auto is_gap = [&](Nanos time) {
+    return std::span(list.texels).last(kWidth)[it.timeline.view().column_of(time).value()].second == Texel::kGap;
+  };
+  CHECK((is_gap(310) && is_gap(4990)));
+  CHECK_FALSE((is_gap(280) || is_gap(5020)));
 }
 
 TEST_CASE("messages in one column are all shown") {
