@@ -94,6 +94,10 @@ void Lanes::consume(Lane& lane, const Unread& unread, size_t size) {
   const Offset finished =
       std::exchange(lane.read_page, arena_.page(lane.read_page).next.load(std::memory_order_relaxed));
   lane.read_position = 0;
+  // Left in this core's cache, each line would have to be won back by the next thread to write there. Where the two
+  // cores share no cache that makes a zone half as dear again, while lines from memory are prefetched.
+  Page& page = arena_.page(finished);
+  if (evicts_pages_ && arena_.is_in_pool(finished)) evict_from_caches({page.events(), page.used});
   const Lock lock(mutex_);
   --sealed_pages_;
   if (arena_.is_in_pool(finished)) free_pages_[free_page_count_++] = finished;

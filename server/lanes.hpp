@@ -57,6 +57,7 @@ class Lanes {
 
   Arena& arena_;
   bool inline_events_;
+  bool evicts_pages_ = can_evict_from_caches();
   Mutex mutex_;
   std::atomic<bool> recording_ = false;
   std::atomic<uint32_t> epoch_ = 0;  // counts the pauses that have ended

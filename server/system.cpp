@@ -5,6 +5,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 #include <algorithm>
 #include <cerrno>
 #include <cstdarg>
@@ -49,6 +53,32 @@ void* map_memory(size_t size) {
   madvise(memory, size, MADV_NOHUGEPAGE);  // or each table that is barely used would cost 2 MB
   return memory;
 }
+
+#if defined(__x86_64__)
+
+bool can_evict_from_caches() {
+  constexpr unsigned kFeatureLeaf = 7;
+  unsigned unused = 0;
+  unsigned features = 0;
+  return __get_cpuid_count(kFeatureLeaf, 0, &unused, &features, &unused, &unused) != 0 &&
+         (features & bit_CLFLUSHOPT) != 0;
+}
+
+void evict_from_caches(Bytes memory) {
+  constexpr size_t kCacheLine = 64;
+  for (size_t offset = 0; offset < memory.size(); offset += kCacheLine)
+    __asm__ volatile("clflushopt %0" : : "m"(memory[offset]));
+}
+
+#else
+
+bool can_evict_from_caches() {
+  return false;
+}
+
+void evict_from_caches(Bytes /*memory*/) {}
+
+#endif
 
 Discretion::Discretion() : errno_(errno) {
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);

@@ -25,6 +25,10 @@ void close_descriptor(int& descriptor);
 /// Zeroed memory that costs nothing until it is touched, or null.
 void* map_memory(size_t size);
 
+/// Whether `evict_from_caches` may be called. Asking can be slow in a virtual machine, so keep the answer.
+bool can_evict_from_caches();
+void evict_from_caches(Bytes memory);
+
 class Mutex {
  public:
   void lock() { pthread_mutex_lock(&mutex_); }
