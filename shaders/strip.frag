@@ -1,10 +1,12 @@
 // Paints a strip from its row of texels. client/timeline/display_list.hpp says what they hold, and the renderer defines
 // its constants. The shader is compiled once for each KIND, since a software rasterizer runs both sides of a branch.
+// client/print/patches.cpp is its twin for paper, and a test compares the two.
 uniform usampler2D texels;
 uniform int plot_width;
 uniform int first_row;
 uniform float unit;  // the monitor's scale
 uniform int highlight;  // a name, or -1
+uniform bool shows_matches;
 uniform vec3 neutral;
 uniform vec3 accent;
 uniform vec3 warning;
@@ -38,15 +40,19 @@ vec4 paint(uvec2 texel, float height) {
   vec3 rgb = has(texel, OWN_COLOR) ? unpack(texel.x) : texelFetch(palette, ivec2(texel.x & 255u, 0), 0).rgb;
   // A column of many small zones is as solid as it is busy, but never so faint that one could be missed.
   float alpha = mix(0.4, 1.0, float(texel.x >> 24) / 255.0);
+  if (has(texel, MATCH)) {
+    rgb = unpack(MATCH_COLOR);
+    alpha = 1.0;
+  }
   // A border shows only on a zone that is wider than it: where all columns have edges, it would hide the colour.
   uvec2 next = texel_at(1);
   bool is_border = has(texel, BEGINS) && has(texel, ENDS) && has(next, FILLED) && !has(next, BEGINS | ENDS);
   bool is_corner = has(texel, BEGINS) != has(texel, ENDS) && (place.y < 1.0 || place.y > height - 1.0);
-  if (is_border || (has(texel, ENDS) && !has(texel, BEGINS) && has(next, BEGINS))) alpha *= 0.3;
+  bool is_lone_match = has(texel, MATCH) && !has(next, MATCH);
+  if ((is_border || (has(texel, ENDS) && !has(texel, BEGINS) && has(next, BEGINS))) && !is_lone_match) alpha *= 0.3;
   if (is_corner) alpha *= 0.4;
   if (has(texel, ALERT) && is_on_stripe()) alpha *= 0.4;
-  if (highlight >= 0 && int(texel.y & NAME_BITS) != highlight) {
-    rgb = mix(rgb, neutral, 0.7);
+  if ((highlight >= 0 || shows_matches) && !has(texel, MATCH) && int(texel.y & NAME_BITS) != highlight) {rgb = mix(rgb, neutral, 0.7);
     alpha *= 0.55;
   }
   return vec4(rgb, has(texel, FILLED) ? alpha : 0.0);
@@ -56,10 +62,10 @@ vec4 paint(uvec2 texel, float height) {
 
 vec4 paint(uvec2 texel, float height) {
   vec2 shares = uintBitsToFloat(texel);
-  float thickness = 1.5 * unit;
-  vec2 line = shares * (height - thickness) + vec2(0, thickness);
+  float thickness = floor(1.5 * unit + 0.5);
+  vec2 line = floor(shares * (height - thickness) + 0.5) + vec2(0, thickness);
   float rise = height - place.y;
-  float cover = clamp(min(rise - line.x, line.y - rise) + 0.5, 0.0, 1.0);
+  float cover = rise > line.x && rise < line.y ? 1.0 : 0.0;
   float fill = rise < line.y ? mix(0.08, 0.26, rise / height) : 0.0;
   return vec4(mix(unpack(uint(strip.w)), neutral, 0.1), shares.y >= 0.0 ? max(cover, fill) : 0.0);
 }
@@ -89,6 +95,26 @@ vec4 paint(uvec2 texel, float height) {
   if (!has(texel, FILLED)) texel = texel_at(-1);
   bool is_inside = abs(place.y - height / 2.0) < 0.4 * height;
   return vec4(texel.x != 0u ? unpack(texel.x) : accent, has(texel, FILLED) && is_inside ? 1.0 : 0.0);
+}
+
+#elif KIND == HEAT
+
+vec4 paint(uvec2 texel, float height) {
+  float share = uintBitsToFloat(texel.x);
+  vec4 heat = vec4(mix(unpack(LEAST_HEAT_COLOR), unpack(MOST_HEAT_COLOR), share), 0.45);
+  if (height - place.y < max(share * height, 1.0)) heat.a = 1.0;
+  if (shows_matches) heat = vec4(mix(heat.rgb, neutral, 0.7), heat.a * 0.55);
+  if (share < 0.0) heat = vec4(neutral, 0.18);
+  if (!has(texel, FILLED)) heat.a = 0.0;
+  return has(texel, MATCH) ? vec4(unpack(MATCH_COLOR), 1) : heat;
+}
+
+#elif KIND == STATES
+
+vec4 paint(uvec2 texel, float height) {
+  float top = texel.x == RUNNING ? 1.0 : texel.x == SUSPENDED ? 0.5 : 0.8;
+  float alpha = has(texel, FILLED) && height - place.y < top * height ? 1.0 : 0.0;
+  return texel.x == RUNNING ? vec4(danger, alpha) : texel.x == SUSPENDED ? vec4(danger, 0.45 * alpha) : vec4(accent, alpha);
 }
 
 #else

@@ -5,15 +5,20 @@ target_include_directories(kymo_test_support SYSTEM PRIVATE ${KYMO_JSON_INCLUDE}
 target_link_libraries(kymo_test_support PUBLIC kymo_tests_headers kymo_timeline kymo_ingest)
 target_compile_definitions(kymo_test_support PRIVATE KYMO_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
+add_library(kymo_test_screens STATIC support/offscreen.cpp support/pixels.cpp support/x_display.cpp)
+target_link_libraries(kymo_test_screens PUBLIC kymo_test_support kymo_ui PRIVATE third_party::egl third_party::png third_party::x11)
+
 add_executable(kymo-tests
   main.cpp
-  unit/codec_test.cpp unit/file_test.cpp unit/index_test.cpp unit/ingest_test.cpp unit/navigation_test.cpp
-  unit/timeline_test.cpp unit/tracks_test.cpp unit/words_test.cpp
+  unit/codec_test.cpp unit/event_list_test.cpp unit/file_test.cpp unit/index_test.cpp unit/ingest_test.cpp
+  unit/navigation_test.cpp unit/search_test.cpp unit/settings_test.cpp unit/timeline_test.cpp unit/tracks_test.cpp
+  unit/words_test.cpp
   end_to_end/api_test.cpp end_to_end/bad_input_test.cpp end_to_end/connect_test.cpp end_to_end/launch_test.cpp
-  window/marks_test.cpp window/window_test.cpp window/x_display.cpp)
+  pictures/print_test.cpp pictures/shader_test.cpp
+  window/finding_test.cpp window/layout_test.cpp window/marks_test.cpp window/window_test.cpp)
 target_include_directories(kymo-tests SYSTEM PRIVATE ${KYMO_DOCTEST_INCLUDE})
 target_compile_definitions(kymo-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-target_link_libraries(kymo-tests PRIVATE kymo_test_support third_party::x11 third_party::png)
+target_link_libraries(kymo-tests PRIVATE kymo_test_screens)
 foreach(target kymo_test_support kymo-tests)
   target_compile_options(${target} PRIVATE -O1)
 endforeach()
@@ -56,7 +61,7 @@ endforeach()
 set_target_properties(kymo_objects_tsan kymo-subject-tsan kymo-subject-cpp kymo-subject-cpp-disabled
                       kymo-subject-c-disabled PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-foreach(suite codec file index ingest timeline navigation words api bad_input connect launch window)
+foreach(suite codec file index ingest timeline navigation search settings words api bad_input connect launch pictures window)
   add_test(NAME ${suite} COMMAND kymo-tests --test-suite=${suite})
   set_tests_properties(${suite} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
 endforeach()

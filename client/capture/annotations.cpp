@@ -30,6 +30,7 @@ std::vector<uint8_t> Annotations::chunk() const {
       out.put_uint(pin.process);
       out.put_text(pin.counter);
     }
+    out.put_text(views);
   });
   return {bytes.written().begin(), bytes.written().end()};
 }
@@ -48,6 +49,7 @@ std::optional<Annotations> Annotations::read(Bytes body) {
   for (size_t count = in.get_count(); count != 0 && in.ok(); --count) {
     result.pins.push_back({in.get_time(), in.get_uint32(), std::string(in.get_text())});
   }
+  result.views = in.get_text();
   const auto is_earlier = [](const Bookmark& left, const Bookmark& right) { return left.time < right.time; };
   if (!in.ok() || !std::is_sorted(result.bookmarks.begin(), result.bookmarks.end(), is_earlier)) return std::nullopt;
   return result;

@@ -32,6 +32,7 @@ struct Annotations {
   std::array<std::optional<Nanos>, 2> markers;
   std::vector<Bookmark> bookmarks;  // in order of time
   std::vector<Pin> pins;
+  std::string views;  // the viewer's, as JSON; empty for none
 
   /// The whole chunk.
   [[nodiscard]] std::vector<uint8_t> chunk() const;

@@ -61,6 +61,12 @@ uint32_t Dictionary::site_color(NameId name) {
   return found != site_colors_.end() ? found->second : 0;
 }
 
+std::optional<NameId> Dictionary::find_name(std::string_view text) {
+  const std::lock_guard lock(mutex_);
+  const auto found = name_ids_.find(text);
+  return found != name_ids_.end() ? std::optional(found->second) : std::nullopt;
+}
+
 LabelId Dictionary::intern(const Label& label, LabelId if_full) {
   return find_or_add(label_ids_, labels_, label, if_full);
 }

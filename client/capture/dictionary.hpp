@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -85,6 +86,8 @@ class Dictionary {
 
   /// The colour of the first site of that name that has one, or 0.
   uint32_t site_color(NameId name);
+
+  std::optional<NameId> find_name(std::string_view text);
 
   void add_site(uint32_t stream, const SiteRecord& record);
 

@@ -74,7 +74,8 @@ void visit_fields(auto& visit, Record& each) {
           each.joined_late, each.roots, each.next_sequence, each.time, each.in_doubt, each.stack, each.resumed_at);
   } else {
     visit(each.kind, each.process, each.thread, each.name, each.unit, each.total.count, each.total.min, each.total.max,
-          each.total.last, each.total.last_time, each.roots, each.frames, each.frames_time);
+          each.total.last, each.total.last_time, each.total.first_time, each.total.mean, each.roots, each.frames,
+          each.frames_time);
   }
 }
 

@@ -13,6 +13,19 @@ PointNode empty_node(const NodeRef& ref) {
   return node;
 }
 
+double merged_mean(const PointBucket& early, const PointBucket& late) {
+  const auto span = static_cast<double>(late.last_time - early.first_time);
+  if (late.first_time < early.last_time || span == 0) {
+    const double share = static_cast<double>(late.count) / static_cast<double>(early.count + late.count);
+    return early.mean * (1 - share) + late.mean * share;
+  }
+  const auto part = [&](double value, Nanos from, Nanos to) {
+    return to != from ? value * (static_cast<double>(to - from) / span) : 0;
+  };
+  return part(early.mean, early.first_time, early.last_time) + part(early.last, early.last_time, late.first_time) +
+         part(late.mean, late.first_time, late.last_time);
+}
+
 }  // namespace
 
 size_t PointLeaf::bytes() const {
@@ -50,12 +63,18 @@ bool PointLeaf::read(const Store& store, Extent extent) {
 }
 
 void PointBucket::add(Nanos time, double value) {
-  PointBucket one{.count = 1, .last = value, .last_time = time};
+  PointBucket one{.count = 1, .last = value, .last_time = time, .first_time = time, .mean = value};
   if (std::isfinite(value)) one.min = one.max = value;
   merge(one);
 }
 
 void PointBucket::merge(const PointBucket& other) {
+  if (other.count != 0) {
+    mean = count == 0                       ? other.mean
+           : first_time <= other.first_time ? merged_mean(*this, other)
+                                            : merged_mean(other, *this);
+    first_time = std::min(first_time, other.first_time);
+  }
   count += other.count;
   min = std::min(min, other.min);
   max = std::max(max, other.max);
@@ -89,6 +108,9 @@ Extent PointNode::write(Store& store) const {
     if (bucket.count == 0) continue;
     out.put_int(bucket.last_time - start);
     for (const double value : {bucket.min, bucket.max, bucket.last}) out.put_int(pack_real(value));
+    if (bucket.count == 1) continue;
+    out.put_int(bucket.first_time - start);
+    out.put_int(pack_real(bucket.mean));
   }
   return store.append_packed(ChunkKind::point_node, out.written());
 }
@@ -107,6 +129,8 @@ bool PointNode::read(const Store& store, const NodeRef& ref) {
     if (bucket.count == 0) continue;
     bucket.last_time = in.get_time(start);
     for (double* value : {&bucket.min, &bucket.max, &bucket.last}) *value = unpack_real(in.get_int());
+    bucket.first_time = bucket.count == 1 ? bucket.last_time : in.get_time(start);
+    bucket.mean = bucket.count == 1 ? bucket.last : unpack_real(in.get_int());
   }
   return in.ok();
 }

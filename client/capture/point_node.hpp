@@ -35,6 +35,10 @@ struct PointBucket {
   double max = -std::numeric_limits<double>::infinity();
   double last = 0;
   Nanos last_time = kStartOfTime;
+  Nanos first_time = kEndOfTime;
+  /// Over the time from the first point to the last, with each value held until the next. Where the points of two
+  /// merged buckets interleave, it is an estimate.
+  double mean = 0;
 
   void add(Nanos time, double value);
   void merge(const PointBucket& other);

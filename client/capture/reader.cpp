@@ -44,6 +44,21 @@ std::shared_ptr<const ZoneLeaf> Reader::zones(const NodeRef& leaf) {
   return fetch<ZoneLeaf>(leaf, Part::leaf, read_zones);
 }
 
+ZoneLeaf Reader::zones_once(const NodeRef& leaf) {
+  ZoneLeaf zones;
+  if (read_zones(*capture_, leaf, zones)) return zones;
+  capture_->has_unreadable_parts = true;
+  return {};
+}
+
+void Reader::defer(uint64_t key, std::function<void(Reader&)> job) {
+  ++misses_;
+  loader_->request(key << 3U | static_cast<uint64_t>(Part::job) << 1U, [capture = capture_, job = std::move(job)] {
+    Reader reader(*capture);
+    job(reader);
+  });
+}
+
 std::shared_ptr<const ZoneRows> Reader::fine_rows(const NodeRef& leaf) {
   return fetch<ZoneRows>(leaf, Part::fine_rows, [](Capture& capture, const NodeRef& at, ZoneRows& rows) {
     ZoneLeaf zones;

@@ -23,12 +23,20 @@ class Reader {
   std::shared_ptr<const PointNode> point_node(const NodeRef& ref);
   std::shared_ptr<const PointLeaf> points(const NodeRef& leaf);
 
+  /// For a scan, which would only push more useful things out of the cache. It always waits.
+  ZoneLeaf zones_once(const NodeRef& leaf);
+
+  [[nodiscard]] bool waits() const { return loader_ == nullptr; }
+  /// Only for one that does not wait: it counts a miss, and has `job` run with one that does. Jobs that are alike have
+  /// the same `key`.
+  void defer(uint64_t key, std::function<void(Reader&)> job);
+
   /// How often something has come back null. While this is 0, answers are whole.
   [[nodiscard]] uint64_t misses() const { return misses_; }
   [[nodiscard]] const Dictionary& dictionary() const { return capture_->dictionary; }
 
  private:
-  enum class Part : uint8_t { node, leaf, fine_rows };
+  enum class Part : uint8_t { node, leaf, fine_rows, job };
 
   template <typename T, typename Load>
   std::shared_ptr<const T> fetch(const NodeRef& ref, Part part, Load load);

@@ -11,6 +11,12 @@ std::string printable(std::string_view text);
 /// Replaces only what is not valid UTF-8, for outputs that have escapes of their own.
 std::string valid_utf8(std::string_view text);
 
+/// A text file's contents as UTF-8, without a byte-order mark. It may be in UTF-16.
+std::string plain_text(std::string_view contents);
+
+/// Takes the first character off the text, which must not be empty. A byte that is not valid UTF-8 gives U+FFFD.
+char32_t take_character(std::string_view& text);
+
 /// How many characters valid UTF-8 holds.
 size_t count_characters(std::string_view text);
 

@@ -5,7 +5,7 @@ target_compile_definitions(kymo_arguments PRIVATE KYMO_VERSION="${PROJECT_VERSIO
 
 add_executable(kymo info.cpp json.cpp list.cpp main.cpp query.cpp record.cpp stats.cpp table.cpp view.cpp)
 target_include_directories(kymo SYSTEM PRIVATE ${KYMO_JSON_INCLUDE})
-target_link_libraries(kymo PRIVATE kymo_arguments third_party::re2)
+target_link_libraries(kymo PRIVATE kymo_arguments)
 
 # These two spend their time in the compiler, not at run time.
 set_source_files_properties(arguments.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O1)

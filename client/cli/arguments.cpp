@@ -4,14 +4,12 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "client/analysis/pattern.hpp"
 #include "client/analysis/units.hpp"
 #include "client/cli/console.hpp"
 
 namespace kymo {
 namespace {
-
-constexpr int kLeastPicture = 200;
-constexpr int kGreatestPicture = 8192;
 
 void add_time(CLI::App& command, const std::string& name, std::optional<Nanos>& time, const std::string& help) {
   const auto read = [&time, name](const std::string& text) {
@@ -19,6 +17,14 @@ void add_time(CLI::App& command, const std::string& name, std::optional<Nanos>& 
     if (!time) throw CLI::ValidationError(name, "'" + text + "' is not a time with a unit, such as 1.5s or 200ms");
   };
   command.add_option_function<std::string>(name, read, help)->type_name("TIME");
+}
+
+void add_text(CLI::App& command, const std::string& name, std::optional<std::string>& text, const std::string& kind,
+              const std::string& help) {
+  command
+      .add_option_function<std::string>(
+          name, [&text](const std::string& given) { text = given; }, help)
+      ->type_name(kind);
 }
 
 void add_range(CLI::App& command, std::optional<Nanos>& from, std::optional<Nanos>& to) {
@@ -46,22 +52,17 @@ int count_targets(const Target& target) {
 void add_query(CLI::App& command, QueryOptions& options) {
   command.add_option("FILE", options.file, "A capture")->required()->type_name("");
   command.add_flag("--json", options.json, "Print JSON, with times in nanoseconds");
-  command
-      .add_option_function<std::string>(
-          "--thread", [&options](const std::string& pattern) { options.thread = pattern; },
-          "Only the threads whose name has a match")
-      ->type_name("REGEX");
+  add_text(command, "--thread", options.thread, "REGEX", "Only the threads whose name has a match");
   add_range(command, options.from, options.to);
 }
 
-void read_size(const std::string& text, RenderOptions& options) {
-  std::istringstream in(text);
-  char cross = 0;
-  in >> options.width >> cross >> options.height;
-  if (in.fail() || !in.eof() || cross != 'x' || std::min(options.width, options.height) < kLeastPicture ||
-      std::max(options.width, options.height) > kGreatestPicture) {
-    throw CLI::ValidationError("--size", "'" + text + "' is not WIDTHxHEIGHT with each from 200 to 8192");
-  }
+void check(const std::string& option, const Status& status) {
+  if (!status.ok()) throw CLI::ValidationError(option, status.error().message);
+}
+
+void check_expression(const std::string& option, const std::string& source) {
+  const Result<Pattern> pattern = Pattern::expression(source);
+  if (!pattern.ok()) throw CLI::ValidationError(option + " is not a regular expression: " + pattern.error().message);
 }
 
 /// Holds every command's options while they are being read.
@@ -143,18 +144,39 @@ class Parser {
   void add_render() {
     CLI::App& command = *app.add_subcommand("render", "Draw the timeline to a picture; needs no display");
     command.add_option("FILE", render_.file, "A capture")->required()->type_name("");
-    command.add_option("-o,--output", render_.output, "The PNG file to write")->required()->type_name("FILE");
+    command.add_option("-o,--output", render_.output, "The .png, .svg or .pdf file to write")
+        ->required()
+        ->type_name("FILE");
+    Paper& paper = render_.paper;
     command
         .add_option_function<std::string>(
-            "--size", [this](const std::string& text) { read_size(text, render_); }, "In pixels; 1920x1080 by default")
+            "--size", [&paper](const std::string& text) { check("--size", paper.read_size(text)); },
+            "In pixels; 1920x1080 by default")
         ->type_name("WxH");
+    command.add_option("--scale", paper.scale, "Make text and rows this many times larger")->type_name("N");
+    command.add_flag("--light", paper.is_light, "Use the light theme");
     add_range(command, render_.from, render_.to);
-    command.add_flag("--light", render_.light, "Use the light theme");
+    command.add_option("--pages", paper.pages, "Divide the time over so many pages")->type_name("N");
+    command.add_flag("--all-tracks", paper.has_all_tracks, "Put tracks that do not fit on further pages");
+    add_text(command, "--view", render_.view, "NAME", "Start from a view that was saved with the capture");
+    add_text(command, "--template", render_.layout, "NAME|FILE",
+             "Lay the tracks out by one of your templates, or a .json file");
+    add_text(command, "--filter", render_.filter, "REGEX", "Only the processes, threads and tracks that have a match");
+    add_time(command, "--bin", render_.bin, "Average charts and heat strips over so long: 1us to 1s");
+    command.add_option("--function", render_.functions, "Add a row for the zones of this name; may be repeated")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
+    command.add_option("--find", render_.find, "Highlight the zones whose name has a match")->type_name("REGEX");
+    command.footer("Several pages of PNG or SVG go to OUT-1.png, OUT-2.png and so on.");
     command.callback([this] {
       check_range(render_.from, render_.to);
-      if (!CLI::detail::to_lower(render_.output).ends_with(".png")) {
-        throw CLI::ValidationError("--output", "the picture's name must end in .png");
-      }
+      if (!Paper::format_of(render_.output))
+        throw CLI::ValidationError("--output", "the picture's name must end in .png, .svg or .pdf");
+      if (const Status status = render_.paper.check(); !status.ok()) throw CLI::ValidationError(status.error().message);
+      if (render_.bin && (*render_.bin < kMicrosecond || *render_.bin > kSecond))
+        throw CLI::ValidationError("--bin must be from 1us to 1s");
+      check_expression("--filter", render_.filter.value_or(""));
+      check_expression("--find", render_.find);
       result = render_;
     });
   }

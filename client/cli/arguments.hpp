@@ -3,6 +3,7 @@
 
 #include <variant>
 
+#include "client/analysis/paper.hpp"
 #include "client/ingest/target.hpp"
 #include "common/time.hpp"
 
@@ -48,9 +49,13 @@ struct RenderOptions {
   std::string output;
   std::optional<Nanos> from;
   std::optional<Nanos> to;
-  int width = 1920;
-  int height = 1080;
-  bool light = false;
+  Paper paper;
+  std::optional<std::string> view;
+  std::optional<std::string> layout;  // a template
+  std::optional<std::string> filter;
+  std::optional<Nanos> bin;
+  std::vector<std::string> functions;
+  std::string find;
 };
 
 /// Help, the version or a complaint has been printed, and there is nothing more to do.

@@ -1,8 +1,8 @@
 #include "client/cli/query.hpp"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
+#include "client/analysis/pattern.hpp"
 #include "client/analysis/summary.hpp"
 #include "client/capture/open.hpp"
 #include "client/capture/text.hpp"
@@ -11,9 +11,9 @@
 namespace kymo {
 
 int open_query(const QueryOptions& options, Query& query) {
-  const RE2 pattern(options.thread.value_or(""), RE2::Quiet);
+  Result<Pattern> pattern = Pattern::expression(options.thread.value_or(""));
   if (!pattern.ok()) {
-    complain("--thread is not a regular expression: " + pattern.error());
+    complain("--thread is not a regular expression: " + pattern.error().message);
     return kWrongUsage;
   }
 
@@ -30,9 +30,8 @@ int open_query(const QueryOptions& options, Query& query) {
   query.scope = Scope::everything(snapshot);
   if (options.from) query.scope.range.from = snapshot.begin + *options.from;
   if (options.to) query.scope.range.to = snapshot.begin + *options.to;
-  std::erase_if(query.scope.threads, [&](uint32_t place) {
-    return !RE2::PartialMatch(valid_utf8(name_of(*snapshot.threads[place])), pattern);
-  });
+  std::erase_if(query.scope.threads,
+                [&](uint32_t place) { return !pattern->matches(valid_utf8(name_of(*snapshot.threads[place]))); });
   if (options.thread && query.scope.threads.empty()) complain("no thread's name matches '" + *options.thread + "'");
   return 0;
 }

@@ -9,7 +9,6 @@ foreach(shader strip.vert strip.frag)
 endforeach()
 
 kymo_layer(render
-  SOURCES offscreen.cpp strip_renderer.cpp ${literals}
-  USES kymo_timeline third_party::glad
-  PRIVATE third_party::egl third_party::png)
+  SOURCES strip_renderer.cpp ${literals}
+  USES kymo_timeline third_party::glad)
 target_include_directories(kymo_render PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

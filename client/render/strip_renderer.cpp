@@ -21,7 +21,9 @@ std::string definitions(size_t kind) {
                                     {"CHART", StripKind::chart},
                                     {"BARS", StripKind::bars},
                                     {"FRAMES", StripKind::frames},
-                                    {"TICKS", StripKind::ticks}}) {
+                                    {"TICKS", StripKind::ticks},
+                                    {"HEAT", StripKind::heat},
+                                    {"STATES", StripKind::states}}) {
     text += fmt::format("#define {} {}\n", name, static_cast<int>(value));
   }
   for (const auto& [name, value] : {std::pair{"NAME_BITS", Texel::kNameBits},
@@ -31,7 +33,13 @@ std::string definitions(size_t kind) {
                                     {"OWN_COLOR", Texel::kOwnColor},
                                     {"ALERT", Texel::kAlert},
                                     {"OVERHEAD", Texel::kOverhead},
-                                    {"GAP", Texel::kGap}}) {
+                                    {"GAP", Texel::kGap},
+                                    {"MATCH", Texel::kMatch},
+                                    {"MATCH_COLOR", kMatchColor},
+                                    {"LEAST_HEAT_COLOR", kLeastHeatColor},
+                                    {"MOST_HEAT_COLOR", kMostHeatColor},
+                                    {"RUNNING", static_cast<uint32_t>(FunctionState::running)},
+                                    {"SUSPENDED", static_cast<uint32_t>(FunctionState::suspended)}}) {
     text += fmt::format("#define {} {}u\n", name, value);
   }
   return text;
@@ -69,7 +77,7 @@ GLuint make_texture() {
   return texture;
 }
 
-void set_uniforms(GLuint program, int width, const StripRenderer::Placement& placement,
+void set_uniforms(GLuint program, const DisplayList& list, const StripRenderer::Placement& placement,
                   const StripRenderer::Style& style) {
   const auto at = [&](const char* name) { return glGetUniformLocation(program, name); };
   const auto set_color = [&](const char* name, uint32_t color) {
@@ -79,7 +87,8 @@ void set_uniforms(GLuint program, int width, const StripRenderer::Placement& pla
   glUseProgram(program);
   glUniform2f(at("target_size"), placement.target_width, placement.target_height);
   glUniform2f(at("plot_origin"), placement.left, placement.top);
-  glUniform1i(at("plot_width"), width);
+  glUniform1i(at("plot_width"), list.width);
+  glUniform1i(at("shows_matches"), list.shows_matches ? 1 : 0);
   glUniform1i(at("texels"), 0);
   glUniform1i(at("palette"), 1);
   glUniform1f(at("unit"), style.unit);
@@ -90,15 +99,15 @@ void set_uniforms(GLuint program, int width, const StripRenderer::Placement& pla
   set_color("danger", style.danger);
 }
 
-void clip_to_plot(int width, const StripRenderer::Placement& placement) {
+void clip_to_plot(const DisplayList& list, const StripRenderer::Placement& placement) {
   std::array<GLint, 4> viewport{};
   glGetIntegerv(GL_VIEWPORT, viewport.data());
   const auto pixels = [&](float length) {
     return static_cast<GLint>(length * static_cast<float>(viewport[2]) / placement.target_width);
   };
   glEnable(GL_SCISSOR_TEST);
-  glScissor(pixels(placement.left), pixels(placement.target_height - placement.top - placement.height),
-            pixels(static_cast<float>(width)), pixels(placement.height));
+  glScissor(pixels(placement.left), pixels(placement.target_height - placement.top - static_cast<float>(list.bottom)),
+            pixels(static_cast<float>(list.width)), pixels(static_cast<float>(std::max(list.bottom - list.top, 0))));
 }
 
 }  // namespace
@@ -129,7 +138,7 @@ void StripRenderer::draw(const DisplayList& list, const Placement& placement, co
   static_assert(sizeof(Strip) == 4 * sizeof(GLint) && sizeof(Texel) == 2 * sizeof(GLuint));
   if (list.strips.empty()) return;
   const auto count = static_cast<GLsizei>(list.strips.size());
-  clip_to_plot(list.width, placement);
+  clip_to_plot(list, placement);
   glEnable(GL_BLEND);
   glBlendFuncSeparate(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
 
@@ -152,7 +161,7 @@ void StripRenderer::draw(const DisplayList& list, const Placement& placement, co
     const StripKind kind = list.strips[first].kind;
     while (end < count && list.strips[end].kind == kind) ++end;
     const GLuint program = programs_[static_cast<size_t>(kind)];
-    set_uniforms(program, list.width, placement, style);
+    set_uniforms(program, list, placement, style);
     glUniform1i(glGetUniformLocation(program, "first_row"), first);
     glVertexAttribIPointer(0, 4, GL_INT, sizeof(Strip), reinterpret_cast<void*>(first * sizeof(Strip)));
     glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 4, end - first);

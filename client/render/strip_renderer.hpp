@@ -13,7 +13,6 @@ class StripRenderer {
     float target_height = 0;
     float left = 0;
     float top = 0;
-    float height = 0;
   };
 
   struct Style {

@@ -1,6 +1,5 @@
 kymo_layer(timeline
-  SOURCES columns.cpp description.cpp display_list.cpp layout.cpp marks.cpp navigation.cpp overlay.cpp overview.cpp
-          palette.cpp picking.cpp readout.cpp ruler.cpp series_strips.cpp time_view.cpp timeline.cpp
-          timeline_update.cpp track_choices.cpp zone_strips.cpp
-  USES kymo_analysis
-  PRIVATE third_party::re2)
+  SOURCES bins.cpp columns.cpp description.cpp display_list.cpp layout.cpp marks.cpp navigation.cpp overlay.cpp
+          overview.cpp palette.cpp picking.cpp readout.cpp ruler.cpp scan_columns.cpp series_strips.cpp time_view.cpp
+          timeline.cpp timeline_update.cpp track_choices.cpp zone_strips.cpp
+  USES kymo_analysis)

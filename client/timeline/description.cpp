@@ -71,6 +71,21 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
   return result;
 }
 
+Description describe_bin(Reader& reader, const Snapshot& snapshot, uint32_t place, Range bin) {
+  const std::vector<NameRow> rows = statistics(reader, snapshot, {bin, {place}});
+  Nanos busy = 0;
+  for (const NameRow& row : rows) busy += row.self;
+  const double share = 100 * static_cast<double>(busy) / static_cast<double>(bin.to - bin.from);
+  Description result{thread_title(snapshot, place), 0, bin};
+  result.facts = {{"In zones", fmt::format("{:.1f} %", share)},
+                  {"Bin", format_time(bin.to - bin.from)},
+                  {"Start", moment(snapshot, bin.from)}};
+  const auto most = std::max_element(rows.begin(), rows.end(),
+                                     [](const NameRow& left, const NameRow& right) { return left.self < right.self; });
+  if (most != rows.end()) result.facts.push_back({"Mostly", one_line(reader.dictionary().text(most->name))});
+  return result;
+}
+
 std::optional<Description> describe_frame(Reader& reader, const Snapshot& snapshot, const Series& series, Nanos time) {
   const std::optional<Frame> frame = frame_at(reader, series, time);
   if (!frame) return std::nullopt;
@@ -141,6 +156,7 @@ std::optional<Description> describe_point(Reader& reader, const Snapshot& snapsh
 
 std::optional<Description> describe(Reader& reader, const Snapshot& snapshot, const Item& item, Detail detail) {
   if (item.zone) return describe_zone(reader, snapshot, item.track.place, *item.zone, detail);
+  if (item.bin) return describe_bin(reader, snapshot, item.track.place, *item.bin);
   const Series& series = *snapshot.series[item.series];
   if (series.kind == SeriesKind::messages) return describe_messages(reader, snapshot, item, detail);
   return series.kind == SeriesKind::frames ? describe_frame(reader, snapshot, series, item.time)

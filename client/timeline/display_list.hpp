@@ -1,13 +1,18 @@
 // All that the plot shows, ready for any painter. Places are pixels from the plot's top left corner.
 #pragma once
 
+#include <map>
+
 #include "client/capture/reader.hpp"
 #include "client/timeline/layout.hpp"
 #include "client/timeline/time_view.hpp"
 
 namespace kymo {
 
-/// One pixel column of a strip. shaders/strip.frag reads these.
+class FunctionScan;
+class ZoneSearch;
+
+/// One pixel column of a strip. shaders/strip.frag reads these, and so does client/print/patches.cpp.
 ///
 ///            first                                          second
 ///   zones    colour or palette index | busy share << 24     name | flags
@@ -15,6 +20,8 @@ namespace kymo {
 ///   bars     the share of the height, as a float; negative for none
 ///   frames   the longest frame's share, as a float          flags
 ///   ticks    colour, or 0 for the theme's                   flags
+///   heat     the busy share, as a float; negative for none  flags; filled while the thread exists
+///   states   a FunctionState                                flags
 ///   notes    (nothing)                                      flags
 struct Texel {
   static constexpr uint32_t kNameBits = 0x00ffffff;
@@ -25,12 +32,15 @@ struct Texel {
   static constexpr uint32_t kAlert = 1U << 28U;  // an unfinished zone's last columns, a slow frame, or a problem
   static constexpr uint32_t kOverhead = 1U << 29U;
   static constexpr uint32_t kGap = 1U << 30U;  // lost events, or a frame that has not ended
+  static constexpr uint32_t kMatch = 1U << 31U;
 
   uint32_t first = 0;
   uint32_t second = 0;
 };
 
-enum class StripKind : int32_t { zones, chart, bars, frames, ticks, notes };
+enum class StripKind : int32_t { zones, chart, bars, frames, ticks, heat, states, notes };
+
+enum class FunctionState : uint32_t { running, suspended, several };
 
 /// A band as wide as the plot, drawn from one row of texels. The nth strip has the nth row.
 struct Strip {
@@ -50,6 +60,7 @@ struct Text {
   Ink ink = Ink::normal;
   std::string text;
   std::optional<NameId> name;  // of the zone that it labels
+  bool is_match = false;
 };
 
 struct Tick {
@@ -65,20 +76,28 @@ struct TrackHeader {
   std::string subtitle;
   bool can_collapse = false;
   bool collapsed = false;
+  TrackKey key;
 };
 
 struct DisplayList {
   int width = 0;
+  // All of it is clipped to these.
+  int top = 0;
+  int bottom = 0;
+  bool shows_matches = false;  // and other zones fade
   std::vector<Strip> strips;
   std::vector<Texel> texels;
   std::vector<Text> texts;
   std::vector<Tick> ticks;
   std::vector<TrackHeader> headers;
   std::vector<int> budget_lines;
+  std::vector<int> legends;  // the tops of the lines that explain function rows
 
   /// Returns the new strip's texels, which are good until the next one is added.
   std::span<Texel> add_strip(const Strip& strip);
 };
+
+using FunctionScans = std::map<NameId, std::shared_ptr<const FunctionScan>>;
 
 /// What is being looked at, and through what.
 struct Vantage {
@@ -89,10 +108,24 @@ struct Vantage {
   int scroll = 0;
   int height = 0;
   Nanos budget = 0;  // of a frame
+  Nanos bin = 0;     // as it is drawn; 0 is automatic
+  const ZoneSearch* search = nullptr;
+  const FunctionScans* functions = nullptr;  // has every function that the layout has
+
+  [[nodiscard]] int scroll_of(const Track& track) const { return track.is_kept ? 0 : scroll; }
+  [[nodiscard]] std::span<const Track> kept_tracks() const { return layout.between(0, layout.kept_height); }
+  /// Those in view, under the kept ones.
+  [[nodiscard]] std::span<const Track> scrolled_tracks() const {
+    return layout.between(scroll + layout.kept_height, scroll + height);
+  }
+  /// Null if there is none.
+  [[nodiscard]] const Track* track_at(int y) const;
 };
 
 /// Its cost follows the size of the plot, not of the capture. Parts that the reader misses come out coarse or empty.
 DisplayList make_display_list(const Vantage& vantage);
+/// The same for the tracks that are kept on top, which the other lacks.
+DisplayList make_kept_list(Vantage vantage);
 
 /// A name or message, cut to what could ever fit on a line, and safe to print.
 std::string one_line(std::string_view text);

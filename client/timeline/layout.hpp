@@ -10,12 +10,8 @@ namespace kymo {
 
 /// Sizes in pixels, for a monitor's scale.
 struct Metrics {
-  static constexpr int kRow = 20;
-  static constexpr int kLeastRow = 4;
-  static constexpr int kGreatestRow = 40;
-
   /// `zone_row` is before the scale.
-  explicit Metrics(float scale = 1, int zone_row = kRow);
+  explicit Metrics(float scale = 1, int zone_row = TrackChoices::kRow);
 
   int line;     // of text
   int row;      // one depth of zones, with the gap under it
@@ -35,12 +31,18 @@ struct Track {
   uint32_t rows = 1;  // of a thread, that are drawn
   bool can_collapse = false;
   bool collapsed = false;
+  bool is_kept = false;  // it does not scroll
+  bool has_legend = false;
   std::vector<uint32_t> notes;  // a thread's series of overhead, gaps and problems
+  TrackKey key;
+
+  [[nodiscard]] bool is_heat_strip() const { return id.kind == TrackKind::thread && collapsed; }
 };
 
 struct Layout {
   Layout() = default;
-  Layout(const Snapshot& snapshot, const Dictionary& dictionary, const Metrics& sizes, const TrackChoices& choices,
+  /// Tracks that are kept on top may take two thirds of `room`, the plot's height. Any more scroll with the rest.
+  Layout(const Snapshot& snapshot, Dictionary& dictionary, const Metrics& sizes, const TrackChoices& choices, int room,
          const std::function<bool(TrackId)>& is_active = {});
 
   /// The tracks that have a part from `top` up to `bottom`.
@@ -54,10 +56,12 @@ struct Layout {
   Metrics metrics;
   std::vector<Track> tracks;
   int height = 0;
+  int kept_height = 0;
   size_t left_out = 0;  // by the choices
 };
 
-uint32_t process_of(const Snapshot& snapshot, TrackId id);
+/// A function's row is for all processes, and has none when there are several.
+std::optional<uint32_t> process_of(const Snapshot& snapshot, TrackId id);
 
 /// Safe to print.
 std::string title_of(const Snapshot& snapshot, const Dictionary& dictionary, TrackId id);

@@ -6,14 +6,17 @@
 
 namespace kymo {
 
-/// The annotations as they are being edited, with undo.
+/// The annotations as they are being edited, with undo. The views are no part of them.
 class Marks {
  public:
-  explicit Marks(Annotations saved = {}) : now_(saved), saved_(std::move(saved)) {}
+  explicit Marks(const Annotations& saved = {}) {
+    note_saved(saved);
+    now_ = saved_;
+  }
 
   [[nodiscard]] const Annotations& now() const { return now_; }
   [[nodiscard]] bool is_saved() const { return now_ == saved_; }
-  void note_saved(const Annotations& saved) { saved_ = saved; }
+  void note_saved(const Annotations& saved) { saved_ = {saved.markers, saved.bookmarks, saved.pins}; }
 
   /// With `continues`, the change is part of the one before it, as in a drag. Returns false if it is no change.
   bool set_markers(std::optional<Nanos> first, std::optional<Nanos> second, bool continues = false);

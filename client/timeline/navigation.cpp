@@ -1,6 +1,7 @@
 #include "client/timeline/navigation.hpp"
 
 #include "client/analysis/point_lookup.hpp"
+#include "client/analysis/zone_search.hpp"
 
 namespace kymo {
 namespace {
@@ -33,7 +34,62 @@ std::optional<Nanos> inside(const std::optional<Point>& end) {
   return end && end->number > 0 ? std::optional(end->time - 1) : std::nullopt;
 }
 
+/// A search that keeps what it has learnt, since the leaves of very many threads do not fit in the cache at once.
+class MatchStep {
+ public:
+  MatchStep(Timeline& timeline, bool backwards)
+      : timeline_(timeline), search_(timeline.search()), backwards_(backwards) {}
+
+  std::optional<Item> operator()(const Vantage& vantage) {
+    if (!from_) from_ = start(vantage.view);
+    look(vantage);
+    if (vantage.reader.misses() == 0 && !best_ && !std::exchange(has_wrapped_, true)) {
+      from_ = at(backwards_ ? kEndOfTime : kStartOfTime);
+      done_.clear();
+      look(vantage);
+    }
+    if (vantage.reader.misses() != 0 || !best_) return std::nullopt;
+    timeline_.set_caret(best_->zone.begin);
+    return Item{{TrackKind::thread, best_->thread}, best_->zone};
+  }
+
+ private:
+  static Match at(Nanos time) { return {0, {.begin = time, .end = kStartOfTime}}; }
+
+  [[nodiscard]] Match start(const TimeView& view) const {
+    const std::optional<Item>& selection = timeline_.selection();
+    const std::optional<Nanos> caret = timeline_.caret();
+    if (selection && selection->zone) return {selection->track.place, *selection->zone};
+    return at(caret.value_or(backwards_ ? view.range().to : view.range().from));
+  }
+
+  void look(const Vantage& vantage) {
+    constexpr uint64_t kMostMisses = 40;
+    done_.resize(vantage.snapshot.threads.size());
+    for (uint32_t place = 0; place < done_.size() && vantage.reader.misses() < kMostMisses; ++place) {
+      if (done_[place]) continue;
+      const uint64_t misses = vantage.reader.misses();
+      const std::optional<Match> match =
+          search_->neighbour(vantage.reader, vantage.snapshot, place, *from_, backwards_);
+      done_[place] = vantage.reader.misses() == misses;
+      if (done_[place] && match && (!best_ || (match->order() > best_->order()) == backwards_)) best_ = match;
+    }
+  }
+
+  Timeline& timeline_;
+  std::shared_ptr<const ZoneSearch> search_;
+  bool backwards_;
+  bool has_wrapped_ = false;
+  std::optional<Match> from_;
+  std::optional<Match> best_;
+  std::vector<bool> done_;
+};
+
 }  // namespace
+
+void go_to_match(Timeline& timeline, int direction, Reveal reveal) {
+  if (timeline.search() != nullptr) timeline.seek(reveal, MatchStep(timeline, direction < 0));
+}
 
 void go_to_time(Timeline& timeline, Nanos time) {
   timeline.set_caret(time);
@@ -43,7 +99,7 @@ void go_to_time(Timeline& timeline, Nanos time) {
 void go_to_bookmark(Timeline& timeline, int direction) {
   const Nanos from = timeline.caret().value_or(middle_of(timeline.view()));
   std::optional<Nanos> best;
-  for (const Bookmark& bookmark : timeline.marks.now().bookmarks) {
+  for (const Bookmark& bookmark : timeline.marks().now().bookmarks) {
     if (direction > 0 ? bookmark.time > from && !best : bookmark.time < from) best = bookmark.time;
   }
   if (best) go_to_time(timeline, *best);
@@ -51,7 +107,7 @@ void go_to_bookmark(Timeline& timeline, int direction) {
 
 void zoom_to_markers(Timeline& timeline) {
   constexpr double kMargin = 0.05;
-  if (const auto& [first, second] = timeline.marks.now().markers; first && second) {
+  if (const auto& [first, second] = timeline.marks().now().markers; first && second) {
     timeline.show({std::min(*first, *second), std::max(*first, *second)}, kMargin);
   }
 }

@@ -16,6 +16,10 @@ void set_span(Timeline& timeline, Nanos span);
 /// Selects and shows a zone of that name and length, such as the slowest.
 void go_to_zone(Timeline& timeline, NameId name, Nanos length);
 
+/// Selects the search's next or previous match, from the selected zone, the caret or the view's edge. After the last
+/// comes the first.
+void go_to_match(Timeline& timeline, int direction, Reveal reveal);
+
 enum class Relative { parent, first_child, previous, next };
 /// From the selected zone. Neighbours are those of the same depth.
 void walk_to(Timeline& timeline, Relative relative);

@@ -18,19 +18,20 @@ void share_room(std::vector<Flag>& flags) {
   }
 }
 
-void add_pins(const Vantage& vantage, const std::vector<Pin>& pins, Overlay& overlay) {
+void add_pins(const Vantage& vantage, std::span<const Track> tracks, const std::vector<Pin>& pins, Overlay& overlay) {
   const Dictionary& dictionary = vantage.reader.dictionary();
   const int padding = vantage.layout.metrics.padding;
-  for (const Track& track : vantage.layout.between(vantage.scroll, vantage.scroll + vantage.height)) {
-    if (track.id.kind != TrackKind::counter) continue;
+  for (const Track& track : tracks) {
+    const int bottom = track.top + track.height - padding - vantage.scroll_of(track);
+    const int top = std::max(bottom - track.height + 2 * padding, track.is_kept ? 0 : vantage.layout.kept_height);
+    if (track.id.kind != TrackKind::counter || top >= bottom) continue;
     const Series& series = *vantage.snapshot.series[track.id.place];
     for (size_t place = 0; place < pins.size(); ++place) {
       const Pin& pin = pins[place];
       const std::optional<int> x = vantage.view.column_of(pin.time);
       if (!x || pin.process != series.process || pin.counter != dictionary.text(series.name)) continue;
       const std::optional<Point> point = point_at(vantage.reader, series, pin.time);
-      overlay.pins.push_back({place, *x, track.top + padding - vantage.scroll, track.height - 2 * padding,
-                              color_of(dictionary.name(series.name)),
+      overlay.pins.push_back({place, *x, top, bottom - top, color_of(dictionary.name(series.name)),
                               point ? format_value(*point, dictionary.text(series.unit)) : "no value"});
     }
   }
@@ -60,7 +61,10 @@ Overlay make_overlay(const Vantage& vantage, const Annotations& annotations) {
       overlay.bookmarks.push_back({.place = place, .x = *x, .color = bookmark.color, .text = one_line(bookmark.title)});
     }
   }
-  add_pins(vantage, annotations.pins, overlay);
+  if (vantage.height != 0) {
+    add_pins(vantage, vantage.kept_tracks(), annotations.pins, overlay);
+    add_pins(vantage, vantage.scrolled_tracks(), annotations.pins, overlay);
+  }
   share_room(overlay.bookmarks);
   share_room(overlay.pins);
   return overlay;

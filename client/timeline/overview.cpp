@@ -65,7 +65,8 @@ void add_depth(const Vantage& vantage, const std::vector<const Track*>& tracks, 
 
 Overview make_overview(const Vantage& vantage) {
   const int padding = vantage.layout.metrics.padding;
-  Overview overview{vantage.view, {.width = vantage.view.width()}, std::nullopt, vantage.height};
+  Overview overview{
+      vantage.view, {.width = vantage.view.width(), .bottom = vantage.height}, std::nullopt, vantage.height};
   if (const Track* track = vantage.layout.first_of(TrackKind::frames)) {
     overview.frames = track->id.place;
     overview.frames_top = vantage.height / 2;

@@ -8,6 +8,9 @@
 namespace kymo {
 
 constexpr uint32_t kPaletteSize = 48;
+constexpr uint32_t kMatchColor = 0xffbe2e;
+constexpr uint32_t kLeastHeatColor = 0xf0cf58;
+constexpr uint32_t kMostHeatColor = 0xd9533f;
 
 /// Hues of equal strength, all light enough for dark text.
 const std::array<uint32_t, kPaletteSize>& palette();

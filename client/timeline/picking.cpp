@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "client/analysis/function_scan.hpp"
 #include "client/analysis/point_lookup.hpp"
+#include "client/timeline/bins.hpp"
 
 namespace kymo {
 namespace {
@@ -24,7 +26,7 @@ std::optional<Item> pick_point(const Vantage& vantage, TrackId track, uint32_t p
 std::optional<Item> pick_in_thread(const Vantage& vantage, const Track& track, int y, Nanos time, Nanos reach) {
   const int inside = y - vantage.layout.row_top(track, 0);
   const auto depth = static_cast<uint32_t>(std::max(inside, 0) / vantage.layout.metrics.row);
-  if (inside >= 0 && depth < track.rows) {
+  if (inside >= 0 && depth < track.rows && !track.collapsed) {
     const Thread& thread = *vantage.snapshot.threads[track.id.place];
     if (const auto zone = zone_near(vantage.reader, thread, depth, time, reach)) return Item{track.id, zone};
   }
@@ -37,18 +39,43 @@ std::optional<Item> pick_in_thread(const Vantage& vantage, const Track& track, i
   return std::nullopt;
 }
 
+std::optional<Item> pick_bin(const Vantage& vantage, const Track& track, double x) {
+  const Thread& thread = *vantage.snapshot.threads[track.id.place];
+  const Nanos time = vantage.view.time_at(std::floor(x));
+  const Range bin = vantage.bin != 0
+                        ? Bins(vantage.view, vantage.snapshot.begin, vantage.bin).range_at(vantage.view.time_at(x))
+                        : Range{time, std::max(vantage.view.time_at(std::floor(x) + 1), time + 1)};
+  if (thread.roots.empty() || !bin.overlaps(thread.roots.front().begin, thread.roots.back().end)) return std::nullopt;
+  return Item{.track = track.id, .time = time, .bin = bin};
+}
+
+/// A call in a function's row is the zone in its thread.
+std::optional<Item> pick_call(const Vantage& vantage, const Track& track, Nanos time, Nanos reach) {
+  const FunctionScan& scan = *vantage.functions->at(track.id.place);
+  for (const Range range : {Range{time, time + 1}, Range{time - reach, time + reach + 1}}) {
+    for (const uint32_t place : scan.threads_in(vantage.reader, vantage.snapshot, range)) {
+      if (const auto zone = scan.call_in(vantage.reader, *vantage.snapshot.threads[place], range))
+        return Item{{TrackKind::thread, place}, zone};
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Item> pick(const Vantage& vantage, double x, int y) {
-  y += vantage.scroll;
-  const std::span<const Track> tracks = vantage.layout.between(y, y + 1);
-  if (tracks.empty()) return std::nullopt;
-  const Track& track = tracks[0];
+  const Track* found = vantage.track_at(y);
+  if (found == nullptr) return std::nullopt;
+  const Track& track = *found;
   const Nanos time = vantage.view.time_at(x);
   const Nanos reach = vantage.view.time_at(x + vantage.layout.metrics.padding / 2.0) - time;
   switch (track.id.kind) {
     case TrackKind::process: return std::nullopt;
-    case TrackKind::thread: return pick_in_thread(vantage, track, y, time, reach);
+    case TrackKind::function: return pick_call(vantage, track, time, reach);
+    case TrackKind::thread: {
+      const std::optional<Item> item = pick_in_thread(vantage, track, y + vantage.scroll_of(track), time, reach);
+      return item || !track.collapsed ? item : pick_bin(vantage, track, x);
+    }
     case TrackKind::messages: return pick_point(vantage, track.id, track.id.place, time, 3 * reach);
     default:
       if (time > vantage.snapshot.end || !point_at(vantage.reader, *vantage.snapshot.series[track.id.place], time)) {
@@ -67,17 +94,22 @@ Nanos snapped_time(const Vantage& vantage, double x, int y) {
     reach = std::abs(edge - time);
     best = edge;
   };
-  for (const Track& track : vantage.layout.between(y + vantage.scroll, y < 0 ? 0 : y + vantage.scroll + 1)) {
-    if (track.id.kind == TrackKind::thread) {
-      const int row = std::max(y + vantage.scroll - vantage.layout.row_top(track, 0), 0) / vantage.layout.metrics.row;
-      const uint32_t depth = std::min(static_cast<uint32_t>(row), track.rows - 1);
-      if (const auto zone = zone_near(vantage.reader, *vantage.snapshot.threads[track.id.place], depth, time, reach)) {
-        consider(zone->begin);
-        consider(zone->end);
-      }
-    } else if (track.id.kind == TrackKind::frames || track.id.kind == TrackKind::messages) {
-      if (const auto item = pick_point(vantage, track.id, track.id.place, time, reach)) consider(item->time);
-    }
+  const Track* track = y >= 0 ? vantage.track_at(y) : nullptr;
+  if (track == nullptr) return best;
+  std::optional<FoundZone> zone;
+  if (track->id.kind == TrackKind::thread) {
+    const int row =
+        std::max(y + vantage.scroll_of(*track) - vantage.layout.row_top(*track, 0), 0) / vantage.layout.metrics.row;
+    const uint32_t depth = std::min(static_cast<uint32_t>(row), track->rows - 1);
+    zone = zone_near(vantage.reader, *vantage.snapshot.threads[track->id.place], depth, time, reach);
+  } else if (track->id.kind == TrackKind::function) {
+    zone = pick_call(vantage, *track, time, reach).value_or(Item{}).zone;
+  } else if (track->id.kind == TrackKind::frames || track->id.kind == TrackKind::messages) {
+    if (const auto item = pick_point(vantage, track->id, track->id.place, time, reach)) consider(item->time);
+  }
+  if (zone) {
+    consider(zone->begin);
+    consider(zone->end);
   }
   return best;
 }
@@ -85,7 +117,8 @@ Nanos snapped_time(const Vantage& vantage, double x, int y) {
 std::optional<Box> box_of(const Vantage& vantage, const Item& item, Range span) {
   const Layout& layout = vantage.layout;
   const Track* track = layout.find(item.track);
-  if (track == nullptr || (item.zone && item.zone->depth >= track->rows)) return std::nullopt;
+  const bool has_row = item.zone && track != nullptr && !track->collapsed;
+  if (track == nullptr || (has_row && item.zone->depth >= track->rows)) return std::nullopt;
   const double left = vantage.view.x_of(span.from);
   const double right = vantage.view.x_of(span.to);
   if (right < 0 || left > vantage.view.width()) return std::nullopt;
@@ -94,9 +127,10 @@ std::optional<Box> box_of(const Vantage& vantage, const Item& item, Range span) 
   Box box{static_cast<int>(std::floor(std::max(left, -kOutside))),
           static_cast<int>(std::ceil(std::min(right, vantage.view.width() + kOutside)))};
   box.right = std::max(box.right, box.left + 1);
-  box.top = layout.row_top(*track, item.zone ? item.zone->depth : 0) - vantage.scroll;
-  box.bottom = box.top + (item.zone ? layout.metrics.row - 1 : track->height - 2 * layout.metrics.padding);
-  return box;
+  box.top = layout.row_top(*track, has_row ? item.zone->depth : 0) - vantage.scroll_of(*track);
+  box.bottom = box.top + (has_row ? layout.metrics.row - 1 : track->height - 2 * layout.metrics.padding);
+  if (!track->is_kept && layout.kept_height != 0) box.top = std::max(box.top, layout.kept_height);
+  return box.top < box.bottom ? std::optional(box) : std::nullopt;
 }
 
 }  // namespace kymo

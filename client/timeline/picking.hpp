@@ -12,7 +12,8 @@ struct Item {
   // Otherwise, the point of a series that holds at a time; for frames, the frame that is under way.
   uint32_t series = 0;
   Nanos time = 0;
-  Nanos blur = 0;  // messages this near could not be told from it
+  Nanos blur = 0;            // messages this near could not be told from it
+  std::optional<Range> bin;  // or else, a piece of a heat strip
 };
 
 /// What is at that place in the plot, or very near it.

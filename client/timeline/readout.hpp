@@ -16,13 +16,14 @@ struct TrackReadout {
   TrackId track;
   int top = 0;  // as in the layout
   uint32_t rows = 0;
+  bool is_kept = false;
   std::string title;
   uint32_t hidden_depth = 0;  // outer zones that a very deep stack leaves out
   std::vector<Reading> readings;
 };
 
-/// Each thread that is read needs a leaf in the cache, and all must fit there at once.
-constexpr size_t kMostThreadsOutOfView = 200;
+/// Each thread that is read costs a leaf whenever the caret moves.
+constexpr size_t kMostThreadsOutOfView = 16;
 
 /// What each track holds at one time. Threads that are in no zone are left out. So are those that are out of view
 /// beyond the limit, and `is_partial` says whether there were any.

@@ -5,7 +5,7 @@
 
 #include "client/analysis/point_lookup.hpp"
 #include "client/analysis/units.hpp"
-#include "client/timeline/columns.hpp"
+#include "client/timeline/bins.hpp"
 #include "client/timeline/palette.hpp"
 #include "client/timeline/strips.hpp"
 
@@ -44,6 +44,29 @@ void hold_values(std::vector<PointBucket>& cells, double value, int end) {
   }
 }
 
+/// The counter as it was set, or as if it were set to each bin's mean at the bin's start.
+std::vector<PointBucket> counter_columns(const Vantage& vantage, const Series& series) {
+  const TimeView& view = vantage.view;
+  const Nanos end = vantage.snapshot.processes[series.process].end;
+  std::vector<PointBucket> cells(static_cast<size_t>(view.width()));
+  double before = NAN;
+  if (vantage.bin == 0) {
+    cells = point_columns(vantage.reader, series, view);
+    if (const std::optional<Point> point = point_at(vantage.reader, series, just_before(view))) before = point->value();
+  } else {
+    const Bins bins(view, vantage.snapshot.begin, vantage.bin);
+    const std::vector<double> means = bins.means(vantage.reader, series, end);
+    for (size_t index = 0; index < means.size(); ++index) {
+      const Nanos start = std::max(bins.start_of(index), series.total.first_time);
+      const int column = column_of(view, start);
+      if (column < 0) before = means[index];
+      if (column >= 0 && column < view.width()) cells[column].add(start, means[index]);
+    }
+  }
+  hold_values(cells, before, column_of(view, end) + 1);
+  return cells;
+}
+
 void label_frames(const Vantage& vantage, const Series& series, const std::vector<PointBucket>& cells,
                   Nanos last_length, double tallest, const Strip& strip, std::vector<Text>& texts) {
   const Metrics& metrics = vantage.layout.metrics;
@@ -60,8 +83,8 @@ void label_frames(const Vantage& vantage, const Series& series, const std::vecto
     // Inside the bar, or on top of one that is too low for that.
     const auto bar = static_cast<int>(std::min(static_cast<double>(length) / tallest, 1.0) * strip.height);
     const int top = std::max(strip.top + strip.height - metrics.line - (bar < metrics.line ? bar : 0), strip.top);
-    texts.push_back(
-        {left + metrics.padding, right - metrics.padding / 2, top, Ink::normal, name + format_time(length)});
+    texts.push_back({left + metrics.padding, right - metrics.padding / 2, top,
+                     bar < metrics.line ? Ink::scale : Ink::normal, name + format_time(length)});
   }
 }
 
@@ -86,16 +109,15 @@ void cover_columns(const Vantage& vantage, const Series& series, std::vector<boo
 
 void add_counter(const Vantage& vantage, const Track& track, DisplayList& list) {
   const Series& series = *vantage.snapshot.series[track.id.place];
-  std::vector<PointBucket> cells = point_columns(vantage.reader, series, vantage.view);
-  const std::optional<Point> before = point_at(vantage.reader, series, just_before(vantage.view));
-  hold_values(cells, before ? before->value() : NAN,
-              column_of(vantage.view, vantage.snapshot.processes[series.process].end) + 1);
+  const std::vector<PointBucket> cells = counter_columns(vantage, series);
 
   PointBucket all;
   for (const PointBucket& cell : cells) all.merge(cell);
   if (all.min > all.max) return;
   // The scale starts at zero unless that would flatten the line. Halves keep the widest range of doubles finite.
-  const bool is_flat = all.min == all.max;
+  // The means of a steady counter differ in their last bits.
+  constexpr double kRounding = 1e-12;
+  const bool is_flat = all.max - all.min <= (vantage.bin != 0 ? kRounding * std::abs(all.max) : 0);
   const double low = all.min > 0 && (is_flat || all.min < 0.85 * all.max) ? 0 : all.min;
   const double high = is_flat && all.max < 0 ? 0 : all.max;
   const auto share = [&](double value) { return high > low ? (value / 2 - low / 2) / (high / 2 - low / 2) : 0; };

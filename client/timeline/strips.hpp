@@ -6,6 +6,9 @@
 namespace kymo {
 
 void add_zones(const Vantage& vantage, const Track& track, DisplayList& list);
+/// A collapsed thread: how much of each bin it spent in zones.
+void add_heat(const Vantage& vantage, const Track& track, DisplayList& list);
+void add_function(const Vantage& vantage, const Track& track, DisplayList& list);
 /// A thread's overhead, gaps and problems, over its zones.
 void add_notes(const Vantage& vantage, const Track& track, DisplayList& list);
 void add_frames(const Vantage& vantage, const Track& track, DisplayList& list);

@@ -3,18 +3,48 @@
 
 #include <cmath>
 
+#include "client/capture/text.hpp"
+
 namespace kymo {
 
-Timeline::Timeline(Capture& capture, Loader* loader, bool live)
-    : marks(capture.snapshot()->annotations), capture_(capture), loader_(loader), live_(live), following_(live) {}
+const TrackHeader* Scene::header_at(int y) const {
+  for (const TrackHeader& header : (y < kept.bottom ? kept : list).headers) {
+    if (y < header.top + header.height) return &header;
+  }
+  return nullptr;
+}
 
-void Timeline::resize(int width, int height, const Metrics& metrics, int overview_height) {
-  if (width == view_.width() && height == height_ && metrics == scene_.metrics && overview_height == overview_height_)
-    return;
+Timeline::Timeline(Capture& capture, Loader* loader, bool live, std::shared_ptr<Marks> shared_marks)
+    : capture_(capture),
+      loader_(loader),
+      marks_(shared_marks != nullptr ? std::move(shared_marks)
+                                     : std::make_shared<Marks>(capture.snapshot()->annotations)),
+      live_(live),
+      following_(live) {}
+
+ViewState Timeline::state() const {
+  ViewState state{name, tracks_, std::nullopt, scene_.scroll};
+  if (restored_) {
+    state.range = restored_->range;
+    state.scroll = restored_->scroll;
+  } else if (!untouched_ && !following_) {
+    state.range = {view_.time_at(0), view_.time_at(view_.width())};
+  }
+  return state;
+}
+
+void Timeline::restore(const ViewState& state) {
+  name = state.name;
+  edit_tracks() = state.tracks;
+  restored_ = state;
+}
+
+void Timeline::resize(int width, int height, float scale, int overview_height) {
+  if (width == view_.width() && height == height_ && scale == scale_ && overview_height == overview_height_) return;
   view_.resize(width);
   height_ = std::max(height, 1);
   overview_height_ = overview_height;
-  scene_.metrics = metrics;
+  scale_ = scale;
   invalidate();
 }
 
@@ -43,7 +73,7 @@ void Timeline::pan(double pixels) {
 }
 
 void Timeline::scroll_to(int scroll) {
-  scroll = std::clamp(scroll, 0, std::max(layout_.height - height_, 0));
+  scroll = std::clamp(scroll, 0, std::max(layout_.height - (allows_blank_end_ ? 0 : height_), 0));
   if (std::exchange(scene_.scroll, scroll) != scroll) picture_is_stale_ = readout_is_stale_ = true;
 }
 
@@ -83,6 +113,15 @@ void Timeline::revisit(int direction) {
 TrackChoices& Timeline::edit_tracks() {
   invalidate();
   return tracks_;
+}
+
+void Timeline::show_function(NameId function) {
+  const std::string& text = capture_.dictionary.text(function);
+  TrackChoices& tracks = edit_tracks();
+  tracks.functions.insert(text);
+  // Otherwise a filter would hide it, or it would be added out of view.
+  const TrackKey key{TrackKind::function, printable(text)};
+  if (!tracks.filter.matches(key.name) || scene_.scroll != 0) tracks.kept.insert(key);
 }
 
 bool Timeline::can_move(TrackId track, TrackId beside) const {
@@ -140,10 +179,10 @@ Nanos Timeline::time_for_mark() {
 }
 
 void Timeline::add_pin(Pointer pointer) {
-  const std::span<const Track> tracks = layout_.between(pointer.y + scene_.scroll, pointer.y + scene_.scroll + 1);
-  if (tracks.empty() || tracks[0].id.kind != TrackKind::counter) return;
-  const Series& series = *scene_.snapshot->series[tracks[0].id.place];
-  marks.add_pin({snap(pointer), series.process, capture_.dictionary.text(series.name)});
+  const TrackHeader* header = scene_.header_at(pointer.y);
+  if (header == nullptr || header->id.kind != TrackKind::counter) return;
+  const Series& series = *scene_.snapshot->series[header->id.place];
+  marks().add_pin({snap(pointer), series.process, capture_.dictionary.text(series.name)});
 }
 
 void Timeline::select(std::optional<Item> item, Reveal reveal) {
@@ -158,8 +197,18 @@ void Timeline::select_at(Pointer pointer) {
   highlight(std::nullopt);
 }
 
-void Timeline::highlight(std::optional<NameId> name) {
-  scene_.highlight = name;
+void Timeline::set_search(std::shared_ptr<const ZoneSearch> search, bool counts) {
+  if (search == search_) return;
+  search_ = std::move(search);
+  searches_.clear();
+  counted_ = search_ != nullptr && counts ? scene_.snapshot : nullptr;
+  scene_.matches = 0;
+  scene_.searched = 0;
+  picture_is_stale_ = true;
+}
+
+void Timeline::highlight(std::optional<NameId> zone_name) {
+  scene_.highlight = zone_name;
   foreground_is_stale_ = true;
 }
 

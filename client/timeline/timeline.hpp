@@ -18,11 +18,13 @@ struct Focus {
 struct Scene {
   std::shared_ptr<const Snapshot> snapshot = std::make_shared<Snapshot>();
   DisplayList list;
+  DisplayList kept;  // the tracks on top
   Metrics metrics;
   int scroll = 0;
   int content_height = 0;
   size_t left_out = 0;  // tracks
   std::string span_label;
+  Nanos bin = 0;  // as it is drawn
   Overlay overlay;
 
   Overview overview;
@@ -38,10 +40,25 @@ struct Scene {
   std::optional<Focus> hovered;
   std::optional<Focus> selected;
   std::optional<NameId> highlight;
+
+  // Of the search, if there is one.
+  uint64_t matches = 0;
+  double searched = 0;  // 1 once the count is whole
+
+  /// Null if there is none at that height of the plot.
+  [[nodiscard]] const TrackHeader* header_at(int y) const;
 };
 
-/// How the selection is brought into view.
-enum class Reveal { none, pan, zoom };
+/// How the selection is brought into view. `fit` zooms only if it would be too small to see, or wider than the view.
+enum class Reveal { none, pan, fit, zoom };
+
+/// What is kept of a view when its capture is saved, and what a print starts from.
+struct ViewState {
+  std::string name;
+  TrackChoices tracks;
+  std::optional<Range> range;  // none for the whole capture
+  int scroll = 0;
+};
 
 /// The state of one view of a capture: what the user has asked for, and the scene that follows from it.
 class Timeline {
@@ -53,14 +70,19 @@ class Timeline {
   };
   using Search = std::function<std::optional<Item>(const Vantage&)>;
 
-  /// With a loader, nothing here waits for the disk. `live` starts it following the newest data.
-  Timeline(Capture& capture, Loader* loader, bool live);
+  /// With a loader, nothing here waits for the disk. `live` starts it following the newest data. The views
+  /// of a capture share their marks; by default it has its own.
+  Timeline(Capture& capture, Loader* loader, bool live, std::shared_ptr<Marks> shared_marks = nullptr);
+
+  [[nodiscard]] ViewState state() const;
+  /// It may come before the first `resize`.
+  void restore(const ViewState& state);
 
   /// Brings the scene up to date. Returns true when that has changed it.
   bool update();
   [[nodiscard]] const Scene& scene() const { return scene_; }
   /// False while something is still being loaded.
-  [[nodiscard]] bool is_settled() const { return !is_stale() && !candidate_ && !overview_is_due_; }
+  [[nodiscard]] bool is_settled() const { return !is_stale() && !candidate_ && !overview_is_due_ && !counted_; }
 
   [[nodiscard]] const TimeView& view() const { return view_; }
   [[nodiscard]] const ViewHistory& history() const { return history_; }
@@ -72,12 +94,15 @@ class Timeline {
 
   // Places are pixels in the plot. The overview is as wide as that.
 
-  void resize(int width, int height, const Metrics& metrics, int overview_height = 0);
+  /// `scale` is the monitor's.
+  void resize(int width, int height, float scale, int overview_height = 0);
   void zoom(double x, double factor);
   /// At the pointer, or failing that the caret or the middle.
   void zoom(double factor);
   void pan(double pixels);
   void scroll_to(int scroll);
+  /// Lets the last tracks scroll up to the top, as on the last page of a print.
+  void allow_blank_end() { allows_blank_end_ = true; }
   void show(Range range, double margin);
   /// As `show`, for one step of a drag.
   void drag_to(Range range);
@@ -89,8 +114,11 @@ class Timeline {
   /// The changes show after the next update.
   TrackChoices& edit_tracks();
   [[nodiscard]] const TrackChoices& tracks() const { return tracks_; }
+  /// Gives the zones of that name a row of their own, where it can be seen.
+  void show_function(NameId function);
   /// Tracks stay within their process.
   [[nodiscard]] bool can_move(TrackId track, TrackId beside) const;
+  [[nodiscard]] bool shows(TrackId track) const { return layout_.find(track) != nullptr; }
   /// For a frame; 0 works one out from the mean.
   void set_budget(Nanos budget);
 
@@ -116,19 +144,26 @@ class Timeline {
   void zoom_to_selection() { select(selection_, Reveal::zoom); }
   /// Selects what the search finds, once it has had no misses. Searches run in turn.
   void seek(Reveal reveal, Search search) { searches_.emplace_back(reveal, std::move(search)); }
-  void highlight(std::optional<NameId> name);
+  void highlight(std::optional<NameId> zone_name);
 
-  Marks marks;
+  /// Its matches are highlighted. Null for none.
+  void set_search(std::shared_ptr<const ZoneSearch> search, bool counts = true);
+  [[nodiscard]] const std::shared_ptr<const ZoneSearch>& search() const { return search_; }
+
+  [[nodiscard]] Marks& marks() const { return *marks_; }
+
+  std::string name;
 
  private:
   [[nodiscard]] bool is_stale() const;
   [[nodiscard]] Range bounds(const Snapshot& snapshot) const;
   [[nodiscard]] TimeView view_for(const Snapshot& snapshot) const;
-  Vantage vantage(Reader& reader) const;
+  Vantage vantage(Reader& reader) const { return vantage(reader, *scene_.snapshot, layout_, view_); }
+  Vantage vantage(Reader& reader, const Snapshot& snapshot, const Layout& layout, const TimeView& view) const;
   void move_to(TimeView view, bool is_jump);
   bool adopt_snapshot();
   void run_searches();
-  Layout layout_for(Reader& reader, const Snapshot& snapshot, const TimeView& view) const;
+  Layout layout_for(Reader& reader, const Snapshot& snapshot, const TimeView& view);
   void set_layout(Layout layout);
   void invalidate();
   void update_picture();
@@ -137,9 +172,11 @@ class Timeline {
   void reveal_selection();
   void update_foreground();
   void update_readout();
+  bool update_count();
 
   Capture& capture_;
   Loader* loader_;
+  std::shared_ptr<Marks> marks_;
   Scene scene_;
   Layout layout_;
 
@@ -147,6 +184,9 @@ class Timeline {
   ViewHistory history_;
   int height_ = 0;
   int overview_height_ = 0;
+  float scale_ = 1;
+  bool allows_blank_end_ = false;
+  std::optional<ViewState> restored_;  // until there is a size and a layout for it
   Nanos budget_ = 0;
   TrackChoices tracks_;
   bool live_;
@@ -160,6 +200,9 @@ class Timeline {
   Reveal reveal_ = Reveal::none;
   std::deque<std::pair<Reveal, Search>> searches_;
   Annotations shown_marks_;
+  FunctionScans functions_;
+  std::shared_ptr<const ZoneSearch> search_;
+  std::shared_ptr<const Snapshot> counted_;  // while its matches are being counted
 
   // A live snapshot is shown once its parts have been loaded, so that the newest data does not flicker.
   std::shared_ptr<const Snapshot> candidate_;

@@ -3,6 +3,8 @@
 
 #include "client/analysis/point_lookup.hpp"
 #include "client/analysis/units.hpp"
+#include "client/timeline/bins.hpp"
+#include "client/timeline/scan_columns.hpp"
 #include "client/timeline/timeline.hpp"
 
 namespace kymo {
@@ -12,6 +14,7 @@ constexpr Nanos kFirstLiveSpan = 2 * kSecond;
 constexpr Nanos kCandidatePatience = 100 * kMillisecond;
 constexpr Nanos kLiveOverviewInterval = 250 * kMillisecond;
 constexpr double kSelectionMargin = 0.15;
+constexpr double kFitMargin = 0.45;
 
 }  // namespace
 
@@ -29,25 +32,34 @@ TimeView Timeline::view_for(const Snapshot& snapshot) const {
   return view;
 }
 
-Vantage Timeline::vantage(Reader& reader) const {
-  return {reader, *scene_.snapshot, layout_, view_, scene_.scroll, height_, budget_};
+Vantage Timeline::vantage(Reader& reader, const Snapshot& snapshot, const Layout& layout, const TimeView& view) const {
+  return {reader,        snapshot,   layout, view, scene_.scroll, height_, budget_, bin_for(tracks_.bin, view),
+          search_.get(), &functions_};
 }
 
 bool Timeline::is_stale() const {
   return picture_is_stale_ || foreground_is_stale_ || readout_is_stale_ || !searches_.empty() ||
-         marks.now() != shown_marks_;
+         marks().now() != shown_marks_;
 }
 
 bool Timeline::update() {
   if (height_ == 0) return false;
   const bool was_stale = is_stale();
+  if (restored_ && restored_->range) {
+    view_.show(*restored_->range, 0);
+    following_ = untouched_ = false;
+  }
   const bool adopted = adopt_snapshot();
+  if (restored_) {
+    update_picture();
+    scroll_to(std::exchange(restored_, std::nullopt)->scroll);
+  }
   run_searches();
   if (reveal_ != Reveal::none) reveal_selection();
   if (picture_is_stale_) update_picture();
   if (overview_is_due_ && now() >= next_overview_at_) update_overview();
-  const bool is_changed = was_stale || adopted || foreground_is_stale_;
-  if (foreground_is_stale_ || marks.now() != shown_marks_) update_foreground();
+  const bool is_changed = update_count() || was_stale || adopted || foreground_is_stale_;
+  if (foreground_is_stale_ || marks().now() != shown_marks_) update_foreground();
   if (readout_is_stale_) update_readout();
   return is_changed;
 }
@@ -62,11 +74,14 @@ bool Timeline::adopt_snapshot() {
   Reader reader(capture_, loader_);
   const TimeView view = view_for(*candidate_);
   Layout layout = layout_for(reader, *candidate_, view);
-  DisplayList list = make_display_list({reader, *candidate_, layout, view, scene_.scroll, height_, budget_});
+  DisplayList kept = make_kept_list(vantage(reader, *candidate_, layout, view));
+  DisplayList list = make_display_list(vantage(reader, *candidate_, layout, view));
   if (reader.misses() != 0 && !layout_.tracks.empty() && now() - candidate_since_ < kCandidatePatience) return false;
 
   scene_.snapshot = std::exchange(candidate_, nullptr);
   scene_.list = std::move(list);
+  scene_.kept = std::move(kept);
+  if (search_ != nullptr && counted_ == nullptr) counted_ = scene_.snapshot;
   view_ = view;
   picture_is_stale_ = reader.misses() != 0;
   set_layout(std::move(layout));
@@ -74,19 +89,28 @@ bool Timeline::adopt_snapshot() {
   return true;
 }
 
-Layout Timeline::layout_for(Reader& reader, const Snapshot& snapshot, const TimeView& view) const {
+Layout Timeline::layout_for(Reader& reader, const Snapshot& snapshot, const TimeView& view) {
   std::function<bool(TrackId)> is_active = [&](TrackId id) {
+    if (id.kind == TrackKind::function) return true;
     if (id.kind == TrackKind::thread) return has_zones_in(reader, *snapshot.threads[id.place], view.range());
     return id.kind == TrackKind::frames || count_points(reader, *snapshot.series[id.place], view.range()) != 0;
   };
   if (!tracks_.hides_idle) is_active = nullptr;
-  return {snapshot, capture_.dictionary, scene_.metrics, tracks_, is_active};
+  Layout layout(snapshot, capture_.dictionary, Metrics(scale_, tracks_.row_height), tracks_, height_, is_active);
+  for (const Track& track : layout.tracks) {
+    if (track.id.kind == TrackKind::function && !functions_.contains(track.id.place))
+      functions_[track.id.place] = std::make_shared<FunctionScan>(track.id.place);
+  }
+  return layout;
 }
 
 void Timeline::set_layout(Layout layout) {
   layout_ = std::move(layout);
   layout_is_stale_ = false;
+  std::erase_if(functions_,
+                [&](const auto& each) { return !tracks_.functions.contains(capture_.dictionary.text(each.first)); });
   readout_is_stale_ = true;
+  scene_.metrics = layout_.metrics;
   scene_.content_height = layout_.height;
   scene_.left_out = layout_.left_out;
   scroll_to(scene_.scroll);
@@ -101,6 +125,7 @@ void Timeline::update_picture() {
   Reader reader(capture_, loader_);
   view_ = view_for(*scene_.snapshot);
   if (layout_is_stale_ || tracks_.hides_idle) set_layout(layout_for(reader, *scene_.snapshot, view_));
+  scene_.kept = make_kept_list(vantage(reader));
   scene_.list = make_display_list(vantage(reader));
   picture_is_stale_ = reader.misses() != 0;
   foreground_is_stale_ = true;
@@ -119,7 +144,7 @@ void Timeline::update_overview() {
   }
   if (overview_snapshot_ == nullptr) overview_snapshot_ = scene_.snapshot;
   const Snapshot& snapshot = *overview_snapshot_;
-  const Layout layout(snapshot, capture_.dictionary, scene_.metrics, {});
+  const Layout layout(snapshot, capture_.dictionary, scene_.metrics, {}, 0);
   TimeView view = view_;
   view.show(bounds(snapshot), kViewMargin);
   Reader reader(capture_, loader_);
@@ -157,11 +182,20 @@ void Timeline::reveal_selection() {
   if (!update_focus(selection_, Detail::full, reader, scene_.selected)) return;
   const Reveal reveal = std::exchange(reveal_, Reveal::none);
   if (!scene_.selected) return;
-  if (reveal == Reveal::zoom) show(scene_.selected->description.span, kSelectionMargin);
-  if (reveal == Reveal::pan) bring_into_view(scene_.selected->description.span);
-  if (const Track* track = layout_.find(selection_->track)) {
+  const Range span = scene_.selected->description.span;
+  const double pixels = static_cast<double>(span.to - span.from) / view_.scale();
+  if (reveal == Reveal::zoom) {
+    show(span, kSelectionMargin);
+  } else if (reveal == Reveal::fit && span.to != span.from &&
+             (pixels < layout_.metrics.padding || pixels > view_.width())) {
+    show(span, pixels > view_.width() ? kSelectionMargin : kFitMargin);
+  } else {
+    bring_into_view(span);
+  }
+  if (const Track* track = layout_.find(selection_->track); track != nullptr && !track->is_kept) {
     const int top = layout_.row_top(*track, selection_->zone ? std::min(selection_->zone->depth, track->rows - 1) : 0);
-    if (top < scene_.scroll || top + layout_.metrics.row > scene_.scroll + height_) scroll_to(top - height_ / 3);
+    if (top < scene_.scroll + layout_.kept_height || top + layout_.metrics.row > scene_.scroll + height_)
+      scroll_to(top - (height_ + 2 * layout_.kept_height) / 3);
   }
 }
 
@@ -172,7 +206,7 @@ void Timeline::update_foreground() {
   update_focus(selection_, Detail::full, selecting, scene_.selected);
   update_focus(pointer_ ? pick(vantage(pointing), pointer_->x, pointer_->y) : std::nullopt, Detail::brief, pointing,
                scene_.hovered);
-  shown_marks_ = marks.now();
+  shown_marks_ = marks().now();
   scene_.overlay = make_overlay(vantage(marking), shown_marks_);
   foreground_is_stale_ = selecting.misses() + pointing.misses() + marking.misses() != 0;
 
@@ -183,7 +217,22 @@ void Timeline::update_foreground() {
 
   scene_.caret_x = caret_ ? view_.column_of(*caret_) : std::nullopt;
   scene_.caret_label = caret_ ? format_moment(*caret_ - scene_.snapshot->begin, static_cast<Nanos>(view_.scale())) : "";
+  scene_.bin = bin_for(tracks_.bin, view_);
   scene_.span_label = format_time(std::llround(view_.scale() * view_.width()));
+}
+
+/// The first count shows as it grows. Later ones, of a live capture, show when they are whole.
+bool Timeline::update_count() {
+  if (counted_ == nullptr) return false;
+  Reader reader(capture_, loader_);
+  const ZoneSearch::Count count = search_->count(reader, *counted_);
+  constexpr double kNearly = 0.999;
+  if (reader.misses() == 0 || scene_.searched < 1) {
+    scene_.matches = count.matches;
+    scene_.searched = reader.misses() == 0 ? 1 : std::min(count.done, kNearly);
+  }
+  if (reader.misses() == 0) counted_ = counted_ != scene_.snapshot ? scene_.snapshot : nullptr;
+  return true;
 }
 
 void Timeline::update_readout() {

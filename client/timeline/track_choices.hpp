@@ -1,66 +1,81 @@
 #pragma once
 
-#include <memory>
 #include <set>
+#include <tuple>
 #include <vector>
 
-#include "common/result.hpp"
-
-namespace re2 {
-class RE2;
-}
+#include "client/analysis/pattern.hpp"
+#include "common/time.hpp"
 
 namespace kymo {
 
-enum class TrackKind : uint8_t { process, frames, messages, thread, counter };
+enum class TrackKind : uint8_t { process, frames, messages, function, thread, counter };
 
 struct TrackId {
   TrackKind kind = TrackKind::thread;
-  uint32_t place = 0;  // among the snapshot's processes, threads or series
+  uint32_t place = 0;  // among the snapshot's processes, threads or series; of a function, its name
 
   bool operator==(const TrackId&) const = default;
-  bool operator<(const TrackId& other) const { return std::pair(kind, place) < std::pair(other.kind, other.place); }
 };
 
-/// A regular expression for titles. Case matters unless it starts with (?i). By default it passes everything.
-class TrackFilter {
- public:
-  static Result<TrackFilter> compile(const std::string& pattern);
+/// Names a track in a way that holds for other captures of the same program too.
+struct TrackKey {
+  TrackKind kind = TrackKind::thread;
+  std::string name;  // its title; a process's has no pid
+  uint32_t nth = 0;  // among those of that kind and name, in the order in which they appeared
 
-  [[nodiscard]] bool is_empty() const { return expression_ == nullptr; }
-  [[nodiscard]] bool matches(const std::string& title) const;
-
- private:
-  std::shared_ptr<const re2::RE2> expression_;
+  bool operator==(const TrackKey&) const = default;
+  bool operator<(const TrackKey& other) const {
+    return std::tie(kind, name, nth) < std::tie(other.kind, other.name, other.nth);
+  }
 };
 
-/// How the user wants the tracks.
+/// How the user wants the tracks. This is what a template holds.
 struct TrackChoices {
-  TrackFilter filter;
+  // Of a row of zones, before the monitor's scale.
+  static constexpr int kRow = 20;
+  static constexpr int kLeastRow = 4;
+  static constexpr int kGreatestRow = 40;
+  static constexpr Nanos kGreatestBin = kSecond;
+
+  Pattern filter;               // for titles
   bool shows_code = true;       // threads
   bool shows_data = true;       // counters
   bool shows_auxiliary = true;  // frames and messages
   bool hides_idle = false;      // those with nothing in view
+  int row_height = kRow;
+  Nanos bin = 0;  // 0 is automatic
 
   bool collapses_threads = false;
-  std::set<TrackId> toggled;  // collapsed, or for threads the opposite of `collapses_threads`
-  std::set<TrackId> hidden;
-  std::set<TrackId> enlarged;
+  std::set<TrackKey> toggled;  // collapsed, or for threads the opposite of `collapses_threads`
+  std::set<TrackKey> hidden;
+  std::set<TrackKey> enlarged;
+  std::set<TrackKey> kept;          // on top, whatever is scrolled or filtered
+  std::set<std::string> functions;  // the names that have rows of their own
 
   struct Move {
-    TrackId track;
-    TrackId beside;
+    TrackKey track;
+    TrackKey beside;
     bool goes_after = false;
+    bool operator==(const Move&) const = default;
   };
   std::vector<Move> moves;  // from the natural order, oldest first
 
   [[nodiscard]] bool shows(TrackKind kind) const;
-  [[nodiscard]] bool is_collapsed(TrackId id) const {
-    return toggled.contains(id) != (collapses_threads && id.kind == TrackKind::thread);
+  [[nodiscard]] bool is_collapsed(const TrackKey& key) const {
+    return toggled.contains(key) != (collapses_threads && key.kind == TrackKind::thread);
   }
+
+  bool operator==(const TrackChoices&) const = default;
 };
 
+/// A filter's expression for just the tracks of that name.
+std::string expression_for(const TrackKey& key);
+
 /// Adds it if it is missing, and otherwise takes it out.
-void flip(std::set<TrackId>& tracks, TrackId id);
+template <typename T>
+void flip(std::set<T>& set, const T& member) {
+  if (set.erase(member) == 0) set.insert(member);
+}
 
 }  // namespace kymo

@@ -1,5 +1,10 @@
-#include "client/timeline/columns.hpp"
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "client/timeline/bins.hpp"
 #include "client/timeline/palette.hpp"
+#include "client/timeline/scan_columns.hpp"
 #include "client/timeline/strips.hpp"
 
 namespace kymo {
@@ -19,6 +24,17 @@ void fill_texels(const Dictionary& dictionary, std::span<const ZoneColumn> cells
     }
     texels[column] = {look.first | static_cast<uint32_t>(std::clamp(cell.busy, 0.0F, 1.0F) * 255) << 24U,
                       look.second | (cell.begins != 0 ? Texel::kBegins : 0) | (cell.ends != 0 ? Texel::kEnds : 0)};
+  }
+}
+
+/// Where the name decides, a column's main zone shows as a match at once, before the scan has come there.
+void flag_matches(const ZoneSearch& search, const Thread& thread, std::span<const uint8_t> matches,
+                  std::span<Texel> texels) {
+  const bool goes_by_name = search.query().goes_by_name() && search.wants_thread(thread);
+  for (size_t column = 0; column < texels.size(); ++column) {
+    uint32_t& flags = texels[column].second;
+    if ((flags & Texel::kFilled) == 0) continue;
+    if (matches[column] != 0 || (goes_by_name && search.wants_name(flags & Texel::kNameBits))) flags |= Texel::kMatch;
   }
 }
 
@@ -42,9 +58,10 @@ void read_runs(const Vantage& vantage, std::span<const ZoneColumn> cells, std::s
     if (right - left < metrics.least_label || 4 * metrics.row < 3 * metrics.line) continue;
     const LabelId label = cells[(left + right) / 2].label;
     const NameId name = dictionary.label(label).name;
-    texts.push_back(
-        {left + metrics.padding * 2 / 3, right - metrics.padding / 2, top + (metrics.row - metrics.line) / 2,
-         is_dark(color_of(dictionary, label)) ? Ink::on_dark : Ink::on_light, one_line(dictionary.text(name)), name});
+    texts.push_back({left + metrics.padding * 2 / 3, right - metrics.padding / 2,
+                     top + (metrics.row - metrics.line) / 2,
+                     is_dark(color_of(dictionary, label)) ? Ink::on_dark : Ink::on_light,
+                     one_line(dictionary.text(name)), name, (texels[(left + right) / 2].second & Texel::kMatch) != 0});
   }
 }
 
@@ -58,18 +75,78 @@ void add_zones(const Vantage& vantage, const Track& track, DisplayList& list) {
   const int end = std::clamp((vantage.height - top + row - 1) / row, first, rows);
   if (first == end) return;
 
-  const std::vector<ZoneColumn> cells =
-      zone_columns(vantage.reader, *vantage.snapshot.threads[track.id.place], vantage.view,
-                   static_cast<uint32_t>(first), static_cast<uint32_t>(end));
+  const NodeScan::ThreadPointer& thread = vantage.snapshot.threads[track.id.place];
+  const auto first_depth = static_cast<uint32_t>(first);
+  const auto end_depth = static_cast<uint32_t>(end);
+  const std::vector<ZoneColumn> cells = zone_columns(vantage.reader, *thread, vantage.view, first_depth, end_depth);
+  std::vector<uint8_t> matches;
+  if (vantage.search != nullptr)
+    matches = match_columns(vantage.reader, *vantage.search, thread, vantage.view, first_depth, end_depth, false);
   const auto width = static_cast<size_t>(list.width);
   for (int depth = first; depth < end; ++depth) {
-    const auto row_cells = std::span(cells).subspan(static_cast<size_t>(depth - first) * width, width);
+    const size_t start = static_cast<size_t>(depth - first) * width;
+    const auto row_cells = std::span(cells).subspan(start, width);
     if (std::all_of(row_cells.begin(), row_cells.end(), [](const ZoneColumn& cell) { return cell.label == kNoLabel; }))
       continue;
     const std::span<Texel> texels = list.add_strip({top + depth * row, row - 1, StripKind::zones, 0});
     fill_texels(vantage.reader.dictionary(), row_cells, texels);
+    if (vantage.search != nullptr) flag_matches(*vantage.search, *thread, std::span(matches).subspan(start), texels);
     read_runs(vantage, row_cells, texels, top + depth * row, list.texts);
   }
+}
+
+void add_heat(const Vantage& vantage, const Track& track, DisplayList& list) {
+  const NodeScan::ThreadPointer& thread = vantage.snapshot.threads[track.id.place];
+  const TimeView& view = vantage.view;
+  if (thread->roots.empty()) return;
+  std::vector<float> shares;
+  if (vantage.bin != 0) {
+    const Bins bins(view, vantage.snapshot.begin, vantage.bin);
+    const std::vector<float> by_bin = bins.busy_shares(vantage.reader, *thread);
+    for (int column = 0; column < list.width; ++column)
+      shares.push_back(by_bin[bins.index_of(view.time_at(column + 0.5))]);
+  } else {
+    for (const ZoneColumn& cell : zone_columns(vantage.reader, *thread, view, 0, 1))
+      shares.push_back(cell.label != kNoLabel ? cell.busy : -1);
+  }
+  std::vector<uint8_t> matches(shares.size());
+  if (vantage.search != nullptr)
+    matches = match_columns(vantage.reader, *vantage.search, thread, view, 0, kMaxDrawnDepth, true);
+
+  const double first = view.x_of(thread->roots.front().begin) - 1;
+  const double last = view.x_of(thread->roots.back().end);
+  const std::span<Texel> texels = list.add_strip(
+      {vantage.layout.row_top(track, 0) - vantage.scroll, vantage.layout.metrics.line, StripKind::heat, 0});
+  for (int column = 0; column < list.width; ++column) {
+    texels[column] = {
+        std::bit_cast<uint32_t>(std::min(shares[column], 1.0F)),
+        (column > first && column <= last ? Texel::kFilled : 0) | (matches[column] != 0 ? Texel::kMatch : 0)};
+  }
+}
+
+void add_function(const Vantage& vantage, const Track& track, DisplayList& list) {
+  const FunctionScan& scan = *vantage.functions->at(track.id.place);
+  std::vector<uint32_t> threads = scan.threads_in(vantage.reader, vantage.snapshot, vantage.view.range());
+  const Metrics& metrics = vantage.layout.metrics;
+  const int top = vantage.layout.row_top(track, 0) - vantage.scroll;
+  if (threads.size() > FunctionScan::kMostThreads) {
+    threads.pop_back();
+    list.texts.push_back(
+        {metrics.padding, list.width, top, Ink::scale, fmt::format("only the first {} threads", threads.size())});
+  }
+  std::vector<uint8_t> columns(static_cast<size_t>(list.width));
+  for (const uint32_t place : threads)
+    add_function_columns(vantage.reader, scan, vantage.snapshot.threads[place], vantage.view, columns);
+
+  const std::span<Texel> texels = list.add_strip({top, metrics.line, StripKind::states, 0});
+  for (size_t column = 0; column < columns.size(); ++column) {
+    const uint8_t flags = columns[column];
+    const FunctionState state = (flags & NodeMap::kManyStarts) != 0     ? FunctionState::several
+                                : (flags & FunctionScan::kRunning) != 0 ? FunctionState::running
+                                                                        : FunctionState::suspended;
+    if (flags != 0) texels[column] = {static_cast<uint32_t>(state), Texel::kFilled};
+  }
+  if (track.has_legend) list.legends.push_back(top + metrics.line + metrics.padding / 2);
 }
 
 }  // namespace kymo

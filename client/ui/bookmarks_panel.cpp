@@ -7,8 +7,8 @@
 namespace kymo {
 
 void bookmarks_panel(const Look& look, Workspace& workspace) {
-  Timeline& timeline = workspace.document()->timeline;
-  const std::vector<Bookmark>& bookmarks = timeline.marks.now().bookmarks;
+  Timeline& timeline = workspace.document()->timeline();
+  const std::vector<Bookmark>& bookmarks = timeline.marks().now().bookmarks;
   if (bookmarks.empty()) {
     ImGui::Indent(look(9));
     return paragraph("There are no bookmarks. Double-click the ruler, or press B, to add one.", look.theme.muted);
@@ -37,7 +37,7 @@ void bookmarks_panel(const Look& look, Workspace& workspace) {
   }
   ImGui::PopStyleVar();
   ImGui::EndChild();
-  if (removed) timeline.marks.remove_bookmark(*removed);
+  if (removed) timeline.marks().remove_bookmark(*removed);
 }
 
 }  // namespace kymo

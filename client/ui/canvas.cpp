@@ -1,9 +1,10 @@
 #include "client/ui/canvas.hpp"
 
-#include <backends/imgui_impl_opengl3.h>
 #include <glad/gl.h>
 
 #include "client/ui/fonts.hpp"
+#include "client/ui/imgui_version.hpp"
+#include "client/ui/widgets.hpp"
 
 namespace kymo {
 
@@ -12,13 +13,15 @@ Result<std::unique_ptr<Canvas>> Canvas::create(float scale) {
   if (!renderer.ok()) return renderer.error();
   ImGui::CreateContext();
   ImGui::GetIO().IniFilename = nullptr;
+  ImGui::GetIO().ConfigInputTextCursorBlink = false;  // so that an idle window need not be drawn
   if (!ImGui_ImplOpenGL3_Init("#version 330 core")) {
     ImGui::DestroyContext();
     return Error{"cannot load the OpenGL library (libGL.so.1)"};
   }
   std::unique_ptr<Canvas> canvas(new Canvas);
   canvas->renderer_ = std::move(*renderer);
-  canvas->look_ = {kDarkTheme, load_fonts(scale), scale};
+  canvas->look_ = {{kDarkTheme, scale}, load_fonts(scale, {})};
+  ImGui::GetIO().UserData = &canvas->lettering_;
   apply_style(canvas->look_);
   return canvas;
 }
@@ -28,11 +31,22 @@ Canvas::~Canvas() {
   ImGui::DestroyContext();
 }
 
-void Canvas::set_theme(const Theme& theme) {
-  if (std::exchange(look_.theme, theme).is_light != theme.is_light) apply_style(look_);
+void Canvas::set_style(const Style& style) {
+  const Style before = std::exchange(static_cast<Style&>(look_), style);
+  if (before.scale != style.scale) {
+    lettering_.clear();
+    reload_fonts();
+  }
+  if (before.scale != style.scale || before.theme.is_light != style.theme.is_light) apply_style(look_);
+}
+
+void Canvas::reload_fonts() {
+  replace_fonts([&] { look_.fonts = load_fonts(look_.scale, lettering_.typed()); });
+  typed_letters_ = lettering_.typed().size();
 }
 
 void Canvas::begin_frame() {
+  if (lacks_letters()) reload_fonts();
   ImGui_ImplOpenGL3_NewFrame();
   ImGui::NewFrame();
   ImGui::SetNextWindowPos({0, 0});
@@ -53,12 +67,40 @@ void Canvas::end_frame() {
   glClear(GL_COLOR_BUFFER_BIT);
   ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
   strip_draws_.clear();
+  lettering_.sweep();
 }
 
-void Canvas::add_strips(const DisplayList& list, const Area& plot, std::optional<NameId> highlight) {
+void Canvas::fill(const Area& area, Rgba color, float rounding) {
+  kymo::fill(area, color, rounding);
+}
+
+void Canvas::triangle(const std::array<Place, 3>& corners, Rgba color) {
+  const auto& [first, second, third] = corners;
+  ImGui::GetWindowDrawList()->AddTriangleFilled({first.x, first.y}, {second.x, second.y}, {third.x, third.y}, color);
+}
+
+float Canvas::width_of(std::string_view text, Font font) {
+  const WithFont with(look_.fonts[font]);
+  return kymo::width_of(text);
+}
+
+float Canvas::text(const Area& area, std::string_view text, uint32_t color, Font font, Side side) {
+  const WithFont with(look_.fonts[font]);
+  return draw_text(area, text, color, side);
+}
+
+void Canvas::push_clip(const Area& area) {
+  ImGui::PushClipRect(top_left(area), bottom_right(area), true);
+}
+
+void Canvas::pop_clip() {
+  ImGui::PopClipRect();
+}
+
+void Canvas::strips(const DisplayList& list, const Area& plot, std::optional<NameId> highlight) {
   const ImVec2 display = ImGui::GetIO().DisplaySize;
   const Theme& theme = look_.theme;
-  const StripRenderer::Placement placement{display.x, display.y, plot.left, plot.top, plot.height()};
+  const StripRenderer::Placement placement{display.x, display.y, plot.left, plot.top};
   const StripRenderer::Style style{look_.scale, theme.muted, theme.accent, theme.warning, theme.danger, highlight};
   strip_draws_.emplace_back([this, &list, placement, style] { renderer_->draw(list, placement, style); });
   ImDrawList& drawing = *ImGui::GetWindowDrawList();

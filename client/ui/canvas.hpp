@@ -3,32 +3,49 @@
 #include <deque>
 #include <functional>
 
+#include "client/paint/surface.hpp"
 #include "client/render/strip_renderer.hpp"
-#include "client/ui/look.hpp"
+#include "client/ui/lettering.hpp"
 
 namespace kymo {
 
-/// Dear ImGui and the strip renderer, on the OpenGL context that is current: a window's, or an off-screen one.
-class Canvas {
+/// Dear ImGui and the strip renderer, on the OpenGL context that is current. As a surface, it paints in Dear ImGui's
+/// present window.
+class Canvas final : public Surface {
  public:
   static Result<std::unique_ptr<Canvas>> create(float scale);
-  ~Canvas();
+  ~Canvas() override;
 
   [[nodiscard]] const Look& look() const { return look_; }
-  void set_theme(const Theme& theme);
+  /// Between frames.
+  void set_style(const Style& style);
 
   /// Begins a frame, and in it one window without a background that covers all of the display.
-  static void begin_frame();
+  void begin_frame();
   /// Draws the frame to the present viewport.
   void end_frame();
+  /// The last frame lacked some letters, which the next will have.
+  [[nodiscard]] bool lacks_letters() const { return lettering_.typed().size() != typed_letters_; }
 
-  /// Puts the strips at this point in the window's drawing. The list must stay as it is until the frame ends.
-  void add_strips(const DisplayList& list, const Area& plot, std::optional<NameId> highlight);
+  using Surface::fill;
+  using Surface::text;
+  [[nodiscard]] const Style& style() const override { return look_; }
+  void fill(const Area& area, Rgba color, float rounding) override;
+  void triangle(const std::array<Place, 3>& corners, Rgba color) override;
+  float width_of(std::string_view text, Font font) override;
+  float text(const Area& area, std::string_view text, uint32_t color, Font font, Side side) override;
+  void strips(const DisplayList& list, const Area& plot, std::optional<NameId> highlight) override;
 
  private:
   Canvas() = default;
 
+  void push_clip(const Area& area) override;
+  void pop_clip() override;
+  void reload_fonts();
+
   Look look_;
+  Lettering lettering_{look_};
+  size_t typed_letters_ = 0;  // that the atlas has
   std::unique_ptr<StripRenderer> renderer_;
   std::deque<std::function<void()>> strip_draws_;  // of the present frame
 };

@@ -25,28 +25,43 @@ struct Action {
     undo,
     redo,
     back,
-    forward
+    forward,
+    function,
+    search,
+    filter,
+    named_filters,
+    several_views,
+    room_for_a_view
   };
+  /// Of its button.
+  enum class Place { toolbar, view_bar, find_bar, tabs };
 
   std::string_view menu;
   const char* title;
-  const char* icon;  // null keeps it off the toolbar
+  const char* icon;  // null gives it no button
   const char* keys_text;
   std::vector<Key> keys;
   Needs needs;
   void (*run)(Workspace&);
   bool (*is_on)(const Workspace&) = nullptr;
+  Place place = Place::toolbar;
+  bool starts_group = false;
+  bool is_in_context_menu = false;
 
   [[nodiscard]] bool is_enabled(const Workspace& workspace) const;
 };
 
 std::span<const Action> actions();
 
-/// Those that can be used now and have every word of `query` in their menu or title, whatever the case.
+/// That of the selected zone, or else the one that is highlighted.
+std::optional<NameId> chosen_function(const Timeline& timeline);
+
+/// Those that can be used now and have every word of `query` in their menu or title, whatever the case. Those that
+/// have it as a phrase come first.
 std::vector<const Action*> find_actions(const Workspace& workspace, std::string_view query);
 
 /// Does what the key means just now: that of the first action that has it and can be used.
-/// A dialog takes every key, and a text field those without Ctrl.
+/// A dialog takes every key, and a text field those without Ctrl, except function keys.
 void press(Key key, Workspace& workspace, bool is_typing);
 
 }  // namespace kymo

@@ -39,7 +39,7 @@ void show_selection(const Look& look, const Description& description, Document& 
     paragraph(description.location, look.theme.muted);
   }
   const NameRow* row = description.name ? document.statistics.find(*description.name) : nullptr;
-  if (row != nullptr) show_all_calls(look, *row, document.timeline);
+  if (row != nullptr) show_all_calls(look, *row, document.timeline());
 }
 
 void show_stack(const Look& look, const TrackReadout& readout, Timeline& timeline) {
@@ -74,7 +74,7 @@ void show_caret(const Look& look, Timeline& timeline) {
   TrackKind previous = TrackKind::process;
   for (const TrackReadout& readout : scene.readouts) {
     if (std::exchange(previous, readout.track.kind) == TrackKind::thread && previous != TrackKind::thread) rule(look);
-    ImGui::PushID(static_cast<int>(readout.track.place));
+    ImGui::PushID(static_cast<int>(&readout - scene.readouts.data()));
     if (readout.track.kind == TrackKind::thread) {
       show_stack(look, readout, timeline);
     } else {
@@ -96,13 +96,13 @@ void show_caret(const Look& look, Timeline& timeline) {
 void details_panel(const Look& look, const Area& area, Document& document) {
   begin_panel(look, "details", area, {look(14), look(8)});
   heading(look, "Selection");
-  if (const std::optional<Focus>& selected = document.timeline.scene().selected) {
+  if (const std::optional<Focus>& selected = document.timeline().scene().selected) {
     show_selection(look, selected->description, document);
   } else {
     paragraph("Click a zone, a frame or a message. Double-click to zoom to it.", look.theme.muted);
   }
   rule(look);
-  show_caret(look, document.timeline);
+  show_caret(look, document.timeline());
   ImGui::EndChild();
 }
 

@@ -7,7 +7,8 @@ namespace {
 
 void ask_about_unsaved(const Look& look, Workspace& workspace) {
   const Document& document = *workspace.document();
-  paragraph(document.title() + (document.has_unsaved_events() ? " has recorded data that is" : " has marks that are") +
+  paragraph(document.title() +
+                (document.has_unsaved_events() ? " has recorded data that is" : " has marks or views that are") +
                 " not in any file.",
             look.theme.text);
   if (document.owns_running_program())
@@ -22,7 +23,7 @@ void ask_about_unsaved(const Look& look, Workspace& workspace) {
 }
 
 void show_help(const Look& look) {
-  ImGui::BeginChild("mouse", {look(330), std::min(look(480), ImGui::GetIO().DisplaySize.y - look(150))});
+  ImGui::BeginChild("mouse", {look(330), std::min(look(510), ImGui::GetIO().DisplaySize.y - look(150))});
   heading(look, "Mouse");
   facts(look, {{"Zoom at the pointer", "wheel"},
                {"Pan", "drag"},
@@ -39,6 +40,8 @@ void show_help(const Look& look) {
   heading(look, "Marks");
   facts(look, {{"Unfinished zone", "striped end"},
                {"Many small zones", "as solid as they are busy"},
+               {"Collapsed thread", "yellow to red by its time in zones"},
+               {"Match", "amber, while the rest fade"},
                {"Slow frame", "amber, over the budget line"},
                {"Profiler overhead", "grey band over a thread"},
                {"Repaired mistake", "red flag"},
@@ -81,7 +84,7 @@ void dialog(const Look& look, Workspace& workspace, const char* title, bool is_w
 
 }  // namespace
 
-void dialogs(const Look& look, Workspace& workspace) {
+void dialogs(const Look& look, Workspace& workspace, Landmarks& landmarks) {
   const auto chooses = [&](FileChooser::Purpose purpose) {
     return workspace.chooser() != nullptr && workspace.chooser()->purpose == purpose;
   };
@@ -90,6 +93,9 @@ void dialogs(const Look& look, Workspace& workspace) {
          [&] { ask_about_unsaved(look, workspace); });
   dialog(look, workspace, "Open a capture", chooses(FileChooser::Purpose::open), 620, "Cancel", choose);
   dialog(look, workspace, "Save the capture", chooses(FileChooser::Purpose::save), 620, "Cancel", choose);
+  dialog(look, workspace, "Print the view", workspace.print_form.is_open, 500, "Cancel",
+         [&] { print_dialog(look, workspace, landmarks); });
+  dialog(look, workspace, "Print to a file", chooses(FileChooser::Purpose::print), 620, "Cancel", choose);
   dialog(look, workspace, "Mouse and keys", workspace.shows_help, 800, "Close", [&] { show_help(look); });
   dialog(look, workspace, "Find a command", workspace.palette.has_value(), 520, "Cancel",
          [&] { palette_dialog(look, workspace); });

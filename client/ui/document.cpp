@@ -4,18 +4,21 @@
 
 #include <csignal>
 
+#include "client/analysis/zone_search.hpp"
 #include "client/capture/text.hpp"
 
 namespace kymo {
 
-Document::Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> session, std::string name,
+Document::Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> session, std::string name, int row_height,
                    const std::function<void()>& wake)
     : capture(std::move(opened)),
       session_(std::move(session)),
       loader_(wake),
       title_(printable(session_ != nullptr ? name : name.substr(name.rfind('/') + 1))),
       phase_(session_ != nullptr ? Phase::waiting : Phase::file),
-      timeline(*capture, &loader_, session_ != nullptr),
+      views(*capture, loader_, session_ != nullptr, row_height),
+      events(capture, wake),
+      filter_text(timeline().tracks().filter.source()),
       statistics(capture, wake) {
   if (session_ == nullptr) path_ = std::move(name);
 }
@@ -33,15 +36,22 @@ bool Document::has_unsaved_events() const {
   return session_ != nullptr && (summary_.events > saved_.events || zones_have_grown);
 }
 
-bool Document::update() {
+bool Document::update(bool shows_events) {
   bool changed = session_ != nullptr && update_session();
-  changed |= timeline.update();
-  const std::shared_ptr<const Snapshot>& shown = timeline.scene().snapshot;
-  changed |= statistics.update(shown, is_recording() && !timeline.is_paused());
+  if (views.update()) {
+    filter_text = timeline().tracks().filter.source();
+    filter_error.clear();
+    timeline().set_search(finder.is_open ? finder.search : nullptr);
+    changed = true;
+  }
+  changed |= timeline().update();
+  if (shows_events) changed |= events.update(timeline());
+  const std::shared_ptr<const Snapshot>& shown = timeline().scene().snapshot;
+  changed |= statistics.update(shown, is_recording() && !timeline().is_paused());
   // The totals go on while the view is paused, which shows that the recording does.
   if (std::shared_ptr<const Snapshot> newest = capture->snapshot(); newest != summarized_) {
     summarized_ = std::move(newest);
-    if (!timeline.is_paused() || rate_since_ + kSecond <= now() || !is_recording()) changed = true;
+    if (!timeline().is_paused() || rate_since_ + kSecond <= now() || !is_recording()) changed = true;
     summary_ = summarize(*capture, *summarized_);
     update_rate();
     last_heard_ = now();
@@ -70,7 +80,7 @@ bool Document::update_session() {
   Phase phase = processes.empty() ? Phase::waiting : Phase::live;
   std::string ending;
   if (state_.phase == SessionState::Phase::over) {
-    timeline.end_live();
+    views.end_live();
     const auto was = [&](Ending how) {
       return std::any_of(processes.begin(), processes.end(),
                          [&](const Process& process) { return process.ending == how; });
@@ -107,9 +117,27 @@ std::string Document::suggested_path() const {
 }
 
 void Document::apply_filter() {
-  Result<TrackFilter> filter = TrackFilter::compile(filter_text);
+  Result<Pattern> filter = Pattern::expression(filter_text);
   filter_error = printable(filter.error().message);
-  if (filter.ok()) timeline.edit_tracks().filter = *filter;
+  if (filter.ok()) timeline().edit_tracks().filter = *filter;
+}
+
+void Document::set_filter(const std::string& expression) {
+  filter_text = expression;
+  apply_filter();
+}
+
+void Document::apply_find() {
+  const std::optional<ZoneQuery> query = finder.form.read();
+  if (query && (finder.search == nullptr || finder.search->query() != *query))
+    finder.search = query->is_empty() ? nullptr : std::make_shared<ZoneSearch>(capture->dictionary, *query);
+  timeline().set_search(finder.is_open ? finder.search : nullptr);
+}
+
+void Document::show_finder(bool shows) {
+  finder.is_open = finder.wants_focus = shows;
+  finder.has_focus = false;
+  apply_find();
 }
 
 void Document::stop_recording() {
@@ -117,17 +145,17 @@ void Document::stop_recording() {
 }
 
 Status Document::save_in_place() {
-  const Annotations& marks = timeline.marks.now();
+  const Annotations marks = views.annotations();
   Status status = append_annotations(path_, *stamp_, marks);
   if (!status.ok()) return status;
   stamp_->size += marks.chunk().size();
-  timeline.marks.note_saved(marks);
+  views.note_saved(marks);
   return status;
 }
 
 void Document::note_saved(const Snapshot& snapshot, const Annotations& marks, const std::string& path,
                           FileStamp stamp) {
-  timeline.marks.note_saved(marks);
+  views.note_saved(marks);
   stamp_ = stamp;
   saved_ = summarize(*capture, snapshot);
   path_ = path;

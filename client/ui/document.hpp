@@ -1,11 +1,22 @@
 #pragma once
 
+#include "client/analysis/zone_query.hpp"
 #include "client/capture/loader.hpp"
 #include "client/ingest/session.hpp"
-#include "client/timeline/timeline.hpp"
+#include "client/ui/event_list.hpp"
 #include "client/ui/statistics_table.hpp"
+#include "client/ui/views.hpp"
 
 namespace kymo {
+
+/// The find bar. A field that is wrong is flagged, and the last good search stays in force.
+struct Finder {
+  ZoneQueryForm form;
+  std::shared_ptr<const ZoneSearch> search;  // null while the fields are empty
+  bool is_open = false;
+  bool wants_focus = false;
+  bool has_focus = false;
+};
 
 /// The capture that the window shows, from a file or a session, with all that is derived from it.
 class Document {
@@ -13,7 +24,7 @@ class Document {
   enum class Phase { file, waiting, live, ended, broken };
 
   /// `name` is the file's path, or says what the session is for. `wake` may be called on any thread.
-  Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> session, std::string name,
+  Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> session, std::string name, int row_height,
            const std::function<void()>& wake);
   /// A program that was launched for it is asked to end.
   ~Document();
@@ -21,13 +32,16 @@ class Document {
   Document& operator=(const Document&) = delete;
 
   /// Returns true when something that shows has changed.
-  bool update();
+  bool update(bool shows_events);
+
+  /// The current view.
+  [[nodiscard]] Timeline& timeline() const { return views.current(); }
 
   [[nodiscard]] Phase phase() const { return phase_; }
   [[nodiscard]] bool is_recording() const { return phase_ == Phase::waiting || phase_ == Phase::live; }
   [[nodiscard]] bool has_data() const { return session_ == nullptr || state_.streams != 0; }
   [[nodiscard]] bool has_unsaved_events() const;
-  [[nodiscard]] bool has_unsaved_data() const { return has_unsaved_events() || !timeline.marks.is_saved(); }
+  [[nodiscard]] bool has_unsaved_data() const { return has_unsaved_events() || !views.is_saved(); }
   /// There is a whole file that lacks nothing but marks.
   [[nodiscard]] bool can_save_in_place() const { return stamp_ && !has_unsaved_events(); }
   /// A live program sends something many times a second, unless it or the network has stopped.
@@ -43,6 +57,9 @@ class Document {
   [[nodiscard]] std::string suggested_path() const;
 
   void apply_filter();
+  void set_filter(const std::string& expression);
+  void apply_find();
+  void show_finder(bool shows);
   void stop_recording();
   Status save_in_place();
   void note_saved(const Snapshot& snapshot, const Annotations& marks, const std::string& path, FileStamp stamp);
@@ -71,7 +88,9 @@ class Document {
   double rate_ = 0;
 
  public:
-  Timeline timeline;
+  Views views;
+  Finder finder;
+  EventList events;
   // The filter field: a wrong expression is flagged there, and the last good one stays in force.
   std::string filter_text;
   std::string filter_error;

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "client/analysis/paper.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
 
@@ -20,7 +21,10 @@ fs::path expand_home(const std::string& path) {
 }  // namespace
 
 FileChooser::FileChooser(Purpose what_for, const std::string& suggestion, const std::string& remark)
-    : purpose(what_for), typed(fs::path(suggestion).filename()), suggested_name_(typed) {
+    : purpose(what_for),
+      typed(fs::path(suggestion).filename()),
+      suggested_name_(typed),
+      ending_(what_for == Purpose::print ? fs::path(suggestion).extension() : ".kymo") {
   std::error_code error;
   folder_ = fs::current_path(error);
   enter(fs::path(suggestion).parent_path());
@@ -42,7 +46,7 @@ void FileChooser::enter(const std::string& folder) {
   for (; walk != fs::directory_iterator(); walk.increment(error)) {
     const std::string name = walk->path().filename();
     const bool is_folder = walk->is_directory(error);
-    if (name.starts_with('.') || (!is_folder && !name.ends_with(".kymo"))) continue;
+    if (name.starts_with('.') || (!is_folder && !name.ends_with(ending_))) continue;
     const auto size = static_cast<double>(walk->file_size(error));
     entries_.push_back({name, is_folder, printable(name), error ? "" : format_bytes(size)});
   }
@@ -61,10 +65,11 @@ std::optional<std::string> FileChooser::accept() {
     enter(path);
     return std::nullopt;
   }
-  if (purpose == Purpose::save && !path.has_extension()) path += ".kymo";
+  if (purpose == Purpose::print ? !Paper::format_of(path.native()) : purpose == Purpose::save && !path.has_extension())
+    path += ending_;
   const bool exists = fs::exists(path, error);
   if (purpose == Purpose::open ? exists : !exists || would_replace()) return path;
-  if (purpose == Purpose::save) replacing_ = typed;
+  if (purpose != Purpose::open) replacing_ = typed;
   complaint_ = printable(path.filename().native()) + (exists ? " already exists." : " does not exist.");
   return std::nullopt;
 }

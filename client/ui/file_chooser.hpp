@@ -6,10 +6,10 @@
 
 namespace kymo {
 
-/// The state of the dialog that picks a file to open or to save.
+/// The state of the dialog that picks a file to open, to save or to print to.
 class FileChooser {
  public:
-  enum class Purpose { open, save };
+  enum class Purpose { open, save, print };
 
   struct Entry {
     std::string name;
@@ -30,6 +30,7 @@ class FileChooser {
   [[nodiscard]] const std::string& shown_folder() const { return shown_folder_; }
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
   [[nodiscard]] const std::string& complaint() const { return complaint_; }
+  [[nodiscard]] const std::string& ending() const { return ending_; }
   /// The next `accept` replaces a file.
   [[nodiscard]] bool would_replace() const { return replacing_ == typed && !typed.empty(); }
 
@@ -39,9 +40,10 @@ class FileChooser {
 
  private:
   std::string suggested_name_;
+  std::string ending_;  // of the files that are listed
   std::string folder_;
   std::string shown_folder_;
-  std::vector<Entry> entries_;  // folders and captures
+  std::vector<Entry> entries_;  // folders and files
   std::string complaint_;
   std::string replacing_;
 };

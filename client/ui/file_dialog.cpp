@@ -30,7 +30,7 @@ bool show_entries(const Look& look, FileChooser& chooser) {
     draw_text(line, entry.shown_name, look.theme.text);
   }
   if (chooser.entries().empty())
-    draw_text(next_line(look(60)), "No folders or .kymo files here", look.theme.muted, Side::middle);
+    draw_text(next_line(look(60)), "No folders or " + chooser.ending() + " files here", look.theme.muted, Side::middle);
   ImGui::PopStyleVar();
   ImGui::EndChild();
   ImGui::PopStyleVar();
@@ -49,7 +49,7 @@ void file_dialog(const Look& look, Workspace& workspace) {
   draw_text(next_line(ImGui::GetFrameHeight()), chooser.shown_folder(), look.theme.muted);
   bool accepted = show_entries(look, chooser);
 
-  accepted |= focused_field("a name, or a whole path", chooser.typed, chooser.wants_focus);
+  accepted |= focused_field(look, "a name, or a whole path", chooser.typed, chooser.wants_focus);
   paragraph(chooser.complaint(), look.theme.warning);
   ImGui::Dummy({0, look(2)});
   accepted |= main_button(look, chooser.purpose == FileChooser::Purpose::open ? "Open"

@@ -30,6 +30,7 @@ Input::Input(GLFWwindow* window) : window_(window) {
   glfwSetWindowUserPointer(window, this);
   glfwSetWindowRefreshCallback(window, [](GLFWwindow* from) { add(from, {}); });
   glfwSetFramebufferSizeCallback(window, [](GLFWwindow* from, int, int) { add(from, {}); });
+  glfwSetWindowContentScaleCallback(window, [](GLFWwindow* from, float, float) { add(from, {}); });
   glfwSetWindowFocusCallback(window, [](GLFWwindow* from, int focused) { add(from, {Kind::focus, focused}); });
   glfwSetCursorPosCallback(
       window, [](GLFWwindow* from, double x, double y) { add(from, {.kind = Kind::move, .place = place_of(x, y)}); });

@@ -1,5 +1,5 @@
 #include "client/cli/console.hpp"
-#include "client/ui/picture.hpp"
+#include "client/ui/render_command.hpp"
 #include "client/ui/window.hpp"
 
 using namespace kymo;
@@ -13,6 +13,6 @@ int main(int count, char** words) {
   const Command command = parse_arguments(std::move(arguments));
   if (const auto* finished = std::get_if<Finished>(&command)) return finished->status;
   const auto* render = std::get_if<RenderOptions>(&command);
-  const Status status = render != nullptr ? render_picture(*render) : run_window(*std::get_if<ViewOptions>(&command));
+  const Status status = render != nullptr ? run_render(*render) : run_window(*std::get_if<ViewOptions>(&command));
   return status.ok() ? 0 : fail(status.error());
 }

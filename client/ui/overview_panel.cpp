@@ -43,7 +43,7 @@ void use_overview(const Look& look, const Area& plot, TimelinePanel& panel, Time
   if (ImGui::IsItemActive() && was_dragged(ImGuiMouseButton_Left) && ImGui::IsMousePosValid()) drag(panel, x, timeline);
   if (released && !was_dragged(ImGuiMouseButton_Left)) {
     if (bookmark != nullptr) {
-      go_to_time(timeline, timeline.marks.now().bookmarks[bookmark->place].time);
+      go_to_time(timeline, timeline.marks().now().bookmarks[bookmark->place].time);
     } else if (is_on_frames) {
       go_to_overview_frame(timeline, x);
     } else {
@@ -88,9 +88,9 @@ void paint_overview(Canvas& canvas, const Scene& scene, const TimelineAreas& are
   if (scene.overview.frames)
     draw_text({names.left, split, names.right, plot.bottom}, "frame times", theme.muted, Side::right);
 
-  canvas.add_strips(scene.overview.list, plot, std::nullopt);
-  const Clip clip(plot);
-  paint_budget_lines(look, scene.overview.list, plot);
+  canvas.strips(scene.overview.list, plot, std::nullopt);
+  const Surface::Clip clip(canvas, plot);
+  paint_budget_lines(canvas, scene.overview.list, plot);
   const Overlay& overlay = scene.overview_overlay;
   fill({at(plot.left, overlay.range_left), plot.top, at(plot.left, overlay.range_right), plot.bottom},
        ink(theme.accent, 0.2F));
@@ -104,7 +104,7 @@ void paint_overview(Canvas& canvas, const Scene& scene, const TimelineAreas& are
   const Area box{left, plot.top + 1,
                  std::max(std::ceil(plot.left + static_cast<float>(scene.view_right)), left + look(3)),
                  plot.bottom - 1};
-  ImGui::GetWindowDrawList()->AddRect(box.first(), box.last(), ink(theme.danger), look(2), 0, look(1.5F));
+  ImGui::GetWindowDrawList()->AddRect(top_left(box), bottom_right(box), ink(theme.danger), look(2), 0, look(1.5F));
 }
 
 }  // namespace kymo

@@ -1,24 +1,42 @@
 // The parts of the window, one file each. A panel draws a state into its area, and passes on what the user does.
 #pragma once
 
-#include "client/ui/timeline_painter.hpp"
+#include "client/paint/timeline_painter.hpp"
+#include "client/ui/canvas.hpp"
 #include "client/ui/workspace.hpp"
 
 namespace kymo {
 
-void menu_items(std::string_view menu, Workspace& workspace);
-void toolbar(const Look& look, const Area& area, Workspace& workspace);
+struct Action;
+
+/// Where controls were drawn in the last frame, by name, so that a test can click them.
+struct Landmarks {
+  bool are_wanted = false;
+  std::map<std::string, Area> areas;
+
+  /// The last item.
+  void note(std::string_view name);
+};
+
+void menu_items(const Look& look, std::string_view menu, Workspace& workspace);
+void submenu(const Look& look, const char* menu, Workspace& workspace);
+/// The commands that are most wanted in the plot, as far as they can be used now.
+void context_items(Workspace& workspace);
+void track_items(const Look& look, const TrackHeader& track, Workspace& workspace, Landmarks& landmarks);
+/// Shows the popup of that name, if it is open, and says whether it is.
+bool popup_menu(const Look& look, const char* name, Workspace& workspace, const std::function<void()>& items);
+void action_button(const Look& look, const Action& action, Workspace& workspace, Landmarks& landmarks);
+
+void toolbar(const Look& look, const Area& area, Workspace& workspace, Landmarks& landmarks);
+void view_bar(const Look& look, const Area& area, Workspace& workspace, Landmarks& landmarks);
+void find_bar(const Look& look, const Area& area, Workspace& workspace, Landmarks& landmarks);
 void status_bar(const Look& look, const Area& area, Workspace& workspace);
 
 struct StartPage {
   std::string address;
   std::string token;
-  // Where they were last drawn.
-  std::vector<std::pair<int, Area>> programs;  // by pid
-  Area address_field;
-  Area token_field;
 };
-void start_page(const Look& look, const Area& area, Workspace& workspace, StartPage& page);
+void start_page(const Look& look, const Area& area, Workspace& workspace, StartPage& page, Landmarks& landmarks);
 /// In place of the timeline, until a session's first data.
 void waiting_page(const Look& look, const Area& area, Workspace& workspace);
 
@@ -31,23 +49,24 @@ struct TimelinePanel {
   Range gripped_range;
   Nanos gripped_time = 0;
 
-  std::optional<TrackId> gripped_track;
-
-  std::optional<int> drop_line;  // where it would go
+  std::optional<TrackHeader> gripped_track;  // by a drag, or for a menu
+  std::optional<int> drop_line;              // where it would go
 
   std::optional<Nanos> range_start;  // of a Shift-drag
   bool range_is_marked = false;
   std::optional<size_t> gripped_marker;
   double marker_offset = 0;
   std::optional<size_t> bookmark_card;
-  Area delete_button;  // where the card's was last drawn
   std::string scale_text;
   bool edits_scale = false;
 };
 /// All of the timeline, with the help of those after it.
-void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace);
-void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace);
-void ruler_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace);
+void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
+                    Landmarks& landmarks);
+void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
+                 Landmarks& landmarks);
+void ruler_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
+                 Landmarks& landmarks);
 /// The overview and the scroll bar under the plot.
 void overview_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Timeline& timeline);
 void paint_overview(Canvas& canvas, const Scene& scene, const TimelineAreas& areas);
@@ -57,15 +76,17 @@ void details_panel(const Look& look, const Area& area, Document& document);
 
 // The tabs of the bottom panel, which fill the present window.
 void statistics_panel(const Look& look, Document& document);
+void events_panel(const Look& look, Document& document, Landmarks& landmarks);
 void bookmarks_panel(const Look& look, Workspace& workspace);
 void capture_panel(const Look& look, const Document& document);
 
 /// Whichever dialog the workspace needs, if any.
-void dialogs(const Look& look, Workspace& workspace);
+void dialogs(const Look& look, Workspace& workspace, Landmarks& landmarks);
+void print_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks);
 void file_dialog(const Look& look, Workspace& workspace);
 void prompt_dialog(const Look& look, Workspace& workspace);
 void palette_dialog(const Look& look, Workspace& workspace);
 /// A dialog's text field. Returns true for Enter.
-bool focused_field(const char* hint, std::string& text, bool& wants_focus);
+bool focused_field(const Look& look, const char* hint, std::string& text, bool& wants_focus);
 
 }  // namespace kymo

@@ -1,5 +1,7 @@
 #include "client/ui/prompt.hpp"
 
+#include <cstring>
+
 #include "client/analysis/units.hpp"
 #include "client/timeline/navigation.hpp"
 
@@ -11,7 +13,7 @@ Prompt bookmark_prompt(Timeline& timeline, const Bookmark& bookmark, std::option
     constexpr size_t kLongestTitle = 1000;
     if (answer.text.empty()) return "A bookmark needs a title.";
     if (answer.text.size() > kLongestTitle) return "A title has at most 1,000 bytes.";
-    timeline.marks.put_bookmark({time, answer.text, *answer.color}, replaced);
+    timeline.marks().put_bookmark({time, answer.text, *answer.color}, replaced);
     return {};
   };
   return {replaced ? "Edit the bookmark" : "Add a bookmark", "a title", bookmark.title, bookmark.color, apply};
@@ -19,15 +21,27 @@ Prompt bookmark_prompt(Timeline& timeline, const Bookmark& bookmark, std::option
 
 }  // namespace
 
+void Prompt::list_choices() {
+  constexpr size_t kMostListed = 8;
+  if (std::exchange(listed_for, text) == text) return;
+  listed.clear();
+  chosen = 0;
+  const auto exact = static_cast<size_t>(std::find(choices.begin(), choices.end(), text) - choices.begin());
+  if (exact != choices.size()) listed.push_back(exact);
+  for (size_t place = 0; place < choices.size() && listed.size() < kMostListed; ++place) {
+    if (place != exact && strcasestr(choices[place].c_str(), text.c_str()) != nullptr) listed.push_back(place);
+  }
+}
+
 Prompt new_bookmark_prompt(Timeline& timeline, Nanos time) {
-  const size_t count = timeline.marks.now().bookmarks.size();
+  const size_t count = timeline.marks().now().bookmarks.size();
   return bookmark_prompt(
       timeline, {time, "Bookmark " + std::to_string(count + 1), kBookmarkColors[count % kBookmarkColors.size()]},
       std::nullopt);
 }
 
 Prompt edit_bookmark_prompt(Timeline& timeline, size_t place) {
-  return bookmark_prompt(timeline, timeline.marks.now().bookmarks[place], place);
+  return bookmark_prompt(timeline, timeline.marks().now().bookmarks[place], place);
 }
 
 Prompt time_prompt(Timeline& timeline) {

@@ -16,10 +16,18 @@ struct Prompt {
   std::string text;
   std::optional<uint32_t> color;  // none if it does not ask for one
   /// Returns what is wrong with the answer, which has then changed nothing; or nothing.
-  std::function<std::string(const Prompt&)> apply;
+  std::function<std::string(Prompt&)> apply;
+  /// Answers to pick from. Those that have the typed text in them are listed.
+  std::vector<std::string> choices;
 
   std::string complaint;
   bool wants_focus = true;
+  std::vector<size_t> listed;  // places among the choices
+  std::optional<std::string> listed_for;
+  size_t chosen = 0;  // among those listed
+
+  /// Brings `listed` up to date with the text.
+  void list_choices();
 };
 
 // Each refers to its arguments until it has been answered.

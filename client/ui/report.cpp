@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "client/ui/widgets.hpp"
+
 namespace kymo {
 namespace {
 
@@ -9,9 +11,25 @@ std::string middle_of(const Area& area) {
   return fmt::format("{:.0f} {:.0f}", (area.left + area.right) / 2, (area.top + area.bottom) / 2);
 }
 
+std::string report_of_finding(const Document& document) {
+  const Scene& scene = document.timeline().scene();
+  const Finder& finder = document.finder;
+  std::string text = fmt::format("find={}\nmatches={}\nfind_error=",
+                                 !finder.is_open    ? "closed"
+                                 : finder.has_focus ? "typing"
+                                                    : "open",
+                                 scene.searched == 1 ? std::to_string(scene.matches) : "");
+  for (const std::string& error : finder.form.errors) text += error;
+  text += "\nevents=";
+  for (const EventList::Row& row : document.events.rows()) text += row.time + " " + row.name + ";";
+  text += "\nview=" + document.timeline().name + "\nviews=";
+  for (size_t place = 0; place < document.views.size(); ++place) text += document.views[place].name + ";";
+  return text + "\n";
+}
+
 std::string report_of(const Document& document, const TimelineAreas& areas) {
   constexpr const char* kPhases[] = {"file", "waiting", "live", "ended", "broken"};
-  const Timeline& timeline = document.timeline;
+  const Timeline& timeline = document.timeline();
   const Scene& scene = timeline.scene();
   const Nanos zero = scene.snapshot->begin;
   std::string text = fmt::format(
@@ -25,20 +43,27 @@ std::string report_of(const Document& document, const TimelineAreas& areas) {
       timeline.caret() ? std::to_string(*timeline.caret() - zero) : "",
       scene.selected ? scene.selected->description.title : "", scene.hovered ? scene.hovered->description.title : "",
       areas.plot.left, areas.plot.width(), (areas.ruler.top + areas.ruler.bottom) / 2);
-  const Annotations& marks = timeline.marks.now();
+  const Annotations& marks = timeline.marks().now();
   const auto time_of = [&](std::optional<Nanos> time) { return time ? std::to_string(*time - zero) : "-"; };
-  text += fmt::format("markers={} {}\npins={}\nselected_ns={}\noverview_y={}\nscale_field={}\nbookmarks=",
+  text += fmt::format("markers={} {}\npins={}\nselected_ns={}\noverview_y={}\nat:scale_field={}\nbookmarks=",
                       time_of(marks.markers[0]), time_of(marks.markers[1]), marks.pins.size(),
                       scene.selected ? time_of(scene.selected->description.span.from) : "", areas.overview.top,
                       middle_of(areas.scale_field));
   for (const Bookmark& bookmark : marks.bookmarks) text += bookmark.title + ";";
-  text += "\nfilter_error=" + document.filter_error + "\ntracks=";
-  for (const TrackHeader& header : scene.list.headers) text += header.title + ";";
-  text += "\n";
-  for (const TrackHeader& header : scene.list.headers) {
-    text += fmt::format("first_row:{}={}\n", header.title,
-                        static_cast<int>(areas.plot.top) + header.top + scene.metrics.padding + scene.metrics.row / 2);
+  text += "\nfilter=" + document.filter_text + "\nfilter_error=" + document.filter_error + "\n";
+  for (const auto& [key, list] : {std::pair{"tracks=", &scene.list}, {"kept=", &scene.kept}}) {
+    text += key;
+    for (const TrackHeader& header : list->headers) text += header.title + ";";
+    text += "\n";
+    for (const TrackHeader& header : list->headers) {
+      text +=
+          fmt::format("first_row:{}={}\n", header.title,
+                      static_cast<int>(areas.plot.top) + header.top + scene.metrics.padding + scene.metrics.row / 2);
+    }
   }
+  text += fmt::format("scroll={}\nrow={}\nbin_ns={}\ntime_bar_y={}\n", scene.scroll, scene.metrics.row, scene.bin,
+                      areas.time_bar.top + 2);
+  text += report_of_finding(document);
   for (const TrackReadout& readout : scene.readouts) {
     text += fmt::format("value:{}=", readout.title);
     for (const Reading& reading : readout.readings)
@@ -53,23 +78,26 @@ const char* dialog_of(Workspace& workspace) {
   if (workspace.chooser() != nullptr && !workspace.chooser()->wants_focus) return "file";
   if (workspace.prompt && !workspace.prompt->wants_focus)
     return workspace.prompt->complaint.empty() ? "prompt" : "complaint";
+  if (workspace.print_form.is_open) return "print";
   if (workspace.palette && !workspace.palette->wants_focus) return "palette";
   return workspace.has_dialog() ? "other" : "none";
 }
 
 }  // namespace
 
+void Landmarks::note(std::string_view name) {
+  if (are_wanted) areas["at:" + std::string(name)] = last_item();
+}
+
 std::string report_of(Workspace& workspace, const Screen& screen) {
   std::string text =
       fmt::format("error={}\ndialog={}\nnotice={}\n", workspace.error, dialog_of(workspace), workspace.notice());
 
-  text += fmt::format("menu={}\n", workspace.has_menu);
-  if (screen.timeline().bookmark_card)
-    text += fmt::format("delete_button={}\n", middle_of(screen.timeline().delete_button));
+  text += fmt::format("menu={}\ntyping={}\ncomplaint={}\n", workspace.has_menu, ImGui::GetIO().WantTextInput,
+                      workspace.prompt ? workspace.prompt->complaint : "");
+  for (const auto& [name, area] : screen.landmarks.areas) text += name + "=" + middle_of(area) + "\n";
   if (workspace.document() != nullptr) return text + report_of(*workspace.document(), screen.timeline_areas());
-  for (const auto& [pid, area] : screen.start().programs) text += fmt::format("program:{}={}\n", pid, middle_of(area));
-  return text + fmt::format("page=start\nrecents={}\naddress_field={}\ntoken_field={}\n", workspace.recents().size(),
-                            middle_of(screen.start().address_field), middle_of(screen.start().token_field));
+  return text + fmt::format("page=start\nrecents={}\n", workspace.recents().size());
 }
 
 }  // namespace kymo

@@ -2,8 +2,8 @@
 #include <imgui_stdlib.h>
 
 #include "client/analysis/units.hpp"
+#include "client/paint/marks_painter.hpp"
 #include "client/timeline/navigation.hpp"
-#include "client/ui/marks_painter.hpp"
 #include "client/ui/panels.hpp"
 #include "client/ui/widgets.hpp"
 
@@ -15,7 +15,7 @@ void use_scale_field(const Look& look, const Area& area, TimelinePanel& panel, T
   const std::optional<Nanos> span = parse_time(panel.scale_text);
   const bool is_wrong = panel.edits_scale && span.value_or(0) == 0;
   if (!panel.edits_scale) panel.scale_text = timeline.scene().span_label;
-  ImGui::SetCursorScreenPos(area.first());
+  ImGui::SetCursorScreenPos(top_left(area));
   ImGui::SetNextItemWidth(area.width());
   ImGui::PushStyleColor(ImGuiCol_Text, ink(is_wrong ? look.theme.danger : look.theme.text));
   const bool entered = ImGui::InputText("##scale", &panel.scale_text,
@@ -29,30 +29,31 @@ void use_scale_field(const Look& look, const Area& area, TimelinePanel& panel, T
 }
 
 /// Returns true while one is held.
-bool drag_marker(const Look& look, const TimelineAreas& areas, TimelinePanel& panel, Timeline& timeline) {
+bool drag_marker(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Timeline& timeline) {
   const ImVec2 mouse = ImGui::GetIO().MousePos;
   const double x = mouse.x - areas.ruler.left;
   if (ImGui::IsItemActivated()) {
     panel.gripped_marker.reset();
     panel.range_is_marked = false;
     for (const Flag& flag : timeline.scene().overlay.markers) {
-      if (!marker_area(look, timeline.scene().overlay, flag, areas).contains(mouse)) continue;
+      if (!marker_area(canvas, timeline.scene().overlay, flag, areas).contains(mouse)) continue;
       panel.gripped_marker = flag.place;
       panel.marker_offset = flag.x - x;
     }
   }
   if (!panel.gripped_marker) return false;
   if (!was_dragged(ImGuiMouseButton_Left)) return true;
-  auto markers = timeline.marks.now().markers;
+  auto markers = timeline.marks().now().markers;
   markers[*panel.gripped_marker] = timeline.snap({x + panel.marker_offset, static_cast<int>(mouse.y - areas.plot.top)});
-  panel.range_is_marked |= timeline.marks.set_markers(markers[0], markers[1], panel.range_is_marked);
+  panel.range_is_marked |= timeline.marks().set_markers(markers[0], markers[1], panel.range_is_marked);
   return true;
 }
 
 /// Stays while the pointer is on it or on its bookmark, so that its buttons can be reached.
-void show_bookmark_card(const Look& look, const Area& tag, size_t place, TimelinePanel& panel, Workspace& workspace) {
-  Timeline& timeline = workspace.document()->timeline;
-  const Bookmark bookmark = timeline.marks.now().bookmarks[place];
+void show_bookmark_card(const Look& look, const Area& tag, size_t place, TimelinePanel& panel, Workspace& workspace,
+                        Landmarks& landmarks) {
+  Timeline& timeline = workspace.document()->timeline();
+  const Bookmark bookmark = timeline.marks().now().bookmarks[place];
   ImGui::SetNextWindowPos({tag.left, tag.bottom});
   ImGui::SetNextWindowSize({look(250), 0});
   ImGui::Begin("bookmark", nullptr, ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove);
@@ -62,20 +63,23 @@ void show_bookmark_card(const Look& look, const Area& tag, size_t place, Timelin
   }
   facts(look, {{"Time", format_moment(bookmark.time - timeline.scene().snapshot->begin, 1)}});
   if (ImGui::Button("Edit…")) workspace.prompt = edit_bookmark_prompt(timeline, place);
+  landmarks.note("edit_button");
   tooltip(look, "Change its title or colour", "double-click");
   ImGui::SameLine();
   const bool deletes = ImGui::Button("Delete");
-  panel.delete_button = last_item();
+  landmarks.note("delete_button");
   tooltip(look, "Remove it; Ctrl+Z brings it back");
   if (ImGui::IsWindowHovered(ImGuiHoveredFlags_AllowWhenBlockedByActiveItem) && !deletes) panel.bookmark_card = place;
   ImGui::End();
-  if (deletes) timeline.marks.remove_bookmark(place);
+  if (deletes) timeline.marks().remove_bookmark(place);
 }
 
 }  // namespace
 
-void ruler_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace) {
-  Timeline& timeline = workspace.document()->timeline;
+void ruler_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
+                 Landmarks& landmarks) {
+  const Look& look = canvas.look();
+  Timeline& timeline = workspace.document()->timeline();
   use_scale_field(look, areas.scale_field, panel, timeline);
 
   const ImVec2 mouse = ImGui::GetIO().MousePos;
@@ -85,12 +89,12 @@ void ruler_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& pa
   const Flag* pointed = nullptr;
   const Flag* carded = nullptr;
   for (const Flag& flag : timeline.scene().overlay.bookmarks) {
-    if (is_hovered && bookmark_area(look, flag, areas).contains(mouse)) pointed = &flag;
+    if (is_hovered && bookmark_area(canvas, flag, areas).contains(mouse)) pointed = &flag;
     if (panel.bookmark_card == flag.place && !is_hovered) carded = &flag;
   }
-  if (ImGui::IsItemActive() && ImGui::IsMousePosValid() && !drag_marker(look, areas, panel, timeline)) {
+  if (ImGui::IsItemActive() && ImGui::IsMousePosValid() && !drag_marker(canvas, areas, panel, timeline)) {
     if (pointed != nullptr && !was_dragged(ImGuiMouseButton_Left)) {
-      timeline.set_caret(timeline.marks.now().bookmarks[pointed->place].time);
+      timeline.set_caret(timeline.marks().now().bookmarks[pointed->place].time);
     } else {
       timeline.scrub(x);
     }
@@ -112,7 +116,7 @@ void ruler_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& pa
     panel.bookmark_card = pointed->place;
   }
   if (carded != nullptr && !workspace.has_dialog())
-    show_bookmark_card(look, bookmark_area(look, *carded, areas), carded->place, panel, workspace);
+    show_bookmark_card(look, bookmark_area(canvas, *carded, areas), carded->place, panel, workspace, landmarks);
 }
 
 }  // namespace kymo

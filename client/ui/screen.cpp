@@ -11,22 +11,22 @@ constexpr float kLeastTimelineHeight = 260;
 
 /// Returns its height.
 float error_banner(const Look& look, const Area& room, std::string& error) {
-  const float height = ImGui::CalcTextSize(error.c_str(), nullptr, false, room.width() - look(84)).y + look(18);
-  const Area area{room.left, room.top, room.right, room.top + height};
+  // The text comes first, since its height is not known before; the banner's colour is thin enough to go over it.
+  ImGui::SetCursorScreenPos(top_left(room) + ImVec2(look(38), look(9)));
+  paragraph(error, look.theme.text, room.width() - look(84));
+  const Area area{room.left, room.top, room.right, last_item().bottom + look(9)};
   fill(area, ink(look.theme.danger, 0.16F));
   draw_text({area.left + look(14), area.top, area.right, area.top + look(34)}, icon::kWarning, look.theme.danger);
-  ImGui::GetWindowDrawList()->AddText(nullptr, 0, area.first() + ImVec2(look(38), look(9)), ink(look.theme.text),
-                                      error.c_str(), nullptr, room.width() - look(84));
   ImGui::SetCursorScreenPos({area.right - look(38), area.top + look(4)});
   if (flat_button(look, icon::kClose)) error.clear();
   tooltip(look, "Dismiss");
-  return height;
+  return area.height();
 }
 
 /// A line that can be dragged. Returns how far it was, before the monitor's scale.
 float divider(const Look& look, const char* name, const Area& grip, bool is_upright) {
-  ImGui::SetCursorScreenPos(grip.first());
-  ImGui::InvisibleButton(name, grip.size());
+  ImGui::SetCursorScreenPos(top_left(grip));
+  ImGui::InvisibleButton(name, size_of(grip));
   const bool is_lit = ImGui::IsItemHovered() || ImGui::IsItemActive();
   if (is_lit) ImGui::SetMouseCursor(is_upright ? ImGuiMouseCursor_ResizeEW : ImGuiMouseCursor_ResizeNS);
   fill(grip, ink(look.theme.panel));
@@ -36,18 +36,39 @@ float divider(const Look& look, const char* name, const Area& grip, bool is_upri
   return ImGui::IsItemActive() ? (is_upright ? moved.x : moved.y) / look.scale : 0;
 }
 
-void tables(const Look& look, const Area& area, Workspace& workspace) {
-  begin_panel(look, "tables", area, {look(6), look(1)}, ImGuiWindowFlags_NoScrollbar);
-  using Tab = Workspace::Tab;
-  for (const auto& [tab, title, meaning] : {std::tuple{Tab::statistics, "Statistics", "Each name's count and times"},
-                                            {Tab::bookmarks, "Bookmarks", "The moments that you have named"},
-                                            {Tab::capture, "Capture", "Totals, losses and warnings"}}) {
+/// The right edge of the names, which has no line of its own until it is pointed at.
+void names_divider(const Look& look, const Area& names, Preferences& preferences, Landmarks& landmarks) {
+  const Area grip{names.right - look(3), names.top, names.right + look(3), names.bottom};
+  cover("names' width", grip);
+  landmarks.note("names_divider");
+  if (!ImGui::IsItemHovered() && !ImGui::IsItemActive()) return;
+  ImGui::SetMouseCursor(ImGuiMouseCursor_ResizeEW);
+  ImGui::GetForegroundDrawList()->AddRectFilled({names.right, names.top}, {names.right + 1, names.bottom},
+                                                ink(look.theme.accent));
+  if (!ImGui::IsItemActive() || ImGui::GetIO().MouseDelta.x == 0) return;
+  const float most = 0.4F * ImGui::GetIO().DisplaySize.x / look.scale;
+  preferences.names_width = std::max(std::min(preferences.names_width + ImGui::GetIO().MouseDelta.x / look.scale, most),
+                                     Preferences::kLeastNamesWidth);
+}
+
+void tables(const Look& look, const Area& area, Workspace& workspace, Landmarks& landmarks) {
+  begin_panel(look, "tables", area, {look(6), look(1)},
+              ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
+  using Tab = Preferences::Tab;
+  Tab& current = workspace.preferences.tab;
+  for (const auto& [tab, title, meaning] :
+       {std::tuple{Tab::statistics, "Statistics", "Each name's count and times"},
+        {Tab::events, "Events", "Everything in order of time, and a search of the messages"},
+        {Tab::bookmarks, "Bookmarks", "The moments that you have named"},
+        {Tab::capture, "Capture", "Totals, losses and warnings"}}) {
     if (tab != Tab::statistics) ImGui::SameLine(0, look(2));
-    if (flat_button(look, title, workspace.tab == tab)) workspace.tab = tab;
+    if (flat_button(look, title, current == tab)) current = tab;
+    landmarks.note(title);
     tooltip(look, meaning);
   }
-  switch (workspace.tab) {
+  switch (current) {
     case Tab::statistics: statistics_panel(look, *workspace.document()); break;
+    case Tab::events: events_panel(look, *workspace.document(), landmarks); break;
     case Tab::bookmarks: bookmarks_panel(look, workspace); break;
     case Tab::capture: capture_panel(look, *workspace.document()); break;
   }
@@ -60,18 +81,19 @@ void Screen::draw(Canvas& canvas, Workspace& workspace) {
   const Look& look = canvas.look();
   const ImVec2 display = ImGui::GetIO().DisplaySize;
   workspace.closes_menu &= std::exchange(workspace.has_menu, false);
+  landmarks.areas.clear();
   Area area{0, look(36), display.x, display.y};
-  toolbar(look, {0, 0, display.x, area.top}, workspace);
+  toolbar(look, {0, 0, display.x, area.top}, workspace, landmarks);
   if (!workspace.error.empty()) area.top += error_banner(look, area, workspace.error);
 
   if (workspace.document() == nullptr) {
-    start_page(look, area, workspace, start_page_);
+    start_page(look, area, workspace, start_page_, landmarks);
   } else if (workspace.document()->phase() == Document::Phase::waiting) {
     waiting_page(look, area, workspace);
   } else {
     draw_document(canvas, area, workspace);
   }
-  dialogs(look, workspace);
+  dialogs(look, workspace, landmarks);
 }
 
 void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
@@ -79,40 +101,47 @@ void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
   const float grip = look(5);
   const Area status{area.left, area.bottom - look(25), area.right, area.bottom};
   area.bottom = status.top;
+  const auto take_bar = [&] {
+    return Area{area.left, std::exchange(area.top, area.top + look(35)), area.right, area.top};
+  };
+  view_bar(look, take_bar(), workspace, landmarks);
+  if (workspace.document()->finder.is_open) find_bar(look, take_bar(), workspace, landmarks);
 
   // The timeline comes first: a panel shrinks for it, and in the end gives way.
   Preferences& preferences = workspace.preferences;
   const float width = std::min(look(preferences.details_width), area.width() - look(kLeastTimelineWidth));
   const float height = std::min(look(preferences.tables_height), area.height() - look(kLeastTimelineHeight));
-  const bool shows_details = preferences.shows_details && width >= look(kLeastDetailsWidth);
-  const bool shows_tables = preferences.shows_tables && height >= look(kLeastTablesHeight);
+  const bool shows_details = preferences.shows_details && width >= look(Preferences::kLeastDetailsWidth);
+  const bool shows_tables = preferences.shows_tables && height >= look(Preferences::kLeastTablesHeight);
 
   const Area details{area.right - width + grip, area.top, area.right, area.bottom};
   if (shows_details) {
     area.right -= width;
     const float moved = divider(look, "side", {area.right, area.top, details.left, area.bottom}, true);
-    if (moved != 0) preferences.details_width = std::max(width / look.scale - moved, kLeastDetailsWidth);
+    if (moved != 0) preferences.details_width = std::max(width / look.scale - moved, Preferences::kLeastDetailsWidth);
   }
   const Area bottom{area.left, area.bottom - height + grip, area.right, area.bottom};
   if (shows_tables) {
     area.bottom -= height;
     const float moved = divider(look, "bottom", {area.left, area.bottom, area.right, bottom.top}, false);
-    if (moved != 0) preferences.tables_height = std::max(height / look.scale - moved, kLeastTablesHeight);
+    if (moved != 0) preferences.tables_height = std::max(height / look.scale - moved, Preferences::kLeastTablesHeight);
   }
 
   Area overview{area.left, area.top, area.right, area.top};
   const float room = std::min(look(preferences.overview_height), std::floor(area.height() / 4));
-  if (preferences.shows_overview && room >= look(kLeastOverviewHeight)) {
+  if (preferences.shows_overview && room >= look(Preferences::kLeastOverviewHeight)) {
     overview.bottom += room;
     area.top = overview.bottom + grip;
     const float moved = divider(look, "overview's height", {area.left, overview.bottom, area.right, area.top}, false);
-    if (moved != 0) preferences.overview_height = std::max(room / look.scale + moved, kLeastOverviewHeight);
+    if (moved != 0)
+      preferences.overview_height = std::max(room / look.scale + moved, Preferences::kLeastOverviewHeight);
   }
 
-  timeline_areas_ = TimelineAreas(look, area, overview, false);
-  timeline_panel(canvas, timeline_areas_, timeline_panel_, workspace);
+  timeline_areas_ = TimelineAreas(look, area, overview, false, preferences.names_width);
+  names_divider(look, timeline_areas_.names, preferences, landmarks);
+  timeline_panel(canvas, timeline_areas_, timeline_panel_, workspace, landmarks);
   if (shows_details) details_panel(look, details, *workspace.document());
-  if (shows_tables) tables(look, bottom, workspace);
+  if (shows_tables) tables(look, bottom, workspace, landmarks);
   status_bar(look, status, workspace);
 }
 

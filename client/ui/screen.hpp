@@ -10,8 +10,8 @@ class Screen {
   void draw(Canvas& canvas, Workspace& workspace);
 
   [[nodiscard]] const TimelineAreas& timeline_areas() const { return timeline_areas_; }
-  [[nodiscard]] const TimelinePanel& timeline() const { return timeline_panel_; }
-  [[nodiscard]] const StartPage& start() const { return start_page_; }
+
+  Landmarks landmarks;
 
  private:
   void draw_document(Canvas& canvas, Area area, Workspace& workspace);

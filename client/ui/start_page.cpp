@@ -27,14 +27,13 @@ void draw_entry(const Look& look, Area line, const std::string& name, const std:
   draw_text(line, detail, look.theme.muted);
 }
 
-void show_programs(const Look& look, Workspace& workspace, StartPage& page) {
+void show_programs(const Look& look, Workspace& workspace, Landmarks& landmarks) {
   section(look, "Running programs");
-  page.programs.clear();
   for (const RunningProgram& program : workspace.programs()) {
     Area line;
     if (clickable_row(look, program.pid, look(30), line)) workspace.connect({.pid = program.pid});
+    landmarks.note("program:" + std::to_string(program.pid));
     tooltip(look, "Connect, and see its recent past too");
-    page.programs.emplace_back(program.pid, line);
     ImGui::GetWindowDrawList()->AddCircleFilled({line.left + look(4), (line.top + line.bottom) / 2}, look(4),
                                                 ink(look.theme.good));
     line.left += look(18);
@@ -48,19 +47,19 @@ void show_programs(const Look& look, Workspace& workspace, StartPage& page) {
   }
 }
 
-void show_address(const Look& look, Workspace& workspace, StartPage& page) {
+void show_address(const Look& look, Workspace& workspace, StartPage& page, Landmarks& landmarks) {
   section(look, "Another machine");
   const float field = (ImGui::GetContentRegionAvail().x - width_of("Connect") - look(38)) / 2;
   ImGui::SetNextItemWidth(field);
   bool go = ImGui::InputTextWithHint("##address", "host:port", &page.address,
                                      ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_CharsNoBlank);
-  page.address_field = last_item();
+  landmarks.note("address_field");
   tooltip(look, "Where the program listens: its KYMO_LISTEN, or your end of an ssh tunnel");
   ImGui::SameLine();
   ImGui::SetNextItemWidth(field);
   go |= ImGui::InputTextWithHint("##token", "token", &page.token,
                                  ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_Password);
-  page.token_field = last_item();
+  landmarks.note("token_field");
   tooltip(look, "Its KYMO_TOKEN, or what kymo list --tokens shows on its machine");
   ImGui::SameLine();
   ImGui::BeginDisabled(page.address.empty());
@@ -86,17 +85,17 @@ void show_recents(const Look& look, Workspace& workspace) {
 
 }  // namespace
 
-void start_page(const Look& look, const Area& area, Workspace& workspace, StartPage& page) {
+void start_page(const Look& look, const Area& area, Workspace& workspace, StartPage& page, Landmarks& landmarks) {
   const float margin = std::floor(std::max((area.width() - look(620)) / 2, look(16)));
-  ImGui::SetCursorScreenPos(area.first());
-  begin_padded_child("start", area.size(), {margin, std::floor(area.height() / 10)});
+  ImGui::SetCursorScreenPos(top_left(area));
+  begin_padded_child("start", size_of(area), {margin, std::floor(area.height() / 10)});
   {
     const WithFont font(look.fonts.title);
     paragraph("Kymo", look.theme.text);
   }
   paragraph("Connect to a running program, or open a capture.", look.theme.muted);
-  show_programs(look, workspace, page);
-  show_address(look, workspace, page);
+  show_programs(look, workspace, landmarks);
+  show_address(look, workspace, page, landmarks);
   show_recents(look, workspace);
   ImGui::EndChild();
 }

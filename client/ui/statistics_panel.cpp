@@ -38,8 +38,8 @@ void show_headings(const Look& look, const Area& line, StatisticsTable& table) {
     const Area cell = cell_of(look, line, index);
     if (cell.width() <= 0) continue;
     const auto column = static_cast<Column>(index);
-    ImGui::SetCursorScreenPos(cell.first());
-    if (ImGui::InvisibleButton(kHeadings[index].title, cell.size())) table.sort_by(column);
+    ImGui::SetCursorScreenPos(top_left(cell));
+    if (ImGui::InvisibleButton(kHeadings[index].title, size_of(cell))) table.sort_by(column);
     tooltip(look, kHeadings[index].meaning, "click to sort");
     const bool sorts = column == table.column();
     const std::string title = std::string(!sorts ? "" : table.is_descending() ? "↓ " : "↑ ") + kHeadings[index].title;
@@ -49,7 +49,7 @@ void show_headings(const Look& look, const Area& line, StatisticsTable& table) {
 }
 
 void show_row(const Look& look, const NameRow& row, Document& document) {
-  Timeline& timeline = document.timeline;
+  Timeline& timeline = document.timeline();
   const bool is_lit = timeline.scene().highlight == row.name;
   Area line;
   const bool clicked = clickable_row(look, static_cast<int>(row.name), look(22), line, is_lit);

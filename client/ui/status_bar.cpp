@@ -9,7 +9,7 @@ namespace kymo {
 namespace {
 
 std::string hint_for(const Document& document) {
-  const Timeline& timeline = document.timeline;
+  const Timeline& timeline = document.timeline();
   if (!document.filter_error.empty()) return "The filter is not a regular expression: " + document.filter_error;
   if (const std::optional<Focus>& hovered = timeline.scene().hovered) {
     return hovered->description.title + " · " + hovered->description.facts[0].value;
@@ -22,7 +22,7 @@ std::string hint_for(const Document& document) {
 std::string totals_of(const Document& document) {
   const Summary& summary = document.summary();
   std::string text = fmt::format("{} · {}", count_of(summary.zones, "zone"), format_time(summary.duration));
-  if (const size_t count = document.timeline.scene().left_out) text = count_of(count, "track") + " hidden · " + text;
+  if (const size_t count = document.timeline().scene().left_out) text = count_of(count, "track") + " hidden · " + text;
   if (document.phase() == Document::Phase::live && !document.is_silent() && document.events_per_second() > 0) {
     text += fmt::format(" · {} events/s", format_compact(document.events_per_second()));
   }
@@ -44,7 +44,7 @@ void status_bar(const Look& look, const Area& area, Workspace& workspace) {
     ImGui::SetCursorScreenPos({line.right, area.top});
     if (ImGui::InvisibleButton("warnings", {area.right - line.right, area.height()})) {
       workspace.preferences.shows_tables = true;
-      workspace.tab = Workspace::Tab::capture;
+      workspace.preferences.tab = Preferences::Tab::capture;
     }
     tooltip(look, document.summary().warnings[0], "click to see all");
   }

@@ -1,26 +1,35 @@
 // The dialogs that are one line of text: a prompt, and the command palette.
-#include <imgui.h>
-#include <imgui_stdlib.h>
-
 #include "client/ui/commands.hpp"
+#include "client/ui/imgui_version.hpp"
 #include "client/ui/panels.hpp"
 #include "client/ui/widgets.hpp"
 
 namespace kymo {
 
-bool focused_field(const char* hint, std::string& text, bool& wants_focus) {
+bool focused_field(const Look& look, const char* hint, std::string& text, bool& wants_focus) {
   // A dialog's first frame is hidden while its size is found, and takes no focus.
   if (wants_focus && !ImGui::IsAnyMouseDown()) ImGui::SetKeyboardFocusHere();
-  ImGui::SetNextItemWidth(-FLT_MIN);
-  const bool entered = ImGui::InputTextWithHint(
-      "##text", hint, &text, ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll);
+  text_field(look, "text", hint, text, -FLT_MIN, false);
+  const bool entered = ImGui::IsItemDeactivated() && was_enter_pressed();
   if (ImGui::IsItemActive()) wants_focus = false;
   return entered;
 }
 
 void prompt_dialog(const Look& look, Workspace& workspace) {
   Prompt& prompt = *workspace.prompt;
-  bool accepted = focused_field(prompt.hint, prompt.text, prompt.wants_focus);
+  bool accepted = focused_field(look, prompt.hint, prompt.text, prompt.wants_focus);
+  prompt.list_choices();
+  prompt.chosen = std::min(prompt.chosen, std::max<size_t>(prompt.listed.size(), 1) - 1);
+  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
+  for (size_t row = 0; row < prompt.listed.size(); ++row) {
+    Area line;
+    if (clickable_row(look, static_cast<int>(row), look(26), line, row == prompt.chosen)) {
+      prompt.chosen = row;
+      accepted = true;
+    }
+    draw_text(line, one_line(prompt.choices[prompt.listed[row]]), look.theme.text);
+  }
+  ImGui::PopStyleVar();
   for (size_t index = 0; prompt.color && index < kBookmarkColors.size(); ++index) {
     const uint32_t color = kBookmarkColors[index];
     if (index != 0) ImGui::SameLine();
@@ -33,7 +42,8 @@ void prompt_dialog(const Look& look, Workspace& workspace) {
     const Area area = last_item();
     fill({area.left + look(4), area.top + look(4), area.right - look(4), area.bottom - look(4)}, ink(color), look(3));
     if (prompt.color == color)
-      ImGui::GetWindowDrawList()->AddRect(area.first(), area.last(), ink(look.theme.text), look(5), 0, look(2));
+      ImGui::GetWindowDrawList()->AddRect(top_left(area), bottom_right(area), ink(look.theme.text), look(5), 0,
+                                          look(2));
   }
   paragraph(prompt.complaint, look.theme.danger);
   ImGui::Dummy({0, look(2)});
@@ -41,7 +51,9 @@ void prompt_dialog(const Look& look, Workspace& workspace) {
   tooltip(look, "Accept", "Enter");
   ImGui::SameLine();
   if (!accepted) return;
+  if (!prompt.listed.empty()) prompt.text = prompt.choices[prompt.listed[prompt.chosen]];
   prompt.complaint = prompt.apply(prompt);
+  prompt.listed_for.reset();
   prompt.wants_focus = true;
   if (prompt.complaint.empty()) workspace.prompt.reset();
 }
@@ -49,7 +61,7 @@ void prompt_dialog(const Look& look, Workspace& workspace) {
 void palette_dialog(const Look& look, Workspace& workspace) {
   constexpr size_t kRows = 10;
   CommandPalette& palette = *workspace.palette;
-  const bool entered = focused_field("part of a command's name", palette.text, palette.wants_focus);
+  const bool entered = focused_field(look, "part of a command's name", palette.text, palette.wants_focus);
   if (ImGui::IsItemEdited()) palette.chosen = 0;
   const std::vector<const Action*> matches = find_actions(workspace, palette.text);
   palette.chosen = std::min(palette.chosen, std::max<size_t>(matches.size(), 1) - 1);

@@ -1,4 +1,4 @@
-#include "client/ui/marks_painter.hpp"
+#include "client/paint/marks_painter.hpp"
 #include "client/ui/panels.hpp"
 #include "client/ui/widgets.hpp"
 
@@ -14,38 +14,36 @@ void scroll_by(Timeline& timeline, float pixels) {
 
 void mark_range(Timeline::Pointer pointer, TimelinePanel& panel, Timeline& timeline) {
   const Nanos end = timeline.snap(pointer);
-  panel.range_is_marked |= timeline.marks.set_markers(std::min(*panel.range_start, end),
-                                                      std::max(*panel.range_start, end), panel.range_is_marked);
+  panel.range_is_marked |= timeline.marks().set_markers(std::min(*panel.range_start, end),
+                                                        std::max(*panel.range_start, end), panel.range_is_marked);
 }
 
-void click(const Look& look, const TimelineAreas& areas, Timeline::Pointer pointer, Workspace& workspace) {
-  Timeline& timeline = workspace.document()->timeline;
+void click(Canvas& canvas, const TimelineAreas& areas, Timeline::Pointer pointer, Workspace& workspace) {
+  Timeline& timeline = workspace.document()->timeline();
   for (const Flag& flag : timeline.scene().overlay.pins) {
-    if (pin_area(look, flag, areas).contains(ImGui::GetIO().MousePos)) return timeline.marks.remove_pin(flag.place);
+    if (pin_area(canvas, flag, areas).contains(ImGui::GetIO().MousePos)) return timeline.marks().remove_pin(flag.place);
   }
   if (workspace.is_pinning) return timeline.add_pin(pointer);
   timeline.select_at(pointer);
 }
 
 /// Returns true while it is open.
-bool context_menu(const Look& look, Workspace& workspace) {
-  if (!ImGui::BeginPopup("context")) return false;
-  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {look(14), look(9)});
-  menu_items("Mark", workspace);
-  ImGui::Separator();
-  for (const char* menu : {"View", "Go", "Tracks"}) {
-    if (!ImGui::BeginMenu(menu)) continue;
-    menu_items(menu, workspace);
-    ImGui::EndMenu();
-  }
-  ImGui::PopStyleVar();
-  ImGui::EndPopup();
-  return true;
+bool context_menu(const Look& look, const TimelinePanel& panel, Workspace& workspace, Landmarks& landmarks) {
+  return popup_menu(look, "context", workspace, [&] {
+    context_items(workspace);
+    ImGui::Separator();
+    if (panel.gripped_track) {
+      track_items(look, *panel.gripped_track, workspace, landmarks);
+      ImGui::Separator();
+    }
+    for (const char* menu : {"View", "Go", "Mark", "Find", "Tracks"}) submenu(look, menu, workspace);
+  });
 }
 
 /// Returns true when the pointer is resting on the plot.
-bool use_plot(const Look& look, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace) {
-  Timeline& timeline = workspace.document()->timeline;
+bool use_plot(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
+              Landmarks& landmarks) {
+  Timeline& timeline = workspace.document()->timeline();
   const Area& plot = areas.plot;
   const ImGuiIO& io = ImGui::GetIO();
   const Timeline::Pointer pointer{io.MousePos.x - plot.left,
@@ -67,14 +65,16 @@ bool use_plot(const Look& look, const TimelineAreas& areas, TimelinePanel& panel
   const auto was_clicked = [&](ImGuiMouseButton button) {
     return released && ImGui::IsMouseReleased(button) && !was_dragged(button);
   };
-  if (was_clicked(ImGuiMouseButton_Left)) click(look, areas, pointer, workspace);
+  if (was_clicked(ImGuiMouseButton_Left)) click(canvas, areas, pointer, workspace);
   if (was_clicked(ImGuiMouseButton_Right)) {
     timeline.select_at(pointer);
+    const TrackHeader* header = timeline.scene().header_at(pointer.y);
+    panel.gripped_track = header != nullptr ? std::optional(*header) : std::nullopt;
     ImGui::OpenPopup("context");
   }
   const bool is_pointing = ImGui::IsItemHovered() && !is_dragging;
   // The menu's commands act where it was opened.
-  if (context_menu(look, workspace)) return false;
+  if (context_menu(canvas.look(), panel, workspace, landmarks)) return false;
   timeline.point_at(is_pointing ? std::optional(pointer) : std::nullopt);
   if (!is_pointing) return false;
   if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left) && !workspace.is_pinning) timeline.zoom_to_selection();
@@ -123,21 +123,22 @@ void turn_wheel(Timeline& timeline, double x, bool can_zoom) {
   scroll_by(timeline, -io.MouseWheel * notch);
 }
 
-void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace) {
+void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
+                    Landmarks& landmarks) {
   const Look& look = canvas.look();
-  Timeline& timeline = workspace.document()->timeline;
+  Timeline& timeline = workspace.document()->timeline();
   const Scene& scene = timeline.scene();
   if (timeline.budget() != workspace.preferences.frame_budget) timeline.set_budget(workspace.preferences.frame_budget);
-  fit(timeline, areas, look, workspace.preferences.row_height);
+  fit(timeline, areas, look);
   // Keys may have changed the marks since the last frame, and flags refer to them by place.
   timeline.update();
   fill({areas.all.left, areas.all.top, areas.all.right, areas.plot.top}, ink(look.theme.panel));
   overview_panel(canvas, areas, panel, timeline);
-  const bool is_pointing = use_plot(look, areas, panel, workspace);
-  names_panel(look, areas, panel, workspace);
+  const bool is_pointing = use_plot(canvas, areas, panel, workspace, landmarks);
+  names_panel(look, areas, panel, workspace, landmarks);
   use_scroll_bar(areas, timeline);
   timeline.update();
-  ruler_panel(look, areas, panel, workspace);
+  ruler_panel(canvas, areas, panel, workspace, landmarks);
   timeline.update();
 
   paint_overview(canvas, scene, areas);

@@ -1,6 +1,3 @@
-#include <imgui.h>
-#include <imgui_stdlib.h>
-
 #include "client/ui/commands.hpp"
 #include "client/ui/panels.hpp"
 #include "client/ui/widgets.hpp"
@@ -9,49 +6,29 @@ namespace kymo {
 namespace {
 
 void show_menus(const Look& look, Workspace& workspace) {
-  for (const char* menu : {"File", "View", "Go", "Mark", "Tracks", "Help"}) {
+  for (const char* menu : {"File", "View", "Go", "Mark", "Find", "Tracks", "Layout", "Help"}) {
     ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {look(14), look(9)});
-    if (ImGui::BeginMenu(menu)) {
-      menu_items(menu, workspace);
-      ImGui::EndMenu();
-    }
+    submenu(look, menu, workspace);
     ImGui::PopStyleVar();
   }
 }
 
 /// Those that do not fit in the area are left to the menus. Returns where they end.
-float show_buttons(const Look& look, const Area& area, float left, Workspace& workspace) {
+float show_buttons(const Look& look, const Area& area, float left, Workspace& workspace, Landmarks& landmarks) {
   std::string_view group;
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {look(9), look(5)});
   for (const Action& action : actions()) {
-    if (action.icon == nullptr || left + look(46) > area.right) continue;
+    if (action.icon == nullptr || action.place != Action::Place::toolbar || left + look(46) > area.right) continue;
     if (std::exchange(group, action.menu) != action.menu) {
       fill({left + look(6), area.top + look(10), left + look(6) + 1, area.bottom - look(10)}, ink(look.theme.hover));
       left += look(14);
     }
     ImGui::SetCursorScreenPos({left, area.top + look(5)});
-    ImGui::BeginDisabled(!action.is_enabled(workspace));
-    if (flat_button(look, action.icon, action.is_on != nullptr && action.is_on(workspace))) action.run(workspace);
-    ImGui::EndDisabled();
-    left = last_item().right + look(2);
-    tooltip(look, action.title, action.keys_text);
+    action_button(look, action, workspace, landmarks);
+    left += width_of(action.icon) + look(20);
   }
   ImGui::PopStyleVar();
   return left;
-}
-
-void show_filter(const Look& look, const Area& area, Document& document) {
-  const bool is_wrong = !document.filter_error.empty();
-  ImGui::SetCursorScreenPos({area.left, area.top + look(5)});
-  ImGui::SetNextItemWidth(area.width());
-  ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {look(9), look(5)});
-  ImGui::PushStyleColor(ImGuiCol_FrameBg, is_wrong ? ink(look.theme.danger, 0.3F) : ink(look.theme.raised));
-  if (std::exchange(document.filter_wants_focus, false)) ImGui::SetKeyboardFocusHere();
-  if (ImGui::InputTextWithHint("##filter", "filter tracks", &document.filter_text, ImGuiInputTextFlags_AutoSelectAll))
-    document.apply_filter();
-  ImGui::PopStyleColor();
-  ImGui::PopStyleVar();
-  tooltip(look, "A regular expression for processes, threads and tracks. (?i) at its start ignores case", "Ctrl+L");
 }
 
 void show_state(const Look& look, Area area, const Document& document) {
@@ -62,8 +39,8 @@ void show_state(const Look& look, Area area, const Document& document) {
     case Document::Phase::file: break;
     case Document::Phase::waiting: word = "Waiting"; break;
     case Document::Phase::live:
-      word = document.is_silent() ? "Not answering" : document.timeline.is_paused() ? "Live, view paused" : "Live";
-      color = document.is_silent() || document.timeline.is_paused() ? theme.warning : theme.good;
+      word = document.is_silent() ? "Not answering" : document.timeline().is_paused() ? "Live, view paused" : "Live";
+      color = document.is_silent() || document.timeline().is_paused() ? theme.warning : theme.good;
       break;
     case Document::Phase::ended: word = "Ended"; break;
     case Document::Phase::broken:
@@ -88,17 +65,7 @@ void show_state(const Look& look, Area area, const Document& document) {
 
 }  // namespace
 
-void menu_items(std::string_view menu, Workspace& workspace) {
-  workspace.has_menu = true;
-  if (workspace.closes_menu) ImGui::CloseCurrentPopup();
-  for (const Action& action : actions()) {
-    if (action.menu != menu) continue;
-    const bool is_on = action.is_on != nullptr && action.is_on(workspace);
-    if (ImGui::MenuItem(action.title, action.keys_text, is_on, action.is_enabled(workspace))) action.run(workspace);
-  }
-}
-
-void toolbar(const Look& look, const Area& area, Workspace& workspace) {
+void toolbar(const Look& look, const Area& area, Workspace& workspace, Landmarks& landmarks) {
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {look(10), (area.height() - ImGui::GetFontSize()) / 2});
   begin_panel(look, "menus", area, {look(8), 0}, ImGuiWindowFlags_MenuBar | ImGuiWindowFlags_NoScrollbar);
   if (ImGui::BeginMenuBar()) {
@@ -110,11 +77,10 @@ void toolbar(const Look& look, const Area& area, Workspace& workspace) {
     ImGui::BeginChild("buttons", {0, area.height()}, false,
                       ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
     if (Document* document = workspace.document()) {
-      const float filter = std::floor(area.right - std::min(look(180), area.width() / 7));
-      const float end = show_buttons(
-          look, {area.left, area.top, filter - std::min(look(380), area.width() / 4), area.bottom}, left, workspace);
-      show_state(look, {end + look(14), area.top, filter - look(10), area.bottom}, *document);
-      show_filter(look, {filter, area.top, area.right - look(8), area.bottom}, *document);
+      const float end =
+          show_buttons(look, {area.left, area.top, area.right - std::min(look(380), area.width() / 4), area.bottom},
+                       left, workspace, landmarks);
+      show_state(look, {end + look(14), area.top, area.right - look(10), area.bottom}, *document);
     }
   }
   ImGui::EndChild();

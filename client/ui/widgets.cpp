@@ -1,14 +1,23 @@
 #include "client/ui/widgets.hpp"
 
+#include <imgui.h>
+#include <imgui_stdlib.h>
+
+#include "client/timeline/display_list.hpp"
+#include "client/ui/fonts.hpp"
+#include "client/ui/icons.hpp"
 #include "client/ui/imgui_version.hpp"
+#include "client/ui/lettering.hpp"
 
 namespace kymo {
 
 float width_of(std::string_view text) {
+  if (!is_plain(text)) return Lettering::present().width_of(text);
   return text.empty() ? 0 : ImGui::CalcTextSize(text.data(), text.data() + text.size()).x;
 }
 
 float draw_text(const Area& area, std::string_view text, uint32_t color, Side side) {
+  if (!is_plain(text)) return Lettering::present().draw_line(area, text, color, side);
   constexpr std::string_view kEllipsis = "…";
   std::string shortened;
   if (width_of(text) > area.width()) {
@@ -20,15 +29,14 @@ float draw_text(const Area& area, std::string_view text, uint32_t color, Side si
   }
   if (text.empty()) return 0;
   const float width = width_of(text);
-  const float slack = side == Side::left ? 0 : (area.width() - width) / (side == Side::middle ? 2.0F : 1.0F);
   ImGui::GetWindowDrawList()->AddText(
-      {std::floor(area.left + slack), std::floor(area.top + (area.height() - ImGui::GetFontSize()) / 2)}, ink(color),
+      {start_in(area, width, side), std::floor(area.top + (area.height() - ImGui::GetFontSize()) / 2)}, ink(color),
       text.data(), text.data() + text.size());
   return width;
 }
 
 void fill(const Area& area, ImU32 color, float rounding) {
-  ImGui::GetWindowDrawList()->AddRectFilled(area.first(), area.last(), color, rounding);
+  ImGui::GetWindowDrawList()->AddRectFilled(top_left(area), bottom_right(area), color, rounding);
 }
 
 Area draw_swatch(const Look& look, const Area& area, uint32_t color) {
@@ -48,9 +56,11 @@ Area last_item() {
   return {first.x, first.y, last.x, last.y};
 }
 
-void paragraph(std::string_view text, uint32_t color) {
+void paragraph(std::string_view text, uint32_t color, float width) {
+  if (!is_plain(text))
+    return Lettering::present().paragraph(text, color, width != 0 ? width : ImGui::GetContentRegionAvail().x);
   ImGui::PushStyleColor(ImGuiCol_Text, ink(color));
-  ImGui::PushTextWrapPos(0);
+  ImGui::PushTextWrapPos(width != 0 ? ImGui::GetCursorPosX() + width : 0);
   if (!text.empty()) ImGui::TextUnformatted(text.data(), text.data() + text.size());
   ImGui::PopTextWrapPos();
   ImGui::PopStyleColor();
@@ -104,13 +114,47 @@ bool main_button(const Look& look, const char* label) {
   return clicked;
 }
 
+bool named_item(const Look& look, std::string_view name, bool is_on) {
+  const std::string line = one_line(name);
+  const ImVec2 first = ImGui::GetCursorScreenPos();
+  const float width = std::max(std::min(width_of(line), look(360)) + look(30), ImGui::GetContentRegionAvail().x);
+  ImGui::PushID(name.data(), name.data() + name.size());
+  const bool clicked = ImGui::Selectable("##item", false, 0, {width, 0});
+  ImGui::PopID();
+  Area area{first.x, first.y, first.x + width, first.y + ImGui::GetFontSize()};
+  if (is_on) draw_text(area, icon::kCheck, look.theme.text, Side::right);
+  area.right -= look(24);
+  draw_text(area, line, look.theme.text);
+  return clicked;
+}
+
+bool text_field(const Look& look, const char* id, const char* hint, std::string& text, float width, bool is_wrong,
+                ImGuiInputTextFlags flags) {
+  ImGui::SetNextItemWidth(width);
+  ImGui::PushID(id);
+  ImGui::PushStyleColor(ImGuiCol_FrameBg, is_wrong ? ink(look.theme.danger, 0.3F) : ink(look.theme.raised));
+  const bool changed = ImGui::InputTextWithHint("##field", hint, &text, flags | ImGuiInputTextFlags_AutoSelectAll);
+  ImGui::PopStyleColor();
+  ImGui::PopID();
+  Lettering::present().note_typed(text);
+  return changed;
+}
+
+bool expression_switch(const Look& look, bool& is_on) {
+  ImGui::SameLine(0, look(2));
+  const bool clicked = flat_button(look, ".*", is_on);
+  tooltip(
+      look,
+      "Regular expressions, in which case matters unless they start with (?i). Otherwise plain text, in either case");
+  is_on = is_on != clicked;
+  return clicked;
+}
+
 void tooltip(const Look& look, std::string_view text, std::string_view keys) {
   if (!ImGui::IsItemHovered(ImGuiHoveredFlags_AllowWhenDisabled) || ImGui::IsItemActive() || text.empty()) return;
   const WithFont font(look.fonts.regular);
   ImGui::BeginTooltip();
-  ImGui::PushTextWrapPos(look(480));
-  ImGui::TextUnformatted(text.data(), text.data() + text.size());
-  ImGui::PopTextWrapPos();
+  paragraph(text, look.theme.text, look(480));
   if (!keys.empty()) {
     ImGui::SameLine(0, look(14));
     ImGui::TextDisabled("%.*s", static_cast<int>(keys.size()), keys.data());
@@ -119,7 +163,7 @@ void tooltip(const Look& look, std::string_view text, std::string_view keys) {
 }
 
 bool cover(const char* name, const Area& area) {
-  ImGui::SetCursorScreenPos(area.first());
+  ImGui::SetCursorScreenPos(top_left(area));
   return ImGui::InvisibleButton(
       name, {std::max(area.width(), 1.0F), std::max(area.height(), 1.0F)},
       ImGuiButtonFlags_MouseButtonLeft | ImGuiButtonFlags_MouseButtonMiddle | ImGuiButtonFlags_MouseButtonRight);
@@ -132,8 +176,8 @@ bool was_dragged(ImGuiMouseButton button) {
 
 void begin_panel(const Look& look, const char* name, const Area& area, ImVec2 padding, ImGuiWindowFlags flags) {
   fill(area, ink(look.theme.panel));
-  ImGui::SetCursorScreenPos(area.first());
-  begin_padded_child(name, area.size(), padding, flags);
+  ImGui::SetCursorScreenPos(top_left(area));
+  begin_padded_child(name, size_of(area), padding, flags);
 }
 
 }  // namespace kymo

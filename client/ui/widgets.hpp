@@ -17,17 +17,7 @@ class WithFont {
   WithFont& operator=(const WithFont&) = delete;
 };
 
-class Clip {
- public:
-  explicit Clip(const Area& area) { ImGui::PushClipRect(area.first(), area.last(), true); }
-  ~Clip() { ImGui::PopClipRect(); }
-  Clip(const Clip&) = delete;
-  Clip& operator=(const Clip&) = delete;
-};
-
 // These draw at a given place, and take no room.
-
-enum class Side { left, right, middle };
 
 float width_of(std::string_view text);
 /// One line, centred in the area's height, and shortened to its width. Returns the width that it took.
@@ -41,13 +31,21 @@ Area draw_swatch(const Look& look, const Area& area, uint32_t color);
 /// Takes a line's room, across the window or cell.
 Area next_line(float height = ImGui::GetTextLineHeight());
 Area last_item();
-void paragraph(std::string_view text, uint32_t color);
+/// Lines are broken at `width`, or by default at the window's edge.
+void paragraph(std::string_view text, uint32_t color, float width = 0);
 void heading(const Look& look, std::string_view text);
 void facts(const Look& look, const std::vector<Fact>& list);
 /// A row to click, which the caller then draws in.
 bool clickable_row(const Look& look, int id, float height, Area& area, bool selected = false);
 bool flat_button(const Look& look, const char* label, bool lit = false);
 bool main_button(const Look& look, const char* label);
+/// A menu's item that has a user's text.
+bool named_item(const Look& look, std::string_view name, bool is_on);
+/// Returns true when the text has changed. A negative width leaves that much of the line.
+bool text_field(const Look& look, const char* id, const char* hint, std::string& text, float width, bool is_wrong,
+                ImGuiInputTextFlags flags = 0);
+/// Goes beside a field, and says whether its text is a regular expression. Returns true when that has changed.
+bool expression_switch(const Look& look, bool& is_on);
 /// For the last item, also when that is disabled.
 void tooltip(const Look& look, std::string_view text, std::string_view keys = {});
 

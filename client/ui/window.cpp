@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "client/cli/console.hpp"
+#include "client/settings/store.hpp"
 #include "client/ui/commands.hpp"
 #include "client/ui/imgui_version.hpp"
 #include "client/ui/report.hpp"
@@ -55,11 +56,11 @@ float monitor_scale(GLFWwindow* window) {
   return std::clamp(scale * static_cast<float>(width) / static_cast<float>(std::max(framebuffer_width, 1)), 1.0F, 4.0F);
 }
 
-GLFWwindow* create_window() {
+GLFWwindow* create_window(const Preferences& preferences) {
   GLFWmonitor* monitor = glfwGetPrimaryMonitor();
   float scale = 1;
-  int width = 1600;
-  int height = 900;
+  int width = preferences.window_width;
+  int height = preferences.window_height;
   if (monitor != nullptr) {
     int most_width = 0;
     int most_height = 0;
@@ -80,31 +81,37 @@ GLFWwindow* create_window() {
 /// Draws only when something has changed, and otherwise sleeps.
 class Window {
  public:
-  Window(GLFWwindow* window, Canvas& canvas, std::string report_path)
-      : window_(window), canvas_(canvas), input_(window), report_path_(std::move(report_path)) {}
+  Window(GLFWwindow* window, Canvas& canvas, Result<Preferences> preferences, std::string report_path)
+      : workspace(glfwPostEmptyEvent, std::move(preferences)),
+        window_(window),
+        canvas_(canvas),
+        input_(window),
+        report_path_(std::move(report_path)) {
+    screen_.landmarks.are_wanted = !report_path_.empty();
+    glfwGetWindowSize(window, &size_.first, &size_.second);
+  }
 
   void run() {
     for (int frames_owed = kSettlingFrames; !workspace.has_quit() && interruptions < 2;) {
       wait(frames_owed != 0);
       take_requests();
-      if (input_.has_events() || ImGui::GetIO().WantTextInput) frames_owed = std::max(frames_owed, 1);
+      if (canvas_.lacks_letters()) frames_owed = std::max(frames_owed, 1);
       if (input_.has_events()) frames_owed = kSettlingFrames;
       // A dialog can come of a signal or the close button, which are no input events.
       if (std::exchange(had_dialog_, workspace.has_dialog()) != workspace.has_dialog()) frames_owed = kSettlingFrames;
       if (workspace.update()) frames_owed = std::max(frames_owed, workspace.has_dialog() ? kSettlingFrames : 1);
       if (frames_owed == 0) continue;
-      --frames_owed;
-      draw();
+      draw(--frames_owed == 0);
     }
   }
 
-  Workspace workspace{glfwPostEmptyEvent};
+  Workspace workspace;
 
  private:
   void wait(bool is_in_a_hurry) {
     if (is_in_a_hurry || input_.has_events()) return glfwPollEvents();
     const Document* document = workspace.document();
-    const bool is_busy = workspace.is_busy() || (document != nullptr && !document->timeline.is_settled());
+    const bool is_busy = workspace.is_busy() || (document != nullptr && !document->timeline().is_settled());
     glfwWaitEventsTimeout(is_busy ? kBusySeconds : kIdleSeconds);
     while (!input_.has_events() && now() < last_frame_ + kShortestLiveFrame) {
       glfwWaitEventsTimeout(static_cast<double>(std::max<Nanos>(last_frame_ + kShortestLiveFrame - now(), 1)) /
@@ -130,11 +137,26 @@ class Window {
     if (!dropped.empty()) workspace.open(dropped[0]);
   }
 
-  void draw() {
+  /// A window that a small screen has shrunk at the start keeps its wish.
+  void note_size() {
+    std::pair<int, int> size;
+    glfwGetWindowSize(window_, &size.first, &size.second);
+    if (std::exchange(size_, size) == size) return;
+    const auto unscaled = [&](int length) {
+      return std::max(static_cast<int>(static_cast<float>(length) / monitor_scale(window_)), 1);
+    };
+    workspace.preferences.window_width = unscaled(size.first);
+    workspace.preferences.window_height = unscaled(size.second);
+  }
+
+  /// `is_last` says that no further frame is owed.
+  void draw(bool is_last) {
     last_frame_ = now();
     for (const Key key : input_.feed()) press(key, workspace, ImGui::GetIO().WantTextInput);
-    canvas_.set_theme(workspace.preferences.is_light ? kLightTheme : kDarkTheme);
-    Canvas::begin_frame();
+    note_size();
+    const Preferences& preferences = workspace.preferences;
+    canvas_.set_style({preferences.is_light ? kLightTheme : kDarkTheme, monitor_scale(window_) * preferences.scale});
+    canvas_.begin_frame();
     screen_.draw(canvas_, workspace);
     canvas_.end_frame();
     glfwSwapBuffers(window_);
@@ -143,7 +165,9 @@ class Window {
     const std::string title = document != nullptr ? document->title() + " – Kymo" : "Kymo";
     if (std::exchange(title_, title) != title) glfwSetWindowTitle(window_, title.c_str());
     if (report_path_.empty()) return;
-    if (const Status status = write_whole_file(report_path_, as_bytes(report_of(workspace, screen_))); !status.ok()) {
+    if (const Status status =
+            write_whole_file(report_path_, as_bytes(report_of(workspace, screen_) + (is_last ? "resting=true\n" : "")));
+        !status.ok()) {
       workspace.error = status.error().message;
     }
   }
@@ -154,28 +178,27 @@ class Window {
   Screen screen_;
   std::string title_;
   std::string report_path_;
+  std::pair<int, int> size_;
   Nanos last_frame_ = 0;
   bool was_interrupted_ = false;
   bool had_dialog_ = false;
 };
 
-Status run_in(GLFWwindow* handle, const ViewOptions& options) {
+Status run_in(GLFWwindow* handle, const ViewOptions& options, Result<Preferences> preferences) {
   glfwMakeContextCurrent(handle);
   glfwSwapInterval(1);
   if (gladLoadGL(glfwGetProcAddress) == 0) return Error{"cannot load OpenGL"};
   const float scale = monitor_scale(handle);
   glfwSetWindowSizeLimits(handle, static_cast<int>(640 * scale), static_cast<int>(400 * scale), GLFW_DONT_CARE,
                           GLFW_DONT_CARE);
-  Result<std::unique_ptr<Canvas>> canvas = Canvas::create(scale);
+  Result<std::unique_ptr<Canvas>> canvas = Canvas::create(scale * (preferences.ok() ? preferences->scale : 1));
   if (!canvas.ok()) return canvas.error();
   ImGui_ImplGlfw_InitForOpenGL(handle, false);
   {
-    Window window(handle, **canvas, options.report);
-    const Preferences preferences = window.workspace.preferences = Preferences::load();
+    Window window(handle, **canvas, std::move(preferences), options.report);
     if (!options.file.empty()) window.workspace.open(options.file);
     if (!options.target.empty()) window.workspace.connect(options.target);
     window.run();
-    if (window.workspace.preferences != preferences) window.workspace.preferences.save();
   }
   ImGui_ImplGlfw_Shutdown();
   return {};
@@ -189,9 +212,10 @@ Status run_window(const ViewOptions& options) {
     return Error{"cannot open a window (" + glfw_cause() +
                  "); without a display, use `kymo record`, `stats` and `render`"};
   }
-  GLFWwindow* window = create_window();
-  Status status =
-      window != nullptr ? run_in(window, options) : Error{"cannot open a window with OpenGL 3.3: " + glfw_cause()};
+  Result<Preferences> preferences = load_preferences();
+  GLFWwindow* window = create_window(preferences.ok() ? *preferences : Preferences());
+  Status status = window != nullptr ? run_in(window, options, preferences)
+                                    : Error{"cannot open a window with OpenGL 3.3: " + glfw_cause()};
   glfwTerminate();
   return status;
 }

@@ -2,6 +2,7 @@
 
 #include "client/capture/text.hpp"
 #include "client/cli/console.hpp"
+#include "client/settings/store.hpp"
 
 namespace kymo {
 namespace {
@@ -15,12 +16,37 @@ std::string name_of(const Target& target) {
   return target.pid != 0 ? "process " + std::to_string(target.pid) : target.address;
 }
 
+std::string news_of(const Printed& printed) {
+  const std::string others =
+      printed.files.size() > 1 ? " to " + printed.files.back().substr(printed.files.back().rfind('/') + 1) : "";
+  return printable("Printed " + printed.files[0] + others + (printed.whole_height != 0 ? "; not all tracks fit" : ""));
+}
+
 }  // namespace
 
+Workspace::Workspace(std::function<void()> wake, Result<Preferences> loaded) : wake_(std::move(wake)) {
+  if (loaded.ok()) preferences = kept_preferences_ = *loaded;
+  if (!loaded.ok()) fail(loaded.error());
+}
+
+Workspace::~Workspace() {
+  keep_preferences();
+}
+
+void Workspace::keep_preferences() {
+  if (preferences == kept_preferences_) return;
+  next_keeping_ = now() + kSecond;
+  const Status status = save_preferences(std::exchange(kept_preferences_, preferences), preferences);
+  if (std::exchange(keeping_error_, status.error().message) != status.error().message && !status.ok())
+    fail(status.error());
+}
+
 bool Workspace::update() {
-  bool changed = update_jobs();
+  has_updated_ = true;
+  const std::string error_before = error;
+  if (now() >= next_keeping_) keep_preferences();
+  bool changed = update_jobs() || error != error_before;
   if (next_action_ && !asking_ && !chooser_ && !is_busy()) {
-    error.clear();
     std::exchange(next_action_, nullptr)();
     changed = true;
   }
@@ -38,7 +64,8 @@ bool Workspace::update_jobs() {
   if (auto* opened = opening_ != nullptr ? opening_->result() : nullptr) {
     if (opened->ok()) {
       close_dialogs();
-      document_ = std::make_unique<Document>(**opened, nullptr, job_path_, wake_);
+      document_ = std::make_unique<Document>(**opened, nullptr, job_path_, preferences.row_height, wake_);
+      if (!document_->views.error().empty()) fail({document_->views.error()});
       remember_capture(job_path_);
     } else if (!opening_->is_cancelled()) {
       fail(opened->error());
@@ -55,12 +82,17 @@ bool Workspace::update_jobs() {
     }
     saving_.reset();
   }
+  if (Result<Printed>* printed = printing_ != nullptr ? printing_->result() : nullptr) {
+    if (printed->ok()) announce(news_of(**printed));
+    if (!printed->ok() && !printing_->is_cancelled()) fail(printed->error());
+    printing_.reset();
+  }
   return was_busy;
 }
 
 bool Workspace::update_document() {
   const bool was_recording = document_->is_recording();
-  const bool changed = document_->update();
+  const bool changed = document_->update(preferences.shows_tables && preferences.tab == Preferences::Tab::events);
   if (!was_recording || document_->is_recording()) return changed;
   if (!document_->error().empty()) {
     fail({document_->error()});
@@ -86,7 +118,11 @@ void Workspace::fail(const Error& failure) {
 
 void Workspace::announce_saved(const std::string& path) {
   remember_capture(path);
-  notice_ = "Saved " + printable(path);
+  announce("Saved " + printable(path));
+}
+
+void Workspace::announce(std::string news) {
+  notice_ = std::move(news);
   notice_until_ = now() + kNoticeTime;
 }
 
@@ -94,11 +130,13 @@ void Workspace::close_dialogs() {
   chooser_.reset();
   prompt.reset();
   palette.reset();
-  shows_help = false;
+  shows_help = print_form.is_open = false;
 }
 
 void Workspace::after_asking(std::function<void()> action) {
   next_action_ = std::move(action);
+  // What was wrong at the start, before anything could be seen, stays.
+  if (has_updated_) error.clear();
   close_dialogs();
   asking_ = document_ != nullptr && document_->has_unsaved_data() && saving_ == nullptr;
   if (opening_ != nullptr) opening_->cancel();
@@ -121,7 +159,8 @@ void Workspace::connect(const Target& target) {
     auto session = Session::start(target, std::move(*spool), {true, wake_});
     if (!session.ok()) return fail(session.error());
     std::shared_ptr<Capture> capture = (*session)->capture();
-    document_ = std::make_unique<Document>(std::move(capture), std::move(*session), name_of(target), wake_);
+    document_ = std::make_unique<Document>(std::move(capture), std::move(*session), name_of(target),
+                                           preferences.row_height, wake_);
   });
 }
 
@@ -144,7 +183,28 @@ void Workspace::accept_file() {
   const FileChooser::Purpose purpose = chooser_->purpose;
   chooser_.reset();
   if (purpose == FileChooser::Purpose::open) return open(*path);
+  if (purpose == FileChooser::Purpose::print) return print_to(*path);
   save_as(*path);
+}
+
+void Workspace::accept_print() {
+  if (!print_form.read().ok()) return;
+  print_form.is_open = false;
+  std::string path = document_->suggested_path();
+  if (path.ends_with(".kymo")) path.resize(path.rfind('.'));
+  chooser_.emplace(FileChooser::Purpose::print, path + print_form.ending);
+}
+
+void Workspace::print_to(const std::string& path) {
+  const Timeline& timeline = document_->timeline();
+  Subject subject{timeline.state(), timeline.marks().now(),     timeline.budget(),
+                  timeline.caret(), timeline.scene().highlight, timeline.search()};
+  subject.view.range = {timeline.view().time_at(0), timeline.view().time_at(timeline.view().width())};
+  error.clear();
+  job_start_ = now();
+  const auto work = [capture = document_->capture, subject, paper = print_form.paper, path](
+                        const OnProgress& on_progress) { return print(*capture, subject, paper, path, on_progress); };
+  printing_ = std::make_unique<Job<Result<Printed>>>(work, wake_);
 }
 
 void Workspace::save() {
@@ -167,7 +227,7 @@ void Workspace::save_as(const std::string& path) {
   job_path_ = path;
   job_start_ = now();
   being_saved_ = document_->capture->snapshot();
-  marks_being_saved_ = document_->timeline.marks.now();
+  marks_being_saved_ = document_->views.annotations();
   const auto work = [capture = document_->capture, marks = marks_being_saved_, bytes = being_saved_->bytes,
                      path](const OnProgress& on_progress) {
     return save_capture(*capture, bytes, marks, path, on_progress);
@@ -187,10 +247,12 @@ void Workspace::cancel() {
   close_dialogs();
   if (opening_ != nullptr) opening_->cancel();
   if (saving_ != nullptr) saving_->cancel();
+  if (printing_ != nullptr) printing_->cancel();
 }
 
 std::optional<Workspace::Progress> Workspace::progress() const {
   if (!is_busy() || now() - job_start_ < kBlink) return std::nullopt;
+  if (printing_ != nullptr) return Progress{"Printing", printing_->progress()};
   return opening_ != nullptr ? Progress{"Opening", opening_->progress()} : Progress{"Saving", saving_->progress()};
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
 #include "client/ingest/discovery.hpp"
+#include "client/print/print.hpp"
+#include "client/settings/preferences.hpp"
 #include "client/ui/document.hpp"
 #include "client/ui/file_chooser.hpp"
-#include "client/ui/preferences.hpp"
+#include "client/ui/print_form.hpp"
 #include "client/ui/prompt.hpp"
 #include "client/ui/recents.hpp"
 
@@ -18,17 +20,19 @@ struct CommandPalette {
 /// What the viewer is doing, apart from how that is drawn. The document is replaced only in `update`, never in a frame.
 class Workspace {
  public:
-  enum class Tab { statistics, bookmarks, capture };
   enum class Answer { save, discard, cancel };
 
-  /// Opening or saving that has taken long enough to be shown.
+  /// Opening, saving or printing that has taken long enough to be shown.
   struct Progress {
     const char* title;
     double done;
   };
 
   /// `wake` makes the window call `update` soon. It is called on any thread.
-  explicit Workspace(std::function<void()> wake) : wake_(std::move(wake)) {}
+  Workspace(std::function<void()> wake, Result<Preferences> loaded);
+  ~Workspace();
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
 
   /// Returns true when something that shows has changed.
   bool update();
@@ -44,15 +48,21 @@ class Workspace {
   void choose_file(FileChooser::Purpose purpose);
   /// Acts on the chooser's text, which may end it.
   void accept_file();
+  /// Goes on from the print dialog to the chooser, if its fields are right.
+  void accept_print();
   void answer(Answer answer);
+  /// Good news, for the status bar.
+  void announce(std::string news);
   /// Leaves the chooser or the question, stops the work in progress, or closes the help.
   void cancel();
 
   [[nodiscard]] Document* document() const { return document_.get(); }
   [[nodiscard]] FileChooser* chooser() { return chooser_ ? &*chooser_ : nullptr; }
   [[nodiscard]] bool is_asking() const { return asking_; }
-  [[nodiscard]] bool is_busy() const { return opening_ != nullptr || saving_ != nullptr; }
-  [[nodiscard]] bool has_dialog() const { return chooser_ || prompt || palette || asking_ || shows_help || is_busy(); }
+  [[nodiscard]] bool is_busy() const { return opening_ != nullptr || saving_ != nullptr || printing_ != nullptr; }
+  [[nodiscard]] bool has_dialog() const {
+    return chooser_ || prompt || palette || asking_ || shows_help || print_form.is_open || is_busy();
+  }
   [[nodiscard]] std::optional<Progress> progress() const;
   [[nodiscard]] bool has_quit() const { return has_quit_; }
   [[nodiscard]] const std::vector<RunningProgram>& programs() const { return programs_; }
@@ -66,7 +76,7 @@ class Workspace {
   bool has_menu = false;  // one was drawn in the last frame
   bool closes_menu = false;
   bool is_pinning = false;
-  Tab tab = Tab::statistics;
+  PrintForm print_form;
   std::optional<Prompt> prompt;
   std::optional<CommandPalette> palette;
   Preferences preferences;
@@ -77,6 +87,8 @@ class Workspace {
   void save_as(const std::string& path);
   void close_dialogs();
   void announce_saved(const std::string& path);
+  void print_to(const std::string& path);
+  void keep_preferences();
   bool update_jobs();
   bool update_document();
   bool update_start_page();
@@ -86,6 +98,7 @@ class Workspace {
   std::function<void()> next_action_;  // waits for the question, the chooser and the saving
   bool asking_ = false;
   bool has_quit_ = false;
+  bool has_updated_ = false;
   std::optional<FileChooser> chooser_;
 
   std::string job_path_;
@@ -94,6 +107,11 @@ class Workspace {
   std::unique_ptr<Job<Result<std::shared_ptr<Capture>>>> opening_;
   Annotations marks_being_saved_;
   std::unique_ptr<Job<Result<FileStamp>>> saving_;
+  std::unique_ptr<Job<Result<Printed>>> printing_;
+
+  Preferences kept_preferences_;
+  Nanos next_keeping_ = 0;
+  std::string keeping_error_;
 
   std::string notice_;
   Nanos notice_until_ = 0;

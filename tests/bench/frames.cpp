@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "client/analysis/units.hpp"
-#include "client/ui/picture.hpp"
 #include "tests/bench/parts.hpp"
+#include "tests/bench/picture.hpp"
 #include "tests/support/queries.hpp"
 
 namespace kymo::bench {
@@ -38,10 +38,9 @@ void measure_frame(Picture& picture, const std::string& path, Nanos span, int ro
 }  // namespace
 
 void measure_frames(const Captures& captures, Results& results) {
-  auto picture = Picture::create(1920, 1080, kDarkTheme);
-  if (!picture.ok()) throw std::runtime_error(picture.error().message);
+  Picture picture;
   Costs warm_up;
-  measure_frame(**picture, captures.few, kSecond, 0, warm_up);
+  measure_frame(picture, captures.few, kSecond, 0, warm_up);
 
   Results::figure("ms a frame at 1920x1080, by the time in view", "cached: 1 M, 100 M     not cached: 1 M, 100 M");
   double worst_warm = 0;
@@ -53,8 +52,8 @@ void measure_frames(const Captures& captures, Results& results) {
     Costs few;
     Costs many;
     for (int round = 0; round < kFramesAZoom; ++round) {
-      measure_frame(**picture, captures.few, span, round, few);
-      measure_frame(**picture, captures.many, span, round, many);
+      measure_frame(picture, captures.few, span, round, few);
+      measure_frame(picture, captures.many, span, round, many);
     }
     worst_warm = std::max(worst_warm, many.warm.median() / few.warm.median());
     worst_cold = std::max(worst_cold, many.cold.median() / few.cold.median());

@@ -1,4 +1,4 @@
-// kymo-bench [flat|working]. docs/performance.md explains the figures. The status is 1 if a goal is missed.
+// kymo-bench [flat|working|threads]. docs/performance.md explains the figures. The status is 1 if a goal is missed.
 #include <fmt/core.h>
 
 #include "tests/bench/parts.hpp"
@@ -21,6 +21,12 @@ int main(int count, char** arguments) try {
     measure_opening(captures, results);
     Results::section(title + ": drawing");
     measure_frames(captures, results);
+    Results::section(title + ": using the viewer");
+    measure_interaction(captures, results);
+  }
+  if (count == 1 || arguments[1] == std::string("threads")) {
+    Results::section("100 M zones in 1,000 threads: drawing while the caret moves");
+    measure_threads(captures.many, results);
   }
   fmt::print("\n{} goals missed\n", results.misses());
   return results.misses() == 0 ? 0 : 1;

@@ -22,5 +22,8 @@ struct Captures {
 void measure_recording(const std::string& pace, const Captures& captures, Results& results);
 void measure_opening(const Captures& captures, Results& results);
 void measure_frames(const Captures& captures, Results& results);
+void measure_interaction(const Captures& captures, Results& results);
+/// It records a capture of its own there.
+void measure_threads(const std::string& path, Results& results);
 
 }  // namespace kymo::bench

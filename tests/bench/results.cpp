@@ -12,6 +12,12 @@ double Samples::median() const {
   return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
 }
 
+double Samples::percentile(size_t percent) const {
+  std::vector<double> sorted = values;
+  std::sort(sorted.begin(), sorted.end());
+  return sorted[(sorted.size() * percent + 99) / 100 - 1];
+}
+
 double Samples::greatest() const {
   return *std::max_element(values.begin(), values.end());
 }

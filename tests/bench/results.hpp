@@ -10,6 +10,7 @@ struct Samples {
   std::vector<double> values;
 
   [[nodiscard]] double median() const;
+  [[nodiscard]] double percentile(size_t percent) const;
   [[nodiscard]] double greatest() const;
   /// "median (least to greatest)", after dividing by `unit`.
   [[nodiscard]] std::string text(double unit = 1, int decimals = 1) const;

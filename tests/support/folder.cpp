@@ -21,7 +21,7 @@ size_t Folder::count_entries() const {
 }
 
 Sandbox::Sandbox() {
-  for (const char* name : {"XDG_RUNTIME_DIR", "XDG_CACHE_HOME", "XDG_STATE_HOME"})
+  for (const char* name : {"XDG_RUNTIME_DIR", "XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"})
     setenv(name, folder_.path().c_str(), 1);
   for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "KYMO_MODE", "KYMO_HISTORY_MB", "KYMO_OUTPUT", "KYMO_LISTEN",
                            "KYMO_TOKEN", "KYMO_CLOCK", "KYMO_LAUNCHER"}) {

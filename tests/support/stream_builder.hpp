@@ -33,6 +33,9 @@ class StreamBuilder {
   void begin(uint32_t thread, const std::string& name, Nanos time, bool named_at_run_time = false);
   void end(uint32_t thread, Nanos time);
   void number(uint32_t thread, int64_t value, Nanos time);
+  void text(uint32_t thread, const std::string& text, Nanos time) {
+    add(thread, make_symbol(EventKind::zone_text), time, 0, text);
+  }
   void color(uint32_t thread, int64_t rgb, Nanos time) { add(thread, make_symbol(EventKind::zone_color), time, rgb); }
   void counter(uint32_t thread, const std::string& name, int64_t value, Nanos time);
   void frame(uint32_t thread, Nanos time);

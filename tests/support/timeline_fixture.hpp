@@ -11,7 +11,7 @@ constexpr int kWidth = 1000;
 struct TimelineFixture {
   explicit TimelineFixture(bool is_live = false, uint32_t threads = 1)
       : builder(threads), timeline(live.capture, nullptr, is_live) {
-    timeline.resize(kWidth, 600, Metrics());
+    timeline.resize(kWidth, 600, 1);
   }
 
   const Scene& refresh() {

@@ -88,8 +88,8 @@ TEST_CASE_FIXTURE(Game, "frames are stepped through, all or only the slow ones")
 }
 
 TEST_CASE_FIXTURE(Game, "the overview shows depth, frames, the view and bookmarks, and a click goes to a frame") {
-  timeline.resize(kWidth, 600, Metrics(), 60);
-  timeline.marks.put_bookmark({53'000, "half way", 1});
+  timeline.resize(kWidth, 600, 1, 60);
+  timeline.marks().put_bookmark({53'000, "half way", 1});
   timeline.show({53'000, 106'000}, 0);
   const Scene& scene = refresh();
   CHECK(scene.view_left == doctest::Approx(500).epsilon(0.01));
@@ -140,7 +140,7 @@ TEST_CASE_FIXTURE(Game, "marks snap to edges that are near, and show where they 
   CHECK(snap(33'970, y_of("frame")) == 34'000);
   CHECK(std::abs(snap(29'330, y_of("thread 0")) - 29'330) <= 8);
 
-  timeline.marks.set_markers(33'800, 29'300);
+  timeline.marks().set_markers(33'800, 29'300);
   timeline.add_pin({timeline.view().x_of(35'500), y_of("number")});
   timeline.add_pin({100, y_of("thread 0")});
   const Overlay& overlay = refresh().overlay;
@@ -154,7 +154,7 @@ TEST_CASE_FIXTURE(Game, "marks snap to edges that are near, and show where they 
 }
 
 TEST_CASE_FIXTURE(Game, "bookmarks keep their order, and every change can be undone") {
-  Marks& marks = timeline.marks;
+  Marks& marks = timeline.marks();
   marks.put_bookmark({9000, "later", 1});
   marks.put_bookmark({2000, "earlier", 2});
   marks.set_markers(1, 2);

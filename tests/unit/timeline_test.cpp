@@ -168,7 +168,7 @@ TEST_CASE("a view that does not wait arrives at the same picture") {
   it.live.catch_up(it.builder.bytes());
   Loader loader([] {});
   Timeline eager(it.live.capture, &loader, false);
-  eager.resize(kWidth, 600, Metrics());
+  eager.resize(kWidth, 600, 1);
   eager.update();
   CHECK_FALSE(eager.is_settled());
   wait_until("the picture", [&] { return !eager.update() && eager.is_settled(); });

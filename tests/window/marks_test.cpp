@@ -1,54 +1,10 @@
 // Finding one's way and marking it, in the real window.
-#include <doctest/doctest.h>
-
-#include "tests/support/queries.hpp"
-#include "tests/support/stream_builder.hpp"
-#include "tests/window/viewer.hpp"
+#include "tests/window/seconds.hpp"
 
 using namespace kymo;
 using namespace kymo::test;
 
 TEST_SUITE_BEGIN("window");
-
-namespace {
-
-/// Ten frames of a second. In each, "outer" takes the first half, with "inner" in it.
-std::string write_seconds(const Folder& folder) {
-  StreamBuilder builder(1);
-  for (Nanos time = 0; time < 10 * kSecond; time += kSecond) {
-    builder.frame(0, time);
-    builder.counter(0, "second", time / kSecond, time);
-    builder.begin(0, "outer", time);
-    builder.begin(0, "inner", time + kSecond / 10);
-    builder.end(0, time + kSecond / 5);
-    builder.end(0, time + kSecond / 2);
-  }
-  builder.frame(0, 10 * kSecond);
-  builder.finish(10 * kSecond);
-  LiveCapture live;
-  live.catch_up(builder.bytes());
-  REQUIRE(save_capture(live.capture, live.capture.snapshot()->bytes, {}, folder / "seconds.kymo").ok());
-  return folder / "seconds.kymo";
-}
-
-struct SecondsViewer : Viewer {
-  explicit SecondsViewer(const std::string& path) : Viewer({path}) {
-    wait_for("the tracks", [&] { return !get("first_row:second").empty() && get("settled") == "true"; });
-  }
-  /// While all of the capture is in view, and always in the overview.
-  [[nodiscard]] int x_of(double seconds) const { return x_at(0.01 + 0.098 * seconds); }
-  void expect_about(const std::string& key, double seconds) const {
-    wait_for(key, [&] {
-      return !get(key).empty() && std::abs(static_cast<double>(number(key)) / kSecond - seconds) < 0.06;
-    });
-  }
-  void answer(const std::string& dialog, const std::string& text) const {
-    expect("dialog", dialog);
-    type_in(text);
-  }
-};
-
-}  // namespace
 
 TEST_CASE("markers, bookmarks and pins are made, undone, saved and there after reopening") {
   const Folder folder;
@@ -75,6 +31,10 @@ TEST_CASE("markers, bookmarks and pins are made, undone, saved and there after r
 
     viewer.move(viewer.x_of(6), ruler);
     viewer.display.xdotool({"click", "--repeat", "2", "--delay", "1", "1"});
+    viewer.answer("prompt", "misspelt");
+    viewer.expect("bookmarks", "misspelt;");
+    viewer.move(viewer.x_of(6) + 10, ruler - 10);
+    viewer.click("edit_button");
     viewer.answer("prompt", "kept");
     viewer.expect("bookmarks", "kept;");
     viewer.move(viewer.x_of(8), row);
@@ -106,6 +66,10 @@ TEST_CASE("markers, bookmarks and pins are made, undone, saved and there after r
   viewer.expect("unsaved", "false");
   viewer.click(viewer.x_of(6), static_cast<int>(viewer.number("overview_y")) + 5);
   viewer.expect_about("caret_ns", 6);
+  viewer.key("alt+2");
+  viewer.expect("caret_ns", "4500000000");
+  viewer.key("k");
+  viewer.expect_about("caret_ns", 6);
 
   // Where the file cannot take the marks, a copy is offered.
   viewer.key("0");
@@ -129,6 +93,15 @@ TEST_CASE("the scale field, the overview, typed times, the palette and the arrow
   viewer.expect_about("from_ns", 6);
   viewer.drag(viewer.x_of(8), viewer.x_of(9), overview + 10);
   viewer.expect_about("span_ns", 3);
+
+  viewer.drag(viewer.x_of(7.5), viewer.x_of(5.5), static_cast<int>(viewer.number("time_bar_y")));
+  viewer.expect_about("from_ns", 4);
+  viewer.move(viewer.x_of(5), viewer.y_of("thread 0"));
+  viewer.display.xdotool({"click", "7"});
+  viewer.expect_about("from_ns", 4 + 3.0 * 60 / static_cast<double>(viewer.number("plot_width")));
+  viewer.drag(viewer.x_of(5.5), viewer.x_of(5.5 + 6 - static_cast<double>(viewer.number("from_ns")) / kSecond),
+              overview + 10);
+  viewer.expect_about("from_ns", 6);
 
   viewer.key("ctrl+g");
   viewer.answer("prompt", "soon");
@@ -162,7 +135,7 @@ TEST_CASE("tracks are dragged into order, filtered, hidden and brought back") {
   viewer.display.xdotool({"mousedown", "1", "mousemove", "60", std::to_string(viewer.y_of("frame")), "mouseup", "1"});
   viewer.expect("tracks", "second;frame;thread 0;");
 
-  viewer.click(1200, 18);
+  viewer.click("filter");
   viewer.display.xdotool({"type", "--delay", "30", "^s"});
   viewer.expect("tracks", "second;");
   viewer.display.xdotool({"type", "("});
@@ -180,6 +153,6 @@ TEST_CASE("tracks are dragged into order, filtered, hidden and brought back") {
   viewer.expect("menu", "false");
   viewer.display.xdotool({"click", "3"});
   viewer.expect("menu", "true");
-  viewer.click(100, row + 18);
+  viewer.click("Hide this track");
   viewer.expect("tracks", "second;thread 0;");
 }

@@ -2,15 +2,18 @@
 
 #include <doctest/doctest.h>
 
-#include "tests/window/x_display.hpp"
+#include "tests/support/x_display.hpp"
 
 namespace kymo::test {
 
 /// The real viewer on a display of its own.
 class Viewer {
  public:
-  explicit Viewer(const Words& arguments = {})
-      : process(command(arguments), {display.variable(), "XDG_STATE_HOME=" + folder.path()}) {
+  /// Its settings are in the folder `config`, or by default are its own.
+  explicit Viewer(const Words& arguments = {}, const std::string& config = {}, int dots_an_inch = 0)
+      : display(dots_an_inch),
+        process(command_line(arguments), {display.variable(), "XDG_STATE_HOME=" + folder.path(),
+                                          "XDG_CONFIG_HOME=" + (config.empty() ? folder.path() : config)}) {
     wait_for("a first frame", [&] { return !get("page").empty(); });
     move(640, 20);
   }
@@ -32,7 +35,8 @@ class Viewer {
   [[nodiscard]] int y_of(const std::string& track) const { return static_cast<int>(number("first_row:" + track)); }
 
   void wait_for(const std::string& what, const std::function<bool()>& is_done) const {
-    INFO(read_file(folder / "report"));
+    const auto report = [&] { return read_file(folder / "report"); };
+    INFO(what, "\n", report());
     REQUIRE_NOTHROW(wait_until(what, is_done, 30 * kSecond));
   }
   void expect(const std::string& key, const std::string& value) const {
@@ -44,10 +48,12 @@ class Viewer {
     move(x, y);
     display.xdotool({"click", "1"});
   }
-  /// On the place that the report gives for `key`.
-  void click(const std::string& key) const {
-    wait_for(key, [&] { return !get(key).empty(); });
-    const std::string place = get(key);
+  /// On a control that the report names, once that has stopped moving, as a menu does when it opens.
+  void click(const std::string& control) const {
+    std::string place;
+    wait_for(control, [&] {
+      return !(place = get("at:" + control)).empty() && get("resting") == "true" && place == get("at:" + control);
+    });
     click(std::stoi(place), std::stoi(place.substr(place.find(' '))));
   }
   void drag(int from, int to, int y) const {
@@ -69,7 +75,7 @@ class Viewer {
   Child process;
 
  private:
-  [[nodiscard]] Words command(Words arguments) const {
+  [[nodiscard]] Words command_line(Words arguments) const {
     arguments.insert(arguments.begin(), {built("kymo"), "view", "--report", folder / "report"});
     return arguments;
   }

@@ -1,6 +1,5 @@
 // The real viewer, under Xvfb, with a real mouse and keys.
 #include <doctest/doctest.h>
-#include <png.h>
 
 #include <csignal>
 
@@ -167,23 +166,4 @@ TEST_CASE("a launched program is shown, its end is told, and Ctrl-C asks once") 
   viewer.expect("dialog", "unsaved");
   viewer.process.signal(SIGINT);
   CHECK(viewer.process.wait().status == 0);
-}
-
-TEST_CASE("render needs no display") {
-  const Folder folder;
-  write_halves(folder / "halves");
-  REQUIRE(test::kymo({"render", folder / "halves", "-o", folder / "out.png", "--size", "800x200", "--from", "0.5s"})
-              .status == 0);
-  png_image image{};
-  image.version = PNG_IMAGE_VERSION;
-  REQUIRE(png_image_begin_read_from_file(&image, (folder / "out.png").c_str()) != 0);
-  REQUIRE(std::pair(image.width, image.height) == std::pair(800U, 200U));
-  image.format = PNG_FORMAT_BGRA;
-  std::vector<uint32_t> pixels(size_t{image.width} * image.height);
-  REQUIRE(png_image_finish_read(&image, nullptr, pixels.data(), 0, nullptr) != 0);
-  const auto count = [&](uint32_t color) {
-    return static_cast<double>(std::count(pixels.begin(), pixels.end(), color));
-  };
-  CHECK(count(0xffff0000) > 3000);
-  CHECK(count(0xff0000ff) / count(0xffff0000) == doctest::Approx(2).epsilon(0.05));
 }

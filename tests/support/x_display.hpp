@@ -1,21 +1,15 @@
 #pragma once
 
 #include "tests/support/child.hpp"
+#include "tests/support/pixels.hpp"
 
 namespace kymo::test {
-
-/// Pixels as 0xRRGGBB, row after row.
-struct Pixels {
-  int width = 0;
-  std::vector<uint32_t> colors;
-
-  [[nodiscard]] uint32_t at(int x, int y) const { return colors.at(static_cast<size_t>(y) * width + x); }
-};
 
 /// An X server of its own, and what a desktop would do to the one window on it.
 class XDisplay {
  public:
-  XDisplay();
+  /// `dots_an_inch` is announced as a desktop does it; 0 announces nothing.
+  explicit XDisplay(int dots_an_inch = 0);
   ~XDisplay();
 
   /// DISPLAY=...

@@ -1,15 +1,18 @@
 #pragma once
 
+#include "client/paint/surface.hpp"
 #include "client/timeline/timeline.hpp"
-#include "client/ui/canvas.hpp"
 
 namespace kymo {
 
 /// The parts of the timeline, side by side under the ruler.
 struct TimelineAreas {
+  static constexpr float kNamesWidth = 150;
+
   TimelineAreas() = default;
-  /// The overview goes in `above`. A picture has neither values nor scroll bars.
-  TimelineAreas(const Look& look, const Area& whole, const Area& above, bool is_picture);
+  /// The overview goes in `above`. A picture has neither values nor scroll bars. `names_width` is before the scale.
+  TimelineAreas(const Style& style, const Area& whole, const Area& above, bool is_picture,
+                float names_width = kNamesWidth);
 
   Area all;
   Area ruler;  // above the plot only
@@ -23,14 +26,14 @@ struct TimelineAreas {
 };
 
 /// Tells the timeline how much room it has.
-void fit(Timeline& timeline, const TimelineAreas& areas, const Look& look, int row = Metrics::kRow);
+void fit(Timeline& timeline, const TimelineAreas& areas, const Style& style);
 
 /// Where the scroll bar's handle is. Empty when everything fits.
 Area scroll_handle(const Scene& scene, const TimelineAreas& areas);
 
 Area time_handle(const Scene& scene, const TimelineAreas& areas);
 
-void paint_budget_lines(const Look& look, const DisplayList& list, const Area& plot);
-void paint_timeline(Canvas& canvas, const Scene& scene, const TimelineAreas& areas);
+void paint_budget_lines(Surface& surface, const DisplayList& list, const Area& plot);
+void paint_timeline(Surface& surface, const Scene& scene, const TimelineAreas& areas);
 
 }  // namespace kymo

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "client/analysis/node_scan.hpp"
+
+namespace kymo {
+
+/// When the zones of one name run in their own body, and when they are suspended in a callee. A map has one row.
+class FunctionScan : public NodeScan {
+ public:
+  static constexpr uint8_t kRunning = 4;
+  static constexpr uint8_t kSuspended = 8;
+  /// Each may need several leaves in the cache, and all must fit there at once.
+  static constexpr size_t kMostThreads = 64;
+
+  explicit FunctionScan(NameId name) : name_(name) {}
+
+  [[nodiscard]] NameId name() const { return name_; }
+
+  /// The places of the threads that may have it in the range: up to one more than the limit.
+  std::vector<uint32_t> threads_in(Reader& reader, const Snapshot& snapshot, Range range) const;
+
+  /// Visits the leaf's stretches that touch the range. `flags` is the state, with kOneStart if that starts at `begin`.
+  using Visit = std::function<void(Nanos begin, Nanos end, uint8_t flags)>;
+  void visit_stretches(const Dictionary& dictionary, const NodeRef& ref, const ZoneLeaf& leaf, Range range,
+                       const Visit& visit) const;
+
+  /// One of the thread's calls that touch the range; of nested ones, an innermost.
+  std::optional<FoundZone> call_in(Reader& reader, const Thread& thread, Range range) const;
+
+ private:
+  [[nodiscard]] bool may_be_in(const NameRow& row) const override { return row.name == name_; }
+  void scan_leaf(Reader& reader, const Thread& thread, const NodeRef& ref, const ZoneLeaf& leaf,
+                 NodeMap& map) const override;
+
+  /// Calls `visit` for the leaves in the range that have the name, until that returns true.
+  bool any_leaf(Reader& reader, const std::vector<NodeRef>& refs, Range range,
+                const std::function<bool(const NodeRef&)>& visit) const;
+
+  NameId name_;
+};
+
+}  // namespace kymo

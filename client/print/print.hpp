@@ -1,0 +1,30 @@
+// Prints a view to PNG, SVG or PDF. It needs no display and no OpenGL, and any thread may do it.
+#pragma once
+
+#include "client/analysis/paper.hpp"
+#include "client/capture/open.hpp"
+#include "client/timeline/timeline.hpp"
+
+namespace kymo {
+
+/// What is printed.
+struct Subject {
+  ViewState view;
+  Annotations marks;
+  Nanos budget = 0;
+  std::optional<Nanos> caret;
+  std::optional<NameId> highlight;
+  std::shared_ptr<const ZoneSearch> search;
+};
+
+struct Printed {
+  std::vector<std::string> files;
+  size_t pages = 0;
+  int whole_height = 0;  // that a page would need, if tracks were cut off
+};
+
+/// The path's ending chooses the format. Several pages of PNG or SVG go to NAME-1.png and so on.
+Result<Printed> print(Capture& capture, const Subject& subject, const Paper& paper, const std::string& path,
+                      const OnProgress& on_progress = {});
+
+}  // namespace kymo

@@ -1,0 +1,19 @@
+// Reduces what a scan finds to flags for each pixel column. Parts that have not been scanned yet stay blank.
+#pragma once
+
+#include "client/analysis/function_scan.hpp"
+#include "client/analysis/zone_search.hpp"
+#include "client/timeline/time_view.hpp"
+
+namespace kymo {
+
+/// Not 0 where a match is. The rows from `first_depth` up to `end_depth` follow one another, or if `are_joined` all go
+/// into one.
+std::vector<uint8_t> match_columns(Reader& reader, const ZoneSearch& search, const NodeScan::ThreadPointer& thread,
+                                   const TimeView& view, uint32_t first_depth, uint32_t end_depth, bool are_joined);
+
+/// Joins the thread's flags into `columns`.
+void add_function_columns(Reader& reader, const FunctionScan& scan, const NodeScan::ThreadPointer& thread,
+                          const TimeView& view, std::span<uint8_t> columns);
+
+}  // namespace kymo

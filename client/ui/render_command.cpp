@@ -1,0 +1,71 @@
+#include "client/ui/render_command.hpp"
+
+#include "client/analysis/zone_search.hpp"
+#include "client/cli/console.hpp"
+#include "client/print/print.hpp"
+#include "client/settings/json.hpp"
+#include "client/settings/store.hpp"
+
+namespace kymo {
+namespace {
+
+Result<ViewState> saved_view(const Annotations& annotations, const std::string& name) {
+  if (annotations.views.empty()) return Error{"no views were saved with this capture"};
+  Result<SavedViews> saved = read_views(annotations.views);
+  if (!saved.ok()) return Error{"the capture's views are damaged: " + saved.error().message};
+  std::string names;
+  for (const ViewState& view : saved->views) {
+    if (view.name == name) return view;
+    names += (names.empty() ? "'" : ", '") + view.name + "'";
+  }
+  return Error{"the capture has no view named '" + name + "', only " + names};
+}
+
+/// A saved view comes first, then a template, and then the single options.
+Result<ViewState> view_for(const RenderOptions& options, Capture& capture) {
+  const std::shared_ptr<const Snapshot> snapshot = capture.snapshot();
+  Result<ViewState> view = options.view ? saved_view(snapshot->annotations, *options.view) : ViewState();
+  if (!view.ok()) return view;
+  if (const std::optional<std::string>& name = options.layout) {
+    const bool is_path = name->ends_with(".json") || name->find('/') != std::string::npos;
+    Result<TrackChoices> tracks = is_path ? load_template_file(*name) : load_template(*name);
+    if (!tracks.ok()) return tracks.error();
+    view->tracks = *tracks;
+  }
+  if (options.filter) view->tracks.filter = *Pattern::expression(*options.filter);
+  if (options.bin) view->tracks.bin = *options.bin;
+  for (const std::string& function : options.functions) {
+    if (!capture.dictionary.find_name(function)) return Error{"no zone is named '" + function + "'"};
+    view->tracks.functions.insert(function);
+  }
+  if (options.from || options.to) {
+    const Nanos from = snapshot->begin + options.from.value_or(0);
+    if (from >= snapshot->end) return Error{"--from is after the capture's end"};
+    view->range = {from, options.to ? std::min(snapshot->begin + *options.to, snapshot->end) : snapshot->end};
+  }
+  return view;
+}
+
+}  // namespace
+
+Status run_render(const RenderOptions& options) {
+  Result<std::shared_ptr<Capture>> opened = open_capture(options.file);
+  if (!opened.ok()) return opened.error();
+  Capture& capture = **opened;
+  Result<ViewState> view = view_for(options, capture);
+  if (!view.ok()) return view.error();
+
+  Subject subject{*view, capture.snapshot()->annotations};
+  if (!options.find.empty())
+    subject.search = std::make_shared<ZoneSearch>(capture.dictionary, ZoneQuery{*Pattern::expression(options.find)});
+  Result<Printed> printed = print(capture, subject, options.paper, options.output);
+  if (!printed.ok()) return printed.error();
+  if (printed->whole_height != 0) {
+    complain("warning: some tracks are cut off; all need a height of " + std::to_string(printed->whole_height) +
+             ", or --all-tracks");
+  }
+  if (printed->files.size() > 1) complain("wrote " + printed->files.front() + " to " + printed->files.back());
+  return {};
+}
+
+}  // namespace kymo

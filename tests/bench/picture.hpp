@@ -1,0 +1,49 @@
+#pragma once
+
+#include <glad/gl.h>
+
+#include "client/paint/timeline_painter.hpp"
+#include "client/ui/canvas.hpp"
+#include "tests/support/offscreen.hpp"
+
+namespace kymo::bench {
+
+/// Draws as the window does, at 1920x1080 and with no display.
+class Picture {
+ public:
+  static constexpr Area kAll{0, 0, 1920, 1080};
+
+  Picture() : target_(static_cast<int>(kAll.right), static_cast<int>(kAll.bottom)) {
+    Result<std::unique_ptr<Canvas>> canvas = Canvas::create(1);
+    if (!canvas.ok()) throw std::runtime_error(canvas.error().message);
+    canvas_ = std::move(*canvas);
+    ImGui::GetIO().DisplaySize = size_of(kAll);
+  }
+
+  /// Gives the timeline the picture's size, and its first snapshot.
+  void prepare(Timeline& timeline) const {
+    fit(timeline, areas_, canvas_->look());
+    timeline.update();
+  }
+
+  /// It returns when the pixels are there.
+  void draw(const std::function<void(Canvas&)>& paint) {
+    canvas_->begin_frame();
+    paint(*canvas_);
+    canvas_->end_frame();
+    glFinish();
+  }
+
+  /// Brings the timeline up to date first.
+  void draw(Timeline& timeline) {
+    timeline.update();
+    draw([&](Canvas& canvas) { paint_timeline(canvas, timeline.scene(), areas_); });
+  }
+
+ private:
+  test::Offscreen target_;
+  std::unique_ptr<Canvas> canvas_;
+  TimelineAreas areas_{{}, kAll, {}, true};
+};
+
+}  // namespace kymo::bench
