@@ -120,11 +120,7 @@ vec4 paint(uvec2 texel, float height) {
 #else
 
 vec4 paint(uvec2 texel, float height) {
-  // A problem is a line with a flag at its top.
-  int reach = int(max(5.0 - place.y / unit, 0.0) * 0.8 * unit);
-  for (int offset = -reach; offset <= reach; ++offset) {
-    if (has(texel_at(offset), ALERT)) return vec4(danger, 1);
-  }
+  if (place.y < float(texel.x)) return vec4(danger, 1);
   if (has(texel, OVERHEAD) && place.y > unit && place.y < 5.0 * unit) return vec4(neutral, 1);
   return vec4(danger, !has(texel, GAP) ? 0.0 : is_on_stripe() ? 0.35 : 0.12);
 }

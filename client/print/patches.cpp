@@ -157,11 +157,7 @@ class ColumnPainter {
 
   [[nodiscard]] Column notes(int x) const {
     const Texel& texel = at(x);
-    if (has(texel, Texel::kAlert)) return {rising(0, height_, ink(theme_.danger))};
-    for (int away = 1; static_cast<float>(away) < 4 * unit_; ++away) {
-      if (has(at(x - away), Texel::kAlert) || has(at(x + away), Texel::kAlert))
-        return {rising(height_ - 5 * unit_ + static_cast<float>(away) / 0.8F, height_, ink(theme_.danger))};
-    }
+    if (texel.first != 0) return {rising(height_ - static_cast<float>(texel.first), height_, ink(theme_.danger))};
     if (has(texel, Texel::kOverhead)) return {rising(height_ - 5 * unit_, height_ - unit_, ink(theme_.muted))};
     if (!has(texel, Texel::kGap)) return {};
     return {rising(0, height_, ink(theme_.danger, is_on_stripe(x) ? 0.35F : 0.12F))};

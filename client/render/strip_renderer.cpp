@@ -110,6 +110,29 @@ void clip_to_plot(const DisplayList& list, const StripRenderer::Placement& place
             pixels(static_cast<float>(list.width)), pixels(static_cast<float>(std::max(list.bottom - list.top, 0))));
 }
 
+struct Instance {
+  Strip strip;
+  GLint left;
+  GLint right;
+};
+
+/// A software rasterizer pays as much for a blank pixel as for any other, so blank ends are left out.
+std::vector<Instance> instances_of(const DisplayList& list) {
+  std::vector<Instance> instances;
+  instances.reserve(list.strips.size());
+  for (const Strip& strip : list.strips) {
+    const Texel* row = &list.texels[instances.size() * static_cast<size_t>(list.width)];
+    const bool has_flags = strip.kind != StripKind::chart && strip.kind != StripKind::bars;
+    const auto is_blank = [&](int column) { return has_flags && row[column].first == 0 && row[column].second == 0; };
+    Instance& instance = instances.emplace_back(Instance{strip, 0, list.width});
+    while (instance.left < instance.right && is_blank(instance.left)) ++instance.left;
+    // A tick reaches into the column after it.
+    while (instance.right - 2 >= instance.left && is_blank(instance.right - 2) && is_blank(instance.right - 1))
+      --instance.right;
+  }
+  return instances;
+}
+
 }  // namespace
 
 Result<std::unique_ptr<StripRenderer>> StripRenderer::create() {
@@ -152,10 +175,12 @@ void StripRenderer::draw(const DisplayList& list, const Placement& placement, co
 
   glBindVertexArray(vertex_array_);
   glBindBuffer(GL_ARRAY_BUFFER, strips_);
-  glBufferData(GL_ARRAY_BUFFER, static_cast<GLsizeiptr>(list.strips.size() * sizeof(Strip)), list.strips.data(),
+  glBufferData(GL_ARRAY_BUFFER, static_cast<GLsizeiptr>(count * sizeof(Instance)), instances_of(list).data(),
                GL_STREAM_DRAW);
-  glEnableVertexAttribArray(0);
-  glVertexAttribDivisor(0, 1);
+  for (const GLuint attribute : {0U, 1U}) {
+    glEnableVertexAttribArray(attribute);
+    glVertexAttribDivisor(attribute, 1);
+  }
 
   for (GLsizei first = 0, end = 0; first < count; first = end) {
     const StripKind kind = list.strips[first].kind;
@@ -163,7 +188,9 @@ void StripRenderer::draw(const DisplayList& list, const Placement& placement, co
     const GLuint program = programs_[static_cast<size_t>(kind)];
     set_uniforms(program, list, placement, style);
     glUniform1i(glGetUniformLocation(program, "first_row"), first);
-    glVertexAttribIPointer(0, 4, GL_INT, sizeof(Strip), reinterpret_cast<void*>(first * sizeof(Strip)));
+    const size_t offset = first * sizeof(Instance);
+    glVertexAttribIPointer(0, 4, GL_INT, sizeof(Instance), reinterpret_cast<void*>(offset));
+    glVertexAttribIPointer(1, 2, GL_INT, sizeof(Instance), reinterpret_cast<void*>(offset + sizeof(Strip)));
     glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 4, end - first);
   }
 }

@@ -22,7 +22,7 @@ class ZoneSearch;
 ///   ticks    colour, or 0 for the theme's                   flags
 ///   heat     the busy share, as a float; negative for none  flags; filled while the thread exists
 ///   states   a FunctionState                                flags
-///   notes    (nothing)                                      flags
+///   notes    how far down a problem's mark reaches          flags
 struct Texel {
   static constexpr uint32_t kNameBits = 0x00ffffff;
   static constexpr uint32_t kFilled = 1U << 24U;

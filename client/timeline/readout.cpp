@@ -50,21 +50,20 @@ std::vector<TrackReadout> read_tracks(const Vantage& vantage, Nanos time, bool c
   Reader& reader = vantage.reader;
   const Snapshot& snapshot = vantage.snapshot;
   std::vector<TrackReadout> readouts;
-  size_t out_of_view = 0;
-  is_partial = false;
-  for (const Track& track : vantage.layout.tracks) {
+  const std::span<const Track> all = vantage.layout.tracks;
+  const std::span<const Track> in_view = vantage.scrolled_tracks();
+  const size_t reach = counters_only ? 0 : kTracksOutOfView;
+  const auto top = static_cast<size_t>(in_view.data() - all.data());
+  const size_t kept = vantage.kept_tracks().size();
+  const size_t first = std::max(top - std::min(top, reach), kept);
+  const size_t end = std::min(top + in_view.size() + reach, all.size());
+  is_partial = first > kept || end < all.size();
+  for (size_t place = kept != 0 ? 0 : first; place < end; place = place + 1 == kept ? first : place + 1) {
+    const Track& track = all[place];
     if (counters_only && track.id.kind != TrackKind::counter) continue;
     TrackReadout readout{track.id, track.top, track.rows, track.is_kept};
     if (track.id.kind == TrackKind::thread) {
-      const Thread& thread = *snapshot.threads[track.id.place];
-      if (thread.roots.empty() || time < thread.roots.front().begin || time >= thread.roots.back().end) continue;
-      const bool is_in_view =
-          track.is_kept || (track.top + track.height > vantage.scroll && track.top < vantage.scroll + vantage.height);
-      if (!is_in_view && ++out_of_view > kMostThreadsOutOfView) {
-        is_partial = true;
-        continue;
-      }
-      read_thread(reader, thread, time, readout);
+      read_thread(reader, *snapshot.threads[track.id.place], time, readout);
     } else if (track.id.kind == TrackKind::function) {
       read_function(vantage, time, readout);
     } else if (track.id.kind == TrackKind::frames || track.id.kind == TrackKind::counter) {

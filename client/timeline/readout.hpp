@@ -22,11 +22,11 @@ struct TrackReadout {
   std::vector<Reading> readings;
 };
 
-/// Each thread that is read costs a leaf whenever the caret moves.
-constexpr size_t kMostThreadsOutOfView = 16;
+/// On each side. A thread that is read costs a leaf whenever the caret moves.
+constexpr size_t kTracksOutOfView = 12;
 
-/// What each track holds at one time. Threads that are in no zone are left out. So are those that are out of view
-/// beyond the limit, and `is_partial` says whether there were any.
+/// What the tracks in view, and those near them, hold at one time; `is_partial` says whether there are others. Threads
+/// that are in no zone are left out.
 std::vector<TrackReadout> read_tracks(const Vantage& vantage, Nanos time, bool counters_only, bool& is_partial);
 
 }  // namespace kymo

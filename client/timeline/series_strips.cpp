@@ -105,6 +105,18 @@ void cover_columns(const Vantage& vantage, const Series& series, std::vector<boo
   }
 }
 
+/// A problem is a line with a flag at its top.
+void shape_problems(std::span<Texel> texels, int height, int flag) {
+  const auto width = static_cast<int>(texels.size());
+  for (int column = 0; column < width; ++column) {
+    if (texels[column].second == 0) continue;
+    for (int near = std::max(column - flag + 1, 0); near < std::min(column + flag, width); ++near) {
+      const int reach = near == column ? height : flag - std::abs(near - column);
+      texels[near].first = std::max(texels[near].first, static_cast<uint32_t>(reach));
+    }
+  }
+}
+
 }  // namespace
 
 void add_counter(const Vantage& vantage, const Track& track, DisplayList& list) {
@@ -210,6 +222,7 @@ void add_notes(const Vantage& vantage, const Track& track, DisplayList& list) {
     const int height = kind == SeriesKind::overhead ? vantage.layout.metrics.padding : track.height - 1;
     const std::span<Texel> texels = list.add_strip({track.top - vantage.scroll, height, StripKind::notes, 0});
     for (size_t column = 0; column < covered.size(); ++column) texels[column].second = covered[column] ? flag : 0;
+    if (kind == SeriesKind::problems) shape_problems(texels, height, vantage.layout.metrics.padding);
   }
 }
 

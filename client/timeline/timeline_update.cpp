@@ -81,7 +81,7 @@ bool Timeline::adopt_snapshot() {
   scene_.snapshot = std::exchange(candidate_, nullptr);
   scene_.list = std::move(list);
   scene_.kept = std::move(kept);
-  if (search_ != nullptr && counted_ == nullptr) counted_ = scene_.snapshot;
+  if (search_ != nullptr && (counted_ == nullptr || counted_->threads.empty())) counted_ = scene_.snapshot;
   view_ = view;
   picture_is_stale_ = reader.misses() != 0;
   set_layout(std::move(layout));

@@ -88,7 +88,7 @@ void show_caret(const Look& look, Timeline& timeline) {
     ImGui::PopID();
   }
   ImGui::PopStyleVar();
-  if (scene.readouts_are_partial) paragraph("There are more threads: scroll the timeline to them.", look.theme.muted);
+  if (scene.readouts_are_partial) paragraph("There are more tracks: scroll the timeline to them.", look.theme.muted);
 }
 
 }  // namespace

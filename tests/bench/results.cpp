@@ -33,14 +33,14 @@ void Results::section(const std::string& title) {
 }
 
 void Results::figure(const std::string& name, const std::string& value) {
-  fmt::print("  {:<56}{}\n", name, value);
+  fmt::print("  {:<62}{}\n", name, value);
   std::fflush(stdout);
 }
 
 void Results::goal(const std::string& name, double value, double most, const std::string& unit) {
   const bool is_met = value <= most;
   misses_ += is_met ? 0 : 1;
-  figure(name, fmt::format("{:<14}goal: at most {:<5}{}", fmt::format("{:.3g} {}", value, unit), most,
+  figure(name, fmt::format("{:<19}goal: at most {:<5}{}", fmt::format("{:.3g} {}", value, unit), most,
                            is_met ? "met" : "MISSED"));
 }
 

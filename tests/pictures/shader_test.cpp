@@ -39,7 +39,8 @@ Texel random_texel(StripKind kind, bool shows_matches, std::mt19937& random) {
       return {bits_of(std::abs(share)), flags | sometimes(Texel::kAlert) | sometimes(Texel::kGap)};
     case StripKind::ticks: return {sometimes(0x33cc66), flags};
     case StripKind::states: return {below(3), flags};
-    case StripKind::notes: return {0, std::array{0U, 0U, Texel::kAlert, Texel::kGap, Texel::kOverhead}[below(5)]};
+    case StripKind::notes:
+      return below(3) == 0 ? Texel{below(40), 0} : Texel{0, std::array{0U, Texel::kGap, Texel::kOverhead}[below(3)]};
     default: return {bits_of(share), flags};
   }
 }
