@@ -20,9 +20,10 @@ bool FunctionScan::any_leaf(Reader& reader, const std::vector<NodeRef>& refs, Ra
   });
 }
 
-std::vector<uint32_t> FunctionScan::threads_in(Reader& reader, const Snapshot& snapshot, Range range) const {
+std::vector<uint32_t> FunctionScan::threads_in(Reader& reader, const Snapshot& snapshot, Range range,
+                                               size_t most) const {
   std::vector<uint32_t> places;
-  for (uint32_t place = 0; place < snapshot.threads.size() && places.size() <= kMostThreads; ++place) {
+  for (uint32_t place = 0; place < snapshot.threads.size() && places.size() < most; ++place) {
     if (any_leaf(reader, snapshot.threads[place]->roots, range, [](const NodeRef&) { return true; }))
       places.push_back(place);
   }

@@ -9,15 +9,16 @@ class FunctionScan : public NodeScan {
  public:
   static constexpr uint8_t kRunning = 4;
   static constexpr uint8_t kSuspended = 8;
-  /// Each may need several leaves in the cache, and all must fit there at once.
-  static constexpr size_t kMostThreads = 64;
+  /// For a look at one moment. Each needs a leaf in the cache, and all must fit there at once.
+  static constexpr size_t kMostThreadsAtOnce = 200;
 
   explicit FunctionScan(NameId name) : name_(name) {}
 
   [[nodiscard]] NameId name() const { return name_; }
 
-  /// The places of the threads that may have it in the range: up to one more than the limit.
-  std::vector<uint32_t> threads_in(Reader& reader, const Snapshot& snapshot, Range range) const;
+  /// The places of the threads that may have it in the range.
+  std::vector<uint32_t> threads_in(Reader& reader, const Snapshot& snapshot, Range range,
+                                   size_t most = kMostThreadsAtOnce) const;
 
   /// Visits the leaf's stretches that touch the range. `flags` is the state, with kOneStart if that starts at `begin`.
   using Visit = std::function<void(Nanos begin, Nanos end, uint8_t flags)>;

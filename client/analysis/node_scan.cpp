@@ -4,7 +4,6 @@ namespace kymo {
 namespace {
 
 constexpr size_t kMapBytes = size_t{48} << 20U;
-constexpr uint64_t kMostMisses = 48;
 /// A job scans a node of up to this level whole, which takes a few milliseconds.
 constexpr uint32_t kJobLevel = 1;
 

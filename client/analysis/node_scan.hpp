@@ -33,6 +33,9 @@ class NodeScan : public std::enable_shared_from_this<NodeScan> {
  public:
   using ThreadPointer = std::shared_ptr<const Thread>;
 
+  /// A reader that has had so many misses is not used to ask for more.
+  static constexpr uint64_t kMostMisses = 48;
+
   NodeScan();
   virtual ~NodeScan() = default;
   NodeScan(const NodeScan&) = delete;

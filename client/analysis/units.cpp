@@ -97,7 +97,7 @@ std::string format_value(double value, std::string_view unit) {
   const bool moderate = std::abs(value) < 1e15;
   if (moderate && unit == "bytes") return format_bytes(value);
   if (moderate && unit == "ns") return format_time(std::llround(value));
-  const bool whole = moderate && (value == std::floor(value) || std::abs(value) >= 1e4);
+  const bool whole = moderate && (value == std::floor(value) || std::abs(value) >= 999.95);
   return with_unit(whole ? format_integer(std::llround(value)) : fmt::format("{:.4g}", value), unit);
 }
 

@@ -56,9 +56,10 @@ std::optional<ZoneQuery> ZoneQueryForm::read() {
   };
   const ZoneQuery query{
       pattern_in(kName),
-      bounds_in(kDuration, parse_time, ">=", "A duration has a unit: >2ms, <50us or 1ms..5ms").value_or(Bounds{}),
-      bounds_in(kValue, parse_integer, "=", "A value is a whole number: 42, >100 or 1..5"), pattern_in(kText),
-      pattern_in(kThread)};
+      bounds_in(kDuration, parse_time, ">=", "A duration has a unit: >2ms, <50us, or from less to more as 1ms..5ms")
+          .value_or(Bounds{}),
+      bounds_in(kValue, parse_integer, "=", "A value is a whole number: 42, >100, or from less to more as 1..5"),
+      pattern_in(kText), pattern_in(kThread)};
   return errors == decltype(errors){} ? std::optional(query) : std::nullopt;
 }
 

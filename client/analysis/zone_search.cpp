@@ -68,13 +68,14 @@ void ZoneSearch::visit_matches(Reader& reader, const Thread& thread, const NodeR
 
 void ZoneSearch::visit_open_matches(Reader& reader, const Thread& thread, Nanos time,
                                     const std::function<void(const FoundZone&)>& visit) const {
+  std::shared_ptr<const ZoneNode> parent;
   std::shared_ptr<const ZoneNode> node;
   for (const std::vector<NodeRef>* refs = &thread.roots;; refs = &node->children) {
     const auto after =
         std::partition_point(refs->begin(), refs->end(), [&](const NodeRef& each) { return each.begin <= time; });
     if (after == refs->begin()) return;
-    const NodeRef ref = after[-1];
-    node = reader.zone_node(ref);
+    const NodeRef& ref = after[-1];
+    parent = std::exchange(node, reader.zone_node(ref));
     if (node == nullptr || !has_wanted_name(*node)) return;
     if (ref.level != 0) continue;
     const auto leaf = node->kept_depth != 0 ? reader.zones(ref) : nullptr;

@@ -39,6 +39,13 @@ class ZoneSearch : public NodeScan {
   std::optional<Match> neighbour(Reader& reader, const Snapshot& snapshot, uint32_t place, const Match& from,
                                  bool backwards) const;
 
+  struct Rank {
+    uint64_t earlier = 0;
+    bool is_match = false;
+  };
+  /// How many of the thread's matches come before `zone`, and whether that is one of them.
+  Rank rank(Reader& reader, const Snapshot& snapshot, uint32_t place, const Match& zone) const;
+
   /// Visits the leaf's matches that begin no later than the range's end, and end no earlier than its start. Those
   /// that go on into later leaves are followed there if `follows`, and are otherwise left out.
   void visit_matches(Reader& reader, const Thread& thread, const NodeRef& ref, const ZoneLeaf& leaf, Range range,
@@ -59,6 +66,8 @@ class ZoneSearch : public NodeScan {
   [[nodiscard]] bool has_wanted_name(const ZoneNode& node) const;
   [[nodiscard]] std::optional<uint64_t> count_by_table(const ZoneNode& node) const;
   std::optional<uint64_t> count_in(Reader& reader, const ThreadPointer& thread, const NodeRef& ref) const;
+  void add_rank(Reader& reader, const ThreadPointer& thread, const std::vector<NodeRef>& refs, bool holds_edge,
+                uint32_t place, const Match& zone, Rank& rank) const;
   void tally(Reader& reader, const ThreadPointer& thread, const std::vector<NodeRef>& refs, Count& count) const;
 
   const Dictionary& dictionary_;

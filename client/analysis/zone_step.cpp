@@ -1,4 +1,4 @@
-// From one match of a search to the next.
+// From one match of a search to the next, and the place of one among all.
 #include "client/analysis/zone_search.hpp"
 
 namespace kymo {
@@ -74,6 +74,37 @@ std::optional<Match> ZoneSearch::neighbour(Reader& reader, const Snapshot& snaps
   Stepper stepper(*this, reader, thread, place, from, backwards);
   stepper.walk(thread->roots, true);
   return stepper.best;
+}
+
+/// A match is counted where it ends, except in the last leaf that begins in time, which also has those that go on.
+void ZoneSearch::add_rank(Reader& reader, const ThreadPointer& thread, const std::vector<NodeRef>& refs,
+                          bool holds_edge, uint32_t place, const Match& zone, Rank& rank) const {
+  const Nanos time = zone.zone.begin;
+  for (size_t index = 0; index < refs.size() && refs[index].begin <= time; ++index) {
+    const NodeRef& ref = refs[index];
+    const bool is_edge = holds_edge && (index + 1 == refs.size() || refs[index + 1].begin > time);
+    if (!is_edge && ref.end < time) {
+      rank.earlier += count_in(reader, thread, ref).value_or(0);
+      continue;
+    }
+    const auto node = reader.zone_node(ref);
+    if (node == nullptr || !has_wanted_name(*node)) continue;
+    add_rank(reader, thread, node->children, is_edge, place, zone, rank);
+    const auto leaf = ref.level == 0 ? reader.zones(ref) : nullptr;
+    if (leaf == nullptr) continue;
+    visit_matches(reader, *thread, ref, *leaf, {kStartOfTime, time}, is_edge, [&](FoundZone found) {
+      if (zone.zone.unfinished) found.end = std::min(found.end, zone.zone.end);
+      rank.earlier += Match{place, found}.order() < zone.order() ? 1 : 0;
+      rank.is_match |= Match{place, found}.order() == zone.order();
+    });
+  }
+}
+
+ZoneSearch::Rank ZoneSearch::rank(Reader& reader, const Snapshot& snapshot, uint32_t place, const Match& zone) const {
+  const ThreadPointer& thread = snapshot.threads[place];
+  Rank rank;
+  if (wants_thread(*thread)) add_rank(reader, thread, thread->roots, true, place, zone, rank);
+  return rank;
 }
 
 }  // namespace kymo

@@ -162,7 +162,15 @@ class Parser {
     add_text(command, "--template", render_.layout, "NAME|FILE",
              "Lay the tracks out by one of your templates, or a .json file");
     add_text(command, "--filter", render_.filter, "REGEX", "Only the processes, threads and tracks that have a match");
-    add_time(command, "--bin", render_.bin, "Average charts and heat strips over so long: 1us to 1s");
+    const auto read_bin = [this](const std::string& text) {
+      render_.bin = text == "auto" ? 0 : parse_time(text).value_or(0);
+      if (text != "auto" && (*render_.bin < kMicrosecond || *render_.bin > kSecond))
+        throw CLI::ValidationError("--bin must be auto, or a time from 1us to 1s");
+    };
+    command
+        .add_option_function<std::string>("--bin", read_bin,
+                                          "Average charts and heat strips over so long: auto, or 1us to 1s")
+        ->type_name("TIME");
     command.add_option("--function", render_.functions, "Add a row for the zones of this name; may be repeated")
         ->type_name("NAME")
         ->allow_extra_args(false);
@@ -173,8 +181,7 @@ class Parser {
       if (!Paper::format_of(render_.output))
         throw CLI::ValidationError("--output", "the picture's name must end in .png, .svg or .pdf");
       if (const Status status = render_.paper.check(); !status.ok()) throw CLI::ValidationError(status.error().message);
-      if (render_.bin && (*render_.bin < kMicrosecond || *render_.bin > kSecond))
-        throw CLI::ValidationError("--bin must be from 1us to 1s");
+
       check_expression("--filter", render_.filter.value_or(""));
       check_expression("--find", render_.find);
       result = render_;

@@ -128,7 +128,8 @@ Result<Printed> print(Capture& capture, const Subject& subject, const Paper& pap
   for (size_t index = 0; index < pages.size(); ++index) {
     if (on_progress && !on_progress(static_cast<double>(index) / static_cast<double>(pages.size())))
       return Error{"printing was cancelled"};
-    printer.turn_to(pages[index]);
+    const Scene& scene = printer.turn_to(pages[index]);
+    printed.is_all_left_out = scene.content_height == 0 && scene.left_out != 0;
     printed.whole_height = std::max(printed.whole_height, printer.whole_height());
     page->add(
         [&] { printer.paint(*page, pages.size() > 1 ? fmt::format("page {} of {}", index + 1, pages.size()) : ""); });

@@ -21,6 +21,7 @@ struct Printed {
   std::vector<std::string> files;
   size_t pages = 0;
   int whole_height = 0;  // that a page would need, if tracks were cut off
+  bool is_all_left_out = false;
 };
 
 /// The path's ending chooses the format. Several pages of PNG or SVG go to NAME-1.png and so on.

@@ -209,9 +209,9 @@ Result<T> read_as(std::string_view contents, const char* key = nullptr) try {
   Parser::read(key != nullptr ? json[key] : json, key != nullptr ? Parser::quoted(key) : "it", value);
   return value;
 } catch (const Json::exception& error) {
-  constexpr size_t kLongest = 200;
-  const std::string_view words = error.what();
-  return Error{printable(words.substr(words.find("] ") + 2, kLongest))};
+  std::string_view words = error.what();
+  words.remove_prefix(words.find("] ") + 2);
+  return Error{printable(words.substr(0, words.find("; last read")))};
 } catch (const Wrong& error) {
   return Error{printable(error.what())};
 }

@@ -1,7 +1,7 @@
 #include "client/timeline/navigation.hpp"
 
 #include "client/analysis/point_lookup.hpp"
-#include "client/analysis/zone_search.hpp"
+#include "client/timeline/match_rank.hpp"
 
 namespace kymo {
 namespace {
@@ -34,7 +34,7 @@ std::optional<Nanos> inside(const std::optional<Point>& end) {
   return end && end->number > 0 ? std::optional(end->time - 1) : std::nullopt;
 }
 
-/// A search that keeps what it has learnt, since the leaves of very many threads do not fit in the cache at once.
+/// A search that keeps what it has learnt from one update to the next.
 class MatchStep {
  public:
   MatchStep(Timeline& timeline, bool backwards)
@@ -45,7 +45,7 @@ class MatchStep {
     look(vantage);
     if (vantage.reader.misses() == 0 && !best_ && !std::exchange(has_wrapped_, true)) {
       from_ = at(backwards_ ? kEndOfTime : kStartOfTime);
-      done_.clear();
+      round_ = {};
       look(vantage);
     }
     if (vantage.reader.misses() != 0 || !best_) return std::nullopt;
@@ -64,16 +64,12 @@ class MatchStep {
   }
 
   void look(const Vantage& vantage) {
-    constexpr uint64_t kMostMisses = 40;
-    done_.resize(vantage.snapshot.threads.size());
-    for (uint32_t place = 0; place < done_.size() && vantage.reader.misses() < kMostMisses; ++place) {
-      if (done_[place]) continue;
-      const uint64_t misses = vantage.reader.misses();
-      const std::optional<Match> match =
-          search_->neighbour(vantage.reader, vantage.snapshot, place, *from_, backwards_);
-      done_[place] = vantage.reader.misses() == misses;
-      if (done_[place] && match && (!best_ || (match->order() > best_->order()) == backwards_)) best_ = match;
-    }
+    round_.go_on(
+        vantage.reader, vantage.snapshot,
+        [&](uint32_t place) { return search_->neighbour(vantage.reader, vantage.snapshot, place, *from_, backwards_); },
+        [&](const std::optional<Match>& match) {
+          if (match && (!best_ || (match->order() > best_->order()) == backwards_)) best_ = match;
+        });
   }
 
   Timeline& timeline_;
@@ -82,7 +78,7 @@ class MatchStep {
   bool has_wrapped_ = false;
   std::optional<Match> from_;
   std::optional<Match> best_;
-  std::vector<bool> done_;
+  ThreadRound round_;
 };
 
 }  // namespace

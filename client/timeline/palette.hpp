@@ -8,7 +8,7 @@
 namespace kymo {
 
 constexpr uint32_t kPaletteSize = 48;
-constexpr uint32_t kMatchColor = 0xffbe2e;
+constexpr uint32_t kMatchColor = 0xffab1a;
 constexpr uint32_t kLeastHeatColor = 0xf0cf58;
 constexpr uint32_t kMostHeatColor = 0xd9533f;
 

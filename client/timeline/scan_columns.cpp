@@ -10,19 +10,25 @@ void cover(const TimeView& view, Nanos begin, Nanos end, uint8_t flags, std::spa
   const double left = view.x_of(begin);
   const double right = view.x_of(end);
   if (right < 0 || left >= view.width()) return;
-  const auto rest = static_cast<uint8_t>(flags & ~(NodeMap::kOneStart | NodeMap::kManyStarts));
+  const auto rest = static_cast<uint8_t>(flags & ~NodeMap::kOneStart);
   const auto first = static_cast<int>(std::max(left, 0.0));
   const auto last = static_cast<int>(std::min<double>(right, view.width()) - kSliver);
   NodeMap::join(columns[first], left >= 0 ? flags : rest);
   for (int column = first + 1; column <= last; ++column) columns[column] |= rest;
 }
 
-/// A bucket goes to the column that has its middle.
+/// A bucket goes to the column that has its middle, or if it is wider to all that it touches.
 void add_row(const TimeView& view, const NodeRef& ref, const NodeMap& map, uint32_t row, std::span<uint8_t> columns) {
   const Grid& grid = map.grid;
   for (uint32_t index = 0; index < grid.count; ++index) {
     const uint8_t flags = map.cells[size_t{row} * grid.count + index];
     if (flags == 0) continue;
+    if (static_cast<double>(grid.width()) > view.scale()) {
+      const Nanos begin = std::max(grid.start_of(index), ref.begin);
+      const Nanos end = std::min(grid.start_of(index + 1), ref.end);
+      cover(view, begin, end, static_cast<uint8_t>(flags & ~NodeMap::kOneStart), columns);
+      continue;
+    }
     const Nanos middle = std::clamp(grid.start_of(index) + grid.width() / 2, ref.begin, ref.end);
     if (const std::optional<int> column = view.column_of(middle)) NodeMap::join(columns[*column], flags);
   }
@@ -36,6 +42,7 @@ struct Descent {
   const TimeView& view;
   std::function<void(const NodeRef&, const NodeMap&)> on_map;
   std::function<void(const NodeRef&, const ZoneLeaf&)> on_leaf;
+  size_t* leaves_left = nullptr;  // if there is a limit, beyond which a leaf gives its map too
 
   void add(const std::vector<NodeRef>& refs) const {
     const Range range = view.range();
@@ -51,8 +58,17 @@ struct Descent {
       const auto node = reader.zone_node(ref);
       if (node == nullptr || !scan.may_hold(*node)) continue;
       add(node->children);
-      if (const auto leaf = ref.level == 0 ? reader.zones(ref) : nullptr) on_leaf(ref, *leaf);
+      if (ref.level == 0) add_leaf(ref);
     }
+  }
+
+  void add_leaf(const NodeRef& ref) const {
+    if (leaves_left != nullptr && *leaves_left == 0) {
+      if (const auto map = scan.map_of(reader, thread, ref)) on_map(ref, *map);
+      return;
+    }
+    if (leaves_left != nullptr) --*leaves_left;
+    if (const auto leaf = reader.zones(ref)) on_leaf(ref, *leaf);
   }
 };
 
@@ -84,7 +100,7 @@ std::vector<uint8_t> match_columns(Reader& reader, const ZoneSearch& search, con
 }
 
 void add_function_columns(Reader& reader, const FunctionScan& scan, const NodeScan::ThreadPointer& thread,
-                          const TimeView& view, std::span<uint8_t> columns) {
+                          const TimeView& view, std::span<uint8_t> columns, size_t& leaves_left) {
   const auto add_map = [&](const NodeRef& ref, const NodeMap& map) {
     if (map.rows() != 0) add_row(view, ref, map, 0, columns);
   };
@@ -92,7 +108,7 @@ void add_function_columns(Reader& reader, const FunctionScan& scan, const NodeSc
     scan.visit_stretches(reader.dictionary(), ref, leaf, view.range(),
                          [&](Nanos begin, Nanos end, uint8_t flags) { cover(view, begin, end, flags, columns); });
   };
-  Descent{reader, scan, thread, view, add_map, add_leaf}.add(thread->roots);
+  Descent{reader, scan, thread, view, add_map, add_leaf, &leaves_left}.add(thread->roots);
 }
 
 }  // namespace kymo

@@ -188,6 +188,7 @@ void Timeline::add_pin(Pointer pointer) {
 void Timeline::select(std::optional<Item> item, Reveal reveal) {
   selection_ = item;
   reveal_ = reveal;
+  start_rank();
   foreground_is_stale_ = true;
 }
 
@@ -204,6 +205,7 @@ void Timeline::set_search(std::shared_ptr<const ZoneSearch> search, bool counts)
   counted_ = search_ != nullptr && counts ? scene_.snapshot : nullptr;
   scene_.matches = 0;
   scene_.searched = 0;
+  start_rank();
   picture_is_stale_ = true;
 }
 

@@ -8,6 +8,8 @@
 
 namespace kymo {
 
+class MatchRank;
+
 /// An item that is pointed at or selected, as it is to be shown.
 struct Focus {
   Description description;
@@ -43,7 +45,8 @@ struct Scene {
 
   // Of the search, if there is one.
   uint64_t matches = 0;
-  double searched = 0;  // 1 once the count is whole
+  double searched = 0;          // 1 once the count is whole
+  uint64_t selected_match = 0;  // from 1; 0 if the selection is none, or that is not known yet
 
   /// Null if there is none at that height of the plot.
   [[nodiscard]] const TrackHeader* header_at(int y) const;
@@ -82,7 +85,9 @@ class Timeline {
   bool update();
   [[nodiscard]] const Scene& scene() const { return scene_; }
   /// False while something is still being loaded.
-  [[nodiscard]] bool is_settled() const { return !is_stale() && !candidate_ && !overview_is_due_ && !counted_; }
+  [[nodiscard]] bool is_settled() const {
+    return !is_stale() && !candidate_ && !overview_is_due_ && !counted_ && !rank_;
+  }
 
   [[nodiscard]] const TimeView& view() const { return view_; }
   [[nodiscard]] const ViewHistory& history() const { return history_; }
@@ -173,6 +178,8 @@ class Timeline {
   void update_foreground();
   void update_readout();
   bool update_count();
+  void start_rank();
+  bool update_rank();
 
   Capture& capture_;
   Loader* loader_;
@@ -203,6 +210,7 @@ class Timeline {
   FunctionScans functions_;
   std::shared_ptr<const ZoneSearch> search_;
   std::shared_ptr<const Snapshot> counted_;  // while its matches are being counted
+  std::shared_ptr<MatchRank> rank_;          // while the selection's is being worked out
 
   // A live snapshot is shown once its parts have been loaded, so that the newest data does not flicker.
   std::shared_ptr<const Snapshot> candidate_;

@@ -4,6 +4,7 @@
 #include "client/analysis/point_lookup.hpp"
 #include "client/analysis/units.hpp"
 #include "client/timeline/bins.hpp"
+#include "client/timeline/match_rank.hpp"
 #include "client/timeline/scan_columns.hpp"
 #include "client/timeline/timeline.hpp"
 
@@ -58,7 +59,8 @@ bool Timeline::update() {
   if (reveal_ != Reveal::none) reveal_selection();
   if (picture_is_stale_) update_picture();
   if (overview_is_due_ && now() >= next_overview_at_) update_overview();
-  const bool is_changed = update_count() || was_stale || adopted || foreground_is_stale_;
+  const bool has_counted = update_count();
+  const bool is_changed = update_rank() || has_counted || was_stale || adopted || foreground_is_stale_;
   if (foreground_is_stale_ || marks().now() != shown_marks_) update_foreground();
   if (readout_is_stale_) update_readout();
   return is_changed;
@@ -216,7 +218,8 @@ void Timeline::update_foreground() {
   scene_.view_right = std::clamp<double>(whole.x_of(view_.range().to), 0, whole.width());
 
   scene_.caret_x = caret_ ? view_.column_of(*caret_) : std::nullopt;
-  scene_.caret_label = caret_ ? format_moment(*caret_ - scene_.snapshot->begin, static_cast<Nanos>(view_.scale())) : "";
+  const Nanos since = caret_.value_or(0) - scene_.snapshot->begin;
+  scene_.caret_label = caret_ ? format_moment(since, std::min(static_cast<Nanos>(view_.scale()), since / 10)) : "";
   scene_.bin = bin_for(tracks_.bin, view_);
   scene_.span_label = format_time(std::llround(view_.scale() * view_.width()));
 }
@@ -232,6 +235,22 @@ bool Timeline::update_count() {
     scene_.searched = reader.misses() == 0 ? 1 : std::min(count.done, kNearly);
   }
   if (reader.misses() == 0) counted_ = counted_ != scene_.snapshot ? scene_.snapshot : nullptr;
+  return true;
+}
+
+void Timeline::start_rank() {
+  scene_.selected_match = 0;
+  rank_ = nullptr;
+  if (search_ != nullptr && selection_ && selection_->zone)
+    rank_ = std::make_shared<MatchRank>(scene_.snapshot, Match{selection_->track.place, *selection_->zone});
+}
+
+bool Timeline::update_rank() {
+  Reader reader(capture_, loader_);
+  const std::optional<uint64_t> rank = rank_ != nullptr ? rank_->go_on(reader, *search_) : std::nullopt;
+  if (!rank) return false;
+  scene_.selected_match = *rank;
+  rank_ = nullptr;
   return true;
 }
 

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <bit>
 
 #include "client/timeline/bins.hpp"
@@ -126,18 +124,23 @@ void add_heat(const Vantage& vantage, const Track& track, DisplayList& list) {
 
 void add_function(const Vantage& vantage, const Track& track, DisplayList& list) {
   const FunctionScan& scan = *vantage.functions->at(track.id.place);
-  std::vector<uint32_t> threads = scan.threads_in(vantage.reader, vantage.snapshot, vantage.view.range());
+  constexpr size_t kMostThreads = 20'000;
+  constexpr size_t kMostLeaves = 200;
+  const uint64_t misses = vantage.reader.misses();
+  const std::vector<uint32_t> threads =
+      scan.threads_in(vantage.reader, vantage.snapshot, vantage.view.range(), kMostThreads);
+  std::vector<uint8_t> columns(static_cast<size_t>(list.width));
+  size_t leaves_left = kMostLeaves;
+  for (const uint32_t place : threads)
+    add_function_columns(vantage.reader, scan, vantage.snapshot.threads[place], vantage.view, columns, leaves_left);
+
   const Metrics& metrics = vantage.layout.metrics;
   const int top = vantage.layout.row_top(track, 0) - vantage.scroll;
-  if (threads.size() > FunctionScan::kMostThreads) {
-    threads.pop_back();
-    list.texts.push_back(
-        {metrics.padding, list.width, top, Ink::scale, fmt::format("only the first {} threads", threads.size())});
-  }
-  std::vector<uint8_t> columns(static_cast<size_t>(list.width));
-  for (const uint32_t place : threads)
-    add_function_columns(vantage.reader, scan, vantage.snapshot.threads[place], vantage.view, columns);
-
+  const char* remark = vantage.reader.misses() != misses || misses >= NodeScan::kMostMisses ? "still reading…"
+                       : threads.size() == kMostThreads ? "only the first 20,000 threads"
+                       : leaves_left == 0               ? "coarse: very many threads"
+                                                        : nullptr;
+  if (remark != nullptr) list.texts.push_back({metrics.padding, list.width, top, Ink::scale, remark});
   const std::span<Texel> texels = list.add_strip({top, metrics.line, StripKind::states, 0});
   for (size_t column = 0; column < columns.size(); ++column) {
     const uint8_t flags = columns[column];

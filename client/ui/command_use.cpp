@@ -80,7 +80,7 @@ std::vector<const Action*> find_actions(const Workspace& workspace, std::string_
   return found;
 }
 
-void press(Key key, Workspace& workspace, bool is_typing) {
+void press(Key key, Workspace& workspace) {
   if (workspace.has_dialog()) return press_in_dialog(key, workspace);
   if (workspace.has_menu && key.code == GLFW_KEY_ESCAPE) {
     workspace.closes_menu = true;
@@ -91,7 +91,7 @@ void press(Key key, Workspace& workspace, bool is_typing) {
   if (is_finding && key.code == GLFW_KEY_ESCAPE) return document->show_finder(false);
   const bool is_for_field = (key.modifiers & kControl) != 0 ? key.code == 'Z' || key.code == 'Y'
                                                             : key.code < GLFW_KEY_F1 || key.code > GLFW_KEY_F12;
-  if ((is_typing || is_finding) && is_for_field && !(is_finding && is_enter(key))) return;
+  if ((is_typing() || is_finding) && is_for_field && !(is_finding && is_enter(key))) return;
   for (const Action& action : actions()) {
     if (std::count(action.keys.begin(), action.keys.end(), key) != 0 && action.is_enabled(workspace))
       return action.run(workspace);

@@ -62,6 +62,6 @@ std::vector<const Action*> find_actions(const Workspace& workspace, std::string_
 
 /// Does what the key means just now: that of the first action that has it and can be used.
 /// A dialog takes every key, and a text field those without Ctrl, except function keys.
-void press(Key key, Workspace& workspace, bool is_typing);
+void press(Key key, Workspace& workspace);
 
 }  // namespace kymo

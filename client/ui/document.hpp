@@ -94,6 +94,7 @@ class Document {
   // The filter field: a wrong expression is flagged there, and the last good one stays in force.
   std::string filter_text;
   std::string filter_error;
+  Pattern filter_before;  // the field was entered
   bool filter_wants_focus = false;
   StatisticsTable statistics;
 };

@@ -217,6 +217,10 @@ std::span<const EventList::Row> EventList::rows() const {
   return std::span(page_.rows).subspan(top_, std::min(height_, page_.rows.size() - top_));
 }
 
+std::string EventList::count_text() const {
+  return (page_.has_earlier || page_.has_later ? "At least " : "") + count_of(page_.rows.size(), "message");
+}
+
 std::optional<double> EventList::progress() const {
   return job_ != nullptr && now() - fetched_at_ > kBlink ? std::optional(job_->progress()) : std::nullopt;
 }

@@ -38,6 +38,8 @@ class EventList {
   [[nodiscard]] std::span<const Row> rows() const;
   [[nodiscard]] const EventFilter& filter() const { return filter_; }
   [[nodiscard]] const std::optional<EventPlace>& chosen() const { return chosen_; }
+  /// "12 messages", or of a list that is longer than a page how many there are at least.
+  [[nodiscard]] std::string count_text() const;
   /// For the scroll bar. None when all rows are in view.
   [[nodiscard]] std::optional<double> position() const;
   [[nodiscard]] bool is_settled() const { return job_ == nullptr && !is_stale_ && !lacks_newer_events(); }

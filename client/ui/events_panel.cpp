@@ -114,7 +114,7 @@ void events_panel(const Look& look, Document& document, Landmarks& landmarks) {
     draw_text(cells.time, "Time", look.theme.muted, Side::right);
     draw_text(cells.thread, "Thread", look.theme.muted);
     draw_text(cells.kind, "Kind", look.theme.muted);
-    draw_text(cells.name, "Name or text", look.theme.muted);
+    draw_text(cells.name, list.filter().text.is_empty() ? "Name or text" : list.count_text(), look.theme.muted);
     draw_text(cells.value, "Duration or value", look.theme.muted, Side::right);
   }
 

@@ -15,8 +15,8 @@ struct Field {
   const char* meaning;
   float share;  // of the fields' width
 };
-constexpr Field kFields[] = {{"zone name", "Part of a zone's name", 0.34F},
-                             {"duration", "Its length: >2ms, <50us or 1ms..5ms. A time alone is the least", 0.165F},
+constexpr Field kFields[] = {{"zone name", "Part of a zone's name", 0.3F},
+                             {"duration", "Its length: >2ms, <50us or 1ms..5ms. A time alone is the least", 0.205F},
                              {"value", "A number that is attached to it: 42, >100 or 1..5", 0.145F},
                              {"text", "Part of a text that is attached to it", 0.175F},
                              {"thread", "Part of its thread's name", 0.175F}};
@@ -29,13 +29,14 @@ std::pair<std::string, uint32_t> outcome_of(const Look& look, const Document& do
   const Timeline& timeline = document.timeline();
   const Scene& scene = timeline.scene();
   if (timeline.search() == nullptr) return {"Type in any of these fields", look.theme.muted};
-  const std::string count = format_count(scene.matches) + (scene.matches == 1 ? " match" : " matches");
+  const std::string count = (scene.selected_match != 0 ? format_count(scene.selected_match) + " of " : "") +
+                            format_count(scene.matches) + (scene.matches == 1 ? " match" : " matches");
   if (scene.searched < 1)
     return {fmt::format("{} so far, {:.0f} %", count, std::floor(100 * scene.searched)), look.theme.muted};
   const bool is_hidden =
       timeline.selection() && timeline.selection()->zone && !timeline.shows(timeline.selection()->track);
-  return {count + (is_hidden ? "; the selection's track is hidden" : ""),
-          scene.matches != 0 ? look.theme.text : look.theme.warning};
+  return {(is_hidden ? "On a hidden track: " : "") + count,
+          scene.matches != 0 && !is_hidden ? look.theme.text : look.theme.warning};
 }
 
 }  // namespace
@@ -46,7 +47,7 @@ void find_bar(const Look& look, const Area& area, Workspace& workspace, Landmark
   ZoneQueryForm& form = finder.form;
   begin_panel(look, "find", area, {look(10), look(4)},
               ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
-  const float width = std::min(look(720), (area.width() - look(200)) * 0.68F);
+  const float width = std::clamp((area.width() - look(200)) * 0.6F, look(350), look(720));
   bool changed = false;
   finder.has_focus = false;
   for (size_t field = 0; field < ZoneQueryForm::kFields; ++field) {

@@ -1,6 +1,7 @@
 #include "client/ui/input.hpp"
 
 #include <GLFW/glfw3.h>
+#include <imgui_internal.h>
 
 #include <cctype>
 
@@ -75,7 +76,9 @@ bool Input::apply(const Event& event, std::vector<Key>& keys) {
       return false;
     case Event::Kind::key: {
       const bool control = (event.modifiers & GLFW_MOD_CONTROL) != 0;
-      ImGui_ImplGlfw_KeyCallback(window_, event.code, event.scancode, event.action, event.modifiers);
+      const bool is_enter = event.code == GLFW_KEY_ENTER || event.code == GLFW_KEY_KP_ENTER;
+      if (!withholds_enter || !is_enter || event.action == GLFW_RELEASE)
+        ImGui_ImplGlfw_KeyCallback(window_, event.code, event.scancode, event.action, event.modifiers);
       if (event.action != GLFW_RELEASE) keys.push_back(key_of(event.code, event.scancode, event.modifiers));
       return event.code < GLFW_KEY_ESCAPE && !control;
     }
@@ -83,12 +86,22 @@ bool Input::apply(const Event& event, std::vector<Key>& keys) {
   return true;
 }
 
+// The public WantTextInput is up to two frames late.
+bool is_typing() {
+  return ImGui::GetActiveID() != 0 && ImGui::GetInputTextState(ImGui::GetActiveID()) != nullptr;
+}
+
 std::vector<Key> Input::feed() {
   std::vector<Key> keys;
-  for (bool has_room = true, has_moved = false; has_room && !events_.empty();) {
+  for (bool has_room = true, has_moved = false, has_letters = false; has_room && !events_.empty();) {
     const Event event = events_.front();
     // A widget sees a drag only while the button is down, so the last move needs a frame before the release.
     if (has_moved && event.kind != Event::Kind::move) break;
+    // A command such as Enter acts before its frame, so the letters before it must have reached their field.
+    if (has_letters && event.kind == Event::Kind::key &&
+        (event.code >= GLFW_KEY_ESCAPE || (event.modifiers & GLFW_MOD_CONTROL) != 0))
+      break;
+    has_letters |= event.kind == Event::Kind::letter;
     has_moved = event.kind == Event::Kind::move;
     events_.pop_front();
     has_room = apply(event, keys);

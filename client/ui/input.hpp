@@ -22,6 +22,9 @@ struct Key {
   bool operator==(const Key&) const = default;
 };
 
+/// Whether a text field has the keyboard.
+bool is_typing();
+
 /// Queues a window's events, and deals them out so that no press is lost however quick it is or slow a frame.
 class Input {
  public:
@@ -34,6 +37,8 @@ class Input {
   std::vector<Key> feed();
 
   std::vector<std::string> dropped_files;
+  /// Enter is then only returned, so that a text field stays in use.
+  bool withholds_enter = false;
 
  private:
   struct Event {

@@ -101,7 +101,8 @@ Prompt new_filter_prompt(Workspace& workspace, const std::string& expression) {
     if (complaint.empty()) complaint = check_replacing(answer, filter_names(workspace));
     if (!complaint.empty()) return complaint;
     workspace.preferences.filters[answer.text] = expression;
-    workspace.document()->set_filter(expression);
+    workspace.announce("Kept the filter " + printable(answer.text) +
+                       ". Right-click tracks to add them; the arrow beside the filter field uses it.");
     return {};
   };
   return {"Name the filter", "a name", "", std::nullopt, apply};

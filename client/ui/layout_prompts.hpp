@@ -12,7 +12,7 @@ Prompt save_template_prompt(Workspace& workspace);
 Prompt apply_template_prompt(Workspace& workspace);
 Prompt remove_template_prompt(Workspace& workspace);
 
-/// The new filter is put in force.
+/// The new filter is not put in force, so that other tracks can still be added to it.
 Prompt new_filter_prompt(Workspace& workspace, const std::string& expression);
 Prompt use_filter_prompt(Workspace& workspace);
 Prompt remove_filter_prompt(Workspace& workspace);

@@ -59,6 +59,8 @@ void track_items(const Look& look, const TrackHeader& track, Workspace& workspac
   }
   if (key.kind != TrackKind::process && item("Keep on top", timeline.tracks().kept.contains(key)))
     flip(timeline.edit_tracks().kept, key);
+  if (track.can_collapse && item("Collapse this track", timeline.tracks().is_collapsed(key)))
+    flip(timeline.edit_tracks().toggled, key);
   const bool is_chart = key.kind == TrackKind::counter || key.kind == TrackKind::frames;
   if (is_chart && item("Enlarge this chart", timeline.tracks().enlarged.contains(key)))
     flip(timeline.edit_tracks().enlarged, key);

@@ -60,10 +60,15 @@ Status run_render(const RenderOptions& options) {
     subject.search = std::make_shared<ZoneSearch>(capture.dictionary, ZoneQuery{*Pattern::expression(options.find)});
   Result<Printed> printed = print(capture, subject, options.paper, options.output);
   if (!printed.ok()) return printed.error();
-  if (printed->whole_height != 0) {
-    complain("warning: some tracks are cut off; all need a height of " + std::to_string(printed->whole_height) +
-             ", or --all-tracks");
+  if (const int height = printed->whole_height) {
+    complain("warning: some tracks are cut off; all need " +
+             (height <= Paper::kGreatestSide ? "a height of " + std::to_string(height) + ", or " : "") +
+             "--all-tracks");
   }
+  if (printed->is_all_left_out) complain("warning: every track is hidden or filtered out");
+  Reader reader(capture);
+  if (subject.search != nullptr && subject.search->count(reader, *capture.snapshot()).matches == 0)
+    complain("warning: no zone's name has a match for --find");
   if (printed->files.size() > 1) complain("wrote " + printed->files.front() + " to " + printed->files.back());
   return {};
 }

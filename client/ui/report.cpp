@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "client/ui/input.hpp"
 #include "client/ui/widgets.hpp"
 
 namespace kymo {
@@ -20,7 +21,7 @@ std::string report_of_finding(const Document& document) {
                                                     : "open",
                                  scene.searched == 1 ? std::to_string(scene.matches) : "");
   for (const std::string& error : finder.form.errors) text += error;
-  text += "\nevents=";
+  text += fmt::format("\nselected_match={}\nevents=", scene.selected_match);
   for (const EventList::Row& row : document.events.rows()) text += row.time + " " + row.name + ";";
   text += "\nview=" + document.timeline().name + "\nviews=";
   for (size_t place = 0; place < document.views.size(); ++place) text += document.views[place].name + ";";
@@ -93,7 +94,7 @@ std::string report_of(Workspace& workspace, const Screen& screen) {
   std::string text =
       fmt::format("error={}\ndialog={}\nnotice={}\n", workspace.error, dialog_of(workspace), workspace.notice());
 
-  text += fmt::format("menu={}\ntyping={}\ncomplaint={}\n", workspace.has_menu, ImGui::GetIO().WantTextInput,
+  text += fmt::format("menu={}\ntyping={}\ncomplaint={}\n", workspace.has_menu, is_typing(),
                       workspace.prompt ? workspace.prompt->complaint : "");
   for (const auto& [name, area] : screen.landmarks.areas) text += name + "=" + middle_of(area) + "\n";
   if (workspace.document() != nullptr) return text + report_of(*workspace.document(), screen.timeline_areas());

@@ -10,7 +10,7 @@
 namespace kymo {
 namespace {
 
-void use_scale_field(const Look& look, const Area& area, TimelinePanel& panel, Timeline& timeline) {
+void use_scale_field(const Look& look, const Area& area, bool has_room, TimelinePanel& panel, Timeline& timeline) {
   const WithFont font(look.fonts.small);
   const std::optional<Nanos> span = parse_time(panel.scale_text);
   const bool is_wrong = panel.edits_scale && span.value_or(0) == 0;
@@ -23,8 +23,9 @@ void use_scale_field(const Look& look, const Area& area, TimelinePanel& panel, T
   ImGui::PopStyleColor();
   panel.edits_scale = ImGui::IsItemActive();
   tooltip(look, "The time in view. Type another, such as 20ms");
-  draw_text({area.right + look(8), area.top, area.right + look(70), area.bottom}, is_wrong ? "needs a unit" : "in view",
-            is_wrong ? look.theme.danger : look.theme.muted);
+  if (is_wrong || has_room)
+    draw_text({area.right + look(8), area.top, area.right + look(70), area.bottom},
+              is_wrong ? "needs a unit" : "in view", is_wrong ? look.theme.danger : look.theme.muted);
   if (const Nanos typed = parse_time(panel.scale_text).value_or(0); entered && typed != 0) set_span(timeline, typed);
 }
 
@@ -80,7 +81,7 @@ void ruler_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& pane
                  Landmarks& landmarks) {
   const Look& look = canvas.look();
   Timeline& timeline = workspace.document()->timeline();
-  use_scale_field(look, areas.scale_field, panel, timeline);
+  use_scale_field(look, areas.scale_field, areas.plot.left - areas.all.left > look(245), panel, timeline);
 
   const ImVec2 mouse = ImGui::GetIO().MousePos;
   const double x = mouse.x - areas.ruler.left;

@@ -7,7 +7,8 @@ namespace kymo {
 namespace {
 
 constexpr float kLeastTimelineWidth = 560;
-constexpr float kLeastTimelineHeight = 260;
+constexpr float kUsualTimelineHeight = 260;
+constexpr float kLeastTimelineHeight = 120;
 
 /// Returns its height.
 float error_banner(const Look& look, const Area& room, std::string& error) {
@@ -110,9 +111,10 @@ void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
   // The timeline comes first: a panel shrinks for it, and in the end gives way.
   Preferences& preferences = workspace.preferences;
   const float width = std::min(look(preferences.details_width), area.width() - look(kLeastTimelineWidth));
-  const float height = std::min(look(preferences.tables_height), area.height() - look(kLeastTimelineHeight));
+  const float height = std::max(std::min(look(preferences.tables_height), area.height() - look(kUsualTimelineHeight)),
+                                look(Preferences::kLeastTablesHeight));
   const bool shows_details = preferences.shows_details && width >= look(Preferences::kLeastDetailsWidth);
-  const bool shows_tables = preferences.shows_tables && height >= look(Preferences::kLeastTablesHeight);
+  const bool shows_tables = preferences.shows_tables && area.height() - height >= look(kLeastTimelineHeight);
 
   const Area details{area.right - width + grip, area.top, area.right, area.bottom};
   if (shows_details) {

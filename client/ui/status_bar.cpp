@@ -49,12 +49,15 @@ void status_bar(const Look& look, const Area& area, Workspace& workspace) {
     tooltip(look, document.summary().warnings[0], "click to see all");
   }
   line.right -= draw_text(line, totals_of(document), look.theme.muted, Side::right) + look(20);
-  const bool has_notice = !workspace.notice().empty();
+  const bool is_wrong = !document.filter_error.empty();
+  const bool has_notice = !workspace.notice().empty() && !is_wrong;
   draw_text(line,
             has_notice             ? workspace.notice()
             : workspace.is_pinning ? "Click a chart to pin its value there, and a pin to remove it. P or Esc ends this."
                                    : hint_for(document),
-            has_notice ? look.theme.good : look.theme.muted);
+            is_wrong     ? look.theme.danger
+            : has_notice ? look.theme.good
+                         : look.theme.muted);
 }
 
 }  // namespace kymo

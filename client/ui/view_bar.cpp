@@ -81,9 +81,23 @@ void show_filter(const Look& look, float width, Workspace& workspace, Landmarks&
   if (std::exchange(document.filter_wants_focus, false)) ImGui::SetKeyboardFocusHere();
   if (text_field(look, "filter", "filter tracks", document.filter_text, width, !document.filter_error.empty()))
     document.apply_filter();
+  // A filter works while it is typed, but one that is left wrong changes nothing.
+  if (ImGui::IsItemActivated()) document.filter_before = document.timeline().tracks().filter;
+  if (ImGui::IsItemDeactivated() && !document.filter_error.empty())
+    document.timeline().edit_tracks().filter = document.filter_before;
   landmarks.note("filter");
-  tooltip(look, "A regular expression for processes, threads and tracks. (?i) at its start ignores case", "Ctrl+L");
+  tooltip(look,
+          !document.filter_error.empty()
+              ? document.filter_error
+              : "A regular expression for processes, threads and tracks. (?i) at its start ignores case",
+          "Ctrl+L");
   const Area field = last_item();
+  for (const auto& [name, expression] : workspace.preferences.filters) {
+    if (expression != document.filter_text || ImGui::IsItemActive()) continue;
+    fill(field, ink(look.theme.raised), look(4));
+    draw_text({field.left + look(9), field.top, field.right - look(4), field.bottom}, one_line(name),
+              look.theme.accent);
+  }
   ImGui::SameLine(0, 1);
   if (ImGui::Button(icon::kExpanded)) ImGui::OpenPopup("filters");
   landmarks.note("filters");
@@ -117,11 +131,13 @@ void view_bar(const Look& look, const Area& area, Workspace& workspace, Landmark
   show_filter(look, filter_width, workspace, landmarks);
 
   left -= look(6);
-  for (auto action = actions().rbegin(); action != actions().rend(); ++action) {
-    if (action->place != Action::Place::view_bar) continue;
-    left -= width_of(action->icon) + look(20);
-    ImGui::SetCursorScreenPos({left, top});
-    action_button(look, *action, workspace, landmarks);
+  for (const Action& action : actions())
+    left -= action.place == Action::Place::view_bar ? width_of(action.icon) + look(20) : 0;
+  ImGui::SetCursorScreenPos({left, top});
+  for (const Action& action : actions()) {
+    if (action.place != Action::Place::view_bar) continue;
+    action_button(look, action, workspace, landmarks);
+    ImGui::SameLine(0, look(2));
   }
   show_tabs(look, {area.left + look(8), top, left - look(8), top + ImGui::GetFrameHeight()}, workspace, landmarks);
   ImGui::EndChild();

@@ -152,6 +152,9 @@ bool expression_switch(const Look& look, bool& is_on) {
 
 void tooltip(const Look& look, std::string_view text, std::string_view keys) {
   if (!ImGui::IsItemHovered(ImGuiHoveredFlags_AllowWhenDisabled) || ImGui::IsItemActive() || text.empty()) return;
+  // After a click it would only cover what that has brought about.
+  const ImGuiIO& io = ImGui::GetIO();
+  if (io.MousePos.x == io.MouseClickedPos[0].x && io.MousePos.y == io.MouseClickedPos[0].y) return;
   const WithFont font(look.fonts.regular);
   ImGui::BeginTooltip();
   paragraph(text, look.theme.text, look(480));

@@ -152,7 +152,8 @@ class Window {
   /// `is_last` says that no further frame is owed.
   void draw(bool is_last) {
     last_frame_ = now();
-    for (const Key key : input_.feed()) press(key, workspace, ImGui::GetIO().WantTextInput);
+    input_.withholds_enter = workspace.document() != nullptr && workspace.document()->finder.has_focus;
+    for (const Key key : input_.feed()) press(key, workspace);
     note_size();
     const Preferences& preferences = workspace.preferences;
     canvas_.set_style({preferences.is_light ? kLightTheme : kDarkTheme, monitor_scale(window_) * preferences.scale});

@@ -5,6 +5,7 @@
 
 #include "client/analysis/events.hpp"
 #include "client/capture/loader.hpp"
+#include "client/timeline/match_rank.hpp"
 #include "client/timeline/navigation.hpp"
 #include "client/timeline/scan_columns.hpp"
 #include "tests/support/child.hpp"
@@ -112,6 +113,10 @@ void check_steps(Random& it, const ZoneSearch& search, const std::vector<Match>&
       const std::optional<Match> match = search.neighbour(it.reader, *it.snapshot, place, from, backwards);
       if (match && (!best || is_before(*match, *best) != backwards)) best = match;
     }
+    MatchRank rank(it.snapshot, from);
+    const auto earlier =
+        static_cast<uint64_t>(std::lower_bound(truth.begin(), truth.end(), from, is_before) - truth.begin());
+    CHECK(rank.go_on(it.reader, search) == (round % 4 < 2 ? earlier + 1 : 0));
     const auto edge = backwards ? std::lower_bound(truth.begin(), truth.end(), from, is_before)
                                 : std::upper_bound(truth.begin(), truth.end(), from, is_before);
     REQUIRE(best.has_value() == (edge != (backwards ? truth.begin() : truth.end())));
@@ -169,8 +174,9 @@ TEST_CASE("matches are counted, stepped through and flagged exactly") {
        }}};
   for (const uint64_t seed : {3, 4, 5}) {
     Random it(seed);
-    for (const auto& [fields, is_wanted] : queries) {
-      INFO(seed, " ", &fields - &queries[0].first);
+    for (size_t query = 0; query < queries.size(); ++query) {
+      INFO("seed ", seed, ", query ", query);
+      const auto& [fields, is_wanted] = queries[query];
       const auto search = it.search_for(fields, true);
       const std::vector<Match> truth = it.true_matches(is_wanted);
       REQUIRE_FALSE(truth.empty());
@@ -281,9 +287,15 @@ TEST_CASE("a function's states are those of the stack") {
           running.add(resumed[place].value_or(zones[place].begin), zones[place].end);
       }
       std::vector<uint8_t> columns(view.width());
-      add_function_columns(it.reader, *scan, it.snapshot->threads[0], view, columns);
+      size_t leaves = SIZE_MAX;
+      add_function_columns(it.reader, *scan, it.snapshot->threads[0], view, columns, leaves);
       CHECK(running.mistakes(columns, FunctionScan::kRunning) == 0);
       CHECK(suspended.mistakes(columns, FunctionScan::kSuspended) == 0);
+
+      std::vector<uint8_t> coarse(view.width());
+      add_function_columns(it.reader, *scan, it.snapshot->threads[0], view, coarse, leaves = 0);
+      CHECK(std::equal(columns.begin(), columns.end(), coarse.begin(),
+                       [](uint8_t fine, uint8_t rough) { return fine == 0 || rough != 0; }));
     }
   }
 }

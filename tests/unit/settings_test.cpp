@@ -74,7 +74,8 @@ TEST_CASE("what is wrong with a template is named") {
         {R"({"tracks": {"row_height": 0}})", "\"row_height\" must be a number from 4 to 40"},
         {R"({"tracks": {"hidden": [{"kind": 3}]}})", "\"kind\""},
         {std::string(100'000, '['), "nested"}}) {
-    CHECK_MESSAGE(contains(read_template(contents).error().message, cause), read_template(contents).error().message);
+    const std::string message = read_template(contents).error().message;
+    CHECK_MESSAGE(contains(message, cause), message);
   }
 }
 

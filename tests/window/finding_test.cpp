@@ -30,6 +30,8 @@ TEST_CASE("zones are found, narrowed, highlighted and stepped through") {
   viewer.expect("selected_ns", "3100000000");
   viewer.key("F3");
   viewer.expect("selected_ns", "4100000000");
+  viewer.expect("selected_match", "2");
+  CHECK(viewer.get("find") == "typing");
   viewer.click("scale_field");
   viewer.type_in("500ms");
   viewer.expect_about("span_ns", 0.5);

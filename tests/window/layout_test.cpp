@@ -25,6 +25,9 @@ TEST_CASE("views are saved with their capture, and a template and a named filter
     viewer.open_menu_of("thread 1");
     viewer.click("New filter of this track…");
     viewer.answer("prompt", "mine");
+    viewer.expect("dialog", "none");
+    viewer.key("ctrl+shift+l");
+    viewer.answer("prompt", "m");
     viewer.expect("tracks", "thread 1;");
     viewer.click("scale_field");
     viewer.type_in("2s");

@@ -142,8 +142,9 @@ TEST_CASE("tracks are dragged into order, filtered, hidden and brought back") {
   viewer.wait_for("the complaint", [&] { return contains(viewer.get("filter_error"), "missing )"); });
   CHECK(viewer.get("tracks") == "second;");
   viewer.key("Return");
-  viewer.key("shift+h");
   viewer.expect("tracks", "second;frame;thread 0;");
+  viewer.key("shift+h");
+  viewer.expect("filter_error", "");
 
   const int row = viewer.y_of("frame");
   viewer.move(60, row);
