@@ -122,6 +122,7 @@ enum class EventKind : uint8_t {
   zone_color = kHasNumber | 1,  // these three describe the innermost zone
   zone_number = kHasNumber | 2,
   zone_text = kHasText | 2,
+  zone_amount = kHasNumber | 7,  // adds from 0 to kMaxAmount of the metric that its site names to the innermost zone
 
   counter_integer = kHasNumber | 3,
   counter_real = kHasNumber | 4,  // the double's bytes, reversed so that round values are short
@@ -131,6 +132,8 @@ enum class EventKind : uint8_t {
   begin_named = kHasText | 1,
   message = kHasNumber | kHasText | 1,  // the number is a colour
 };
+
+constexpr int64_t kMaxAmount = int64_t{1} << 40;
 
 /// Bad data, counted and shown. The first kinds are found by the server, and the rest by the client.
 enum class Problem : uint8_t {

@@ -3,3 +3,6 @@ target_link_libraries(kymo-hello PRIVATE Kymo::kymo)
 
 add_executable(kymo-demo demo/main.cpp demo/flock.cpp demo/pathfinder.cpp demo/pool.cpp demo/renderer.cpp)
 target_link_libraries(kymo-demo PRIVATE Kymo::kymo -pthread)
+
+add_executable(kymo-sorts sorts.cpp)
+target_link_libraries(kymo-sorts PRIVATE Kymo::kymo)

@@ -99,6 +99,7 @@ bool ThreadEncoder::encode_one(const Event& event, const Tools& tools) {
     }
     case EventKind::problem: writer.add(event.symbol, event.time, event.number); return true;
     case EventKind::zone_color:
+    case EventKind::zone_amount:
     case EventKind::zone_number:
     case EventKind::zone_text:
       if (depth_ != 0 && skipped_depth_ == 0) {

@@ -13,7 +13,8 @@ bool list_leaves(Reader& reader, const std::vector<NodeRef>& refs, const FoundZo
                  std::vector<NodeRef>& leaves) {
   for (const NodeRef& ref : refs) {
     if (ref.begin > zone.end || leaves.size() == kLeavesAJob) break;
-    if (ref.end < zone.begin || ref.extent.offset <= after || ref.details == 0 || ref.min_depth > zone.depth + 1)
+    if (ref.end < zone.begin || ref.extent.offset <= after || (ref.details & NodeRef::kDetails) == 0 ||
+        ref.min_depth > zone.depth + 1)
       continue;
     if (ref.level == 0) {
       leaves.push_back(ref);

@@ -64,6 +64,18 @@ uint64_t count_points(Reader& reader, const Series& series, Range range) {
   return count;
 }
 
+bool visit_points(Reader& reader, const Series& series, Range range,
+                  const std::function<bool(std::span<const Point>)>& visit) {
+  bool goes_on = true;
+  visit_leaves(
+      reader, series.roots, Order::oldest_first,
+      [&](const NodeRef& ref) { return goes_on && ref.begin < range.to && ref.end >= range.from; },
+      [&](const std::vector<Point>& points) {
+        goes_on = visit({first_from(points, range.from), first_from(points, std::max(range.from, range.to))});
+      });
+  return goes_on;
+}
+
 std::vector<Point> points_in(Reader& reader, const Series& series, Range range, size_t most) {
   std::vector<Point> found;
   visit_leaves(

@@ -16,6 +16,10 @@ std::optional<Point> point_after(Reader& reader, const Series& series, Nanos tim
 
 uint64_t count_points(Reader& reader, const Series& series, Range range);
 
+/// Gives the range's points a leaf at a time, until `visit` returns false. Returns whether it went on to the end.
+bool visit_points(Reader& reader, const Series& series, Range range,
+                  const std::function<bool(std::span<const Point>)>& visit);
+
 /// The first `most` points of the range, in order of time.
 std::vector<Point> points_in(Reader& reader, const Series& series, Range range, size_t most);
 

@@ -1,20 +1,12 @@
 #pragma once
 
-#include "client/analysis/range.hpp"
-#include "client/capture/reader.hpp"
+#include "client/analysis/scope.hpp"
 
 namespace kymo {
 
-/// What a query looks at.
-struct Scope {
-  Range range;
-  std::vector<uint32_t> threads;  // places in the snapshot
-
-  static Scope everything(const Snapshot& snapshot);
-};
-
-/// One exact row for each name that occurs in the scope, by inclusive time. It merges the tables of whole nodes, and
-/// decodes only the leaves at the range's two edges. The rows are whole only if the reader has had no misses.
+/// One exact row for each name that occurs in the scope's range and threads, by inclusive time. It merges the tables of
+/// whole nodes, and decodes only the leaves at the range's two edges. The rows are whole only if the reader has had no
+/// misses.
 std::vector<NameRow> statistics(Reader& reader, const Snapshot& snapshot, const Scope& scope);
 
 /// Of the finished zones' lengths; 0 when there are none.

@@ -85,9 +85,15 @@ const char* name_of(Ending ending) {
 
 std::vector<Fact> facts_of(const Summary& summary) {
   const std::string unfinished = fmt::format(" ({} unfinished)", format_count(summary.unfinished_zones));
+  const auto rate = [&](uint64_t count) {
+    return format_compact(static_cast<double>(count) * kSecond /
+                          static_cast<double>(std::max<Nanos>(summary.duration, 1)));
+  };
   return {{"duration", format_time(summary.duration)},
           {"complete", summary.complete ? "yes" : "no"},
           {"zones", format_count(summary.zones) + (summary.unfinished_zones != 0 ? unfinished : "")},
+          {"zones a second", rate(summary.zones)},
+          {"frames a second", rate(summary.frame_boundaries)},
           {"frame boundaries", format_count(summary.frame_boundaries)},
           {"counter points", format_count(summary.counter_points)},
           {"messages", format_count(summary.messages)},

@@ -191,8 +191,8 @@ std::optional<ZoneFacts> zone_facts(Reader& reader, const Thread& thread, const 
   visit_leaves(
       reader, thread.roots,
       [&](const NodeRef& ref) {
-        return ref.extent.offset > first_leaf && ref.begin <= facts->zone.end && ref.details != 0 &&
-               ref.min_depth <= zone.depth + 1;
+        return ref.extent.offset > first_leaf && ref.begin <= facts->zone.end &&
+               (ref.details & NodeRef::kDetails) != 0 && ref.min_depth <= zone.depth + 1;
       },
       [&](const NodeRef&, const ZoneLeaf& leaf) {
         const std::span<const Zone> row = row_of(leaf, zone.depth);

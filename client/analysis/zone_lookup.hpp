@@ -15,6 +15,8 @@ struct FoundZone {
   Nanos begin = 0;
   Nanos end = 0;
   bool unfinished = false;
+
+  bool operator==(const FoundZone&) const = default;
 };
 
 /// Follows a zone of `leaf` to where it ends.

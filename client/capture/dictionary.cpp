@@ -61,6 +61,13 @@ uint32_t Dictionary::site_color(NameId name) {
   return found != site_colors_.end() ? found->second : 0;
 }
 
+SiteId Dictionary::first_site_of(NameId name) const {
+  for (LabelId id = 0; id < labels_.size(); ++id) {
+    if (labels_[id].name == name) return labels_[id].site;
+  }
+  return 0;
+}
+
 std::optional<NameId> Dictionary::find_name(std::string_view text) {
   const std::lock_guard lock(mutex_);
   const auto found = name_ids_.find(text);

@@ -87,6 +87,8 @@ class Dictionary {
   /// The colour of the first site of that name that has one, or 0.
   uint32_t site_color(NameId name);
 
+  /// The site of the first label with that name, or 0.
+  [[nodiscard]] SiteId first_site_of(NameId name) const;
   std::optional<NameId> find_name(std::string_view text);
 
   void add_site(uint32_t stream, const SiteRecord& record);

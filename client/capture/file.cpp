@@ -140,6 +140,17 @@ Status write_whole_file(const std::string& path, Bytes bytes) {
   return written.ok() ? draft->commit() : written;
 }
 
+Result<std::string> read_small_file(const std::string& path) {
+  constexpr uint64_t kMostBytes = uint64_t{16} << 20U;
+  Result<File> file = File::open_for_reading(path);
+  if (!file.ok()) return file.error();
+  if (file->size() > kMostBytes) return Error{"cannot read " + path + ": it is over 16 MiB"};
+  std::string contents(file->size(), '\0');
+  if (!file->read_at(0, {reinterpret_cast<uint8_t*>(contents.data()), contents.size()}))
+    return Error{"cannot read " + path};
+  return contents;
+}
+
 std::string user_folder(const char* variable, const char* default_in_home) {
   const char* base = secure_getenv(variable);
   const char* home = secure_getenv("HOME");

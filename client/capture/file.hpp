@@ -68,6 +68,8 @@ class Draft {
   std::string final_path_;
 };
 
+/// Up to 16 MiB.
+Result<std::string> read_small_file(const std::string& path);
 Status write_whole_file(const std::string& path, Bytes bytes);
 
 /// Kymo's folder under an XDG base folder, such as ("XDG_CACHE_HOME", ".cache"). It is made if need be. Empty on

@@ -10,23 +10,16 @@ constexpr size_t kLeafBlocks = 64;
 constexpr uint64_t kLeafBytes = uint64_t{1} << 20U;
 constexpr uint64_t kEventsPerStoredLevel = 4;
 
-/// The table's first row takes what the outermost zones subtract from their parent's self time.
-constexpr NameId kNobody = UINT32_MAX;
-
 }  // namespace
 
 /// Holds the hot state in locals for the length of one block.
 class LeafBuilder::Walker {
  public:
-  struct Opener {
-    LabelId label = kNoLabel;
-    uint32_t slot = 0;
-  };
+  using Opener = LabelId;
 
   Walker(LeafBuilder& leaf, uint32_t max_depth) : leaf_(leaf), depth_(leaf.depth_) {
     if (leaf.frames_.size() <= max_depth) leaf.frames_.resize(max_depth + 1);
     frames_ = leaf.frames_.data();
-    refresh();
   }
   ~Walker() { leaf_.depth_ = static_cast<uint32_t>(depth_); }
   Walker(const Walker&) = delete;
@@ -34,19 +27,17 @@ class LeafBuilder::Walker {
 
   Opener opener(LabelId label) {
     if (leaf_.dictionary_->is_overflow(label)) ++leaf_.lost_names_;
-    const uint32_t slot = leaf_.table_.slot(leaf_.dictionary_->label(label).name);
-    refresh();
-    return {label, slot};
+    return label;
   }
 
-  void begin(const Opener& opener, Nanos time) {
-    frames_[++depth_] = {opener.label, opener.slot, time};
-    ++open_[opener.slot];
+  void begin(Opener label, Nanos time) {
+    const uint32_t path = leaf_.paths_.child(frames_[depth_].path, label);
+    frames_[++depth_] = {label, path, time};
   }
 
   void end(Nanos time) {
     const Frame& frame = frames_[depth_];
-    table_[frame.slot].add_finished(time - frame.begin);
+    leaf_.paths_.rows[frame.path].add_finished(time - frame.begin);
     leave(time, true);
   }
 
@@ -54,21 +45,20 @@ class LeafBuilder::Walker {
 
   void close(Nanos time, uint32_t kept_depth) {
     while (depth_ != 0) {
-      if (depth_ > kept_depth) ++table_[frames_[depth_].slot].unfinished;
+      if (depth_ > kept_depth) ++leaf_.paths_.rows[frames_[depth_].path].unfinished;
       leave(time, false);
     }
   }
 
   LabelId& innermost_label() { return frames_[depth_].label; }
-  void detail(EventKind /*kind*/, const Payload& /*payload*/) { leaf_.ref_.details = 1; }
+  void detail(EventKind /*kind*/, const Payload& /*payload*/) { leaf_.ref_.details |= NodeRef::kDetails; }
 
- private:
-  void refresh() {
-    leaf_.open_in_slot_.resize(leaf_.table_.rows.size());
-    table_ = leaf_.table_.rows.data();
-    open_ = leaf_.open_in_slot_.data();
+  void amount(SiteId metric, int64_t value, Nanos /*time*/) {
+    leaf_.ref_.details |= NodeRef::kAmounts;
+    leaf_.paths_.add_amount(frames_[depth_].path, metric, value);
   }
 
+ private:
   void leave(Nanos time, bool is_own_end) {
     const Frame frame = frames_[depth_--];
     Nanos from = frame.begin;
@@ -78,18 +68,13 @@ class LeafBuilder::Walker {
       is_own_begin = depth_ >= leaf_.node_.inherited_depth && from == leaf_.ref_.begin;
       from = leaf_.ref_.begin;
     }
-    NameRow& row = table_[frame.slot];
-    row.inclusive += --open_[frame.slot] == 0 ? time - from : 0;
-    row.self += time - from;
-    table_[frames_[depth_].slot].self -= time - from;
+    leaf_.paths_.rows[frame.path].inclusive += time - from;
     leaf_.rows_.add(static_cast<uint32_t>(depth_), frame.label, from, time, is_own_begin, is_own_end);
   }
 
   LeafBuilder& leaf_;
   size_t depth_;
   Frame* frames_ = nullptr;
-  NameRow* table_ = nullptr;
-  uint32_t* open_ = nullptr;
 };
 
 LeafBuilder::LeafBuilder(Dictionary& dictionary, uint32_t stream, Nanos begin, const std::vector<OpenZone>& stack,
@@ -100,7 +85,7 @@ LeafBuilder::LeafBuilder(Dictionary& dictionary, uint32_t stream, Nanos begin, c
   node_.stream = stream;
   node_.stack = stack;
   node_.inherited_depth = inherited_depth;
-  frames_.push_back({kNoLabel, table_.slot(kNobody), begin});
+  frames_.push_back({kNoLabel, 0, begin});
   Walker walker(*this, entered_depth_);
   for (const OpenZone& zone : stack) walker.begin(walker.opener(zone.label), zone.begin);
   lost_names_ = 0;
@@ -136,12 +121,13 @@ LeafBuilder::Leaf LeafBuilder::finish(Nanos end, uint32_t kept_depth) {
   Walker(*this, depth_).close(end, node_.kept_depth);
 
   node_.rows = rows_.build();
-  node_.table.assign(table_.rows.begin() + 1, table_.rows.end());
+  node_.table = paths_.by_name(*dictionary_);
   Leaf leaf{ref_, std::move(node_)};
   for (const NameRow& row : leaf.node.table) {
     leaf.ref.count += row.count();
     leaf.unfinished += row.unfinished;
   }
+  leaf.node.keep_paths(paths_, leaf.ref.count);
   return leaf;
 }
 

@@ -34,7 +34,7 @@ class LeafBuilder {
 
   struct Frame {
     LabelId label;
-    uint32_t slot;
+    uint32_t path;
     Nanos begin;
   };
 
@@ -42,8 +42,7 @@ class LeafBuilder {
   NodeRef ref_;
   ZoneNode node_;
   ZoneRowsBuilder rows_;
-  NameTable table_;
-  std::vector<uint32_t> open_in_slot_;
+  PathTable paths_;
   std::vector<Frame> frames_;  // the first is a stand-in for the parent of the outermost zones
   uint32_t depth_ = 0;
   uint32_t entered_depth_ = 0;  // how many of the open zones began before this leaf

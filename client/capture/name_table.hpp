@@ -32,6 +32,9 @@ struct NameRow {
   }
 
   void merge(const NameRow& other);
+  /// All but the name and the self time. Only a new row can be read.
+  void write_numbers(Buffer& out) const;
+  void read_numbers(ByteReader& in);
   bool operator==(const NameRow&) const = default;
 };
 

@@ -29,12 +29,6 @@ size_t decode(std::string_view text, uint32_t& code) {
   return code >= kLeast[length] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? length : 0;
 }
 
-bool is_control(uint32_t code) {
-  const bool reorders_text = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  return code < 0x20 || (code >= 0x7f && code < 0xa0) || reorders_text || code == 0x2028 || code == 0x2029 ||
-         code == 0xfffe || code == 0xffff;
-}
-
 std::string escape(std::string_view text, bool controls) {
   std::string result;
   while (!text.empty()) {
@@ -80,6 +74,12 @@ std::string from_utf16(std::string_view contents, bool is_big_endian) {
 }
 
 }  // namespace
+
+bool is_control(char32_t code) {
+  const bool reorders_text = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  return code < 0x20 || (code >= 0x7f && code < 0xa0) || reorders_text || code == 0x2028 || code == 0x2029 ||
+         code == 0xfffe || code == 0xffff;
+}
 
 std::string plain_text(std::string_view contents) {
   if (contents.starts_with("\xff\xfe") || contents.starts_with("\xfe\xff"))

@@ -8,6 +8,9 @@ namespace kymo {
 /// Text that is safe on one line of a terminal or a window: control characters and invalid UTF-8 become escapes.
 std::string printable(std::string_view text);
 
+/// One that a terminal could act on, or that breaks or reorders a line.
+bool is_control(char32_t code);
+
 /// Replaces only what is not valid UTF-8, for outputs that have escapes of their own.
 std::string valid_utf8(std::string_view text);
 

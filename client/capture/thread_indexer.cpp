@@ -10,6 +10,7 @@ bool is_about_zones(Symbol symbol) {
     case EventKind::end:
     case EventKind::cut:
     case EventKind::zone_color:
+    case EventKind::zone_amount:
     case EventKind::zone_number:
     case EventKind::zone_text: return true;
     default: return false;

@@ -64,7 +64,7 @@ std::vector<NodeRef> read_refs(ByteReader& in, const NodeRef& parent) {
     ref.end = previous = in.get_time(ref.begin);
     ref.count = in.get_uint();
     ref.min_depth = in.get_uint32();
-    ref.details = in.get_uint32(1);
+    ref.details = in.get_uint32(NodeRef::kDetails | NodeRef::kAmounts);
     if (ref.extent.offset >= parent.extent.offset || ref.level >= parent.level || ref.end < ref.begin) in.fail();
   }
   return refs;

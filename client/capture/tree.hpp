@@ -17,13 +17,16 @@ constexpr size_t kFanOut = 16;
 ///
 /// A node is written right after its last child, so offsets also give the order of a tree's leaves.
 struct NodeRef {
+  static constexpr uint32_t kDetails = 1;
+  static constexpr uint32_t kAmounts = 2;
+
   Extent extent;
   uint32_t level = 0;  // 0 for a leaf
   Nanos begin = 0;
   Nanos end = 0;
   uint64_t count = 0;      // points, or zones that end here
   uint32_t min_depth = 0;  // the fewest zones that are open at any moment in it
-  uint32_t details = 0;    // whether any zone gets a text or number in it
+  uint32_t details = 0;    // whether any zone gets a text or number in it, and whether any gets an amount
 
   /// The newest leaf of a live track is still growing, and so is in memory, not in the file.
   std::shared_ptr<const void> resident;

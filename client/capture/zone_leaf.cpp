@@ -50,6 +50,11 @@ class LeafFiller {
                              kind == EventKind::zone_text, payload.number, std::string(payload.text)});
   }
 
+  void amount(SiteId metric, int64_t value, Nanos time) {
+    leaf_.amounts.push_back(
+        {depth() - 1, static_cast<uint32_t>(leaf_.rows[depth() - 1].size() - 1), metric, value, time});
+  }
+
   [[nodiscard]] uint32_t depth() const { return static_cast<uint32_t>(stack_.size()); }
   Zone& innermost() { return leaf_.rows[depth() - 1].back(); }
 
@@ -63,7 +68,8 @@ class LeafFiller {
 }  // namespace
 
 size_t ZoneLeaf::bytes() const {
-  size_t total = sizeof *this + rows.capacity() * sizeof(std::vector<Zone>) + details.capacity() * sizeof(ZoneDetail);
+  size_t total = sizeof *this + rows.capacity() * sizeof(std::vector<Zone>) + details.capacity() * sizeof(ZoneDetail) +
+                 amounts.capacity() * sizeof(ZoneAmount);
   for (const std::vector<Zone>& row : rows) total += row.capacity() * sizeof(Zone);
   for (const ZoneDetail& detail : details) total += detail.text.size();
   return total;

@@ -24,10 +24,19 @@ struct ZoneDetail {
   std::string text;
 };
 
+struct ZoneAmount {
+  uint32_t depth = 0;
+  uint32_t index = 0;
+  SiteId metric = 0;
+  int64_t value = 0;
+  Nanos time = 0;
+};
+
 /// Every zone that is open at some time in one leaf of the index.
 struct ZoneLeaf {
   std::vector<std::vector<Zone>> rows;  // by depth, each in order of time
   std::vector<ZoneDetail> details;
+  std::vector<ZoneAmount> amounts;
 
   [[nodiscard]] size_t bytes() const;
   [[nodiscard]] bool read(const Store& store, Dictionary& dictionary, const NodeRef& ref, const ZoneNode& node);

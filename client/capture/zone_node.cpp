@@ -4,46 +4,21 @@ namespace kymo {
 namespace {
 
 constexpr size_t kMaxParentTableRows = 32768;
-
-void write_wide(Buffer& out, __uint128_t value) {
-  out.put_uint(static_cast<uint64_t>(value));
-  out.put_uint(static_cast<uint64_t>(value >> 64U));
-}
-
-__uint128_t read_wide(ByteReader& in) {
-  const uint64_t low = in.get_uint();
-  return static_cast<__uint128_t>(in.get_uint()) << 64U | low;
-}
+constexpr size_t kMaxPaths = 32768;
 
 void write_table(Buffer& out, const std::vector<NameRow>& table) {
   out.put_uint(table.size());
   for (const NameRow& row : table) {
-    for (const uint64_t number : {uint64_t{row.name}, row.finished, row.unfinished}) out.put_uint(number);
-    out.put_int(row.inclusive);
+    out.put_uint(row.name);
     out.put_int(row.self);
-    if (row.finished == 0) continue;
-    out.put_int(row.min);
-    if (row.finished == 1) continue;
-    out.put_int(row.max);
-    write_wide(out, row.sum);
-    write_wide(out, row.squares);
+    row.write_numbers(out);
   }
 }
 
 std::vector<NameRow> read_table(ByteReader& in) {
   std::vector<NameRow> table;
   for (size_t count = in.get_count(); in.ok() && table.size() < count;) {
-    NameRow& row =
-        table.emplace_back(NameRow{in.get_uint32(), in.get_uint(), in.get_uint(), in.get_int(), in.get_int()});
-    if (row.finished == 1) {
-      row.finished = 0;
-      row.add_finished(in.get_int());
-    } else if (row.finished != 0) {
-      row.min = in.get_int();
-      row.max = in.get_int();
-      row.sum = read_wide(in);
-      row.squares = read_wide(in);
-    }
+    table.emplace_back(NameRow{.name = in.get_uint32(), .self = in.get_int()}).read_numbers(in);
   }
   return table;
 }
@@ -100,7 +75,18 @@ std::vector<OpenZone> read_stack(ByteReader& in) {
 
 size_t ZoneNode::bytes() const {
   return sizeof *this + children.size() * sizeof(NodeRef) + blocks.size() * sizeof(Extent) +
-         stack.size() * sizeof(OpenZone) + rows.bytes() + table.capacity() * sizeof(NameRow);
+         stack.size() * sizeof(OpenZone) + rows.bytes() + table.capacity() * sizeof(NameRow) + paths.size();
+}
+
+void ZoneNode::keep_paths(const PathTable& all, uint64_t zones) {
+  constexpr size_t kFewPaths = 64;
+  constexpr size_t kZonesAPath = 12;
+  if (all.rows.size() <= std::clamp<size_t>(zones / kZonesAPath, kFewPaths, kMaxPaths)) paths = all.encode();
+}
+
+bool may_have(const ZoneNode& node, NameId name) {
+  return !node.has_table ||
+         std::any_of(node.table.begin(), node.table.end(), [&](const NameRow& row) { return row.name == name; });
 }
 
 Extent ZoneNode::write(Store& store) const {
@@ -119,6 +105,7 @@ Extent ZoneNode::write(Store& store) const {
   write_rows(out, rows);
   out.put_uint(has_table ? 1 : 0);
   write_table(out, table);
+  out.put_text(paths);
   return store.append_packed(ChunkKind::zone_node, out.written());
 }
 
@@ -140,6 +127,7 @@ bool ZoneNode::read(const Store& store, const NodeRef& ref) {
   rows = read_rows(in, ref);
   has_table = in.get_uint() != 0;
   table = read_table(in);
+  paths = in.get_text();
   return in.ok() &&
          std::all_of(stack.begin(), stack.end(), [&](const OpenZone& zone) { return zone.begin <= ref.begin; });
 }
@@ -149,6 +137,7 @@ Extent write_zone_parent(Store& store, const NodeRef& parent, const std::vector<
   node.children = children;
   ZoneRowsBuilder rows;
   NameTable table;
+  std::optional<PathTable> paths(std::in_place);
   for (const NodeRef& ref : children) {
     ZoneNode child;
     const bool readable = child.read(store, ref);
@@ -158,9 +147,14 @@ Extent write_zone_parent(Store& store, const NodeRef& parent, const std::vector<
     }
     node.has_table = node.has_table && readable && child.has_table && table.rows.size() <= kMaxParentTableRows;
     if (node.has_table) table.merge(child.table);
+    const std::optional<PathTable> more =
+        paths && paths->rows.size() <= kMaxPaths ? PathTable::decode(child.paths) : std::nullopt;
+    if (more) paths->merge(*more);
+    if (!more) paths.reset();
   }
   node.rows = rows.build();
   if (node.has_table) node.table = std::move(table.rows);
+  if (paths) node.keep_paths(*paths, parent.count);
   return node.write(store);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/capture/name_table.hpp"
+#include "client/capture/path_table.hpp"
 #include "client/capture/tree.hpp"
 #include "client/capture/zone_rows.hpp"
 
@@ -31,12 +31,19 @@ struct ZoneNode {
   /// A zone's count and length go to the leaf where it ends. A parent of very many names has no table.
   bool has_table = true;
   std::vector<NameRow> table;
+  /// An encoded PathTable. It is empty unless that is small beside the node's zones.
+  std::string paths;
+
+  void keep_paths(const PathTable& all, uint64_t zones);
 
   [[nodiscard]] size_t bytes() const;
 
   Extent write(Store& store) const;
   [[nodiscard]] bool read(const Store& store, const NodeRef& ref);
 };
+
+/// False if its table shows that no zone of that name is open in it.
+bool may_have(const ZoneNode& node, NameId name);
 
 /// Merges the children's summaries into a new node. A `WriteParent`.
 Extent write_zone_parent(Store& store, const NodeRef& parent, const std::vector<NodeRef>& children);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "client/capture/dictionary.hpp"
 #include "common/block_reader.hpp"
 
@@ -13,6 +15,8 @@ namespace kymo {
 ///   void cut(Nanos)
 ///   LabelId& innermost_label()
 ///   void detail(EventKind, const Payload&)
+///   void amount(SiteId metric, int64_t value, Nanos)
+
 template <typename Visitor>
 void walk_zones(const Block& block, uint32_t stream, Dictionary& dictionary, Visitor& visitor) {
   struct Entry {
@@ -24,7 +28,8 @@ void walk_zones(const Block& block, uint32_t stream, Dictionary& dictionary, Vis
   for (size_t index = 0; index < entries.size(); ++index) {
     Entry& entry = entries[index];
     entry.kind = kind_of(block.palette[index]);
-    if (entry.kind != EventKind::begin && entry.kind != EventKind::begin_named) continue;
+    if (entry.kind != EventKind::begin && entry.kind != EventKind::begin_named && entry.kind != EventKind::zone_amount)
+      continue;
     entry.label = dictionary.label_of(stream, site_of(block.palette[index]));
     if (entry.kind == EventKind::begin) entry.opener = visitor.opener(entry.label);
   }
@@ -48,6 +53,8 @@ void walk_zones(const Block& block, uint32_t stream, Dictionary& dictionary, Vis
         label = dictionary.with_color(label, static_cast<uint32_t>(payload->number));
       } else if (entry.kind == EventKind::zone_number || entry.kind == EventKind::zone_text) {
         visitor.detail(entry.kind, *payload);
+      } else if (entry.kind == EventKind::zone_amount) {
+        visitor.amount(dictionary.label(entry.label).site, std::clamp<int64_t>(payload->number, 0, kMaxAmount), time);
       }
       if (has_payload(make_symbol(entry.kind))) ++payload;
     }

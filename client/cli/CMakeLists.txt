@@ -3,7 +3,8 @@ kymo_layer(arguments SOURCES arguments.cpp console.cpp USES kymo_ingest kymo_ana
 target_include_directories(kymo_arguments SYSTEM PRIVATE ${KYMO_CLI11_INCLUDE})
 target_compile_definitions(kymo_arguments PRIVATE KYMO_VERSION="${PROJECT_VERSION}")
 
-add_executable(kymo info.cpp json.cpp list.cpp main.cpp query.cpp record.cpp stats.cpp table.cpp view.cpp)
+add_executable(kymo
+  callers.cpp compare.cpp info.cpp json.cpp list.cpp main.cpp query.cpp record.cpp stats.cpp table.cpp tree.cpp view.cpp)
 target_include_directories(kymo SYSTEM PRIVATE ${KYMO_JSON_INCLUDE})
 target_link_libraries(kymo PRIVATE kymo_arguments)
 

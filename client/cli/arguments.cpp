@@ -49,8 +49,38 @@ int count_targets(const Target& target) {
   return (target.command.empty() ? 0 : 1) + (target.pid != 0 ? 1 : 0) + (target.address.empty() ? 0 : 1);
 }
 
-void add_query(CLI::App& command, QueryOptions& options) {
-  command.add_option("FILE", options.file, "A capture")->required()->type_name("");
+void add_count(CLI::App& command, const std::string& name, const std::function<void(size_t)>& take,
+               const std::string& help) {
+  command.add_option_function<size_t>(name, take, help)
+      ->type_name("N")
+      ->check(CLI::Range(1, INT32_MAX).description(""));
+}
+
+/// `place` is that of the word that is given.
+void add_choice(CLI::App& command, const std::string& name, size_t& place, const std::vector<std::string>& words,
+                const std::string& help) {
+  const std::string all = CLI::detail::join(words, "|");
+  const auto read = [&place, name, words, all](const std::string& word) {
+    place = static_cast<size_t>(std::find(words.begin(), words.end(), word) - words.begin());
+    if (place == words.size()) throw CLI::ValidationError(name, "'" + word + "' is not one of " + all);
+  };
+  command.add_option_function<std::string>(name, read, help)->type_name(all);
+}
+
+void add_share(CLI::App& command, const std::string& name, const std::function<void(double)>& take,
+               const std::string& help) {
+  const auto read = [take, name](const std::string& text) {
+    char* end = nullptr;
+    const double percent = std::strtod(text.c_str(), &end);
+    if (end == text.c_str() || std::string_view(end) != "%" || !(percent >= 0 && percent < 1e9))
+      throw CLI::ValidationError(name, "'" + text + "' is not a percentage, such as 10%");
+    take(percent / 100);
+  };
+  command.add_option_function<std::string>(name, read, help)->type_name("N%");
+}
+
+void add_query(CLI::App& command, QueryOptions& options, const std::string& file = "FILE") {
+  command.add_option(file, options.file, "A capture")->required()->type_name("");
   command.add_flag("--json", options.json, "Print JSON, with times in nanoseconds");
   add_text(command, "--thread", options.thread, "REGEX", "Only the threads whose name has a match");
   add_range(command, options.from, options.to);
@@ -130,15 +160,86 @@ class Parser {
       result = info_;
     });
 
-    CLI::App& stats = *app.add_subcommand("stats", "Print each zone name's count and times");
-    add_query(stats, stats_);
-    stats.add_option("--top", stats_.top, "Only the first rows, by inclusive time")
-        ->type_name("N")
-        ->check(CLI::Range(1, INT32_MAX).description(""));
-    stats.callback([this] {
-      check_range(stats_.from, stats_.to);
-      result = stats_;
+    add_stats();
+    add_tree();
+    CLI::App& callers = add_analysis("callers", "Print who calls a function, and whom it calls", callers_);
+    callers.add_option("NAME", callers_.name, "A zone's name")->required()->type_name("");
+    add_compare();
+  }
+
+  /// `check` checks the command's own options.
+  template <typename Options>
+  CLI::App& add_analysis(const std::string& name, const std::string& help, Options& options,
+                         const std::function<void()>& check = {}) {
+    CLI::App& command = *app.add_subcommand(name, help);
+    if constexpr (std::is_same_v<Options, CompareOptions>)
+      command.add_option("OLD", options.old_file, "A capture")->required()->type_name("");
+    add_query(command, options, std::is_same_v<Options, CompareOptions> ? "NEW" : "FILE");
+    add_text(command, "--under", options.under, "NAME", "Only the zones of this name, and what they call");
+    command.callback([this, &options, check] {
+      check_range(options.from, options.to);
+      if (check) check();
+      result = options;
     });
+    return command;
+  }
+
+  void add_stats() {
+    CLI::App& command =
+        add_analysis("stats", "Print each zone name's count and times, or one name's, or the frames'", stats_, [this] {
+          stats_.frames |= stats_.frame || stats_.budget;
+          if (stats_.frames && (stats_.function || stats_.under))
+            throw CLI::ValidationError("--frames does not go with --function or --under");
+          if (stats_.per_thread && (stats_.frames || stats_.function))
+            throw CLI::ValidationError("--per-thread does not go with --frames or --function");
+        });
+    add_count(
+        command, "--top", [this](size_t count) { stats_.top = count; }, "Only the first rows");
+    add_choice(command, "--sort", stats_.order, {"total", "self", "count", "name"},
+               "By inclusive time unless this is given");
+    command.add_flag("--per-thread", stats_.per_thread, "A row for each name in each thread");
+    add_text(command, "--function", stats_.function, "NAME",
+             "One name's histogram, percentiles, period and slowest calls");
+    command.add_flag("--frames", stats_.frames, "The frames' percentiles, the slowest, and why that was slow");
+    add_time(command, "--budget", stats_.budget, "Count the frames that are longer; 1.5 times the mean by default");
+    add_count(
+        command, "--frame", [this](size_t number) { stats_.frame = number; },
+        "Explain this frame, and not the slowest");
+  }
+
+  void add_tree() {
+    CLI::App& command = add_analysis("tree", "Print the call tree", tree_, [this] {
+      if (tree_.per_thread && !tree_.path.empty())
+        throw CLI::ValidationError("--path does not go with --per-thread; use --thread");
+    });
+    command.add_flag("--bottom-up", tree_.bottom_up, "Start from self times, with callers under them");
+    command.add_flag("--per-thread", tree_.per_thread, "A tree for each thread");
+    add_choice(command, "--sort", tree_.order, {"total", "self", "count", "name"},
+               "By total time unless this is given");
+    add_count(
+        command, "--depth", [this](size_t depth) { tree_.depth = static_cast<uint32_t>(depth); },
+        "Only so many levels");
+    add_share(
+        command, "--min", [this](double share) { tree_.least_share = share; },
+        "Leave out what has a smaller share of the total");
+    command.add_option("--path", tree_.path, "Only what is under this node; repeat it for each level")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
+    command.add_option("--metric", tree_.metric, "Add up this in place of time")->type_name("NAME");
+  }
+
+  void add_compare() {
+    CLI::App& command = add_analysis("compare", "Print what has changed between two captures, or two ranges", compare_,
+                                     [this] { check_range(compare_.old_from, compare_.old_to); });
+    command.footer("For two ranges of one capture, name it twice.");
+    add_time(command, "--old-from", compare_.old_from, "The old side's range, if it is not the same");
+    add_time(command, "--old-to", compare_.old_to, "Its end");
+    add_choice(command, "--per", compare_.per, {"total", "call", "frame"}, "Compare totals unless this is given");
+    add_share(
+        command, "--fail-over", [this](double share) { compare_.fail_over = share; },
+        "Exit with 1 if a name is clearly slower by more than this");
+    add_count(
+        command, "--top", [this](size_t count) { compare_.top = count; }, "Only the greatest changes");
   }
 
   void add_render() {
@@ -194,6 +295,9 @@ class Parser {
   ListOptions list_;
   InfoOptions info_;
   StatsOptions stats_;
+  TreeOptions tree_;
+  CallersOptions callers_;
+  CompareOptions compare_;
   RenderOptions render_;
 };
 

@@ -35,12 +35,43 @@ struct QueryOptions {
   std::optional<Nanos> from;
   std::optional<Nanos> to;
   std::optional<std::string> thread;
+  std::optional<std::string> under;  // a function
   bool json = false;
 };
 
 struct InfoOptions : QueryOptions {};
 
 struct StatsOptions : QueryOptions {
+  std::optional<size_t> top;
+  size_t order = 0;  // a CallTree::Order
+  bool per_thread = false;
+  std::optional<std::string> function;
+  bool frames = false;
+  std::optional<Nanos> budget;
+  std::optional<size_t> frame;
+};
+
+struct TreeOptions : QueryOptions {
+  size_t order = 0;
+  bool per_thread = false;
+  bool bottom_up = false;
+  uint32_t depth = UINT32_MAX;
+  double least_share = 0;
+  std::vector<std::string> path;
+  std::string metric = "time";
+};
+
+struct CallersOptions : QueryOptions {
+  std::string name;
+};
+
+/// `file` is the new one.
+struct CompareOptions : QueryOptions {
+  std::string old_file;
+  std::optional<Nanos> old_from;
+  std::optional<Nanos> old_to;
+  size_t per = 0;  // a Per
+  std::optional<double> fail_over;
   size_t top = SIZE_MAX;
 };
 
@@ -63,8 +94,8 @@ struct Finished {
   int status = 0;
 };
 
-using Command =
-    std::variant<Finished, RecordOptions, ViewOptions, ListOptions, InfoOptions, StatsOptions, RenderOptions>;
+using Command = std::variant<Finished, RecordOptions, ViewOptions, ListOptions, InfoOptions, StatsOptions, TreeOptions,
+                             CallersOptions, CompareOptions, RenderOptions>;
 
 /// `arguments` are those after the program's name.
 Command parse_arguments(std::vector<std::string> arguments);

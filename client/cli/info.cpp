@@ -9,14 +9,14 @@ namespace {
 
 void print_info(const Query& query, const Summary& summary) {
   const Snapshot& snapshot = *query.snapshot;
-  std::vector<TableRow> facts;
+  std::vector<TextRow> facts;
   for (const Process& process : snapshot.processes) facts.push_back({"program", describe(process)});
   for (Fact& fact : facts_of(summary)) facts.push_back({std::move(fact.name), std::move(fact.value)});
   for (const std::string& warning : summary.warnings) facts.push_back({"warning", warning});
   print_table("<<", facts);
 
   if (query.scope.threads.empty()) return;
-  std::vector<TableRow> threads{{"pid", "tid", "zones", "thread"}};
+  std::vector<TextRow> threads{{"pid", "tid", "zones", "thread"}};
   for (size_t index = 0; index < query.scope.threads.size(); ++index) {
     const Thread& thread = *snapshot.threads[query.scope.threads[index]];
     threads.push_back({std::to_string(snapshot.processes[thread.process].pid), std::to_string(thread.system_id),

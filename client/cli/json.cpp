@@ -1,5 +1,8 @@
 #include "client/cli/json.hpp"
 
+#include <fmt/core.h>
+
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "client/capture/text.hpp"
@@ -9,8 +12,56 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+/// JSON escapes the first 32 control characters. A terminal may also act on the others.
+std::string text_of(const Json& json, int indent = -1) {
+  const std::string plain = json.dump(indent, ' ', false, Json::error_handler_t::replace);
+  std::string text;
+  for (std::string_view rest = plain; !rest.empty();) {
+    const std::string_view before = rest;
+    const char32_t letter = take_character(rest);
+    text += letter >= 0x7f && is_control(letter) ? fmt::format("\\u{:04x}", static_cast<uint32_t>(letter))
+                                                 : before.substr(0, before.size() - rest.size());
+  }
+  return text;
+}
+
 void print(const Json& json) {
-  std::puts(json.dump(2, ' ', false, Json::error_handler_t::replace).c_str());
+  std::puts(text_of(json, 2).c_str());
+}
+
+std::string name_in(const Query& query, NameId name) {
+  return name == Party::kRoot ? "(root)" : valid_utf8(query.capture->dictionary.text(name));
+}
+
+Json json_of(const Distribution& lengths) {
+  Json json{{"count", lengths.count}, {"min_ns", lengths.min}, {"mean_ns", lengths.mean}, {"max_ns", lengths.max}};
+  for (size_t place = 0; place < lengths.percentiles.size(); ++place)
+    json["percentiles_ns"][fmt::format("{:g}", static_cast<double>(Distribution::kPercentiles[place]) / 10)] =
+        lengths.percentiles[place];
+  json["histogram"] = Json::array();
+  for (const Distribution::Bar& bar : lengths.histogram)
+    json["histogram"].push_back({{"from_ns", bar.from}, {"to_ns", bar.to}, {"count", bar.count}});
+  return json;
+}
+
+Json json_of(const Query& query, const Frame& frame) {
+  return {{"number", frame.number},
+          {"start_ns", frame.begin - query.snapshot->begin},
+          {"duration_ns", *frame.end - frame.begin}};
+}
+
+Json json_of(const std::vector<Difference>& rows) {
+  Json list = Json::array();
+  for (const Difference& row : rows) {
+    list.push_back({{"name", valid_utf8(row.name)},
+                    {"old_count", row.before.count},
+                    {"new_count", row.after.count},
+                    {"old_ns", std::llround(row.before.value)},
+                    {"new_ns", std::llround(row.after.value)},
+                    {"change_ns", std::llround(row.change())},
+                    {"spread_ns", std::llround(std::hypot(row.before.error, row.after.error))}});
+  }
+  return list;
 }
 
 }  // namespace
@@ -60,19 +111,114 @@ void print_info_json(const Query& query, const Summary& summary) {
          {"threads", threads}});
 }
 
-void print_stats_json(const Query& query, const std::vector<NameRow>& rows, const std::vector<std::string>& warnings) {
+void print_stats_json(const Query& query, const FlatTable& flat, const Warnings& warnings) {
   Json list = Json::array();
-  for (const NameRow& row : rows) {
-    list.push_back({{"name", valid_utf8(query.capture->dictionary.text(row.name))},
+  for (const FlatRow& row : flat.rows) {
+    list.push_back({{"name", name_in(query, row.name)},
                     {"count", row.count()},
                     {"unfinished", row.unfinished},
                     {"inclusive_ns", row.inclusive},
                     {"self_ns", row.self},
                     {"min_ns", row.finished != 0 ? row.min : 0},
                     {"mean_ns", mean_of(row)},
-                    {"max_ns", row.max}});
+                    {"max_ns", row.max},
+                    {"deviation_ns", deviation_of(row)}});
+    if (row.thread) list.back()["thread"] = valid_utf8(name_of(*query.snapshot->threads[*row.thread]));
+    for (size_t metric = 1; metric < flat.metrics.size(); ++metric) {
+      const MetricValues& values = row.amounts[metric - 1];
+      list.back()["metrics"][name_in(query, flat.metrics[metric].name)] = {{"inclusive", values.inclusive},
+                                                                           {"self", values.self}};
+    }
+  }
+  print({{"rows", list}, {"total_ns", flat.totals[0]}, {"warnings", warnings}});
+}
+
+void print_function_json(const Query& query, NameId name, const FunctionDetails& details, const Warnings& warnings) {
+  Json json{{"name", name_in(query, name)}};
+  json.update(json_of(details.lengths));
+  const NameRow& periods = details.periods;
+  json["period"] = {{"count", periods.finished},
+                    {"min_ns", periods.finished != 0 ? periods.min : 0},
+                    {"mean_ns", mean_of(periods)},
+                    {"max_ns", periods.max}};
+  json["slowest"] = Json::array();
+  for (const Call& call : details.slowest) {
+    json["slowest"].push_back({{"thread", valid_utf8(name_of(*query.snapshot->threads[call.thread]))},
+                               {"start_ns", call.zone.begin - query.snapshot->begin},
+                               {"duration_ns", call.zone.end - call.zone.begin}});
+  }
+  json["warnings"] = warnings;
+  print(json);
+}
+
+void print_frames_json(const Query& query, const std::vector<ExplainedFrames>& all, const Warnings& warnings) {
+  Json list = Json::array();
+  for (const auto& [report, frame, differences] : all) {
+    Json json{{"name", name_in(query, query.snapshot->series[report.series]->name)},
+              {"budget_ns", report.limit},
+              {"over_budget", report.over_budget}};
+    json.update(json_of(report.lengths));
+    json["slowest"] = Json::array();
+    for (const Frame& each : report.slowest) json["slowest"].push_back(json_of(query, each));
+    json["median"] = report.median ? json_of(query, *report.median) : Json();
+    json["frame"] = frame ? json_of(query, *frame) : Json();
+    json["against_median"] = json_of(differences);
+    list.push_back(json);
   }
   print({{"rows", list}, {"warnings", warnings}});
+}
+
+// It is written as it goes, since it can be too large to hold and too deep for recursion.
+void print_tree_json(const Query& query, const CallTree& tree, const std::vector<uint32_t>& order,
+                     const Warnings& warnings) {
+  const char* unit = tree.metric.name == Metric::kTime ? "_ns" : "";
+  std::fputs(R"({"roots": [)", stdout);
+  uint32_t depth = 0;
+  const auto close_to = [&](uint32_t outer) {
+    for (; depth > outer; --depth) std::fputs("]}", stdout);
+  };
+  for (const uint32_t place : order) {
+    const TreeNode& node = tree.nodes[place];
+    const bool follows_sibling = depth >= node.depth;
+    close_to(node.depth - 1);
+    depth = node.depth;
+    const std::string name = text_of(valid_utf8(name_of(node.key, *query.snapshot, query.capture->dictionary)));
+    std::fputs(fmt::format("{}\n{{\"name\": {}, \"count\": {}, \"inclusive{}\": {}, \"self{}\": {}, {}\"children\": [",
+                           follows_sibling ? "," : "", name, node.count, unit, node.total, unit, node.self,
+                           node.is_cut ? R"("cut": true, )" : "")
+                   .c_str(),
+               stdout);
+  }
+  close_to(0);
+  std::puts(("],\n\"warnings\": " + text_of(warnings) + "}").c_str());
+}
+
+void print_callers_json(const Query& query, const Callers& callers, const Warnings& warnings) {
+  const Party& function = callers.function;
+  Json json{{"name", name_in(query, function.name)},
+            {"count", function.count},
+            {"inclusive_ns", function.own[0].inclusive},
+            {"self_ns", function.own[0].self}};
+  for (size_t metric = 1; metric < callers.metrics.size(); ++metric)
+    json["metrics"][name_in(query, callers.metrics[metric].name)] = {{"inclusive", function.own[metric].inclusive},
+                                                                     {"self", function.own[metric].self}};
+  for (const auto& [key, parties] : {std::pair{"callers", &callers.callers}, {"callees", &callers.callees}}) {
+    Json list = Json::array();
+    for (const Party& party : *parties) {
+      list.push_back(
+          {{"name", name_in(query, party.name)}, {"count", party.count}, {"attributed_ns", party.attributed[0]}});
+      for (size_t metric = 1; metric < callers.metrics.size(); ++metric)
+        list.back()["metrics"][name_in(query, callers.metrics[metric].name)]["attributed"] = party.attributed[metric];
+    }
+    json[key] = list;
+  }
+  json["warnings"] = warnings;
+  print(json);
+}
+
+void print_compare_json(const std::vector<Difference>& rows, const std::vector<Difference>& regressions,
+                        const Warnings& warnings) {
+  print({{"rows", json_of(rows)}, {"regressions", json_of(regressions)}, {"warnings", warnings}});
 }
 
 }  // namespace kymo

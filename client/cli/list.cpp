@@ -13,7 +13,7 @@ int run_list(const ListOptions& options) {
   } else if (programs.empty()) {
     complain("none of your programs is listening; one appears here from its first event on");
   } else {
-    std::vector<TableRow> rows{{"pid", "name", "address"}};
+    std::vector<TextRow> rows{{"pid", "name", "address"}};
     if (options.tokens) rows[0].emplace_back("token");
     for (const RunningProgram& program : programs) {
       rows.push_back({std::to_string(program.pid), printable(program.name), printable(program.address())});

@@ -14,6 +14,9 @@ int run(const Command& command, char** arguments) {
   if (const auto* options = std::get_if<ListOptions>(&command)) return run_list(*options);
   if (const auto* options = std::get_if<InfoOptions>(&command)) return run_info(*options);
   if (const auto* options = std::get_if<StatsOptions>(&command)) return run_stats(*options);
+  if (const auto* options = std::get_if<TreeOptions>(&command)) return run_tree(*options);
+  if (const auto* options = std::get_if<CallersOptions>(&command)) return run_callers(*options);
+  if (const auto* options = std::get_if<CompareOptions>(&command)) return run_compare(*options);
   return run_viewer(arguments);
 }
 

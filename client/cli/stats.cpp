@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
 #include "client/cli/commands.hpp"
@@ -8,16 +10,92 @@
 namespace kymo {
 namespace {
 
-void print_stats(const Dictionary& dictionary, const std::vector<NameRow>& rows) {
-  std::vector<TableRow> table{{"inclusive", "self", "count", "min", "mean", "max", "name"}};
-  for (const NameRow& row : rows) {
-    const auto length = [&](Nanos time) { return row.finished != 0 ? format_time(time) : "-"; };
-    std::string name = printable(dictionary.text(row.name));
-    if (row.unfinished != 0) name += "  (" + format_count(row.unfinished) + " unfinished)";
-    table.push_back({format_time(row.inclusive), format_time(row.self), format_count(row.count()), length(row.min),
-                     length(mean_of(row)), length(row.max), name});
+constexpr size_t kUsualTop = 10;
+
+template <typename T>
+void shorten(std::vector<T>& list, size_t most) {
+  if (list.size() > most) list.resize(most);
+}
+
+void print_facts(const std::vector<Fact>& facts) {
+  std::vector<TextRow> rows;
+  rows.reserve(facts.size());
+  for (const Fact& fact : facts) rows.push_back({lowered(fact.name), fact.value});
+  print_table("<>", rows);
+}
+
+void print_histogram(const Distribution& lengths) {
+  constexpr size_t kBarsALine = 3;
+  constexpr uint64_t kWidth = 40;
+  std::vector<Distribution::Bar> bars;
+  uint64_t tallest = 1;
+  for (size_t place = 0; place < lengths.histogram.size(); ++place) {
+    if (place % kBarsALine == 0) bars.push_back({lengths.histogram[place].from});
+    tallest = std::max(tallest, bars.back().count += lengths.histogram[place].count);
   }
-  print_table(">>>>>><", table);
+  std::vector<TextRow> rows{{"from", "count", ""}};
+  for (const Distribution::Bar& bar : bars)
+    rows.push_back({format_time(bar.from), format_count(bar.count),
+                    std::string((bar.count * kWidth + tallest - 1) / tallest, '#')});
+  std::puts("");
+  print_table(">><", rows);
+}
+
+int show_function(const StatsOptions& options, Query& query) {
+  Result<NameId> function = query.find_function(*options.function);
+  if (!function.ok()) return fail(function.error());
+  Reader reader(*query.capture);
+  FunctionDetails details = *function_details(reader, *query.snapshot, query.scope, *function, show_progress());
+  shorten(details.slowest, options.top.value_or(kUsualTop));
+  const std::vector<std::string> warnings = query.warn();
+  if (options.json) {
+    print_function_json(query, *function, details, warnings);
+    return 0;
+  }
+  print_facts(facts_of(details));
+  if (details.lengths.count == 0) return 0;
+  print_histogram(details.lengths);
+  std::puts("\nthe slowest calls");
+  print_table(table_of(details.slowest, *query.snapshot), "thread");
+  return 0;
+}
+
+int show_frames(const StatsOptions& options, Query& query) {
+  const Snapshot& snapshot = *query.snapshot;
+  Reader reader(*query.capture);
+  std::vector<ExplainedFrames> all;
+  for (const uint32_t series : frame_series(snapshot)) {
+    ExplainedFrames& each = all.emplace_back(ExplainedFrames{
+        *frame_report(reader, snapshot, series, query.scope.range, options.budget.value_or(0), show_progress())});
+    if (!each.report.slowest.empty()) each.frame = each.report.slowest[0];
+    if (options.frame) each.frame = frame_numbered(reader, *snapshot.series[series], *options.frame);
+    if (each.frame && (!each.frame->end || !each.report.median)) each.frame.reset();
+    if (each.frame)
+      each.differences = against_median(reader, snapshot, query.scope.threads, *each.report.median, *each.frame);
+    shorten(each.report.slowest, options.top.value_or(kUsualTop));
+    shorten(each.differences, options.top.value_or(kUsualTop));
+  }
+  if (options.frame &&
+      std::none_of(all.begin(), all.end(), [](const ExplainedFrames& each) { return each.frame.has_value(); }))
+    return fail({fmt::format("the capture has no finished frame #{}", *options.frame)});
+  const std::vector<std::string> warnings = query.warn();
+  if (options.json) {
+    print_frames_json(query, all, warnings);
+    return 0;
+  }
+  if (all.empty()) complain("the capture has no frames; KYMO_FRAME(\"name\") marks them");
+  for (const ExplainedFrames& each : all) {
+    fmt::print("{}{}\n", &each != all.data() ? "\n" : "",
+               printable(reader.dictionary().text(snapshot.series[each.report.series]->name)));
+    print_facts(facts_of(each.report));
+    if (!each.frame) continue;
+    std::puts("\nthe slowest frames");
+    print_table(table_of(each.report.slowest, snapshot), "frame");
+    fmt::print("\nself times in frame #{}, against the median frame #{}\n", format_count(each.frame->number),
+               format_count(each.report.median->number));
+    print_table(table_of(each.differences, "Median", "This frame", false));
+  }
+  return 0;
 }
 
 }  // namespace
@@ -25,19 +103,27 @@ void print_stats(const Dictionary& dictionary, const std::vector<NameRow>& rows)
 int run_stats(const StatsOptions& options) {
   Query query;
   if (const int status = open_query(options, query)) return status;
-  Reader reader(*query.capture);
-  std::vector<NameRow> rows = statistics(reader, *query.snapshot, query.scope);
-  if (rows.size() > options.top) rows.resize(options.top);
+  if (options.frames) return show_frames(options, query);
+  if (options.function) return show_function(options, query);
 
-  const std::vector<std::string> warnings = summarize(*query.capture, *query.snapshot).warnings;
-  for (const std::string& warning : warnings) complain("warning: " + warning);
+  Reader reader(*query.capture);
+  FlatTable flat = *flat_table(reader, *query.snapshot, query.scope,
+                               options.per_thread ? Grouping::thread_and_name : Grouping::name, show_progress());
+  const auto order = static_cast<CallTree::Order>(options.order);
+  std::stable_sort(flat.rows.begin(), flat.rows.end(), [&](const FlatRow& left, const FlatRow& right) {
+    if (order == CallTree::Order::name)
+      return reader.dictionary().text(left.name) < reader.dictionary().text(right.name);
+    return order == CallTree::Order::self ? left.self > right.self
+                                          : order == CallTree::Order::count && left.count() > right.count();
+  });
+  shorten(flat.rows, options.top.value_or(SIZE_MAX));
+  const std::vector<std::string> warnings = query.warn();
   if (options.json) {
-    print_stats_json(query, rows, warnings);
-  } else if (!rows.empty()) {
-    print_stats(query.capture->dictionary, rows);
+    print_stats_json(query, flat, warnings);
+  } else if (!flat.rows.empty()) {
+    print_table(table_of(flat, *query.snapshot, reader.dictionary()));
   } else {
-    complain(options.from || options.to || options.thread ? "that part of the capture has no zones"
-                                                          : "the capture has no zones");
+    complain(nothing_in(options));
   }
   return 0;
 }

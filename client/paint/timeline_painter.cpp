@@ -5,6 +5,43 @@
 namespace kymo {
 namespace {
 
+/// Where a qualified name does not fit, its last part says more than its first.
+std::string_view name_for(Surface& out, const Area& area, std::string_view name, Font font) {
+  const size_t colons = name.substr(0, name.find_first_of("( ")).rfind("::");
+  return colons != std::string_view::npos && colons + 2 < name.size() && out.width_of(name, font) > area.width()
+             ? name.substr(colons + 2)
+             : name;
+}
+
+uint32_t color_of(Ink text_ink, const Theme& theme) {
+  switch (text_ink) {
+    case Ink::on_light: return kDarkTheme.background;
+    case Ink::on_dark: return kLightTheme.background;
+    case Ink::normal: return theme.text;
+    default: return theme.muted;
+  }
+}
+
+void label(Surface& out, const Text& text, const Area& plot, int line, bool shows_matches,
+           std::optional<NameId> highlight) {
+  const Style& style = out.style();
+  const Theme& theme = style.theme;
+  const Area area{at(plot.left, text.left), at(plot.top, text.top), at(plot.left, text.right),
+                  at(plot.top, text.top + line - 1)};
+  if (text.ink == Ink::scale) {
+    out.fill(
+        {area.left - style(3), area.top + style(2),
+         std::min(area.left + out.width_of(text.text, Font::small), area.right) + style(3), area.bottom - style(2)},
+        ink(theme.background, 0.92F), style(3));
+  }
+  const bool is_faded = text.name && (shows_matches || highlight) && text.name != highlight;
+  out.text(area, text.name ? name_for(out, area, text.text, Font::small) : std::string_view(text.text),
+           text.is_match ? color_of(Ink::on_light, theme)
+           : is_faded    ? theme.text
+                         : color_of(text.ink, theme),
+           Font::small);
+}
+
 class Painter {
  public:
   Painter(Surface& surface, const Scene& scene, const TimelineAreas& areas)
@@ -42,10 +79,7 @@ class Painter {
       name(header, list.top);
     }
     values(&list == &scene_.kept);
-    out_.strips(list, plot, scene_.highlight);
-    const Surface::Clip inner(out_, plot);
-    paint_budget_lines(out_, list, plot);
-    for (const Text& text : list.texts) label(text, list.shows_matches);
+    paint_strips(out_, list, plot, scene_.metrics, scene_.highlight);
     for (const int top : list.legends) legend(at(plot.top, top));
   }
 
@@ -97,14 +131,6 @@ class Painter {
   }
 
  private:
-  /// Where a qualified name does not fit, its last part says more than its first.
-  [[nodiscard]] std::string_view name_for(const Area& area, std::string_view name, Font font) const {
-    const size_t colons = name.substr(0, name.find_first_of("( ")).rfind("::");
-    return colons != std::string_view::npos && colons + 2 < name.size() && out_.width_of(name, font) > area.width()
-               ? name.substr(colons + 2)
-               : name;
-  }
-
   void name(const TrackHeader& header, int first_row) const {
     // A tall track's name stays in view.
     const int padding = scene_.metrics.padding;
@@ -129,7 +155,8 @@ class Painter {
                 Side::middle);
     }
     const Font font = kind == TrackKind::process || kind == TrackKind::thread ? Font::strong : Font::regular;
-    out_.text(line, kind == TrackKind::function ? name_for(line, header.title, font) : header.title, theme_.text, font);
+    out_.text(line, kind == TrackKind::function ? name_for(out_, line, header.title, font) : header.title, theme_.text,
+              font);
     if (top + 2 * row_ <= bottom)
       out_.text({line.left, line.bottom, line.right, line.bottom + row_}, header.subtitle, theme_.muted, Font::small);
   }
@@ -150,27 +177,10 @@ class Painter {
       for (const Reading& reading : has_room&& readout.hidden_depth == 0 ? all.first(shown) : all.last(shown)) {
         const Area line{values.left, top, values.right - style_(10), top + (has_room ? step : row_)};
         top = line.bottom;
-        if (top >= values.top) out_.text(line, name_for(line, reading.text, font), theme_.text, font, Side::right);
+        if (top >= values.top)
+          out_.text(line, name_for(out_, line, reading.text, font), theme_.text, font, Side::right);
       }
     }
-  }
-
-  void label(const Text& text, bool shows_matches) const {
-    const Area& plot = areas_.plot;
-    const Area area{at(plot.left, text.left), at(plot.top, text.top), at(plot.left, text.right),
-                    at(plot.top, text.top) + row_ - 1};
-    if (text.ink == Ink::scale) {
-      out_.fill({area.left - style_(3), area.top + style_(2),
-                 std::min(area.left + out_.width_of(text.text, Font::small), area.right) + style_(3),
-                 area.bottom - style_(2)},
-                ink(theme_.background, 0.92F), style_(3));
-    }
-    const bool is_faded = text.name && (shows_matches || scene_.highlight) && text.name != scene_.highlight;
-    out_.text(area, text.name ? name_for(area, text.text, Font::small) : std::string_view(text.text),
-              text.is_match ? color_of(Ink::on_light)
-              : is_faded    ? theme_.text
-                            : color_of(text.ink),
-              Font::small);
   }
 
   void legend(float top) const {
@@ -191,15 +201,6 @@ class Painter {
     const float left = std::floor(
         std::max(std::min(at(ruler.left, scene_.caret_x.value_or(0)) - width / 2, ruler.right - width), ruler.left));
     return {left, ruler.bottom - style_(23), left + width, ruler.bottom - style_(4)};
-  }
-
-  [[nodiscard]] uint32_t color_of(Ink text_ink) const {
-    switch (text_ink) {
-      case Ink::on_light: return kDarkTheme.background;
-      case Ink::on_dark: return kLightTheme.background;
-      case Ink::normal: return theme_.text;
-      default: return theme_.muted;
-    }
   }
 
   void outline(const std::optional<Focus>& focus, Rgba color, float thickness) const {
@@ -270,6 +271,14 @@ Area scroll_handle(const Scene& scene, const TimelineAreas& areas) {
   const float length = std::max(bar.height() * bar.height() / content, 2 * bar.width());
   const float top = bar.top + (bar.height() - length) * static_cast<float>(scene.scroll) / (content - bar.height());
   return {bar.left + 2, top, bar.right - 2, top + length};
+}
+
+void paint_strips(Surface& surface, const DisplayList& list, const Area& plot, const Metrics& metrics,
+                  std::optional<NameId> highlight) {
+  surface.strips(list, plot, highlight);
+  const Surface::Clip clip(surface, plot);
+  paint_budget_lines(surface, list, plot);
+  for (const Text& text : list.texts) label(surface, text, plot, metrics.line, list.shows_matches, highlight);
 }
 
 void paint_timeline(Surface& surface, const Scene& scene, const TimelineAreas& areas) {

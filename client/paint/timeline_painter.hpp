@@ -34,6 +34,9 @@ Area scroll_handle(const Scene& scene, const TimelineAreas& areas);
 Area time_handle(const Scene& scene, const TimelineAreas& areas);
 
 void paint_budget_lines(Surface& surface, const DisplayList& list, const Area& plot);
+/// With their labels.
+void paint_strips(Surface& surface, const DisplayList& list, const Area& plot, const Metrics& metrics,
+                  std::optional<NameId> highlight);
 void paint_timeline(Surface& surface, const Scene& scene, const TimelineAreas& areas);
 
 }  // namespace kymo

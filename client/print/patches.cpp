@@ -16,15 +16,6 @@ struct Piece {
 };
 using Column = std::array<Piece, 2>;
 
-uint32_t mix(uint32_t from, uint32_t to, float share) {
-  uint32_t color = 0;
-  for (const unsigned shift : {0U, 8U, 16U}) {
-    const auto channel = [&](uint32_t whole) { return static_cast<float>(whole >> shift & 0xffU); };
-    color |= static_cast<uint32_t>(std::lround(std::lerp(channel(from), channel(to), share))) << shift;
-  }
-  return color;
-}
-
 float in_steps(float share, float steps) {
   return std::round(share * steps) / steps;
 }

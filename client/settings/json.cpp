@@ -10,7 +10,8 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::array kKindNames{"process", "frames", "messages", "function", "thread", "counter"};
-constexpr std::array kTabNames{"statistics", "events", "bookmarks", "capture"};
+constexpr std::array kTabNames{"statistics", "tree",    "callers", "flame",     "source",
+                               "frames",     "compare", "events",  "bookmarks", "capture"};
 constexpr float kLongestSide = 32'000;
 
 // Each structure's keys are listed once, for both a Writer and a Parser.
@@ -78,6 +79,8 @@ void fields(auto& visit, Preferences& it) {
   visit.number("row_height", it.row_height, TrackChoices::kLeastRow, TrackChoices::kGreatestRow);
   visit("snap_to_matches", it.snaps_to_matches);
   visit("filters", it.filters);
+  visit("source_paths", it.substitutions);
+  visit("editor", it.editor);
 }
 
 template <typename T>
@@ -87,14 +90,14 @@ concept List = requires(T list, typename T::value_type member) {
   list.insert(list.end(), member);
 }
 &&!Plain<T>;
-using Filters = std::map<std::string, std::string>;
+using Texts = std::map<std::string, std::string>;
 
 struct Writer {
   Json json = Json::object();
 
   template <typename T>
   static Json of(T value) {
-    if constexpr (Plain<T> || std::is_same_v<T, Filters>) {
+    if constexpr (Plain<T> || std::is_same_v<T, Texts>) {
       return value;
     } else if constexpr (std::is_same_v<T, Pattern>) {
       return value.source();
@@ -134,12 +137,12 @@ struct Parser {
     pattern = *compiled;
   }
 
-  static void read(const Json& from, const std::string& key, Filters& filters) {
+  static void read(const Json& from, const std::string& key, Texts& texts) {
     require(from.is_object(), key, "an object");
-    for (auto filter = from.begin(); filter != from.end(); ++filter) {
-      Pattern pattern;
-      read(*filter, "the filter \"" + filter.key() + "\"", pattern);
-      filters[filter.key()] = pattern.source();
+    for (auto each = from.begin(); each != from.end(); ++each) {
+      const std::string name = '"' + each.key() + "\" in " + key;
+      read(*each, name, texts[each.key()]);
+      if (Pattern pattern; key == quoted("filters")) read(*each, name, pattern);
     }
   }
 

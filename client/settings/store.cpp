@@ -25,17 +25,6 @@ Result<std::string> template_path(const std::string& name) {
   return config_path("templates/" + name + std::string(kEnding));
 }
 
-Result<std::string> read_small_file(const std::string& path) {
-  constexpr uint64_t kMostBytes = uint64_t{16} << 20U;
-  Result<File> file = File::open_for_reading(path);
-  if (!file.ok()) return file.error();
-  if (file->size() > kMostBytes) return Error{"cannot read " + path + ": it is over 16 MiB"};
-  std::string contents(file->size(), '\0');
-  if (!file->read_at(0, {reinterpret_cast<uint8_t*>(contents.data()), contents.size()}))
-    return Error{"cannot read " + path};
-  return contents;
-}
-
 Error set_aside(const std::string& path, const Error& cause) {
   std::error_code error;
   std::string aside = path + ".damaged";

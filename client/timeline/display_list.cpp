@@ -69,11 +69,15 @@ DisplayList make_kept_list(Vantage vantage) {
   return list_of(vantage, vantage.kept_tracks());
 }
 
-std::string one_line(std::string_view text) {
+std::string shortened(std::string_view text) {
   size_t size = 400;
-  if (text.size() <= size) return printable(text);
+  if (text.size() <= size) return std::string(text);
   while (size != 0 && (static_cast<uint8_t>(text[size]) & 0xc0U) == 0x80U) --size;
-  return printable(text.substr(0, size)) + "…";
+  return std::string(text.substr(0, size)) + "…";
+}
+
+std::string one_line(std::string_view text) {
+  return printable(shortened(text));
 }
 
 }  // namespace kymo

@@ -127,7 +127,9 @@ DisplayList make_display_list(const Vantage& vantage);
 /// The same for the tracks that are kept on top, which the other lacks.
 DisplayList make_kept_list(Vantage vantage);
 
-/// A name or message, cut to what could ever fit on a line, and safe to print.
+/// Cut to what could ever fit on a line.
+std::string shortened(std::string_view text);
+/// The same for a name or message, which it also makes safe to print.
 std::string one_line(std::string_view text);
 
 }  // namespace kymo

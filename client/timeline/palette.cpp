@@ -48,6 +48,15 @@ uint32_t color_of_name(Dictionary& dictionary, NameId name) {
   return given != 0 ? given & 0xffffffU : color_of(dictionary.name(name));
 }
 
+uint32_t mix(uint32_t from, uint32_t to, float share) {
+  uint32_t color = 0;
+  for (const unsigned shift : {0U, 8U, 16U}) {
+    const auto channel = [&](uint32_t whole) { return static_cast<float>(whole >> shift & 0xffU); };
+    color |= static_cast<uint32_t>(std::lround(std::lerp(channel(from), channel(to), share))) << shift;
+  }
+  return color;
+}
+
 bool is_dark(uint32_t color) {
   return 299 * (color >> 16U & 0xffU) + 587 * (color >> 8U & 0xffU) + 114 * (color & 0xffU) < 130'000;
 }

@@ -29,6 +29,7 @@ uint32_t color_of(const Dictionary& dictionary, LabelId label);
 /// For all zones of a name together.
 uint32_t color_of_name(Dictionary& dictionary, NameId name);
 
+uint32_t mix(uint32_t from, uint32_t to, float share);
 bool is_dark(uint32_t color);
 
 }  // namespace kymo

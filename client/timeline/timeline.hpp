@@ -123,6 +123,7 @@ class Timeline {
   void show_function(NameId function);
   /// Tracks stay within their process.
   [[nodiscard]] bool can_move(TrackId track, TrackId beside) const;
+  [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] bool shows(TrackId track) const { return layout_.find(track) != nullptr; }
   /// For a frame; 0 works one out from the mean.
   void set_budget(Nanos budget);

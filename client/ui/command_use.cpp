@@ -30,11 +30,6 @@ void press_in_dialog(Key key, Workspace& workspace) {
 
 }  // namespace
 
-std::optional<NameId> chosen_function(const Timeline& timeline) {
-  const Scene& scene = timeline.scene();
-  return scene.selected && scene.selected->description.name ? scene.selected->description.name : scene.highlight;
-}
-
 bool Action::is_enabled(const Workspace& workspace) const {
   const Document* document = workspace.document();
   if (document == nullptr) return needs == Needs::nothing;
@@ -55,7 +50,10 @@ bool Action::is_enabled(const Workspace& workspace) const {
     case Needs::redo: return view.marks().can_redo();
     case Needs::back: return view.history().can_go(-1);
     case Needs::forward: return view.history().can_go(1);
-    case Needs::function: return chosen_function(view).has_value();
+    case Needs::function: return document->inquiry.function().has_value();
+    case Needs::earlier_function: return document->inquiry.can_go_back();
+    case Needs::source: return document->inquiry.source.has_value();
+    case Needs::found_source: return document->inquiry.source && document->inquiry.source->error.empty();
     case Needs::search: return view.search() != nullptr;
     case Needs::filter: return !document->filter_text.empty() && document->filter_error.empty();
     case Needs::named_filters: return !workspace.preferences.filters.empty();
@@ -89,7 +87,7 @@ void press(Key key, Workspace& workspace) {
   Document* document = workspace.document();
   const bool is_finding = document != nullptr && (document->finder.has_focus || document->finder.wants_focus);
   if (is_finding && key.code == GLFW_KEY_ESCAPE) return document->show_finder(false);
-  const bool is_for_field = (key.modifiers & kControl) != 0 ? key.code == 'Z' || key.code == 'Y'
+  const bool is_for_field = (key.modifiers & kControl) != 0 ? key.code == 'Z' || key.code == 'Y' || key.code == 'C'
                                                             : key.code < GLFW_KEY_F1 || key.code > GLFW_KEY_F12;
   if ((is_typing() || is_finding) && is_for_field && !(is_finding && is_enter(key))) return;
   for (const Action& action : actions()) {

@@ -6,6 +6,7 @@
 
 #include "client/capture/text.hpp"
 #include "client/timeline/navigation.hpp"
+#include "client/ui/command_parts.hpp"
 #include "client/ui/icons.hpp"
 #include "client/ui/layout_prompts.hpp"
 
@@ -37,7 +38,7 @@ void scroll(Workspace& workspace, int direction) {
 
 void clear(Workspace& workspace) {
   timeline(workspace).select(std::nullopt);
-  timeline(workspace).highlight(std::nullopt);
+  workspace.document()->inquiry.choose_function(std::nullopt, timeline(workspace));
   timeline(workspace).set_caret(std::nullopt);
   workspace.document()->show_finder(false);
   workspace.is_pinning = false;
@@ -81,14 +82,14 @@ void change_scale(Workspace& workspace, float step) {
 }
 
 void flip_function(Workspace& workspace) {
-  const NameId name = *chosen_function(timeline(workspace));
+  const NameId name = *workspace.document()->inquiry.function();
   if (timeline(workspace).edit_tracks().functions.erase(workspace.document()->capture->dictionary.text(name)) == 0)
     timeline(workspace).show_function(name);
 }
 
 void find_function(Workspace& workspace) {
   Document& document = *workspace.document();
-  const std::string& name = document.capture->dictionary.text(*chosen_function(document.timeline()));
+  const std::string& name = document.capture->dictionary.text(*document.inquiry.function());
   document.finder.form = {{"^" + escaped(valid_utf8(name)) + "$"}, true};
   document.show_finder(true);
   document.finder.wants_focus = false;
@@ -121,23 +122,6 @@ Action bin(const char* title) {
           [](const Workspace& it) { return it.document() != nullptr && timeline(it).tracks().bin == Length; }};
 }
 
-// These three say more of an action.
-
-Action in(Action::Place place, Action action) {
-  action.place = place;
-  return action;
-}
-
-Action group(Action action) {
-  action.starts_group = true;
-  return action;
-}
-
-Action handy(Action action) {
-  action.is_in_context_menu = true;
-  return action;
-}
-
 void set_marker(Workspace& workspace, size_t place) {
   auto markers = timeline(workspace).marks().now().markers;
   markers[place] = timeline(workspace).time_for_mark();
@@ -159,7 +143,7 @@ std::vector<Action> make_actions() {
   using enum Action::Place;
   using Purpose = FileChooser::Purpose;
   // clang-format off
-  return {
+  std::vector<Action> table{
       {"File", "Open…", icon::kOpen, "Ctrl+O", {{'O', kControl}}, nothing,
        [](Workspace& it) { it.choose_file(Purpose::open); }},
       {"File", "Save", icon::kSave, "Ctrl+S", {{'S', kControl}}, data,
@@ -331,6 +315,9 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { it.shows_help = true; }},
   };
   // clang-format on
+  const std::vector<Action> analysis = analysis_actions();
+  table.insert(table.end() - 2, analysis.begin(), analysis.end());
+  return table;
 }
 
 }  // namespace

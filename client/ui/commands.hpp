@@ -31,20 +31,25 @@ struct Action {
     filter,
     named_filters,
     several_views,
-    room_for_a_view
+    room_for_a_view,
+    earlier_function,
+    source,
+    found_source
+
   };
   /// Of its button.
-  enum class Place { toolbar, view_bar, find_bar, tabs };
+  enum class Place { toolbar, view_bar, find_bar, tabs, panel, panel_tabs };
 
   std::string_view menu;
   const char* title;
-  const char* icon;  // null gives it no button
+  const char* icon;  // or a short word; null gives it no button
   const char* keys_text;
   std::vector<Key> keys;
   Needs needs;
   void (*run)(Workspace&);
   bool (*is_on)(const Workspace&) = nullptr;
   Place place = Place::toolbar;
+  unsigned tabs = 0;  // a bit for each panel that has its button
   bool starts_group = false;
   bool is_in_context_menu = false;
 
@@ -52,9 +57,6 @@ struct Action {
 };
 
 std::span<const Action> actions();
-
-/// That of the selected zone, or else the one that is highlighted.
-std::optional<NameId> chosen_function(const Timeline& timeline);
 
 /// Those that can be used now and have every word of `query` in their menu or title, whatever the case. Those that
 /// have it as a phrase come first.

@@ -1,3 +1,4 @@
+#include "client/analysis/statistics.hpp"
 #include "client/analysis/units.hpp"
 #include "client/timeline/navigation.hpp"
 #include "client/ui/panels.hpp"
@@ -38,7 +39,7 @@ void show_selection(const Look& look, const Description& description, Document& 
     paragraph(description.function, look.theme.muted);
     paragraph(description.location, look.theme.muted);
   }
-  const NameRow* row = description.name ? document.statistics.find(*description.name) : nullptr;
+  const NameRow* row = description.name ? document.inquiry.row_of(*description.name) : nullptr;
   if (row != nullptr) show_all_calls(look, *row, document.timeline());
 }
 

@@ -92,6 +92,7 @@ void dialogs(const Look& look, Workspace& workspace, Landmarks& landmarks) {
   dialog(look, workspace, "Save first?", workspace.is_asking(), 460, "Cancel",
          [&] { ask_about_unsaved(look, workspace); });
   dialog(look, workspace, "Open a capture", chooses(FileChooser::Purpose::open), 620, "Cancel", choose);
+  dialog(look, workspace, "Compare with a capture", chooses(FileChooser::Purpose::baseline), 620, "Cancel", choose);
   dialog(look, workspace, "Save the capture", chooses(FileChooser::Purpose::save), 620, "Cancel", choose);
   dialog(look, workspace, "Print the view", workspace.print_form.is_open, 500, "Cancel",
          [&] { print_dialog(look, workspace, landmarks); });

@@ -19,7 +19,7 @@ Document::Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> ses
       views(*capture, loader_, session_ != nullptr, row_height),
       events(capture, wake),
       filter_text(timeline().tracks().filter.source()),
-      statistics(capture, wake) {
+      inquiry(capture, loader_, wake) {
   if (session_ == nullptr) path_ = std::move(name);
 }
 
@@ -36,7 +36,7 @@ bool Document::has_unsaved_events() const {
   return session_ != nullptr && (summary_.events > saved_.events || zones_have_grown);
 }
 
-bool Document::update(bool shows_events) {
+bool Document::update(const Preferences& preferences) {
   bool changed = session_ != nullptr && update_session();
   if (views.update()) {
     filter_text = timeline().tracks().filter.source();
@@ -45,9 +45,8 @@ bool Document::update(bool shows_events) {
     changed = true;
   }
   changed |= timeline().update();
-  if (shows_events) changed |= events.update(timeline());
-  const std::shared_ptr<const Snapshot>& shown = timeline().scene().snapshot;
-  changed |= statistics.update(shown, is_recording() && !timeline().is_paused());
+  if (preferences.shows_tables && preferences.tab == Preferences::Tab::events) changed |= events.update(timeline());
+  changed |= inquiry.update(timeline(), preferences, path_.empty() ? "." : path_);
   // The totals go on while the view is paused, which shows that the recording does.
   if (std::shared_ptr<const Snapshot> newest = capture->snapshot(); newest != summarized_) {
     summarized_ = std::move(newest);

@@ -3,8 +3,8 @@
 #include "client/analysis/zone_query.hpp"
 #include "client/capture/loader.hpp"
 #include "client/ingest/session.hpp"
-#include "client/ui/event_list.hpp"
-#include "client/ui/statistics_table.hpp"
+#include "client/inquiry/event_list.hpp"
+#include "client/inquiry/inquiry.hpp"
 #include "client/ui/views.hpp"
 
 namespace kymo {
@@ -32,7 +32,7 @@ class Document {
   Document& operator=(const Document&) = delete;
 
   /// Returns true when something that shows has changed.
-  bool update(bool shows_events);
+  bool update(const Preferences& preferences);
 
   /// The current view.
   [[nodiscard]] Timeline& timeline() const { return views.current(); }
@@ -96,7 +96,7 @@ class Document {
   std::string filter_error;
   Pattern filter_before;  // the field was entered
   bool filter_wants_focus = false;
-  StatisticsTable statistics;
+  Inquiry inquiry;
 };
 
 }  // namespace kymo

@@ -6,19 +6,18 @@
 namespace kymo {
 namespace {
 
-/// They go on the line of the tabs, at its right.
 void show_controls(const Look& look, EventList& list, Landmarks& landmarks) {
-  constexpr float kControlsWidth = 545;
   const float right = ImGui::GetWindowPos().x + ImGui::GetWindowWidth() - look(8);
-  if (right - last_item().right > look(kControlsWidth)) ImGui::SameLine(ImGui::GetWindowWidth() - look(kControlsWidth));
   EventFilter filter = list.filter();
   ImGui::BeginDisabled(!filter.text.is_empty());
   for (const auto& [title, is_on] : {std::pair{"Zones", &filter.zones},
                                      {"Frames", &filter.frames},
                                      {"Counters", &filter.counters},
                                      {"Messages", &filter.messages}}) {
+    ImGui::PushID("kinds");
     if (flat_button(look, title, filter.text.is_empty() ? *is_on : is_on == &filter.messages)) *is_on = !*is_on;
-    landmarks.note(title);
+    ImGui::PopID();
+    landmarks.note(std::string("list ") + title);
     tooltip(look, "List this kind of event, or leave it out");
     ImGui::SameLine(0, look(2));
   }

@@ -68,8 +68,8 @@ std::optional<std::string> FileChooser::accept() {
   if (purpose == Purpose::print ? !Paper::format_of(path.native()) : purpose == Purpose::save && !path.has_extension())
     path += ending_;
   const bool exists = fs::exists(path, error);
-  if (purpose == Purpose::open ? exists : !exists || would_replace()) return path;
-  if (purpose != Purpose::open) replacing_ = typed;
+  if (reads() ? exists : !exists || would_replace()) return path;
+  if (!reads()) replacing_ = typed;
   complaint_ = printable(path.filename().native()) + (exists ? " already exists." : " does not exist.");
   return std::nullopt;
 }

@@ -9,7 +9,7 @@ namespace kymo {
 /// The state of the dialog that picks a file to open, to save or to print to.
 class FileChooser {
  public:
-  enum class Purpose { open, save, print };
+  enum class Purpose { open, baseline, save, print };
 
   struct Entry {
     std::string name;
@@ -31,6 +31,7 @@ class FileChooser {
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
   [[nodiscard]] const std::string& complaint() const { return complaint_; }
   [[nodiscard]] const std::string& ending() const { return ending_; }
+  [[nodiscard]] bool reads() const { return purpose == Purpose::open || purpose == Purpose::baseline; }
   /// The next `accept` replaces a file.
   [[nodiscard]] bool would_replace() const { return replacing_ == typed && !typed.empty(); }
 

@@ -52,9 +52,7 @@ void file_dialog(const Look& look, Workspace& workspace) {
   accepted |= focused_field(look, "a name, or a whole path", chooser.typed, chooser.wants_focus);
   paragraph(chooser.complaint(), look.theme.warning);
   ImGui::Dummy({0, look(2)});
-  accepted |= main_button(look, chooser.purpose == FileChooser::Purpose::open ? "Open"
-                                : chooser.would_replace()                     ? "Replace"
-                                                                              : "Save");
+  accepted |= main_button(look, chooser.reads() ? "Open" : chooser.would_replace() ? "Replace" : "Save");
   tooltip(look, "Use this file", "Enter");
   ImGui::SameLine();
   if (accepted) workspace.accept_file();

@@ -135,10 +135,12 @@ void add_to_filter(Workspace& workspace, const std::string& name, const TrackKey
 
 Prompt function_prompt(Document& document) {
   std::vector<std::string> names;
-  for (const NameRow& row : document.statistics.rows()) names.push_back(document.capture->dictionary.text(row.name));
+  if (const FlatTable* flat = document.inquiry.everything()) {
+    for (const NameRow& row : flat->rows) names.push_back(document.capture->dictionary.text(row.name));
+  }
   const auto apply = [&document](const Prompt& answer) -> std::string {
     const std::optional<NameId> name = document.capture->dictionary.find_name(answer.text);
-    if (!name || (document.statistics.is_ready() && document.statistics.find(*name) == nullptr))
+    if (!name || (document.inquiry.everything() != nullptr && document.inquiry.row_of(*name) == nullptr))
       return "No zone has that name.";
     document.timeline().show_function(*name);
     return {};

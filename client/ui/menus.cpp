@@ -26,9 +26,14 @@ void menu_items(const Look& look, std::string_view menu, Workspace& workspace) {
     if (action.starts_group) ImGui::Separator();
     show_item(action, workspace);
   }
-  if (menu != "Tracks") return;
-  ImGui::Separator();
-  for (const char* inner : {"Filter", "Bin"}) submenu(look, inner, workspace);
+  for (const auto& [outer, inner] : {std::pair{"Tracks", "Filter"},
+                                     {"Tracks", "Bin"},
+                                     {"Analyze", "Scope"},
+                                     {"Analyze", "Threads"},
+                                     {"Analyze", "Compare"},
+                                     {"Analyze", "Per"}}) {
+    if (menu == outer) submenu(look, inner, workspace);
+  }
 }
 
 void submenu(const Look& look, const char* menu, Workspace& workspace) {
@@ -40,6 +45,12 @@ void submenu(const Look& look, const char* menu, Workspace& workspace) {
 void context_items(Workspace& workspace) {
   for (const Action& action : actions()) {
     if (action.is_in_context_menu && action.is_enabled(workspace)) show_item(action, workspace);
+  }
+}
+
+void function_items(Workspace& workspace) {
+  for (const Action& action : actions()) {
+    if (action.needs == Action::Needs::function) show_item(action, workspace);
   }
 }
 

@@ -22,6 +22,8 @@ void menu_items(const Look& look, std::string_view menu, Workspace& workspace);
 void submenu(const Look& look, const char* menu, Workspace& workspace);
 /// The commands that are most wanted in the plot, as far as they can be used now.
 void context_items(Workspace& workspace);
+/// Those that act on the chosen function.
+void function_items(Workspace& workspace);
 void track_items(const Look& look, const TrackHeader& track, Workspace& workspace, Landmarks& landmarks);
 /// Shows the popup of that name, if it is open, and says whether it is.
 bool popup_menu(const Look& look, const char* name, Workspace& workspace, const std::function<void()>& items);
@@ -74,8 +76,8 @@ void turn_wheel(Timeline& timeline, double x, bool can_zoom);
 
 void details_panel(const Look& look, const Area& area, Document& document);
 
-// The tabs of the bottom panel, which fill the present window.
-void statistics_panel(const Look& look, Document& document);
+void bottom_panel(Canvas& canvas, const Area& area, Workspace& workspace, Landmarks& landmarks);
+// Some of its tabs, which fill the present window. analysis_widgets.hpp has the others.
 void events_panel(const Look& look, Document& document, Landmarks& landmarks);
 void bookmarks_panel(const Look& look, Workspace& workspace);
 void capture_panel(const Look& look, const Document& document);

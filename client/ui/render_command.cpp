@@ -1,5 +1,6 @@
 #include "client/ui/render_command.hpp"
 
+#include "client/analysis/flat_table.hpp"
 #include "client/analysis/zone_search.hpp"
 #include "client/cli/console.hpp"
 #include "client/print/print.hpp"
@@ -35,7 +36,8 @@ Result<ViewState> view_for(const RenderOptions& options, Capture& capture) {
   if (options.filter) view->tracks.filter = *Pattern::expression(*options.filter);
   if (options.bin) view->tracks.bin = *options.bin;
   for (const std::string& function : options.functions) {
-    if (!capture.dictionary.find_name(function)) return Error{"no zone is named '" + function + "'"};
+    Reader reader(capture);
+    if (const Result<NameId> name = find_function(reader, *snapshot, function); !name.ok()) return name.error();
     view->tracks.functions.insert(function);
   }
   if (options.from || options.to) {

@@ -28,6 +28,39 @@ std::string report_of_finding(const Document& document) {
   return text + "\n";
 }
 
+std::string report_of_inquiry(const Document& document) {
+  constexpr size_t kMostRows = 12;
+  const Inquiry& inquiry = document.inquiry;
+  const Dictionary& dictionary = document.capture->dictionary;
+  const std::optional<NameId> highlight = document.timeline().scene().highlight;
+  std::string text =
+      fmt::format("scope={}\nobstacle={}\nfunction={}\nhighlight={}\n", inquiry.scope().title, inquiry.scope().obstacle,
+                  inquiry.function() ? one_line(dictionary.text(*inquiry.function())) : "",
+                  highlight ? one_line(dictionary.text(*highlight)) : "");
+  for (const auto& [key, table] : {std::pair<const char*, const SortedTable*>{"statistics", &inquiry.statistics},
+                                   {"calls", &inquiry.slowest_calls},
+                                   {"tree", &inquiry.tree.rows},
+                                   {"callers", &inquiry.parties[0]},
+                                   {"callees", &inquiry.parties[2]},
+                                   {"frames", &inquiry.slowest_frames},
+                                   {"reasons", &inquiry.frame_differences},
+                                   {"differences", &inquiry.differences}}) {
+    text += std::string(key) + "=";
+    for (const uint32_t place : std::span(table->order()).first(std::min(table->order().size(), kMostRows))) {
+      const TableRow& row = table->table().rows[place];
+      text += row.title + " " + format_cell(table->table().columns[0], row.values[0]) +
+              (row.note.empty() ? ";" : " " + row.note + ";");
+    }
+    text += "\n";
+  }
+  text += fmt::format("answered={}\nbottom_up={}\nflame=", inquiry.is_settled(), inquiry.is_bottom_up);
+  for (const Text& label : inquiry.flame.list().texts) text += label.text + (label.is_match ? "!;" : ";");
+  if (const std::optional<SourceView>& source = inquiry.source)
+    text += fmt::format("\nsource={}:{}\nsource_error={}\nsource_is_newer={}", source->file.path, source->line,
+                        source->error, source->is_newer);
+  return text + "\n";
+}
+
 std::string report_of(const Document& document, const TimelineAreas& areas) {
   constexpr const char* kPhases[] = {"file", "waiting", "live", "ended", "broken"};
   const Timeline& timeline = document.timeline();
@@ -64,7 +97,7 @@ std::string report_of(const Document& document, const TimelineAreas& areas) {
   }
   text += fmt::format("scroll={}\nrow={}\nbin_ns={}\ntime_bar_y={}\n", scene.scroll, scene.metrics.row, scene.bin,
                       areas.time_bar.top + 2);
-  text += report_of_finding(document);
+  text += report_of_finding(document) + report_of_inquiry(document);
   for (const TrackReadout& readout : scene.readouts) {
     text += fmt::format("value:{}=", readout.title);
     for (const Reading& reading : readout.readings)
@@ -94,8 +127,8 @@ std::string report_of(Workspace& workspace, const Screen& screen) {
   std::string text =
       fmt::format("error={}\ndialog={}\nnotice={}\n", workspace.error, dialog_of(workspace), workspace.notice());
 
-  text += fmt::format("menu={}\ntyping={}\ncomplaint={}\n", workspace.has_menu, is_typing(),
-                      workspace.prompt ? workspace.prompt->complaint : "");
+  text += fmt::format("tab={}\nmenu={}\ntyping={}\ncomplaint={}\n", static_cast<int>(workspace.preferences.tab),
+                      workspace.has_menu, is_typing(), workspace.prompt ? workspace.prompt->complaint : "");
   for (const auto& [name, area] : screen.landmarks.areas) text += name + "=" + middle_of(area) + "\n";
   if (workspace.document() != nullptr) return text + report_of(*workspace.document(), screen.timeline_areas());
   return text + fmt::format("page=start\nrecents={}\n", workspace.recents().size());

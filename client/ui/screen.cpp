@@ -52,30 +52,6 @@ void names_divider(const Look& look, const Area& names, Preferences& preferences
                                      Preferences::kLeastNamesWidth);
 }
 
-void tables(const Look& look, const Area& area, Workspace& workspace, Landmarks& landmarks) {
-  begin_panel(look, "tables", area, {look(6), look(1)},
-              ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
-  using Tab = Preferences::Tab;
-  Tab& current = workspace.preferences.tab;
-  for (const auto& [tab, title, meaning] :
-       {std::tuple{Tab::statistics, "Statistics", "Each name's count and times"},
-        {Tab::events, "Events", "Everything in order of time, and a search of the messages"},
-        {Tab::bookmarks, "Bookmarks", "The moments that you have named"},
-        {Tab::capture, "Capture", "Totals, losses and warnings"}}) {
-    if (tab != Tab::statistics) ImGui::SameLine(0, look(2));
-    if (flat_button(look, title, current == tab)) current = tab;
-    landmarks.note(title);
-    tooltip(look, meaning);
-  }
-  switch (current) {
-    case Tab::statistics: statistics_panel(look, *workspace.document()); break;
-    case Tab::events: events_panel(look, *workspace.document(), landmarks); break;
-    case Tab::bookmarks: bookmarks_panel(look, workspace); break;
-    case Tab::capture: capture_panel(look, *workspace.document()); break;
-  }
-  ImGui::EndChild();
-}
-
 }  // namespace
 
 void Screen::draw(Canvas& canvas, Workspace& workspace) {
@@ -111,9 +87,12 @@ void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
   // The timeline comes first: a panel shrinks for it, and in the end gives way.
   Preferences& preferences = workspace.preferences;
   const float width = std::min(look(preferences.details_width), area.width() - look(kLeastTimelineWidth));
-  const float height = std::max(std::min(look(preferences.tables_height), area.height() - look(kUsualTimelineHeight)),
+  const float height = std::max(workspace.maximizes_tables ? area.height() - look(kLeastTimelineHeight)
+                                                           : std::min(look(preferences.tables_height),
+                                                                      area.height() - look(kUsualTimelineHeight)),
                                 look(Preferences::kLeastTablesHeight));
-  const bool shows_details = preferences.shows_details && width >= look(Preferences::kLeastDetailsWidth);
+  const bool shows_details = preferences.shows_details && !(workspace.maximizes_tables && preferences.shows_tables) &&
+                             width >= look(Preferences::kLeastDetailsWidth);
   const bool shows_tables = preferences.shows_tables && area.height() - height >= look(kLeastTimelineHeight);
 
   const Area details{area.right - width + grip, area.top, area.right, area.bottom};
@@ -126,6 +105,7 @@ void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
   if (shows_tables) {
     area.bottom -= height;
     const float moved = divider(look, "bottom", {area.left, area.bottom, area.right, bottom.top}, false);
+    workspace.maximizes_tables &= moved == 0;
     if (moved != 0) preferences.tables_height = std::max(height / look.scale - moved, Preferences::kLeastTablesHeight);
   }
 
@@ -143,7 +123,7 @@ void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
   names_divider(look, timeline_areas_.names, preferences, landmarks);
   timeline_panel(canvas, timeline_areas_, timeline_panel_, workspace, landmarks);
   if (shows_details) details_panel(look, details, *workspace.document());
-  if (shows_tables) tables(look, bottom, workspace, landmarks);
+  if (shows_tables) bottom_panel(canvas, bottom, workspace, landmarks);
   status_bar(look, status, workspace);
 }
 

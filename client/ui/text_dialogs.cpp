@@ -79,7 +79,7 @@ void palette_dialog(const Look& look, Workspace& workspace) {
     if (clickable_row(look, static_cast<int>(row), look(26), line, place == palette.chosen)) picked = matches[place];
     draw_text(line, matches[place]->keys_text, look.theme.muted, Side::right);
     draw_text(line, matches[place]->menu, look.theme.muted);
-    line.left += look(56);
+    line.left += look(70);
     draw_text(line, matches[place]->title, look.theme.text);
   }
   ImGui::PopStyleVar();

@@ -36,7 +36,7 @@ bool context_menu(const Look& look, const TimelinePanel& panel, Workspace& works
       track_items(look, *panel.gripped_track, workspace, landmarks);
       ImGui::Separator();
     }
-    for (const char* menu : {"View", "Go", "Mark", "Find", "Tracks"}) submenu(look, menu, workspace);
+    for (const char* menu : {"View", "Go", "Mark", "Find", "Tracks", "Analyze"}) submenu(look, menu, workspace);
   });
 }
 

@@ -6,7 +6,7 @@ namespace kymo {
 namespace {
 
 void show_menus(const Look& look, Workspace& workspace) {
-  for (const char* menu : {"File", "View", "Go", "Mark", "Find", "Tracks", "Layout", "Help"}) {
+  for (const char* menu : {"File", "View", "Go", "Mark", "Find", "Tracks", "Analyze", "Layout", "Help"}) {
     ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {look(14), look(9)});
     submenu(look, menu, workspace);
     ImGui::PopStyleVar();

@@ -61,18 +61,14 @@ void show_bin(const Look& look, float width, Workspace& workspace, Landmarks& la
   const Timeline& timeline = workspace.document()->timeline();
   const Nanos wanted = timeline.tracks().bin;
   const Nanos shown = std::max(timeline.scene().bin, wanted);
-  if (ImGui::Button("##bin", {width, 0})) ImGui::OpenPopup("bin");
+  drop_button(look, "bin", wanted == 0 ? "bin auto" : "bin " + format_moment(shown, shown), width,
+              shown != wanted ? look.theme.warning : look.theme.text);
   landmarks.note("bin");
-  Area area = last_item();
+  const Area area = last_item();
   tooltip(look, shown != wanted && wanted != 0 ? "A bin of " + format_moment(wanted, wanted) +
                                                      " is narrower than a pixel here, so a longer one is used"
                                                : "The time over which charts and heat strips are averaged");
-  area = {area.left + look(9), area.top, area.right - look(9), area.bottom};
-  area.right -= draw_text(area, icon::kExpanded, look.theme.muted, Side::right);
-  area.left += draw_text(area, "bin ", look.theme.muted);
-  draw_text(area, wanted == 0 ? "auto" : format_moment(shown, shown),
-            shown != wanted ? look.theme.warning : look.theme.text);
-  if (ImGui::IsPopupOpen("bin")) ImGui::SetNextWindowPos({last_item().left, area.bottom + look(2)});
+  if (ImGui::IsPopupOpen("bin")) ImGui::SetNextWindowPos({area.left, area.bottom + look(2)});
   popup_menu(look, "bin", workspace, [&] { menu_items(look, "Bin", workspace); });
 }
 

@@ -114,6 +114,14 @@ bool main_button(const Look& look, const char* label) {
   return clicked;
 }
 
+void drop_button(const Look& look, const char* name, std::string_view text, float width, uint32_t color) {
+  if (ImGui::Button((std::string("##") + name).c_str(), {width, 0})) ImGui::OpenPopup(name);
+  Area area = last_item();
+  area = {area.left + look(9), area.top, area.right - look(9), area.bottom};
+  area.right -= draw_text(area, icon::kExpanded, look.theme.muted, Side::right) + look(4);
+  draw_text(area, text, color);
+}
+
 bool named_item(const Look& look, std::string_view name, bool is_on) {
   const std::string line = one_line(name);
   const ImVec2 first = ImGui::GetCursorScreenPos();

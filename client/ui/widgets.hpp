@@ -39,6 +39,8 @@ void facts(const Look& look, const std::vector<Fact>& list);
 bool clickable_row(const Look& look, int id, float height, Area& area, bool selected = false);
 bool flat_button(const Look& look, const char* label, bool lit = false);
 bool main_button(const Look& look, const char* label);
+/// Opens the popup of that name.
+void drop_button(const Look& look, const char* name, std::string_view text, float width, uint32_t color);
 /// A menu's item that has a user's text.
 bool named_item(const Look& look, std::string_view name, bool is_on);
 /// Returns true when the text has changed. A negative width leaves that much of the line.

@@ -99,7 +99,8 @@ class Window {
       if (input_.has_events()) frames_owed = kSettlingFrames;
       // A dialog can come of a signal or the close button, which are no input events.
       if (std::exchange(had_dialog_, workspace.has_dialog()) != workspace.has_dialog()) frames_owed = kSettlingFrames;
-      if (workspace.update()) frames_owed = std::max(frames_owed, workspace.has_dialog() ? kSettlingFrames : 1);
+      if (workspace.update())
+        frames_owed = std::max(frames_owed, is_streaming() && !workspace.has_dialog() ? 1 : kSettlingFrames);
       if (frames_owed == 0) continue;
       draw(--frames_owed == 0);
     }
@@ -108,10 +109,19 @@ class Window {
   Workspace workspace;
 
  private:
+  /// Another frame will follow anyway.
+  [[nodiscard]] bool is_streaming() const {
+    const Document* document = workspace.document();
+    return document != nullptr && ((document->is_recording() && !document->timeline().is_paused()) ||
+                                   !document->timeline().is_settled() || !document->inquiry.is_settled());
+  }
+
   void wait(bool is_in_a_hurry) {
     if (is_in_a_hurry || input_.has_events()) return glfwPollEvents();
     const Document* document = workspace.document();
-    const bool is_busy = workspace.is_busy() || (document != nullptr && !document->timeline().is_settled());
+    const bool is_busy =
+        workspace.is_busy() ||
+        (document != nullptr && !(document->timeline().is_settled() && document->inquiry.is_settled()));
     glfwWaitEventsTimeout(is_busy ? kBusySeconds : kIdleSeconds);
     while (!input_.has_events() && now() < last_frame_ + kShortestLiveFrame) {
       glfwWaitEventsTimeout(static_cast<double>(std::max<Nanos>(last_frame_ + kShortestLiveFrame - now(), 1)) /
@@ -161,6 +171,8 @@ class Window {
     screen_.draw(canvas_, workspace);
     canvas_.end_frame();
     glfwSwapBuffers(window_);
+    if (const std::optional<std::string> text = std::exchange(workspace.copied, std::nullopt))
+      glfwSetClipboardString(window_, text->c_str());
 
     const Document* document = workspace.document();
     const std::string title = document != nullptr ? document->title() + " – Kymo" : "Kymo";

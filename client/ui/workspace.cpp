@@ -1,5 +1,6 @@
 #include "client/ui/workspace.hpp"
 
+#include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
 #include "client/cli/console.hpp"
 #include "client/settings/store.hpp"
@@ -62,7 +63,9 @@ bool Workspace::update() {
 bool Workspace::update_jobs() {
   const bool was_busy = is_busy();
   if (auto* opened = opening_ != nullptr ? opening_->result() : nullptr) {
-    if (opened->ok()) {
+    if (opened->ok() && opens_baseline_) {
+      document_->inquiry.set_baseline(document_->timeline(), **opened, job_path_.substr(job_path_.rfind('/') + 1));
+    } else if (opened->ok()) {
       close_dialogs();
       document_ = std::make_unique<Document>(**opened, nullptr, job_path_, preferences.row_height, wake_);
       if (!document_->views.error().empty()) fail({document_->views.error()});
@@ -92,7 +95,7 @@ bool Workspace::update_jobs() {
 
 bool Workspace::update_document() {
   const bool was_recording = document_->is_recording();
-  const bool changed = document_->update(preferences.shows_tables && preferences.tab == Preferences::Tab::events);
+  const bool changed = document_->update(preferences);
   if (!was_recording || document_->is_recording()) return changed;
   if (!document_->error().empty()) {
     fail({document_->error()});
@@ -143,13 +146,21 @@ void Workspace::after_asking(std::function<void()> action) {
   wake_();
 }
 
+void Workspace::start_opening(const std::string& path, bool as_baseline) {
+  job_path_ = path;
+  job_start_ = now();
+  opens_baseline_ = as_baseline;
+  opening_ = std::make_unique<Job<Result<std::shared_ptr<Capture>>>>(
+      [path](const OnProgress& on_progress) { return open_capture(path, on_progress); }, wake_);
+}
+
 void Workspace::open(const std::string& path) {
-  after_asking([this, path] {
-    job_path_ = path;
-    job_start_ = now();
-    opening_ = std::make_unique<Job<Result<std::shared_ptr<Capture>>>>(
-        [path](const OnProgress& on_progress) { return open_capture(path, on_progress); }, wake_);
-  });
+  after_asking([this, path] { start_opening(path, false); });
+}
+
+void Workspace::copy(std::string text) {
+  announce("Copied " + count_of(static_cast<uint64_t>(std::count(text.begin(), text.end(), '\n')), "line"));
+  copied = std::move(text);
 }
 
 void Workspace::connect(const Target& target) {
@@ -183,6 +194,7 @@ void Workspace::accept_file() {
   const FileChooser::Purpose purpose = chooser_->purpose;
   chooser_.reset();
   if (purpose == FileChooser::Purpose::open) return open(*path);
+  if (purpose == FileChooser::Purpose::baseline) return start_opening(*path, true);
   if (purpose == FileChooser::Purpose::print) return print_to(*path);
   save_as(*path);
 }

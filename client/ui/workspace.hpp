@@ -1,6 +1,7 @@
 #pragma once
 
 #include "client/ingest/discovery.hpp"
+#include "client/inquiry/job.hpp"
 #include "client/print/print.hpp"
 #include "client/settings/preferences.hpp"
 #include "client/ui/document.hpp"
@@ -51,6 +52,8 @@ class Workspace {
   /// Goes on from the print dialog to the chooser, if its fields are right.
   void accept_print();
   void answer(Answer answer);
+  /// To the clipboard.
+  void copy(std::string text);
   /// Good news, for the status bar.
   void announce(std::string news);
   /// Leaves the chooser or the question, stops the work in progress, or closes the help.
@@ -76,6 +79,9 @@ class Workspace {
   bool has_menu = false;  // one was drawn in the last frame
   bool closes_menu = false;
   bool is_pinning = false;
+  bool maximizes_tables = false;
+  bool wants_table_copied = false;
+  std::optional<std::string> copied;  // until the window has put it on the clipboard
   PrintForm print_form;
   std::optional<Prompt> prompt;
   std::optional<CommandPalette> palette;
@@ -87,6 +93,7 @@ class Workspace {
   void save_as(const std::string& path);
   void close_dialogs();
   void announce_saved(const std::string& path);
+  void start_opening(const std::string& path, bool as_baseline);
   void print_to(const std::string& path);
   void keep_preferences();
   bool update_jobs();
@@ -99,6 +106,7 @@ class Workspace {
   bool asking_ = false;
   bool has_quit_ = false;
   bool has_updated_ = false;
+  bool opens_baseline_ = false;
   std::optional<FileChooser> chooser_;
 
   std::string job_path_;

@@ -9,5 +9,5 @@ foreach(kind bare kymo none)
 endforeach()
 target_link_libraries(kymo-workload-kymo PRIVATE Kymo::kymo)
 
-add_executable(kymo-bench frames.cpp interaction.cpp main.cpp recording.cpp results.cpp)
+add_executable(kymo-bench answers.cpp frames.cpp interaction.cpp main.cpp recording.cpp results.cpp)
 target_link_libraries(kymo-bench PRIVATE kymo_test_screens)

@@ -1,4 +1,4 @@
-// kymo-bench [flat|working|threads]. docs/performance.md explains the figures. The status is 1 if a goal is missed.
+// kymo-bench [PART]. docs/performance.md explains the figures. The status is 1 if a goal is missed.
 #include <fmt/core.h>
 
 #include "tests/bench/parts.hpp"
@@ -12,21 +12,32 @@ int main(int count, char** arguments) try {
   const Captures captures{folder / "many.kymo", folder / "few.kymo"};
   Results results;
   fmt::print("Medians of {} rounds or more, with the least and the greatest.\n", kRounds);
+  const auto is_wanted = [&](const std::string& part) { return count == 1 || part == arguments[1]; };
   for (const std::string pace : {"flat", "working"}) {
-    if (count > 1 && pace != arguments[1]) continue;
+    if (!is_wanted(pace)) continue;
     const std::string title = pace == "flat" ? "Flat out" : "Working";
     Results::section(title + ": recording 100 M zones");
     measure_recording(pace, captures, results);
     Results::section(title + ": opening, with statistics");
     measure_opening(captures, results);
+    Results::section(title + ": the exact call tree of a random range");
+    measure_trees(captures, results);
     Results::section(title + ": drawing");
     measure_frames(captures, results);
     Results::section(title + ": using the viewer");
     measure_interaction(captures, results);
   }
-  if (count == 1 || arguments[1] == std::string("threads")) {
+  if (is_wanted("threads")) {
     Results::section("100 M zones in 1,000 threads: drawing while the caret moves");
     measure_threads(captures.many, results);
+  }
+  if (is_wanted("recursion")) {
+    Results::section("Recursion");
+    measure_recursion(captures.many, results);
+  }
+  if (is_wanted("compare")) {
+    Results::section("kymo compare --fail-over 10%, on real runs of the sorting example");
+    measure_comparing(captures, results);
   }
   fmt::print("\n{} goals missed\n", results.misses());
   return results.misses() == 0 ? 0 : 1;

@@ -23,7 +23,10 @@ void measure_recording(const std::string& pace, const Captures& captures, Result
 void measure_opening(const Captures& captures, Results& results);
 void measure_frames(const Captures& captures, Results& results);
 void measure_interaction(const Captures& captures, Results& results);
-/// It records a capture of its own there.
+void measure_trees(const Captures& captures, Results& results);
+// These record captures of their own there.
 void measure_threads(const std::string& path, Results& results);
+void measure_recursion(const std::string& path, Results& results);
+void measure_comparing(const Captures& captures, Results& results);
 
 }  // namespace kymo::bench

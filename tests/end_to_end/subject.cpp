@@ -180,6 +180,23 @@ void methods() {
   Pool<int>::tidy();
 }
 
+/// Each zone has a call path of its own.
+void branch(int64_t depth) {
+  for (const bool is_left : {true, false}) {
+    KYMO_ZONE_DYNAMIC(is_left ? "left" : "right");
+    if (depth > 1) branch(depth - 1);
+  }
+}
+
+void sink(int64_t depth) {
+  KYMO_ZONE("sink");
+  if (depth > 1) sink(depth - 1);
+}
+
+void sink_often() {
+  for (int64_t round = 0; round < second; ++round) sink(first);
+}
+
 void family() {
   pairs(1);
   for (int child = 0; child < 3; ++child) {
@@ -206,6 +223,8 @@ int main(int count, char** arguments) {
       {"control", control},
       {"churn", churn},
       {"family", family},
+      {"branch", [] { branch(first); }},
+      {"sink", sink_often},
       {"methods", methods},
       {"exit", [] { pairs(1), say(first), std::exit(static_cast<int>(first)); }},
       {"abort", [] { pairs(1), kymo_flush(), std::abort(); }},

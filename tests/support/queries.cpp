@@ -35,6 +35,10 @@ std::map<std::string, Row> stats(const std::string& path, const Words& options) 
   return rows;
 }
 
+std::string json_at(const std::string& pointer, const Words& arguments) {
+  return ask(arguments, {}).at(nlohmann::json::json_pointer(pointer)).dump();
+}
+
 std::map<int, Listing> list() {
   const nlohmann::json json = ask({"list", "--tokens"}, {});
   std::map<int, Listing> programs;

@@ -33,6 +33,9 @@ struct Row {
 };
 std::map<std::string, Row> stats(const std::string& path, const Words& options = {});
 
+/// The part of a command's answer that a JSON pointer names, with its keys in order and no spaces.
+std::string json_at(const std::string& pointer, const Words& arguments);
+
 struct Listing {
   std::string address;
   std::string token;

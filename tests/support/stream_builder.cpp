@@ -2,9 +2,11 @@
 
 #include <random>
 
+#include "client/capture/open.hpp"
+
 namespace kymo::test {
 
-StreamBuilder::StreamBuilder(uint32_t threads) : zones(threads), writers_(threads) {
+StreamBuilder::StreamBuilder(uint32_t threads) : zones(threads), amounts(threads), gaps(threads), writers_(threads) {
   stream_.put_bytes(bytes_of(Preamble{}));
   put_chunk(stream_, ChunkKind::process, [](Buffer& body) { ProcessRecord{100, 0, 0, "built", "here"}.write(body); });
   for (uint32_t thread = 0; thread < threads; ++thread) {
@@ -14,11 +16,15 @@ StreamBuilder::StreamBuilder(uint32_t threads) : zones(threads), writers_(thread
   }
 }
 
-Symbol StreamBuilder::symbol_for(EventKind kind, const std::string& name) {
+void StreamBuilder::declare(const std::string& name, const std::string& file, uint32_t line) {
   const auto [entry, added] = sites_.try_emplace(name, static_cast<uint32_t>(sites_.size() + 1));
-  const SiteRecord record{entry->second, 7, 0, name, "function", "file.cpp", ""};
+  const SiteRecord record{entry->second, line, 0, name, "function", file, ""};
   if (added) put_chunk(stream_, ChunkKind::sites, [&](Buffer& body) { record.write(body); });
-  return make_symbol(kind, record.id);
+}
+
+Symbol StreamBuilder::symbol_for(EventKind kind, const std::string& name) {
+  declare(name, "file.cpp", 7);
+  return make_symbol(kind, sites_[name]);
 }
 
 void StreamBuilder::add(uint32_t thread, Symbol symbol, Nanos time, int64_t value, std::string_view text) {
@@ -48,6 +54,11 @@ void StreamBuilder::number(uint32_t thread, int64_t value, Nanos time) {
   zones[thread][writers_[thread].stack.back().first].numbers.push_back(value);
 }
 
+void StreamBuilder::amount(uint32_t thread, const std::string& metric, int64_t value, Nanos time) {
+  add(thread, symbol_for(EventKind::zone_amount, metric), time, value);
+  amounts[thread].push_back({writers_[thread].stack.back().first, metric, value, time});
+}
+
 void StreamBuilder::counter(uint32_t thread, const std::string& name, int64_t value, Nanos time) {
   add(thread, symbol_for(EventKind::counter_integer, name), time, value);
   counters[name].push_back({time, value});
@@ -65,6 +76,10 @@ void StreamBuilder::message(uint32_t thread, const std::string& text, Nanos time
 void StreamBuilder::start_block(uint32_t thread, Nanos time) {
   Writer& writer = writers_[thread];
   writer.block->reset(time);
+  writer.start = time;
+  writer.zones = zones[thread].size();
+  writer.amounts = amounts[thread].size();
+  writer.innermost = writer.stack.empty() ? -1 : writer.stack.back().first;
   writer.header.flags = kBlockCheckpoint;
   writer.header.start_depth = static_cast<uint32_t>(writer.stack.size());
   writer.checkpoint = {};
@@ -74,6 +89,16 @@ void StreamBuilder::start_block(uint32_t thread, Nanos time) {
   for (const auto& [place, symbol] : writer.stack) {
     const TrueZone& zone = zones[thread][place];
     StackRecord{symbol, 0, zone.begin, zone.name}.write(writer.checkpoint, std::exchange(previous, zone.begin));
+  }
+}
+
+void StreamBuilder::forget_block(uint32_t thread) {
+  const Writer& writer = writers_[thread];
+  gaps[thread].push_back({writer.start, writer.block->time()});
+  amounts[thread].resize(writer.amounts);
+  for (TrueZone& zone : std::span(zones[thread]).subspan(writer.zones)) zone.is_lost = !zone.unfinished;
+  for (int place = writer.innermost; place >= 0; place = zones[thread][place].parent) {
+    if (!std::exchange(zones[thread][place].unfinished, true)) zones[thread][place].end = writer.start;
   }
 }
 
@@ -87,6 +112,7 @@ void StreamBuilder::flush(uint32_t thread, bool lost) {
   writer.header.program_events = writer.block->events();
   writer.block->finish(writer.header, writer.checkpoint.written(), scratch, chunk);
   if (lost) {
+    forget_block(thread);
     put_chunk(stream_, ChunkKind::gap, [&](Buffer& body) { body.put_uint(writer.block->events()); });
   } else {
     stream_.put_bytes(chunk.written());
@@ -147,6 +173,12 @@ void LiveCapture::catch_up(Bytes stream) {
     indexer.append(0, copy);
   }
   capture.publish(indexer.snapshot());
+}
+
+std::string LiveCapture::save(const std::string& path) {
+  Result<FileStamp> saved = save_capture(capture, capture.snapshot()->bytes, {}, path);
+  if (!saved.ok()) throw std::runtime_error(saved.error().message);
+  return path;
 }
 
 }  // namespace kymo::test

@@ -17,6 +17,19 @@ struct TrueZone {
   bool unfinished = true;
   int parent = -1;  // its place among the thread's zones
   std::vector<int64_t> numbers;
+  bool is_lost = false;  // all of it was in a gap
+};
+
+struct TrueAmount {
+  int zone = 0;
+  std::string metric;
+  int64_t value = 0;
+  Nanos time = 0;
+};
+
+struct TrueGap {
+  Nanos begin = 0;
+  Nanos end = 0;
 };
 
 struct TruePoint {
@@ -29,10 +42,14 @@ class StreamBuilder {
  public:
   explicit StreamBuilder(uint32_t threads);
 
+  /// Before its first use. Other names are at line 7 of "file.cpp".
+  void declare(const std::string& name, const std::string& file, uint32_t line);
+
   // A thread's times must not go back.
   void begin(uint32_t thread, const std::string& name, Nanos time, bool named_at_run_time = false);
   void end(uint32_t thread, Nanos time);
   void number(uint32_t thread, int64_t value, Nanos time);
+  void amount(uint32_t thread, const std::string& metric, int64_t value, Nanos time);
   void text(uint32_t thread, const std::string& text, Nanos time) {
     add(thread, make_symbol(EventKind::zone_text), time, 0, text);
   }
@@ -41,7 +58,7 @@ class StreamBuilder {
   void frame(uint32_t thread, Nanos time);
   void message(uint32_t thread, const std::string& text, Nanos time);
 
-  /// Ends the thread's block. One that is `lost` is replaced by a gap.
+  /// Ends the thread's block. One that is `lost` is replaced by a gap; the lists of zones follow, if the next is kept.
   void flush(uint32_t thread, bool lost = false);
   /// Flushes every thread, and says that all is complete up to `time`. Open zones then reach to there.
   void progress(Nanos time);
@@ -51,6 +68,8 @@ class StreamBuilder {
   [[nodiscard]] Bytes bytes() { return stream_.written(); }
 
   std::vector<std::vector<TrueZone>> zones;  // by thread, in order of beginning
+  std::vector<std::vector<TrueAmount>> amounts;
+  std::vector<std::vector<TrueGap>> gaps;
   std::map<std::string, std::vector<TruePoint>> counters;
   std::vector<Nanos> frames;
 
@@ -60,11 +79,17 @@ class StreamBuilder {
     BlockHeader header;
     Buffer checkpoint;
     std::vector<std::pair<int, Symbol>> stack;
+    // As they were when the block started.
+    Nanos start = 0;
+    size_t zones = 0;
+    size_t amounts = 0;
+    int innermost = -1;
   };
 
   Symbol symbol_for(EventKind kind, const std::string& name);
   void add(uint32_t thread, Symbol symbol, Nanos time, int64_t value = 0, std::string_view text = {});
   void start_block(uint32_t thread, Nanos time);
+  void forget_block(uint32_t thread);
 
   Buffer stream_;
   std::map<std::string, uint32_t> sites_;
@@ -82,6 +107,8 @@ class LiveCapture {
 
   /// Takes what the stream has gained since the last call, and publishes a snapshot.
   void catch_up(Bytes stream);
+  /// Returns the path.
+  std::string save(const std::string& path);
 
   Capture capture;
   Indexer indexer{capture.store, capture.dictionary};

@@ -1,4 +1,4 @@
-#include "client/ui/event_list.hpp"
+#include "client/inquiry/event_list.hpp"
 
 #include <doctest/doctest.h>
 

@@ -54,7 +54,7 @@ TEST_CASE("the Events panel follows the caret both ways, and searches messages")
   viewer.expect_part("events", "100.000 000 ms inner;500.000 000 ms done 0;");
   viewer.click(viewer.x_of(6.3), static_cast<int>(viewer.number("ruler_y")));
   viewer.expect_part("events", "6.100 000 000 s inner;6.500 000 000 s done 6;");
-  viewer.click("Zones");
+  viewer.click("list Zones");
   viewer.expect_part("events", "6.500 000 000 s done 6;7.000 000 000 s");
   viewer.key("ctrl+m");
   viewer.expect("typing", "true");

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "tests/support/examples.hpp"
 #include "tests/support/queries.hpp"
-#include "tests/support/stream_builder.hpp"
 #include "tests/window/viewer.hpp"
 
 namespace kymo::test {
@@ -26,11 +26,7 @@ inline std::string write_seconds(const Folder& folder, uint32_t threads = 1) {
   }
   builder.frame(0, 10 * kSecond);
   builder.finish(10 * kSecond);
-  LiveCapture live;
-  live.catch_up(builder.bytes());
-  std::string path = folder / ("seconds-" + std::to_string(threads) + ".kymo");
-  REQUIRE(save_capture(live.capture, live.capture.snapshot()->bytes, {}, path).ok());
-  return path;
+  return save(std::move(builder), folder / ("seconds-" + std::to_string(threads) + ".kymo"));
 }
 
 struct SecondsViewer : Viewer {

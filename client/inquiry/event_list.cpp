@@ -1,7 +1,8 @@
-#include "client/ui/event_list.hpp"
+#include "client/inquiry/event_list.hpp"
 
 #include <cmath>
 
+#include "client/analysis/scope_walk.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
 #include "client/timeline/palette.hpp"
@@ -101,11 +102,7 @@ void EventList::fetch() {
         static_cast<double>(std::clamp(around.time, snapshot->begin, snapshot->end) - snapshot->begin) /
         static_cast<double>(snapshot->end - snapshot->begin + 1);
     for (const bool backwards : {true, false}) {
-      constexpr int kNodesAReport = 64;
-      int nodes = 0;
-      const auto report = [&](double done) {
-        return nodes++ % kNodesAReport != 0 || on_progress(backwards ? done * before : before + done * (1 - before));
-      };
+      const OnProgress report = part_of(on_progress, backwards ? 0 : before, backwards ? before : 1);
       const std::vector<Event> events = events_near(reader, *snapshot, filter, around, backwards, kRowsEachWay, report);
       (backwards ? page.has_earlier : page.has_later) = events.size() == kRowsEachWay;
       for (const Event& event : events) page.rows.push_back(row_of(capture->dictionary, *snapshot, event));

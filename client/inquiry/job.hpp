@@ -17,7 +17,10 @@ class Job {
       : thread_([this, work = std::move(work), wake = std::move(wake)] {
           result_.emplace(work([&](double done) {
             progress_ = done;
-            wake();
+            if (now() >= next_wake_) {
+              next_wake_ = now() + kWakeInterval;
+              wake();
+            }
             return !cancelled_;
           }));
           done_ = true;
@@ -39,6 +42,9 @@ class Job {
   T* result() { return done_ ? &*result_ : nullptr; }
 
  private:
+  static constexpr Nanos kWakeInterval = 50 * kMillisecond;
+
+  Nanos next_wake_ = now() + kWakeInterval;
   std::optional<T> result_;
   std::atomic<double> progress_ = 0;
   std::atomic<bool> cancelled_ = false;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "client/analysis/events.hpp"
+#include "client/inquiry/job.hpp"
 #include "client/timeline/timeline.hpp"
-#include "client/ui/job.hpp"
 
 namespace kymo {
 

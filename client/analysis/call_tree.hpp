@@ -1,0 +1,62 @@
+#pragma once
+
+#include "client/analysis/scope_walk.hpp"
+
+namespace kymo {
+
+/// A name, or with this bit a thread's place.
+using TreeKey = uint32_t;
+constexpr TreeKey kThreadKey = 1U << 31U;
+
+/// Top-down, a node is the zones with one chain of callers. Bottom-up, it is the zones of the outermost node's name
+/// that were called through that chain: `count` is theirs, `total` their self value, and `self` the part of it that
+/// has no further caller.
+struct TreeNode {
+  TreeKey key = 0;
+  LabelId label = kNoLabel;  // of one of its zones
+  uint32_t parent = 0;
+  uint32_t depth = 0;
+  uint32_t first_child = 0;
+  uint32_t next = 0;    // of its parent's children
+  bool is_cut = false;  // it has children that the tree lacks
+  uint64_t count = 0;
+  int64_t total = 0;
+  int64_t self = 0;
+};
+
+struct TreeRequest {
+  static constexpr size_t kUsualNodes = 200'000;
+
+  bool is_bottom_up = false;
+  bool has_threads = false;  // as its first level
+  NameId metric = Metric::kTime;
+  std::vector<TreeKey> path;  // only what is under this node
+  /// A tree that would be larger loses its deepest levels, though never the first. What is left is exact.
+  size_t most_nodes = kUsualNodes;
+  uint32_t most_depth = UINT32_MAX;
+};
+
+/// Node 0 is the root, and a parent comes before its children.
+struct CallTree {
+  std::vector<TreeNode> nodes{1};
+  std::vector<Metric> metrics{1};  // all that the scope has
+  Metric metric;
+
+  [[nodiscard]] std::vector<TreeKey> path_to(uint32_t node) const;
+
+  enum class Order { total, self, count, name };
+  /// Greatest first, and names from A.
+  [[nodiscard]] std::vector<uint32_t> children_of(uint32_t node, Order order, const Dictionary& dictionary) const;
+
+  /// Gives a node that is cut the children of a tree that was made for its path.
+  void graft(uint32_t node, const CallTree& branch);
+};
+
+/// None if it was cancelled.
+std::optional<CallTree> call_tree(Reader& reader, const Snapshot& snapshot, const Scope& scope,
+                                  const TreeRequest& request, const OnProgress& on_progress = {});
+
+/// Not yet safe to print.
+std::string name_of(TreeKey key, const Snapshot& snapshot, const Dictionary& dictionary);
+
+}  // namespace kymo

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "client/analysis/comparison.hpp"
+#include "client/analysis/distribution.hpp"
+#include "client/analysis/point_lookup.hpp"
+
+namespace kymo {
+
+/// Of the frames of one series that overlap a range, and whose length is known.
+struct FrameReport {
+  static constexpr size_t kSlowest = 20;
+
+  uint32_t series = 0;
+  Distribution lengths;
+  Nanos limit = 0;  // frames that are longer are over budget
+  uint64_t over_budget = 0;
+  std::vector<Frame> slowest;
+  std::optional<Frame> median;  // the first of that length
+};
+
+/// Without a `budget`, the limit is that of the timeline's slow frames. None if it was cancelled.
+std::optional<FrameReport> frame_report(Reader& reader, const Snapshot& snapshot, uint32_t series, Range range,
+                                        Nanos budget, const OnProgress& on_progress = {});
+
+/// The places of the series of frames.
+std::vector<uint32_t> frame_series(const Snapshot& snapshot);
+
+/// None if there is no such frame.
+std::optional<Frame> frame_numbered(Reader& reader, const Series& series, uint64_t number);
+
+/// Self times in the median frame, as old, and in `frame`, as new; the greatest increase first. Both must have ended.
+std::vector<Difference> against_median(Reader& reader, const Snapshot& snapshot, const std::vector<uint32_t>& threads,
+                                       const Frame& median, const Frame& frame);
+
+}  // namespace kymo

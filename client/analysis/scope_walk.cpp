@@ -1,0 +1,219 @@
+#include "client/analysis/scope_walk.hpp"
+
+namespace kymo {
+namespace {
+
+/// For each zone of a leaf, by depth and place in its row.
+template <typename T>
+using ForZones = std::vector<std::vector<T>>;
+
+/// One thread's part of a scope.
+///
+/// A zone is counted in the leaf where it ends. The exception is the leaf that reaches the end of the range: it is the
+/// last to be read, and so also counts the zones that go on beyond it.
+class Walk {
+ public:
+  /// Says whether it has dealt with a node, so that its children are not needed.
+  using Enter = std::function<bool(const NodeRef&, const ZoneNode&)>;
+  using VisitLeaf = std::function<void(const NodeRef&, const ZoneLeaf&)>;
+
+  Walk(Reader& reader, const Thread& thread, const Scope& scope)
+      : reader_(reader), thread_(thread), range_(scope.range), call_(scope.call), function_(scope.function) {
+    if (!call_) return;
+    // A live call may have grown, and zones of length 0 at its end are in it.
+    if (const std::optional<ZoneFacts> facts = zone_facts(reader, thread, *call_); facts && call_->unfinished)
+      call_ = facts->zone;
+    range_ = {call_->begin, call_->end + 1};
+  }
+
+  /// Returns false if it was cancelled.
+  bool run(const OnProgress& on_progress, const Enter& enter, const VisitLeaf& visit) {
+    if (thread_.roots.empty()) return true;
+    const Nanos first = std::max(range_.from, thread_.roots.front().begin);
+    const auto length = static_cast<double>(std::max<Nanos>(std::min(range_.to, thread_.roots.back().end) - first, 1));
+    const auto report = [&](const NodeRef& ref) {
+      return !on_progress || on_progress(std::clamp(static_cast<double>(ref.begin - first) / length, 0.0, 1.0));
+    };
+    descend(thread_.roots, report, enter, visit);
+    return !is_cancelled_;
+  }
+
+  [[nodiscard]] bool holds_whole(const NodeRef& ref) const {
+    return range_.from < ref.begin && ref.end < range_.to - (call_ ? 1 : 0);
+  }
+
+  [[nodiscard]] const Range& range() const { return range_; }
+
+  /// Whether it is in the scope, given whether its parent is.
+  bool is_inside(const NodeRef& ref, uint32_t depth, const Zone& zone, bool has_parent_inside) const {
+    if (has_parent_inside || (!call_ && !function_)) return true;
+    if (!call_) return name_of(zone.label) == *function_;
+    return depth == call_->depth && zone.begin == call_->begin && name_of(zone.label) == name_of(call_->label) &&
+           follow_zone(reader_, thread_, ref, depth, zone).end == call_->end;
+  }
+
+  [[nodiscard]] PathTable paths_of(const NodeRef& ref, const ZoneLeaf& leaf) const {
+    PathTable table;
+    ForZones<uint32_t> paths(leaf.rows.size());
+    const bool is_last = ref.end >= range_.to;
+    for (uint32_t depth = 0; depth < leaf.rows.size(); ++depth) {
+      paths[depth].resize(leaf.rows[depth].size());
+      for (size_t index = 0; index < leaf.rows[depth].size(); ++index) {
+        const Zone& zone = leaf.rows[depth][index];
+        if (zone.begin >= range_.to) break;
+        const uint32_t parent = depth != 0 ? paths[depth - 1][zone.parent] : 0;
+        if (zone.end < range_.from || !is_inside(ref, depth, zone, parent != 0)) continue;
+        PathRow& row = table.rows[paths[depth][index] = table.child(parent, zone.label)];
+        row.inclusive += range_.overlap(std::max(zone.begin, ref.begin), zone.end);
+        if (zone.continues && !is_last) continue;
+        const FoundZone whole = follow_zone(reader_, thread_, ref, depth, zone);
+        if (!range_.overlaps(whole.begin, whole.end)) continue;
+        if (whole.unfinished) ++row.unfinished;
+        if (!whole.unfinished) row.add_finished(whole.end - whole.begin);
+      }
+    }
+    for (const ZoneAmount& amount : leaf.amounts) {
+      const uint32_t path = paths[amount.depth][amount.index];
+      if (path != 0 && range_.overlaps(amount.time, amount.time)) table.add_amount(path, amount.metric, amount.value);
+    }
+    return table;
+  }
+
+  /// The part of a whole node's table that is in the scope.
+  [[nodiscard]] PathTable narrowed(PathTable whole) const {
+    if (!call_ && !function_) return whole;
+    PathTable table;
+    std::vector<uint32_t> places(whole.rows.size());
+    std::vector<uint32_t> depths(whole.rows.size());
+    for (size_t place = 1; place < whole.rows.size(); ++place) {
+      const PathRow& row = whole.rows[place];
+      depths[place] = depths[row.parent] + 1;
+      if (places[row.parent] == 0 && (call_ ? depths[place] <= call_->depth : name_of(row.label) != *function_))
+        continue;
+      places[place] = table.child(places[row.parent], row.label);
+      table.rows[places[place]].merge(row);
+    }
+    for (const PathAmount& amount : whole.amounts) {
+      if (places[amount.path] != 0) table.add_amount(places[amount.path], amount.metric, amount.value);
+    }
+    return table;
+  }
+
+  [[nodiscard]] NameId name_of(LabelId label) const { return reader_.dictionary().label(label).name; }
+
+ private:
+  /// Returns false once the end of the range has been reached.
+  bool descend(const std::vector<NodeRef>& refs, const std::function<bool(const NodeRef&)>& report, const Enter& enter,
+               const VisitLeaf& visit) {
+    for (const NodeRef& ref : refs) {
+      if (ref.end < range_.from) continue;
+      is_cancelled_ = is_cancelled_ || !report(ref);
+      if (is_cancelled_) return false;
+      const auto node = reader_.zone_node(ref);
+      const bool lacks_function = function_ && !call_ && !may_have(*node, *function_);
+      if (!lacks_function && !enter(ref, *node)) {
+        if (ref.level != 0) descend(node->children, report, enter, visit);
+        // The leaves at the edges are likely to be wanted again, and the others would only crowd the cache.
+        if (ref.level == 0 && holds_whole(ref)) visit(ref, reader_.zones_once(ref));
+        if (ref.level == 0 && !holds_whole(ref)) visit(ref, *reader_.zones(ref));
+      }
+      if (ref.end >= range_.to) return false;
+    }
+    return true;
+  }
+
+  Reader& reader_;
+  const Thread& thread_;
+  Range range_;
+  std::optional<FoundZone> call_;
+  std::optional<NameId> function_;
+  bool is_cancelled_ = false;
+};
+
+/// Calls `walk_thread(place, walk, on_progress)` until one is cancelled.
+bool for_threads(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,
+                 const std::function<bool(uint32_t, Walk&, const OnProgress&)>& walk_thread) {
+  double all = 1;
+  for (const uint32_t place : scope.threads) all += static_cast<double>(snapshot.threads[place]->zones);
+  double done = 0;
+  return std::all_of(scope.threads.begin(), scope.threads.end(), [&](uint32_t place) {
+    Walk walk(reader, *snapshot.threads[place], scope);
+    const double from = std::exchange(done, done + static_cast<double>(snapshot.threads[place]->zones) / all);
+    return walk_thread(place, walk, part_of(on_progress, from, done));
+  });
+}
+
+}  // namespace
+
+OnProgress part_of(const OnProgress& whole, double from, double to) {
+  return [=](double done) { return !whole || whole(from + done * (to - from)); };
+}
+
+bool visit_paths(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,
+                 const std::function<void(uint32_t thread, const PathTable&)>& visit) {
+  return for_threads(reader, snapshot, scope, on_progress, [&](uint32_t place, Walk& walk, const OnProgress& on_part) {
+    const auto enter = [&](const NodeRef& ref, const ZoneNode& node) {
+      std::optional<PathTable> table = walk.holds_whole(ref) ? PathTable::decode(node.paths) : std::nullopt;
+      if (table) visit(place, walk.narrowed(std::move(*table)));
+      return table.has_value();
+    };
+    return walk.run(on_part, enter,
+                    [&](const NodeRef& ref, const ZoneLeaf& leaf) { visit(place, walk.paths_of(ref, leaf)); });
+  });
+}
+
+bool visit_calls(Reader& reader, const Snapshot& snapshot, const Scope& scope, NameId name,
+                 const OnProgress& on_progress,
+                 const std::function<void(uint32_t thread, const FoundZone&, bool is_recursive)>& visit) {
+  return for_threads(reader, snapshot, scope, on_progress, [&](uint32_t place, Walk& walk, const OnProgress& on_part) {
+    // A zone is given by the first leaf that has it. If a leaf was skipped, the next has none that it had.
+    bool is_first = true;
+    const auto visit_leaf = [&](const NodeRef& ref, const ZoneLeaf& leaf) {
+      std::vector<std::pair<FoundZone, bool>> calls;
+      std::vector<bool> above;
+      for (uint32_t depth = 0; depth < leaf.rows.size(); ++depth) {
+        std::vector<bool> inside;
+        const auto sorted = std::ssize(calls);
+        for (const Zone& zone : leaf.rows[depth]) {
+          inside.push_back(walk.is_inside(ref, depth, zone, depth != 0 && above[zone.parent]));
+          if (!inside.back() || (zone.inherited && !is_first) || walk.name_of(zone.label) != name) continue;
+          const FoundZone whole = follow_zone(reader, *snapshot.threads[place], ref, depth, zone);
+          if (walk.range().overlaps(whole.begin, whole.end)) calls.emplace_back(whole, zone.recursive);
+        }
+        std::inplace_merge(calls.begin(), calls.begin() + sorted, calls.end(),
+                           [](const auto& left, const auto& right) { return left.first.begin < right.first.begin; });
+        above = std::move(inside);
+      }
+      is_first = false;
+      for (const auto& [zone, is_recursive] : calls) visit(place, zone, is_recursive);
+    };
+    return walk.run(
+        on_part, [&](const NodeRef&, const ZoneNode& node) { return !may_have(node, name); }, visit_leaf);
+  });
+}
+
+void note_metrics(const Dictionary& dictionary, const PathTable& table, std::vector<Metric>& metrics) {
+  constexpr size_t kMostMetrics = 32;
+  for (const PathAmount& amount : table.amounts) {
+    const Site& site = dictionary.site(amount.metric);
+    const bool is_new =
+        std::none_of(metrics.begin(), metrics.end(), [&](const Metric& each) { return each.name == site.name; });
+    if (is_new && metrics.size() <= kMostMetrics) metrics.push_back({site.name, site.unit});
+  }
+}
+
+std::vector<int64_t> self_values(const Dictionary& dictionary, const PathTable& table, NameId metric) {
+  if (metric == Metric::kTime) return table.self_times();
+  std::vector<int64_t> values(table.rows.size());
+  for (const PathAmount& amount : table.amounts) {
+    if (dictionary.site(amount.metric).name == metric) values[amount.path] += amount.value;
+  }
+  return values;
+}
+
+std::vector<int64_t> with_callees(const PathTable& table, std::vector<int64_t> values) {
+  for (size_t row = table.rows.size() - 1; row != 0; --row) values[table.rows[row].parent] += values[row];
+  return values;
+}
+
+}  // namespace kymo

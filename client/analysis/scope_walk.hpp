@@ -1,0 +1,39 @@
+// Goes through a scope a piece at a time, so that memory does not grow with it. The reader must wait. Each returns
+// false if it was cancelled.
+#pragma once
+
+#include "client/analysis/scope.hpp"
+#include "client/capture/open.hpp"
+
+namespace kymo {
+
+/// Gives tables that add up to the scope's call paths: those of whole nodes where the index has them, and otherwise
+/// those of leaves, which it decodes. Callers that are outside the scope are left off.
+bool visit_paths(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,
+                 const std::function<void(uint32_t thread, const PathTable&)>& visit);
+
+/// Gives the scope's zones of one name, whole, thread by thread and in the order in which they began.
+bool visit_calls(Reader& reader, const Snapshot& snapshot, const Scope& scope, NameId name,
+                 const OnProgress& on_progress,
+                 const std::function<void(uint32_t thread, const FoundZone&, bool is_recursive)>& visit);
+
+/// Tells `whole` of one part of some work, which is from `from` to `to` of it.
+OnProgress part_of(const OnProgress& whole, double from, double to);
+
+/// What is added up over call paths: time, or an amount that the program's zones carry.
+struct Metric {
+  static constexpr NameId kTime = UINT32_MAX;
+
+  NameId name = kTime;
+  NameId unit = 0;
+};
+
+/// Adds those of the table that the list lacks. A list starts with time.
+void note_metrics(const Dictionary& dictionary, const PathTable& table, std::vector<Metric>& metrics);
+
+/// For each row, what came about while it was on top of the stack.
+std::vector<int64_t> self_values(const Dictionary& dictionary, const PathTable& table, NameId metric);
+/// Adds to each row's value those of all rows under it.
+std::vector<int64_t> with_callees(const PathTable& table, std::vector<int64_t> values);
+
+}  // namespace kymo

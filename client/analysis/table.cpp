@@ -1,0 +1,215 @@
+#include "client/analysis/table.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "client/analysis/units.hpp"
+#include "client/capture/text.hpp"
+
+namespace kymo {
+namespace {
+
+using Form = Column::Form;
+
+double real(auto number) {
+  return static_cast<double>(number);
+}
+
+/// With the metric's name in its title, unless that is time.
+Column metric_column(const Dictionary& dictionary, const Metric& metric, const std::string& title, const char* meaning,
+                     int spare = 0) {
+  if (metric.name == Metric::kTime) return {title, meaning, Form::time, spare};
+  return {title + " " + printable(dictionary.text(metric.name)),
+          meaning,
+          Form::amount,
+          spare,
+          dictionary.text(metric.unit),
+          metric.name};
+}
+
+double share_of(int64_t part, int64_t whole) {
+  return whole != 0 ? real(part) / real(whole) : NAN;
+}
+
+Column share_column(const Metric& metric, int spare) {
+  return {"%", "Of all that is in the scope's zones", Form::share, spare, "", metric.name};
+}
+
+std::vector<Fact> facts_of(const Distribution& lengths) {
+  std::vector<Fact> facts{{"Shortest", format_time(lengths.min)}, {"Mean", format_time(lengths.mean)}};
+  for (size_t place = 0; place < lengths.percentiles.size(); ++place)
+    facts.push_back({percentile_title(Distribution::kPercentiles[place]), format_time(lengths.percentiles[place])});
+  facts.push_back({"Longest", format_time(lengths.max)});
+  return lengths.count != 0 ? facts : std::vector<Fact>();
+}
+
+}  // namespace
+
+std::string format_cell(const Column& column, double value) {
+  if (std::isnan(value)) return "-";
+  const char* sign = value > 0 ? "+" : "";
+  switch (column.form) {
+    case Form::time: return format_time(std::llround(value));
+    case Form::count: return format_count(static_cast<uint64_t>(value));
+    case Form::share: return fmt::format("{:.1f} %", 100 * value);
+    case Form::time_change: return sign + format_time(std::llround(value));
+    case Form::share_change: return fmt::format("{}{:.1f} %", sign, 100 * value);
+    default: return format_value(value, column.unit);
+  }
+}
+
+Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary& dictionary) {
+  Table table{{{"Inclusive", "While the name is on a stack; recursion counts once"},
+               share_column({}, 2),
+               {"Self", "While it is on top of a stack"},
+               share_column({}, 3),
+               {"Count", "Zones of this name", Form::count},
+               {"Min", "The shortest finished zone", Form::time, 4},
+               {"Mean", "Of the finished zones", Form::time, 1},
+               {"Max", "The longest finished zone", Form::time, 1},
+               {"Deviation", "The standard deviation of the finished zones' lengths", Form::time, 4}}};
+  for (const Metric& metric : std::span(flat.metrics).subspan(1)) {
+    table.columns.push_back(metric_column(dictionary, metric, "Inclusive", "While the name is on a stack"));
+    table.columns.push_back(metric_column(dictionary, metric, "Self", "While it is on top of a stack", 1));
+  }
+  for (const FlatRow& row : flat.rows) {
+    const auto length = [&](Nanos time) { return row.finished != 0 ? real(time) : NAN; };
+    TableRow& added =
+        table.rows.emplace_back(TableRow{printable(dictionary.text(row.name)),
+                                         {real(row.inclusive), share_of(row.inclusive, flat.totals[0]), real(row.self),
+                                          share_of(row.self, flat.totals[0]), real(row.count()), length(row.min),
+                                          length(mean_of(row)), length(row.max), length(deviation_of(row))},
+                                         row.name});
+    for (const MetricValues& values : row.amounts)
+      added.values.insert(added.values.end(), {real(values.inclusive), real(values.self)});
+    if (row.thread) added.note = printable(name_of(*snapshot.threads[*row.thread]));
+    if (row.unfinished != 0) added.note += (row.thread ? ", " : "") + format_count(row.unfinished) + " unfinished";
+  }
+  return table;
+}
+
+Table table_of(const Callers& callers, std::span<const Party> parties, const Dictionary& dictionary) {
+  Table table;
+  for (const Metric& metric : callers.metrics) {
+    table.columns.insert(
+        table.columns.end(),
+        {metric_column(dictionary, metric, "Attributed",
+                       "The part of the function's inclusive value that came from this caller, stayed in the function, "
+                       "or went to this callee"),
+         {"%", "Of the function's inclusive value", Form::share, 1, "", metric.name},
+         metric_column(dictionary, metric, "Exclusive", "This name's own, while it is on top of a stack", 2),
+         share_column(metric, 4),
+         metric_column(dictionary, metric, "Inclusive", "This name's own, while it is on a stack", 2),
+         share_column(metric, 3)});
+  }
+  table.columns.push_back({"Calls", "Between the two; of the function, all", Form::count});
+  for (const Party& party : parties) {
+    const bool is_root = party.name == Party::kRoot;
+    TableRow& row = table.rows.emplace_back(TableRow{is_root ? "(root)" : printable(dictionary.text(party.name)),
+                                                     {},
+                                                     is_root ? std::nullopt : std::optional(party.name)});
+    for (size_t metric = 0; metric < callers.metrics.size(); ++metric) {
+      row.values.insert(row.values.end(), {real(party.attributed[metric]),
+                                           share_of(party.attributed[metric], callers.function.own[metric].inclusive)});
+      for (const auto value : {&MetricValues::self, &MetricValues::inclusive}) {
+        row.values.push_back(party.own.empty() ? NAN : real(party.own[metric].*value));
+        row.values.push_back(party.own.empty() ? NAN : share_of(party.own[metric].*value, callers.totals[metric]));
+      }
+    }
+    row.values.push_back(real(party.count));
+  }
+  return table;
+}
+
+Table table_of(const std::vector<Difference>& differences, const char* old_title, const char* new_title, bool judges) {
+  Table table{{{old_title, "The time there", Form::time, 1},
+               {new_title, "The time there", Form::time, 1},
+               {"Change", "From the first to the second", Form::time_change},
+               {"%", "The change, as a share of the first", Form::share_change, judges ? 0 : 2},
+               {"Calls then", "Zones on the first side", Form::count, 4},
+               {"Calls now", "Zones on the second side", Form::count, 4}}};
+  if (judges)
+    table.columns.insert(table.columns.begin() + 4, {"Spread", "The standard error of the change", Form::share, 3});
+  for (const Difference& row : differences) {
+    const auto share = [&](double part) {
+      return row.is_in_both() && row.before.value != 0 ? part / row.before.value : NAN;
+    };
+    TableRow& added = table.rows.emplace_back(
+        TableRow{printable(row.name),
+                 {row.before.count != 0 ? row.before.value : NAN, row.after.count != 0 ? row.after.value : NAN,
+                  row.change(), share(row.change()), real(row.before.count), real(row.after.count)},
+                 row.id});
+    if (!judges) continue;
+    added.values.insert(added.values.begin() + 4, share(std::hypot(row.before.error, row.after.error)));
+    added.note = row.before.count == 0  ? "new"
+                 : row.after.count == 0 ? "gone"
+                 : !row.is_clear()      ? ""
+                 : row.change() > 0     ? "slower"
+                                        : "faster";
+  }
+  return table;
+}
+
+Table table_of(const std::vector<Call>& calls, const Snapshot& snapshot) {
+  Table table{{{"Duration", "The whole zone"}, {"Start", "From the capture's start", Form::time, 1}}};
+  for (const Call& call : calls)
+    table.rows.push_back({printable(name_of(*snapshot.threads[call.thread])),
+                          {real(call.zone.end - call.zone.begin), real(call.zone.begin - snapshot.begin)}});
+  return table;
+}
+
+Table table_of(const std::vector<Frame>& frames, const Snapshot& snapshot) {
+  Table table{{{"Duration", "The whole frame"}, {"Start", "From the capture's start", Form::time, 1}}};
+  for (const Frame& frame : frames)
+    table.rows.push_back(
+        {"#" + format_count(frame.number), {real(*frame.end - frame.begin), real(frame.begin - snapshot.begin)}});
+  return table;
+}
+
+std::vector<Column> tree_columns(const CallTree& tree, const Dictionary& dictionary) {
+  return {metric_column(dictionary, tree.metric, "Total",
+                        "With callees. Bottom-up: the outermost entry's self value, through these callers"),
+          {"Of parent", "Its share of the entry above it", Form::share, 3},
+          {"Of all", "Its share of all that is in the scope's zones", Form::share, 2},
+          metric_column(dictionary, tree.metric, "Self",
+                        "Without callees. Bottom-up: the part that has no further caller", 1),
+          {"Count", "Zones with these callers", Form::count, 1}};
+}
+
+TableRow tree_row(const CallTree& tree, uint32_t node, const Snapshot& snapshot, const Dictionary& dictionary) {
+  const TreeNode& it = tree.nodes[node];
+  const bool is_thread = (it.key & kThreadKey) != 0;
+  return {printable(name_of(it.key, snapshot, dictionary)),
+          {real(it.total), share_of(it.total, tree.nodes[it.parent].total), share_of(it.total, tree.nodes[0].total),
+           is_thread ? NAN : real(it.self), is_thread ? NAN : real(it.count)},
+          is_thread ? std::nullopt : std::optional(it.key)};
+}
+
+std::string percentile_title(uint64_t thousandths) {
+  return thousandths == 500 ? "Median" : fmt::format("{:g} %", real(thousandths) / 10);
+}
+
+std::vector<Fact> facts_of(const FunctionDetails& details) {
+  std::vector<Fact> facts = facts_of(details.lengths);
+  facts.insert(facts.begin(), {"Finished calls", format_count(details.lengths.count)});
+  if (const NameRow& periods = details.periods; periods.finished != 0) {
+    facts.insert(facts.end(), {{"Mean period", format_time(mean_of(periods))},
+                               {"Least period", format_time(periods.min)},
+                               {"Greatest period", format_time(periods.max)}});
+  }
+  return facts;
+}
+
+std::vector<Fact> facts_of(const FrameReport& report) {
+  std::vector<Fact> facts{{"Frames", format_count(report.lengths.count)}};
+  if (report.lengths.count == 0) return facts;
+  facts.push_back(
+      {"Over " + format_time(report.limit), fmt::format("{} ({:.1f} %)", format_count(report.over_budget),
+                                                        100 * real(report.over_budget) / real(report.lengths.count))});
+  const std::vector<Fact> more = facts_of(report.lengths);
+  facts.insert(facts.end(), more.begin(), more.end());
+  return facts;
+}
+
+}  // namespace kymo

@@ -1,0 +1,56 @@
+// Answers as rows and columns, which the window and the command line both show.
+#pragma once
+
+#include "client/analysis/callers.hpp"
+#include "client/analysis/frame_report.hpp"
+#include "client/analysis/function_details.hpp"
+#include "client/analysis/summary.hpp"
+
+namespace kymo {
+
+struct Column {
+  enum class Form { time, count, share, amount, time_change, share_change };
+
+  std::string title;  // safe to print
+  const char* meaning = "";
+  Form form = Form::time;
+  int spare = 0;  // up to 5: where there is too little room, the columns with the greatest go first
+  std::string unit;
+  NameId metric = Metric::kTime;
+};
+
+struct TableRow {
+  std::string title;           // safe to print, as is the note
+  std::vector<double> values;  // NaN for none
+  std::optional<NameId> name;
+  std::string note;
+
+  // In a tree.
+  uint32_t depth = 0;
+  std::optional<bool> is_open;  // none without children
+};
+
+struct Table {
+  std::vector<Column> columns;
+  std::vector<TableRow> rows;
+};
+
+std::string format_cell(const Column& column, double value);
+
+Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary& dictionary);
+/// Callers, the function, or callees. All three have the same columns.
+Table table_of(const Callers& callers, std::span<const Party> parties, const Dictionary& dictionary);
+/// With `judges`, the notes say which changes are clear.
+Table table_of(const std::vector<Difference>& differences, const char* old_title, const char* new_title, bool judges);
+Table table_of(const std::vector<Call>& calls, const Snapshot& snapshot);
+Table table_of(const std::vector<Frame>& frames, const Snapshot& snapshot);
+
+std::vector<Column> tree_columns(const CallTree& tree, const Dictionary& dictionary);
+TableRow tree_row(const CallTree& tree, uint32_t node, const Snapshot& snapshot, const Dictionary& dictionary);
+
+/// "Median" for 500, and "99.9 %" for 999.
+std::string percentile_title(uint64_t thousandths);
+std::vector<Fact> facts_of(const FunctionDetails& details);
+std::vector<Fact> facts_of(const FrameReport& report);
+
+}  // namespace kymo

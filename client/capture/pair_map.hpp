@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace kymo {
+
+/// From two numbers to a third that is not 0. It is looked up for every zone that is indexed, and a standard map would
+/// cost more than all the rest.
+class PairMap {
+ public:
+  /// 0 for a new pair; the caller must then set it before the next call.
+  uint32_t& operator()(uint32_t first, uint32_t second) {
+    Slot* slot = find(first, second);
+    if (slot->value != 0) [[likely]] {
+      return slot->value;
+    }
+    if (2 * ++count_ > slots_.size()) {
+      std::vector<Slot> old(2 * slots_.size());
+      old.swap(slots_);
+      for (const Slot& each : old) {
+        if (each.value != 0) *find(each.first, each.second) = each;
+      }
+      slot = find(first, second);
+    }
+    *slot = {first, second, 0};
+    return slot->value;
+  }
+
+ private:
+  struct Slot {
+    uint32_t first = 0;
+    uint32_t second = 0;
+    uint32_t value = 0;
+  };
+
+  Slot* find(uint32_t first, uint32_t second) {
+    constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+    const size_t mask = slots_.size() - 1;
+    size_t place = (uint64_t{first} << 22U ^ second) * kGoldenRatio >> 36U & mask;
+    while (slots_[place].value != 0 && (slots_[place].first != first || slots_[place].second != second))
+      place = (place + 1) & mask;
+    return &slots_[place];
+  }
+
+  std::vector<Slot> slots_ = std::vector<Slot>(32);
+  size_t count_ = 0;
+};
+
+}  // namespace kymo

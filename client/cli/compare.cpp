@@ -1,0 +1,44 @@
+#include <fmt/core.h>
+
+#include "client/analysis/units.hpp"
+#include "client/cli/commands.hpp"
+#include "client/cli/console.hpp"
+#include "client/cli/json.hpp"
+#include "client/cli/table.hpp"
+
+namespace kymo {
+
+int run_compare(const CompareOptions& options) {
+  QueryOptions old_options = static_cast<const QueryOptions&>(options);
+  old_options.file = options.old_file;
+  if (options.old_from || options.old_to) {
+    old_options.from = options.old_from;
+    old_options.to = options.old_to;
+  }
+  Query before;
+  Query after;
+  if (const int status = open_query(old_options, before)) return status;
+  if (const int status = open_query(options, after)) return status;
+  Result<std::vector<Difference>> rows = compare(before, after, static_cast<Per>(options.per), show_progress());
+  if (!rows.ok()) return fail(rows.error());
+
+  std::vector<std::string> old_warnings = summarize(*before.capture, *before.snapshot).warnings;
+  for (std::string& warning : old_warnings) warning.insert(0, "in the old capture, ");
+  const std::vector<std::string> warnings = after.warn(old_warnings);
+  std::vector<Difference> regressions;
+  std::copy_if(rows->begin(), rows->end(), std::back_inserter(regressions),
+               [&](const Difference& row) { return options.fail_over && row.is_slower_by(*options.fail_over); });
+  if (rows->size() > options.top) rows->resize(options.top);
+  if (options.json) print_compare_json(*rows, regressions, warnings);
+  if (!options.json) print_table(table_of(*rows, "Old", "New", true));
+
+  std::fflush(stdout);
+  for (const Difference& row : regressions) {
+    complain(fmt::format("regression: {} went from {} to {}, over the limit of {:g}%", row.name,
+                         format_time(static_cast<Nanos>(row.before.value)),
+                         format_time(static_cast<Nanos>(row.after.value)), 100 * *options.fail_over));
+  }
+  return regressions.empty() ? 0 : kFailure;
+}
+
+}  // namespace kymo

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "client/analysis/function_details.hpp"
+#include "client/timeline/timeline.hpp"
+
+namespace kymo {
+
+/// What the user wants the panels to look at.
+struct ScopeChoice {
+  enum class Kind { whole, visible, markers, frame, call, function };
+
+  Kind kind = Kind::whole;
+  Call call;
+  NameId function = 0;
+  std::optional<std::set<uint32_t>> threads;  // none for all
+  bool keeps_threads_apart = false;
+};
+
+struct ResolvedScope {
+  Scope scope;
+  std::string title;     // safe to print
+  std::string obstacle;  // why there is nothing to look at; usually empty
+};
+
+/// It is whole only if the reader has had no misses.
+ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reader& reader);
+
+/// The series and a time of the selected frame, or else of the one at the caret.
+std::optional<std::pair<uint32_t, Nanos>> frame_in_question(const Timeline& timeline);
+
+}  // namespace kymo

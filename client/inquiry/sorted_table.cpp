@@ -1,0 +1,64 @@
+#include "client/inquiry/sorted_table.hpp"
+
+#include <cmath>
+
+namespace kymo {
+
+void SortedTable::set(Table table) {
+  table_ = std::move(table);
+  arrange();
+}
+
+void SortedTable::set_filter(const Pattern& filter) {
+  if (std::exchange(filter_, filter) != filter) arrange();
+}
+
+void SortedTable::sort_by(int column) {
+  descending_ = column == column_ && !keeps_order_ ? !descending_ : column != kTitles;
+  column_ = column;
+  arrange();
+}
+
+void SortedTable::sort_like(const SortedTable& other) {
+  if (column_ == other.column_ && descending_ == other.descending_) return;
+  column_ = other.column_;
+  descending_ = other.descending_;
+  arrange();
+}
+
+void SortedTable::arrange() {
+  const std::vector<TableRow>& rows = table_.rows;
+  const bool has_values = column_ && *column_ != kTitles && static_cast<size_t>(*column_) < table_.columns.size();
+  const auto value_of = [&](uint32_t place) {
+    const double value = rows[place].values[static_cast<size_t>(*column_)];
+    return std::isnan(value) ? (descending_ ? -HUGE_VAL : HUGE_VAL) : value;
+  };
+  order_.clear();
+  greatest_ = 0;
+  for (uint32_t place = 0; place < rows.size(); ++place) {
+    if (filter_.matches(rows[place].title) || filter_.matches(rows[place].note)) order_.push_back(place);
+    if (has_values && std::isfinite(value_of(place))) greatest_ = std::max(greatest_, value_of(place));
+  }
+  if (keeps_order_ || (!has_values && column_ != kTitles)) return;
+  std::stable_sort(order_.begin(), order_.end(), [&](uint32_t left, uint32_t right) {
+    if (descending_) std::swap(left, right);
+    return has_values ? value_of(left) < value_of(right) : rows[left].title < rows[right].title;
+  });
+}
+
+std::string SortedTable::as_text(std::optional<size_t> only) const {
+  std::string text = "Name";
+  for (const Column& column : table_.columns) text += '\t' + column.title;
+  for (const uint32_t place : order_) {
+    if (only && place != *only) continue;
+    const TableRow& row = table_.rows[place];
+    constexpr uint32_t kDeepestIndent = 60;
+    text += '\n' + std::string(only ? 0 : size_t{2} * std::min(row.depth, kDeepestIndent), ' ') + row.title;
+    if (!row.note.empty()) text += " (" + row.note + ")";
+    for (size_t column = 0; column < row.values.size(); ++column)
+      text += '\t' + format_cell(table_.columns[column], row.values[column]);
+  }
+  return text + '\n';
+}
+
+}  // namespace kymo

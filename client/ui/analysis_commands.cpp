@@ -1,0 +1,136 @@
+#include <GLFW/glfw3.h>
+
+#include "client/ui/command_parts.hpp"
+#include "client/ui/icons.hpp"
+#include "client/ui/source_commands.hpp"
+
+namespace kymo {
+namespace {
+
+using Tab = Preferences::Tab;
+using Kind = ScopeChoice::Kind;
+
+Inquiry& inquiry(const Workspace& workspace) {
+  return workspace.document()->inquiry;
+}
+
+void show_tab(Workspace& workspace, Tab tab) {
+  workspace.preferences.shows_tables = true;
+  workspace.preferences.tab = tab;
+}
+
+Action on(std::initializer_list<Tab> tabs, Action action) {
+  for (const Tab tab : tabs) action.tabs |= 1U << static_cast<unsigned>(tab);
+  return in(Action::Place::panel, std::move(action));
+}
+
+template <Tab Which>
+Action tab(const char* title, const char* keys_text, int key) {
+  return {
+      "Analyze", title, nullptr, keys_text, {{key}}, Action::Needs::data, [](Workspace& it) { show_tab(it, Which); }};
+}
+
+void set_scope(Workspace& workspace, Kind kind) {
+  ScopeChoice& choice = inquiry(workspace).choice;
+  const std::optional<Item>& selection = workspace.document()->timeline().selection();
+  choice.kind = kind;
+  if (kind == Kind::call) choice.call = {selection->track.place, *selection->zone};
+  if (kind == Kind::function) choice.function = *inquiry(workspace).function();
+  show_tab(workspace, workspace.preferences.tab < Tab::events ? workspace.preferences.tab : Tab::statistics);
+}
+
+template <Kind Which>
+Action scope(const char* title, const char* keys_text, std::vector<Key> keys,
+             Action::Needs needs = Action::Needs::data) {
+  return {"Scope",
+          title,
+          nullptr,
+          keys_text,
+          std::move(keys),
+          needs,
+          [](Workspace& it) { set_scope(it, Which); },
+          [](const Workspace& it) { return it.document() != nullptr && inquiry(it).choice.kind == Which; }};
+}
+
+template <Per Which>
+Action per(const char* title) {
+  return {"Per",
+          title,
+          nullptr,
+          "",
+          {},
+          Action::Needs::data,
+          [](Workspace& it) { inquiry(it).per = Which; },
+          [](const Workspace& it) { return it.document() != nullptr && inquiry(it).per == Which; }};
+}
+
+void choose_shown_threads(Workspace& workspace) {
+  std::set<uint32_t>& chosen = inquiry(workspace).choice.threads.emplace();
+  for (const Track& track : workspace.document()->timeline().layout().tracks) {
+    if (track.id.kind == TrackKind::thread) chosen.insert(track.id.place);
+  }
+}
+
+void flip(bool& flag) {
+  flag = !flag;
+}
+
+}  // namespace
+
+std::vector<Action> analysis_actions() {
+  using enum Action::Needs;
+  // clang-format off
+  return {
+      tab<Tab::statistics>("Statistics", "F5", GLFW_KEY_F5), tab<Tab::tree>("Call tree", "F6", GLFW_KEY_F6),
+      tab<Tab::callers>("Callers and callees", "F7", GLFW_KEY_F7), tab<Tab::flame>("Flame graph", "F8", GLFW_KEY_F8),
+      tab<Tab::source>("Source", "F9", GLFW_KEY_F9), tab<Tab::frames>("Frames", "F10", GLFW_KEY_F10),
+      tab<Tab::compare>("Compare", "F12", GLFW_KEY_F12),
+      in(Action::Place::panel_tabs, {"Analyze", "Enlarge the panel", icon::kMaximize, "Ctrl+4", {{'4', Key::kControl}},
+       data, [](Workspace& it) { flip(it.maximizes_tables), it.preferences.shows_tables = true; },
+       [](const Workspace& it) { return it.maximizes_tables; }}),
+      {"Analyze", "Copy the table", nullptr, "Ctrl+C", {{'C', Key::kControl}}, data,
+       [](Workspace& it) { it.wants_table_copied = true; }},
+
+      group(on({Tab::tree, Tab::flame, Tab::compare}, {"Analyze", "Bottom-up: start from self times", "Bottom-up", "I",
+       {{'I'}}, data, [](Workspace& it) { flip(inquiry(it).is_bottom_up); },
+       [](const Workspace& it) { return it.document() != nullptr && inquiry(it).is_bottom_up; }})),
+      on({Tab::tree}, {"Analyze", "Expand the hottest path", "Hottest path", "Shift+T", {{'T', Key::kShift}}, data,
+       [](Workspace& it) { inquiry(it).tree.expand_hottest(), show_tab(it, Tab::tree); }}),
+      on({Tab::tree}, {"Analyze", "Expand all of the tree", "Expand all", "", {}, data,
+       [](Workspace& it) { inquiry(it).tree.expand_all(true); }}),
+      on({Tab::tree}, {"Analyze", "Collapse all of the tree", "Collapse all", "", {}, data,
+       [](Workspace& it) { inquiry(it).tree.expand_all(false); }}),
+      on({Tab::flame}, {"Analyze", "Zoom the flame graph out", "Zoom out", "", {}, data,
+       [](Workspace& it) { inquiry(it).flame.show_all(); }}),
+      on({Tab::callers}, {"Analyze", "Back to the function before", "← Back", "Backspace", {{GLFW_KEY_BACKSPACE}},
+       earlier_function, [](Workspace& it) { inquiry(it).go_back(it.document()->timeline()); }}),
+
+      group({"Analyze", "Open the source in the editor", nullptr, "O", {{'O'}}, found_source, open_in_editor}),
+      {"Analyze", "Set the editor…", nullptr, "", {}, nothing, [](Workspace& it) { it.prompt = editor_prompt(it); }},
+      on({Tab::source}, {"Analyze", "Say where the source is…", "Another file…", "", {}, source,
+       [](Workspace& it) { it.prompt = locate_source_prompt(it); }}),
+
+      scope<Kind::whole>("Whole capture", "Shift+V", {{'V', Key::kShift}}),
+      scope<Kind::visible>("Visible range", "V", {{'V'}}),
+      scope<Kind::markers>("Between the markers", "", {}),
+      scope<Kind::frame>("One frame: selected, or at the caret", "", {}, frames),
+      handy(scope<Kind::call>("Set the selected call as root", "U", {{'U'}}, zone)),
+      handy(scope<Kind::function>("While this function is active", "Shift+U", {{'U', Key::kShift}}, function)),
+
+      {"Threads", "All threads", nullptr, "", {}, data, [](Workspace& it) { inquiry(it).choice.threads.reset(); },
+       [](const Workspace& it) { return it.document() != nullptr && !inquiry(it).choice.threads; }},
+      {"Threads", "Those that the timeline shows", nullptr, "", {}, data, choose_shown_threads},
+      {"Threads", "Each thread apart", nullptr, "", {}, data,
+       [](Workspace& it) { flip(inquiry(it).choice.keeps_threads_apart); },
+       [](const Workspace& it) { return it.document() != nullptr && inquiry(it).choice.keeps_threads_apart; }},
+
+      {"Compare", "With another capture…", nullptr, "", {}, data,
+       [](Workspace& it) { it.choose_file(FileChooser::Purpose::baseline), show_tab(it, Tab::compare); }},
+      {"Compare", "Keep the present scope as the baseline", nullptr, "", {}, data,
+       [](Workspace& it) { inquiry(it).set_baseline(it.document()->timeline()), show_tab(it, Tab::compare); }},
+      per<Per::total>("Compare in total"), per<Per::call>("Compare per call"), per<Per::frame>("Compare per frame"),
+  };
+  // clang-format on
+}
+
+}  // namespace kymo

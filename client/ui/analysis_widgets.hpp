@@ -1,0 +1,65 @@
+// What the analysis panels share. Each fills an area of the present window.
+#pragma once
+
+#include "client/ui/panels.hpp"
+
+namespace kymo {
+
+/// All that an analysis panel needs.
+struct Desk {
+  Canvas& canvas;
+  const Look& look;
+  Workspace& workspace;
+  Document& document;
+  Inquiry& inquiry;
+  Landmarks& landmarks;
+};
+
+struct TableOptions {
+  const char* id;
+  const char* heading = "Name";  // of the titles; null for no line of headings
+  std::optional<NameId> lit_name;
+  std::optional<size_t> lit_row;
+  bool reveals_lit_row = false;
+  /// With a bar of the sorted column at the left, of which this is the whole length, and the titles at the right.
+  std::optional<double> whole_bar;
+  bool is_main = false;  // Ctrl+C copies it
+};
+
+struct TableClick {
+  size_t row = 0;  // its place in the table
+  bool folds = false;
+};
+
+std::optional<TableClick> show_table(const Desk& desk, const Area& area, SortedTable& table,
+                                     const TableOptions& options);
+/// A click on a row with a name chooses that function.
+void show_functions(const Desk& desk, const Area& area, SortedTable& table, TableOptions options);
+
+/// The histogram, and under it the facts.
+void show_distribution(const Desk& desk, const Area& area, const Distribution& lengths, const std::vector<Fact>& list);
+
+/// Returns the node that was clicked.
+std::optional<uint32_t> show_flame(const Desk& desk, const Area& area, Flame& flame, const CallTree& tree,
+                                   const std::function<std::vector<Fact>(uint32_t)>& facts_of_node);
+
+/// Why a panel is empty.
+void show_remark(const Desk& desk, const Area& area, std::string_view text);
+/// That there are no zones, unless the answer is still on its way.
+void show_no_zones(const Desk& desk, const Area& area);
+
+/// Takes the right part off the area, with a line between the two.
+Area split_off(const Desk& desk, Area& area, float width);
+
+/// The scope, the panel's own controls, progress, and the filter.
+void scope_bar(const Desk& desk, const Area& area);
+
+void statistics_panel(const Desk& desk, Area area);
+void tree_panel(const Desk& desk, Area area);
+void callers_panel(const Desk& desk, const Area& area);
+void flame_panel(const Desk& desk, const Area& area);
+void source_panel(const Desk& desk, Area area);
+void frames_panel(const Desk& desk, Area area);
+void compare_panel(const Desk& desk, Area area);
+
+}  // namespace kymo

@@ -1,0 +1,77 @@
+#include "client/ui/analysis_widgets.hpp"
+#include "client/ui/commands.hpp"
+#include "client/ui/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+using Tab = Preferences::Tab;
+
+struct TabLook {
+  const char* title;
+  const char* brief;  // where there is little room
+  const char* meaning;
+};
+constexpr TabLook kTabs[] = {{"Statistics", "Stats", "Each name's count and times"},
+                             {"Call tree", "Tree", "Where the time went, by callers"},
+                             {"Callers", "Callers", "Who calls a function, and whom it calls"},
+                             {"Flame graph", "Flame", "The call tree as a picture"},
+                             {"Source", "Source", "A zone's file, with times in the margin"},
+                             {"Frames", "Frames", "How long frames take, and why one was slow"},
+                             {"Compare", "Diff", "What has changed against another capture or range"},
+                             {"Events", "Events", "Everything in order of time, and a search of the messages"},
+                             {"Bookmarks", "Marks", "The moments that you have named"},
+                             {"Capture", "Info", "Totals, rates, losses and warnings"}};
+
+void show_analysis(const Desk& desk, Tab tab, Area area) {
+  const Area bar{area.left + desk.look(2), area.top, area.right - desk.look(2), area.top + ImGui::GetFrameHeight()};
+  scope_bar(desk, bar);
+  area.top = bar.bottom + desk.look(4);
+  if (area.height() <= 0) return;
+  if (const std::string& obstacle = desk.inquiry.scope().obstacle; !obstacle.empty())
+    return show_remark(desk, area, obstacle);
+  switch (tab) {
+    case Tab::statistics: return statistics_panel(desk, area);
+    case Tab::tree: return tree_panel(desk, area);
+    case Tab::callers: return callers_panel(desk, area);
+    case Tab::flame: return flame_panel(desk, area);
+    case Tab::source: return source_panel(desk, area);
+    case Tab::frames: return frames_panel(desk, area);
+    default: return compare_panel(desk, area);
+  }
+}
+
+}  // namespace
+
+void bottom_panel(Canvas& canvas, const Area& area, Workspace& workspace, Landmarks& landmarks) {
+  const Look& look = canvas.look();
+  Document& document = *workspace.document();
+  begin_panel(look, "tables", area, {look(6), look(1)},
+              ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
+  Tab& current = workspace.preferences.tab;
+  for (size_t place = 0; place < std::size(kTabs); ++place) {
+    const TabLook& tab = kTabs[place];
+    if (flat_button(look, area.width() > look(830) ? tab.title : tab.brief, current == static_cast<Tab>(place)))
+      current = static_cast<Tab>(place);
+    landmarks.note(tab.title);
+    tooltip(look, tab.meaning);
+    ImGui::SameLine(0, area.width() > look(620) ? look(2) : 0);
+  }
+  const float left = std::max(area.right - look(38), last_item().right);
+  ImGui::SetCursorScreenPos({left, last_item().top});
+  for (const Action& action : actions()) {
+    if (action.place == Action::Place::panel_tabs) action_button(look, action, workspace, landmarks);
+  }
+
+  if (current == Tab::events) events_panel(look, document, landmarks);
+  if (current == Tab::bookmarks) bookmarks_panel(look, workspace);
+  if (current == Tab::capture) capture_panel(look, document);
+  if (current < Tab::events) {
+    show_analysis({canvas, look, workspace, document, document.inquiry, landmarks}, current,
+                  {area.left + look(6), last_item().bottom + look(4), area.right - look(6), area.bottom - look(2)});
+  }
+  workspace.wants_table_copied = false;
+  ImGui::EndChild();
+}
+
+}  // namespace kymo

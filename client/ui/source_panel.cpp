@@ -1,0 +1,99 @@
+#include "client/analysis/units.hpp"
+#include "client/ui/analysis_widgets.hpp"
+#include "client/ui/icons.hpp"
+#include "client/ui/source_commands.hpp"
+#include "client/ui/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+uint32_t color_of(Syntax syntax, const Theme& theme) {
+  switch (syntax) {
+    case Syntax::keyword: return theme.accent;
+    case Syntax::number: return theme.danger;
+    case Syntax::text: return theme.good;
+    case Syntax::comment: return theme.muted;
+    case Syntax::directive: return theme.warning;
+    default: return theme.text;
+  }
+}
+
+void show_line(const Look& look, const SourceView& view, uint32_t number, float width) {
+  const SourceLine& line = view.file.lines[number - 1];
+  const float margin = width_of("00.00 ms") + look(14);
+  const float code = margin + width_of(std::to_string(view.file.lines.size())) + look(20);
+  ImGui::Dummy({std::max(width, code + width_of(line.text) + look(10)), look(18)});
+  Area area = last_item();
+  if (number == view.line) fill(area, ink(look.theme.accent, 0.18F));
+  if (const auto found = view.times.find(number); found != view.times.end()) {
+    const NameRow& row = found->second;
+    draw_text({area.left, area.top, area.left + margin - look(6), area.bottom}, format_time(row.inclusive),
+              look.theme.warning, Side::right);
+    if (ImGui::GetIO().MousePos.x < area.left + code)
+      tooltip(look, count_of(row.count(), "zone") + ": " + format_time(row.inclusive) + " inclusive, " +
+                        format_time(row.self) + " self");
+  }
+  draw_text({area.left, area.top, area.left + code - look(14), area.bottom}, std::to_string(number), look.theme.muted,
+            Side::right);
+  area = {area.left + code, area.top, FLT_MAX, area.bottom};
+  size_t start = 0;
+  for (const SourceLine::Run& run : line.runs) {
+    area.left +=
+        draw_text(area, std::string_view(line.text).substr(start, run.end - start), color_of(run.syntax, look.theme));
+    start = run.end;
+  }
+}
+
+}  // namespace
+
+void source_panel(const Desk& desk, Area area) {
+  const Look& look = desk.look;
+  Inquiry& inquiry = desk.inquiry;
+  if (!inquiry.function())
+    return show_remark(desk, area, "Click a zone in the timeline, or a function in another panel, to see its source.");
+  if (!inquiry.source)
+    return show_remark(desk, area, inquiry.is_settled() ? "The capture does not say where this zone's source is." : "");
+  const SourceView& view = *inquiry.source;
+  if (!view.error.empty()) {
+    show_remark(desk, area, view.error + ".");
+    ImGui::SetCursorScreenPos({area.left + look(10), last_item().bottom + look(8)});
+    if (ImGui::Button("Say where it is…")) desk.workspace.prompt = locate_source_prompt(desk.workspace);
+    desk.landmarks.note("locate");
+    return tooltip(look, "The other files of its tree are then found too");
+  }
+
+  Area line{area.left + look(10), area.top, area.right - look(40), area.top + look(26)};
+  ImGui::SetCursorScreenPos({line.right + look(4), line.top});
+  if (flat_button(look, icon::kEdit)) open_in_editor(desk.workspace);
+  desk.landmarks.note("editor");
+  tooltip(look, "Open it in your editor, at this line", "O");
+  const char* warning = view.line > view.file.lines.size() ? "shorter than it was"
+                        : view.is_newer                    ? "changed after the capture"
+                                                           : nullptr;
+  if (warning != nullptr)
+    line.right -=
+        draw_text(line, std::string(icon::kWarning) + " " + warning, look.theme.warning, Side::right) + look(10);
+  const std::string path = one_line(view.file.path) + ":" + std::to_string(view.line);
+  draw_text(line, width_of(path) <= line.width() ? path : path.substr(path.rfind('/') + 1), look.theme.muted);
+
+  ImGui::SetCursorScreenPos({area.left, line.bottom});
+  ImGui::BeginChild("source", {area.width(), std::max(area.bottom - line.bottom, 1.0F)}, false,
+                    ImGuiWindowFlags_HorizontalScrollbar);
+  {
+    const WithFont font(look.fonts.code);
+    if (std::exchange(inquiry.source_has_moved, false) || ImGui::IsWindowAppearing())
+      ImGui::SetScrollY((static_cast<float>(view.line) - 3) * look(18));
+    ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
+    const float width = ImGui::GetContentRegionAvail().x;
+    ImGuiListClipper clipper;
+    clipper.Begin(static_cast<int>(view.file.lines.size()), look(18));
+    while (clipper.Step()) {
+      for (int index = clipper.DisplayStart; index < clipper.DisplayEnd; ++index)
+        show_line(look, view, static_cast<uint32_t>(index + 1), width);
+    }
+    ImGui::PopStyleVar();
+  }
+  ImGui::EndChild();
+}
+
+}  // namespace kymo

@@ -1,0 +1,179 @@
+// The state of the analysis panels, without a window.
+#include "client/inquiry/inquiry.hpp"
+
+#include <doctest/doctest.h>
+
+#include "client/capture/loader.hpp"
+#include "tests/support/examples.hpp"
+#include "tests/support/queries.hpp"
+#include "tests/support/timeline_fixture.hpp"
+
+using namespace kymo;
+using namespace kymo::test;
+
+TEST_SUITE_BEGIN("analysis");
+
+namespace {
+
+using Tab = Preferences::Tab;
+
+struct Panels : TimelineFixture {
+  explicit Panels(StreamBuilder&& events = recursion_example(), bool is_live = false) : TimelineFixture(is_live) {
+    builder = std::move(events);
+    refresh();
+  }
+
+  void settle(Tab tab) {
+    preferences.tab = tab;
+    wait_until("the answers", [&] {
+      timeline.update();
+      return !inquiry.update(timeline, preferences, "") && inquiry.is_settled();
+    });
+  }
+
+  /// Each row's title and first value.
+  std::string rows(Tab tab, const SortedTable& table) {
+    settle(tab);
+    std::string text;
+    for (const uint32_t place : table.order()) {
+      const TableRow& row = table.table().rows[place];
+      text += std::string(row.depth, '>') + row.title + " " + std::to_string(std::llround(row.values[0])) + ";";
+    }
+    return text;
+  }
+  std::string statistics() { return rows(Tab::statistics, inquiry.statistics); }
+  std::string tree() { return rows(Tab::tree, inquiry.tree.rows); }
+
+  std::string flame() {
+    settle(Tab::flame);
+    inquiry.flame.resize(kWidth, 400, 1);
+    inquiry.flame.update(*timeline.scene().snapshot, live.capture.dictionary);
+    std::string text;
+    for (const Text& label : inquiry.flame.list().texts) text += label.text + (label.is_match ? "!;" : ";");
+    return text;
+  }
+
+  void filter(const std::string& text) {
+    inquiry.filter_text = text;
+    inquiry.apply_filter();
+  }
+  [[nodiscard]] NameId id(const std::string& name) const { return live.capture.dictionary.find_name(name).value(); }
+
+  Preferences preferences;
+  Loader loader{[] {}};
+  Inquiry inquiry{std::shared_ptr<Capture>(&live.capture, [](Capture*) {}), loader, [] {}};
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Panels, "a table sorts, filters and copies") {
+  CHECK(statistics() == "main 100;f 70;g 45;");
+  inquiry.statistics.sort_by(2);
+  CHECK(statistics() == "f 70;main 100;g 45;");
+  inquiry.statistics.sort_by(2);
+  CHECK(statistics() == "g 45;main 100;f 70;");
+  inquiry.statistics.sort_by(SortedTable::kTitles);
+  CHECK(statistics() == "f 70;g 45;main 100;");
+  filter("AI");
+  const std::string text = inquiry.statistics.as_text();
+  CHECK(text.starts_with("Name\tInclusive\t%\tSelf\t"));
+  CHECK(contains(text, "\nmain\t100 ns\t100.0 %\t30 ns\t30.0 %\t1\t"));
+  CHECK(std::count(text.begin(), text.end(), '\n') == 2);
+}
+
+TEST_CASE_FIXTURE(Panels, "the tree folds, and stays so when its scope changes") {
+  CHECK(tree() == "main 100;");
+  inquiry.tree.expand_all(true);
+  CHECK(tree() == "main 100;>f 70;>>g 40;>>>f 20;>>>>g 5;");
+  inquiry.tree.toggle(inquiry.tree.node_at(2));
+  inquiry.choice.kind = ScopeChoice::Kind::visible;
+  timeline.show({0, 50}, 0);
+  CHECK(tree() == "main 50;>f 40;>>g 30;");
+  inquiry.choice.kind = ScopeChoice::Kind::whole;
+  settle(Tab::tree);
+  inquiry.tree.expand_hottest();
+  CHECK(tree() == "main 100;>f 70;>>g 40;>>>f 20;");
+  CHECK(inquiry.function() == id("f"));
+  inquiry.tree.expand_all(false);
+  inquiry.is_bottom_up = true;
+  CHECK(tree() == "f 45;main 30;g 25;");
+  inquiry.metric = id("bytes");
+  CHECK(tree() == "f 500;g 200;main 0;");
+}
+
+TEST_CASE_FIXTURE(Panels, "callers re-centre and go back, and the timeline follows") {
+  inquiry.choose_function(id("f"), timeline);
+  CHECK(rows(Tab::callers, inquiry.parties[0]) == "main 50;g 20;");
+  inquiry.choose_function(id("g"), timeline);
+  CHECK(rows(Tab::callers, inquiry.parties[2]) == "f 15;");
+  CHECK(timeline.scene().highlight == id("g"));
+  inquiry.go_back(timeline);
+  CHECK(rows(Tab::callers, inquiry.parties[2]) == "g 25;");
+  CHECK_FALSE(inquiry.can_go_back());
+}
+
+TEST_CASE_FIXTURE(Panels, "the flame graph is picked, searched and zoomed") {
+  CHECK(flame() == "all;main;f;g;f;g;");
+  const int row = inquiry.flame.metrics().row;
+  const uint32_t outer_g = inquiry.flame.node_at(390, 3 * row).value();
+  CHECK(inquiry.tree.tree().nodes[outer_g].total == 40);
+  CHECK_FALSE(inquiry.flame.node_at(410, 3 * row));
+  filter("g");
+  CHECK(flame() == "all;main;f;g!;f;g!;");
+  CHECK(inquiry.flame.matched_share() == 0.4);
+  inquiry.flame.zoom_to(outer_g);
+  flame();
+  CHECK(inquiry.flame.node_at(900, 3 * row) == outer_g);
+}
+
+TEST_CASE("a deep tree is loaded as it is expanded") {
+  Panels it(deep_example(10'000, 2));
+  it.inquiry.is_bottom_up = true;
+  it.inquiry.tree.expand_all(true);
+  it.settle(Tab::tree);
+  TreeModel& tree = it.inquiry.tree;
+  REQUIRE(tree.rows.order().size() == 2 * 64);
+  REQUIRE(tree.rows.table().rows[63].is_open == false);
+  tree.toggle(tree.node_at(63));
+  it.settle(Tab::tree);
+  CHECK(tree.rows.order().size() == 3 * 64);
+  CHECK(tree.rows.table().rows[127].depth == 127);
+}
+
+TEST_CASE("the panels follow a live capture") {
+  Panels it(StreamBuilder(2), true);
+  it.builder.begin(0, "open", 0);
+  it.builder.progress(100);
+  it.refresh();
+  CHECK(it.statistics() == "open 100;");
+  it.builder.begin(1, "open", 200);
+  it.builder.progress(300);
+  it.refresh();
+  CHECK(it.statistics() == "open 400;");
+  it.inquiry.choice.keeps_threads_apart = true;
+  CHECK(it.statistics() == "open 300;open 100;");
+  it.inquiry.choice.threads = {1};
+  CHECK(it.statistics() == "open 100;");
+  it.inquiry.choice.kind = ScopeChoice::Kind::markers;
+  it.settle(Tab::statistics);
+  CHECK(contains(it.inquiry.scope().obstacle, "Set both markers"));
+}
+
+TEST_CASE("a slow answer shows its progress, and once cancelled waits to be asked again") {
+  LiveCapture live;
+  const AnswerSource source{{&live.capture, [](Capture*) {}}, live.capture.snapshot(), [] {}};
+  std::atomic<bool> may_end = false;
+  const auto work = [&](Reader&, const Snapshot&, const OnProgress& on_progress) {
+    bool goes_on = true;
+    wait_until("the end", [&] { return !(goes_on = on_progress(0.25)) || may_end; });
+    return goes_on ? std::optional(7) : std::nullopt;
+  };
+  Answer<int> answer;
+  wait_until("progress", [&] { return !answer.follow(source, {}, work) && answer.progress() == 0.25; });
+  answer.cancel();
+  may_end = true;
+  CHECK_FALSE(answer.follow(source, {}, work));
+  CHECK(std::pair(answer.is_cancelled(), answer.is_working()) == std::pair(true, false));
+  answer.retry();
+  wait_until("the answer", [&] { return answer.follow(source, {}, work) == 7; });
+}
