@@ -35,7 +35,7 @@ void show_help(const Look& look) {
                {"Select", "click"},
                {"Zoom to a zone or frame", "double-click"},
                {"Collapse a track", "click its name"},
-               {"Highlight a name", "click it in Statistics"}});
+               {"Highlight a name", "click it in a panel"}});
   ImGui::Spacing();
   heading(look, "Marks");
   facts(look, {{"Unfinished zone", "striped end"},

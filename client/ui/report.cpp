@@ -120,7 +120,7 @@ const char* dialog_of(Workspace& workspace) {
 }  // namespace
 
 void Landmarks::note(std::string_view name) {
-  if (are_wanted) areas["at:" + std::string(name)] = last_item();
+  if (are_wanted) areas.try_emplace("at:" + std::string(name), last_item());
 }
 
 std::string report_of(Workspace& workspace, const Screen& screen) {

@@ -82,9 +82,9 @@ TEST_CASE("a query that makes no sense gets a plain message") {
                              {"stats", path, "--function", "phisics"},
                              {"tree", path, "--under", "phisics"}})
     CHECK(refusal(words).starts_with("1 kymo: no zone is named 'phisics'; the nearest are 'physics', "));
-  CHECK(refusal({"tree", path, "--from", "2ms", "--to", "1ms"}).starts_with("2 kymo: --from must be before --to"));
+  CHECK(refusal({"tree", path, "--from", "2ms", "--to", "1ms"}).starts_with("2 kymo: --to must be later than --from"));
   CHECK(refusal({"callers", path, "draw", "--from", "1ms", "--to", "1ms"})
-            .starts_with("2 kymo: --from must be before --to"));
+            .starts_with("2 kymo: --to must be later than --from"));
   CHECK(contains(refusal({"tree", path, "--from", "5s"}), "--from is after the capture's end"));
   CHECK(contains(refusal({"tree", other, "--metric", "byte"}), "only time, bytes"));
   CHECK(refusal({"compare", path, other}) ==

@@ -22,7 +22,7 @@ struct Built {
     scope = Scope::everything(*snapshot);
   }
 
-  [[nodiscard]] NameId id(const std::string& name) const { return reader.dictionary().find_name(name).value(); }
+  [[nodiscard]] NameId id(const std::string& name) const { return live->capture.dictionary.find_name(name).value(); }
   [[nodiscard]] Run run() const { return {{live, &live->capture}, snapshot, scope}; }
 
   /// name count inclusive self;
@@ -82,7 +82,7 @@ std::string slower_by(double share, const Built& before, const Built& after, Per
 
 TEST_CASE("a recursive name counts once, and its innermost occurrence is the one that is attributed") {
   Built it(recursion_example());
-  CHECK(it.flat() == "main 1 100 30;f 3 70 45;g 2 45 25;");
+  CHECK(it.flat() == "main 1 100 30;f 3 70 45;g 2 40 25;");
   CHECK(it.tree() == "main 1 100 30;(f 2 70 30;(g 1 40 20;(f 1 20 15;(g 1 5 5;))))");
   CHECK(it.tree({.is_bottom_up = true, .most_depth = 2}) ==
         "f 3 45 0;(main 2 30 30;g 1 15 0;)main 1 30 30;g 2 25 0;(f 2 25 0;)");

@@ -3,6 +3,8 @@
 
 #include <doctest/doctest.h>
 
+#include <cmath>
+
 #include "client/capture/loader.hpp"
 #include "tests/support/examples.hpp"
 #include "tests/support/queries.hpp"
@@ -57,7 +59,7 @@ struct Panels : TimelineFixture {
     inquiry.filter_text = text;
     inquiry.apply_filter();
   }
-  [[nodiscard]] NameId id(const std::string& name) const { return live.capture.dictionary.find_name(name).value(); }
+  [[nodiscard]] NameId id(const std::string& name) { return live.capture.dictionary.find_name(name).value(); }
 
   Preferences preferences;
   Loader loader{[] {}};
@@ -67,13 +69,13 @@ struct Panels : TimelineFixture {
 }  // namespace
 
 TEST_CASE_FIXTURE(Panels, "a table sorts, filters and copies") {
-  CHECK(statistics() == "main 100;f 70;g 45;");
+  CHECK(statistics() == "main 100;f 70;g 40;");
   inquiry.statistics.sort_by(2);
-  CHECK(statistics() == "f 70;main 100;g 45;");
+  CHECK(statistics() == "f 70;main 100;g 40;");
   inquiry.statistics.sort_by(2);
-  CHECK(statistics() == "g 45;main 100;f 70;");
+  CHECK(statistics() == "g 40;main 100;f 70;");
   inquiry.statistics.sort_by(SortedTable::kTitles);
-  CHECK(statistics() == "f 70;g 45;main 100;");
+  CHECK(statistics() == "f 70;g 40;main 100;");
   filter("AI");
   const std::string text = inquiry.statistics.as_text();
   CHECK(text.starts_with("Name\tInclusive\t%\tSelf\t"));
@@ -87,7 +89,7 @@ TEST_CASE_FIXTURE(Panels, "the tree folds, and stays so when its scope changes")
   CHECK(tree() == "main 100;>f 70;>>g 40;>>>f 20;>>>>g 5;");
   inquiry.tree.toggle(inquiry.tree.node_at(2));
   inquiry.choice.kind = ScopeChoice::Kind::visible;
-  timeline.show({0, 50}, 0);
+  timeline.show({0, 49}, 0);  // a view includes the nanosecond at its right edge
   CHECK(tree() == "main 50;>f 40;>>g 30;");
   inquiry.choice.kind = ScopeChoice::Kind::whole;
   settle(Tab::tree);

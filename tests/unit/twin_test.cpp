@@ -4,6 +4,7 @@
 #include <doctest/doctest.h>
 
 #include <random>
+#include <set>
 
 #include "client/analysis/call_tree.hpp"
 #include "client/analysis/function_details.hpp"
@@ -68,6 +69,7 @@ class Trial {
       : truth_(truth),
         snapshot_(capture.snapshot()),
         reader_(capture),
+        dictionary_(capture.dictionary),
         random_(random),
         twin_(truth, choose_scope(round)) {}
 
@@ -118,7 +120,7 @@ class Trial {
     TrueScope chosen{scope_.range, scope_.threads};
     if (round % 4 == 1)
       scope_.function =
-          id_of(*(chosen.function = round % 8 == 1 && reader_.dictionary().find_name("z") ? "z" : any_zone(0).name));
+          id_of(*(chosen.function = round % 8 == 1 && dictionary_.find_name("z") ? "z" : any_zone(0).name));
     if (round % 4 != 3) return chosen;
 
     // Calls of length 0 cannot be told apart.
@@ -133,7 +135,7 @@ class Trial {
     return {{}, {0}, call - truth_.zones[0].data()};
   }
 
-  [[nodiscard]] NameId id_of(const std::string& name) const { return reader_.dictionary().find_name(name).value(); }
+  [[nodiscard]] NameId id_of(const std::string& name) const { return dictionary_.find_name(name).value(); }
 
   [[nodiscard]] size_t place_of(const Metric& metric) const {
     return metric.name == Metric::kTime ? 0 : reader_.dictionary().text(metric.name) == kMetricNames[1] ? 1 : 2;
@@ -160,7 +162,7 @@ class Trial {
   }
 
   void compare_tree(bool is_bottom_up) {
-    const size_t metric = reader_.dictionary().find_name(kMetricNames[2]) ? random_() % 3 : 0;
+    const size_t metric = dictionary_.find_name(kMetricNames[2]) ? random_() % 3 : 0;
     TreeRequest request{is_bottom_up, random_() % 3 == 0, metric != 0 ? id_of(kMetricNames[metric]) : Metric::kTime};
     const Twin::Tree expected = twin_.tree(is_bottom_up, request.has_threads, metric);
     INFO("bottom-up ", is_bottom_up, ", metric ", metric);
@@ -241,6 +243,7 @@ class Trial {
   const StreamBuilder& truth_;
   std::shared_ptr<const Snapshot> snapshot_;
   Reader reader_;
+  Dictionary& dictionary_;
   std::mt19937_64& random_;
   Scope scope_;
   Twin twin_;
@@ -257,7 +260,7 @@ TEST_CASE("every answer equals its twin's, with recursion, empty and unfinished 
   for (const Shape& shape : kShapes) {
     CAPTURE(++seed);
     std::mt19937_64 random(seed);
-    StreamBuilder builder(1 + seed % 3);
+    StreamBuilder builder(static_cast<uint32_t>(1 + seed % 3));
     LiveCapture live;
     Nanos time = add_random_calls(builder, shape, random, 20'000, seed % 2 == 0 ? 1000 : 1'700'000'000 * kSecond);
     builder.progress(time);
