@@ -29,6 +29,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   add_compile_options(-Wno-restrict)  # gcc 12 sees overlapping copies in std::string's own operator+
 endif()
 
+include(cmake/Instrument.cmake)
 include(cmake/Layer.cmake)
 add_subdirectory(third_party)
 add_subdirectory(common)

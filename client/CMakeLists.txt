@@ -1,4 +1,7 @@
 add_subdirectory(capture)
+add_subdirectory(symbols)
+add_subdirectory(weave)
+add_subdirectory(watch)
 add_subdirectory(analysis)
 add_subdirectory(ingest)
 add_subdirectory(cli)

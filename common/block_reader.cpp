@@ -20,8 +20,8 @@ bool get_planes(ByteReader& in, unsigned planes, size_t count, std::vector<T>& v
 }
 
 bool describes_zone(EventKind kind) {
-  return kind == EventKind::zone_color || kind == EventKind::zone_number || kind == EventKind::zone_text ||
-         kind == EventKind::zone_amount;
+  return kind == EventKind::position || kind == EventKind::zone_color || kind == EventKind::zone_number ||
+         kind == EventKind::zone_text || kind == EventKind::zone_amount;
 }
 
 }  // namespace

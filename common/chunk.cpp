@@ -20,9 +20,9 @@ PreambleCheck check_preamble(const Preamble& preamble) {
   return preamble.version > kFormatVersion ? PreambleCheck::newer : PreambleCheck::ok;
 }
 
-void seal_chunk(MutableBytes chunk, ChunkKind kind, uint32_t stream) {
+void seal_chunk(MutableBytes chunk, ChunkKind kind, uint32_t stream, uint8_t flags) {
   const Bytes body = chunk.subspan(sizeof(ChunkHeader));
-  ChunkHeader header{.kind = kind, .stream = stream, .size = static_cast<uint32_t>(body.size())};
+  ChunkHeader header{.kind = kind, .flags = flags, .stream = stream, .size = static_cast<uint32_t>(body.size())};
   header.checksum = checksum(header, body);
   store(chunk.data(), header);
 }

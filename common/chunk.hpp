@@ -11,7 +11,7 @@ enum class PreambleCheck { ok, foreign, newer };
 PreambleCheck check_preamble(const Preamble& preamble);
 
 /// Fills in the header of `chunk`, which is room for a header followed by the body.
-void seal_chunk(MutableBytes chunk, ChunkKind kind, uint32_t stream = 0);
+void seal_chunk(MutableBytes chunk, ChunkKind kind, uint32_t stream = 0, uint8_t flags = 0);
 
 /// Appends a chunk whose body `write_body(out)` writes.
 template <typename Out, typename WriteBody>

@@ -18,13 +18,18 @@
 //   A launched process connects out, sends Preamble and hello itself, and goes straight on with process.
 //
 // Chunk bodies
-//   hello        uint lossless, text token
+//   hello        uint lossless, text token, then the Wishes of observation.hpp
 //   refusal      text reason
 //   finish       (empty) asks for everything recorded so far, then end
-//   process      uint pid, int start time, int Unix time at that moment, text name, text host
-//   sites        until the body ends: uint id, uint line, uint colour, text name, text function, text file, text unit
-//   last_values  until the body ends: uint symbol, int time, int number. Counters whose points have all left the
-//   history gap          uint events that this reader missed progress     int time up to which every thread is complete
+//   process      uint pid, int start time, int Unix time at that moment, text name, text host. A pid of 0 is a
+//                watcher, which observes other processes from outside
+//   sites        until the body ends: uint id, uint line, uint colour, text name, text function, text file, text unit,
+//                text module, uint address. The last two place a site in machine code, as observation.hpp says
+//   last_values  until the body ends: uint symbol, int time, int number; of counters that have left the history
+//   gap          uint events that this reader missed
+//   progress     int time up to which every thread is complete
+//   observations uint sequence, int time up to which they are complete, then `packed` Observations until their end.
+//                A sequence number of 0 stands outside the sequence
 //   end          int time, uint Ending
 //   block        uint thread, uint sequence, uint flags, int start time, int duration, uint start depth,
 //                uint events, uint program events, then `packed` columns
@@ -59,9 +64,12 @@ constexpr uint32_t kFormatVersion = 1;
 struct Preamble {
   std::array<uint8_t, 8> magic{0x89, 'K', 'Y', 'M', 'O', '\r', '\n', 0x1a};
   uint32_t version = kFormatVersion;
-  uint32_t reserved = 0;
+  uint32_t flags = 0;
 };
 static_assert(sizeof(Preamble) == 16);
+
+/// A flag of the preamble: a client wrote the file, and has made tracks of its observations.
+constexpr uint32_t kHasTracks = 1;
 
 enum class ChunkKind : uint8_t {
   hello = 1,
@@ -75,8 +83,13 @@ enum class ChunkKind : uint8_t {
   gap = 20,
   progress = 21,
   end = 22,
+  observations = 23,
 
-  annotations = 64,  // only a client writes it; it belongs to no stream
+  // Only a client writes these; docs/format.md has their bodies.
+  annotations = 64,  // belongs to no stream
+  symbols = 65,
+  track = 66,
+  remark = 67,
 
   // From here on, kinds are the index. Only a client writes them, and all can be rebuilt from the kinds above.
   zone_node = 128,
@@ -95,12 +108,15 @@ constexpr uint16_t kChunkMagic = 0xC94B;
 struct ChunkHeader {
   uint16_t magic = kChunkMagic;  // lets a reader find the next chunk after damage
   ChunkKind kind{};
-  uint8_t reserved = 0;
+  uint8_t flags = 0;
   uint32_t stream = 0;    // 0 from a server; a capture numbers its streams from 0
   uint32_t size = 0;      // of the body
   uint32_t checksum = 0;  // low half of the body's XXH3-64, seeded with this header's first eight bytes
 };
 static_assert(sizeof(ChunkHeader) == 16);
+
+/// A flag of a chunk: a client derived it from the stream's other chunks, and can do so again.
+constexpr uint8_t kDerived = 1;
 
 enum class Codec : uint8_t { lz4 = 1 };
 
@@ -131,6 +147,11 @@ enum class EventKind : uint8_t {
 
   begin_named = kHasText | 1,
   message = kHasNumber | kHasText | 1,  // the number is a colour
+
+  // In derived tracks.
+  position = kHasNumber | 9,              // the open zone at this depth is now at the line and address of this site
+  migration = kHasNumber | 8,             // the thread runs on another core than the one with this number
+  interrupt = kHasNumber | kHasText | 2,  // of that name, for this long until now
 };
 
 constexpr int64_t kMaxAmount = int64_t{1} << 40;
@@ -179,7 +200,8 @@ constexpr size_t kMaxStreamChunkBytes = size_t{16} << 20U;
 constexpr size_t kMaxIndexChunkBytes = size_t{512} << 20U;
 constexpr uint32_t kMaxBlockEvents = 16384;
 constexpr uint32_t kMaxDepth = 262144;
-constexpr uint32_t kMaxSites = 1U << 20U;
+constexpr uint32_t kMaxSites = 1U << 20U;  // higher ids are those of derived sites
+constexpr uint32_t kMaxSiteId = (1U << 22U) - 1;
 constexpr size_t kMaxTextBytes = 16384;
 constexpr size_t kMaxTokenBytes = 256;
 

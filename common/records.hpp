@@ -3,6 +3,7 @@
 
 #include "common/bytes.hpp"
 #include "common/format.hpp"
+#include "common/observation.hpp"
 #include "common/time.hpp"
 
 namespace kymo {
@@ -10,12 +11,14 @@ namespace kymo {
 struct HelloRecord {
   bool lossless = false;
   std::string_view token;
+  Wishes wishes;
 
   void write(auto& out) const {
     out.put_uint(lossless);
     out.put_text(token);
+    wishes.write(out);
   }
-  static HelloRecord read(ByteReader& in) { return {in.get_uint() != 0, in.get_text()}; }
+  static HelloRecord read(ByteReader& in) { return {in.get_uint() != 0, in.get_text(), Wishes::read(in)}; }
 };
 
 struct ProcessRecord {
@@ -45,19 +48,24 @@ struct SiteRecord {
   std::string_view function;
   std::string_view file;
   std::string_view unit;
+  std::string_view module;
+  uint64_t address = 0;
 
   void write(auto& out) const {
     for (const uint32_t number : {id, line, color}) out.put_uint(number);
-    for (const std::string_view text : {name, function, file, unit}) out.put_text(text);
+    for (const std::string_view text : {name, function, file, unit, module}) out.put_text(text);
+    out.put_uint(address);
   }
   static SiteRecord read(ByteReader& in) {
-    return {in.get_uint32(kMaxSites),
+    return {in.get_uint32(kMaxSiteId),
             in.get_uint32(),
             in.get_uint32(),
             in.get_text(),
             in.get_text(),
             in.get_text(),
-            in.get_text()};
+            in.get_text(),
+            in.get_text(),
+            in.get_uint()};
   }
 };
 

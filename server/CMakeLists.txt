@@ -1,12 +1,15 @@
 kymo_headers(kymo_server_headers)
+add_subdirectory(sources)
+set(KYMO_SOURCES_SOURCES ${KYMO_SOURCES_SOURCES} PARENT_SCOPE)
 
 # kymo_server_objects(TARGET [FLAG...]) compiles the server, which needs nothing of the C++ runtime.
 function(kymo_server_objects target)
   set(sources
-      api.cpp arena.cpp clock.cpp connection.cpp encoder.cpp history.cpp lanes.cpp listener.cpp outlets.cpp
-      recording.cpp runtime.cpp service.cpp settings.cpp sites.cpp system.cpp thread_encoder.cpp)
+      api.cpp arena.cpp clock.cpp connection.cpp encoder.cpp function_filter.cpp function_hooks.cpp function_table.cpp
+      history.cpp lanes.cpp listener.cpp observer.cpp outlets.cpp recording.cpp runtime.cpp service.cpp settings.cpp
+      sites.cpp system.cpp thread_encoder.cpp timer_sampler.cpp)
   list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/server/)
-  add_library(${target} OBJECT ${sources} ${KYMO_COMMON_SERVER_SOURCES})
+  add_library(${target} OBJECT ${sources} ${KYMO_COMMON_SERVER_SOURCES} ${KYMO_SOURCES_SOURCES})
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                                              VISIBILITY_INLINES_HIDDEN ON)
   # It is optimised in every kind of build: a slow profiler would distort the program, and need the runtime's helpers.

@@ -58,6 +58,7 @@ class Writer {
       const uint32_t pauses = this_thread.recording->pauses;
       if (std::exchange(this_thread.pauses, pauses) != pauses) report(Problem::resumed);
     }
+    if (lanes.notes_cores()) note_core();
     return true;
   }
 
@@ -120,6 +121,13 @@ uint32_t begin(kymo_site* site, EventKind kind, int scoped, const char* name, si
 }
 
 }  // namespace
+
+bool record_word(Symbol word) {
+  const Writer writer;
+  if (writer) Writer::put(word);
+  return static_cast<bool>(writer);
+}
+
 }  // namespace kymo::server
 
 using namespace kymo;

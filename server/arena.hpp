@@ -1,7 +1,7 @@
 // The one mapping that holds all that the server has recorded. Everything in it refers to the rest by offset, so
 // another process that maps it can read it.
 //
-//   | Arena: header, clock, lanes, own pages, sites, last values, pool pages | history |
+//   | Arena: header, clock, lanes, own pages, sites, last values, sightings, pool pages | history |
 //
 // A lane is one thread's chain of pages. The thread writes at the lane's cursor; when a page is full it seals it
 // (`used`, then `next`) and moves to another. Whoever holds the lane's lock reads from `read_page` on, and frees the
@@ -18,10 +18,14 @@
 
 #include "common/format.hpp"
 #include "common/time.hpp"
+#include "server/sightings.hpp"
 
 namespace kymo::server {
 
 using Offset = uint32_t;  // from the start of the arena; 0 is none
+
+/// Added to the kind of a function's begin and end, if the call is to be kept only when it lasts long enough.
+constexpr Symbol kTentative = 0x10;
 
 constexpr size_t kEventBytes = sizeof(Symbol) + sizeof(Ticks);
 constexpr uint32_t kMaxLanes = 16384;
@@ -44,7 +48,8 @@ struct alignas(128) Lane {
   // Written by the lane's thread; the limit also by whoever pauses or resumes.
   kymo_lane_v1 hot;
   Offset write_page;
-  uint32_t epoch;  // how many pauses the thread has noticed
+  uint32_t epoch;   // how many pauses the thread has noticed
+  bool notes_core;  // so its events go through the library
 
   // Written under the lane's lock.
   alignas(64) Offset read_page;
@@ -91,6 +96,7 @@ struct Arena {
   alignas(4096) std::array<std::array<uint8_t, kOwnPageBytes>, kMaxLanes> own_pages;
   std::array<uint8_t, kSiteBytes> sites;  // SiteRecords, ready to send
   std::array<LastValue, kMaxSites> last_values;
+  Sightings sightings;
   std::array<std::array<uint8_t, kPoolPageBytes>, kPoolPages> pool;
 
   /// Returns null when there is no room in the address space.

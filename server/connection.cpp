@@ -22,8 +22,9 @@ bool would_block() {
 
 }  // namespace
 
-void Connection::open(int descriptor, Peer peer, std::string_view launcher_token) {
+void Connection::open(int descriptor, Peer peer, std::string_view launcher_token, const Wishes& wishes) {
   *this = {};
+  wishes_ = wishes;
   descriptor_ = descriptor;
   peer_ = peer;
   lossless_ = peer != Peer::client;
@@ -75,6 +76,7 @@ void Connection::greet(std::string_view token) {
   const HelloRecord hello = HelloRecord::read(in);
   if (!tokens_match(hello.token, token)) return refuse(hello.token.empty() ? "it needs a token" : "wrong token");
   lossless_ = hello.lossless;
+  wishes_ = hello.wishes;
   state_ = State::admitted;
   in_size_ -= sizeof(Preamble) + chunk.size();
   std::memmove(in_.data(), in_.data() + sizeof(Preamble) + chunk.size(), in_size_);
@@ -86,7 +88,7 @@ void Connection::refuse(std::string_view reason) {
   in_size_ = 0;
 }
 
-void Connection::start(Recording& recording) {
+ByteWriter& Connection::start(Recording& recording) {
   char host[256] = {};
   gethostname(host, sizeof host - 1);
   const std::string_view name(program_invocation_short_name, strnlen(program_invocation_short_name, 255));
@@ -99,6 +101,7 @@ void Connection::start(Recording& recording) {
   horizon_ = recording.history.horizon();
   next_last_value_ = horizon_ != 0 ? 1 : 0;
   state_ = State::streaming;
+  return out_;
 }
 
 void Connection::finish(Ending ending, uint64_t round) {

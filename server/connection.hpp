@@ -20,15 +20,15 @@ class Connection {
   enum class Peer { client, launcher, file };
 
   /// A client must first say hello with the token. The other two are trusted, and lose nothing.
-  void open(int descriptor, Peer peer, std::string_view launcher_token = {});
+  void open(int descriptor, Peer peer, std::string_view launcher_token = {}, const Wishes& wishes = {.charts = 0});
   void close();
   /// In a forked child, where the descriptor is still the parent's connection.
   void abandon() { close_descriptor(descriptor_); }
 
   /// Reads what the peer has sent.
   void receive(std::string_view token);
-  /// Starts the stream, for a connection that `is_admitted`.
-  void start(Recording& recording);
+  /// Starts the stream, for a connection that `is_admitted`. Returns where chunks go that must come before the history.
+  ByteWriter& start(Recording& recording);
   /// Sends what the descriptor will take.
   void send(Recording& recording, const Watermark& watermark);
   /// Ends the stream at the watermark of `round`.
@@ -41,6 +41,7 @@ class Connection {
   [[nodiscard]] bool is_admitted() const { return state_ == State::admitted; }
   [[nodiscard]] bool is_streaming() const { return state_ == State::streaming; }
   [[nodiscard]] bool wants_to_finish() const { return wants_to_finish_ && ending_ == Ending::none; }
+  [[nodiscard]] const Wishes& wishes() const { return wishes_; }
   [[nodiscard]] Nanos last_activity() const { return last_activity_; }
 
   /// The oldest history that must be kept for it.
@@ -62,6 +63,7 @@ class Connection {
   Peer peer_ = Peer::client;
   int descriptor_ = -1;
   bool lossless_ = false;
+  Wishes wishes_;
   bool wants_to_finish_ = false;
   bool has_more_ = false;
   Nanos last_activity_ = 0;

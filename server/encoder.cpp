@@ -20,11 +20,12 @@ constexpr size_t kThreadInfoBytes = sizeof(Lane::name) + 2 * kMaxVarintBytes;
 
 }  // namespace
 
-Encoder::Encoder(Lanes& lanes, Clock& clock, Sites& sites, History& history)
+Encoder::Encoder(Lanes& lanes, Clock& clock, Sites& sites, History& history, Nanos min_duration)
     : lanes_(lanes),
       clock_(clock),
       sites_(sites),
       history_(history),
+      min_duration_(min_duration),
       tracks_(static_cast<Track*>(map_memory(kMaxLanes * sizeof(Track)))) {
   // A BlockWriter too starts as zeros, so these cost nothing until they are used.
   auto* writers = static_cast<BlockWriter*>(map_memory(kWorkspaces * sizeof(BlockWriter)));
@@ -142,7 +143,7 @@ bool Encoder::fill_block(Lane& lane, Reach reach, BlockWriter& writer) {
   for (int page = 0; page < kPagesPerBlock; ++page) {
     const Lanes::Unread unread = lanes_.unread(lane);
     if (!unread.sealed && reach == Reach::full_pages) return true;
-    const size_t size = events.encode(unread.events, {writer, clock_, sites_});
+    const size_t size = events.encode(unread.events, {writer, clock_, sites_, min_duration_});
     lanes_.consume(lane, unread, size);
     if (size != unread.events.size()) return false;
     if (!unread.sealed) return true;
@@ -155,7 +156,8 @@ Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Workspace& work
   const bool paused = !lanes_.recording();
   const Lanes::Unread first = lanes_.unread(lane);
   const Plan planned = plan(track);
-  const bool has_news = !first.events.empty() || planned.even_if_empty || (paused && track.events.depth() != 0);
+  const bool has_news = !first.events.empty() || planned.even_if_empty || track.events.is_holding() ||
+                        (paused && track.events.depth() != 0);
   if (!first.sealed && (reach == Reach::full_pages || (reach == Reach::everything && !has_news))) return Progress::done;
 
   const size_t scratch_bound = BlockWriter::scratch_bound(planned.checkpoint_bound);
@@ -180,7 +182,10 @@ Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Workspace& work
 
   BlockWriter& writer = *workspace.writer;
   writer.reset(track.time);
-  const bool drained = fill_block(lane, reach, writer) && writer.room() != 0;
+  const Nanos started = now();
+  const bool is_all_read = fill_block(lane, reach, writer);
+  if (is_all_read && reach != Reach::full_pages) track.events.release_until(started - min_duration_, writer);
+  const bool drained = is_all_read && writer.room() != 0;
   if (drained && paused && reach != Reach::full_pages) track.events.cut(clock_.time_of(lanes_.paused_at()), writer);
   const bool ended = drained && reach == Reach::thread_end;
   if (ended) header.flags |= kBlockThreadEnded;

@@ -10,7 +10,8 @@ namespace kymo::server {
 /// program helps with its own lane when the pool is dry, and when it ends.
 class Encoder {
  public:
-  Encoder(Lanes& lanes, Clock& clock, Sites& sites, History& history);
+  /// Tentative zones that are shorter than `min_duration` are left out.
+  Encoder(Lanes& lanes, Clock& clock, Sites& sites, History& history, Nanos min_duration);
 
   /// Returns false when there was no memory for it.
   [[nodiscard]] bool ok() const { return tracks_ != nullptr && workspaces_[0].writer != nullptr; }
@@ -76,6 +77,7 @@ class Encoder {
   Clock& clock_;
   Sites& sites_;
   History& history_;
+  Nanos min_duration_;
   Track* tracks_;
   std::atomic<uint32_t> thread_count_ = 0;
   std::atomic<uint32_t> checkpoint_requests_ = 0;

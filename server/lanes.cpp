@@ -28,7 +28,7 @@ Offset Lanes::start_page(uint8_t* memory, size_t size) {
 void Lanes::update_limit(Lane& lane) {
   if (!recording()) {
     set_limit(lane, kNotRecording);
-  } else if (!inline_events_ || lane.epoch != epoch()) {
+  } else if (!inline_events_ || lane.epoch != epoch() || lane.notes_core) {
     set_limit(lane, kCallTheLibrary);
   } else {
     set_limit(lane, reinterpret_cast<uintptr_t>(arena_.page(lane.write_page).end()) - kEventBytes + 1);
@@ -42,6 +42,7 @@ Lane* Lanes::claim() {
   Lane& lane = arena_.lanes[index];
   lane.write_page = start_page(arena_.own_pages[index].data(), kOwnPageBytes);
   lane.epoch = epoch();
+  lane.notes_core = notes_cores();
   move_cursor(lane, arena_.page(lane.write_page).events());
   update_limit(lane);
   if (index == count()) arena_.lane_count.store(index + 1, std::memory_order_release);
@@ -61,6 +62,7 @@ bool Lanes::turn_page(Lane& lane) {
   full.used = full.capacity - static_cast<uint32_t>(room(lane));
   lane.write_page = start_page(arena_.base() + free_pages_[--free_page_count_], kPoolPageBytes);
   ++sealed_pages_;
+  lane.notes_core = notes_cores();
   full.next.store(lane.write_page, std::memory_order_release);
   move_cursor(lane, arena_.page(lane.write_page).events());
   update_limit(lane);
@@ -75,6 +77,26 @@ void Lanes::rewind(Lane& lane) {
 void Lanes::notice_resume(Lane& lane) {
   const Lock lock(mutex_);
   lane.epoch = epoch();
+  update_limit(lane);
+}
+
+void Lanes::start_noting_cores() {
+  notes_cores_ = true;
+  look_at_cores();
+}
+
+void Lanes::look_at_cores() {
+  if (!notes_cores()) return;
+  const Lock lock(mutex_);
+  for (Lane& lane : std::span(arena_.lanes).first(count())) {
+    lane.notes_core = true;
+    update_limit(lane);
+  }
+}
+
+void Lanes::spare(Lane& lane) {
+  const Lock lock(mutex_);
+  lane.notes_core = false;
   update_limit(lane);
 }
 

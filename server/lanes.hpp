@@ -32,6 +32,8 @@ class Lanes {
   void rewind(Lane& lane);
   /// Opens the inline path after a pause.
   void notice_resume(Lane& lane);
+  /// Opens it for a thread that is too busy to note its core at every event, until its next page or `look_at_cores`.
+  void spare(Lane& lane);
 
   // For whoever holds the lane's lock.
 
@@ -46,6 +48,10 @@ class Lanes {
   // For anyone.
 
   void set_recording(bool recording, Ticks when);
+  /// Where perf events are refused, threads come through the library, which notes their cores.
+  void start_noting_cores();
+  void look_at_cores();
+  [[nodiscard]] bool notes_cores() const { return notes_cores_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool recording() const { return recording_.load(std::memory_order_acquire); }
   [[nodiscard]] uint32_t epoch() const { return epoch_.load(std::memory_order_acquire); }
   [[nodiscard]] Ticks paused_at() const { return paused_at_.load(std::memory_order_relaxed); }
@@ -60,6 +66,7 @@ class Lanes {
   bool evicts_pages_ = can_evict_from_caches();
   Mutex mutex_;
   std::atomic<bool> recording_ = false;
+  std::atomic<bool> notes_cores_ = false;
   std::atomic<uint32_t> epoch_ = 0;  // counts the pauses that have ended
   std::atomic<Ticks> paused_at_{};
   std::atomic<uint32_t> sealed_pages_ = 0;

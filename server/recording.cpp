@@ -19,14 +19,18 @@ void Doorbell::answer(bool rung) {
   if (rung) eventfd_read(descriptor_, &count);
 }
 
-Recording::Recording(Arena& memory, const Settings& settings)
+Recording::Recording(Arena& memory, const Settings& given)
     : arena(memory),
-      clock(memory, settings.system_clock),
+      clock(memory, given.system_clock),
       sites(memory),
       history(memory),
       lanes(memory, clock.uses_cycle_counter()),
-      encoder(lanes, clock, sites, history),
-      holds_(static_cast<uint32_t>(Hold::stopped)) {}
+      encoder(lanes, clock, sites, history, given.min_duration),
+      sightings(memory.sightings),
+      settings(given),
+      holds_(static_cast<uint32_t>(Hold::stopped)) {
+  if (settings.scheduling == Scheduling::cores) lanes.start_noting_cores();
+}
 
 void Recording::set_hold(Hold hold, bool held) {
   const Lock lock(holds_mutex_);

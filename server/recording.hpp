@@ -31,7 +31,7 @@ enum class Hold : uint32_t { stopped = 1, paused = 2, nobody_connected = 4 };
 
 /// All that records, wired together. It lasts as long as the process, because threads point into it.
 struct Recording {
-  Recording(Arena& memory, const Settings& settings);
+  Recording(Arena& memory, const Settings& given);
 
   void set_hold(Hold hold, bool held);
 
@@ -42,6 +42,8 @@ struct Recording {
   Lanes lanes;
   Encoder encoder;
   Doorbell doorbell;
+  Sightings& sightings;
+  const Settings& settings;
   std::atomic<uint32_t> pauses = 0;  // that the program asked for
   const Nanos unix_start = read_clock(CLOCK_REALTIME);
 

@@ -1,6 +1,9 @@
 #include "server/runtime.hpp"
 
+#include <sched.h>
 #include <unistd.h>
+
+#include <cerrno>
 
 #include "server/service.hpp"
 
@@ -47,6 +50,9 @@ void detach_thread(void* round) {
   const Discretion discretion;
   const Attachment attachment = std::exchange(this_thread, {});
   kymo_thread_v1 = &unattached_lane;
+  if (attachment.core != kNoCore)
+    attachment.recording->sightings.add(
+        {Observed::died, now(), static_cast<uint32_t>(getpid()), attachment.lane->system_thread});
   attachment.recording->encoder.close(*attachment.lane);
   attachment.recording->lanes.release(*attachment.lane);
 }
@@ -166,6 +172,26 @@ bool attach_thread() {
   this_thread = {lane, recording, recording->pauses};
   kymo_thread_v1 = &lane->hot;
   return true;
+}
+
+void note_core() {
+  // At this rate, the way through the library takes some 0.3% of the thread's time.
+  constexpr uint32_t kLooks = 64;
+  constexpr Nanos kLeastInterval = 5 * kMicrosecond;
+  Recording& recording = *this_thread.recording;
+  const int error = errno;
+  const auto core = std::min(static_cast<uint32_t>(sched_getcpu()), kNoCore);
+  errno = error;
+  if (std::exchange(this_thread.core, core) != core) {
+    const Discretion discretion;
+    recording.sightings.add({Observed::seen, now(), static_cast<uint32_t>(getpid()), this_thread.lane->system_thread,
+                             core, Observation::kRunning});
+    if (recording.sightings.is_filling()) recording.doorbell.ring();
+  }
+  if (this_thread.looks++ == 0) this_thread.looking_since = now();
+  if (this_thread.looks < kLooks) return;
+  this_thread.looks = 0;
+  if (now() - this_thread.looking_since < kLooks * kLeastInterval) recording.lanes.spare(*this_thread.lane);
 }
 
 bool start_server() {

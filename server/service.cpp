@@ -49,7 +49,8 @@ bool Service::start() {
 
 void Service::open_outlets() {
   if (settings_.output[0] != '\0') {
-    if (const int file = open_output(settings_); file >= 0) connections_[0].open(file, Connection::Peer::file);
+    if (const int file = open_output(settings_); file >= 0)
+      connections_[0].open(file, Connection::Peer::file, {}, settings_.wishes);
   }
   if (settings_.launcher[0] != '\0') {
     std::string_view token;
@@ -59,6 +60,7 @@ void Service::open_outlets() {
 }
 
 void Service::close_all() {
+  observer_.stop();
   listener_.close();
   for (Connection& connection : connections_) connection.close();
   update_readers();
@@ -82,15 +84,17 @@ void Service::flush() {
 }
 
 void Service::abandon() {
+  observer_.abandon();
   listener_.abandon();
   for (Connection& connection : connections_) connection.abandon();
   recording_.doorbell.close();
 }
 
 void Service::run() {
-  pthread_setname_np(pthread_self(), "kymo");
+  pthread_setname_np(pthread_self(), kServerThreadName);
   for (;;) {
     take_requests();
+    if (!stopping_) observe();
     const Encoder::Progress progress = encode();
     serve();
     acknowledge_flushes();
@@ -126,6 +130,17 @@ void Service::take_requests() {
   }
 }
 
+void Service::observe() {
+  Wishes all{0, 0, 0};
+  for (const Connection& connection : connections_) {
+    if (!connection.is_streaming()) continue;
+    const Wishes& wishes = connection.wishes();
+    all = {std::max(all.rate, wishes.rate), all.counters | (wishes.rate != 0 ? wishes.counters : 0),
+           all.charts | wishes.charts, all.has_chosen_charts || wishes.has_chosen_charts, all.wall || wishes.wall};
+  }
+  observer_.work(readers_ != 0, all, std::exchange(observer_is_woken_, false));
+}
+
 Encoder::Progress Service::encode() {
   if (watermark_.round == rounds_started_) {
     const Nanos time = now();
@@ -137,6 +152,7 @@ Encoder::Progress Service::encode() {
   Encoder::Progress progress = Encoder::Progress::done;
   if (watermark_.round != rounds_started_) {
     progress = recording_.encoder.encode_until(round_time_);
+    if (progress == Encoder::Progress::done && !observer_.flush()) progress = Encoder::Progress::blocked;
     if (progress == Encoder::Progress::done) watermark_ = {rounds_started_, round_time_, recording_.history.head()};
     if (progress != Encoder::Progress::blocked) return progress;
   }
@@ -163,7 +179,7 @@ void Service::update_readers() {
   for (Connection& connection : connections_) {
     if (connection.is_admitted()) {
       if (on_demand && readers_ + readers == 0) recording_.history.clear();
-      connection.start(recording_);
+      observer_.greet(connection.start(recording_));
       recording_.encoder.request_checkpoints();
       request_round();
     }
@@ -201,23 +217,27 @@ int Service::timeout_ms(Encoder::Progress progress) {
     return static_cast<int>(std::max<Nanos>(round_time_ + kRoundInterval - now(), 0) / kMillisecond) + 1;
   const bool any_open =
       std::any_of(connections_.begin(), connections_.end(), [](auto& each) { return each.is_open(); });
+  if (observer_.due() != kEndOfTime && !stopping_)
+    return static_cast<int>(std::max<Nanos>(observer_.due() - now(), 0) / kMillisecond) + 1;
   return any_open || accept_again_at_ != 0 ? kDeadlineCheckMs : -1;
 }
 
 void Service::wait(Encoder::Progress progress) {
   if (accept_again_at_ != 0 && now() >= accept_again_at_) accept_again_at_ = 0;
   // poll refuses more entries than the process may have descriptors, so only open connections get one.
-  std::array<pollfd, kMaxConnections + 2> entries{{{recording_.doorbell.descriptor(), POLLIN, 0},
-                                                   {accept_again_at_ == 0 ? listener_.descriptor() : -1, POLLIN, 0}}};
-  size_t count = 2;
+  std::array<pollfd, kMaxConnections + 3> entries{{{recording_.doorbell.descriptor(), POLLIN, 0},
+                                                   {accept_again_at_ == 0 ? listener_.descriptor() : -1, POLLIN, 0},
+                                                   {stopping_ ? -1 : observer_.descriptor(), POLLIN, 0}}};
+  size_t count = 3;
   for (const Connection& connection : connections_) {
     if (connection.is_open()) entries[count++] = connection.poll_entry();
   }
   recording_.doorbell.expect();
   poll(entries.data(), count, timeout_ms(progress));
   recording_.doorbell.answer(entries[0].revents != 0);
+  observer_is_woken_ = entries[2].revents != 0;
 
-  count = 2;
+  count = 3;
   for (Connection& connection : connections_) {
     if (!connection.is_open()) continue;
     const pollfd& entry = entries[count++];

@@ -2,6 +2,7 @@
 
 #include "server/connection.hpp"
 #include "server/listener.hpp"
+#include "server/observer.hpp"
 
 namespace kymo::server {
 
@@ -11,7 +12,8 @@ namespace kymo::server {
 /// its watermark tells readers that they have everything up to then. With nobody connected there is no timer.
 class Service {
  public:
-  Service(Recording& recording, const Settings& settings) : recording_(recording), settings_(settings) {}
+  Service(Recording& recording, const Settings& settings)
+      : recording_(recording), settings_(settings), observer_(recording, settings) {}
 
   // Callers take turns at `start`, `stop` and `abandon`. `flush` and `readers` may be called at any time.
 
@@ -31,6 +33,7 @@ class Service {
   void close_all();
   void run();
   void take_requests();
+  void observe();
   Encoder::Progress encode();
   void serve();
   void update_readers();
@@ -54,6 +57,8 @@ class Service {
   uint64_t flushes_done_ = 0;
 
   // The thread's own.
+  Observer observer_;
+  bool observer_is_woken_ = false;
   Listener listener_;
   Nanos accept_again_at_ = 0;
   std::array<Connection, kMaxConnections> connections_;

@@ -1,10 +1,12 @@
 #include "server/settings.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
 
+#include "common/time_text.hpp"
 #include "server/system.hpp"
 
 namespace kymo::server {
@@ -40,17 +42,44 @@ Mode read_mode() {
   return Mode::history;
 }
 
-void read_history_size(size_t& bytes) {
-  const std::string_view text = variable("KYMO_HISTORY_MB");
+template <typename T>
+void read_number(const char* name, size_t most, T& number) {
+  const std::string_view text = variable(name);
   if (text.empty()) return;
-  size_t megabytes = 0;
+  size_t read = 0;
   const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, megabytes).ptr == end && megabytes >= 1 && megabytes <= kMaxHistoryMegabytes) {
-    bytes = megabytes << 20U;
+  if (std::from_chars(text.data(), end, read).ptr == end && read >= 1 && read <= most) {
+    number = static_cast<T>(read);
   } else {
-    warn("KYMO_HISTORY_MB is '%s', not a whole number from 1 to %zu; using %zu", text.data(), kMaxHistoryMegabytes,
-         bytes >> 20U);
+    warn("%s is '%s', not a whole number from 1 to %zu; it is ignored", name, text.data(), most);
   }
+}
+
+Scheduling read_scheduling() {
+  constexpr std::string_view kWords[] = {"", "on", "cores", "off"};
+  const std::string_view text = variable("KYMO_SCHEDULING");
+  const auto* found = std::find(std::begin(kWords), std::end(kWords), text);
+  if (found != std::end(kWords)) return static_cast<Scheduling>(found - kWords);
+  warn("KYMO_SCHEDULING is '%s', not on, cores or off; it is ignored", text.data());
+  return Scheduling::usual;
+}
+
+void read_wishes(Wishes& wishes) {
+  read_number("KYMO_SAMPLE", Wishes::kGreatestRate, wishes.rate);
+  const std::string_view charts = variable("KYMO_CHARTS");
+  wishes.has_chosen_charts = !charts.empty() && read_bits(charts, kChartNames, wishes.charts);
+  if (!charts.empty() && !wishes.has_chosen_charts)
+    warn("KYMO_CHARTS is '%s', not none or a list such as cpu,memory; it is ignored", charts.data());
+}
+
+void read_function_limits(Settings& settings) {
+  copy_variable("KYMO_INCLUDE", settings.include);
+  copy_variable("KYMO_EXCLUDE", settings.exclude);
+  read_number("KYMO_MAX_DEPTH", kMaxDepth, settings.max_depth);
+  const std::string_view duration = variable("KYMO_MIN_DURATION");
+  settings.min_duration = parse_time(duration).value_or(0);
+  if (!duration.empty() && !parse_time(duration))
+    warn("KYMO_MIN_DURATION is '%s', not a time with a unit, such as 5us; it is ignored", duration.data());
 }
 
 }  // namespace
@@ -58,7 +87,12 @@ void read_history_size(size_t& bytes) {
 void Settings::read_environment() {
   mode = read_mode();
   if (mode == Mode::off) return;
-  read_history_size(history_bytes);
+  size_t megabytes = history_bytes >> 20U;
+  read_number("KYMO_HISTORY_MB", kMaxHistoryMegabytes, megabytes);
+  history_bytes = megabytes << 20U;
+  scheduling = read_scheduling();
+  read_wishes(wishes);
+  read_function_limits(*this);
 
   const std::string_view clock = variable("KYMO_CLOCK");
   system_clock = clock == "system";

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "common/records.hpp"
-
 namespace kymo::server {
 namespace {
 
@@ -52,20 +50,29 @@ uint32_t Sites::add(kymo_site& site) {
   const Lock lock(mutex_);
   if (const uint32_t raced = __atomic_load_n(&site.id, __ATOMIC_RELAXED); raced != 0) return raced;
 
-  uint32_t id = arena_.site_count.load(std::memory_order_relaxed) + 1;
+  const uint32_t id = add_locked(
+      {0, site.line, site.color, name_of(site), bounded(site.function), bounded(site.file), bounded(site.unit)});
+  __atomic_store_n(&site.id, id, __ATOMIC_RELEASE);
+  return id;
+}
+
+uint32_t Sites::add(const SiteRecord& record) {
+  const Lock lock(mutex_);
+  return add_locked(record);
+}
+
+uint32_t Sites::add_locked(SiteRecord record) {
+  record.id = arena_.site_count.load(std::memory_order_relaxed) + 1;
   const uint32_t used = arena_.site_bytes.load(std::memory_order_relaxed);
   ByteWriter out(MutableBytes(arena_.sites).subspan(used));
-  SiteRecord{id, site.line, site.color, name_of(site), bounded(site.function), bounded(site.file), bounded(site.unit)}
-      .write(out);
-  if (out.ok() && id < kMaxSites) {
-    arena_.site_count.store(id, std::memory_order_relaxed);
-    arena_.site_bytes.store(used + static_cast<uint32_t>(out.size()), std::memory_order_release);
-  } else {
+  record.write(out);
+  if (!out.ok() || record.id >= kMaxSites) {
     if (!std::exchange(full_, true)) warn("the table of sites is full; further ones are named (too many sites)");
-    id = kOverflowSite;
+    return kOverflowSite << 8U;
   }
-  __atomic_store_n(&site.id, id << 8U, __ATOMIC_RELEASE);
-  return id << 8U;
+  arena_.site_count.store(record.id, std::memory_order_relaxed);
+  arena_.site_bytes.store(used + static_cast<uint32_t>(out.size()), std::memory_order_release);
+  return record.id << 8U;
 }
 
 Bytes Sites::records(size_t position, size_t most_bytes) const {

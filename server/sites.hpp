@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/records.hpp"
 #include "server/arena.hpp"
 #include "server/system.hpp"
 
@@ -16,6 +17,9 @@ class Sites {
     return id != 0 ? id : add(site);
   }
 
+  /// The id << 8 of a new site. The record's own id is ignored.
+  uint32_t add(const SiteRecord& record);
+
   /// Whole records from byte `position` on, about `most_bytes` of them.
   [[nodiscard]] Bytes records(size_t position, size_t most_bytes) const;
 
@@ -31,6 +35,7 @@ class Sites {
 
  private:
   uint32_t add(kymo_site& site);
+  uint32_t add_locked(SiteRecord record);
 
   Arena& arena_;
   Mutex mutex_;

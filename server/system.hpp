@@ -5,11 +5,11 @@
 #include <pthread.h>
 
 #include <cstdint>
-#include <cstdlib>
 #include <new>
 #include <utility>
 
 #include "common/bytes.hpp"
+#include "common/plain.hpp"
 #include "common/time.hpp"
 
 namespace kymo::server {
@@ -71,35 +71,6 @@ class Discretion {
  private:
   int errno_;
   int cancel_state_ = 0;
-};
-
-/// Growable storage for plain data. Nothing frees it but `release`.
-template <typename T>
-class Storage {
- public:
-  [[nodiscard]] bool reserve(size_t count) {
-    if (count <= capacity_) return true;
-    const size_t capacity = count + count / 2;
-    void* grown = std::realloc(data_, capacity * sizeof(T));
-    if (grown == nullptr) return false;
-    data_ = static_cast<T*>(grown);
-    capacity_ = capacity;
-    return true;
-  }
-
-  void release() {
-    std::free(data_);
-    *this = {};
-  }
-
-  T& operator[](size_t index) const { return data_[index]; }
-  [[nodiscard]] T* data() const { return data_; }
-  [[nodiscard]] size_t capacity() const { return capacity_; }
-  [[nodiscard]] std::span<T> all() const { return {data_, capacity_}; }
-
- private:
-  T* data_ = nullptr;
-  size_t capacity_ = 0;
 };
 
 /// Constructs an object in pages of its own, or returns null.

@@ -58,7 +58,7 @@ size_t ThreadEncoder::encode(Bytes events, const Tools& tools) {
   const uint8_t* next = events.data();
   const uint8_t* const end = next + events.size();
   for (;;) {
-    if (unwinding_ == 0) next = encode_plain_zones(next, end, tools.writer);
+    if (unwinding_ == 0 && !is_holding()) next = encode_plain_zones(next, end, tools.writer);
     if (next == end || tools.writer.room() < 2) break;  // a repair adds two events
 
     Event event;
@@ -76,12 +76,38 @@ size_t ThreadEncoder::encode(Bytes events, const Tools& tools) {
       event.text = as_text({after + sizeof(uint32_t), load<uint32_t>(after)});
       after += sizeof(uint32_t) + event.text.size();
     }
-    if (encode_one(event, tools)) next = after;
+    if (encode_or_hold(event, tools)) next = after;
   }
   return static_cast<size_t>(next - events.data());
 }
 
-/// Returns false when the event must be offered again.
+void ThreadEncoder::release_until(Nanos time, BlockWriter& writer) {
+  for (; is_holding() && held_[first_held_].time <= time && writer.room() != 0; ++program_events_)
+    begin(held_[first_held_++], writer);
+  if (!is_holding()) first_held_ = held_count_ = 0;
+}
+
+// These two return false when the event must be offered again.
+
+bool ThreadEncoder::encode_or_hold(Event event, const Tools& tools) {
+  const bool is_tentative = (event.symbol & kTentative) != 0;
+  event.symbol &= ~kTentative;
+  const bool begins = kind_of(event.symbol & ~kScoped) == EventKind::begin;
+  if (is_tentative && begins && held_.reserve(held_count_ + 1)) {
+    if (is_holding()) event.time = std::max(event.time, held_[held_count_ - 1].time);
+    held_[held_count_++] = event;
+    return true;
+  }
+  if (!is_holding()) return encode_one(event, tools);
+  const Event& innermost = held_[held_count_ - 1];
+  if (is_tentative && event.symbol == end_of(innermost.symbol) && event.time - innermost.time < tools.min_duration) {
+    if (--held_count_ == first_held_) first_held_ = held_count_ = 0;
+    return true;
+  }
+  release_until(kEndOfTime, tools.writer);
+  return false;
+}
+
 bool ThreadEncoder::encode_one(const Event& event, const Tools& tools) {
   BlockWriter& writer = tools.writer;
   const EventKind kind = kind_of(event.symbol & ~kScoped);
@@ -113,6 +139,7 @@ bool ThreadEncoder::encode_one(const Event& event, const Tools& tools) {
     case EventKind::counter_real: tools.sites.set_last_value(event.symbol, event.time, event.number); [[fallthrough]];
     case EventKind::frame:
     case EventKind::message: writer.add(event.symbol, event.time, event.number, event.text); break;
+    default: return true;
   }
   ++program_events_;
   return true;
@@ -164,7 +191,7 @@ void ThreadEncoder::pop(Nanos time, BlockWriter& writer) {
 
 void ThreadEncoder::cut(Nanos time, BlockWriter& writer) {
   if (depth_ != 0) writer.add(make_symbol(EventKind::cut), std::max(time, writer.time()));
-  depth_ = name_bytes_ = unwinding_ = 0;
+  depth_ = name_bytes_ = unwinding_ = first_held_ = held_count_ = 0;
   skipped_depth_ = 0;
   expects_stray_ends_ = true;
 }
@@ -183,6 +210,7 @@ void ThreadEncoder::put_stack(ByteWriter& out) const {
 void ThreadEncoder::reset() {
   stack_.release();
   names_.release();
+  held_.release();
   *this = {};
 }
 

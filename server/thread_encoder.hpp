@@ -14,10 +14,16 @@ class ThreadEncoder {
     BlockWriter& writer;
     Clock& clock;
     Sites& sites;
+    Nanos min_duration;
   };
 
   /// Adds events to the block until it is full, and returns how many bytes of `events` that used.
   size_t encode(Bytes events, const Tools& tools);
+
+  /// A tentative zone's begin is held back until it has lasted long enough, or something else happens inside it.
+  [[nodiscard]] bool is_holding() const { return first_held_ != held_count_; }
+  /// Writes those that began no later than `time`, as far as there is room.
+  void release_until(Nanos time, BlockWriter& writer);
 
   /// Stops all open zones, because recording was paused. Their ends may still come, and are then no mistake.
   void cut(Nanos time, BlockWriter& writer);
@@ -52,6 +58,7 @@ class ThreadEncoder {
   };
 
   const uint8_t* encode_plain_zones(const uint8_t* next, const uint8_t* end, BlockWriter& writer);
+  bool encode_or_hold(Event event, const Tools& tools);
   bool encode_one(const Event& event, const Tools& tools);
   void begin(const Event& event, BlockWriter& writer);
   bool end(const Event& event, BlockWriter& writer);
@@ -59,6 +66,9 @@ class ThreadEncoder {
 
   Storage<OpenZone> stack_;
   Storage<char> names_;
+  Storage<Event> held_;
+  uint32_t first_held_ = 0;
+  uint32_t held_count_ = 0;
   uint32_t depth_ = 0;
   uint32_t name_bytes_ = 0;
   uint64_t skipped_depth_ = 0;  // open zones that are beyond the limit

@@ -10,8 +10,9 @@ constexpr uint32_t kDeepestBottomUp = 64;
 
 class TreeBuilder {
  public:
-  TreeBuilder(const Dictionary& dictionary, const TreeRequest& request)
+  TreeBuilder(const Dictionary& dictionary, const TreeRequest& request, const Metric& first)
       : dictionary_(dictionary), request_(request), depth_(std::max(request.most_depth, 1U)) {
+    tree_.metrics[0] = first;
     if (request.is_bottom_up && request.most_depth == UINT32_MAX) depth_ = kDeepestBottomUp;
   }
 
@@ -42,6 +43,7 @@ class TreeBuilder {
       if (metric.name == request_.metric) tree_.metric = metric;
     }
     tree_.metric.name = request_.metric;
+    tree_.is_bottom_up = request_.is_bottom_up;
     return std::move(tree_);
   }
 
@@ -75,13 +77,19 @@ class TreeBuilder {
 
   void add_top_down(uint32_t thread, const PathTable& table, const std::vector<int64_t>& self) {
     const std::vector<int64_t> total = with_callees(table, self);
+    std::vector<int64_t> counts;
+    counts.reserve(table.rows.size());
+    for (const PathRow& row : table.rows) counts.push_back(static_cast<int64_t>(row.count()));
+    if (tree_.metrics[0].event != 0) counts = with_callees(table, std::move(counts));
     std::vector<Cursor> cursors(table.rows.size());
     if (request_.has_threads) cursors[0] = step({}, kThreadKey | thread, kNoLabel, 0, total[0]);
     for (size_t place = 1; place < table.rows.size(); ++place) {
       const PathRow& row = table.rows[place];
-      cursors[place] =
-          step(cursors[row.parent], dictionary_.label(row.label).name, row.label, row.count(), total[place]);
-      if (cursors[place].node != 0) tree_.nodes[cursors[place].node].self += self[place];
+      cursors[place] = step(cursors[row.parent], dictionary_.label(row.label).name, row.label,
+                            static_cast<uint64_t>(counts[place]), total[place]);
+      if (cursors[place].node == 0) continue;
+      tree_.nodes[cursors[place].node].self += self[place];
+      tree_.nodes[cursors[place].node].own_count += row.count();
     }
     bound();
   }
@@ -93,6 +101,7 @@ class TreeBuilder {
     for (; row != 0 && cursor.matched != Cursor::kAstray; row = table.rows[row].parent)
       cursor = step(cursor, dictionary_.label(table.rows[row].label).name, table.rows[row].label, count, value);
     if (cursor.node != 0) tree_.nodes[cursor.node].self += value;
+    if (cursor.node != 0) tree_.nodes[cursor.node].own_count += count;
     bound();
   }
 
@@ -176,7 +185,7 @@ void CallTree::graft(uint32_t node, const CallTree& branch) {
 
 std::optional<CallTree> call_tree(Reader& reader, const Snapshot& snapshot, const Scope& scope,
                                   const TreeRequest& request, const OnProgress& on_progress) {
-  TreeBuilder builder(reader.dictionary(), request);
+  TreeBuilder builder(reader.dictionary(), request, first_metric(snapshot, scope));
   const auto add = [&](uint32_t thread, const PathTable& table) { builder.add(thread, table); };
   return visit_paths(reader, snapshot, scope, on_progress, add) ? std::optional(builder.finish()) : std::nullopt;
 }

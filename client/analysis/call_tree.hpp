@@ -20,6 +20,7 @@ struct TreeNode {
   uint32_t next = 0;    // of its parent's children
   bool is_cut = false;  // it has children that the tree lacks
   uint64_t count = 0;
+  uint64_t own_count = 0;  // of samples, those that make up `self`
   int64_t total = 0;
   int64_t self = 0;
 };
@@ -41,6 +42,7 @@ struct CallTree {
   std::vector<TreeNode> nodes{1};
   std::vector<Metric> metrics{1};  // all that the scope has
   Metric metric;
+  bool is_bottom_up = false;
 
   [[nodiscard]] std::vector<TreeKey> path_to(uint32_t node) const;
 

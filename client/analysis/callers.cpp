@@ -76,6 +76,12 @@ std::optional<Callers> callers_of(Reader& reader, const Snapshot& snapshot, cons
     }
   }
   result.function.own.resize(result.metrics.size());
+  if (scope.event != 0 && result.metrics.size() > 1) {
+    result.function.count = static_cast<uint64_t>(result.function.own[1].inclusive);
+    for (Parties* parties : {&callers, &callees}) {
+      for (auto& [name, party] : *parties) party.count = static_cast<uint64_t>(party.attributed[1]);
+    }
+  }
   result.callers = listed(callers, reader.dictionary());
   result.callees = listed(callees, reader.dictionary());
   return result;

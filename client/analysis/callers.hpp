@@ -9,7 +9,7 @@ struct Party {
   static constexpr NameId kRoot = UINT32_MAX;  // the caller of an outermost zone
 
   NameId name = kRoot;
-  uint64_t count = 0;               // of the calls between the two; of the function, its own
+  uint64_t count = 0;               // of the calls or samples between the two; of the function, its own
   std::vector<int64_t> attributed;  // of the function, its self value
   std::vector<MetricValues> own;    // over the whole scope
 };

@@ -6,6 +6,7 @@
 #include "client/analysis/flat_table.hpp"
 #include "client/analysis/frame_report.hpp"
 #include "client/analysis/statistics.hpp"
+#include "client/capture/text.hpp"
 
 namespace kymo {
 namespace {
@@ -25,6 +26,7 @@ Range range_of(const Run& run) {
 
 /// What a total is divided by.
 Result<double> divisor_of(const Run& run, Per per) {
+  if (per == Per::call && run.scope.event != 0) return Error{"samples do not tell how often a function was called"};
   if (per != Per::frame) return 1.0;
   const std::vector<uint32_t> series = frame_series(*run.snapshot);
   Reader reader(*run.capture);
@@ -42,7 +44,7 @@ class Spread {
  public:
   bool measure(Reader& reader, const Run& run, const OnProgress& on_progress) {
     const Range range = range_of(run);
-    for (int slice = 0; slice < kSlices && !run.scope.call; ++slice) {
+    for (int slice = 0; slice < kSlices && !run.scope.call && run.scope.event == 0; ++slice) {
       Scope scope = run.scope;
       const Nanos length = (range.to - range.from) / kSlices + 1;
       scope.range = {range.from + slice * length, std::min(range.from + (slice + 1) * length, range.to)};
@@ -78,6 +80,11 @@ bool Difference::is_slower_by(double share) const {
 }
 
 Result<std::vector<Difference>> compare(const Run& before, const Run& after, Per per, const OnProgress& on_progress) {
+  const auto kind_of = [](const Run& run) {
+    return run.scope.event != 0 ? "samples of " + printable(run.capture->dictionary.text(run.scope.event)) : "zones";
+  };
+  if (kind_of(before) != kind_of(after))
+    return Error{"the old side has " + kind_of(before) + ", and the new one " + kind_of(after)};
   std::map<std::string, Difference> by_name;
   double old_time = 0;  // divided as the values are, but not by calls
   for (const bool is_new : {false, true}) {
@@ -90,13 +97,17 @@ Result<std::vector<Difference>> compare(const Run& before, const Run& after, Per
         flat_table(reader, *run.snapshot, run.scope, Grouping::name, part_of(on_side, 0, 0.5));
     Spread spread;
     if (!flat || !spread.measure(reader, run, part_of(on_side, 0.5, 1))) return cancelled();
-    if (flat->rows.empty()) return Error{std::string(is_new ? "the new" : "the old") + " side has no zones"};
+    if (flat->rows.empty()) return Error{std::string(is_new ? "the new" : "the old") + " side has no " + kind_of(run)};
     if (!is_new) old_time = static_cast<double>(flat->totals[0]) / *divisor;
     for (const FlatRow& row : flat->rows) {
       Difference& difference = by_name[reader.dictionary().text(row.name)];
       const double value = static_cast<double>(row.inclusive) /
                            (per == Per::call ? static_cast<double>(std::max<uint64_t>(row.count(), 1)) : *divisor);
-      (is_new ? difference.after : difference.before) = {row.count(), value, value * spread.of(row)};
+      // How many samples fall to a function is a matter of chance, by the square root of their number.
+      const auto samples = static_cast<uint64_t>(row.samples().inclusive);
+      (is_new ? difference.after : difference.before) =
+          run.scope.event != 0 ? Measure{samples, value, value / std::sqrt(static_cast<double>(samples))}
+                               : Measure{row.count(), value, value * spread.of(row)};
       if (is_new) difference.id = row.name;
     }
   }

@@ -63,7 +63,7 @@ void DetailCheck::go_through(Reader& reader, const Key& key, const FoundZone& zo
 }
 
 DetailCheck::Needs DetailCheck::met_by(Reader& reader, const Thread& thread, const FoundZone& zone) {
-  const Key key{thread.process, thread.id, zone.depth, zone.begin};
+  const Key key{thread.stream, thread.id, zone.depth, zone.begin};
   for (;;) {
     Progress progress = progress_of(key);
     std::vector<NodeRef> leaves;

@@ -14,7 +14,7 @@ class Flattener {
 
   FlatRow& row_of(uint32_t thread, NameId name, SiteId site) {
     const bool has_thread = grouping_ == Grouping::thread_and_name;
-    uint32_t& place = places_(has_thread ? thread : 0, grouping_ == Grouping::site ? site : name);
+    uint32_t& place = places_(has_thread ? thread : 0, grouping_ == Grouping::line ? line_of(site) : name);
     if (place == 0) {
       flat.rows.push_back({{name}, has_thread ? std::optional(thread) : std::nullopt, site});
       place = static_cast<uint32_t>(flat.rows.size());
@@ -27,7 +27,7 @@ class Flattener {
     keys.reserve(table.rows.size());
     for (const PathRow& row : table.rows) {
       const Label& label = dictionary_.label(row.label);
-      keys.push_back(grouping_ == Grouping::site ? label.site : label.name);
+      keys.push_back(grouping_ == Grouping::line ? line_of(label.site) : label.name);
     }
     const std::vector<bool> is_outermost = table.outermost(keys);
     note_metrics(dictionary_, table, flat.metrics);
@@ -74,7 +74,14 @@ class Flattener {
   FlatTable flat;
 
  private:
+  /// A number for the site's file and line, which several sites may share.
+  uint32_t line_of(SiteId site) {
+    uint32_t& line = lines_(dictionary_.site(site).file, dictionary_.site(site).line);
+    return line != 0 ? line : line = site + 1;
+  }
+
   const Dictionary& dictionary_;
+  PairMap lines_;
   Grouping grouping_;
   PairMap places_;  // from 1
 };
@@ -106,7 +113,9 @@ size_t distance_into(std::string_view wanted, std::string_view name) {
 std::optional<FlatTable> flat_table(Reader& reader, const Snapshot& snapshot, const Scope& scope, Grouping grouping,
                                     const OnProgress& on_progress) {
   Flattener flattener(reader.dictionary(), grouping);
-  const bool needs_paths = scope.call || scope.function || grouping == Grouping::site ||
+  flattener.flat.metrics[0] = first_metric(snapshot, scope);
+  const bool needs_paths = scope.call || scope.function || scope.state || scope.event != 0 ||
+                           grouping == Grouping::line ||
                            std::any_of(scope.threads.begin(), scope.threads.end(),
                                        [&](uint32_t place) { return has_amounts(*snapshot.threads[place]); });
   if (needs_paths) {
@@ -123,11 +132,11 @@ std::optional<FlatTable> flat_table(Reader& reader, const Snapshot& snapshot, co
   return flattener.finish();
 }
 
-Result<NameId> find_function(Reader& reader, const Snapshot& snapshot, std::string_view name) {
+Result<NameId> find_function(Reader& reader, const Snapshot& snapshot, std::string_view name, NameId event) {
   constexpr size_t kSuggestions = 3;
   constexpr size_t kLongest = 120;
   std::vector<std::tuple<size_t, size_t, std::string_view>> near;
-  const std::vector<NameRow> rows = statistics(reader, snapshot, Scope::everything(snapshot));
+  const std::vector<NameRow> rows = statistics(reader, snapshot, Scope::everything(snapshot, event));
   for (const NameRow& row : rows) {
     if (reader.dictionary().text(row.name) == name) return row.name;
   }
@@ -136,7 +145,8 @@ Result<NameId> find_function(Reader& reader, const Snapshot& snapshot, std::stri
     near.emplace_back(distance_into(name.substr(0, kLongest), text), text.size(), text);
   }
   std::sort(near.begin(), near.end());
-  std::string message = "no zone is named '" + printable(name) + "'";
+  std::string message =
+      std::string(event != 0 ? "no sampled function" : "no zone") + " is named '" + printable(name) + "'";
   for (size_t place = 0; place < std::min(near.size(), kSuggestions); ++place) {
     message += (place != 0        ? ", '"
                 : near.size() > 1 ? "; the nearest are '"

@@ -11,11 +11,14 @@ struct MetricValues {
 
 struct FlatRow : NameRow {
   std::optional<uint32_t> thread;
-  SiteId site = 0;                    // only when rows go by site
+  SiteId site = 0;                    // only when rows go by line
   std::vector<MetricValues> amounts;  // for each metric after time
+
+  /// Of a row of samples.
+  [[nodiscard]] MetricValues samples() const { return amounts.empty() ? MetricValues() : amounts[0]; }
 };
 
-enum class Grouping { name, thread_and_name, site };
+enum class Grouping { name, thread_and_name, line };
 
 struct FlatTable {
   std::vector<Metric> metrics{1};
@@ -27,7 +30,8 @@ struct FlatTable {
 std::optional<FlatTable> flat_table(Reader& reader, const Snapshot& snapshot, const Scope& scope, Grouping grouping,
                                     const OnProgress& on_progress = {});
 
-/// The name of some zone of the capture. The error suggests the nearest ones.
-Result<NameId> find_function(Reader& reader, const Snapshot& snapshot, std::string_view name);
+/// The name of some zone of the capture, or with an `event` of a function in its samples. The error suggests the
+/// nearest ones.
+Result<NameId> find_function(Reader& reader, const Snapshot& snapshot, std::string_view name, NameId event = 0);
 
 }  // namespace kymo

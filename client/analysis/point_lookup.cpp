@@ -132,8 +132,8 @@ double slow_frame_length(const Series& series, Nanos budget) {
 }
 
 Nanos open_frame_length(const Snapshot& snapshot, const Series& series) {
-  const Process& process = snapshot.processes[series.process];
-  return process.ending == Ending::exited || series.total.count == 0 ? 0 : process.end - series.total.last_time;
+  const Stream& stream = snapshot.streams[series.stream];
+  return stream.ending == Ending::exited || series.total.count == 0 ? 0 : stream.end - series.total.last_time;
 }
 
 std::optional<Frame> frame_at(Reader& reader, const Series& series, Nanos time) {

@@ -1,11 +1,36 @@
 #include "client/analysis/scope_walk.hpp"
 
+#include "client/analysis/gate.hpp"
+
 namespace kymo {
 namespace {
 
 /// For each zone of a leaf, by depth and place in its row.
 template <typename T>
 using ForZones = std::vector<std::vector<T>>;
+
+uint32_t zones_beside(const Snapshot& snapshot, const Thread& samples) {
+  for (uint32_t place = 0; place < snapshot.threads.size(); ++place) {
+    const Thread& thread = *snapshot.threads[place];
+    if (thread.role == Role::zones && thread.depth != 0 && is_same_thread(thread, samples)) return place;
+  }
+  return kNowhere;
+}
+
+/// Makes a sample's weight the time, and a path's own samples its count.
+PathTable weighed(const Dictionary& dictionary, PathTable table) {
+  for (PathRow& row : table.rows) static_cast<NameRow&>(row) = {};
+  std::vector<int64_t> weights(table.rows.size());
+  std::erase_if(table.amounts, [&](const PathAmount& amount) {
+    const bool is_weight = dictionary.text(dictionary.site(amount.metric).name) == kWeightMetric;
+    if (is_weight) weights[amount.path] += amount.value;
+    if (!is_weight) table.rows[amount.path].finished += static_cast<uint64_t>(amount.value);
+    return is_weight;
+  });
+  weights = with_callees(table, std::move(weights));
+  for (size_t place = 1; place < table.rows.size(); ++place) table.rows[place].inclusive = weights[place];
+  return table;
+}
 
 /// One thread's part of a scope.
 ///
@@ -17,8 +42,13 @@ class Walk {
   using Enter = std::function<bool(const NodeRef&, const ZoneNode&)>;
   using VisitLeaf = std::function<void(const NodeRef&, const ZoneLeaf&)>;
 
-  Walk(Reader& reader, const Thread& thread, const Scope& scope)
+  Walk(Reader& reader, const Snapshot& snapshot, const Thread& thread, const Scope& scope)
       : reader_(reader), thread_(thread), range_(scope.range), call_(scope.call), function_(scope.function) {
+    if (scope.state) {
+      state_.emplace(reader, snapshot, thread.schedule, *scope.state);
+      is_of_one_core_ = reader.dictionary().text(*scope.state) != kRunningName;
+    }
+    if (scope.within) within_.emplace(reader, snapshot, zones_beside(snapshot, thread), *scope.within);
     if (!call_) return;
     // A live call may have grown, and zones of length 0 at its end are in it.
     if (const std::optional<ZoneFacts> facts = zone_facts(reader, thread, *call_); facts && call_->unfinished)
@@ -43,6 +73,13 @@ class Walk {
   }
 
   [[nodiscard]] const Range& range() const { return range_; }
+  /// The index's own tables are then of no use.
+  [[nodiscard]] bool has_gates() const { return state_ || within_; }
+
+  bool has_amount_at(Nanos time) {
+    return range_.overlaps(time, time) && (!state_ || state_->is_open(time)) && (!within_ || within_->is_open(time));
+  }
+  Nanos time_in(Nanos from, Nanos to) { return state_ ? state_->time_in(from, to) : std::max<Nanos>(to - from, 0); }
 
   /// Whether it is in the scope, given whether its parent is.
   bool is_inside(const NodeRef& ref, uint32_t depth, const Zone& zone, bool has_parent_inside) const {
@@ -52,7 +89,7 @@ class Walk {
            follow_zone(reader_, thread_, ref, depth, zone).end == call_->end;
   }
 
-  [[nodiscard]] PathTable paths_of(const NodeRef& ref, const ZoneLeaf& leaf) const {
+  PathTable paths_of(const NodeRef& ref, const ZoneLeaf& leaf) {
     PathTable table;
     ForZones<uint32_t> paths(leaf.rows.size());
     const bool is_last = ref.end >= range_.to;
@@ -64,17 +101,20 @@ class Walk {
         const uint32_t parent = depth != 0 ? paths[depth - 1][zone.parent] : 0;
         if (zone.end < range_.from || !is_inside(ref, depth, zone, parent != 0)) continue;
         PathRow& row = table.rows[paths[depth][index] = table.child(parent, zone.label)];
-        row.inclusive += range_.overlap(std::max(zone.begin, ref.begin), zone.end);
+        row.inclusive += time_in(std::max({zone.begin, ref.begin, range_.from}), std::min(zone.end, range_.to));
         if (zone.continues && !is_last) continue;
         const FoundZone whole = follow_zone(reader_, thread_, ref, depth, zone);
         if (!range_.overlaps(whole.begin, whole.end)) continue;
+        if (is_of_one_core_ &&
+            time_in(std::max(whole.begin, range_.from), std::min(std::max(whole.end, whole.begin + 1), range_.to)) == 0)
+          continue;
         if (whole.unfinished) ++row.unfinished;
-        if (!whole.unfinished) row.add_finished(whole.end - whole.begin);
+        if (!whole.unfinished) row.add_finished(time_in(whole.begin, whole.end));
       }
     }
     for (const ZoneAmount& amount : leaf.amounts) {
       const uint32_t path = paths[amount.depth][amount.index];
-      if (path != 0 && range_.overlaps(amount.time, amount.time)) table.add_amount(path, amount.metric, amount.value);
+      if (path != 0 && has_amount_at(amount.time)) table.add_amount(path, amount.metric, amount.value);
     }
     return table;
   }
@@ -127,6 +167,9 @@ class Walk {
   Range range_;
   std::optional<FoundZone> call_;
   std::optional<NameId> function_;
+  std::optional<Gate> state_;
+  std::optional<Gate> within_;
+  bool is_of_one_core_ = false;
   bool is_cancelled_ = false;
 };
 
@@ -137,7 +180,7 @@ bool for_threads(Reader& reader, const Snapshot& snapshot, const Scope& scope, c
   for (const uint32_t place : scope.threads) all += static_cast<double>(snapshot.threads[place]->zones);
   double done = 0;
   return std::all_of(scope.threads.begin(), scope.threads.end(), [&](uint32_t place) {
-    Walk walk(reader, *snapshot.threads[place], scope);
+    Walk walk(reader, snapshot, *snapshot.threads[place], scope);
     const double from = std::exchange(done, done + static_cast<double>(snapshot.threads[place]->zones) / all);
     return walk_thread(place, walk, part_of(on_progress, from, done));
   });
@@ -152,14 +195,47 @@ OnProgress part_of(const OnProgress& whole, double from, double to) {
 bool visit_paths(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,
                  const std::function<void(uint32_t thread, const PathTable&)>& visit) {
   return for_threads(reader, snapshot, scope, on_progress, [&](uint32_t place, Walk& walk, const OnProgress& on_part) {
+    const auto give = [&](PathTable table) {
+      visit(place, scope.event != 0 ? weighed(reader.dictionary(), std::move(table)) : std::move(table));
+    };
     const auto enter = [&](const NodeRef& ref, const ZoneNode& node) {
-      std::optional<PathTable> table = walk.holds_whole(ref) ? PathTable::decode(node.paths) : std::nullopt;
-      if (table) visit(place, walk.narrowed(std::move(*table)));
+      std::optional<PathTable> table =
+          walk.holds_whole(ref) && !walk.has_gates() ? PathTable::decode(node.paths) : std::nullopt;
+      if (table) give(walk.narrowed(std::move(*table)));
       return table.has_value();
     };
-    return walk.run(on_part, enter,
-                    [&](const NodeRef& ref, const ZoneLeaf& leaf) { visit(place, walk.paths_of(ref, leaf)); });
+    return walk.run(on_part, enter, [&](const NodeRef& ref, const ZoneLeaf& leaf) { give(walk.paths_of(ref, leaf)); });
   });
+}
+
+bool visit_samples(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,
+                   const std::function<void(std::span<const SiteId> positions, int64_t weight)>& visit) {
+  const Dictionary& dictionary = reader.dictionary();
+  return for_threads(reader, snapshot, scope, on_progress, [&](uint32_t, Walk& walk, const OnProgress& on_part) {
+    const auto visit_leaf = [&](const NodeRef& ref, const ZoneLeaf& leaf) {
+      std::vector<SiteId> stack(leaf.rows.size());
+      auto position = leaf.positions.begin();
+      for (size_t place = 0; place < leaf.amounts.size(); ++place) {
+        const ZoneAmount& amount = leaf.amounts[place];
+        for (; position != leaf.positions.end() && position->amounts_before <= place; ++position)
+          stack[position->depth] = position->site;
+        if (dictionary.text(dictionary.site(amount.metric).name) != kWeightMetric || !walk.has_amount_at(amount.time))
+          continue;
+        std::optional<uint32_t> outermost;
+        for (uint32_t depth = amount.depth + 1, index = amount.index; depth-- != 0;
+             index = leaf.rows[depth][index].parent) {
+          if (walk.is_inside(ref, depth, leaf.rows[depth][index], false)) outermost = depth;
+        }
+        if (outermost) visit(std::span(stack).first(amount.depth + 1).subspan(*outermost), amount.value);
+      }
+    };
+    return walk.run(
+        on_part, [](const NodeRef&, const ZoneNode&) { return false; }, visit_leaf);
+  });
+}
+
+Metric first_metric(const Snapshot& snapshot, const Scope& scope) {
+  return {Metric::kTime, scope.threads.empty() ? 0 : snapshot.threads[scope.threads[0]]->unit, scope.event};
 }
 
 bool visit_calls(Reader& reader, const Snapshot& snapshot, const Scope& scope, NameId name,

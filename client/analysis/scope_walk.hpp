@@ -17,6 +17,10 @@ bool visit_calls(Reader& reader, const Snapshot& snapshot, const Scope& scope, N
                  const OnProgress& on_progress,
                  const std::function<void(uint32_t thread, const FoundZone&, bool is_recursive)>& visit);
 
+/// Gives the stacks of a scope of samples, from the outside in, as the sites of their lines and addresses.
+bool visit_samples(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,
+                   const std::function<void(std::span<const SiteId> positions, int64_t weight)>& visit);
+
 /// Tells `whole` of one part of some work, which is from `from` to `to` of it.
 OnProgress part_of(const OnProgress& whole, double from, double to);
 
@@ -26,7 +30,10 @@ struct Metric {
 
   NameId name = kTime;
   NameId unit = 0;
+  NameId event = 0;  // where the weights of its samples stand in for time
 };
+
+Metric first_metric(const Snapshot& snapshot, const Scope& scope);
 
 /// Adds those of the table that the list lacks. A list starts with time.
 void note_metrics(const Dictionary& dictionary, const PathTable& table, std::vector<Metric>& metrics);

@@ -1,7 +1,6 @@
 #include "client/analysis/statistics.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "client/analysis/zone_lookup.hpp"
 
@@ -71,12 +70,6 @@ class ThreadTotals {
 };
 
 }  // namespace
-
-Scope Scope::everything(const Snapshot& snapshot) {
-  Scope scope{{}, std::vector<uint32_t>(snapshot.threads.size())};
-  std::iota(scope.threads.begin(), scope.threads.end(), 0);
-  return scope;
-}
 
 std::vector<NameRow> statistics(Reader& reader, const Snapshot& snapshot, const Scope& scope) {
   NameTable table;

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
+#include "client/analysis/flat_table.hpp"
 #include "client/analysis/point_lookup.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
@@ -26,16 +29,26 @@ std::vector<std::string> warnings_of(const Capture& capture, const Snapshot& sna
     if (warnings.size() < kMaxProcessWarnings) return warnings.push_back(std::move(warning));
     ++left_out;
   };
-  for (const Process& process : snapshot.processes) {
-    if (process.ending == Ending::dropped) {
-      add(fmt::format("the stream of {} broke off, so its last events may be missing", title_of(process)));
+  for (const Stream& stream : snapshot.streams) {
+    if (stream.lost_records != 0) {
+      add(fmt::format(
+          "{} of the kernel's records were lost, so some switches or samples are missing; a lower rate helps, and so "
+          "does more locked memory (ulimit -l)",
+          format_count(stream.lost_records)));
     }
-    if (process.lost_events != 0) {
+    if (stream.ending == Ending::dropped) {
+      add(fmt::format("the stream of {} broke off, so its last events may be missing",
+                      title_of(stream.name, stream.pid)));
+    }
+    if (stream.lost_events != 0) {
       add(fmt::format("{} events of {} were lost because the client fell behind; --lossless makes the program wait",
-                      format_count(process.lost_events), title_of(process)));
+                      format_count(stream.lost_events), title_of(stream.name, stream.pid)));
     }
   }
   if (left_out != 0) warnings.push_back(fmt::format("and {} more warnings like those", left_out));
+  for (const Remark& remark : snapshot.remarks) {
+    if (remark.is_warning) warnings.push_back(printable(remark.text));
+  }
   for (size_t kind = 0; kind < kProblemKinds; ++kind) {
     const uint64_t count = snapshot.problems[kind];
     const char* what = describe(static_cast<Problem>(kind));
@@ -74,13 +87,44 @@ const char* describe(Problem problem) {
   return "the program reported a problem that this Kymo does not know";
 }
 
-std::string describe(const Process& process) {
-  return fmt::format("{} on {}: {}", title_of(process), printable(process.host), describe(process.ending));
+std::vector<ProgramPart> parts_of(const Snapshot& snapshot) {
+  std::multimap<uint32_t, const Stream*> servers;
+  const Stream* watcher = nullptr;
+  for (const Stream& stream : snapshot.streams) {
+    servers.emplace(stream.process, &stream);
+    if (stream.process == kNowhere || watcher == nullptr) watcher = &stream;
+  }
+  std::vector<ProgramPart> parts;
+  for (uint32_t place = 0; watcher != nullptr && place < snapshot.processes.size(); ++place) {
+    const Process& process = snapshot.processes[place];
+    auto [each, end] = servers.equal_range(place);
+    if (each == end && !process.is_foreign)
+      parts.push_back({process.pid, process.name, watcher->host,
+                       process.end != kEndOfTime           ? Ending::exited
+                       : watcher->ending == Ending::exited ? Ending::client_stopped
+                                                           : watcher->ending});
+    for (; each != end; ++each)
+      parts.push_back({process.pid, each->second->name, each->second->host, each->second->ending});
+  }
+  return parts;
+}
+
+std::string describe(const ProgramPart& part) {
+  return fmt::format("{} on {}: {}", title_of(part.name, part.pid), printable(part.host), describe(part.ending));
+}
+
+uint32_t pid_of(const Snapshot& snapshot, const Thread& thread) {
+  return thread.process != kNowhere ? snapshot.processes[thread.process].pid : 0;
 }
 
 const char* name_of(Ending ending) {
   constexpr const char* kNames[] = {"live", "exited", "server_stopped", "client_stopped", "dropped"};
   return static_cast<size_t>(ending) < std::size(kNames) ? kNames[static_cast<size_t>(ending)] : "other";
+}
+
+std::string contents_of(const Summary& summary) {
+  if (summary.samples == 0) return count_of(summary.zones, "zone");
+  return (summary.zones != 0 ? count_of(summary.zones, "zone") + " and " : "") + count_of(summary.samples, "sample");
 }
 
 std::vector<Fact> facts_of(const Summary& summary) {
@@ -97,11 +141,13 @@ std::vector<Fact> facts_of(const Summary& summary) {
           {"frame boundaries", format_count(summary.frame_boundaries)},
           {"counter points", format_count(summary.counter_points)},
           {"messages", format_count(summary.messages)},
-          {"lost events", format_count(summary.lost_events)}};
+          {"samples", format_count(summary.samples)},
+          {"lost events", format_count(summary.lost_events)},
+          {"lost kernel records", format_count(summary.lost_records)}};
 }
 
-std::string title_of(const Process& process) {
-  return fmt::format("{} (pid {})", printable(process.name), process.pid);
+std::string title_of(const std::string& name, uint32_t pid) {
+  return fmt::format("{} (pid {})", printable(name), pid);
 }
 
 std::string name_of(const Thread& thread) {
@@ -112,15 +158,20 @@ Summary summarize(const Capture& capture, const Snapshot& snapshot) {
   Summary summary;
   summary.duration = snapshot.end - snapshot.begin;
   summary.complete = snapshot.problems[static_cast<size_t>(Problem::cut_file)] == 0;
-  for (const Process& process : snapshot.processes) {
-    summary.complete &= process.ending != Ending::none && process.ending != Ending::dropped;
-    summary.events += process.events;
-    summary.lost_events += process.lost_events;
+  for (const Stream& stream : snapshot.streams) {
+    summary.complete &= stream.ending != Ending::none && stream.ending != Ending::dropped;
+    summary.events += stream.events;
+    summary.lost_events += stream.lost_events;
+    summary.lost_records += stream.lost_records;
   }
   for (const auto& thread : snapshot.threads) {
+    summary.samples += thread->samples;
+    if (thread->role != Role::zones) continue;
     summary.zones += thread->zones;
     summary.unfinished_zones += thread->unfinished_zones;
-    summary.thread_zones.push_back(thread->zones);
+  }
+  for (const Remark& remark : snapshot.remarks) {
+    if (!remark.is_warning) summary.notes.push_back(printable(remark.text));
   }
   for (const auto& series : snapshot.series) {
     if (uint64_t* total = total_for(summary, series->kind)) *total += series->total.count;
@@ -131,19 +182,27 @@ Summary summarize(const Capture& capture, const Snapshot& snapshot) {
 
 Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope) {
   Summary summary = summarize(capture, snapshot);
-  if (scope.range == Range{} && scope.threads.size() == snapshot.threads.size()) return summary;
 
   Reader reader(capture);
   summary.duration = scope.range.overlap(snapshot.begin, snapshot.end);
   summary.zones = summary.unfinished_zones = summary.counter_points = summary.frame_boundaries = summary.messages = 0;
-  summary.thread_zones.clear();
-  for (const uint32_t thread : scope.threads) {
-    uint64_t& zones = summary.thread_zones.emplace_back(0);
-    for (const NameRow& row : statistics(reader, snapshot, {scope.range, {thread}})) {
-      zones += row.count();
-      summary.unfinished_zones += row.unfinished;
+  summary.samples = 0;
+  for (const uint32_t place : scope.threads) {
+    const Thread& thread = *snapshot.threads[place];
+    NameRow all;
+    if (thread.role == Role::zones && scope.range == Range{}) {
+      all = {0, thread.zones - thread.unfinished_zones, thread.unfinished_zones};
+    } else if (thread.role == Role::zones) {
+      for (const NameRow& row : statistics(reader, snapshot, {scope.range, {place}})) all.merge(row);
     }
-    summary.zones += zones;
+    summary.thread_zones.push_back(all.count());
+    summary.zones += all.count();
+    summary.unfinished_zones += all.unfinished;
+  }
+  for (const NameId event : sampled_events(snapshot)) {
+    const Scope sampled{.range = scope.range, .threads = tracks_of(snapshot, scope.threads, event), .event = event};
+    const FlatTable flat = *flat_table(reader, snapshot, sampled, Grouping::name);
+    summary.samples += flat.totals.size() > 1 ? static_cast<uint64_t>(flat.totals[1]) : 0;
   }
   for (const auto& series : snapshot.series) {
     if (uint64_t* total = total_for(summary, series->kind)) *total += count_points(reader, *series, scope.range);

@@ -13,23 +13,36 @@ struct Summary {
   uint64_t frame_boundaries = 0;
   uint64_t messages = 0;
   uint64_t counter_points = 0;
+  uint64_t samples = 0;
   uint64_t events = 0;
   uint64_t lost_events = 0;
+  uint64_t lost_records = 0;  // of the kernel's
   std::vector<std::string> warnings;
+  std::vector<std::string> notes;      // what is missing, but was not asked for
   std::vector<uint64_t> thread_zones;  // for each thread of the scope
 };
 
 /// Of the whole capture. It reads nothing but the snapshot.
 Summary summarize(const Capture& capture, const Snapshot& snapshot);
 
-/// Zones and points are those of the scope; events, losses and warnings are still the whole capture's.
+/// Zones, samples and points are those of the scope, whose threads may be any tracks; events, losses and warnings are
+/// still the whole capture's.
 Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope);
 
 /// What one occurrence of the problem is.
 const char* describe(Problem problem);
 
-/// Its title and host, and how its stream ended. Safe to print.
-std::string describe(const Process& process);
+/// One of the profiled program's processes, from its server or else from a watcher.
+struct ProgramPart {
+  uint32_t pid = 0;
+  std::string name;
+  std::string host;
+  Ending ending = Ending::none;
+};
+std::vector<ProgramPart> parts_of(const Snapshot& snapshot);
+
+/// Its title and host, and how it ended. Safe to print.
+std::string describe(const ProgramPart& part);
 
 /// A key for scripts.
 const char* name_of(Ending ending);
@@ -38,11 +51,19 @@ struct Fact {
   std::string name;
   std::string value;
 };
+/// "12 zones", "1,000 samples", or both.
+std::string contents_of(const Summary& summary);
+
 /// The totals, ready to show.
 std::vector<Fact> facts_of(const Summary& summary);
 
 /// "name (pid 12)", safe to print.
-std::string title_of(const Process& process);
+std::string title_of(const std::string& name, uint32_t pid);
+inline std::string title_of(const Process& process) {
+  return title_of(process.name, process.pid);
+}
+
+uint32_t pid_of(const Snapshot& snapshot, const Thread& thread);
 
 /// Its name, or failing that its number; not yet safe to print.
 std::string name_of(const Thread& thread);

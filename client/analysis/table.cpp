@@ -19,7 +19,8 @@ double real(auto number) {
 /// With the metric's name in its title, unless that is time.
 Column metric_column(const Dictionary& dictionary, const Metric& metric, const std::string& title, const char* meaning,
                      int spare = 0) {
-  if (metric.name == Metric::kTime) return {title, meaning, Form::time, spare};
+  if (metric.name == Metric::kTime)
+    return {title, meaning, metric.event != 0 ? Form::amount : Form::time, spare, dictionary.text(metric.unit)};
   return {title + " " + printable(dictionary.text(metric.name)),
           meaning,
           Form::amount,
@@ -54,21 +55,26 @@ std::string format_cell(const Column& column, double value) {
     case Form::count: return format_count(static_cast<uint64_t>(value));
     case Form::share: return fmt::format("{:.1f} %", 100 * value);
     case Form::time_change: return sign + format_time(std::llround(value));
-    case Form::share_change: return fmt::format("{}{:.1f} %", sign, 100 * value);
+    case Form::amount_change: return sign + format_value(value, column.unit);
+    case Form::share_change: return fmt::format("{}{:.{}f} %", sign, 100 * value, std::abs(value) < 10 ? 1 : 0);
     default: return format_value(value, column.unit);
   }
 }
 
 Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary& dictionary) {
-  Table table{{{"Inclusive", "While the name is on a stack; recursion counts once"},
-               share_column({}, 2),
-               {"Self", "While it is on top of a stack"},
-               share_column({}, 3),
-               {"Count", "Zones of this name", Form::count},
-               {"Min", "The shortest finished zone", Form::time, 4},
-               {"Mean", "Of the finished zones", Form::time, 1},
-               {"Max", "The longest finished zone", Form::time, 1},
-               {"Deviation", "The standard deviation of the finished zones' lengths", Form::time, 4}}};
+  Table table{
+      {metric_column(dictionary, flat.metrics[0], "Inclusive", "While the name is on a stack; recursion counts once"),
+       share_column({}, 2),
+       metric_column(dictionary, flat.metrics[0], "Self", "While it is on top of a stack"),
+       share_column({}, 3),
+       {"Count", "Zones of this name", Form::count},
+       {"Min", "The shortest finished zone", Form::time, 4},
+       {"Mean", "Of the finished zones", Form::time, 1},
+       {"Max", "The longest finished zone", Form::time, 1},
+       {"Deviation", "The standard deviation of the finished zones' lengths", Form::time, 4}}};
+  constexpr size_t kColumnsForSamples = 4;
+  const bool is_sampled = flat.metrics[0].event != 0;
+  if (is_sampled) table.columns.resize(kColumnsForSamples);
   for (const Metric& metric : std::span(flat.metrics).subspan(1)) {
     table.columns.push_back(metric_column(dictionary, metric, "Inclusive", "While the name is on a stack"));
     table.columns.push_back(metric_column(dictionary, metric, "Self", "While it is on top of a stack", 1));
@@ -81,6 +87,7 @@ Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary
                                           share_of(row.self, flat.totals[0]), real(row.count()), length(row.min),
                                           length(mean_of(row)), length(row.max), length(deviation_of(row))},
                                          row.name});
+    if (is_sampled) added.values.resize(kColumnsForSamples);
     for (const MetricValues& values : row.amounts)
       added.values.insert(added.values.end(), {real(values.inclusive), real(values.self)});
     if (row.thread) added.note = printable(name_of(*snapshot.threads[*row.thread]));
@@ -91,7 +98,10 @@ Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary
 
 Table table_of(const Callers& callers, std::span<const Party> parties, const Dictionary& dictionary) {
   Table table;
-  for (const Metric& metric : callers.metrics) {
+  // The count says all that there is to say of samples.
+  const bool is_sampled = callers.metrics[0].event != 0;
+  const size_t metrics = is_sampled ? 1 : callers.metrics.size();
+  for (const Metric& metric : std::span(callers.metrics).first(metrics)) {
     table.columns.insert(
         table.columns.end(),
         {metric_column(dictionary, metric, "Attributed",
@@ -103,13 +113,13 @@ Table table_of(const Callers& callers, std::span<const Party> parties, const Dic
          metric_column(dictionary, metric, "Inclusive", "This name's own, while it is on a stack", 2),
          share_column(metric, 3)});
   }
-  table.columns.push_back({"Calls", "Between the two; of the function, all", Form::count});
+  table.columns.push_back({is_sampled ? "Samples" : "Calls", "Between the two; of the function, all", Form::count});
   for (const Party& party : parties) {
     const bool is_root = party.name == Party::kRoot;
     TableRow& row = table.rows.emplace_back(TableRow{is_root ? "(root)" : printable(dictionary.text(party.name)),
                                                      {},
                                                      is_root ? std::nullopt : std::optional(party.name)});
-    for (size_t metric = 0; metric < callers.metrics.size(); ++metric) {
+    for (size_t metric = 0; metric < metrics; ++metric) {
       row.values.insert(row.values.end(), {real(party.attributed[metric]),
                                            share_of(party.attributed[metric], callers.function.own[metric].inclusive)});
       for (const auto value : {&MetricValues::self, &MetricValues::inclusive}) {
@@ -127,8 +137,8 @@ Table table_of(const std::vector<Difference>& differences, const char* old_title
                {new_title, "The time there", Form::time, 1},
                {"Change", "From the first to the second", Form::time_change},
                {"%", "The change, as a share of the first", Form::share_change, judges ? 0 : 2},
-               {"Calls then", "Zones on the first side", Form::count, 4},
-               {"Calls now", "Zones on the second side", Form::count, 4}}};
+               {std::string(old_title) + " count", "Zones or samples on the first side", Form::count, 4},
+               {std::string(new_title) + " count", "Zones or samples on the second side", Form::count, 4}}};
   if (judges)
     table.columns.insert(table.columns.begin() + 4, {"Spread", "The standard error of the change", Form::share, 3});
   for (const Difference& row : differences) {
@@ -151,8 +161,17 @@ Table table_of(const std::vector<Difference>& differences, const char* old_title
   return table;
 }
 
+Table in_units_of(const Metric& metric, const Dictionary& dictionary, Table table) {
+  for (Column& column : table.columns) {
+    if (metric.event == 0 || (column.form != Form::time && column.form != Form::time_change)) continue;
+    column.form = column.form == Form::time ? Form::amount : Form::amount_change;
+    column.unit = dictionary.text(metric.unit);
+  }
+  return table;
+}
+
 Table table_of(const std::vector<Call>& calls, const Snapshot& snapshot) {
-  Table table{{{"Duration", "The whole zone"}, {"Start", "From the capture's start", Form::time, 1}}};
+  Table table{{{"Duration", "The whole zone"}, {"Start", "From the capture's start"}}};
   for (const Call& call : calls)
     table.rows.push_back({printable(name_of(*snapshot.threads[call.thread])),
                           {real(call.zone.end - call.zone.begin), real(call.zone.begin - snapshot.begin)}});
@@ -168,13 +187,15 @@ Table table_of(const std::vector<Frame>& frames, const Snapshot& snapshot) {
 }
 
 std::vector<Column> tree_columns(const CallTree& tree, const Dictionary& dictionary) {
-  return {metric_column(dictionary, tree.metric, "Total",
-                        "With callees. Bottom-up: the outermost entry's self value, through these callers"),
+  return {metric_column(dictionary, tree.metric, tree.is_bottom_up ? "Self" : "Total",
+                        tree.is_bottom_up ? "The outermost entry's self value, as far as it came through these callers"
+                                          : "With callees"),
           {"Of parent", "Its share of the entry above it", Form::share, 3},
           {"Of all", "Its share of all that is in the scope's zones", Form::share, 2},
-          metric_column(dictionary, tree.metric, "Self",
-                        "Without callees. Bottom-up: the part that has no further caller", 1),
-          {"Count", "Zones with these callers", Form::count, 1}};
+          metric_column(dictionary, tree.metric, tree.is_bottom_up ? "Ends here" : "Self",
+                        tree.is_bottom_up ? "The part that has no further caller" : "Without callees",
+                        tree.is_bottom_up ? 4 : 1),
+          {tree.metrics[0].event != 0 ? "Samples" : "Count", "With these callers", Form::count, 1}};
 }
 
 TableRow tree_row(const CallTree& tree, uint32_t node, const Snapshot& snapshot, const Dictionary& dictionary) {

@@ -9,7 +9,7 @@
 namespace kymo {
 
 struct Column {
-  enum class Form { time, count, share, amount, time_change, share_change };
+  enum class Form { time, count, share, amount, time_change, amount_change, share_change };
 
   std::string title;  // safe to print
   const char* meaning = "";
@@ -42,6 +42,8 @@ Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary
 Table table_of(const Callers& callers, std::span<const Party> parties, const Dictionary& dictionary);
 /// With `judges`, the notes say which changes are clear.
 Table table_of(const std::vector<Difference>& differences, const char* old_title, const char* new_title, bool judges);
+/// For a table of differences in samples.
+Table in_units_of(const Metric& metric, const Dictionary& dictionary, Table table);
 Table table_of(const std::vector<Call>& calls, const Snapshot& snapshot);
 Table table_of(const std::vector<Frame>& frames, const Snapshot& snapshot);
 

@@ -10,22 +10,6 @@
 namespace kymo {
 namespace {
 
-struct TimeUnit {
-  std::string_view name;
-  Nanos length;
-};
-
-/// The first four are the ones that are written, in ascending order.
-constexpr TimeUnit kTimeUnits[] = {{"ns", 1},
-                                   {"µs", kMicrosecond},
-                                   {"ms", kMillisecond},
-                                   {"s", kSecond},
-                                   {"us", kMicrosecond},
-                                   {"μs", kMicrosecond},
-                                   {"min", 60 * kSecond},
-                                   {"m", 60 * kSecond},
-                                   {"h", 3600 * kSecond}};
-
 TimeUnit unit_for(Nanos size) {
   size_t index = 0;
   while (index < 3 && size >= kTimeUnits[index + 1].length) ++index;
@@ -96,43 +80,17 @@ std::string format_bytes(double bytes) {
 std::string format_value(double value, std::string_view unit) {
   const bool moderate = std::abs(value) < 1e15;
   if (moderate && unit == "bytes") return format_bytes(value);
+  if (moderate && unit == "bytes/s") return format_bytes(value) + "/s";
+  if (moderate && unit == "/s") return format_compact(value) + "/s";
   if (moderate && unit == "ns") return format_time(std::llround(value));
   const bool whole = moderate && (value == std::floor(value) || std::abs(value) >= 999.95);
   return with_unit(whole ? format_integer(std::llround(value)) : fmt::format("{:.4g}", value), unit);
 }
 
 std::string format_value(const Point& point, std::string_view unit) {
-  if (point.is_real || unit == "bytes" || unit == "ns") return format_value(point.value(), unit);
+  if (point.is_real || unit == "bytes" || unit == "ns" || unit == "bytes/s" || unit == "/s")
+    return format_value(point.value(), unit);
   return with_unit(format_integer(point.number), unit);
-}
-
-std::optional<Nanos> parse_time(std::string_view typed) {
-  std::string joined(typed);
-  std::erase(joined, ' ');
-  const std::string_view text = joined;
-  const std::string_view number = text.substr(0, text.find_first_not_of("0123456789."));
-  const std::string_view suffix = text.substr(number.size());
-  const auto points = static_cast<size_t>(std::count(number.begin(), number.end(), '.'));
-  if (points > 1 || number.size() == points || number.size() > 25) return std::nullopt;
-
-  __uint128_t digits = 0;
-  __uint128_t divisor = 1;
-  bool is_fraction = false;
-  for (const char letter : number) {
-    if (letter == '.') {
-      is_fraction = true;
-      continue;
-    }
-    digits = digits * 10 + static_cast<unsigned>(letter - '0');
-    if (is_fraction) divisor *= 10;
-  }
-  if (suffix.empty() && digits == 0) return 0;
-  for (const TimeUnit& unit : kTimeUnits) {
-    if (unit.name != suffix) continue;
-    const __uint128_t time = (digits * static_cast<uint64_t>(unit.length) + divisor / 2) / divisor;
-    if (time < static_cast<uint64_t>(kEndOfTime / 2)) return static_cast<Nanos>(time);
-  }
-  return std::nullopt;
 }
 
 }  // namespace kymo

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "client/capture/point_node.hpp"
+#include "common/time_text.hpp"
 
 namespace kymo {
 
@@ -32,8 +33,5 @@ std::string format_value(double value, std::string_view unit);
 
 /// The same, but an integer keeps all its digits.
 std::string format_value(const Point& point, std::string_view unit);
-
-/// Reads a number and a unit, such as "1.5s" or "12.345 678 s". Only zero may lack the unit.
-std::optional<Nanos> parse_time(std::string_view typed);
 
 }  // namespace kymo

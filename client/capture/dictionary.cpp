@@ -18,6 +18,11 @@ size_t hash_numbers(std::initializer_list<uint32_t> numbers) {
   return hash;
 }
 
+/// The table that has a stream's site, and its place there.
+std::pair<size_t, uint32_t> place_of(uint32_t stream, uint32_t site) {
+  return site < kMaxSites ? std::pair(2 * size_t{stream}, site) : std::pair(2 * size_t{stream} + 1, site - kMaxSites);
+}
+
 /// Returns the id of `value`, adding it if need be; or `if_full` when there is no room for that.
 template <typename Map, typename T>
 uint32_t find_or_add(Map& ids, StableList<T>& list, const T& value, uint32_t if_full) {
@@ -28,7 +33,7 @@ uint32_t find_or_add(Map& ids, StableList<T>& list, const T& value, uint32_t if_
 }  // namespace
 
 size_t Dictionary::Hash::operator()(const Site& site) const {
-  return hash_numbers({site.name, site.line, site.function, site.file});
+  return hash_numbers({site.name, site.line, site.function, site.file, static_cast<uint32_t>(site.address)});
 }
 
 size_t Dictionary::Hash::operator()(const Label& label) const {
@@ -78,20 +83,27 @@ LabelId Dictionary::intern(const Label& label, LabelId if_full) {
   return find_or_add(label_ids_, labels_, label, if_full);
 }
 
+NameId Dictionary::add_name(std::string_view text) {
+  const std::lock_guard lock(mutex_);
+  return intern(text);
+}
+
 void Dictionary::add_site(uint32_t stream, const SiteRecord& record) {
   const std::lock_guard lock(mutex_);
-  const Site site{intern(record.name),     record.line,         record.color,
-                  intern(record.function), intern(record.file), intern(record.unit)};
-  if (stream >= stream_sites_.size()) stream_sites_.resize(stream + 1);
-  std::vector<LabelId>& labels = stream_sites_[stream];
-  if (record.id >= labels.size()) labels.resize(record.id + 1, unknown_label_);
-  labels[record.id] = intern(Label{intern(site), site.name, site.color}, unknown_label_);
+  const Site site{intern(record.name), record.line,         record.color,          intern(record.function),
+                  intern(record.file), intern(record.unit), intern(record.module), record.address};
+  const auto [table, place] = place_of(stream, record.id);
+  if (table >= stream_sites_.size()) stream_sites_.resize(table + 1);
+  std::vector<LabelId>& labels = stream_sites_[table];
+  if (place >= labels.size()) labels.resize(place + 1, unknown_label_);
+  labels[place] = intern(Label{intern(site), site.name, site.color}, unknown_label_);
 }
 
 LabelId Dictionary::label_of(uint32_t stream, uint32_t site) {
   const std::lock_guard lock(mutex_);
-  return stream < stream_sites_.size() && site < stream_sites_[stream].size() ? stream_sites_[stream][site]
-                                                                              : unknown_label_;
+  const auto [table, place] = place_of(stream, site);
+  return table < stream_sites_.size() && place < stream_sites_[table].size() ? stream_sites_[table][place]
+                                                                             : unknown_label_;
 }
 
 LabelId Dictionary::label_of(uint32_t stream, const StackRecord& record) {
@@ -132,8 +144,9 @@ void Dictionary::write(Buffer& out) {
   out.put_uint(sites_.size());
   for (SiteId id = 0; id < sites_.size(); ++id) {
     const Site& each = sites_[id];
-    for (const uint32_t field : {each.name, each.line, each.color, each.function, each.file, each.unit})
+    for (const uint32_t field : {each.name, each.line, each.color, each.function, each.file, each.unit, each.module})
       out.put_uint(field);
+    out.put_uint(each.address);
   }
   out.put_uint(labels_.size());
   for (LabelId id = 0; id < labels_.size(); ++id) {
@@ -154,8 +167,8 @@ bool Dictionary::read(ByteReader& in) {
     if (intern(in.get_text()) != id) return false;
   }
   for (size_t id = 0, count = in.get_count(); id < count; ++id) {
-    const Site site{in.get_uint32(), in.get_uint32(), in.get_uint32(),
-                    in.get_uint32(), in.get_uint32(), in.get_uint32()};
+    const Site site{in.get_uint32(), in.get_uint32(), in.get_uint32(), in.get_uint32(),
+                    in.get_uint32(), in.get_uint32(), in.get_uint32(), in.get_uint()};
     if (intern(site) != id) return false;
   }
   for (size_t id = 0, count = in.get_count(); id < count; ++id) {

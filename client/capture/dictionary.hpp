@@ -31,6 +31,8 @@ struct Site {
   NameId function = 0;
   NameId file = 0;
   NameId unit = 0;
+  NameId module = 0;  // as observation.hpp has it, for a place in machine code
+  uint64_t address = 0;
 
   bool operator==(const Site&) const = default;
 };
@@ -91,6 +93,7 @@ class Dictionary {
   [[nodiscard]] SiteId first_site_of(NameId name) const;
   std::optional<NameId> find_name(std::string_view text);
 
+  NameId add_name(std::string_view text);
   void add_site(uint32_t stream, const SiteRecord& record);
 
   /// The label of a stream's site.
@@ -122,7 +125,7 @@ class Dictionary {
   std::unordered_map<Site, SiteId, Hash> site_ids_;
   std::unordered_map<Label, LabelId, Hash> label_ids_;
   std::unordered_map<NameId, uint32_t> site_colors_;
-  std::vector<std::vector<LabelId>> stream_sites_;
+  std::vector<std::vector<LabelId>> stream_sites_;  // for each stream its own, and then the derived ones
   uint32_t run_time_names_ = 0;
   size_t run_time_name_bytes_ = 0;
   NameId overflow_name_ = 0;

@@ -1,5 +1,7 @@
 #include "client/capture/indexer.hpp"
 
+#include <algorithm>
+
 namespace kymo {
 namespace {
 
@@ -13,10 +15,13 @@ constexpr uint64_t kMaxWaitingPoints = 500'000;
 /// A damaged file may have lost the first chunks of so many streams in a row.
 constexpr uint32_t kMaxMissingStreams = 64;
 
-std::optional<SeriesKind> series_kind(EventKind kind) {
+std::optional<SeriesKind> series_kind(EventKind kind, Role role) {
   switch (kind) {
     case EventKind::counter_integer:
-    case EventKind::counter_real: return SeriesKind::counter;
+    case EventKind::counter_real:
+      return role == Role::charts ? SeriesKind::chart : role == Role::process ? SeriesKind::load : SeriesKind::counter;
+    case EventKind::migration: return SeriesKind::migrations;
+    case EventKind::interrupt: return SeriesKind::interrupts;
     case EventKind::frame: return SeriesKind::frames;
     case EventKind::message: return SeriesKind::messages;
     case EventKind::overhead: return SeriesKind::overhead;
@@ -27,17 +32,20 @@ std::optional<SeriesKind> series_kind(EventKind kind) {
 
 }  // namespace
 
-Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest)
+Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest, Deriver* deriver)
     : store_(store),
       dictionary_(dictionary),
-      processes_(std::move(manifest.processes)),
-      tracks_(processes_.size()),
+      deriver_(deriver),
+      roster_(std::move(manifest.processes), manifest.threads),
+      remarks_(std::move(manifest.remarks)),
+      streams_(std::move(manifest.streams)),
+      tracks_(streams_.size()),
       problems_(manifest.problems),
       annotations_(std::move(manifest.annotations)),
       next_manifest_at_(store.size() + kManifestInterval) {
-  if (store.size() == 0) store.append(bytes_of(Preamble{}));
+  if (store.size() == 0) store.append(bytes_of(Preamble{.flags = kHasTracks}));
   for (Thread& thread : manifest.threads) {
-    tracks_[thread.process].threads[thread.id] = static_cast<uint32_t>(threads_.size());
+    tracks_[thread.stream].threads[thread.id] = static_cast<uint32_t>(threads_.size());
     threads_.emplace_back(store, dictionary, std::move(thread));
   }
   for (Series& series : manifest.series) add_series(std::move(series));
@@ -46,15 +54,20 @@ Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest)
 void Indexer::append(uint32_t stream, MutableBytes bytes) {
   Chunk chunk;
   if (frame_chunk(bytes, chunk) != ChunkCheck::ok || is_index(chunk.header.kind)) return count(Problem::damaged_chunk);
-  if (chunk.header.kind == ChunkKind::annotations) return;  // a program has no say in these
+  if (chunk.header.kind >= ChunkKind::annotations || chunk.header.flags != 0) return;  // a program has no say in these
   if (chunk.header.stream != stream) seal_chunk(bytes, chunk.header.kind, stream);
   chunk.header.stream = stream;
 
   // Progress comes many times a second, but an idle program should not fill the disk with it.
   bool keep = true;
   if (chunk.header.kind == ChunkKind::progress && stream < tracks_.size()) {
-    keep = processes_[stream].end >= tracks_[stream].stored_progress + kSecond;
-    if (keep) tracks_[stream].stored_progress = processes_[stream].end;
+    keep = streams_[stream].end >= tracks_[stream].stored_progress + kSecond;
+    if (keep) tracks_[stream].stored_progress = streams_[stream].end;
+  }
+  // What is derived must come before the end.
+  if (chunk.header.kind == ChunkKind::end && deriver_ != nullptr && stream < streams_.size()) {
+    ByteReader in(chunk.body);
+    deriver_->end(*this, stream, std::max(streams_[stream].end, EndRecord::read(in).time));
   }
   const uint64_t offset = keep ? store_.append(bytes).offset : 0;
   if (!store_.status().ok()) return;
@@ -62,9 +75,19 @@ void Indexer::append(uint32_t stream, MutableBytes bytes) {
   if (store_.size() >= next_manifest_at_) write_manifest();
 }
 
+void Indexer::append_derived(uint32_t stream, ChunkKind kind, MutableBytes bytes) {
+  // Symbols cannot be derived again where the binaries are missing.
+  seal_chunk(bytes, kind, stream, kind != ChunkKind::symbols ? kDerived : 0);
+  Chunk chunk;
+  frame_chunk(bytes, chunk);
+  const uint64_t offset = store_.append(bytes).offset;
+  if (store_.status().ok() && !read_chunk(chunk, offset)) count(Problem::damaged_chunk);
+}
+
 void Indexer::index(const Chunk& chunk, uint64_t offset) {
-  if (is_index(chunk.header.kind)) return;
-  if (!read_chunk(chunk, offset)) count(Problem::damaged_chunk);
+  if (is_index(chunk.header.kind) || (deriver_ != nullptr && (chunk.header.flags & kDerived) != 0)) return;
+  if (!read_chunk(chunk, offset) || (deriver_ != nullptr && !deriver_->take(*this, chunk)))
+    count(Problem::damaged_chunk);
   if (series_.size() * 1024 > kMaxWaitingPoints && points_since_sealing_ > kMaxWaitingPoints) {
     for (SeriesIndexer& series : series_) series.seal();
     points_since_sealing_ = 0;
@@ -77,34 +100,41 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset) {
     if (annotations) annotations_ = std::move(*annotations);
     return annotations.has_value();
   }
+  if (chunk.header.kind == ChunkKind::symbols) return true;
   const uint32_t stream = chunk.header.stream;
-  if (stream > processes_.size() + kMaxMissingStreams) return false;
-  while (stream >= processes_.size()) {
-    processes_.emplace_back().name = "(unknown)";
+  if (stream > streams_.size() + kMaxMissingStreams) return false;
+  while (stream >= streams_.size()) {
+    streams_.emplace_back().name = "(unknown)";
     tracks_.emplace_back();
   }
-  Process& process = processes_[stream];
-  if (process.ending != Ending::none && chunk.header.kind != ChunkKind::end) return false;
+  Stream& state = streams_[stream];
+  if (state.ending != Ending::none && chunk.header.kind != ChunkKind::end) return false;
 
   ByteReader in(chunk.body);
   switch (chunk.header.kind) {
     case ChunkKind::process: {
       const ProcessRecord record = ProcessRecord::read(in);
-      process.pid = record.pid;
-      process.name = record.name;
-      process.host = record.host;
-      process.start = record.start;
-      process.unix_start = record.unix_start;
-      if (process.begin == kEndOfTime) process.end = record.start;
+      if (record.pid != 0 && state.process == kNowhere)
+        state.process = roster_.add_server(record.pid, std::string(record.name), record.start);
+      state.pid = record.pid;
+      state.name = record.name;
+      state.host = record.host;
+      state.start = record.start;
+      state.unix_start = record.unix_start;
+      if (state.begin == kEndOfTime) state.end = record.start;
       break;
     }
     case ChunkKind::sites:
       while (!in.done()) {
         const SiteRecord record = SiteRecord::read(in);
         if (in.ok()) dictionary_.add_site(stream, record);
+        if (record.id >= kMaxSites && record.line <= kMaxCores && record.name == name_of_core(record.line - 1))
+          state.cores = std::max(state.cores, record.line);
       }
       break;
     case ChunkKind::block: return read_block(stream, chunk.body, {offset, static_cast<uint32_t>(chunk.size())});
+    case ChunkKind::track: return read_track(stream, in);
+    case ChunkKind::remark: read_remark(stream, Remark::read(in)); break;
     case ChunkKind::last_values:
       while (!in.done()) {
         const LastValueRecord record = LastValueRecord::read(in);
@@ -114,14 +144,15 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset) {
       }
       break;
     case ChunkKind::gap:
-      process.lost_events += in.get_uint();
+      state.lost_events += in.get_uint();
       for (const auto& [id, thread] : tracks_[stream].threads) threads_[thread].doubt();
       break;
-    case ChunkKind::progress: process.end = std::max(process.end, in.get_time(0)); break;
+    case ChunkKind::progress: state.end = std::max(state.end, in.get_time(0)); break;
     case ChunkKind::end: {
       const EndRecord record = EndRecord::read(in);
       if (!in.ok()) break;
-      if (process.ending == Ending::none) process.end = std::max(process.end, record.time);
+      if (state.ending == Ending::none) state.end = std::max(state.end, record.time);
+      if (deriver_ != nullptr) deriver_->end(*this, stream, state.end);
       close_stream(stream, record.ending != Ending::none ? record.ending : Ending::exited);
       break;
     }
@@ -130,22 +161,63 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset) {
   return in.ok();
 }
 
+bool Indexer::read_track(uint32_t stream, ByteReader& in) {
+  const TrackRecord record = TrackRecord::read(in);
+  if (!in.ok() || record.id < kFirstTrackId || record.role == Role::zones) return false;
+  const std::map<uint32_t, uint32_t>& known = tracks_[stream].threads;
+  const bool is_new = !known.contains(record.id);
+  const uint32_t place = thread_for(stream, record.id);
+  Thread& thread = threads_[place].edit();
+  thread.name = record.name;
+  if (is_new) {
+    const auto owner = known.find(record.process);
+    thread.process = record.role == Role::process ? roster_.add_observed(record)
+                     : owner != known.end()       ? threads_[owner->second].state().process
+                                                  : kNowhere;
+    thread.role = record.role;
+    thread.precision = record.precision;
+    thread.system_id = record.system_id;
+    thread.start = record.start;
+    thread.event = dictionary_.add_name(record.event);
+    thread.unit = dictionary_.add_name(record.unit);
+  } else if (thread.role == Role::process) {
+    roster_.rename(thread.process, record.name);
+  }
+  roster_.link(threads_, place);
+  return true;
+}
+
+void Indexer::read_remark(uint32_t stream, Remark remark) {
+  constexpr size_t kMostRemarks = 100;
+  streams_[stream].lost_records += remark.lost_records;
+  const bool is_known =
+      std::any_of(remarks_.begin(), remarks_.end(), [&](const Remark& each) { return each.text == remark.text; });
+  if (!remark.text.empty() && !is_known && remarks_.size() < kMostRemarks) remarks_.push_back(std::move(remark));
+}
+
 bool Indexer::read_block(uint32_t stream, Bytes body, Extent extent) {
   if (!block_.decode(body)) return false;
-  Process& process = processes_[stream];
+  Stream& state = streams_[stream];
   const uint32_t thread = thread_for(stream, block_.header.thread);
   const bool is_first = threads_[thread].state().time == kStartOfTime;
+  const Thread& known = threads_[thread].state();
+  const bool has_news =
+      known.role == Role::zones && block_.is_checkpoint() && (is_first || known.name != block_.thread_name);
   const ThreadIndexer::Outcome outcome = threads_[thread].add(block_, extent);
   if (!outcome.used) {
     // Blocks that come before a thread's first checkpoint are no loss, unless this reader should have had that one.
-    if (!is_first || process.lost_events != 0) process.lost_events += block_.header.program_events;
+    if (!is_first || state.lost_events != 0) state.lost_events += block_.header.program_events;
     return true;
   }
 
-  process.events += block_.header.program_events;
-  process.end = std::max(process.end, block_.header.end);
-  if (block_.header.start_depth != 0) process.begin = std::min(process.begin, block_.header.start);
-  if (!block_.times.empty()) process.begin = std::min(process.begin, block_.times.front());
+  if (has_news) roster_.link(threads_, thread);
+  if (known.role == Role::process && (block_.header.flags & kBlockThreadEnded) != 0)
+    roster_.end(known.process, block_.header.end);
+  if (known.role == Role::samples) samples_ += block_.header.program_events;
+  (known.role == Role::samples ? threads_[thread].edit().samples : state.events) += block_.header.program_events;
+  state.end = std::max(state.end, block_.header.end);
+  if (block_.header.start_depth != 0) state.begin = std::min(state.begin, block_.header.start);
+  if (!block_.times.empty()) state.begin = std::min(state.begin, block_.times.front());
   count(Problem::too_many_names, outcome.lost_names);
   if (outcome.gap_length >= 0) {
     series_[series_for(SeriesKind::gaps, stream, thread)].add(
@@ -159,7 +231,7 @@ void Indexer::read_points(uint32_t stream, uint32_t thread) {
   constexpr uint32_t kNoSeries = UINT32_MAX;
   std::vector<uint32_t> places;
   for (size_t index = 0; index < block_.palette.size(); ++index) {
-    const std::optional<SeriesKind> kind = series_kind(kind_of(block_.palette[index]));
+    const std::optional<SeriesKind> kind = series_kind(kind_of(block_.palette[index]), threads_[thread].state().role);
     if (!kind) continue;
     places.resize(block_.palette.size(), kNoSeries);
     places[index] = series_for(*kind, stream, thread, site_of(block_.palette[index]));
@@ -181,7 +253,7 @@ void Indexer::read_points(uint32_t stream, uint32_t thread) {
     if (kind_of(symbol) == EventKind::frame && series_[place].last_time() <= threads_[thread].state().resumed_at) {
       point.number = kUnknownLength;
     }
-    if (kind_of(symbol) == EventKind::overhead) {
+    if (kind_of(symbol) == EventKind::overhead || kind_of(symbol) == EventKind::interrupt) {
       point.number = std::clamp<Nanos>(point.number, 0, point.time - kStartOfTime - 1);
       point.time -= point.number;
     }
@@ -194,7 +266,8 @@ uint32_t Indexer::thread_for(uint32_t stream, uint32_t id) {
   const auto [entry, added] = tracks_[stream].threads.try_emplace(id, static_cast<uint32_t>(threads_.size()));
   if (added) {
     Thread thread;
-    thread.process = stream;
+    thread.stream = stream;
+    thread.process = streams_[stream].process;
     thread.id = id;
     threads_.emplace_back(store_, dictionary_, std::move(thread));
   }
@@ -204,45 +277,50 @@ uint32_t Indexer::thread_for(uint32_t stream, uint32_t id) {
 uint32_t Indexer::series_for(SeriesKind kind, uint32_t stream, uint32_t thread, uint32_t site) {
   Series series;
   series.kind = kind;
-  series.process = stream;
-  if (belongs_to_thread(kind)) {
+  series.stream = stream;
+  series.process = kind == SeriesKind::counter ? streams_[stream].process : threads_[thread].state().process;
+  if (belongs_to_thread(kind) || kind == SeriesKind::load) {
     series.thread = thread;
   } else if (kind != SeriesKind::messages) {
     const Label& label = dictionary_.label(dictionary_.label_of(stream, site));
     series.name = label.name;
-    series.unit = dictionary_.site(label.site).unit;
+    const Site& place = dictionary_.site(label.site);
+    series.unit = place.unit;
+    if (kind == SeriesKind::chart) series.family = place.function;
+    if (kind == SeriesKind::chart && place.line != 0) series.core = place.line - 1;
   }
   return add_series(std::move(series));
 }
 
 /// Returns the place of the series with the same key, if there is one.
 uint32_t Indexer::add_series(Series series) {
-  const SeriesKey key{series.kind, series.process, belongs_to_thread(series.kind) ? series.thread : series.name};
+  const SeriesKey key{series.kind, series.stream,
+                      belongs_to_thread(series.kind) || series.kind == SeriesKind::load ? series.thread : series.name};
   const auto [entry, added] = series_places_.try_emplace(key, static_cast<uint32_t>(series_.size()));
   if (added) {
-    tracks_[series.process].series.push_back(entry->second);
+    tracks_[series.stream].series.push_back(entry->second);
     series_.emplace_back(store_, std::move(series));
   }
   return entry->second;
 }
 
 void Indexer::end_stream(uint32_t stream, Ending ending) {
-  const Ending before = processes_[stream].ending;
+  const Ending before = streams_[stream].ending;
   if (before != Ending::none && (before != Ending::dropped || ending == before)) return;
   Buffer chunk;
-  put_chunk(chunk, ChunkKind::end, [&](Buffer& body) { EndRecord{processes_[stream].end, ending}.write(body); });
+  put_chunk(chunk, ChunkKind::end, [&](Buffer& body) { EndRecord{streams_[stream].end, ending}.write(body); });
   append(stream, chunk.written());
 }
 
 void Indexer::close_stream(uint32_t stream, Ending ending) {
-  processes_[stream].ending = ending;
-  for (const auto& [id, thread] : tracks_[stream].threads) threads_[thread].close(processes_[stream].end);
+  streams_[stream].ending = ending;
+  for (const auto& [id, thread] : tracks_[stream].threads) threads_[thread].close(streams_[stream].end);
   for (const uint32_t series : tracks_[stream].series) series_[series].close();
 }
 
 void Indexer::write_manifest() {
   const uint64_t start = store_.size();
-  Manifest manifest{processes_, {}, {}, problems_, annotations_};
+  Manifest manifest{streams_, roster_.processes(), remarks_, {}, {}, problems_, annotations_};
   for (ThreadIndexer& thread : threads_) {
     thread.seal();
     manifest.threads.push_back(thread.state());
@@ -258,19 +336,20 @@ void Indexer::write_manifest() {
 
 std::shared_ptr<const Snapshot> Indexer::snapshot() {
   auto snapshot = std::make_shared<Snapshot>();
-  snapshot->processes = processes_;
+  snapshot->streams = streams_;
+  snapshot->processes = roster_.processes();
+  snapshot->remarks = remarks_;
   snapshot->threads.reserve(threads_.size());
-  for (ThreadIndexer& thread : threads_)
-    snapshot->threads.push_back(thread.view(processes_[thread.state().process].end));
+  for (ThreadIndexer& thread : threads_) snapshot->threads.push_back(thread.view(streams_[thread.state().stream].end));
   for (SeriesIndexer& series : series_) snapshot->series.push_back(series.view());
   snapshot->problems = problems_;
   snapshot->annotations = annotations_;
   snapshot->bytes = store_.size();
   snapshot->begin = kEndOfTime;
-  snapshot->end = processes_.empty() ? 0 : kStartOfTime;
-  for (const Process& process : processes_) {
-    snapshot->begin = std::min(snapshot->begin, process.begin);
-    snapshot->end = std::max(snapshot->end, process.end);
+  snapshot->end = streams_.empty() ? 0 : kStartOfTime;
+  for (const Stream& state : streams_) {
+    snapshot->begin = std::min(snapshot->begin, state.begin);
+    snapshot->end = std::max(snapshot->end, state.end);
   }
   snapshot->begin = std::min(snapshot->begin, snapshot->end);
   return snapshot;

@@ -4,23 +4,47 @@
 #include <tuple>
 
 #include "client/capture/manifest.hpp"
+#include "client/capture/roster.hpp"
 #include "client/capture/series_indexer.hpp"
 #include "client/capture/thread_indexer.hpp"
 
 namespace kymo {
 
+class Indexer;
+
+/// Makes tracks of observations, and names of addresses, and gives them back to the indexer.
+class Deriver {
+ public:
+  Deriver() = default;
+  virtual ~Deriver() = default;
+  Deriver(const Deriver&) = delete;
+  Deriver& operator=(const Deriver&) = delete;
+
+  /// The body of a `symbols` chunk that the capture has.
+  virtual void learn(Bytes symbols) = 0;
+  /// Any chunk that a stream has sent. Returns false if it is damaged.
+  virtual bool take(Indexer& indexer, const Chunk& chunk) = 0;
+  /// It may be called again for the same stream.
+  virtual void end(Indexer& indexer, uint32_t stream, Nanos time) = 0;
+};
+
 /// The one builder of captures: it takes streams' chunks, checks what they say, and writes the index between them.
 /// Only one thread may use it.
 class Indexer {
  public:
-  /// Goes on from `manifest`, which covers all that was indexed before. An empty store gets its preamble.
-  Indexer(Store& store, Dictionary& dictionary, Manifest manifest = {});
+  /// Goes on from `manifest`, which covers all that was indexed before. An empty store gets its preamble. With a
+  /// `deriver`, chunks that were derived earlier are passed over.
+  Indexer(Store& store, Dictionary& dictionary, Manifest manifest = {}, Deriver* deriver = nullptr);
 
   /// The number for a stream whose process chunk is about to be appended.
-  [[nodiscard]] uint32_t next_stream() const { return static_cast<uint32_t>(processes_.size()); }
+  [[nodiscard]] uint32_t next_stream() const { return static_cast<uint32_t>(streams_.size()); }
 
   /// Numbers a verified chunk as one of `stream`, stores it and indexes it.
   void append(uint32_t stream, MutableBytes bytes);
+  /// For the deriver: the same for a chunk of its own making, whose header is still to be filled in.
+  void append_derived(uint32_t stream, ChunkKind kind, MutableBytes bytes);
+  /// The place of a thread or track.
+  uint32_t thread_for(uint32_t stream, uint32_t id);
   /// Indexes a chunk that the store already has.
   void index(const Chunk& chunk, uint64_t offset);
 
@@ -31,11 +55,13 @@ class Indexer {
   /// Makes all that has come so far quick to open. `append` does this from time to time.
   void write_manifest();
 
-  [[nodiscard]] const std::vector<Process>& processes() const { return processes_; }
+  [[nodiscard]] const std::vector<Stream>& streams() const { return streams_; }
+  /// That this indexer has been given.
+  [[nodiscard]] uint64_t samples() const { return samples_; }
   std::shared_ptr<const Snapshot> snapshot();
 
  private:
-  /// Kind, process, and the name or the thread.
+  /// Kind, stream, and the name or the thread.
   using SeriesKey = std::tuple<SeriesKind, uint32_t, uint32_t>;
 
   struct Tracks {
@@ -47,15 +73,18 @@ class Indexer {
   bool read_chunk(const Chunk& chunk, uint64_t offset);
   bool read_block(uint32_t stream, Bytes body, Extent extent);
   void read_points(uint32_t stream, uint32_t thread);
+  bool read_track(uint32_t stream, ByteReader& in);
+  void read_remark(uint32_t stream, Remark remark);
   void close_stream(uint32_t stream, Ending ending);
-
-  uint32_t thread_for(uint32_t stream, uint32_t id);
   uint32_t series_for(SeriesKind kind, uint32_t stream, uint32_t thread, uint32_t site = 0);
   uint32_t add_series(Series series);
 
   Store& store_;
   Dictionary& dictionary_;
-  std::vector<Process> processes_;
+  Deriver* deriver_;
+  Roster roster_;
+  std::vector<Remark> remarks_;
+  std::vector<Stream> streams_;
   std::vector<Tracks> tracks_;
   std::vector<ThreadIndexer> threads_;
   std::vector<SeriesIndexer> series_;
@@ -65,6 +94,7 @@ class Indexer {
   Block block_;
   uint64_t next_manifest_at_;
   uint64_t points_since_sealing_ = 0;
+  uint64_t samples_ = 0;
 };
 
 }  // namespace kymo

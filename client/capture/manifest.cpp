@@ -66,16 +66,21 @@ class FieldReader {
 template <typename Record>
 void visit_fields(auto& visit, Record& each) {
   using Plain = std::remove_const_t<Record>;
-  if constexpr (std::is_same_v<Plain, Process>) {
+  if constexpr (std::is_same_v<Plain, Stream>) {
     visit(each.pid, each.name, each.host, each.start, each.unix_start, each.begin, each.end, each.ending, each.events,
-          each.lost_events);
+          each.lost_events, each.process, each.lost_records, each.cores);
+  } else if constexpr (std::is_same_v<Plain, Process>) {
+    visit(each.pid, each.name, each.end, each.is_observed, each.is_foreign);
+  } else if constexpr (std::is_same_v<Plain, Remark>) {
+    visit(each.text, each.is_warning);
   } else if constexpr (std::is_same_v<Plain, Thread>) {
-    visit(each.process, each.id, each.system_id, each.name, each.depth, each.zones, each.unfinished_zones,
-          each.joined_late, each.roots, each.next_sequence, each.time, each.in_doubt, each.stack, each.resumed_at);
+    visit(each.stream, each.id, each.system_id, each.name, each.depth, each.zones, each.unfinished_zones,
+          each.joined_late, each.roots, each.next_sequence, each.time, each.in_doubt, each.stack, each.resumed_at,
+          each.process, each.role, each.precision, each.schedule, each.event, each.unit, each.start, each.samples);
   } else {
-    visit(each.kind, each.process, each.thread, each.name, each.unit, each.total.count, each.total.min, each.total.max,
+    visit(each.kind, each.stream, each.thread, each.name, each.unit, each.total.count, each.total.min, each.total.max,
           each.total.last, each.total.last_time, each.total.first_time, each.total.mean, each.roots, each.frames,
-          each.frames_time);
+          each.frames_time, each.process, each.family, each.core);
   }
 }
 
@@ -106,7 +111,9 @@ void read_list(ByteReader& in, Extent manifest, std::vector<Record>& records) {
 void Manifest::write(Store& store, Dictionary& dictionary) const {
   Buffer out;
   dictionary.write(out);
+  write_list(out, streams);
   write_list(out, processes);
+  write_list(out, remarks);
   write_list(out, threads);
   write_list(out, series);
   for (const uint64_t count : problems) out.put_uint(count);
@@ -125,7 +132,9 @@ bool Manifest::read(const Store& store, Extent extent, Dictionary& dictionary) {
   if (!store.read_packed(extent, ChunkKind::manifest, contents)) return false;
   ByteReader in(contents);
   if (!dictionary.read(in)) return false;
+  read_list(in, extent, streams);
   read_list(in, extent, processes);
+  read_list(in, extent, remarks);
   read_list(in, extent, threads);
   read_list(in, extent, series);
   for (uint64_t& count : problems) count = in.get_uint();
@@ -133,16 +142,21 @@ bool Manifest::read(const Store& store, Extent extent, Dictionary& dictionary) {
   if (!marked) return false;
   annotations = std::move(*marked);
 
+  const auto valid_process = [&](const auto& each) {
+    return each.process == kNowhere || each.process < processes.size();
+  };
   const auto valid_thread = [&](const Thread& thread) {
-    return thread.process < processes.size() &&
+    return thread.stream < streams.size() && valid_process(thread) &&
+           (thread.schedule == kNowhere || thread.schedule < threads.size()) &&
            std::all_of(thread.stack.begin(), thread.stack.end(),
                        [&](const OpenZone& zone) { return zone.begin <= thread.time; });
   };
   const auto valid_series = [&](const Series& each) {
-    return each.process < processes.size() && each.kind <= SeriesKind::problems &&
+    return each.stream < streams.size() && valid_process(each) && each.kind <= SeriesKind::migrations &&
            (!belongs_to_thread(each.kind) || each.thread < threads.size());
   };
-  return in.ok() && std::all_of(threads.begin(), threads.end(), valid_thread) &&
+  return in.ok() && std::all_of(streams.begin(), streams.end(), valid_process) &&
+         std::all_of(threads.begin(), threads.end(), valid_thread) &&
          std::all_of(series.begin(), series.end(), valid_series);
 }
 

@@ -10,7 +10,9 @@
 namespace kymo {
 
 struct Manifest {
+  std::vector<Stream> streams;
   std::vector<Process> processes;
+  std::vector<Remark> remarks;
   std::vector<Thread> threads;
   std::vector<Series> series;
   ProblemCounts problems{};

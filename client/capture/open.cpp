@@ -84,16 +84,26 @@ Status complete(Capture& capture, Indexer& indexer, uint64_t start, Ending endin
       return cancelled();
   }
   if (skipped || (start == sizeof(Preamble) && start == end)) indexer.count(Problem::cut_file);
-  for (uint32_t stream = 0; stream < indexer.processes().size(); ++stream) {
-    if (indexer.processes()[stream].ending == Ending::none) indexer.end_stream(stream, ending);
+  for (uint32_t stream = 0; stream < indexer.streams().size(); ++stream) {
+    if (indexer.streams()[stream].ending == Ending::none) indexer.end_stream(stream, ending);
   }
   if (needs_manifest || skipped || capture.store.size() != end) indexer.write_manifest();
   capture.publish(indexer.snapshot());
   return capture.store.status();
 }
 
+/// A sample may need a symbol that was found, and written, long after it.
+void teach_symbols(const Store& store, Deriver& deriver) {
+  ChunkScanner scanner(store, sizeof(Preamble));
+  Chunk chunk;
+  uint64_t offset = 0;
+  for (bool skipped = false; scanner.next(chunk, offset, skipped);) {
+    if (chunk.header.kind == ChunkKind::symbols) deriver.learn(chunk.body);
+  }
+}
+
 Result<std::shared_ptr<Capture>> load(const File& file, Store::Access access, Ending ending,
-                                      const OnProgress& on_progress, size_t cache_bytes) {
+                                      const OnProgress& on_progress, size_t cache_bytes, Deriver* deriver = nullptr) {
   auto capture = std::make_shared<Capture>(file.duplicate(), access, cache_bytes);
   Manifest manifest;
   uint64_t start = sizeof(Preamble);
@@ -106,7 +116,11 @@ Result<std::shared_ptr<Capture>> load(const File& file, Store::Access access, En
       manifest.problems[static_cast<size_t>(Problem::rebuilt_index)] = 1;
     }
   }
-  Indexer indexer(capture->store, capture->dictionary, std::move(manifest));
+  Preamble preamble;
+  const bool is_servers = start == sizeof preamble &&
+                          file.read_at(0, {reinterpret_cast<uint8_t*>(&preamble), sizeof preamble}) &&
+                          (preamble.flags & kHasTracks) == 0;
+  Indexer indexer(capture->store, capture->dictionary, std::move(manifest), is_servers ? deriver : nullptr);
   const Status status = complete(*capture, indexer, start, ending, on_progress);
   if (!status.ok()) return status.error();
   if (const FileStamp stamp = file.stamp(); stamp.size == capture->store.size() && start != sizeof(Preamble))
@@ -117,11 +131,21 @@ Result<std::shared_ptr<Capture>> load(const File& file, Store::Access access, En
 }  // namespace
 
 Result<std::shared_ptr<Capture>> open_capture(const std::string& path, const OnProgress& on_progress,
-                                              size_t cache_bytes) {
+                                              size_t cache_bytes, Deriver* deriver) {
   Result<File> file = File::open_for_reading(path);
   if (!file.ok()) return file.error();
   if (const Status status = check_start(*file); !status.ok()) return status.error();
-  return load(*file, Store::Access::read_only, Ending::dropped, on_progress, cache_bytes);
+  return load(*file, Store::Access::read_only, Ending::dropped, on_progress, cache_bytes, deriver);
+}
+
+Result<std::shared_ptr<Capture>> derive_again(const File& file, Deriver& deriver, const OnProgress& on_progress) {
+  if (const Status status = check_start(file); !status.ok()) return status.error();
+  auto capture = std::make_shared<Capture>(file.duplicate(), Store::Access::read_only);
+  teach_symbols(capture->store, deriver);
+  Indexer indexer(capture->store, capture->dictionary, {}, &deriver);
+  const Status status = complete(*capture, indexer, sizeof(Preamble), Ending::dropped, on_progress);
+  if (!status.ok()) return status.error();
+  return capture;
 }
 
 Result<FileStamp> save_capture(const Capture& capture, uint64_t bytes, const Annotations& annotations,

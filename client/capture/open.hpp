@@ -7,13 +7,18 @@
 
 namespace kymo {
 
+class Deriver;
+
 /// Told how much of some long work is done, from 0 to 1. Returns false to cancel it.
 using OnProgress = std::function<bool(double)>;
 
 /// A whole file opens from its footer. Of one that is cut, or that a server wrote, what follows the last footer is
-/// indexed first. The file itself is never changed.
+/// indexed first, and a server's observations go to the `deriver`. The file itself is never changed.
 Result<std::shared_ptr<Capture>> open_capture(const std::string& path, const OnProgress& on_progress = {},
-                                              size_t cache_bytes = kDefaultCacheBytes);
+                                              size_t cache_bytes = kDefaultCacheBytes, Deriver* deriver = nullptr);
+
+/// Indexes all of a finished capture's file again, and derives its tracks and names afresh.
+Result<std::shared_ptr<Capture>> derive_again(const File& file, Deriver& deriver, const OnProgress& on_progress);
 
 /// Writes the first `bytes` of a capture, as a snapshot gives them, as a whole file. The capture may be live.
 Result<FileStamp> save_capture(const Capture& capture, uint64_t bytes, const Annotations& annotations,

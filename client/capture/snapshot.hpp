@@ -6,12 +6,17 @@
 
 #include "client/capture/annotations.hpp"
 #include "client/capture/point_node.hpp"
+#include "client/capture/tracks.hpp"
 #include "client/capture/zone_node.hpp"
 
 namespace kymo {
 
-/// One stream.
-struct Process {
+/// As a place in one of a snapshot's lists.
+constexpr uint32_t kNowhere = UINT32_MAX;
+
+/// What one server or watcher has sent.
+struct Stream {
+  uint32_t process = kNowhere;  // a watcher has none
   uint32_t pid = 0;
   std::string name;
   std::string host;
@@ -22,16 +27,36 @@ struct Process {
   Ending ending = Ending::none;  // none while it is live
   uint64_t events = 0;
   uint64_t lost_events = 0;
+  uint64_t lost_records = 0;  // of the kernel's
+  uint32_t cores = 0;         // that its schedules know of
 };
 
+/// A server's stream and a watcher's may both tell of it.
+struct Process {
+  uint32_t pid = 0;
+  std::string name;
+  Nanos end = kEndOfTime;  // if it was seen
+  bool is_observed = false;
+  bool is_foreign = false;  // it is no part of the profiled program
+};
+
+/// A thread's zones, or a derived track.
 struct Thread {
-  uint32_t process = 0;
+  uint32_t stream = 0;
+  uint32_t process = kNowhere;
+  Role role = Role::zones;
+  Precision precision = Precision::exact;
+  uint32_t schedule = kNowhere;  // the place of the same thread's; a schedule has its own, unless it is a second one
+  NameId event = 0;              // of samples
+  NameId unit = 0;               // of their weights
+  Nanos start = 0;
   uint32_t id = 0;  // within its stream
   uint32_t system_id = 0;
   std::string name;
   uint32_t depth = 0;  // of its deepest stack
   uint64_t zones = 0;
   uint64_t unfinished_zones = 0;
+  uint64_t samples = 0;
   bool joined_late = false;  // its earlier events had left the history
   std::vector<NodeRef> roots;
 
@@ -44,8 +69,20 @@ struct Thread {
 };
 
 /// What a point's number is: a counter's value; the length of the frame that ends there, or kUnknownLength; a message's
-/// colour; the length of the overhead or gap that starts there; a Problem.
-enum class SeriesKind : uint8_t { counter, frames, messages, overhead, gaps, problems };
+/// colour; one of the system's counters; how many of a process's threads are running; the length of the overhead, gap
+/// or interrupt that starts there; a Problem; the core that the thread was on before.
+enum class SeriesKind : uint8_t {
+  counter,
+  frames,
+  messages,
+  chart,
+  load,
+  overhead,
+  gaps,
+  interrupts,
+  problems,
+  migrations
+};
 
 /// Of the first boundary, and of one after a gap or a pause, in which there may have been others.
 constexpr Nanos kUnknownLength = -1;
@@ -56,8 +93,12 @@ constexpr bool belongs_to_thread(SeriesKind kind) {
 
 struct Series {
   SeriesKind kind = SeriesKind::counter;
-  uint32_t process = 0;
+  uint32_t stream = 0;
+  uint32_t process = kNowhere;
   uint32_t thread = 0;  // for the kinds that belong to one
+  // Of a chart.
+  NameId family = 0;  // the name of the one for all cores
+  uint32_t core = kNoCore;
   NameId name = 0;
   NameId unit = 0;
   PointBucket total;
@@ -71,10 +112,12 @@ using ProblemCounts = std::array<uint64_t, kProblemKinds>;
 
 struct Snapshot {
   // A track keeps its place in these lists in all later snapshots.
+  std::vector<Stream> streams;
   std::vector<Process> processes;
   std::vector<std::shared_ptr<const Thread>> threads;
   std::vector<std::shared_ptr<const Series>> series;
   ProblemCounts problems{};
+  std::vector<Remark> remarks;
   Nanos begin = 0;
   Nanos end = 0;
   uint64_t bytes = 0;

@@ -39,6 +39,8 @@ class Store {
   Extent append_packed(ChunkKind kind, Bytes contents);
   [[nodiscard]] bool read_packed(Extent extent, ChunkKind kind, std::vector<uint8_t>& contents) const;
 
+  /// The file that was opened, or else the one that has been written.
+  [[nodiscard]] const File& first_file() const { return original_.is_open() ? original_ : appended_; }
   [[nodiscard]] const Status& status() const { return status_; }
 
  private:

@@ -9,6 +9,7 @@ bool is_about_zones(Symbol symbol) {
     case EventKind::begin_named:
     case EventKind::end:
     case EventKind::cut:
+    case EventKind::position:
     case EventKind::zone_color:
     case EventKind::zone_amount:
     case EventKind::zone_number:
@@ -46,7 +47,8 @@ ThreadIndexer::Outcome ThreadIndexer::add(const Block& block, Extent extent) {
   }
   outcome.used = true;
   view_.reset();
-  if (block.is_checkpoint()) {
+  if (block.is_checkpoint() && thread_.role == Role::zones) {
+    if (is_first) thread_.start = header.start;
     thread_.system_id = block.system_thread;
     thread_.name = block.thread_name;
   }
@@ -72,7 +74,7 @@ void ThreadIndexer::resume_at_checkpoint(const Block& block) {
   std::vector<OpenZone> stack;
   stack.reserve(block.stack.size());
   for (const StackRecord& record : block.stack)
-    stack.push_back({dictionary_->label_of(thread_.process, record), record.begin});
+    stack.push_back({dictionary_->label_of(thread_.stream, record), record.begin});
   const auto same = [&](const OpenZone& before, const OpenZone& after) {
     return before.begin == after.begin && dictionary_->label(before.label).name == dictionary_->label(after.label).name;
   };
@@ -89,7 +91,7 @@ void ThreadIndexer::doubt() {
 }
 
 void ThreadIndexer::open_leaf(Nanos begin, uint32_t inherited_depth) {
-  leaf_ = std::make_unique<LeafBuilder>(*dictionary_, thread_.process, begin, thread_.stack, inherited_depth);
+  leaf_ = std::make_unique<LeafBuilder>(*dictionary_, thread_.stream, begin, thread_.stack, inherited_depth);
 }
 
 WriteParent ThreadIndexer::parent_writer() const {

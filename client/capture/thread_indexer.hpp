@@ -28,6 +28,11 @@ class ThreadIndexer {
   void close(Nanos stream_end);
 
   [[nodiscard]] const Thread& state() const { return thread_; }
+  /// For its name and its links.
+  Thread& edit() {
+    view_.reset();
+    return thread_;
+  }
 
   /// The thread as if its stream ended now. The same object comes back for as long as that has not changed.
   std::shared_ptr<const Thread> view(Nanos stream_end);

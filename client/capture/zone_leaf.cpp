@@ -55,6 +55,12 @@ class LeafFiller {
         {depth() - 1, static_cast<uint32_t>(leaf_.rows[depth() - 1].size() - 1), metric, value, time});
   }
 
+  void position(SiteId site, int64_t level, Nanos time) {
+    if (level >= 0 && level < depth())
+      leaf_.positions.push_back(
+          {static_cast<uint32_t>(level), site, time, static_cast<uint32_t>(leaf_.amounts.size())});
+  }
+
   [[nodiscard]] uint32_t depth() const { return static_cast<uint32_t>(stack_.size()); }
   Zone& innermost() { return leaf_.rows[depth() - 1].back(); }
 
@@ -69,7 +75,7 @@ class LeafFiller {
 
 size_t ZoneLeaf::bytes() const {
   size_t total = sizeof *this + rows.capacity() * sizeof(std::vector<Zone>) + details.capacity() * sizeof(ZoneDetail) +
-                 amounts.capacity() * sizeof(ZoneAmount);
+                 amounts.capacity() * sizeof(ZoneAmount) + positions.capacity() * sizeof(ZonePosition);
   for (const std::vector<Zone>& row : rows) total += row.capacity() * sizeof(Zone);
   for (const ZoneDetail& detail : details) total += detail.text.size();
   return total;

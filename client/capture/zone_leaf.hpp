@@ -32,11 +32,20 @@ struct ZoneAmount {
   Nanos time = 0;
 };
 
+/// From then on, a sampled function is at the line and address of that site. Each block says so afresh.
+struct ZonePosition {
+  uint32_t depth = 0;
+  SiteId site = 0;
+  Nanos time = 0;
+  uint32_t amounts_before = 0;
+};
+
 /// Every zone that is open at some time in one leaf of the index.
 struct ZoneLeaf {
   std::vector<std::vector<Zone>> rows;  // by depth, each in order of time
   std::vector<ZoneDetail> details;
   std::vector<ZoneAmount> amounts;
+  std::vector<ZonePosition> positions;
 
   [[nodiscard]] size_t bytes() const;
   [[nodiscard]] bool read(const Store& store, Dictionary& dictionary, const NodeRef& ref, const ZoneNode& node);

@@ -17,6 +17,7 @@ namespace kymo {
 ///   void detail(EventKind, const Payload&)
 ///   void amount(SiteId metric, int64_t value, Nanos)
 
+///   void position(SiteId, int64_t depth, Nanos)   optional
 template <typename Visitor>
 void walk_zones(const Block& block, uint32_t stream, Dictionary& dictionary, Visitor& visitor) {
   struct Entry {
@@ -28,7 +29,8 @@ void walk_zones(const Block& block, uint32_t stream, Dictionary& dictionary, Vis
   for (size_t index = 0; index < entries.size(); ++index) {
     Entry& entry = entries[index];
     entry.kind = kind_of(block.palette[index]);
-    if (entry.kind != EventKind::begin && entry.kind != EventKind::begin_named && entry.kind != EventKind::zone_amount)
+    if (entry.kind != EventKind::begin && entry.kind != EventKind::begin_named &&
+        entry.kind != EventKind::zone_amount && entry.kind != EventKind::position)
       continue;
     entry.label = dictionary.label_of(stream, site_of(block.palette[index]));
     if (entry.kind == EventKind::begin) entry.opener = visitor.opener(entry.label);
@@ -55,6 +57,9 @@ void walk_zones(const Block& block, uint32_t stream, Dictionary& dictionary, Vis
         visitor.detail(entry.kind, *payload);
       } else if (entry.kind == EventKind::zone_amount) {
         visitor.amount(dictionary.label(entry.label).site, std::clamp<int64_t>(payload->number, 0, kMaxAmount), time);
+      } else if constexpr (requires { visitor.position(0, 0, time); }) {
+        if (entry.kind == EventKind::position)
+          visitor.position(dictionary.label(entry.label).site, payload->number, time);
       }
       if (has_payload(make_symbol(entry.kind))) ++payload;
     }

@@ -1,5 +1,7 @@
 #include "client/cli/arguments.hpp"
 
+#include <regex.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -36,6 +38,88 @@ void check_range(const std::optional<Nanos>& from, const std::optional<Nanos>& t
   if (to && *to <= from.value_or(0)) throw CLI::ValidationError("--to must be later than --from");
 }
 
+void add_symbols(CLI::App& command, std::vector<std::string>& folders) {
+  command.add_option("--symbols", folders, "Look here too for binaries and debug files; may be repeated")
+      ->type_name("DIR")
+      ->allow_extra_args(false);
+}
+
+void add_bits(CLI::App& command, const std::string& name, std::span<const char* const> words,
+              const std::function<void(uint32_t)>& take, const std::string& help) {
+  const std::string all = CLI::detail::join(std::vector<std::string>(words.begin(), words.end()), ", ");
+  const auto read = [=](const std::string& text) {
+    uint32_t bits = 0;
+    if (!read_bits(text, words, bits))
+      throw CLI::ValidationError(name, "'" + text + "' is not a list, with commas, of " + all);
+    take(bits);
+  };
+  command.add_option_function<std::string>(name, read, help + all)->type_name("LIST");
+}
+
+void add_observing(CLI::App& command, Target& target) {
+  const auto set_rate = [&target](uint32_t rate) {
+    target.wishes.rate = rate;
+    target.samples_by_default = false;
+  };
+  const auto need_samples = [&target] {
+    if (target.samples_by_default) target.wishes.rate = Wishes::kUsualRate;
+  };
+  command
+      .add_option_function<uint32_t>("--sample", set_rate,
+                                     "Sample stacks so often a second; 1000 for a program without Kymo, and else 0")
+      ->type_name("HZ")
+      ->check(CLI::Range(0U, Wishes::kGreatestRate).description(""));
+  command.add_flag_callback(
+      "--wall", [&target, need_samples] { target.wishes.wall = true, need_samples(); },
+      "Sample blocked threads too, where they wait");
+  add_bits(
+      command, "--sample-on", kCounterNames,
+      [&target, need_samples](uint32_t bits) { target.wishes.counters = bits, need_samples(); }, "Sample on these: ");
+  add_bits(
+      command, "--charts", kChartNames,
+      [&target](uint32_t bits) { target.wishes.charts = bits, target.wishes.has_chosen_charts = true; },
+      "Only these, or none: ");
+  command.add_flag("--system", target.has_system, "Add other processes' scheduling, and interrupts; needs privileges");
+}
+
+void check_posix_expression(const std::string& option, const std::string& source) {
+  regex_t compiled{};
+  const int error = regcomp(&compiled, source.c_str(), REG_EXTENDED | REG_NOSUB);
+  char cause[100] = {};
+  regerror(error, &compiled, cause, sizeof cause);
+  if (error != 0) throw CLI::ValidationError(option + " is not a regular expression: " + cause);
+  regfree(&compiled);
+}
+
+/// The program's own server applies these, so they become its variables.
+void add_function_limits(CLI::App& command, Target& target) {
+  const auto add = [&](const std::string& name, const std::string& variable, const char* kind, const char* help) {
+    const auto read = [&target, name, variable, kind = std::string(kind)](const std::string& text) {
+      if (kind == "REGEX") check_posix_expression(name, text);
+      if (kind == "TIME" && !parse_time(text))
+        throw CLI::ValidationError(name, "'" + text + "' is not a time with a unit, such as 5us");
+      target.variables.push_back(variable + "=" + text);
+    };
+    return command.add_option_function<std::string>(name, read, help)
+        ->type_name(kind)
+        ->group("With -finstrument-functions");
+  };
+  add("--include", "KYMO_INCLUDE", "REGEX", "Only the functions whose name has a match");
+  add("--exclude", "KYMO_EXCLUDE", "REGEX", "Leave out those whose name has a match");
+  add("--max-depth", "KYMO_MAX_DEPTH", "N", "Only so many levels of calls")
+      ->check(CLI::Range(1U, kMaxDepth).description(""));
+  add("--min-duration", "KYMO_MIN_DURATION", "TIME", "Only the calls that last so long");
+}
+
+void check_target(const Target& target) {
+  if (!target.variables.empty() && target.command.empty())
+    throw CLI::ValidationError(
+        "the limits on functions need -- PROGRAM; a running program has those of its KYMO_ variables");
+  if (target.has_system && !target.address.empty())
+    throw CLI::ValidationError("--system needs a program on this machine: -- PROGRAM or --pid");
+  if (target.wishes.rate == 0 && target.wishes.wall) throw CLI::ValidationError("--wall does not go with --sample 0");
+}
+
 void add_target(CLI::App& command, Target& target) {
   command.add_option("--pid", target.pid, "Join this running program, with its recent past")
       ->type_name("PID")
@@ -43,6 +127,9 @@ void add_target(CLI::App& command, Target& target) {
   command.add_option("--connect", target.address, "Join the program at this address; its token is KYMO_TOKEN")
       ->type_name("HOST:PORT");
   command.add_flag("--lossless", target.lossless, "Make a joined program wait rather than lose events");
+  add_observing(command, target);
+  add_function_limits(command, target);
+  add_symbols(command, target.symbol_folders);
 }
 
 int count_targets(const Target& target) {
@@ -84,6 +171,7 @@ void add_query(CLI::App& command, QueryOptions& options, const std::string& file
   command.add_flag("--json", options.json, "Print JSON, with times in nanoseconds");
   add_text(command, "--thread", options.thread, "REGEX", "Only the threads whose name has a match");
   add_range(command, options.from, options.to);
+  add_symbols(command, options.symbols);
 }
 
 void check(const std::string& option, const Status& status) {
@@ -126,6 +214,7 @@ class Parser {
       if (count_targets(record_.target) != 1) {
         throw CLI::ValidationError("record needs one of -- PROGRAM ARGS, --pid PID and --connect HOST:PORT");
       }
+      check_target(record_.target);
       result = record_;
     });
   }
@@ -141,6 +230,7 @@ class Parser {
       if (count_targets(view_.target) + (view_.file.empty() ? 0 : 1) > 1) {
         throw CLI::ValidationError("view takes only one of FILE, -- PROGRAM ARGS, --pid PID and --connect HOST:PORT");
       }
+      check_target(view_.target);
       result = view_;
     });
   }
@@ -176,7 +266,17 @@ class Parser {
       command.add_option("OLD", options.old_file, "A capture")->required()->type_name("");
     add_query(command, options, std::is_same_v<Options, CompareOptions> ? "NEW" : "FILE");
     add_text(command, "--under", options.under, "NAME", "Only the zones of this name, and what they call");
+    command.add_flag("--samples", options.samples, "Use the samples, as a capture without zones does anyway");
+    add_text(command, "--event", options.event, "NAME", "The samples of this event, and not the commonest");
+    add_text(command, "--within", options.within, "ZONE", "The samples that were taken inside zones of this name");
+    command.add_flag("--cpu-time", options.cpu_time, "Count only the time in which the thread was running");
+    command
+        .add_option_function<uint32_t>(
+            "--core", [&options](uint32_t core) { options.core = core; }, "Only the time on this core")
+        ->type_name("N")
+        ->check(CLI::Range(0U, kMaxCores).description(""));
     command.callback([this, &options, check] {
+      options.samples |= options.event || options.within;
       check_range(options.from, options.to);
       if (check) check();
       result = options;
@@ -190,6 +290,9 @@ class Parser {
           stats_.frames |= stats_.frame || stats_.budget;
           if (stats_.frames && (stats_.function || stats_.under))
             throw CLI::ValidationError("--frames does not go with --function or --under");
+          if ((stats_.frames || stats_.function) && (stats_.samples || stats_.core || stats_.cpu_time))
+            throw CLI::ValidationError(
+                "--frames and --function are of zones' whole lengths, without samples, --core or --cpu-time");
           if (stats_.per_thread && (stats_.frames || stats_.function))
             throw CLI::ValidationError("--per-thread does not go with --frames or --function");
         });
@@ -255,6 +358,8 @@ class Parser {
             "In pixels; 1920x1080 by default")
         ->type_name("WxH");
     command.add_option("--scale", paper.scale, "Make text and rows this many times larger")->type_name("N");
+    command.add_flag("--xray", render_.xray, "Colour threads and zones by the core that they ran on");
+    add_symbols(command, render_.symbols);
     command.add_flag("--light", paper.is_light, "Use the light theme");
     add_range(command, render_.from, render_.to);
     command.add_option("--pages", paper.pages, "Divide the time over so many pages")->type_name("N");

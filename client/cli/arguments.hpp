@@ -36,6 +36,12 @@ struct QueryOptions {
   std::optional<Nanos> to;
   std::optional<std::string> thread;
   std::optional<std::string> under;  // a function
+  bool samples = false;
+  std::optional<std::string> event;
+  std::optional<std::string> within;  // a zone
+  std::optional<uint32_t> core;
+  bool cpu_time = false;
+  std::vector<std::string> symbols;  // folders
   bool json = false;
 };
 
@@ -87,6 +93,8 @@ struct RenderOptions {
   std::optional<Nanos> bin;
   std::vector<std::string> functions;
   std::string find;
+  bool xray = false;
+  std::vector<std::string> symbols;
 };
 
 /// Help, the version or a complaint has been printed, and there is nothing more to do.

@@ -18,7 +18,7 @@ int run_callers(const CallersOptions& options) {
     return 0;
   }
   if (callers.function.count == 0) {
-    complain("that part of the capture has no zone named '" + options.name + "'");
+    complain("that part of the capture has nothing named '" + options.name + "'");
     return 0;
   }
   Table table;

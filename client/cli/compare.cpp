@@ -28,15 +28,17 @@ int run_compare(const CompareOptions& options) {
   std::vector<Difference> regressions;
   std::copy_if(rows->begin(), rows->end(), std::back_inserter(regressions),
                [&](const Difference& row) { return options.fail_over && row.is_slower_by(*options.fail_over); });
+  const Metric metric = first_metric(*after.snapshot, after.scope);
+  const std::string unit = metric.event != 0 ? after.capture->dictionary.text(metric.unit) : "ns";
   if (rows->size() > options.top) rows->resize(options.top);
   if (options.json) print_compare_json(*rows, regressions, warnings);
-  if (!options.json) print_table(table_of(*rows, "Old", "New", true));
+  if (!options.json) print_table(in_units_of(metric, after.capture->dictionary, table_of(*rows, "Old", "New", true)));
 
   std::fflush(stdout);
   for (const Difference& row : regressions) {
     complain(fmt::format("regression: {} went from {} to {}, over the limit of {:g}%", row.name,
-                         format_time(static_cast<Nanos>(row.before.value)),
-                         format_time(static_cast<Nanos>(row.after.value)), 100 * *options.fail_over));
+                         format_value(row.before.value, unit), format_value(row.after.value, unit),
+                         100 * *options.fail_over));
   }
   return regressions.empty() ? 0 : kFailure;
 }

@@ -1,3 +1,4 @@
+#include "client/analysis/scheduling.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
 #include "client/cli/commands.hpp"
@@ -7,30 +8,49 @@
 namespace kymo {
 namespace {
 
-void print_info(const Query& query, const Summary& summary) {
+void print_threads(const Query& query, const Summary& summary) {
   const Snapshot& snapshot = *query.snapshot;
-  std::vector<TextRow> facts;
-  for (const Process& process : snapshot.processes) facts.push_back({"program", describe(process)});
-  for (Fact& fact : facts_of(summary)) facts.push_back({std::move(fact.name), std::move(fact.value)});
-  for (const std::string& warning : summary.warnings) facts.push_back({"warning", warning});
-  print_table("<<", facts);
-
-  if (query.scope.threads.empty()) return;
-  std::vector<TextRow> threads{{"pid", "tid", "zones", "thread"}};
+  const bool has_scheduling = precision_of(snapshot).has_value();
+  Reader reader(*query.capture);
+  std::vector<TextRow> rows{{"pid", "tid", "zones"}};
+  if (has_scheduling)
+    rows[0].insert(rows[0].end(), {"running", "preempted", "blocked", "switches", "migrations", "cores"});
+  rows[0].emplace_back("thread");
   for (size_t index = 0; index < query.scope.threads.size(); ++index) {
     const Thread& thread = *snapshot.threads[query.scope.threads[index]];
-    threads.push_back({std::to_string(snapshot.processes[thread.process].pid), std::to_string(thread.system_id),
-                       format_count(summary.thread_zones[index]), printable(name_of(thread))});
+    TextRow row{std::to_string(pid_of(snapshot, thread)), std::to_string(thread.system_id),
+                format_count(summary.thread_zones[index])};
+    if (const std::optional<Scheduling> all =
+            scheduling_of(reader, snapshot, query.scope.threads[index], query.scope.range)) {
+      const bool is_exact = all->precision == Precision::exact;
+      const bool has_times = all->precision != Precision::edges;
+      row.insert(row.end(), {has_times ? format_time(all->running) : "-", is_exact ? format_time(all->preempted) : "-",
+                             has_times ? format_time(all->blocked) : "-", is_exact ? format_count(all->switches) : "-",
+                             format_count(all->migrations), list_cores(all->cores)});
+    }
+    row.resize(rows[0].size() - 1, "-");
+    row.push_back(printable(name_of(thread)));
+    rows.push_back(std::move(row));
   }
   std::puts("");
-  print_table(">>><", threads);
+  print_table(std::string(rows[0].size() - 1, '>') + '<', rows);
+}
+
+void print_info(const Query& query, const Summary& summary) {
+  std::vector<TextRow> facts;
+  for (const ProgramPart& part : parts_of(*query.snapshot)) facts.push_back({"program", describe(part)});
+  for (Fact& fact : facts_of(summary)) facts.push_back({std::move(fact.name), std::move(fact.value)});
+  for (const std::string& warning : summary.warnings) facts.push_back({"warning", warning});
+  for (const std::string& note : summary.notes) facts.push_back({"note", note});
+  print_table("<<", facts);
+  if (!query.scope.threads.empty()) print_threads(query, summary);
 }
 
 }  // namespace
 
 int run_info(const InfoOptions& options) {
   Query query;
-  if (const int status = open_query(options, query)) return status;
+  if (const int status = open_query(options, query, true)) return status;
   const Summary summary = summarize(*query.capture, *query.snapshot, query.scope);
   if (options.json) {
     print_info_json(query, summary);

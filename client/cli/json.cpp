@@ -5,6 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "client/analysis/scheduling.hpp"
 #include "client/capture/text.hpp"
 
 namespace kymo {
@@ -78,23 +79,40 @@ void print_programs_json(const std::vector<RunningProgram>& programs, bool token
 void print_info_json(const Query& query, const Summary& summary) {
   const Snapshot& snapshot = *query.snapshot;
   Json processes = Json::array();
-  for (const Process& process : snapshot.processes) {
+  for (const ProgramPart& process : parts_of(snapshot)) {
     processes.push_back({{"name", valid_utf8(process.name)},
                          {"pid", process.pid},
                          {"host", valid_utf8(process.host)},
                          {"ending", name_of(process.ending)}});
   }
   Json threads = Json::array();
+  Reader reader(*query.capture);
   for (size_t index = 0; index < query.scope.threads.size(); ++index) {
     const Thread& thread = *snapshot.threads[query.scope.threads[index]];
+    const Scheduling scheduling =
+        scheduling_of(reader, snapshot, query.scope.threads[index], query.scope.range).value_or(Scheduling());
+    Json cores = Json::object();
+    for (const auto& [core, time] : scheduling.cores) cores[std::to_string(core)] = time;
     threads.push_back({{"name", valid_utf8(name_of(thread))},
-                       {"pid", snapshot.processes[thread.process].pid},
+                       {"pid", pid_of(snapshot, thread)},
                        {"tid", thread.system_id},
                        {"zones", summary.thread_zones[index]},
-                       {"context_switches", 0},
-                       {"core_ns", Json::object()}});
+                       {"context_switches", scheduling.switches},
+                       {"preemptions", scheduling.preemptions},
+                       {"migrations", scheduling.migrations},
+                       {"running_ns", scheduling.running},
+                       {"preempted_ns", scheduling.preempted},
+                       {"blocked_ns", scheduling.blocked},
+                       {"core_ns", cores}});
   }
-  // This format has no spans, samples or scheduling, so a capture holds none.
+  Json events = Json::array();
+  for (const NameId event : sampled_events(snapshot)) events.push_back(name_in(query, event));
+  Json charts = Json::array();
+  for (const auto& series : snapshot.series) {
+    if (series->kind == SeriesKind::chart && series->core == kNoCore) charts.push_back(name_in(query, series->name));
+  }
+  const std::optional<Precision> precision = precision_of(snapshot);
+  // This format has no spans, so a capture holds none.
   print({{"duration_ns", summary.duration},
          {"complete", summary.complete},
          {"zones", summary.zones},
@@ -103,10 +121,17 @@ void print_info_json(const Query& query, const Summary& summary) {
          {"instants", summary.messages},
          {"frame_boundaries", summary.frame_boundaries},
          {"counter_points", summary.counter_points},
-         {"samples", 0},
+         {"samples", summary.samples},
+         {"sampled_events", events},
+         {"scheduling", !precision                      ? "none"
+                        : precision == Precision::exact ? "exact"
+                                                        : "approximate"},
+         {"charts", charts},
          {"events", summary.events},
          {"lost_events", summary.lost_events},
+         {"lost_kernel_records", summary.lost_records},
          {"warnings", summary.warnings},
+         {"notes", summary.notes},
          {"processes", processes},
          {"threads", threads}});
 }
@@ -123,6 +148,14 @@ void print_stats_json(const Query& query, const FlatTable& flat, const Warnings&
                     {"mean_ns", mean_of(row)},
                     {"max_ns", row.max},
                     {"deviation_ns", deviation_of(row)}});
+    if (query.scope.event != 0) {
+      list.back()["count"] = row.samples().inclusive;
+      list.back().update({{"min_ns", 0},
+                          {"self_samples", row.samples().self},
+                          {"inclusive_samples", row.samples().inclusive},
+                          {"self_weight", row.self},
+                          {"inclusive_weight", row.inclusive}});
+    }
     if (row.thread) list.back()["thread"] = valid_utf8(name_of(*query.snapshot->threads[*row.thread]));
     for (size_t metric = 1; metric < flat.metrics.size(); ++metric) {
       const MetricValues& values = row.amounts[metric - 1];
@@ -130,7 +163,9 @@ void print_stats_json(const Query& query, const FlatTable& flat, const Warnings&
                                                                            {"self", values.self}};
     }
   }
-  print({{"rows", list}, {"total_ns", flat.totals[0]}, {"warnings", warnings}});
+  Json json{{"rows", list}, {"total_ns", flat.totals[0]}, {"warnings", warnings}};
+  if (query.scope.event != 0) json["event"] = name_in(query, flat.rows.empty() ? 0 : query.scope.event);
+  print(json);
 }
 
 void print_function_json(const Query& query, NameId name, const FunctionDetails& details, const Warnings& warnings) {
@@ -183,11 +218,17 @@ void print_tree_json(const Query& query, const CallTree& tree, const std::vector
     close_to(node.depth - 1);
     depth = node.depth;
     const std::string name = text_of(valid_utf8(name_of(node.key, *query.snapshot, query.capture->dictionary)));
-    std::fputs(fmt::format("{}\n{{\"name\": {}, \"count\": {}, \"inclusive{}\": {}, \"self{}\": {}, {}\"children\": [",
-                           follows_sibling ? "," : "", name, node.count, unit, node.total, unit, node.self,
-                           node.is_cut ? R"("cut": true, )" : "")
-                   .c_str(),
-               stdout);
+    const std::string samples =
+        query.scope.event == 0
+            ? ""
+            : fmt::format(R"("inclusive_samples": {}, "self_samples": {}, "inclusive_weight": {}, "self_weight": {}, )",
+                          node.count, node.own_count, node.total, node.self);
+    std::fputs(
+        fmt::format("{}\n{{\"name\": {}, \"count\": {}, \"inclusive{}\": {}, \"self{}\": {}, {}{}\"children\": [",
+                    follows_sibling ? "," : "", name, node.count, unit, node.total, unit, node.self, samples,
+                    node.is_cut ? R"("cut": true, )" : "")
+            .c_str(),
+        stdout);
   }
   close_to(0);
   std::puts(("],\n\"warnings\": " + text_of(warnings) + "}").c_str());
@@ -199,6 +240,12 @@ void print_callers_json(const Query& query, const Callers& callers, const Warnin
             {"count", function.count},
             {"inclusive_ns", function.own[0].inclusive},
             {"self_ns", function.own[0].self}};
+  const bool is_sampled = query.scope.event != 0 && callers.metrics.size() > 1;
+  if (is_sampled)
+    json.update({{"self_samples", function.own[1].self},
+                 {"inclusive_samples", function.own[1].inclusive},
+                 {"self_weight", function.own[0].self},
+                 {"inclusive_weight", function.own[0].inclusive}});
   for (size_t metric = 1; metric < callers.metrics.size(); ++metric)
     json["metrics"][name_in(query, callers.metrics[metric].name)] = {{"inclusive", function.own[metric].inclusive},
                                                                      {"self", function.own[metric].self}};
@@ -207,6 +254,8 @@ void print_callers_json(const Query& query, const Callers& callers, const Warnin
     for (const Party& party : *parties) {
       list.push_back(
           {{"name", name_in(query, party.name)}, {"count", party.count}, {"attributed_ns", party.attributed[0]}});
+      if (is_sampled)
+        list.back().update({{"attributed_samples", party.count}, {"attributed_weight", party.attributed[0]}});
       for (size_t metric = 1; metric < callers.metrics.size(); ++metric)
         list.back()["metrics"][name_in(query, callers.metrics[metric].name)]["attributed"] = party.attributed[metric];
     }

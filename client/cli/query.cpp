@@ -4,14 +4,46 @@
 
 #include "client/analysis/flat_table.hpp"
 #include "client/analysis/pattern.hpp"
+#include "client/analysis/scheduling.hpp"
 #include "client/analysis/summary.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
 #include "client/cli/console.hpp"
+#include "client/weave/weaver.hpp"
 
 namespace kymo {
 
-int open_query(const QueryOptions& options, Query& query) {
+namespace {
+
+Result<NameId> event_for(const QueryOptions& options, const Snapshot& snapshot, const Dictionary& dictionary) {
+  if (!options.samples) return usual_event(snapshot);
+  std::string names;
+  for (const NameId event : sampled_events(snapshot)) {
+    if (!options.event || dictionary.text(event) == *options.event) return event;
+    names += (names.empty() ? "" : ", ") + dictionary.text(event);
+  }
+  // Without any, there is still an answer: no zone has this name.
+  if (names.empty() && !options.event) return Metric::kTime;
+  return Error{"there are no samples of '" + *options.event + "'" + (names.empty() ? "" : ", only of " + names)};
+}
+
+Status narrow_to_state(const QueryOptions& options, Query& query) {
+  if (!options.core && !options.cpu_time) return {};
+  const std::optional<Precision> precision = precision_of(*query.snapshot);
+  if (!precision) return Error{"the capture has no scheduling, so it knows neither cores nor CPU time"};
+  if (options.cpu_time && precision == Precision::edges)
+    return Error{"CPU time is not known: the capture has only the cores at the edges of zones"};
+  if (options.core >= count_cores(*query.snapshot))
+    return Error{
+        fmt::format("the capture has no core {}; its last is {}", *options.core, count_cores(*query.snapshot) - 1)};
+  query.scope.state =
+      query.capture->dictionary.add_name(options.core ? name_of_core(*options.core) : std::string(kRunningName));
+  return {};
+}
+
+}  // namespace
+
+int open_query(const QueryOptions& options, Query& query, bool has_every_thread) {
   Result<Pattern> pattern = Pattern::expression(options.thread.value_or(""));
   if (!pattern.ok()) {
     complain("--thread is not a regular expression: " + pattern.error().message);
@@ -19,7 +51,7 @@ int open_query(const QueryOptions& options, Query& query) {
   }
 
   ProgressLine progress;
-  auto capture = open_capture(options.file, [&](double done) {
+  auto capture = open_with_symbols(options.file, options.symbols, [&](double done) {
     progress.show(fmt::format("indexing: {:.0f}%", 100 * done));
     return true;
   });
@@ -28,7 +60,17 @@ int open_query(const QueryOptions& options, Query& query) {
   query = {{*capture, (*capture)->snapshot(), {}}};
 
   const Snapshot& snapshot = *query.snapshot;
-  query.scope = Scope::everything(snapshot);
+  Result<NameId> event = event_for(options, snapshot, query.capture->dictionary);
+  if (!event.ok()) return fail(event.error());
+  query.scope = Scope::everything(snapshot, *event);
+  if (has_every_thread) query.scope.threads = distinct_threads(snapshot);
+  if (const Status status = narrow_to_state(options, query); !status.ok()) return fail(status.error());
+  if (options.within) {
+    Reader reader(*query.capture);
+    Result<NameId> zone = kymo::find_function(reader, snapshot, *options.within);
+    if (!zone.ok()) return fail(zone.error());
+    query.scope.within = *zone;
+  }
   if (options.from) query.scope.range.from = snapshot.begin + *options.from;
   if (options.to) query.scope.range.to = snapshot.begin + *options.to;
   std::erase_if(query.scope.threads,
@@ -44,7 +86,7 @@ int open_query(const QueryOptions& options, Query& query) {
 
 Result<NameId> Query::find_function(const std::string& name) const {
   Reader reader(*capture);
-  return kymo::find_function(reader, *snapshot, name);
+  return kymo::find_function(reader, *snapshot, name, scope.event);
 }
 
 std::vector<std::string> Query::warn(const std::vector<std::string>& more) const {
@@ -54,9 +96,11 @@ std::vector<std::string> Query::warn(const std::vector<std::string>& more) const
   return warnings;
 }
 
-const char* nothing_in(const QueryOptions& options) {
-  return options.from || options.to || options.thread || options.under ? "that part of the capture has no zones"
-                                                                       : "the capture has no zones";
+std::string Query::nothing_in(const QueryOptions& options) const {
+  const bool is_part = options.from || options.to || options.thread || options.under || options.within || scope.state;
+  if (scope.event != 0 && !is_part) return "the capture has no samples; record with --sample HZ";
+  return std::string(is_part ? "that part of the capture" : "the capture") + " has no " +
+         (scope.event != 0 ? "samples" : "zones");
 }
 
 OnProgress show_progress() {

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -136,22 +135,16 @@ class Recorder {
 void report(const Capture& capture, const std::string& path) {
   const std::shared_ptr<const Snapshot> snapshot = capture.snapshot();
   const Summary summary = summarize(capture, *snapshot);
-  if (snapshot->processes.empty()) {
-    complain("warning: the program sent no events: it is not linked with Kymo, reached no zone, or has KYMO_MODE=off");
-  } else if (summary.events == 0) {
-    complain("warning: the program had no events in that time");
+  const bool has_server = std::any_of(snapshot->streams.begin(), snapshot->streams.end(),
+                                      [](const Stream& stream) { return stream.process != kNowhere; });
+  if (summary.events == 0 && summary.samples == 0) {
+    complain(has_server ? "warning: the program had no events in that time"
+                        : "warning: the program sent no events and gave no samples: it reached no zone, or hardly ran; "
+                          "--wall also samples it where it waits");
   }
   for (const std::string& warning : summary.warnings) complain("warning: " + warning);
-  complain(fmt::format("wrote {}: {} in {}, {}", path, count_of(summary.zones, "zone"), format_time(summary.duration),
+  complain(fmt::format("wrote {}: {} in {}, {}", path, contents_of(summary), format_time(summary.duration),
                        format_bytes(static_cast<double>(snapshot->bytes))));
-}
-
-/// Each process of a launched program takes a descriptor. The program has started by now, and keeps the old limit.
-void allow_many_processes() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 }  // namespace
@@ -163,7 +156,6 @@ int run_record(const RecordOptions& options) {
   if (!draft.ok()) return fail(draft.error());
   auto session = Session::start(options.target, draft->file().duplicate(), {false, [&] { waiter.wake(); }});
   if (!session.ok()) return fail(session.error());
-  allow_many_processes();
 
   Recorder recorder(waiter, **session, *draft);
   Status status = recorder.record(options.duration);

@@ -42,6 +42,8 @@ void print_histogram(const Distribution& lengths) {
 }
 
 int show_function(const StatsOptions& options, Query& query) {
+  if (query.scope.event != 0)
+    return fail({"--function needs zones: samples do not tell how long a call took; try `kymo callers`"});
   Result<NameId> function = query.find_function(*options.function);
   if (!function.ok()) return fail(function.error());
   Reader reader(*query.capture);
@@ -123,7 +125,7 @@ int run_stats(const StatsOptions& options) {
   } else if (!flat.rows.empty()) {
     print_table(table_of(flat, *query.snapshot, reader.dictionary()));
   } else {
-    complain(nothing_in(options));
+    complain(query.nothing_in(options));
   }
   return 0;
 }

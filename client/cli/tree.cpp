@@ -93,7 +93,8 @@ int run_tree(const TreeOptions& options) {
   if (options.json) {
     print_tree_json(query, tree, order, warnings);
   } else if (order.empty()) {
-    complain(options.path.empty() ? nothing_in(options) : "nothing is called under that path");
+    complain(options.path.empty() ? query.nothing_in(options)
+                                  : "nothing is under that path, which must start at a root of the tree");
   } else {
     print_tree(query, tree, order);
   }

@@ -6,7 +6,7 @@ namespace {
 constexpr Nanos kSnapshotInterval = 16 * kMillisecond;
 /// With very many tracks snapshots come less often, so that they take at most a part of the thread's time.
 constexpr Nanos kTimePerSnapshotTime = 8;
-/// A Ctrl-C may kill the program before it reaches this process.
+/// A Ctrl-C may kill the program before it reaches this stream.
 constexpr Nanos kStopLeeway = 250 * kMillisecond;
 
 }  // namespace
@@ -46,8 +46,8 @@ void Ingest::append(Delivery& delivery) {
 void Ingest::close(const Delivery& delivery) {
   if (error_.empty()) error_ = delivery.error;
   const auto entry = streams_.extract(delivery.connection);
-  if (entry.empty() || entry.mapped() >= indexer_.processes().size()) return;
-  if (indexer_.processes()[entry.mapped()].ending != Ending::none) return;
+  if (entry.empty() || entry.mapped() >= indexer_.streams().size()) return;
+  if (indexer_.streams()[entry.mapped()].ending != Ending::none) return;
   indexer_.end_stream(entry.mapped(), Ending::dropped);
   dropped_.emplace_back(entry.mapped(), now());
 }
@@ -61,12 +61,13 @@ void Ingest::finish() {
 
 bool Ingest::update_state(bool done) {
   if (error_.empty()) error_ = capture_.store.status().error().message;
-  SessionState state{SessionState::Phase::waiting, error_, indexer_.processes().size(), 0, 0, capture_.store.size()};
+  SessionState state{SessionState::Phase::waiting, error_, indexer_.streams().size(), 0, 0, capture_.store.size()};
   if (state.streams != 0) state.phase = SessionState::Phase::live;
   if (done) state.phase = SessionState::Phase::over;
-  for (const Process& process : indexer_.processes()) {
-    state.events += process.events;
-    state.lost_events += process.lost_events;
+  state.events = indexer_.samples();
+  for (const Stream& stream : indexer_.streams()) {
+    state.events += stream.events;
+    state.lost_events += stream.lost_events;
   }
   const std::lock_guard lock(mutex_);
   std::swap(state, state_);

@@ -6,6 +6,7 @@
 #include "client/capture/indexer.hpp"
 #include "client/ingest/channel.hpp"
 #include "client/ingest/session_state.hpp"
+#include "client/weave/weaver.hpp"
 
 namespace kymo {
 
@@ -13,7 +14,11 @@ namespace kymo {
 class Ingest {
  public:
   /// With `live`, snapshots are published as data comes; otherwise only at the end.
-  Ingest(Capture& capture, bool live) : capture_(capture), indexer_(capture.store, capture.dictionary), live_(live) {}
+  Ingest(Capture& capture, bool live, SymbolPlaces places = {})
+      : capture_(capture),
+        weaver_(std::move(places)),
+        indexer_(capture.store, capture.dictionary, {}, &weaver_),
+        live_(live) {}
 
   /// Returns after the last delivery. `on_change` follows each snapshot, change of phase and error.
   void run(Channel& channel, const std::function<void()>& on_change);
@@ -31,6 +36,7 @@ class Ingest {
   bool update_state(bool done);
 
   Capture& capture_;
+  Weaver weaver_;
   Indexer indexer_;
   bool live_;
   std::map<uint64_t, uint32_t> streams_;             // by connection

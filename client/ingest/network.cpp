@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <uv.h>
 
+#include <algorithm>
 #include <deque>
 #include <list>
 #include <thread>
@@ -36,6 +37,8 @@ struct Link {
   StreamParser parser;
   bool connected = false;
   bool closing = false;
+  bool is_watcher = false;
+  bool was_asked = false;  // to finish
 
   /// A socket always has room for the few bytes that a client says.
   void say(Buffer& message) {
@@ -57,6 +60,7 @@ class Network::Loop {
       wish(Wish::quit);
       thread_.join();
     }
+    if (watcher_socket_ >= 0) ::close(watcher_socket_);
     if (loop_.data == nullptr) return;
     uv_walk(
         &loop_,
@@ -79,7 +83,20 @@ class Network::Loop {
     return {};
   }
 
-  Status launch(Program& program, const std::vector<std::string>& command, std::function<void()> on_exit) {
+  void add_watcher(int socket, std::function<void()> on_server) {
+    watcher_socket_ = socket;
+    on_server_ = std::move(on_server);
+  }
+
+  Status watch() {
+    if (Status status = initialize(); !status.ok()) return status;
+    has_only_watcher_ = true;
+    start([] {});
+    return {};
+  }
+
+  Status launch(Program& program, const std::function<Status(const std::string&)>& begin,
+                std::function<void()> on_exit) {
     if (Status status = initialize(); !status.ok()) return status;
     Result<std::string> launcher = listen();
     if (!launcher.ok()) return launcher.error();
@@ -88,7 +105,7 @@ class Network::Loop {
     uv_signal_init(&loop_, &child_signal_);
     uv_signal_start(
         &child_signal_, [](uv_signal_t* handle, int) { of(handle).notice_exit(); }, SIGCHLD);
-    if (Status status = program.launch(command, *launcher); !status.ok()) return status;
+    if (Status status = begin(*launcher); !status.ok()) return status;
     start([] {});
     return {};
   }
@@ -120,9 +137,18 @@ class Network::Loop {
       sigemptyset(&signals);
       sigaddset(&signals, SIGPIPE);
       pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+      if (watcher_socket_ >= 0) link_watcher();
       first();
       uv_run(&loop_, UV_RUN_DEFAULT);
     });
+  }
+
+  void link_watcher() {
+    Link& link = add_link({});
+    link.is_watcher = true;
+    uv_pipe_init(&loop_, &link.socket.pipe, 0);
+    uv_pipe_open(&link.socket.pipe, std::exchange(watcher_socket_, -1));
+    begin_reading(link);
   }
 
   // Connecting out.
@@ -158,7 +184,7 @@ class Network::Loop {
     Buffer hello;
     hello.put_bytes(bytes_of(Preamble{}));
     put_chunk(hello, ChunkKind::hello, [&](Buffer& body) {
-      HelloRecord{endpoint_.lossless, endpoint_.token}.write(body);
+      HelloRecord{endpoint_.lossless, endpoint_.token, endpoint_.wishes}.write(body);
     });
     link.say(hello);
     begin_reading(link);
@@ -197,6 +223,7 @@ class Network::Loop {
     Link& link = add_link(launch_token_.data());
     uv_pipe_init(&loop_, &link.socket.pipe, 0);
     if (uv_accept(as_stream(listener_), &link.socket.stream) != 0) return close(link, {});
+    if (on_server_) on_server_();
     begin_reading(link);
   }
 
@@ -250,7 +277,7 @@ class Network::Loop {
     if (!delivery.chunks.empty()) deliver(std::move(delivery));
     if (finishing_) {
       wait_for_peers(kFinishPatienceMs);
-    } else if (link.parser.has_begun()) {
+    } else if (link.parser.has_begun() && !link.is_watcher) {
       uv_timer_stop(&timer_);
     }
     if (!status.ok() || link.parser.has_ended()) close(link, status.error().message);
@@ -263,7 +290,7 @@ class Network::Loop {
       loop.links_.remove_if([&](const Link& each) { return &each == handle->data; });
       loop.end_if_idle();
     });
-    if (link.parser.has_begun() || program_ != nullptr) {
+    if (link.parser.has_begun() || link.is_watcher || program_ != nullptr) {
       // Anyone can knock at the launcher's socket, and that is no fault of the recording.
       const bool is_fault = !cause.empty() && cause != "wrong token";
       deliver({Delivery::Kind::closed, link.id, {}, is_fault ? "cannot record the program: " + cause : ""});
@@ -282,7 +309,7 @@ class Network::Loop {
   void lose_patience() {
     if (!waiting_.empty()) return wait_for_peers(kFinishPatienceMs);  // the silence is ours
     if (finishing_) return close_all();
-    if (!links_.empty()) close(links_.back(), "no answer within 5 seconds");
+    if (!links_.empty() && !links_.back().is_watcher) close(links_.back(), "no answer within 5 seconds");
   }
 
   void close_all() {
@@ -293,6 +320,7 @@ class Network::Loop {
   }
 
   static void ask_to_finish(Link& link) {
+    if (std::exchange(link.was_asked, true)) return;
     Buffer request;
     put_chunk(request, ChunkKind::finish, [](Buffer&) {});
     link.say(request);
@@ -317,9 +345,15 @@ class Network::Loop {
   }
 
   void end_if_idle() {
-    if (done_ || !links_.empty() || wish_ == Wish::quit) return;
+    const bool has_servers =
+        std::any_of(links_.begin(), links_.end(), [](const Link& link) { return !link.is_watcher; });
+    if (done_ || has_servers || wish_ == Wish::quit) return;
     // A short program can come and go while its connection is still in the listener's queue.
     if (program_ != nullptr && ((!finishing_ && !program_->exit()) || has_callers())) return;
+    if (!links_.empty()) {
+      if (!has_only_watcher_ && !links_.front().closing) ask_to_finish(links_.front());
+      return;
+    }
     done_ = true;
     stop_listening();
     uv_timer_stop(&timer_);
@@ -359,6 +393,10 @@ class Network::Loop {
   bool finishing_ = false;
   bool done_ = false;
 
+  int watcher_socket_ = -1;  // until it has its link
+  bool has_only_watcher_ = false;
+  std::function<void()> on_server_;
+
   Endpoint endpoint_;
   addrinfo* addresses_ = nullptr;
   addrinfo* next_address_ = nullptr;
@@ -379,8 +417,17 @@ Status Network::connect(Endpoint endpoint) {
   return loop_->connect(std::move(endpoint));
 }
 
-Status Network::launch(Program& program, const std::vector<std::string>& command, std::function<void()> on_exit) {
-  return loop_->launch(program, command, std::move(on_exit));
+Status Network::launch(Program& program, const std::function<Status(const std::string&)>& begin,
+                       std::function<void()> on_exit) {
+  return loop_->launch(program, begin, std::move(on_exit));
+}
+
+void Network::add_watcher(int socket, std::function<void()> on_server) {
+  loop_->add_watcher(socket, std::move(on_server));
+}
+
+Status Network::watch() {
+  return loop_->watch();
 }
 
 void Network::finish() {

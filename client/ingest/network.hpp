@@ -15,12 +15,20 @@ class Network {
   explicit Network(Channel& channel);
   ~Network();
 
+  /// Takes over a watcher's socket. The watcher is asked to finish after the servers, if there can be any. `on_server`
+  /// is called on the thread whenever one connects in.
+  void add_watcher(int socket, std::function<void()> on_server);
+
   // Each starts the thread, and only one may be called.
 
   /// A failure to connect is delivered.
   Status connect(Endpoint endpoint);
-  /// Takes the streams of the program and of all its descendants. `on_exit` is called on the thread.
-  Status launch(Program& program, const std::vector<std::string>& command, std::function<void()> on_exit);
+  /// Takes the streams of the program and of all its descendants. `begin` is given the value that tells them
+  /// where to connect. `on_exit` is called on the thread.
+  Status launch(Program& program, const std::function<Status(const std::string&)>& begin,
+                std::function<void()> on_exit);
+  /// With only the watcher.
+  Status watch();
 
   // Any thread may call these.
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <vector>
 
@@ -18,11 +19,17 @@ struct ProgramExit {
   [[nodiscard]] std::string describe() const;
 };
 
+/// Each process of a launched program takes a descriptor, and so does each thread on each core of a joined one.
+/// Programs that are launched keep the old limit.
+void allow_many_descriptors();
+
 /// A launched program. It shares this process's input, output and process group. Any thread may call anything.
 class Program {
  public:
-  /// `launcher` is the value that tells its servers where to connect.
-  Status launch(const std::vector<std::string>& command, const std::string& launcher);
+  /// It starts in `folder`, unless that is empty, with `variables` (NAME=value) over this process's. `before_exec` is
+  /// given its pid while it waits to begin.
+  Status launch(const std::vector<std::string>& command, const std::string& folder,
+                const std::vector<std::string>& variables, const std::function<void(int)>& before_exec);
 
   /// Never waits.
   std::optional<ProgramExit> exit();

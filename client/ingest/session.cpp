@@ -1,40 +1,118 @@
 #include "client/ingest/session.hpp"
 
+#include <sys/socket.h>
+
 #include <thread>
 
 #include "client/ingest/ingest.hpp"
 #include "client/ingest/network.hpp"
+#include "client/watch/watcher.hpp"
 
 namespace kymo {
+namespace {
+
+SymbolPlaces places_for(const Target& target) {
+  return {target.symbol_folders, target.pid != 0 ? "/proc/" + std::to_string(target.pid) + "/root" : ""};
+}
+
+/// As the program will have it.
+std::string variable_of(const Target& target, const std::string& name) {
+  const char* own = secure_getenv(name.c_str());
+  std::string value = own != nullptr ? own : "";
+  for (const std::string& variable : target.variables) {
+    if (variable.starts_with(name + "=")) value = variable.substr(name.size() + 1);
+  }
+  return value;
+}
+
+/// For a program that has no server, or not yet.
+WatchPlan plan_for(const Target& target, bool live) {
+  const std::string scheduling = variable_of(target, "KYMO_SCHEDULING");
+  WatchPlan plan{target.wishes,
+                 false,
+                 target.pid != 0 || variable_of(target, "KYMO_MODE") == "off",
+                 scheduling != "off" && scheduling != "cores",
+                 target.has_system,
+                 live,
+                 places_for(target)};
+  if (!plan.wishes.has_chosen_charts)
+    plan.wishes.has_chosen_charts = read_bits(variable_of(target, "KYMO_CHARTS"), kChartNames, plan.wishes.charts);
+  if (plan.wishes.rate == 0 && target.samples_by_default) {
+    plan.wishes.rate = Wishes::kUsualRate;
+    plan.samples_only_without_kymo = !plan.ignores_kymo;
+  }
+  return plan;
+}
+
+}  // namespace
 
 struct Session::Parts {
-  Parts(File file, bool live)
-      : capture(std::make_shared<Capture>(std::move(file), Store::Access::append)), ingest(*capture, live) {}
+  Parts(const Target& target, File file, bool live)
+      : capture(std::make_shared<Capture>(std::move(file), Store::Access::append)),
+        ingest(*capture, live, places_for(target)) {}
+
+  Status add_watcher(const WatchPlan& plan) {
+    int ends[2] = {-1, -1};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+      return system_error("cannot watch the program", errno);
+    watcher = std::make_unique<Watcher>(plan, ends[0]);
+    network.add_watcher(ends[1], [this] { watcher->note_server(); });
+    return {};
+  }
+
+  Status launch(const Target& target, const Options& options) {
+    const WatchPlan plan = plan_for(target, options.live);
+    if (Status status = add_watcher(plan); !status.ok()) return status;
+    program = std::make_unique<Program>();
+    const auto begin = [&](const std::string& launcher) {
+      std::vector<std::string> variables = target.variables;
+      variables.push_back(std::string(kLauncherVariable) + "=" + launcher);
+      if (plan.has_scheduling)
+        variables.emplace_back(watcher->sees_switches() ? "KYMO_SCHEDULING=off" : "KYMO_SCHEDULING=cores");
+      return program->launch(target.command, target.folder, variables, [&](int pid) { watcher->attach(pid, true); });
+    };
+    return network.launch(*program, begin, options.on_change);
+  }
+
+  Status join(const Target& target, const Options& options) {
+    Result<std::optional<Endpoint>> found = find_endpoint(target);
+    if (!found.ok()) return found.error();
+    std::optional<Endpoint>& endpoint = *found;
+    WatchPlan plan = plan_for(target, options.live);
+    if (endpoint) {
+      // The server has the scheduling of the past too. From here the stacks are better, but only on this machine.
+      endpoint->wishes = plan.wishes;
+      endpoint->wishes.rate = target.pid == 0 ? target.wishes.rate : 0;
+      plan.wishes = {target.wishes.rate, target.wishes.counters, 0, false, target.wishes.wall};
+      plan.has_scheduling = false;
+    }
+    if (target.pid != 0 && (plan.wishes.rate != 0 || plan.has_system || !endpoint)) {
+      if (Status status = add_watcher(plan); !status.ok()) return status;
+      watcher->attach(target.pid, false);
+    }
+    return endpoint ? network.connect(std::move(*endpoint)) : network.watch();
+  }
 
   std::shared_ptr<Capture> capture;
   Ingest ingest;
   Channel channel;
   std::unique_ptr<Program> program;
+  std::unique_ptr<Watcher> watcher;
   Network network{channel};
   std::thread ingest_thread;
 };
 
 Result<std::unique_ptr<Session>> Session::start(const Target& target, File file, Options options) {
+  if (const Status status = check_symbol_folders(target.symbol_folders); !status.ok()) return status.error();
   std::unique_ptr<Session> session(new Session);
-  session->parts_ = std::make_unique<Parts>(std::move(file), options.live);
+  session->parts_ = std::make_unique<Parts>(target, std::move(file), options.live);
   Parts& parts = *session->parts_;
+  allow_many_descriptors();
   Status status = parts.capture->store.status();
+  if (status.ok()) status = target.command.empty() ? parts.join(target, options) : parts.launch(target, options);
   if (!status.ok()) return status.error();
 
-  if (target.command.empty()) {
-    Result<Endpoint> endpoint = find_endpoint(target);
-    status = endpoint.ok() ? parts.network.connect(std::move(*endpoint)) : endpoint.error();
-  } else {
-    parts.program = std::make_unique<Program>();
-    status = parts.network.launch(*parts.program, target.command, options.on_change);
-  }
-  if (!status.ok()) return status.error();
-
+  if (parts.watcher != nullptr) parts.watcher->start();
   parts.ingest_thread = std::thread([&parts, on_change = std::move(options.on_change)] {
     parts.ingest.run(parts.channel, [&] {
       if (!parts.capture->store.status().ok()) parts.network.abort();

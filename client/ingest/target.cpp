@@ -1,5 +1,6 @@
 #include "client/ingest/target.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -7,6 +8,7 @@
 #include "client/ingest/discovery.hpp"
 #include "common/format.hpp"
 #include "common/time.hpp"
+#include "server/sources/module.hpp"
 
 namespace kymo {
 namespace {
@@ -17,30 +19,58 @@ Endpoint endpoint_of(const RunningProgram& program, bool lossless) {
   return endpoint;
 }
 
-bool has_just_started(uint64_t start) {
-  constexpr Nanos kStartUp = 2 * kSecond;
-  return read_clock(CLOCK_BOOTTIME) - static_cast<Nanos>(start) * (kSecond / sysconf(_SC_CLK_TCK)) < kStartUp;
+bool has_kymo_in_it(int pid) {
+  bool found = false;
+  sources::visit_code(
+      pid, [&](const sources::CodeRange& range) { found |= range.path.find("/libkymo.so") != std::string::npos; });
+  // The static library's constants have this name among them.
+  constexpr uint64_t kMostBytes = uint64_t{64} << 20U;
+  const sources::Image image(sources::Path("/proc/%d/exe", pid));
+  std::string bytes;
+  image.visit_segments([&](const Elf64_Phdr& segment) {
+    if (found || segment.p_type != PT_LOAD || segment.p_flags != PF_R) return;
+    bytes.resize(std::min(segment.p_filesz, kMostBytes));
+    found = image.read(segment.p_offset, bytes.data(), bytes.size()) &&
+            bytes.find("KYMO_OUTPUT_CLAIMED") != std::string::npos;
+  });
+  return found;
 }
 
-Result<Endpoint> find_by_pid(const Target& target) {
+bool may_listen_soon(int pid, uint64_t start) {
+  constexpr Nanos kTimeToExec = 100 * kMillisecond;
+  constexpr Nanos kStartUp = 2 * kSecond;
+  const Nanos age = read_clock(CLOCK_BOOTTIME) - static_cast<Nanos>(start) * (kSecond / sysconf(_SC_CLK_TCK));
+  return age < kTimeToExec || (age < kStartUp && has_kymo_in_it(pid));
+}
+
+using MaybeEndpoint = std::optional<Endpoint>;
+
+Result<MaybeEndpoint> find_by_pid(const Target& target) {
   constexpr useconds_t kRetryMicroseconds = 10'000;
   for (;; usleep(kRetryMicroseconds)) {
     for (const RunningProgram& program : find_programs()) {
-      if (program.pid == target.pid) return endpoint_of(program, target.lossless);
+      if (program.pid == target.pid) return MaybeEndpoint(endpoint_of(program, target.lossless));
     }
     const uint64_t start = process_start(target.pid);
     if (start == 0) return Error{fmt::format("there is no process {}", target.pid)};
-    if (has_just_started(start)) continue;
-    return Error{
-        fmt::format("process {} is not listening: it has no Kymo in it, has recorded nothing yet, has "
-                    "KYMO_LISTEN or KYMO_MODE off, or is another user's",
-                    target.pid)};
+    if (may_listen_soon(target.pid, start)) continue;
+    const std::optional<int64_t> owner = sources::number_in_file(sources::Path("/proc/%d/status", target.pid), "Tgid:");
+    if (owner.value_or(target.pid) != target.pid)
+      return Error{fmt::format("{} is a thread; its process is {}", target.pid, *owner)};
+    if (sources::read_task(target.pid).value_or(sources::TaskState()).resident_pages == 0)
+      return Error{fmt::format("process {} has ended, or is the kernel's", target.pid)};
+    // Its mappings open only for whoever may look into it.
+    const int maps = open(sources::Path("/proc/%d/maps", target.pid), O_RDONLY | O_CLOEXEC);
+    if (maps < 0)
+      return Error{fmt::format("process {} is another user's, or is not dumpable; root can record it", target.pid)};
+    close(maps);
+    return MaybeEndpoint();
   }
 }
 
 }  // namespace
 
-Result<Endpoint> find_endpoint(const Target& target) {
+Result<MaybeEndpoint> find_endpoint(const Target& target) {
   if (target.pid != 0) return find_by_pid(target);
 
   Endpoint endpoint{printable(target.address), {}, target.token, target.lossless};
@@ -50,15 +80,15 @@ Result<Endpoint> find_endpoint(const Target& target) {
   const char* variable = secure_getenv("KYMO_TOKEN");
   if (endpoint.token.empty() && variable != nullptr) endpoint.token = variable;
   if (endpoint.token.size() > kMaxTokenBytes) return Error{fmt::format("a token has at most {} bytes", kMaxTokenBytes)};
-  if (!endpoint.token.empty()) return endpoint;
+  if (!endpoint.token.empty()) return MaybeEndpoint(endpoint);
 
   // A token from discovery goes only to the very address that its program listens on.
   const std::string_view host = endpoint.address.host.data();
   for (const RunningProgram& program : find_programs()) {
     const bool same_host = host == program.host || (host == "localhost" && program.host == "127.0.0.1");
-    if (same_host && program.port == endpoint.address.port) return endpoint_of(program, target.lossless);
+    if (same_host && program.port == endpoint.address.port) return MaybeEndpoint(endpoint_of(program, target.lossless));
   }
-  return endpoint;
+  return MaybeEndpoint(endpoint);
 }
 
 }  // namespace kymo

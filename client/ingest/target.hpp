@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "common/observation.hpp"
 #include "common/rendezvous.hpp"
 #include "common/result.hpp"
 
@@ -16,6 +17,15 @@ struct Target {
   std::string token;  // for an address; failing that KYMO_TOKEN, or the token of this user's program at that address
   bool lossless = false;
 
+  Wishes wishes;
+  bool samples_by_default = true;  // if there is no rate, and the program has no Kymo in it
+  bool has_system = false;
+  std::vector<std::string> symbol_folders;
+
+  // For a command.
+  std::string folder;
+  std::vector<std::string> variables;  // NAME=value
+
   [[nodiscard]] bool empty() const { return command.empty() && pid == 0 && address.empty(); }
 };
 
@@ -25,9 +35,11 @@ struct Endpoint {
   HostAndPort address;
   std::string token;
   bool lossless = false;
+  Wishes wishes;
 };
 
-/// For a pid or an address. A program that has only just started gets a moment to begin listening.
-Result<Endpoint> find_endpoint(const Target& target);
+/// For a pid or an address. None for a process that does not listen, though one that has Kymo in it and has only just
+/// started gets a moment to begin.
+Result<std::optional<Endpoint>> find_endpoint(const Target& target);
 
 }  // namespace kymo

@@ -16,8 +16,8 @@ std::optional<SourceView> read_source(Reader& reader, const Snapshot& snapshot, 
     return view;
   }
   view.file = std::move(*file);
-  view.is_newer = !snapshot.processes.empty() && view.file.changed > snapshot.processes[0].unix_start;
-  const std::optional<FlatTable> flat = flat_table(reader, snapshot, scope, Grouping::site, on_progress);
+  view.is_newer = !snapshot.streams.empty() && view.file.changed > snapshot.streams[0].unix_start;
+  const std::optional<FlatTable> flat = flat_table(reader, snapshot, scope, Grouping::line, on_progress);
   if (!flat) return std::nullopt;
   for (const FlatRow& row : flat->rows) {
     if (dictionary.site(row.site).file == site.file) view.times[dictionary.site(row.site).line].merge(row);

@@ -54,7 +54,7 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
 
   Description result{
       one_line(dictionary.text(label.name)), color_of(dictionary, zone.label), {zone.begin, zone.end}, label.name};
-  const bool is_open = snapshot.processes[thread.process].ending == Ending::none && zone.end >= thread.time;
+  const bool is_open = snapshot.streams[thread.stream].ending == Ending::none && zone.end >= thread.time;
   const char* state = !zone.unfinished ? "" : is_open ? " so far" : ", unfinished";
   result.facts.push_back({"Duration", format_time(zone.end - zone.begin) + state});
   if (detail == Detail::full) {
@@ -89,7 +89,7 @@ Description describe_bin(Reader& reader, const Snapshot& snapshot, uint32_t plac
 std::optional<Description> describe_frame(Reader& reader, const Snapshot& snapshot, const Series& series, Nanos time) {
   const std::optional<Frame> frame = frame_at(reader, series, time);
   if (!frame) return std::nullopt;
-  const Nanos end = frame->end.value_or(snapshot.processes[series.process].end);
+  const Nanos end = frame->end.value_or(snapshot.streams[series.stream].end);
   Description result{
       fmt::format("{} #{}", one_line(reader.dictionary().text(series.name)), format_count(frame->number)),
       0,
@@ -135,7 +135,7 @@ std::optional<Description> describe_point(Reader& reader, const Snapshot& snapsh
     result.color = color_of(dictionary.name(series.name));
     result.facts.push_back({"Value", format_value(*point, dictionary.text(series.unit))});
     const std::optional<Point> next = point_after(reader, series, time);
-    result.span.to = next ? next->time : snapshot.processes[series.process].end;
+    result.span.to = next ? next->time : snapshot.streams[series.stream].end;
   } else if (series.kind == SeriesKind::problems) {
     result.title = static_cast<Problem>(point->number) == Problem::resumed ? "Recording resumed" : "Problem";
     result.notes.emplace_back(describe(static_cast<Problem>(point->number)));

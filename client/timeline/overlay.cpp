@@ -29,7 +29,7 @@ void add_pins(const Vantage& vantage, std::span<const Track> tracks, const std::
     for (size_t place = 0; place < pins.size(); ++place) {
       const Pin& pin = pins[place];
       const std::optional<int> x = vantage.view.column_of(pin.time);
-      if (!x || pin.process != series.process || pin.counter != dictionary.text(series.name)) continue;
+      if (!x || pin.process != series.stream || pin.counter != dictionary.text(series.name)) continue;
       const std::optional<Point> point = point_at(vantage.reader, series, pin.time);
       overlay.pins.push_back({place, *x, top, bottom - top, color_of(dictionary.name(series.name)),
                               point ? format_value(*point, dictionary.text(series.unit)) : "no value"});

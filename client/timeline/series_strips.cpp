@@ -47,7 +47,7 @@ void hold_values(std::vector<PointBucket>& cells, double value, int end) {
 /// The counter as it was set, or as if it were set to each bin's mean at the bin's start.
 std::vector<PointBucket> counter_columns(const Vantage& vantage, const Series& series) {
   const TimeView& view = vantage.view;
-  const Nanos end = vantage.snapshot.processes[series.process].end;
+  const Nanos end = vantage.snapshot.streams[series.stream].end;
   std::vector<PointBucket> cells(static_cast<size_t>(view.width()));
   double before = NAN;
   if (vantage.bin == 0) {

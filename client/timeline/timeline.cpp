@@ -182,7 +182,7 @@ void Timeline::add_pin(Pointer pointer) {
   const TrackHeader* header = scene_.header_at(pointer.y);
   if (header == nullptr || header->id.kind != TrackKind::counter) return;
   const Series& series = *scene_.snapshot->series[header->id.place];
-  marks().add_pin({snap(pointer), series.process, capture_.dictionary.text(series.name)});
+  marks().add_pin({snap(pointer), series.stream, capture_.dictionary.text(series.name)});
 }
 
 void Timeline::select(std::optional<Item> item, Reveal reveal) {

@@ -72,7 +72,7 @@ void Document::update_rate() {
 bool Document::update_session() {
   state_ = session_->state();
   const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();
-  const std::vector<Process>& processes = snapshot->processes;
+  const std::vector<Stream>& processes = snapshot->streams;
   if (!processes.empty()) title_ = title_of(processes[0]);
   if (processes.size() > 1) title_ += fmt::format(" and {} more", processes.size() - 1);
 
@@ -82,7 +82,7 @@ bool Document::update_session() {
     views.end_live();
     const auto was = [&](Ending how) {
       return std::any_of(processes.begin(), processes.end(),
-                         [&](const Process& process) { return process.ending == how; });
+                         [&](const Stream& process) { return process.ending == how; });
     };
     const std::optional<ProgramExit> exit = session_->program() != nullptr ? session_->program()->exit() : std::nullopt;
     phase = was(Ending::dropped) || !state_.error.empty() ? Phase::broken : Phase::ended;
@@ -105,7 +105,7 @@ bool Document::update_session() {
 std::string Document::suggested_path() const {
   if (!path_.empty()) return path_;
   const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();
-  std::string name = snapshot->processes.empty() ? "capture" : snapshot->processes[0].name.substr(0, 64);
+  std::string name = snapshot->streams.empty() ? "capture" : snapshot->streams[0].name.substr(0, 64);
   std::replace_if(
       name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
   const time_t time = std::time(nullptr);

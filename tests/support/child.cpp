@@ -55,8 +55,9 @@ Child::Child(const Words& command, const Words& variables, const std::string& te
   const std::vector<char*> entries = pointers_to(environment);
   const std::string output = folder_ / "output";
   const std::string errors = terminal.empty() ? folder_ / "errors" : terminal;
+  // After a plain fork, the child would count this process's memory as its own until its exec, and take long to start.
   int ends[2] = {-1, -1};
-  if (pipe2(ends, O_CLOEXEC) != 0 || (pid_ = fork()) < 0) throw std::runtime_error("cannot start " + command[0]);
+  if (pipe2(ends, O_CLOEXEC) != 0 || (pid_ = vfork()) < 0) throw std::runtime_error("cannot start " + command[0]);
   if (pid_ == 0) {
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -282,7 +282,7 @@ TEST_CASE("a gap belongs to no zone, and zones that are open on both sides go on
   live.catch_up(builder.bytes());
 
   Table table = fast_statistics(live.capture, {{}, {0}});
-  CHECK(live.capture.snapshot()->processes[0].lost_events == 4);
+  CHECK(live.capture.snapshot()->streams[0].lost_events == 4);
   CHECK(table.size() == 3);
   CHECK(table["outer"].finished == 1);
   CHECK(table["outer"].max == 900);

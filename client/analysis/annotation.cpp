@@ -1,0 +1,82 @@
+#include "client/analysis/annotation.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace kymo {
+namespace {
+
+template <typename Key>
+void add(std::map<Key, MetricValues>& all, std::set<Key>& counted, const Key& key, int64_t weight, bool is_innermost) {
+  if (is_innermost) all[key].self += weight;
+  if (counted.insert(key).second) all[key].inclusive += weight;
+}
+
+template <typename Key>
+Key hottest_of(const std::map<Key, MetricValues>& all) {
+  const auto found = std::max_element(all.begin(), all.end(), [](const auto& left, const auto& right) {
+    return left.second.inclusive < right.second.inclusive;
+  });
+  return found != all.end() ? found->first : Key();
+}
+
+}  // namespace
+
+std::optional<Annotation> annotate(Reader& reader, const Snapshot& snapshot, const Scope& scope, const Site& function,
+                                   const OnProgress& on_progress) {
+  Annotation result;
+  std::map<uint32_t, MetricValues> own_lines;
+  const auto take = [&](std::span<const SiteId> positions, int64_t weight) {
+    result.total += weight;
+    std::set<uint32_t> lines;
+    std::set<std::pair<NameId, uint64_t>> addresses;
+    const Site& last = reader.dictionary().site(positions.back());
+    for (const SiteId& position : positions) {
+      const Site& site = reader.dictionary().site(position);
+      const bool has_line = site.file == function.file && site.line != 0;
+      if (has_line) add(result.lines, lines, site.line, weight, &position == &positions.back());
+      if (site.name != function.name) continue;
+      if (has_line) own_lines[site.line].inclusive += weight;
+      // An instruction of a function that is inlined into this one is this one's too.
+      if (site.module != 0 && !addresses.contains({site.module, site.address}))
+        add(result.code, addresses, {site.module, site.address}, weight,
+            site.module == last.module && site.address == last.address);
+    }
+  };
+  if (!visit_samples(reader, snapshot, scope, on_progress, take)) return std::nullopt;
+  result.hottest_line = hottest_of(own_lines);
+  return result;
+}
+
+Result<CodeListing> list_code(Modules& modules, const Dictionary& dictionary, const Site& function,
+                              const Annotation& annotation) {
+  const auto [name, address] =
+      annotation.code.empty() ? std::pair(function.module, function.address) : hottest_of(annotation.code);
+  if (address == 0) {
+    return Error{function.module != 0
+                     ? "it has no samples in this scope"
+                     : "only sampled functions, and those from -finstrument-functions, have an address"};
+  }
+  const std::string& text = dictionary.text(name);
+  Module& module = modules.find(text);
+  Result<Disassembly> code = disassemble(module, path_of_module(text), address);
+  if (!code.ok()) return code.error();
+  CodeListing listing{code->function, std::string(name_of_module(text))};
+  for (Instruction& instruction : code->instructions) {
+    CodeListing::Row row;
+    for (const CodeFrame& frame : module.frames_at(instruction.address)) {
+      if (frame.file == dictionary.text(function.file) &&
+          (row.line == 0 || frame.name == dictionary.text(function.name)))
+        row.line = frame.line;
+    }
+    for (auto each = annotation.code.lower_bound({name, instruction.address});
+         each != annotation.code.lower_bound({name, instruction.address + instruction.size}); ++each)
+      row.values = {row.values.self + each->second.self, row.values.inclusive + each->second.inclusive};
+    if (instruction.address <= address) listing.hottest = listing.rows.size();
+    row.instruction = std::move(instruction);
+    listing.rows.push_back(std::move(row));
+  }
+  return listing;
+}
+
+}  // namespace kymo

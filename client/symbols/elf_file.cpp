@@ -1,0 +1,114 @@
+#include "client/symbols/elf_file.hpp"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "server/sources/module.hpp"
+
+namespace kymo {
+namespace {
+
+void visit_sections(Elf* elf, Callback<Elf_Scn*, const GElf_Shdr&> visit) {
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+    if (GElf_Shdr header; gelf_getshdr(section, &header) != nullptr) visit(section, header);
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<ElfFile> ElfFile::open(const std::string& path) {
+  static const bool is_ready = elf_version(EV_CURRENT) != EV_NONE;
+  const sources::Image image(path.c_str());
+  if (!is_ready || !image.is_valid()) return nullptr;
+  std::unique_ptr<ElfFile> file(new ElfFile);
+  file->path_ = path;
+  if (path == sources::kVdsoName) {
+    file->image_.resize(image.size());
+    image.read(0, file->image_.data(), file->image_.size());
+    file->elf_ = elf_memory(file->image_.data(), file->image_.size());
+  } else {
+    // It is read and not mapped, since a build may cut it short meanwhile.
+    file->descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    file->elf_ = elf_begin(file->descriptor_, ELF_C_READ, nullptr);
+  }
+  return file->elf_ != nullptr ? std::move(file) : nullptr;
+}
+
+ElfFile::~ElfFile() {
+  elf_end(elf_);
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+uint16_t ElfFile::machine() const {
+  GElf_Ehdr header{};
+  return gelf_getehdr(elf_, &header) != nullptr ? header.e_machine : EM_NONE;
+}
+
+bool ElfFile::has_section(std::string_view name) const {
+  size_t names = 0;
+  bool found = false;
+  if (elf_getshdrstrndx(elf_, &names) != 0) return false;
+  visit_sections(elf_, [&](Elf_Scn*, const GElf_Shdr& header) {
+    const char* own = elf_strptr(elf_, names, header.sh_name);
+    found |= own != nullptr && own == name && header.sh_type != SHT_NOBITS;
+  });
+  return found;
+}
+
+Bytes ElfFile::code_at(uint64_t address) const {
+  Bytes code;
+  visit_sections(elf_, [&](Elf_Scn* section, const GElf_Shdr& header) {
+    if (header.sh_type != SHT_PROGBITS || (header.sh_flags & SHF_EXECINSTR) == 0 ||
+        address - header.sh_addr >= header.sh_size)
+      return;
+    const Elf_Data* data = elf_rawdata(section, nullptr);
+    if (data != nullptr && data->d_buf != nullptr && data->d_size == header.sh_size)
+      code = Bytes(static_cast<const uint8_t*>(data->d_buf), data->d_size).subspan(address - header.sh_addr);
+  });
+  return code;
+}
+
+void ElfFile::read_symbols() {
+  visit_sections(elf_, [&](Elf_Scn* section, const GElf_Shdr& header) {
+    Elf_Data* data =
+        header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM ? elf_getdata(section, nullptr) : nullptr;
+    GElf_Sym symbol;
+    for (int place = 0; data != nullptr && gelf_getsym(data, place, &symbol) != nullptr; ++place) {
+      const int type = GELF_ST_TYPE(symbol.st_info);
+      if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_size == 0 || symbol.st_shndx == SHN_UNDEF) continue;
+      if (const char* name = elf_strptr(elf_, header.sh_link, symbol.st_name))
+        symbols_.push_back({symbol.st_value, symbol.st_size, name});
+    }
+  });
+  // Of the names for one address, people know the one with fewest underscores before it.
+  const auto rank = [](const ElfSymbol& symbol) {
+    return std::tuple(symbol.start, std::strspn(symbol.name, "_"), std::strcspn(symbol.name, "@"),
+                      std::string_view(symbol.name));
+  };
+  std::sort(symbols_.begin(), symbols_.end(), [&](const ElfSymbol& left, const ElfSymbol& right) {
+    return left.start != right.start ? left.start < right.start : rank(left) < rank(right);
+  });
+  symbols_.erase(std::unique(symbols_.begin(), symbols_.end(),
+                             [](const ElfSymbol& left, const ElfSymbol& right) { return left.start == right.start; }),
+                 symbols_.end());
+}
+
+const ElfSymbol* ElfFile::symbol_at(uint64_t address) {
+  if (!std::exchange(has_read_symbols_, true)) read_symbols();
+  const auto after = std::partition_point(symbols_.begin(), symbols_.end(),
+                                          [&](const ElfSymbol& symbol) { return symbol.start <= address; });
+  return after != symbols_.begin() && address - after[-1].start < after[-1].size ? &after[-1] : nullptr;
+}
+
+std::pair<std::string, uint32_t> ElfFile::debug_link() const {
+  GElf_Word checksum = 0;
+  const char* name = dwelf_elf_gnu_debuglink(elf_, &checksum);
+  return {name != nullptr ? name : "", checksum};
+}
+
+}  // namespace kymo

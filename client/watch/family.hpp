@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "server/sources/jit_map.hpp"
+
+namespace kymo {
+
+/// A process and those that descend from it, with their threads.
+class Family {
+ public:
+  struct Member {
+    std::set<uint32_t> threads;
+    std::optional<sources::JitMap> jit_map;  // once it has code without a file
+    // What `look` has seen.
+    std::string name;
+    std::set<std::pair<uint64_t, uint64_t>> code;
+  };
+
+  explicit Family(int root) : root_(static_cast<uint32_t>(root)) { members_[root_].threads.insert(root_); }
+
+  /// Follows births and deaths.
+  void take(const Observation& observation);
+  void note_code(uint32_t pid, std::string_view path);
+
+  /// Where the kernel tells nothing: observes the threads, children and code that have come or gone since the last
+  /// look.
+  void look(Nanos time, bool finds_children, Observe observe);
+  void look_at_code(uint32_t pid, Nanos time, Observe observe);
+  void read_jit_maps(Nanos time, Observe observe);
+
+  [[nodiscard]] bool has(uint32_t pid) const { return members_.contains(pid); }
+  [[nodiscard]] bool has_ended() const;
+  [[nodiscard]] std::vector<int> pids() const;
+  /// Each one's pid and id.
+  [[nodiscard]] std::vector<std::pair<int, int>> threads() const;
+
+ private:
+  void find_children();
+  void look_at(uint32_t pid, Nanos time, Observe observe);
+
+  uint32_t root_;
+  std::map<uint32_t, Member> members_;
+  std::set<int> strangers_;
+};
+
+}  // namespace kymo

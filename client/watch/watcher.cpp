@@ -1,0 +1,300 @@
+#include "client/watch/watcher.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <bit>
+#include <csignal>
+#include <thread>
+#include <unordered_set>
+
+#include "client/watch/family.hpp"
+#include "client/watch/interrupts.hpp"
+#include "client/watch/outlet.hpp"
+#include "client/watch/stacks.hpp"
+#include "server/sources/charts.hpp"
+#include "server/sources/kernel.hpp"
+#include "server/sources/module.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr Nanos kLiveInterval = 25 * kMillisecond;
+constexpr Nanos kRecordInterval = 100 * kMillisecond;
+/// A program that has not shown its Kymo by then is taken to have none.
+constexpr Nanos kTimeToDecide = 300 * kMillisecond;
+// Without perf events.
+constexpr Nanos kLookInterval = 25 * kMillisecond;
+constexpr Nanos kTimeBeforeStopping = 30 * kMillisecond;
+
+/// So that an ordinary user's locked memory is enough for the samples too.
+size_t ring_bytes(size_t for_all, size_t least, size_t most) {
+  return std::clamp(std::bit_floor(for_all / sources::count_cores()), least, most);
+}
+
+/// The first perf event of a machine is slow, so this is also a warm-up. Returns 0 or an errno.
+int try_perf_events() {
+  const int own[] = {gettid()};
+  return sources::EventSet().attach(sources::event_for(Counter::cpu_clock), {own, false, true});
+}
+
+}  // namespace
+
+class Watcher::Work {
+ public:
+  Work(WatchPlan plan, int socket) : plan_(std::move(plan)), socket_(socket), stacks_(plan_.places) {
+    if (plan_.has_scheduling || plan_.has_system || is_sampling()) refusal = try_perf_events();
+  }
+
+  ~Work() {
+    shutdown(socket_, SHUT_RDWR);
+    if (thread.joinable()) thread.join();
+    close(socket_);
+  }
+
+  Work(const Work&) = delete;
+  Work& operator=(const Work&) = delete;
+
+  void attach(int pid, bool is_launched) {
+    is_launched_ = is_launched;
+    family_.emplace(pid);
+    start_ = until_ = now();
+    outlet_.emplace(socket_, start_, plan_.samples_only_without_kymo);
+    std::vector<int> threads;
+    sources::visit_numbers(sources::Path("/proc/%d/task", pid), [&](int each) { threads.push_back(each); });
+    const sources::Subject subject{threads, true, is_launched};
+
+    if (plan_.has_system) watch_system();
+    const bool needs_threads = plan_.has_scheduling || plan_.has_system || is_sampling();
+    if (refusal == 0 && needs_threads)
+      refusal = kernel_.watch_threads(subject, ring_bytes(4U << 20U, 64U << 10U, 512U << 10U));
+    has_events_ = refusal == 0 && needs_threads;
+    if (refusal != 0 && plan_.has_scheduling)
+      sources::note_refusal(take_, Observation::kWarning, "scheduling is approximate", refusal);
+    take({.kind = Observed::setup,
+          .time = start_,
+          .core = sources::count_cores(),
+          .code = (plan_.wishes.wall ? Observation::kWall : 0) |
+                  (has_machine_ || (has_events_ && plan_.has_scheduling) ? Observation::kSwitches : 0),
+          .number = is_sampling() ? plan_.wishes.period() : 0});
+    if (is_sampling()) start_sampling(subject);
+    Wishes charted = plan_.wishes;
+    if (!needs_threads) charted.charts &= sources::Charts::kFromFiles;
+    charts_.start(charted, subject, refusal, take_);
+    charts_.read(family_->pids(), take_);
+    if (!is_launched) family_->look(start_, false, take_);
+  }
+
+  void run() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    pthread_setname_np(pthread_self(), "kymo-watcher");
+    const Nanos interval = plan_.is_live ? kLiveInterval : kRecordInterval;
+    Nanos next_flush = start_ + interval;
+    for (bool is_over = false; !is_over;) {
+      const Nanos due = std::min(
+          {next_flush, charts_.due(), has_ticks() ? next_tick_ : kEndOfTime, has_events_ ? kEndOfTime : next_look_});
+      pollfd entries[] = {{socket_, POLLIN, 0}, {kernel_.descriptor(), POLLIN, 0}};
+      const timespec patience = to_timespec(std::max<Nanos>(due - now(), 0));
+      ppoll(entries, 2, &patience, nullptr);
+      const bool is_flush_due = now() >= next_flush;
+      is_over = entries[0].revents != 0 || (is_flush_due && !is_launched_ && family_->has_ended());
+      step(is_over);
+      if (!is_flush_due) continue;
+      outlet_->flush(until_);
+      next_flush = until_ + interval;
+    }
+    const bool has_ended = family_->has_ended();
+    outlet_->end(has_ended ? last_death_.value_or(until_) : until_,
+                 has_ended ? Ending::exited : Ending::client_stopped);
+    kernel_.close();
+    charts_.stop();
+  }
+
+  int refusal = 0;
+  std::atomic<bool> has_kymo = false;
+  std::thread thread;
+
+ private:
+  [[nodiscard]] bool is_sampling() const { return plan_.wishes.rate != 0; }
+  [[nodiscard]] bool has_ticks() const { return is_sampling() && (uses_timer_ || plan_.wishes.wall); }
+
+  void watch_system() {
+    const size_t bytes = ring_bytes(32U << 20U, 128U << 10U, 2U << 20U);
+    const int error = kernel_.watch_machine(bytes);
+    has_machine_ = error == 0;
+    if (!has_machine_)
+      return sources::note_refusal(take_, Observation::kWarning, "--system records only the program", error, true);
+    interrupts_ = Interrupts::find();
+    if (interrupts_.ids().empty()) {
+      observe_note(take_, Observation::kWarning,
+                   "interrupts are not recorded: /sys/kernel/tracing cannot be read; root can");
+    } else if (const int traced = kernel_.trace(interrupts_.ids(), bytes)) {
+      observe_note(take_, Observation::kWarning,
+                   "interrupts are not recorded (%s): they need kernel.perf_event_paranoid -1, or CAP_PERFMON",
+                   std::strerror(traced));
+    }
+  }
+
+  void start_sampling(const sources::Subject& subject) {
+    const size_t bytes =
+        ring_bytes((32U << 20U) / std::max(std::popcount(plan_.wishes.counters), 1), 256U << 10U, 4U << 20U);
+    for (size_t place = 0; place < kCounterNames.size(); ++place) {
+      const auto counter = static_cast<Counter>(place);
+      if ((plan_.wishes.counters & bit_of(counter)) == 0) continue;
+      const int error =
+          refusal != 0 ? refusal
+                       : kernel_.sample(subject, counter, plan_.wishes.rate, sources::Kernel::Stacks::copied, bytes);
+      if (error == 0) continue;
+      uses_timer_ |= counter == Counter::cpu_clock;
+      const std::string what = counter == Counter::cpu_clock ? "samples come from a timer"
+                                                             : fmt::format("{} is not sampled", kCounterNames[place]);
+      sources::note_refusal([&](const Observation& note) { outlet_->add(note, plan_.samples_only_without_kymo); },
+                            Observation::kWarning, what.c_str(), error);
+    }
+  }
+
+  void step(bool is_last) {
+    if (is_sampling()) family_->read_jit_maps(until_, take_);
+    until_ = now();
+    kernel_.drain(until_, [&](const sources::Record& record) { take_record(record); });
+    if (!has_events_ && (until_ >= next_look_ || is_last)) {
+      family_->look(until_, true, take_);
+      if (plan_.has_scheduling && !has_ticks()) tick();
+      next_look_ = until_ + std::max(kLookInterval, 10 * (now() - until_));
+    }
+    if (has_kymo && plan_.samples_only_without_kymo && is_sampling()) {
+      kernel_.stop_sampling();
+      plan_.wishes.rate = 0;
+    }
+    if (has_kymo || is_last || until_ >= start_ + kTimeToDecide) outlet_->decide(!has_kymo);
+    if (has_ticks() && until_ >= next_tick_ && !is_last) {
+      tick();
+      next_tick_ = std::max(next_tick_ + plan_.wishes.period(), now() + plan_.wishes.period() / 2);
+    }
+    if (until_ >= charts_.due()) charts_.read(family_->pids(), take_);
+  }
+
+  /// Looks at each thread.
+  void tick() {
+    const Nanos elapsed = until_ - std::exchange(last_tick_, until_);
+    const bool may_stop =
+        uses_timer_ && is_sampling() && (!outlet_->is_undecided() || until_ >= start_ + kTimeBeforeStopping);
+    for (const auto& each : family_->threads()) {
+      const int pid = each.first;
+      const int id = each.second;
+      const std::optional<sources::TaskState> task =
+          uses_timer_ || !has_events_ ? sources::read_task(pid, id) : std::nullopt;
+      const bool runs = task && task->state == 'R';
+      if (task && !has_events_) see(static_cast<uint32_t>(pid), static_cast<uint32_t>(id), runs ? task->core : kNoCore);
+      if (runs && may_stop)
+        stacks_.interrupt(
+            pid, id, std::clamp(elapsed, plan_.wishes.period(), 10 * plan_.wishes.period()),
+            [&] { family_->look_at_code(static_cast<uint32_t>(pid), until_, take_); }, take_);
+      if (!runs && has_ticks() && plan_.wishes.wall) stacks_.look_at_blocked(pid, id, until_, !has_events_, take_);
+    }
+  }
+
+  void see(uint32_t pid, uint32_t id, uint32_t core) {
+    const auto [known, is_new] = cores_.try_emplace(id, core);
+    if (!plan_.has_scheduling || (has_kymo && !plan_.wishes.wall) ||
+        (!is_new && std::exchange(known->second, core) == core))
+      return;
+    take({Observed::seen, until_, pid, id, core, core != kNoCore ? Observation::kRunning : 0, 1});
+  }
+
+  void take_record(const sources::Record& record) {
+    Observation seen = record.observation;
+    if (seen.kind == Observed::sample && seen.code == sources::Kernel::kTracepoint)
+      return interrupts_.translate(record, take_);
+    if (seen.kind == Observed::sample) return stacks_.unwind(record, take_);
+    if (seen.kind == Observed::mapping) {
+      family_->note_code(seen.pid, seen.text);
+      return sources::observe_code(static_cast<int>(seen.pid), {record.start, record.end, record.offset, seen.text},
+                                   seen.time, take_);
+    }
+    if (has_machine_ && seen.kind != Observed::lost) {
+      // An idle core is nobody, and so are a thread that has gone and one in another namespace.
+      if (static_cast<int32_t>(seen.pid) <= 0 || static_cast<int32_t>(seen.thread) <= 0) return;
+      const bool is_own =
+          family_->has(seen.kind == Observed::born ? static_cast<uint32_t>(seen.number >> 32U) : seen.pid);
+      if (!is_own && seen.kind <= Observed::named) seen.code |= Observation::kForeign;
+      if (named_.insert(seen.thread).second && !is_own && seen.kind != Observed::born) introduce(seen);
+    }
+    take(seen);
+  }
+
+  void introduce(const Observation& first) {
+    for (const uint32_t id : {first.pid, first.thread}) {
+      const sources::TaskState task =
+          sources::read_task(static_cast<int>(first.pid), static_cast<int>(id)).value_or(sources::TaskState{{'?'}});
+      take({Observed::named, first.time, first.pid, id, kNoCore, Observation::kForeign, 0, task.name.data()});
+    }
+  }
+
+  void take(const Observation& observation) {
+    const Observed kind = observation.kind;
+    if ((kind == Observed::preempted || kind == Observed::blocked) && family_->has(observation.pid))
+      charts_.count_switch(observation.core);
+    if (kind == Observed::mapping && name_of_module(observation.text).starts_with("libkymo.so") && !plan_.ignores_kymo)
+      has_kymo = true;
+    if (kind == Observed::died && family_->has(observation.pid)) last_death_ = observation.time;
+    if (kind == Observed::died) cores_.erase(observation.thread);
+    family_->take(observation);
+    if (is_sampling()) stacks_.take(observation);
+    const bool is_stack = kind == Observed::sample || kind == Observed::waiting;
+    outlet_->add(observation, is_stack || kind == Observed::seen);
+  }
+
+  WatchPlan plan_;
+  int socket_;
+  struct Taker {
+    Work* work;
+    void operator()(const Observation& observation) const { work->take(observation); }
+  } take_{this};
+
+  bool is_launched_ = false;
+  bool has_events_ = false;
+  bool has_machine_ = false;
+  bool uses_timer_ = false;
+  Nanos start_ = 0;
+  Nanos until_ = 0;
+  Nanos next_look_ = 0;
+  Nanos next_tick_ = 0;
+  Nanos last_tick_ = 0;
+  std::optional<Nanos> last_death_;
+  std::optional<Family> family_;
+  std::optional<Outlet> outlet_;
+  sources::Kernel kernel_;
+  sources::Charts charts_;
+  Interrupts interrupts_;
+  Stacks stacks_;
+  std::unordered_set<uint32_t> named_;
+  std::unordered_map<uint32_t, uint32_t> cores_;  // where each thread was last seen
+};
+
+Watcher::Watcher(WatchPlan plan, int socket) : work_(std::make_unique<Work>(std::move(plan), socket)) {}
+
+Watcher::~Watcher() = default;
+
+bool Watcher::sees_switches() const {
+  return work_->refusal == 0;
+}
+
+void Watcher::attach(int pid, bool is_launched) {
+  work_->attach(pid, is_launched);
+}
+
+void Watcher::start() {
+  work_->thread = std::thread([this] { work_->run(); });
+}
+
+void Watcher::note_server() {
+  work_->has_kymo = true;
+}
+
+}  // namespace kymo

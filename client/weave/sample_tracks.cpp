@@ -1,0 +1,191 @@
+#include "client/weave/sample_tracks.hpp"
+
+#include <fmt/core.h>
+
+namespace kymo {
+namespace {
+
+constexpr size_t kDeepestStack = 2048;
+/// A wait is counted in pieces, so that a range gets its share of it.
+constexpr Nanos kWaitInterval = 500 * kMillisecond;
+constexpr int64_t kPiecesAWait = 32;
+
+std::string bracketed(std::string_view name) {
+  return name.starts_with('[') ? std::string(name) : fmt::format("[{}]", name);
+}
+
+}  // namespace
+
+uint32_t SampleTracks::function_site(const SiteRecord& record) {
+  uint32_t& site = functions_[fmt::format("{}\n{}\n{}\n{}", record.name, record.file, record.line, record.module)];
+  if (site == 0) site = writer_.add_site(record);
+  return site;
+}
+
+const std::vector<SampleTracks::Frame>& SampleTracks::frames_at(const Mapping* mapping, uint64_t address) {
+  if (mapping == nullptr || mapping->is_jit) {
+    const std::string_view name = mapping != nullptr ? std::string_view(*mapping->text)
+                                  : address != 0     ? "[unknown]"
+                                                     : "[truncated]";
+    const uint32_t site = function_site({.name = name});
+    return single_ = {{site, site}};
+  }
+  address -= mapping->bias;
+  const std::string& module = *mapping->text;
+  std::vector<Frame>& frames = places_[{&module, address}];
+  if (!frames.empty()) return frames;
+  std::vector<CodeFrame> found = symbols_.frames_at(module, address, writer_);
+  if (found.empty()) found.push_back({bracketed(name_of_module(module))});
+  for (const CodeFrame& each : found) {
+    frames.push_back({function_site({0, each.own_line, 0, each.name, each.signature, each.own_file, {}, module}),
+                      writer_.add_site({0, each.line, 0, each.name, {}, each.file, {}, module, address})});
+  }
+  return frames;
+}
+
+std::vector<SampleTracks::Frame> SampleTracks::stack_of(const Observation& observation) {
+  const AddressSpace& space = spaces_.of(observation.pid);
+  std::span<const uint64_t> addresses = observation.addresses;
+  // Frame pointers lead into the blue where a function has none.
+  while (addresses.size() > 1 && addresses.back() != 0 && space.find(addresses.back()) == nullptr)
+    addresses = addresses.first(addresses.size() - 1);
+  std::vector<Frame> stack;
+  for (size_t place = addresses.size(); place-- != 0;) {
+    const std::vector<Frame>& frames = frames_at(space.find(addresses[place]), addresses[place]);
+    stack.insert(stack.end(), frames.begin(), frames.end());
+  }
+  if (stack.empty()) stack = frames_at(nullptr, 1);
+  if (stack.size() > kDeepestStack) {
+    stack.erase(stack.begin(), stack.end() - kDeepestStack);
+    stack[0] = frames_at(nullptr, 0)[0];
+  }
+  return stack;
+}
+
+void SampleTracks::add_amounts(Track& track, Nanos time, int64_t samples, int64_t weight) {
+  if (samples_site_ == 0) samples_site_ = writer_.add_site({.name = kSamplesMetric});
+  if (weight_site_ == 0) weight_site_ = writer_.add_site({.name = kWeightMetric});
+  writer_.add(track.id, make_symbol(EventKind::zone_amount, samples_site_), time, samples);
+  writer_.add(track.id, make_symbol(EventKind::zone_amount, weight_site_), time, weight);
+  writer_.count_samples(track.id, samples);
+}
+
+void SampleTracks::write_positions(Track& track, Nanos time) {
+  track.written.resize(track.stack.size());
+  for (size_t depth = 0; depth < track.stack.size(); ++depth) {
+    const uint32_t site = track.stack[depth].position;
+    if (std::exchange(track.written[depth], site) != site)
+      writer_.add(track.id, make_symbol(EventKind::position, site), time, static_cast<int64_t>(depth));
+  }
+}
+
+/// Counts the periods that have begun before `time`.
+void SampleTracks::count_wait(Track& track, Nanos time) {
+  int64_t periods = (time - *track.waits_since + period_ - 1) / period_;
+  for (int64_t pieces = std::min(periods, kPiecesAWait); pieces > 0; --pieces) {
+    const int64_t count = periods / pieces;
+    if (writer_.make_room(track.id, track.stack.size() + 2)) track.written.clear();
+    write_positions(track, *track.waits_since);
+    add_amounts(track, *track.waits_since, count, count * period_);
+    *track.waits_since += count * period_;
+    periods -= count;
+  }
+}
+
+/// Ends the stack if no sample has come in time to go on with it.
+void SampleTracks::expire(Track& track, Nanos time, bool ends_wait) {
+  if (track.waits_since) {
+    if (ends_wait || time - *track.waits_since > kWaitInterval) count_wait(track, time);
+    if (!ends_wait) return;
+    track.waits_since.reset();
+    track.until = time;
+    track.length = 0;
+  }
+  if (track.stack.empty() || time < track.until + track.length / 2) return;
+  writer_.leave(track.id, 0, track.until);
+  track.stack.clear();
+}
+
+void SampleTracks::sample(const Observation& observation) {
+  const bool waits = observation.kind == Observed::waiting;
+  const uint32_t counter = waits ? 0 : observation.code;
+  std::optional<TrackRecord> record = scheduler_.record_for(observation);
+  if (!record || record->name == kServerThreadName || counter >= kCounterNames.size()) return;
+  Track& track = tracks_[{observation.thread, counter}];
+  if (track.id == 0) {
+    record->role = Role::samples;
+    record->event = counter == 0 && is_wall_ ? "wall-clock" : kCounterNames[counter];
+    record->unit = counter == 0 ? "ns" : "";
+    track.id = writer_.open(*record);
+  }
+  const Nanos time = observation.time;
+  expire(track, time, true);
+
+  std::vector<Frame> stack = stack_of(observation);
+  if (writer_.make_room(track.id, track.stack.size() + 2 * stack.size() + 2)) track.written.clear();
+  size_t shared = 0;
+  while (shared < std::min(stack.size(), track.stack.size()) && stack[shared].function == track.stack[shared].function)
+    ++shared;
+  writer_.leave(track.id, static_cast<uint32_t>(shared), time);
+  for (const Frame& frame : std::span(stack).subspan(shared)) writer_.begin(track.id, frame.function, time);
+  track.written.resize(std::min(track.written.size(), shared));
+  track.stack = std::move(stack);
+  write_positions(track, time);
+
+  const int64_t weight = std::clamp<int64_t>(waits ? period_ : observation.number, 1, kMaxAmount);
+  add_amounts(track, time, 1, weight);
+  track.length = counter == 0 ? weight : period_;
+  track.until = time + track.length;
+  if (waits) track.waits_since = track.until;
+}
+
+void SampleTracks::visit_tracks(uint32_t thread, const std::function<void(Track&)>& visit) {
+  for (auto each = tracks_.lower_bound({thread, 0}); each != tracks_.end() && each->first.first == thread; ++each)
+    visit(each->second);
+}
+
+void SampleTracks::take(const Observation& observation) {
+  spaces_.take(observation);
+  const Nanos time = observation.time;
+  switch (observation.kind) {
+    case Observed::setup:
+      is_wall_ = (observation.code & Observation::kWall) != 0;
+      if (observation.number > 0) period_ = std::min(observation.number, kSecond);
+      break;
+    case Observed::sample:
+    case Observed::waiting: sample(observation); break;
+    case Observed::named:
+      visit_tracks(observation.thread, [&](const Track& track) { writer_.rename(track.id, observation.text); });
+      break;
+    case Observed::seen:
+      if ((observation.code & Observation::kRunning) == 0) break;
+      [[fallthrough]];
+    case Observed::switch_in:
+      if (is_wall_) visit_tracks(observation.thread, [&](Track& track) { expire(track, time, true); });
+      break;
+    case Observed::born:
+    case Observed::died:
+      visit_tracks(observation.thread, [&](Track& track) {
+        expire(track, time, true);
+        writer_.close(track.id, std::min(track.until, time));
+      });
+      tracks_.erase(tracks_.lower_bound({observation.thread, 0}),
+                    tracks_.upper_bound({observation.thread, UINT32_MAX}));
+      break;
+    default: break;
+  }
+}
+
+void SampleTracks::catch_up(Nanos time) {
+  for (auto& [key, track] : tracks_) expire(track, time, false);
+}
+
+void SampleTracks::forget(Nanos time) {
+  for (auto& [key, track] : tracks_) {
+    expire(track, time, true);
+    writer_.leave(track.id, 0, std::min(track.until, time));
+    track.stack.clear();
+  }
+}
+
+}  // namespace kymo

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <set>
+
+#include "client/symbols/module.hpp"
+#include "client/weave/track_writer.hpp"
+
+namespace kymo {
+
+/// What is at addresses of modules. Whatever it finds in this machine's files it writes into the capture, which then
+/// needs those files no more.
+class SymbolTable {
+ public:
+  explicit SymbolTable(SymbolPlaces places) : has_folders_(!places.folders.empty()), modules_(std::move(places)) {}
+
+  /// The body of a `symbols` chunk.
+  void learn(Bytes body);
+  /// The function, and then those that are inlined into it. Empty if it is not known.
+  std::vector<CodeFrame> frames_at(const std::string& module, uint64_t address, TrackWriter& writer);
+  void flush(TrackWriter& writer);
+
+ private:
+  void explain(const std::string& text, const Module& module, TrackWriter& writer);
+
+  bool has_folders_;
+  Modules modules_;
+  std::map<std::pair<std::string, uint64_t>, std::vector<CodeFrame>> learnt_;  // by build id and address
+  std::set<std::string> explained_;
+  Buffer news_;
+};
+
+}  // namespace kymo

@@ -1,0 +1,105 @@
+#include "client/weave/track_writer.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr size_t kSiteBatchBytes = size_t{256} << 10U;
+
+}  // namespace
+
+void TrackWriter::write(ChunkKind kind, const std::function<void(Buffer&)>& write_body) {
+  Buffer chunk;
+  chunk.put_bytes(bytes_of(ChunkHeader{}));
+  write_body(chunk);
+  indexer_.append_derived(stream_, kind, chunk.written());
+}
+
+uint32_t TrackWriter::add_site(SiteRecord site) {
+  // The last id is never given, and so reads as an unknown site.
+  if (site.id == 0 && next_site_ == kMaxSiteId) return kMaxSiteId;
+  if (site.id == 0) site.id = next_site_++;
+  site.write(sites_);
+  if (sites_.size() > kSiteBatchBytes) flush_sites();
+  return site.id;
+}
+
+void TrackWriter::flush_sites() {
+  if (sites_.size() != 0) write(ChunkKind::sites, [&](Buffer& body) { body.put_bytes(sites_.written()); });
+  sites_ = {};
+}
+
+uint32_t TrackWriter::open(TrackRecord record) {
+  record.id = next_track_++;
+  write(ChunkKind::track, [&](Buffer& body) { record.write(body); });
+  const BlockHeader first{.thread = record.id, .start = record.start, .end = record.start};
+  tracks_[first.thread] = {std::move(record), first};
+  return first.thread;
+}
+
+void TrackWriter::rename(uint32_t track, std::string_view name) {
+  TrackRecord& record = tracks_.at(track).record;
+  if (std::exchange(record.name, name) != name) write(ChunkKind::track, [&](Buffer& body) { record.write(body); });
+}
+
+bool TrackWriter::make_room(uint32_t track, size_t events) {
+  Track& state = tracks_.at(track);
+  // A position's depth takes two bytes.
+  if (state.events.size() + events > kMaxBlockEvents ||
+      state.payload_bytes + 2 * events + 4 * kMaxVarintBytes >= BlockWriter::kPayloadTarget)
+    flush(state);
+  return state.events.empty();
+}
+
+void TrackWriter::add(uint32_t track, Symbol symbol, Nanos time, int64_t number, std::string_view text) {
+  constexpr size_t kLongestText = 200;
+  Track& state = tracks_.at(track);
+  if (state.events.size() == kMaxBlockEvents || state.payload_bytes >= BlockWriter::kPayloadTarget) flush(state);
+  if (state.events.empty()) waiting_.push_back(track);
+  state.next.end = std::max(state.next.end, time);
+  state.events.push_back({symbol, state.next.end, number, std::string(text.substr(0, kLongestText))});
+  if (has_payload(symbol))
+    state.payload_bytes += (kind_of(symbol) == EventKind::position ? 2 : kMaxVarintBytes + 2) + text.size();
+  state.depth += (kind_of(symbol) == EventKind::begin ? 1 : 0) - (kind_of(symbol) == EventKind::end ? 1 : 0);
+}
+
+void TrackWriter::leave(uint32_t track, uint32_t depth, Nanos time) {
+  for (const Track& state = tracks_.at(track); state.depth > depth;) add(track, make_symbol(EventKind::end), time);
+}
+
+void TrackWriter::close(uint32_t track, Nanos time) {
+  leave(track, 0, time);
+  flush(tracks_.at(track), kBlockThreadEnded);
+  tracks_.erase(track);
+}
+
+void TrackWriter::flush(Track& track, uint32_t flags) {
+  if (track.events.empty() && flags == 0) return;
+  flush_sites();
+  BlockHeader& header = track.next;
+  scratch_.reset(header.start);
+  for (const Event& event : track.events) scratch_.add(event.symbol, event.time, event.number, event.text);
+  // Nothing is lost between here and the indexer, so only the first block need be a checkpoint.
+  constexpr uint8_t kNoNames[] = {0, 0};
+  header.flags = flags | (header.sequence == 0 ? kBlockCheckpoint : 0);
+  thread_local std::vector<uint8_t> columns(BlockWriter::scratch_bound(sizeof kNoNames));
+  thread_local std::vector<uint8_t> bytes(BlockWriter::chunk_bound(sizeof kNoNames));
+  ByteWriter chunk(bytes);
+  scratch_.finish(header, header.sequence == 0 ? kNoNames : Bytes(), columns, chunk);
+  indexer_.append_derived(stream_, ChunkKind::block, chunk.written());
+  header = {header.thread, header.sequence + 1, 0, header.end, header.end, track.depth};
+  track.events = {};
+  track.payload_bytes = 0;
+}
+
+void TrackWriter::remark(const Remark& remark) {
+  write(ChunkKind::remark, [&](Buffer& body) { remark.write(body); });
+}
+
+void TrackWriter::flush() {
+  flush_sites();
+  for (const uint32_t id : std::exchange(waiting_, {})) {
+    if (const auto found = tracks_.find(id); found != tracks_.end()) flush(found->second);
+  }
+}
+
+}  // namespace kymo

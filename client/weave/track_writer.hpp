@@ -1,0 +1,70 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "client/capture/indexer.hpp"
+#include "common/block_writer.hpp"
+
+namespace kymo {
+
+/// Writes one stream's derived sites and tracks, as chunks for the indexer.
+class TrackWriter {
+ public:
+  /// Streams take turns with the `scratch`.
+  TrackWriter(Indexer& indexer, uint32_t stream, BlockWriter& scratch)
+      : indexer_(indexer), stream_(stream), scratch_(scratch) {}
+
+  /// Returns its id. One with an id of its own takes the place of the stream's site.
+  uint32_t add_site(SiteRecord site);
+  /// Returns its id; the record's own is ignored.
+  uint32_t open(TrackRecord record);
+  void rename(uint32_t track, std::string_view name);
+  [[nodiscard]] uint32_t place_of(uint32_t track) const { return indexer_.thread_for(stream_, track); }
+
+  /// A time before the track's last counts as that.
+  void add(uint32_t track, Symbol symbol, Nanos time, int64_t number = 0, std::string_view text = {});
+  void begin(uint32_t track, uint32_t site, Nanos time) { add(track, make_symbol(EventKind::begin, site), time); }
+  /// Ends the open zones that are deeper than that.
+  void leave(uint32_t track, uint32_t depth, Nanos time);
+  /// Ends all its zones. It can then no longer be used.
+  void close(uint32_t track, Nanos time);
+  void count_samples(uint32_t track, int64_t samples) {
+    tracks_.at(track).next.program_events += static_cast<uint32_t>(samples);
+  }
+  /// Makes sure that so many events will go into one block. Returns true if they will be its first.
+  bool make_room(uint32_t track, size_t events);
+
+  void remark(const Remark& remark);
+  /// Appends a chunk with that body.
+  void write(ChunkKind kind, const std::function<void(Buffer&)>& write_body);
+  void flush();
+
+ private:
+  struct Event {
+    Symbol symbol;
+    Nanos time;
+    int64_t number;
+    std::string text;
+  };
+  struct Track {
+    TrackRecord record;
+    BlockHeader next;
+    uint32_t depth = 0;
+    size_t payload_bytes = 0;
+    std::vector<Event> events;
+  };
+
+  void flush_sites();
+  void flush(Track& track, uint32_t flags = 0);
+
+  Indexer& indexer_;
+  uint32_t stream_;
+  BlockWriter& scratch_;
+  Buffer sites_;
+  uint32_t next_site_ = kMaxSites;
+  uint32_t next_track_ = kFirstTrackId;
+  std::unordered_map<uint32_t, Track> tracks_;
+  std::vector<uint32_t> waiting_;  // tracks that have had events
+};
+
+}  // namespace kymo

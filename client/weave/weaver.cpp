@@ -1,0 +1,175 @@
+#include "client/weave/weaver.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "client/weave/sample_tracks.hpp"
+
+namespace kymo {
+namespace {
+
+struct GaugeLook {
+  std::string_view name;
+  std::string_view unit;
+};
+
+constexpr GaugeLook kGauges[] = {
+    {"CPU load", "%"},     {kIdleName, "%"},           {kKernelName, "%"},      {"resident memory", "bytes"},
+    {"page faults", "/s"}, {"context switches", "/s"}, {"I/O read", "bytes/s"}, {"I/O written", "bytes/s"},
+    {"cycles", "/s"},      {"instructions", "/s"},     {"cache misses", "/s"},  {"branch misses", "/s"}};
+
+}  // namespace
+
+struct Weaver::Shared {
+  SymbolTable symbols;
+  std::unique_ptr<BlockWriter> scratch;  // it is large, and a whole file needs none
+  std::vector<uint8_t> contents;
+  std::array<uint64_t, kMaxSampleDepth> addresses{};
+};
+
+/// All that is derived from one stream.
+class Weaver::Loom {
+ public:
+  Loom(Indexer& indexer, uint32_t stream, Shared& shared)
+      : shared_(shared), writer_(indexer, stream, *shared.scratch) {}
+
+  bool take_observations(Bytes body) {
+    ByteReader head(body);
+    const uint64_t sequence = head.get_uint();
+    const Nanos until = head.get_time();
+    if (!head.ok() || !unpack(head.rest(), kMaxStreamChunkBytes, shared_.contents)) return false;
+    if (sequence != 0 && std::exchange(sequence_, sequence) + 1 != sequence) forget(until_);
+    ByteReader in(shared_.contents);
+    for (Nanos time = 0; !in.done();) {
+      const Observation observation = Observation::read(in, time, shared_.addresses);
+      time = observation.time;
+      if (in.ok()) take(observation);
+    }
+    until_ = std::max(until_, until);
+    samples_.catch_up(until_);
+    flush();
+    return in.ok();
+  }
+
+  void name_sites(Bytes body) {
+    for (ByteReader in(body); !in.done();) {
+      SiteRecord site = SiteRecord::read(in);
+      if (!in.ok() || site.module.empty() || site.id == 0) continue;
+      const std::vector<CodeFrame> frames = shared_.symbols.frames_at(std::string(site.module), site.address, writer_);
+      if (frames.empty()) continue;
+      const CodeFrame& frame = frames[0];
+      site.name = frame.name;
+      site.function = frame.signature;
+      site.file = frame.own_line != 0 ? frame.own_file : frame.file;
+      site.line = frame.own_line != 0 ? frame.own_line : frame.line;
+      writer_.add_site(site);
+    }
+    flush();
+  }
+
+  void forget(Nanos time) {
+    samples_.forget(time);
+    scheduler_.forget(time);
+    flush();
+  }
+
+  /// A server that has nothing to observe sends only its progress.
+  void catch_up(Nanos time) { until_ = std::max(until_, time); }
+
+ private:
+  void take(const Observation& observation) {
+    if (observation.kind == Observed::note)
+      writer_.remark({std::string(observation.text), (observation.code & Observation::kWarning) != 0});
+    if (observation.kind == Observed::lost)
+      lost_ += static_cast<uint64_t>(std::clamp<int64_t>(observation.number, 0, kMaxAmount));
+    if (observation.kind == Observed::value && observation.code < std::size(kGauges)) chart(observation);
+    samples_.take(observation);
+    scheduler_.take(observation);
+  }
+
+  void chart(const Observation& observation) {
+    const GaugeLook& look = kGauges[observation.code];
+    const bool has_core = observation.core != kNoCore;
+    if (charts_ == 0) charts_ = writer_.open({.role = Role::charts, .start = observation.time});
+    uint32_t& site = chart_sites_[{observation.code, observation.core}];
+    if (site == 0) {
+      site =
+          writer_.add_site({0, has_core ? observation.core + 1 : 0, 0,
+                            has_core ? fmt::format("{}, core {}", look.name, observation.core) : std::string(look.name),
+                            look.name, "", look.unit});
+    }
+    const bool is_share = look.unit == "%";
+    writer_.add(charts_, make_symbol(is_share ? EventKind::counter_real : EventKind::counter_integer, site),
+                observation.time,
+                is_share ? pack_real(static_cast<double>(observation.number) / 100) : observation.number);
+  }
+
+  void flush() {
+    if (lost_ != 0) writer_.remark({.lost_records = std::exchange(lost_, 0)});
+    shared_.symbols.flush(writer_);
+    writer_.flush();
+  }
+
+  Shared& shared_;
+  TrackWriter writer_;
+  Scheduler scheduler_{writer_};
+  SampleTracks samples_{writer_, scheduler_, shared_.symbols};
+  uint64_t sequence_ = 0;
+  Nanos until_ = kStartOfTime;
+  uint64_t lost_ = 0;
+  uint32_t charts_ = 0;
+  std::map<std::pair<uint32_t, uint32_t>, uint32_t> chart_sites_;  // by gauge and core
+};
+
+Weaver::Weaver(SymbolPlaces places) : shared_(new Shared{SymbolTable(std::move(places))}) {}
+
+Weaver::~Weaver() = default;
+
+void Weaver::learn(Bytes symbols) {
+  shared_->symbols.learn(symbols);
+}
+
+bool Weaver::take(Indexer& indexer, const Chunk& chunk) {
+  const ChunkKind kind = chunk.header.kind;
+  if (kind != ChunkKind::observations && kind != ChunkKind::sites && kind != ChunkKind::progress) return true;
+  std::unique_ptr<Loom>& loom = looms_[chunk.header.stream];
+  if (shared_->scratch == nullptr) shared_->scratch = std::make_unique<BlockWriter>();
+  if (loom == nullptr) loom = std::make_unique<Loom>(indexer, chunk.header.stream, *shared_);
+  if (kind == ChunkKind::observations) return loom->take_observations(chunk.body);
+  if (kind == ChunkKind::sites) loom->name_sites(chunk.body);
+  if (kind == ChunkKind::progress) loom->catch_up(ByteReader(chunk.body).get_time());
+  return true;
+}
+
+void Weaver::end(Indexer& /*indexer*/, uint32_t stream, Nanos time) {
+  if (const auto entry = looms_.extract(stream)) entry.mapped()->forget(time);
+}
+
+Status check_symbol_folders(const std::vector<std::string>& folders) {
+  for (const std::string& folder : folders) {
+    std::error_code error;
+    const std::filesystem::directory_iterator listing(folder, error);
+    if (error) return system_error("cannot look for symbols in " + folder, error.value());
+  }
+  return {};
+}
+
+Result<std::shared_ptr<Capture>> load_symbols(const File& file, const std::vector<std::string>& folders,
+                                              const OnProgress& on_progress) {
+  if (const Status status = check_symbol_folders(folders); !status.ok()) return status.error();
+  Weaver weaver({folders});
+  return derive_again(file, weaver, on_progress);
+}
+
+Result<std::shared_ptr<Capture>> open_with_symbols(const std::string& path, const std::vector<std::string>& folders,
+                                                   const OnProgress& on_progress) {
+  if (!folders.empty()) {
+    Result<File> file = File::open_for_reading(path);
+    return file.ok() ? load_symbols(*file, folders, on_progress) : file.error();
+  }
+  Weaver weaver;
+  return open_capture(path, on_progress, kDefaultCacheBytes, &weaver);
+}
+
+}  // namespace kymo
