@@ -105,6 +105,7 @@ vec4 paint(uvec2 texel, float height) {
   if (height - place.y < max(share * height, 1.0)) heat.a = 1.0;
   if (shows_matches) heat = vec4(mix(heat.rgb, neutral, 0.7), heat.a * 0.55);
   if (share < 0.0) heat = vec4(neutral, 0.18);
+  if (strip.w != 0) heat = vec4(unpack(uint(strip.w)), max(share, 0.0));
   if (!has(texel, FILLED)) heat.a = 0.0;
   return has(texel, MATCH) ? vec4(unpack(MATCH_COLOR), 1) : heat;
 }
@@ -120,7 +121,7 @@ vec4 paint(uvec2 texel, float height) {
 #else
 
 vec4 paint(uvec2 texel, float height) {
-  if (place.y < float(texel.x)) return vec4(danger, 1);
+  if (place.y < float(texel.x)) return vec4(strip.w != 0 ? unpack(uint(strip.w)) : danger, 1);
   if (has(texel, OVERHEAD) && place.y > unit && place.y < 5.0 * unit) return vec4(neutral, 1);
   return vec4(danger, !has(texel, GAP) ? 0.0 : is_on_stripe() ? 0.35 : 0.12);
 }

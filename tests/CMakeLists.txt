@@ -1,7 +1,8 @@
 kymo_headers(kymo_tests_headers)
 
 add_library(kymo_test_support STATIC
-  support/child.cpp support/examples.cpp support/folder.cpp support/queries.cpp support/stream_builder.cpp support/twin.cpp)
+  support/child.cpp support/examples.cpp support/folder.cpp support/ordinary_user.cpp support/queries.cpp
+  support/stream_builder.cpp support/twin.cpp)
 target_include_directories(kymo_test_support SYSTEM PRIVATE ${KYMO_JSON_INCLUDE})
 target_link_libraries(kymo_test_support PUBLIC kymo_tests_headers kymo_timeline kymo_ingest)
 target_compile_definitions(kymo_test_support PRIVATE KYMO_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
@@ -15,7 +16,7 @@ add_executable(kymo-tests
   unit/ingest_test.cpp unit/inquiry_test.cpp unit/navigation_test.cpp unit/search_test.cpp unit/settings_test.cpp
   unit/source_test.cpp unit/timeline_test.cpp unit/tracks_test.cpp unit/twin_test.cpp unit/words_test.cpp
   end_to_end/api_test.cpp end_to_end/bad_input_test.cpp end_to_end/connect_test.cpp end_to_end/launch_test.cpp
-  end_to_end/query_test.cpp
+  end_to_end/calls_test.cpp end_to_end/query_test.cpp end_to_end/sampling_test.cpp end_to_end/scheduling_test.cpp
   pictures/print_test.cpp pictures/shader_test.cpp
   window/finding_test.cpp window/layout_test.cpp window/marks_test.cpp window/panels_test.cpp window/window_test.cpp)
 target_include_directories(kymo-tests SYSTEM PRIVATE ${KYMO_DOCTEST_INCLUDE})
@@ -28,6 +29,25 @@ endforeach()
 # The programs that the tests record.
 add_executable(kymo-subject end_to_end/subject.cpp)
 target_link_libraries(kymo-subject PRIVATE Kymo::kymo -pthread)
+
+# Programs to watch from outside, as people's are built: optimized, and without frame pointers.
+foreach(kind "" -static -zones)
+  add_executable(kymo-busy${kind} end_to_end/busy.cpp)
+  target_include_directories(kymo-busy${kind} PRIVATE ${PROJECT_SOURCE_DIR}/server/include)
+  target_compile_options(kymo-busy${kind} PRIVATE -O2 -g -fomit-frame-pointer)
+  target_link_options(kymo-busy${kind} PRIVATE -pthread -Wl,--build-id)
+endforeach()
+target_compile_definitions(kymo-busy PRIVATE KYMO_DISABLE)
+target_compile_definitions(kymo-busy-static PRIVATE KYMO_DISABLE BUSY_STATIC)
+target_link_options(kymo-busy-static PRIVATE -static)
+target_compile_options(kymo-busy-zones PRIVATE -fno-omit-frame-pointer)
+target_link_libraries(kymo-busy-zones PRIVATE Kymo::kymo)
+add_library(kymo-plugin MODULE end_to_end/plugin.c)
+set_target_properties(kymo-plugin PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_executable(kymo-confine end_to_end/confine.cpp)
+add_executable(kymo-calls end_to_end/calls.cpp)
+target_compile_options(kymo-calls PRIVATE -O2 -g)
+kymo_instrument_functions(kymo-calls)
 
 # The API in C, linked statically by the C compiler; and in both languages with KYMO_DISABLE and no library.
 configure_file(end_to_end/every_macro.c every_macro.cpp COPYONLY)
@@ -61,10 +81,10 @@ endforeach()
 
 # These compile nothing that is not also compiled elsewhere, so tools need not read it twice.
 set_target_properties(kymo_objects_tsan kymo-subject-tsan kymo-subject-cpp kymo-subject-cpp-disabled
-                      kymo-subject-c-disabled PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+                      kymo-subject-c-disabled kymo-busy kymo-busy-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 foreach(suite codec file index ingest timeline navigation search analysis settings words
-              api bad_input connect launch queries pictures window)
+              api bad_input connect launch queries scheduling sampling calls pictures window)
   add_test(NAME ${suite} COMMAND kymo-tests --test-suite=${suite})
   set_tests_properties(${suite} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
 endforeach()

@@ -6,6 +6,7 @@
 #include "client/analysis/flat_table.hpp"
 #include "client/analysis/frame_report.hpp"
 #include "client/analysis/statistics.hpp"
+#include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
 
 namespace kymo {
@@ -127,6 +128,18 @@ Result<std::vector<Difference>> compare(const Run& before, const Run& after, Per
     return std::abs(left.weight) > std::abs(right.weight);
   });
   return rows;
+}
+
+std::string caution_about(const Run& before, const Run& after, Per per) {
+  const auto length_of = [](const Run& run) {
+    return run.scope.call ? run.scope.call->end - run.scope.call->begin
+                          : run.scope.range.overlap(run.snapshot->begin, run.snapshot->end);
+  };
+  const Nanos old_length = length_of(before);
+  const Nanos new_length = length_of(after);
+  if (per != Per::total || std::max(old_length, new_length) / 2 <= std::min(old_length, new_length)) return {};
+  return "the two sides last " + format_time(old_length) + " and " + format_time(new_length) +
+         "; if they did different amounts of work, compare per call or per frame";
 }
 
 Result<TreeDifference> compare_trees(const Run& before, const Run& after, Per per, bool is_bottom_up,

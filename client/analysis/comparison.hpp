@@ -41,6 +41,9 @@ struct Difference {
 Result<std::vector<Difference>> compare(const Run& before, const Run& after, Per per,
                                         const OnProgress& on_progress = {});
 
+/// Empty unless totals of very different lengths of time are compared.
+std::string caution_about(const Run& before, const Run& after, Per per);
+
 /// The new side's call tree, and each node's value on both sides.
 struct TreeDifference {
   CallTree tree;

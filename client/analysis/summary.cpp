@@ -113,6 +113,21 @@ std::string describe(const ProgramPart& part) {
   return fmt::format("{} on {}: {}", title_of(part.name, part.pid), printable(part.host), describe(part.ending));
 }
 
+bool is_foreign(const Snapshot& snapshot, const Thread& thread) {
+  return thread.process != kNowhere && snapshot.processes[thread.process].is_foreign;
+}
+
+std::vector<std::string> missing_charts(const Snapshot& snapshot) {
+  std::vector<std::string> names;
+  for (const char* name : kChartNames) {
+    const std::string start = fmt::format("the chart '{}' is missing", name);
+    if (std::any_of(snapshot.remarks.begin(), snapshot.remarks.end(),
+                    [&](const Remark& remark) { return remark.text.starts_with(start); }))
+      names.emplace_back(name);
+  }
+  return names;
+}
+
 uint32_t pid_of(const Snapshot& snapshot, const Thread& thread) {
   return thread.process != kNowhere ? snapshot.processes[thread.process].pid : 0;
 }

@@ -63,6 +63,9 @@ inline std::string title_of(const Process& process) {
   return title_of(process.name, process.pid);
 }
 
+bool is_foreign(const Snapshot& snapshot, const Thread& thread);
+/// The names of the charts that were wished for and could not be had. The remarks say why.
+std::vector<std::string> missing_charts(const Snapshot& snapshot);
 uint32_t pid_of(const Snapshot& snapshot, const Thread& thread);
 
 /// Its name, or failing that its number; not yet safe to print.

@@ -24,6 +24,8 @@ int run_compare(const CompareOptions& options) {
 
   std::vector<std::string> old_warnings = summarize(*before.capture, *before.snapshot).warnings;
   for (std::string& warning : old_warnings) warning.insert(0, "in the old capture, ");
+  if (std::string caution = caution_about(before, after, static_cast<Per>(options.per)); !caution.empty())
+    complain("note: " + caution);
   const std::vector<std::string> warnings = after.warn(old_warnings);
   std::vector<Difference> regressions;
   std::copy_if(rows->begin(), rows->end(), std::back_inserter(regressions),

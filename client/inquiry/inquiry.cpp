@@ -1,5 +1,9 @@
 #include "client/inquiry/inquiry.hpp"
 
+#include <cstring>
+
+#include "client/analysis/scheduling.hpp"
+#include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
 
 namespace kymo {
@@ -7,28 +11,30 @@ namespace {
 
 using Tab = Preferences::Tab;
 
-std::optional<SourceView> read_source(Reader& reader, const Snapshot& snapshot, const Scope& scope, const Site& site,
-                                      Result<SourceFile> file, const OnProgress& on_progress) {
-  const Dictionary& dictionary = reader.dictionary();
-  SourceView view{dictionary.text(site.file), site.line};
-  if (!file.ok()) {
-    view.error = printable(file.error().message);
-    return view;
+/// The baseline, with the same kind of data as the present scope.
+Run alike(Run before, const Run& after) {
+  const auto translate = [&](NameId name) {
+    return before.capture->dictionary.add_name(after.capture->dictionary.text(name));
+  };
+  const NameId event = after.scope.event != 0 ? translate(after.scope.event) : 0;
+  if (event != before.scope.event) {
+    const std::vector<uint32_t> threads =
+        before.capture == after.capture ? before.scope.threads : distinct_threads(*before.snapshot);
+    before.scope = {
+        .range = before.scope.call ? Range{before.scope.call->begin, before.scope.call->end} : before.scope.range,
+        .threads = tracks_of(*before.snapshot, threads, event),
+        .event = event};
   }
-  view.file = std::move(*file);
-  view.is_newer = !snapshot.streams.empty() && view.file.changed > snapshot.streams[0].unix_start;
-  const std::optional<FlatTable> flat = flat_table(reader, snapshot, scope, Grouping::line, on_progress);
-  if (!flat) return std::nullopt;
-  for (const FlatRow& row : flat->rows) {
-    if (dictionary.site(row.site).file == site.file) view.times[dictionary.site(row.site).line].merge(row);
-  }
-  return view;
+  if (before.capture != after.capture && after.scope.state) before.scope.state = translate(*after.scope.state);
+  return before;
 }
 
 }  // namespace
 
 Inquiry::Inquiry(std::shared_ptr<Capture> capture, Loader& loader, std::function<void()> wake)
-    : source_{std::move(capture), nullptr, std::move(wake)}, loader_(loader) {}
+    : source_{std::move(capture), nullptr, std::move(wake)}, loader_(loader) {
+  set_symbol_folders({});
+}
 
 template <typename T>
 std::optional<T> Inquiry::ask(Answer<T>& answer, const Question& question, const typename Answer<T>::Work& work) {
@@ -43,19 +49,22 @@ bool Inquiry::update(Timeline& timeline, const Preferences& preferences, const s
   source_.snapshot = timeline.scene().snapshot;
   source_.is_patient = timeline.is_following() && choice.kind == ScopeChoice::Kind::visible;
   follow_selection(timeline);
-  const auto count_all = [](Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
-    return flat_table(reader, snapshot, Scope::everything(snapshot), Grouping::name, on_progress);
-  };
-  if (std::optional<FlatTable> flat =
-          ask(everything_answer_, {.subject = source_.snapshot->threads.empty() ? 0U : 1U}, count_all))
-    everything_ = std::move(flat);
-  pending_.clear();
-
   Reader reader(*source_.capture, &loader_);
-  if (ResolvedScope scope = resolve(choice, timeline, reader); reader.misses() == 0) {
+  if (ResolvedScope scope = resolve(choice, timeline, reader, source_.capture->dictionary); reader.misses() == 0) {
     has_changed_ |= scope.title != scope_.title || scope.obstacle != scope_.obstacle;
+    if (scope.scope.event != scope_.scope.event) metric = Metric::kTime;
     scope_ = std::move(scope);
   }
+  const auto count_all = [event = scope_.scope.event](Reader& own, const Snapshot& snapshot,
+                                                      const OnProgress& on_progress) {
+    return flat_table(own, snapshot, Scope::everything(snapshot, event), Grouping::name, on_progress);
+  };
+  if (std::optional<FlatTable> flat =
+          ask(everything_answer_, {{}, source_.snapshot->threads.empty() ? 0U : 1U, {scope_.scope.event}}, count_all))
+    everything_ = std::move(flat);
+  if (shows_hud) update_hud(timeline);
+  if (!shows_hud) hud_answer_.forget();
+  pending_.clear();
   if (preferences.shows_tables && scope_.obstacle.empty()) {
     const Tab tab = preferences.tab;
     if (tab == Tab::statistics) update_statistics();
@@ -69,8 +78,19 @@ bool Inquiry::update(Timeline& timeline, const Preferences& preferences, const s
 }
 
 bool Inquiry::is_settled() const {
-  return everything_answer_.is_settled() &&
+  return everything_answer_.is_settled() && hud_answer_.is_settled() &&
          std::all_of(pending_.begin(), pending_.end(), [](const Pending* each) { return each->is_settled(); });
+}
+
+const std::vector<uint32_t>& Inquiry::threads_by_name() {
+  if (std::exchange(threads_listed_in_, source_.snapshot) == source_.snapshot) return threads_;
+  const auto& all = source_.snapshot->threads;
+  threads_ = distinct_threads(*source_.snapshot);
+  std::erase_if(threads_, [&](uint32_t place) { return is_foreign(*source_.snapshot, *all[place]); });
+  std::stable_sort(threads_.begin(), threads_.end(), [&](uint32_t left, uint32_t right) {
+    return strverscmp(all[left]->name.c_str(), all[right]->name.c_str()) < 0;
+  });
+  return threads_;
 }
 
 const NameRow* Inquiry::row_of(NameId name) const {
@@ -95,8 +115,9 @@ void Inquiry::set_function(std::optional<NameId> name, LabelId label) {
 
 void Inquiry::follow_selection(const Timeline& timeline) {
   const std::optional<FoundZone> zone = timeline.selection() ? timeline.selection()->zone : std::nullopt;
-  if (std::exchange(selected_, zone) != zone && zone)
-    set_function(source_.capture->dictionary.label(zone->label).name, zone->label);
+  if (std::exchange(selected_, zone) == zone || !zone) return;
+  choice.event = source_.snapshot->threads[timeline.selection()->track.place]->event;
+  set_function(source_.capture->dictionary.label(zone->label).name, zone->label);
 }
 
 void Inquiry::choose_function(std::optional<NameId> name, Timeline& timeline, LabelId label) {
@@ -129,6 +150,53 @@ void Inquiry::apply_filter() {
   difference_flame.set_search(*filter);
 }
 
+NameId Inquiry::sampled_event() const {
+  const std::vector<NameId> events = sampled_events(*source_.snapshot);
+  return scope_.scope.event != 0 || events.empty() ? scope_.scope.event : events[0];
+}
+
+void Inquiry::look_into(NameId name, Timeline& timeline) {
+  choice.kind = ScopeChoice::Kind::section;
+  choice.event = sampled_event();
+  is_bottom_up = false;
+  choose_function(name, timeline);
+  tree.reveal(name);
+  tree_answer_.forget();
+}
+
+void Inquiry::choose_line(uint32_t line, bool is_from_code) {
+  line_ = line;
+  if (is_from_code) {
+    wanted_line = line - 1;
+    return;
+  }
+  const std::vector<CodeListing::Row>& rows = source->code.rows;
+  const auto weight = [&](const CodeListing::Row& row) { return row.line == line ? row.values.inclusive : -1; };
+  const auto best = std::max_element(rows.begin(), rows.end(),
+                                     [&](const auto& left, const auto& right) { return weight(left) < weight(right); });
+  if (best != rows.end() && best->line == line) wanted_instruction = best - rows.begin();
+}
+
+void Inquiry::update_hud(const Timeline& timeline) {
+  const auto [range, title] = cross_section(timeline);
+  Scope scope = Scope::everything(*source_.snapshot, sampled_event());
+  scope.range = range;
+  scope.state = scope_.scope.state;
+  if (choice.threads)
+    scope.threads = tracks_of(*source_.snapshot, {choice.threads->begin(), choice.threads->end()}, scope.event);
+  if (scope.event == 0) scope.threads.clear();
+  hud_title_ = title + (", " + format_time(range.overlap(source_.snapshot->begin, source_.snapshot->end)));
+  AnswerSource patient = source_;
+  patient.is_patient = timeline.is_following();
+  const auto count = [scope](Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
+    return make_hud(reader, snapshot, scope, on_progress);
+  };
+  if (std::optional<Hud> found = hud_answer_.follow(patient, {scope}, count)) {
+    hud = std::move(*found);
+    has_changed_ = true;
+  }
+}
+
 void Inquiry::set_baseline(const Timeline& timeline, std::shared_ptr<Capture> other, const std::string& title) {
   if (other != nullptr) {
     const std::shared_ptr<const Snapshot> snapshot = other->snapshot();
@@ -150,7 +218,7 @@ void Inquiry::update_statistics() {
   };
   if (std::optional<Table> table = ask(statistics_answer_, {scope_.scope, 0, {static_cast<int>(grouping)}}, count))
     statistics.set(std::move(*table));
-  if (!function_) return;
+  if (!function_ || scope_.scope.event != 0) return;
   const auto scan = [scope = scope_.scope, name = *function_](Reader& reader, const Snapshot& snapshot,
                                                               const OnProgress& on_progress) {
     return function_details(reader, snapshot, scope, name, on_progress);
@@ -215,19 +283,26 @@ void Inquiry::update_callers() {
 void Inquiry::update_source(const Preferences& preferences, const std::string& folder) {
   const Site& site = source_.capture->dictionary.site(site_);
   if (std::exchange(substitutions_, preferences.substitutions) != preferences.substitutions) source_answer_.forget();
-  if (!function_ || site.line == 0) {
+  if (!function_ || (site.line == 0 && site.module == 0)) {
     source.reset();
     return source_answer_.forget();
   }
-  const auto read = [scope = scope_.scope, site, substitutions = substitutions_, folder](
+  const bool has_code = shows_code && site.module != 0 && preferences.tab == Tab::source;
+  const auto read = [request =
+                         SourceRequest{scope_.scope, site, substitutions_, folder, has_code ? modules_ : nullptr}](
                         Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
-    return read_source(reader, snapshot, scope, site,
-                       load_source(reader.dictionary().text(site.file), substitutions, folder), on_progress);
+    return read_source(reader, snapshot, request, on_progress);
   };
-  if (std::optional<SourceView> view = ask(source_answer_, {scope_.scope, site_}, read)) {
-    source_has_moved |= !source || source->file.path != view->file.path || source->line != view->line;
-    source = std::move(view);
+  std::optional<SourceView> view = ask(source_answer_, {scope_.scope, site_, {has_code ? 1 : 0}}, read);
+  if (!view) return;
+  // While it is live the hottest line may change, and the reader is left where they are.
+  if (std::exchange(shown_site_, site_) != site_ || !source || source->file.path != view->file.path ||
+      source->has_code != view->has_code) {
+    line_ = view->line;
+    wanted_line = std::max(line_, 1U) - 1;
+    wanted_instruction = view->code.hottest;
   }
+  source = std::move(view);
 }
 
 void Inquiry::update_frames(const Timeline& timeline) {
@@ -237,7 +312,8 @@ void Inquiry::update_frames(const Timeline& timeline) {
   const uint32_t series = chosen ? chosen->first : all[0];
   const Nanos time = chosen ? chosen->second : kStartOfTime;
   // One frame has nothing to be compared with.
-  const Scope scope{choice.kind != ScopeChoice::Kind::frame ? scope_.scope.range : Range(), scope_.scope.threads};
+  const Scope scope{choice.kind != ScopeChoice::Kind::frame ? scope_.scope.range : Range(),
+                    tracks_of(*source_.snapshot, scope_.scope.threads, 0)};
   const auto explain = [=, budget = timeline.budget()](Reader& reader, const Snapshot& snapshot,
                                                        const OnProgress& on_progress) -> std::optional<FramesView> {
     std::optional<FrameReport> report = frame_report(reader, snapshot, series, scope.range, budget, on_progress);
@@ -257,13 +333,18 @@ void Inquiry::update_frames(const Timeline& timeline) {
 
 void Inquiry::update_comparison() {
   if (!baseline_) return;
-  const auto work = [before = *baseline_, after = Run{source_.capture, source_.snapshot, scope_.scope}, how = per,
+  const auto work = [baseline = *baseline_, after = Run{source_.capture, source_.snapshot, scope_.scope}, how = per,
                      is_inverted = is_bottom_up](Reader&, const Snapshot&, const OnProgress& on_progress) {
+    const Run before = alike(baseline, after);
     Result<std::vector<Difference>> rows = compare(before, after, how, part_of(on_progress, 0, 0.5));
     Result<TreeDifference> trees =
         rows.ok() ? compare_trees(before, after, how, is_inverted, part_of(on_progress, 0.5, 1)) : rows.error();
     if (!trees.ok()) return CompareView{printable(trees.error().message), {}, {{}, {{0, 0}}}};
-    return CompareView{{}, table_of(*rows, "Baseline", "Now", true), std::move(*trees)};
+    const Table table = table_of(*rows, "Baseline", "Now", true);
+    return CompareView{{},
+                       in_units_of(first_metric(*after.snapshot, after.scope), after.capture->dictionary, table),
+                       std::move(*trees),
+                       caution_about(before, after, how)};
   };
   if (std::optional<CompareView> view =
           ask(compare_answer_, {scope_.scope, 0, {baselines_, static_cast<int>(per), is_bottom_up ? 1 : 0}}, work)) {

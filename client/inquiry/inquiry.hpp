@@ -1,23 +1,14 @@
 #pragma once
 
-#include "client/analysis/source.hpp"
 #include "client/inquiry/answer.hpp"
 #include "client/inquiry/flame.hpp"
+#include "client/inquiry/hud.hpp"
 #include "client/inquiry/scope_choice.hpp"
+#include "client/inquiry/source_view.hpp"
 #include "client/inquiry/tree_model.hpp"
 #include "client/settings/preferences.hpp"
 
 namespace kymo {
-
-/// A site's file, with the times of all the sites in it.
-struct SourceView {
-  std::string recorded;  // its path then
-  uint32_t line = 0;
-  std::string error;  // safe to print
-  SourceFile file;
-  bool is_newer = false;
-  std::map<uint32_t, NameRow> times;  // by line
-};
 
 struct FramesView {
   FrameReport report;
@@ -29,6 +20,7 @@ struct CompareView {
   std::string error;  // safe to print
   Table table;
   TreeDifference trees;
+  std::string caution;
 };
 
 /// The state of the panels that say where the time went. They share a scope and a function, and only the one that shows
@@ -41,8 +33,10 @@ class Inquiry {
   bool update(Timeline& timeline, const Preferences& preferences, const std::string& folder);
 
   [[nodiscard]] const ResolvedScope& scope() const { return scope_; }
-  /// The whole capture's, whatever the scope. Null until it is there.
+  /// The whole capture's zones or samples, whatever else the scope is. Null until it is there.
   [[nodiscard]] const FlatTable* everything() const { return everything_ ? &*everything_ : nullptr; }
+  /// The places of the program's threads.
+  const std::vector<uint32_t>& threads_by_name();
   [[nodiscard]] const NameRow* row_of(NameId name) const;
   /// Those of the panel that shows.
   [[nodiscard]] std::span<Pending* const> pending() const { return pending_; }
@@ -56,6 +50,17 @@ class Inquiry {
   void go_back(Timeline& timeline);
 
   void apply_filter();
+  /// Shows a sampled function in the cross-section's call tree.
+  void look_into(NameId name, Timeline& timeline);
+  [[nodiscard]] const std::string& hud_title() const { return hud_title_; }
+
+  /// The source's line that is lit, as are its instructions.
+  [[nodiscard]] uint32_t line() const { return line_; }
+  /// The other of the two listings scrolls there.
+  void choose_line(uint32_t line, bool is_from_code);
+  void set_symbol_folders(const std::vector<std::string>& folders) {
+    modules_ = std::make_shared<Modules>(SymbolPlaces{folders});
+  }
   /// Without a capture, it is the present scope.
   void set_baseline(const Timeline& timeline, std::shared_ptr<Capture> other = nullptr, const std::string& title = {});
   /// Empty if there is none.
@@ -76,7 +81,12 @@ class Inquiry {
   std::optional<Callers> callers;
   std::array<SortedTable, 3> parties;  // callers, the function, callees
   std::optional<SourceView> source;
-  bool source_has_moved = false;  // so that its line is scrolled to
+  bool shows_code = true;
+  // To be scrolled to. They count from 0.
+  std::optional<size_t> wanted_line;
+  std::optional<size_t> wanted_instruction;
+  bool shows_hud = false;
+  Hud hud;
   std::optional<FramesView> frames;
   SortedTable slowest_frames;
   SortedTable frame_differences{2};
@@ -100,12 +110,20 @@ class Inquiry {
   void update_source(const Preferences& preferences, const std::string& folder);
   void update_frames(const Timeline& timeline);
   void update_comparison();
+  void update_hud(const Timeline& timeline);
+  [[nodiscard]] NameId sampled_event() const;
 
   AnswerSource source_;
   Loader& loader_;
   ResolvedScope scope_;
   std::optional<NameId> function_;
   SiteId site_ = 0;
+  SiteId shown_site_ = 0;
+  uint32_t line_ = 0;
+  std::string hud_title_;
+  std::vector<uint32_t> threads_;
+  std::shared_ptr<const Snapshot> threads_listed_in_;
+  std::shared_ptr<Modules> modules_;  // only the source's answer uses it
   std::vector<NameId> earlier_functions_;
   std::optional<FoundZone> selected_;
   std::optional<Run> baseline_;
@@ -117,6 +135,7 @@ class Inquiry {
   bool has_changed_ = false;
 
   Answer<FlatTable> everything_answer_;
+  Answer<Hud> hud_answer_;
   Answer<Table> statistics_answer_;
   Answer<FunctionDetails> details_answer_;
   Answer<CallTree> tree_answer_;

@@ -14,13 +14,26 @@ std::optional<std::pair<uint32_t, Nanos>> frame_in_question(const Timeline& time
   return time && !series.empty() ? std::optional(std::pair(series[0], *time)) : std::nullopt;
 }
 
-ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reader& reader) {
+std::pair<Range, const char*> cross_section(const Timeline& timeline) {
+  constexpr Nanos kBinsInView = 50;
+  if (const auto& [first, second] = timeline.marks().now().markers; first && second && *first != *second)
+    return {{std::min(*first, *second), std::max(*first, *second)}, "Between the markers"};
+  const Range view = timeline.view().range();
+  if (!timeline.caret()) return {view, "In view"};
+  const Nanos length =
+      timeline.scene().bin != 0 ? timeline.scene().bin : std::max((view.to - view.from) / kBinsInView, kMillisecond);
+  return {{*timeline.caret() - length / 2, *timeline.caret() + length - length / 2}, "At the caret"};
+}
+
+ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reader& reader, Dictionary& dictionary) {
   const Snapshot& snapshot = *timeline.scene().snapshot;
-  const Dictionary& dictionary = reader.dictionary();
-  ResolvedScope result{Scope::everything(snapshot), "Whole capture"};
+  ResolvedScope result{Scope::everything(snapshot, choice.event.value_or(usual_event(snapshot))), "Whole capture"};
   Scope& scope = result.scope;
-  if (choice.threads) scope.threads.assign(choice.threads->begin(), choice.threads->end());
-  if (choice.threads && scope.threads.empty() && choice.kind != ScopeChoice::Kind::call)
+  if (choice.threads)
+    scope.threads = tracks_of(snapshot, {choice.threads->begin(), choice.threads->end()}, scope.event);
+  if (choice.core || choice.is_cpu_time)
+    scope.state = dictionary.add_name(choice.core ? name_of_core(*choice.core) : std::string(kRunningName));
+  if (choice.threads && choice.threads->empty() && choice.kind != ScopeChoice::Kind::call)
     result.obstacle = "No thread is chosen.";
   const auto set_range = [&](const std::string& title, Range range) {
     scope.range = range;
@@ -40,6 +53,7 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
         set_range(result.title, {std::min(*first, *second), std::max(*first, *second)});
       }
       break;
+    case ScopeChoice::Kind::section: set_range("Cross-section", cross_section(timeline).first); break;
     case ScopeChoice::Kind::frame: {
       const auto place = frame_in_question(timeline);
       const std::optional<Frame> frame =
@@ -50,12 +64,15 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
       break;
     }
     case ScopeChoice::Kind::call:
-      scope = {{}, {choice.call.thread}, choice.call.zone};
+      scope.threads = tracks_of(snapshot, {choice.call.thread}, scope.event);
+      // Of the thread's other tracks, it is what they have in that time.
+      if (snapshot.threads[choice.call.thread]->event == scope.event) scope.call = choice.call.zone;
+      if (!scope.call) scope.range = {choice.call.zone.begin, choice.call.zone.end};
       result.title = "Under " + one_line(dictionary.text(dictionary.label(choice.call.zone.label).name)) + " at " +
                      format_time(choice.call.zone.begin - snapshot.begin);
       break;
     case ScopeChoice::Kind::function:
-      scope.function = choice.function;
+      (choice.function_is_zone && scope.event != 0 ? scope.within : scope.function) = choice.function;
       result.title = "While " + one_line(dictionary.text(choice.function)) + " is active";
       break;
   }

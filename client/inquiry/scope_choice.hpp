@@ -7,11 +7,15 @@ namespace kymo {
 
 /// What the user wants the panels to look at.
 struct ScopeChoice {
-  enum class Kind { whole, visible, markers, frame, call, function };
+  enum class Kind { whole, visible, markers, section, frame, call, function };
 
   Kind kind = Kind::whole;
   Call call;
   NameId function = 0;
+  bool function_is_zone = true;
+  std::optional<NameId> event;  // as a scope has it; none for the usual one
+  bool is_cpu_time = false;
+  std::optional<uint32_t> core;
   std::optional<std::set<uint32_t>> threads;  // none for all
   bool keeps_threads_apart = false;
 };
@@ -23,7 +27,10 @@ struct ResolvedScope {
 };
 
 /// It is whole only if the reader has had no misses.
-ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reader& reader);
+ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reader& reader, Dictionary& dictionary);
+
+/// What is between the markers, or else a bin at the caret, or else all that is in view. And which of those it is.
+std::pair<Range, const char*> cross_section(const Timeline& timeline);
 
 /// The series and a time of the selected frame, or else of the one at the caret.
 std::optional<std::pair<uint32_t, Nanos>> frame_in_question(const Timeline& timeline);

@@ -18,6 +18,33 @@ void TreeModel::set(CallTree tree) {
   tree_ = std::move(tree);
   paths_.resize(1);
   name_paths();
+  const std::optional<NameId> name = std::exchange(revealed_, std::nullopt);
+  uint32_t best = 0;
+  for (uint32_t node = 1; name && node < tree_.nodes.size(); ++node) {
+    if (tree_.nodes[node].key == *name && (best == 0 || tree_.nodes[node].self > tree_.nodes[best].self)) best = node;
+  }
+  if (best == 0) return;
+  expand_all(false);
+  for (uint32_t node = tree_.nodes[best].parent; node != 0; node = tree_.nodes[node].parent)
+    toggled_.insert(paths_[node]);
+  go_to(best);
+}
+
+void TreeModel::go_to(uint32_t node) {
+  choose(node);
+  newly_chosen = node;
+  reveals_chosen = true;
+}
+
+void TreeModel::step(int down, int right) {
+  if (nodes_.empty() || is_stale_) return;
+  if (!chosen_row_) return go_to(nodes_[0]);
+  const uint32_t node = nodes_[*chosen_row_];
+  const std::optional<bool> is_open = rows.table().rows[*chosen_row_].is_open;
+  if (right != 0 && is_open == (right < 0)) return toggle(node);
+  if (right < 0 && tree_.nodes[node].parent != 0) return go_to(tree_.nodes[node].parent);
+  const ptrdiff_t row = static_cast<ptrdiff_t>(*chosen_row_) + down + (right > 0 && is_open ? 1 : 0);
+  go_to(nodes_[static_cast<size_t>(std::clamp<ptrdiff_t>(row, 0, std::ssize(nodes_) - 1))]);
 }
 
 void TreeModel::name_paths() {
@@ -91,9 +118,7 @@ void TreeModel::follow_hottest() {
   if (node == 0) return;
   load(node);
   seeks_hottest_ = tree_.nodes[node].is_cut;
-  chosen_ = paths_[node];
-  newly_chosen = node;
-  reveals_chosen = true;
+  go_to(node);
 }
 
 std::vector<uint8_t> TreeModel::filtered(const Snapshot& snapshot, const Dictionary& dictionary) const {

@@ -24,6 +24,10 @@ class TreeModel {
   void expand_all(bool expands);
   void expand_hottest();
   void choose(uint32_t node);
+  /// In the next tree that is set, chooses the entry of that name with the greatest self value.
+  void reveal(NameId name) { revealed_ = name; }
+  /// As the arrow keys do: to a neighbouring row, or to the right to expand and to the left to collapse.
+  void step(int down, int right);
   /// Only entries that match stay, with their callers.
   void set_filter(const Pattern& filter);
 
@@ -41,12 +45,13 @@ class TreeModel {
   SortedTable rows{0, true};
   /// Set when the chosen row should be scrolled to.
   bool reveals_chosen = false;
-  /// Set when the hottest path has chosen a node.
+  /// Set when it has chosen a node itself.
   std::optional<uint32_t> newly_chosen;
 
  private:
   void name_paths();
   void follow_hottest();
+  void go_to(uint32_t node);
   [[nodiscard]] std::vector<uint8_t> filtered(const Snapshot& snapshot, const Dictionary& dictionary) const;
 
   CallTree tree_;
@@ -56,6 +61,7 @@ class TreeModel {
   std::unordered_set<uint64_t> loaded_;
   uint64_t chosen_ = 0;
   bool seeks_hottest_ = false;
+  std::optional<NameId> revealed_;
   Pattern filter_;
 
   bool is_stale_ = false;

@@ -73,7 +73,7 @@ class Painter {
     const Surface::Clip clip(out_, {all.left, at(plot.top, list.top), all.right, at(plot.top, list.bottom)});
     for (const TrackHeader& header : list.headers) {
       const float bottom = at(plot.top, header.top + header.height);
-      if (header.id.kind == TrackKind::process)
+      if (is_header(header.id.kind))
         out_.fill({all.left, at(plot.top, header.top), all.right, bottom}, ink(theme_.raised));
       out_.fill({all.left, bottom - 1, all.right, bottom}, ink(theme_.line));
       name(header, list.top);
@@ -138,11 +138,11 @@ class Painter {
     const float top = std::min(at(areas_.plot.top, std::max(header.top, first_row) + padding), bottom - row_);
     const TrackKind kind = header.id.kind;
     const Area line{areas_.names.left + style_(26), top,
-                    kind == TrackKind::process ? areas_.all.right : areas_.names.right - style_(4), top + row_};
+                    (is_header(kind) ? areas_.plot.left : areas_.names.right) - style_(4), top + row_};
     const Place middle{areas_.names.left + style_(15), top + row_ / 2};
     const float side = style_(4);
     const float tip = style_(2);
-    if (header.collapsed) {
+    if (header.collapsed && header.can_collapse) {
       out_.triangle(
           {{{middle.x - tip, middle.y - side}, {middle.x + tip, middle.y}, {middle.x - tip, middle.y + side}}},
           ink(theme_.muted));
@@ -154,9 +154,11 @@ class Painter {
       out_.text({middle.x - 2 * side, top, middle.x + 2 * side, line.bottom}, "f", theme_.muted, Font::code,
                 Side::middle);
     }
-    const Font font = kind == TrackKind::process || kind == TrackKind::thread ? Font::strong : Font::regular;
-    out_.text(line, kind == TrackKind::function ? name_for(out_, line, header.title, font) : header.title, theme_.text,
-              font);
+    const Font font = kind <= TrackKind::other || kind == TrackKind::thread ? Font::strong : Font::regular;
+    std::string_view title = header.title;
+    if (kind == TrackKind::function) title = name_for(out_, line, title, font);
+    if (is_header(kind) && out_.width_of(title, font) > line.width()) title = header.key.name;
+    out_.text(line, title, theme_.text, font);
     if (top + 2 * row_ <= bottom)
       out_.text({line.left, line.bottom, line.right, line.bottom + row_}, header.subtitle, theme_.muted, Font::small);
   }

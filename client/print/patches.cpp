@@ -34,7 +34,8 @@ class ColumnPainter {
         unit_(style.scale),
         height_(static_cast<float>(strip_.height)),
         highlight_(highlight),
-        shows_matches_(list.shows_matches) {}
+        shows_matches_(list.shows_matches),
+        shows_cores_(list.shows_cores) {}
 
   [[nodiscard]] Column paint(int x) const {
     switch (strip_.kind) {
@@ -74,7 +75,7 @@ class ColumnPainter {
     const bool ends = has(texel, Texel::kEnds);
     // Colours that a program chooses for its narrowest zones could all differ, and each costs a vector file its own
     // path.
-    if (has(texel, Texel::kOwnColor) && has(texel, Texel::kBegins | Texel::kEnds) &&
+    if (!shows_cores_ && has(texel, Texel::kOwnColor) && has(texel, Texel::kBegins | Texel::kEnds) &&
         has(next, Texel::kBegins | Texel::kEnds))
       color = (color & 0xe0e0e0U) | 0x101010U;
     float alpha = std::lerp(0.4F, 1.0F, in_steps(static_cast<float>(texel.first >> 24U) / 255, 5));
@@ -129,6 +130,7 @@ class ColumnPainter {
     const auto share = std::bit_cast<float>(texel.first);
     if (has(texel, Texel::kMatch)) return {rising(0, height_, ink(kMatchColor))};
     if (!has(texel, Texel::kFilled)) return {};
+    if (strip_.color != 0) return {rising(0, height_, ink(strip_.color, in_steps(std::max(share, 0.0F), 16)))};
     if (share < 0) return {rising(0, height_, ink(theme_.muted, 0.18F))};
     uint32_t color = mix(kLeastHeatColor, kMostHeatColor, in_steps(share, 16));
     if (shows_matches_) color = mix(color, theme_.muted, 0.7F);
@@ -148,7 +150,9 @@ class ColumnPainter {
 
   [[nodiscard]] Column notes(int x) const {
     const Texel& texel = at(x);
-    if (texel.first != 0) return {rising(height_ - static_cast<float>(texel.first), height_, ink(theme_.danger))};
+    if (texel.first != 0)
+      return {rising(height_ - static_cast<float>(texel.first), height_,
+                     ink(strip_.color != 0 ? strip_.color : theme_.danger))};
     if (has(texel, Texel::kOverhead)) return {rising(height_ - 5 * unit_, height_ - unit_, ink(theme_.muted))};
     if (!has(texel, Texel::kGap)) return {};
     return {rising(0, height_, ink(theme_.danger, is_on_stripe(x) ? 0.35F : 0.12F))};
@@ -161,6 +165,7 @@ class ColumnPainter {
   float height_;
   std::optional<NameId> highlight_;
   bool shows_matches_;
+  bool shows_cores_;
 };
 
 }  // namespace

@@ -9,7 +9,8 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::array kKindNames{"process", "frames", "messages", "function", "thread", "counter"};
+constexpr std::array kKindNames{"legend", "process", "system", "other",  "frames", "messages", "function",
+                                "thread", "counter", "chart",  "family", "core",   "share"};
 constexpr std::array kTabNames{"statistics", "tree",    "callers", "flame",     "source",
                                "frames",     "compare", "events",  "bookmarks", "capture"};
 constexpr float kLongestSide = 32'000;
@@ -34,6 +35,8 @@ void fields(auto& visit, TrackChoices& tracks) {
   visit("data", tracks.shows_data);
   visit("auxiliary", tracks.shows_auxiliary);
   visit("hide_idle", tracks.hides_idle);
+  visit("xray", tracks.xray);
+  visit("switches", tracks.shows_switches);
   visit.number("row_height", tracks.row_height, TrackChoices::kLeastRow, TrackChoices::kGreatestRow);
   visit.number("bin_ns", tracks.bin, Nanos{0}, TrackChoices::kGreatestBin);
   visit("collapse_threads", tracks.collapses_threads);

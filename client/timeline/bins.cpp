@@ -15,6 +15,12 @@ Nanos bin_for(Nanos wanted, const TimeView& view) {
   return 0;
 }
 
+const Thread& measure_of(const Snapshot& snapshot, const Thread& thread) {
+  const bool has_times =
+      thread.schedule != kNowhere && snapshot.threads[thread.schedule]->precision != Precision::edges;
+  return has_times ? *snapshot.threads[thread.schedule] : thread;
+}
+
 Bins::Bins(const TimeView& view, Nanos zero, Nanos length)
     : length_(length),
       first_(zero + std::max<Nanos>(view.range().from - zero, 0) / length * length),
@@ -60,9 +66,9 @@ std::vector<double> Bins::means(Reader& reader, const Series& series, Nanos end)
   return sums;
 }
 
-std::vector<float> Bins::busy_shares(Reader& reader, const Thread& thread) const {
+std::vector<float> Bins::busy_shares(Reader& reader, const Thread& thread, uint32_t depth) const {
   std::vector<float> shares(count_, -1);
-  const std::vector<ZoneColumn> cells = zone_columns(reader, thread, columns_, 0, 1);
+  const std::vector<ZoneColumn> cells = zone_columns(reader, thread, columns_, depth, depth + 1);
   for (size_t column = 0; column < cells.size(); ++column) {
     float& share = shares[column / columns_a_bin_];
     if (cells[column].label != kNoLabel)

@@ -9,6 +9,9 @@ namespace kymo {
 /// A bin is never narrower than a pixel: this is `wanted` times 1, 2, 5, 10 and so on. It is 0 for 0.
 Nanos bin_for(Nanos wanted, const TimeView& view);
 
+/// What a thread's heat strip is made from: its schedule if that knows when it ran, and otherwise itself.
+const Thread& measure_of(const Snapshot& snapshot, const Thread& thread);
+
 /// The whole bins that a view touches.
 class Bins {
  public:
@@ -18,8 +21,8 @@ class Bins {
 
   /// For each, the counter's mean over the time up to `end` in which it has a value. NaN where there is none.
   [[nodiscard]] std::vector<double> means(Reader& reader, const Series& series, Nanos end) const;
-  /// For each, the share of its time that is in any zone. Negative where it has no zone.
-  [[nodiscard]] std::vector<float> busy_shares(Reader& reader, const Thread& thread) const;
+  /// For each, the share of its time that is in any zone of that depth. Negative where it has none.
+  [[nodiscard]] std::vector<float> busy_shares(Reader& reader, const Thread& thread, uint32_t depth = 0) const;
 
   [[nodiscard]] size_t index_of(Nanos time) const;
   [[nodiscard]] Nanos start_of(size_t index) const { return first_ + static_cast<Nanos>(index) * length_; }

@@ -5,7 +5,10 @@
 #include "client/analysis/point_lookup.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
+#include "client/symbols/module.hpp"
+
 #include "client/timeline/palette.hpp"
+#include "client/timeline/schedule_description.hpp"
 
 namespace kymo {
 namespace {
@@ -42,10 +45,10 @@ void add_attachments(const ZoneFacts& facts, Detail detail, Description& result)
   if (facts.has_more_details || count != facts.details.size()) result.notes.emplace_back("…");
 }
 
-std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapshot, uint32_t place,
-                                         const FoundZone& found, Detail detail) {
+std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapshot, const Item& item, Detail detail) {
+  const uint32_t place = item.track.place;
   const Thread& thread = *snapshot.threads[place];
-  const std::optional<ZoneFacts> facts = zone_facts(reader, thread, found);
+  const std::optional<ZoneFacts> facts = zone_facts(reader, thread, *item.zone);
   if (!facts) return std::nullopt;
   const FoundZone& zone = facts->zone;
   const Dictionary& dictionary = reader.dictionary();
@@ -56,13 +59,22 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
       one_line(dictionary.text(label.name)), color_of(dictionary, zone.label), {zone.begin, zone.end}, label.name};
   const bool is_open = snapshot.streams[thread.stream].ending == Ending::none && zone.end >= thread.time;
   const char* state = !zone.unfinished ? "" : is_open ? " so far" : ", unfinished";
-  result.facts.push_back({"Duration", format_time(zone.end - zone.begin) + state});
+  const bool is_sampled = thread.role == Role::samples;
+  if (is_sampled) result.name.reset();
+  result.facts.push_back(
+      {is_sampled ? "On the sampled stack" : "Duration", format_time(zone.end - zone.begin) + state});
   if (detail == Detail::full) {
     if (const auto self = self_time(reader, snapshot, place, label.name, result.span)) {
       result.facts.push_back({"Self time", format_time(*self)});
     }
     result.function = one_line(dictionary.text(site.function));
+    add_scheduling(reader, snapshot, place, result.span, result);
+  } else if (thread.schedule != kNowhere && item.time != 0) {
+    const Nanos time = std::clamp(item.time, zone.begin, std::max(zone.end - 1, zone.begin));
+    if (const std::optional<StateAt> here = state_at(reader, *snapshot.threads[thread.schedule], time, item.blur))
+      result.facts.push_back({"Here", here->words});
   }
+  if (site.module != 0) result.facts.push_back({"Module", one_line(name_of_module(dictionary.text(site.module)))});
   result.facts.push_back({"Start", moment(snapshot, zone.begin)});
   result.facts.push_back({"Thread", thread_title(snapshot, place)});
   if (site.line != 0) result.location = fmt::format("{}:{}", one_line(dictionary.text(site.file)), site.line);
@@ -72,14 +84,17 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
 }
 
 Description describe_bin(Reader& reader, const Snapshot& snapshot, uint32_t place, Range bin) {
-  const std::vector<NameRow> rows = statistics(reader, snapshot, {bin, {place}});
+  const bool has_zones = snapshot.threads[place]->role != Role::schedule;
+  const std::vector<NameRow> rows = has_zones ? statistics(reader, snapshot, {bin, {place}}) : std::vector<NameRow>();
   Nanos busy = 0;
   for (const NameRow& row : rows) busy += row.self;
   const double share = 100 * static_cast<double>(busy) / static_cast<double>(bin.to - bin.from);
   Description result{thread_title(snapshot, place), 0, bin};
-  result.facts = {{"In zones", fmt::format("{:.1f} %", share)},
-                  {"Bin", format_time(bin.to - bin.from)},
-                  {"Start", moment(snapshot, bin.from)}};
+  add_scheduling(reader, snapshot, place, bin, result);
+  if (snapshot.threads[place]->role == Role::zones)
+    result.facts.push_back({"In zones", fmt::format("{:.1f} %", share)});
+  result.facts.insert(result.facts.end(),
+                      {{"Bin", format_time(bin.to - bin.from)}, {"Start", moment(snapshot, bin.from)}});
   const auto most = std::max_element(rows.begin(), rows.end(),
                                      [](const NameRow& left, const NameRow& right) { return left.self < right.self; });
   if (most != rows.end()) result.facts.push_back({"Mostly", one_line(reader.dictionary().text(most->name))});
@@ -130,12 +145,24 @@ std::optional<Description> describe_point(Reader& reader, const Snapshot& snapsh
   if (!point) return std::nullopt;
   const Dictionary& dictionary = reader.dictionary();
   Description result{{}, 0, {point->time, point->time}};
-  if (series.kind == SeriesKind::counter) {
+  const bool holds = !belongs_to_thread(series.kind);
+  if (holds) {
     result.title = one_line(dictionary.text(series.name));
-    result.color = color_of(dictionary.name(series.name));
+    result.color = color_of(dictionary, series);
     result.facts.push_back({"Value", format_value(*point, dictionary.text(series.unit))});
     const std::optional<Point> next = point_after(reader, series, time);
     result.span.to = next ? next->time : snapshot.streams[series.stream].end;
+  } else if (series.kind == SeriesKind::migrations) {
+    result = {
+        "Migration", kMigrationColor, result.span, std::nullopt, {{"From", fmt::format("core {}", point->number)}}};
+    if (const std::optional<StateAt> after = state_at(reader, *snapshot.threads[series.thread], point->time, 0))
+      result.facts.push_back({"To", after->words});
+  } else if (series.kind == SeriesKind::interrupts) {
+    result = {"Interrupt, " + one_line(point->text),
+              kInterruptColor,
+              {point->time, point->time + point->number},
+              std::nullopt,
+              {{"Duration", format_time(point->number)}}};
   } else if (series.kind == SeriesKind::problems) {
     result.title = static_cast<Problem>(point->number) == Problem::resumed ? "Recording resumed" : "Problem";
     result.notes.emplace_back(describe(static_cast<Problem>(point->number)));
@@ -147,15 +174,19 @@ std::optional<Description> describe_point(Reader& reader, const Snapshot& snapsh
     result.notes.emplace_back(is_gap ? "The client fell behind. With --lossless the program waits instead."
                                      : "The thread recorded faster than Kymo could send, and helped or waited.");
   }
-  result.facts.push_back({series.kind == SeriesKind::counter ? "Since" : "Time", moment(snapshot, point->time)});
-  result.facts.push_back({"Thread", thread_title(snapshot, point->thread)});
+  result.facts.push_back({holds ? "Since" : "Time", moment(snapshot, point->time)});
+  if (series.kind != SeriesKind::chart)
+    result.facts.push_back({series.process != kNowhere ? "Thread" : "On", thread_title(snapshot, point->thread)});
   return result;
 }
 
 }  // namespace
 
 std::optional<Description> describe(Reader& reader, const Snapshot& snapshot, const Item& item, Detail detail) {
-  if (item.zone) return describe_zone(reader, snapshot, item.track.place, *item.zone, detail);
+  if (item.zone) return describe_zone(reader, snapshot, item, detail);
+  if (item.stretch) return describe_stretch(reader, snapshot, item);
+  if (item.track.kind == TrackKind::legend) return describe_legend(snapshot, item.series);
+  if (is_header(item.track.kind)) return describe_load(reader, snapshot, item);
   if (item.bin) return describe_bin(reader, snapshot, item.track.place, *item.bin);
   const Series& series = *snapshot.series[item.series];
   if (series.kind == SeriesKind::messages) return describe_messages(reader, snapshot, item, detail);

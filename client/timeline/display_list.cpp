@@ -10,33 +10,59 @@
 namespace kymo {
 namespace {
 
-std::string subtitle_of(const Snapshot& snapshot, const Track& track) {
+std::string subtitle_of(const Snapshot& snapshot, const Track& track, bool xray) {
   if (track.id.kind == TrackKind::frames) {
     return count_of(snapshot.series[track.id.place]->frames, "frame");
   }
   if (track.id.kind != TrackKind::thread) return {};
   const Thread& thread = *snapshot.threads[track.id.place];
+  for (const uint32_t place : track.notes) {
+    if (xray && snapshot.series[place]->kind == SeriesKind::migrations)
+      return count_of(snapshot.series[place]->total.count, "migration");
+  }
   if (thread.depth > track.rows && !track.collapsed)
     return fmt::format("{} of {} levels", track.rows, format_count(thread.depth));
-  return fmt::format("tid {}", thread.system_id);
+  return thread.role == Role::samples ? count_of(thread.samples, "sample") : fmt::format("tid {}", thread.system_id);
+}
+
+void add_thread(const Vantage& vantage, const Track& track, DisplayList& list) {
+  const ScheduleColumns columns(vantage, track);
+  if (!track.collapsed) {
+    add_states(vantage, track, columns, list);
+    add_zones(vantage, track, columns, list);
+  } else if (vantage.xray && columns.schedule != nullptr) {
+    add_thread_cores(vantage, track, columns, list);
+  } else {
+    add_heat(vantage, track, list);
+  }
+  add_switches(vantage, track, columns, list);
+  add_notes(vantage, track, list);
 }
 
 DisplayList list_of(const Vantage& vantage, std::span<const Track> tracks) {
-  DisplayList list{.width = vantage.view.width(), .bottom = vantage.height, .shows_matches = vantage.search != nullptr};
+  DisplayList list{.width = vantage.view.width(),
+                   .bottom = vantage.height,
+                   .shows_matches = vantage.search != nullptr,
+                   .shows_cores = vantage.xray};
   for (const Track& track : tracks) {
     list.headers.push_back({track.id, track.top - vantage.scroll, track.height,
                             one_line(title_of(vantage.snapshot, vantage.reader.dictionary(), track.id)),
-                            subtitle_of(vantage.snapshot, track), track.can_collapse, track.collapsed, track.key});
+                            subtitle_of(vantage.snapshot, track, vantage.xray), track.can_collapse, track.collapsed,
+                            track.key});
     switch (track.id.kind) {
-      case TrackKind::process: break;
+      case TrackKind::legend: add_legend(vantage, track, list); break;
+      case TrackKind::system: add_system(vantage, track, list); break;
+      case TrackKind::process:
+      case TrackKind::other:
+      case TrackKind::share: add_share(vantage, track, list); break;
+      case TrackKind::core: add_core(vantage, track, list); break;
       case TrackKind::frames: add_frames(vantage, track, list); break;
       case TrackKind::messages: add_messages(vantage, track, list); break;
+      case TrackKind::chart:
+      case TrackKind::family:
       case TrackKind::counter: add_counter(vantage, track, list); break;
       case TrackKind::function: add_function(vantage, track, list); break;
-      case TrackKind::thread:
-        (track.collapsed ? add_heat : add_zones)(vantage, track, list);
-        add_notes(vantage, track, list);
-        break;
+      case TrackKind::thread: add_thread(vantage, track, list); break;
     }
   }
   return list;

@@ -22,7 +22,7 @@ class ZoneSearch;
 ///   ticks    colour, or 0 for the theme's                   flags
 ///   heat     the busy share, as a float; negative for none  flags; filled while the thread exists
 ///   states   a FunctionState                                flags
-///   notes    how far down a problem's mark reaches          flags
+///   notes    how far down a line or flag reaches          flags
 struct Texel {
   static constexpr uint32_t kNameBits = 0x00ffffff;
   static constexpr uint32_t kFilled = 1U << 24U;
@@ -47,7 +47,7 @@ struct Strip {
   int32_t top = 0;
   int32_t height = 0;
   StripKind kind = StripKind::zones;
-  uint32_t color = 0;  // of a chart
+  uint32_t color = 0;  // of a chart; of heat or notes, 0 for their usual ones
 };
 
 enum class Ink : uint8_t { on_light, on_dark, normal, muted, scale };
@@ -85,6 +85,7 @@ struct DisplayList {
   int top = 0;
   int bottom = 0;
   bool shows_matches = false;  // and other zones fade
+  bool shows_cores = false;    // X-Ray
   std::vector<Strip> strips;
   std::vector<Texel> texels;
   std::vector<Text> texts;
@@ -111,6 +112,8 @@ struct Vantage {
   Nanos bin = 0;     // as it is drawn; 0 is automatic
   const ZoneSearch* search = nullptr;
   const FunctionScans* functions = nullptr;  // has every function that the layout has
+  bool xray = false;
+  bool shows_switches = false;
 
   [[nodiscard]] int scroll_of(const Track& track) const { return track.is_kept ? 0 : scroll; }
   [[nodiscard]] std::span<const Track> kept_tracks() const { return layout.between(0, layout.kept_height); }

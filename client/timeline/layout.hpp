@@ -1,10 +1,9 @@
-// Which tracks there are, and where. A `top` here counts pixels from the top of the first track, whatever is scrolled.
+// Where the tracks are. A `top` here counts pixels from the top of the first track, whatever is scrolled.
 #pragma once
 
 #include <span>
 
-#include "client/capture/snapshot.hpp"
-#include "client/timeline/track_choices.hpp"
+#include "client/timeline/track_list.hpp"
 
 namespace kymo {
 
@@ -33,7 +32,7 @@ struct Track {
   bool collapsed = false;
   bool is_kept = false;  // it does not scroll
   bool has_legend = false;
-  std::vector<uint32_t> notes;  // a thread's series of overhead, gaps and problems
+  std::vector<uint32_t> notes;  // as it was listed
   TrackKey key;
 
   [[nodiscard]] bool is_heat_strip() const { return id.kind == TrackKind::thread && collapsed; }
@@ -59,11 +58,5 @@ struct Layout {
   int kept_height = 0;
   size_t left_out = 0;  // by the choices
 };
-
-/// A function's row is for all processes, and has none when there are several.
-std::optional<uint32_t> process_of(const Snapshot& snapshot, TrackId id);
-
-/// Safe to print.
-std::string title_of(const Snapshot& snapshot, const Dictionary& dictionary, TrackId id);
 
 }  // namespace kymo

@@ -24,14 +24,17 @@ void add_pins(const Vantage& vantage, std::span<const Track> tracks, const std::
   for (const Track& track : tracks) {
     const int bottom = track.top + track.height - padding - vantage.scroll_of(track);
     const int top = std::max(bottom - track.height + 2 * padding, track.is_kept ? 0 : vantage.layout.kept_height);
-    if (track.id.kind != TrackKind::counter || top >= bottom) continue;
+    if (!is_chart(track.id.kind) || top >= bottom) continue;
     const Series& series = *vantage.snapshot.series[track.id.place];
     for (size_t place = 0; place < pins.size(); ++place) {
       const Pin& pin = pins[place];
       const std::optional<int> x = vantage.view.column_of(pin.time);
-      if (!x || pin.process != series.stream || pin.counter != dictionary.text(series.name)) continue;
+      // A pin on a chart of all cores is on each core's too.
+      const bool is_here = pin.counter == dictionary.text(series.name) ||
+                           (series.family != 0 && pin.counter == dictionary.text(series.family));
+      if (!x || pin.process != series.stream || !is_here) continue;
       const std::optional<Point> point = point_at(vantage.reader, series, pin.time);
-      overlay.pins.push_back({place, *x, top, bottom - top, color_of(dictionary.name(series.name)),
+      overlay.pins.push_back({place, *x, top, bottom - top, color_of(dictionary, series),
                               point ? format_value(*point, dictionary.text(series.unit)) : "no value"});
     }
   }

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "client/analysis/scope.hpp"
+
 #include "client/timeline/columns.hpp"
 #include "client/timeline/strips.hpp"
 
@@ -13,8 +15,11 @@ constexpr uint32_t kDepthColor = 0x8a94a6;
 /// Those with most zones first.
 std::vector<const Track*> thread_tracks(const Vantage& vantage) {
   std::vector<const Track*> tracks;
+  const NameId event = usual_event(vantage.snapshot);
   for (const Track& track : vantage.layout.tracks) {
-    if (track.id.kind == TrackKind::thread) tracks.push_back(&track);
+    const Thread* thread =
+        track.id.kind == TrackKind::thread ? vantage.snapshot.threads[track.id.place].get() : nullptr;
+    if (thread != nullptr && thread->role != Role::schedule && thread->event == event) tracks.push_back(&track);
   }
   std::stable_sort(tracks.begin(), tracks.end(), [&](const Track* left, const Track* right) {
     return vantage.snapshot.threads[left->id.place]->zones > vantage.snapshot.threads[right->id.place]->zones;

@@ -48,6 +48,37 @@ uint32_t color_of_name(Dictionary& dictionary, NameId name) {
   return given != 0 ? given & 0xffffffU : color_of(dictionary.name(name));
 }
 
+uint32_t color_of(const Dictionary& dictionary, const Series& series) {
+  return series.core != kNoCore ? color_of_core(series.core) : color_of(dictionary.name(series.name));
+}
+
+uint32_t color_of_core(uint32_t core) {
+  static const auto colors = [] {
+    // Blue, turquoise, amber and purple. Each further one is the candidate that is farthest from all before it.
+    std::vector<uint32_t> chosen{0x5b9df9, 0x35d0c5, 0xf5b335, 0xb583f5};
+    const auto distance = [](uint32_t one, uint32_t other) {
+      int sum = 0;
+      for (const auto& [shift, weight] : {std::pair{16U, 3}, {8U, 4}, {0U, 2}}) {
+        const int difference = static_cast<int>(one >> shift & 0xffU) - static_cast<int>(other >> shift & 0xffU);
+        sum += weight * difference * difference;
+      }
+      return sum;
+    };
+    std::vector<std::pair<int, uint32_t>> candidates;
+    for (int step = 0; step < 72 * 6 * 3; ++step) {
+      const uint32_t color = from_oklch(0.66 + 0.045 * (step % 6), 0.07 + 0.04 * (step / 6 % 3),
+                                        std::numbers::pi * (step - step % 18) / (36 * 18));
+      candidates.emplace_back(distance(color, kNoCoreColor), color);
+    }
+    for (size_t place = 0; chosen.size() < 256; ++place) {
+      for (auto& [least, color] : candidates) least = std::min(least, distance(color, chosen[place]));
+      if (place + 1 == chosen.size()) chosen.push_back(std::max_element(candidates.begin(), candidates.end())->second);
+    }
+    return chosen;
+  }();
+  return colors[core % colors.size()];
+}
+
 uint32_t mix(uint32_t from, uint32_t to, float share) {
   uint32_t color = 0;
   for (const unsigned shift : {0U, 8U, 16U}) {

@@ -9,11 +9,14 @@ namespace kymo {
 struct Item {
   TrackId track;
   std::optional<FoundZone> zone;
-  // Otherwise, the point of a series that holds at a time; for frames, the frame that is under way.
+  // A zone may have the time that was pointed at. Otherwise, the point of a series that holds at a time; for frames,
+  // the frame that is under way.
   uint32_t series = 0;
   Nanos time = 0;
   Nanos blur = 0;            // messages this near could not be told from it
   std::optional<Range> bin;  // or else, a piece of a heat strip
+  /// Or else, of the schedule or the core whose place is `series`. In the legend that is a core's number.
+  std::optional<FoundZone> stretch;
 };
 
 /// What is at that place in the plot, or very near it.

@@ -2,8 +2,10 @@
 
 #include "client/analysis/function_scan.hpp"
 #include "client/analysis/point_lookup.hpp"
+#include "client/analysis/scheduling.hpp"
 #include "client/analysis/units.hpp"
 #include "client/timeline/palette.hpp"
+#include "client/timeline/schedule_description.hpp"
 
 namespace kymo {
 namespace {
@@ -17,6 +19,21 @@ void read_thread(Reader& reader, const Thread& thread, Nanos time, TrackReadout&
                                 one_line(dictionary.text(dictionary.label(zone.label).name)),
                                 format_time(zone.end - zone.begin) + (zone.unfinished ? "+" : ""),
                                 color_of(dictionary, zone.label)});
+  }
+}
+
+/// Of a schedule or a core.
+void read_stretch(const Vantage& vantage, const Thread& track, Nanos time, TrackReadout& readout) {
+  Item item{.track = readout.track, .series = readout.track.place};
+  if (track.role == Role::core) {
+    item.stretch = zone_near(vantage.reader, track, 0, time, 0);
+    const auto place =
+        item.stretch ? occupant_of(vantage.snapshot, vantage.reader.dictionary(), item.stretch->label) : std::nullopt;
+    if (place) readout.readings.push_back({item, one_line(name_of(*vantage.snapshot.threads[*place]))});
+  } else if (const std::optional<StateAt> state = state_at(vantage.reader, track, time, 0)) {
+    item.stretch = state->stretch;
+    readout.readings.push_back(
+        {item, state->words, format_time(state->stretch.end - state->stretch.begin), state->color});
   }
 }
 
@@ -60,13 +77,16 @@ std::vector<TrackReadout> read_tracks(const Vantage& vantage, Nanos time, bool c
   is_partial = first > kept || end < all.size();
   for (size_t place = kept != 0 ? 0 : first; place < end; place = place + 1 == kept ? first : place + 1) {
     const Track& track = all[place];
-    if (counters_only && track.id.kind != TrackKind::counter) continue;
+    const bool has_values = is_chart(track.id.kind) || track.id.kind == TrackKind::share;
+    if (counters_only && !has_values) continue;
     TrackReadout readout{track.id, track.top, track.rows, track.is_kept};
-    if (track.id.kind == TrackKind::thread) {
-      read_thread(reader, *snapshot.threads[track.id.place], time, readout);
+    if (track.id.kind == TrackKind::thread || track.id.kind == TrackKind::core) {
+      const Thread& thread = *snapshot.threads[track.id.place];
+      thread.role <= Role::samples ? read_thread(reader, thread, time, readout)
+                                   : read_stretch(vantage, thread, time, readout);
     } else if (track.id.kind == TrackKind::function) {
       read_function(vantage, time, readout);
-    } else if (track.id.kind == TrackKind::frames || track.id.kind == TrackKind::counter) {
+    } else if (track.id.kind == TrackKind::frames || has_values) {
       read_series(reader, *snapshot.series[track.id.place], time, readout);
     }
     if (readout.readings.empty()) continue;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "client/analysis/point_lookup.hpp"
+#include "client/analysis/scheduling.hpp"
 #include "client/analysis/units.hpp"
 #include "client/timeline/bins.hpp"
 #include "client/timeline/palette.hpp"
@@ -92,7 +93,7 @@ void label_frames(const Vantage& vantage, const Series& series, const std::vecto
 void cover_columns(const Vantage& vantage, const Series& series, std::vector<bool>& covered) {
   const TimeView& view = vantage.view;
   const auto last_column = [&](Nanos start, double length) {
-    return std::floor(view.x_of(start) + (series.kind != SeriesKind::problems ? length / view.scale() : 0));
+    return std::floor(view.x_of(start) + (series.kind < SeriesKind::problems ? length / view.scale() : 0));
   };
   const std::vector<PointBucket> cells = point_columns(vantage.reader, series, view);
   const std::optional<Point> before = point_at(vantage.reader, series, just_before(view));
@@ -105,8 +106,8 @@ void cover_columns(const Vantage& vantage, const Series& series, std::vector<boo
   }
 }
 
-/// A problem is a line with a flag at its top.
-void shape_problems(std::span<Texel> texels, int height, int flag) {
+/// Each is a line with a flag at its top.
+void shape_flags(std::span<Texel> texels, int height, int flag) {
   const auto width = static_cast<int>(texels.size());
   for (int column = 0; column < width; ++column) {
     if (texels[column].second == 0) continue;
@@ -130,19 +131,21 @@ void add_counter(const Vantage& vantage, const Track& track, DisplayList& list) 
   // The means of a steady counter differ in their last bits.
   constexpr double kRounding = 1e-12;
   const bool is_flat = all.max - all.min <= (vantage.bin != 0 ? kRounding * std::abs(all.max) : 0);
-  const double low = all.min > 0 && (is_flat || all.min < 0.85 * all.max) ? 0 : all.min;
-  const double high = is_flat && all.max < 0 ? 0 : all.max;
+  const Dictionary& dictionary = vantage.reader.dictionary();
+  const bool is_load = series.kind == SeriesKind::chart && dictionary.text(series.unit) == "%";
+  const double low =
+      all.min > 0 && (is_flat || series.kind == SeriesKind::chart || all.min < 0.85 * all.max) ? 0 : all.min;
+  const double high = is_load ? 100 : is_flat && all.max < 0 ? 0 : all.max;
   const auto share = [&](double value) { return high > low ? (value / 2 - low / 2) / (high / 2 - low / 2) : 0; };
 
-  const Dictionary& dictionary = vantage.reader.dictionary();
-  const Strip strip = strip_of(vantage, track, StripKind::chart, color_of(dictionary.name(series.name)));
+  const Strip strip = strip_of(vantage, track, StripKind::chart, color_of(dictionary, series));
   const std::span<Texel> texels = list.add_strip(strip);
   for (size_t column = 0; column < cells.size(); ++column) {
     const PointBucket& cell = cells[column];
     const bool has_value = cell.min <= cell.max;
     texels[column] = {bits_of(has_value ? share(cell.min) : -1), bits_of(has_value ? share(cell.max) : -1)};
   }
-  if (track.collapsed) return;
+  if (track.collapsed && track.id.kind != TrackKind::family) return;
   const Metrics& metrics = vantage.layout.metrics;
   const std::string& unit = dictionary.text(series.unit);
   if (high > low)
@@ -208,21 +211,51 @@ void add_messages(const Vantage& vantage, const Track& track, DisplayList& list)
   }
 }
 
+void add_share(const Vantage& vantage, const Track& track, DisplayList& list) {
+  const bool is_process = is_header(track.id.kind);
+  if (is_process && track.notes.empty()) return;
+  const Snapshot& snapshot = vantage.snapshot;
+  const Series& series = *snapshot.series[is_process ? track.notes[0] : track.id.place];
+  const Nanos end =
+      std::min(snapshot.streams[series.stream].end, is_process ? snapshot.processes[track.id.place].end : kEndOfTime);
+  const double whole = is_process ? std::max(count_cores(snapshot), 1U) : 100;
+  const TimeView& view = vantage.view;
+  const Bins bins(view, snapshot.begin, vantage.bin != 0 ? vantage.bin : bin_for(1, view));
+  const std::vector<double> means = bins.means(vantage.reader, series, end);
+  const bool is_idle = !is_process && vantage.reader.dictionary().text(series.name) == kIdleName;
+  const std::span<Texel> texels = list.add_strip(strip_of(vantage, track, StripKind::heat, is_idle ? kIdleColor : 0));
+  for (int column = std::max(column_of(view, series.total.first_time), 0);
+       column <= std::min(column_of(view, end), list.width - 1); ++column) {
+    const double mean =
+        means[bins.index_of(std::clamp(view.time_at(column + 0.5), std::min(series.total.first_time, end), end))];
+    if (!std::isnan(mean)) texels[column] = {bits_of(mean > 0 ? std::min(mean / whole, 1.0) : -1), Texel::kFilled};
+  }
+}
+
+std::vector<bool> note_columns(const Vantage& vantage, const Track& track, SeriesKind kind) {
+  std::vector<bool> covered;
+  for (const uint32_t place : track.notes) {
+    if (vantage.snapshot.series[place]->kind == kind) cover_columns(vantage, *vantage.snapshot.series[place], covered);
+  }
+  return covered;
+}
+
 void add_notes(const Vantage& vantage, const Track& track, DisplayList& list) {
+  const int padding = vantage.layout.metrics.padding;
   for (const auto& [kind, flag] : {std::pair{SeriesKind::gaps, Texel::kGap},
                                    {SeriesKind::overhead, Texel::kOverhead},
+                                   {SeriesKind::migrations, Texel::kAlert},
                                    {SeriesKind::problems, Texel::kAlert}}) {
-    std::vector<bool> covered;
-    for (const uint32_t place : track.notes) {
-      if (vantage.snapshot.series[place]->kind == kind)
-        cover_columns(vantage, *vantage.snapshot.series[place], covered);
-    }
-    // A strip costs its area, so there is none where it would be blank, and overhead gets only its band.
+    const bool is_migration = kind == SeriesKind::migrations;
+    if (is_migration && !vantage.xray) continue;
+    const std::vector<bool> covered = note_columns(vantage, track, kind);
+    // A strip costs its area, so there is none where it would be blank, and some get only a band.
     if (covered.empty()) continue;
-    const int height = kind == SeriesKind::overhead ? vantage.layout.metrics.padding : track.height - 1;
-    const std::span<Texel> texels = list.add_strip({track.top - vantage.scroll, height, StripKind::notes, 0});
+    const int height = kind == SeriesKind::overhead ? padding : is_migration ? 2 * padding : track.height - 1;
+    const std::span<Texel> texels =
+        list.add_strip({track.top - vantage.scroll, height, StripKind::notes, is_migration ? kMigrationColor : 0});
     for (size_t column = 0; column < covered.size(); ++column) texels[column].second = covered[column] ? flag : 0;
-    if (kind == SeriesKind::problems) shape_problems(texels, height, vantage.layout.metrics.padding);
+    if (flag == Texel::kAlert) shape_flags(texels, height, padding);
   }
 }
 

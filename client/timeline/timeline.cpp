@@ -125,7 +125,7 @@ void Timeline::show_function(NameId function) {
 }
 
 bool Timeline::can_move(TrackId track, TrackId beside) const {
-  return track != beside && track.kind != TrackKind::process && beside.kind != TrackKind::process &&
+  return track != beside && !is_header(track.kind) && !is_header(beside.kind) &&
          process_of(*scene_.snapshot, track) == process_of(*scene_.snapshot, beside);
 }
 
@@ -180,7 +180,7 @@ Nanos Timeline::time_for_mark() {
 
 void Timeline::add_pin(Pointer pointer) {
   const TrackHeader* header = scene_.header_at(pointer.y);
-  if (header == nullptr || header->id.kind != TrackKind::counter) return;
+  if (header == nullptr || !is_chart(header->id.kind)) return;
   const Series& series = *scene_.snapshot->series[header->id.place];
   marks().add_pin({snap(pointer), series.stream, capture_.dictionary.text(series.name)});
 }

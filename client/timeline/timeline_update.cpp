@@ -34,8 +34,9 @@ TimeView Timeline::view_for(const Snapshot& snapshot) const {
 }
 
 Vantage Timeline::vantage(Reader& reader, const Snapshot& snapshot, const Layout& layout, const TimeView& view) const {
-  return {reader,        snapshot,   layout, view, scene_.scroll, height_, budget_, bin_for(tracks_.bin, view),
-          search_.get(), &functions_};
+  return {reader,        snapshot,    layout,       view,
+          scene_.scroll, height_,     budget_,      bin_for(tracks_.bin, view),
+          search_.get(), &functions_, tracks_.xray, tracks_.shows_switches};
 }
 
 bool Timeline::is_stale() const {
@@ -93,8 +94,14 @@ bool Timeline::adopt_snapshot() {
 
 Layout Timeline::layout_for(Reader& reader, const Snapshot& snapshot, const TimeView& view) {
   std::function<bool(TrackId)> is_active = [&](TrackId id) {
-    if (id.kind == TrackKind::function) return true;
-    if (id.kind == TrackKind::thread) return has_zones_in(reader, *snapshot.threads[id.place], view.range());
+    if (id.kind == TrackKind::function || id.kind == TrackKind::share) return true;
+    if (id.kind == TrackKind::thread || id.kind == TrackKind::core) {
+      const Thread& thread = *snapshot.threads[id.place];
+      const Range range = view.range();
+      const Nanos reach = (range.to - range.from) / 2;
+      return thread.role == Role::schedule ? zone_near(reader, thread, 1, range.from + reach, reach).has_value()
+                                           : has_zones_in(reader, thread, range);
+    }
     return id.kind == TrackKind::frames || count_points(reader, *snapshot.series[id.place], view.range()) != 0;
   };
   if (!tracks_.hides_idle) is_active = nullptr;

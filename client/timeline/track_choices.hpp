@@ -9,7 +9,32 @@
 
 namespace kymo {
 
-enum class TrackKind : uint8_t { process, frames, messages, function, thread, counter };
+/// In their natural order.
+enum class TrackKind : uint8_t {
+  legend,  // of X-Ray
+  // The headers of groups: a process of the program, the machine, and another program's process.
+  process,
+  system,
+  other,
+  frames,
+  messages,
+  function,
+  thread,  // its zones, its samples, or only its schedule
+  counter,
+  // The system's.
+  chart,
+  family,  // a chart that expands into one for each core
+  core,
+  share,  // [idle] and [kernel]
+};
+
+constexpr bool is_header(TrackKind kind) {
+  return kind >= TrackKind::process && kind <= TrackKind::other;
+}
+
+constexpr bool is_chart(TrackKind kind) {
+  return kind >= TrackKind::counter && kind <= TrackKind::family;
+}
 
 struct TrackId {
   TrackKind kind = TrackKind::thread;
@@ -39,15 +64,17 @@ struct TrackChoices {
   static constexpr Nanos kGreatestBin = kSecond;
 
   Pattern filter;               // for titles
-  bool shows_code = true;       // threads
-  bool shows_data = true;       // counters
+  bool shows_code = true;       // threads and cores
+  bool shows_data = true;       // counters and charts
   bool shows_auxiliary = true;  // frames and messages
   bool hides_idle = false;      // those with nothing in view
+  bool xray = false;
+  bool shows_switches = true;  // and interrupts
   int row_height = kRow;
   Nanos bin = 0;  // 0 is automatic
 
   bool collapses_threads = false;
-  std::set<TrackKey> toggled;  // collapsed, or for threads the opposite of `collapses_threads`
+  std::set<TrackKey> toggled;  // collapsed, or expanded if they start collapsed
   std::set<TrackKey> hidden;
   std::set<TrackKey> enlarged;
   std::set<TrackKey> kept;          // on top, whatever is scrolled or filtered
@@ -63,9 +90,14 @@ struct TrackChoices {
 
   [[nodiscard]] bool shows(TrackKind kind) const;
   [[nodiscard]] bool is_collapsed(const TrackKey& key) const {
-    return toggled.contains(key) != (collapses_threads && key.kind == TrackKind::thread);
+    return toggled.contains(key) != (key.kind == TrackKind::thread
+                                         ? collapses_threads
+                                         : key.kind == TrackKind::other || key.kind == TrackKind::family);
   }
 
+  [[nodiscard]] bool is_kept(const TrackKey& key) const {
+    return key.kind == TrackKind::legend || (!is_header(key.kind) && kept.contains(key));
+  }
   bool operator==(const TrackChoices&) const = default;
 };
 

@@ -25,6 +25,14 @@ void fill_texels(const Dictionary& dictionary, std::span<const ZoneColumn> cells
   }
 }
 
+void color_by_core(const Dictionary& dictionary, const ScheduleColumns& columns, std::span<Texel> texels) {
+  for (size_t column = 0; column < texels.size(); ++column) {
+    Texel& texel = texels[column];
+    if ((texel.second & Texel::kFilled) != 0)
+      texel = {(texel.first & 0xff000000U) | columns.color_at(dictionary, column), texel.second | Texel::kOwnColor};
+  }
+}
+
 /// Where the name decides, a column's main zone shows as a match at once, before the scan has come there.
 void flag_matches(const ZoneSearch& search, const Thread& thread, std::span<const uint8_t> matches,
                   std::span<Texel> texels) {
@@ -58,14 +66,14 @@ void read_runs(const Vantage& vantage, std::span<const ZoneColumn> cells, std::s
     const NameId name = dictionary.label(label).name;
     texts.push_back({left + metrics.padding * 2 / 3, right - metrics.padding / 2,
                      top + (metrics.row - metrics.line) / 2,
-                     is_dark(color_of(dictionary, label)) ? Ink::on_dark : Ink::on_light,
+                     !vantage.xray && is_dark(color_of(dictionary, label)) ? Ink::on_dark : Ink::on_light,
                      one_line(dictionary.text(name)), name, (texels[(left + right) / 2].second & Texel::kMatch) != 0});
   }
 }
 
 }  // namespace
 
-void add_zones(const Vantage& vantage, const Track& track, DisplayList& list) {
+void add_zones(const Vantage& vantage, const Track& track, const ScheduleColumns& columns, DisplayList& list) {
   const int row = vantage.layout.metrics.row;
   const int top = vantage.layout.row_top(track, 0) - vantage.scroll;
   const auto rows = static_cast<int>(track.rows);
@@ -88,6 +96,7 @@ void add_zones(const Vantage& vantage, const Track& track, DisplayList& list) {
       continue;
     const std::span<Texel> texels = list.add_strip({top + depth * row, row - 1, StripKind::zones, 0});
     fill_texels(vantage.reader.dictionary(), row_cells, texels);
+    if (vantage.xray) color_by_core(vantage.reader.dictionary(), columns, texels);
     if (vantage.search != nullptr) flag_matches(*vantage.search, *thread, std::span(matches).subspan(start), texels);
     read_runs(vantage, row_cells, texels, top + depth * row, list.texts);
   }
@@ -96,23 +105,26 @@ void add_zones(const Vantage& vantage, const Track& track, DisplayList& list) {
 void add_heat(const Vantage& vantage, const Track& track, DisplayList& list) {
   const NodeScan::ThreadPointer& thread = vantage.snapshot.threads[track.id.place];
   const TimeView& view = vantage.view;
-  if (thread->roots.empty()) return;
+  const Thread& measured = measure_of(vantage.snapshot, *thread);
+  const uint32_t depth = measured.role == Role::schedule ? 1 : 0;
+  if (measured.roots.empty()) return;
+
   std::vector<float> shares;
   if (vantage.bin != 0) {
     const Bins bins(view, vantage.snapshot.begin, vantage.bin);
-    const std::vector<float> by_bin = bins.busy_shares(vantage.reader, *thread);
+    const std::vector<float> by_bin = bins.busy_shares(vantage.reader, measured, depth);
     for (int column = 0; column < list.width; ++column)
       shares.push_back(by_bin[bins.index_of(view.time_at(column + 0.5))]);
   } else {
-    for (const ZoneColumn& cell : zone_columns(vantage.reader, *thread, view, 0, 1))
+    for (const ZoneColumn& cell : zone_columns(vantage.reader, measured, view, depth, depth + 1))
       shares.push_back(cell.label != kNoLabel ? cell.busy : -1);
   }
   std::vector<uint8_t> matches(shares.size());
   if (vantage.search != nullptr)
     matches = match_columns(vantage.reader, *vantage.search, thread, view, 0, kMaxDrawnDepth, true);
 
-  const double first = view.x_of(thread->roots.front().begin) - 1;
-  const double last = view.x_of(thread->roots.back().end);
+  const double first = view.x_of(measured.roots.front().begin) - 1;
+  const double last = view.x_of(measured.roots.back().end);
   const std::span<Texel> texels = list.add_strip(
       {vantage.layout.row_top(track, 0) - vantage.scroll, vantage.layout.metrics.line, StripKind::heat, 0});
   for (int column = 0; column < list.width; ++column) {

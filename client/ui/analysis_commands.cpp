@@ -35,7 +35,10 @@ void set_scope(Workspace& workspace, Kind kind) {
   const std::optional<Item>& selection = workspace.document()->timeline().selection();
   choice.kind = kind;
   if (kind == Kind::call) choice.call = {selection->track.place, *selection->zone};
-  if (kind == Kind::function) choice.function = *inquiry(workspace).function();
+  if (kind == Kind::function) {
+    choice.function = *inquiry(workspace).function();
+    choice.function_is_zone = inquiry(workspace).scope().scope.event == 0;
+  }
   show_tab(workspace, workspace.preferences.tab < Tab::events ? workspace.preferences.tab : Tab::statistics);
 }
 
@@ -69,6 +72,25 @@ void choose_shown_threads(Workspace& workspace) {
   for (const Track& track : workspace.document()->timeline().layout().tracks) {
     if (track.id.kind == TrackKind::thread) chosen.insert(track.id.place);
   }
+}
+
+void show_samples_within(Workspace& workspace) {
+  set_scope(workspace, Kind::function);
+  const std::vector<NameId> events = sampled_events(*workspace.document()->capture->snapshot());
+  inquiry(workspace).choice.event = events.empty() ? 0 : events[0];
+  inquiry(workspace).choose_function(std::nullopt, workspace.document()->timeline());
+}
+
+void go_to_source(Workspace& workspace, bool shows_code) {
+  inquiry(workspace).shows_code = shows_code;
+  show_tab(workspace, Tab::source);
+}
+
+template <int Down, int Right>
+Action tree_key(const char* title, const char* keys_text, int key) {
+  return {"Tree", title, nullptr, keys_text, {{key}}, Action::Needs::tree_focus, [](Workspace& it) {
+            inquiry(it).tree.step(Down, Right);
+          }};
 }
 
 void flip(bool& flag) {
@@ -105,7 +127,16 @@ std::vector<Action> analysis_actions() {
       on({Tab::callers}, {"Analyze", "Back to the function before", "← Back", "Backspace", {{GLFW_KEY_BACKSPACE}},
        earlier_function, [](Workspace& it) { inquiry(it).go_back(it.document()->timeline()); }}),
 
-      group({"Analyze", "Open the source in the editor", nullptr, "O", {{'O'}}, found_source, open_in_editor}),
+      tree_key<-1, 0>("Entry above", "↑", GLFW_KEY_UP), tree_key<1, 0>("Entry below", "↓", GLFW_KEY_DOWN),
+      tree_key<0, -1>("Collapse", "←", GLFW_KEY_LEFT), tree_key<0, 1>("Expand", "→", GLFW_KEY_RIGHT),
+      group(handy({"Analyze", "Go to source", nullptr, "G", {{'G'}}, function,
+       [](Workspace& it) { go_to_source(it, false); }})),
+      handy({"Analyze", "Go to disassembly", nullptr, "Shift+G", {{'G', Key::kShift}}, function,
+       [](Workspace& it) { go_to_source(it, true); }}),
+      on({Tab::source}, {"Analyze", "Show the disassembly beside the source", "Disassembly", "", {}, data,
+       [](Workspace& it) { flip(inquiry(it).shows_code); },
+       [](const Workspace& it) { return it.document() != nullptr && inquiry(it).shows_code; }}),
+      {"Analyze", "Open the source in the editor", nullptr, "O", {{'O'}}, found_source, open_in_editor},
       {"Analyze", "Set the editor…", nullptr, "", {}, nothing, [](Workspace& it) { it.prompt = editor_prompt(it); }},
       on({Tab::source}, {"Analyze", "Say where the source is…", "Another file…", "", {}, source,
        [](Workspace& it) { it.prompt = locate_source_prompt(it); }}),
@@ -113,10 +144,12 @@ std::vector<Action> analysis_actions() {
       scope<Kind::whole>("Whole capture", "Shift+V", {{'V', Key::kShift}}),
       scope<Kind::visible>("Visible range", "V", {{'V'}}),
       scope<Kind::markers>("Between the markers", "", {}),
+      scope<Kind::section>("The HUD's cross-section", "", {}),
       scope<Kind::frame>("One frame: selected, or at the caret", "", {}, frames),
       handy(scope<Kind::call>("Set the selected call as root", "U", {{'U'}}, zone)),
       handy(scope<Kind::function>("While this function is active", "Shift+U", {{'U', Key::kShift}}, function)),
 
+      handy({"Scope", "The samples within zones of this name", nullptr, "", {}, sampled_zone, show_samples_within}),
       {"Threads", "All threads", nullptr, "", {}, data, [](Workspace& it) { inquiry(it).choice.threads.reset(); },
        [](const Workspace& it) { return it.document() != nullptr && !inquiry(it).choice.threads; }},
       {"Threads", "Those that the timeline shows", nullptr, "", {}, data, choose_shown_threads},

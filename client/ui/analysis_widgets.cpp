@@ -69,6 +69,15 @@ std::optional<uint32_t> show_flame(const Desk& desk, const Area& area, Flame& fl
   if (is_double) flame.zoom_to(node.value_or(0));
   flame.update(snapshot, dictionary);
   paint_strips(desk.canvas, flame.list(), area, flame.metrics(), std::nullopt);
+  const Metrics& metrics = flame.metrics();
+  for (const Text& label : flame.list().texts) {
+    if (label.name != desk.inquiry.function()) continue;
+    const Surface::Clip clip(desk.canvas, area);
+    ImGui::GetWindowDrawList()->AddRect(
+        {at(area.left, label.left - metrics.padding * 2 / 3), at(area.top, label.top)},
+        {at(area.left, label.right + metrics.padding / 2), at(area.top, label.top + metrics.row - 1)},
+        ink(look.theme.text), 0, 0, look(2));
+  }
 
   if (node) {
     ImGui::SetNextWindowSize({look(290), 0});
@@ -96,7 +105,8 @@ void show_no_zones(const Desk& desk, const Area& area) {
   const std::span<Pending* const> pending = desk.inquiry.pending();
   if (pending.empty() || pending[0]->is_cancelled()) return;
   show_remark(desk, area,
-              !pending[0]->is_settled() ? "Counting…"
+              !pending[0]->is_settled()               ? "Counting…"
+              : desk.inquiry.scope().scope.event != 0 ? "There are no samples in this scope."
               : desk.document.summary().zones != 0
                   ? "There are no zones in this scope."
                   : "There are no zones. Put KYMO_ZONE(\"name\") in the scopes that you want to time.");

@@ -51,14 +51,22 @@ void show_no_zones(const Desk& desk, const Area& area);
 /// Takes the right part off the area, with a line between the two.
 Area split_off(const Desk& desk, Area& area, float width);
 
-/// The scope, the panel's own controls, progress, and the filter.
-void scope_bar(const Desk& desk, const Area& area);
+/// Rows of code. It scrolls to `wanted`, or when it appears to `first`. `show_row` is given the least width.
+void show_listing(const Look& look, const char* id, const Area& area, size_t rows, std::optional<size_t> wanted,
+                  size_t first, const std::function<void(size_t, float)>& show_row);
+/// The samples of a line or an instruction, at the left of it.
+void show_weight(const Look& look, const Area& line, const SourceView& view, const MetricValues& values);
+float weight_width(const Look& look, const SourceView& view);
+
+/// The scope, the panel's own controls, progress, and the filter. Returns its bottom, as it may take a second line.
+float scope_bar(const Desk& desk, const Area& area);
 
 void statistics_panel(const Desk& desk, Area area);
 void tree_panel(const Desk& desk, Area area);
 void callers_panel(const Desk& desk, const Area& area);
 void flame_panel(const Desk& desk, const Area& area);
 void source_panel(const Desk& desk, Area area);
+void code_panel(const Desk& desk, const Area& area);
 void frames_panel(const Desk& desk, Area area);
 void compare_panel(const Desk& desk, Area area);
 

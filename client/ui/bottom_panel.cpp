@@ -16,7 +16,7 @@ constexpr TabLook kTabs[] = {{"Statistics", "Stats", "Each name's count and time
                              {"Call tree", "Tree", "Where the time went, by callers"},
                              {"Callers", "Callers", "Who calls a function, and whom it calls"},
                              {"Flame graph", "Flame", "The call tree as a picture"},
-                             {"Source", "Source", "A zone's file, with times in the margin"},
+                             {"Source", "Source", "A function's file and instructions, with times in the margin"},
                              {"Frames", "Frames", "How long frames take, and why one was slow"},
                              {"Compare", "Diff", "What has changed against another capture or range"},
                              {"Events", "Events", "Everything in order of time, and a search of the messages"},
@@ -25,8 +25,7 @@ constexpr TabLook kTabs[] = {{"Statistics", "Stats", "Each name's count and time
 
 void show_analysis(const Desk& desk, Tab tab, Area area) {
   const Area bar{area.left + desk.look(2), area.top, area.right - desk.look(2), area.top + ImGui::GetFrameHeight()};
-  scope_bar(desk, bar);
-  area.top = bar.bottom + desk.look(4);
+  area.top = scope_bar(desk, bar) + desk.look(4);
   if (area.height() <= 0) return;
   if (const std::string& obstacle = desk.inquiry.scope().obstacle; !obstacle.empty())
     return show_remark(desk, area, obstacle);

@@ -15,7 +15,8 @@ void capture_panel(const Look& look, const Document& document) {
     paragraph(std::string(icon::kWarning) + "  " + warning, look.theme.warning);
   }
   if (document.summary().warnings.empty()) paragraph("Nothing was lost or repaired.", look.theme.muted);
-  for (const Stream& process : document.timeline().scene().snapshot->streams) {
+  for (const std::string& note : document.summary().notes) paragraph(note, look.theme.muted);
+  for (const ProgramPart& process : document.parts()) {
     const Area line = next_line();
     if (ImGui::IsItemVisible()) draw_text(line, describe(process), look.theme.text);
   }

@@ -24,6 +24,7 @@ void press_in_dialog(Key key, Workspace& workspace) {
     if (key.code == GLFW_KEY_UP && *chosen != 0) --*chosen;
   }
   if (workspace.print_form.is_open && is_enter(key)) workspace.accept_print();
+  if (workspace.launch_form.is_open && is_enter(key)) return workspace.accept_launch();
   if (workspace.is_asking() && is_enter(key)) workspace.answer(Workspace::Answer::save);
   if (workspace.is_asking() && key == Key{'D', kControl}) workspace.answer(Workspace::Answer::discard);
 }
@@ -32,6 +33,7 @@ void press_in_dialog(Key key, Workspace& workspace) {
 
 bool Action::is_enabled(const Workspace& workspace) const {
   const Document* document = workspace.document();
+  if (needs == Needs::launched) return workspace.can_relaunch();
   if (document == nullptr) return needs == Needs::nothing;
   const Timeline& view = document->timeline();
   const Annotations& marked = view.marks().now();
@@ -52,7 +54,14 @@ bool Action::is_enabled(const Workspace& workspace) const {
     case Needs::forward: return view.history().can_go(1);
     case Needs::function: return document->inquiry.function().has_value();
     case Needs::earlier_function: return document->inquiry.can_go_back();
-    case Needs::source: return document->inquiry.source.has_value();
+    case Needs::finished: return document->has_data() && !document->is_recording();
+    case Needs::sampled_zone:
+      return document->inquiry.function() && document->inquiry.scope().scope.event == 0 &&
+             document->summary().samples != 0;
+    case Needs::tree_focus:
+      return workspace.tree_has_focus && workspace.preferences.shows_tables &&
+             workspace.preferences.tab == Preferences::Tab::tree;
+    case Needs::source: return document->inquiry.source && !document->inquiry.source->recorded.empty();
     case Needs::found_source: return document->inquiry.source && document->inquiry.source->error.empty();
     case Needs::search: return view.search() != nullptr;
     case Needs::filter: return !document->filter_text.empty() && document->filter_error.empty();
@@ -90,9 +99,12 @@ void press(Key key, Workspace& workspace) {
   const bool is_for_field = (key.modifiers & kControl) != 0 ? key.code == 'Z' || key.code == 'Y' || key.code == 'C'
                                                             : key.code < GLFW_KEY_F1 || key.code > GLFW_KEY_F12;
   if ((is_typing() || is_finding) && is_for_field && !(is_finding && is_enter(key))) return;
-  for (const Action& action : actions()) {
-    if (std::count(action.keys.begin(), action.keys.end(), key) != 0 && action.is_enabled(workspace))
-      return action.run(workspace);
+  for (const bool has_focus : {true, false}) {
+    for (const Action& action : actions()) {
+      if ((action.needs == Action::Needs::tree_focus) == has_focus &&
+          std::count(action.keys.begin(), action.keys.end(), key) != 0 && action.is_enabled(workspace))
+        return action.run(workspace);
+    }
   }
 }
 

@@ -9,6 +9,7 @@
 #include "client/ui/command_parts.hpp"
 #include "client/ui/icons.hpp"
 #include "client/ui/layout_prompts.hpp"
+#include "client/ui/source_commands.hpp"
 
 namespace kymo {
 namespace {
@@ -41,7 +42,7 @@ void clear(Workspace& workspace) {
   workspace.document()->inquiry.choose_function(std::nullopt, timeline(workspace));
   timeline(workspace).set_caret(std::nullopt);
   workspace.document()->show_finder(false);
-  workspace.is_pinning = false;
+  workspace.is_pinning = workspace.tree_has_focus = false;
   workspace.error.clear();
 }
 
@@ -152,6 +153,10 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { it.choose_file(Purpose::save); }},
       {"File", "Print…", nullptr, "Ctrl+Shift+P", {{'P', kControl | kShift}}, data,
        [](Workspace& it) { it.print_form.is_open = true; }},
+      group({"File", "Launch a program…", nullptr, "Ctrl+Shift+R", {{'R', kControl | kShift}}, nothing,
+       [](Workspace& it) { it.open_launch_form(); }}),
+      {"File", "Relaunch", icon::kRelaunch, "Ctrl+R", {{'R', kControl}}, launched, [](Workspace& it) { it.relaunch(); }},
+      {"File", "Load symbols…", nullptr, "", {}, finished, [](Workspace& it) { it.prompt = symbols_prompt(it); }},
       group({"File", "Stop recording", icon::kStop, "Ctrl+E", {{'E', kControl}}, recording,
        [](Workspace& it) { it.document()->stop_recording(); }}),
       {"File", "Close", nullptr, "Ctrl+W", {{'W', kControl}}, document,
@@ -259,8 +264,15 @@ std::vector<Action> make_actions() {
        [](const Workspace& it) { return it.preferences.snaps_to_matches; }}),
       group({"Find", "Search messages", nullptr, "Ctrl+M", {{'M', kControl}}, data, show_events}),
 
-      in(view_bar, {"Tracks", "Show threads", icon::kCode, "", {}, data,
-       flip_choice<&TrackChoices::shows_code>, is_chosen<&TrackChoices::shows_code>}),
+      in(view_bar, {"Tracks", "X-Ray: colour by core", "X-Ray", "Y", {{'Y'}}, data,
+       flip_choice<&TrackChoices::xray>, is_chosen<&TrackChoices::xray>}),
+      in(view_bar, {"Tracks", "Samples HUD", "HUD", "Q", {{'Q'}}, data,
+       [](Workspace& it) { it.document()->inquiry.shows_hud = !it.document()->inquiry.shows_hud; },
+       [](const Workspace& it) { return it.document() != nullptr && it.document()->inquiry.shows_hud; }}),
+      {"Tracks", "Lines for switches and interrupts", nullptr, "J", {{'J'}}, data,
+       flip_choice<&TrackChoices::shows_switches>, is_chosen<&TrackChoices::shows_switches>},
+      group(in(view_bar, {"Tracks", "Show threads", icon::kCode, "", {}, data,
+       flip_choice<&TrackChoices::shows_code>, is_chosen<&TrackChoices::shows_code>})),
       in(view_bar, {"Tracks", "Show counters", icon::kData, "", {}, data,
        flip_choice<&TrackChoices::shows_data>, is_chosen<&TrackChoices::shows_data>}),
       in(view_bar, {"Tracks", "Show frames and messages", icon::kMessages, "", {}, data,

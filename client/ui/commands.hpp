@@ -34,8 +34,11 @@ struct Action {
     room_for_a_view,
     earlier_function,
     source,
-    found_source
-
+    found_source,
+    launched,
+    finished,
+    sampled_zone,
+    tree_focus
   };
   /// Of its button.
   enum class Place { toolbar, view_bar, find_bar, tabs, panel, panel_tabs };

@@ -23,7 +23,7 @@ void ask_about_unsaved(const Look& look, Workspace& workspace) {
 }
 
 void show_help(const Look& look) {
-  ImGui::BeginChild("mouse", {look(330), std::min(look(510), ImGui::GetIO().DisplaySize.y - look(150))});
+  ImGui::BeginChild("mouse", {look(330), std::min(look(580), ImGui::GetIO().DisplaySize.y - look(150))});
   heading(look, "Mouse");
   facts(look, {{"Zoom at the pointer", "wheel"},
                {"Pan", "drag"},
@@ -40,7 +40,10 @@ void show_help(const Look& look) {
   heading(look, "Marks");
   facts(look, {{"Unfinished zone", "striped end"},
                {"Many small zones", "as solid as they are busy"},
-               {"Collapsed thread", "yellow to red by its time in zones"},
+               {"Heat strip", "yellow to red by its share"},
+               {"Band over a thread", "running green, preempted orange"},
+               {"Context switch", "red line"},
+               {"Interrupt", "yellow line"},
                {"Match", "amber, while the rest fade"},
                {"Slow frame", "amber, over the budget line"},
                {"Profiler overhead", "grey band over a thread"},
@@ -96,6 +99,8 @@ void dialogs(const Look& look, Workspace& workspace, Landmarks& landmarks) {
   dialog(look, workspace, "Save the capture", chooses(FileChooser::Purpose::save), 620, "Cancel", choose);
   dialog(look, workspace, "Print the view", workspace.print_form.is_open, 500, "Cancel",
          [&] { print_dialog(look, workspace, landmarks); });
+  dialog(look, workspace, "Launch a program", workspace.launch_form.is_open, 620, "Cancel",
+         [&] { launch_dialog(look, workspace, landmarks); });
   dialog(look, workspace, "Print to a file", chooses(FileChooser::Purpose::print), 620, "Cancel", choose);
   dialog(look, workspace, "Mouse and keys", workspace.shows_help, 800, "Close", [&] { show_help(look); });
   dialog(look, workspace, "Find a command", workspace.palette.has_value(), 520, "Cancel",

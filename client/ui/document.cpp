@@ -33,7 +33,8 @@ bool Document::owns_running_program() const {
 
 bool Document::has_unsaved_events() const {
   const bool zones_have_grown = summary_.unfinished_zones != 0 && summary_.duration > saved_.duration;
-  return session_ != nullptr && (summary_.events > saved_.events || zones_have_grown);
+  return has_new_symbols || (session_ != nullptr && (summary_.events > saved_.events ||
+                                                     summary_.samples > saved_.samples || zones_have_grown));
 }
 
 bool Document::update(const Preferences& preferences) {
@@ -52,6 +53,7 @@ bool Document::update(const Preferences& preferences) {
     summarized_ = std::move(newest);
     if (!timeline().is_paused() || rate_since_ + kSecond <= now() || !is_recording()) changed = true;
     summary_ = summarize(*capture, *summarized_);
+    parts_ = parts_of(*summarized_);
     update_rate();
     last_heard_ = now();
   }
@@ -72,8 +74,8 @@ void Document::update_rate() {
 bool Document::update_session() {
   state_ = session_->state();
   const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();
-  const std::vector<Stream>& processes = snapshot->streams;
-  if (!processes.empty()) title_ = title_of(processes[0]);
+  const std::vector<ProgramPart> processes = parts_of(*snapshot);
+  if (!processes.empty()) title_ = title_of(processes[0].name, processes[0].pid);
   if (processes.size() > 1) title_ += fmt::format(" and {} more", processes.size() - 1);
 
   Phase phase = processes.empty() ? Phase::waiting : Phase::live;
@@ -82,7 +84,7 @@ bool Document::update_session() {
     views.end_live();
     const auto was = [&](Ending how) {
       return std::any_of(processes.begin(), processes.end(),
-                         [&](const Stream& process) { return process.ending == how; });
+                         [&](const ProgramPart& process) { return process.ending == how; });
     };
     const std::optional<ProgramExit> exit = session_->program() != nullptr ? session_->program()->exit() : std::nullopt;
     phase = was(Ending::dropped) || !state_.error.empty() ? Phase::broken : Phase::ended;
@@ -105,7 +107,8 @@ bool Document::update_session() {
 std::string Document::suggested_path() const {
   if (!path_.empty()) return path_;
   const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();
-  std::string name = snapshot->streams.empty() ? "capture" : snapshot->streams[0].name.substr(0, 64);
+  const std::vector<ProgramPart> processes = parts_of(*snapshot);
+  std::string name = processes.empty() ? "capture" : processes[0].name.substr(0, 64);
   std::replace_if(
       name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
   const time_t time = std::time(nullptr);
@@ -156,6 +159,7 @@ void Document::note_saved(const Snapshot& snapshot, const Annotations& marks, co
                           FileStamp stamp) {
   views.note_saved(marks);
   stamp_ = stamp;
+  has_new_symbols = false;
   saved_ = summarize(*capture, snapshot);
   path_ = path;
   if (session_ == nullptr) title_ = printable(path.substr(path.rfind('/') + 1));

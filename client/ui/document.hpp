@@ -53,6 +53,7 @@ class Document {
   [[nodiscard]] const std::string& ending() const { return ending_; }
   [[nodiscard]] const std::string& error() const { return state_.error; }
   [[nodiscard]] const Summary& summary() const { return summary_; }
+  [[nodiscard]] const std::vector<ProgramPart>& parts() const { return parts_; }
   [[nodiscard]] double events_per_second() const { return rate_; }
   [[nodiscard]] std::string suggested_path() const;
 
@@ -83,6 +84,7 @@ class Document {
   bool is_silent_ = false;
   std::shared_ptr<const Snapshot> summarized_;
   Summary summary_;
+  std::vector<ProgramPart> parts_;
   Nanos rate_since_ = 0;
   uint64_t rate_events_ = 0;
   double rate_ = 0;
@@ -97,6 +99,7 @@ class Document {
   Pattern filter_before;  // the field was entered
   bool filter_wants_focus = false;
   Inquiry inquiry;
+  bool has_new_symbols = false;  // that no file has
 };
 
 }  // namespace kymo

@@ -18,8 +18,9 @@ void frames_panel(const Desk& desk, Area area) {
   const std::vector<Frame>& frames = view.report.slowest;
   const auto shown = std::find_if(frames.begin(), frames.end(),
                                   [&](const Frame& frame) { return frame.number == view.frame->number; });
-  const TableOptions options{
-      .id = "frames", .heading = "Slowest", .lit_row = static_cast<size_t>(shown - frames.begin())};
+  const TableOptions options{.id = "frames",
+                             .heading = inquiry.choice.kind == ScopeChoice::Kind::frame ? "Slowest of all" : "Slowest",
+                             .lit_row = static_cast<size_t>(shown - frames.begin())};
   if (const std::optional<TableClick> click = show_table(desk, slowest, inquiry.slowest_frames, options)) {
     const uint32_t series = view.report.series;
     desk.document.timeline().select(Item{{TrackKind::frames, series}, std::nullopt, series, frames[click->row].begin},

@@ -28,6 +28,7 @@ constexpr const char* kOpen = "\uf07c";
 constexpr const char* kPause = "\uf04c";
 constexpr const char* kPin = "\uf08d";
 constexpr const char* kPrevious = "\uf077";
+constexpr const char* kRelaunch = "\uf01e";
 constexpr const char* kSave = "\uf0c7";
 constexpr const char* kSelection = "\uf05b";
 constexpr const char* kSlowest = "\uf0e7";

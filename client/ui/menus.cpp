@@ -62,18 +62,19 @@ void track_items(const Look& look, const TrackHeader& track, Workspace& workspac
     landmarks.note(title);
     return is_chosen;
   };
+  if (key.kind == TrackKind::legend) return;
   if (key.kind == TrackKind::function) {
     if (item("Remove this row"))
       timeline.edit_tracks().functions.erase(workspace.document()->capture->dictionary.text(track.id.place));
   } else if (item("Hide this track")) {
     timeline.edit_tracks().hidden.insert(key);
   }
-  if (key.kind != TrackKind::process && item("Keep on top", timeline.tracks().kept.contains(key)))
+  if (!is_header(key.kind) && item("Keep on top", timeline.tracks().kept.contains(key)))
     flip(timeline.edit_tracks().kept, key);
   if (track.can_collapse && item("Collapse this track", timeline.tracks().is_collapsed(key)))
     flip(timeline.edit_tracks().toggled, key);
-  const bool is_chart = key.kind == TrackKind::counter || key.kind == TrackKind::frames;
-  if (is_chart && item("Enlarge this chart", timeline.tracks().enlarged.contains(key)))
+  if ((is_chart(key.kind) || key.kind == TrackKind::frames) &&
+      item("Enlarge this chart", timeline.tracks().enlarged.contains(key)))
     flip(timeline.edit_tracks().enlarged, key);
 
   if (item("New filter of this track…")) workspace.prompt = new_filter_prompt(workspace, expression_for(key));

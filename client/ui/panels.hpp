@@ -74,6 +74,7 @@ void overview_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& p
 void paint_overview(Canvas& canvas, const Scene& scene, const TimelineAreas& areas);
 void turn_wheel(Timeline& timeline, double x, bool can_zoom);
 
+void hud_panel(const Look& look, const Area& plot, Workspace& workspace, Landmarks& landmarks);
 void details_panel(const Look& look, const Area& area, Document& document);
 
 void bottom_panel(Canvas& canvas, const Area& area, Workspace& workspace, Landmarks& landmarks);
@@ -85,6 +86,7 @@ void capture_panel(const Look& look, const Document& document);
 /// Whichever dialog the workspace needs, if any.
 void dialogs(const Look& look, Workspace& workspace, Landmarks& landmarks);
 void print_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks);
+void launch_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks);
 void file_dialog(const Look& look, Workspace& workspace);
 void prompt_dialog(const Look& look, Workspace& workspace);
 void palette_dialog(const Look& look, Workspace& workspace);

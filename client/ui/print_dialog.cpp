@@ -2,19 +2,10 @@
 #include "client/ui/widgets.hpp"
 
 namespace kymo {
-namespace {
-
-void label(const Look& look, const char* text) {
-  ImGui::AlignTextToFramePadding();
-  ImGui::TextDisabled("%s", text);
-  ImGui::SameLine(look(100));
-}
-
-}  // namespace
 
 void print_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks) {
   PrintForm& form = workspace.print_form;
-  label(look, "Format");
+  field_label(look, "Format");
   for (const auto& [title, ending, meaning] : {std::tuple{"PNG", ".png", "Pixels"},
                                                {"SVG", ".svg", "A vector picture, with a file for each page"},
                                                {"PDF", ".pdf", "A vector document"}}) {
@@ -26,7 +17,7 @@ void print_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks) 
   ImGui::NewLine();
 
   const auto field = [&](const char* title, std::string& text, const Status& status, const char* meaning) {
-    label(look, title);
+    field_label(look, title);
     text_field(look, title, "", text, look(130), !status.ok());
     landmarks.note(title);
     ImGui::SameLine();
@@ -35,9 +26,9 @@ void print_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks) 
   field("Size", form.size, form.read_size(), "width x height, in pixels");
   field("Scale", form.scale, form.read_scale(), "of text and rows");
   field("Pages", form.pages, form.read_pages(), "over which the time in view is divided");
-  label(look, "");
+  field_label(look, "");
   ImGui::Checkbox("All tracks, on further pages if need be", &form.paper.has_all_tracks);
-  label(look, "");
+  field_label(look, "");
   ImGui::Checkbox("Light theme", &form.paper.is_light);
 
   const Status status = form.read();

@@ -7,6 +7,8 @@
 #include "client/settings/json.hpp"
 #include "client/settings/store.hpp"
 
+#include "client/weave/weaver.hpp"
+
 namespace kymo {
 namespace {
 
@@ -34,6 +36,7 @@ Result<ViewState> view_for(const RenderOptions& options, Capture& capture) {
     view->tracks = *tracks;
   }
   if (options.filter) view->tracks.filter = *Pattern::expression(*options.filter);
+  view->tracks.xray |= options.xray;
   if (options.bin) view->tracks.bin = *options.bin;
   for (const std::string& function : options.functions) {
     Reader reader(capture);
@@ -51,7 +54,7 @@ Result<ViewState> view_for(const RenderOptions& options, Capture& capture) {
 }  // namespace
 
 Status run_render(const RenderOptions& options) {
-  Result<std::shared_ptr<Capture>> opened = open_capture(options.file);
+  Result<std::shared_ptr<Capture>> opened = open_with_symbols(options.file, options.symbols);
   if (!opened.ok()) return opened.error();
   Capture& capture = **opened;
   Result<ViewState> view = view_for(options, capture);

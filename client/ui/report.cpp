@@ -55,6 +55,10 @@ std::string report_of_inquiry(const Document& document) {
   }
   text += fmt::format("answered={}\nbottom_up={}\nflame=", inquiry.is_settled(), inquiry.is_bottom_up);
   for (const Text& label : inquiry.flame.list().texts) text += label.text + (label.is_match ? "!;" : ";");
+  text += "\nhud=";
+  for (const Hud::Bar& bar : inquiry.hud.bars) text += bar.title + ";";
+  text +=
+      fmt::format("\nline={}\ninstructions={}", inquiry.line(), inquiry.source ? inquiry.source->code.rows.size() : 0);
   if (const std::optional<SourceView>& source = inquiry.source)
     text += fmt::format("\nsource={}:{}\nsource_error={}\nsource_is_newer={}", source->file.path, source->line,
                         source->error, source->is_newer);
@@ -97,6 +101,12 @@ std::string report_of(const Document& document, const TimelineAreas& areas) {
   }
   text += fmt::format("scroll={}\nrow={}\nbin_ns={}\ntime_bar_y={}\n", scene.scroll, scene.metrics.row, scene.bin,
                       areas.time_bar.top + 2);
+  for (const auto& [key, focus] : {std::pair{"selected_facts=", &scene.selected}, {"hovered_facts=", &scene.hovered}}) {
+    text += key;
+    for (size_t place = 0; *focus && place < (*focus)->description.facts.size(); ++place)
+      text += (*focus)->description.facts[place].name + ": " + (*focus)->description.facts[place].value + ";";
+    text += "\n";
+  }
   text += report_of_finding(document) + report_of_inquiry(document);
   for (const TrackReadout& readout : scene.readouts) {
     text += fmt::format("value:{}=", readout.title);
@@ -113,6 +123,7 @@ const char* dialog_of(Workspace& workspace) {
   if (workspace.prompt && !workspace.prompt->wants_focus)
     return workspace.prompt->complaint.empty() ? "prompt" : "complaint";
   if (workspace.print_form.is_open) return "print";
+  if (workspace.launch_form.is_open && !workspace.launch_form.wants_focus) return "launch";
   if (workspace.palette && !workspace.palette->wants_focus) return "palette";
   return workspace.has_dialog() ? "other" : "none";
 }
@@ -128,7 +139,8 @@ std::string report_of(Workspace& workspace, const Screen& screen) {
       fmt::format("error={}\ndialog={}\nnotice={}\n", workspace.error, dialog_of(workspace), workspace.notice());
 
   text += fmt::format("tab={}\nmenu={}\ntyping={}\ncomplaint={}\n", static_cast<int>(workspace.preferences.tab),
-                      workspace.has_menu, is_typing(), workspace.prompt ? workspace.prompt->complaint : "");
+                      workspace.has_menu, is_typing(),
+                      workspace.prompt ? workspace.prompt->complaint : workspace.launch_form.complaint);
   for (const auto& [name, area] : screen.landmarks.areas) text += name + "=" + middle_of(area) + "\n";
   if (workspace.document() != nullptr) return text + report_of(*workspace.document(), screen.timeline_areas());
   return text + fmt::format("page=start\nrecents={}\n", workspace.recents().size());

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "client/analysis/scheduling.hpp"
 #include "client/analysis/units.hpp"
 #include "client/ui/analysis_widgets.hpp"
 #include "client/ui/commands.hpp"
@@ -16,39 +17,98 @@ void menu_button(const Desk& desk, const char* name, const std::string& text, bo
   drop_button(look, name, text, std::min(width_of(text) + look(34), look(270)),
               is_lit ? look.theme.accent : look.theme.text);
   desk.landmarks.note(name);
+  const Area button = last_item();
   tooltip(look, meaning);
+  const bool opens_upwards = button.top > ImGui::GetIO().DisplaySize.y / 2;
+  if (ImGui::IsPopupOpen(name))
+    ImGui::SetNextWindowPos({button.left, opens_upwards ? button.top - look(2) : button.bottom + look(2)},
+                            ImGuiCond_Always, {0, opens_upwards ? 1.0F : 0.0F});
   popup_menu(look, name, desk.workspace, items);
   ImGui::SameLine(0, look(4));
 }
 
-void thread_items(const Desk& desk) {
-  menu_items(desk.look, "Threads", desk.workspace);
-  ImGui::Separator();
-  const Snapshot& snapshot = *desk.document.timeline().scene().snapshot;
-  std::optional<std::set<uint32_t>>& chosen = desk.inquiry.choice.threads;
+/// So many items, of which ten show at a time.
+void long_list(const Look& look, const char* id, float width, size_t count,
+               const std::function<void(uint32_t)>& show_item) {
   const float height = ImGui::GetTextLineHeightWithSpacing();
-  ImGui::BeginChild("threads",
-                    {desk.look(290), height * static_cast<float>(std::clamp<size_t>(snapshot.threads.size(), 1, 10))});
+  ImGui::BeginChild(id, {look(width), height * static_cast<float>(std::clamp<size_t>(count, 1, 10))});
   ImGuiListClipper clipper;
-  clipper.Begin(static_cast<int>(snapshot.threads.size()), height);
+  clipper.Begin(static_cast<int>(count), height);
   while (clipper.Step()) {
-    for (auto place = static_cast<uint32_t>(clipper.DisplayStart); place < static_cast<uint32_t>(clipper.DisplayEnd);
-         ++place) {
-      const std::string name = name_of(*snapshot.threads[place]);
-      ImGui::PushID(static_cast<int>(place));
-      if (named_item(desk.look, name, chosen && chosen->contains(place)))
-        flip(chosen ? *chosen : chosen.emplace(), place);
-      desk.landmarks.note("choose " + name);
+    for (int index = clipper.DisplayStart; index < clipper.DisplayEnd; ++index) {
+      ImGui::PushID(index);
+      show_item(static_cast<uint32_t>(index));
       ImGui::PopID();
     }
   }
   ImGui::EndChild();
 }
 
+void thread_items(const Desk& desk) {
+  menu_items(desk.look, "Threads", desk.workspace);
+  ImGui::Separator();
+  const Snapshot& snapshot = *desk.document.timeline().scene().snapshot;
+  const std::vector<uint32_t>& places = desk.inquiry.threads_by_name();
+  std::optional<std::set<uint32_t>>& chosen = desk.inquiry.choice.threads;
+  long_list(desk.look, "threads", 290, places.size(), [&](uint32_t index) {
+    const std::string name = name_of(*snapshot.threads[places[index]]);
+    if (named_item(desk.look, name, chosen && chosen->contains(places[index])))
+      flip(chosen ? *chosen : chosen.emplace(), places[index]);
+    desk.landmarks.note("choose " + name);
+  });
+}
+
+void data_button(const Desk& desk) {
+  if (desk.document.summary().samples == 0) return;
+  const auto title_of = [&](NameId event) {
+    return event == 0 ? "Zones" : "Samples: " + one_line(desk.document.capture->dictionary.text(event));
+  };
+  const NameId present = desk.inquiry.scope().scope.event;
+  menu_button(desk, "data", title_of(present), false, "What the panels count", [&] {
+    std::vector<NameId> events = sampled_events(*desk.document.timeline().scene().snapshot);
+    if (desk.document.summary().zones != 0) events.insert(events.begin(), 0);
+    for (const NameId event : events) {
+      if (named_item(desk.look, title_of(event), event == present) && event != present) {
+        desk.inquiry.choice.event = event;
+        desk.inquiry.choose_function(std::nullopt, desk.document.timeline());
+      }
+      desk.landmarks.note("data " + title_of(event));
+    }
+  });
+}
+
+void clock_button(const Desk& desk) {
+  const Snapshot& snapshot = *desk.document.timeline().scene().snapshot;
+  const uint32_t cores = count_cores(snapshot);
+  if (cores == 0) return;
+  ScopeChoice& choice = desk.inquiry.choice;
+  const char* unlimited = desk.inquiry.scope().scope.event == 0 ? "Wall time" : "Any state";
+  const auto item = [&](const std::string& title, bool is_cpu_time, std::optional<uint32_t> core) {
+    if (named_item(desk.look, title, choice.is_cpu_time == is_cpu_time && choice.core == core)) {
+      choice.is_cpu_time = is_cpu_time;
+      choice.core = core;
+    }
+    desk.landmarks.note(title);
+  };
+  const auto on_core = [](uint32_t core) { return fmt::format("On core {}", core); };
+  menu_button(desk, "clock",
+              choice.core          ? on_core(*choice.core)
+              : choice.is_cpu_time ? "CPU time"
+                                   : unlimited,
+              choice.core || choice.is_cpu_time,
+              "All the time, or only that in which the thread ran, on any core or on one", [&] {
+                item(unlimited, false, std::nullopt);
+                if (precision_of(snapshot) != Precision::edges) item("CPU time", true, std::nullopt);
+                ImGui::Separator();
+                long_list(desk.look, "cores", 160, cores, [&](uint32_t core) { item(on_core(core), false, core); });
+              });
+}
+
 /// The tree and the flame graph show one metric, and the tables all that are chosen.
 void metric_button(const Desk& desk, bool takes_one) {
   Inquiry& inquiry = desk.inquiry;
-  if (inquiry.everything() == nullptr || inquiry.everything()->metrics.size() < 2) return;
+  if (inquiry.everything() == nullptr || inquiry.everything()->metrics.size() < 2 || inquiry.scope().scope.event != 0)
+    return;
   const auto title_of = [&](NameId name) {
     return name == Metric::kTime ? "time" : one_line(desk.document.capture->dictionary.text(name));
   };
@@ -65,6 +125,10 @@ void metric_button(const Desk& desk, bool takes_one) {
 }
 
 void panel_controls(const Desk& desk, Tab tab) {
+  if (tab != Tab::frames) {
+    data_button(desk);
+    clock_button(desk);
+  }
   if (tab <= Tab::flame) metric_button(desk, tab == Tab::tree || tab == Tab::flame);
   if (tab == Tab::compare) {
     const std::string& baseline = desk.inquiry.baseline_title();
@@ -107,7 +171,7 @@ bool show_progress(const Desk& desk, const Area& area) {
 
 }  // namespace
 
-void scope_bar(const Desk& desk, const Area& area) {
+float scope_bar(const Desk& desk, const Area& area) {
   const Look& look = desk.look;
   Inquiry& inquiry = desk.inquiry;
   const ScopeChoice& choice = inquiry.choice;
@@ -127,18 +191,27 @@ void scope_bar(const Desk& desk, const Area& area) {
   const float width = std::clamp(area.right - left, 0.0F, look(190));
   const Area field{area.right - width, area.top, area.right, area.bottom};
   const bool has_room = field.left - left > look(190);
+  const Area second{area.left + look(8), area.bottom + look(4), area.right, area.bottom + look(4) + area.height()};
+  const std::span<Pending* const> pending = inquiry.pending();
+  const bool is_cancelled =
+      std::any_of(pending.begin(), pending.end(), [](const Pending* each) { return each->is_cancelled(); });
+  if (is_cancelled)
+    draw_text({second.left, second.top, second.right - look(190), second.bottom},
+              "Cancelled: this is not the answer for the present scope.", look.theme.warning);
   const bool is_busy =
       show_progress(desk, has_room ? Area{field.left - look(186), area.top, field.left - look(6), area.bottom}
-                                   : Area{area.right - look(180), area.top, area.right, area.bottom});
+                                   : Area{area.right - look(180), second.top, area.right, second.bottom});
+  const float bottom = is_cancelled || (is_busy && !has_room) ? second.bottom : area.bottom;
   if (const std::optional<double> share = inquiry.flame.matched_share(); share && tab == Tab::flame && !is_busy)
     draw_text({left, area.top, field.left - look(8), area.bottom}, fmt::format("{:.1f} % matches", 100 * *share),
               look.theme.muted, Side::right);
-  if (tab == Tab::source || width < look(50) || (is_busy && !has_room)) return;
+  if (tab == Tab::source || width < look(50)) return bottom;
   ImGui::SetCursorScreenPos(top_left(field));
   if (text_field(look, "names", tab == Tab::flame ? "search names" : "filter names", inquiry.filter_text, width, false))
     inquiry.apply_filter();
   desk.landmarks.note("names");
   tooltip(look, "Part of a name, in either case");
+  return bottom;
 }
 
 }  // namespace kymo

@@ -69,6 +69,13 @@ Prompt locate_source_prompt(Workspace& workspace) {
   return {"Where is the source?", "the file, or a folder above it", "", std::nullopt, apply};
 }
 
+Prompt symbols_prompt(Workspace& workspace) {
+  const auto apply = [&workspace](const Prompt& answer) {
+    return printable(workspace.load_symbols(answer.text).error().message);
+  };
+  return {"Load symbols", "a folder with binaries or debug files", "", std::nullopt, apply};
+}
+
 Prompt editor_prompt(Workspace& workspace) {
   const auto apply = [&workspace](const Prompt& answer) -> std::string {
     const SourceView* view = shown_source(workspace);

@@ -18,13 +18,19 @@ uint32_t color_of(Syntax syntax, const Theme& theme) {
   }
 }
 
-void show_line(const Look& look, const SourceView& view, uint32_t number, float width) {
+void show_line(const Desk& desk, const SourceView& view, uint32_t number, float width) {
+  const Look& look = desk.look;
   const SourceLine& line = view.file.lines[number - 1];
-  const float margin = width_of("00.00 ms") + look(14);
+  const float margin = std::max(width_of("00.00 ms") + look(14), weight_width(look, view));
   const float code = margin + width_of(std::to_string(view.file.lines.size())) + look(20);
-  ImGui::Dummy({std::max(width, code + width_of(line.text) + look(10)), look(18)});
+  ImGui::PushID(&line);
+  if (ImGui::InvisibleButton("line", {std::max(width, code + width_of(line.text) + look(10)), look(18)}))
+    desk.inquiry.choose_line(number, false);
+  ImGui::PopID();
   Area area = last_item();
-  if (number == view.line) fill(area, ink(look.theme.accent, 0.18F));
+  if (number == desk.inquiry.line()) fill(area, ink(look.theme.accent, 0.18F));
+  if (const auto found = view.samples.lines.find(number); found != view.samples.lines.end())
+    show_weight(look, area, view, found->second);
   if (const auto found = view.times.find(number); found != view.times.end()) {
     const NameRow& row = found->second;
     draw_text({area.left, area.top, area.left + margin - look(6), area.bottom}, format_time(row.inclusive),
@@ -52,10 +58,12 @@ void source_panel(const Desk& desk, Area area) {
   if (!inquiry.function())
     return show_remark(desk, area, "Click a zone in the timeline, or a function in another panel, to see its source.");
   if (!inquiry.source)
-    return show_remark(desk, area, inquiry.is_settled() ? "The capture does not say where this zone's source is." : "");
+    return show_remark(desk, area, inquiry.is_settled() ? "The capture does not say where its source is." : "");
   const SourceView& view = *inquiry.source;
+  if (view.has_code) code_panel(desk, split_off(desk, area, area.width() * (view.error.empty() ? 0.48F : 0.65F)));
   if (!view.error.empty()) {
     show_remark(desk, area, view.error + ".");
+    if (view.recorded.empty()) return;
     ImGui::SetCursorScreenPos({area.left + look(10), last_item().bottom + look(8)});
     if (ImGui::Button("Say where it is…")) desk.workspace.prompt = locate_source_prompt(desk.workspace);
     desk.landmarks.note("locate");
@@ -76,24 +84,9 @@ void source_panel(const Desk& desk, Area area) {
   const std::string path = one_line(view.file.path) + ":" + std::to_string(view.line);
   draw_text(line, width_of(path) <= line.width() ? path : path.substr(path.rfind('/') + 1), look.theme.muted);
 
-  ImGui::SetCursorScreenPos({area.left, line.bottom});
-  ImGui::BeginChild("source", {area.width(), std::max(area.bottom - line.bottom, 1.0F)}, false,
-                    ImGuiWindowFlags_HorizontalScrollbar);
-  {
-    const WithFont font(look.fonts.code);
-    if (std::exchange(inquiry.source_has_moved, false) || ImGui::IsWindowAppearing())
-      ImGui::SetScrollY((static_cast<float>(view.line) - 3) * look(18));
-    ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
-    const float width = ImGui::GetContentRegionAvail().x;
-    ImGuiListClipper clipper;
-    clipper.Begin(static_cast<int>(view.file.lines.size()), look(18));
-    while (clipper.Step()) {
-      for (int index = clipper.DisplayStart; index < clipper.DisplayEnd; ++index)
-        show_line(look, view, static_cast<uint32_t>(index + 1), width);
-    }
-    ImGui::PopStyleVar();
-  }
-  ImGui::EndChild();
+  show_listing(look, "source", {area.left, line.bottom, area.right, area.bottom}, view.file.lines.size(),
+               std::exchange(inquiry.wanted_line, std::nullopt), std::max(inquiry.line(), 1U) - 1,
+               [&](size_t row, float width) { show_line(desk, view, static_cast<uint32_t>(row + 1), width); });
 }
 
 }  // namespace kymo

@@ -40,11 +40,13 @@ void show_programs(const Look& look, Workspace& workspace, Landmarks& landmarks)
     draw_entry(look, line, printable(program.name), "pid " + std::to_string(program.pid), printable(program.address()));
   }
   if (workspace.programs().empty()) {
-    paragraph(
-        "None yet. Start a program that has Kymo zones and it appears here, or launch one with "
-        "kymo view -- PROGRAM.",
-        look.theme.muted);
+    paragraph("None yet. Start a program that has Kymo zones and it appears here.", look.theme.muted);
   }
+  if (ImGui::Button("Launch…")) workspace.open_launch_form();
+  landmarks.note("launch");
+  tooltip(look, "Launch a program", "Ctrl+Shift+R");
+  ImGui::SameLine();
+  ImGui::TextDisabled("any program, with zones or without");
 }
 
 void show_address(const Look& look, Workspace& workspace, StartPage& page, Landmarks& landmarks) {

@@ -21,12 +21,12 @@ std::string hint_for(const Document& document) {
 
 std::string totals_of(const Document& document) {
   const Summary& summary = document.summary();
-  std::string text = fmt::format("{} · {}", count_of(summary.zones, "zone"), format_time(summary.duration));
+  std::string text = fmt::format("{} · {}", contents_of(summary), format_time(summary.duration));
   if (const size_t count = document.timeline().scene().left_out) text = count_of(count, "track") + " hidden · " + text;
   if (document.phase() == Document::Phase::live && !document.is_silent() && document.events_per_second() > 0) {
     text += fmt::format(" · {} events/s", format_compact(document.events_per_second()));
   }
-  return text + fmt::format(" · {} lost", format_count(summary.lost_events));
+  return text + fmt::format(" · {} lost", format_count(summary.lost_events + summary.lost_records));
 }
 
 }  // namespace

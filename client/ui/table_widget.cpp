@@ -85,7 +85,7 @@ Area show_title(const Desk& desk, Area area, const TableRow& row, bool is_tree, 
                look(10);
   draw_text(area, shortened(row.note),
             row.note == "slower"   ? look.theme.danger
-            : row.note == "faster" ? look.theme.good
+            : row.note == "faster" ? look.theme.accent
                                    : look.theme.muted);
   return fold;
 }
@@ -136,8 +136,10 @@ std::optional<TableClick> show_table(const Desk& desk, const Area& area, SortedT
   std::optional<TableClick> click;
   ImGui::SetCursorScreenPos({area.left, top});
   ImGui::BeginChild("rows", {area.width(), std::max(area.bottom - top, 1.0F)});
-  if (options.reveals_lit_row && options.lit_row)
-    ImGui::SetScrollY(static_cast<float>(*options.lit_row) * height - (area.bottom - top) * 0.6F);
+  const float lit_top = static_cast<float>(options.lit_row.value_or(0)) * height;
+  if (options.reveals_lit_row &&
+      (lit_top < ImGui::GetScrollY() || lit_top + height > ImGui::GetScrollY() + area.bottom - top))
+    ImGui::SetScrollY(lit_top - (area.bottom - top) * 0.6F);
   const bool is_tree = !rows.empty() && (rows[0].is_open || rows.back().depth != 0);
   int* menu_row = ImGui::GetStateStorage()->GetIntRef(ImGui::GetID("menu row"));
   bool opens_menu = false;

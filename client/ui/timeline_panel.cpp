@@ -51,7 +51,7 @@ bool use_plot(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, 
   const bool released = cover("plot", plot);
   if (ImGui::IsItemActivated()) {
     panel.range_start = io.KeyShift ? std::optional(timeline.snap(pointer)) : std::nullopt;
-    panel.range_is_marked = false;
+    panel.range_is_marked = workspace.tree_has_focus = false;
   }
   bool is_dragging = false;
   for (int button = 0; button < 3; ++button)
@@ -151,6 +151,7 @@ void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& p
     const float x = ImGui::GetIO().MousePos.x;
     fill({x, areas.plot.top, x + 1, areas.plot.bottom}, ink(look.theme.muted));
   }
+  if (workspace.document()->inquiry.shows_hud) hud_panel(look, areas.plot, workspace, landmarks);
   if (is_pointing && scene.hovered) show_tooltip(look, scene.hovered->description);
 }
 

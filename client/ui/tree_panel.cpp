@@ -21,10 +21,11 @@ void tree_panel(const Desk& desk, Area area) {
                              "Name",
                              desk.inquiry.function(),
                              is_current ? row : std::nullopt,
-                             std::exchange(tree.reveals_chosen, false),
+                             is_current && std::exchange(tree.reveals_chosen, false),
                              std::nullopt,
                              true};
   if (const std::optional<TableClick> click = show_table(desk, area, tree.rows, options)) {
+    desk.workspace.tree_has_focus = true;
     if (click->folds) tree.toggle(tree.node_at(click->row));
     if (!click->folds) desk.inquiry.choose_node(tree.node_at(click->row), desk.document.timeline());
   }

@@ -136,6 +136,12 @@ bool named_item(const Look& look, std::string_view name, bool is_on) {
   return clicked;
 }
 
+void field_label(const Look& look, const char* text) {
+  ImGui::AlignTextToFramePadding();
+  ImGui::TextDisabled("%s", text);
+  ImGui::SameLine(look(116));
+}
+
 bool text_field(const Look& look, const char* id, const char* hint, std::string& text, float width, bool is_wrong,
                 ImGuiInputTextFlags flags) {
   ImGui::SetNextItemWidth(width);

@@ -43,6 +43,8 @@ bool main_button(const Look& look, const char* label);
 void drop_button(const Look& look, const char* name, std::string_view text, float width, uint32_t color);
 /// A menu's item that has a user's text.
 bool named_item(const Look& look, std::string_view name, bool is_on);
+/// What follows goes beside it, in a dialog's second column.
+void field_label(const Look& look, const char* text);
 /// Returns true when the text has changed. A negative width leaves that much of the line.
 bool text_field(const Look& look, const char* id, const char* hint, std::string& text, float width, bool is_wrong,
                 ImGuiInputTextFlags flags = 0);

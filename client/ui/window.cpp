@@ -209,6 +209,7 @@ Status run_in(GLFWwindow* handle, const ViewOptions& options, Result<Preferences
   ImGui_ImplGlfw_InitForOpenGL(handle, false);
   {
     Window window(handle, **canvas, std::move(preferences), options.report);
+    window.workspace.symbol_folders = options.target.symbol_folders;
     if (!options.file.empty()) window.workspace.open(options.file);
     if (!options.target.empty()) window.workspace.connect(options.target);
     window.run();

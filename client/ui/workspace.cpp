@@ -4,6 +4,7 @@
 #include "client/capture/text.hpp"
 #include "client/cli/console.hpp"
 #include "client/settings/store.hpp"
+#include "client/weave/weaver.hpp"
 
 namespace kymo {
 namespace {
@@ -60,16 +61,28 @@ bool Workspace::update() {
   return changed;
 }
 
+void Workspace::adopt(const std::shared_ptr<Capture>& capture) {
+  if (opens_ == Opening::baseline)
+    return document_->inquiry.set_baseline(document_->timeline(), capture, job_path_.substr(job_path_.rfind('/') + 1));
+  if (opens_ == Opening::symbols) {
+    const auto snapshot = std::make_shared<Snapshot>(*capture->snapshot());
+    snapshot->annotations = document_->views.annotations();
+    capture->publish(snapshot);
+    announce("Loaded the symbols that were found. Save to keep them.");
+  }
+  close_dialogs();
+  document_ = std::make_unique<Document>(capture, nullptr, job_path_, preferences.row_height, wake_);
+  document_->inquiry.set_symbol_folders(symbol_folders);
+  document_->has_new_symbols = opens_ == Opening::symbols;
+  if (!document_->views.error().empty()) fail({document_->views.error()});
+  remember_capture(job_path_);
+}
+
 bool Workspace::update_jobs() {
   const bool was_busy = is_busy();
   if (auto* opened = opening_ != nullptr ? opening_->result() : nullptr) {
-    if (opened->ok() && opens_baseline_) {
-      document_->inquiry.set_baseline(document_->timeline(), **opened, job_path_.substr(job_path_.rfind('/') + 1));
-    } else if (opened->ok()) {
-      close_dialogs();
-      document_ = std::make_unique<Document>(**opened, nullptr, job_path_, preferences.row_height, wake_);
-      if (!document_->views.error().empty()) fail({document_->views.error()});
-      remember_capture(job_path_);
+    if (opened->ok()) {
+      adopt(**opened);
     } else if (!opening_->is_cancelled()) {
       fail(opened->error());
     }
@@ -133,7 +146,7 @@ void Workspace::close_dialogs() {
   chooser_.reset();
   prompt.reset();
   palette.reset();
-  shows_help = print_form.is_open = false;
+  shows_help = print_form.is_open = launch_form.is_open = false;
 }
 
 void Workspace::after_asking(std::function<void()> action) {
@@ -146,16 +159,39 @@ void Workspace::after_asking(std::function<void()> action) {
   wake_();
 }
 
-void Workspace::start_opening(const std::string& path, bool as_baseline) {
+void Workspace::start_opening(const std::string& path, Opening what) {
   job_path_ = path;
   job_start_ = now();
-  opens_baseline_ = as_baseline;
-  opening_ = std::make_unique<Job<Result<std::shared_ptr<Capture>>>>(
-      [path](const OnProgress& on_progress) { return open_capture(path, on_progress); }, wake_);
+  opens_ = what;
+  const auto work = [path, folders = symbol_folders,
+                     open = what == Opening::symbols ? document_->capture : nullptr](const OnProgress& on_progress) {
+    return open != nullptr ? kymo::load_symbols(open->store.first_file(), folders, on_progress)
+                           : open_with_symbols(path, folders, on_progress);
+  };
+  opening_ = std::make_unique<Job<Result<std::shared_ptr<Capture>>>>(work, wake_);
+}
+
+Status Workspace::load_symbols(const std::string& folder) {
+  Status status = check_symbol_folders({folder});
+  if (!status.ok()) return status;
+  symbol_folders.push_back(folder);
+  start_opening(document_->suggested_path(), Opening::symbols);
+  return status;
+}
+
+void Workspace::open_launch_form() {
+  launch_form.is_open = launch_form.wants_focus = true;
+  launch_form.complaint.clear();
+}
+
+void Workspace::accept_launch() {
+  Result<Target> target = launch_form.read();
+  launch_form.complaint = printable(target.error().message);
+  if (target.ok()) connect(*target);
 }
 
 void Workspace::open(const std::string& path) {
-  after_asking([this, path] { start_opening(path, false); });
+  after_asking([this, path] { start_opening(path, Opening::document); });
 }
 
 void Workspace::copy(std::string text) {
@@ -164,14 +200,27 @@ void Workspace::copy(std::string text) {
 }
 
 void Workspace::connect(const Target& target) {
-  after_asking([this, target] {
+  after_asking([this, target = target, is_from_form = launch_form.is_open]() mutable {
+    target.symbol_folders = symbol_folders;
+    if (!target.command.empty()) {
+      launch_form.fill_in(target);
+      launched_ = target;
+      // The earlier run may hold what the new one needs.
+      if (document_ != nullptr && document_->owns_running_program()) document_.reset();
+    }
     Result<File> spool = File::create_spool();
     if (!spool.ok()) return fail(spool.error());
     auto session = Session::start(target, std::move(*spool), {true, wake_});
+    if (!session.ok() && is_from_form) {
+      open_launch_form();
+      launch_form.complaint = printable(session.error().message);
+      return;
+    }
     if (!session.ok()) return fail(session.error());
     std::shared_ptr<Capture> capture = (*session)->capture();
     document_ = std::make_unique<Document>(std::move(capture), std::move(*session), name_of(target),
                                            preferences.row_height, wake_);
+    document_->inquiry.set_symbol_folders(symbol_folders);
   });
 }
 
@@ -194,7 +243,7 @@ void Workspace::accept_file() {
   const FileChooser::Purpose purpose = chooser_->purpose;
   chooser_.reset();
   if (purpose == FileChooser::Purpose::open) return open(*path);
-  if (purpose == FileChooser::Purpose::baseline) return start_opening(*path, true);
+  if (purpose == FileChooser::Purpose::baseline) return start_opening(*path, Opening::baseline);
   if (purpose == FileChooser::Purpose::print) return print_to(*path);
   save_as(*path);
 }
@@ -221,7 +270,9 @@ void Workspace::print_to(const std::string& path) {
 
 void Workspace::save() {
   error.clear();
-  std::string reason = document_->phase() == Document::Phase::file ? "the file is cut or has no index" : "";
+  std::string reason = document_->phase() == Document::Phase::file && !document_->has_new_symbols
+                           ? "the file is cut or has no index"
+                           : "";
   if (document_->can_save_in_place()) {
     const Status status = document_->save_in_place();
     if (status.ok()) return announce_saved(document_->suggested_path());

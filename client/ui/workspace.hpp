@@ -6,6 +6,7 @@
 #include "client/settings/preferences.hpp"
 #include "client/ui/document.hpp"
 #include "client/ui/file_chooser.hpp"
+#include "client/ui/launch_form.hpp"
 #include "client/ui/print_form.hpp"
 #include "client/ui/prompt.hpp"
 #include "client/ui/recents.hpp"
@@ -44,6 +45,14 @@ class Workspace {
   void close();
   void quit();
 
+  void open_launch_form();
+  /// Launches what the dialog says, if its fields are right.
+  void accept_launch();
+  [[nodiscard]] bool can_relaunch() const { return launched_.has_value(); }
+  void relaunch() { connect(*launched_); }
+  /// Indexes the document's capture again, with the binaries and debug files that are in that folder too.
+  Status load_symbols(const std::string& folder);
+
   /// Adds the marks to the capture's own file where that is all it lacks, and otherwise asks for a name.
   void save();
   void choose_file(FileChooser::Purpose purpose);
@@ -64,7 +73,8 @@ class Workspace {
   [[nodiscard]] bool is_asking() const { return asking_; }
   [[nodiscard]] bool is_busy() const { return opening_ != nullptr || saving_ != nullptr || printing_ != nullptr; }
   [[nodiscard]] bool has_dialog() const {
-    return chooser_ || prompt || palette || asking_ || shows_help || print_form.is_open || is_busy();
+    return chooser_ || prompt || palette || asking_ || shows_help || print_form.is_open || launch_form.is_open ||
+           is_busy();
   }
   [[nodiscard]] std::optional<Progress> progress() const;
   [[nodiscard]] bool has_quit() const { return has_quit_; }
@@ -82,7 +92,10 @@ class Workspace {
   bool maximizes_tables = false;
   bool wants_table_copied = false;
   std::optional<std::string> copied;  // until the window has put it on the clipboard
+  bool tree_has_focus = false;        // and so gets the arrow keys
+  std::vector<std::string> symbol_folders;
   PrintForm print_form;
+  LaunchForm launch_form;
   std::optional<Prompt> prompt;
   std::optional<CommandPalette> palette;
   Preferences preferences;
@@ -93,7 +106,9 @@ class Workspace {
   void save_as(const std::string& path);
   void close_dialogs();
   void announce_saved(const std::string& path);
-  void start_opening(const std::string& path, bool as_baseline);
+  enum class Opening { document, baseline, symbols };
+  void start_opening(const std::string& path, Opening what);
+  void adopt(const std::shared_ptr<Capture>& capture);
   void print_to(const std::string& path);
   void keep_preferences();
   bool update_jobs();
@@ -106,7 +121,8 @@ class Workspace {
   bool asking_ = false;
   bool has_quit_ = false;
   bool has_updated_ = false;
-  bool opens_baseline_ = false;
+  Opening opens_ = Opening::document;
+  std::optional<Target> launched_;
   std::optional<FileChooser> chooser_;
 
   std::string job_path_;

@@ -22,7 +22,24 @@ Info info(const std::string& path, const Words& options) {
               json.at("events"),           json.at("lost_events"), json.at("processes").size()};
   for (const auto& warning : json.at("warnings")) result.warnings += warning.get<std::string>() + "\n";
   for (const auto& thread : json.at("threads")) result.threads[thread.at("name")] += thread.at("zones").get<int64_t>();
+  result.samples = json.at("samples");
+  if (json.at("scheduling").is_string()) result.scheduling = json.at("scheduling");
+  for (const auto& thread : json.at("threads")) {
+    const auto number = [&](const char* key) { return thread.value(key, int64_t{0}); };
+    Scheduled& scheduled = result.scheduled[thread.at("name")];
+    scheduled = {number("context_switches"), number("preemptions"),  number("migrations"),
+                 number("running_ns"),       number("preempted_ns"), number("blocked_ns")};
+    for (const auto& core : thread.at("core_ns").items()) scheduled.cores[std::stoi(core.key())] = core.value();
+  }
   return result;
+}
+
+std::map<std::string, SampleRow> samples(const std::string& path, const Words& options) {
+  const nlohmann::json json = ask({"stats", "--samples", path}, options);
+  std::map<std::string, SampleRow> rows;
+  for (const auto& row : json.at("rows"))
+    rows[row.at("name")] = {row.at("self_samples"), row.at("inclusive_samples"), row.at("inclusive_weight")};
+  return rows;
 }
 
 std::map<std::string, Row> stats(const std::string& path, const Words& options) {

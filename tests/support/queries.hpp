@@ -8,6 +8,16 @@
 
 namespace kymo::test {
 
+struct Scheduled {
+  int64_t switches = 0;
+  int64_t preemptions = 0;
+  int64_t migrations = 0;
+  Nanos running = 0;
+  Nanos preempted = 0;
+  Nanos blocked = 0;
+  std::map<int, Nanos> cores;
+};
+
 struct Info {
   Nanos duration = 0;
   bool complete = false;
@@ -20,6 +30,9 @@ struct Info {
   size_t processes = 0;
   std::string warnings;                    // one a line
   std::map<std::string, int64_t> threads;  // zones by name
+  int64_t samples = 0;
+  std::string scheduling;
+  std::map<std::string, Scheduled> scheduled;  // by the thread's name
 };
 Info info(const std::string& path, const Words& options = {});
 
@@ -32,6 +45,14 @@ struct Row {
   Nanos max = 0;
 };
 std::map<std::string, Row> stats(const std::string& path, const Words& options = {});
+
+/// Inclusive, but for `self_samples`.
+struct SampleRow {
+  int64_t self_samples = 0;
+  int64_t samples = 0;
+  int64_t weight = 0;
+};
+std::map<std::string, SampleRow> samples(const std::string& path, const Words& options = {});
 
 /// The part of a command's answer that a JSON pointer names, with its keys in order and no spaces.
 std::string json_at(const std::string& pointer, const Words& arguments);

@@ -21,6 +21,8 @@ TrackChoices every_choice() {
           false,
           false,
           true,
+          true,
+          false,
           12,
           kMillisecond,
           true,

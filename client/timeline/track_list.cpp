@@ -1,0 +1,225 @@
+#include "client/timeline/track_list.hpp"
+
+#include <cstring>
+#include <map>
+
+#include "client/analysis/summary.hpp"
+#include "client/capture/text.hpp"
+
+namespace kymo {
+namespace {
+
+struct Entry : ListedTrack {
+  std::optional<uint32_t> process;
+  bool is_foreign = false;
+  std::pair<uint32_t, uint32_t> rank;  // within its kind
+};
+
+/// The program, the system, and then other programs. Within each by kind and rank, and then by names as people sort
+/// them: "worker 2" before "worker 10".
+bool comes_before(const Entry& left, const Entry& right) {
+  const auto rank = [](const Entry& entry) {
+    const TrackKind kind = entry.id.kind == TrackKind::family ? TrackKind::chart : entry.id.kind;
+    return std::tuple(entry.is_foreign, entry.process, kind, entry.rank);
+  };
+  return rank(left) != rank(right) ? rank(left) < rank(right)
+                                   : strverscmp(left.key.name.c_str(), right.key.name.c_str()) < 0;
+}
+
+class Lister {
+ public:
+  Lister(const Snapshot& snapshot, Dictionary& dictionary, const TrackChoices& choices)
+      : snapshot_(snapshot), dictionary_(dictionary), choices_(choices) {
+    for (uint32_t place = 0; place < snapshot.series.size(); ++place) {
+      const Series& series = *snapshot.series[place];
+      if (belongs_to_thread(series.kind)) notes_[series.thread].push_back(place);
+      if (series.kind == SeriesKind::load) loads_.try_emplace(series.process, place);
+      if (series.kind == SeriesKind::chart && series.core != kNoCore)
+        members_[{series.stream, series.family}].push_back(place);
+    }
+  }
+
+  std::vector<Entry> list() {
+    if (choices_.xray) add({TrackKind::legend, 0});
+    for (const std::string& function : choices_.functions) {
+      if (const std::optional<NameId> name = dictionary_.find_name(function)) add({TrackKind::function, *name});
+    }
+    for (uint32_t place = 0; place < snapshot_.series.size(); ++place) add_series(place);
+    add_threads();
+    add_headers();
+    return std::move(entries_);
+  }
+
+ private:
+  Entry& add(TrackId id) {
+    const bool is_process = id.kind == TrackKind::process || id.kind == TrackKind::other;
+    std::string name =
+        is_process ? printable(snapshot_.processes[id.place].name) : title_of(snapshot_, dictionary_, id);
+    const uint32_t nth = counts_[static_cast<char>(id.kind) + name]++;
+    const std::optional<uint32_t> process = process_of(snapshot_, id);
+    const bool is_foreign = process.value_or(kNowhere) != kNowhere && snapshot_.processes[*process].is_foreign;
+    return entries_.emplace_back(Entry{{id, {id.kind, std::move(name), nth}}, process, is_foreign});
+  }
+
+  void add_series(uint32_t place) {
+    const Series& series = *snapshot_.series[place];
+    if (series.kind == SeriesKind::counter) add({TrackKind::counter, place});
+    if (series.kind == SeriesKind::frames) add({TrackKind::frames, place});
+    if (series.kind == SeriesKind::messages) add({TrackKind::messages, place});
+    if (series.kind != SeriesKind::chart || series.core != kNoCore) return;
+    if (const std::string& name = dictionary_.text(series.name); name == kIdleName || name == kKernelName) {
+      add({TrackKind::share, place});
+      return;
+    }
+    const std::vector<uint32_t>& members = members_[{series.stream, series.family}];
+    Entry& whole = add({members.empty() ? TrackKind::chart : TrackKind::family, place});
+    whole.rank = {place, 0};
+    if (choices_.is_collapsed(whole.key)) return;
+    for (const uint32_t member : members)
+      add({TrackKind::chart, member}).rank = {place, snapshot_.series[member]->core + 1};
+  }
+
+  void add_notes_of(uint32_t thread, Entry& entry) {
+    if (const auto found = notes_.find(thread); found != notes_.end())
+      entry.notes.insert(entry.notes.end(), found->second.begin(), found->second.end());
+  }
+
+  /// A schedule is drawn with its thread's zones and samples, and has a track of its own only if there are none.
+  void add_threads() {
+    std::set<uint32_t> drawn;
+    std::set<uint32_t> cores;
+    for (const bool are_schedules : {false, true}) {
+      for (uint32_t place = 0; place < snapshot_.threads.size(); ++place) {
+        const Thread& thread = *snapshot_.threads[place];
+        if (thread.role > Role::core || (thread.role == Role::schedule) != are_schedules) continue;
+        if (thread.role == Role::core) {
+          if (!cores.insert(thread.system_id).second) continue;
+          add_notes_of(place, add({TrackKind::core, place}));
+          continue;
+        }
+        if (thread.process == kNowhere || (thread.depth == 0 && !notes_.contains(place))) continue;
+        if (are_schedules && (thread.schedule != place || drawn.contains(place) || thread.name == kServerThreadName))
+          continue;
+        drawn.insert(thread.schedule);
+        Entry& entry = add({TrackKind::thread, place});
+        entry.rank.first = thread.system_id == snapshot_.processes[thread.process].pid ? 0 : 1;
+        add_notes_of(place, entry);
+        if (!are_schedules) add_notes_of(thread.schedule, entry);
+      }
+    }
+  }
+
+  void add_headers() {
+    const bool has_system =
+        std::any_of(entries_.begin(), entries_.end(), [](const Entry& entry) { return entry.process == kNowhere; });
+    if (has_system) add({TrackKind::system, 0});
+    if (snapshot_.processes.size() == 1 && !has_system) return;
+    for (uint32_t place = 0; place < snapshot_.processes.size(); ++place) {
+      Entry& entry = add({snapshot_.processes[place].is_foreign ? TrackKind::other : TrackKind::process, place});
+      if (const auto load = loads_.find(place); load != loads_.end()) entry.notes = {load->second};
+    }
+  }
+
+  const Snapshot& snapshot_;
+  Dictionary& dictionary_;
+  const TrackChoices& choices_;
+  std::map<uint32_t, std::vector<uint32_t>> notes_;                       // by thread
+  std::map<uint32_t, uint32_t> loads_;                                    // by process
+  std::map<std::pair<uint32_t, NameId>, std::vector<uint32_t>> members_;  // by stream and family
+  std::unordered_map<std::string, uint32_t> counts_;
+  std::vector<Entry> entries_;
+};
+
+void apply(const TrackChoices::Move& move, std::vector<Entry>& entries) {
+  const auto place_of = [&](const TrackKey& key) {
+    return std::find_if(entries.begin(), entries.end(), [&](const Entry& entry) { return entry.key == key; });
+  };
+  const auto from = place_of(move.track);
+  const auto beside = place_of(move.beside);
+  if (from == entries.end() || beside == entries.end() || from->process != beside->process) return;
+  const auto to = beside + (move.goes_after ? 1 : 0);
+  if (to <= from) std::rotate(to, from, from + 1);
+  if (to > from) std::rotate(from, from + 1, to);
+}
+
+/// What the choices say of all of a process's tracks.
+struct Group {
+  bool is_hidden = false;
+  bool is_collapsed = false;
+  bool passes = false;
+  bool has_tracks = false;
+};
+
+/// Returns how many tracks it left out. A process's title stays while any of its tracks does.
+size_t narrow(const Snapshot& snapshot, const TrackChoices& choices, const std::function<bool(TrackId)>& is_active,
+              std::vector<Entry>& entries) {
+  std::map<std::optional<uint32_t>, Group> groups;
+  for (uint32_t place = 0; place < snapshot.processes.size(); ++place) {
+    groups[place].passes = choices.filter.matches(title_of(snapshot.processes[place]));
+  }
+  for (const Entry& entry : entries) {
+    if (!is_header(entry.id.kind)) continue;
+    groups[entry.process].is_hidden = choices.hidden.contains(entry.key);
+    groups[entry.process].is_collapsed = choices.is_collapsed(entry.key);
+  }
+  size_t count = 0;
+  std::erase_if(entries, [&](const Entry& entry) {
+    if (is_header(entry.id.kind)) return false;
+    const bool is_wanted = choices.shows(entry.id.kind) && !choices.hidden.contains(entry.key);
+    if (is_wanted && choices.is_kept(entry.key)) return false;
+    Group& group = groups[entry.process];
+    const bool stays = is_wanted && !group.is_hidden &&
+                       (group.passes || entry.id.kind == TrackKind::share || choices.filter.matches(entry.key.name)) &&
+                       (!is_active || is_active(entry.id));
+    group.has_tracks |= stays;
+    count += stays ? 0 : 1;
+    return !stays || group.is_collapsed;
+  });
+  std::erase_if(entries,
+                [&](const Entry& entry) { return is_header(entry.id.kind) && !groups[entry.process].has_tracks; });
+  return count;
+}
+
+}  // namespace
+
+TrackList list_tracks(const Snapshot& snapshot, Dictionary& dictionary, const TrackChoices& choices,
+                      const std::function<bool(TrackId)>& is_active) {
+  std::vector<Entry> entries = Lister(snapshot, dictionary, choices).list();
+  std::stable_sort(entries.begin(), entries.end(), comes_before);
+  for (const TrackChoices::Move& move : choices.moves) apply(move, entries);
+  const size_t left_out = narrow(snapshot, choices, is_active, entries);
+  return {{std::make_move_iterator(entries.begin()), std::make_move_iterator(entries.end())}, left_out};
+}
+
+std::optional<uint32_t> process_of(const Snapshot& snapshot, TrackId id) {
+  switch (id.kind) {
+    case TrackKind::legend: return std::nullopt;
+    case TrackKind::function: return snapshot.processes.size() == 1 ? std::optional(0U) : std::nullopt;
+    case TrackKind::process:
+    case TrackKind::other: return id.place;
+    case TrackKind::thread: return snapshot.threads[id.place]->process;
+    case TrackKind::frames:
+    case TrackKind::messages:
+    case TrackKind::counter: return snapshot.series[id.place]->process;
+    default: return kNowhere;
+  }
+}
+
+std::string title_of(const Snapshot& snapshot, const Dictionary& dictionary, TrackId id) {
+  switch (id.kind) {
+    case TrackKind::legend: return "X-Ray";
+    case TrackKind::system: return "System";
+    case TrackKind::process:
+    case TrackKind::other: return title_of(snapshot.processes[id.place]);
+    case TrackKind::core:
+    case TrackKind::thread: {
+      const Thread& thread = *snapshot.threads[id.place];
+      return printable(name_of(thread) + (thread.role == Role::samples ? " · " + dictionary.text(thread.event) : ""));
+    }
+    case TrackKind::messages: return "messages";
+    case TrackKind::function: return printable(dictionary.text(id.place));
+    default: return printable(dictionary.text(snapshot.series[id.place]->name));
+  }
+}
+
+}  // namespace kymo

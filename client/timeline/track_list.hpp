@@ -1,0 +1,30 @@
+// Which tracks are shown, and in what order.
+#pragma once
+
+#include <functional>
+
+#include "client/capture/snapshot.hpp"
+#include "client/timeline/track_choices.hpp"
+
+namespace kymo {
+
+struct ListedTrack {
+  TrackId id;
+  TrackKey key;
+  std::vector<uint32_t> notes;  // the series that are drawn over a thread or a core, or as a process's heat
+};
+
+struct TrackList {
+  std::vector<ListedTrack> tracks;
+  size_t left_out = 0;  // by the choices
+};
+
+TrackList list_tracks(const Snapshot& snapshot, Dictionary& dictionary, const TrackChoices& choices,
+                      const std::function<bool(TrackId)>& is_active);
+
+/// Its process, or kNowhere for the system. A function's row has none when the program has several processes.
+std::optional<uint32_t> process_of(const Snapshot& snapshot, TrackId id);
+/// Safe to print.
+std::string title_of(const Snapshot& snapshot, const Dictionary& dictionary, TrackId id);
+
+}  // namespace kymo
