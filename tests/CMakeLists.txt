@@ -1,8 +1,8 @@
 kymo_headers(kymo_tests_headers)
 
 add_library(kymo_test_support STATIC
-  support/child.cpp support/examples.cpp support/folder.cpp support/ordinary_user.cpp support/queries.cpp
-  support/stream_builder.cpp support/twin.cpp)
+  support/child.cpp support/examples.cpp support/folder.cpp support/observation_builder.cpp support/ordinary_user.cpp
+  support/queries.cpp support/stream_builder.cpp support/twin.cpp)
 target_include_directories(kymo_test_support SYSTEM PRIVATE ${KYMO_JSON_INCLUDE})
 target_link_libraries(kymo_test_support PUBLIC kymo_tests_headers kymo_timeline kymo_ingest)
 target_compile_definitions(kymo_test_support PRIVATE KYMO_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
@@ -13,12 +13,14 @@ target_link_libraries(kymo_test_screens PUBLIC kymo_test_support kymo_ui PRIVATE
 add_executable(kymo-tests
   main.cpp
   unit/analysis_test.cpp unit/codec_test.cpp unit/event_list_test.cpp unit/file_test.cpp unit/index_test.cpp
-  unit/ingest_test.cpp unit/inquiry_test.cpp unit/navigation_test.cpp unit/search_test.cpp unit/settings_test.cpp
-  unit/source_test.cpp unit/timeline_test.cpp unit/tracks_test.cpp unit/twin_test.cpp unit/words_test.cpp
+  unit/ingest_test.cpp unit/inquiry_test.cpp unit/navigation_test.cpp unit/records_test.cpp unit/scheduler_test.cpp
+  unit/search_test.cpp unit/settings_test.cpp unit/source_test.cpp unit/timeline_test.cpp unit/tracks_test.cpp
+  unit/twin_test.cpp unit/words_test.cpp
   end_to_end/api_test.cpp end_to_end/bad_input_test.cpp end_to_end/connect_test.cpp end_to_end/launch_test.cpp
   end_to_end/calls_test.cpp end_to_end/query_test.cpp end_to_end/sampling_test.cpp end_to_end/scheduling_test.cpp
   pictures/print_test.cpp pictures/shader_test.cpp
-  window/finding_test.cpp window/layout_test.cpp window/marks_test.cpp window/panels_test.cpp window/window_test.cpp)
+  window/finding_test.cpp window/layout_test.cpp window/marks_test.cpp window/panels_test.cpp window/system_test.cpp
+  window/window_test.cpp)
 target_include_directories(kymo-tests SYSTEM PRIVATE ${KYMO_DOCTEST_INCLUDE})
 target_compile_definitions(kymo-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(kymo-tests PRIVATE kymo_test_screens)
@@ -83,7 +85,7 @@ endforeach()
 set_target_properties(kymo_objects_tsan kymo-subject-tsan kymo-subject-cpp kymo-subject-cpp-disabled
                       kymo-subject-c-disabled kymo-busy kymo-busy-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-foreach(suite codec file index ingest timeline navigation search analysis settings words
+foreach(suite codec file index ingest timeline navigation search analysis settings words kernel
               api bad_input connect launch queries scheduling sampling calls pictures window)
   add_test(NAME ${suite} COMMAND kymo-tests --test-suite=${suite})
   set_tests_properties(${suite} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")

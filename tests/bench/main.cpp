@@ -39,6 +39,14 @@ int main(int count, char** arguments) try {
     Results::section("kymo compare --fail-over 10%, on real runs of the sorting example");
     measure_comparing(captures, results);
   }
+  if (is_wanted("watching")) {
+    Results::section("Time that is added to a program by its scheduling, and by that with samples at 1 kHz");
+    measure_watching(results);
+  }
+  if (is_wanted("calls")) {
+    Results::section("Every call of fib(35)");
+    measure_calls(captures.many, results);
+  }
   fmt::print("\n{} goals missed\n", results.misses());
   return results.misses() == 0 ? 0 : 1;
 } catch (const std::exception& error) {

@@ -28,5 +28,8 @@ void measure_trees(const Captures& captures, Results& results);
 void measure_threads(const std::string& path, Results& results);
 void measure_recursion(const std::string& path, Results& results);
 void measure_comparing(const Captures& captures, Results& results);
+void measure_calls(const std::string& path, Results& results);
+
+void measure_watching(Results& results);
 
 }  // namespace kymo::bench

@@ -3,11 +3,14 @@
 #include <dlfcn.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cstdio>
 #include <cstring>
+#include <functional>
 #include <kymo/kymo.hpp>
 #include <map>
 #include <string>
@@ -158,6 +161,35 @@ OUT_OF_LINE void grow() {
   split(400);
 }
 
+/// Prints the nanoseconds that so many threads take together. Its zone lets a launcher know that Kymo is here.
+void time_threads(long count, const std::function<void(long)>& run) {
+  KYMO_ZONE("timed");
+  const auto start = std::chrono::steady_clock::now();
+  std::vector<std::jthread> threads(static_cast<size_t>(count));
+  for (std::jthread& thread : threads) thread = std::jthread(run, --count);
+  threads.clear();
+  std::printf("%ld\n", std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count());
+}
+
+void busy() {
+  const long threads = std::strtol(argument, nullptr, 10);
+  time_threads(threads, [&](long) { spin(threads == 1 ? 200'000'000 : 100'000'000); });
+}
+
+/// Two threads on one core pass a byte to and fro so many times.
+void rally() {
+  pin(cores().front());
+  int ends[2] = {};
+  socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+  time_threads(2, [&](long side) {
+    char ball = 0;
+    for (long left = std::strtol(argument, nullptr, 10); left != 0; --left) {
+      if (side == 0 && write(ends[0], &ball, 1) != 1) return;
+      if (read(ends[side], &ball, 1) != 1 || (side == 1 && write(ends[1], &ball, 1) != 1)) return;
+    }
+  });
+}
+
 /// Until it is killed, or has worked for a minute.
 void serve() {
   split(1);
@@ -183,6 +215,8 @@ int main(int count, char** arguments) {
       {"family", family},
       {"grow", grow},
       {"serve", serve},
+      {"busy", busy},
+      {"rally", rally},
   };
   scenarios.at(arguments[1])();
   sink = 0;

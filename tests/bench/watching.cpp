@@ -1,0 +1,143 @@
+// What it costs a program to be watched, and to have every call recorded.
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "server/sources/events.hpp"
+#include "tests/bench/parts.hpp"
+#include "tests/support/ordinary_user.hpp"
+#include "tests/support/queries.hpp"
+
+namespace kymo::bench {
+namespace {
+
+using namespace kymo::test;
+
+Outcome must_run(const Words& command, const Words& variables = {}) {
+  Outcome outcome = run(command, variables);
+  if (outcome.status != 0) throw std::runtime_error(command[0] + " failed: " + outcome.errors);
+  return outcome;
+}
+
+double seconds_of(const Words& command) {
+  const Nanos start = now();
+  must_run(command);
+  return static_cast<double>(now() - start) / kSecond;
+}
+
+uintmax_t bytes_in(const std::string& folder) {
+  uintmax_t bytes = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder))
+    bytes += entry.is_regular_file() ? entry.file_size() : 0;
+  return bytes;
+}
+
+/// Runs one of kymo-busy's scenarios that time themselves.
+class Watched {
+ public:
+  enum class Way { alone, alone_again, scheduling, sampling };
+
+  Watched(const std::string& scenario, uint32_t argument) : arguments_{scenario, std::to_string(argument)} {}
+
+  /// The time that its work took.
+  double run(Way way) {
+    // With Kymo in it, it is not sampled unasked.
+    Words words{user_.program(way == Way::sampling ? "kymo-busy" : "kymo-busy-zones")};
+    words.insert(words.end(), arguments_.begin(), arguments_.end());
+    if (way < Way::scheduling) return std::stod(must_run(user_.command(words)).output);
+    const std::string path = user_.folder / "watched.kymo";
+    words.insert(words.begin(), {user_.program("kymo"), "record", "-o", path, "--"});
+    const double time = std::stod(must_run(user_.command(words)).output);
+    last = info(path);
+    if (last.scheduling != "exact" || (last.samples != 0) != (way == Way::sampling))
+      throw std::runtime_error("the program was not watched as intended: " + last.warnings);
+    return time;
+  }
+
+  Info last;
+
+ private:
+  OrdinaryUser user_;
+  Words arguments_;
+};
+
+using Way = Watched::Way;
+
+/// Goals of a percent need many short rounds, each judged against its own run alone.
+void measure_busy(uint32_t threads, Results& results) {
+  constexpr size_t kShortRounds = 61;
+  constexpr size_t kWays = 4;
+  Watched watched("busy", threads);
+  Samples added[kWays];
+  for (size_t round = 0; round < kShortRounds; ++round) {
+    double times[kWays];
+    for (size_t turn = 0; turn < kWays; ++turn) {
+      const size_t way = (round + turn) % kWays;
+      times[way] = watched.run(static_cast<Way>(way));
+    }
+    for (size_t way = 0; way < kWays; ++way) added[way].values.push_back(100 * (times[way] / times[0] - 1));
+  }
+  const auto middle = [&](Way way) {
+    const Samples& all = added[static_cast<size_t>(way)];
+    return fmt::format("(half of the rounds from {:.1f} to {:.1f})", all.percentile(25), all.percentile(75));
+  };
+  const auto median = [&](Way way) { return added[static_cast<size_t>(way)].median(); };
+  Results::figure(fmt::format("busy threads: {}; a second run alone adds", threads),
+                  fmt::format("{:.2f} % {}", median(Way::alone_again), middle(Way::alone_again)));
+  results.goal("  scheduling " + middle(Way::scheduling), median(Way::scheduling), 1, "%");
+  results.goal("  sampling " + middle(Way::sampling), median(Way::sampling), 3, "%");
+}
+
+void measure_switches() {
+  constexpr uint32_t kRallies = 100'000;
+  Watched watched("rally", kRallies);
+  Samples alone;
+  Samples recorded;
+  for (int round = 0; round < kRounds; ++round) {
+    alone.values.push_back(watched.run(Way::alone));
+    recorded.values.push_back(watched.run(Way::scheduling));
+  }
+  Results::figure("two threads that only wake each other, ns a switch", alone.text(2 * kRallies, 0));
+  Results::figure("  with scheduling", recorded.text(2 * kRallies, 0));
+  Results::figure("  warnings of the last round", watched.last.warnings.empty() ? "none" : watched.last.warnings);
+}
+
+}  // namespace
+
+void measure_watching(Results& results) {
+  if (!has_perf_events()) return Results::figure("not measured", "an ordinary user gets no perf events here");
+  measure_busy(1, results);
+  measure_busy(2 * sources::count_cores(), results);
+  measure_switches();
+}
+
+void measure_calls(const std::string& path, Results& results) {
+  constexpr int64_t kCalls = 29'860'703;
+  const Folder folder;
+  Samples empty;
+  Samples ours;
+  Samples theirs;
+  int64_t missing = 0;
+  for (int round = 0; round < kRounds; ++round) {
+    std::filesystem::remove(path);
+    std::filesystem::remove_all(folder / "data");
+    empty.values.push_back(seconds_of({built("kymo-calls-plain"), "fib", "35"}));
+    ours.values.push_back(seconds_of(kymo_command({"record", "-o", path, "--", built("kymo-calls"), "fib", "35"})));
+    theirs.values.push_back(seconds_of(
+        {"uftrace", "record", "--no-libcall", "-d", folder / "data", built("kymo-calls-plain"), "fib", "35"}));
+    missing += std::abs(stats(path).at("calls::fib").count - kCalls);
+  }
+  if (!contains(must_run({"uftrace", "report", "-d", folder / "data"}).output, std::to_string(kCalls)))
+    throw std::runtime_error("uftrace did not record every call");
+  const auto our_bytes = static_cast<double>(std::filesystem::file_size(path));
+  const auto their_bytes = static_cast<double>(bytes_in(folder / "data"));
+  Results::figure("with empty hooks, s", empty.text(1, 2));
+  Results::figure("start to finished file with uftrace, s", theirs.text(1, 2));
+  Results::figure("  with Kymo", ours.text(1, 2));
+  results.goal("  Kymo over uftrace", ours.median() / theirs.median(), 0.333, "times");
+  results.goal(fmt::format("file size, {:.1f} MB over {:.0f} MB", our_bytes / 1e6, their_bytes / 1e6),
+               our_bytes / their_bytes, 0.1, "times");
+  results.goal("calls missing, in all rounds", static_cast<double>(missing), 0, "");
+}
+
+}  // namespace kymo::bench
