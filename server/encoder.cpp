@@ -176,7 +176,7 @@ Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Workspace& work
     checkpoint.put_text(lane.name.data());
     track.events.put_stack(checkpoint);
   }
-  if (track.sequence == 0) {
+  if (track.sequence == 0 && !track.events.is_holding()) {
     track.time = clock_.time_of(first.events.empty() ? clock_.read() : load<Ticks>(&first.events[sizeof(Symbol)]));
   }
 

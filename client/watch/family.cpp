@@ -19,11 +19,13 @@ void Family::take(const Observation& observation) {
   if (member->second.threads.empty()) members_.erase(member);
 }
 
-void Family::note_code(uint32_t pid, std::string_view path) {
+bool Family::note_code(uint32_t pid, std::string_view path) {
   const bool has_file =
       (path.starts_with('/') && !path.starts_with("//") && !path.starts_with("/memfd:")) || path.starts_with("[v");
-  if (const auto member = members_.find(pid); member != members_.end() && !has_file && !member->second.jit_map)
-    member->second.jit_map = {static_cast<int>(pid)};
+  const auto member = members_.find(pid);
+  if (member == members_.end() || has_file || member->second.jit_map) return false;
+  member->second.jit_map = {static_cast<int>(pid)};
+  return true;
 }
 
 void Family::find_children() {

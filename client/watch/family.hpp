@@ -25,7 +25,8 @@ class Family {
 
   /// Follows births and deaths.
   void take(const Observation& observation);
-  void note_code(uint32_t pid, std::string_view path);
+  /// Returns true for the first of the process that has no file.
+  bool note_code(uint32_t pid, std::string_view path);
 
   /// Where the kernel tells nothing: observes the threads, children and code that have come or gone since the last
   /// look.

@@ -213,9 +213,12 @@ class Watcher::Work {
       return interrupts_.translate(record, take_);
     if (seen.kind == Observed::sample) return stacks_.unwind(record, take_);
     if (seen.kind == Observed::mapping) {
-      family_->note_code(seen.pid, seen.text);
-      return sources::observe_code(static_cast<int>(seen.pid), {record.start, record.end, record.offset, seen.text},
-                                   seen.time, take_);
+      const bool is_first_jit = family_->note_code(seen.pid, seen.text);
+      sources::observe_code(static_cast<int>(seen.pid), {record.start, record.end, record.offset, seen.text}, seen.time,
+                            take_);
+      // The samples that follow may be in this code.
+      if (is_first_jit && is_sampling()) family_->read_jit_maps(seen.time, take_);
+      return;
     }
     if (has_machine_ && seen.kind != Observed::lost) {
       // An idle core is nobody, and so are a thread that has gone and one in another namespace.

@@ -10,6 +10,11 @@ constexpr size_t kDeepestStack = 2048;
 constexpr Nanos kWaitInterval = 500 * kMillisecond;
 constexpr int64_t kPiecesAWait = 32;
 
+/// Its id alone may be used again by another process, with no death seen in between.
+uint64_t thread_of(const Observation& observation) {
+  return uint64_t{observation.pid} << 32U | observation.thread;
+}
+
 std::string bracketed(std::string_view name) {
   return name.starts_with('[') ? std::string(name) : fmt::format("[{}]", name);
 }
@@ -111,7 +116,7 @@ void SampleTracks::sample(const Observation& observation) {
   const uint32_t counter = waits ? 0 : observation.code;
   std::optional<TrackRecord> record = scheduler_.record_for(observation);
   if (!record || record->name == kServerThreadName || counter >= kCounterNames.size()) return;
-  Track& track = tracks_[{observation.thread, counter}];
+  Track& track = tracks_[{thread_of(observation), counter}];
   if (track.id == 0) {
     record->role = Role::samples;
     record->event = counter == 0 && is_wall_ ? "wall-clock" : kCounterNames[counter];
@@ -139,7 +144,7 @@ void SampleTracks::sample(const Observation& observation) {
   if (waits) track.waits_since = track.until;
 }
 
-void SampleTracks::visit_tracks(uint32_t thread, const std::function<void(Track&)>& visit) {
+void SampleTracks::visit_tracks(uint64_t thread, const std::function<void(Track&)>& visit) {
   for (auto each = tracks_.lower_bound({thread, 0}); each != tracks_.end() && each->first.first == thread; ++each)
     visit(each->second);
 }
@@ -155,22 +160,22 @@ void SampleTracks::take(const Observation& observation) {
     case Observed::sample:
     case Observed::waiting: sample(observation); break;
     case Observed::named:
-      visit_tracks(observation.thread, [&](const Track& track) { writer_.rename(track.id, observation.text); });
+      visit_tracks(thread_of(observation), [&](const Track& track) { writer_.rename(track.id, observation.text); });
       break;
     case Observed::seen:
       if ((observation.code & Observation::kRunning) == 0) break;
       [[fallthrough]];
     case Observed::switch_in:
-      if (is_wall_) visit_tracks(observation.thread, [&](Track& track) { expire(track, time, true); });
+      if (is_wall_) visit_tracks(thread_of(observation), [&](Track& track) { expire(track, time, true); });
       break;
     case Observed::born:
     case Observed::died:
-      visit_tracks(observation.thread, [&](Track& track) {
+      visit_tracks(thread_of(observation), [&](Track& track) {
         expire(track, time, true);
         writer_.close(track.id, std::min(track.until, time));
       });
-      tracks_.erase(tracks_.lower_bound({observation.thread, 0}),
-                    tracks_.upper_bound({observation.thread, UINT32_MAX}));
+      tracks_.erase(tracks_.lower_bound({thread_of(observation), 0}),
+                    tracks_.upper_bound({thread_of(observation), UINT32_MAX}));
       break;
     default: break;
   }

@@ -33,8 +33,8 @@ class SampleTracks {
     Nanos length = 0;
     std::optional<Nanos> waits_since;  // the first period that has not been counted yet
   };
-  /// Thread id and Counter.
-  using Key = std::pair<uint32_t, uint32_t>;
+  /// Pid with thread id, and Counter.
+  using Key = std::pair<uint64_t, uint32_t>;
 
   uint32_t function_site(const SiteRecord& record);
   const std::vector<Frame>& frames_at(const Mapping* mapping, uint64_t address);
@@ -44,7 +44,7 @@ class SampleTracks {
   void write_positions(Track& track, Nanos time);
   void count_wait(Track& track, Nanos time);
   void expire(Track& track, Nanos time, bool ends_wait);
-  void visit_tracks(uint32_t thread, const std::function<void(Track&)>& visit);
+  void visit_tracks(uint64_t thread, const std::function<void(Track&)>& visit);
 
   TrackWriter& writer_;
   Scheduler& scheduler_;

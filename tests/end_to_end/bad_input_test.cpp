@@ -2,6 +2,8 @@
 #include <netinet/in.h>
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "tests/support/queries.hpp"
 
 using namespace kymo;
@@ -48,6 +50,10 @@ TEST_CASE("a recording that cannot start says why, and leaves an earlier file al
   write_file(out, "earlier");
   Child program({built("kymo-subject"), "steady"});
   program.read_line();
+  std::string thread;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/" + std::to_string(program.pid()) + "/task")) {
+    if (entry.path().filename() != std::to_string(program.pid())) thread = entry.path().filename();
+  }
 
   check_one_line(test::kymo({"record", "-o", out, "--connect", Port(false).address}), 1, "connection refused");
   check_one_line(test::kymo({"record", "-o", out, "--connect", Port(true).address}), 1, "no answer");
@@ -55,7 +61,7 @@ TEST_CASE("a recording that cannot start says why, and leaves an earlier file al
                  1, "wrong token");
   check_one_line(test::kymo({"record", "-o", out, "--connect", "nonsense"}), 1, "HOST:PORT");
   check_one_line(test::kymo({"record", "-o", out, "--pid", "2147483647"}), 1, "no process 2147483647");
-  check_one_line(test::kymo({"record", "-o", out, "--pid", std::to_string(getpid())}), 1, "not listening");
+  check_one_line(test::kymo({"record", "-o", out, "--pid", thread}), 1, "is a thread");
   check_one_line(test::kymo({"record", "-o", out, "--", folder / "missing"}), 1, "missing: No such file");
   CHECK(read_file(out) == "earlier");
   CHECK(folder.count_entries() == 1);

@@ -56,7 +56,8 @@ TEST_CASE("children are followed, through fork and through a shell") {
   const std::string script = "\"$0\" family; \"$0\" exit 0";
   CHECK(test::kymo({"record", "-o", folder / "out", "--", "sh", "-c", script, built("kymo-subject")}).status == 0);
   const Info found = info(folder / "out");
-  CHECK(found.processes == 5);
+  // The shell has no Kymo in it, and without perf events it may be over before it is seen.
+  CHECK((found.processes == 6 || (found.processes == 5 && found.scheduling != "exact")));
   CHECK(found.zones == 2 + 3 * 20 + 2);
   CHECK(found.complete);
 }

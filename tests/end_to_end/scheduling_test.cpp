@@ -51,7 +51,8 @@ TEST_CASE("a pinned thread is seen on its two cores" * doctest::skip(!has_perf_e
     const std::string path = user.record({"--", user.program("kymo-busy-zones"), "pinned"});
     check_pinned(path);
     Nanos on_cores = 0;
-    for (const auto& each : info(path).scheduled.at("pinned").cores) {
+    const Scheduled pinned = info(path).scheduled.at("pinned");
+    for (const auto& each : pinned.cores) {
       const Nanos whole = stats(path, {"--core", std::to_string(each.first)}).at("whole").inclusive;
       CHECK((whole <= each.second && whole > each.second * 9 / 10));
       on_cores += whole;
@@ -80,9 +81,9 @@ TEST_CASE("without perf events, cores come from the edges of zones" * doctest::s
     OrdinaryUser user(Perf::refuse);
     const std::string path = user.record({"--", user.program("kymo-busy-zones"), "pinned"});
     const Info found = info(path);
-    CHECK(found.scheduling == "edges");
+    CHECK(found.scheduling == "approximate");
     CHECK(contains(found.warnings, "scheduling is approximate"));
-    CHECK(contains(found.warnings, "CAP"));
+    CHECK(contains(found.warnings, "PERFMON"));
     CHECK(found.scheduled.at("pinned").cores.size() == 2);
     CHECK(found.scheduled.at("pinned").migrations == 1);
     CHECK(contains(test::kymo({"stats", path, "--cpu-time"}).errors, "CPU time is not known"));

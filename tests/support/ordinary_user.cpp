@@ -23,7 +23,7 @@ OrdinaryUser::OrdinaryUser(Perf perf) : perf_(perf) {
 }
 
 std::string OrdinaryUser::program(const std::string& name) const {
-  fs::copy_file(built(name), folder / name, fs::copy_options::skip_existing);
+  if (!fs::exists(folder / name)) fs::copy_file(built(name), folder / name);
   fs::permissions(folder / name, fs::perms::others_read | fs::perms::others_exec, fs::perm_options::add);
   return folder / name;
 }

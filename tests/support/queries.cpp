@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "client/weave/weaver.hpp"
+
 namespace kymo::test {
 namespace {
 
@@ -65,7 +67,8 @@ std::map<int, Listing> list() {
 }
 
 std::shared_ptr<Capture> must_open(const std::string& path, size_t cache_bytes) {
-  Result<std::shared_ptr<Capture>> capture = open_capture(path, {}, cache_bytes);
+  Weaver weaver;
+  Result<std::shared_ptr<Capture>> capture = open_capture(path, {}, cache_bytes, &weaver);
   if (!capture.ok()) throw std::runtime_error(capture.error().message);
   return *capture;
 }

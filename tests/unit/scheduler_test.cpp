@@ -146,7 +146,8 @@ TEST_CASE_FIXTURE(Invented, "hardware counters are metrics that are never added 
   CHECK(samples(path).at("c").weight == 30'000);
   CHECK(samples(path, {"--event", "cache-misses"}).at("b").weight == 63);
   CHECK(json_at("/charts", {"info", path}) == R"(["branch misses"])");
-  CHECK(series_named(*must_open(path), SeriesKind::chart, "branch misses, core 255").total.max == 255);
+  const std::shared_ptr<Capture> capture = must_open(path);
+  CHECK(series_named(*capture, SeriesKind::chart, "branch misses, core 255").total.max == 255);
 }
 
 TEST_CASE("samples are limited to a range and to a core") {
