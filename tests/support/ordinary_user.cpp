@@ -15,7 +15,8 @@ namespace kymo::test {
 namespace fs = std::filesystem;
 
 OrdinaryUser::OrdinaryUser(Perf perf) : perf_(perf) {
-  fs::permissions(folder.path(), fs::perms::all);
+  fs::create_directory(folder / "home");
+  for (const std::string& path : {folder.path(), folder / "home"}) fs::permissions(path, fs::perms::all);
   for (const fs::directory_entry& entry : fs::directory_iterator(built("../lib"))) {
     if (entry.path().filename().string().starts_with("libkymo.so"))
       fs::copy_file(entry, folder / entry.path().filename());
@@ -31,8 +32,8 @@ std::string OrdinaryUser::program(const std::string& name) const {
 Words OrdinaryUser::command(const Words& words) const {
   constexpr const char* kRules[] = {"allow", "refuse", "kill"};
   Words all{built("kymo-confine"), kRules[static_cast<size_t>(perf_)], "env"};
-  for (const std::string name : {"LD_LIBRARY_PATH=", "XDG_RUNTIME_DIR=", "XDG_CACHE_HOME="})
-    all.push_back(name + folder.path());
+  all.push_back("LD_LIBRARY_PATH=" + folder.path());
+  for (const std::string name : {"XDG_RUNTIME_DIR=", "XDG_CACHE_HOME="}) all.push_back(name + (folder / "home"));
   all.insert(all.end(), words.begin(), words.end());
   return all;
 }

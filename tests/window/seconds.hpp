@@ -54,7 +54,7 @@ struct SecondsViewer : Viewer {
     expect("typing", "true");
     key("ctrl+a");
     key("BackSpace");
-    display.xdotool({"type", "--delay", "5", text});
+    display.xdotool({"type", "--delay", "5", "--", text});
   }
   void open_menu_of(const std::string& track) const {
     expect("menu", "false");

@@ -21,7 +21,7 @@ TEST_CASE("X-Ray colours a thread by its core, and the panels can be limited to 
   for (uint32_t core = 0; core < 4; ++core)
     viewer.expect_color(x_of(core + 0.7), viewer.y_of(walker), color_of_core(core));
   viewer.move(x_of(2.5), viewer.y_of(walker));
-  viewer.expect_part("hovered_facts", "Core: 2;");
+  viewer.expect_part("hovered_facts", "Here: core 2;");
 
   viewer.expect("statistics", "a 3.600 s;b 1.800 s;");
   viewer.click("clock");
@@ -34,7 +34,7 @@ TEST_CASE("the HUD has the functions between the markers, and leads to the call 
   const SecondsViewer viewer(save_walk(folder / "walk.kymo"));
   viewer.key("q");
   viewer.display.xdotool({"keydown", "shift"});
-  viewer.drag(viewer.x_of(0.9), viewer.x_of(2.1), static_cast<int>(viewer.number("ruler_y")));
+  viewer.drag(viewer.x_of(0.9), viewer.x_of(2.1), viewer.y_of("walker · cpu-clock"));
   viewer.display.xdotool({"keyup", "shift"});
   viewer.expect("hud", "b;a;");
   viewer.click("hud b");
