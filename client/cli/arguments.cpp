@@ -299,7 +299,7 @@ class Parser {
     add_count(
         command, "--top", [this](size_t count) { stats_.top = count; }, "Only the first rows");
     add_choice(command, "--sort", stats_.order, {"total", "self", "count", "name"},
-               "By inclusive time unless this is given");
+               "Unless this is given, zones go by total and samples by self");
     command.add_flag("--per-thread", stats_.per_thread, "A row for each name in each thread");
     add_text(command, "--function", stats_.function, "NAME",
              "One name's histogram, percentiles, period and slowest calls");

@@ -49,7 +49,9 @@ struct InfoOptions : QueryOptions {};
 
 struct StatsOptions : QueryOptions {
   std::optional<size_t> top;
-  size_t order = 0;  // a CallTree::Order
+  static constexpr size_t kUsualOrder = SIZE_MAX;
+
+  size_t order = kUsualOrder;  // or a CallTree::Order
   bool per_thread = false;
   std::optional<std::string> function;
   bool frames = false;

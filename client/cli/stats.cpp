@@ -111,7 +111,9 @@ int run_stats(const StatsOptions& options) {
   Reader reader(*query.capture);
   FlatTable flat = *flat_table(reader, *query.snapshot, query.scope,
                                options.per_thread ? Grouping::thread_and_name : Grouping::name, show_progress());
-  const auto order = static_cast<CallTree::Order>(options.order);
+  const auto order = options.order != StatsOptions::kUsualOrder ? static_cast<CallTree::Order>(options.order)
+                     : query.scope.event != 0                   ? CallTree::Order::self
+                                                                : CallTree::Order::total;
   std::stable_sort(flat.rows.begin(), flat.rows.end(), [&](const FlatRow& left, const FlatRow& right) {
     if (order == CallTree::Order::name)
       return reader.dictionary().text(left.name) < reader.dictionary().text(right.name);

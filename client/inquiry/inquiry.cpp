@@ -218,7 +218,12 @@ void Inquiry::update_statistics() {
   };
   if (std::optional<Table> table = ask(statistics_answer_, {scope_.scope, 0, {static_cast<int>(grouping)}}, count))
     statistics.set(std::move(*table));
-  if (!function_ || scope_.scope.event != 0) return;
+  // Every sampled stack starts with the same few functions, so there it is self time that tells.
+  constexpr int kSelfColumn = 2;
+  const bool is_sampled = scope_.scope.event != 0;
+  if (std::exchange(lists_samples_, is_sampled) != is_sampled)
+    statistics.sort_like(SortedTable(is_sampled ? kSelfColumn : 0));
+  if (!function_ || is_sampled) return;
   const auto scan = [scope = scope_.scope, name = *function_](Reader& reader, const Snapshot& snapshot,
                                                               const OnProgress& on_progress) {
     return function_details(reader, snapshot, scope, name, on_progress);

@@ -132,6 +132,7 @@ class Inquiry {
   PathSubstitutions substitutions_;
   std::optional<FlatTable> everything_;
   std::vector<Pending*> pending_;
+  bool lists_samples_ = false;
   bool has_changed_ = false;
 
   Answer<FlatTable> everything_answer_;

@@ -41,7 +41,11 @@ void add_lines(const Vantage& vantage, const Track& track, const std::vector<boo
   const auto count = static_cast<int>(std::count(has_line.begin(), has_line.end(), true));
   if (count == 0) return;
   const int padding = vantage.layout.metrics.padding;
-  const int height = count * kLeastSpacing > list.width ? padding / 2 : track.height - 2 * padding;
+  // Most of a track of samples is empty, since it is as deep as its deepest stack.
+  const bool is_sampled = vantage.snapshot.threads[track.id.place]->role == Role::samples;
+  const int height = count * kLeastSpacing > list.width ? padding / 2
+                     : is_sampled                       ? vantage.layout.metrics.row
+                                                        : track.height - 2 * padding;
   const std::span<Texel> texels =
       list.add_strip({track.top + padding - vantage.scroll, height, StripKind::notes, color});
   for (size_t column = 0; column < texels.size(); ++column) texels[column].first = has_line[column] ? height : 0;

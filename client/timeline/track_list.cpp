@@ -102,7 +102,9 @@ class Lister {
           continue;
         drawn.insert(thread.schedule);
         Entry& entry = add({TrackKind::thread, place});
-        entry.rank.first = thread.system_id == snapshot_.processes[thread.process].pid ? 0 : 1;
+        // Sampled stacks are deep, and would push the other threads' zones out of view.
+        entry.rank = {static_cast<uint32_t>(thread.role),
+                      thread.system_id == snapshot_.processes[thread.process].pid ? 0 : 1};
         add_notes_of(place, entry);
         if (!are_schedules) add_notes_of(thread.schedule, entry);
       }

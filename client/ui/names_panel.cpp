@@ -27,8 +27,9 @@ void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& pa
     turn_wheel(timeline, 0, false);
     if (is_on_track) {
       tooltip(look, header->subtitle.empty() ? header->title : header->title + ", " + header->subtitle,
-              header->can_collapse ? "click to fold, drag to move, right-click for more"
-                                   : "drag to move, right-click for more");
+              header->id.kind == TrackKind::family ? "click for each core's, drag to move, right-click for more"
+              : header->can_collapse               ? "click to fold, drag to move, right-click for more"
+                                                   : "drag to move, right-click for more");
       if (released && ImGui::IsMouseReleased(ImGuiMouseButton_Right)) ImGui::OpenPopup("track");
       if (released && ImGui::IsMouseReleased(ImGuiMouseButton_Left) && header->can_collapse)
         flip(timeline.edit_tracks().toggled, header->key);
