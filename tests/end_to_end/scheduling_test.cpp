@@ -2,6 +2,8 @@
 #include <doctest/doctest.h>
 #include <unistd.h>
 
+#include <fstream>
+
 #include "client/analysis/point_lookup.hpp"
 #include "server/sources/events.hpp"
 #include "server/sources/procfs.hpp"
@@ -14,18 +16,33 @@ TEST_SUITE_BEGIN("scheduling");
 
 namespace {
 
-/// The program measures CPU time, and the kernel's records wall time, which has what a hypervisor took.
-bool is_about(Nanos time, Nanos milliseconds) {
-  return time > milliseconds * kMillisecond * 9 / 10 && time < milliseconds * kMillisecond * 3 / 2;
-}
+/// The program works for so much CPU time. The kernel's records are in wall time, which also has what a hypervisor has
+/// taken since this was made.
+class Expectation {
+ public:
+  [[nodiscard]] bool is_about(Nanos time, Nanos milliseconds) const {
+    const Nanos expected = milliseconds * kMillisecond;
+    return time > expected * 9 / 10 && time < expected * 5 / 4 + stolen() - stolen_before_;
+  }
 
-void check_pinned(const std::string& path) {
+ private:
+  static Nanos stolen() {
+    std::ifstream totals("/proc/stat");
+    std::string eighth;
+    for (int column = 0; column <= 8; ++column) totals >> eighth;
+    return std::stoll(eighth) * kSecond / sysconf(_SC_CLK_TCK);
+  }
+
+  Nanos stolen_before_ = stolen();
+};
+
+void check_pinned(const Expectation& expectation, const std::string& path) {
   const Scheduled pinned = info(path).scheduled.at("pinned");
   REQUIRE(pinned.cores.size() == 2);
   CAPTURE(pinned.cores.begin()->second);
   CAPTURE(pinned.cores.rbegin()->second);
-  CHECK(is_about(pinned.cores.begin()->second, 300));
-  CHECK(is_about(pinned.cores.rbegin()->second, 600));
+  CHECK(expectation.is_about(pinned.cores.begin()->second, 300));
+  CHECK(expectation.is_about(pinned.cores.rbegin()->second, 600));
   CHECK(pinned.migrations == 1);
 }
 
@@ -37,19 +54,20 @@ double greatest_of(const Capture& capture, const std::string& chart) {
 
 TEST_CASE("a pinned thread is seen on its two cores" * doctest::skip(!has_perf_events() || !has_two_cores())) {
   OrdinaryUser user;
+  const Expectation expectation;
   SUBCASE("without Kymo in it") {
-    check_pinned(user.record({"--", user.program("kymo-busy"), "pinned"}));
+    check_pinned(expectation, user.record({"--", user.program("kymo-busy"), "pinned"}));
   }
   SUBCASE("by its own server") {
     const std::string path = user.folder / "own.kymo";
     const Words variables{"KYMO_OUTPUT=" + path, "KYMO_SCHEDULING=on"};
     REQUIRE(run(user.command({user.program("kymo-busy-zones"), "pinned"}), variables).status == 0);
-    check_pinned(path);
+    check_pinned(expectation, path);
     CHECK(info(path).scheduling == "exact");
   }
   SUBCASE("with zones, whose times can be limited to a core") {
     const std::string path = user.record({"--", user.program("kymo-busy-zones"), "pinned"});
-    check_pinned(path);
+    check_pinned(expectation, path);
     Nanos on_cores = 0;
     const Scheduled pinned = info(path).scheduled.at("pinned");
     for (const auto& each : pinned.cores) {
@@ -64,11 +82,12 @@ TEST_CASE("a pinned thread is seen on its two cores" * doctest::skip(!has_perf_e
 
 TEST_CASE("being preempted is told from sleeping" * doctest::skip(!has_perf_events())) {
   OrdinaryUser user;
+  const Expectation expectation;
   const std::string path = user.record({"--", user.program("kymo-busy-zones"), "contend"});
   const Info found = info(path);
   const Scheduled sleeper = found.scheduled.at("sleeper");
   CHECK(found.warnings == "");
-  CHECK(is_about(sleeper.running, 200));
+  CHECK(expectation.is_about(sleeper.running, 200));
   CHECK(sleeper.preempted > 100 * kMillisecond);
   CHECK(sleeper.blocked >= 195 * kMillisecond);
   CHECK(sleeper.switches - sleeper.preemptions >= 10);
@@ -106,11 +125,12 @@ TEST_CASE("scheduling can be switched off") {
 
 TEST_CASE("children are followed through fork and exec" * doctest::skip(!has_perf_events())) {
   OrdinaryUser user;
+  const Expectation expectation;
   const std::string path = user.record({"--", user.program("kymo-busy"), "family", user.program("kymo-busy-static")});
   CHECK(info(path).processes == 3);
   CHECK(json_at("/processes/2/name", {"info", path}) == "\"kymo-busy-static\"");
   for (const char* name : {"^kymo-busy$", "stati"})
-    CHECK(is_about(samples(path, {"--thread", name}).at("work::split").weight, 150));
+    CHECK(expectation.is_about(samples(path, {"--thread", name}).at("work::split").weight, 150));
 }
 
 TEST_CASE("charts show memory, faults and I/O, and name what is missing") {
