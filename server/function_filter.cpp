@@ -34,9 +34,11 @@ void FunctionFilter::read_symbols(const char* path, const sources::Image& image)
     image.read(image.header().e_shoff + place * sizeof header, &header, sizeof header);
     return header;
   };
+  bool has_all = false;
   for (size_t place = 0; place < image.header().e_shnum; ++place) {
     const Elf64_Shdr table = section(place);
     if (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM) continue;
+    has_all |= table.sh_type == SHT_SYMTAB;
     const uint64_t names = section(table.sh_link).sh_offset;
     std::array<Elf64_Sym, 128> symbols{};
     for (uint64_t done = 0; done < table.sh_size; done += sizeof symbols) {
@@ -47,6 +49,7 @@ void FunctionFilter::read_symbols(const char* path, const sources::Image& image)
       }
     }
   }
+  if (!has_all) warn("%s is stripped, so patterns match only the functions that it exports", path);
 }
 
 bool FunctionFilter::wants(const char* path, uint64_t address) {

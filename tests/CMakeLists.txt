@@ -15,7 +15,7 @@ add_executable(kymo-tests
   unit/analysis_test.cpp unit/codec_test.cpp unit/event_list_test.cpp unit/file_test.cpp unit/index_test.cpp
   unit/ingest_test.cpp unit/inquiry_test.cpp unit/navigation_test.cpp unit/records_test.cpp unit/scheduler_test.cpp
   unit/search_test.cpp unit/settings_test.cpp unit/source_test.cpp unit/timeline_test.cpp unit/tracks_test.cpp
-  unit/twin_test.cpp unit/words_test.cpp
+  unit/launch_form_test.cpp unit/twin_test.cpp unit/words_test.cpp
   end_to_end/api_test.cpp end_to_end/bad_input_test.cpp end_to_end/connect_test.cpp end_to_end/launch_test.cpp
   end_to_end/calls_test.cpp end_to_end/query_test.cpp end_to_end/sampling_test.cpp end_to_end/scheduling_test.cpp
   pictures/print_test.cpp pictures/shader_test.cpp

@@ -13,10 +13,9 @@ void add(std::map<Key, MetricValues>& all, std::set<Key>& counted, const Key& ke
 }
 
 template <typename Key>
-Key hottest_of(const std::map<Key, MetricValues>& all) {
-  const auto found = std::max_element(all.begin(), all.end(), [](const auto& left, const auto& right) {
-    return left.second.inclusive < right.second.inclusive;
-  });
+Key hottest_of(const std::map<Key, int64_t>& all) {
+  const auto found = std::max_element(all.begin(), all.end(),
+                                      [](const auto& left, const auto& right) { return left.second < right.second; });
   return found != all.end() ? found->first : Key();
 }
 
@@ -25,37 +24,46 @@ Key hottest_of(const std::map<Key, MetricValues>& all) {
 std::optional<Annotation> annotate(Reader& reader, const Snapshot& snapshot, const Scope& scope, const Site& function,
                                    const OnProgress& on_progress) {
   Annotation result;
-  std::map<uint32_t, MetricValues> own_lines;
+  std::map<uint32_t, int64_t> own_lines;
+  std::map<std::pair<NameId, uint64_t>, int64_t> own_code;
+  // A module's name stands for all its nameless functions, and the outermost of those is on every stack.
+  const bool is_module = reader.dictionary().text(function.name).starts_with('[');
   const auto take = [&](std::span<const SiteId> positions, int64_t weight) {
     result.total += weight;
     std::set<uint32_t> lines;
     std::set<std::pair<NameId, uint64_t>> addresses;
     const Site& last = reader.dictionary().site(positions.back());
+    const Site* own = nullptr;
     for (const SiteId& position : positions) {
       const Site& site = reader.dictionary().site(position);
       const bool has_line = site.file == function.file && site.line != 0;
       if (has_line) add(result.lines, lines, site.line, weight, &position == &positions.back());
+      // Functions that are inlined into each other are at one address.
+      const std::pair place{site.module, site.address};
+      if (site.module != 0 && !addresses.contains(place))
+        add(result.code, addresses, place, weight, site.module == last.module && site.address == last.address);
       if (site.name != function.name) continue;
-      if (has_line) own_lines[site.line].inclusive += weight;
-      // An instruction of a function that is inlined into this one is this one's too.
-      if (site.module != 0 && !addresses.contains({site.module, site.address}))
-        add(result.code, addresses, {site.module, site.address}, weight,
-            site.module == last.module && site.address == last.address);
+      if (has_line) own_lines[site.line] += weight;
+      own = &site;
+      if (site.module != 0 && !is_module) own_code[place] += weight;
     }
+    if (own != nullptr && own->module != 0 && is_module) own_code[{own->module, own->address}] += weight;
   };
   if (!visit_samples(reader, snapshot, scope, on_progress, take)) return std::nullopt;
   result.hottest_line = hottest_of(own_lines);
+  result.hottest_code = hottest_of(own_code);
   return result;
 }
 
 Result<CodeListing> list_code(Modules& modules, const Dictionary& dictionary, const Site& function,
                               const Annotation& annotation) {
   const auto [name, address] =
-      annotation.code.empty() ? std::pair(function.module, function.address) : hottest_of(annotation.code);
+      annotation.hottest_code.first != 0 ? annotation.hottest_code : std::pair(function.module, function.address);
   if (address == 0) {
-    return Error{function.module != 0
-                     ? "it has no samples in this scope"
-                     : "only sampled functions, and those from -finstrument-functions, have an address"};
+    return Error{
+        function.module != 0 || annotation.total != 0
+            ? "no function of this name has samples in this scope"
+            : "a zone from a macro has no address; record with --sample HZ, or compile with -finstrument-functions"};
   }
   const std::string& text = dictionary.text(name);
   Module& module = modules.find(text);

@@ -12,8 +12,9 @@ namespace kymo {
 struct Annotation {
   int64_t total = 0;                                         // of the scope
   std::map<uint32_t, MetricValues> lines;                    // of the function's file
-  std::map<std::pair<NameId, uint64_t>, MetricValues> code;  // of the function, by module and address
+  std::map<std::pair<NameId, uint64_t>, MetricValues> code;  // by module and address
   uint32_t hottest_line = 0;                                 // of the function; 0 for none
+  std::pair<NameId, uint64_t> hottest_code;                  // likewise
 };
 
 /// For a scope of samples. `function` is one of its sites. None if it was cancelled.

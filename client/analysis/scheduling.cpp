@@ -1,5 +1,8 @@
 #include "client/analysis/scheduling.hpp"
 
+#include "client/analysis/units.hpp"
+#include "common/observation.hpp"
+
 #include <charconv>
 #include <set>
 
@@ -37,6 +40,21 @@ std::optional<Scheduling> scheduling_of(Reader& reader, const Snapshot& snapshot
   if (const Series* series = migrations_of(snapshot, schedule))
     result.migrations = count_points(reader, *series, range);
   return result;
+}
+
+std::string unsampled_time(Reader& reader, const Snapshot& snapshot, const Scope& scope, Nanos weight) {
+  constexpr Nanos kLeastRunning = 100 * kMillisecond;
+  if (reader.dictionary().text(scope.event) != kCounterNames[static_cast<size_t>(Counter::cpu_clock)] || scope.state ||
+      scope.within || scope.function || scope.call)
+    return {};
+  Nanos running = 0;
+  for (const uint32_t place : scope.threads) {
+    const std::optional<Scheduling> found = scheduling_of(reader, snapshot, place, scope.range);
+    if (found && found->precision == Precision::exact) running += found->running;
+  }
+  if (running < kLeastRunning || weight >= running / 2) return {};
+  return "the samples cover " + format_time(weight) + " of the " + format_time(running) +
+         " that these threads ran; time in the kernel is not sampled";
 }
 
 const Series* migrations_of(const Snapshot& snapshot, uint32_t schedule) {

@@ -23,6 +23,10 @@ struct Scheduling {
 /// `place` is that of any of the thread's tracks. None if it has no schedule.
 std::optional<Scheduling> scheduling_of(Reader& reader, const Snapshot& snapshot, uint32_t place, Range range);
 
+/// A caution if CPU samples of that `weight` cover less than half of the time that the scope's threads ran, or else
+/// empty.
+std::string unsampled_time(Reader& reader, const Snapshot& snapshot, const Scope& scope, Nanos weight);
+
 /// Null if it has none.
 const Series* migrations_of(const Snapshot& snapshot, uint32_t schedule);
 

@@ -132,17 +132,19 @@ class Recorder {
   int pending_signal_ = 0;  // for the program, once its stream is safe
 };
 
-void report(const Capture& capture, const std::string& path) {
+void report(const Capture& capture, const Target& target, const std::string& path) {
   const std::shared_ptr<const Snapshot> snapshot = capture.snapshot();
   const Summary summary = summarize(capture, *snapshot);
   const bool has_server = std::any_of(snapshot->streams.begin(), snapshot->streams.end(),
                                       [](const Stream& stream) { return stream.process != kNowhere; });
+  for (const std::string& warning : summary.warnings) complain("warning: " + warning);
   if (summary.events == 0 && summary.samples == 0) {
     complain(has_server ? "warning: the program had no events in that time"
-                        : "warning: the program sent no events and gave no samples: it reached no zone, or hardly ran; "
-                          "--wall also samples it where it waits");
+                        : "warning: the program sent no events and gave no samples: it reached no zone, and hardly ran "
+                          "or could not be sampled; --wall also samples it where it waits");
   }
-  for (const std::string& warning : summary.warnings) complain("warning: " + warning);
+  if (!has_server && !target.variables.empty())
+    complain("warning: the limits on calls had no effect: they need a program compiled with -finstrument-functions");
   complain(fmt::format("wrote {}: {} in {}, {}", path, contents_of(summary), format_time(summary.duration),
                        format_bytes(static_cast<double>(snapshot->bytes))));
 }
@@ -161,7 +163,7 @@ int run_record(const RecordOptions& options) {
   Status status = recorder.record(options.duration);
   if (status.ok()) status = draft->commit();
   if (status.ok()) {
-    report(*(*session)->capture(), path);
+    report(*(*session)->capture(), options.target, path);
   } else {
     (*session)->finish();
     complain(status.error().message);

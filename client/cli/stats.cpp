@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "client/analysis/scheduling.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
 #include "client/cli/commands.hpp"
@@ -121,7 +122,8 @@ int run_stats(const StatsOptions& options) {
                                           : order == CallTree::Order::count && left.count() > right.count();
   });
   shorten(flat.rows, options.top.value_or(SIZE_MAX));
-  const std::vector<std::string> warnings = query.warn();
+  const std::string caution = unsampled_time(reader, *query.snapshot, query.scope, flat.totals[0]);
+  const std::vector<std::string> warnings = caution.empty() ? query.warn() : query.warn({caution});
   if (options.json) {
     print_stats_json(query, flat, warnings);
   } else if (!flat.rows.empty()) {

@@ -81,7 +81,8 @@ int run_tree(const TreeOptions& options) {
   }
   if (std::none_of(tree.metrics.begin(), tree.metrics.end(),
                    [&](const Metric& metric) { return metric.name == request->metric; }))
-    return fail({"there is no metric named '" + options.metric + "' here, only time" + metrics});
+    return fail({"there is no metric named '" + options.metric + "' here, only time" + metrics +
+                 (sampled_events(*query.snapshot).empty() ? "" : "; --event picks what was sampled")});
 
   std::vector<std::string> more;
   if (std::any_of(tree.nodes.begin(), tree.nodes.end(),

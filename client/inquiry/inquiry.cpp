@@ -164,6 +164,16 @@ void Inquiry::look_into(NameId name, Timeline& timeline) {
   tree_answer_.forget();
 }
 
+bool Inquiry::shows_code() const {
+  return shows_code_.value_or(scope_.scope.event != 0 || source_.capture->dictionary.site(site_).module != 0);
+}
+
+void Inquiry::show_code(bool shows) {
+  shows_code_ = shows;
+  // Samples are all that can lead from a macro's zone to its code.
+  if (shows && function_ && source_.capture->dictionary.site(site_).module == 0) choice.event = sampled_event();
+}
+
 void Inquiry::choose_line(uint32_t line, bool is_from_code) {
   line_ = line;
   if (is_from_code) {
@@ -292,7 +302,7 @@ void Inquiry::update_source(const Preferences& preferences, const std::string& f
     source.reset();
     return source_answer_.forget();
   }
-  const bool has_code = shows_code && site.module != 0 && preferences.tab == Tab::source;
+  const bool has_code = shows_code() && preferences.tab == Tab::source;
   const auto read = [request =
                          SourceRequest{scope_.scope, site, substitutions_, folder, has_code ? modules_ : nullptr}](
                         Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {

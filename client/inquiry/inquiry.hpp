@@ -58,6 +58,9 @@ class Inquiry {
   [[nodiscard]] uint32_t line() const { return line_; }
   /// The other of the two listings scrolls there.
   void choose_line(uint32_t line, bool is_from_code);
+  /// Until the user has said, the disassembly is shown where there can be one.
+  [[nodiscard]] bool shows_code() const;
+  void show_code(bool shows);
   void set_symbol_folders(const std::vector<std::string>& folders) {
     modules_ = std::make_shared<Modules>(SymbolPlaces{folders});
   }
@@ -81,7 +84,6 @@ class Inquiry {
   std::optional<Callers> callers;
   std::array<SortedTable, 3> parties;  // callers, the function, callees
   std::optional<SourceView> source;
-  bool shows_code = true;
   // To be scrolled to. They count from 0.
   std::optional<size_t> wanted_line;
   std::optional<size_t> wanted_instruction;
@@ -116,6 +118,7 @@ class Inquiry {
   AnswerSource source_;
   Loader& loader_;
   ResolvedScope scope_;
+  std::optional<bool> shows_code_;
   std::optional<NameId> function_;
   SiteId site_ = 0;
   SiteId shown_site_ = 0;

@@ -1,6 +1,7 @@
 #include "client/paint/timeline_painter.hpp"
 
 #include "client/paint/marks_painter.hpp"
+#include "client/timeline/palette.hpp"
 
 namespace kymo {
 namespace {
@@ -137,8 +138,8 @@ class Painter {
     const float bottom = at(areas_.plot.top, header.top + header.height - padding);
     const float top = std::min(at(areas_.plot.top, std::max(header.top, first_row) + padding), bottom - row_);
     const TrackKind kind = header.id.kind;
-    const Area line{areas_.names.left + style_(26), top,
-                    (is_header(kind) ? areas_.plot.left : areas_.names.right) - style_(4), top + row_};
+    Area line{areas_.names.left + style_(26), top,
+              (is_header(kind) ? areas_.plot.left : areas_.names.right) - style_(4), top + row_};
     const Place middle{areas_.names.left + style_(15), top + row_ / 2};
     const float side = style_(4);
     const float tip = style_(2);
@@ -155,11 +156,13 @@ class Painter {
                 Side::middle);
     }
     const Font font = kind <= TrackKind::other || kind == TrackKind::thread ? Font::strong : Font::regular;
-    std::string_view title = header.title;
+    const bool has_subtitle = top + 2 * row_ <= bottom;
+    if (!has_subtitle && !header.migrations.empty())
+      line.right -= out_.text(line, header.migrations, kMigrationColor, Font::small, Side::right) + style_(4);
+    std::string_view title = out_.width_of(header.title, font) > line.width() ? header.short_title : header.title;
     if (kind == TrackKind::function) title = name_for(out_, line, title, font);
-    if (is_header(kind) && out_.width_of(title, font) > line.width()) title = header.key.name;
     out_.text(line, title, theme_.text, font);
-    if (top + 2 * row_ <= bottom)
+    if (has_subtitle)
       out_.text({line.left, line.bottom, line.right, line.bottom + row_}, header.subtitle, theme_.muted, Font::small);
   }
 

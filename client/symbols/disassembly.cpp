@@ -33,8 +33,9 @@ Result<Disassembly> disassemble(Module& module, std::string_view name, uint64_t 
     return Error{module.impostor().empty() ? fmt::format("{} is not on this machine", name)
                                            : fmt::format("{} has another build id than it had", module.impostor())};
   }
-  const ElfSymbol* symbol = module.symbol_at(address);
-  const bool is_whole = symbol != nullptr && address - symbol->start < kMostBytes;
+  const ElfSymbol* named = module.symbol_at(address);
+  const std::optional<ElfSymbol> symbol = named != nullptr ? *named : module.binary()->function_around(address);
+  const bool is_whole = symbol && address - symbol->start < kMostBytes;
   const uint64_t start = is_whole ? symbol->start : address;
   Bytes code = module.binary()->code_at(start);
   code =

@@ -1,5 +1,6 @@
 #include "client/symbols/elf_file.hpp"
 
+#include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
@@ -49,15 +50,19 @@ uint16_t ElfFile::machine() const {
   return gelf_getehdr(elf_, &header) != nullptr ? header.e_machine : EM_NONE;
 }
 
-bool ElfFile::has_section(std::string_view name) const {
+Elf_Scn* ElfFile::find_section(std::string_view name) const {
   size_t names = 0;
-  bool found = false;
-  if (elf_getshdrstrndx(elf_, &names) != 0) return false;
-  visit_sections(elf_, [&](Elf_Scn*, const GElf_Shdr& header) {
+  Elf_Scn* found = nullptr;
+  if (elf_getshdrstrndx(elf_, &names) != 0) return nullptr;
+  visit_sections(elf_, [&](Elf_Scn* section, const GElf_Shdr& header) {
     const char* own = elf_strptr(elf_, names, header.sh_name);
-    found |= own != nullptr && own == name && header.sh_type != SHT_NOBITS;
+    if (own != nullptr && own == name && header.sh_type != SHT_NOBITS) found = section;
   });
   return found;
+}
+
+bool ElfFile::has_section(std::string_view name) const {
+  return find_section(name) != nullptr;
 }
 
 Bytes ElfFile::code_at(uint64_t address) const {
@@ -103,6 +108,30 @@ const ElfSymbol* ElfFile::symbol_at(uint64_t address) {
   const auto after = std::partition_point(symbols_.begin(), symbols_.end(),
                                           [&](const ElfSymbol& symbol) { return symbol.start <= address; });
   return after != symbols_.begin() && address - after[-1].start < after[-1].size ? &after[-1] : nullptr;
+}
+
+std::optional<ElfSymbol> ElfFile::function_around(uint64_t address) const {
+  // The one form that linkers write. After the header come pairs of offsets from it, of which the first is a
+  // function's.
+  constexpr uint8_t kForm[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+                               DW_EH_PE_datarel | DW_EH_PE_sdata4};
+  constexpr size_t kHeaderBytes = 12;
+  constexpr size_t kPairBytes = 8;
+  Elf_Scn* section = find_section(".eh_frame_hdr");
+  const Elf_Data* data = elf_rawdata(section, nullptr);
+  GElf_Shdr header;
+  if (data == nullptr || data->d_buf == nullptr || data->d_size < kHeaderBytes ||
+      gelf_getshdr(section, &header) == nullptr || std::memcmp(data->d_buf, kForm, sizeof kForm) != 0)
+    return std::nullopt;
+  uint64_t start = 0;
+  uint64_t end = UINT64_MAX;
+  for (size_t place = kHeaderBytes; place + kPairBytes <= data->d_size; place += kPairBytes) {
+    const uint64_t each =
+        header.sh_addr + static_cast<uint64_t>(load<int32_t>(static_cast<const uint8_t*>(data->d_buf) + place));
+    if (each <= address) start = std::max(start, each);
+    if (each > address) end = std::min(end, each);
+  }
+  return address - start < code_at(start).size() ? std::optional(ElfSymbol{start, end - start}) : std::nullopt;
 }
 
 std::pair<std::string, uint32_t> ElfFile::debug_link() const {

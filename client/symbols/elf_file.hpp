@@ -1,12 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "common/bytes.hpp"
 
 struct Elf;
+struct Elf_Scn;
 
 namespace kymo {
 
@@ -31,11 +33,14 @@ class ElfFile {
   [[nodiscard]] Bytes code_at(uint64_t address) const;
   /// Null for none.
   const ElfSymbol* symbol_at(uint64_t address);
+  /// From the table for unwinding, which stripping leaves: the nameless function there, with the padding after it.
+  [[nodiscard]] std::optional<ElfSymbol> function_around(uint64_t address) const;
   /// The name and CRC-32 of its separate debug file; an empty name for none.
   [[nodiscard]] std::pair<std::string, uint32_t> debug_link() const;
 
  private:
   ElfFile() = default;
+  [[nodiscard]] Elf_Scn* find_section(std::string_view name) const;
   void read_symbols();
 
   std::string path_;

@@ -49,11 +49,9 @@ Module::Module(std::string_view text, std::vector<std::string> candidates)
   if (id_ == "?") candidates_.clear();
   for (const std::string& path : candidates_) {
     const std::string id = id_of_file(path);
-    if (id != id_ && id != "?" && fs::path(path).filename() == name_of_module(text)) impostor_ = path;
-    std::unique_ptr<ElfFile> file = id == id_ ? ElfFile::open(path) : nullptr;
-    if (file == nullptr || !file->has_section(".text")) continue;
-    binary_ = std::move(file);
-    break;
+    if (id != id_ && id != "?") impostor_ = path;
+    std::unique_ptr<ElfFile> file = id == id_ && binary_ == nullptr ? ElfFile::open(path) : nullptr;
+    if (file != nullptr && file->has_section(".text")) binary_ = std::move(file);
   }
 }
 
@@ -124,7 +122,8 @@ Module& Modules::find(const std::string& text) {
   const std::string path(path_of_module(text));
   std::vector<std::string> candidates{path};
   if (!places_.root.empty()) candidates.push_back(places_.root + path);
-  for (const std::string& key : {id, std::string(name_of_module(text))}) {
+  const std::string name(name_of_module(text));
+  for (const std::string& key : {id, name, name + ".debug"}) {
     for (auto [each, end] = listed_->equal_range(key); each != end; ++each) candidates.push_back(each->second);
   }
   if (id.size() > 2 && id.find('/') == std::string::npos)

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "client/analysis/summary.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
 #include "client/timeline/ruler.hpp"
@@ -10,19 +11,45 @@
 namespace kymo {
 namespace {
 
-std::string subtitle_of(const Snapshot& snapshot, const Track& track, bool xray) {
+std::string subtitle_of(const Snapshot& snapshot, const Track& track, uint64_t migrations) {
   if (track.id.kind == TrackKind::frames) {
     return count_of(snapshot.series[track.id.place]->frames, "frame");
   }
   if (track.id.kind != TrackKind::thread) return {};
   const Thread& thread = *snapshot.threads[track.id.place];
-  for (const uint32_t place : track.notes) {
-    if (xray && snapshot.series[place]->kind == SeriesKind::migrations)
-      return count_of(snapshot.series[place]->total.count, "migration");
-  }
+  if (migrations != 0) return count_of(migrations, "migration");
   if (thread.depth > track.rows && !track.collapsed)
     return fmt::format("{} of {} levels", track.rows, format_count(thread.depth));
   return thread.role == Role::samples ? count_of(thread.samples, "sample") : fmt::format("tid {}", thread.system_id);
+}
+
+std::string short_title_of(const Snapshot& snapshot, const Track& track) {
+  const uint32_t place = track.id.place;
+  if (track.id.kind == TrackKind::chart && snapshot.series[place]->core != kNoCore)
+    return fmt::format("core {}", snapshot.series[place]->core);
+  if (track.id.kind == TrackKind::thread && snapshot.threads[place]->role == Role::samples &&
+      sampled_events(snapshot).size() == 1)
+    return printable(name_of(*snapshot.threads[place]));
+  return track.key.name;
+}
+
+TrackHeader header_of(const Vantage& vantage, const Track& track) {
+  const Snapshot& snapshot = vantage.snapshot;
+  uint64_t migrations = 0;
+  for (const uint32_t place : track.notes) {
+    if (vantage.xray && snapshot.series[place]->kind == SeriesKind::migrations)
+      migrations = snapshot.series[place]->total.count;
+  }
+  return {track.id,
+          track.top - vantage.scroll,
+          track.height,
+          one_line(title_of(snapshot, vantage.reader.dictionary(), track.id)),
+          subtitle_of(snapshot, track, migrations),
+          track.can_collapse,
+          track.collapsed,
+          track.key,
+          one_line(short_title_of(snapshot, track)),
+          migrations != 0 ? format_count(migrations) : ""};
 }
 
 void add_thread(const Vantage& vantage, const Track& track, DisplayList& list) {
@@ -45,10 +72,7 @@ DisplayList list_of(const Vantage& vantage, std::span<const Track> tracks) {
                    .shows_matches = vantage.search != nullptr,
                    .shows_cores = vantage.xray};
   for (const Track& track : tracks) {
-    list.headers.push_back({track.id, track.top - vantage.scroll, track.height,
-                            one_line(title_of(vantage.snapshot, vantage.reader.dictionary(), track.id)),
-                            subtitle_of(vantage.snapshot, track, vantage.xray), track.can_collapse, track.collapsed,
-                            track.key});
+    list.headers.push_back(header_of(vantage, track));
     switch (track.id.kind) {
       case TrackKind::legend: add_legend(vantage, track, list); break;
       case TrackKind::system: add_system(vantage, track, list); break;

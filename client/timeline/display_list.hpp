@@ -77,6 +77,8 @@ struct TrackHeader {
   bool can_collapse = false;
   bool collapsed = false;
   TrackKey key;
+  std::string short_title;  // for where the whole one does not fit
+  std::string migrations;   // their number in X-Ray, for where the subtitle does not fit
 };
 
 struct DisplayList {

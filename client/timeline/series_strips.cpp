@@ -213,8 +213,15 @@ void add_messages(const Vantage& vantage, const Track& track, DisplayList& list)
 
 void add_share(const Vantage& vantage, const Track& track, DisplayList& list) {
   const bool is_process = is_header(track.id.kind);
-  if (is_process && track.notes.empty()) return;
   const Snapshot& snapshot = vantage.snapshot;
+  if (is_process && track.notes.empty()) {
+    // An empty strip would say that it did not exist.
+    if (precision_of(snapshot) == Precision::edges)
+      list.texts.push_back({vantage.layout.metrics.padding, list.width,
+                            vantage.layout.row_top(track, 0) - vantage.scroll, Ink::muted,
+                            "Its share of the machine is not known without perf events"});
+    return;
+  }
   const Series& series = *snapshot.series[is_process ? track.notes[0] : track.id.place];
   const Nanos end =
       std::min(snapshot.streams[series.stream].end, is_process ? snapshot.processes[track.id.place].end : kEndOfTime);

@@ -82,7 +82,7 @@ void show_samples_within(Workspace& workspace) {
 }
 
 void go_to_source(Workspace& workspace, bool shows_code) {
-  inquiry(workspace).shows_code = shows_code;
+  inquiry(workspace).show_code(shows_code);
   show_tab(workspace, Tab::source);
 }
 
@@ -134,8 +134,8 @@ std::vector<Action> analysis_actions() {
       handy({"Analyze", "Go to disassembly", nullptr, "Shift+G", {{'G', Key::kShift}}, function,
        [](Workspace& it) { go_to_source(it, true); }}),
       on({Tab::source}, {"Analyze", "Show the disassembly beside the source", "Disassembly", "", {}, data,
-       [](Workspace& it) { flip(inquiry(it).shows_code); },
-       [](const Workspace& it) { return it.document() != nullptr && inquiry(it).shows_code; }}),
+       [](Workspace& it) { inquiry(it).show_code(!inquiry(it).shows_code()); },
+       [](const Workspace& it) { return it.document() != nullptr && inquiry(it).shows_code(); }}),
       {"Analyze", "Open the source in the editor", nullptr, "O", {{'O'}}, found_source, open_in_editor},
       {"Analyze", "Set the editor…", nullptr, "", {}, nothing, [](Workspace& it) { it.prompt = editor_prompt(it); }},
       on({Tab::source}, {"Analyze", "Say where the source is…", "Another file…", "", {}, source,

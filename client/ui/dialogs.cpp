@@ -7,9 +7,10 @@ namespace {
 
 void ask_about_unsaved(const Look& look, Workspace& workspace) {
   const Document& document = *workspace.document();
-  paragraph(document.title() +
-                (document.has_unsaved_events() ? " has recorded data that is" : " has marks or views that are") +
-                " not in any file.",
+  paragraph((document.has_new_symbols        ? "The new symbols of "
+             : document.has_unsaved_events() ? "The recorded events of "
+                                             : "The marks or views of ") +
+                document.title() + " are not in any file.",
             look.theme.text);
   if (document.owns_running_program())
     paragraph("The program was launched from here, and will be ended.", look.theme.muted);

@@ -36,6 +36,7 @@ class Family {
 
   [[nodiscard]] bool has(uint32_t pid) const { return members_.contains(pid); }
   [[nodiscard]] bool has_ended() const;
+  [[nodiscard]] uint32_t root() const { return root_; }
   [[nodiscard]] std::vector<int> pids() const;
   /// Each one's pid and id.
   [[nodiscard]] std::vector<std::pair<int, int>> threads() const;

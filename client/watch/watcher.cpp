@@ -171,6 +171,8 @@ class Watcher::Work {
       kernel_.stop_sampling();
       plan_.wishes.rate = 0;
     }
+    // What was seen until now is dropped with the samples.
+    if (has_kymo && outlet_->is_undecided()) cores_.clear();
     if (has_kymo || is_last || until_ >= start_ + kTimeToDecide) outlet_->decide(!has_kymo);
     if (has_ticks() && until_ >= next_tick_ && !is_last) {
       tick();
@@ -200,10 +202,11 @@ class Watcher::Work {
   }
 
   void see(uint32_t pid, uint32_t id, uint32_t core) {
+    // A server tells its own cores. One that is linked statically is taken to be in the first process.
+    const bool has_server = has_kymo && (with_kymo_.empty() ? pid == family_->root() : with_kymo_.contains(pid));
+    if (!plan_.has_scheduling || (has_server && !plan_.wishes.wall)) return;
     const auto [known, is_new] = cores_.try_emplace(id, core);
-    if (!plan_.has_scheduling || (has_kymo && !plan_.wishes.wall) ||
-        (!is_new && std::exchange(known->second, core) == core))
-      return;
+    if (!is_new && std::exchange(known->second, core) == core) return;
     take({Observed::seen, until_, pid, id, core, core != kNoCore ? Observation::kRunning : 0, 1});
   }
 
@@ -243,8 +246,12 @@ class Watcher::Work {
     const Observed kind = observation.kind;
     if ((kind == Observed::preempted || kind == Observed::blocked) && family_->has(observation.pid))
       charts_.count_switch(observation.core);
-    if (kind == Observed::mapping && name_of_module(observation.text).starts_with("libkymo.so") && !plan_.ignores_kymo)
+    if (kind == Observed::mapping && name_of_module(observation.text).starts_with("libkymo.so") &&
+        !plan_.ignores_kymo) {
       has_kymo = true;
+      with_kymo_.insert(observation.pid);
+    }
+    if (kind == Observed::named && (observation.code & Observation::kExec) != 0) with_kymo_.erase(observation.pid);
     if (kind == Observed::died && family_->has(observation.pid)) last_death_ = observation.time;
     if (kind == Observed::died) cores_.erase(observation.thread);
     family_->take(observation);
@@ -277,6 +284,7 @@ class Watcher::Work {
   Interrupts interrupts_;
   Stacks stacks_;
   std::unordered_set<uint32_t> named_;
+  std::unordered_set<uint32_t> with_kymo_;        // processes
   std::unordered_map<uint32_t, uint32_t> cores_;  // where each thread was last seen
 };
 

@@ -106,9 +106,14 @@ void SampleTracks::expire(Track& track, Nanos time, bool ends_wait) {
     track.until = time;
     track.length = 0;
   }
-  if (track.stack.empty() || time < track.until + track.length / 2) return;
+  if (track.stack.empty() || track.preempted_at || time < track.until + track.length / 2) return;
   writer_.leave(track.id, 0, track.until);
   track.stack.clear();
+}
+
+/// A thread's stack cannot change while it is preempted.
+void SampleTracks::resume(Track& track, Nanos time) {
+  track.until += std::max<Nanos>(time - std::exchange(track.preempted_at, std::nullopt).value_or(time), 0);
 }
 
 void SampleTracks::sample(const Observation& observation) {
@@ -124,6 +129,7 @@ void SampleTracks::sample(const Observation& observation) {
     track.id = writer_.open(*record);
   }
   const Nanos time = observation.time;
+  resume(track, time);
   expire(track, time, true);
 
   std::vector<Frame> stack = stack_of(observation);
@@ -166,7 +172,16 @@ void SampleTracks::take(const Observation& observation) {
       if ((observation.code & Observation::kRunning) == 0) break;
       [[fallthrough]];
     case Observed::switch_in:
-      if (is_wall_) visit_tracks(thread_of(observation), [&](Track& track) { expire(track, time, true); });
+      visit_tracks(thread_of(observation), [&](Track& track) {
+        resume(track, time);
+        expire(track, time, true);
+      });
+      break;
+    case Observed::preempted:
+      visit_tracks(thread_of(observation), [&](Track& track) {
+        expire(track, time, false);
+        track.preempted_at = time;
+      });
       break;
     case Observed::born:
     case Observed::died:
@@ -190,6 +205,7 @@ void SampleTracks::forget(Nanos time) {
     expire(track, time, true);
     writer_.leave(track.id, 0, std::min(track.until, time));
     track.stack.clear();
+    track.preempted_at.reset();
   }
 }
 

@@ -6,8 +6,8 @@
 
 namespace kymo {
 
-/// Writes samples as zones: a stack lasts until the next sample, or for one period, and what two stacks share is one
-/// zone. Each thread has a track for each kind of event, so that those are never added up.
+/// Writes samples as zones: a stack lasts until the next sample, or for one period and any preemption in it, and what
+/// two stacks share is one zone. Each thread has a track for each kind of event, so that those are never added up.
 class SampleTracks {
  public:
   SampleTracks(TrackWriter& writer, Scheduler& scheduler, SymbolTable& symbols)
@@ -31,6 +31,7 @@ class SampleTracks {
     std::vector<uint32_t> written;  // the positions that the present block has
     Nanos until = 0;                // where the stack ends, unless a sample follows soon
     Nanos length = 0;
+    std::optional<Nanos> preempted_at;
     std::optional<Nanos> waits_since;  // the first period that has not been counted yet
   };
   /// Pid with thread id, and Counter.
@@ -44,6 +45,7 @@ class SampleTracks {
   void write_positions(Track& track, Nanos time);
   void count_wait(Track& track, Nanos time);
   void expire(Track& track, Nanos time, bool ends_wait);
+  static void resume(Track& track, Nanos time);
   void visit_tracks(uint64_t thread, const std::function<void(Track&)>& visit);
 
   TrackWriter& writer_;

@@ -29,6 +29,7 @@ std::vector<CodeFrame> SymbolTable::frames_at(const std::string& module, uint64_
     explain(module, found, writer);
     return frames;
   }
+  has_found_any_ = true;
   news_.put_text(id_of_module(module));
   news_.put_uint(address);
   news_.put_uint(frames.size());
@@ -51,7 +52,8 @@ void SymbolTable::explain(const std::string& text, const Module& module, TrackWr
                    has_folders_ || module.binary() == nullptr});
   } else if (module.binary() == nullptr) {
     writer.remark(
-        {fmt::format("[{}] was not found; --symbols DIR or Load symbols can name its functions", name), true});
+        {fmt::format("[{}] was not found, or is damaged; --symbols DIR or Load symbols can name its functions", name),
+         true});
   } else {
     writer.remark(
         {fmt::format("[{}] is code without a symbol; --symbols DIR or Load symbols can use a debug file", name)});

@@ -18,11 +18,14 @@ class SymbolTable {
   /// The function, and then those that are inlined into it. Empty if it is not known.
   std::vector<CodeFrame> frames_at(const std::string& module, uint64_t address, TrackWriter& writer);
   void flush(TrackWriter& writer);
+  /// Whether this machine's files have told it anything that it had not learnt.
+  [[nodiscard]] bool has_found_any() const { return has_found_any_; }
 
  private:
   void explain(const std::string& text, const Module& module, TrackWriter& writer);
 
   bool has_folders_;
+  bool has_found_any_ = false;
   Modules modules_;
   std::map<std::pair<std::string, uint64_t>, std::vector<CodeFrame>> learnt_;  // by build id and address
   std::set<std::string> explained_;

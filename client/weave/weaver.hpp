@@ -15,6 +15,7 @@ class Weaver final : public Deriver {
   void learn(Bytes symbols) override;
   bool take(Indexer& indexer, const Chunk& chunk) override;
   void end(Indexer& indexer, uint32_t stream, Nanos time) override;
+  [[nodiscard]] bool has_found_symbols() const;
 
  private:
   struct Shared;
@@ -27,7 +28,7 @@ class Weaver final : public Deriver {
 /// Opens a capture with all its tracks. With `folders`, it is indexed again with the symbols that are in those.
 Result<std::shared_ptr<Capture>> open_with_symbols(const std::string& path, const std::vector<std::string>& folders,
                                                    const OnProgress& on_progress = {});
-/// The same for one that is open, and no longer live.
+/// The same for one that is open, and no longer live. It fails if that names nothing more.
 Result<std::shared_ptr<Capture>> load_symbols(const File& file, const std::vector<std::string>& folders,
                                               const OnProgress& on_progress);
 /// That each is a folder.

@@ -119,7 +119,7 @@ void Charts::read_cores(const Reading& reading) {
   });
 }
 
-void Charts::read_processes(const Reading& reading, std::span<const int> pids) {
+int64_t Charts::read_processes(const Reading& reading, std::span<const int> pids) {
   TaskState sum;
   std::optional<uint64_t> read;
   uint64_t written = 0;
@@ -134,19 +134,18 @@ void Charts::read_processes(const Reading& reading, std::span<const int> pids) {
       if (key == "wchar:") written += take_number(line);
     });
   }
-  if (sum.resident_pages == 0) return;
-  if ((charts_ & bit_of(Chart::memory)) != 0)
-    set(reading, Gauge::memory, kNoCore, static_cast<int64_t>(sum.resident_pages) * sysconf(_SC_PAGESIZE));
+  if (sum.resident_pages == 0) return 0;
   if ((charts_ & bit_of(Chart::faults)) != 0) set_rate(reading, Gauge::faults, kNoCore, sum.faults);
   if (read) set_rate(reading, Gauge::read, kNoCore, *read);
   if (read) set_rate(reading, Gauge::written, kNoCore, written);
+  return static_cast<int64_t>(sum.resident_pages) * sysconf(_SC_PAGESIZE);
 }
 
 void Charts::read(std::span<const int> pids, Observe observe) {
   const Reading reading{now(), observe};
   if (charts_ == 0 || reading.time <= last_time_) return;
   if ((charts_ & bit_of(Chart::cpu)) != 0) read_cores(reading);
-  read_processes(reading, pids);
+  const int64_t resident = read_processes(reading, pids);
   if ((charts_ & bit_of(Chart::switches)) != 0) set_rates(reading, Gauge::switches, switches_);
   for (size_t place = 0; place < hardware_.size(); ++place) {
     if (!hardware_[place].is_open()) continue;
@@ -154,7 +153,10 @@ void Charts::read(std::span<const int> pids, Observe observe) {
     hardware_[place].add_counts({counts_.begin(), counts_.size()});
     set_rates(reading, after(Gauge::cycles, place), counts_);
   }
-  last_time_ = reading.time;
+  // Memory is no mean, and so holds from now on. At the first reading, a launched program has not begun.
+  const bool is_first = std::exchange(last_time_, reading.time) == kStartOfTime;
+  if (!is_first && resident != 0 && (charts_ & bit_of(Chart::memory)) != 0)
+    set(reading, Gauge::memory, kNoCore, resident);
 }
 
 }  // namespace kymo::sources

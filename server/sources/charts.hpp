@@ -41,7 +41,8 @@ class Charts {
   void set_rate(const Reading& reading, Gauge gauge, uint32_t core, uint64_t total);
   void set_rates(const Reading& reading, Gauge gauge, const List<uint64_t>& totals);
   void read_cores(const Reading& reading);
-  void read_processes(const Reading& reading, std::span<const int> pids);
+  /// Returns their resident bytes.
+  int64_t read_processes(const Reading& reading, std::span<const int> pids);
 
   uint32_t charts_ = 0;
   Nanos last_time_ = kStartOfTime;

@@ -48,7 +48,7 @@ OUT_OF_LINE void slow() {
 
 }  // namespace calls
 
-int main(int count, char** arguments) {
+int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): jumper() tells flee() not to throw
   const long number = count > 2 ? std::strtol(arguments[2], nullptr, 10) : 0;
   if (std::strcmp(arguments[1], "fib") == 0) std::printf("%ld\n", calls::fib(number));
   if (std::strcmp(arguments[1], "thread") == 0) std::thread(calls::fib, number).join();

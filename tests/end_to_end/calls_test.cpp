@@ -60,4 +60,11 @@ TEST_CASE("patterns and thresholds leave calls out") {
   CHECK(names({"--max-depth", "4"}, "fib", 20) == "calls::fib=7 main=1 ");
   CHECK(names({"--min-duration", "19ms"}, "slow", 3) == "calls::slow=3 main=1 ");
   CHECK(test::kymo({"record", "--include", "(", "--", "true"}).status == 2);
+
+  const auto complaints = [&](const std::string& program) {
+    return test::kymo({"record", "-o", user.folder / "out", "--include", "fib", "--", program, "fib", "3"}).errors;
+  };
+  CHECK(contains(complaints("true"), "had no effect"));
+  REQUIRE(run({"objcopy", "--strip-all", user.program("kymo-calls")}).status == 0);
+  CHECK(contains(complaints(user.program("kymo-calls")), "is stripped"));
 }

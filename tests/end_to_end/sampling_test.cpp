@@ -5,6 +5,7 @@
 
 #include "client/analysis/annotation.hpp"
 #include "client/analysis/flat_table.hpp"
+#include "client/weave/weaver.hpp"
 #include "tests/support/ordinary_user.hpp"
 
 using namespace kymo;
@@ -142,9 +143,13 @@ TEST_CASE("symbols come from a debug file, then or later, and never from another
   fs::copy_file(symbols / "busy.debug", user.folder / "busy.debug");
   CHECK(samples(user.record({"--", program, "split", "200"})).contains("work::mix"));
 
-  fs::remove(program);
+  fs::remove(user.folder / "busy.debug");
   const Folder others;
   fs::copy_file(built("kymo-busy-zones"), others / "kymo-busy");
+  const auto refused = load_symbols(*File::open_for_reading(stripped), {others.path()}, {});
+  CHECK(contains(refused.error().message, "names any more of the code; " + others / "kymo-busy" + " is not used"));
+  CHECK(load_symbols(*File::open_for_reading(stripped), {symbols.path()}, {}).ok());
+  fs::remove(program);
   CHECK_FALSE(samples(stripped, {"--symbols", others.path()}).contains("main"));
   CHECK(contains(info(stripped, {"--symbols", others.path()}).warnings, "another build id"));
   CHECK(contains(test::kymo({"stats", stripped, "--symbols", others / "none"}).errors, "cannot look for symbols in"));
@@ -189,6 +194,30 @@ TEST_CASE("samples are found by line and by instruction" * doctest::skip(!can_sa
   CHECK(weight == annotation.lines.at(annotation.hottest_line).inclusive);
   CHECK(listing->rows.back().instruction.mnemonic == "ret");
   CHECK(listing->rows[listing->hottest].line == annotation.hottest_line);
+}
+
+TEST_CASE("an inlined or a nameless function is disassembled with all of the code around it" *
+          doctest::skip(!can_sample())) {
+  OrdinaryUser user;
+  const auto code_of = [&](const std::string& name) {
+    const std::shared_ptr<Capture> capture = must_open(user.record({"--", user.program("kymo-busy"), "split", "300"}));
+    const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();
+    Reader reader(*capture);
+    const Scope scope = Scope::everything(*snapshot, usual_event(*snapshot));
+    const Site& site = capture->dictionary.site(
+        capture->dictionary.first_site_of(*find_function(reader, *snapshot, name, scope.event)));
+    const Annotation annotation = *annotate(reader, *snapshot, scope, site);
+    Modules modules({});
+    const CodeListing listing = *list_code(modules, capture->dictionary, site, annotation);
+    int64_t weight = 0;
+    for (const CodeListing::Row& row : listing.rows) weight += row.values.self;
+    CHECK(weight > annotation.total * 9 / 10);
+    return listing.rows.at(0).instruction.address;
+  };
+  const uint64_t start = code_of("work::spin");
+  CHECK(code_of("work::mix") == start);
+  tool({"objcopy", "--strip-all", user.program("kymo-busy")});
+  CHECK(code_of("[kymo-busy]") == start);
 }
 
 TEST_CASE("two sampled runs are compared" * doctest::skip(!can_sample())) {

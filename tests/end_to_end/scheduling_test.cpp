@@ -107,6 +107,12 @@ TEST_CASE("without perf events, cores come from the edges of zones" * doctest::s
     CHECK(found.scheduled.at("pinned").migrations == 1);
     CHECK(contains(test::kymo({"stats", path, "--cpu-time"}).errors, "CPU time is not known"));
   }
+  SUBCASE("and a child without Kymo is looked at from outside") {
+    OrdinaryUser user(Perf::refuse);
+    const std::string path =
+        user.record({"--", user.program("kymo-busy-zones"), "family", user.program("kymo-busy-static")});
+    CHECK(info(path).scheduled.at("kymo-busy-stati").running > 50 * kMillisecond);
+  }
   SUBCASE("and a filter that would kill the program is not tried") {
     const OrdinaryUser user(Perf::kill);
     const std::string path = user.folder / "own.kymo";

@@ -4,6 +4,8 @@
 #include <random>
 
 #include "client/paint/typesetter.hpp"
+#include "client/timeline/palette.hpp"
+#include "tests/support/observation_builder.hpp"
 #include "tests/support/pixels.hpp"
 #include "tests/support/queries.hpp"
 #include "tests/support/stream_builder.hpp"
@@ -67,6 +69,19 @@ TEST_CASE_FIXTURE(Printing, "a PNG shows the range, at any size") {
   write_halves(18);
   const Pixels wide = Pixels::from_png(render("wide.png", {"--size", "32767x700"}));
   CHECK(wide.count(0xff0000) == doctest::Approx(18 * 19 * 0.49 * (32'767 - 150)).epsilon(0.005));
+}
+
+TEST_CASE_FIXTURE(Printing, "--xray draws each stretch in its core's colour") {
+  save_walk(folder / "capture");
+  const Words second{"--size", "800x300", "--from", "1100ms", "--to", "1800ms"};
+  CHECK(Pixels::from_png(render("plain.png", second)).count(color_of_core(1)) == 0);
+  Words options = second;
+  options.emplace_back("--xray");
+  const Pixels xray = Pixels::from_png(render("xray.png", options));
+  CHECK(xray.count(color_of_core(1)) > 10'000);
+  // The others are only in the legend.
+  for (const uint32_t core : {0U, 2U, 3U})
+    CHECK((xray.count(color_of_core(core)) > 0 && xray.count(color_of_core(core)) < 1500));
 }
 
 TEST_CASE_FIXTURE(Printing, "SVG and PDF show what the PNG shows, and names stay text") {

@@ -4,6 +4,7 @@
 #include <random>
 #include <set>
 
+#include "client/analysis/scope.hpp"
 #include "client/timeline/palette.hpp"
 #include "tests/support/observation_builder.hpp"
 #include "tests/support/queries.hpp"
@@ -158,6 +159,28 @@ TEST_CASE("samples are limited to a range and to a core") {
   CHECK(samples(path, {"--core", "2"}).at("b").samples == 450);
   CHECK(samples(path, {"--from", "1400ms", "--to", "1500ms"}).at("b").samples == 50);
   CHECK(json_at("/callers/0/name", {"callers", path, "b"}) == "\"a\"");
+}
+
+TEST_CASE_FIXTURE(Invented, "a sampled stack lasts through a preemption, but not through a sleep") {
+  constexpr Nanos kHalf = kMillisecond / 2;
+  for (const Nanos time : {Nanos{0}, 10 * kMillisecond, 20 * kMillisecond}) {
+    builder.add({Observed::switch_in, time, kPid, kPid, 0});
+    builder.sample(kPid, time + kHalf, "a");
+    builder.add({time == 0 ? Observed::preempted : Observed::blocked, time + 2 * kHalf, kPid, kPid, 0});
+  }
+  finish(kSecond);
+  CHECK(samples(path).at("a").weight == 3 * kMillisecond);
+  const std::shared_ptr<const Snapshot> snapshot = must_open(path)->snapshot();
+  CHECK(snapshot->threads.at(Scope::everything(*snapshot, usual_event(*snapshot)).threads.at(0))->zones == 2);
+}
+
+TEST_CASE_FIXTURE(Invented, "running time that has no samples is pointed out") {
+  builder.add({Observed::switch_in, 0, kPid, kPid, 0});
+  for (Nanos step = 0; step < 200; ++step) builder.sample(kPid, step * kMillisecond, "a");
+  builder.add({Observed::blocked, kSecond, kPid, kPid, 0});
+  finish(kSecond);
+  CHECK(contains(test::kymo({"stats", path}).errors, "the samples cover 200.0 ms of the 1.000 s"));
+  CHECK(test::kymo({"stats", path, "--to", "300ms"}).errors == "");
 }
 
 TEST_CASE("a wait is counted until the thread runs again") {
