@@ -66,9 +66,9 @@ uint32_t Dictionary::site_color(NameId name) {
   return found != site_colors_.end() ? found->second : 0;
 }
 
-SiteId Dictionary::first_site_of(NameId name) const {
+SiteId Dictionary::first_site_of(NameId name, bool needs_module) const {
   for (LabelId id = 0; id < labels_.size(); ++id) {
-    if (labels_[id].name == name) return labels_[id].site;
+    if (labels_[id].name == name && (!needs_module || sites_[labels_[id].site].module != 0)) return labels_[id].site;
   }
   return 0;
 }

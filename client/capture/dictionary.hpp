@@ -89,8 +89,8 @@ class Dictionary {
   /// The colour of the first site of that name that has one, or 0.
   uint32_t site_color(NameId name);
 
-  /// The site of the first label with that name, or 0.
-  [[nodiscard]] SiteId first_site_of(NameId name) const;
+  /// The site of the first label with that name, or 0. With `needs_module`, macros' sites are passed over.
+  [[nodiscard]] SiteId first_site_of(NameId name, bool needs_module = false) const;
   std::optional<NameId> find_name(std::string_view text);
 
   NameId add_name(std::string_view text);

@@ -40,7 +40,8 @@ void show_selection(const Look& look, const Description& description, Document& 
     paragraph(description.location, look.theme.muted);
   }
   const NameRow* row = description.name ? document.inquiry.row_of(*description.name) : nullptr;
-  if (row != nullptr) show_all_calls(look, *row, document.timeline());
+  // Samples count no calls.
+  if (row != nullptr && row->count() != 0) show_all_calls(look, *row, document.timeline());
 }
 
 void show_stack(const Look& look, const TrackReadout& readout, Timeline& timeline) {
