@@ -41,7 +41,7 @@ void show_selection(const Look& look, const Description& description, Document& 
   }
   const NameRow* row = description.name ? document.inquiry.row_of(*description.name) : nullptr;
   // Samples count no calls.
-  if (row != nullptr && row->count() != 0) show_all_calls(look, *row, document.timeline());
+  if (row != nullptr && document.inquiry.scope().scope.event == 0) show_all_calls(look, *row, document.timeline());
 }
 
 void show_stack(const Look& look, const TrackReadout& readout, Timeline& timeline) {
