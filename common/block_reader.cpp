@@ -19,6 +19,17 @@ bool get_planes(ByteReader& in, unsigned planes, size_t count, std::vector<T>& v
   return true;
 }
 
+/// Returns the sum of all.
+template <typename T>
+uint64_t add_up(const std::vector<T>& steps, Nanos start, std::vector<Nanos>& times) {
+  times.resize(steps.size());
+  Nanos time = start;
+  Nanos* __restrict to = times.data();
+#pragma GCC unroll 4
+  for (const T step : steps) *to++ = time += step;
+  return static_cast<uint64_t>(time - start);
+}
+
 bool describes_zone(EventKind kind) {
   return kind == EventKind::position || kind == EventKind::zone_color || kind == EventKind::zone_number ||
          kind == EventKind::zone_text || kind == EventKind::zone_amount;
@@ -60,8 +71,14 @@ bool Block::read_symbols(ByteReader& in) {
 }
 
 bool Block::read_times(ByteReader& in) {
-  if (!get_planes(in, in.get_uint32(sizeof(Nanos)), header.events, times)) return false;
+  const uint32_t planes = in.get_uint32(sizeof(Nanos));
   auto left = static_cast<uint64_t>(header.end - header.start);
+  // Short steps are put together faster, and their sum cannot overflow.
+  if (planes <= sizeof(uint16_t))
+    return get_planes(in, planes, header.events, short_steps_) && add_up(short_steps_, header.start, times) == left;
+  if (planes <= sizeof(uint32_t))
+    return get_planes(in, planes, header.events, steps_) && add_up(steps_, header.start, times) == left;
+  if (!get_planes(in, planes, header.events, times)) return false;
   const Nanos end = header.end;
   for (Nanos& time : times) {
     if (static_cast<uint64_t>(time) > left) return false;
@@ -76,11 +93,22 @@ bool Block::read_payloads_and_nesting(ByteReader& in) {
   int64_t depth = header.start_depth;
   int64_t least = depth;
   int64_t most = depth;
-  for (const uint16_t index : symbols) {
-    const Symbol symbol = palette[index];
+  constexpr int8_t kOther = 2;
+  depth_steps_.clear();
+  for (const Symbol symbol : palette) {
     const EventKind kind = kind_of(symbol);
-    depth += static_cast<int>(kind == EventKind::begin) - static_cast<int>(kind == EventKind::end);
-    if (kind > EventKind::frame) [[unlikely]] {
+    depth_steps_.push_back(static_cast<int8_t>(kind == EventKind::begin  ? 1
+                                               : kind == EventKind::end  ? -1
+                                               : kind > EventKind::frame ? kOther
+                                                                         : 0));
+  }
+  const int8_t* const steps = depth_steps_.data();
+  for (const uint16_t index : symbols) {
+    if (steps[index] != kOther) [[likely]] {
+      depth += steps[index];
+    } else {
+      const Symbol symbol = palette[index];
+      const EventKind kind = kind_of(symbol);
       if (kind == EventKind::begin_named) ++depth;
       if (kind == EventKind::cut) depth = 0;
       if (describes_zone(kind) && depth == 0) return false;

@@ -41,6 +41,9 @@ class Block {
   bool read_payloads_and_nesting(ByteReader& in);
 
   std::vector<uint8_t> unpacked_;
+  std::vector<uint16_t> short_steps_;
+  std::vector<uint32_t> steps_;
+  std::vector<int8_t> depth_steps_;  // by palette index
 };
 
 }  // namespace kymo

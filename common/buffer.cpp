@@ -6,7 +6,7 @@
 
 namespace kymo {
 
-void Buffer::put_bytes(Bytes bytes) {
+void Buffer::put_many(Bytes bytes) {
   bytes_.insert(bytes_.end(), bytes.begin(), bytes.end());
 }
 

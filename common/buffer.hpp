@@ -9,7 +9,7 @@ namespace kymo {
 
 class Buffer : public Encoder<Buffer> {
  public:
-  void put_bytes(Bytes bytes);
+  void put_bytes(Bytes bytes) { bytes.size() == 1 ? bytes_.push_back(bytes[0]) : put_many(bytes); }
 
   /// Appends `unpacked` as the `packed` of format.hpp.
   void put_packed(Bytes unpacked);
@@ -19,6 +19,8 @@ class Buffer : public Encoder<Buffer> {
   [[nodiscard]] static bool ok() { return true; }
 
  private:
+  void put_many(Bytes bytes);
+
   std::vector<uint8_t> bytes_;
 };
 

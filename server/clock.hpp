@@ -20,7 +20,9 @@ struct ClockSegment {
 
   [[nodiscard]] Nanos time_of(Ticks ticks) const {
     const __uint128_t scaled = static_cast<__uint128_t>(static_cast<uint64_t>(ticks) - first_tick) * slope;
-    return first_time + static_cast<Nanos>(scaled >> kSlopeBits);
+    // Shifting all 128 bits at once takes an instruction that is slow on AMD's processors.
+    const uint64_t high = static_cast<uint64_t>(scaled >> 64U) << (64 - kSlopeBits);
+    return first_time + static_cast<Nanos>(high) + static_cast<Nanos>(static_cast<uint64_t>(scaled) >> kSlopeBits);
   }
 };
 

@@ -30,12 +30,17 @@ class LeafBuilder::Walker {
     return label;
   }
 
-  void begin(Opener label, Nanos time) {
-    const uint32_t path = leaf_.paths_.child(frames_[depth_].path, label);
-    frames_[++depth_] = {label, path, time};
+  [[gnu::always_inline]] void begin(Opener label, Nanos time) {
+    const uint32_t parent = frames_[depth_].path;
+    const uint64_t key = uint64_t{parent} << 32U | label;
+    // Loops and recursion begin the zone that last ended at this depth.
+    Frame& frame = frames_[++depth_];
+    if (std::exchange(frame.key, key) != key) frame.path = find_path(leaf_.paths_, parent, label);
+    frame.label = label;
+    frame.begin = time;
   }
 
-  void end(Nanos time) {
+  [[gnu::always_inline]] void end(Nanos time) {
     const Frame& frame = frames_[depth_];
     leaf_.paths_.rows[frame.path].add_finished(time - frame.begin);
     leave(time, true);
@@ -59,8 +64,12 @@ class LeafBuilder::Walker {
   }
 
  private:
-  void leave(Nanos time, bool is_own_end) {
-    const Frame frame = frames_[depth_--];
+  [[gnu::noinline]] static uint32_t find_path(PathTable& paths, uint32_t parent, LabelId label) {
+    return paths.child(parent, label);
+  }
+
+  [[gnu::always_inline]] void leave(Nanos time, bool is_own_end) {
+    const Frame& frame = frames_[depth_--];
     Nanos from = frame.begin;
     bool is_own_begin = true;
     if (depth_ < leaf_.entered_depth_) [[unlikely]] {

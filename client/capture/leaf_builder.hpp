@@ -36,6 +36,7 @@ class LeafBuilder {
     LabelId label;
     uint32_t path;
     Nanos begin;
+    uint64_t key = UINT64_MAX;  // the parent's path and the label that `path` was found by
   };
 
   Dictionary* dictionary_;

@@ -3,6 +3,14 @@
 #include <cmath>
 
 namespace kymo {
+namespace {
+
+/// For values from 0 on. It runs for every bucket, where the library's call would show.
+Nanos nearest(double value) {
+  return (static_cast<Nanos>(2 * value) + 1) / 2;
+}
+
+}  // namespace
 
 void ZoneRowsBuilder::cover(Nanos begin, Nanos end, uint32_t depth) {
   const Grid wanted = Grid::covering(begin, end, stride_);
@@ -43,7 +51,7 @@ void ZoneRowsBuilder::add(const ZoneRows& finer) {
       const int64_t target = grid_.index_of(finer.grid.start_of(index++));
       if (bucket.label == kNoLabel || target < 0 || target >= grid_.count) continue;
       ZoneCell<Nanos>& cell = cells_[size_t{depth} * stride_ + static_cast<size_t>(target)];
-      const Nanos busy = std::llround(bucket.busy * unit);
+      const Nanos busy = nearest(bucket.busy * unit);
       cell.add(bucket.label, busy, busy + 1);
       cell.begins += bucket.begins;
       cell.ends += bucket.ends;
@@ -58,7 +66,7 @@ ZoneRows ZoneRowsBuilder::build() const {
   for (size_t row = 0; row < cells_.size(); row += stride_) {
     for (const ZoneCell<Nanos>& cell : std::span(cells_).subspan(row, grid_.count)) {
       const double busy = std::min<double>(static_cast<double>(cell.busy) * scale, ZoneBucket::kFull);
-      rows.buckets.push_back({cell.label, static_cast<uint16_t>(std::lround(busy)),
+      rows.buckets.push_back({cell.label, static_cast<uint16_t>(nearest(busy)),
                               static_cast<uint8_t>(std::min(cell.begins, 2U)),
                               static_cast<uint8_t>(std::min(cell.ends, 2U))});
     }

@@ -7,6 +7,27 @@
 
 namespace kymo {
 
+/// It is kept apart so that the loop over begins and ends has the registers to itself.
+template <typename Visitor>
+[[gnu::noinline]] void walk_rare_event(EventKind kind, LabelId label, Nanos time, const Payload*& payload,
+                                       Dictionary& dictionary, Visitor& visitor) {
+  if (kind == EventKind::cut) {
+    visitor.cut(time);
+  } else if (kind == EventKind::begin_named) {
+    visitor.begin(visitor.opener(dictionary.with_name(label, payload->text)), time);
+  } else if (kind == EventKind::zone_color) {
+    LabelId& innermost = visitor.innermost_label();
+    innermost = dictionary.with_color(innermost, static_cast<uint32_t>(payload->number));
+  } else if (kind == EventKind::zone_number || kind == EventKind::zone_text) {
+    visitor.detail(kind, *payload);
+  } else if (kind == EventKind::zone_amount) {
+    visitor.amount(dictionary.label(label).site, std::clamp<int64_t>(payload->number, 0, kMaxAmount), time);
+  } else if constexpr (requires { visitor.position(0, 0, time); }) {
+    if (kind == EventKind::position) visitor.position(dictionary.label(label).site, payload->number, time);
+  }
+  if (has_payload(make_symbol(kind))) ++payload;
+}
+
 /// Tells `visitor` of a block's zone events, in order. Both the indexer and the leaf reader see blocks through this.
 ///
 ///   Opener opener(LabelId)                 called once for each fixed site, and for each zone with a run-time name
@@ -16,7 +37,6 @@ namespace kymo {
 ///   LabelId& innermost_label()
 ///   void detail(EventKind, const Payload&)
 ///   void amount(SiteId metric, int64_t value, Nanos)
-
 ///   void position(SiteId, int64_t depth, Nanos)   optional
 template <typename Visitor>
 void walk_zones(const Block& block, uint32_t stream, Dictionary& dictionary, Visitor& visitor) {
@@ -46,22 +66,7 @@ void walk_zones(const Block& block, uint32_t stream, Dictionary& dictionary, Vis
     } else if (entry.kind == EventKind::end) {
       visitor.end(time);
     } else {
-      if (entry.kind == EventKind::cut) {
-        visitor.cut(time);
-      } else if (entry.kind == EventKind::begin_named) {
-        visitor.begin(visitor.opener(dictionary.with_name(entry.label, payload->text)), time);
-      } else if (entry.kind == EventKind::zone_color) {
-        LabelId& label = visitor.innermost_label();
-        label = dictionary.with_color(label, static_cast<uint32_t>(payload->number));
-      } else if (entry.kind == EventKind::zone_number || entry.kind == EventKind::zone_text) {
-        visitor.detail(entry.kind, *payload);
-      } else if (entry.kind == EventKind::zone_amount) {
-        visitor.amount(dictionary.label(entry.label).site, std::clamp<int64_t>(payload->number, 0, kMaxAmount), time);
-      } else if constexpr (requires { visitor.position(0, 0, time); }) {
-        if (entry.kind == EventKind::position)
-          visitor.position(dictionary.label(entry.label).site, payload->number, time);
-      }
-      if (has_payload(make_symbol(entry.kind))) ++payload;
+      walk_rare_event(entry.kind, entry.label, time, payload, dictionary, visitor);
     }
   }
 }

@@ -44,8 +44,8 @@ std::string_view name_of_module(std::string_view module) {
   return path_of_module(module).substr(path_of_module(module).rfind('/') + 1);
 }
 
-Module::Module(std::string_view text, std::vector<std::string> candidates)
-    : id_(id_of_module(text)), candidates_(std::move(candidates)) {
+Module::Module(std::string_view text, std::vector<std::string> candidates, bool wants_lines)
+    : id_(id_of_module(text)), wants_lines_(wants_lines), candidates_(std::move(candidates)) {
   if (id_ == "?") candidates_.clear();
   for (const std::string& path : candidates_) {
     const std::string id = id_of_file(path);
@@ -83,9 +83,17 @@ const ElfSymbol* Module::symbol_at(uint64_t address) {
   return symbol == nullptr && binary_ != nullptr ? binary_->symbol_at(address) : symbol;
 }
 
-DebugInfo* Module::debug_info() {
+const ElfFile* Module::file_with_lines() {
   find_debug_file();
-  const ElfFile* file = debug_file_ != nullptr ? debug_file_.get() : binary_.get();
+  return !wants_lines_ ? nullptr : debug_file_ != nullptr ? debug_file_.get() : binary_.get();
+}
+
+bool Module::has_debug_frames() {
+  return file_with_lines() != nullptr && file_with_lines()->has_section(".debug_frame");
+}
+
+DebugInfo* Module::debug_info() {
+  const ElfFile* file = file_with_lines();
   if (debug_info_ == nullptr && file != nullptr) debug_info_ = std::make_unique<DebugInfo>(*file);
   return debug_info_.get();
 }
@@ -128,7 +136,9 @@ Module& Modules::find(const std::string& text) {
   }
   if (id.size() > 2 && id.find('/') == std::string::npos)
     candidates.push_back(std::string(kSystemFolder) + "/.build-id/" + id.substr(0, 2) + "/" + id.substr(2) + ".debug");
-  return modules_.try_emplace(text, text, std::move(candidates)).first->second;
+  // These two are on every stack, and unpacking their DWARF would take a tenth of a second from each program's start.
+  const bool is_c_library = name.starts_with("libc.so") || name.starts_with("ld-linux");
+  return modules_.try_emplace(text, text, std::move(candidates), !is_c_library || listed_->contains(id)).first->second;
 }
 
 }  // namespace kymo

@@ -21,8 +21,8 @@ std::string_view name_of_module(std::string_view module);
 
 class Module {
  public:
-  /// `candidates` are paths that may be it or its debug file.
-  Module(std::string_view text, std::vector<std::string> candidates);
+  /// `candidates` are paths that may be it or its debug file. Without `wants_lines`, only symbol tables are read.
+  Module(std::string_view text, std::vector<std::string> candidates, bool wants_lines);
 
   /// The file with its code. Null if it was not found.
   [[nodiscard]] ElfFile* binary() const { return binary_.get(); }
@@ -32,13 +32,17 @@ class Module {
   const ElfSymbol* symbol_at(uint64_t address);
   /// Null for none. The first call reads it, which can take a while.
   DebugInfo* debug_info();
+  /// Whether that has rules for unwinding.
+  bool has_debug_frames();
   /// The function there, and then those that are inlined into it. Empty if it has no name.
   std::vector<CodeFrame> frames_at(uint64_t address);
 
  private:
   void find_debug_file();
+  const ElfFile* file_with_lines();
 
   std::string id_;
+  bool wants_lines_;
   std::vector<std::string> candidates_;  // until the debug file has been looked for
   std::string impostor_;
   std::unique_ptr<ElfFile> binary_;

@@ -120,7 +120,7 @@ const UnwindRule* UnwindRules::find(uint64_t address) {
   if (rules_.size() == kMostRules) rules_.clear();
   const auto [entry, is_new] = rules_.try_emplace(address);
   if (is_new) entry->second = rule_in(exceptions_, address);
-  if (is_new && !entry->second && module.debug_info() != nullptr)
+  if (is_new && !entry->second && module.has_debug_frames())
     entry->second = rule_in(dwarf_getcfi(module.debug_info()->handle()), address);
   return entry->second ? &*entry->second : nullptr;
 }
