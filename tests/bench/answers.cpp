@@ -22,8 +22,8 @@ constexpr double kMegabyte = 1e6;
 /// The twin of `call_tree`. It uses the index only to find the range's blocks, and then goes through every event.
 class Scan {
  public:
-  Scan(Capture& capture, Range range) : capture_(capture), range_(range) {
-    read(capture.snapshot()->threads.at(0)->roots);
+  Scan(Capture& capture, const Scope& scope) : capture_(capture), range_(scope.range) {
+    read(capture.snapshot()->threads.at(scope.threads.at(0))->roots);
     cut(kEndOfTime);
   }
 
@@ -33,7 +33,9 @@ class Scan {
       const PathRow& row = paths_.rows[rows.emplace_back(paths_.child(rows[node.parent], node.label))];
       if (row.finished != node.count || row.inclusive != node.total) return false;
     }
-    return rows.size() == paths_.rows.size();
+    // The scan also meets paths that are only in its first and last blocks, outside the range.
+    return std::count_if(paths_.rows.begin(), paths_.rows.end(),
+                         [](const PathRow& row) { return row.finished != 0; }) == std::ssize(rows) - 1;
   }
 
   // For walk_zones.
@@ -146,11 +148,12 @@ void measure_trees(const Captures& captures, Results& results) {
       const auto length = static_cast<double>(snapshot->end - snapshot->begin);
       const Range range{snapshot->begin + static_cast<Nanos>(from * length),
                         snapshot->begin + static_cast<Nanos>(to * length)};
+      const Scope scope{range, Scope::everything(*snapshot).threads};
       Reader reader(*capture);
       const Nanos start = now();
-      const CallTree tree = call_tree(reader, *snapshot, {range, {0}}, {}).value();
+      const CallTree tree = call_tree(reader, *snapshot, scope, {}).value();
       const Nanos middle = now();
-      if (!Scan(*capture, range).agrees_with(tree)) throw std::runtime_error("the call tree differs from its twin");
+      if (!Scan(*capture, scope).agrees_with(tree)) throw std::runtime_error("the call tree differs from its twin");
       fast[is_large ? 1 : 0].values.push_back(static_cast<double>(middle - start));
       if (is_large) scan.values.push_back(static_cast<double>(now() - middle));
       if (is_large) shares.values.push_back(100 * fast[1].values.back() / scan.values.back());

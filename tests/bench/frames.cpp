@@ -23,6 +23,8 @@ void measure_frame(Picture& picture, const std::string& path, Nanos span, int ro
   const Nanos from = snapshot->begin + (snapshot->end - snapshot->begin - span) / (kFramesAZoom + 1) * (round + 1);
 
   Timeline timeline(*capture, nullptr, false);
+  // The short capture may have ended before the first reading of the charts, and the pictures must be alike.
+  timeline.edit_tracks().shows_data = false;
   picture.prepare(timeline);
   capture->cache.clear();
   for (Samples* samples : {&costs.cold, &costs.warm}) {

@@ -4,6 +4,7 @@
 
 #include <numbers>
 
+#include "client/analysis/scope.hpp"
 #include "client/analysis/units.hpp"
 #include "client/ui/screen.hpp"
 #include "tests/bench/parts.hpp"
@@ -114,8 +115,18 @@ std::shared_ptr<Capture> visible_part(const std::string& path, const DisplayList
   std::vector<std::shared_ptr<const Thread>> threads;
   for (const TrackHeader& header : list.headers) {
     if (header.id.kind != TrackKind::thread) continue;
-    places[header.id.place] = threads.size();
-    threads.push_back(snapshot->threads[header.id.place]);
+    const auto copy = [&](uint32_t place, uint32_t schedule) {
+      auto thread = std::make_shared<Thread>(*snapshot->threads[place]);
+      thread->schedule = schedule;
+      places[place] = threads.size();
+      threads.push_back(thread);
+    };
+    const uint32_t schedule = snapshot->threads[header.id.place]->schedule;
+    const bool has_another = schedule != kNowhere && schedule != header.id.place;
+    const uint32_t moved =
+        schedule != kNowhere ? static_cast<uint32_t>(threads.size()) + (has_another ? 1 : 0) : kNowhere;
+    copy(header.id.place, moved);
+    if (has_another) copy(schedule, moved);
   }
   std::vector<std::shared_ptr<const Series>> all;
   for (const auto& series : snapshot->series) {
@@ -181,9 +192,9 @@ void measure_threads(const std::string& path, Results& results) {
     if (all.scene().list.strips.size() != visible.scene().list.strips.size())
       throw std::runtime_error("the pictures differ");
     worst = std::max(worst, costs[0].median() / costs[1].median());
-    Results::figure(
-        fmt::format("  {} in view: all, and the {} visible, ms", format_time(span), part->snapshot()->threads.size()),
-        fmt::format("{:6.2f} {:6.2f}", costs[0].median() / kMillisecond, costs[1].median() / kMillisecond));
+    Results::figure(fmt::format("  {} in view: all, and the {} visible, ms", format_time(span),
+                                Scope::everything(*part->snapshot()).threads.size()),
+                    fmt::format("{:6.2f} {:6.2f}", costs[0].median() / kMillisecond, costs[1].median() / kMillisecond));
   }
   results.goal("All over the visible ones, at the worst zoom", worst, 1.1, "times");
 }
