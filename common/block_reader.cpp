@@ -30,6 +30,31 @@ uint64_t add_up(const std::vector<T>& steps, Nanos start, std::vector<Nanos>& ti
   return static_cast<uint64_t>(time - start);
 }
 
+/// Follows the depth through eight stretches of the events at once, one in each lane of a vector. Returns the few
+/// events that are left.
+std::span<const uint16_t> follow_in_lanes(std::span<const uint16_t> symbols, const int8_t* steps, int64_t& depth,
+                                          int64_t& least, int64_t& most) {
+  using Lanes = int16_t __attribute__((vector_size(16)));
+  constexpr size_t kLanes = sizeof(Lanes) / sizeof(int16_t);
+  const size_t length = symbols.size() / kLanes;
+  Lanes sums{};
+  Lanes lows{};
+  Lanes highs{};
+  for (const uint16_t* next = symbols.data(); next != symbols.data() + length; ++next) {
+    Lanes step{};
+    for (size_t lane = 0; lane < kLanes; ++lane) step[lane] = int16_t{steps[next[lane * length]]};
+    sums += step;
+    lows = sums < lows ? sums : lows;
+    highs = sums > highs ? sums : highs;
+  }
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    least = std::min(least, depth + lows[lane]);
+    most = std::max(most, depth + highs[lane]);
+    depth += sums[lane];
+  }
+  return symbols.subspan(kLanes * length);
+}
+
 bool describes_zone(EventKind kind) {
   return kind == EventKind::position || kind == EventKind::zone_color || kind == EventKind::zone_number ||
          kind == EventKind::zone_text || kind == EventKind::zone_amount;
@@ -103,7 +128,10 @@ bool Block::read_payloads_and_nesting(ByteReader& in) {
                                                                          : 0));
   }
   const int8_t* const steps = depth_steps_.data();
-  for (const uint16_t index : symbols) {
+  std::span<const uint16_t> rest = symbols;
+  if (std::find(depth_steps_.begin(), depth_steps_.end(), kOther) == depth_steps_.end())
+    rest = follow_in_lanes(rest, steps, depth, least, most);
+  for (const uint16_t index : rest) {
     if (steps[index] != kOther) [[likely]] {
       depth += steps[index];
     } else {

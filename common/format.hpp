@@ -15,10 +15,15 @@
 // Conversation
 //   client -> server   Preamble, hello; later perhaps finish
 //   server -> client   Preamble, then refusal, or: process, sites, last_values, blocks and the rest, end
-//   A launched process connects out, sends Preamble and hello itself, and goes straight on with process.
+//   A launched process connects out, sends Preamble and hello itself, and goes straight on with process. With its
+//   first byte it passes the descriptor of its mapping (server/arena.hpp), if it has one.
+//
+// The history's chunks (blocks, lost, and observations with a sequence number) are numbered in the order of sending.
+// A client whose connection broke gives the Place that it had reached in its next hello, and the stream goes on there.
 //
 // Chunk bodies
-//   hello        uint lossless, text token, then the Wishes of observation.hpp
+//   hello        uint lossless, text token, the Wishes of observation.hpp, uint a random number that names the client,
+//                and its Place: int the process's start time or 0, uint chunks, uint events, uint bytes of sites
 //   refusal      text reason
 //   finish       (empty) asks for everything recorded so far, then end
 //   process      uint pid, int start time, int Unix time at that moment, text name, text host. A pid of 0 is a
@@ -27,10 +32,13 @@
 //                text module, uint address. The last two place a site in machine code, as observation.hpp says
 //   last_values  until the body ends: uint symbol, int time, int number; of counters that have left the history
 //   gap          uint events that this reader missed
+//   place        uint chunks and uint events that the history has had before its next chunk
+//   lost         uint events that the program found no room for
+//   bookmark     int time, text title; in a snapshot, the hitch
 //   progress     int time up to which every thread is complete
 //   observations uint sequence, int time up to which they are complete, then `packed` Observations until their end.
 //                A sequence number of 0 stands outside the sequence
-//   end          int time, uint Ending
+//   end          int time, uint Ending, int the signal or the exit status, or -1
 //   block        uint thread, uint sequence, uint flags, int start time, int duration, uint start depth,
 //                uint events, uint program events, then `packed` columns
 //
@@ -84,6 +92,9 @@ enum class ChunkKind : uint8_t {
   progress = 21,
   end = 22,
   observations = 23,
+  place = 24,
+  lost = 25,
+  bookmark = 26,
 
   // Only a client writes these; docs/format.md has their bodies.
   annotations = 64,  // belongs to no stream
@@ -121,7 +132,16 @@ constexpr uint8_t kDerived = 1;
 enum class Codec : uint8_t { lz4 = 1 };
 
 /// Why a stream ended. A stream with no end chunk is `dropped`.
-enum class Ending : uint8_t { none = 0, exited = 1, server_stopped = 2, client_stopped = 3, dropped = 4 };
+enum class Ending : uint8_t {
+  none = 0,
+  exited = 1,
+  server_stopped = 2,
+  client_stopped = 3,
+  dropped = 4,
+  killed = 5,    // by a signal
+  quit = 6,      // it ended without running its destructors, as by _exit
+  replaced = 7,  // by exec
+};
 
 constexpr uint32_t kBlockCheckpoint = 1;
 constexpr uint32_t kBlockThreadEnded = 2;
@@ -164,6 +184,7 @@ enum class Problem : uint8_t {
   too_deep = 3,
   text_shortened = 4,
   resumed = 5,  // the thread's first event after a kymo_pause
+  no_room = 6,  // counts the events of `lost` chunks
 
   damaged_chunk = 16,
   cut_file = 17,

@@ -8,17 +8,33 @@
 
 namespace kymo {
 
+/// How much of a stream a reader has.
+struct Place {
+  Nanos start = 0;  // of the process; 0 for a reader that has nothing
+  uint64_t chunks = 0;
+  uint64_t events = 0;
+  uint64_t site_bytes = 0;
+};
+
 struct HelloRecord {
   bool lossless = false;
   std::string_view token;
   Wishes wishes;
+  uint64_t client = 0;
+  Place place;
 
   void write(auto& out) const {
     out.put_uint(lossless);
     out.put_text(token);
     wishes.write(out);
+    out.put_uint(client);
+    out.put_int(place.start);
+    for (const uint64_t number : {place.chunks, place.events, place.site_bytes}) out.put_uint(number);
   }
-  static HelloRecord read(ByteReader& in) { return {in.get_uint() != 0, in.get_text(), Wishes::read(in)}; }
+  static HelloRecord read(ByteReader& in) {
+    return {in.get_uint() != 0, in.get_text(), Wishes::read(in), in.get_uint(),
+            Place{in.get_time(), in.get_uint(), in.get_uint(), in.get_uint()}};
+  }
 };
 
 struct ProcessRecord {
@@ -85,12 +101,16 @@ struct LastValueRecord {
 struct EndRecord {
   Nanos time = 0;
   Ending ending = Ending::exited;
+  int64_t code = -1;
 
   void write(auto& out) const {
     out.put_int(time);
     out.put_uint(static_cast<uint8_t>(ending));
+    out.put_int(code);
   }
-  static EndRecord read(ByteReader& in) { return {in.get_time(), static_cast<Ending>(in.get_uint32(UINT8_MAX))}; }
+  static EndRecord read(ByteReader& in) {
+    return {in.get_time(), static_cast<Ending>(in.get_uint32(UINT8_MAX)), in.done() ? -1 : in.get_int()};
+  }
 };
 
 struct BlockHeader {

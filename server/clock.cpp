@@ -41,10 +41,15 @@ ClockSegment flat(Ticks ticks, Nanos time) {
 
 }  // namespace
 
-ClockSegment ClockSegment::between(ClockKnot from, ClockKnot to) {
+ClockSegment ClockSegment::between(ClockKnot from, ClockKnot to, Ticks ticks) {
   const uint64_t length = distance(from.ticks, to.ticks);
-  const __uint128_t rise = static_cast<__uint128_t>(to.time - from.time) << kSlopeBits;
-  return {static_cast<uint64_t>(from.ticks), length, from.time, static_cast<uint64_t>(rise / length)};
+  if (distance(from.ticks, ticks) >= length || to.time < from.time) return flat(ticks, from.time);
+  const auto rise = static_cast<__uint128_t>(static_cast<uint64_t>(to.time) - static_cast<uint64_t>(from.time));
+  const auto slope = static_cast<uint64_t>((rise << kSlopeBits) / length);
+  const uint64_t piece = std::clamp<uint64_t>(INT64_MAX / (slope | 1U), 1, uint64_t{1} << 31U);
+  const uint64_t skipped = distance(from.ticks, ticks) / piece * piece;
+  return {static_cast<uint64_t>(from.ticks) + skipped, std::min(piece, length - skipped),
+          from.time + static_cast<Nanos>(rise * skipped / length), slope};
 }
 
 Clock::Clock(Arena& arena, bool force_system_clock)
@@ -97,7 +102,7 @@ ClockSegment Clock::segment(Ticks ticks) {
   if (ticks >= knot(index).ticks) return flat(ticks, knot(index).time);
   const uint64_t oldest = arena_.knot_count - std::min<uint64_t>(arena_.knot_count, kClockKnots);
   while (index > oldest && ticks < knot(index - 1).ticks) --index;
-  return ClockSegment::between(index > oldest ? knot(index - 1) : arena_.first_knot, knot(index));
+  return ClockSegment::between(index > oldest ? knot(index - 1) : arena_.first_knot, knot(index), ticks);
 }
 
 }  // namespace kymo::server

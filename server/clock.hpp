@@ -5,24 +5,22 @@
 
 namespace kymo::server {
 
-/// A stretch of ticks over which time is a straight line.
+/// A stretch of ticks over which time is a straight line. It is under 2^31 ns long, so one 64-bit product maps a tick.
 struct ClockSegment {
   uint64_t first_tick = 0;
   uint64_t length = 0;
   Nanos first_time = 0;
   uint64_t slope = 0;  // nanoseconds a tick, with kSlopeBits of fraction
 
-  static constexpr unsigned kSlopeBits = 52;
+  static constexpr unsigned kSlopeBits = 32;
 
-  static ClockSegment between(ClockKnot from, ClockKnot to);
+  /// The piece of the line between two knots that has `ticks` in it.
+  static ClockSegment between(ClockKnot from, ClockKnot to, Ticks ticks);
 
   [[nodiscard]] bool contains(Ticks ticks) const { return static_cast<uint64_t>(ticks) - first_tick < length; }
 
   [[nodiscard]] Nanos time_of(Ticks ticks) const {
-    const __uint128_t scaled = static_cast<__uint128_t>(static_cast<uint64_t>(ticks) - first_tick) * slope;
-    // Shifting all 128 bits at once takes an instruction that is slow on AMD's processors.
-    const uint64_t high = static_cast<uint64_t>(scaled >> 64U) << (64 - kSlopeBits);
-    return first_time + static_cast<Nanos>(high) + static_cast<Nanos>(static_cast<uint64_t>(scaled) >> kSlopeBits);
+    return first_time + static_cast<Nanos>((static_cast<uint64_t>(ticks) - first_tick) * slope >> kSlopeBits);
   }
 };
 

@@ -7,6 +7,7 @@ namespace {
 
 constexpr Symbol kScoped = KYMO_SCOPED_;
 constexpr Symbol kEnd = make_symbol(EventKind::end);
+constexpr Symbol kNoEvent = UINT32_MAX;
 constexpr size_t kMaxOpenNameBytes = size_t{64} << 20U;
 
 static_assert(KYMO_BEGIN_KIND_ == make_symbol(EventKind::begin) && KYMO_END_KIND_ == kEnd);
@@ -29,9 +30,9 @@ const uint8_t* ThreadEncoder::encode_plain_zones(const uint8_t* next, const uint
   const uint8_t* const last = next + std::min<size_t>(static_cast<size_t>(end - next), writer.room() * kEventBytes);
   const ClockSegment segment = segment_;
   OpenZone* const stack = stack_.data();
-  const size_t capacity = std::min<size_t>(stack_.capacity(), kMaxDepth);
+  const OpenZone* const full = stack + std::min<size_t>(stack_.capacity(), kMaxDepth);
   const uint32_t name_bytes = name_bytes_;
-  size_t depth = depth_;
+  OpenZone* top = stack + depth_;
   BlockWriter::Run run(writer);
 
   for (; next < last; next += kEventBytes) {
@@ -40,16 +41,16 @@ const uint8_t* ThreadEncoder::encode_plain_zones(const uint8_t* next, const uint
     if (!segment.contains(ticks)) break;
     const Nanos time = std::max(segment.time_of(ticks), run.time());
     if (kind_of(symbol & ~kScoped) == EventKind::begin) {
-      if (depth == capacity) break;
-      stack[depth++] = {symbol, 0, time, name_bytes};
+      if (top == full) break;
+      *top++ = {symbol, end_of(symbol), time, 0, name_bytes};
       run.add(symbol & ~kScoped, time);
     } else {
-      if (depth == 0 || symbol != end_of(stack[depth - 1].symbol) || stack[depth - 1].names_before != name_bytes) break;
-      --depth;
+      if (top == stack || symbol != top[-1].plain_end) break;
+      --top;
       run.add(kEnd, time);
     }
   }
-  depth_ = static_cast<uint32_t>(depth);
+  depth_ = static_cast<uint32_t>(top - stack);
   program_events_ += static_cast<uint32_t>(static_cast<size_t>(next - first) / kEventBytes);
   return next;
 }
@@ -153,7 +154,7 @@ void ThreadEncoder::begin(const Event& event, BlockWriter& writer) {
     report(Problem::too_deep, event.time, writer);
     return;
   }
-  stack_[depth_++] = {event.symbol, 0, event.time, name_bytes_};
+  stack_[depth_++] = {event.symbol, event.text.empty() ? end_of(event.symbol) : kNoEvent, event.time, 0, name_bytes_};
   std::copy(event.text.begin(), event.text.end(), names_.data() + name_bytes_);
   name_bytes_ = static_cast<uint32_t>(name_bytes);
   writer.add(event.symbol & ~kScoped, event.time, 0, event.text);

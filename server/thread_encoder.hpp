@@ -44,9 +44,10 @@ class ThreadEncoder {
 
  private:
   struct OpenZone {
-    Symbol symbol;  // as in the page
-    uint32_t color;
+    Symbol symbol;     // as in the page
+    Symbol plain_end;  // the event that ends it, unless there is a name to drop too
     Nanos begin;
+    uint32_t color;
     uint32_t names_before;  // its run-time name starts here in `names_`, and ends where the next zone's starts
   };
 

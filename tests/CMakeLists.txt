@@ -92,3 +92,4 @@ foreach(suite codec file index ingest timeline navigation search analysis settin
 endforeach()
 
 add_subdirectory(bench)
+add_subdirectory(fuzz)

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
+#include <cstring>
 #include <map>
 
 #include "client/analysis/flat_table.hpp"
@@ -40,9 +42,12 @@ std::vector<std::string> warnings_of(const Capture& capture, const Snapshot& sna
       add(fmt::format("the stream of {} broke off, so its last events may be missing",
                       title_of(stream.name, stream.pid)));
     }
-    if (stream.lost_events != 0) {
-      add(fmt::format("{} events of {} were lost because the client fell behind; --lossless makes the program wait",
-                      format_count(stream.lost_events), title_of(stream.name, stream.pid)));
+    if (stream.ending == Ending::killed)
+      add(title_of(stream.name, stream.pid) + " " + describe(stream.ending, stream.end_code));
+    if (stream.lost_events > snapshot.problems[static_cast<size_t>(Problem::no_room)]) {
+      add(fmt::format(
+          "{} events of {} were lost because the client fell behind or was cut off; --lossless makes the program wait",
+          format_count(stream.lost_events), title_of(stream.name, stream.pid)));
     }
   }
   if (left_out != 0) warnings.push_back(fmt::format("and {} more warnings like those", left_out));
@@ -58,18 +63,24 @@ std::vector<std::string> warnings_of(const Capture& capture, const Snapshot& sna
   return warnings;
 }
 
-const char* describe(Ending ending) {
-  switch (ending) {
-    case Ending::none: return "live";
-    case Ending::exited: return "it exited";
-    case Ending::server_stopped: return "it called kymo_stop";
-    case Ending::client_stopped: return "the recording was stopped";
-    case Ending::dropped: return "its stream broke off";
-  }
-  return "it ended";
-}
-
 }  // namespace
+
+std::string describe(Ending ending, int64_t code) {
+  switch (ending) {
+    case Ending::none: return "is live";
+    case Ending::exited: return "exited";
+    case Ending::server_stopped: return "called kymo_stop";
+    case Ending::client_stopped: return "is no longer recorded";
+    case Ending::dropped: return "broke off its stream";
+    case Ending::killed: {
+      const char* name = code > 0 && code < NSIG ? sigabbrev_np(static_cast<int>(code)) : nullptr;
+      return name != nullptr ? fmt::format("was killed by SIG{}", name) : fmt::format("was killed by signal {}", code);
+    }
+    case Ending::quit: return code >= 0 ? fmt::format("called _exit({})", code) : "ended without calling exit";
+    case Ending::replaced: return "called exec";
+  }
+  return "ended";
+}
 
 const char* describe(Problem problem) {
   switch (problem) {
@@ -79,6 +90,7 @@ const char* describe(Problem problem) {
     case Problem::too_deep: return "a zone nested too deeply was left out";
     case Problem::text_shortened: return "a long text was shortened";
     case Problem::resumed: return "a thread went on after kymo_pause, which ended its open zones and left events out";
+    case Problem::no_room: return "an event in a signal handler found no room, and was lost";
     case Problem::damaged_chunk: return "a damaged chunk was skipped";
     case Problem::cut_file: return "the file is cut short, and was read up to its last whole chunk";
     case Problem::too_many_names: return "a run-time name beyond the limit is shown as (too many names)";
@@ -104,13 +116,15 @@ std::vector<ProgramPart> parts_of(const Snapshot& snapshot) {
                        : watcher->ending == Ending::exited ? Ending::client_stopped
                                                            : watcher->ending});
     for (; each != end; ++each)
-      parts.push_back({process.pid, each->second->name, each->second->host, each->second->ending});
+      parts.push_back(
+          {process.pid, each->second->name, each->second->host, each->second->ending, each->second->end_code});
   }
   return parts;
 }
 
 std::string describe(const ProgramPart& part) {
-  return fmt::format("{} on {}: {}", title_of(part.name, part.pid), printable(part.host), describe(part.ending));
+  return fmt::format("{} on {} {}", title_of(part.name, part.pid), printable(part.host),
+                     describe(part.ending, part.code));
 }
 
 bool is_foreign(const Snapshot& snapshot, const Thread& thread) {
@@ -133,7 +147,8 @@ uint32_t pid_of(const Snapshot& snapshot, const Thread& thread) {
 }
 
 const char* name_of(Ending ending) {
-  constexpr const char* kNames[] = {"live", "exited", "server_stopped", "client_stopped", "dropped"};
+  constexpr const char* kNames[] = {"live",    "exited", "server_stopped", "client_stopped",
+                                    "dropped", "killed", "quit",           "replaced"};
   return static_cast<size_t>(ending) < std::size(kNames) ? kNames[static_cast<size_t>(ending)] : "other";
 }
 
@@ -174,7 +189,8 @@ Summary summarize(const Capture& capture, const Snapshot& snapshot) {
   summary.duration = snapshot.end - snapshot.begin;
   summary.complete = snapshot.problems[static_cast<size_t>(Problem::cut_file)] == 0;
   for (const Stream& stream : snapshot.streams) {
-    summary.complete &= stream.ending != Ending::none && stream.ending != Ending::dropped;
+    summary.complete &=
+        stream.ending != Ending::none && stream.ending != Ending::dropped && stream.ending != Ending::killed;
     summary.events += stream.events;
     summary.lost_events += stream.lost_events;
     summary.lost_records += stream.lost_records;

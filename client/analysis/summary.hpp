@@ -38,8 +38,12 @@ struct ProgramPart {
   std::string name;
   std::string host;
   Ending ending = Ending::none;
+  int64_t code = -1;
 };
 std::vector<ProgramPart> parts_of(const Snapshot& snapshot);
+
+/// Words that go after a process's title: "was killed by SIGSEGV".
+std::string describe(Ending ending, int64_t code);
 
 /// Its title and host, and how it ended. Safe to print.
 std::string describe(const ProgramPart& part);

@@ -31,6 +31,7 @@ class File {
   static Result<File> create_spool();
 
   [[nodiscard]] File duplicate() const;
+  [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] bool is_open() const { return descriptor_ >= 0; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] FileStamp stamp() const;

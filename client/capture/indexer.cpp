@@ -147,11 +147,19 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset) {
       state.lost_events += in.get_uint();
       for (const auto& [id, thread] : tracks_[stream].threads) threads_[thread].doubt();
       break;
+    case ChunkKind::lost: {
+      const uint64_t events = in.get_uint();
+      state.lost_events += events;
+      count(Problem::no_room, events);
+      break;
+    }
+    case ChunkKind::bookmark: read_bookmark(in); break;
     case ChunkKind::progress: state.end = std::max(state.end, in.get_time(0)); break;
     case ChunkKind::end: {
       const EndRecord record = EndRecord::read(in);
       if (!in.ok()) break;
       if (state.ending == Ending::none) state.end = std::max(state.end, record.time);
+      state.end_code = record.code;
       if (deriver_ != nullptr) deriver_->end(*this, stream, state.end);
       close_stream(stream, record.ending != Ending::none ? record.ending : Ending::exited);
       break;
@@ -193,6 +201,15 @@ void Indexer::read_remark(uint32_t stream, Remark remark) {
   const bool is_known =
       std::any_of(remarks_.begin(), remarks_.end(), [&](const Remark& each) { return each.text == remark.text; });
   if (!remark.text.empty() && !is_known && remarks_.size() < kMostRemarks) remarks_.push_back(std::move(remark));
+}
+
+void Indexer::read_bookmark(ByteReader& in) {
+  constexpr size_t kMostBookmarks = 1000;
+  Bookmark bookmark{in.get_time(), std::string(in.get_text().substr(0, kMaxTextBytes))};
+  std::vector<Bookmark>& all = annotations_.bookmarks;
+  const auto later =
+      std::find_if(all.begin(), all.end(), [&](const Bookmark& each) { return each.time > bookmark.time; });
+  if (in.ok() && all.size() < kMostBookmarks) all.insert(later, std::move(bookmark));
 }
 
 bool Indexer::read_block(uint32_t stream, Bytes body, Extent extent) {
@@ -306,7 +323,7 @@ uint32_t Indexer::add_series(Series series) {
 
 void Indexer::end_stream(uint32_t stream, Ending ending) {
   const Ending before = streams_[stream].ending;
-  if (before != Ending::none && (before != Ending::dropped || ending == before)) return;
+  if (before != Ending::none && ((before != Ending::dropped && before != Ending::killed) || ending == before)) return;
   Buffer chunk;
   put_chunk(chunk, ChunkKind::end, [&](Buffer& body) { EndRecord{streams_[stream].end, ending}.write(body); });
   append(stream, chunk.written());

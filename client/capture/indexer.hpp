@@ -48,7 +48,7 @@ class Indexer {
   /// Indexes a chunk that the store already has.
   void index(const Chunk& chunk, uint64_t offset);
 
-  /// Ends a stream that will send no end chunk. One that was `dropped` may still be given a better reason.
+  /// Ends a stream that will send no end chunk. One that was `dropped` or `killed` may still be given a better reason.
   void end_stream(uint32_t stream, Ending ending);
   void count(Problem problem, uint64_t times = 1) { problems_[static_cast<size_t>(problem) % kProblemKinds] += times; }
 
@@ -75,6 +75,7 @@ class Indexer {
   void read_points(uint32_t stream, uint32_t thread);
   bool read_track(uint32_t stream, ByteReader& in);
   void read_remark(uint32_t stream, Remark remark);
+  void read_bookmark(ByteReader& in);
   void close_stream(uint32_t stream, Ending ending);
   uint32_t series_for(SeriesKind kind, uint32_t stream, uint32_t thread, uint32_t site = 0);
   uint32_t add_series(Series series);

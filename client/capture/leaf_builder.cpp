@@ -30,6 +30,45 @@ class LeafBuilder::Walker {
     return label;
   }
 
+  /// The usual events, in a loop that calls nothing: a begin on the path that was last at its depth, and the end of a
+  /// zone that began in this leaf and lies in one bucket.
+  template <typename Entry>
+  [[gnu::noinline]] size_t run(const Entry* entries, const uint16_t* symbols, const uint16_t* end, const Nanos* times) {
+    if (leaf_.frames_.size() > kMaxDrawnDepth) return 0;
+    PathRow* const paths = leaf_.paths_.rows.data();
+    const Frame* const entered = frames_ + leaf_.entered_depth_;
+    const ZoneRowsBuilder::Cells cells = leaf_.rows_.cells();
+    Frame* frame = frames_ + depth_;
+    ptrdiff_t row = cells.stride * (static_cast<ptrdiff_t>(depth_) - 1) - cells.grid.first;
+    const uint16_t* next = symbols;
+    for (; next != end; ++next) {
+      const Entry& entry = entries[*next];
+      const Nanos time = *times++;
+      if (entry.kind == EventKind::begin) {
+        if (frame[1].key != (uint64_t{frame->path} << 32U | entry.opener)) break;
+        ++frame;
+        row += cells.stride;
+        frame->label = entry.opener;
+        frame->begin = time;
+        continue;
+      }
+      const int64_t bucket = time >> cells.grid.shift;
+      if (entry.kind != EventKind::end || frame == entered || frame->begin >> cells.grid.shift != bucket) break;
+      const Nanos length = time - frame->begin;
+      ZoneCell<Nanos>& cell = cells.first[row + bucket];
+      cell.add(frame->label, length, length + 1);
+      ++cell.begins;
+      ++cell.ends;
+      PathRow& path = paths[frame->path];
+      path.add_finished(length);
+      path.inclusive += length;
+      --frame;
+      row -= cells.stride;
+    }
+    depth_ = static_cast<size_t>(frame - frames_);
+    return static_cast<size_t>(next - symbols);
+  }
+
   [[gnu::always_inline]] void begin(Opener label, Nanos time) {
     const uint32_t parent = frames_[depth_].path;
     const uint64_t key = uint64_t{parent} << 32U | label;

@@ -68,7 +68,7 @@ void visit_fields(auto& visit, Record& each) {
   using Plain = std::remove_const_t<Record>;
   if constexpr (std::is_same_v<Plain, Stream>) {
     visit(each.pid, each.name, each.host, each.start, each.unix_start, each.begin, each.end, each.ending, each.events,
-          each.lost_events, each.process, each.lost_records, each.cores);
+          each.lost_events, each.process, each.lost_records, each.cores, each.end_code);
   } else if constexpr (std::is_same_v<Plain, Process>) {
     visit(each.pid, each.name, each.end, each.is_observed, each.is_foreign);
   } else if constexpr (std::is_same_v<Plain, Remark>) {

@@ -25,8 +25,10 @@ struct NameRow {
 
   void add_finished(Nanos length) {
     ++finished;
-    min = std::min(min, length);
-    max = std::max(max, length);
+    if (length < min) [[unlikely]]
+      min = length;
+    if (length > max) [[unlikely]]
+      max = length;
     sum += static_cast<uint64_t>(length);
     squares += static_cast<__uint128_t>(static_cast<uint64_t>(length)) * static_cast<uint64_t>(length);
   }

@@ -25,6 +25,7 @@ struct Stream {
   Nanos begin = kEndOfTime;  // of its data
   Nanos end = 0;
   Ending ending = Ending::none;  // none while it is live
+  int64_t end_code = -1;         // the signal or the exit status, if that is known
   uint64_t events = 0;
   uint64_t lost_events = 0;
   uint64_t lost_records = 0;  // of the kernel's

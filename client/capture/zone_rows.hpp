@@ -74,6 +74,14 @@ class ZoneRowsBuilder {
     cell.ends += ends ? 1 : 0;
   }
 
+  /// For a loop that adds to them itself, until the next `cover`.
+  struct Cells {
+    ZoneCell<Nanos>* first;
+    ptrdiff_t stride;
+    Grid grid;
+  };
+  Cells cells() { return {cells_.data(), stride_, grid_}; }
+
   /// Merges rows on a grid that is no coarser than this one.
   void add(const ZoneRows& finer);
 

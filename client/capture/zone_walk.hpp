@@ -38,6 +38,7 @@ template <typename Visitor>
 ///   void detail(EventKind, const Payload&)
 ///   void amount(SiteId metric, int64_t value, Nanos)
 ///   void position(SiteId, int64_t depth, Nanos)   optional
+///   size_t run(entries, symbols, end, times)      optional: takes as many of the next events as it likes
 template <typename Visitor>
 void walk_zones(const Block& block, uint32_t stream, Dictionary& dictionary, Visitor& visitor) {
   struct Entry {
@@ -58,15 +59,21 @@ void walk_zones(const Block& block, uint32_t stream, Dictionary& dictionary, Vis
 
   const Payload* payload = block.payloads.data();
   const Nanos* next_time = block.times.data();
-  for (const uint16_t index : block.symbols) {
-    const Entry& entry = entries[index];
-    const Nanos time = *next_time++;
+  const Entry* const table = entries.data();
+  const uint16_t* const end = block.symbols.data() + block.symbols.size();
+  for (const uint16_t* next = block.symbols.data(); next != end; ++next, ++next_time) {
+    if constexpr (requires { visitor.run(table, next, end, next_time); }) {
+      const size_t taken = visitor.run(table, next, end, next_time);
+      next_time += taken;
+      if ((next += taken) == end) break;
+    }
+    const Entry& entry = table[*next];
     if (entry.kind == EventKind::begin) {
-      visitor.begin(entry.opener, time);
+      visitor.begin(entry.opener, *next_time);
     } else if (entry.kind == EventKind::end) {
-      visitor.end(time);
+      visitor.end(*next_time);
     } else {
-      walk_rare_event(entry.kind, entry.label, time, payload, dictionary, visitor);
+      walk_rare_event(entry.kind, entry.label, *next_time, payload, dictionary, visitor);
     }
   }
 }
