@@ -23,7 +23,7 @@
 //
 // Chunk bodies
 //   hello        uint lossless, text token, the Wishes of observation.hpp, uint a random number that names the client,
-//                and its Place: int the process's start time or 0, uint chunks, uint events, uint bytes of sites
+//                and its Place: int the process's start time or 0, uint chunks, uint events
 //   refusal      text reason
 //   finish       (empty) asks for everything recorded so far, then end
 //   process      uint pid, int start time, int Unix time at that moment, text name, text host. A pid of 0 is a
@@ -31,7 +31,7 @@
 //   sites        until the body ends: uint id, uint line, uint colour, text name, text function, text file, text unit,
 //                text module, uint address. The last two place a site in machine code, as observation.hpp says
 //   last_values  until the body ends: uint symbol, int time, int number; of counters that have left the history
-//   gap          uint events that this reader missed
+//   gap          uint events that this reader missed, uint chunks that the history has had before its next one
 //   place        uint chunks and uint events that the history has had before its next chunk
 //   lost         uint events that the program found no room for
 //   bookmark     int time, text title; in a snapshot, the hitch

@@ -1,29 +1,44 @@
 // Stand-ins for parts of the standard library, for code that must do without the C++ runtime.
 #pragma once
 
-#include <cstdlib>
+#include <sys/mman.h>
+
+#include <cstring>
 #include <span>
 #include <type_traits>
 #include <utility>
 
 namespace kymo {
 
-/// Growable storage for plain data. Nothing frees it but `release`.
+/// Zeroed memory that costs nothing until it is touched, or null.
+inline void* map_memory(size_t size) {
+  constexpr size_t kHugePageBytes = size_t{2} << 20U;
+  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) return nullptr;
+  if (size >= kHugePageBytes) madvise(memory, size, MADV_NOHUGEPAGE);  // or a table that is barely used would cost that
+  return memory;
+}
+
+/// Growable storage for plain data. Nothing frees it but `release`. It stays clear of malloc, which a program may have
+/// replaced, put zones in, or be inside of.
 template <typename T>
 class Storage {
  public:
   [[nodiscard]] bool reserve(size_t count) {
+    constexpr size_t kPageBytes = 4096;
     if (count <= capacity_) return true;
-    const size_t capacity = count + count / 2;
-    void* grown = std::realloc(data_, capacity * sizeof(T));
+    const size_t capacity = ((count + count / 2) * sizeof(T) + kPageBytes - 1) / kPageBytes * kPageBytes / sizeof(T);
+    void* grown = map_memory(capacity * sizeof(T));
     if (grown == nullptr) return false;
+    if (data_ != nullptr) std::memcpy(grown, data_, capacity_ * sizeof(T));
+    release();
     data_ = static_cast<T*>(grown);
     capacity_ = capacity;
     return true;
   }
 
   void release() {
-    std::free(data_);
+    if (data_ != nullptr) munmap(data_, capacity_ * sizeof(T));
     *this = {};
   }
 

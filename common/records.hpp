@@ -13,7 +13,6 @@ struct Place {
   Nanos start = 0;  // of the process; 0 for a reader that has nothing
   uint64_t chunks = 0;
   uint64_t events = 0;
-  uint64_t site_bytes = 0;
 };
 
 struct HelloRecord {
@@ -29,11 +28,11 @@ struct HelloRecord {
     wishes.write(out);
     out.put_uint(client);
     out.put_int(place.start);
-    for (const uint64_t number : {place.chunks, place.events, place.site_bytes}) out.put_uint(number);
+    for (const uint64_t number : {place.chunks, place.events}) out.put_uint(number);
   }
   static HelloRecord read(ByteReader& in) {
     return {in.get_uint() != 0, in.get_text(), Wishes::read(in), in.get_uint(),
-            Place{in.get_time(), in.get_uint(), in.get_uint(), in.get_uint()}};
+            Place{in.get_time(), in.get_uint(), in.get_uint()}};
   }
 };
 

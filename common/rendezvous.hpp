@@ -13,7 +13,8 @@
 
 namespace kymo {
 
-/// Set by a launcher for its program, to `SOCKET:TOKEN`. SOCKET is a name in the abstract Unix socket namespace.
+/// Set by a launcher for its program, to `SOCKET:TOKEN:MILLISECONDS`: a name in the abstract Unix socket namespace,
+/// and how long it can wait for events.
 constexpr const char* kLauncherVariable = "KYMO_LAUNCHER";
 
 using PathText = std::array<char, 4096>;

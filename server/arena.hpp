@@ -9,6 +9,9 @@
 //
 // An event in a page is a 32-bit symbol, 64-bit ticks, a 64-bit number if its kind has one, and if it has a text, a
 // 32-bit size and the bytes. Nothing is aligned. Kinds are those of format.hpp, and KYMO_SCOPED_ may be added to one.
+//
+// The process may be killed between any two stores, and a launcher then reads on from where the stream broke off. So
+// every published event is at all times either in a chunk of the history, or after its lane's Mark, and never both.
 #pragma once
 
 #include <kymo/kymo.h>
@@ -44,12 +47,25 @@ struct alignas(64) Page {
   uint8_t* end() { return events() + capacity; }
 };
 
+/// How far a lane has been encoded. A lane has two: the next is written before its block enters the history, and takes
+/// over at the very store that puts the block there.
+struct Mark {
+  static constexpr uint64_t kUnfinished = UINT64_MAX;
+
+  uint64_t chunks;    // it holds once the history has had so many
+  uint64_t sequence;  // of the next block
+  Nanos time;         // where that starts
+  uint32_t depth;
+  std::atomic<uint64_t> reading;  // the next event's Offset, and above that how many tentative begins are held back
+};
+
 struct alignas(128) Lane {
   // Written by the lane's thread; the limit also by whoever pauses or resumes.
   kymo_lane_v1 hot;
   Offset write_page;
   uint32_t epoch;   // how many pauses the thread has noticed
   bool notes_core;  // so its events go through the library
+  bool is_for_interrupts;
 
   // Written under the lane's lock.
   alignas(64) Offset read_page;
@@ -57,12 +73,23 @@ struct alignas(128) Lane {
   uint32_t thread;  // 0 while the lane is free
   uint32_t system_thread;
   std::array<char, 64> name;
+  std::array<Mark, 2> marks;  // by the lowest bit of their sequence
 };
 
 /// A corner of the line that maps ticks to time.
 struct ClockKnot {
   Ticks ticks;
   Nanos time;
+};
+
+struct ClockState {
+  uint32_t is_cycle_counter;
+  ClockKnot first_knot;
+  uint64_t knot_count;
+  std::array<ClockKnot, kClockKnots> knots;
+
+  /// Chooses the clock, and takes the first knot.
+  ClockState& start(bool force_system_clock);
 };
 
 /// A counter's newest point, for readers that come after it has left the history.
@@ -72,23 +99,36 @@ struct LastValue {
   int64_t number;
 };
 
+/// It stands before each chunk in the history's ring.
+struct HistoryEntry {
+  uint32_t size;
+  uint32_t program_events;
+  Nanos end;
+  uint64_t number;
+};
+
 struct HistoryState {
   uint64_t capacity;
   uint64_t head;  // positions count all bytes ever written
   uint64_t tail;
+  uint64_t head_chunks;  // it follows `head`, and so may be one short
+  uint64_t tail_chunks;
   uint64_t tail_events;  // program events before the tail
   Nanos horizon;         // the latest time that has left the history
 };
 
 struct Arena {
+  /// Raise the low half with any change to this file's structures. A launcher drains only a layout that it knows.
+  static constexpr uint64_t kLayout = 0x4b796d6f'00000001;
+
+  uint64_t layout;
   uintptr_t address;
+  Nanos min_duration;  // of a tentative zone that is kept
   HistoryState history;
+  ClockState clock;
 
-  ClockKnot first_knot;
-  uint64_t knot_count;
-  std::array<ClockKnot, kClockKnots> knots;
-
-  std::atomic<uint32_t> lane_count;  // lanes that have ever been used
+  std::atomic<uint64_t> lost_events;  // that found no room, and are not yet counted in the history
+  std::atomic<uint32_t> lane_count;   // lanes that have ever been used
   std::atomic<uint32_t> site_bytes;
   std::atomic<uint32_t> site_count;
 
@@ -97,11 +137,14 @@ struct Arena {
   std::array<uint8_t, kSiteBytes> sites;  // SiteRecords, ready to send
   std::array<LastValue, kMaxSites> last_values;
   Sightings sightings;
-  std::array<std::array<uint8_t, kPoolPageBytes>, kPoolPages> pool;
+  alignas(4096) std::array<std::array<uint8_t, kPoolPageBytes>, kPoolPages> pool;
 
-  /// Returns null when there is no room in the address space.
-  static Arena* create(size_t history_bytes);
+  /// Returns null when there is no room in the address space. With `shared`, it tries for a memfd, and sets that to the
+  /// descriptor or to -1.
+  static Arena* create(size_t history_bytes, int* shared);
   void destroy();
+  /// For a forked child: zeroed private memory takes its place, since a signal handler that forks returns into a write.
+  void disown();
 
   uint8_t* base() { return reinterpret_cast<uint8_t*>(this); }
   uint8_t* history_bytes() { return reinterpret_cast<uint8_t*>(this + 1); }

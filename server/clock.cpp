@@ -52,10 +52,11 @@ ClockSegment ClockSegment::between(ClockKnot from, ClockKnot to, Ticks ticks) {
           from.time + static_cast<Nanos>(rise * skipped / length), slope};
 }
 
-Clock::Clock(Arena& arena, bool force_system_clock)
-    : arena_(arena), cycle_counter_(!force_system_clock && cycle_counter_is_trustworthy()) {
-  arena_.first_knot = arena_.knots[0] = measure();
-  arena_.knot_count = 1;
+ClockState& ClockState::start(bool force_system_clock) {
+  is_cycle_counter = !force_system_clock && cycle_counter_is_trustworthy() ? 1 : 0;
+  first_knot = knots[0] = Clock(*this).measure();
+  knot_count = 1;
+  return *this;
 }
 
 ClockKnot Clock::measure() const {
@@ -79,8 +80,8 @@ ClockKnot Clock::measure() const {
 }
 
 void Clock::add_knot() {
-  const ClockKnot first = arena_.first_knot;
-  const ClockKnot last = knot(arena_.knot_count - 1);
+  const ClockKnot first = state_.first_knot;
+  const ClockKnot last = knot(state_.knot_count - 1);
   const ClockKnot measured = measure();
   if (measured.ticks < last.ticks || measured.ticks <= first.ticks || measured.time <= first.time) return;
 
@@ -88,21 +89,23 @@ void Clock::add_knot() {
   const Nanos lead = std::min(elapsed, kSecond);
   const __uint128_t lead_ticks = static_cast<__uint128_t>(distance(first.ticks, measured.ticks)) *
                                  static_cast<uint64_t>(lead) / static_cast<uint64_t>(elapsed);
-  arena_.knots[arena_.knot_count++ % kClockKnots] = {
+  state_.knots[state_.knot_count % kClockKnots] = {
       Ticks{static_cast<uint64_t>(measured.ticks) + std::max<uint64_t>(static_cast<uint64_t>(lead_ticks), 1)},
       std::max(measured.time + lead, last.time)};
+  keep_store_order();
+  ++state_.knot_count;
 }
 
 ClockSegment Clock::segment(Ticks ticks) {
   const Lock lock(mutex_);
-  if (ticks < arena_.first_knot.ticks) return flat(ticks, start());
-  if (ticks >= knot(arena_.knot_count - 1).ticks) add_knot();
+  if (ticks < state_.first_knot.ticks) return flat(ticks, start());
+  if (ticks >= knot(state_.knot_count - 1).ticks) add_knot();
 
-  uint64_t index = arena_.knot_count - 1;
+  uint64_t index = state_.knot_count - 1;
   if (ticks >= knot(index).ticks) return flat(ticks, knot(index).time);
-  const uint64_t oldest = arena_.knot_count - std::min<uint64_t>(arena_.knot_count, kClockKnots);
+  const uint64_t oldest = state_.knot_count - std::min<uint64_t>(state_.knot_count, kClockKnots);
   while (index > oldest && ticks < knot(index - 1).ticks) --index;
-  return ClockSegment::between(index > oldest ? knot(index - 1) : arena_.first_knot, knot(index), ticks);
+  return ClockSegment::between(index > oldest ? knot(index - 1) : state_.first_knot, knot(index), ticks);
 }
 
 }  // namespace kymo::server

@@ -31,25 +31,27 @@ struct ClockSegment {
 /// So the error stays within a few times that of one reading, and what has been mapped never changes.
 class Clock {
  public:
-  Clock(Arena& arena, bool force_system_clock);
+  explicit Clock(ClockState& state) : state_(state), cycle_counter_(state.is_cycle_counter != 0) {}
 
   /// When false, ticks are nanoseconds from the system, and the inline path must not be used.
   [[nodiscard]] bool uses_cycle_counter() const { return cycle_counter_; }
 
   [[nodiscard]] Ticks read() const { return Ticks{cycle_counter_ ? kymo_ticks_() : static_cast<uint64_t>(now())}; }
-  [[nodiscard]] Nanos start() const { return arena_.first_knot.time; }
+  [[nodiscard]] Nanos start() const { return state_.first_knot.time; }
 
   /// The segment for ticks that were read in the past. Ticks outside all segments get a flat one at the nearest end.
   ClockSegment segment(Ticks ticks);
 
+  /// Both clocks, now.
+  [[nodiscard]] ClockKnot measure() const;
+
   Nanos time_of(Ticks ticks) { return segment(ticks).time_of(ticks); }
 
  private:
-  [[nodiscard]] ClockKnot measure() const;
   void add_knot();
-  [[nodiscard]] ClockKnot knot(uint64_t index) const { return arena_.knots[index % kClockKnots]; }
+  [[nodiscard]] ClockKnot knot(uint64_t index) const { return state_.knots[index % kClockKnots]; }
 
-  Arena& arena_;
+  ClockState& state_;
   bool cycle_counter_;
   Mutex mutex_;
 };

@@ -1,10 +1,14 @@
 #include "server/connection.hpp"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+
+#include "server/warnings.hpp"
 
 namespace kymo::server {
 namespace {
@@ -13,8 +17,11 @@ constexpr size_t kBufferBytes = size_t{256} << 10U;
 constexpr size_t kSiteBatchBytes = size_t{64} << 10U;
 constexpr int kBuffersPerTurn = 8;
 constexpr Nanos kGreetingPatience = 5 * kSecond;
-/// How long a flush or an exit waits for a reader that is not lossless and takes nothing.
-constexpr Nanos kStallPatience = 2 * kSecond;
+// A flush or an exit gives a reader that is not lossless so long to take anything, and so long in all.
+constexpr Nanos kStallPatience = kSecond;
+constexpr Nanos kWholePatience = 3 * kSecond;
+constexpr Nanos kLingering = 200 * kMillisecond;
+constexpr Nanos kTimeAfterHitch = kSecond;
 
 bool would_block() {
   return errno == EAGAIN || errno == EINTR;
@@ -22,20 +29,27 @@ bool would_block() {
 
 }  // namespace
 
-void Connection::open(int descriptor, Peer peer, std::string_view launcher_token, const Wishes& wishes) {
+void Connection::open(int descriptor, Peer peer, const Wishes& wishes) {
   *this = {};
   wishes_ = wishes;
   descriptor_ = descriptor;
   peer_ = peer;
-  lossless_ = peer != Peer::client;
-  state_ = peer == Peer::client ? State::greeting : State::admitted;
+  lossless_ = peer == Peer::launcher || peer == Peer::file;
+  is_stranger_ = peer == Peer::client;
+  state_ = is_stranger_ ? State::greeting : State::admitted;
   last_activity_ = now();
   if (!buffer_.reserve(kBufferBytes)) return close();
   out_ = ByteWriter(buffer_.all());
-  out_.put_bytes(bytes_of(Preamble{}));
-  if (peer == Peer::launcher) {
-    put_chunk(out_, ChunkKind::hello, [&](ByteWriter& body) { HelloRecord{true, launcher_token}.write(body); });
-  }
+  if (peer != Peer::launcher) out_.put_bytes(bytes_of(Preamble{}));
+}
+
+void Connection::mark(const Hitch& hitch) {
+  if (!is_open()) return;
+  finish_at_ = hitch.end + kTimeAfterHitch;
+  put_chunk(out_, ChunkKind::bookmark, [&](ByteWriter& body) {
+    body.put_int(hitch.begin);
+    body.put_text(hitch.title.data());
+  });
 }
 
 void Connection::close() {
@@ -44,26 +58,26 @@ void Connection::close() {
   state_ = State::closed;
 }
 
-void Connection::receive(std::string_view token) {
+void Connection::receive(const Credentials& credentials) {
   const ssize_t size = recv(descriptor_, in_.data() + in_size_, in_.size() - in_size_, MSG_DONTWAIT);
   if (size < 0 && would_block()) return;
   if (size <= 0) return close();
   if (state_ == State::last_bytes || state_ == State::lingering) return;
   in_size_ += static_cast<size_t>(size);
-  if (state_ == State::greeting) greet(token);
+  if (state_ == State::greeting) greet(credentials);
 
   while (state_ == State::admitted || state_ == State::streaming) {
     Chunk chunk;
     const ChunkCheck check = parse_chunk({in_.data(), in_size_}, chunk);
     if (check == ChunkCheck::incomplete) return;
     if (check == ChunkCheck::damaged) return close();
-    wants_to_finish_ |= chunk.header.kind == ChunkKind::finish;
+    if (chunk.header.kind == ChunkKind::finish) finish_at_ = 0;
     in_size_ -= chunk.size();
     std::memmove(in_.data(), in_.data() + chunk.size(), in_size_);
   }
 }
 
-void Connection::greet(std::string_view token) {
+void Connection::greet(const Credentials& credentials) {
   if (in_size_ < sizeof(Preamble)) return;
   // A newer client is welcome: it can read this server's stream.
   if (check_preamble(load<Preamble>(in_.data())) == PreambleCheck::foreign) return close();
@@ -74,7 +88,12 @@ void Connection::greet(std::string_view token) {
 
   ByteReader in(chunk.body);
   const HelloRecord hello = HelloRecord::read(in);
-  if (!tokens_match(hello.token, token)) return refuse(hello.token.empty() ? "it needs a token" : "wrong token");
+  if (!tokens_match(hello.token, credentials.token))
+    return refuse(hello.token.empty() ? "it needs a token" : "wrong token");
+  if (hello.place.start != 0 && hello.place.start != credentials.start) return refuse("it has been started again");
+  is_stranger_ = false;
+  client_ = hello.client;
+  reached_ = hello.place;
   lossless_ = hello.lossless;
   wishes_ = hello.wishes;
   state_ = State::admitted;
@@ -96,20 +115,25 @@ ByteWriter& Connection::start(Recording& recording) {
     ProcessRecord{static_cast<uint32_t>(getpid()), recording.clock.start(), recording.unix_start, name, host}.write(
         body);
   });
-  cursor_ = recording.history.join(lossless_);
+  cursor_ = recording.history.join(lossless_, reached_);
+  put_chunk(out_, ChunkKind::place, [&](ByteWriter& body) {
+    body.put_uint(cursor_.chunks);
+    body.put_uint(cursor_.events);
+  });
   sent_position_ = cursor_.position;
   horizon_ = recording.history.horizon();
-  next_last_value_ = horizon_ != 0 ? 1 : 0;
+  next_last_value_ = horizon_ != 0 && reached_.start == 0 ? 1 : 0;
   state_ = State::streaming;
   return out_;
 }
 
-void Connection::finish(Ending ending, uint64_t round) {
-  if (state_ == State::greeting) return close();
+void Connection::finish(Ending ending, uint64_t round, int code) {
+  if (is_stranger_) return close();
+  if (ending != Ending::client_stopped && !lossless_) leave_by_ = now() + kWholePatience;
   if (ending_ != Ending::none) return;
   ending_ = ending;
+  end_code_ = code;
   final_round_ = round;
-  last_activity_ = now();
 }
 
 void Connection::send(Recording& recording, const Watermark& watermark) {
@@ -129,6 +153,7 @@ void Connection::send(Recording& recording, const Watermark& watermark) {
       has_more_ = false;
     } else {
       has_more_ = refill(recording, final_watermark_.round != 0 ? final_watermark_ : watermark);
+      is_behind_ &= has_more_;
     }
   }
 }
@@ -137,12 +162,11 @@ void Connection::send(Recording& recording, const Watermark& watermark) {
 bool Connection::write_out() {
   while (written_ < out_.size()) {
     const Bytes rest = out_.written().subspan(written_);
-    const ssize_t size = peer_ == Peer::file
-                             ? write(descriptor_, rest.data(), rest.size())
-                             : ::send(descriptor_, rest.data(), rest.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    const ssize_t size = !is_socket() ? write(descriptor_, rest.data(), rest.size())
+                                      : ::send(descriptor_, rest.data(), rest.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
     if (size < 0) {
       if (would_block()) return false;
-      if (peer_ == Peer::file) warn("cannot write KYMO_OUTPUT: %m");
+      if (!is_socket()) warn("cannot write %s: %m", peer_ == Peer::file ? "KYMO_OUTPUT" : "a snapshot");
       close();
       return false;
     }
@@ -185,10 +209,12 @@ bool Connection::refill(Recording& recording, const Watermark& watermark) {
       }
       out_ = ByteWriter(buffer_.all());
     }
-    if (next_size != 0 || out_.room().size() < sizeof(ChunkHeader) + 2 * kMaxVarintBytes) return true;
+    if (next_size != 0 || out_.room().size() < sizeof(ChunkHeader) + 3 * kMaxVarintBytes) return true;
   }
   if (cursor_.position >= watermark.position && final) {
-    put_chunk(out_, ChunkKind::end, [&](ByteWriter& body) { EndRecord{watermark.time, ending_}.write(body); });
+    put_chunk(out_, ChunkKind::end, [&](ByteWriter& body) {
+      EndRecord{watermark.time, ending_, end_code_}.write(body);
+    });
     state_ = State::last_bytes;
   } else if (cursor_.position >= watermark.position && watermark.time > progress_) {
     put_chunk(out_, ChunkKind::progress, [&](ByteWriter& body) { body.put_int(watermark.time); });
@@ -197,26 +223,36 @@ bool Connection::refill(Recording& recording, const Watermark& watermark) {
   return out_.size() != 0;
 }
 
+/// A client that is only stopped still has a kernel that answers. One whose machine or network has gone has not.
+bool Connection::has_vanished() const {
+  constexpr uint32_t kSilenceMs = 20'000;
+  tcp_info state{};
+  socklen_t size = sizeof state;
+  return getsockopt(descriptor_, IPPROTO_TCP, TCP_INFO, &state, &size) == 0 &&
+         std::max(state.tcpi_retransmits, state.tcpi_probes) >= 2 && state.tcpi_last_ack_recv > kSilenceMs;
+}
+
 void Connection::check_deadline(Nanos time) {
+  if (peer_ != Peer::client) return;
   const Nanos idle = time - last_activity_;
-  const bool leaving = state_ == State::last_bytes || ending_ == Ending::exited || ending_ == Ending::server_stopped;
-  if (state_ == State::greeting ? idle > kGreetingPatience
-                                : idle > kStallPatience && (state_ == State::lingering || (leaving && !lossless_))) {
+  const bool is_stalled = has_more_ && idle > kStallPatience;
+  if ((is_stranger_ && idle > kGreetingPatience) || (state_ == State::lingering && idle > kLingering) ||
+      time > leave_by_ || (is_stalled && (leave_by_ != kEndOfTime || has_vanished())))
     close();
-  }
 }
 
 uint64_t Connection::needs_from() const {
   return state_ == State::streaming && lossless_ ? cursor_.position : History::kKeepNothing;
 }
 
-bool Connection::has_flushed(uint64_t position, Nanos time) const {
-  return state_ != State::streaming || sent_position_ >= position ||
-         (!lossless_ && time - last_activity_ > kStallPatience);
+bool Connection::has_flushed(uint64_t position, Nanos waited) {
+  if (state_ != State::streaming || sent_position_ >= position) return true;
+  is_behind_ |= !lossless_ && (waited > kWholePatience || now() - last_activity_ > kStallPatience);
+  return is_behind_;
 }
 
 pollfd Connection::poll_entry() const {
-  const int events = (peer_ != Peer::file ? POLLIN : 0) | (has_more_ ? POLLOUT : 0);
+  const int events = (is_socket() ? POLLIN : 0) | (has_more_ ? POLLOUT : 0);
   return {events != 0 ? descriptor_ : -1, static_cast<short>(events), 0};
 }
 

@@ -12,25 +12,36 @@ namespace {
 constexpr uint32_t kCheapDepth = 64;
 constexpr uint64_t kEventsPerStoredLevel = 4;
 
-/// Three pages of zones just fit a block; starting on a fourth would leave a sliver of it for the next one.
-constexpr int kPagesPerBlock = 3;
-static_assert(kPagesPerBlock * (kPoolPageBytes / kEventBytes) <= kMaxBlockEvents);
-
 constexpr size_t kThreadInfoBytes = sizeof(Lane::name) + 2 * kMaxVarintBytes;
+
+void set_name(Lane& lane, std::string_view name) {
+  lane.name = {};
+  ByteWriter out({reinterpret_cast<uint8_t*>(lane.name.data()), lane.name.size() - 1});
+  out.put_bytes(as_bytes(name));
+  if (lane.is_for_interrupts) out.put_bytes(as_bytes(" (interrupts)"));
+}
+
+size_t workspace_bound(size_t checkpoint_bound) {
+  return checkpoint_bound + BlockWriter::scratch_bound(checkpoint_bound) + BlockWriter::chunk_bound(checkpoint_bound);
+}
 
 }  // namespace
 
-Encoder::Encoder(Lanes& lanes, Clock& clock, Sites& sites, History& history, Nanos min_duration)
+Encoder::Encoder(Lanes& lanes, Clock& clock, Sites& sites, History& history, Hitches& hitches, Nanos min_duration)
     : lanes_(lanes),
       clock_(clock),
       sites_(sites),
       history_(history),
+      hitches_(hitches),
       min_duration_(min_duration),
       tracks_(static_cast<Track*>(map_memory(kMaxLanes * sizeof(Track)))) {
   // A BlockWriter too starts as zeros, so these cost nothing until they are used.
   auto* writers = static_cast<BlockWriter*>(map_memory(kWorkspaces * sizeof(BlockWriter)));
-  for (size_t index = 0; writers != nullptr && index < kWorkspaces; ++index)
+  ok_ = tracks_ != nullptr && writers != nullptr;
+  for (size_t index = 0; ok_ && index < kWorkspaces; ++index) {
     workspaces_[index].writer = &writers[index];
+    ok_ = workspaces_[index].bytes.reserve(workspace_bound(kThreadInfoBytes));
+  }
 }
 
 void Encoder::open(Lane& lane, bool inside_zones) {
@@ -38,53 +49,71 @@ void Encoder::open(Lane& lane, bool inside_zones) {
   const Lock lock(track.mutex);
   lane.read_page = lane.write_page;
   lane.read_position = 0;
-  lane.thread = ++thread_count_;
   lane.system_thread = static_cast<uint32_t>(gettid());
-  lane.name = {};
-  prctl(PR_GET_NAME, lane.name.data());
+  std::array<char, 16> name{};
+  prctl(PR_GET_NAME, name.data());
+  set_name(lane, name.data());
   track.sequence = 0;
   track.renamed = false;
   if (inside_zones) track.events.expect_stray_ends();
+  new (lane.marks.data()) Mark{0, 0, 0, 0, Lanes::next_event(lane)};
+  lane.marks[1].chunks = Mark::kUnfinished;
+  keep_store_order();
+  lane.thread = ++thread_count_;
 }
 
 void Encoder::rename(Lane& lane, std::string_view name) {
   Track& track = track_of(lane);
   const Lock lock(track.mutex);
-  lane.name = {};
-  std::copy_n(name.data(), std::min(name.size(), lane.name.size() - 1), lane.name.data());
+  set_name(lane, name);
   track.renamed = true;
 }
 
-bool Encoder::help(Lane& lane) {
-  if (encode_as_helper(lane, Reach::everything) != Progress::done) return false;
+/// For a lane that has moved on without a block.
+void Encoder::note_reading(Lane& lane) {
+  const Track& track = track_of(lane);
+  keep_store_order();
+  lane.marks[track.sequence % 2].reading = Lanes::next_event(lane) | uint64_t{track.events.held()} << 32U;
+}
+
+Encoder::Progress Encoder::help(Lane& lane) {
+  const Progress progress = encode_as_helper(lane, Reach::everything);
+  if (progress != Progress::done) return progress;
   const Lock lock(track_of(lane).mutex);
   lanes_.rewind(lane);
-  return true;
+  note_reading(lane);
+  return progress;
+}
+
+void Encoder::rewind_if_read(Lane& lane) {
+  Mutex& mutex = track_of(lane).mutex;
+  if (!mutex.try_lock()) return;
+  if (const Lanes::Unread unread = lanes_.unread(lane); !unread.sealed && unread.events.empty()) {
+    lanes_.rewind(lane);
+    note_reading(lane);
+  }
+  mutex.unlock();
 }
 
 void Encoder::close(Lane& lane) {
-  while (encode_as_helper(lane, Reach::thread_end) != Progress::done) {
-  }
+  history_.room().wait_until([&] {
+    Progress progress = Progress::more;
+    while (progress == Progress::more) progress = encode_as_helper(lane, Reach::thread_end);
+    return progress == Progress::done;
+  });
 }
 
 Encoder::Progress Encoder::encode_as_helper(Lane& lane, Reach reach) {
-  Track& track = track_of(lane);
-  size_t bound = 0;
-  {
-    const Lock lane_lock(track.mutex);
-    size_t index = 1;
-    while (index < kWorkspaces && !workspaces_[index].mutex.try_lock()) ++index;
-    if (index == kWorkspaces) {
-      index = 1 + lane.thread % (kWorkspaces - 1);
-      workspaces_[index].mutex.lock();
-    }
-    const Progress progress = encode_block(lane, reach, workspaces_[index]);
-    workspaces_[index].mutex.unlock();
-    if (progress != Progress::blocked) return progress;
-    bound = plan(track).chunk_bound;
+  const Lock lane_lock(track_of(lane).mutex);
+  size_t index = 1;
+  while (index < kWorkspaces && !workspaces_[index].mutex.try_lock()) ++index;
+  if (index == kWorkspaces) {
+    index = 1 + lane.thread % (kWorkspaces - 1);
+    workspaces_[index].mutex.lock();
   }
-  history_.wait_for_room(bound);
-  return Progress::blocked;
+  const Progress progress = encode_block(lane, reach, workspaces_[index]);
+  workspaces_[index].mutex.unlock();
+  return progress;
 }
 
 Encoder::Progress Encoder::try_encode(Lane& lane, Reach reach) {
@@ -123,14 +152,15 @@ Encoder::Progress Encoder::encode_until(Nanos time) {
   return overall;
 }
 
-Encoder::Plan Encoder::plan(const Track& track) const {
+Encoder::Plan Encoder::plan(const Track& track, Workspace& workspace) const {
   const uint32_t depth = track.events.depth();
   const bool requested = track.sequence != 0 && (track.renamed || track.checkpoint_requests != checkpoint_requests_);
   const bool due = depth <= kCheapDepth || track.events_since_checkpoint >= kEventsPerStoredLevel * depth;
   const size_t bound = kThreadInfoBytes + track.events.checkpoint_bound();
 
   Plan result;
-  result.checkpoint = (requested || due) && bound <= std::min(history_.capacity(), kMaxStreamChunkBytes) / 2;
+  result.checkpoint = (requested || due) && bound <= std::min(history_.capacity(), kMaxStreamChunkBytes) / 2 &&
+                      workspace.bytes.reserve(workspace_bound(bound));
   result.even_if_empty = requested && result.checkpoint;
   result.checkpoint_bound = result.checkpoint ? bound : 0;
   result.chunk_bound = BlockWriter::chunk_bound(result.checkpoint_bound);
@@ -138,13 +168,23 @@ Encoder::Plan Encoder::plan(const Track& track) const {
 }
 
 /// Returns true when it has taken all that is within reach.
-bool Encoder::fill_block(Lane& lane, Reach reach, BlockWriter& writer) {
+bool Encoder::fill_block(Lane& lane, Reach reach, BlockWriter& writer, FinishedPages& finished) {
+  const auto on_counter = [&](const LastValueRecord& point) {
+    sites_.set_last_value(point.symbol, point.time, point.number);
+  };
+  const auto on_timing = [&](const ThreadEncoder::Timing& timing) {
+    const EventKind kind = kind_of(timing.symbol);
+    const std::string_view name = kind == EventKind::begin_named ? timing.name : sites_.name(site_of(timing.symbol));
+    kind == EventKind::frame ? hitches_.check_frame(name, timing.end, lanes_.epoch())
+                             : hitches_.check_zone(name, timing.begin, timing.end);
+  };
+  const ThreadEncoder::Tools tools{writer, clock_, min_duration_, hitches_.least_budget(), on_counter, on_timing};
   ThreadEncoder& events = track_of(lane).events;
-  for (int page = 0; page < kPagesPerBlock; ++page) {
+  for (Offset& page : finished) {
     const Lanes::Unread unread = lanes_.unread(lane);
     if (!unread.sealed && reach == Reach::full_pages) return true;
-    const size_t size = events.encode(unread.events, {writer, clock_, sites_, min_duration_});
-    lanes_.consume(lane, unread, size);
+    const size_t size = events.encode(unread.events, tools);
+    page = lanes_.consume(lane, unread, size);
     if (size != unread.events.size()) return false;
     if (!unread.sealed) return true;
   }
@@ -155,16 +195,13 @@ Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Workspace& work
   Track& track = track_of(lane);
   const bool paused = !lanes_.recording();
   const Lanes::Unread first = lanes_.unread(lane);
-  const Plan planned = plan(track);
+  const Plan planned = plan(track, workspace);
   const bool has_news = !first.events.empty() || planned.even_if_empty || track.events.is_holding() ||
                         (paused && track.events.depth() != 0);
   if (!first.sealed && (reach == Reach::full_pages || (reach == Reach::everything && !has_news))) return Progress::done;
 
   const size_t scratch_bound = BlockWriter::scratch_bound(planned.checkpoint_bound);
-  if (!workspace.bytes.reserve(planned.checkpoint_bound + scratch_bound + planned.chunk_bound) ||
-      !history_.try_reserve(planned.chunk_bound)) {
-    return Progress::blocked;
-  }
+  if (!history_.try_reserve(planned.chunk_bound)) return Progress::blocked;
   ByteWriter checkpoint(workspace.bytes.all().first(planned.checkpoint_bound));
   const MutableBytes scratch = workspace.bytes.all().subspan(planned.checkpoint_bound, scratch_bound);
   ByteWriter chunk(workspace.bytes.all().subspan(planned.checkpoint_bound + scratch_bound));
@@ -183,7 +220,8 @@ Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Workspace& work
   BlockWriter& writer = *workspace.writer;
   writer.reset(track.time);
   const Nanos started = now();
-  const bool is_all_read = fill_block(lane, reach, writer);
+  FinishedPages finished{};
+  const bool is_all_read = fill_block(lane, reach, writer, finished);
   if (is_all_read && reach != Reach::full_pages) track.events.release_until(started - min_duration_, writer);
   const bool drained = is_all_read && writer.room() != 0;
   if (drained && paused && reach != Reach::full_pages) track.events.cut(clock_.time_of(lanes_.paused_at()), writer);
@@ -191,9 +229,15 @@ Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Workspace& work
   if (ended) header.flags |= kBlockThreadEnded;
   header.program_events = track.events.take_program_events();
 
+  Mark* mark = nullptr;
   if (writer.events() != 0 || header.program_events != 0 || planned.even_if_empty || (ended && track.sequence != 0)) {
     writer.finish(header, checkpoint.written(), scratch, chunk);
-    ++track.sequence;
+    mark = &lane.marks[++track.sequence % 2];
+    mark->chunks = Mark::kUnfinished;
+    keep_store_order();
+    mark->sequence = track.sequence;
+    mark->time = writer.time();
+    mark->depth = track.events.depth();
     track.time = writer.time();
     track.events_since_checkpoint = (planned.checkpoint ? 0 : track.events_since_checkpoint) + writer.events();
     if (planned.checkpoint) {
@@ -201,10 +245,14 @@ Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Workspace& work
       track.renamed = false;
     }
   }
-  history_.commit(planned.chunk_bound, chunk.written(), header.program_events, writer.time());
+  note_reading(lane);
+  history_.commit(planned.chunk_bound, chunk.written(), header.program_events, writer.time(), mark);
   if (ended) {
     lane.thread = 0;
     track.events.reset();
+  }
+  for (const Offset page : finished) {
+    if (page != 0) lanes_.free_page(page);
   }
   return drained ? Progress::done : Progress::more;
 }

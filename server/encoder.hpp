@@ -1,7 +1,9 @@
 #pragma once
 
 #include "server/history.hpp"
+#include "server/hitches.hpp"
 #include "server/lanes.hpp"
+#include "server/sites.hpp"
 #include "server/thread_encoder.hpp"
 
 namespace kymo::server {
@@ -11,23 +13,26 @@ namespace kymo::server {
 class Encoder {
  public:
   /// Tentative zones that are shorter than `min_duration` are left out.
-  Encoder(Lanes& lanes, Clock& clock, Sites& sites, History& history, Nanos min_duration);
+  Encoder(Lanes& lanes, Clock& clock, Sites& sites, History& history, Hitches& hitches, Nanos min_duration);
 
   /// Returns false when there was no memory for it.
-  [[nodiscard]] bool ok() const { return tracks_ != nullptr && workspaces_[0].writer != nullptr; }
+  [[nodiscard]] bool ok() const { return ok_; }
 
-  // For a lane's own thread. These wait for lossless readers.
+  enum class Progress { done, more, blocked };
+
+  // For a lane's own thread.
 
   /// With `inside_zones`, the thread may end zones that it began before it had this lane.
   void open(Lane& lane, bool inside_zones);
   void rename(Lane& lane, std::string_view name);
-  /// Encodes some of the lane. Returns true when that has emptied it, and its page has been started again.
-  bool help(Lane& lane);
+  /// Encodes some of the lane. It is `done` when that has emptied it, and its page has been started again.
+  Progress help(Lane& lane);
+  /// Starts the page again if all of it has been read. It neither encodes nor waits.
+  void rewind_if_read(Lane& lane);
+  /// It waits for lossless readers.
   void close(Lane& lane);
 
   // For the server's thread. These never wait.
-
-  enum class Progress { done, more, blocked };
 
   /// Encodes a block from each lane that has full pages.
   Progress encode_full_pages();
@@ -59,6 +64,10 @@ class Encoder {
 
   enum class Reach { full_pages, everything, thread_end };
 
+  /// Three pages of zones just fit a block; starting on a fourth would leave a sliver of it for the next one.
+  using FinishedPages = std::array<Offset, 3>;
+  static_assert(FinishedPages().size() * (kPoolPageBytes / kEventBytes) <= kMaxBlockEvents);
+
   struct Plan {
     bool checkpoint = false;
     bool even_if_empty = false;
@@ -66,9 +75,10 @@ class Encoder {
     size_t chunk_bound = 0;
   };
 
-  [[nodiscard]] Plan plan(const Track& track) const;
+  [[nodiscard]] Plan plan(const Track& track, Workspace& workspace) const;
   Progress encode_block(Lane& lane, Reach reach, Workspace& workspace);
-  bool fill_block(Lane& lane, Reach reach, BlockWriter& writer);
+  bool fill_block(Lane& lane, Reach reach, BlockWriter& writer, FinishedPages& finished);
+  void note_reading(Lane& lane);
   Progress encode_as_helper(Lane& lane, Reach reach);
   Progress try_encode(Lane& lane, Reach reach);
   Track& track_of(const Lane& lane) { return tracks_[lanes_.index_of(lane)]; }
@@ -77,7 +87,9 @@ class Encoder {
   Clock& clock_;
   Sites& sites_;
   History& history_;
+  Hitches& hitches_;
   Nanos min_duration_;
+  bool ok_ = true;
   Track* tracks_;
   std::atomic<uint32_t> thread_count_ = 0;
   std::atomic<uint32_t> checkpoint_requests_ = 0;

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "common/signature.hpp"
-#include "server/system.hpp"
+#include "server/warnings.hpp"
 
 // Null in a program that has no C++ in it.
 __attribute__((weak, visibility("default"))) char* demangle(const char* name, char* buffer, size_t* size,

@@ -4,6 +4,7 @@
 // are under way, with where their return addresses are: a call has been left once the stack is above that.
 #include <sys/mman.h>
 
+#include "server/api.hpp"
 #include "server/function_table.hpp"
 #include "server/runtime.hpp"
 
@@ -105,10 +106,16 @@ void leave_calls_before(const Call& call) {
 }
 
 [[gnu::noinline]] void enter_slowly(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack) {
+  if (const Api& serving = api(); &serving != &kOwnApi) {
+    if (serving.enter_function != nullptr) serving.enter_function(function, caller, place, stack);
+    return;
+  }
   const FunctionEntry* entry = &function_table.load(std::memory_order_acquire)->find(place);
   if (entry->place != place || calls.top == &no_stack) {
     const Discretion discretion;
-    if ((this_thread.lane == nullptr && !attach_thread()) || (calls.top == &no_stack && !make_stack())) return;
+    if ((this_thread.lane == nullptr && (this_thread.interrupts != 0 || !attach_thread())) ||
+        (calls.top == &no_stack && !make_stack()))
+      return;
     entry = add_function(place, function, find_offset(stack, caller));
     if (entry == nullptr) return;
   }
@@ -120,7 +127,12 @@ void leave_calls_before(const Call& call) {
 }
 
 /// After a tail call to the hook, the function's own frame has gone too.
-[[gnu::noinline]] void leave_slowly(uintptr_t function, uintptr_t stack, bool is_tail_call) {
+[[gnu::noinline]] void leave_slowly(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack) {
+  if (const Api& serving = api(); &serving != &kOwnApi) {
+    if (serving.leave_function != nullptr) serving.leave_function(function, caller, place, stack);
+    return;
+  }
+  const bool is_tail_call = place == caller;
   bool has_left = false;
   for (; calls.top->slot < stack; pop()) has_left |= is_tail_call && calls.top->function == function;
   if (has_left) return;
@@ -131,17 +143,9 @@ void leave_calls_before(const Call& call) {
   }
 }
 
-}  // namespace
-
-#define KYMO_HOOK __attribute__((visibility("default"), no_instrument_function))
-KYMO_HOOK void enter_function(uintptr_t function, uintptr_t caller) __asm__("__cyg_profile_func_enter");
-KYMO_HOOK void leave_function(uintptr_t function, uintptr_t caller) __asm__("__cyg_profile_func_exit");
-
-void enter_function(uintptr_t function, uintptr_t caller) {
+[[gnu::always_inline]] inline void enter(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack) {
   if (calls.is_busy || __atomic_load_n(&kymo_thread_v1->limit, __ATOMIC_RELAXED) == 0) return;
   const Busy busy;
-  const auto place = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
-  const auto stack = reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa());
   const FunctionEntry& entry = function_table.load(std::memory_order_acquire)->find(place);
   if (entry.place.load(std::memory_order_acquire) != place || stack + entry.offset >= calls.top->slot ||
       calls.top == calls.last) [[unlikely]] {
@@ -150,14 +154,37 @@ void enter_function(uintptr_t function, uintptr_t caller) {
   push({stack + entry.offset, function, caller, place, entry.word, 0});
 }
 
-void leave_function(uintptr_t function, uintptr_t caller) {
+[[gnu::always_inline]] inline void leave(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack) {
   if (calls.is_busy) return;
   const Busy busy;
-  const auto stack = reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa());
   if (calls.top->function != function || calls.top->slot < stack - sizeof caller) [[unlikely]] {
-    return leave_slowly(function, stack, reinterpret_cast<uintptr_t>(__builtin_return_address(0)) == caller);
+    return leave_slowly(function, caller, place, stack);
   }
   pop();
+}
+
+}  // namespace
+
+void enter_from_copy(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack) {
+  enter(function, caller, place, stack);
+}
+
+void leave_from_copy(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack) {
+  leave(function, caller, place, stack);
+}
+
+#define KYMO_HOOK __attribute__((visibility("default"), no_instrument_function))
+KYMO_HOOK void enter_function(uintptr_t function, uintptr_t caller) __asm__("__cyg_profile_func_enter");
+KYMO_HOOK void leave_function(uintptr_t function, uintptr_t caller) __asm__("__cyg_profile_func_exit");
+
+void enter_function(uintptr_t function, uintptr_t caller) {
+  enter(function, caller, reinterpret_cast<uintptr_t>(__builtin_return_address(0)),
+        reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()));
+}
+
+void leave_function(uintptr_t function, uintptr_t caller) {
+  leave(function, caller, reinterpret_cast<uintptr_t>(__builtin_return_address(0)),
+        reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()));
 }
 
 }  // namespace kymo::server

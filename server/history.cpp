@@ -17,49 +17,59 @@ bool History::try_reserve(size_t bound) {
   return true;
 }
 
-void History::wait_for_room(size_t bound) {
-  const Lock lock(mutex_);
-  while (!has_room(bound)) room_.wait(mutex_);
-}
-
-void History::commit(size_t bound, Bytes chunk, uint32_t program_events, Nanos end) {
+void History::commit(size_t bound, Bytes chunk, uint32_t program_events, Nanos end, Mark* mark) {
   const Lock lock(mutex_);
   reserved_ -= bound + sizeof(Entry);
-  room_.notify_all();
+  room_.send();
   if (chunk.empty()) return;
-  while (state_.head + sizeof(Entry) + chunk.size() - state_.tail > state_.capacity) drop_oldest();
-  copy_in(bytes_of(Entry{static_cast<uint32_t>(chunk.size()), program_events, end}));
-  copy_in(chunk);
+  const uint64_t head = state_.head + sizeof(Entry) + chunk.size();
+  while (head - state_.tail > state_.capacity) drop_oldest();
+  keep_store_order();
+  copy_in(state_.head, bytes_of(Entry{static_cast<uint32_t>(chunk.size()), program_events, end, state_.head_chunks}));
+  copy_in(state_.head + sizeof(Entry), chunk);
+  if (mark != nullptr) mark->chunks = state_.head_chunks + 1;
+  keep_store_order();
+  state_.head = head;
+  keep_store_order();
+  ++state_.head_chunks;
 }
 
 void History::keep_from(uint64_t position) {
   const Lock lock(mutex_);
-  if (std::exchange(keep_from_, position) != position) room_.notify_all();
+  position = std::max(position, state_.tail);
+  if (std::exchange(keep_from_, position) != position) room_.send();
 }
 
-HistoryCursor History::join(bool lossless) {
+HistoryCursor History::join(bool lossless, const Place& reached) {
   const Lock lock(mutex_);
   if (lossless) {
     // Blocks that are being encoded were promised their room before this reader came.
     while (state_.tail < state_.head && state_.head - state_.tail + reserved_ > state_.capacity) drop_oldest();
     keep_from_ = std::min(keep_from_, state_.tail);
   }
-  return {state_.tail, state_.tail_events};
+  if (reached.start != 0 && reached.chunks < state_.tail_chunks)
+    return {0, reached.chunks, std::min(reached.events, state_.tail_events)};  // so it starts with a gap
+  HistoryCursor cursor{state_.tail, state_.tail_chunks, state_.tail_events};
+  while (reached.start != 0 && cursor.chunks < reached.chunks && cursor.position < state_.head)
+    cursor.pass(entry_at(cursor.position));
+  return cursor;
 }
 
 History::Reading History::read(HistoryCursor& cursor, uint64_t end, ByteWriter& out) {
   const Lock lock(mutex_);
   const bool overtaken = cursor.position < state_.tail;
   if (overtaken) {
-    put_chunk(out, ChunkKind::gap, [&](ByteWriter& body) { body.put_uint(state_.tail_events - cursor.events); });
-    cursor = {state_.tail, state_.tail_events};
+    put_chunk(out, ChunkKind::gap, [&](ByteWriter& body) {
+      body.put_uint(state_.tail_events - cursor.events);
+      body.put_uint(state_.tail_chunks);
+    });
+    cursor = {state_.tail, state_.tail_chunks, state_.tail_events};
   }
   while (cursor.position < end) {
     const Entry entry = entry_at(cursor.position);
     if (entry.size > out.room().size()) return {overtaken, entry.size};
     copy_out(cursor.position + sizeof entry, {out.claim(entry.size), entry.size});
-    cursor.position += sizeof entry + entry.size;
-    cursor.events += entry.program_events;
+    cursor.pass(entry);
   }
   return {overtaken, 0};
 }
@@ -92,17 +102,17 @@ void History::copy_out(uint64_t position, MutableBytes to) const {
   std::memcpy(to.data() + first, bytes_, to.size() - first);
 }
 
-void History::copy_in(Bytes from) {
-  const size_t start = state_.head % state_.capacity;
+void History::copy_in(uint64_t position, Bytes from) {
+  const size_t start = position % state_.capacity;
   const size_t first = std::min(from.size(), state_.capacity - start);
   std::memcpy(bytes_ + start, from.data(), first);
   std::memcpy(bytes_, from.data() + first, from.size() - first);
-  state_.head += from.size();
 }
 
 void History::drop_oldest() {
   const Entry entry = entry_at(state_.tail);
   state_.tail += sizeof entry + entry.size;
+  ++state_.tail_chunks;
   state_.tail_events += entry.program_events;
   state_.horizon = std::max(state_.horizon, entry.end);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/records.hpp"
 #include "server/arena.hpp"
 #include "server/system.hpp"
 
@@ -8,7 +9,14 @@ namespace kymo::server {
 /// A reader's place in the history.
 struct HistoryCursor {
   uint64_t position = 0;
-  uint64_t events = 0;  // program events before that position
+  uint64_t chunks = 0;  // before that position
+  uint64_t events = 0;  // of the program, in those
+
+  void pass(const HistoryEntry& entry) {
+    position += sizeof entry + entry.size;
+    ++chunks;
+    events += entry.program_events;
+  }
 };
 
 /// The bounded ring of compressed blocks. New blocks push out old ones, except those that a lossless reader still
@@ -23,16 +31,17 @@ class History {
 
   /// Sets room aside for a chunk of up to `bound` bytes. Fails when a lossless reader is too far behind.
   bool try_reserve(size_t bound);
-  void wait_for_room(size_t bound);
+  /// It pulses when a reservation that failed is worth trying again.
+  Pulse& room() { return room_; }
 
-  /// Ends a reservation. An empty `chunk` only gives the room back.
-  void commit(size_t bound, Bytes chunk, uint32_t program_events, Nanos end);
+  /// Ends a reservation. An empty `chunk` only gives the room back. The `mark` takes over as the chunk enters.
+  void commit(size_t bound, Bytes chunk, uint32_t program_events, Nanos end, Mark* mark = nullptr);
 
   /// Protects everything from `position` on.
   void keep_from(uint64_t position);
 
-  /// The oldest place. For a lossless reader it is protected in the same step.
-  HistoryCursor join(bool lossless);
+  /// The oldest place, or the one that a reader had reached. For a lossless reader it is protected in the same step.
+  HistoryCursor join(bool lossless, const Place& reached);
 
   struct Reading {
     bool overtaken = false;  // a gap chunk was written first
@@ -46,22 +55,18 @@ class History {
   Nanos horizon();
 
  private:
-  struct Entry {
-    uint32_t size;
-    uint32_t program_events;
-    Nanos end;
-  };
+  using Entry = HistoryEntry;
 
   [[nodiscard]] bool has_room(size_t bound) const;
   [[nodiscard]] Entry entry_at(uint64_t position) const;
   void copy_out(uint64_t position, MutableBytes to) const;
-  void copy_in(Bytes from);
+  void copy_in(uint64_t position, Bytes from);
   void drop_oldest();
 
   HistoryState& state_;
   uint8_t* bytes_;
   Mutex mutex_;
-  Condition room_;
+  Pulse room_;
   uint64_t keep_from_ = kKeepNothing;
   size_t reserved_ = 0;
 };

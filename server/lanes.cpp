@@ -5,6 +5,7 @@ namespace {
 
 constexpr uintptr_t kNotRecording = 0;
 constexpr uintptr_t kCallTheLibrary = 1;
+constexpr uint32_t kPagesKeptForInterrupts = 32;
 
 void move_cursor(Lane& lane, uint8_t* cursor) {
   __atomic_store_n(&lane.hot.cursor, cursor, __ATOMIC_RELEASE);
@@ -35,7 +36,7 @@ void Lanes::update_limit(Lane& lane) {
   }
 }
 
-Lane* Lanes::claim() {
+Lane* Lanes::claim(bool is_for_interrupts) {
   const Lock lock(mutex_);
   if (free_lane_count_ == 0 && count() == kMaxLanes) return nullptr;
   const uint32_t index = free_lane_count_ != 0 ? free_lanes_[--free_lane_count_] : count();
@@ -43,6 +44,7 @@ Lane* Lanes::claim() {
   lane.write_page = start_page(arena_.own_pages[index].data(), kOwnPageBytes);
   lane.epoch = epoch();
   lane.notes_core = notes_cores();
+  lane.is_for_interrupts = is_for_interrupts;
   move_cursor(lane, arena_.page(lane.write_page).events());
   update_limit(lane);
   if (index == count()) arena_.lane_count.store(index + 1, std::memory_order_release);
@@ -57,7 +59,7 @@ void Lanes::release(Lane& lane) {
 
 bool Lanes::turn_page(Lane& lane) {
   const Lock lock(mutex_);
-  if (free_page_count_ == 0) return false;
+  if (free_page_count_ <= (lane.is_for_interrupts ? 0 : kPagesKeptForInterrupts)) return false;
   Page& full = arena_.page(lane.write_page);
   full.used = full.capacity - static_cast<uint32_t>(room(lane));
   lane.write_page = start_page(arena_.base() + free_pages_[--free_page_count_], kPoolPageBytes);
@@ -110,12 +112,14 @@ Lanes::Unread Lanes::unread(const Lane& lane) const {
   return {{first, cursor >= first && cursor <= page.end() ? cursor : first}, false};
 }
 
-void Lanes::consume(Lane& lane, const Unread& unread, size_t size) {
+Offset Lanes::consume(Lane& lane, const Unread& unread, size_t size) {
   lane.read_position += static_cast<uint32_t>(size);
-  if (!unread.sealed || size != unread.events.size()) return;
-  const Offset finished =
-      std::exchange(lane.read_page, arena_.page(lane.read_page).next.load(std::memory_order_relaxed));
+  if (!unread.sealed || size != unread.events.size()) return 0;
   lane.read_position = 0;
+  return std::exchange(lane.read_page, arena_.page(lane.read_page).next.load(std::memory_order_relaxed));
+}
+
+void Lanes::free_page(Offset finished) {
   // Left in this core's cache, each line would have to be won back by the next thread to write there. Where the two
   // cores share no cache that makes a zone half as dear again, while lines from memory are prefetched.
   Page& page = arena_.page(finished);

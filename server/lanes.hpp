@@ -12,7 +12,7 @@ class Lanes {
   Lanes(Arena& arena, bool inline_events);
 
   /// A free lane, set up to write to its own page, or null.
-  Lane* claim();
+  Lane* claim(bool is_for_interrupts);
   /// Takes back a lane whose events have all been read.
   void release(Lane& lane);
 
@@ -26,7 +26,8 @@ class Lanes {
     return static_cast<size_t>(arena_.page(lane.write_page).end() -
                                __atomic_load_n(&lane.hot.cursor, __ATOMIC_RELAXED));
   }
-  /// Seals the page and moves on to one from the pool. Returns false when the pool is dry.
+  /// Seals the page and moves on to one from the pool. Returns false when the pool is dry. Its last pages are kept
+  /// for signal handlers, which cannot help to encode.
   bool turn_page(Lane& lane);
   /// Starts the page again, once all of it has been read. Needs the lane's lock.
   void rewind(Lane& lane);
@@ -42,8 +43,13 @@ class Lanes {
     bool sealed;   // the page will get no more
   };
   [[nodiscard]] Unread unread(const Lane& lane) const;
-  /// Moves past `size` bytes, and frees a sealed page that is finished.
-  void consume(Lane& lane, const Unread& unread, size_t size);
+  /// Moves past `size` bytes. Returns a sealed page if that has finished it, or else 0.
+  Offset consume(Lane& lane, const Unread& unread, size_t size);
+  /// For a finished page, once the lane's Mark has left it.
+  void free_page(Offset finished);
+  [[nodiscard]] static Offset next_event(const Lane& lane) {
+    return lane.read_page + Offset{sizeof(Page)} + lane.read_position;
+  }
 
   // For anyone.
 

@@ -1,5 +1,6 @@
 #include "server/listener.hpp"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
@@ -10,18 +11,43 @@
 #include <cstdio>
 
 #include "server/system.hpp"
+#include "server/warnings.hpp"
 
 namespace kymo::server {
 namespace {
 
-void enable(int descriptor, int level, int option) {
-  const int on = 1;
-  setsockopt(descriptor, level, option, &on, sizeof on);
+void set_option(int descriptor, int level, int option, int value = 1) {
+  setsockopt(descriptor, level, option, &value, sizeof value);
 }
 
 }  // namespace
 
+void Listener::resolve(const Settings& settings) {
+  address_size_ = 0;
+  if (!settings.listen) return;
+  const char* host = settings.address.host.data();
+  const unsigned port = settings.address.port;
+  // Where `localhost` is ::1 first, clients that try 127.0.0.1 would find nobody.
+  if (sockaddr_in plain{AF_INET, htons(settings.address.port)};
+      inet_pton(AF_INET, std::strcmp(host, "localhost") == 0 ? "127.0.0.1" : host, &plain.sin_addr) == 1) {
+    std::memcpy(&address_, &plain, address_size_ = sizeof plain);
+  } else {
+    const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+    char service[8];
+    std::snprintf(service, sizeof service, "%u", port);
+    addrinfo* found = nullptr;
+    if (const int error = getaddrinfo(host, service, &hints, &found))
+      return warn("cannot listen on %s:%u: %s", host, port, gai_strerror(error));
+    std::memcpy(&address_, found->ai_addr, address_size_ = found->ai_addrlen);
+    freeaddrinfo(found);
+  }
+  if (is_loopback(reinterpret_cast<sockaddr&>(address_)) || settings.token[0] != '\0') return;
+  warn("not listening on %s:%u: an address that is not loopback needs KYMO_TOKEN", host, port);
+  address_size_ = 0;
+}
+
 void Listener::open(const Settings& settings) {
+  if (address_size_ == 0) return;
   token_ = settings.token;
   const bool random_token = token_[0] == '\0';
   if (random_token) {
@@ -33,31 +59,17 @@ void Listener::open(const Settings& settings) {
 }
 
 bool Listener::bind_and_listen(const Settings& settings) {
-  const char* host = settings.address.host.data();
-  char port[8];
-  std::snprintf(port, sizeof port, "%u", settings.address.port);
-  addrinfo hints{};
-  hints.ai_socktype = SOCK_STREAM;
-  hints.ai_flags = AI_NUMERICSERV;
-  addrinfo* found = nullptr;
-  // Where `localhost` is ::1 first, clients that try 127.0.0.1 would find nobody.
-  if (const int error = getaddrinfo(std::strcmp(host, "localhost") == 0 ? "127.0.0.1" : host, port, &hints, &found)) {
-    warn("cannot listen on %s:%s: %s", host, port, gai_strerror(error));
+  descriptor_ = move_high(socket(address_.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (descriptor_ >= 0) set_option(descriptor_, SOL_SOCKET, SO_REUSEADDR);
+  if (descriptor_ < 0 || bind(descriptor_, reinterpret_cast<sockaddr*>(&address_), address_size_) != 0 ||
+      listen(descriptor_, SOMAXCONN) != 0) {
+    warn("cannot listen on %s:%u: %m", settings.address.host.data(), settings.address.port);
+    close_descriptor(descriptor_);
     return false;
   }
-
-  if (!is_loopback(*found->ai_addr) && settings.token[0] == '\0') {
-    warn("not listening on %s:%s: an address that is not loopback needs KYMO_TOKEN", host, port);
-  } else {
-    descriptor_ = move_high(socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-    if (descriptor_ >= 0) enable(descriptor_, SOL_SOCKET, SO_REUSEADDR);
-    if (descriptor_ < 0 || bind(descriptor_, found->ai_addr, found->ai_addrlen) != 0 || listen(descriptor_, 16) != 0) {
-      warn("cannot listen on %s:%s: %m", host, port);
-      close_descriptor(descriptor_);
-    }
-  }
-  freeaddrinfo(found);
-  return descriptor_ >= 0;
+  // A caller is held back until it has said something, so a flood cannot push a client out before its hello is read.
+  set_option(descriptor_, IPPROTO_TCP, TCP_DEFER_ACCEPT);
+  return true;
 }
 
 void Listener::publish(bool is_only_way_in) {
@@ -77,8 +89,10 @@ void Listener::publish(bool is_only_way_in) {
     std::snprintf(draft.data(), draft.size(), "%.4000s/%d.new", folder.data(), getpid());
     const int file = ::open(draft.data(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (file < 0) continue;
-    const bool written = dprintf(file, "start=%lu\nhost=%s\nport=%s\ntoken=%s\nname=%.255s\n", process_start(getpid()),
-                                 host, port, token_.data(), program_invocation_short_name) > 0;
+    char text[1024];
+    const int size = std::snprintf(text, sizeof text, "start=%lu\nhost=%.100s\nport=%s\ntoken=%s\nname=%.255s\n",
+                                   process_start(getpid()), host, port, token_.data(), program_invocation_short_name);
+    const bool written = write(file, text, static_cast<size_t>(size)) == size;
     ::close(file);
     if (written && rename(draft.data(), entry_.data()) == 0) return;
     unlink(draft.data());
@@ -100,7 +114,7 @@ void Listener::abandon() {
 
 int Listener::accept() const {
   const int connection = move_high(accept4(descriptor_, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-  if (connection >= 0) enable(connection, IPPROTO_TCP, TCP_NODELAY);
+  if (connection >= 0) set_option(connection, IPPROTO_TCP, TCP_NODELAY);
   return connection;
 }
 

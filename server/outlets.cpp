@@ -2,26 +2,29 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 
+#include "common/chunk.hpp"
+#include "common/records.hpp"
+#include "server/sources/procfs.hpp"
 #include "server/system.hpp"
+#include "server/warnings.hpp"
 
 namespace kymo::server {
 namespace {
 
 constexpr int kMaxAttempts = 1000;
 
-/// Replaces `%p`. From the second attempt on, the pid and then the attempt's number go before the extension.
-bool expand(std::string_view pattern, int attempt, PathText& path) {
+/// Replaces `%p`, and puts `mark` before the extension.
+bool expand(std::string_view pattern, const char* mark, PathText& path) {
   char pid[16];
   std::snprintf(pid, sizeof pid, "%d", getpid());
-  char mark[32] = {};
-  if (attempt == 1) std::snprintf(mark, sizeof mark, ".%s", pid);
-  if (attempt > 1) std::snprintf(mark, sizeof mark, ".%s.%d", pid, attempt);
-
+  errno = ENAMETOOLONG;
   size_t extension = pattern.find_last_of("./");
   if (extension == std::string_view::npos || pattern[extension] == '/') extension = pattern.size();
   path = {};
@@ -38,46 +41,91 @@ bool expand(std::string_view pattern, int attempt, PathText& path) {
   return out.ok();
 }
 
+/// Empties a regular file, and keeps other users out of it. A pipe or a device is left as it is.
+bool make_private(int file) {
+  struct stat status {};
+  if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode)) return true;
+  fchmod(file, S_IRUSR | S_IWUSR);  // some file systems have no modes
+  return ftruncate(file, 0) == 0;
+}
+
+bool say_hello(int connection, std::string_view token, int mapping) {
+  std::array<uint8_t, 512> bytes{};
+  ByteWriter out(bytes);
+  out.put_bytes(bytes_of(Preamble{}));
+  put_chunk(out, ChunkKind::hello, [&](ByteWriter& body) { HelloRecord{true, token}.write(body); });
+  iovec part{bytes.data(), out.size()};
+  alignas(cmsghdr) char control[CMSG_SPACE(sizeof mapping)] = {};
+  msghdr message{.msg_iov = &part, .msg_iovlen = 1};
+  if (mapping >= 0) {
+    message.msg_control = control;
+    message.msg_controllen = sizeof control;
+    auto* header = new (control) cmsghdr{CMSG_LEN(sizeof mapping), SOL_SOCKET, SCM_RIGHTS};
+    store(CMSG_DATA(header), mapping);
+  }
+  return sendmsg(connection, &message, MSG_NOSIGNAL) == static_cast<ssize_t>(out.size());
+}
+
 }  // namespace
 
 int open_output(const Settings& settings) {
   PathText path{};
   for (int attempt = settings.output_is_taken ? 1 : 0; attempt < kMaxAttempts; ++attempt) {
-    errno = ENAMETOOLONG;
-    if (!expand(settings.output.data(), attempt, path)) break;
-    int file =
-        move_high(open(path.data(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | (attempt != 0 ? O_EXCL : 0), 0600));
+    char mark[32] = {};
+    if (attempt == 1) std::snprintf(mark, sizeof mark, ".%d", getpid());
+    if (attempt > 1) std::snprintf(mark, sizeof mark, ".%d.%d", getpid(), attempt);
+    if (!expand(settings.output.data(), mark, path)) break;
+    int file = move_high(
+        open(path.data(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | (attempt != 0 ? O_EXCL : 0), 0600));
     if (file < 0 && errno == EEXIST) continue;
     if (file < 0) break;
-    if (flock(file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) {
-      if (ftruncate(file, 0) == 0 || errno == EINVAL) return file;  // a pipe or a device has no length
-    }
+    if ((flock(file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) && make_private(file)) return file;
     close_descriptor(file);
   }
   warn("cannot write KYMO_OUTPUT to %s: %m", path.data());
   return -1;
 }
 
-int connect_to_launcher(const Settings& settings, std::string_view& token) {
+int open_snapshot(const Settings& settings, int& number) {
+  const std::string_view given = settings.snapshot.data();
+  struct stat status {};
+  const bool is_folder = given.empty() || (stat(given.data(), &status) == 0 && S_ISDIR(status.st_mode));
+  const sources::Path in_folder("%.3000s/%.200s-%%p.kymo", given.empty() ? "." : given.data(),
+                                program_invocation_short_name);
+  PathText path{};
+  for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
+    char mark[16];
+    std::snprintf(mark, sizeof mark, "-%d", ++number);
+    if (!expand(is_folder ? static_cast<const char*>(in_folder) : given, mark, path)) break;
+    const int file = move_high(open(path.data(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if (file >= 0) return file;
+    if (errno != EEXIST) break;
+  }
+  warn("cannot write a snapshot to %s: %m", path.data());
+  return -1;
+}
+
+int connect_to_launcher(const Settings& settings, int mapping, Nanos& interval) {
   const std::string_view text = settings.launcher.data();
-  const size_t colon = text.find(':');
-  if (colon == std::string_view::npos) {
+  const size_t first = text.find(':');
+  const size_t last = text.rfind(':');
+  if (first == last) {
     warn("%s is not one that `kymo` set, and is ignored", kLauncherVariable);
     return -1;
   }
-  token = text.data() + colon + 1;
+  std::string_view milliseconds = text.data() + last + 1;
+  interval = static_cast<Nanos>(std::min<uint64_t>(sources::take_number(milliseconds), 1000)) * kMillisecond;
   sockaddr_un address{};
-  const socklen_t length = abstract_address({text.data(), colon}, address);
+  const socklen_t length = abstract_address({text.data(), first}, address);
   int connection = move_high(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (connection >= 0 && connect(connection, reinterpret_cast<sockaddr*>(&address), length) == 0) {
     // Once the launcher has gone, anyone could take its name.
     ucred peer{};
     socklen_t size = sizeof peer;
-    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-        (peer.uid == geteuid() || peer.uid == 0)) {
-      return connection;
-    }
+    const bool is_trusted =
+        getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && (peer.uid == geteuid() || peer.uid == 0);
     errno = EPERM;
+    if (is_trusted && say_hello(connection, {text.data() + first + 1, last - first - 1}, mapping)) return connection;
   }
   warn("cannot reach the `kymo` that launched this program: %m");
   close_descriptor(connection);

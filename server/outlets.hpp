@@ -1,4 +1,4 @@
-// The two readers that the server opens itself. Each returns a descriptor, or -1 after a line on standard error.
+// The readers that the server opens itself. Each returns a descriptor, or -1 after a line on standard error.
 #pragma once
 
 #include "server/settings.hpp"
@@ -8,7 +8,10 @@ namespace kymo::server {
 /// A file that is taken, by an ancestor or by a process that is still writing it, gets the pid added to its name.
 int open_output(const Settings& settings);
 
-/// `token` is set to the one that the launcher expects.
-int connect_to_launcher(const Settings& settings, std::string_view& token);
+/// A new file, with the first number after `number` that is free.
+int open_snapshot(const Settings& settings, int& number);
+
+/// It says hello, and hands over `mapping` unless that is -1. `interval` is set to how long the launcher can wait.
+int connect_to_launcher(const Settings& settings, int mapping, Nanos& interval);
 
 }  // namespace kymo::server

@@ -1,34 +1,20 @@
 #include "server/recording.hpp"
 
-#include <sys/eventfd.h>
-
 namespace kymo::server {
 
-bool Doorbell::open() {
-  if (descriptor_ < 0) descriptor_ = move_high(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
-  return descriptor_ >= 0;
-}
-
-void Doorbell::ring() {
-  if (asleep_.exchange(false)) eventfd_write(descriptor_, 1);
-}
-
-void Doorbell::answer(bool rung) {
-  asleep_ = false;
-  eventfd_t count = 0;
-  if (rung) eventfd_read(descriptor_, &count);
-}
-
-Recording::Recording(Arena& memory, const Settings& given)
+Recording::Recording(Arena& memory, const Settings& given, Bytes inherited_sites)
     : arena(memory),
-      clock(memory, given.system_clock),
-      sites(memory),
+      clock(memory.clock.start(given.system_clock)),
+      sites(memory, inherited_sites),
       history(memory),
       lanes(memory, clock.uses_cycle_counter()),
-      encoder(lanes, clock, sites, history, given.min_duration),
+      hitches(given, doorbell),
+      encoder(lanes, clock, sites, history, hitches, given.min_duration),
       sightings(memory.sightings),
       settings(given),
-      holds_(static_cast<uint32_t>(Hold::stopped)) {
+      holds_(static_cast<uint32_t>(Hold::stopped) |
+             (given.mode == Mode::on_demand ? static_cast<uint32_t>(Hold::nobody_connected) : 0)) {
+  arena.min_duration = settings.min_duration;
   if (settings.scheduling == Scheduling::cores) lanes.start_noting_cores();
 }
 

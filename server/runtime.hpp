@@ -5,11 +5,15 @@
 
 namespace kymo::server {
 
-/// A thread's lane, and the recording that it belongs to.
+/// A thread's lanes, and the recording that they belong to.
 struct Attachment {
   Lane* lane = nullptr;
+  Lane* interrupt_lane = nullptr;
   Recording* recording = nullptr;
-  uint32_t pauses = 0;  // of the recording's, how many this thread has reported
+  uint32_t pauses = 0;      // of the recording's, how many this thread has reported
+  uint32_t interrupts = 0;  // KYMO_INTERRUPT scopes that it is in
+  bool has_ended = false;
+  void* signal_stack = nullptr;
   // While it notes its core.
   uint32_t core = kNoCore;
   uint32_t looks = 0;
@@ -18,8 +22,16 @@ struct Attachment {
 
 extern constinit thread_local Attachment this_thread __attribute__((tls_model("initial-exec")));
 
+/// Once, as early as can be, for the copy of the library that serves the process.
+void prepare_process();
+
 /// Gives the calling thread a lane, starting the server if this is its first use. Returns false when it gets none.
 bool attach_thread();
+/// The same for its signal handlers. They cannot start a thread, so their events wait for another to start the server.
+bool attach_interrupts();
+void never_record_this_thread();
+/// Sends the calling thread's events through the library, and returns what `kymo_thread_v1` was.
+kymo_lane_v1* leave_inline_path();
 
 /// Writes a begin or an end that has found no room on the inline path. Returns false when nothing is being recorded.
 bool record_word(Symbol word);
@@ -31,6 +43,8 @@ bool start_server();
 void stop_server();
 void flush_server();
 void set_paused(bool paused);
-int count_readers();
+int count_receivers();
+/// Null if there is none and can be none.
+Recording* started_recording();
 
 }  // namespace kymo::server

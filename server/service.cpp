@@ -1,62 +1,110 @@
 #include "server/service.hpp"
 
+#include <sys/prctl.h>
+
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
 
 #include "server/outlets.hpp"
+#include "server/runtime.hpp"
+#include "server/warnings.hpp"
 
 namespace kymo::server {
 namespace {
 
 constexpr Nanos kRoundInterval = 25 * kMillisecond;
+constexpr Nanos kBudgetInterval = 100 * kMillisecond;
+constexpr Nanos kDeadlineInterval = 100 * kMillisecond;
 constexpr int kRetryMs = 1;
-constexpr int kDeadlineCheckMs = 250;
 
 }  // namespace
 
-bool Service::start() {
+bool Service::start(int mapping) {
+  mapping_ = mapping;
+  stop_request_ = Ending::none;
+  stopping_ = false;
+  recording_.history.clear();
+  listener_.resolve(settings_);
+  phase_ = Phase::starting;
+  const auto body = [](void* self) -> void* {
+    static_cast<Service*>(self)->live();
+    return nullptr;
+  };
+  if ((errno = start_thread(thread_, body, this)) != 0) {
+    warn("not recording: cannot start a thread: %m");
+    phase_ = Phase::none;
+    return false;
+  }
+  // The launcher and the file are readers before the first event, so they miss nothing.
+  news_.wait_until([&] { return phase_ != Phase::starting; });
+  pass_on_warnings();
+  return is_running();
+}
+
+void Service::join() {
+  pthread_join(thread_, nullptr);
+  phase_ = Phase::none;
+}
+
+void Service::stop(Ending ending, int code, Nanos deadline) {
+  if (!is_running()) return;
+  stop_code_ = code;
+  Ending none = Ending::none;
+  stop_request_.compare_exchange_strong(none, ending);
+  recording_.doorbell.insist();
+  news_.wait_until([&] { return !is_running() || stop_request_ == Ending::none; }, deadline);
+}
+
+void Service::flush() {
+  const uint64_t ticket = ++flushes_asked_;
+  if (is_running()) recording_.doorbell.insist();
+  news_.wait_until([&] { return !is_running() || flushes_done_ >= ticket; });
+}
+
+void Service::abandon() {
+  if (!shares_descriptors_) return;
+  observer_.abandon();
+  listener_.abandon();
+  for (Connection& connection : connections_) connection.abandon();
+  recording_.doorbell.close();
+}
+
+void Service::live() {
+  never_record_this_thread();
+  defer_warnings();
+  hide_from_thread_sanitizer(true);
+  prctl(PR_SET_NAME, kServerThreadName);
+  shares_descriptors_ = !take_own_descriptors(mapping_);
+  if (open_all()) {
+    phase_ = Phase::running;
+    news_.send();
+    run();
+  }
+  close_all();
+  hide_from_thread_sanitizer(false);
+  phase_ = Phase::stopped;
+  news_.send();
+}
+
+bool Service::open_all() {
   if (!recording_.doorbell.open()) {
     warn("not recording: %m");
     return false;
   }
-  stop_request_ = Ending::none;
-  stopping_ = false;
-  recording_.history.clear();
-  recording_.set_hold(Hold::nobody_connected, settings_.mode == Mode::on_demand);
-  if (settings_.listen) listener_.open(settings_);
-  // These are readers before the first event, so they miss nothing.
-  open_outlets();
-  update_readers();
-
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
-  const auto body = [](void* self) -> void* {
-    static_cast<Service*>(self)->run();
-    return nullptr;
-  };
-  errno = pthread_create(&thread_, nullptr, body, this);
-  running_ = errno == 0;
-  if (!running_) {
-    warn("not recording: cannot start a thread: %m");
-    close_all();
+  if (settings_.launcher[0] != '\0') {
+    const int socket = connect_to_launcher(settings_, mapping_, launcher_interval_);
+    if (socket >= 0) connections_[0].open(socket, Connection::Peer::launcher);
+    if (mapping_ < 0) launcher_interval_ = 0;
   }
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  return running_;
-}
-
-void Service::open_outlets() {
+  if (!shares_descriptors_) close_descriptor(mapping_);
   if (settings_.output[0] != '\0') {
     if (const int file = open_output(settings_); file >= 0)
-      connections_[0].open(file, Connection::Peer::file, {}, settings_.wishes);
+      connections_[1].open(file, Connection::Peer::file, settings_.wishes);
   }
-  if (settings_.launcher[0] != '\0') {
-    std::string_view token;
-    const int socket = connect_to_launcher(settings_, token);
-    if (socket >= 0) connections_[1].open(socket, Connection::Peer::launcher, token);
-  }
+  listener_.open(settings_);
+  update_readers();
+  serve();
+  return true;
 }
 
 void Service::close_all() {
@@ -64,44 +112,22 @@ void Service::close_all() {
   listener_.close();
   for (Connection& connection : connections_) connection.close();
   update_readers();
-}
-
-void Service::stop(Ending ending) {
-  if (!running_) return;
-  stop_request_ = ending;
-  recording_.doorbell.ring();
-  pthread_join(thread_, nullptr);
-  const Lock lock(mutex_);
-  running_ = false;
-  flushed_.notify_all();
-}
-
-void Service::flush() {
-  const Lock lock(mutex_);
-  const uint64_t ticket = ++flushes_asked_;
-  recording_.doorbell.ring();
-  while (running_ && flushes_done_ < ticket) flushed_.wait(mutex_);
-}
-
-void Service::abandon() {
-  observer_.abandon();
-  listener_.abandon();
-  for (Connection& connection : connections_) connection.abandon();
   recording_.doorbell.close();
 }
 
+bool Service::is_any_open() const {
+  return std::any_of(connections_.begin(), connections_.end(), [](auto& each) { return each.is_open(); });
+}
+
 void Service::run() {
-  pthread_setname_np(pthread_self(), kServerThreadName);
   for (;;) {
     take_requests();
     if (!stopping_) observe();
     const Encoder::Progress progress = encode();
+    take_snapshot();
     serve();
     acknowledge_flushes();
-    if (stopping_ &&
-        std::none_of(connections_.begin(), connections_.end(), [](auto& each) { return each.is_open(); })) {
-      return close_all();
-    }
+    if (stopping_ && watermark_.round >= last_round_ && !is_any_open()) return;
     wait(progress);
   }
 }
@@ -115,19 +141,36 @@ void Service::take_requests() {
   if (const Ending ending = stop_request_; ending != Ending::none && !std::exchange(stopping_, true)) {
     listener_.close();
     for (Connection& connection : connections_) {
-      if (connection.is_open()) connection.finish(ending, request_round());
+      if (connection.is_open()) connection.finish(ending, request_round(), stop_code_);
     }
+    // The program's last moments may have a hitch.
+    last_round_ = recording_.hitches.least_budget() != kEndOfTime ? request_round() : 0;
   }
+  if (recording_.wants_round.exchange(false)) request_round();
   if (flush_round_ == 0 && flushes_asked_ != flushes_seen_) {
     flushes_seen_ = flushes_asked_;
     flush_round_ = request_round();
     flush_position_ = History::kKeepNothing;
+    flush_time_ = now();
   }
   for (Connection& connection : connections_) {
-    if (connection.is_streaming() && connection.wants_to_finish()) {
+    if (connection.is_streaming() && connection.wants_to_finish(now())) {
       connection.finish(Ending::client_stopped, request_round());
     }
   }
+}
+
+void Service::take_snapshot() {
+  const std::optional<Hitch> hitch = recording_.hitches.take();
+  if (!hitch) return;
+  Connection* place = find_place();
+  if (place == nullptr) return warn("cannot write a snapshot: there are %zu connections", kMaxConnections);
+  const int file = open_snapshot(settings_, snapshot_number_);
+  if (file < 0) return;
+  place->open(file, Connection::Peer::snapshot);
+  place->mark(*hitch);
+  if (stopping_) place->finish(stop_request_, request_round(), stop_code_);
+  update_readers();
 }
 
 void Service::observe() {
@@ -141,10 +184,34 @@ void Service::observe() {
   observer_.work(readers_ != 0, all, std::exchange(observer_is_woken_, false));
 }
 
+Nanos Service::next_round() const {
+  Nanos interval = recording_.hitches.least_budget() != kEndOfTime ? kBudgetInterval : kEndOfTime;
+  for (const Connection& connection : connections_) {
+    if (!connection.is_streaming()) continue;
+    // A launcher that has the mapping loses nothing by waiting, but cores that are noted need each round.
+    const bool can_wait = connection.peer() == Connection::Peer::launcher && !recording_.lanes.notes_cores();
+    interval = std::min(interval, can_wait ? std::max(launcher_interval_, kRoundInterval) : kRoundInterval);
+  }
+  return interval != kEndOfTime ? round_time_ + interval : kEndOfTime;
+}
+
+/// Returns false when the history has no room for now.
+bool Service::report_losses() {
+  const auto lost = static_cast<uint32_t>(std::min<uint64_t>(recording_.arena.lost_events, UINT32_MAX));
+  if (lost == 0) return true;
+  std::array<uint8_t, sizeof(ChunkHeader) + kMaxVarintBytes> bytes{};
+  if (!recording_.history.try_reserve(bytes.size())) return false;
+  ByteWriter chunk(bytes);
+  put_chunk(chunk, ChunkKind::lost, [&](ByteWriter& body) { body.put_uint(lost); });
+  recording_.arena.lost_events -= lost;
+  recording_.history.commit(bytes.size(), chunk.written(), lost, round_time_);
+  return true;
+}
+
 Encoder::Progress Service::encode() {
   if (watermark_.round == rounds_started_) {
     const Nanos time = now();
-    if (rounds_wanted_ > rounds_started_ || (readers_ != 0 && time - round_time_ >= kRoundInterval)) {
+    if (rounds_wanted_ > rounds_started_ || time >= next_round()) {
       ++rounds_started_;
       round_time_ = time;
     }
@@ -152,7 +219,8 @@ Encoder::Progress Service::encode() {
   Encoder::Progress progress = Encoder::Progress::done;
   if (watermark_.round != rounds_started_) {
     progress = recording_.encoder.encode_until(round_time_);
-    if (progress == Encoder::Progress::done && !observer_.flush()) progress = Encoder::Progress::blocked;
+    if (progress == Encoder::Progress::done && !(observer_.flush() && report_losses()))
+      progress = Encoder::Progress::blocked;
     if (progress == Encoder::Progress::done) watermark_ = {rounds_started_, round_time_, recording_.history.head()};
     if (progress != Encoder::Progress::blocked) return progress;
   }
@@ -176,15 +244,21 @@ void Service::update_readers() {
   const bool on_demand = settings_.mode == Mode::on_demand;
   uint64_t keep_from = History::kKeepNothing;
   int readers = 0;
+  int receivers = 0;
   for (Connection& connection : connections_) {
-    if (connection.is_admitted()) {
-      if (on_demand && readers_ + readers == 0) recording_.history.clear();
-      observer_.greet(connection.start(recording_));
-      recording_.encoder.request_checkpoints();
-      request_round();
+    if (!connection.is_admitted()) continue;
+    for (Connection& other : connections_) {
+      if (&other != &connection && other.is_same_client(connection)) other.close();
     }
+    if (on_demand && readers_ == 0 && !connection.is_resuming()) recording_.history.clear();
+    observer_.greet(connection.start(recording_));
+    recording_.encoder.request_checkpoints();
+    request_round();
+  }
+  for (const Connection& connection : connections_) {
     keep_from = std::min(keep_from, connection.needs_from());
     readers += connection.is_streaming() ? 1 : 0;
+    receivers += connection.is_streaming() && connection.peer() != Connection::Peer::snapshot ? 1 : 0;
   }
   recording_.history.keep_from(keep_from);
   if (on_demand && (readers == 0) != (readers_ == 0)) {
@@ -192,34 +266,32 @@ void Service::update_readers() {
     request_round();
   }
   readers_ = readers;
+  receivers_ = receivers;
 }
 
 void Service::acknowledge_flushes() {
   if (flush_round_ == 0 || watermark_.round < flush_round_) return;
   flush_position_ = std::min(flush_position_, watermark_.position);
-  const Nanos time = now();
-  for (const Connection& connection : connections_) {
-    if (!connection.has_flushed(flush_position_, time)) return;
+  for (Connection& connection : connections_) {
+    if (!connection.has_flushed(flush_position_, now() - flush_time_)) return;
   }
   flush_round_ = 0;
-  const Lock lock(mutex_);
   flushes_done_ = flushes_seen_;
-  flushed_.notify_all();
+  news_.send();
 }
 
 int Service::timeout_ms(Encoder::Progress progress) {
   if (progress == Encoder::Progress::more) return 0;
   if (progress == Encoder::Progress::blocked) return kRetryMs;
-  const bool asked =
-      (stop_request_ != Ending::none && !stopping_) || (flush_round_ == 0 && flushes_asked_ != flushes_seen_);
+  const bool asked = (stop_request_ != Ending::none && !stopping_) ||
+                     (flush_round_ == 0 && flushes_asked_ != flushes_seen_) || recording_.wants_round ||
+                     recording_.hitches.is_due();
   if (asked || rounds_wanted_ > rounds_started_ || recording_.lanes.sealed_pages() >= kPagesWorthWaking) return 0;
-  if (readers_ != 0)
-    return static_cast<int>(std::max<Nanos>(round_time_ + kRoundInterval - now(), 0) / kMillisecond) + 1;
-  const bool any_open =
-      std::any_of(connections_.begin(), connections_.end(), [](auto& each) { return each.is_open(); });
-  if (observer_.due() != kEndOfTime && !stopping_)
-    return static_cast<int>(std::max<Nanos>(observer_.due() - now(), 0) / kMillisecond) + 1;
-  return any_open || accept_again_at_ != 0 ? kDeadlineCheckMs : -1;
+  Nanos due = std::min(next_round(), stopping_ ? kEndOfTime : observer_.due());
+  const bool has_deadlines = std::any_of(connections_.begin(), connections_.end(),
+                                         [](auto& each) { return each.is_open() && !each.is_streaming(); });
+  if (has_deadlines || accept_again_at_ != 0) due = std::min(due, now() + kDeadlineInterval);
+  return due != kEndOfTime ? static_cast<int>(std::max<Nanos>(due - now(), 0) / kMillisecond) + 1 : -1;
 }
 
 void Service::wait(Encoder::Progress progress) {
@@ -241,7 +313,8 @@ void Service::wait(Encoder::Progress progress) {
   for (Connection& connection : connections_) {
     if (!connection.is_open()) continue;
     const pollfd& entry = entries[count++];
-    if ((entry.events & POLLIN) != 0 && (entry.revents & ~POLLOUT) != 0) connection.receive(listener_.token());
+    if ((entry.events & POLLIN) != 0 && (entry.revents & ~POLLOUT) != 0)
+      connection.receive({listener_.token(), recording_.clock.start()});
   }
   if (entries[1].revents != 0) accept();
   // A newcomer starts at the oldest block, so it is served before more encoding can push that out.
@@ -251,6 +324,18 @@ void Service::wait(Encoder::Progress progress) {
   if (has_newcomer) serve();
 }
 
+/// With every place taken, it is that of the stranger who has been there longest. Null if there is none.
+Connection* Service::find_place() {
+  Connection* place = nullptr;
+  for (Connection& connection : connections_) {
+    if (!connection.is_open()) return &connection;
+    if (connection.is_stranger() && (place == nullptr || connection.last_activity() < place->last_activity()))
+      place = &connection;
+  }
+  if (place != nullptr) place->close();
+  return place;
+}
+
 void Service::accept() {
   int socket = listener_.accept();
   if (socket < 0) {
@@ -258,20 +343,10 @@ void Service::accept() {
     if (errno != EAGAIN && errno != ECONNABORTED) accept_again_at_ = now() + kSecond;
     return;
   }
-  // With every place taken, the newcomer gets that of whoever has been failing to say hello for longest.
-  Connection* place = nullptr;
-  for (Connection& connection : connections_) {
-    if (!connection.is_open()) {
-      place = &connection;
-      break;
-    }
-    if (connection.is_greeting() && (place == nullptr || connection.last_activity() < place->last_activity())) {
-      place = &connection;
-    }
-  }
+  Connection* place = find_place();
   if (place == nullptr) return close_descriptor(socket);
-  place->close();
   place->open(socket, Connection::Peer::client);
+  if (place->is_open()) place->receive({listener_.token(), recording_.clock.start()});
 }
 
 }  // namespace kymo::server

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include "server/connection.hpp"
 #include "server/listener.hpp"
 #include "server/observer.hpp"
@@ -9,29 +11,46 @@ namespace kymo::server {
 /// The server's thread: it encodes, accepts clients, and feeds every connection.
 ///
 /// While anyone is connected it works in rounds. A round brings all events from before its start into the history, and
-/// its watermark tells readers that they have everything up to then. With nobody connected there is no timer.
+/// its watermark tells readers that they have everything up to then. With nobody connected and no budget
+/// there is no timer.
 class Service {
  public:
   Service(Recording& recording, const Settings& settings)
       : recording_(recording), settings_(settings), observer_(recording, settings) {}
 
-  // Callers take turns at `start`, `stop` and `abandon`. `flush` and `readers` may be called at any time.
+  // Callers take turns at `start`, `join` and `abandon`. The rest may be called at any time.
 
-  bool start();
-  void stop(Ending ending);
-  void flush();
-  /// In a forked child, which has the descriptors but not the thread.
+  /// `mapping` is the arena's descriptor, for a launcher, or -1. It stays the caller's.
+  bool start(int mapping);
+  /// For a thread that `has_stopped`.
+  void join();
+  /// In a forked child, which does not have the thread.
   void abandon();
 
-  [[nodiscard]] bool is_running() const { return running_; }
-  [[nodiscard]] int readers() const { return readers_; }
+  // These wait with no lock held, so they need no Discretion and may be in a signal handler.
+  /// Asks the thread to send everything and end, and waits for that.
+  void stop(Ending ending, int code = -1, Nanos deadline = kEndOfTime);
+  void flush();
+
+  [[nodiscard]] bool is_running() const { return phase_ == Phase::running && !is_inherited(); }
+  /// A child of vfork or clone has this object, but not the thread.
+  [[nodiscard]] bool is_inherited() const { return pid_ != getpid(); }
+  [[nodiscard]] bool has_stopped() const { return phase_ == Phase::stopped; }
+  [[nodiscard]] int receivers() const { return receivers_; }
 
  private:
   static constexpr size_t kMaxConnections = 32;
+  enum class Phase { none, starting, running, stopped };
 
-  void open_outlets();
+  bool open_all();
   void close_all();
+  void live();
   void run();
+  Connection* find_place();
+  void take_snapshot();
+  [[nodiscard]] Nanos next_round() const;
+  [[nodiscard]] bool is_any_open() const;
+  bool report_losses();
   void take_requests();
   void observe();
   Encoder::Progress encode();
@@ -46,15 +65,18 @@ class Service {
   Recording& recording_;
   const Settings& settings_;
   pthread_t thread_{};
-  std::atomic<bool> running_ = false;
-  std::atomic<int> readers_ = 0;
+  const int pid_ = getpid();
+  int mapping_ = -1;
+  bool shares_descriptors_ = true;
+  std::atomic<Phase> phase_ = Phase::none;
+  std::atomic<int> receivers_ = 0;
 
   // Requests from the program.
-  Mutex mutex_;
-  Condition flushed_;
+  Pulse news_;
   std::atomic<Ending> stop_request_ = Ending::none;
+  std::atomic<int> stop_code_ = -1;
   std::atomic<uint64_t> flushes_asked_ = 0;
-  uint64_t flushes_done_ = 0;
+  std::atomic<uint64_t> flushes_done_ = 0;
 
   // The thread's own.
   Observer observer_;
@@ -62,10 +84,15 @@ class Service {
   Listener listener_;
   Nanos accept_again_at_ = 0;
   std::array<Connection, kMaxConnections> connections_;
+  int readers_ = 0;  // the receivers and the snapshots
+  int snapshot_number_ = 0;
+  Nanos launcher_interval_ = 0;
   bool stopping_ = false;
+  uint64_t last_round_ = 0;  // that a stop waits for
   uint64_t flushes_seen_ = 0;
   uint64_t flush_round_ = 0;  // 0 when no flush is waiting
   uint64_t flush_position_ = 0;
+  Nanos flush_time_ = 0;
   uint64_t rounds_started_ = 0;
   uint64_t rounds_wanted_ = 0;
   Nanos round_time_ = 0;

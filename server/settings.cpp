@@ -7,13 +7,18 @@
 #include <string_view>
 
 #include "common/time_text.hpp"
-#include "server/system.hpp"
+#include "server/warnings.hpp"
 
 namespace kymo::server {
 namespace {
 
 constexpr const char* kClaimVariable = "KYMO_OUTPUT_CLAIMED";
 constexpr size_t kMaxHistoryMegabytes = 65536;
+constexpr size_t kMostSnapshots = 1000;
+
+// Of KYMO_OUTPUT.
+constinit bool decided = false;
+constinit bool ours = true;
 
 /// Ends with a NUL. A set-user-id program does not let its caller choose files and ports.
 std::string_view variable(const char* name) {
@@ -55,6 +60,13 @@ void read_number(const char* name, size_t most, T& number) {
   }
 }
 
+void read_time(const char* name, Nanos& time) {
+  const std::string_view text = variable(name);
+  time = parse_time(text).value_or(time);
+  if (!text.empty() && !parse_time(text))
+    warn("%s is '%s', not a time with a unit, such as 5us or 2s; it is ignored", name, text.data());
+}
+
 Scheduling read_scheduling() {
   constexpr std::string_view kWords[] = {"", "on", "cores", "off"};
   const std::string_view text = variable("KYMO_SCHEDULING");
@@ -76,13 +88,43 @@ void read_function_limits(Settings& settings) {
   copy_variable("KYMO_INCLUDE", settings.include);
   copy_variable("KYMO_EXCLUDE", settings.exclude);
   read_number("KYMO_MAX_DEPTH", kMaxDepth, settings.max_depth);
-  const std::string_view duration = variable("KYMO_MIN_DURATION");
-  settings.min_duration = parse_time(duration).value_or(0);
-  if (!duration.empty() && !parse_time(duration))
-    warn("KYMO_MIN_DURATION is '%s', not a time with a unit, such as 5us; it is ignored", duration.data());
+  read_time("KYMO_MIN_DURATION", settings.min_duration);
+}
+
+void read_snapshots(Settings& settings) {
+  if (copy_variable("KYMO_BUDGET", settings.budgets) &&
+      !visit_budgets(settings.budgets.data(), [](std::string_view, Nanos) {})) {
+    warn("KYMO_BUDGET is '%s', not a list such as frame=20ms,load=1s; it is ignored", settings.budgets.data());
+    settings.budgets = {};
+  }
+  copy_variable("KYMO_SNAPSHOT", settings.snapshot);
+  read_number("KYMO_SNAPSHOT_LIMIT", kMostSnapshots, settings.most_snapshots);
+  read_time("KYMO_SNAPSHOT_COOLDOWN", settings.cool_down);
+  if (variable("KYMO_SNAPSHOT") == "off") settings.most_snapshots = 0;
+}
+
+bool read_switch(const char* name, bool usual) {
+  const std::string_view text = variable(name);
+  if (text == "on" || text == "off") return text == "on";
+  if (!text.empty()) warn("%s is '%s', not on or off; it is ignored", name, text.data());
+  return usual;
 }
 
 }  // namespace
+
+bool visit_budgets(std::string_view list, Callback<std::string_view, Nanos> visit) {
+  while (!list.empty()) {
+    std::string_view part(list.data(), std::min(list.find(','), list.size()));
+    list.remove_prefix(std::min(part.size() + 1, list.size()));
+    while (part.starts_with(' ')) part.remove_prefix(1);
+    const size_t sign = part.rfind('=');
+    if (sign == std::string_view::npos || sign == 0) return false;
+    const std::optional<Nanos> limit = parse_time({part.data() + sign + 1, part.size() - sign - 1});
+    if (!limit) return false;
+    visit({part.data(), sign}, *limit);
+  }
+  return true;
+}
 
 void Settings::read_environment() {
   mode = read_mode();
@@ -93,6 +135,7 @@ void Settings::read_environment() {
   scheduling = read_scheduling();
   read_wishes(wishes);
   read_function_limits(*this);
+  read_snapshots(*this);
 
   const std::string_view clock = variable("KYMO_CLOCK");
   system_clock = clock == "system";
@@ -107,17 +150,20 @@ void Settings::read_environment() {
   copy_variable("KYMO_TOKEN", token);
   copy_variable(kLauncherVariable, launcher);
   if (copy_variable("KYMO_OUTPUT", output)) output_is_taken = !claim_output();
+  catches_crashes = read_switch("KYMO_CATCH_CRASHES", output[0] != '\0');
 }
 
 bool claim_output() {
-  static constinit bool decided = false;
-  static constinit bool ours = true;
   if (std::exchange(decided, true)) return ours;
   const std::string_view path = variable("KYMO_OUTPUT");
   if (path.empty() || path.find("%p") != std::string_view::npos) return ours;
   ours = variable(kClaimVariable) != path;
   if (ours) setenv(kClaimVariable, path.data(), 1);
   return ours;
+}
+
+void disclaim_output() {
+  ours = variable("KYMO_OUTPUT").find("%p") != std::string_view::npos;
 }
 
 }  // namespace kymo::server

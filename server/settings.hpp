@@ -5,6 +5,7 @@
 
 #include "common/format.hpp"
 #include "common/observation.hpp"
+#include "common/plain.hpp"
 #include "common/rendezvous.hpp"
 
 namespace kymo::server {
@@ -37,11 +38,24 @@ struct Settings {
   uint32_t max_depth = kMaxDepth;
   Nanos min_duration = 0;
 
+  bool catches_crashes = false;
+
+  // For snapshots.
+  PathText budgets{};
+  PathText snapshot{};  // empty for the program's name and pid
+  uint32_t most_snapshots = 10;
+  Nanos cool_down = 10 * kSecond;
+
   void read_environment();
 };
+
+/// Goes through a list such as `frame=20ms,load=1s`. Returns false at a part that is not of that form.
+bool visit_budgets(std::string_view list, Callback<std::string_view, Nanos> visit);
 
 /// Notes in the environment that this process owns KYMO_OUTPUT, so that the programs it runs leave that file alone.
 /// Returns false when an ancestor was first. Only the first call decides.
 bool claim_output();
+/// For a child that is forked before the settings have been read.
+void disclaim_output();
 
 }  // namespace kymo::server

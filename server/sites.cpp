@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "server/warnings.hpp"
+
 namespace kymo::server {
 namespace {
 
@@ -40,9 +42,9 @@ std::string_view name_of(const kymo_site& site) {
 
 }  // namespace
 
-Sites::Sites(Arena& arena) : arena_(arena) {
-  kymo_site overflow{0, 0, 0, 0, "(too many sites)", "", "", ""};
-  add(overflow);
+Sites::Sites(Arena& arena, Bytes inherited) : arena_(arena) {
+  if (inherited.empty()) add_locked({.name = "(too many sites)"});
+  for (ByteReader in(inherited); !in.done();) add_locked(SiteRecord::read(in));
 }
 
 uint32_t Sites::add(kymo_site& site) {
@@ -100,10 +102,17 @@ bool Sites::put_last_values(ByteWriter& out, uint32_t& next, Nanos horizon) {
   return next <= count;
 }
 
-void Sites::inherit(const Arena& parent) {
-  std::copy_n(parent.sites.data(), parent.site_bytes.load(), arena_.sites.data());
-  arena_.site_bytes = parent.site_bytes.load();
-  arena_.site_count = parent.site_count.load();
+std::string_view Sites::name(uint32_t site) {
+  const Lock lock(mutex_);
+  const Bytes all = all_records();
+  while (offsets_.size() < site && indexed_bytes_ < all.size() && offsets_.push(indexed_bytes_)) {
+    ByteReader in(all.subspan(indexed_bytes_));
+    SiteRecord::read(in);
+    indexed_bytes_ = static_cast<uint32_t>(all.size() - in.rest().size());
+  }
+  if (site == 0 || site > offsets_.size()) return {};
+  ByteReader in(all.subspan(offsets_[site - 1]));
+  return SiteRecord::read(in).name;
 }
 
 }  // namespace kymo::server

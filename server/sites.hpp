@@ -9,7 +9,7 @@ namespace kymo::server {
 /// Gives sites their ids and keeps copies of them for good, with the newest value of each counter.
 class Sites {
  public:
-  explicit Sites(Arena& arena);
+  Sites(Arena& arena, Bytes inherited);
 
   /// The site's id << 8. Once the table is full, new sites share one that says so.
   uint32_t id_of(kymo_site& site) {
@@ -29,8 +29,11 @@ class Sites {
   /// Returns false when it has passed the last site.
   bool put_last_values(ByteWriter& out, uint32_t& next, Nanos horizon);
 
-  /// A forked child's sites still have the parent's ids. Hold `mutex()` over the fork.
-  void inherit(const Arena& parent);
+  /// Empty for an id that there is not.
+  [[nodiscard]] std::string_view name(uint32_t site);
+
+  /// A forked child's sites still have the parent's ids. Hold `mutex()` over the fork, and give the child these.
+  [[nodiscard]] Bytes all_records() const { return records(0, SIZE_MAX); }
   Mutex& mutex() { return mutex_; }
 
  private:
@@ -40,6 +43,8 @@ class Sites {
   Arena& arena_;
   Mutex mutex_;
   bool full_ = false;
+  List<uint32_t> offsets_;  // of the records, as far as `name` has needed them
+  uint32_t indexed_bytes_ = 0;
 };
 
 }  // namespace kymo::server

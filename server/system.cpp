@@ -1,8 +1,11 @@
 #include "server/system.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
+#include <linux/futex.h>
+#include <sched.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #if defined(__x86_64__)
@@ -11,24 +14,17 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdarg>
-#include <cstdio>
+
+#include "server/sources/procfs.hpp"
+
+// ThreadSanitizer's, where the program has it.
+extern "C" {
+[[gnu::weak]] void AnnotateIgnoreReadsBegin(const char* file, int line);
+[[gnu::weak]] void AnnotateIgnoreReadsEnd(const char* file, int line);
+[[gnu::weak]] void thread_sanitizer_init() __asm__("__tsan_init");
+}
 
 namespace kymo::server {
-
-void warn(const char* format, ...) {
-  constexpr size_t kPrefixBytes = 6;
-  char line[512] = "kymo: ";
-  va_list arguments;
-  va_start(arguments, format);
-  std::vsnprintf(line + kPrefixBytes, sizeof line - kPrefixBytes, format, arguments);
-  va_end(arguments);
-  const size_t size = std::strlen(line);
-  std::replace_if(
-      line, line + size, [](char letter) { return static_cast<uint8_t>(letter) < ' '; }, '?');
-  line[size] = '\n';
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line, size + 1);
-}
 
 int move_high(int descriptor) {
   if (descriptor < 0) return descriptor;
@@ -47,11 +43,39 @@ void close_descriptor(int& descriptor) {
   descriptor = -1;
 }
 
-void* map_memory(size_t size) {
-  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED) return nullptr;
-  madvise(memory, size, MADV_NOHUGEPAGE);  // or each table that is barely used would cost 2 MB
-  return memory;
+bool take_own_descriptors(int kept) {
+  // It follows descriptors by their numbers, and would take two tables for a race.
+  if (has_thread_sanitizer()) return false;
+  constexpr unsigned kUnshareFirst = 2;
+  if (syscall(SYS_close_range, kept + 1, ~0U, kUnshareFirst) == 0) {
+    if (kept > 0) syscall(SYS_close_range, 0, kept - 1, 0);
+    return true;
+  }
+  // Before Linux 5.9.
+  constexpr const char* kTable = "/proc/thread-self/fd";
+  if (access(kTable, R_OK) != 0 || unshare(CLONE_FILES) != 0) return false;
+  close(kept != 0 ? 0 : 1);  // so that the listing finds room, and has a known number
+  sources::visit_numbers(kTable, [&](int descriptor) {
+    if (descriptor != kept && descriptor > (kept != 0 ? 0 : 1)) close(descriptor);
+  });
+  return true;
+}
+
+FileIdentity FileIdentity::of(int descriptor) {
+  struct stat status {};
+  return fstat(descriptor, &status) == 0 ? FileIdentity{status.st_dev, status.st_ino} : FileIdentity{};
+}
+
+bool has_thread_sanitizer() {
+  return &thread_sanitizer_init != nullptr;
+}
+
+void hide_from_thread_sanitizer([[maybe_unused]] bool is_hidden) {
+#if !defined(__SANITIZE_THREAD__)
+  // Despite their names, these cover writes too.
+  if (has_thread_sanitizer() && &AnnotateIgnoreReadsBegin != nullptr)
+    (is_hidden ? AnnotateIgnoreReadsBegin : AnnotateIgnoreReadsEnd)("", 0);
+#endif
 }
 
 #if defined(__x86_64__)
@@ -80,13 +104,43 @@ void evict_from_caches(Bytes /*memory*/) {}
 
 #endif
 
+void Pulse::send() {
+  ++count_;
+  if (sleepers_ != 0) syscall(SYS_futex, &count_, FUTEX_WAKE_PRIVATE, INT32_MAX, nullptr, nullptr, 0);
+}
+
+void Pulse::sleep(uint32_t seen, Nanos deadline) {
+  const int error = errno;
+  const timespec patience = to_timespec(std::clamp<Nanos>(deadline - now(), 0, kSecond));
+  ++sleepers_;
+  syscall(SYS_futex, &count_, FUTEX_WAIT_PRIVATE, seen, &patience, nullptr, 0);
+  --sleepers_;
+  errno = error;
+}
+
 Discretion::Discretion() : errno_(errno) {
+  sigset_t deferred;
+  sigfillset(&deferred);
+  // The kernel kills a process that has one of these blocked when it is due.
+  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS}) sigdelset(&deferred, fault);
+  pthread_sigmask(SIG_BLOCK, &deferred, &signals_);
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
 }
 
 Discretion::~Discretion() {
   pthread_setcancelstate(cancel_state_, nullptr);
   errno = errno_;
+  pthread_sigmask(SIG_SETMASK, &signals_, nullptr);
+}
+
+int start_thread(pthread_t& thread, void* (*body)(void*), void* argument) {
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  const int error = pthread_create(&thread, nullptr, body, argument);
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  return error;
 }
 
 }  // namespace kymo::server

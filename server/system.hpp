@@ -4,6 +4,8 @@
 
 #include <pthread.h>
 
+#include <atomic>
+#include <csignal>
 #include <cstdint>
 #include <new>
 #include <utility>
@@ -14,21 +16,42 @@
 
 namespace kymo::server {
 
-/// Writes one line to standard error, after "kymo: ". `%m` is the text for errno.
-__attribute__((format(printf, 1, 2))) void warn(const char* format, ...);
-
 /// Moves a descriptor to a high number, away from those that programs expect to get. Passes -1 through.
 int move_high(int descriptor);
 
 void close_descriptor(int& descriptor);
 
-/// Zeroed memory that costs nothing until it is touched, or null.
-void* map_memory(size_t size);
+/// Gives the calling thread a table of descriptors of its own, with nothing in it but `kept` (or -1). The program can
+/// then neither close the server's descriptors, nor run out because of them, nor pass them to a child. Returns false
+/// where the table has to stay shared.
+bool take_own_descriptors(int kept);
+
+/// Tells an open file from whatever has its number later. All zeros for none.
+struct FileIdentity {
+  uint64_t device = 0;
+  uint64_t inode = 0;
+
+  static FileIdentity of(int descriptor);
+  [[nodiscard]] bool is_at(int descriptor) const { return inode != 0 && *this == of(descriptor); }
+  bool operator==(const FileIdentity&) const = default;
+};
+
+/// Whether the program was built with ThreadSanitizer.
+bool has_thread_sanitizer();
+/// That cannot see the atomics of a library that was built without it, so it is told to pass over the server's thread.
+void hide_from_thread_sanitizer(bool is_hidden);
 
 /// Whether `evict_from_caches` may be called. Asking can be slow in a virtual machine, so keep the answer.
 bool can_evict_from_caches();
 void evict_from_caches(Bytes memory);
 
+/// Stores before this reach memory before those after it, for a reader that looks once the process is dead.
+inline void keep_store_order() {
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+}
+
+/// A thread of the program holds one only under a Discretion, so a signal handler never finds it held by its own
+/// thread.
 class Mutex {
  public:
   void lock() { pthread_mutex_lock(&mutex_); }
@@ -36,7 +59,6 @@ class Mutex {
   void unlock() { pthread_mutex_unlock(&mutex_); }
 
  private:
-  friend class Condition;
   pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
 };
 
@@ -51,16 +73,33 @@ class Lock {
   Mutex& mutex_;
 };
 
-class Condition {
+/// Lets threads wait for news without a lock, so with their signals open, or inside a handler. It keeps errno.
+class Pulse {
  public:
-  void wait(Mutex& mutex) { pthread_cond_wait(&condition_, &mutex.mutex_); }
-  void notify_all() { pthread_cond_broadcast(&condition_); }
+  void send();
+
+  /// Returns false if `is_done()` is not true by the deadline.
+  template <typename IsDone>
+  bool wait_until(IsDone is_done, Nanos deadline = kEndOfTime) {
+    for (;;) {
+      const uint32_t seen = count_;
+      if (is_done()) return true;
+      if (now() >= deadline) return false;
+      sleep(seen, deadline);
+    }
+  }
+
+  [[nodiscard]] uint32_t count() const { return count_; }
 
  private:
-  pthread_cond_t condition_ = PTHREAD_COND_INITIALIZER;
+  void sleep(uint32_t seen, Nanos deadline);
+
+  std::atomic<uint32_t> count_ = 0;
+  std::atomic<uint32_t> sleepers_ = 0;
 };
 
-/// Held by any call from the program that may reach the system: it keeps errno, and defers thread cancellation.
+/// Held by any call from the program that may take a lock or reach the system. It keeps errno, and defers thread
+/// cancellation and signals: a handler might record, call exit or jump away.
 class Discretion {
  public:
   Discretion();
@@ -71,7 +110,11 @@ class Discretion {
  private:
   int errno_;
   int cancel_state_ = 0;
+  sigset_t signals_;
 };
+
+/// Starts a thread that has every signal blocked. Returns 0 or an errno.
+int start_thread(pthread_t& thread, void* (*body)(void*), void* argument);
 
 /// Constructs an object in pages of its own, or returns null.
 template <typename T, typename... Arguments>

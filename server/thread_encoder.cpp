@@ -24,8 +24,10 @@ void report(Problem problem, Nanos time, BlockWriter& writer) {
 }  // namespace
 
 /// Nearly all events are the begins and matching ends of zones with fixed names. This stops at anything else.
-const uint8_t* ThreadEncoder::encode_plain_zones(const uint8_t* next, const uint8_t* end, BlockWriter& writer) {
+const uint8_t* ThreadEncoder::encode_plain_zones(const uint8_t* next, const uint8_t* end, const Tools& tools) {
   if (skipped_depth_ != 0) return next;
+  BlockWriter& writer = tools.writer;
+  const Nanos least_budget = tools.least_budget;
   const uint8_t* const first = next;
   const uint8_t* const last = next + std::min<size_t>(static_cast<size_t>(end - next), writer.room() * kEventBytes);
   const ClockSegment segment = segment_;
@@ -45,7 +47,7 @@ const uint8_t* ThreadEncoder::encode_plain_zones(const uint8_t* next, const uint
       *top++ = {symbol, end_of(symbol), time, 0, name_bytes};
       run.add(symbol & ~kScoped, time);
     } else {
-      if (top == stack || symbol != top[-1].plain_end) break;
+      if (top == stack || symbol != top[-1].plain_end || time - top[-1].begin >= least_budget) break;
       --top;
       run.add(kEnd, time);
     }
@@ -59,7 +61,7 @@ size_t ThreadEncoder::encode(Bytes events, const Tools& tools) {
   const uint8_t* next = events.data();
   const uint8_t* const end = next + events.size();
   for (;;) {
-    if (unwinding_ == 0 && !is_holding()) next = encode_plain_zones(next, end, tools.writer);
+    if (unwinding_ == 0 && !is_holding()) next = encode_plain_zones(next, end, tools);
     if (next == end || tools.writer.room() < 2) break;  // a repair adds two events
 
     Event event;
@@ -116,7 +118,7 @@ bool ThreadEncoder::encode_one(const Event& event, const Tools& tools) {
     case EventKind::begin:
     case EventKind::begin_named: begin(event, writer); break;
     case EventKind::end:
-      if (!end(event, writer)) return false;
+      if (!end(event, tools)) return false;
       break;
     case EventKind::cut: cut(event.time, writer); return true;
     case EventKind::overhead: {
@@ -137,8 +139,14 @@ bool ThreadEncoder::encode_one(const Event& event, const Tools& tools) {
       }
       break;
     case EventKind::counter_integer:
-    case EventKind::counter_real: tools.sites.set_last_value(event.symbol, event.time, event.number); [[fallthrough]];
+    case EventKind::counter_real:
+      tools.on_counter({event.symbol, event.time, event.number});
+      writer.add(event.symbol, event.time, event.number);
+      break;
     case EventKind::frame:
+      if (tools.least_budget != kEndOfTime) tools.on_timing({event.symbol, {}, event.time, event.time});
+      writer.add(event.symbol, event.time);
+      break;
     case EventKind::message: writer.add(event.symbol, event.time, event.number, event.text); break;
     default: return true;
   }
@@ -160,39 +168,63 @@ void ThreadEncoder::begin(const Event& event, BlockWriter& writer) {
   writer.add(event.symbol & ~kScoped, event.time, 0, event.text);
 }
 
-bool ThreadEncoder::end(const Event& event, BlockWriter& writer) {
+bool ThreadEncoder::fits(uint32_t level, Symbol end) const {
+  return level <= adopted_depth_ || end_of(stack_[level - 1].symbol) == end;
+}
+
+bool ThreadEncoder::end(const Event& event, const Tools& tools) {
   if (skipped_depth_ != 0) {
     --skipped_depth_;
+    return true;
+  }
+  if (adopted_held_ != 0 && depth_ == adopted_depth_) {
+    --adopted_held_;
     return true;
   }
   if (unwinding_ == 0) {
     // A scope's end closes any zones that were left open inside it. KYMO_END never closes a scope.
     uint32_t match = depth_;
-    while (event.symbol != kEnd && match != 0 && end_of(stack_[match - 1].symbol) != event.symbol) --match;
-    if (match == 0 || end_of(stack_[match - 1].symbol) != event.symbol) {
-      if (!expects_stray_ends_ || depth_ != 0) report(Problem::end_without_begin, event.time, writer);
+    while (event.symbol != kEnd && match != 0 && !fits(match, event.symbol)) --match;
+    if (match == 0 || !fits(match, event.symbol)) {
+      if (!expects_stray_ends_ || depth_ != 0) report(Problem::end_without_begin, event.time, tools.writer);
       return true;
     }
     unwinding_ = depth_ - match;
     if (unwinding_ == 0) {
-      pop(event.time, writer);
+      pop(event.time, tools);
       return true;
     }
   }
   --unwinding_;
-  report(Problem::begin_without_end, event.time, writer);
-  pop(event.time, writer);
+  report(Problem::begin_without_end, event.time, tools.writer);
+  pop(event.time, tools);
   return false;
 }
 
-void ThreadEncoder::pop(Nanos time, BlockWriter& writer) {
-  name_bytes_ = stack_[--depth_].names_before;
-  writer.add(kEnd, time);
+void ThreadEncoder::pop(Nanos time, const Tools& tools) {
+  const OpenZone& zone = stack_[--depth_];
+  if (time - zone.begin >= tools.least_budget)
+    tools.on_timing({zone.symbol & ~kScoped,
+                     {names_.data() + zone.names_before, name_bytes_ - zone.names_before},
+                     zone.begin,
+                     time});
+  name_bytes_ = zone.names_before;
+  adopted_depth_ = std::min(adopted_depth_, depth_);
+  tools.writer.add(kEnd, time);
+}
+
+bool ThreadEncoder::adopt(uint32_t depth, uint32_t held) {
+  if (depth > kMaxDepth || !stack_.reserve(depth)) return false;
+  std::fill_n(stack_.data(), depth, OpenZone{0, kNoEvent});
+  depth_ = adopted_depth_ = depth;
+  adopted_held_ = held;
+  expects_stray_ends_ = true;
+  return true;
 }
 
 void ThreadEncoder::cut(Nanos time, BlockWriter& writer) {
   if (depth_ != 0) writer.add(make_symbol(EventKind::cut), std::max(time, writer.time()));
-  depth_ = name_bytes_ = unwinding_ = first_held_ = held_count_ = 0;
+  depth_ = name_bytes_ = unwinding_ = first_held_ = held_count_ = adopted_depth_ = adopted_held_ = 0;
   skipped_depth_ = 0;
   expects_stray_ends_ = true;
 }
@@ -209,6 +241,14 @@ void ThreadEncoder::put_stack(ByteWriter& out) const {
 }
 
 void ThreadEncoder::reset() {
+  constexpr size_t kUsualBytes = 4096;
+  const Storage<OpenZone> stack =
+      stack_.capacity() * sizeof(OpenZone) <= kUsualBytes ? std::exchange(stack_, {}) : Storage<OpenZone>();
+  release();
+  stack_ = stack;
+}
+
+void ThreadEncoder::release() {
   stack_.release();
   names_.release();
   held_.release();

@@ -2,19 +2,28 @@
 
 #include "common/block_writer.hpp"
 #include "server/clock.hpp"
-#include "server/sites.hpp"
 
 namespace kymo::server {
 
 /// Turns one thread's raw events into block events: it maps ticks to time, follows the stack, and repairs the nesting.
 class ThreadEncoder {
  public:
+  /// A frame's boundary, or a zone that has lasted `least_budget` or more.
+  struct Timing {
+    Symbol symbol;
+    std::string_view name;  // of a begin_named
+    Nanos begin;
+    Nanos end;
+  };
+
   /// What a block is being encoded with.
   struct Tools {
     BlockWriter& writer;
     Clock& clock;
-    Sites& sites;
     Nanos min_duration;
+    Nanos least_budget;  // kEndOfTime when there is none
+    Callback<const LastValueRecord&> on_counter;
+    Callback<const Timing&> on_timing;
   };
 
   /// Adds events to the block until it is full, and returns how many bytes of `events` that used.
@@ -31,6 +40,10 @@ class ThreadEncoder {
   /// The same tolerance, for a thread that was inside zones before this stream began.
   void expect_stray_ends() { expects_stray_ends_ = true; }
 
+  /// Goes on from another's Mark. The zones that were open there are not known, so any end fits them.
+  bool adopt(uint32_t depth, uint32_t held);
+  [[nodiscard]] uint32_t held() const { return held_count_ - first_held_; }
+
   [[nodiscard]] size_t checkpoint_bound() const { return depth_ * StackRecord::kMaxBytesBesideName + name_bytes_; }
   void put_stack(ByteWriter& out) const;
 
@@ -39,8 +52,9 @@ class ThreadEncoder {
   /// Program events since the last call.
   uint32_t take_program_events() { return std::exchange(program_events_, 0); }
 
-  /// Frees its memory, and is then ready for another thread.
+  /// Makes it ready for another thread. Only memory beyond the usual is freed.
   void reset();
+  void release();
 
  private:
   struct OpenZone {
@@ -58,12 +72,13 @@ class ThreadEncoder {
     std::string_view text;
   };
 
-  const uint8_t* encode_plain_zones(const uint8_t* next, const uint8_t* end, BlockWriter& writer);
+  const uint8_t* encode_plain_zones(const uint8_t* next, const uint8_t* end, const Tools& tools);
   bool encode_or_hold(Event event, const Tools& tools);
   bool encode_one(const Event& event, const Tools& tools);
   void begin(const Event& event, BlockWriter& writer);
-  bool end(const Event& event, BlockWriter& writer);
-  void pop(Nanos time, BlockWriter& writer);
+  bool end(const Event& event, const Tools& tools);
+  [[nodiscard]] bool fits(uint32_t level, Symbol end) const;
+  void pop(Nanos time, const Tools& tools);
 
   Storage<OpenZone> stack_;
   Storage<char> names_;
@@ -74,6 +89,8 @@ class ThreadEncoder {
   uint32_t name_bytes_ = 0;
   uint64_t skipped_depth_ = 0;  // open zones that are beyond the limit
   uint32_t unwinding_ = 0;      // zones that a scope's end has yet to close above its own
+  uint32_t adopted_depth_ = 0;
+  uint32_t adopted_held_ = 0;  // begins above those that were never written
   uint32_t program_events_ = 0;
   bool expects_stray_ends_ = false;
   ClockSegment segment_;

@@ -18,6 +18,7 @@ add_executable(kymo-tests
   unit/launch_form_test.cpp unit/twin_test.cpp unit/words_test.cpp
   end_to_end/api_test.cpp end_to_end/bad_input_test.cpp end_to_end/connect_test.cpp end_to_end/launch_test.cpp
   end_to_end/calls_test.cpp end_to_end/query_test.cpp end_to_end/sampling_test.cpp end_to_end/scheduling_test.cpp
+  end_to_end/harmless_test.cpp end_to_end/survival_test.cpp
   pictures/print_test.cpp pictures/shader_test.cpp
   window/finding_test.cpp window/layout_test.cpp window/marks_test.cpp window/panels_test.cpp window/system_test.cpp
   window/window_test.cpp)
@@ -86,10 +87,11 @@ set_target_properties(kymo_objects_tsan kymo-subject-tsan kymo-subject-cpp kymo-
                       kymo-subject-c-disabled kymo-busy kymo-busy-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 foreach(suite codec file index ingest timeline navigation search analysis settings words kernel
-              api bad_input connect launch queries scheduling sampling calls pictures window)
+              api bad_input connect launch queries scheduling sampling calls harmless survival pictures window)
   add_test(NAME ${suite} COMMAND kymo-tests --test-suite=${suite})
   set_tests_properties(${suite} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
 endforeach()
 
 add_subdirectory(bench)
+add_subdirectory(hazards)
 add_subdirectory(fuzz)

@@ -1,4 +1,5 @@
 kymo_layer(ingest
-  SOURCES channel.cpp discovery.cpp ingest.cpp network.cpp program.cpp session.cpp stream_parser.cpp target.cpp
+  SOURCES channel.cpp discovery.cpp door.cpp ingest.cpp network.cpp program.cpp remains.cpp salvage.cpp session.cpp
+          stream_parser.cpp target.cpp
   USES kymo_weave kymo_watch
-  PRIVATE third_party::uv)
+  PRIVATE kymo_encoding third_party::uv)

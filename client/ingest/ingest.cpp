@@ -1,5 +1,7 @@
 #include "client/ingest/ingest.hpp"
 
+#include <csignal>
+
 namespace kymo {
 namespace {
 
@@ -47,8 +49,11 @@ void Ingest::close(const Delivery& delivery) {
   if (error_.empty()) error_ = delivery.error;
   const auto entry = streams_.extract(delivery.connection);
   if (entry.empty() || entry.mapped() >= indexer_.streams().size()) return;
-  if (indexer_.streams()[entry.mapped()].ending != Ending::none) return;
-  indexer_.end_stream(entry.mapped(), Ending::dropped);
+  const Stream& stream = indexer_.streams()[entry.mapped()];
+  const bool was_asked_to_end = stream.ending == Ending::killed &&
+                                (stream.end_code == SIGINT || stream.end_code == SIGTERM || stream.end_code == SIGHUP);
+  if (stream.ending != Ending::none && !was_asked_to_end) return;
+  if (!was_asked_to_end) indexer_.end_stream(entry.mapped(), Ending::dropped);
   dropped_.emplace_back(entry.mapped(), now());
 }
 

@@ -1,14 +1,18 @@
 #include "client/ingest/network.hpp"
 
-#include <poll.h>
+#include <fcntl.h>
 #include <unistd.h>
 #include <uv.h>
 
 #include <algorithm>
 #include <deque>
 #include <list>
+#include <map>
+#include <random>
 #include <thread>
 
+#include "client/ingest/discovery.hpp"
+#include "client/ingest/remains.hpp"
 #include "client/ingest/stream_parser.hpp"
 #include "common/buffer.hpp"
 #include "common/records.hpp"
@@ -18,6 +22,9 @@ namespace {
 
 constexpr uint64_t kAnswerPatienceMs = 5000;
 constexpr uint64_t kFinishPatienceMs = 2000;
+constexpr Nanos kResumePatience = 15 * kSecond;
+constexpr uint64_t kResumeIntervalMs = 100;
+constexpr uint64_t kRemainsIntervalMs = 1;
 constexpr unsigned kKeepAliveSeconds = 10;
 
 template <typename Handle>
@@ -25,16 +32,12 @@ uv_handle_t* as_handle(Handle& handle) {
   return reinterpret_cast<uv_handle_t*>(&handle);
 }
 
-template <typename Handle>
-uv_stream_t* as_stream(Handle& handle) {
-  return reinterpret_cast<uv_stream_t*>(&handle);
-}
-
 struct Link {
   uv_any_handle socket{};
   uv_connect_t request{};
   uint64_t id = 0;
   StreamParser parser;
+  Caller caller;  // of a launched process
   bool connected = false;
   bool closing = false;
   bool is_watcher = false;
@@ -46,6 +49,18 @@ struct Link {
     uv_try_write(&socket.stream, &bytes, 1);
   }
 };
+
+/// A stream whose connection has broken, while it is being connected to again.
+struct Interruption {
+  uint64_t id = 0;
+  StreamParser parser;
+  Nanos deadline = 0;
+};
+
+bool is_listed(int pid) {
+  const std::vector<RunningProgram> programs = find_programs();
+  return std::any_of(programs.begin(), programs.end(), [&](const RunningProgram& each) { return each.pid == pid; });
+}
 
 }  // namespace
 
@@ -98,8 +113,11 @@ class Network::Loop {
   Status launch(Program& program, const std::function<Status(const std::string&)>& begin,
                 std::function<void()> on_exit) {
     if (Status status = initialize(); !status.ok()) return status;
-    Result<std::string> launcher = listen();
+    Result<std::string> launcher = door_.emplace().open();
     if (!launcher.ok()) return launcher.error();
+    uv_poll_init(&loop_, &door_events_, door_->descriptor());
+    uv_poll_start(&door_events_, UV_READABLE, [](uv_poll_t* handle, int, int) { of(handle).admit(); });
+    is_listening_ = true;
     program_ = &program;
     on_exit_ = std::move(on_exit);
     uv_signal_init(&loop_, &child_signal_);
@@ -126,6 +144,7 @@ class Network::Loop {
     if (const int error = uv_loop_init(&loop_)) return system_error("cannot start the network thread", -error);
     loop_.data = this;
     uv_timer_init(&loop_, &timer_);
+    uv_timer_init(&loop_, &retry_timer_);
     uv_async_init(&loop_, &doorbell_, [](uv_async_t* handle) { of(handle).answer_doorbell(); });
     channel_.on_room = [this] { uv_async_send(&doorbell_); };
     return {};
@@ -144,7 +163,7 @@ class Network::Loop {
   }
 
   void link_watcher() {
-    Link& link = add_link({});
+    Link& link = add_link();
     link.is_watcher = true;
     uv_pipe_init(&loop_, &link.socket.pipe, 0);
     uv_pipe_open(&link.socket.pipe, std::exchange(watcher_socket_, -1));
@@ -167,7 +186,11 @@ class Network::Loop {
   }
 
   void try_next_address() {
-    Link& link = add_link({});
+    Link& link = add_link();
+    if (interruption_) {
+      link.id = interruption_->id;
+      link.parser = interruption_->parser;
+    }
     uv_tcp_init(&loop_, &link.socket.tcp);
     wait_for_peers(kAnswerPatienceMs);
     const sockaddr* address = std::exchange(next_address_, next_address_->ai_next)->ai_addr;
@@ -184,7 +207,7 @@ class Network::Loop {
     Buffer hello;
     hello.put_bytes(bytes_of(Preamble{}));
     put_chunk(hello, ChunkKind::hello, [&](Buffer& body) {
-      HelloRecord{endpoint_.lossless, endpoint_.token, endpoint_.wishes}.write(body);
+      HelloRecord{endpoint_.lossless, endpoint_.token, endpoint_.wishes, identity_, link.parser.place()}.write(body);
     });
     link.say(hello);
     begin_reading(link);
@@ -196,35 +219,64 @@ class Network::Loop {
     end_if_idle();
   }
 
-  // Launched processes, which connect in.
-
-  Result<std::string> listen() {
-    TokenText name{};
-    if (!make_token(name) || !make_token(launch_token_)) return system_error("cannot make a token", errno);
-    const std::string socket_name = std::string("kymo-") + name.data();
-    sockaddr_un address{};
-    const socklen_t length = abstract_address(socket_name, address);
-    listener_socket_ = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (listener_socket_ < 0) return system_error("cannot listen for the program", errno);
-    uv_pipe_init(&loop_, &listener_, 0);
-    int error = uv_pipe_open(&listener_, listener_socket_);
-    if (error == 0 && bind(listener_socket_, reinterpret_cast<sockaddr*>(&address), length) != 0) error = -errno;
-    if (error == 0) {
-      error = uv_listen(as_stream(listener_), SOMAXCONN,
-                        [](uv_stream_t* handle, int status) { of(handle).accept(status); });
-    }
-    if (error != 0) return system_error("cannot listen for the program", -error);
-    return socket_name + ":" + launch_token_.data();
+  void resume_soon() {
+    uv_timer_start(
+        &retry_timer_, [](uv_timer_t* handle) { of(handle).resume(); }, kResumeIntervalMs, 0);
   }
 
-  void accept(int status) {
-    if (status != 0)
-      return deliver({Delivery::Kind::closed, 0, {}, system_error("a process was missed", -status).message});
-    Link& link = add_link(launch_token_.data());
-    uv_pipe_init(&loop_, &link.socket.pipe, 0);
-    if (uv_accept(as_stream(listener_), &link.socket.stream) != 0) return close(link, {});
-    if (on_server_) on_server_();
-    begin_reading(link);
+  void resume() {
+    if (now() > interruption_->deadline || (endpoint_.pid != 0 && !is_listed(endpoint_.pid))) return give_up();
+    next_address_ = addresses_;
+    try_next_address();
+  }
+
+  void give_up() {
+    if (!interruption_) return;
+    uv_timer_stop(&retry_timer_);
+    deliver({Delivery::Kind::closed, std::exchange(interruption_, std::nullopt)->id, {}, {}});
+    end_if_idle();
+  }
+
+  // Launched processes, which connect in.
+
+  /// Returns whether any did.
+  bool admit() {
+    std::vector<Caller> callers;
+    if (const Status status = door_->admit(callers); !status.ok())
+      deliver({Delivery::Kind::closed, 0, {}, status.error().message});
+    for (Caller& caller : callers) {
+      Link& link = add_link();
+      uv_pipe_init(&loop_, &link.socket.pipe, 0);
+      const int socket = fcntl(std::exchange(caller.socket, {}).descriptor(), F_DUPFD_CLOEXEC, 0);
+      if (socket < 0 || uv_pipe_open(&link.socket.pipe, socket) != 0) {
+        close(link, "no descriptor is left");
+        continue;
+      }
+      if (auto kept = kept_mappings_.extract(caller.pid); kept && !caller.mapping.is_open())
+        caller.mapping = std::move(kept.mapped());
+      link.caller = std::move(caller);
+      if (on_server_) on_server_();
+      store(link.parser.room().data(), link.caller.preamble);
+      receive(link, sizeof(Preamble));
+      if (!link.closing) begin_reading(link);
+    }
+    return !callers.empty();
+  }
+
+  void drain_remains() {
+    for (auto each = remains_.begin(); each != remains_.end();) {
+      bool has_more = true;
+      while (has_more && waiting_.empty() && each->second.is_settled(*program_)) {
+        Buffer chunks;
+        has_more = each->second.next(chunks);
+        deliver({Delivery::Kind::chunks, each->first, {chunks.written().begin(), chunks.written().end()}, {}});
+      }
+      if (!has_more) deliver({Delivery::Kind::closed, each->first, {}, {}});
+      each = has_more ? std::next(each) : remains_.erase(each);
+    }
+    if (remains_.empty()) return end_if_idle();
+    uv_timer_start(
+        &retry_timer_, [](uv_timer_t* handle) { of(handle).drain_remains(); }, kRemainsIntervalMs, 0);
   }
 
   void notice_exit() {
@@ -233,17 +285,11 @@ class Network::Loop {
     end_if_idle();
   }
 
-  [[nodiscard]] bool has_callers() const {
-    pollfd entry{listener_socket_, POLLIN, 0};
-    return poll(&entry, 1, 0) > 0;
-  }
-
   // Every connection.
 
-  Link& add_link(std::string expected_token) {
+  Link& add_link() {
     Link& link = links_.emplace_back();
     link.id = ++link_count_;
-    link.parser = StreamParser(std::move(expected_token));
     link.socket.handle.data = &link;
     return link;
   }
@@ -270,11 +316,18 @@ class Network::Loop {
     if (size == 0) return;
     if (size < 0) {
       const char* cause = size == UV_EOF ? "it closed the connection" : uv_strerror(static_cast<int>(size));
-      return close(link, link.parser.has_begun() || program_ != nullptr ? "" : cause);
+      return link.parser.has_begun() ? break_off(link) : close(link, program_ != nullptr ? "" : cause);
     }
     Delivery delivery{Delivery::Kind::chunks, link.id, {}, {}};
     const Status status = link.parser.take(static_cast<size_t>(size), delivery.chunks);
     if (!delivery.chunks.empty()) deliver(std::move(delivery));
+    if (interruption_ && link.id == interruption_->id && (link.parser.has_begun() || !status.ok())) {
+      interruption_.reset();
+      if (!link.parser.has_begun()) return let_go(link), deliver({Delivery::Kind::closed, link.id, {}, {}});
+    }
+    // After kymo_stop it may start again, and has then no descriptor to hand over.
+    if (link.parser.ending() == Ending::server_stopped && link.caller.mapping.is_open())
+      kept_mappings_[link.caller.pid] = std::move(link.caller.mapping);
     if (finishing_) {
       wait_for_peers(kFinishPatienceMs);
     } else if (link.parser.has_begun() && !link.is_watcher) {
@@ -283,19 +336,39 @@ class Network::Loop {
     if (!status.ok() || link.parser.has_ended()) close(link, status.error().message);
   }
 
-  void close(Link& link, const std::string& cause) {
-    if (std::exchange(link.closing, true)) return;
+  /// The peer has gone in the middle of its stream.
+  void break_off(Link& link) {
+    if (link.caller.mapping.is_open()) {
+      let_go(link);
+      remains_.try_emplace(link.id, std::move(link.caller), link.parser.place().chunks, link.parser.site_bytes());
+      drain_remains();
+    } else if (addresses_ != nullptr && !link.is_watcher && wish_ == Wish::run) {
+      let_go(link);
+      interruption_ = {link.id, link.parser.resumed(), now() + kResumePatience};
+      resume();
+    } else {
+      close(link, {});
+    }
+  }
+
+  static void let_go(Link& link) {
+    link.closing = true;
     uv_close(&link.socket.handle, [](uv_handle_t* handle) {
       Loop& loop = of(handle);
       loop.links_.remove_if([&](const Link& each) { return &each == handle->data; });
       loop.end_if_idle();
     });
+  }
+
+  void close(Link& link, const std::string& cause) {
+    if (link.closing) return;
+    let_go(link);
     if (link.parser.has_begun() || link.is_watcher || program_ != nullptr) {
-      // Anyone can knock at the launcher's socket, and that is no fault of the recording.
-      const bool is_fault = !cause.empty() && cause != "wrong token";
-      deliver({Delivery::Kind::closed, link.id, {}, is_fault ? "cannot record the program: " + cause : ""});
+      deliver({Delivery::Kind::closed, link.id, {}, !cause.empty() ? "cannot record the program: " + cause : ""});
     } else if (!link.connected && next_address_ != nullptr && wish_ == Wish::run) {
       try_next_address();
+    } else if (interruption_) {
+      wish_ == Wish::run ? resume_soon() : give_up();
     } else {
       fail_to_connect(cause.empty() ? "no answer before the recording was stopped" : cause);
     }
@@ -307,7 +380,7 @@ class Network::Loop {
   }
 
   void lose_patience() {
-    if (!waiting_.empty()) return wait_for_peers(kFinishPatienceMs);  // the silence is ours
+    if (!waiting_.empty() || !remains_.empty()) return wait_for_peers(kFinishPatienceMs);  // the silence is ours
     if (finishing_) return close_all();
     if (!links_.empty() && !links_.back().is_watcher) close(links_.back(), "no answer within 5 seconds");
   }
@@ -316,6 +389,8 @@ class Network::Loop {
     finishing_ = true;
     stop_listening();
     for (Link& link : links_) close(link, {});
+    for (const auto& each : std::exchange(remains_, {})) deliver({Delivery::Kind::closed, each.first, {}, {}});
+    give_up();
     end_if_idle();
   }
 
@@ -333,23 +408,26 @@ class Network::Loop {
     if (wish == Wish::abort) return close_all();
     if (wish != Wish::finish || std::exchange(finishing_, true)) return;
     for (Link& link : links_) {
-      if (!link.connected) close(link, {});
+      if (!link.connected || (interruption_ && !link.is_watcher)) close(link, {});
       if (!link.closing) ask_to_finish(link);
     }
+    give_up();
     wait_for_peers(kFinishPatienceMs);
     end_if_idle();
   }
 
   void stop_listening() {
-    if (std::exchange(listener_socket_, -1) >= 0) uv_close(as_handle(listener_), nullptr);
+    if (!std::exchange(is_listening_, false)) return;
+    uv_close(as_handle(door_events_), nullptr);
+    door_.reset();
   }
 
   void end_if_idle() {
     const bool has_servers =
         std::any_of(links_.begin(), links_.end(), [](const Link& link) { return !link.is_watcher; });
-    if (done_ || has_servers || wish_ == Wish::quit) return;
+    if (done_ || has_servers || interruption_ || !remains_.empty() || wish_ == Wish::quit) return;
     // A short program can come and go while its connection is still in the listener's queue.
-    if (program_ != nullptr && ((!finishing_ && !program_->exit()) || has_callers())) return;
+    if (program_ != nullptr && ((!finishing_ && !program_->exit()) || (is_listening_ && admit()))) return;
     if (!links_.empty()) {
       if (!has_only_watcher_ && !links_.front().closing) ask_to_finish(links_.front());
       return;
@@ -387,6 +465,7 @@ class Network::Loop {
   uv_loop_t loop_{};
   uv_async_t doorbell_{};
   uv_timer_t timer_{};
+  uv_timer_t retry_timer_{};  // for an interruption, or for remains
   std::list<Link> links_;
   uint64_t link_count_ = 0;
   std::deque<Delivery> waiting_;  // for room in the channel
@@ -400,13 +479,17 @@ class Network::Loop {
   Endpoint endpoint_;
   addrinfo* addresses_ = nullptr;
   addrinfo* next_address_ = nullptr;
+  uint64_t identity_ = uint64_t{std::random_device()()} << 32U | std::random_device()();
+  std::optional<Interruption> interruption_;
 
   Program* program_ = nullptr;
   std::function<void()> on_exit_;
   uv_signal_t child_signal_{};
-  uv_pipe_t listener_{};
-  int listener_socket_ = -1;
-  TokenText launch_token_{};
+  std::optional<Door> door_;
+  uv_poll_t door_events_{};
+  bool is_listening_ = false;
+  std::map<uint64_t, Remains> remains_;  // by connection
+  std::map<int, File> kept_mappings_;    // by pid
 };
 
 Network::Network(Channel& channel) : loop_(std::make_unique<Loop>(channel)) {}

@@ -7,7 +7,6 @@
 
 #include <csignal>
 #include <cstring>
-#include <utility>
 
 #include "client/capture/text.hpp"
 
@@ -123,9 +122,9 @@ std::optional<ProgramExit> Program::exit() {
   const std::lock_guard lock(mutex_);
   // A stop for a timer's sample is reported here too, and must be left for the sampler.
   siginfo_t info{};
-  if (pid_ != 0 && waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+  if (pid_ != 0 && !exit_ && waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT) == 0 &&
       info.si_pid != 0 && info.si_code != CLD_TRAPPED) {
-    waitpid(std::exchange(pid_, 0), nullptr, 0);
+    waitpid(pid_, nullptr, 0);
     exit_ = info.si_code == CLD_EXITED ? ProgramExit{info.si_status, 0} : ProgramExit{0, info.si_status};
   }
   return exit_;
@@ -133,7 +132,7 @@ std::optional<ProgramExit> Program::exit() {
 
 void Program::send(int signal) {
   const std::lock_guard lock(mutex_);
-  if (pid_ != 0) kill(pid_, signal);
+  if (pid_ != 0 && !exit_) kill(pid_, signal);
 }
 
 }  // namespace kymo

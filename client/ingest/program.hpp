@@ -31,6 +31,9 @@ class Program {
   Status launch(const std::vector<std::string>& command, const std::string& folder,
                 const std::vector<std::string>& variables, const std::function<void(int)>& before_exec);
 
+  /// It may be another's once the program has ended.
+  [[nodiscard]] int pid() const { return pid_; }
+
   /// Never waits.
   std::optional<ProgramExit> exit();
 

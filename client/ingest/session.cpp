@@ -66,7 +66,7 @@ struct Session::Parts {
     program = std::make_unique<Program>();
     const auto begin = [&](const std::string& launcher) {
       std::vector<std::string> variables = target.variables;
-      variables.push_back(std::string(kLauncherVariable) + "=" + launcher);
+      variables.push_back(std::string(kLauncherVariable) + "=" + launcher + (options.live ? ":25" : ":500"));
       if (plan.has_scheduling)
         variables.emplace_back(watcher->sees_switches() ? "KYMO_SCHEDULING=off" : "KYMO_SCHEDULING=cores");
       return program->launch(target.command, target.folder, variables, [&](int pid) { watcher->attach(pid, true); });

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include "client/capture/text.hpp"
-#include "common/records.hpp"
-#include "common/rendezvous.hpp"
 
 namespace kymo {
 namespace {
@@ -39,17 +37,39 @@ Status StreamParser::read_preamble(Bytes& rest) {
 Status StreamParser::read_greeting(const Chunk& chunk) {
   constexpr size_t kMaxReasonBytes = 200;
   ByteReader in(chunk.body);
-  if (!expected_token_.empty()) {
-    if (chunk.header.kind != ChunkKind::hello || !tokens_match(HelloRecord::read(in).token, expected_token_)) {
-      return Error{"wrong token"};
-    }
-    expected_token_.clear();
-  } else if (chunk.header.kind == ChunkKind::refusal) {
-    return Error{printable(in.get_text().substr(0, kMaxReasonBytes))};
-  } else if (chunk.header.kind == ChunkKind::process) {
-    stage_ = Stage::stream;
-  }
+  if (chunk.header.kind == ChunkKind::refusal) return Error{printable(in.get_text().substr(0, kMaxReasonBytes))};
+  if (chunk.header.kind == ChunkKind::process) stage_ = Stage::stream;
   return {};
+}
+
+void StreamParser::follow(const Chunk& chunk) {
+  ByteReader in(chunk.body);
+  switch (chunk.header.kind) {
+    case ChunkKind::process: start_ = ProcessRecord::read(in).start; break;
+    case ChunkKind::place: place_ = {start_, in.get_uint(), in.get_uint()}; break;
+    case ChunkKind::sites: site_bytes_ += chunk.body.size(); break;
+    case ChunkKind::observations: place_.chunks += in.get_uint() != 0 ? 1 : 0; break;
+    case ChunkKind::block:
+    case ChunkKind::lost:
+      ++place_.chunks;
+      place_.events += chunk.header.kind == ChunkKind::lost ? in.get_uint() : BlockHeader::read(in).program_events;
+      break;
+    case ChunkKind::gap:
+      place_.events += in.get_uint();
+      place_.chunks = in.get_uint();
+      break;
+    case ChunkKind::end:
+      ending_ = EndRecord::read(in).ending;
+      stage_ = Stage::ended;
+      break;
+    default: break;
+  }
+}
+
+StreamParser StreamParser::resumed() const {
+  StreamParser next;
+  next.place_ = place_;
+  return next;
 }
 
 Status StreamParser::take(size_t size, std::vector<uint8_t>& chunks) {
@@ -69,8 +89,8 @@ Status StreamParser::take(size_t size, std::vector<uint8_t>& chunks) {
     rest = rest.subspan(chunk.size());
     if (!has_begun()) {
       first = rest.data();
-    } else if (chunk.header.kind == ChunkKind::end) {
-      stage_ = Stage::ended;
+    } else {
+      follow(chunk);
     }
   }
   chunks.assign(first, rest.data());

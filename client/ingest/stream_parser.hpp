@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "common/chunk.hpp"
+#include "common/records.hpp"
 #include "common/result.hpp"
 
 namespace kymo {
@@ -10,9 +11,6 @@ namespace kymo {
 /// Turns the bytes of one connection into whole, verified chunks of a stream.
 class StreamParser {
  public:
-  /// With a token, the peer must first say hello with it, as a launched process does.
-  explicit StreamParser(std::string expected_token = {}) : expected_token_(std::move(expected_token)) {}
-
   /// Where the next bytes go.
   MutableBytes room();
 
@@ -20,6 +18,12 @@ class StreamParser {
   /// An error ends the connection, but the chunks that came with it are good.
   Status take(size_t size, std::vector<uint8_t>& chunks);
 
+  /// For a new connection to the same stream: it keeps only the place.
+  [[nodiscard]] StreamParser resumed() const;
+
+  [[nodiscard]] const Place& place() const { return place_; }
+  [[nodiscard]] uint64_t site_bytes() const { return site_bytes_; }
+  [[nodiscard]] Ending ending() const { return ending_; }
   [[nodiscard]] bool has_begun() const { return stage_ >= Stage::stream; }
   [[nodiscard]] bool has_ended() const { return stage_ == Stage::ended; }
 
@@ -28,8 +32,12 @@ class StreamParser {
 
   Status read_preamble(Bytes& rest);
   Status read_greeting(const Chunk& chunk);
+  void follow(const Chunk& chunk);
 
-  std::string expected_token_;
+  Nanos start_ = 0;
+  Place place_;
+  uint64_t site_bytes_ = 0;
+  Ending ending_ = Ending::none;
   Stage stage_ = Stage::preamble;
   std::vector<uint8_t> buffer_;
   size_t size_ = 0;

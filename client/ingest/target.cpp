@@ -14,7 +14,8 @@ namespace kymo {
 namespace {
 
 Endpoint endpoint_of(const RunningProgram& program, bool lossless) {
-  Endpoint endpoint{fmt::format("{} (pid {})", printable(program.name), program.pid), {}, program.token, lossless};
+  Endpoint endpoint{
+      fmt::format("{} (pid {})", printable(program.name), program.pid), {}, program.token, lossless, {}, program.pid};
   parse_host_and_port(program.address(), endpoint.address);
   return endpoint;
 }
@@ -80,13 +81,14 @@ Result<MaybeEndpoint> find_endpoint(const Target& target) {
   const char* variable = secure_getenv("KYMO_TOKEN");
   if (endpoint.token.empty() && variable != nullptr) endpoint.token = variable;
   if (endpoint.token.size() > kMaxTokenBytes) return Error{fmt::format("a token has at most {} bytes", kMaxTokenBytes)};
-  if (!endpoint.token.empty()) return MaybeEndpoint(endpoint);
 
   // A token from discovery goes only to the very address that its program listens on.
   const std::string_view host = endpoint.address.host.data();
   for (const RunningProgram& program : find_programs()) {
     const bool same_host = host == program.host || (host == "localhost" && program.host == "127.0.0.1");
-    if (same_host && program.port == endpoint.address.port) return MaybeEndpoint(endpoint_of(program, target.lossless));
+    if (!same_host || program.port != endpoint.address.port) continue;
+    if (endpoint.token.empty()) return MaybeEndpoint(endpoint_of(program, target.lossless));
+    endpoint.pid = program.pid;
   }
   return MaybeEndpoint(endpoint);
 }

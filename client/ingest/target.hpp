@@ -36,6 +36,7 @@ struct Endpoint {
   std::string token;
   bool lossless = false;
   Wishes wishes;
+  int pid = 0;  // if it is known to be this user's, on this machine
 };
 
 /// For a pid or an address. None for a process that does not listen, though one that has Kymo in it and has only just

@@ -72,13 +72,17 @@ std::optional<int64_t> number_in_file(const char* path, std::string_view key) {
 }
 
 void visit_numbers(const char* folder, Callback<int> visit) {
-  DIR* listing = opendir(folder);
-  if (listing == nullptr) return;
-  while (const dirent* entry = readdir(listing)) {
-    std::string_view name = entry->d_name;
-    if (const uint64_t number = take_number(name)) visit(static_cast<int>(number));
+  const int listing = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (listing < 0) return;
+  // opendir would call malloc.
+  alignas(dirent64) char buffer[4096];
+  for (ssize_t size = 0; (size = getdents64(listing, buffer, sizeof buffer)) > 0;) {
+    for (const char* at = buffer; at < buffer + size; at += reinterpret_cast<const dirent64*>(at)->d_reclen) {
+      std::string_view name = at + offsetof(dirent64, d_name);
+      if (const uint64_t number = take_number(name)) visit(static_cast<int>(number));
+    }
   }
-  closedir(listing);
+  close(listing);
 }
 
 std::optional<TaskState> read_task(int pid, int thread) {

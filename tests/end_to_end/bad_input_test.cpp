@@ -129,6 +129,11 @@ TEST_CASE("a program whose listener cannot start says so once, runs on and still
                                           {"KYMO_LISTEN=0.0.0.0:0", "needs KYMO_TOKEN"},
                                           {"KYMO_LISTEN=nonsense", "not host:port"},
                                           {"KYMO_HISTORY_MB=lots", "KYMO_HISTORY_MB"},
+                                          {"KYMO_BUDGET=frame", "KYMO_BUDGET"},
+                                          {"KYMO_SNAPSHOT_LIMIT=-1", "KYMO_SNAPSHOT_LIMIT"},
+                                          {"KYMO_SNAPSHOT_COOLDOWN=soon", "KYMO_SNAPSHOT_COOLDOWN"},
+                                          {"KYMO_CATCH_CRASHES=maybe", "KYMO_CATCH_CRASHES"},
+                                          {"KYMO_LAUNCHER=x", "KYMO_LAUNCHER"},
                                           {"KYMO_MODE=loud", "KYMO_MODE"}}) {
     const Folder folder;
     check_one_line(run({built("kymo-subject"), "exit", "7"}, {variable, "KYMO_OUTPUT=" + folder / "out"}), 7, cause);

@@ -34,5 +34,10 @@ int main(void) {
   KYMO_MESSAGE("plain");
   KYMO_MESSAGE_COLORED(name, 0x0000ff);
   KYMO_FRAME("frame");
+  kymo_budget("frame", 0);
+  if (name[0] == 0) {
+    KYMO_INTERRUPT("only compiled");
+    return kymo_snapshot("only compiled");
+  }
   return 0;
 }

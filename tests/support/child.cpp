@@ -109,7 +109,8 @@ bool Child::is_running() {
   if (!ended_ && wait4(pid_, &status, WNOHANG, &usage) == pid_) {
     ended_ = true;
     outcome_ = {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status), read_file(folder_ / "output"),
-                read_file(folder_ / "errors"), nanos_of(usage.ru_utime) + nanos_of(usage.ru_stime)};
+                read_file(folder_ / "errors"), nanos_of(usage.ru_utime) + nanos_of(usage.ru_stime),
+                usage.ru_maxrss / 1024};
   }
   return !ended_;
 }

@@ -23,6 +23,7 @@ struct Outcome {
   std::string output;
   std::string errors;
   Nanos cpu_time = 0;  // with that of its own children
+  int64_t peak_megabytes = 0;
 };
 
 /// A process in a group of its own, which is killed with this object.

@@ -66,8 +66,10 @@ TEST_CASE("a bad peer gets an error that names the cause, and its good chunks ar
     cause = "damaged";
     kept = good - sizeof(Preamble);
   }
-  SUBCASE("no hello for a launcher") {
-    parser = StreamParser("secret");
+  SUBCASE("a refusal") {
+    Buffer refusal;
+    put_chunk(refusal, ChunkKind::refusal, [](Buffer& body) { body.put_text("wrong token"); });
+    bytes.insert(sizeof(Preamble), as_text(refusal.written()));
     cause = "wrong token";
   }
   std::vector<uint8_t> chunks;

@@ -26,6 +26,7 @@
 #define KYMO_IGNORE_(value) KYMO_CAST_(void, sizeof(KYMO_CAST_(void, value), 0))
 #define KYMO_ZONE_(variable, name, color, flags) KYMO_IGNORE_(color)
 #define KYMO_ZONE_DYNAMIC_(variable, text) KYMO_IGNORE_(text)
+#define KYMO_INTERRUPT_(variable, name) KYMO_IGNORE_(0)
 #define KYMO_AT_SITE_(name, color, unit, call) KYMO_IGNORE_(call)
 #define KYMO_ALWAYS_(call) KYMO_IGNORE_(call)
 #define KYMO_BEGIN_TEXT_(site, text, scoped) text
@@ -70,6 +71,11 @@
 #define KYMO_ZONE_DYNAMIC_(variable, text)               \
   KYMO_SITE_(KYMO_JOIN_(variable, _site), "", 0, 0, ""); \
   KYMO_SCOPE_(variable, KYMO_BEGIN_TEXT_(&KYMO_JOIN_(variable, _site), text, 1))
+
+#define KYMO_INTERRUPT_(variable, name)                                                \
+  KYMO_SITE_(KYMO_JOIN_(variable, _site), name, 0xf5d90a, 0, "");                      \
+  __attribute__((cleanup(kymo_interrupt_end), unused)) const kymo_interrupt variable = \
+      kymo_interrupt_begin(&KYMO_JOIN_(variable, _site))
 
 /* kymo.hpp replaces these five. */
 #define KYMO_SCOPE_(variable, begin) __attribute__((cleanup(kymo_leave_), unused)) const uint32_t variable = begin

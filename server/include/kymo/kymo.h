@@ -12,9 +12,9 @@
  * Link with -lkymo and run `kymo view -- ./program`, or start the program as usual and connect at any time.
  * No set-up call is needed. Define KYMO_DISABLE and everything compiles to nothing, with no library to link.
  *
- * Everything here may be called from any thread, but not from a signal handler. A `name` or `unit` must be a
- * compile-time constant. Other text is copied at once, up to 16 KiB. Colours are 0xRRGGBB, and 0 picks one from the
- * name. Names that end in an underscore are not API.
+ * Everything here may be called from any thread, and the macros also from a signal handler inside KYMO_INTERRUPT.
+ * A `name` or `unit` must be a compile-time constant. Other text is copied at once, up to 16 KiB. Colours are 0xRRGGBB,
+ * and 0 picks one from the name. Names that end in an underscore are not API.
  */
 #ifndef KYMO_KYMO_H
 #define KYMO_KYMO_H
@@ -42,6 +42,10 @@
 #define KYMO_ZONE_TEXT(text) KYMO_ALWAYS_(KYMO_TEXT_(text))
 #define KYMO_ZONE_NUMBER(integer) KYMO_ALWAYS_(kymo_zone_number(KYMO_CAST_(int64_t, integer)))
 #define KYMO_ZONE_COLOR(color) KYMO_ALWAYS_(kymo_zone_color(color))
+
+/* In a signal handler: a yellow zone until the end of the scope, on a track beside the thread's. Other macros may be
+ * used inside it. It never waits for a reader. Do not leave it by longjmp. */
+#define KYMO_INTERRUPT(name) KYMO_INTERRUPT_(KYMO_UNIQUE_, name)
 
 /* ---- Frames, counters and messages ---- */
 
@@ -88,12 +92,17 @@ KYMO_API_ void kymo_stop(void) KYMO_OR_({})
 /* How many are receiving the events: clients, a launcher and KYMO_OUTPUT. */
 KYMO_API_ int kymo_connections(void) KYMO_OR_({ return 0; })
 
-    /* clang-format on */
+/* ---- Snapshots: the history and the following second go to a numbered file, with no viewer ---- */
 
-    /* ---- What the macros call; bindings for other languages can use these ---- */
+/* Takes one, bookmarked here with that title. Returns 0 during the cool-down, at the cap, or while not recording. */
+KYMO_API_ int kymo_snapshot(const char* title) KYMO_OR_({ (void)title; return 0; })
+/* Takes one whenever a frame or a zone of that name lasts longer. 0 takes the budget away. */
+KYMO_API_ void kymo_budget(const char* name, int64_t nanoseconds) KYMO_OR_({ (void)name; (void)nanoseconds; })
 
-    /* A place in the source. It is copied on first use, so it may be in a plugin that is later unloaded. */
-    typedef struct kymo_site {
+/* ---- What the macros call; bindings for other languages can use these ---- */
+
+/* A place in the source. It is copied on first use, so it may be in a plugin that is later unloaded. */
+typedef struct kymo_site {
   uint32_t id; /* starts as 0, and then belongs to the library */
   uint32_t line;
   uint32_t color;
@@ -103,6 +112,14 @@ KYMO_API_ int kymo_connections(void) KYMO_OR_({ return 0; })
   const char* file;
   const char* unit;
 } kymo_site;
+
+/* clang-format on */
+
+/* A KYMO_INTERRUPT that is under way. It belongs to the library. */
+typedef struct kymo_interrupt {
+  void* lane;
+  uint32_t scope;
+} kymo_interrupt;
 
 /* As a site's flag: put before its name the scope that `function` shows it in. */
 #define KYMO_SITE_QUALIFY 1U
@@ -122,6 +139,8 @@ KYMO_API_ void kymo_frame(kymo_site* site);
 KYMO_API_ void kymo_counter_integer(kymo_site* site, int64_t value);
 KYMO_API_ void kymo_counter_real(kymo_site* site, double value);
 KYMO_API_ void kymo_message(const char* text, size_t size, uint32_t color);
+KYMO_API_ kymo_interrupt kymo_interrupt_begin(kymo_site* site);
+KYMO_API_ void kymo_interrupt_end(const kymo_interrupt* interrupt);
 #endif
 
 #ifdef __cplusplus

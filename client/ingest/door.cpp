@@ -1,0 +1,136 @@
+#include "client/ingest/door.hpp"
+
+#include <fcntl.h>
+#include <sys/epoll.h>
+#include <sys/syscall.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "common/chunk.hpp"
+#include "common/records.hpp"
+#include "server/sources/procfs.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr Nanos kPatience = 5 * kSecond;
+constexpr size_t kMostVisitors = 256;
+constexpr size_t kMostHelloBytes = 1024;
+
+/// A service that root launches may well change its user.
+bool is_descendant(int pid) {
+  constexpr int kMostGenerations = 1000;
+  for (int generation = 0; generation < kMostGenerations && pid > 1 && pid != getpid(); ++generation)
+    pid = sources::read_task(pid).value_or(sources::TaskState()).parent;
+  return pid == getpid();
+}
+
+/// Returns what `recv` would. A descriptor that comes with the bytes is kept if it is a memfd: others could block.
+ssize_t receive(Caller& caller, MutableBytes room) {
+  iovec part{room.data(), room.size()};
+  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
+  msghdr message{.msg_iov = &part, .msg_iovlen = 1, .msg_control = control, .msg_controllen = CMSG_LEN(sizeof(int))};
+  const ssize_t size = recvmsg(caller.socket.descriptor(), &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+  if (const cmsghdr* header = size > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
+      header != nullptr && header->cmsg_type == SCM_RIGHTS) {
+    File passed(load<int>(CMSG_DATA(header)), "the program's mapping");
+    if (fcntl(passed.descriptor(), F_GET_SEALS) >= 0) caller.mapping = std::move(passed);
+  }
+  return size;
+}
+
+}  // namespace
+
+Result<std::string> Door::open() {
+  TokenText name{};
+  if (!make_token(name) || !make_token(token_)) return system_error("cannot make a token", errno);
+  const std::string socket_name = std::string("kymo-") + name.data();
+  sockaddr_un address{};
+  const socklen_t length = abstract_address(socket_name, address);
+  listener_ = File(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), {});
+  events_ = File(epoll_create1(EPOLL_CLOEXEC), {});
+  timer_ = File(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), {});
+  spare_ = timer_.duplicate();
+  if (!events_.is_open() || !spare_.is_open() ||
+      bind(listener_.descriptor(), reinterpret_cast<sockaddr*>(&address), length) != 0 ||
+      listen(listener_.descriptor(), SOMAXCONN) != 0)
+    return system_error("cannot listen for the program", errno);
+  watch(listener_);
+  watch(timer_);
+  return socket_name + ":" + token_.data();
+}
+
+void Door::watch(const File& file) const {
+  epoll_event wish{EPOLLIN, {}};
+  epoll_ctl(events_.descriptor(), EPOLL_CTL_ADD, file.descriptor(), &wish);
+}
+
+Status Door::accept_some() {
+  for (size_t count = 0; count < kMostVisitors; ++count) {
+    Caller caller{File(accept4(listener_.descriptor(), nullptr, nullptr, SOCK_CLOEXEC), {})};
+    if (const int error = errno; !caller.socket.is_open()) {
+      if (error != EMFILE && error != ENFILE) break;
+      // Left in the queue, it would wait for ever.
+      spare_ = File();
+      const bool was_there = close(accept4(listener_.descriptor(), nullptr, nullptr, SOCK_CLOEXEC)) == 0;
+      spare_ = timer_.duplicate();
+      return was_there ? system_error("a process was missed", error) : Status();
+    }
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    if (getsockopt(caller.socket.descriptor(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 ||
+        (peer.uid != geteuid() && peer.uid != 0 && !is_descendant(peer.pid)))
+      continue;
+    caller.pid = peer.pid;
+    caller.process = File(static_cast<int>(syscall(SYS_pidfd_open, peer.pid, 0)), {});
+    watch(caller.socket);
+    visitors_.push_back({std::move(caller), now() + kPatience});
+  }
+  return {};
+}
+
+/// It reads not a byte beyond the hello.
+Door::Verdict Door::hear(Visitor& visitor) const {
+  constexpr size_t kHeadBytes = sizeof(Preamble) + sizeof(ChunkHeader);
+  std::vector<uint8_t>& bytes = visitor.hello;
+  for (;;) {
+    const size_t had = bytes.size();
+    const size_t wanted = kHeadBytes + (had >= kHeadBytes ? load<ChunkHeader>(&bytes[sizeof(Preamble)]).size : 0);
+    if (wanted > kMostHelloBytes) return Verdict::unwelcome;
+    if (had == wanted) break;
+    bytes.resize(wanted);
+    const ssize_t size = receive(visitor.caller, MutableBytes(bytes).subspan(had));
+    if (size == 0 || (size < 0 && errno != EAGAIN)) return Verdict::unwelcome;
+    bytes.resize(had + static_cast<size_t>(std::max<ssize_t>(size, 0)));
+    if (size < 0) return Verdict::undecided;
+  }
+  Chunk chunk;
+  if (check_preamble(load<Preamble>(bytes.data())) == PreambleCheck::foreign ||
+      parse_chunk(Bytes(bytes).subspan(sizeof(Preamble)), chunk) != ChunkCheck::ok ||
+      chunk.header.kind != ChunkKind::hello)
+    return Verdict::unwelcome;
+  ByteReader in(chunk.body);
+  visitor.caller.preamble = load<Preamble>(bytes.data());
+  return tokens_match(HelloRecord::read(in).token, token_.data()) ? Verdict::welcome : Verdict::unwelcome;
+}
+
+Status Door::admit(std::vector<Caller>& admitted) {
+  Status status = accept_some();
+  const Nanos time = now();
+  for (auto visitor = visitors_.begin(); visitor != visitors_.end();) {
+    const Verdict verdict = hear(*visitor);
+    if (verdict == Verdict::undecided && time < visitor->deadline) {
+      ++visitor;
+      continue;
+    }
+    epoll_ctl(events_.descriptor(), EPOLL_CTL_DEL, visitor->caller.socket.descriptor(), nullptr);
+    if (verdict == Verdict::welcome) admitted.push_back(std::move(visitor->caller));
+    visitor = visitors_.erase(visitor);
+  }
+  while (visitors_.size() > kMostVisitors) visitors_.pop_front();
+  const itimerspec alarm{{}, to_timespec(visitors_.empty() ? 0 : visitors_.front().deadline - time)};
+  timerfd_settime(timer_.descriptor(), 0, &alarm, nullptr);
+  return status;
+}
+
+}  // namespace kymo

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <list>
+#include <vector>
+
+#include "client/capture/file.hpp"
+#include "common/format.hpp"
+#include "common/rendezvous.hpp"
+#include "common/time.hpp"
+
+namespace kymo {
+
+/// A launched process that has said hello with the token.
+struct Caller {
+  File socket;
+  int pid = 0;
+  File process;  // a pidfd, where the kernel has them
+  File mapping;  // if it has handed one over
+  Preamble preamble;
+};
+
+/// Where a launched program's processes connect in. Anyone can reach an abstract socket, so it lets in only this user,
+/// root and the program's descendants, and those only with the token.
+class Door {
+ public:
+  /// Returns `SOCKET:TOKEN`.
+  Result<std::string> open();
+
+  /// It turns readable when `admit` is needed.
+  [[nodiscard]] int descriptor() const { return events_.descriptor(); }
+  /// Never waits. Fails when a process had to be turned away for want of descriptors.
+  Status admit(std::vector<Caller>& admitted);
+
+ private:
+  struct Visitor {
+    Caller caller;
+    Nanos deadline = 0;
+    std::vector<uint8_t> hello;
+  };
+  enum class Verdict { undecided, welcome, unwelcome };
+
+  Status accept_some();
+  Verdict hear(Visitor& visitor) const;
+  void watch(const File& file) const;
+
+  File listener_;
+  File events_;
+  File timer_;
+  File spare_;
+  TokenText token_{};
+  std::list<Visitor> visitors_;  // the oldest first
+};
+
+}  // namespace kymo

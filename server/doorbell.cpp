@@ -1,0 +1,48 @@
+#include "server/doorbell.hpp"
+
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "server/system.hpp"
+
+namespace kymo::server {
+namespace {
+
+constexpr int kBell = SIGSTKFLT;
+
+}  // namespace
+
+bool Doorbell::open() {
+  sigset_t bell;
+  sigemptyset(&bell);
+  sigaddset(&bell, kBell);
+  descriptor_ = move_high(signalfd(-1, &bell, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (descriptor_ >= 0) thread_ = gettid();
+  return descriptor_ >= 0;
+}
+
+void Doorbell::close() {
+  thread_ = 0;
+  close_descriptor(descriptor_);
+}
+
+void Doorbell::ring() {
+  if (asleep_.exchange(false)) insist();
+}
+
+void Doorbell::insist() const {
+  const int error = errno;
+  if (const int thread = thread_) syscall(SYS_tgkill, getpid(), thread, kBell);
+  errno = error;
+}
+
+void Doorbell::answer(bool rung) {
+  asleep_ = false;
+  signalfd_siginfo ring{};
+  [[maybe_unused]] const ssize_t size = rung ? read(descriptor_, &ring, sizeof ring) : 0;
+}
+
+}  // namespace kymo::server

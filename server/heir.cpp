@@ -1,0 +1,71 @@
+#include "server/heir.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <string_view>
+
+#include "server/sources/procfs.hpp"
+#include "server/system.hpp"
+#include "server/warnings.hpp"
+
+namespace kymo::server {
+namespace {
+
+constinit bool main_is_watched = false;
+constinit bool main_has_ended = false;
+constinit bool has_heir = false;
+
+bool is_zombie(const std::optional<sources::TaskState>& task) {
+  return task && task->state == 'Z';
+}
+
+/// A listing can miss a thread that starts meanwhile, but the kernel's count cannot.
+bool is_alone() {
+  const pid_t pid = getpid();
+  int64_t ours = 0;  // the main thread's remains, the server's thread and this one
+  bool has_others = false;
+  sources::visit_numbers("/proc/self/task", [&](int thread) {
+    if (has_others) return;
+    const std::optional<sources::TaskState> task = sources::read_task(pid, thread);
+    has_others =
+        !(thread == gettid() || is_zombie(task) || (task && task->name.data() == std::string_view(kServerThreadName)));
+    ++ours;
+  });
+  return !has_others && sources::number_in_file("/proc/self/status", "Threads:") == ours;
+}
+
+void* inherit(void* /*unused*/) {
+  constexpr useconds_t kInterval = 50'000;
+  while (!is_alone()) usleep(kInterval);
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  std::exit(0);
+}
+
+}  // namespace
+
+void note_main_is_watched() {
+  main_is_watched = true;
+}
+
+void note_thread_end() {
+  main_has_ended |= gettid() == getpid();
+}
+
+void appoint_heir() {
+  if (has_heir || !(main_has_ended || (!main_is_watched && is_zombie(sources::read_task(getpid()))))) return;
+  pthread_t heir{};
+  has_heir = (errno = start_thread(heir, inherit, nullptr)) == 0;
+  if (has_heir) pthread_detach(heir);
+  if (!has_heir) warn("this program must call exit or kymo_stop, since no thread can be started: %m");
+}
+
+void forget_heir() {
+  main_is_watched = true;
+  main_has_ended = has_heir = false;
+}
+
+}  // namespace kymo::server

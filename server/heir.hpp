@@ -1,0 +1,16 @@
+// A process whose main thread has called pthread_exit ends with its last thread, and the server's must not count. Nor
+// may that be the last: exit would then run without the program's descriptors. So a heir, which has them, waits until
+// only the two are left, and calls exit as the C library would have. Callers take turns.
+#pragma once
+
+namespace kymo::server {
+
+/// `note_thread_end` will be called for the main thread. It is not where another thread loaded the library.
+void note_main_is_watched();
+void note_thread_end();
+/// For when the server's thread runs. It does nothing while the main thread lives.
+void appoint_heir();
+/// In a forked child.
+void forget_heir();
+
+}  // namespace kymo::server

@@ -1,0 +1,78 @@
+#include "server/warnings.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdarg>
+#include <cstdio>
+
+#include "server/system.hpp"
+
+namespace kymo::server {
+namespace {
+
+struct Deferred {
+  Mutex mutex;
+  std::atomic<size_t> size = 0;
+  std::array<char, 2048> lines{};
+};
+
+constinit Deferred deferred;
+constinit thread_local bool is_deferring __attribute__((tls_model("initial-exec"))) = false;
+constinit FileIdentity standard_error;
+
+void write_lines(std::string_view lines) {
+  sigset_t pending;
+  sigpending(&pending);
+  if (!standard_error.is_at(STDERR_FILENO) || write(STDERR_FILENO, lines.data(), lines.size()) >= 0) return;
+  // The failure has raised a signal that would kill the program.
+  const int raised = errno == EPIPE ? SIGPIPE : errno == EFBIG ? SIGXFSZ : 0;
+  if (raised == 0 || sigismember(&pending, raised) == 1) return;
+  sigemptyset(&pending);
+  sigaddset(&pending, raised);
+  const timespec at_once{};
+  sigtimedwait(&pending, nullptr, &at_once);
+}
+
+}  // namespace
+
+void warn(const char* format, ...) {
+  constexpr size_t kPrefixBytes = 6;
+  char line[512] = "kymo: ";
+  va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(line + kPrefixBytes, sizeof line - kPrefixBytes, format, arguments);
+  va_end(arguments);
+  size_t size = std::strlen(line);
+  std::replace_if(
+      line, line + size, [](char letter) { return static_cast<uint8_t>(letter) < ' '; }, '?');
+  line[size++] = '\n';
+  if (!is_deferring) return write_lines({line, size});
+  const Lock lock(deferred.mutex);
+  if (deferred.size + size > deferred.lines.size()) return;
+  std::copy_n(line, size, deferred.lines.data() + deferred.size);
+  deferred.size += size;
+}
+
+void note_standard_error() {
+  standard_error = FileIdentity::of(STDERR_FILENO);
+}
+
+void defer_warnings() {
+  is_deferring = true;
+}
+
+void pass_on_warnings() {
+  if (deferred.size == 0) return;
+  const Discretion discretion;
+  const Lock lock(deferred.mutex);
+  write_lines({deferred.lines.data(), deferred.size.exchange(0)});
+}
+
+void forget_warnings() {
+  new (&deferred) Deferred;
+}
+
+}  // namespace kymo::server

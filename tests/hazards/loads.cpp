@@ -1,0 +1,115 @@
+// Very many threads, levels, names and signals.
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <latch>
+#include <thread>
+
+#include "scenarios.hpp"
+
+namespace hazards {
+namespace {
+
+void say_peak_megabytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  say(usage.ru_maxrss / 1024);
+}
+
+void short_threads() {
+  for (int64_t count = 0; count < number(0); count += 4) {
+    std::jthread threads[4];
+    for (std::jthread& thread : threads) thread = std::jthread(work, 1);
+  }
+  say_peak_megabytes();
+}
+
+void many_threads() {
+  std::latch all(number(0));
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(number(0));
+    for (int64_t count = 0; count < number(0); ++count)
+      threads.emplace_back([&] { work(500), all.arrive_and_wait(), work(500); });
+  }
+  say_peak_megabytes();
+}
+
+void deep() {
+  for (int round = 0; round < 3; ++round) {
+    for (int64_t level = number(0); level != 0; --level) KYMO_BEGIN("level");
+    for (int64_t level = number(0); level != 0; --level) KYMO_END();
+  }
+  say_peak_megabytes();
+}
+
+void names() {
+  for (int64_t count = number(0); count != 0; --count) {
+    char name[32];
+    std::snprintf(name, sizeof name, "name %ld", count);
+    KYMO_ZONE_DYNAMIC(name);
+  }
+  say_peak_megabytes();
+}
+
+std::atomic<int64_t> handled = 0;
+
+void on_signal(int /*signal*/) {
+  const int error = errno;
+  {
+    KYMO_INTERRUPT("signal");
+    KYMO_ZONE("in handler");
+    ++handled;
+  }
+  if (errno != error) _exit(1);
+}
+
+/// Two timers, whose handlers interrupt the zones of two threads, and each other. Says how many signals and zones.
+void interrupts() {
+  for (const int signal : {SIGALRM, SIGUSR1}) std::signal(signal, on_signal);
+  sigevent event{.sigev_signo = SIGUSR1, .sigev_notify = SIGEV_SIGNAL};
+  timer_t timer{};
+  timer_create(CLOCK_MONOTONIC, &event, &timer);
+  const itimerspec often{{0, 230'000}, {0, 230'000}};
+  timer_settime(timer, 0, &often, nullptr);
+  ualarm(170, 170);
+  std::atomic<int64_t> zones = 0;
+  sigset_t all;
+  sigfillset(&all);
+  const auto body = [&, enough = number(0)] {
+    for (errno = 1234; handled < enough; zones += 1000) {
+      work(1000);
+      if (errno != 1234) _exit(2);
+    }
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  };
+  std::thread other(body);
+  body();
+  other.join();
+  struct sigaction action {};
+  sigaction(SIGALRM, nullptr, &action);
+  if (action.sa_handler != on_signal) _exit(3);
+  say(handled);
+  say(zones);
+}
+
+/// No event but those of its handler. With a line to wait for, it goes on after that.
+void only_interrupts() {
+  std::signal(SIGUSR1, on_signal);
+  if (number(1) != 0) kymo_start(), say(0), wait_for_line();
+  for (int64_t count = number(0); count != 0; --count) raise(SIGUSR1);
+  say(handled);
+}
+
+}  // namespace
+
+Scenarios loads() {
+  return {{"short-threads", short_threads}, {"many-threads", many_threads},      {"deep", deep}, {"names", names},
+          {"interrupts", interrupts},       {"only-interrupts", only_interrupts}};
+}
+
+}  // namespace hazards

@@ -1,0 +1,30 @@
+// kymo-hazards SCENARIO [ARGUMENT...] does what has broken profilers. It is also built without Kymo, to compare with.
+#pragma once
+
+#include <cstdint>
+#include <kymo/kymo.hpp>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace hazards {
+
+using Scenarios = std::map<std::string, void (*)()>;
+
+Scenarios lives();
+Scenarios loads();
+Scenarios deaths();
+
+const std::string& word(size_t place);
+int64_t number(size_t place);
+
+/// A line of output, at once.
+void say(const std::string& text);
+void say(int64_t value);
+/// Returns false at the end of the input.
+bool wait_for_line();
+
+/// So many zones named "work".
+void work(int64_t count);
+
+}  // namespace hazards
