@@ -19,11 +19,11 @@
 //   first byte it passes the descriptor of its mapping (server/arena.hpp), if it has one.
 //
 // The history's chunks (blocks, lost, and observations with a sequence number) are numbered in the order of sending.
-// A client whose connection broke gives the Place that it had reached in its next hello, and the stream goes on there.
+// A client whose connection broke gives the place that it had reached in its next hello, and the stream goes on there.
 //
 // Chunk bodies
 //   hello        uint lossless, text token, the Wishes of observation.hpp, uint a random number that names the client,
-//                and its Place: int the process's start time or 0, uint chunks, uint events
+//                and its place: int the process's start time or 0, uint chunks, uint events
 //   refusal      text reason
 //   finish       (empty) asks for everything recorded so far, then end
 //   process      uint pid, int start time, int Unix time at that moment, text name, text host. A pid of 0 is a

@@ -9,7 +9,7 @@
 namespace kymo {
 
 /// How much of a stream a reader has.
-struct Place {
+struct StreamPlace {
   Nanos start = 0;  // of the process; 0 for a reader that has nothing
   uint64_t chunks = 0;
   uint64_t events = 0;
@@ -20,7 +20,7 @@ struct HelloRecord {
   std::string_view token;
   Wishes wishes;
   uint64_t client = 0;
-  Place place;
+  StreamPlace place;
 
   void write(auto& out) const {
     out.put_uint(lossless);
@@ -32,7 +32,7 @@ struct HelloRecord {
   }
   static HelloRecord read(ByteReader& in) {
     return {in.get_uint() != 0, in.get_text(), Wishes::read(in), in.get_uint(),
-            Place{in.get_time(), in.get_uint(), in.get_uint()}};
+            StreamPlace{in.get_time(), in.get_uint(), in.get_uint()}};
   }
 };
 

@@ -82,7 +82,7 @@ class Connection {
   bool is_stranger_ = false;
   bool is_behind_ = false;  // a flush has given up on it, and it has not caught up since
   uint64_t client_ = 0;
-  Place reached_;
+  StreamPlace reached_;
   Nanos finish_at_ = kEndOfTime;
   Nanos leave_by_ = kEndOfTime;
   bool has_more_ = false;

@@ -40,7 +40,7 @@ void History::keep_from(uint64_t position) {
   if (std::exchange(keep_from_, position) != position) room_.send();
 }
 
-HistoryCursor History::join(bool lossless, const Place& reached) {
+HistoryCursor History::join(bool lossless, const StreamPlace& reached) {
   const Lock lock(mutex_);
   if (lossless) {
     // Blocks that are being encoded were promised their room before this reader came.

@@ -41,7 +41,7 @@ class History {
   void keep_from(uint64_t position);
 
   /// The oldest place, or the one that a reader had reached. For a lossless reader it is protected in the same step.
-  HistoryCursor join(bool lossless, const Place& reached);
+  HistoryCursor join(bool lossless, const StreamPlace& reached);
 
   struct Reading {
     bool overtaken = false;  // a gap chunk was written first

@@ -2,7 +2,7 @@ kymo_headers(kymo_tests_headers)
 
 add_library(kymo_test_support STATIC
   support/child.cpp support/examples.cpp support/folder.cpp support/observation_builder.cpp support/ordinary_user.cpp
-  support/queries.cpp support/stream_builder.cpp support/twin.cpp)
+  support/queries.cpp support/sockets.cpp support/stream_builder.cpp support/twin.cpp)
 target_include_directories(kymo_test_support SYSTEM PRIVATE ${KYMO_JSON_INCLUDE})
 target_link_libraries(kymo_test_support PUBLIC kymo_tests_headers kymo_timeline kymo_ingest)
 target_compile_definitions(kymo_test_support PRIVATE KYMO_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
@@ -18,7 +18,7 @@ add_executable(kymo-tests
   unit/launch_form_test.cpp unit/twin_test.cpp unit/words_test.cpp
   end_to_end/api_test.cpp end_to_end/bad_input_test.cpp end_to_end/connect_test.cpp end_to_end/launch_test.cpp
   end_to_end/calls_test.cpp end_to_end/query_test.cpp end_to_end/sampling_test.cpp end_to_end/scheduling_test.cpp
-  end_to_end/harmless_test.cpp end_to_end/survival_test.cpp
+  end_to_end/harmless_test.cpp end_to_end/strangers_test.cpp end_to_end/survival_test.cpp
   pictures/print_test.cpp pictures/shader_test.cpp
   window/finding_test.cpp window/layout_test.cpp window/marks_test.cpp window/panels_test.cpp window/system_test.cpp
   window/window_test.cpp)
@@ -87,7 +87,7 @@ set_target_properties(kymo_objects_tsan kymo-subject-tsan kymo-subject-cpp kymo-
                       kymo-subject-c-disabled kymo-busy kymo-busy-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 foreach(suite codec file index ingest timeline navigation search analysis settings words kernel
-              api bad_input connect launch queries scheduling sampling calls harmless survival pictures window)
+              api bad_input connect launch queries scheduling sampling calls harmless survival strangers pictures window)
   add_test(NAME ${suite} COMMAND kymo-tests --test-suite=${suite})
   set_tests_properties(${suite} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
 endforeach()

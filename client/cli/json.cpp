@@ -84,6 +84,7 @@ void print_info_json(const Query& query, const Summary& summary) {
                          {"pid", process.pid},
                          {"host", valid_utf8(process.host)},
                          {"ending", name_of(process.ending)}});
+    if (process.code >= 0) processes.back()[process.ending == Ending::killed ? "signal" : "status"] = process.code;
   }
   Json threads = Json::array();
   Reader reader(*query.capture);

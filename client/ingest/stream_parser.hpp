@@ -21,7 +21,7 @@ class StreamParser {
   /// For a new connection to the same stream: it keeps only the place.
   [[nodiscard]] StreamParser resumed() const;
 
-  [[nodiscard]] const Place& place() const { return place_; }
+  [[nodiscard]] const StreamPlace& place() const { return place_; }
   [[nodiscard]] uint64_t site_bytes() const { return site_bytes_; }
   [[nodiscard]] Ending ending() const { return ending_; }
   [[nodiscard]] bool has_begun() const { return stage_ >= Stage::stream; }
@@ -35,7 +35,7 @@ class StreamParser {
   void follow(const Chunk& chunk);
 
   Nanos start_ = 0;
-  Place place_;
+  StreamPlace place_;
   uint64_t site_bytes_ = 0;
   Ending ending_ = Ending::none;
   Stage stage_ = Stage::preamble;

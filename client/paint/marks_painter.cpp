@@ -14,7 +14,7 @@ Area lane_of(const Style& style, const TimelineAreas& areas) {
 Area tag_area(Surface& out, const Area& lane, const Flag& flag) {
   const Style& style = out.style();
   const float x = at(lane.left, flag.x);
-  const float width = std::min({out.width_of(flag.text, Font::small) + style(12), style(190),
+  const float width = std::min({out.width_of(flag.text, Font::small) + style(12), style(300),
                                 std::max(static_cast<float>(flag.room - 1), style(4))});
   const float left = x + width <= lane.right ? x : x + 1 - width;
   return {left, lane.top, left + width, lane.bottom};
@@ -89,6 +89,12 @@ Area pin_area(Surface& out, const Flag& flag, const TimelineAreas& areas) {
 void paint_marks(Surface& out, const Scene& scene, const TimelineAreas& areas) {
   const Style& style = out.style();
   const Area& plot = areas.plot;
+  for (const Flag& flag : scene.overlay.endings) {
+    const Area area = bookmark_area(out, flag, areas);
+    out.fill({at(plot.left, flag.x), area.bottom - style(3), at(plot.left, flag.x + 1), plot.bottom},
+             ink(flag.color, 0.5F));
+    paint_tag(out, area, flag.text, flag.color);
+  }
   for (const Flag& flag : scene.overlay.bookmarks) {
     const Area area = bookmark_area(out, flag, areas);
     out.fill({at(plot.left, flag.x), area.bottom - style(3), at(plot.left, flag.x + 1), plot.bottom},
@@ -99,6 +105,10 @@ void paint_marks(Surface& out, const Scene& scene, const TimelineAreas& areas) {
   paint_distance(out, scene.overlay, areas);
 
   const Surface::Clip clip(out, plot);
+  for (const Flag& flag : scene.overlay.ending_lines) {
+    const float right = at(plot.left, flag.x + 1);
+    out.fill({right - style(3), at(plot.top, flag.top), right, at(plot.top, flag.top + flag.height)}, ink(flag.color));
+  }
   for (const Flag& flag : scene.overlay.pins) {
     out.fill({at(plot.left, flag.x), at(plot.top, flag.top + 3), at(plot.left, flag.x + 1),
               at(plot.top, flag.top + flag.height)},

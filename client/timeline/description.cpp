@@ -77,6 +77,9 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
   if (site.module != 0) result.facts.push_back({"Module", one_line(name_of_module(dictionary.text(site.module)))});
   result.facts.push_back({"Start", moment(snapshot, zone.begin)});
   result.facts.push_back({"Thread", thread_title(snapshot, place)});
+  if (const Stream& stream = snapshot.streams[thread.stream];
+      zone.unfinished && !is_sampled && stream.ending >= Ending::dropped && zone.end >= stream.end)
+    result.notes.push_back("It was open when the program " + describe(stream.ending, stream.end_code) + ".");
   if (site.line != 0) result.location = fmt::format("{}:{}", one_line(dictionary.text(site.file)), site.line);
 
   add_attachments(*facts, detail, result);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "client/analysis/point_lookup.hpp"
+#include "client/analysis/summary.hpp"
 #include "client/analysis/units.hpp"
 #include "client/timeline/palette.hpp"
 
@@ -40,6 +41,30 @@ void add_pins(const Vantage& vantage, std::span<const Track> tracks, const std::
   }
 }
 
+void add_endings(const Vantage& vantage, std::span<const Track> tracks, Overlay& overlay) {
+  constexpr uint32_t kFatalColor = 0xe5484d;
+  constexpr uint32_t kOtherColor = 0x8b949e;
+  for (const Track& track : tracks) {
+    if (track.id.kind != TrackKind::thread) continue;
+    const Thread& thread = *vantage.snapshot.threads[track.id.place];
+    const Stream& stream = vantage.snapshot.streams[thread.stream];
+    // The end itself is just beyond a view of the whole capture.
+    const std::optional<int> x = vantage.view.column_of(stream.end - 1);
+    if (!x || thread.role != Role::zones || stream.ending < Ending::dropped) continue;
+    const int bottom = track.top + track.height - vantage.scroll_of(track);
+    const int top = std::max(bottom - track.height, track.is_kept ? 0 : vantage.layout.kept_height);
+    Flag flag{thread.stream, *x, top, bottom - top, stream.ending <= Ending::killed ? kFatalColor : kOtherColor};
+    overlay.ending_lines.push_back(flag);
+    if (std::any_of(overlay.endings.begin(), overlay.endings.end(),
+                    [&](const Flag& each) { return each.place == flag.place; }))
+      continue;
+    flag.top = 0;
+    flag.text = describe(stream.ending, stream.end_code);
+    if (flag.text.starts_with("was ")) flag.text.erase(0, 4);
+    overlay.endings.push_back(std::move(flag));
+  }
+}
+
 }  // namespace
 
 Overlay make_overlay(const Vantage& vantage, const Annotations& annotations) {
@@ -67,7 +92,10 @@ Overlay make_overlay(const Vantage& vantage, const Annotations& annotations) {
   if (vantage.height != 0) {
     add_pins(vantage, vantage.kept_tracks(), annotations.pins, overlay);
     add_pins(vantage, vantage.scrolled_tracks(), annotations.pins, overlay);
+    add_endings(vantage, vantage.kept_tracks(), overlay);
+    add_endings(vantage, vantage.scrolled_tracks(), overlay);
   }
+  share_room(overlay.endings);
   share_room(overlay.bookmarks);
   share_room(overlay.pins);
   return overlay;

@@ -1,4 +1,4 @@
-// Where the annotations are in the plot.
+// Where the annotations, and the sudden ends of processes, are in the plot.
 #pragma once
 
 #include "client/timeline/display_list.hpp"
@@ -20,6 +20,9 @@ struct Overlay {
   std::vector<Flag> markers;
   std::vector<Flag> bookmarks;
   std::vector<Flag> pins;
+  // Where processes died or broke off. A line runs through each of their threads; `place` is the stream's.
+  std::vector<Flag> endings;
+  std::vector<Flag> ending_lines;
 
   // Between the markers, clipped to the plot.
   int range_left = 0;

@@ -25,6 +25,7 @@ Document::Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> ses
 
 Document::~Document() {
   if (owns_running_program()) session_->program()->send(SIGTERM);
+  if (spool && !is_discarded && has_unsaved_events()) spool->abandon();
 }
 
 bool Document::owns_running_program() const {
@@ -33,8 +34,9 @@ bool Document::owns_running_program() const {
 
 bool Document::has_unsaved_events() const {
   const bool zones_have_grown = summary_.unfinished_zones != 0 && summary_.duration > saved_.duration;
-  return has_new_symbols || (session_ != nullptr && (summary_.events > saved_.events ||
-                                                     summary_.samples > saved_.samples || zones_have_grown));
+  return has_new_symbols || (spool && session_ == nullptr) ||
+         (session_ != nullptr &&
+          (summary_.events > saved_.events || summary_.samples > saved_.samples || zones_have_grown));
 }
 
 bool Document::update(const Preferences& preferences) {
@@ -90,6 +92,8 @@ bool Document::update_session() {
     phase = was(Ending::dropped) || !state_.error.empty() ? Phase::broken : Phase::ended;
     if (exit) {
       ending = exit->describe();
+    } else if (processes.size() == 1 && processes[0].ending == Ending::killed) {
+      ending = describe(Ending::killed, processes[0].code);
     } else if (phase == Phase::broken) {
       ending = "dropped the connection";
     } else {
@@ -142,6 +146,14 @@ void Document::show_finder(bool shows) {
   apply_find();
 }
 
+void Document::recover(Spool abandoned) {
+  spool.emplace(std::move(abandoned));
+  path_.clear();
+  stamp_.reset();
+  const std::vector<ProgramPart> processes = parts_of(*capture->snapshot());
+  title_ = processes.empty() ? "a capture" : title_of(processes[0].name, processes[0].pid);
+}
+
 void Document::stop_recording() {
   if (session_ != nullptr) session_->finish();
 }
@@ -162,6 +174,7 @@ void Document::note_saved(const Snapshot& snapshot, const Annotations& marks, co
   has_new_symbols = false;
   saved_ = summarize(*capture, snapshot);
   path_ = path;
+  if (session_ == nullptr) spool.reset();
   if (session_ == nullptr) title_ = printable(path.substr(path.rfind('/') + 1));
 }
 

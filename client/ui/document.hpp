@@ -3,6 +3,7 @@
 #include "client/analysis/zone_query.hpp"
 #include "client/capture/loader.hpp"
 #include "client/ingest/session.hpp"
+#include "client/ingest/spool.hpp"
 #include "client/inquiry/event_list.hpp"
 #include "client/inquiry/inquiry.hpp"
 #include "client/ui/views.hpp"
@@ -26,7 +27,7 @@ class Document {
   /// `name` is the file's path, or says what the session is for. `wake` may be called on any thread.
   Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> session, std::string name, int row_height,
            const std::function<void()>& wake);
-  /// A program that was launched for it is asked to end.
+  /// A program that was launched for it is asked to end. Events that were neither saved nor discarded can be recovered.
   ~Document();
   Document(const Document&) = delete;
   Document& operator=(const Document&) = delete;
@@ -62,6 +63,8 @@ class Document {
   void apply_find();
   void show_finder(bool shows);
   void stop_recording();
+  /// For one that was opened from the spool of another viewer, or of an earlier document.
+  void recover(Spool abandoned);
   Status save_in_place();
   void note_saved(const Snapshot& snapshot, const Annotations& marks, const std::string& path, FileStamp stamp);
 
@@ -100,6 +103,8 @@ class Document {
   bool filter_wants_focus = false;
   Inquiry inquiry;
   bool has_new_symbols = false;  // that no file has
+  std::optional<Spool> spool;
+  bool is_discarded = false;
 };
 
 }  // namespace kymo

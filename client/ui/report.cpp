@@ -88,6 +88,8 @@ std::string report_of(const Document& document, const TimelineAreas& areas) {
                       scene.selected ? time_of(scene.selected->description.span.from) : "", areas.overview.top,
                       middle_of(areas.scale_field));
   for (const Bookmark& bookmark : marks.bookmarks) text += bookmark.title + ";";
+  text += "\nendings=";
+  for (const Flag& flag : scene.overlay.endings) text += flag.text + ";";
   text += "\nfilter=" + document.filter_text + "\nfilter_error=" + document.filter_error + "\n";
   for (const auto& [key, list] : {std::pair{"tracks=", &scene.list}, {"kept=", &scene.kept}}) {
     text += key;

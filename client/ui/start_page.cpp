@@ -1,6 +1,7 @@
 #include <imgui.h>
 #include <imgui_stdlib.h>
 
+#include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
 #include "client/ui/imgui_version.hpp"
 #include "client/ui/panels.hpp"
@@ -25,6 +26,24 @@ void draw_entry(const Look& look, Area line, const std::string& name, const std:
     line.left += draw_text(line, name, look.theme.text) + look(12);
   }
   draw_text(line, detail, look.theme.muted);
+}
+
+void show_abandoned(const Look& look, Workspace& workspace, Landmarks& landmarks) {
+  if (workspace.abandoned().empty()) return;
+  section(look, "Recover an unsaved capture");
+  ImGui::PushID("abandoned");
+  int id = 0;
+  for (const AbandonedSpool& spool : workspace.abandoned()) {
+    Area line;
+    if (clickable_row(look, ++id, look(30), line)) workspace.recover(spool.path);
+    landmarks.note("recover:" + spool.program);
+    tooltip(look, "The viewer ended while it had this. Open it, and then save or discard it");
+    ImGui::GetWindowDrawList()->AddCircleFilled({line.left + look(4), (line.top + line.bottom) / 2}, look(4),
+                                                ink(look.theme.warning));
+    line.left += look(18);
+    draw_entry(look, line, spool.program, spool.time, format_bytes(static_cast<double>(spool.bytes)));
+  }
+  ImGui::PopID();
 }
 
 void show_programs(const Look& look, Workspace& workspace, Landmarks& landmarks) {
@@ -96,6 +115,7 @@ void start_page(const Look& look, const Area& area, Workspace& workspace, StartP
     paragraph("Kymo", look.theme.text);
   }
   paragraph("Connect to a running program, or open a capture.", look.theme.muted);
+  show_abandoned(look, workspace, landmarks);
   show_programs(look, workspace, landmarks);
   show_address(look, workspace, page, landmarks);
   show_recents(look, workspace);

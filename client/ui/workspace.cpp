@@ -32,6 +32,7 @@ Workspace::Workspace(std::function<void()> wake, Result<Preferences> loaded) : w
 }
 
 Workspace::~Workspace() {
+  if (recovering_) recovering_->abandon();
   keep_preferences();
 }
 
@@ -49,7 +50,10 @@ bool Workspace::update() {
   if (now() >= next_keeping_) keep_preferences();
   bool changed = update_jobs() || error != error_before;
   if (next_action_ && !asking_ && !chooser_ && !is_busy()) {
+    // The user has been asked about it.
+    if (document_ != nullptr) document_->is_discarded = true;
     std::exchange(next_action_, nullptr)();
+    if (document_ != nullptr && !is_busy() && !has_quit_) document_->is_discarded = false;
     changed = true;
   }
   if (document_ != nullptr) changed |= update_document();
@@ -69,12 +73,14 @@ void Workspace::adopt(const std::shared_ptr<Capture>& capture) {
     snapshot->annotations = document_->views.annotations();
     capture->publish(snapshot);
     announce("Loaded the symbols that were found. Save to keep them.");
+    if (document_->spool) recovering_.emplace(std::move(*document_->spool));
   }
   close_dialogs();
   document_ = std::make_unique<Document>(capture, nullptr, job_path_, preferences.row_height, wake_);
   document_->inquiry.set_symbol_folders(symbol_folders);
   document_->has_new_symbols = opens_ == Opening::symbols;
   if (!document_->views.error().empty()) fail({document_->views.error()});
+  if (recovering_) return document_->recover(std::move(*recovering_));
   remember_capture(job_path_);
 }
 
@@ -87,6 +93,8 @@ bool Workspace::update_jobs() {
       fail(opened->error());
     }
     opening_.reset();
+    if (recovering_) recovering_->abandon();
+    recovering_.reset();
   }
   if (Result<FileStamp>* saved = saving_ != nullptr ? saving_->result() : nullptr) {
     if (saved->ok()) {
@@ -124,7 +132,8 @@ bool Workspace::update_start_page() {
   next_look_around_ = now() + kLookAroundInterval;
   const std::vector<RunningProgram> programs = std::exchange(programs_, find_programs());
   const std::vector<RecentCapture> recents = std::exchange(recents_, recent_captures());
-  return programs != programs_ || recents != recents_;
+  const std::vector<AbandonedSpool> abandoned = std::exchange(abandoned_, abandoned_spools());
+  return programs != programs_ || recents != recents_ || abandoned != abandoned_;
 }
 
 void Workspace::fail(const Error& failure) {
@@ -194,6 +203,15 @@ void Workspace::open(const std::string& path) {
   after_asking([this, path] { start_opening(path, Opening::document); });
 }
 
+void Workspace::recover(const std::string& path) {
+  after_asking([this, path] {
+    Result<Spool> spool = Spool::recover(path);
+    if (!spool.ok()) return fail(spool.error());
+    recovering_.emplace(std::move(*spool));
+    start_opening(path, Opening::document);
+  });
+}
+
 void Workspace::copy(std::string text) {
   announce("Copied " + count_of(static_cast<uint64_t>(std::count(text.begin(), text.end(), '\n')), "line"));
   copied = std::move(text);
@@ -208,9 +226,9 @@ void Workspace::connect(const Target& target) {
       // The earlier run may hold what the new one needs.
       if (document_ != nullptr && document_->owns_running_program()) document_.reset();
     }
-    Result<File> spool = File::create_spool();
+    Result<Spool> spool = Spool::create(name_of(target));
     if (!spool.ok()) return fail(spool.error());
-    auto session = Session::start(target, std::move(*spool), {true, wake_});
+    auto session = Session::start(target, spool->file().duplicate(), {true, wake_});
     if (!session.ok() && is_from_form) {
       open_launch_form();
       launch_form.complaint = printable(session.error().message);
@@ -220,6 +238,7 @@ void Workspace::connect(const Target& target) {
     std::shared_ptr<Capture> capture = (*session)->capture();
     document_ = std::make_unique<Document>(std::move(capture), std::move(*session), name_of(target),
                                            preferences.row_height, wake_);
+    document_->spool.emplace(std::move(*spool));
     document_->inquiry.set_symbol_folders(symbol_folders);
   });
 }
@@ -270,7 +289,7 @@ void Workspace::print_to(const std::string& path) {
 
 void Workspace::save() {
   error.clear();
-  std::string reason = document_->phase() == Document::Phase::file && !document_->has_new_symbols
+  std::string reason = document_->phase() == Document::Phase::file && !document_->has_unsaved_events()
                            ? "the file is cut or has no index"
                            : "";
   if (document_->can_save_in_place()) {

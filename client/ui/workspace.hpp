@@ -45,6 +45,9 @@ class Workspace {
   void close();
   void quit();
 
+  /// Opens one of `abandoned`, as a capture that is not saved.
+  void recover(const std::string& path);
+
   void open_launch_form();
   /// Launches what the dialog says, if its fields are right.
   void accept_launch();
@@ -80,6 +83,7 @@ class Workspace {
   [[nodiscard]] bool has_quit() const { return has_quit_; }
   [[nodiscard]] const std::vector<RunningProgram>& programs() const { return programs_; }
   [[nodiscard]] const std::vector<RecentCapture>& recents() const { return recents_; }
+  [[nodiscard]] const std::vector<AbandonedSpool>& abandoned() const { return abandoned_; }
   /// The last good news, for a few seconds.
   [[nodiscard]] const std::string& notice() const { return notice_; }
 
@@ -141,6 +145,8 @@ class Workspace {
   Nanos notice_until_ = 0;
   std::vector<RunningProgram> programs_;
   std::vector<RecentCapture> recents_;
+  std::vector<AbandonedSpool> abandoned_;
+  std::optional<Spool> recovering_;
   Nanos next_look_around_ = 0;
 };
 

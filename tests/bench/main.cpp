@@ -1,6 +1,8 @@
 // kymo-bench [PART]. docs/performance.md explains the figures. The status is 1 if a goal is missed.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "tests/bench/parts.hpp"
 #include "tests/support/folder.hpp"
 
@@ -46,6 +48,11 @@ int main(int count, char** arguments) try {
   if (is_wanted("calls")) {
     Results::section("Every call of fib(35)");
     measure_calls(captures.many, results);
+  }
+  if (count > 1 && is_wanted("soak")) {
+    const int minutes = count > 2 ? std::clamp(std::stoi(arguments[2]), 1, 60) : 20;
+    Results::section(fmt::format("A soak of {} minutes", minutes));
+    soak(minutes, results);
   }
   fmt::print("\n{} goals missed\n", results.misses());
   return results.misses() == 0 ? 0 : 1;

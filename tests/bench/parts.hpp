@@ -31,5 +31,6 @@ void measure_comparing(const Captures& captures, Results& results);
 void measure_calls(const std::string& path, Results& results);
 
 void measure_watching(Results& results);
+void soak(int minutes, Results& results);
 
 }  // namespace kymo::bench

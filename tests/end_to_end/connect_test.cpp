@@ -4,7 +4,8 @@
 #include <csignal>
 
 #include "client/analysis/point_lookup.hpp"
-#include "tests/support/queries.hpp"
+#include "tests/support/hazards.hpp"
+#include "tests/support/sockets.hpp"
 
 using namespace kymo;
 using namespace kymo::test;
@@ -147,6 +148,69 @@ TEST_CASE("a stopped client never stalls the program, and its loss is counted ex
   CHECK(found.lost_events > 0);
   CHECK(found.events + found.lost_events == 5 * kPairs);
   CHECK(contains(found.warnings, "fell behind"));
+}
+
+TEST_CASE("a stopped client holds up neither a flush nor the exit for good") {
+  const Folder folder;
+  Child program(hazard({"endure", "0"}), {"KYMO_HISTORY_MB=1"});
+  Child client(record(program, folder / "out"));
+  wait_for_stream(folder / "out");
+  client.signal(SIGSTOP);
+  // Were each of these flushes to wait its second, the test would run out of patience.
+  for (int count = 0; count < 100; ++count) program.send_line();
+  CHECK(program.wait().status == 0);
+}
+
+TEST_CASE("a connection that breaks at any byte resumes by itself, with nothing lost or doubled") {
+  constexpr int64_t kPairs = 100'000;
+  const Folder folder;
+  Child program({built("kymo-subject"), "bursts", "0", std::to_string(kPairs)}, {"KYMO_TOKEN=secret"});
+  program.read_line();
+  Relay relay(list().at(program.pid()).address);
+  relay.most_bytes = 123'457;
+  Child client(kymo_command({"record", "-o", folder / "out", "--connect", relay.address}), {"KYMO_TOKEN=secret"});
+  wait_for_stream(folder / "out");
+  for (int count = 0; count < 3; ++count) burst(program);
+  wait_until("all zones", [&] { return info(folder / "out").zones >= 6 * kPairs; });
+  relay.most_bytes = UINT64_MAX;
+  const int before = relay.connections;
+  burst(program);
+  wait_until("a lasting connection", [&] { return relay.connections > before; });
+  client.signal(SIGINT);
+  CHECK(client.wait().status == 0);
+  CHECK(relay.connections > 20);
+  const Info found = info(folder / "out");
+  CHECK(found.events == 4 * 5 * kPairs);
+  CHECK(found.processes == 1);
+  CHECK(found.warnings == "");
+  CHECK(found.complete);
+}
+
+TEST_CASE("what left the history during a break is counted exactly, is a gap, and leaves the nesting right") {
+  const Folder folder;
+  Child program(hazard({"endure", "0"}), {"KYMO_TOKEN=secret", "KYMO_HISTORY_MB=1"});
+  wait_until("the program", [&] { return list().contains(program.pid()); });
+  Relay relay(list().at(program.pid()).address);
+  Child client(kymo_command({"record", "-o", folder / "out", "--connect", relay.address}), {"KYMO_TOKEN=secret"});
+  program.read_line();
+  burst(program);
+  wait_until("zones", [&] { return !read_file(folder / "out").empty() && info(folder / "out").zones > 1000; });
+  relay.is_down = true;
+  for (int count = 0; count < 20; ++count) burst(program);
+  relay.is_down = false;
+  wait_until("the gap", [&] { return info(folder / "out").lost_events != 0; });
+  const int64_t emitted = std::stoll(burst(program));
+  CHECK(program.wait().status == 0);
+  CHECK(client.wait().status == 0);
+
+  const Info found = info(folder / "out");
+  CHECK(found.complete);
+  CHECK(found.events + found.lost_events == emitted);
+  CHECK(series_named(*must_open(folder / "out"), SeriesKind::gaps).total.count >= 1);
+  CHECK(stats(folder / "out").at("whole life").count == 1);
+  CHECK(stats(folder / "out").at("whole life").unfinished == 0);
+  CHECK(json_at("/roots", {"tree", folder / "out"}).find("round") != std::string::npos);
+  CHECK_THROWS(json_at("/roots/1", {"tree", folder / "out"}));
 }
 
 TEST_CASE("Ctrl-C and --duration end a recording with a whole file, and the program runs on") {

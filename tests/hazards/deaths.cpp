@@ -18,7 +18,7 @@
 namespace hazards {
 namespace {
 
-int overflow(volatile int depth) {
+int overflow(int depth) {
   KYMO_ZONE("recursion");
   volatile char frame[4096] = {};
   return depth >= 0 ? overflow(depth + 1) + frame[depth % 4096] : 0;

@@ -1,4 +1,5 @@
 // Very many threads, levels, names and signals.
+#include <poll.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -105,11 +106,40 @@ void only_interrupts() {
   say(handled);
 }
 
+/// Once a client has come, it records a burst for each line, or so many a second, and says how many events it will have
+/// had in all if it ends now.
+void endure() {
+  constexpr int kRounds = 20'000;
+  kymo_start();
+  while (kymo_connections() == 0) usleep(1000);
+  KYMO_ZONE("whole life");
+  say(0);
+  uint64_t noise = 1;
+  int64_t events = 2;
+  const auto burst = [&] {
+    for (int round = 0; round < kRounds; ++round, events += 3) {
+      KYMO_ZONE("round");
+      KYMO_ZONE_NUMBER(noise *= 0x9e3779b97f4a7c15);
+    }
+  };
+  for (pollfd input{STDIN_FILENO, POLLIN, 0};
+       number(0) != 0 && poll(&input, 1, static_cast<int>(1000 / number(0))) == 0;) {
+    burst();
+    std::thread(work, 100).join();
+    events += 200;
+  }
+  while (wait_for_line()) {
+    burst();
+    kymo_flush();
+    say(events);
+  }
+}
+
 }  // namespace
 
 Scenarios loads() {
-  return {{"short-threads", short_threads}, {"many-threads", many_threads},      {"deep", deep}, {"names", names},
-          {"interrupts", interrupts},       {"only-interrupts", only_interrupts}};
+  return {{"short-threads", short_threads}, {"many-threads", many_threads},       {"deep", deep},    {"names", names},
+          {"interrupts", interrupts},       {"only-interrupts", only_interrupts}, {"endure", endure}};
 }
 
 }  // namespace hazards

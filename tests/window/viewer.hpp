@@ -9,11 +9,13 @@ namespace kymo::test {
 /// The real viewer on a display of its own.
 class Viewer {
  public:
-  /// Its settings are in the folder `config`, or by default are its own.
+  /// Its settings and its cache are in the folder `config`, or by default are its own.
   explicit Viewer(const Words& arguments = {}, const std::string& config = {}, int dots_an_inch = 0)
       : display(dots_an_inch),
-        process(command_line(arguments), {display.variable(), "XDG_STATE_HOME=" + folder.path(),
-                                          "XDG_CONFIG_HOME=" + (config.empty() ? folder.path() : config)}) {
+        process(command_line(arguments),
+                {display.variable(), "XDG_STATE_HOME=" + folder.path(),
+                 "XDG_CACHE_HOME=" + (config.empty() ? folder.path() + "/cache" : config + "/cache"),
+                 "XDG_CONFIG_HOME=" + (config.empty() ? folder.path() : config)}) {
     wait_for("a first frame", [&] { return !get("page").empty(); });
     move(640, 20);
   }

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <csignal>
+#include <filesystem>
 
 #include "tests/support/queries.hpp"
 #include "tests/support/stream_builder.hpp"
@@ -166,4 +167,31 @@ TEST_CASE("a launched program is shown, its end is told, and Ctrl-C asks once") 
   viewer.expect("dialog", "unsaved");
   viewer.process.signal(SIGINT);
   CHECK(viewer.process.wait().status == 0);
+}
+
+TEST_CASE("the timeline says how a program died, and a viewer that is killed leaves its capture to be recovered") {
+  namespace fs = std::filesystem;
+  const Folder home;
+  {
+    Viewer viewer({"--", built("kymo-hazards"), "die", "segv"}, home.path());
+    viewer.expect("ending", "was killed by SIGSEGV");
+    viewer.expect("zones", "1002");
+    viewer.key("Home");
+    viewer.expect("endings", "killed by SIGSEGV;");
+    CHECK(fs::directory_iterator(home / "cache/kymo")->status().permissions() ==
+          (fs::perms::owner_read | fs::perms::owner_write));
+    viewer.process.signal(SIGKILL);
+    viewer.process.wait();
+  }
+  Viewer viewer({}, home.path());
+  viewer.click("recover:kymo-hazards");
+  viewer.expect("zones", "1002");
+  viewer.expect("unsaved", "true");
+  viewer.key("ctrl+w");
+  viewer.expect("dialog", "unsaved");
+  viewer.key("Return");
+  viewer.choose(viewer.folder / "recovered");
+  viewer.expect("page", "start");
+  CHECK(stats(viewer.folder / "recovered.kymo").at("dying").unfinished == 1);
+  CHECK(fs::is_empty(home / "cache/kymo"));
 }

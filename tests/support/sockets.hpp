@@ -1,0 +1,40 @@
+// Loopback only.
+#pragma once
+
+#include <atomic>
+#include <string>
+#include <thread>
+
+#include "client/capture/file.hpp"
+
+namespace kymo::test {
+
+/// To the port of an address such as 127.0.0.1:7000. It is not open if that refuses.
+File connect_to(const std::string& address);
+
+/// All that the peer sends until it closes the connection. It throws if that takes long.
+std::string read_to_end(const File& socket);
+
+/// Passes one connection at a time on to a server, as a tunnel does, and breaks it as it is told to.
+class Relay {
+ public:
+  explicit Relay(std::string server);
+  ~Relay();
+  Relay(const Relay&) = delete;
+  Relay& operator=(const Relay&) = delete;
+
+  std::string address;
+  std::atomic<uint64_t> most_bytes = UINT64_MAX;  // from the server, on one connection
+  std::atomic<bool> is_down = false;
+  std::atomic<int> connections = 0;
+
+ private:
+  void pass_on(const File& client);
+
+  std::string server_;
+  File listener_;
+  std::atomic<bool> is_over_ = false;
+  std::thread thread_;
+};
+
+}  // namespace kymo::test
