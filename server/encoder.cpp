@@ -55,6 +55,7 @@ void Encoder::open(Lane& lane, bool inside_zones) {
   set_name(lane, name.data());
   track.sequence = 0;
   track.renamed = false;
+  track.events.prepare();
   if (inside_zones) track.events.expect_stray_ends();
   new (lane.marks.data()) Mark{0, 0, 0, 0, Lanes::next_event(lane)};
   lane.marks[1].chunks = Mark::kUnfinished;

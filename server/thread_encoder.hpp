@@ -26,6 +26,9 @@ class ThreadEncoder {
     Callback<const Timing&> on_timing;
   };
 
+  /// Takes the memory for an ordinary stack now, in case there is none later.
+  void prepare() { [[maybe_unused]] const bool has_room = stack_.reserve(1); }
+
   /// Adds events to the block until it is full, and returns how many bytes of `events` that used.
   size_t encode(Bytes events, const Tools& tools);
 

@@ -54,9 +54,9 @@ void soak(int minutes, Results& results) {
     relay.is_down = killed % 16 >= 12;
     if (killed % 16 == 2) recorder.signal(SIGSTOP);
     if (killed % 16 == 9) recorder.signal(SIGCONT);
-    usleep(random() % 2'000'000);
+    usleep(static_cast<useconds_t>(random() % 2'000'000));
     visitor.signal(killed % 3 == 0 ? SIGSTOP : SIGCONT);
-    usleep(random() % 500'000);
+    usleep(static_cast<useconds_t>(random() % 500'000));
     visitor.signal(SIGKILL);
     visitor.wait();
     programs.push_back(resident_megabytes(program));

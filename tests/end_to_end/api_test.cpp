@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include "client/analysis/point_lookup.hpp"
+#include "client/analysis/scope.hpp"
 #include "client/analysis/zone_lookup.hpp"
 #include "tests/support/queries.hpp"
 
@@ -16,7 +17,7 @@ void check_details(Capture& capture) {
   Reader reader(capture);
   const Dictionary& dictionary = capture.dictionary;
   const std::shared_ptr<const Snapshot> snapshot = capture.snapshot();
-  const Thread& thread = *snapshot->threads.at(0);
+  const Thread& thread = *snapshot->threads.at(Scope::everything(*snapshot).threads.at(0));
   const auto color_at = [&](uint32_t depth) {
     return dictionary.label(zone_near(reader, thread, depth, snapshot->begin, kSecond)->label).color;
   };

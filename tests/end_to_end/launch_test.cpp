@@ -75,7 +75,8 @@ TEST_CASE("a program without Kymo gets a warning and an empty capture") {
   const Folder folder;
   const Outcome outcome = test::kymo({"record", "-o", folder / "out", "--", "sh", "-c", "exit 3"});
   CHECK(outcome.status == 3);
-  CHECK(contains(outcome.errors, "sent no events"));
+  // On a busy machine even the shell runs long enough to be sampled.
+  CHECK(contains(outcome.errors, "sent no events") == (info(folder / "out").samples == 0));
   CHECK(info(folder / "out").zones == 0);
 }
 

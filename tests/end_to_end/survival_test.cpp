@@ -1,5 +1,6 @@
 // The capture survives the program's death, and a hitch leaves a snapshot.
 #include <doctest/doctest.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -67,7 +68,7 @@ TEST_CASE("SIGKILL at any moment loses no event and doubles none, even while the
     Child recorder(launched_to(folder / "out", hazard({"victim", folder / "counts"})), {"KYMO_HISTORY_MB=1"});
     const int victim = std::stoi(recorder.read_line());
     if (round % 3 == 0) recorder.signal(SIGSTOP);
-    usleep(random() % 150'000);
+    usleep(static_cast<useconds_t>(random() % 150'000));
     kill(victim, SIGKILL);
     recorder.signal(SIGCONT);
     CHECK(recorder.wait().status == 128 + SIGKILL);
@@ -183,4 +184,22 @@ TEST_CASE("snapshots have a cool-down and a cap, overwrite nothing, and catch a 
   CHECK(folder.count_entries() == 4);
   CHECK(bookmarks_of(folder / "hitch-3.kymo").at(0).title == "asked for");
   CHECK(stats(folder / "hitch-4.kymo").at("load").count == 1);
+}
+
+TEST_CASE("a save that runs out of room says so, and leaves the earlier file as it was") {
+  const Folder folder;
+  CHECK(run(launched_to(folder / "large", hazard({"names", "10000"}))).status == 0);
+  const std::shared_ptr<Capture> capture = must_open(folder / "large");
+  write_file(folder / "file", "earlier");
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  const rlimit small{10'000, before.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &small);
+  const Result<FileStamp> saved = save_capture(*capture, capture->snapshot()->bytes, {}, folder / "file");
+  setrlimit(RLIMIT_FSIZE, &before);
+  std::signal(SIGXFSZ, handler);
+  CHECK(contains(saved.error().message, "File too large"));
+  CHECK(read_file(folder / "file") == "earlier");
+  CHECK(folder.count_entries() == 2);
 }
