@@ -1,6 +1,9 @@
 #include "common/block_writer.hpp"
 
+#include <lz4.h>
+
 #include <bit>
+#include <memory>
 
 namespace kymo {
 namespace {
@@ -41,7 +44,8 @@ uint16_t BlockWriter::probe(Symbol symbol, uint32_t slot) {
 
 size_t BlockWriter::scratch_bound(size_t checkpoint_bytes) {
   constexpr size_t kMostBytesAnEvent = 5 + sizeof(uint16_t) + sizeof(uint64_t);
-  return checkpoint_bytes + 3 * kMaxVarintBytes + kMaxBlockEvents * kMostBytesAnEvent + kPayloadBytes;
+  return checkpoint_bytes + 3 * kMaxVarintBytes + kMaxBlockEvents * kMostBytesAnEvent + kPayloadBytes +
+         sizeof(LZ4_stream_t) + alignof(LZ4_stream_t);
 }
 
 size_t BlockWriter::chunk_bound(size_t checkpoint_bytes) {
@@ -67,12 +71,21 @@ void BlockWriter::finish(BlockHeader header, Bytes checkpoint, MutableBytes scra
   header.end = time_;
   header.events = events_;
 
-  ByteWriter columns(scratch);
+  void* state = scratch.data();
+  size_t room = scratch.size();
+  std::align(alignof(LZ4_stream_t), sizeof(LZ4_stream_t), state, room);
+  ByteWriter columns(scratch.last(room - sizeof(LZ4_stream_t)));
   columns.put_text(as_text(checkpoint));
   put_columns(columns);
   put_chunk(out, ChunkKind::block, [&](ByteWriter& body) {
     header.write(body);
-    put_packed(body, columns.written());
+    // As `put_packed`, whose 16 KiB of state would be too much for a small thread's stack.
+    body.put_uint(static_cast<uint8_t>(Codec::lz4));
+    body.put_uint(columns.size());
+    const int size = LZ4_compress_fast_extState(
+        state, as_text(columns.written()).data(), reinterpret_cast<char*>(body.room().data()),
+        static_cast<int>(columns.size()), static_cast<int>(std::min<size_t>(body.room().size(), INT32_MAX)), 1);
+    body.claim(size > 0 ? static_cast<size_t>(size) : SIZE_MAX);
   });
 }
 

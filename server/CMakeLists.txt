@@ -38,6 +38,7 @@ foreach(library kymo_shared kymo_static)
   target_link_libraries(${library} PRIVATE third_party::lz4 -pthread ${CMAKE_DL_LIBS})
 endforeach()
 set_target_properties(kymo_shared PROPERTIES SOVERSION 1)
-# Threads' destructors and the server's own thread would outlive an unloaded library.
-target_link_options(kymo_shared PRIVATE LINKER:--no-undefined,-z,nodelete,--as-needed)
+# Threads' destructors and the server's own thread would outlive an unloaded library. Lazy binding takes kilobytes of a
+# stack that may be small.
+target_link_options(kymo_shared PRIVATE LINKER:--no-undefined,-z,nodelete,-z,now,--as-needed)
 add_library(Kymo::kymo ALIAS kymo_shared)

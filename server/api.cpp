@@ -43,11 +43,7 @@ kymo_interrupt begin_interrupt(kymo_site* site) {
   keep_store_order();
   ++this_thread.interrupts;
   keep_store_order();
-  const uint32_t scope = begin(site, EventKind::begin, 1);
-  if (this_thread.has_ended && this_thread.recording != nullptr && scope == 0 &&
-      this_thread.recording->lanes.recording())
-    this_thread.recording->arena.lost_events += 2;
-  return {interrupted, scope};
+  return {interrupted, begin(site, EventKind::begin, 1)};
 }
 
 void end_interrupt(const kymo_interrupt* interrupt) {
@@ -70,12 +66,12 @@ void name_thread(const char* name) {
 
 int take_snapshot(const char* title) {
   Recording* recording = started_recording();
-  const Discretion discretion;
   const std::string_view kept = Writer::shorten(text_of(title, KYMO_C_STRING), sizeof(Hitch::title) - 1);
-  return recording != nullptr && recording->lanes.recording() &&
-                 recording->hitches.request(kept.empty() ? "snapshot" : kept)
-             ? 1
-             : 0;
+  if (const Discretion discretion; recording == nullptr || !recording->lanes.recording() ||
+                                   !recording->hitches.request(kept.empty() ? "snapshot" : kept))
+    return 0;
+  flush_server();  // the caller may be about to abort
+  return 1;
 }
 
 void set_budget(const char* name, int64_t nanoseconds) {

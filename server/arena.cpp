@@ -11,10 +11,13 @@ namespace kymo::server {
 namespace {
 
 void* map_shared(size_t size, int& descriptor) {
+  // Once a program has threads, the kernel takes some 15 ms to give it a larger one.
+  constexpr int kSmallTable = 64;
   rlimit limit{};
   getrlimit(RLIMIT_FSIZE, &limit);
   // Passing the limit would raise SIGXFSZ.
-  descriptor = limit.rlim_cur >= size ? move_high(memfd_create("kymo", MFD_CLOEXEC | MFD_ALLOW_SEALING)) : -1;
+  descriptor =
+      limit.rlim_cur >= size ? move_high(memfd_create("kymo", MFD_CLOEXEC | MFD_ALLOW_SEALING), kSmallTable) : -1;
   void* memory = MAP_FAILED;
   if (descriptor >= 0 && ftruncate(descriptor, static_cast<off_t>(size)) == 0 &&
       fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) == 0)

@@ -25,7 +25,7 @@ void on_crash(int signal, siginfo_t* info, void* /*context*/) {
 
 void catch_crashes(const std::atomic<Service*>& service) {
   if (std::exchange(current_service, &service) != nullptr) return;
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) {
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS}) {
     struct sigaction action {};
     if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) continue;
     action.sa_sigaction = on_crash;

@@ -1,5 +1,6 @@
 #include "server/heir.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -23,6 +24,9 @@ bool is_zombie(const std::optional<sources::TaskState>& task) {
 
 /// A listing can miss a thread that starts meanwhile, but the kernel's count cannot.
 bool is_alone() {
+  // This first look takes no descriptor from the program: the folder has two links, and one for each thread.
+  constexpr nlink_t kMostLinks = 2 + 3;
+  if (struct stat status{}; stat("/proc/self/task", &status) == 0 && status.st_nlink > kMostLinks) return false;
   const pid_t pid = getpid();
   int64_t ours = 0;  // the main thread's remains, the server's thread and this one
   bool has_others = false;

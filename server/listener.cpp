@@ -99,7 +99,7 @@ void Listener::publish(bool is_only_way_in) {
   }
   entry_[0] = '\0';
   if (is_only_way_in)
-    warn("clients cannot find this program: no private folder can be written in XDG_RUNTIME_DIR or /tmp");
+    warn("clients cannot find this program: no private folder can be written in XDG_RUNTIME_DIR or /tmp: %m");
 }
 
 void Listener::close() {

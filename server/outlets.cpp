@@ -89,7 +89,8 @@ int open_output(const Settings& settings) {
 int open_snapshot(const Settings& settings, int& number) {
   const std::string_view given = settings.snapshot.data();
   struct stat status {};
-  const bool is_folder = given.empty() || (stat(given.data(), &status) == 0 && S_ISDIR(status.st_mode));
+  const bool is_folder =
+      given.empty() || given.ends_with('/') || (stat(given.data(), &status) == 0 && S_ISDIR(status.st_mode));
   const sources::Path in_folder("%.3000s/%.200s-%%p.kymo", given.empty() ? "." : given.data(),
                                 program_invocation_short_name);
   PathText path{};

@@ -1,6 +1,7 @@
 #include "server/runtime.hpp"
 
 #include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -85,8 +86,12 @@ void detach_thread(void* round) {
     pthread_setspecific(*runtime.thread_key, &this_thread);
     return;
   }
+  // The C library is about to block them for good too. A handler's events would come too late for this thread.
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
   const Discretion discretion;
-  const Attachment attachment = std::exchange(this_thread, {.recording = this_thread.recording, .has_ended = true});
+  const Attachment attachment = std::exchange(this_thread, {});
   kymo_thread_v1 = &unattached_lane;
   if (attachment.core != kNoCore)
     attachment.recording->sightings.add(
@@ -243,6 +248,15 @@ __attribute__((destructor(101))) void at_exit() {
 Lane* open_lane(bool is_for_interrupts) {
   Recording& recording = *runtime.recording;
   Lane* lane = recording.lanes.claim(is_for_interrupts);
+  if (lane == nullptr && !is_for_interrupts) {
+    // A thread whose first event was a signal, after its destructors, has left its lane behind.
+    for (uint32_t index = 0; index < recording.lanes.count(); ++index) {
+      Lane& left = recording.lanes[index];
+      if (left.is_for_interrupts && syscall(SYS_tgkill, getpid(), left.system_thread, 0) != 0 && left.thread != 0)
+        close_lane(recording, &left);
+    }
+    lane = recording.lanes.claim(false);
+  }
   if (lane == nullptr) {
     if (!std::exchange(runtime.warned_of_threads, true)) warn("threads beyond %u at once are not recorded", kMaxLanes);
     return nullptr;
@@ -259,6 +273,7 @@ void prepare_process() {
   const Turn turn;
   if (std::exchange(runtime.is_prepared, true)) return;
   note_standard_error();
+  note_origin();
   claim_output();
   pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
   at_quick_exit([] { stop(Ending::exited); });
@@ -285,8 +300,6 @@ bool attach_thread() {
 }
 
 bool attach_interrupts() {
-  // Nothing would give the lane of a thread back that is past its destructors.
-  if (this_thread.has_ended) return false;
   const Lock lock(runtime.mutex);
   if (!configure()) return false;
   runtime.recording->set_hold(Hold::stopped, runtime.stopped);

@@ -12,7 +12,6 @@ struct Attachment {
   Recording* recording = nullptr;
   uint32_t pauses = 0;      // of the recording's, how many this thread has reported
   uint32_t interrupts = 0;  // KYMO_INTERRUPT scopes that it is in
-  bool has_ended = false;
   void* signal_stack = nullptr;
   // While it notes its core.
   uint32_t core = kNoCore;

@@ -270,7 +270,7 @@ void Service::update_readers() {
 }
 
 void Service::acknowledge_flushes() {
-  if (flush_round_ == 0 || watermark_.round < flush_round_) return;
+  if (flush_round_ == 0 || watermark_.round < flush_round_ || recording_.hitches.is_due()) return;
   flush_position_ = std::min(flush_position_, watermark_.position);
   for (Connection& connection : connections_) {
     if (!connection.has_flushed(flush_position_, now() - flush_time_)) return;

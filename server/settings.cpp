@@ -1,5 +1,7 @@
 #include "server/settings.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
@@ -15,6 +17,9 @@ namespace {
 constexpr const char* kClaimVariable = "KYMO_OUTPUT_CLAIMED";
 constexpr size_t kMaxHistoryMegabytes = 65536;
 constexpr size_t kMostSnapshots = 1000;
+
+constinit PathText first_folder{};
+constinit decltype(Settings::launcher) first_launcher{};
 
 // Of KYMO_OUTPUT.
 constinit bool decided = false;
@@ -35,6 +40,14 @@ bool copy_variable(const char* name, std::array<char, Size>& to) {
   }
   std::memcpy(to.data(), value.data(), value.size() + 1);
   return true;
+}
+
+void make_absolute(PathText& path) {
+  const size_t folder = std::strlen(first_folder.data());
+  const size_t size = std::strlen(path.data()) + 1;
+  if (path[0] == '/' || folder == 0 || folder + 1 + size > path.size()) return;
+  std::memmove(&path[folder + 1], path.data(), size);
+  *std::copy_n(first_folder.data(), folder, path.data()) = '/';
 }
 
 Mode read_mode() {
@@ -98,6 +111,7 @@ void read_snapshots(Settings& settings) {
     settings.budgets = {};
   }
   copy_variable("KYMO_SNAPSHOT", settings.snapshot);
+  make_absolute(settings.snapshot);
   read_number("KYMO_SNAPSHOT_LIMIT", kMostSnapshots, settings.most_snapshots);
   read_time("KYMO_SNAPSHOT_COOLDOWN", settings.cool_down);
   if (variable("KYMO_SNAPSHOT") == "off") settings.most_snapshots = 0;
@@ -149,8 +163,16 @@ void Settings::read_environment() {
   }
   copy_variable("KYMO_TOKEN", token);
   copy_variable(kLauncherVariable, launcher);
+  if (launcher[0] == '\0') launcher = first_launcher;
   if (copy_variable("KYMO_OUTPUT", output)) output_is_taken = !claim_output();
+  if (output[0] != '\0') make_absolute(output);
   catches_crashes = read_switch("KYMO_CATCH_CRASHES", output[0] != '\0');
+}
+
+void note_origin() {
+  if (getcwd(first_folder.data(), first_folder.size()) == nullptr) first_folder = {};
+  const std::string_view launcher = variable(kLauncherVariable);
+  if (launcher.size() < first_launcher.size()) std::copy(launcher.begin(), launcher.end(), first_launcher.begin());
 }
 
 bool claim_output() {

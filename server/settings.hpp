@@ -42,7 +42,7 @@ struct Settings {
 
   // For snapshots.
   PathText budgets{};
-  PathText snapshot{};  // empty for the program's name and pid
+  PathText snapshot{};  // a folder, or a file that is to get a number
   uint32_t most_snapshots = 10;
   Nanos cool_down = 10 * kSecond;
 
@@ -51,6 +51,9 @@ struct Settings {
 
 /// Goes through a list such as `frame=20ms,load=1s`. Returns false at a part that is not of that form.
 bool visit_budgets(std::string_view list, Callback<std::string_view, Nanos> visit);
+
+/// Keeps the folder that relative paths start from, and the launcher, which a daemon is apt to forget.
+void note_origin();
 
 /// Notes in the environment that this process owns KYMO_OUTPUT, so that the programs it runs leave that file alone.
 /// Returns false when an ancestor was first. Only the first call decides.

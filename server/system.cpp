@@ -26,13 +26,12 @@ extern "C" {
 
 namespace kymo::server {
 
-int move_high(int descriptor) {
+int move_high(int descriptor, int table) {
   if (descriptor < 0) return descriptor;
-  // Staying under 1024 keeps the kernel's descriptor table small.
-  constexpr rlim_t kCeiling = 1024;
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
-  const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, static_cast<int>(std::min(limit.rlim_cur, kCeiling) * 7 / 8));
+  const int moved =
+      fcntl(descriptor, F_DUPFD_CLOEXEC, static_cast<int>(std::min<rlim_t>(limit.rlim_cur, table) * 7 / 8));
   if (moved < 0) return descriptor;
   close(descriptor);
   return moved;
@@ -124,11 +123,14 @@ Discretion::Discretion() : errno_(errno) {
   // The kernel kills a process that has one of these blocked when it is due.
   for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS}) sigdelset(&deferred, fault);
   pthread_sigmask(SIG_BLOCK, &deferred, &signals_);
+  // An asynchronous request that is on its way would not look at the state.
+  pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &cancel_type_);
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
 }
 
 Discretion::~Discretion() {
   pthread_setcancelstate(cancel_state_, nullptr);
+  pthread_setcanceltype(cancel_type_, nullptr);
   errno = errno_;
   pthread_sigmask(SIG_SETMASK, &signals_, nullptr);
 }

@@ -16,8 +16,9 @@
 
 namespace kymo::server {
 
-/// Moves a descriptor to a high number, away from those that programs expect to get. Passes -1 through.
-int move_high(int descriptor);
+/// Moves a descriptor to a high number, away from those that programs expect to get. Passes -1 through. It
+/// keeps within a `table` of that size where it can.
+int move_high(int descriptor, int table = 1024);
 
 void close_descriptor(int& descriptor);
 
@@ -110,6 +111,7 @@ class Discretion {
  private:
   int errno_;
   int cancel_state_ = 0;
+  int cancel_type_ = 0;
   sigset_t signals_;
 };
 

@@ -40,7 +40,7 @@ std::vector<std::string> warnings_of(const Capture& capture, const Snapshot& sna
     }
     if (stream.ending == Ending::dropped) {
       add(fmt::format("the stream of {} broke off, so its last events may be missing",
-                      title_of(stream.name, stream.pid)));
+                      stream.process != kNowhere ? title_of(stream.name, stream.pid) : "scheduling and samples"));
     }
     if (stream.ending == Ending::killed)
       add(title_of(stream.name, stream.pid) + " " + describe(stream.ending, stream.end_code));
@@ -76,7 +76,7 @@ std::string describe(Ending ending, int64_t code) {
       const char* name = code > 0 && code < NSIG ? sigabbrev_np(static_cast<int>(code)) : nullptr;
       return name != nullptr ? fmt::format("was killed by SIG{}", name) : fmt::format("was killed by signal {}", code);
     }
-    case Ending::quit: return code >= 0 ? fmt::format("called _exit({})", code) : "ended without calling exit";
+    case Ending::quit: return code >= 0 ? fmt::format("quit with status {}", code) : "quit";
     case Ending::replaced: return "called exec";
   }
   return "ended";

@@ -106,6 +106,13 @@ class Recorder {
   int wait_for_program() {
     Program* program = session_.program();
     if (program == nullptr) return 0;
+    const std::shared_ptr<const Snapshot> snapshot = session_.capture()->snapshot();
+    const bool is_told =
+        std::any_of(snapshot->streams.begin(), snapshot->streams.end(),
+                    [&](const Stream& stream) {
+                      return stream.pid == static_cast<uint32_t>(program->pid()) && stream.ending == Ending::killed;
+                    }) &&
+        session_.state().error.empty();
     const Nanos kill_at = timed_out_ ? now() + kTermination : kEndOfTime;
     if (timed_out_) pending_signal_ = SIGTERM;
     while (!has_exited()) {
@@ -117,7 +124,7 @@ class Recorder {
     }
     const ProgramExit exit = *program->exit();
     if (timed_out_ && (exit.signal == SIGTERM || exit.signal == SIGKILL)) return 0;
-    if (exit.signal != 0 && !interrupted_) complain("the program " + exit.describe());
+    if (exit.signal != 0 && !interrupted_ && !is_told) complain("the program " + exit.describe());
     return exit.status();
   }
 
@@ -135,8 +142,9 @@ class Recorder {
 void report(const Capture& capture, const Target& target, const std::string& path) {
   const std::shared_ptr<const Snapshot> snapshot = capture.snapshot();
   const Summary summary = summarize(capture, *snapshot);
-  const bool has_server = std::any_of(snapshot->streams.begin(), snapshot->streams.end(),
-                                      [](const Stream& stream) { return stream.process != kNowhere; });
+  const bool has_server = std::any_of(snapshot->streams.begin(), snapshot->streams.end(), [](const Stream& stream) {
+    return stream.process != kNowhere && (stream.ending != Ending::killed || stream.events != 0);
+  });
   for (const std::string& warning : summary.warnings) complain("warning: " + warning);
   if (summary.events == 0 && summary.samples == 0) {
     complain(has_server ? "warning: the program had no events in that time"

@@ -19,6 +19,9 @@ struct Delivery {
   uint64_t connection = 0;
   std::vector<uint8_t> chunks;  // whole and verified
   std::string error;            // why it closed, if that was a fault
+  // When it is done: the launched program, and the signal that it died of, or 0.
+  int pid = 0;
+  int signal = 0;
 };
 
 /// The lock-free ring between those two threads, and the means for each to sleep.

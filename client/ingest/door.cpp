@@ -6,6 +6,10 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include <fstream>
+#include <sstream>
+
+#include "client/ingest/target.hpp"
 #include "common/chunk.hpp"
 #include "common/records.hpp"
 #include "server/sources/procfs.hpp"
@@ -23,6 +27,16 @@ bool is_descendant(int pid) {
   for (int generation = 0; generation < kMostGenerations && pid > 1 && pid != getpid(); ++generation)
     pid = sources::read_task(pid).value_or(sources::TaskState()).parent;
   return pid == getpid();
+}
+
+/// Newer kernels give a pidfd with the socket, even for a process that has been reaped by now.
+File process_of(const Caller& caller) {
+  constexpr int kPeerPidfd = 77;
+  int process = -1;
+  socklen_t size = sizeof process;
+  if (getsockopt(caller.socket.descriptor(), SOL_SOCKET, kPeerPidfd, &process, &size) != 0)
+    process = static_cast<int>(syscall(SYS_pidfd_open, caller.pid, 0));
+  return {process, {}};
 }
 
 /// Returns what `recv` would. A descriptor that comes with the bytes is kept if it is a memfd: others could block.
@@ -55,6 +69,7 @@ Result<std::string> Door::open() {
       bind(listener_.descriptor(), reinterpret_cast<sockaddr*>(&address), length) != 0 ||
       listen(listener_.descriptor(), SOMAXCONN) != 0)
     return system_error("cannot listen for the program", errno);
+  start_ = process_start(getpid());
   watch(listener_);
   watch(timer_);
   return socket_name + ":" + token_.data();
@@ -82,7 +97,7 @@ Status Door::accept_some() {
         (peer.uid != geteuid() && peer.uid != 0 && !is_descendant(peer.pid)))
       continue;
     caller.pid = peer.pid;
-    caller.process = File(static_cast<int>(syscall(SYS_pidfd_open, peer.pid, 0)), {});
+    caller.process = process_of(caller);
     watch(caller.socket);
     visitors_.push_back({std::move(caller), now() + kPatience});
   }
@@ -112,6 +127,17 @@ Door::Verdict Door::hear(Visitor& visitor) const {
   ByteReader in(chunk.body);
   visitor.caller.preamble = load<Preamble>(bytes.data());
   return tokens_match(HelloRecord::read(in).token, token_.data()) ? Verdict::welcome : Verdict::unwelcome;
+}
+
+bool Door::expects_callers() const {
+  bool found = false;
+  sources::visit_numbers("/proc", [&](int pid) {
+    if (found || process_start(pid) < start_) return;
+    std::ostringstream variables;
+    variables << std::ifstream(sources::Path("/proc/%d/environ", pid)).rdbuf();
+    found = variables.str().find(token_.data()) != std::string::npos && has_kymo_in_it(pid);
+  });
+  return found;
 }
 
 Status Door::admit(std::vector<Caller>& admitted) {

@@ -30,6 +30,8 @@ class Door {
   [[nodiscard]] int descriptor() const { return events_.descriptor(); }
   /// Never waits. Fails when a process had to be turned away for want of descriptors.
   Status admit(std::vector<Caller>& admitted);
+  /// Whether a process with Kymo in it has inherited the token, and so may yet call.
+  [[nodiscard]] bool expects_callers() const;
 
  private:
   struct Visitor {
@@ -48,6 +50,7 @@ class Door {
   File timer_;
   File spare_;
   TokenText token_{};
+  uint64_t start_ = 0;           // of this process
   std::list<Visitor> visitors_;  // the oldest first
 };
 

@@ -1,5 +1,6 @@
 #include "client/ingest/ingest.hpp"
 
+#include <algorithm>
 #include <csignal>
 
 namespace kymo {
@@ -10,6 +11,10 @@ constexpr Nanos kSnapshotInterval = 16 * kMillisecond;
 constexpr Nanos kTimePerSnapshotTime = 8;
 /// A Ctrl-C may kill the program before it reaches this stream.
 constexpr Nanos kStopLeeway = 250 * kMillisecond;
+
+bool asks_to_end(int64_t signal) {
+  return signal == SIGINT || signal == SIGTERM || signal == SIGHUP;
+}
 
 }  // namespace
 
@@ -22,6 +27,7 @@ void Ingest::run(Channel& channel, const std::function<void()>& on_change) {
       done = delivery.kind == Delivery::Kind::done;
       if (delivery.kind == Delivery::Kind::chunks) append(delivery);
       if (delivery.kind == Delivery::Kind::closed) close(delivery);
+      if (done && delivery.signal != 0) note_death(delivery);
       if (done) finish();
       has_news = live_;
     }
@@ -50,11 +56,35 @@ void Ingest::close(const Delivery& delivery) {
   const auto entry = streams_.extract(delivery.connection);
   if (entry.empty() || entry.mapped() >= indexer_.streams().size()) return;
   const Stream& stream = indexer_.streams()[entry.mapped()];
-  const bool was_asked_to_end = stream.ending == Ending::killed &&
-                                (stream.end_code == SIGINT || stream.end_code == SIGTERM || stream.end_code == SIGHUP);
+  const bool was_asked_to_end = stream.ending == Ending::killed && asks_to_end(stream.end_code);
   if (stream.ending != Ending::none && !was_asked_to_end) return;
   if (!was_asked_to_end) indexer_.end_stream(entry.mapped(), Ending::dropped);
   dropped_.emplace_back(entry.mapped(), now());
+}
+
+/// A program that had no stream to say so in gets an empty one.
+void Ingest::note_death(const Delivery& delivery) {
+  const auto pid = static_cast<uint32_t>(delivery.pid);
+  const std::shared_ptr<const Snapshot> snapshot = indexer_.snapshot();
+  const auto process = std::find_if(snapshot->processes.begin(), snapshot->processes.end(),
+                                    [&](const Process& each) { return each.pid == pid; });
+  const bool is_known = std::any_of(snapshot->streams.begin(), snapshot->streams.end(), [&](const Stream& each) {
+    return each.pid == pid && each.ending == Ending::killed;
+  });
+  if (is_known || snapshot->streams.empty() || (asks_to_end(delivery.signal) && stopped_at_ != kEndOfTime)) return;
+  const Stream& first = snapshot->streams[0];
+  const bool is_seen = process != snapshot->processes.end();
+  const std::string name = is_seen ? process->name : "the program";
+  const Nanos time = std::min(is_seen ? process->end : kEndOfTime, snapshot->end);
+  Buffer chunks;
+  put_chunk(chunks, ChunkKind::process, [&](Buffer& body) {
+    ProcessRecord{pid, time, first.unix_start + time - first.start, name, first.host}.write(body);
+  });
+  put_chunk(chunks, ChunkKind::end, [&](Buffer& body) {
+    EndRecord{time, Ending::killed, delivery.signal}.write(body);
+  });
+  Delivery stream{Delivery::Kind::chunks, UINT64_MAX, {chunks.written().begin(), chunks.written().end()}};
+  append(stream);
 }
 
 void Ingest::finish() {

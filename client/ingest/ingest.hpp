@@ -31,6 +31,7 @@ class Ingest {
  private:
   void append(Delivery& delivery);
   void close(const Delivery& delivery);
+  void note_death(const Delivery& delivery);
   void finish();
   /// Returns true when the phase or the error has changed.
   bool update_state(bool done);

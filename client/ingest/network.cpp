@@ -25,6 +25,8 @@ constexpr uint64_t kFinishPatienceMs = 2000;
 constexpr Nanos kResumePatience = 15 * kSecond;
 constexpr uint64_t kResumeIntervalMs = 100;
 constexpr uint64_t kRemainsIntervalMs = 1;
+constexpr Nanos kOrphanPatience = 2 * kSecond;
+constexpr uint64_t kOrphanIntervalMs = 20;
 constexpr unsigned kKeepAliveSeconds = 10;
 
 template <typename Handle>
@@ -255,12 +257,23 @@ class Network::Loop {
       if (auto kept = kept_mappings_.extract(caller.pid); kept && !caller.mapping.is_open())
         caller.mapping = std::move(kept.mapped());
       link.caller = std::move(caller);
+      orphans_deadline_ = kEndOfTime;
       if (on_server_) on_server_();
       store(link.parser.room().data(), link.caller.preamble);
       receive(link, sizeof(Preamble));
       if (!link.closing) begin_reading(link);
     }
     return !callers.empty();
+  }
+
+  /// A daemon connects only at its own first event, when its parent has long gone.
+  bool waits_for_orphans() {
+    orphans_deadline_ = std::min(orphans_deadline_, now() + kOrphanPatience);
+    // It may have called, and ended, while it was looked for.
+    if (now() >= orphans_deadline_ || !door_->expects_callers()) return admit();
+    uv_timer_start(
+        &retry_timer_, [](uv_timer_t* handle) { of(handle).drain_remains(); }, kOrphanIntervalMs, 0);
+    return true;
   }
 
   void drain_remains() {
@@ -428,6 +441,7 @@ class Network::Loop {
     if (done_ || has_servers || interruption_ || !remains_.empty() || wish_ == Wish::quit) return;
     // A short program can come and go while its connection is still in the listener's queue.
     if (program_ != nullptr && ((!finishing_ && !program_->exit()) || (is_listening_ && admit()))) return;
+    if (is_listening_ && !finishing_ && waits_for_orphans()) return;
     if (!links_.empty()) {
       if (!has_only_watcher_ && !links_.front().closing) ask_to_finish(links_.front());
       return;
@@ -435,7 +449,8 @@ class Network::Loop {
     done_ = true;
     stop_listening();
     uv_timer_stop(&timer_);
-    deliver({Delivery::Kind::done, 0, {}, {}});
+    const std::optional<ProgramExit> exit = program_ != nullptr ? program_->exit() : std::nullopt;
+    deliver({Delivery::Kind::done, 0, {}, {}, exit ? program_->pid() : 0, exit ? exit->signal : 0});
   }
 
   // The channel.
@@ -465,7 +480,7 @@ class Network::Loop {
   uv_loop_t loop_{};
   uv_async_t doorbell_{};
   uv_timer_t timer_{};
-  uv_timer_t retry_timer_{};  // for an interruption, or for remains
+  uv_timer_t retry_timer_{};  // for an interruption, or for remains and orphans
   std::list<Link> links_;
   uint64_t link_count_ = 0;
   std::deque<Delivery> waiting_;  // for room in the channel
@@ -488,6 +503,7 @@ class Network::Loop {
   std::optional<Door> door_;
   uv_poll_t door_events_{};
   bool is_listening_ = false;
+  Nanos orphans_deadline_ = kEndOfTime;
   std::map<uint64_t, Remains> remains_;  // by connection
   std::map<int, File> kept_mappings_;    // by pid
 };

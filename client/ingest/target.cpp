@@ -20,23 +20,6 @@ Endpoint endpoint_of(const RunningProgram& program, bool lossless) {
   return endpoint;
 }
 
-bool has_kymo_in_it(int pid) {
-  bool found = false;
-  sources::visit_code(
-      pid, [&](const sources::CodeRange& range) { found |= range.path.find("/libkymo.so") != std::string::npos; });
-  // The static library's constants have this name among them.
-  constexpr uint64_t kMostBytes = uint64_t{64} << 20U;
-  const sources::Image image(sources::Path("/proc/%d/exe", pid));
-  std::string bytes;
-  image.visit_segments([&](const Elf64_Phdr& segment) {
-    if (found || segment.p_type != PT_LOAD || segment.p_flags != PF_R) return;
-    bytes.resize(std::min(segment.p_filesz, kMostBytes));
-    found = image.read(segment.p_offset, bytes.data(), bytes.size()) &&
-            bytes.find("KYMO_OUTPUT_CLAIMED") != std::string::npos;
-  });
-  return found;
-}
-
 bool may_listen_soon(int pid, uint64_t start) {
   constexpr Nanos kTimeToExec = 100 * kMillisecond;
   constexpr Nanos kStartUp = 2 * kSecond;
@@ -70,6 +53,23 @@ Result<MaybeEndpoint> find_by_pid(const Target& target) {
 }
 
 }  // namespace
+
+bool has_kymo_in_it(int pid) {
+  bool found = false;
+  sources::visit_code(
+      pid, [&](const sources::CodeRange& range) { found |= range.path.find("/libkymo.so") != std::string::npos; });
+  // The static library's constants have this name among them.
+  constexpr uint64_t kMostBytes = uint64_t{64} << 20U;
+  const sources::Image image(sources::Path("/proc/%d/exe", pid));
+  std::string bytes;
+  image.visit_segments([&](const Elf64_Phdr& segment) {
+    if (found || segment.p_type != PT_LOAD || segment.p_flags != PF_R) return;
+    bytes.resize(std::min(segment.p_filesz, kMostBytes));
+    found = image.read(segment.p_offset, bytes.data(), bytes.size()) &&
+            bytes.find("KYMO_OUTPUT_CLAIMED") != std::string::npos;
+  });
+  return found;
+}
 
 Result<MaybeEndpoint> find_endpoint(const Target& target) {
   if (target.pid != 0) return find_by_pid(target);

@@ -39,6 +39,8 @@ struct Endpoint {
   int pid = 0;  // if it is known to be this user's, on this machine
 };
 
+bool has_kymo_in_it(int pid);
+
 /// For a pid or an address. None for a process that does not listen, though one that has Kymo in it and has only just
 /// started gets a moment to begin.
 Result<std::optional<Endpoint>> find_endpoint(const Target& target);

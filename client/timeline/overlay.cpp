@@ -47,13 +47,18 @@ void add_endings(const Vantage& vantage, std::span<const Track> tracks, Overlay&
   for (const Track& track : tracks) {
     if (track.id.kind != TrackKind::thread) continue;
     const Thread& thread = *vantage.snapshot.threads[track.id.place];
-    const Stream& stream = vantage.snapshot.streams[thread.stream];
+    if (thread.role > Role::samples) continue;
+    // A process that has only samples has its death in a last stream of its own.
+    const std::vector<Stream>& streams = vantage.snapshot.streams;
+    const size_t place =
+        thread.role == Role::samples && streams.back().process == thread.process ? streams.size() - 1 : thread.stream;
+    const Stream& stream = streams[place];
     // The end itself is just beyond a view of the whole capture.
     const std::optional<int> x = vantage.view.column_of(stream.end - 1);
-    if (!x || thread.role != Role::zones || stream.ending < Ending::dropped) continue;
+    if (!x || stream.ending < Ending::dropped) continue;
     const int bottom = track.top + track.height - vantage.scroll_of(track);
     const int top = std::max(bottom - track.height, track.is_kept ? 0 : vantage.layout.kept_height);
-    Flag flag{thread.stream, *x, top, bottom - top, stream.ending <= Ending::killed ? kFatalColor : kOtherColor};
+    Flag flag{place, *x, top, bottom - top, stream.ending <= Ending::killed ? kFatalColor : kOtherColor};
     overlay.ending_lines.push_back(flag);
     if (std::any_of(overlay.endings.begin(), overlay.endings.end(),
                     [&](const Flag& each) { return each.place == flag.place; }))

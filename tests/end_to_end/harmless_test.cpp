@@ -74,6 +74,19 @@ TEST_CASE("a daemon that closes every descriptor is still recorded, and nothing 
   CHECK(std::filesystem::file_size(folder / "data") == 0);
 }
 
+TEST_CASE("a daemon whose first event comes after its parent's end is recorded, in the folder that it was started in") {
+  const Folder folder;
+  CHECK(run(launched_to(folder / "out", hazard({"orphan", "1"}))).status == 0);
+  CHECK(info(folder / "out").zones == 1000);
+  CHECK(run({"sh", "-c", R"(cd "$1" && KYMO_OUTPUT=own "$0" orphan 0)", built("kymo-hazards"), folder.path()}).status ==
+        0);
+  wait_until("the daemon's file", [&] { return folder.count_entries() == 2; });
+}
+
+TEST_CASE("a thread may have the smallest stack, or be cancelled at any moment") {
+  CHECK(check_as_without({"odd-threads"}).at("work").count == 1000);
+}
+
 TEST_CASE("the server takes none of the program's descriptors, and keeps none open") {
   CHECK(check_as_without({"closed-streams"}).at("work").count == 1000);
   CHECK(check_as_without({"closed-pipe"}).at("work").count == 1000);

@@ -34,7 +34,7 @@ constexpr Death kCrashes[] = {{"segv", 128 + SIGSEGV, "was killed by SIGSEGV"},
                               {"overflow", 128 + SIGSEGV, "was killed by SIGSEGV"},
                               {"abort", 128 + SIGABRT, "was killed by SIGABRT"}};
 constexpr Death kOthers[] = {
-    {"kill", 128 + SIGKILL, "was killed by SIGKILL"}, {"_exit", 9, "called _exit(9)"}, {"exec", 0, "called exec"}};
+    {"kill", 128 + SIGKILL, "was killed by SIGKILL"}, {"_exit", 9, "quit with status 9"}, {"exec", 0, "called exec"}};
 
 std::vector<Bookmark> bookmarks_of(const std::string& path) {
   return must_open(path)->snapshot()->annotations.bookmarks;
@@ -58,6 +58,14 @@ TEST_CASE("the same goes for the program's children") {
   const Folder folder;
   CHECK(run(launched_to(folder / "out", hazard({"child-dies", "segv"}))).status == 0);
   check_last_moments(folder / "out", "was killed by SIGSEGV");
+}
+
+TEST_CASE("the death of a program without zones is in its capture too") {
+  const Folder folder;
+  CHECK(run(launched_to(folder / "out", {"sh", "-c", "ulimit -c 0; sleep 0.1; kill -SEGV $$"})).status ==
+        128 + SIGSEGV);
+  CHECK(contains(info(folder / "out").warnings, "was killed by SIGSEGV"));
+  CHECK_FALSE(info(folder / "out").complete);
 }
 
 TEST_CASE("SIGKILL at any moment loses no event and doubles none, even while the launcher is behind") {
@@ -181,7 +189,9 @@ TEST_CASE("snapshots have a cool-down and a cap, overwrite nothing, and catch a 
         "1\n1\n0\n");
   CHECK(run(hazard({"hitches", "s"}), {"KYMO_SNAPSHOT=off"}).output == "0\n");
   CHECK(run(hazard({"hitches", "bz"}), {name}).status == 0);
-  CHECK(folder.count_entries() == 4);
+  CHECK(run(hazard({"hitches", "sk"}), {name}).status == 128 + SIGKILL);
+  CHECK(folder.count_entries() == 5);
+  CHECK(stats(folder / "hitch-5.kymo").at("work").count == 1000);
   CHECK(bookmarks_of(folder / "hitch-3.kymo").at(0).title == "asked for");
   CHECK(stats(folder / "hitch-4.kymo").at("load").count == 1);
 }

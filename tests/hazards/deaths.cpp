@@ -104,12 +104,13 @@ void scribble() {
 }
 
 /// For each letter: 's' asks for a snapshot, 'z' and 'o' have a slow zone and 'f' a slow frame, 'b' sets a budget, and
-/// 'w' goes on for over a second.
+/// 'w' goes on for over a second. 'k' is the end.
 void hitches() {
   KYMO_ZONE("main loop");
   work(1000);
   for (const char letter : word(0)) {
     if (letter == 's') say(kymo_snapshot("asked for"));
+    if (letter == 'k') raise(SIGKILL);
     if (letter == 'b') kymo_budget("load", 150'000'000);
     if (letter == 'z') {
       KYMO_ZONE("load");

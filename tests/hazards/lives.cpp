@@ -192,6 +192,35 @@ void plugins() {
   say("done");
 }
 
+/// Threads with the least stack that there is; and threads that are cancelled at any instruction.
+void odd_threads() {
+  pthread_attr_t small;
+  pthread_attr_init(&small);
+  pthread_attr_setstacksize(&small, PTHREAD_STACK_MIN);
+  pthread_t thread{};
+  pthread_create(
+      &thread, &small, [](void*) -> void* { return work(1000), nullptr; }, nullptr);
+  pthread_join(thread, nullptr);
+  for (useconds_t round = 0; round < 200; ++round) {
+    const auto body = [](void*) -> void* {
+      pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, nullptr);
+      for (;;) KYMO_FRAME("cancelled");
+    };
+    pthread_create(&thread, nullptr, body, nullptr);
+    usleep(round);
+    pthread_cancel(thread);
+    pthread_join(thread, nullptr);
+  }
+}
+
+/// It has forgotten where it came from by the time of its first event.
+void orphan() {
+  if (::daemon(0, 0) != 0) _exit(1);
+  if (number(0) != 0) clearenv();
+  usleep(200'000);
+  work(1000);
+}
+
 void starved() {
   const auto limit = [](int resource, rlim_t most) {
     const rlimit both{most, most};
@@ -224,6 +253,8 @@ Scenarios lives() {
           {"closed-streams", closed_streams},
           {"closed-pipe", closed_pipe},
           {"plugins", plugins},
+          {"odd-threads", odd_threads},
+          {"orphan", orphan},
           {"starved", starved}};
 }
 

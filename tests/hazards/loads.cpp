@@ -88,6 +88,7 @@ void interrupts() {
     }
     pthread_sigmask(SIG_BLOCK, &all, nullptr);
   };
+  for (int count = 0; count < 300; ++count, ++zones) std::thread(work, 1).join();
   std::thread other(body);
   body();
   other.join();

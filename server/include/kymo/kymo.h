@@ -94,7 +94,8 @@ KYMO_API_ int kymo_connections(void) KYMO_OR_({ return 0; })
 
 /* ---- Snapshots: the history and the following second go to a numbered file, with no viewer ---- */
 
-/* Takes one, bookmarked here with that title. Returns 0 during the cool-down, at the cap, or while not recording. */
+/* Takes one, bookmarked here with that title, and returns 1 once the history is in the file. Returns 0 during the
+ * cool-down, at the cap, or while not recording. */
 KYMO_API_ int kymo_snapshot(const char* title) KYMO_OR_({ (void)title; return 0; })
 /* Takes one whenever a frame or a zone of that name lasts longer. 0 takes the budget away. */
 KYMO_API_ void kymo_budget(const char* name, int64_t nanoseconds) KYMO_OR_({ (void)name; (void)nanoseconds; })
