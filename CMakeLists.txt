@@ -9,6 +9,8 @@ include(CMakeDependentOption)
 option(KYMO_CLIENT "Build the command line" ${top_level})
 cmake_dependent_option(KYMO_VIEWER "Build the viewer" ON KYMO_CLIENT OFF)
 cmake_dependent_option(KYMO_TESTS "Build the tests and the benchmark" ON KYMO_VIEWER OFF)
+cmake_dependent_option(KYMO_FUZZ "Build the fuzzers, and all else with sanitizers; it needs Clang" OFF
+                       "KYMO_CLIENT;NOT KYMO_VIEWER" OFF)
 option(KYMO_WERROR "Treat warnings as errors" OFF)
 
 if(top_level)
@@ -29,6 +31,14 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   add_compile_options(-Wno-restrict)  # gcc 12 sees overlapping copies in std::string's own operator+
 endif()
 
+if(KYMO_FUZZ)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  # Tracing comparisons is slow, and the formats have no magic that the mutator does not know.
+  add_compile_options(${sanitizers} -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp -O1 -gline-tables-only
+                      -D_GLIBCXX_ASSERTIONS)
+  add_link_options(${sanitizers})
+endif()
+
 include(cmake/Instrument.cmake)
 include(cmake/Layer.cmake)
 add_subdirectory(third_party)
@@ -41,4 +51,8 @@ endif()
 if(KYMO_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(KYMO_FUZZ)
+  add_subdirectory(client/timeline)
+  add_subdirectory(tests/fuzz)
 endif()

@@ -63,6 +63,7 @@ bool describes_zone(EventKind kind) {
 }  // namespace
 
 bool Block::decode(Bytes body) {
+  max_depth = 0;
   ByteReader outer(body);
   header = BlockHeader::read(outer);
   if (!outer.ok() || header.end < header.start || !unpack(outer.rest(), kMaxStreamChunkBytes, unpacked_)) return false;

@@ -21,7 +21,7 @@ class Block {
   [[nodiscard]] bool is_checkpoint() const { return (header.flags & kBlockCheckpoint) != 0; }
 
   BlockHeader header;
-  uint32_t max_depth = 0;
+  uint32_t max_depth = 0;  // over kMaxDepth in a block that was refused for that
   uint32_t min_depth = 0;
 
   // Only in a checkpoint.

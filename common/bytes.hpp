@@ -13,6 +13,13 @@ using MutableBytes = std::span<uint8_t>;
 
 constexpr size_t kMaxVarintBytes = 10;
 
+/// No time that is read lies further from 0: it is 36 years. So a few times and lengths can be added without overflow.
+constexpr int64_t kFarthestTime = (int64_t{1} << 60) - 1;
+
+constexpr bool is_time(int64_t time) {
+  return time >= -kFarthestTime && time <= kFarthestTime;
+}
+
 inline Bytes as_bytes(std::string_view text) {
   return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
 }
@@ -120,9 +127,8 @@ class ByteReader {
 
   /// Reads a time that was written as its distance from `base`.
   int64_t get_time(int64_t base = 0) {
-    constexpr int64_t kBound = (int64_t{1} << 62) - 1;
     int64_t time = 0;
-    if (__builtin_add_overflow(base, get_int(), &time) || time <= -kBound || time >= kBound) return fail();
+    if (__builtin_add_overflow(base, get_int(), &time) || !is_time(time)) return fail();
     return time;
   }
 

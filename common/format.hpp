@@ -190,6 +190,16 @@ enum class Problem : uint8_t {
   cut_file = 17,
   too_many_names = 18,
   rebuilt_index = 19,
+  // Past a limit.
+  long_name = 20,
+  deep_block = 21,
+  too_many_open_zones = 22,
+  too_many_tracks = 23,
+  too_many_streams = 24,
+  too_many_series = 25,
+  too_many_sites = 26,
+  large_chunk = 27,
+  too_many_mappings = 28,
 };
 constexpr size_t kProblemKinds = 32;
 
@@ -225,5 +235,11 @@ constexpr uint32_t kMaxSites = 1U << 20U;  // higher ids are those of derived si
 constexpr uint32_t kMaxSiteId = (1U << 22U) - 1;
 constexpr size_t kMaxTextBytes = 16384;
 constexpr size_t kMaxTokenBytes = 256;
+
+// Of a whole capture.
+constexpr uint32_t kMaxStreams = 1U << 18U;
+constexpr uint32_t kMaxTracks = 1U << 20U;  // threads, and what is derived for threads, cores and processes
+constexpr uint32_t kMaxSeries = 1U << 20U;
+constexpr uint32_t kMaxOpenZones = 1U << 21U;  // at one moment, on all threads
 
 }  // namespace kymo

@@ -8,8 +8,8 @@ namespace {
 
 template <typename Key>
 void add(std::map<Key, MetricValues>& all, std::set<Key>& counted, const Key& key, int64_t weight, bool is_innermost) {
-  if (is_innermost) all[key].self += weight;
-  if (counted.insert(key).second) all[key].inclusive += weight;
+  if (is_innermost) add_to(all[key].self, weight);
+  if (counted.insert(key).second) add_to(all[key].inclusive, weight);
 }
 
 template <typename Key>
@@ -29,7 +29,7 @@ std::optional<Annotation> annotate(Reader& reader, const Snapshot& snapshot, con
   // A module's name stands for all its nameless functions, and the outermost of those is on every stack.
   const bool is_module = reader.dictionary().text(function.name).starts_with('[');
   const auto take = [&](std::span<const SiteId> positions, int64_t weight) {
-    result.total += weight;
+    add_to(result.total, weight);
     std::set<uint32_t> lines;
     std::set<std::pair<NameId, uint64_t>> addresses;
     const Site& last = reader.dictionary().site(positions.back());
@@ -43,11 +43,11 @@ std::optional<Annotation> annotate(Reader& reader, const Snapshot& snapshot, con
       if (site.module != 0 && !addresses.contains(place))
         add(result.code, addresses, place, weight, site.module == last.module && site.address == last.address);
       if (site.name != function.name) continue;
-      if (has_line) own_lines[site.line] += weight;
+      if (has_line) add_to(own_lines[site.line], weight);
       own = &site;
-      if (site.module != 0 && !is_module) own_code[place] += weight;
+      if (site.module != 0 && !is_module) add_to(own_code[place], weight);
     }
-    if (own != nullptr && own->module != 0 && is_module) own_code[{own->module, own->address}] += weight;
+    if (own != nullptr && own->module != 0 && is_module) add_to(own_code[{own->module, own->address}], weight);
   };
   if (!visit_samples(reader, snapshot, scope, on_progress, take)) return std::nullopt;
   result.hottest_line = hottest_of(own_lines);

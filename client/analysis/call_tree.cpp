@@ -37,7 +37,7 @@ class TreeBuilder {
     for (auto place = static_cast<uint32_t>(tree_.nodes.size() - 1); place != 0; --place) {
       TreeNode& node = tree_.nodes[place];
       node.next = std::exchange(tree_.nodes[node.parent].first_child, place);
-      if (node.parent == 0) tree_.nodes[0].total += node.total;
+      if (node.parent == 0) add_to(tree_.nodes[0].total, node.total);
     }
     for (const Metric& metric : tree_.metrics) {
       if (metric.name == request_.metric) tree_.metric = metric;
@@ -71,7 +71,7 @@ class TreeBuilder {
       tree_.nodes.push_back({key, label, from.node, depth + 1});
     }
     tree_.nodes[place].count += count;
-    tree_.nodes[place].total += total;
+    add_to(tree_.nodes[place].total, total);
     return {from.matched, place};
   }
 
@@ -79,7 +79,8 @@ class TreeBuilder {
     const std::vector<int64_t> total = with_callees(table, self);
     std::vector<int64_t> counts;
     counts.reserve(table.rows.size());
-    for (const PathRow& row : table.rows) counts.push_back(static_cast<int64_t>(row.count()));
+    for (const PathRow& row : table.rows)
+      counts.push_back(static_cast<int64_t>(std::min<uint64_t>(row.count(), kGreatestTotal)));
     if (tree_.metrics[0].event != 0) counts = with_callees(table, std::move(counts));
     std::vector<Cursor> cursors(table.rows.size());
     if (request_.has_threads) cursors[0] = step({}, kThreadKey | thread, kNoLabel, 0, total[0]);
@@ -88,7 +89,7 @@ class TreeBuilder {
       cursors[place] = step(cursors[row.parent], dictionary_.label(row.label).name, row.label,
                             static_cast<uint64_t>(counts[place]), total[place]);
       if (cursors[place].node == 0) continue;
-      tree_.nodes[cursors[place].node].self += self[place];
+      add_to(tree_.nodes[cursors[place].node].self, self[place]);
       tree_.nodes[cursors[place].node].own_count += row.count();
     }
     bound();
@@ -100,7 +101,7 @@ class TreeBuilder {
     Cursor cursor = request_.has_threads ? step({}, kThreadKey | thread, kNoLabel, 0, value) : Cursor();
     for (; row != 0 && cursor.matched != Cursor::kAstray; row = table.rows[row].parent)
       cursor = step(cursor, dictionary_.label(table.rows[row].label).name, table.rows[row].label, count, value);
-    if (cursor.node != 0) tree_.nodes[cursor.node].self += value;
+    if (cursor.node != 0) add_to(tree_.nodes[cursor.node].self, value);
     if (cursor.node != 0) tree_.nodes[cursor.node].own_count += count;
     bound();
   }

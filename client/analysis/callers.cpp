@@ -31,8 +31,8 @@ void attribute(const Dictionary& dictionary, const PathTable& table, Callers& re
     const std::vector<int64_t> self = self_values(dictionary, table, result.metrics[metric].name);
     for (size_t place = 1; place < ends.size(); ++place) {
       if (ends[place].first == nullptr) continue;
-      ends[place].first->attributed[metric] += self[place];
-      ends[place].second->attributed[metric] += self[place];
+      add_to(ends[place].first->attributed[metric], self[place]);
+      add_to(ends[place].second->attributed[metric], self[place]);
     }
   }
 }

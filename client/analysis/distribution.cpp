@@ -62,11 +62,13 @@ std::vector<Distribution::Bar> bars_of(const std::vector<uint64_t>& cells, Nanos
 
 std::optional<Distribution> distribution_of(const Lengths& lengths, size_t most_kept) {
   Distribution result{.min = kEndOfTime};
-  std::vector<uint64_t> cells(cell_of(INT64_MAX) + 1);
+  std::vector<uint64_t> cells;
   std::vector<Nanos> kept;
   __uint128_t sum = 0;
   const auto take = [&](Nanos length) {
-    ++cells[cell_of(length)];
+    const size_t cell = cell_of(length);
+    if (cell >= cells.size()) cells.resize(cell + 1);
+    ++cells[cell];
     sum += static_cast<uint64_t>(length);
     result.min = std::min(result.min, length);
     result.max = std::max(result.max, length);

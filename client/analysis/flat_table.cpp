@@ -45,8 +45,8 @@ class Flattener {
           row.merge(numbers);
         } else {
           row.amounts.resize(flat.metrics.size() - 1);
-          row.amounts[metric - 1].self += self[place];
-          row.amounts[metric - 1].inclusive += inclusive;
+          add_to(row.amounts[metric - 1].self, self[place]);
+          add_to(row.amounts[metric - 1].inclusive, inclusive);
         }
       }
     }
@@ -60,9 +60,9 @@ class Flattener {
     flat.totals.resize(flat.metrics.size());
     for (FlatRow& row : flat.rows) {
       row.amounts.resize(flat.metrics.size() - 1);
-      flat.totals[0] += row.self;
+      add_to(flat.totals[0], row.self);
       for (size_t metric = 1; metric < flat.metrics.size(); ++metric)
-        flat.totals[metric] += row.amounts[metric - 1].self;
+        add_to(flat.totals[metric], row.amounts[metric - 1].self);
     }
     std::stable_sort(flat.rows.begin(), flat.rows.end(), [&](const FlatRow& left, const FlatRow& right) {
       if (left.inclusive != right.inclusive) return left.inclusive > right.inclusive;

@@ -29,9 +29,9 @@ std::optional<Scheduling> scheduling_of(Reader& reader, const Snapshot& snapshot
     if (name == kRunningName) {
       result.running = row.inclusive;
     } else if (name == kPreemptedName || name == kNewName) {
-      result.preempted += row.inclusive;
+      add_to(result.preempted, row.inclusive);
     } else if (name == kBlockedName || name == kAsleepName) {
-      result.blocked += row.inclusive;
+      add_to(result.blocked, row.inclusive);
     } else if (uint32_t core = 0;
                std::from_chars(&name[name.find(' ') + 1], name.data() + name.size(), core).ec == std::errc()) {
       result.cores[core] = row.inclusive;
@@ -50,7 +50,7 @@ std::string unsampled_time(Reader& reader, const Snapshot& snapshot, const Scope
   Nanos running = 0;
   for (const uint32_t place : scope.threads) {
     const std::optional<Scheduling> found = scheduling_of(reader, snapshot, place, scope.range);
-    if (found && found->precision == Precision::exact) running += found->running;
+    if (found && found->precision == Precision::exact) add_to(running, found->running);
   }
   if (running < kLeastRunning || weight >= running / 2) return {};
   return "the samples cover " + format_time(weight) + " of the " + format_time(running) +
@@ -58,10 +58,8 @@ std::string unsampled_time(Reader& reader, const Snapshot& snapshot, const Scope
 }
 
 const Series* migrations_of(const Snapshot& snapshot, uint32_t schedule) {
-  for (const auto& series : snapshot.series) {
-    if (series->kind == SeriesKind::migrations && series->thread == schedule) return series.get();
-  }
-  return nullptr;
+  const uint32_t place = snapshot.threads[schedule]->migrations;
+  return place != kNowhere ? snapshot.series[place].get() : nullptr;
 }
 
 std::vector<uint32_t> distinct_threads(const Snapshot& snapshot) {

@@ -1,5 +1,7 @@
 #include "client/analysis/scope_walk.hpp"
 
+#include <map>
+
 #include "client/analysis/gate.hpp"
 
 namespace kymo {
@@ -9,10 +11,12 @@ namespace {
 template <typename T>
 using ForZones = std::vector<std::vector<T>>;
 
-uint32_t zones_beside(const Snapshot& snapshot, const Thread& samples) {
-  for (uint32_t place = 0; place < snapshot.threads.size(); ++place) {
-    const Thread& thread = *snapshot.threads[place];
-    if (thread.role == Role::zones && thread.depth != 0 && is_same_thread(thread, samples)) return place;
+/// The places of the tracks that have zones, by the system's thread id.
+using ZoneTracks = std::multimap<uint32_t, uint32_t>;
+
+uint32_t zones_beside(const Snapshot& snapshot, const ZoneTracks& tracks, const Thread& samples) {
+  for (auto [each, end] = tracks.equal_range(samples.system_id); each != end; ++each) {
+    if (is_same_thread(*snapshot.threads[each->second], samples)) return each->second;
   }
   return kNowhere;
 }
@@ -23,7 +27,7 @@ PathTable weighed(const Dictionary& dictionary, PathTable table) {
   std::vector<int64_t> weights(table.rows.size());
   std::erase_if(table.amounts, [&](const PathAmount& amount) {
     const bool is_weight = dictionary.text(dictionary.site(amount.metric).name) == kWeightMetric;
-    if (is_weight) weights[amount.path] += amount.value;
+    if (is_weight) add_to(weights[amount.path], amount.value);
     if (!is_weight) table.rows[amount.path].finished += static_cast<uint64_t>(amount.value);
     return is_weight;
   });
@@ -42,13 +46,13 @@ class Walk {
   using Enter = std::function<bool(const NodeRef&, const ZoneNode&)>;
   using VisitLeaf = std::function<void(const NodeRef&, const ZoneLeaf&)>;
 
-  Walk(Reader& reader, const Snapshot& snapshot, const Thread& thread, const Scope& scope)
+  Walk(Reader& reader, const Snapshot& snapshot, const Thread& thread, const Scope& scope, const ZoneTracks& tracks)
       : reader_(reader), thread_(thread), range_(scope.range), call_(scope.call), function_(scope.function) {
     if (scope.state) {
       state_.emplace(reader, snapshot, thread.schedule, *scope.state);
       is_of_one_core_ = reader.dictionary().text(*scope.state) != kRunningName;
     }
-    if (scope.within) within_.emplace(reader, snapshot, zones_beside(snapshot, thread), *scope.within);
+    if (scope.within) within_.emplace(reader, snapshot, zones_beside(snapshot, tracks, thread), *scope.within);
     if (!call_) return;
     // A live call may have grown, and zones of length 0 at its end are in it.
     if (const std::optional<ZoneFacts> facts = zone_facts(reader, thread, *call_); facts && call_->unfinished)
@@ -101,7 +105,7 @@ class Walk {
         const uint32_t parent = depth != 0 ? paths[depth - 1][zone.parent] : 0;
         if (zone.end < range_.from || !is_inside(ref, depth, zone, parent != 0)) continue;
         PathRow& row = table.rows[paths[depth][index] = table.child(parent, zone.label)];
-        row.inclusive += time_in(std::max({zone.begin, ref.begin, range_.from}), std::min(zone.end, range_.to));
+        add_to(row.inclusive, time_in(std::max({zone.begin, ref.begin, range_.from}), std::min(zone.end, range_.to)));
         if (zone.continues && !is_last) continue;
         const FoundZone whole = follow_zone(reader_, thread_, ref, depth, zone);
         if (!range_.overlaps(whole.begin, whole.end)) continue;
@@ -178,9 +182,14 @@ bool for_threads(Reader& reader, const Snapshot& snapshot, const Scope& scope, c
                  const std::function<bool(uint32_t, Walk&, const OnProgress&)>& walk_thread) {
   double all = 1;
   for (const uint32_t place : scope.threads) all += static_cast<double>(snapshot.threads[place]->zones);
+  ZoneTracks tracks;
+  for (uint32_t place = 0; scope.within && place < snapshot.threads.size(); ++place) {
+    const Thread& thread = *snapshot.threads[place];
+    if (thread.role == Role::zones && thread.depth != 0) tracks.emplace(thread.system_id, place);
+  }
   double done = 0;
   return std::all_of(scope.threads.begin(), scope.threads.end(), [&](uint32_t place) {
-    Walk walk(reader, snapshot, *snapshot.threads[place], scope);
+    Walk walk(reader, snapshot, *snapshot.threads[place], scope, tracks);
     const double from = std::exchange(done, done + static_cast<double>(snapshot.threads[place]->zones) / all);
     return walk_thread(place, walk, part_of(on_progress, from, done));
   });
@@ -282,13 +291,13 @@ std::vector<int64_t> self_values(const Dictionary& dictionary, const PathTable& 
   if (metric == Metric::kTime) return table.self_times();
   std::vector<int64_t> values(table.rows.size());
   for (const PathAmount& amount : table.amounts) {
-    if (dictionary.site(amount.metric).name == metric) values[amount.path] += amount.value;
+    if (dictionary.site(amount.metric).name == metric) add_to(values[amount.path], amount.value);
   }
   return values;
 }
 
 std::vector<int64_t> with_callees(const PathTable& table, std::vector<int64_t> values) {
-  for (size_t row = table.rows.size() - 1; row != 0; --row) values[table.rows[row].parent] += values[row];
+  for (size_t row = table.rows.size() - 1; row != 0; --row) add_to(values[table.rows[row].parent], values[row]);
   return values;
 }
 

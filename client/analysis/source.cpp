@@ -3,13 +3,20 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
+#include <iomanip>
+#include <sstream>
 
 #include "client/capture/file.hpp"
 #include "client/capture/text.hpp"
+#include "client/symbols/regular_file.hpp"
 
 namespace kymo {
 namespace {
+
+constexpr uint64_t kMaxSourceBytes = uint64_t{16} << 20U;
+constexpr ptrdiff_t kMaxSourceLines = 1 << 20;
 
 constexpr std::string_view kKeywords =
     " alignas alignof auto bool break case catch char class co_await co_return co_yield concept const const_cast "
@@ -108,15 +115,41 @@ std::vector<SourceLine> read_syntax(std::string_view contents) {
 Result<SourceFile> load_source(const std::string& recorded, const PathSubstitutions& substitutions,
                                const std::string& near) {
   for (const std::string& path : candidates_for(recorded, substitutions, near)) {
+    const RegularFile file(path, kMaxSourceBytes);
+    if (!file.is_regular()) continue;
+    if (!file.is_fit()) return Error{"cannot read " + path + ": it is over 16 MiB"};
+    Result<std::string> contents = read_small_file(file.safe_path());
     struct stat status {};
-    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
-    Result<std::string> contents = read_small_file(path);
-    if (!contents.ok()) return contents.error();
+    if (!contents.ok() || stat(file.safe_path().c_str(), &status) != 0) return Error{"cannot read " + path};
+    if (std::count((*contents).begin(), (*contents).end(), '\n') > kMaxSourceLines)
+      return Error{"cannot read " + path + ": it has over 1,048,576 lines"};
     std::error_code error;
     return SourceFile{std::filesystem::absolute(path, error), status.st_mtim.tv_sec * kSecond + status.st_mtim.tv_nsec,
                       read_syntax(plain_text(*contents))};
   }
   return Error{recorded + " is not on this machine, or has moved"};
+}
+
+Result<std::vector<std::string>> editor_arguments(const std::string& command, const std::string& path, uint32_t line) {
+  // Kymo uses no shell, but the user's command may: terminals and remote shells join their arguments into one line.
+  const auto is_special = [](unsigned char letter) {
+    return letter < ' ' || std::string_view("\"$&'();<>\\`|").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (!path.starts_with('/') || std::any_of(path.begin(), path.end(), is_special) ||
+      path.find(" -") != std::string::npos || path.find(" +") != std::string::npos)
+    return Error{"the file's path could be taken for a command or an option, so it is not given to an editor"};
+  std::vector<std::string> words;
+  std::istringstream in(command.find("{file}") != std::string::npos ? command : command + " {file}");
+  for (std::string word; in >> std::quoted(word);) {
+    if (words.empty() && word.find("{file}") != std::string::npos) break;
+    for (const auto& [name, value] : {std::pair{"{line}", std::to_string(line)}, {"{file}", path}}) {
+      if (const size_t place = word.find(name); place != std::string::npos)
+        word.replace(place, std::strlen(name), value);
+    }
+    words.push_back(word);
+  }
+  if (words.size() < 2) return Error{"the command needs a program before {file}"};
+  return words;
 }
 
 std::pair<std::string, std::string> substitution_for(std::string recorded, std::string actual) {

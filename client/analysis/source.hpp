@@ -39,6 +39,10 @@ using PathSubstitutions = std::map<std::string, std::string>;
 Result<SourceFile> load_source(const std::string& recorded, const PathSubstitutions& substitutions,
                                const std::string& near);
 
+/// The program and arguments of the user's `command`, with {file} and {line} filled in. A capture has chosen the path,
+/// so one that could pass for anything but a path is refused.
+Result<std::vector<std::string>> editor_arguments(const std::string& command, const std::string& path, uint32_t line);
+
 /// The substitution that turns `recorded` into `actual`, and with it the other files of their tree.
 std::pair<std::string, std::string> substitution_for(std::string recorded, std::string actual);
 

@@ -45,9 +45,9 @@ class ThreadTotals {
         if (zone.end < range_.from) continue;
         if (const Nanos time = range_.overlap(std::max(zone.begin, ref.begin), zone.end); time != 0) {
           NameRow& row = row_of(zone);
-          row.self += time;
-          if (!zone.recursive) row.inclusive += time;
-          if (depth != 0) row_of(leaf->rows[depth - 1][zone.parent]).self -= time;
+          add_to(row.self, time);
+          if (!zone.recursive) add_to(row.inclusive, time);
+          if (depth != 0) add_to(row_of(leaf->rows[depth - 1][zone.parent]).self, -time);
         }
         if (zone.continues && !is_last) continue;
         const FoundZone whole = follow_zone(reader_, thread_, ref, depth, zone);
@@ -87,7 +87,8 @@ std::vector<NameRow> statistics(Reader& reader, const Snapshot& snapshot, const 
 }
 
 Nanos mean_of(const NameRow& row) {
-  return row.finished != 0 ? static_cast<Nanos>((row.sum + row.finished / 2) / row.finished) : 0;
+  if (row.finished == 0) return 0;
+  return static_cast<Nanos>(std::min<__uint128_t>((row.sum + row.finished / 2) / row.finished, kGreatestTotal));
 }
 
 Nanos deviation_of(const NameRow& row) {

@@ -95,6 +95,20 @@ const char* describe(Problem problem) {
     case Problem::cut_file: return "the file is cut short, and was read up to its last whole chunk";
     case Problem::too_many_names: return "a run-time name beyond the limit is shown as (too many names)";
     case Problem::rebuilt_index: return "the index was damaged, and has been rebuilt";
+    case Problem::long_name: return "a name or text was cut to the limit of 16,384 bytes";
+    case Problem::deep_block: return "a block was left out, since it goes past the limit of 262,144 nested zones";
+    case Problem::too_many_open_zones:
+      return "a block was left out, since it goes past the limit of 2,097,152 zones open at once";
+    case Problem::too_many_tracks: return "data past the limit of 1,048,576 threads and tracks was left out";
+    case Problem::too_many_streams: return "a process past the limit of 262,144 streams was left out";
+    case Problem::too_many_series: return "points past the limit of 1,048,576 counters and other series were left out";
+    case Problem::too_many_sites:
+      return "a site past the limit of 4,194,303, or of 4,096 bytes of derived sites for each byte observed, is shown "
+             "as "
+             "(unknown site)";
+    case Problem::large_chunk: return "a chunk over the limit of 16 MiB, or of 512 MiB for the index, was skipped";
+    case Problem::too_many_mappings:
+      return "code past the limit of 4,194,304 mappings, or of 64 copied by fork for each observation, has no name";
   }
   return "the program reported a problem that this Kymo does not know";
 }

@@ -52,7 +52,7 @@ std::string format_cell(const Column& column, double value) {
   const char* sign = value > 0 ? "+" : "";
   switch (column.form) {
     case Form::time: return format_time(std::llround(value));
-    case Form::count: return format_count(static_cast<uint64_t>(value));
+    case Form::count: return format_count(static_cast<uint64_t>(std::clamp(value, 0.0, real(INT64_MAX))));
     case Form::share: return fmt::format("{:.1f} %", 100 * value);
     case Form::time_change: return sign + format_time(std::llround(value));
     case Form::amount_change: return sign + format_value(value, column.unit);

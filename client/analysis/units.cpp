@@ -40,6 +40,7 @@ std::string format_integer(int64_t number) {
 }  // namespace
 
 std::string format_time(Nanos time) {
+  time = std::clamp(time, kStartOfTime, kEndOfTime);
   const Nanos size = std::abs(time);
   if (size < kMicrosecond) return fmt::format("{} ns", time);
   const TimeUnit unit = unit_for(size + size / 20'000);  // 999.97 rounds to 1.000 of the next unit

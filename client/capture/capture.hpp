@@ -28,7 +28,8 @@ class Capture {
   Cache cache;
   /// Of the file that it was opened from, if that is whole and so can be appended to.
   std::optional<FileStamp> whole_file;
-  std::atomic<bool> has_unreadable_parts = false;  // found by readers, after it was opened
+  std::atomic<bool> has_unreadable_parts = false;   // found by readers, after it was opened; see `rebuild_index`
+  std::atomic<bool> has_unreadable_blocks = false;  // those parts are not only index
 
  private:
   mutable std::mutex mutex_;

@@ -1,5 +1,7 @@
 #include "client/capture/dictionary.hpp"
 
+#include <algorithm>
+
 namespace kymo {
 namespace {
 
@@ -33,7 +35,8 @@ uint32_t find_or_add(Map& ids, StableList<T>& list, const T& value, uint32_t if_
 }  // namespace
 
 size_t Dictionary::Hash::operator()(const Site& site) const {
-  return hash_numbers({site.name, site.line, site.function, site.file, static_cast<uint32_t>(site.address)});
+  return hash_numbers({site.name, site.line, site.color, site.function, site.file, site.unit, site.module,
+                       static_cast<uint32_t>(site.address), static_cast<uint32_t>(site.address >> 32U)});
 }
 
 size_t Dictionary::Hash::operator()(const Label& label) const {
@@ -49,6 +52,7 @@ Dictionary::Dictionary() {
 }
 
 NameId Dictionary::intern(std::string_view text) {
+  text = text.substr(0, kMaxTextBytes);
   if (const auto found = name_ids_.find(text); found != name_ids_.end()) return found->second;
   if (names_.size() == StableList<Name>::kCapacity) return overflow_name_;
   const NameId id = names_.push({std::string(text), hash_text(text)});
@@ -88,22 +92,29 @@ NameId Dictionary::add_name(std::string_view text) {
   return intern(text);
 }
 
-void Dictionary::add_site(uint32_t stream, const SiteRecord& record) {
+bool Dictionary::add_site(uint32_t stream, const SiteRecord& record) {
+  constexpr size_t kWidestHole = 16;
   const std::lock_guard lock(mutex_);
   const Site site{intern(record.name), record.line,         record.color,          intern(record.function),
                   intern(record.file), intern(record.unit), intern(record.module), record.address};
   const auto [table, place] = place_of(stream, record.id);
   if (table >= stream_sites_.size()) stream_sites_.resize(table + 1);
   std::vector<LabelId>& labels = stream_sites_[table];
-  if (place >= labels.size()) labels.resize(place + 1, unknown_label_);
-  labels[place] = intern(Label{intern(site), site.name, site.color}, unknown_label_);
+  const bool is_stray = place > labels.size() + kWidestHole;
+  if (place >= labels.size() && !is_stray) labels.resize(place + 1, unknown_label_);
+  (is_stray ? stray_sites_[{stream, record.id}] : labels[place]) =
+      intern(Label{intern(site), site.name, site.color}, unknown_label_);
+  return std::max({names_.size(), sites_.size(), labels_.size()}) < StableList<Site>::kCapacity;
 }
 
 LabelId Dictionary::label_of(uint32_t stream, uint32_t site) {
   const std::lock_guard lock(mutex_);
   const auto [table, place] = place_of(stream, site);
-  return table < stream_sites_.size() && place < stream_sites_[table].size() ? stream_sites_[table][place]
-                                                                             : unknown_label_;
+  if (table < stream_sites_.size() && place < stream_sites_[table].size() &&
+      stream_sites_[table][place] != unknown_label_)
+    return stream_sites_[table][place];
+  const auto stray = stray_sites_.find({stream, site});
+  return stray != stray_sites_.end() ? stray->second : unknown_label_;
 }
 
 LabelId Dictionary::label_of(uint32_t stream, const StackRecord& record) {
@@ -114,6 +125,7 @@ LabelId Dictionary::label_of(uint32_t stream, const StackRecord& record) {
 
 LabelId Dictionary::with_name(LabelId base, std::string_view name) {
   const std::lock_guard lock(mutex_);
+  name = name.substr(0, kMaxTextBytes);
   Label named = label(base);
   if (const auto found = name_ids_.find(name); found != name_ids_.end()) {
     named.name = found->second;
@@ -169,17 +181,35 @@ bool Dictionary::read(ByteReader& in) {
   for (size_t id = 0, count = in.get_count(); id < count; ++id) {
     const Site site{in.get_uint32(), in.get_uint32(), in.get_uint32(), in.get_uint32(),
                     in.get_uint32(), in.get_uint32(), in.get_uint32(), in.get_uint()};
-    if (intern(site) != id) return false;
+    const NameId last = std::max({site.name, site.function, site.file, site.unit, site.module});
+    if (last >= names_.size() || intern(site) != id) return false;
   }
   for (size_t id = 0, count = in.get_count(); id < count; ++id) {
-    if (intern(Label{in.get_uint32(), in.get_uint32(), in.get_uint32()}, kNoLabel) != id) return false;
+    const Label each{in.get_uint32(sites_.size() - 1), in.get_uint32(names_.size() - 1), in.get_uint32()};
+    if (intern(each, kNoLabel) != id) return false;
   }
-  stream_sites_.resize(in.get_count());
+  stream_sites_.resize(in.get_uint32(2 * kMaxStreams));
   for (std::vector<LabelId>& labels : stream_sites_) {
     labels.resize(in.get_count());
     for (LabelId& id : labels) id = in.get_uint32();
   }
   return in.ok();
+}
+
+void Dictionary::write_strays(Buffer& out) {
+  const std::lock_guard lock(mutex_);
+  out.put_uint(stray_sites_.size());
+  for (const auto& [key, id] : stray_sites_) {
+    for (const uint32_t field : {key.first, key.second, id}) out.put_uint(field);
+  }
+}
+
+void Dictionary::read_strays(ByteReader& in) {
+  const std::lock_guard lock(mutex_);
+  for (size_t count = in.done() ? 0 : in.get_count(); count != 0 && in.ok(); --count) {
+    const std::pair key{in.get_uint32(), in.get_uint32()};
+    stray_sites_[key] = in.get_uint32();
+  }
 }
 
 }  // namespace kymo

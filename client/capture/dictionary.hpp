@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -72,6 +73,7 @@ class StableList {
 };
 
 /// The names, sites and labels of a capture. Entries never change or move. Any thread may call anything.
+/// A name is cut to kMaxTextBytes.
 class Dictionary {
  public:
   /// Run-time names beyond these limits share one name, which says so.
@@ -94,7 +96,8 @@ class Dictionary {
   std::optional<NameId> find_name(std::string_view text);
 
   NameId add_name(std::string_view text);
-  void add_site(uint32_t stream, const SiteRecord& record);
+  /// Returns false if there is no room for it.
+  bool add_site(uint32_t stream, const SiteRecord& record);
 
   /// The label of a stream's site.
   LabelId label_of(uint32_t stream, uint32_t site);
@@ -105,6 +108,9 @@ class Dictionary {
   void write(Buffer& out);
   /// Only for a new dictionary.
   [[nodiscard]] bool read(ByteReader& in);
+  /// The same for the sites whose ids are far from the others', which a manifest has at its end.
+  void write_strays(Buffer& out);
+  void read_strays(ByteReader& in);
 
  private:
   struct Hash {
@@ -125,7 +131,8 @@ class Dictionary {
   std::unordered_map<Site, SiteId, Hash> site_ids_;
   std::unordered_map<Label, LabelId, Hash> label_ids_;
   std::unordered_map<NameId, uint32_t> site_colors_;
-  std::vector<std::vector<LabelId>> stream_sites_;  // for each stream its own, and then the derived ones
+  std::vector<std::vector<LabelId>> stream_sites_;                // for each stream its own, and then the derived ones
+  std::map<std::pair<uint32_t, uint32_t>, LabelId> stray_sites_;  // by stream and id; a table would be mostly holes
   uint32_t run_time_names_ = 0;
   size_t run_time_name_bytes_ = 0;
   NameId overflow_name_ = 0;

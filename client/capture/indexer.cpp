@@ -12,6 +12,11 @@ constexpr uint64_t kBytesPerManifestByte = 20;
 /// Bounds the points that wait in growing leaves, however many series there are.
 constexpr uint64_t kMaxWaitingPoints = 500'000;
 
+/// Bounds the memory of growing leaves of zones, however many threads there are. One is worth sealing if it has grown
+/// by so much for each open zone, since its stack must then be stored again.
+constexpr uint64_t kMaxLeafGrowth = uint64_t{256} << 20U;
+constexpr uint64_t kGrowthPerOpenZone = 128;
+
 /// A damaged file may have lost the first chunks of so many streams in a row.
 constexpr uint32_t kMaxMissingStreams = 64;
 
@@ -46,6 +51,8 @@ Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest, Derive
   if (store.size() == 0) store.append(bytes_of(Preamble{.flags = kHasTracks}));
   for (Thread& thread : manifest.threads) {
     tracks_[thread.stream].threads[thread.id] = static_cast<uint32_t>(threads_.size());
+    if (!thread.in_doubt) tracks_[thread.stream].certain.push_back(static_cast<uint32_t>(threads_.size()));
+    open_zones_ += thread.stack.size();
     threads_.emplace_back(store, dictionary, std::move(thread));
   }
   for (Series& series : manifest.series) add_series(std::move(series));
@@ -86,6 +93,10 @@ void Indexer::append_derived(uint32_t stream, ChunkKind kind, MutableBytes bytes
 
 void Indexer::index(const Chunk& chunk, uint64_t offset) {
   if (is_index(chunk.header.kind) || (deriver_ != nullptr && (chunk.header.flags & kDerived) != 0)) return;
+  if (chunk.header.stream >= kMaxStreams) {
+    if (chunk.header.kind == ChunkKind::process || streams_.size() < kMaxStreams) count(Problem::too_many_streams);
+    return;
+  }
   if (!read_chunk(chunk, offset) || (deriver_ != nullptr && !deriver_->take(*this, chunk)))
     count(Problem::damaged_chunk);
   if (series_.size() * 1024 > kMaxWaitingPoints && points_since_sealing_ > kMaxWaitingPoints) {
@@ -114,24 +125,17 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset) {
   switch (chunk.header.kind) {
     case ChunkKind::process: {
       const ProcessRecord record = ProcessRecord::read(in);
-      if (record.pid != 0 && state.process == kNowhere)
-        state.process = roster_.add_server(record.pid, std::string(record.name), record.start);
       state.pid = record.pid;
-      state.name = record.name;
-      state.host = record.host;
+      state.name = bounded(record.name);
+      state.host = bounded(record.host);
+      if (record.pid != 0 && state.process == kNowhere)
+        state.process = roster_.add_server(record.pid, state.name, record.start);
       state.start = record.start;
       state.unix_start = record.unix_start;
       if (state.begin == kEndOfTime) state.end = record.start;
       break;
     }
-    case ChunkKind::sites:
-      while (!in.done()) {
-        const SiteRecord record = SiteRecord::read(in);
-        if (in.ok()) dictionary_.add_site(stream, record);
-        if (record.id >= kMaxSites && record.line <= kMaxCores && record.name == name_of_core(record.line - 1))
-          state.cores = std::max(state.cores, record.line);
-      }
-      break;
+    case ChunkKind::sites: read_sites(stream, in); break;
     case ChunkKind::block: return read_block(stream, chunk.body, {offset, static_cast<uint32_t>(chunk.size())});
     case ChunkKind::track: return read_track(stream, in);
     case ChunkKind::remark: read_remark(stream, Remark::read(in)); break;
@@ -139,13 +143,16 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset) {
       while (!in.done()) {
         const LastValueRecord record = LastValueRecord::read(in);
         if (!in.ok()) break;
-        series_[series_for(SeriesKind::counter, stream, 0, site_of(record.symbol))].add(
+        const uint32_t place = series_for(SeriesKind::counter, stream, 0, site_of(record.symbol));
+        if (place == kNowhere) continue;
+        ++points_since_sealing_;
+        series_[place].add(
             {record.time, record.number, UINT32_MAX, kind_of(record.symbol) == EventKind::counter_real, {}});
       }
       break;
     case ChunkKind::gap:
       state.lost_events += in.get_uint();
-      for (const auto& [id, thread] : tracks_[stream].threads) threads_[thread].doubt();
+      for (const uint32_t thread : std::exchange(tracks_[stream].certain, {})) threads_[thread].doubt();
       break;
     case ChunkKind::lost: {
       const uint64_t events = in.get_uint();
@@ -169,12 +176,32 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset) {
   return in.ok();
 }
 
+std::string_view Indexer::bounded(std::string_view name) {
+  if (name.size() > kMaxTextBytes) count(Problem::long_name);
+  return name.substr(0, kMaxTextBytes);
+}
+
+void Indexer::read_sites(uint32_t stream, ByteReader& in) {
+  while (!in.done()) {
+    if (ByteReader(in).get_uint() > kMaxSiteId) return count(Problem::too_many_sites);
+    SiteRecord record = SiteRecord::read(in);
+    if (!in.ok()) return;
+    for (std::string_view* text : {&record.name, &record.function, &record.file, &record.unit, &record.module})
+      *text = bounded(*text);
+    if (!dictionary_.add_site(stream, record)) count(Problem::too_many_sites);
+    if (record.id >= kMaxSites && record.line <= kMaxCores && record.name == name_of_core(record.line - 1))
+      streams_[stream].cores = std::max(streams_[stream].cores, record.line);
+  }
+}
+
 bool Indexer::read_track(uint32_t stream, ByteReader& in) {
-  const TrackRecord record = TrackRecord::read(in);
+  TrackRecord record = TrackRecord::read(in);
+  for (std::string* text : {&record.name, &record.event, &record.unit}) text->resize(bounded(*text).size());
   if (!in.ok() || record.id < kFirstTrackId || record.role == Role::zones) return false;
   const std::map<uint32_t, uint32_t>& known = tracks_[stream].threads;
   const bool is_new = !known.contains(record.id);
   const uint32_t place = thread_for(stream, record.id);
+  if (place == kNowhere) return true;
   Thread& thread = threads_[place].edit();
   thread.name = record.name;
   if (is_new) {
@@ -196,11 +223,11 @@ bool Indexer::read_track(uint32_t stream, ByteReader& in) {
 }
 
 void Indexer::read_remark(uint32_t stream, Remark remark) {
-  constexpr size_t kMostRemarks = 100;
+  remark.text = remark.text.substr(0, kMaxTextBytes);
   streams_[stream].lost_records += remark.lost_records;
   const bool is_known =
       std::any_of(remarks_.begin(), remarks_.end(), [&](const Remark& each) { return each.text == remark.text; });
-  if (!remark.text.empty() && !is_known && remarks_.size() < kMostRemarks) remarks_.push_back(std::move(remark));
+  if (!remark.text.empty() && !is_known && remarks_.size() < kMaxRemarks) remarks_.push_back(std::move(remark));
 }
 
 void Indexer::read_bookmark(ByteReader& in) {
@@ -213,14 +240,22 @@ void Indexer::read_bookmark(ByteReader& in) {
 }
 
 bool Indexer::read_block(uint32_t stream, Bytes body, Extent extent) {
-  if (!block_.decode(body)) return false;
+  if (!block_.decode(body)) {
+    if (block_.max_depth > kMaxDepth) count(Problem::deep_block);
+    return block_.max_depth > kMaxDepth;
+  }
   Stream& state = streams_[stream];
   const uint32_t thread = thread_for(stream, block_.header.thread);
-  const bool is_first = threads_[thread].state().time == kStartOfTime;
+  if (thread == kNowhere) return true;
   const Thread& known = threads_[thread].state();
+  if (open_zones_ - known.stack.size() + block_.max_depth > kMaxOpenZones) {
+    count(Problem::too_many_open_zones);
+    return true;
+  }
+  const bool is_first = known.time == kStartOfTime;
   const bool has_news =
       known.role == Role::zones && block_.is_checkpoint() && (is_first || known.name != block_.thread_name);
-  const ThreadIndexer::Outcome outcome = threads_[thread].add(block_, extent);
+  const ThreadIndexer::Outcome outcome = add_block(thread, extent);
   if (!outcome.used) {
     // Blocks that come before a thread's first checkpoint are no loss, unless this reader should have had that one.
     if (!is_first || state.lost_events != 0) state.lost_events += block_.header.program_events;
@@ -236,21 +271,38 @@ bool Indexer::read_block(uint32_t stream, Bytes body, Extent extent) {
   if (block_.header.start_depth != 0) state.begin = std::min(state.begin, block_.header.start);
   if (!block_.times.empty()) state.begin = std::min(state.begin, block_.times.front());
   count(Problem::too_many_names, outcome.lost_names);
-  if (outcome.gap_length >= 0) {
-    series_[series_for(SeriesKind::gaps, stream, thread)].add(
-        {outcome.gap_begin, outcome.gap_length, thread, false, {}});
-  }
+  const uint32_t gaps = outcome.gap_length >= 0 ? series_for(SeriesKind::gaps, stream, thread) : kNowhere;
+  if (gaps != kNowhere) series_[gaps].add({outcome.gap_begin, outcome.gap_length, thread, false, {}});
   read_points(stream, thread);
   return true;
 }
 
+ThreadIndexer::Outcome Indexer::add_block(uint32_t thread, Extent extent) {
+  if (block_.is_checkpoint()) block_.thread_name = bounded(block_.thread_name);
+  for (Payload& payload : block_.payloads) payload.text = bounded(payload.text);
+  ThreadIndexer& indexer = threads_[thread];
+  const bool was_in_doubt = indexer.state().in_doubt;
+  open_zones_ -= indexer.state().stack.size();
+  leaf_growth_ -= std::min<uint64_t>(indexer.growth(), leaf_growth_);
+  const ThreadIndexer::Outcome outcome = indexer.add(block_, extent);
+  open_zones_ += indexer.state().stack.size();
+  leaf_growth_ += indexer.growth();
+  if (was_in_doubt && outcome.used) tracks_[indexer.state().stream].certain.push_back(thread);
+  if (leaf_growth_ > kMaxLeafGrowth) {
+    for (ThreadIndexer& each : threads_) {
+      if (each.growth() > kGrowthPerOpenZone * each.state().stack.size()) each.seal();
+    }
+    leaf_growth_ = 0;
+  }
+  return outcome;
+}
+
 void Indexer::read_points(uint32_t stream, uint32_t thread) {
-  constexpr uint32_t kNoSeries = UINT32_MAX;
   std::vector<uint32_t> places;
   for (size_t index = 0; index < block_.palette.size(); ++index) {
     const std::optional<SeriesKind> kind = series_kind(kind_of(block_.palette[index]), threads_[thread].state().role);
     if (!kind) continue;
-    places.resize(block_.palette.size(), kNoSeries);
+    places.resize(block_.palette.size(), kNowhere);
     places[index] = series_for(*kind, stream, thread, site_of(block_.palette[index]));
   }
   if (places.empty()) return;
@@ -260,18 +312,20 @@ void Indexer::read_points(uint32_t stream, uint32_t thread) {
     const Symbol symbol = block_.palette[block_.symbols[event]];
     const Payload payload = has_payload(symbol) ? *next_payload++ : Payload{};
     const uint32_t place = places[block_.symbols[event]];
-    if (place == kNoSeries) continue;
+    if (place == kNowhere) continue;
     Point point{block_.times[event], payload.number, thread, kind_of(symbol) == EventKind::counter_real,
                 std::string(payload.text)};
     if (kind_of(symbol) == EventKind::problem) {
-      count(static_cast<Problem>(payload.number));
+      // A program cannot speak of what only a client finds.
+      const bool is_servers = payload.number >= 0 && payload.number < static_cast<int64_t>(Problem::damaged_chunk);
+      count(static_cast<Problem>(is_servers ? payload.number : kProblemKinds - 1));
       if (static_cast<Problem>(payload.number) == Problem::resumed) threads_[thread].note_resume(point.time);
     }
     if (kind_of(symbol) == EventKind::frame && series_[place].last_time() <= threads_[thread].state().resumed_at) {
       point.number = kUnknownLength;
     }
     if (kind_of(symbol) == EventKind::overhead || kind_of(symbol) == EventKind::interrupt) {
-      point.number = std::clamp<Nanos>(point.number, 0, point.time - kStartOfTime - 1);
+      point.number = std::clamp<Nanos>(point.number, 0, point.time + kFarthestTime);
       point.time -= point.number;
     }
     series_[place].add(std::move(point));
@@ -280,12 +334,17 @@ void Indexer::read_points(uint32_t stream, uint32_t thread) {
 }
 
 uint32_t Indexer::thread_for(uint32_t stream, uint32_t id) {
+  if (threads_.size() == kMaxTracks && !tracks_[stream].threads.contains(id)) {
+    count(Problem::too_many_tracks);
+    return kNowhere;
+  }
   const auto [entry, added] = tracks_[stream].threads.try_emplace(id, static_cast<uint32_t>(threads_.size()));
   if (added) {
     Thread thread;
     thread.stream = stream;
     thread.process = streams_[stream].process;
     thread.id = id;
+    tracks_[stream].certain.push_back(entry->second);
     threads_.emplace_back(store_, dictionary_, std::move(thread));
   }
   return entry->second;
@@ -313,9 +372,14 @@ uint32_t Indexer::series_for(SeriesKind kind, uint32_t stream, uint32_t thread, 
 uint32_t Indexer::add_series(Series series) {
   const SeriesKey key{series.kind, series.stream,
                       belongs_to_thread(series.kind) || series.kind == SeriesKind::load ? series.thread : series.name};
+  if (series_.size() == kMaxSeries && !series_places_.contains(key)) {
+    count(Problem::too_many_series);
+    return kNowhere;
+  }
   const auto [entry, added] = series_places_.try_emplace(key, static_cast<uint32_t>(series_.size()));
   if (added) {
     tracks_[series.stream].series.push_back(entry->second);
+    if (series.kind == SeriesKind::migrations) threads_[series.thread].edit().migrations = entry->second;
     series_.emplace_back(store_, std::move(series));
   }
   return entry->second;
@@ -330,8 +394,12 @@ void Indexer::end_stream(uint32_t stream, Ending ending) {
 }
 
 void Indexer::close_stream(uint32_t stream, Ending ending) {
-  streams_[stream].ending = ending;
-  for (const auto& [id, thread] : tracks_[stream].threads) threads_[thread].close(streams_[stream].end);
+  if (std::exchange(streams_[stream].ending, ending) != Ending::none) return;
+  for (const auto& [id, thread] : tracks_[stream].threads) {
+    open_zones_ -= threads_[thread].state().stack.size();
+    leaf_growth_ -= std::min<uint64_t>(threads_[thread].growth(), leaf_growth_);
+    threads_[thread].close(streams_[stream].end);
+  }
   for (const uint32_t series : tracks_[stream].series) series_[series].close();
 }
 
@@ -347,7 +415,7 @@ void Indexer::write_manifest() {
     manifest.series.push_back(series.state());
   }
   manifest.write(store_, dictionary_);
-  points_since_sealing_ = 0;
+  points_since_sealing_ = leaf_growth_ = 0;
   next_manifest_at_ = store_.size() + std::max(kManifestInterval, (store_.size() - start) * kBytesPerManifestByte);
 }
 

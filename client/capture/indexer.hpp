@@ -43,14 +43,17 @@ class Indexer {
   void append(uint32_t stream, MutableBytes bytes);
   /// For the deriver: the same for a chunk of its own making, whose header is still to be filled in.
   void append_derived(uint32_t stream, ChunkKind kind, MutableBytes bytes);
-  /// The place of a thread or track.
+  /// The place of a thread or track, or kNowhere for one past kMaxTracks.
   uint32_t thread_for(uint32_t stream, uint32_t id);
+  [[nodiscard]] size_t count_tracks() const { return threads_.size(); }
   /// Indexes a chunk that the store already has.
   void index(const Chunk& chunk, uint64_t offset);
 
   /// Ends a stream that will send no end chunk. One that was `dropped` or `killed` may still be given a better reason.
   void end_stream(uint32_t stream, Ending ending);
   void count(Problem problem, uint64_t times = 1) { problems_[static_cast<size_t>(problem) % kProblemKinds] += times; }
+  /// However much of the index is damaged, that is said once.
+  void note_rebuilding() { problems_[static_cast<size_t>(Problem::rebuilt_index)] = 1; }
 
   /// Makes all that has come so far quick to open. `append` does this from time to time.
   void write_manifest();
@@ -67,16 +70,22 @@ class Indexer {
   struct Tracks {
     std::map<uint32_t, uint32_t> threads;  // by their id in the stream
     std::vector<uint32_t> series;
+    std::vector<uint32_t> certain;  // threads that are not in doubt
     Nanos stored_progress = kStartOfTime;
   };
 
   bool read_chunk(const Chunk& chunk, uint64_t offset);
+  void read_sites(uint32_t stream, ByteReader& in);
   bool read_block(uint32_t stream, Bytes body, Extent extent);
+  ThreadIndexer::Outcome add_block(uint32_t thread, Extent extent);
   void read_points(uint32_t stream, uint32_t thread);
   bool read_track(uint32_t stream, ByteReader& in);
   void read_remark(uint32_t stream, Remark remark);
   void read_bookmark(ByteReader& in);
   void close_stream(uint32_t stream, Ending ending);
+  /// Cuts it to kMaxTextBytes, and counts that.
+  std::string_view bounded(std::string_view name);
+  /// kNowhere for one past kMaxSeries.
   uint32_t series_for(SeriesKind kind, uint32_t stream, uint32_t thread, uint32_t site = 0);
   uint32_t add_series(Series series);
 
@@ -95,6 +104,8 @@ class Indexer {
   Block block_;
   uint64_t next_manifest_at_;
   uint64_t points_since_sealing_ = 0;
+  uint64_t leaf_growth_ = 0;  // since all leaves were last sealed
+  uint64_t open_zones_ = 0;
   uint64_t samples_ = 0;
 };
 

@@ -9,6 +9,7 @@ constexpr uint64_t kLeafEvents = 12'000;
 constexpr size_t kLeafBlocks = 64;
 constexpr uint64_t kLeafBytes = uint64_t{1} << 20U;
 constexpr uint64_t kEventsPerStoredLevel = 4;
+static_assert(kEventsPerStoredLevel * kMaxDepth + kMaxBlockEvents <= kMaxLeafEvents);
 
 }  // namespace
 
@@ -154,11 +155,10 @@ bool LeafBuilder::is_full() const {
   return big && events_ >= kEventsPerStoredLevel * depth_;
 }
 
-std::vector<OpenZone> LeafBuilder::stack() const {
-  std::vector<OpenZone> stack;
-  stack.reserve(depth_);
-  for (const Frame& frame : std::span(frames_).subspan(1, depth_)) stack.push_back({frame.label, frame.begin});
-  return stack;
+void LeafBuilder::update(std::vector<OpenZone>& stack, uint32_t unchanged) const {
+  stack.resize(unchanged);
+  for (const Frame& frame : std::span(frames_).subspan(1 + unchanged, depth_ - unchanged))
+    stack.push_back({frame.label, frame.begin});
 }
 
 LeafBuilder::Leaf LeafBuilder::finish(Nanos end, uint32_t kept_depth) {

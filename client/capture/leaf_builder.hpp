@@ -18,7 +18,12 @@ class LeafBuilder {
   /// A deep stack makes a leaf longer, so that storing it stays a small part of the whole.
   [[nodiscard]] bool is_full() const;
 
-  [[nodiscard]] std::vector<OpenZone> stack() const;
+  /// Brings a copy of its stack up to date, of which the outermost `unchanged` still are.
+  void update(std::vector<OpenZone>& stack, uint32_t unchanged) const;
+  /// The memory that its blocks have added to it.
+  [[nodiscard]] size_t growth() const {
+    return rows_.bytes() + (paths_.rows.size() - 1 - node_.stack.size()) * sizeof(PathRow);
+  }
   [[nodiscard]] uint64_t zones_with_lost_names() const { return lost_names_; }
 
   struct Leaf {

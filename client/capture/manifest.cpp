@@ -38,10 +38,8 @@ class FieldWriter {
 
 class FieldReader {
  public:
-  FieldReader(ByteReader& in, Extent manifest) : in_(in) {
-    above_.extent = manifest;
-    above_.level = 64;
-  }
+  FieldReader(ByteReader& in, Extent manifest)
+      : in_(in), above_{.extent = manifest, .level = 64, .begin = kStartOfTime, .end = kEndOfTime} {}
 
   template <typename... Fields>
   void operator()(Fields&... fields) {
@@ -84,6 +82,36 @@ void visit_fields(auto& visit, Record& each) {
   }
 }
 
+// What the indexer keeps true of each record, and the rest of the client counts on.
+
+bool is_sound(const Stream& stream) {
+  return is_time(stream.start) && is_time(stream.end) && (is_time(stream.begin) || stream.begin == kEndOfTime);
+}
+
+bool is_sound(const Process& process) {
+  return is_time(process.end) || process.end == kEndOfTime;
+}
+
+bool is_sound(const Remark& /*remark*/) {
+  return true;
+}
+
+bool is_sound(const Thread& thread) {
+  return (is_time(thread.time) || thread.time == kStartOfTime) && thread.depth <= kMaxDepth &&
+         (thread.role != Role::process || thread.process != kNowhere) && follow_in_time(thread.roots) &&
+         (thread.roots.empty() || thread.roots.back().end <= thread.time) &&
+         (thread.stack.empty() || thread.stack.back().begin <= thread.time);
+}
+
+bool is_sound(const Series& series) {
+  const PointBucket& total = series.total;
+  const bool has_times = is_time(total.first_time) && is_time(total.last_time) && total.first_time <= total.last_time;
+  const bool is_empty =
+      series.roots.empty() && total.count == 0 && total.first_time == kEndOfTime && total.last_time == kStartOfTime;
+  return series.kind <= SeriesKind::migrations && (has_times || is_empty) && series.frames_time >= 0 &&
+         series.frames_time <= kGreatestTotal;
+}
+
 /// Each record is a text, so that later versions can add fields at its end.
 template <typename Record>
 void write_list(Buffer& out, const std::vector<Record>& records) {
@@ -97,13 +125,35 @@ void write_list(Buffer& out, const std::vector<Record>& records) {
 }
 
 template <typename Record>
-void read_list(ByteReader& in, Extent manifest, std::vector<Record>& records) {
-  for (size_t count = in.get_count(); in.ok() && records.size() < count;) {
+void read_list(ByteReader& in, Extent manifest, std::vector<Record>& records, uint32_t most) {
+  size_t open_zones = 0;
+  for (size_t count = in.get_uint32(most); in.ok() && records.size() < count;) {
     ByteReader fields(as_bytes(in.get_text()));
     FieldReader reader(fields, manifest);
     visit_fields(reader, records.emplace_back());
-    if (!fields.ok()) in.fail();
+    if constexpr (std::is_same_v<Record, Thread>) open_zones += records.back().stack.size();
+    if (!fields.ok() || open_zones > kMaxOpenZones || !is_sound(records.back())) in.fail();
   }
+}
+
+/// Gives each tree's roots their lineage. Returns false if two trees share one.
+bool plant(std::vector<Thread>& threads, std::vector<Series>& series) {
+  std::vector<uint64_t> offsets;
+  uint32_t trees = 0;
+  const auto add = [&](std::vector<NodeRef>& roots, bool has_lengths) {
+    ++trees;
+    for (NodeRef& root : roots) {
+      root.lineage = {root.lineage.after, trees, has_lengths};
+      offsets.push_back(root.extent.offset);
+    }
+  };
+  for (Thread& thread : threads) add(thread.roots, false);
+  for (Series& each : series) {
+    add(each.roots,
+        each.kind == SeriesKind::frames || (belongs_to_thread(each.kind) && each.kind < SeriesKind::problems));
+  }
+  std::sort(offsets.begin(), offsets.end());
+  return std::adjacent_find(offsets.begin(), offsets.end()) == offsets.end();
 }
 
 }  // namespace
@@ -118,6 +168,7 @@ void Manifest::write(Store& store, Dictionary& dictionary) const {
   write_list(out, series);
   for (const uint64_t count : problems) out.put_uint(count);
   out.put_text(as_text(annotations.chunk()).substr(sizeof(ChunkHeader)));
+  dictionary.write_strays(out);
   const Extent extent = store.append_packed(ChunkKind::manifest, out.written());
 
   Buffer footer;
@@ -132,32 +183,31 @@ bool Manifest::read(const Store& store, Extent extent, Dictionary& dictionary) {
   if (!store.read_packed(extent, ChunkKind::manifest, contents)) return false;
   ByteReader in(contents);
   if (!dictionary.read(in)) return false;
-  read_list(in, extent, streams);
-  read_list(in, extent, processes);
-  read_list(in, extent, remarks);
-  read_list(in, extent, threads);
-  read_list(in, extent, series);
+  read_list(in, extent, streams, kMaxStreams);
+  read_list(in, extent, processes, kMaxStreams + kMaxTracks);
+  read_list(in, extent, remarks, kMaxRemarks);
+  read_list(in, extent, threads, kMaxTracks);
+  read_list(in, extent, series, kMaxSeries);
   for (uint64_t& count : problems) count = in.get_uint();
   std::optional<Annotations> marked = Annotations::read(as_bytes(in.get_text()));
   if (!marked) return false;
   annotations = std::move(*marked);
+  dictionary.read_strays(in);
 
   const auto valid_process = [&](const auto& each) {
     return each.process == kNowhere || each.process < processes.size();
   };
   const auto valid_thread = [&](const Thread& thread) {
     return thread.stream < streams.size() && valid_process(thread) &&
-           (thread.schedule == kNowhere || thread.schedule < threads.size()) &&
-           std::all_of(thread.stack.begin(), thread.stack.end(),
-                       [&](const OpenZone& zone) { return zone.begin <= thread.time; });
+           (thread.schedule == kNowhere || thread.schedule < threads.size());
   };
   const auto valid_series = [&](const Series& each) {
-    return each.stream < streams.size() && valid_process(each) && each.kind <= SeriesKind::migrations &&
+    return each.stream < streams.size() && valid_process(each) &&
            (!belongs_to_thread(each.kind) || each.thread < threads.size());
   };
   return in.ok() && std::all_of(streams.begin(), streams.end(), valid_process) &&
          std::all_of(threads.begin(), threads.end(), valid_thread) &&
-         std::all_of(series.begin(), series.end(), valid_series);
+         std::all_of(series.begin(), series.end(), valid_series) && plant(threads, series);
 }
 
 std::optional<Footer> find_last_footer(const Store& store) {

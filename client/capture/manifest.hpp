@@ -9,6 +9,8 @@
 
 namespace kymo {
 
+constexpr uint32_t kMaxRemarks = 100;
+
 struct Manifest {
   std::vector<Stream> streams;
   std::vector<Process> processes;

@@ -30,20 +30,21 @@ void NameRow::write_numbers(Buffer& out) const {
 void NameRow::read_numbers(ByteReader& in) {
   const uint64_t count = in.get_uint();
   unfinished = in.get_uint();
-  inclusive = in.get_int();
-  if (count == 1) add_finished(in.get_int());
+  inclusive = get_total(in);
+  if (count == 1) add_finished(get_total(in));
   if (count <= 1) return;
   finished = count;
-  min = in.get_int();
-  max = in.get_int();
+  min = get_total(in);
+  max = get_total(in);
   sum = read_wide(in);
   squares = read_wide(in);
 }
+
 void NameRow::merge(const NameRow& other) {
   finished += other.finished;
   unfinished += other.unfinished;
-  inclusive += other.inclusive;
-  self += other.self;
+  add_to(inclusive, other.inclusive);
+  add_to(self, other.self);
   min = std::min(min, other.min);
   max = std::max(max, other.max);
   sum += other.sum;

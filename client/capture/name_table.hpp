@@ -5,8 +5,12 @@
 #include <vector>
 
 #include "client/capture/dictionary.hpp"
+#include "client/capture/totals.hpp"
 
 namespace kymo {
+
+/// No node of an index has a longer table, by name or by path.
+constexpr uint32_t kMaxTableRows = 8 * kMaxDepth;
 
 /// The exact numbers of one name over a stretch of time. Times are clipped to the stretch; lengths are whole.
 struct NameRow {

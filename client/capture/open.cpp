@@ -18,20 +18,44 @@ class ChunkScanner {
  public:
   ChunkScanner(const Store& store, uint64_t start) : store_(store), end_(store.size()), position_(start) {}
 
-  /// Returns false at the end. `skipped` says that there were bytes before the chunk, or the end, that were no chunk.
-  bool next(Chunk& chunk, uint64_t& offset, bool& skipped) {
-    for (skipped = false; position_ < end_; ++position_, skipped = true) {
-      ChunkCheck check = frame_chunk(look(sizeof(ChunkHeader)), chunk);
-      const uint64_t size = sizeof(ChunkHeader) + chunk.header.size;
-      if (check != ChunkCheck::damaged && size <= end_ - position_) check = parse_chunk(look(size), chunk);
-      if (check != ChunkCheck::ok) continue;
-      offset = std::exchange(position_, position_ + size);
-      return true;
+  /// Returns false at the end. `skipped` says what the bytes were, if any, between the last chunk and this or the end.
+  bool next(Chunk& chunk, uint64_t& offset, std::optional<Problem>& skipped) {
+    const uint64_t start = position_;
+    // As far as the headers lead from one to the next, they say what is skipped.
+    uint64_t expected = start;
+    Problem problem = Problem::rebuilt_index;
+    for (; position_ < end_; ++position_) {
+      const bool is_framed = frame_chunk(look(sizeof(ChunkHeader)), chunk) != ChunkCheck::damaged;
+      const ChunkHeader header = chunk.header;
+      const uint64_t size = sizeof header + header.size;
+      if (is_framed && is_whole(size, chunk)) {
+        if (position_ != expected) problem = Problem::damaged_chunk;
+        skipped = position_ != start ? std::optional(problem) : std::nullopt;
+        offset = std::exchange(position_, position_ + size);
+        return true;
+      }
+      if (position_ != expected || header.magic != kChunkMagic) continue;
+      expected += size;
+      if (!is_framed && problem == Problem::rebuilt_index) problem = Problem::large_chunk;
+      if (is_framed && (!is_index(header.kind) || header.kind > ChunkKind::footer)) problem = Problem::damaged_chunk;
     }
+    if (problem != Problem::large_chunk || expected != end_) problem = Problem::cut_file;
+    skipped = position_ != start ? std::optional(problem) : std::nullopt;
     return false;
   }
 
  private:
+  /// False headers may each claim much of the file. Checking them may take so many readings of all of it, and as many
+  /// again of what lies behind.
+  static constexpr uint64_t kReadings = 8;
+
+  bool is_whole(uint64_t size, Chunk& chunk) {
+    if (size > end_ - position_ || wasted_ + size > kReadings * (end_ + position_)) return false;
+    if (parse_chunk(look(size), chunk) == ChunkCheck::ok) return true;
+    wasted_ += size;
+    return false;
+  }
+
   /// The bytes at the position: at least `size` of them, if there are so many.
   Bytes look(uint64_t size) {
     if (position_ + std::min(size, end_ - position_) > window_start_ + window_.size()) {
@@ -45,6 +69,7 @@ class ChunkScanner {
   const Store& store_;
   uint64_t end_;
   uint64_t position_;
+  uint64_t wasted_ = 0;
   uint64_t window_start_ = 0;
   std::vector<uint8_t> window_;
 };
@@ -72,10 +97,11 @@ Status complete(Capture& capture, Indexer& indexer, uint64_t start, Ending endin
   Chunk chunk;
   uint64_t offset = 0;
   uint64_t report_at = start;
-  bool skipped = false;
+  std::optional<Problem> skipped;
   bool needs_manifest = false;
   while (scanner.next(chunk, offset, skipped)) {
-    if (skipped) indexer.count(Problem::damaged_chunk);
+    if (skipped == Problem::rebuilt_index) indexer.note_rebuilding();
+    if (skipped && skipped != Problem::rebuilt_index) indexer.count(*skipped);
     indexer.index(chunk, offset);
     needs_manifest |= skipped || chunk.header.kind != ChunkKind::annotations;
     if (offset < report_at) continue;
@@ -83,7 +109,7 @@ Status complete(Capture& capture, Indexer& indexer, uint64_t start, Ending endin
     if (on_progress && !on_progress(static_cast<double>(offset - start) / static_cast<double>(end - start)))
       return cancelled();
   }
-  if (skipped || (start == sizeof(Preamble) && start == end)) indexer.count(Problem::cut_file);
+  if (skipped || (start == sizeof(Preamble) && start == end)) indexer.count(skipped.value_or(Problem::cut_file));
   for (uint32_t stream = 0; stream < indexer.streams().size(); ++stream) {
     if (indexer.streams()[stream].ending == Ending::none) indexer.end_stream(stream, ending);
   }
@@ -97,9 +123,27 @@ void teach_symbols(const Store& store, Deriver& deriver) {
   ChunkScanner scanner(store, sizeof(Preamble));
   Chunk chunk;
   uint64_t offset = 0;
-  for (bool skipped = false; scanner.next(chunk, offset, skipped);) {
+  for (std::optional<Problem> skipped; scanner.next(chunk, offset, skipped);) {
     if (chunk.header.kind == ChunkKind::symbols) deriver.learn(chunk.body);
   }
+}
+
+bool has_tracks(const File& file) {
+  Preamble preamble;
+  return !file.read_at(0, {reinterpret_cast<uint8_t*>(&preamble), sizeof preamble}) ||
+         (preamble.flags & kHasTracks) != 0;
+}
+
+Result<std::shared_ptr<Capture>> index_again(const File& file, Deriver* deriver, bool is_index_damaged,
+                                             const OnProgress& on_progress) {
+  if (const Status status = check_start(file); !status.ok()) return status.error();
+  auto capture = std::make_shared<Capture>(file.duplicate(), Store::Access::read_only);
+  if (deriver != nullptr) teach_symbols(capture->store, *deriver);
+  Indexer indexer(capture->store, capture->dictionary, {}, deriver);
+  if (is_index_damaged) indexer.note_rebuilding();
+  const Status status = complete(*capture, indexer, sizeof(Preamble), Ending::dropped, on_progress);
+  if (!status.ok()) return status.error();
+  return capture;
 }
 
 Result<std::shared_ptr<Capture>> load(const File& file, Store::Access access, Ending ending,
@@ -116,10 +160,7 @@ Result<std::shared_ptr<Capture>> load(const File& file, Store::Access access, En
       manifest.problems[static_cast<size_t>(Problem::rebuilt_index)] = 1;
     }
   }
-  Preamble preamble;
-  const bool is_servers = start == sizeof preamble &&
-                          file.read_at(0, {reinterpret_cast<uint8_t*>(&preamble), sizeof preamble}) &&
-                          (preamble.flags & kHasTracks) == 0;
+  const bool is_servers = start == sizeof(Preamble) && !has_tracks(file);
   Indexer indexer(capture->store, capture->dictionary, std::move(manifest), is_servers ? deriver : nullptr);
   const Status status = complete(*capture, indexer, start, ending, on_progress);
   if (!status.ok()) return status.error();
@@ -139,13 +180,23 @@ Result<std::shared_ptr<Capture>> open_capture(const std::string& path, const OnP
 }
 
 Result<std::shared_ptr<Capture>> derive_again(const File& file, Deriver& deriver, const OnProgress& on_progress) {
-  if (const Status status = check_start(file); !status.ok()) return status.error();
-  auto capture = std::make_shared<Capture>(file.duplicate(), Store::Access::read_only);
-  teach_symbols(capture->store, deriver);
-  Indexer indexer(capture->store, capture->dictionary, {}, &deriver);
-  const Status status = complete(*capture, indexer, sizeof(Preamble), Ending::dropped, on_progress);
-  if (!status.ok()) return status.error();
-  return capture;
+  return index_again(file, &deriver, false, on_progress);
+}
+
+Result<std::shared_ptr<Capture>> rebuild_index(const Capture& capture, Deriver* deriver,
+                                               const OnProgress& on_progress) {
+  const File& file = capture.store.first_file();
+  if (!capture.store.is_intact()) return Error{file.name() + " has been overwritten since it was opened"};
+  const bool has_lost_blocks = capture.has_unreadable_blocks;
+  Result<std::shared_ptr<Capture>> rebuilt =
+      index_again(file, has_lost_blocks || !has_tracks(file) ? deriver : nullptr, !has_lost_blocks, on_progress);
+  if (!rebuilt.ok()) return rebuilt;
+  // Blocks that are all sound were only listed wrongly.
+  auto snapshot = std::make_shared<Snapshot>(*(*rebuilt)->snapshot());
+  if (snapshot->problems[static_cast<size_t>(Problem::damaged_chunk)] == 0)
+    snapshot->problems[static_cast<size_t>(Problem::rebuilt_index)] = 1;
+  (*rebuilt)->publish(snapshot);
+  return rebuilt;
 }
 
 Result<FileStamp> save_capture(const Capture& capture, uint64_t bytes, const Annotations& annotations,

@@ -20,6 +20,12 @@ Result<std::shared_ptr<Capture>> open_capture(const std::string& path, const OnP
 /// Indexes all of a finished capture's file again, and derives its tracks and names afresh.
 Result<std::shared_ptr<Capture>> derive_again(const File& file, Deriver& deriver, const OnProgress& on_progress);
 
+/// For a capture that `has_unreadable_parts`, and is not live: a new one, indexed afresh from the same file. If only
+/// the index was damaged, nothing is missing from it. The `deriver` is used for a server's file, and to make good the
+/// tracks that a damaged block would break off.
+Result<std::shared_ptr<Capture>> rebuild_index(const Capture& capture, Deriver* deriver,
+                                               const OnProgress& on_progress = {});
+
 /// Writes the first `bytes` of a capture, as a snapshot gives them, as a whole file. The capture may be live.
 Result<FileStamp> save_capture(const Capture& capture, uint64_t bytes, const Annotations& annotations,
                                const std::string& path, const OnProgress& on_progress = {});

@@ -10,7 +10,7 @@ void PathTable::add_amount(uint32_t path, SiteId metric, int64_t value) {
     amounts.push_back({path, metric, 0});
     place = static_cast<uint32_t>(amounts.size());
   }
-  amounts[place - 1].value += value;
+  add_to(amounts[place - 1].value, value);
 }
 
 void PathTable::merge(const PathTable& other) {
@@ -25,8 +25,8 @@ void PathTable::merge(const PathTable& other) {
 std::vector<int64_t> PathTable::self_times() const {
   std::vector<int64_t> times(rows.size());
   for (size_t row = 1; row < rows.size(); ++row) {
-    times[row] += rows[row].inclusive;
-    times[rows[row].parent] -= rows[row].inclusive;
+    add_to(times[row], rows[row].inclusive);
+    add_to(times[rows[row].parent], -rows[row].inclusive);
   }
   times[0] = 0;
   return times;
@@ -93,14 +93,15 @@ std::string PathTable::encode() const {
 std::optional<PathTable> PathTable::decode(std::string_view bytes) {
   ByteReader in(as_bytes(bytes));
   PathTable table;
-  for (size_t count = in.get_count(); count != 0 && in.ok(); --count) {
+  for (size_t count = in.get_uint32(kMaxTableRows); count != 0 && in.ok(); --count) {
     const auto last = static_cast<uint32_t>(table.rows.size() - 1);
     const uint32_t parent = last - in.get_uint32(last);
     if (table.child(parent, in.get_uint32()) != last + 1) return std::nullopt;
     table.rows.back().read_numbers(in);
   }
-  for (size_t count = in.get_count(); count != 0 && in.ok(); --count) {
-    const PathAmount amount{in.get_uint32(static_cast<uint32_t>(table.rows.size() - 1)), in.get_uint32(), in.get_int()};
+  for (size_t count = in.get_uint32(kMaxTableRows); count != 0 && in.ok(); --count) {
+    const PathAmount amount{in.get_uint32(static_cast<uint32_t>(table.rows.size() - 1)), in.get_uint32(),
+                            get_total(in)};
     table.add_amount(amount.path, amount.metric, amount.value);
   }
   return in.ok() ? std::optional(std::move(table)) : std::nullopt;

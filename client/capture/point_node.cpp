@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "client/capture/totals.hpp"
+
 namespace kymo {
 namespace {
 
@@ -11,6 +13,11 @@ PointNode empty_node(const NodeRef& ref) {
   node.grid = Grid::covering(ref.begin, ref.end, kNodeBuckets);
   node.buckets.resize(node.grid.count);
   return node;
+}
+
+template <typename T>
+bool is_length(T number) {
+  return number >= -1 && number <= static_cast<T>(kGreatestTotal);
 }
 
 double merged_mean(const PointBucket& early, const PointBucket& late) {
@@ -45,18 +52,23 @@ Extent PointLeaf::write(Store& store) const {
   return store.append_packed(ChunkKind::points, out.written());
 }
 
-bool PointLeaf::read(const Store& store, Extent extent) {
+bool PointLeaf::read(const Store& store, const NodeRef& ref, Extent extent) {
   std::vector<uint8_t> contents;
   if (!store.read_packed(extent, ChunkKind::points, contents)) return false;
   ByteReader in(contents);
   points.resize(in.get_uint32(kMaxBlockEvents));
   Nanos previous = 0;
-  for (Point& point : points) point.time = previous = in.get_time(previous);
+  Nanos least = ref.begin;
+  for (Point& point : points) {
+    point.time = previous = in.get_time(previous);
+    if (point.time < std::exchange(least, point.time) || point.time > ref.end) return false;
+  }
   for (Point& point : points) point.number = in.get_int();
   for (Point& point : points) {
     const uint64_t packed = in.get_uint();
     point.thread = static_cast<uint32_t>(packed >> 1U);
     point.is_real = (packed & 1U) != 0;
+    if (ref.lineage.has_lengths && (point.is_real || !is_length(point.number))) return false;
   }
   for (Point& point : points) point.text = in.get_text();
   return in.ok();
@@ -131,6 +143,10 @@ bool PointNode::read(const Store& store, const NodeRef& ref) {
     for (double* value : {&bucket.min, &bucket.max, &bucket.last}) *value = unpack_real(in.get_int());
     bucket.first_time = bucket.count == 1 ? bucket.last_time : in.get_time(start);
     bucket.mean = bucket.count == 1 ? bucket.last : unpack_real(in.get_int());
+    if (bucket.first_time < ref.begin || bucket.last_time < bucket.first_time || bucket.last_time > ref.end)
+      return false;
+    if (ref.lineage.has_lengths && !(is_length(bucket.min) && is_length(bucket.max) && is_length(bucket.last)))
+      return false;
   }
   return in.ok();
 }

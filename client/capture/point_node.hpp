@@ -25,7 +25,7 @@ struct PointLeaf {
 
   [[nodiscard]] size_t bytes() const;
   Extent write(Store& store) const;
-  [[nodiscard]] bool read(const Store& store, Extent extent);
+  [[nodiscard]] bool read(const Store& store, const NodeRef& ref, Extent extent);
 };
 
 /// The points of one bucket or pixel column. Values that are not finite stay out of `min` and `max`.

@@ -1,12 +1,28 @@
 #include "client/capture/reader.hpp"
 
+#include <tuple>
+
 #include "client/capture/loader.hpp"
 
 namespace kymo {
 namespace {
 
+/// A part in the cache. What was checked for one reference to it does not hold for a different one.
+template <typename T>
+struct Checked {
+  T part;
+  NodeRef ref;
+
+  [[nodiscard]] bool is_for(const NodeRef& other) const {
+    return std::tie(ref.level, ref.begin, ref.end, ref.lineage) ==
+           std::tie(other.level, other.begin, other.end, other.lineage);
+  }
+};
+
 bool read_zones(Capture& capture, const NodeRef& ref, ZoneLeaf& leaf) {
-  return leaf.read(capture.store, capture.dictionary, ref, *Reader(capture).zone_node(ref));
+  if (leaf.read(capture.store, capture.dictionary, ref, *Reader(capture).zone_node(ref))) return true;
+  capture.has_unreadable_blocks = true;
+  return false;
 }
 
 }  // namespace
@@ -16,16 +32,23 @@ std::shared_ptr<const T> Reader::fetch(const NodeRef& ref, Part part, Load load)
   // The type is part of the key, so that a damaged index cannot make one pass for another.
   constexpr bool kOfPoints = std::is_same_v<T, PointNode> || std::is_same_v<T, PointLeaf>;
   const Cache::Key key = ref.extent.offset << 3U | static_cast<uint64_t>(part) << 1U | (kOfPoints ? 1U : 0U);
-  if (Cache::Value found = capture_->cache.find(key)) return std::static_pointer_cast<const T>(std::move(found));
+  if (Cache::Value found = capture_->cache.find(key)) {
+    const auto* checked = static_cast<const Checked<T>*>(found.get());
+    if (checked->is_for(ref)) return {found, &checked->part};
+    capture_->has_unreadable_parts = true;
+    return std::make_shared<T>();
+  }
 
   auto job = [capture = capture_, ref, key, load] {
-    auto value = std::make_shared<T>();
-    if (!load(*capture, ref, *value)) {
-      *value = {};
+    auto value = std::make_shared<Checked<T>>();
+    value->ref = ref;
+    value->ref.resident = nullptr;
+    if (!load(*capture, ref, value->part)) {
+      value->part = {};
       capture->has_unreadable_parts = true;
     }
-    capture->cache.insert(key, value, value->bytes(), ref.resident);
-    return value;
+    capture->cache.insert(key, value, value->part.bytes() + sizeof ref, ref.resident);
+    return std::shared_ptr<const T>(value, &value->part);
   };
   if (loader_ == nullptr) return job();
   ++misses_;
@@ -78,7 +101,7 @@ std::shared_ptr<const PointNode> Reader::point_node(const NodeRef& ref) {
 std::shared_ptr<const PointLeaf> Reader::points(const NodeRef& leaf) {
   if (leaf.resident != nullptr) return point_node(leaf)->resident_points;
   return fetch<PointLeaf>(leaf, Part::leaf, [](Capture& capture, const NodeRef& at, PointLeaf& points) {
-    return points.read(capture.store, Reader(capture).point_node(at)->points);
+    return points.read(capture.store, at, Reader(capture).point_node(at)->points);
   });
 }
 

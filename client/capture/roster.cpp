@@ -3,12 +3,24 @@
 #include <algorithm>
 
 namespace kymo {
+namespace {
+
+/// Of the tracks with one process and thread id, only the latest are linked, since each link looks at all of them.
+constexpr size_t kMostNamesakes = 64;
+
+void add_namesake(std::vector<uint32_t>& all, uint32_t place) {
+  if (std::find(all.begin(), all.end(), place) != all.end()) return;
+  if (all.size() == kMostNamesakes) all.erase(all.begin());
+  all.push_back(place);
+}
+
+}  // namespace
 
 Roster::Roster(std::vector<Process> processes, const std::vector<Thread>& threads) : processes_(std::move(processes)) {
   for (uint32_t place = 0; place < processes_.size(); ++place) latest_[processes_[place].pid] = place;
   for (uint32_t place = 0; place < threads.size(); ++place) {
     if (threads[place].role <= Role::schedule)
-      tracks_[{threads[place].process, threads[place].system_id}].push_back(place);
+      add_namesake(tracks_[{threads[place].process, threads[place].system_id}], place);
   }
 }
 
@@ -48,7 +60,7 @@ void Roster::link(std::vector<ThreadIndexer>& threads, uint32_t place) {
   const auto at = [&](uint32_t each) -> const Thread& { return threads[each].state(); };
   if (at(place).role > Role::schedule) return;
   std::vector<uint32_t>& all = tracks_[{at(place).process, at(place).system_id}];
-  if (std::find(all.begin(), all.end(), place) == all.end()) all.push_back(place);
+  add_namesake(all, place);
 
   // Only the first stream with schedules counts. Of these, a track has the last that began before it, or else the
   // first.
@@ -63,12 +75,12 @@ void Roster::link(std::vector<ThreadIndexer>& threads, uint32_t place) {
     }
     if (at(each).schedule != schedule) threads[each].edit().schedule = schedule;
   }
-  for (const uint32_t named : all) {
-    for (const uint32_t each : all) {
-      if (at(named).role == Role::zones && at(each).role != Role::zones && at(each).schedule == at(named).schedule &&
-          at(each).name != at(named).name)
-        threads[each].edit().name = at(named).name;
-    }
+  for (const uint32_t each : all) {
+    if (at(each).role == Role::zones) continue;
+    const auto named = std::find_if(all.rbegin(), all.rend(), [&](uint32_t other) {
+      return at(other).role == Role::zones && at(other).schedule == at(each).schedule;
+    });
+    if (named != all.rend() && at(each).name != at(*named).name) threads[each].edit().name = at(*named).name;
   }
 }
 

@@ -35,7 +35,7 @@ PointNode SeriesIndexer::summarize(Series& series, NodeRef& ref) {
       const bool is_known = point.number != kUnknownLength && previous != kStartOfTime && previous <= point.time;
       point.number = is_known ? point.time - previous : kUnknownLength;
       series.frames += is_known ? 1 : 0;
-      series.frames_time += is_known ? point.number : 0;
+      add_to(series.frames_time, is_known ? point.number : 0);
       previous = std::max(previous, point.time);
     }
   }

@@ -47,9 +47,10 @@ struct Thread {
   uint32_t process = kNowhere;
   Role role = Role::zones;
   Precision precision = Precision::exact;
-  uint32_t schedule = kNowhere;  // the place of the same thread's; a schedule has its own, unless it is a second one
-  NameId event = 0;              // of samples
-  NameId unit = 0;               // of their weights
+  uint32_t schedule = kNowhere;    // the place of the same thread's; a schedule has its own, unless it is a second one
+  uint32_t migrations = kNowhere;  // the place of that series; it is not stored
+  NameId event = 0;                // of samples
+  NameId unit = 0;                 // of their weights
   Nanos start = 0;
   uint32_t id = 0;  // within its stream
   uint32_t system_id = 0;

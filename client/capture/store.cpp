@@ -30,9 +30,15 @@ bool Store::read(uint64_t offset, MutableBytes bytes) const {
 }
 
 bool Store::read_chunk(Extent extent, ChunkKind kind, std::vector<uint8_t>& buffer, Bytes& body) const {
+  // Before much is read, the chunk's own header must agree.
+  constexpr uint32_t kMuch = 64 << 10U;
   if (extent.size > size()) return false;
-  buffer.resize(extent.size);
   Chunk chunk;
+  if (std::array<uint8_t, sizeof(ChunkHeader)> start{};
+      extent.size > kMuch && (!read(extent.offset, start) || frame_chunk(start, chunk) == ChunkCheck::damaged ||
+                              chunk.header.size != extent.size - sizeof(ChunkHeader)))
+    return false;
+  buffer.resize(extent.size);
   if (!read(extent.offset, buffer) || parse_chunk(buffer, chunk) != ChunkCheck::ok) return false;
   body = chunk.body;
   return chunk.header.kind == kind;

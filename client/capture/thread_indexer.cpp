@@ -50,7 +50,7 @@ ThreadIndexer::Outcome ThreadIndexer::add(const Block& block, Extent extent) {
   if (block.is_checkpoint() && thread_.role == Role::zones) {
     if (is_first) thread_.start = header.start;
     thread_.system_id = block.system_thread;
-    thread_.name = block.thread_name;
+    thread_.name = block.thread_name.substr(0, kMaxTextBytes);
   }
   thread_.next_sequence = header.sequence + 1;
   thread_.time = header.end;
@@ -62,7 +62,8 @@ ThreadIndexer::Outcome ThreadIndexer::add(const Block& block, Extent extent) {
     const uint64_t lost_before = leaf_->zones_with_lost_names();
     leaf_->add(block, extent);
     outcome.lost_names = leaf_->zones_with_lost_names() - lost_before;
-    thread_.stack = leaf_->stack();
+    // The innermost zone that has stayed open may have a new colour.
+    leaf_->update(thread_.stack, std::max(block.min_depth, 1U) - 1);
     if (leaf_->is_full()) seal();
   }
   if ((header.flags & kBlockThreadEnded) != 0 && thread_.stack.empty()) close(header.end);
@@ -124,7 +125,7 @@ Nanos ThreadIndexer::end_for(Nanos stream_end) const {
 void ThreadIndexer::close(Nanos stream_end) {
   thread_.time = end_for(stream_end);
   write_leaf(thread_.time, 0);
-  thread_.stack = {};
+  thread_.stack = std::vector<OpenZone>();
   if (thread_.roots.size() > 1) view_.reset();
   close_tree(thread_.roots, parent_writer());
 }

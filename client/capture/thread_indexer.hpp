@@ -24,6 +24,9 @@ class ThreadIndexer {
   /// Writes the growing leaf, so that `state()` says everything.
   void seal();
 
+  /// The memory that `seal` would free.
+  [[nodiscard]] size_t growth() const { return leaf_ != nullptr ? leaf_->growth() : 0; }
+
   /// Zones that are still open run to `stream_end`, unfinished.
   void close(Nanos stream_end);
 

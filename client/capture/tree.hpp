@@ -13,6 +13,15 @@ namespace kymo {
 
 constexpr size_t kFanOut = 16;
 
+/// Where a node hangs. It is not stored, but follows from the way to the node, and holds a forged index to being trees.
+struct Lineage {
+  uint64_t after = 0;        // the node and all under it lie after this offset
+  uint32_t tree = 0;         // differs between the trees of one manifest
+  bool has_lengths = false;  // its points' numbers are lengths of time, or -1
+
+  bool operator==(const Lineage&) const = default;
+};
+
 /// What is known of a node without reading it.
 ///
 /// A node is written right after its last child, so offsets also give the order of a tree's leaves.
@@ -27,6 +36,7 @@ struct NodeRef {
   uint64_t count = 0;      // points, or zones that end here
   uint32_t min_depth = 0;  // the fewest zones that are open at any moment in it
   uint32_t details = 0;    // whether any zone gets a text or number in it, and whether any gets an amount
+  Lineage lineage;
 
   /// The newest leaf of a live track is still growing, and so is in memory, not in the file.
   std::shared_ptr<const void> resident;
@@ -39,8 +49,12 @@ struct NodeRef {
 NodeRef parent_of(const std::vector<NodeRef>& children);
 
 void write_refs(Buffer& out, const std::vector<NodeRef>& refs);
-/// Accepts only nodes that lie before `parent` and below it, so a damaged tree has no cycle.
+/// Accepts only nodes that lie in order before `parent`, below it and within its times. So a damaged tree has no cycle,
+/// and no two ways to one node.
 std::vector<NodeRef> read_refs(ByteReader& in, const NodeRef& parent);
+
+/// Whether each begins no earlier than the one before it ends, as the nodes of zones do.
+bool follow_in_time(const std::vector<NodeRef>& refs);
 
 /// Writes the node above some children, and says where.
 using WriteParent = std::function<Extent(const NodeRef& parent, const std::vector<NodeRef>& children)>;

@@ -91,11 +91,12 @@ bool ZoneLeaf::read(const Store& store, Dictionary& dictionary, const NodeRef& r
   thread_local Block block;
   thread_local std::vector<uint8_t> buffer;
   Nanos time = ref.begin;
+  uint32_t events = 0;
   for (const Extent& extent : node.blocks) {
     Bytes body;
     if (!store.read_chunk(extent, ChunkKind::block, buffer, body) || !block.decode(body)) return false;
     if (block.times.empty() || block.times.front() < time || block.header.end > ref.end) return false;
-    if (block.header.start_depth != filler.depth()) return false;
+    if (block.header.start_depth != filler.depth() || (events += block.header.events) > kMaxLeafEvents) return false;
     time = block.header.end;
     walk_zones(block, node.stream, dictionary, filler);
   }

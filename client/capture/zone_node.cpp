@@ -17,8 +17,8 @@ void write_table(Buffer& out, const std::vector<NameRow>& table) {
 
 std::vector<NameRow> read_table(ByteReader& in) {
   std::vector<NameRow> table;
-  for (size_t count = in.get_count(); in.ok() && table.size() < count;) {
-    table.emplace_back(NameRow{.name = in.get_uint32(), .self = in.get_int()}).read_numbers(in);
+  for (size_t count = in.get_uint32(kMaxTableRows); in.ok() && table.size() < count;) {
+    table.emplace_back(NameRow{.name = in.get_uint32(), .self = get_total(in)}).read_numbers(in);
   }
   return table;
 }
@@ -64,11 +64,12 @@ void write_stack(Buffer& out, const std::vector<OpenZone>& stack) {
 }
 
 std::vector<OpenZone> read_stack(ByteReader& in) {
-  std::vector<OpenZone> stack(in.get_uint32(kMaxDepth));
+  std::vector<OpenZone> stack;
   Nanos previous = 0;
-  for (OpenZone& zone : stack) {
-    zone = {in.get_uint32(), in.get_time(previous)};
-    previous = zone.begin;
+  for (const uint32_t depth = in.get_uint32(kMaxDepth); in.ok() && stack.size() < depth;
+       previous = stack.back().begin) {
+    stack.push_back({in.get_uint32(), in.get_time(previous)});
+    if (stack.size() > 1 && stack.back().begin < previous) in.fail();
   }
   return stack;
 }
@@ -115,11 +116,11 @@ bool ZoneNode::read(const Store& store, const NodeRef& ref) {
   ByteReader in(contents);
   children = read_refs(in, ref);
   stream = in.get_uint32();
-  blocks.resize(in.get_count());
+  blocks.resize(std::min<size_t>(in.get_count(), kMaxLeafEvents));
   uint64_t offset = 0;
   for (Extent& block : blocks) {
-    offset += in.get_uint();
-    block = {offset, in.get_uint32()};
+    block = {offset + in.get_uint(), in.get_uint32()};
+    if (block.offset <= std::exchange(offset, block.offset)) return false;
   }
   stack = read_stack(in);
   inherited_depth = in.get_uint32();
@@ -128,7 +129,7 @@ bool ZoneNode::read(const Store& store, const NodeRef& ref) {
   has_table = in.get_uint() != 0;
   table = read_table(in);
   paths = in.get_text();
-  return in.ok() &&
+  return in.ok() && follow_in_time(children) &&
          std::all_of(stack.begin(), stack.end(), [&](const OpenZone& zone) { return zone.begin <= ref.begin; });
 }
 

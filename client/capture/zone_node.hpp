@@ -6,6 +6,9 @@
 
 namespace kymo {
 
+/// A leaf is full before it has so many, however deep its stack is.
+constexpr uint32_t kMaxLeafEvents = 5 * kMaxDepth;
+
 struct OpenZone {
   LabelId label = kNoLabel;
   Nanos begin = 0;

@@ -4,14 +4,14 @@
 #include "client/cli/table.hpp"
 
 namespace kymo {
+namespace {
 
-int run_callers(const CallersOptions& options) {
-  Query query;
-  if (const int status = open_query(options, query)) return status;
+int answer(const CallersOptions& options, Query& query) {
   Result<NameId> function = query.find_function(options.name);
-  if (!function.ok()) return fail(function.error());
+  if (!function.ok()) return query.fail(function.error());
   Reader reader(*query.capture);
   const Callers callers = *callers_of(reader, *query.snapshot, query.scope, *function, show_progress());
+  if (query.needs_rebuilding()) return kAskAgain;
   const std::vector<std::string> warnings = query.warn();
   if (options.json) {
     print_callers_json(query, callers, warnings);
@@ -31,6 +31,12 @@ int run_callers(const CallersOptions& options) {
   }
   print_table(table, "        name");
   return 0;
+}
+
+}  // namespace
+
+int run_callers(const CallersOptions& options) {
+  return with_query(options, [&](Query& query) { return answer(options, query); });
 }
 
 }  // namespace kymo

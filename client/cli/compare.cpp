@@ -7,19 +7,11 @@
 #include "client/cli/table.hpp"
 
 namespace kymo {
+namespace {
 
-int run_compare(const CompareOptions& options) {
-  QueryOptions old_options = static_cast<const QueryOptions&>(options);
-  old_options.file = options.old_file;
-  if (options.old_from || options.old_to) {
-    old_options.from = options.old_from;
-    old_options.to = options.old_to;
-  }
-  Query before;
-  Query after;
-  if (const int status = open_query(old_options, before)) return status;
-  if (const int status = open_query(options, after)) return status;
+int answer(const CompareOptions& options, const Query& before, const Query& after) {
   Result<std::vector<Difference>> rows = compare(before, after, static_cast<Per>(options.per), show_progress());
+  if (before.needs_rebuilding() || after.needs_rebuilding()) return kAskAgain;
   if (!rows.ok()) return fail(rows.error());
 
   std::vector<std::string> old_warnings = summarize(*before.capture, *before.snapshot).warnings;
@@ -43,6 +35,20 @@ int run_compare(const CompareOptions& options) {
                          100 * *options.fail_over));
   }
   return regressions.empty() ? 0 : kFailure;
+}
+
+}  // namespace
+
+int run_compare(const CompareOptions& options) {
+  QueryOptions old_options = static_cast<const QueryOptions&>(options);
+  old_options.file = options.old_file;
+  if (options.old_from || options.old_to) {
+    old_options.from = options.old_from;
+    old_options.to = options.old_to;
+  }
+  return with_query(old_options, [&](const Query& before) {
+    return with_query(options, [&](const Query& after) { return answer(options, before, after); });
+  });
 }
 
 }  // namespace kymo

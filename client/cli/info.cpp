@@ -46,18 +46,25 @@ void print_info(const Query& query, const Summary& summary) {
   if (!query.scope.threads.empty()) print_threads(query, summary);
 }
 
-}  // namespace
-
-int run_info(const InfoOptions& options) {
-  Query query;
-  if (const int status = open_query(options, query, true)) return status;
+int answer(const InfoOptions& options, Query& query) {
   const Summary summary = summarize(*query.capture, *query.snapshot, query.scope);
+  // The schedules are read again as they are printed, which is too late to meet damage.
+  Reader reader(*query.capture);
+  for (const uint32_t place : query.scope.threads) scheduling_of(reader, *query.snapshot, place, query.scope.range);
+  if (query.needs_rebuilding()) return kAskAgain;
   if (options.json) {
     print_info_json(query, summary);
   } else {
     print_info(query, summary);
   }
   return 0;
+}
+
+}  // namespace
+
+int run_info(const InfoOptions& options) {
+  return with_query(
+      options, [&](Query& query) { return answer(options, query); }, true);
 }
 
 }  // namespace kymo

@@ -41,9 +41,33 @@ Status narrow_to_state(const QueryOptions& options, Query& query) {
   return {};
 }
 
+/// Returns 0, or what the query ends with.
+int choose_scope(const QueryOptions& options, const Pattern& pattern, bool has_every_thread, Query& query) {
+  const Snapshot& snapshot = *query.snapshot;
+  Result<NameId> event = event_for(options, snapshot, query.capture->dictionary);
+  if (!event.ok()) return query.fail(event.error());
+  query.scope = Scope::everything(snapshot, *event);
+  if (has_every_thread) query.scope.threads = distinct_threads(snapshot);
+  if (const Status status = narrow_to_state(options, query); !status.ok()) return query.fail(status.error());
+  if (options.within) {
+    Reader reader(*query.capture);
+    Result<NameId> zone = kymo::find_function(reader, snapshot, *options.within);
+    if (!zone.ok()) return query.fail(zone.error());
+    query.scope.within = *zone;
+  }
+  if (options.from) query.scope.range.from = snapshot.begin + *options.from;
+  if (options.to) query.scope.range.to = snapshot.begin + *options.to;
+  std::erase_if(query.scope.threads,
+                [&](uint32_t place) { return !pattern.matches(valid_utf8(name_of(*snapshot.threads[place]))); });
+  if (!options.under) return 0;
+  Result<NameId> function = query.find_function(*options.under);
+  if (function.ok()) query.scope.function = *function;
+  return function.ok() ? 0 : query.fail(function.error());
+}
+
 }  // namespace
 
-int open_query(const QueryOptions& options, Query& query, bool has_every_thread) {
+int with_query(const QueryOptions& options, const std::function<int(Query&)>& answer, bool has_every_thread) {
   Result<Pattern> pattern = Pattern::expression(options.thread.value_or(""));
   if (!pattern.ok()) {
     complain("--thread is not a regular expression: " + pattern.error().message);
@@ -51,37 +75,31 @@ int open_query(const QueryOptions& options, Query& query, bool has_every_thread)
   }
 
   ProgressLine progress;
-  auto capture = open_with_symbols(options.file, options.symbols, [&](double done) {
+  const OnProgress on_progress = [&](double done) {
     progress.show(fmt::format("indexing: {:.0f}%", 100 * done));
     return true;
-  });
-  progress.clear();
-  if (!capture.ok()) return fail(capture.error());
-  query = {{*capture, (*capture)->snapshot(), {}}};
-
-  const Snapshot& snapshot = *query.snapshot;
-  Result<NameId> event = event_for(options, snapshot, query.capture->dictionary);
-  if (!event.ok()) return fail(event.error());
-  query.scope = Scope::everything(snapshot, *event);
-  if (has_every_thread) query.scope.threads = distinct_threads(snapshot);
-  if (const Status status = narrow_to_state(options, query); !status.ok()) return fail(status.error());
-  if (options.within) {
-    Reader reader(*query.capture);
-    Result<NameId> zone = kymo::find_function(reader, snapshot, *options.within);
-    if (!zone.ok()) return fail(zone.error());
-    query.scope.within = *zone;
+  };
+  auto capture = open_with_symbols(options.file, options.symbols, on_progress);
+  for (bool is_rebuilt = false, has_complained = false;; is_rebuilt = true) {
+    progress.clear();
+    if (!capture.ok()) return fail(capture.error());
+    Query query{{*capture, (*capture)->snapshot(), {}}, is_rebuilt};
+    int status = choose_scope(options, *pattern, has_every_thread, query);
+    if (status == 0 && !std::exchange(has_complained, true)) {
+      const Snapshot& snapshot = *query.snapshot;
+      if (options.thread && query.scope.threads.empty()) complain("no thread's name matches '" + *options.thread + "'");
+      if (query.scope.range.from > snapshot.end)
+        complain("--from is after the capture's end, at " + format_time(snapshot.end - snapshot.begin));
+    }
+    if (status == 0) status = answer(query);
+    if (status != kAskAgain || !query.needs_rebuilding()) return status;
+    Weaver weaver({options.symbols});
+    capture = rebuild_index(*query.capture, &weaver, on_progress);
   }
-  if (options.from) query.scope.range.from = snapshot.begin + *options.from;
-  if (options.to) query.scope.range.to = snapshot.begin + *options.to;
-  std::erase_if(query.scope.threads,
-                [&](uint32_t place) { return !pattern->matches(valid_utf8(name_of(*snapshot.threads[place]))); });
-  if (options.thread && query.scope.threads.empty()) complain("no thread's name matches '" + *options.thread + "'");
-  if (query.scope.range.from > snapshot.end)
-    complain("--from is after the capture's end, at " + format_time(snapshot.end - snapshot.begin));
-  if (!options.under) return 0;
-  Result<NameId> function = query.find_function(*options.under);
-  if (function.ok()) query.scope.function = *function;
-  return function.ok() ? 0 : fail(function.error());
+}
+
+int Query::fail(const Error& error) const {
+  return needs_rebuilding() ? kAskAgain : kymo::fail(error);
 }
 
 Result<NameId> Query::find_function(const std::string& name) const {

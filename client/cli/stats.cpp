@@ -44,12 +44,13 @@ void print_histogram(const Distribution& lengths) {
 
 int show_function(const StatsOptions& options, Query& query) {
   if (query.scope.event != 0)
-    return fail({"--function needs zones: samples do not tell how long a call took; try `kymo callers`"});
+    return query.fail({"--function needs zones: samples do not tell how long a call took; try `kymo callers`"});
   Result<NameId> function = query.find_function(*options.function);
-  if (!function.ok()) return fail(function.error());
+  if (!function.ok()) return query.fail(function.error());
   Reader reader(*query.capture);
   FunctionDetails details = *function_details(reader, *query.snapshot, query.scope, *function, show_progress());
   shorten(details.slowest, options.top.value_or(kUsualTop));
+  if (query.needs_rebuilding()) return kAskAgain;
   const std::vector<std::string> warnings = query.warn();
   if (options.json) {
     print_function_json(query, *function, details, warnings);
@@ -80,7 +81,8 @@ int show_frames(const StatsOptions& options, Query& query) {
   }
   if (options.frame &&
       std::none_of(all.begin(), all.end(), [](const ExplainedFrames& each) { return each.frame.has_value(); }))
-    return fail({fmt::format("the capture has no finished frame #{}", *options.frame)});
+    return query.fail({fmt::format("the capture has no finished frame #{}", *options.frame)});
+  if (query.needs_rebuilding()) return kAskAgain;
   const std::vector<std::string> warnings = query.warn();
   if (options.json) {
     print_frames_json(query, all, warnings);
@@ -101,11 +103,7 @@ int show_frames(const StatsOptions& options, Query& query) {
   return 0;
 }
 
-}  // namespace
-
-int run_stats(const StatsOptions& options) {
-  Query query;
-  if (const int status = open_query(options, query)) return status;
+int answer(const StatsOptions& options, Query& query) {
   if (options.frames) return show_frames(options, query);
   if (options.function) return show_function(options, query);
 
@@ -123,6 +121,7 @@ int run_stats(const StatsOptions& options) {
   });
   shorten(flat.rows, options.top.value_or(SIZE_MAX));
   const std::string caution = unsampled_time(reader, *query.snapshot, query.scope, flat.totals[0]);
+  if (query.needs_rebuilding()) return kAskAgain;
   const std::vector<std::string> warnings = caution.empty() ? query.warn() : query.warn({caution});
   if (options.json) {
     print_stats_json(query, flat, warnings);
@@ -132,6 +131,12 @@ int run_stats(const StatsOptions& options) {
     complain(query.nothing_in(options));
   }
   return 0;
+}
+
+}  // namespace
+
+int run_stats(const StatsOptions& options) {
+  return with_query(options, [&](Query& query) { return answer(options, query); });
 }
 
 }  // namespace kymo

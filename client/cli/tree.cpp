@@ -65,13 +65,9 @@ Result<TreeRequest> request_for(const TreeOptions& options, Query& query) {
   return request;
 }
 
-}  // namespace
-
-int run_tree(const TreeOptions& options) {
-  Query query;
-  if (const int status = open_query(options, query)) return status;
+int answer(const TreeOptions& options, Query& query) {
   Result<TreeRequest> request = request_for(options, query);
-  if (!request.ok()) return fail(request.error());
+  if (!request.ok()) return query.fail(request.error());
   Reader reader(*query.capture);
   const CallTree tree = *call_tree(reader, *query.snapshot, query.scope, *request, show_progress());
 
@@ -81,14 +77,15 @@ int run_tree(const TreeOptions& options) {
   }
   if (std::none_of(tree.metrics.begin(), tree.metrics.end(),
                    [&](const Metric& metric) { return metric.name == request->metric; }))
-    return fail({"there is no metric named '" + options.metric + "' here, only time" + metrics +
-                 (sampled_events(*query.snapshot).empty() ? "" : "; --event picks what was sampled")});
+    return query.fail({"there is no metric named '" + options.metric + "' here, only time" + metrics +
+                       (sampled_events(*query.snapshot).empty() ? "" : "; --event picks what was sampled")});
 
   std::vector<std::string> more;
   if (std::any_of(tree.nodes.begin(), tree.nodes.end(),
                   [&](const TreeNode& node) { return node.is_cut && node.depth != options.depth; }))
     more.emplace_back(
         "the tree is too large to show whole, so its deepest levels are cut off; --path shows what is under a node");
+  if (query.needs_rebuilding()) return kAskAgain;
   const std::vector<std::string> warnings = query.warn(more);
   const std::vector<uint32_t> order = in_order(tree, options, reader.dictionary());
   if (options.json) {
@@ -100,6 +97,12 @@ int run_tree(const TreeOptions& options) {
     print_tree(query, tree, order);
   }
   return 0;
+}
+
+}  // namespace
+
+int run_tree(const TreeOptions& options) {
+  return with_query(options, [&](Query& query) { return answer(options, query); });
 }
 
 }  // namespace kymo

@@ -3,12 +3,14 @@
 #include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <elfutils/libdwelf.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <set>
 #include <unordered_map>
 
+#include "client/symbols/regular_file.hpp"
 #include "common/plain.hpp"
 #include "common/signature.hpp"
 
@@ -84,6 +86,44 @@ std::string file_of(Dwarf_Die& die, unsigned name) {
   return whole_path(unit, dwarf_filesrc(files, number, nullptr, nullptr));
 }
 
+// libdw opens two kinds of file by itself, by names that it finds in the DWARF, and would wait for ever on a FIFO.
+
+std::filesystem::path folder_of(const ElfFile& file) {
+  std::error_code error;
+  return std::filesystem::canonical(file.path(), error).parent_path();
+}
+
+/// Whether it is harmless to open: it is missing, or a regular file that names no further one.
+bool is_harmless(const std::string& path) {
+  const RegularFile file(path);
+  if (!file.is_fit()) return !file.exists();
+  const std::unique_ptr<ElfFile> elf = ElfFile::open(path);
+  return elf != nullptr && !elf->has_section(".gnu_debugaltlink");
+}
+
+/// Null if the file that holds what it shares with others is not harmless.
+Dwarf* begin_dwarf(const ElfFile& file) {
+  Dwarf* dwarf = dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr);
+  const char* name = nullptr;
+  const void* id = nullptr;
+  if (dwarf == nullptr || dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id) <= 0 || is_harmless(folder_of(file) / name))
+    return dwarf;
+  dwarf_end(dwarf);
+  return nullptr;
+}
+
+bool has_harmless_split(Dwarf_Die& unit, const std::filesystem::path& folder) {
+  const auto own_text = [&](unsigned name) {
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr(&unit, name, &attribute));
+  };
+  const char* name = own_text(DW_AT_dwo_name);
+  if (name == nullptr) name = own_text(DW_AT_GNU_dwo_name);
+  const char* built_in = own_text(DW_AT_comp_dir);
+  return name != nullptr && is_harmless(folder / name) &&
+         (built_in == nullptr || is_harmless(folder / built_in / name));
+}
+
 }  // namespace
 
 void CodeFrame::set_symbol(std::string_view symbol) {
@@ -103,7 +143,7 @@ void CodeFrame::set_symbol(std::string_view symbol) {
 
 class DebugInfo::Index {
  public:
-  explicit Index(const ElfFile& file) : dwarf(dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr)) {
+  explicit Index(const ElfFile& file) : dwarf(begin_dwarf(file)), folder_(folder_of(file)) {
     // Clang writes no .debug_aranges, so the units are asked.
     Dwarf_Die unit;
     for (Dwarf_CU* next = nullptr;
@@ -141,7 +181,8 @@ class DebugInfo::Index {
     // With -gsplit-dwarf, the functions are in a file of their own.
     Dwarf_Die split{};
     uint8_t type = 0;
-    dwarf_cu_info(unit.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr);
+    dwarf_cu_info(unit.cu, nullptr, &type, nullptr, has_harmless_split(unit, folder_) ? &split : nullptr, nullptr,
+                  nullptr, nullptr);
     list(type == DW_UT_skeleton && split.addr != nullptr ? split : unit, "", entry->second, 0);
     sort(entry->second);
     return entry->second;
@@ -206,6 +247,7 @@ class DebugInfo::Index {
     });
   }
 
+  std::filesystem::path folder_;
   std::vector<Stretch> units_;
   // By where the entry is in memory.
   std::unordered_map<const void*, std::vector<Stretch>> functions_;

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "client/symbols/regular_file.hpp"
 #include "server/sources/module.hpp"
 
 namespace kymo {
@@ -24,7 +25,8 @@ void visit_sections(Elf* elf, Callback<Elf_Scn*, const GElf_Shdr&> visit) {
 
 std::unique_ptr<ElfFile> ElfFile::open(const std::string& path) {
   static const bool is_ready = elf_version(EV_CURRENT) != EV_NONE;
-  const sources::Image image(path.c_str());
+  const RegularFile regular(path);
+  const sources::Image image(path == sources::kVdsoName ? path.c_str() : regular.safe_path().c_str());
   if (!is_ready || !image.is_valid()) return nullptr;
   std::unique_ptr<ElfFile> file(new ElfFile);
   file->path_ = path;
@@ -34,7 +36,7 @@ std::unique_ptr<ElfFile> ElfFile::open(const std::string& path) {
     file->elf_ = elf_memory(file->image_.data(), file->image_.size());
   } else {
     // It is read and not mapped, since a build may cut it short meanwhile.
-    file->descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    file->descriptor_ = ::open(regular.safe_path().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     file->elf_ = elf_begin(file->descriptor_, ELF_C_READ, nullptr);
   }
   return file->elf_ != nullptr ? std::move(file) : nullptr;

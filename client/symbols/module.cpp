@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "client/symbols/regular_file.hpp"
 #include "server/sources/module.hpp"
 
 namespace kymo {
@@ -15,11 +16,12 @@ namespace fs = std::filesystem;
 constexpr std::string_view kSystemFolder = "/usr/lib/debug";
 
 std::string id_of_file(const std::string& path) {
-  return sources::Image(path.c_str()).id().data();
+  return sources::Image(path == sources::kVdsoName ? path.c_str() : RegularFile(path).safe_path().c_str()).id().data();
 }
 
 bool has_checksum(const std::string& path, uint32_t checksum) {
-  const sources::Image image(path.c_str());
+  const sources::Image image(RegularFile(path).safe_path().c_str());
+  if (!image.is_valid()) return false;
   std::vector<uint8_t> piece(size_t{1} << 20U);
   uLong sum = 0;
   for (uint64_t done = 0; done < image.size(); done += piece.size()) {
@@ -27,7 +29,7 @@ bool has_checksum(const std::string& path, uint32_t checksum) {
     if (!image.read(done, piece.data(), piece.size())) return false;
     sum = crc32_z(sum, piece.data(), piece.size());
   }
-  return image.is_valid() && sum == checksum;
+  return sum == checksum;
 }
 
 }  // namespace
@@ -124,10 +126,16 @@ void Modules::list_folders() {
 }
 
 Module& Modules::find(const std::string& text) {
-  if (const auto found = modules_.find(text); found != modules_.end()) return found->second;
+  if (const auto found = modules_.find(text); found != modules_.end()) return *found->second;
   if (!listed_) list_folders();
   const std::string id(id_of_module(text));
   const std::string path(path_of_module(text));
+  // A file has endless paths, and is read once for all of them.
+  std::error_code error;
+  const fs::path real = places_.root.empty() && RegularFile(path).is_fit() ? fs::canonical(path, error) : fs::path();
+  const std::string same = real.empty() ? text : id + '\0' + real.string();
+  if (const auto found = modules_.find(same); found != modules_.end()) return *(modules_[text] = found->second);
+
   std::vector<std::string> candidates{path};
   if (!places_.root.empty()) candidates.push_back(places_.root + path);
   const std::string name(name_of_module(text));
@@ -138,7 +146,9 @@ Module& Modules::find(const std::string& text) {
     candidates.push_back(std::string(kSystemFolder) + "/.build-id/" + id.substr(0, 2) + "/" + id.substr(2) + ".debug");
   // These two are on every stack, and unpacking their DWARF would take a tenth of a second from each program's start.
   const bool is_c_library = name.starts_with("libc.so") || name.starts_with("ld-linux");
-  return modules_.try_emplace(text, text, std::move(candidates), !is_c_library || listed_->contains(id)).first->second;
+  const auto module = std::make_shared<Module>(text, std::move(candidates), !is_c_library || listed_->contains(id));
+  modules_[same] = modules_[text] = module;
+  return *module;
 }
 
 }  // namespace kymo

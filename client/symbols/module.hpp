@@ -62,7 +62,7 @@ class Modules {
 
   SymbolPlaces places_;
   std::optional<std::multimap<std::string, std::string>> listed_;  // paths by build id, and by name
-  std::map<std::string, Module> modules_;
+  std::map<std::string, std::shared_ptr<Module>> modules_;         // by text, and by build id with real path
 };
 
 }  // namespace kymo

@@ -60,6 +60,11 @@ Layout::Layout(const Snapshot& snapshot, Dictionary& dictionary, const Metrics& 
 
   tracks.reserve(entries.size());
   for (size_t place = 0; place < entries.size(); ++place) {
+    // Places in the plot are ints.
+    if (height > INT32_MAX / 2) {
+      left_out += entries.size() - place;
+      break;
+    }
     ListedTrack& entry = entries[place];
     const bool ends_run = place + 1 == entries.size() || entries[place + 1].id.kind != entry.id.kind;
     const bool may_be_kept = wants_top(entry) && kept_height == height;

@@ -97,7 +97,7 @@ std::optional<Description> describe_load(Reader& reader, const Snapshot& snapsho
         !item.bin->overlaps(thread.roots.front().begin, thread.roots.back().end))
       continue;
     ++threads;
-    running += scheduling_of(reader, snapshot, place, *item.bin)->running;
+    add_to(running, scheduling_of(reader, snapshot, place, *item.bin)->running);
   }
   const std::optional<Point> now = point_at(reader, *snapshot.series[item.series], item.time);
   if (threads == 0 || !now) return std::nullopt;

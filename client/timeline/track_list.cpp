@@ -71,7 +71,7 @@ class Lister {
       add({TrackKind::share, place});
       return;
     }
-    const std::vector<uint32_t>& members = members_[{series.stream, series.family}];
+    const std::vector<uint32_t> members = std::exchange(members_[{series.stream, series.family}], {});
     Entry& whole = add({members.empty() ? TrackKind::chart : TrackKind::family, place});
     whole.rank = {place, 0};
     if (choices_.is_collapsed(whole.key)) return;

@@ -4,10 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cstring>
 #include <filesystem>
-#include <iomanip>
-#include <sstream>
 
 #include "client/capture/text.hpp"
 
@@ -16,16 +13,9 @@ namespace {
 
 /// No shell sees the command, since the path comes from the capture.
 Status start_editor(const std::string& command, const SourceView& view) {
-  std::vector<std::string> words;
-  std::istringstream in(command.find("{file}") != std::string::npos ? command : command + " {file}");
-  for (std::string word; in >> std::quoted(word);) {
-    for (const auto& [name, value] : {std::pair{"{line}", std::to_string(view.line)}, {"{file}", view.file.path}}) {
-      if (const size_t place = word.find(name); place != std::string::npos)
-        word.replace(place, std::strlen(name), value);
-    }
-    words.push_back(word);
-  }
-  if (words.size() < 2) return Error{"the command needs a program before {file}"};
+  Result<std::vector<std::string>> filled = editor_arguments(command, view.file.path, view.line);
+  if (!filled.ok()) return filled.error();
+  std::vector<std::string>& words = *filled;
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());

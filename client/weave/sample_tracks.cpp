@@ -28,15 +28,16 @@ uint32_t SampleTracks::function_site(const SiteRecord& record) {
 }
 
 const std::vector<SampleTracks::Frame>& SampleTracks::frames_at(const Mapping* mapping, uint64_t address) {
-  if (mapping == nullptr || mapping->is_jit) {
-    const std::string_view name = mapping != nullptr ? std::string_view(*mapping->text)
-                                  : address != 0     ? "[unknown]"
-                                                     : "[truncated]";
-    const uint32_t site = function_site({.name = name});
-    return single_ = {{site, site}};
+  const auto only = [&](uint32_t site) -> const std::vector<Frame>& { return single_ = {{site, site}}; };
+  if (mapping == nullptr) return only(function_site({.name = address != 0 ? "[unknown]" : "[truncated]"}));
+  if (mapping->is_jit) {
+    uint32_t& site = jit_sites_[mapping->text];
+    if (site == 0) site = function_site({.name = *mapping->text});
+    return only(site);
   }
   address -= mapping->bias;
   const std::string& module = *mapping->text;
+  if (!writer_.has_room_for_sites() && !places_.contains({&module, address})) return only(writer_.add_site({}));
   std::vector<Frame>& frames = places_[{&module, address}];
   if (!frames.empty()) return frames;
   std::vector<CodeFrame> found = symbols_.frames_at(module, address, writer_);
@@ -113,7 +114,7 @@ void SampleTracks::expire(Track& track, Nanos time, bool ends_wait) {
 
 /// A thread's stack cannot change while it is preempted.
 void SampleTracks::resume(Track& track, Nanos time) {
-  track.until += std::max<Nanos>(time - std::exchange(track.preempted_at, std::nullopt).value_or(time), 0);
+  add_to(track.until, std::max<Nanos>(time - std::exchange(track.preempted_at, std::nullopt).value_or(time), 0));
 }
 
 void SampleTracks::sample(const Observation& observation) {
@@ -128,6 +129,7 @@ void SampleTracks::sample(const Observation& observation) {
     record->unit = counter == 0 ? "ns" : "";
     track.id = writer_.open(*record);
   }
+  sampled_.emplace(thread_of(observation), counter);
   const Nanos time = observation.time;
   resume(track, time);
   expire(track, time, true);
@@ -156,7 +158,7 @@ void SampleTracks::visit_tracks(uint64_t thread, const std::function<void(Track&
 }
 
 void SampleTracks::take(const Observation& observation) {
-  spaces_.take(observation);
+  if (!spaces_.take(observation)) writer_.count(Problem::too_many_mappings);
   const Nanos time = observation.time;
   switch (observation.kind) {
     case Observed::setup:
@@ -197,11 +199,18 @@ void SampleTracks::take(const Observation& observation) {
 }
 
 void SampleTracks::catch_up(Nanos time) {
-  for (auto& [key, track] : tracks_) expire(track, time, false);
+  std::erase_if(sampled_, [&](const Key& key) {
+    const auto found = tracks_.find(key);
+    if (found != tracks_.end()) expire(found->second, time, false);
+    return found == tracks_.end() || found->second.stack.empty();
+  });
 }
 
 void SampleTracks::forget(Nanos time) {
-  for (auto& [key, track] : tracks_) {
+  for (const Key& key : std::exchange(sampled_, {})) {
+    const auto found = tracks_.find(key);
+    if (found == tracks_.end()) continue;
+    Track& track = found->second;
     expire(track, time, true);
     writer_.leave(track.id, 0, std::min(track.until, time));
     track.stack.clear();

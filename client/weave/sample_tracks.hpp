@@ -57,7 +57,9 @@ class SampleTracks {
   uint32_t samples_site_ = 0;
   uint32_t weight_site_ = 0;
   std::map<Key, Track> tracks_;
+  std::set<Key> sampled_;  // tracks that may have a stack
   std::map<std::string, uint32_t> functions_;
+  std::map<std::shared_ptr<const std::string>, uint32_t> jit_sites_;
   std::map<std::pair<const std::string*, uint64_t>, std::vector<Frame>> places_;  // by module and address
   std::vector<Frame> single_;
 };

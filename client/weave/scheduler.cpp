@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <climits>
+
 #include "client/symbols/module.hpp"
 
 namespace kymo {
@@ -39,9 +41,12 @@ uint32_t Scheduler::track_of(Task& task, Nanos time) {
 }
 
 Scheduler::Core& Scheduler::core_at(uint32_t number, Nanos time, bool needs_track) {
-  // Cores that stay idle get their tracks too.
-  for (uint32_t other = std::exchange(core_count_, needs_track ? 0 : core_count_); needs_track && other-- != 0;)
-    core_at(other, time, true);
+  // Cores that stay idle get their tracks too, though not in each of very many streams.
+  constexpr size_t kMostTracksForIdleCores = 65536;
+  if (needs_track && opened_cores_ < core_count_ && writer_.tracks_in_capture() < kMostTracksForIdleCores) {
+    const uint32_t first = std::exchange(opened_cores_, core_count_);
+    for (uint32_t other = core_count_; other-- != first;) core_at(other, time, true);
+  }
   Core& core = cores_[number];
   if (core.site == 0) core.site = writer_.add_site({.line = number + 1, .name = name_of_core(number)});
   if (core.track == 0 && needs_track)
@@ -78,6 +83,7 @@ void Scheduler::set_state(Task& task, State state, Nanos time, uint32_t core) {
   }
   const int change = (state == State::running ? 1 : 0) - (task.state == State::running ? 1 : 0);
   if (change != 0 || task.state == State::unknown) count_running(task, change, time);
+  if (task.state == State::unknown) known_.push_back(task.id);
   task.state = state;
   if (state == State::unknown) return;
 
@@ -176,7 +182,7 @@ void Scheduler::name_after_program(const Observation& observation) {
   constexpr size_t kKernelsLongest = 15;
   Owner& owner = found->second;
   if (owner.name.size() != kKernelsLongest || !name_of_module(observation.text).starts_with(owner.name)) return;
-  owner.name = name_of_module(observation.text);
+  owner.name = name_of_module(observation.text).substr(0, NAME_MAX);
   if (owner.track != 0) writer_.rename(owner.track, owner.name);
 }
 
@@ -224,8 +230,8 @@ void Scheduler::take(const Observation& observation) {
 }
 
 void Scheduler::forget(Nanos time) {
-  for (auto& [id, task] : tasks_) {
-    if (!task.died) set_state(task, State::unknown, time);
+  for (const uint32_t id : std::exchange(known_, {})) {
+    if (Task& task = tasks_.at(id); !task.died) set_state(task, State::unknown, time);
   }
 }
 

@@ -72,9 +72,11 @@ class Scheduler {
   TrackWriter& writer_;
   bool has_switches_ = false;
   uint32_t core_count_ = 0;
+  uint32_t opened_cores_ = 0;
   std::array<uint32_t, static_cast<size_t>(State::unknown)> state_sites_{};
   std::unordered_map<uint32_t, Owner> owners_;  // by pid
   std::unordered_map<uint32_t, Task> tasks_;    // by thread id
+  std::vector<uint32_t> known_;                 // the ids of tasks that have had a state since all was forgotten
   std::map<uint32_t, Core> cores_;
 };
 

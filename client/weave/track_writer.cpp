@@ -16,11 +16,21 @@ void TrackWriter::write(ChunkKind kind, const std::function<void(Buffer&)>& writ
 
 uint32_t TrackWriter::add_site(SiteRecord site) {
   // The last id is never given, and so reads as an unknown site.
-  if (site.id == 0 && next_site_ == kMaxSiteId) return kMaxSiteId;
+  if (site.id == 0 && !has_room_for_sites()) {
+    count(Problem::too_many_sites);
+    return kMaxSiteId;
+  }
   if (site.id == 0) site.id = next_site_++;
+  const size_t before = sites_.size();
   site.write(sites_);
+  site_credit_ -= static_cast<int64_t>(sites_.size() - before);
   if (sites_.size() > kSiteBatchBytes) flush_sites();
   return site.id;
+}
+
+void TrackWriter::earn(size_t bytes) {
+  constexpr int64_t kSiteBytesAByte = 4096;
+  add_to(site_credit_, kSiteBytesAByte * static_cast<int64_t>(bytes));
 }
 
 void TrackWriter::flush_sites() {
@@ -55,7 +65,7 @@ void TrackWriter::add(uint32_t track, Symbol symbol, Nanos time, int64_t number,
   Track& state = tracks_.at(track);
   if (state.events.size() == kMaxBlockEvents || state.payload_bytes >= BlockWriter::kPayloadTarget) flush(state);
   if (state.events.empty()) waiting_.push_back(track);
-  state.next.end = std::max(state.next.end, time);
+  state.next.end = std::clamp(time, state.next.end, kFarthestTime);
   state.events.push_back({symbol, state.next.end, number, std::string(text.substr(0, kLongestText))});
   if (has_payload(symbol))
     state.payload_bytes += (kind_of(symbol) == EventKind::position ? 2 : kMaxVarintBytes + 2) + text.size();

@@ -16,6 +16,13 @@ class TrackWriter {
 
   /// Returns its id. One with an id of its own takes the place of the stream's site.
   uint32_t add_site(SiteRecord site);
+  /// So many bytes of observations have come. Each pays for some bytes of new sites, since one byte can be an address
+  /// in a module with a long name.
+  void earn(size_t bytes);
+  [[nodiscard]] bool has_room_for_sites() const { return next_site_ != kMaxSiteId && site_credit_ > 0; }
+  [[nodiscard]] size_t tracks_in_capture() const { return indexer_.count_tracks(); }
+  void count(Problem problem) { indexer_.count(problem); }
+
   /// Returns its id; the record's own is ignored.
   uint32_t open(TrackRecord record);
   void rename(uint32_t track, std::string_view name);
@@ -62,6 +69,7 @@ class TrackWriter {
   BlockWriter& scratch_;
   Buffer sites_;
   uint32_t next_site_ = kMaxSites;
+  int64_t site_credit_ = 0;
   uint32_t next_track_ = kFirstTrackId;
   std::unordered_map<uint32_t, Track> tracks_;
   std::vector<uint32_t> waiting_;  // tracks that have had events

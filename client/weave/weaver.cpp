@@ -9,6 +9,8 @@
 namespace kymo {
 namespace {
 
+constexpr size_t kLongestTaskName = 255;
+
 struct GaugeLook {
   std::string_view name;
   std::string_view unit;
@@ -39,11 +41,20 @@ class Weaver::Loom {
     const uint64_t sequence = head.get_uint();
     const Nanos until = head.get_time();
     if (!head.ok() || !unpack(head.rest(), kMaxStreamChunkBytes, shared_.contents)) return false;
+    writer_.earn(body.size());
     if (sequence != 0 && std::exchange(sequence_, sequence) + 1 != sequence) forget(until_);
     ByteReader in(shared_.contents);
     for (Nanos time = 0; !in.done();) {
-      const Observation observation = Observation::read(in, time, shared_.addresses);
+      if (writer_.tracks_in_capture() == kMaxTracks) {
+        writer_.count(Problem::too_many_tracks);
+        break;
+      }
+      Observation observation = Observation::read(in, time, shared_.addresses);
       time = observation.time;
+      if (observation.text.size() > kMaxTextBytes) writer_.count(Problem::long_name);
+      // The kernel's names have 15 bytes, and each child copies its parent's.
+      const bool is_name = observation.kind == Observed::found || observation.kind == Observed::named;
+      observation.text = observation.text.substr(0, is_name ? kLongestTaskName : kMaxTextBytes);
       if (in.ok()) take(observation);
     }
     until_ = std::max(until_, until);
@@ -53,9 +64,10 @@ class Weaver::Loom {
   }
 
   void name_sites(Bytes body) {
+    writer_.earn(body.size());
     for (ByteReader in(body); !in.done();) {
       SiteRecord site = SiteRecord::read(in);
-      if (!in.ok() || site.module.empty() || site.id == 0) continue;
+      if (!in.ok() || site.module.empty() || site.id == 0 || site.module.size() > kMaxTextBytes) continue;
       const std::vector<CodeFrame> frames = shared_.symbols.frames_at(std::string(site.module), site.address, writer_);
       if (frames.empty()) continue;
       const CodeFrame& frame = frames[0];

@@ -1,0 +1,45 @@
+# kymo_fuzz_target(NAME [LIBRARY...]), on a line of its own, adds a target. NAME.cpp defines the two functions of
+# target.hpp, and found/NAME/ holds the inputs that once broke it, each named after its fault.
+#
+# `./run fuzz NAME` builds it for libFuzzer, with mutator.cpp. The ordinary build makes the test replay_NAME of it,
+# which takes the seeds and the found inputs under caps on memory and time. `kymo-replay-NAME FILE...` takes others.
+function(kymo_fuzz_target name)
+  if(KYMO_FUZZ)
+    add_executable(kymo-fuzz-${name} ${name}.cpp)
+    target_link_libraries(kymo-fuzz-${name} PRIVATE kymo_fuzz_support ${ARGN} -fsanitize=fuzzer)
+  else()
+    add_executable(kymo-replay-${name} ${name}.cpp)
+    target_compile_options(kymo-replay-${name} PRIVATE -O1)
+    target_link_libraries(kymo-replay-${name} PRIVATE kymo_fuzz_support ${ARGN})
+    add_test(NAME replay_${name} COMMAND kymo-replay-${name} ${CMAKE_CURRENT_SOURCE_DIR}/found/${name})
+    set_tests_properties(replay_${name} PROPERTIES TIMEOUT 300)
+  endif()
+endfunction()
+
+# The linker takes libfuzzer.cpp for libFuzzer's main, and replay.cpp where there is no main.
+add_library(kymo_fuzz_support STATIC caps.cpp libfuzzer.cpp mutator.cpp questions.cpp replay.cpp seeds.cpp)
+target_compile_options(kymo_fuzz_support PRIVATE -O1)
+if(KYMO_FUZZ)
+  target_sources(kymo_fuzz_support PRIVATE
+                 ../support/folder.cpp ../support/observation_builder.cpp ../support/stream_builder.cpp)
+  target_include_directories(kymo_fuzz_support PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(kymo_fuzz_support PUBLIC kymo_timeline kymo_ingest)
+  set_source_files_properties(mutator.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+else()
+  target_link_libraries(kymo_fuzz_support PUBLIC kymo_test_support)
+  target_sources(kymo-tests PRIVATE limits_test.cpp paths_test.cpp)
+  target_link_libraries(kymo-tests PRIVATE kymo_fuzz_support)
+  set_source_files_properties(paths_test.cpp TARGET_DIRECTORY kymo-tests
+                              PROPERTIES COMPILE_DEFINITIONS KYMO_OBJCOPY="${CMAKE_OBJCOPY}")
+  add_library(kymo-split-dwarf MODULE split_dwarf.c)
+  target_compile_options(kymo-split-dwarf PRIVATE -g -gsplit-dwarf)
+  set_target_properties(kymo-split-dwarf PROPERTIES PREFIX ""
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  foreach(suite limits paths)
+    add_test(NAME ${suite} COMMAND kymo-tests --test-suite=${suite})
+    set_tests_properties(${suite} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
+  endforeach()
+endif()
+
+kymo_fuzz_target(stream)
+kymo_fuzz_target(capture)

@@ -3,6 +3,8 @@
 #include <random>
 
 #include "client/analysis/summary.hpp"
+#include "client/weave/weaver.hpp"
+#include "tests/support/observation_builder.hpp"
 #include "tests/support/queries.hpp"
 #include "tests/support/stream_builder.hpp"
 
@@ -47,6 +49,24 @@ std::pair<uint64_t, bool> count_in_whole_chunks(Bytes bytes) {
   return found;
 }
 
+/// The file, with a byte changed in the body of each chunk of that kind, or only of the `nth`.
+std::string with_damage(std::string file, ChunkKind kind, std::optional<int> nth = std::nullopt) {
+  Chunk chunk;
+  int count = 0;
+  for (size_t offset = sizeof(Preamble); parse_chunk(as_bytes(file).subspan(offset), chunk) == ChunkCheck::ok;) {
+    offset += chunk.size();
+    if (chunk.header.kind == kind && (!nth || count++ == *nth)) file[offset - 1] ^= 1;
+  }
+  return file;
+}
+
+/// Returns the path of the walk, with its tracks and index.
+std::string saved_walk(const Folder& folder) {
+  const std::shared_ptr<Capture> walk = *open_with_symbols(save_walk(folder / "stream"), {});
+  REQUIRE(save_capture(*walk, walk->snapshot()->bytes, {}, folder / "walk").ok());
+  return folder / "walk";
+}
+
 }  // namespace
 
 TEST_CASE("a file cut at any byte opens up to its last whole chunk, and is not changed") {
@@ -83,6 +103,67 @@ TEST_CASE("damage anywhere is survived, and wrong numbers never come without a w
     warned += summary.warnings.empty() ? 0 : 1;
   }
   CHECK(warned > 10);
+}
+
+TEST_CASE("a query that meets a damaged index gives the right answer from a rebuilt one, and says so") {
+  const Folder folder;
+  const std::string zones = saved_capture(folder, 20'000);
+  const std::string walk = read_file(saved_walk(folder));
+  const std::string path = folder / "asked";
+  write_file(folder / "old", zones);
+  const std::tuple<const std::string&, ChunkKind, Words> cases[] = {
+      {zones, ChunkKind::zone_node, {"stats", path}},
+      {zones, ChunkKind::zone_node, {"stats", path, "--function", "zone 1"}},
+      {zones, ChunkKind::zone_node, {"stats", path, "--under", "zone 1"}},
+      {zones, ChunkKind::zone_node, {"tree", path, "--path", "zone 0"}},
+      {zones, ChunkKind::zone_node, {"callers", path, "zone 1"}},
+      {zones, ChunkKind::zone_node, {"compare", path, folder / "old"}},
+      {zones, ChunkKind::zone_node, {"compare", folder / "old", path}},
+      {zones, ChunkKind::point_node, {"stats", path, "--frames"}},
+      {zones, ChunkKind::points, {"stats", path, "--frames"}},
+      {zones, ChunkKind::manifest, {"stats", path}},
+      {walk, ChunkKind::zone_node, {"stats", path}}};
+  for (const auto& [file, kind, command] : cases) {
+    CAPTURE(command[0] + " " + command.back());
+    write_file(path, file);
+    const Outcome sound = kymo::test::kymo(command);
+    REQUIRE(sound.status == 0);
+    write_file(path, with_damage(file, kind));
+    const Outcome rebuilt = kymo::test::kymo(command);
+    CHECK(rebuilt.status == 0);
+    CHECK(rebuilt.output == sound.output);
+    CHECK(contains(rebuilt.errors, "the index was damaged, and has been rebuilt\n"));
+    CHECK(std::count(rebuilt.errors.begin(), rebuilt.errors.end(), '\n') ==
+          1 + std::count(sound.errors.begin(), sound.errors.end(), '\n'));
+  }
+  const Info rebuilt = info(path);
+  CHECK(rebuilt.warnings == "the index was damaged, and has been rebuilt\n");
+  CHECK(rebuilt.scheduled.at("walker").running == 3600 * kMillisecond);
+}
+
+TEST_CASE("a whole file opens without reading its index, which is rebuilt once a reader has met damage") {
+  const Folder folder;
+  const std::string whole = saved_capture(folder, 20'000);
+  const uint64_t zones = summary_of(folder / "whole").zones;
+  const auto count_zones = [](Capture& capture) {
+    const std::shared_ptr<const Snapshot> snapshot = capture.snapshot();
+    const Range range{snapshot->begin + 1, snapshot->end - 1};
+    summarize(capture, *snapshot, {range, Scope::everything(*snapshot).threads});
+    return summarize(capture, *snapshot);
+  };
+  for (const ChunkKind kind : {ChunkKind::zone_node, ChunkKind::block}) {
+    const bool is_block = kind == ChunkKind::block;
+    write_file(folder / "damaged", with_damage(whole, kind, is_block ? std::optional(4) : std::nullopt));
+    const std::shared_ptr<Capture> capture = must_open(folder / "damaged");
+    CHECK_FALSE(capture->has_unreadable_parts);
+    count_zones(*capture);
+    REQUIRE(capture->has_unreadable_parts);
+
+    const Summary summary = count_zones(**rebuild_index(*capture, nullptr));
+    CHECK(summary.warnings == Words{describe(is_block ? Problem::damaged_chunk : Problem::rebuilt_index)});
+    CHECK(summary.zones <= zones);
+    CHECK(summary.zones >= zones - (is_block ? 200 : 0));
+  }
 }
 
 TEST_CASE("a file that was overwritten while it was open is not saved as if it were the same") {

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+namespace kymo::fuzz {
+
+struct Caps {
+  size_t mebibytes = 256;  // of address space, beyond what this process has
+  unsigned seconds = 5;    // on a core; it may wait for ten times as long
+};
+
+/// Runs `work` in a child process. Returns its result, or else a text that starts with "failed: ".
+std::string run_capped(const Caps& caps, const std::function<std::string()>& work);
+
+}  // namespace kymo::fuzz

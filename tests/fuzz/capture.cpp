@@ -1,0 +1,40 @@
+// A file: opened as the command line opens it, and asked every kind of question.
+#include "client/weave/weaver.hpp"
+#include "tests/fuzz/questions.hpp"
+#include "tests/fuzz/seeds.hpp"
+
+namespace kymo::fuzz {
+
+void take(Bytes input) {
+  const File file = file_with(input);
+  Weaver weaver;
+  Result<std::shared_ptr<Capture>> capture =
+      open_capture("/proc/self/fd/" + std::to_string(file.descriptor()), {}, kDefaultCacheBytes, &weaver);
+  if (!capture.ok()) return;
+  ask_everything(**capture);
+  if (!(*capture)->has_unreadable_parts) return;
+
+  Weaver again;
+  Result<std::shared_ptr<Capture>> rebuilt = rebuild_index(**capture, &again);
+  if (!rebuilt.ok()) throw std::logic_error(rebuilt.error().message);
+  ask_everything(**rebuilt);
+  if ((*rebuilt)->has_unreadable_parts) throw std::logic_error("a rebuilt index cannot be read");
+}
+
+std::vector<Input> seeds() {
+  const Annotations marks{{10, 2000}, {{100, "bookmark", 0x00ff00}}, {{3000, 0, "counter"}}, "[]"};
+  std::vector<Input> all;
+  for (const Input& stream : sound_streams()) {
+    const Input whole = recorded(stream);
+    all.push_back(stream);
+    all.push_back(whole);
+    all.emplace_back(whole.begin(), whole.end() - 1);
+  }
+  const Input more = marks.chunk();
+  Input marked = all[1];
+  marked.insert(marked.end(), more.begin(), more.end());
+  all.push_back(marked);
+  return all;
+}
+
+}  // namespace kymo::fuzz

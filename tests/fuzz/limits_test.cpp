@@ -1,0 +1,335 @@
+// Each case runs in a child process, under caps on memory and time, and gives back the capture's warnings.
+#include <doctest/doctest.h>
+
+#include "client/analysis/summary.hpp"
+#include "client/weave/weaver.hpp"
+#include "common/block_writer.hpp"
+#include "tests/fuzz/caps.hpp"
+#include "tests/fuzz/questions.hpp"
+#include "tests/support/queries.hpp"
+
+using namespace kymo;
+using namespace kymo::fuzz;
+using kymo::test::contains;
+
+TEST_SUITE_BEGIN("limits");
+
+namespace {
+
+constexpr Caps kAtLimit{1536, 30};
+
+/// Writes what no server would.
+class Forger {
+ public:
+  Forger() {
+    out.put_bytes(bytes_of(Preamble{}));
+    process(0);
+  }
+
+  void chunk(ChunkKind kind, uint32_t stream, const std::function<void(Buffer&)>& write_body) {
+    const size_t start = out.size();
+    put_chunk(out, kind, write_body);
+    seal_chunk(out.written().subspan(start), kind, stream);
+  }
+
+  void process(uint32_t stream, std::string_view name = "forged") {
+    chunk(ChunkKind::process, stream, [&](Buffer& body) { ProcessRecord{1 + stream, 0, 0, name}.write(body); });
+  }
+
+  void end(uint32_t stream = 0) {
+    chunk(ChunkKind::end, stream, [](Buffer& body) { EndRecord{}.write(body); });
+  }
+
+  /// All its events are the palette's first symbol, at time 0. A thread's first block is a checkpoint.
+  void block(BlockHeader header, const std::vector<Symbol>& palette, uint32_t stream = 0) {
+    header.flags = header.sequence == 0 ? kBlockCheckpoint : 0;
+    Buffer columns;
+    columns.put_text(std::string(header.sequence == 0 ? 2 : 0, '\0'));
+    columns.put_uint(palette.size());
+    for (const Symbol symbol : palette) columns.put_uint(symbol);
+    columns.put_bytes(std::vector<uint8_t>(header.events * (palette.size() > 256 ? 2 : 1) + 1));
+    chunk(ChunkKind::block, stream, [&](Buffer& body) {
+      header.write(body);
+      body.put_packed(columns.written());
+    });
+  }
+
+  /// Returns the next block's header.
+  BlockHeader nest(uint32_t thread, uint32_t depth) {
+    BlockHeader header{thread};
+    for (; header.start_depth < depth; header.start_depth += header.events, ++header.sequence) {
+      header.events = std::min(depth - header.start_depth, kMaxBlockEvents);
+      block(header, {make_symbol(EventKind::begin)});
+    }
+    return header;
+  }
+
+  void observe(const Observation& observation, uint32_t stream = 0) {
+    observations_.add(observation);
+    if (observations_.size() >= ObservationWriter::kEnoughBytes) flush(0, stream);
+  }
+
+  void flush(uint64_t sequence = 0, uint32_t stream = 0) {
+    std::vector<uint8_t> bytes(observations_.chunk_bound());
+    ByteWriter writer(bytes);
+    observations_.finish(sequence, 0, writer);
+    seal_chunk(writer.written(), ChunkKind::observations, stream);
+    out.put_bytes(writer.written());
+  }
+
+  Buffer out;
+
+ private:
+  ObservationWriter observations_;
+};
+
+using Look = std::function<std::string(Capture&)>;
+
+std::string warnings_of(const Capture& capture) {
+  std::string text;
+  for (const std::string& warning : summarize(capture, *capture.snapshot()).warnings) text += warning + "\n";
+  return text;
+}
+
+/// What `look` says of the opened file, and then its warnings.
+std::string opened(Bytes bytes, const Caps& caps = {}, const Look& look = {}) {
+  return run_capped(caps, [&] {
+    const File file = file_with(bytes);
+    Result<std::shared_ptr<Capture>> capture =
+        open_with_symbols("/proc/self/fd/" + std::to_string(file.descriptor()), {});
+    if (!capture.ok()) return capture.error().message;
+    const std::string seen = look ? look(**capture) : "";
+    return seen + warnings_of(**capture);
+  });
+}
+
+std::string count_tracks(Capture& capture) {
+  return std::to_string(capture.snapshot()->threads.size()) + " tracks\n";
+}
+
+}  // namespace
+
+TEST_CASE("a name past 16,384 bytes is cut") {
+  const std::string name(1'000'000, 'n');
+  Forger forger;
+  forger.process(0, name);
+  forger.chunk(ChunkKind::sites, 0, [&](Buffer& body) { SiteRecord{1, 0, 0, name}.write(body); });
+  forger.end();
+  const auto look = [](Capture& capture) {
+    const Label& label = capture.dictionary.label(capture.dictionary.label_of(0, 1));
+    return std::to_string(capture.dictionary.text(label.name).size()) + " " +
+           std::to_string(capture.snapshot()->processes[0].name.size()) + " ";
+  };
+  CHECK(opened(forger.out.written(), {}, look) ==
+        "16384 16384 a name or text was cut to the limit of 16,384 bytes (2 times)\n");
+}
+
+TEST_CASE("zones nest 262,144 deep and no deeper, and small blocks on such a stack are cheap") {
+  Forger forger;
+  BlockHeader header = forger.nest(1, kMaxDepth);
+  header.events = 1;
+  for (int step = 0; step < 50'000; ++step, ++header.sequence) {
+    header.start_depth = kMaxDepth - step % 2;
+    forger.block(header, {make_symbol(step % 2 == 0 ? EventKind::end : EventKind::begin)});
+  }
+  header.start_depth = kMaxDepth;
+  forger.block(header, {make_symbol(EventKind::begin)});
+  forger.end();
+  const auto look = [](Capture& capture) { return std::to_string(capture.snapshot()->threads[0]->depth) + " "; };
+  CHECK(opened(forger.out.written(), {}, look) ==
+        "262144 a block was left out, since it goes past the limit of 262,144 nested zones\n");
+}
+
+TEST_CASE("at most 2,097,152 zones are open at once") {
+  Forger forger;
+  for (uint32_t thread = 0; thread < 100; ++thread) forger.nest(thread, kMaxDepth);
+  forger.end();
+  CHECK(opened(forger.out.written(), kAtLimit) ==
+        "a block was left out, since it goes past the limit of 2,097,152 zones open at once (1,472 times)\n");
+}
+
+TEST_CASE("many threads with deep stacks do not keep their growing leaves in memory") {
+  Forger forger;
+  for (uint32_t thread = 0; thread < 1500; ++thread) forger.nest(thread, kMaxDrawnDepth);
+  forger.end();
+  CHECK(opened(forger.out.written(), {512, 10}, count_tracks) == "1500 tracks\n");
+}
+
+TEST_CASE("120,000 threads, each with its schedule, are within the limits") {
+  constexpr uint32_t kThreads = 120'000;
+  Forger forger;
+  forger.observe({.kind = Observed::setup, .core = 1, .code = Observation::kSwitches});
+  for (uint32_t thread = 2; thread < 2 + kThreads; ++thread) {
+    forger.block({.thread = thread}, {});
+    forger.observe({Observed::switch_in, 2 * Nanos{thread}, 1, thread, 0});
+    forger.observe({Observed::died, 2 * Nanos{thread} + 1, 1, thread, 0});
+  }
+  forger.flush();
+  forger.end();
+  // The core and the process have one each.
+  CHECK(opened(forger.out.written(), kAtLimit, count_tracks) == "240002 tracks\n");
+}
+
+TEST_CASE("a capture has at most 1,048,576 tracks") {
+  Forger forger;
+  for (uint32_t track = 0; track < kMaxTracks; ++track)
+    forger.chunk(ChunkKind::track, 0, [&](Buffer& body) {
+      TrackRecord{kFirstTrackId + track, Role::charts}.write(body);
+    });
+  forger.nest(1, 1);
+  forger.observe({.kind = Observed::seen, .pid = 1, .thread = 1});
+  forger.flush();
+  forger.end();
+  CHECK(opened(forger.out.written(), kAtLimit, count_tracks) ==
+        "1048576 tracks\ndata past the limit of 1,048,576 threads and tracks was left out (2 times)\n");
+}
+
+TEST_CASE("a capture has at most 262,144 streams") {
+  Forger forger;
+  forger.end();
+  for (uint32_t stream = 1; stream <= kMaxStreams; ++stream) {
+    forger.process(stream);
+    forger.end(stream);
+  }
+  CHECK(opened(forger.out.written(), {512, 10}) == "a process past the limit of 262,144 streams was left out\n");
+}
+
+TEST_CASE("a capture has at most 1,048,576 series") {
+  Forger forger;
+  Buffer sites;
+  std::vector<Symbol> palette{make_symbol(EventKind::cut)};
+  for (uint32_t site = 1; site <= 1024; ++site) {
+    SiteRecord{site, 0, 0, std::to_string(site)}.write(sites);
+    palette.push_back(make_symbol(EventKind::frame, site));
+  }
+  for (uint32_t stream = 0; stream <= kMaxSeries / 1024; ++stream) {
+    forger.chunk(ChunkKind::sites, stream, [&](Buffer& body) { body.put_bytes(sites.written()); });
+    forger.block({.events = 1025}, palette, stream);
+    forger.end(stream);
+  }
+  CHECK(opened(forger.out.written(), kAtLimit) ==
+        "points past the limit of 1,048,576 counters and other series were left out (1,024 times)\n");
+}
+
+TEST_CASE("the greatest site id costs no more than the least, and a greater one is refused") {
+  Forger forger;
+  for (uint32_t stream = 0; stream < 5000; ++stream) {
+    forger.chunk(ChunkKind::sites, stream, [&](Buffer& body) {
+      for (const uint32_t id : {kMaxSites - 1, kMaxSiteId}) SiteRecord{id, 0, 0, "far"}.write(body);
+      if (stream == 0) SiteRecord{kMaxSiteId + 1}.write(body);
+    });
+    forger.end(stream);
+  }
+  const auto look = [](Capture& capture) {
+    Dictionary again;
+    if (!Manifest().read(capture.store, find_last_footer(capture.store)->manifest, again)) return std::string();
+    return again.text(again.label(again.label_of(4999, kMaxSiteId)).name) + ": ";
+  };
+  CHECK(contains(opened(forger.out.written(), {}, look), "far: a site past the limit of 4,194,303"));
+}
+
+TEST_CASE("a chunk over 16 MiB is skipped, and the next is read") {
+  for (const size_t size : {kMaxStreamChunkBytes, kMaxStreamChunkBytes + 1}) {
+    Forger forger;
+    forger.chunk(static_cast<ChunkKind>(99), 0, [&](Buffer& body) { body.put_bytes(std::vector<uint8_t>(size)); });
+    forger.nest(1, 1);
+    forger.end();
+    const std::string warning = "a chunk over the limit of 16 MiB, or of 512 MiB for the index, was skipped\n";
+    CHECK(opened(forger.out.written(), {}, count_tracks) ==
+          "1 tracks\n" + (size > kMaxStreamChunkBytes ? warning : ""));
+  }
+}
+
+TEST_CASE("false chunk headers that each claim much of the file are passed in linear time") {
+  constexpr uint32_t kHeaders = 500'000;
+  Forger forger;
+  for (uint32_t left = kHeaders; left != 0; --left)
+    forger.out.put_bytes(bytes_of(ChunkHeader{.kind = ChunkKind::block, .size = left * 16}));
+  forger.nest(1, 1);
+  forger.end();
+  CHECK(opened(forger.out.written(), {}, count_tracks) == "1 tracks\na damaged chunk was skipped\n");
+}
+
+TEST_CASE("small chunks that concern every thread take linear time") {
+  constexpr uint32_t kCount = 50'000;
+  Forger forger;
+  SUBCASE("gaps and ends, of threads that all have one id") {
+    for (uint32_t thread = 0; thread < kCount; ++thread) forger.block({.thread = thread}, {});
+    for (uint32_t step = 0; step < kCount; ++step)
+      forger.chunk(ChunkKind::gap, 0, [](Buffer& body) { body.put_uint(0); });
+    for (uint32_t step = 0; step < kCount; ++step) forger.end();
+  }
+  SUBCASE("observations that are out of sequence") {
+    for (uint32_t thread = 1; thread < kCount / 2; ++thread)
+      forger.observe({.kind = Observed::sample, .pid = 1, .thread = thread});
+    for (uint32_t step = 0; step < kCount; ++step) forger.flush(7);
+  }
+  SUBCASE("the count of cores, said again and again in many streams") {
+    for (uint32_t step = 0; step < 2 * kCount; ++step) {
+      forger.observe({.kind = Observed::setup, .core = kMaxCores}, step / 200);
+      forger.observe({.kind = Observed::interrupt, .core = 0}, step / 200);
+      if (step % 200 == 199) forger.flush(0, step / 200);
+    }
+    for (uint32_t stream = 1; stream < 2 * kCount / 200; ++stream) forger.end(stream);
+  }
+  forger.end();
+  CHECK(opened(forger.out.written()) == "");
+}
+
+TEST_CASE("forks cannot multiply a large address space without end") {
+  Forger forger;
+  for (uint64_t start = 0; start < 50'000; ++start)
+    forger.observe({.kind = Observed::jit, .pid = 1, .addresses = std::array{start, start + 1}});
+  for (uint32_t pid = 2; pid < 20'000; ++pid) {
+    forger.observe({Observed::born, 0, pid, pid, kNoCore, 0, int64_t{1} << 32U});
+    forger.observe({.kind = Observed::jit, .pid = pid, .addresses = std::array<uint64_t, 2>{0, 1}});
+  }
+  forger.flush();
+  forger.end();
+  CHECK(contains(opened(forger.out.written(), {512, 10}), "past the limit of 4,194,304 mappings"));
+}
+
+TEST_CASE("addresses in a module with a long name cannot fill the disk with sites") {
+  Forger forger;
+  const std::string module = "? /" + std::string(16'000, 'm');
+  forger.observe({Observed::mapping, 0, 1, 0, kNoCore, 0, 0, module, std::array<uint64_t, 3>{1, UINT32_MAX, 0}});
+  std::vector<uint64_t> stack(kMaxSampleDepth);
+  for (uint64_t address = 0; address < 200 * kMaxSampleDepth;) {
+    for (uint64_t& each : stack) each = ++address;
+    forger.observe({.kind = Observed::sample, .pid = 1, .thread = 1, .addresses = stack});
+  }
+  forger.flush();
+  forger.end();
+  const auto look = [](Capture& capture) { return capture.store.size() < 32 << 20U ? "small " : "large "; };
+  const std::string result = opened(forger.out.written(), {}, look);
+  CHECK(result.starts_with("small "));
+  CHECK(contains(result, "4,096 bytes of derived sites for each byte observed"));
+}
+
+TEST_CASE("an index whose nodes share their children is not walked once for each way down") {
+  Capture forged(file_with(bytes_of(Preamble{})), Store::Access::append);
+  std::vector<NodeRef> pair;
+  for (uint32_t level = 0; level < 60; ++level) {
+    const ZoneNode node{.children = pair, .has_table = false};
+    pair = {{node.write(forged.store), level}, {node.write(forged.store), level}};
+  }
+  Manifest{.streams = {{.ending = Ending::exited}}, .threads = {{.roots = pair, .time = 0}}}.write(forged.store,
+                                                                                                   forged.dictionary);
+  std::vector<uint8_t> bytes(forged.store.size());
+  REQUIRE(forged.store.read(0, bytes));
+  const auto look = [](Capture& capture) {
+    ask_everything(capture);
+    return "";
+  };
+  CHECK(opened(bytes, {}, look) == "parts of the file are damaged, and are left out\n");
+}
+
+TEST_CASE("the caps do stop what goes past them") {
+  CHECK(run_capped({16, 1}, [] { return std::string(size_t{256} << 20U, 'x').substr(0, 1); }) ==
+        "failed: std::bad_alloc");
+  const auto spin = [] {
+    while (now() != 0) continue;
+    return "";
+  };
+  CHECK(run_capped({16, 1}, spin) == "failed: CPU time limit exceeded");
+}

@@ -1,0 +1,85 @@
+#include "tests/fuzz/questions.hpp"
+
+#include <sys/mman.h>
+
+#include "client/analysis/call_tree.hpp"
+#include "client/analysis/callers.hpp"
+#include "client/analysis/events.hpp"
+#include "client/analysis/flat_table.hpp"
+#include "client/analysis/frame_report.hpp"
+#include "client/analysis/function_details.hpp"
+#include "client/analysis/scheduling.hpp"
+#include "client/analysis/summary.hpp"
+#include "client/analysis/table.hpp"
+#include "client/timeline/timeline.hpp"
+
+namespace kymo::fuzz {
+namespace {
+
+void format(const Table& table) {
+  if (table.rows.empty()) return;
+  for (size_t column = 0; column < table.columns.size(); ++column)
+    format_cell(table.columns[column], table.rows[0].values[column]);
+}
+
+void ask_of_scope(Reader& reader, const Snapshot& snapshot, const Scope& scope, bool is_bottom_up) {
+  const FlatTable flat = *flat_table(reader, snapshot, scope, Grouping::name);
+  format(table_of(flat, snapshot, reader.dictionary()));
+  const CallTree tree = *call_tree(reader, snapshot, scope, {is_bottom_up, is_bottom_up});
+  for (const uint32_t node : tree.children_of(0, CallTree::Order::total, reader.dictionary()))
+    tree_row(tree, node, snapshot, reader.dictionary());
+  if (flat.rows.empty()) return;
+  if (is_bottom_up) callers_of(reader, snapshot, scope, flat.rows[0].name, {});
+  if (!is_bottom_up && scope.event == 0) facts_of(*function_details(reader, snapshot, scope, flat.rows[0].name, {}));
+}
+
+void ask_numbers(Capture& capture, const Snapshot& snapshot) {
+  Reader reader(capture);
+  const Nanos third = (snapshot.end - snapshot.begin) / 3;
+  const Range middle{snapshot.begin + third, snapshot.end - third};
+  for (const ProgramPart& part : parts_of(snapshot)) describe(part);
+  const std::vector<uint32_t> threads = distinct_threads(snapshot);
+  facts_of(summarize(capture, snapshot, {middle, threads}));
+  for (const uint32_t place : threads) scheduling_of(reader, snapshot, place, middle);
+
+  Scope scope = Scope::everything(snapshot, usual_event(snapshot));
+  ask_of_scope(reader, snapshot, scope, false);
+  scope.range = middle;
+  if (precision_of(snapshot)) scope.state = capture.dictionary.add_name(kRunningName);
+  ask_of_scope(reader, snapshot, scope, true);
+
+  for (const uint32_t series : frame_series(snapshot)) facts_of(*frame_report(reader, snapshot, series, {}, 0, {}));
+  for (const bool backwards : {false, true}) events_near(reader, snapshot, {}, {middle.from}, backwards, 8);
+}
+
+void draw(Capture& capture) {
+  constexpr int kWidth = 96;
+  constexpr int kHeight = 600;
+  // Where to look follows from the input, so that all tracks have their turn.
+  const uint64_t choice = capture.store.size();
+  const Timeline::Pointer pointer{static_cast<double>(choice % kWidth), static_cast<int>(choice * 7 % kHeight)};
+  Timeline timeline(capture, nullptr, false);
+  timeline.resize(kWidth, kHeight, 1, 40);
+  timeline.update();
+  timeline.edit_tracks().xray = choice % 2 == 0;
+  timeline.zoom(pointer.x, choice % 3 == 0 ? 1000 : 4);
+  timeline.point_at(pointer);
+  timeline.scrub(pointer.x);
+  timeline.select_at(pointer);
+  timeline.update();
+}
+
+}  // namespace
+
+void ask_everything(Capture& capture) {
+  ask_numbers(capture, *capture.snapshot());
+  draw(capture);
+}
+
+File file_with(Bytes contents) {
+  File file(memfd_create("input", MFD_CLOEXEC), "the input");
+  if (!file.is_open() || !file.write_at(0, contents).ok()) throw std::runtime_error("cannot make a file in memory");
+  return file;
+}
+
+}  // namespace kymo::fuzz

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "client/capture/capture.hpp"
+
+namespace kymo::fuzz {
+
+/// Asks what the command line and the viewer would: totals, statistics, trees, events, and a timeline's pictures.
+void ask_everything(Capture& capture);
+
+/// A file in memory.
+File file_with(Bytes contents);
+
+}  // namespace kymo::fuzz

@@ -1,0 +1,142 @@
+#include "tests/fuzz/seeds.hpp"
+
+#include "client/weave/weaver.hpp"
+#include "tests/fuzz/questions.hpp"
+#include "tests/support/folder.hpp"
+#include "tests/support/observation_builder.hpp"
+#include "tests/support/stream_builder.hpp"
+
+namespace kymo::fuzz {
+namespace {
+
+using test::ObservationBuilder;
+using test::StreamBuilder;
+
+Input copy_of(Bytes bytes) {
+  return {bytes.begin(), bytes.end()};
+}
+
+/// With a long `step`, the times reach almost as far as they may.
+Input zones(Nanos step) {
+  StreamBuilder builder(2);
+  Nanos time = 0;
+  builder.begin(0, "main", time);
+  builder.begin(1, "main", time);
+  for (int round = 0; round < 4; ++round) {
+    builder.frame(0, time += step);
+    builder.begin(0, round % 2 == 0 ? "even" : "odd", time, round == 3);
+    builder.color(0, 0x336699, time);
+    builder.number(0, round, time);
+    builder.text(0, "text", time);
+    builder.begin(0, "main", time += step);
+    builder.amount(0, "bytes", 100, time);
+    builder.counter(0, "counter", round - 1, time);
+    builder.message(0, "message", time);
+    builder.end(0, time += step);
+    builder.end(0, time += step);
+    builder.flush(0, round == 1);
+  }
+  builder.finish(time + step);
+  return copy_of(builder.bytes());
+}
+
+Input random_zones() {
+  StreamBuilder builder(2);
+  builder.finish(test::add_random_events(builder, 2, 120, 0));
+  return copy_of(builder.bytes());
+}
+
+Input rare_things() {
+  StreamBuilder builder(0);
+  Buffer out;
+  out.put_bytes(builder.bytes());
+  put_chunk(out, ChunkKind::sites, [](Buffer& body) {
+    SiteRecord{1, 2, 0xff0000, "name", "function", "file", "bytes"}.write(body);
+    SiteRecord{2, 0, 0, "", "", "", "", "0123 missing", 0x1000}.write(body);
+  });
+  put_chunk(out, ChunkKind::place, [](Buffer& body) { body.put_bytes(std::array<uint8_t, 2>{1, 1}); });
+  put_chunk(out, ChunkKind::last_values, [](Buffer& body) {
+    LastValueRecord{make_symbol(EventKind::counter_real, 1), 5, pack_real(0.5)}.write(body);
+  });
+  const auto block = std::make_unique<BlockWriter>();
+  block->reset(10);
+  block->add(make_symbol(EventKind::begin, 2), 10);
+  block->add(make_symbol(EventKind::counter_real, 1), 20, pack_real(1.5));
+  block->add(make_symbol(EventKind::overhead), 30, 5);
+  block->add(make_symbol(EventKind::cut), 40);
+  block->add(make_symbol(EventKind::problem), 50, static_cast<int64_t>(Problem::resumed));
+  Input scratch(BlockWriter::scratch_bound(2));
+  Input bytes(BlockWriter::chunk_bound(2));
+  ByteWriter chunk(bytes);
+  block->finish({.flags = kBlockCheckpoint | kBlockThreadEnded}, std::array<uint8_t, 2>{}, scratch, chunk);
+  out.put_bytes(chunk.written());
+  put_chunk(out, ChunkKind::lost, [](Buffer& body) { body.put_uint(3); });
+  put_chunk(out, ChunkKind::bookmark, [](Buffer& body) {
+    body.put_int(25);
+    body.put_text("hitch");
+  });
+  put_chunk(out, ChunkKind::end, [](Buffer& body) { EndRecord{60, Ending::killed, 11}.write(body); });
+  return copy_of(out.written());
+}
+
+Input observations(uint32_t setup) {
+  constexpr uint32_t kPid = ObservationBuilder::kPid;
+  constexpr Nanos kStep = kMillisecond;
+  const std::array<uint64_t, 3> code{0x10000, 0x20000, 0x10000};
+  const std::array<uint64_t, 2> stack{0x10010, 0};
+  ObservationBuilder builder(2, setup);
+  builder.add({Observed::mapping, 0, kPid, 0, kNoCore, 0, 0, "0123 missing", code});
+  builder.start_thread(101, "worker", 0);
+  builder.flush(0);
+  builder.add({Observed::seen, 0, kPid, kPid, 1, Observation::kRunning, 1});
+  builder.run(101, 0, 0, kStep, Observed::preempted);
+  builder.sample(101, kStep / 2, "ab");
+  builder.add({Observed::value, kStep, 0, 0, kNoCore, static_cast<uint32_t>(Gauge::load), 5000});
+  builder.add({Observed::value, kStep, 0, 0, 1, static_cast<uint32_t>(Gauge::load), 2500});
+  builder.flush(kStep);
+  builder.add({Observed::switch_in, 2 * kStep, kPid, 101, 1});
+  builder.add({Observed::interrupt, 2 * kStep, 0, 0, 1, 0, 0, "timer"});
+  builder.add({Observed::interrupt_end, 3 * kStep, 0, 0, 1});
+  builder.sample(101, 3 * kStep, "ac", Counter::cycles, 1000);
+  builder.add({Observed::waiting, 4 * kStep, kPid, 101, kNoCore, 0, 0, {}, stack});
+  builder.add({Observed::value, 4 * kStep, 0, 0, kNoCore, static_cast<uint32_t>(Gauge::idle), 100});
+  builder.flush(4 * kStep);
+  builder.add({Observed::born, 5 * kStep, 200, 200, kNoCore, 0, int64_t{kPid} << 32U | kPid});
+  builder.add({Observed::named, 6 * kStep, 200, 200, 0, Observation::kExec, 0, "child"});
+  builder.add({Observed::died, 7 * kStep, 200, 200});
+  builder.add({.kind = Observed::note, .code = Observation::kWarning, .text = "note"});
+  builder.add({.kind = Observed::lost, .number = 2});
+  const test::Folder folder;
+  return copy_of(as_bytes(test::read_file(builder.save(8 * kStep, folder / "stream"))));
+}
+
+}  // namespace
+
+std::vector<Input> sound_streams() {
+  return {zones(1000),
+          zones(kFarthestTime / 18),
+          random_zones(),
+          rare_things(),
+          observations(Observation::kSwitches),
+          observations(Observation::kWall)};
+}
+
+Input recorded(Bytes stream) {
+  Capture capture(file_with({}), Store::Access::append);
+  Weaver weaver;
+  Indexer indexer(capture.store, capture.dictionary, {}, &weaver);
+  Chunk chunk;
+  for (size_t offset = sizeof(Preamble); parse_chunk(stream.subspan(offset), chunk) == ChunkCheck::ok;
+       offset += chunk.size()) {
+    Input copy = copy_of(stream.subspan(offset, chunk.size()));
+    indexer.append(0, copy);
+    const size_t place = stream.size() * 2 / 3;
+    if (offset <= place && place < offset + chunk.size()) indexer.write_manifest();
+  }
+  indexer.write_manifest();
+  Input bytes(capture.store.size());
+  if (!capture.store.read(0, bytes)) throw std::runtime_error("cannot read the capture");
+  return bytes;
+}
+
+}  // namespace kymo::fuzz

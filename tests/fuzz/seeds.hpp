@@ -1,0 +1,13 @@
+#pragma once
+
+#include "tests/fuzz/target.hpp"
+
+namespace kymo::fuzz {
+
+/// Between them they have every kind of chunk, event and observation that a server or a watcher sends.
+std::vector<Input> sound_streams();
+
+/// The stream as a client records it. It has a manifest half way too, so that its trees have parents.
+Input recorded(Bytes stream);
+
+}  // namespace kymo::fuzz

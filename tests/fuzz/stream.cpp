@@ -1,0 +1,44 @@
+// What a connection brings: through the parser, the indexer and the weaver, to the questions of a live view.
+#include "client/ingest/stream_parser.hpp"
+#include "client/weave/weaver.hpp"
+#include "tests/fuzz/questions.hpp"
+#include "tests/fuzz/seeds.hpp"
+
+namespace kymo::fuzz {
+
+void take(Bytes input) {
+  Capture capture(file_with({}), Store::Access::append);
+  Weaver weaver;
+  Indexer indexer(capture.store, capture.dictionary, {}, &weaver);
+  StreamParser parser;
+  // The input's length decides how it arrives, and whether it is looked at while it is live.
+  const size_t piece = 1 + input.size() % 700;
+  const bool stays_live = input.size() % 2 == 0;
+  Input chunks;
+  for (bool is_sound = true; is_sound && !input.empty() && !parser.has_ended();) {
+    const MutableBytes room = parser.room();
+    const size_t size = std::min({piece, room.size(), input.size()});
+    std::copy_n(input.begin(), size, room.begin());
+    input = input.subspan(size);
+    is_sound = parser.take(size, chunks).ok();
+    Chunk chunk;
+    for (MutableBytes rest = chunks; frame_chunk(rest, chunk) == ChunkCheck::ok; rest = rest.subspan(chunk.size())) {
+      if (!stays_live || chunk.header.kind != ChunkKind::end) indexer.append(0, rest.first(chunk.size()));
+    }
+  }
+  if (!stays_live && !indexer.streams().empty()) indexer.end_stream(0, Ending::dropped);
+  capture.publish(indexer.snapshot());
+  ask_everything(capture);
+  if (capture.has_unreadable_parts) throw std::logic_error("the indexer wrote what cannot be read");
+
+  indexer.write_manifest();
+  const std::optional<Footer> footer = find_last_footer(capture.store);
+  if (Dictionary dictionary; !footer || !Manifest().read(capture.store, footer->manifest, dictionary))
+    throw std::logic_error("the indexer wrote a manifest that cannot be read");
+}
+
+std::vector<Input> seeds() {
+  return sound_streams();
+}
+
+}  // namespace kymo::fuzz
