@@ -136,7 +136,10 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset) {
       break;
     }
     case ChunkKind::sites: read_sites(stream, in); break;
-    case ChunkKind::block: return read_block(stream, chunk.body, {offset, static_cast<uint32_t>(chunk.size())});
+    case ChunkKind::block:
+      // A thread's blocks are all derived, or none is.
+      if ((in.get_uint() >= kFirstTrackId) != ((chunk.header.flags & kDerived) != 0)) return false;
+      return read_block(stream, chunk.body, {offset, static_cast<uint32_t>(chunk.size())});
     case ChunkKind::track: return read_track(stream, in);
     case ChunkKind::remark: read_remark(stream, Remark::read(in)); break;
     case ChunkKind::last_values:
