@@ -13,11 +13,12 @@ using MutableBytes = std::span<uint8_t>;
 
 constexpr size_t kMaxVarintBytes = 10;
 
-/// No time that is read lies further from 0: it is 36 years. So a few times and lengths can be added without overflow.
-constexpr int64_t kFarthestTime = (int64_t{1} << 60) - 1;
+/// Every time that is read lies from 18 years before 0 to 73 after. So a few times and lengths can be added safely.
+constexpr int64_t kEarliestTime = -(int64_t{1} << 59);
+constexpr int64_t kLatestTime = int64_t{1} << 61;
 
 constexpr bool is_time(int64_t time) {
-  return time >= -kFarthestTime && time <= kFarthestTime;
+  return time >= kEarliestTime && time <= kLatestTime;
 }
 
 inline Bytes as_bytes(std::string_view text) {

@@ -328,7 +328,7 @@ void Indexer::read_points(uint32_t stream, uint32_t thread) {
       point.number = kUnknownLength;
     }
     if (kind_of(symbol) == EventKind::overhead || kind_of(symbol) == EventKind::interrupt) {
-      point.number = std::clamp<Nanos>(point.number, 0, point.time + kFarthestTime);
+      point.number = std::clamp<Nanos>(point.number, 0, point.time - kEarliestTime);
       point.time -= point.number;
     }
     series_[place].add(std::move(point));

@@ -8,7 +8,7 @@
 namespace kymo {
 
 /// It is the longest that a zone can be, and three such can still be added.
-constexpr int64_t kGreatestTotal = 2 * kFarthestTime;
+constexpr int64_t kGreatestTotal = kLatestTime - kEarliestTime;
 
 /// `amount` may be the sum of two totals.
 constexpr void add_to(int64_t& total, int64_t amount) {

@@ -4,6 +4,9 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -97,8 +100,20 @@ std::filesystem::path folder_of(const ElfFile& file) {
 bool is_harmless(const std::string& path) {
   const RegularFile file(path);
   if (!file.is_fit()) return !file.exists();
-  const std::unique_ptr<ElfFile> elf = ElfFile::open(path);
-  return elf != nullptr && !elf->has_section(".gnu_debugaltlink");
+  // It has no segments, so it is no ElfFile.
+  const int descriptor = open(file.safe_path().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  Elf* elf = elf_begin(descriptor, ELF_C_READ, nullptr);
+  size_t names = 0;
+  bool has_link = false;
+  elf_getshdrstrndx(elf, &names);
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+    GElf_Shdr header;
+    const char* name = gelf_getshdr(section, &header) != nullptr ? elf_strptr(elf, names, header.sh_name) : nullptr;
+    has_link |= name != nullptr && std::strstr(name, "debugaltlink") != nullptr;
+  }
+  elf_end(elf);
+  if (descriptor >= 0) close(descriptor);
+  return !has_link;
 }
 
 /// Null if the file that holds what it shares with others is not harmless.

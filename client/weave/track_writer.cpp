@@ -65,7 +65,7 @@ void TrackWriter::add(uint32_t track, Symbol symbol, Nanos time, int64_t number,
   Track& state = tracks_.at(track);
   if (state.events.size() == kMaxBlockEvents || state.payload_bytes >= BlockWriter::kPayloadTarget) flush(state);
   if (state.events.empty()) waiting_.push_back(track);
-  state.next.end = std::clamp(time, state.next.end, kFarthestTime);
+  state.next.end = std::clamp(time, state.next.end, kLatestTime);
   state.events.push_back({symbol, state.next.end, number, std::string(text.substr(0, kLongestText))});
   if (has_payload(symbol))
     state.payload_bytes += (kind_of(symbol) == EventKind::position ? 2 : kMaxVarintBytes + 2) + text.size();

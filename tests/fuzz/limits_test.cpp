@@ -112,13 +112,14 @@ std::string count_tracks(Capture& capture) {
 TEST_CASE("a name past 16,384 bytes is cut") {
   const std::string name(1'000'000, 'n');
   Forger forger;
-  forger.process(0, name);
-  forger.chunk(ChunkKind::sites, 0, [&](Buffer& body) { SiteRecord{1, 0, 0, name}.write(body); });
   forger.end();
+  forger.process(1, name);
+  forger.chunk(ChunkKind::sites, 1, [&](Buffer& body) { SiteRecord{1, 0, 0, name}.write(body); });
+  forger.end(1);
   const auto look = [](Capture& capture) {
-    const Label& label = capture.dictionary.label(capture.dictionary.label_of(0, 1));
+    const Label& label = capture.dictionary.label(capture.dictionary.label_of(1, 1));
     return std::to_string(capture.dictionary.text(label.name).size()) + " " +
-           std::to_string(capture.snapshot()->processes[0].name.size()) + " ";
+           std::to_string(capture.snapshot()->processes[1].name.size()) + " ";
   };
   CHECK(opened(forger.out.written(), {}, look) ==
         "16384 16384 a name or text was cut to the limit of 16,384 bytes (2 times)\n");

@@ -90,21 +90,29 @@ TEST_CASE("only a regular file of bounded size is read as a source or a module")
 TEST_CASE("a module's debug link, alt link and split DWARF are not followed to a FIFO") {
   const Folder folder;
   const std::string path = folder / "module";
-  std::string bytes = read_file(built("kymo-split-dwarf.so"));
+  const std::string bytes = read_file(built("kymo-split-dwarf.so"));
   write_file(path, bytes);
   CHECK(function_in(path) == "named with its line");
 
   SUBCASE("split DWARF") {
     // The name is relative, and is looked for beside the module first.
-    const size_t end = bytes.find(".dwo");
+    REQUIRE(run({KYMO_OBJCOPY, "--dump-section", ".debug_str=" + folder / "names", path}).status == 0);
+    const std::string names = read_file(folder / "names");
+    const size_t end = names.find(".dwo");
     REQUIRE(end != std::string::npos);
-    const size_t start = bytes.rfind('\0', end) + 1;
-    const std::string name = bytes.substr(start, end - start) + ".dwo";
+    const size_t start = names.rfind('\0', end) + 1;
+    const std::string name = names.substr(start, end - start) + ".dwo";
     REQUIRE(name[0] != '/');
     std::filesystem::create_directories(std::filesystem::path(folder / name).parent_path());
     const Trap trap(folder / name);
     CHECK(function_in(path) == "named");
     CHECK_FALSE(trap.is_sprung());
+  }
+  SUBCASE("an alt link to a regular file is followed") {
+    write_file(folder / "link", std::string("shared\0id", 9));
+    write_file(folder / "shared", bytes);
+    REQUIRE(run({KYMO_OBJCOPY, "--add-section", ".gnu_debugaltlink=" + folder / "link", path}).status == 0);
+    CHECK(function_in(path) == "named with its line");
   }
   for (const std::string section : {".gnu_debugaltlink", ".gnu_debuglink"}) {
     SUBCASE(section.c_str()) {

@@ -114,7 +114,7 @@ Input observations(uint32_t setup) {
 
 std::vector<Input> sound_streams() {
   return {zones(1000),
-          zones(kFarthestTime / 18),
+          zones(kLatestTime / 18),
           random_zones(),
           rare_things(),
           observations(Observation::kSwitches),
