@@ -3,10 +3,10 @@
 
 #include "client/analysis/summary.hpp"
 #include "client/weave/weaver.hpp"
-#include "common/block_writer.hpp"
 #include "tests/fuzz/caps.hpp"
 #include "tests/fuzz/questions.hpp"
 #include "tests/support/queries.hpp"
+#include "tests/support/stream_builder.hpp"
 
 using namespace kymo;
 using namespace kymo::fuzz;
@@ -123,6 +123,16 @@ TEST_CASE("a name past 16,384 bytes is cut") {
   };
   CHECK(opened(forger.out.written(), {}, look) ==
         "16384 16384 a name or text was cut to the limit of 16,384 bytes (2 times)\n");
+}
+
+TEST_CASE("run-time names past 262,144 share one name") {
+  test::StreamBuilder builder(1);
+  for (uint32_t name = 0; name <= Dictionary::kMaxRunTimeNames; ++name) {
+    builder.begin(0, std::to_string(name), name, true);
+    builder.end(0, name);
+  }
+  builder.finish(Dictionary::kMaxRunTimeNames);
+  CHECK(opened(builder.bytes()) == "a run-time name beyond the limit is shown as (too many names)\n");
 }
 
 TEST_CASE("zones nest 262,144 deep and no deeper, and small blocks on such a stack are cheap") {
@@ -323,6 +333,57 @@ TEST_CASE("an index whose nodes share their children is not walked once for each
     return "";
   };
   CHECK(opened(bytes, {}, look) == "parts of the file are damaged, and are left out\n");
+}
+
+TEST_CASE("a manifest that says what no indexer would is not believed, whatever its checksum") {
+  Capture forged(file_with(bytes_of(Preamble{})), Store::Access::append);
+  const NodeRef leaf{ZoneNode().write(forged.store), 0, 0, 10};
+  Manifest manifest{.streams = {{.ending = Ending::exited}}, .threads = {{.roots = {leaf}, .time = 10}}};
+  Thread& thread = manifest.threads[0];
+  std::string expected = "the index was damaged, and has been rebuilt\n";
+  SUBCASE("but a sound one is") {
+    expected.clear();
+  }
+  SUBCASE("a process's track without a process") {
+    thread.role = Role::process;
+  }
+  SUBCASE("too deep") {
+    thread.depth = kMaxDepth + 1;
+  }
+  SUBCASE("a zone that began before its parent") {
+    thread.stack = {{1, 5}, {1, 4}};
+  }
+  SUBCASE("a node that ends after its thread") {
+    thread.time = 9;
+  }
+  SUBCASE("a node twice in one tree") {
+    thread.roots.push_back({leaf.extent, 0, 10, 10});
+  }
+  SUBCASE("a node in two trees") {
+    manifest.threads.push_back(manifest.threads[0]);
+  }
+  SUBCASE("a time out of range") {
+    manifest.streams[0].end = kLatestTime + 1;
+  }
+  SUBCASE("points without a time") {
+    manifest.series = {{.total = {.count = 1}}};
+  }
+  manifest.write(forged.store, forged.dictionary);
+  std::vector<uint8_t> bytes(forged.store.size());
+  REQUIRE(forged.store.read(0, bytes));
+  CHECK(opened(bytes) == expected);
+}
+
+TEST_CASE("totals that no integer holds stop at a bound") {
+  test::StreamBuilder builder(8);
+  for (uint32_t thread = 0; thread < 8; ++thread) builder.begin(thread, "long", 0);
+  builder.finish(kLatestTime);
+  const auto look = [](Capture& capture) {
+    Reader reader(capture);
+    const std::shared_ptr<const Snapshot> snapshot = capture.snapshot();
+    return std::to_string(statistics(reader, *snapshot, Scope::everything(*snapshot)).at(0).inclusive);
+  };
+  CHECK(opened(builder.bytes(), {}, look) == std::to_string(kGreatestTotal));
 }
 
 TEST_CASE("the caps do stop what goes past them") {
