@@ -145,6 +145,7 @@ enum class Ending : uint8_t {
 
 constexpr uint32_t kBlockCheckpoint = 1;
 constexpr uint32_t kBlockThreadEnded = 2;
+constexpr uint32_t kBlockOfHandlers = 4;  // the zones of a thread's signal handlers, under that thread's system id
 
 constexpr uint8_t kHasNumber = 0x40;
 constexpr uint8_t kHasText = 0x80;

@@ -228,6 +228,7 @@ Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Workspace& work
   if (drained && paused && reach != Reach::full_pages) track.events.cut(clock_.time_of(lanes_.paused_at()), writer);
   const bool ended = drained && reach == Reach::thread_end;
   if (ended) header.flags |= kBlockThreadEnded;
+  if (lane.is_for_interrupts) header.flags |= kBlockOfHandlers;
   header.program_events = track.events.take_program_events();
 
   Mark* mark = nullptr;

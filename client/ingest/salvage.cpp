@@ -205,7 +205,7 @@ class Salvage::Work {
   void put_block(Buffer& out, BlockHeader header, const Lane& lane) {
     Buffer checkpoint;
     if (header.start_depth == 0) {
-      header.flags = kBlockCheckpoint;
+      header.flags = kBlockCheckpoint | (bytes_of(lane)[offsetof(Lane, is_for_interrupts)] != 0 ? kBlockOfHandlers : 0);
       checkpoint.put_uint(lane.system_thread);
       checkpoint.put_text({lane.name.data(), strnlen(lane.name.data(), lane.name.size())});
     }

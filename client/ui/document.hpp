@@ -105,6 +105,7 @@ class Document {
   bool has_new_symbols = false;  // that no file has
   std::optional<Spool> spool;
   bool is_discarded = false;
+  bool may_rebuild_index = true;
 };
 
 }  // namespace kymo

@@ -68,17 +68,20 @@ bool Workspace::update() {
 void Workspace::adopt(const std::shared_ptr<Capture>& capture) {
   if (opens_ == Opening::baseline)
     return document_->inquiry.set_baseline(document_->timeline(), capture, job_path_.substr(job_path_.rfind('/') + 1));
-  if (opens_ == Opening::symbols) {
+  const bool is_unsaved = opens_ == Opening::symbols || (opens_ == Opening::index && document_->has_unsaved_data());
+  if (opens_ != Opening::document) {
     const auto snapshot = std::make_shared<Snapshot>(*capture->snapshot());
     snapshot->annotations = document_->views.annotations();
     capture->publish(snapshot);
-    announce("Loaded the symbols that were found. Save to keep them.");
+    announce(opens_ == Opening::symbols ? "Loaded the symbols that were found. Save to keep them."
+                                        : "The file is damaged, so it has been indexed again.");
     if (document_->spool) recovering_.emplace(std::move(*document_->spool));
   }
   close_dialogs();
   document_ = std::make_unique<Document>(capture, nullptr, job_path_, preferences.row_height, wake_);
   document_->inquiry.set_symbol_folders(symbol_folders);
-  document_->has_new_symbols = opens_ == Opening::symbols;
+  document_->has_new_symbols = is_unsaved;
+  document_->may_rebuild_index = opens_ != Opening::index;
   if (!document_->views.error().empty()) fail({document_->views.error()});
   if (recovering_) return document_->recover(std::move(*recovering_));
   remember_capture(job_path_);
@@ -117,6 +120,9 @@ bool Workspace::update_jobs() {
 bool Workspace::update_document() {
   const bool was_recording = document_->is_recording();
   const bool changed = document_->update(preferences);
+  if (document_->phase() == Document::Phase::file && document_->capture->has_unreadable_parts && !has_dialog() &&
+      std::exchange(document_->may_rebuild_index, false) && document_->capture->store.is_intact())
+    start_opening(document_->suggested_path(), Opening::index);
   if (!was_recording || document_->is_recording()) return changed;
   if (!document_->error().empty()) {
     fail({document_->error()});
@@ -172,8 +178,9 @@ void Workspace::start_opening(const std::string& path, Opening what) {
   job_path_ = path;
   job_start_ = now();
   opens_ = what;
-  const auto work = [path, folders = symbol_folders,
-                     open = what == Opening::symbols ? document_->capture : nullptr](const OnProgress& on_progress) {
+  const auto work = [path, what, folders = symbol_folders,
+                     open = what >= Opening::symbols ? document_->capture : nullptr](const OnProgress& on_progress) {
+    if (Weaver weaver({folders}); what == Opening::index) return rebuild_index(*open, &weaver, on_progress);
     return open != nullptr ? kymo::load_symbols(open->store.first_file(), folders, on_progress)
                            : open_with_symbols(path, folders, on_progress);
   };

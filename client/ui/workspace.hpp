@@ -110,7 +110,7 @@ class Workspace {
   void save_as(const std::string& path);
   void close_dialogs();
   void announce_saved(const std::string& path);
-  enum class Opening { document, baseline, symbols };
+  enum class Opening { document, baseline, symbols, index };
   void start_opening(const std::string& path, Opening what);
   void adopt(const std::shared_ptr<Capture>& capture);
   void print_to(const std::string& path);

@@ -43,3 +43,5 @@ endif()
 
 kymo_fuzz_target(stream)
 kymo_fuzz_target(capture)
+kymo_fuzz_target(handshake kymo_static kymo_server_headers)
+kymo_fuzz_target(mapping kymo_static kymo_server_headers)

@@ -195,3 +195,21 @@ TEST_CASE("the timeline says how a program died, and a viewer that is killed lea
   CHECK(stats(viewer.folder / "recovered.kymo").at("dying").unfinished == 1);
   CHECK(fs::is_empty(home / "cache/kymo"));
 }
+
+TEST_CASE("a damaged index is rebuilt when the viewer meets it") {
+  const Folder folder;
+  write_halves(folder / "stream");
+  const std::shared_ptr<Capture> capture = must_open(folder / "stream");
+  REQUIRE(save_capture(*capture, capture->snapshot()->bytes, {}, folder / "whole").ok());
+  std::string bytes = read_file(folder / "whole");
+  bytes.at(must_open(folder / "whole")->snapshot()->threads.at(0)->roots.at(0).extent.offset + sizeof(ChunkHeader)) ^=
+      1;
+  write_file(folder / "whole", bytes);
+  Viewer viewer({folder / "whole"});
+  viewer.wait_for("the news", [&] { return contains(viewer.get("notice"), "indexed again"); });
+  viewer.wait_for("the zone", [&] {
+    return !viewer.get("first_row:thread 0").empty() &&
+           viewer.display.screenshot().at(viewer.x_at(0.49), viewer.y_of("thread 0")) == 0xff0000;
+  });
+  viewer.expect("unsaved", "false");
+}

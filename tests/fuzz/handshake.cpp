@@ -1,0 +1,129 @@
+// What a caller says first, and after that: to a server, and to a launcher. Without the token it must get nothing.
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <stdexcept>
+
+#include "client/ingest/door.hpp"
+#include "common/buffer.hpp"
+#include "server/connection.hpp"
+#include "tests/fuzz/target.hpp"
+
+namespace kymo::fuzz {
+namespace {
+
+using namespace server;
+
+constexpr std::string_view kToken = "0123456789abcdef0123456789abcdef";
+constexpr Nanos kStart = 1000;
+constexpr uint32_t kChunks = 40;
+
+void require(bool holds, const char* what) {
+  if (!holds) throw std::logic_error(what);
+}
+
+/// Half of its history has been pushed out.
+Recording& recording() {
+  static Recording& made = []() -> Recording& {
+    static const Settings settings;
+    Recording& result = *create<Recording>(*Arena::create(1024, nullptr), settings, Bytes());
+    for (uint32_t count = 0; count < kChunks; ++count) {
+      Buffer chunk;
+      put_chunk(chunk, ChunkKind::lost, [](Buffer& body) { body.put_uint(1); });
+      result.history.try_reserve(chunk.size());
+      result.history.commit(chunk.size(), chunk.written(), 1, count);
+    }
+    return result;
+  }();
+  return made;
+}
+
+/// The input's length decides how it arrives.
+void say_in_pieces(const File& socket, Bytes input, Callback<> after_each) {
+  for (const size_t piece = 1 + input.size() % 200; !input.empty();
+       input = input.subspan(std::min(piece, input.size()))) {
+    if (send(socket.descriptor(), input.data(), std::min(piece, input.size()), MSG_NOSIGNAL | MSG_DONTWAIT) < 0) return;
+    after_each();
+  }
+}
+
+bool has_token(Bytes input) {
+  return as_text(input).find(kToken) != std::string_view::npos;
+}
+
+void call_server(Bytes input) {
+  int ends[2] = {-1, -1};
+  require(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0, "there is no socket");
+  const File caller(ends[0], {});
+  Connection connection;
+  connection.open(ends[1], Connection::Peer::client);
+  say_in_pieces(caller, input, [&] {
+    if (connection.is_open()) connection.receive({kToken, kStart});
+    if (connection.is_admitted()) connection.start(recording());
+    if (connection.is_streaming() && connection.wants_to_finish(now())) connection.finish(Ending::client_stopped, 1);
+    if (connection.is_open()) connection.send(recording(), {1, kStart, recording().history.head()});
+  });
+  connection.close();
+  recording().history.keep_from(History::kKeepNothing);
+
+  std::array<uint8_t, 16384> bytes{};
+  const ssize_t size = recv(caller.descriptor(), bytes.data(), bytes.size(), MSG_DONTWAIT);
+  if (size <= 0) return;
+  Chunk chunk;
+  for (Bytes rest = Bytes(bytes).first(size).subspan(sizeof(Preamble)); !rest.empty();
+       rest = rest.subspan(chunk.size())) {
+    require(parse_chunk(rest, chunk) == ChunkCheck::ok, "the server sent a damaged chunk");
+    require(has_token(input) || chunk.header.kind == ChunkKind::refusal, "the server sent data without the token");
+  }
+}
+
+void call_launcher(Bytes input) {
+  static Door door;
+  static const std::string variable = *door.open();
+  // Its token is random, so a first chunk that has ours is given that, and keeps a checksum that was right.
+  Input changed(input.begin(), input.end());
+  Chunk chunk;
+  if (input.size() > sizeof(Preamble) && parse_chunk(input.subspan(sizeof(Preamble)), chunk) == ChunkCheck::ok &&
+      has_token(chunk.body)) {
+    std::copy(variable.end() - kToken.size(), variable.end(),
+              changed.begin() + static_cast<ptrdiff_t>(as_text(input).find(kToken)));
+    seal_chunk(MutableBytes(changed).subspan(sizeof(Preamble), chunk.size()), chunk.header.kind);
+  }
+  sockaddr_un address{};
+  const socklen_t length = abstract_address(variable.substr(0, variable.find(':')), address);
+  std::vector<Caller> admitted;
+  const auto admit = [&] { require(door.admit(admitted).ok(), "the launcher has leaked descriptors"); };
+  {
+    const File caller(socket(AF_UNIX, SOCK_STREAM, 0), {});
+    require(connect(caller.descriptor(), reinterpret_cast<sockaddr*>(&address), length) == 0, "the launcher has gone");
+    say_in_pieces(caller, changed, admit);
+  }
+  admit();
+  require(admitted.empty() || has_token(input), "the launcher let a caller in without the token");
+}
+
+}  // namespace
+
+void take(Bytes input) {
+  call_server(input);
+  call_launcher(input);
+}
+
+std::vector<Input> seeds() {
+  std::vector<Input> all;
+  for (const HelloRecord& hello : {HelloRecord{false, kToken},
+                                   {true, kToken, {.rate = 100}, 7, {kStart, 3, 3}},
+                                   {false, kToken, {}, 7, {kStart, kChunks - 2, kChunks - 2}},
+                                   {false, kToken, {}, 7, {kStart + 1}},
+                                   {false, "wrong"},
+                                   {}}) {
+    Buffer out;
+    out.put_bytes(bytes_of(Preamble{}));
+    put_chunk(out, ChunkKind::hello, [&](Buffer& body) { hello.write(body); });
+    put_chunk(out, ChunkKind::finish, [](Buffer&) {});
+    all.emplace_back(out.written().begin(), out.written().end());
+  }
+  return all;
+}
+
+}  // namespace kymo::fuzz
