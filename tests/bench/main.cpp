@@ -49,11 +49,7 @@ int main(int count, char** arguments) try {
     Results::section("Every call of fib(35)");
     measure_calls(captures.many, results);
   }
-  if (count > 1 && is_wanted("soak")) {
-    const int minutes = count > 2 ? std::clamp(std::stoi(arguments[2]), 1, 60) : 20;
-    Results::section(fmt::format("A soak of {} minutes", minutes));
-    soak(minutes, results);
-  }
+  if (count > 1 && is_wanted("soak")) soak(count > 2 ? std::clamp(std::stoi(arguments[2]), 1, 60) : 20, results);
   fmt::print("\n{} goals missed\n", results.misses());
   return results.misses() == 0 ? 0 : 1;
 } catch (const std::exception& error) {

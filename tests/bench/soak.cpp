@@ -32,52 +32,80 @@ void judge_memory(const std::string& whose, const std::vector<double>& megabytes
   results.goal("  last over second", last.median() / second.median(), 1.1, "times");
 }
 
+/// One program, with a recorder that stays throughout.
+class Trial {
+ public:
+  explicit Trial(bool starts_threads)
+      : program_(hazard({"endure", "4", starts_threads ? "1" : "0"}), {kToken, "KYMO_HISTORY_MB=2"}),
+        relay_(address_of(program_)),
+        recorder_(kymo_command({"record", "-o", folder_ / "out", "--connect", relay_.address}), {kToken}) {
+    program_.read_line();
+  }
+
+  /// Brings on the troubles of that round, and returns a client to be killed.
+  std::unique_ptr<Child> trouble(size_t round) {
+    programs_.push_back(resident_megabytes(program_));
+    recorders_.push_back(resident_megabytes(recorder_));
+    relay_.is_down = round % 16 >= 12;
+    if (round % 16 == 2) recorder_.signal(SIGSTOP);
+    if (round % 16 == 9) recorder_.signal(SIGCONT);
+    Words words{"record", "-o", folder_ / "visitor", "--pid", std::to_string(program_.pid())};
+    if (round % 2 == 0) words.emplace_back("--lossless");
+    return std::make_unique<Child>(kymo_command(words));
+  }
+
+  void judge(Results& results) {
+    relay_.is_down = false;
+    recorder_.signal(SIGCONT);
+    sleep(3);  // for it to connect again
+    program_.send_line();
+    const int64_t emitted = std::stoll(program_.read_line());
+    if (program_.wait().status != 0 || recorder_.wait().status != 0) throw std::runtime_error("the soak ended badly");
+
+    const Info found = info(folder_ / "out");
+    Results::figure("clients killed; connections of the recorder",
+                    fmt::format("{}; {}", programs_.size(), relay_.connections.load()));
+    Results::figure("events emitted; kept; lost", fmt::format("{}; {}; {}", emitted, found.events, found.lost_events));
+    Results::figure("size of the capture, MB", std::to_string(std::filesystem::file_size(folder_ / "out") / 1'000'000));
+    results.goal("events not accounted for", static_cast<double>(std::abs(emitted - found.events - found.lost_events)),
+                 0, "");
+    judge_memory("the program's", programs_, results);
+    judge_memory("the recorder's", recorders_, results);
+  }
+
+ private:
+  static constexpr const char* kToken = "KYMO_TOKEN=soak";
+
+  static std::string address_of(const Child& program) {
+    wait_until("the program", [&] { return list().contains(program.pid()); });
+    return list().at(program.pid()).address;
+  }
+
+  Folder folder_;
+  Child program_;
+  Relay relay_;
+  Child recorder_;
+  std::vector<double> programs_;
+  std::vector<double> recorders_;
+};
+
 }  // namespace
 
 void soak(int minutes, Results& results) {
-  const Folder folder;
-  const Words token{"KYMO_TOKEN=soak"};
-  Child program(hazard({"endure", "4"}), {token[0], "KYMO_HISTORY_MB=2"});
-  wait_until("the program", [&] { return list().contains(program.pid()); });
-  Relay relay(list().at(program.pid()).address);
-  Child recorder(kymo_command({"record", "-o", folder / "out", "--connect", relay.address}), token);
-  program.read_line();
-
+  Trial steady(false);
+  Trial churning(true);
   std::mt19937 random(1);
-  std::vector<double> programs;
-  std::vector<double> recorders;
-  int killed = 0;
-  for (const Nanos end = now() + minutes * 60 * kSecond; now() < end; ++killed) {
-    Words words{"record", "-o", folder / "visitor", "--pid", std::to_string(program.pid())};
-    if (killed % 2 == 0) words.emplace_back("--lossless");
-    Child visitor(kymo_command(words));
-    relay.is_down = killed % 16 >= 12;
-    if (killed % 16 == 2) recorder.signal(SIGSTOP);
-    if (killed % 16 == 9) recorder.signal(SIGCONT);
+  size_t round = 0;
+  for (const Nanos end = now() + minutes * 60 * kSecond; now() < end; ++round) {
+    const std::unique_ptr<Child> visitors[] = {steady.trouble(round), churning.trouble(round)};
     usleep(static_cast<useconds_t>(random() % 2'000'000));
-    visitor.signal(killed % 3 == 0 ? SIGSTOP : SIGCONT);
+    for (const auto& visitor : visitors) visitor->signal(round % 3 == 0 ? SIGSTOP : SIGCONT);
     usleep(static_cast<useconds_t>(random() % 500'000));
-    visitor.signal(SIGKILL);
-    visitor.wait();
-    programs.push_back(resident_megabytes(program));
-    recorders.push_back(resident_megabytes(recorder));
   }
-  relay.is_down = false;
-  recorder.signal(SIGCONT);
-  sleep(3);  // for it to connect again
-  program.send_line();
-  const int64_t emitted = std::stoll(program.read_line());
-  if (program.wait().status != 0 || recorder.wait().status != 0) throw std::runtime_error("the soak ended badly");
-
-  const Info found = info(folder / "out");
-  Results::figure("clients killed; connections of the recorder",
-                  fmt::format("{}; {}", killed, relay.connections.load()));
-  Results::figure("events emitted; kept; lost", fmt::format("{}; {}; {}", emitted, found.events, found.lost_events));
-  Results::figure("size of the capture, MB", std::to_string(std::filesystem::file_size(folder / "out") / 1'000'000));
-  results.goal("events not accounted for", static_cast<double>(std::abs(emitted - found.events - found.lost_events)), 0,
-               "");
-  judge_memory("the program's", programs, results);
-  judge_memory("the recorder's", recorders, results);
+  Results::section(fmt::format("A soak of {} minutes, with four new threads a second", minutes));
+  churning.judge(results);
+  Results::section("The same, with no new threads");
+  steady.judge(results);
 }
 
 }  // namespace kymo::bench

@@ -107,8 +107,8 @@ void only_interrupts() {
   say(handled);
 }
 
-/// Once a client has come, it records a burst for each line, or so many a second, and says how many events it will have
-/// had in all if it ends now.
+/// Once a client has come, it records a burst for each line, or so many a second, perhaps with a new thread each. It
+/// says how many events it will have had in all if it ends now.
 void endure() {
   constexpr int kRounds = 20'000;
   kymo_start();
@@ -126,7 +126,7 @@ void endure() {
   for (pollfd input{STDIN_FILENO, POLLIN, 0};
        number(0) != 0 && poll(&input, 1, static_cast<int>(1000 / number(0))) == 0;) {
     burst();
-    std::thread(work, 100).join();
+    number(1) != 0 ? std::thread(work, 100).join() : work(100);
     events += 200;
   }
   while (wait_for_line()) {
