@@ -124,7 +124,8 @@ TEST_CASE("a query that meets a damaged index gives the right answer from a rebu
       {zones, ChunkKind::manifest, {"stats", path}},
       {walk, ChunkKind::zone_node, {"stats", path}}};
   for (const auto& [file, kind, command] : cases) {
-    CAPTURE(command[0] + " " + command.back());
+    const std::string asked = command[0] + " " + command.back();
+    CAPTURE(asked);
     write_file(path, file);
     const Outcome sound = kymo::test::kymo(command);
     REQUIRE(sound.status == 0);
