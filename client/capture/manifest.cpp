@@ -74,7 +74,8 @@ void visit_fields(auto& visit, Record& each) {
   } else if constexpr (std::is_same_v<Plain, Thread>) {
     visit(each.stream, each.id, each.system_id, each.name, each.depth, each.zones, each.unfinished_zones,
           each.joined_late, each.roots, each.next_sequence, each.time, each.in_doubt, each.stack, each.resumed_at,
-          each.process, each.role, each.precision, each.schedule, each.event, each.unit, each.start, each.samples);
+          each.process, each.role, each.precision, each.schedule, each.event, each.unit, each.start, each.samples,
+          each.is_of_handlers);
   } else {
     visit(each.kind, each.stream, each.thread, each.name, each.unit, each.total.count, each.total.min, each.total.max,
           each.total.last, each.total.last_time, each.total.first_time, each.total.mean, each.roots, each.frames,

@@ -78,7 +78,7 @@ void Roster::link(std::vector<ThreadIndexer>& threads, uint32_t place) {
   for (const uint32_t each : all) {
     if (at(each).role == Role::zones) continue;
     const auto named = std::find_if(all.rbegin(), all.rend(), [&](uint32_t other) {
-      return at(other).role == Role::zones && at(other).schedule == at(each).schedule;
+      return at(other).role == Role::zones && !at(other).is_of_handlers && at(other).schedule == at(each).schedule;
     });
     if (named != all.rend() && at(each).name != at(*named).name) threads[each].edit().name = at(*named).name;
   }

@@ -59,7 +59,8 @@ struct Thread {
   uint64_t zones = 0;
   uint64_t unfinished_zones = 0;
   uint64_t samples = 0;
-  bool joined_late = false;  // its earlier events had left the history
+  bool is_of_handlers = false;  // the zones of a thread's signal handlers
+  bool joined_late = false;     // its earlier events had left the history
   std::vector<NodeRef> roots;
 
   // Where indexing goes on from.

@@ -50,6 +50,7 @@ ThreadIndexer::Outcome ThreadIndexer::add(const Block& block, Extent extent) {
   if (block.is_checkpoint() && thread_.role == Role::zones) {
     if (is_first) thread_.start = header.start;
     thread_.system_id = block.system_thread;
+    thread_.is_of_handlers = (header.flags & kBlockOfHandlers) != 0;
     thread_.name = block.thread_name.substr(0, kMaxTextBytes);
   }
   thread_.next_sequence = header.sequence + 1;

@@ -82,7 +82,8 @@ Status StreamParser::take(size_t size, std::vector<uint8_t>& chunks) {
     Chunk chunk;
     const ChunkCheck check = parse_chunk(rest, chunk);
     if (check == ChunkCheck::damaged || is_index(chunk.header.kind)) {
-      status = has_begun() ? Error{"it sent a damaged chunk"} : foreign();
+      const bool is_large = chunk.header.magic == kChunkMagic && chunk.header.size > kMaxStreamChunkBytes;
+      status = has_begun() ? Error{is_large ? "it sent a chunk of over 16 MiB" : "it sent a damaged chunk"} : foreign();
     }
     if (check != ChunkCheck::ok || !status.ok()) break;
     if (stage_ == Stage::greeting) status = read_greeting(chunk);

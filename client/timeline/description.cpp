@@ -5,6 +5,7 @@
 #include "client/analysis/point_lookup.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
+#include "client/capture/totals.hpp"
 #include "client/symbols/module.hpp"
 
 #include "client/timeline/palette.hpp"
@@ -90,7 +91,7 @@ Description describe_bin(Reader& reader, const Snapshot& snapshot, uint32_t plac
   const bool has_zones = snapshot.threads[place]->role != Role::schedule;
   const std::vector<NameRow> rows = has_zones ? statistics(reader, snapshot, {bin, {place}}) : std::vector<NameRow>();
   Nanos busy = 0;
-  for (const NameRow& row : rows) busy += row.self;
+  for (const NameRow& row : rows) add_to(busy, row.self);
   const double share = 100 * static_cast<double>(busy) / static_cast<double>(bin.to - bin.from);
   Description result{thread_title(snapshot, place), 0, bin};
   add_scheduling(reader, snapshot, place, bin, result);

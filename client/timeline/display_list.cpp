@@ -62,7 +62,7 @@ void add_thread(const Vantage& vantage, const Track& track, DisplayList& list) {
   } else {
     add_heat(vantage, track, list);
   }
-  add_switches(vantage, track, columns, list);
+  if (!vantage.snapshot.threads[track.id.place]->is_of_handlers) add_switches(vantage, track, columns, list);
   add_notes(vantage, track, list);
 }
 

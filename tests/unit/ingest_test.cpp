@@ -66,6 +66,11 @@ TEST_CASE("a bad peer gets an error that names the cause, and its good chunks ar
     cause = "damaged";
     kept = good - sizeof(Preamble);
   }
+  SUBCASE("a chunk past the limit") {
+    bytes[good + offsetof(ChunkHeader, size) + 3] = 2;
+    cause = "over 16 MiB";
+    kept = good - sizeof(Preamble);
+  }
   SUBCASE("a refusal") {
     Buffer refusal;
     put_chunk(refusal, ChunkKind::refusal, [](Buffer& body) { body.put_text("wrong token"); });
