@@ -22,6 +22,7 @@ struct Delivery {
   // When it is done: the launched program, and the signal that it died of, or 0.
   int pid = 0;
   int signal = 0;
+  Nanos time = now();  // when a connection that has closed was last there
 };
 
 /// The lock-free ring between those two threads, and the means for each to sleep.

@@ -59,7 +59,7 @@ void Ingest::close(const Delivery& delivery) {
   const bool was_asked_to_end = stream.ending == Ending::killed && asks_to_end(stream.end_code);
   if (stream.ending != Ending::none && !was_asked_to_end) return;
   if (!was_asked_to_end) indexer_.end_stream(entry.mapped(), Ending::dropped);
-  dropped_.emplace_back(entry.mapped(), now());
+  dropped_.emplace_back(entry.mapped(), delivery.time);
 }
 
 /// A program that had no stream to say so in gets an empty one.

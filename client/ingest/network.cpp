@@ -56,7 +56,7 @@ struct Link {
 struct Interruption {
   uint64_t id = 0;
   StreamParser parser;
-  Nanos deadline = 0;
+  Nanos since = 0;
 };
 
 bool is_listed(int pid) {
@@ -227,7 +227,8 @@ class Network::Loop {
   }
 
   void resume() {
-    if (now() > interruption_->deadline || (endpoint_.pid != 0 && !is_listed(endpoint_.pid))) return give_up();
+    if (now() - interruption_->since > kResumePatience || (endpoint_.pid != 0 && !is_listed(endpoint_.pid)))
+      return give_up();
     next_address_ = addresses_;
     try_next_address();
   }
@@ -235,7 +236,8 @@ class Network::Loop {
   void give_up() {
     if (!interruption_) return;
     uv_timer_stop(&retry_timer_);
-    deliver({Delivery::Kind::closed, std::exchange(interruption_, std::nullopt)->id, {}, {}});
+    const Interruption last = *std::exchange(interruption_, std::nullopt);
+    deliver({.kind = Delivery::Kind::closed, .connection = last.id, .time = last.since});
     end_if_idle();
   }
 
@@ -357,7 +359,7 @@ class Network::Loop {
       drain_remains();
     } else if (addresses_ != nullptr && !link.is_watcher && wish_ == Wish::run) {
       let_go(link);
-      interruption_ = {link.id, link.parser.resumed(), now() + kResumePatience};
+      interruption_ = {link.id, link.parser.resumed(), now()};
       resume();
     } else {
       close(link, {});

@@ -1,5 +1,6 @@
 // Joining a running program, over loopback TCP.
 #include <doctest/doctest.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -173,9 +174,8 @@ TEST_CASE("a connection that breaks at any byte resumes by itself, with nothing 
   for (int count = 0; count < 3; ++count) burst(program);
   wait_until("all zones", [&] { return info(folder / "out").zones >= 6 * kPairs; });
   relay.most_bytes = UINT64_MAX;
-  const int before = relay.connections;
   burst(program);
-  wait_until("a lasting connection", [&] { return relay.connections > before; });
+  wait_until("the last zones", [&] { return info(folder / "out").zones >= 8 * kPairs; });
   client.signal(SIGINT);
   CHECK(client.wait().status == 0);
   CHECK(relay.connections > 20);
@@ -184,6 +184,20 @@ TEST_CASE("a connection that breaks at any byte resumes by itself, with nothing 
   CHECK(found.processes == 1);
   CHECK(found.warnings == "");
   CHECK(found.complete);
+}
+
+TEST_CASE("a recording that is stopped during a break says that its end is missing") {
+  const Folder folder;
+  Child program({built("kymo-subject"), "steady"}, {"KYMO_TOKEN=secret"});
+  program.read_line();
+  Relay relay(list().at(program.pid()).address);
+  Child client(kymo_command({"record", "-o", folder / "out", "--connect", relay.address}), {"KYMO_TOKEN=secret"});
+  wait_for_stream(folder / "out");
+  relay.is_down = true;
+  usleep(1'500'000);
+  client.signal(SIGINT);
+  CHECK(contains(client.wait().errors, "broke off"));
+  CHECK_FALSE(info(folder / "out").complete);
 }
 
 TEST_CASE("what left the history during a break is counted exactly, is a gap, and leaves the nesting right") {
