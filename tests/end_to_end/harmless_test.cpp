@@ -166,7 +166,7 @@ TEST_CASE("memory stays bounded under very many threads, levels and names") {
 
 TEST_CASE("signal handlers record thousands of times a second, in yellow, and nothing is lost or torn") {
   const Folder folder;
-  const Outcome outcome = run(launched_to(folder / "out", hazard({"interrupts", "10000"})));
+  const Outcome outcome = run(launched_to(folder / "out", hazard({"interrupts", "10000", "300"})));
   REQUIRE(outcome.status == 0);
   const auto rows = stats(folder / "out");
   CHECK(outcome.output ==
@@ -229,9 +229,12 @@ TEST_CASE("recording goes on when the program uses up its memory or descriptors,
 
 TEST_CASE("the sanitizers have nothing to report") {
   const Folder folder;
-  const std::vector<Words> scenarios{{"lifetime"},           {"leave", "other-thread"},
-                                     {"many-threads", "50"}, {"short-threads", "200"},
-                                     {"interrupts", "300"},  {"early-fork"},
+  const std::vector<Words> scenarios{{"lifetime"},
+                                     {"leave", "other-thread"},
+                                     {"many-threads", "50"},
+                                     {"short-threads", "200"},
+                                     {"interrupts", "300", "0"},
+                                     {"early-fork"},
                                      {"hitches", "bzs"}};
   for (const char* kind : {"-asan", "-tsan", "-tsan-inside"}) {
     for (const Words& scenario : scenarios) {

@@ -76,8 +76,6 @@ void interrupts() {
   timer_t timer{};
   timer_create(CLOCK_MONOTONIC, &event, &timer);
   const itimerspec often{{0, 230'000}, {0, 230'000}};
-  timer_settime(timer, 0, &often, nullptr);
-  ualarm(170, 170);
   std::atomic<int64_t> zones = 0;
   sigset_t all;
   sigfillset(&all);
@@ -88,8 +86,13 @@ void interrupts() {
     }
     pthread_sigmask(SIG_BLOCK, &all, nullptr);
   };
-  for (int count = 0; count < 300; ++count, ++zones) std::thread(work, 1).join();
-  std::thread other(body);
+  // Even without Kymo, ThreadSanitizer can hang when signals meet threads that start or end. So those are a choice.
+  std::latch started(1);
+  std::thread other([&] { started.count_down(), body(); });
+  started.wait();
+  timer_settime(timer, 0, &often, nullptr);
+  ualarm(170, 170);
+  for (int64_t count = number(1); count != 0; --count, ++zones) std::thread(work, 1).join();
   body();
   other.join();
   struct sigaction action {};
