@@ -1,0 +1,49 @@
+#pragma once
+
+#include "client/ingest/links.hpp"
+#include "client/ingest/target.hpp"
+
+namespace kymo {
+
+/// Connects to a running program, and again when the connection breaks. A failure is delivered.
+class Dialer final : public Origin {
+ public:
+  Dialer(Links& all, Endpoint endpoint);
+  ~Dialer() override { uv_freeaddrinfo(addresses_); }
+
+  /// Looks up the host, which may take long.
+  void start();
+
+  void note_data(Link& link, bool is_sound) override;
+  void note_loss(Link& link, const std::string& cause) override;
+  void note_closing(Link& link, const std::string& cause) override;
+  void finish() override;
+  void abort() override { give_up(); }
+  [[nodiscard]] bool is_busy() const override { return interruption_.has_value(); }
+
+ private:
+  /// A stream whose connection has broken, while it is being connected to again.
+  struct Interruption {
+    uint64_t id = 0;
+    StreamParser parser;
+    Nanos since = 0;
+  };
+
+  void try_next_address();
+  void greet(Link& link, int status);
+  void lose_patience();
+  void fail(const std::string& cause);
+  void resume();
+  void give_up();
+
+  Endpoint endpoint_;
+  uint64_t identity_;
+  addrinfo* addresses_ = nullptr;
+  addrinfo* next_address_ = nullptr;
+  Link* link_ = nullptr;  // until its stream has begun
+  std::optional<Interruption> interruption_;
+  Timer patience_{links.loop, [this] { lose_patience(); }};
+  Timer retry_{links.loop, [this] { resume(); }};
+};
+
+}  // namespace kymo

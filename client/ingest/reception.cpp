@@ -1,0 +1,110 @@
+#include "client/ingest/reception.hpp"
+
+#include <fcntl.h>
+
+namespace kymo {
+namespace {
+
+constexpr Nanos kRemainsInterval = kMillisecond;
+constexpr Nanos kOrphanPatience = 2 * kSecond;
+constexpr Nanos kOrphanInterval = 20 * kMillisecond;
+
+}  // namespace
+
+Result<std::string> Reception::open() {
+  Result<std::string> launcher = door_.emplace().open();
+  if (!launcher.ok()) return launcher;
+  uv_poll_init(&links.loop, &door_events_, door_->descriptor());
+  uv_signal_init(&links.loop, &child_signal_);
+  door_events_.data = child_signal_.data = this;
+  uv_poll_start(&door_events_, UV_READABLE,
+                [](uv_poll_t* handle, int, int) { static_cast<Reception*>(handle->data)->admit(); });
+  uv_signal_start(
+      &child_signal_, [](uv_signal_t* handle, int) { static_cast<Reception*>(handle->data)->notice_exit(); }, SIGCHLD);
+  return launcher;
+}
+
+bool Reception::admit() {
+  std::vector<Caller> callers;
+  if (const Status status = door_->admit(callers); !status.ok())
+    links.deliver({Delivery::Kind::closed, 0, {}, status.error().message});
+  for (Caller& caller : callers) {
+    Link& link = links.add(*this);
+    uv_pipe_init(&links.loop, &link.socket.pipe, 0);
+    const int socket = fcntl(std::exchange(caller.socket, {}).descriptor(), F_DUPFD_CLOEXEC, 0);
+    if (socket < 0 || uv_pipe_open(&link.socket.pipe, socket) != 0) {
+      links.close(link, "no descriptor is left");
+      continue;
+    }
+    if (auto kept = kept_mappings_.extract(caller.pid); kept && !caller.mapping.is_open())
+      caller.mapping = std::move(kept.mapped());
+    store(link.parser.room().data(), caller.preamble);
+    callers_[link.id] = std::move(caller);
+    orphans_deadline_ = kEndOfTime;
+    if (on_server_) on_server_();
+    links.receive(link, sizeof(Preamble));
+    if (!link.closing) links.begin_reading(link);
+  }
+  return !callers.empty();
+}
+
+void Reception::note_data(Link& link, bool /*is_sound*/) {
+  // After kymo_stop it may start again, and has then no descriptor to hand over.
+  Caller& caller = callers_.at(link.id);
+  if (link.parser.ending() == Ending::server_stopped && caller.mapping.is_open())
+    kept_mappings_[caller.pid] = std::move(caller.mapping);
+}
+
+void Reception::note_loss(Link& link, const std::string& /*cause*/) {
+  if (!link.parser.has_begun() || !callers_.at(link.id).mapping.is_open()) return links.close(link);
+  links.let_go(link);
+  remains_.try_emplace(link.id, std::move(callers_.extract(link.id).mapped()), link.parser.place().chunks,
+                       link.parser.site_bytes());
+  drain_remains();
+}
+
+void Reception::note_closing(Link& link, const std::string& cause) {
+  callers_.erase(link.id);
+  Origin::note_closing(link, cause);
+}
+
+void Reception::drain_remains() {
+  for (auto each = remains_.begin(); each != remains_.end();) {
+    bool has_more = true;
+    while (has_more && !links.is_held_up() && each->second.is_settled(program_)) {
+      Buffer chunks;
+      has_more = each->second.next(chunks);
+      links.deliver({Delivery::Kind::chunks, each->first, {chunks.written().begin(), chunks.written().end()}, {}});
+    }
+    if (!has_more) links.deliver({Delivery::Kind::closed, each->first, {}, {}});
+    each = has_more ? std::next(each) : remains_.erase(each);
+  }
+  remains_.empty() ? links.on_end() : retry_.start(kRemainsInterval);
+}
+
+void Reception::notice_exit() {
+  if (!program_.exit()) return;
+  on_exit_();
+  links.on_end();
+}
+
+bool Reception::expects_more() {
+  if (!door_) return false;
+  // A short program can come and go while its connection is still in the listener's queue.
+  if (links.is_finishing) return admit();
+  if (!program_.exit() || admit()) return true;
+  // A daemon connects only at its own first event, when its parent has long gone. It may also have called, and ended,
+  // while it was looked for.
+  orphans_deadline_ = std::min(orphans_deadline_, now() + kOrphanPatience);
+  if (now() >= orphans_deadline_ || !door_->expects_callers()) return admit();
+  retry_.start(kOrphanInterval);
+  return true;
+}
+
+void Reception::abort() {
+  if (door_) uv_close(reinterpret_cast<uv_handle_t*>(&door_events_), nullptr);
+  door_.reset();
+  for (const auto& each : std::exchange(remains_, {})) links.deliver({Delivery::Kind::closed, each.first, {}, {}});
+}
+
+}  // namespace kymo
