@@ -23,7 +23,10 @@ namespace kymo {
 namespace {
 
 constexpr Nanos kLiveInterval = 25 * kMillisecond;
-constexpr Nanos kRecordInterval = 100 * kMillisecond;
+/// As a server does for a launcher that nobody watches: each flush wakes two more threads.
+constexpr Nanos kRecordInterval = 500 * kMillisecond;
+/// How soon the end of a program that was not launched is noticed.
+constexpr Nanos kJoinedInterval = 100 * kMillisecond;
 /// A program that has not shown its Kymo by then is taken to have none.
 constexpr Nanos kTimeToDecide = 300 * kMillisecond;
 // Without perf events.
@@ -93,7 +96,7 @@ class Watcher::Work {
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, nullptr);
     pthread_setname_np(pthread_self(), "kymo-watcher");
-    const Nanos interval = plan_.is_live ? kLiveInterval : kRecordInterval;
+    const Nanos interval = plan_.is_live ? kLiveInterval : is_launched_ ? kRecordInterval : kJoinedInterval;
     Nanos next_flush = start_ + interval;
     for (bool is_over = false; !is_over;) {
       const Nanos due = std::min(

@@ -1,7 +1,9 @@
 // What it costs a program to be watched, and to have every call recorded.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <filesystem>
+#include <numeric>
 
 #include "server/sources/events.hpp"
 #include "tests/bench/parts.hpp"
@@ -35,7 +37,7 @@ uintmax_t bytes_in(const std::string& folder) {
 /// Runs one of kymo-busy's scenarios that time themselves.
 class Watched {
  public:
-  enum class Way { alone, alone_again, scheduling, sampling };
+  enum class Way { alone, alone_again, timer, scheduling, sampling };
 
   Watched(const std::string& scenario, uint32_t argument) : arguments_{scenario, std::to_string(argument)} {}
 
@@ -44,6 +46,7 @@ class Watched {
     // With Kymo in it, it is not sampled unasked.
     Words words{user_.program(way == Way::sampling ? "kymo-busy" : "kymo-busy-zones")};
     words.insert(words.end(), arguments_.begin(), arguments_.end());
+    if (way == Way::timer) return run_with_timer(words);
     if (way < Way::scheduling) return std::stod(must_run(user_.command(words)).output);
     const std::string path = user_.folder / "watched.kymo";
     words.insert(words.begin(), {user_.program("kymo"), "record", "-o", path, "--"});
@@ -57,6 +60,21 @@ class Watched {
   Info last;
 
  private:
+  /// The kernel's timer interrupts it as for samples, but takes no stack and stores nothing.
+  double run_with_timer(const Words& words) {
+    perf_event_attr event = sources::event_for(Counter::cpu_clock);
+    event.sample_period = kSecond / Wishes::kUsualRate;
+    const int own[] = {gettid()};
+    sources::EventSet timer;
+    if (timer.attach(event, {own, true, true}) != 0) throw std::runtime_error("the kernel refuses a timer");
+    const double time = std::stod(must_run(user_.command(words)).output);
+    std::vector<uint64_t> counts(sources::count_cores());
+    timer.add_counts(counts);
+    if (std::accumulate(counts.begin(), counts.end(), 0.0) < time / 2)
+      throw std::runtime_error("the timer did not follow the program");
+    return time;
+  }
+
   OrdinaryUser user_;
   Words arguments_;
 };
@@ -66,7 +84,7 @@ using Way = Watched::Way;
 /// Goals of a percent need many short rounds, each judged against its own run alone.
 void measure_busy(uint32_t threads, Results& results) {
   constexpr size_t kShortRounds = 61;
-  constexpr size_t kWays = 4;
+  constexpr size_t kWays = 5;
   Watched watched("busy", threads);
   Samples added[kWays];
   for (size_t round = 0; round < kShortRounds; ++round) {
@@ -84,6 +102,8 @@ void measure_busy(uint32_t threads, Results& results) {
   const auto median = [&](Way way) { return added[static_cast<size_t>(way)].median(); };
   Results::figure(fmt::format("busy threads: {}; a second run alone adds", threads),
                   fmt::format("{:.2f} % {}", median(Way::alone_again), middle(Way::alone_again)));
+  Results::figure("  the kernel's timer alone, at 1 kHz",
+                  fmt::format("{:.2f} % {}", median(Way::timer), middle(Way::timer)));
   results.goal("  scheduling " + middle(Way::scheduling), median(Way::scheduling), 1, "%");
   results.goal("  sampling " + middle(Way::sampling), median(Way::sampling), 3, "%");
 }
