@@ -30,7 +30,8 @@
 //                watcher, which observes other processes from outside
 //   sites        until the body ends: uint id, uint line, uint colour, text name, text function, text file, text unit,
 //                text module, uint address. The last two place a site in machine code, as observation.hpp says
-//   last_values  until the body ends: uint symbol, int time, int number; of counters that have left the history
+//   last_values  until the body ends: uint symbol, int time, int number; of counters and states that have left the
+//                history. A state's number is a site, whose name is the value
 //   gap          uint events that this reader missed, uint chunks that the history has had before its next one
 //   place        uint chunks and uint events that the history has had before its next chunk
 //   lost         uint events that the program found no room for
@@ -55,13 +56,18 @@
 //   payloads     for each event in turn, an int if its kind has kHasNumber, then a text if it has kHasText
 //
 // A thread's blocks have consecutive sequence numbers, and each starts where the one before it ended. Events in a block
-// are properly nested: the writer repairs what the program got wrong, and says so with `problem` events.
+// are properly nested: the writer repairs what the program got wrong, and says so with `problem` events. What spans
+// threads (locks, states, tasks, spans, flows and memory) is only recorded; the client puts it in order and repairs it.
+//
+//   path         the rest of a text: a uint site for each frame from the outermost in, or 0 where the stack was cut.
+//                Those sites are places in machine code, and have kFrameUnit
 #pragma once
 
 #include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace kymo {
 
@@ -150,11 +156,17 @@ constexpr uint32_t kBlockOfHandlers = 4;  // the zones of a thread's signal hand
 constexpr uint8_t kHasNumber = 0x40;
 constexpr uint8_t kHasText = 0x80;
 
+/// Added to the kind of an event that belongs to the task which its thread is running, and so to none of the thread's
+/// zones. Such a begin or end may also have kOfScope, and the end then has its begin's site.
+constexpr uint8_t kInTask = 0x10;
+constexpr uint8_t kOfScope = 0x20;
+
 enum class EventKind : uint8_t {
   begin = 1,
   end = 2,  // of the innermost zone; has no site
   frame = 3,
-  cut = 4,  // recording was paused: every open zone stops here, unfinished
+  cut = 4,     // recording was paused: every open zone stops here, unfinished
+  rejoin = 5,  // the thread's locks and task may have changed unseen before this
 
   zone_color = kHasNumber | 1,  // these three describe the innermost zone
   zone_number = kHasNumber | 2,
@@ -169,15 +181,48 @@ enum class EventKind : uint8_t {
   begin_named = kHasText | 1,
   message = kHasNumber | kHasText | 1,  // the number is a colour
 
+  // The number is a lock's address. The site has its name, and as unit its kind, such as "mutex" or "condition".
+  acquire = kHasNumber | 10,
+  share = kHasNumber | 11,
+  release = kHasNumber | 12,
+  notify = kHasNumber | kHasText | 3,
+  wait = kHasNumber | kHasText | 4,  // uint KYMO_WAIT_ flags, uint the system's id of a thread to join, uint the least
+                                     // length for which the path counts, and perhaps a path
+  waited = kHasNumber | 13,          // the thread's wait is over, and this is its length
+  idled = kHasNumber | 14,           // the same, of a wait with KYMO_WAIT_IDLE
+
+  // The number is a block's address, and the site names its pool.
+  allocate = kHasNumber | kHasText | 5,  // uint bytes, uint how many blocks it stands for, and perhaps a path
+  free = kHasNumber | 15,
+
+  state = kHasText | 3,  // the site's unit, if it has one, is the variable's neutral value
+
+  // The number is the program's own time for it, or 0.
+  digital = kHasNumber | kHasText | 6,  // these two have the 8 bytes of a double
+  analog = kHasNumber | kHasText | 7,
+  packet = kHasNumber | kHasText | 8,
+
+  // The number is an id, and the text starts with a uint Phase.
+  span = kHasNumber | kHasText | 9,
+  flow = kHasNumber | kHasText | 10,
+  task = kHasNumber | kHasText | 11,  // then uint how often the task has been entered, and uint the core
+
   // In derived tracks.
   position = kHasNumber | 9,              // the open zone at this depth is now at the line and address of this site
   migration = kHasNumber | 8,             // the thread runs on another core than the one with this number
   interrupt = kHasNumber | kHasText | 2,  // of that name, for this long until now
+  link = kHasNumber | kHasText | 12,      // the text is a Link
+  repair = kHasNumber | kHasText | 13,    // a Problem; uint the place of its thread, int its time
 };
+
+/// A task is entered by `begin`, left by `step`, and gone at `end`.
+enum class Phase : uint8_t { begin, step, end, ready };
+
+constexpr std::string_view kFrameUnit = "frame";
 
 constexpr int64_t kMaxAmount = int64_t{1} << 40;
 
-/// Bad data, counted and shown. The first kinds are found by the server, and the rest by the client.
+/// Bad data, counted and shown. The first kinds are the program's, and the rest are the capture's.
 enum class Problem : uint8_t {
   end_without_begin = 0,
   begin_without_end = 1,
@@ -186,6 +231,15 @@ enum class Problem : uint8_t {
   text_shortened = 4,
   resumed = 5,  // the thread's first event after a kymo_pause
   no_room = 6,  // counts the events of `lost` chunks
+  release_without_lock = 7,
+  unknown_free = 8,
+  reused_address = 9,
+  end_without_span = 10,
+  reused_id = 11,
+  task_entered_twice = 12,
+  end_without_flow = 13,
+  bad_own_time = 14,
+  too_many_at_once = 15,
 
   damaged_chunk = 16,
   cut_file = 17,
@@ -211,6 +265,9 @@ constexpr Symbol make_symbol(EventKind kind, uint32_t site = 0) {
 }
 constexpr EventKind kind_of(Symbol symbol) {
   return static_cast<EventKind>(symbol & 0xffU);
+}
+constexpr EventKind plain_kind_of(Symbol symbol) {
+  return kind_of(symbol & ~Symbol{kInTask | kOfScope});
 }
 constexpr uint32_t site_of(Symbol symbol) {
   return symbol >> 8U;

@@ -6,9 +6,9 @@ set(KYMO_SOURCES_SOURCES ${KYMO_SOURCES_SOURCES} PARENT_SCOPE)
 function(kymo_server_objects target)
   set(sources
       api.cpp arena.cpp clock.cpp connection.cpp crashes.cpp doorbell.cpp encoder.cpp exports.cpp function_filter.cpp
-      function_hooks.cpp function_table.cpp heir.cpp history.cpp hitches.cpp lanes.cpp listener.cpp observer.cpp
-      outlets.cpp recording.cpp runtime.cpp service.cpp settings.cpp sites.cpp system.cpp thread_encoder.cpp
-      timer_sampler.cpp warnings.cpp writer.cpp)
+      function_hooks.cpp function_table.cpp heir.cpp history.cpp hitches.cpp lanes.cpp listener.cpp modules.cpp
+      named_sites.cpp observer.cpp outlets.cpp recording.cpp runtime.cpp service.cpp settings.cpp sites.cpp
+      system.cpp thread_encoder.cpp timer_sampler.cpp warnings.cpp writer.cpp)
   list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/server/)
   add_library(${target} OBJECT ${sources} ${KYMO_COMMON_SERVER_SOURCES} ${KYMO_SOURCES_SOURCES})
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden

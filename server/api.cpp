@@ -1,5 +1,9 @@
 #include "server/api.hpp"
 
+#include <sched.h>
+
+#include "server/modules.hpp"
+#include "server/named_sites.hpp"
 #include "server/writer.hpp"
 
 namespace kymo::server {
@@ -21,8 +25,72 @@ void record(EventKind kind, int64_t number, const char* text = nullptr, size_t s
   if (Writer writer; writer) writer.put(make_symbol(kind), number, text_of(text, size));
 }
 
-void record_at(kymo_site* site, EventKind kind, int64_t number) {
-  if (Writer writer; writer) writer.put(writer.id_of(site) | make_symbol(kind), number);
+void record_at(kymo_site* site, EventKind kind, int64_t number, std::string_view text = {}) {
+  if (Writer writer; writer) writer.put(writer.id_of(site) | make_symbol(kind), number, text);
+}
+
+/// The text of an event that has several numbers, and perhaps a path after them.
+template <size_t Room = 0>
+class Fields {
+ public:
+  Fields(std::initializer_list<uint64_t> numbers, Bytes path = {}) {
+    for (const uint64_t number : numbers) out_.put_uint(number);
+    out_.put_bytes(path);
+  }
+  operator std::string_view() const { return as_text(out_.written()); }
+
+ private:
+  std::array<uint8_t, 3 * kMaxVarintBytes + Room> bytes_;
+  ByteWriter out_{bytes_};
+};
+
+int64_t number_of(const volatile void* address) {
+  return reinterpret_cast<int64_t>(address);
+}
+
+void record_phase(kymo_site* site, EventKind kind, uint64_t id, uint32_t phase) {
+  record_at(site, kind, static_cast<int64_t>(id), Fields({phase}));
+}
+
+void record_level(kymo_site* site, EventKind kind, double level, int64_t time) {
+  record_at(site, kind, time, as_text(bytes_of(level)));
+}
+
+void record_lock(kymo_site* site, const volatile void* address, uint32_t step) {
+  static_assert(KYMO_ACQUIRE == make_symbol(EventKind::acquire) && KYMO_SHARE == make_symbol(EventKind::share) &&
+                KYMO_RELEASE == make_symbol(EventKind::release));
+  if (step >= KYMO_ACQUIRE && step <= KYMO_RELEASE) record_at(site, kind_of(step), number_of(address));
+}
+
+void record_task(const kymo_task& task, Phase phase, uint32_t entries = 0) {
+  Writer writer;
+  if (!writer || task.site == nullptr) return;
+  const int error = errno;
+  const uint32_t core = phase == Phase::begin ? std::min(static_cast<uint32_t>(sched_getcpu()), kNoCore) : 0;
+  errno = error;
+  writer.put(writer.id_of(task.site) | make_symbol(EventKind::task), static_cast<int64_t>(task.id),
+             Fields({static_cast<uint8_t>(phase), entries, core}));
+}
+
+void create_task(kymo_task* task, const char* name) {
+  static constinit std::atomic<uint64_t> count = 0;
+  *task = {named_site(text_of(name, KYMO_C_STRING), ""), count.fetch_add(1, std::memory_order_relaxed) + 1, 0};
+  record_task(*task, Phase::ready);
+}
+
+void leave_task() {
+  if (Writer writer; writer) writer.put(make_symbol(EventKind::task), 0, Fields({static_cast<uint8_t>(Phase::step)}));
+}
+
+bool may_trace() {
+  return Mutex::held == 0 && __atomic_load_n(&kymo_thread_v1->limit, __ATOMIC_RELAXED) != 0;
+}
+
+void trace_wait(uint32_t site, uintptr_t address, uint32_t flags, uint32_t thread, int64_t least, const uint8_t* path,
+                size_t size) {
+  if (Writer writer; writer)
+    writer.put(make_symbol(EventKind::wait, site), static_cast<int64_t>(address),
+               Fields<kMaxPathBytes>({flags, thread, static_cast<uint64_t>(least)}, {path, size}));
 }
 
 uint32_t begin(kymo_site* site, EventKind kind, int scoped, const char* name = nullptr, size_t size = 0) {
@@ -108,6 +176,55 @@ constinit const Api kOwnApi{
     .budget = set_budget,
     .enter_function = enter_from_copy,
     .leave_function = leave_from_copy,
+    .named_site =
+        [](const char* name, const char* unit) {
+          return named_site(text_of(name, KYMO_C_STRING), text_of(unit, KYMO_C_STRING));
+        },
+    .state = [](kymo_site* site, const char* value,
+                size_t size) { record_at(site, EventKind::state, 0, text_of(value, size)); },
+    .digital = [](kymo_site* site, int level,
+                  int64_t time) { record_level(site, EventKind::digital, level != 0 ? 1 : 0, time); },
+    .analog = [](kymo_site* site, double value, int64_t time) { record_level(site, EventKind::analog, value, time); },
+    .packet =
+        [](kymo_site* site, const void* data, size_t size, int64_t time) {
+          record_at(site, EventKind::packet, time, text_of(static_cast<const char*>(data), size));
+        },
+    .span = [](kymo_site* site, uint64_t id, uint32_t phase) { record_phase(site, EventKind::span, id, phase); },
+    .flow = [](kymo_site* site, uint64_t id, uint32_t phase) { record_phase(site, EventKind::flow, id, phase); },
+    .lock = record_lock,
+    .lock_wait =
+        [](kymo_site* site, const volatile void* address, uint32_t flags) {
+          record_at(site, EventKind::wait, number_of(address), Fields({flags, 0, 0}));
+        },
+    .lock_waited = [] { record(EventKind::waited, 0); },
+    .lock_notify = [](kymo_site* site,
+                      const volatile void* address) { record_at(site, EventKind::notify, number_of(address)); },
+    .allocate =
+        [](kymo_site* site, const void* address, size_t size) {
+          if (address != nullptr) record_at(site, EventKind::allocate, number_of(address), Fields({size, 1}));
+        },
+    .free =
+        [](kymo_site* site, const void* address) {
+          if (address != nullptr) record_at(site, EventKind::free, number_of(address));
+        },
+    .task_create = create_task,
+    .task_enter =
+        [](kymo_task* task) {
+          record_task(*task, Phase::begin, __atomic_add_fetch(&task->entries, 1, __ATOMIC_RELAXED));
+        },
+    .task_leave = leave_task,
+    .task_ready = [](kymo_task* task) { record_task(*task, Phase::ready); },
+    .task_destroy = [](kymo_task* task) { record_task(*task, Phase::end); },
+    .may_trace = may_trace,
+    .add_place = [](uintptr_t address, uintptr_t code,
+                    const char* unit) { return Writer() ? add_place(address, code, unit) : 0; },
+    .forget_modules = forget_modules,
+    .trace_wait = trace_wait,
+    .trace_allocation =
+        [](kymo_site* site, uintptr_t address, uint64_t bytes, uint64_t count, const uint8_t* path, size_t size) {
+          record_at(site, EventKind::allocate, static_cast<int64_t>(address),
+                    Fields<kMaxPathBytes>({bytes, count}, {path, size}));
+        },
 };
 
 }  // namespace kymo::server

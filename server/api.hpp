@@ -34,7 +34,41 @@ struct Api {
   // Null in a static copy that no instrumented function has drawn the hooks into.
   void (*enter_function)(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack);
   void (*leave_function)(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack);
+  decltype(&kymo_named_site) named_site;
+  decltype(&kymo_state) state;
+  decltype(&kymo_digital) digital;
+  decltype(&kymo_analog) analog;
+  decltype(&kymo_packet) packet;
+  decltype(&kymo_span) span;
+  decltype(&kymo_flow) flow;
+  decltype(&kymo_lock) lock;
+  decltype(&kymo_lock_wait) lock_wait;
+  decltype(&kymo_lock_waited) lock_waited;
+  decltype(&kymo_lock_notify) lock_notify;
+  decltype(&kymo_allocate) allocate;
+  decltype(&kymo_free) free;
+  decltype(&kymo_task_create) task_create;
+  decltype(&kymo_task_enter) task_enter;
+  decltype(&kymo_task_leave) task_leave;
+  decltype(&kymo_task_ready) task_ready;
+  decltype(&kymo_task_destroy) task_destroy;
+
+  // For the preloaded libraries. A `path` is that of format.hpp.
+
+  /// False while nothing is recorded, and when it is the library itself that has called for a lock or for memory.
+  bool (*may_trace)();
+  /// The id of a new site for that address, in the module that has `code`; or 0.
+  uint32_t (*add_place)(uintptr_t address, uintptr_t code, const char* unit);
+  /// After a module has been unloaded.
+  void (*forget_modules)();
+  void (*trace_wait)(uint32_t site, uintptr_t address, uint32_t flags, uint32_t thread, int64_t least,
+                     const uint8_t* path, size_t size);
+  void (*trace_allocation)(kymo_site* site, uintptr_t address, uint64_t bytes, uint64_t count, const uint8_t* path,
+                           size_t size);
 };
+
+/// The most that a `path` may have.
+constexpr size_t kMaxPathBytes = 1024;
 
 extern const Api kOwnApi;
 
@@ -47,3 +81,6 @@ inline const Api& api() {
 }
 
 }  // namespace kymo::server
+
+/// `api()`, for the preloaded libraries.
+extern "C" KYMO_API_ const kymo::server::Api* kymo_api_v1();

@@ -56,6 +56,7 @@ struct Mark {
   uint64_t sequence;  // of the next block
   Nanos time;         // where that starts
   uint32_t depth;
+  uint32_t is_in_task;
   std::atomic<uint64_t> reading;  // the next event's Offset, and above that how many tentative begins are held back
 };
 
@@ -92,7 +93,7 @@ struct ClockState {
   ClockState& start(bool force_system_clock);
 };
 
-/// A counter's newest point, for readers that come after it has left the history.
+/// A counter's or a state's newest point, for readers that come after it has left the history.
 struct LastValue {
   Symbol symbol;  // 0 while there is none
   Nanos time;
@@ -119,7 +120,7 @@ struct HistoryState {
 
 struct Arena {
   /// Raise the low half with any change to this file's structures. A launcher drains only a layout that it knows.
-  static constexpr uint64_t kLayout = 0x4b796d6f'00000001;
+  static constexpr uint64_t kLayout = 0x4b796d6f'00000002;
 
   uint64_t layout;
   uintptr_t address;

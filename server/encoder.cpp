@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "server/named_sites.hpp"
+
 namespace kymo::server {
 namespace {
 
@@ -57,7 +59,7 @@ void Encoder::open(Lane& lane, bool inside_zones) {
   track.renamed = false;
   track.events.prepare();
   if (inside_zones) track.events.expect_stray_ends();
-  new (lane.marks.data()) Mark{0, 0, 0, 0, Lanes::next_event(lane)};
+  new (lane.marks.data()) Mark{0, 0, 0, 0, 0, Lanes::next_event(lane)};
   lane.marks[1].chunks = Mark::kUnfinished;
   keep_store_order();
   lane.thread = ++thread_count_;
@@ -179,7 +181,16 @@ bool Encoder::fill_block(Lane& lane, Reach reach, BlockWriter& writer, FinishedP
     kind == EventKind::frame ? hitches_.check_frame(name, timing.end, lanes_.epoch())
                              : hitches_.check_zone(name, timing.begin, timing.end);
   };
-  const ThreadEncoder::Tools tools{writer, clock_, min_duration_, hitches_.least_budget(), on_counter, on_timing};
+  // A variable is set from several sites, and may have endless values, which must leave room for the program's names.
+  const auto on_state = [&](Symbol symbol, Nanos time, std::string_view value) {
+    kymo_site* variable = named_site(sites_.name(site_of(symbol)), "");
+    kymo_site* kept = named_site(value, "", kMaxNamedSites / 4);
+    if (is_overflow(variable)) return;
+    sites_.set_last_value(sites_.id_of(*variable) | make_symbol(EventKind::state), time,
+                          is_overflow(kept) ? 0 : site_of(sites_.id_of(*kept)));
+  };
+  const ThreadEncoder::Tools tools{writer,     clock_,    min_duration_, hitches_.least_budget(),
+                                   on_counter, on_timing, on_state};
   ThreadEncoder& events = track_of(lane).events;
   for (Offset& page : finished) {
     const Lanes::Unread unread = lanes_.unread(lane);
@@ -240,6 +251,7 @@ Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Workspace& work
     mark->sequence = track.sequence;
     mark->time = writer.time();
     mark->depth = track.events.depth();
+    mark->is_in_task = track.events.is_in_task() ? 1 : 0;
     track.time = writer.time();
     track.events_since_checkpoint = (planned.checkpoint ? 0 : track.events_since_checkpoint) + writer.events();
     if (planned.checkpoint) {

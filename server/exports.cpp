@@ -164,3 +164,83 @@ int kymo_snapshot(const char* title) {
 void kymo_budget(const char* name, int64_t nanoseconds) {
   api().budget(name, nanoseconds);
 }
+
+kymo_site* kymo_named_site(const char* name, const char* unit) {
+  return api().named_site(name, unit);
+}
+
+void kymo_state(kymo_site* site, const char* value, size_t size) {
+  api().state(site, value, size);
+}
+
+void kymo_digital(kymo_site* site, int level, int64_t time) {
+  api().digital(site, level, time);
+}
+
+void kymo_analog(kymo_site* site, double value, int64_t time) {
+  api().analog(site, value, time);
+}
+
+void kymo_packet(kymo_site* site, const void* data, size_t size, int64_t time) {
+  api().packet(site, data, size, time);
+}
+
+void kymo_span(kymo_site* site, uint64_t id, uint32_t phase) {
+  api().span(site, id, phase);
+}
+
+void kymo_flow(kymo_site* site, uint64_t id, uint32_t phase) {
+  api().flow(site, id, phase);
+}
+
+void kymo_lock(kymo_site* site, const volatile void* address, uint32_t step) {
+  api().lock(site, address, step);
+}
+
+void kymo_lock_wait(kymo_site* site, const volatile void* address, uint32_t flags) {
+  api().lock_wait(site, address, flags);
+}
+
+void kymo_lock_waited(void) {
+  api().lock_waited();
+}
+
+void kymo_lock_notify(kymo_site* site, const volatile void* address) {
+  api().lock_notify(site, address);
+}
+
+void kymo_allocate(kymo_site* site, const void* address, size_t size) {
+  api().allocate(site, address, size);
+}
+
+void kymo_free(kymo_site* site, const void* address) {
+  api().free(site, address);
+}
+
+void kymo_task_create(kymo_task* task, const char* name) {
+  api().task_create(task, name);
+}
+
+void kymo_task_enter(kymo_task* task) {
+  api().task_enter(task);
+}
+
+void kymo_task_leave(void) {
+  api().task_leave();
+}
+
+void kymo_task_ready(kymo_task* task) {
+  api().task_ready(task);
+}
+
+void kymo_task_destroy(kymo_task* task) {
+  api().task_destroy(task);
+}
+
+int64_t kymo_now(void) {
+  return kymo::now();
+}
+
+const kymo::server::Api* kymo_api_v1() {
+  return &api();
+}

@@ -1,11 +1,9 @@
 #include "server/function_table.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdio>
 
 #include "server/function_filter.hpp"
+#include "server/modules.hpp"
 #include "server/runtime.hpp"
 
 namespace kymo::server {
@@ -14,54 +12,21 @@ namespace {
 constinit FunctionEntry no_entry{};
 constexpr FunctionTable kEmptyTable{0, &no_entry};
 
-struct Module {
-  uint64_t start;
-  uint64_t end;
-  uint64_t bias;
-  const char* text;
-};
-
 struct Functions {
   explicit Functions(const Settings& settings) : filter(settings) {}
 
   FunctionFilter filter;
-  List<Module> modules;
   size_t count = 0;
 };
 
 constinit Mutex mutex;
 constinit Functions* functions = nullptr;
 
-const Module* module_at(uintptr_t address) {
-  const auto find = [&] {
-    const Module* found = std::find_if(functions->modules.begin(), functions->modules.end(), [&](const Module& each) {
-      return address - each.start < each.end - each.start;
-    });
-    return found != functions->modules.end() ? found : nullptr;
-  };
-  if (find() != nullptr) return find();
-  const auto keep = [&](const Observation& mapping) {
-    if (const char* text = strndup(mapping.text.data(), mapping.text.size()))
-      functions->modules.push({mapping.addresses[0], mapping.addresses[1], mapping.addresses[2], text});
-  };
-  sources::visit_code(getpid(), [&](const sources::CodeRange& range) {
-    if (address - range.start < range.end - range.start) sources::observe_code(getpid(), range, 0, keep);
-  });
-  return find();
-}
-
 Symbol word_for(uintptr_t function) {
-  const Module* module = module_at(function);
-  const char* path = module != nullptr ? std::strchr(module->text, ' ') + 1 : "";
-  const uint64_t address = function - (module != nullptr ? module->bias : 0);
-  if (!functions->filter.wants(path, address)) return 0;
-  const char* slash = std::strrchr(path, '/');
-  char name[300];
-  std::snprintf(name, sizeof name, "[%.255s+0x%lx]", slash != nullptr ? slash + 1 : path, address);
-  Recording& recording = *this_thread.recording;
-  return recording.sites.add(
-             SiteRecord{.name = name, .module = module != nullptr ? module->text : "", .address = address}) |
-         KYMO_BEGIN_KIND_ | KYMO_SCOPED_ | (recording.settings.min_duration != 0 ? kTentative : 0);
+  const Place place = place_of(function, function);
+  if (!functions->filter.wants(place.path, place.address)) return 0;
+  return add_site(place) | KYMO_BEGIN_KIND_ | KYMO_SCOPED_ |
+         (this_thread.recording->settings.min_duration != 0 ? kTentative : 0);
 }
 
 void put(const FunctionTable& table, uintptr_t place, uint32_t offset, Symbol word) {

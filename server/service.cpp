@@ -211,7 +211,10 @@ bool Service::report_losses() {
 Encoder::Progress Service::encode() {
   if (watermark_.round == rounds_started_) {
     const Nanos time = now();
-    if (rounds_wanted_ > rounds_started_ || time >= next_round()) {
+    // A client puts threads' events in order, and can hold back only so many for a quiet thread.
+    constexpr uint64_t kMostBytesARound = uint64_t{256} << 10U;
+    if (rounds_wanted_ > rounds_started_ || time >= next_round() ||
+        recording_.history.head() - watermark_.position >= kMostBytesARound) {
       ++rounds_started_;
       round_time_ = time;
     }

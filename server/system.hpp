@@ -55,9 +55,23 @@ inline void keep_store_order() {
 /// thread.
 class Mutex {
  public:
-  void lock() { pthread_mutex_lock(&mutex_); }
-  bool try_lock() { return pthread_mutex_trylock(&mutex_) == 0; }
-  void unlock() { pthread_mutex_unlock(&mutex_); }
+  void lock() {
+    ++held;
+    pthread_mutex_lock(&mutex_);
+  }
+  bool try_lock() {
+    ++held;
+    const bool has_it = pthread_mutex_trylock(&mutex_) == 0;
+    held -= has_it ? 0 : 1;
+    return has_it;
+  }
+  void unlock() {
+    pthread_mutex_unlock(&mutex_);
+    --held;
+  }
+
+  /// By the calling thread. Preloaded libraries trace neither these locks, nor what is done under them.
+  static inline constinit thread_local uint32_t held __attribute__((tls_model("initial-exec"))) = 0;
 
  private:
   pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;

@@ -10,11 +10,23 @@ constexpr Symbol kEnd = make_symbol(EventKind::end);
 constexpr Symbol kNoEvent = UINT32_MAX;
 constexpr size_t kMaxOpenNameBytes = size_t{64} << 20U;
 
-static_assert(KYMO_BEGIN_KIND_ == make_symbol(EventKind::begin) && KYMO_END_KIND_ == kEnd);
+static_assert(kScoped == kOfScope && KYMO_BEGIN_KIND_ == make_symbol(EventKind::begin) && KYMO_END_KIND_ == kEnd);
 
 /// The symbol of the end that belongs to a begin. A scope's end names its site, and KYMO_END names nothing.
 Symbol end_of(Symbol begin) {
   return (begin & kScoped) != 0 ? (begin & ~0xffU) | kScoped | kEnd : kEnd;
+}
+
+bool is_passed_on(EventKind kind) {
+  using enum EventKind;
+  return kind == acquire || kind == share || kind == release || kind == notify || kind == wait || kind == waited ||
+         kind == allocate || kind == free || kind == state || kind == span || kind == flow || kind == task;
+}
+
+bool belongs_to_zone(EventKind kind) {
+  using enum EventKind;
+  return kind == begin || kind == begin_named || kind == end || kind == zone_color || kind == zone_number ||
+         kind == zone_text || kind == allocate || kind == waited;
 }
 
 void report(Problem problem, Nanos time, BlockWriter& writer) {
@@ -25,7 +37,7 @@ void report(Problem problem, Nanos time, BlockWriter& writer) {
 
 /// Nearly all events are the begins and matching ends of zones with fixed names. This stops at anything else.
 const uint8_t* ThreadEncoder::encode_plain_zones(const uint8_t* next, const uint8_t* end, const Tools& tools) {
-  if (skipped_depth_ != 0) return next;
+  if (skipped_depth_ != 0 || is_in_task_) return next;
   BlockWriter& writer = tools.writer;
   const Nanos least_budget = tools.least_budget;
   const uint8_t* const first = next;
@@ -114,6 +126,11 @@ bool ThreadEncoder::encode_or_hold(Event event, const Tools& tools) {
 bool ThreadEncoder::encode_one(const Event& event, const Tools& tools) {
   BlockWriter& writer = tools.writer;
   const EventKind kind = kind_of(event.symbol & ~kScoped);
+  if (is_passed_on(kind) || (is_in_task_ && belongs_to_zone(kind))) {
+    pass_on(event, tools);
+    ++program_events_;
+    return true;
+  }
   switch (kind) {
     case EventKind::begin:
     case EventKind::begin_named: begin(event, writer); break;
@@ -147,14 +164,38 @@ bool ThreadEncoder::encode_one(const Event& event, const Tools& tools) {
       if (tools.least_budget != kEndOfTime) tools.on_timing({event.symbol, {}, event.time, event.time});
       writer.add(event.symbol, event.time);
       break;
-    case EventKind::message: writer.add(event.symbol, event.time, event.number, event.text); break;
+    case EventKind::message:
+    case EventKind::digital:
+    case EventKind::analog:
+    case EventKind::packet: writer.add(event.symbol, event.time, event.number, event.text); break;
     default: return true;
   }
   ++program_events_;
   return true;
 }
 
+/// Only the client sees all threads, so it alone can check these.
+void ThreadEncoder::pass_on(Event event, const Tools& tools) {
+  if (std::exchange(has_been_cut_, false)) tools.writer.add(make_symbol(EventKind::rejoin), event.time);
+  const EventKind kind = plain_kind_of(event.symbol);
+  const uint64_t first_field = ByteReader(as_bytes(event.text)).get_uint();
+  if (kind == EventKind::state) tools.on_state(event.symbol, event.time, event.text);
+  if (kind == EventKind::task && first_field <= static_cast<uint8_t>(Phase::step))
+    is_in_task_ = first_field == static_cast<uint8_t>(Phase::begin);
+  if (kind == EventKind::wait) {
+    waits_since_ = event.time;
+    is_idle_ = (first_field & KYMO_WAIT_IDLE) != 0;
+  }
+  if (kind == EventKind::waited) {
+    event.number = event.time - std::min(std::exchange(waits_since_, kEndOfTime), event.time);
+    if (is_idle_) event.symbol = make_symbol(EventKind::idled);
+  }
+  if (is_in_task_ && belongs_to_zone(plain_kind_of(event.symbol))) event.symbol |= kInTask;
+  tools.writer.add(event.symbol, event.time, event.number, event.text);
+}
+
 void ThreadEncoder::begin(const Event& event, BlockWriter& writer) {
+  if (is_in_task_) return writer.add(event.symbol | kInTask, event.time);  // one that was held back
   const size_t name_bytes = name_bytes_ + event.text.size();
   if (skipped_depth_ != 0 || depth_ == kMaxDepth || name_bytes > kMaxOpenNameBytes || !stack_.reserve(depth_ + 16) ||
       !names_.reserve(name_bytes)) {
@@ -213,7 +254,8 @@ void ThreadEncoder::pop(Nanos time, const Tools& tools) {
   tools.writer.add(kEnd, time);
 }
 
-bool ThreadEncoder::adopt(uint32_t depth, uint32_t held) {
+bool ThreadEncoder::adopt(uint32_t depth, uint32_t held, bool is_in_task) {
+  is_in_task_ = is_in_task;
   if (depth > kMaxDepth || !stack_.reserve(depth)) return false;
   std::fill_n(stack_.data(), depth, OpenZone{0, kNoEvent});
   depth_ = adopted_depth_ = depth;
@@ -226,7 +268,9 @@ void ThreadEncoder::cut(Nanos time, BlockWriter& writer) {
   if (depth_ != 0) writer.add(make_symbol(EventKind::cut), std::max(time, writer.time()));
   depth_ = name_bytes_ = unwinding_ = first_held_ = held_count_ = adopted_depth_ = adopted_held_ = 0;
   skipped_depth_ = 0;
-  expects_stray_ends_ = true;
+  waits_since_ = kEndOfTime;
+  is_in_task_ = false;
+  expects_stray_ends_ = has_been_cut_ = true;
 }
 
 void ThreadEncoder::put_stack(ByteWriter& out) const {

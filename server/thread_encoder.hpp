@@ -24,6 +24,7 @@ class ThreadEncoder {
     Nanos least_budget;  // kEndOfTime when there is none
     Callback<const LastValueRecord&> on_counter;
     Callback<const Timing&> on_timing;
+    Callback<Symbol, Nanos, std::string_view> on_state;
   };
 
   /// Takes the memory for an ordinary stack now, in case there is none later.
@@ -41,10 +42,11 @@ class ThreadEncoder {
   void cut(Nanos time, BlockWriter& writer);
 
   /// The same tolerance, for a thread that was inside zones before this stream began.
-  void expect_stray_ends() { expects_stray_ends_ = true; }
+  void expect_stray_ends() { expects_stray_ends_ = has_been_cut_ = true; }
 
   /// Goes on from another's Mark. The zones that were open there are not known, so any end fits them.
-  bool adopt(uint32_t depth, uint32_t held);
+  bool adopt(uint32_t depth, uint32_t held, bool is_in_task);
+  [[nodiscard]] bool is_in_task() const { return is_in_task_; }
   [[nodiscard]] uint32_t held() const { return held_count_ - first_held_; }
 
   [[nodiscard]] size_t checkpoint_bound() const { return depth_ * StackRecord::kMaxBytesBesideName + name_bytes_; }
@@ -78,6 +80,7 @@ class ThreadEncoder {
   const uint8_t* encode_plain_zones(const uint8_t* next, const uint8_t* end, const Tools& tools);
   bool encode_or_hold(Event event, const Tools& tools);
   bool encode_one(const Event& event, const Tools& tools);
+  void pass_on(Event event, const Tools& tools);
   void begin(const Event& event, BlockWriter& writer);
   bool end(const Event& event, const Tools& tools);
   [[nodiscard]] bool fits(uint32_t level, Symbol end) const;
@@ -96,6 +99,10 @@ class ThreadEncoder {
   uint32_t adopted_held_ = 0;  // begins above those that were never written
   uint32_t program_events_ = 0;
   bool expects_stray_ends_ = false;
+  bool has_been_cut_ = false;  // and no event has been passed on since
+  bool is_in_task_ = false;
+  bool is_idle_ = false;  // its wait
+  Nanos waits_since_ = kEndOfTime;
   ClockSegment segment_;
 };
 

@@ -11,6 +11,7 @@ bool is_listed(const EventFilter& filter, SeriesKind kind) {
     case SeriesKind::counter: return filter.counters;
     case SeriesKind::frames: return filter.frames;
     case SeriesKind::messages: return filter.messages;
+    case SeriesKind::departures:
     case SeriesKind::chart:
     case SeriesKind::load:
     case SeriesKind::interrupts:
@@ -160,7 +161,7 @@ std::vector<Event> events_near(Reader& reader, const Snapshot& snapshot, const E
     if (is_listed(filter, snapshot.series[place]->kind)) merger.add_nodes(place, snapshot.series[place]->roots);
   }
   for (uint32_t place = 0; filter.zones && filter.text.is_empty() && place < snapshot.threads.size(); ++place) {
-    if (snapshot.threads[place]->role == Role::zones)
+    if (has_listed_zones(snapshot.threads[place]->role))
       merger.add_nodes(kFirstThreadTrack + place, snapshot.threads[place]->roots);
   }
   return merger.run(on_progress);

@@ -114,7 +114,7 @@ std::optional<FlatTable> flat_table(Reader& reader, const Snapshot& snapshot, co
                                     const OnProgress& on_progress) {
   Flattener flattener(reader.dictionary(), grouping);
   flattener.flat.metrics[0] = first_metric(snapshot, scope);
-  const bool needs_paths = scope.call || scope.function || scope.state || scope.event != 0 ||
+  const bool needs_paths = scope.call || scope.function || scope.has_gates() || scope.event != 0 ||
                            grouping == Grouping::line ||
                            std::any_of(scope.threads.begin(), scope.threads.end(),
                                        [&](uint32_t place) { return has_amounts(*snapshot.threads[place]); });

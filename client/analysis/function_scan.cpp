@@ -24,7 +24,8 @@ std::vector<uint32_t> FunctionScan::threads_in(Reader& reader, const Snapshot& s
                                                size_t most) const {
   std::vector<uint32_t> places;
   for (uint32_t place = 0; place < snapshot.threads.size() && places.size() < most; ++place) {
-    if (snapshot.threads[place]->role <= Role::samples &&
+    const Role role = snapshot.threads[place]->role;
+    if ((has_listed_zones(role) || role == Role::samples) &&
         any_leaf(reader, snapshot.threads[place]->roots, range, [](const NodeRef&) { return true; }))
       places.push_back(place);
   }

@@ -54,4 +54,69 @@ Nanos Gate::time_before(Nanos time) {
                                           : after[-1].before + std::min(time, after[-1].end) - after[-1].begin;
 }
 
+Range Gate::first_opening(Range range) {
+  for (Nanos time = range.from; time < range.to; time = last_->range.to) {
+    time_before(time);
+    const auto next = std::partition_point(last_->openings.begin(), last_->openings.end(),
+                                           [&](const Opening& opening) { return opening.end <= time; });
+    if (next != last_->openings.end()) return {std::clamp(next->begin, time, range.to), std::min(next->end, range.to)};
+  }
+  return {range.to, range.to};
+}
+
+Gates::Tracks::Tracks(const Snapshot& snapshot, const Dictionary& dictionary, const Scope& scope) {
+  for (uint32_t place = 0; (scope.within || scope.task || scope.area) && place < snapshot.threads.size(); ++place) {
+    const Thread& thread = *snapshot.threads[place];
+    if (thread.role == Role::zones && thread.depth != 0) zones.emplace(thread.system_id, place);
+    if (thread.role == Role::carrier) carriers.emplace(thread.system_id, place);
+    if (thread.role == Role::state && scope.area && thread.name == dictionary.text(scope.area->variable))
+      states.push_back(place);
+  }
+}
+
+Gates::Gates(Reader& reader, const Snapshot& snapshot, const Thread& thread, const Scope& scope, const Tracks& tracks) {
+  const Thread& subject = subject_of(snapshot, thread);
+  const auto beside = [&](const std::multimap<uint32_t, uint32_t>& places) {
+    for (auto [each, end] = places.equal_range(subject.system_id); each != end; ++each) {
+      if (is_same_thread(subject_of(snapshot, *snapshot.threads[each->second]), subject)) return each->second;
+    }
+    return kNowhere;
+  };
+  // Each opening of one gate is looked up in the next, so those with few come first.
+  if (scope.area) {
+    const auto own = std::find_if(tracks.states.begin(), tracks.states.end(),
+                                  [&](uint32_t place) { return snapshot.threads[place]->process == thread.process; });
+    gates_.emplace_back(reader, snapshot,
+                        own != tracks.states.end() ? *own
+                        : tracks.states.empty()    ? kNowhere
+                                                   : tracks.states[0],
+                        scope.area->value);
+  }
+  if (scope.task && thread.role != Role::task && thread.role != Role::task_states)
+    gates_.emplace_back(reader, snapshot, beside(tracks.carriers), *scope.task);
+  if (scope.within) gates_.emplace_back(reader, snapshot, beside(tracks.zones), *scope.within);
+  counts_all_ = gates_.empty() && (!scope.state || reader.dictionary().text(*scope.state) == kRunningName);
+  if (scope.state) gates_.emplace_back(reader, snapshot, subject.schedule, *scope.state);
+}
+
+bool Gates::is_open(Nanos time) {
+  return std::all_of(gates_.begin(), gates_.end(), [&](Gate& gate) { return gate.is_open(time); });
+}
+
+Nanos Gates::time_in(Nanos from, Nanos to, size_t first) {
+  if (first == gates_.size()) return std::max<Nanos>(to - from, 0);
+  if (first + 1 == gates_.size()) return gates_[first].time_in(from, to);
+  Nanos sum = 0;
+  while (from < to) {
+    const Range open = gates_[first].first_opening({from, to});
+    sum += time_in(open.from, open.to, first + 1);
+    from = open.to;
+  }
+  return sum;
+}
+
+bool Gates::counts(Nanos begin, Nanos end, Range range) {
+  return counts_all_ || time_in(std::max(begin, range.from), std::min(std::max(end, begin + 1), range.to)) != 0;
+}
+
 }  // namespace kymo

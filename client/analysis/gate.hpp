@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 
 #include "client/analysis/scope.hpp"
@@ -17,6 +18,8 @@ class Gate {
   Nanos time_before(Nanos time);
   Nanos time_in(Nanos from, Nanos to) { return from < to ? time_before(to) - time_before(from) : 0; }
   bool is_open(Nanos time) { return time_in(time, time + 1) != 0; }
+  /// The first stretch of the range in which it is open. It is empty if there is none.
+  Range first_opening(Range range);
 
  private:
   struct Opening {
@@ -39,6 +42,34 @@ class Gate {
   NameId name_;
   std::map<Nanos, Piece> pieces_;  // by their ends
   const Piece* last_ = nullptr;
+};
+
+/// The stretches of one thread or track that a scope looks at.
+class Gates {
+ public:
+  /// What they are found by, which is the same for all of a query's threads.
+  struct Tracks {
+    Tracks(const Snapshot& snapshot, const Dictionary& dictionary, const Scope& scope);
+
+    // By the system's thread id.
+    std::multimap<uint32_t, uint32_t> zones;
+    std::multimap<uint32_t, uint32_t> carriers;
+    std::vector<uint32_t> states;
+  };
+
+  Gates(Reader& reader, const Snapshot& snapshot, const Thread& thread, const Scope& scope, const Tracks& tracks);
+
+  [[nodiscard]] bool empty() const { return gates_.empty(); }
+  bool is_open(Nanos time);
+  Nanos time_in(Nanos from, Nanos to) { return time_in(from, to, 0); }
+  /// Whether a zone is counted. Under CPU time alone all are, also those that never ran.
+  bool counts(Nanos begin, Nanos end, Range range);
+
+ private:
+  Nanos time_in(Nanos from, Nanos to, size_t first);
+
+  std::deque<Gate> gates_;
+  bool counts_all_ = true;
 };
 
 }  // namespace kymo

@@ -28,9 +28,9 @@ std::optional<Scheduling> scheduling_of(Reader& reader, const Snapshot& snapshot
     if (name == kPreemptedName) result.preemptions = begun;
     if (name == kRunningName) {
       result.running = row.inclusive;
-    } else if (name == kPreemptedName || name == kNewName) {
+    } else if (name == kPreemptedName || name == kNewName || name == kReadyName) {
       add_to(result.preempted, row.inclusive);
-    } else if (name == kBlockedName || name == kAsleepName) {
+    } else if (name == kBlockedName || name == kAsleepName || name == kWaitingName) {
       add_to(result.blocked, row.inclusive);
     } else if (uint32_t core = 0;
                std::from_chars(&name[name.find(' ') + 1], name.data() + name.size(), core).ec == std::errc()) {
@@ -44,8 +44,8 @@ std::optional<Scheduling> scheduling_of(Reader& reader, const Snapshot& snapshot
 
 std::string unsampled_time(Reader& reader, const Snapshot& snapshot, const Scope& scope, Nanos weight) {
   constexpr Nanos kLeastRunning = 100 * kMillisecond;
-  if (reader.dictionary().text(scope.event) != kCounterNames[static_cast<size_t>(Counter::cpu_clock)] || scope.state ||
-      scope.within || scope.function || scope.call)
+  if (reader.dictionary().text(scope.event) != kCounterNames[static_cast<size_t>(Counter::cpu_clock)] ||
+      scope.has_gates() || scope.function || scope.call)
     return {};
   Nanos running = 0;
   for (const uint32_t place : scope.threads) {

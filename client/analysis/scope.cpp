@@ -17,8 +17,11 @@ Scope Scope::everything(const Snapshot& snapshot, NameId event) {
   Scope scope{.event = event};
   for (uint32_t place = 0; place < snapshot.threads.size(); ++place) {
     const Thread& thread = *snapshot.threads[place];
-    if (thread.role == (event != 0 ? Role::samples : Role::zones) && thread.event == event)
+    if (event != 0 ? thread.role == Role::samples && thread.event == event : has_own_zones(thread.role))
       scope.threads.push_back(place);
+  }
+  for (uint32_t place = 0; event != 0 && place < snapshot.threads.size(); ++place) {
+    if (snapshot.threads[place]->role == Role::traces) scope.threads.push_back(place);
   }
   return scope;
 }
@@ -27,6 +30,9 @@ std::vector<NameId> sampled_events(const Snapshot& snapshot) {
   std::map<NameId, uint64_t> counts;
   for (const auto& thread : snapshot.threads) {
     if (thread->role == Role::samples && thread->event != 0) counts[thread->event] += thread->samples;
+  }
+  for (const auto& thread : snapshot.threads) {
+    if (thread->role == Role::traces && thread->event != 0 && counts.empty()) return {thread->event};
   }
   std::vector<NameId> events;
   events.reserve(counts.size());
@@ -38,7 +44,7 @@ std::vector<NameId> sampled_events(const Snapshot& snapshot) {
 
 NameId usual_event(const Snapshot& snapshot) {
   const bool has_zones = std::any_of(snapshot.threads.begin(), snapshot.threads.end(), [](const auto& thread) {
-    return thread->role == Role::zones && thread->depth != 0;
+    return has_own_zones(thread->role) && thread->depth != 0;
   });
   const std::vector<NameId> events = has_zones ? std::vector<NameId>() : sampled_events(snapshot);
   return events.empty() ? 0 : events[0];
@@ -50,17 +56,50 @@ bool is_same_thread(const Thread& one, const Thread& other) {
 
 std::vector<uint32_t> tracks_of(const Snapshot& snapshot, const std::vector<uint32_t>& places, NameId event) {
   std::set<decltype(identity_of(Thread()))> others;
+  std::set<decltype(identity_of(Thread()))> sampled;
   std::set<uint32_t> own;
   for (const uint32_t place : places) {
     const Thread& thread = *snapshot.threads[place];
-    if (thread.role <= Role::samples && thread.event == event) own.insert(place);
-    if (thread.role == Role::schedule || thread.event != event) others.insert(identity_of(thread));
+    if (thread.event == event) own.insert(place);
+    if (thread.role == Role::schedule || thread.event != event)
+      others.insert(identity_of(subject_of(snapshot, thread)));
+    if (thread.role == Role::samples) sampled.insert(identity_of(thread));
   }
   std::vector<uint32_t> tracks = Scope::everything(snapshot, event).threads;
   std::erase_if(tracks, [&](uint32_t place) {
-    return !own.contains(place) && !others.contains(identity_of(*snapshot.threads[place]));
+    const Thread& thread = *snapshot.threads[place];
+    const auto identity = identity_of(subject_of(snapshot, thread));
+    return !own.contains(place) && !others.contains(identity) &&
+           !(thread.role == Role::traces && sampled.contains(identity));
   });
   return tracks;
+}
+
+void narrow_to_task(const Snapshot& snapshot, const Dictionary& dictionary, NameId name, Scope& scope) {
+  scope.task = name;
+  if (scope.event != 0) return;
+  scope.threads = Scope::everything(snapshot).threads;
+  std::erase_if(scope.threads, [&](uint32_t place) {
+    return snapshot.threads[place]->role != Role::task || snapshot.threads[place]->name != dictionary.text(name);
+  });
+}
+
+void narrow_to_unknown(const Snapshot& snapshot, Dictionary& dictionary, uint32_t core, Scope& scope) {
+  scope.state = dictionary.add_name(name_of_core(core));
+  for (const auto& thread : snapshot.threads) {
+    if (thread->role == Role::first_task && thread->system_id == core)
+      scope.range.to = std::min(scope.range.to, thread->start);
+  }
+  scope.range.from = std::min(scope.range.from, scope.range.to);
+  std::erase_if(scope.threads, [&](uint32_t place) { return snapshot.threads[place]->role == Role::task; });
+}
+
+std::vector<std::string> names_of(const Snapshot& snapshot, Role role) {
+  std::set<std::string_view> names;
+  for (const auto& thread : snapshot.threads) {
+    if (thread->role == role) names.insert(thread->name);
+  }
+  return {names.begin(), names.end()};
 }
 
 }  // namespace kymo

@@ -4,6 +4,14 @@
 
 namespace kymo {
 
+/// A value of a state variable, or an inspector's state.
+struct StateValue {
+  NameId variable = 0;
+  NameId value = 0;
+
+  bool operator==(const StateValue&) const = default;
+};
+
 /// What a query looks at.
 struct Scope {
   Range range;
@@ -20,6 +28,15 @@ struct Scope {
   /// What the threads are samples of, or 0 if they are zones. A sample's weight then stands in for time.
   NameId event = 0;
 
+  /// Only the time in which a variable has this value: that of the thread's own process, if it has one.
+  std::optional<StateValue> area;
+  /// Only the tasks of this name, and the time in which other tracks' threads run those.
+  std::optional<NameId> task;
+
+  /// Whether it leaves out stretches of the range, so that the index's own tables are of no use.
+  [[nodiscard]] bool has_gates() const { return state || within || area || task; }
+
+  /// With an `event`, traced stacks go with its samples.
   static Scope everything(const Snapshot& snapshot, NameId event = 0);
 
   bool operator==(const Scope&) const = default;
@@ -30,6 +47,19 @@ std::vector<NameId> sampled_events(const Snapshot& snapshot);
 
 /// 0 for zones, unless there are only samples.
 NameId usual_event(const Snapshot& snapshot);
+
+/// The thread that a track is about: its subject, or else itself.
+inline const Thread& subject_of(const Snapshot& snapshot, const Thread& track) {
+  return track.subject != kNowhere ? *snapshot.threads[track.subject] : track;
+}
+
+/// Narrows it to the tasks of that name.
+void narrow_to_task(const Snapshot& snapshot, const Dictionary& dictionary, NameId name, Scope& scope);
+/// Narrows it to what happened on a core before any task ran there.
+void narrow_to_unknown(const Snapshot& snapshot, Dictionary& dictionary, uint32_t core, Scope& scope);
+
+/// The names of the tracks with that role, each once.
+std::vector<std::string> names_of(const Snapshot& snapshot, Role role);
 
 /// Whether two threads or tracks are of one of the system's threads.
 bool is_same_thread(const Thread& one, const Thread& other);

@@ -1,7 +1,5 @@
 #include "client/analysis/scope_walk.hpp"
 
-#include <map>
-
 #include "client/analysis/gate.hpp"
 
 namespace kymo {
@@ -11,24 +9,15 @@ namespace {
 template <typename T>
 using ForZones = std::vector<std::vector<T>>;
 
-/// The places of the tracks that have zones, by the system's thread id.
-using ZoneTracks = std::multimap<uint32_t, uint32_t>;
-
-uint32_t zones_beside(const Snapshot& snapshot, const ZoneTracks& tracks, const Thread& samples) {
-  for (auto [each, end] = tracks.equal_range(samples.system_id); each != end; ++each) {
-    if (is_same_thread(*snapshot.threads[each->second], samples)) return each->second;
-  }
-  return kNowhere;
-}
-
 /// Makes a sample's weight the time, and a path's own samples its count.
 PathTable weighed(const Dictionary& dictionary, PathTable table) {
   for (PathRow& row : table.rows) static_cast<NameRow&>(row) = {};
   std::vector<int64_t> weights(table.rows.size());
   std::erase_if(table.amounts, [&](const PathAmount& amount) {
-    const bool is_weight = dictionary.text(dictionary.site(amount.metric).name) == kWeightMetric;
+    const std::string& name = dictionary.text(dictionary.site(amount.metric).name);
+    const bool is_weight = name == kWeightMetric;
     if (is_weight) add_to(weights[amount.path], amount.value);
-    if (!is_weight) table.rows[amount.path].finished += static_cast<uint64_t>(amount.value);
+    if (name == kSamplesMetric) table.rows[amount.path].finished += static_cast<uint64_t>(amount.value);
     return is_weight;
   });
   weights = with_callees(table, std::move(weights));
@@ -46,13 +35,14 @@ class Walk {
   using Enter = std::function<bool(const NodeRef&, const ZoneNode&)>;
   using VisitLeaf = std::function<void(const NodeRef&, const ZoneLeaf&)>;
 
-  Walk(Reader& reader, const Snapshot& snapshot, const Thread& thread, const Scope& scope, const ZoneTracks& tracks)
-      : reader_(reader), thread_(thread), range_(scope.range), call_(scope.call), function_(scope.function) {
-    if (scope.state) {
-      state_.emplace(reader, snapshot, thread.schedule, *scope.state);
-      is_of_one_core_ = reader.dictionary().text(*scope.state) != kRunningName;
-    }
-    if (scope.within) within_.emplace(reader, snapshot, zones_beside(snapshot, tracks, thread), *scope.within);
+  Walk(Reader& reader, const Snapshot& snapshot, const Thread& thread, const Scope& scope, const Gates::Tracks& tracks)
+      : reader_(reader),
+        thread_(thread),
+        range_(scope.range),
+        call_(scope.call),
+        function_(scope.function),
+        gates_(reader, snapshot, thread, scope, tracks),
+        has_times_(scope.event == 0) {
     if (!call_) return;
     // A live call may have grown, and zones of length 0 at its end are in it.
     if (const std::optional<ZoneFacts> facts = zone_facts(reader, thread, *call_); facts && call_->unfinished)
@@ -76,14 +66,14 @@ class Walk {
     return range_.from < ref.begin && ref.end < range_.to - (call_ ? 1 : 0);
   }
 
-  [[nodiscard]] const Range& range() const { return range_; }
   /// The index's own tables are then of no use.
-  [[nodiscard]] bool has_gates() const { return state_ || within_; }
+  [[nodiscard]] bool has_gates() const { return !gates_.empty(); }
 
-  bool has_amount_at(Nanos time) {
-    return range_.overlaps(time, time) && (!state_ || state_->is_open(time)) && (!within_ || within_->is_open(time));
+  bool has_amount_at(Nanos time) { return range_.overlaps(time, time) && gates_.is_open(time); }
+  Nanos time_in(Nanos from, Nanos to) { return has_times_ ? gates_.time_in(from, to) : 0; }
+  bool counts(const FoundZone& zone) {
+    return range_.overlaps(zone.begin, zone.end) && gates_.counts(zone.begin, zone.end, range_);
   }
-  Nanos time_in(Nanos from, Nanos to) { return state_ ? state_->time_in(from, to) : std::max<Nanos>(to - from, 0); }
 
   /// Whether it is in the scope, given whether its parent is.
   bool is_inside(const NodeRef& ref, uint32_t depth, const Zone& zone, bool has_parent_inside) const {
@@ -106,12 +96,9 @@ class Walk {
         if (zone.end < range_.from || !is_inside(ref, depth, zone, parent != 0)) continue;
         PathRow& row = table.rows[paths[depth][index] = table.child(parent, zone.label)];
         add_to(row.inclusive, time_in(std::max({zone.begin, ref.begin, range_.from}), std::min(zone.end, range_.to)));
-        if (zone.continues && !is_last) continue;
+        if ((zone.continues && !is_last) || !has_times_) continue;
         const FoundZone whole = follow_zone(reader_, thread_, ref, depth, zone);
-        if (!range_.overlaps(whole.begin, whole.end)) continue;
-        if (is_of_one_core_ &&
-            time_in(std::max(whole.begin, range_.from), std::min(std::max(whole.end, whole.begin + 1), range_.to)) == 0)
-          continue;
+        if (!counts(whole)) continue;
         if (whole.unfinished) ++row.unfinished;
         if (!whole.unfinished) row.add_finished(time_in(whole.begin, whole.end));
       }
@@ -171,9 +158,8 @@ class Walk {
   Range range_;
   std::optional<FoundZone> call_;
   std::optional<NameId> function_;
-  std::optional<Gate> state_;
-  std::optional<Gate> within_;
-  bool is_of_one_core_ = false;
+  Gates gates_;
+  bool has_times_;
   bool is_cancelled_ = false;
 };
 
@@ -182,11 +168,7 @@ bool for_threads(Reader& reader, const Snapshot& snapshot, const Scope& scope, c
                  const std::function<bool(uint32_t, Walk&, const OnProgress&)>& walk_thread) {
   double all = 1;
   for (const uint32_t place : scope.threads) all += static_cast<double>(snapshot.threads[place]->zones);
-  ZoneTracks tracks;
-  for (uint32_t place = 0; scope.within && place < snapshot.threads.size(); ++place) {
-    const Thread& thread = *snapshot.threads[place];
-    if (thread.role == Role::zones && thread.depth != 0) tracks.emplace(thread.system_id, place);
-  }
+  const Gates::Tracks tracks(snapshot, reader.dictionary(), scope);
   double done = 0;
   return std::all_of(scope.threads.begin(), scope.threads.end(), [&](uint32_t place) {
     Walk walk(reader, snapshot, *snapshot.threads[place], scope, tracks);
@@ -263,7 +245,7 @@ bool visit_calls(Reader& reader, const Snapshot& snapshot, const Scope& scope, N
           inside.push_back(walk.is_inside(ref, depth, zone, depth != 0 && above[zone.parent]));
           if (!inside.back() || (zone.inherited && !is_first) || walk.name_of(zone.label) != name) continue;
           const FoundZone whole = follow_zone(reader, *snapshot.threads[place], ref, depth, zone);
-          if (walk.range().overlaps(whole.begin, whole.end)) calls.emplace_back(whole, zone.recursive);
+          if (walk.counts(whole)) calls.emplace_back(whole, zone.recursive);
         }
         std::inplace_merge(calls.begin(), calls.begin() + sorted, calls.end(),
                            [](const auto& left, const auto& right) { return left.first.begin < right.first.begin; });
@@ -279,11 +261,14 @@ bool visit_calls(Reader& reader, const Snapshot& snapshot, const Scope& scope, N
 
 void note_metrics(const Dictionary& dictionary, const PathTable& table, std::vector<Metric>& metrics) {
   constexpr size_t kMostMetrics = 32;
+  if (metrics.size() == 1 && metrics[0].event != 0 && !table.amounts.empty())
+    metrics.push_back({dictionary.find_name(kSamplesMetric).value_or(0)});
   for (const PathAmount& amount : table.amounts) {
     const Site& site = dictionary.site(amount.metric);
     const bool is_new =
         std::none_of(metrics.begin(), metrics.end(), [&](const Metric& each) { return each.name == site.name; });
-    if (is_new && metrics.size() <= kMostMetrics) metrics.push_back({site.name, site.unit});
+    if (is_new && metrics.size() <= kMostMetrics && dictionary.text(site.unit) != kFreedUnit)
+      metrics.push_back({site.name, site.unit});
   }
 }
 

@@ -35,7 +35,7 @@ struct Metric {
 
 Metric first_metric(const Snapshot& snapshot, const Scope& scope);
 
-/// Adds those of the table that the list lacks. A list starts with time.
+/// Adds those of the table that the list lacks. A list starts with time, and one of samples goes on with their number.
 void note_metrics(const Dictionary& dictionary, const PathTable& table, std::vector<Metric>& metrics);
 
 /// For each row, what came about while it was on top of the stack.

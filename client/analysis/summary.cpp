@@ -8,15 +8,16 @@
 
 #include "client/analysis/flat_table.hpp"
 #include "client/analysis/point_lookup.hpp"
+#include "client/analysis/scheduling.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
 
 namespace kymo {
 namespace {
 
-uint64_t* total_for(Summary& summary, SeriesKind kind) {
-  switch (kind) {
-    case SeriesKind::counter: return &summary.counter_points;
+uint64_t* total_for(Summary& summary, const Series& series) {
+  switch (series.kind) {
+    case SeriesKind::counter: return series.signal != Signal::memory ? &summary.counter_points : nullptr;
     case SeriesKind::frames: return &summary.frame_boundaries;
     case SeriesKind::messages: return &summary.messages;
     default: return nullptr;
@@ -91,6 +92,19 @@ const char* describe(Problem problem) {
     case Problem::text_shortened: return "a long text was shortened";
     case Problem::resumed: return "a thread went on after kymo_pause, which ended its open zones and left events out";
     case Problem::no_room: return "an event in a signal handler found no room, and was lost";
+    case Problem::release_without_lock: return "a lock was released by a thread that did not hold it";
+    case Problem::unknown_free: return "a free of an address that is not allocated in that pool was ignored";
+    case Problem::reused_address:
+      return "an address was allocated again without a free, so the old block was freed there";
+    case Problem::end_without_span: return "a span's end without a begin was ignored";
+    case Problem::reused_id: return "a span or flow began with the id of an open one, which was left unfinished";
+    case Problem::task_entered_twice:
+      return "a task was entered while it was running; on another thread, that run has a row of its own";
+    case Problem::end_without_flow: return "a flow's step or end had no begin, so it has no arrow";
+    case Problem::bad_own_time:
+      return "a signal's own time was not within the last hour on kymo_now's clock, so the time of the call is used";
+    case Problem::too_many_at_once:
+      return "a span, task, flow, lock or allocation past the limit on those that are open at once was left out";
     case Problem::damaged_chunk: return "a damaged chunk was skipped";
     case Problem::cut_file: return "the file is cut short, and was read up to its last whole chunk";
     case Problem::too_many_names: return "a run-time name beyond the limit is shown as (too many names)";
@@ -182,6 +196,7 @@ std::vector<Fact> facts_of(const Summary& summary) {
           {"zones", format_count(summary.zones) + (summary.unfinished_zones != 0 ? unfinished : "")},
           {"zones a second", rate(summary.zones)},
           {"frames a second", rate(summary.frame_boundaries)},
+          {"spans", format_count(summary.spans)},
           {"frame boundaries", format_count(summary.frame_boundaries)},
           {"counter points", format_count(summary.counter_points)},
           {"messages", format_count(summary.messages)},
@@ -211,7 +226,8 @@ Summary summarize(const Capture& capture, const Snapshot& snapshot) {
   }
   for (const auto& thread : snapshot.threads) {
     summary.samples += thread->samples;
-    if (thread->role != Role::zones) continue;
+    if (thread->role == Role::spans) summary.spans += thread->zones;
+    if (!has_own_zones(thread->role)) continue;
     summary.zones += thread->zones;
     summary.unfinished_zones += thread->unfinished_zones;
   }
@@ -219,7 +235,7 @@ Summary summarize(const Capture& capture, const Snapshot& snapshot) {
     if (!remark.is_warning) summary.notes.push_back(printable(remark.text));
   }
   for (const auto& series : snapshot.series) {
-    if (uint64_t* total = total_for(summary, series->kind)) *total += series->total.count;
+    if (uint64_t* total = total_for(summary, *series)) *total += series->total.count;
   }
   summary.warnings = warnings_of(capture, snapshot);
   return summary;
@@ -231,18 +247,25 @@ Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope
   Reader reader(capture);
   summary.duration = scope.range.overlap(snapshot.begin, snapshot.end);
   summary.zones = summary.unfinished_zones = summary.counter_points = summary.frame_boundaries = summary.messages = 0;
-  summary.samples = 0;
-  for (const uint32_t place : scope.threads) {
+  summary.samples = summary.spans = 0;
+  const auto count = [&](uint32_t place, uint64_t& total) {
     const Thread& thread = *snapshot.threads[place];
     NameRow all;
-    if (thread.role == Role::zones && scope.range == Range{}) {
+    if (scope.range == Range{}) {
       all = {0, thread.zones - thread.unfinished_zones, thread.unfinished_zones};
-    } else if (thread.role == Role::zones) {
+    } else {
       for (const NameRow& row : statistics(reader, snapshot, {scope.range, {place}})) all.merge(row);
     }
-    summary.thread_zones.push_back(all.count());
-    summary.zones += all.count();
-    summary.unfinished_zones += all.unfinished;
+    total += all.count();
+    if (has_own_zones(thread.role)) summary.unfinished_zones += all.unfinished;
+    return all.count();
+  };
+  for (const uint32_t place : scope.threads)
+    summary.thread_zones.push_back(snapshot.threads[place]->role == Role::zones ? count(place, summary.zones) : 0);
+  const bool has_all = scope.threads == distinct_threads(snapshot);
+  for (uint32_t place = 0; has_all && place < snapshot.threads.size(); ++place) {
+    if (snapshot.threads[place]->role == Role::task) count(place, summary.zones);
+    if (snapshot.threads[place]->role == Role::spans) count(place, summary.spans);
   }
   for (const NameId event : sampled_events(snapshot)) {
     const Scope sampled{.range = scope.range, .threads = tracks_of(snapshot, scope.threads, event), .event = event};
@@ -250,7 +273,7 @@ Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope
     summary.samples += flat.totals.size() > 1 ? static_cast<uint64_t>(flat.totals[1]) : 0;
   }
   for (const auto& series : snapshot.series) {
-    if (uint64_t* total = total_for(summary, series->kind)) *total += count_points(reader, *series, scope.range);
+    if (uint64_t* total = total_for(summary, *series)) *total += count_points(reader, *series, scope.range);
   }
   summary.warnings = warnings_of(capture, snapshot);
   return summary;

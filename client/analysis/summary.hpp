@@ -10,6 +10,7 @@ struct Summary {
   bool complete = false;
   uint64_t zones = 0;
   uint64_t unfinished_zones = 0;
+  uint64_t spans = 0;
   uint64_t frame_boundaries = 0;
   uint64_t messages = 0;
   uint64_t counter_points = 0;
@@ -26,7 +27,7 @@ struct Summary {
 Summary summarize(const Capture& capture, const Snapshot& snapshot);
 
 /// Zones, samples and points are those of the scope, whose threads may be any tracks; events, losses and warnings are
-/// still the whole capture's.
+/// still the whole capture's. Tasks and spans are counted only if it has all threads.
 Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope);
 
 /// What one occurrence of the problem is.

@@ -100,8 +100,9 @@ Table table_of(const Callers& callers, std::span<const Party> parties, const Dic
   Table table;
   // The count says all that there is to say of samples.
   const bool is_sampled = callers.metrics[0].event != 0;
-  const size_t metrics = is_sampled ? 1 : callers.metrics.size();
-  for (const Metric& metric : std::span(callers.metrics).first(metrics)) {
+  const auto is_shown = [&](size_t metric) { return !is_sampled || metric != 1; };
+  for (const Metric& metric : callers.metrics) {
+    if (!is_shown(static_cast<size_t>(&metric - callers.metrics.data()))) continue;
     table.columns.insert(
         table.columns.end(),
         {metric_column(dictionary, metric, "Attributed",
@@ -119,7 +120,8 @@ Table table_of(const Callers& callers, std::span<const Party> parties, const Dic
     TableRow& row = table.rows.emplace_back(TableRow{is_root ? "(root)" : printable(dictionary.text(party.name)),
                                                      {},
                                                      is_root ? std::nullopt : std::optional(party.name)});
-    for (size_t metric = 0; metric < metrics; ++metric) {
+    for (size_t metric = 0; metric < callers.metrics.size(); ++metric) {
+      if (!is_shown(metric)) continue;
       row.values.insert(row.values.end(), {real(party.attributed[metric]),
                                            share_of(party.attributed[metric], callers.function.own[metric].inclusive)});
       for (const auto value : {&MetricValues::self, &MetricValues::inclusive}) {

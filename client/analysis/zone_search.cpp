@@ -22,7 +22,7 @@ bool ZoneSearch::wants_name(NameId name) const {
 }
 
 bool ZoneSearch::wants_thread(const Thread& thread) const {
-  if (thread.role > Role::samples) return false;
+  if (!has_listed_zones(thread.role) && thread.role != Role::samples) return false;
   if (!query_.thread.is_empty() && !query_.thread.matches(name_of(thread))) return false;
   return !query_.needs_details() || std::any_of(thread.roots.begin(), thread.roots.end(), [](const NodeRef& ref) {
     return (ref.details & NodeRef::kDetails) != 0;

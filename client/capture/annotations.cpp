@@ -31,6 +31,7 @@ std::vector<uint8_t> Annotations::chunk() const {
       out.put_text(pin.counter);
     }
     out.put_text(views);
+    out.put_text(inspectors);
   });
   return {bytes.written().begin(), bytes.written().end()};
 }
@@ -51,6 +52,7 @@ std::optional<Annotations> Annotations::read(Bytes body) {
     result.pins.push_back({in.get_time(), in.get_uint32(), std::string(in.get_text())});
   }
   result.views = in.get_text();
+  if (!in.done()) result.inspectors = in.get_text();
   const auto is_earlier = [](const Bookmark& left, const Bookmark& right) { return left.time < right.time; };
   if (!in.ok() || !std::is_sorted(result.bookmarks.begin(), result.bookmarks.end(), is_earlier)) return std::nullopt;
   return result;

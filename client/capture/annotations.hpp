@@ -32,7 +32,8 @@ struct Annotations {
   std::array<std::optional<Nanos>, 2> markers;
   std::vector<Bookmark> bookmarks;  // in order of time
   std::vector<Pin> pins;
-  std::string views;  // the viewer's, as JSON; empty for none
+  std::string views;       // the viewer's, as JSON; empty for none
+  std::string inspectors;  // their definitions
 
   /// The whole chunk.
   [[nodiscard]] std::vector<uint8_t> chunk() const;

@@ -18,10 +18,15 @@ class Capture {
     return snapshot_;
   }
 
-  void publish(std::shared_ptr<const Snapshot> snapshot) {
+  /// The one that was last published, without inspectors' tracks.
+  [[nodiscard]] std::shared_ptr<const Snapshot> own_snapshot() const {
     const std::lock_guard lock(mutex_);
-    snapshot_.swap(snapshot);
+    return own_;
   }
+
+  void publish(std::shared_ptr<const Snapshot> snapshot);
+  /// From now on, these follow the threads of each snapshot. Their parents are places among themselves.
+  void publish_inspectors(std::vector<std::shared_ptr<const Thread>> tracks);
 
   Store store;
   Dictionary dictionary;
@@ -32,8 +37,12 @@ class Capture {
   std::atomic<bool> has_unreadable_blocks = false;  // those parts are not only index
 
  private:
+  void combine();
+
   mutable std::mutex mutex_;
-  std::shared_ptr<const Snapshot> snapshot_ = std::make_shared<Snapshot>();
+  std::shared_ptr<const Snapshot> own_ = std::make_shared<Snapshot>();
+  std::vector<std::shared_ptr<const Thread>> inspectors_;
+  std::shared_ptr<const Snapshot> snapshot_ = own_;
 };
 
 }  // namespace kymo

@@ -77,7 +77,7 @@ SiteId Dictionary::first_site_of(NameId name, bool needs_module) const {
   return 0;
 }
 
-std::optional<NameId> Dictionary::find_name(std::string_view text) {
+std::optional<NameId> Dictionary::find_name(std::string_view text) const {
   const std::lock_guard lock(mutex_);
   const auto found = name_ids_.find(text);
   return found != name_ids_.end() ? std::optional(found->second) : std::nullopt;
@@ -90,6 +90,11 @@ LabelId Dictionary::intern(const Label& label, LabelId if_full) {
 NameId Dictionary::add_name(std::string_view text) {
   const std::lock_guard lock(mutex_);
   return intern(text);
+}
+
+SiteId Dictionary::metric(std::string_view name, std::string_view unit) {
+  const std::lock_guard lock(mutex_);
+  return intern(Site{.name = intern(name), .unit = intern(unit)});
 }
 
 bool Dictionary::add_site(uint32_t stream, const SiteRecord& record) {

@@ -93,9 +93,11 @@ class Dictionary {
 
   /// The site of the first label with that name, or 0. With `needs_module`, macros' sites are passed over.
   [[nodiscard]] SiteId first_site_of(NameId name, bool needs_module = false) const;
-  std::optional<NameId> find_name(std::string_view text);
+  std::optional<NameId> find_name(std::string_view text) const;
 
   NameId add_name(std::string_view text);
+  /// The site of a metric that no stream has one for.
+  SiteId metric(std::string_view name, std::string_view unit);
   /// Returns false if there is no room for it.
   bool add_site(uint32_t stream, const SiteRecord& record);
 
@@ -126,7 +128,7 @@ class Dictionary {
   StableList<Site> sites_;
   StableList<Label> labels_;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::unordered_map<std::string_view, NameId> name_ids_;
   std::unordered_map<Site, SiteId, Hash> site_ids_;
   std::unordered_map<Label, LabelId, Hash> label_ids_;

@@ -20,21 +20,6 @@ constexpr uint64_t kGrowthPerOpenZone = 128;
 /// A damaged file may have lost the first chunks of so many streams in a row.
 constexpr uint32_t kMaxMissingStreams = 64;
 
-std::optional<SeriesKind> series_kind(EventKind kind, Role role) {
-  switch (kind) {
-    case EventKind::counter_integer:
-    case EventKind::counter_real:
-      return role == Role::charts ? SeriesKind::chart : role == Role::process ? SeriesKind::load : SeriesKind::counter;
-    case EventKind::migration: return SeriesKind::migrations;
-    case EventKind::interrupt: return SeriesKind::interrupts;
-    case EventKind::frame: return SeriesKind::frames;
-    case EventKind::message: return SeriesKind::messages;
-    case EventKind::overhead: return SeriesKind::overhead;
-    case EventKind::problem: return SeriesKind::problems;
-    default: return std::nullopt;
-  }
-}
-
 }  // namespace
 
 Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest, Deriver* deriver)
@@ -52,6 +37,7 @@ Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest, Derive
   for (Thread& thread : manifest.threads) {
     tracks_[thread.stream].threads[thread.id] = static_cast<uint32_t>(threads_.size());
     if (!thread.in_doubt) tracks_[thread.stream].certain.push_back(static_cast<uint32_t>(threads_.size()));
+    if (thread.subject != kNowhere) followers_.emplace(thread.subject, static_cast<uint32_t>(threads_.size()));
     open_zones_ += thread.stack.size();
     threads_.emplace_back(store, dictionary, std::move(thread));
   }
@@ -142,17 +128,7 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset) {
       return read_block(stream, chunk.body, {offset, static_cast<uint32_t>(chunk.size())});
     case ChunkKind::track: return read_track(stream, in);
     case ChunkKind::remark: read_remark(stream, Remark::read(in)); break;
-    case ChunkKind::last_values:
-      while (!in.done()) {
-        const LastValueRecord record = LastValueRecord::read(in);
-        if (!in.ok()) break;
-        const uint32_t place = series_for(SeriesKind::counter, stream, 0, site_of(record.symbol));
-        if (place == kNowhere) continue;
-        ++points_since_sealing_;
-        series_[place].add(
-            {record.time, record.number, UINT32_MAX, kind_of(record.symbol) == EventKind::counter_real, {}});
-      }
-      break;
+    case ChunkKind::last_values: read_last_values(stream, in); break;
     case ChunkKind::gap:
       state.lost_events += in.get_uint();
       for (const uint32_t thread : std::exchange(tracks_[stream].certain, {})) threads_[thread].doubt();
@@ -164,7 +140,10 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset) {
       break;
     }
     case ChunkKind::bookmark: read_bookmark(in); break;
-    case ChunkKind::progress: state.end = std::max(state.end, in.get_time(0)); break;
+    case ChunkKind::progress:
+      state.settled = std::max(state.settled, in.get_time(0));
+      state.end = std::max(state.end, state.settled);
+      break;
     case ChunkKind::end: {
       const EndRecord record = EndRecord::read(in);
       if (!in.ok()) break;
@@ -211,6 +190,7 @@ bool Indexer::read_track(uint32_t stream, ByteReader& in) {
     const auto owner = known.find(record.process);
     thread.process = record.role == Role::process ? roster_.add_observed(record)
                      : owner != known.end()       ? threads_[owner->second].state().process
+                     : record.role >= Role::task  ? thread.process
                                                   : kNowhere;
     thread.role = record.role;
     thread.precision = record.precision;
@@ -218,11 +198,28 @@ bool Indexer::read_track(uint32_t stream, ByteReader& in) {
     thread.start = record.start;
     thread.event = dictionary_.add_name(record.event);
     thread.unit = dictionary_.add_name(record.unit);
+    relate(place, record);
   } else if (thread.role == Role::process) {
     roster_.rename(thread.process, record.name);
   }
   roster_.link(threads_, place);
   return true;
+}
+
+void Indexer::relate(uint32_t place, const TrackRecord& record) {
+  Thread& thread = threads_[place].edit();
+  if (record.role == Role::state) dictionary_.add_name(record.name);  // for a scope to name it by
+  const std::map<uint32_t, uint32_t>& known = tracks_[thread.stream].threads;
+  if (const auto parent = known.find(record.parent); record.parent != 0 && parent != known.end()) {
+    thread.parent = parent->second;
+    if (record.role == Role::task_states) threads_[thread.parent].edit().schedule = place;
+  }
+  if (const auto subject = known.find(record.subject - 1); record.subject != 0 && subject != known.end()) {
+    thread.subject = subject->second;
+    thread.name = threads_[thread.subject].state().name;
+    thread.system_id = threads_[thread.subject].state().system_id;
+    followers_.emplace(thread.subject, place);
+  }
 }
 
 void Indexer::read_remark(uint32_t stream, Remark remark) {
@@ -258,6 +255,8 @@ bool Indexer::read_block(uint32_t stream, Bytes body, Extent extent) {
   const bool is_first = known.time == kStartOfTime;
   const bool has_news =
       known.role == Role::zones && block_.is_checkpoint() && (is_first || known.name != block_.thread_name);
+  const bool is_woven = deriver_ != nullptr && known.role == Role::zones && deriver_->wants(block_);
+  const std::vector<OpenZone> stack = is_woven && !block_.is_checkpoint() ? known.stack : std::vector<OpenZone>();
   const ThreadIndexer::Outcome outcome = add_block(thread, extent);
   if (!outcome.used) {
     // Blocks that come before a thread's first checkpoint are no loss, unless this reader should have had that one.
@@ -266,6 +265,8 @@ bool Indexer::read_block(uint32_t stream, Bytes body, Extent extent) {
   }
 
   if (has_news) roster_.link(threads_, thread);
+  for (auto [each, end] = followers_.equal_range(has_news ? thread : kNowhere); each != end; ++each)
+    threads_[each->second].edit().name = known.name;
   if (known.role == Role::process && (block_.header.flags & kBlockThreadEnded) != 0)
     roster_.end(known.process, block_.header.end);
   if (known.role == Role::samples) samples_ += block_.header.program_events;
@@ -277,6 +278,7 @@ bool Indexer::read_block(uint32_t stream, Bytes body, Extent extent) {
   const uint32_t gaps = outcome.gap_length >= 0 ? series_for(SeriesKind::gaps, stream, thread) : kNowhere;
   if (gaps != kNowhere) series_[gaps].add({outcome.gap_begin, outcome.gap_length, thread, false, {}});
   read_points(stream, thread);
+  if (is_woven) deriver_->take_block(*this, thread, block_, stack);
   return true;
 }
 
@@ -300,42 +302,6 @@ ThreadIndexer::Outcome Indexer::add_block(uint32_t thread, Extent extent) {
   return outcome;
 }
 
-void Indexer::read_points(uint32_t stream, uint32_t thread) {
-  std::vector<uint32_t> places;
-  for (size_t index = 0; index < block_.palette.size(); ++index) {
-    const std::optional<SeriesKind> kind = series_kind(kind_of(block_.palette[index]), threads_[thread].state().role);
-    if (!kind) continue;
-    places.resize(block_.palette.size(), kNowhere);
-    places[index] = series_for(*kind, stream, thread, site_of(block_.palette[index]));
-  }
-  if (places.empty()) return;
-
-  const Payload* next_payload = block_.payloads.data();
-  for (size_t event = 0; event < block_.symbols.size(); ++event) {
-    const Symbol symbol = block_.palette[block_.symbols[event]];
-    const Payload payload = has_payload(symbol) ? *next_payload++ : Payload{};
-    const uint32_t place = places[block_.symbols[event]];
-    if (place == kNowhere) continue;
-    Point point{block_.times[event], payload.number, thread, kind_of(symbol) == EventKind::counter_real,
-                std::string(payload.text)};
-    if (kind_of(symbol) == EventKind::problem) {
-      // A program cannot speak of what only a client finds.
-      const bool is_servers = payload.number >= 0 && payload.number < static_cast<int64_t>(Problem::damaged_chunk);
-      count(static_cast<Problem>(is_servers ? payload.number : kProblemKinds - 1));
-      if (static_cast<Problem>(payload.number) == Problem::resumed) threads_[thread].note_resume(point.time);
-    }
-    if (kind_of(symbol) == EventKind::frame && series_[place].last_time() <= threads_[thread].state().resumed_at) {
-      point.number = kUnknownLength;
-    }
-    if (kind_of(symbol) == EventKind::overhead || kind_of(symbol) == EventKind::interrupt) {
-      point.number = std::clamp<Nanos>(point.number, 0, point.time - kEarliestTime);
-      point.time -= point.number;
-    }
-    series_[place].add(std::move(point));
-    ++points_since_sealing_;
-  }
-}
-
 uint32_t Indexer::thread_for(uint32_t stream, uint32_t id) {
   if (threads_.size() == kMaxTracks && !tracks_[stream].threads.contains(id)) {
     count(Problem::too_many_tracks);
@@ -349,41 +315,6 @@ uint32_t Indexer::thread_for(uint32_t stream, uint32_t id) {
     thread.id = id;
     tracks_[stream].certain.push_back(entry->second);
     threads_.emplace_back(store_, dictionary_, std::move(thread));
-  }
-  return entry->second;
-}
-
-uint32_t Indexer::series_for(SeriesKind kind, uint32_t stream, uint32_t thread, uint32_t site) {
-  Series series;
-  series.kind = kind;
-  series.stream = stream;
-  series.process = kind == SeriesKind::counter ? streams_[stream].process : threads_[thread].state().process;
-  if (belongs_to_thread(kind) || kind == SeriesKind::load) {
-    series.thread = thread;
-  } else if (kind != SeriesKind::messages) {
-    const Label& label = dictionary_.label(dictionary_.label_of(stream, site));
-    series.name = label.name;
-    const Site& place = dictionary_.site(label.site);
-    series.unit = place.unit;
-    if (kind == SeriesKind::chart) series.family = place.function;
-    if (kind == SeriesKind::chart && place.line != 0) series.core = place.line - 1;
-  }
-  return add_series(std::move(series));
-}
-
-/// Returns the place of the series with the same key, if there is one.
-uint32_t Indexer::add_series(Series series) {
-  const SeriesKey key{series.kind, series.stream,
-                      belongs_to_thread(series.kind) || series.kind == SeriesKind::load ? series.thread : series.name};
-  if (series_.size() == kMaxSeries && !series_places_.contains(key)) {
-    count(Problem::too_many_series);
-    return kNowhere;
-  }
-  const auto [entry, added] = series_places_.try_emplace(key, static_cast<uint32_t>(series_.size()));
-  if (added) {
-    tracks_[series.stream].series.push_back(entry->second);
-    if (series.kind == SeriesKind::migrations) threads_[series.thread].edit().migrations = entry->second;
-    series_.emplace_back(store_, std::move(series));
   }
   return entry->second;
 }

@@ -12,7 +12,8 @@ namespace kymo {
 
 class Indexer;
 
-/// Makes tracks of observations, and names of addresses, and gives them back to the indexer.
+/// Makes tracks of observations and of events that span threads, and names of addresses, and gives them back to the
+/// indexer.
 class Deriver {
  public:
   Deriver() = default;
@@ -24,6 +25,11 @@ class Deriver {
   virtual void learn(Bytes symbols) = 0;
   /// Any chunk that a stream has sent. Returns false if it is damaged.
   virtual bool take(Indexer& indexer, const Chunk& chunk) = 0;
+  /// Whether a thread's block has anything for it.
+  [[nodiscard]] virtual bool wants(const Block& block) const = 0;
+  /// Before `take` gets its chunk. `stack` is what was open at its start, unless it is a checkpoint. The block is the
+  /// indexer's own, so no other may be appended meanwhile.
+  virtual void take_block(Indexer& indexer, uint32_t place, const Block& block, const std::vector<OpenZone>& stack) = 0;
   /// It may be called again for the same stream.
   virtual void end(Indexer& indexer, uint32_t stream, Nanos time) = 0;
 };
@@ -46,6 +52,8 @@ class Indexer {
   /// The place of a thread or track, or kNowhere for one past kMaxTracks.
   uint32_t thread_for(uint32_t stream, uint32_t id);
   [[nodiscard]] size_t count_tracks() const { return threads_.size(); }
+  [[nodiscard]] const Thread& thread(uint32_t place) const { return threads_[place].state(); }
+  [[nodiscard]] Dictionary& dictionary() const { return dictionary_; }
   /// Indexes a chunk that the store already has.
   void index(const Chunk& chunk, uint64_t offset);
 
@@ -64,8 +72,8 @@ class Indexer {
   std::shared_ptr<const Snapshot> snapshot();
 
  private:
-  /// Kind, stream, and the name or the thread.
-  using SeriesKey = std::tuple<SeriesKind, uint32_t, uint32_t>;
+  /// The numbers are the stream, and the name or the thread.
+  using SeriesKey = std::tuple<SeriesKind, Signal, uint32_t, uint32_t>;
 
   struct Tracks {
     std::map<uint32_t, uint32_t> threads;  // by their id in the stream
@@ -78,15 +86,25 @@ class Indexer {
   void read_sites(uint32_t stream, ByteReader& in);
   bool read_block(uint32_t stream, Bytes body, Extent extent);
   ThreadIndexer::Outcome add_block(uint32_t thread, Extent extent);
-  void read_points(uint32_t stream, uint32_t thread);
   bool read_track(uint32_t stream, ByteReader& in);
+  void relate(uint32_t place, const TrackRecord& record);
   void read_remark(uint32_t stream, Remark remark);
   void read_bookmark(ByteReader& in);
   void close_stream(uint32_t stream, Ending ending);
   /// Cuts it to kMaxTextBytes, and counts that.
   std::string_view bounded(std::string_view name);
+
+  // In indexer_points.cpp.
+  void read_points(uint32_t stream, uint32_t thread);
+  void read_last_values(uint32_t stream, ByteReader& in);
+  void read_point(uint32_t place, EventKind kind, Point point);
+  void read_own_time(uint32_t stream, Point& point);
+  void read_link(const Point& point);
+  void read_repair(const Point& point);
+  void add_point(uint32_t place, Point point);
   /// kNowhere for one past kMaxSeries.
-  uint32_t series_for(SeriesKind kind, uint32_t stream, uint32_t thread, uint32_t site = 0);
+  uint32_t series_for(SeriesKind kind, uint32_t stream, uint32_t thread, uint32_t site = 0,
+                      Signal signal = Signal::none);
   uint32_t add_series(Series series);
 
   Store& store_;
@@ -99,6 +117,7 @@ class Indexer {
   std::vector<ThreadIndexer> threads_;
   std::vector<SeriesIndexer> series_;
   std::map<SeriesKey, uint32_t> series_places_;
+  std::multimap<uint32_t, uint32_t> followers_;  // tracks by their subjects
   ProblemCounts problems_;
   Annotations annotations_;
   Block block_;

@@ -95,6 +95,7 @@ class LeafBuilder::Walker {
     }
   }
 
+  [[nodiscard]] uint32_t depth() const { return static_cast<uint32_t>(depth_); }
   LabelId& innermost_label() { return frames_[depth_].label; }
   void detail(EventKind /*kind*/, const Payload& /*payload*/) { leaf_.ref_.details |= NodeRef::kDetails; }
 

@@ -75,11 +75,11 @@ void visit_fields(auto& visit, Record& each) {
     visit(each.stream, each.id, each.system_id, each.name, each.depth, each.zones, each.unfinished_zones,
           each.joined_late, each.roots, each.next_sequence, each.time, each.in_doubt, each.stack, each.resumed_at,
           each.process, each.role, each.precision, each.schedule, each.event, each.unit, each.start, each.samples,
-          each.is_of_handlers);
+          each.is_of_handlers, each.parent, each.subject);
   } else {
     visit(each.kind, each.stream, each.thread, each.name, each.unit, each.total.count, each.total.min, each.total.max,
           each.total.last, each.total.last_time, each.total.first_time, each.total.mean, each.roots, each.frames,
-          each.frames_time, each.process, each.family, each.core);
+          each.frames_time, each.process, each.family, each.core, each.signal);
   }
 }
 
@@ -109,8 +109,8 @@ bool is_sound(const Series& series) {
   const bool has_times = is_time(total.first_time) && is_time(total.last_time) && total.first_time <= total.last_time;
   const bool is_empty =
       series.roots.empty() && total.count == 0 && total.first_time == kEndOfTime && total.last_time == kStartOfTime;
-  return series.kind <= SeriesKind::migrations && (has_times || is_empty) && series.frames_time >= 0 &&
-         series.frames_time <= kGreatestTotal;
+  return series.kind <= SeriesKind::departures && series.signal <= Signal::memory && (has_times || is_empty) &&
+         series.frames_time >= 0 && series.frames_time <= kGreatestTotal;
 }
 
 /// Each record is a text, so that later versions can add fields at its end.
@@ -198,9 +198,10 @@ bool Manifest::read(const Store& store, Extent extent, Dictionary& dictionary) {
   const auto valid_process = [&](const auto& each) {
     return each.process == kNowhere || each.process < processes.size();
   };
+  const auto valid_place = [&](uint32_t place) { return place == kNowhere || place < threads.size(); };
   const auto valid_thread = [&](const Thread& thread) {
-    return thread.stream < streams.size() && valid_process(thread) &&
-           (thread.schedule == kNowhere || thread.schedule < threads.size());
+    return thread.stream < streams.size() && valid_process(thread) && valid_place(thread.schedule) &&
+           valid_place(thread.parent) && valid_place(thread.subject);
   };
   const auto valid_series = [&](const Series& each) {
     return each.stream < streams.size() && valid_process(each) &&

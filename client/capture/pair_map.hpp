@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -11,7 +12,7 @@ class PairMap {
  public:
   /// 0 for a new pair; the caller must then set it before the next call.
   uint32_t& operator()(uint32_t first, uint32_t second) {
-    Slot* slot = find(first, second);
+    Slot* slot = &slots_[place_of(first, second)];
     if (slot->value != 0) [[likely]] {
       return slot->value;
     }
@@ -19,13 +20,16 @@ class PairMap {
       std::vector<Slot> old(2 * slots_.size());
       old.swap(slots_);
       for (const Slot& each : old) {
-        if (each.value != 0) *find(each.first, each.second) = each;
+        if (each.value != 0) slots_[place_of(each.first, each.second)] = each;
       }
-      slot = find(first, second);
+      slot = &slots_[place_of(first, second)];
     }
     *slot = {first, second, 0};
     return slot->value;
   }
+
+  /// 0 for a pair that it lacks.
+  [[nodiscard]] uint32_t find(uint32_t first, uint32_t second) const { return slots_[place_of(first, second)].value; }
 
  private:
   struct Slot {
@@ -34,13 +38,13 @@ class PairMap {
     uint32_t value = 0;
   };
 
-  Slot* find(uint32_t first, uint32_t second) {
+  [[nodiscard]] size_t place_of(uint32_t first, uint32_t second) const {
     constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
     const size_t mask = slots_.size() - 1;
     size_t place = (uint64_t{first} << 22U ^ second) * kGoldenRatio >> 36U & mask;
     while (slots_[place].value != 0 && (slots_[place].first != first || slots_[place].second != second))
       place = (place + 1) & mask;
-    return &slots_[place];
+    return place;
   }
 
   std::vector<Slot> slots_ = std::vector<Slot>(32);

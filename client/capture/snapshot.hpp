@@ -24,6 +24,7 @@ struct Stream {
   Nanos unix_start = 0;      // the same moment, since 1970
   Nanos begin = kEndOfTime;  // of its data
   Nanos end = 0;
+  Nanos settled = kStartOfTime;  // all before this has come; it is not stored
   Ending ending = Ending::none;  // none while it is live
   int64_t end_code = -1;         // the signal or the exit status, if that is known
   uint64_t events = 0;
@@ -47,10 +48,15 @@ struct Thread {
   uint32_t process = kNowhere;
   Role role = Role::zones;
   Precision precision = Precision::exact;
-  uint32_t schedule = kNowhere;    // the place of the same thread's; a schedule has its own, unless it is a second one
-  uint32_t migrations = kNowhere;  // the place of that series; it is not stored
-  NameId event = 0;                // of samples
-  NameId unit = 0;                 // of their weights
+  uint32_t schedule = kNowhere;  // the place of the same thread's; a schedule has its own, unless it is a second one
+  uint32_t parent = kNowhere;    // these two are places too; see Role
+  uint32_t subject = kNowhere;
+  // The places of these series; they are not stored.
+  uint32_t migrations = kNowhere;
+  uint32_t arrivals = kNowhere;
+  uint32_t departures = kNowhere;
+  NameId event = 0;  // of samples
+  NameId unit = 0;   // of their weights
   Nanos start = 0;
   uint32_t id = 0;  // within its stream
   uint32_t system_id = 0;
@@ -73,7 +79,8 @@ struct Thread {
 
 /// What a point's number is: a counter's value; the length of the frame that ends there, or kUnknownLength; a message's
 /// colour; one of the system's counters; how many of a process's threads are running; the length of the overhead, gap
-/// or interrupt that starts there; a Problem; the core that the thread was on before.
+/// or interrupt that starts there; a Problem; the core that the thread was on before. The last two have a Link as
+/// their text.
 enum class SeriesKind : uint8_t {
   counter,
   frames,
@@ -84,8 +91,13 @@ enum class SeriesKind : uint8_t {
   gaps,
   interrupts,
   problems,
-  migrations
+  migrations,
+  arrivals,
+  departures
 };
+
+/// What else than a plain counter, or plain messages, a series is.
+enum class Signal : uint8_t { none, digital, analog, packets, memory };
 
 /// Of the first boundary, and of one after a gap or a pause, in which there may have been others.
 constexpr Nanos kUnknownLength = -1;
@@ -96,6 +108,7 @@ constexpr bool belongs_to_thread(SeriesKind kind) {
 
 struct Series {
   SeriesKind kind = SeriesKind::counter;
+  Signal signal = Signal::none;
   uint32_t stream = 0;
   uint32_t process = kNowhere;
   uint32_t thread = 0;  // for the kinds that belong to one
@@ -114,7 +127,7 @@ struct Series {
 using ProblemCounts = std::array<uint64_t, kProblemKinds>;
 
 struct Snapshot {
-  // A track keeps its place in these lists in all later snapshots.
+  // A track keeps its place in these lists in all later snapshots, unless it is an inspector's.
   std::vector<Stream> streams;
   std::vector<Process> processes;
   std::vector<std::shared_ptr<const Thread>> threads;
@@ -124,6 +137,8 @@ struct Snapshot {
   Nanos begin = 0;
   Nanos end = 0;
   uint64_t bytes = 0;
+  size_t first_inspector =
+      SIZE_MAX;             // the threads from this place on are inspectors' results, and move when others come
   Annotations annotations;  // as the file had them
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <vector>
 
 #include "client/capture/file.hpp"
@@ -24,6 +25,10 @@ class Store {
 
   Store(File file, Access access);
 
+  /// For tracks that are never saved. It has a writer of its own, and is read through this one, at offsets beyond any
+  /// file's.
+  Store& annex() { return *annex_; }
+
   [[nodiscard]] uint64_t size() const { return size_.load(std::memory_order_acquire); }
   [[nodiscard]] bool read(uint64_t offset, MutableBytes bytes) const;
 
@@ -44,6 +49,10 @@ class Store {
   [[nodiscard]] const Status& status() const { return status_; }
 
  private:
+  static constexpr uint64_t kAnnexStart = uint64_t{1} << 56U;
+
+  Store() : original_size_(kAnnexStart), size_(kAnnexStart) {}
+
   [[nodiscard]] std::vector<uint8_t> sample_original() const;
 
   File original_;
@@ -52,6 +61,7 @@ class Store {
   File appended_;
   std::atomic<uint64_t> size_;
   Status status_;
+  std::unique_ptr<Store> annex_;
 };
 
 }  // namespace kymo

@@ -1,5 +1,7 @@
 #include "client/capture/thread_indexer.hpp"
 
+#include "client/capture/zone_walk.hpp"
+
 namespace kymo {
 namespace {
 
@@ -58,7 +60,10 @@ ThreadIndexer::Outcome ThreadIndexer::add(const Block& block, Extent extent) {
   thread_.in_doubt = false;
   thread_.depth = std::max(thread_.depth, block.max_depth);
 
-  if (std::any_of(block.palette.begin(), block.palette.end(), is_about_zones)) {
+  const auto matters = [&](Symbol symbol) {
+    return is_about_zones(symbol) || (has_amounts(kind_of(symbol)) && header.start_depth != 0);
+  };
+  if (std::any_of(block.palette.begin(), block.palette.end(), matters)) {
     if (leaf_ == nullptr) open_leaf(block.times.front(), 0);
     const uint64_t lost_before = leaf_->zones_with_lost_names();
     leaf_->add(block, extent);

@@ -3,9 +3,35 @@
 #include <algorithm>
 
 #include "client/capture/dictionary.hpp"
+#include "client/capture/tracks.hpp"
 #include "common/block_reader.hpp"
 
 namespace kymo {
+
+/// Allocations and waits are amounts of the innermost zone, if there is one.
+constexpr bool has_amounts(EventKind kind) {
+  return kind == EventKind::allocate || kind == EventKind::waited || kind == EventKind::idled;
+}
+
+/// The metrics of such an event's size, and of its count if it has one.
+inline std::array<SiteId, 2> metrics_of(EventKind kind, LabelId label, Dictionary& dictionary) {
+  if (kind == EventKind::idled) return {dictionary.metric(kIdleTimeMetric, "ns"), 0};
+  if (kind == EventKind::waited) return {dictionary.metric(kWaitTimeMetric, "ns"), dictionary.metric(kWaitsMetric, "")};
+  const std::string& pool = dictionary.text(dictionary.label(label).name);
+  return {dictionary.metric(pool + std::string(kBytesMetric), "bytes"),
+          dictionary.metric(pool + std::string(kBlocksMetric), "")};
+}
+
+template <typename Visitor>
+[[gnu::noinline]] void walk_amounts(EventKind kind, std::array<SiteId, 2> metrics, Nanos time, const Payload& payload,
+                                    Visitor& visitor) {
+  if (visitor.depth() == 0) return;
+  ByteReader in(as_bytes(payload.text));
+  const auto next = [&] { return static_cast<int64_t>(std::min<uint64_t>(in.get_uint(), kMaxAmount)); };
+  const bool is_wait = kind != EventKind::allocate;
+  visitor.amount(metrics[0], is_wait ? std::clamp<int64_t>(payload.number, 0, kMaxAmount) : next(), time);
+  if (metrics[1] != 0) visitor.amount(metrics[1], is_wait ? 1 : next(), time);
+}
 
 /// It is kept apart so that the loop over begins and ends has the registers to itself.
 template <typename Visitor>
@@ -34,6 +60,7 @@ template <typename Visitor>
 ///   void begin(const Opener&, Nanos)
 ///   void end(Nanos)
 ///   void cut(Nanos)
+///   uint32_t depth()
 ///   LabelId& innermost_label()
 ///   void detail(EventKind, const Payload&)
 ///   void amount(SiteId metric, int64_t value, Nanos)
@@ -47,9 +74,14 @@ void walk_zones(const Block& block, uint32_t stream, Dictionary& dictionary, Vis
     decltype(visitor.opener(kNoLabel)) opener{};
   };
   std::vector<Entry> entries(block.palette.size());
+  std::vector<std::array<SiteId, 2>> metrics;
   for (size_t index = 0; index < entries.size(); ++index) {
     Entry& entry = entries[index];
     entry.kind = kind_of(block.palette[index]);
+    if (has_amounts(entry.kind)) {
+      metrics.resize(entries.size());
+      metrics[index] = metrics_of(entry.kind, dictionary.label_of(stream, site_of(block.palette[index])), dictionary);
+    }
     if (entry.kind != EventKind::begin && entry.kind != EventKind::begin_named &&
         entry.kind != EventKind::zone_amount && entry.kind != EventKind::position)
       continue;
@@ -72,6 +104,8 @@ void walk_zones(const Block& block, uint32_t stream, Dictionary& dictionary, Vis
       visitor.begin(entry.opener, *next_time);
     } else if (entry.kind == EventKind::end) {
       visitor.end(*next_time);
+    } else if (has_amounts(entry.kind)) {
+      walk_amounts(entry.kind, metrics[*next], *next_time, *payload++, visitor);
     } else {
       walk_rare_event(entry.kind, entry.label, *next_time, payload, dictionary, visitor);
     }

@@ -19,8 +19,11 @@ bool is_plausible(Nanos time) {
 /// The size of the events at the start that are whole, and of kinds that a thread writes.
 size_t size_of_valid(Bytes events) {
   using enum EventKind;
-  constexpr EventKind kKinds[] = {begin,    end,     frame,       cut,     zone_color,      zone_number, zone_text,
-                                  overhead, problem, begin_named, message, counter_integer, counter_real};
+  constexpr EventKind kKinds[] = {begin,        end,      frame,   cut,         zone_color, zone_number,
+                                  zone_text,    overhead, problem, begin_named, message,    counter_integer,
+                                  counter_real, acquire,  share,   release,     notify,     wait,
+                                  waited,       allocate, free,    state,       digital,    analog,
+                                  packet,       span,     flow,    task};
   size_t size = 0;
   for (ByteReader in(events); !in.done(); size = events.size() - in.rest().size()) {
     const Bytes head = in.get_bytes(kEventBytes);
@@ -172,7 +175,7 @@ class Salvage::Work {
     const Mark& mark = holds(odd) && (!holds(even) || odd.sequence > even.sequence) ? odd : even;
     ThreadEncoder events;
     if (!holds(mark) || !is_plausible(mark.time) ||
-        !events.adopt(mark.depth, static_cast<uint32_t>(mark.reading >> 32U))) {
+        !events.adopt(mark.depth, static_cast<uint32_t>(mark.reading >> 32U), mark.is_in_task != 0)) {
       is_whole = false;
       return;
     }
@@ -187,9 +190,9 @@ class Salvage::Work {
       writer_.reset(writer_.time());
     };
     Clock clock(clock_state_);
-    const auto ignore = [](const auto& /*unused*/) {};
-    const ThreadEncoder::Tools tools{writer_,    clock,  field<Nanos>(offsetof(Arena, min_duration)),
-                                     kEndOfTime, ignore, ignore};
+    const auto ignore = [](const auto&... /*unused*/) {};
+    const ThreadEncoder::Tools tools{writer_, clock, field<Nanos>(offsetof(Arena, min_duration)), kEndOfTime, ignore,
+                                     ignore,  ignore};
     const uint64_t cursor = reinterpret_cast<uintptr_t>(lane.hot.cursor) - field<uintptr_t>(offsetof(Arena, address));
     visit_pages(static_cast<Offset>(mark.reading), cursor, [&](Bytes rest) {
       if (writer_.time() == 0 && !rest.empty()) writer_.reset(clock.time_of(load<Ticks>(&rest[sizeof(Symbol)])));

@@ -25,6 +25,10 @@ struct Target {
   // For a command.
   std::string folder;
   std::vector<std::string> variables;  // NAME=value
+  bool traces_locks = false;
+  bool traces_memory = false;
+  Nanos lock_threshold = 10'000;  // shorter waits have no stack
+  uint64_t memory_sample = 0;     // one block in so many bytes on average, or 0 for all
 
   [[nodiscard]] bool empty() const { return command.empty() && pid == 0 && address.empty(); }
 };

@@ -87,7 +87,10 @@ void ElfFile::read_symbols() {
     GElf_Sym symbol;
     for (int place = 0; data != nullptr && gelf_getsym(data, place, &symbol) != nullptr; ++place) {
       const int type = GELF_ST_TYPE(symbol.st_info);
-      if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_size == 0 || symbol.st_shndx == SHN_UNDEF) continue;
+      // Objects give locks their names.
+      if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_OBJECT) || symbol.st_size == 0 ||
+          symbol.st_shndx == SHN_UNDEF)
+        continue;
       if (const char* name = elf_strptr(elf_, header.sh_link, symbol.st_name))
         symbols_.push_back({symbol.st_value, symbol.st_size, name});
     }

@@ -1,3 +1,4 @@
 kymo_layer(weave
-           SOURCES sample_tracks.cpp scheduler.cpp symbol_table.cpp track_writer.cpp weaver.cpp
+           SOURCES correlator.cpp flows.cpp lanes.cpp ledger.cpp locks.cpp pools.cpp sample_tracks.cpp scheduler.cpp
+                   sequencer.cpp spans.cpp state_rows.cpp symbol_table.cpp tasks.cpp traces.cpp track_writer.cpp weaver.cpp
            USES kymo_capture kymo_symbols)

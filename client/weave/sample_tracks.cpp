@@ -15,10 +15,6 @@ uint64_t thread_of(const Observation& observation) {
   return uint64_t{observation.pid} << 32U | observation.thread;
 }
 
-std::string bracketed(std::string_view name) {
-  return name.starts_with('[') ? std::string(name) : fmt::format("[{}]", name);
-}
-
 }  // namespace
 
 uint32_t SampleTracks::function_site(const SiteRecord& record) {

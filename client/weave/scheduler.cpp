@@ -188,10 +188,11 @@ void Scheduler::name_after_program(const Observation& observation) {
 
 void Scheduler::take_interrupt(const Observation& observation) {
   constexpr size_t kDeepest = 4;
+  constexpr size_t kLongestName = 200;
   Core& core = core_at(observation.core, observation.time, true);
   if (observation.kind == Observed::interrupt) {
     if (core.interrupts.size() == kDeepest) core.interrupts.clear();  // ends have been lost
-    core.interrupts.emplace_back(observation.text, observation.time);
+    core.interrupts.emplace_back(observation.text.substr(0, kLongestName), observation.time);
     return;
   }
   if (core.interrupts.empty()) return;

@@ -7,6 +7,11 @@
 
 namespace kymo {
 
+/// What stands for a function of that module which has no name.
+inline std::string bracketed(std::string_view module) {
+  return module.starts_with('[') ? std::string(module) : "[" + std::string(module) + "]";
+}
+
 /// What is at addresses of modules. Whatever it finds in this machine's files it writes into the capture, which then
 /// needs those files no more.
 class SymbolTable {

@@ -61,15 +61,17 @@ bool TrackWriter::make_room(uint32_t track, size_t events) {
 }
 
 void TrackWriter::add(uint32_t track, Symbol symbol, Nanos time, int64_t number, std::string_view text) {
-  constexpr size_t kLongestText = 200;
   Track& state = tracks_.at(track);
   if (state.events.size() == kMaxBlockEvents || state.payload_bytes >= BlockWriter::kPayloadTarget) flush(state);
   if (state.events.empty()) waiting_.push_back(track);
   state.next.end = std::clamp(time, state.next.end, kLatestTime);
-  state.events.push_back({symbol, state.next.end, number, std::string(text.substr(0, kLongestText))});
+  state.events.push_back({symbol, state.next.end, number, std::string(text.substr(0, kMaxTextBytes))});
   if (has_payload(symbol))
-    state.payload_bytes += (kind_of(symbol) == EventKind::position ? 2 : kMaxVarintBytes + 2) + text.size();
-  state.depth += (kind_of(symbol) == EventKind::begin ? 1 : 0) - (kind_of(symbol) == EventKind::end ? 1 : 0);
+    state.payload_bytes += (kind_of(symbol) == EventKind::position ? 2 : kMaxVarintBytes + 3) + text.size();
+  const EventKind kind = kind_of(symbol);
+  if (kind == EventKind::begin || kind == EventKind::begin_named) ++state.depth;
+  if (kind == EventKind::end) --state.depth;
+  if (kind == EventKind::cut) state.depth = 0;
 }
 
 void TrackWriter::leave(uint32_t track, uint32_t depth, Nanos time) {

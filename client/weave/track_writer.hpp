@@ -22,6 +22,11 @@ class TrackWriter {
   [[nodiscard]] bool has_room_for_sites() const { return next_site_ != kMaxSiteId && site_credit_ > 0; }
   [[nodiscard]] size_t tracks_in_capture() const { return indexer_.count_tracks(); }
   void count(Problem problem) { indexer_.count(problem); }
+  [[nodiscard]] Dictionary& dictionary() const { return indexer_.dictionary(); }
+  [[nodiscard]] const Stream& stream() const { return indexer_.streams()[stream_]; }
+  [[nodiscard]] const Thread& thread(uint32_t place) const { return indexer_.thread(place); }
+  [[nodiscard]] LabelId label_of(uint32_t site) const { return dictionary().label_of(stream_, site); }
+  [[nodiscard]] LabelId label_of(const StackRecord& record) const { return dictionary().label_of(stream_, record); }
 
   /// Returns its id; the record's own is ignored.
   uint32_t open(TrackRecord record);

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "client/weave/correlator.hpp"
 #include "client/weave/sample_tracks.hpp"
 
 namespace kymo {
@@ -25,6 +26,7 @@ constexpr GaugeLook kGauges[] = {
 
 struct Weaver::Shared {
   SymbolTable symbols;
+  Flows flows;
   std::unique_ptr<BlockWriter> scratch;  // it is large, and a whole file needs none
   std::vector<uint8_t> contents;
   std::array<uint64_t, kMaxSampleDepth> addresses{};
@@ -67,7 +69,10 @@ class Weaver::Loom {
     writer_.earn(body.size());
     for (ByteReader in(body); !in.done();) {
       SiteRecord site = SiteRecord::read(in);
-      if (!in.ok() || site.module.empty() || site.id == 0 || site.module.size() > kMaxTextBytes) continue;
+      if (in.ok()) correlator.take_site(site);
+      if (!in.ok() || site.module.empty() || site.id == 0 || site.module.size() > kMaxTextBytes ||
+          site.unit == kFrameUnit)
+        continue;
       const std::vector<CodeFrame> frames = shared_.symbols.frames_at(std::string(site.module), site.address, writer_);
       if (frames.empty()) continue;
       const CodeFrame& frame = frames[0];
@@ -87,7 +92,18 @@ class Weaver::Loom {
   }
 
   /// A server that has nothing to observe sends only its progress.
-  void catch_up(Nanos time) { until_ = std::max(until_, time); }
+  void catch_up(Nanos time) {
+    until_ = std::max(until_, time);
+    correlator.catch_up(time);
+  }
+
+  void flush() {
+    if (lost_ != 0) writer_.remark({.lost_records = std::exchange(lost_, 0)});
+    shared_.symbols.flush(writer_);
+    writer_.flush();
+  }
+
+  [[nodiscard]] bool is_of_server() const { return writer_.stream().pid != 0; }
 
  private:
   void take(const Observation& observation) {
@@ -117,12 +133,6 @@ class Weaver::Loom {
                 is_share ? pack_real(static_cast<double>(observation.number) / 100) : observation.number);
   }
 
-  void flush() {
-    if (lost_ != 0) writer_.remark({.lost_records = std::exchange(lost_, 0)});
-    shared_.symbols.flush(writer_);
-    writer_.flush();
-  }
-
   Shared& shared_;
   TrackWriter writer_;
   Scheduler scheduler_{writer_};
@@ -132,6 +142,9 @@ class Weaver::Loom {
   uint64_t lost_ = 0;
   uint32_t charts_ = 0;
   std::map<std::pair<uint32_t, uint32_t>, uint32_t> chart_sites_;  // by gauge and core
+
+ public:
+  Correlator correlator{writer_, shared_.symbols, shared_.flows};
 };
 
 Weaver::Weaver(SymbolPlaces places) : shared_(new Shared{SymbolTable(std::move(places))}) {}
@@ -142,20 +155,62 @@ void Weaver::learn(Bytes symbols) {
   shared_->symbols.learn(symbols);
 }
 
-bool Weaver::take(Indexer& indexer, const Chunk& chunk) {
-  const ChunkKind kind = chunk.header.kind;
-  if (kind != ChunkKind::observations && kind != ChunkKind::sites && kind != ChunkKind::progress) return true;
-  std::unique_ptr<Loom>& loom = looms_[chunk.header.stream];
+Weaver::Loom& Weaver::loom_for(Indexer& indexer, uint32_t stream) {
+  std::unique_ptr<Loom>& loom = looms_[stream];
   if (shared_->scratch == nullptr) shared_->scratch = std::make_unique<BlockWriter>();
-  if (loom == nullptr) loom = std::make_unique<Loom>(indexer, chunk.header.stream, *shared_);
-  if (kind == ChunkKind::observations) return loom->take_observations(chunk.body);
-  if (kind == ChunkKind::sites) loom->name_sites(chunk.body);
-  if (kind == ChunkKind::progress) loom->catch_up(ByteReader(chunk.body).get_time());
+  if (loom == nullptr) loom = std::make_unique<Loom>(indexer, stream, *shared_);
+  return *loom;
+}
+
+bool Weaver::take(Indexer& indexer, const Chunk& chunk) {
+  using enum ChunkKind;
+  const ChunkKind kind = chunk.header.kind;
+  const bool tells_of_loss =
+      kind == gap || kind == lost ||
+      (kind == place && ByteReader(chunk.body).get_uint() != 0 && indexer.streams()[chunk.header.stream].events == 0);
+  const bool may_start =
+      kind == observations || kind == sites || kind == progress || kind == last_values || tells_of_loss;
+  if (!may_start && (kind != block || !looms_.contains(chunk.header.stream))) return true;
+  Loom& loom = loom_for(indexer, chunk.header.stream);
+  if (kind == observations) return loom.take_observations(chunk.body);
+  if (kind == sites) loom.name_sites(chunk.body);
+  if (kind == last_values) loom.correlator.take_last_values(chunk.body);
+  if (tells_of_loss) loom.correlator.note_loss();
+  if (kind == progress) loom.catch_up(ByteReader(chunk.body).get_time());
+  if (kind == progress || loom.correlator.make_room()) link_flows(loom);
   return true;
 }
 
+bool Weaver::wants(const Block& block) const {
+  return Correlator::wants(block);
+}
+
+void Weaver::take_block(Indexer& indexer, uint32_t place, const Block& block, const std::vector<OpenZone>& stack) {
+  loom_for(indexer, indexer.thread(place).stream).correlator.take_block(place, block, stack);
+}
+
+/// A flow may go from any stream to any other, so it waits for the slowest, though not for one that has fallen silent.
+void Weaver::link_flows(Loom& open) {
+  constexpr Nanos kPatience = 3 * kSecond;
+  if (shared_->flows.has_steps()) {
+    Nanos least = kEndOfTime;
+    Nanos most = kStartOfTime;
+    for (const auto& [stream, loom] : looms_) {
+      if (!loom->is_of_server()) continue;
+      least = std::min(least, loom->correlator.time());
+      most = std::max(most, loom->correlator.time());
+    }
+    shared_->flows.release(std::max(least, most - kPatience), open.correlator.ledger);
+  }
+  open.flush();
+}
+
 void Weaver::end(Indexer& /*indexer*/, uint32_t stream, Nanos time) {
-  if (const auto entry = looms_.extract(stream)) entry.mapped()->forget(time);
+  const auto entry = looms_.extract(stream);
+  if (entry.empty()) return;
+  entry.mapped()->correlator.end(time);
+  link_flows(*entry.mapped());
+  entry.mapped()->forget(time);
 }
 
 bool Weaver::has_found_symbols() const {

@@ -6,7 +6,8 @@
 
 namespace kymo {
 
-/// Derives tracks from streams' observations, and names the functions that a server knows only by address.
+/// Derives tracks from streams' observations and from their events that span threads, and names the functions that a
+/// server knows only by address.
 class Weaver final : public Deriver {
  public:
   explicit Weaver(SymbolPlaces places = {});
@@ -14,12 +15,17 @@ class Weaver final : public Deriver {
 
   void learn(Bytes symbols) override;
   bool take(Indexer& indexer, const Chunk& chunk) override;
+  [[nodiscard]] bool wants(const Block& block) const override;
+  void take_block(Indexer& indexer, uint32_t place, const Block& block, const std::vector<OpenZone>& stack) override;
   void end(Indexer& indexer, uint32_t stream, Nanos time) override;
   [[nodiscard]] bool has_found_symbols() const;
 
  private:
   struct Shared;
   class Loom;
+
+  Loom& loom_for(Indexer& indexer, uint32_t stream);
+  void link_flows(Loom& open);
 
   std::unique_ptr<Shared> shared_;
   std::map<uint32_t, std::unique_ptr<Loom>> looms_;  // by stream

@@ -1,7 +1,8 @@
 /* The inline hot path and the workings of the macros. Include <kymo/kymo.h>, not this.
  *
  * All of the ABI that programs compile in is here: the thread-local kymo_thread_v1, the lane that it points to, and the
- * twelve bytes of a begin or an end (a 32-bit site id << 8 | kind, then 64-bit ticks).
+ * twelve bytes of a begin or an end (a 32-bit site id << 8 | kind, then 64-bit ticks). A lock's step has its 64-bit
+ * address after those.
  */
 #ifndef KYMO_DETAIL_H
 #define KYMO_DETAIL_H
@@ -19,6 +20,9 @@
 #define KYMO_JOIN_NOW_(left, right) left##right
 #define KYMO_JOIN_(left, right) KYMO_JOIN_NOW_(left, right)
 #define KYMO_UNIQUE_ KYMO_JOIN_(kymo_zone_, __COUNTER__)
+#define KYMO_PHASE_(function, name, id, phase) \
+  KYMO_AT_SITE_(name, 0, "", function(&kymo_site_, KYMO_CAST_(uint64_t, id), phase))
+#define KYMO_LOCK_(name, address, step) KYMO_AT_SITE_(name, 0, "", kymo_lock_(&kymo_site_, address, step))
 
 #ifdef KYMO_DISABLE
 
@@ -38,6 +42,18 @@
 #define kymo_frame(site) 0
 #define kymo_zone_number(number) number
 #define kymo_zone_color(color) color
+#define KYMO_SET_(site, value) value
+#define kymo_digital(site, level, time) (KYMO_CAST_(void, level), time)
+#define kymo_analog(site, value, time) (KYMO_CAST_(void, value), time)
+#define kymo_packet(site, data, size, time) (KYMO_CAST_(void, data), KYMO_CAST_(void, size), time)
+#define kymo_span(site, id, phase) id
+#define kymo_flow(site, id, phase) id
+#define kymo_lock_(site, address, step) address
+#define kymo_lock_wait(site, address, flags) (KYMO_CAST_(void, address), flags)
+#define kymo_lock_waited() 0
+#define kymo_lock_notify(site, address) address
+#define kymo_allocate(site, address, size) (KYMO_CAST_(void, address), size)
+#define kymo_free(site, address) address
 
 #else
 
@@ -77,11 +93,12 @@
   __attribute__((cleanup(kymo_interrupt_end), unused)) const kymo_interrupt variable = \
       kymo_interrupt_begin(&KYMO_JOIN_(variable, _site))
 
-/* kymo.hpp replaces these five. */
+/* kymo.hpp replaces these six. */
 #define KYMO_SCOPE_(variable, begin) __attribute__((cleanup(kymo_leave_), unused)) const uint32_t variable = begin
 #define KYMO_BEGIN_TEXT_(site, text, scoped) kymo_begin_named(site, text, KYMO_C_STRING, scoped)
 #define KYMO_TEXT_(text) kymo_zone_text(text, KYMO_C_STRING)
 #define KYMO_SAY_(text, color) kymo_message(text, KYMO_C_STRING, color)
+#define KYMO_SET_(site, value) kymo_state(site, value, KYMO_C_STRING)
 /* Half of one is more than zero only in a floating type; the test does not evaluate `number`. */
 #define KYMO_COUNT_(site, number)                                                   \
   ((1 ? 1 : (number)) / 2 > 0 ? kymo_counter_real(site, KYMO_CAST_(double, number)) \
@@ -150,6 +167,23 @@ KYMO_INLINE_ void kymo_end_(uint32_t word) {
     kymo_put_(lane, cursor, word);
   } else if (limit != 0) {
     kymo_end(word & ~0xffU);
+  }
+}
+
+KYMO_INLINE_ void kymo_lock_(kymo_site* site, const volatile void* address, uint32_t step) {
+  kymo_lane_v1* lane = kymo_thread_v1;
+  unsigned char* cursor = __atomic_load_n(&lane->cursor, __ATOMIC_RELAXED);
+  const uintptr_t limit = __atomic_load_n(&lane->limit, __ATOMIC_RELAXED);
+  const uint64_t number = KYMO_ADDRESS_(address);
+  const uint32_t word = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE) | step;
+  if (__builtin_expect(KYMO_ADDRESS_(cursor) + sizeof number < limit && word != step, 1)) {
+    const uint64_t ticks = kymo_ticks_();
+    __builtin_memcpy(cursor, &word, sizeof word);
+    __builtin_memcpy(cursor + sizeof word, &ticks, sizeof ticks);
+    __builtin_memcpy(cursor + sizeof word + sizeof ticks, &number, sizeof number);
+    __atomic_store_n(&lane->cursor, cursor + sizeof word + sizeof ticks + sizeof number, __ATOMIC_RELEASE);
+  } else if (limit != 0) {
+    kymo_lock(site, address, step);
   }
 }
 

@@ -59,12 +59,64 @@
 #define KYMO_MESSAGE(text) KYMO_MESSAGE_COLORED(text, 0)
 #define KYMO_MESSAGE_COLORED(text, color) KYMO_ALWAYS_(KYMO_SAY_(text, color))
 
+/* ---- States and signals ---- */
+
+/* The variable has this value, a run-time text, until any thread of the process gives it another. */
+#define KYMO_STATE(name, value) KYMO_AT_SITE_(name, 0, "", KYMO_SET_(&kymo_site_, value))
+/* The same, and this value, a constant, is the neutral one: green, where the others are red. */
+#define KYMO_STATE_NEUTRAL(name, value) KYMO_AT_SITE_(name, 0, value, KYMO_SET_(&kymo_site_, value))
+
+/* Auxiliary tracks. `time` is 0 for now, or on kymo_now's clock and within the last hour. */
+#define KYMO_DIGITAL(name, level, time) KYMO_AT_SITE_(name, 0, "", kymo_digital(&kymo_site_, (level) ? 1 : 0, time))
+#define KYMO_ANALOG(name, number, unit, time) \
+  KYMO_AT_SITE_(name, 0, unit, kymo_analog(&kymo_site_, KYMO_CAST_(double, number), time))
+#define KYMO_PACKET(name, data, size, time) KYMO_AT_SITE_(name, 0, "", kymo_packet(&kymo_site_, data, size, time))
+
+/* ---- Spans and flows. An `id` is any 64-bit integer that no other open one of that name has. ---- */
+
+/* Spans may overlap, and end on any thread of the process. */
+#define KYMO_SPAN_BEGIN(name, id) KYMO_PHASE_(kymo_span, name, id, KYMO_PHASE_BEGIN)
+#define KYMO_SPAN_END(name, id) KYMO_PHASE_(kymo_span, name, id, KYMO_PHASE_END)
+
+/* An arrow from the innermost zone here to that of the next step or the end, in any process of the capture. */
+#define KYMO_FLOW_BEGIN(name, id) KYMO_PHASE_(kymo_flow, name, id, KYMO_PHASE_BEGIN)
+#define KYMO_FLOW_STEP(name, id) KYMO_PHASE_(kymo_flow, name, id, KYMO_PHASE_STEP)
+#define KYMO_FLOW_END(name, id) KYMO_PHASE_(kymo_flow, name, id, KYMO_PHASE_END)
+
+/* ---- Your own locks; <kymo/locks.hpp> wraps the standard ones. Locks of one name are shown together. ---- */
+
+/* Around the part that blocks, once a first try has failed. `flags` is 0, or a sum of those below. */
+#define KYMO_LOCK_WAIT(name, address, flags) KYMO_AT_SITE_(name, 0, "", kymo_lock_wait(&kymo_site_, address, flags))
+#define KYMO_LOCK_WAITED() KYMO_ALWAYS_(kymo_lock_waited())
+/* After it has been taken, and before it is given back. */
+#define KYMO_LOCK_ACQUIRE(name, address) KYMO_LOCK_(name, address, KYMO_ACQUIRE)
+#define KYMO_LOCK_SHARE(name, address) KYMO_LOCK_(name, address, KYMO_SHARE)
+#define KYMO_LOCK_RELEASE(name, address) KYMO_LOCK_(name, address, KYMO_RELEASE)
+/* Before waking those who wait for something that nobody holds. */
+#define KYMO_LOCK_NOTIFY(name, address) KYMO_AT_SITE_(name, 0, "", kymo_lock_notify(&kymo_site_, address))
+
+#define KYMO_WAIT_SHARED 1U
+#define KYMO_WAIT_TIMED 2U /* it may give up, and so is no part of a deadlock */
+#define KYMO_WAIT_IDLE 4U  /* for work or news, as on a condition: no contention */
+
+/* ---- Memory: after a block has been allocated, and before it is freed. A null address is ignored. ---- */
+
+#define KYMO_ALLOCATE(pool, address, size) KYMO_AT_SITE_(pool, 0, "", kymo_allocate(&kymo_site_, address, size))
+#define KYMO_FREE(pool, address) KYMO_AT_SITE_(pool, 0, "", kymo_free(&kymo_site_, address))
+
 #ifdef KYMO_DISABLE
 #define KYMO_API_ static inline __attribute__((unused))
 #define KYMO_OR_(nothing) nothing
 #else
 #define KYMO_API_ __attribute__((visibility("default")))
 #define KYMO_OR_(nothing) ;
+#endif
+
+/* Or GCC warns of a pointer to memory that has not been written yet. */
+#if !defined(__clang__) && __GNUC__ >= 11
+#define KYMO_UNREAD_(argument) __attribute__((access(none, argument)))
+#else
+#define KYMO_UNREAD_(argument)
 #endif
 
 #ifdef __cplusplus
@@ -100,6 +152,31 @@ KYMO_API_ int kymo_snapshot(const char* title) KYMO_OR_({ (void)title; return 0;
 /* Takes one whenever a frame or a zone of that name lasts longer. 0 takes the budget away. */
 KYMO_API_ void kymo_budget(const char* name, int64_t nanoseconds) KYMO_OR_({ (void)name; (void)nanoseconds; })
 
+/* ---- Tasks: fibers and coroutines, whose zones stay open while they are suspended ---- */
+
+/* Keep it with the fiber or the coroutine. Tasks of one name share rows, and their zones are counted under it. */
+typedef struct kymo_task {
+  struct kymo_site* site;
+  uint64_t id;
+  uint32_t entries;
+} kymo_task;
+
+/* It is ready to run. */
+KYMO_API_ void kymo_task_create(kymo_task* task, const char* name) KYMO_OR_({ (void)task; (void)name; })
+/* From here on the calling thread's zones are the task's. Any other task that it was running now waits. */
+KYMO_API_ void kymo_task_enter(kymo_task* task) KYMO_OR_({ (void)task; })
+/* The calling thread's task now waits. Call it before another thread can enter that. */
+KYMO_API_ void kymo_task_leave(void) KYMO_OR_({})
+/* From any thread: what it waited for has come. A running task is ready as soon as it is left. */
+KYMO_API_ void kymo_task_ready(kymo_task* task) KYMO_OR_({ (void)task; })
+/* Once it has been left for the last time. */
+KYMO_API_ void kymo_task_destroy(kymo_task* task) KYMO_OR_({ (void)task; })
+
+/* ---- Time ---- */
+
+/* Nanoseconds of CLOCK_MONOTONIC_RAW. */
+KYMO_API_ int64_t kymo_now(void) KYMO_OR_({ return 0; })
+
 /* ---- What the macros call; bindings for other languages can use these ---- */
 
 /* A place in the source. It is copied on first use, so it may be in a plugin that is later unloaded. */
@@ -128,7 +205,18 @@ typedef struct kymo_interrupt {
 /* As a `size`: the text ends at its first NUL. */
 #define KYMO_C_STRING SIZE_MAX
 
+#define KYMO_PHASE_BEGIN 0U
+#define KYMO_PHASE_STEP 1U
+#define KYMO_PHASE_END 2U
+
+#define KYMO_ACQUIRE 0x4aU
+#define KYMO_SHARE 0x4bU
+#define KYMO_RELEASE 0x4cU
+
 #ifndef KYMO_DISABLE
+/* A site for a name that is known only at run time, which lasts as long as the process. Past 16,384 of them, it is one
+ * named "(too many names)". */
+KYMO_API_ kymo_site* kymo_named_site(const char* name, const char* unit);
 /* A begin returns what kymo_end takes to close that very zone. A zone that is not `scoped` ends with kymo_end(0). */
 KYMO_API_ uint32_t kymo_begin(kymo_site* site, int scoped);
 KYMO_API_ uint32_t kymo_begin_named(kymo_site* site, const char* name, size_t size, int scoped);
@@ -142,6 +230,19 @@ KYMO_API_ void kymo_counter_real(kymo_site* site, double value);
 KYMO_API_ void kymo_message(const char* text, size_t size, uint32_t color);
 KYMO_API_ kymo_interrupt kymo_interrupt_begin(kymo_site* site);
 KYMO_API_ void kymo_interrupt_end(const kymo_interrupt* interrupt);
+KYMO_API_ void kymo_state(kymo_site* site, const char* value, size_t size);
+KYMO_API_ void kymo_digital(kymo_site* site, int level, int64_t time);
+KYMO_API_ void kymo_analog(kymo_site* site, double value, int64_t time);
+KYMO_API_ void kymo_packet(kymo_site* site, const void* data, size_t size, int64_t time);
+KYMO_API_ void kymo_span(kymo_site* site, uint64_t id, uint32_t phase);
+KYMO_API_ void kymo_flow(kymo_site* site, uint64_t id, uint32_t phase);
+/* `step` is KYMO_ACQUIRE, KYMO_SHARE or KYMO_RELEASE. */
+KYMO_API_ void kymo_lock(kymo_site* site, const volatile void* address, uint32_t step);
+KYMO_API_ void kymo_lock_wait(kymo_site* site, const volatile void* address, uint32_t flags);
+KYMO_API_ void kymo_lock_waited(void);
+KYMO_API_ void kymo_lock_notify(kymo_site* site, const volatile void* address);
+KYMO_API_ void kymo_allocate(kymo_site* site, const void* address, size_t size) KYMO_UNREAD_(2);
+KYMO_API_ void kymo_free(kymo_site* site, const void* address) KYMO_UNREAD_(2);
 #endif
 
 #ifdef __cplusplus

@@ -1,5 +1,6 @@
 // Kymo's API for C++11 and later: everything in <kymo/kymo.h>, which is the reference.
 // Here a run-time text may also be a std::string, a std::string_view or anything else with data() and size().
+// <kymo/locks.hpp> has mutexes and condition variables.
 #ifndef KYMO_KYMO_HPP
 #define KYMO_KYMO_HPP
 
@@ -38,6 +39,9 @@ inline void describe(Text text) {
 inline void say(Text text, uint32_t color) {
   kymo_message(text.data, text.size, color);
 }
+inline void set(kymo_site* site, Text value) {
+  kymo_state(site, value.data, value.size);
+}
 
 inline void count(kymo_site* site, long double value) {
   kymo_counter_real(site, static_cast<double>(value));
@@ -65,11 +69,34 @@ void count(kymo_site* site, Integer value) {
 #undef KYMO_TEXT_
 #undef KYMO_SAY_
 #undef KYMO_COUNT_
+#undef KYMO_SET_
 #define KYMO_SCOPE_(variable, begin) const ::kymo_detail::Scope variable(begin)
 #define KYMO_BEGIN_TEXT_(site, text, scoped) ::kymo_detail::begin(site, text, scoped)
 #define KYMO_TEXT_(text) ::kymo_detail::describe(text)
 #define KYMO_SAY_(text, color) ::kymo_detail::say(text, color)
+#define KYMO_SET_(site, value) ::kymo_detail::set(site, value)
 #define KYMO_COUNT_(site, number) ::kymo_detail::count(site, +(number))
 
 #endif
+
+namespace kymo {
+
+/// A kymo_task that lasts as long as the object, such as a member of a coroutine's promise.
+class Task {
+ public:
+  explicit Task(const char* name) : task_() { kymo_task_create(&task_, name); }
+  ~Task() { kymo_task_destroy(&task_); }
+  Task(const Task&) = delete;
+  Task& operator=(const Task&) = delete;
+
+  void enter() { kymo_task_enter(&task_); }
+  static void leave() { kymo_task_leave(); }
+  void ready() { kymo_task_ready(&task_); }
+
+ private:
+  kymo_task task_;
+};
+
+}  // namespace kymo
+
 #endif

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace kymo {
+
+/// A pool's live blocks, by address. A program has millions, and a standard map would take twice the time and memory.
+class BlockTable {
+ public:
+  struct Block {
+    uint64_t address = 0;  // 0 in a free slot
+    int64_t bytes = 0;
+    uint32_t count = 0;
+    uint32_t track = 0;
+    uint32_t path = 0;
+  };
+
+  /// Null for none. It is good until the table changes.
+  Block* find(uint64_t address) {
+    Block& slot = slots_[place_of(address)];
+    return slot.address != 0 ? &slot : nullptr;
+  }
+
+  void add(const Block& block) {
+    if (4 * ++count_ > 3 * slots_.size()) {
+      std::vector<Block> old(2 * slots_.size());
+      old.swap(slots_);
+      for (const Block& each : old) {
+        if (each.address != 0) slots_[place_of(each.address)] = each;
+      }
+    }
+    slots_[place_of(block.address)] = block;
+  }
+
+  void remove(const Block* block) {
+    --count_;
+    auto hole = static_cast<size_t>(block - slots_.data());
+    // Those that had passed over it move back.
+    for (size_t next = (hole + 1) & mask(); slots_[next].address != 0; next = (next + 1) & mask()) {
+      if (((next - home_of(slots_[next].address)) & mask()) < ((next - hole) & mask())) continue;
+      slots_[hole] = slots_[next];
+      hole = next;
+    }
+    slots_[hole] = {};
+  }
+
+ private:
+  [[nodiscard]] size_t mask() const { return slots_.size() - 1; }
+  [[nodiscard]] size_t home_of(uint64_t address) const {
+    const uint64_t mixed = address * 0x9E3779B97F4A7C15ULL;
+    return (mixed ^ mixed >> 32U) * 0xD6E8FEB86659FD93ULL >> 32U & mask();
+  }
+  [[nodiscard]] size_t place_of(uint64_t address) const {
+    size_t place = home_of(address);
+    while (slots_[place].address != 0 && slots_[place].address != address) place = (place + 1) & mask();
+    return place;
+  }
+
+  std::vector<Block> slots_ = std::vector<Block>(16);
+  size_t count_ = 0;
+};
+
+}  // namespace kymo

@@ -1,0 +1,292 @@
+#include "client/weave/locks.hpp"
+
+#include <fmt/core.h>
+
+namespace kymo {
+namespace {
+
+// As in the public header.
+constexpr uint64_t kShared = 1;
+constexpr uint64_t kTimed = 2;
+constexpr uint64_t kIdle = 4;
+
+constexpr size_t kMostGroups = 4096;
+constexpr size_t kMostHeld = 1024;     // by one thread
+constexpr size_t kMostHolders = 8192;  // of one lock
+constexpr size_t kSpareLocks = 65536;
+
+}  // namespace
+
+Locks::Group* Locks::group_named(const std::string& name, const Step& step) {
+  const bool is_full = groups_.size() >= kMostGroups && !groups_.contains(name);
+  const auto [entry, is_new] = groups_.try_emplace(is_full ? "(other locks)" : name);
+  Group& group = entry->second;
+  if (is_new) {
+    group.name = entry->first;
+    group.track =
+        ledger_.open({.role = Role::lock, .start = step.time, .name = group.name, .unit = ledger_.unit_of(step)});
+  }
+  return group.track != 0 ? &group : nullptr;
+}
+
+Locks::Lock& Locks::lock_of(const Step& step) {
+  if (locks_.size() > next_sweep_) {
+    const bool keeps_names = next_sweep_ < 4 * kSpareLocks;
+    std::erase_if(locks_, [&](const auto& each) {
+      return each.second.holders.empty() && each.second.waiters == 0 && !(keeps_names && each.second.is_named_by_wait);
+    });
+    next_sweep_ = 2 * locks_.size() + kSpareLocks;
+  }
+  Lock& lock = locks_[step.key()];
+  const NameId name = ledger_.name_of(step);
+  const bool is_wait = step.kind() == EventKind::wait;
+  // An address may be another lock's by now, but one that is in use stays where its holders are shown.
+  const bool is_in_use = !lock.holders.empty() || lock.waiters != 0;
+  if ((name == 0 && (!is_wait || lock.group != nullptr)) || (is_in_use && lock.group != nullptr)) return lock;
+  if (name != 0) {
+    const auto [entry, is_new] = named_.try_emplace(name);
+    if (is_new) entry->second = group_named(ledger_.text(name), step);
+    lock.group = entry->second;
+  } else {
+    lock.group = group_named(fmt::format("{} {:#x}", ledger_.unit_of(step), step.key()), step);
+  }
+  lock.is_named_by_wait |= is_wait;
+  for (const Holder& holder : lock.holders) show(lock.group, holder.thread, 1, holder.since);
+  return lock;
+}
+
+void Locks::show(Group* group, uint32_t thread, int more_holds, Nanos time) {
+  if (group == nullptr) return;
+  TrackWriter& writer = ledger_.writer;
+  User& user = users_[thread];
+  auto entry = group->rows.find(thread);
+  if (entry == group->rows.end()) {
+    const uint32_t track = ledger_.open(
+        {.role = Role::lock_user, .start = time, .parent = group->track, .subject = ledger_.subject(thread)});
+    if (track == 0) return;
+    entry = group->rows.emplace(thread, Row{track}).first;
+    user.groups.insert(group);
+  }
+  Row& row = entry->second;
+  row.holds += more_holds;
+  const bool waits = user.wait && user.wait->group == group;
+  const size_t state = !waits ? 0 : (user.wait->flags & kIdle) == 0 ? 1 : 2;
+  uint32_t site = 0;
+  if (waits || row.holds != 0) {
+    constexpr std::pair<std::string_view, uint32_t> kLooks[] = {
+        {kHolding, kNeutralColor}, {kWaitingFor, kActiveColor}, {kIdleOn, kQuietColor}};
+    if (group->sites[state] == 0)
+      group->sites[state] =
+          writer.add_site({.color = kLooks[state].second, .name = std::string(kLooks[state].first) + group->name});
+    site = group->sites[state];
+  }
+  if (std::exchange(row.site, site) == site) return;
+  writer.leave(row.track, 0, time);
+  if (site != 0) writer.begin(row.track, site, time);
+}
+
+uint32_t Locks::row_of(const Group* group, uint32_t thread) const {
+  if (group == nullptr) return 0;
+  const auto found = group->rows.find(thread);
+  return found != group->rows.end() ? ledger_.writer.place_of(found->second.track) + 1 : 0;
+}
+
+void Locks::acquire(const Step& step, uint32_t context) {
+  Lock& lock = lock_of(step);
+  for (Holder& holder : lock.holders) {
+    if (holder.thread == step.thread) return static_cast<void>(++holder.count);
+  }
+  std::vector<uint64_t>& held = users_[step.thread].held;
+  if (held.size() == kMostHeld || lock.holders.size() == kMostHolders) {
+    ledger_.is_partial = true;
+    return ledger_.writer.count(Problem::too_many_at_once);
+  }
+  held.push_back(step.key());
+  lock.holders.push_back({step.thread, context, 1, step.kind() == EventKind::share, step.time});
+  show(lock.group, step.thread, 1, step.time);
+}
+
+void Locks::drop(uint64_t address, Lock& lock, size_t holder, Nanos time) {
+  const uint32_t thread = lock.holders[holder].thread;
+  std::erase(users_[thread].held, address);
+  lock.holders.erase(lock.holders.begin() + static_cast<ptrdiff_t>(holder));
+  show(lock.group, thread, -1, time);
+}
+
+void Locks::release(const Step& step, uint32_t context) {
+  const auto found = locks_.find(step.key());
+  if (found == locks_.end() || found->second.holders.empty())
+    return ledger_.suspect(Problem::release_without_lock, step);
+  Lock& lock = found->second;
+  auto holder = std::find_if(lock.holders.begin(), lock.holders.end(),
+                             [&](const Holder& each) { return each.thread == step.thread || each.context == context; });
+  if (holder == lock.holders.end()) {
+    ledger_.suspect(Problem::release_without_lock, step);
+    // Most locks let any thread release them.
+    if (lock.holders[0].is_shared) return;
+    holder = lock.holders.begin();
+  }
+  if (--holder->count != 0) return;
+  drop(step.key(), lock, static_cast<size_t>(holder - lock.holders.begin()), step.time);
+  lock.waker = {.thread = step.thread, .context = context, .since = step.time};
+}
+
+void Locks::begin_wait(const Step& step) {
+  end_wait(step.thread, step.time, std::nullopt);
+  Lock& lock = lock_of(step);
+  ++lock.waiters;
+  waiting_.insert(step.thread);
+  users_[step.thread].wait = {step.key(),
+                              step.time,
+                              step.fields[0],
+                              static_cast<uint32_t>(step.fields[1]),
+                              static_cast<Nanos>(std::min<uint64_t>(step.fields[2], kEndOfTime)),
+                              step.path,
+                              lock.group};
+  show(lock.group, step.thread, 0, step.time);
+  if (lock.group == nullptr || lock.group->waiters++ != 0) return;
+  const bool is_idle = (step.fields[0] & kIdle) != 0;
+  uint32_t& site = waiter_sites_[is_idle ? 1 : 0];
+  if (site == 0)
+    site = ledger_.writer.add_site(
+        {.color = is_idle ? kQuietColor : kActiveColor, .name = is_idle ? "awaited" : "contended"});
+  ledger_.writer.begin(lock.group->track, site, step.time);
+}
+
+void Locks::trace(uint32_t thread, const Wait& wait, Nanos time) {
+  const Nanos length = time - wait.since;
+  if (wait.path == 0 || length < wait.least) return;
+  const uint32_t track = traces_.track_for(thread, wait.path, 0, time);
+  if ((wait.flags & kIdle) != 0)
+    return traces_.write(track, wait.path, time, {{traces_.metric(kIdleTimeMetric, "ns"), length}});
+  traces_.write(track, wait.path, time,
+                {{traces_.metric(kWaitTimeMetric, "ns"), length}, {traces_.metric(kWaitsMetric, ""), 1}});
+}
+
+/// Without a `context`, it is not known how it ended.
+void Locks::end_wait(uint32_t thread, Nanos time, std::optional<uint32_t> context) {
+  if (waiting_.erase(thread) == 0) return;
+  const Wait wait = *std::exchange(users_[thread].wait, std::nullopt);
+  Lock& lock = locks_[wait.address];
+  --lock.waiters;
+  show(wait.group, thread, 0, time);
+  if (wait.group != nullptr && --wait.group->waiters == 0) ledger_.writer.leave(wait.group->track, 0, time);
+  if (!context || wait.group == nullptr) return;
+  trace(thread, wait, time);
+  Holder waker = lock.waker;
+  if (const auto peer = peers_.find(wait.joined); wait.joined != 0 && peer != peers_.end())
+    waker = {.thread = peer->second.thread, .context = peer->second.thread, .since = std::min(peer->second.end, time)};
+  if (waker.since < wait.since || waker.thread == thread) return;
+  ledger_.link({(wait.flags & kIdle) != 0 ? Link::Kind::wake : Link::Kind::lock, waker.context, waker.since, *context,
+                time, std::max<Nanos>(time - wait.since, 0), row_of(wait.group, waker.thread),
+                row_of(wait.group, thread), wait.group->name});
+}
+
+void Locks::take(const Step& step, uint32_t context) {
+  switch (step.kind()) {
+    case EventKind::acquire:
+    case EventKind::share: return acquire(step, context);
+    case EventKind::release: return release(step, context);
+    case EventKind::wait: return begin_wait(step);
+    case EventKind::notify:
+      if (const auto found = locks_.find(step.key()); found != locks_.end())
+        found->second.waker = {.thread = step.thread, .context = context, .since = step.time};
+      return;
+    default: return end_wait(step.thread, step.time, context);
+  }
+}
+
+void Locks::note_thread(uint32_t thread) {
+  const Thread& state = ledger_.writer.thread(thread);
+  if (!state.is_of_handlers && peers_[state.system_id].thread != thread) peers_[state.system_id] = {thread};
+}
+
+void Locks::forget(uint32_t thread, Nanos time, bool has_ended) {
+  const auto peer = peers_.find(ledger_.writer.thread(thread).system_id);
+  if (has_ended && peer != peers_.end() && peer->second.thread == thread) peer->second.end = time;
+  const auto found = users_.find(thread);
+  if (found == users_.end()) return;
+  end_wait(thread, time, std::nullopt);
+  for (const uint64_t address : std::vector(found->second.held)) {
+    Lock& lock = locks_[address];
+    for (size_t holder = lock.holders.size(); holder-- != 0;) {
+      if (lock.holders[holder].thread == thread) drop(address, lock, holder, time);
+    }
+    // Another thread may yet release it.
+    ledger_.is_partial = true;
+  }
+  if (!has_ended) return;
+  for (Group* group : found->second.groups) ledger_.writer.close(group->rows.extract(thread).mapped().track, time);
+  users_.erase(found);
+}
+
+void Locks::end(Nanos time) {
+  next_check_ = kStartOfTime;
+  catch_up(time);
+  for (const uint32_t thread : waiting_) trace(thread, *users_[thread].wait, time);
+}
+
+std::vector<uint32_t> Locks::blockers_of(uint32_t thread, Nanos time) const {
+  // A lock that a thread is about to get still looks held for a moment.
+  constexpr Nanos kLeastAge = 50 * kMillisecond;
+  if (!waiting_.contains(thread)) return {};
+  const Wait& wait = *users_.at(thread).wait;
+  if (time - wait.since < kLeastAge || (wait.flags & kTimed) != 0 || wait.is_reported) return {};
+  if (const auto peer = peers_.find(wait.joined); wait.joined != 0 && peer != peers_.end())
+    return {peer->second.thread};
+  std::vector<uint32_t> blockers;
+  for (const Holder& holder : locks_.at(wait.address).holders) {
+    if (!holder.is_shared || (wait.flags & kShared) == 0) blockers.push_back(holder.thread);
+  }
+  return blockers;
+}
+
+void Locks::report(const std::vector<uint32_t>& cycle) {
+  const auto title = [&](uint32_t place) {
+    const Thread& thread = ledger_.writer.thread(place);
+    return fmt::format("{} (tid {})", thread.name.empty() ? "thread" : thread.name, thread.system_id);
+  };
+  std::string text(kDeadlock);
+  for (size_t place = 0; place < cycle.size(); ++place) {
+    Wait& wait = *users_[cycle[place]].wait;
+    wait.is_reported = true;
+    const std::string next = title(cycle[(place + 1) % cycle.size()]);
+    if (text.size() > kMaxTextBytes) continue;
+    text += fmt::format("{} {} waits ", place == 0 ? ':' : ';', title(cycle[place]));
+    text += wait.joined != 0
+                ? "to join " + next
+                : fmt::format("for {}, which {} holds", wait.group != nullptr ? wait.group->name : "a lock", next);
+  }
+  ledger_.writer.remark({text, true});
+}
+
+void Locks::catch_up(Nanos time) {
+  constexpr Nanos kInterval = 100 * kMillisecond;
+  if (time < next_check_) return;
+  next_check_ = time + kInterval;
+  std::set<uint32_t> seen;
+  for (const uint32_t first : waiting_) {
+    if (!seen.insert(first).second) continue;
+    // Depth first: the threads on the way, and whom each has yet to be followed to.
+    std::vector<uint32_t> way{first};
+    std::vector<std::vector<uint32_t>> rest{blockers_of(first, time)};
+    while (!way.empty()) {
+      if (rest.back().empty()) {
+        way.pop_back();
+        rest.pop_back();
+        continue;
+      }
+      const uint32_t next = rest.back().back();
+      rest.back().pop_back();
+      if (seen.insert(next).second) {
+        way.push_back(next);
+        rest.push_back(blockers_of(next, time));
+      } else if (const auto again = std::find(way.begin(), way.end(), next); again != way.end()) {
+        report({again, way.end()});
+        break;
+      }
+    }
+  }
+}
+
+}  // namespace kymo

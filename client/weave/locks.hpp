@@ -1,0 +1,100 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "client/weave/traces.hpp"
+
+namespace kymo {
+
+/// Follows who holds and who waits for each lock. Those of one name share their rows. One without a name gets rows only
+/// once someone has waited for it.
+class Locks {
+ public:
+  Locks(Ledger& ledger, Traces& traces) : ledger_(ledger), traces_(traces) {}
+
+  /// `context` is the place of the task that the step's thread is running, or else that of the thread.
+  void take(const Step& step, uint32_t context);
+  /// What the thread did before that time is not known, or it has ended.
+  void forget(uint32_t thread, Nanos time, bool has_ended);
+  /// So that joins can find it.
+  void note_thread(uint32_t thread);
+  /// All before that time has been taken. It remarks on deadlocks.
+  void catch_up(Nanos time);
+  /// Waits that are not over count up to then.
+  void end(Nanos time);
+
+ private:
+  struct Row {
+    uint32_t track = 0;
+    uint32_t holds = 0;
+    uint32_t site = 0;  // of its open zone
+  };
+  struct Group {
+    std::string name;
+    uint32_t track = 0;
+    uint32_t waiters = 0;
+    std::array<uint32_t, 3> sites{};  // holding, waiting, idle
+    std::map<uint32_t, Row> rows;     // by thread
+  };
+  struct Holder {
+    uint32_t thread = 0;
+    uint32_t context = 0;
+    uint32_t count = 1;
+    bool is_shared = false;
+    Nanos since = 0;
+  };
+  struct Lock {
+    Group* group = nullptr;
+    std::vector<Holder> holders;
+    uint32_t waiters = 0;
+    bool is_named_by_wait = false;
+    Holder waker{.since = kStartOfTime};  // the last to release or notify, and when
+  };
+  struct Wait {
+    uint64_t address = 0;
+    Nanos since = 0;
+    uint64_t flags = 0;
+    uint32_t joined = 0;  // the system's id of a thread
+    Nanos least = 0;
+    uint32_t path = 0;
+    Group* group = nullptr;
+    bool is_reported = false;
+  };
+  struct User {
+    std::optional<Wait> wait;
+    std::vector<uint64_t> held;
+    std::set<Group*> groups;  // in which it has rows
+  };
+  struct Peer {
+    uint32_t thread = kNowhere;
+    Nanos end = kEndOfTime;
+  };
+
+  Group* group_named(const std::string& name, const Step& step);
+  Lock& lock_of(const Step& step);
+  void show(Group* group, uint32_t thread, int more_holds, Nanos time);
+  [[nodiscard]] uint32_t row_of(const Group* group, uint32_t thread) const;
+  void acquire(const Step& step, uint32_t context);
+  void release(const Step& step, uint32_t context);
+  void drop(uint64_t address, Lock& lock, size_t holder, Nanos time);
+  void begin_wait(const Step& step);
+  void end_wait(uint32_t thread, Nanos time, std::optional<uint32_t> context);
+  void trace(uint32_t thread, const Wait& wait, Nanos time);
+  [[nodiscard]] std::vector<uint32_t> blockers_of(uint32_t thread, Nanos time) const;
+  void report(const std::vector<uint32_t>& cycle);
+
+  Ledger& ledger_;
+  Traces& traces_;
+  std::map<std::string, Group> groups_;
+  std::unordered_map<NameId, Group*> named_;
+  std::unordered_map<uint64_t, Lock> locks_;
+  size_t next_sweep_ = 0;
+  std::unordered_map<uint32_t, User> users_;  // by thread
+  std::set<uint32_t> waiting_;
+  std::unordered_map<uint32_t, Peer> peers_;  // by the system's id
+  std::array<uint32_t, 2> waiter_sites_{};
+  Nanos next_check_ = kStartOfTime;
+};
+
+}  // namespace kymo

@@ -1,0 +1,121 @@
+#include "client/weave/pools.hpp"
+
+#include "client/capture/totals.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr size_t kMostPools = 1024;
+constexpr size_t kMostLiveBlocks = size_t{12} << 20U;
+constexpr size_t kMostChanges = 8192;
+
+}  // namespace
+
+Pools::Pool* Pools::pool_of(const Step& step) {
+  const NameId name = ledger_.name_of(step);
+  if (const auto found = pools_.find(name); found != pools_.end()) return &found->second;
+  if (pools_.size() == kMostPools) ledger_.writer.count(Problem::too_many_at_once);
+  const std::string& text = ledger_.text(name);
+  const uint32_t chart =
+      pools_.size() < kMostPools ? ledger_.open({.role = Role::pools, .start = step.time, .name = text}) : 0;
+  if (chart == 0) return nullptr;
+  const auto metric = [&](std::string_view end, std::string_view unit) {
+    return traces_.metric(text + std::string(end), unit);
+  };
+  return &(pools_[name] = {chart,
+                           metric("", "bytes"),
+                           {metric(kBytesMetric, "bytes"), metric(kBlocksMetric, ""),
+                            metric(kFreedBytesMetric, kFreedUnit), metric(kFreedBlocksMetric, kFreedUnit)}});
+}
+
+void Pools::change(Pool& pool, const BlockTable::Block& block, bool is_freed, Nanos time) {
+  if (time - pool.first >= kTick || pool.changes.size() == kMostChanges) flush(pool);
+  if (pool.changes.empty()) {
+    pool.first = time;
+    pool.most = -1;
+  }
+  pool.last = std::max(pool.last, time);
+  Change& added = pool.changes.emplace_back(Change{block.track, block.path});
+  added.amounts[is_freed ? 2 : 0] = block.bytes;
+  added.amounts[is_freed ? 3 : 1] = block.count;
+  add_to(pool.live, is_freed ? -block.bytes : block.bytes);
+  if (pool.live <= pool.most) return;
+  pool.most = pool.live;
+  pool.most_at = pool.last;
+  pool.changes_to_most = pool.changes.size();
+}
+
+bool Pools::take(const Step& step, uint32_t path, Patience patience) {
+  Pool* pool = step.key() != 0 ? pool_of(step) : nullptr;
+  if (pool == nullptr) return true;
+  const bool allocates = step.kind() == EventKind::allocate;
+  const BlockTable::Block* old = pool->blocks.find(step.key());
+  const bool fits = allocates == (old == nullptr);
+  if (!fits && patience == Patience::some) return false;
+  if (!fits) ledger_.suspect(allocates ? Problem::reused_address : Problem::unknown_free, step);
+  if (old != nullptr) {
+    change(*pool, *old, true, step.time);
+    pool->blocks.remove(old);
+    --live_blocks_;
+  }
+  if (!allocates) return true;
+  if (live_blocks_ == kMostLiveBlocks) {
+    ledger_.is_partial = true;
+    ledger_.writer.count(Problem::too_many_at_once);
+    return true;
+  }
+  const BlockTable::Block block{step.key(), static_cast<int64_t>(std::min<uint64_t>(step.fields[0], kMaxAmount)),
+                                static_cast<uint32_t>(std::min<uint64_t>(step.fields[1], UINT32_MAX)),
+                                traces_.track_for(step.thread, path, pool->chart, step.time), path};
+  pool->blocks.add(block);
+  ++live_blocks_;
+  change(*pool, block, false, step.time);
+  return true;
+}
+
+void Pools::write(const Pool& pool, std::span<Change> changes, Nanos time) {
+  const auto key = [](const Change& each) { return uint64_t{each.track} << 32U | each.path; };
+  // Few paths have most of the changes, so they are added up before they are sorted.
+  PairMap places;
+  size_t count = 0;
+  for (const Change& each : changes) {
+    uint32_t& place = places(each.track, each.path);
+    if (place == 0) {
+      changes[count] = each;
+      place = static_cast<uint32_t>(++count);
+      continue;
+    }
+    for (size_t kind = 0; kind < each.amounts.size(); ++kind) changes[place - 1].amounts[kind] += each.amounts[kind];
+  }
+  changes = changes.first(count);
+  std::sort(changes.begin(), changes.end(),
+            [&](const Change& left, const Change& right) { return key(left) < key(right); });
+  for (const Change& each : changes) {
+    const auto amount = [&](size_t kind) { return std::pair(pool.metrics[kind], each.amounts[kind]); };
+    traces_.write(each.track, each.path, time, {amount(0), amount(1), amount(2), amount(3)});
+  }
+}
+
+void Pools::flush(Pool& pool) {
+  if (pool.changes.empty()) return;
+  const Symbol value = make_symbol(EventKind::counter_integer, pool.site);
+  std::span<Change> rest = pool.changes;
+  if (pool.most > pool.peak) {
+    pool.peak = pool.most;
+    write(pool, rest.first(pool.changes_to_most), pool.most_at);
+    rest = rest.subspan(pool.changes_to_most);
+    if (!rest.empty()) pool.last = std::max(pool.last, pool.most_at + 1);
+  }
+  if (pool.most > pool.live) ledger_.writer.add(pool.chart, value, pool.most_at, pool.most);
+  ledger_.writer.add(pool.chart, value, pool.last, pool.live);
+  write(pool, rest, pool.last);
+  pool.changes.clear();
+  // What comes next must not share a peak's time.
+  if (pool.live == pool.peak) ++pool.last;
+}
+
+void Pools::flush() {
+  for (auto& [name, pool] : pools_) flush(pool);
+}
+
+}  // namespace kymo

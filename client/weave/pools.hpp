@@ -1,0 +1,54 @@
+#pragma once
+
+#include "client/weave/block_table.hpp"
+#include "client/weave/traces.hpp"
+
+namespace kymo {
+
+/// Pairs allocations and frees. It charts each pool's live bytes, and writes both under the path that allocated.
+class Pools {
+ public:
+  /// What happens within so long is written together, at its end; but a pool's peak is always exact.
+  static constexpr Nanos kTick = 100 * kMicrosecond;
+
+  Pools(Ledger& ledger, Traces& traces) : ledger_(ledger), traces_(traces) {}
+
+  /// `path` is that of an allocation.
+  bool take(const Step& step, uint32_t path, Patience patience);
+  void flush();
+
+ private:
+  struct Change {
+    uint32_t track = 0;
+    uint32_t path = 0;
+    std::array<int64_t, 4> amounts{};  // bytes and blocks that were allocated, and those that were freed
+  };
+  struct Pool {
+    uint32_t chart = 0;
+    uint32_t site = 0;
+    std::array<uint32_t, 4> metrics{};
+    BlockTable blocks;
+    int64_t live = 0;
+    int64_t peak = 0;
+
+    // Of the present tick.
+    std::vector<Change> changes;
+    Nanos first = 0;
+    Nanos last = kStartOfTime;
+    int64_t most = 0;
+    Nanos most_at = 0;
+    size_t changes_to_most = 0;
+  };
+
+  Pool* pool_of(const Step& step);
+  void change(Pool& pool, const BlockTable::Block& block, bool is_freed, Nanos time);
+  void write(const Pool& pool, std::span<Change> changes, Nanos time);
+  void flush(Pool& pool);
+
+  Ledger& ledger_;
+  Traces& traces_;
+  std::unordered_map<NameId, Pool> pools_;
+  size_t live_blocks_ = 0;
+};
+
+}  // namespace kymo

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+
+#include "client/weave/lanes.hpp"
+#include "client/weave/traces.hpp"
+
+namespace kymo {
+
+/// Follows tasks from thread to thread, and writes their zones and states.
+class Tasks {
+ public:
+  Tasks(Ledger& ledger, Traces& traces) : ledger_(ledger), traces_(traces) {}
+
+  /// Of the kind `task`.
+  bool take(const Step& step, Patience patience);
+  /// One with kInTask.
+  void take_inside(const Step& step);
+  /// What the thread did before that time is not known, or it has ended.
+  void forget(uint32_t thread, Nanos time, bool has_ended);
+
+  /// The place of the task that the thread is running, or else its own.
+  [[nodiscard]] uint32_t context_of(uint32_t thread) const;
+  /// The zones that are open in that task, among the Traces.
+  uint32_t path_in(uint32_t thread);
+
+ private:
+  enum class State : uint8_t { running, ready, waiting };
+
+  struct OpenZone {
+    Symbol end = 0;  // that fits it
+    LabelId label = kNoLabel;
+    uint32_t path = 0;  // until it is needed
+  };
+  struct Task {
+    NameId name = 0;
+    uint32_t site = 0;
+    uint32_t number = 0;  // of its lane
+    Lanes::Lane lane;
+    State state = State::waiting;
+    Nanos since = 0;
+    uint32_t entries = 0;
+    uint32_t thread = 0;          // while it runs
+    bool is_ready_again = false;  // as soon as it is left
+    std::optional<Link> waking;   // until it runs
+    std::vector<OpenZone> stack;  // the first is the task itself
+    uint64_t skipped_depth = 0;
+  };
+  struct Carrier {
+    uint32_t track = 0;
+    Task* task = nullptr;
+    std::optional<Task> double_of;  // a task that runs elsewhere too
+  };
+
+  std::optional<Task> create(const Step& step);
+  void destroy(Task& task, const Step& step);
+  void set_state(Task& task, State state, Nanos time);
+  void enter(Task& task, const Step& step);
+  void leave(Carrier& carrier, Nanos time);
+  void make_ready(Task& task, const Step& step);
+  void end_zone(Task& task, const Step& step);
+  [[nodiscard]] Task* task_on(uint32_t thread) const;
+
+  Ledger& ledger_;
+  Traces& traces_;
+  std::unordered_map<NameId, Lanes> lanes_;
+  std::unordered_map<uint64_t, Task> tasks_;
+  std::unordered_map<uint32_t, Carrier> carriers_;  // by thread
+  std::array<uint32_t, 3> state_sites_{};
+  std::map<uint32_t, uint32_t> core_sites_;
+};
+
+}  // namespace kymo

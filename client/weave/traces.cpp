@@ -1,0 +1,131 @@
+#include "client/weave/traces.hpp"
+
+#include <fmt/core.h>
+
+namespace kymo {
+namespace {
+
+constexpr size_t kMostNodes = size_t{1} << 22U;
+constexpr size_t kMostKnownPaths = size_t{1} << 17U;
+constexpr size_t kLongestPath = 2048;
+
+}  // namespace
+
+uint32_t Traces::site_for(const SiteRecord& record) {
+  if (!ledger_.writer.has_room_for_sites()) return ledger_.writer.add_site({});
+  uint32_t& site =
+      sites_[fmt::format("{}\n{}\n{}\n{}\n{}", record.name, record.file, record.line, record.unit, record.module)];
+  if (site == 0) site = ledger_.writer.add_site(record);
+  return site;
+}
+
+uint32_t Traces::metric(std::string_view name, std::string_view unit) {
+  return site_for({.name = name, .unit = unit});
+}
+
+/// Past the limits, a path's amounts go to the nearest of its callers that is known.
+uint32_t Traces::child(uint32_t parent, uint32_t site, bool is_of_zones) {
+  if (parent != 0 && nodes_[parent].depth == kDeepest) return parent;
+  const uint32_t key = site << 1U | (is_of_zones ? 1U : 0U);
+  if (parent != 0 && nodes_.size() >= kMostNodes) {
+    const uint32_t known = children_.find(parent, key);
+    return known != 0 ? known : parent;
+  }
+  uint32_t& place = children_(parent, key);
+  if (place == 0) {
+    place = static_cast<uint32_t>(nodes_.size());
+    nodes_.push_back({parent, site, static_cast<uint16_t>(nodes_[parent].depth + 1), is_of_zones});
+  }
+  return place;
+}
+
+const std::vector<uint32_t>& Traces::functions_at(uint32_t site) {
+  std::vector<uint32_t>& functions = functions_[site];
+  if (!functions.empty()) return functions;
+  const Dictionary& dictionary = ledger_.writer.dictionary();
+  const Site& place = dictionary.site(dictionary.label(ledger_.writer.label_of(site)).site);
+  const std::string& module = dictionary.text(place.module);
+  if (module.empty()) return functions = {site};
+  for (const CodeFrame& each : symbols_.frames_at(module, place.address, ledger_.writer))
+    functions.push_back(site_for({0, each.own_line, 0, each.name, each.signature, each.own_file, {}, module}));
+  if (functions.empty()) functions = {site_for({.name = bracketed(name_of_module(module)), .module = module})};
+  return functions;
+}
+
+uint32_t Traces::path_of(std::string_view frames) {
+  if (frames.empty()) return 0;
+  wanted_ = frames.substr(0, kLongestPath);
+  if (const auto found = known_paths_.find(wanted_); found != known_paths_.end()) return found->second;
+  uint32_t path = 0;
+  for (ByteReader in(as_bytes(wanted_)); !in.done();) {
+    const uint32_t site = in.get_uint32(kMaxSites - 1);
+    for (const uint32_t function : site != 0 ? functions_at(site) : std::vector{site_for({.name = "[truncated]"})})
+      path = child(path, function, false);
+  }
+  if (known_paths_.size() == kMostKnownPaths) known_paths_.clear();
+  return known_paths_[wanted_] = path;
+}
+
+uint32_t Traces::inside(uint32_t parent, LabelId zone) {
+  uint32_t& site = zone_sites_[zone];
+  if (site == 0) {
+    const Dictionary& dictionary = ledger_.writer.dictionary();
+    const Label& label = dictionary.label(zone);
+    const Site& own = dictionary.site(label.site);
+    site = site_for({0,
+                     own.line,
+                     own.color,
+                     dictionary.text(label.name),
+                     dictionary.text(own.function),
+                     dictionary.text(own.file),
+                     {},
+                     dictionary.text(own.module),
+                     own.address});
+  }
+  return child(parent, site, true);
+}
+
+uint32_t Traces::outside() {
+  if (outside_ == 0) outside_ = child(0, site_for({.name = "(in no zone)"}), true);
+  return outside_;
+}
+
+uint32_t Traces::track_for(uint32_t thread, uint32_t path, uint32_t pool, Nanos time) {
+  const bool has_zones = is_of_zones(path);
+  const uint32_t key = (pool != 0 ? pool - kFirstTrackId + 1 : 0) << 1U | (has_zones ? 1U : 0U);
+  if (const uint32_t known = track_places_.find(thread, key); known != 0) return known;
+  const uint32_t id = ledger_.open({.role = has_zones ? Role::zone_traces : Role::traces,
+                                    .start = time,
+                                    .event = std::string(has_zones ? "" : kTracesEvent),
+                                    .unit = "ns",
+                                    .parent = pool,
+                                    .subject = ledger_.subject(thread)});
+  if (id == 0) return 0;
+  metric(kSamplesMetric, "");  // tables that have traces name it, also where there are none
+  tracks_.push_back({id});
+  return track_places_(thread, key) = static_cast<uint32_t>(tracks_.size() - 1);
+}
+
+void Traces::write(uint32_t track, uint32_t path, Nanos time,
+                   std::initializer_list<std::pair<uint32_t, int64_t>> amounts) {
+  if (track == 0 || path == 0) return;
+  TrackWriter& writer = ledger_.writer;
+  const uint32_t id = tracks_[track].id;
+  entered_.clear();
+  uint32_t shared = std::exchange(tracks_[track].path, path);
+  for (uint32_t wanted = path; shared != wanted;) {
+    if (nodes_[shared].depth > nodes_[wanted].depth) {
+      shared = nodes_[shared].parent;
+    } else {
+      entered_.push_back(nodes_[wanted].site);
+      wanted = nodes_[wanted].parent;
+    }
+  }
+  writer.leave(id, nodes_[shared].depth, time);
+  for (size_t place = entered_.size(); place-- != 0;) writer.begin(id, entered_[place], time);
+  for (const auto& [site, amount] : amounts) {
+    if (amount != 0) writer.add(id, make_symbol(EventKind::zone_amount, site), time, amount);
+  }
+}
+
+}  // namespace kymo
