@@ -31,8 +31,9 @@ Result<double> divisor_of(const Run& run, Per per) {
   if (per != Per::frame) return 1.0;
   const std::vector<uint32_t> series = frame_series(*run.snapshot);
   Reader reader(*run.capture);
+  const Scope timed{.range = range_of(run), .area = run.scope.area};
   const uint64_t count =
-      series.empty() ? 0 : frame_report(reader, *run.snapshot, series[0], range_of(run), 0)->lengths.count;
+      series.empty() ? 0 : frame_report_in(reader, *run.snapshot, series[0], timed, 0)->lengths.count;
   if (count == 0) return Error{"both sides need frames for a comparison per frame"};
   return static_cast<double>(count);
 }

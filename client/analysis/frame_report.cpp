@@ -3,13 +3,14 @@
 #include <map>
 
 #include "client/analysis/function_details.hpp"
+#include "client/analysis/gate.hpp"
 #include "client/analysis/statistics.hpp"
 
 namespace kymo {
 namespace {
 
 /// Returns false if it was cancelled.
-bool visit_frames(Reader& reader, const Series& series, Range range, const OnProgress& on_progress,
+bool visit_frames(Reader& reader, const Series& series, Range range, Gates& gates, const OnProgress& on_progress,
                   const std::function<void(Nanos begin, Nanos end)>& visit) {
   const std::optional<Point> last = point_after(reader, series, range.to - 1);
   const auto all = static_cast<double>(series.total.count);
@@ -17,7 +18,8 @@ bool visit_frames(Reader& reader, const Series& series, Range range, const OnPro
   return visit_points(reader, series, {range.from, last ? last->time + 1 : range.to},
                       [&](std::span<const Point> points) {
                         for (const Point& point : points) {
-                          if (point.number >= 0 && range.overlaps(point.time - point.number, point.time))
+                          if (point.number >= 0 && range.overlaps(point.time - point.number, point.time) &&
+                              gates.counts(point.time - point.number, point.time, range))
                             visit(point.time - point.number, point.time);
                         }
                         return !on_progress || on_progress((seen += static_cast<double>(points.size())) / all);
@@ -28,11 +30,19 @@ bool visit_frames(Reader& reader, const Series& series, Range range, const OnPro
 
 std::optional<FrameReport> frame_report(Reader& reader, const Snapshot& snapshot, uint32_t series, Range range,
                                         Nanos budget, const OnProgress& on_progress) {
+  return frame_report_in(reader, snapshot, series, {range}, budget, on_progress);
+}
+
+std::optional<FrameReport> frame_report_in(Reader& reader, const Snapshot& snapshot, uint32_t series,
+                                           const Scope& scope, Nanos budget, const OnProgress& on_progress) {
   const Series& frames = *snapshot.series[series];
+  const Range range = scope.range;
+  const Scope timed{.range = range, .area = scope.area};
+  Gates gates(reader, snapshot, {.process = frames.process}, timed, {snapshot, reader.dictionary(), timed});
   FrameReport report{.series = series,
                      .limit = budget != 0 ? budget : static_cast<Nanos>(slow_frame_length(frames, 0))};
   std::optional<Distribution> lengths = distribution_of([&](int, const std::function<void(Nanos)>& take) {
-    return visit_frames(reader, frames, range, part_of(on_progress, 0, 0.5),
+    return visit_frames(reader, frames, range, gates, part_of(on_progress, 0, 0.5),
                         [&](Nanos begin, Nanos end) { take(end - begin); });
   });
   if (!lengths) return std::nullopt;
@@ -44,7 +54,7 @@ std::optional<FrameReport> frame_report(Reader& reader, const Snapshot& snapshot
     keep_greatest(report.slowest, frame, FrameReport::kSlowest,
                   [](const Frame& each) { return *each.end - each.begin; });
   };
-  if (!visit_frames(reader, frames, range, part_of(on_progress, 0.5, 1), note)) return std::nullopt;
+  if (!visit_frames(reader, frames, range, gates, part_of(on_progress, 0.5, 1), note)) return std::nullopt;
   const auto number = [&](Frame& frame) {
     frame.number = count_points(reader, frames, {kStartOfTime, frame.begin + 1});
   };

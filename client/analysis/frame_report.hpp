@@ -22,6 +22,10 @@ struct FrameReport {
 std::optional<FrameReport> frame_report(Reader& reader, const Snapshot& snapshot, uint32_t series, Range range,
                                         Nanos budget, const OnProgress& on_progress = {});
 
+/// The same for the scope's range; with an area, of the frames that have any of it.
+std::optional<FrameReport> frame_report_in(Reader& reader, const Snapshot& snapshot, uint32_t series,
+                                           const Scope& scope, Nanos budget, const OnProgress& on_progress = {});
+
 /// The places of the series of frames.
 std::vector<uint32_t> frame_series(const Snapshot& snapshot);
 

@@ -22,7 +22,10 @@ class PathFinder {
     constexpr size_t kMostSteps = 2000;
     constexpr size_t kDeepest = 64;
     while (steps.size() < kMostSteps) {
-      std::optional<Link> link = depth < kDeepest ? last_arrival(thread, range) : std::nullopt;
+      // The tasks that had its row before are none of its past.
+      if (depth != 0 && snapshot_.threads[thread]->role == Role::task)
+        range.from = std::max(range.from, start_of_work(thread, range.to));
+      std::optional<Link> link = depth < kDeepest ? last_cause(thread, range, floor) : std::nullopt;
       const bool has_come_far = link && link->from_time >= floor;
       steps.push_back({thread, {link ? link->to_time : range.from, range.to}, std::move(next)});
       if (!has_come_far) return;
@@ -52,6 +55,16 @@ class PathFinder {
     return leads_on ? link : std::nullopt;
   }
 
+  /// What was sent before the `floor` did not hold the thread up: its own earlier work did.
+  std::optional<Link> last_cause(uint32_t thread, Range range, Nanos floor) {
+    constexpr size_t kMostPassed = 100'000;
+    for (;; ++passed_) {
+      std::optional<Link> link = last_arrival(thread, range);
+      if (!link || link->kind != Link::Kind::flow || link->from_time >= floor || passed_ == kMostPassed) return link;
+      range.to = link->to_time - 1;
+    }
+  }
+
   Nanos start_of_work(uint32_t thread, Nanos time) {
     const std::optional<FoundZone> zone = zone_near(reader_, *snapshot_.threads[thread], 0, time, 0);
     return zone ? std::min(zone->begin, time) : time;
@@ -59,6 +72,7 @@ class PathFinder {
 
   Reader& reader_;
   const Snapshot& snapshot_;
+  size_t passed_ = 0;
 };
 
 /// The thread that a zone is of: a lock's row, or samples, stand for the one that has the links.

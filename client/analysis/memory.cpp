@@ -110,6 +110,18 @@ Point peak_of(Reader& reader, const Series& series, Range range) {
   return greatest && greatest->number > peak.number ? *greatest : peak;
 }
 
+/// Where a path itself can say that it is under a function or a task, that is exact, and also holds for what is live.
+Scope scope_of_traces(Role role, const Snapshot& snapshot, const Scope& scope) {
+  Scope traced = scope_for(role, snapshot, scope);
+  if (scope.function && (role == Role::zone_traces || usual_event(snapshot) != 0)) {
+    traced.function = scope.function;
+    traced.within = scope.within;
+  } else if (scope.task && role == Role::zone_traces) {
+    traced.function = std::exchange(traced.task, std::nullopt);
+  }
+  return traced;
+}
+
 }  // namespace
 
 std::optional<MemoryReport> memory_report(Reader& reader, const Snapshot& snapshot, const Scope& scope, Moment moment,
@@ -120,30 +132,37 @@ std::optional<MemoryReport> memory_report(Reader& reader, const Snapshot& snapsh
   report.pools.add_column("peak_bytes", {"Peak", "The most that was live, on all threads", Form::amount, 0, "bytes"});
   report.pools.add_column("peak_ns", {"Peak at", "From the capture's start", Form::time, 4});
 
-  Scope traced = scope_for(Role::traces, snapshot, scope);
-  std::map<std::pair<uint32_t, std::string_view>, std::vector<uint32_t>> tracks;  // by stream and pool
-  for (const std::vector<uint32_t>& places : {traced.threads, scope_for(Role::zone_traces, snapshot, scope).threads}) {
-    for (const uint32_t place : places) {
+  std::array scopes{scope_of_traces(Role::traces, snapshot, scope),
+                    scope_of_traces(Role::zone_traces, snapshot, scope)};
+  const Range range = scopes[0].range;
+  // By stream and pool, for each of those scopes.
+  std::map<std::pair<uint32_t, std::string_view>, std::array<std::vector<uint32_t>, 2>> tracks;
+  for (size_t kind = 0; kind < scopes.size(); ++kind) {
+    for (const uint32_t place : scopes[kind].threads) {
       const Thread& thread = *snapshot.threads[place];
-      if (thread.parent != kNowhere) tracks[{thread.stream, snapshot.threads[thread.parent]->name}].push_back(place);
+      if (thread.parent != kNowhere)
+        tracks[{thread.stream, snapshot.threads[thread.parent]->name}][kind].push_back(place);
     }
   }
-  const double step = 0.5 / static_cast<double>(std::max<size_t>(tracks.size(), 1));
+  const double step = 0.25 / static_cast<double>(std::max<size_t>(tracks.size(), 1));
   double done = 0;
   for (const auto& series : snapshot.series) {
     const std::string& name = reader.dictionary().text(series->name);
     const auto own = tracks.find({series->stream, name});
     if (series->signal != Signal::memory || own == tracks.end()) continue;
-    const Point peak = peak_of(reader, *series, traced.range);
-    traced.threads = own->second;
-    const Nanos end = moment.is_peak ? peak.time + 1 : moment.time ? *moment.time + 1 : traced.range.to;
-    const Scope until{{kStartOfTime, end}, traced.threads};
+    const Point peak = peak_of(reader, *series, range);
+    const Nanos end = moment.is_peak ? peak.time + 1 : moment.time ? *moment.time + 1 : range.to;
     Tally tally(reader.dictionary(), name);
-    for (const bool is_live : {true, false}) {
-      const double from = std::exchange(done, done + step);
-      if (!visit_paths(reader, snapshot, is_live ? until : traced, part_of(on_progress, from, done),
-                       [&](uint32_t, const PathTable& table) { tally.add(table, is_live); }))
-        return std::nullopt;
+    for (size_t kind = 0; kind < scopes.size(); ++kind) {
+      Scope& traced = scopes[kind];
+      traced.threads = own->second[kind];
+      const Scope until{.range = {kStartOfTime, end}, .threads = traced.threads, .function = traced.function};
+      for (const bool is_live : {true, false}) {
+        const double from = std::exchange(done, done + step);
+        if (!visit_paths(reader, snapshot, is_live ? until : traced, part_of(on_progress, from, done),
+                         [&](uint32_t, const PathTable& table) { tally.add(table, is_live); }))
+          return std::nullopt;
+      }
     }
     const Stream& stream = snapshot.streams[series->stream];
     const bool has_others = snapshot.processes.size() > 1;

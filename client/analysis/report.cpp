@@ -177,12 +177,14 @@ std::optional<Report> on_spans(const Asker& ask) {
   report.add_column("deviation_ns", {"Deviation", "The standard deviation of their lengths", Form::time, 3});
   report.add_column("most_at_once",
                     {"At once", "The most that were open together, in the whole capture", Form::count, 1});
+  report.add_column("unfinished", {"Open", "Those that had not ended when the capture did", Form::count, 2});
   const auto add = [&](const Scope& part, const FlatTable& flat) {
     for (const FlatRow& each : flat.rows) {
       const auto length = [&](Nanos time) { return each.finished != 0 ? real(time) : NAN; };
-      Report::Row& row = report.add_row(
-          ask.text(each.name), {real(each.inclusive), real(each.count()), length(each.min), length(mean_of(each)),
-                                length(each.max), length(deviation_of(each)), real(part.threads.size())});
+      Report::Row& row =
+          report.add_row(ask.text(each.name), {real(each.inclusive), real(each.count()), length(each.min),
+                                               length(mean_of(each)), length(each.max), length(deviation_of(each)),
+                                               real(part.threads.size()), real(each.unfinished)});
       report.table.rows.back().name = each.name;
       if (each.finished != 0) row.longest = each.max;
     }

@@ -255,7 +255,8 @@ bool Indexer::read_block(uint32_t stream, Bytes body, Extent extent) {
   const bool is_first = known.time == kStartOfTime;
   const bool has_news =
       known.role == Role::zones && block_.is_checkpoint() && (is_first || known.name != block_.thread_name);
-  const bool is_woven = deriver_ != nullptr && known.role == Role::zones && deriver_->wants(block_);
+  const bool may_be_woven = deriver_ != nullptr && known.role == Role::zones;
+  const bool is_woven = may_be_woven && deriver_->wants(block_);
   const std::vector<OpenZone> stack = is_woven && !block_.is_checkpoint() ? known.stack : std::vector<OpenZone>();
   const ThreadIndexer::Outcome outcome = add_block(thread, extent);
   if (!outcome.used) {
@@ -278,7 +279,8 @@ bool Indexer::read_block(uint32_t stream, Bytes body, Extent extent) {
   const uint32_t gaps = outcome.gap_length >= 0 ? series_for(SeriesKind::gaps, stream, thread) : kNowhere;
   if (gaps != kNowhere) series_[gaps].add({outcome.gap_begin, outcome.gap_length, thread, false, {}});
   read_points(stream, thread);
-  if (is_woven) deriver_->take_block(*this, thread, block_, stack);
+  // After a gap it must hear of the thread, whose waits and holds may have ended unseen.
+  if (is_woven || (may_be_woven && outcome.gap_length >= 0)) deriver_->take_block(*this, thread, block_, stack);
   return true;
 }
 

@@ -1,33 +1,15 @@
 #include "client/cli/arguments.hpp"
 
-#include <regex.h>
-
-#include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
 #include "client/analysis/pattern.hpp"
 #include "client/analysis/units.hpp"
 #include "client/cli/console.hpp"
+#include "client/cli/target_options.hpp"
 
 namespace kymo {
 namespace {
-
-void add_time(CLI::App& command, const std::string& name, std::optional<Nanos>& time, const std::string& help) {
-  const auto read = [&time, name](const std::string& text) {
-    time = parse_time(text);
-    if (!time) throw CLI::ValidationError(name, "'" + text + "' is not a time with a unit, such as 1.5s or 200ms");
-  };
-  command.add_option_function<std::string>(name, read, help)->type_name("TIME");
-}
-
-void add_text(CLI::App& command, const std::string& name, std::optional<std::string>& text, const std::string& kind,
-              const std::string& help) {
-  command
-      .add_option_function<std::string>(
-          name, [&text](const std::string& given) { text = given; }, help)
-      ->type_name(kind);
-}
 
 void add_range(CLI::App& command, std::optional<Nanos>& from, std::optional<Nanos>& to) {
   add_time(command, "--from", from, "Start here, counted from the capture's start: 1.5s, 200ms");
@@ -38,140 +20,56 @@ void check_range(const std::optional<Nanos>& from, const std::optional<Nanos>& t
   if (to && *to <= from.value_or(0)) throw CLI::ValidationError("--to must be later than --from");
 }
 
-void add_symbols(CLI::App& command, std::vector<std::string>& folders) {
-  command.add_option("--symbols", folders, "Look here too for binaries and debug files; may be repeated")
-      ->type_name("DIR")
-      ->allow_extra_args(false);
-}
-
-void add_bits(CLI::App& command, const std::string& name, std::span<const char* const> words,
-              const std::function<void(uint32_t)>& take, const std::string& help) {
-  const std::string all = CLI::detail::join(std::vector<std::string>(words.begin(), words.end()), ", ");
-  const auto read = [=](const std::string& text) {
-    uint32_t bits = 0;
-    if (!read_bits(text, words, bits))
-      throw CLI::ValidationError(name, "'" + text + "' is not a list, with commas, of " + all);
-    take(bits);
-  };
-  command.add_option_function<std::string>(name, read, help + all)->type_name("LIST");
-}
-
-void add_observing(CLI::App& command, Target& target) {
-  const auto set_rate = [&target](uint32_t rate) {
-    target.wishes.rate = rate;
-    target.samples_by_default = false;
-  };
-  const auto need_samples = [&target] {
-    if (target.samples_by_default) target.wishes.rate = Wishes::kUsualRate;
-  };
-  command
-      .add_option_function<uint32_t>("--sample", set_rate,
-                                     "Sample stacks so often a second; 1000 for a program without Kymo, and else 0")
-      ->type_name("HZ")
-      ->check(CLI::Range(0U, Wishes::kGreatestRate).description(""));
-  command.add_flag_callback(
-      "--wall", [&target, need_samples] { target.wishes.wall = true, need_samples(); },
-      "Sample blocked threads too, where they wait");
-  add_bits(
-      command, "--sample-on", kCounterNames,
-      [&target, need_samples](uint32_t bits) { target.wishes.counters = bits, need_samples(); }, "Sample on these: ");
-  add_bits(
-      command, "--charts", kChartNames,
-      [&target](uint32_t bits) { target.wishes.charts = bits, target.wishes.has_chosen_charts = true; },
-      "Only these, or none: ");
-  command.add_flag("--system", target.has_system, "Add other processes' scheduling, and interrupts; needs privileges");
-}
-
-void check_posix_expression(const std::string& option, const std::string& source) {
-  regex_t compiled{};
-  const int error = regcomp(&compiled, source.c_str(), REG_EXTENDED | REG_NOSUB);
-  char cause[100] = {};
-  regerror(error, &compiled, cause, sizeof cause);
-  if (error != 0) throw CLI::ValidationError(option + " is not a regular expression: " + cause);
-  regfree(&compiled);
-}
-
-/// The program's own server applies these, so they become its variables.
-void add_function_limits(CLI::App& command, Target& target) {
-  const auto add = [&](const std::string& name, const std::string& variable, const char* kind, const char* help) {
-    const auto read = [&target, name, variable, kind = std::string(kind)](const std::string& text) {
-      if (kind == "REGEX") check_posix_expression(name, text);
-      if (kind == "TIME" && !parse_time(text))
-        throw CLI::ValidationError(name, "'" + text + "' is not a time with a unit, such as 5us");
-      target.variables.push_back(variable + "=" + text);
-    };
-    return command.add_option_function<std::string>(name, read, help)
-        ->type_name(kind)
-        ->group("With -finstrument-functions");
-  };
-  add("--include", "KYMO_INCLUDE", "REGEX", "Only the functions whose name has a match");
-  add("--exclude", "KYMO_EXCLUDE", "REGEX", "Leave out those whose name has a match");
-  add("--max-depth", "KYMO_MAX_DEPTH", "N", "Only so many levels of calls")
-      ->check(CLI::Range(1U, kMaxDepth).description(""));
-  add("--min-duration", "KYMO_MIN_DURATION", "TIME", "Only the calls that last so long");
-}
-
-void check_target(const Target& target) {
-  if (!target.variables.empty() && target.command.empty())
-    throw CLI::ValidationError(
-        "the limits on functions need -- PROGRAM; a running program has those of its KYMO_ variables");
-  if (target.has_system && !target.address.empty())
-    throw CLI::ValidationError("--system needs a program on this machine: -- PROGRAM or --pid");
-  if (target.wishes.rate == 0 && target.wishes.wall) throw CLI::ValidationError("--wall does not go with --sample 0");
-}
-
-void add_target(CLI::App& command, Target& target) {
-  command.add_option("--pid", target.pid, "Join this running program, with its recent past")
-      ->type_name("PID")
-      ->check(CLI::Range(1, INT32_MAX).description(""));
-  command.add_option("--connect", target.address, "Join the program at this address; its token is KYMO_TOKEN")
-      ->type_name("HOST:PORT");
-  command.add_flag("--lossless", target.lossless, "Make a joined program wait rather than lose events");
-  add_observing(command, target);
-  add_function_limits(command, target);
-  add_symbols(command, target.symbol_folders);
-}
-
-int count_targets(const Target& target) {
-  return (target.command.empty() ? 0 : 1) + (target.pid != 0 ? 1 : 0) + (target.address.empty() ? 0 : 1);
-}
-
-void add_count(CLI::App& command, const std::string& name, const std::function<void(size_t)>& take,
-               const std::string& help) {
-  command.add_option_function<size_t>(name, take, help)
-      ->type_name("N")
-      ->check(CLI::Range(1, INT32_MAX).description(""));
-}
-
-/// `place` is that of the word that is given.
-void add_choice(CLI::App& command, const std::string& name, size_t& place, const std::vector<std::string>& words,
-                const std::string& help) {
-  const std::string all = CLI::detail::join(words, "|");
-  const auto read = [&place, name, words, all](const std::string& word) {
-    place = static_cast<size_t>(std::find(words.begin(), words.end(), word) - words.begin());
-    if (place == words.size()) throw CLI::ValidationError(name, "'" + word + "' is not one of " + all);
-  };
-  command.add_option_function<std::string>(name, read, help)->type_name(all);
-}
-
-void add_share(CLI::App& command, const std::string& name, const std::function<void(double)>& take,
-               const std::string& help) {
-  const auto read = [take, name](const std::string& text) {
-    char* end = nullptr;
-    const double percent = std::strtod(text.c_str(), &end);
-    if (end == text.c_str() || std::string_view(end) != "%" || !(percent >= 0 && percent < 1e9))
-      throw CLI::ValidationError(name, "'" + text + "' is not a percentage, such as 10%");
-    take(percent / 100);
-  };
-  command.add_option_function<std::string>(name, read, help)->type_name("N%");
-}
-
 void add_query(CLI::App& command, QueryOptions& options, const std::string& file = "FILE") {
   command.add_option(file, options.file, "A capture")->required()->type_name("");
   command.add_flag("--json", options.json, "Print JSON, with times in nanoseconds");
   add_text(command, "--thread", options.thread, "REGEX", "Only the threads whose name has a match");
   add_range(command, options.from, options.to);
   add_symbols(command, options.symbols);
+}
+
+void add_inspectors(CLI::App& command, std::vector<std::string>& files) {
+  add_texts(command, "--inspect", files, "FILE", "Run these inspectors too, whose results are states; may be repeated");
+}
+
+void add_context(CLI::App& command, QueryOptions& options) {
+  add_text(command, "--while", options.area, "VARIABLE=VALUE", "Only the time in which a state or an inspector is so");
+  add_text(command, "--task", options.task, "NAME", "Only the tasks of this name");
+  add_inspectors(command, options.inspectors);
+}
+
+void check_query(const QueryOptions& options) {
+  check_range(options.from, options.to);
+  if (options.area && options.area->find('=') == std::string::npos)
+    throw CLI::ValidationError("--while", "'" + *options.area + "' is not of the form VARIABLE=VALUE");
+  if (options.task && options.thread && !options.samples)
+    throw CLI::ValidationError("--thread does not go with --task: a task's zones belong to no thread");
+  if (options.is_unknown && (!options.core || options.task))
+    throw CLI::ValidationError("--unknown needs --core N, and does not go with --task");
+}
+
+void check_stats(const StatsOptions& options) {
+  if (options.frames && (options.function || options.under || options.task))
+    throw CLI::ValidationError("--frames does not go with --function, --under or --task");
+  if ((options.frames || options.function) && (options.samples || options.core || options.cpu_time))
+    throw CLI::ValidationError(
+        "--frames and --function are of zones' whole lengths, without samples, --core or --cpu-time");
+  if (options.per_thread && (options.frames || options.function))
+    throw CLI::ValidationError("--per-thread does not go with --frames or --function");
+  if (options.data == StatsData::zones) return;
+
+  const auto refuse = [&](bool is_given, const char* other) {
+    if (is_given) throw CLI::ValidationError(std::string(flag_of(options.data)) + " does not go with " + other);
+  };
+  refuse(options.frames, "--frames");
+  refuse(options.samples || options.cpu_time, "samples or --cpu-time");
+  refuse(options.per_thread, "--per-thread");
+  refuse(options.function && options.data != StatsData::spans, "--function");
+  refuse(options.core && options.data != StatsData::memory && options.data != StatsData::flows, "--core");
+  const bool is_of_threads =
+      options.data == StatsData::locks || options.data == StatsData::memory || options.data == StatsData::flows;
+  refuse(!is_of_threads && (options.thread || options.under), "--thread or --under, since they belong to no thread");
+  refuse(!is_of_threads && options.task && options.data != StatsData::tasks, "--task");
 }
 
 void check(const std::string& option, const Status& status) {
@@ -203,7 +101,9 @@ class Parser {
  private:
   void add_record() {
     CLI::App& command = *app.add_subcommand("record", "Record a program to a file");
-    command.footer("To launch a program, end with: -- PROGRAM ARGS\nCtrl-C ends the recording with a whole file.");
+    command.footer(
+        "To launch a program, end with: -- PROGRAM ARGS\nCtrl-C ends the recording with a whole file.\n\n"
+        "Examples:\n  kymo record -o run.kymo -- ./game\n  kymo record --locks --memory -- make -j4");
     command
         .add_option("-o,--output", record_.output, "The capture to write; by default the first free capture[-N].kymo")
         ->type_name("FILE");
@@ -245,6 +145,7 @@ class Parser {
   void add_queries() {
     CLI::App& info = *app.add_subcommand("info", "Say what a capture holds, and what is wrong with it");
     add_query(info, info_);
+    add_inspectors(info, info_.inspectors);
     info.callback([this] {
       check_range(info_.from, info_.to);
       result = info_;
@@ -254,6 +155,7 @@ class Parser {
     add_tree();
     CLI::App& callers = add_analysis("callers", "Print who calls a function, and whom it calls", callers_);
     callers.add_option("NAME", callers_.name, "A zone's name")->required()->type_name("");
+    add_path();
     add_compare();
   }
 
@@ -275,9 +177,11 @@ class Parser {
             "--core", [&options](uint32_t core) { options.core = core; }, "Only the time on this core")
         ->type_name("N")
         ->check(CLI::Range(0U, kMaxCores).description(""));
+    command.add_flag("--unknown", options.is_unknown, "With --core: only what came before the first task ran there");
+    add_context(command, options);
     command.callback([this, &options, check] {
       options.samples |= options.event || options.within;
-      check_range(options.from, options.to);
+      check_query(options);
       if (check) check();
       result = options;
     });
@@ -285,17 +189,15 @@ class Parser {
   }
 
   void add_stats() {
-    CLI::App& command =
-        add_analysis("stats", "Print each zone name's count and times, or one name's, or the frames'", stats_, [this] {
+    CLI::App& command = add_analysis(
+        "stats", "Print a table of zones, or of frames, locks, states, tasks, spans or memory", stats_, [this] {
           stats_.frames |= stats_.frame || stats_.budget;
-          if (stats_.frames && (stats_.function || stats_.under))
-            throw CLI::ValidationError("--frames does not go with --function or --under");
-          if ((stats_.frames || stats_.function) && (stats_.samples || stats_.core || stats_.cpu_time))
-            throw CLI::ValidationError(
-                "--frames and --function are of zones' whole lengths, without samples, --core or --cpu-time");
-          if (stats_.per_thread && (stats_.frames || stats_.function))
-            throw CLI::ValidationError("--per-thread does not go with --frames or --function");
+          if (stats_.at_peak || stats_.at) choose_data(StatsData::memory);
+          check_stats(stats_);
         });
+    command.footer(
+        "Examples:\n  kymo stats run.kymo --while level=loading\n  kymo stats run.kymo --locks --thread worker\n"
+        "  kymo stats run.kymo --memory --at peak\n  kymo stats run.kymo --states --inspect requests.inspector");
     add_count(
         command, "--top", [this](size_t count) { stats_.top = count; }, "Only the first rows");
     add_choice(command, "--sort", stats_.order, {"total", "self", "count", "name"},
@@ -308,6 +210,54 @@ class Parser {
     add_count(
         command, "--frame", [this](size_t number) { stats_.frame = number; },
         "Explain this frame, and not the slowest");
+    add_data(command);
+  }
+
+  void choose_data(StatsData data) {
+    if (stats_.data != StatsData::zones && stats_.data != data)
+      throw CLI::ValidationError(std::string(flag_of(stats_.data)) + " does not go with " + flag_of(data));
+    stats_.data = data;
+  }
+
+  void add_data(CLI::App& command) {
+    constexpr const char* kGroup = "In place of zones";
+    constexpr std::pair<StatsData, const char*> kHelps[] = {
+        {StatsData::locks, "Locks by wait time; idle waiting on a condition is kept apart"},
+        {StatsData::states, "Each state's time, entries and period"},
+        {StatsData::tasks, "How long tasks ran, were ready and waited"},
+        {StatsData::spans, "Asynchronous spans; with --function, those of one name"},
+        {StatsData::flows, "The times from one step of a flow to the next"},
+        {StatsData::signals, "Digital and analogue signals, and packets"},
+        {StatsData::memory, "Pools, and where the blocks that were never freed were allocated"}};
+    for (const auto& each : kHelps)
+      command
+          .add_flag_callback(
+              flag_of(each.first), [this, each] { choose_data(each.first); }, each.second)
+          ->group(kGroup);
+    const auto read_moment = [this](const std::string& text) {
+      stats_.at_peak = text == "peak";
+      stats_.at = parse_time(text);
+      if (!stats_.at_peak && !stats_.at)
+        throw CLI::ValidationError("--at", "'" + text + "' is neither peak nor a time with a unit, such as 1.5s");
+    };
+    command.add_option_function<std::string>("--at", read_moment, "The memory that was live then, and not at the end")
+        ->type_name("peak|TIME")
+        ->group(kGroup);
+  }
+
+  void add_path() {
+    CLI::App& command =
+        *app.add_subcommand("path", "Print the flows and waits that a zone waited for: its critical path");
+    command.footer("Examples:\n  kymo path run.kymo update\n  kymo path run.kymo update --at 1.25s");
+    add_query(command, path_);
+    command.add_option("NAME", path_.name, "A zone's name")->required()->type_name("");
+    add_time(command, "--at", path_.at, "The call that is open then, and not the longest");
+    add_context(command, path_);
+    command.callback([this] {
+      check_query(path_);
+      if (path_.at && (path_.from || path_.to)) throw CLI::ValidationError("--at does not go with --from or --to");
+      result = path_;
+    });
   }
 
   void add_tree() {
@@ -325,10 +275,10 @@ class Parser {
     add_share(
         command, "--min", [this](double share) { tree_.least_share = share; },
         "Leave out what has a smaller share of the total");
-    command.add_option("--path", tree_.path, "Only what is under this node; repeat it for each level")
-        ->type_name("NAME")
-        ->allow_extra_args(false);
+    add_texts(command, "--path", tree_.path, "NAME", "Only what is under this node; repeat it for each level");
     command.add_option("--metric", tree_.metric, "Add up this in place of time")->type_name("NAME");
+    command.footer(
+        "Examples:\n  kymo tree run.kymo --while level=loading\n  kymo tree run.kymo --metric 'wait time' --bottom-up");
   }
 
   void add_compare() {
@@ -377,9 +327,9 @@ class Parser {
         .add_option_function<std::string>("--bin", read_bin,
                                           "Average charts and heat strips over so long: auto, or 1us to 1s")
         ->type_name("TIME");
-    command.add_option("--function", render_.functions, "Add a row for the zones of this name; may be repeated")
-        ->type_name("NAME")
-        ->allow_extra_args(false);
+    add_texts(command, "--function", render_.functions, "NAME",
+              "Add a row for the zones of this name; may be repeated");
+    add_inspectors(command, render_.inspectors);
     command.add_option("--find", render_.find, "Highlight the zones whose name has a match")->type_name("REGEX");
     command.footer("Several pages of PNG or SVG go to OUT-1.png, OUT-2.png and so on.");
     command.callback([this] {
@@ -402,11 +352,18 @@ class Parser {
   StatsOptions stats_;
   TreeOptions tree_;
   CallersOptions callers_;
+  PathOptions path_;
   CompareOptions compare_;
   RenderOptions render_;
 };
 
 }  // namespace
+
+const char* flag_of(StatsData data) {
+  constexpr const char* kFlags[] = {"--states",  "--tasks", "--spans",  "--flows",
+                                    "--signals", "--locks", "--memory", ""};
+  return kFlags[static_cast<size_t>(data)];
+}
 
 Command parse_arguments(std::vector<std::string> arguments) {
   const std::string name = arguments.empty() ? "" : arguments[0];

@@ -40,14 +40,29 @@ struct QueryOptions {
   std::optional<std::string> event;
   std::optional<std::string> within;  // a zone
   std::optional<uint32_t> core;
+  bool is_unknown = false;  // of that core, only the time before its first task
   bool cpu_time = false;
-  std::vector<std::string> symbols;  // folders
+  std::optional<std::string> area;  // "variable=value"
+  std::optional<std::string> task;
+  std::vector<std::string> inspectors;  // files
+  std::vector<std::string> symbols;     // folders
   bool json = false;
 };
 
 struct InfoOptions : QueryOptions {};
 
+/// The first are in the order of the analysis' Topic.
+enum class StatsData { states, tasks, spans, flows, signals, locks, memory, zones };
+
+/// The option that chooses it.
+const char* flag_of(StatsData data);
+
 struct StatsOptions : QueryOptions {
+  StatsData data = StatsData::zones;
+  // When memory is counted as live, if not at the end.
+  bool at_peak = false;
+  std::optional<Nanos> at;
+
   std::optional<size_t> top;
   static constexpr size_t kUsualOrder = SIZE_MAX;
 
@@ -73,6 +88,11 @@ struct CallersOptions : QueryOptions {
   std::string name;
 };
 
+struct PathOptions : QueryOptions {
+  std::string name;
+  std::optional<Nanos> at;
+};
+
 /// `file` is the new one.
 struct CompareOptions : QueryOptions {
   std::string old_file;
@@ -96,6 +116,7 @@ struct RenderOptions {
   std::vector<std::string> functions;
   std::string find;
   bool xray = false;
+  std::vector<std::string> inspectors;  // files
   std::vector<std::string> symbols;
 };
 
@@ -105,7 +126,7 @@ struct Finished {
 };
 
 using Command = std::variant<Finished, RecordOptions, ViewOptions, ListOptions, InfoOptions, StatsOptions, TreeOptions,
-                             CallersOptions, CompareOptions, RenderOptions>;
+                             CallersOptions, PathOptions, CompareOptions, RenderOptions>;
 
 /// `arguments` are those after the program's name.
 Command parse_arguments(std::vector<std::string> arguments);

@@ -6,6 +6,13 @@
 namespace kymo {
 namespace {
 
+Table columns_of(Table table, NameId metric) {
+  for (size_t column = table.columns.size(); column-- != 0;) {
+    if (table.columns[column].metric != metric) remove_column(table, column);
+  }
+  return table;
+}
+
 int answer(const CallersOptions& options, Query& query) {
   Result<NameId> function = query.find_function(options.name);
   if (!function.ok()) return query.fail(function.error());
@@ -17,7 +24,9 @@ int answer(const CallersOptions& options, Query& query) {
     print_callers_json(query, callers, warnings);
     return 0;
   }
-  if (callers.function.count == 0) {
+  const auto has_value = [](const MetricValues& values) { return values.inclusive != 0; };
+  if (callers.function.count == 0 &&
+      std::none_of(callers.function.own.begin(), callers.function.own.end(), has_value)) {
     complain("that part of the capture has nothing named '" + options.name + "'");
     return 0;
   }
@@ -29,7 +38,13 @@ int answer(const CallersOptions& options, Query& query) {
     table.columns = part.columns;
     for (TableRow& row : part.rows) table.rows.push_back({mark + row.title, std::move(row.values)});
   }
-  print_table(table, "        name");
+  // Each metric has six columns, so it gets a table of its own.
+  for (size_t place = 0; place < callers.metrics.size(); ++place) {
+    const Table part = columns_of(table, callers.metrics[place].name);
+    if (place != 0 && (part.columns.empty() || callers.function.own[place].inclusive == 0)) continue;
+    if (place != 0) std::puts("");
+    print_table(part, "        name");
+  }
   return 0;
 }
 

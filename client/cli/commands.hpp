@@ -9,8 +9,11 @@ int run_record(const RecordOptions& options);
 int run_list(const ListOptions& options);
 int run_info(const InfoOptions& options);
 int run_stats(const StatsOptions& options);
+/// Of other data than zones, samples and frames.
+int run_report(const StatsOptions& options);
 int run_tree(const TreeOptions& options);
 int run_callers(const CallersOptions& options);
+int run_path(const PathOptions& options);
 int run_compare(const CompareOptions& options);
 
 /// Replaces this process with `kymo-viewer`, so that `kymo` itself needs no GL library.

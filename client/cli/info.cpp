@@ -40,6 +40,10 @@ void print_info(const Query& query, const Summary& summary) {
   std::vector<TextRow> facts;
   for (const ProgramPart& part : parts_of(*query.snapshot)) facts.push_back({"program", describe(part)});
   for (Fact& fact : facts_of(summary)) facts.push_back({std::move(fact.name), std::move(fact.value)});
+  for (const auto& [key, role] : kNamedRoles) {
+    if (const std::vector<std::string> names = names_in(*query.snapshot, role); !names.empty())
+      facts.push_back({key, list_names(names)});
+  }
   for (const std::string& warning : summary.warnings) facts.push_back({"warning", warning});
   for (const std::string& note : summary.notes) facts.push_back({"note", note});
   print_table("<<", facts);
@@ -47,7 +51,8 @@ void print_info(const Query& query, const Summary& summary) {
 }
 
 int answer(const InfoOptions& options, Query& query) {
-  const Summary summary = summarize(*query.capture, *query.snapshot, query.scope);
+  Summary summary = summarize(*query.capture, *query.snapshot, query.scope);
+  summary.warnings.insert(summary.warnings.end(), query.cautions.begin(), query.cautions.end());
   // The schedules are read again as they are printed, which is too late to meet damage.
   Reader reader(*query.capture);
   for (const uint32_t place : query.scope.threads) scheduling_of(reader, *query.snapshot, place, query.scope.range);
@@ -64,7 +69,7 @@ int answer(const InfoOptions& options, Query& query) {
 
 int run_info(const InfoOptions& options) {
   return with_query(
-      options, [&](Query& query) { return answer(options, query); }, true);
+      options, [&](Query& query) { return answer(options, query); }, Subject::threads);
 }
 
 }  // namespace kymo

@@ -65,6 +65,46 @@ Json json_of(const std::vector<Difference>& rows) {
   return list;
 }
 
+/// Only amounts without a unit, and shares, can have fractions.
+Json json_of(const Column& column, double value) {
+  if (!std::isfinite(value)) return nullptr;
+  const bool is_real =
+      column.form == Column::Form::share || (column.form == Column::Form::amount && column.unit.empty());
+  return is_real || std::abs(value) >= 0x1p63 ? Json(value) : Json(std::llround(value));
+}
+
+Json json_of(const Report& report) {
+  Json list = Json::array();
+  for (size_t place = 0; place < report.rows.size(); ++place) {
+    Json& json = list.emplace_back();
+    for (const auto& [key, text] : report.rows[place].texts) json[key] = valid_utf8(text);
+    for (size_t column = 0; column < report.keys.size(); ++column)
+      json[report.keys[column]] = json_of(report.table.columns[column], report.table.rows[place].values[column]);
+    for (const std::string& name : report.rows[place].stack) json["stack"].push_back(valid_utf8(name));
+  }
+  return list;
+}
+
+/// What the program got wrong, and Kymo has made good.
+Json repairs_in(const Snapshot& snapshot) {
+  constexpr std::pair<Problem, const char*> kKeys[] = {{Problem::end_without_begin, "end_without_begin"},
+                                                       {Problem::begin_without_end, "begin_without_end"},
+                                                       {Problem::detail_without_zone, "detail_without_zone"},
+                                                       {Problem::release_without_lock, "release_without_lock"},
+                                                       {Problem::unknown_free, "unknown_free"},
+                                                       {Problem::reused_address, "reused_address"},
+                                                       {Problem::end_without_span, "end_without_span"},
+                                                       {Problem::reused_id, "reused_id"},
+                                                       {Problem::task_entered_twice, "task_entered_twice"},
+                                                       {Problem::end_without_flow, "end_without_flow"},
+                                                       {Problem::bad_own_time, "bad_own_time"}};
+  Json json = Json::object();
+  for (const auto& [problem, key] : kKeys) {
+    if (const uint64_t count = snapshot.problems[static_cast<size_t>(problem)]; count != 0) json[key] = count;
+  }
+  return json;
+}
+
 }  // namespace
 
 void print_programs_json(const std::vector<RunningProgram>& programs, bool tokens) {
@@ -113,28 +153,38 @@ void print_info_json(const Query& query, const Summary& summary) {
     if (series->kind == SeriesKind::chart && series->core == kNoCore) charts.push_back(name_in(query, series->name));
   }
   const std::optional<Precision> precision = precision_of(snapshot);
-  // This format has no spans, so a capture holds none.
-  print({{"duration_ns", summary.duration},
-         {"complete", summary.complete},
-         {"zones", summary.zones},
-         {"unfinished_zones", summary.unfinished_zones},
-         {"spans", 0},
-         {"instants", summary.messages},
-         {"frame_boundaries", summary.frame_boundaries},
-         {"counter_points", summary.counter_points},
-         {"samples", summary.samples},
-         {"sampled_events", events},
-         {"scheduling", !precision                      ? "none"
-                        : precision == Precision::exact ? "exact"
-                                                        : "approximate"},
-         {"charts", charts},
-         {"events", summary.events},
-         {"lost_events", summary.lost_events},
-         {"lost_kernel_records", summary.lost_records},
-         {"warnings", summary.warnings},
-         {"notes", summary.notes},
-         {"processes", processes},
-         {"threads", threads}});
+  Json deadlocks = Json::array();
+  for (const Remark& remark : snapshot.remarks) {
+    if (remark.text.starts_with(kDeadlock)) deadlocks.push_back(valid_utf8(remark.text));
+  }
+  Json json{{"duration_ns", summary.duration},
+            {"complete", summary.complete},
+            {"zones", summary.zones},
+            {"unfinished_zones", summary.unfinished_zones},
+            {"spans", summary.spans},
+            {"instants", summary.messages},
+            {"frame_boundaries", summary.frame_boundaries},
+            {"counter_points", summary.counter_points},
+            {"samples", summary.samples},
+            {"sampled_events", events},
+            {"scheduling", !precision                      ? "none"
+                           : precision == Precision::exact ? "exact"
+                                                           : "approximate"},
+            {"charts", charts},
+            {"events", summary.events},
+            {"lost_events", summary.lost_events},
+            {"lost_kernel_records", summary.lost_records},
+            {"warnings", summary.warnings},
+            {"notes", summary.notes},
+            {"repairs", repairs_in(snapshot)},
+            {"deadlocks", deadlocks},
+            {"processes", processes},
+            {"threads", threads}};
+  for (const auto& [key, role] : kNamedRoles) {
+    json[key] = Json::array();
+    for (const std::string& name : names_in(snapshot, role)) json[key].push_back(valid_utf8(name));
+  }
+  print(json);
 }
 
 void print_stats_json(const Query& query, const FlatTable& flat, const Warnings& warnings) {
@@ -204,9 +254,33 @@ void print_frames_json(const Query& query, const std::vector<ExplainedFrames>& a
   print({{"rows", list}, {"warnings", warnings}});
 }
 
+void print_report_json(const Report& report, bool is_of_spans, const Warnings& warnings) {
+  Json rows = json_of(report);
+  // Scripts read these as they read the rows of zones.
+  for (size_t place = 0; is_of_spans && place < rows.size(); ++place) {
+    for (Json& value : rows[place]) value = value.is_null() ? Json(0) : value;
+    const Json inclusive = rows[place]["inclusive_ns"];
+    rows[place]["self_ns"] = inclusive;
+  }
+  print({{"rows", rows}, {"warnings", warnings}});
+}
+
+void print_memory_json(const MemoryReport& report, const Warnings& warnings) {
+  print({{"pools", json_of(report.pools)}, {"rows", json_of(report.paths)}, {"warnings", warnings}});
+}
+
+void print_path_json(const Query& query, const Call& call, const Report& steps, const Warnings& warnings) {
+  print({{"name", name_in(query, query.capture->dictionary.label(call.zone.label).name)},
+         {"thread", valid_utf8(name_of(*query.snapshot->threads[call.thread]))},
+         {"start_ns", call.zone.begin - query.snapshot->begin},
+         {"duration_ns", call.zone.end - call.zone.begin},
+         {"rows", json_of(steps)},
+         {"warnings", warnings}});
+}
+
 // It is written as it goes, since it can be too large to hold and too deep for recursion.
-void print_tree_json(const Query& query, const CallTree& tree, const std::vector<uint32_t>& order,
-                     const Warnings& warnings) {
+void print_tree_json(const Query& query, const CallTree& tree, const std::vector<TreeMetric>& others,
+                     const std::vector<uint32_t>& order, const Warnings& warnings) {
   const char* unit = tree.metric.name == Metric::kTime ? "_ns" : "";
   std::fputs(R"({"roots": [)", stdout);
   uint32_t depth = 0;
@@ -219,14 +293,18 @@ void print_tree_json(const Query& query, const CallTree& tree, const std::vector
     close_to(node.depth - 1);
     depth = node.depth;
     const std::string name = text_of(valid_utf8(name_of(node.key, *query.snapshot, query.capture->dictionary)));
-    const std::string samples =
+    std::string more =
         query.scope.event == 0
             ? ""
             : fmt::format(R"("inclusive_samples": {}, "self_samples": {}, "inclusive_weight": {}, "self_weight": {}, )",
                           node.count, node.own_count, node.total, node.self);
+    Json metrics;
+    for (const auto& [metric, values] : others)
+      metrics[name_in(query, metric.name)] = {{"inclusive", values[place].inclusive}, {"self", values[place].self}};
+    if (!others.empty()) more += R"("metrics": )" + text_of(metrics) + ", ";
     std::fputs(
         fmt::format("{}\n{{\"name\": {}, \"count\": {}, \"inclusive{}\": {}, \"self{}\": {}, {}{}\"children\": [",
-                    follows_sibling ? "," : "", name, node.count, unit, node.total, unit, node.self, samples,
+                    follows_sibling ? "," : "", name, node.count, unit, node.total, unit, node.self, more,
                     node.is_cut ? R"("cut": true, )" : "")
             .c_str(),
         stdout);

@@ -1,11 +1,22 @@
 // Every command's JSON, in the one file that pays for the library's compile time.
 #pragma once
 
-#include "client/analysis/table.hpp"
+#include "client/analysis/memory.hpp"
 #include "client/cli/query.hpp"
 #include "client/ingest/discovery.hpp"
 
 namespace kymo {
+
+/// What `info` lists by name, and under which key.
+constexpr std::pair<const char*, Role> kNamedRoles[] = {
+    {"locks", Role::lock}, {"states", Role::state}, {"tasks", Role::task}, {"pools", Role::pools}};
+
+/// Without the one of no name, which only holds links and repairs.
+inline std::vector<std::string> names_in(const Snapshot& snapshot, Role role) {
+  std::vector<std::string> names = names_of(snapshot, role);
+  if (role == Role::pools) std::erase(names, "");
+  return names;
+}
 
 void print_programs_json(const std::vector<RunningProgram>& programs, bool tokens);
 void print_info_json(const Query& query, const Summary& summary);
@@ -22,9 +33,19 @@ struct ExplainedFrames {
 void print_stats_json(const Query& query, const FlatTable& flat, const Warnings& warnings);
 void print_function_json(const Query& query, NameId name, const FunctionDetails& details, const Warnings& warnings);
 void print_frames_json(const Query& query, const std::vector<ExplainedFrames>& all, const Warnings& warnings);
+void print_report_json(const Report& report, bool is_of_spans, const Warnings& warnings);
+void print_memory_json(const MemoryReport& report, const Warnings& warnings);
+void print_path_json(const Query& query, const Call& call, const Report& steps, const Warnings& warnings);
+
+/// A tree's values of another metric than its own.
+struct TreeMetric {
+  Metric metric;
+  std::vector<MetricValues> values;  // by node
+};
+
 /// `order` has the nodes to print, each parent right before its children.
-void print_tree_json(const Query& query, const CallTree& tree, const std::vector<uint32_t>& order,
-                     const Warnings& warnings);
+void print_tree_json(const Query& query, const CallTree& tree, const std::vector<TreeMetric>& others,
+                     const std::vector<uint32_t>& order, const Warnings& warnings);
 void print_callers_json(const Query& query, const Callers& callers, const Warnings& warnings);
 void print_compare_json(const std::vector<Difference>& rows, const std::vector<Difference>& regressions,
                         const Warnings& warnings);

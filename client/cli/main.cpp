@@ -16,6 +16,7 @@ int run(const Command& command, char** arguments) {
   if (const auto* options = std::get_if<StatsOptions>(&command)) return run_stats(*options);
   if (const auto* options = std::get_if<TreeOptions>(&command)) return run_tree(*options);
   if (const auto* options = std::get_if<CallersOptions>(&command)) return run_callers(*options);
+  if (const auto* options = std::get_if<PathOptions>(&command)) return run_path(*options);
   if (const auto* options = std::get_if<CompareOptions>(&command)) return run_compare(*options);
   return run_viewer(arguments);
 }

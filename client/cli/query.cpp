@@ -4,11 +4,13 @@
 
 #include "client/analysis/flat_table.hpp"
 #include "client/analysis/pattern.hpp"
+#include "client/analysis/report.hpp"
 #include "client/analysis/scheduling.hpp"
 #include "client/analysis/summary.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
 #include "client/cli/console.hpp"
+#include "client/inspect/inspection.hpp"
 #include "client/weave/weaver.hpp"
 
 namespace kymo {
@@ -30,10 +32,14 @@ Result<NameId> event_for(const QueryOptions& options, const Snapshot& snapshot, 
 Status narrow_to_state(const QueryOptions& options, Query& query) {
   if (!options.core && !options.cpu_time) return {};
   const std::optional<Precision> precision = precision_of(*query.snapshot);
-  if (!precision) return Error{"the capture has no scheduling, so it knows neither cores nor CPU time"};
-  if (options.cpu_time && precision == Precision::edges)
+  // Tasks know their cores themselves.
+  const bool has_tasks = advice_on(Topic::tasks, *query.snapshot) == nullptr;
+  if (options.is_unknown && !has_tasks) return Error{advice_on(Topic::tasks, *query.snapshot)};
+  if (!precision && !options.task)
+    return Error{"the capture has no scheduling, so it knows neither cores nor CPU time"};
+  if (options.cpu_time && !options.task && precision == Precision::edges)
     return Error{"CPU time is not known: the capture has only the cores at the edges of zones"};
-  if (options.core >= count_cores(*query.snapshot))
+  if (precision && options.core >= count_cores(*query.snapshot))
     return Error{
         fmt::format("the capture has no core {}; its last is {}", *options.core, count_cores(*query.snapshot) - 1)};
   query.scope.state =
@@ -41,13 +47,32 @@ Status narrow_to_state(const QueryOptions& options, Query& query) {
   return {};
 }
 
-/// Returns 0, or what the query ends with.
-int choose_scope(const QueryOptions& options, const Pattern& pattern, bool has_every_thread, Query& query) {
+Status narrow_to_context(const QueryOptions& options, Query& query) {
   const Snapshot& snapshot = *query.snapshot;
-  Result<NameId> event = event_for(options, snapshot, query.capture->dictionary);
+  Dictionary& dictionary = query.capture->dictionary;
+  Reader reader(*query.capture);
+  if (options.area) {
+    Result<StateValue> area = find_state(reader, snapshot, *options.area);
+    if (!area.ok()) return area.error();
+    query.scope.area = *area;
+  }
+  if (options.is_unknown) narrow_to_unknown(snapshot, dictionary, *options.core, query.scope);
+  if (!options.task) return {};
+  if (const char* advice = advice_on(Topic::tasks, snapshot)) return Error{advice};
+  const std::vector<std::string> names = names_of(snapshot, Role::task);
+  if (std::find(names.begin(), names.end(), *options.task) == names.end())
+    return Error{"no task is named '" + *options.task + "'; the capture has " + list_names(names)};
+  narrow_to_task(snapshot, dictionary, dictionary.add_name(*options.task), query.scope);
+  return {};
+}
+
+/// Returns 0, or what the query ends with.
+int choose_scope(const QueryOptions& options, const Pattern& pattern, Subject subject, Query& query) {
+  const Snapshot& snapshot = *query.snapshot;
+  Result<NameId> event = subject == Subject::usual ? event_for(options, snapshot, query.capture->dictionary) : 0;
   if (!event.ok()) return query.fail(event.error());
   query.scope = Scope::everything(snapshot, *event);
-  if (has_every_thread) query.scope.threads = distinct_threads(snapshot);
+  if (subject == Subject::threads) query.scope.threads = distinct_threads(snapshot);
   if (const Status status = narrow_to_state(options, query); !status.ok()) return query.fail(status.error());
   if (options.within) {
     Reader reader(*query.capture);
@@ -59,6 +84,7 @@ int choose_scope(const QueryOptions& options, const Pattern& pattern, bool has_e
   if (options.to) query.scope.range.to = snapshot.begin + *options.to;
   std::erase_if(query.scope.threads,
                 [&](uint32_t place) { return !pattern.matches(valid_utf8(name_of(*snapshot.threads[place]))); });
+  if (const Status status = narrow_to_context(options, query); !status.ok()) return query.fail(status.error());
   if (!options.under) return 0;
   Result<NameId> function = query.find_function(*options.under);
   if (function.ok()) query.scope.function = *function;
@@ -67,7 +93,7 @@ int choose_scope(const QueryOptions& options, const Pattern& pattern, bool has_e
 
 }  // namespace
 
-int with_query(const QueryOptions& options, const std::function<int(Query&)>& answer, bool has_every_thread) {
+int with_query(const QueryOptions& options, const std::function<int(Query&)>& answer, Subject subject) {
   Result<Pattern> pattern = Pattern::expression(options.thread.value_or(""));
   if (!pattern.ok()) {
     complain("--thread is not a regular expression: " + pattern.error().message);
@@ -83,8 +109,12 @@ int with_query(const QueryOptions& options, const std::function<int(Query&)>& an
   for (bool is_rebuilt = false, has_complained = false;; is_rebuilt = true) {
     progress.clear();
     if (!capture.ok()) return fail(capture.error());
-    Query query{{*capture, (*capture)->snapshot(), {}}, is_rebuilt};
-    int status = choose_scope(options, *pattern, has_every_thread, query);
+    // They read the whole capture, so the saved ones run only where their states could be asked for.
+    const bool needs_inspectors = options.area || !options.inspectors.empty() || subject == Subject::states;
+    auto cautions = needs_inspectors ? inspect(**capture, options.inspectors) : std::vector<std::string>();
+    if (!cautions.ok()) return fail(cautions.error());
+    Query query{{*capture, (*capture)->snapshot(), {}}, is_rebuilt, *cautions};
+    int status = choose_scope(options, *pattern, subject, query);
     if (status == 0 && !std::exchange(has_complained, true)) {
       const Snapshot& snapshot = *query.snapshot;
       if (options.thread && query.scope.threads.empty()) complain("no thread's name matches '" + *options.thread + "'");
@@ -109,16 +139,25 @@ Result<NameId> Query::find_function(const std::string& name) const {
 
 std::vector<std::string> Query::warn(const std::vector<std::string>& more) const {
   std::vector<std::string> warnings = summarize(*capture, *snapshot).warnings;
+  warnings.insert(warnings.end(), cautions.begin(), cautions.end());
   warnings.insert(warnings.end(), more.begin(), more.end());
   for (const std::string& warning : warnings) complain("warning: " + warning);
   return warnings;
 }
 
 std::string Query::nothing_in(const QueryOptions& options) const {
-  const bool is_part = options.from || options.to || options.thread || options.under || options.within || scope.state;
+  const bool is_part = options.from || options.to || options.thread || options.under || scope.has_gates();
   if (scope.event != 0 && !is_part) return "the capture has no samples; record with --sample HZ";
   return std::string(is_part ? "that part of the capture" : "the capture") + " has no " +
          (scope.event != 0 ? "samples" : "zones");
+}
+
+std::string list_names(const std::vector<std::string>& names) {
+  constexpr size_t kMostListed = 8;
+  std::string text;
+  for (size_t place = 0; place < std::min(names.size(), kMostListed); ++place)
+    text += (place != 0 ? ", '" : "'") + printable(names[place]) + "'";
+  return names.size() > kMostListed ? text + " and " + format_count(names.size() - kMostListed) + " more" : text;
 }
 
 OnProgress show_progress() {

@@ -11,6 +11,7 @@ constexpr int kAskAgain = -1;
 /// An opened capture, and the part of it that the options chose.
 struct Query : Run {
   bool is_rebuilt = false;
+  std::vector<std::string> cautions;  // of its inspectors
 
   /// To be asked once all has been read, and before anything is printed. The answer must then return kAskAgain.
   [[nodiscard]] bool needs_rebuilding() const { return capture->has_unreadable_parts && !is_rebuilt; }
@@ -23,11 +24,21 @@ struct Query : Run {
   [[nodiscard]] std::string nothing_in(const QueryOptions& options) const;
 };
 
+/// The first few, in quotes and safe to print.
+std::string list_names(const std::vector<std::string>& names);
+
 /// On a terminal, once the work has taken longer than a blink. It never cancels.
 OnProgress show_progress();
 
+/// What a query's scope is made of.
+enum class Subject {
+  usual,    // zones, or samples if those are asked for or are all there is
+  zones,    // threads and tasks, also if they have no zones
+  states,   // the same, and the capture's inspectors are run
+  threads,  // one track for each of the system's threads
+};
+
 /// Opens the capture and calls `answer`; once more, on a rebuilt index, if that met damage. Returns the exit status.
-/// With `has_every_thread`, the scope also has those without zones.
-int with_query(const QueryOptions& options, const std::function<int(Query&)>& answer, bool has_every_thread = false);
+int with_query(const QueryOptions& options, const std::function<int(Query&)>& answer, Subject subject = Subject::usual);
 
 }  // namespace kymo

@@ -42,13 +42,25 @@ void print_histogram(const Distribution& lengths) {
   print_table(">><", rows);
 }
 
+/// It also turns the scope to the spans.
+Result<NameId> find_span(Query& query, const std::string& name) {
+  if (const char* advice = advice_on(Topic::spans, *query.snapshot)) return Error{advice};
+  const std::vector<std::string> names = names_of(*query.snapshot, Role::spans);
+  if (std::find(names.begin(), names.end(), name) == names.end())
+    return Error{"no span is named '" + name + "'; the capture has " + list_names(names)};
+  query.scope = scope_for(Role::spans, *query.snapshot, query.scope);
+  return query.capture->dictionary.add_name(name);
+}
+
 int show_function(const StatsOptions& options, Query& query) {
   if (query.scope.event != 0)
     return query.fail({"--function needs zones: samples do not tell how long a call took; try `kymo callers`"});
-  Result<NameId> function = query.find_function(*options.function);
+  const bool is_of_spans = options.data == StatsData::spans;
+  Result<NameId> function = is_of_spans ? find_span(query, *options.function) : query.find_function(*options.function);
   if (!function.ok()) return query.fail(function.error());
   Reader reader(*query.capture);
   FunctionDetails details = *function_details(reader, *query.snapshot, query.scope, *function, show_progress());
+  if (is_of_spans) details.periods = {};  // they would be those of one row among several
   shorten(details.slowest, options.top.value_or(kUsualTop));
   if (query.needs_rebuilding()) return kAskAgain;
   const std::vector<std::string> warnings = query.warn();
@@ -60,7 +72,7 @@ int show_function(const StatsOptions& options, Query& query) {
   if (details.lengths.count == 0) return 0;
   print_histogram(details.lengths);
   std::puts("\nthe slowest calls");
-  print_table(table_of(details.slowest, *query.snapshot), "thread");
+  print_table(table_of(details.slowest, *query.snapshot), is_of_spans ? "span" : "thread");
   return 0;
 }
 
@@ -70,7 +82,7 @@ int show_frames(const StatsOptions& options, Query& query) {
   std::vector<ExplainedFrames> all;
   for (const uint32_t series : frame_series(snapshot)) {
     ExplainedFrames& each = all.emplace_back(ExplainedFrames{
-        *frame_report(reader, snapshot, series, query.scope.range, options.budget.value_or(0), show_progress())});
+        *frame_report_in(reader, snapshot, series, query.scope, options.budget.value_or(0), show_progress())});
     if (!each.report.slowest.empty()) each.frame = each.report.slowest[0];
     if (options.frame) each.frame = frame_numbered(reader, *snapshot.series[series], *options.frame);
     if (each.frame && (!each.frame->end || !each.report.median)) each.frame.reset();
@@ -136,7 +148,10 @@ int answer(const StatsOptions& options, Query& query) {
 }  // namespace
 
 int run_stats(const StatsOptions& options) {
-  return with_query(options, [&](Query& query) { return answer(options, query); });
+  const bool is_of_zones = options.data == StatsData::zones;
+  if (!is_of_zones && !options.function) return run_report(options);
+  return with_query(
+      options, [&](Query& query) { return answer(options, query); }, is_of_zones ? Subject::usual : Subject::zones);
 }
 
 }  // namespace kymo

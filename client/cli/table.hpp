@@ -12,8 +12,11 @@ using TextRow = std::vector<std::string>;
 
 /// Prints aligned columns. `sides` has a '<' or a '>' for each. Cells must be safe to print.
 void print_table(std::string_view sides, const std::vector<TextRow>& rows);
-/// The titles come last, under `heading`.
-void print_table(const Table& table, const std::string& heading = "name");
+/// The titles come last, under `heading`. A metric's name goes on a line above the headings. Where metrics make it too
+/// wide for the terminal, its lesser columns are left out.
+void print_table(Table table, const std::string& heading = "name");
+
+void remove_column(Table& table, size_t column);
 
 /// With a small first letter.
 std::string lowered(std::string title);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "client/capture/pair_map.hpp"
 #include "client/capture/text.hpp"
 #include "client/cli/commands.hpp"
 #include "client/cli/console.hpp"
@@ -10,6 +11,45 @@ namespace kymo {
 namespace {
 
 constexpr size_t kMostNodes = 1'000'000;
+
+/// Returns, for each node of `other`, the place of the one with the same path in `tree`, which gains those that it
+/// lacks: a path may have bytes or waits, and no samples. It is 0 for a node under one that is cut.
+std::vector<uint32_t> unite(CallTree& tree, const CallTree& other) {
+  PairMap children;
+  for (uint32_t place = 1; place < tree.nodes.size(); ++place)
+    children(tree.nodes[place].parent, tree.nodes[place].key) = place;
+  std::vector<uint32_t> places(other.nodes.size());
+  for (size_t place = 1; place < places.size(); ++place) {
+    const TreeNode& node = other.nodes[place];
+    const uint32_t parent = places[node.parent];
+    if ((parent == 0 && node.parent != 0) || tree.nodes[parent].is_cut) continue;
+    uint32_t& same = children(parent, node.key);
+    if (same == 0) {
+      same = static_cast<uint32_t>(tree.nodes.size());
+      const uint32_t next = std::exchange(tree.nodes[parent].first_child, same);
+      tree.nodes.push_back({node.key, node.label, parent, node.depth, 0, next, node.is_cut});
+    }
+    places[place] = same;
+  }
+  return places;
+}
+
+/// The metrics that stand beside time. Samples have a column already.
+std::vector<TreeMetric> add_metrics(Reader& reader, const Query& query, TreeRequest request, CallTree& tree) {
+  std::vector<TreeMetric> others;
+  const size_t first = query.scope.event != 0 ? 2 : 1;
+  for (size_t place = first; tree.metric.name == Metric::kTime && place < tree.metrics.size(); ++place) {
+    request.metric = tree.metrics[place].name;
+    const CallTree other = *call_tree(reader, *query.snapshot, query.scope, request, show_progress());
+    const std::vector<uint32_t> places = unite(tree, other);
+    std::vector<MetricValues> values(tree.nodes.size());
+    for (size_t node = 1; node < places.size(); ++node)
+      values[places[node]] = {other.nodes[node].self, other.nodes[node].total};
+    others.push_back({tree.metrics[place], std::move(values)});
+  }
+  for (TreeMetric& each : others) each.values.resize(tree.nodes.size());
+  return others;
+}
 
 /// Each node that is shown, a parent before its children. A tree can be too deep for recursion.
 std::vector<uint32_t> in_order(const CallTree& tree, const TreeOptions& options, const Dictionary& dictionary) {
@@ -27,20 +67,26 @@ std::vector<uint32_t> in_order(const CallTree& tree, const TreeOptions& options,
   return order;
 }
 
-void print_tree(const Query& query, const CallTree& tree, const std::vector<uint32_t>& order) {
+void print_tree(const Query& query, const CallTree& tree, const std::vector<TreeMetric>& others,
+                const std::vector<uint32_t>& order) {
   constexpr uint32_t kDeepestIndent = 60;
   const Dictionary& dictionary = query.capture->dictionary;
-  const std::vector<Column> columns = tree_columns(tree, dictionary);
+  std::vector<Column> columns = tree_columns(tree, dictionary);
+  for (Column& column : columns) column.title = lowered(column.title);
+  for (const TreeMetric& each : others)
+    columns.push_back(
+        {printable(dictionary.text(each.metric.name)), "", Column::Form::amount, 0, dictionary.text(each.metric.unit)});
   std::string line;
   const auto add = [&](const Column& column, const std::string& cell) {
     const size_t width = std::max<size_t>(count_characters(column.title), 11);
     line += std::string(width - std::min(count_characters(cell), width), ' ') + cell + "  ";
   };
-  for (const Column& column : columns) add(column, lowered(column.title));
+  for (const Column& column : columns) add(column, column.title);
   std::puts((line + "name").c_str());
   for (const uint32_t place : order) {
     const TreeNode& node = tree.nodes[place];
-    const TableRow row = tree_row(tree, place, *query.snapshot, dictionary);
+    TableRow row = tree_row(tree, place, *query.snapshot, dictionary);
+    for (const TreeMetric& each : others) row.values.push_back(static_cast<double>(each.values[place].inclusive));
     line.clear();
     for (size_t column = 0; column < columns.size(); ++column)
       add(columns[column], format_cell(columns[column], row.values[column]));
@@ -69,7 +115,7 @@ int answer(const TreeOptions& options, Query& query) {
   Result<TreeRequest> request = request_for(options, query);
   if (!request.ok()) return query.fail(request.error());
   Reader reader(*query.capture);
-  const CallTree tree = *call_tree(reader, *query.snapshot, query.scope, *request, show_progress());
+  CallTree tree = *call_tree(reader, *query.snapshot, query.scope, *request, show_progress());
 
   std::string metrics;
   for (const Metric& metric : tree.metrics) {
@@ -80,6 +126,7 @@ int answer(const TreeOptions& options, Query& query) {
     return query.fail({"there is no metric named '" + options.metric + "' here, only time" + metrics +
                        (sampled_events(*query.snapshot).empty() ? "" : "; --event picks what was sampled")});
 
+  const std::vector<TreeMetric> others = add_metrics(reader, query, *request, tree);
   std::vector<std::string> more;
   if (std::any_of(tree.nodes.begin(), tree.nodes.end(),
                   [&](const TreeNode& node) { return node.is_cut && node.depth != options.depth; }))
@@ -89,12 +136,12 @@ int answer(const TreeOptions& options, Query& query) {
   const std::vector<std::string> warnings = query.warn(more);
   const std::vector<uint32_t> order = in_order(tree, options, reader.dictionary());
   if (options.json) {
-    print_tree_json(query, tree, order, warnings);
+    print_tree_json(query, tree, others, order, warnings);
   } else if (order.empty()) {
     complain(options.path.empty() ? query.nothing_in(options)
                                   : "nothing is under that path, which must start at a root of the tree");
   } else {
-    print_tree(query, tree, order);
+    print_tree(query, tree, others, order);
   }
   return 0;
 }

@@ -16,7 +16,7 @@ bool is_step(Symbol symbol) {
   const EventKind kind = kind_of(symbol);
   return kind == rejoin || kind == acquire || kind == share || kind == release || kind == notify || kind == wait ||
          kind == waited || kind == idled || kind == allocate || kind == free || kind == state || kind == span ||
-         kind == flow || kind == task || is_of_task(symbol);
+         kind == flow || kind == task || kind == cut || kind == problem || is_of_task(symbol);
 }
 
 /// As the number of a `rejoin` step.
@@ -85,7 +85,7 @@ void Correlator::take_block(uint32_t thread, const Block& block, const std::vect
   locks_.note_thread(thread);
   const Thread& known = writer.thread(thread);
   if (known.joined_late) note_loss();
-  if (known.resumed_at != kStartOfTime && std::exchange(resumptions_[thread], known.resumed_at) != known.resumed_at)
+  if (known.resumed_at == block.header.start)
     sequencer_.add({block.header.start, make_symbol(EventKind::rejoin), kNoLabel, thread});
 
   struct Entry {
@@ -111,15 +111,14 @@ void Correlator::take_block(uint32_t thread, const Block& block, const std::vect
     if (kind_of(symbol) == EventKind::allocate && step.path == 0) step.path = zones->path(traces_);
     sequencer_.add(std::move(step));
   }
-  if ((block.header.flags & kBlockThreadEnded) == 0) return;
-  sequencer_.add({block.header.end, make_symbol(EventKind::rejoin), kNoLabel, thread, 0, kThreadEnded});
-  resumptions_.erase(thread);
+  if ((block.header.flags & kBlockThreadEnded) != 0)
+    sequencer_.add({block.header.end, make_symbol(EventKind::rejoin), kNoLabel, thread, 0, kThreadEnded});
 }
 
 void Correlator::take_site(const SiteRecord& site) {
   Dictionary& dictionary = ledger.writer.dictionary();
   if (!site.unit.empty() && site.module.empty())
-    units_[dictionary.add_name(site.name)] = dictionary.add_name(site.unit);
+    units_.emplace(dictionary.add_name(site.name), dictionary.add_name(site.unit));
 }
 
 void Correlator::take_last_values(Bytes body) {
@@ -137,8 +136,9 @@ void Correlator::take_last_values(Bytes body) {
 void Correlator::set_state(NameId variable, std::string_view value, uint32_t site, Nanos time) {
   auto rows = states_.find(variable);
   if (rows == states_.end()) rows = states_.try_emplace(variable, ledger, ledger.text(variable), "state", time).first;
-  const auto neutral = units_.find(variable);
-  rows->second.set(value, neutral != units_.end() && ledger.text(neutral->second) == value, site, time);
+  const bool is_neutral = std::any_of(units_.lower_bound({variable, 0}), units_.upper_bound({variable, UINT32_MAX}),
+                                      [&](const auto& each) { return ledger.text(each.second) == value; });
+  rows->second.set(value, is_neutral, site, time);
 }
 
 void Correlator::set_first_states(Nanos time) {
@@ -146,13 +146,21 @@ void Correlator::set_first_states(Nanos time) {
     set_state(variable, ledger.text(value), 0, std::min(ledger.writer.stream().begin, time));
 }
 
+void Correlator::forget(const Step& step, bool has_ended) {
+  if (!has_ended) note_loss();
+  locks_.forget(step.thread, step.time, has_ended);
+  tasks_.forget(step.thread, step.time, has_ended);
+}
+
 bool Correlator::take(const Step& step, Patience patience) {
   const bool is_in_task = (step.symbol & kInTask) != 0;
+  // These can be scopes, so what was allocated on their two sides must not be written together.
+  if (step.kind() == EventKind::state || step.kind() == EventKind::task) pools_.flush();
   switch (step.kind()) {
     case EventKind::rejoin:
-      if (step.number != kThreadEnded) note_loss();
-      locks_.forget(step.thread, step.time, step.number == kThreadEnded);
-      tasks_.forget(step.thread, step.time, step.number == kThreadEnded);
+    case EventKind::cut: forget(step, step.number == kThreadEnded); break;
+    case EventKind::problem:
+      if (step.number == static_cast<int64_t>(Problem::resumed)) forget(step, false);
       break;
     case EventKind::acquire:
     case EventKind::share:

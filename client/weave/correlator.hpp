@@ -38,6 +38,8 @@ class Correlator {
   class ZoneStack;
 
   void read_text(Step& step, std::string_view text);
+  /// What its thread did before the step is not known, or the thread has ended.
+  void forget(const Step& step, bool has_ended);
   bool take(const Step& step, Patience patience);
   void set_state(NameId variable, std::string_view value, uint32_t site, Nanos time);
   void set_first_states(Nanos time);
@@ -50,9 +52,8 @@ class Correlator {
   Pools pools_{ledger, traces_};
   Spans spans_{ledger};
   std::unordered_map<NameId, StateRows> states_;
-  std::unordered_map<NameId, NameId> units_;             // of sites, by their names
+  std::set<std::pair<NameId, NameId>> units_;            // sites' names and units; a state's is its neutral value
   std::vector<std::pair<NameId, NameId>> first_states_;  // from before the history
-  std::unordered_map<uint32_t, Nanos> resumptions_;      // by thread; the last that has been acted on
   Nanos time_ = kStartOfTime;
   const Sequencer::Take take_ = [this](const Step& step, Patience patience) { return take(step, patience); };
 };

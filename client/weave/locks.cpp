@@ -23,8 +23,9 @@ Locks::Group* Locks::group_named(const std::string& name, const Step& step) {
   Group& group = entry->second;
   if (is_new) {
     group.name = entry->first;
-    group.track =
-        ledger_.open({.role = Role::lock, .start = step.time, .name = group.name, .unit = ledger_.unit_of(step)});
+    const std::string& kind = ledger_.unit_of(step);
+    group.track = ledger_.open(
+        {.role = Role::lock, .start = step.time, .name = group.name, .unit = kind.empty() ? "lock" : kind});
   }
   return group.track != 0 ? &group : nullptr;
 }
@@ -257,6 +258,8 @@ void Locks::report(const std::vector<uint32_t>& cycle) {
                 ? "to join " + next
                 : fmt::format("for {}, which {} holds", wait.group != nullptr ? wait.group->name : "a lock", next);
   }
+  if (std::any_of(cycle.begin(), cycle.end(), [&](uint32_t place) { return ledger_.writer.thread(place).in_doubt; }))
+    text += "; unless the lost events ended it";
   ledger_.writer.remark({text, true});
 }
 

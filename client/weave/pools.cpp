@@ -30,6 +30,7 @@ Pools::Pool* Pools::pool_of(const Step& step) {
 
 void Pools::change(Pool& pool, const BlockTable::Block& block, bool is_freed, Nanos time) {
   if (time - pool.first >= kTick || pool.changes.size() == kMostChanges) flush(pool);
+  if (!std::exchange(pool.has_changed, true)) changed_.push_back(&pool);
   if (pool.changes.empty()) {
     pool.first = time;
     pool.most = -1;
@@ -115,7 +116,11 @@ void Pools::flush(Pool& pool) {
 }
 
 void Pools::flush() {
-  for (auto& [name, pool] : pools_) flush(pool);
+  for (Pool* pool : changed_) {
+    flush(*pool);
+    pool->has_changed = false;
+  }
+  changed_.clear();
 }
 
 }  // namespace kymo

@@ -30,6 +30,7 @@ class Pools {
     BlockTable blocks;
     int64_t live = 0;
     int64_t peak = 0;
+    bool has_changed = false;
 
     // Of the present tick.
     std::vector<Change> changes;
@@ -48,6 +49,7 @@ class Pools {
   Ledger& ledger_;
   Traces& traces_;
   std::unordered_map<NameId, Pool> pools_;
+  std::vector<Pool*> changed_;  // since the last flush of all
   size_t live_blocks_ = 0;
 };
 

@@ -90,6 +90,17 @@ void Tasks::enter(Task& task, const Step& step) {
   writer.begin(task.lane.states, site, step.time);
 }
 
+void Tasks::enter_unknown(const Step& step) {
+  constexpr std::string_view kName = "(unknown task)";
+  if (unknown_site_ == 0) unknown_site_ = ledger_.writer.add_site({.name = kName});
+  Step entry{step.time, make_symbol(EventKind::task, unknown_site_),
+             ledger_.writer.dictionary().with_name(kNoLabel, kName), step.thread};
+  entry.fields[2] = kMaxCores;
+  std::optional<Task>& unknown = carriers_[step.thread].double_of;
+  unknown = create(entry);
+  if (unknown) enter(*unknown, entry);
+}
+
 void Tasks::make_ready(Task& task, const Step& step) {
   if (task.state == State::running) task.is_ready_again = true;
   if (task.state != State::waiting) return;
@@ -166,9 +177,10 @@ void Tasks::end_zone(Task& task, const Step& step) {
 }
 
 void Tasks::take_inside(const Step& step) {
+  const EventKind kind = step.kind();
+  if (task_on(step.thread) == nullptr && kind != EventKind::end) enter_unknown(step);
   Task* task = task_on(step.thread);
   if (task == nullptr) return;
-  const EventKind kind = step.kind();
   if (kind == EventKind::end) return end_zone(*task, step);
   if (kind == EventKind::begin || kind == EventKind::begin_named) {
     if (task->stack.size() == kDeepest) {

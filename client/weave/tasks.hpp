@@ -49,13 +49,15 @@ class Tasks {
   struct Carrier {
     uint32_t track = 0;
     Task* task = nullptr;
-    std::optional<Task> double_of;  // a task that runs elsewhere too
+    std::optional<Task> double_of;  // a task that runs elsewhere too, or an unknown one
   };
 
   std::optional<Task> create(const Step& step);
   void destroy(Task& task, const Step& step);
   void set_state(Task& task, State state, Nanos time);
   void enter(Task& task, const Step& step);
+  /// For the zones of a task that was entered before the history, or in a gap.
+  void enter_unknown(const Step& step);
   void leave(Carrier& carrier, Nanos time);
   void make_ready(Task& task, const Step& step);
   void end_zone(Task& task, const Step& step);
@@ -66,6 +68,7 @@ class Tasks {
   std::unordered_map<NameId, Lanes> lanes_;
   std::unordered_map<uint64_t, Task> tasks_;
   std::unordered_map<uint32_t, Carrier> carriers_;  // by thread
+  uint32_t unknown_site_ = 0;
   std::array<uint32_t, 3> state_sites_{};
   std::map<uint32_t, uint32_t> core_sites_;
 };

@@ -1,0 +1,28 @@
+// The kinds of value that options take. Each refuses a wrong one by throwing CLI::ValidationError.
+#pragma once
+
+#include <CLI/App.hpp>
+#include <optional>
+
+#include "common/time.hpp"
+
+namespace kymo {
+
+Nanos read_time(const std::string& option, const std::string& text);
+
+void add_time(CLI::App& command, const std::string& name, std::optional<Nanos>& time, const std::string& help);
+CLI::Option* add_text(CLI::App& command, const std::string& name, std::optional<std::string>& text,
+                      const std::string& kind, const std::string& help);
+/// It may be repeated, and takes one word each time.
+CLI::Option* add_texts(CLI::App& command, const std::string& name, std::vector<std::string>& texts,
+                       const std::string& kind, const std::string& help);
+void add_symbols(CLI::App& command, std::vector<std::string>& folders);
+void add_count(CLI::App& command, const std::string& name, const std::function<void(size_t)>& take,
+               const std::string& help);
+/// `place` is that of the word that is given.
+void add_choice(CLI::App& command, const std::string& name, size_t& place, const std::vector<std::string>& words,
+                const std::string& help);
+void add_share(CLI::App& command, const std::string& name, const std::function<void(double)>& take,
+               const std::string& help);
+
+}  // namespace kymo

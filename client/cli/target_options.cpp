@@ -1,0 +1,150 @@
+#include "client/cli/target_options.hpp"
+
+#include <regex.h>
+
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <charconv>
+
+#include "common/format.hpp"
+#include "common/time_text.hpp"
+
+namespace kymo {
+namespace {
+
+void add_bits(CLI::App& command, const std::string& name, std::span<const char* const> words,
+              const std::function<void(uint32_t)>& take, const std::string& help) {
+  const std::string all = CLI::detail::join(std::vector<std::string>(words.begin(), words.end()), ", ");
+  const auto read = [=](const std::string& text) {
+    uint32_t bits = 0;
+    if (!read_bits(text, words, bits))
+      throw CLI::ValidationError(name, "'" + text + "' is not a list, with commas, of " + all);
+    take(bits);
+  };
+  command.add_option_function<std::string>(name, read, help + all)->type_name("LIST");
+}
+
+void add_observing(CLI::App& command, Target& target) {
+  const auto set_rate = [&target](uint32_t rate) {
+    target.wishes.rate = rate;
+    target.samples_by_default = false;
+  };
+  const auto need_samples = [&target] {
+    if (target.samples_by_default) target.wishes.rate = Wishes::kUsualRate;
+  };
+  command
+      .add_option_function<uint32_t>("--sample", set_rate,
+                                     "Sample stacks so often a second; 1000 for a program without Kymo, and else 0")
+      ->type_name("HZ")
+      ->check(CLI::Range(0U, Wishes::kGreatestRate).description(""));
+  command.add_flag_callback(
+      "--wall", [&target, need_samples] { target.wishes.wall = true, need_samples(); },
+      "Sample blocked threads too, where they wait");
+  add_bits(
+      command, "--sample-on", kCounterNames,
+      [&target, need_samples](uint32_t bits) { target.wishes.counters = bits, need_samples(); }, "Sample on these: ");
+  add_bits(
+      command, "--charts", kChartNames,
+      [&target](uint32_t bits) { target.wishes.charts = bits, target.wishes.has_chosen_charts = true; },
+      "Only these, or none: ");
+  command.add_flag("--system", target.has_system, "Add other processes' scheduling, and interrupts; needs privileges");
+}
+
+void check_posix_expression(const std::string& option, const std::string& source) {
+  regex_t compiled{};
+  const int error = regcomp(&compiled, source.c_str(), REG_EXTENDED | REG_NOSUB);
+  char cause[100] = {};
+  regerror(error, &compiled, cause, sizeof cause);
+  if (error != 0) throw CLI::ValidationError(option + " is not a regular expression: " + cause);
+  regfree(&compiled);
+}
+
+/// The program's own server applies these, so they become its variables.
+void add_function_limits(CLI::App& command, Target& target) {
+  const auto add = [&](const std::string& name, const std::string& variable, const char* kind, const char* help) {
+    const auto read = [&target, name, variable, kind = std::string(kind)](const std::string& text) {
+      if (kind == "REGEX") check_posix_expression(name, text);
+      if (kind == "TIME" && !parse_time(text))
+        throw CLI::ValidationError(name, "'" + text + "' is not a time with a unit, such as 5us");
+      target.variables.push_back(variable + "=" + text);
+    };
+    return command.add_option_function<std::string>(name, read, help)
+        ->type_name(kind)
+        ->group("With -finstrument-functions");
+  };
+  add("--include", "KYMO_INCLUDE", "REGEX", "Only the functions whose name has a match");
+  add("--exclude", "KYMO_EXCLUDE", "REGEX", "Leave out those whose name has a match");
+  add("--max-depth", "KYMO_MAX_DEPTH", "N", "Only so many levels of calls")
+      ->check(CLI::Range(1U, kMaxDepth).description(""));
+  add("--min-duration", "KYMO_MIN_DURATION", "TIME", "Only the calls that last so long");
+}
+
+uint64_t read_bytes(const std::string& option, const std::string& text) {
+  constexpr uint64_t kMost = uint64_t{1} << 30U;
+  constexpr std::pair<std::string_view, uint64_t> kUnits[] = {
+      {"", 1}, {"B", 1}, {"k", 1 << 10}, {"K", 1 << 10}, {"KiB", 1 << 10}, {"M", 1 << 20}, {"MiB", 1 << 20}};
+  uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  for (const auto& [unit, bytes] : kUnits) {
+    if (error == std::errc() && unit == end && number <= kMost / bytes) return number * bytes;
+  }
+  throw CLI::ValidationError(option, "'" + text + "' is not a number of bytes up to 1024M, such as 4096 or 64K");
+}
+
+void add_tracing(CLI::App& command, Target& target) {
+  constexpr const char* kGroup = "For a launched program that is linked dynamically";
+  const auto read_threshold = [&target](const std::string& text) {
+    target.lock_threshold = read_time("--lock-threshold", text);
+    target.traces_locks = true;
+  };
+  const auto read_sample = [&target](const std::string& text) {
+    target.memory_sample = read_bytes("--memory-sample", text);
+    target.traces_memory = true;
+  };
+  command.add_flag("--locks", target.traces_locks, "Trace its mutexes, conditions, semaphores, barriers and joins")
+      ->group(kGroup);
+  command
+      .add_option_function<std::string>("--lock-threshold", read_threshold,
+                                        "The same, with stacks for waits of this length; 10us by default")
+      ->type_name("TIME")
+      ->group(kGroup);
+  command.add_flag("--memory", target.traces_memory, "Trace its malloc family, with stacks")->group(kGroup);
+  command
+      .add_option_function<std::string>("--memory-sample", read_sample,
+                                        "The same, but only one block in so many bytes on average: 64K")
+      ->type_name("BYTES")
+      ->group(kGroup);
+}
+
+}  // namespace
+
+void check_target(const Target& target) {
+  if (!target.variables.empty() && target.command.empty())
+    throw CLI::ValidationError(
+        "the limits on functions need -- PROGRAM; a running program has those of its KYMO_ variables");
+  if ((target.traces_locks || target.traces_memory) && target.command.empty())
+    throw CLI::ValidationError(std::string(target.traces_locks ? "--locks" : "--memory") +
+                               " needs -- PROGRAM, since it loads a library into the program as that starts");
+  if (target.has_system && !target.address.empty())
+    throw CLI::ValidationError("--system needs a program on this machine: -- PROGRAM or --pid");
+  if (target.wishes.rate == 0 && target.wishes.wall) throw CLI::ValidationError("--wall does not go with --sample 0");
+}
+
+void add_target(CLI::App& command, Target& target) {
+  command.add_option("--pid", target.pid, "Join this running program, with its recent past")
+      ->type_name("PID")
+      ->check(CLI::Range(1, INT32_MAX).description(""));
+  command.add_option("--connect", target.address, "Join the program at this address; its token is KYMO_TOKEN")
+      ->type_name("HOST:PORT");
+  command.add_flag("--lossless", target.lossless, "Make a joined program wait rather than lose events");
+  add_observing(command, target);
+  add_tracing(command, target);
+  add_function_limits(command, target);
+  add_symbols(command, target.symbol_folders);
+}
+
+int count_targets(const Target& target) {
+  return (target.command.empty() ? 0 : 1) + (target.pid != 0 ? 1 : 0) + (target.address.empty() ? 0 : 1);
+}
+
+}  // namespace kymo

@@ -1,0 +1,15 @@
+// The options that `record` and `view` share: what to record, and how.
+#pragma once
+
+#include "client/cli/option_kinds.hpp"
+#include "client/ingest/target.hpp"
+
+namespace kymo {
+
+void add_target(CLI::App& command, Target& target);
+/// Throws CLI::ValidationError for options that do not go together.
+void check_target(const Target& target);
+/// Of a command, a pid and an address.
+int count_targets(const Target& target);
+
+}  // namespace kymo
