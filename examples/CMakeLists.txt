@@ -1,8 +1,11 @@
 add_executable(kymo-hello hello.c)
 target_link_libraries(kymo-hello PRIVATE Kymo::kymo)
 
-add_executable(kymo-demo demo/main.cpp demo/flock.cpp demo/pathfinder.cpp demo/pool.cpp demo/renderer.cpp)
+add_executable(kymo-demo demo/main.cpp demo/flock.cpp demo/host.cpp demo/pathfinder.cpp demo/pool.cpp demo/renderer.cpp)
 target_link_libraries(kymo-demo PRIVATE Kymo::kymo -pthread)
+
+add_executable(kymo-jobs jobs.cpp)
+target_link_libraries(kymo-jobs PRIVATE Kymo::kymo -pthread)
 
 add_executable(kymo-sorts sorts.cpp)
 target_link_libraries(kymo-sorts PRIVATE Kymo::kymo)

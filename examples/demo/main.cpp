@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <kymo/kymo.hpp>
 
+#include "host.hpp"
 #include "pathfinder.hpp"
 #include "renderer.hpp"
 
@@ -18,6 +19,7 @@ int main(int count, char** arguments) {
   demo::Flock flock;
   demo::Pathfinder pathfinder;
   demo::Renderer renderer;
+  demo::Host host;
 
   const Clock::time_point start = Clock::now();
   for (int frame = 0; Clock::now() - start < length; ++frame) {
@@ -28,6 +30,7 @@ int main(int count, char** arguments) {
       if (frame % kFramesPerLevel == 0) pathfinder.load_level(frame / kFramesPerLevel);
       flock.resize(static_cast<size_t>(7000 + 2500 * std::sin(frame / 45.0)));
       flock.update(pool);
+      host.publish(flock);
       pathfinder.plan_routes(28);
     }
     renderer.render(flock, pool);

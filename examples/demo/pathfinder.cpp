@@ -18,6 +18,7 @@ int neighbour(int square, int side) {
 
 void Pathfinder::load_level(int number) {
   const std::string name = "cavern " + std::to_string(number % 3 + 1);
+  KYMO_STATE("level", "loading");
   KYMO_ZONE_DYNAMIC("load " + name);
   KYMO_ZONE_COLOR(0xe5534b);
   KYMO_ZONE_TEXT("on the main thread, in the middle of a frame");
@@ -37,6 +38,7 @@ void Pathfinder::load_level(int number) {
   }
   visits_.assign(kSquares, 0);
   KYMO_MESSAGE(name + " is ready");
+  KYMO_STATE_NEUTRAL("level", "playing");
 }
 
 int Pathfinder::search(int from, int reach) {

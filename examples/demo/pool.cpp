@@ -1,6 +1,5 @@
 #include "pool.hpp"
 
-#include <kymo/kymo.hpp>
 #include <string>
 
 namespace demo {
@@ -21,7 +20,13 @@ Pool::~Pool() {
 void Pool::for_slices(size_t count, size_t slices, const std::function<void(size_t, size_t)>& job) {
   std::unique_lock lock(mutex_);
   for (size_t slice = 0; slice < slices; ++slice) {
-    jobs_.emplace_back([=, &job] { job(count * slice / slices, count * (slice + 1) / slices); });
+    const uint64_t id = ++posted_;
+    KYMO_FLOW_BEGIN("job", id);
+    jobs_.emplace_back([=, &job] {
+      KYMO_ZONE("job");
+      KYMO_FLOW_END("job", id);
+      job(count * slice / slices, count * (slice + 1) / slices);
+    });
   }
   unfinished_ += slices;
   has_jobs_.notify_all();

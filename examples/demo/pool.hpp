@@ -1,9 +1,8 @@
 #pragma once
 
-#include <condition_variable>
 #include <deque>
 #include <functional>
-#include <mutex>
+#include <kymo/locks.hpp>
 #include <thread>
 #include <vector>
 
@@ -21,10 +20,11 @@ class Pool {
  private:
   void work(int number);
 
-  std::mutex mutex_;
-  std::condition_variable has_jobs_;
-  std::condition_variable is_idle_;
+  kymo::Mutex mutex_{"job queue"};
+  kymo::ConditionVariable has_jobs_{"has jobs"};
+  kymo::ConditionVariable is_idle_{"jobs done"};
   std::deque<std::function<void()>> jobs_;
+  uint64_t posted_ = 0;
   size_t unfinished_ = 0;
   bool stopping_ = false;
   std::vector<std::thread> threads_;

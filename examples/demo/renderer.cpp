@@ -1,5 +1,6 @@
 #include "renderer.hpp"
 
+#include <algorithm>
 #include <kymo/kymo.hpp>
 #include <numeric>
 
@@ -29,6 +30,14 @@ void Renderer::blur(size_t begin, size_t end) {
   }
 }
 
+/// All of the counting is done under the lock: that is the demo's contention.
+void Renderer::count_shades(size_t begin, size_t end) {
+  KYMO_FUNCTION();
+  const std::lock_guard lock(shades_mutex_);
+  for (size_t place = begin * kSide; place < end * kSide; ++place)
+    ++shades_[static_cast<size_t>(std::min(pixels_[place], 1.0F) * 63)];
+}
+
 void Renderer::measure_light() const {
   KYMO_FUNCTION();
   KYMO_COUNTER("brightness",
@@ -40,7 +49,11 @@ void Renderer::render(const Flock& flock, Pool& pool) {
   draw_birds(flock);
   {
     KYMO_ZONE("glow");
-    pool.for_slices(kSide, 6, [this](size_t begin, size_t end) { blur(begin, end); });
+    shades_ = {};
+    pool.for_slices(kSide, 6, [this](size_t begin, size_t end) {
+      blur(begin, end);
+      count_shades(begin, end);
+    });
   }
   measure_light();
 }
