@@ -83,14 +83,28 @@ void leave_task() {
 }
 
 bool may_trace() {
-  return Mutex::held == 0 && __atomic_load_n(&kymo_thread_v1->limit, __ATOMIC_RELAXED) != 0;
+  if (Mutex::held != 0 || this_thread.interrupts != 0) return false;
+  if (this_thread.lane == nullptr && (this_thread.has_ended || !attach_thread())) return false;
+  return __atomic_load_n(&kymo_thread_v1->limit, __ATOMIC_RELAXED) != 0;
 }
 
-void trace_wait(uint32_t site, uintptr_t address, uint32_t flags, uint32_t thread, int64_t least, const uint8_t* path,
-                size_t size) {
-  if (Writer writer; writer)
-    writer.put(make_symbol(EventKind::wait, site), static_cast<int64_t>(address),
-               Fields<kMaxPathBytes>({flags, thread, static_cast<uint64_t>(least)}, {path, size}));
+void begin_wait(kymo_site* site, const volatile void* address, uint32_t flags) {
+  record_at(site, EventKind::wait, number_of(address), Fields({flags, 0, 0}));
+  this_thread.is_waiting = true;
+}
+
+void end_wait() {
+  this_thread.is_waiting = false;
+  record(EventKind::waited, 0);
+}
+
+bool trace_wait(kymo_site* site, uint32_t place, uintptr_t address, uint32_t flags, uint32_t thread, int64_t least,
+                const uint8_t* path, size_t size) {
+  Writer writer;
+  return writer && !this_thread.is_waiting &&
+         writer.put(make_symbol(EventKind::wait, place != 0 ? place : site_of(writer.id_of(site))),
+                    static_cast<int64_t>(address),
+                    Fields<kMaxPathBytes>({flags, thread, static_cast<uint64_t>(least)}, {path, size}));
 }
 
 uint32_t begin(kymo_site* site, EventKind kind, int scoped, const char* name = nullptr, size_t size = 0) {
@@ -192,11 +206,8 @@ constinit const Api kOwnApi{
     .span = [](kymo_site* site, uint64_t id, uint32_t phase) { record_phase(site, EventKind::span, id, phase); },
     .flow = [](kymo_site* site, uint64_t id, uint32_t phase) { record_phase(site, EventKind::flow, id, phase); },
     .lock = record_lock,
-    .lock_wait =
-        [](kymo_site* site, const volatile void* address, uint32_t flags) {
-          record_at(site, EventKind::wait, number_of(address), Fields({flags, 0, 0}));
-        },
-    .lock_waited = [] { record(EventKind::waited, 0); },
+    .lock_wait = begin_wait,
+    .lock_waited = end_wait,
     .lock_notify = [](kymo_site* site,
                       const volatile void* address) { record_at(site, EventKind::notify, number_of(address)); },
     .allocate =
@@ -216,6 +227,7 @@ constinit const Api kOwnApi{
     .task_ready = [](kymo_task* task) { record_task(*task, Phase::ready); },
     .task_destroy = [](kymo_task* task) { record_task(*task, Phase::end); },
     .may_trace = may_trace,
+    .is_recording = is_recording,
     .add_place = [](uintptr_t address, uintptr_t code,
                     const char* unit) { return Writer() ? add_place(address, code, unit) : 0; },
     .forget_modules = forget_modules,

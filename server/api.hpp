@@ -57,11 +57,15 @@ struct Api {
 
   /// False while nothing is recorded, and when it is the library itself that has called for a lock or for memory.
   bool (*may_trace)();
+  /// By any thread.
+  bool (*is_recording)();
   /// The id of a new site for that address, in the module that has `code`; or 0.
   uint32_t (*add_place)(uintptr_t address, uintptr_t code, const char* unit);
   /// After a module has been unloaded.
   void (*forget_modules)();
-  void (*trace_wait)(uint32_t site, uintptr_t address, uint32_t flags, uint32_t thread, int64_t least,
+  /// `place` names the lock in place of `site`, unless it is 0. Returns false, and then needs no `lock_waited`, within
+  /// a wait that the program records itself.
+  bool (*trace_wait)(kymo_site* site, uint32_t place, uintptr_t address, uint32_t flags, uint32_t thread, int64_t least,
                      const uint8_t* path, size_t size);
   void (*trace_allocation)(kymo_site* site, uintptr_t address, uint64_t bytes, uint64_t count, const uint8_t* path,
                            size_t size);

@@ -66,8 +66,7 @@ const Api& find_serving_api() {
   dl_iterate_phdr(search_module, &search);
   if (search.found != nullptr) return *(serving_api = search.found);
   // What follows may call a malloc that the program has put zones in.
-  kymo_lane_v1* const lane = kymo_thread_v1;
-  never_record_this_thread();
+  kymo_lane_v1* const lane = never_record_this_thread();
   serving_api = &kOwnApi;
   prepare_process();
   // Its thread and its handlers would outlive a plugin that is unloaded.

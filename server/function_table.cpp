@@ -19,7 +19,6 @@ struct Functions {
   size_t count = 0;
 };
 
-constinit Mutex mutex;
 constinit Functions* functions = nullptr;
 
 Symbol word_for(uintptr_t function) {
@@ -56,13 +55,9 @@ bool make_room() {
 constinit std::atomic<const FunctionTable*> function_table = &kEmptyTable;
 
 const FunctionEntry* add_function(uintptr_t place, uintptr_t function, uint32_t offset) {
-  const Lock lock(mutex);
-  if (functions == nullptr) {
-    functions = create<Functions>(this_thread.recording->settings);
-    if (functions == nullptr) return nullptr;
-    const auto unlock = [] { mutex.unlock(); };
-    pthread_atfork([] { mutex.lock(); }, unlock, unlock);
-  }
+  const Lock lock(function_table_mutex);
+  if (functions == nullptr) functions = create<Functions>(this_thread.recording->settings);
+  if (functions == nullptr) return nullptr;
   if (function_table.load()->find(place).place == 0) {
     if (!make_room()) return nullptr;
     put(*function_table.load(), place, offset, word_for(function));

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "common/format.hpp"
+#include "server/system.hpp"
 
 namespace kymo::server {
 
@@ -29,6 +30,8 @@ struct FunctionTable {
 };
 
 extern constinit std::atomic<const FunctionTable*> function_table;
+/// For adding to it. It is taken before that of the sites, also across a fork.
+inline constinit Mutex function_table_mutex;
 
 /// Gives the function a site, which has its module and address. Null if there is no memory. The thread must have a
 /// lane.

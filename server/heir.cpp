@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "server/runtime.hpp"
 #include "server/sources/procfs.hpp"
 #include "server/system.hpp"
 #include "server/warnings.hpp"
@@ -42,7 +43,9 @@ bool is_alone() {
 
 void* inherit(void* /*unused*/) {
   constexpr useconds_t kInterval = 50'000;
+  kymo_lane_v1* const lane = never_record_this_thread();
   while (!is_alone()) usleep(kInterval);
+  kymo_thread_v1 = lane;  // the functions that run at exit are the program's
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, nullptr);

@@ -7,6 +7,7 @@
 
 #include "server/runtime.hpp"
 #include "server/sources/module.hpp"
+#include "server/spare_stack.hpp"
 
 namespace kymo::server {
 namespace {
@@ -35,6 +36,11 @@ const Module* find_module(uintptr_t address) {
 
 void read_module(uintptr_t address) {
   const auto keep = [&](const Observation& mapping) {
+    for (Module& known : *modules) {
+      if (known.start != known.end || known.text != mapping.text) continue;
+      known = {mapping.addresses[0], mapping.addresses[1], mapping.addresses[2], known.text};
+      return;
+    }
     if (auto* text = static_cast<char*>(map_memory(mapping.text.size() + 1))) {
       std::copy(mapping.text.begin(), mapping.text.end(), text);
       modules->push({mapping.addresses[0], mapping.addresses[1], mapping.addresses[2], text});
@@ -51,8 +57,10 @@ Place place_of(uintptr_t address, uintptr_t code) {
   const Lock lock(mutex());
   if (modules == nullptr) modules = create<List<Module>>();
   if (modules == nullptr) return {.address = address};
-  if (is_stale.exchange(false)) modules->shorten(0);
-  if (find_module(code) == nullptr) read_module(code);
+  if (is_stale.exchange(false)) {
+    for (Module& module : *modules) module.end = module.start;  // its text may be in use, and may be needed again
+  }
+  if (find_module(code) == nullptr) on_spare_stack([&] { read_module(code); });
   const Module* module = find_module(code);
   if (module == nullptr) return {.address = address};
   return {module->text, std::strchr(module->text, ' ') + 1, address - module->bias};

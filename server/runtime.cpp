@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "server/crashes.hpp"
+#include "server/function_table.hpp"
 #include "server/heir.hpp"
 #include "server/service.hpp"
 #include "server/warnings.hpp"
@@ -39,6 +40,7 @@ struct Runtime {
   bool paused = false;
   bool exited = false;
   bool warned_of_threads = false;
+  pid_t pid = 0;                 // a child that has run no fork handlers has another
   pid_t forking_thread_pid = 0;  // in a forked child, its pid: the thread with that id is inside the parent's zones
   std::optional<pthread_key_t> thread_key;
   Settings* settings = nullptr;
@@ -91,7 +93,7 @@ void detach_thread(void* round) {
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, nullptr);
   const Discretion discretion;
-  const Attachment attachment = std::exchange(this_thread, {});
+  const Attachment attachment = std::exchange(this_thread, {.has_ended = true});
   kymo_thread_v1 = &unattached_lane;
   if (attachment.core != kNoCore)
     attachment.recording->sightings.add(
@@ -142,6 +144,7 @@ void before_fork() {
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &previous);
   runtime.mutex.lock();
+  function_table_mutex.lock();
   if (runtime.recording != nullptr) runtime.recording->sites.mutex().lock();
   runtime.forking_signals = previous;
   runtime.forking_lane = std::exchange(kymo_thread_v1, &disabled_lane);
@@ -151,6 +154,7 @@ void after_fork_in_parent() {
   const sigset_t signals = runtime.forking_signals;
   kymo_thread_v1 = runtime.forking_lane;
   if (runtime.recording != nullptr) runtime.recording->sites.mutex().unlock();
+  function_table_mutex.unlock();
   runtime.mutex.unlock();
   pthread_sigmask(SIG_SETMASK, &signals, nullptr);
 }
@@ -160,6 +164,7 @@ void after_fork_in_child() {
   const int error = errno;
   this_thread = {.signal_stack = this_thread.signal_stack};
   runtime.forking_lane = &unattached_lane;
+  runtime.pid = getpid();
   forget_warnings();
   forget_heir();
   if (runtime.thread_key) pthread_setspecific(*runtime.thread_key, &runtime);
@@ -272,6 +277,7 @@ Lane* open_lane(bool is_for_interrupts) {
 void prepare_process() {
   const Turn turn;
   if (std::exchange(runtime.is_prepared, true)) return;
+  runtime.pid = getpid();
   note_standard_error();
   note_origin();
   claim_output();
@@ -288,6 +294,8 @@ void prepare_process() {
 bool attach_thread() {
   if (kymo_thread_v1 == &disabled_lane) return false;
   Turn turn;
+  // A child of vfork would leave its parent with a server whose thread has gone.
+  if (runtime.pid != getpid()) return false;
   turn.lane = &disabled_lane;
   if (!configure()) return false;
   if (!runtime.stopped) start_locked();
@@ -307,8 +315,8 @@ bool attach_interrupts() {
   return this_thread.interrupt_lane != nullptr;
 }
 
-void never_record_this_thread() {
-  kymo_thread_v1 = &disabled_lane;
+kymo_lane_v1* never_record_this_thread() {
+  return std::exchange(kymo_thread_v1, &disabled_lane);
 }
 
 kymo_lane_v1* leave_inline_path() {
@@ -357,6 +365,11 @@ void set_paused(bool paused) {
   const Turn turn;
   runtime.paused = paused;
   if (runtime.recording != nullptr) runtime.recording->set_hold(Hold::paused, paused);
+}
+
+bool is_recording() {
+  const Service* service = runtime.service;
+  return service != nullptr && service->is_recording();
 }
 
 int count_receivers() {

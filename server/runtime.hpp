@@ -12,6 +12,8 @@ struct Attachment {
   Recording* recording = nullptr;
   uint32_t pauses = 0;      // of the recording's, how many this thread has reported
   uint32_t interrupts = 0;  // KYMO_INTERRUPT scopes that it is in
+  bool is_waiting = false;  // by the program's own word
+  bool has_ended = false;   // so that nothing would close a new lane
   void* signal_stack = nullptr;
   // While it notes its core.
   uint32_t core = kNoCore;
@@ -28,7 +30,8 @@ void prepare_process();
 bool attach_thread();
 /// The same for its signal handlers. They cannot start a thread, so their events wait for another to start the server.
 bool attach_interrupts();
-void never_record_this_thread();
+/// Returns what `kymo_thread_v1` was.
+kymo_lane_v1* never_record_this_thread();
 /// Sends the calling thread's events through the library, and returns what `kymo_thread_v1` was.
 kymo_lane_v1* leave_inline_path();
 
@@ -42,6 +45,7 @@ bool start_server();
 void stop_server();
 void flush_server();
 void set_paused(bool paused);
+bool is_recording();
 int count_receivers();
 /// Null if there is none and can be none.
 Recording* started_recording();

@@ -37,6 +37,7 @@ class Service {
   [[nodiscard]] bool is_inherited() const { return pid_ != getpid(); }
   [[nodiscard]] bool has_stopped() const { return phase_ == Phase::stopped; }
   [[nodiscard]] int receivers() const { return receivers_; }
+  [[nodiscard]] bool is_recording() const { return recording_.lanes.recording(); }
 
  private:
   static constexpr size_t kMaxConnections = 32;

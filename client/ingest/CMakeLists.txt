@@ -1,5 +1,8 @@
 kymo_layer(ingest
-  SOURCES channel.cpp discovery.cpp door.cpp ingest.cpp network.cpp links.cpp dialer.cpp reception.cpp program.cpp remains.cpp salvage.cpp session.cpp
-          spool.cpp stream_parser.cpp target.cpp
+  SOURCES channel.cpp dialer.cpp discovery.cpp door.cpp ingest.cpp links.cpp network.cpp preload.cpp program.cpp
+          reception.cpp remains.cpp salvage.cpp session.cpp spool.cpp stream_parser.cpp target.cpp
   USES kymo_weave kymo_watch
   PRIVATE kymo_encoding third_party::uv)
+
+include(GNUInstallDirs)
+set_source_files_properties(preload.cpp PROPERTIES COMPILE_DEFINITIONS KYMO_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")

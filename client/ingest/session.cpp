@@ -6,6 +6,7 @@
 
 #include "client/ingest/ingest.hpp"
 #include "client/ingest/network.hpp"
+#include "client/ingest/preload.hpp"
 #include "client/watch/watcher.hpp"
 
 namespace kymo {
@@ -13,16 +14,6 @@ namespace {
 
 SymbolPlaces places_for(const Target& target) {
   return {target.symbol_folders, target.pid != 0 ? "/proc/" + std::to_string(target.pid) + "/root" : ""};
-}
-
-/// As the program will have it.
-std::string variable_of(const Target& target, const std::string& name) {
-  const char* own = secure_getenv(name.c_str());
-  std::string value = own != nullptr ? own : "";
-  for (const std::string& variable : target.variables) {
-    if (variable.starts_with(name + "=")) value = variable.substr(name.size() + 1);
-  }
-  return value;
 }
 
 /// For a program that has no server, or not yet.
@@ -39,7 +30,8 @@ WatchPlan plan_for(const Target& target, bool live) {
     plan.wishes.has_chosen_charts = read_bits(variable_of(target, "KYMO_CHARTS"), kChartNames, plan.wishes.charts);
   if (plan.wishes.rate == 0 && target.samples_by_default) {
     plan.wishes.rate = Wishes::kUsualRate;
-    plan.samples_only_without_kymo = !plan.ignores_kymo;
+    // A preloaded library brings Kymo but no zones, and waits mean most beside the time that was spent running.
+    plan.samples_only_without_kymo = !plan.ignores_kymo && !target.traces_locks && !target.traces_memory;
   }
   return plan;
 }
@@ -60,12 +52,13 @@ struct Session::Parts {
     return {};
   }
 
-  Status launch(const Target& target, const Options& options) {
+  Status launch(const Target& target, const std::vector<std::string>& for_tracing, const Options& options) {
     const WatchPlan plan = plan_for(target, options.live);
     if (Status status = add_watcher(plan); !status.ok()) return status;
     program = std::make_unique<Program>();
     const auto begin = [&](const std::string& launcher) {
       std::vector<std::string> variables = target.variables;
+      variables.insert(variables.end(), for_tracing.begin(), for_tracing.end());
       variables.push_back(std::string(kLauncherVariable) + "=" + launcher + (options.live ? ":25" : ":500"));
       if (plan.has_scheduling)
         variables.emplace_back(watcher->sees_switches() ? "KYMO_SCHEDULING=off" : "KYMO_SCHEDULING=cores");
@@ -104,12 +97,15 @@ struct Session::Parts {
 
 Result<std::unique_ptr<Session>> Session::start(const Target& target, File file, Options options) {
   if (const Status status = check_symbol_folders(target.symbol_folders); !status.ok()) return status.error();
+  Result<std::vector<std::string>> for_tracing = variables_for_tracing(target);
+  if (!for_tracing.ok()) return for_tracing.error();
   std::unique_ptr<Session> session(new Session);
   session->parts_ = std::make_unique<Parts>(target, std::move(file), options.live);
   Parts& parts = *session->parts_;
   allow_many_descriptors();
   Status status = parts.capture->store.status();
-  if (status.ok()) status = target.command.empty() ? parts.join(target, options) : parts.launch(target, options);
+  if (status.ok())
+    status = target.command.empty() ? parts.join(target, options) : parts.launch(target, *for_tracing, options);
   if (!status.ok()) return status.error();
 
   if (parts.watcher != nullptr) parts.watcher->start();

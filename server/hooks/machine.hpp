@@ -1,0 +1,64 @@
+// What the unwinder must know of the processor. On an unknown one, a stack is just its innermost frame.
+#pragma once
+
+#include <ucontext.h>
+
+#include <cstdint>
+#include <optional>
+
+namespace kymo::hooks {
+
+/// Of a function, while it calls another.
+struct Registers {
+  uintptr_t resume;  // the address to which that returns
+  uintptr_t stack;
+  uintptr_t frame;
+};
+
+/// Those of the function that has called this one. A macro, since inlining would make it unclear which that is.
+#define KYMO_CALLER                                                                   \
+  (::kymo::hooks::Registers{reinterpret_cast<uintptr_t>(__builtin_return_address(0)), \
+                            reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()),       \
+                            *static_cast<const uintptr_t*>(__builtin_frame_address(0))})
+
+/// Where the kernel keeps those of an interrupted function, from the stack pointer to which a handler returns.
+struct SignalLayout {
+  size_t next_instruction;
+  size_t stack;
+  size_t frame;
+};
+
+#if defined(__x86_64__)
+
+// In DWARF's numbering.
+constexpr uint64_t kFrameRegister = 6;
+constexpr uint64_t kStackRegister = 7;
+
+constexpr uintptr_t kAddressMask = UINTPTR_MAX;
+
+constexpr size_t place_in_context(size_t index) {
+  return offsetof(ucontext_t, uc_mcontext) + index * sizeof(greg_t);
+}
+constexpr std::optional<SignalLayout> kSignalLayout{
+    {place_in_context(REG_RIP), place_in_context(REG_RSP), place_in_context(REG_RBP)}};
+
+#elif defined(__aarch64__)
+
+constexpr uint64_t kFrameRegister = 29;
+constexpr uint64_t kStackRegister = 31;
+
+/// A return address may be signed in the bits above these.
+constexpr uintptr_t kAddressMask = (uintptr_t{1} << 48U) - 1;
+
+constexpr std::optional<SignalLayout> kSignalLayout;
+
+#else
+
+constexpr uint64_t kFrameRegister = 1000;
+constexpr uint64_t kStackRegister = 1001;
+constexpr uintptr_t kAddressMask = UINTPTR_MAX;
+constexpr std::optional<SignalLayout> kSignalLayout;
+
+#endif
+
+}  // namespace kymo::hooks
