@@ -1,3 +1,4 @@
 kymo_layer(inquiry
-  SOURCES event_list.cpp flame.cpp hud.cpp inquiry.cpp scope_choice.cpp sorted_table.cpp source_view.cpp tree_model.cpp
-  USES kymo_settings)
+  SOURCES causes.cpp event_list.cpp flame.cpp hud.cpp inquiry.cpp inspecting.cpp scope_choice.cpp sorted_table.cpp
+          source_view.cpp tree_model.cpp
+  USES kymo_settings kymo_inspect)

@@ -115,4 +115,20 @@ class Answer final : public Pending {
   std::unique_ptr<Job<std::optional<T>>> job_;
 };
 
+/// Follows the answers of the panel that shows, and notes what the window needs to know of them.
+struct Questioner {
+  template <typename T>
+  std::optional<T> ask(Answer<T>& answer, const Question& question, const typename Answer<T>::Work& work) {
+    pending.push_back(&answer);
+    const bool was_settled = answer.is_settled();
+    std::optional<T> value = answer.follow(source, question, work);
+    has_changed |= value || answer.progress() || was_settled != answer.is_settled();
+    return value;
+  }
+
+  const AnswerSource& source;
+  std::vector<Pending*>& pending;
+  bool& has_changed;
+};
+
 }  // namespace kymo

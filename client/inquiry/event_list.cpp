@@ -5,6 +5,7 @@
 #include "client/analysis/scope_walk.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
+#include "client/timeline/packet_text.hpp"
 #include "client/timeline/palette.hpp"
 
 namespace kymo {
@@ -15,28 +16,52 @@ constexpr size_t kSpareRows = 100;
 constexpr Nanos kLiveInterval = 200 * kMillisecond;
 constexpr Nanos kBlink = 150 * kMillisecond;
 
-void describe_point(const Dictionary& dictionary, const Series& series, const Event& event, EventList::Row& row) {
+const char* kind_of(Role role) {
+  switch (role) {
+    case Role::state: return "state";
+    case Role::spans: return "span";
+    case Role::lock_user: return "lock";
+    default: return "zone";
+  }
+}
+
+void describe_arrival(Reader& reader, const Snapshot& snapshot, const Point& point, EventList::Row& row) {
+  const std::optional<Link> link = Link::read(point.text, snapshot.threads.size());
+  row.kind = link && link->kind != Link::Kind::flow ? "wake-up" : "flow";
+  if (!link) return;
+  row.thread = one_line(name_of(*snapshot.threads[link->to]));
+  row.name = one_line(link->name + " from " + name_of(*snapshot.threads[link->from]));
+  row.value = "after " + format_time(link->to_time - link->from_time);
+  row.item = item_at(reader, snapshot, *link, LinkEnd::arrival);
+}
+
+void describe_point(Reader& reader, const Snapshot& snapshot, const Event& event, EventList::Row& row) {
+  const Dictionary& dictionary = reader.dictionary();
+  const Series& series = *snapshot.series[event.series];
   const Point& point = event.point;
-  row.item = {{TrackKind::thread, series.thread}, std::nullopt, event.series, point.time};
+  row.item = Item{{TrackKind::thread, series.thread}, std::nullopt, event.series, point.time};
   row.name = one_line(dictionary.text(series.name));
   switch (series.kind) {
     case SeriesKind::counter:
-      row.item.track = {TrackKind::counter, event.series};
-      row.kind = "counter";
+      row.item->track = {TrackKind::counter, event.series};
+      row.kind = series.signal == Signal::none ? "counter" : series.signal == Signal::memory ? "memory" : "signal";
+      if (series.signal == Signal::memory) row.thread.clear();
       row.value = format_value(point, dictionary.text(series.unit));
       row.color = color_of(dictionary.name(series.name));
       break;
     case SeriesKind::frames:
-      row.item.track = {TrackKind::frames, event.series};
+      row.item->track = {TrackKind::frames, event.series};
       row.kind = "frame";
       if (point.number != kUnknownLength) row.value = "after " + format_time(point.number);
       break;
     case SeriesKind::messages:
-      row.item.track = {TrackKind::messages, event.series};
-      row.kind = "message";
-      row.name = one_line(point.text);
+      row.item->track = {TrackKind::messages, event.series};
+      row.kind = series.signal == Signal::packets ? "packet" : "message";
+      row.name = series.signal == Signal::packets ? row.name + ": " + brief_packet(point.text) : one_line(point.text);
+      if (series.signal == Signal::packets) row.value = count_of(point.text.size(), "byte");
       row.color = static_cast<uint32_t>(point.number) & 0xffffffU;
       break;
+    case SeriesKind::arrivals: return describe_arrival(reader, snapshot, point, row);
     case SeriesKind::problems:
       row.kind = "note";
       row.name = describe(static_cast<Problem>(point.number));
@@ -48,16 +73,18 @@ void describe_point(const Dictionary& dictionary, const Series& series, const Ev
   }
 }
 
-EventList::Row row_of(const Dictionary& dictionary, const Snapshot& snapshot, const Event& event) {
+EventList::Row row_of(Reader& reader, const Snapshot& snapshot, const Event& event) {
+  const Dictionary& dictionary = reader.dictionary();
   EventList::Row row{.place = event.place, .time = format_moment(event.place.time - snapshot.begin, 1)};
   if (event.thread < snapshot.threads.size()) row.thread = one_line(name_of(*snapshot.threads[event.thread]));
   if (!event.zone) {
-    describe_point(dictionary, *snapshot.series[event.series], event, row);
+    describe_point(reader, snapshot, event, row);
     return row;
   }
   const FoundZone& zone = *event.zone;
-  row.item = {{TrackKind::thread, event.thread}, zone};
-  row.kind = "zone";
+  row.item = Item{{TrackKind::thread, event.thread}, zone};
+  const Role role = snapshot.threads[event.thread]->role;
+  row.kind = role == Role::task && zone.depth == 0 ? "task" : kind_of(role);
   row.name = one_line(dictionary.text(dictionary.label(zone.label).name));
   row.value = format_time(zone.end - zone.begin) + (zone.unfinished ? "+" : "");
   row.color = color_of(dictionary, zone.label);
@@ -105,7 +132,7 @@ void EventList::fetch() {
       const OnProgress report = part_of(on_progress, backwards ? 0 : before, backwards ? before : 1);
       const std::vector<Event> events = events_near(reader, *snapshot, filter, around, backwards, kRowsEachWay, report);
       (backwards ? page.has_earlier : page.has_later) = events.size() == kRowsEachWay;
-      for (const Event& event : events) page.rows.push_back(row_of(capture->dictionary, *snapshot, event));
+      for (const Event& event : events) page.rows.push_back(row_of(reader, *snapshot, event));
     }
     return page;
   };

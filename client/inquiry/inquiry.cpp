@@ -25,7 +25,12 @@ Run alike(Run before, const Run& after) {
         .threads = tracks_of(*before.snapshot, threads, event),
         .event = event};
   }
-  if (before.capture != after.capture && after.scope.state) before.scope.state = translate(*after.scope.state);
+  if (before.capture == after.capture) return before;
+  if (after.scope.state) before.scope.state = translate(*after.scope.state);
+  if (const std::optional<StateValue>& area = after.scope.area)
+    before.scope.area = {translate(area->variable), translate(area->value)};
+  if (after.scope.task)
+    narrow_to_task(*before.snapshot, before.capture->dictionary, translate(*after.scope.task), before.scope);
   return before;
 }
 
@@ -38,11 +43,7 @@ Inquiry::Inquiry(std::shared_ptr<Capture> capture, Loader& loader, std::function
 
 template <typename T>
 std::optional<T> Inquiry::ask(Answer<T>& answer, const Question& question, const typename Answer<T>::Work& work) {
-  pending_.push_back(&answer);
-  const bool was_settled = answer.is_settled();
-  std::optional<T> value = answer.follow(source_, question, work);
-  has_changed_ |= value || answer.progress() || was_settled != answer.is_settled();
-  return value;
+  return Questioner{source_, pending_, has_changed_}.ask(answer, question, work);
 }
 
 bool Inquiry::update(Timeline& timeline, const Preferences& preferences, const std::string& folder) {
@@ -73,7 +74,11 @@ bool Inquiry::update(Timeline& timeline, const Preferences& preferences, const s
     if (tab == Tab::tree || tab == Tab::source) update_source(preferences, folder);
     if (tab == Tab::frames) update_frames(timeline);
     if (tab == Tab::compare) update_comparison();
+    if (tab >= Tab::locks && tab < Tab::path) update_causes(timeline, tab);
   }
+  Questioner questioner{source_, pending_, has_changed_};
+  preferences.shows_tables&& preferences.tab == Tab::path ? causes.update_path(questioner, timeline)
+                                                          : causes.leave_path(timeline);
   return std::exchange(has_changed_, false);
 }
 
@@ -116,7 +121,9 @@ void Inquiry::set_function(std::optional<NameId> name, LabelId label) {
 void Inquiry::follow_selection(const Timeline& timeline) {
   const std::optional<FoundZone> zone = timeline.selection() ? timeline.selection()->zone : std::nullopt;
   if (std::exchange(selected_, zone) == zone || !zone) return;
-  choice.event = source_.snapshot->threads[timeline.selection()->track.place]->event;
+  const Thread& track = *source_.snapshot->threads[timeline.selection()->track.place];
+  if (!has_own_zones(track.role) && track.role != Role::samples) return;
+  choice.event = track.event;
   set_function(source_.capture->dictionary.label(zone->label).name, zone->label);
 }
 
@@ -146,6 +153,7 @@ void Inquiry::apply_filter() {
   for (SortedTable* table : {&statistics, &parties[0], &parties[2], &frame_differences, &differences})
     table->set_filter(*filter);
   tree.set_filter(*filter);
+  causes.set_filter(*filter);
   flame.set_search(*filter);
   difference_flame.set_search(*filter);
 }
@@ -192,6 +200,8 @@ void Inquiry::update_hud(const Timeline& timeline) {
   Scope scope = Scope::everything(*source_.snapshot, sampled_event());
   scope.range = range;
   scope.state = scope_.scope.state;
+  scope.area = scope_.scope.area;
+  scope.task = scope_.scope.task;
   if (choice.threads)
     scope.threads = tracks_of(*source_.snapshot, {choice.threads->begin(), choice.threads->end()}, scope.event);
   if (scope.event == 0) scope.threads.clear();
@@ -327,8 +337,9 @@ void Inquiry::update_frames(const Timeline& timeline) {
   const uint32_t series = chosen ? chosen->first : all[0];
   const Nanos time = chosen ? chosen->second : kStartOfTime;
   // One frame has nothing to be compared with.
-  const Scope scope{choice.kind != ScopeChoice::Kind::frame ? scope_.scope.range : Range(),
-                    tracks_of(*source_.snapshot, scope_.scope.threads, 0)};
+  const Scope scope{.range = choice.kind != ScopeChoice::Kind::frame ? scope_.scope.range : Range(),
+                    .threads = tracks_of(*source_.snapshot, scope_.scope.threads, 0),
+                    .area = scope_.scope.area};
   const auto explain = [=, budget = timeline.budget()](Reader& reader, const Snapshot& snapshot,
                                                        const OnProgress& on_progress) -> std::optional<FramesView> {
     std::optional<FrameReport> report = frame_report(reader, snapshot, series, scope.range, budget, on_progress);
@@ -344,6 +355,19 @@ void Inquiry::update_frames(const Timeline& timeline) {
     slowest_frames.set(table_of(frames->report.slowest, *source_.snapshot));
     frame_differences.set(table_of(frames->differences, "Median", "This frame", false));
   }
+}
+
+void Inquiry::update_causes(Timeline& timeline, Tab tab) {
+  Scope scope = scope_.scope;
+  if (std::exchange(scope.event, 0) != 0) {
+    scope.threads = choice.threads || choice.kind == ScopeChoice::Kind::call
+                        ? tracks_of(*source_.snapshot, scope.threads, 0)
+                        : Scope::everything(*source_.snapshot).threads;
+    scope.function.reset();
+  }
+  Questioner questioner{source_, pending_, has_changed_};
+  if (tab == Tab::memory) return causes.update_memory(questioner, scope, timeline);
+  causes.update_report(questioner, tab == Tab::locks ? Topic::locks : causes.topic, scope);
 }
 
 void Inquiry::update_comparison() {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/inquiry/answer.hpp"
+#include "client/inquiry/causes.hpp"
 #include "client/inquiry/flame.hpp"
 #include "client/inquiry/hud.hpp"
 #include "client/inquiry/scope_choice.hpp"
@@ -95,6 +95,7 @@ class Inquiry {
   std::optional<CompareView> comparison;
   SortedTable differences{std::nullopt};
   Flame difference_flame;
+  Causes causes;
 
  private:
   struct Branch {
@@ -112,6 +113,7 @@ class Inquiry {
   void update_source(const Preferences& preferences, const std::string& folder);
   void update_frames(const Timeline& timeline);
   void update_comparison();
+  void update_causes(Timeline& timeline, Preferences::Tab tab);
   void update_hud(const Timeline& timeline);
   [[nodiscard]] NameId sampled_event() const;
 

@@ -4,6 +4,43 @@
 #include "client/analysis/units.hpp"
 
 namespace kymo {
+namespace {
+
+void apply(const Context& context, const Snapshot& snapshot, Dictionary& dictionary, Scope& scope) {
+  if (context.kind == Context::Kind::core) scope.state = dictionary.add_name(name_of_core(context.core));
+  if (context.kind == Context::Kind::unknown) narrow_to_unknown(snapshot, dictionary, context.core, scope);
+  if (context.kind == Context::Kind::task && !scope.call)
+    narrow_to_task(snapshot, dictionary, dictionary.add_name(context.task), scope);
+}
+
+}  // namespace
+
+std::string title_of(const StateValue& area, const Dictionary& dictionary) {
+  return one_line(dictionary.text(area.variable) + " = " + dictionary.text(area.value));
+}
+
+std::optional<StateValue> selected_state(const Timeline& timeline, Dictionary& dictionary) {
+  const std::optional<Item>& selection = timeline.selection();
+  if (!selection || !selection->zone) return std::nullopt;
+  const auto& tracks = timeline.scene().snapshot->threads;
+  const Thread* track = tracks[selection->track.place].get();
+  if (track->role == Role::state_value && track->parent != kNowhere) track = tracks[track->parent].get();
+  if (track->role != Role::state) return std::nullopt;
+  return StateValue{dictionary.add_name(track->name), dictionary.label(selection->zone->label).name};
+}
+
+std::vector<StateValue> known_states(const Snapshot& snapshot, Dictionary& dictionary) {
+  std::set<std::pair<std::string_view, std::string_view>> names;
+  for (const auto& row : snapshot.threads) {
+    if (row->role == Role::state_value && row->parent != kNowhere)
+      names.emplace(snapshot.threads[row->parent]->name, row->name);
+  }
+  std::vector<StateValue> states;
+  states.reserve(names.size());
+  for (const auto& [variable, value] : names)
+    states.push_back({dictionary.add_name(variable), dictionary.add_name(value)});
+  return states;
+}
 
 std::optional<std::pair<uint32_t, Nanos>> frame_in_question(const Timeline& timeline) {
   const std::optional<Item>& selection = timeline.selection();
@@ -63,19 +100,25 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
       if (!frame) result.obstacle = "Click a frame, or put the caret in one.";
       break;
     }
-    case ScopeChoice::Kind::call:
-      scope.threads = tracks_of(snapshot, {choice.call.thread}, scope.event);
-      // Of the thread's other tracks, it is what they have in that time.
-      if (snapshot.threads[choice.call.thread]->event == scope.event) scope.call = choice.call.zone;
+    case ScopeChoice::Kind::call: {
+      // Of the thread's other tracks it is what they have in that time, and of a state or a span, what all have.
+      const Thread& track = *snapshot.threads[choice.call.thread];
+      const bool is_threads = has_own_zones(track.role) || track.role == Role::samples;
+      if (is_threads || track.subject != kNowhere)
+        scope.threads = tracks_of(snapshot, {is_threads ? choice.call.thread : track.subject}, scope.event);
+      if (is_threads && track.event == scope.event) scope.call = choice.call.zone;
       if (!scope.call) scope.range = {choice.call.zone.begin, choice.call.zone.end};
       result.title = "Under " + one_line(dictionary.text(dictionary.label(choice.call.zone.label).name)) + " at " +
                      format_time(choice.call.zone.begin - snapshot.begin);
       break;
+    }
     case ScopeChoice::Kind::function:
       (choice.function_is_zone && scope.event != 0 ? scope.within : scope.function) = choice.function;
       result.title = "While " + one_line(dictionary.text(choice.function)) + " is active";
       break;
   }
+  scope.area = choice.area;
+  apply(timeline.tracks().context, snapshot, dictionary, scope);
   return result;
 }
 

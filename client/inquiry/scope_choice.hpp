@@ -17,6 +17,7 @@ struct ScopeChoice {
   bool is_cpu_time = false;
   std::optional<uint32_t> core;
   std::optional<std::set<uint32_t>> threads;  // none for all
+  std::optional<StateValue> area;
   bool keeps_threads_apart = false;
 };
 
@@ -28,6 +29,15 @@ struct ResolvedScope {
 
 /// It is whole only if the reader has had no misses.
 ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reader& reader, Dictionary& dictionary);
+
+/// "phase = loading", safe to print.
+std::string title_of(const StateValue& area, const Dictionary& dictionary);
+
+/// The value that is selected in a state's track.
+std::optional<StateValue> selected_state(const Timeline& timeline, Dictionary& dictionary);
+
+/// Each that has a row, once, in the order of the alphabet.
+std::vector<StateValue> known_states(const Snapshot& snapshot, Dictionary& dictionary);
 
 /// What is between the markers, or else a bin at the caret, or else all that is in view. And which of those it is.
 std::pair<Range, const char*> cross_section(const Timeline& timeline);

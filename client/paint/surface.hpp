@@ -18,12 +18,13 @@ class Surface {
   virtual void fill(const Area& area, Rgba color, float rounding) = 0;
   void fill(const Area& area, Rgba color) { fill(area, color, 0); }
   virtual void triangle(const std::array<Place, 3>& corners, Rgba color) = 0;
+  virtual void line(Place from, Place to, Rgba color, float thickness) = 0;
 
   virtual float width_of(std::string_view text, Font font) = 0;
   /// One line, centred in the area's height, and shortened to its width. Returns the width that it took.
   virtual float text(const Area& area, std::string_view text, uint32_t color, Font font, Side side) = 0;
-  float text(const Area& area, std::string_view line, uint32_t color, Font font) {
-    return text(area, line, color, font, Side::left);
+  float text(const Area& area, std::string_view words, uint32_t color, Font font) {
+    return text(area, words, color, font, Side::left);
   }
 
   /// With a `highlight`, all other zones fade. The list must stay as it is until the frame or page ends.

@@ -1,5 +1,6 @@
 #include "client/paint/timeline_painter.hpp"
 
+#include "client/paint/arrows_painter.hpp"
 #include "client/paint/marks_painter.hpp"
 #include "client/timeline/palette.hpp"
 
@@ -138,7 +139,7 @@ class Painter {
     const float bottom = at(areas_.plot.top, header.top + header.height - padding);
     const float top = std::min(at(areas_.plot.top, std::max(header.top, first_row) + padding), bottom - row_);
     const TrackKind kind = header.id.kind;
-    Area line{areas_.names.left + style_(26), top,
+    Area line{areas_.names.left + style_(header.is_member ? 36 : 26), top,
               (is_header(kind) ? areas_.plot.left : areas_.names.right) - style_(4), top + row_};
     const Place middle{areas_.names.left + style_(15), top + row_ / 2};
     const float side = style_(4);
@@ -155,11 +156,16 @@ class Painter {
       out_.text({middle.x - 2 * side, top, middle.x + 2 * side, line.bottom}, "f", theme_.muted, Font::code,
                 Side::middle);
     }
-    const Font font = kind <= TrackKind::other || kind == TrackKind::thread ? Font::strong : Font::regular;
+    const Font font =
+        kind <= TrackKind::other || (kind == TrackKind::thread && !header.is_member) ? Font::strong : Font::regular;
     const bool has_subtitle = top + 2 * row_ <= bottom;
     if (!has_subtitle && !header.migrations.empty())
       line.right -= out_.text(line, header.migrations, kMigrationColor, Font::small, Side::right) + style_(4);
-    std::string_view title = out_.width_of(header.title, font) > line.width() ? header.short_title : header.title;
+    if (!has_subtitle &&
+        out_.width_of(header.title, font) + out_.width_of(header.tag, Font::small) + style_(6) < line.width())
+      out_.text(line, header.tag, theme_.muted, Font::small, Side::right);
+    std::string_view title =
+        header.is_member || out_.width_of(header.title, font) > line.width() ? header.short_title : header.title;
     if (kind == TrackKind::function) title = name_for(out_, line, title, font);
     out_.text(line, title, theme_.text, font);
     if (has_subtitle)
@@ -292,6 +298,7 @@ void paint_timeline(Surface& surface, const Scene& scene, const TimelineAreas& a
   painter.tracks(scene.kept);
   painter.tracks(scene.list);
   painter.foreground();
+  paint_arrows(surface, scene.arrows, areas.plot);
   painter.ruler();
   paint_marks(surface, scene, areas);
   painter.caret();

@@ -34,6 +34,15 @@ class CairoPage : public Page {
     fill_path(color);
   }
 
+  void line(Place from, Place to, Rgba color, float thickness) final {
+    const float length = std::hypot(to.x - from.x, to.y - from.y);
+    if (length == 0) return;
+    const Place side{(from.y - to.y) * thickness / 2 / length, (to.x - from.x) * thickness / 2 / length};
+    for (const auto& [end, sign] : {std::pair{from, 1.0F}, {to, 1.0F}, {to, -1.0F}, {from, -1.0F}})
+      cairo_line_to(cairo_, end.x + sign * side.x, end.y + sign * side.y);
+    fill_path(color);
+  }
+
  protected:
   /// Paints the page on the target, after `place` has set where.
   void paint_on(cairo_surface_t* target, const std::function<void(cairo_t*)>& place, const Paint& paint) {

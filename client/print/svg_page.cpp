@@ -52,6 +52,11 @@ class SvgPage final : public Page {
         paint_of("fill", color));
   }
 
+  void line(Place from, Place to, Rgba color, float thickness) override {
+    put(R"(<path d="M{} {} {} {}" stroke-width="{}" {}/>)", from.x, from.y, to.x, to.y, thickness,
+        paint_of("stroke", color));
+  }
+
  private:
   template <typename... Values>
   void put(fmt::format_string<Values...> form, Values&&... values) {

@@ -10,9 +10,10 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::array kKindNames{"legend", "process", "system", "other",  "frames", "messages", "function",
-                                "thread", "counter", "chart",  "family", "core",   "share"};
-constexpr std::array kTabNames{"statistics", "tree",    "callers", "flame",     "source",
-                               "frames",     "compare", "events",  "bookmarks", "capture"};
+                                "thread", "counter", "chart",  "family", "core",   "share",    "group"};
+constexpr std::array kContextNames{"all", "task", "core", "unknown"};
+constexpr std::array kTabNames{"statistics", "tree",   "callers", "flame", "source", "frames",    "compare",
+                               "locks",      "memory", "states",  "path",  "events", "bookmarks", "capture"};
 constexpr float kLongestSide = 32'000;
 
 // Each structure's keys are listed once, for both a Writer and a Parser.
@@ -29,6 +30,12 @@ void fields(auto& visit, TrackChoices::Move& move) {
   visit("after", move.goes_after);
 }
 
+void fields(auto& visit, Context& context) {
+  visit.word("kind", context.kind, kContextNames);
+  visit("task", context.task);
+  visit.number("core", context.core, 0U, kMaxCores - 1);
+}
+
 void fields(auto& visit, TrackChoices& tracks) {
   visit("filter", tracks.filter);
   visit("code", tracks.shows_code);
@@ -37,6 +44,8 @@ void fields(auto& visit, TrackChoices& tracks) {
   visit("hide_idle", tracks.hides_idle);
   visit("xray", tracks.xray);
   visit("switches", tracks.shows_switches);
+  visit("arrows", tracks.shows_arrows);
+  visit("context", tracks.context);
   visit.number("row_height", tracks.row_height, TrackChoices::kLeastRow, TrackChoices::kGreatestRow);
   visit.number("bin_ns", tracks.bin, Nanos{0}, TrackChoices::kGreatestBin);
   visit("collapse_threads", tracks.collapses_threads);
@@ -46,6 +55,7 @@ void fields(auto& visit, TrackChoices& tracks) {
   visit("on_top", tracks.kept);
   visit("functions", tracks.functions);
   visit("moves", tracks.moves);
+  visit("inspectors", tracks.inspectors);
 }
 
 void fields(auto& visit, Range& range) {

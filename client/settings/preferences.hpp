@@ -15,7 +15,22 @@ struct Preferences {
   static constexpr float kLeastScale = 0.75F;
   static constexpr float kGreatestScale = 3;
 
-  enum class Tab { statistics, tree, callers, flame, source, frames, compare, events, bookmarks, capture };
+  enum class Tab {
+    statistics,
+    tree,
+    callers,
+    flame,
+    source,
+    frames,
+    compare,
+    locks,
+    memory,
+    states,
+    path,
+    events,
+    bookmarks,
+    capture
+  };
 
   bool is_light = false;
   float scale = 1;  // on top of the monitor's

@@ -7,7 +7,8 @@
 #include "client/capture/text.hpp"
 #include "client/capture/totals.hpp"
 #include "client/symbols/module.hpp"
-
+#include "client/timeline/arrows.hpp"
+#include "client/timeline/packet_text.hpp"
 #include "client/timeline/palette.hpp"
 #include "client/timeline/schedule_description.hpp"
 
@@ -30,13 +31,25 @@ std::optional<Nanos> self_time(Reader& reader, const Snapshot& snapshot, uint32_
   return std::nullopt;
 }
 
-void add_attachments(const ZoneFacts& facts, Detail detail, Description& result) {
+/// What the track is, to one of its zones.
+const char* owner_word(Role role) {
+  switch (role) {
+    case Role::task: return "Task";
+    case Role::state:
+    case Role::state_value: return "Variable";
+    case Role::lock: return "Lock";
+    case Role::spans: return nullptr;
+    default: return "Thread";
+  }
+}
+
+void add_attachments(const ZoneFacts& facts, bool has_id, Detail detail, Description& result) {
   constexpr size_t kBriefCount = 4;
   constexpr size_t kShortText = 20;
   const size_t count = std::min(facts.details.size(), detail == Detail::brief ? kBriefCount : SIZE_MAX);
   for (const ZoneDetail& each : std::span(facts.details).first(count)) {
     if (!each.is_text) {
-      result.facts.push_back({"Number", std::to_string(each.number)});
+      result.facts.push_back({has_id && &each == facts.details.data() ? "Id" : "Number", std::to_string(each.number)});
     } else if (each.text.size() <= kShortText) {
       result.facts.push_back({"Text", printable(each.text)});
     } else {
@@ -61,13 +74,13 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
   const bool is_open = snapshot.streams[thread.stream].ending == Ending::none && zone.end >= thread.time;
   const char* state = !zone.unfinished ? "" : is_open ? " so far" : ", unfinished";
   const bool is_sampled = thread.role == Role::samples;
-  if (is_sampled) result.name.reset();
+  if (!has_own_zones(thread.role)) result.name.reset();
   result.facts.push_back(
       {is_sampled ? "On the sampled stack" : "Duration", format_time(zone.end - zone.begin) + state});
   if (detail == Detail::full) {
-    if (const auto self = self_time(reader, snapshot, place, label.name, result.span)) {
+    const bool nests = is_sampled || has_own_zones(thread.role);
+    if (const auto self = nests ? self_time(reader, snapshot, place, label.name, result.span) : std::nullopt)
       result.facts.push_back({"Self time", format_time(*self)});
-    }
     result.function = one_line(dictionary.text(site.function));
     add_scheduling(reader, snapshot, place, result.span, result);
   } else if (thread.schedule != kNowhere && item.time != 0) {
@@ -77,13 +90,15 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
   }
   if (site.module != 0) result.facts.push_back({"Module", one_line(name_of_module(dictionary.text(site.module)))});
   result.facts.push_back({"Start", moment(snapshot, zone.begin)});
-  result.facts.push_back({"Thread", thread_title(snapshot, place)});
+  if (const char* word = owner_word(thread.role))
+    result.facts.push_back({word, thread_title(snapshot, thread.role == Role::state_value ? thread.parent : place)});
+  if (detail == Detail::full || thread.role == Role::lock_user) add_leads(reader, snapshot, {place, zone}, result);
   if (const Stream& stream = snapshot.streams[thread.stream];
       zone.unfinished && !is_sampled && stream.ending >= Ending::dropped && zone.end >= stream.end)
     result.notes.push_back("It was open when the program " + describe(stream.ending, stream.end_code) + ".");
   if (site.line != 0) result.location = fmt::format("{}:{}", one_line(dictionary.text(site.file)), site.line);
 
-  add_attachments(*facts, detail, result);
+  add_attachments(*facts, thread.role == Role::spans || (thread.role == Role::task && zone.depth == 0), detail, result);
   return result;
 }
 
@@ -133,13 +148,18 @@ std::optional<Description> describe_messages(Reader& reader, const Snapshot& sna
   if (points.empty()) return std::nullopt;
   const uint64_t count = count_points(reader, series, range);
   const Point& first = points[0];
-  Description result{count == 1 ? "Message" : count_of(count, "message"),
+  const bool has_packets = series.signal == Signal::packets;
+  Description result{count != 1    ? count_of(count, has_packets ? "packet" : "message")
+                     : has_packets ? one_line(reader.dictionary().text(series.name))
+                                   : "Message",
                      count == 1 ? static_cast<uint32_t>(first.number) & 0xffffffU : 0,
                      {first.time, points.back().time}};
   result.facts.push_back({"Time", moment(snapshot, first.time)});
   if (count == 1) result.facts.push_back({"Thread", thread_title(snapshot, first.thread)});
-  for (const Point& point : points)
-    result.notes.push_back(detail == Detail::full ? printable(point.text) : one_line(point.text));
+  if (count == 1 && has_packets) result.facts.push_back({"Size", count_of(first.text.size(), "byte")});
+  const auto words_of = has_packets ? (detail == Detail::full && count == 1 ? whole_packet : brief_packet)
+                                    : (detail == Detail::full ? printable : one_line);
+  for (const Point& point : points) result.notes.push_back(words_of(point.text));
   if (count > points.size()) result.notes.emplace_back("… zoom in for the rest");
   return result;
 }
@@ -179,7 +199,7 @@ std::optional<Description> describe_point(Reader& reader, const Snapshot& snapsh
                                      : "The thread recorded faster than Kymo could send, and helped or waited.");
   }
   result.facts.push_back({holds ? "Since" : "Time", moment(snapshot, point->time)});
-  if (series.kind != SeriesKind::chart)
+  if (series.kind != SeriesKind::chart && series.signal != Signal::memory)
     result.facts.push_back({series.process != kNowhere ? "Thread" : "On", thread_title(snapshot, point->thread)});
   return result;
 }

@@ -5,6 +5,15 @@
 
 namespace kymo {
 
+/// An arrow of a zone's, and the zone at its other end.
+struct Lead {
+  std::string text;
+  std::string delay;
+  bool arrives = false;
+  Nanos time = 0;  // at the other end
+  std::optional<Item> item;
+};
+
 /// An item in words, all safe to print, for a tooltip or a panel.
 struct Description {
   std::string title;
@@ -15,6 +24,7 @@ struct Description {
   std::string function;
   std::string location;
   std::vector<std::string> notes;  // longer texts
+  std::vector<Lead> leads;
 };
 
 enum class Detail { brief, full };

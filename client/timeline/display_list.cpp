@@ -11,13 +11,28 @@
 namespace kymo {
 namespace {
 
-std::string subtitle_of(const Snapshot& snapshot, const Track& track, uint64_t migrations) {
+std::string tag_of(const Snapshot& snapshot, const Dictionary& dictionary, const Track& track) {
+  if (track.key.kind != TrackKind::group || track.is_member) return {};
+  const Thread& thread = *snapshot.threads[track.id.place];
+  switch (thread.role) {
+    case Role::state: return track.id.place >= snapshot.first_inspector ? "inspector" : "state";
+    case Role::lock: return thread.unit != 0 ? one_line(dictionary.text(thread.unit)) : "lock";
+    case Role::task: return "tasks";
+    case Role::spans: return "spans";
+    default: return {};
+  }
+}
+
+std::string subtitle_of(const Snapshot& snapshot, const Track& track, uint64_t migrations, const std::string& tag) {
   if (track.id.kind == TrackKind::frames) {
     return count_of(snapshot.series[track.id.place]->frames, "frame");
   }
   if (track.id.kind != TrackKind::thread) return {};
   const Thread& thread = *snapshot.threads[track.id.place];
   if (migrations != 0) return count_of(migrations, "migration");
+  if (track.members != 0 && track.is_folded && (thread.role == Role::task || thread.role == Role::spans))
+    return fmt::format("{} of {} rows", kFoldedLanes, format_count(track.members + 1));
+  if (track.key.kind == TrackKind::group) return tag;
   if (thread.depth > track.rows && !track.collapsed)
     return fmt::format("{} of {} levels", track.rows, format_count(thread.depth));
   return thread.role == Role::samples ? count_of(thread.samples, "sample") : fmt::format("tid {}", thread.system_id);
@@ -30,7 +45,7 @@ std::string short_title_of(const Snapshot& snapshot, const Track& track) {
   if (track.id.kind == TrackKind::thread && snapshot.threads[place]->role == Role::samples &&
       sampled_events(snapshot).size() == 1)
     return printable(name_of(*snapshot.threads[place]));
-  return track.key.name;
+  return track.key.kind == TrackKind::group ? printable(name_of(*snapshot.threads[place])) : track.key.name;
 }
 
 TrackHeader header_of(const Vantage& vantage, const Track& track) {
@@ -40,16 +55,19 @@ TrackHeader header_of(const Vantage& vantage, const Track& track) {
     if (vantage.xray && snapshot.series[place]->kind == SeriesKind::migrations)
       migrations = snapshot.series[place]->total.count;
   }
+  const std::string tag = tag_of(snapshot, vantage.reader.dictionary(), track);
   return {track.id,
           track.top - vantage.scroll,
           track.height,
           one_line(title_of(snapshot, vantage.reader.dictionary(), track.id)),
-          subtitle_of(snapshot, track, migrations),
+          subtitle_of(snapshot, track, migrations, tag),
           track.can_collapse,
-          track.collapsed,
+          track.members != 0 ? track.is_folded : track.collapsed,
           track.key,
           one_line(short_title_of(snapshot, track)),
-          migrations != 0 ? format_count(migrations) : ""};
+          migrations != 0 ? format_count(migrations) : "",
+          tag,
+          track.is_member};
 }
 
 void add_thread(const Vantage& vantage, const Track& track, DisplayList& list) {
@@ -62,7 +80,8 @@ void add_thread(const Vantage& vantage, const Track& track, DisplayList& list) {
   } else {
     add_heat(vantage, track, list);
   }
-  if (!vantage.snapshot.threads[track.id.place]->is_of_handlers) add_switches(vantage, track, columns, list);
+  if (!vantage.snapshot.threads[track.id.place]->is_of_handlers && track.key.kind != TrackKind::group)
+    add_switches(vantage, track, columns, list);
   add_notes(vantage, track, list);
 }
 
@@ -86,6 +105,7 @@ DisplayList list_of(const Vantage& vantage, std::span<const Track> tracks) {
       case TrackKind::family:
       case TrackKind::counter: add_counter(vantage, track, list); break;
       case TrackKind::function: add_function(vantage, track, list); break;
+      case TrackKind::group:
       case TrackKind::thread: add_thread(vantage, track, list); break;
     }
   }

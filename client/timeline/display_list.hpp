@@ -79,6 +79,8 @@ struct TrackHeader {
   TrackKey key;
   std::string short_title;  // for where the whole one does not fit
   std::string migrations;   // their number in X-Ray, for where the subtitle does not fit
+  std::string tag;          // what kind of group it is, for the same
+  bool is_member = false;
 };
 
 struct DisplayList {

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "client/analysis/scope.hpp"
+
 namespace kymo {
 namespace {
 
@@ -11,9 +13,15 @@ void set_height(const Snapshot& snapshot, const TrackChoices& choices, const Met
   track.can_collapse =
       is_header(kind) || is_chart(kind) || kind == TrackKind::frames || (kind == TrackKind::thread && !is_schedule);
   track.collapsed = is_schedule || (track.can_collapse && choices.is_collapsed(track.key));
+  if (track.key.kind == TrackKind::group) {
+    track.can_collapse = track.members != 0;
+    track.collapsed = choices.collapses_threads && snapshot.threads[track.id.place]->role == Role::task;
+  }
   track.height = metrics.line * (track.has_legend ? 2 : 1);
   const int times = choices.enlarged.contains(track.key) ? 4 : 1;
-  if (kind == TrackKind::family || (kind == TrackKind::chart && !track.collapsed)) {
+  if (kind == TrackKind::counter && snapshot.series[track.id.place]->signal == Signal::digital) {
+    track.height *= times;
+  } else if (kind == TrackKind::family || (kind == TrackKind::chart && !track.collapsed)) {
     track.height = metrics.chart * 3 / 4 * times;
   } else if (kind == TrackKind::thread && !track.collapsed) {
     track.rows = std::clamp(snapshot.threads[track.id.place]->depth, 1U, kMaxDrawnDepth);
@@ -51,7 +59,13 @@ Metrics::Metrics(float scale, int zone_row)
 
 Layout::Layout(const Snapshot& snapshot, Dictionary& dictionary, const Metrics& sizes, const TrackChoices& choices,
                int room, const std::function<bool(TrackId)>& is_active)
-    : metrics(sizes) {
+    : metrics(sizes), shows_arrows(choices.shows_arrows) {
+  if (choices.context.has_core()) core = choices.context.core;
+  if (choices.context.kind == Context::Kind::unknown) {
+    Scope scope;
+    narrow_to_unknown(snapshot, dictionary, *core, scope);
+    context_end = scope.range.to;
+  }
   TrackList list = list_tracks(snapshot, dictionary, choices, is_active);
   std::vector<ListedTrack>& entries = list.tracks;
   left_out = list.left_out;
@@ -72,7 +86,10 @@ Layout::Layout(const Snapshot& snapshot, Dictionary& dictionary, const Metrics& 
                                              .top = height,
                                              .has_legend = entry.id.kind == TrackKind::function && ends_run,
                                              .notes = std::move(entry.notes),
-                                             .key = std::move(entry.key)});
+                                             .key = std::move(entry.key),
+                                             .is_member = entry.is_member,
+                                             .is_folded = entry.is_folded,
+                                             .members = entry.members});
     set_height(snapshot, choices, metrics, track);
     track.is_kept = may_be_kept && squeeze(metrics, room * 2 / 3 - height, track);
     height += track.height;

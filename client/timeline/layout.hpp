@@ -34,6 +34,10 @@ struct Track {
   bool has_legend = false;
   std::vector<uint32_t> notes;  // as it was listed
   TrackKey key;
+  // As it was listed.
+  bool is_member = false;
+  bool is_folded = false;
+  uint32_t members = 0;
 
   [[nodiscard]] bool is_heat_strip() const { return id.kind == TrackKind::thread && collapsed; }
 };
@@ -57,6 +61,10 @@ struct Layout {
   int height = 0;
   int kept_height = 0;
   size_t left_out = 0;  // by the choices
+  bool shows_arrows = true;
+  // Of the context: zones fade where they ran on another core, or from this time on.
+  std::optional<uint32_t> core;
+  Nanos context_end = kEndOfTime;
 };
 
 }  // namespace kymo

@@ -55,4 +55,10 @@ void Marks::remove_pin(size_t place) {
   commit(std::move(next));
 }
 
+void Marks::set_inspectors(std::string text) {
+  Annotations next = now_;
+  next.inspectors = std::move(text);
+  commit(std::move(next));
+}
+
 }  // namespace kymo

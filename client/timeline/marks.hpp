@@ -16,7 +16,9 @@ class Marks {
 
   [[nodiscard]] const Annotations& now() const { return now_; }
   [[nodiscard]] bool is_saved() const { return now_ == saved_; }
-  void note_saved(const Annotations& saved) { saved_ = {saved.markers, saved.bookmarks, saved.pins}; }
+  void note_saved(const Annotations& saved) {
+    saved_ = {saved.markers, saved.bookmarks, saved.pins, {}, saved.inspectors};
+  }
 
   /// With `continues`, the change is part of the one before it, as in a drag. Returns false if it is no change.
   bool set_markers(std::optional<Nanos> first, std::optional<Nanos> second, bool continues = false);
@@ -25,6 +27,7 @@ class Marks {
   void remove_bookmark(size_t place);
   void add_pin(Pin pin);
   void remove_pin(size_t place);
+  void set_inspectors(std::string text);
 
   [[nodiscard]] bool can_undo() const { return !undone_by_.empty(); }
   [[nodiscard]] bool can_redo() const { return !redone_by_.empty(); }

@@ -117,6 +117,7 @@ void set_span(Timeline& timeline, Nanos span) {
 void go_to_zone(Timeline& timeline, NameId name, Nanos length) {
   timeline.seek(Reveal::zoom, [name, length](const Vantage& vantage) -> std::optional<Item> {
     for (uint32_t place = 0; place < vantage.snapshot.threads.size(); ++place) {
+      if (const Role role = vantage.snapshot.threads[place]->role; !has_listed_zones(role)) continue;
       const auto zone = find_by_length(vantage.reader, *vantage.snapshot.threads[place], name, length, kStartOfTime);
       if (zone) return Item{{TrackKind::thread, place}, zone};
     }
@@ -145,6 +146,28 @@ void walk_to(Timeline& timeline, Relative relative) {
         break;
     }
     return found ? std::optional(Item{from->track, found}) : std::nullopt;
+  });
+}
+
+void follow_arrow(Timeline& timeline, LinkEnd end) {
+  timeline.seek(Reveal::pan, [&timeline, end](const Vantage& vantage) -> std::optional<Item> {
+    constexpr size_t kMostLinks = 1000;
+    const std::optional<Item>& from = timeline.selection();
+    if (!from || !from->zone) return std::nullopt;
+    const bool goes_back = end == LinkEnd::arrival;
+    std::vector<Link> links =
+        links_of(vantage.reader, vantage.snapshot, {from->track.place, *from->zone}, end, kMostLinks);
+    if (links.empty()) return std::nullopt;
+    if (goes_back) std::reverse(links.begin(), links.end());
+    const std::optional<Nanos> caret = timeline.caret();
+    const auto near = std::find_if(links.begin(), links.end(), [&](const Link& link) {
+      return caret && (goes_back ? link.to_time <= *caret : link.from_time >= *caret);
+    });
+    const Link& link = near != links.end() ? *near : links[0];
+    std::optional<Item> item =
+        item_at(vantage.reader, vantage.snapshot, link, goes_back ? LinkEnd::departure : LinkEnd::arrival);
+    if (vantage.reader.misses() == 0) go_to_time(timeline, goes_back ? link.from_time : link.to_time);
+    return item;
   });
 }
 

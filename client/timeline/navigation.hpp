@@ -24,6 +24,10 @@ enum class Relative { parent, first_child, previous, next };
 /// From the selected zone. Neighbours are those of the same depth.
 void walk_to(Timeline& timeline, Relative relative);
 
+/// To the zone at the other end of an arrow of the selected one, and puts the caret there. With the caret in the zone,
+/// it is the next that leaves from there on, or the last that had arrived.
+void follow_arrow(Timeline& timeline, LinkEnd end);
+
 // These use the selected frame's track, or else the first. They start at that frame, the caret or the view's middle.
 
 void go_to_slowest_frame(Timeline& timeline);

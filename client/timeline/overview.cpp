@@ -19,7 +19,8 @@ std::vector<const Track*> thread_tracks(const Vantage& vantage) {
   for (const Track& track : vantage.layout.tracks) {
     const Thread* thread =
         track.id.kind == TrackKind::thread ? vantage.snapshot.threads[track.id.place].get() : nullptr;
-    if (thread != nullptr && thread->role != Role::schedule && thread->event == event) tracks.push_back(&track);
+    if (thread != nullptr && (thread->role <= Role::samples || thread->role == Role::task) && thread->event == event)
+      tracks.push_back(&track);
   }
   std::stable_sort(tracks.begin(), tracks.end(), [&](const Track* left, const Track* right) {
     return vantage.snapshot.threads[left->id.place]->zones > vantage.snapshot.threads[right->id.place]->zones;

@@ -4,6 +4,7 @@
 #include "client/analysis/point_lookup.hpp"
 #include "client/analysis/scheduling.hpp"
 #include "client/analysis/units.hpp"
+#include "client/timeline/packet_text.hpp"
 #include "client/timeline/palette.hpp"
 #include "client/timeline/schedule_description.hpp"
 
@@ -57,7 +58,11 @@ void read_series(Reader& reader, const Series& series, Nanos time, TrackReadout&
                                   frame->end && !frame->is_interrupted ? format_time(*frame->end - frame->begin) : ""});
     }
   } else if (const std::optional<Point> point = point_at(reader, series, time)) {
-    readout.readings.push_back({item, format_value(*point, reader.dictionary().text(series.unit)), ""});
+    readout.readings.push_back({item,
+                                series.signal == Signal::packets
+                                    ? brief_packet(point->text)
+                                    : format_value(*point, reader.dictionary().text(series.unit)),
+                                ""});
   }
 }
 
@@ -77,13 +82,19 @@ std::vector<TrackReadout> read_tracks(const Vantage& vantage, Nanos time, bool c
   is_partial = first > kept || end < all.size();
   for (size_t place = kept != 0 ? 0 : first; place < end; place = place + 1 == kept ? first : place + 1) {
     const Track& track = all[place];
-    const bool has_values = is_chart(track.id.kind) || track.id.kind == TrackKind::share;
-    if (counters_only && !has_values) continue;
+    const bool has_values =
+        is_chart(track.id.kind) || track.id.kind == TrackKind::share ||
+        (track.id.kind == TrackKind::messages && snapshot.series[track.id.place]->signal == Signal::packets);
+    const Role role = track.key.kind == TrackKind::group ? snapshot.threads[track.id.place]->role : Role::zones;
+    if ((counters_only && !has_values && role != Role::state) || role == Role::state_value) continue;
     TrackReadout readout{track.id, track.top, track.rows, track.is_kept};
     if (track.id.kind == TrackKind::thread || track.id.kind == TrackKind::core) {
       const Thread& thread = *snapshot.threads[track.id.place];
-      thread.role <= Role::samples ? read_thread(reader, thread, time, readout)
-                                   : read_stretch(vantage, thread, time, readout);
+      // A state's last value holds until the end, where its zone stops.
+      const Nanos last = role == Role::state && !thread.roots.empty() ? thread.roots.back().end - 1 : kEndOfTime;
+      thread.role == Role::schedule || thread.role == Role::core
+          ? read_stretch(vantage, thread, time, readout)
+          : read_thread(reader, thread, std::min(time, last), readout);
     } else if (track.id.kind == TrackKind::function) {
       read_function(vantage, time, readout);
     } else if (track.id.kind == TrackKind::frames || has_values) {

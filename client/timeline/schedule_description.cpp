@@ -18,11 +18,15 @@ std::string with_share(Nanos time, Nanos whole) {
 std::string words_for(std::string_view state) {
   if (state == kPreemptedName) return "preempted";
   if (state == kNewName) return "not yet run";
+  if (state == kReadyName) return "ready";
+  if (state == kWaitingName) return "waiting";
+  if (state == kRunningName) return "running";
   return state == kBlockedName ? "blocked" : "asleep";
 }
 
 void add_owner(const Snapshot& snapshot, const Thread& thread, Description& result) {
-  result.facts.push_back({"Thread", fmt::format("{} (tid {})", one_line(name_of(thread)), thread.system_id)});
+  if (thread.role != Role::task_states)
+    result.facts.push_back({"Thread", fmt::format("{} (tid {})", one_line(name_of(thread)), thread.system_id)});
   if (thread.process != kNowhere)
     result.facts.push_back({"Process", shortened(title_of(snapshot.processes[thread.process]))});
 }
@@ -45,9 +49,10 @@ void add_scheduling(Reader& reader, const Snapshot& snapshot, uint32_t place, Ra
   if (!all || all->running + all->preempted + all->blocked == 0) return;
   const Nanos whole = range.to - range.from;
   if (all->precision == Precision::exact) {
+    const bool is_task = snapshot.threads[place]->role == Role::task;
     result.facts.insert(result.facts.end(), {{"Running", with_share(all->running, whole)},
-                                             {"Preempted", with_share(all->preempted, whole)},
-                                             {"Blocked", with_share(all->blocked, whole)},
+                                             {is_task ? "Ready" : "Preempted", with_share(all->preempted, whole)},
+                                             {is_task ? "Waiting" : "Blocked", with_share(all->blocked, whole)},
                                              {"Switches", format_count(all->switches)}});
   }
   if (all->cores.empty()) return;

@@ -79,10 +79,15 @@ ScheduleColumns::ScheduleColumns(const Vantage& vantage, const Track& track) {
   cores = std::span(cells_).last(cells_.size() / 2);
 }
 
-uint32_t ScheduleColumns::color_at(const Dictionary& dictionary, size_t column) const {
+std::optional<uint32_t> ScheduleColumns::core_at(const Dictionary& dictionary, size_t column) const {
   const bool runs =
       schedule != nullptr && cores[column].label != kNoLabel && 4 * cores[column].busy >= states[column].busy;
-  return runs ? color_of_core(core_of(dictionary, cores[column].label)) : kNoCoreColor;
+  return runs ? std::optional(core_of(dictionary, cores[column].label)) : std::nullopt;
+}
+
+uint32_t ScheduleColumns::color_at(const Dictionary& dictionary, size_t column) const {
+  const std::optional<uint32_t> core = core_at(dictionary, column);
+  return core ? color_of_core(*core) : kNoCoreColor;
 }
 
 void add_states(const Vantage& vantage, const Track& track, const ScheduleColumns& columns, DisplayList& list) {
@@ -93,7 +98,7 @@ void add_states(const Vantage& vantage, const Track& track, const ScheduleColumn
   for (size_t column = 0; column < texels.size(); ++column) {
     const ZoneColumn& core = columns.cores[column];
     const std::string& state = dictionary.text(dictionary.label(columns.states[column].label).name);
-    if ((state == kPreemptedName || state == kNewName) && !list.shows_cores) {
+    if ((state == kPreemptedName || state == kNewName || state == kReadyName) && !list.shows_cores) {
       texels[column] = {with_busy(kPreemptedColor, 1), kPlain};
     } else if (core.label != kNoLabel) {
       texels[column] = {

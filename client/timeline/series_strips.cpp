@@ -7,6 +7,7 @@
 #include "client/analysis/scheduling.hpp"
 #include "client/analysis/units.hpp"
 #include "client/timeline/bins.hpp"
+#include "client/timeline/packet_text.hpp"
 #include "client/timeline/palette.hpp"
 #include "client/timeline/strips.hpp"
 
@@ -133,9 +134,10 @@ void add_counter(const Vantage& vantage, const Track& track, DisplayList& list) 
   const bool is_flat = all.max - all.min <= (vantage.bin != 0 ? kRounding * std::abs(all.max) : 0);
   const Dictionary& dictionary = vantage.reader.dictionary();
   const bool is_load = series.kind == SeriesKind::chart && dictionary.text(series.unit) == "%";
+  const bool is_digital = series.signal == Signal::digital;
   const double low =
       all.min > 0 && (is_flat || series.kind == SeriesKind::chart || all.min < 0.85 * all.max) ? 0 : all.min;
-  const double high = is_load ? 100 : is_flat && all.max < 0 ? 0 : all.max;
+  const double high = is_digital ? 1 : is_load ? 100 : is_flat && all.max < 0 ? 0 : all.max;
   const auto share = [&](double value) { return high > low ? (value / 2 - low / 2) / (high / 2 - low / 2) : 0; };
 
   const Strip strip = strip_of(vantage, track, StripKind::chart, color_of(dictionary, series));
@@ -145,7 +147,7 @@ void add_counter(const Vantage& vantage, const Track& track, DisplayList& list) 
     const bool has_value = cell.min <= cell.max;
     texels[column] = {bits_of(has_value ? share(cell.min) : -1), bits_of(has_value ? share(cell.max) : -1)};
   }
-  if (track.collapsed && track.id.kind != TrackKind::family) return;
+  if (is_digital || (track.collapsed && track.id.kind != TrackKind::family)) return;
   const Metrics& metrics = vantage.layout.metrics;
   const std::string& unit = dictionary.text(series.unit);
   if (high > low)
@@ -206,7 +208,8 @@ void add_messages(const Vantage& vantage, const Track& track, DisplayList& list)
     if (const std::optional<Point> message = point_at(vantage.reader, series, cell.last_time)) {
       const std::string others = cell.count > 1 ? fmt::format("({}) ", format_count(cell.count)) : "";
       list.texts.push_back(
-          {column + metrics.padding + 1, right, strip.top, Ink::muted, others + one_line(message->text)});
+          {column + metrics.padding + 1, right, strip.top, Ink::muted,
+           others + (series.signal == Signal::packets ? brief_packet(message->text) : one_line(message->text))});
     }
   }
 }

@@ -17,6 +17,9 @@ class ScheduleColumns {
   /// X-Ray's, for a zone there.
   [[nodiscard]] uint32_t color_at(const Dictionary& dictionary, size_t column) const;
 
+  /// The core that it mostly ran on there, if it ran for a good part of the column.
+  [[nodiscard]] std::optional<uint32_t> core_at(const Dictionary& dictionary, size_t column) const;
+
   const Thread* schedule = nullptr;
   std::span<const ZoneColumn> states;
   std::span<const ZoneColumn> cores;

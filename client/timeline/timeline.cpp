@@ -125,8 +125,9 @@ void Timeline::show_function(NameId function) {
 }
 
 bool Timeline::can_move(TrackId track, TrackId beside) const {
-  return track != beside && !is_header(track.kind) && !is_header(beside.kind) &&
-         process_of(*scene_.snapshot, track) == process_of(*scene_.snapshot, beside);
+  const auto is_member = [&](TrackId id) { return shows(id) && layout_.find(id)->is_member; };
+  return track != beside && !is_member(track) && !is_member(beside) && !is_header(track.kind) &&
+         !is_header(beside.kind) && process_of(*scene_.snapshot, track) == process_of(*scene_.snapshot, beside);
 }
 
 void Timeline::set_budget(Nanos budget) {
@@ -207,6 +208,11 @@ void Timeline::set_search(std::shared_ptr<const ZoneSearch> search, bool counts)
   scene_.searched = 0;
   start_rank();
   picture_is_stale_ = true;
+}
+
+void Timeline::show_path(std::vector<PathStep> path) {
+  foreground_is_stale_ |= !path.empty() || !path_.empty();
+  path_ = std::move(path);
 }
 
 void Timeline::highlight(std::optional<NameId> zone_name) {

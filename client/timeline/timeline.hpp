@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/timeline/description.hpp"
+#include "client/timeline/arrows.hpp"
 #include "client/timeline/marks.hpp"
 #include "client/timeline/overview.hpp"
 #include "client/timeline/readout.hpp"
@@ -28,6 +28,7 @@ struct Scene {
   std::string span_label;
   Nanos bin = 0;  // as it is drawn
   Overlay overlay;
+  Arrows arrows;
 
   Overview overview;
   Overlay overview_overlay;
@@ -152,6 +153,9 @@ class Timeline {
   void seek(Reveal reveal, Search search) { searches_.emplace_back(reveal, std::move(search)); }
   void highlight(std::optional<NameId> zone_name);
 
+  /// A critical path, which is drawn in place of all other arrows. Empty for none.
+  void show_path(std::vector<PathStep> path);
+
   /// Its matches are highlighted. Null for none.
   void set_search(std::shared_ptr<const ZoneSearch> search, bool counts = true);
   [[nodiscard]] const std::shared_ptr<const ZoneSearch>& search() const { return search_; }
@@ -175,6 +179,7 @@ class Timeline {
   void update_picture();
   void update_overview();
   bool update_focus(const std::optional<Item>& item, Detail detail, Reader& reader, std::optional<Focus>& focus);
+  void unfold_selection();
   void reveal_selection();
   void update_foreground();
   void update_readout();
@@ -208,6 +213,7 @@ class Timeline {
   Reveal reveal_ = Reveal::none;
   std::deque<std::pair<Reveal, Search>> searches_;
   Annotations shown_marks_;
+  std::vector<PathStep> path_;
   FunctionScans functions_;
   std::shared_ptr<const ZoneSearch> search_;
   std::shared_ptr<const Snapshot> counted_;  // while its matches are being counted

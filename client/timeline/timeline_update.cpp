@@ -186,7 +186,16 @@ bool Timeline::update_focus(const std::optional<Item>& item, Detail detail, Read
   return true;
 }
 
+void Timeline::unfold_selection() {
+  if (!selection_ || !selection_->zone || shows(selection_->track)) return;
+  const Track* head = layout_.find({TrackKind::thread, scene_.snapshot->threads[selection_->track.place]->parent});
+  if (head == nullptr || !head->is_folded) return;
+  flip(edit_tracks().toggled, head->key);
+  update_picture();
+}
+
 void Timeline::reveal_selection() {
+  unfold_selection();
   Reader reader(capture_, loader_);
   if (!update_focus(selection_, Detail::full, reader, scene_.selected)) return;
   const Reveal reveal = std::exchange(reveal_, Reveal::none);
@@ -217,6 +226,7 @@ void Timeline::update_foreground() {
                scene_.hovered);
   shown_marks_ = marks().now();
   scene_.overlay = make_overlay(vantage(marking), shown_marks_);
+  scene_.arrows = make_arrows(vantage(marking), selection_, path_);
   foreground_is_stale_ = selecting.misses() + pointing.misses() + marking.misses() != 0;
 
   const TimeView& whole = scene_.overview.view;

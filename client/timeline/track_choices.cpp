@@ -1,11 +1,13 @@
 #include "client/timeline/track_choices.hpp"
 
+#include "client/capture/text.hpp"
+
 namespace kymo {
 
-bool TrackChoices::shows(TrackKind kind) const {
-  if (kind == TrackKind::thread || kind == TrackKind::core) return shows_code;
-  if (kind == TrackKind::frames || kind == TrackKind::messages) return shows_auxiliary;
-  return !is_chart(kind) || shows_data;
+std::string title_of(const Context& context) {
+  if (context.kind == Context::Kind::all) return "all contexts";
+  if (context.kind == Context::Kind::task) return "task " + printable(context.task);
+  return (context.kind == Context::Kind::unknown ? "unknown on core " : "core ") + std::to_string(context.core);
 }
 
 std::string expression_for(const TrackKey& key) {

@@ -26,6 +26,7 @@ enum class TrackKind : uint8_t {
   family,  // a chart that expands into one for each core
   core,
   share,  // [idle] and [kernel]
+  group,  // only in keys: a state, a lock, or tasks or spans of one name, and the rows under it
 };
 
 constexpr bool is_header(TrackKind kind) {
@@ -55,6 +56,21 @@ struct TrackKey {
   }
 };
 
+/// Whose zones the timeline and the panels look at.
+struct Context {
+  enum class Kind : uint8_t { all, task, core, unknown };  // the last is a core before any task ran there
+
+  Kind kind = Kind::all;
+  std::string task;
+  uint32_t core = 0;
+
+  [[nodiscard]] bool has_core() const { return kind >= Kind::core; }
+  bool operator==(const Context&) const = default;
+};
+
+/// Safe to print.
+std::string title_of(const Context& context);
+
 /// How the user wants the tracks. This is what a template holds.
 struct TrackChoices {
   // Of a row of zones, before the monitor's scale.
@@ -65,11 +81,13 @@ struct TrackChoices {
 
   Pattern filter;               // for titles
   bool shows_code = true;       // threads and cores
-  bool shows_data = true;       // counters and charts
-  bool shows_auxiliary = true;  // frames and messages
+  bool shows_data = true;       // counters, charts and states
+  bool shows_auxiliary = true;  // frames, messages and signals
   bool hides_idle = false;      // those with nothing in view
   bool xray = false;
   bool shows_switches = true;  // and interrupts
+  bool shows_arrows = true;    // the selection has its own in any case
+  Context context;
   int row_height = kRow;
   Nanos bin = 0;  // 0 is automatic
 
@@ -88,7 +106,8 @@ struct TrackChoices {
   };
   std::vector<Move> moves;  // from the natural order, oldest first
 
-  [[nodiscard]] bool shows(TrackKind kind) const;
+  std::string inspectors;  // only in a template, from which they pass to the capture's marks
+
   [[nodiscard]] bool is_collapsed(const TrackKey& key) const {
     return toggled.contains(key) != (key.kind == TrackKind::thread
                                          ? collapses_threads

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <map>
 
+#include "client/analysis/scope.hpp"
 #include "client/analysis/summary.hpp"
 #include "client/capture/text.hpp"
 
@@ -13,7 +14,49 @@ struct Entry : ListedTrack {
   std::optional<uint32_t> process;
   bool is_foreign = false;
   std::pair<uint32_t, uint32_t> rank;  // within its kind
+  std::vector<Entry> under;            // its members, until all are in order
 };
+
+bool is_group(Role role) {
+  return role == Role::state || role == Role::lock || role == Role::task || role == Role::spans;
+}
+
+bool is_link(SeriesKind kind) {
+  return kind == SeriesKind::arrivals || kind == SeriesKind::departures;
+}
+
+/// States are few and explain the rest. Sampled stacks are deep, and would push all else out of view.
+uint32_t rank_of(Role role, bool has_zones) {
+  switch (role) {
+    case Role::state: return 0;
+    case Role::task: return 2;
+    case Role::spans: return 3;
+    case Role::lock: return has_zones ? 4 : 7;
+    case Role::samples: return 5;
+    case Role::schedule: return 6;
+    default: return 1;
+  }
+}
+
+bool is_switched_on(const Snapshot& snapshot, const TrackChoices& choices, TrackId id) {
+  if (id.kind == TrackKind::thread || id.kind == TrackKind::core) {
+    const Role role = snapshot.threads[id.place]->role;
+    return role == Role::state || role == Role::state_value ? choices.shows_data : choices.shows_code;
+  }
+  if (id.kind == TrackKind::frames || id.kind == TrackKind::messages) return choices.shows_auxiliary;
+  if (!is_chart(id.kind)) return true;
+  const Signal signal = snapshot.series[id.place]->signal;
+  return signal == Signal::digital || signal == Signal::analog ? choices.shows_auxiliary : choices.shows_data;
+}
+
+bool is_in_context(const Snapshot& snapshot, const Context& context, TrackId id) {
+  if (context.kind == Context::Kind::all || (id.kind != TrackKind::thread && id.kind != TrackKind::core)) return true;
+  const Thread& thread = *snapshot.threads[id.place];
+  if (thread.role == Role::state || thread.role == Role::state_value) return true;
+  if (context.kind == Context::Kind::task) return thread.role == Role::task && thread.name == context.task;
+  if (thread.role == Role::core) return thread.system_id == context.core;
+  return thread.role <= Role::schedule || (thread.role == Role::task && context.kind == Context::Kind::core);
+}
 
 /// The program, the system, and then other programs. Within each by kind and rank, and then by names as people sort
 /// them: "worker 2" before "worker 10".
@@ -32,7 +75,8 @@ class Lister {
       : snapshot_(snapshot), dictionary_(dictionary), choices_(choices) {
     for (uint32_t place = 0; place < snapshot.series.size(); ++place) {
       const Series& series = *snapshot.series[place];
-      if (belongs_to_thread(series.kind)) notes_[series.thread].push_back(place);
+      if (belongs_to_thread(series.kind) && !is_link(series.kind)) notes_[series.thread].push_back(place);
+      if (is_link(series.kind)) links_[identity_of(series.thread)].push_back(place);
       if (series.kind == SeriesKind::load) loads_.try_emplace(series.process, place);
       if (series.kind == SeriesKind::chart && series.core != kNoCore)
         members_[{series.stream, series.family}].push_back(place);
@@ -46,19 +90,29 @@ class Lister {
     }
     for (uint32_t place = 0; place < snapshot_.series.size(); ++place) add_series(place);
     add_threads();
+    add_groups();
     add_headers();
     return std::move(entries_);
   }
 
  private:
-  Entry& add(TrackId id) {
+  /// The same for all of one thread's tracks.
+  [[nodiscard]] std::pair<uint32_t, uint64_t> identity_of(uint32_t place) const {
+    const Thread& thread = subject_of(snapshot_, *snapshot_.threads[place]);
+    const bool is_system_thread = thread.role <= Role::schedule && !thread.is_of_handlers;
+    return {thread.process, is_system_thread ? thread.system_id : uint64_t{place + 1} << 32U};
+  }
+
+  Entry& add(TrackId id) { return entries_.emplace_back(entry_for(id, id.kind)); }
+
+  Entry entry_for(TrackId id, TrackKind key_kind) {
     const bool is_process = id.kind == TrackKind::process || id.kind == TrackKind::other;
     std::string name =
         is_process ? printable(snapshot_.processes[id.place].name) : title_of(snapshot_, dictionary_, id);
-    const uint32_t nth = counts_[static_cast<char>(id.kind) + name]++;
+    const uint32_t nth = counts_[static_cast<char>(key_kind) + name]++;
     const std::optional<uint32_t> process = process_of(snapshot_, id);
     const bool is_foreign = process.value_or(kNowhere) != kNowhere && snapshot_.processes[*process].is_foreign;
-    return entries_.emplace_back(Entry{{id, {id.kind, std::move(name), nth}}, process, is_foreign});
+    return {{id, {key_kind, std::move(name), nth}}, process, is_foreign};
   }
 
   void add_series(uint32_t place) {
@@ -84,6 +138,40 @@ class Lister {
       entry.notes.insert(entry.notes.end(), found->second.begin(), found->second.end());
   }
 
+  void add_links_of(uint32_t thread, Entry& entry) {
+    if (const auto found = links_.find(identity_of(thread)); found != links_.end())
+      entry.notes.insert(entry.notes.end(), found->second.begin(), found->second.end());
+  }
+
+  void set_rank(const Thread& thread, Entry& entry) const {
+    entry.rank = {rank_of(thread.role, has_zones_),
+                  !is_group(thread.role) && thread.system_id == snapshot_.processes[thread.process].pid ? 0 : 1};
+  }
+
+  /// A member comes later in the snapshot than its parent.
+  void add_groups() {
+    std::map<uint32_t, size_t> heads;
+    for (uint32_t place = 0; place < snapshot_.threads.size(); ++place) {
+      const Thread& thread = *snapshot_.threads[place];
+      if ((!is_group(thread.role) && !is_member(thread.role)) || thread.process == kNowhere) continue;
+      Entry entry = entry_for({TrackKind::thread, place}, TrackKind::group);
+      add_notes_of(place, entry);
+      if (thread.role == Role::task || thread.role == Role::lock_user) add_links_of(place, entry);
+      if (const auto head = heads.find(thread.parent); head != heads.end()) {
+        entry.is_member = true;
+        entries_[head->second].under.push_back(std::move(entry));
+        continue;
+      }
+      // Who is idle on a condition says little, where who holds a mutex says all.
+      const std::string& kind = dictionary_.text(thread.unit);
+      const bool starts_folded = thread.role != Role::lock || kind == "condition" || kind == "thread";
+      entry.is_folded = choices_.toggled.contains(entry.key) != starts_folded;
+      set_rank(thread, entry);
+      heads[place] = entries_.size();
+      entries_.push_back(std::move(entry));
+    }
+  }
+
   /// A schedule is drawn with its thread's zones and samples, and has a track of its own only if there are none.
   void add_threads() {
     std::set<uint32_t> drawn;
@@ -102,9 +190,9 @@ class Lister {
           continue;
         drawn.insert(thread.schedule);
         Entry& entry = add({TrackKind::thread, place});
-        // Sampled stacks are deep, and would push the other threads' zones out of view.
-        entry.rank = {static_cast<uint32_t>(thread.role),
-                      thread.system_id == snapshot_.processes[thread.process].pid ? 0 : 1};
+        has_zones_ |= thread.role == Role::zones;
+        set_rank(thread, entry);
+        add_links_of(place, entry);
         add_notes_of(place, entry);
         if (!are_schedules) add_notes_of(thread.schedule, entry);
       }
@@ -128,7 +216,9 @@ class Lister {
   std::map<uint32_t, std::vector<uint32_t>> notes_;                       // by thread
   std::map<uint32_t, uint32_t> loads_;                                    // by process
   std::map<std::pair<uint32_t, NameId>, std::vector<uint32_t>> members_;  // by stream and family
+  std::map<std::pair<uint32_t, uint64_t>, std::vector<uint32_t>> links_;
   std::unordered_map<std::string, uint32_t> counts_;
+  bool has_zones_ = false;
   std::vector<Entry> entries_;
 };
 
@@ -142,6 +232,24 @@ void apply(const TrackChoices::Move& move, std::vector<Entry>& entries) {
   const auto to = beside + (move.goes_after ? 1 : 0);
   if (to <= from) std::rotate(to, from, from + 1);
   if (to > from) std::rotate(from, from + 1, to);
+}
+
+/// Puts each group's members after it, as far as it is unfolded.
+std::vector<Entry> unfold(const Snapshot& snapshot, const TrackChoices& choices, std::vector<Entry> heads) {
+  std::vector<Entry> entries;
+  entries.reserve(heads.size());
+  for (Entry& head : heads) {
+    std::vector<Entry> under = std::move(head.under);
+    const Role role = under.empty() ? Role::zones : snapshot.threads[head.id.place]->role;
+    const size_t always = role == Role::task || role == Role::spans ? kFoldedLanes - 1 : 0;
+    head.members = under.size() > always ? static_cast<uint32_t>(under.size()) : 0;
+    if (role == Role::lock) std::stable_sort(under.begin(), under.end(), comes_before);
+    if (head.is_folded) under.resize(std::min(under.size(), always));
+    if (choices.hidden.contains(head.key)) under.clear();
+    entries.push_back(std::move(head));
+    std::move(under.begin(), under.end(), std::back_inserter(entries));
+  }
+  return entries;
 }
 
 /// What the choices say of all of a process's tracks.
@@ -167,7 +275,8 @@ size_t narrow(const Snapshot& snapshot, const TrackChoices& choices, const std::
   size_t count = 0;
   std::erase_if(entries, [&](const Entry& entry) {
     if (is_header(entry.id.kind)) return false;
-    const bool is_wanted = choices.shows(entry.id.kind) && !choices.hidden.contains(entry.key);
+    const bool is_wanted = is_switched_on(snapshot, choices, entry.id) && !choices.hidden.contains(entry.key) &&
+                           is_in_context(snapshot, choices.context, entry.id);
     if (is_wanted && choices.is_kept(entry.key)) return false;
     Group& group = groups[entry.process];
     const bool stays = is_wanted && !group.is_hidden &&
@@ -189,6 +298,7 @@ TrackList list_tracks(const Snapshot& snapshot, Dictionary& dictionary, const Tr
   std::vector<Entry> entries = Lister(snapshot, dictionary, choices).list();
   std::stable_sort(entries.begin(), entries.end(), comes_before);
   for (const TrackChoices::Move& move : choices.moves) apply(move, entries);
+  entries = unfold(snapshot, choices, std::move(entries));
   const size_t left_out = narrow(snapshot, choices, is_active, entries);
   return {{std::make_move_iterator(entries.begin()), std::make_move_iterator(entries.end())}, left_out};
 }
@@ -216,11 +326,19 @@ std::string title_of(const Snapshot& snapshot, const Dictionary& dictionary, Tra
     case TrackKind::core:
     case TrackKind::thread: {
       const Thread& thread = *snapshot.threads[id.place];
-      return printable(name_of(thread) + (thread.role == Role::samples ? " · " + dictionary.text(thread.event) : ""));
+      if (is_member(thread.role) && thread.parent != kNowhere)
+        return printable(snapshot.threads[thread.parent]->name + (thread.role == Role::state_value ? " = " : " · ") +
+                         name_of(thread));
+      return printable(name_of(thread) + (thread.role == Role::samples   ? " · " + dictionary.text(thread.event)
+                                          : thread.role == Role::carrier ? " · tasks"
+                                                                         : ""));
     }
-    case TrackKind::messages: return "messages";
     case TrackKind::function: return printable(dictionary.text(id.place));
-    default: return printable(dictionary.text(snapshot.series[id.place]->name));
+    default: {
+      const Series& series = *snapshot.series[id.place];
+      if (series.kind == SeriesKind::messages && series.signal == Signal::none) return "messages";
+      return printable(dictionary.text(series.name)) + (series.signal == Signal::memory ? " · live" : "");
+    }
   }
 }
 

@@ -12,6 +12,11 @@ struct ListedTrack {
   TrackId id;
   TrackKey key;
   std::vector<uint32_t> notes;  // the series that are drawn over a thread or a core, or as a process's heat
+
+  // In a group.
+  bool is_member = false;
+  bool is_folded = false;
+  uint32_t members = 0;
 };
 
 struct TrackList {
@@ -21,6 +26,9 @@ struct TrackList {
 
 TrackList list_tracks(const Snapshot& snapshot, Dictionary& dictionary, const TrackChoices& choices,
                       const std::function<bool(TrackId)>& is_active);
+
+/// A folded group of tasks or spans still has so many rows.
+constexpr uint32_t kFoldedLanes = 4;
 
 /// Its process, or kNowhere for the system. A function's row has none when the program has several processes.
 std::optional<uint32_t> process_of(const Snapshot& snapshot, TrackId id);

@@ -33,6 +33,26 @@ void color_by_core(const Dictionary& dictionary, const ScheduleColumns& columns,
   }
 }
 
+/// A task's zones are lighter where it was suspended, and those outside the context are grey.
+void fade(const Vantage& vantage, const ScheduleColumns& columns, bool is_task, std::span<Texel> texels) {
+  constexpr uint32_t kSuspendedBusy = 150;
+  const std::optional<uint32_t> wanted = vantage.layout.core;
+  const double end = vantage.view.x_of(vantage.layout.context_end);
+  for (size_t column = 0; column < texels.size(); ++column) {
+    Texel& texel = texels[column];
+    if ((texel.second & Texel::kFilled) == 0) continue;
+    const std::optional<uint32_t> core = columns.core_at(vantage.reader.dictionary(), column);
+    if (wanted && (core != wanted || static_cast<double>(column) >= end)) {
+      texel = {kDormantColor, texel.second | Texel::kOwnColor};
+    } else if (is_task && !core) {
+      const uint32_t own = texel.first & 0xffffffU;
+      const uint32_t color = (texel.second & Texel::kOwnColor) != 0 ? own : palette()[own];
+      texel = {mix(color, 0xffffff, 0.62F) | std::min(texel.first >> 24U, kSuspendedBusy) << 24U,
+               texel.second | Texel::kOwnColor};
+    }
+  }
+}
+
 /// Where the name decides, a column's main zone shows as a match at once, before the scan has come there.
 void flag_matches(const ZoneSearch& search, const Thread& thread, std::span<const uint8_t> matches,
                   std::span<Texel> texels) {
@@ -96,7 +116,10 @@ void add_zones(const Vantage& vantage, const Track& track, const ScheduleColumns
       continue;
     const std::span<Texel> texels = list.add_strip({top + depth * row, row - 1, StripKind::zones, 0});
     fill_texels(vantage.reader.dictionary(), row_cells, texels);
-    if (vantage.xray) color_by_core(vantage.reader.dictionary(), columns, texels);
+    const bool runs = thread->role <= Role::samples || thread->role == Role::task;
+    if (vantage.xray && runs) color_by_core(vantage.reader.dictionary(), columns, texels);
+    if (runs && (vantage.layout.core || thread->role == Role::task))
+      fade(vantage, columns, thread->role == Role::task && !vantage.xray, texels);
     if (vantage.search != nullptr) flag_matches(*vantage.search, *thread, std::span(matches).subspan(start), texels);
     read_runs(vantage, row_cells, texels, top + depth * row, list.texts);
   }

@@ -25,9 +25,42 @@ Action on(std::initializer_list<Tab> tabs, Action action) {
 }
 
 template <Tab Which>
-Action tab(const char* title, const char* keys_text, int key) {
-  return {
-      "Analyze", title, nullptr, keys_text, {{key}}, Action::Needs::data, [](Workspace& it) { show_tab(it, Which); }};
+Action tab(const char* title, const char* keys_text, int key, int modifiers = 0) {
+  return {"Analyze", title, nullptr, keys_text, {{key, modifiers}}, Action::Needs::data, [](Workspace& it) {
+            show_tab(it, Which);
+          }};
+}
+
+template <Topic Which>
+Action topic(const char* title) {
+  return on({Tab::states},
+            {"Tables",
+             title,
+             title,
+             "",
+             {},
+             Action::Needs::data,
+             [](Workspace& it) { inquiry(it).causes.topic = Which, show_tab(it, Tab::states); },
+             [](const Workspace& it) { return it.document() != nullptr && inquiry(it).causes.topic == Which; }});
+}
+
+template <Causes::When Which>
+Action when(const char* title, const char* brief) {
+  return on({Tab::memory},
+            {"Tables",
+             title,
+             brief,
+             "",
+             {},
+             Action::Needs::data,
+             [](Workspace& it) { inquiry(it).causes.when = Which, show_tab(it, Tab::memory); },
+             [](const Workspace& it) { return it.document() != nullptr && inquiry(it).causes.when == Which; }});
+}
+
+void keep_to_state(Workspace& workspace) {
+  Document& document = *workspace.document();
+  document.inquiry.choice.area = selected_state(document.timeline(), document.capture->dictionary);
+  show_tab(workspace, workspace.preferences.tab < Tab::states ? workspace.preferences.tab : Tab::tree);
 }
 
 void set_scope(Workspace& workspace, Kind kind) {
@@ -39,7 +72,7 @@ void set_scope(Workspace& workspace, Kind kind) {
     choice.function = *inquiry(workspace).function();
     choice.function_is_zone = inquiry(workspace).scope().scope.event == 0;
   }
-  show_tab(workspace, workspace.preferences.tab < Tab::events ? workspace.preferences.tab : Tab::statistics);
+  show_tab(workspace, workspace.preferences.tab < Tab::path ? workspace.preferences.tab : Tab::statistics);
 }
 
 template <Kind Which>
@@ -107,6 +140,17 @@ std::vector<Action> analysis_actions() {
       tab<Tab::callers>("Callers and callees", "F7", GLFW_KEY_F7), tab<Tab::flame>("Flame graph", "F8", GLFW_KEY_F8),
       tab<Tab::source>("Source", "F9", GLFW_KEY_F9), tab<Tab::frames>("Frames", "F10", GLFW_KEY_F10),
       tab<Tab::compare>("Compare", "F12", GLFW_KEY_F12),
+      tab<Tab::locks>("Locks", "Shift+F5", GLFW_KEY_F5, Key::kShift),
+      tab<Tab::memory>("Memory", "Shift+F6", GLFW_KEY_F6, Key::kShift),
+      tab<Tab::states>("States, tasks, spans, flows and signals", "Shift+F7", GLFW_KEY_F7, Key::kShift),
+      handy(tab<Tab::path>("Critical path", "Shift+F8", GLFW_KEY_F8, Key::kShift)),
+      topic<Topic::states>("States"), topic<Topic::tasks>("Tasks"), topic<Topic::spans>("Spans"),
+      topic<Topic::flows>("Flows"), topic<Topic::signals>("Signals"),
+      group(when<Causes::When::end>("Memory that was never freed, or not yet", "Never freed")),
+      when<Causes::When::peak>("Memory that was live at the peak", "At the peak"),
+      when<Causes::When::caret>("Memory that was live at the caret", "At the caret"),
+      on({Tab::states}, {"Analyze", "Inspectors…", "Inspectors…", "Ctrl+I", {{'I', Key::kControl}}, data,
+       [](Workspace& it) { it.open_inspector_form(); }}),
       in(Action::Place::panel_tabs, {"Analyze", "Enlarge the panel", icon::kMaximize, "Ctrl+4", {{'4', Key::kControl}},
        data, [](Workspace& it) { flip(it.maximizes_tables), it.preferences.shows_tables = true; },
        [](const Workspace& it) { return it.maximizes_tables; }}),
@@ -148,6 +192,7 @@ std::vector<Action> analysis_actions() {
       scope<Kind::frame>("One frame: selected, or at the caret", "", {}, frames),
       handy(scope<Kind::call>("Set the selected call as root", "U", {{'U'}}, zone)),
       handy(scope<Kind::function>("While this function is active", "Shift+U", {{'U', Key::kShift}}, function)),
+      handy({"Scope", "While the selected state holds", nullptr, "Ctrl+U", {{'U', Key::kControl}}, state, keep_to_state}),
 
       handy({"Scope", "The samples within zones of this name", nullptr, "", {}, sampled_zone, show_samples_within}),
       {"Threads", "All threads", nullptr, "", {}, data, [](Workspace& it) { inquiry(it).choice.threads.reset(); },

@@ -69,5 +69,9 @@ void source_panel(const Desk& desk, Area area);
 void code_panel(const Desk& desk, const Area& area);
 void frames_panel(const Desk& desk, Area area);
 void compare_panel(const Desk& desk, Area area);
+/// Locks, or the chosen one of states, tasks, spans, flows and signals.
+void report_panel(const Desk& desk, Area area, Topic topic);
+void memory_panel(const Desk& desk, Area area);
+void path_panel(const Desk& desk, Area area);
 
 }  // namespace kymo

@@ -79,6 +79,10 @@ void Canvas::triangle(const std::array<Place, 3>& corners, Rgba color) {
   ImGui::GetWindowDrawList()->AddTriangleFilled({first.x, first.y}, {second.x, second.y}, {third.x, third.y}, color);
 }
 
+void Canvas::line(Place from, Place to, Rgba color, float thickness) {
+  ImGui::GetWindowDrawList()->AddLine({from.x, from.y}, {to.x, to.y}, color, thickness);
+}
+
 float Canvas::width_of(std::string_view text, Font font) {
   const WithFont with(look_.fonts[font]);
   return kymo::width_of(text);

@@ -32,6 +32,7 @@ class Canvas final : public Surface {
   [[nodiscard]] const Style& style() const override { return look_; }
   void fill(const Area& area, Rgba color, float rounding) override;
   void triangle(const std::array<Place, 3>& corners, Rgba color) override;
+  void line(Place from, Place to, Rgba color, float thickness) override;
   float width_of(std::string_view text, Font font) override;
   float text(const Area& area, std::string_view text, uint32_t color, Font font, Side side) override;
   void strips(const DisplayList& list, const Area& plot, std::optional<NameId> highlight) override;

@@ -25,6 +25,8 @@ void press_in_dialog(Key key, Workspace& workspace) {
   }
   if (workspace.print_form.is_open && is_enter(key)) workspace.accept_print();
   if (workspace.launch_form.is_open && is_enter(key)) return workspace.accept_launch();
+  if (workspace.inspector_form.is_open && is_enter(key) && key.modifiers == kControl)
+    return workspace.accept_inspectors();
   if (workspace.is_asking() && is_enter(key)) workspace.answer(Workspace::Answer::save);
   if (workspace.is_asking() && key == Key{'D', kControl}) workspace.answer(Workspace::Answer::discard);
 }
@@ -44,6 +46,7 @@ bool Action::is_enabled(const Workspace& workspace) const {
     case Needs::frames: return document->summary().frame_boundaries > 1;
     case Needs::live_view: return document->phase() == Document::Phase::live || document->timeline().is_paused();
     case Needs::zone: return view.selection() && view.selection()->zone;
+    case Needs::state: return selected_state(view, document->capture->dictionary).has_value();
     case Needs::marker: return marked.markers[0] || marked.markers[1];
     case Needs::markers: return marked.markers[0] && marked.markers[1];
     case Needs::bookmarks: return !marked.bookmarks.empty();

@@ -68,6 +68,7 @@ void show_all_tracks(Workspace& workspace) {
   tracks.shows_code = tracks.shows_data = tracks.shows_auxiliary = true;
   tracks.hides_idle = false;
   tracks.hidden.clear();
+  tracks.context = {};
   workspace.document()->set_filter("");
 }
 
@@ -232,6 +233,10 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { walk_to(timeline(it), Relative::previous); }},
       {"Go", "Next zone", nullptr, "→", {{GLFW_KEY_RIGHT}}, zone,
        [](Workspace& it) { walk_to(timeline(it), Relative::next); }},
+      group(handy({"Go", "Back along an arrow", nullptr, "[ or ,", {{'['}, {','}}, zone,
+       [](Workspace& it) { follow_arrow(timeline(it), LinkEnd::arrival); }})),
+      handy({"Go", "On along an arrow", nullptr, "] or .", {{']'}, {'.'}}, zone,
+       [](Workspace& it) { follow_arrow(timeline(it), LinkEnd::departure); }}),
       group({"Go", "Earlier", nullptr, "A or ←", {{'A'}, {GLFW_KEY_LEFT}}, data, [](Workspace& it) { pan(it, -1); }}),
       {"Go", "Later", nullptr, "D or →", {{'D'}, {GLFW_KEY_RIGHT}}, data, [](Workspace& it) { pan(it, 1); }},
       {"Go", "Up", nullptr, "↑", {{GLFW_KEY_UP}}, data, [](Workspace& it) { scroll(it, -1); }},
@@ -271,6 +276,8 @@ std::vector<Action> make_actions() {
        [](const Workspace& it) { return it.document() != nullptr && it.document()->inquiry.shows_hud; }}),
       {"Tracks", "Lines for switches and interrupts", nullptr, "J", {{'J'}}, data,
        flip_choice<&TrackChoices::shows_switches>, is_chosen<&TrackChoices::shows_switches>},
+      {"Tracks", "Arrows for flows and wake-ups", nullptr, "Shift+J", {{'J', kShift}}, data,
+       flip_choice<&TrackChoices::shows_arrows>, is_chosen<&TrackChoices::shows_arrows>},
       group(in(view_bar, {"Tracks", "Show threads", icon::kCode, "", {}, data,
        flip_choice<&TrackChoices::shows_code>, is_chosen<&TrackChoices::shows_code>})),
       in(view_bar, {"Tracks", "Show counters", icon::kData, "", {}, data,

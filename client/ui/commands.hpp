@@ -17,6 +17,7 @@ struct Action {
     live_view,
     selection,
     zone,
+    state,
     frames,
     marker,
     markers,

@@ -22,7 +22,28 @@ void show_all_calls(const Look& look, const NameRow& row, Timeline& timeline) {
   tooltip(look, "Select and zoom to the longest zone of this name");
 }
 
-void show_selection(const Look& look, const Description& description, Document& document) {
+void show_leads(const Look& look, const std::vector<Lead>& leads, Timeline& timeline, Landmarks& landmarks) {
+  if (leads.empty()) return;
+  ImGui::Spacing();
+  heading(look, "Arrows");
+  ImGui::PushID("leads");
+  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
+  for (const Lead& lead : leads) {
+    Area line;
+    if (clickable_row(look, static_cast<int>(&lead - leads.data()), look(21), line)) {
+      go_to_time(timeline, lead.time);
+      if (lead.item) timeline.select(lead.item, Reveal::pan);
+    }
+    landmarks.note(lead.text);
+    tooltip(look, lead.text + ", after " + lead.delay, lead.arrives ? "[" : "]");
+    line.right -= draw_text(line, lead.delay, look.theme.muted, Side::right) + look(8);
+    draw_text(line, (lead.arrives ? "← " : "→ ") + lead.text, look.theme.text);
+  }
+  ImGui::PopStyleVar();
+  ImGui::PopID();
+}
+
+void show_selection(const Look& look, const Description& description, Document& document, Landmarks& landmarks) {
   {
     const WithFont font(look.fonts.strong);
     if (description.color != 0) {
@@ -39,6 +60,7 @@ void show_selection(const Look& look, const Description& description, Document& 
     paragraph(description.function, look.theme.muted);
     paragraph(description.location, look.theme.muted);
   }
+  show_leads(look, description.leads, document.timeline(), landmarks);
   const NameRow* row = description.name ? document.inquiry.row_of(*description.name) : nullptr;
   // Samples count no calls.
   if (row != nullptr && document.inquiry.scope().scope.event == 0) show_all_calls(look, *row, document.timeline());
@@ -95,11 +117,11 @@ void show_caret(const Look& look, Timeline& timeline) {
 
 }  // namespace
 
-void details_panel(const Look& look, const Area& area, Document& document) {
+void details_panel(const Look& look, const Area& area, Document& document, Landmarks& landmarks) {
   begin_panel(look, "details", area, {look(14), look(8)});
   heading(look, "Selection");
   if (const std::optional<Focus>& selected = document.timeline().scene().selected) {
-    show_selection(look, selected->description, document);
+    show_selection(look, selected->description, document, landmarks);
   } else {
     paragraph("Click a zone, a frame or a message. Double-click to zoom to it.", look.theme.muted);
   }

@@ -9,7 +9,7 @@ void ask_about_unsaved(const Look& look, Workspace& workspace) {
   const Document& document = *workspace.document();
   paragraph((document.has_new_symbols        ? "The new symbols of "
              : document.has_unsaved_events() ? "The recorded events of "
-                                             : "The marks or views of ") +
+                                             : "The marks, views or inspectors of ") +
                 document.title() + " are not in any file.",
             look.theme.text);
   if (document.owns_running_program())
@@ -24,7 +24,7 @@ void ask_about_unsaved(const Look& look, Workspace& workspace) {
 }
 
 void show_help(const Look& look) {
-  ImGui::BeginChild("mouse", {look(330), std::min(look(580), ImGui::GetIO().DisplaySize.y - look(150))});
+  ImGui::BeginChild("mouse", {look(330), std::min(look(620), ImGui::GetIO().DisplaySize.y - look(150))});
   heading(look, "Mouse");
   facts(look, {{"Zoom at the pointer", "wheel"},
                {"Pan", "drag"},
@@ -45,6 +45,8 @@ void show_help(const Look& look) {
                {"Band over a thread", "running green, preempted orange"},
                {"Context switch", "red line"},
                {"Interrupt", "yellow line"},
+               {"Arrows", "flow plain, lock amber, wake-up blue"},
+               {"Suspended task", "lighter"},
                {"Match", "amber, while the rest fade"},
                {"Slow frame", "amber, over the budget line"},
                {"Profiler overhead", "grey band over a thread"},
@@ -102,6 +104,8 @@ void dialogs(const Look& look, Workspace& workspace, Landmarks& landmarks) {
          [&] { print_dialog(look, workspace, landmarks); });
   dialog(look, workspace, "Launch a program", workspace.launch_form.is_open, 620, "Cancel",
          [&] { launch_dialog(look, workspace, landmarks); });
+  dialog(look, workspace, "Inspectors", workspace.inspector_form.is_open, 700, "Cancel",
+         [&] { inspector_dialog(look, workspace, landmarks); });
   dialog(look, workspace, "Print to a file", chooses(FileChooser::Purpose::print), 620, "Cancel", choose);
   dialog(look, workspace, "Mouse and keys", workspace.shows_help, 800, "Close", [&] { show_help(look); });
   dialog(look, workspace, "Find a command", workspace.palette.has_value(), 520, "Cancel",

@@ -19,7 +19,8 @@ Document::Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> ses
       views(*capture, loader_, session_ != nullptr, row_height),
       events(capture, wake),
       filter_text(timeline().tracks().filter.source()),
-      inquiry(capture, loader_, wake) {
+      inquiry(capture, loader_, wake),
+      inspecting(capture, wake) {
   if (session_ == nullptr) path_ = std::move(name);
 }
 
@@ -47,6 +48,7 @@ bool Document::update(const Preferences& preferences) {
     timeline().set_search(finder.is_open ? finder.search : nullptr);
     changed = true;
   }
+  changed |= inspecting.update(timeline().marks().now().inspectors);
   changed |= timeline().update();
   if (preferences.shows_tables && preferences.tab == Preferences::Tab::events) changed |= events.update(timeline());
   changed |= inquiry.update(timeline(), preferences, path_.empty() ? "." : path_);
@@ -56,6 +58,7 @@ bool Document::update(const Preferences& preferences) {
     if (!timeline().is_paused() || rate_since_ + kSecond <= now() || !is_recording()) changed = true;
     summary_ = summarize(*capture, *summarized_);
     parts_ = parts_of(*summarized_);
+    deadlocks = deadlocks_of(*summarized_);
     update_rate();
     last_heard_ = now();
   }

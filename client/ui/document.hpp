@@ -6,6 +6,7 @@
 #include "client/ingest/spool.hpp"
 #include "client/inquiry/event_list.hpp"
 #include "client/inquiry/inquiry.hpp"
+#include "client/inquiry/inspecting.hpp"
 #include "client/ui/views.hpp"
 
 namespace kymo {
@@ -38,6 +39,10 @@ class Document {
   /// The current view.
   [[nodiscard]] Timeline& timeline() const { return views.current(); }
 
+  /// False while something that will show is being loaded or worked out.
+  [[nodiscard]] bool is_settled() const {
+    return timeline().is_settled() && inquiry.is_settled() && inspecting.is_settled();
+  }
   [[nodiscard]] Phase phase() const { return phase_; }
   [[nodiscard]] bool is_recording() const { return phase_ == Phase::waiting || phase_ == Phase::live; }
   [[nodiscard]] bool has_data() const { return session_ == nullptr || state_.streams != 0; }
@@ -102,6 +107,8 @@ class Document {
   Pattern filter_before;  // the field was entered
   bool filter_wants_focus = false;
   Inquiry inquiry;
+  Inspecting inspecting;
+  std::vector<std::string> deadlocks;
   bool has_new_symbols = false;  // that no file has
   std::optional<Spool> spool;
   bool is_discarded = false;

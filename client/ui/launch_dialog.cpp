@@ -54,6 +54,14 @@ void launch_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks)
     landmarks.note(title);
   }
   show_modes(look, form, landmarks);
+  field_label(look, "Also trace");
+  ImGui::Checkbox("Locks", &form.preloading.traces_locks);
+  landmarks.note("trace locks");
+  tooltip(look, "Its waits for mutexes, conditions and the like, with their stacks, as --locks does");
+  ImGui::SameLine(0, look(16));
+  ImGui::Checkbox("Memory", &form.preloading.traces_memory);
+  landmarks.note("trace memory");
+  tooltip(look, "Its malloc and free, with their stacks, as --memory does");
   show_charts(look, form.wishes);
   paragraph(form.complaint, look.theme.danger);
   ImGui::Dummy({0, look(2)});

@@ -56,6 +56,7 @@ void LaunchForm::fill_in(const Target& target) {
   environment = join_words(variables);
   folder = target.folder;
   wishes = target.wishes;
+  preloading = target;
   mode = !has_zones ? Mode::sampling : wishes.rate != 0 || target.samples_by_default ? Mode::both : Mode::zones;
   if (wishes.rate != 0) rate = std::to_string(wishes.rate);
 }
@@ -73,9 +74,14 @@ Result<Target> LaunchForm::read() const {
                 .wishes = wishes,
                 .samples_by_default = false,
                 .folder = with_home(folder),
-                .variables = *variables};
+                .variables = *variables,
+                .traces_locks = preloading.traces_locks,
+                .traces_memory = preloading.traces_memory,
+                .lock_threshold = preloading.lock_threshold,
+                .memory_sample = preloading.memory_sample};
   target.command.insert(target.command.begin(), with_home(program));
-  if (mode == Mode::sampling) target.variables.emplace_back(kNoZones);
+  // The preloaded libraries need the server.
+  if (mode == Mode::sampling && !target.traces_locks && !target.traces_memory) target.variables.emplace_back(kNoZones);
   target.wishes.rate = 0;
   target.wishes.wall &= mode != Mode::zones;
   if (mode == Mode::zones) return target;

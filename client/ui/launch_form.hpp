@@ -18,6 +18,7 @@ struct LaunchForm {
   Mode mode = Mode::both;
   std::string rate = std::to_string(Wishes::kUsualRate);
   Wishes wishes;
+  Target preloading;      // only what it says of locks and memory
   std::string complaint;  // about the last try
 
   void fill_in(const Target& target);

@@ -59,7 +59,9 @@ Prompt rename_view_prompt(Views& views, size_t place) {
 Prompt save_template_prompt(Workspace& workspace) {
   const auto apply = [&workspace](const Prompt& answer) -> std::string {
     if (std::string question = check_replacing(answer, template_names()); !question.empty()) return question;
-    const Status status = save_template(answer.text, workspace.document()->timeline().tracks());
+    TrackChoices tracks = workspace.document()->timeline().tracks();
+    tracks.inspectors = workspace.document()->timeline().marks().now().inspectors;
+    const Status status = save_template(answer.text, tracks);
     if (status.ok()) workspace.announce("Saved the template " + printable(answer.text));
     return status.ok() ? "" : sentence(status.error());
   };
@@ -71,6 +73,9 @@ Prompt apply_template_prompt(Workspace& workspace) {
     Result<TrackChoices> tracks = load_template(answer.text);
     answer.choices = template_names();
     if (!tracks.ok()) return sentence(tracks.error());
+    if (const auto all = parse_inspectors(tracks->inspectors); !all.ok())
+      return sentence({"its inspectors are wrong in " + all.error().message});
+    workspace.add_inspectors(std::exchange(tracks->inspectors, {}));
     workspace.document()->timeline().edit_tracks() = *tracks;
     workspace.document()->set_filter(tracks->filter.source());
     return {};

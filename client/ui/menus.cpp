@@ -28,6 +28,7 @@ void menu_items(const Look& look, std::string_view menu, Workspace& workspace) {
   }
   for (const auto& [outer, inner] : {std::pair{"Tracks", "Filter"},
                                      {"Tracks", "Bin"},
+                                     {"Analyze", "Tables"},
                                      {"Analyze", "Scope"},
                                      {"Analyze", "Threads"},
                                      {"Analyze", "Compare"},
@@ -71,8 +72,7 @@ void track_items(const Look& look, const TrackHeader& track, Workspace& workspac
   }
   if (!is_header(key.kind) && item("Keep on top", timeline.tracks().kept.contains(key)))
     flip(timeline.edit_tracks().kept, key);
-  if (track.can_collapse && item("Collapse this track", timeline.tracks().is_collapsed(key)))
-    flip(timeline.edit_tracks().toggled, key);
+  if (track.can_collapse && item("Collapse this track", track.collapsed)) flip(timeline.edit_tracks().toggled, key);
   if ((is_chart(key.kind) || key.kind == TrackKind::frames) &&
       item("Enlarge this chart", timeline.tracks().enlarged.contains(key)))
     flip(timeline.edit_tracks().enlarged, key);

@@ -75,7 +75,7 @@ void paint_overview(Canvas& canvas, const Scene& scene, const TimelineAreas& are
 void turn_wheel(Timeline& timeline, double x, bool can_zoom);
 
 void hud_panel(const Look& look, const Area& plot, Workspace& workspace, Landmarks& landmarks);
-void details_panel(const Look& look, const Area& area, Document& document);
+void details_panel(const Look& look, const Area& area, Document& document, Landmarks& landmarks);
 
 void bottom_panel(Canvas& canvas, const Area& area, Workspace& workspace, Landmarks& landmarks);
 // Some of its tabs, which fill the present window. analysis_widgets.hpp has the others.
@@ -87,6 +87,7 @@ void capture_panel(const Look& look, const Document& document);
 void dialogs(const Look& look, Workspace& workspace, Landmarks& landmarks);
 void print_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks);
 void launch_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks);
+void inspector_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks);
 void file_dialog(const Look& look, Workspace& workspace);
 void prompt_dialog(const Look& look, Workspace& workspace);
 void palette_dialog(const Look& look, Workspace& workspace);

@@ -3,10 +3,10 @@
 #include "client/analysis/flat_table.hpp"
 #include "client/analysis/zone_search.hpp"
 #include "client/cli/console.hpp"
+#include "client/inspect/inspection.hpp"
 #include "client/print/print.hpp"
 #include "client/settings/json.hpp"
 #include "client/settings/store.hpp"
-
 #include "client/weave/weaver.hpp"
 
 namespace kymo {
@@ -59,6 +59,9 @@ Status run_render(const RenderOptions& options) {
   Capture& capture = **opened;
   Result<ViewState> view = view_for(options, capture);
   if (!view.ok()) return view.error();
+  Result<std::vector<std::string>> cautions = inspect(capture, options.inspectors, view->tracks.inspectors);
+  if (!cautions.ok()) return cautions.error();
+  for (const std::string& caution : *cautions) complain("warning: " + caution);
 
   Subject subject{*view, capture.snapshot()->annotations};
   if (!options.find.empty())

@@ -44,7 +44,11 @@ std::string report_of_inquiry(const Document& document) {
                                    {"callees", &inquiry.parties[2]},
                                    {"frames", &inquiry.slowest_frames},
                                    {"reasons", &inquiry.frame_differences},
-                                   {"differences", &inquiry.differences}}) {
+                                   {"differences", &inquiry.differences},
+                                   {"locks", &inquiry.causes.reports.back().table},
+                                   {"report", &inquiry.causes.reports[static_cast<size_t>(inquiry.causes.topic)].table},
+                                   {"allocations", &inquiry.causes.allocations.table},
+                                   {"path", &inquiry.causes.path.table}}) {
     text += std::string(key) + "=";
     for (const uint32_t place : std::span(table->order()).first(std::min(table->order().size(), kMostRows))) {
       const TableRow& row = table->table().rows[place];
@@ -53,7 +57,8 @@ std::string report_of_inquiry(const Document& document) {
     }
     text += "\n";
   }
-  text += fmt::format("answered={}\nbottom_up={}\nflame=", inquiry.is_settled(), inquiry.is_bottom_up);
+  text += fmt::format("answered={}\nbottom_up={}\nflame=", inquiry.is_settled() && document.inspecting.is_settled(),
+                      inquiry.is_bottom_up);
   for (const Text& label : inquiry.flame.list().texts) text += label.text + (label.is_match ? "!;" : ";");
   text += "\nhud=";
   for (const Hud::Bar& bar : inquiry.hud.bars) text += bar.title + ";";
@@ -88,7 +93,7 @@ std::string report_of(const Document& document, const TimelineAreas& areas) {
                       scene.selected ? time_of(scene.selected->description.span.from) : "", areas.overview.top,
                       middle_of(areas.scale_field));
   for (const Bookmark& bookmark : marks.bookmarks) text += bookmark.title + ";";
-  text += "\nendings=";
+  text += fmt::format("\narrows={}\nendings=", scene.arrows.all.size());
   for (const Flag& flag : scene.overlay.endings) text += flag.text + ";";
   text += "\nfilter=" + document.filter_text + "\nfilter_error=" + document.filter_error + "\n";
   for (const auto& [key, list] : {std::pair{"tracks=", &scene.list}, {"kept=", &scene.kept}}) {
@@ -126,6 +131,7 @@ const char* dialog_of(Workspace& workspace) {
     return workspace.prompt->complaint.empty() ? "prompt" : "complaint";
   if (workspace.print_form.is_open) return "print";
   if (workspace.launch_form.is_open && !workspace.launch_form.wants_focus) return "launch";
+  if (workspace.inspector_form.is_open && !workspace.inspector_form.wants_focus) return "inspectors";
   if (workspace.palette && !workspace.palette->wants_focus) return "palette";
   return workspace.has_dialog() ? "other" : "none";
 }
@@ -142,7 +148,9 @@ std::string report_of(Workspace& workspace, const Screen& screen) {
 
   text += fmt::format("tab={}\nmenu={}\ntyping={}\ncomplaint={}\n", static_cast<int>(workspace.preferences.tab),
                       workspace.has_menu, is_typing(),
-                      workspace.prompt ? workspace.prompt->complaint : workspace.launch_form.complaint);
+                      workspace.prompt                   ? workspace.prompt->complaint
+                      : workspace.inspector_form.is_open ? workspace.inspector_form.complaint
+                                                         : workspace.launch_form.complaint);
   for (const auto& [name, area] : screen.landmarks.areas) text += name + "=" + middle_of(area) + "\n";
   if (workspace.document() != nullptr) return text + report_of(*workspace.document(), screen.timeline_areas());
   return text + fmt::format("page=start\nrecents={}\n", workspace.recents().size());

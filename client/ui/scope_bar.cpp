@@ -27,23 +27,6 @@ void menu_button(const Desk& desk, const char* name, const std::string& text, bo
   ImGui::SameLine(0, look(4));
 }
 
-/// So many items, of which ten show at a time.
-void long_list(const Look& look, const char* id, float width, size_t count,
-               const std::function<void(uint32_t)>& show_item) {
-  const float height = ImGui::GetTextLineHeightWithSpacing();
-  ImGui::BeginChild(id, {look(width), height * static_cast<float>(std::clamp<size_t>(count, 1, 10))});
-  ImGuiListClipper clipper;
-  clipper.Begin(static_cast<int>(count), height);
-  while (clipper.Step()) {
-    for (int index = clipper.DisplayStart; index < clipper.DisplayEnd; ++index) {
-      ImGui::PushID(index);
-      show_item(static_cast<uint32_t>(index));
-      ImGui::PopID();
-    }
-  }
-  ImGui::EndChild();
-}
-
 void thread_items(const Desk& desk) {
   menu_items(desk.look, "Threads", desk.workspace);
   ImGui::Separator();
@@ -104,12 +87,36 @@ void clock_button(const Desk& desk) {
               });
 }
 
+void area_button(const Desk& desk) {
+  const Snapshot& snapshot = *desk.document.timeline().scene().snapshot;
+  Dictionary& dictionary = desk.document.capture->dictionary;
+  std::optional<StateValue>& area = desk.inquiry.choice.area;
+  if (!area && advice_on(Topic::states, snapshot) != nullptr) return;
+  menu_button(desk, "area", area ? "While " + title_of(*area, dictionary) : "Always", area.has_value(),
+              "All the time, or only while a variable or an inspector is in one state", [&] {
+                if (named_item(desk.look, "Always", !area)) area.reset();
+                desk.landmarks.note("Always");
+                ImGui::Separator();
+                const std::vector<StateValue> states = known_states(snapshot, dictionary);
+                long_list(desk.look, "states", 290, states.size(), [&](uint32_t index) {
+                  const std::string title = title_of(states[index], dictionary);
+                  if (named_item(desk.look, title, area == states[index])) {
+                    area = states[index];
+                    desk.workspace.closes_menu = true;
+                  }
+                  desk.landmarks.note("while " + title);
+                });
+              });
+}
+
 /// The tree and the flame graph show one metric, and the tables all that are chosen.
 void metric_button(const Desk& desk, bool takes_one) {
   Inquiry& inquiry = desk.inquiry;
-  if (inquiry.everything() == nullptr || inquiry.everything()->metrics.size() < 2 || inquiry.scope().scope.event != 0)
-    return;
+  // Samples always have their weight and their number.
+  const NameId event = inquiry.scope().scope.event;
+  if (inquiry.everything() == nullptr || inquiry.everything()->metrics.size() < (event != 0 ? 3U : 2U)) return;
   const auto title_of = [&](NameId name) {
+    if (name == Metric::kTime && event != 0) name = event;
     return name == Metric::kTime ? "time" : one_line(desk.document.capture->dictionary.text(name));
   };
   menu_button(desk, "metrics", takes_one ? title_of(inquiry.metric) : "Metrics", false, "What is added up", [&] {
@@ -125,7 +132,8 @@ void metric_button(const Desk& desk, bool takes_one) {
 }
 
 void panel_controls(const Desk& desk, Tab tab) {
-  if (tab != Tab::frames) {
+  area_button(desk);
+  if (tab != Tab::frames && tab < Tab::locks) {
     data_button(desk);
     clock_button(desk);
   }
@@ -139,7 +147,9 @@ void panel_controls(const Desk& desk, Tab tab) {
   }
   for (const Action& action : actions()) {
     if (action.place != Action::Place::panel || (action.tabs & 1U << static_cast<unsigned>(tab)) == 0) continue;
+    ImGui::PushID("panel");
     action_button(desk.look, action, desk.workspace, desk.landmarks);
+    ImGui::PopID();
     ImGui::SameLine(0, desk.look(2));
   }
 }
@@ -179,7 +189,7 @@ float scope_bar(const Desk& desk, const Area& area) {
   ImGui::SetCursorScreenPos(top_left(area));
   menu_button(desk, "scope", inquiry.scope().title, choice.kind != ScopeChoice::Kind::whole,
               "What all of these panels look at", [&] { menu_items(look, "Scope", desk.workspace); });
-  if (choice.kind != ScopeChoice::Kind::call) {
+  if (choice.kind != ScopeChoice::Kind::call && desk.document.timeline().tracks().context.kind != Context::Kind::task) {
     const std::string threads = (choice.threads ? count_of(choice.threads->size(), "thread") : "All threads") +
                                 (choice.keeps_threads_apart ? ", apart" : "");
     menu_button(desk, "threads", threads, choice.threads.has_value(), "Whose zones are counted",

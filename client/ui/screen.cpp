@@ -122,7 +122,7 @@ void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
   timeline_areas_ = TimelineAreas(look, area, overview, false, preferences.names_width);
   names_divider(look, timeline_areas_.names, preferences, landmarks);
   timeline_panel(canvas, timeline_areas_, timeline_panel_, workspace, landmarks);
-  if (shows_details) details_panel(look, details, *workspace.document());
+  if (shows_details) details_panel(look, details, *workspace.document(), landmarks);
   if (shows_tables) bottom_panel(canvas, bottom, workspace, landmarks);
   status_bar(look, status, workspace);
 }

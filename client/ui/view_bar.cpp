@@ -1,4 +1,5 @@
 // The views' tabs, and the controls that belong to the current one.
+#include "client/analysis/scheduling.hpp"
 #include "client/analysis/units.hpp"
 #include "client/ui/commands.hpp"
 #include "client/ui/icons.hpp"
@@ -72,6 +73,38 @@ void show_bin(const Look& look, float width, Workspace& workspace, Landmarks& la
   popup_menu(look, "bin", workspace, [&] { menu_items(look, "Bin", workspace); });
 }
 
+std::vector<Context> contexts_of(const Snapshot& snapshot) {
+  std::vector<Context> contexts{{}};
+  for (std::string& name : names_of(snapshot, Role::task)) contexts.push_back({Context::Kind::task, std::move(name)});
+  const bool has_tasks = contexts.size() > 1;
+  for (const Context::Kind kind : {Context::Kind::core, Context::Kind::unknown}) {
+    for (uint32_t core = 0; (has_tasks || kind == Context::Kind::core) && core < count_cores(snapshot); ++core)
+      contexts.push_back({kind, "", core});
+  }
+  return contexts;
+}
+
+void show_context(const Look& look, float width, Workspace& workspace, Landmarks& landmarks) {
+  Timeline& timeline = workspace.document()->timeline();
+  const Context present = timeline.tracks().context;
+  drop_button(look, "context", shortened(title_of(present)), width,
+              present.kind != Context::Kind::all ? look.theme.accent : look.theme.text);
+  landmarks.note("context");
+  const Area area = last_item();
+  tooltip(look, "Limit the timeline and every panel to one task or core. Unknown is a core before any task ran there");
+  if (ImGui::IsPopupOpen("context")) ImGui::SetNextWindowPos({area.left, area.bottom + look(2)});
+  popup_menu(look, "context", workspace, [&] {
+    const std::vector<Context> contexts = contexts_of(*timeline.scene().snapshot);
+    long_list(look, "contexts", 220, contexts.size(), [&](uint32_t index) {
+      if (named_item(look, title_of(contexts[index]), contexts[index] == present)) {
+        timeline.edit_tracks().context = contexts[index];
+        workspace.closes_menu = true;
+      }
+      landmarks.note(title_of(contexts[index]));
+    });
+  });
+}
+
 void show_filter(const Look& look, float width, Workspace& workspace, Landmarks& landmarks) {
   Document& document = *workspace.document();
   if (std::exchange(document.filter_wants_focus, false)) ImGui::SetKeyboardFocusHere();
@@ -125,6 +158,11 @@ void view_bar(const Look& look, const Area& area, Workspace& workspace, Landmark
   show_bin(look, look(112), workspace, landmarks);
   ImGui::SameLine();
   show_filter(look, filter_width, workspace, landmarks);
+
+  const float context_width = std::floor(std::min(look(150), area.width() / 9));
+  left -= context_width + look(6);
+  ImGui::SetCursorScreenPos({left, top});
+  show_context(look, context_width, workspace, landmarks);
 
   left -= look(6);
   for (const Action& action : actions())

@@ -142,6 +142,22 @@ void field_label(const Look& look, const char* text) {
   ImGui::SameLine(look(116));
 }
 
+void long_list(const Look& look, const char* id, float width, size_t count,
+               const std::function<void(uint32_t)>& show_item) {
+  const float height = ImGui::GetTextLineHeightWithSpacing();
+  ImGui::BeginChild(id, {look(width), height * static_cast<float>(std::clamp<size_t>(count, 1, 10))});
+  ImGuiListClipper clipper;
+  clipper.Begin(static_cast<int>(count), height);
+  while (clipper.Step()) {
+    for (int index = clipper.DisplayStart; index < clipper.DisplayEnd; ++index) {
+      ImGui::PushID(index);
+      show_item(static_cast<uint32_t>(index));
+      ImGui::PopID();
+    }
+  }
+  ImGui::EndChild();
+}
+
 bool text_field(const Look& look, const char* id, const char* hint, std::string& text, float width, bool is_wrong,
                 ImGuiInputTextFlags flags) {
   ImGui::SetNextItemWidth(width);

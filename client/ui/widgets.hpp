@@ -1,6 +1,7 @@
 // Small parts that panels share. Users' text goes through these, and never into a Dear ImGui label or format.
 #pragma once
 
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -43,6 +44,9 @@ bool main_button(const Look& look, const char* label);
 void drop_button(const Look& look, const char* name, std::string_view text, float width, uint32_t color);
 /// A menu's item that has a user's text.
 bool named_item(const Look& look, std::string_view name, bool is_on);
+/// So many items of a menu, of which ten show at a time.
+void long_list(const Look& look, const char* id, float width, size_t count,
+               const std::function<void(uint32_t)>& show_item);
 /// What follows goes beside it, in a dialog's second column.
 void field_label(const Look& look, const char* text);
 /// Returns true when the text has changed. A negative width leaves that much of the line.

@@ -112,16 +112,14 @@ class Window {
   /// Another frame will follow anyway.
   [[nodiscard]] bool is_streaming() const {
     const Document* document = workspace.document();
-    return document != nullptr && ((document->is_recording() && !document->timeline().is_paused()) ||
-                                   !document->timeline().is_settled() || !document->inquiry.is_settled());
+    return document != nullptr &&
+           ((document->is_recording() && !document->timeline().is_paused()) || !document->is_settled());
   }
 
   void wait(bool is_in_a_hurry) {
     if (is_in_a_hurry || input_.has_events()) return glfwPollEvents();
     const Document* document = workspace.document();
-    const bool is_busy =
-        workspace.is_busy() ||
-        (document != nullptr && !(document->timeline().is_settled() && document->inquiry.is_settled()));
+    const bool is_busy = workspace.is_busy() || (document != nullptr && !document->is_settled());
     glfwWaitEventsTimeout(is_busy ? kBusySeconds : kIdleSeconds);
     while (!input_.has_events() && now() < last_frame_ + kShortestLiveFrame) {
       glfwWaitEventsTimeout(static_cast<double>(std::max<Nanos>(last_frame_ + kShortestLiveFrame - now(), 1)) /

@@ -119,7 +119,13 @@ bool Workspace::update_jobs() {
 
 bool Workspace::update_document() {
   const bool was_recording = document_->is_recording();
-  const bool changed = document_->update(preferences);
+  const size_t deadlocks = document_->deadlocks.size();
+  if (!first_inspectors.empty()) add_inspectors(std::exchange(first_inspectors, {}));
+  bool changed = document_->update(preferences);
+  if (document_->deadlocks.size() > deadlocks) {
+    error = document_->deadlocks.back();
+    changed = true;
+  }
   if (document_->phase() == Document::Phase::file && document_->capture->has_unreadable_parts && !has_dialog() &&
       std::exchange(document_->may_rebuild_index, false) && document_->capture->store.is_intact())
     start_opening(document_->suggested_path(), Opening::index);
@@ -161,7 +167,7 @@ void Workspace::close_dialogs() {
   chooser_.reset();
   prompt.reset();
   palette.reset();
-  shows_help = print_form.is_open = launch_form.is_open = false;
+  shows_help = print_form.is_open = launch_form.is_open = inspector_form.is_open = false;
 }
 
 void Workspace::after_asking(std::function<void()> action) {
@@ -206,6 +212,24 @@ void Workspace::accept_launch() {
   if (target.ok()) connect(*target);
 }
 
+void Workspace::open_inspector_form() {
+  inspector_form.open(document_->timeline().marks().now().inspectors);
+}
+
+void Workspace::accept_inspectors() {
+  inspector_form.check();
+  if (!inspector_form.complaint.empty()) return;
+  inspector_form.is_open = false;
+  document_->timeline().marks().set_inspectors(inspector_form.text);
+  document_->inquiry.causes.topic = Topic::states;
+  preferences.tab = Preferences::Tab::states;
+}
+
+void Workspace::add_inspectors(const std::string& text) {
+  Marks& marks = document_->timeline().marks();
+  marks.set_inspectors(merge_inspectors(marks.now().inspectors, text));
+}
+
 void Workspace::open(const std::string& path) {
   after_asking([this, path] { start_opening(path, Opening::document); });
 }
@@ -230,6 +254,7 @@ void Workspace::connect(const Target& target) {
     if (!target.command.empty()) {
       launch_form.fill_in(target);
       launched_ = target;
+      if (document_ != nullptr) first_inspectors = document_->timeline().marks().now().inspectors;
       // The earlier run may hold what the new one needs.
       if (document_ != nullptr && document_->owns_running_program()) document_.reset();
     }

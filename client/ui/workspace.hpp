@@ -6,6 +6,7 @@
 #include "client/settings/preferences.hpp"
 #include "client/ui/document.hpp"
 #include "client/ui/file_chooser.hpp"
+#include "client/ui/inspector_form.hpp"
 #include "client/ui/launch_form.hpp"
 #include "client/ui/print_form.hpp"
 #include "client/ui/prompt.hpp"
@@ -56,6 +57,12 @@ class Workspace {
   /// Indexes the document's capture again, with the binaries and debug files that are in that folder too.
   Status load_symbols(const std::string& folder);
 
+  void open_inspector_form();
+  /// Runs what the dialog has, if that is right.
+  void accept_inspectors();
+  /// They replace the capture's of the same names.
+  void add_inspectors(const std::string& text);
+
   /// Adds the marks to the capture's own file where that is all it lacks, and otherwise asks for a name.
   void save();
   void choose_file(FileChooser::Purpose purpose);
@@ -77,7 +84,7 @@ class Workspace {
   [[nodiscard]] bool is_busy() const { return opening_ != nullptr || saving_ != nullptr || printing_ != nullptr; }
   [[nodiscard]] bool has_dialog() const {
     return chooser_ || prompt || palette || asking_ || shows_help || print_form.is_open || launch_form.is_open ||
-           is_busy();
+           inspector_form.is_open || is_busy();
   }
   [[nodiscard]] std::optional<Progress> progress() const;
   [[nodiscard]] bool has_quit() const { return has_quit_; }
@@ -100,6 +107,8 @@ class Workspace {
   std::vector<std::string> symbol_folders;
   PrintForm print_form;
   LaunchForm launch_form;
+  InspectorForm inspector_form;
+  std::string first_inspectors;  // for the next capture, such as that of a relaunch
   std::optional<Prompt> prompt;
   std::optional<CommandPalette> palette;
   Preferences preferences;

@@ -1,0 +1,12 @@
+// A packet's payload, safe to print: as text where it is that, and otherwise in hexadecimal.
+#pragma once
+
+#include <string>
+
+namespace kymo {
+
+/// Its start, on one line.
+std::string brief_packet(std::string_view payload);
+std::string whole_packet(std::string_view payload);
+
+}  // namespace kymo
