@@ -124,6 +124,7 @@ class Parser {
     command.footer("To launch a program, end with: -- PROGRAM ARGS");
     command.add_option("FILE", view_.file, "A capture")->type_name("");
     add_target(command, view_.target);
+    add_inspectors(command, view_.inspectors);
     command.add_option("--report", view_.report)->group("");  // for the tests, and so not in the help
     command.callback([this] {
       view_.target.command = program_;

@@ -21,6 +21,7 @@ struct RecordOptions {
 struct ViewOptions {
   Target target;
   std::string file;
+  std::vector<std::string> inspectors;  // files
   std::string report;  // a file that is kept up to date with what the window shows
 };
 

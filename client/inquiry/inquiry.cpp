@@ -77,8 +77,11 @@ bool Inquiry::update(Timeline& timeline, const Preferences& preferences, const s
     if (tab >= Tab::locks && tab < Tab::path) update_causes(timeline, tab);
   }
   Questioner questioner{source_, pending_, has_changed_};
-  preferences.shows_tables&& preferences.tab == Tab::path ? causes.update_path(questioner, timeline)
-                                                          : causes.leave_path(timeline);
+  if (preferences.shows_tables && preferences.tab == Tab::path) {
+    causes.update_path(questioner, timeline);
+  } else {
+    causes.leave_path(timeline);
+  }
   return std::exchange(has_changed_, false);
 }
 
@@ -342,7 +345,7 @@ void Inquiry::update_frames(const Timeline& timeline) {
                     .area = scope_.scope.area};
   const auto explain = [=, budget = timeline.budget()](Reader& reader, const Snapshot& snapshot,
                                                        const OnProgress& on_progress) -> std::optional<FramesView> {
-    std::optional<FrameReport> report = frame_report(reader, snapshot, series, scope.range, budget, on_progress);
+    std::optional<FrameReport> report = frame_report_in(reader, snapshot, series, scope, budget, on_progress);
     if (!report) return std::nullopt;
     FramesView view{std::move(*report), frame_at(reader, *snapshot.series[series], time)};
     if (!view.report.median) return FramesView{view.report};

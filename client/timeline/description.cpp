@@ -72,7 +72,8 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
   Description result{
       one_line(dictionary.text(label.name)), color_of(dictionary, zone.label), {zone.begin, zone.end}, label.name};
   const bool is_open = snapshot.streams[thread.stream].ending == Ending::none && zone.end >= thread.time;
-  const char* state = !zone.unfinished ? "" : is_open ? " so far" : ", unfinished";
+  const bool is_value = thread.role == Role::state || thread.role == Role::state_value;
+  const char* state = !zone.unfinished ? "" : is_open ? " so far" : is_value ? ", to the end" : ", unfinished";
   const bool is_sampled = thread.role == Role::samples;
   if (!has_own_zones(thread.role)) result.name.reset();
   result.facts.push_back(

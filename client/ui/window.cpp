@@ -195,7 +195,8 @@ class Window {
   bool had_dialog_ = false;
 };
 
-Status run_in(GLFWwindow* handle, const ViewOptions& options, Result<Preferences> preferences) {
+Status run_in(GLFWwindow* handle, const ViewOptions& options, Result<Preferences> preferences,
+              const std::string& inspectors) {
   glfwMakeContextCurrent(handle);
   glfwSwapInterval(1);
   if (gladLoadGL(glfwGetProcAddress) == 0) return Error{"cannot load OpenGL"};
@@ -208,6 +209,7 @@ Status run_in(GLFWwindow* handle, const ViewOptions& options, Result<Preferences
   {
     Window window(handle, **canvas, std::move(preferences), options.report);
     window.workspace.symbol_folders = options.target.symbol_folders;
+    window.workspace.first_inspectors = inspectors;
     if (!options.file.empty()) window.workspace.open(options.file);
     if (!options.target.empty()) window.workspace.connect(options.target);
     window.run();
@@ -219,6 +221,12 @@ Status run_in(GLFWwindow* handle, const ViewOptions& options, Result<Preferences
 }  // namespace
 
 Status run_window(const ViewOptions& options) {
+  std::string inspectors;
+  for (const std::string& path : options.inspectors) {
+    Result<std::string> text = read_inspectors(path);
+    if (!text.ok()) return text.error();
+    inspectors = merge_inspectors(inspectors, *text);
+  }
   catch_signals();
   if (glfwInit() == GLFW_FALSE) {
     return Error{"cannot open a window (" + glfw_cause() +
@@ -226,7 +234,7 @@ Status run_window(const ViewOptions& options) {
   }
   Result<Preferences> preferences = load_preferences();
   GLFWwindow* window = create_window(preferences.ok() ? *preferences : Preferences());
-  Status status = window != nullptr ? run_in(window, options, preferences)
+  Status status = window != nullptr ? run_in(window, options, preferences, inspectors)
                                     : Error{"cannot open a window with OpenGL 3.3: " + glfw_cause()};
   glfwTerminate();
   return status;
