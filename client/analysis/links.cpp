@@ -27,7 +27,7 @@ class PathFinder {
         range.from = std::max(range.from, start_of_work(thread, range.to));
       std::optional<Link> link = depth < kDeepest ? last_cause(thread, range, floor) : std::nullopt;
       const bool has_come_far = link && link->from_time >= floor;
-      steps.push_back({thread, {link ? link->to_time : range.from, range.to}, std::move(next)});
+      steps.push_back({thread, {link ? link->to_time : range.from, range.to}, std::exchange(next, std::nullopt)});
       if (!has_come_far) return;
       if (link->kind == Link::Kind::flow) {
         thread = link->from;
@@ -39,7 +39,6 @@ class PathFinder {
       if (link->from_time >= since) walk(link->from, {since, link->from_time}, since, link, depth + 1);
       if (since == range.from) return;
       range.to = since;
-      next.reset();
     }
   }
 
@@ -55,12 +54,15 @@ class PathFinder {
     return leads_on ? link : std::nullopt;
   }
 
-  /// What was sent before the `floor` did not hold the thread up: its own earlier work did.
+  /// What was sent before the `floor` did not hold the thread up: its own earlier work did. Nor did what it sent to
+  /// itself within the range.
   std::optional<Link> last_cause(uint32_t thread, Range range, Nanos floor) {
     constexpr size_t kMostPassed = 100'000;
     for (;; ++passed_) {
       std::optional<Link> link = last_arrival(thread, range);
-      if (!link || link->kind != Link::Kind::flow || link->from_time >= floor || passed_ == kMostPassed) return link;
+      if (!link || link->kind != Link::Kind::flow || passed_ == kMostPassed) return link;
+      const bool is_own = link->from == thread && link->from_time >= range.from;
+      if (link->from_time >= floor && !is_own) return link;
       range.to = link->to_time - 1;
     }
   }

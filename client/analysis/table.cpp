@@ -76,8 +76,10 @@ Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary
   const bool is_sampled = flat.metrics[0].event != 0;
   if (is_sampled) table.columns.resize(kColumnsForSamples);
   for (const Metric& metric : std::span(flat.metrics).subspan(1)) {
-    table.columns.push_back(metric_column(dictionary, metric, "Inclusive", "While the name is on a stack"));
-    table.columns.push_back(metric_column(dictionary, metric, "Self", "While it is on top of a stack", 1));
+    // Many metrics must not crowd out the zones' own lengths.
+    const int spare = !is_sampled && flat.metrics.size() > 3 && dictionary.text(metric.name) != kWaitTimeMetric ? 3 : 0;
+    table.columns.push_back(metric_column(dictionary, metric, "Inclusive", "While the name is on a stack", spare));
+    table.columns.push_back(metric_column(dictionary, metric, "Self", "While it is on top of a stack", spare + 1));
   }
   for (const FlatRow& row : flat.rows) {
     const auto length = [&](Nanos time) { return row.finished != 0 ? real(time) : NAN; };

@@ -98,7 +98,7 @@ void Indexer::read_own_time(uint32_t stream, Point& point) {
   constexpr Nanos kNewest = kMillisecond;
   const Nanos own = std::exchange(point.number, 0);
   if (own == 0) return;
-  if (is_time(own) && own >= point.time - kOldest && own <= point.time + kNewest) {
+  if (own > 0 && is_time(own) && own >= point.time - kOldest && own <= point.time + kNewest) {
     point.time = std::min(own, point.time);
     streams_[stream].begin = std::min(streams_[stream].begin, point.time);
     return;

@@ -54,11 +54,13 @@ std::vector<TreeMetric> add_metrics(Reader& reader, const Query& query, TreeRequ
 /// Each node that is shown, a parent before its children. A tree can be too deep for recursion.
 std::vector<uint32_t> in_order(const CallTree& tree, const TreeOptions& options, const Dictionary& dictionary) {
   const auto least = static_cast<int64_t>(options.least_share * static_cast<double>(tree.nodes[0].total));
+  // Most paths have no waits or bytes, and would bury the few that do.
+  const bool hides_empty = !options.json && tree.metric.name != Metric::kTime;
   std::vector<uint32_t> order;
   for (std::vector<uint32_t> waiting{0}; !waiting.empty();) {
     const uint32_t node = waiting.back();
     waiting.pop_back();
-    if (tree.nodes[node].total < least) continue;
+    if (tree.nodes[node].total < least || (hides_empty && tree.nodes[node].total == 0)) continue;
     if (node != 0) order.push_back(node);
     const std::vector<uint32_t> children =
         tree.children_of(node, static_cast<CallTree::Order>(options.order), dictionary);

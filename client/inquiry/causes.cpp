@@ -73,7 +73,7 @@ void Causes::update_path(Questioner& questioner, Timeline& timeline) {
   if (std::optional<Path> found = questioner.ask(path_answer_, {{.call = call.zone}, call.thread}, work)) {
     steps_ = std::move(found->steps);
     path.set(std::move(found->report));
-    timeline.show_path(steps_);
+    timeline.show_path(steps_.size() > 1 ? steps_ : std::vector<PathStep>());
   }
 }
 

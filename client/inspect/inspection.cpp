@@ -20,8 +20,11 @@ struct Hit {
   Nanos time = 0;
   Rank rank = Rank::other;
   uint32_t trigger = 0;
+  uint64_t message = 0;  // its number within the range, by which the hits of one message go together; or 0
 
-  bool operator<(const Hit& other) const { return std::pair(time, rank) < std::pair(other.time, other.rank); }
+  bool operator<(const Hit& other) const {
+    return std::tuple(time, rank, message) < std::tuple(other.time, other.rank, other.message);
+  }
 };
 
 /// Finds an inspector's hits in a range, unless there are too many to hold.
@@ -32,6 +35,7 @@ class Gatherer {
 
   bool add(const Trigger& trigger, uint32_t number) {
     number_ = number;
+    messages_ = 0;
     if (trigger.kind <= Trigger::Kind::state) return add_zones(trigger);
     return std::all_of(snapshot_.series.begin(), snapshot_.series.end(),
                        [&](const auto& series) { return add_points(trigger, *series); });
@@ -46,7 +50,7 @@ class Gatherer {
   }
 
   void hit(Nanos time, Hit::Rank rank) {
-    if (range_.overlaps(time, time)) hits.push_back({time, rank, number_});
+    if (range_.overlaps(time, time)) hits.push_back({time, rank, number_, messages_});
   }
 
   bool add_zones(const Trigger& trigger) {
@@ -85,6 +89,7 @@ class Gatherer {
     const bool is_whole = visit_points(reader_, series, range_, [&](std::span<const Point> points) {
       for (const Point& point : points) {
         if (!is_message) values.emplace_back(point.time, is_beyond(point));
+        if (is_message) ++messages_;
         if (is_message && trigger.pattern.matches(point.text)) hit(point.time, Hit::Rank::other);
       }
       constexpr size_t kMostValues = size_t{1} << 21U;
@@ -103,6 +108,7 @@ class Gatherer {
   const Snapshot& snapshot_;
   Range range_;
   uint32_t number_ = 0;
+  uint64_t messages_ = 0;  // that this trigger has looked at
 };
 
 class Machine {
@@ -127,7 +133,12 @@ class Machine {
       length = fits ? std::min(2 * length, until - time) : std::max<Nanos>(length / 8, 1);
       if (fits) {
         std::stable_sort(gatherer.hits.begin(), gatherer.hits.end());
-        for (const Hit& hit : gatherer.hits) take(hit);
+        for (std::span<const Hit> rest = gatherer.hits; !rest.empty();) {
+          size_t count = 1;
+          while (rest[0].message != 0 && count < rest.size() && rest[count].message == rest[0].message) ++count;
+          take(rest.first(count));
+          rest = rest.subspan(count);
+        }
         wait_until(time = range.to);
       }
       if (!after_piece()) return false;
@@ -160,11 +171,14 @@ class Machine {
     while (deadline_ < when) enter(next_, deadline_);
   }
 
-  void take(const Hit& hit) {
-    has_occurred[hit.trigger] = true;
-    wait_until(hit.time);
+  /// The hits of one event, which takes one transition at most.
+  void take(std::span<const Hit> hits) {
+    for (const Hit& hit : hits) has_occurred[hit.trigger] = true;
+    wait_until(hits[0].time);
     for (const Inspector::Transition& each : inspector.transitions) {
-      if (each.after == 0 && each.trigger == hit.trigger && starts_here(each)) return enter(each.to, hit.time);
+      const auto fits = [&](const Hit& hit) { return hit.trigger == each.trigger; };
+      if (each.after == 0 && starts_here(each) && std::any_of(hits.begin(), hits.end(), fits))
+        return enter(each.to, hits[0].time);
     }
   }
 

@@ -26,8 +26,9 @@ void paint_arrow(Surface& out, const Arrow& arrow, const Area& plot) {
     const float dot = style(2) + rim / 2;
     out.fill({from.x - dot, from.y - dot, from.x + dot, from.y + dot}, paint_color, dot);
   };
-  paint(ink(theme.background, arrow.is_strong ? 0.8F : 0.45F), 1.5F * style.scale);
-  paint(ink(color, arrow.is_strong ? 1 : 0.8F), 0);
+  const float strength = arrow.is_strong ? 1 : arrow.kind == Link::Kind::wake ? 0.5F : 0.8F;
+  paint(ink(theme.background, 0.8F * strength * strength), 1.5F * style.scale);
+  paint(ink(color, strength), 0);
 }
 
 }  // namespace
@@ -38,7 +39,13 @@ void paint_arrows(Surface& out, const Arrows& arrows, const Area& plot) {
   for (const Box& box : arrows.path) {
     const Area area{at(plot.left, box.left), at(plot.top, box.top), at(plot.left, box.right), at(plot.top, box.bottom)};
     out.fill(area, ink(style.theme.warning, 0.16F));
-    out.fill({area.left, area.top - style(5), area.right, area.top - style(1)}, ink(style.theme.warning));
+    // A frame, since a band above it would pass for the time in which a thread was ready.
+    const float side = style(2);
+    for (const Area& edge : {Area{area.left, area.top, area.right, area.top + side},
+                             Area{area.left, area.bottom - side, area.right, area.bottom},
+                             Area{area.left, area.top, area.left + side, area.bottom},
+                             Area{area.right - side, area.top, area.right, area.bottom}})
+      out.fill(edge, ink(style.theme.warning));
   }
   for (const Arrow& arrow : arrows.all) paint_arrow(out, arrow, plot);
 }

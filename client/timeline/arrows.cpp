@@ -160,7 +160,7 @@ void add_leads(Reader& reader, const Snapshot& snapshot, const Call& call, Descr
                               arrives ? link.from_time : link.to_time,
                               item_at(reader, snapshot, link, arrives ? LinkEnd::departure : LinkEnd::arrival)});
       if (snapshot.threads[call.thread]->role == Role::lock_user)
-        result.facts.push_back({arrives ? "Let go on by" : "Passed to", one_line(other)});
+        result.facts.push_back({arrives ? "Ended by" : "Passed to", one_line(other)});
     }
   }
 }

@@ -52,8 +52,8 @@ void add_scheduling(Reader& reader, const Snapshot& snapshot, uint32_t place, Ra
     const bool is_task = snapshot.threads[place]->role == Role::task;
     result.facts.insert(result.facts.end(), {{"Running", with_share(all->running, whole)},
                                              {is_task ? "Ready" : "Preempted", with_share(all->preempted, whole)},
-                                             {is_task ? "Waiting" : "Blocked", with_share(all->blocked, whole)},
-                                             {"Switches", format_count(all->switches)}});
+                                             {is_task ? "Waiting" : "Blocked", with_share(all->blocked, whole)}});
+    if (!is_task) result.facts.push_back({"Switches", format_count(all->switches)});
   }
   if (all->cores.empty()) return;
   result.facts.push_back({std::string(all->cores.size() == 1 ? "Core" : "Cores") +

@@ -119,7 +119,8 @@ class Lister {
     const Series& series = *snapshot_.series[place];
     if (series.kind == SeriesKind::counter) add({TrackKind::counter, place});
     if (series.kind == SeriesKind::frames) add({TrackKind::frames, place});
-    if (series.kind == SeriesKind::messages) add({TrackKind::messages, place});
+    if (series.kind == SeriesKind::messages)
+      add({TrackKind::messages, place}).rank = {series.signal != Signal::none ? 1 : 0, 0};
     if (series.kind != SeriesKind::chart || series.core != kNoCore) return;
     if (const std::string& name = dictionary_.text(series.name); name == kIdleName || name == kKernelName) {
       add({TrackKind::share, place});

@@ -122,6 +122,10 @@ void add_zones(const Vantage& vantage, const Track& track, const ScheduleColumns
       fade(vantage, columns, thread->role == Role::task && !vantage.xray, texels);
     if (vantage.search != nullptr) flag_matches(*vantage.search, *thread, std::span(matches).subspan(start), texels);
     read_runs(vantage, row_cells, texels, top + depth * row, list.texts);
+    // A variable's last value lacks nothing.
+    if (thread->role == Role::state || thread->role == Role::state_value) {
+      for (Texel& texel : texels) texel.second &= ~Texel::kAlert;
+    }
   }
 }
 

@@ -24,6 +24,7 @@ struct TableOptions {
   /// With a bar of the sorted column at the left, of which this is the whole length, and the titles at the right.
   std::optional<double> whole_bar;
   bool is_main = false;  // Ctrl+C copies it
+  bool has_swatches = true;
 };
 
 struct TableClick {
@@ -59,7 +60,7 @@ void show_weight(const Look& look, const Area& line, const SourceView& view, con
 float weight_width(const Look& look, const SourceView& view);
 
 /// The scope, the panel's own controls, progress, and the filter. Returns its bottom, as it may take a second line.
-float scope_bar(const Desk& desk, const Area& area);
+float scope_bar(const Desk& desk, Area area);
 
 void statistics_panel(const Desk& desk, Area area);
 void tree_panel(const Desk& desk, Area area);

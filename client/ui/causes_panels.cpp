@@ -28,6 +28,7 @@ void show_stack(const Desk& desk, const Area& area) {
   if (stack.empty()) return show_remark(desk, area, "Click an allocation to see its whole stack here.");
   ImGui::SetCursorScreenPos({area.left + desk.look(8), area.top + desk.look(4)});
   ImGui::BeginChild("stack", {area.width() - desk.look(8), std::max(area.height() - desk.look(4), 1.0F)});
+  heading(desk.look, "Its stack");
   for (const std::string& name : stack)
     draw_text(next_line(), name, &name == stack.data() ? desk.look.theme.text : desk.look.theme.muted);
   ImGui::EndChild();
@@ -46,7 +47,11 @@ void report_panel(const Desk& desk, Area area, Topic topic) {
   Sheet& sheet = desk.inquiry.causes.reports[static_cast<size_t>(topic)];
   if (area.height() <= 0 || explain(desk, area, sheet)) return;
   constexpr const char* kHeadings[] = {"State", "Task", "Span", "Flow", "Signal", "Lock"};
-  const TableOptions options{.id = "report", .heading = kHeadings[static_cast<size_t>(topic)], .is_main = true};
+  // A state's colour does not follow from its name.
+  const TableOptions options{.id = "report",
+                             .heading = kHeadings[static_cast<size_t>(topic)],
+                             .is_main = true,
+                             .has_swatches = topic != Topic::states};
   if (const std::optional<TableClick> click = show_table(desk, area, sheet.table, options))
     sheet.go_to(click->row, desk.document.timeline());
 }

@@ -105,7 +105,9 @@ void show_caret(const Look& look, Timeline& timeline) {
       const Reading& reading = readout.readings[0];
       Area line = next_line(look(24));
       line.right -= look(8);
-      line.right -= draw_text(line, reading.length.empty() ? reading.text : reading.text + " · " + reading.length,
+      Area room = line;
+      room.left += std::min(width_of(readout.title) + look(8), line.width() / 2);
+      line.right -= draw_text(room, reading.length.empty() ? reading.text : reading.text + " · " + reading.length,
                               look.theme.text, Side::right);
       draw_text(line, readout.title, look.theme.muted);
     }

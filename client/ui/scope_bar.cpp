@@ -131,7 +131,8 @@ void metric_button(const Desk& desk, bool takes_one) {
   });
 }
 
-void panel_controls(const Desk& desk, Tab tab) {
+/// Where they take another line, `line` moves down to it.
+void panel_controls(const Desk& desk, Tab tab, Area& line) {
   area_button(desk);
   if (tab != Tab::frames && tab < Tab::locks) {
     data_button(desk);
@@ -147,6 +148,10 @@ void panel_controls(const Desk& desk, Tab tab) {
   }
   for (const Action& action : actions()) {
     if (action.place != Action::Place::panel || (action.tabs & 1U << static_cast<unsigned>(tab)) == 0) continue;
+    if (ImGui::GetCursorScreenPos().x + width_of(action.icon) + 2 * ImGui::GetStyle().FramePadding.x > line.right) {
+      line = {line.left, line.bottom + desk.look(4), line.right, line.bottom + desk.look(4) + line.height()};
+      ImGui::SetCursorScreenPos(top_left(line));
+    }
     ImGui::PushID("panel");
     action_button(desk.look, action, desk.workspace, desk.landmarks);
     ImGui::PopID();
@@ -181,7 +186,7 @@ bool show_progress(const Desk& desk, const Area& area) {
 
 }  // namespace
 
-float scope_bar(const Desk& desk, const Area& area) {
+float scope_bar(const Desk& desk, Area area) {
   const Look& look = desk.look;
   Inquiry& inquiry = desk.inquiry;
   const ScopeChoice& choice = inquiry.choice;
@@ -195,7 +200,7 @@ float scope_bar(const Desk& desk, const Area& area) {
     menu_button(desk, "threads", threads, choice.threads.has_value(), "Whose zones are counted",
                 [&] { thread_items(desk); });
   }
-  panel_controls(desk, tab);
+  panel_controls(desk, tab, area);
 
   const float left = ImGui::GetCursorScreenPos().x + look(6);
   const float width = std::clamp(area.right - left, 0.0F, look(190));

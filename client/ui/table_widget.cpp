@@ -31,9 +31,14 @@ struct Cells {
           widths.emplace_back(is_hidden ? 0 : std::max(look(is_share ? 66 : 84), width_of(column.title) + look(26)));
     }
     constexpr int kMostSpare = 5;
-    for (int spare = kMostSpare; spare != 0 && used > width - std::min(look(210), width / 3); --spare) {
-      for (size_t place = 0; place < widths.size(); ++place)
-        used -= table.columns[place].spare == spare ? std::exchange(widths[place], 0) : 0;
+    const float room = width - std::min(look(210), width / 3);
+    for (int spare = kMostSpare; spare != 0 && used > room; --spare) {
+      // Time's columns go in sets, and other metrics' one by one from the right.
+      for (size_t place = widths.size(); place-- != 0;) {
+        const Column& column = table.columns[place];
+        if (column.spare == spare && (column.metric == Metric::kTime || used > room))
+          used -= std::exchange(widths[place], 0);
+      }
     }
     title = has_bar ? Span{used + look(20), width} : Span{0, std::max(width - used, look(40))};
     float left = has_bar ? bar.right : title.right;
@@ -72,14 +77,15 @@ void show_headings(const Desk& desk, const Area& line, const Cells& cells, Sorte
 }
 
 /// Returns the area of its fold.
-Area show_title(const Desk& desk, Area area, const TableRow& row, bool is_tree, uint32_t first_depth) {
+Area show_title(const Desk& desk, Area area, const TableRow& row, bool is_tree, uint32_t first_depth, bool has_swatch) {
   const Look& look = desk.look;
   area.left +=
       std::min(look(14) * static_cast<float>(row.depth - first_depth), std::max(area.width() - look(130), 0.0F));
   const Area fold{area.left - look(8), area.top, area.left + (is_tree ? look(16) : 0), area.bottom};
   if (row.is_open) draw_text(area, *row.is_open ? icon::kExpanded : icon::kCollapsed, look.theme.muted);
   area.left = fold.right;
-  if (row.name) area = draw_swatch(look, area, color_of_name(desk.document.capture->dictionary, *row.name));
+  if (row.name && has_swatch)
+    area = draw_swatch(look, area, color_of_name(desk.document.capture->dictionary, *row.name));
   const float note = row.note.empty() ? 0 : std::min(width_of(row.note) + look(10), area.width() / 2);
   area.left += draw_text({area.left, area.top, area.right - note, area.bottom}, shortened(row.title), look.theme.text) +
                look(10);
@@ -160,9 +166,9 @@ std::optional<TableClick> show_table(const Desk& desk, const Area& area, SortedT
           clickable_row(look, index, height, line,
                         options.lit_row ? options.lit_row == place : row.name && row.name == options.lit_name);
       if (desk.landmarks.are_wanted) desk.landmarks.note(std::string(options.id) + " " + row.title);
-      const bool is_on_fold =
-          show_title(desk, cells.title.in(line), row, is_tree, first_depth).contains(ImGui::GetIO().MousePos) &&
-          is_tree;
+      const bool is_on_fold = show_title(desk, cells.title.in(line), row, is_tree, first_depth, options.has_swatches)
+                                  .contains(ImGui::GetIO().MousePos) &&
+                              is_tree;
       show_values(desk, line, cells, table, row, options);
       if (!ImGui::IsItemHovered()) continue;
       if (clicked) click = {place, is_on_fold};

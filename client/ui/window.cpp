@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "client/cli/console.hpp"
+#include "client/inspect/inspector.hpp"
 #include "client/settings/store.hpp"
 #include "client/ui/commands.hpp"
 #include "client/ui/imgui_version.hpp"
