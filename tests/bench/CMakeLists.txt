@@ -9,11 +9,18 @@ foreach(kind bare kymo none)
 endforeach()
 target_link_libraries(kymo-workload-kymo PRIVATE Kymo::kymo)
 
+add_executable(kymo-workload-locking locking.cpp)
+target_link_libraries(kymo-workload-locking PRIVATE Kymo::kymo -pthread)
+add_executable(kymo-workload-allocating allocating.cpp)
+foreach(target kymo-workload-locking kymo-workload-allocating)
+  target_compile_options(${target} PRIVATE -O2 -g1)
+endforeach()
+
 # kymo-calls with the C library's empty hooks, for another tracer to replace.
 add_executable(kymo-calls-plain ../end_to_end/calls.cpp)
 target_compile_options(kymo-calls-plain PRIVATE $<TARGET_PROPERTY:kymo-calls,COMPILE_OPTIONS>)
 set_target_properties(kymo-calls-plain PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 add_executable(kymo-bench answers.cpp frames.cpp interaction.cpp main.cpp recording.cpp results.cpp soak.cpp
-                          watching.cpp)
+                          tracing.cpp watching.cpp)
 target_link_libraries(kymo-bench PRIVATE kymo_test_screens)

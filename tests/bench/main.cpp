@@ -49,6 +49,14 @@ int main(int count, char** arguments) try {
     Results::section("Every call of fib(35)");
     measure_calls(captures.many, results);
   }
+  if (is_wanted("locks")) {
+    Results::section("A lock that nobody else wants, taken 20 M times while it is recorded");
+    measure_locks(captures.many, results);
+  }
+  if (is_wanted("memory")) {
+    Results::section("A program that does little but allocate, under --memory and under heaptrack");
+    measure_memory(captures.many, results);
+  }
   if (count > 1 && is_wanted("soak")) soak(count > 2 ? std::clamp(std::stoi(arguments[2]), 1, 60) : 20, results);
   fmt::print("\n{} goals missed\n", results.misses());
   return results.misses() == 0 ? 0 : 1;

@@ -29,6 +29,8 @@ void measure_threads(const std::string& path, Results& results);
 void measure_recursion(const std::string& path, Results& results);
 void measure_comparing(const Captures& captures, Results& results);
 void measure_calls(const std::string& path, Results& results);
+void measure_locks(const std::string& path, Results& results);
+void measure_memory(const std::string& path, Results& results);
 
 void measure_watching(Results& results);
 void soak(int minutes, Results& results);
