@@ -4,7 +4,7 @@ add_library(kymo_test_support STATIC
   support/child.cpp support/examples.cpp support/folder.cpp support/observation_builder.cpp support/ordinary_user.cpp
   support/queries.cpp support/sockets.cpp support/stream_builder.cpp support/twin.cpp)
 target_include_directories(kymo_test_support SYSTEM PRIVATE ${KYMO_JSON_INCLUDE})
-target_link_libraries(kymo_test_support PUBLIC kymo_tests_headers kymo_timeline kymo_ingest)
+target_link_libraries(kymo_test_support PUBLIC kymo_tests_headers kymo_inspect kymo_ingest)
 target_compile_definitions(kymo_test_support PRIVATE KYMO_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
 add_library(kymo_test_screens STATIC support/offscreen.cpp support/pixels.cpp support/x_display.cpp)
@@ -15,13 +15,14 @@ add_executable(kymo-tests
   unit/analysis_test.cpp unit/codec_test.cpp unit/event_list_test.cpp unit/file_test.cpp unit/index_test.cpp
   unit/ingest_test.cpp unit/inquiry_test.cpp unit/navigation_test.cpp unit/records_test.cpp unit/scheduler_test.cpp
   unit/search_test.cpp unit/settings_test.cpp unit/source_test.cpp unit/timeline_test.cpp unit/tracks_test.cpp
-  unit/launch_form_test.cpp unit/twin_test.cpp unit/words_test.cpp
+  unit/causes_timeline_test.cpp unit/inspector_form_test.cpp unit/launch_form_test.cpp unit/twin_test.cpp
+  unit/words_test.cpp
   end_to_end/api_test.cpp end_to_end/bad_input_test.cpp end_to_end/connect_test.cpp end_to_end/launch_test.cpp
   end_to_end/calls_test.cpp end_to_end/query_test.cpp end_to_end/sampling_test.cpp end_to_end/scheduling_test.cpp
   end_to_end/harmless_test.cpp end_to_end/strangers_test.cpp end_to_end/survival_test.cpp
   pictures/print_test.cpp pictures/shader_test.cpp
   window/finding_test.cpp window/layout_test.cpp window/marks_test.cpp window/panels_test.cpp window/system_test.cpp
-  window/window_test.cpp)
+  window/causes_test.cpp window/window_test.cpp)
 target_include_directories(kymo-tests SYSTEM PRIVATE ${KYMO_DOCTEST_INCLUDE})
 target_compile_definitions(kymo-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(kymo-tests PRIVATE kymo_test_screens)
@@ -93,5 +94,7 @@ foreach(suite codec file index ingest timeline navigation search analysis settin
 endforeach()
 
 add_subdirectory(bench)
+add_subdirectory(causes)
 add_subdirectory(hazards)
+add_subdirectory(hooks)
 add_subdirectory(fuzz)

@@ -1,6 +1,6 @@
-/* Every macro once. It is compiled as C and as C++, each with and without KYMO_DISABLE. */
+/* Every macro, and with an argument those of causes too. It is C and C++, each with and without KYMO_DISABLE. */
 #ifdef __cplusplus
-#include <kymo/kymo.hpp>
+#include <kymo/locks.hpp>
 #else
 #include <kymo/kymo.h>
 #endif
@@ -12,7 +12,73 @@ static void named_after_me(int only_for_kymo) {
   KYMO_ZONE_COLOR(0x123456);
 }
 
-int main(void) {
+static void use_locks(void) {
+  static volatile int spinner;
+  KYMO_LOCK_WAIT("own", &spinner, KYMO_WAIT_SHARED | KYMO_WAIT_TIMED);
+  KYMO_LOCK_WAITED();
+  KYMO_LOCK_SHARE("own", &spinner);
+  KYMO_LOCK_RELEASE("own", &spinner);
+  KYMO_LOCK_ACQUIRE("own", &spinner);
+  KYMO_LOCK_RELEASE("own", &spinner);
+  KYMO_LOCK_WAIT("own", &spinner, KYMO_WAIT_IDLE);
+  KYMO_LOCK_WAITED();
+  KYMO_LOCK_NOTIFY("own", &spinner);
+}
+
+static void use_a_task(void) {
+  kymo_task task;
+  kymo_task_create(&task, "fiber");
+  kymo_task_enter(&task);
+  kymo_task_leave();
+  kymo_task_ready(&task);
+  kymo_task_enter(&task);
+  kymo_task_leave();
+  kymo_task_destroy(&task);
+}
+
+static void use_causes(const char* name, int id) {
+  char unwritten[2];
+  KYMO_STATE("mode", name);
+  KYMO_STATE_NEUTRAL("mode", "calm");
+  KYMO_DIGITAL("pin", name != NULL, 0);
+  KYMO_ANALOG("supply", 3, "V", kymo_now());
+  KYMO_PACKET("wire", name, 4, 0);
+  KYMO_SPAN_BEGIN("span", id);
+  KYMO_SPAN_END("span", id);
+  KYMO_FLOW_BEGIN("flow", id);
+  KYMO_FLOW_STEP("flow", id);
+  KYMO_FLOW_END("flow", id);
+  KYMO_ALLOCATE("pool", unwritten, 24);
+  KYMO_ALLOCATE("pool", unwritten + 1, 8);
+  KYMO_FREE("pool", unwritten);
+  use_locks();
+  use_a_task();
+}
+
+#ifdef __cplusplus
+/* Each is held once, but for the first: a condition's wait gives it back and takes it again. */
+static void use_wrappers() {
+  kymo::Mutex mutex("mutex");
+  kymo::RecursiveMutex recursive("recursive");
+  kymo::TimedMutex timed("timed");
+  kymo::ConditionVariable condition("condition");
+  std::unique_lock<kymo::Mutex> lock(mutex);
+  const std::lock_guard<kymo::RecursiveMutex> outer(recursive);
+  const std::unique_lock<kymo::RecursiveMutex> inner(recursive, std::try_to_lock);
+  const std::unique_lock<kymo::TimedMutex> soon(timed, std::chrono::seconds(1));
+  condition.notify_one();
+  condition.notify_all();
+  condition.wait(lock, [] { return true; });
+  condition.wait_for(lock, std::chrono::milliseconds(1));
+
+  kymo::Task task("fiber");
+  task.enter();
+  task.ready();
+  kymo::Task::leave();
+}
+#endif
+
+int main(int count, char** arguments) {
   char name[] = "run-time A";
   kymo_thread_name("the one");
   KYMO_FRAME("frame");
@@ -35,6 +101,12 @@ int main(void) {
   KYMO_MESSAGE_COLORED(name, 0x0000ff);
   KYMO_FRAME("frame");
   kymo_budget("frame", 0);
+  if (count > 1) {
+    use_causes(arguments[1], count);
+#ifdef __cplusplus
+    use_wrappers();
+#endif
+  }
   if (name[0] == 0) {
     KYMO_INTERRUPT("only compiled");
     return kymo_snapshot("only compiled");

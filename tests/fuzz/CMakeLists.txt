@@ -23,10 +23,10 @@ if(KYMO_FUZZ)
   target_sources(kymo_fuzz_support PRIVATE
                  ../support/folder.cpp ../support/observation_builder.cpp ../support/stream_builder.cpp)
   target_include_directories(kymo_fuzz_support PUBLIC ${PROJECT_SOURCE_DIR})
-  target_link_libraries(kymo_fuzz_support PUBLIC kymo_timeline kymo_ingest)
+  target_link_libraries(kymo_fuzz_support PUBLIC kymo_timeline kymo_inspect kymo_ingest)
   set_source_files_properties(mutator.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 else()
-  target_link_libraries(kymo_fuzz_support PUBLIC kymo_test_support)
+  target_link_libraries(kymo_fuzz_support PUBLIC kymo_test_support kymo_timeline)
   target_sources(kymo-tests PRIVATE limits_test.cpp paths_test.cpp)
   target_link_libraries(kymo-tests PRIVATE kymo_fuzz_support)
   set_source_files_properties(paths_test.cpp TARGET_DIRECTORY kymo-tests

@@ -4,6 +4,19 @@
 #include "tests/fuzz/seeds.hpp"
 
 namespace kymo::fuzz {
+namespace {
+
+/// With every kind of trigger, on the seeds' names.
+constexpr const char* kInspector = R"(inspector all
+a -> b on begin main
+b -> c after 5us
+c -> a on end "even"
+* -> d on state mode = busy
+* -> b on counter counter > 0.5
+d -> a on message ^mes+
+)";
+
+}  // namespace
 
 void take(Bytes input) {
   const File file = file_with(input);
@@ -22,18 +35,17 @@ void take(Bytes input) {
 }
 
 std::vector<Input> seeds() {
-  const Annotations marks{{10, 2000}, {{100, "bookmark", 0x00ff00}}, {{3000, 0, "counter"}}, "[]"};
+  const Annotations marks{{10, 2000}, {{100, "bookmark", 0x00ff00}}, {{3000, 0, "counter"}}, "[]", kInspector};
+  const Input more = marks.chunk();
   std::vector<Input> all;
   for (const Input& stream : sound_streams()) {
-    const Input whole = recorded(stream);
+    Input whole = recorded(stream);
     all.push_back(stream);
     all.push_back(whole);
     all.emplace_back(whole.begin(), whole.end() - 1);
+    whole.insert(whole.end(), more.begin(), more.end());
+    all.push_back(whole);
   }
-  const Input more = marks.chunk();
-  Input marked = all[1];
-  marked.insert(marked.end(), more.begin(), more.end());
-  all.push_back(marked);
   return all;
 }
 

@@ -23,12 +23,31 @@ struct Subject {
       put(site | make_symbol(EventKind::begin_named), as_bytes({"\4\0\0\0name", 8}));
       put(site | make_symbol(EventKind::counter_integer), bytes_of(int64_t{round}));
       put(KYMO_END_KIND_);
+      if (round % 30 == 0) put_causes(site);
       if (round % 8 != 0) put(site | KYMO_END_KIND_ | KYMO_SCOPED_);
     }
     for (const void* place :
          std::initializer_list<const void*>{&arena, &lane, &arena.lane_count, &arena.sites, &arena.own_pages,
                                             &arena.own_pages[0][3840], &arena.pool, arena.history_bytes()})
       regions.push_back(arena.base() + arena.offset_of(place));
+  }
+
+  /// Five events: the thread enters a task, takes a lock, sets a state, allocates and leaves the task.
+  void put_causes(uint32_t site) {
+    const auto put_with = [&](EventKind kind, std::string_view text) {
+      const Symbol symbol = site | make_symbol(kind);
+      Buffer rest;
+      if ((symbol & kHasNumber) != 0) rest.put_bytes(bytes_of(int64_t{1}));
+      if ((symbol & kHasText) != 0) rest.put_bytes(bytes_of(static_cast<uint32_t>(text.size())));
+      rest.put_bytes(as_bytes(text));
+      if (recording.lanes.room(lane) < 200) recording.lanes.turn_page(lane);
+      put(symbol, rest.written());
+    };
+    put_with(EventKind::task, {"\0\1\0\0", 4});
+    put_with(EventKind::acquire, {});
+    put_with(EventKind::state, "busy");
+    put_with(EventKind::allocate, {"\10\1\0\0", 4});
+    put_with(EventKind::task, {"\1\0\0\0", 4});
   }
 
   void put(Symbol symbol, Bytes rest = {}) {
@@ -69,7 +88,7 @@ void take(Bytes input) {
       if (chunk.header.kind == ChunkKind::block) events += BlockHeader::read(in).program_events;
     }
   }
-  if (before.empty() && (!salvage.is_whole() || events != 585))
+  if (before.empty() && (!salvage.is_whole() || events != 605))
     throw std::logic_error("a sound mapping was not read whole");
   for (; !before.empty(); before.pop_back()) *before.back().first = before.back().second;
 }

@@ -8,9 +8,12 @@
 #include "client/analysis/flat_table.hpp"
 #include "client/analysis/frame_report.hpp"
 #include "client/analysis/function_details.hpp"
+#include "client/analysis/links.hpp"
+#include "client/analysis/memory.hpp"
 #include "client/analysis/scheduling.hpp"
 #include "client/analysis/summary.hpp"
 #include "client/analysis/table.hpp"
+#include "client/inspect/inspection.hpp"
 #include "client/timeline/timeline.hpp"
 
 namespace kymo::fuzz {
@@ -52,6 +55,41 @@ void ask_numbers(Capture& capture, const Snapshot& snapshot) {
   for (const bool backwards : {false, true}) events_near(reader, snapshot, {}, {middle.from}, backwards, 8);
 }
 
+/// The first few arrows, and what the zones at their heads waited for.
+void follow_links(Reader& reader, const Snapshot& snapshot) {
+  constexpr size_t kMostLinks = 4;
+  size_t left = kMostLinks;
+  for (uint32_t place = 0; left != 0 && place < snapshot.threads.size(); ++place) {
+    for (const Link& link : links_in(reader, snapshot, place, LinkEnd::arrival, {}, std::min<size_t>(left, 2))) {
+      --left;
+      zone_at(reader, snapshot, link, LinkEnd::departure);
+      if (const std::optional<Call> call = zone_at(reader, snapshot, link, LinkEnd::arrival))
+        format(report_of(reader, snapshot, critical_path(reader, snapshot, *call)).table);
+    }
+  }
+}
+
+void ask_causes(Capture& capture, const Snapshot& snapshot) {
+  Reader reader(capture);
+  follow_links(reader, snapshot);
+  // The second round is within the first state and the first task that the first round found.
+  Scope scope = Scope::everything(snapshot);
+  for (const bool is_narrow : {false, true}) {
+    const Scope asked = scope;
+    for (const Topic topic : {Topic::states, Topic::tasks, Topic::spans, Topic::flows, Topic::signals, Topic::locks}) {
+      const Report report = *report_on(topic, reader, snapshot, asked);
+      format(report.table);
+      if (report.rows.empty()) continue;
+      if (report.rows[0].area) scope.area = report.rows[0].area;
+      if (report.rows[0].task) narrow_to_task(snapshot, capture.dictionary, *report.rows[0].task, scope);
+    }
+    format(memory_report(reader, snapshot, asked, {.is_peak = is_narrow})->paths.table);
+    if (!scope.has_gates()) return;
+  }
+  ask_of_scope(reader, snapshot, scope, true);
+  for (const uint32_t series : frame_series(snapshot)) frame_report_in(reader, snapshot, series, scope, 0);
+}
+
 void draw(Capture& capture) {
   constexpr int kWidth = 96;
   constexpr int kHeight = 600;
@@ -72,7 +110,10 @@ void draw(Capture& capture) {
 }  // namespace
 
 void ask_everything(Capture& capture) {
+  // It may refuse the inspectors that were saved with the capture; the other questions are asked all the same.
+  static_cast<void>(inspect(capture, {}));
   ask_numbers(capture, *capture.snapshot());
+  ask_causes(capture, *capture.snapshot());
   draw(capture);
 }
 

@@ -4,7 +4,8 @@
 
 namespace kymo::fuzz {
 
-/// Asks what the command line and the viewer would: totals, statistics, trees, events, and a timeline's pictures.
+/// Asks what the command line and the viewer would: totals, statistics, trees, events, causes, and a timeline's
+/// pictures.
 void ask_everything(Capture& capture);
 
 /// A file in memory.

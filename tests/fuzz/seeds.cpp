@@ -46,6 +46,66 @@ Input random_zones() {
   return copy_of(builder.bytes());
 }
 
+/// What spans threads, with a mistake of each kind. With a long `step`, the times reach almost as far as they may.
+Input causes(Nanos step) {
+  using enum EventKind;
+  StreamBuilder builder(2);
+  Nanos time = 0;
+  const auto put = [&](uint32_t thread, EventKind kind, const std::string& name, int64_t number = 1,
+                       std::initializer_list<uint64_t> fields = {}) {
+    builder.event(thread, kind, name, time += step, number, test::fields_of(fields));
+  };
+  const auto mark = [&](uint32_t thread, EventKind kind, Phase phase, uint64_t entries = 0) {
+    put(thread, kind, "job", 1, {static_cast<uint64_t>(phase), entries, thread});
+  };
+  const auto in_task = [](EventKind kind) { return kind_of(make_symbol(kind) | kInTask); };
+  for (const uint32_t thread : {0, 1}) builder.begin(thread, "main", time);  // as site 1, it serves as a path too
+
+  builder.event(0, state, "mode", time += step, 0, "calm", "calm");
+  builder.frame(0, time);
+  put(0, share, "one");
+  put(1, wait, "one", 1, {0, 0, 0, 0, 1});
+  put(0, release, "one");
+  put(1, waited, "", step);
+  put(1, acquire, "one");
+  put(0, wait, "news", 3, {4, 101, 0});
+  put(1, notify, "news", 3);
+  put(0, idled, "", step);
+  put(0, release, "two", 2);
+  for (const EventKind kind : {span, flow}) {
+    for (const Phase phase : {Phase::end, Phase::begin, Phase::begin, Phase::step, Phase::end})
+      mark(phase == Phase::begin ? 0 : 1, kind, phase);
+  }
+  builder.progress(time);
+
+  builder.event(1, state, "mode", time += step, 0, "busy");
+  mark(0, task, Phase::ready);
+  mark(0, task, Phase::begin, 1);
+  put(0, in_task(begin), "inside");
+  put(0, in_task(allocate), "heap", 1, {64, 1});
+  mark(0, task, Phase::step);
+  mark(1, task, Phase::ready);
+  mark(1, task, Phase::begin, 2);
+  mark(0, task, Phase::begin, 3);
+  put(1, in_task(end), "");
+  for (const uint32_t thread : {0, 1}) mark(thread, task, Phase::step);
+  mark(1, task, Phase::end);
+  put(1, allocate, "heap", 1, {4096, 8, 0, 1});
+  for (const int64_t address : {1, 2}) put(0, EventKind::free, "heap", address);
+  builder.frame(0, time);
+  builder.event(0, digital, "pin", time, time - 1, as_text(bytes_of(1.0)));
+  builder.event(0, analog, "supply", time, -1, as_text(bytes_of(3.3)), "V");
+  builder.event(0, packet, "wire", time, 0, "payload");
+  builder.message(0, "message", time);
+
+  put(0, rejoin, "");
+  put(0, acquire, "two", 2);
+  put(0, wait, "one", 1, {0});
+  put(1, wait, "two", 2, {0});
+  builder.finish(time + 2 * step);
+  return copy_of(builder.bytes());
+}
+
 Input rare_things() {
   StreamBuilder builder(0);
   Buffer out;
@@ -57,6 +117,7 @@ Input rare_things() {
   put_chunk(out, ChunkKind::place, [](Buffer& body) { body.put_bytes(std::array<uint8_t, 2>{1, 1}); });
   put_chunk(out, ChunkKind::last_values, [](Buffer& body) {
     LastValueRecord{make_symbol(EventKind::counter_real, 1), 5, pack_real(0.5)}.write(body);
+    LastValueRecord{make_symbol(EventKind::state, 1), 5, 1}.write(body);
   });
   const auto block = std::make_unique<BlockWriter>();
   block->reset(10);
@@ -116,6 +177,8 @@ std::vector<Input> sound_streams() {
   return {zones(1000),
           zones(kLatestTime / 18),
           random_zones(),
+          causes(40 * kMillisecond),
+          causes(kLatestTime / 48),
           rare_things(),
           observations(Observation::kSwitches),
           observations(Observation::kWall)};

@@ -16,15 +16,15 @@ StreamBuilder::StreamBuilder(uint32_t threads) : zones(threads), amounts(threads
   }
 }
 
-void StreamBuilder::declare(const std::string& name, const std::string& file, uint32_t line) {
-  const auto [entry, added] = sites_.try_emplace(name, static_cast<uint32_t>(sites_.size() + 1));
-  const SiteRecord record{entry->second, line, 0, name, "function", file, ""};
+void StreamBuilder::declare(const std::string& name, const std::string& file, uint32_t line, const std::string& unit) {
+  const auto [entry, added] = sites_.try_emplace({name, unit}, static_cast<uint32_t>(sites_.size() + 1));
+  const SiteRecord record{entry->second, line, 0, name, "function", file, unit};
   if (added) put_chunk(stream_, ChunkKind::sites, [&](Buffer& body) { record.write(body); });
 }
 
-Symbol StreamBuilder::symbol_for(EventKind kind, const std::string& name) {
-  declare(name, "file.cpp", 7);
-  return make_symbol(kind, sites_[name]);
+Symbol StreamBuilder::symbol_for(EventKind kind, const std::string& name, const std::string& unit) {
+  declare(name, "file.cpp", 7, unit);
+  return make_symbol(kind, sites_[{name, unit}]);
 }
 
 void StreamBuilder::add(uint32_t thread, Symbol symbol, Nanos time, int64_t value, std::string_view text) {
@@ -71,6 +71,11 @@ void StreamBuilder::frame(uint32_t thread, Nanos time) {
 
 void StreamBuilder::message(uint32_t thread, const std::string& text, Nanos time) {
   add(thread, make_symbol(EventKind::message), time, 0, text);
+}
+
+void StreamBuilder::event(uint32_t thread, EventKind kind, const std::string& name, Nanos time, int64_t number,
+                          std::string_view text, const std::string& unit) {
+  add(thread, name.empty() ? make_symbol(kind) : symbol_for(kind, name, unit), time, number, text);
 }
 
 void StreamBuilder::start_block(uint32_t thread, Nanos time) {
@@ -134,6 +139,12 @@ void StreamBuilder::finish(Nanos time) {
   put_chunk(stream_, ChunkKind::end, [&](Buffer& body) { EndRecord{time, Ending::exited}.write(body); });
 }
 
+std::string fields_of(std::initializer_list<uint64_t> numbers) {
+  Buffer text;
+  for (const uint64_t number : numbers) text.put_uint(number);
+  return std::string(as_text(text.written()));
+}
+
 Nanos add_random_events(StreamBuilder& builder, uint64_t seed, size_t events, Nanos start) {
   std::mt19937_64 random(seed);
   const auto below = [&](uint64_t bound) { return random() % bound; };
@@ -164,8 +175,9 @@ Nanos add_random_events(StreamBuilder& builder, uint64_t seed, size_t events, Na
   return time + 1;
 }
 
-LiveCapture::LiveCapture(size_t cache_bytes)
-    : capture(std::move(*File::create_spool()), Store::Access::append, cache_bytes) {}
+LiveCapture::LiveCapture(size_t cache_bytes, Deriver* deriver)
+    : capture(std::move(*File::create_spool()), Store::Access::append, cache_bytes),
+      indexer(capture.store, capture.dictionary, {}, deriver) {}
 
 void LiveCapture::catch_up(Bytes stream) {
   for (Chunk chunk; parse_chunk(stream.subspan(taken_), chunk) == ChunkCheck::ok; taken_ += chunk.size()) {

@@ -43,7 +43,7 @@ class StreamBuilder {
   explicit StreamBuilder(uint32_t threads);
 
   /// Before its first use. Other names are at line 7 of "file.cpp".
-  void declare(const std::string& name, const std::string& file, uint32_t line);
+  void declare(const std::string& name, const std::string& file, uint32_t line, const std::string& unit = {});
 
   // A thread's times must not go back.
   void begin(uint32_t thread, const std::string& name, Nanos time, bool named_at_run_time = false);
@@ -57,6 +57,9 @@ class StreamBuilder {
   void counter(uint32_t thread, const std::string& name, int64_t value, Nanos time);
   void frame(uint32_t thread, Nanos time);
   void message(uint32_t thread, const std::string& text, Nanos time);
+  /// Any other kind, of which no list is kept.
+  void event(uint32_t thread, EventKind kind, const std::string& name, Nanos time, int64_t number = 0,
+             std::string_view text = {}, const std::string& unit = {});
 
   /// Ends the thread's block. One that is `lost` is replaced by a gap; the lists of zones follow, if the next is kept.
   void flush(uint32_t thread, bool lost = false);
@@ -86,15 +89,18 @@ class StreamBuilder {
     int innermost = -1;
   };
 
-  Symbol symbol_for(EventKind kind, const std::string& name);
+  Symbol symbol_for(EventKind kind, const std::string& name, const std::string& unit = {});
   void add(uint32_t thread, Symbol symbol, Nanos time, int64_t value = 0, std::string_view text = {});
   void start_block(uint32_t thread, Nanos time);
   void forget_block(uint32_t thread);
 
   Buffer stream_;
-  std::map<std::string, uint32_t> sites_;
+  std::map<std::pair<std::string, std::string>, uint32_t> sites_;  // by name and unit
   std::deque<Writer> writers_;
 };
+
+/// The text of an event that has several numbers.
+std::string fields_of(std::initializer_list<uint64_t> numbers);
 
 /// Adds seeded random events to all threads: recursion, equal times, long silences, and blocks of every size.
 /// Returns the time after the last of them.
@@ -103,7 +109,7 @@ Nanos add_random_events(StreamBuilder& builder, uint64_t seed, size_t events, Na
 /// A capture that is fed as the ingest thread would feed it.
 class LiveCapture {
  public:
-  explicit LiveCapture(size_t cache_bytes = kDefaultCacheBytes);
+  explicit LiveCapture(size_t cache_bytes = kDefaultCacheBytes, Deriver* deriver = nullptr);
 
   /// Takes what the stream has gained since the last call, and publishes a snapshot.
   void catch_up(Bytes stream);
@@ -111,7 +117,7 @@ class LiveCapture {
   std::string save(const std::string& path);
 
   Capture capture;
-  Indexer indexer{capture.store, capture.dictionary};
+  Indexer indexer;
 
  private:
   size_t taken_ = sizeof(Preamble);

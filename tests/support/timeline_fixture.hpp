@@ -7,10 +7,10 @@ namespace kymo::test {
 
 constexpr int kWidth = 1000;
 
-/// A timeline without GL, on a capture  that the test builds.
+/// A timeline without GL, on a capture that the test builds.
 struct TimelineFixture {
-  explicit TimelineFixture(bool is_live = false, uint32_t threads = 1)
-      : builder(threads), timeline(live.capture, nullptr, is_live) {
+  explicit TimelineFixture(bool is_live = false, uint32_t threads = 1, Deriver* deriver = nullptr)
+      : builder(threads), live(kDefaultCacheBytes, deriver), timeline(live.capture, nullptr, is_live) {
     timeline.resize(kWidth, 600, 1);
   }
 

@@ -23,6 +23,8 @@ TrackChoices every_choice() {
           true,
           true,
           false,
+          false,
+          {Context::Kind::task, "fiber", 3},
           12,
           kMillisecond,
           true,
@@ -31,7 +33,8 @@ TrackChoices every_choice() {
           {load},
           {worker},
           {"update"},
-          {{load, worker, true}}};
+          {{load, worker, true}},
+          "inspector a\nb -> c after 1s\n"};
 }
 
 /// The sandbox's, emptied.
