@@ -22,7 +22,7 @@ struct ViewOptions {
   Target target;
   std::string file;
   std::vector<std::string> inspectors;  // files
-  std::string report;  // a file that is kept up to date with what the window shows
+  std::string report;                   // a file that is kept up to date with what the window shows
 };
 
 struct ListOptions {

@@ -50,6 +50,7 @@ class Scan {
   void cut(Nanos time) {
     while (stack_.size() > 1) end(time);
   }
+  [[nodiscard]] size_t depth() const { return stack_.size() - 1; }
   LabelId& innermost_label() { return paths_.rows[stack_.back().first].label; }
   void detail(EventKind /*kind*/, const Payload& /*payload*/) {}
   void amount(SiteId /*metric*/, int64_t /*value*/, Nanos /*time*/) {}
