@@ -242,7 +242,7 @@ void Connection::check_deadline(Nanos time) {
 }
 
 uint64_t Connection::needs_from() const {
-  return state_ == State::streaming && lossless_ ? cursor_.position : History::kKeepNothing;
+  return state_ == State::streaming && lossless_ ? sent_position_ : History::kKeepNothing;
 }
 
 bool Connection::has_flushed(uint64_t position, Nanos waited) {

@@ -57,7 +57,8 @@ class Connection {
   [[nodiscard]] const Wishes& wishes() const { return wishes_; }
   [[nodiscard]] Nanos last_activity() const { return last_activity_; }
 
-  /// The oldest history that must be kept for it.
+  /// The oldest history that must be kept for it. That includes what is in its buffer, which would die with the
+  /// process.
   [[nodiscard]] uint64_t needs_from() const;
   /// Whether a kymo_flush up to `position`, which has `waited` so long, has no more reason to wait for it.
   bool has_flushed(uint64_t position, Nanos waited);
