@@ -169,6 +169,7 @@ void after_fork_in_child() {
   forget_heir();
   if (runtime.thread_key) pthread_setspecific(*runtime.thread_key, &runtime);
   if (Recording* parent = std::exchange(runtime.recording, nullptr)) {
+    parent->sites.mutex().unlock();
     runtime.service.exchange(nullptr)->abandon();
     close_mapping();
     const Bytes sites = parent->sites.all_records();
