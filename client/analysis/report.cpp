@@ -72,7 +72,8 @@ std::optional<Report> on_locks(const Asker& ask) {
   report.add_column("max_wait_ns", {"Longest", "The longest wait that has ended", Form::time, 1});
   report.add_column("hold_ns",
                     {"Held", "By all threads; for a lock without a name, from its first wait on", Form::time, 2});
-  report.add_column("hold_count", {"Holds", "How often it was taken", Form::count, 3});
+  report.add_column("hold_count",
+                    {"Holds", "How often a thread took one of this name, when it held none", Form::count, 3});
   report.add_column("idle_ns", {"Idle time", "Waiting for work or news, which is no contention"});
   report.add_column("idle_count", {"Idle waits", "On a condition, or to join a thread", Form::count, 3});
   for (const auto& [name, states] : locks) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace kymo {
 namespace {
 
@@ -70,20 +72,22 @@ void Locks::show(Group* group, uint32_t thread, int more_holds, Nanos time) {
   }
   Row& row = entry->second;
   row.holds += more_holds;
-  const bool waits = user.wait && user.wait->group == group;
-  const size_t state = !waits ? 0 : (user.wait->flags & kIdle) == 0 ? 1 : 2;
-  uint32_t site = 0;
-  if (waits || row.holds != 0) {
+  const auto site_for = [&](size_t state) {
     constexpr std::pair<std::string_view, uint32_t> kLooks[] = {
         {kHolding, kNeutralColor}, {kWaitingFor, kActiveColor}, {kIdleOn, kQuietColor}};
-    if (group->sites[state] == 0)
-      group->sites[state] =
-          writer.add_site({.color = kLooks[state].second, .name = std::string(kLooks[state].first) + group->name});
-    site = group->sites[state];
-  }
-  if (std::exchange(row.site, site) == site) return;
-  writer.leave(row.track, 0, time);
-  if (site != 0) writer.begin(row.track, site, time);
+    uint32_t& site = group->sites[state];
+    if (site == 0)
+      site = writer.add_site({.color = kLooks[state].second, .name = std::string(kLooks[state].first) + group->name});
+    return site;
+  };
+  std::array<uint32_t, 2> open{};
+  uint32_t depth = 0;
+  if (row.holds != 0) open[depth++] = site_for(0);
+  if (user.wait && user.wait->group == group) open[depth++] = site_for((user.wait->flags & kIdle) == 0 ? 1 : 2);
+  const auto same = static_cast<uint32_t>(std::ranges::mismatch(open, row.open).in1 - open.begin());
+  writer.leave(row.track, same, time);
+  for (uint32_t level = same; level < depth; ++level) writer.begin(row.track, open[level], time);
+  row.open = open;
 }
 
 uint32_t Locks::row_of(const Group* group, uint32_t thread) const {

@@ -28,7 +28,7 @@ class Locks {
   struct Row {
     uint32_t track = 0;
     uint32_t holds = 0;
-    uint32_t site = 0;  // of its open zone
+    std::array<uint32_t, 2> open{};  // the sites of its zones: a wait for a lock of the same name is inside the hold
   };
   struct Group {
     std::string name;

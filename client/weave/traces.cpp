@@ -56,12 +56,17 @@ uint32_t Traces::path_of(std::string_view frames) {
   if (frames.empty()) return 0;
   wanted_ = frames.substr(0, kLongestPath);
   if (const auto found = known_paths_.find(wanted_); found != known_paths_.end()) return found->second;
-  uint32_t path = 0;
+  const auto truncated = [&] { return site_for({.name = "[truncated]"}); };
+  std::vector<uint32_t> functions;
   for (ByteReader in(as_bytes(wanted_)); !in.done();) {
     const uint32_t site = in.get_uint32(kMaxSites - 1);
-    for (const uint32_t function : site != 0 ? functions_at(site) : std::vector{site_for({.name = "[truncated]"})})
-      path = child(path, function, false);
+    for (const uint32_t function : site != 0 ? functions_at(site) : std::vector{truncated()})
+      functions.push_back(function);
   }
+  const std::span kept = std::span(functions).last(std::min(functions.size(), kDeepest));
+  if (kept.size() != functions.size()) kept[0] = truncated();
+  uint32_t path = 0;
+  for (const uint32_t function : kept) path = child(path, function, false);
   if (known_paths_.size() == kMostKnownPaths) known_paths_.clear();
   return known_paths_[wanted_] = path;
 }

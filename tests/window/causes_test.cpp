@@ -24,8 +24,8 @@ TEST_CASE("a wait is found from the Locks panel, and followed to its cause") {
   viewer.key("shift+F6");
   viewer.expect_part("allocations", "draw 100 B");
   viewer.click("Memory that was live at the peak");
-  viewer.expect_part("allocations", "save");
-  CHECK_FALSE(contains(viewer.get("allocations"), "draw"));
+  viewer.expect_part("allocations", "save 4.88 KiB");
+  CHECK(contains(viewer.get("allocations"), "draw 0 B"));
 }
 
 TEST_CASE("a state, a task and a core are scopes of the panels") {
