@@ -119,6 +119,7 @@ bool Block::read_payloads_and_nesting(ByteReader& in) {
   int64_t depth = header.start_depth;
   int64_t least = depth;
   int64_t most = depth;
+  uint64_t address = 0;
   constexpr int8_t kOther = 2;
   depth_steps_.clear();
   for (const Symbol symbol : palette) {
@@ -144,6 +145,8 @@ bool Block::read_payloads_and_nesting(ByteReader& in) {
       if (has_payload(symbol)) {
         Payload& payload = payloads.emplace_back();
         if ((symbol & kHasNumber) != 0) payload.number = in.get_int();
+        if (has_address(symbol))
+          payload.number = static_cast<int64_t>(address += static_cast<uint64_t>(payload.number));
         if ((symbol & kHasText) != 0) payload.text = in.get_text();
       }
     }

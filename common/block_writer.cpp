@@ -23,12 +23,17 @@ void BlockWriter::reset(Nanos start) {
   for (uint32_t index = 0; index < palette_size_; ++index) slots_[palette_slots_[index]].symbol = 0;
   palette_size_ = 0;
   events_ = 0;
+  address_ = 0;
   start_ = time_ = start;
   payloads_ = ByteWriter(payload_bytes_);
 }
 
 void BlockWriter::add(Symbol symbol, Nanos time, int64_t number, std::string_view text) {
   add(symbol, time);
+  if (has_address(symbol)) {
+    const auto address = static_cast<uint64_t>(number);
+    number = static_cast<int64_t>(address - std::exchange(address_, address));
+  }
   if ((symbol & kHasNumber) != 0) payloads_.put_int(number);
   if ((symbol & kHasText) != 0) payloads_.put_text(text);
 }

@@ -77,6 +77,7 @@ class BlockWriter {
 
   Nanos start_ = 0;
   Nanos time_ = 0;
+  uint64_t address_ = 0;
   uint32_t events_ = 0;
   uint32_t palette_size_ = 0;
   ByteWriter payloads_;

@@ -51,7 +51,8 @@ template <typename Sink>
 class Encoder {
  public:
   void put_uint(uint64_t value) {
-    uint8_t bytes[kMaxVarintBytes];
+    uint8_t bytes[kMaxVarintBytes] = {static_cast<uint8_t>(value)};
+    if (value < 0x80) return sink().put_bytes({bytes, 1});  // a copy of a known size is one store
     size_t size = 0;
     for (; value >= 0x80; value >>= 7U) bytes[size++] = static_cast<uint8_t>(value | 0x80U);
     bytes[size++] = static_cast<uint8_t>(value);

@@ -53,7 +53,8 @@
 //   symbols      one palette index an event, in byte planes: one plane, or two when the palette has over 256 entries
 //   times        uint planes, then that many byte planes of each event's distance from the one before it (the first
 //                from the start time), least significant plane first
-//   payloads     for each event in turn, an int if its kind has kHasNumber, then a text if it has kHasText
+//   payloads     for each event in turn, an int if its kind has kHasNumber, then a text if it has kHasText.
+//                See `has_address`
 //
 // A thread's blocks have consecutive sequence numbers, and each starts where the one before it ended. Events in a block
 // are properly nested: the writer repairs what the program got wrong, and says so with `problem` events. What spans
@@ -274,6 +275,13 @@ constexpr uint32_t site_of(Symbol symbol) {
 }
 constexpr bool has_payload(Symbol symbol) {
   return (symbol & (kHasNumber | kHasText)) != 0;
+}
+
+/// Its number is stored as the distance from the last such number in the block.
+constexpr bool has_address(Symbol symbol) {
+  using enum EventKind;
+  const EventKind kind = plain_kind_of(symbol);
+  return kind == acquire || kind == share || kind == release || kind == allocate || kind == free;
 }
 
 constexpr int64_t pack_real(double value) {

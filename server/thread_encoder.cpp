@@ -69,11 +69,23 @@ const uint8_t* ThreadEncoder::encode_plain_zones(const uint8_t* next, const uint
   return next;
 }
 
+/// The same for locks that are taken and released, and for frees.
+const uint8_t* ThreadEncoder::encode_addresses(const uint8_t* next, const uint8_t* end, const Tools& tools) {
+  if (has_been_cut_) return next;
+  for (; next != end && tools.writer.room() != 0; next += kEventBytes + sizeof(int64_t), ++program_events_) {
+    const auto symbol = load<Symbol>(next);
+    const auto ticks = load<Ticks>(next + sizeof symbol);
+    if ((symbol & (kHasText | kScoped | kTentative)) != 0 || !has_address(symbol) || !segment_.contains(ticks)) break;
+    tools.writer.add(symbol, std::max(segment_.time_of(ticks), tools.writer.time()), load<int64_t>(next + kEventBytes));
+  }
+  return next;
+}
+
 size_t ThreadEncoder::encode(Bytes events, const Tools& tools) {
   const uint8_t* next = events.data();
   const uint8_t* const end = next + events.size();
   for (;;) {
-    if (unwinding_ == 0 && !is_holding()) next = encode_plain_zones(next, end, tools);
+    if (unwinding_ == 0 && !is_holding()) next = encode_addresses(encode_plain_zones(next, end, tools), end, tools);
     if (next == end || tools.writer.room() < 2) break;  // a repair adds two events
 
     Event event;

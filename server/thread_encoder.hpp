@@ -78,6 +78,7 @@ class ThreadEncoder {
   };
 
   const uint8_t* encode_plain_zones(const uint8_t* next, const uint8_t* end, const Tools& tools);
+  const uint8_t* encode_addresses(const uint8_t* next, const uint8_t* end, const Tools& tools);
   bool encode_or_hold(Event event, const Tools& tools);
   bool encode_one(const Event& event, const Tools& tools);
   void pass_on(Event event, const Tools& tools);

@@ -23,6 +23,8 @@ class BlockTable {
     return slot.address != 0 ? &slot : nullptr;
   }
 
+  void prefetch(uint64_t address) const { __builtin_prefetch(&slots_[home_of(address)]); }
+
   void add(const Block& block) {
     if (4 * ++count_ > 3 * slots_.size()) {
       std::vector<Block> old(2 * slots_.size());

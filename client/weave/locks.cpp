@@ -32,6 +32,11 @@ Locks::Group* Locks::group_named(const std::string& name, const Step& step) {
   return group.track != 0 ? &group : nullptr;
 }
 
+Locks::User& Locks::user_of(uint32_t thread) {
+  if (last_user_ == nullptr || last_user_->first != thread) last_user_ = &*users_.try_emplace(thread).first;
+  return last_user_->second;
+}
+
 Locks::Lock& Locks::lock_of(const Step& step) {
   if (locks_.size() > next_sweep_) {
     const bool keeps_names = next_sweep_ < 4 * kSpareLocks;
@@ -61,7 +66,7 @@ Locks::Lock& Locks::lock_of(const Step& step) {
 void Locks::show(Group* group, uint32_t thread, int more_holds, Nanos time) {
   if (group == nullptr) return;
   TrackWriter& writer = ledger_.writer;
-  User& user = users_[thread];
+  User& user = user_of(thread);
   auto entry = group->rows.find(thread);
   if (entry == group->rows.end()) {
     const uint32_t track = ledger_.open(
@@ -101,7 +106,7 @@ void Locks::acquire(const Step& step, uint32_t context) {
   for (Holder& holder : lock.holders) {
     if (holder.thread == step.thread) return static_cast<void>(++holder.count);
   }
-  std::vector<uint64_t>& held = users_[step.thread].held;
+  std::vector<uint64_t>& held = user_of(step.thread).held;
   if (held.size() == kMostHeld || lock.holders.size() == kMostHolders) {
     ledger_.is_partial = true;
     return ledger_.writer.count(Problem::too_many_at_once);
@@ -113,7 +118,7 @@ void Locks::acquire(const Step& step, uint32_t context) {
 
 void Locks::drop(uint64_t address, Lock& lock, size_t holder, Nanos time) {
   const uint32_t thread = lock.holders[holder].thread;
-  std::erase(users_[thread].held, address);
+  std::erase(user_of(thread).held, address);
   lock.holders.erase(lock.holders.begin() + static_cast<ptrdiff_t>(holder));
   show(lock.group, thread, -1, time);
 }
@@ -141,13 +146,13 @@ void Locks::begin_wait(const Step& step) {
   Lock& lock = lock_of(step);
   ++lock.waiters;
   waiting_.insert(step.thread);
-  users_[step.thread].wait = {step.key(),
-                              step.time,
-                              step.fields[0],
-                              static_cast<uint32_t>(step.fields[1]),
-                              static_cast<Nanos>(std::min<uint64_t>(step.fields[2], kEndOfTime)),
-                              step.path,
-                              lock.group};
+  user_of(step.thread).wait = {step.key(),
+                               step.time,
+                               step.fields[0],
+                               static_cast<uint32_t>(step.fields[1]),
+                               static_cast<Nanos>(std::min<uint64_t>(step.fields[2], kEndOfTime)),
+                               step.path,
+                               lock.group};
   show(lock.group, step.thread, 0, step.time);
   if (lock.group == nullptr || lock.group->waiters++ != 0) return;
   const bool is_idle = (step.fields[0] & kIdle) != 0;
@@ -171,7 +176,7 @@ void Locks::trace(uint32_t thread, const Wait& wait, Nanos time) {
 /// Without a `context`, it is not known how it ended.
 void Locks::end_wait(uint32_t thread, Nanos time, std::optional<uint32_t> context) {
   if (waiting_.erase(thread) == 0) return;
-  const Wait wait = *std::exchange(users_[thread].wait, std::nullopt);
+  const Wait wait = *std::exchange(user_of(thread).wait, std::nullopt);
   Lock& lock = locks_[wait.address];
   --lock.waiters;
   show(wait.group, thread, 0, time);
@@ -222,13 +227,14 @@ void Locks::forget(uint32_t thread, Nanos time, bool has_ended) {
   }
   if (!has_ended) return;
   for (Group* group : found->second.groups) ledger_.writer.close(group->rows.extract(thread).mapped().track, time);
+  last_user_ = nullptr;
   users_.erase(found);
 }
 
 void Locks::end(Nanos time) {
   next_check_ = kStartOfTime;
   catch_up(time);
-  for (const uint32_t thread : waiting_) trace(thread, *users_[thread].wait, time);
+  for (const uint32_t thread : waiting_) trace(thread, *user_of(thread).wait, time);
 }
 
 std::vector<uint32_t> Locks::blockers_of(uint32_t thread, Nanos time) const {
@@ -253,7 +259,7 @@ void Locks::report(const std::vector<uint32_t>& cycle) {
   };
   std::string text(kDeadlock);
   for (size_t place = 0; place < cycle.size(); ++place) {
-    Wait& wait = *users_[cycle[place]].wait;
+    Wait& wait = *user_of(cycle[place]).wait;
     wait.is_reported = true;
     const std::string next = title(cycle[(place + 1) % cycle.size()]);
     if (text.size() > kMaxTextBytes) continue;

@@ -72,6 +72,7 @@ class Locks {
   };
 
   Group* group_named(const std::string& name, const Step& step);
+  User& user_of(uint32_t thread);
   Lock& lock_of(const Step& step);
   void show(Group* group, uint32_t thread, int more_holds, Nanos time);
   [[nodiscard]] uint32_t row_of(const Group* group, uint32_t thread) const;
@@ -91,6 +92,7 @@ class Locks {
   std::unordered_map<uint64_t, Lock> locks_;
   size_t next_sweep_ = 0;
   std::unordered_map<uint32_t, User> users_;  // by thread
+  std::pair<const uint32_t, User>* last_user_ = nullptr;
   std::set<uint32_t> waiting_;
   std::unordered_map<uint32_t, Peer> peers_;  // by the system's id
   std::array<uint32_t, 2> waiter_sites_{};

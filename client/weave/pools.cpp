@@ -9,11 +9,17 @@ constexpr size_t kMostPools = 1024;
 constexpr size_t kMostLiveBlocks = size_t{12} << 20U;
 constexpr size_t kMostChanges = 8192;
 
+// What happens within a tick is written together, at its end; but a pool's peak is always exact.
+constexpr Nanos kTick = 100 * kMicrosecond;
+constexpr Nanos kBusyTick = kMillisecond;
+constexpr size_t kBusyChanges = 64;
+
 }  // namespace
 
 Pools::Pool* Pools::pool_of(const Step& step) {
   const NameId name = ledger_.name_of(step);
-  if (const auto found = pools_.find(name); found != pools_.end()) return &found->second;
+  if (last_pool_ != nullptr && last_pool_->first == name) return &last_pool_->second;
+  if (const auto found = pools_.find(name); found != pools_.end()) return &(last_pool_ = &*found)->second;
   if (pools_.size() == kMostPools) ledger_.writer.count(Problem::too_many_at_once);
   const std::string& text = ledger_.text(name);
   const uint32_t chart =
@@ -29,7 +35,8 @@ Pools::Pool* Pools::pool_of(const Step& step) {
 }
 
 void Pools::change(Pool& pool, const BlockTable::Block& block, bool is_freed, Nanos time) {
-  if (time - pool.first >= kTick || pool.changes.size() == kMostChanges) flush(pool);
+  const Nanos tick = pool.changes.size() < kBusyChanges ? kTick : kBusyTick;
+  if (time - pool.first >= tick || pool.changes.size() == kMostChanges) flush(pool);
   if (!std::exchange(pool.has_changed, true)) changed_.push_back(&pool);
   if (pool.changes.empty()) {
     pool.first = time;
@@ -49,6 +56,7 @@ void Pools::change(Pool& pool, const BlockTable::Block& block, bool is_freed, Na
 bool Pools::take(const Step& step, uint32_t path, Patience patience) {
   Pool* pool = step.key() != 0 ? pool_of(step) : nullptr;
   if (pool == nullptr) return true;
+  pool->blocks.prefetch(step.upcoming_key);
   const bool allocates = step.kind() == EventKind::allocate;
   const BlockTable::Block* old = pool->blocks.find(step.key());
   const bool fits = allocates == (old == nullptr);

@@ -8,9 +8,6 @@ namespace kymo {
 /// Pairs allocations and frees. It charts each pool's live bytes, and writes both under the path that allocated.
 class Pools {
  public:
-  /// What happens within so long is written together, at its end; but a pool's peak is always exact.
-  static constexpr Nanos kTick = 100 * kMicrosecond;
-
   Pools(Ledger& ledger, Traces& traces) : ledger_(ledger), traces_(traces) {}
 
   /// `path` is that of an allocation.
@@ -49,6 +46,7 @@ class Pools {
   Ledger& ledger_;
   Traces& traces_;
   std::unordered_map<NameId, Pool> pools_;
+  std::pair<const NameId, Pool>* last_pool_ = nullptr;
   std::vector<Pool*> changed_;  // since the last flush of all
   size_t live_blocks_ = 0;
 };

@@ -8,6 +8,7 @@ namespace {
 /// A server encodes every thread at least once for each 256 KiB of its history, which hold fewer steps than are kept.
 constexpr size_t kMostBytes = size_t{64} << 20U;
 constexpr size_t kBytesToKeep = kMostBytes / 4 * 3;
+constexpr int kLookAhead = 8;
 
 size_t bytes_in(const Step& step) {
   return sizeof step + (step.text != nullptr ? sizeof(std::string) + step.text->size() : 0);
@@ -18,7 +19,9 @@ size_t bytes_in(const Step& step) {
 void Sequencer::add(Step step) {
   if (last_queue_ == nullptr || last_queue_->steps.front().thread != step.thread) last_queue_ = &queues_[step.thread];
   bytes_ += bytes_in(step);
-  last_queue_->steps.push_back(std::move(step));
+  auto& steps = last_queue_->steps;
+  if (steps.size() >= kLookAhead) steps.end()[-kLookAhead].upcoming_key = step.key();
+  steps.push_back(std::move(step));
 }
 
 bool Sequencer::is_full() const {

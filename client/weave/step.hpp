@@ -16,6 +16,7 @@ struct Step {
   int64_t number = 0;
   std::array<uint64_t, 3> fields{};  // those that its text starts with
   std::unique_ptr<std::string> text;
+  uint64_t upcoming_key = 0;  // of a step that is a little later, so that what it needs can be fetched meanwhile
 
   [[nodiscard]] EventKind kind() const { return plain_kind_of(symbol); }
   [[nodiscard]] uint64_t key() const { return static_cast<uint64_t>(number); }

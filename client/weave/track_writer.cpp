@@ -47,12 +47,12 @@ uint32_t TrackWriter::open(TrackRecord record) {
 }
 
 void TrackWriter::rename(uint32_t track, std::string_view name) {
-  TrackRecord& record = tracks_.at(track).record;
+  TrackRecord& record = at(track).record;
   if (std::exchange(record.name, name) != name) write(ChunkKind::track, [&](Buffer& body) { record.write(body); });
 }
 
 bool TrackWriter::make_room(uint32_t track, size_t events) {
-  Track& state = tracks_.at(track);
+  Track& state = at(track);
   // A position's depth takes two bytes.
   if (state.events.size() + events > kMaxBlockEvents ||
       state.payload_bytes + 2 * events + 4 * kMaxVarintBytes >= BlockWriter::kPayloadTarget)
@@ -61,11 +61,13 @@ bool TrackWriter::make_room(uint32_t track, size_t events) {
 }
 
 void TrackWriter::add(uint32_t track, Symbol symbol, Nanos time, int64_t number, std::string_view text) {
-  Track& state = tracks_.at(track);
+  Track& state = at(track);
   if (state.events.size() == kMaxBlockEvents || state.payload_bytes >= BlockWriter::kPayloadTarget) flush(state);
   if (state.events.empty()) waiting_.push_back(track);
   state.next.end = std::clamp(time, state.next.end, kLatestTime);
-  state.events.push_back({symbol, state.next.end, number, std::string(text.substr(0, kMaxTextBytes))});
+  const std::string_view kept = text.substr(0, kMaxTextBytes);
+  state.events.push_back({symbol, static_cast<uint32_t>(kept.size()), state.next.end, number});
+  if (!kept.empty()) state.texts += kept;
   if (has_payload(symbol))
     state.payload_bytes += (kind_of(symbol) == EventKind::position ? 2 : kMaxVarintBytes + 3) + text.size();
   const EventKind kind = kind_of(symbol);
@@ -75,12 +77,13 @@ void TrackWriter::add(uint32_t track, Symbol symbol, Nanos time, int64_t number,
 }
 
 void TrackWriter::leave(uint32_t track, uint32_t depth, Nanos time) {
-  for (const Track& state = tracks_.at(track); state.depth > depth;) add(track, make_symbol(EventKind::end), time);
+  for (const Track& state = at(track); state.depth > depth;) add(track, make_symbol(EventKind::end), time);
 }
 
 void TrackWriter::close(uint32_t track, Nanos time) {
   leave(track, 0, time);
-  flush(tracks_.at(track), kBlockThreadEnded);
+  flush(at(track), kBlockThreadEnded);
+  last_ = nullptr;
   tracks_.erase(track);
 }
 
@@ -89,7 +92,11 @@ void TrackWriter::flush(Track& track, uint32_t flags) {
   flush_sites();
   BlockHeader& header = track.next;
   scratch_.reset(header.start);
-  for (const Event& event : track.events) scratch_.add(event.symbol, event.time, event.number, event.text);
+  const char* text = track.texts.data();
+  for (const Event& event : track.events) {
+    scratch_.add(event.symbol, event.time, event.number, {text, event.text_size});
+    text += event.text_size;
+  }
   // Nothing is lost between here and the indexer, so only the first block need be a checkpoint.
   constexpr uint8_t kNoNames[] = {0, 0};
   header.flags = flags | (header.sequence == 0 ? kBlockCheckpoint : 0);
@@ -100,6 +107,7 @@ void TrackWriter::flush(Track& track, uint32_t flags) {
   indexer_.append_derived(stream_, ChunkKind::block, chunk.written());
   header = {header.thread, header.sequence + 1, 0, header.end, header.end, track.depth};
   track.events = {};
+  std::string().swap(track.texts);
   track.payload_bytes = 0;
 }
 

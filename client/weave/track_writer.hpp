@@ -41,7 +41,7 @@ class TrackWriter {
   /// Ends all its zones. It can then no longer be used.
   void close(uint32_t track, Nanos time);
   void count_samples(uint32_t track, int64_t samples) {
-    tracks_.at(track).next.program_events += static_cast<uint32_t>(samples);
+    at(track).next.program_events += static_cast<uint32_t>(samples);
   }
   /// Makes sure that so many events will go into one block. Returns true if they will be its first.
   bool make_room(uint32_t track, size_t events);
@@ -54,9 +54,9 @@ class TrackWriter {
  private:
   struct Event {
     Symbol symbol;
+    uint32_t text_size;
     Nanos time;
     int64_t number;
-    std::string text;
   };
   struct Track {
     TrackRecord record;
@@ -64,8 +64,13 @@ class TrackWriter {
     uint32_t depth = 0;
     size_t payload_bytes = 0;
     std::vector<Event> events;
+    std::string texts;  // theirs, one after the other
   };
 
+  Track& at(uint32_t track) {
+    if (last_ == nullptr || last_->next.thread != track) last_ = &tracks_.at(track);
+    return *last_;
+  }
   void flush_sites();
   void flush(Track& track, uint32_t flags = 0);
 
@@ -77,6 +82,7 @@ class TrackWriter {
   int64_t site_credit_ = 0;
   uint32_t next_track_ = kFirstTrackId;
   std::unordered_map<uint32_t, Track> tracks_;
+  Track* last_ = nullptr;
   std::vector<uint32_t> waiting_;  // tracks that have had events
 };
 

@@ -24,7 +24,8 @@ uint64_t below(uint64_t limit) {
 std::unique_ptr<Node> make_value(int depth);
 
 __attribute__((noinline)) void fill_word(Node& node) {
-  node.text.assign(16 + below(100), 'x');
+  // With a hundred sizes for each stack, heaptrack 1.4 runs out of memory.
+  node.text.assign(size_t{16} << below(4), 'x');
 }
 
 __attribute__((noinline)) void fill_list(Node& node, int depth) {
