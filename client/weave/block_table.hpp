@@ -23,7 +23,10 @@ class BlockTable {
     return slot.address != 0 ? &slot : nullptr;
   }
 
-  void prefetch(uint64_t address) const { __builtin_prefetch(&slots_[home_of(address)]); }
+  void prefetch(uint64_t address) const {
+    const size_t home = home_of(address);
+    for (const size_t place : {home, home + 2}) __builtin_prefetch(&slots_[place & mask()]);
+  }
 
   void add(const Block& block) {
     if (4 * ++count_ > 3 * slots_.size()) {

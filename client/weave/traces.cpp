@@ -6,7 +6,7 @@ namespace kymo {
 namespace {
 
 constexpr size_t kMostNodes = size_t{1} << 22U;
-constexpr size_t kMostKnownPaths = size_t{1} << 17U;
+constexpr size_t kMostKnownPaths = size_t{1} << 19U;
 constexpr size_t kLongestPath = 2048;
 
 }  // namespace
@@ -54,11 +54,14 @@ const std::vector<uint32_t>& Traces::functions_at(uint32_t site) {
 
 uint32_t Traces::path_of(std::string_view frames) {
   if (frames.empty()) return 0;
-  wanted_ = frames.substr(0, kLongestPath);
-  if (const auto found = known_paths_.find(wanted_); found != known_paths_.end()) return found->second;
+  frames = frames.substr(0, kLongestPath);
+  const uint64_t hash = std::hash<std::string_view>()(frames);
+  const auto high = static_cast<uint32_t>(hash >> 32U);
+  const auto low = static_cast<uint32_t>(hash);
+  if (const uint32_t known = known_paths_.find(high, low); known != 0) return known;
   const auto truncated = [&] { return site_for({.name = "[truncated]"}); };
   std::vector<uint32_t> functions;
-  for (ByteReader in(as_bytes(wanted_)); !in.done();) {
+  for (ByteReader in(as_bytes(frames)); !in.done();) {
     const uint32_t site = in.get_uint32(kMaxSites - 1);
     for (const uint32_t function : site != 0 ? functions_at(site) : std::vector{truncated()})
       functions.push_back(function);
@@ -67,8 +70,8 @@ uint32_t Traces::path_of(std::string_view frames) {
   if (kept.size() != functions.size()) kept[0] = truncated();
   uint32_t path = 0;
   for (const uint32_t function : kept) path = child(path, function, false);
-  if (known_paths_.size() == kMostKnownPaths) known_paths_.clear();
-  return known_paths_[wanted_] = path;
+  if (++paths_learnt_ % kMostKnownPaths == 0) known_paths_ = {};
+  return known_paths_(high, low) = path;
 }
 
 uint32_t Traces::inside(uint32_t parent, LabelId zone) {

@@ -46,8 +46,8 @@ class Traces {
   SymbolTable& symbols_;
   std::vector<Node> nodes_{1};
   PairMap children_;
-  std::unordered_map<std::string, uint32_t> known_paths_;
-  std::string wanted_;
+  PairMap known_paths_;  // by a 64-bit hash of their frames alone: comparing those would cost more than all the rest
+  size_t paths_learnt_ = 0;
   std::unordered_map<uint32_t, std::vector<uint32_t>> functions_;  // by the site of a place
   std::unordered_map<std::string, uint32_t> sites_;
   std::unordered_map<LabelId, uint32_t> zone_sites_;
