@@ -26,7 +26,7 @@ Gate::Piece Gate::piece_at(Nanos time) const {
   for (const std::vector<Zone>& row : zones->rows) {
     for (const Zone& zone : row) {
       if (!zone.recursive && zone.end > zone.begin && reader_.dictionary().label(zone.label).name == name_)
-        piece.openings.push_back({std::max(zone.begin, leaf.begin), zone.end, 0});
+        piece.openings.push_back({std::max(zone.begin, leaf.begin), zone.end, 0, zone.label});
     }
   }
   std::sort(piece.openings.begin(), piece.openings.end(), [](const Opening& left, const Opening& right) {
@@ -59,7 +59,9 @@ Range Gate::first_opening(Range range) {
     time_before(time);
     const auto next = std::partition_point(last_->openings.begin(), last_->openings.end(),
                                            [&](const Opening& opening) { return opening.end <= time; });
-    if (next != last_->openings.end()) return {std::clamp(next->begin, time, range.to), std::min(next->end, range.to)};
+    if (next == last_->openings.end()) continue;
+    label_ = next->label;
+    return {std::clamp(next->begin, time, range.to), std::min(next->end, range.to)};
   }
   return {range.to, range.to};
 }
@@ -74,7 +76,8 @@ Gates::Tracks::Tracks(const Snapshot& snapshot, const Dictionary& dictionary, co
   }
 }
 
-Gates::Gates(Reader& reader, const Snapshot& snapshot, const Thread& thread, const Scope& scope, const Tracks& tracks) {
+Gates::Gates(Reader& reader, const Snapshot& snapshot, const Thread& thread, const Scope& scope, const Tracks& tracks)
+    : reader_(reader), snapshot_(snapshot) {
   const Thread& subject = subject_of(snapshot, thread);
   const auto beside = [&](const std::multimap<uint32_t, uint32_t>& places) {
     for (auto [each, end] = places.equal_range(subject.system_id); each != end; ++each) {
@@ -96,16 +99,36 @@ Gates::Gates(Reader& reader, const Snapshot& snapshot, const Thread& thread, con
     gates_.emplace_back(reader, snapshot, beside(tracks.carriers), *scope.task);
   if (scope.within) gates_.emplace_back(reader, snapshot, beside(tracks.zones), *scope.within);
   counts_all_ = gates_.empty() && (!scope.state || reader.dictionary().text(*scope.state) == kRunningName);
-  if (scope.state) gates_.emplace_back(reader, snapshot, subject.schedule, *scope.state);
+  if (!scope.state) return;
+  state_ = *scope.state;
+  gates_.emplace_back(reader, snapshot, subject.schedule, state_);
+  const std::optional<NameId> running = reader.dictionary().find_name(kRunningName);
+  if (thread.role == Role::task && running) runs_.emplace(reader, snapshot, subject.schedule, *running);
+}
+
+Nanos Gates::time_on_carriers(Nanos from, Nanos to) {
+  constexpr size_t kMostCarriers = 256;
+  Nanos sum = 0;
+  for (Range run; (run = runs_->first_opening({from, to})).from < to; from = run.to) {
+    const uint32_t carrier = runs_->line() - 1;
+    const uint32_t schedule = carrier < snapshot_.threads.size() ? snapshot_.threads[carrier]->schedule : kNowhere;
+    if (carriers_.size() == kMostCarriers) carriers_.clear();
+    Gate& gate = schedule != kNowhere && snapshot_.threads[schedule]->precision == Precision::exact
+                     ? carriers_.try_emplace(schedule, reader_, snapshot_, schedule, state_).first->second
+                     : gates_.back();
+    sum += gate.time_in(run.from, run.to);
+  }
+  return sum;
 }
 
 bool Gates::is_open(Nanos time) {
-  return std::all_of(gates_.begin(), gates_.end(), [&](Gate& gate) { return gate.is_open(time); });
+  return runs_ ? time_in(time, time + 1) != 0
+               : std::all_of(gates_.begin(), gates_.end(), [&](Gate& gate) { return gate.is_open(time); });
 }
 
 Nanos Gates::time_in(Nanos from, Nanos to, size_t first) {
   if (first == gates_.size()) return std::max<Nanos>(to - from, 0);
-  if (first + 1 == gates_.size()) return gates_[first].time_in(from, to);
+  if (first + 1 == gates_.size()) return runs_ ? time_on_carriers(from, to) : gates_[first].time_in(from, to);
   Nanos sum = 0;
   while (from < to) {
     const Range open = gates_[first].first_opening({from, to});

@@ -20,12 +20,17 @@ class Gate {
   bool is_open(Nanos time) { return time_in(time, time + 1) != 0; }
   /// The first stretch of the range in which it is open. It is empty if there is none.
   Range first_opening(Range range);
+  /// The site's line of the zone that made the last such stretch.
+  [[nodiscard]] uint32_t line() const {
+    return reader_.dictionary().site(reader_.dictionary().label(label_).site).line;
+  }
 
  private:
   struct Opening {
     Nanos begin;
     Nanos end;
     Nanos before;
+    LabelId label;
   };
   /// From the start of one leaf to that of the next.
   struct Piece {
@@ -42,6 +47,7 @@ class Gate {
   NameId name_;
   std::map<Nanos, Piece> pieces_;  // by their ends
   const Piece* last_ = nullptr;
+  LabelId label_ = kNoLabel;
 };
 
 /// The stretches of one thread or track that a scope looks at.
@@ -67,8 +73,15 @@ class Gates {
 
  private:
   Nanos time_in(Nanos from, Nanos to, size_t first);
+  Nanos time_on_carriers(Nanos from, Nanos to);
 
+  Reader& reader_;
+  const Snapshot& snapshot_;
   std::deque<Gate> gates_;
+  // A task is on a core only while the thread that has entered it is.
+  std::optional<Gate> runs_;
+  NameId state_ = 0;
+  std::map<uint32_t, Gate> carriers_;  // by their schedules
   bool counts_all_ = true;
 };
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "client/analysis/point_lookup.hpp"
+#include "client/capture/plumbing.hpp"
 
 namespace kymo {
 namespace {
@@ -11,12 +12,6 @@ namespace {
 using Form = Column::Form;
 
 constexpr size_t kMostPaths = 2000;
-
-/// Of the allocator, or of the standard library on the way to it.
-bool is_plumbing(std::string_view name) {
-  return name.starts_with("operator new") || name.starts_with("std::") || name.starts_with("__gnu_cxx::") ||
-         name.starts_with("[libstdc++");
-}
 
 /// One pool's amounts, by the names on the way to them.
 class Tally {
@@ -97,7 +92,8 @@ class Tally {
 };
 
 void add_shared_columns(Report& report) {
-  report.add_column("live_bytes", {"Live", "Allocated and not yet freed", Form::amount, 0, "bytes"});
+  report.add_column("live_bytes",
+                    {"Live", "Allocated, in whichever state, and not yet freed", Form::amount, 0, "bytes"});
   report.add_column("live_blocks", {"Blocks", "Allocated and not yet freed", Form::count, 1});
   report.add_column("bytes", {"Allocated", "Within the scope, whether it was freed or not", Form::amount, 2, "bytes"});
   report.add_column("count", {"Allocations", "Within the scope", Form::count, 3});

@@ -22,6 +22,11 @@ double longest_of(const NameRow& row) {
   return row.finished != 0 ? real(row.max) : NAN;
 }
 
+std::string with_unfinished(const std::string& note, const NameRow& row) {
+  return row.unfinished == 0 ? note
+                             : note + (note.empty() ? "" : ", ") + std::to_string(row.unfinished) + " unfinished";
+}
+
 struct Asker {
   Reader& reader;
   const Snapshot& snapshot;
@@ -82,7 +87,7 @@ std::optional<Report> on_locks(const Asker& ask) {
         report.add_row(name,
                        {real(waits.inclusive), real(waits.count()), longest_of(waits), real(holds.inclusive),
                         real(holds.count()), real(idles.inclusive), real(idles.count())},
-                       ask.text(kinds[name]));
+                       with_unfinished(ask.text(kinds[name]), waits));
     row.texts.emplace_back("kind", ask.text(kinds[name]));
     const NameRow& shown = waits.count() != 0 ? waits : idles.count() != 0 ? idles : holds;
     report.table.rows.back().name = shown.name;
@@ -121,7 +126,7 @@ std::optional<Report> on_states(const Asker& ask) {
                          {real(each.inclusive), flat.totals[0] != 0 ? real(each.inclusive) / real(flat.totals[0]) : NAN,
                           real(each.count()), each.finished != 0 ? real(mean_of(each)) : NAN, longest_of(each),
                           period(mean_of(periods)), period(periods.min), period(periods.max)},
-                         part.threads[0] >= ask.snapshot.first_inspector ? "inspector" : "");
+                         with_unfinished(part.threads[0] >= ask.snapshot.first_inspector ? "inspector" : "", each));
       row.texts.insert(row.texts.end(), {{"variable", line.name}, {"value", ask.text(each.name)}});
       row.area = {ask.reader.dictionary().find_name(line.name).value_or(0), each.name};
       report.table.rows.back().name = each.name;

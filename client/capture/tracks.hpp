@@ -20,7 +20,7 @@ enum class Role : uint8_t {
   charts,    // none: it has the system's counters, whose sites' lines are a core's number + 1, or 0
 
   task,         // one task after another, all of its name, each as a zone with the task's own zones in it
-  task_states,  // the schedule of its parent: a state, and under `kRunningName` its core
+  task_states,  // the schedule of its parent, with cores as there; a run's line is the place + 1 of its thread
   carrier,      // the tasks that its subject ran
   state,        // the values of a variable or an inspector; a process has one for each name
   state_value,  // one value of its parent

@@ -63,6 +63,7 @@ int show_memory(const StatsOptions& options, Query& query) {
   MemoryReport report = *memory_report(reader, snapshot, query.scope, moment, show_progress());
   const size_t paths = report.paths.rows.size();
   arrange(report.paths, options, options.json ? SIZE_MAX : kUsualPaths);
+  if (options.top && !options.json) arrange(report.pools, options);
   if (query.needs_rebuilding()) return kAskAgain;
   const Warnings warnings = query.warn();
   if (options.json) print_memory_json(report, warnings);
@@ -74,7 +75,8 @@ int show_memory(const StatsOptions& options, Query& query) {
                            : options.at    ? "at " + format_time(*options.at)
                            : options.to    ? "at " + format_time(*options.to)
                                            : "at the end, and so never freed";
-  std::printf("\nlive %s, by where it was allocated\n", when.c_str());
+  std::printf("\nlive %s, by where it was allocated%s\n", when.c_str(),
+              query.scope.area ? "; --while narrows what was allocated, but not what is live" : "");
   print_table(report.paths.table, "call path");
   if (!options.top && paths > kUsualPaths) std::printf("and more, which --top N shows\n");
   return 0;

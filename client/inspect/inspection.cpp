@@ -199,6 +199,16 @@ Nanos horizon_of(const Snapshot& snapshot) {
   return horizon;
 }
 
+Status check_names(const std::vector<Inspector>& inspectors, const Snapshot& snapshot) {
+  for (const auto& thread : snapshot.threads) {
+    const auto is_namesake = [&](const Inspector& each) { return each.name == thread->name; };
+    if (thread->role == Role::state && std::any_of(inspectors.begin(), inspectors.end(), is_namesake))
+      return Error{"the inspector '" + printable(thread->name) +
+                   "' needs another name: the program has such a variable"};
+  }
+  return {};
+}
+
 }  // namespace
 
 struct Inspection::Parts {
@@ -232,6 +242,10 @@ Status Inspection::advance(const OnProgress& on_progress) {
   if (parts.inspectors.empty() || snapshot->streams.empty() || until <= snapshot->begin) {
     if (parts.machines.empty()) parts.capture.publish_inspectors({});
     return {};
+  }
+  if (Status status = check_names(parts.inspectors, *snapshot); !status.ok()) {
+    parts.capture.publish_inspectors({});
+    return status;
   }
   while (parts.machines.size() < parts.inspectors.size())
     parts.machines.emplace_back(parts.inspectors[parts.machines.size()], parts.ledger, snapshot->begin);
@@ -280,6 +294,8 @@ Result<std::vector<std::string>> inspect(Capture& capture, const std::vector<std
     text = merge_inspectors(text, *added);
   }
   Result<std::vector<Inspector>> all = parse_inspectors(text);
+  if (const Status status = all.ok() ? check_names(*all, *capture.own_snapshot()) : Status(); !status.ok())
+    all = status.error();
   if (!all.ok() && paths.empty()) return std::vector{"the capture's inspectors are left out: " + all.error().message};
   if (!all.ok()) return all.error();
   if (all->empty()) return std::vector<std::string>();

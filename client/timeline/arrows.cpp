@@ -159,8 +159,10 @@ void add_leads(Reader& reader, const Snapshot& snapshot, const Call& call, Descr
                               format_time(is_flow ? link.to_time - link.from_time : link.wait), arrives,
                               arrives ? link.from_time : link.to_time,
                               item_at(reader, snapshot, link, arrives ? LinkEnd::departure : LinkEnd::arrival)});
-      if (snapshot.threads[call.thread]->role == Role::lock_user)
-        result.facts.push_back({arrives ? "Ended by" : "Passed to", one_line(other)});
+      if (snapshot.threads[call.thread]->role != Role::lock_user) continue;
+      const uint32_t id = snapshot.threads[arrives ? link.from : link.to]->system_id;
+      result.facts.push_back(
+          {arrives ? "Ended by" : "Passed to", one_line(other) + (id != 0 ? " (tid " + std::to_string(id) + ")" : "")});
     }
   }
 }

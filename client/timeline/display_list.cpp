@@ -12,8 +12,9 @@ namespace kymo {
 namespace {
 
 std::string tag_of(const Snapshot& snapshot, const Dictionary& dictionary, const Track& track) {
-  if (track.key.kind != TrackKind::group || track.is_member) return {};
+  if (track.key.kind != TrackKind::group) return {};
   const Thread& thread = *snapshot.threads[track.id.place];
+  if (track.is_member) return thread.role == Role::lock_user ? fmt::format("tid {}", thread.system_id) : "";
   switch (thread.role) {
     case Role::state: return track.id.place >= snapshot.first_inspector ? "inspector" : "state";
     case Role::lock: return thread.unit != 0 ? one_line(dictionary.text(thread.unit)) : "lock";

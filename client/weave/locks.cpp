@@ -89,6 +89,8 @@ void Locks::show(Group* group, uint32_t thread, int more_holds, Nanos time) {
   uint32_t depth = 0;
   if (row.holds != 0) open[depth++] = site_for(0);
   if (user.wait && user.wait->group == group) open[depth++] = site_for((user.wait->flags & kIdle) == 0 ? 1 : 2);
+  // A hold that is learnt of during a wait must not cut that in two.
+  if (depth == 2 && row.open[0] == open[1]) return;
   const auto same = static_cast<uint32_t>(std::ranges::mismatch(open, row.open).in1 - open.begin());
   writer.leave(row.track, same, time);
   for (uint32_t level = same; level < depth; ++level) writer.begin(row.track, open[level], time);
@@ -124,6 +126,7 @@ void Locks::drop(uint64_t address, Lock& lock, size_t holder, Nanos time) {
 }
 
 void Locks::release(const Step& step, uint32_t context) {
+  user_of(step.thread).last_released = step.key();
   const auto found = locks_.find(step.key());
   if (found == locks_.end() || found->second.holders.empty())
     return ledger_.suspect(Problem::release_without_lock, step);
@@ -153,6 +156,7 @@ void Locks::begin_wait(const Step& step) {
                                static_cast<Nanos>(std::min<uint64_t>(step.fields[2], kEndOfTime)),
                                step.path,
                                lock.group};
+  if (User& user = user_of(step.thread); ledger_.unit_of(step) == "condition") user.wait->mutex = user.last_released;
   show(lock.group, step.thread, 0, step.time);
   if (lock.group == nullptr || lock.group->waiters++ != 0) return;
   const bool is_idle = (step.fields[0] & kIdle) != 0;
@@ -161,6 +165,15 @@ void Locks::begin_wait(const Step& step) {
     site = ledger_.writer.add_site(
         {.color = is_idle ? kQuietColor : kActiveColor, .name = is_idle ? "awaited" : "contended"});
   ledger_.writer.begin(lock.group->track, site, step.time);
+}
+
+/// On the wait's zone, which must still be open.
+void Locks::note_stack(uint32_t thread, const Wait& wait, Nanos time) {
+  if (wait.path == 0 || wait.group == nullptr || wait.is_reported || time - wait.since < wait.least) return;
+  const auto row = wait.group->rows.find(thread);
+  const std::string& words = traces_.words_for(wait.path);
+  if (row != wait.group->rows.end() && !words.empty())
+    ledger_.writer.add(row->second.track, make_symbol(EventKind::zone_text), time, 0, words);
 }
 
 void Locks::trace(uint32_t thread, const Wait& wait, Nanos time) {
@@ -179,6 +192,7 @@ void Locks::end_wait(uint32_t thread, Nanos time, std::optional<uint32_t> contex
   const Wait wait = *std::exchange(user_of(thread).wait, std::nullopt);
   Lock& lock = locks_[wait.address];
   --lock.waiters;
+  note_stack(thread, wait, time);
   show(wait.group, thread, 0, time);
   if (wait.group != nullptr && --wait.group->waiters == 0) ledger_.writer.leave(wait.group->track, 0, time);
   if (!context || wait.group == nullptr) return;
@@ -234,7 +248,10 @@ void Locks::forget(uint32_t thread, Nanos time, bool has_ended) {
 void Locks::end(Nanos time) {
   next_check_ = kStartOfTime;
   catch_up(time);
-  for (const uint32_t thread : waiting_) trace(thread, *user_of(thread).wait, time);
+  for (const uint32_t thread : waiting_) {
+    note_stack(thread, *user_of(thread).wait, time);
+    trace(thread, *user_of(thread).wait, time);
+  }
 }
 
 std::vector<uint32_t> Locks::blockers_of(uint32_t thread, Nanos time) const {
@@ -242,14 +259,27 @@ std::vector<uint32_t> Locks::blockers_of(uint32_t thread, Nanos time) const {
   constexpr Nanos kLeastAge = 50 * kMillisecond;
   if (!waiting_.contains(thread)) return {};
   const Wait& wait = *users_.at(thread).wait;
-  if (time - wait.since < kLeastAge || (wait.flags & kTimed) != 0 || wait.is_reported) return {};
+  if (time - wait.since < kLeastAge || ((wait.flags & kTimed) != 0 && !wait.mutex) || wait.is_reported) return {};
   if (const auto peer = peers_.find(wait.joined); wait.joined != 0 && peer != peers_.end())
     return {peer->second.thread};
   std::vector<uint32_t> blockers;
-  for (const Holder& holder : locks_.at(wait.address).holders) {
+  const auto lock = locks_.find(wait.mutex.value_or(wait.address));
+  if (lock == locks_.end()) return {};
+  for (const Holder& holder : lock->second.holders) {
+    if (wait.mutex && holder.thread == thread) continue;  // a recursive one
     if (!holder.is_shared || (wait.flags & kShared) == 0) blockers.push_back(holder.thread);
   }
   return blockers;
+}
+
+std::string Locks::name_of(const Wait& wait, const std::vector<uint32_t>& cycle) const {
+  if (wait.group == nullptr) return "a lock";
+  if (wait.mutex) return "the mutex of " + wait.group->name;
+  const bool has_namesake = std::any_of(cycle.begin(), cycle.end(), [&](uint32_t thread) {
+    const Wait& other = *users_.at(thread).wait;
+    return other.group == wait.group && other.address != wait.address;
+  });
+  return has_namesake ? fmt::format("{} at {:#x}", wait.group->name, wait.address) : wait.group->name;
 }
 
 void Locks::report(const std::vector<uint32_t>& cycle) {
@@ -260,13 +290,12 @@ void Locks::report(const std::vector<uint32_t>& cycle) {
   std::string text(kDeadlock);
   for (size_t place = 0; place < cycle.size(); ++place) {
     Wait& wait = *user_of(cycle[place]).wait;
+    note_stack(cycle[place], wait, wait.since + wait.least);
     wait.is_reported = true;
     const std::string next = title(cycle[(place + 1) % cycle.size()]);
     if (text.size() > kMaxTextBytes) continue;
     text += fmt::format("{} {} waits ", place == 0 ? ':' : ';', title(cycle[place]));
-    text += wait.joined != 0
-                ? "to join " + next
-                : fmt::format("for {}, which {} holds", wait.group != nullptr ? wait.group->name : "a lock", next);
+    text += wait.joined != 0 ? "to join " + next : fmt::format("for {}, which {} holds", name_of(wait, cycle), next);
   }
   if (std::any_of(cycle.begin(), cycle.end(), [&](uint32_t place) { return ledger_.writer.thread(place).in_doubt; }))
     text += "; unless the lost events ended it";

@@ -59,11 +59,13 @@ class Locks {
     Nanos least = 0;
     uint32_t path = 0;
     Group* group = nullptr;
+    std::optional<uint64_t> mutex;  // of a condition: the wait cannot end without it
     bool is_reported = false;
   };
   struct User {
     std::optional<Wait> wait;
     std::vector<uint64_t> held;
+    uint64_t last_released = 0;
     std::set<Group*> groups;  // in which it has rows
   };
   struct Peer {
@@ -81,8 +83,10 @@ class Locks {
   void drop(uint64_t address, Lock& lock, size_t holder, Nanos time);
   void begin_wait(const Step& step);
   void end_wait(uint32_t thread, Nanos time, std::optional<uint32_t> context);
+  void note_stack(uint32_t thread, const Wait& wait, Nanos time);
   void trace(uint32_t thread, const Wait& wait, Nanos time);
   [[nodiscard]] std::vector<uint32_t> blockers_of(uint32_t thread, Nanos time) const;
+  [[nodiscard]] std::string name_of(const Wait& wait, const std::vector<uint32_t>& cycle) const;
   void report(const std::vector<uint32_t>& cycle);
 
   Ledger& ledger_;

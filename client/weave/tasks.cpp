@@ -48,8 +48,9 @@ void Tasks::destroy(Task& task, const Step& step) {
 
 void Tasks::set_state(Task& task, State state, Nanos time) {
   constexpr std::string_view kNames[] = {kRunningName, kReadyName, kWaitingName};
-  uint32_t& site = state_sites_[static_cast<size_t>(state)];
-  if (site == 0) site = ledger_.writer.add_site({.name = kNames[static_cast<size_t>(state)]});
+  const uint32_t line = state == State::running ? task.thread + 1 : 0;
+  uint32_t& site = state_sites_[{state, line}];
+  if (site == 0) site = ledger_.writer.add_site({.line = line, .name = kNames[static_cast<size_t>(state)]});
   ledger_.writer.leave(task.lane.states, 0, time);
   ledger_.writer.begin(task.lane.states, site, time);
   if (std::exchange(task.state, state) != State::waiting || state != State::ready) task.since = time;

@@ -69,7 +69,7 @@ class Tasks {
   std::unordered_map<uint64_t, Task> tasks_;
   std::unordered_map<uint32_t, Carrier> carriers_;  // by thread
   uint32_t unknown_site_ = 0;
-  std::array<uint32_t, 3> state_sites_{};
+  std::map<std::pair<State, uint32_t>, uint32_t> state_sites_;  // and by their line
   std::map<uint32_t, uint32_t> core_sites_;
 };
 

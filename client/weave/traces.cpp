@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "client/capture/plumbing.hpp"
+
 namespace kymo {
 namespace {
 
@@ -13,10 +15,26 @@ constexpr size_t kLongestPath = 2048;
 
 uint32_t Traces::site_for(const SiteRecord& record) {
   if (!ledger_.writer.has_room_for_sites()) return ledger_.writer.add_site({});
-  uint32_t& site =
-      sites_[fmt::format("{}\n{}\n{}\n{}\n{}", record.name, record.file, record.line, record.unit, record.module)];
-  if (site == 0) site = ledger_.writer.add_site(record);
-  return site;
+  const auto [entry, is_new] = sites_.try_emplace(
+      fmt::format("{}\n{}\n{}\n{}\n{}", record.name, record.file, record.line, record.unit, record.module));
+  if (is_new) {
+    entry->second = ledger_.writer.add_site(record);
+    names_[entry->second] = std::string_view(entry->first).substr(0, record.name.size());
+  }
+  return entry->second;
+}
+
+const std::string& Traces::words_for(uint32_t path) {
+  constexpr size_t kMostKept = 4096;
+  constexpr size_t kEnoughBytes = 400;
+  if (words_.size() == kMostKept) words_.clear();
+  std::string& words = words_[path];
+  if (!words.empty()) return words;
+  for (; path != 0 && words.size() < kEnoughBytes; path = nodes_[path].parent) {
+    const std::string_view name = names_[nodes_[path].site].substr(0, kEnoughBytes);
+    if (!name.empty() && !is_plumbing(name)) words.append(words.empty() ? "Called from " : " ← ").append(name);
+  }
+  return path != 0 ? words += " ← …" : words;
 }
 
 uint32_t Traces::metric(std::string_view name, std::string_view unit) {

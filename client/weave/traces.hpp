@@ -21,6 +21,9 @@ class Traces {
   uint32_t outside();
   [[nodiscard]] bool is_of_zones(uint32_t path) const { return nodes_[path].is_of_zones; }
 
+  /// The innermost functions of one from `path_of`, in words.
+  const std::string& words_for(uint32_t path);
+
   /// `pool` is the id of that track, or 0 for waits.
   uint32_t track_for(uint32_t thread, uint32_t path, uint32_t pool, Nanos time);
   uint32_t metric(std::string_view name, std::string_view unit);
@@ -50,6 +53,8 @@ class Traces {
   size_t paths_learnt_ = 0;
   std::unordered_map<uint32_t, std::vector<uint32_t>> functions_;  // by the site of a place
   std::unordered_map<std::string, uint32_t> sites_;
+  std::unordered_map<uint32_t, std::string_view> names_;  // of those sites, within their keys
+  std::unordered_map<uint32_t, std::string> words_;       // by path
   std::unordered_map<LabelId, uint32_t> zone_sites_;
   std::vector<Track> tracks_{1};
   PairMap track_places_;

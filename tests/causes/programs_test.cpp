@@ -89,8 +89,14 @@ TEST_CASE("a task's zones stay open while it changes threads") {
     CHECK(fiber.at("ready_ns") >= 2 * nap_of(5));
     CHECK(fiber.at("running_ns") + fiber.at("ready_ns") + fiber.at("waiting_ns") ==
           roots.at("fiber").at("inclusive_ns"));
-    CHECK(recording.rows({"stats", "--task", "fiber", "--cpu-time"}).at("fiber").at("inclusive_ns") ==
-          fiber.at("running_ns"));
+    const double on_core = recording.rows({"stats", "--task", "fiber", "--cpu-time"}).at("fiber").at("inclusive_ns");
+    // A client that joins when the threads have ended sees none of their switches.
+    if (recording.json({"info"}, "/scheduling") == "\"exact\"" && !recording.path.ends_with("/joined")) {
+      CHECK(on_core > 0);
+      CHECK(on_core <= fiber.at("running_ns") - 2 * nap_of(5));
+    } else {
+      CHECK(on_core == fiber.at("running_ns"));
+    }
 
     CHECK(recording.rows({"stats"}).at("parse").at("count") == 3);
     CHECK(recording.column({"stats", "--task", "other", "--sort", "name"}, "name") == "other parse ");

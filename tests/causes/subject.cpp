@@ -142,6 +142,7 @@ void tasks() {
     for (kymo_task& fiber : fibers) {
       kymo_task_enter(&fiber);
       { KYMO_ZONE("parse"); }
+      nap(6);
       KYMO_END();
       kymo_task_leave();
       kymo_task_destroy(&fiber);

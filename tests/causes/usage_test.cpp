@@ -4,6 +4,7 @@
 
 #include "tests/causes/answers.hpp"
 #include "tests/support/examples.hpp"
+#include "tests/support/story.hpp"
 
 using namespace kymo;
 using namespace kymo::test;
@@ -81,4 +82,6 @@ TEST_CASE("a wrong inspector is refused with its file, line and cause") {
   check_refusal(plain.command({"stats", "--inspect", folder / "empty"}), 1, "has no inspector");
   write_file(folder / "vain", "inspector a\n  x -> y on begin h\n");
   CHECK(contains(plain.json({"stats", "--inspect", folder / "vain"}, "/warnings"), "no zone named 'h' begins"));
+  write_file(folder / "namesake", "inspector phase\n  x -> y on begin draw\n");
+  check_refusal({"stats", save_story(folder / "story"), "--inspect", folder / "namesake"}, 1, "needs another name");
 }

@@ -114,6 +114,19 @@ TEST_CASE("a deadlock's cycle is told once, without those who only wait for it")
         "thread 3 (tid 103) waits for one, which thread 1 (tid 101) holds");
 }
 
+TEST_CASE("a wait on a condition needs its mutex back, also when it may give up") {
+  Script script;
+  script.put(0, acquire, "outer", 1, 1);
+  script.put(0, acquire, "inner", 2, 2);
+  script.put(0, release, "inner", 3, 2);
+  script.builder.event(0, wait, "news", 3 * kStep, 3, fields_of({6}), "condition");
+  script.put(1, acquire, "inner", 4, 2);
+  script.put(1, wait, "outer", 5, 1, {0});
+  CHECK(Woven(script.finish(100)).snapshot()->remarks.at(0).text ==
+        "deadlock: thread 0 (tid 100) waits for the mutex of news, which thread 1 (tid 101) holds; "
+        "thread 1 (tid 101) waits for outer, which thread 0 (tid 100) holds");
+}
+
 TEST_CASE("a critical path goes through locks, conditions and flows") {
   Script script = chain();
   Woven woven(script.finish(70));

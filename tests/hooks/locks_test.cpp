@@ -3,6 +3,8 @@
 
 #include <csignal>
 
+#include "client/analysis/zone_lookup.hpp"
+#include "client/capture/open.hpp"
 #include "tests/hooks/traced.hpp"
 
 using namespace kymo;
@@ -124,6 +126,26 @@ TEST_CASE("a deadlock shows its cycle, and the stacks of the waits that never en
   CHECK(contains(cycle, "waits for account_lock, which teller (tid"));
   CHECK(traced.recording.json({"info"}, "/deadlocks") == "[" + cycle + "]");
   CHECK(traced.recording.rows({"stats"}).at("take_second").at("metrics/waits/inclusive") == 2);
+}
+
+TEST_CASE("locks of one name are told apart in a deadlock, and each wait names its callers") {
+  const Traced traced({"--locks"}, unmodified("namesakes"));
+  CHECK(contains(traced.recording.json({"info"}, "/deadlocks/0"), "waits for shards at 0x"));
+  CHECK(traced.locks().at("shards").at("wait_count") == 2);
+
+  const std::shared_ptr<Capture> capture = std::move(*open_capture(traced.recording.path));
+  Reader reader(*capture);
+  int waits = 0;
+  const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();
+  for (const auto& thread : snapshot->threads) {
+    if (thread->role != Role::lock_user || snapshot->threads[thread->parent]->name != "shards") continue;
+    const FoundZone wait = stack_at(reader, *thread, thread->time - kMillisecond, 1).zones.at(0);
+    const ZoneFacts facts = zone_facts(reader, *thread, wait).value();
+    REQUIRE(facts.details.size() == 1);
+    CHECK(facts.details[0].text.starts_with("Called from take_second ← "));
+    ++waits;
+  }
+  CHECK(waits == 2);
 }
 
 TEST_CASE("calls that fail give the same results and errno, and a release too many is counted") {

@@ -13,6 +13,7 @@ using namespace unmodified;
 
 std::mutex account_lock;
 std::mutex audit_lock;
+std::mutex shards[2];
 pthread_mutex_t timed_lock = PTHREAD_MUTEX_INITIALIZER;
 pthread_rwlock_t table_lock = PTHREAD_RWLOCK_INITIALIZER;
 pthread_cond_t has_news = PTHREAD_COND_INITIALIZER;
@@ -258,6 +259,18 @@ const Scenario deadlock("deadlock", [](int64_t) {
   pthread_barrier_wait(&finish_line);
   alarm(1);
   teller.join();
+});
+
+const Scenario namesakes("namesakes", [](int64_t) {
+  pthread_barrier_init(&finish_line, nullptr, 2);
+  const auto take = [](size_t first) {
+    const std::lock_guard lock(shards[first]);
+    pthread_barrier_wait(&finish_line);
+    take_second(&shards[1 - first]);
+  };
+  const std::thread other(take, 1);
+  alarm(1);
+  take(0);
 });
 
 }  // namespace

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+namespace kymo {
+
+/// Whether a function only starts a thread, or is the standard library's on the way to an allocator or a lock. A short
+/// form of a stack leaves those out.
+inline bool is_plumbing(std::string_view name) {
+  constexpr std::string_view kStarts[] = {
+      "operator new", "std::", "__gnu_cxx::", "[libstdc++", "__gthread_", "__libc_start"};
+  constexpr std::string_view kNames[] = {"_start", "start_thread", "clone", "clone3", "execute_native_thread_routine"};
+  return std::ranges::any_of(kStarts, [&](std::string_view start) { return name.starts_with(start); }) ||
+         std::ranges::count(kNames, name) != 0;
+}
+
+}  // namespace kymo
