@@ -93,6 +93,7 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
   result.facts.push_back({"Start", moment(snapshot, zone.begin)});
   if (const char* word = owner_word(thread.role))
     result.facts.push_back({word, thread_title(snapshot, thread.role == Role::state_value ? thread.parent : place)});
+  if (thread.role == Role::lock_user) result.facts.back().value += fmt::format(" (tid {})", thread.system_id);
   if (detail == Detail::full || thread.role == Role::lock_user) add_leads(reader, snapshot, {place, zone}, result);
   if (const Stream& stream = snapshot.streams[thread.stream];
       zone.unfinished && !is_sampled && stream.ending >= Ending::dropped && zone.end >= stream.end)

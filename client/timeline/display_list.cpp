@@ -12,9 +12,8 @@ namespace kymo {
 namespace {
 
 std::string tag_of(const Snapshot& snapshot, const Dictionary& dictionary, const Track& track) {
-  if (track.key.kind != TrackKind::group) return {};
+  if (track.key.kind != TrackKind::group || track.is_member) return {};
   const Thread& thread = *snapshot.threads[track.id.place];
-  if (track.is_member) return thread.role == Role::lock_user ? fmt::format("tid {}", thread.system_id) : "";
   switch (thread.role) {
     case Role::state: return track.id.place >= snapshot.first_inspector ? "inspector" : "state";
     case Role::lock: return thread.unit != 0 ? one_line(dictionary.text(thread.unit)) : "lock";
@@ -46,7 +45,12 @@ std::string short_title_of(const Snapshot& snapshot, const Track& track) {
   if (track.id.kind == TrackKind::thread && snapshot.threads[place]->role == Role::samples &&
       sampled_events(snapshot).size() == 1)
     return printable(name_of(*snapshot.threads[place]));
-  return track.key.kind == TrackKind::group ? printable(name_of(*snapshot.threads[place])) : track.key.name;
+  if (track.key.kind != TrackKind::group) return track.key.name;
+  // Threads that were not named all have their program's name, or the start of it.
+  const Thread& thread = *snapshot.threads[place];
+  const bool is_unnamed = thread.role == Role::lock_user && thread.process != kNowhere &&
+                          snapshot.processes[thread.process].name.starts_with(thread.name);
+  return is_unnamed ? fmt::format("tid {}", thread.system_id) : printable(name_of(thread));
 }
 
 TrackHeader header_of(const Vantage& vantage, const Track& track) {

@@ -10,7 +10,7 @@ endforeach()
 target_link_libraries(kymo-workload-kymo PRIVATE Kymo::kymo)
 
 add_executable(kymo-workload-locking locking.cpp)
-target_link_libraries(kymo-workload-locking PRIVATE Kymo::kymo -pthread)
+target_link_libraries(kymo-workload-locking PRIVATE kymo_tests_headers Kymo::kymo -pthread)
 add_executable(kymo-workload-allocating allocating.cpp)
 foreach(target kymo-workload-locking kymo-workload-allocating)
   target_compile_options(${target} PRIVATE -O2 -g1)

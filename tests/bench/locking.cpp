@@ -6,10 +6,11 @@
 //   traced   the same with a kymo::Mutex
 #include <cstdio>
 #include <cstdlib>
-#include <ctime>
 #include <kymo/locks.hpp>
 #include <map>
 #include <string_view>
+
+#include "tests/bench/thread_time.hpp"
 
 namespace {
 
@@ -30,12 +31,6 @@ __attribute__((noinline)) void plain() {
 
 __attribute__((noinline)) void traced() {
   const std::lock_guard lock(traced_mutex);
-}
-
-int64_t thread_time() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
 
 }  // namespace

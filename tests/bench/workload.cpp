@@ -6,10 +6,10 @@
 //   kymo   each zone is a KYMO_ZONE
 #include <cstdio>
 #include <cstdlib>
-#include <ctime>
 #include <kymo/kymo.hpp>
 #include <string_view>
 
+#include "tests/bench/thread_time.hpp"
 #include "tests/support/memory.hpp"
 
 namespace {
@@ -76,12 +76,6 @@ __attribute__((noinline)) void top() {
   ZONE("top");
   body<Works>();
   middle<Works>();
-}
-
-int64_t thread_time() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
 
 }  // namespace
