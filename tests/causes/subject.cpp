@@ -98,7 +98,7 @@ void locks() {
   };
   std::array readers{start("reader", read), start("reader", read)};
   await(held, 7);
-  std::lock_guard<decltype(table)>{table};
+  { const std::lock_guard lock(table); }
   for (std::thread& reader : readers) reader.join();
 }
 
@@ -352,7 +352,7 @@ void paused() {
   mutex.unlock();
   kymo_resume();
   { KYMO_ZONE("of the thread"); }
-  for (int round = 0; round < 2; ++round) std::lock_guard<kymo::Mutex>{mutex};
+  for (int round = 0; round < 2; ++round) const std::lock_guard lock(mutex);
   task.enter();
   { KYMO_ZONE("of the task"); }
   kymo::Task::leave();
