@@ -98,7 +98,7 @@ void locks() {
   };
   std::array readers{start("reader", read), start("reader", read)};
   await(held, 7);
-  { const std::lock_guard lock(table); }
+  { const std::lock_guard writing(table); }
   for (std::thread& reader : readers) reader.join();
 }
 
