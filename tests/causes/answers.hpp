@@ -8,6 +8,11 @@ namespace kymo::test {
 /// By their JSON pointer within a row, without its first slash. A null is left out.
 using Numbers = std::map<std::string, double>;
 
+/// Nanoseconds, less what the clock of a nap may be ahead of Kymo's.
+inline double nap_of(double milliseconds) {
+  return 0.99 * milliseconds * kMillisecond;
+}
+
 struct Recording {
   std::string path;
   Words options;  // for every query

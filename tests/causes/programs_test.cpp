@@ -13,11 +13,6 @@ TEST_SUITE_BEGIN("causes_programs");
 
 namespace {
 
-/// Nanoseconds, less what the clock of a nap may be ahead of Kymo's.
-double nap_of(double milliseconds) {
-  return 0.99 * milliseconds * kMillisecond;
-}
-
 void check_no_repairs(const Recording& recording) {
   CHECK(recording.json({"info"}, "/repairs") == "{}");
 }

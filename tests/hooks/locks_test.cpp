@@ -14,11 +14,6 @@ TEST_SUITE_BEGIN("preloaded_locks");
 
 namespace {
 
-/// Nanoseconds, less what the clock of a nap may be ahead of Kymo's.
-double nap_of(double milliseconds) {
-  return 0.99 * milliseconds * kMillisecond;
-}
-
 void check_faithful(const Traced& traced) {
   traced.check_sound();
   traced.check_unchanged();
