@@ -3,21 +3,10 @@
 #include <algorithm>
 
 #include "common/buffer.hpp"
+#include "common/planes.hpp"
 
 namespace kymo {
 namespace {
-
-template <typename T>
-bool get_planes(ByteReader& in, unsigned planes, size_t count, std::vector<T>& values) {
-  values.assign(count, 0);
-  T* __restrict to = values.data();
-  for (unsigned plane = 0; plane < planes; ++plane) {
-    const uint8_t* __restrict from = in.get_bytes(count).data();
-    if (!in.ok()) return false;
-    for (size_t index = 0; index < count; ++index) to[index] |= static_cast<T>(uint64_t{from[index]} << (8 * plane));
-  }
-  return true;
-}
 
 /// Returns the sum of all.
 template <typename T>
@@ -62,6 +51,29 @@ bool describes_zone(EventKind kind) {
 
 }  // namespace
 
+/// `sparse` has a bit for each plane.
+template <typename T>
+bool Block::get_planes(ByteReader& in, unsigned planes, uint32_t sparse, std::vector<T>& values) {
+  const size_t count = header.events;
+  if (planes == 0) values.assign(count, 0);
+  for (unsigned plane = 0; plane < planes; ++plane) {
+    const bool is_sparse = (sparse >> plane & 1U) != 0;
+    if (is_sparse) {
+      plane_.resize(count);
+      get_sparse_plane(in, plane_);
+    }
+    const uint8_t* __restrict from = is_sparse ? plane_.data() : in.get_bytes(count).data();
+    if (!in.ok()) return false;
+    if (plane == 0) {
+      values.assign(from, from + count);
+      continue;
+    }
+    T* __restrict to = values.data();
+    for (size_t index = 0; index < count; ++index) to[index] |= static_cast<T>(uint64_t{from[index]} << (8 * plane));
+  }
+  return true;
+}
+
 bool Block::decode(Bytes body) {
   max_depth = 0;
   ByteReader outer(body);
@@ -90,21 +102,24 @@ bool Block::read_checkpoint(Bytes bytes) {
 bool Block::read_symbols(ByteReader& in) {
   palette.resize(in.get_uint32(header.events));
   for (Symbol& symbol : palette) symbol = in.get_uint32();
-  if (!get_planes(in, palette.size() > 256 ? 2 : 1, header.events, symbols)) return false;
-  uint16_t greatest = 0;
-  for (const uint16_t index : symbols) greatest = std::max(greatest, index);
-  return symbols.empty() || greatest < palette.size();
+  if (!get_planes(in, palette.size() > 256 ? 2 : 1, header.flags / kBlockSparseSymbols % 2, symbols)) return false;
+  // This is the form that the compiler makes fastest.
+  const auto last = static_cast<uint16_t>(palette.size() - 1);
+  uint16_t excess = 0;
+  for (const uint16_t index : symbols) excess |= static_cast<uint16_t>(index > last ? index - last : 0);
+  return symbols.empty() || (excess == 0 && !palette.empty());
 }
 
 bool Block::read_times(ByteReader& in) {
   const uint32_t planes = in.get_uint32(sizeof(Nanos));
+  const uint32_t sparse = header.flags / kBlockSparseTimes;
   auto left = static_cast<uint64_t>(header.end - header.start);
   // Short steps are put together faster, and their sum cannot overflow.
   if (planes <= sizeof(uint16_t))
-    return get_planes(in, planes, header.events, short_steps_) && add_up(short_steps_, header.start, times) == left;
+    return get_planes(in, planes, sparse, short_steps_) && add_up(short_steps_, header.start, times) == left;
   if (planes <= sizeof(uint32_t))
-    return get_planes(in, planes, header.events, steps_) && add_up(steps_, header.start, times) == left;
-  if (!get_planes(in, planes, header.events, times)) return false;
+    return get_planes(in, planes, sparse, steps_) && add_up(steps_, header.start, times) == left;
+  if (!get_planes(in, planes, sparse, times)) return false;
   const Nanos end = header.end;
   for (Nanos& time : times) {
     if (static_cast<uint64_t>(time) > left) return false;

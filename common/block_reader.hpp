@@ -35,12 +35,15 @@ class Block {
   std::vector<Payload> payloads;  // one for each event that `has_payload`
 
  private:
+  template <typename T>
+  bool get_planes(ByteReader& in, unsigned planes, uint32_t sparse, std::vector<T>& values);
   bool read_checkpoint(Bytes bytes);
   bool read_symbols(ByteReader& in);
   bool read_times(ByteReader& in);
   bool read_payloads_and_nesting(ByteReader& in);
 
   std::vector<uint8_t> unpacked_;
+  std::vector<uint8_t> plane_;
   std::vector<uint16_t> short_steps_;
   std::vector<uint32_t> steps_;
   std::vector<int8_t> depth_steps_;  // by palette index

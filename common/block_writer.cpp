@@ -5,24 +5,33 @@
 #include <bit>
 #include <memory>
 
+#include "common/planes.hpp"
+
 namespace kymo {
 namespace {
 
-template <typename T>
-void put_planes(ByteWriter& out, const T* __restrict values, size_t count, unsigned planes) {
-  for (unsigned plane = 0; plane < planes; ++plane) {
-    uint8_t* __restrict to = out.claim(count);
-    if (to == nullptr) return;
-    for (size_t index = 0; index < count; ++index) to[index] = static_cast<uint8_t>(values[index] >> (8 * plane));
+void cut_plane(const uint16_t* __restrict values, unsigned plane, MutableBytes bytes) {
+  uint8_t* __restrict to = bytes.data();
+  const size_t count = bytes.size();
+  if (plane == 0) {
+    for (size_t index = 0; index < count; ++index) to[index] = static_cast<uint8_t>(values[index]);
+  } else {
+    for (size_t index = 0; index < count; ++index) to[index] = static_cast<uint8_t>(values[index] >> 8U);
   }
+}
+
+/// Returns whether it is sparse.
+bool put_plane(ByteWriter& out, Bytes plane) {
+  const std::optional<uint8_t> usual = usual_value_of(plane);
+  usual ? put_sparse_plane(out, plane, *usual) : out.put_bytes(plane);
+  return usual.has_value();
 }
 
 }  // namespace
 
 void BlockWriter::reset(Nanos start) {
   for (uint32_t index = 0; index < palette_size_; ++index) slots_[palette_slots_[index]].symbol = 0;
-  palette_size_ = 0;
-  events_ = 0;
+  palette_size_ = events_ = long_step_count_ = 0;
   address_ = 0;
   start_ = time_ = start;
   payloads_ = ByteWriter(payload_bytes_);
@@ -48,7 +57,8 @@ uint16_t BlockWriter::probe(Symbol symbol, uint32_t slot) {
 }
 
 size_t BlockWriter::scratch_bound(size_t checkpoint_bytes) {
-  constexpr size_t kMostBytesAnEvent = 5 + sizeof(uint16_t) + sizeof(uint64_t);
+  // Its symbol in the palette, its planes, their bits if they are sparse, and the plane that is being made.
+  constexpr size_t kMostBytesAnEvent = 5 + sizeof(uint16_t) + sizeof(uint64_t) + 2 + 1;
   return checkpoint_bytes + 3 * kMaxVarintBytes + kMaxBlockEvents * kMostBytesAnEvent + kPayloadBytes +
          sizeof(LZ4_stream_t) + alignof(LZ4_stream_t);
 }
@@ -57,18 +67,37 @@ size_t BlockWriter::chunk_bound(size_t checkpoint_bytes) {
   return sizeof(ChunkHeader) + BlockHeader::kMaxBytes + packed_bound(scratch_bound(checkpoint_bytes));
 }
 
-void BlockWriter::put_columns(ByteWriter& out) const {
+uint32_t BlockWriter::put_symbols(ByteWriter& out, MutableBytes plane) const {
   out.put_uint(palette_size_);
   for (uint32_t index = 0; index < palette_size_; ++index) out.put_uint(slots_[palette_slots_[index]].symbol);
-  put_planes(out, symbols_.data(), events_, palette_size_ > 256 ? 2 : 1);
+  cut_plane(symbols_.data(), 0, plane);
+  const uint32_t flags = put_plane(out, plane) ? kBlockSparseSymbols : 0;
+  if (palette_size_ > 256) {
+    cut_plane(symbols_.data(), 1, plane);
+    out.put_bytes(plane);
+  }
+  return flags;
+}
 
-  uint64_t all_bits = 0;
-  for (uint32_t index = 0; index < events_; ++index) all_bits |= deltas_[index];
+uint32_t BlockWriter::put_times(ByteWriter& out, MutableBytes plane) const {
+  const std::span long_steps(long_steps_.data(), long_step_count_);
+  uint16_t low_bits = 0;
+  for (const uint16_t step : std::span(short_steps_).first(events_)) low_bits |= step;
+  uint64_t all_bits = low_bits;
+  for (const uint64_t step : long_steps) all_bits |= step;
   const auto planes = static_cast<unsigned>(std::bit_width(all_bits) + 7) / 8;
   out.put_uint(planes);
-  put_planes(out, deltas_.data(), events_, planes);
-
-  out.put_bytes(payloads_.written());
+  uint32_t flags = 0;
+  for (unsigned place = 0; place < planes; ++place) {
+    if (place < sizeof(uint16_t)) {
+      cut_plane(short_steps_.data(), place, plane);
+    } else {
+      std::fill(plane.begin(), plane.end(), 0);
+      for (const uint64_t step : long_steps) plane[step & UINT16_MAX] = static_cast<uint8_t>(step >> (8 * place));
+    }
+    if (put_plane(out, plane)) flags |= kBlockSparseTimes << place;
+  }
+  return flags;
 }
 
 void BlockWriter::finish(BlockHeader header, Bytes checkpoint, MutableBytes scratch, ByteWriter& out) const {
@@ -79,9 +108,13 @@ void BlockWriter::finish(BlockHeader header, Bytes checkpoint, MutableBytes scra
   void* state = scratch.data();
   size_t room = scratch.size();
   std::align(alignof(LZ4_stream_t), sizeof(LZ4_stream_t), state, room);
-  ByteWriter columns(scratch.last(room - sizeof(LZ4_stream_t)));
+  const MutableBytes rest = scratch.last(room - sizeof(LZ4_stream_t));
+  const MutableBytes plane = rest.first(events_);
+  ByteWriter columns(rest.subspan(events_));
   columns.put_text(as_text(checkpoint));
-  put_columns(columns);
+  header.flags |= put_symbols(columns, plane);
+  header.flags |= put_times(columns, plane);
+  columns.put_bytes(payloads_.written());
   put_chunk(out, ChunkKind::block, [&](ByteWriter& body) {
     header.write(body);
     // As `put_packed`, whose 16 KiB of state would be too much for a small thread's stack.

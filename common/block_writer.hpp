@@ -32,17 +32,32 @@ class BlockWriter {
     Run(const Run&) = delete;
     Run& operator=(const Run&) = delete;
 
-    void add(Symbol symbol, Nanos time) {
-      writer_.symbols_[events_] = writer_.palette_index(symbol);
-      writer_.deltas_[events_++] = static_cast<uint64_t>(time - time_);
-      time_ = time;
+    void add(Symbol symbol, Nanos time) { put(writer_.palette_index(symbol), time); }
+    /// Half of all events are this one, so it is looked up only once.
+    void add_end(Nanos time) {
+      if (end_index_ == UINT16_MAX) [[unlikely]] {
+        end_index_ = writer_.palette_index(make_symbol(EventKind::end));
+      }
+      put(end_index_, time);
     }
     [[nodiscard]] Nanos time() const { return time_; }
 
    private:
+    void put(uint16_t palette_index, Nanos time) {
+      writer_.symbols_[events_] = palette_index;
+      const auto step = static_cast<uint64_t>(time - time_);
+      writer_.short_steps_[events_] = static_cast<uint16_t>(step);
+      if (step > UINT16_MAX) [[unlikely]] {
+        writer_.long_steps_[writer_.long_step_count_++] = (step & ~uint64_t{UINT16_MAX}) | events_;
+      }
+      ++events_;
+      time_ = time;
+    }
+
     BlockWriter& writer_;
     Nanos time_;
     size_t events_;
+    uint16_t end_index_ = UINT16_MAX;
   };
 
   void add(Symbol symbol, Nanos time) { Run(*this).add(symbol, time); }
@@ -73,18 +88,22 @@ class BlockWriter {
     return slots_[slot].symbol == symbol ? slots_[slot].index : probe(symbol, slot);
   }
   uint16_t probe(Symbol symbol, uint32_t slot);
-  void put_columns(ByteWriter& out) const;
+  // These return flags for the block.
+  uint32_t put_symbols(ByteWriter& out, MutableBytes plane) const;
+  uint32_t put_times(ByteWriter& out, MutableBytes plane) const;
 
   Nanos start_ = 0;
   Nanos time_ = 0;
   uint64_t address_ = 0;
   uint32_t events_ = 0;
   uint32_t palette_size_ = 0;
+  uint32_t long_step_count_ = 0;
   ByteWriter payloads_;
   std::array<Slot, size_t{1} << kSlotBits> slots_{};
   std::array<uint16_t, kMaxBlockEvents> palette_slots_{};
   std::array<uint16_t, kMaxBlockEvents> symbols_{};
-  std::array<uint64_t, kMaxBlockEvents> deltas_{};
+  std::array<uint16_t, kMaxBlockEvents> short_steps_{};  // the low bits of each distance in time
+  std::array<uint64_t, kMaxBlockEvents> long_steps_{};   // those that have more, with the event in place of these
   std::array<uint8_t, kPayloadBytes> payload_bytes_{};
 };
 

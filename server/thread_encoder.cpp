@@ -61,7 +61,7 @@ const uint8_t* ThreadEncoder::encode_plain_zones(const uint8_t* next, const uint
     } else {
       if (top == stack || symbol != top[-1].plain_end || time - top[-1].begin >= least_budget) break;
       --top;
-      run.add(kEnd, time);
+      run.add_end(time);
     }
   }
   depth_ = static_cast<uint32_t>(top - stack);

@@ -6,6 +6,8 @@ namespace kymo {
 namespace {
 
 constexpr uint64_t kLeafEvents = 12'000;
+constexpr uint64_t kDeepLeafEvents = 60'000;
+constexpr uint64_t kEventsPerRow = 1'500;
 constexpr size_t kLeafBlocks = 64;
 constexpr uint64_t kLeafBytes = uint64_t{1} << 20U;
 constexpr uint64_t kEventsPerStoredLevel = 4;
@@ -18,7 +20,10 @@ class LeafBuilder::Walker {
  public:
   using Opener = LabelId;
 
-  Walker(LeafBuilder& leaf, uint32_t max_depth) : leaf_(leaf), depth_(leaf.depth_) {
+  Walker(LeafBuilder& leaf, uint32_t max_depth, std::span<const Symbol> palette = {})
+      : leaf_(leaf),
+        depth_(leaf.depth_),
+        end_symbol_(static_cast<size_t>(std::ranges::find(palette, make_symbol(EventKind::end)) - palette.begin())) {
     if (leaf.frames_.size() <= max_depth) leaf.frames_.resize(max_depth + 1);
     frames_ = leaf.frames_.data();
   }
@@ -42,11 +47,12 @@ class LeafBuilder::Walker {
     Frame* frame = frames_ + depth_;
     ptrdiff_t row = cells.stride * (static_cast<ptrdiff_t>(depth_) - 1) - cells.grid.first;
     const uint16_t* next = symbols;
-    for (; next != end; ++next) {
-      const Entry& entry = entries[*next];
+    // The choice between begin and end is hard to foresee, so it should wait for no look-up.
+    for (const size_t end_symbol = end_symbol_; next != end; ++next) {
       const Nanos time = *times++;
-      if (entry.kind == EventKind::begin) {
-        if (frame[1].key != (uint64_t{frame->path} << 32U | entry.opener)) break;
+      if (*next != end_symbol) {
+        const Entry& entry = entries[*next];
+        if (entry.kind != EventKind::begin || frame[1].key != (uint64_t{frame->path} << 32U | entry.opener)) break;
         ++frame;
         row += cells.stride;
         frame->label = entry.opener;
@@ -54,7 +60,7 @@ class LeafBuilder::Walker {
         continue;
       }
       const int64_t bucket = time >> cells.grid.shift;
-      if (entry.kind != EventKind::end || frame == entered || frame->begin >> cells.grid.shift != bucket) break;
+      if (frame == entered || frame->begin >> cells.grid.shift != bucket) break;
       const Nanos length = time - frame->begin;
       ZoneCell<Nanos>& cell = cells.first[row + bucket];
       cell.add(frame->label, length, length + 1);
@@ -124,6 +130,7 @@ class LeafBuilder::Walker {
 
   LeafBuilder& leaf_;
   size_t depth_;
+  size_t end_symbol_;  // in the block's palette
   Frame* frames_ = nullptr;
 };
 
@@ -147,12 +154,13 @@ void LeafBuilder::add(const Block& block, Extent extent) {
   bytes_ += extent.size;
   ref_.min_depth = std::min(ref_.min_depth, block.min_depth);
   rows_.cover(ref_.begin, block.header.end, block.max_depth);
-  Walker walker(*this, block.max_depth);
+  Walker walker(*this, block.max_depth, block.palette);
   walk_zones(block, node_.stream, *dictionary_, walker);
 }
 
 bool LeafBuilder::is_full() const {
-  const bool big = events_ >= kLeafEvents || node_.blocks.size() >= kLeafBlocks || bytes_ >= kLeafBytes;
+  const uint64_t enough = std::clamp(kEventsPerRow * rows_.depth(), kLeafEvents, kDeepLeafEvents);
+  const bool big = events_ >= enough || node_.blocks.size() >= kLeafBlocks || bytes_ >= kLeafBytes;
   return big && events_ >= kEventsPerStoredLevel * depth_;
 }
 

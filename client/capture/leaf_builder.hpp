@@ -15,7 +15,7 @@ class LeafBuilder {
   /// The block must start at this leaf's depth, and no earlier than the one before it ended.
   void add(const Block& block, Extent extent);
 
-  /// A deep stack makes a leaf longer, so that storing it stays a small part of the whole.
+  /// A deep stack makes a leaf longer, so that storing it and its rows stays a small part of the whole.
   [[nodiscard]] bool is_full() const;
 
   /// Brings a copy of its stack up to date, of which the outermost `unchanged` still are.

@@ -61,7 +61,7 @@ void ZoneRowsBuilder::add(const ZoneRows& finer) {
 
 ZoneRows ZoneRowsBuilder::build() const {
   ZoneRows rows{grid_, {}};
-  rows.buckets.reserve(cells_.size() / stride_ * grid_.count);
+  rows.buckets.reserve(depth() * grid_.count);
   const double scale = ZoneBucket::kFull / static_cast<double>(grid_.width());
   for (size_t row = 0; row < cells_.size(); row += stride_) {
     for (const ZoneCell<Nanos>& cell : std::span(cells_).subspan(row, grid_.count)) {

@@ -86,6 +86,7 @@ class ZoneRowsBuilder {
   void add(const ZoneRows& finer);
 
   [[nodiscard]] ZoneRows build() const;
+  [[nodiscard]] size_t depth() const { return cells_.size() / stride_; }
   [[nodiscard]] size_t bytes() const { return cells_.size() * sizeof(ZoneCell<Nanos>); }
 
  private:

@@ -6,6 +6,7 @@
 
 #include "common/buffer.hpp"
 #include "common/chunk.hpp"
+#include "common/planes.hpp"
 #include "common/records.hpp"
 
 namespace kymo::fuzz {
@@ -143,10 +144,17 @@ void mend_duration(Piece& block) {
   in.get_text();
   const size_t palette = in.get_count();
   for (size_t place = 0; place < palette; ++place) in.get_uint();
-  in.get_bytes(size_t{header.events} * (palette > 256 ? 2 : 1));
+  Input bytes(header.events);
+  const auto next_plane = [&](uint32_t flag) {
+    if ((header.flags & flag) == 0) return in.get_bytes(header.events);
+    get_sparse_plane(in, bytes);
+    return Bytes(bytes);
+  };
+  next_plane(kBlockSparseSymbols);
+  if (palette > 256) next_plane(0);
   uint64_t duration = 0;
   for (uint32_t plane = 0, planes = in.get_uint32(sizeof(Nanos)); plane < planes; ++plane) {
-    for (const uint64_t step : in.get_bytes(header.events)) duration += step << (8 * plane);
+    for (const uint64_t step : next_plane(kBlockSparseTimes << plane)) duration += step << (8 * plane);
   }
   if (!head.ok() || !in.ok() || duration > static_cast<uint64_t>(kEndOfTime - header.start)) return;
   header.end = header.start + static_cast<Nanos>(duration);

@@ -8,6 +8,7 @@
 #include "common/block_reader.hpp"
 #include "common/block_writer.hpp"
 #include "common/buffer.hpp"
+#include "common/planes.hpp"
 
 using namespace kymo;
 
@@ -118,6 +119,42 @@ TEST_CASE("random blocks come back as they went in") {
     CHECK(block.header.start == start);
     CHECK(events_of(block) == events);
   }
+}
+
+TEST_CASE("planes that are mostly one value come back, and take few bytes") {
+  for (uint64_t seed = 0; seed < 60; ++seed) {
+    CAPTURE(seed);
+    std::mt19937_64 random(seed);
+    const Nanos usual = static_cast<Nanos>(random() % 3'000'000);
+    const Nanos other = static_cast<Nanos>(random() >> (20 + random() % 40));
+    std::vector<Event> events(kMaxBlockEvents - seed);
+    Nanos time = 0;
+    for (Event& event : events)
+      event = {make_symbol(EventKind::frame, random() % 4 == 0 ? 1 : 2), time += random() % 5 == 0 ? other : usual};
+    const std::vector<uint8_t> bytes = encode(events, 0);
+    Block block;
+    REQUIRE(block.decode(Bytes(bytes).subspan(sizeof(ChunkHeader))));
+    CHECK(events_of(block) == events);
+    CHECK((block.header.flags & kBlockSparseSymbols) != 0);
+    CHECK(bytes.size() < events.size() / 3);
+  }
+}
+
+TEST_CASE("a sparse plane that is cut, or marks more than its events, is refused") {
+  std::vector<uint8_t> plane(100, 7);
+  plane[0] = plane[99] = 8;
+  std::array<uint8_t, 200> room{};
+  ByteWriter out(room);
+  put_sparse_plane(out, plane, 7);
+  const auto reads = [&](size_t bytes, size_t events) {
+    ByteReader in(out.written().first(bytes));
+    std::vector<uint8_t> back(events);
+    get_sparse_plane(in, back);
+    return in.ok() && std::equal(back.begin(), back.end(), plane.begin());
+  };
+  CHECK(reads(out.size(), 100));
+  CHECK_FALSE(reads(out.size(), 99));
+  for (size_t bytes = 0; bytes < out.size(); ++bytes) CHECK_FALSE(reads(bytes, 100));
 }
 
 TEST_CASE("a block may end only the zones that are open") {
