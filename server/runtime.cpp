@@ -84,7 +84,7 @@ void close_lane(Recording& recording, Lane* lane) {
 
 void detach_thread(void* round) {
   // Waiting one round lets the destructors of other keys record on this lane.
-  if (round == &runtime) {
+  if (round == &runtime && !has_thread_sanitizer()) {
     pthread_setspecific(*runtime.thread_key, &this_thread);
     return;
   }
@@ -258,8 +258,8 @@ Lane* open_lane(bool is_for_interrupts) {
     // A thread whose first event was a signal, after its destructors, has left its lane behind.
     for (uint32_t index = 0; index < recording.lanes.count(); ++index) {
       Lane& left = recording.lanes[index];
-      if (left.is_for_interrupts && syscall(SYS_tgkill, getpid(), left.system_thread, 0) != 0 && left.thread != 0)
-        close_lane(recording, &left);
+      if (!left.is_for_interrupts && !has_thread_sanitizer()) continue;
+      if (syscall(SYS_tgkill, getpid(), left.system_thread, 0) != 0 && left.thread != 0) close_lane(recording, &left);
     }
     lane = recording.lanes.claim(false);
   }
@@ -268,7 +268,10 @@ Lane* open_lane(bool is_for_interrupts) {
     return nullptr;
   }
   recording.encoder.open(*lane, runtime.forking_thread_pid != 0 && runtime.forking_thread_pid == gettid());
-  pthread_setspecific(*runtime.thread_key, &runtime);
+  // ThreadSanitizer drops its state of a thread at the start of the last round of destructors, and crashes on any lock
+  // after that. So there a lane that may have been opened during those rounds is left behind too.
+  if (!has_thread_sanitizer() || (!is_for_interrupts && !this_thread.has_ended))
+    pthread_setspecific(*runtime.thread_key, &runtime);
   this_thread.recording = &recording;
   return lane;
 }

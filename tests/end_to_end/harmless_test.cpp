@@ -233,14 +233,12 @@ TEST_CASE("the sanitizers have nothing to report") {
                                      {"leave", "other-thread"},
                                      {"many-threads", "50"},
                                      {"short-threads", "200"},
-                                     {"interrupts", "300", "0"},
+                                     {"interrupts", "300", "1000"},
                                      {"only-interrupts", "300", "0"},
                                      {"early-fork"},
                                      {"hitches", "bzs"}};
   for (const char* kind : {"-asan", "-tsan", "-tsan-inside"}) {
     for (const Words& scenario : scenarios) {
-      // Under ThreadSanitizer a storm of timers can hang, even without Kymo.
-      if (scenario[0] == "interrupts" && contains(kind, "tsan")) continue;
       CAPTURE(kind + (" " + scenario[0]));
       const Outcome outcome =
           run(launched_to(folder / "out", hazard(scenario, kind)),

@@ -83,10 +83,13 @@ void interrupts() {
     for (errno = 1234; handled < enough; zones += 1000) {
       work(1000);
       if (errno != 1234) _exit(2);
+#if defined(__SANITIZE_THREAD__)
+      // When its own handling of signals nests, gcc 12's sanitizer leaves them all blocked, with or without Kymo.
+      pthread_sigmask(SIG_UNBLOCK, &all, nullptr);
+#endif
     }
     pthread_sigmask(SIG_BLOCK, &all, nullptr);
   };
-  // Even without Kymo, ThreadSanitizer can hang when signals meet threads that start or end. So those are a choice.
   std::latch started(1);
   std::thread other([&] { started.count_down(), body(); });
   started.wait();
