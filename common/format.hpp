@@ -88,6 +88,8 @@ static_assert(sizeof(Preamble) == 16);
 
 /// A flag of the preamble: a client wrote the file, and has made tracks of its observations.
 constexpr uint32_t kHasTracks = 1;
+/// Another: it was imported, cut or merged, and so its derived chunks cannot be derived again.
+constexpr uint32_t kIsAssembled = 2;
 
 enum class ChunkKind : uint8_t {
   hello = 1,

@@ -10,8 +10,12 @@ target_compile_definitions(kymo_test_support PRIVATE KYMO_BIN="${CMAKE_RUNTIME_O
 add_library(kymo_test_screens STATIC support/offscreen.cpp support/pixels.cpp support/x_display.cpp)
 target_link_libraries(kymo_test_screens PUBLIC kymo_test_support kymo_ui PRIVATE third_party::egl third_party::png third_party::x11)
 
+add_library(kymo_test_main OBJECT main.cpp)
+target_include_directories(kymo_test_main SYSTEM PRIVATE ${KYMO_DOCTEST_INCLUDE})
+target_link_libraries(kymo_test_main PRIVATE kymo_test_support)
+
 add_executable(kymo-tests
-  main.cpp
+  $<TARGET_OBJECTS:kymo_test_main>
   unit/analysis_test.cpp unit/codec_test.cpp unit/event_list_test.cpp unit/file_test.cpp unit/index_test.cpp
   unit/ingest_test.cpp unit/inquiry_test.cpp unit/navigation_test.cpp unit/records_test.cpp unit/scheduler_test.cpp
   unit/search_test.cpp unit/settings_test.cpp unit/source_test.cpp unit/timeline_test.cpp unit/tracks_test.cpp
@@ -26,7 +30,7 @@ add_executable(kymo-tests
 target_include_directories(kymo-tests SYSTEM PRIVATE ${KYMO_DOCTEST_INCLUDE})
 target_compile_definitions(kymo-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(kymo-tests PRIVATE kymo_test_screens)
-foreach(target kymo_test_support kymo-tests)
+foreach(target kymo_test_support kymo_test_main kymo-tests)
   target_compile_options(${target} PRIVATE -O1)
 endforeach()
 
@@ -95,6 +99,7 @@ endforeach()
 
 add_subdirectory(bench)
 add_subdirectory(causes)
+add_subdirectory(formats)
 add_subdirectory(hazards)
 add_subdirectory(hooks)
 add_subdirectory(fuzz)

@@ -179,8 +179,17 @@ void Indexer::read_sites(uint32_t stream, ByteReader& in) {
 bool Indexer::read_track(uint32_t stream, ByteReader& in) {
   TrackRecord record = TrackRecord::read(in);
   for (std::string* text : {&record.name, &record.event, &record.unit}) text->resize(bounded(*text).size());
-  if (!in.ok() || record.id < kFirstTrackId || record.role == Role::zones) return false;
+  if (!in.ok() || (record.id < kFirstTrackId) != (record.role == Role::zones)) return false;
   const std::map<uint32_t, uint32_t>& known = tracks_[stream].threads;
+  if (record.role == Role::zones) {
+    const auto owner = known.find(record.subject - 1);
+    if (owner == known.end() || known.contains(record.id)) return false;
+    const Thread& own = thread(owner->second);
+    if (own.role != Role::zones || own.parent != kNowhere) return false;
+    if (const uint32_t place = thread_for(stream, record.id); place != kNowhere)
+      threads_[place].edit().parent = owner->second;
+    return true;
+  }
   const bool is_new = !known.contains(record.id);
   const uint32_t place = thread_for(stream, record.id);
   if (place == kNowhere) return true;
@@ -188,9 +197,10 @@ bool Indexer::read_track(uint32_t stream, ByteReader& in) {
   thread.name = record.name;
   if (is_new) {
     const auto owner = known.find(record.process);
+    const bool is_of_stream = record.role >= Role::task || record.role == Role::samples;
     thread.process = record.role == Role::process ? roster_.add_observed(record)
                      : owner != known.end()       ? threads_[owner->second].state().process
-                     : record.role >= Role::task  ? thread.process
+                     : is_of_stream               ? thread.process
                                                   : kNowhere;
     thread.role = record.role;
     thread.precision = record.precision;

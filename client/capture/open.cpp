@@ -128,16 +128,16 @@ void teach_symbols(const Store& store, Deriver& deriver) {
   }
 }
 
-bool has_tracks(const File& file) {
+bool has_flag(const File& file, uint32_t flag) {
   Preamble preamble;
-  return !file.read_at(0, {reinterpret_cast<uint8_t*>(&preamble), sizeof preamble}) ||
-         (preamble.flags & kHasTracks) != 0;
+  return !file.read_at(0, {reinterpret_cast<uint8_t*>(&preamble), sizeof preamble}) || (preamble.flags & flag) != 0;
 }
 
 Result<std::shared_ptr<Capture>> index_again(const File& file, Deriver* deriver, bool is_index_damaged,
                                              const OnProgress& on_progress) {
   if (const Status status = check_start(file); !status.ok()) return status.error();
   auto capture = std::make_shared<Capture>(file.duplicate(), Store::Access::read_only);
+  if (has_flag(file, kIsAssembled)) deriver = nullptr;
   if (deriver != nullptr) teach_symbols(capture->store, *deriver);
   Indexer indexer(capture->store, capture->dictionary, {}, deriver);
   if (is_index_damaged) indexer.note_rebuilding();
@@ -160,7 +160,7 @@ Result<std::shared_ptr<Capture>> load(const File& file, Store::Access access, En
       manifest.problems[static_cast<size_t>(Problem::rebuilt_index)] = 1;
     }
   }
-  const bool is_servers = start == sizeof(Preamble) && !has_tracks(file);
+  const bool is_servers = start == sizeof(Preamble) && !has_flag(file, kHasTracks);
   Indexer indexer(capture->store, capture->dictionary, std::move(manifest), is_servers ? deriver : nullptr);
   const Status status = complete(*capture, indexer, start, ending, on_progress);
   if (!status.ok()) return status.error();
@@ -174,9 +174,13 @@ Result<std::shared_ptr<Capture>> load(const File& file, Store::Access access, En
 Result<std::shared_ptr<Capture>> open_capture(const std::string& path, const OnProgress& on_progress,
                                               size_t cache_bytes, Deriver* deriver) {
   Result<File> file = File::open_for_reading(path);
-  if (!file.ok()) return file.error();
-  if (const Status status = check_start(*file); !status.ok()) return status.error();
-  return load(*file, Store::Access::read_only, Ending::dropped, on_progress, cache_bytes, deriver);
+  return file.ok() ? open_capture(*file, on_progress, cache_bytes, deriver) : file.error();
+}
+
+Result<std::shared_ptr<Capture>> open_capture(const File& file, const OnProgress& on_progress, size_t cache_bytes,
+                                              Deriver* deriver) {
+  if (const Status status = check_start(file); !status.ok()) return status.error();
+  return load(file, Store::Access::read_only, Ending::dropped, on_progress, cache_bytes, deriver);
 }
 
 Result<std::shared_ptr<Capture>> derive_again(const File& file, Deriver& deriver, const OnProgress& on_progress) {
@@ -189,7 +193,7 @@ Result<std::shared_ptr<Capture>> rebuild_index(const Capture& capture, Deriver* 
   if (!capture.store.is_intact()) return Error{file.name() + " has been overwritten since it was opened"};
   const bool has_lost_blocks = capture.has_unreadable_blocks;
   Result<std::shared_ptr<Capture>> rebuilt =
-      index_again(file, has_lost_blocks || !has_tracks(file) ? deriver : nullptr, !has_lost_blocks, on_progress);
+      index_again(file, has_lost_blocks || !has_flag(file, kHasTracks) ? deriver : nullptr, !has_lost_blocks, on_progress);
   if (!rebuilt.ok()) return rebuilt;
   // Blocks that are all sound were only listed wrongly.
   auto snapshot = std::make_shared<Snapshot>(*(*rebuilt)->snapshot());

@@ -16,6 +16,8 @@ using OnProgress = std::function<bool(double)>;
 /// indexed first, and a server's observations go to the `deriver`. The file itself is never changed.
 Result<std::shared_ptr<Capture>> open_capture(const std::string& path, const OnProgress& on_progress = {},
                                               size_t cache_bytes = kDefaultCacheBytes, Deriver* deriver = nullptr);
+Result<std::shared_ptr<Capture>> open_capture(const File& file, const OnProgress& on_progress = {},
+                                              size_t cache_bytes = kDefaultCacheBytes, Deriver* deriver = nullptr);
 
 /// Indexes all of a finished capture's file again, and derives its tracks and names afresh.
 Result<std::shared_ptr<Capture>> derive_again(const File& file, Deriver& deriver, const OnProgress& on_progress);

@@ -31,6 +31,7 @@ enum class Role : uint8_t {
   zone_traces,  // the same with stacks of zones, for allocations that came without one
   pools,        // none: it has a counter of one pool's live bytes, or else links and repairs
   first_task,   // none: it starts when a task first ran on the core whose number is `system_id`
+  points,       // none: it has an imported process's counters and frames
 };
 
 /// The program's own zones, which a query of zones counts.
@@ -105,10 +106,14 @@ constexpr std::string_view kDeadlock = "deadlock";
 constexpr std::string_view kIdleName = "[idle]";
 constexpr std::string_view kKernelName = "[kernel]";
 
+/// An imported process or thread whose own id is no usable number gets one from here on, which is never shown.
+constexpr uint32_t kFirstMadeUpId = 0xf0000000;
+
 /// Derived tracks have thread ids from here on.
 constexpr uint32_t kFirstTrackId = 1U << 31U;
 
-/// The body of a `track` chunk. It comes before the track's blocks, and again when its name changes.
+/// The body of a `track` chunk. It comes before the track's blocks, and again when its name changes. One with
+/// Role::zones only says that its thread holds the zones of `subject` that partly overlap others, and makes that its parent.
 struct TrackRecord {
   uint32_t id = 0;
   Role role = Role::zones;

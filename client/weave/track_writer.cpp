@@ -4,6 +4,8 @@ namespace kymo {
 namespace {
 
 constexpr size_t kSiteBatchBytes = size_t{256} << 10U;
+constexpr size_t kMostStoredDepth = 256;
+constexpr size_t kMostCheckpointBytes = 2 * kMaxTextBytes + kMostStoredDepth * StackRecord::kMaxBytesBesideName;
 
 }  // namespace
 
@@ -44,6 +46,12 @@ uint32_t TrackWriter::open(TrackRecord record) {
   const BlockHeader first{.thread = record.id, .start = record.start, .end = record.start};
   tracks_[first.thread] = {std::move(record), first};
   return first.thread;
+}
+
+void TrackWriter::open_thread(TrackRecord record) {
+  if (record.subject != 0) write(ChunkKind::track, [&](Buffer& body) { record.write(body); });
+  const BlockHeader first{.thread = record.id, .start = record.start, .end = record.start};
+  flush(tracks_[first.thread] = {std::move(record), first}, kBlockCheckpoint);
 }
 
 void TrackWriter::rename(uint32_t track, std::string_view name) {
@@ -87,6 +95,27 @@ void TrackWriter::close(uint32_t track, Nanos time) {
   tracks_.erase(track);
 }
 
+/// Returns false where the block needs none. A derived track can be derived again, so only its first does; a thread's
+/// blocks should outlast a damaged one before them.
+bool TrackWriter::write_checkpoint(Track& track, Buffer& out) {
+  const bool is_thread = track.next.thread < kFirstTrackId;
+  const bool is_due = track.next.sequence == 0 || (is_thread && track.stack.size() <= kMostStoredDepth);
+  if (is_due) {
+    out.put_uint(is_thread ? track.record.system_id : 0);
+    out.put_text(is_thread ? track.record.name : "");
+    Nanos previous = 0;
+    for (const StackRecord& zone : track.stack) zone.write(out, std::exchange(previous, zone.begin));
+  }
+  if (!is_thread) return is_due;
+  for (const Event& event : track.events) {
+    if (kind_of(event.symbol) == EventKind::begin) track.stack.push_back({event.symbol, 0, event.time});
+    if (kind_of(event.symbol) == EventKind::end) track.stack.pop_back();
+    if (kind_of(event.symbol) == EventKind::cut) track.stack.clear();
+  }
+  track.next.program_events = static_cast<uint32_t>(track.events.size());
+  return is_due;
+}
+
 void TrackWriter::flush(Track& track, uint32_t flags) {
   if (track.events.empty() && flags == 0) return;
   flush_sites();
@@ -97,16 +126,16 @@ void TrackWriter::flush(Track& track, uint32_t flags) {
     scratch_.add(event.symbol, event.time, event.number, {text, event.text_size});
     text += event.text_size;
   }
-  // Nothing is lost between here and the indexer, so only the first block need be a checkpoint.
-  constexpr uint8_t kNoNames[] = {0, 0};
-  header.flags = flags | (header.sequence == 0 ? kBlockCheckpoint : 0);
-  thread_local std::vector<uint8_t> columns(BlockWriter::scratch_bound(sizeof kNoNames));
-  thread_local std::vector<uint8_t> bytes(BlockWriter::chunk_bound(sizeof kNoNames));
+  Buffer checkpoint;
+  header.flags = flags | (write_checkpoint(track, checkpoint) ? kBlockCheckpoint : 0);
+  thread_local std::vector<uint8_t> columns(BlockWriter::scratch_bound(kMostCheckpointBytes));
+  thread_local std::vector<uint8_t> bytes(BlockWriter::chunk_bound(kMostCheckpointBytes));
   ByteWriter chunk(bytes);
-  scratch_.finish(header, header.sequence == 0 ? kNoNames : Bytes(), columns, chunk);
-  indexer_.append_derived(stream_, ChunkKind::block, chunk.written());
+  scratch_.finish(header, checkpoint.written(), columns, chunk);
+  header.thread < kFirstTrackId ? indexer_.append(stream_, chunk.written())
+                                : indexer_.append_derived(stream_, ChunkKind::block, chunk.written());
   header = {header.thread, header.sequence + 1, 0, header.end, header.end, track.depth};
-  track.events = {};
+  std::vector<Event>().swap(track.events);
   std::string().swap(track.texts);
   track.payload_bytes = 0;
 }

@@ -30,6 +30,8 @@ class TrackWriter {
 
   /// Returns its id; the record's own is ignored.
   uint32_t open(TrackRecord record);
+  /// For an importer: the same for a thread, whose id is the record's own.
+  void open_thread(TrackRecord record);
   void rename(uint32_t track, std::string_view name);
   [[nodiscard]] uint32_t place_of(uint32_t track) const { return indexer_.thread_for(stream_, track); }
 
@@ -65,6 +67,7 @@ class TrackWriter {
     size_t payload_bytes = 0;
     std::vector<Event> events;
     std::string texts;  // theirs, one after the other
+    std::vector<StackRecord> stack;  // of a thread, before those events
   };
 
   Track& at(uint32_t track) {
@@ -72,6 +75,7 @@ class TrackWriter {
     return *last_;
   }
   void flush_sites();
+  static bool write_checkpoint(Track& track, Buffer& out);
   void flush(Track& track, uint32_t flags = 0);
 
   Indexer& indexer_;

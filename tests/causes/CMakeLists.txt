@@ -1,6 +1,6 @@
 # Locks, states, tasks, spans, flows, signals, memory and inspectors, without the viewer.
 add_executable(kymo-causes-tests
-  ../main.cpp answers.cpp random_program.cpp
+  $<TARGET_OBJECTS:kymo_test_main> answers.cpp random_program.cpp
   inspector_test.cpp programs_test.cpp scopes_test.cpp usage_test.cpp weaving_test.cpp)
 target_include_directories(kymo-causes-tests SYSTEM PRIVATE ${KYMO_DOCTEST_INCLUDE} ${KYMO_JSON_INCLUDE})
 target_compile_definitions(kymo-causes-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS

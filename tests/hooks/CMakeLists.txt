@@ -20,7 +20,8 @@ endfunction()
 kymo_leaking_plugin(first 1000)
 kymo_leaking_plugin(other 2000)
 
-add_executable(kymo-hooks-tests ../causes/answers.cpp ../main.cpp launching_test.cpp locks_test.cpp memory_test.cpp
+add_executable(kymo-hooks-tests ../causes/answers.cpp $<TARGET_OBJECTS:kymo_test_main>
+               launching_test.cpp locks_test.cpp memory_test.cpp
                                 traced.cpp)
 target_include_directories(kymo-hooks-tests SYSTEM PRIVATE ${KYMO_DOCTEST_INCLUDE} ${KYMO_JSON_INCLUDE})
 target_compile_definitions(kymo-hooks-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS

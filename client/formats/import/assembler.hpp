@@ -1,0 +1,68 @@
+#pragma once
+
+#include <queue>
+
+#include "client/formats/import/nesting.hpp"
+#include "client/weave/state_rows.hpp"
+
+namespace kymo {
+
+/// Puts items, which come in order of time, on the tracks of a stage.
+class Assembler {
+ public:
+  /// `end_texts` are those of `pair_up`.
+  Assembler(Stage& stage, const Tape& end_texts);
+
+  void take(const Item& item, std::string_view text);
+  void finish();
+
+ private:
+  template <typename T>
+  using LeastFirst = std::priority_queue<T, std::vector<T>, std::greater<>>;
+  using NameInProcess = std::pair<uint32_t, uint32_t>;
+
+  struct SpanLanes {
+    uint32_t first = 0;
+    LeastFirst<uint32_t> free;
+    LeastFirst<std::pair<Nanos, uint32_t>> busy;  // until when
+  };
+  struct Samples {
+    uint32_t track = 0;
+    Nanos until = kStartOfTime;
+    Nanos length = 0;
+    std::vector<uint32_t> names;  // of its open zones
+  };
+  struct Arrow {
+    Item from;
+    Item to;
+  };
+
+  [[nodiscard]] NameInProcess name_in_process(const Item& item) const;
+  void add_details(const Item& item, uint32_t track, std::string_view text);
+  void add_zone(const Item& zone, std::string_view text);
+  void add_span(const Item& span, std::string_view text);
+  void add_point(const Item& point, EventKind kind);
+  void add_state(const Item& state);
+  void add_flow(const Item& step);
+  void link(const Arrow& arrow);
+  void add_sample(const Item& sample, std::string_view text);
+  void weigh(const Item& sample, uint32_t track);
+
+  Stage& stage_;
+  Catalog& catalog_;
+  Nesting nesting_{stage_};
+  TapeReader end_texts_;
+  size_t waiting_bytes_ = 0;  // roughly, in tracks that have not been flushed
+  std::map<NameInProcess, SpanLanes> spans_;
+  std::map<NameInProcess, StateRows> states_;
+  std::vector<uint32_t> point_tracks_;  // by process
+  std::unordered_map<uint64_t, Item> open_flows_;
+  std::multimap<uint32_t, Arrow> unbound_arrows_;  // by the thread whose next zone they wait for
+  std::vector<Samples> samples_;
+  std::vector<Nanos> usual_lengths_;  // by event
+  std::vector<uint32_t> stack_;
+  uint32_t samples_name_;
+  uint32_t weight_name_;
+};
+
+}  // namespace kymo

@@ -1,0 +1,282 @@
+#include "client/formats/import/builder.hpp"
+
+#include "client/formats/import/assembler.hpp"
+#include "client/formats/import/pairing.hpp"
+
+namespace kymo {
+namespace {
+
+using Kind = Item::Kind;
+
+template <typename Id>
+uint32_t number_of(Id id) {
+  return static_cast<uint32_t>(id);
+}
+
+/// Among the zones that a thread begins at one time, each list has its own order, and between them the longer goes first.
+bool goes_before(const Item& paired, const Item& whole) {
+  if (paired.time != whole.time) return paired.time < whole.time;
+  if (paired.thread != whole.thread) return paired.thread < whole.thread;
+  return paired.kind != Kind::zone || whole.kind != Kind::zone || paired.value >= whole.value ||
+         paired.value == paired.time;
+}
+
+}  // namespace
+
+struct Builder::Parts {
+  explicit Parts(size_t sort_bytes)
+      : edges(sort_bytes, catalog.status), wholes(sort_bytes, catalog.status), flows(sort_bytes, catalog.status) {}
+
+  bool cover(Nanos time) {
+    if (!is_time(time)) {
+      catalog.report("an event whose time is out of range was skipped", *catalog.place);
+      return false;
+    }
+    catalog.begin = std::min(catalog.begin, time);
+    catalog.end = std::max(catalog.end, time);
+    return true;
+  }
+
+  void add(Sorter& sorter, Thread thread, Item item, std::string_view text = {}) {
+    if (!catalog.status.ok() || !cover(item.time)) return;
+    item.thread = number_of(thread);
+    item.place = catalog.item_place();
+    text = catalog.bounded(text);
+    item.text_size = static_cast<uint16_t>(text.size());
+    Catalog::Party& party = catalog.threads[item.thread];
+    catalog.processes[party.process].is_used = true;
+    party.is_used |= item.kind == Kind::zone || item.kind == Kind::flow || item.kind == Kind::instant;
+    sorter.add(item, text);
+  }
+
+  void add_whole(Kind kind, Thread thread, Name name, Nanos begin, Nanos end, std::string_view details) {
+    if (end < begin) return catalog.report("a zone that ends before it begins was skipped", *catalog.place);
+    const bool is_open = end == kEndOfTime;
+    if (is_open || !is_time(begin) || cover(end)) {
+      add(wholes, thread,
+          {.time = begin, .value = end, .name = number_of(name), .kind = kind, .flags = is_open ? Item::kIsOpen : uint8_t{}},
+          details);
+    }
+  }
+
+  void add_edge(Kind kind, Thread thread, uint64_t key, Name name, Nanos time, std::string_view details) {
+    add(edges, thread,
+        {.time = time,
+         .value = kEndOfTime,
+         .key = key,
+         .name = number_of(name),
+         .kind = kind,
+         .flags = Item::kIsOpen | Item::kIsPaired},
+        details);
+  }
+
+  void add_point(Kind kind, Thread of, Name name, Nanos time, int64_t value) {
+    add(wholes, of, {.time = time, .value = value, .name = number_of(name), .kind = kind});
+  }
+
+  Catalog catalog;
+  Sorter edges;  // begins and ends
+  Sorter wholes;
+  Sorter flows;
+};
+
+Builder::Builder(std::string title, size_t sort_bytes) : parts_(std::make_unique<Parts>(sort_bytes)) {
+  parts_->catalog.title = std::move(title);
+  parts_->catalog.place = &place;
+}
+
+Builder::~Builder() = default;
+
+void Builder::report(std::string_view what) {
+  parts_->catalog.report(what, place);
+}
+
+void Builder::remark(std::string_view what) {
+  parts_->catalog.report(what, place, false);
+}
+
+Builder::Thread Builder::thread(std::string_view pid, std::string_view tid) {
+  return Thread{parts_->catalog.add_thread(pid, tid)};
+}
+
+void Builder::name_thread(Thread thread, std::string_view name) {
+  parts_->catalog.threads[number_of(thread)].name = parts_->catalog.bounded(name);
+}
+
+void Builder::name_process(Thread of, std::string_view name) {
+  Catalog& catalog = parts_->catalog;
+  catalog.processes[catalog.threads[number_of(of)].process].name = catalog.bounded(name);
+}
+
+void Builder::rank_thread(Thread thread, int64_t rank) {
+  parts_->catalog.threads[number_of(thread)].rank = rank;
+}
+
+void Builder::rank_process(Thread of, int64_t rank) {
+  parts_->catalog.processes[parts_->catalog.threads[number_of(of)].process].rank = rank;
+}
+
+void Builder::set_origin(Nanos unix_time) {
+  parts_->catalog.origin = unix_time;
+}
+
+Builder::Name Builder::name(std::string_view name) {
+  return Name{parts_->catalog.add_name({.text = name})};
+}
+
+Builder::Name Builder::name(std::string_view name, std::string_view file, uint32_t line, std::string_view module) {
+  return Name{parts_->catalog.add_name({.text = name, .file = file, .module = module, .line = line})};
+}
+
+Builder::Name Builder::name_in(std::string_view category, std::string_view name) {
+  return Name{parts_->catalog.add_name({.text = name, .category = category})};
+}
+
+Builder::Name Builder::counter_name(std::string_view name, std::string_view unit) {
+  return Name{parts_->catalog.add_name({.text = name, .unit = unit})};
+}
+
+Builder::Stack Builder::stack(Stack callers, Name frame) {
+  return Stack{parts_->catalog.add_stack(number_of(callers), number_of(frame))};
+}
+
+Builder::Event Builder::event(std::string_view name, std::string_view unit) {
+  return Event{parts_->catalog.add_event(name, unit)};
+}
+
+void Builder::zone(Thread thread, Name name, Nanos begin, Nanos end, std::string_view details) {
+  parts_->add_whole(Kind::zone, thread, name, begin, end, details);
+}
+
+void Builder::begin(Thread thread, Name name, Nanos time, std::string_view details) {
+  parts_->add_edge(Kind::zone, thread, 0, name, time, details);
+}
+
+void Builder::end(Thread thread, Name name, Nanos time, std::string_view details) {
+  parts_->add_edge(Kind::end, thread, 0, name, time, details);
+}
+
+void Builder::cut(Thread thread, Nanos time) {
+  parts_->add_edge(Kind::cut, thread, 0, Name::none, time, {});
+}
+
+void Builder::begin_span(Thread of, uint64_t key, Name name, Nanos time, std::string_view details) {
+  parts_->add_edge(Kind::span, of, key, name, time, details);
+}
+
+void Builder::end_span(Thread of, uint64_t key, Name name, Nanos time, std::string_view details) {
+  parts_->add_edge(Kind::span_end, of, key, name, time, details);
+}
+
+void Builder::span(Thread of, Name name, Nanos begin, Nanos end, std::string_view details) {
+  parts_->add_whole(Kind::span, of, name, begin, end, details);
+}
+
+void Builder::flow(Thread thread, uint64_t key, Name name, Phase phase, Nanos time, bool binds_to_next) {
+  parts_->add(parts_->flows, thread,
+              {.time = time,
+               .value = static_cast<int64_t>(phase),
+               .key = key,
+               .name = number_of(name),
+               .kind = Kind::flow,
+               .flags = binds_to_next ? Item::kBindsToNext : uint8_t{}});
+}
+
+void Builder::instant(Thread thread, Nanos time, std::string_view text) {
+  parts_->add(parts_->wholes, thread, {.time = time, .kind = Kind::instant}, text);
+}
+
+void Builder::bookmark(Nanos time, std::string_view title) {
+  constexpr size_t kMostBookmarks = 1000;
+  Catalog& catalog = parts_->catalog;
+  if (catalog.bookmarks.size() == kMostBookmarks) return report("a bookmark past the limit of 1,000 was skipped");
+  if (parts_->cover(time)) catalog.bookmarks.push_back({time, std::string(catalog.bounded(title))});
+}
+
+void Builder::counter(Thread of, Name name, Nanos time, int64_t value) {
+  parts_->add_point(Kind::integer, of, name, time, value);
+}
+
+void Builder::counter(Thread of, Name name, Nanos time, double value) {
+  parts_->add_point(Kind::real, of, name, time, pack_real(value));
+}
+
+void Builder::frame(Thread of, Name name, Nanos time) {
+  parts_->add_point(Kind::frame, of, name, time, 0);
+}
+
+void Builder::state(Thread of, Name variable, Nanos time, Name value) {
+  parts_->add_point(Kind::state, of, variable, time, number_of(value));
+}
+
+void Builder::sample(Thread thread, Event event, Stack stack, Nanos time, Nanos length, int64_t weight, uint32_t count) {
+  constexpr size_t kEnoughDistances = 1001;
+  Catalog& catalog = parts_->catalog;
+  if (stack == Stack::empty) stack = this->stack(stack, name("[unknown]"));
+  const uint32_t track = catalog.add_sample_track(number_of(thread), number_of(event));
+  if (!catalog.status.ok() || !parts_->cover(time)) return;
+  const Nanos last = std::exchange(catalog.sample_tracks[track].last_time, time);
+  std::vector<Nanos>& distances = catalog.events[number_of(event)].distances;
+  if (time > last && distances.size() < kEnoughDistances) distances.push_back(time - last);
+  length = std::clamp<Nanos>(length, 0, kLatestTime);
+  parts_->add(
+      parts_->wholes, thread,
+      {.time = time, .value = weight, .key = uint64_t{count} << 32U | number_of(stack), .name = track, .kind = Kind::sample},
+      length != 0 ? as_text(bytes_of(length)) : std::string_view());
+}
+
+const Status& Builder::status() const {
+  return parts_->catalog.status;
+}
+
+bool Builder::is_empty() const {
+  return parts_->edges.count() + parts_->wholes.count() + parts_->flows.count() == 0;
+}
+
+Result<std::shared_ptr<Capture>> Builder::finish(File file, const OnProgress& on_progress) {
+  Catalog& catalog = parts_->catalog;
+  if (!catalog.status.ok()) return catalog.status.error();
+  if (is_empty()) return Error{"it has no events"};
+  auto capture = std::make_shared<Capture>(std::move(file), Store::Access::append);
+  capture->store.append(bytes_of(Preamble{.flags = kHasTracks | kIsAssembled}));
+
+  const uint64_t edges = parts_->edges.count();
+  const auto total = static_cast<double>(edges + edges / 2 + parts_->wholes.count() + parts_->flows.count());
+  auto go_on = [&, done = uint64_t{0}]() mutable {
+    constexpr uint64_t kItemsALook = 16384;
+    if (++done % kItemsALook == 0 && catalog.status.ok()) {
+      catalog.status = capture->store.status();
+      if (on_progress && !on_progress(std::min(static_cast<double>(done) / total, 1.0)))
+        catalog.status = Error{"cancelled"};
+    }
+    return catalog.status.ok();
+  };
+  Tape pairs(catalog.status);
+  Tape end_texts(catalog.status);
+  pair_up(parts_->edges, catalog, pairs, end_texts, std::ref(go_on));
+  if (!catalog.status.ok()) return catalog.status.error();
+
+  Indexer indexer(capture->store, capture->dictionary);
+  Stage stage(catalog, indexer);
+  Assembler assembler(stage, end_texts);
+  ItemReader paired(pairs, 0, pairs.size());
+  bool has_paired = paired.advance();
+  const ItemReader* whole = parts_->wholes.next();
+  const ItemReader* flow = parts_->flows.next();
+  while ((has_paired || whole != nullptr || flow != nullptr) && go_on()) {
+    const ItemReader* next = has_paired && (whole == nullptr || goes_before(paired.item, whole->item)) ? &paired : whole;
+    if (flow != nullptr && (next == nullptr || flow->item.time <= next->item.time)) next = flow;
+    assembler.take(next->item, next->text);
+    if (next == &paired) has_paired = paired.advance();
+    if (next == whole) whole = parts_->wholes.next();
+    if (next == flow) flow = parts_->flows.next();
+  }
+  if (!catalog.status.ok()) return catalog.status.error();
+  assembler.finish();
+  indexer.write_manifest();
+  if (!capture->store.status().ok()) return capture->store.status().error();
+  capture->publish(indexer.snapshot());
+  return capture;
+}
+
+}  // namespace kymo
