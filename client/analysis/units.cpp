@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "client/capture/fractions.hpp"
 #include "client/capture/text.hpp"
 
 namespace kymo {
@@ -35,6 +36,14 @@ std::string with_unit(const std::string& number, std::string_view unit) {
 std::string format_integer(int64_t number) {
   const auto bits = static_cast<uint64_t>(number);
   return number < 0 ? "-" + format_count(0 - bits) : format_count(bits);
+}
+
+/// A number of `parts`, with all its decimals.
+std::string format_fraction(int64_t number, int64_t parts) {
+  std::string text = (number < 0 ? "-" : "") + format_integer(std::abs(number) / parts);
+  if (number % parts == 0) return text;
+  text += '.' + std::to_string(std::abs(number) % parts + parts).substr(1);
+  return text.erase(text.find_last_not_of('0') + 1);
 }
 
 }  // namespace
@@ -79,6 +88,7 @@ std::string format_bytes(double bytes) {
 }
 
 std::string format_value(double value, std::string_view unit) {
+  if (parts_in(unit) != 1 && std::abs(value) < 0x1p62) return format_fraction(std::llround(value), parts_in(unit));
   const bool moderate = std::abs(value) < 1e15;
   if (moderate && unit == "bytes") return format_bytes(value);
   if (moderate && unit == "bytes/s") return format_bytes(value) + "/s";

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "client/analysis/scheduling.hpp"
+#include "client/capture/fractions.hpp"
 #include "client/capture/text.hpp"
 
 namespace kymo {
@@ -32,6 +33,13 @@ void print(const Json& json) {
 
 std::string name_in(const Query& query, NameId name) {
   return name == Party::kRoot ? "(root)" : valid_utf8(query.capture->dictionary.text(name));
+}
+
+/// A weight of the query's samples, as the number that it was in its file. A time stays as it is.
+Json weight_in(const Query& query, int64_t weight) {
+  const Metric metric = first_metric(*query.snapshot, query.scope);
+  const int64_t parts = metric.event != 0 ? parts_in(query.capture->dictionary.text(metric.unit)) : 1;
+  return weight % parts == 0 ? Json(weight / parts) : Json(static_cast<double>(weight) / static_cast<double>(parts));
 }
 
 Json json_of(const Distribution& lengths) {
@@ -204,8 +212,8 @@ void print_stats_json(const Query& query, const FlatTable& flat, const Warnings&
       list.back().update({{"min_ns", 0},
                           {"self_samples", row.samples().self},
                           {"inclusive_samples", row.samples().inclusive},
-                          {"self_weight", row.self},
-                          {"inclusive_weight", row.inclusive}});
+                          {"self_weight", weight_in(query, row.self)},
+                          {"inclusive_weight", weight_in(query, row.inclusive)}});
     }
     if (row.thread) list.back()["thread"] = valid_utf8(name_of(*query.snapshot->threads[*row.thread]));
     for (size_t metric = 1; metric < flat.metrics.size(); ++metric) {
@@ -215,7 +223,10 @@ void print_stats_json(const Query& query, const FlatTable& flat, const Warnings&
     }
   }
   Json json{{"rows", list}, {"total_ns", flat.totals[0]}, {"warnings", warnings}};
-  if (query.scope.event != 0) json["event"] = name_in(query, flat.rows.empty() ? 0 : query.scope.event);
+  if (query.scope.event != 0) {
+    json["event"] = name_in(query, flat.rows.empty() ? 0 : query.scope.event);
+    json["total_weight"] = weight_in(query, flat.totals[0]);
+  }
   print(json);
 }
 
@@ -297,7 +308,8 @@ void print_tree_json(const Query& query, const CallTree& tree, const std::vector
         query.scope.event == 0
             ? ""
             : fmt::format(R"("inclusive_samples": {}, "self_samples": {}, "inclusive_weight": {}, "self_weight": {}, )",
-                          node.count, node.own_count, node.total, node.self);
+                          node.count, node.own_count, weight_in(query, node.total).dump(),
+                          weight_in(query, node.self).dump());
     Json metrics;
     for (const auto& [metric, values] : others)
       metrics[name_in(query, metric.name)] = {{"inclusive", values[place].inclusive}, {"self", values[place].self}};
@@ -323,8 +335,8 @@ void print_callers_json(const Query& query, const Callers& callers, const Warnin
   if (is_sampled)
     json.update({{"self_samples", function.own[1].self},
                  {"inclusive_samples", function.own[1].inclusive},
-                 {"self_weight", function.own[0].self},
-                 {"inclusive_weight", function.own[0].inclusive}});
+                 {"self_weight", weight_in(query, function.own[0].self)},
+                 {"inclusive_weight", weight_in(query, function.own[0].inclusive)}});
   for (size_t metric = 1; metric < callers.metrics.size(); ++metric)
     json["metrics"][name_in(query, callers.metrics[metric].name)] = {{"inclusive", function.own[metric].inclusive},
                                                                      {"self", function.own[metric].self}};
@@ -334,7 +346,8 @@ void print_callers_json(const Query& query, const Callers& callers, const Warnin
       list.push_back(
           {{"name", name_in(query, party.name)}, {"count", party.count}, {"attributed_ns", party.attributed[0]}});
       if (is_sampled)
-        list.back().update({{"attributed_samples", party.count}, {"attributed_weight", party.attributed[0]}});
+        list.back().update(
+            {{"attributed_samples", party.count}, {"attributed_weight", weight_in(query, party.attributed[0])}});
       for (size_t metric = 1; metric < callers.metrics.size(); ++metric)
         list.back()["metrics"][name_in(query, callers.metrics[metric].name)]["attributed"] = party.attributed[metric];
     }

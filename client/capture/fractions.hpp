@@ -1,0 +1,19 @@
+// Samples' weights are integers. Those that came with fractions are counted in one of these units, and are shown as the
+// numbers that they were.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace kymo {
+
+constexpr std::string_view kThousandths = "thousandths";
+constexpr std::string_view kMillionths = "millionths";
+constexpr std::string_view kBillionths = "billionths";
+
+/// How many of the unit make 1. It is 1 for any other unit.
+constexpr int64_t parts_in(std::string_view unit) {
+  return unit == kThousandths ? 1000 : unit == kMillionths ? 1'000'000 : unit == kBillionths ? 1'000'000'000 : 1;
+}
+
+}  // namespace kymo
