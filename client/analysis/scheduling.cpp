@@ -68,7 +68,7 @@ std::vector<uint32_t> distinct_threads(const Snapshot& snapshot) {
   for (const Role role : {Role::zones, Role::schedule, Role::samples}) {
     for (uint32_t place = 0; place < snapshot.threads.size(); ++place) {
       const Thread& thread = *snapshot.threads[place];
-      if (thread.role != role ||
+      if (thread.role != role || (role == Role::zones && thread.parent != kNowhere) ||
           (role == Role::schedule && (thread.schedule != place || thread.name == kServerThreadName)))
         continue;
       if (known.emplace(thread.process, thread.system_id, thread.schedule).second || role == Role::zones)

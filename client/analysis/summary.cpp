@@ -151,6 +151,8 @@ std::vector<ProgramPart> parts_of(const Snapshot& snapshot) {
 }
 
 std::string describe(const ProgramPart& part) {
+  // Nothing more is known of one that was imported.
+  if (part.host.empty() && part.ending == Ending::exited) return title_of(part.name, part.pid);
   return fmt::format("{} on {} {}", title_of(part.name, part.pid), printable(part.host),
                      describe(part.ending, part.code));
 }
@@ -206,7 +208,7 @@ std::vector<Fact> facts_of(const Summary& summary) {
 }
 
 std::string title_of(const std::string& name, uint32_t pid) {
-  return fmt::format("{} (pid {})", printable(name), pid);
+  return pid < kFirstMadeUpId ? fmt::format("{} (pid {})", printable(name), pid) : printable(name);
 }
 
 std::string name_of(const Thread& thread) {
@@ -260,8 +262,17 @@ Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope
     if (has_own_zones(thread.role)) summary.unfinished_zones += all.unfinished;
     return all.count();
   };
-  for (const uint32_t place : scope.threads)
-    summary.thread_zones.push_back(snapshot.threads[place]->role == Role::zones ? count(place, summary.zones) : 0);
+  std::multimap<uint32_t, uint32_t> overlaps;  // by the thread that they are of
+  for (uint32_t place = 0; place < snapshot.threads.size(); ++place) {
+    const Thread& thread = *snapshot.threads[place];
+    if (thread.role == Role::zones && thread.parent != kNowhere) overlaps.emplace(thread.parent, place);
+  }
+  for (const uint32_t place : scope.threads) {
+    const Thread& thread = *snapshot.threads[place];
+    uint64_t zones = thread.role == Role::zones && thread.parent == kNowhere ? count(place, summary.zones) : 0;
+    for (auto [each, end] = overlaps.equal_range(place); each != end; ++each) zones += count(each->second, summary.zones);
+    summary.thread_zones.push_back(zones);
+  }
   const bool has_all = scope.threads == distinct_threads(snapshot);
   for (uint32_t place = 0; has_all && place < snapshot.threads.size(); ++place) {
     if (snapshot.threads[place]->role == Role::task) count(place, summary.zones);

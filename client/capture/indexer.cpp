@@ -182,12 +182,13 @@ bool Indexer::read_track(uint32_t stream, ByteReader& in) {
   if (!in.ok() || (record.id < kFirstTrackId) != (record.role == Role::zones)) return false;
   const std::map<uint32_t, uint32_t>& known = tracks_[stream].threads;
   if (record.role == Role::zones) {
-    const auto owner = known.find(record.subject - 1);
-    if (owner == known.end() || known.contains(record.id)) return false;
-    const Thread& own = thread(owner->second);
-    if (own.role != Role::zones || own.parent != kNowhere) return false;
-    if (const uint32_t place = thread_for(stream, record.id); place != kNowhere)
-      threads_[place].edit().parent = owner->second;
+    const auto found = record.subject != 0 && record.subject <= kFirstTrackId ? known.find(record.subject - 1) : known.end();
+    const uint32_t owner = found != known.end() && thread(found->second).parent == kNowhere ? found->second : kNowhere;
+    if (known.contains(record.id)) return false;
+    const uint32_t place = thread_for(stream, record.id);
+    if (place == kNowhere) return true;
+    Thread& declared = threads_[place].edit();
+    std::tie(declared.parent, declared.system_id, declared.name) = std::tie(owner, record.system_id, record.name);
     return true;
   }
   const bool is_new = !known.contains(record.id);

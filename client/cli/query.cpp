@@ -10,6 +10,7 @@
 #include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
 #include "client/cli/console.hpp"
+#include "client/formats/import/open.hpp"
 #include "client/inspect/inspection.hpp"
 #include "client/weave/weaver.hpp"
 
@@ -102,10 +103,10 @@ int with_query(const QueryOptions& options, const std::function<int(Query&)>& an
 
   ProgressLine progress;
   const OnProgress on_progress = [&](double done) {
-    progress.show(fmt::format("indexing: {:.0f}%", 100 * done));
+    progress.show(fmt::format("reading: {:.0f}%", 100 * done));
     return true;
   };
-  auto capture = open_with_symbols(options.file, options.symbols, on_progress);
+  auto capture = open_any(options.file, options.symbols, on_progress);
   for (bool is_rebuilt = false, has_complained = false;; is_rebuilt = true) {
     progress.clear();
     if (!capture.ok()) return fail(capture.error());

@@ -35,7 +35,9 @@ std::string subtitle_of(const Snapshot& snapshot, const Track& track, uint64_t m
   if (track.key.kind == TrackKind::group) return tag;
   if (thread.depth > track.rows && !track.collapsed)
     return fmt::format("{} of {} levels", track.rows, format_count(thread.depth));
-  return thread.role == Role::samples ? count_of(thread.samples, "sample") : fmt::format("tid {}", thread.system_id);
+  if (thread.role == Role::samples) return count_of(thread.samples, "sample");
+  if (thread.role == Role::zones && thread.parent != kNowhere) return "overlapping";
+  return thread.system_id < kFirstMadeUpId ? fmt::format("tid {}", thread.system_id) : "";
 }
 
 std::string short_title_of(const Snapshot& snapshot, const Track& track) {

@@ -145,6 +145,11 @@ class Lister {
   }
 
   void set_rank(const Thread& thread, Entry& entry) const {
+    // An importer has put its threads in order, and the rows of those that overlap go with them.
+    if (thread.role == Role::zones && snapshot_.streams[thread.stream].host.empty()) {
+      entry.rank = {rank_of(thread.role, has_zones_), thread.parent != kNowhere ? thread.parent : entry.id.place};
+      return;
+    }
     entry.rank = {rank_of(thread.role, has_zones_),
                   !is_group(thread.role) && thread.system_id == snapshot_.processes[thread.process].pid ? 0 : 1};
   }

@@ -1,13 +1,27 @@
 #include "client/ui/document.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <csignal>
 
 #include "client/analysis/zone_search.hpp"
 #include "client/capture/text.hpp"
+#include "client/formats/import/open.hpp"
 
 namespace kymo {
+namespace {
+
+/// "run.json.gz" gives "run.kymo", or failing that a name that is free.
+std::string capture_path_beside(const std::string& path) {
+  const size_t name = path.rfind('/') + 1;
+  const std::string stem = path == "-" || path.starts_with("/dev/") ? "capture" : path.substr(0, path.find('.', name + 1));
+  std::string free = stem + ".kymo";
+  for (int number = 2; access(free.c_str(), F_OK) == 0; ++number) free = fmt::format("{}-{}.kymo", stem, number);
+  return free;
+}
+
+}  // namespace
 
 Document::Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> session, std::string name, int row_height,
                    const std::function<void()>& wake)
@@ -21,7 +35,8 @@ Document::Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> ses
       filter_text(timeline().tracks().filter.source()),
       inquiry(capture, loader_, wake),
       inspecting(capture, wake) {
-  if (session_ == nullptr) path_ = std::move(name);
+  // Another tool's file is never saved over.
+  if (session_ == nullptr) path_ = is_capture_file(name) ? name : capture_path_beside(name);
 }
 
 Document::~Document() {

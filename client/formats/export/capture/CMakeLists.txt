@@ -1,0 +1,1 @@
+target_sources(kymo_export PRIVATE block_cutter.cpp capture.cpp transplant.cpp)

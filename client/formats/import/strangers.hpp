@@ -1,0 +1,11 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace kymo {
+
+/// For the start of a file in a format that Kymo knows but does not read: what it is, and how to convert it.
+std::optional<std::string> advice_on_format(std::string_view head);
+
+}  // namespace kymo

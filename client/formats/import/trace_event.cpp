@@ -1,0 +1,235 @@
+#include "client/formats/import/trace_event.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "client/formats/import/decimal.hpp"
+
+namespace kymo {
+namespace {
+
+using Kind = JsonValue::Kind;
+
+bool is_true(const JsonValue& value) {
+  return value.text == "true" || value.text == "1";
+}
+
+/// "0x1f" and 31 are one id.
+std::string plain_id(const JsonValue& id) {
+  uint64_t number = 0;
+  const char* const end = id.text.data() + id.text.size();
+  if (!id.text.starts_with("0x")) return std::string(id.text);
+  const auto result = std::from_chars(id.text.data() + 2, end, number, 16);
+  return result.ptr == end && result.ec == std::errc() ? std::to_string(number) : std::string(id.text);
+}
+
+}  // namespace
+
+void TraceEvent::read(JsonCursor& members) {
+  *this = {};
+  for (JsonValue key, value; members.next_member(key, value);) {
+    const std::string_view text = key.text;
+    JsonValue* const member = text == "ph"         ? &phase
+                              : text == "ts"       ? &time
+                              : text == "pid"      ? &pid
+                              : text == "tid"      ? &tid
+                              : text == "name"     ? &name
+                              : text == "cat"      ? &category
+                              : text == "dur"      ? &duration
+                              : text == "args"     ? &arguments
+                              : text == "id"       ? &id
+                              : text == "id2"      ? &local_or_global_id
+                              : text == "scope"    ? &scope
+                              : text == "bp"       ? &binding
+                              : text == "bind_id"  ? &bind_id
+                              : text == "flow_in"  ? &flow_in
+                              : text == "flow_out" ? &flow_out
+                              : text == "sf"       ? &frame
+                              : text == "weight"   ? &weight
+                                                   : nullptr;
+    if (member != nullptr) *member = value;
+  }
+}
+
+Builder::Thread TraceEvent::thread(Builder& builder) const {
+  std::string rooms[2];
+  const std::string_view process = pid ? pid.plain(rooms[0]) : std::string_view();
+  // uftrace leaves it out for a process's main thread.
+  return builder.thread(process, tid ? tid.plain(rooms[1]) : process);
+}
+
+std::optional<Nanos> time_of(const JsonValue& value) {
+  constexpr int kDigitsToNanos = 3;
+  const std::optional<Nanos> time = read_decimal(value.text, kDigitsToNanos);
+  return time && is_time(*time) ? time : std::nullopt;
+}
+
+Builder::Name TraceEventTranslator::name_of(const TraceEvent& event) {
+  if (!event.name || event.name.text.empty()) return Builder::Name::none;
+  return builder_.name_in(event.category ? event.category.plain(rooms_[0]) : "", event.name.plain(rooms_[1]));
+}
+
+void TraceEventTranslator::add_details(const JsonValue& object, std::string_view prefix, int depth) {
+  constexpr int kDeepest = 4;
+  JsonCursor members(object, Kind::object);
+  for (JsonValue key, value; details_.size() <= kMaxTextBytes && members.next_member(key, value);) {
+    if (value.kind == Kind::object && depth < kDeepest) {
+      add_details(value, std::string(prefix).append(key.plain(rooms_[0])).append("."), depth + 1);
+      continue;
+    }
+    if (!details_.empty()) details_ += '\n';
+    details_.append(prefix).append(key.plain(rooms_[0])).append(": ");
+    if (value.kind < Kind::object) {
+      details_ += value.plain(rooms_[0]);
+      continue;
+    }
+    // Its own line breaks and indents go.
+    bool is_indent = false;
+    for (const char letter : value.text.substr(0, 4 * kMaxTextBytes)) {
+      is_indent = letter == '\n' || letter == '\r' || (is_indent && (letter == ' ' || letter == '\t'));
+      if (!is_indent) details_ += letter;
+    }
+  }
+}
+
+std::string_view TraceEventTranslator::details_of(const TraceEvent& event) {
+  if (event.arguments.kind != Kind::object) return event.arguments ? event.arguments.text : std::string_view();
+  details_.clear();
+  add_details(event.arguments, {}, 0);
+  return details_;
+}
+
+std::optional<uint64_t> TraceEventTranslator::key_of(const TraceEvent& event, std::string_view kind) {
+  const JsonValue local = event.local_or_global_id["local"];
+  const JsonValue id = local ? local : event.id ? event.id : event.local_or_global_id["global"];
+  if (!id) {
+    builder_.report("an asynchronous event or a flow without an id was skipped");
+    return std::nullopt;
+  }
+  text_ = plain_id(id);
+  for (const std::string_view part : {event.category.text, event.scope.text, local ? event.pid.text : "", kind})
+    text_.append(1, '\0').append(part);
+  return std::hash<std::string>()(text_);
+}
+
+void TraceEventTranslator::take(const TraceEvent& event, char phase, Nanos time) {
+  switch (phase) {
+    case 'X':
+    case 'B':
+    case 'E': return take_zone(event, phase, time);
+    case 'i':
+    case 'I': return take_instant(event, time);
+    case 'R': return builder_.bookmark(time, event.name.plain(rooms_[0]));
+    case 'C': return take_counters(event, time);
+    case 'b':
+    case 'e':
+    case 'n':
+    case 'S':
+    case 'F':
+    case 'T':
+    case 'p': return take_span(event, phase, time);
+    case 's':
+    case 't':
+    case 'f': return take_flow(event, phase, time);
+    case 'N':
+    case 'O':
+    case 'D': return builder_.remark("an object's snapshot, birth or end (N, O or D) was skipped");
+    case 'v':
+    case 'V': return builder_.remark("a memory dump (v or V) was skipped");
+    case 'c':
+    case '(':
+    case ')':
+    case '=': return builder_.remark("a clock's synchronisation, a context or a link of ids was skipped");
+    default: builder_.report("an event of an unknown phase was skipped");
+  }
+}
+
+void TraceEventTranslator::take_zone(const TraceEvent& event, char phase, Nanos time) {
+  const Builder::Thread thread = event.thread(builder_);
+  const Builder::Name name = name_of(event);
+  if (phase == 'E') return builder_.end(thread, name, time, details_of(event));
+  if (phase == 'B') {
+    builder_.begin(thread, name, time, details_of(event));
+  } else if (!event.duration || event.duration.text == "-1") {
+    // That is how Chrome and Perfetto write one that was still open.
+    builder_.report("a complete event without a duration runs to the end, unfinished");
+    builder_.zone(thread, name, time, kEndOfTime, details_of(event));
+  } else if (const std::optional<Nanos> duration = time_of(event.duration)) {
+    builder_.zone(thread, name, time, std::min(time + *duration, kEndOfTime - 1), details_of(event));
+  } else {
+    return builder_.report("an event whose duration is no number was skipped");
+  }
+  const bool arrives = is_true(event.flow_in);
+  const bool departs = is_true(event.flow_out);
+  if (event.bind_id && (arrives || departs)) {
+    builder_.flow(thread, std::hash<std::string>()(plain_id(event.bind_id)), name,
+                  !arrives ? Phase::begin : departs ? Phase::step : Phase::end, time);
+  }
+}
+
+void TraceEventTranslator::take_instant(const TraceEvent& event, Nanos time) {
+  text_ = event.name.plain(rooms_[1]);
+  const char* separator = " (";
+  for (std::string_view lines = details_of(event); !lines.empty(); separator = ", ") {
+    const std::string_view line = lines.substr(0, lines.find('\n'));
+    lines.remove_prefix(std::min(line.size() + 1, lines.size()));
+    text_.append(separator).append(line).append(lines.empty() ? ")" : "");
+  }
+  builder_.instant(event.thread(builder_), time, text_);
+}
+
+void TraceEventTranslator::take_counters(const TraceEvent& event, Nanos time) {
+  const Builder::Thread thread = event.thread(builder_);
+  std::string family = event.name.plain();
+  if (event.id) family.append(" ").append(event.id.plain(rooms_[0]));
+  JsonCursor members(event.arguments, Kind::object);
+  bool is_empty = true;
+  for (JsonValue key, value; members.next_member(key, value); is_empty = false) {
+    const std::optional<double> real = read_real(value.text);
+    if (!real) {
+      builder_.report("a counter's value that is no number was skipped");
+      continue;
+    }
+    text_ = family.substr(0, kMaxTextBytes);
+    const std::string_view member = key.plain(rooms_[0]);
+    if (family.empty() || (member != "value" && member != family && !member.empty()))
+      text_.append(family.empty() ? "" : " ").append(member);
+    const Builder::Name name = builder_.name(text_);
+    const std::optional<int64_t> whole =
+        value.text.find_first_of(".eE") == std::string_view::npos ? read_decimal(value.text) : std::nullopt;
+    whole ? builder_.counter(thread, name, time, *whole) : builder_.counter(thread, name, time, *real);
+  }
+  if (is_empty) builder_.report("a counter event without values was skipped");
+}
+
+void TraceEventTranslator::take_span(const TraceEvent& event, char phase, Nanos time) {
+  const Builder::Thread thread = event.thread(builder_);
+  const Builder::Name name = name_of(event);
+  // A step of a span is one of length 0.
+  if (phase == 'n' || phase == 'T' || phase == 'p') return builder_.span(thread, name, time, time, details_of(event));
+  const std::optional<uint64_t> key = key_of(event, phase == 'S' || phase == 'F' ? "old" : "");
+  if (!key) return;
+  if (phase == 'b' || phase == 'S') return builder_.begin_span(thread, *key, name, time, details_of(event));
+  builder_.end_span(thread, *key, name, time, details_of(event));
+}
+
+void TraceEventTranslator::take_flow(const TraceEvent& event, char phase, Nanos time) {
+  const std::optional<uint64_t> key = key_of(event, event.name.text);
+  if (!key) return;
+  builder_.flow(event.thread(builder_), *key, name_of(event),
+                phase == 's' ? Phase::begin : phase == 't' ? Phase::step : Phase::end, time,
+                phase == 'f' && event.binding.text != "e");
+}
+
+void TraceEventTranslator::take_metadata(const TraceEvent& event) {
+  const std::string_view what = event.name.text;
+  const JsonValue name = event.arguments["name"];
+  const std::optional<int64_t> rank = read_decimal(event.arguments["sort_index"].text);
+  if (what == "thread_name" && name) return builder_.name_thread(event.thread(builder_), name.plain(rooms_[0]));
+  if (what == "process_name" && name) return builder_.name_process(event.thread(builder_), name.plain(rooms_[0]));
+  if (what == "thread_sort_index" && rank) return builder_.rank_thread(event.thread(builder_), *rank);
+  if (what == "process_sort_index" && rank) return builder_.rank_process(event.thread(builder_), *rank);
+  builder_.remark("metadata other than names and their order was skipped");
+}
+
+}  // namespace kymo

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "client/formats/import/builder.hpp"
+#include "client/formats/import/json.hpp"
+
+namespace kymo {
+
+/// The members that an event or a sample of Trace Event JSON may have.
+struct TraceEvent {
+  JsonValue phase, name, category, time, duration, pid, tid, arguments;
+  JsonValue id, local_or_global_id, scope, binding, bind_id, flow_in, flow_out;
+  JsonValue frame, weight;
+
+  void read(JsonCursor& members);
+  [[nodiscard]] Builder::Thread thread(Builder& builder) const;
+};
+
+/// From microseconds.
+std::optional<Nanos> time_of(const JsonValue& value);
+
+/// Gives the builder all events but those of sampled profiles.
+class TraceEventTranslator {
+ public:
+  explicit TraceEventTranslator(Builder& builder) : builder_(builder) {}
+
+  void take(const TraceEvent& event, char phase, Nanos time);
+  void take_metadata(const TraceEvent& event);
+
+ private:
+  Builder::Name name_of(const TraceEvent& event);
+  std::string_view details_of(const TraceEvent& event);
+  void add_details(const JsonValue& object, std::string_view prefix, int depth);
+  std::optional<uint64_t> key_of(const TraceEvent& event, std::string_view kind);
+  void take_zone(const TraceEvent& event, char phase, Nanos time);
+  void take_instant(const TraceEvent& event, Nanos time);
+  void take_counters(const TraceEvent& event, Nanos time);
+  void take_span(const TraceEvent& event, char phase, Nanos time);
+  void take_flow(const TraceEvent& event, char phase, Nanos time);
+
+  Builder& builder_;
+  std::string details_;
+  std::string text_;
+  std::string rooms_[2];
+};
+
+}  // namespace kymo

@@ -1,0 +1,223 @@
+// The containers of Trace Event JSON: an array of events, an object that has one, or events one after another.
+#include <fmt/format.h>
+
+#include "client/formats/import/importers.hpp"
+#include "client/formats/import/json_samples.hpp"
+
+namespace kymo {
+namespace {
+
+using State = JsonCursor::State;
+
+class Document {
+ public:
+  Document(Input& input, Builder& builder) : input_(input), builder_(builder) {}
+
+  Status read() {
+    for (std::optional<char> next; goes_on() && (next = stream_.peek());) {
+      if (next == '[') {
+        // The format allows this array to stay open.
+        read_array([&] { return read_event(); });
+      } else if (next == '{') {
+        read_outer_object();
+      } else {
+        skip_damage(next == ']' || next == '}' ? "" : "text that is no JSON was skipped");
+      }
+    }
+    if (Status status = samples_.finish(); !status.ok()) return status;
+    if (builder_.is_empty() && !first_fault_.empty()) return Error{first_fault_};
+    if (builder_.is_empty() && events_ == 0) return Error{"it is JSON, but has no \"traceEvents\" and no list of events"};
+    return {};
+  }
+
+ private:
+  [[nodiscard]] bool goes_on() const { return builder_.status().ok() && input_.status().ok(); }
+
+  void report_here(std::string_view what) {
+    builder_.place = {"byte", stream_.offset() + 1};
+    report(what);
+  }
+
+  void report(std::string_view what) {
+    builder_.report(what);
+    if (first_fault_.empty()) {
+      first_fault_ = fmt::format("it has no event that can be read; at {} {}, {}", builder_.place.unit,
+                                 fmt::group_digits(builder_.place.number), what);
+    }
+  }
+
+  /// Up to the next object.
+  void skip_damage(std::string_view what) {
+    if (!what.empty()) report_here(what);
+    if (what.empty()) return stream_.skip_byte();
+    for (std::string_view text; !(text = input_.look()).empty();) {
+      const size_t size = std::min(text.find('{'), text.size());
+      input_.skip(size);
+      if (size < text.size()) return;
+    }
+  }
+
+  /// Returns whether the object was whole.
+  bool check(State state) {
+    if (state == State::cut) report_here("the file ends in the middle of an event, which was skipped");
+    if (state == State::damaged) skip_damage("an event that is not valid JSON was skipped");
+    is_cut_ |= state == State::cut;
+    return state == State::closed;
+  }
+
+  /// Returns false if the input ends first.
+  template <typename ReadObject>
+  bool read_array(ReadObject read_object) {
+    stream_.skip_byte();
+    for (std::optional<char> next; goes_on() && (next = stream_.peek());) {
+      if (next == '{') {
+        read_object();
+      } else if (next == ']') {
+        stream_.skip_byte();
+        return true;
+      } else if (next == '[') {
+        // A tracer that opened its file a second time.
+        stream_.skip_byte();
+      } else {
+        report_here("something that is no event was skipped");
+        stream_.skip_value();
+      }
+    }
+    return false;
+  }
+
+  /// `read_member` takes the value, which starts with the byte that it is given. Returns false if the input ends first.
+  template <typename ReadMember>
+  bool read_members(ReadMember read_member) {
+    stream_.skip_byte();
+    for (std::optional<char> next; goes_on() && (next = stream_.peek());) {
+      if (next == '}') {
+        stream_.skip_byte();
+        return true;
+      }
+      const std::optional<std::string> key = stream_.take_key();
+      if (!key) {
+        if (stream_.peek()) skip_damage("text that is no JSON was skipped");
+        return true;
+      }
+      if (const std::optional<char> first = stream_.peek()) read_member(*key, *first);
+    }
+    return false;
+  }
+
+  bool take_event() {
+    return check(stream_.take_object([&](JsonCursor& members) { event_.read(members); }));
+  }
+
+  void read_event() {
+    ++events_;
+    if (!take_event()) return;
+    builder_.place = {"event", events_};
+    if (!event_.phase || event_.phase.text.empty()) {
+      // Some tracers end their list with {}, to do without a last comma.
+      if (event_.name || event_.time) report("an event without a phase was skipped");
+      return;
+    }
+    const char phase = event_.phase.text[0];
+    if (phase == 'M') return translator_.take_metadata(event_);
+    const std::optional<Nanos> time = time_of(event_.time);
+    if (!time) return report("an event whose time is missing, no number or out of range was skipped");
+    if (phase == 'P' && event_.frame) return samples_.take_sample(event_);
+    if (phase == 'P' || (event_.name.text == "CpuProfile" && event_.arguments["data"]["cpuProfile"])) {
+      const std::string key = phase == 'P' ? fmt::format("{} {}", event_.pid.text, event_.id.text) : std::to_string(events_);
+      return samples_.take_v8_piece(key, event_.thread(builder_), *time, event_.arguments["data"]);
+    }
+    translator_.take(event_, phase, *time);
+  }
+
+  void read_sample() {
+    if (!take_event()) return;
+    builder_.place = {"sample", ++sample_count_};
+    samples_.take_sample(event_);
+  }
+
+  /// Fuchsia has the names of its processes and threads here.
+  void read_system_event() {
+    if (!take_event()) return;
+    if (event_.phase.text == "p") return builder_.name_process(event_.thread(builder_), event_.name.plain());
+    if (event_.phase.text == "t") return builder_.name_thread(event_.thread(builder_), event_.name.plain());
+    report_here("an event of the kernel in \"systemTraceEvents\" was skipped");
+  }
+
+  void read_frames() {
+    read_members([&](const std::string& id, char first) {
+      JsonValue frame;
+      if (first != '{') stream_.skip_value();
+      if (first == '{' && check(stream_.take_object(frame))) samples_.take_frame(id, frame);
+    });
+  }
+
+  void read_member(const std::string& key, char first) {
+    if (key == "traceEvents" && first == '[') {
+      read_array([&] { read_event(); });
+    } else if (key == "samples" && first == '[') {
+      read_array([&] { read_sample(); });
+    } else if (key == "stackFrames" && first == '{') {
+      read_frames();
+    } else if (key == "systemTraceEvents" && first == '{') {
+      read_members([&](const std::string& inner, char start) {
+        inner == "events" && start == '[' ? read_array([&] { read_system_event(); }) : stream_.skip_value();
+      });
+    } else {
+      const uint64_t start = stream_.offset();
+      builder_.place = {"byte", start + 1};
+      stream_.skip_value();
+      constexpr uint64_t kEmptyValue = 4;
+      if (key == "systemTraceEvents" && stream_.offset() - start > kEmptyValue)
+        builder_.report("the kernel's ftrace text in \"systemTraceEvents\" was skipped");
+      if (key != "systemTraceEvents" && key != "displayTimeUnit")
+        builder_.remark("a part of the file beside its events, such as \"metadata\", was skipped");
+    }
+  }
+
+  void read_outer_object() {
+    constexpr size_t kEnoughToTell = size_t{16} << 10U;
+    const std::string_view head = input_.look(kEnoughToTell);
+    JsonCursor members(head);
+    JsonValue key;
+    for (JsonValue value; members.next_member(key, value) && key.text != "ph" && key.text != "nodes";) {
+    }
+    if (key.text == "ph") return read_event();
+    if (key.text == "nodes") {
+      JsonValue profile;
+      if (check(stream_.take_object(profile))) samples_.take_v8_piece({}, builder_.thread({}, {}), 0, profile);
+      return;
+    }
+    const bool is_closed = read_members([&](const std::string& name, char first) { read_member(name, first); });
+    if (!is_closed && !is_cut_) report_here("the file ends before its outer object does, so events may be missing");
+  }
+
+  Input& input_;
+  Builder& builder_;
+  JsonStream stream_{input_};
+  TraceEventTranslator translator_{builder_};
+  JsonSamples samples_{builder_};
+  TraceEvent event_;
+  uint64_t events_ = 0;
+  uint64_t sample_count_ = 0;
+  bool is_cut_ = false;
+  std::string first_fault_;
+};
+
+}  // namespace
+
+bool looks_like_trace_events(std::string_view head) {
+  constexpr std::string_view kSpaces = " \t\r\n";
+  const size_t first = head.find_first_not_of(kSpaces);
+  if (first == std::string_view::npos || (head[first] != '[' && head[first] != '{')) return false;
+  // A folded stack may start with [unknown] or {closure}.
+  const size_t second = head.find_first_not_of(" \t\r\n,", first + 1);
+  if (second == std::string_view::npos) return true;
+  return std::string_view(head[first] == '[' ? "{]" : "\"}").find(head[second]) != std::string_view::npos;
+}
+
+Status import_trace_events(Input& input, Builder& builder) {
+  return Document(input, builder).read();
+}
+
+}  // namespace kymo

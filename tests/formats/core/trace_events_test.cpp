@@ -1,0 +1,206 @@
+#include <doctest/doctest.h>
+
+#include "client/capture/reader.hpp"
+#include "client/formats/import/open.hpp"
+#include "tests/support/queries.hpp"
+
+using namespace kymo;
+using namespace kymo::test;
+
+namespace {
+
+/// Its text has single quotes for double ones.
+struct Trace {
+  explicit Trace(std::string text) {
+    std::replace(text.begin(), text.end(), '\'', '"');
+    write_file(path, text);
+    Result<std::shared_ptr<Capture>> opened = open_any(path);
+    REQUIRE_MESSAGE(opened.ok(), opened.error().message);
+    capture = *opened;
+    snapshot = capture->snapshot();
+  }
+
+  /// Each track's zones, level by level, with their times in nanoseconds and their texts.
+  [[nodiscard]] std::string zones(Role role = Role::zones) const {
+    std::string text;
+    Reader reader(*capture);
+    for (const auto& thread : snapshot->threads) {
+      if (thread->role != role || thread->roots.empty()) continue;
+      text += text.empty() ? "" : "| ";
+      const auto leaf = reader.zones(thread->roots[0]);
+      for (uint32_t depth = 0; depth < leaf->rows.size(); ++depth) {
+        for (uint32_t index = 0; index < leaf->rows[depth].size(); ++index) {
+          const Zone& zone = leaf->rows[depth][index];
+          text += std::string(depth, '>') + capture->dictionary.text(capture->dictionary.label(zone.label).name) + " " +
+                  std::to_string(zone.begin) + (zone.unfinished ? "~" : "-") + std::to_string(zone.end) + " ";
+          for (const ZoneDetail& detail : leaf->details)
+            text += detail.depth == depth && detail.index == index ? "(" + detail.text + ") " : "";
+        }
+      }
+    }
+    return text;
+  }
+
+  [[nodiscard]] std::string remarks() const {
+    std::string text;
+    for (const Remark& remark : snapshot->remarks) text += remark.text + "\n";
+    return text;
+  }
+
+  Folder folder;
+  std::string path = folder / "trace";
+  std::shared_ptr<Capture> capture;
+  std::shared_ptr<const Snapshot> snapshot;
+};
+
+const std::string kOne = "{'name':'a','ph':'X','ts':1,'dur':1}";
+const std::string kTwo = "{'name':'b','ph':'X','ts':3,'dur':1}";
+const std::string kBoth = "a 1000-2000 b 3000-4000 ";
+
+}  // namespace
+
+TEST_CASE("every container that tracers write reads without a word") {
+  for (const std::string& text :
+       {"[" + kOne + "," + kTwo + "]", "[" + kOne + "," + kTwo, "[," + kOne + kTwo + ",\n", "[" + kOne + "," + kTwo + ",{}]",
+        "{'traceEvents':[" + kTwo + ",," + kOne + ",],'displayTimeUnit':'ns'}", kOne + "\n" + kTwo + "\n",
+        "[" + kOne + "][" + kTwo + "]", "[" + kOne + ",\n[" + kTwo, " { 'traceEvents' : [ " + kOne + kTwo + " ] } "}) {
+    CAPTURE(text);
+    const Trace trace(text);
+    CHECK(trace.zones() == kBoth);
+    CHECK(trace.remarks().empty());
+  }
+}
+
+TEST_CASE("a file cut at any byte has its whole events, and tells of the cut") {
+  const std::string start = R"({'otherData':{'x':['}\\','\'']},'traceEvents':[)" + kOne + "," + kTwo;
+  const std::string rest = R"(,{'name':'c\'','ph':'X','args':{'k':[1,{}]},'ts':5,'dur':12)";
+  for (size_t size = 0; size <= rest.size(); ++size) {
+    CAPTURE(size);
+    const Trace trace(start + rest.substr(0, size));
+    CHECK(trace.zones() == kBoth);
+    CHECK(contains(trace.remarks(), size < 2 ? "before its outer object" : "middle of an event"));
+  }
+}
+
+TEST_CASE("what is skipped is listed, with how often and where first") {
+  const Trace trace("[" + kOne + ",{'name':'x','ph':'X','ts':'100a','dur':1},{'name':'x','ph':'X','dur':1},{'name':'x' 'ph' 3}," +
+                    "7,{'name':'x','ph':'X','ts':1,'dur':-5},{'ph':'E','ts':9},{'ph':'E','ts':0},{'ph':'Z','ts':1},"
+                    "{'name':'x','ts':1}," + kTwo + "]");
+  CHECK(trace.zones() == kBoth);
+  const std::string warnings = info(trace.path).warnings;
+  for (const char* part : {"no number or out of range was skipped (2 times, first at event 2)", "not valid JSON was skipped (at byte 131)",
+                           "ends before it begins was skipped (at event 5)", "without a begin was skipped (2 times, first at event 6)",
+                           "unknown phase was skipped (at event 8)", "without a phase was skipped (at event 9)"})
+    CHECK_MESSAGE(contains(warnings, part), warnings);
+}
+
+TEST_CASE("times are exact, whatever their form") {
+  CHECK(Trace("[{'name':'a','ph':'X','ts':1695835542481129.123,'dur':'0.0015'}]").zones() ==
+        "a 1695835542481129123-1695835542481129125 ");
+  CHECK(Trace("[{'name':'a','ph':'X','ts':'-2.5','dur':1e1}]").zones() == "a -2500-7500 ");
+}
+
+TEST_CASE("zones nest by their times, and at equal times as the file says") {
+  const auto edge = [](const std::string& name, int time) {
+    return "{'name':'" + name + "','ph':'" + (name.empty() ? "E" : "B") + "','ts':" + std::to_string(time) + "},";
+  };
+  const auto whole = [](const std::string& name, int time, int length) {
+    return "{'name':'" + name + "','ph':'X','ts':" + std::to_string(time) + ",'dur':" + std::to_string(length) + "},";
+  };
+  CHECK(Trace("[" + whole("child", 0, 1) + whole("next", 2, 1) + whole("parent", 0, 2)).zones() ==
+        "parent 0-2000 next 2000-3000 >child 0-1000 ");
+  CHECK(Trace("[" + edge("early", 0) + edge("", 0) + edge("outer", 0) + edge("first", 0) + edge("", 0) + whole("x", 0, 1) +
+              edge("last", 2) + edge("", 2) + edge("", 2) + edge("after", 2) + edge("", 2))
+            .zones() == "early 0-0 outer 0-2000 after 2000-2000 >first 0-0 >x 0-1000 >last 2000-2000 ");
+  CHECK(Trace("[" + edge("", 3) + edge("inner", 0) + whole("outer", 0, 4)).zones() == "outer 0-4000 >inner 0-3000 ");
+
+  const Trace overlapping("[" + whole("a", 0, 4) + whole("b", 2, 6) + whole("in b", 5, 1) + whole("c", 9, 1));
+  CHECK(overlapping.zones() == "a 0-4000 c 9000-10000 | b 2000-8000 >in b 5000-6000 ");
+  CHECK(contains(overlapping.remarks(), "further row of its thread (at event 2)"));
+  CHECK(info(overlapping.path).threads == std::map<std::string, int64_t>{{"trace", 4}});
+
+  const Trace open("[" + edge("never", 0) + whole("a", 1, 4) + "{'name':'nor','ph':'X','ts':2}," + whole("z", 8, 1));
+  CHECK(open.zones() == "never 0~9000 >a 1000-5000 | nor 2000~9000 >z 8000-9000 ");
+}
+
+TEST_CASE("arguments and escapes come through as text") {
+  const Trace trace(R"([{'name':'\u00e9\ud83d\ude00\'\\ C:\dir','ph':'B','ts':0,'args':{'n':1.50,'o':{'s':'x\ty','l':[1,
+     2]}}},{'ph':'E','ts':1,'args':{'late':null}},{'name':'tick','ph':'i','ts':1,'args':{'a':1,'b':2}}])");
+  CHECK(trace.zones() == "é😀\"\\ C:\\dir 0-1000 (n: 1.50) (o.s: x\ty) (o.l: [1,2]) (late: null) ");
+  Reader reader(*trace.capture);
+  const NodeRef root = series_named(*trace.capture, SeriesKind::messages).roots[0];
+  CHECK(reader.points(root)->points.at(0).text == "tick (a: 1, b: 2)");
+}
+
+TEST_CASE("ids of any kind name threads, which come in their sort order") {
+  std::string text = "[{'ph':'M','name':'thread_name','pid':7,'tid':'9','args':{'name':'first'}},"
+                     "{'ph':'M','name':'thread_sort_index','pid':7,'tid':9,'args':{'sort_index':'-1'}},"
+                     "{'ph':'M','name':'process_sort_index','pid':'GPU','args':{'sort_index':-3}},"
+                     "{'ph':'M','name':'process_name','pid':7,'args':{'name':'app'}},";
+  for (const char* ids : {"'pid':7,'tid':0", "'pid':'7','tid':'9'", "'pid':7,'tid':9", "'pid':7", "'pid':0,'tid':-1", "'pid':'GPU','tid':'stream 1'"})
+    text += std::string("{'name':'a','ph':'X','ts':1,'dur':1,") + ids + "},";
+  const Trace trace(text);
+  std::string names;
+  for (const Process& process : trace.snapshot->processes) {
+    names += process.name + ":";
+    for (const auto& thread : trace.snapshot->threads)
+      names += &trace.snapshot->processes[thread->process] == &process ? " " + thread->name + " " + std::to_string(thread->zones) + ";" : "";
+  }
+  CHECK(names == "GPU: stream 1 1;process 0: thread -1 1;app: first 2; thread 0 1; thread 7 1;");
+}
+
+TEST_CASE("counters have a series for each key, and keep whole numbers whole") {
+  const Trace trace("[{'name':'c','ph':'C','ts':2,'args':{'big':9007199254740993,'x':'.75','no':'many'}},"
+                    "{'name':'c','id':4,'ph':'C','ts':1,'args':{'value':'+10.5'}}]");
+  const auto last = [&](const char* name) {
+    const NodeRef root = series_named(*trace.capture, SeriesKind::counter, name).roots[0];
+    return Reader(*trace.capture).points(root)->points.back().number;
+  };
+  CHECK(last("c big") == 9007199254740993);
+  CHECK(unpack_real(last("c x")) == 0.75);
+  CHECK(unpack_real(last("c 4")) == 10.5);
+  CHECK(contains(trace.remarks(), "value that is no number"));
+}
+
+TEST_CASE("asynchronous events pair by category, id and name") {
+  const Trace trace("[{'name':'s','ph':'b','cat':'k','id':'0x1f','pid':1,'ts':0},{'name':'s','ph':'b','cat':'other','id':31,'pid':1,'ts':1},"
+                    "{'name':'t','ph':'b','cat':'k','id':31,'pid':1,'ts':2},{'name':'s','ph':'e','cat':'k','id':31,'pid':2,'ts':3,'args':{'r':1}},"
+                    "{'ph':'e','cat':'k','id2':{'global':31},'pid':1,'ts':4},{'name':'s','ph':'e','cat':'other','id2':{'local':31},'pid':1,'ts':5}]");
+  CHECK(trace.zones(Role::spans) == "s 0-3000 (r: 1) | s 1000~5000 | t 2000-4000 ");
+  CHECK(contains(trace.remarks(), "span's end without a begin was skipped (at event 6)"));
+}
+
+TEST_CASE("flows lead from zone to zone") {
+  const Trace trace("[{'name':'f','ph':'f','id':1,'tid':1,'ts':5},{'name':'f','ph':'t','id':1,'tid':1,'ts':1},{'name':'f','ph':'s','id':1,'tid':2,'ts':1},"
+                    "{'name':'a','ph':'X','tid':2,'ts':0,'dur':2,'bind_id':'0xa','flow_out':true},"
+                    "{'name':'b','ph':'X','tid':1,'ts':7,'dur':2,'bind_id':10,'flow_in':true}]");
+  std::string arrows;
+  const NodeRef root = trace.snapshot->series[trace.snapshot->threads[0]->arrivals]->roots[0];
+  const auto leaf = Reader(*trace.capture).points(root);
+  for (const Point& point : leaf->points) {
+    const Link link = Link::read(point.text, trace.snapshot->threads.size()).value();
+    arrows += link.name + " " + std::to_string(link.from) + "@" + std::to_string(link.from_time) + "-" + std::to_string(link.to_time) + " ";
+  }
+  CHECK(arrows == "f 1@1000-1000 a 1@0-7000 f 0@1000-7000 ");
+}
+
+TEST_CASE("sampled profiles of both kinds become samples") {
+  const Trace listed("{'samples':[{'ts':1,'sf':2,'weight':'3'},{'ts':2,'sf':'1'},{'ts':3,'sf':3}],"
+                     "'stackFrames':{'2':{'name':'leaf','parent':1},'1':{'name':'main'},'3':{'name':'loop','parent':3}}}");
+  CHECK(listed.zones(Role::samples) == "main 1000-3000 loop 3000-4000 >leaf 1000-2000 ");
+  CHECK(samples(listed.path).at("main").weight == 4);
+
+  const std::string nodes = "'nodes':[{'id':1,'callFrame':{'functionName':'(root)'},'children':[2]},"
+                            "{'id':2,'callFrame':{'functionName':'run'}},{'id':3,'parent':2,'callFrame':{'functionName':''}}]";
+  for (const std::string& text :
+       {"[{'ph':'P','id':1,'tid':9,'ts':30,'args':{'data':{'cpuProfile':{'samples':[2]},'timeDeltas':[4]}}},"
+        "{'ph':'P','id':1,'tid':9,'ts':20,'args':{'data':{'cpuProfile':{" + nodes + ",'samples':[2,3]},'timeDeltas':[2,3]}}},"
+        "{'ph':'P','id':1,'tid':5,'ts':11,'args':{'data':{'startTime':10}}}]",
+        "{" + nodes + ",'startTime':10,'samples':[2,3,2],'timeDeltas':[2,3,4]}"}) {
+    const Trace profile(text);
+    CHECK(contains(profile.zones(Role::samples), ">(anonymous) 15000-19000 "));
+    const auto rows = samples(profile.path);
+    CHECK(rows.size() == 2);
+    CHECK(rows.at("run").weight == 9000);
+  }
+}
