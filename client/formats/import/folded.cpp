@@ -101,12 +101,11 @@ class FoldedReader {
     while (start <= frames.size() && builder_.status().ok()) {
       const std::string_view frame = frames.substr(start, frames.find(';', start) - start);
       start += frame.size() + 1;
-      if (frame.empty()) builder_.report("a frame without a name was left out");
-      if (frame.empty()) continue;
-      stack = builder_.stack(stack, builder_.name(frame));
+      if (frame.empty()) builder_.remark("an empty frame was named [no name]");
+      stack = builder_.stack(stack, builder_.name(frame.empty() ? "[no name]" : frame));
       if (start <= frames.size() && callers_.size() < Builder::kDeepestStack) callers_.emplace_back(start, stack);
     }
-    return stack != Builder::Stack::empty ? stack : builder_.stack(stack, builder_.name(kNoStackName));
+    return stack;
   }
 
   void keep(Builder::Stack stack, std::string_view number, bool is_old) {

@@ -326,8 +326,9 @@ class PerfReader {
         !sample.period.empty() && (sample.event.starts_with("cpu-clock") || sample.event.starts_with("task-clock"));
     const Builder::Event event = builder_.event(sample.event.empty() ? "samples" : sample.event, is_clock ? "ns" : "");
     Builder::Stack stack = Builder::Stack::empty;
-    for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame)
-      stack = builder_.stack(stack, builder_.name(frame->symbol, frame->file, frame->line, frame->module));
+    std::reverse(frames_.begin(), frames_.end());
+    for (const Frame& frame : frames_)
+      stack = builder_.stack(stack, builder_.name(frame.symbol, frame.file, frame.line, frame.module));
     if (frames_.empty()) stack = builder_.stack(stack, builder_.name(kNoStackName));
 
     if (!sample.time.empty()) return builder_.sample(thread, event, stack, *time, is_clock ? *weight : 0, *weight);

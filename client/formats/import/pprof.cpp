@@ -92,8 +92,9 @@ bool is_legacy(std::string_view head) {
                                        "--- threadz ", "goroutine profile: total ", "threadcreate profile: total "}) {
     if (head.starts_with(start)) return true;
   }
-  constexpr uint64_t kWideHeader[] = {0, 3, 0};
-  constexpr uint32_t kNarrowHeader[] = {0, 3, 0};
+  // The CPU profile of gperftools, in words of either size.
+  constexpr uint64_t kWideHeader[] = {0, 3};
+  constexpr uint32_t kNarrowHeader[] = {0, 3};
   return head.starts_with(as_text(bytes_of(kWideHeader))) || head.starts_with(as_text(bytes_of(kNarrowHeader)));
 }
 
@@ -297,7 +298,8 @@ class ProfileReader {
     }
     if (frames_.empty()) frames_.push_back(builder_.name(kNoStackName));
     Builder::Stack stack = Builder::Stack::empty;
-    for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) stack = builder_.stack(stack, *frame);
+    std::reverse(frames_.begin(), frames_.end());
+    for (const Builder::Name frame : frames_) stack = builder_.stack(stack, frame);
     const Builder::Thread thread = builder_.thread(owner.pid, owner.tid.empty() ? owner.name : owner.tid);
     if (!owner.name.empty() || owner.tid.empty())
       builder_.name_thread(thread, owner.name.empty() ? "stacks" : owner.name);

@@ -112,6 +112,19 @@ TEST_CASE("random samples have the same statistics after export and import") {
   }
 }
 
+TEST_CASE("more paths than are held at once come in batches that add up") {
+  std::string callees;
+  for (int depth = 0; depth < 500; ++depth) callees += depth % 3 == 0 ? ";a" : ";b";
+  std::string text = "twice 1\n";
+  for (int root = 0; root < 600; ++root) text.append(std::to_string(root)).append(callees).append(" 3\n");
+  const Imported source(text + "twice 2\n");
+  const Exported folded(export_folded, source.run());
+  CHECK(contains(folded.contents, "\ntwice 1\n"));
+  CHECK(contains(folded.contents, "\ntwice 2\n"));
+  CHECK(numbers_of(Imported(folded.contents).run()) == numbers_of(source.run()));
+  CHECK(numbers_of(Imported(Exported(export_pprof, source.run()).contents).run()) == numbers_of(source.run()));
+}
+
 TEST_CASE("fractional weights are exported as they were") {
   const std::string text = "a 0.05\na;b 274.321\na;c 0\nd 19\n";
   const Imported source(text);

@@ -76,8 +76,9 @@ TEST_CASE("a CPU profile has counts, weights and inlined lines, in any order and
   const std::string samples = sample({900, 1}, {3, 30'000}) + sample({1}, {1, 10'000}, false) + sample({}, {2, 20'000});
   const std::string unknown = varint(40 * 8 + 5) + "four" + bytes(41, "new");
   const std::string time = number(9, 1'700'000'000 * kSecond);
-  for (const std::string& profile :
-       {cpu_types() + samples + tables() + time + unknown, time + tables() + samples + cpu_types()}) {
+  const std::string profiles[] = {cpu_types() + samples + tables() + time + unknown,
+                                  time + tables() + samples + cpu_types()};
+  for (const std::string& profile : profiles) {
     const Imported it(profile);
     CHECK(it.format == "pprof");
     CHECK(it.stacks() == "[no stack] 2 20000\nmain 1 10000\nmain|leaf|a; b<c>(d) 3 30000\n");

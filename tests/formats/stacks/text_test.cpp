@@ -39,8 +39,8 @@ TEST_CASE("folded lines are laid one after another, as long as they are heavy") 
 
 TEST_CASE("bad folded lines are counted, with their first place") {
   const Imported it("a;b 1\na;c 2\nno weight here\na;;d; 3\na;e -4\na;f 1e30\na;g 5\n 17\n");
-  CHECK(it.stacks() == "a|b 1 1\na|c 1 2\na|d 1 3\na|g 1 5\n");
-  for (const char* part : {"without a stack and a weight", "line 3", "frame without a name", "below 0", "too large"})
+  CHECK(it.stacks() == "a|[no name]|d|[no name] 1 3\na|b 1 1\na|c 1 2\na|g 1 5\n");
+  for (const char* part : {"without a stack and a weight", "line 3", "below 0", "too large"})
     CHECK_MESSAGE(contains(it.warnings, part), it.warnings);
   CHECK(Imported("a;b 1\na;c 9000000000000000000\n").error == "line 2: the weights add up to more than 2^60");
 }

@@ -79,7 +79,8 @@ class ProfileWriter {
     }
     profile_.number(14, type);
     // Its flags tell pprof that there is no binary to look names up in.
-    const uint64_t program = string_of(run.snapshot->streams.empty() ? "" : run.snapshot->streams[0].name);
+    const std::vector<ProgramPart> parts = parts_of(*run.snapshot);
+    const uint64_t program = string_of(parts.empty() ? "" : parts[0].name);
     profile_.message(3, Message().number(1, kMapping).number(5, program).number(7, 1).number(8, 1).number(9, 1));
     add_times();
   }
