@@ -56,7 +56,8 @@
 //   payloads     for each event in turn, an int if its kind has kHasNumber, then a text if it has kHasText.
 //                See `has_address`
 //
-//   plane        a byte for each event. One that the flags call sparse has instead: uint its usual value, a bit for each
+//   plane        a byte for each event. One that the flags call sparse has instead: uint its usual value, a bit for
+//   each
 //                event that has another (in 64-bit words, least significant first), and a byte for each of those
 //
 // A thread's blocks have consecutive sequence numbers, and each starts where the one before it ended. Events in a block
@@ -157,7 +158,7 @@ enum class Ending : uint8_t {
 
 constexpr uint32_t kBlockCheckpoint = 1;
 constexpr uint32_t kBlockThreadEnded = 2;
-constexpr uint32_t kBlockOfHandlers = 4;  // the zones of a thread's signal handlers, under that thread's system id
+constexpr uint32_t kBlockOfHandlers = 4;     // the zones of a thread's signal handlers, under that thread's system id
 constexpr uint32_t kBlockSparseSymbols = 8;  // their first plane is
 constexpr uint32_t kBlockSparseTimes = 16;   // likewise; the next seven bits are for their other planes
 

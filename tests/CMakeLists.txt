@@ -26,7 +26,7 @@ add_executable(kymo-tests
   end_to_end/harmless_test.cpp end_to_end/strangers_test.cpp end_to_end/survival_test.cpp
   pictures/print_test.cpp pictures/shader_test.cpp
   window/finding_test.cpp window/layout_test.cpp window/marks_test.cpp window/panels_test.cpp window/system_test.cpp
-  window/causes_test.cpp window/window_test.cpp)
+  window/causes_test.cpp window/export_test.cpp window/window_test.cpp)
 target_include_directories(kymo-tests SYSTEM PRIVATE ${KYMO_DOCTEST_INCLUDE})
 target_compile_definitions(kymo-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(kymo-tests PRIVATE kymo_test_screens)

@@ -270,7 +270,8 @@ Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope
   for (const uint32_t place : scope.threads) {
     const Thread& thread = *snapshot.threads[place];
     uint64_t zones = thread.role == Role::zones && thread.parent == kNowhere ? count(place, summary.zones) : 0;
-    for (auto [each, end] = overlaps.equal_range(place); each != end; ++each) zones += count(each->second, summary.zones);
+    for (auto [each, end] = overlaps.equal_range(place); each != end; ++each)
+      zones += count(each->second, summary.zones);
     summary.thread_zones.push_back(zones);
   }
   const bool has_all = scope.threads == distinct_threads(snapshot);

@@ -182,7 +182,8 @@ bool Indexer::read_track(uint32_t stream, ByteReader& in) {
   if (!in.ok() || (record.id < kFirstTrackId) != (record.role == Role::zones)) return false;
   const std::map<uint32_t, uint32_t>& known = tracks_[stream].threads;
   if (record.role == Role::zones) {
-    const auto found = record.subject != 0 && record.subject <= kFirstTrackId ? known.find(record.subject - 1) : known.end();
+    const auto found =
+        record.subject != 0 && record.subject <= kFirstTrackId ? known.find(record.subject - 1) : known.end();
     const uint32_t owner = found != known.end() && thread(found->second).parent == kNowhere ? found->second : kNowhere;
     if (known.contains(record.id)) return false;
     const uint32_t place = thread_for(stream, record.id);

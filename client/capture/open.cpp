@@ -132,8 +132,8 @@ Result<std::shared_ptr<Capture>> rebuild_index(const Capture& capture, Deriver* 
   const File& file = capture.store.first_file();
   if (!capture.store.is_intact()) return Error{file.name() + " has been overwritten since it was opened"};
   const bool has_lost_blocks = capture.has_unreadable_blocks;
-  Result<std::shared_ptr<Capture>> rebuilt =
-      index_again(file, has_lost_blocks || !has_flag(file, kHasTracks) ? deriver : nullptr, !has_lost_blocks, on_progress);
+  Result<std::shared_ptr<Capture>> rebuilt = index_again(
+      file, has_lost_blocks || !has_flag(file, kHasTracks) ? deriver : nullptr, !has_lost_blocks, on_progress);
   if (!rebuilt.ok()) return rebuilt;
   // Blocks that are all sound were only listed wrongly.
   auto snapshot = std::make_shared<Snapshot>(*(*rebuilt)->snapshot());

@@ -113,7 +113,8 @@ constexpr uint32_t kFirstMadeUpId = 0xf0000000;
 constexpr uint32_t kFirstTrackId = 1U << 31U;
 
 /// The body of a `track` chunk. It comes before the track's blocks, and again when its name changes. One with
-/// Role::zones only says that its thread holds the zones of `subject` that partly overlap others, and makes that its parent.
+/// Role::zones only says that its thread holds the zones of `subject` that partly overlap others, and makes that its
+/// parent.
 struct TrackRecord {
   uint32_t id = 0;
   Role role = Role::zones;

@@ -6,10 +6,13 @@
 #include "client/analysis/pattern.hpp"
 #include "client/analysis/units.hpp"
 #include "client/cli/console.hpp"
+#include "client/cli/file_options.hpp"
 #include "client/cli/target_options.hpp"
 
 namespace kymo {
 namespace {
+
+constexpr const char* kAnyFile = "A capture, or another tool's trace; - is standard input";
 
 void add_range(CLI::App& command, std::optional<Nanos>& from, std::optional<Nanos>& to) {
   add_time(command, "--from", from, "Start here, counted from the capture's start: 1.5s, 200ms");
@@ -21,8 +24,12 @@ void check_range(const std::optional<Nanos>& from, const std::optional<Nanos>& t
 }
 
 void add_query(CLI::App& command, QueryOptions& options, const std::string& file = "FILE") {
-  command.add_option(file, options.file, "A capture")->required()->type_name("");
-  command.add_flag("--json", options.json, "Print JSON, with times in nanoseconds");
+  command.add_option(file, options.file, kAnyFile)->required()->type_name("");
+  if (command.get_name() != "export") {
+    CLI::Option* json = command.add_flag("--json", options.json, "Print JSON, with times in nanoseconds");
+    if (command.get_name() != "info")
+      command.add_flag("--csv", options.csv, "Print the table as CSV, with times in nanoseconds")->excludes(json);
+  }
   add_text(command, "--thread", options.thread, "REGEX", "Only the threads whose name has a match");
   add_range(command, options.from, options.to);
   add_symbols(command, options.symbols);
@@ -87,12 +94,19 @@ class Parser {
   explicit Parser(std::vector<std::string> program) : program_(std::move(program)) {
     app.set_version_flag("--version", "kymo " KYMO_VERSION);
     app.require_subcommand(0, 1);
-    app.footer("Examples:\n  kymo view -- ./game\n  kymo record -o run.kymo --pid 4711\n  kymo stats run.kymo");
+    app.footer(
+        "Examples:\n  kymo view -- ./game\n  kymo record -o run.kymo --pid 4711\n  kymo stats run.kymo\n  kymo view "
+        "trace.json");
     add_record();
     add_view();
     add_list();
     add_queries();
     add_render();
+    add_import(app, import_, result);
+    add_output(add_analysis("export", "Write a report, a smaller capture, or a file for another tool", export_,
+                            [this] { check_output(export_); }),
+               export_);
+    add_merge(app, merge_, result);
   }
 
   CLI::App app{"Kymo, a real-time profiler for native programs", "kymo"};
@@ -122,7 +136,7 @@ class Parser {
   void add_view() {
     CLI::App& command = *app.add_subcommand("view", "Open the viewer, on a file or a running program");
     command.footer("To launch a program, end with: -- PROGRAM ARGS");
-    command.add_option("FILE", view_.file, "A capture")->type_name("");
+    command.add_option("FILE", view_.file, kAnyFile)->type_name("");
     add_target(command, view_.target);
     add_inspectors(command, view_.inspectors);
     command.add_option("--report", view_.report)->group("");  // for the tests, and so not in the help
@@ -166,7 +180,7 @@ class Parser {
                          const std::function<void()>& check = {}) {
     CLI::App& command = *app.add_subcommand(name, help);
     if constexpr (std::is_same_v<Options, CompareOptions>)
-      command.add_option("OLD", options.old_file, "A capture")->required()->type_name("");
+      command.add_option("OLD", options.old_file, kAnyFile)->required()->type_name("");
     add_query(command, options, std::is_same_v<Options, CompareOptions> ? "NEW" : "FILE");
     add_text(command, "--under", options.under, "NAME", "Only the zones of this name, and what they call");
     command.add_flag("--samples", options.samples, "Use the samples, as a capture without zones does anyway");
@@ -298,7 +312,7 @@ class Parser {
 
   void add_render() {
     CLI::App& command = *app.add_subcommand("render", "Draw the timeline to a picture; needs no display");
-    command.add_option("FILE", render_.file, "A capture")->required()->type_name("");
+    command.add_option("FILE", render_.file, kAnyFile)->required()->type_name("");
     command.add_option("-o,--output", render_.output, "The .png, .svg or .pdf file to write")
         ->required()
         ->type_name("FILE");
@@ -356,6 +370,9 @@ class Parser {
   PathOptions path_;
   CompareOptions compare_;
   RenderOptions render_;
+  ImportOptions import_;
+  ExportOptions export_;
+  MergeOptions merge_;
 };
 
 }  // namespace

@@ -48,6 +48,7 @@ struct QueryOptions {
   std::vector<std::string> inspectors;  // files
   std::vector<std::string> symbols;     // folders
   bool json = false;
+  bool csv = false;
 };
 
 struct InfoOptions : QueryOptions {};
@@ -104,6 +105,21 @@ struct CompareOptions : QueryOptions {
   size_t top = SIZE_MAX;
 };
 
+struct ImportOptions {
+  std::string file;
+  std::string output;
+};
+
+struct ExportOptions : QueryOptions {
+  std::string output;
+  std::string format;  // a name in the table of formats
+};
+
+struct MergeOptions {
+  std::vector<std::string> files;
+  std::string output;
+};
+
 struct RenderOptions {
   std::string file;
   std::string output;
@@ -127,7 +143,8 @@ struct Finished {
 };
 
 using Command = std::variant<Finished, RecordOptions, ViewOptions, ListOptions, InfoOptions, StatsOptions, TreeOptions,
-                             CallersOptions, PathOptions, CompareOptions, RenderOptions>;
+                             CallersOptions, PathOptions, CompareOptions, ImportOptions, ExportOptions, MergeOptions,
+                             RenderOptions>;
 
 /// `arguments` are those after the program's name.
 Command parse_arguments(std::vector<std::string> arguments);

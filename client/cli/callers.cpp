@@ -24,6 +24,11 @@ int answer(const CallersOptions& options, Query& query) {
     print_callers_json(query, callers, warnings);
     return 0;
   }
+  if (options.csv) {
+    const auto part = [&](std::span<const Party> parties) { return table_of(callers, parties, reader.dictionary()); };
+    return print_csv(join_parties(part(callers.callers), part({&callers.function, 1}), part(callers.callees)),
+                     kPartiesLayout);
+  }
   const auto has_value = [](const MetricValues& values) { return values.inclusive != 0; };
   if (callers.function.count == 0 &&
       std::none_of(callers.function.own.begin(), callers.function.own.end(), has_value)) {

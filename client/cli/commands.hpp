@@ -15,7 +15,11 @@ int run_tree(const TreeOptions& options);
 int run_callers(const CallersOptions& options);
 int run_path(const PathOptions& options);
 int run_compare(const CompareOptions& options);
+int run_import(const ImportOptions& options);
+int run_merge(const MergeOptions& options);
 
+/// Whether `kymo-viewer` is there, and has its libraries.
+bool has_viewer();
 /// Replaces this process with `kymo-viewer`, so that `kymo` itself needs no GL library.
 int run_viewer(char** arguments);
 

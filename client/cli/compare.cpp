@@ -26,7 +26,9 @@ int answer(const CompareOptions& options, const Query& before, const Query& afte
   const std::string unit = metric.event != 0 ? after.capture->dictionary.text(metric.unit) : "ns";
   if (rows->size() > options.top) rows->resize(options.top);
   if (options.json) print_compare_json(*rows, regressions, warnings);
-  if (!options.json) print_table(in_units_of(metric, after.capture->dictionary, table_of(*rows, "Old", "New", true)));
+  const Table table = in_units_of(metric, after.capture->dictionary, table_of(*rows, "Old", "New", true));
+  if (options.csv) print_csv(table);
+  if (!options.json && !options.csv) print_table(table);
 
   std::fflush(stdout);
   for (const Difference& row : regressions) {

@@ -8,6 +8,10 @@
 namespace kymo {
 namespace {
 
+std::string id_text(uint32_t id) {
+  return id < kFirstMadeUpId ? std::to_string(id) : "-";
+}
+
 void print_threads(const Query& query, const Summary& summary) {
   const Snapshot& snapshot = *query.snapshot;
   const bool has_scheduling = precision_of(snapshot).has_value();
@@ -18,7 +22,7 @@ void print_threads(const Query& query, const Summary& summary) {
   rows[0].emplace_back("thread");
   for (size_t index = 0; index < query.scope.threads.size(); ++index) {
     const Thread& thread = *snapshot.threads[query.scope.threads[index]];
-    TextRow row{std::to_string(pid_of(snapshot, thread)), std::to_string(thread.system_id),
+    TextRow row{id_text(pid_of(snapshot, thread)), id_text(thread.system_id),
                 format_count(summary.thread_zones[index])};
     if (const std::optional<Scheduling> all =
             scheduling_of(reader, snapshot, query.scope.threads[index], query.scope.range)) {

@@ -113,6 +113,11 @@ Json repairs_in(const Snapshot& snapshot) {
   return json;
 }
 
+/// An imported trace may have had a word for it, or nothing.
+Json id_json(uint32_t id) {
+  return id < kFirstMadeUpId ? Json(id) : Json();
+}
+
 }  // namespace
 
 void print_programs_json(const std::vector<RunningProgram>& programs, bool tokens) {
@@ -129,7 +134,7 @@ void print_info_json(const Query& query, const Summary& summary) {
   Json processes = Json::array();
   for (const ProgramPart& process : parts_of(snapshot)) {
     processes.push_back({{"name", valid_utf8(process.name)},
-                         {"pid", process.pid},
+                         {"pid", id_json(process.pid)},
                          {"host", valid_utf8(process.host)},
                          {"ending", name_of(process.ending)}});
     if (process.code >= 0) processes.back()[process.ending == Ending::killed ? "signal" : "status"] = process.code;
@@ -143,8 +148,8 @@ void print_info_json(const Query& query, const Summary& summary) {
     Json cores = Json::object();
     for (const auto& [core, time] : scheduling.cores) cores[std::to_string(core)] = time;
     threads.push_back({{"name", valid_utf8(name_of(thread))},
-                       {"pid", pid_of(snapshot, thread)},
-                       {"tid", thread.system_id},
+                       {"pid", id_json(pid_of(snapshot, thread))},
+                       {"tid", id_json(thread.system_id)},
                        {"zones", summary.thread_zones[index]},
                        {"context_switches", scheduling.switches},
                        {"preemptions", scheduling.preemptions},

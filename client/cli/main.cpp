@@ -3,6 +3,7 @@
 
 #include "client/cli/commands.hpp"
 #include "client/cli/console.hpp"
+#include "client/cli/export.hpp"
 
 using namespace kymo;
 
@@ -18,6 +19,12 @@ int run(const Command& command, char** arguments) {
   if (const auto* options = std::get_if<CallersOptions>(&command)) return run_callers(*options);
   if (const auto* options = std::get_if<PathOptions>(&command)) return run_path(*options);
   if (const auto* options = std::get_if<CompareOptions>(&command)) return run_compare(*options);
+  if (const auto* options = std::get_if<ImportOptions>(&command)) return run_import(*options);
+  if (const auto* options = std::get_if<MergeOptions>(&command)) return run_merge(*options);
+  // Only the viewer can draw a report's picture.
+  if (const auto* options = std::get_if<ExportOptions>(&command);
+      options != nullptr && (options->format != "html" || !has_viewer()))
+    return run_export(*options);
   return run_viewer(arguments);
 }
 

@@ -161,12 +161,12 @@ std::string list_names(const std::vector<std::string>& names) {
   return names.size() > kMostListed ? text + " and " + format_count(names.size() - kMostListed) + " more" : text;
 }
 
-OnProgress show_progress() {
+OnProgress show_progress(const char* doing) {
   constexpr Nanos kBlink = 200 * kMillisecond;
-  return [line = std::make_shared<ProgressLine>(), next = std::make_shared<Nanos>(now() + kBlink)](double done) {
+  return [doing, line = std::make_shared<ProgressLine>(), next = std::make_shared<Nanos>(now() + kBlink)](double done) {
     if (now() < *next) return true;
     *next = now() + kBlink;
-    line->show(fmt::format("reading: {:.0f}%", 100 * done));
+    line->show(fmt::format("{}: {:.0f}%", doing, 100 * done));
     return true;
   };
 }

@@ -28,7 +28,7 @@ struct Query : Run {
 std::string list_names(const std::vector<std::string>& names);
 
 /// On a terminal, once the work has taken longer than a blink. It never cancels.
-OnProgress show_progress();
+OnProgress show_progress(const char* doing = "reading");
 
 /// What a query's scope is made of.
 enum class Subject {

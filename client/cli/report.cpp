@@ -62,12 +62,13 @@ int show_memory(const StatsOptions& options, Query& query) {
   }
   MemoryReport report = *memory_report(reader, snapshot, query.scope, moment, show_progress());
   const size_t paths = report.paths.rows.size();
-  arrange(report.paths, options, options.json ? SIZE_MAX : kUsualPaths);
+  arrange(report.paths, options, options.json || options.csv ? SIZE_MAX : kUsualPaths);
   if (options.top && !options.json) arrange(report.pools, options);
   if (query.needs_rebuilding()) return kAskAgain;
   const Warnings warnings = query.warn();
   if (options.json) print_memory_json(report, warnings);
   if (report.pools.rows.empty()) tell_why_empty(options, advice_on_memory(snapshot));
+  if (options.csv) return print_csv(report.paths.table, {"call_path"});
   if (options.json || report.pools.rows.empty()) return 0;
 
   print_table(report.pools.table, "pool");
@@ -91,6 +92,7 @@ int show_topic(const StatsOptions& options, Query& query) {
   const Warnings warnings = query.warn();
   if (options.json) print_report_json(report, topic == Topic::spans, warnings);
   if (report.rows.empty()) tell_why_empty(options, advice_on(topic, *query.snapshot));
+  if (options.csv) return print_csv(report.table);
   if (!options.json && !report.rows.empty()) print_table(report.table);
   return 0;
 }

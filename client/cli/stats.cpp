@@ -64,6 +64,7 @@ int show_function(const StatsOptions& options, Query& query) {
   shorten(details.slowest, options.top.value_or(kUsualTop));
   if (query.needs_rebuilding()) return kAskAgain;
   const std::vector<std::string> warnings = query.warn();
+  if (options.csv) return print_csv(table_of(details.slowest, *query.snapshot), {is_of_spans ? "span" : "thread"});
   if (options.json) {
     print_function_json(query, *function, details, warnings);
     return 0;
@@ -74,6 +75,17 @@ int show_function(const StatsOptions& options, Query& query) {
   std::puts("\nthe slowest calls");
   print_table(table_of(details.slowest, *query.snapshot), is_of_spans ? "span" : "thread");
   return 0;
+}
+
+/// Of all series, which the notes name.
+Table slowest_of(const std::vector<ExplainedFrames>& all, const Query& query) {
+  Table table = table_of(std::vector<Frame>(), *query.snapshot);
+  for (const ExplainedFrames& each : all) {
+    const NameId name = query.snapshot->series[each.report.series]->name;
+    for (const TableRow& row : table_of(each.report.slowest, *query.snapshot).rows)
+      table.rows.emplace_back(row).note = printable(query.capture->dictionary.text(name));
+  }
+  return table;
 }
 
 int show_frames(const StatsOptions& options, Query& query) {
@@ -101,6 +113,7 @@ int show_frames(const StatsOptions& options, Query& query) {
     return 0;
   }
   if (all.empty()) complain("the capture has no frames; KYMO_FRAME(\"name\") marks them");
+  if (options.csv) return print_csv(slowest_of(all, query), {"frame", "name"});
   for (const ExplainedFrames& each : all) {
     fmt::print("{}{}\n", &each != all.data() ? "\n" : "",
                printable(reader.dictionary().text(snapshot.series[each.report.series]->name)));
@@ -135,6 +148,7 @@ int answer(const StatsOptions& options, Query& query) {
   const std::string caution = unsampled_time(reader, *query.snapshot, query.scope, flat.totals[0]);
   if (query.needs_rebuilding()) return kAskAgain;
   const std::vector<std::string> warnings = caution.empty() ? query.warn() : query.warn({caution});
+  if (options.csv) return print_csv(table_of(flat, *query.snapshot, reader.dictionary()));
   if (options.json) {
     print_stats_json(query, flat, warnings);
   } else if (!flat.rows.empty()) {

@@ -81,6 +81,11 @@ void print_table(Table table, const std::string& heading) {
   print_table(std::string(table.columns.size(), '>') + '<', rows);
 }
 
+int print_csv(const Table& table, const CsvLayout& layout) {
+  std::fputs(csv_of(table, layout).c_str(), stdout);
+  return 0;
+}
+
 void remove_column(Table& table, size_t column) {
   table.columns.erase(table.columns.begin() + static_cast<ptrdiff_t>(column));
   for (TableRow& row : table.rows) row.values.erase(row.values.begin() + static_cast<ptrdiff_t>(column));

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "client/analysis/table.hpp"
+#include "client/formats/export/report/table_csv.hpp"
 
 namespace kymo {
 
@@ -15,6 +15,9 @@ void print_table(std::string_view sides, const std::vector<TextRow>& rows);
 /// The titles come last, under `heading`. A metric's name goes on a line above the headings. Where metrics make it too
 /// wide for the terminal, its lesser columns are left out.
 void print_table(Table table, const std::string& heading = "name");
+
+/// Returns 0, the exit status.
+int print_csv(const Table& table, const CsvLayout& layout = {});
 
 void remove_column(Table& table, size_t column);
 

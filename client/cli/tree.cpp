@@ -69,15 +69,27 @@ std::vector<uint32_t> in_order(const CallTree& tree, const TreeOptions& options,
   return order;
 }
 
-void print_tree(const Query& query, const CallTree& tree, const std::vector<TreeMetric>& others,
-                const std::vector<uint32_t>& order) {
-  constexpr uint32_t kDeepestIndent = 60;
+Table table_of(const Query& query, const CallTree& tree, const std::vector<TreeMetric>& others,
+               const std::vector<uint32_t>& order) {
   const Dictionary& dictionary = query.capture->dictionary;
-  std::vector<Column> columns = tree_columns(tree, dictionary);
+  Table table{tree_columns(tree, dictionary)};
+  std::vector<Column>& columns = table.columns;
   for (Column& column : columns) column.title = lowered(column.title);
   for (const TreeMetric& each : others)
     columns.push_back(
         {printable(dictionary.text(each.metric.name)), "", Column::Form::amount, 0, dictionary.text(each.metric.unit)});
+  for (const uint32_t place : order) {
+    TableRow& row = table.rows.emplace_back(tree_row(tree, place, *query.snapshot, dictionary));
+    for (const TreeMetric& each : others) row.values.push_back(static_cast<double>(each.values[place].inclusive));
+    row.depth = tree.nodes[place].depth - 1;
+    row.note = tree.nodes[place].is_cut ? "deeper levels left out" : "";
+  }
+  return table;
+}
+
+void print_tree(const Table& table) {
+  constexpr uint32_t kDeepestIndent = 60;
+  const std::vector<Column>& columns = table.columns;
   std::string line;
   const auto add = [&](const Column& column, const std::string& cell) {
     const size_t width = std::max<size_t>(count_characters(column.title), 11);
@@ -85,16 +97,13 @@ void print_tree(const Query& query, const CallTree& tree, const std::vector<Tree
   };
   for (const Column& column : columns) add(column, column.title);
   std::puts((line + "name").c_str());
-  for (const uint32_t place : order) {
-    const TreeNode& node = tree.nodes[place];
-    TableRow row = tree_row(tree, place, *query.snapshot, dictionary);
-    for (const TreeMetric& each : others) row.values.push_back(static_cast<double>(each.values[place].inclusive));
+  for (const TableRow& row : table.rows) {
     line.clear();
     for (size_t column = 0; column < columns.size(); ++column)
       add(columns[column], format_cell(columns[column], row.values[column]));
-    line.append(2 * size_t{std::min(node.depth - 1, kDeepestIndent)}, ' ');
-    if (node.depth - 1 > kDeepestIndent) line += fmt::format("[{}] ", node.depth);
-    std::puts((line + row.title + (node.is_cut ? " …" : "")).c_str());
+    line.append(2 * size_t{std::min(row.depth, kDeepestIndent)}, ' ');
+    if (row.depth > kDeepestIndent) line += fmt::format("[{}] ", row.depth + 1);
+    std::puts((line + row.title + (row.note.empty() ? "" : " …")).c_str());
   }
 }
 
@@ -137,13 +146,14 @@ int answer(const TreeOptions& options, Query& query) {
   if (query.needs_rebuilding()) return kAskAgain;
   const std::vector<std::string> warnings = query.warn(more);
   const std::vector<uint32_t> order = in_order(tree, options, reader.dictionary());
+  if (options.csv) return print_csv(table_of(query, tree, others, order), {.is_tree = true});
   if (options.json) {
     print_tree_json(query, tree, others, order, warnings);
   } else if (order.empty()) {
     complain(options.path.empty() ? query.nothing_in(options)
                                   : "nothing is under that path, which must start at a root of the tree");
   } else {
-    print_tree(query, tree, others, order);
+    print_tree(table_of(query, tree, others, order));
   }
   return 0;
 }

@@ -46,6 +46,12 @@ void SortedTable::arrange() {
   });
 }
 
+Table SortedTable::shown() const {
+  Table table{table_.columns};
+  for (const uint32_t place : order_) table.rows.push_back(table_.rows[place]);
+  return table;
+}
+
 std::string SortedTable::as_text(std::optional<size_t> only) const {
   std::string text = "Name";
   for (const Column& column : table_.columns) text += '\t' + column.title;

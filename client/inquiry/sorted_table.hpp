@@ -28,6 +28,8 @@ class SortedTable {
   /// Of the sorted column's values.
   [[nodiscard]] double greatest() const { return greatest_; }
 
+  /// The rows that show, in their order.
+  [[nodiscard]] Table shown() const;
   /// With headings and tabs, as it is shown. `only` is a row's place.
   [[nodiscard]] std::string as_text(std::optional<size_t> only = std::nullopt) const;
 

@@ -7,6 +7,7 @@
 
 #include "client/paint/timeline_painter.hpp"
 #include "client/print/page.hpp"
+#include "client/timeline/palette.hpp"
 
 namespace kymo {
 namespace {
@@ -105,6 +106,22 @@ class Printer {
   std::optional<Range> range_;  // if it is divided
 };
 
+ViewState view_of(const ExportJob& job) {
+  const Snapshot& snapshot = *job.run.snapshot;
+  const Scope& scope = job.run.scope;
+  const Range range = scope.call ? Range{scope.call->begin, scope.call->end} : scope.range;
+  ViewState view;
+  if (range.overlap(snapshot.begin, snapshot.end) > 0 && range != Range{})
+    view.range = {std::max(range.from, snapshot.begin), std::min(range.to, snapshot.end)};
+  if (job.has_all_threads) return view;
+  std::string names;
+  for (const uint32_t place : scope.threads)
+    names +=
+        (names.empty() ? "" : "|") + expression_for({TrackKind::thread, one_line(name_of(*snapshot.threads[place]))});
+  if (Result<Pattern> filter = Pattern::expression(names); filter.ok()) view.tracks.filter = *filter;
+  return view;
+}
+
 std::string numbered(const std::string& path, size_t page, size_t pages) {
   if (pages == 1) return path;
   const size_t dot = path.rfind('.');
@@ -143,6 +160,31 @@ Result<Printed> print(Capture& capture, const Subject& subject, const Paper& pap
     share(file);
   }
   return printed;
+}
+
+Result<TimelinePicture> draw_for_report(const ExportJob& job) {
+  constexpr int kWidth = 1400;
+  constexpr int kLeastHeight = 160;
+  constexpr int kGreatestHeight = 1400;
+  Capture& capture = *job.run.capture;
+  const Subject subject{view_of(job), job.annotations};
+  Paper paper{kWidth, kLeastHeight};
+  const int whole_height = Printer(capture, subject, paper).whole_height();
+  paper.height = std::clamp(whole_height, kLeastHeight, kGreatestHeight);
+
+  TimelinePicture picture{.is_cut = whole_height > kGreatestHeight,
+                          .color_of = [&capture](NameId name) { return color_of_name(capture.dictionary, name); }};
+  for (std::string* svg : {&picture.light, &picture.dark}) {
+    paper.is_light = svg == &picture.light;
+    Printer printer(capture, subject, paper);
+    printer.turn_to({0, 0});
+    const std::unique_ptr<Page> page = printer.make_page(Paper::Format::svg);
+    page->add([&] { printer.paint(*page, ""); });
+    Result<std::string> text = page->finish();
+    if (!text.ok()) return text.error();
+    *svg = std::move(*text);
+  }
+  return picture;
 }
 
 }  // namespace kymo

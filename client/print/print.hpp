@@ -3,6 +3,7 @@
 
 #include "client/analysis/paper.hpp"
 #include "client/capture/open.hpp"
+#include "client/formats/export/export.hpp"
 #include "client/timeline/timeline.hpp"
 
 namespace kymo {
@@ -27,5 +28,8 @@ struct Printed {
 /// The path's ending chooses the format. Several pages of PNG or SVG go to NAME-1.png and so on.
 Result<Printed> print(Capture& capture, const Subject& subject, const Paper& paper, const std::string& path,
                       const OnProgress& on_progress = {});
+
+/// The job's range and threads, with its marks, as tall as they need up to a limit.
+Result<TimelinePicture> draw_for_report(const ExportJob& job);
 
 }  // namespace kymo

@@ -15,6 +15,13 @@ bool is_enter(Key key) {
   return key.code == GLFW_KEY_ENTER || key.code == GLFW_KEY_KP_ENTER;
 }
 
+void press_in_export(Key key, Workspace& workspace) {
+  const ExportFormat*& format = workspace.export_form.format;
+  if (key.code == GLFW_KEY_DOWN && format != &export_formats().back()) ++format;
+  if (key.code == GLFW_KEY_UP && format != export_formats().data()) --format;
+  if (is_enter(key)) workspace.accept_export();
+}
+
 void press_in_dialog(Key key, Workspace& workspace) {
   if (key.code == GLFW_KEY_ESCAPE) return workspace.cancel();
   if (size_t* chosen = workspace.palette  ? &workspace.palette->chosen
@@ -24,6 +31,8 @@ void press_in_dialog(Key key, Workspace& workspace) {
     if (key.code == GLFW_KEY_UP && *chosen != 0) --*chosen;
   }
   if (workspace.print_form.is_open && is_enter(key)) workspace.accept_print();
+  if (workspace.export_form.is_open) return press_in_export(key, workspace);
+  if (workspace.exported && is_enter(key)) return workspace.cancel();
   if (workspace.launch_form.is_open && is_enter(key)) return workspace.accept_launch();
   if (workspace.inspector_form.is_open && is_enter(key) && key.modifiers == kControl)
     return workspace.accept_inspectors();

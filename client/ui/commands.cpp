@@ -152,6 +152,8 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { it.save(); }},
       {"File", "Save as…", nullptr, "Ctrl+Shift+S", {{'S', kControl | kShift}}, data,
        [](Workspace& it) { it.choose_file(Purpose::save); }},
+      {"File", "Export…", nullptr, "Ctrl+Shift+E", {{'E', kControl | kShift}}, data,
+       [](Workspace& it) { it.export_form.open(*it.document()); }},
       {"File", "Print…", nullptr, "Ctrl+Shift+P", {{'P', kControl | kShift}}, data,
        [](Workspace& it) { it.print_form.is_open = true; }},
       group({"File", "Launch a program…", nullptr, "Ctrl+Shift+R", {{'R', kControl | kShift}}, nothing,

@@ -23,6 +23,12 @@ void ask_about_unsaved(const Look& look, Workspace& workspace) {
   ImGui::SameLine();
 }
 
+void show_losses(const Look& look, const Exported& exported) {
+  paragraph(exported.path + " is written. It differs from the capture:", look.theme.text);
+  for (const std::string& loss : exported.losses) paragraph("•  " + loss, look.theme.muted);
+  ImGui::Dummy({0, look(6)});
+}
+
 void show_help(const Look& look) {
   ImGui::BeginChild("mouse", {look(330), std::min(look(620), ImGui::GetIO().DisplaySize.y - look(150))});
   heading(look, "Mouse");
@@ -97,7 +103,7 @@ void dialogs(const Look& look, Workspace& workspace, Landmarks& landmarks) {
   const auto choose = [&] { file_dialog(look, workspace); };
   dialog(look, workspace, "Save first?", workspace.is_asking(), 460, "Cancel",
          [&] { ask_about_unsaved(look, workspace); });
-  dialog(look, workspace, "Open a capture", chooses(FileChooser::Purpose::open), 620, "Cancel", choose);
+  dialog(look, workspace, "Open a capture or a trace", chooses(FileChooser::Purpose::open), 620, "Cancel", choose);
   dialog(look, workspace, "Compare with a capture", chooses(FileChooser::Purpose::baseline), 620, "Cancel", choose);
   dialog(look, workspace, "Save the capture", chooses(FileChooser::Purpose::save), 620, "Cancel", choose);
   dialog(look, workspace, "Print the view", workspace.print_form.is_open, 500, "Cancel",
@@ -106,6 +112,12 @@ void dialogs(const Look& look, Workspace& workspace, Landmarks& landmarks) {
          [&] { launch_dialog(look, workspace, landmarks); });
   dialog(look, workspace, "Inspectors", workspace.inspector_form.is_open, 700, "Cancel",
          [&] { inspector_dialog(look, workspace, landmarks); });
+  dialog(look, workspace, "Export", workspace.export_form.is_open, 640, "Cancel",
+         [&] { export_dialog(look, workspace, landmarks); });
+  dialog(look, workspace, "Export to a file", chooses(FileChooser::Purpose::exporting), 620, "Cancel", choose);
+  dialog(look, workspace, "Export the table", chooses(FileChooser::Purpose::table), 620, "Cancel", choose);
+  dialog(look, workspace, "Exported", workspace.exported.has_value(), 560, "Close",
+         [&] { show_losses(look, *workspace.exported); });
   dialog(look, workspace, "Print to a file", chooses(FileChooser::Purpose::print), 620, "Cancel", choose);
   dialog(look, workspace, "Mouse and keys", workspace.shows_help, 800, "Close", [&] { show_help(look); });
   dialog(look, workspace, "Find a command", workspace.palette.has_value(), 520, "Cancel",

@@ -15,7 +15,8 @@ namespace {
 /// "run.json.gz" gives "run.kymo", or failing that a name that is free.
 std::string capture_path_beside(const std::string& path) {
   const size_t name = path.rfind('/') + 1;
-  const std::string stem = path == "-" || path.starts_with("/dev/") ? "capture" : path.substr(0, path.find('.', name + 1));
+  const std::string stem =
+      path == "-" || path.starts_with("/dev/") ? "capture" : path.substr(0, path.find('.', name + 1));
   std::string free = stem + ".kymo";
   for (int number = 2; access(free.c_str(), F_OK) == 0; ++number) free = fmt::format("{}-{}.kymo", stem, number);
   return free;

@@ -7,6 +7,7 @@
 #include "client/analysis/paper.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
+#include "client/formats/export/export.hpp"
 
 namespace kymo {
 namespace {
@@ -24,7 +25,7 @@ FileChooser::FileChooser(Purpose what_for, const std::string& suggestion, const 
     : purpose(what_for),
       typed(fs::path(suggestion).filename()),
       suggested_name_(typed),
-      ending_(what_for == Purpose::print ? fs::path(suggestion).extension() : ".kymo") {
+      ending_(what_for >= Purpose::print ? fs::path(suggestion).extension() : ".kymo") {
   std::error_code error;
   folder_ = fs::current_path(error);
   enter(fs::path(suggestion).parent_path());
@@ -46,7 +47,7 @@ void FileChooser::enter(const std::string& folder) {
   for (; walk != fs::directory_iterator(); walk.increment(error)) {
     const std::string name = walk->path().filename();
     const bool is_folder = walk->is_directory(error);
-    if (name.starts_with('.') || (!is_folder && !name.ends_with(ending_))) continue;
+    if (name.starts_with('.') || (!is_folder && !reads() && !name.ends_with(ending_))) continue;
     const auto size = static_cast<double>(walk->file_size(error));
     entries_.push_back({name, is_folder, printable(name), error ? "" : format_bytes(size)});
   }
@@ -65,8 +66,10 @@ std::optional<std::string> FileChooser::accept() {
     enter(path);
     return std::nullopt;
   }
-  if (purpose == Purpose::print ? !Paper::format_of(path.native()) : purpose == Purpose::save && !path.has_extension())
-    path += ending_;
+  const bool has_ending = purpose == Purpose::print       ? Paper::format_of(path.native()).has_value()
+                          : purpose == Purpose::exporting ? format_of_path(path.native()) != nullptr
+                                                          : reads() || path.has_extension();
+  if (!has_ending) path += ending_;
   const bool exists = fs::exists(path, error);
   if (reads() ? exists : !exists || would_replace()) return path;
   if (!reads()) replacing_ = typed;

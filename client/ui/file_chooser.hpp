@@ -6,10 +6,10 @@
 
 namespace kymo {
 
-/// The state of the dialog that picks a file to open, to save or to print to.
+/// The state of the dialog that picks a file to open or to write.
 class FileChooser {
  public:
-  enum class Purpose { open, baseline, save, print };
+  enum class Purpose { open, baseline, save, print, exporting, table };
 
   struct Entry {
     std::string name;
@@ -41,7 +41,7 @@ class FileChooser {
 
  private:
   std::string suggested_name_;
-  std::string ending_;  // of the files that are listed
+  std::string ending_;  // of the file to write
   std::string folder_;
   std::string shown_folder_;
   std::vector<Entry> entries_;  // folders and files

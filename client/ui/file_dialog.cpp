@@ -30,7 +30,9 @@ bool show_entries(const Look& look, FileChooser& chooser) {
     draw_text(line, entry.shown_name, look.theme.text);
   }
   if (chooser.entries().empty())
-    draw_text(next_line(look(60)), "No folders or " + chooser.ending() + " files here", look.theme.muted, Side::middle);
+    draw_text(next_line(look(60)),
+              chooser.reads() ? "Nothing is here" : "No folders or " + chooser.ending() + " files here",
+              look.theme.muted, Side::middle);
   ImGui::PopStyleVar();
   ImGui::EndChild();
   ImGui::PopStyleVar();

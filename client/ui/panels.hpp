@@ -85,6 +85,7 @@ void capture_panel(const Look& look, const Document& document);
 
 /// Whichever dialog the workspace needs, if any.
 void dialogs(const Look& look, Workspace& workspace, Landmarks& landmarks);
+void export_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks);
 void print_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks);
 void launch_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks);
 void inspector_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks);

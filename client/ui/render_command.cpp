@@ -1,13 +1,14 @@
 #include "client/ui/render_command.hpp"
 
 #include "client/analysis/flat_table.hpp"
+#include "client/analysis/summary.hpp"
 #include "client/analysis/zone_search.hpp"
 #include "client/cli/console.hpp"
+#include "client/formats/import/open.hpp"
 #include "client/inspect/inspection.hpp"
 #include "client/print/print.hpp"
 #include "client/settings/json.hpp"
 #include "client/settings/store.hpp"
-#include "client/weave/weaver.hpp"
 
 namespace kymo {
 namespace {
@@ -54,9 +55,10 @@ Result<ViewState> view_for(const RenderOptions& options, Capture& capture) {
 }  // namespace
 
 Status run_render(const RenderOptions& options) {
-  Result<std::shared_ptr<Capture>> opened = open_with_symbols(options.file, options.symbols);
+  Result<std::shared_ptr<Capture>> opened = open_any(options.file, options.symbols);
   if (!opened.ok()) return opened.error();
   Capture& capture = **opened;
+  for (const std::string& warning : summarize(capture, *capture.snapshot()).warnings) complain("warning: " + warning);
   Result<ViewState> view = view_for(options, capture);
   if (!view.ok()) return view.error();
   Result<std::vector<std::string>> cautions = inspect(capture, options.inspectors, view->tracks.inspectors);

@@ -130,6 +130,8 @@ const char* dialog_of(Workspace& workspace) {
   if (workspace.prompt && !workspace.prompt->wants_focus)
     return workspace.prompt->complaint.empty() ? "prompt" : "complaint";
   if (workspace.print_form.is_open) return "print";
+  if (workspace.export_form.is_open) return "export";
+  if (workspace.exported) return "exported";
   if (workspace.launch_form.is_open && !workspace.launch_form.wants_focus) return "launch";
   if (workspace.inspector_form.is_open && !workspace.inspector_form.wants_focus) return "inspectors";
   if (workspace.palette && !workspace.palette->wants_focus) return "palette";

@@ -114,11 +114,13 @@ void show_values(const Desk& desk, const Area& line, const Cells& cells, const S
        ink(desk.look.theme.accent, 0.75F), desk.look(2));
 }
 
-void show_menu(const Desk& desk, const SortedTable& table, size_t row) {
+void show_menu(const Desk& desk, const SortedTable& table, size_t row, const char* id) {
   popup_menu(desk.look, "row", desk.workspace, [&] {
     if (ImGui::MenuItem("Copy this row")) desk.workspace.copy(table.as_text(row));
     desk.landmarks.note("Copy this row");
     if (ImGui::MenuItem("Copy the table")) desk.workspace.copy(table.as_text());
+    if (ImGui::MenuItem("Export the table as CSV…")) desk.workspace.export_table(table.shown(), id);
+    desk.landmarks.note("Export the table");
     ImGui::Separator();
     function_items(desk.workspace);
   });
@@ -182,7 +184,7 @@ std::optional<TableClick> show_table(const Desk& desk, const Area& area, SortedT
   }
   ImGui::PopStyleVar();
   if (opens_menu) ImGui::OpenPopup("row");
-  show_menu(desk, table, static_cast<size_t>(*menu_row));
+  show_menu(desk, table, static_cast<size_t>(*menu_row), options.id);
   if (table.order().empty() && !rows.empty()) ImGui::TextDisabled("  Nothing passes the filter.");
   ImGui::EndChild();
   ImGui::PopID();

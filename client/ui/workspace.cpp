@@ -3,6 +3,7 @@
 #include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
 #include "client/cli/console.hpp"
+#include "client/formats/import/open.hpp"
 #include "client/settings/store.hpp"
 #include "client/weave/weaver.hpp"
 
@@ -84,7 +85,7 @@ void Workspace::adopt(const std::shared_ptr<Capture>& capture) {
   document_->may_rebuild_index = opens_ != Opening::index;
   if (!document_->views.error().empty()) fail({document_->views.error()});
   if (recovering_) return document_->recover(std::move(*recovering_));
-  remember_capture(job_path_);
+  if (job_path_ != kStandardStream) remember_capture(job_path_);
 }
 
 bool Workspace::update_jobs() {
@@ -114,6 +115,7 @@ bool Workspace::update_jobs() {
     if (!printed->ok() && !printing_->is_cancelled()) fail(printed->error());
     printing_.reset();
   }
+  if (Result<Exported>* result = exporting_ != nullptr ? exporting_->result() : nullptr) finish_export(*result);
   return was_busy;
 }
 
@@ -167,7 +169,8 @@ void Workspace::close_dialogs() {
   chooser_.reset();
   prompt.reset();
   palette.reset();
-  shows_help = print_form.is_open = launch_form.is_open = inspector_form.is_open = false;
+  exported.reset();
+  shows_help = print_form.is_open = export_form.is_open = launch_form.is_open = inspector_form.is_open = false;
 }
 
 void Workspace::after_asking(std::function<void()> action) {
@@ -188,7 +191,7 @@ void Workspace::start_opening(const std::string& path, Opening what) {
                      open = what >= Opening::symbols ? document_->capture : nullptr](const OnProgress& on_progress) {
     if (Weaver weaver({folders}); what == Opening::index) return rebuild_index(*open, &weaver, on_progress);
     return open != nullptr ? kymo::load_symbols(open->store.first_file(), folders, on_progress)
-                           : open_with_symbols(path, folders, on_progress);
+                           : open_any(path, folders, on_progress);
   };
   opening_ = std::make_unique<Job<Result<std::shared_ptr<Capture>>>>(work, wake_);
 }
@@ -296,27 +299,9 @@ void Workspace::accept_file() {
   if (purpose == FileChooser::Purpose::open) return open(*path);
   if (purpose == FileChooser::Purpose::baseline) return start_opening(*path, Opening::baseline);
   if (purpose == FileChooser::Purpose::print) return print_to(*path);
+  if (purpose == FileChooser::Purpose::exporting) return start_export(*path);
+  if (purpose == FileChooser::Purpose::table) return write_table(*path);
   save_as(*path);
-}
-
-void Workspace::accept_print() {
-  if (!print_form.read().ok()) return;
-  print_form.is_open = false;
-  std::string path = document_->suggested_path();
-  if (path.ends_with(".kymo")) path.resize(path.rfind('.'));
-  chooser_.emplace(FileChooser::Purpose::print, path + print_form.ending);
-}
-
-void Workspace::print_to(const std::string& path) {
-  const Timeline& timeline = document_->timeline();
-  Subject subject{timeline.state(), timeline.marks().now(),     timeline.budget(),
-                  timeline.caret(), timeline.scene().highlight, timeline.search()};
-  subject.view.range = {timeline.view().time_at(0), timeline.view().time_at(timeline.view().width())};
-  error.clear();
-  job_start_ = now();
-  const auto work = [capture = document_->capture, subject, paper = print_form.paper, path](
-                        const OnProgress& on_progress) { return print(*capture, subject, paper, path, on_progress); };
-  printing_ = std::make_unique<Job<Result<Printed>>>(work, wake_);
 }
 
 void Workspace::save() {
@@ -330,9 +315,7 @@ void Workspace::save() {
     reason = "Kymo " + status.error().message;
   }
   if (reason.empty()) return choose_file(FileChooser::Purpose::save);
-  std::string path = document_->suggested_path();
-  if (path.ends_with(".kymo")) path.resize(path.rfind('.'));
-  chooser_.emplace(FileChooser::Purpose::save, path + "-copy.kymo",
+  chooser_.emplace(FileChooser::Purpose::save, stem() + "-copy.kymo",
                    "This saves a copy, because " + printable(reason) + ".");
 }
 
@@ -362,11 +345,13 @@ void Workspace::cancel() {
   if (opening_ != nullptr) opening_->cancel();
   if (saving_ != nullptr) saving_->cancel();
   if (printing_ != nullptr) printing_->cancel();
+  if (exporting_ != nullptr) exporting_->cancel();
 }
 
 std::optional<Workspace::Progress> Workspace::progress() const {
   if (!is_busy() || now() - job_start_ < kBlink) return std::nullopt;
   if (printing_ != nullptr) return Progress{"Printing", printing_->progress()};
+  if (exporting_ != nullptr) return Progress{"Exporting", exporting_->progress()};
   return opening_ != nullptr ? Progress{"Opening", opening_->progress()} : Progress{"Saving", saving_->progress()};
 }
 

@@ -5,6 +5,7 @@
 #include "client/print/print.hpp"
 #include "client/settings/preferences.hpp"
 #include "client/ui/document.hpp"
+#include "client/ui/export_form.hpp"
 #include "client/ui/file_chooser.hpp"
 #include "client/ui/inspector_form.hpp"
 #include "client/ui/launch_form.hpp"
@@ -25,7 +26,7 @@ class Workspace {
  public:
   enum class Answer { save, discard, cancel };
 
-  /// Opening, saving or printing that has taken long enough to be shown.
+  /// Work on a file that has taken long enough to be shown.
   struct Progress {
     const char* title;
     double done;
@@ -70,6 +71,10 @@ class Workspace {
   void accept_file();
   /// Goes on from the print dialog to the chooser, if its fields are right.
   void accept_print();
+  /// The same for the export dialog.
+  void accept_export();
+  /// Asks where its CSV should go. `what` becomes a part of the name.
+  void export_table(const Table& table, const std::string& what);
   void answer(Answer answer);
   /// To the clipboard.
   void copy(std::string text);
@@ -81,10 +86,12 @@ class Workspace {
   [[nodiscard]] Document* document() const { return document_.get(); }
   [[nodiscard]] FileChooser* chooser() { return chooser_ ? &*chooser_ : nullptr; }
   [[nodiscard]] bool is_asking() const { return asking_; }
-  [[nodiscard]] bool is_busy() const { return opening_ != nullptr || saving_ != nullptr || printing_ != nullptr; }
+  [[nodiscard]] bool is_busy() const {
+    return opening_ != nullptr || saving_ != nullptr || printing_ != nullptr || exporting_ != nullptr;
+  }
   [[nodiscard]] bool has_dialog() const {
     return chooser_ || prompt || palette || asking_ || shows_help || print_form.is_open || launch_form.is_open ||
-           inspector_form.is_open || is_busy();
+           inspector_form.is_open || export_form.is_open || exported || is_busy();
   }
   [[nodiscard]] std::optional<Progress> progress() const;
   [[nodiscard]] bool has_quit() const { return has_quit_; }
@@ -106,6 +113,8 @@ class Workspace {
   bool tree_has_focus = false;        // and so gets the arrow keys
   std::vector<std::string> symbol_folders;
   PrintForm print_form;
+  ExportForm export_form;
+  std::optional<Exported> exported;  // if something was left out, until that has been read
   LaunchForm launch_form;
   InspectorForm inspector_form;
   std::string first_inspectors;  // for the next capture, such as that of a relaunch
@@ -123,6 +132,11 @@ class Workspace {
   void start_opening(const std::string& path, Opening what);
   void adopt(const std::shared_ptr<Capture>& capture);
   void print_to(const std::string& path);
+  void start_export(const std::string& path);
+  void write_table(const std::string& path);
+  void finish_export(Result<Exported>& result);
+  /// The capture's, without its ending.
+  [[nodiscard]] std::string stem() const;
   void keep_preferences();
   bool update_jobs();
   bool update_document();
@@ -145,6 +159,8 @@ class Workspace {
   Annotations marks_being_saved_;
   std::unique_ptr<Job<Result<FileStamp>>> saving_;
   std::unique_ptr<Job<Result<Printed>>> printing_;
+  std::unique_ptr<Job<Result<Exported>>> exporting_;
+  std::string table_csv_;  // while its file is being chosen
 
   Preferences kept_preferences_;
   Nanos next_keeping_ = 0;

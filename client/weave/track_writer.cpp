@@ -1,5 +1,7 @@
 #include "client/weave/track_writer.hpp"
 
+#include "client/weave/worker.hpp"
+
 namespace kymo {
 namespace {
 
@@ -9,11 +11,24 @@ constexpr size_t kMostCheckpointBytes = 2 * kMaxTextBytes + kMostStoredDepth * S
 
 }  // namespace
 
+Indexer& TrackWriter::settled() const {
+  if (worker_ != nullptr) worker_->wait();
+  return indexer_;
+}
+
+void TrackWriter::append(ChunkKind kind, bool is_derived, MutableBytes chunk) {
+  const auto index = [this, kind, is_derived](MutableBytes bytes) {
+    is_derived ? indexer_.append_derived(stream_, kind, bytes) : indexer_.append(stream_, bytes);
+  };
+  if (worker_ == nullptr) return index(chunk);
+  worker_->post([index, copy = std::vector<uint8_t>(chunk.begin(), chunk.end())]() mutable { index(copy); });
+}
+
 void TrackWriter::write(ChunkKind kind, const std::function<void(Buffer&)>& write_body) {
   Buffer chunk;
   chunk.put_bytes(bytes_of(ChunkHeader{}));
   write_body(chunk);
-  indexer_.append_derived(stream_, kind, chunk.written());
+  append(kind, true, chunk.written());
 }
 
 uint32_t TrackWriter::add_site(SiteRecord site) {
@@ -132,8 +147,7 @@ void TrackWriter::flush(Track& track, uint32_t flags) {
   thread_local std::vector<uint8_t> bytes(BlockWriter::chunk_bound(kMostCheckpointBytes));
   ByteWriter chunk(bytes);
   scratch_.finish(header, checkpoint.written(), columns, chunk);
-  header.thread < kFirstTrackId ? indexer_.append(stream_, chunk.written())
-                                : indexer_.append_derived(stream_, ChunkKind::block, chunk.written());
+  append(ChunkKind::block, header.thread >= kFirstTrackId, chunk.written());
   header = {header.thread, header.sequence + 1, 0, header.end, header.end, track.depth};
   std::vector<Event>().swap(track.events);
   std::string().swap(track.texts);

@@ -7,12 +7,15 @@
 
 namespace kymo {
 
+class Worker;
+
 /// Writes one stream's derived sites and tracks, as chunks for the indexer.
 class TrackWriter {
  public:
-  /// Streams take turns with the `scratch`.
-  TrackWriter(Indexer& indexer, uint32_t stream, BlockWriter& scratch)
-      : indexer_(indexer), stream_(stream), scratch_(scratch) {}
+  /// Streams take turns with the `scratch`. With a `worker`, that does the indexing, and others must wait for it before
+  /// they use the indexer.
+  TrackWriter(Indexer& indexer, uint32_t stream, BlockWriter& scratch, Worker* worker = nullptr)
+      : indexer_(indexer), stream_(stream), scratch_(scratch), worker_(worker) {}
 
   /// Returns its id. One with an id of its own takes the place of the stream's site.
   uint32_t add_site(SiteRecord site);
@@ -20,11 +23,11 @@ class TrackWriter {
   /// in a module with a long name.
   void earn(size_t bytes);
   [[nodiscard]] bool has_room_for_sites() const { return next_site_ != kMaxSiteId && site_credit_ > 0; }
-  [[nodiscard]] size_t tracks_in_capture() const { return indexer_.count_tracks(); }
-  void count(Problem problem) { indexer_.count(problem); }
+  [[nodiscard]] size_t tracks_in_capture() const { return settled().count_tracks(); }
+  void count(Problem problem) { settled().count(problem); }
   [[nodiscard]] Dictionary& dictionary() const { return indexer_.dictionary(); }
-  [[nodiscard]] const Stream& stream() const { return indexer_.streams()[stream_]; }
-  [[nodiscard]] const Thread& thread(uint32_t place) const { return indexer_.thread(place); }
+  [[nodiscard]] const Stream& stream() const { return settled().streams()[stream_]; }
+  [[nodiscard]] const Thread& thread(uint32_t place) const { return settled().thread(place); }
   [[nodiscard]] LabelId label_of(uint32_t site) const { return dictionary().label_of(stream_, site); }
   [[nodiscard]] LabelId label_of(const StackRecord& record) const { return dictionary().label_of(stream_, record); }
 
@@ -33,7 +36,7 @@ class TrackWriter {
   /// For an importer: the same for a thread, whose id is the record's own.
   void open_thread(TrackRecord record);
   void rename(uint32_t track, std::string_view name);
-  [[nodiscard]] uint32_t place_of(uint32_t track) const { return indexer_.thread_for(stream_, track); }
+  [[nodiscard]] uint32_t place_of(uint32_t track) const { return settled().thread_for(stream_, track); }
 
   /// A time before the track's last counts as that.
   void add(uint32_t track, Symbol symbol, Nanos time, int64_t number = 0, std::string_view text = {});
@@ -66,7 +69,7 @@ class TrackWriter {
     uint32_t depth = 0;
     size_t payload_bytes = 0;
     std::vector<Event> events;
-    std::string texts;  // theirs, one after the other
+    std::string texts;               // theirs, one after the other
     std::vector<StackRecord> stack;  // of a thread, before those events
   };
 
@@ -74,6 +77,8 @@ class TrackWriter {
     if (last_ == nullptr || last_->next.thread != track) last_ = &tracks_.at(track);
     return *last_;
   }
+  [[nodiscard]] Indexer& settled() const;
+  void append(ChunkKind kind, bool is_derived, MutableBytes chunk);
   void flush_sites();
   static bool write_checkpoint(Track& track, Buffer& out);
   void flush(Track& track, uint32_t flags = 0);
@@ -81,6 +86,7 @@ class TrackWriter {
   Indexer& indexer_;
   uint32_t stream_;
   BlockWriter& scratch_;
+  Worker* worker_;
   Buffer sites_;
   uint32_t next_site_ = kMaxSites;
   int64_t site_credit_ = 0;

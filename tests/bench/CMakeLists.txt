@@ -21,6 +21,9 @@ add_executable(kymo-calls-plain ../end_to_end/calls.cpp)
 target_compile_options(kymo-calls-plain PRIVATE $<TARGET_PROPERTY:kymo-calls,COMPILE_OPTIONS>)
 set_target_properties(kymo-calls-plain PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-add_executable(kymo-bench answers.cpp frames.cpp interaction.cpp main.cpp recording.cpp results.cpp soak.cpp
-                          tracing.cpp watching.cpp)
+add_executable(kymo-workload-simdjson simdjson.cpp)
+target_link_libraries(kymo-workload-simdjson PRIVATE third_party::simdjson)
+
+add_executable(kymo-bench answers.cpp frames.cpp importing.cpp interaction.cpp main.cpp recording.cpp results.cpp
+                          soak.cpp tracing.cpp watching.cpp)
 target_link_libraries(kymo-bench PRIVATE kymo_test_screens)

@@ -57,6 +57,10 @@ int main(int count, char** arguments) try {
     Results::section("A program that does little but allocate, under --memory and under heaptrack");
     measure_memory(captures.many, results);
   }
+  if (is_wanted("import")) {
+    Results::section("Importing Trace Event JSON");
+    measure_importing(captures.many, results);
+  }
   if (count > 1 && is_wanted("soak")) soak(count > 2 ? std::clamp(std::stoi(arguments[2]), 1, 60) : 20, results);
   fmt::print("\n{} goals missed\n", results.misses());
   return results.misses() == 0 ? 0 : 1;

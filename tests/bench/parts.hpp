@@ -32,6 +32,7 @@ void measure_calls(const std::string& path, Results& results);
 void measure_locks(const std::string& path, Results& results);
 void measure_memory(const std::string& path, Results& results);
 
+void measure_importing(const std::string& path, Results& results);
 void measure_watching(Results& results);
 void soak(int minutes, Results& results);
 

@@ -3,12 +3,18 @@
 #
 # `./run fuzz NAME` builds it for libFuzzer, with mutator.cpp. The ordinary build makes the test replay_NAME of it,
 # which takes the seeds and the found inputs under caps on memory and time. `kymo-replay-NAME FILE...` takes others.
+# The importers share import.cpp.
 function(kymo_fuzz_target name)
+  set(source ${name}.cpp)
+  if(name MATCHES ^import_)
+    set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+    file(CONFIGURE OUTPUT ${source} CONTENT "extern const char kFuzzedImporter[] = \"${name}\";\n")
+  endif()
   if(KYMO_FUZZ)
-    add_executable(kymo-fuzz-${name} ${name}.cpp)
+    add_executable(kymo-fuzz-${name} ${source})
     target_link_libraries(kymo-fuzz-${name} PRIVATE kymo_fuzz_support ${ARGN} -fsanitize=fuzzer)
   else()
-    add_executable(kymo-replay-${name} ${name}.cpp)
+    add_executable(kymo-replay-${name} ${source})
     target_compile_options(kymo-replay-${name} PRIVATE -O1)
     target_link_libraries(kymo-replay-${name} PRIVATE kymo_fuzz_support ${ARGN})
     add_test(NAME replay_${name} COMMAND kymo-replay-${name} ${CMAKE_CURRENT_SOURCE_DIR}/found/${name})
@@ -41,7 +47,17 @@ else()
   endforeach()
 endif()
 
+add_library(kymo_fuzz_import OBJECT import.cpp)
+target_compile_options(kymo_fuzz_import PRIVATE -O1)
+target_link_libraries(kymo_fuzz_import PUBLIC kymo_fuzz_support kymo_import kymo_export)
+
 kymo_fuzz_target(stream)
 kymo_fuzz_target(capture)
 kymo_fuzz_target(handshake kymo_static kymo_server_headers)
 kymo_fuzz_target(mapping kymo_static kymo_server_headers)
+kymo_fuzz_target(import_json kymo_fuzz_import)
+kymo_fuzz_target(import_csv kymo_fuzz_import)
+kymo_fuzz_target(import_btf kymo_fuzz_import)
+kymo_fuzz_target(import_pprof kymo_fuzz_import)
+kymo_fuzz_target(import_perf kymo_fuzz_import)
+kymo_fuzz_target(import_folded kymo_fuzz_import)

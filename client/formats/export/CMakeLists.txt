@@ -1,7 +1,7 @@
 kymo_layer(export
-  SOURCES output.cpp
+  SOURCES export.cpp output.cpp
   USES kymo_analysis
-  PRIVATE third_party::zlib)
+  PRIVATE kymo_conventions third_party::zlib)
 add_subdirectory(events)
 add_subdirectory(stacks)
 add_subdirectory(report)

@@ -4,7 +4,8 @@ namespace kymo {
 namespace {
 
 constexpr size_t kMostOpenFlows = size_t{1} << 19U;
-constexpr const char* kTooManyRows = "a span, counter or sample past the limit of 131,072 rows in a process was skipped";
+constexpr const char* kTooManyRows =
+    "a span, counter or sample past the limit of 131,072 rows in a process was skipped";
 
 /// The limit on names must not hold these back.
 uint32_t add_own_name(Catalog& catalog, std::string_view text) {
@@ -180,7 +181,8 @@ void Assembler::weigh(const Item& sample, uint32_t track) {
   add(samples_name_, count);
   writer.count_samples(track, count);
   int64_t weight = std::clamp<int64_t>(sample.value, 0, kMostWeight);
-  if (weight != sample.value) catalog_.report("a weight below 0 or over 2^50 was made the nearest of those", sample.place);
+  if (weight != sample.value)
+    catalog_.report("a weight below 0 or over 2^50 was made the nearest of those", sample.place);
   for (; weight > kMaxAmount; weight -= kMaxAmount) add(weight_name_, kMaxAmount);
   add(weight_name_, weight);
 }
@@ -194,7 +196,8 @@ void Assembler::finish() {
   }
   for (size_t place = 0; place < samples_.size(); ++place) {
     const Samples& state = samples_[place];
-    if (state.track != 0) stage_.part_of(catalog_.sample_tracks[place].thread).writer.leave(state.track, 0, state.until);
+    if (state.track != 0)
+      stage_.part_of(catalog_.sample_tracks[place].thread).writer.leave(state.track, 0, state.until);
   }
   stage_.finish();
 }

@@ -1,6 +1,7 @@
 #include "client/formats/import/builder.hpp"
 
 #include "client/formats/import/assembler.hpp"
+#include "client/formats/import/memo.hpp"
 #include "client/formats/import/pairing.hpp"
 
 namespace kymo {
@@ -13,7 +14,8 @@ uint32_t number_of(Id id) {
   return static_cast<uint32_t>(id);
 }
 
-/// Among the zones that a thread begins at one time, each list has its own order, and between them the longer goes first.
+/// Among the zones that a thread begins at one time, each list has its own order, and between them the longer goes
+/// first.
 bool goes_before(const Item& paired, const Item& whole) {
   if (paired.time != whole.time) return paired.time < whole.time;
   if (paired.thread != whole.thread) return paired.thread < whole.thread;
@@ -54,7 +56,11 @@ struct Builder::Parts {
     const bool is_open = end == kEndOfTime;
     if (is_open || !is_time(begin) || cover(end)) {
       add(wholes, thread,
-          {.time = begin, .value = end, .name = number_of(name), .kind = kind, .flags = is_open ? Item::kIsOpen : uint8_t{}},
+          {.time = begin,
+           .value = end,
+           .name = number_of(name),
+           .kind = kind,
+           .flags = is_open ? Item::kIsOpen : uint8_t{}},
           details);
     }
   }
@@ -75,6 +81,8 @@ struct Builder::Parts {
   }
 
   Catalog catalog;
+  Memo threads;
+  Memo names;
   Sorter edges;  // begins and ends
   Sorter wholes;
   Sorter flows;
@@ -96,7 +104,7 @@ void Builder::remark(std::string_view what) {
 }
 
 Builder::Thread Builder::thread(std::string_view pid, std::string_view tid) {
-  return Thread{parts_->catalog.add_thread(pid, tid)};
+  return Thread{parts_->threads(pid, tid, [&] { return parts_->catalog.add_thread(pid, tid); })};
 }
 
 void Builder::name_thread(Thread thread, std::string_view name) {
@@ -121,7 +129,7 @@ void Builder::set_origin(Nanos unix_time) {
 }
 
 Builder::Name Builder::name(std::string_view name) {
-  return Name{parts_->catalog.add_name({.text = name})};
+  return name_in({}, name);
 }
 
 Builder::Name Builder::name(std::string_view name, std::string_view file, uint32_t line, std::string_view module) {
@@ -129,7 +137,8 @@ Builder::Name Builder::name(std::string_view name, std::string_view file, uint32
 }
 
 Builder::Name Builder::name_in(std::string_view category, std::string_view name) {
-  return Name{parts_->catalog.add_name({.text = name, .category = category})};
+  return Name{
+      parts_->names(category, name, [&] { return parts_->catalog.add_name({.text = name, .category = category}); })};
 }
 
 Builder::Name Builder::counter_name(std::string_view name, std::string_view unit) {
@@ -158,6 +167,10 @@ void Builder::end(Thread thread, Name name, Nanos time, std::string_view details
 
 void Builder::cut(Thread thread, Nanos time) {
   parts_->add_edge(Kind::cut, thread, 0, Name::none, time, {});
+}
+
+void Builder::reach(Nanos time) {
+  parts_->cover(time);
 }
 
 void Builder::begin_span(Thread of, uint64_t key, Name name, Nanos time, std::string_view details) {
@@ -209,7 +222,8 @@ void Builder::state(Thread of, Name variable, Nanos time, Name value) {
   parts_->add_point(Kind::state, of, variable, time, number_of(value));
 }
 
-void Builder::sample(Thread thread, Event event, Stack stack, Nanos time, Nanos length, int64_t weight, uint32_t count) {
+void Builder::sample(Thread thread, Event event, Stack stack, Nanos time, Nanos length, int64_t weight,
+                     uint32_t count) {
   constexpr size_t kEnoughDistances = 1001;
   Catalog& catalog = parts_->catalog;
   if (stack == Stack::empty) stack = this->stack(stack, name("[unknown]"));
@@ -219,10 +233,13 @@ void Builder::sample(Thread thread, Event event, Stack stack, Nanos time, Nanos 
   std::vector<Nanos>& distances = catalog.events[number_of(event)].distances;
   if (time > last && distances.size() < kEnoughDistances) distances.push_back(time - last);
   length = std::clamp<Nanos>(length, 0, kLatestTime);
-  parts_->add(
-      parts_->wholes, thread,
-      {.time = time, .value = weight, .key = uint64_t{count} << 32U | number_of(stack), .name = track, .kind = Kind::sample},
-      length != 0 ? as_text(bytes_of(length)) : std::string_view());
+  parts_->add(parts_->wholes, thread,
+              {.time = time,
+               .value = weight,
+               .key = uint64_t{count} << 32U | number_of(stack),
+               .name = track,
+               .kind = Kind::sample},
+              length != 0 ? as_text(bytes_of(length)) : std::string_view());
 }
 
 const Status& Builder::status() const {
@@ -244,11 +261,8 @@ Result<std::shared_ptr<Capture>> Builder::finish(File file, const OnProgress& on
   const auto total = static_cast<double>(edges + edges / 2 + parts_->wholes.count() + parts_->flows.count());
   auto go_on = [&, done = uint64_t{0}]() mutable {
     constexpr uint64_t kItemsALook = 16384;
-    if (++done % kItemsALook == 0 && catalog.status.ok()) {
-      catalog.status = capture->store.status();
-      if (on_progress && !on_progress(std::min(static_cast<double>(done) / total, 1.0)))
-        catalog.status = Error{"cancelled"};
-    }
+    if (++done % kItemsALook == 0 && on_progress && !on_progress(std::min(static_cast<double>(done) / total, 1.0)))
+      catalog.status = Error{"cancelled"};
     return catalog.status.ok();
   };
   Tape pairs(catalog.status);
@@ -257,14 +271,15 @@ Result<std::shared_ptr<Capture>> Builder::finish(File file, const OnProgress& on
   if (!catalog.status.ok()) return catalog.status.error();
 
   Indexer indexer(capture->store, capture->dictionary);
-  Stage stage(catalog, indexer);
+  Stage stage(catalog, capture->store, indexer);
   Assembler assembler(stage, end_texts);
   ItemReader paired(pairs, 0, pairs.size());
   bool has_paired = paired.advance();
   const ItemReader* whole = parts_->wholes.next();
   const ItemReader* flow = parts_->flows.next();
   while ((has_paired || whole != nullptr || flow != nullptr) && go_on()) {
-    const ItemReader* next = has_paired && (whole == nullptr || goes_before(paired.item, whole->item)) ? &paired : whole;
+    const ItemReader* next =
+        has_paired && (whole == nullptr || goes_before(paired.item, whole->item)) ? &paired : whole;
     if (flow != nullptr && (next == nullptr || flow->item.time <= next->item.time)) next = flow;
     assembler.take(next->item, next->text);
     if (next == &paired) has_paired = paired.advance();

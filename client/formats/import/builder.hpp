@@ -71,16 +71,18 @@ class Builder {
   /// These two keep their order among equal times. An end closes the thread's innermost begin, whatever its name.
   void begin(Thread thread, Name name, Nanos time, std::string_view details = {});
   void end(Thread thread, Name name, Nanos time, std::string_view details = {});
-  /// Ends the thread's open zones as unfinished.
+  /// As `end`, for a zone that was seen only so far. It stays unfinished if those around it are cut at that time too.
   void cut(Thread thread, Nanos time);
+  /// Makes the capture last until then, at least.
+  void reach(Nanos time);
 
   /// An end closes the latest span with its key and name; with Name::none, with its key alone.
   void begin_span(Thread of, uint64_t key, Name name, Nanos time, std::string_view details = {});
   void end_span(Thread of, uint64_t key, Name name, Nanos time, std::string_view details = {});
   void span(Thread of, Name name, Nanos begin, Nanos end, std::string_view details = {});
 
-  /// An arrow leads from each step with that key to the next. With `binds_to_next`, it ends where the thread's next zone
-  /// begins.
+  /// An arrow leads from each step with that key to the next. With `binds_to_next`, it ends where the thread's next
+  /// zone begins.
   void flow(Thread thread, uint64_t key, Name name, Phase phase, Nanos time, bool binds_to_next = false);
 
   void instant(Thread thread, Nanos time, std::string_view text);

@@ -29,9 +29,26 @@ bool take_sign(std::string_view& text) {
   return !take(text, '+') && take(text, '-');
 }
 
+/// The usual case: few enough digits for any to fit, and none to round.
+std::optional<int64_t> read_plain_decimal(std::string_view text, int shift) {
+  constexpr int kSafeDigits = 18;
+  if (text.empty() || text.size() > kSafeDigits) return std::nullopt;
+  int64_t value = 0;
+  const char* next = text.begin();
+  for (; next != text.end() && is_digit(*next); ++next) value = value * 10 + (*next - '0');
+  if (next == text.begin() || next - text.begin() + shift > kSafeDigits) return std::nullopt;
+  if (next != text.end() && *next == '.') {
+    for (++next; next != text.end() && is_digit(*next); ++next, --shift) value = value * 10 + (*next - '0');
+  }
+  if (next != text.end() || shift < 0) return std::nullopt;
+  for (; shift != 0; --shift) value *= 10;
+  return value;
+}
+
 }  // namespace
 
 std::optional<int64_t> read_decimal(std::string_view text, int shift) {
+  if (const std::optional<int64_t> plain = read_plain_decimal(text, shift)) return plain;
   constexpr int64_t kWildExponent = 1000;
   const bool is_negative = take_sign(text);
   const std::string_view whole = take_digits(text);

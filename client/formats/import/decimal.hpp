@@ -6,8 +6,8 @@
 
 namespace kymo {
 
-/// A decimal number, such as "-12.5" or "1e3", times ten to the power of `shift`, from its digits and so exactly. Halves
-/// are rounded away from 0. None unless all of `text` is such a number, and the result fits.
+/// A decimal number, such as "-12.5" or "1e3", times ten to the power of `shift`, from its digits and so exactly.
+/// Halves are rounded away from 0. None unless all of `text` is such a number, and the result fits.
 std::optional<int64_t> read_decimal(std::string_view text, int shift = 0);
 
 /// None unless all of `text` is a finite number. It may start with a plus sign.

@@ -1,5 +1,5 @@
-// One pair of functions for each format that Kymo reads. `head` is the start of the input: all of it, or 64 KiB at least.
-// An importer's error says where and why; the caller adds the file's name.
+// One pair of functions for each format that Kymo reads. `head` is the start of the input: all of it, or 64 KiB at
+// least. An importer's error says where and why; the caller adds the file's name.
 #pragma once
 
 #include "client/formats/import/builder.hpp"

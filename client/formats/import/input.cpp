@@ -114,9 +114,10 @@ class Unpacker : public Source {
         is_whole_ = step.is_whole;
         made_ += step.made;
         if (made_ > Input::kFreeBytes + Input::kMostGrowth * file_bytes()) {
-          return fail(fmt::format("it unpacks to over {} times its size, which is the limit; if that is right, unpack it "
-                                  "first",
-                                  Input::kMostGrowth));
+          return fail(
+              fmt::format("it unpacks to over {} times its size, which is the limit; if that is right, unpack it "
+                          "first",
+                          Input::kMostGrowth));
         }
         if (step.made != 0) return step.made;
       }
@@ -249,8 +250,8 @@ std::string_view Input::look(size_t size) {
   constexpr size_t kReadBytes = size_t{256} << 10U;
   if (end_ - start_ < size && !has_ended_) {
     if (size > kMostAtOnce && end_ - start_ >= kMostAtOnce) {
-      status_ = Error{fmt::format("what starts at byte {} is longer than the limit of 64 MiB for one line or event",
-                                  offset())};
+      status_ = Error{
+          fmt::format("what starts at byte {} is longer than the limit of 64 MiB for one line or event", offset())};
       has_ended_ = true;
     }
     size = std::min(size, kMostAtOnce);

@@ -1,7 +1,5 @@
 #include "client/formats/import/json.hpp"
 
-#include <array>
-#include <bit>
 #include <charconv>
 
 #include "client/capture/text.hpp"
@@ -9,34 +7,7 @@
 namespace kymo {
 namespace {
 
-enum Class : uint8_t { kSpace = 1, kComma = 2, kEndsWord = 4, kStructure = 8 };
-
-constexpr std::array<uint8_t, 256> kClasses = [] {
-  std::array<uint8_t, 256> classes{};
-  for (size_t code = 0; code <= ' '; ++code) classes[code] = kEndsWord;
-  for (const char letter : {' ', '\t', '\n', '\r'}) classes[letter] |= kSpace;
-  for (const char letter : {'{', '}', '[', ']', '"'}) classes[letter] = kEndsWord | kStructure;
-  classes[','] = kComma | kEndsWord;
-  classes[':'] = kEndsWord;
-  return classes;
-}();
-
-bool is(char letter, unsigned classes) {
-  return (kClasses[static_cast<uint8_t>(letter)] & classes) != 0;
-}
-
-/// The first quote or backslash, or a place from `end` on.
-const char* find_in_string(const char* next, const char* end) {
-  constexpr uint64_t kOnes = 0x0101010101010101;
-  for (; next < end; next += sizeof(uint64_t)) {
-    const auto word = load<uint64_t>(reinterpret_cast<const uint8_t*>(next));
-    const uint64_t quotes = word ^ kOnes * '"';
-    const uint64_t slashes = word ^ kOnes * '\\';
-    const uint64_t found = (((quotes - kOnes) & ~quotes) | ((slashes - kOnes) & ~slashes)) & kOnes << 7U;
-    if (found != 0) return next + std::countr_zero(found) / 8;
-  }
-  return next;
-}
+using namespace json;
 
 /// Takes the escapes of code units, such as \u00e9, off the start of `text`.
 std::string take_code_units(std::string_view& text) {
@@ -80,75 +51,8 @@ JsonValue JsonValue::operator[](std::string_view key) const {
   return {};
 }
 
-JsonCursor::JsonCursor(const JsonValue& value, JsonValue::Kind kind) : JsonCursor(value.kind == kind ? value.text : "{") {}
-
-bool JsonCursor::stop(State state) {
-  state_ = next_ < end_ || state == State::closed ? state : State::cut;
-  return false;
-}
-
-[[gnu::always_inline]] inline bool JsonCursor::skip_gap(char closer) {
-  while (is(*next_, kSpace | kComma)) ++next_;
-  if (next_ >= end_) return stop(State::cut);
-  if (*next_ != closer) return true;
-  ++next_;
-  return stop(State::closed);
-}
-
-[[gnu::always_inline]] inline bool JsonCursor::read_string(JsonValue& value) {
-  const char* const start = next_ + 1;
-  const char* next = find_in_string(start, end_);
-  value.kind = JsonValue::Kind::string;
-  for (; next < end_ && *next == '\\'; next = find_in_string(next + 2, end_))
-    value.kind = JsonValue::Kind::escaped_string;
-  if (next >= end_) return stop(State::cut);
-  value.text = {start, static_cast<size_t>(next - start)};
-  next_ = next + 1;
-  return true;
-}
-
-[[gnu::always_inline]] inline bool JsonCursor::read_value(JsonValue& value) {
-  if (*next_ == '"') return read_string(value);
-  const char* const start = next_;
-  if (*next_ == '{' || *next_ == '[') {
-    ++next_;
-    for (size_t depth = 1; depth != 0;) {
-      while (next_ < end_ && !is(*next_, kStructure)) ++next_;
-      if (next_ >= end_) return stop(State::cut);
-      if (*next_ == '"') {
-        if (!read_string(value)) return false;
-        continue;
-      }
-      *next_ == '{' || *next_ == '[' ? ++depth : --depth;
-      ++next_;
-    }
-    value.kind = *start == '{' ? JsonValue::Kind::object : JsonValue::Kind::array;
-  } else {
-    const char* next = start;
-    while (!is(*next, kEndsWord)) ++next;
-    next_ = next;
-    if (next == start || next >= end_) return stop(State::damaged);
-    value.kind = JsonValue::Kind::word;
-  }
-  value.text = {start, static_cast<size_t>(next_ - start)};
-  return true;
-}
-
-bool JsonCursor::next_key(JsonValue& key) {
-  if (!skip_gap('}')) return false;
-  if (*next_ != '"') return stop(State::damaged);
-  if (!read_string(key)) return false;
-  while (is(*next_, kSpace)) ++next_;
-  if (next_ >= end_ || *next_ != ':') return stop(State::damaged);
-  ++next_;
-  return true;
-}
-
-[[gnu::flatten]] bool JsonCursor::next_member(JsonValue& key, JsonValue& value) {
-  if (!next_key(key)) return false;
-  while (is(*next_, kSpace)) ++next_;
-  return next_ < end_ ? read_value(value) : stop(State::cut);
-}
+JsonCursor::JsonCursor(const JsonValue& value, JsonValue::Kind kind)
+    : JsonCursor(value.kind == kind ? value.text : "{") {}
 
 bool JsonCursor::next_element(JsonValue& value) {
   return skip_gap(']') && read_value(value);

@@ -12,7 +12,7 @@ namespace {
 using Kind = JsonValue::Kind;
 
 constexpr size_t kMostFrames = 2'000'000;
-constexpr size_t kRoomPastEnd = 16;
+constexpr size_t kMostKinds = 64;
 
 }  // namespace
 
@@ -51,7 +51,19 @@ void JsonSamples::take_sample(const TraceEvent& sample) {
   if (!status_.ok()) return;
   const double weight = read_real(sample.weight.text).value_or(1);
   has_fractions_ |= weight != std::floor(weight);
-  const Sample kept{*time, weight, builder_.place, sample.thread(builder_), frames_.place_of(sample.frame.plain())};
+  const std::pair kind(sample.name.plain(), sample.unit.plain());
+  const auto place = static_cast<uint32_t>(std::find(kinds_.begin(), kinds_.end(), kind) - kinds_.begin());
+  if (place == kMostKinds) return builder_.report("a sample past the limit of 64 kinds was skipped");
+  if (place == kinds_.size()) kinds_.push_back(kind);
+  const Sample kept{
+      *time,
+      weight,
+      builder_.place,
+      sample.thread(builder_),
+      frames_.place_of(sample.frame.plain()),
+      time_of(sample.duration).value_or(0),
+      place,
+      static_cast<uint32_t>(std::clamp<int64_t>(read_decimal(sample.count.text).value_or(1), 0, UINT32_MAX))};
   samples_.append(as_text(bytes_of(kept)));
   check(frames_);
 }
@@ -91,7 +103,8 @@ void JsonSamples::read_nodes(const JsonValue& nodes, Frames& frames) {
 /// A sample weighs the time since the one before it. The pieces come from a thread of V8's own, so all belong to the
 /// first one's.
 void JsonSamples::read_profile(std::vector<Piece>& pieces) {
-  std::stable_sort(pieces.begin(), pieces.end(), [](const Piece& left, const Piece& right) { return left.time < right.time; });
+  std::stable_sort(pieces.begin(), pieces.end(),
+                   [](const Piece& left, const Piece& right) { return left.time < right.time; });
   const Builder::Event event = builder_.event("wall-clock", "ns");
   Frames frames;
   Nanos time = pieces[0].time;
@@ -131,9 +144,12 @@ Status JsonSamples::finish() {
     const auto sample = load<Sample>(as_bytes(reader.read(offset, sizeof(Sample))).data());
     if (!status_.ok()) break;
     builder_.place = sample.place;
-    const double weight = std::clamp(sample.weight * (has_fractions_ ? static_cast<double>(parts_in(kMillionths)) : 1), -1.0, kGreatestWeight);
-    builder_.sample(sample.thread, builder_.event("samples", has_fractions_ ? kMillionths : ""),
-                    frames_.stack_of(sample.frame, builder_), sample.time, 0, std::llround(weight));
+    const double weight = std::clamp(sample.weight * (has_fractions_ ? static_cast<double>(parts_in(kMillionths)) : 1),
+                                     -1.0, kGreatestWeight);
+    const auto& [name, unit] = kinds_[sample.kind];
+    builder_.sample(sample.thread, builder_.event(name, has_fractions_ ? kMillionths : unit),
+                    frames_.stack_of(sample.frame, builder_), sample.time, sample.length, std::llround(weight),
+                    sample.count);
   }
   for (auto& [key, pieces] : profiles_) read_profile(pieces);
   return status_;

@@ -46,6 +46,9 @@ class JsonSamples {
     Place place;
     Builder::Thread thread;
     uint32_t frame;
+    Nanos length;
+    uint32_t kind;  // its place in `kinds_`
+    uint32_t count;
   };
   struct Piece {
     Nanos time;
@@ -64,6 +67,7 @@ class JsonSamples {
   Frames frames_;
   Tape samples_{status_};
   bool has_fractions_ = false;
+  std::vector<std::pair<std::string, std::string>> kinds_;  // events' names and units
   Tape texts_{status_};
   std::map<std::string, std::vector<Piece>> profiles_;
 };

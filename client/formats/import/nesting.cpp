@@ -22,20 +22,28 @@ bool Nesting::ends_before(const Open& open, const Item& zone) {
   return (open.flags & zone.flags & Item::kIsPaired) == 0 || open.paired_depth > zone.depth;
 }
 
-/// Unfinished zones are all cut at once, so one fits only into others that end with it.
 bool Nesting::fits(const Lane& lane, const Item& zone) {
   if (lane.stack.empty()) return true;
   const Open& open = lane.stack.back();
   if (lane.stack.size() >= kMaxDepth) return false;
-  if ((zone.flags & Item::kIsOpen) != 0) return (open.flags & Item::kIsOpen) != 0 && open.end == zone.value;
   return zone.value <= open.end;
+}
+
+/// Unfinished zones are all cut at once, so one can stay so only inside others that end with it.
+uint8_t Nesting::flags_in(const Lane& lane, const Item& zone) {
+  if ((zone.flags & Item::kIsOpen) == 0 || lane.stack.empty()) return zone.flags;
+  if ((lane.stack.back().flags & Item::kIsOpen) != 0 && lane.stack.back().end == zone.value) return zone.flags;
+  stage_.catalog.report("an unfinished zone inside one that goes on counts as finished", zone.place);
+  return zone.flags & static_cast<uint8_t>(~Item::kIsOpen);
 }
 
 uint32_t Nesting::add_zone(const Item& zone) {
   constexpr size_t kMostLanes = 1024;
   TrackWriter& writer = stage_.part_of(zone.thread).writer;
   std::vector<Lane>& lanes = lanes_of(zone.thread);
-  const auto parents_begin = [](const Lane& lane) { return lane.stack.empty() ? kStartOfTime : lane.stack.back().begin; };
+  const auto parents_begin = [](const Lane& lane) {
+    return lane.stack.empty() ? kStartOfTime : lane.stack.back().begin;
+  };
   Lane* best = nullptr;
   bool overlaps = false;
   for (Lane& lane : lanes) {
@@ -54,7 +62,7 @@ uint32_t Nesting::add_zone(const Item& zone) {
   }
   if (overlaps && best != lanes.data() && best->stack.empty())
     stage_.catalog.report("a zone that partly overlaps another was put on a further row of its thread", zone.place);
-  best->stack.push_back({zone.time, zone.value, zone.depth + 1, zone.flags});
+  best->stack.push_back({zone.time, zone.value, zone.depth + 1, flags_in(*best, zone)});
   writer.begin(best->track, stage_.site_of(zone.thread, zone.name), zone.time);
   return best->track;
 }

@@ -32,6 +32,7 @@ class Nesting {
   static void close_one(TrackWriter& writer, Lane& lane);
   static bool ends_before(const Open& open, const Item& zone);
   static bool fits(const Lane& lane, const Item& zone);
+  uint8_t flags_in(const Lane& lane, const Item& zone);
 
   Stage& stage_;
   std::vector<std::vector<Lane>> threads_;

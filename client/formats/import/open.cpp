@@ -55,7 +55,8 @@ OnProgress part_of(const OnProgress& on_progress, double start, double share) {
 }
 
 Result<std::shared_ptr<Capture>> unpack_capture(Input& input, const std::string& name,
-                                                const std::vector<std::string>& folders, const OnProgress& on_progress) {
+                                                const std::vector<std::string>& folders,
+                                                const OnProgress& on_progress) {
   Result<File> spool = File::create_spool();
   if (!spool.ok()) return spool.error();
   uint64_t size = 0;
@@ -65,8 +66,9 @@ Result<std::shared_ptr<Capture>> unpack_capture(Input& input, const std::string&
   if (!input.status().ok()) return Error{"cannot read " + name + ": " + input.status().error().message};
   const File file(fcntl(spool->descriptor(), F_DUPFD_CLOEXEC, 0), name);
   Weaver weaver({folders});
-  Result<std::shared_ptr<Capture>> capture = folders.empty() ? open_capture(file, on_progress, kDefaultCacheBytes, &weaver)
-                                                             : derive_again(file, weaver, on_progress);
+  Result<std::shared_ptr<Capture>> capture = folders.empty()
+                                                 ? open_capture(file, on_progress, kDefaultCacheBytes, &weaver)
+                                                 : derive_again(file, weaver, on_progress);
   if (capture.ok()) (*capture)->whole_file.reset();
   return capture;
 }
@@ -81,12 +83,14 @@ Result<std::shared_ptr<Capture>> convert(Input& input, const std::string& name, 
   if (head.empty()) return Error{name + " is not a Kymo capture: it is " + (input.is_cut() ? "cut short" : "empty")};
   const auto* importer = std::find_if(std::begin(kImporters), std::end(kImporters),
                                       [&](const Importer& each) { return each.looks_so(head); });
-  const bool is_sure = importer != std::end(kImporters) && importer->import == import_pprof;
+  const bool is_sure =
+      importer != std::end(kImporters) && (importer->import == import_pprof || importer->import == import_csv);
   if (const std::optional<std::string> advice = is_sure ? std::nullopt : advice_on_format(head))
     return refuse({"it is " + *advice});
   if (importer == std::end(kImporters)) {
-    return Error{name +
-                 " is not a Kymo capture, nor Trace Event JSON, folded stacks, perf script text, pprof, BTF or Kymo's CSV"};
+    return Error{
+        name +
+        " is not a Kymo capture, nor Trace Event JSON, folded stacks, perf script text, pprof, BTF or Kymo's CSV"};
   }
 
   Builder builder(input.name());
@@ -131,19 +135,23 @@ Result<std::shared_ptr<Capture>> open_any(const std::string& path, const std::ve
   return spool.ok() ? read_into(*spool, path, symbol_folders, on_progress) : spool.error();
 }
 
-Status import_file(const std::string& in_path, const std::string& out_path, const OnProgress& on_progress) {
+Result<std::shared_ptr<Capture>> import_file(const std::string& in_path, const std::string& out_path,
+                                             const OnProgress& on_progress) {
   Result<Draft> draft = Draft::create(out_path);
   if (!draft.ok()) return draft.error();
-  Result<std::shared_ptr<Capture>> capture = is_capture_file(in_path) ? open_with_symbols(in_path, {}, on_progress)
-                                                                      : read_into(draft->file(), in_path, {}, on_progress);
+  Result<std::shared_ptr<Capture>> capture = is_capture_file(in_path)
+                                                 ? open_with_symbols(in_path, {}, on_progress)
+                                                 : read_into(draft->file(), in_path, {}, on_progress);
   if (!capture.ok()) return capture.error();
   if (draft->file().size() == 0) {
     const std::shared_ptr<const Snapshot> snapshot = (*capture)->snapshot();
-    const Result<FileStamp> saved = save_capture(**capture, snapshot->bytes, snapshot->annotations, out_path, on_progress);
-    return saved.ok() ? Status() : saved.error();
+    const Result<FileStamp> saved =
+        save_capture(**capture, snapshot->bytes, snapshot->annotations, out_path, on_progress);
+    return saved.ok() ? capture : saved.error();
   }
-  const Status status = draft->file().sync();
-  return status.ok() ? draft->commit() : status;
+  Status status = draft->file().sync();
+  if (status.ok()) status = draft->commit();
+  return status.ok() ? capture : status.error();
 }
 
 }  // namespace kymo

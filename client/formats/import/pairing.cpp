@@ -12,19 +12,19 @@ class Pairing {
     switch (item.kind) {
       case Item::Kind::zone: return begin(threads_[item.thread], item, text);
       case Item::Kind::span: return begin(spans_[item.key], item, text);
-      case Item::Kind::end: return end_zone(item, text);
       case Item::Kind::span_end: return end_span(item, text);
-      default:
-        for (Opens& opens = threads_[item.thread]; !opens.empty();) close(opens, opens.end() - 1, item, {});
+      default: return end_zone(item, text);
     }
   }
 
   void finish() {
     for (const Opens& opens : threads_) {
-      for (const Open& open : opens) catalog_.report("a zone that never ends runs to the end, unfinished", open.item.place);
+      for (const Open& open : opens)
+        catalog_.report("a zone that never ends runs to the end, unfinished", open.item.place);
     }
     for (const auto& [key, opens] : spans_) {
-      for (const Open& open : opens) catalog_.report("a span that never ends runs to the end, unfinished", open.item.place);
+      for (const Open& open : opens)
+        catalog_.report("a span that never ends runs to the end, unfinished", open.item.place);
     }
   }
 
@@ -41,7 +41,8 @@ class Pairing {
 
   void begin(Opens& opens, Item item, std::string_view text) {
     constexpr size_t kMostOpen = size_t{1} << 20U;
-    if (++open_count_ > kMostOpen) catalog_.status = Error{"it goes past the limit of 1,048,576 zones and spans open at once"};
+    if (++open_count_ > kMostOpen)
+      catalog_.status = Error{"it goes past the limit of 1,048,576 zones and spans open at once"};
     item.key = 0;
     item.depth = static_cast<uint32_t>(opens.size());
     opens.push_back({item, pairs_.size()});

@@ -50,8 +50,8 @@ class ItemReader {
   uint64_t end_;
 };
 
-/// Sorts items in bounded memory: by time, then by thread, then zones from the longest. Flows go by their phase in place
-/// of their thread. Equal ones keep their order.
+/// Sorts items in bounded memory: by time, then by thread, then zones from the longest. Flows go by their phase in
+/// place of their thread. Equal ones keep their order.
 class Sorter {
  public:
   Sorter(size_t most_bytes, Status& status) : most_bytes_(most_bytes), tape_(status) {}

@@ -32,9 +32,10 @@ std::vector<uint32_t> in_order(const std::vector<Catalog::Party>& parties) {
 
 }  // namespace
 
-Stage::Stage(Catalog& of, Indexer& indexer)
-    : catalog(of), indexer_(indexer), parts_(of.processes.size()), tracks_(of.threads.size()) {
-  const Nanos unix_start = catalog.origin != 0 ? std::clamp(catalog.origin, kEarliestTime, kLatestTime) + catalog.begin : 0;
+Stage::Stage(Catalog& of, Store& store, Indexer& indexer)
+    : catalog(of), store_(store), indexer_(indexer), parts_(of.processes.size()), tracks_(of.threads.size()) {
+  const Nanos unix_start =
+      catalog.origin != 0 ? std::clamp(catalog.origin, kEarliestTime, kLatestTime) + catalog.begin : 0;
   for (const uint32_t process : in_order(catalog.processes)) {
     const uint32_t stream = indexer.next_stream();
     append(stream, ChunkKind::process, [&](Buffer& body) {
@@ -42,19 +43,22 @@ Stage::Stage(Catalog& of, Indexer& indexer)
       ProcessRecord{id_for(catalog.processes[process], process, 1), catalog.begin, unix_start, name_of_process(process)}
           .write(body);
     });
-    parts_[process] = std::make_unique<Part>(indexer, stream, *scratch_);
+    parts_[process] = std::make_unique<Part>(indexer, stream, *scratch_, worker_);
   }
   for (const uint32_t thread : in_order(catalog.threads)) {
     Part& part = part_of(thread);
     tracks_[thread] = part.next_thread++;
-    part.writer.open_thread(
-        {.id = tracks_[thread], .system_id = system_id_of(thread), .start = catalog.begin, .name = name_of_thread(thread)});
+    part.writer.open_thread({.id = tracks_[thread],
+                             .system_id = system_id_of(thread),
+                             .start = catalog.begin,
+                             .name = name_of_thread(thread)});
   }
 }
 
 void Stage::append(uint32_t stream, ChunkKind kind, const std::function<void(Buffer&)>& write_body) {
   Buffer chunk;
   put_chunk(chunk, kind, write_body);
+  worker_.wait();
   indexer_.append(stream, chunk.written());
 }
 
@@ -79,8 +83,8 @@ uint32_t Stage::system_id_of(uint32_t thread) const {
 }
 
 uint32_t Stage::add_overlap_track(uint32_t thread, Nanos start) {
-  if (indexer_.count_tracks() >= kMaxTracks / 2) return 0;
   Part& part = part_of(thread);
+  if (part.writer.tracks_in_capture() >= kMaxTracks / 2) return 0;
   part.writer.open_thread({.id = part.next_thread,
                            .system_id = system_id_of(thread),
                            .start = start,
@@ -120,6 +124,8 @@ void Stage::add_details(TrackWriter& writer, uint32_t track, Nanos time, std::st
 }
 
 void Stage::flush() {
+  worker_.wait();
+  if (catalog.status.ok()) catalog.status = store_.status();
   for (const std::unique_ptr<Part>& part : parts_) {
     if (part != nullptr) part->writer.flush();
   }
@@ -127,8 +133,10 @@ void Stage::flush() {
 
 void Stage::finish() {
   flush();
-  TrackWriter& any = (*std::find_if(parts_.begin(), parts_.end(), [](const auto& part) { return part != nullptr; }))->writer;
+  TrackWriter& any =
+      (*std::find_if(parts_.begin(), parts_.end(), [](const auto& part) { return part != nullptr; }))->writer;
   for (const Remark& remark : catalog.remarks()) any.remark(remark);
+  worker_.wait();
   for (const Bookmark& bookmark : catalog.bookmarks) {
     append(0, ChunkKind::bookmark, [&](Buffer& body) {
       body.put_int(bookmark.time);

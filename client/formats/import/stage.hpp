@@ -2,6 +2,7 @@
 
 #include "client/formats/import/catalog.hpp"
 #include "client/weave/ledger.hpp"
+#include "client/weave/worker.hpp"
 
 namespace kymo {
 
@@ -10,14 +11,15 @@ class Stage {
  public:
   /// One process.
   struct Part {
-    Part(Indexer& indexer, uint32_t stream, BlockWriter& scratch) : writer(indexer, stream, scratch) {}
+    Part(Indexer& indexer, uint32_t stream, BlockWriter& scratch, Worker& worker)
+        : writer(indexer, stream, scratch, &worker) {}
 
     TrackWriter writer;
     Ledger ledger{writer};
     uint32_t next_thread = 1;
   };
 
-  Stage(Catalog& catalog, Indexer& indexer);
+  Stage(Catalog& of, Store& store, Indexer& indexer);
 
   Part& part_of(uint32_t thread) { return *parts_[catalog.threads[thread].process]; }
   /// Of a thread that is used: its id in its stream.
@@ -32,6 +34,7 @@ class Stage {
   /// Each line is a text of the track's innermost zone.
   static void add_details(TrackWriter& writer, uint32_t track, Nanos time, std::string_view lines);
 
+  /// It also tells the catalog if the capture's file has failed.
   void flush();
   /// Ends all streams, after the catalog's remarks and bookmarks.
   void finish();
@@ -39,16 +42,20 @@ class Stage {
   Catalog& catalog;
 
  private:
+  static constexpr size_t kWaitingChunks = 128;
+
   [[nodiscard]] std::string name_of_process(uint32_t process) const;
   [[nodiscard]] std::string name_of_thread(uint32_t thread) const;
   [[nodiscard]] uint32_t system_id_of(uint32_t thread) const;
   void append(uint32_t stream, ChunkKind kind, const std::function<void(Buffer&)>& write_body);
 
+  Store& store_;
   Indexer& indexer_;
   std::unique_ptr<BlockWriter> scratch_ = std::make_unique<BlockWriter>();
   std::vector<std::unique_ptr<Part>> parts_;  // by process; null for one without events
   std::vector<uint32_t> tracks_;
   PairMap sites_;
+  Worker worker_{kWaitingChunks};  // it is last, since its jobs use the parts
 };
 
 }  // namespace kymo

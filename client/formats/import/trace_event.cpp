@@ -3,12 +3,19 @@
 #include <algorithm>
 #include <charconv>
 
+#include "client/formats/conventions/trace_event_words.hpp"
 #include "client/formats/import/decimal.hpp"
 
 namespace kymo {
 namespace {
 
 using Kind = JsonValue::Kind;
+
+constexpr uint64_t word_of(std::string_view key) {
+  uint64_t word = 0;
+  for (size_t place = 0; place < key.size(); ++place) word |= static_cast<uint64_t>(key[place]) << 8 * place;
+  return word;
+}
 
 bool is_true(const JsonValue& value) {
   return value.text == "true" || value.text == "1";
@@ -25,30 +32,42 @@ std::string plain_id(const JsonValue& id) {
 
 }  // namespace
 
-void TraceEvent::read(JsonCursor& members) {
-  *this = {};
+void TraceEvent::read(JsonCursor& cursor) {
+  for (JsonValue* member : {&phase, &name, &category, &time, &duration, &pid, &tid, &arguments}) *member = {};
+  if (std::exchange(has_rare_members, false)) *this = {};
+  JsonCursor members = cursor;
   for (JsonValue key, value; members.next_member(key, value);) {
-    const std::string_view text = key.text;
-    JsonValue* const member = text == "ph"         ? &phase
-                              : text == "ts"       ? &time
-                              : text == "pid"      ? &pid
-                              : text == "tid"      ? &tid
-                              : text == "name"     ? &name
-                              : text == "cat"      ? &category
-                              : text == "dur"      ? &duration
-                              : text == "args"     ? &arguments
-                              : text == "id"       ? &id
-                              : text == "id2"      ? &local_or_global_id
-                              : text == "scope"    ? &scope
-                              : text == "bp"       ? &binding
-                              : text == "bind_id"  ? &bind_id
-                              : text == "flow_in"  ? &flow_in
-                              : text == "flow_out" ? &flow_out
-                              : text == "sf"       ? &frame
-                              : text == "weight"   ? &weight
-                                                   : nullptr;
-    if (member != nullptr) *member = value;
+    // Bytes may be read past a key's end.
+    const size_t size = std::min(key.text.size(), sizeof(uint64_t));
+    const auto word = load<uint64_t>(as_bytes(key.text).data());
+    const auto take_rare = [&](JsonValue& member) {
+      member = value;
+      has_rare_members = true;
+    };
+    switch (size < sizeof word ? word & ((uint64_t{1} << 8 * size) - 1) : key.text.size() == size ? word : 0) {
+      case word_of("ph"): phase = value; break;
+      case word_of("ts"): time = value; break;
+      case word_of("pid"): pid = value; break;
+      case word_of("tid"): tid = value; break;
+      case word_of("name"): name = value; break;
+      case word_of("cat"): category = value; break;
+      case word_of("dur"): duration = value; break;
+      case word_of("args"): arguments = value; break;
+      case word_of("id"): take_rare(id); break;
+      case word_of("id2"): take_rare(local_or_global_id); break;
+      case word_of("scope"): take_rare(scope); break;
+      case word_of("bp"): take_rare(binding); break;
+      case word_of("bind_id"): take_rare(bind_id); break;
+      case word_of("flow_in"): take_rare(flow_in); break;
+      case word_of("flow_out"): take_rare(flow_out); break;
+      case word_of("sf"): take_rare(frame); break;
+      case word_of("weight"): take_rare(weight); break;
+      case word_of("count"): take_rare(count); break;
+      case word_of("unit"): take_rare(unit); break;
+      default: break;
+    }
   }
+  cursor = members;
 }
 
 Builder::Thread TraceEvent::thread(Builder& builder) const {
@@ -93,6 +112,7 @@ void TraceEventTranslator::add_details(const JsonValue& object, std::string_view
 }
 
 std::string_view TraceEventTranslator::details_of(const TraceEvent& event) {
+  if (event.arguments.text == "{}") return {};
   if (event.arguments.kind != Kind::object) return event.arguments ? event.arguments.text : std::string_view();
   details_.clear();
   add_details(event.arguments, {}, 0);
@@ -118,8 +138,8 @@ void TraceEventTranslator::take(const TraceEvent& event, char phase, Nanos time)
     case 'B':
     case 'E': return take_zone(event, phase, time);
     case 'i':
-    case 'I': return take_instant(event, time);
-    case 'R': return builder_.bookmark(time, event.name.plain(rooms_[0]));
+    case 'I':
+    case 'R': return take_instant(event, phase, time);
     case 'C': return take_counters(event, time);
     case 'b':
     case 'e':
@@ -147,6 +167,7 @@ void TraceEventTranslator::take(const TraceEvent& event, char phase, Nanos time)
 void TraceEventTranslator::take_zone(const TraceEvent& event, char phase, Nanos time) {
   const Builder::Thread thread = event.thread(builder_);
   const Builder::Name name = name_of(event);
+  if (phase == 'E' && event.arguments.text == kUnfinishedArguments) return builder_.cut(thread, time);
   if (phase == 'E') return builder_.end(thread, name, time, details_of(event));
   if (phase == 'B') {
     builder_.begin(thread, name, time, details_of(event));
@@ -163,12 +184,18 @@ void TraceEventTranslator::take_zone(const TraceEvent& event, char phase, Nanos 
   const bool departs = is_true(event.flow_out);
   if (event.bind_id && (arrives || departs)) {
     builder_.flow(thread, std::hash<std::string>()(plain_id(event.bind_id)), name,
-                  !arrives ? Phase::begin : departs ? Phase::step : Phase::end, time);
+                  !arrives  ? Phase::begin
+                  : departs ? Phase::step
+                            : Phase::end,
+                  time);
   }
 }
 
-void TraceEventTranslator::take_instant(const TraceEvent& event, Nanos time) {
+void TraceEventTranslator::take_instant(const TraceEvent& event, char phase, Nanos time) {
   text_ = event.name.plain(rooms_[1]);
+  if (event.category.text == kEndCategory) return builder_.reach(time);
+  if (event.category.text == kFrameCategory) return builder_.frame(event.thread(builder_), builder_.name(text_), time);
+  if (phase == 'R') return builder_.bookmark(time, text_);
   const char* separator = " (";
   for (std::string_view lines = details_of(event); !lines.empty(); separator = ", ") {
     const std::string_view line = lines.substr(0, lines.find('\n'));
@@ -185,18 +212,19 @@ void TraceEventTranslator::take_counters(const TraceEvent& event, Nanos time) {
   JsonCursor members(event.arguments, Kind::object);
   bool is_empty = true;
   for (JsonValue key, value; members.next_member(key, value); is_empty = false) {
-    const std::optional<double> real = read_real(value.text);
+    const bool is_whole =
+        std::none_of(value.text.begin(), value.text.end(), [](char letter) { return letter == '.' || letter > '9'; });
+    const std::optional<int64_t> whole = is_whole ? read_decimal(value.text) : std::nullopt;
+    const std::optional<double> real = whole ? 0 : read_real(value.text);
     if (!real) {
       builder_.report("a counter's value that is no number was skipped");
       continue;
     }
-    text_ = family.substr(0, kMaxTextBytes);
+    text_.assign(family, 0, kMaxTextBytes);
     const std::string_view member = key.plain(rooms_[0]);
     if (family.empty() || (member != "value" && member != family && !member.empty()))
       text_.append(family.empty() ? "" : " ").append(member);
-    const Builder::Name name = builder_.name(text_);
-    const std::optional<int64_t> whole =
-        value.text.find_first_of(".eE") == std::string_view::npos ? read_decimal(value.text) : std::nullopt;
+    const Builder::Name name = event.unit ? builder_.counter_name(text_, event.unit.plain()) : builder_.name(text_);
     whole ? builder_.counter(thread, name, time, *whole) : builder_.counter(thread, name, time, *real);
   }
   if (is_empty) builder_.report("a counter event without values was skipped");
@@ -205,6 +233,11 @@ void TraceEventTranslator::take_counters(const TraceEvent& event, Nanos time) {
 void TraceEventTranslator::take_span(const TraceEvent& event, char phase, Nanos time) {
   const Builder::Thread thread = event.thread(builder_);
   const Builder::Name name = name_of(event);
+  if (event.category.text == kStateCategory) {
+    if (phase == 'b') builder_.state(thread, name, time, builder_.name(event.arguments["value"].plain()));
+    return builder_.reach(time);
+  }
+  if (phase == 'e' && event.arguments.text == kUnfinishedArguments) return builder_.reach(time);
   // A step of a span is one of length 0.
   if (phase == 'n' || phase == 'T' || phase == 'p') return builder_.span(thread, name, time, time, details_of(event));
   const std::optional<uint64_t> key = key_of(event, phase == 'S' || phase == 'F' ? "old" : "");
@@ -217,8 +250,10 @@ void TraceEventTranslator::take_flow(const TraceEvent& event, char phase, Nanos 
   const std::optional<uint64_t> key = key_of(event, event.name.text);
   if (!key) return;
   builder_.flow(event.thread(builder_), *key, name_of(event),
-                phase == 's' ? Phase::begin : phase == 't' ? Phase::step : Phase::end, time,
-                phase == 'f' && event.binding.text != "e");
+                phase == 's'   ? Phase::begin
+                : phase == 't' ? Phase::step
+                               : Phase::end,
+                time, phase == 'f' && event.binding.text != "e");
 }
 
 void TraceEventTranslator::take_metadata(const TraceEvent& event) {

@@ -7,11 +7,12 @@ namespace kymo {
 
 /// The members that an event or a sample of Trace Event JSON may have.
 struct TraceEvent {
+  bool has_rare_members = false;  // those after the arguments
   JsonValue phase, name, category, time, duration, pid, tid, arguments;
   JsonValue id, local_or_global_id, scope, binding, bind_id, flow_in, flow_out;
-  JsonValue frame, weight;
+  JsonValue frame, weight, count, unit;
 
-  void read(JsonCursor& members);
+  void read(JsonCursor& cursor);
   [[nodiscard]] Builder::Thread thread(Builder& builder) const;
 };
 
@@ -32,7 +33,7 @@ class TraceEventTranslator {
   void add_details(const JsonValue& object, std::string_view prefix, int depth);
   std::optional<uint64_t> key_of(const TraceEvent& event, std::string_view kind);
   void take_zone(const TraceEvent& event, char phase, Nanos time);
-  void take_instant(const TraceEvent& event, Nanos time);
+  void take_instant(const TraceEvent& event, char phase, Nanos time);
   void take_counters(const TraceEvent& event, Nanos time);
   void take_span(const TraceEvent& event, char phase, Nanos time);
   void take_flow(const TraceEvent& event, char phase, Nanos time);

@@ -1,13 +1,26 @@
 // The containers of Trace Event JSON: an array of events, an object that has one, or events one after another.
 #include <fmt/format.h>
 
+#include <atomic>
+
 #include "client/formats/import/importers.hpp"
 #include "client/formats/import/json_samples.hpp"
+#include "client/weave/worker.hpp"
 
 namespace kymo {
 namespace {
 
 using State = JsonCursor::State;
+
+constexpr size_t kBatchBytes = size_t{128} << 10U;
+constexpr size_t kBatchEvents = 4096;
+constexpr size_t kWaitingBatches = 32;
+
+struct Batch {
+  std::string text;
+  std::vector<TraceEvent> events;
+  size_t count = 0;
+};
 
 class Document {
  public:
@@ -17,7 +30,7 @@ class Document {
     for (std::optional<char> next; goes_on() && (next = stream_.peek());) {
       if (next == '[') {
         // The format allows this array to stay open.
-        read_array([&] { return read_event(); });
+        read_array([&] { read_events(); });
       } else if (next == '{') {
         read_outer_object();
       } else {
@@ -26,7 +39,8 @@ class Document {
     }
     if (Status status = samples_.finish(); !status.ok()) return status;
     if (builder_.is_empty() && !first_fault_.empty()) return Error{first_fault_};
-    if (builder_.is_empty() && events_ == 0) return Error{"it is JSON, but has no \"traceEvents\" and no list of events"};
+    if (builder_.is_empty() && events_ == 0)
+      return Error{"it is JSON, but has no \"traceEvents\" and no list of events"};
     return {};
   }
 
@@ -109,25 +123,60 @@ class Document {
     return check(stream_.take_object([&](JsonCursor& members) { event_.read(members); }));
   }
 
-  void read_event() {
+  /// Takes the whole events at the start of so many bytes.
+  void fill(Batch& batch, size_t bytes) {
+    const std::string_view text = input_.look(bytes).substr(0, bytes);
+    batch.text.assign(text).append(kRoomPastEnd, '\0');
+    std::string_view rest(batch.text.data(), text.size());
+    for (batch.count = 0; rest.starts_with('{') && batch.count < kBatchEvents; ++batch.count) {
+      if (batch.count == batch.events.size()) batch.events.emplace_back();
+      JsonCursor members(rest);
+      batch.events[batch.count].read(members);
+      if (members.state() != State::closed) break;
+      const char* next = members.position();
+      while (json::is(*next, json::kSpace | json::kComma)) ++next;
+      rest.remove_prefix(static_cast<size_t>(next - rest.data()));
+    }
+    input_.skip(text.size() - rest.size());
+  }
+
+  /// In a list, as many as are sound: one core reads them, while the other gives them to the builder.
+  void read_events(bool is_list = true) {
+    // The batches start small, so that a file with much damage is not copied over and over.
+    for (size_t bytes = kBatchBytes / 256; is_list && !has_failed_; bytes = std::min(2 * bytes, kBatchBytes)) {
+      Batch& batch = batches_[next_batch_ % batches_.size()];
+      fill(batch, bytes);
+      if (batch.count == 0) break;
+      ++next_batch_;
+      worker_.post([this, &batch] {
+        for (const TraceEvent& event : std::span(batch.events).first(batch.count)) translate(event);
+        has_failed_ = !builder_.status().ok();
+      });
+    }
+    worker_.wait();
+    if (!input_.look().starts_with('{')) return;
+    take_event() ? translate(event_) : static_cast<void>(++events_);
+  }
+
+  void translate(const TraceEvent& event) {
     ++events_;
-    if (!take_event()) return;
     builder_.place = {"event", events_};
-    if (!event_.phase || event_.phase.text.empty()) {
+    if (!event.phase || event.phase.text.empty()) {
       // Some tracers end their list with {}, to do without a last comma.
-      if (event_.name || event_.time) report("an event without a phase was skipped");
+      if (event.name || event.time) report("an event without a phase was skipped");
       return;
     }
-    const char phase = event_.phase.text[0];
-    if (phase == 'M') return translator_.take_metadata(event_);
-    const std::optional<Nanos> time = time_of(event_.time);
+    const char phase = event.phase.text[0];
+    if (phase == 'M') return translator_.take_metadata(event);
+    const std::optional<Nanos> time = time_of(event.time);
     if (!time) return report("an event whose time is missing, no number or out of range was skipped");
-    if (phase == 'P' && event_.frame) return samples_.take_sample(event_);
-    if (phase == 'P' || (event_.name.text == "CpuProfile" && event_.arguments["data"]["cpuProfile"])) {
-      const std::string key = phase == 'P' ? fmt::format("{} {}", event_.pid.text, event_.id.text) : std::to_string(events_);
-      return samples_.take_v8_piece(key, event_.thread(builder_), *time, event_.arguments["data"]);
+    if (phase == 'P' && event.frame) return samples_.take_sample(event);
+    if (phase == 'P' || (event.name.text == "CpuProfile" && event.arguments["data"]["cpuProfile"])) {
+      const std::string key =
+          phase == 'P' ? fmt::format("{} {}", event.pid.text, event.id.text) : std::to_string(events_);
+      return samples_.take_v8_piece(key, event.thread(builder_), *time, event.arguments["data"]);
     }
-    translator_.take(event_, phase, *time);
+    translator_.take(event, phase, *time);
   }
 
   void read_sample() {
@@ -154,7 +203,7 @@ class Document {
 
   void read_member(const std::string& key, char first) {
     if (key == "traceEvents" && first == '[') {
-      read_array([&] { read_event(); });
+      read_array([&] { read_events(); });
     } else if (key == "samples" && first == '[') {
       read_array([&] { read_sample(); });
     } else if (key == "stackFrames" && first == '{') {
@@ -170,8 +219,12 @@ class Document {
       constexpr uint64_t kEmptyValue = 4;
       if (key == "systemTraceEvents" && stream_.offset() - start > kEmptyValue)
         builder_.report("the kernel's ftrace text in \"systemTraceEvents\" was skipped");
-      if (key != "systemTraceEvents" && key != "displayTimeUnit")
-        builder_.remark("a part of the file beside its events, such as \"metadata\", was skipped");
+      if (key == "systemTraceEvents" || key == "displayTimeUnit") return;
+      constexpr size_t kMostNamed = 10;
+      constexpr size_t kLongestName = 40;
+      builder_.remark(++other_members_ <= kMostNamed ? fmt::format("the file's \"{}\" holds no events, and was skipped",
+                                                                   key.substr(0, kLongestName))
+                                                     : "a further part of the file that holds no events was skipped");
     }
   }
 
@@ -182,7 +235,7 @@ class Document {
     JsonValue key;
     for (JsonValue value; members.next_member(key, value) && key.text != "ph" && key.text != "nodes";) {
     }
-    if (key.text == "ph") return read_event();
+    if (key.text == "ph") return read_events(false);
     if (key.text == "nodes") {
       JsonValue profile;
       if (check(stream_.take_object(profile))) samples_.take_v8_piece({}, builder_.thread({}, {}), 0, profile);
@@ -200,8 +253,13 @@ class Document {
   TraceEvent event_;
   uint64_t events_ = 0;
   uint64_t sample_count_ = 0;
+  size_t other_members_ = 0;
   bool is_cut_ = false;
   std::string first_fault_;
+  std::array<Batch, kWaitingBatches + 1> batches_;
+  size_t next_batch_ = 0;
+  std::atomic<bool> has_failed_ = false;
+  Worker worker_{kWaitingBatches};
 };
 
 }  // namespace

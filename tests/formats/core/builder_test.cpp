@@ -53,13 +53,15 @@ TEST_CASE("shuffled zones that are sorted on disk give the statistics of their r
     Builder builder("random", 16 << 10U);
     for (const auto& [number, zones] : order) {
       const Builder::Thread thread = builder.thread("1", std::to_string(number));
-      for (const TrueZone* zone : zones) builder.zone(thread, builder.name(zone->name), zone->begin, zone->end, "some: text");
+      for (const TrueZone* zone : zones)
+        builder.zone(thread, builder.name(zone->name), zone->begin, zone->end, "some: text");
     }
     Result<std::shared_ptr<Capture>> imported = builder.finish(std::move(*File::create_spool()));
     REQUIRE(imported.ok());
     CHECK((*imported)->snapshot()->remarks.empty());
     const Nanos middle = 1000 + static_cast<Nanos>(random() % static_cast<uint64_t>(end - 1000));
-    for (const Range range : {Range{}, Range{middle / 2, middle}}) CHECK((rows_of(**imported, range) == rows_of(recorded.capture, range)));
+    for (const Range range : {Range{}, Range{middle / 2, middle}})
+      CHECK((rows_of(**imported, range) == rows_of(recorded.capture, range)));
   }
 }
 
@@ -81,7 +83,8 @@ TEST_CASE("a begin gets its end, though that comes megabytes later") {
 
 TEST_CASE("the builder refuses past its limit on threads, and stops when it is cancelled") {
   Builder crowded("crowded");
-  for (size_t number = 0; number <= Builder::kMostThreads; ++number) crowded.instant(crowded.thread("1", std::to_string(number)), 0, "x");
+  for (size_t number = 0; number <= Builder::kMostThreads; ++number)
+    crowded.instant(crowded.thread("1", std::to_string(number)), 0, "x");
   CHECK(contains(crowded.status().error().message, "200,000 threads"));
 
   Builder builder("cancelled");

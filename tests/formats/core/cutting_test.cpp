@@ -22,9 +22,11 @@ Words joined(Words words, const Words& more) {
 }
 
 /// Count, inclusive and self time, times `factor`.
-std::map<std::string, std::array<int64_t, 3>> sums(const std::string& path, const Words& options = {}, int64_t factor = 1) {
+std::map<std::string, std::array<int64_t, 3>> sums(const std::string& path, const Words& options = {},
+                                                   int64_t factor = 1) {
   std::map<std::string, std::array<int64_t, 3>> all;
-  for (const auto& [name, row] : stats(path, options)) all[name] = {factor * row.count, factor * row.inclusive, factor * row.self};
+  for (const auto& [name, row] : stats(path, options))
+    all[name] = {factor * row.count, factor * row.inclusive, factor * row.self};
   return all;
 }
 
@@ -62,7 +64,8 @@ TEST_CASE("cuts and merges keep what was derived: schedules, samples, locks, tas
   must({"export", whole, "-o", folder / "copy.kymo"});
   for (const std::string data : {"--samples", "--locks", "--tasks", "--flows", "--spans", "--states", "--cpu-time"}) {
     CAPTURE(data);
-    CHECK(kymo::test::kymo({"stats", folder / "copy.kymo", data}).output == kymo::test::kymo({"stats", whole, data}).output);
+    CHECK(kymo::test::kymo({"stats", folder / "copy.kymo", data}).output ==
+          kymo::test::kymo({"stats", whole, data}).output);
   }
   CHECK(json_at("/threads", {"info", folder / "copy.kymo"}) == json_at("/threads", {"info", whole}));
 

@@ -67,9 +67,10 @@ TEST_CASE("packing, encoding and pipes change nothing") {
   const Outcome clean = shell(folder, "$K stats clean --json");
   REQUIRE(contains(clean.output, "é名😀 6"));
   for (const std::string way :
-       {"gzip -c clean", "zstd -qc clean", "gzip -c clean | zstd -qc", "(head -c 999 clean | gzip; tail -c +1000 clean | gzip)",
-        "(gzip -c clean; head -c 512 /dev/zero)", R"((printf '\xef\xbb\xbf'; cat clean))", R"(sed 's/$/\r\n/' clean)",
-        "iconv -f utf-8 -t utf-16 clean", "iconv -f utf-8 -t utf-16be clean", "iconv -f utf-8 -t utf-16le clean | gzip",
+       {"gzip -c clean", "zstd -qc clean", "gzip -c clean | zstd -qc",
+        "(head -c 999 clean | gzip; tail -c +1000 clean | gzip)", "(gzip -c clean; head -c 512 /dev/zero)",
+        R"((printf '\xef\xbb\xbf'; cat clean))", R"(sed 's/$/\r\n/' clean)", "iconv -f utf-8 -t utf-16 clean",
+        "iconv -f utf-8 -t utf-16be clean", "iconv -f utf-8 -t utf-16le clean | gzip",
         "$K import clean -o made.kymo && gzip -c made.kymo", "cat made.kymo"}) {
     CAPTURE(way);
     CHECK(shell(folder, way + " > other && $K stats other --json").output == clean.output);

@@ -61,9 +61,10 @@ const std::string kBoth = "a 1000-2000 b 3000-4000 ";
 
 TEST_CASE("every container that tracers write reads without a word") {
   for (const std::string& text :
-       {"[" + kOne + "," + kTwo + "]", "[" + kOne + "," + kTwo, "[," + kOne + kTwo + ",\n", "[" + kOne + "," + kTwo + ",{}]",
-        "{'traceEvents':[" + kTwo + ",," + kOne + ",],'displayTimeUnit':'ns'}", kOne + "\n" + kTwo + "\n",
-        "[" + kOne + "][" + kTwo + "]", "[" + kOne + ",\n[" + kTwo, " { 'traceEvents' : [ " + kOne + kTwo + " ] } "}) {
+       {"[" + kOne + "," + kTwo + "]", "[" + kOne + "," + kTwo, "[," + kOne + kTwo + ",\n",
+        "[" + kOne + "," + kTwo + ",{}]", "{'traceEvents':[" + kTwo + ",," + kOne + ",],'displayTimeUnit':'ns'}",
+        kOne + "\n" + kTwo + "\n", "[" + kOne + "][" + kTwo + "]", "[" + kOne + ",\n[" + kTwo,
+        " { 'traceEvents' : [ " + kOne + kTwo + " ] } "}) {
     CAPTURE(text);
     const Trace trace(text);
     CHECK(trace.zones() == kBoth);
@@ -83,14 +84,17 @@ TEST_CASE("a file cut at any byte has its whole events, and tells of the cut") {
 }
 
 TEST_CASE("what is skipped is listed, with how often and where first") {
-  const Trace trace("[" + kOne + ",{'name':'x','ph':'X','ts':'100a','dur':1},{'name':'x','ph':'X','dur':1},{'name':'x' 'ph' 3}," +
+  const Trace trace("[" + kOne +
+                    ",{'name':'x','ph':'X','ts':'100a','dur':1},{'name':'x','ph':'X','dur':1},{'name':'x' 'ph' 3}," +
                     "7,{'name':'x','ph':'X','ts':1,'dur':-5},{'ph':'E','ts':9},{'ph':'E','ts':0},{'ph':'Z','ts':1},"
-                    "{'name':'x','ts':1}," + kTwo + "]");
+                    "{'name':'x','ts':1}," +
+                    kTwo + "]");
   CHECK(trace.zones() == kBoth);
   const std::string warnings = info(trace.path).warnings;
-  for (const char* part : {"no number or out of range was skipped (2 times, first at event 2)", "not valid JSON was skipped (at byte 131)",
-                           "ends before it begins was skipped (at event 5)", "without a begin was skipped (2 times, first at event 6)",
-                           "unknown phase was skipped (at event 8)", "without a phase was skipped (at event 9)"})
+  for (const char* part :
+       {"no number or out of range was skipped (2 times, first at event 2)", "not valid JSON was skipped (at byte 128)",
+        "ends before it begins was skipped (at event 5)", "without a begin was skipped (2 times, first at event 6)",
+        "unknown phase was skipped (at event 8)", "without a phase was skipped (at event 9)"})
     CHECK_MESSAGE(contains(warnings, part), warnings);
 }
 
@@ -109,8 +113,8 @@ TEST_CASE("zones nest by their times, and at equal times as the file says") {
   };
   CHECK(Trace("[" + whole("child", 0, 1) + whole("next", 2, 1) + whole("parent", 0, 2)).zones() ==
         "parent 0-2000 next 2000-3000 >child 0-1000 ");
-  CHECK(Trace("[" + edge("early", 0) + edge("", 0) + edge("outer", 0) + edge("first", 0) + edge("", 0) + whole("x", 0, 1) +
-              edge("last", 2) + edge("", 2) + edge("", 2) + edge("after", 2) + edge("", 2))
+  CHECK(Trace("[" + edge("early", 0) + edge("", 0) + edge("outer", 0) + edge("first", 0) + edge("", 0) +
+              whole("x", 0, 1) + edge("last", 2) + edge("", 2) + edge("", 2) + edge("after", 2) + edge("", 2))
             .zones() == "early 0-0 outer 0-2000 after 2000-2000 >first 0-0 >x 0-1000 >last 2000-2000 ");
   CHECK(Trace("[" + edge("", 3) + edge("inner", 0) + whole("outer", 0, 4)).zones() == "outer 0-4000 >inner 0-3000 ");
 
@@ -133,25 +137,30 @@ TEST_CASE("arguments and escapes come through as text") {
 }
 
 TEST_CASE("ids of any kind name threads, which come in their sort order") {
-  std::string text = "[{'ph':'M','name':'thread_name','pid':7,'tid':'9','args':{'name':'first'}},"
-                     "{'ph':'M','name':'thread_sort_index','pid':7,'tid':9,'args':{'sort_index':'-1'}},"
-                     "{'ph':'M','name':'process_sort_index','pid':'GPU','args':{'sort_index':-3}},"
-                     "{'ph':'M','name':'process_name','pid':7,'args':{'name':'app'}},";
-  for (const char* ids : {"'pid':7,'tid':0", "'pid':'7','tid':'9'", "'pid':7,'tid':9", "'pid':7", "'pid':0,'tid':-1", "'pid':'GPU','tid':'stream 1'"})
+  std::string text =
+      "[{'ph':'M','name':'thread_name','pid':7,'tid':'9','args':{'name':'first'}},"
+      "{'ph':'M','name':'thread_sort_index','pid':7,'tid':9,'args':{'sort_index':'-1'}},"
+      "{'ph':'M','name':'process_sort_index','pid':'GPU','args':{'sort_index':-3}},"
+      "{'ph':'M','name':'process_name','pid':7,'args':{'name':'app'}},";
+  for (const char* ids : {"'pid':7,'tid':0", "'pid':'7','tid':'9'", "'pid':7,'tid':9", "'pid':7", "'pid':0,'tid':-1",
+                          "'pid':'GPU','tid':'stream 1'"})
     text += std::string("{'name':'a','ph':'X','ts':1,'dur':1,") + ids + "},";
   const Trace trace(text);
   std::string names;
   for (const Process& process : trace.snapshot->processes) {
     names += process.name + ":";
     for (const auto& thread : trace.snapshot->threads)
-      names += &trace.snapshot->processes[thread->process] == &process ? " " + thread->name + " " + std::to_string(thread->zones) + ";" : "";
+      names += &trace.snapshot->processes[thread->process] == &process
+                   ? " " + thread->name + " " + std::to_string(thread->zones) + ";"
+                   : "";
   }
   CHECK(names == "GPU: stream 1 1;process 0: thread -1 1;app: first 2; thread 0 1; thread 7 1;");
 }
 
 TEST_CASE("counters have a series for each key, and keep whole numbers whole") {
-  const Trace trace("[{'name':'c','ph':'C','ts':2,'args':{'big':9007199254740993,'x':'.75','no':'many'}},"
-                    "{'name':'c','id':4,'ph':'C','ts':1,'args':{'value':'+10.5'}}]");
+  const Trace trace(
+      "[{'name':'c','ph':'C','ts':2,'args':{'big':9007199254740993,'x':'.75','no':'many'}},"
+      "{'name':'c','id':4,'ph':'C','ts':1,'args':{'value':'+10.5'}}]");
   const auto last = [&](const char* name) {
     const NodeRef root = series_named(*trace.capture, SeriesKind::counter, name).roots[0];
     return Reader(*trace.capture).points(root)->points.back().number;
@@ -163,39 +172,50 @@ TEST_CASE("counters have a series for each key, and keep whole numbers whole") {
 }
 
 TEST_CASE("asynchronous events pair by category, id and name") {
-  const Trace trace("[{'name':'s','ph':'b','cat':'k','id':'0x1f','pid':1,'ts':0},{'name':'s','ph':'b','cat':'other','id':31,'pid':1,'ts':1},"
-                    "{'name':'t','ph':'b','cat':'k','id':31,'pid':1,'ts':2},{'name':'s','ph':'e','cat':'k','id':31,'pid':2,'ts':3,'args':{'r':1}},"
-                    "{'ph':'e','cat':'k','id2':{'global':31},'pid':1,'ts':4},{'name':'s','ph':'e','cat':'other','id2':{'local':31},'pid':1,'ts':5}]");
+  const Trace trace(
+      "[{'name':'s','ph':'b','cat':'k','id':'0x1f','pid':1,'ts':0},{'name':'s','ph':'b','cat':'other','id':31,'pid':1,'"
+      "ts':1},"
+      "{'name':'t','ph':'b','cat':'k','id':31,'pid':1,'ts':2},{'name':'s','ph':'e','cat':'k','id':31,'pid':2,'ts':3,'"
+      "args':{'r':1}},"
+      "{'ph':'e','cat':'k','id2':{'global':31},'pid':1,'ts':4},{'name':'s','ph':'e','cat':'other','id2':{'local':31},'"
+      "pid':1,'ts':5}]");
   CHECK(trace.zones(Role::spans) == "s 0-3000 (r: 1) | s 1000~5000 | t 2000-4000 ");
   CHECK(contains(trace.remarks(), "span's end without a begin was skipped (at event 6)"));
 }
 
 TEST_CASE("flows lead from zone to zone") {
-  const Trace trace("[{'name':'f','ph':'f','id':1,'tid':1,'ts':5},{'name':'f','ph':'t','id':1,'tid':1,'ts':1},{'name':'f','ph':'s','id':1,'tid':2,'ts':1},"
-                    "{'name':'a','ph':'X','tid':2,'ts':0,'dur':2,'bind_id':'0xa','flow_out':true},"
-                    "{'name':'b','ph':'X','tid':1,'ts':7,'dur':2,'bind_id':10,'flow_in':true}]");
+  const Trace trace(
+      "[{'name':'f','ph':'f','id':1,'tid':1,'ts':5},{'name':'f','ph':'t','id':1,'tid':1,'ts':1},{'name':'f','ph':'s','"
+      "id':1,'tid':2,'ts':1},"
+      "{'name':'a','ph':'X','tid':2,'ts':0,'dur':2,'bind_id':'0xa','flow_out':true},"
+      "{'name':'b','ph':'X','tid':1,'ts':7,'dur':2,'bind_id':10,'flow_in':true}]");
   std::string arrows;
   const NodeRef root = trace.snapshot->series[trace.snapshot->threads[0]->arrivals]->roots[0];
   const auto leaf = Reader(*trace.capture).points(root);
   for (const Point& point : leaf->points) {
     const Link link = Link::read(point.text, trace.snapshot->threads.size()).value();
-    arrows += link.name + " " + std::to_string(link.from) + "@" + std::to_string(link.from_time) + "-" + std::to_string(link.to_time) + " ";
+    arrows += link.name + " " + std::to_string(link.from) + "@" + std::to_string(link.from_time) + "-" +
+              std::to_string(link.to_time) + " ";
   }
   CHECK(arrows == "f 1@1000-1000 a 1@0-7000 f 0@1000-7000 ");
 }
 
 TEST_CASE("sampled profiles of both kinds become samples") {
-  const Trace listed("{'samples':[{'ts':1,'sf':2,'weight':'3'},{'ts':2,'sf':'1'},{'ts':3,'sf':3}],"
-                     "'stackFrames':{'2':{'name':'leaf','parent':1},'1':{'name':'main'},'3':{'name':'loop','parent':3}}}");
+  const Trace listed(
+      "{'samples':[{'ts':1,'sf':2,'weight':'3'},{'ts':2,'sf':'1'},{'ts':3,'sf':3}],"
+      "'stackFrames':{'2':{'name':'leaf','parent':1},'1':{'name':'main'},'3':{'name':'loop','parent':3}}}");
   CHECK(listed.zones(Role::samples) == "main 1000-3000 loop 3000-4000 >leaf 1000-2000 ");
   CHECK(samples(listed.path).at("main").weight == 4);
 
-  const std::string nodes = "'nodes':[{'id':1,'callFrame':{'functionName':'(root)'},'children':[2]},"
-                            "{'id':2,'callFrame':{'functionName':'run'}},{'id':3,'parent':2,'callFrame':{'functionName':''}}]";
+  const std::string nodes =
+      "'nodes':[{'id':1,'callFrame':{'functionName':'(root)'},'children':[2]},"
+      "{'id':2,'callFrame':{'functionName':'run'}},{'id':3,'parent':2,'callFrame':{'functionName':''}}]";
   for (const std::string& text :
        {"[{'ph':'P','id':1,'tid':9,'ts':30,'args':{'data':{'cpuProfile':{'samples':[2]},'timeDeltas':[4]}}},"
-        "{'ph':'P','id':1,'tid':9,'ts':20,'args':{'data':{'cpuProfile':{" + nodes + ",'samples':[2,3]},'timeDeltas':[2,3]}}},"
-        "{'ph':'P','id':1,'tid':5,'ts':11,'args':{'data':{'startTime':10}}}]",
+        "{'ph':'P','id':1,'tid':9,'ts':20,'args':{'data':{'cpuProfile':{" +
+            nodes +
+            ",'samples':[2,3]},'timeDeltas':[2,3]}}},"
+            "{'ph':'P','id':1,'tid':5,'ts':11,'args':{'data':{'startTime':10}}}]",
         "{" + nodes + ",'startTime':10,'samples':[2,3,2],'timeDeltas':[2,3,4]}"}) {
     const Trace profile(text);
     CHECK(contains(profile.zones(Role::samples), ">(anonymous) 15000-19000 "));

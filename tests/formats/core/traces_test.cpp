@@ -102,7 +102,7 @@ TEST_CASE("real traces give their right answers" * doctest::skip(read_file(kFold
   REQUIRE_FALSE(files.empty());
   for (const auto& file : files.items()) {
     CAPTURE(file.key());
-    const auto check = file.value().contains("phases") ? check_trace_events
+    const auto check = file.value().contains("phases")     ? check_trace_events
                        : file.value().contains("by_event") ? check_perf
                                                            : check_folded;
     check(kFolder + file.key(), file.value());

@@ -48,7 +48,8 @@ void BlockCutter::take(const Block& block, Tools& tools) {
     if (!block.is_checkpoint()) return;
     if (next_.sequence != 0) ++next_.sequence;  // the gap stays one
     stack_.clear();
-    for (const StackRecord& zone : block.stack) stack_.push_back({zone.symbol, zone.color, zone.begin, std::string(zone.name)});
+    for (const StackRecord& zone : block.stack)
+      stack_.push_back({zone.symbol, zone.color, zone.begin, std::string(zone.name)});
   }
   source_ = header;
   has_source_ = true;

@@ -45,7 +45,8 @@ Nanos shift_between(const Snapshot& first, const Snapshot& other) {
 }
 
 /// `fill` is given the first half of the progress.
-Status assemble(Output& out, const OnProgress& on_progress, Annotations marks, const std::function<Status(Indexer&)>& fill) {
+Status assemble(Output& out, const OnProgress& on_progress, Annotations marks,
+                const std::function<Status(Indexer&)>& fill) {
   Result<File> spool = File::create_spool();
   if (!spool.ok()) return spool.error();
   Capture made(std::move(*spool), Store::Access::append, 0);
@@ -79,7 +80,8 @@ Status export_capture(const ExportJob& job, Output& out) {
   if (std::find(kept.begin(), kept.end(), true) == kept.end() || scope.range.from > snapshot.end)
     return Error{"that part of the capture has nothing in it"};
   Annotations marks{.bookmarks = job.annotations.bookmarks, .inspectors = job.annotations.inspectors};
-  std::erase_if(marks.bookmarks, [&](const Bookmark& each) { return each.time < scope.range.from || each.time >= scope.range.to; });
+  std::erase_if(marks.bookmarks,
+                [&](const Bookmark& each) { return each.time < scope.range.from || each.time >= scope.range.to; });
   if (scope.range == Range{} && job.has_all_threads) marks = job.annotations;
   return assemble(out, job.on_progress, std::move(marks), [&](Indexer& indexer) {
     return transplant({*job.run.capture, snapshot, kept, scope.range}, indexer, job.on_progress);
@@ -91,7 +93,8 @@ Status merge_captures(const std::vector<Run>& runs, Output& out, const OnProgres
   Annotations marks;
   for (const Run& run : runs) {
     for (Bookmark bookmark : run.snapshot->annotations.bookmarks) {
-      bookmark.time = std::clamp(bookmark.time + shift_between(*runs[0].snapshot, *run.snapshot), kEarliestTime, kLatestTime);
+      bookmark.time =
+          std::clamp(bookmark.time + shift_between(*runs[0].snapshot, *run.snapshot), kEarliestTime, kLatestTime);
       marks.bookmarks.push_back(std::move(bookmark));
     }
   }
@@ -99,10 +102,9 @@ Status merge_captures(const std::vector<Run>& runs, Output& out, const OnProgres
     for (size_t place = 0; place < runs.size(); ++place) {
       const Snapshot& snapshot = *runs[place].snapshot;
       const std::vector<bool> kept(std::min(snapshot.threads.size(), snapshot.first_inspector), true);
-      Status status = transplant({*runs[place].capture, snapshot, kept, {}, shift_between(*runs[0].snapshot, snapshot)}, indexer,
-                                 [&](double done) {
-                                   return report((static_cast<double>(place) + done) / static_cast<double>(runs.size()));
-                                 });
+      Status status = transplant(
+          {*runs[place].capture, snapshot, kept, {}, shift_between(*runs[0].snapshot, snapshot)}, indexer,
+          [&](double done) { return report((static_cast<double>(place) + done) / static_cast<double>(runs.size())); });
       if (!status.ok()) return status;
     }
     return Status();

@@ -22,7 +22,8 @@ class Transplant {
     tools_.edit = [this](Symbol symbol, Payload& payload) { return edit(symbol, payload); };
     tools_.write = [this](MutableBytes chunk) {
       const uint32_t stream = streams_[current_->stream];
-      current_->id < kFirstTrackId ? indexer_.append(stream, chunk) : indexer_.append_derived(stream, ChunkKind::block, chunk);
+      current_->id < kFirstTrackId ? indexer_.append(stream, chunk)
+                                   : indexer_.append_derived(stream, ChunkKind::block, chunk);
     };
   }
 
@@ -34,7 +35,8 @@ class Transplant {
     if (!scan([&](double done) { return on_progress(kFirstShare * done); }, &Transplant::survey) ||
         !scan([&](double done) { return on_progress(kFirstShare + (1 - kFirstShare) * done); }, &Transplant::copy))
       return Error{"cancelled"};
-    if (!cutting_.capture.store.is_intact()) return Error{"the capture's file has been overwritten since it was opened"};
+    if (!cutting_.capture.store.is_intact())
+      return Error{"the capture's file has been overwritten since it was opened"};
     finish();
     return {};
   }
@@ -60,10 +62,12 @@ class Transplant {
     streams_[number] = indexer_.next_stream();
     append(number, ChunkKind::process, [&](Buffer& body) {
       const Nanos start = std::min(stream.start, cutting_.range.to);
-      const Nanos unix_start = stream.unix_start != 0 && is_time(stream.unix_start) ? stream.unix_start + (start - stream.start) : 0;
+      const Nanos unix_start =
+          stream.unix_start != 0 && is_time(stream.unix_start) ? stream.unix_start + (start - stream.start) : 0;
       ProcessRecord{stream.pid, moved(start), unix_start, stream.name, stream.host}.write(body);
     });
-    if (stream.lost_events != 0) append(number, ChunkKind::gap, [&](Buffer& body) { body.put_uint(stream.lost_events); });
+    if (stream.lost_events != 0)
+      append(number, ChunkKind::gap, [&](Buffer& body) { body.put_uint(stream.lost_events); });
     if (stream.lost_records != 0)
       append(number, ChunkKind::remark, [&](Buffer& body) { Remark{.lost_records = stream.lost_records}.write(body); });
   }
@@ -98,7 +102,8 @@ class Transplant {
     std::optional<Problem> skipped;
     for (uint64_t offset = 0, look_at = 0; scanner.next(chunk, offset, skipped) && offset < snapshot_.bytes;) {
       if (skipped == Problem::damaged_chunk && take == &Transplant::copy) indexer_.count(*skipped);
-      if (chunk.header.stream < streams_.size() && streams_[chunk.header.stream] != kNowhere) (this->*take)(chunk, offset);
+      if (chunk.header.stream < streams_.size() && streams_[chunk.header.stream] != kNowhere)
+        (this->*take)(chunk, offset);
       if (offset < look_at) continue;
       look_at = offset + kBytesALook;
       if (!on_progress(static_cast<double>(offset) / static_cast<double>(snapshot_.bytes))) return false;
@@ -109,12 +114,14 @@ class Transplant {
   /// Sites go first, since a later one may give an earlier one its name.
   void survey(const Chunk& chunk, uint64_t offset) {
     const uint32_t stream = chunk.header.stream;
-    if (chunk.header.kind == ChunkKind::sites) append(stream, ChunkKind::sites, [&](Buffer& body) { body.put_bytes(chunk.body); });
+    if (chunk.header.kind == ChunkKind::sites)
+      append(stream, ChunkKind::sites, [&](Buffer& body) { body.put_bytes(chunk.body); });
     if (chunk.header.kind != ChunkKind::block) return;
     ByteReader in(chunk.body);
     const BlockHeader header = BlockHeader::read(in);
     const auto found = tracks_.find({stream, header.thread});
-    if (found != tracks_.end() && header.thread >= kFirstTrackId && header.sequence == 0) found->second.first_block = offset;
+    if (found != tracks_.end() && header.thread >= kFirstTrackId && header.sequence == 0)
+      found->second.first_block = offset;
   }
 
   void copy(const Chunk& chunk, uint64_t offset) {
@@ -149,13 +156,19 @@ class Transplant {
   /// Some sites have a track's place as their line.
   void renumber_sites() {
     for (const Symbol symbol : block_.palette) {
-      if (kind_of(symbol) != EventKind::begin || !renumbered_sites_.emplace(current_->stream, site_of(symbol)).second) continue;
+      if (kind_of(symbol) != EventKind::begin || !renumbered_sites_.emplace(current_->stream, site_of(symbol)).second)
+        continue;
       const Site& site = site_for(symbol);
       const std::string& name = dictionary_.text(site.name);
       if (site.line == 0 || (current_->role == Role::task_states && name != kRunningName)) continue;
       append(current_->stream, ChunkKind::sites, [&](Buffer& body) {
-        SiteRecord{site_of(symbol), renumbered(site.line), site.color, name, dictionary_.text(site.function),
-                   dictionary_.text(site.file), dictionary_.text(site.unit)}
+        SiteRecord{site_of(symbol),
+                   renumbered(site.line),
+                   site.color,
+                   name,
+                   dictionary_.text(site.function),
+                   dictionary_.text(site.file),
+                   dictionary_.text(site.unit)}
             .write(body);
       });
     }
@@ -165,8 +178,8 @@ class Transplant {
     std::optional<Link> link = Link::read(payload.text, places_.size());
     if (!link || places_[link->from] == kNowhere || places_[link->to] == kNowhere) return false;
     if (link->from_time < cutting_.range.from || link->to_time >= cutting_.range.to) return false;
-    Link{link->kind, places_[link->from], moved(link->from_time), places_[link->to], moved(link->to_time), link->wait,
-         renumbered(link->from_row), renumbered(link->to_row), link->name}
+    Link{link->kind, places_[link->from],        moved(link->from_time),   places_[link->to], moved(link->to_time),
+         link->wait, renumbered(link->from_row), renumbered(link->to_row), link->name}
         .write(text_ = {});
     payload.text = as_text(text_.written());
     return true;
@@ -197,7 +210,8 @@ class Transplant {
     for (auto& [key, track] : tracks_) {
       current_ = snapshot_.threads[track.place].get();
       track.cutter.finish(tools_);
-      if (track.cutter.last_values.empty() || (current_->role != Role::zones && current_->role != Role::points)) continue;
+      if (track.cutter.last_values.empty() || (current_->role != Role::zones && current_->role != Role::points))
+        continue;
       const auto& values = track.cutter.last_values;
       append(current_->stream, ChunkKind::last_values, [&](Buffer& body) {
         for (const auto& [symbol, record] : values) record.write(body);
@@ -207,13 +221,15 @@ class Transplant {
     for (uint32_t number = 0; number < streams_.size(); ++number) {
       if (streams_[number] == kNowhere) continue;
       for (const Remark& remark : snapshot_.remarks) {
-        if (!has_remarks) append(number, ChunkKind::remark, [&](Buffer& body) { Remark{remark.text, remark.is_warning}.write(body); });
+        if (!has_remarks)
+          append(number, ChunkKind::remark, [&](Buffer& body) { Remark{remark.text, remark.is_warning}.write(body); });
       }
       has_remarks = true;
       const Stream& stream = snapshot_.streams[number];
       const bool is_early = stream.ending == Ending::none || stream.end > cutting_.range.to;
       append(number, ChunkKind::end, [&](Buffer& body) {
-        EndRecord{moved(std::min(stream.end, cutting_.range.to)), is_early && !stream.host.empty() ? Ending::client_stopped : stream.ending,
+        EndRecord{moved(std::min(stream.end, cutting_.range.to)),
+                  is_early && !stream.host.empty() ? Ending::client_stopped : stream.ending,
                   is_early ? -1 : stream.end_code}
             .write(body);
       });

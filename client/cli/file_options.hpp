@@ -1,0 +1,17 @@
+// The options of the commands that turn files into others.
+#pragma once
+
+#include "client/cli/arguments.hpp"
+#include "client/cli/option_kinds.hpp"
+
+namespace kymo {
+
+void add_import(CLI::App& app, ImportOptions& options, std::optional<Command>& result);
+void add_merge(CLI::App& app, MergeOptions& options, std::optional<Command>& result);
+
+/// Those that `export` has beside a scope's.
+void add_output(CLI::App& command, ExportOptions& options);
+/// Also fills in the format.
+void check_output(ExportOptions& options);
+
+}  // namespace kymo

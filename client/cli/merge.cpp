@@ -1,0 +1,29 @@
+#include "client/analysis/summary.hpp"
+#include "client/cli/commands.hpp"
+#include "client/cli/console.hpp"
+#include "client/cli/export.hpp"
+#include "client/cli/query.hpp"
+#include "client/formats/export/capture/capture.hpp"
+#include "client/formats/import/open.hpp"
+
+namespace kymo {
+
+int run_merge(const MergeOptions& options) {
+  if (const Status status = check_not_input(options.output, options.files); !status.ok()) return fail(status.error());
+  std::vector<Run> runs;
+  for (const std::string& file : options.files) {
+    Result<std::shared_ptr<Capture>> capture = open_any(file, {}, show_progress());
+    if (!capture.ok()) return fail(capture.error());
+    const Run& run = runs.emplace_back(Run{*capture, (*capture)->snapshot(), {}});
+    const std::string lead = "warning: in " + file + ", ";
+    for (const std::string& warning : summarize(*run.capture, *run.snapshot).warnings) complain(lead + warning);
+  }
+  const Status status = write_output(options.output, kCaptureNeeds, [&](Output& output) {
+    return merge_captures(runs, output, show_progress("writing"));
+  });
+  if (!status.ok()) return fail(status.error());
+  tell_written(options.output);
+  return 0;
+}
+
+}  // namespace kymo

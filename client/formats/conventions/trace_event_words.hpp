@@ -1,0 +1,13 @@
+// How Kymo says in Trace Event JSON what that format has no phase for. Other readers show such events as plain ones.
+#pragma once
+
+#include <string_view>
+
+namespace kymo {
+
+constexpr std::string_view kFrameCategory = "kymo.frame";  // of an instant
+constexpr std::string_view kStateCategory = "kymo.state";  // of a span, whose argument "value" is the state's
+constexpr std::string_view kEndCategory = "kymo.end";      // of the instant up to which unfinished zones run
+constexpr std::string_view kUnfinishedArguments = R"({"unfinished":true})";  // of an end
+
+}  // namespace kymo
