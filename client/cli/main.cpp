@@ -1,4 +1,5 @@
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 
 #include "client/cli/commands.hpp"
@@ -31,7 +32,11 @@ int run(const Command& command, char** arguments) {
 }  // namespace
 
 int main(int count, char** arguments) {
-  const int status = run(parse_arguments({arguments + 1, arguments + count}), arguments);
+  const Command command = parse_arguments({arguments + 1, arguments + count});
+  // A limit on file sizes is an error like any other. Commands that launch a program must not pass this on to it.
+  if (!std::holds_alternative<RecordOptions>(command) && !std::holds_alternative<ViewOptions>(command))
+    std::signal(SIGXFSZ, SIG_IGN);
+  const int status = run(command, arguments);
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) return fail(system_error("cannot write the output", errno));
   return status;
 }

@@ -34,7 +34,7 @@ int answer(const PathOptions& options, Query& query) {
   const Report steps = report_of(reader, snapshot, critical_path(reader, snapshot, *call));
   if (query.needs_rebuilding()) return kAskAgain;
   const Warnings warnings = query.warn();
-  if (options.csv) return print_csv(steps.table, {"thread"});
+  if (options.csv) return print_csv(steps.table, {"step"});
   if (options.json) {
     print_path_json(query, *call, steps, warnings);
     return 0;

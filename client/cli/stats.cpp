@@ -80,10 +80,14 @@ int show_function(const StatsOptions& options, Query& query) {
 /// Of all series, which the notes name.
 Table slowest_of(const std::vector<ExplainedFrames>& all, const Query& query) {
   Table table = table_of(std::vector<Frame>(), *query.snapshot);
+  table.columns.push_back({"Number", "", Column::Form::count});
   for (const ExplainedFrames& each : all) {
     const NameId name = query.snapshot->series[each.report.series]->name;
-    for (const TableRow& row : table_of(each.report.slowest, *query.snapshot).rows)
-      table.rows.emplace_back(row).note = printable(query.capture->dictionary.text(name));
+    for (const Frame& frame : each.report.slowest) {
+      TableRow& row = table.rows.emplace_back(table_of(std::vector{frame}, *query.snapshot).rows[0]);
+      row.title = printable(query.capture->dictionary.text(name));
+      row.values.push_back(static_cast<double>(frame.number));
+    }
   }
   return table;
 }
@@ -113,7 +117,7 @@ int show_frames(const StatsOptions& options, Query& query) {
     return 0;
   }
   if (all.empty()) complain("the capture has no frames; KYMO_FRAME(\"name\") marks them");
-  if (options.csv) return print_csv(slowest_of(all, query), {"frame", "name"});
+  if (options.csv) return print_csv(slowest_of(all, query), {"name", nullptr});
   for (const ExplainedFrames& each : all) {
     fmt::print("{}{}\n", &each != all.data() ? "\n" : "",
                printable(reader.dictionary().text(snapshot.series[each.report.series]->name)));

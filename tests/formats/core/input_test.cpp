@@ -104,7 +104,7 @@ TEST_CASE("what cannot be read gets its cause, and leaves an earlier file alone"
       {R"(echo '{"name":"a package","version":1}')", "no \"traceEvents\""},
       {"echo '[]'", "no \"traceEvents\" and no list of events"},
       {R"(echo '[{"name":"a","ph":"X","ts":"soon"}]')", "at event 1, an event whose time"},
-      {"(gzip -c clean | head -c 9000; yes | head -c 9000)", "damaged"},
+      {"(gzip -c clean | head -c -8; printf checksum)", "damaged"},
       {"(echo '[{}'; head -c 200M /dev/zero | tr '\\0' ' ') | zstd -q", "400 times"},
       {R"((printf '[{"name":"'; head -c 65M /dev/zero | tr '\0' x))", "64 MiB"}};
   for (const auto& each : cases) {

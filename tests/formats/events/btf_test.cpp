@@ -41,7 +41,7 @@ TEST_CASE("another tool's BTF gives tasks, cores, runnables and signals") {
     CHECK(found.warnings == "");
     CHECK(found.threads.at("Core_0") == 3);
     CHECK(found.threads.at("control") == 2);
-    CHECK(json_at("/rows/0/min", {"stats", path, "--signals"}) == "-4.5");
+    CHECK(contains(exported(path, "txt"), "level = -4.5\n"));
   }
   CHECK(contains(must_succeed(test::kymo({"stats", path, "--states"})), "ready"));
 }

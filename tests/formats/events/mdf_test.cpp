@@ -9,7 +9,7 @@ using namespace kymo::test;
 namespace {
 
 struct Block {
-  Block(const std::string& file, uint64_t offset, const std::string& id) : file(file), offset(offset) {
+  Block(const std::string& whole, uint64_t start, const std::string& id) : file(whole), offset(start) {
     REQUIRE(offset % 8 == 0);
     REQUIRE(file.substr(offset, 4) == "##" + id);
     REQUIRE(offset + size() <= file.size());

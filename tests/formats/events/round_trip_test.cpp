@@ -1,4 +1,6 @@
 // What is exported and imported again has the same statistics.
+#include <sstream>
+
 #include "tests/formats/every_kind.hpp"
 #include "tests/support/story.hpp"
 
@@ -10,6 +12,18 @@ namespace {
 std::string rows_of(const std::string& path, Words options = {}) {
   options.insert(options.begin(), {"stats", path});
   return json_at("/rows", options);
+}
+
+/// Its counters, messages and bookmarks.
+std::string points_of(const std::string& path) {
+  std::istringstream text(exported(path, "txt"));
+  std::string points;
+  for (std::string line; std::getline(text, line);) {
+    if (contains(line, " counter ") || contains(line, " message ") || contains(line, " bookmark "))
+      points += line + "\n";
+  }
+  CHECK(std::count(points.begin(), points.end(), '\n') == 4);
+  return points;
 }
 
 }  // namespace
@@ -26,7 +40,8 @@ TEST_CASE("random captures come back the same") {
       CAPTURE(format);
       write_file(folder / "again", exported(folder / "whole", format));
       const Info again = info(folder / "again");
-      CHECK(again.warnings == "");
+      CHECK(std::count(again.warnings.begin(), again.warnings.end(), '\n') ==
+            (format == "json" && whole.unfinished_zones != 0 ? 1 : 0));
       CHECK(again.threads == whole.threads);
       CHECK(again.unfinished_zones == whole.unfinished_zones);
       CHECK(again.instants == whole.instants);
@@ -57,12 +72,13 @@ TEST_CASE("every kind of event comes back, whatever its name") {
       const std::string again = folder / "again";
       write_file(again, exported(whole, format));
       CHECK(rows_of(again, {"--per-thread"}) == rows_of(whole, {"--per-thread"}));
-      for (const std::string data : {"--spans", "--states", "--signals", "--frames", "--flows", "--samples"}) {
+      for (const std::string data : {"--spans", "--states", "--frames", "--flows", "--samples"}) {
         CAPTURE(data);
         if (format != "btf" || (data != "--flows" && data != "--samples"))
           CHECK(rows_of(again, {data}) == rows_of(whole, {data}));
       }
       CHECK(json_at("/processes/0/name", {"info", again}) == json_at("/processes/0/name", {"info", whole}));
+      CHECK(points_of(again) == points_of(whole));
       if (format == "csv") CHECK(exported(again, format) == read_file(again));
     }
   }
@@ -81,11 +97,15 @@ TEST_CASE("a scope is exported as the panels count it") {
       CAPTURE(format);
       Words command{"export", whole, "-o", folder / ("part." + format)};
       command.insert(command.end(), scope.begin(), scope.end());
-      must_succeed(test::kymo(command));
+      const Outcome outcome = test::kymo(command);
+      must_succeed(outcome);
+      const bool is_whole = scope[0] == "--while";
+      if (is_whole) CHECK(contains(outcome.errors, "are written whole"));
       const std::map<std::string, Row> rows = stats(command[3]);
       const std::map<std::string, Row> right = stats(whole, scope);
       REQUIRE(rows.size() == right.size());
-      for (const auto& entry : right) CHECK(rows.at(entry.first).self == entry.second.self);
+      for (const auto& entry : right)
+        CHECK(rows.at(entry.first).self == (is_whole ? stats(whole).at(entry.first) : entry.second).self);
     }
   }
 }

@@ -31,7 +31,8 @@ TEST_CASE("each table is CSV with plain numbers") {
   CHECK(columns({"tree", path}, "id parent_id name") == "1  outer;2 1 inner;3  job;");
   CHECK(columns({"callers", path, "outer"}, "name") == "(root);outer;inner;");
   CHECK(contains(columns({"compare", path, path}, "name"), "inner;"));
-  CHECK(contains(columns({"path", path, "outer"}, "name"), "outer"));
+  CHECK(columns({"path", path, "outer"}, "step") == "main: outer;");
+  CHECK(columns({"stats", path, "--frames"}, "name start_ns duration_ns number") == "tick 30 800 1;");
 
   const std::string story = save_story(folder / "story");
   for (const auto& table : {std::pair("--locks", "cache"),
@@ -42,7 +43,9 @@ TEST_CASE("each table is CSV with plain numbers") {
                             {"--signals", "wire"},
                             {"--memory", "draw"}}) {
     CAPTURE(std::string(table.first));
-    CHECK(contains(columns({"stats", story, table.first}, "name"), table.second));
+    CHECK(
+        contains(columns({"stats", story, table.first}, table.first == std::string("--memory") ? "call_path" : "name"),
+                 table.second));
   }
   CHECK(test::kymo({"stats", path, "--csv", "--json"}).status == 2);
 }

@@ -56,7 +56,7 @@ std::string csv_of(const Table& table, const CsvLayout& layout) {
   for (size_t place = 0; place < table.columns.size(); ++place) {
     const std::string& heading = *headings.insert(heading_of(table.columns, place));
     const size_t count = headings.count(heading);
-    append_csv_text(text += ',', count == 1 ? heading : fmt::format("{}_{}", heading, count));
+    append_csv_escaped(text += ',', count == 1 ? heading : fmt::format("{}_{}", heading, count));
   }
   text += layout.notes != nullptr ? fmt::format(",{}\n", layout.notes) : "\n";
 
@@ -69,10 +69,10 @@ std::string csv_of(const Table& table, const CsvLayout& layout) {
           fmt::format("{},{},{},", place + 1, ancestors.empty() ? "" : std::to_string(ancestors.back() + 1), row.depth);
       ancestors.push_back(place);
     }
-    append_csv_text(text, row.title);
+    append_csv_escaped(text, row.title);
     for (size_t column = 0; column < table.columns.size(); ++column)
       text += ',' + (column < row.values.size() ? number_of(table.columns[column], row.values[column]) : "");
-    if (layout.notes != nullptr) append_csv_text(text += ',', row.note);
+    if (layout.notes != nullptr) append_csv_escaped(text += ',', row.note);
     text += '\n';
   }
   return text;
