@@ -6,6 +6,7 @@
 #include <cstring>
 #include <map>
 
+#include "client/analysis/busy_range.hpp"
 #include "client/analysis/flat_table.hpp"
 #include "client/analysis/point_lookup.hpp"
 #include "client/analysis/scheduling.hpp"
@@ -235,6 +236,11 @@ Summary summarize(const Capture& capture, const Snapshot& snapshot) {
   }
   for (const Remark& remark : snapshot.remarks) {
     if (!remark.is_warning) summary.notes.push_back(printable(remark.text));
+  }
+  if (const std::optional<Range> busy = busy_range(snapshot)) {
+    summary.notes.push_back(
+        "the tracks lie far apart in time, as if on different clocks; pictures start with the busiest " +
+        format_time(busy->to - busy->from) + ", and not with all");
   }
   for (const auto& series : snapshot.series) {
     if (uint64_t* total = total_for(summary, *series)) *total += series->total.count;

@@ -244,7 +244,8 @@ void Indexer::read_remark(uint32_t stream, Remark remark) {
 
 void Indexer::read_bookmark(ByteReader& in) {
   constexpr size_t kMostBookmarks = 1000;
-  Bookmark bookmark{in.get_time(), std::string(in.get_text().substr(0, kMaxTextBytes))};
+  constexpr uint32_t kAmber = 0xe8b454;
+  Bookmark bookmark{in.get_time(), std::string(in.get_text().substr(0, kMaxTextBytes)), kAmber};
   std::vector<Bookmark>& all = annotations_.bookmarks;
   const auto later =
       std::find_if(all.begin(), all.end(), [&](const Bookmark& each) { return each.time > bookmark.time; });

@@ -164,6 +164,11 @@ class Painter {
     if (!has_subtitle &&
         out_.width_of(header.title, font) + out_.width_of(header.tag, Font::small) + style_(6) < line.width())
       out_.text(line, header.tag, theme_.muted, Font::small, Side::right);
+    // A long name may take the place of a value that the track does not show.
+    if (!scene_.caret_x && header.migrations.empty() && out_.width_of(header.title, font) > line.width() &&
+        std::none_of(scene_.readouts.begin(), scene_.readouts.end(),
+                     [&](const TrackReadout& readout) { return readout.track == header.id; }))
+      line.right = areas_.plot.left - style_(4);
     std::string_view title =
         header.is_member || out_.width_of(header.title, font) > line.width() ? header.short_title : header.title;
     if (kind == TrackKind::function) title = name_for(out_, line, title, font);

@@ -12,9 +12,10 @@ namespace kymo {
 namespace {
 
 std::string tag_of(const Snapshot& snapshot, const Dictionary& dictionary, const Track& track) {
-  if (track.key.kind != TrackKind::group || track.is_member) return {};
+  if (track.id.kind != TrackKind::thread || track.is_member) return {};
   const Thread& thread = *snapshot.threads[track.id.place];
   switch (thread.role) {
+    case Role::zones: return thread.parent != kNowhere ? "overlaps" : "";
     case Role::state: return track.id.place >= snapshot.first_inspector ? "inspector" : "state";
     case Role::lock: return thread.unit != 0 ? one_line(dictionary.text(thread.unit)) : "lock";
     case Role::task: return "tasks";
@@ -32,11 +33,10 @@ std::string subtitle_of(const Snapshot& snapshot, const Track& track, uint64_t m
   if (migrations != 0) return count_of(migrations, "migration");
   if (track.members != 0 && track.is_folded && (thread.role == Role::task || thread.role == Role::spans))
     return fmt::format("{} of {} rows", kFoldedLanes, format_count(track.members + 1));
-  if (track.key.kind == TrackKind::group) return tag;
+  if (track.key.kind == TrackKind::group || !tag.empty()) return tag;
   if (thread.depth > track.rows && !track.collapsed)
     return fmt::format("{} of {} levels", track.rows, format_count(thread.depth));
   if (thread.role == Role::samples) return count_of(thread.samples, "sample");
-  if (thread.role == Role::zones && thread.parent != kNowhere) return "overlapping";
   return thread.system_id < kFirstMadeUpId ? fmt::format("tid {}", thread.system_id) : "";
 }
 

@@ -1,6 +1,7 @@
 // Brings a timeline's scene up to date, a part at a time, and never waits: a part that had misses stays stale.
 #include <cmath>
 
+#include "client/analysis/busy_range.hpp"
 #include "client/analysis/point_lookup.hpp"
 #include "client/analysis/units.hpp"
 #include "client/timeline/bins.hpp"
@@ -26,7 +27,8 @@ Range Timeline::bounds(const Snapshot& snapshot) const {
 TimeView Timeline::view_for(const Snapshot& snapshot) const {
   TimeView view = view_;
   const Range all = bounds(snapshot);
-  if (untouched_) view.show(live_ ? Range{all.from, all.from + kFirstLiveSpan} : all, kViewMargin);
+  if (untouched_)
+    view.show(live_ ? Range{all.from, all.from + kFirstLiveSpan} : busy_range(snapshot).value_or(all), kViewMargin);
   // Moving by whole pixels keeps each column's contents, so the picture does not shimmer.
   if (following_) view.pan(std::floor(view.x_of(snapshot.end) - view.width() * (1 - kViewMargin)) + 1);
   if (!following_ || view.x_of(all.from) > view.width() * kViewMargin) view.keep_within(all);

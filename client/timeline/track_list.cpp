@@ -145,8 +145,9 @@ class Lister {
   }
 
   void set_rank(const Thread& thread, Entry& entry) const {
-    // An importer has put its threads in order, and the rows of those that overlap go with them.
-    if (thread.role == Role::zones && snapshot_.streams[thread.stream].host.empty()) {
+    // An importer has put its threads in order, and the rows of those that overlap go with them. Its spans have many
+    // names, which read best in the order of their starts.
+    if ((thread.role == Role::zones || thread.role == Role::spans) && snapshot_.streams[thread.stream].host.empty()) {
       entry.rank = {rank_of(thread.role, has_zones_), thread.parent != kNowhere ? thread.parent : entry.id.place};
       return;
     }

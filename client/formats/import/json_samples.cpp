@@ -109,6 +109,7 @@ void JsonSamples::read_profile(std::vector<Piece>& pieces) {
   Frames frames;
   Nanos time = pieces[0].time;
   Nanos latest = time;
+  bool has_start = false;
   std::string text;
   for (const Piece& piece : pieces) {
     builder_.place = piece.place;
@@ -119,7 +120,10 @@ void JsonSamples::read_profile(std::vector<Piece>& pieces) {
     const JsonValue inner = data["cpuProfile"];
     const JsonValue profile = inner ? inner : data;
     const auto either = [&](std::string_view key) { return data[key] ? data[key] : profile[key]; };
-    if (const std::optional<Nanos> start = time_of(either("startTime"))) latest = time = *start;
+    // Rspack has one in its first piece, and later the profile's own, which is on another clock.
+    const std::optional<Nanos> start = time_of(has_start ? data["startTime"] : either("startTime"));
+    if (start) latest = time = *start;
+    has_start |= start.has_value();
     read_nodes(profile["nodes"], frames);
     JsonCursor samples(profile["samples"], Kind::array);
     JsonCursor steps(either("timeDeltas"), Kind::array);

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "client/analysis/busy_range.hpp"
 #include "client/capture/reader.hpp"
 #include "client/formats/import/open.hpp"
 #include "tests/support/queries.hpp"
@@ -223,4 +224,18 @@ TEST_CASE("sampled profiles of both kinds become samples") {
     CHECK(rows.size() == 2);
     CHECK(rows.at("run").weight == 9000);
   }
+}
+
+TEST_CASE("a trace that mixes clocks is shown from its busiest part") {
+  const std::string early = "[{'name':'gpu','ph':'b','id':1,'ts':1},{'name':'gpu','ph':'e','id':1,'ts':9},";
+  const auto at = [](const std::string& time) {
+    return "{'name':'a','ph':'X','ts':" + time + ",'dur':5},{'name':'b','ph':'X','ts':" + time + ",'dur':1}]";
+  };
+  CHECK(busy_range(*Trace(early + at("1e6")).snapshot) == Range{kSecond, kSecond + 5000});
+  CHECK_FALSE(busy_range(*Trace(early + at("100")).snapshot));
+
+  const Trace profile(
+      "[{'ph':'P','id':1,'ts':5,'args':{'data':{'startTime':0}}},{'ph':'P','id':1,'ts':6,'args':{'data':{'cpuProfile':"
+      "{'startTime':1e9,'nodes':[{'id':1,'callFrame':{'functionName':'f'}}],'samples':[1,1]},'timeDeltas':[2,2]}}}]");
+  CHECK(profile.snapshot->begin == 2000);
 }
