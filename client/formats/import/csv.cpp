@@ -54,8 +54,11 @@ class CsvReader {
 
   Status read(Input& input) {
     std::optional<std::string_view> header;
-    while ((header = input.next_line()) && is_no_row(*header)) continue;
-    const CsvDialect dialect = dialect_of(header.value_or(""), heading_of(start)).value_or(CsvDialect());
+    while ((header = input.next_line()) && !dialect_of(*header)) {
+      builder_.place = {"line", input.line()};
+      if (!is_no_row(*header)) builder_.remark("a line above the header was skipped");
+    }
+    const CsvDialect dialect = dialect_of(header.value_or("")).value_or(CsvDialect());
     dialect.split(header.value_or(""), cells_);
     builder_.place = {"line", input.line()};
     take_header();
@@ -81,7 +84,7 @@ class CsvReader {
   void take_header() {
     places_ = {};
     for (size_t place = cells_.size(); place-- != 0;) {
-      const auto* found = std::find(std::begin(kHeadings), std::end(kHeadings), in_lower_case(cells_[place]));
+      const auto* found = std::find(std::begin(kHeadings), std::end(kHeadings), key_of_heading(cells_[place]));
       if (found != std::end(kHeadings)) {
         places_[static_cast<size_t>(found - std::begin(kHeadings))] = place;
       } else if (!cells_[place].empty()) {
@@ -223,9 +226,12 @@ class CsvReader {
 }  // namespace
 
 bool looks_like_csv(std::string_view head) {
-  for (size_t end = 0; !head.empty(); head.remove_prefix(std::min(end + 1, head.size()))) {
+  constexpr int kMostTitles = 8;
+  int titles = 0;
+  for (size_t end = 0; !head.empty() && titles <= kMostTitles; head.remove_prefix(std::min(end + 1, head.size()))) {
     end = std::min(head.find_first_of("\r\n"), head.size());
-    if (!is_no_row(head.substr(0, end))) return dialect_of(head.substr(0, end), heading_of(start)).has_value();
+    if (dialect_of(head.substr(0, end))) return true;
+    titles += is_no_row(head.substr(0, end)) ? 0 : 1;
   }
   return false;
 }

@@ -1,7 +1,5 @@
 #include "client/formats/import/csv_rows.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
 
 #include "client/capture/text.hpp"
@@ -59,13 +57,23 @@ bool is_no_row(std::string_view line) {
          line.starts_with("\"sep=");
 }
 
-std::optional<CsvDialect> dialect_of(std::string_view header, std::string_view column) {
+std::string key_of_heading(std::string_view heading) {
+  std::string key;
+  for (const unsigned char letter : heading) {
+    if (letter != '(' && letter != ')') key += letter == ' ' ? '_' : static_cast<char>(std::tolower(letter));
+  }
+  return key;
+}
+
+std::optional<CsvDialect> dialect_of(std::string_view header) {
   Cells cells;
   for (const CsvDialect dialect : {CsvDialect{',', header.ends_with(';')}, {';'}, {'\t'}, {'|'}}) {
     dialect.split(header, cells);
-    for (const std::string& cell : cells) {
-      if (cell.size() == column.size() && strncasecmp(cell.data(), column.data(), column.size()) == 0) return dialect;
-    }
+    const auto has = [&](std::string_view key) {
+      return std::any_of(cells.begin(), cells.end(),
+                         [&](const std::string& cell) { return key_of_heading(cell) == key; });
+    };
+    if (has("start_ns") && (has("kind") || has("name"))) return dialect;
   }
   return std::nullopt;
 }

@@ -22,8 +22,11 @@ struct CsvDialect {
 /// Blank, or a hint such as "sep=;".
 bool is_no_row(std::string_view line);
 
-/// The first in which the line has a cell of that name.
-std::optional<CsvDialect> dialect_of(std::string_view header, std::string_view column);
+/// "Start (ns)" gives "start_ns".
+std::string key_of_heading(std::string_view heading);
+
+/// The first in which the line is a header of events.
+std::optional<CsvDialect> dialect_of(std::string_view header);
 
 /// Returns false at the end. A row may span lines, and `first_line` is where it starts.
 bool read_row(Input& input, const CsvDialect& dialect, Cells& cells, uint64_t& first_line);

@@ -36,6 +36,7 @@ TEST_CASE("a CSV that a spreadsheet has saved again reads as the clean one") {
            "rows = [[c.replace('-9007199254740993', '-9.0072E+15') if ':' not in c else c for c in r] for r in rows]",
            "rows = [r + ['', ''] for r in rows] + [[''] * 21, []]",
            "rows = [r[::-1] for r in rows]",
+           "rows[0] = [c.replace('_', ' ').title() for c in rows[0]]; rows[:0] = [['Table 1'], []]",
            "rows[1:] = rows[:0:-1]",
            "rows[0] = [c.upper() for c in rows[0]]; rows.insert(0, ['sep=;']); style = {'delimiter': ';'}",
            "rows = [r + ['a note\\nof two lines' if n else 'notes'] for n, r in enumerate(rows)]",
