@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "common/cores.hpp"
 #include "server/named_sites.hpp"
 
 namespace kymo::server {
@@ -36,11 +37,12 @@ Encoder::Encoder(Lanes& lanes, Clock& clock, Sites& sites, History& history, Hit
       history_(history),
       hitches_(hitches),
       min_duration_(min_duration),
-      tracks_(static_cast<Track*>(map_memory(kMaxLanes * sizeof(Track)))) {
+      tracks_(static_cast<Track*>(map_memory(kMaxLanes * sizeof(Track)))),
+      workspace_count_(std::clamp(usable_cores(), kLeastWorkspaces, kMostWorkspaces)) {
   // A BlockWriter too starts as zeros, so these cost nothing until they are used.
-  auto* writers = static_cast<BlockWriter*>(map_memory(kWorkspaces * sizeof(BlockWriter)));
+  auto* writers = static_cast<BlockWriter*>(map_memory(workspace_count_ * sizeof(BlockWriter)));
   ok_ = tracks_ != nullptr && writers != nullptr;
-  for (size_t index = 0; ok_ && index < kWorkspaces; ++index) {
+  for (size_t index = 0; ok_ && index < workspace_count_; ++index) {
     workspaces_[index].writer = &writers[index];
     ok_ = workspaces_[index].bytes.reserve(workspace_bound(kThreadInfoBytes));
   }
@@ -107,11 +109,29 @@ void Encoder::close(Lane& lane) {
 }
 
 Encoder::Progress Encoder::encode_as_helper(Lane& lane, Reach reach) {
-  const Lock lane_lock(track_of(lane).mutex);
+  const Lock lock(track_of(lane).mutex);
+  return encode_in_any_workspace(lane, reach);
+}
+
+bool Encoder::reinforce(uint32_t& place) {
+  const uint32_t count = lanes_.count();
+  for (uint32_t tries = 0; tries < count; ++tries) {
+    place = (place + 1) % count;
+    Lane& lane = lanes_[place];
+    if (!track_of(lane).mutex.try_lock()) continue;
+    const bool has_encoded = lane.thread != 0 && lanes_.unread(lane).sealed &&
+                             encode_in_any_workspace(lane, Reach::full_pages) != Progress::blocked;
+    track_of(lane).mutex.unlock();
+    if (has_encoded) return true;
+  }
+  return false;
+}
+
+Encoder::Progress Encoder::encode_in_any_workspace(Lane& lane, Reach reach) {
   size_t index = 1;
-  while (index < kWorkspaces && !workspaces_[index].mutex.try_lock()) ++index;
-  if (index == kWorkspaces) {
-    index = 1 + lane.thread % (kWorkspaces - 1);
+  while (index < workspace_count_ && !workspaces_[index].mutex.try_lock()) ++index;
+  if (index == workspace_count_) {
+    index = 1 + lane.thread % (workspace_count_ - 1);
     workspaces_[index].mutex.lock();
   }
   const Progress progress = encode_block(lane, reach, workspaces_[index]);

@@ -41,8 +41,14 @@ class Encoder {
   /// Makes each thread's next block a checkpoint, and has one written even if the thread is quiet.
   void request_checkpoints() { ++checkpoint_requests_; }
 
+  /// For any other thread of the server's: encodes a block of full pages from the first lane after `place` that has
+  /// some and is free, and moves `place` there. Returns false if there is none.
+  bool reinforce(uint32_t& place);
+
  private:
-  static constexpr size_t kWorkspaces = 8;
+  /// So many threads can encode at once: one for each core, within these bounds.
+  static constexpr unsigned kLeastWorkspaces = 8;
+  static constexpr unsigned kMostWorkspaces = 32;
 
   /// What the encoder knows of a lane. All zeros is the state of a free one.
   struct Track {
@@ -80,6 +86,8 @@ class Encoder {
   bool fill_block(Lane& lane, Reach reach, BlockWriter& writer, FinishedPages& finished);
   void note_reading(Lane& lane);
   Progress encode_as_helper(Lane& lane, Reach reach);
+  /// Needs the lane's lock.
+  Progress encode_in_any_workspace(Lane& lane, Reach reach);
   Progress try_encode(Lane& lane, Reach reach);
   Track& track_of(const Lane& lane) { return tracks_[lanes_.index_of(lane)]; }
 
@@ -93,7 +101,8 @@ class Encoder {
   Track* tracks_;
   std::atomic<uint32_t> thread_count_ = 0;
   std::atomic<uint32_t> checkpoint_requests_ = 0;
-  std::array<Workspace, kWorkspaces> workspaces_;  // the first is the server thread's
+  size_t workspace_count_;
+  std::array<Workspace, kMostWorkspaces> workspaces_;  // the first is the server thread's
 };
 
 }  // namespace kymo::server

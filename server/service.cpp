@@ -108,6 +108,7 @@ bool Service::open_all() {
 }
 
 void Service::close_all() {
+  reinforcements_.dismiss();
   observer_.stop();
   listener_.close();
   for (Connection& connection : connections_) connection.close();
@@ -124,6 +125,7 @@ void Service::run() {
     take_requests();
     if (!stopping_) observe();
     const Encoder::Progress progress = encode();
+    if (progress == Encoder::Progress::more) reinforcements_.call();
     take_snapshot();
     serve();
     acknowledge_flushes();

@@ -5,6 +5,7 @@
 #include "server/connection.hpp"
 #include "server/listener.hpp"
 #include "server/observer.hpp"
+#include "server/reinforcements.hpp"
 
 namespace kymo::server {
 
@@ -16,7 +17,7 @@ namespace kymo::server {
 class Service {
  public:
   Service(Recording& recording, const Settings& settings)
-      : recording_(recording), settings_(settings), observer_(recording, settings) {}
+      : recording_(recording), settings_(settings), observer_(recording, settings), reinforcements_(recording) {}
 
   // Callers take turns at `start`, `join` and `abandon`. The rest may be called at any time.
 
@@ -81,6 +82,7 @@ class Service {
 
   // The thread's own.
   Observer observer_;
+  Reinforcements reinforcements_;
   bool observer_is_woken_ = false;
   Listener listener_;
   Nanos accept_again_at_ = 0;

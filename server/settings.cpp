@@ -8,6 +8,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "common/cores.hpp"
 #include "common/time_text.hpp"
 #include "server/warnings.hpp"
 
@@ -141,11 +142,14 @@ bool visit_budgets(std::string_view list, Callback<std::string_view, Nanos> visi
 }
 
 void Settings::read_environment() {
+  constexpr unsigned kCoresAnEncoder = 6;
   mode = read_mode();
   if (mode == Mode::off) return;
   size_t megabytes = history_bytes >> 20U;
   read_number("KYMO_HISTORY_MB", kMaxHistoryMegabytes, megabytes);
   history_bytes = megabytes << 20U;
+  encoders = std::clamp(usable_cores() / kCoresAnEncoder, 1U, kMostEncoders);
+  read_number("KYMO_ENCODERS", kMostEncoders, encoders);
   scheduling = read_scheduling();
   read_wishes(wishes);
   read_function_limits(*this);

@@ -15,11 +15,14 @@ enum class Mode { history, on_demand, off };
 /// `usual` is `on` unless a seccomp filter applies. `cores` takes only the core, at the edges of zones.
 enum class Scheduling { usual, on, cores, off };
 
+constexpr uint32_t kMostEncoders = 16;
+
 /// The KYMO_ variables, copied once. Nonsense in one gets a line on standard error, and its default.
 struct Settings {
   Mode mode = Mode::history;
   size_t history_bytes = size_t{32} << 20U;
   bool system_clock = false;
+  uint32_t encoders = 1;  // the most threads of the server's that encode
 
   bool listen = true;
   HostAndPort address{{"127.0.0.1"}, 0};

@@ -180,7 +180,7 @@ TEST_CASE("ThreadSanitizer finds no race in the ring") {
 
 TEST_CASE("ThreadSanitizer finds no race in the hot path and the server") {
   const Folder folder;
-  const Words variables{"KYMO_OUTPUT=" + folder / "out", "KYMO_HISTORY_MB=1"};
+  const Words variables{"KYMO_OUTPUT=" + folder / "out", "KYMO_HISTORY_MB=1", "KYMO_ENCODERS=3"};
   const Outcome exact = run({built("kymo-subject-tsan"), "threads", "6", "150000"}, variables);
   CHECK(exact.errors == "");
   CHECK(exact.status == 0);

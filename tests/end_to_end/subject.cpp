@@ -206,6 +206,21 @@ void family() {
   }
 }
 
+/// Many threads are flat out until the first line of input, and the program stays until the second.
+void crowd() {
+  std::atomic<bool> is_over = false;
+  std::vector<std::thread> all(8);
+  for (std::thread& thread : all) {
+    thread = std::thread([&] {
+      while (!is_over) pairs(1000);
+    });
+  }
+  wait_for_line();
+  is_over = true;
+  for (std::thread& thread : all) thread.join();
+  wait_for_line();
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
@@ -218,6 +233,7 @@ int main(int count, char** arguments) {
       {"connected-nap", [] { wait_for_connections(1), nap(); }},
       {"wrap", wrap},
       {"bursts", bursts},
+      {"crowd", crowd},
       {"steady", steady},
       {"mistakes", mistakes},
       {"control", control},
