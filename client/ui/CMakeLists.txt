@@ -2,7 +2,7 @@ kymo_layer(ui
   SOURCES analysis_commands.cpp analysis_widgets.cpp bookmarks_panel.cpp bottom_panel.cpp callers_panel.cpp canvas.cpp
           capture_panel.cpp causes_panels.cpp code_panel.cpp command_use.cpp commands.cpp compare_panel.cpp
           details_panel.cpp dialogs.cpp document.cpp events_panel.cpp export_dialog.cpp export_form.cpp
-          file_chooser.cpp file_dialog.cpp find_bar.cpp
+          file_chooser.cpp file_dialog.cpp find_bar.cpp frame_times.cpp
           fonts.cpp frames_panel.cpp hud_panel.cpp input.cpp inspector_dialog.cpp inspector_form.cpp launch_dialog.cpp
           launch_form.cpp layout_prompts.cpp lettering.cpp look.cpp menus.cpp names_panel.cpp overview_panel.cpp
           print_dialog.cpp prompt.cpp recents.cpp render_command.cpp report.cpp ruler_panel.cpp scope_bar.cpp screen.cpp

@@ -153,6 +153,7 @@ std::string report_of(Workspace& workspace, const Screen& screen) {
                       workspace.prompt                   ? workspace.prompt->complaint
                       : workspace.inspector_form.is_open ? workspace.inspector_form.complaint
                                                          : workspace.launch_form.complaint);
+  text += "frame_times=" + (workspace.frame_times ? workspace.frame_times->text() : "off") + "\n";
   for (const auto& [name, area] : screen.landmarks.areas) text += name + "=" + middle_of(area) + "\n";
   if (workspace.document() != nullptr) return text + report_of(*workspace.document(), screen.timeline_areas());
   return text + fmt::format("page=start\nrecents={}\n", workspace.recents().size());

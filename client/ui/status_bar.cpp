@@ -31,6 +31,26 @@ std::string totals_of(const Document& document) {
   return text + fmt::format(" · {} lost", format_count(summary.lost_events + summary.lost_records));
 }
 
+/// Returns the width that it took, at the right of the line.
+float draw_frame_times(const Look& look, const Area& line, const FrameTimes& frames) {
+  constexpr Nanos kFullHeight = kSecond / 60;
+  const float step = std::max(std::floor(look(1)), 1.0F);
+  const Area chart{line.right - step * FrameTimes::kKept, line.top + look(5), line.right, line.bottom - look(4)};
+  fill(chart, ink(look.theme.hover));
+  float left = chart.right - step * static_cast<float>(frames.times().size());
+  for (const Nanos time : frames.times()) {
+    const float height = std::clamp(chart.height() * static_cast<float>(time) / kFullHeight, 1.0F, chart.height());
+    fill({left, chart.bottom - height, left + step, chart.bottom},
+         ink(time > kFullHeight ? look.theme.warning : look.theme.accent));
+    left += step;
+  }
+  ImGui::SetCursorScreenPos(top_left(chart));
+  ImGui::InvisibleButton("frame times", size_of(chart));
+  tooltip(look, "What the viewer's last frames took to draw. Those over 16.7 ms fill the height.", "Ctrl+5");
+  const Area words{line.left, line.top, chart.left - look(8), line.bottom};
+  return line.right - words.right + draw_text(words, frames.text(), look.theme.text, Side::right);
+}
+
 }  // namespace
 
 void status_bar(const Look& look, const Area& area, Workspace& workspace) {
@@ -50,6 +70,7 @@ void status_bar(const Look& look, const Area& area, Workspace& workspace) {
     }
     tooltip(look, document.summary().warnings[0], "click to see all");
   }
+  if (workspace.frame_times) line.right -= draw_frame_times(look, line, *workspace.frame_times) + look(20);
   line.right -= draw_text(line, totals_of(document), look.theme.muted, Side::right) + look(20);
   const bool is_wrong = !document.filter_error.empty();
   const bool has_notice = !workspace.notice().empty() && !is_wrong;

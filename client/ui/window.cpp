@@ -95,6 +95,7 @@ class Window {
   void run() {
     for (int frames_owed = kSettlingFrames; !workspace.has_quit() && interruptions < 2;) {
       wait(frames_owed != 0);
+      const Nanos start = now();
       take_requests();
       if (canvas_.lacks_letters()) frames_owed = std::max(frames_owed, 1);
       if (input_.has_events()) frames_owed = kSettlingFrames;
@@ -103,7 +104,7 @@ class Window {
       if (workspace.update())
         frames_owed = std::max(frames_owed, is_streaming() && !workspace.has_dialog() ? 1 : kSettlingFrames);
       if (frames_owed == 0) continue;
-      draw(--frames_owed == 0);
+      draw(start, --frames_owed == 0);
     }
   }
 
@@ -159,7 +160,7 @@ class Window {
   }
 
   /// `is_last` says that no further frame is owed.
-  void draw(bool is_last) {
+  void draw(Nanos start, bool is_last) {
     last_frame_ = now();
     input_.withholds_enter = workspace.document() != nullptr && workspace.document()->finder.has_focus;
     for (const Key key : input_.feed()) press(key, workspace);
@@ -169,6 +170,10 @@ class Window {
     canvas_.begin_frame();
     screen_.draw(canvas_, workspace);
     canvas_.end_frame();
+    if (workspace.frame_times) {
+      glFinish();
+      workspace.frame_times->add(now() - start);
+    }
     glfwSwapBuffers(window_);
     if (const std::optional<std::string> text = std::exchange(workspace.copied, std::nullopt))
       glfwSetClipboardString(window_, text->c_str());

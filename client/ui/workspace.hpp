@@ -7,6 +7,7 @@
 #include "client/ui/document.hpp"
 #include "client/ui/export_form.hpp"
 #include "client/ui/file_chooser.hpp"
+#include "client/ui/frame_times.hpp"
 #include "client/ui/inspector_form.hpp"
 #include "client/ui/launch_form.hpp"
 #include "client/ui/print_form.hpp"
@@ -117,7 +118,8 @@ class Workspace {
   std::optional<Exported> exported;  // if something was left out, until that has been read
   LaunchForm launch_form;
   InspectorForm inspector_form;
-  std::string first_inspectors;  // for the next capture, such as that of a relaunch
+  std::string first_inspectors;           // for the next capture, such as that of a relaunch
+  std::optional<FrameTimes> frame_times;  // while they are shown
   std::optional<Prompt> prompt;
   std::optional<CommandPalette> palette;
   Preferences preferences;

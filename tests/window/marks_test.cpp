@@ -157,3 +157,14 @@ TEST_CASE("tracks are dragged into order, filtered, hidden and brought back") {
   viewer.click("Hide this track");
   viewer.expect("tracks", "second;thread 0;");
 }
+
+TEST_CASE("the viewer shows its own frame times on request") {
+  const Folder folder;
+  const SecondsViewer viewer(write_seconds(folder));
+  viewer.expect("frame_times", "off");
+  viewer.key("ctrl+5");
+  viewer.wait_for("the times", [&] { return viewer.get("frame_times").starts_with("viewer: median "); });
+  CHECK(std::stod(viewer.get("frame_times").substr(std::strlen("viewer: median "))) > 0);
+  viewer.key("ctrl+5");
+  viewer.expect("frame_times", "off");
+}
