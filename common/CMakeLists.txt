@@ -3,6 +3,7 @@ set(shared block_writer.cpp chunk.cpp observation.cpp planes.cpp rendezvous.cpp 
 list(TRANSFORM shared PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(KYMO_COMMON_SERVER_SOURCES ${shared} PARENT_SCOPE)
 
-kymo_layer(common SOURCES ${shared} block_reader.cpp buffer.cpp result.cpp PRIVATE third_party::lz4)
+kymo_layer(common SOURCES ${shared} block_reader.cpp buffer.cpp result.cpp
+           PRIVATE third_party::lz4 $<TARGET_NAME_IF_EXISTS:third_party::zstd>)
 target_include_directories(kymo_common SYSTEM PRIVATE ${KYMO_XXHASH_INCLUDE})
 set_target_properties(kymo_common PROPERTIES EXCLUDE_FROM_ALL ON)

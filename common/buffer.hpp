@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "common/bytes.hpp"
+#include "common/format.hpp"
 
 namespace kymo {
 
@@ -11,8 +12,8 @@ class Buffer : public Encoder<Buffer> {
  public:
   void put_bytes(Bytes bytes) { bytes.size() == 1 ? bytes_.push_back(bytes[0]) : put_many(bytes); }
 
-  /// Appends `unpacked` as the `packed` of format.hpp.
-  void put_packed(Bytes unpacked);
+  /// Appends `unpacked` as the `packed` of format.hpp. What zstd would pack too well for that gets LZ4.
+  void put_packed(Bytes unpacked, Codec codec = Codec::lz4);
 
   [[nodiscard]] MutableBytes written() { return bytes_; }
   [[nodiscard]] size_t size() const { return bytes_.size(); }
@@ -20,6 +21,7 @@ class Buffer : public Encoder<Buffer> {
 
  private:
   void put_many(Bytes bytes);
+  bool put_with_zstd(Bytes unpacked);
 
   std::vector<uint8_t> bytes_;
 };

@@ -57,8 +57,7 @@
 //                See `has_address`
 //
 //   plane        a byte for each event. One that the flags call sparse has instead: uint its usual value, a bit for
-//   each
-//                event that has another (in 64-bit words, least significant first), and a byte for each of those
+//                each event that has another (in 64-bit words, least significant first), and a byte for each of those
 //
 // A thread's blocks have consecutive sequence numbers, and each starts where the one before it ended. Events in a block
 // are properly nested: the writer repairs what the program got wrong, and says so with `problem` events. What spans
@@ -142,7 +141,9 @@ static_assert(sizeof(ChunkHeader) == 16);
 /// A flag of a chunk: a client derived it from the stream's other chunks, and can do so again.
 constexpr uint8_t kDerived = 1;
 
-enum class Codec : uint8_t { lz4 = 1 };
+/// An LZ4 block, or a zstd frame, which only a client writes. Neither unpacks to over kBestPackingRatio times its size.
+enum class Codec : uint8_t { lz4 = 1, zstd = 2 };
+constexpr uint64_t kBestPackingRatio = 255;
 
 /// Why a stream ended. A stream with no end chunk is `dropped`.
 enum class Ending : uint8_t {

@@ -23,7 +23,7 @@ add_executable(kymo-tests
   unit/words_test.cpp
   end_to_end/api_test.cpp end_to_end/bad_input_test.cpp end_to_end/connect_test.cpp end_to_end/launch_test.cpp
   end_to_end/calls_test.cpp end_to_end/query_test.cpp end_to_end/sampling_test.cpp end_to_end/scheduling_test.cpp
-  end_to_end/harmless_test.cpp end_to_end/strangers_test.cpp end_to_end/survival_test.cpp
+  end_to_end/harmless_test.cpp end_to_end/scale_test.cpp end_to_end/strangers_test.cpp end_to_end/survival_test.cpp
   pictures/print_test.cpp pictures/shader_test.cpp
   window/finding_test.cpp window/layout_test.cpp window/marks_test.cpp window/panels_test.cpp window/system_test.cpp
   window/causes_test.cpp window/export_test.cpp window/window_test.cpp)
@@ -75,14 +75,16 @@ foreach(kind c cpp c-disabled cpp-disabled)
   endif()
 endforeach()
 
-# The server, the ring and the channel under ThreadSanitizer.
+# The server, the ring, the channel and the crew under ThreadSanitizer.
 kymo_server_objects(kymo_objects_tsan -fsanitize=thread -O1 -g)
 add_executable(kymo-subject-tsan end_to_end/subject.cpp $<TARGET_OBJECTS:kymo_objects_tsan>)
 target_include_directories(kymo-subject-tsan PRIVATE ${PROJECT_SOURCE_DIR}/server/include)
 target_link_libraries(kymo-subject-tsan PRIVATE third_party::lz4)
 add_executable(kymo-ring-tsan end_to_end/ring_stress.cpp ${PROJECT_SOURCE_DIR}/client/ingest/channel.cpp)
 target_link_libraries(kymo-ring-tsan PRIVATE kymo_ingest_headers kymo_common_headers)
-foreach(target kymo-subject-tsan kymo-ring-tsan)
+add_executable(kymo-crew-tsan end_to_end/crew_stress.cpp ${PROJECT_SOURCE_DIR}/client/capture/crew.cpp)
+target_link_libraries(kymo-crew-tsan PRIVATE kymo_capture_headers kymo_common_headers)
+foreach(target kymo-subject-tsan kymo-ring-tsan kymo-crew-tsan)
   target_compile_options(${target} PRIVATE -fsanitize=thread -O1 -g)
   target_link_options(${target} PRIVATE -fsanitize=thread -pthread)
 endforeach()
@@ -92,7 +94,8 @@ set_target_properties(kymo_objects_tsan kymo-subject-tsan kymo-subject-cpp kymo-
                       kymo-subject-c-disabled kymo-busy kymo-busy-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 foreach(suite codec file index ingest timeline navigation search analysis settings words kernel
-              api bad_input connect launch queries scheduling sampling calls harmless survival strangers pictures window)
+              api bad_input connect launch queries scheduling sampling calls harmless survival strangers
+              scale pictures window)
   add_test(NAME ${suite} COMMAND kymo-tests --test-suite=${suite})
   set_tests_properties(${suite} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
 endforeach()

@@ -1,6 +1,7 @@
 #include "client/analysis/scope_walk.hpp"
 
 #include "client/analysis/gate.hpp"
+#include "client/capture/crew.hpp"
 
 namespace kymo {
 namespace {
@@ -33,7 +34,7 @@ class Walk {
  public:
   /// Says whether it has dealt with a node, so that its children are not needed.
   using Enter = std::function<bool(const NodeRef&, const ZoneNode&)>;
-  using VisitLeaf = std::function<void(const NodeRef&, const ZoneLeaf&)>;
+  using VisitLeaf = std::function<void(const NodeRef&)>;
 
   Walk(Reader& reader, const Snapshot& snapshot, const Thread& thread, const Scope& scope, const Gates::Tracks& tracks)
       : reader_(reader),
@@ -64,6 +65,22 @@ class Walk {
 
   [[nodiscard]] bool holds_whole(const NodeRef& ref) const {
     return range_.from < ref.begin && ref.end < range_.to - (call_ ? 1 : 0);
+  }
+
+  /// The leaves at the edges are likely to be wanted again, and the others would only crowd the cache.
+  [[nodiscard]] std::shared_ptr<const ZoneLeaf> read(const NodeRef& ref) const {
+    return holds_whole(ref) ? std::make_shared<const ZoneLeaf>(reader_.zones_once(ref)) : reader_.zones(ref);
+  }
+
+  /// Has `work(leaf)` run, and `take` get its results in order. That is on any thread unless there are gates, which
+  /// keep their place.
+  template <typename Work, typename Take>
+  void share(Crew& crew, const NodeRef& ref, Work work, Take take) const {
+    if (has_gates()) return take(work(*read(ref)));
+    const auto result = std::make_shared<decltype(work(ZoneLeaf()))>();
+    const Crew::Job job = [this, ref, work, result] { *result = work(*read(ref)); };
+    if (!holds_whole(ref)) job();
+    crew.add(holds_whole(ref) ? job : Crew::Job(), [take, result] { take(std::move(*result)); });
   }
 
   /// The index's own tables are then of no use.
@@ -130,6 +147,27 @@ class Walk {
     return table;
   }
 
+  /// Those of that name, in the order in which they began, and whether each is recursive.
+  using Calls = std::vector<std::pair<FoundZone, bool>>;
+  Calls calls_of(const NodeRef& ref, const ZoneLeaf& leaf, NameId name, bool with_inherited) {
+    Calls calls;
+    std::vector<bool> above;
+    for (uint32_t depth = 0; depth < leaf.rows.size(); ++depth) {
+      std::vector<bool> inside;
+      const auto sorted = std::ssize(calls);
+      for (const Zone& zone : leaf.rows[depth]) {
+        inside.push_back(is_inside(ref, depth, zone, depth != 0 && above[zone.parent]));
+        if (!inside.back() || (zone.inherited && !with_inherited) || name_of(zone.label) != name) continue;
+        const FoundZone whole = follow_zone(reader_, thread_, ref, depth, zone);
+        if (counts(whole)) calls.emplace_back(whole, zone.recursive);
+      }
+      std::inplace_merge(calls.begin(), calls.begin() + sorted, calls.end(),
+                         [](const auto& left, const auto& right) { return left.first.begin < right.first.begin; });
+      above = std::move(inside);
+    }
+    return calls;
+  }
+
   [[nodiscard]] NameId name_of(LabelId label) const { return reader_.dictionary().label(label).name; }
 
  private:
@@ -144,9 +182,7 @@ class Walk {
       const bool lacks_function = function_ && !call_ && !may_have(*node, *function_);
       if (!lacks_function && !enter(ref, *node)) {
         if (ref.level != 0) descend(node->children, report, enter, visit);
-        // The leaves at the edges are likely to be wanted again, and the others would only crowd the cache.
-        if (ref.level == 0 && holds_whole(ref)) visit(ref, reader_.zones_once(ref));
-        if (ref.level == 0 && !holds_whole(ref)) visit(ref, *reader_.zones(ref));
+        if (ref.level == 0) visit(ref);
       }
       if (ref.end >= range_.to) return false;
     }
@@ -185,6 +221,9 @@ OnProgress part_of(const OnProgress& whole, double from, double to) {
 
 bool visit_paths(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,
                  const std::function<void(uint32_t thread, const PathTable&)>& visit) {
+  // A leaf of deep recursion takes many megabytes.
+  constexpr unsigned kMostWorkers = 3;
+  Crew crew(std::min(workers_for_reading(), kMostWorkers));
   return for_threads(reader, snapshot, scope, on_progress, [&](uint32_t place, Walk& walk, const OnProgress& on_part) {
     const auto give = [&](PathTable table) {
       visit(place, scope.event != 0 ? weighed(reader.dictionary(), std::move(table)) : std::move(table));
@@ -192,10 +231,15 @@ bool visit_paths(Reader& reader, const Snapshot& snapshot, const Scope& scope, c
     const auto enter = [&](const NodeRef& ref, const ZoneNode& node) {
       std::optional<PathTable> table =
           walk.holds_whole(ref) && !walk.has_gates() ? PathTable::decode(node.paths) : std::nullopt;
-      if (table) give(walk.narrowed(std::move(*table)));
+      if (table) crew.add({}, [&, whole = std::move(*table)]() mutable { give(walk.narrowed(std::move(whole))); });
       return table.has_value();
     };
-    return walk.run(on_part, enter, [&](const NodeRef& ref, const ZoneLeaf& leaf) { give(walk.paths_of(ref, leaf)); });
+    const bool is_whole = walk.run(on_part, enter, [&](const NodeRef& ref) {
+      walk.share(
+          crew, ref, [&walk, ref](const ZoneLeaf& leaf) { return walk.paths_of(ref, leaf); }, give);
+    });
+    crew.finish();
+    return is_whole;
   });
 }
 
@@ -203,7 +247,9 @@ bool visit_samples(Reader& reader, const Snapshot& snapshot, const Scope& scope,
                    const std::function<void(std::span<const SiteId> positions, int64_t weight)>& visit) {
   const Dictionary& dictionary = reader.dictionary();
   return for_threads(reader, snapshot, scope, on_progress, [&](uint32_t, Walk& walk, const OnProgress& on_part) {
-    const auto visit_leaf = [&](const NodeRef& ref, const ZoneLeaf& leaf) {
+    const auto visit_leaf = [&](const NodeRef& ref) {
+      const std::shared_ptr<const ZoneLeaf> kept = walk.read(ref);
+      const ZoneLeaf& leaf = *kept;
       std::vector<SiteId> stack(leaf.rows.size());
       auto position = leaf.positions.begin();
       for (size_t place = 0; place < leaf.amounts.size(); ++place) {
@@ -232,30 +278,23 @@ Metric first_metric(const Snapshot& snapshot, const Scope& scope) {
 bool visit_calls(Reader& reader, const Snapshot& snapshot, const Scope& scope, NameId name,
                  const OnProgress& on_progress,
                  const std::function<void(uint32_t thread, const FoundZone&, bool is_recursive)>& visit) {
+  Crew crew(workers_for_reading());
   return for_threads(reader, snapshot, scope, on_progress, [&](uint32_t place, Walk& walk, const OnProgress& on_part) {
-    // A zone is given by the first leaf that has it. If a leaf was skipped, the next has none that it had.
-    bool is_first = true;
-    const auto visit_leaf = [&](const NodeRef& ref, const ZoneLeaf& leaf) {
-      std::vector<std::pair<FoundZone, bool>> calls;
-      std::vector<bool> above;
-      for (uint32_t depth = 0; depth < leaf.rows.size(); ++depth) {
-        std::vector<bool> inside;
-        const auto sorted = std::ssize(calls);
-        for (const Zone& zone : leaf.rows[depth]) {
-          inside.push_back(walk.is_inside(ref, depth, zone, depth != 0 && above[zone.parent]));
-          if (!inside.back() || (zone.inherited && !is_first) || walk.name_of(zone.label) != name) continue;
-          const FoundZone whole = follow_zone(reader, *snapshot.threads[place], ref, depth, zone);
-          if (walk.counts(whole)) calls.emplace_back(whole, zone.recursive);
-        }
-        std::inplace_merge(calls.begin(), calls.begin() + sorted, calls.end(),
-                           [](const auto& left, const auto& right) { return left.first.begin < right.first.begin; });
-        above = std::move(inside);
-      }
-      is_first = false;
+    const auto give = [&](const Walk::Calls& calls) {
       for (const auto& [zone, is_recursive] : calls) visit(place, zone, is_recursive);
     };
-    return walk.run(
+    // A zone is given by the first leaf that has it. If a leaf was skipped, the next has none that it had.
+    bool is_first = true;
+    const auto visit_leaf = [&](const NodeRef& ref) {
+      const auto find = [&walk, ref, name, with_inherited = std::exchange(is_first, false)](const ZoneLeaf& leaf) {
+        return walk.calls_of(ref, leaf, name, with_inherited);
+      };
+      walk.share(crew, ref, find, give);
+    };
+    const bool is_whole = walk.run(
         on_part, [&](const NodeRef&, const ZoneNode& node) { return !may_have(node, name); }, visit_leaf);
+    crew.finish();
+    return is_whole;
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 
 #include "client/capture/store.hpp"
@@ -12,6 +13,9 @@ namespace kymo {
 class ChunkScanner {
  public:
   ChunkScanner(const Store& store, uint64_t start) : store_(store), end_(store.size()), position_(start) {}
+
+  /// Called before the chunks that it has given cease to be valid.
+  std::function<void()> before_moving;
 
   /// Returns false at the end. `skipped` says what the bytes were, if any, between the last chunk and this or the end.
   bool next(Chunk& chunk, uint64_t& offset, std::optional<Problem>& skipped) {
@@ -55,6 +59,7 @@ class ChunkScanner {
   /// The bytes at the position: at least `size` of them, if there are so many.
   Bytes look(uint64_t size) {
     if (position_ + std::min(size, end_ - position_) > window_start_ + window_.size()) {
+      if (before_moving) before_moving();
       window_start_ = position_;
       window_.resize(std::min(std::max<uint64_t>(size, kWindowBytes), end_ - position_));
       if (!store_.read(position_, window_)) std::fill(window_.begin(), window_.end(), 0);

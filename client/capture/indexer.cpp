@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "client/capture/lookahead.hpp"
+
 namespace kymo {
 namespace {
 
@@ -44,7 +46,7 @@ Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest, Derive
   for (Series& series : manifest.series) add_series(std::move(series));
 }
 
-void Indexer::append(uint32_t stream, MutableBytes bytes) {
+void Indexer::append(uint32_t stream, MutableBytes bytes, PreparedBlock* prepared) {
   Chunk chunk;
   if (frame_chunk(bytes, chunk) != ChunkCheck::ok || is_index(chunk.header.kind)) return count(Problem::damaged_chunk);
   if (chunk.header.kind >= ChunkKind::annotations || chunk.header.flags != 0) return;  // a program has no say in these
@@ -64,7 +66,7 @@ void Indexer::append(uint32_t stream, MutableBytes bytes) {
   }
   const uint64_t offset = keep ? store_.append(bytes).offset : 0;
   if (!store_.status().ok()) return;
-  index(chunk, offset);
+  index(chunk, offset, prepared);
   if (store_.size() >= next_manifest_at_) write_manifest();
 }
 
@@ -77,13 +79,13 @@ void Indexer::append_derived(uint32_t stream, ChunkKind kind, MutableBytes bytes
   if (store_.status().ok() && !read_chunk(chunk, offset)) count(Problem::damaged_chunk);
 }
 
-void Indexer::index(const Chunk& chunk, uint64_t offset) {
+void Indexer::index(const Chunk& chunk, uint64_t offset, PreparedBlock* prepared) {
   if (is_index(chunk.header.kind) || (deriver_ != nullptr && (chunk.header.flags & kDerived) != 0)) return;
   if (chunk.header.stream >= kMaxStreams) {
     if (chunk.header.kind == ChunkKind::process || streams_.size() < kMaxStreams) count(Problem::too_many_streams);
     return;
   }
-  if (!read_chunk(chunk, offset) || (deriver_ != nullptr && !deriver_->take(*this, chunk)))
+  if (!read_chunk(chunk, offset, prepared) || (deriver_ != nullptr && !deriver_->take(*this, chunk)))
     count(Problem::damaged_chunk);
   if (series_.size() * 1024 > kMaxWaitingPoints && points_since_sealing_ > kMaxWaitingPoints) {
     for (SeriesIndexer& series : series_) series.seal();
@@ -91,7 +93,7 @@ void Indexer::index(const Chunk& chunk, uint64_t offset) {
   }
 }
 
-bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset) {
+bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* prepared) {
   if (chunk.header.kind == ChunkKind::annotations) {
     std::optional<Annotations> annotations = Annotations::read(chunk.body);
     if (annotations) annotations_ = std::move(*annotations);
@@ -125,7 +127,7 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset) {
     case ChunkKind::block:
       // A thread's blocks are all derived, or none is.
       if ((in.get_uint() >= kFirstTrackId) != ((chunk.header.flags & kDerived) != 0)) return false;
-      return read_block(stream, chunk.body, {offset, static_cast<uint32_t>(chunk.size())});
+      return read_block(stream, chunk.body, {offset, static_cast<uint32_t>(chunk.size())}, prepared);
     case ChunkKind::track: return read_track(stream, in);
     case ChunkKind::remark: read_remark(stream, Remark::read(in)); break;
     case ChunkKind::last_values: read_last_values(stream, in); break;
@@ -252,18 +254,29 @@ void Indexer::read_bookmark(ByteReader& in) {
   if (in.ok() && all.size() < kMostBookmarks) all.insert(later, std::move(bookmark));
 }
 
-bool Indexer::read_block(uint32_t stream, Bytes body, Extent extent) {
-  if (!block_.decode(body)) {
-    if (block_.max_depth > kMaxDepth) count(Problem::deep_block);
-    return block_.max_depth > kMaxDepth;
+bool Indexer::read_block(uint32_t stream, Bytes body, Extent extent, PreparedBlock* prepared) {
+  if (prepared != nullptr) {
+    std::swap(block_, prepared->block);
+    take_block(stream, extent, prepared->part ? &*prepared->part : nullptr);
+    std::swap(block_, prepared->block);
+  } else if (block_.decode(body)) {
+    take_block(stream, extent, nullptr);
+  } else if (block_.max_depth > kMaxDepth) {
+    count(Problem::deep_block);
+  } else {
+    return false;
   }
+  return true;
+}
+
+void Indexer::take_block(uint32_t stream, Extent extent, const LeafBuilder* part) {
   Stream& state = streams_[stream];
   const uint32_t thread = thread_for(stream, block_.header.thread);
-  if (thread == kNowhere) return true;
+  if (thread == kNowhere) return;
   const Thread& known = threads_[thread].state();
   if (open_zones_ - known.stack.size() + block_.max_depth > kMaxOpenZones) {
     count(Problem::too_many_open_zones);
-    return true;
+    return;
   }
   const bool is_first = known.time == kStartOfTime;
   const bool has_news =
@@ -271,11 +284,11 @@ bool Indexer::read_block(uint32_t stream, Bytes body, Extent extent) {
   const bool may_be_woven = deriver_ != nullptr && known.role == Role::zones;
   const bool is_woven = may_be_woven && deriver_->wants(block_);
   const std::vector<OpenZone> stack = is_woven && !block_.is_checkpoint() ? known.stack : std::vector<OpenZone>();
-  const ThreadIndexer::Outcome outcome = add_block(thread, extent);
+  const ThreadIndexer::Outcome outcome = add_block(thread, extent, part);
   if (!outcome.used) {
     // Blocks that come before a thread's first checkpoint are no loss, unless this reader should have had that one.
     if (!is_first || state.lost_events != 0) state.lost_events += block_.header.program_events;
-    return true;
+    return;
   }
 
   if (has_news) roster_.link(threads_, thread);
@@ -294,17 +307,16 @@ bool Indexer::read_block(uint32_t stream, Bytes body, Extent extent) {
   read_points(stream, thread);
   // After a gap it must hear of the thread, whose waits and holds may have ended unseen.
   if (is_woven || (may_be_woven && outcome.gap_length >= 0)) deriver_->take_block(*this, thread, block_, stack);
-  return true;
 }
 
-ThreadIndexer::Outcome Indexer::add_block(uint32_t thread, Extent extent) {
+ThreadIndexer::Outcome Indexer::add_block(uint32_t thread, Extent extent, const LeafBuilder* part) {
   if (block_.is_checkpoint()) block_.thread_name = bounded(block_.thread_name);
   for (Payload& payload : block_.payloads) payload.text = bounded(payload.text);
   ThreadIndexer& indexer = threads_[thread];
   const bool was_in_doubt = indexer.state().in_doubt;
   open_zones_ -= indexer.state().stack.size();
   leaf_growth_ -= std::min<uint64_t>(indexer.growth(), leaf_growth_);
-  const ThreadIndexer::Outcome outcome = indexer.add(block_, extent);
+  const ThreadIndexer::Outcome outcome = indexer.add(block_, extent, part);
   open_zones_ += indexer.state().stack.size();
   leaf_growth_ += indexer.growth();
   if (was_in_doubt && outcome.used) tracks_[indexer.state().stream].certain.push_back(thread);

@@ -11,6 +11,7 @@
 namespace kymo {
 
 class Indexer;
+struct PreparedBlock;
 
 /// Makes tracks of observations and of events that span threads, and names of addresses, and gives them back to the
 /// indexer.
@@ -46,7 +47,7 @@ class Indexer {
   [[nodiscard]] uint32_t next_stream() const { return static_cast<uint32_t>(streams_.size()); }
 
   /// Numbers a verified chunk as one of `stream`, stores it and indexes it.
-  void append(uint32_t stream, MutableBytes bytes);
+  void append(uint32_t stream, MutableBytes bytes, PreparedBlock* prepared = nullptr);
   /// For the deriver: the same for a chunk of its own making, whose header is still to be filled in.
   void append_derived(uint32_t stream, ChunkKind kind, MutableBytes bytes);
   /// The place of a thread or track, or kNowhere for one past kMaxTracks.
@@ -55,7 +56,7 @@ class Indexer {
   [[nodiscard]] const Thread& thread(uint32_t place) const { return threads_[place].state(); }
   [[nodiscard]] Dictionary& dictionary() const { return dictionary_; }
   /// Indexes a chunk that the store already has.
-  void index(const Chunk& chunk, uint64_t offset);
+  void index(const Chunk& chunk, uint64_t offset, PreparedBlock* prepared = nullptr);
 
   /// Ends a stream that will send no end chunk. One that was `dropped` or `killed` may still be given a better reason.
   void end_stream(uint32_t stream, Ending ending);
@@ -82,10 +83,11 @@ class Indexer {
     Nanos stored_progress = kStartOfTime;
   };
 
-  bool read_chunk(const Chunk& chunk, uint64_t offset);
+  bool read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* prepared = nullptr);
   void read_sites(uint32_t stream, ByteReader& in);
-  bool read_block(uint32_t stream, Bytes body, Extent extent);
-  ThreadIndexer::Outcome add_block(uint32_t thread, Extent extent);
+  bool read_block(uint32_t stream, Bytes body, Extent extent, PreparedBlock* prepared);
+  void take_block(uint32_t stream, Extent extent, const LeafBuilder* part);
+  ThreadIndexer::Outcome add_block(uint32_t thread, Extent extent, const LeafBuilder* part);
   bool read_track(uint32_t stream, ByteReader& in);
   void relate(uint32_t place, const TrackRecord& record);
   void read_remark(uint32_t stream, Remark remark);

@@ -121,8 +121,8 @@ class LeafBuilder::Walker {
     bool is_own_begin = true;
     if (depth_ < leaf_.entered_depth_) [[unlikely]] {
       leaf_.entered_depth_ = static_cast<uint32_t>(depth_);
-      is_own_begin = depth_ >= leaf_.node_.inherited_depth && from == leaf_.ref_.begin;
-      from = leaf_.ref_.begin;
+      is_own_begin = depth_ >= leaf_.inherited_depth_ && from == leaf_.entered_at_;
+      from = leaf_.entered_at_;
     }
     leaf_.paths_.rows[frame.path].inclusive += time - from;
     leaf_.rows_.add(static_cast<uint32_t>(depth_), frame.label, from, time, is_own_begin, is_own_end);
@@ -136,7 +136,10 @@ class LeafBuilder::Walker {
 
 LeafBuilder::LeafBuilder(Dictionary& dictionary, uint32_t stream, Nanos begin, const std::vector<OpenZone>& stack,
                          uint32_t inherited_depth)
-    : dictionary_(&dictionary), entered_depth_(static_cast<uint32_t>(stack.size())) {
+    : dictionary_(&dictionary),
+      entered_depth_(static_cast<uint32_t>(stack.size())),
+      entered_at_(begin),
+      inherited_depth_(inherited_depth) {
   ref_.begin = begin;
   ref_.min_depth = entered_depth_;
   node_.stream = stream;
@@ -148,12 +151,46 @@ LeafBuilder::LeafBuilder(Dictionary& dictionary, uint32_t stream, Nanos begin, c
   lost_names_ = 0;
 }
 
-void LeafBuilder::add(const Block& block, Extent extent) {
+std::optional<LeafBuilder> LeafBuilder::part_for(Dictionary& dictionary, uint32_t stream, const Block& block) {
+  if (!block.is_checkpoint() || block.times.empty() || block.max_depth == 0 || block.max_depth > kMaxDrawnDepth)
+    return std::nullopt;
+  const std::vector<OpenZone> stack = stack_of(block, stream, dictionary);
+  LeafBuilder part(dictionary, stream, stack.empty() ? block.times.front() : block.header.start, stack,
+                   block.header.start_depth);
+  part.add(block, {});
+  return part;
+}
+
+bool LeafBuilder::leads_to(const LeafBuilder& part) const {
+  const std::vector<OpenZone>& stack = part.node_.stack;
+  return std::equal(
+      stack.begin(), stack.end(), frames_.begin() + 1, frames_.begin() + 1 + depth_,
+      [](const OpenZone& zone, const Frame& frame) { return zone.label == frame.label && zone.begin == frame.begin; });
+}
+
+void LeafBuilder::absorb(const LeafBuilder& part) {
+  Walker(*this, depth_).close(part.entered_at_, depth_);
+  rows_.add(part.rows_);
+  const std::vector<uint32_t> places = paths_.merge(part.paths_);
+  depth_ = part.depth_;
+  frames_.resize(std::max(frames_.size(), part.frames_.size()));
+  for (uint32_t level = 1; level <= depth_; ++level) {
+    const Frame& frame = part.frames_[level];
+    frames_[level] = {frame.label, places[frame.path], frame.begin};
+  }
+  inherited_depth_ = entered_depth_ = part.entered_depth_;
+  entered_at_ = part.entered_at_;
+  ref_.details |= part.ref_.details;
+  lost_names_ += part.lost_names_;
+}
+
+void LeafBuilder::add(const Block& block, Extent extent, const LeafBuilder* part) {
   node_.blocks.push_back(extent);
   events_ += block.header.events;
   bytes_ += extent.size;
   ref_.min_depth = std::min(ref_.min_depth, block.min_depth);
   rows_.cover(ref_.begin, block.header.end, block.max_depth);
+  if (part != nullptr && leads_to(*part)) return absorb(*part);
   Walker walker(*this, block.max_depth, block.palette);
   walk_zones(block, node_.stream, *dictionary_, walker);
 }

@@ -12,8 +12,12 @@ class LeafBuilder {
   LeafBuilder(Dictionary& dictionary, uint32_t stream, Nanos begin, const std::vector<OpenZone>& stack,
               uint32_t inherited_depth);
 
-  /// The block must start at this leaf's depth, and no earlier than the one before it ended.
-  void add(const Block& block, Extent extent);
+  /// Sums up one block by itself, if that carries its stack. Any thread may do so.
+  static std::optional<LeafBuilder> part_for(Dictionary& dictionary, uint32_t stream, const Block& block);
+
+  /// The block must start at this leaf's depth, and no earlier than the one before it ended. Its `part` spares going
+  /// through its events.
+  void add(const Block& block, Extent extent, const LeafBuilder* part = nullptr);
 
   /// A deep stack makes a leaf longer, so that storing it and its rows stays a small part of the whole.
   [[nodiscard]] bool is_full() const;
@@ -44,6 +48,9 @@ class LeafBuilder {
     uint64_t key = UINT64_MAX;  // the parent's path and the label that `path` was found by
   };
 
+  [[nodiscard]] bool leads_to(const LeafBuilder& part) const;
+  void absorb(const LeafBuilder& part);
+
   Dictionary* dictionary_;
   NodeRef ref_;
   ZoneNode node_;
@@ -51,7 +58,10 @@ class LeafBuilder {
   PathTable paths_;
   std::vector<Frame> frames_;  // the first is a stand-in for the parent of the outermost zones
   uint32_t depth_ = 0;
-  uint32_t entered_depth_ = 0;  // how many of the open zones began before this leaf
+  // So many of the open zones are summed up only from that time on: the start of this leaf, or of its last part.
+  uint32_t entered_depth_ = 0;
+  Nanos entered_at_;
+  uint32_t inherited_depth_;  // those of them that have been summed up before it
   uint64_t events_ = 0;
   uint64_t bytes_ = 0;
   uint64_t lost_names_ = 0;

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "client/capture/crew.hpp"
+
 namespace kymo {
 
 Loader::Loader(std::function<void()> on_loaded) : on_loaded_(std::move(on_loaded)) {
-  const unsigned count = std::clamp(std::thread::hardware_concurrency() / 2, 1U, 4U);
+  const unsigned count = std::max(workers_for_reading(), 1U);
   for (unsigned index = 0; index < count; ++index) workers_.emplace_back([this] { work(); });
 }
 

@@ -4,6 +4,7 @@
 
 #include "client/capture/chunk_scanner.hpp"
 #include "client/capture/indexer.hpp"
+#include "client/capture/lookahead.hpp"
 
 namespace kymo {
 namespace {
@@ -34,6 +35,8 @@ Status check_start(const File& file) {
 Status complete(Capture& capture, Indexer& indexer, uint64_t start, Ending ending, const OnProgress& on_progress) {
   const uint64_t end = capture.store.size();
   ChunkScanner scanner(capture.store, start);
+  Lookahead lookahead(capture.dictionary, workers_for_reading());
+  scanner.before_moving = [&] { lookahead.finish(); };
   Chunk chunk;
   uint64_t offset = 0;
   uint64_t report_at = start;
@@ -42,13 +45,15 @@ Status complete(Capture& capture, Indexer& indexer, uint64_t start, Ending endin
   while (scanner.next(chunk, offset, skipped)) {
     if (skipped == Problem::rebuilt_index) indexer.note_rebuilding();
     if (skipped && skipped != Problem::rebuilt_index) indexer.count(*skipped);
-    indexer.index(chunk, offset);
+    lookahead.add(chunk.header.stream, chunk,
+                  [&indexer, chunk, offset](PreparedBlock* prepared) { indexer.index(chunk, offset, prepared); });
     needs_manifest |= skipped || chunk.header.kind != ChunkKind::annotations;
     if (offset < report_at) continue;
     report_at = offset + kWindowBytes;
     if (on_progress && !on_progress(static_cast<double>(offset - start) / static_cast<double>(end - start)))
       return cancelled();
   }
+  lookahead.finish();
   if (skipped || (start == sizeof(Preamble) && start == end)) indexer.count(skipped.value_or(Problem::cut_file));
   for (uint32_t stream = 0; stream < indexer.streams().size(); ++stream) {
     if (indexer.streams()[stream].ending == Ending::none) indexer.end_stream(stream, ending);

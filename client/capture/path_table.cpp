@@ -13,13 +13,14 @@ void PathTable::add_amount(uint32_t path, SiteId metric, int64_t value) {
   add_to(amounts[place - 1].value, value);
 }
 
-void PathTable::merge(const PathTable& other) {
+std::vector<uint32_t> PathTable::merge(const PathTable& other) {
   std::vector<uint32_t> places(other.rows.size());
   for (size_t row = 1; row < other.rows.size(); ++row) {
     places[row] = child(places[other.rows[row].parent], other.rows[row].label);
     rows[places[row]].merge(other.rows[row]);
   }
   for (const PathAmount& amount : other.amounts) add_amount(places[amount.path], amount.metric, amount.value);
+  return places;
 }
 
 std::vector<int64_t> PathTable::self_times() const {

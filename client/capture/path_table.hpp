@@ -33,7 +33,8 @@ class PathTable {
   }
 
   void add_amount(uint32_t path, SiteId metric, int64_t value);
-  void merge(const PathTable& other);
+  /// Returns the places that its rows have here.
+  std::vector<uint32_t> merge(const PathTable& other);
 
   /// For each row, its time less that of its children.
   [[nodiscard]] std::vector<int64_t> self_times() const;

@@ -63,7 +63,7 @@ Extent Store::append(Bytes bytes) {
 
 Extent Store::append_packed(ChunkKind kind, Bytes contents) {
   Buffer chunk;
-  put_chunk(chunk, kind, [&](Buffer& body) { body.put_packed(contents); });
+  put_chunk(chunk, kind, [&](Buffer& body) { body.put_packed(contents, codec); });
   return append(chunk.written());
 }
 

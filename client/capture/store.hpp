@@ -48,6 +48,8 @@ class Store {
   [[nodiscard]] const File& first_file() const { return original_.is_open() ? original_ : appended_; }
   [[nodiscard]] const Status& status() const { return status_; }
 
+  Codec codec = Codec::lz4;  // for `append_packed`
+
  private:
   static constexpr uint64_t kAnnexStart = uint64_t{1} << 56U;
 

@@ -31,7 +31,7 @@ ThreadIndexer::ThreadIndexer(Store& store, Dictionary& dictionary, Thread thread
   if (!thread_.stack.empty()) open_leaf(thread_.time, depth_of(thread_.stack));
 }
 
-ThreadIndexer::Outcome ThreadIndexer::add(const Block& block, Extent extent) {
+ThreadIndexer::Outcome ThreadIndexer::add(const Block& block, Extent extent, const LeafBuilder* part) {
   const BlockHeader& header = block.header;
   const bool is_first = thread_.time == kStartOfTime;
   Outcome outcome;
@@ -66,7 +66,7 @@ ThreadIndexer::Outcome ThreadIndexer::add(const Block& block, Extent extent) {
   if (std::any_of(block.palette.begin(), block.palette.end(), matters)) {
     if (leaf_ == nullptr) open_leaf(block.times.front(), 0);
     const uint64_t lost_before = leaf_->zones_with_lost_names();
-    leaf_->add(block, extent);
+    leaf_->add(block, extent, part);
     outcome.lost_names = leaf_->zones_with_lost_names() - lost_before;
     // The innermost zone that has stayed open may have a new colour.
     leaf_->update(thread_.stack, std::max(block.min_depth, 1U) - 1);
@@ -78,10 +78,7 @@ ThreadIndexer::Outcome ThreadIndexer::add(const Block& block, Extent extent) {
 
 /// Zones that are open on both sides of a gap go on. The others before it are unfinished.
 void ThreadIndexer::resume_at_checkpoint(const Block& block) {
-  std::vector<OpenZone> stack;
-  stack.reserve(block.stack.size());
-  for (const StackRecord& record : block.stack)
-    stack.push_back({dictionary_->label_of(thread_.stream, record), record.begin});
+  std::vector<OpenZone> stack = stack_of(block, thread_.stream, *dictionary_);
   const auto same = [&](const OpenZone& before, const OpenZone& after) {
     return before.begin == after.begin && dictionary_->label(before.label).name == dictionary_->label(after.label).name;
   };

@@ -15,21 +15,27 @@ Nanos nearest(double value) {
 void ZoneRowsBuilder::cover(Nanos begin, Nanos end, uint32_t depth) {
   const Grid wanted = Grid::covering(begin, end, stride_);
   if (wanted.shift != grid_.shift) {
-    std::vector<ZoneCell<Nanos>> coarse(cells_.size());
-    for (size_t row = 0; row < cells_.size(); row += stride_) {
-      for (uint32_t index = 0; index < grid_.count; ++index) {
-        const ZoneCell<Nanos>& from = cells_[row + index];
-        if (from.label == kNoLabel) continue;
-        ZoneCell<Nanos>& to = coarse[row + static_cast<size_t>(wanted.index_of(grid_.start_of(index)))];
-        to.add(from.label, from.busy, from.lead + 1);
-        to.begins += from.begins;
-        to.ends += from.ends;
-      }
-    }
-    cells_ = std::move(coarse);
+    ZoneRowsBuilder coarse(stride_);
+    coarse.grid_ = wanted;
+    coarse.cells_.resize(cells_.size());
+    coarse.add(*this);
+    cells_ = std::move(coarse.cells_);
   }
   grid_ = wanted;
   cells_.resize(std::max(cells_.size(), size_t{std::min(depth, kMaxDrawnDepth)} * stride_));
+}
+
+void ZoneRowsBuilder::add(const ZoneRowsBuilder& finer) {
+  for (size_t depth = 0; depth < finer.depth(); ++depth) {
+    for (uint32_t index = 0; index < finer.grid_.count; ++index) {
+      const ZoneCell<Nanos>& from = finer.cells_[depth * finer.stride_ + index];
+      if (from.label == kNoLabel) continue;
+      ZoneCell<Nanos>& to = cells_[depth * stride_ + static_cast<size_t>(grid_.index_of(finer.grid_.start_of(index)))];
+      to.add(from.label, from.busy, from.lead + 1);
+      to.begins += from.begins;
+      to.ends += from.ends;
+    }
+  }
 }
 
 void ZoneRowsBuilder::add_across(ZoneCell<Nanos>* row, LabelId label, Nanos begin, Nanos end, bool begins, bool ends) {

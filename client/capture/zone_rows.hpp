@@ -84,6 +84,8 @@ class ZoneRowsBuilder {
 
   /// Merges rows on a grid that is no coarser than this one.
   void add(const ZoneRows& finer);
+  /// The same for another builder's, all of which this one must cover.
+  void add(const ZoneRowsBuilder& finer);
 
   [[nodiscard]] ZoneRows build() const;
   [[nodiscard]] size_t depth() const { return cells_.size() / stride_; }

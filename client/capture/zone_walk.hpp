@@ -2,11 +2,41 @@
 
 #include <algorithm>
 
-#include "client/capture/dictionary.hpp"
 #include "client/capture/tracks.hpp"
+#include "client/capture/zone_node.hpp"
 #include "common/block_reader.hpp"
 
 namespace kymo {
+
+/// What is open at the start of a checkpoint.
+inline std::vector<OpenZone> stack_of(const Block& block, uint32_t stream, Dictionary& dictionary) {
+  std::vector<OpenZone> stack;
+  stack.reserve(block.stack.size());
+  for (const StackRecord& record : block.stack) stack.push_back({dictionary.label_of(stream, record), record.begin});
+  return stack;
+}
+
+/// The labels of one block's run-time names. Most come again and again, and the dictionary has a lock.
+class NamedLabels {
+ public:
+  LabelId find(Dictionary& dictionary, LabelId base, std::string_view name) {
+    if (known_.empty()) known_.resize(kSlots);
+    Known& known = known_[(std::hash<std::string_view>()(name) + base) % kSlots];
+    if (known.base != base || known.name != name) known = {name, base, dictionary.with_name(base, name)};
+    return known.label;
+  }
+
+ private:
+  static constexpr size_t kSlots = 512;
+
+  struct Known {
+    std::string_view name;
+    LabelId base = UINT32_MAX;
+    LabelId label = kNoLabel;
+  };
+
+  std::vector<Known> known_;
+};
 
 /// Allocations and waits are amounts of the innermost zone, if there is one.
 constexpr bool has_amounts(EventKind kind) {
@@ -36,11 +66,11 @@ template <typename Visitor>
 /// It is kept apart so that the loop over begins and ends has the registers to itself.
 template <typename Visitor>
 [[gnu::noinline]] void walk_rare_event(EventKind kind, LabelId label, Nanos time, const Payload*& payload,
-                                       Dictionary& dictionary, Visitor& visitor) {
+                                       Dictionary& dictionary, NamedLabels& names, Visitor& visitor) {
   if (kind == EventKind::cut) {
     visitor.cut(time);
   } else if (kind == EventKind::begin_named) {
-    visitor.begin(visitor.opener(dictionary.with_name(label, payload->text)), time);
+    visitor.begin(visitor.opener(names.find(dictionary, label, payload->text)), time);
   } else if (kind == EventKind::zone_color) {
     LabelId& innermost = visitor.innermost_label();
     innermost = dictionary.with_color(innermost, static_cast<uint32_t>(payload->number));
@@ -89,6 +119,7 @@ void walk_zones(const Block& block, uint32_t stream, Dictionary& dictionary, Vis
     if (entry.kind == EventKind::begin) entry.opener = visitor.opener(entry.label);
   }
 
+  NamedLabels names;
   const Payload* payload = block.payloads.data();
   const Nanos* next_time = block.times.data();
   const Entry* const table = entries.data();
@@ -107,7 +138,7 @@ void walk_zones(const Block& block, uint32_t stream, Dictionary& dictionary, Vis
     } else if (has_amounts(entry.kind)) {
       walk_amounts(entry.kind, metrics[*next], *next_time, *payload++, visitor);
     } else {
-      walk_rare_event(entry.kind, entry.label, *next_time, payload, dictionary, visitor);
+      walk_rare_event(entry.kind, entry.label, *next_time, payload, dictionary, names, visitor);
     }
   }
 }

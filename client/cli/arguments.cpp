@@ -107,6 +107,7 @@ class Parser {
                             [this] { check_output(export_); }),
                export_);
     add_merge(app, merge_, result);
+    add_compact(app, compact_, result);
   }
 
   CLI::App app{"Kymo, a real-time profiler for native programs", "kymo"};
@@ -373,6 +374,7 @@ class Parser {
   ImportOptions import_;
   ExportOptions export_;
   MergeOptions merge_;
+  CompactOptions compact_;
 };
 
 }  // namespace

@@ -120,6 +120,11 @@ struct MergeOptions {
   std::string output;
 };
 
+struct CompactOptions {
+  std::string file;
+  std::string output;
+};
+
 struct RenderOptions {
   std::string file;
   std::string output;
@@ -144,7 +149,7 @@ struct Finished {
 
 using Command = std::variant<Finished, RecordOptions, ViewOptions, ListOptions, InfoOptions, StatsOptions, TreeOptions,
                              CallersOptions, PathOptions, CompareOptions, ImportOptions, ExportOptions, MergeOptions,
-                             RenderOptions>;
+                             CompactOptions, RenderOptions>;
 
 /// `arguments` are those after the program's name.
 Command parse_arguments(std::vector<std::string> arguments);

@@ -17,6 +17,7 @@ int run_path(const PathOptions& options);
 int run_compare(const CompareOptions& options);
 int run_import(const ImportOptions& options);
 int run_merge(const MergeOptions& options);
+int run_compact(const CompactOptions& options);
 
 /// Whether `kymo-viewer` is there, and has its libraries.
 bool has_viewer();

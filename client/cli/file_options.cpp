@@ -46,6 +46,20 @@ void add_merge(CLI::App& app, MergeOptions& options, std::optional<Command>& res
   });
 }
 
+void add_compact(CLI::App& app, CompactOptions& options, std::optional<Command>& result) {
+  CLI::App& command = *app.add_subcommand("compact", "Write a capture smaller, to keep or to send");
+  command.add_option("FILE", options.file, "A capture, or another tool's trace")->required()->type_name("");
+  add_capture_output(command, options.output);
+  command.footer(
+      "It packs with zstd. Nothing is left out, and the result opens like any capture.\n\n"
+      "Example:\n  kymo compact run.kymo -o small.kymo");
+  command.callback([&] {
+    if (options.output == kStandardStream) throw CLI::ValidationError("--output", "compact needs a file to write");
+    check_capture_output(options.output);
+    result = options;
+  });
+}
+
 void add_output(CLI::App& command, ExportOptions& options) {
   command.add_option("-o,--output", options.output, "The file to write, or - for standard output")
       ->required()

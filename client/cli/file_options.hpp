@@ -8,6 +8,7 @@ namespace kymo {
 
 void add_import(CLI::App& app, ImportOptions& options, std::optional<Command>& result);
 void add_merge(CLI::App& app, MergeOptions& options, std::optional<Command>& result);
+void add_compact(CLI::App& app, CompactOptions& options, std::optional<Command>& result);
 
 /// Those that `export` has beside a scope's.
 void add_output(CLI::App& command, ExportOptions& options);

@@ -22,6 +22,7 @@ int run(const Command& command, char** arguments) {
   if (const auto* options = std::get_if<CompareOptions>(&command)) return run_compare(*options);
   if (const auto* options = std::get_if<ImportOptions>(&command)) return run_import(*options);
   if (const auto* options = std::get_if<MergeOptions>(&command)) return run_merge(*options);
+  if (const auto* options = std::get_if<CompactOptions>(&command)) return run_compact(*options);
   // Only the viewer can draw a report's picture.
   if (const auto* options = std::get_if<ExportOptions>(&command);
       options != nullptr && (options->format != "html" || !has_viewer()))

@@ -47,8 +47,11 @@ void Ingest::append(Delivery& delivery) {
   Chunk chunk;
   for (MutableBytes rest = delivery.chunks; frame_chunk(rest, chunk) == ChunkCheck::ok;
        rest = rest.subspan(chunk.size())) {
-    indexer_.append(stream, rest.first(chunk.size()));
+    lookahead_.add(stream, chunk, [this, stream, bytes = rest.first(chunk.size())](PreparedBlock* prepared) {
+      indexer_.append(stream, bytes, prepared);
+    });
   }
+  lookahead_.finish();
 }
 
 void Ingest::close(const Delivery& delivery) {

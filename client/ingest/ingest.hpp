@@ -4,6 +4,7 @@
 
 #include "client/capture/capture.hpp"
 #include "client/capture/indexer.hpp"
+#include "client/capture/lookahead.hpp"
 #include "client/ingest/channel.hpp"
 #include "client/ingest/session_state.hpp"
 #include "client/weave/weaver.hpp"
@@ -18,6 +19,7 @@ class Ingest {
       : capture_(capture),
         weaver_(std::move(places)),
         indexer_(capture.store, capture.dictionary, {}, &weaver_),
+        lookahead_(capture.dictionary, workers_for_recording()),
         live_(live) {}
 
   /// Returns after the last delivery. `on_change` follows each snapshot, change of phase and error.
@@ -39,6 +41,7 @@ class Ingest {
   Capture& capture_;
   Weaver weaver_;
   Indexer indexer_;
+  Lookahead lookahead_;
   bool live_;
   std::map<uint64_t, uint32_t> streams_;             // by connection
   std::vector<std::pair<uint32_t, Nanos>> dropped_;  // streams, and when

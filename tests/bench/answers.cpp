@@ -7,6 +7,7 @@
 #include "client/analysis/units.hpp"
 #include "client/capture/zone_walk.hpp"
 #include "client/inquiry/job.hpp"
+#include "tests/bench/contender.hpp"
 #include "tests/bench/parts.hpp"
 #include "tests/support/memory.hpp"
 #include "tests/support/queries.hpp"
@@ -16,8 +17,6 @@ namespace kymo::bench {
 namespace {
 
 using namespace kymo::test;
-
-constexpr double kMegabyte = 1e6;
 
 /// The twin of `call_tree`. It uses the index only to find the range's blocks, and then goes through every event.
 class Scan {
@@ -161,10 +160,10 @@ void measure_trees(const Captures& captures, Results& results) {
     }
   }
   Results::figure("1 M zones, from an empty cache, ms", fast[0].text(kMillisecond, 2));
-  Results::figure("100 M zones", fast[1].text(kMillisecond, 2));
+  Results::figure(captures.size + " zones", fast[1].text(kMillisecond, 2));
   Results::figure("  by a scan of the range", scan.text(kMillisecond, 0));
   results.goal("  over the scan, for the median range", shares.median(), 1, "%");
-  results.goal("  100 M over 1 M", fast[1].median() / fast[0].median(), 3, "times");
+  results.goal("  " + captures.size + " over 1 M", fast[1].median() / fast[0].median(), 3, "times");
 }
 
 void measure_recursion(const std::string& path, Results& results) {

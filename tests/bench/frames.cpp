@@ -44,7 +44,8 @@ void measure_frames(const Captures& captures, Results& results) {
   Costs warm_up;
   measure_frame(picture, captures.few, kSecond, 0, warm_up);
 
-  Results::figure("ms a frame at 1920x1080, by the time in view", "cached: 1 M, 100 M     not cached: 1 M, 100 M");
+  Results::figure("ms a frame at 1920x1080, by the time in view",
+                  fmt::format("cached: 1 M, {0}     not cached: 1 M, {0}", captures.size));
   double worst_warm = 0;
   double worst_cold = 0;
   const std::shared_ptr<const Snapshot> longest = test::must_open(captures.many)->snapshot();
@@ -65,7 +66,8 @@ void measure_frames(const Captures& captures, Results& results) {
                                 many.warm.median() / kMillisecond, few.cold.median() / kMillisecond,
                                 many.cold.median() / kMillisecond));
   }
-  results.goal(fmt::format("100 M over 1 M at the worst of {} zooms, cached", step), worst_warm, 2, "times");
+  results.goal(fmt::format("{} over 1 M at the worst of {} zooms, cached", captures.size, step), worst_warm, 2,
+               "times");
   results.goal("  not cached", worst_cold, 2, "times");
 }
 

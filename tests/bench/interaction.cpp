@@ -30,14 +30,19 @@ void follow_script(Timeline& timeline, int frame) {
   timeline.pan(std::round(40 * std::sin(2 * std::numbers::pi * frame / 170)));
 }
 
-/// Sixty frames a second, or as many as there is time for. Loading goes on beside them, as in the window.
+/// Sixty frames a second, or as many as there is time for.
+void wait_for_next_frame(Nanos last_start) {
+  usleep(static_cast<useconds_t>(std::max<Nanos>(last_start + kSecond / 60 - now(), 0) / kMicrosecond));
+}
+
+/// Loading goes on beside the frames, as in the window.
 void play(const std::string& name, Results& results, const std::function<void(int)>& frame) {
   Samples costs;
   for (int number = 0; number < kScriptFrames; ++number) {
     const Nanos start = now();
     frame(number);
     costs.values.push_back(static_cast<double>(now() - start));
-    usleep(static_cast<useconds_t>(std::max<Nanos>(start + kSecond / 60 - now(), 0) / kMicrosecond));
+    wait_for_next_frame(start);
   }
   Results::figure(name + ", ms a frame", costs.text(kMillisecond, 2));
   results.goal("  99th percentile over median", costs.percentile(99) / costs.median(), 2, "times");
@@ -158,6 +163,53 @@ void measure_interaction(const Captures& captures, Results& results) {
     measure_window(picture, captures.many, results);
   }
   measure_idling(captures.many, results);
+}
+
+void measure_live(Results& results) {
+  constexpr int kLiveFrames = 120;
+  Picture picture;
+  const std::array<const char*, 3> paces{"service", "working", "flat"};
+  std::array<Samples, paces.size()> costs;
+  std::array<Samples, paces.size()> delays;
+  for (size_t run = 0; run < 5 * paces.size(); ++run) {
+    Workspace workspace([] {}, Preferences());
+    Screen screen;
+    // Returns the time of the newest event in the picture.
+    const auto draw = [&] {
+      workspace.update();
+      picture.draw([&](Canvas& canvas) { screen.draw(canvas, workspace); });
+      Nanos newest = kStartOfTime;
+      if (workspace.document() == nullptr || workspace.document()->timeline().scene().snapshot == nullptr)
+        return newest;
+      for (const auto& thread : workspace.document()->timeline().scene().snapshot->threads)
+        newest = thread->role == Role::zones ? std::max(newest, thread->time) : newest;
+      return newest;
+    };
+    const size_t place = run % paces.size();
+    workspace.connect({.command = {built("kymo-workload-kymo"), paces[place], "100000000000"}});
+    settle([&] { return draw() != kStartOfTime; });
+    for (int frame = 0; frame < 2 * kLiveFrames; ++frame) {
+      const Nanos start = now();
+      const Nanos newest = draw();
+      if (frame >= kLiveFrames / 2) {
+        costs[place].values.push_back(static_cast<double>(now() - start));
+        delays[place].values.push_back(static_cast<double>(now() - newest));
+      }
+      wait_for_next_frame(start);
+    }
+    if (!workspace.document()->is_recording() || workspace.document()->summary().lost_events != 0)
+      throw std::runtime_error("the live stream has broken off");
+  }
+  const auto describe = [](const Samples& samples) {
+    return fmt::format("{:.1f}, {:.1f}", samples.median() / kMillisecond, samples.percentile(99) / kMillisecond);
+  };
+  for (size_t place = 0; place < paces.size(); ++place) {
+    Results::figure(fmt::format("'{}': a frame's median and 99th percentile, ms", paces[place]),
+                    describe(costs[place]));
+    Results::figure("  from the newest event to its pixel", describe(delays[place]));
+  }
+  results.goal("the 99th percentile flat out, over that for 'service'",
+               costs.back().percentile(99) / costs[0].percentile(99), 1.25, "times");
 }
 
 void measure_threads(const std::string& path, Results& results) {

@@ -1,10 +1,11 @@
-// kymo-bench [PART]. docs/performance.md explains the figures. The status is 1 if a goal is missed.
+// kymo-bench [PART...]. docs/performance.md explains the figures. The status is 1 if a goal is missed.
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "client/capture/file.hpp"
+#include "tests/bench/contender.hpp"
 #include "tests/bench/parts.hpp"
-#include "tests/support/folder.hpp"
 
 using namespace kymo::bench;
 
@@ -14,12 +15,16 @@ int main(int count, char** arguments) try {
   const Captures captures{folder / "many.kymo", folder / "few.kymo"};
   Results results;
   fmt::print("Medians of {} rounds or more, with the least and the greatest.\n", kRounds);
-  const auto is_wanted = [&](const std::string& part) { return count == 1 || part == arguments[1]; };
+  if (!Peer::find()) fmt::print("KYMO_BENCH_PEER is not set, so the goals that need a peer are not judged.\n");
+  const auto is_wanted = [&](const std::string& part) {
+    return count == 1 || std::find(arguments + 1, arguments + count, part) != arguments + count;
+  };
   for (const std::string pace : {"flat", "working"}) {
-    if (!is_wanted(pace)) continue;
+    if (!is_wanted(pace) && !is_wanted("recording")) continue;
     const std::string title = pace == "flat" ? "Flat out" : "Working";
     Results::section(title + ": recording 100 M zones");
     measure_recording(pace, captures, results);
+    if (!is_wanted(pace)) continue;
     Results::section(title + ": opening, with statistics");
     measure_opening(captures, results);
     Results::section(title + ": the exact call tree of a random range");
@@ -28,6 +33,21 @@ int main(int count, char** arguments) try {
     measure_frames(captures, results);
     Results::section(title + ": using the viewer");
     measure_interaction(captures, results);
+  }
+  if (!results.chart.empty() && kymo::write_whole_file(KYMO_CHART, kymo::as_bytes(results.chart.svg())).ok())
+    fmt::print("\nThe chart is in {}\n", KYMO_CHART);
+  if (is_wanted("workloads")) measure_workloads(captures.many, results);
+  if (is_wanted("billion")) {
+    Results::section("A billion zones, flat out");
+    measure_billion(captures, results);
+  }
+  if (is_wanted("live")) {
+    Results::section("The whole window, while it follows a running workload");
+    measure_live(results);
+  }
+  if (is_wanted("workers")) {
+    Results::section("What a second core gives, on 25 M working zones");
+    measure_workers(captures.many);
   }
   if (is_wanted("threads")) {
     Results::section("100 M zones in 1,000 threads: drawing while the caret moves");

@@ -16,6 +16,7 @@ constexpr int64_t kFewZones = 1'000'000;
 struct Captures {
   std::string many;
   std::string few;
+  std::string size = "100 M";  // of the first
 };
 
 /// `pace` is "flat" or "working". It leaves both captures behind.
@@ -25,6 +26,9 @@ void measure_frames(const Captures& captures, Results& results);
 void measure_interaction(const Captures& captures, Results& results);
 void measure_trees(const Captures& captures, Results& results);
 // These record captures of their own there.
+void measure_workloads(const std::string& path, Results& results);
+void measure_billion(Captures captures, Results& results);
+void measure_workers(const std::string& path);
 void measure_threads(const std::string& path, Results& results);
 void measure_recursion(const std::string& path, Results& results);
 void measure_comparing(const Captures& captures, Results& results);
@@ -33,6 +37,7 @@ void measure_locks(const std::string& path, Results& results);
 void measure_memory(const std::string& path, Results& results);
 
 void measure_importing(const std::string& path, Results& results);
+void measure_live(Results& results);
 void measure_watching(Results& results);
 void soak(int minutes, Results& results);
 

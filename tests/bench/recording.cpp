@@ -1,10 +1,11 @@
+// What recording costs, beside the bare loop and a peer.
 #include <fmt/core.h>
 
 #include <filesystem>
 
 #include "client/analysis/statistics.hpp"
+#include "tests/bench/contender.hpp"
 #include "tests/bench/parts.hpp"
-#include "tests/support/memory.hpp"
 #include "tests/support/queries.hpp"
 
 namespace kymo::bench {
@@ -12,82 +13,173 @@ namespace {
 
 using namespace kymo::test;
 
-constexpr double kMegabyte = 1e6;
+constexpr int kShortRounds = 31;
 
-struct Contender {
-  Samples thread_time;
-  Samples all_time;  // of every thread, the recorder's too
-  Samples wall_time;
-  Samples program_bytes;
-  Samples outer_bytes;  // of the command itself, which may be the recorder
-
-  void run(const Words& command, const Words& variables = {}) {
-    constexpr Nanos kLongest = 600 * kSecond;
-    const Nanos start = now();
-    Child child(command, variables);
-    int64_t bytes = 0;
-    wait_until(
-        "the workload",
-        [&] {
-          bytes = std::max(bytes, peak_resident_bytes(std::to_string(child.pid())));
-          return !child.is_running();
-        },
-        kLongest);
-    wall_time.values.push_back(static_cast<double>(now() - start));
-    const Outcome outcome = child.wait();
-    if (outcome.status != 0) throw std::runtime_error("the workload failed: " + outcome.errors);
-    thread_time.values.push_back(std::stod(outcome.output));
-    program_bytes.values.push_back(std::stod(outcome.output.substr(outcome.output.find(' '))));
-    all_time.values.push_back(static_cast<double>(outcome.cpu_time));
-    outer_bytes.values.push_back(static_cast<double>(bytes));
+/// All contenders on one workload.
+struct Match {
+  Match(Workload chosen, int rounds, const std::string& path) : workload(std::move(chosen)) {
+    for (int round = 0; round < rounds; ++round) {
+      none.run_alone("none", workload);
+      bare.run_alone("bare", workload);
+      if (peer) theirs.record(*peer, workload, path + ".peer");
+      kymo.record(workload, path);
+    }
   }
+
+  /// Prints Kymo's, and the peer's.
+  void show(const std::string& name, const std::function<Samples(const Contender&)>& pick, double unit,
+            int decimals) const {
+    Results::figure(name, pick(kymo).text(unit, decimals));
+    if (peer) Results::figure("  " + peer->name, pick(theirs).text(unit, decimals));
+  }
+
+  [[nodiscard]] Chart::Panel panel(const std::string& title, const std::function<double(const Contender&)>& pick,
+                                   bool has_bare = false) const {
+    Chart::Panel result{title, {{"Kymo", pick(kymo)}}};
+    if (peer) result.bars.push_back({peer->name, pick(theirs)});
+    if (has_bare) result.bars.push_back({"Bare loop", pick(bare)});
+    return result;
+  }
+
+  [[nodiscard]] double events() const { return static_cast<double>(workload.events); }
+
+  void show_costs() const {
+    Results::figure("thread CPU with no events, ns each", none.thread_time.text(events()));
+    Results::figure("  bare loop", bare.thread_time.text(events()));
+    show("  recorded", &Contender::thread_time, events(), 1);
+    show("CPU of program, server and recorder, ns each", &Contender::all_time, events(), 1);
+    Results::figure("start to end of the bare loop, s", bare.wall_time.text(kSecond, 2));
+    show("start to finished file, s", &Contender::wall_time, kSecond, 2);
+    show(
+        "memory added to the program, MB", [&](const Contender& each) { return added_bytes(each); }, kMegabyte, 0);
+    show("memory in the recorder, MB", &Contender::recorder_bytes, kMegabyte, 0);
+    show("file bytes each, with the index", &Contender::file_bytes, events(), 2);
+  }
+
+  [[nodiscard]] Samples added_bytes(const Contender& each) const {
+    Samples bytes = each.program_bytes;
+    for (double& value : bytes.values) value -= none.program_bytes.median();
+    return bytes;
+  }
+
+  void judge_memory(Results& results) const {
+    results.goal("most memory added to the program", added_bytes(kymo).greatest() / kMegabyte, 64, "MB");
+    results.goal("most memory in the recorder", kymo.recorder_bytes.greatest() / kMegabyte, 128, "MB");
+  }
+
+  Workload workload;
+  std::optional<Peer> peer = Peer::find();
+  Contender none;
+  Contender bare;
+  Contender kymo;
+  Contender theirs;
 };
 
-Words workload(const std::string& kind, int64_t zones, const std::string& pace) {
-  return {built("kymo-workload-" + kind), std::to_string(zones), pace};
+/// Returns the size of the result.
+double measure_compacting(const Match& match, const std::string& path) {
+  const std::string small = path + ".small";
+  const Nanos start = now();
+  must_run(kymo_command({"compact", path, "-o", small}));
+  const auto time = static_cast<double>(now() - start);
+  if (must_run(kymo_command({"tree", path})).output != must_run(kymo_command({"tree", small})).output)
+    throw std::runtime_error("the compacted capture has another call tree");
+  const auto bytes = static_cast<double>(std::filesystem::file_size(small));
+  std::filesystem::remove(small);
+  Results::figure("  after `kymo compact`", fmt::format("{:.2f}, in {:.1f} s", bytes / match.events(), time / kSecond));
+  return bytes;
 }
 
-Words recorded(const std::string& path, int64_t zones, const std::string& pace) {
-  Words command = workload("kymo", zones, pace);
-  command.insert(command.begin(), {built("kymo"), "record", "-o", path, "--"});
-  return command;
+/// A few nanoseconds are lost in a long run, over which the machine's own speed drifts by more.
+void measure_addition(const std::string& path, Results& results) {
+  const Match match({"working", 4'000'000}, kShortRounds, path);
+  const auto added = [&](const Contender& each) { return each.added_to(match.none); };
+  match.show("thread CPU added to a zone, in short rounds, ns", added, match.events(), 1);
+  Results::figure("  bare loop", added(match.bare).text(match.events()));
+  if (match.peer)
+    results.goal("  Kymo over the peer", added(match.kymo).median() / added(match.theirs).median(), 1, "times");
+  results.chart.add(match.panel(
+      "Added to a working zone, ns", [&](const Contender& each) { return added(each).median() / match.events(); },
+      true));
+}
+
+void measure_not_recording(Results& results) {
+  Match match({"flat", kManyZones}, 0, {});
+  for (int round = 0; round < kShortRounds; ++round) {
+    match.none.run_alone("none", match.workload);
+    match.kymo.run_alone("kymo", match.workload);
+    if (match.peer) match.theirs.run_alone(*match.peer, match.workload);
+  }
+  const auto added = [&](const Contender& each) { return each.added_to(match.none); };
+  match.show("thread CPU added to a zone when not recording, ns", added, match.events(), 2);
+  if (match.peer)
+    results.goal("  Kymo over the peer", added(match.kymo).median() / added(match.theirs).median(), 0.5, "times");
+  results.chart.add(match.panel("Added to a zone when not recording, ns",
+                                [&](const Contender& each) { return added(each).median() / match.events(); }));
+}
+
+void judge_flat(const Match& match, Results& results) {
+  results.goal("thread CPU over the bare loop's", match.kymo.thread_time.median() / match.bare.thread_time.median(),
+               1.15, "times");
+  results.goal("time to the finished file over the bare loop's",
+               match.kymo.wall_time.median() / match.bare.wall_time.median(), 1.5, "times");
+  if (match.peer)
+    results.goal("  over the peer's", match.kymo.wall_time.median() / match.theirs.wall_time.median(), 0.285, "times");
+  Chart& chart = results.chart;
+  chart.add(match.panel(
+      "Thread CPU a zone, flat out, ns",
+      [&](const Contender& each) { return each.thread_time.median() / match.events(); }, true));
+  chart.add(match.panel(
+      "100 M zones, start to finished file, s", [](const Contender& each) { return each.wall_time.median() / kSecond; },
+      true));
+  chart.add(match.panel("Memory added to the program, MB",
+                        [&](const Contender& each) { return match.added_bytes(each).median() / kMegabyte; }));
+  chart.add(match.panel("Memory in the recorder, MB",
+                        [](const Contender& each) { return each.recorder_bytes.median() / kMegabyte; }));
+  chart.add(match.panel("Open them and print statistics, ms",
+                        [](const Contender& each) { return each.stats_time.median() / kMillisecond; }));
+  measure_not_recording(results);
+}
+
+void judge_working(const Match& match, double compacted_bytes, Results& results) {
+  results.goal("file bytes a zone, as recorded", match.kymo.file_bytes.median() / match.events(), 3, "");
+  if (match.peer)
+    results.goal("  compacted, over the peer's", compacted_bytes / match.theirs.file_bytes.median(), 0.8, "times");
+  Chart::Panel sizes = match.panel("File bytes a working zone",
+                                   [&](const Contender& each) { return each.file_bytes.median() / match.events(); });
+  sizes.bars.insert(sizes.bars.begin() + 1, {"Kymo, compact", compacted_bytes / match.events()});
+  results.chart.add(sizes);
 }
 
 }  // namespace
 
 void measure_recording(const std::string& pace, const Captures& captures, Results& results) {
-  Contender none;
-  Contender bare;
-  Contender kymo;
-  Contender idle;
-  int64_t missing = 0;
-  for (int round = 0; round < kRounds; ++round) {
-    std::filesystem::remove(captures.many);
-    none.run(workload("none", kManyZones, pace));
-    bare.run(workload("bare", kManyZones, pace));
-    kymo.run(recorded(captures.many, kManyZones, pace));
-    const Info found = info(captures.many);
-    missing +=
-        std::abs(kManyZones - found.zones) + found.unfinished_zones + found.lost_events + (found.complete ? 0 : 1);
-    if (pace == "flat") idle.run(workload("kymo", kManyZones, pace), {"KYMO_MODE=on-demand"});
-  }
-  Contender().run(recorded(captures.few, kFewZones, pace));
+  const Match match({pace, kManyZones}, kRounds, captures.many);
+  match.show_costs();
+  const double compacted_bytes = measure_compacting(match, captures.many);
+  match.judge_memory(results);
+  match.show("open it and print statistics, ms", &Contender::stats_time, kMillisecond, 1);
+  match.show("  memory for that, MB", &Contender::stats_bytes, kMegabyte, 0);
+  if (match.peer)
+    results.goal("  that time over the peer's", match.kymo.stats_time.median() / match.theirs.stats_time.median(), 0.01,
+                 "times");
+  pace == "flat" ? judge_flat(match, results) : judge_working(match, compacted_bytes, results);
+  if (pace != "flat") measure_addition(captures.few, results);
+  Contender().record({pace, kFewZones}, captures.few);
+}
 
-  const auto zones = static_cast<double>(kManyZones);
-  Results::figure("thread CPU with no zones, ns a call", none.thread_time.text(zones));
-  if (pace == "flat") Results::figure("  Kymo, not recording", idle.thread_time.text(zones));
-  Results::figure("  bare loop", bare.thread_time.text(zones));
-  Results::figure("  Kymo, recorded", kymo.thread_time.text(zones));
-  results.goal("  recorded over bare", kymo.thread_time.median() / bare.thread_time.median(), 1.3, "times");
-  Results::figure("CPU of program, server and recorder, ns a zone", kymo.all_time.text(zones));
-  Results::figure("start to end of the bare loop, s", bare.wall_time.text(kSecond, 2));
-  Results::figure("start to finished file, s", kymo.wall_time.text(kSecond, 2));
-  results.goal("zones missing or lost, in all rounds", static_cast<double>(missing), 0, "");
-  results.goal("most memory added to the program",
-               (kymo.program_bytes.greatest() - none.program_bytes.median()) / kMegabyte, 64, "MB");
-  results.goal("most memory in the recorder", kymo.outer_bytes.greatest() / kMegabyte, 128, "MB");
-  Results::figure("file bytes a zone, with the index",
-                  fmt::format("{:.2f}", static_cast<double>(std::filesystem::file_size(captures.many)) / zones));
+void measure_workloads(const std::string& path, Results& results) {
+  constexpr int64_t kEvents = 10'000'000;
+  for (const Workload& workload : {Workload{"threads", 2 * kEvents},
+                                   {"names", kEvents},
+                                   {"counters", kEvents},
+                                   {"recursion", kEvents},
+                                   {"service", kEvents / 5}}) {
+    Results::section(fmt::format("The workload '{}': {} M events", workload.name, workload.events / 1'000'000));
+    const Match match(workload, kRounds, path);
+    match.show_costs();
+    measure_compacting(match, path);
+    match.judge_memory(results);
+  }
 }
 
 void measure_opening(const Captures& captures, Results& results) {
@@ -116,10 +208,11 @@ void measure_opening(const Captures& captures, Results& results) {
     }
     Results::figure(whole ? "`kymo stats`, 1 M zones, ms" : "the same of the middle third, 1 M zones, ms",
                     command[0].text(kMillisecond, 2));
-    Results::figure("  100 M zones", command[1].text(kMillisecond, 2));
-    results.goal("  100 M over 1 M", command[1].median() / command[0].median(), 3, "times");
-    results.goal(fmt::format("  without the process's start ({:.0f} µs for 100 M)", work[1].median() / kMicrosecond),
-                 work[1].median() / work[0].median(), 3, "times");
+    Results::figure("  " + captures.size + " zones", command[1].text(kMillisecond, 2));
+    results.goal("  " + captures.size + " over 1 M", command[1].median() / command[0].median(), 3, "times");
+    results.goal(
+        fmt::format("  without the process's start ({:.0f} µs for the larger)", work[1].median() / kMicrosecond),
+        work[1].median() / work[0].median(), 3, "times");
   }
 }
 

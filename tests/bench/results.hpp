@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "tests/bench/chart.hpp"
+
 namespace kymo::bench {
 
 /// The same measurement, made in several rounds.
@@ -24,6 +26,8 @@ class Results {
   void goal(const std::string& name, double value, double most, const std::string& unit);
 
   [[nodiscard]] int misses() const { return misses_; }
+
+  Chart chart;
 
  private:
   int misses_ = 0;

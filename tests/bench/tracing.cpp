@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 
+#include "tests/bench/contender.hpp"
 #include "tests/bench/parts.hpp"
 #include "tests/support/queries.hpp"
 
@@ -11,14 +12,9 @@ namespace {
 
 using namespace kymo::test;
 
-Outcome must_run(Words before, const Words& command) {
+Outcome run_under(Words before, const Words& command) {
   before.insert(before.end(), command.begin(), command.end());
-  Child child(before);
-  wait_until(
-      before[0], [&] { return !child.is_running(); }, 600 * kSecond);
-  Outcome outcome = child.wait();
-  if (outcome.status != 0) throw std::runtime_error(before[0] + " failed: " + outcome.errors);
-  return outcome;
+  return must_run(before);
 }
 
 Words recorder(const std::string& path, Words options = {}) {
@@ -37,8 +33,8 @@ void measure_locks(const std::string& path, Results& results) {
     for (const std::string kind : {"none", "zone", "plain", "preloaded", "traced"}) {
       const bool preloads = kind == "preloaded";
       const Outcome outcome =
-          must_run(recorder(path, preloads ? Words{"--locks"} : Words{}),
-                   {built("kymo-workload-locking"), std::to_string(kCalls), preloads ? "plain" : kind});
+          run_under(recorder(path, preloads ? Words{"--locks"} : Words{}),
+                    {built("kymo-workload-locking"), std::to_string(kCalls), preloads ? "plain" : kind});
       times[kind].values.push_back(std::stod(outcome.output) / kCalls);
     }
     missing += std::abs(kCalls - std::stoll(json_at("/rows/0/hold_count", {"stats", "--locks", path})));
@@ -56,7 +52,7 @@ void measure_locks(const std::string& path, Results& results) {
 void measure_memory(const std::string& path, Results& results) {
   const Words workload{built("kymo-workload-allocating"), "20000"};
   const std::string theirs = path + ".heaptrack";
-  struct Contender {
+  struct Tracer {
     std::string name;
     Words before;
     Samples wall_time;
@@ -66,21 +62,19 @@ void measure_memory(const std::string& path, Results& results) {
                     {"--memory-sample 64K", recorder(path, {"--memory-sample", "64K"})},
                     {"--memory", recorder(path, {"--memory"})}};
   for (int round = 0; round < kRounds; ++round) {
-    for (Contender& each : contenders) {
+    for (Tracer& each : contenders) {
       const Nanos start = now();
-      each.cpu_time.values.push_back(static_cast<double>(must_run(each.before, workload).cpu_time));
+      each.cpu_time.values.push_back(static_cast<double>(run_under(each.before, workload).cpu_time));
       each.wall_time.values.push_back(static_cast<double>(now() - start));
     }
   }
   const auto& [alone, heaptrack, sampled, kymo] = contenders;
   Results::figure("allocations", json_at("/pools/0/count", {"stats", "--memory", path}));
-  for (const Contender& each : contenders) {
+  for (const Tracer& each : contenders) {
     Results::figure(each.name + ": start to finished file, s", each.wall_time.text(kSecond, 2));
     Results::figure("  CPU of all processes, s", each.cpu_time.text(kSecond, 2));
   }
-  const auto added = [&base = alone](const Contender& each) {
-    return each.wall_time.median() - base.wall_time.median();
-  };
+  const auto added = [&base = alone](const Tracer& each) { return each.wall_time.median() - base.wall_time.median(); };
   results.goal("the time that --memory adds, over heaptrack's", added(kymo) / added(heaptrack), 1, "times");
   results.goal("events lost", static_cast<double>(info(path).lost_events), 0, "");
   for (const auto& [name, file] :

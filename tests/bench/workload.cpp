@@ -1,26 +1,42 @@
-// kymo-workload-KIND ZONES flat|working: four functions that are not inlined, nested three deep.
-// It prints the nanoseconds of CPU that its thread took, and its peak resident bytes once everything has been sent.
+// kymo-workload-KIND WORKLOAD EVENTS makes so many zones, or values of counters. docs/performance.md describes the
+// workloads. It prints the nanoseconds of CPU that its threads took, its peak resident bytes once everything has been
+// sent, and both for each tenth of the work.
 //
 //   none   no zones
 //   bare   each zone is two counter reads and stores, which is the least that any profiler could do
-//   kymo   each zone is a KYMO_ZONE
+//   kymo   Kymo's macros
+//
+// For a peer, WORKLOAD_HEADER names a header that defines ZONE(literal), NAMED_ZONE(std::string_view) and
+// COUNTER(literal, int64_t).
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <kymo/kymo.hpp>
 #include <string_view>
+#include <thread>
+#include <vector>
 
+#include "tests/bench/chores.hpp"
 #include "tests/bench/thread_time.hpp"
 #include "tests/support/memory.hpp"
+
+#ifdef WORKLOAD_HEADER
+#include WORKLOAD_HEADER
+#endif
 
 namespace {
 
 #if defined(WORKLOAD_KYMO)
 #define ZONE(name) KYMO_ZONE(name)
+#define NAMED_ZONE(name) KYMO_ZONE_DYNAMIC(name)
+#define COUNTER(name, value) KYMO_COUNTER(name, value)
 #elif defined(WORKLOAD_BARE)
-#define ZONE(name) const BareZone zone
+#define ZONE(name) const BareZone KYMO_UNIQUE_
+#define NAMED_ZONE(name) ZONE(name)
+#define COUNTER(name, value) BareZone::read()
 
-volatile uint64_t readings[4096];
-size_t next_reading = 0;
+thread_local volatile uint64_t readings[4096];
+thread_local size_t next_reading = 0;
 
 struct BareZone {
   static void read() { readings[next_reading++ % std::size(readings)] = kymo_ticks_(); }
@@ -29,20 +45,26 @@ struct BareZone {
   BareZone(const BareZone&) = delete;
   BareZone& operator=(const BareZone&) = delete;
 };
-#else
+#elif defined(WORKLOAD_NONE)
 #define ZONE(name)
+#define NAMED_ZONE(name)
+#define COUNTER(name, value)
 #endif
+
+uint64_t state = 1;
+
+uint64_t next_random() {
+  return state = state * 6364136223846793005U + 1442695040888963407U;
+}
 
 /// A working body takes a random number of these steps, which is about 135 ns on average on the reference machine.
 constexpr uint64_t kMostSteps = 256;
-uint64_t state = 1;
 
 template <bool Works>
 void body() {
   asm volatile("");
   if constexpr (Works) {
-    uint64_t value = state * 6364136223846793005U + 1442695040888963407U;
-    state = value;
+    uint64_t value = next_random();
     for (uint64_t step = (value >> 33U) % kMostSteps; step != 0; --step) {
       value = value * 3 + 1;
       value ^= value >> 7U;
@@ -78,17 +100,102 @@ __attribute__((noinline)) void top() {
   middle<Works>();
 }
 
+template <bool Works>
+void nest(int64_t zones) {
+  for (; zones > 0; zones -= 4) top<Works>();
+}
+
+std::atomic<int64_t> time_of_other_threads = 0;
+
+void nest_in_threads(int64_t zones) {
+  constexpr int kThreads = 25;
+  std::vector<std::thread> threads(kThreads);
+  for (std::thread& thread : threads) {
+    thread = std::thread([zones] {
+      nest<false>(zones / kThreads);
+      time_of_other_threads += thread_time();
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+}
+
+__attribute__((noinline)) void load([[maybe_unused]] std::string_view name) {
+  NAMED_ZONE(name);
+  body<false>();
+}
+
+void name_at_run_time(int64_t zones) {
+  std::vector<std::string> names(64);
+  for (size_t place = 0; place < names.size(); ++place)
+    names[place] = "textures/rock_" + std::to_string(place) + ".png";
+  for (; zones > 0; --zones) load(names[(next_random() >> 33U) % names.size()]);
+}
+
+void count_up_and_down(int64_t values) {
+  for (int64_t level = 1000; values > 0; values -= 2) {
+    level += static_cast<int64_t>(next_random() >> 61U) - 3;
+    asm volatile("" : "+r"(level));
+    COUNTER("queue", level);
+    COUNTER("left", values);
+  }
+}
+
+__attribute__((noinline)) void sink(int depth) {
+  ZONE("sink");
+  if (depth > 1) sink(depth - 1);
+  body<false>();
+}
+
+void recurse(int64_t zones) {
+  constexpr int kDepth = 1000;
+  for (; zones > 0; zones -= kDepth) sink(kDepth);
+}
+
+#define STEP(name, call) \
+  do {                   \
+    ZONE(name);          \
+    call;                \
+  } while (false)
+
+void serve(int64_t zones) {
+  constexpr int64_t kZonesARequest = 6;
+  constexpr int64_t kMostZonesARequest = kZonesARequest + 12;
+  while (zones >= kMostZonesARequest) {
+    ZONE("request");
+    size_t items = 0;
+    STEP("receive", items = chores::receive());
+    STEP("parse", chores::parse());
+    STEP("route", chores::route());
+    for (size_t item = 0; item < items; ++item) STEP("price", chores::price_item(item));
+    STEP("serialize", chores::serialize());
+    STEP("compress", chores::compress());
+    zones -= kZonesARequest + static_cast<int64_t>(items);
+  }
+  for (; zones > 0; --zones) STEP("receive", chores::receive());
+}
+
+constexpr std::pair<std::string_view, void (*)(int64_t)> kWorkloads[] = {
+    {"flat", nest<false>},       {"working", nest<true>},         {"threads", nest_in_threads},
+    {"names", name_at_run_time}, {"counters", count_up_and_down}, {"recursion", recurse},
+    {"service", serve}};
+
 }  // namespace
 
 int main(int count, char** arguments) {
-  if (count != 3) return 2;
-  const int64_t rounds = std::strtol(arguments[1], nullptr, 10) / 4;
-  const auto round = std::string_view(arguments[2]) == "working" ? top<true> : top<false>;
-  const int64_t start = thread_time();
-  for (int64_t index = 0; index < rounds; ++index) round();
-  const int64_t time = thread_time() - start;
+  void (*work)(int64_t) = nullptr;
+  for (const auto& [name, function] : kWorkloads) work = count == 3 && name == arguments[1] ? function : work;
+  if (work == nullptr) return 2;
+  int64_t total = 0;
+  std::string tenths;
+  for (int tenth = 0; tenth < 10; ++tenth) {
+    const int64_t start = thread_time();
+    work(std::strtol(arguments[2], nullptr, 10) / 10);
+    const int64_t time = thread_time() - start + time_of_other_threads.exchange(0);
+    total += time;
+    tenths += " " + std::to_string(time) + " " + std::to_string(kymo::test::peak_resident_bytes());
+  }
 #ifdef WORKLOAD_KYMO
   kymo_flush();
 #endif
-  std::printf("%ld %ld\n", time, kymo::test::peak_resident_bytes());
+  std::printf("%ld %ld%s\n", total, kymo::test::peak_resident_bytes(), tenths.c_str());
 }

@@ -115,15 +115,19 @@ bool Child::is_running() {
   return !ended_;
 }
 
-Outcome Child::wait() {
+bool Child::ends_within(Nanos patience) {
+  const Nanos deadline = now() + patience;
+  pollfd end{ended_ ? -1 : static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)), POLLIN, 0};
+  for (Nanos left = patience; is_running() && left > 0; left = deadline - now())
+    poll(&end, 1, end.fd >= 0 ? static_cast<int>(left / kMillisecond) + 1 : 2);
+  close(end.fd);
+  return ended_;
+}
+
+Outcome Child::wait(Nanos patience) {
   close(input_);
   input_ = -1;
-  // Where the kernel has pidfds, this wakes at the very end, so that short commands can be timed.
-  pollfd end{ended_ ? -1 : static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)), POLLIN, 0};
-  if (end.fd >= 0) poll(&end, 1, kPatience / kMillisecond);
-  close(end.fd);
-  wait_until(
-      "the end of a child", [&] { return !is_running(); }, end.fd >= 0 ? 0 : kPatience);
+  if (!ends_within(patience)) throw std::runtime_error("gave up waiting for the end of a child");
   return outcome_;
 }
 

@@ -41,9 +41,11 @@ class Child {
   std::string read_line();
   void signal(int number) const;
   bool is_running();
+  /// Where the kernel has pidfds, this wakes at the very end, so that short commands can be timed.
+  bool ends_within(Nanos patience);
 
   /// Closes its input, and waits for its end.
-  Outcome wait();
+  Outcome wait(Nanos patience = kPatience);
 
  private:
   Folder folder_;

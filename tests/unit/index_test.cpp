@@ -6,6 +6,8 @@
 #include "client/analysis/point_lookup.hpp"
 #include "client/analysis/statistics.hpp"
 #include "client/analysis/zone_lookup.hpp"
+#include "client/capture/compact.hpp"
+#include "client/capture/lookahead.hpp"
 #include "client/timeline/columns.hpp"
 #include "tests/support/queries.hpp"
 #include "tests/support/stream_builder.hpp"
@@ -233,7 +235,7 @@ class Comparison {
 
 }  // namespace
 
-TEST_CASE("queries agree with their twins: live, finished, saved and indexed again") {
+TEST_CASE("queries agree with their twins: live, finished, saved, compacted and indexed again") {
   constexpr size_t kSmallCache = size_t{1} << 20U;
   uint32_t tallest_tree = 0;
   for (uint64_t seed = 0; seed < 9; ++seed) {
@@ -256,13 +258,38 @@ TEST_CASE("queries agree with their twins: live, finished, saved and indexed aga
     const Folder folder;
     REQUIRE(save_capture(live.capture, live.capture.snapshot()->bytes, {}, folder / "saved").ok());
     write_file(folder / "stream", as_text(builder.bytes()));
-    for (const char* name : {"saved", "stream"}) {
+    REQUIRE(compact_capture(*must_open(folder / (seed % 2 == 0 ? "saved" : "stream")), folder / "compact").ok());
+    for (const char* name : {"saved", "compact", "stream"}) {
       const std::shared_ptr<Capture> opened = must_open(folder / name, kSmallCache);
       Comparison(builder, *opened, seed + 100).run();
       CHECK(opened->cache.bytes() <= kSmallCache);
     }
   }
   CHECK(tallest_tree >= 3);
+}
+
+TEST_CASE("blocks that workers have summed up give the same answers") {
+  for (uint64_t seed = 0; seed < 18; seed += 3) {
+    CAPTURE(seed);
+    StreamBuilder builder(1 + seed % 4);
+    builder.finish(add_random_events(builder, seed, 150'000, 1000));
+    std::vector<uint8_t> stream(builder.bytes().begin(), builder.bytes().end());
+    LiveCapture live;
+    Lookahead lookahead(live.capture.dictionary, 3);
+    int parts = 0;
+    Chunk chunk;
+    for (MutableBytes rest = MutableBytes(stream).subspan(sizeof(Preamble)); frame_chunk(rest, chunk) == ChunkCheck::ok;
+         rest = rest.subspan(chunk.size())) {
+      lookahead.add(0, chunk, [&, bytes = rest.first(chunk.size())](PreparedBlock* prepared) {
+        parts += prepared != nullptr && prepared->part ? 1 : 0;
+        live.indexer.append(0, bytes, prepared);
+      });
+    }
+    lookahead.finish();
+    live.capture.publish(live.indexer.snapshot());
+    CHECK(parts >= 10);
+    Comparison(builder, live.capture, seed).run();
+  }
 }
 
 TEST_CASE("a gap belongs to no zone, and zones that are open on both sides go on") {

@@ -1,0 +1,17 @@
+// The steps of a small web service, done by real libraries. They are compiled once, so every contender runs the same
+// code.
+#pragma once
+
+#include <cstddef>
+
+namespace chores {
+
+/// Makes up a request, and returns how many items it has.
+size_t receive();
+void parse();
+void route();
+void price_item(size_t place);
+void serialize();
+void compress();
+
+}  // namespace chores

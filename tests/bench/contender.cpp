@@ -1,0 +1,117 @@
+#include "tests/bench/contender.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <sstream>
+
+#include "tests/support/memory.hpp"
+#include "tests/support/queries.hpp"
+
+namespace kymo::bench {
+namespace {
+
+using namespace kymo::test;
+
+constexpr Nanos kLongest = 600 * kSecond;
+
+Outcome must_end(Child& child, const std::string& name) {
+  Outcome outcome = child.wait(kLongest);
+  if (outcome.status != 0) throw std::runtime_error(name + " failed: " + outcome.errors);
+  return outcome;
+}
+
+Words command_for(Words start, const Workload& workload) {
+  start.insert(start.end(), {workload.name, std::to_string(workload.events)});
+  return start;
+}
+
+void check_count(const std::string& whose, const Workload& workload, int64_t found) {
+  if (found == workload.events) return;
+  throw std::runtime_error(
+      fmt::format("{}'s capture of '{}' has {} events of {}", whose, workload.name, found, workload.events));
+}
+
+}  // namespace
+
+Outcome must_run(const Words& command) {
+  Child child(command);
+  return must_end(child, command[0]);
+}
+
+std::optional<Peer> Peer::find() {
+  const char* command = std::getenv("KYMO_BENCH_PEER");
+  if (command == nullptr || *command == '\0') return std::nullopt;
+  const std::string output = must_run({command, "name"}).output;
+  return Peer{command, output.substr(0, output.find('\n'))};
+}
+
+/// Without a `recorder`, the command itself is watched as one.
+void Contender::run(const Words& command, const Words& variables, const Words& recorder) {
+  constexpr Nanos kLookInterval = 20 * kMillisecond;
+  const Nanos start = now();
+  Child program(command, variables);
+  std::optional<Child> other;
+  Child& watched = recorder.empty() ? program : other.emplace(recorder);
+  recorder_course = {{0}};
+  while (!watched.ends_within(kLookInterval)) {
+    if (now() > start + kLongest) throw std::runtime_error("gave up waiting for " + command[0]);
+    const auto bytes = static_cast<double>(peak_resident_bytes(std::to_string(watched.pid())));
+    recorder_course.values.push_back(std::max(bytes, recorder_course.values.back()));
+  }
+  wall_time.values.push_back(static_cast<double>(now() - start));
+  const Nanos recorder_time = other ? must_end(*other, recorder[0]).cpu_time : 0;
+  const Outcome outcome = must_end(program, command[0]);
+  all_time.values.push_back(static_cast<double>(outcome.cpu_time + recorder_time));
+  recorder_bytes.values.push_back(recorder_course.values.back());
+
+  std::istringstream numbers(outcome.output);
+  numbers >> thread_time.values.emplace_back() >> program_bytes.values.emplace_back();
+  tenth_times = tenth_bytes = {};
+  for (int tenth = 0; tenth < 10; ++tenth)
+    numbers >> tenth_times.values.emplace_back() >> tenth_bytes.values.emplace_back();
+  if (!numbers) throw std::runtime_error(command[0] + " did not print the workload's figures");
+}
+
+std::string Contender::read_stats(const Words& command, const std::string& path) {
+  file_bytes.values.push_back(static_cast<double>(std::filesystem::file_size(path)));
+  const Nanos start = now();
+  const Outcome outcome = must_run(command);
+  stats_time.values.push_back(static_cast<double>(now() - start));
+  stats_bytes.values.push_back(static_cast<double>(outcome.peak_megabytes << 20U));
+  return outcome.output;
+}
+
+void Contender::run_alone(const std::string& kind, const Workload& workload) {
+  run(command_for({built("kymo-workload-" + kind)}, workload), {"KYMO_MODE=on-demand"});
+}
+
+void Contender::run_alone(const Peer& peer, const Workload& workload) {
+  run(command_for({peer.command, "idle"}, workload));
+}
+
+void Contender::record(const Workload& workload, const std::string& path) {
+  std::filesystem::remove(path);
+  run(command_for(kymo_command({"record", "-o", path, "--", built("kymo-workload-kymo")}), workload));
+  read_stats(kymo_command({"stats", path}), path);
+  const Info found = info(path);
+  if (!found.complete || found.unfinished_zones != 0 || found.lost_events != 0)
+    throw std::runtime_error("the capture of '" + workload.name + "' is not whole: " + found.warnings);
+  check_count("Kymo", workload, found.zones + found.counter_points);
+}
+
+void Contender::record(const Peer& peer, const Workload& workload, const std::string& path) {
+  std::filesystem::remove(path);
+  run(command_for({peer.command, "program"}, workload), {}, {peer.command, "record", path});
+  const std::string output = read_stats({peer.command, "stats", workload.name, path}, path);
+  check_count(peer.name, workload, std::atoll(output.c_str() + output.rfind('\n', output.size() - 2) + 1));
+  std::filesystem::remove(path);
+}
+
+Samples Contender::added_to(const Contender& base) const {
+  Samples added = thread_time;
+  for (size_t round = 0; round < added.values.size(); ++round) added.values[round] -= base.thread_time.values.at(round);
+  return added;
+}
+
+}  // namespace kymo::bench

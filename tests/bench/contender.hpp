@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+
+#include "tests/bench/results.hpp"
+#include "tests/support/child.hpp"
+
+namespace kymo::bench {
+
+constexpr double kMegabyte = 1e6;
+
+/// Another profiler, as the outside command in KYMO_BENCH_PEER. docs/performance.md lists what that must do.
+struct Peer {
+  static std::optional<Peer> find();
+
+  std::string command;
+  std::string name;
+};
+
+struct Workload {
+  std::string name;
+  int64_t events = 0;
+};
+
+/// One way to run a workload, and what it has cost in each round. A capture that lacks an event throws.
+struct Contender {
+  /// `kind` is none or bare; or kymo, which is then not recording.
+  void run_alone(const std::string& kind, const Workload& workload);
+  void run_alone(const Peer& peer, const Workload& workload);
+  void record(const Workload& workload, const std::string& path);
+  void record(const Peer& peer, const Workload& workload, const std::string& path);
+
+  /// What it has added to the other's thread time, round by round.
+  [[nodiscard]] Samples added_to(const Contender& base) const;
+
+  Samples thread_time;
+  Samples all_time;  // of every thread, the recorder's too
+  Samples wall_time;
+  Samples program_bytes;
+  Samples recorder_bytes;
+  Samples file_bytes;
+  Samples stats_time;  // to open the file and print its statistics
+  Samples stats_bytes;
+
+  // Through the last round. The bytes are peaks so far.
+  Samples tenth_times;
+  Samples tenth_bytes;
+  Samples recorder_course;
+
+ private:
+  void run(const test::Words& command, const test::Words& variables = {}, const test::Words& recorder = {});
+  std::string read_stats(const test::Words& command, const std::string& path);
+};
+
+/// It may take ten minutes. Throws if the command fails.
+test::Outcome must_run(const test::Words& command);
+
+}  // namespace kymo::bench
