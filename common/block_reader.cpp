@@ -9,13 +9,11 @@ namespace kymo {
 namespace {
 
 /// Returns the sum of all.
-template <typename T>
-uint64_t add_up(const std::vector<T>& steps, Nanos start, std::vector<Nanos>& times) {
-  times.resize(steps.size());
+uint64_t add_up_long(const std::vector<uint32_t>& steps, Nanos start, std::vector<Nanos>& times) {
   Nanos time = start;
   Nanos* __restrict to = times.data();
 #pragma GCC unroll 4
-  for (const T step : steps) *to++ = time += step;
+  for (const uint32_t step : steps) *to++ = time += step;
   return static_cast<uint64_t>(time - start);
 }
 
@@ -114,11 +112,12 @@ bool Block::read_times(ByteReader& in) {
   const uint32_t planes = in.get_uint32(sizeof(Nanos));
   const uint32_t sparse = header.flags / kBlockSparseTimes;
   auto left = static_cast<uint64_t>(header.end - header.start);
+  times.resize(header.events);
   // Short steps are put together faster, and their sum cannot overflow.
   if (planes <= sizeof(uint16_t))
-    return get_planes(in, planes, sparse, short_steps_) && add_up(short_steps_, header.start, times) == left;
+    return get_planes(in, planes, sparse, short_steps_) && add_up(short_steps_, header.start, times.data()) == left;
   if (planes <= sizeof(uint32_t))
-    return get_planes(in, planes, sparse, steps_) && add_up(steps_, header.start, times) == left;
+    return get_planes(in, planes, sparse, steps_) && add_up_long(steps_, header.start, times) == left;
   if (!get_planes(in, planes, sparse, times)) return false;
   const Nanos end = header.end;
   for (Nanos& time : times) {
@@ -129,8 +128,18 @@ bool Block::read_times(ByteReader& in) {
   return left == 0;
 }
 
+std::string_view Block::get_repeatable(ByteReader& in) {
+  const uint32_t code = in.get_uint32();
+  if (code % 2 == 0) return texts_.emplace_back(as_text(in.get_bytes(code / 2)));
+  if (code / 2 < texts_.size() && texts_[code / 2].size() <= kMaxRepeatedBytes) return texts_[code / 2];
+  in.fail();
+  return {};
+}
+
 bool Block::read_payloads_and_nesting(ByteReader& in) {
   payloads.clear();
+  texts_.clear();
+  last_numbers_.assign(palette.size(), 0);
   int64_t depth = header.start_depth;
   int64_t least = depth;
   int64_t most = depth;
@@ -162,7 +171,9 @@ bool Block::read_payloads_and_nesting(ByteReader& in) {
         if ((symbol & kHasNumber) != 0) payload.number = in.get_int();
         if (has_address(symbol))
           payload.number = static_cast<int64_t>(address += static_cast<uint64_t>(payload.number));
-        if ((symbol & kHasText) != 0) payload.text = in.get_text();
+        if (is_stepped(symbol))
+          payload.number = static_cast<int64_t>(last_numbers_[index] += static_cast<uint64_t>(payload.number));
+        if ((symbol & kHasText) != 0) payload.text = may_repeat(symbol) ? get_repeatable(in) : in.get_text();
       }
     }
     least = std::min(least, depth);

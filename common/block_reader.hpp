@@ -8,7 +8,7 @@ namespace kymo {
 
 struct Payload {
   int64_t number = 0;
-  std::string_view text;
+  std::string_view text;  // where a block repeats one, both have the same address
 };
 
 /// A block, decoded and checked: its times ascend, and no event ends or describes a zone that is not open.
@@ -41,12 +41,16 @@ class Block {
   bool read_symbols(ByteReader& in);
   bool read_times(ByteReader& in);
   bool read_payloads_and_nesting(ByteReader& in);
+  std::string_view get_repeatable(ByteReader& in);
 
   std::vector<uint8_t> unpacked_;
   std::vector<uint8_t> plane_;
   std::vector<uint16_t> short_steps_;
   std::vector<uint32_t> steps_;
-  std::vector<int8_t> depth_steps_;  // by palette index
+  std::vector<std::string_view> texts_;  // that may be repeated
+  // By palette index.
+  std::vector<int8_t> depth_steps_;
+  std::vector<uint64_t> last_numbers_;
 };
 
 }  // namespace kymo

@@ -20,6 +20,20 @@ void cut_plane(const uint16_t* __restrict values, unsigned plane, MutableBytes b
   }
 }
 
+/// Only its high bits are good.
+uint64_t hash_of(std::string_view text) {
+  const auto mix = [](uint64_t hash, uint64_t word) { return (std::rotl(hash, 29) ^ word) * 0x9E3779B97F4A7C15U; };
+  const Bytes bytes = as_bytes(text);
+  uint64_t hash = bytes.size();
+  if (bytes.size() < sizeof hash) {
+    for (const uint8_t byte : bytes) hash = hash << 8U | byte;
+    return mix(0, hash);
+  }
+  const size_t last = bytes.size() - sizeof hash;
+  for (size_t place = 0; place < last; place += sizeof hash) hash = mix(hash, load<uint64_t>(&bytes[place]));
+  return mix(hash, load<uint64_t>(&bytes[last]));
+}
+
 /// Returns whether it is sparse.
 bool put_plane(ByteWriter& out, Bytes plane) {
   const std::optional<uint8_t> usual = usual_value_of(plane);
@@ -32,7 +46,8 @@ bool put_plane(ByteWriter& out, Bytes plane) {
 void BlockWriter::reset(Nanos start) {
   for (uint32_t index = 0; index < palette_size_; ++index) slots_[palette_slots_[index]].symbol = 0;
   palette_size_ = events_ = long_step_count_ = 0;
-  address_ = 0;
+  if (text_count_ != 0) text_slots_ = {};
+  address_ = counter_count_ = text_count_ = 0;
   start_ = time_ = start;
   payloads_ = ByteWriter(payload_bytes_);
 }
@@ -43,14 +58,45 @@ void BlockWriter::add(Symbol symbol, Nanos time, int64_t number, std::string_vie
     const auto address = static_cast<uint64_t>(number);
     number = static_cast<int64_t>(address - std::exchange(address_, address));
   }
+  if (is_stepped(symbol) || kind_of(symbol) == EventKind::counter_real) {
+    const auto before = static_cast<uint64_t>(set_counter(symbol, number));
+    if (is_stepped(symbol)) number = static_cast<int64_t>(static_cast<uint64_t>(number) - before);
+  }
   if ((symbol & kHasNumber) != 0) payloads_.put_int(number);
-  if ((symbol & kHasText) != 0) payloads_.put_text(text);
+  if ((symbol & kHasText) != 0) may_repeat(symbol) ? put_repeatable(text) : payloads_.put_text(text);
+}
+
+int64_t BlockWriter::set_counter(Symbol symbol, int64_t number) {
+  Slot& slot = slots_[palette_slots_[symbols_[events_ - 1]]];
+  if (slot.counter == 0) {
+    counters_[counter_count_] = {};
+    slot.counter = ++counter_count_;
+  }
+  return std::exchange(counters_[slot.counter - 1], {symbol, time_, number}).number;
+}
+
+void BlockWriter::put_repeatable(std::string_view text) {
+  static_assert(kPayloadTarget < UINT16_MAX);
+  TextSlot* slot = nullptr;
+  if (text.size() <= kMaxRepeatedBytes) {
+    for (size_t place = hash_of(text) >> (64 - kTextSlotBits);
+         (slot = &text_slots_[place % text_slots_.size()])->offset != 0; ++place) {
+      if (as_text({&payload_bytes_[slot->offset], slot->size}) == text)
+        return payloads_.put_uint(2U * slot->number + 1);
+    }
+  }
+  payloads_.put_uint(2 * text.size());
+  // Half of the slots stay free, so that a search ends soon.
+  if (slot != nullptr && text_count_ < text_slots_.size() / 2 && payloads_.size() < kPayloadTarget)
+    *slot = {static_cast<uint16_t>(payloads_.size()), static_cast<uint16_t>(text.size()), text_count_};
+  payloads_.put_bytes(as_bytes(text));
+  ++text_count_;
 }
 
 uint16_t BlockWriter::probe(Symbol symbol, uint32_t slot) {
   while (slots_[slot].symbol != symbol && slots_[slot].symbol != 0) slot = (slot + 1) % (1U << kSlotBits);
   if (slots_[slot].symbol == 0) {
-    slots_[slot] = {symbol, static_cast<uint16_t>(palette_size_)};
+    slots_[slot] = {symbol, static_cast<uint16_t>(palette_size_), 0};
     palette_slots_[palette_size_++] = static_cast<uint16_t>(slot);
   }
   return slots_[slot].index;

@@ -65,6 +65,11 @@ class BlockWriter {
   /// As `add`, and stores whichever of `number` and `text` the symbol's kind has.
   void add(Symbol symbol, Nanos time, int64_t number, std::string_view text = {});
 
+  /// Of each counter that has been added.
+  [[nodiscard]] std::span<const LastValueRecord> last_values() const {
+    return std::span(counters_).first(counter_count_);
+  }
+
   /// The size of `scratch` that `finish` needs.
   static size_t scratch_bound(size_t checkpoint_bytes);
 
@@ -78,9 +83,19 @@ class BlockWriter {
   static constexpr uint32_t kSlotBits = 15;
   static constexpr size_t kPayloadBytes = kPayloadTarget + kMaxTextBytes + 4 * kMaxVarintBytes;
 
+  static constexpr uint32_t kTextSlotBits = 11;
+
   struct Slot {
     Symbol symbol;  // 0 while free
     uint16_t index;
+    uint16_t counter;  // its place in `counters_`, from 1
+  };
+
+  /// A text that is in the payloads, and may come again.
+  struct TextSlot {
+    uint16_t offset;  // 0 while free
+    uint16_t size;
+    uint16_t number;
   };
 
   uint16_t palette_index(Symbol symbol) {
@@ -88,6 +103,9 @@ class BlockWriter {
     return slots_[slot].symbol == symbol ? slots_[slot].index : probe(symbol, slot);
   }
   uint16_t probe(Symbol symbol, uint32_t slot);
+  /// Returns the value that it had before in this block, or 0.
+  int64_t set_counter(Symbol symbol, int64_t number);
+  void put_repeatable(std::string_view text);
   // These return flags for the block.
   uint32_t put_symbols(ByteWriter& out, MutableBytes plane) const;
   uint32_t put_times(ByteWriter& out, MutableBytes plane) const;
@@ -98,7 +116,11 @@ class BlockWriter {
   uint32_t events_ = 0;
   uint32_t palette_size_ = 0;
   uint32_t long_step_count_ = 0;
+  uint16_t counter_count_ = 0;
+  uint16_t text_count_ = 0;
   ByteWriter payloads_;
+  std::array<LastValueRecord, kMaxBlockEvents> counters_{};
+  std::array<TextSlot, size_t{1} << kTextSlotBits> text_slots_{};
   std::array<Slot, size_t{1} << kSlotBits> slots_{};
   std::array<uint16_t, kMaxBlockEvents> palette_slots_{};
   std::array<uint16_t, kMaxBlockEvents> symbols_{};

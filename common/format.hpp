@@ -54,7 +54,7 @@
 //   times        uint planes, then that many byte planes of each event's distance from the one before it (the first
 //                from the start time), least significant plane first
 //   payloads     for each event in turn, an int if its kind has kHasNumber, then a text if it has kHasText.
-//                See `has_address`
+//                See `has_address`, `is_stepped` and `may_repeat`
 //
 //   plane        a byte for each event. One that the flags call sparse has instead: uint its usual value, a bit for
 //                each event that has another (in 64-bit words, least significant first), and a byte for each of those
@@ -292,6 +292,18 @@ constexpr bool has_address(Symbol symbol) {
   const EventKind kind = plain_kind_of(symbol);
   return kind == acquire || kind == share || kind == release || kind == allocate || kind == free;
 }
+
+/// Its number is stored as the distance from that of the last event with the same symbol in the block.
+constexpr bool is_stepped(Symbol symbol) {
+  return kind_of(symbol) == EventKind::counter_integer;
+}
+
+/// Its text starts with a uint, not with its length. An even one is twice the length, and the bytes follow. 2n + 1
+/// stands for the block's nth text of the first sort, from 0, which is no longer than kMaxRepeatedBytes.
+constexpr bool may_repeat(Symbol symbol) {
+  return (symbol & (kHasNumber | kHasText)) == kHasText;
+}
+constexpr size_t kMaxRepeatedBytes = 255;
 
 constexpr int64_t pack_real(double value) {
   return static_cast<int64_t>(__builtin_bswap64(std::bit_cast<uint64_t>(value)));

@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 
+#include "common/planes_avx2.hpp"
+
 namespace kymo {
 namespace {
 
@@ -26,6 +28,10 @@ uint64_t mark_others(const uint8_t* bytes, uint8_t usual) {
 
 }  // namespace
 
+Vectors best_vectors() {
+  return avx2::is_supported() ? Vectors::avx2 : Vectors::none;
+}
+
 std::optional<uint8_t> usual_value_of(Bytes plane) {
   constexpr size_t kSamples = 256;
   if (plane.size() < 4 * kSamples) return std::nullopt;
@@ -38,14 +44,15 @@ std::optional<uint8_t> usual_value_of(Bytes plane) {
   return static_cast<uint8_t>(most - counts.begin());
 }
 
-void put_sparse_plane(ByteWriter& out, Bytes plane, uint8_t usual) {
+void put_sparse_plane(ByteWriter& out, Bytes plane, uint8_t usual, Vectors vectors) {
   out.put_uint(usual);
   uint8_t* const words = out.claim(words_for(plane.size()) * sizeof(uint64_t));
   uint8_t* const first = out.room().data();
   if (words == nullptr || out.room().size() < plane.size()) return static_cast<void>(out.claim(SIZE_MAX));
   uint8_t* next = first;
   std::array<uint8_t, kWordBits> tail;
-  for (size_t start = 0; start < plane.size(); start += kWordBits) {
+  const size_t done = vectors == Vectors::avx2 ? avx2::pack_sparse(plane, usual, words, next) : 0;
+  for (size_t start = done; start < plane.size(); start += kWordBits) {
     const uint8_t* bytes = &plane[start];
     if (plane.size() - start < kWordBits) {
       std::fill(std::copy(bytes, plane.data() + plane.size(), tail.begin()), tail.end(), usual);
@@ -58,13 +65,15 @@ void put_sparse_plane(ByteWriter& out, Bytes plane, uint8_t usual) {
   out.claim(static_cast<size_t>(next - first));
 }
 
-void get_sparse_plane(ByteReader& in, MutableBytes plane) {
-  std::fill(plane.begin(), plane.end(), static_cast<uint8_t>(in.get_uint32(UINT8_MAX)));
+void get_sparse_plane(ByteReader& in, MutableBytes plane, Vectors vectors) {
+  const auto usual = static_cast<uint8_t>(in.get_uint32(UINT8_MAX));
   const Bytes words = in.get_bytes(words_for(plane.size()) * sizeof(uint64_t));
   if (!in.ok()) return;
   const Bytes others = in.rest();
   size_t used = 0;
-  for (size_t start = 0; start < plane.size(); start += kWordBits) {
+  const size_t done = vectors == Vectors::avx2 ? avx2::unpack_sparse(words.data(), others, usual, plane, used) : 0;
+  std::fill(plane.data() + done, plane.data() + plane.size(), usual);
+  for (size_t start = done; start < plane.size(); start += kWordBits) {
     uint64_t marks = load<uint64_t>(&words[start / 8]);
     const size_t left = plane.size() - start;
     if (left < kWordBits && marks >> left != 0) return static_cast<void>(in.fail());
@@ -74,6 +83,14 @@ void get_sparse_plane(ByteReader& in, MutableBytes plane) {
     for (uint8_t* const to = &plane[start]; marks != 0; marks &= marks - 1) to[std::countr_zero(marks)] = from[used++];
   }
   in.get_bytes(used);
+}
+
+uint64_t add_up(std::span<const uint16_t> steps, int64_t start, int64_t* times, Vectors vectors) {
+  const size_t done = vectors == Vectors::avx2 ? avx2::add_up(steps, start, times) : 0;
+  int64_t time = done != 0 ? times[done - 1] : start;
+#pragma GCC unroll 4
+  for (size_t place = done; place < steps.size(); ++place) times[place] = time += steps[place];
+  return static_cast<uint64_t>(time - start);
 }
 
 }  // namespace kymo

@@ -192,9 +192,6 @@ Encoder::Plan Encoder::plan(const Track& track, Workspace& workspace) const {
 
 /// Returns true when it has taken all that is within reach.
 bool Encoder::fill_block(Lane& lane, Reach reach, BlockWriter& writer, FinishedPages& finished) {
-  const auto on_counter = [&](const LastValueRecord& point) {
-    sites_.set_last_value(point.symbol, point.time, point.number);
-  };
   const auto on_timing = [&](const ThreadEncoder::Timing& timing) {
     const EventKind kind = kind_of(timing.symbol);
     const std::string_view name = kind == EventKind::begin_named ? timing.name : sites_.name(site_of(timing.symbol));
@@ -209,8 +206,7 @@ bool Encoder::fill_block(Lane& lane, Reach reach, BlockWriter& writer, FinishedP
     sites_.set_last_value(sites_.id_of(*variable) | make_symbol(EventKind::state), time,
                           is_overflow(kept) ? 0 : site_of(sites_.id_of(*kept)));
   };
-  const ThreadEncoder::Tools tools{writer,     clock_,    min_duration_, hitches_.least_budget(),
-                                   on_counter, on_timing, on_state};
+  const ThreadEncoder::Tools tools{writer, clock_, min_duration_, hitches_.least_budget(), on_timing, on_state};
   ThreadEncoder& events = track_of(lane).events;
   for (Offset& page : finished) {
     const Lanes::Unread unread = lanes_.unread(lane);
@@ -254,6 +250,7 @@ Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Workspace& work
   const Nanos started = now();
   FinishedPages finished{};
   const bool is_all_read = fill_block(lane, reach, writer, finished);
+  for (const LastValueRecord& last : writer.last_values()) sites_.set_last_value(last.symbol, last.time, last.number);
   if (is_all_read && reach != Reach::full_pages) track.events.release_until(started - min_duration_, writer);
   const bool drained = is_all_read && writer.room() != 0;
   if (drained && paused && reach != Reach::full_pages) track.events.cut(clock_.time_of(lanes_.paused_at()), writer);

@@ -69,13 +69,14 @@ const uint8_t* ThreadEncoder::encode_plain_zones(const uint8_t* next, const uint
   return next;
 }
 
-/// The same for locks that are taken and released, and for frees.
-const uint8_t* ThreadEncoder::encode_addresses(const uint8_t* next, const uint8_t* end, const Tools& tools) {
-  if (has_been_cut_) return next;
+/// The same for counters, for locks that are taken and released, and for frees.
+const uint8_t* ThreadEncoder::encode_numbers(const uint8_t* next, const uint8_t* end, const Tools& tools) {
   for (; next != end && tools.writer.room() != 0; next += kEventBytes + sizeof(int64_t), ++program_events_) {
     const auto symbol = load<Symbol>(next);
     const auto ticks = load<Ticks>(next + sizeof symbol);
-    if ((symbol & (kHasText | kScoped | kTentative)) != 0 || !has_address(symbol) || !segment_.contains(ticks)) break;
+    const bool is_counter = kind_of(symbol) == EventKind::counter_integer || kind_of(symbol) == EventKind::counter_real;
+    if ((symbol & (kHasText | kScoped | kTentative)) != 0 || !segment_.contains(ticks)) break;
+    if (!is_counter && (!has_address(symbol) || has_been_cut_)) break;
     tools.writer.add(symbol, std::max(segment_.time_of(ticks), tools.writer.time()), load<int64_t>(next + kEventBytes));
   }
   return next;
@@ -85,7 +86,7 @@ size_t ThreadEncoder::encode(Bytes events, const Tools& tools) {
   const uint8_t* next = events.data();
   const uint8_t* const end = next + events.size();
   for (;;) {
-    if (unwinding_ == 0 && !is_holding()) next = encode_addresses(encode_plain_zones(next, end, tools), end, tools);
+    if (unwinding_ == 0 && !is_holding()) next = encode_numbers(encode_plain_zones(next, end, tools), end, tools);
     if (next == end || tools.writer.room() < 2) break;  // a repair adds two events
 
     Event event;
@@ -167,15 +168,12 @@ bool ThreadEncoder::encode_one(const Event& event, const Tools& tools) {
         report(Problem::detail_without_zone, event.time, writer);
       }
       break;
-    case EventKind::counter_integer:
-    case EventKind::counter_real:
-      tools.on_counter({event.symbol, event.time, event.number});
-      writer.add(event.symbol, event.time, event.number);
-      break;
     case EventKind::frame:
       if (tools.least_budget != kEndOfTime) tools.on_timing({event.symbol, {}, event.time, event.time});
       writer.add(event.symbol, event.time);
       break;
+    case EventKind::counter_integer:
+    case EventKind::counter_real:
     case EventKind::message:
     case EventKind::digital:
     case EventKind::analog:

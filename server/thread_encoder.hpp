@@ -22,7 +22,6 @@ class ThreadEncoder {
     Clock& clock;
     Nanos min_duration;
     Nanos least_budget;  // kEndOfTime when there is none
-    Callback<const LastValueRecord&> on_counter;
     Callback<const Timing&> on_timing;
     Callback<Symbol, Nanos, std::string_view> on_state;
   };
@@ -78,7 +77,7 @@ class ThreadEncoder {
   };
 
   const uint8_t* encode_plain_zones(const uint8_t* next, const uint8_t* end, const Tools& tools);
-  const uint8_t* encode_addresses(const uint8_t* next, const uint8_t* end, const Tools& tools);
+  const uint8_t* encode_numbers(const uint8_t* next, const uint8_t* end, const Tools& tools);
   bool encode_or_hold(Event event, const Tools& tools);
   bool encode_one(const Event& event, const Tools& tools);
   void pass_on(Event event, const Tools& tools);

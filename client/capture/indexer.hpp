@@ -99,11 +99,11 @@ class Indexer {
   // In indexer_points.cpp.
   void read_points(uint32_t stream, uint32_t thread);
   void read_last_values(uint32_t stream, ByteReader& in);
-  void read_point(uint32_t place, EventKind kind, Point point);
+  void read_point(uint32_t place, EventKind kind, Point&& point);
   void read_own_time(uint32_t stream, Point& point);
   void read_link(const Point& point);
   void read_repair(const Point& point);
-  void add_point(uint32_t place, Point point);
+  void add_point(uint32_t place, Point&& point);
   /// kNowhere for one past kMaxSeries.
   uint32_t series_for(SeriesKind kind, uint32_t stream, uint32_t thread, uint32_t site = 0,
                       Signal signal = Signal::none);

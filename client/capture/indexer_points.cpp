@@ -58,7 +58,7 @@ void Indexer::read_points(uint32_t stream, uint32_t thread) {
   }
 }
 
-void Indexer::read_point(uint32_t place, EventKind kind, Point point) {
+void Indexer::read_point(uint32_t place, EventKind kind, Point&& point) {
   ThreadIndexer& thread = threads_[point.thread];
   switch (kind) {
     case EventKind::link: return read_link(point);
@@ -137,7 +137,7 @@ void Indexer::read_last_values(uint32_t stream, ByteReader& in) {
   }
 }
 
-void Indexer::add_point(uint32_t place, Point point) {
+void Indexer::add_point(uint32_t place, Point&& point) {
   if (place == kNowhere) return;
   series_[place].add(std::move(point));
   ++points_since_sealing_;

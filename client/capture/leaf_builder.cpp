@@ -36,7 +36,7 @@ class LeafBuilder::Walker {
     return label;
   }
 
-  /// The usual events, in a loop that calls nothing: a begin on the path that was last at its depth, and the end of a
+  /// The usual events, in a loop that calls nothing: a begin on a path that the leaf has, and the end of a
   /// zone that began in this leaf and lies in one bucket.
   template <typename Entry>
   [[gnu::noinline]] size_t run(const Entry* entries, const uint16_t* symbols, const uint16_t* end, const Nanos* times) {
@@ -52,7 +52,13 @@ class LeafBuilder::Walker {
       const Nanos time = *times++;
       if (*next != end_symbol) {
         const Entry& entry = entries[*next];
-        if (entry.kind != EventKind::begin || frame[1].key != (uint64_t{frame->path} << 32U | entry.opener)) break;
+        if (entry.kind != EventKind::begin) break;
+        if (const uint64_t key = uint64_t{frame->path} << 32U | entry.opener; frame[1].key != key) {
+          const uint32_t path = leaf_.paths_.find(frame->path, entry.opener);
+          if (path == 0) break;
+          frame[1].key = key;
+          frame[1].path = path;
+        }
         ++frame;
         row += cells.stride;
         frame->label = entry.opener;

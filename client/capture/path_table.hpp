@@ -32,6 +32,9 @@ class PathTable {
     return place;
   }
 
+  /// 0 if there is no such row.
+  [[nodiscard]] uint32_t find(uint32_t parent, LabelId label) const { return places_.find(parent, label); }
+
   void add_amount(uint32_t path, SiteId metric, int64_t value);
   /// Returns the places that its rows have here.
   std::vector<uint32_t> merge(const PathTable& other);

@@ -42,12 +42,18 @@ size_t PointLeaf::bytes() const {
 }
 
 Extent PointLeaf::write(Store& store) const {
-  Buffer out;
+  static_assert(sizeof(Point) >= 4 * kMaxVarintBytes);
+  std::vector<uint8_t> room(bytes());
+  ByteWriter out(room);
   out.put_uint(points.size());
   Nanos previous = 0;
   for (const Point& point : points) out.put_int(point.time - std::exchange(previous, point.time));
-  for (const Point& point : points) out.put_int(point.number);
   for (const Point& point : points) out.put_uint(uint64_t{point.thread} << 1U | (point.is_real ? 1U : 0U));
+  uint64_t whole = 0;  // such numbers are stored as steps
+  for (const Point& point : points) {
+    const auto number = static_cast<uint64_t>(point.number);
+    out.put_int(point.is_real ? point.number : static_cast<int64_t>(number - std::exchange(whole, number)));
+  }
   for (const Point& point : points) out.put_text(point.text);
   return store.append_packed(ChunkKind::points, out.written());
 }
@@ -63,11 +69,14 @@ bool PointLeaf::read(const Store& store, const NodeRef& ref, Extent extent) {
     point.time = previous = in.get_time(previous);
     if (point.time < std::exchange(least, point.time) || point.time > ref.end) return false;
   }
-  for (Point& point : points) point.number = in.get_int();
   for (Point& point : points) {
     const uint64_t packed = in.get_uint();
     point.thread = static_cast<uint32_t>(packed >> 1U);
     point.is_real = (packed & 1U) != 0;
+  }
+  uint64_t whole = 0;
+  for (Point& point : points) {
+    point.number = point.is_real ? in.get_int() : static_cast<int64_t>(whole += static_cast<uint64_t>(in.get_int()));
     if (ref.lineage.has_lengths && (point.is_real || !is_length(point.number))) return false;
   }
   for (Point& point : points) point.text = in.get_text();

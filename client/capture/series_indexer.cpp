@@ -14,7 +14,7 @@ bool is_earlier(const Point& left, const Point& right) {
 
 }  // namespace
 
-void SeriesIndexer::add(Point point) {
+void SeriesIndexer::add(Point&& point) {
   view_.reset();
   text_bytes_ += point.text.size();
   leaf_.points.push_back(std::move(point));
@@ -54,13 +54,15 @@ WriteParent SeriesIndexer::parent_writer() const {
 }
 
 void SeriesIndexer::seal() {
-  if (leaf_.points.empty()) return;
+  if (leaf_.points.empty()) return leaf_.points.shrink_to_fit();
   NodeRef ref;
   PointNode node = summarize(series_, ref);
   node.points = leaf_.write(*store_);
   ref.extent = node.write(*store_);
   add_leaf(series_.roots, ref, parent_writer());
-  leaf_ = {};
+  // Only a busy series keeps its memory.
+  if (leaf_.points.size() < kLeafPoints) leaf_ = {};
+  leaf_.points.clear();
   text_bytes_ = 0;
   view_.reset();
 }

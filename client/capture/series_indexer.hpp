@@ -9,7 +9,7 @@ class SeriesIndexer {
  public:
   SeriesIndexer(Store& store, Series series) : store_(&store), series_(std::move(series)) {}
 
-  void add(Point point);
+  void add(Point&& point);
 
   [[nodiscard]] Nanos last_time() const;
 

@@ -16,18 +16,19 @@ inline std::vector<OpenZone> stack_of(const Block& block, uint32_t stream, Dicti
   return stack;
 }
 
-/// The labels of one block's run-time names. Most come again and again, and the dictionary has a lock.
+/// The labels of one block's run-time names, by their addresses. Most come again and again, and the dictionary has a
+/// lock.
 class NamedLabels {
  public:
   LabelId find(Dictionary& dictionary, LabelId base, std::string_view name) {
-    if (known_.empty()) known_.resize(kSlots);
-    Known& known = known_[(std::hash<std::string_view>()(name) + base) % kSlots];
-    if (known.base != base || known.name != name) known = {name, base, dictionary.with_name(base, name)};
+    if (known_.empty()) known_.resize(size_t{1} << kSlotBits);
+    Known& known = known_[(reinterpret_cast<uintptr_t>(name.data()) + base) * 0x9E3779B97F4A7C15U >> (64 - kSlotBits)];
+    if (known.base != base || known.name.data() != name.data()) known = {name, base, dictionary.with_name(base, name)};
     return known.label;
   }
 
  private:
-  static constexpr size_t kSlots = 512;
+  static constexpr unsigned kSlotBits = 10;
 
   struct Known {
     std::string_view name;

@@ -191,8 +191,8 @@ class Salvage::Work {
     };
     Clock clock(clock_state_);
     const auto ignore = [](const auto&... /*unused*/) {};
-    const ThreadEncoder::Tools tools{writer_, clock, field<Nanos>(offsetof(Arena, min_duration)), kEndOfTime, ignore,
-                                     ignore,  ignore};
+    const ThreadEncoder::Tools tools{writer_,    clock,  field<Nanos>(offsetof(Arena, min_duration)),
+                                     kEndOfTime, ignore, ignore};
     const uint64_t cursor = reinterpret_cast<uintptr_t>(lane.hot.cursor) - field<uintptr_t>(offsetof(Arena, address));
     visit_pages(static_cast<Offset>(mark.reading), cursor, [&](Bytes rest) {
       if (writer_.time() == 0 && !rest.empty()) writer_.reset(clock.time_of(load<Ticks>(&rest[sizeof(Symbol)])));

@@ -157,6 +157,61 @@ TEST_CASE("a sparse plane that is cut, or marks more than its events, is refused
   for (size_t bytes = 0; bytes < out.size(); ++bytes) CHECK_FALSE(reads(bytes, 100));
 }
 
+TEST_CASE("vector instructions give the same bytes and times as the portable code") {
+  for (uint64_t seed = 0; seed < 400; ++seed) {
+    CAPTURE(seed);
+    std::mt19937_64 random(seed);
+    std::vector<uint8_t> plane(seed < 200 ? seed : random() % (kMaxBlockEvents + 1));
+    const auto usual = static_cast<uint8_t>(random());
+    const uint64_t share = random() % 11;
+    for (uint8_t& byte : plane) byte = random() % 10 < share ? usual : static_cast<uint8_t>(random());
+    std::vector<uint16_t> steps(plane.size());
+    std::vector<Nanos> times(steps.size());
+    Nanos time = -1000;
+    for (size_t place = 0; place < steps.size(); ++place)
+      times[place] = time += steps[place] = seed % 3 == 0 ? UINT16_MAX : static_cast<uint16_t>(random());
+
+    std::vector<std::vector<uint8_t>> written;
+    for (const Vectors vectors : {Vectors::none, best_vectors()}) {
+      std::vector<uint8_t>& bytes = written.emplace_back(2 * plane.size() + 16);
+      ByteWriter out(bytes);
+      put_sparse_plane(out, plane, usual, vectors);
+      REQUIRE(out.ok());
+      bytes.resize(out.size());
+      ByteReader in(written.front());
+      std::vector<uint8_t> back(plane.size());
+      get_sparse_plane(in, back, vectors);
+      CHECK((in.ok() && in.done() && back == plane));
+      std::vector<Nanos> sums(steps.size());
+      CHECK(add_up(steps, -1000, sums.data(), vectors) == static_cast<uint64_t>(time + 1000));
+      CHECK(sums == times);
+    }
+    CHECK(written.front() == written.back());
+  }
+}
+
+TEST_CASE("names that come again and counters that creep take little room, and come back") {
+  for (const uint64_t names : {uint64_t{60}, uint64_t{1500}}) {
+    std::mt19937_64 random(names);
+    std::vector<Event> events;
+    std::array<int64_t, 2> values{INT64_MAX - 1000, INT64_MIN};
+    for (Nanos time = 0; time < 3000; ++time) {
+      const uint64_t name = random() % names;
+      events.push_back(
+          {make_symbol(EventKind::begin_named, 1), time, 0, name == 0 ? "" : "name " + std::to_string(name * 7919)});
+      const auto counter = static_cast<uint32_t>(time % 2);
+      int64_t& value = values[counter];
+      value = static_cast<int64_t>(static_cast<uint64_t>(value) + random() % 9);
+      events.push_back({make_symbol(EventKind::counter_integer, 2 + counter), time, value});
+    }
+    const std::vector<uint8_t> bytes = encode(events, 0);
+    Block block;
+    REQUIRE(block.decode(Bytes(bytes).subspan(sizeof(ChunkHeader))));
+    CHECK(events_of(block) == events);
+    if (names == 60) CHECK(bytes.size() < events.size() * 5 / 4);
+  }
+}
+
 TEST_CASE("a block may end only the zones that are open") {
   const std::vector<Event> events{{make_symbol(EventKind::end), 5}, {make_symbol(EventKind::end), 6}};
   Block block;
