@@ -82,6 +82,8 @@ void check_output(ExportOptions& options) {
     return;
   }
   if (!is_named && Paper::format_of(options.output)) throw CLI::ValidationError("for a picture, use `kymo render`");
+  if (!is_named && (options.output.ends_with(".gz") || options.output.ends_with(".zst")))
+    throw CLI::ValidationError("an export is not packed; pipe it, as in `-o - --format json | gzip > run.json.gz`");
   std::string endings;
   for (const ExportFormat& each : export_formats()) endings += fmt::format(" {}{}", is_named ? "" : ".", each.name);
   throw CLI::ValidationError(is_named ? "--format must be one of" + endings

@@ -44,6 +44,9 @@ void print_info(const Query& query, const Summary& summary) {
   std::vector<TextRow> facts;
   for (const ProgramPart& part : parts_of(*query.snapshot)) facts.push_back({"program", describe(part)});
   for (Fact& fact : facts_of(summary)) facts.push_back({std::move(fact.name), std::move(fact.value)});
+  std::vector<std::string> events;
+  for (const NameId event : sampled_events(*query.snapshot)) events.push_back(query.capture->dictionary.text(event));
+  if (!events.empty()) facts.push_back({"sampled events", list_names(events)});
   for (const auto& [key, role] : kNamedRoles) {
     if (const std::vector<std::string> names = names_in(*query.snapshot, role); !names.empty())
       facts.push_back({key, list_names(names)});

@@ -157,6 +157,9 @@ int answer(const StatsOptions& options, Query& query) {
     print_stats_json(query, flat, warnings);
   } else if (!flat.rows.empty()) {
     print_table(table_of(flat, *query.snapshot, reader.dictionary()));
+    if (query.scope.event != 0 && !options.event && sampled_events(*query.snapshot).size() > 1)
+      complain("note: these are the samples of " + list_names({reader.dictionary().text(query.scope.event)}) +
+               "; --event chooses another");
   } else {
     complain(query.nothing_in(options));
   }

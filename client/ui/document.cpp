@@ -38,6 +38,7 @@ Document::Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> ses
       inspecting(capture, wake) {
   // Another tool's file is never saved over.
   if (session_ == nullptr) path_ = is_capture_file(name) ? name : capture_path_beside(name);
+  if (session_ == nullptr) opened_path_ = std::move(name);
 }
 
 Document::~Document() {

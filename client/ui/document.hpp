@@ -62,6 +62,8 @@ class Document {
   [[nodiscard]] const std::vector<ProgramPart>& parts() const { return parts_; }
   [[nodiscard]] double events_per_second() const { return rate_; }
   [[nodiscard]] std::string suggested_path() const;
+  /// The files that an export must not replace.
+  [[nodiscard]] std::vector<std::string> inputs() const { return {path_, opened_path_}; }
 
   void apply_filter();
   void set_filter(const std::string& expression);
@@ -82,6 +84,7 @@ class Document {
   std::unique_ptr<Session> session_;
   Loader loader_;
   std::string path_;
+  std::string opened_path_;  // which may be another tool's file
   std::optional<FileStamp> stamp_ = capture->whole_file;
   std::string title_;
   std::string ending_;

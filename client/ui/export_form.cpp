@@ -31,7 +31,7 @@ ExportRequest ExportForm::request(const Document& document) const {
            .annotations = document.views.annotations(),
            .title = path.substr(path.rfind('/') + 1)},
           draw_for_report,
-          {path}};
+          document.inputs()};
 }
 
 }  // namespace kymo

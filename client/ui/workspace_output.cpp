@@ -35,7 +35,7 @@ void Workspace::accept_export() {
   if (!export_form.obstacle(*document_).empty()) return;
   export_form.is_open = false;
   const std::string ending = std::string(".") + export_form.format->name;
-  const bool is_taken = stem() + ending == document_->suggested_path();
+  const bool is_taken = !check_not_input(stem() + ending, document_->inputs()).ok();
   chooser_.emplace(FileChooser::Purpose::exporting, stem() +
                                                         (export_form.is_of_scope ? "-part"
                                                          : is_taken              ? "-copy"
@@ -70,7 +70,7 @@ void Workspace::export_table(const Table& table, const std::string& what) {
 }
 
 void Workspace::write_table(const std::string& path) {
-  Status status = check_not_input(path, {document_->suggested_path()});
+  Status status = check_not_input(path, document_->inputs());
   if (status.ok()) {
     status = write_output(path, {}, [&](Output& output) {
       output.write(table_csv_);

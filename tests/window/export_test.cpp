@@ -21,6 +21,13 @@ TEST_CASE("a trace is opened, exported in part, and saved without being touched"
   viewer.expect("notice", "Exported " + folder / "report.html");
   CHECK(contains(read_file(folder / "report.html"), "<picture>"));
 
+  viewer.key("ctrl+shift+e");
+  viewer.click("Trace Event JSON");
+  viewer.key("Return");
+  viewer.expect("dialog", "file");
+  viewer.key("Return");
+  viewer.expect("notice", "Exported " + folder / "trace-copy.json");
+
   viewer.click("threads");
   viewer.click("choose thread 1");
   viewer.expect("statistics", "物理 2.000 s;");

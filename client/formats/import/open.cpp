@@ -42,6 +42,9 @@ Result<File> open_input(const std::string& path) {
     return File(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "standard input");
   }
   struct stat status {};
+  if (stat((path + "/task.txt").c_str(), &status) == 0 && stat((path + "/info").c_str(), &status) == 0)
+    return Error{"cannot read " + path +
+                 ": it is uftrace's folder; convert it with `uftrace dump --chrome > trace.json`"};
   if (stat(path.c_str(), &status) != 0 || !S_ISFIFO(status.st_mode)) return File::open_for_reading(path);
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) return system_error("cannot open " + path, errno);

@@ -65,9 +65,20 @@ class Pairing {
 
   void end_zone(const Item& end, std::string_view text) {
     Opens& opens = threads_[end.thread];
+    if (!opens.empty() && is_named_so(opens.back(), end)) return close(opens, opens.end() - 1, end, text);
+    // uftrace writes the end of a preemption, but not its begin.
+    if (catalog_.names[end.name].text == "linux:schedule")
+      return catalog_.report("the end of a preemption that has no begin was skipped", end.place);
     if (opens.empty()) return catalog_.report("an end without a begin was skipped", end.place);
-    if (!is_named_so(opens.back(), end))
-      catalog_.report("an end that names another zone closed the innermost one", end.place);
+    // Out of order, the next zone's begin may come before the end that has the same time.
+    constexpr ptrdiff_t kFarthest = 64;
+    for (auto open = opens.end() - 1;
+         open != opens.begin() && open->item.time == end.time && opens.end() - open < kFarthest;) {
+      if (!is_named_so(*--open, end)) continue;
+      for (auto later = open + 1; later != opens.end(); ++later) --later->item.depth;
+      return close(opens, open, end, text);
+    }
+    catalog_.report("an end that names another zone closed the innermost one", end.place);
     close(opens, opens.end() - 1, end, text);
   }
 

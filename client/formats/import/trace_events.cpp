@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "client/formats/import/decimal.hpp"
 #include "client/formats/import/importers.hpp"
 #include "client/formats/import/json_samples.hpp"
 #include "client/weave/worker.hpp"
@@ -40,7 +41,8 @@ class Document {
     if (Status status = samples_.finish(); !status.ok()) return status;
     if (builder_.is_empty() && !first_fault_.empty()) return Error{first_fault_};
     if (builder_.is_empty() && events_ == 0)
-      return Error{"it is JSON, but has no \"traceEvents\" and no list of events"};
+      return Error{has_list_ ? "its list of events is empty"
+                             : "it is JSON, but has no \"traceEvents\" and no list of events"};
     return {};
   }
 
@@ -203,11 +205,17 @@ class Document {
 
   void read_member(const std::string& key, char first) {
     if (key == "traceEvents" && first == '[') {
+      has_list_ = true;
       read_array([&] { read_events(); });
     } else if (key == "samples" && first == '[') {
       read_array([&] { read_sample(); });
     } else if (key == "stackFrames" && first == '{') {
       read_frames();
+    } else if (key == "beginningOfTime" && first >= '1' && first <= '9') {
+      // Clang's: microseconds since 1970.
+      const std::string_view text = input_.look(32).substr(0, 32);
+      builder_.set_origin(read_decimal(text.substr(0, text.find_first_not_of("0123456789")), 3).value_or(0));
+      stream_.skip_value();
     } else if (key == "systemTraceEvents" && first == '{') {
       read_members([&](const std::string& inner, char start) {
         inner == "events" && start == '[' ? read_array([&] { read_system_event(); }) : stream_.skip_value();
@@ -255,6 +263,7 @@ class Document {
   uint64_t sample_count_ = 0;
   size_t other_members_ = 0;
   bool is_cut_ = false;
+  bool has_list_ = false;
   std::string first_fault_;
   std::array<Batch, kWaitingBatches + 1> batches_;
   size_t next_batch_ = 0;

@@ -57,6 +57,23 @@ TEST_CASE("a cut has the statistics of its range and threads") {
   }
 }
 
+TEST_CASE("a cut has the arrows that lie in its range, however late they were found") {
+  const Folder folder;
+  must({"record", "-o", folder / "whole", "--", built("kymo-demo"), "1"});
+  const auto arrows = [&](const std::string& path, const Words& options) {
+    const std::string rows = kymo::test::kymo(joined({"export", path, "-o", "-", "--format", "csv"}, options)).output;
+    int count = 0;
+    for (size_t place = 0; (place = rows.find("\nflow,", place + 1)) != std::string::npos;) ++count;
+    return count;
+  };
+  const Words range{"--from", "100ms", "--to", "400ms"};
+  must(joined({"export", folder / "whole", "-o", folder / "cut.kymo"}, range));
+  CHECK(arrows(folder / "whole", range) > 20);
+  CHECK(arrows(folder / "cut.kymo", {}) == arrows(folder / "whole", range));
+  CHECK(info(folder / "cut.kymo").warnings == info(folder / "whole").warnings);
+  CHECK(kymo::test::kymo({"export", folder / "whole", "--samples", "-o", folder / "none.folded"}).status == 1);
+}
+
 TEST_CASE("cuts and merges keep what was derived: schedules, samples, locks, tasks and flows") {
   const Folder folder;
   const std::string whole = folder / "whole.kymo";

@@ -99,6 +99,24 @@ TEST_CASE("what is skipped is listed, with how often and where first") {
     CHECK_MESSAGE(contains(warnings, part), warnings);
 }
 
+TEST_CASE("named ends find their zones out of order, and uftrace's preemptions end none") {
+  const Trace shuffled(
+      "[{'name':'b','ph':'B','ts':10},{'name':'b','ph':'E','ts':20},{'name':'a','ph':'B','ts':0},{'name':'a','ph':'E','"
+      "ts':10}]");
+  CHECK(shuffled.zones() == "a 0-10000 b 10000-20000 ");
+  CHECK(shuffled.remarks().empty());
+  const Trace preempted(
+      "[{'name':'main','ph':'B','ts':0},{'name':'linux:schedule','ph':'E','ts':3},{'name':'main','ph':'E','ts':100}]");
+  CHECK(preempted.zones() == "main 0-100000 ");
+  CHECK(contains(preempted.remarks(), "preemption"));
+}
+
+TEST_CASE("clang's date is kept") {
+  const Trace trace("{'traceEvents':[{'name':'a','ph':'X','ts':5,'dur':1}],'beginningOfTime':1700000000000000}");
+  CHECK(trace.capture->snapshot()->streams[0].unix_start == 1'700'000'000'000'005'000);
+  CHECK(trace.remarks().empty());
+}
+
 TEST_CASE("times are exact, whatever their form") {
   CHECK(Trace("[{'name':'a','ph':'X','ts':1695835542481129.123,'dur':'0.0015'}]").zones() ==
         "a 1695835542481129123-1695835542481129125 ");

@@ -44,6 +44,8 @@ class BlockCutter {
   };
 
   void follow(Symbol symbol, Nanos time, const Payload& payload);
+  void take_late(const Block& block, size_t first, const Payload* next_payload, Tools& tools);
+  void add(Symbol symbol, Nanos time, const Payload& payload, uint32_t program_events, Tools& tools);
   void open_block(Nanos start, Tools& tools);
   void close_block(uint32_t flags, Tools& tools);
 

@@ -188,9 +188,10 @@ class Transplant {
   bool edit_repair(Payload& payload) {
     ByteReader in(as_bytes(payload.text));
     const uint32_t number = renumbered(in.get_uint32(kMaxTracks) + 1);
-    if (number == 0) return false;
+    const Nanos time = in.get_time();
+    if (number == 0 || time < cutting_.range.from || time > cutting_.range.to) return false;
     (text_ = {}).put_uint(number - 1);
-    text_.put_int(moved(in.get_time()));
+    text_.put_int(moved(time));
     payload.text = as_text(text_.written());
     return true;
   }
