@@ -33,7 +33,8 @@ std::string totals_of(const Document& document) {
 
 /// Returns the width that it took, at the right of the line.
 float draw_frame_times(const Look& look, const Area& line, const FrameTimes& frames) {
-  constexpr Nanos kFullHeight = kSecond / 60;
+  constexpr Nanos kSlow = kSecond / 60;
+  constexpr Nanos kFullHeight = 3 * kSlow;
   const float step = std::max(std::floor(look(1)), 1.0F);
   const Area chart{line.right - step * FrameTimes::kKept, line.top + look(5), line.right, line.bottom - look(4)};
   fill(chart, ink(look.theme.hover));
@@ -41,12 +42,12 @@ float draw_frame_times(const Look& look, const Area& line, const FrameTimes& fra
   for (const Nanos time : frames.times()) {
     const float height = std::clamp(chart.height() * static_cast<float>(time) / kFullHeight, 1.0F, chart.height());
     fill({left, chart.bottom - height, left + step, chart.bottom},
-         ink(time > kFullHeight ? look.theme.warning : look.theme.accent));
+         ink(time > kSlow ? look.theme.warning : look.theme.accent));
     left += step;
   }
   ImGui::SetCursorScreenPos(top_left(chart));
   ImGui::InvisibleButton("frame times", size_of(chart));
-  tooltip(look, "What the viewer's last frames took to draw. Those over 16.7 ms fill the height.", "Ctrl+5");
+  tooltip(look, "The viewer's own last frames, up to 50 ms; amber above 16.7 ms", "Ctrl+5");
   const Area words{line.left, line.top, chart.left - look(8), line.bottom};
   return line.right - words.right + draw_text(words, frames.text(), look.theme.text, Side::right);
 }

@@ -35,7 +35,7 @@ class Document {
       } else if (next == '{') {
         read_outer_object();
       } else {
-        skip_damage(next == ']' || next == '}' ? "" : "text that is no JSON was skipped");
+        skip_damage(*next == ']' || *next == '}' ? "" : "text that is no JSON was skipped");
       }
     }
     if (Status status = samples_.finish(); !status.ok()) return status;

@@ -235,8 +235,8 @@ class MdfWriter {
   std::string write_head(uint64_t end) {
     Description description(walk_, end);
     uint64_t first_group = 0;
-    for (auto each = groups_.rbegin(); each != groups_.rend(); ++each)
-      first_group = description.add_group(each->second, first_group);
+    for (auto each = groups_.end(); each != groups_.begin();)
+      first_group = description.add_group((--each)->second, first_group);
     const uint64_t tool =
         description.text(R"(<FHcomment xmlns="http://www.asam.net/mdf/v4"><TX>exported</TX><tool_id>Kymo</tool_id>)"
                          "<tool_vendor>Kymo</tool_vendor><tool_version>" KYMO_VERSION "</tool_version></FHcomment>",

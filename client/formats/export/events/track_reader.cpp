@@ -17,9 +17,8 @@ TrackReader::TrackReader(Reading& reading, const Thread& thread, bool gives_samp
 }
 
 void TrackReader::wait_for(const std::vector<NodeRef>& refs) {
-  for (auto ref = refs.rbegin(); ref != refs.rend(); ++ref) {
-    if (ref->end >= reading_.range.from && ref->begin < reading_.range.to) waiting_.push_back(*ref);
-  }
+  std::copy_if(refs.rbegin(), refs.rend(), std::back_inserter(waiting_),
+               [&](const NodeRef& ref) { return ref.end >= reading_.range.from && ref.begin < reading_.range.to; });
 }
 
 void TrackReader::pop() {
