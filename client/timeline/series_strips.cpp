@@ -202,7 +202,8 @@ void add_messages(const Vantage& vantage, const Track& track, DisplayList& list)
   for (int column = list.width - 1; column >= 0; --column) {
     const PointBucket& cell = cells[column];
     if (cell.count == 0) continue;
-    texels[column] = {static_cast<uint32_t>(std::clamp<double>(cell.last, 0, UINT32_MAX)) & 0xffffffU, Texel::kFilled};
+    const double color = cell.last > 0 ? std::min<double>(cell.last, UINT32_MAX) : 0;  // a forged one may be no number
+    texels[column] = {static_cast<uint32_t>(color) & 0xffffffU, Texel::kFilled};
     const int right = std::exchange(next, column) - metrics.padding;
     if (right - column < 2 * metrics.least_label) continue;
     if (const std::optional<Point> message = point_at(vantage.reader, series, cell.last_time)) {

@@ -40,7 +40,8 @@ float draw_frame_times(const Look& look, const Area& line, const FrameTimes& fra
   fill(chart, ink(look.theme.hover));
   float left = chart.right - step * static_cast<float>(frames.times().size());
   for (const Nanos time : frames.times()) {
-    const float height = std::clamp(chart.height() * static_cast<float>(time) / kFullHeight, 1.0F, chart.height());
+    const float height =
+        std::clamp(chart.height() * static_cast<float>(time) / static_cast<float>(kFullHeight), 1.0F, chart.height());
     fill({left, chart.bottom - height, left + step, chart.bottom},
          ink(time > kSlow ? look.theme.warning : look.theme.accent));
     left += step;

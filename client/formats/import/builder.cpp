@@ -258,8 +258,8 @@ Result<std::shared_ptr<Capture>> Builder::finish(File file, const OnProgress& on
   capture->store.append(bytes_of(Preamble{.flags = kHasTracks | kIsAssembled}));
 
   const uint64_t edges = parts_->edges.count();
-  const uint64_t pairs = edges / 2;
-  const auto total = static_cast<double>(edges + pairs + parts_->wholes.count() + parts_->flows.count());
+  const uint64_t begins = edges / 2;
+  const auto total = static_cast<double>(edges + begins + parts_->wholes.count() + parts_->flows.count());
   auto go_on = [&, done = uint64_t{0}]() mutable {
     constexpr uint64_t kItemsALook = 16384;
     if (++done % kItemsALook == 0 && on_progress && !on_progress(std::min(static_cast<double>(done) / total, 1.0)))

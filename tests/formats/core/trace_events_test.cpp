@@ -61,11 +61,16 @@ const std::string kBoth = "a 1000-2000 b 3000-4000 ";
 }  // namespace
 
 TEST_CASE("every container that tracers write reads without a word") {
-  for (const std::string& text :
-       {"[" + kOne + "," + kTwo + "]", "[" + kOne + "," + kTwo, "[," + kOne + kTwo + ",\n",
-        "[" + kOne + "," + kTwo + ",{}]", "{'traceEvents':[" + kTwo + ",," + kOne + ",],'displayTimeUnit':'ns'}",
-        kOne + "\n" + kTwo + "\n", "[" + kOne + "][" + kTwo + "]", "[" + kOne + ",\n[" + kTwo,
-        " { 'traceEvents' : [ " + kOne + kTwo + " ] } "}) {
+  const std::vector<std::string> texts{"[" + kOne + "," + kTwo + "]",
+                                       "[" + kOne + "," + kTwo,
+                                       "[," + kOne + kTwo + ",\n",
+                                       "[" + kOne + "," + kTwo + ",{}]",
+                                       "{'traceEvents':[" + kTwo + ",," + kOne + ",],'displayTimeUnit':'ns'}",
+                                       kOne + "\n" + kTwo + "\n",
+                                       "[" + kOne + "][" + kTwo + "]",
+                                       "[" + kOne + ",\n[" + kTwo,
+                                       " { 'traceEvents' : [ " + kOne + kTwo + " ] } "};
+  for (const std::string& text : texts) {
     CAPTURE(text);
     const Trace trace(text);
     CHECK(trace.zones() == kBoth);
