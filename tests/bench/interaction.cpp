@@ -9,6 +9,7 @@
 #include "client/ui/screen.hpp"
 #include "tests/bench/parts.hpp"
 #include "tests/bench/picture.hpp"
+#include "tests/bench/thread_time.hpp"
 #include "tests/support/queries.hpp"
 #include "tests/support/x_display.hpp"
 
@@ -170,6 +171,7 @@ void measure_live(Results& results) {
   Picture picture;
   const std::array<const char*, 3> paces{"service", "working", "flat"};
   std::array<Samples, paces.size()> costs;
+  std::array<Samples, paces.size()> own_costs;
   std::array<Samples, paces.size()> delays;
   for (size_t run = 0; run < 5 * paces.size(); ++run) {
     Workspace workspace([] {}, Preferences());
@@ -190,9 +192,11 @@ void measure_live(Results& results) {
     settle([&] { return draw() != kStartOfTime; });
     for (int frame = 0; frame < 2 * kLiveFrames; ++frame) {
       const Nanos start = now();
+      const Nanos own_start = thread_time();
       const Nanos newest = draw();
       if (frame >= kLiveFrames / 2) {
         costs[place].values.push_back(static_cast<double>(now() - start));
+        own_costs[place].values.push_back(static_cast<double>(thread_time() - own_start));
         delays[place].values.push_back(static_cast<double>(now() - newest));
       }
       wait_for_next_frame(start);
@@ -206,6 +210,7 @@ void measure_live(Results& results) {
   for (size_t place = 0; place < paces.size(); ++place) {
     Results::figure(fmt::format("'{}': a frame's median and 99th percentile, ms", paces[place]),
                     describe(costs[place]));
+    Results::figure("  CPU of the window's own thread", describe(own_costs[place]));
     Results::figure("  from the newest event to its pixel", describe(delays[place]));
   }
   results.goal("the 99th percentile flat out, over that for 'service'",

@@ -40,7 +40,7 @@ void Results::figure(const std::string& name, const std::string& value) {
 void Results::goal(const std::string& name, double value, double most, const std::string& unit) {
   const bool is_met = value <= most;
   misses_ += is_met ? 0 : 1;
-  figure(name, fmt::format("{:<19}goal: at most {:<5}{}", fmt::format("{:.3g} {}", value, unit), most,
+  figure(name, fmt::format("{:<19}goal: at most {:<6}{}", fmt::format("{:.3g} {}", value, unit), most,
                            is_met ? "met" : "MISSED"));
 }
 

@@ -71,7 +71,8 @@ std::pair<Nanos, Nanos> index_with(const Store& source, unsigned workers) {
   }
   lookahead.finish();
   uint64_t zones = 0;
-  for (const auto& thread : indexer.snapshot()->threads) zones += thread->zones;
+  const std::shared_ptr<const Snapshot> snapshot = indexer.snapshot();
+  for (const auto& thread : snapshot->threads) zones += thread->zones;
   if (zones != kManyZones / 4) throw std::runtime_error("the index lacks zones");
   return {now() - start, in_turn};
 }

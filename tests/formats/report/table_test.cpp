@@ -12,12 +12,12 @@ std::string columns(Words command, const std::string& keys) {
   const Folder folder;
   command.emplace_back("--csv");
   write_file(folder / "table", must_succeed(test::kymo(command)));
-  return must_succeed(run({"python3", "-X", "utf8", "-c",
-                           "import csv, sys\n"
-                           "for row in csv.DictReader(open(sys.argv[1], newline=''), strict=True):\n"
-                           "  assert None not in row and None not in row.values()\n"
-                           "  print(*(row[key] for key in sys.argv[2].split()), end=';')",
-                           folder / "table", keys}));
+  const char* script =
+      "import csv, sys\n"
+      "for row in csv.DictReader(open(sys.argv[1], newline=''), strict=True):\n"
+      "  assert None not in row and None not in row.values()\n"
+      "  print(*(row[key] for key in sys.argv[2].split()), end=';')";
+  return must_succeed(run({"python3", "-X", "utf8", "-c", script, folder / "table", keys}));
 }
 
 }  // namespace
