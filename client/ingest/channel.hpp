@@ -43,7 +43,9 @@ class Channel {
   std::function<void()> on_room;
 
  private:
-  static constexpr size_t kCapacity = 64;
+  /// A busy stream's deliveries have 256 KiB. More of them would only be memory and delay, whenever ingest falls
+  /// behind.
+  static constexpr size_t kCapacity = 8;
 
   Ring<Delivery, kCapacity> ring_;
   sem_t filled_{};
