@@ -45,7 +45,7 @@ class Channel {
  private:
   /// A busy stream's deliveries have 256 KiB. More of them would only be memory and delay, whenever ingest falls
   /// behind.
-  static constexpr size_t kCapacity = 8;
+  static constexpr size_t kCapacity = 4;
 
   Ring<Delivery, kCapacity> ring_;
   sem_t filled_{};
