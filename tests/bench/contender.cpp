@@ -26,6 +26,11 @@ Words command_for(Words start, const Workload& workload) {
   return start;
 }
 
+Words command_for(const std::string& kind, const Workload& workload) {
+  if (!workload.program.empty()) return {workload.program, kind};
+  return command_for(Words{built("kymo-workload-" + kind)}, workload);
+}
+
 void check_count(const std::string& whose, const Workload& workload, int64_t found) {
   if (found == workload.events) return;
   throw std::runtime_error(
@@ -47,7 +52,7 @@ std::optional<Peer> Peer::find() {
 }
 
 /// Without a `recorder`, the command itself is watched as one.
-void Contender::run(const Words& command, const Words& variables, const Words& recorder) {
+std::string Contender::run(const Words& command, const Words& variables, const Words& recorder) {
   constexpr Nanos kLookInterval = 20 * kMillisecond;
   const Nanos start = now();
   Child program(command, variables);
@@ -64,13 +69,17 @@ void Contender::run(const Words& command, const Words& variables, const Words& r
   const Outcome outcome = must_end(program, command[0]);
   all_time.values.push_back(static_cast<double>(outcome.cpu_time + recorder_time));
   recorder_bytes.values.push_back(recorder_course.values.back());
+  return outcome.output;
+}
 
-  std::istringstream numbers(outcome.output);
+void Contender::read_figures(const Workload& workload, const std::string& output) {
+  if (!workload.program.empty()) return;
+  std::istringstream numbers(output);
   numbers >> thread_time.values.emplace_back() >> program_bytes.values.emplace_back();
   tenth_times = tenth_bytes = {};
   for (int tenth = 0; tenth < 10; ++tenth)
     numbers >> tenth_times.values.emplace_back() >> tenth_bytes.values.emplace_back();
-  if (!numbers) throw std::runtime_error(command[0] + " did not print the workload's figures");
+  if (!numbers) throw std::runtime_error("the workload '" + workload.name + "' did not print its figures");
 }
 
 std::string Contender::read_stats(const Words& command, const std::string& path) {
@@ -83,16 +92,18 @@ std::string Contender::read_stats(const Words& command, const std::string& path)
 }
 
 void Contender::run_alone(const std::string& kind, const Workload& workload) {
-  run(command_for({built("kymo-workload-" + kind)}, workload), {"KYMO_MODE=on-demand"});
+  read_figures(workload, run(command_for(kind, workload), {"KYMO_MODE=on-demand"}));
 }
 
 void Contender::run_alone(const Peer& peer, const Workload& workload) {
-  run(command_for({peer.command, "idle"}, workload));
+  read_figures(workload, run(command_for(Words{peer.command, "idle"}, workload)));
 }
 
 void Contender::record(const Workload& workload, const std::string& path) {
   std::filesystem::remove(path);
-  run(command_for(kymo_command({"record", "-o", path, "--", built("kymo-workload-kymo")}), workload));
+  Words command = kymo_command({"record", "-o", path, "--"});
+  for (const std::string& word : command_for("kymo", workload)) command.push_back(word);
+  read_figures(workload, run(command));
   read_stats(kymo_command({"stats", path}), path);
   const Info found = info(path);
   if (!found.complete || found.unfinished_zones != 0 || found.lost_events != 0)
@@ -102,7 +113,9 @@ void Contender::record(const Workload& workload, const std::string& path) {
 
 void Contender::record(const Peer& peer, const Workload& workload, const std::string& path) {
   std::filesystem::remove(path);
-  run(command_for({peer.command, "program"}, workload), {}, {peer.command, "record", path});
+  const Words command =
+      workload.program.empty() ? command_for(Words{peer.command, "program"}, workload) : command_for("peer", workload);
+  read_figures(workload, run(command, {}, {peer.command, "record", path}));
   const std::string output = read_stats({peer.command, "stats", workload.name, path}, path);
   check_count(peer.name, workload, std::atoll(output.c_str() + output.rfind('\n', output.size() - 2) + 1));
   std::filesystem::remove(path);

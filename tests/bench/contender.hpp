@@ -20,6 +20,8 @@ struct Peer {
 struct Workload {
   std::string name;
   int64_t events = 0;
+  /// A real program in place of workload.cpp, as the outside command in KYMO_BENCH_PROGRAM. It prints no figures.
+  std::string program;
 };
 
 /// One way to run a workload, and what it has cost in each round. A capture that lacks an event throws.
@@ -48,7 +50,9 @@ struct Contender {
   Samples recorder_course;
 
  private:
-  void run(const test::Words& command, const test::Words& variables = {}, const test::Words& recorder = {});
+  /// Returns what the command printed.
+  std::string run(const test::Words& command, const test::Words& variables = {}, const test::Words& recorder = {});
+  void read_figures(const Workload& workload, const std::string& output);
   std::string read_stats(const test::Words& command, const std::string& path);
 };
 

@@ -169,7 +169,10 @@ void measure_interaction(const Captures& captures, Results& results) {
 void measure_live(Results& results) {
   constexpr int kLiveFrames = 120;
   Picture picture;
-  const std::array<const char*, 3> paces{"service", "working", "flat"};
+  // The last is the control: the service's stream again, while another process records flat out.
+  constexpr size_t kFlat = 2;
+  constexpr size_t kControl = 3;
+  const std::array<const char*, 4> paces{"service", "working", "flat", "service"};
   std::array<Samples, paces.size()> costs;
   std::array<Samples, paces.size()> own_costs;
   std::array<Samples, paces.size()> delays;
@@ -188,7 +191,14 @@ void measure_live(Results& results) {
       return newest;
     };
     const size_t place = run % paces.size();
-    workspace.connect({.command = {built("kymo-workload-kymo"), paces[place], "100000000000"}});
+    const auto command = [](const char* pace) { return Words{built("kymo-workload-kymo"), pace, "100000000000"}; };
+    const Folder folder;
+    std::optional<Child> neighbor;
+    if (place == kControl) {
+      const Words flat = command("flat");
+      neighbor.emplace(kymo_command({"record", "-o", folder / "flat.kymo", "--", flat[0], flat[1], flat[2]}));
+    }
+    workspace.connect({.command = command(paces[place])});
     settle([&] { return draw() != kStartOfTime; });
     for (int frame = 0; frame < 2 * kLiveFrames; ++frame) {
       const Nanos start = now();
@@ -208,13 +218,16 @@ void measure_live(Results& results) {
     return fmt::format("{:.1f}, {:.1f}", samples.median() / kMillisecond, samples.percentile(99) / kMillisecond);
   };
   for (size_t place = 0; place < paces.size(); ++place) {
-    Results::figure(fmt::format("'{}': a frame's median and 99th percentile, ms", paces[place]),
-                    describe(costs[place]));
+    Results::figure(
+        fmt::format("'{}'{}: a frame's median and 99th, ms", paces[place], place == kControl ? " on busy cores" : ""),
+        describe(costs[place]));
     Results::figure("  CPU of the window's own thread", describe(own_costs[place]));
     Results::figure("  from the newest event to its pixel", describe(delays[place]));
   }
   results.goal("the 99th percentile flat out, over that for 'service'",
-               costs.back().percentile(99) / costs[0].percentile(99), 1.25, "times");
+               costs[kFlat].percentile(99) / costs[0].percentile(99), 1.25, "times");
+  results.goal("  over that for 'service' on cores that are as busy",
+               costs[kFlat].percentile(99) / costs[kControl].percentile(99), 1.25, "times");
 }
 
 void measure_threads(const std::string& path, Results& results) {

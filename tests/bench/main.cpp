@@ -37,6 +37,10 @@ int main(int count, char** arguments) try {
   if (!results.chart.empty() && kymo::write_whole_file(KYMO_CHART, kymo::as_bytes(results.chart.svg())).ok())
     fmt::print("\nThe chart is in {}\n", KYMO_CHART);
   if (is_wanted("workloads")) measure_workloads(captures.many, results);
+  if (is_wanted("program")) {
+    Results::section("A real program");
+    measure_program(captures.many, results);
+  }
   if (is_wanted("billion")) {
     Results::section("A billion zones, flat out");
     measure_billion(captures, results);

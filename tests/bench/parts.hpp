@@ -27,6 +27,7 @@ void measure_interaction(const Captures& captures, Results& results);
 void measure_trees(const Captures& captures, Results& results);
 // These record captures of their own there.
 void measure_workloads(const std::string& path, Results& results);
+void measure_program(const std::string& path, Results& results);
 void measure_billion(Captures captures, Results& results);
 void measure_workers(const std::string& path);
 void measure_threads(const std::string& path, Results& results);

@@ -20,7 +20,7 @@ struct Match {
   Match(Workload chosen, int rounds, const std::string& path) : workload(std::move(chosen)) {
     for (int round = 0; round < rounds; ++round) {
       none.run_alone("none", workload);
-      bare.run_alone("bare", workload);
+      if (workload.program.empty()) bare.run_alone("bare", workload);
       if (peer) theirs.record(*peer, workload, path + ".peer");
       kymo.record(workload, path);
     }
@@ -158,7 +158,8 @@ void measure_recording(const std::string& pace, const Captures& captures, Result
   const double compacted_bytes = measure_compacting(match, captures.many);
   match.judge_memory(results);
   match.show("open it and print statistics, ms", &Contender::stats_time, kMillisecond, 1);
-  match.show("  memory for that, MB", &Contender::stats_bytes, kMegabyte, 0);
+  // The kernel counts this process's own memory to a child's peak, and that is small only before anything is drawn.
+  if (pace == "flat") match.show("  memory for that, MB", &Contender::stats_bytes, kMegabyte, 0);
   if (match.peer)
     results.goal("  that time over the peer's", match.kymo.stats_time.median() / match.theirs.stats_time.median(), 0.01,
                  "times");
@@ -180,6 +181,24 @@ void measure_workloads(const std::string& path, Results& results) {
     measure_compacting(match, path);
     match.judge_memory(results);
   }
+}
+
+void measure_program(const std::string& path, Results& results) {
+  const char* program = std::getenv("KYMO_BENCH_PROGRAM");
+  if (program == nullptr || *program == '\0') return Results::figure("not measured", "KYMO_BENCH_PROGRAM is not set");
+  must_run(kymo_command({"record", "-o", path, "--", program, "kymo"}));
+  const Info first = info(path);
+  Results::figure("zones, which every capture must have", std::to_string(first.zones));
+  const Match match({"program", first.zones + first.counter_points, program}, kRounds, path);
+  Results::figure("start to end with no zones, s", match.none.wall_time.text(kSecond, 2));
+  match.show("start to finished file, s", &Contender::wall_time, kSecond, 2);
+  Results::figure("CPU with no zones, s", match.none.all_time.text(kSecond, 2));
+  match.show("CPU of program, server and recorder, s", &Contender::all_time, kSecond, 2);
+  match.show("memory in the recorder, MB", &Contender::recorder_bytes, kMegabyte, 0);
+  match.show("open it and print statistics, ms", &Contender::stats_time, kMillisecond, 1);
+  match.show("file bytes a zone, with all else that it records", &Contender::file_bytes, match.events(), 2);
+  measure_compacting(match, path);
+  results.goal("most memory in the recorder", match.kymo.recorder_bytes.greatest() / kMegabyte, 128, "MB");
 }
 
 void measure_opening(const Captures& captures, Results& results) {
