@@ -43,6 +43,12 @@ void Marks::remove_bookmark(size_t place) {
   commit(std::move(next));
 }
 
+void Marks::remove_bookmarks() {
+  Annotations next = now_;
+  next.bookmarks.clear();
+  commit(std::move(next));
+}
+
 void Marks::add_pin(Pin pin) {
   Annotations next = now_;
   next.pins.push_back(std::move(pin));

@@ -176,7 +176,11 @@ Nanos Timeline::snap(Pointer pointer) {
 }
 
 Nanos Timeline::time_for_mark() {
-  return pointer_ ? snap(*pointer_) : caret_ ? *caret_ : snap({view_.width() / 2.0, -1});
+  if (pointer_) return snap(*pointer_);
+  if (caret_ && view_.column_of(*caret_)) return *caret_;
+  if (scene_.selected && view_.column_of(scene_.selected->description.span.from))
+    return scene_.selected->description.span.from;
+  return snap({view_.width() / 2.0, -1});
 }
 
 void Timeline::add_pin(Pointer pointer) {

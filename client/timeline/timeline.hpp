@@ -141,7 +141,7 @@ class Timeline {
   void set_caret(std::optional<Nanos> time);
   /// The time there, or that of a zone's or frame's edge that is near.
   Nanos snap(Pointer pointer);
-  /// Where a mark would go now: at the pointer, or failing that the caret or the middle.
+  /// Where a mark would go now: at the pointer, or failing that the caret or the selection if in view, or the middle.
   Nanos time_for_mark();
   /// Does nothing unless a chart is there.
   void add_pin(Pointer pointer);

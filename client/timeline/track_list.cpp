@@ -279,6 +279,16 @@ size_t narrow(const Snapshot& snapshot, const TrackChoices& choices, const std::
     groups[entry.process].is_hidden = choices.hidden.contains(entry.key);
     groups[entry.process].is_collapsed = choices.is_collapsed(entry.key);
   }
+  // A member's row does not repeat its head's name.
+  std::set<uint32_t> heads;
+  for (const Entry& entry : entries) {
+    if (entry.is_member && choices.filter.matches(entry.key.name))
+      heads.insert(snapshot.threads[entry.id.place]->parent);
+  }
+  const auto passes = [&](const Entry& entry) {
+    return entry.id.kind == TrackKind::share || choices.filter.matches(entry.key.name) ||
+           (entry.id.kind == TrackKind::thread && heads.contains(entry.id.place));
+  };
   size_t count = 0;
   std::erase_if(entries, [&](const Entry& entry) {
     if (is_header(entry.id.kind)) return false;
@@ -286,9 +296,8 @@ size_t narrow(const Snapshot& snapshot, const TrackChoices& choices, const std::
                            is_in_context(snapshot, choices.context, entry.id);
     if (is_wanted && choices.is_kept(entry.key)) return false;
     Group& group = groups[entry.process];
-    const bool stays = is_wanted && !group.is_hidden &&
-                       (group.passes || entry.id.kind == TrackKind::share || choices.filter.matches(entry.key.name)) &&
-                       (!is_active || is_active(entry.id));
+    const bool stays =
+        is_wanted && !group.is_hidden && (group.passes || passes(entry)) && (!is_active || is_active(entry.id));
     group.has_tracks |= stays;
     count += stays ? 0 : 1;
     return !stays || group.is_collapsed;

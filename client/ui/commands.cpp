@@ -258,6 +258,8 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { timeline(it).marks().set_markers(std::nullopt, std::nullopt); }},
       handy({"Mark", "Add a bookmark…", icon::kBookmark, "B", {{'B'}}, data,
        [](Workspace& it) { it.prompt = new_bookmark_prompt(timeline(it), timeline(it).time_for_mark()); }}),
+      {"Mark", "Remove all bookmarks", nullptr, "", {}, bookmarks,
+       [](Workspace& it) { timeline(it).marks().remove_bookmarks(); }},
       {"Mark", "Pin values on charts", icon::kPin, "P", {{'P'}}, data,
        [](Workspace& it) { it.is_pinning = !it.is_pinning; },
        [](const Workspace& it) { return it.is_pinning; }},

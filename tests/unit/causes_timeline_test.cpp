@@ -69,6 +69,9 @@ TEST_CASE("a state is one line, red or green, that unfolds into a row for each v
   CHECK(contains(story.titles(), "phase;phase = loading;phase = idle;"));
   CHECK(story.select("phase = loading", 2) == "loading");
   CHECK(story.select("phase = loading", 6).empty());
+
+  story.timeline.edit_tracks().filter = *Pattern::expression("= idle");
+  CHECK(story.titles() == "phase;phase = idle;");
 }
 
 TEST_CASE("a lock has a row for each thread, and an arrow from the release to the waiter") {

@@ -45,6 +45,20 @@ TEST_CASE("markers, bookmarks and pins are made, undone, saved and there after r
     viewer.move(viewer.x_of(8) + 10, ruler - 10);
     viewer.click("delete_button");
     viewer.expect("bookmarks", "kept;");
+    viewer.command("remove all bookmarks");
+    viewer.expect("bookmarks", "");
+    viewer.key("ctrl+z");
+    viewer.expect("bookmarks", "kept;");
+
+    viewer.key("Escape");
+    viewer.expect("caret_ns", "");
+    viewer.click(viewer.x_of(7.3), row);
+    viewer.expect("selected_ns", "7000000000");
+    viewer.move(640, 20);
+    viewer.expect("hovered", "");
+    viewer.key("2");
+    viewer.expect("markers", "2000000000 7000000000");
+    viewer.key("ctrl+z");
 
     viewer.key("p");
     const int chart = viewer.y_of("second");
