@@ -65,6 +65,30 @@ std::vector<std::string> warnings_of(const Capture& capture, const Snapshot& sna
   return warnings;
 }
 
+/// Charts that are missing for one reason share a note.
+std::vector<std::string> notes_of(const Snapshot& snapshot) {
+  constexpr std::string_view kOne = "the chart ";
+  constexpr std::string_view kMissing = " is missing: ";
+  std::vector<std::string> notes;
+  std::string names;
+  std::string cause;
+  for (const Remark& remark : snapshot.remarks) {
+    if (remark.is_warning) continue;
+    const std::string text = printable(remark.text);
+    const size_t end = text.starts_with(kOne) ? text.find(kMissing) : std::string::npos;
+    const std::string name = end != std::string::npos ? text.substr(kOne.size(), end - kOne.size()) : "";
+    const std::string last_cause = std::exchange(cause, name.empty() ? "" : text.substr(end + kMissing.size()));
+    if (!cause.empty() && cause == last_cause) {
+      names.append(", ").append(name);
+      notes.back() = fmt::format("the charts {} are missing: {}", names, cause);
+    } else {
+      names = name;
+      notes.push_back(text);
+    }
+  }
+  return notes;
+}
+
 }  // namespace
 
 std::string describe(Ending ending, int64_t code) {
@@ -234,9 +258,7 @@ Summary summarize(const Capture& capture, const Snapshot& snapshot) {
     summary.zones += thread->zones;
     summary.unfinished_zones += thread->unfinished_zones;
   }
-  for (const Remark& remark : snapshot.remarks) {
-    if (!remark.is_warning) summary.notes.push_back(printable(remark.text));
-  }
+  summary.notes = notes_of(snapshot);
   if (const std::optional<Range> busy = busy_range(snapshot)) {
     summary.notes.push_back(
         "the tracks lie far apart in time, as if on different clocks; pictures start with the busiest " +
