@@ -34,15 +34,32 @@ add_library(kymo_static STATIC $<TARGET_OBJECTS:kymo_objects>)
 foreach(library kymo_shared kymo_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME kymo LINKER_LANGUAGE C
                                               ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-  target_include_directories(${library} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include)
-  target_link_libraries(${library} PRIVATE third_party::lz4 -pthread ${CMAKE_DL_LIBS})
+  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${library} PRIVATE $<BUILD_INTERFACE:third_party::lz4> $<INSTALL_INTERFACE:-llz4> -pthread
+                                           ${CMAKE_DL_LIBS})
 endforeach()
-set_target_properties(kymo_shared PROPERTIES SOVERSION 1)
+set_target_properties(kymo_shared PROPERTIES SOVERSION 1 EXPORT_NAME kymo
+                                             LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(kymo_static PROPERTIES EXPORT_NAME static EXCLUDE_FROM_ALL $<NOT:$<BOOL:${KYMO_INSTALL}>>)
 # Threads' destructors and the server's own thread would outlive an unloaded library. Lazy binding takes kilobytes of a
 # stack that may be small.
-target_link_options(kymo_shared PRIVATE LINKER:--no-undefined,-z,nodelete,-z,now,--as-needed)
-add_library(Kymo::kymo ALIAS kymo_shared)
+target_link_options(kymo_shared PRIVATE LINKER:--no-undefined,-z,nodelete,-z,now,--as-needed
+                                        LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
-if(NOT KYMO_FUZZ)
+add_library(kymo_tracy INTERFACE)
+foreach(folder kymo/compat kymo/compat/tracy)
+  target_include_directories(kymo_tracy INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include/${folder}>
+                                                  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/${folder}>)
+endforeach()
+target_compile_definitions(kymo_tracy INTERFACE TRACY_ENABLE)
+target_link_libraries(kymo_tracy INTERFACE kymo_shared)
+set_target_properties(kymo_tracy PROPERTIES EXPORT_NAME tracy)
+
+add_library(Kymo::kymo ALIAS kymo_shared)
+add_library(Kymo::static ALIAS kymo_static)
+add_library(Kymo::tracy ALIAS kymo_tracy)
+
+if(KYMO_CLIENT AND NOT KYMO_FUZZ)
   add_subdirectory(hooks)
 endif()

@@ -26,13 +26,16 @@ add_executable(kymo-tests
   end_to_end/harmless_test.cpp end_to_end/scale_test.cpp end_to_end/strangers_test.cpp end_to_end/survival_test.cpp
   pictures/print_test.cpp pictures/shader_test.cpp
   window/finding_test.cpp window/layout_test.cpp window/marks_test.cpp window/panels_test.cpp window/system_test.cpp
-  window/causes_test.cpp window/export_test.cpp window/window_test.cpp)
+  window/causes_test.cpp window/desktop_test.cpp window/export_test.cpp window/window_test.cpp)
 target_include_directories(kymo-tests SYSTEM PRIVATE ${KYMO_DOCTEST_INCLUDE})
 target_compile_definitions(kymo-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(kymo-tests PRIVATE kymo_test_screens)
 foreach(target kymo_test_support kymo_test_main kymo-tests)
   target_compile_options(${target} PRIVATE -O1)
 endforeach()
+
+add_executable(kymo-portal window/portal.cpp)
+target_link_libraries(kymo-portal PRIVATE third_party::gio)
 
 # The programs that the tests record.
 add_executable(kymo-subject end_to_end/subject.cpp)
@@ -100,9 +103,11 @@ foreach(suite codec file index ingest timeline navigation search analysis settin
   set_tests_properties(${suite} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
 endforeach()
 
+add_subdirectory(adoption)
 add_subdirectory(bench)
 add_subdirectory(causes)
 add_subdirectory(formats)
 add_subdirectory(hazards)
 add_subdirectory(hooks)
 add_subdirectory(fuzz)
+add_subdirectory(release)

@@ -7,6 +7,7 @@
 #include "client/analysis/units.hpp"
 #include "client/cli/console.hpp"
 #include "client/cli/file_options.hpp"
+#include "client/cli/help.hpp"
 #include "client/cli/target_options.hpp"
 
 namespace kymo {
@@ -117,7 +118,7 @@ class Parser {
   void add_record() {
     CLI::App& command = *app.add_subcommand("record", "Record a program to a file");
     command.footer(
-        "To launch a program, end with: -- PROGRAM ARGS\nCtrl-C ends the recording with a whole file.\n\n"
+        "To launch a program, end with -- PROGRAM ARGS. Ctrl-C ends the recording with a whole file.\n\n"
         "Examples:\n  kymo record -o run.kymo -- ./game\n  kymo record --locks --memory -- make -j4");
     command
         .add_option("-o,--output", record_.output, "The capture to write; by default the first free capture[-N].kymo")
@@ -136,7 +137,9 @@ class Parser {
 
   void add_view() {
     CLI::App& command = *app.add_subcommand("view", "Open the viewer, on a file or a running program");
-    command.footer("To launch a program, end with: -- PROGRAM ARGS");
+    command.footer(
+        "To launch a program, end with -- PROGRAM ARGS. With no arguments, it lists the running programs.\n\n"
+        "Examples:\n  kymo view -- kymo-demo\n  kymo view --pid 4711\n  kymo view run.kymo");
     command.add_option("FILE", view_.file, kAnyFile)->type_name("");
     add_target(command, view_.target);
     add_inspectors(command, view_.inspectors);
@@ -153,6 +156,7 @@ class Parser {
 
   void add_list() {
     CLI::App& command = *app.add_subcommand("list", "List your programs that can be connected to");
+    command.footer("Example:\n  kymo list --tokens");
     command.add_flag("--tokens", list_.tokens, "Show their tokens too");
     command.add_flag("--json", list_.json, "Print JSON");
     command.callback([this] { result = list_; });
@@ -160,6 +164,7 @@ class Parser {
 
   void add_queries() {
     CLI::App& info = *app.add_subcommand("info", "Say what a capture holds, and what is wrong with it");
+    info.footer("Examples:\n  kymo info run.kymo\n  kymo info run.kymo --json");
     add_query(info, info_);
     add_inspectors(info, info_.inspectors);
     info.callback([this] {
@@ -170,6 +175,7 @@ class Parser {
     add_stats();
     add_tree();
     CLI::App& callers = add_analysis("callers", "Print who calls a function, and whom it calls", callers_);
+    callers.footer("Examples:\n  kymo callers run.kymo update\n  kymo callers run.kymo malloc --samples");
     callers.add_option("NAME", callers_.name, "A zone's name")->required()->type_name("");
     add_path();
     add_compare();
@@ -302,6 +308,9 @@ class Parser {
                                      [this] { check_range(compare_.old_from, compare_.old_to); });
     command.footer("For two ranges of one capture, name it twice.");
     add_time(command, "--old-from", compare_.old_from, "The old side's range, if it is not the same");
+    command.footer(
+        "Examples:\n  kymo compare before.kymo after.kymo --fail-over 10%\n"
+        "  kymo compare run.kymo run.kymo --old-to 2s --from 2s --per frame");
     add_time(command, "--old-to", compare_.old_to, "Its end");
     add_choice(command, "--per", compare_.per, {"total", "call", "frame"}, "Compare totals unless this is given");
     add_share(
@@ -347,7 +356,10 @@ class Parser {
               "Add a row for the zones of this name; may be repeated");
     add_inspectors(command, render_.inspectors);
     command.add_option("--find", render_.find, "Highlight the zones whose name has a match")->type_name("REGEX");
-    command.footer("Several pages of PNG or SVG go to OUT-1.png, OUT-2.png and so on.");
+    command.footer(
+        "Several pages of PNG or SVG go to OUT-1.png, OUT-2.png and so on.\n\n"
+        "Examples:\n  kymo render run.kymo -o hitch.png --from 1.5s --to 1.6s\n  kymo render run.kymo -o cores.svg "
+        "--xray");
     command.callback([this] {
       check_range(render_.from, render_.to);
       if (!Paper::format_of(render_.output))
@@ -383,6 +395,10 @@ const char* flag_of(StatsData data) {
   constexpr const char* kFlags[] = {"--states",  "--tasks", "--spans",  "--flows",
                                     "--signals", "--locks", "--memory", ""};
   return kFlags[static_cast<size_t>(data)];
+}
+
+CommandHelp describe_program() {
+  return describe(Parser({}).app);
 }
 
 Command parse_arguments(std::vector<std::string> arguments) {

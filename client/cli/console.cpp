@@ -18,7 +18,8 @@ int fail(const Error& error) {
 }
 
 void ProgressLine::show(const std::string& text) {
-  if (tcgetpgrp(STDERR_FILENO) != getpgrp()) return;
+  const char* terminal = std::getenv("TERM");
+  if (tcgetpgrp(STDERR_FILENO) != getpgrp() || (terminal != nullptr && terminal == std::string_view("dumb"))) return;
   winsize size{};
   const bool has_width = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0;
   // The cursor goes back to the start, so that a launched program's next line begins where it should.

@@ -34,9 +34,12 @@ int run(const Command& command, char** arguments) {
 
 int main(int count, char** arguments) {
   const Command command = parse_arguments({arguments + 1, arguments + count});
-  // A limit on file sizes is an error like any other. Commands that launch a program must not pass this on to it.
-  if (!std::holds_alternative<RecordOptions>(command) && !std::holds_alternative<ViewOptions>(command))
+  // A limit on file sizes is an error like any other, and a closed pipe is a quiet end, whatever the caller has set.
+  // Commands that launch a program must not pass this on to it.
+  if (!std::holds_alternative<RecordOptions>(command) && !std::holds_alternative<ViewOptions>(command)) {
     std::signal(SIGXFSZ, SIG_IGN);
+    std::signal(SIGPIPE, SIG_DFL);
+  }
   const int status = run(command, arguments);
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) return fail(system_error("cannot write the output", errno));
   return status;

@@ -42,7 +42,8 @@ int run_viewer(char** arguments) {
   char name[] = "kymo-viewer";
   arguments[0] = name;
   execvp(viewer_path().c_str(), arguments);
-  return fail(system_error("cannot start kymo-viewer, from beside kymo or from the PATH", errno));
+  const Error error = system_error("cannot start kymo-viewer, from beside kymo or from the PATH", errno);
+  return fail({error.message + ". Install it, or copy a capture to a machine that has it"});
 }
 
 }  // namespace kymo

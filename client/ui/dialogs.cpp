@@ -97,15 +97,11 @@ void dialog(const Look& look, Workspace& workspace, const char* title, bool is_w
 }  // namespace
 
 void dialogs(const Look& look, Workspace& workspace, Landmarks& landmarks) {
-  const auto chooses = [&](FileChooser::Purpose purpose) {
-    return workspace.chooser() != nullptr && workspace.chooser()->purpose == purpose;
-  };
-  const auto choose = [&] { file_dialog(look, workspace); };
   dialog(look, workspace, "Save first?", workspace.is_asking(), 460, "Cancel",
          [&] { ask_about_unsaved(look, workspace); });
-  dialog(look, workspace, "Open a capture or a trace", chooses(FileChooser::Purpose::open), 620, "Cancel", choose);
-  dialog(look, workspace, "Compare with a capture", chooses(FileChooser::Purpose::baseline), 620, "Cancel", choose);
-  dialog(look, workspace, "Save the capture", chooses(FileChooser::Purpose::save), 620, "Cancel", choose);
+  dialog(
+      look, workspace, "file", workspace.chooser() != nullptr, 620, "Cancel", [&] { file_dialog(look, workspace); },
+      workspace.chooser() != nullptr ? workspace.chooser()->title() : "");
   dialog(look, workspace, "Print the view", workspace.print_form.is_open, 500, "Cancel",
          [&] { print_dialog(look, workspace, landmarks); });
   dialog(look, workspace, "Launch a program", workspace.launch_form.is_open, 620, "Cancel",
@@ -114,11 +110,8 @@ void dialogs(const Look& look, Workspace& workspace, Landmarks& landmarks) {
          [&] { inspector_dialog(look, workspace, landmarks); });
   dialog(look, workspace, "Export", workspace.export_form.is_open, 640, "Cancel",
          [&] { export_dialog(look, workspace, landmarks); });
-  dialog(look, workspace, "Export to a file", chooses(FileChooser::Purpose::exporting), 620, "Cancel", choose);
-  dialog(look, workspace, "Export the table", chooses(FileChooser::Purpose::table), 620, "Cancel", choose);
   dialog(look, workspace, "Exported", workspace.exported.has_value(), 560, "Close",
          [&] { show_losses(look, *workspace.exported); });
-  dialog(look, workspace, "Print to a file", chooses(FileChooser::Purpose::print), 620, "Cancel", choose);
   dialog(look, workspace, "Mouse and keys", workspace.shows_help, 800, "Close", [&] { show_help(look); });
   dialog(look, workspace, "Find a command", workspace.palette.has_value(), 520, "Cancel",
          [&] { palette_dialog(look, workspace); });

@@ -32,6 +32,34 @@ FileChooser::FileChooser(Purpose what_for, const std::string& suggestion, const 
   if (complaint_.empty()) complaint_ = remark;
 }
 
+const char* FileChooser::title() const {
+  constexpr const char* kTitles[] = {"Open a capture or a trace", "Compare with a capture", "Save the capture",
+                                     "Print to a file",           "Export to a file",       "Export the table"};
+  return kTitles[static_cast<size_t>(purpose)];
+}
+
+void FileChooser::offer_to_desktop(const std::string& parent, const std::function<void()>& wake) {
+  if (!std::exchange(was_offered_, true))
+    desktop_ = ask_desktop({parent, title(), folder_, reads() ? "" : typed}, wake);
+}
+
+std::optional<DesktopAnswer::Kind> FileChooser::take_answer() {
+  if (desktop_ == nullptr || desktop_->result() == nullptr) return std::nullopt;
+  const DesktopAnswer answer = *desktop_->result();
+  desktop_.reset();
+  if (answer.kind != DesktopAnswer::Kind::chosen) return answer.kind;
+  typed = answer.path;
+  // The desktop has asked about replacing that very file, but not one with an ending added.
+  if (!reads() && has_ending(typed)) replacing_ = typed;
+  return answer.kind;
+}
+
+bool FileChooser::has_ending(const std::string& path) const {
+  return purpose == Purpose::print       ? Paper::format_of(path).has_value()
+         : purpose == Purpose::exporting ? format_of_path(path) != nullptr
+                                         : reads() || fs::path(path).has_extension();
+}
+
 void FileChooser::enter(const std::string& folder) {
   std::error_code error;
   const fs::path path = fs::canonical(fs::path(folder_) / folder, error);
@@ -66,10 +94,7 @@ std::optional<std::string> FileChooser::accept() {
     enter(path);
     return std::nullopt;
   }
-  const bool has_ending = purpose == Purpose::print       ? Paper::format_of(path.native()).has_value()
-                          : purpose == Purpose::exporting ? format_of_path(path.native()) != nullptr
-                                                          : reads() || path.has_extension();
-  if (!has_ending) path += ending_;
+  if (!has_ending(path)) path += ending_;
   const bool exists = fs::exists(path, error);
   if (reads() ? exists : !exists || would_replace()) return path;
   if (!reads()) replacing_ = typed;

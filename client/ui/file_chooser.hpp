@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "client/ui/desktop_dialog.hpp"
+
 namespace kymo {
 
 /// The state of the dialog that picks a file to open or to write.
@@ -21,12 +23,21 @@ class FileChooser {
   /// Starts in the folder of `suggestion`, with its name typed in.
   FileChooser(Purpose what_for, const std::string& suggestion, const std::string& remark = {});
 
+  /// Hands the choice to the desktop's own dialog, if there is one. Only the first call does anything.
+  void offer_to_desktop(const std::string& parent, const std::function<void()>& wake);
+  [[nodiscard]] bool is_with_desktop() const { return desktop_ != nullptr; }
+  /// Closes that dialog.
+  void take_back() { desktop_.reset(); }
+  /// Gives the desktop's answer once. A path that was chosen is then typed in.
+  std::optional<DesktopAnswer::Kind> take_answer();
+
   /// Goes into a folder, given from the present one.
   void enter(const std::string& folder);
 
   /// Acts on what is typed: it enters a folder, says what is wrong, asks before replacing, or returns the path.
   std::optional<std::string> accept();
 
+  [[nodiscard]] const char* title() const;
   [[nodiscard]] const std::string& shown_folder() const { return shown_folder_; }
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
   [[nodiscard]] const std::string& complaint() const { return complaint_; }
@@ -40,6 +51,10 @@ class FileChooser {
   bool wants_focus = true;
 
  private:
+  [[nodiscard]] bool has_ending(const std::string& path) const;
+
+  bool was_offered_ = false;
+  std::unique_ptr<Job<DesktopAnswer>> desktop_;
   std::string suggested_name_;
   std::string ending_;  // of the file to write
   std::string folder_;

@@ -41,10 +41,20 @@ bool show_entries(const Look& look, FileChooser& chooser) {
   return chosen;
 }
 
+void wait_for_desktop(const Look& look, FileChooser& chooser) {
+  paragraph("The desktop's file dialog is open.", look.theme.muted);
+  if (!chooser.complaint().empty()) paragraph(chooser.complaint(), look.theme.warning);
+  ImGui::Dummy({0, look(6)});
+  if (ImGui::Button("Choose here instead")) chooser.take_back();
+  tooltip(look, "Close that dialog, and use Kymo's own");
+  ImGui::SameLine();
+}
+
 }  // namespace
 
 void file_dialog(const Look& look, Workspace& workspace) {
   FileChooser& chooser = *workspace.chooser();
+  if (chooser.is_with_desktop()) return wait_for_desktop(look, chooser);
   if (ImGui::Button(icon::kUp)) chooser.enter("..");
   tooltip(look, "The folder above");
   ImGui::SameLine();

@@ -3,6 +3,7 @@
 #include <fontconfig/fontconfig.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <string>
 #include <vector>
@@ -90,6 +91,14 @@ void add_typed(const std::set<char32_t>& typed, float size) {
 }
 
 }  // namespace
+
+void add_bundled_fonts() {
+  std::error_code ignored;
+  const std::filesystem::path folder =
+      std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "share/kymo/fonts";
+  if (std::filesystem::is_directory(folder, ignored))
+    FcConfigAppFontAddDir(nullptr, reinterpret_cast<const FcChar8*>(folder.c_str()));
+}
 
 Fonts load_fonts(float scale, const std::set<char32_t>& typed) {
   use_freetype(*ImGui::GetIO().Fonts);

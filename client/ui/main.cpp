@@ -1,6 +1,7 @@
 #include "client/cli/console.hpp"
 #include "client/cli/export.hpp"
 #include "client/print/print.hpp"
+#include "client/ui/fonts.hpp"
 #include "client/ui/render_command.hpp"
 #include "client/ui/window.hpp"
 
@@ -15,6 +16,7 @@ int main(int count, char** words) {
   }
   const Command command = parse_arguments(std::move(arguments));
   if (const auto* finished = std::get_if<Finished>(&command)) return finished->status;
+  add_bundled_fonts();
   if (const auto* options = std::get_if<ExportOptions>(&command)) return run_export(*options, draw_for_report);
   const auto* render = std::get_if<RenderOptions>(&command);
   const Status status = render != nullptr ? run_render(*render) : run_window(*std::get_if<ViewOptions>(&command));

@@ -126,6 +126,7 @@ std::string report_of(const Document& document, const TimelineAreas& areas) {
 /// One with a text field counts once that can be typed in.
 const char* dialog_of(Workspace& workspace) {
   if (workspace.is_asking()) return "unsaved";
+  if (workspace.chooser() != nullptr && workspace.chooser()->is_with_desktop()) return "desktop";
   if (workspace.chooser() != nullptr && !workspace.chooser()->wants_focus) return "file";
   if (workspace.prompt && !workspace.prompt->wants_focus)
     return workspace.prompt->complaint.empty() ? "prompt" : "complaint";

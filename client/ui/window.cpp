@@ -1,6 +1,7 @@
 #include "client/ui/window.hpp"
 
 #include <GLFW/glfw3.h>
+#include <fmt/core.h>
 #include <glad/gl.h>
 
 #include <csignal>
@@ -12,6 +13,9 @@
 #include "client/ui/imgui_version.hpp"
 #include "client/ui/report.hpp"
 
+// Its own header would bring in all of Xlib. A GLFW that is built only for Wayland lacks it.
+extern "C" [[gnu::weak]] unsigned long glfwGetX11Window(GLFWwindow* window);  // NOLINT(readability-identifier-naming)
+
 namespace kymo {
 namespace {
 
@@ -21,6 +25,10 @@ constexpr double kIdleSeconds = 0.5;
 constexpr double kBusySeconds = 0.1;
 /// Data that comes faster than this is not drawn faster, also where the driver does not wait for the monitor.
 constexpr Nanos kShortestLiveFrame = 16 * kMillisecond;
+
+constexpr const char* kWithoutOpenGl =
+    "Mesa's software driver is enough: install libgl1 and libgl1-mesa-dri, and set LIBGL_ALWAYS_SOFTWARE=1. "
+    "`kymo render` draws the timeline without OpenGL";
 
 /// The first Ctrl-C in the terminal is like closing the window. A second, or any other request to end, does not ask.
 std::atomic<int> interruptions = 0;
@@ -44,6 +52,12 @@ std::string glfw_cause() {
   const char* cause = nullptr;
   glfwGetError(&cause);
   return cause != nullptr ? cause : "unknown cause";
+}
+
+/// As the desktop portal takes it. Empty for a window that is not X11's.
+std::string name_for_desktop(GLFWwindow* window) {
+  const unsigned long id = &glfwGetX11Window != nullptr ? glfwGetX11Window(window) : 0;
+  return id != 0 ? fmt::format("x11:{:x}", id) : "";
 }
 
 /// Where the framebuffer is finer than the window's own pixels, the window system has done the scaling.
@@ -75,7 +89,11 @@ GLFWwindow* create_window(const Preferences& preferences) {
   glfwWindowHint(GLFW_OPENGL_PROFILE, GLFW_OPENGL_CORE_PROFILE);
   glfwWindowHint(GLFW_DEPTH_BITS, 0);
   glfwWindowHint(GLFW_STENCIL_BITS, 0);
+  // The desktop finds kymo.desktop, and so the icon, by these.
   glfwWindowHintString(GLFW_X11_CLASS_NAME, "kymo");
+#ifdef GLFW_WAYLAND_APP_ID
+  glfwWindowHintString(GLFW_WAYLAND_APP_ID, "kymo");
+#endif
   return glfwCreateWindow(width, height, "Kymo", nullptr, nullptr);
 }
 
@@ -214,6 +232,7 @@ Status run_in(GLFWwindow* handle, const ViewOptions& options, Result<Preferences
   ImGui_ImplGlfw_InitForOpenGL(handle, false);
   {
     Window window(handle, **canvas, std::move(preferences), options.report);
+    window.workspace.window_name = name_for_desktop(handle);
     window.workspace.symbol_folders = options.target.symbol_folders;
     window.workspace.first_inspectors = inspectors;
     if (!options.file.empty()) window.workspace.open(options.file);
@@ -236,12 +255,13 @@ Status run_window(const ViewOptions& options) {
   catch_signals();
   if (glfwInit() == GLFW_FALSE) {
     return Error{"cannot open a window (" + glfw_cause() +
-                 "); without a display, use `kymo record`, `stats` and `render`"};
+                 "). Without a display, use `kymo record`, `stats` and `render`, or copy the capture to a desktop"};
   }
   Result<Preferences> preferences = load_preferences();
   GLFWwindow* window = create_window(preferences.ok() ? *preferences : Preferences());
-  Status status = window != nullptr ? run_in(window, options, preferences, inspectors)
-                                    : Error{"cannot open a window with OpenGL 3.3: " + glfw_cause()};
+  Status status = window != nullptr
+                      ? run_in(window, options, preferences, inspectors)
+                      : Error{"cannot open a window with OpenGL 3.3 (" + glfw_cause() + "). " + kWithoutOpenGl};
   glfwTerminate();
   return status;
 }

@@ -49,7 +49,8 @@ bool Workspace::update() {
   has_updated_ = true;
   const std::string error_before = error;
   if (now() >= next_keeping_) keep_preferences();
-  bool changed = update_jobs() || error != error_before;
+  bool changed = update_chooser();
+  changed |= update_jobs() || error != error_before;
   if (next_action_ && !asking_ && !chooser_ && !is_busy()) {
     // The user has been asked about it.
     if (document_ != nullptr) document_->is_discarded = true;
@@ -289,6 +290,15 @@ void Workspace::quit() {
 void Workspace::choose_file(FileChooser::Purpose purpose) {
   const std::string path = document_ != nullptr ? document_->suggested_path() : "";
   chooser_.emplace(purpose, purpose == FileChooser::Purpose::save ? path : path.substr(0, path.rfind('/') + 1));
+}
+
+bool Workspace::update_chooser() {
+  if (!chooser_ || !window_name) return false;
+  chooser_->offer_to_desktop(*window_name, wake_);
+  const std::optional<DesktopAnswer::Kind> answer = chooser_->take_answer();
+  if (answer == DesktopAnswer::Kind::chosen) accept_file();
+  if (answer == DesktopAnswer::Kind::cancelled) cancel();
+  return answer.has_value();
 }
 
 void Workspace::accept_file() {

@@ -110,8 +110,9 @@ class Workspace {
   bool is_pinning = false;
   bool maximizes_tables = false;
   bool wants_table_copied = false;
-  std::optional<std::string> copied;  // until the window has put it on the clipboard
-  bool tree_has_focus = false;        // and so gets the arrow keys
+  std::optional<std::string> copied;       // until the window has put it on the clipboard
+  bool tree_has_focus = false;             // and so gets the arrow keys
+  std::optional<std::string> window_name;  // as the desktop knows it; with none, that is never asked for files
   std::vector<std::string> symbol_folders;
   PrintForm print_form;
   ExportForm export_form;
@@ -140,6 +141,7 @@ class Workspace {
   /// The capture's, without its ending.
   [[nodiscard]] std::string stem() const;
   void keep_preferences();
+  bool update_chooser();
   bool update_jobs();
   bool update_document();
   bool update_start_page();

@@ -81,8 +81,9 @@ Child::~Child() {
   waitpid(pid_, nullptr, 0);
 }
 
-void Child::send_line() const {
-  if (write(input_, "\n", 1) != 1) throw std::runtime_error("the child does not read");
+void Child::send_line(const std::string& text) const {
+  const std::string line = text + "\n";
+  if (write(input_, line.data(), line.size()) != std::ssize(line)) throw std::runtime_error("the child does not read");
 }
 
 std::string Child::read_line() {

@@ -36,7 +36,7 @@ class Child {
   Child& operator=(const Child&) = delete;
 
   [[nodiscard]] int pid() const { return pid_; }
-  void send_line() const;
+  void send_line(const std::string& text = {}) const;
   /// Waits for the next line of its output.
   std::string read_line();
   void signal(int number) const;

@@ -23,9 +23,10 @@ size_t Folder::count_entries() const {
 Sandbox::Sandbox() {
   for (const char* name : {"XDG_RUNTIME_DIR", "XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"})
     setenv(name, folder_.path().c_str(), 1);
-  for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "KYMO_MODE", "KYMO_HISTORY_MB", "KYMO_OUTPUT", "KYMO_LISTEN",
-                           "KYMO_TOKEN", "KYMO_CLOCK", "KYMO_LAUNCHER", "KYMO_SCHEDULING", "KYMO_SAMPLE", "KYMO_CHARTS",
-                           "KYMO_INCLUDE", "KYMO_EXCLUDE", "KYMO_MAX_DEPTH", "KYMO_MIN_DURATION"}) {
+  for (const char* name :
+       {"DISPLAY", "WAYLAND_DISPLAY", "KYMO_MODE", "KYMO_HISTORY_MB", "KYMO_OUTPUT", "KYMO_LISTEN", "KYMO_TOKEN",
+        "KYMO_CLOCK", "KYMO_LAUNCHER", "KYMO_SCHEDULING", "KYMO_SAMPLE", "KYMO_CHARTS", "KYMO_INCLUDE", "KYMO_EXCLUDE",
+        "KYMO_MAX_DEPTH", "KYMO_MIN_DURATION", "KYMO_FILE_DIALOG", "DBUS_SESSION_BUS_ADDRESS", "SSH_CONNECTION"}) {
     unsetenv(name);
   }
   std::signal(SIGPIPE, SIG_IGN);

@@ -36,15 +36,19 @@ std::string read_to_end(const File& socket) {
   throw std::runtime_error("the peer did not close the connection");
 }
 
-Relay::Relay(std::string server)
-    : server_(std::move(server)), listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), {}) {
+File listen_on_loopback(std::string& address) {
+  File listener(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), {});
   sockaddr_in place = loopback(0);
   socklen_t size = sizeof place;
-  if (bind(listener_.descriptor(), reinterpret_cast<sockaddr*>(&place), size) != 0 ||
-      getsockname(listener_.descriptor(), reinterpret_cast<sockaddr*>(&place), &size) != 0 ||
-      listen(listener_.descriptor(), 8) != 0)
+  if (bind(listener.descriptor(), reinterpret_cast<sockaddr*>(&place), size) != 0 ||
+      getsockname(listener.descriptor(), reinterpret_cast<sockaddr*>(&place), &size) != 0 ||
+      listen(listener.descriptor(), 8) != 0)
     throw std::runtime_error("cannot listen on loopback");
   address = "127.0.0.1:" + std::to_string(ntohs(place.sin_port));
+  return listener;
+}
+
+Relay::Relay(std::string server) : server_(std::move(server)), listener_(listen_on_loopback(address)) {
   thread_ = std::thread([this] {
     for (pollfd entry{listener_.descriptor(), POLLIN, 0}; !is_over_;) {
       if (poll(&entry, 1, kTickMs) == 1) pass_on(File(accept4(entry.fd, nullptr, nullptr, SOCK_CLOEXEC), {}));

@@ -12,6 +12,9 @@ namespace kymo::test {
 /// To the port of an address such as 127.0.0.1:7000. It is not open if that refuses.
 File connect_to(const std::string& address);
 
+/// On a free port, which goes into `address`.
+File listen_on_loopback(std::string& address);
+
 /// All that the peer sends until it closes the connection. It throws if that takes long.
 std::string read_to_end(const File& socket);
 

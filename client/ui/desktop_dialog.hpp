@@ -1,0 +1,28 @@
+// The desktop's own file dialog, through the XDG desktop portal.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "client/inquiry/job.hpp"
+
+namespace kymo {
+
+struct DesktopRequest {
+  std::string parent;  // the portal's name for our window, if it has one
+  std::string title;
+  std::string folder;
+  std::string name;  // to save under; empty to open a file
+};
+
+struct DesktopAnswer {
+  enum class Kind { chosen, cancelled, unavailable };
+
+  Kind kind = Kind::unavailable;
+  std::string path;
+};
+
+/// Null where there is no desktop to ask. Destroying the job closes the dialog.
+std::unique_ptr<Job<DesktopAnswer>> ask_desktop(const DesktopRequest& request, const std::function<void()>& wake);
+
+}  // namespace kymo

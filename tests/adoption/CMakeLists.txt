@@ -1,0 +1,15 @@
+# Kymo as it reaches someone else's project. These work outside the checkout.
+foreach(suite headers installed from_source packages examples)
+  add_test(NAME ${suite} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${suite}.sh ${PROJECT_BINARY_DIR})
+  set_tests_properties(${suite} PROPERTIES TIMEOUT 900)
+endforeach()
+# Installing writes a manifest into the build folder.
+set_tests_properties(installed packages examples PROPERTIES RESOURCE_LOCK manifest)
+
+add_executable(kymo-tracy-zones tracy_zones.cpp tracy_zones.c)
+target_compile_definitions(kymo-tracy-zones PRIVATE TRACY_FIBERS)
+target_link_libraries(kymo-tracy-zones PRIVATE Kymo::tracy -pthread)
+
+# The scripts compile these for themselves; here they are for the linter.
+add_library(kymo_adoption_programs OBJECT game.cpp threads.cpp)
+target_link_libraries(kymo_adoption_programs PRIVATE Kymo::kymo)

@@ -1,0 +1,72 @@
+#!/usr/bin/env bash
+# hold.sh FOLDER keeps what the installed Kymo promises in FOLDER, which is named after its version. Captures have the paths
+# and the host name of where they were made, so run it in a container with the packages, socat, Xvfb and xdotool.
+set -euo pipefail
+program=$(readlink -f "$(dirname "$0")/whole_api.c")
+mkdir "$1"
+held=$(readlink -f "$1")
+work=$(mktemp -d)
+trap 'jobs -p | xargs -r kill 2>/dev/null || true; rm -rf "$work"' EXIT
+export KYMO_SNAPSHOT=$work XDG_CONFIG_HOME=$work XDG_STATE_HOME=$work KYMO_FILE_DIALOG=own
+cd "$held"
+
+cp "$program" .
+mkdir kymo
+cp "$(pkg-config --variable includedir kymo)"/kymo/{kymo.h,detail.h} kymo
+nm -D --defined-only --format=just-symbols "$(pkg-config --variable libdir kymo)/libkymo.so" >symbols.txt
+for command in $(kymo --help | sed -n '/^Subcommands:/I,/^Examples/s/^  \([a-z]*\) .*/\1/p'); do
+  echo "$command $(kymo "$command" --help | grep -oE '^ +(-[a-z], *)?--[a-z-]+' | grep -oE -- '-+[a-z-]+' | xargs)"
+done >commands.txt
+
+c++ -std=c++17 -O1 -g -fdebug-prefix-map="$held"=. -x c++ whole_api.c -lkymo -pthread -o "$work/whole-api"
+kymo record -o capture.kymo --sample 1000 --locks --memory -- "$work/whole-api"
+
+# The viewer adds a marker, a bookmark and a second view.
+Xvfb -displayfd 1 -screen 0 1280x800x24 -nolisten tcp >"$work/display" &
+sleep 2
+DISPLAY=:$(cat "$work/display")
+export DISPLAY
+kymo view capture.kymo &
+viewer=$!
+sleep 3
+xdotool mousemove 600 300 sleep 1 key 1 b sleep 1 type 'by the viewer'
+xdotool key Return sleep 1 key ctrl+n sleep 1 key ctrl+s sleep 1 key ctrl+q
+wait $viewer
+kymo compact capture.kymo -o compact.kymo
+
+# The stream is what a server sends over TCP, as it passes through a relay.
+export KYMO_TOKEN=held
+KYMO_LISTEN=127.0.0.1:27001 KYMO_SAMPLE=1000 "$work/whole-api" wait &
+sleep 0.5
+socat -R stream.bin TCP-LISTEN:27002,bind=127.0.0.1,reuseaddr TCP:127.0.0.1:27001 &
+sleep 0.5
+kymo record -o "$work/stream.kymo" --lossless --connect 127.0.0.1:27002
+
+# answer FILE ARGUMENT... prints a query and its JSON on one line. @ stands for the file.
+answer() {
+  local arguments=("${@:2}")
+  printf '[[%s], %s]\n' "$(printf '"%s",' "${arguments[@]}" | sed 's/,$//')" \
+    "$(kymo "${arguments[@]/#@/$1}" --json | sed 's/^ *//' | tr -d '\n')"
+}
+{
+  for options in "" --per-thread --samples "--function spin" --frames --locks --states --signals --tasks --spans --flows \
+    --memory "--while mode=loading" "--from 1ms --to 15ms --thread main"; do
+    read -ra words <<<"$options"
+    answer capture.kymo stats @ "${words[@]}"
+  done
+  answer capture.kymo info @
+  answer capture.kymo tree @
+  answer capture.kymo tree @ --samples
+  answer capture.kymo tree @ --metric 'pool bytes'
+  answer capture.kymo callers @ spin
+  answer capture.kymo path @ help
+  answer capture.kymo compare @ @
+} >capture.answers
+{
+  for options in --frames --locks --states --signals --tasks --spans --flows --memory "--under the rest" "--under outer"; do
+    read -r option value <<<"$options"
+    answer "$work/stream.kymo" stats @ "$option" ${value:+"$value"}
+  done
+  answer "$work/stream.kymo" info @
+} >stream.answers
+chmod 644 ./*.kymo
