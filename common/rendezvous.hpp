@@ -16,6 +16,8 @@ namespace kymo {
 /// Set by a launcher for its program, to `SOCKET:TOKEN:MILLISECONDS`: a name in the abstract Unix socket namespace,
 /// and how long it can wait for events.
 constexpr const char* kLauncherVariable = "KYMO_LAUNCHER";
+/// Says which process has KYMO_OUTPUT's file. A client also knows a program that is linked statically by this text.
+constexpr const char* kClaimVariable = "KYMO_OUTPUT_CLAIMED";
 
 using PathText = std::array<char, 4096>;
 using TokenText = std::array<char, 33>;

@@ -2,7 +2,16 @@ kymo_headers(kymo_server_headers)
 add_subdirectory(sources)
 set(KYMO_SOURCES_SOURCES ${KYMO_SOURCES_SOURCES} PARENT_SCOPE)
 
-# kymo_server_objects(TARGET [FLAG...]) compiles the server, which needs nothing of the C++ runtime.
+# kymo_without_runtime(TARGET [FLAG...]) is for code that goes into other people's programs, and needs no C++ runtime.
+function(kymo_without_runtime target)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
+                                             VISIBILITY_INLINES_HIDDEN ON)
+  # It is optimised in every kind of build: a slow profiler would distort the program, and need the runtime's helpers.
+  target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Release>>:-O2> -U_GLIBCXX_ASSERTIONS -fno-exceptions
+                                           -fno-rtti -fno-threadsafe-statics ${ARGN})
+endfunction()
+
+# kymo_server_objects(TARGET [FLAG...]) compiles the server.
 function(kymo_server_objects target)
   set(sources
       api.cpp arena.cpp clock.cpp connection.cpp crashes.cpp doorbell.cpp encoder.cpp exports.cpp function_filter.cpp
@@ -11,11 +20,7 @@ function(kymo_server_objects target)
       sites.cpp spare_stack.cpp system.cpp thread_encoder.cpp timer_sampler.cpp warnings.cpp writer.cpp)
   list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/server/)
   add_library(${target} OBJECT ${sources} ${KYMO_COMMON_SERVER_SOURCES} ${KYMO_SOURCES_SOURCES})
-  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
-                                             VISIBILITY_INLINES_HIDDEN ON)
-  # It is optimised in every kind of build: a slow profiler would distort the program, and need the runtime's helpers.
-  target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Release>>:-O2> -U_GLIBCXX_ASSERTIONS -fno-exceptions
-                                           -fno-rtti -fno-threadsafe-statics ${ARGN})
+  kymo_without_runtime(${target} ${ARGN})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/server/include)
   target_include_directories(${target} SYSTEM PRIVATE ${KYMO_XXHASH_INCLUDE})
   target_link_libraries(${target} PRIVATE kymo_server_headers kymo_common_headers third_party::lz4)

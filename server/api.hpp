@@ -69,6 +69,8 @@ struct Api {
                      const uint8_t* path, size_t size);
   void (*trace_allocation)(kymo_site* site, uintptr_t address, uint64_t bytes, uint64_t count, const uint8_t* path,
                            size_t size);
+
+  // The first release's table ends here. Whoever calls a later entry must first see that `size` covers it.
 };
 
 /// The most that a `path` may have.

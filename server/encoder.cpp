@@ -195,7 +195,7 @@ bool Encoder::fill_block(Lane& lane, Reach reach, BlockWriter& writer, FinishedP
   const auto on_timing = [&](const ThreadEncoder::Timing& timing) {
     const EventKind kind = kind_of(timing.symbol);
     const std::string_view name = kind == EventKind::begin_named ? timing.name : sites_.name(site_of(timing.symbol));
-    kind == EventKind::frame ? hitches_.check_frame(name, timing.end, lanes_.epoch())
+    kind == EventKind::frame ? hitches_.check_frame(name, timing.end, lanes_.epoch(), timing.begin)
                              : hitches_.check_zone(name, timing.begin, timing.end);
   };
   // A variable is set from several sites, and may have endless values, which must leave room for the program's names.

@@ -27,7 +27,11 @@ void Hitches::set_budget(std::string_view name, Nanos limit) {
       return warn("a budget is ignored: there can be %zu, with names of 1 to %zu bytes", kMostBudgets,
                   added.name.size() - 1);
   }
-  if (Budget* budget = find(name)) budget->limit = limit > 0 ? limit : kEndOfTime;
+  if (Budget* budget = find(name)) {
+    // Without a budget, its frames may have gone unseen.
+    if (budget->limit == kEndOfTime) budget->last_frame = 0;
+    budget->limit = limit > 0 ? limit : kEndOfTime;
+  }
   Nanos least = kEndOfTime;
   for (const Budget& budget : budgets_) least = std::min(least, budget.limit);
   least_budget_ = least;
@@ -39,11 +43,12 @@ void Hitches::check_zone(std::string_view name, Nanos begin, Nanos end) {
   if (const Budget* budget = find(name)) check(*budget, begin, end);
 }
 
-void Hitches::check_frame(std::string_view name, Nanos time, uint32_t epoch) {
+void Hitches::check_frame(std::string_view name, Nanos time, uint32_t epoch, Nanos paused_at) {
   const Lock lock(mutex_);
   Budget* budget = find(name);
   if (budget == nullptr) return;
-  if (std::exchange(budget->epoch, epoch) == epoch && budget->last_frame != 0) check(*budget, budget->last_frame, time);
+  if (std::exchange(budget->epoch, epoch) == epoch && budget->last_frame > paused_at)
+    check(*budget, budget->last_frame, time);
   budget->last_frame = std::max(budget->last_frame, time);
 }
 

@@ -26,8 +26,8 @@ class Hitches {
   [[nodiscard]] Nanos least_budget() const { return least_budget_; }
 
   void check_zone(std::string_view name, Nanos begin, Nanos end);
-  /// A frame across a change of `epoch`, which is a pause, has no known length.
-  void check_frame(std::string_view name, Nanos time, uint32_t epoch);
+  /// A frame across a change of `epoch`, or across its thread's last pause, has no known length.
+  void check_frame(std::string_view name, Nanos time, uint32_t epoch, Nanos paused_at);
   /// Returns false when the cool-down or the cap forbids it.
   bool request(std::string_view title);
 

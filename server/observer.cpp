@@ -119,6 +119,8 @@ void Observer::set_charts(const Wishes& wishes) {
   charted_ = wishes.charts;
   Wishes possible = wishes;
   if (!is_watching_) possible.charts &= sources::Charts::kFromFiles;
+  if (wishes.has_chosen_charts && possible.charts != wishes.charts && settings_.scheduling == Scheduling::off)
+    observe_note(take_, Observation::kWarning, "some charts are missing: KYMO_SCHEDULING is off");
   if (possible.charts != 0) charts_.start(possible, subject(), refusal_, take_);
 }
 

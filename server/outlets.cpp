@@ -20,18 +20,19 @@ namespace {
 
 constexpr int kMaxAttempts = 1000;
 
-/// Replaces `%p`, and puts `mark` before the extension.
+/// Replaces `%p`, but not in the name of the folder that the program started in, and puts `mark` before the extension.
 bool expand(std::string_view pattern, const char* mark, PathText& path) {
   char pid[16];
   std::snprintf(pid, sizeof pid, "%d", getpid());
   errno = ENAMETOOLONG;
   size_t extension = pattern.find_last_of("./");
   if (extension == std::string_view::npos || pattern[extension] == '/') extension = pattern.size();
+  const size_t first = length_of_origin(pattern);
   path = {};
   ByteWriter out({reinterpret_cast<uint8_t*>(path.data()), path.size() - 1});
   for (size_t index = 0; index <= pattern.size(); ++index) {
     if (index == extension) out.put_bytes(as_bytes(mark));
-    if (index + 1 < pattern.size() && pattern[index] == '%' && pattern[index + 1] == 'p') {
+    if (index >= first && index + 1 < pattern.size() && pattern[index] == '%' && pattern[index + 1] == 'p') {
       out.put_bytes(as_bytes(pid));
       ++index;
     } else if (index < pattern.size()) {

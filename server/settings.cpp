@@ -9,13 +9,13 @@
 #include <string_view>
 
 #include "common/cores.hpp"
+#include "common/rendezvous.hpp"
 #include "common/time_text.hpp"
 #include "server/warnings.hpp"
 
 namespace kymo::server {
 namespace {
 
-constexpr const char* kClaimVariable = "KYMO_OUTPUT_CLAIMED";
 constexpr size_t kMaxHistoryMegabytes = 65536;
 constexpr size_t kMostSnapshots = 1000;
 
@@ -177,6 +177,11 @@ void note_origin() {
   if (getcwd(first_folder.data(), first_folder.size()) == nullptr) first_folder = {};
   const std::string_view launcher = variable(kLauncherVariable);
   if (launcher.size() < first_launcher.size()) std::copy(launcher.begin(), launcher.end(), first_launcher.begin());
+}
+
+size_t length_of_origin(std::string_view path) {
+  const std::string_view folder = first_folder.data();
+  return path.starts_with(folder) && path.size() > folder.size() && path[folder.size()] == '/' ? folder.size() : 0;
 }
 
 bool claim_output() {

@@ -57,6 +57,8 @@ bool visit_budgets(std::string_view list, Callback<std::string_view, Nanos> visi
 
 /// Keeps the folder that relative paths start from, and the launcher, which a daemon is apt to forget.
 void note_origin();
+/// How much of the path is the folder that was noted then.
+size_t length_of_origin(std::string_view path);
 
 /// Notes in the environment that this process owns KYMO_OUTPUT, so that the programs it runs leave that file alone.
 /// Returns false when an ancestor was first. Only the first call decides.

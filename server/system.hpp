@@ -104,8 +104,6 @@ class Pulse {
     }
   }
 
-  [[nodiscard]] uint32_t count() const { return count_; }
-
  private:
   void sleep(uint32_t seen, Nanos deadline);
 

@@ -169,7 +169,7 @@ bool ThreadEncoder::encode_one(const Event& event, const Tools& tools) {
       }
       break;
     case EventKind::frame:
-      if (tools.least_budget != kEndOfTime) tools.on_timing({event.symbol, {}, event.time, event.time});
+      if (tools.least_budget != kEndOfTime) tools.on_timing({event.symbol, {}, cut_time_, event.time});
       writer.add(event.symbol, event.time);
       break;
     case EventKind::counter_integer:
@@ -281,6 +281,7 @@ void ThreadEncoder::cut(Nanos time, BlockWriter& writer) {
   waits_since_ = kEndOfTime;
   is_in_task_ = false;
   expects_stray_ends_ = has_been_cut_ = true;
+  cut_time_ = time;
 }
 
 void ThreadEncoder::put_stack(ByteWriter& out) const {

@@ -12,7 +12,7 @@ class ThreadEncoder {
   struct Timing {
     Symbol symbol;
     std::string_view name;  // of a begin_named
-    Nanos begin;
+    Nanos begin;            // of a boundary, when the thread's recording was last paused
     Nanos end;
   };
 
@@ -99,6 +99,7 @@ class ThreadEncoder {
   uint32_t adopted_held_ = 0;  // begins above those that were never written
   uint32_t program_events_ = 0;
   bool expects_stray_ends_ = false;
+  Nanos cut_time_ = 0;
   bool has_been_cut_ = false;  // and no event has been passed on since
   bool is_in_task_ = false;
   bool is_idle_ = false;  // its wait

@@ -11,7 +11,7 @@
 #include <sstream>
 
 #include "client/capture/text.hpp"
-#include "server/hooks/variables.hpp"
+#include "common/hook_variables.hpp"
 #include "server/sources/module.hpp"
 
 namespace kymo {

@@ -65,8 +65,7 @@ bool has_kymo_in_it(int pid) {
   image.visit_segments([&](const Elf64_Phdr& segment) {
     if (found || segment.p_type != PT_LOAD || segment.p_flags != PF_R) return;
     bytes.resize(std::min(segment.p_filesz, kMostBytes));
-    found = image.read(segment.p_offset, bytes.data(), bytes.size()) &&
-            bytes.find("KYMO_OUTPUT_CLAIMED") != std::string::npos;
+    found = image.read(segment.p_offset, bytes.data(), bytes.size()) && bytes.find(kClaimVariable) != std::string::npos;
   });
   return found;
 }

@@ -3,12 +3,9 @@ add_library(kymo_hooks OBJECT frame_rules.cpp loaded.cpp places.cpp tracing.cpp 
 add_library(kymo-locks MODULE locks.cpp waits.cpp)
 add_library(kymo-memory MODULE blocks.cpp marks.cpp memory.cpp)
 foreach(target kymo_hooks kymo-locks kymo-memory)
-  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
-                                             VISIBILITY_INLINES_HIDDEN ON)
   # A cancelled thread is unwound through these frames. Without -fno-builtin, the compiler would reason about malloc.
-  target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Release>>:-O2> -U_GLIBCXX_ASSERTIONS -fno-exceptions
-                                           -fno-rtti -fno-threadsafe-statics -fasynchronous-unwind-tables
-                                           -fno-builtin-malloc -fno-builtin-free -ftls-model=initial-exec)
+  kymo_without_runtime(${target} -fasynchronous-unwind-tables -fno-builtin-malloc -fno-builtin-free
+                       -ftls-model=initial-exec)
   target_link_libraries(${target} PRIVATE kymo_server_headers kymo_common_headers kymo_shared)
 endforeach()
 foreach(library kymo-locks kymo-memory)

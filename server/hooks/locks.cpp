@@ -4,8 +4,8 @@
 
 #include <cerrno>
 
+#include "common/hook_variables.hpp"
 #include "server/hooks/unwinder.hpp"
-#include "server/hooks/variables.hpp"
 #include "server/hooks/waits.hpp"
 
 namespace kymo::hooks {

@@ -4,8 +4,8 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "common/hook_variables.hpp"
 #include "server/hooks/blocks.hpp"
-#include "server/hooks/variables.hpp"
 
 namespace kymo::hooks {
 namespace {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <filesystem>
 #include <random>
 
 #include "tests/support/hazards.hpp"
@@ -212,4 +213,19 @@ TEST_CASE("a save that runs out of room says so, and leaves the earlier file as 
   CHECK(contains(saved.error().message, "File too large"));
   CHECK(read_file(folder / "file") == "earlier");
   CHECK(folder.count_entries() == 2);
+}
+
+TEST_CASE("neither a pause nor a time without a budget is a hitch, and a %p in the folder's name stays") {
+  const Folder folder;
+  const std::string odd = folder / "50%pass";
+  std::filesystem::create_directory(odd);
+  const auto count_snapshots = [&](const std::string& letters) {
+    const Outcome outcome =
+        run({"env", "-C", odd, built("kymo-hazards"), "hitches", letters}, {"KYMO_BUDGET=frame=150ms"});
+    CHECK(outcome.errors == "");
+    return std::distance(std::filesystem::directory_iterator(odd), {});
+  };
+  CHECK(count_snapshots("p") == 0);
+  CHECK(count_snapshots("g") == 0);
+  CHECK(count_snapshots("f") == 1);
 }

@@ -104,7 +104,7 @@ void scribble() {
 }
 
 /// For each letter: 's' asks for a snapshot, 'z' and 'o' have a slow zone and 'f' a slow frame, 'b' sets a budget, and
-/// 'w' goes on for over a second. 'k' is the end.
+/// 'w' goes on for over a second. 'p' pauses within a frame, and 'g' has frames without their budget. 'k' is the end.
 void hitches() {
   KYMO_ZONE("main loop");
   work(1000);
@@ -123,6 +123,23 @@ void hitches() {
     if (letter == 'f') {
       KYMO_FRAME("frame");
       usleep(200'000);
+      KYMO_FRAME("frame");
+    }
+    if (letter == 'p') {
+      KYMO_FRAME("frame");
+      kymo_pause();
+      usleep(200'000);
+      kymo_resume();
+      KYMO_FRAME("frame");
+    }
+    if (letter == 'g') {
+      KYMO_FRAME("frame");
+      kymo_flush();
+      kymo_budget("frame", 0);
+      usleep(200'000);
+      KYMO_FRAME("frame");
+      kymo_flush();
+      kymo_budget("frame", 150'000'000);
       KYMO_FRAME("frame");
     }
     if (letter == 'w') {

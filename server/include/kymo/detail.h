@@ -99,10 +99,11 @@
 #define KYMO_TEXT_(text) kymo_zone_text(text, KYMO_C_STRING)
 #define KYMO_SAY_(text, color) kymo_message(text, KYMO_C_STRING, color)
 #define KYMO_SET_(site, value) kymo_state(site, value, KYMO_C_STRING)
-/* Half of one is more than zero only in a floating type; the test does not evaluate `number`. */
+/* Half of one is more than zero only in a floating type, and one less than zero only in an unsigned one. The tests do
+ * not evaluate `number`. */
 #define KYMO_COUNT_(site, number)                                                   \
   ((1 ? 1 : (number)) / 2 > 0 ? kymo_counter_real(site, KYMO_CAST_(double, number)) \
-                              : kymo_counter_integer(site, KYMO_CAST_(int64_t, number)))
+                              : kymo_count_(site, KYMO_CAST_(int64_t, number), (1 ? 0 : (number)) - 1 > 0))
 
 #define KYMO_BEGIN_KIND_ 0x01U
 #define KYMO_END_KIND_ 0x02U
@@ -184,6 +185,14 @@ KYMO_INLINE_ void kymo_lock_(kymo_site* site, const volatile void* address, uint
     __atomic_store_n(&lane->cursor, cursor + sizeof word + sizeof ticks + sizeof number, __ATOMIC_RELEASE);
   } else if (limit != 0) {
     kymo_lock(site, address, step);
+  }
+}
+
+KYMO_INLINE_ void kymo_count_(kymo_site* site, int64_t value, int is_unsigned) {
+  if (is_unsigned != 0 && value < 0) {
+    kymo_counter_real(site, KYMO_CAST_(double, KYMO_CAST_(uint64_t, value)));
+  } else {
+    kymo_counter_integer(site, value);
   }
 }
 

@@ -52,7 +52,8 @@
 /* A boundary: one frame of this name ends, and the next begins. */
 #define KYMO_FRAME(name) KYMO_AT_SITE_(name, 0, "", kymo_frame(&kymo_site_))
 
-/* A point on a chart. Integers stay exact. The units "bytes" and "ns" are scaled; others are shown as they are. */
+/* A point on a chart. Integers that fit int64_t stay exact. The units "bytes" and "ns" are scaled; others are shown as
+ * they are. */
 #define KYMO_COUNTER(name, number) KYMO_COUNTER_UNIT(name, number, "")
 #define KYMO_COUNTER_UNIT(name, number, unit) KYMO_AT_SITE_(name, 0, unit, KYMO_COUNT_(&kymo_site_, number))
 
@@ -137,7 +138,8 @@ KYMO_API_ int kymo_start(void) KYMO_OR_({ return 0; })
 /* Stops recording on all threads. Zones that are open stop here, and count as unfinished. */
 KYMO_API_ void kymo_pause(void) KYMO_OR_({})
 KYMO_API_ void kymo_resume(void) KYMO_OR_({})
-/* Returns once all events so far have been handed to every client and to KYMO_OUTPUT. */
+/* Returns once all events so far have been handed to every client and to KYMO_OUTPUT. It gives up on a slow client that
+ * is not lossless after 3 s at most. */
 KYMO_API_ void kymo_flush(void) KYMO_OR_({})
 /* Sends everything, closes all connections and ends the server's thread. Events are ignored until kymo_start. */
 KYMO_API_ void kymo_stop(void) KYMO_OR_({})
@@ -149,7 +151,7 @@ KYMO_API_ int kymo_connections(void) KYMO_OR_({ return 0; })
 /* Takes one, bookmarked here with that title, and returns 1 once the history is in the file. Returns 0 during the
  * cool-down, at the cap, or while not recording. */
 KYMO_API_ int kymo_snapshot(const char* title) KYMO_OR_({ (void)title; return 0; })
-/* Takes one whenever a frame or a zone of that name lasts longer. 0 takes the budget away. */
+/* Takes one whenever a frame or a zone of that name lasts longer, but not a task's zone. 0 takes the budget away. */
 KYMO_API_ void kymo_budget(const char* name, int64_t nanoseconds) KYMO_OR_({ (void)name; (void)nanoseconds; })
 
 /* ---- Tasks: fibers and coroutines, whose zones stay open while they are suspended ---- */

@@ -133,7 +133,15 @@ inline void SetThreadNameWithHint(const char* name, int32_t /*group*/) {
 #define FrameMarkEnd(name) KYMO_TRACY_(kymo_span(kymo_named_site(name, ""), 0, KYMO_PHASE_END))
 #define FrameImage(image, width, height, offset, flip)
 
-#define TracyLockable(type, variable) TracyLockableN(type, variable, #variable)
+#ifdef __FILE_NAME__
+#define KYMO_TRACY_FILE_ __FILE_NAME__
+#else
+#define KYMO_TRACY_FILE_ __FILE__
+#endif
+#define KYMO_TRACY_QUOTE_(text) #text
+#define KYMO_TRACY_PLACE_(line) " (" KYMO_TRACY_FILE_ ":" KYMO_TRACY_QUOTE_(line) ")"
+
+#define TracyLockable(type, variable) TracyLockableN(type, variable, #variable KYMO_TRACY_PLACE_(__LINE__))
 #define TracySharedLockable(type, variable) TracyLockable(type, variable)
 #define TracySharedLockableN(type, variable, name) TracyLockableN(type, variable, name)
 #define SharedLockableBase(type) LockableBase(type)
