@@ -16,12 +16,8 @@ constexpr double kErrorsForProof = 3;
 constexpr double kLeastWeight = 0.01;
 constexpr int kSlices = 8;
 
-Error cancelled() {
-  return {"the comparison was cancelled"};
-}
-
 Range range_of(const Run& run) {
-  const Range range = run.scope.call ? Range{run.scope.call->begin, run.scope.call->end} : run.scope.range;
+  const Range range = run.scope.extent();
   return {std::max(range.from, run.snapshot->begin), std::min(range.to, run.snapshot->end + 1)};
 }
 
@@ -79,6 +75,10 @@ bool Difference::is_slower_by(double share) const {
   const double excess = after.value - before.value * (1 + share);
   return is_in_both() && weight >= kLeastWeight &&
          excess > kErrorsForProof * std::hypot(after.error, before.error * (1 + share));
+}
+
+bool Difference::may_be_slower_by(double share) const {
+  return is_in_both() && weight >= kLeastWeight && after.value > before.value * (1 + share) && !is_slower_by(share);
 }
 
 Result<std::vector<Difference>> compare(const Run& before, const Run& after, Per per, const OnProgress& on_progress) {

@@ -35,6 +35,8 @@ struct Difference {
   }
   /// `share` is 0.1 for 10%.
   [[nodiscard]] bool is_slower_by(double share) const;
+  /// Whether only the spread keeps it from being so.
+  [[nodiscard]] bool may_be_slower_by(double share) const;
 };
 
 /// The greatest change first. Names are matched by their text.

@@ -13,7 +13,7 @@ Result<Pattern> Pattern::expression(const std::string& source) {
 }
 
 Result<Pattern> Pattern::part(const std::string& letters) {
-  return expression(letters.empty() ? letters : "(?i)" + escaped(letters));
+  return expression(letters.empty() ? letters : "(?i)" + quoted_for_expression(letters));
 }
 
 bool Pattern::matches(std::string_view text) const {
@@ -25,7 +25,7 @@ std::string Pattern::source() const {
 }
 
 // RE2's own quoting also escapes spaces and colons, which makes an expression hard to read and edit.
-std::string escaped(std::string_view letters) {
+std::string quoted_for_expression(std::string_view letters) {
   constexpr std::string_view kSpecial = "\\.+*?()|[]{}^$";
   std::string source;
   for (const char letter : letters) {

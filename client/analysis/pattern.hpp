@@ -31,6 +31,6 @@ class Pattern {
 };
 
 /// An expression for these very letters.
-std::string escaped(std::string_view letters);
+std::string quoted_for_expression(std::string_view letters);
 
 }  // namespace kymo

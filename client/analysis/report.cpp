@@ -359,7 +359,7 @@ const char* advice_on(Topic topic, const Snapshot& snapshot) {
 }
 
 Scope scope_for(Role role, const Snapshot& snapshot, const Scope& scope) {
-  Scope result{.range = scope.call ? Range{scope.call->begin, scope.call->end} : scope.range, .area = scope.area};
+  Scope result{.range = scope.extent(), .area = scope.area};
   const bool has_subjects = role == Role::lock_user || role == Role::traces || role == Role::zone_traces;
   if (has_subjects) {
     result.within = scope.function ? scope.function : scope.within;

@@ -36,6 +36,9 @@ struct Scope {
   /// Whether it leaves out stretches of the range, so that the index's own tables are of no use.
   [[nodiscard]] bool has_gates() const { return state || within || area || task; }
 
+  /// The call's time, or else the range.
+  [[nodiscard]] Range extent() const { return call ? Range{call->begin, call->end} : range; }
+
   /// With an `event`, traced stacks go with its samples.
   static Scope everything(const Snapshot& snapshot, NameId event = 0);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "client/analysis/statistics.hpp"
+#include "client/analysis/warnings.hpp"
 
 namespace kymo {
 
@@ -19,7 +20,7 @@ struct Summary {
   uint64_t lost_events = 0;
   uint64_t lost_records = 0;  // of the kernel's
   std::vector<std::string> warnings;
-  std::vector<std::string> notes;      // what is missing, but was not asked for
+  std::vector<std::string> notes;      // what is worth knowing, but no fault
   std::vector<uint64_t> thread_zones;  // for each thread of the scope
 };
 
@@ -29,9 +30,6 @@ Summary summarize(const Capture& capture, const Snapshot& snapshot);
 /// Zones, samples and points are those of the scope, whose threads may be any tracks; events, losses and warnings are
 /// still the whole capture's. Tasks and spans are counted only if it has all threads.
 Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope);
-
-/// What one occurrence of the problem is.
-const char* describe(Problem problem);
 
 /// One of the profiled program's processes, from its server or else from a watcher.
 struct ProgramPart {
@@ -69,8 +67,6 @@ inline std::string title_of(const Process& process) {
 }
 
 bool is_foreign(const Snapshot& snapshot, const Thread& thread);
-/// The names of the charts that were wished for and could not be had. The remarks say why.
-std::vector<std::string> missing_charts(const Snapshot& snapshot);
 uint32_t pid_of(const Snapshot& snapshot, const Thread& thread);
 
 /// Its name, or failing that its number; not yet safe to print.

@@ -54,7 +54,7 @@ class Compactor {
     std::array<uint8_t, sizeof(Preamble)> preamble{};
     is_sound_ &= capture_.store.read(0, preamble);
     target_.append(preamble);
-    if (!copy_chunks(on_progress)) return Error{"cancelled"};
+    if (!copy_chunks(on_progress)) return cancelled();
     write_manifest();
     if (!target_.status().ok()) return target_.status();
     const std::string& name = capture_.store.first_file().name();

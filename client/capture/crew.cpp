@@ -14,11 +14,18 @@ constexpr unsigned kMostWorkers = 15;
 constexpr size_t kTasksAThread = 4;
 
 unsigned unless_chosen(unsigned workers) {
-  if (const char* text = std::getenv("KYMO_WORKERS")) std::from_chars(text, text + std::strlen(text), workers);
-  return std::min(workers, kMostWorkers);
+  return chosen_workers().value_or(std::min(workers, kMostWorkers));
 }
 
 }  // namespace
+
+std::optional<unsigned> chosen_workers() {
+  const char* text = std::getenv("KYMO_WORKERS");
+  if (text == nullptr) return std::nullopt;
+  unsigned workers = 0;
+  const auto [end, error] = std::from_chars(text, text + std::strlen(text), workers);
+  return error == std::errc() && *end == '\0' && workers <= kMostWorkers ? std::optional(workers) : std::nullopt;
+}
 
 unsigned workers_for_reading() {
   return unless_chosen(usable_cores() - 1);

@@ -4,10 +4,14 @@
 #include <deque>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
 namespace kymo {
+
+/// KYMO_WORKERS, if that is set and makes sense.
+std::optional<unsigned> chosen_workers();
 
 /// How many workers a job may have beside its own thread: KYMO_WORKERS, or else a number that follows the cores.
 /// A recording leaves most of them to the program.

@@ -15,6 +15,10 @@ Error not_regular(const std::string& what, const struct stat& status) {
   return {what + (S_ISDIR(status.st_mode) ? ": it is a folder" : ": it is not a regular file")};
 }
 
+std::string link_to(const File& file) {
+  return "/proc/self/fd/" + std::to_string(file.descriptor());
+}
+
 }  // namespace
 
 File& File::operator=(File&& other) noexcept {
@@ -41,8 +45,8 @@ Result<File> File::open_for_reading(const std::string& path) {
 Result<File> File::create_spool() {
   const char* temporary = secure_getenv("TMPDIR");
   int error = ENOENT;
-  for (const std::string& folder : {user_folder("XDG_CACHE_HOME", ".cache"),
-                                    std::string(temporary != nullptr ? temporary : ""), std::string("/tmp")}) {
+  for (const std::string& folder :
+       {cache_folder(), std::string(temporary != nullptr ? temporary : ""), std::string("/tmp")}) {
     if (folder.empty()) continue;
     std::string path = folder + "/spool-XXXXXX";
     const int descriptor = mkostemp(path.data(), O_CLOEXEC);
@@ -107,7 +111,12 @@ Result<Draft> Draft::create(const std::string& path) {
   } else if (errno != ENOENT) {
     return system_error(what, errno);
   }
-  std::string name = draft.final_path_.substr(0, draft.final_path_.rfind('/') + 1) + ".kymo-XXXXXX";
+  const std::string folder = draft.final_path_.substr(0, draft.final_path_.rfind('/') + 1);
+  draft.file_ = File(open((folder + ".").c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR), path);
+  draft.is_nameless_ = draft.file_.is_open() && access(link_to(draft.file_).c_str(), F_OK) == 0;
+  if (draft.is_nameless_) return draft;
+
+  std::string name = folder + ".kymo-XXXXXX";
   const int descriptor = mkostemp(name.data(), O_CLOEXEC);
   if (descriptor < 0) return system_error(what, errno);
   draft.draft_path_ = name;
@@ -117,6 +126,7 @@ Result<Draft> Draft::create(const std::string& path) {
 
 Draft::Draft(Draft&& other) noexcept
     : file_(std::move(other.file_)),
+      is_nameless_(other.is_nameless_),
       draft_path_(std::exchange(other.draft_path_, {})),
       final_path_(std::move(other.final_path_)) {}
 
@@ -125,6 +135,17 @@ Draft::~Draft() {
 }
 
 Status Draft::commit() {
+  // A link cannot replace a file, so it gets a name of its own first.
+  if (is_nameless_) {
+    const std::string name =
+        final_path_.substr(0, final_path_.rfind('/') + 1) + ".kymo-" + std::to_string(file_.stamp().inode);
+    if (linkat(AT_FDCWD, link_to(file_).c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+      const int error = errno;
+      return system_error("cannot write " + file_.name(), error);
+    }
+    is_nameless_ = false;
+    draft_path_ = name;
+  }
   if (!draft_path_.empty() && rename(draft_path_.c_str(), final_path_.c_str()) != 0) {
     const int error = errno;
     return system_error("cannot write " + file_.name(), error);
@@ -149,6 +170,11 @@ Result<std::string> read_small_file(const std::string& path) {
   if (!file->read_at(0, {reinterpret_cast<uint8_t*>(contents.data()), contents.size()}))
     return Error{"cannot read " + path};
   return contents;
+}
+
+std::string with_home(const std::string& path) {
+  const char* home = secure_getenv("HOME");
+  return home != nullptr && (path == "~" || path.starts_with("~/")) ? home + path.substr(1) : path;
 }
 
 std::string user_folder(const char* variable, const char* default_in_home) {

@@ -48,6 +48,7 @@ class File {
 };
 
 /// A private file that takes the place of `path` only when it is committed, so a failure leaves an earlier file whole.
+/// Where the file system allows, it has no name until then, and so does not outlive a process that is killed.
 class Draft {
  public:
   static Result<Draft> create(const std::string& path);
@@ -65,7 +66,8 @@ class Draft {
   Draft() = default;
 
   File file_;
-  std::string draft_path_;  // empty once committed
+  bool is_nameless_ = false;
+  std::string draft_path_;  // empty while it is nameless, and once committed
   std::string final_path_;
 };
 
@@ -76,6 +78,12 @@ Status write_whole_file(const std::string& path, Bytes bytes);
 /// Kymo's folder under an XDG base folder, such as ("XDG_CACHE_HOME", ".cache"). It is made if need be. Empty on
 /// failure.
 std::string user_folder(const char* variable, const char* default_in_home);
+inline std::string cache_folder() {
+  return user_folder("XDG_CACHE_HOME", ".cache");
+}
+
+/// A ~ at its start becomes the user's folder.
+std::string with_home(const std::string& path);
 
 /// The path of a file in Kymo's state folder. Empty on failure.
 std::string state_file(const char* name);

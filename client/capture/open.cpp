@@ -11,10 +11,6 @@ namespace {
 
 constexpr size_t kWindowBytes = size_t{4} << 20U;
 
-Error cancelled() {
-  return {"cancelled"};
-}
-
 Status check_start(const File& file) {
   Preamble preamble;
   const uint64_t size = file.size();

@@ -12,6 +12,11 @@ class Deriver;
 /// Told how much of some long work is done, from 0 to 1. Returns false to cancel it.
 using OnProgress = std::function<bool(double)>;
 
+/// What such work then returns.
+inline Error cancelled() {
+  return {"cancelled"};
+}
+
 /// A whole file opens from its footer. Of one that is cut, or that a server wrote, what follows the last footer is
 /// indexed first, and a server's observations go to the `deriver`. The file itself is never changed.
 Result<std::shared_ptr<Capture>> open_capture(const std::string& path, const OnProgress& on_progress = {},

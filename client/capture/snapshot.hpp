@@ -106,6 +106,10 @@ constexpr bool belongs_to_thread(SeriesKind kind) {
   return kind >= SeriesKind::overhead;
 }
 
+constexpr bool is_link(SeriesKind kind) {
+  return kind == SeriesKind::arrivals || kind == SeriesKind::departures;
+}
+
 struct Series {
   SeriesKind kind = SeriesKind::counter;
   Signal signal = Signal::none;
@@ -137,9 +141,24 @@ struct Snapshot {
   Nanos begin = 0;
   Nanos end = 0;
   uint64_t bytes = 0;
-  size_t first_inspector =
-      SIZE_MAX;             // the threads from this place on are inspectors' results, and move when others come
+  /// The threads from this place on are inspectors' results, and move when others come.
+  size_t first_inspector = SIZE_MAX;
   Annotations annotations;  // as the file had them
 };
+
+/// Where a track is in a later snapshot. Only those of inspectors move, since they come after all others.
+inline uint32_t place_after(const Snapshot& earlier, const Snapshot& later, uint32_t place) {
+  if (place < earlier.first_inspector || later.first_inspector > later.threads.size()) return place;
+  return static_cast<uint32_t>(place - earlier.first_inspector + later.first_inspector);
+}
+
+/// How far the live programs' own events have come. Under a backlog, what is observed from outside is ahead of that.
+inline Nanos newest_of_programs(const Snapshot& snapshot) {
+  Nanos newest = kStartOfTime;
+  for (const Stream& stream : snapshot.streams) {
+    if (stream.process != kNowhere && stream.ending == Ending::none) newest = std::max(newest, stream.end);
+  }
+  return newest != kStartOfTime ? newest : snapshot.end;
+}
 
 }  // namespace kymo

@@ -23,4 +23,7 @@ char32_t take_character(std::string_view& text);
 /// How many characters valid UTF-8 holds.
 size_t count_characters(std::string_view text);
 
+/// For a text that is not empty.
+std::string capitalized(std::string text);
+
 }  // namespace kymo

@@ -5,6 +5,7 @@
 
 #include "client/analysis/pattern.hpp"
 #include "client/analysis/units.hpp"
+#include "client/capture/crew.hpp"
 #include "client/cli/console.hpp"
 #include "client/cli/file_options.hpp"
 #include "client/cli/help.hpp"
@@ -87,6 +88,15 @@ void check(const std::string& option, const Status& status) {
 void check_expression(const std::string& option, const std::string& source) {
   const Result<Pattern> pattern = Pattern::expression(source);
   if (!pattern.ok()) throw CLI::ValidationError(option + " is not a regular expression: " + pattern.error().message);
+}
+
+std::string no_command(const CLI::App& app, const std::string& name) {
+  const std::vector<const CLI::App*> near = app.get_subcommands(
+      [&](const CLI::App* command) { return name.size() >= 3 && command->get_name().starts_with(name.substr(0, 3)); });
+  std::string text = "'" + name + "' is not a command";
+  for (const CLI::App* command : near)
+    text += (command == near[0] ? "; the nearest is " : " or ") + command->get_name();
+  return text;
 }
 
 /// Holds every command's options while they are being read.
@@ -306,10 +316,13 @@ class Parser {
   void add_compare() {
     CLI::App& command = add_analysis("compare", "Print what has changed between two captures, or two ranges", compare_,
                                      [this] { check_range(compare_.old_from, compare_.old_to); });
-    command.footer("For two ranges of one capture, name it twice.");
     add_time(command, "--old-from", compare_.old_from, "The old side's range, if it is not the same");
     command.footer(
-        "Examples:\n  kymo compare before.kymo after.kymo --fail-over 10%\n"
+        "With --fail-over, a name fails when it is over the limit by more than its own variation explains. On a busy\n"
+        "machine, --cpu-time leaves out the time in which threads were kept waiting. For two ranges of one capture, "
+        "name\n"
+        "it twice.\n\n"
+        "Examples:\n  kymo compare before.kymo after.kymo --cpu-time --fail-over 10%\n"
         "  kymo compare run.kymo run.kymo --old-to 2s --from 2s --per frame");
     add_time(command, "--old-to", compare_.old_to, "Its end");
     add_choice(command, "--per", compare_.per, {"total", "call", "frame"}, "Compare totals unless this is given");
@@ -422,10 +435,12 @@ Command parse_arguments(std::vector<std::string> arguments) {
       complain("put -- before the program: kymo record -- " + parser.app.remaining(true).front() + " ...");
       return Finished{kWrongUsage};
     }
-    const std::string cause = known || name.starts_with('-') ? error.what() : "'" + name + "' is not a command";
+    const std::string cause = known || name.starts_with('-') ? error.what() : no_command(parser.app, name);
     complain(cause + "; see `kymo " + (known ? name + " " : "") + "--help`");
     return Finished{kWrongUsage};
   }
+  if (std::getenv("KYMO_WORKERS") != nullptr && !chosen_workers())
+    complain("warning: KYMO_WORKERS is not a number from 0 to 15, and is ignored");
   if (parser.result) return *parser.result;
   std::fputs(parser.app.help().c_str(), stderr);
   return Finished{kWrongUsage};

@@ -47,6 +47,7 @@ struct QueryOptions {
   std::optional<std::string> task;
   std::vector<std::string> inspectors;  // files
   std::vector<std::string> symbols;     // folders
+  bool wants_states = false;            // so the saved inspectors run too
   bool json = false;
   bool csv = false;
 };

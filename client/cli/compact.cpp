@@ -1,5 +1,10 @@
 #include "client/capture/compact.hpp"
 
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "client/analysis/units.hpp"
 #include "client/cli/commands.hpp"
 #include "client/cli/console.hpp"
 #include "client/cli/export.hpp"
@@ -13,7 +18,11 @@ int run_compact(const CompactOptions& options) {
     const Status status = compact_capture(*query.capture, options.output, show_progress("packing"));
     if (!status.ok()) return query.fail(status.error());
     query.warn();
-    tell_written(options.output);
+    std::error_code ignored;
+    const auto bytes = static_cast<double>(std::filesystem::file_size(options.output, ignored));
+    const auto before = static_cast<double>(query.snapshot->bytes);
+    complain(fmt::format("wrote {}: {}, which is {:.0f} % of {}", options.output, format_bytes(bytes),
+                         100 * bytes / std::max(before, 1.0), format_bytes(before)));
     return 0;
   });
 }

@@ -24,6 +24,14 @@ int answer(const CompareOptions& options, const Query& before, const Query& afte
                [&](const Difference& row) { return options.fail_over && row.is_slower_by(*options.fail_over); });
   const Metric metric = first_metric(*after.snapshot, after.scope);
   const std::string unit = metric.event != 0 ? after.capture->dictionary.text(metric.unit) : "ns";
+  const auto doubtful = std::find_if(rows->begin(), rows->end(), [&](const Difference& row) {
+    return options.fail_over && regressions.empty() && row.may_be_slower_by(*options.fail_over);
+  });
+  if (doubtful != rows->end()) {
+    complain(fmt::format(
+        "note: {} is over the limit, but varies too much to be judged; {}", doubtful->name,
+        options.cpu_time || metric.event != 0 ? "longer runs help" : "on a busy machine, --cpu-time is steadier"));
+  }
   if (rows->size() > options.top) rows->resize(options.top);
   if (options.json) print_compare_json(*rows, regressions, warnings);
   const Table table = in_units_of(metric, after.capture->dictionary, table_of(*rows, "Old", "New", true));

@@ -79,6 +79,7 @@ void check_output(ExportOptions& options) {
   const ExportFormat* format = is_named ? format_of_path("." + options.format) : format_of_path(options.output);
   if (format != nullptr) {
     options.format = format->name;
+    options.wants_states = options.format != "kymo" && options.format != "folded" && options.format != "pprof";
     return;
   }
   if (!is_named && Paper::format_of(options.output)) throw CLI::ValidationError("for a picture, use `kymo render`");

@@ -51,6 +51,9 @@ void print_info(const Query& query, const Summary& summary) {
     if (const std::vector<std::string> names = names_in(*query.snapshot, role); !names.empty())
       facts.push_back({key, list_names(names)});
   }
+  std::vector<std::string> bookmarks;
+  for (const Bookmark& bookmark : query.snapshot->annotations.bookmarks) bookmarks.push_back(bookmark.title);
+  if (!bookmarks.empty()) facts.push_back({"bookmarks", list_names(bookmarks)});
   for (const std::string& warning : summary.warnings) facts.push_back({"warning", warning});
   for (const std::string& note : summary.notes) facts.push_back({"note", note});
   print_table("<<", facts);

@@ -111,7 +111,8 @@ int with_query(const QueryOptions& options, const std::function<int(Query&)>& an
     progress.clear();
     if (!capture.ok()) return fail(capture.error());
     // They read the whole capture, so the saved ones run only where their states could be asked for.
-    const bool needs_inspectors = options.area || !options.inspectors.empty() || subject == Subject::states;
+    const bool needs_inspectors =
+        options.area || !options.inspectors.empty() || options.wants_states || subject == Subject::states;
     auto cautions = needs_inspectors ? inspect(**capture, options.inspectors) : std::vector<std::string>();
     if (!cautions.ok()) return fail(cautions.error());
     Query query{{*capture, (*capture)->snapshot(), {}}, is_rebuilt, *cautions};

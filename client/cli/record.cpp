@@ -139,13 +139,15 @@ class Recorder {
   int pending_signal_ = 0;  // for the program, once its stream is safe
 };
 
-void report(const Capture& capture, const Target& target, const std::string& path) {
+void report(Capture& capture, const Target& target, const std::string& path) {
   const std::shared_ptr<const Snapshot> snapshot = capture.snapshot();
   const Summary summary = summarize(capture, *snapshot);
   const bool has_server = std::any_of(snapshot->streams.begin(), snapshot->streams.end(), [](const Stream& stream) {
     return stream.process != kNowhere && (stream.ending != Ending::killed || stream.events != 0);
   });
   for (const std::string& warning : summary.warnings) complain("warning: " + warning);
+  Reader reader(capture);
+  if (const std::string note = overhead_note(reader, *snapshot); !note.empty()) complain("note: " + note);
   if (summary.events == 0 && summary.samples == 0) {
     complain(has_server ? "warning: the program had no events in that time"
                         : "warning: the program sent no events and gave no samples: it reached no zone, and hardly ran "

@@ -33,7 +33,9 @@ void arrange(Report& report, const StatsOptions& options, size_t usual_top = SIZ
   if (options.order == static_cast<size_t>(CallTree::Order::name)) {
     sort_by_name(report);
   } else if (options.order == static_cast<size_t>(CallTree::Order::count)) {
-    report.sort_by({static_cast<size_t>(count - columns.begin())});
+    const auto named = std::find(report.keys.begin(), report.keys.end(), std::string_view("count"));
+    report.sort_by(
+        {static_cast<size_t>(named != report.keys.end() ? named - report.keys.begin() : count - columns.begin())});
   } else if (options.order != StatsOptions::kUsualOrder) {
     report.sort_by({0});
   }

@@ -145,6 +145,8 @@ int answer(const StatsOptions& options, Query& query) {
   std::stable_sort(flat.rows.begin(), flat.rows.end(), [&](const FlatRow& left, const FlatRow& right) {
     if (order == CallTree::Order::name)
       return reader.dictionary().text(left.name) < reader.dictionary().text(right.name);
+    if (order == CallTree::Order::count && query.scope.event != 0)
+      return left.samples().inclusive > right.samples().inclusive;
     return order == CallTree::Order::self ? left.self > right.self
                                           : order == CallTree::Order::count && left.count() > right.count();
   });

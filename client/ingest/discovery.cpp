@@ -1,11 +1,16 @@
 #include "client/ingest/discovery.hpp"
 
 #include <dirent.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <charconv>
+#include <filesystem>
+#include <fstream>
 #include <map>
 
+#include "client/capture/text.hpp"
 #include "common/rendezvous.hpp"
 
 namespace kymo {
@@ -74,6 +79,24 @@ std::vector<RunningProgram> find_programs() {
   list.reserve(programs.size());
   for (auto& [pid, program] : programs) list.push_back(std::move(program));
   return list;
+}
+
+std::vector<std::string> list_own_processes() {
+  constexpr size_t kLongest = 200;
+  std::multimap<uint64_t, std::string, std::greater<>> by_start;
+  std::error_code error;
+  for (std::filesystem::directory_iterator walk("/proc", error), end; walk != end; walk.increment(error)) {
+    const int pid = std::atoi(walk->path().filename().c_str());
+    struct stat status {};
+    if (pid <= 0 || pid == getpid() || stat(walk->path().c_str(), &status) != 0 || status.st_uid != geteuid()) continue;
+    std::string words(kLongest, '\0');
+    words.resize(std::ifstream(walk->path() / "cmdline").read(words.data(), kLongest).gcount());
+    std::replace(words.begin(), words.end(), '\0', ' ');
+    if (!words.empty()) by_start.emplace(process_start(pid), std::to_string(pid) + "  " + printable(words));
+  }
+  std::vector<std::string> all;
+  for (auto& each : by_start) all.push_back(std::move(each.second));
+  return all;
 }
 
 }  // namespace kymo

@@ -22,4 +22,7 @@ struct RunningProgram {
 /// In order of pid. Entries that dead programs left behind are removed.
 std::vector<RunningProgram> find_programs();
 
+/// The user's other processes, with Kymo or without, the newest first. Each is its id, and then its command line.
+std::vector<std::string> list_own_processes();
+
 }  // namespace kymo

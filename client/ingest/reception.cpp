@@ -45,6 +45,7 @@ bool Reception::admit() {
     links.receive(link, sizeof(Preamble));
     if (!link.closing) links.begin_reading(link);
   }
+  std::erase_if(kept_mappings_, [](const auto& each) { return process_start(each.first) == 0; });
   return !callers.empty();
 }
 

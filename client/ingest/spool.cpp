@@ -19,10 +19,6 @@ namespace {
 constexpr std::string_view kPrefix = "unsaved-";
 constexpr std::string_view kSuffix = "-XXXXXX";
 
-std::string cache_folder() {
-  return user_folder("XDG_CACHE_HOME", ".cache");
-}
-
 std::string text_of(time_t time) {
   tm parts{};
   char text[32] = {};

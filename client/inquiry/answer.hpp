@@ -94,7 +94,6 @@ class Answer final : public Pending {
   }
 
  private:
-  static constexpr Nanos kBlink = 150 * kMillisecond;
   static constexpr Nanos kShortestInterval = 30 * kMillisecond;
   static constexpr Nanos kLiveInterval = 400 * kMillisecond;
 

@@ -4,14 +4,6 @@
 #include "client/timeline/navigation.hpp"
 
 namespace kymo {
-namespace {
-
-std::string capitalized(std::string text) {
-  text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
-  return text;
-}
-
-}  // namespace
 
 void Sheet::set(Report report) {
   table.set(std::move(report.table));

@@ -14,7 +14,6 @@ namespace {
 constexpr size_t kRowsEachWay = 400;
 constexpr size_t kSpareRows = 100;
 constexpr Nanos kLiveInterval = 200 * kMillisecond;
-constexpr Nanos kBlink = 150 * kMillisecond;
 
 const char* kind_of(Role role) {
   switch (role) {

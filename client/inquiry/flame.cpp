@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "client/capture/pair_map.hpp"
 #include "client/timeline/palette.hpp"
 
 namespace kymo {
@@ -141,11 +142,14 @@ bool Flame::update(const Snapshot& snapshot, Dictionary& dictionary) {
   if (search_.is_empty()) matched_share_.reset();
   if (!search_.is_empty() && matches_.empty()) {
     int64_t matched = 0;
+    PairMap verdicts;
     std::vector<bool> is_covered(tree_->nodes.size());
     matches_.resize(is_covered.size());
     for (size_t place = 1; place < matches_.size(); ++place) {
       const TreeNode& node = tree_->nodes[place];
-      matches_[place] = search_.matches(name_of(node.key, snapshot, dictionary));
+      uint32_t& verdict = verdicts(node.key, 0);
+      if (verdict == 0) verdict = search_.matches(name_of(node.key, snapshot, dictionary)) ? 1 : 2;
+      matches_[place] = verdict == 1;
       is_covered[place] = matches_[place] || is_covered[node.parent];
       if (matches_[place] && !is_covered[node.parent]) matched += node.total;
     }

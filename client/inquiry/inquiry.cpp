@@ -21,9 +21,7 @@ Run alike(Run before, const Run& after) {
     const std::vector<uint32_t> threads =
         before.capture == after.capture ? before.scope.threads : distinct_threads(*before.snapshot);
     before.scope = {
-        .range = before.scope.call ? Range{before.scope.call->begin, before.scope.call->end} : before.scope.range,
-        .threads = tracks_of(*before.snapshot, threads, event),
-        .event = event};
+        .range = before.scope.extent(), .threads = tracks_of(*before.snapshot, threads, event), .event = event};
   }
   if (before.capture == after.capture) return before;
   if (after.scope.state) before.scope.state = translate(*after.scope.state);
@@ -46,9 +44,13 @@ std::optional<T> Inquiry::ask(Answer<T>& answer, const Question& question, const
   return Questioner{source_, pending_, has_changed_}.ask(answer, question, work);
 }
 
-bool Inquiry::update(Timeline& timeline, const Preferences& preferences, const std::string& folder) {
+bool Inquiry::update(Timeline& timeline, const Preferences& preferences, const std::string& near) {
+  if (choice.kind == ScopeChoice::Kind::call && source_.snapshot != nullptr)
+    choice.call.thread = place_after(*source_.snapshot, *timeline.scene().snapshot, choice.call.thread);
   source_.snapshot = timeline.scene().snapshot;
-  source_.is_patient = timeline.is_following() && choice.kind == ScopeChoice::Kind::visible;
+  source_.is_patient = timeline.is_following() &&
+                       (choice.kind == ScopeChoice::Kind::visible || choice.kind == ScopeChoice::Kind::section);
+  shows_source_ = preferences.shows_tables && (preferences.tab == Tab::tree || preferences.tab == Tab::source);
   follow_selection(timeline);
   Reader reader(*source_.capture, &loader_);
   if (ResolvedScope scope = resolve(choice, timeline, reader, source_.capture->dictionary); reader.misses() == 0) {
@@ -71,7 +73,7 @@ bool Inquiry::update(Timeline& timeline, const Preferences& preferences, const s
     if (tab == Tab::statistics) update_statistics();
     if (tab == Tab::tree || tab == Tab::flame) update_tree(timeline);
     if (tab == Tab::callers) update_callers();
-    if (tab == Tab::tree || tab == Tab::source) update_source(preferences, folder);
+    if (shows_source_) update_source(preferences, near);
     if (tab == Tab::frames) update_frames(timeline);
     if (tab == Tab::compare) update_comparison();
     if (tab >= Tab::locks && tab < Tab::path) update_causes(timeline, tab);
@@ -111,7 +113,12 @@ const NameRow* Inquiry::row_of(NameId name) const {
 void Inquiry::set_function(std::optional<NameId> name, LabelId label) {
   constexpr size_t kMostEarlier = 200;
   const Dictionary& dictionary = source_.capture->dictionary;
-  site_ = label != kNoLabel ? dictionary.label(label).site : name ? dictionary.first_site_of(*name) : 0;
+  const SiteId site = label != kNoLabel ? dictionary.label(label).site : name ? dictionary.first_site_of(*name) : 0;
+  // Only the panels that show the source keep it up to date.
+  if (std::exchange(site_, site) != site && !shows_source_) {
+    source.reset();
+    source_answer_.forget();
+  }
   has_changed_ = true;
   if (name == function_) return;
   if (function_) earlier_functions_.push_back(*function_);

@@ -29,8 +29,8 @@ class Inquiry {
  public:
   Inquiry(std::shared_ptr<Capture> capture, Loader& loader, std::function<void()> wake);
 
-  /// `folder` is where relative sources are looked for. Returns true when something that shows has changed.
-  bool update(Timeline& timeline, const Preferences& preferences, const std::string& folder);
+  /// Relative sources are looked for around the path `near`. Returns true when something that shows has changed.
+  bool update(Timeline& timeline, const Preferences& preferences, const std::string& near);
 
   [[nodiscard]] const ResolvedScope& scope() const { return scope_; }
   /// The whole capture's zones or samples, whatever else the scope is. Null until it is there.
@@ -123,6 +123,7 @@ class Inquiry {
   std::optional<bool> shows_code_;
   std::optional<NameId> function_;
   SiteId site_ = 0;
+  bool shows_source_ = false;
   SiteId shown_site_ = 0;
   uint32_t line_ = 0;
   std::string hud_title_;

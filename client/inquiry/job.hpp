@@ -8,6 +8,9 @@
 
 namespace kymo {
 
+/// Work that takes longer shows its progress.
+constexpr Nanos kBlink = 150 * kMillisecond;
+
 /// Work on a thread of its own, so that the window never waits. Destroying it cancels the work and waits for that.
 template <typename T>
 class Job {

@@ -109,15 +109,16 @@ class Printer {
 ViewState view_of(const ExportJob& job) {
   const Snapshot& snapshot = *job.run.snapshot;
   const Scope& scope = job.run.scope;
-  const Range range = scope.call ? Range{scope.call->begin, scope.call->end} : scope.range;
+  const Range range = scope.extent();
   ViewState view;
   if (range.overlap(snapshot.begin, snapshot.end) > 0 && range != Range{})
     view.range = {std::max(range.from, snapshot.begin), std::min(range.to, snapshot.end)};
   if (job.has_all_threads) return view;
   std::string names;
   for (const uint32_t place : scope.threads)
-    names +=
-        (names.empty() ? "" : "|") + expression_for({TrackKind::thread, one_line(name_of(*snapshot.threads[place]))});
+    names += (names.empty() ? "" : "|") +
+             expression_for(
+                 {TrackKind::thread, title_of(snapshot, job.run.capture->dictionary, {TrackKind::thread, place})});
   if (Result<Pattern> filter = Pattern::expression(names); filter.ok()) view.tracks.filter = *filter;
   return view;
 }
@@ -165,14 +166,14 @@ Result<Printed> print(Capture& capture, const Subject& subject, const Paper& pap
 Result<TimelinePicture> draw_for_report(const ExportJob& job) {
   constexpr int kWidth = 1400;
   constexpr int kLeastHeight = 160;
-  constexpr int kGreatestHeight = 1400;
+  const int greatest_height = job.is_close_up ? 520 : 1400;
   Capture& capture = *job.run.capture;
   const Subject subject{view_of(job), job.annotations};
   Paper paper{kWidth, kLeastHeight};
   const int whole_height = Printer(capture, subject, paper).whole_height();
-  paper.height = std::clamp(whole_height, kLeastHeight, kGreatestHeight);
+  paper.height = std::clamp(whole_height, kLeastHeight, greatest_height);
 
-  TimelinePicture picture{.is_cut = whole_height > kGreatestHeight,
+  TimelinePicture picture{.is_cut = whole_height > greatest_height,
                           .color_of = [&capture](NameId name) { return color_of_name(capture.dictionary, name); }};
   for (std::string* svg : {&picture.light, &picture.dark}) {
     paper.is_light = svg == &picture.light;

@@ -41,7 +41,7 @@ struct Preferences {
   bool shows_overview = true;
   float details_width = 300;
   float tables_height = 270;
-  float overview_height = 64;
+  float overview_height = 72;
   float names_width = 150;
   Tab tab = Tab::statistics;
   Nanos frame_budget = 0;
@@ -50,6 +50,11 @@ struct Preferences {
   std::map<std::string, std::string> filters;        // expressions by name
   std::map<std::string, std::string> substitutions;  // for the starts of sources' paths
   std::string editor;                                // a command
+
+  void show(Tab wanted) {
+    shows_tables = true;
+    tab = wanted;
+  }
 
   bool operator==(const Preferences&) const = default;
 };

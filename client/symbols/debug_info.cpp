@@ -143,13 +143,17 @@ bool has_harmless_split(Dwarf_Die& unit, const std::filesystem::path& folder) {
 
 void CodeFrame::set_symbol(std::string_view symbol) {
   // Versions, and the endings of a compiler's copies such as ".cold" and ".isra.0".
-  name = signature = symbol.substr(0, symbol.find_first_of(symbol.starts_with("_Z") ? "@." : "@"));
-  for (const char* ending : {".cold", ".isra.", ".part.", ".constprop.", ".llvm.", ".lto_priv.", ".localalias"})
-    name.resize(std::min(name.find(ending), name.size()));
+  name = signature = symbol.substr(0, symbol.find('@'));
+  name += '.';
+  for (const char* ending : {".cold.", ".isra.", ".part.", ".constprop.", ".llvm.", ".lto_priv.", ".localalias."}) {
+    if (const size_t place = name.find(ending); place != std::string::npos) name.resize(place + 1);
+  }
+  name.pop_back();
   constexpr size_t kLongest = 4096;
-  char* plain = name.starts_with("_Z") && name.size() < kLongest
-                    ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr)
-                    : nullptr;
+  if (!name.starts_with("_Z") || name.size() >= kLongest) return;
+  // In C++ a dot starts some other such ending. Rust has dots within its names.
+  char* plain = abi::__cxa_demangle(name.substr(0, name.find('.')).c_str(), nullptr, nullptr, nullptr);
+  if (plain == nullptr) plain = abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr);
   if (plain == nullptr) return;
   signature = std::string_view(plain).substr(0, kLongest);
   name = std::string_view(shorten_signature(plain)).substr(0, kLongest);

@@ -1,5 +1,7 @@
 #include "client/symbols/unwinder.hpp"
 
+#include <elf.h>
+
 namespace kymo {
 namespace {
 
@@ -55,7 +57,8 @@ bool Unwinder::follows_a_call(const AddressSpace& space, uint64_t address) {
   constexpr size_t kLongestCall = 7;
   const Mapping* mapping = space.find(address - 1);
   const UnwindRules* rules = rules_for(mapping);
-  if (rules == nullptr || rules->module.binary() == nullptr) return false;
+  if (rules == nullptr || rules->module.binary() == nullptr || rules->module.binary()->machine() != EM_X86_64)
+    return false;
   const Bytes code = rules->module.binary()->code_at(address - mapping->bias - kLongestCall);
   if (code.size() < kLongestCall) return false;
   for (const size_t length : {2, 3, 4, 6, 7}) {

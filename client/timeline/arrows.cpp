@@ -10,10 +10,6 @@ namespace {
 
 constexpr size_t kMostOfAZone = 40;
 
-bool has_links(const Series& series) {
-  return series.kind == SeriesKind::arrivals || series.kind == SeriesKind::departures;
-}
-
 auto identity_of(const Link& link) {
   return std::tie(link.to_time, link.from_time, link.from, link.to, link.kind);
 }
@@ -25,7 +21,7 @@ std::vector<Link> links_in_view(const Vantage& vantage) {
   for (const std::span<const Track> tracks : {vantage.kept_tracks(), vantage.scrolled_tracks()}) {
     for (const Track& track : tracks) {
       for (const uint32_t place : track.notes) {
-        if (has_links(*vantage.snapshot.series[place])) places.insert(place);
+        if (is_link(vantage.snapshot.series[place]->kind)) places.insert(place);
       }
     }
   }
@@ -61,7 +57,7 @@ class Fletcher {
       if (vantage.snapshot.threads[track.id.place]->role == Role::lock_user) continue;
       for (const uint32_t place : track.notes) {
         const Series& series = *vantage.snapshot.series[place];
-        if (has_links(series)) tracks_.try_emplace(series.thread, &track);
+        if (is_link(series.kind)) tracks_.try_emplace(series.thread, &track);
       }
     }
   }

@@ -47,7 +47,7 @@ struct Strip {
   int32_t top = 0;
   int32_t height = 0;
   StripKind kind = StripKind::zones;
-  uint32_t color = 0;  // of a chart; of heat or notes, 0 for their usual ones
+  uint32_t color = 0;  // of a chart or bars; of heat or notes, 0 for their usual ones
 };
 
 enum class Ink : uint8_t { on_light, on_dark, normal, muted, scale };

@@ -38,8 +38,6 @@ struct Track {
   bool is_member = false;
   bool is_folded = false;
   uint32_t members = 0;
-
-  [[nodiscard]] bool is_heat_strip() const { return id.kind == TrackKind::thread && collapsed; }
 };
 
 struct Layout {

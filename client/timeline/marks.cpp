@@ -43,6 +43,14 @@ void Marks::remove_bookmark(size_t place) {
   commit(std::move(next));
 }
 
+void Marks::remove_bookmark_near(Nanos time) {
+  const std::vector<Bookmark>& all = now_.bookmarks;
+  const auto nearest = std::min_element(all.begin(), all.end(), [&](const Bookmark& left, const Bookmark& right) {
+    return std::abs(left.time - time) < std::abs(right.time - time);
+  });
+  if (nearest != all.end()) remove_bookmark(static_cast<size_t>(nearest - all.begin()));
+}
+
 void Marks::remove_bookmarks() {
   Annotations next = now_;
   next.bookmarks.clear();

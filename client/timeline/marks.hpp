@@ -25,6 +25,7 @@ class Marks {
   /// `replaced` is the place of one that it takes the place of.
   void put_bookmark(Bookmark bookmark, std::optional<size_t> replaced = std::nullopt);
   void remove_bookmark(size_t place);
+  void remove_bookmark_near(Nanos time);
   void remove_bookmarks();
   void add_pin(Pin pin);
   void remove_pin(size_t place);

@@ -3,8 +3,8 @@
 #include <bit>
 
 #include "client/analysis/scope.hpp"
-
 #include "client/timeline/columns.hpp"
+#include "client/timeline/ruler.hpp"
 #include "client/timeline/strips.hpp"
 
 namespace kymo {
@@ -71,12 +71,14 @@ void add_depth(const Vantage& vantage, const std::vector<const Track*>& tracks, 
 
 Overview make_overview(const Vantage& vantage) {
   const int padding = vantage.layout.metrics.padding;
-  Overview overview{
-      vantage.view, {.width = vantage.view.width(), .bottom = vantage.height}, std::nullopt, vantage.height};
+  const int line = vantage.layout.metrics.line;
+  const int height = vantage.height >= 3 * line ? vantage.height - line * 3 / 4 : vantage.height;
+  Overview overview{vantage.view, {.width = vantage.view.width(), .bottom = height}, std::nullopt, height, height};
+  if (height != vantage.height) overview.ticks = make_ticks(vantage.view, vantage.snapshot.begin, 5 * line);
   if (const Track* track = vantage.layout.first_of(TrackKind::frames)) {
     overview.frames = track->id.place;
-    overview.frames_top = vantage.height / 2;
-    add_frames(vantage, {track->id, overview.frames_top - padding / 2, vantage.height - overview.frames_top + padding},
+    overview.frames_top = height / 2;
+    add_frames(vantage, {track->id, overview.frames_top - padding / 2, height - overview.frames_top + padding},
                overview.list);
     overview.list.texts.clear();
   }

@@ -4,7 +4,8 @@
 
 namespace kymo {
 
-/// The whole capture in a small picture: stack depth and overhead, and under them the frames, if there are any.
+/// The whole capture in a small picture: stack depth and overhead, and under them the frames, if there are any, and a
+/// scale.
 struct Overview {
   /// Its cost stays bounded because it reads only so many levels, and the threads with most zones: so many that last
   /// throughout, or more that are shorter.
@@ -16,6 +17,8 @@ struct Overview {
   DisplayList list;
   std::optional<uint32_t> frames;  // their series
   int frames_top = 0;
+  int scale_top = 0;
+  std::vector<Tick> ticks;  // none if it is too low for a scale
 };
 
 /// `vantage` has the overview's own view and height.

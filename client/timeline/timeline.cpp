@@ -156,10 +156,13 @@ void Timeline::end_live() {
 }
 
 void Timeline::point_at(std::optional<Pointer> pointer) {
-  foreground_is_stale_ |= std::exchange(pointer_, pointer) != pointer;
+  if (std::exchange(pointer_, pointer) == pointer) return;
+  foreground_is_stale_ = true;
+  has_jumped_ = false;
 }
 
 void Timeline::scrub(double x) {
+  has_jumped_ = false;
   set_caret(view_.time_at(std::clamp<double>(x, 0, view_.width() - 1) + 0.5));
   following_ = untouched_ = false;
 }
@@ -176,11 +179,11 @@ Nanos Timeline::snap(Pointer pointer) {
 }
 
 Nanos Timeline::time_for_mark() {
-  if (pointer_) return snap(*pointer_);
-  if (caret_ && view_.column_of(*caret_)) return *caret_;
+  if (pointer_ && !has_jumped_) return snap(*pointer_);
+  if (caret_ && !has_jumped_ && view_.column_of(*caret_)) return *caret_;
   if (scene_.selected && view_.column_of(scene_.selected->description.span.from))
     return scene_.selected->description.span.from;
-  return snap({view_.width() / 2.0, -1});
+  return snap(pointer_.value_or(Pointer{view_.width() / 2.0, -1}));
 }
 
 void Timeline::add_pin(Pointer pointer) {
@@ -193,6 +196,7 @@ void Timeline::add_pin(Pointer pointer) {
 void Timeline::select(std::optional<Item> item, Reveal reveal) {
   selection_ = item;
   reveal_ = reveal;
+  has_jumped_ = item && reveal != Reveal::none;
   start_rank();
   foreground_is_stale_ = true;
 }

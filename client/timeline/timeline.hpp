@@ -142,6 +142,7 @@ class Timeline {
   /// The time there, or that of a zone's or frame's edge that is near.
   Nanos snap(Pointer pointer);
   /// Where a mark would go now: at the pointer, or failing that the caret or the selection if in view, or the middle.
+  /// After a jump the selection comes first, until the pointer moves.
   Nanos time_for_mark();
   /// Does nothing unless a chart is there.
   void add_pin(Pointer pointer);
@@ -210,6 +211,7 @@ class Timeline {
   std::optional<Pointer> pointer_;
   std::optional<Nanos> caret_;
   std::optional<Item> selection_;
+  bool has_jumped_ = false;  // to the selection, and the pointer has rested since
   Reveal reveal_ = Reveal::none;
   std::deque<std::pair<Reveal, Search>> searches_;
   Annotations shown_marks_;

@@ -30,7 +30,7 @@ TimeView Timeline::view_for(const Snapshot& snapshot) const {
   if (untouched_)
     view.show(live_ ? Range{all.from, all.from + kFirstLiveSpan} : busy_range(snapshot).value_or(all), kViewMargin);
   // Moving by whole pixels keeps each column's contents, so the picture does not shimmer.
-  if (following_) view.pan(std::floor(view.x_of(snapshot.end) - view.width() * (1 - kViewMargin)) + 1);
+  if (following_) view.pan(std::floor(view.x_of(newest_of_programs(snapshot)) - view.width() * (1 - kViewMargin)) + 1);
   if (!following_ || view.x_of(all.from) > view.width() * kViewMargin) view.keep_within(all);
   return view;
 }
@@ -83,6 +83,8 @@ bool Timeline::adopt_snapshot() {
   DisplayList list = make_display_list(vantage(reader, *candidate_, layout, view));
   if (reader.misses() != 0 && !layout_.tracks.empty() && now() - candidate_since_ < kCandidatePatience) return false;
 
+  if (selection_ && selection_->track.kind == TrackKind::thread)
+    selection_->track.place = place_after(*scene_.snapshot, *candidate_, selection_->track.place);
   scene_.snapshot = std::exchange(candidate_, nullptr);
   scene_.list = std::move(list);
   scene_.kept = std::move(kept);

@@ -11,7 +11,8 @@ std::string title_of(const Context& context) {
 }
 
 std::string expression_for(const TrackKey& key) {
-  return "^" + escaped(key.name) + (key.kind == TrackKind::process || key.kind == TrackKind::other ? " \\(pid " : "$");
+  return "^" + quoted_for_expression(key.name) +
+         (key.kind == TrackKind::process || key.kind == TrackKind::other ? " \\(pid " : "$");
 }
 
 }  // namespace kymo

@@ -21,10 +21,6 @@ bool is_group(Role role) {
   return role == Role::state || role == Role::lock || role == Role::task || role == Role::spans;
 }
 
-bool is_link(SeriesKind kind) {
-  return kind == SeriesKind::arrivals || kind == SeriesKind::departures;
-}
-
 /// States are few and explain the rest. Sampled stacks are deep, and would push all else out of view.
 uint32_t rank_of(Role role, bool has_zones) {
   switch (role) {

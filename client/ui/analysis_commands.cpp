@@ -14,11 +14,6 @@ Inquiry& inquiry(const Workspace& workspace) {
   return workspace.document()->inquiry;
 }
 
-void show_tab(Workspace& workspace, Tab tab) {
-  workspace.preferences.shows_tables = true;
-  workspace.preferences.tab = tab;
-}
-
 Action on(std::initializer_list<Tab> tabs, Action action) {
   for (const Tab tab : tabs) action.tabs |= 1U << static_cast<unsigned>(tab);
   return in(Action::Place::panel, std::move(action));
@@ -27,7 +22,7 @@ Action on(std::initializer_list<Tab> tabs, Action action) {
 template <Tab Which>
 Action tab(const char* title, const char* keys_text, int key, int modifiers = 0) {
   return {"Analyze", title, nullptr, keys_text, {{key, modifiers}}, Action::Needs::data, [](Workspace& it) {
-            show_tab(it, Which);
+            it.preferences.show(Which);
           }};
 }
 
@@ -40,7 +35,7 @@ Action topic(const char* title) {
              "",
              {},
              Action::Needs::data,
-             [](Workspace& it) { inquiry(it).causes.topic = Which, show_tab(it, Tab::states); },
+             [](Workspace& it) { inquiry(it).causes.topic = Which, it.preferences.show(Tab::states); },
              [](const Workspace& it) { return it.document() != nullptr && inquiry(it).causes.topic == Which; }});
 }
 
@@ -53,14 +48,14 @@ Action when(const char* title, const char* brief) {
              "",
              {},
              Action::Needs::data,
-             [](Workspace& it) { inquiry(it).causes.when = Which, show_tab(it, Tab::memory); },
+             [](Workspace& it) { inquiry(it).causes.when = Which, it.preferences.show(Tab::memory); },
              [](const Workspace& it) { return it.document() != nullptr && inquiry(it).causes.when == Which; }});
 }
 
 void keep_to_state(Workspace& workspace) {
   Document& document = *workspace.document();
   document.inquiry.choice.area = selected_state(document.timeline(), document.capture->dictionary);
-  show_tab(workspace, workspace.preferences.tab < Tab::states ? workspace.preferences.tab : Tab::tree);
+  workspace.preferences.show(workspace.preferences.tab < Tab::states ? workspace.preferences.tab : Tab::tree);
 }
 
 void set_scope(Workspace& workspace, Kind kind) {
@@ -72,7 +67,7 @@ void set_scope(Workspace& workspace, Kind kind) {
     choice.function = *inquiry(workspace).function();
     choice.function_is_zone = inquiry(workspace).scope().scope.event == 0;
   }
-  show_tab(workspace, workspace.preferences.tab < Tab::path ? workspace.preferences.tab : Tab::statistics);
+  workspace.preferences.show(workspace.preferences.tab < Tab::path ? workspace.preferences.tab : Tab::statistics);
 }
 
 template <Kind Which>
@@ -116,7 +111,7 @@ void show_samples_within(Workspace& workspace) {
 
 void go_to_source(Workspace& workspace, bool shows_code) {
   inquiry(workspace).show_code(shows_code);
-  show_tab(workspace, Tab::source);
+  workspace.preferences.show(Tab::source);
 }
 
 template <int Down, int Right>
@@ -144,6 +139,9 @@ std::vector<Action> analysis_actions() {
       tab<Tab::memory>("Memory", "Shift+F6", GLFW_KEY_F6, Key::kShift),
       tab<Tab::states>("States, tasks, spans, flows and signals", "Shift+F7", GLFW_KEY_F7, Key::kShift),
       handy(tab<Tab::path>("Critical path", "Shift+F8", GLFW_KEY_F8, Key::kShift)),
+      handy(tab<Tab::events>("Events, at the caret", "Shift+F9", GLFW_KEY_F9, Key::kShift)),
+      tab<Tab::bookmarks>("Bookmarks", "Shift+F10", GLFW_KEY_F10, Key::kShift),
+      tab<Tab::capture>("The capture's totals", "Shift+F12", GLFW_KEY_F12, Key::kShift),
       topic<Topic::states>("States"), topic<Topic::tasks>("Tasks"), topic<Topic::spans>("Spans"),
       topic<Topic::flows>("Flows"), topic<Topic::signals>("Signals"),
       group(when<Causes::When::end>("Memory that was never freed, or not yet", "Never freed")),
@@ -161,7 +159,7 @@ std::vector<Action> analysis_actions() {
        {{'I'}}, data, [](Workspace& it) { flip(inquiry(it).is_bottom_up); },
        [](const Workspace& it) { return it.document() != nullptr && inquiry(it).is_bottom_up; }})),
       on({Tab::tree}, {"Analyze", "Expand the hottest path", "Hottest path", "Shift+T", {{'T', Key::kShift}}, data,
-       [](Workspace& it) { inquiry(it).tree.expand_hottest(), show_tab(it, Tab::tree); }}),
+       [](Workspace& it) { inquiry(it).tree.expand_hottest(), it.preferences.show(Tab::tree); }}),
       on({Tab::tree}, {"Analyze", "Expand all of the tree", "Expand all", "", {}, data,
        [](Workspace& it) { inquiry(it).tree.expand_all(true); }}),
       on({Tab::tree}, {"Analyze", "Collapse all of the tree", "Collapse all", "", {}, data,
@@ -187,7 +185,7 @@ std::vector<Action> analysis_actions() {
 
       scope<Kind::whole>("Whole capture", "Shift+V", {{'V', Key::kShift}}),
       scope<Kind::visible>("Visible range", "V", {{'V'}}),
-      scope<Kind::markers>("Between the markers", "", {}),
+      handy(scope<Kind::markers>("Between the markers", "", {})),
       scope<Kind::section>("The HUD's cross-section", "", {}),
       scope<Kind::frame>("One frame: selected, or at the caret", "", {}, frames),
       handy(scope<Kind::call>("Set the selected call as root", "U", {{'U'}}, zone)),
@@ -203,9 +201,9 @@ std::vector<Action> analysis_actions() {
        [](const Workspace& it) { return it.document() != nullptr && inquiry(it).choice.keeps_threads_apart; }},
 
       {"Compare", "With another capture…", nullptr, "", {}, data,
-       [](Workspace& it) { it.choose_file(FileChooser::Purpose::baseline), show_tab(it, Tab::compare); }},
+       [](Workspace& it) { it.choose_file(FileChooser::Purpose::baseline), it.preferences.show(Tab::compare); }},
       {"Compare", "Keep the present scope as the baseline", nullptr, "", {}, data,
-       [](Workspace& it) { inquiry(it).set_baseline(it.document()->timeline()), show_tab(it, Tab::compare); }},
+       [](Workspace& it) { inquiry(it).set_baseline(it.document()->timeline()), it.preferences.show(Tab::compare); }},
       per<Per::total>("Compare in total"), per<Per::call>("Compare per call"), per<Per::frame>("Compare per frame"),
   };
   // clang-format on

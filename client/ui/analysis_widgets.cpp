@@ -47,7 +47,6 @@ void show_distribution(const Desk& desk, const Area& area, const Distribution& l
 
 std::optional<uint32_t> show_flame(const Desk& desk, const Area& area, Flame& flame, const CallTree& tree,
                                    const std::function<std::vector<Fact>(uint32_t)>& facts_of_node) {
-  constexpr double kZoomPerNotch = 1.35;
   const Look& look = desk.look;
   const ImGuiIO& io = ImGui::GetIO();
   const Snapshot& snapshot = *desk.document.timeline().scene().snapshot;

@@ -25,6 +25,7 @@ struct TableOptions {
   std::optional<double> whole_bar;
   bool is_main = false;  // Ctrl+C copies it
   bool has_swatches = true;
+  bool is_tree = false;
 };
 
 struct TableClick {

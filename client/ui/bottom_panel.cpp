@@ -110,7 +110,6 @@ void bottom_panel(Canvas& canvas, const Area& area, Workspace& workspace, Landma
     show_analysis({canvas, look, workspace, document, document.inquiry, landmarks}, current,
                   {area.left + look(6), last_item().bottom + look(4), area.right - look(6), area.bottom - look(2)});
   }
-  workspace.wants_table_copied = false;
   ImGui::EndChild();
 }
 

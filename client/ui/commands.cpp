@@ -92,7 +92,7 @@ void flip_function(Workspace& workspace) {
 void find_function(Workspace& workspace) {
   Document& document = *workspace.document();
   const std::string& name = document.capture->dictionary.text(*document.inquiry.function());
-  document.finder.form = {{"^" + escaped(valid_utf8(name)) + "$"}, true};
+  document.finder.form = {{"^" + quoted_for_expression(valid_utf8(name)) + "$"}, true};
   document.show_finder(true);
   document.finder.wants_focus = false;
 }
@@ -102,8 +102,7 @@ void step_match(Workspace& workspace, int direction) {
 }
 
 void show_events(Workspace& workspace) {
-  workspace.preferences.shows_tables = true;
-  workspace.preferences.tab = Preferences::Tab::events;
+  workspace.preferences.show(Preferences::Tab::events);
   workspace.document()->events.search_wants_focus = true;
 }
 
@@ -158,6 +157,8 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { it.print_form.is_open = true; }},
       group({"File", "Launch a program…", nullptr, "Ctrl+Shift+R", {{'R', kControl | kShift}}, nothing,
        [](Workspace& it) { it.open_launch_form(); }}),
+      {"File", "Attach to a process…", nullptr, "Ctrl+Shift+A", {{'A', kControl | kShift}}, nothing,
+       [](Workspace& it) { it.prompt = process_prompt(it.wanted_process); }},
       {"File", "Relaunch", icon::kRelaunch, "Ctrl+R", {{'R', kControl}}, launched, [](Workspace& it) { it.relaunch(); }},
       {"File", "Load symbols…", nullptr, "", {}, finished, [](Workspace& it) { it.prompt = symbols_prompt(it); }},
       group({"File", "Stop recording", icon::kStop, "Ctrl+E", {{'E', kControl}}, recording,
@@ -258,6 +259,8 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { timeline(it).marks().set_markers(std::nullopt, std::nullopt); }},
       handy({"Mark", "Add a bookmark…", icon::kBookmark, "B", {{'B'}}, data,
        [](Workspace& it) { it.prompt = new_bookmark_prompt(timeline(it), timeline(it).time_for_mark()); }}),
+      {"Mark", "Remove the nearest bookmark", nullptr, "Shift+B", {{'B', kShift}}, bookmarks,
+       [](Workspace& it) { timeline(it).marks().remove_bookmark_near(timeline(it).time_for_mark()); }},
       {"Mark", "Remove all bookmarks", nullptr, "", {}, bookmarks,
        [](Workspace& it) { timeline(it).marks().remove_bookmarks(); }},
       {"Mark", "Pin values on charts", icon::kPin, "P", {{'P'}}, data,

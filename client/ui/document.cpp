@@ -24,8 +24,8 @@ std::string capture_path_beside(const std::string& path) {
 
 }  // namespace
 
-Document::Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> session, std::string name, int row_height,
-                   const std::function<void()>& wake)
+Document::Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> session, const std::string& name,
+                   int row_height, const std::function<void()>& wake)
     : capture(std::move(opened)),
       session_(std::move(session)),
       loader_(wake),
@@ -38,7 +38,6 @@ Document::Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> ses
       inspecting(capture, wake) {
   // Another tool's file is never saved over.
   if (session_ == nullptr) path_ = is_capture_file(name) ? name : capture_path_beside(name);
-  if (session_ == nullptr) opened_path_ = std::move(name);
 }
 
 Document::~Document() {
@@ -66,6 +65,7 @@ bool Document::update(const Preferences& preferences) {
     changed = true;
   }
   changed |= inspecting.update(timeline().marks().now().inspectors);
+  if (timeline().budget() != preferences.frame_budget) timeline().set_budget(preferences.frame_budget);
   changed |= timeline().update();
   if (preferences.shows_tables && preferences.tab == Preferences::Tab::events) changed |= events.update(timeline());
   changed |= inquiry.update(timeline(), preferences, path_.empty() ? "." : path_);
@@ -79,8 +79,17 @@ bool Document::update(const Preferences& preferences) {
     update_rate();
     last_heard_ = now();
   }
-  const bool is_silent = phase_ == Phase::live && now() - last_heard_ > 2 * kSecond;
-  return std::exchange(is_silent_, is_silent) != is_silent || changed;
+  const std::string before = std::exchange(hindrance_, find_hindrance());
+  return before != hindrance_ || changed;
+}
+
+std::string Document::find_hindrance() const {
+  if (phase_ != Phase::live) return {};
+  if (is_stopping_) return "Stopping…";
+  if (is_silent()) return "Not answering";
+  if (timeline().is_paused()) return "Live, view paused";
+  const Nanos lag = summarized_->end - newest_of_programs(*summarized_);
+  return lag >= kSecond ? fmt::format("Live, {} s behind", lag / kSecond) : "";
 }
 
 void Document::update_rate() {
@@ -175,6 +184,7 @@ void Document::recover(Spool abandoned) {
 }
 
 void Document::stop_recording() {
+  is_stopping_ = true;
   if (session_ != nullptr) session_->finish();
 }
 

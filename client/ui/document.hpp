@@ -26,7 +26,7 @@ class Document {
   enum class Phase { file, waiting, live, ended, broken };
 
   /// `name` is the file's path, or says what the session is for. `wake` may be called on any thread.
-  Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> session, std::string name, int row_height,
+  Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> session, const std::string& name, int row_height,
            const std::function<void()>& wake);
   /// A program that was launched for it is asked to end. Events that were neither saved nor discarded can be recovered.
   ~Document();
@@ -51,7 +51,9 @@ class Document {
   /// There is a whole file that lacks nothing but marks.
   [[nodiscard]] bool can_save_in_place() const { return stamp_ && !has_unsaved_events(); }
   /// A live program sends something many times a second, unless it or the network has stopped.
-  [[nodiscard]] bool is_silent() const { return is_silent_; }
+  [[nodiscard]] bool is_silent() const { return now() - last_heard_ > 2 * kSecond; }
+  /// Why the window does not show a live program's present, in a few words; or nothing.
+  [[nodiscard]] const std::string& hindrance() const { return hindrance_; }
   [[nodiscard]] bool owns_running_program() const;
   /// "game (pid 4711)", or the file's name.
   [[nodiscard]] const std::string& title() const { return title_; }
@@ -63,7 +65,7 @@ class Document {
   [[nodiscard]] double events_per_second() const { return rate_; }
   [[nodiscard]] std::string suggested_path() const;
   /// The files that an export must not replace.
-  [[nodiscard]] std::vector<std::string> inputs() const { return {path_, opened_path_}; }
+  [[nodiscard]] std::vector<std::string> inputs() const { return {path_, origin}; }
 
   void apply_filter();
   void set_filter(const std::string& expression);
@@ -79,12 +81,12 @@ class Document {
 
  private:
   bool update_session();
+  [[nodiscard]] std::string find_hindrance() const;
   void update_rate();
 
   std::unique_ptr<Session> session_;
   Loader loader_;
   std::string path_;
-  std::string opened_path_;  // which may be another tool's file
   std::optional<FileStamp> stamp_ = capture->whole_file;
   std::string title_;
   std::string ending_;
@@ -92,7 +94,8 @@ class Document {
   SessionState state_;
   Summary saved_;
   Nanos last_heard_ = 0;
-  bool is_silent_ = false;
+  bool is_stopping_ = false;
+  std::string hindrance_;
   std::shared_ptr<const Snapshot> summarized_;
   Summary summary_;
   std::vector<ProgramPart> parts_;
@@ -115,6 +118,7 @@ class Document {
   bool has_new_symbols = false;  // that no file has
   std::optional<Spool> spool;
   bool is_discarded = false;
+  std::string origin;  // the file that was opened, which may be another tool's
   bool may_rebuild_index = true;
 };
 

@@ -14,11 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path expand_home(const std::string& path) {
-  const char* home = secure_getenv("HOME");
-  return home != nullptr && (path == "~" || path.starts_with("~/")) ? home + path.substr(1) : path;
-}
-
 }  // namespace
 
 FileChooser::FileChooser(Purpose what_for, const std::string& suggestion, const std::string& remark)
@@ -87,7 +82,7 @@ void FileChooser::enter(const std::string& folder) {
 std::optional<std::string> FileChooser::accept() {
   wants_focus = true;
   if (typed.empty()) return std::nullopt;
-  fs::path path = fs::path(folder_) / expand_home(typed);
+  fs::path path = fs::path(folder_) / with_home(typed);
   std::error_code error;
   if (fs::is_directory(path, error)) {
     typed = suggested_name_;

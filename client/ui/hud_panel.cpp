@@ -37,8 +37,7 @@ void hud_panel(const Look& look, const Area& plot, Workspace& workspace, Landmar
     const Hud::Bar& bar = hud.bars[place];
     if (clickable_row(look, static_cast<int>(place), row, line)) {
       inquiry.look_into(bar.name, document.timeline());
-      workspace.preferences.shows_tables = true;
-      workspace.preferences.tab = Preferences::Tab::tree;
+      workspace.preferences.show(Preferences::Tab::tree);
     }
     landmarks.note("hud " + bar.title);
     tooltip(look, bar.title, "click for the call tree");

@@ -1,4 +1,4 @@
-// Glyphs of Font Awesome 4, which every font here includes.
+// Glyphs of Font Awesome 4, which the regular, strong and small fonts include.
 #pragma once
 
 namespace kymo::icon {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "client/capture/file.hpp"
+
 namespace kymo {
 namespace {
 
@@ -39,11 +41,6 @@ std::string join_words(std::span<const std::string> words) {
     text += needs_quotes ? "\"" : "";
   }
   return text;
-}
-
-std::string with_home(const std::string& path) {
-  const char* home = secure_getenv("HOME");
-  return home != nullptr && (path == "~" || path.starts_with("~/")) ? home + path.substr(1) : path;
 }
 
 }  // namespace

@@ -14,9 +14,7 @@ std::string check_name(const std::string& name) {
 }
 
 std::string sentence(const Error& error) {
-  std::string text = printable(error.message) + ".";
-  text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
-  return text;
+  return capitalized(printable(error.message) + ".");
 }
 
 std::vector<std::string> filter_names(const Workspace& workspace) {

@@ -10,9 +10,8 @@ void apply_style(const Look& look) {
   style.WindowPadding = {look(12), look(10)};
   style.FramePadding = {look(9), look(5)};
   style.ItemSpacing = {look(8), look(6)};
-  style.CellPadding = {look(8), look(3)};
   style.ScrollbarSize = look(11);
-  style.FrameRounding = style.TabRounding = look(4);
+  style.FrameRounding = look(4);
   style.PopupRounding = style.ScrollbarRounding = style.WindowRounding = look(6);
   style.DisabledAlpha = 0.4F;
 
@@ -20,14 +19,14 @@ void apply_style(const Look& look) {
   const auto set = [&](ImU32 color, std::initializer_list<ImGuiCol> places) {
     for (const ImGuiCol place : places) style.Colors[place] = ImGui::ColorConvertU32ToFloat4(color);
   };
-  set(0, {ImGuiCol_ChildBg, ImGuiCol_BorderShadow, ImGuiCol_ScrollbarBg, ImGuiCol_TableRowBg, ImGuiCol_MenuBarBg});
+  set(0, {ImGuiCol_ChildBg, ImGuiCol_BorderShadow, ImGuiCol_ScrollbarBg, ImGuiCol_MenuBarBg});
   set(ink(theme.text), {ImGuiCol_Text});
   set(ink(theme.muted), {ImGuiCol_TextDisabled, ImGuiCol_ScrollbarGrabActive});
-  set(ink(theme.panel), {ImGuiCol_WindowBg, ImGuiCol_PopupBg, ImGuiCol_TableHeaderBg});
+  set(ink(theme.panel), {ImGuiCol_WindowBg, ImGuiCol_PopupBg});
   set(ink(theme.raised), {ImGuiCol_FrameBg, ImGuiCol_FrameBgActive, ImGuiCol_Button, ImGuiCol_HeaderHovered});
   set(ink(theme.hover), {ImGuiCol_FrameBgHovered, ImGuiCol_ButtonHovered, ImGuiCol_ButtonActive, ImGuiCol_HeaderActive,
                          ImGuiCol_ScrollbarGrab, ImGuiCol_ScrollbarGrabHovered, ImGuiCol_Border});
-  set(ink(theme.line), {ImGuiCol_Separator, ImGuiCol_TableBorderStrong, ImGuiCol_TableBorderLight});
+  set(ink(theme.line), {ImGuiCol_Separator});
   set(ink(theme.accent),
       {ImGuiCol_CheckMark, ImGuiCol_PlotHistogram, ImGuiCol_SeparatorHovered, ImGuiCol_SeparatorActive});
   set(ink(theme.accent, 0.25F), {ImGuiCol_Header, ImGuiCol_TextSelectedBg});

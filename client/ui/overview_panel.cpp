@@ -85,12 +85,19 @@ void paint_overview(Canvas& canvas, const Scene& scene, const TimelineAreas& are
   const Area names{areas.all.left + look(12), plot.top, plot.left - look(10), split};
   draw_text(names, "Overview", theme.text);
   draw_text(names, "stack depth", theme.muted, Side::right);
+  const float scale_top = at(plot.top, scene.overview.scale_top);
   if (scene.overview.frames)
-    draw_text({names.left, split, names.right, plot.bottom}, "frame times", theme.muted, Side::right);
+    draw_text({names.left, split, names.right, scale_top}, "frame times", theme.muted, Side::right);
 
   canvas.strips(scene.overview.list, plot, std::nullopt);
   const Surface::Clip clip(canvas, plot);
   paint_budget_lines(canvas, scene.overview.list, plot);
+  for (const Tick& tick : scene.overview.ticks) {
+    const float x = at(plot.left, tick.x);
+    if (tick.label.empty() || x + look(4) + width_of(tick.label) > plot.right) continue;
+    fill({x, scale_top, x + 1, plot.bottom}, ink(theme.line));
+    draw_text({x + look(4), scale_top, plot.right, plot.bottom}, tick.label, theme.muted);
+  }
   const Overlay& overlay = scene.overview_overlay;
   fill({at(plot.left, overlay.range_left), plot.top, at(plot.left, overlay.range_right), plot.bottom},
        ink(theme.accent, 0.2F));

@@ -2,7 +2,10 @@
 
 #include <cstring>
 
+#include <charconv>
+
 #include "client/analysis/units.hpp"
+#include "client/ingest/discovery.hpp"
 #include "client/timeline/navigation.hpp"
 
 namespace kymo {
@@ -35,9 +38,11 @@ void Prompt::list_choices() {
 
 Prompt new_bookmark_prompt(Timeline& timeline, Nanos time) {
   const size_t count = timeline.marks().now().bookmarks.size();
-  return bookmark_prompt(
-      timeline, {time, "Bookmark " + std::to_string(count + 1), kBookmarkColors[count % kBookmarkColors.size()]},
-      std::nullopt);
+  const std::optional<Focus>& selected = timeline.scene().selected;
+  const std::string title = selected && selected->description.span.from == time
+                                ? selected->description.title
+                                : "Bookmark " + std::to_string(count + 1);
+  return bookmark_prompt(timeline, {time, title, kBookmarkColors[count % kBookmarkColors.size()]}, std::nullopt);
 }
 
 Prompt edit_bookmark_prompt(Timeline& timeline, size_t place) {
@@ -66,6 +71,17 @@ Prompt budget_prompt(Nanos& budget) {
   };
   return {"Frame budget", "16.67ms, or nothing for 1.5 times the mean", budget != 0 ? format_time(budget) : "",
           std::nullopt, apply};
+}
+
+Prompt process_prompt(std::optional<int>& pid) {
+  const auto apply = [&pid](const Prompt& answer) -> std::string {
+    int number = 0;
+    std::from_chars(answer.text.data(), answer.text.data() + answer.text.size(), number);
+    if (number <= 0) return "None of your processes has that in its command line.";
+    pid = number;
+    return {};
+  };
+  return {"Attach to a process", "part of its command line, or its id", "", std::nullopt, apply, list_own_processes()};
 }
 
 }  // namespace kymo

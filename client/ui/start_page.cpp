@@ -65,6 +65,10 @@ void show_programs(const Look& look, Workspace& workspace, Landmarks& landmarks)
   landmarks.note("launch");
   tooltip(look, "Launch a program", "Ctrl+Shift+R");
   ImGui::SameLine();
+  if (ImGui::Button("Attach…")) workspace.prompt = process_prompt(workspace.wanted_process);
+  landmarks.note("attach");
+  tooltip(look, "Attach to a process; one without Kymo is sampled", "Ctrl+Shift+A");
+  ImGui::SameLine();
   ImGui::TextDisabled("any program, with zones or without");
 }
 

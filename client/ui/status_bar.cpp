@@ -67,8 +67,7 @@ void status_bar(const Look& look, const Area& area, Workspace& workspace) {
     line.right -= draw_text(line, text, look.theme.warning, Side::right) + look(14);
     ImGui::SetCursorScreenPos({line.right, area.top});
     if (ImGui::InvisibleButton("warnings", {area.right - line.right, area.height()})) {
-      workspace.preferences.shows_tables = true;
-      workspace.preferences.tab = Preferences::Tab::capture;
+      workspace.preferences.show(Preferences::Tab::capture);
     }
     tooltip(look, document.summary().warnings[0], "click to see all");
   }

@@ -114,12 +114,13 @@ void show_values(const Desk& desk, const Area& line, const Cells& cells, const S
        ink(desk.look.theme.accent, 0.75F), desk.look(2));
 }
 
-void show_menu(const Desk& desk, const SortedTable& table, size_t row, const char* id) {
+void show_menu(const Desk& desk, const SortedTable& table, size_t row, const TableOptions& options) {
   popup_menu(desk.look, "row", desk.workspace, [&] {
     if (ImGui::MenuItem("Copy this row")) desk.workspace.copy(table.as_text(row));
     desk.landmarks.note("Copy this row");
     if (ImGui::MenuItem("Copy the table")) desk.workspace.copy(table.as_text());
-    if (ImGui::MenuItem("Export the table as CSV…")) desk.workspace.export_table(table.shown(), id);
+    if (ImGui::MenuItem("Export the table as CSV…"))
+      desk.workspace.export_table(table.shown(), options.id, options.is_tree);
     desk.landmarks.note("Export the table");
     ImGui::Separator();
     function_items(desk.workspace);
@@ -148,7 +149,7 @@ std::optional<TableClick> show_table(const Desk& desk, const Area& area, SortedT
   if (options.reveals_lit_row &&
       (lit_top < ImGui::GetScrollY() || lit_top + height > ImGui::GetScrollY() + area.bottom - top))
     ImGui::SetScrollY(lit_top - (area.bottom - top) * 0.6F);
-  const bool is_tree = !rows.empty() && (rows[0].is_open || rows.back().depth != 0);
+  const bool is_tree = options.is_tree;
   int* menu_row = ImGui::GetStateStorage()->GetIntRef(ImGui::GetID("menu row"));
   bool opens_menu = false;
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
@@ -184,7 +185,7 @@ std::optional<TableClick> show_table(const Desk& desk, const Area& area, SortedT
   }
   ImGui::PopStyleVar();
   if (opens_menu) ImGui::OpenPopup("row");
-  show_menu(desk, table, static_cast<size_t>(*menu_row), options.id);
+  show_menu(desk, table, static_cast<size_t>(*menu_row), options);
   if (table.order().empty() && !rows.empty()) ImGui::TextDisabled("  Nothing passes the filter.");
   ImGui::EndChild();
   ImGui::PopID();

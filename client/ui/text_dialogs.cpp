@@ -5,6 +5,23 @@
 #include "client/ui/widgets.hpp"
 
 namespace kymo {
+namespace {
+
+void pick_any_color(const Look& look, uint32_t& color) {
+  ImGui::SameLine();
+  if (flat_button(look, "Other…")) ImGui::OpenPopup("color");
+  tooltip(look, "Any colour");
+  if (!ImGui::BeginPopup("color")) return;
+  ImVec4 parts = ImGui::ColorConvertU32ToFloat4(ink(color));
+  ImGui::SetNextItemWidth(look(200));
+  if (ImGui::ColorPicker3("##color", &parts.x, ImGuiColorEditFlags_DisplayHex | ImGuiColorEditFlags_NoOptions)) {
+    const auto byte = [](float part) { return static_cast<uint32_t>(std::lround(std::clamp(part, 0.0F, 1.0F) * 255)); };
+    color = byte(parts.x) << 16U | byte(parts.y) << 8U | byte(parts.z);
+  }
+  ImGui::EndPopup();
+}
+
+}  // namespace
 
 bool focused_field(const Look& look, const char* hint, std::string& text, bool& wants_focus) {
   // A dialog's first frame is hidden while its size is found, and takes no focus.
@@ -45,6 +62,7 @@ void prompt_dialog(const Look& look, Workspace& workspace) {
       ImGui::GetWindowDrawList()->AddRect(top_left(area), bottom_right(area), ink(look.theme.text), look(5), 0,
                                           look(2));
   }
+  if (prompt.color) pick_any_color(look, *prompt.color);
   paragraph(prompt.complaint, look.theme.danger);
   ImGui::Dummy({0, look(2)});
   accepted |= main_button(look, "OK");

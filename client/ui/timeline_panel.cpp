@@ -5,7 +5,6 @@
 namespace kymo {
 namespace {
 
-constexpr double kZoomPerNotch = 1.35;
 constexpr float kRowsPerNotch = 3;
 
 void scroll_by(Timeline& timeline, float pixels) {
@@ -36,7 +35,7 @@ bool context_menu(const Look& look, const TimelinePanel& panel, Workspace& works
       track_items(look, *panel.gripped_track, workspace, landmarks);
       ImGui::Separator();
     }
-    for (const char* menu : {"View", "Go", "Mark", "Find", "Tracks", "Analyze"}) submenu(look, menu, workspace);
+    for (const char* menu : {"File", "View", "Go", "Mark", "Find", "Tracks", "Analyze"}) submenu(look, menu, workspace);
   });
 }
 
@@ -128,7 +127,6 @@ void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& p
   const Look& look = canvas.look();
   Timeline& timeline = workspace.document()->timeline();
   const Scene& scene = timeline.scene();
-  if (timeline.budget() != workspace.preferences.frame_budget) timeline.set_budget(workspace.preferences.frame_budget);
   fit(timeline, areas, look);
   // Keys may have changed the marks since the last frame, and flags refer to them by place.
   timeline.update();

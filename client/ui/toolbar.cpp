@@ -39,8 +39,8 @@ void show_state(const Look& look, Area area, const Document& document) {
     case Document::Phase::file: break;
     case Document::Phase::waiting: word = "Waiting"; break;
     case Document::Phase::live:
-      word = document.is_silent() ? "Not answering" : document.timeline().is_paused() ? "Live, view paused" : "Live";
-      color = document.is_silent() || document.timeline().is_paused() ? theme.warning : theme.good;
+      word = !document.hindrance().empty() ? document.hindrance().c_str() : "Live";
+      color = !document.hindrance().empty() ? theme.warning : theme.good;
       break;
     case Document::Phase::ended: word = "Ended"; break;
     case Document::Phase::broken:

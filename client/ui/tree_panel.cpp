@@ -23,6 +23,8 @@ void tree_panel(const Desk& desk, Area area) {
                              is_current ? row : std::nullopt,
                              is_current && std::exchange(tree.reveals_chosen, false),
                              std::nullopt,
+                             true,
+                             true,
                              true};
   if (const std::optional<TableClick> click = show_table(desk, area, tree.rows, options)) {
     desk.workspace.tree_has_focus = true;

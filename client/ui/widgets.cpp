@@ -158,12 +158,11 @@ void long_list(const Look& look, const char* id, float width, size_t count,
   ImGui::EndChild();
 }
 
-bool text_field(const Look& look, const char* id, const char* hint, std::string& text, float width, bool is_wrong,
-                ImGuiInputTextFlags flags) {
+bool text_field(const Look& look, const char* id, const char* hint, std::string& text, float width, bool is_wrong) {
   ImGui::SetNextItemWidth(width);
   ImGui::PushID(id);
   ImGui::PushStyleColor(ImGuiCol_FrameBg, is_wrong ? ink(look.theme.danger, 0.3F) : ink(look.theme.raised));
-  const bool changed = ImGui::InputTextWithHint("##field", hint, &text, flags | ImGuiInputTextFlags_AutoSelectAll);
+  const bool changed = ImGui::InputTextWithHint("##field", hint, &text, ImGuiInputTextFlags_AutoSelectAll);
   ImGui::PopStyleColor();
   ImGui::PopID();
   Lettering::present().note_typed(text);

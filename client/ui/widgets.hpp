@@ -10,6 +10,8 @@
 
 namespace kymo {
 
+constexpr double kZoomPerNotch = 1.35;  // of the wheel
+
 class WithFont {
  public:
   explicit WithFont(ImFont* font) { ImGui::PushFont(font); }
@@ -50,8 +52,7 @@ void long_list(const Look& look, const char* id, float width, size_t count,
 /// What follows goes beside it, in a dialog's second column.
 void field_label(const Look& look, const char* text);
 /// Returns true when the text has changed. A negative width leaves that much of the line.
-bool text_field(const Look& look, const char* id, const char* hint, std::string& text, float width, bool is_wrong,
-                ImGuiInputTextFlags flags = 0);
+bool text_field(const Look& look, const char* id, const char* hint, std::string& text, float width, bool is_wrong);
 /// Goes beside a field, and says whether its text is a regular expression. Returns true when that has changed.
 bool expression_switch(const Look& look, bool& is_on);
 /// For the last item, also when that is disabled.

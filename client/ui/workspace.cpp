@@ -10,7 +10,6 @@
 namespace kymo {
 namespace {
 
-constexpr Nanos kBlink = 150 * kMillisecond;
 constexpr Nanos kNoticeTime = 6 * kSecond;
 constexpr Nanos kLookAroundInterval = 400 * kMillisecond;
 
@@ -49,6 +48,7 @@ bool Workspace::update() {
   has_updated_ = true;
   const std::string error_before = error;
   if (now() >= next_keeping_) keep_preferences();
+  if (const std::optional<int> pid = std::exchange(wanted_process, std::nullopt)) connect({.pid = *pid});
   bool changed = update_chooser();
   changed |= update_jobs() || error != error_before;
   if (next_action_ && !asking_ && !chooser_ && !is_busy()) {
@@ -80,7 +80,9 @@ void Workspace::adopt(const std::shared_ptr<Capture>& capture) {
     if (document_->spool) recovering_.emplace(std::move(*document_->spool));
   }
   close_dialogs();
+  const std::string origin = opens_ != Opening::document ? document_->origin : job_path_;
   document_ = std::make_unique<Document>(capture, nullptr, job_path_, preferences.row_height, wake_);
+  document_->origin = origin;
   document_->inquiry.set_symbol_folders(symbol_folders);
   document_->has_new_symbols = is_unsaved;
   document_->may_rebuild_index = opens_ != Opening::index;
@@ -92,11 +94,9 @@ void Workspace::adopt(const std::shared_ptr<Capture>& capture) {
 bool Workspace::update_jobs() {
   const bool was_busy = is_busy();
   if (auto* opened = opening_ != nullptr ? opening_->result() : nullptr) {
-    if (opened->ok()) {
-      adopt(**opened);
-    } else if (!opening_->is_cancelled()) {
-      fail(opened->error());
-    }
+    if (opened->ok()) adopt(**opened);
+    if (!opened->ok() && !opening_->is_cancelled()) fail(opened->error());
+    if (!opened->ok() && document_ != nullptr) document_->is_discarded = false;
     opening_.reset();
     if (recovering_) recovering_->abandon();
     recovering_.reset();
@@ -226,7 +226,7 @@ void Workspace::accept_inspectors() {
   inspector_form.is_open = false;
   document_->timeline().marks().set_inspectors(inspector_form.text);
   document_->inquiry.causes.topic = Topic::states;
-  preferences.tab = Preferences::Tab::states;
+  preferences.show(Preferences::Tab::states);
 }
 
 void Workspace::add_inspectors(const std::string& text) {
@@ -285,61 +285,6 @@ void Workspace::close() {
 
 void Workspace::quit() {
   after_asking([this] { has_quit_ = true; });
-}
-
-void Workspace::choose_file(FileChooser::Purpose purpose) {
-  const std::string path = document_ != nullptr ? document_->suggested_path() : "";
-  chooser_.emplace(purpose, purpose == FileChooser::Purpose::save ? path : path.substr(0, path.rfind('/') + 1));
-}
-
-bool Workspace::update_chooser() {
-  if (!chooser_ || !window_name) return false;
-  chooser_->offer_to_desktop(*window_name, wake_);
-  const std::optional<DesktopAnswer::Kind> answer = chooser_->take_answer();
-  if (answer == DesktopAnswer::Kind::chosen) accept_file();
-  if (answer == DesktopAnswer::Kind::cancelled) cancel();
-  return answer.has_value();
-}
-
-void Workspace::accept_file() {
-  const std::optional<std::string> path = chooser_->accept();
-  if (!path) return;
-  const FileChooser::Purpose purpose = chooser_->purpose;
-  chooser_.reset();
-  if (purpose == FileChooser::Purpose::open) return open(*path);
-  if (purpose == FileChooser::Purpose::baseline) return start_opening(*path, Opening::baseline);
-  if (purpose == FileChooser::Purpose::print) return print_to(*path);
-  if (purpose == FileChooser::Purpose::exporting) return start_export(*path);
-  if (purpose == FileChooser::Purpose::table) return write_table(*path);
-  save_as(*path);
-}
-
-void Workspace::save() {
-  error.clear();
-  std::string reason = document_->phase() == Document::Phase::file && !document_->has_unsaved_events()
-                           ? "the file is cut or has no index"
-                           : "";
-  if (document_->can_save_in_place()) {
-    const Status status = document_->save_in_place();
-    if (status.ok()) return announce_saved(document_->suggested_path());
-    reason = "Kymo " + status.error().message;
-  }
-  if (reason.empty()) return choose_file(FileChooser::Purpose::save);
-  chooser_.emplace(FileChooser::Purpose::save, stem() + "-copy.kymo",
-                   "This saves a copy, because " + printable(reason) + ".");
-}
-
-void Workspace::save_as(const std::string& path) {
-  error.clear();
-  job_path_ = path;
-  job_start_ = now();
-  being_saved_ = document_->capture->snapshot();
-  marks_being_saved_ = document_->views.annotations();
-  const auto work = [capture = document_->capture, marks = marks_being_saved_, bytes = being_saved_->bytes,
-                     path](const OnProgress& on_progress) {
-    return save_capture(*capture, bytes, marks, path, on_progress);
-  };
-  saving_ = std::make_unique<Job<Result<FileStamp>>>(work, wake_);
 }
 
 void Workspace::answer(Answer answer) {

@@ -75,7 +75,7 @@ class Workspace {
   /// The same for the export dialog.
   void accept_export();
   /// Asks where its CSV should go. `what` becomes a part of the name.
-  void export_table(const Table& table, const std::string& what);
+  void export_table(const Table& table, const std::string& what, bool is_tree);
   void answer(Answer answer);
   /// To the clipboard.
   void copy(std::string text);
@@ -112,6 +112,7 @@ class Workspace {
   bool wants_table_copied = false;
   std::optional<std::string> copied;       // until the window has put it on the clipboard
   bool tree_has_focus = false;             // and so gets the arrow keys
+  std::optional<int> wanted_process;       // joined at the next update, since that closes the dialog that asks for it
   std::optional<std::string> window_name;  // as the desktop knows it; with none, that is never asked for files
   std::vector<std::string> symbol_folders;
   PrintForm print_form;

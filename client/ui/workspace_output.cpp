@@ -64,8 +64,8 @@ void Workspace::finish_export(Result<Exported>& result) {
   exporting_.reset();
 }
 
-void Workspace::export_table(const Table& table, const std::string& what) {
-  table_csv_ = csv_of(table, {.is_tree = what == "tree"});
+void Workspace::export_table(const Table& table, const std::string& what, bool is_tree) {
+  table_csv_ = csv_of(table, {.is_tree = is_tree});
   chooser_.emplace(FileChooser::Purpose::table, stem() + "-" + what + ".csv");
 }
 

@@ -25,6 +25,11 @@ class Locks {
   void end(Nanos time);
 
  private:
+  // A wait's flags, as in the public header.
+  static constexpr uint64_t kShared = 1;
+  static constexpr uint64_t kTimed = 2;
+  static constexpr uint64_t kIdle = 4;
+
   struct Row {
     uint32_t track = 0;
     uint32_t holds = 0;

@@ -103,7 +103,9 @@ void SampleTracks::expire(Track& track, Nanos time, bool ends_wait) {
     track.until = time;
     track.length = 0;
   }
-  if (track.stack.empty() || track.preempted_at || time < track.until + track.length / 2) return;
+  // The timer takes no sample while the thread is in the kernel, and one or two such gaps should not break every bar.
+  const Nanos grace = track.length / 2 + (track.has_blocked || !has_switches_ ? 0 : 2 * track.length);
+  if (track.stack.empty() || track.preempted_at || time < track.until + grace) return;
   writer_.leave(track.id, 0, track.until);
   track.stack.clear();
 }
@@ -145,6 +147,7 @@ void SampleTracks::sample(const Observation& observation) {
   add_amounts(track, time, 1, weight);
   track.length = counter == 0 ? weight : period_;
   track.until = time + track.length;
+  track.has_blocked = false;
   if (waits) track.waits_since = track.until;
 }
 
@@ -159,6 +162,7 @@ void SampleTracks::take(const Observation& observation) {
   switch (observation.kind) {
     case Observed::setup:
       is_wall_ = (observation.code & Observation::kWall) != 0;
+      has_switches_ = (observation.code & Observation::kSwitches) != 0;
       if (observation.number > 0) period_ = std::min(observation.number, kSecond);
       break;
     case Observed::sample:
@@ -181,6 +185,7 @@ void SampleTracks::take(const Observation& observation) {
         track.preempted_at = time;
       });
       break;
+    case Observed::blocked: visit_tracks(thread_of(observation), [](Track& track) { track.has_blocked = true; }); break;
     case Observed::born:
     case Observed::died:
       visit_tracks(thread_of(observation), [&](Track& track) {

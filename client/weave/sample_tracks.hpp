@@ -31,6 +31,7 @@ class SampleTracks {
     std::vector<uint32_t> written;  // the positions that the present block has
     Nanos until = 0;                // where the stack ends, unless a sample follows soon
     Nanos length = 0;
+    bool has_blocked = false;  // since its last sample
     std::optional<Nanos> preempted_at;
     std::optional<Nanos> waits_since;  // the first period that has not been counted yet
   };
@@ -53,6 +54,7 @@ class SampleTracks {
   SymbolTable& symbols_;
   AddressSpaces spaces_;
   bool is_wall_ = false;
+  bool has_switches_ = false;
   Nanos period_ = kMillisecond;
   uint32_t samples_site_ = 0;
   uint32_t weight_site_ = 0;

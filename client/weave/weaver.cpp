@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "client/weave/correlator.hpp"
 #include "client/weave/sample_tracks.hpp"
 
@@ -215,37 +213,6 @@ void Weaver::end(Indexer& /*indexer*/, uint32_t stream, Nanos time) {
 
 bool Weaver::has_found_symbols() const {
   return shared_->symbols.has_found_any();
-}
-
-Status check_symbol_folders(const std::vector<std::string>& folders) {
-  for (const std::string& folder : folders) {
-    std::error_code error;
-    const std::filesystem::directory_iterator listing(folder, error);
-    if (error) return system_error("cannot look for symbols in " + folder, error.value());
-  }
-  return {};
-}
-
-Result<std::shared_ptr<Capture>> load_symbols(const File& file, const std::vector<std::string>& folders,
-                                              const OnProgress& on_progress) {
-  Weaver weaver({folders});
-  Result<std::shared_ptr<Capture>> capture = derive_again(file, weaver, on_progress);
-  if (!capture.ok() || weaver.has_found_symbols()) return capture;
-  std::string message = "nothing in " + folders.back() + " names any more of the code";
-  const std::shared_ptr<const Snapshot> snapshot = (*capture)->snapshot();
-  for (const Remark& remark : snapshot->remarks) {
-    if (remark.text.starts_with(folders.back())) return Error{message.append("; ").append(remark.text)};
-  }
-  return Error{message};
-}
-
-Result<std::shared_ptr<Capture>> open_with_symbols(const std::string& path, const std::vector<std::string>& folders,
-                                                   const OnProgress& on_progress) {
-  if (const Status status = check_symbol_folders(folders); !status.ok()) return status.error();
-  Weaver weaver({folders});
-  if (folders.empty()) return open_capture(path, on_progress, kDefaultCacheBytes, &weaver);
-  Result<File> file = File::open_for_reading(path);
-  return file.ok() ? derive_again(*file, weaver, on_progress) : file.error();
 }
 
 }  // namespace kymo

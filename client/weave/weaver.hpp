@@ -39,5 +39,7 @@ Result<std::shared_ptr<Capture>> load_symbols(const File& file, const std::vecto
                                               const OnProgress& on_progress);
 /// That each is a folder.
 Status check_symbol_folders(const std::vector<std::string>& folders);
+Result<std::shared_ptr<Capture>> open_with_symbols(const File& file, const std::vector<std::string>& folders,
+                                                   const OnProgress& on_progress);
 
 }  // namespace kymo

@@ -28,7 +28,7 @@ expect_count tracy.kymo record_c_zones 1
 expect_count tracy.kymo "in a fiber" 1 --task walker
 expect_count tracy.kymo audio 1 --spans
 expect_no inactive "$kymo" stats tracy.kymo
-expect '^queue,.*,2,0,0,mutex' "$kymo" stats tracy.kymo --locks --csv
+expect '^queue \(tracy_zones.cpp:[0-9]+\),.*,2,0,0,mutex' "$kymo" stats tracy.kymo --locks --csv
 expect '^named lock,.*,1,0,0,mutex' "$kymo" stats tracy.kymo --locks --csv
 expect '"live_bytes": ?48' "$kymo" stats tracy.kymo --memory --json
 expect '"warnings": ?\[\]' "$kymo" info tracy.kymo --json

@@ -3,7 +3,7 @@
 # shellcheck source=tests/adoption/common.sh
 . "$(dirname "$0")/common.sh"
 
-quietly cpack --config "$build/CPackConfig.cmake" -B packed
+expect_no Warning cpack --config "$build/CPackConfig.cmake" -B packed
 for package in libkymo1 libkymo-dev kymo kymo-viewer; do
   quietly dpkg-deb --extract packed/"$package"_*.deb root
   dpkg-deb --field packed/"$package"_*.deb Depends >"$package.needs"
@@ -12,6 +12,7 @@ done
 [ "$(find packed -maxdepth 1 -name '*.deb' | wc -l)" = 4 ] || fail "there are other packages: $(ls packed)"
 [ ! -e root/usr/share/kymo/fonts ] || fail "a Debian package has fonts of its own"
 
+expect '^libkymo 1 ' dpkg-deb --info packed/libkymo1_*.deb shlibs
 expect liblz4-1 cat libkymo1.needs
 expect_no 'libstdc|libuv' cat libkymo1.needs
 expect 'libkymo1 \(= ' cat libkymo-dev.needs

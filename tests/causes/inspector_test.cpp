@@ -184,6 +184,8 @@ TEST_CASE("inspectors that are saved with a capture run, unless a file has one o
   CHECK(saved.rows({"stats", "--states"}).at("replaced = old").at("time_ns") == 90);
   CHECK(saved.rows({"stats", "--while", "kept=x"}).at("main").at("inclusive_ns") == 10);
 
+  CHECK(contains(test::kymo({"export", folder / "saved", "-o", "-", "--format", "csv"}).output, "kept"));
+
   write_file(folder / "file", "inspector replaced\n x -> new on end load");
   const auto states = saved.rows({"stats", "--states", "--inspect", folder / "file"});
   CHECK(states.at("replaced = new").at("time_ns") == 80);

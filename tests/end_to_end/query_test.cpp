@@ -65,6 +65,9 @@ TEST_CASE("compare fails on a regression, and only on that") {
   CHECK(test::kymo({"compare", before, again, "--fail-over", "10%"}).status == 0);
   CHECK(test::kymo({"compare", before, slower}).status == 0);
   CHECK(test::kymo({"compare", before, slower, "--fail-over", "50%"}).status == 0);
+  const Outcome doubtful = test::kymo({"compare", before, slower, "--fail-over", "25%"});
+  CHECK(doubtful.status == 0);
+  CHECK(contains(doubtful.errors, "physics is over the limit, but varies too much"));
   const Outcome failed = test::kymo({"compare", before, slower, "--fail-over", "10%", "--top", "1"});
   CHECK(failed.status == 1);
   CHECK(failed.errors.starts_with("kymo: regression: physics went from 1."));
@@ -89,6 +92,7 @@ TEST_CASE("a query that makes no sense gets a plain message") {
   CHECK(contains(refusal({"tree", other, "--metric", "byte"}), "only time, bytes"));
   CHECK(refusal({"compare", path, other}) ==
         "1 kymo: the two have no zone name in common, so there is nothing to compare\n");
+  CHECK(contains(refusal({"stat", path}), "the nearest is stats"));
   CHECK(refusal({"compare", path, path, "--fail-over", "much"}).starts_with("2 "));
 }
 

@@ -1,10 +1,12 @@
 // More threads at the same work, and smaller files, with the same answers.
 #include <doctest/doctest.h>
+#include <fcntl.h>
 
 #include <filesystem>
 
 #include "client/capture/zone_node.hpp"
 #include "common/observation.hpp"
+#include "tests/support/examples.hpp"
 #include "tests/support/queries.hpp"
 
 using namespace kymo;
@@ -134,4 +136,26 @@ TEST_CASE("ThreadSanitizer finds no race in a crew") {
   const Outcome outcome = run({built("kymo-crew-tsan")});
   CHECK(outcome.errors == "");
   CHECK(outcome.output == "20000\n");
+}
+
+TEST_CASE("a file that is being written has no name yet, and so a killed command leaves nothing") {
+  const Folder folder;
+  Result<Draft> draft = Draft::create(folder / "out");
+  REQUIRE(draft->file().write_at(0, as_bytes("whole")).ok());
+  if (const File probe(open(folder.path().c_str(), O_TMPFILE | O_RDWR, 0600), {}); probe.is_open())
+    CHECK(folder.count_entries() == 0);
+  REQUIRE(draft->commit().ok());
+  CHECK(read_file(folder / "out") == "whole");
+  CHECK(folder.count_entries() == 1);
+}
+
+TEST_CASE("time that the profiler took from the threads is told, and so is a wrong number of workers") {
+  const Folder folder;
+  StreamBuilder builder(1);
+  builder.event(0, EventKind::overhead, "", kSecond, 300 * kMillisecond);
+  builder.event(0, EventKind::overhead, "", 2 * kSecond, 200 * kMillisecond);
+  builder.finish(3 * kSecond);
+  const Outcome outcome = test::kymo({"info", save(std::move(builder), folder / "run.kymo")}, {"KYMO_WORKERS=many"});
+  CHECK(contains(outcome.output, "helped or waited for 500.0 ms"));
+  CHECK(contains(outcome.errors, "KYMO_WORKERS is not a number"));
 }

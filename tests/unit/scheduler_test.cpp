@@ -174,6 +174,18 @@ TEST_CASE_FIXTURE(Invented, "a sampled stack lasts through a preemption, but not
   CHECK(snapshot->threads.at(Scope::everything(*snapshot, usual_event(*snapshot)).threads.at(0))->zones == 2);
 }
 
+TEST_CASE_FIXTURE(Invented, "a sampled stack bridges two missing samples, but not four, and not a short sleep") {
+  builder.add({Observed::switch_in, 0, kPid, kPid, 0});
+  for (const Nanos step : {0, 1, 4, 9}) builder.sample(kPid, step * kMillisecond, "a");
+  builder.add({Observed::blocked, 10 * kMillisecond, kPid, kPid, 0});
+  builder.add({Observed::switch_in, 11 * kMillisecond, kPid, kPid, 0});
+  builder.sample(kPid, 11 * kMillisecond, "a");
+  finish(kSecond);
+  CHECK(samples(path).at("a").weight == 5 * kMillisecond);
+  const std::shared_ptr<const Snapshot> snapshot = must_open(path)->snapshot();
+  CHECK(snapshot->threads.at(Scope::everything(*snapshot, usual_event(*snapshot)).threads.at(0))->zones == 3);
+}
+
 TEST_CASE_FIXTURE(Invented, "running time that has no samples is pointed out") {
   builder.add({Observed::switch_in, 0, kPid, kPid, 0});
   for (Nanos step = 0; step < 200; ++step) builder.sample(kPid, step * kMillisecond, "a");

@@ -180,3 +180,62 @@ TEST_CASE("a view that does not wait arrives at the same picture") {
   CHECK(eager.scene().list.strips.size() > 4);
   CHECK(bytes_of_picture(eager.scene()) == bytes_of_picture(it.refresh()));
 }
+
+TEST_CASE("a live view follows the program's own events, when what is observed from outside is ahead of them") {
+  TimelineFixture fixture(true);
+  fixture.builder.begin(0, "late", 0);
+  fixture.builder.progress(5 * kSecond);
+  const auto ahead = std::make_shared<Snapshot>(*fixture.refresh().snapshot);
+  ahead->end = 20 * kSecond;
+  fixture.live.capture.publish(ahead);
+  fixture.timeline.update();
+  REQUIRE(fixture.timeline.scene().snapshot == ahead);
+  CHECK(fixture.timeline.view().column_of(5 * kSecond).has_value());
+  CHECK(fixture.labels() == "late;");
+}
+
+TEST_CASE("a selection on an inspector's track stays there when a thread comes") {
+  TimelineFixture fixture(true);
+  fixture.builder.begin(0, "first", 0);
+  fixture.builder.end(0, kSecond);
+  fixture.builder.flush(0);
+  const auto inspected = std::make_shared<Thread>(*fixture.refresh().snapshot->threads.at(0));
+  inspected->role = Role::state;
+  inspected->name = "inspected";
+  fixture.live.capture.publish_inspectors({inspected});
+  fixture.refresh();
+  fixture.timeline.select_at({fixture.timeline.view().x_of(kSecond / 2), fixture.y_of("inspected")});
+  const uint32_t before = fixture.timeline.selection()->track.place;
+  const auto grown = std::make_shared<Snapshot>(*fixture.live.capture.own_snapshot());
+  grown->threads.push_back(grown->threads[0]);
+  fixture.live.capture.publish(grown);
+  fixture.timeline.update();
+  const Snapshot& later = *fixture.timeline.scene().snapshot;
+  REQUIRE(later.first_inspector > before);
+  CHECK(later.threads.at(fixture.timeline.selection()->track.place)->name == "inspected");
+}
+
+TEST_CASE("after a jump a mark goes to the selection, until the pointer moves") {
+  TimelineFixture fixture;
+  fixture.builder.begin(0, "wanted", 4 * kSecond);
+  fixture.builder.end(0, 5 * kSecond);
+  fixture.builder.finish(10 * kSecond);
+  fixture.refresh();
+  Timeline& timeline = fixture.timeline;
+  timeline.select_at({timeline.view().x_of(4500 * kMillisecond), fixture.y_of("thread 0")});
+  timeline.point_at(Timeline::Pointer{600, 400});
+  timeline.zoom_to_selection();
+  fixture.refresh();
+  CHECK(timeline.time_for_mark() == 4 * kSecond);
+  timeline.point_at(Timeline::Pointer{601, 400});
+  CHECK(timeline.time_for_mark() > 4500 * kMillisecond);
+}
+
+TEST_CASE("the overview has a scale of its own") {
+  TimelineFixture fixture;
+  fixture.timeline.resize(kWidth, 600, 1, 72);
+  fixture.builder.begin(0, "all", 0);
+  fixture.builder.finish(10 * kSecond);
+  const std::vector<Tick>& ticks = fixture.refresh().overview.ticks;
+  CHECK(std::count_if(ticks.begin(), ticks.end(), [](const Tick& tick) { return tick.label == "4 s"; }) == 1);
+}

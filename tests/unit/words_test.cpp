@@ -2,6 +2,7 @@
 
 #include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
+#include "client/symbols/debug_info.hpp"
 
 using namespace kymo;
 
@@ -39,4 +40,17 @@ TEST_CASE("users' text cannot steer a terminal") {
   CHECK(printable("naïve 日本") == "naïve 日本");
   CHECK(printable("\xff\xc3") == "\\xff\\xc3");
   CHECK(valid_utf8("tab\t\xff") == "tab\t\\xff");
+}
+
+TEST_CASE("a symbol loses a compiler's endings, and keeps dots of its own") {
+  const auto name_of = [](std::string_view symbol) {
+    CodeFrame frame;
+    frame.set_symbol(symbol);
+    return frame.name;
+  };
+  CHECK(name_of("work.cold") == "work");
+  CHECK(name_of("work.isra.0.cold@@V1") == "work");
+  CHECK(name_of("_Z4worki.omp_fn.0") == "work");
+  CHECK(name_of("main.coldStart") == "main.coldStart");
+  CHECK(name_of("_ZN11alloc..sync4drop17h0123456789abcdefE").starts_with("alloc"));
 }

@@ -45,6 +45,10 @@ TEST_CASE("markers, bookmarks and pins are made, undone, saved and there after r
     viewer.move(viewer.x_of(8) + 10, ruler - 10);
     viewer.click("delete_button");
     viewer.expect("bookmarks", "kept;");
+    viewer.key("shift+b");
+    viewer.expect("bookmarks", "");
+    viewer.key("ctrl+z");
+    viewer.expect("bookmarks", "kept;");
     viewer.command("remove all bookmarks");
     viewer.expect("bookmarks", "");
     viewer.key("ctrl+z");

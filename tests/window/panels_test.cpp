@@ -118,3 +118,39 @@ TEST_CASE("a source that has moved is located, and opened in an editor") {
   viewer.click("metric bytes");
   viewer.expect("tree", "main 700;");
 }
+
+TEST_CASE("a tree whose first entry has no children opens by a double click, and O follows the chosen function") {
+  const Folder folder;
+  StreamBuilder builder(1);
+  builder.declare("sleep", "sleep.cpp", 3);
+  builder.begin(0, "sleep", 0);
+  builder.end(0, 3 * kSecond);
+  builder.begin(0, "frame", 3 * kSecond);
+  builder.begin(0, "draw", 3 * kSecond);
+  builder.end(0, 4 * kSecond);
+  builder.end(0, 5 * kSecond);
+  builder.finish(5 * kSecond);
+  const SecondsViewer viewer(save(std::move(builder), folder / "run.kymo"));
+  viewer.key("F6");
+  viewer.command("collapse all of the tree");
+  viewer.expect("tree", "sleep 3.000 s;frame 2.000 s;");
+  viewer.click("tree frame");
+  viewer.display.xdotool({"sleep", "0.5", "click", "--repeat", "2", "--delay", "1", "1"});
+  viewer.expect("tree", "sleep 3.000 s;frame 2.000 s;draw 1.000 s;");
+  viewer.expect_part("source_error", "file.cpp");
+
+  viewer.key("F5");
+  viewer.click("statistics sleep");
+  viewer.expect("function", "sleep");
+  CHECK_FALSE(contains(viewer.get("source_error"), "file.cpp"));
+}
+
+TEST_CASE("a running process is picked by its command line, and sampled") {
+  const Child program({"sh", "-c", "while :; do :; done", "a-busy-shell"});
+  const Viewer viewer;
+  viewer.click("attach");
+  viewer.expect("dialog", "prompt");
+  viewer.type_in(std::to_string(program.pid()) + "  sh -c while");
+  viewer.expect("page", "live");
+  viewer.wait_for("its name", [&] { return contains(viewer.get("title"), std::to_string(program.pid())); });
+}

@@ -35,27 +35,11 @@ Status write_all(const File& file, const std::function<Status(Output&)>& write) 
   return status.ok() ? output.flush() : status;
 }
 
-Status copy(const File& file, Output& output) {
-  constexpr uint64_t kPieceBytes = uint64_t{1} << 20U;
-  std::string piece;
-  for (uint64_t offset = 0, size = file.size(); offset < size && output.ok(); offset += piece.size()) {
-    piece.resize(std::min(size - offset, kPieceBytes));
-    if (!file.read_at(offset, {reinterpret_cast<uint8_t*>(piece.data()), piece.size()}))
-      return Error{"cannot read " + file.name()};
-    output.write(piece);
-  }
-  return {};
-}
-
 Status write_standard_output(OutputNeeds needs, const std::function<Status(Output&)>& write) {
   if (needs.is_binary && isatty(STDOUT_FILENO) != 0)
     return Error{"that format is binary, and standard output is a terminal; name a file, or use a pipe"};
   const File stream(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "the output");
-  if (!needs.seeks) return write_all(stream, write);
-  Result<File> spool = File::create_spool();
-  if (!spool.ok()) return spool.error();
-  if (Status status = write_all(*spool, write); !status.ok()) return status;
-  return write_all(stream, [&](Output& output) { return copy(*spool, output); });
+  return write_all(stream, write);
 }
 
 }  // namespace
@@ -119,7 +103,7 @@ Status export_to(const std::string& path, const ExportFormat& format, const Expo
   if (Status status = check_not_input(path, request.inputs); !status.ok()) return status;
   return write_output(path, format.needs, [&](Output& output) {
     const Status status = format.write(request, output);
-    return status.ok() && !request.on_progress(1) ? Error{"cancelled"} : status;
+    return status.ok() && !request.on_progress(1) ? cancelled() : status;
   });
 }
 

@@ -26,11 +26,10 @@ struct ExportRequest : ExportJob {
 
 /// What a file needs of the place that it is written to.
 struct OutputNeeds {
-  bool seeks = false;       // its writer goes back, which a pipe does not allow
   bool is_binary = false;   // so it is kept off a terminal
   bool is_private = false;  // a capture, which only its owner may read
 };
-constexpr OutputNeeds kCaptureNeeds{true, true, true};
+constexpr OutputNeeds kCaptureNeeds{true, true};
 
 struct ExportFormat {
   const char* name;  // the ending, without its dot

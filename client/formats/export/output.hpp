@@ -20,8 +20,6 @@ class Output {
 
   [[nodiscard]] bool ok() const { return status_.ok(); }
   [[nodiscard]] uint64_t size() const { return flushed_ + buffer_.size(); }
-  /// For a format that goes back to mend what it has written. Flush first.
-  [[nodiscard]] const File& file() const { return file_; }
 
  private:
   static constexpr size_t kBufferBytes = size_t{1} << 20U;
@@ -39,10 +37,11 @@ struct ExportJob {
   bool has_all_threads = true;
   Annotations annotations;
   std::string title;  // the capture's file name
-  /// Never empty. Once it returns false, the exporter returns Error{"cancelled"}.
+  /// Never empty. Once it returns false, the exporter returns cancelled().
   OnProgress on_progress = [](double) { return true; };
   /// Told in a sentence what the format cannot hold, and so was left out or changed. Never empty.
   std::function<void(const std::string&)> on_loss = [](const std::string&) {};
+  bool is_close_up = false;  // its picture is one of several, and so lower
 };
 
 }  // namespace kymo

@@ -263,7 +263,7 @@ Result<std::shared_ptr<Capture>> Builder::finish(File file, const OnProgress& on
   auto go_on = [&, done = uint64_t{0}]() mutable {
     constexpr uint64_t kItemsALook = 16384;
     if (++done % kItemsALook == 0 && on_progress && !on_progress(std::min(static_cast<double>(done) / total, 1.0)))
-      catalog.status = Error{"cancelled"};
+      catalog.status = cancelled();
     return catalog.status.ok();
   };
   Tape pairs(catalog.status);

@@ -75,7 +75,7 @@ class FileSource final : public Source {
  private:
   size_t produce(std::span<char> room) override {
     if (on_progress_ && !on_progress_(size_ > done_ ? static_cast<double>(done_) / static_cast<double>(size_) : 0))
-      return fail("cancelled");
+      return fail(cancelled().message);
     ssize_t size = 0;
     while ((size = ::read(descriptor_, room.data(), room.size())) < 0 && errno == EINTR) {
     }

@@ -12,7 +12,6 @@ namespace {
 using Kind = JsonValue::Kind;
 
 constexpr size_t kMostFrames = 2'000'000;
-constexpr size_t kMostKinds = 64;
 
 }  // namespace
 
@@ -50,11 +49,11 @@ void JsonSamples::take_sample(const TraceEvent& sample) {
   if (!time || !sample.frame) return builder_.report("a sample without a time or a frame was skipped");
   if (!status_.ok()) return;
   const double weight = read_real(sample.weight.text).value_or(1);
-  has_fractions_ |= weight != std::floor(weight);
   const std::pair kind(sample.name.plain(), sample.unit.plain());
   const auto place = static_cast<uint32_t>(std::find(kinds_.begin(), kinds_.end(), kind) - kinds_.begin());
   if (place == kMostKinds) return builder_.report("a sample past the limit of 64 kinds was skipped");
   if (place == kinds_.size()) kinds_.push_back(kind);
+  has_fractions_[place] |= weight != std::floor(weight);
   const Sample kept{
       *time,
       weight,
@@ -148,10 +147,11 @@ Status JsonSamples::finish() {
     const auto sample = load<Sample>(as_bytes(reader.read(offset, sizeof(Sample))).data());
     if (!status_.ok()) break;
     builder_.place = sample.place;
-    const double weight = std::clamp(sample.weight * (has_fractions_ ? static_cast<double>(parts_in(kMillionths)) : 1),
+    const bool has_fractions = has_fractions_[sample.kind];
+    const double weight = std::clamp(sample.weight * (has_fractions ? static_cast<double>(parts_in(kMillionths)) : 1),
                                      -1.0, kGreatestWeight);
     const auto& [name, unit] = kinds_[sample.kind];
-    builder_.sample(sample.thread, builder_.event(name, has_fractions_ ? kMillionths : unit),
+    builder_.sample(sample.thread, builder_.event(name, has_fractions ? kMillionths : unit),
                     frames_.stack_of(sample.frame, builder_), sample.time, sample.length, std::llround(weight),
                     sample.count);
   }

@@ -66,7 +66,9 @@ class JsonSamples {
   Status status_;
   Frames frames_;
   Tape samples_{status_};
-  bool has_fractions_ = false;
+  static constexpr size_t kMostKinds = 64;
+
+  std::array<bool, kMostKinds> has_fractions_{};            // by kind
   std::vector<std::pair<std::string, std::string>> kinds_;  // events' names and units
   Tape texts_{status_};
   std::map<std::string, std::vector<Piece>> profiles_;

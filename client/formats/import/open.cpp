@@ -68,10 +68,7 @@ Result<std::shared_ptr<Capture>> unpack_capture(Input& input, const std::string&
   }
   if (!input.status().ok()) return Error{"cannot read " + name + ": " + input.status().error().message};
   const File file(fcntl(spool->descriptor(), F_DUPFD_CLOEXEC, 0), name);
-  Weaver weaver({folders});
-  Result<std::shared_ptr<Capture>> capture = folders.empty()
-                                                 ? open_capture(file, on_progress, kDefaultCacheBytes, &weaver)
-                                                 : derive_again(file, weaver, on_progress);
+  Result<std::shared_ptr<Capture>> capture = open_with_symbols(file, folders, on_progress);
   if (capture.ok()) (*capture)->whole_file.reset();
   return capture;
 }
@@ -79,7 +76,7 @@ Result<std::shared_ptr<Capture>> unpack_capture(Input& input, const std::string&
 Result<std::shared_ptr<Capture>> convert(Input& input, const std::string& name, const File& target,
                                          const OnProgress& on_progress) {
   const auto refuse = [&](const Error& error) {
-    return error.message == "cancelled" ? error : Error{"cannot read " + name + ": " + error.message};
+    return error.message == cancelled().message ? error : Error{"cannot read " + name + ": " + error.message};
   };
   const std::string_view head = input.look(kHeadBytes);
   if (!input.status().ok()) return refuse(input.status().error());

@@ -86,6 +86,9 @@ TEST_CASE("cuts and merges keep what was derived: schedules, samples, locks, tas
   }
   CHECK(json_at("/threads", {"info", folder / "copy.kymo"}) == json_at("/threads", {"info", whole}));
 
+  must({"export", whole, "-o", folder / "task.kymo", "--task", "scene"});
+  CHECK(stats(folder / "task.kymo", {"--task", "scene"}).at("link").count == 50);
+
   write_file(folder / "other.json", R"([{"name":"foreign","ph":"X","ts":1,"dur":2}])");
   must({"merge", folder / "other.json", whole, "-o", folder / "both.kymo"});
   auto both = sums(folder / "both.kymo");

@@ -230,6 +230,11 @@ TEST_CASE("sampled profiles of both kinds become samples") {
       "'stackFrames':{'2':{'name':'leaf','parent':1},'1':{'name':'main'},'3':{'name':'loop','parent':3}}}");
   CHECK(listed.zones(Role::samples) == "main 1000-3000 loop 3000-4000 >leaf 1000-2000 ");
   CHECK(samples(listed.path).at("main").weight == 4);
+  const Trace mixed(
+      "{'samples':[{'ts':1,'sf':1,'name':'cpu','unit':'ns','weight':2e9},{'ts':2,'sf':1,'name':'x','weight':0.5}],"
+      "'stackFrames':{'1':{'name':'main'}}}");
+  CHECK(samples(mixed.path, {"--event", "cpu"}).at("main").weight == 2'000'000'000);
+  CHECK(contains(test::kymo({"stats", mixed.path, "--event", "cpu"}).output, "2.000 s"));
 
   const std::string nodes =
       "'nodes':[{'id':1,'callFrame':{'functionName':'(root)'},'children':[2]},"

@@ -67,6 +67,9 @@ TEST_CASE("a few columns are enough, and bad rows are counted") {
   CHECK(found.zones == 1);
   for (const char* place : {"line 3", "line 4", "line 5"}) CHECK(contains(found.warnings, place));
 
+  write_file(folder / "in", "kind,name,start_ns,duration_ns\nzone,a,0,1.5E9\n");
+  CHECK(stats(folder / "in").at("a").self == 1'500'000'000);
+
   const auto refusal = [&](const std::string& text) {
     write_file(folder / "in", text);
     const Outcome outcome = test::kymo({"info", folder / "in"});

@@ -66,8 +66,8 @@ TEST_CASE("names stay text in the report") {
   }
   must_succeed(test::kymo({"export", save_every_kind(folder / "<b>whole", lead), "-o", folder / "report.html"}));
   CHECK(browse(folder, R"(
-    say(all('img').length, all('script').length, all('b').length, all('#timeline img')[0].naturalWidth > 500);
+    say(all('img').length, all('picture > img').length, all('script').length, all('b').length, all('#timeline img')[0].naturalWidth > 500);
     say(shown('h1'));
     say(shown('#statistics tbody span')[0]);
-    say(shown('#flame .flame div')[1]);)") == "1 1 0 true\n<b>whole\n" + shown + "outer\n" + shown + "outer\n");
+    say(shown('#flame .flame div')[1]);)") == "2 2 1 0 true\n<b>whole\n" + shown + "outer\n" + shown + "outer\n");
 }

@@ -26,8 +26,8 @@ std::vector<bool> tracks_for(const ExportJob& job) {
     const bool is_chosen = is_thread ? threads.contains({track.process, track.system_id})
                                      : !is_of_others && processes.contains(track.process);
     const auto has = [&](uint32_t other) { return other == kNowhere || (other < place && kept[other]); };
-    kept[place] = (job.has_all_threads || is_chosen) && stream.end >= range.from && has(track.parent) &&
-                  has(track.subject) && (track.role > Role::process || track.start < range.to);
+    kept[place] = (job.has_all_threads || job.run.scope.task || is_chosen) && stream.end >= range.from &&
+                  has(track.parent) && has(track.subject) && (track.role > Role::process || track.start < range.to);
   }
   return kept;
 }
@@ -63,7 +63,7 @@ Status assemble(Output& out, const OnProgress& on_progress, Annotations marks,
   for (uint64_t offset = 0; offset < made.store.size() && out.ok(); offset += window.size()) {
     window.resize(std::min<uint64_t>(size_t{1} << 20U, made.store.size() - offset));
     if (!made.store.read(offset, window)) return Error{"cannot read the working file"};
-    if (!on_progress(1)) return Error{"cancelled"};
+    if (!on_progress(1)) return cancelled();
     out.write(as_text(window));
   }
   return {};

@@ -34,7 +34,7 @@ class Transplant {
     }
     if (!scan([&](double done) { return on_progress(kFirstShare * done); }, &Transplant::survey) ||
         !scan([&](double done) { return on_progress(kFirstShare + (1 - kFirstShare) * done); }, &Transplant::copy))
-      return Error{"cancelled"};
+      return cancelled();
     if (!cutting_.capture.store.is_intact())
       return Error{"the capture's file has been overwritten since it was opened"};
     finish();

@@ -380,7 +380,7 @@ Status EventWalk::run(const Options& options, const std::function<void(const Ste
   for (uint64_t turn = 0; !cursors.empty() && output_.ok();) {
     std::pop_heap(cursors.begin(), cursors.end(), is_later);
     Cursor& cursor = *cursors.back();
-    if (turn++ % kTurnsAReport == 0 && !report(cursor)) return Error{"cancelled"};
+    if (turn++ % kTurnsAReport == 0 && !report(cursor)) return cancelled();
     if (cursor.advance()) {
       std::push_heap(cursors.begin(), cursors.end(), is_later);
     } else {

@@ -4,6 +4,7 @@
 
 #include <queue>
 
+#include "client/analysis/frame_report.hpp"
 #include "client/analysis/report.hpp"
 #include "client/analysis/scheduling.hpp"
 #include "client/analysis/units.hpp"
@@ -16,6 +17,7 @@ namespace {
 constexpr size_t kMostRows = 2000;
 constexpr size_t kMostLesserRows = 200;  // of threads, bookmarks, locks and the like
 constexpr size_t kMostLines = 50;        // of programs, warnings and notes
+constexpr size_t kMostCloseUps = 3;      // of bookmarks
 constexpr size_t kMostColumns = 25;
 constexpr size_t kMostNodes = 4000;
 constexpr uint32_t kMostLevels = 200;
@@ -68,7 +70,7 @@ std::string describe_scope(const ExportJob& job) {
     return format_time(std::clamp(time, snapshot.begin, snapshot.end) - snapshot.begin);
   };
   if (scope.call) add("one call of " + text(job.run.capture->dictionary.label(scope.call->label).name));
-  if (const Range range = scope.call ? Range{scope.call->begin, scope.call->end} : scope.range; range != Range{})
+  if (const Range range = scope.extent(); range != Range{})
     add("from " + moment(range.from) + " to " + moment(range.to));
   if (!job.has_all_threads && !scope.task) add("in " + count_of(scope.threads.size(), "thread"));
   if (scope.task) add("in the task " + text(*scope.task));
@@ -88,9 +90,9 @@ class Reporter {
   Status write(Output& output) {
     const auto progress = [&](double from, double to) { return part_of(request_.on_progress, from, to); };
     add_timeline();
-    if (!request_.on_progress(0.1) || !add_profile(scope_, "", progress(0.1, 0.5)) ||
+    if (!add_frames(progress(0.05, 0.1)) || !add_profile(scope_, "", progress(0.1, 0.5)) ||
         !add_samples(progress(0.5, 0.7)) || !add_topics(progress(0.7, 0.9)))
-      return Error{"cancelled"};
+      return cancelled();
     // It comes first on the page, but must know of the damage that the rest has met, and of what that left out.
     const std::string summary = summary_html();
     const std::string title = printable(request_.title);
@@ -196,18 +198,68 @@ class Reporter {
     if (picture.ok()) {
       color_of_ = picture->color_of;
       html = picture_html(picture->light, picture->dark, "The timeline");
-      if (picture->is_cut)
-        html += leave_out("the report's timeline shows only the first tracks; choose threads to see others");
+      if (picture->is_cut) html += line_html("note", "The capture has more tracks than these.");
     } else {
       html = leave_out("the report has no picture of the timeline: " + printable(picture.error().message));
     }
     Table table{{{"Time", "From the capture's start"}}};
+    std::string close_ups;
     for (const Bookmark& bookmark : request_.annotations.bookmarks) {
-      if (scope_.range.overlaps(bookmark.time, bookmark.time))
-        table.rows.push_back({printable(bookmark.title), {static_cast<double>(bookmark.time - snapshot_.begin)}});
+      if (!scope_.range.overlaps(bookmark.time, bookmark.time)) continue;
+      table.rows.push_back({printable(bookmark.title), {static_cast<double>(bookmark.time - snapshot_.begin)}});
+      if (table.rows.size() <= kMostCloseUps)
+        close_ups += close_up_html("Around " + printable(bookmark.title), surroundings_of(bookmark.time));
     }
     if (!table.rows.empty()) html += bounded_html(std::move(table), kMostLesserRows, "bookmarks", "Bookmark");
-    add_section("timeline", "Timeline", html);
+    add_section("timeline", "Timeline", html + close_ups);
+  }
+
+  /// The frame that is under way then, or else a hundredth of the capture.
+  Range surroundings_of(Nanos time) {
+    const std::vector<uint32_t> series = frame_series(snapshot_);
+    const std::optional<Frame> frame =
+        series.empty() ? std::nullopt : frame_at(reader_, *snapshot_.series[series[0]], time);
+    if (frame && frame->end) return {frame->begin, *frame->end};
+    const Nanos reach = (snapshot_.end - snapshot_.begin) / 200;
+    return {time - reach, time + reach};
+  }
+
+  std::string close_up_html(const std::string& title, Range range) {
+    if (!color_of_) return {};  // there are no pictures
+    const Nanos margin = (range.to - range.from) / 4 + 1;
+    ExportJob job = request_;
+    job.run.scope.call.reset();
+    job.run.scope.range = {range.from - margin, range.to + margin};
+    job.is_close_up = true;
+    Result<TimelinePicture> picture = request_.draw_timeline(job);
+    return picture.ok() ? line_html("scope", title) + picture_html(picture->light, picture->dark, title) : "";
+  }
+
+  /// Those of the first track.
+  bool add_frames(const OnProgress& on_progress) {
+    constexpr size_t kMostFrames = 5;
+    constexpr size_t kMostReasons = 10;
+    const std::vector<uint32_t> series = frame_series(snapshot_);
+    if (series.empty() || scope_.event != 0) return on_progress(1);
+    std::optional<FrameReport> report =
+        frame_report_in(reader_, snapshot_, series[0], {.range = scope_.extent(), .area = scope_.area}, 0, on_progress);
+    if (!report || !report->median) return report.has_value();
+    const Frame slowest = report->slowest[0];
+    report->slowest.resize(std::min(report->slowest.size(), kMostFrames));
+    std::string html = line_html(
+        "scope",
+        fmt::format("The median frame takes {}. {} over {}.", format_time(*report->median->end - report->median->begin),
+                    count_of(report->over_budget, "frame") + (report->over_budget == 1 ? " is" : " are"),
+                    format_time(report->limit)));
+    html += bounded_html(table_of(report->slowest, snapshot_), kMostFrames, "frames", "Slowest");
+    if (report->over_budget != 0) {
+      std::vector<Difference> reasons = against_median(reader_, snapshot_, scope_.threads, *report->median, slowest);
+      reasons.resize(std::min(reasons.size(), kMostReasons));
+      html += close_up_html(fmt::format("The slowest frame, #{}", slowest.number), {slowest.begin, *slowest.end});
+      html += bounded_html(table_of(reasons, "Median", "This frame", false), kMostReasons, "names", "Self time");
+    }
+    add_section("frames", "Frames", html);
+    return true;
   }
 
   /// Statistics, a call tree and a flame graph. `prefix` keeps the ids of a second set apart.

@@ -105,7 +105,7 @@ class FoldedWriter {
 
 Status export_folded(const ExportJob& job, Output& out) {
   const std::optional<std::vector<Metric>> metrics = metrics_in(job.run, part_of(job.on_progress, 0, 0.3));
-  if (!metrics) return Error{"cancelled"};
+  if (!metrics) return cancelled();
   const uint64_t start = out.size();
   FoldedWriter writer(job.run, metrics->back(), out);
   Status status = visit_merged_paths(job.run, {metrics->back()}, Merge::by_name, out, part_of(job.on_progress, 0.3, 1),

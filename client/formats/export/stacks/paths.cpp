@@ -65,7 +65,7 @@ Status visit_merged_paths(const Run& run, const std::vector<Metric>& metrics, Me
     merge_into(paths, reader.dictionary(), table, metrics, merge);
   });
   flush();
-  return is_cancelled ? Status(Error{"cancelled"}) : Status();
+  return is_cancelled ? Status(cancelled()) : Status();
 }
 
 void tell_what_paths_lack(const ExportJob& job, bool has_paths) {

@@ -126,7 +126,7 @@ class ProfileWriter {
 
   void add_times() {
     const Snapshot& snapshot = *run_.snapshot;
-    const Range range = run_.scope.call ? Range{run_.scope.call->begin, run_.scope.call->end} : run_.scope.range;
+    const Range range = run_.scope.extent();
     profile_.number(10, static_cast<uint64_t>(range.overlap(snapshot.begin, snapshot.end)));
     if (snapshot.streams.empty() || snapshot.streams[0].unix_start <= 0) return;
     const Stream& stream = snapshot.streams[0];
@@ -184,7 +184,7 @@ class ProfileWriter {
 
 Status export_pprof(const ExportJob& job, Output& out) {
   const std::optional<std::vector<Metric>> metrics = metrics_in(job.run, part_of(job.on_progress, 0, 0.3));
-  if (!metrics) return Error{"cancelled"};
+  if (!metrics) return cancelled();
   ProfileWriter writer(job.run, *metrics, out);
   Status status = visit_merged_paths(job.run, *metrics, Merge::by_label, out, part_of(job.on_progress, 0.3, 1),
                                      [&](const Paths& paths, const auto& goes_on) { writer.write(paths, goes_on); });
