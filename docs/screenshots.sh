@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 work=$(mktemp -d)
-trap 'jobs -p | xargs -r kill 2>/dev/null || true; wait; rm -rf "$work"' EXIT
+trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -rf "$work"' EXIT
 export XDG_CONFIG_HOME=$work XDG_STATE_HOME=$work KYMO_FILE_DIALOG=own
 
 build/bin/kymo record -o "$work/demo.kymo" -- build/bin/kymo-demo 8

@@ -6,7 +6,7 @@ checkout=$(readlink -f "$(dirname "$0")/../..")
 build=$(readlink -f "$1")
 kymo=$build/bin/kymo
 work=$(mktemp -d "${TMPDIR:-/tmp}/kymo-test-XXXXXX")
-trap 'jobs -p | xargs -r kill 2>/dev/null || true; wait; rm -rf "$work"' EXIT
+trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -rf "$work"' EXIT
 cd "$work"
 unset DISPLAY WAYLAND_DISPLAY DBUS_SESSION_BUS_ADDRESS LD_LIBRARY_PATH "${!KYMO_@}"
 export XDG_RUNTIME_DIR=$work XDG_CACHE_HOME=$work/cache XDG_STATE_HOME=$work/state XDG_CONFIG_HOME=$work/config

@@ -6,7 +6,7 @@ program=$(readlink -f "$(dirname "$0")/whole_api.c")
 mkdir "$1"
 held=$(readlink -f "$1")
 work=$(mktemp -d)
-trap 'jobs -p | xargs -r kill 2>/dev/null || true; rm -rf "$work"' EXIT
+trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$work"' EXIT
 export KYMO_SNAPSHOT=$work XDG_CONFIG_HOME=$work XDG_STATE_HOME=$work KYMO_FILE_DIALOG=own
 cd "$held"
 
@@ -34,9 +34,9 @@ xdotool key Return sleep 1 key ctrl+n sleep 1 key ctrl+s sleep 1 key ctrl+q
 wait $viewer
 kymo compact capture.kymo -o compact.kymo
 
-# The stream is what a server sends over TCP, as it passes through a relay.
+# The stream is what a server sends over TCP, as it passes through a relay. On one core, the server falls behind.
 export KYMO_TOKEN=held
-KYMO_LISTEN=127.0.0.1:27001 KYMO_SAMPLE=1000 "$work/whole-api" wait &
+KYMO_LISTEN=127.0.0.1:27001 KYMO_SAMPLE=1000 taskset -c 0 "$work/whole-api" wait &
 sleep 0.5
 socat -R stream.bin TCP-LISTEN:27002,bind=127.0.0.1,reuseaddr TCP:127.0.0.1:27001 &
 sleep 0.5

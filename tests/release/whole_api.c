@@ -182,7 +182,7 @@ static void use_classes() {
 static void flood(void) {
   static char text[16000];
   memset(text, '.', sizeof text - 1);
-  for (int round = 0; round < 1500; ++round) {
+  for (int round = 0; round < 3000; ++round) {
     KYMO_ZONE_DYNAMIC(text);
   }
 }
@@ -213,6 +213,7 @@ int main(int count, char** arguments) {
   kymo_pause();
   kymo_resume();
   KYMO_MESSAGE("resumed");
+  KYMO_STATE("mode", "resumed");
   if (count > 1) flood();
   kymo_flush();
   kymo_stop();

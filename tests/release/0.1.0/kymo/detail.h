@@ -1,0 +1,204 @@
+/* The inline hot path and the workings of the macros. Include <kymo/kymo.h>, not this.
+ *
+ * All of the ABI that programs compile in is here: the thread-local kymo_thread_v1, the lane that it points to, and the
+ * twelve bytes of a begin or an end (a 32-bit site id << 8 | kind, then 64-bit ticks). A lock's step has its 64-bit
+ * address after those.
+ */
+#ifndef KYMO_DETAIL_H
+#define KYMO_DETAIL_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define KYMO_CAST_(type, value) static_cast<type>(value)
+#define KYMO_ADDRESS_(pointer) reinterpret_cast<uintptr_t>(pointer)
+#else
+#define KYMO_CAST_(type, value) ((type)(value))
+#define KYMO_ADDRESS_(pointer) ((uintptr_t)(pointer))
+#endif
+
+#define KYMO_JOIN_NOW_(left, right) left##right
+#define KYMO_JOIN_(left, right) KYMO_JOIN_NOW_(left, right)
+#define KYMO_UNIQUE_ KYMO_JOIN_(kymo_zone_, __COUNTER__)
+#define KYMO_PHASE_(function, name, id, phase) \
+  KYMO_AT_SITE_(name, 0, "", function(&kymo_site_, KYMO_CAST_(uint64_t, id), phase))
+#define KYMO_LOCK_(name, address, step) KYMO_AT_SITE_(name, 0, "", kymo_lock_(&kymo_site_, address, step))
+
+#ifdef KYMO_DISABLE
+
+/* Arguments are named but not evaluated, so that variables which only Kymo uses cause no warning. */
+#define KYMO_IGNORE_(value) KYMO_CAST_(void, sizeof(KYMO_CAST_(void, value), 0))
+#define KYMO_ZONE_(variable, name, color, flags) KYMO_IGNORE_(color)
+#define KYMO_ZONE_DYNAMIC_(variable, text) KYMO_IGNORE_(text)
+#define KYMO_INTERRUPT_(variable, name) KYMO_IGNORE_(0)
+#define KYMO_AT_SITE_(name, color, unit, call) KYMO_IGNORE_(call)
+#define KYMO_ALWAYS_(call) KYMO_IGNORE_(call)
+#define KYMO_BEGIN_TEXT_(site, text, scoped) text
+#define KYMO_TEXT_(text) text
+#define KYMO_SAY_(text, color) (KYMO_CAST_(void, text), color)
+#define KYMO_COUNT_(site, number) number
+#define kymo_begin_(site, kind) 0
+#define kymo_end_(word) 0
+#define kymo_frame(site) 0
+#define kymo_zone_number(number) number
+#define kymo_zone_color(color) color
+#define KYMO_SET_(site, value) value
+#define kymo_digital(site, level, time) (KYMO_CAST_(void, level), time)
+#define kymo_analog(site, value, time) (KYMO_CAST_(void, value), time)
+#define kymo_packet(site, data, size, time) (KYMO_CAST_(void, data), KYMO_CAST_(void, size), time)
+#define kymo_span(site, id, phase) id
+#define kymo_flow(site, id, phase) id
+#define kymo_lock_(site, address, step) address
+#define kymo_lock_wait(site, address, flags) (KYMO_CAST_(void, address), flags)
+#define kymo_lock_waited() 0
+#define kymo_lock_notify(site, address) address
+#define kymo_allocate(site, address, size) (KYMO_CAST_(void, address), size)
+#define kymo_free(site, address) address
+
+#else
+
+#if defined(__cplusplus) && defined(__clang__)
+#define KYMO_CONSTANT_ __attribute__((require_constant_initialization))
+#elif defined(__cplusplus) && __GNUC__ >= 10
+#define KYMO_CONSTANT_ __constinit
+#else
+#define KYMO_CONSTANT_
+#endif
+
+#ifdef __cplusplus
+#define KYMO_SIGNATURE_ __PRETTY_FUNCTION__
+#else
+#define KYMO_SIGNATURE_ __func__
+#endif
+
+#define KYMO_SITE_(variable, name, color, flags, unit) \
+  KYMO_CONSTANT_ static kymo_site variable = {0, __LINE__, color, flags, name, KYMO_SIGNATURE_, __FILE__, unit}
+
+#define KYMO_AT_SITE_(name, color, unit, call)    \
+  do {                                            \
+    KYMO_SITE_(kymo_site_, name, color, 0, unit); \
+    call;                                         \
+  } while (0)
+#define KYMO_ALWAYS_(call) call
+
+#define KYMO_ZONE_(variable, name, color, flags)                   \
+  KYMO_SITE_(KYMO_JOIN_(variable, _site), name, color, flags, ""); \
+  KYMO_SCOPE_(variable, kymo_begin_(&KYMO_JOIN_(variable, _site), KYMO_BEGIN_KIND_ | KYMO_SCOPED_))
+#define KYMO_ZONE_DYNAMIC_(variable, text)               \
+  KYMO_SITE_(KYMO_JOIN_(variable, _site), "", 0, 0, ""); \
+  KYMO_SCOPE_(variable, KYMO_BEGIN_TEXT_(&KYMO_JOIN_(variable, _site), text, 1))
+
+#define KYMO_INTERRUPT_(variable, name)                                                \
+  KYMO_SITE_(KYMO_JOIN_(variable, _site), name, 0xf5d90a, 0, "");                      \
+  __attribute__((cleanup(kymo_interrupt_end), unused)) const kymo_interrupt variable = \
+      kymo_interrupt_begin(&KYMO_JOIN_(variable, _site))
+
+/* kymo.hpp replaces these six. */
+#define KYMO_SCOPE_(variable, begin) __attribute__((cleanup(kymo_leave_), unused)) const uint32_t variable = begin
+#define KYMO_BEGIN_TEXT_(site, text, scoped) kymo_begin_named(site, text, KYMO_C_STRING, scoped)
+#define KYMO_TEXT_(text) kymo_zone_text(text, KYMO_C_STRING)
+#define KYMO_SAY_(text, color) kymo_message(text, KYMO_C_STRING, color)
+#define KYMO_SET_(site, value) kymo_state(site, value, KYMO_C_STRING)
+/* Half of one is more than zero only in a floating type, and one less than zero only in an unsigned one. The tests do
+ * not evaluate `number`. */
+#define KYMO_COUNT_(site, number)                                                   \
+  ((1 ? 1 : (number)) / 2 > 0 ? kymo_counter_real(site, KYMO_CAST_(double, number)) \
+                              : kymo_count_(site, KYMO_CAST_(int64_t, number), (1 ? 0 : (number)) - 1 > 0))
+
+#define KYMO_BEGIN_KIND_ 0x01U
+#define KYMO_END_KIND_ 0x02U
+#define KYMO_SCOPED_ 0x20U
+#define KYMO_INLINE_ static inline __attribute__((always_inline, no_instrument_function, unused))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The thread may write an event at `cursor` while that is below `limit`, and publishes it by moving the cursor.
+ * A limit of 0 means that nothing is being recorded. Any other limit that stops the cursor means: call the library. */
+typedef struct kymo_lane_v1 {
+  unsigned char* cursor;
+  uintptr_t limit;
+} kymo_lane_v1;
+
+extern __thread kymo_lane_v1* kymo_thread_v1 __attribute__((tls_model("initial-exec"), visibility("default")));
+
+#ifdef __cplusplus
+}
+#endif
+
+KYMO_INLINE_ uint64_t kymo_ticks_(void) {
+#if defined(__x86_64__)
+  return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+  uint64_t ticks;
+  __asm__ __volatile__("mrs %0, cntvct_el0" : "=r"(ticks));
+  return ticks;
+#else
+  return 0; /* never recorded: without a cycle counter, the library keeps every event off the inline path */
+#endif
+}
+
+KYMO_INLINE_ void kymo_put_(kymo_lane_v1* lane, unsigned char* cursor, uint32_t word) {
+  const uint64_t ticks = kymo_ticks_();
+  __builtin_memcpy(cursor, &word, sizeof word);
+  __builtin_memcpy(cursor + sizeof word, &ticks, sizeof ticks);
+  __atomic_store_n(&lane->cursor, cursor + sizeof word + sizeof ticks, __ATOMIC_RELEASE);
+}
+
+KYMO_INLINE_ uint32_t kymo_begin_(kymo_site* site, uint32_t kind) {
+  kymo_lane_v1* lane = kymo_thread_v1;
+  unsigned char* cursor = __atomic_load_n(&lane->cursor, __ATOMIC_RELAXED);
+  const uintptr_t limit = __atomic_load_n(&lane->limit, __ATOMIC_RELAXED);
+  if (__builtin_expect(KYMO_ADDRESS_(cursor) < limit, 1)) {
+    const uint32_t id = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE);
+    if (__builtin_expect(id != 0, 1)) {
+      kymo_put_(lane, cursor, id | kind);
+      return id;
+    }
+  }
+  return limit != 0 ? kymo_begin(site, (kind & KYMO_SCOPED_) != 0) : 0;
+}
+
+KYMO_INLINE_ void kymo_end_(uint32_t word) {
+  kymo_lane_v1* lane = kymo_thread_v1;
+  unsigned char* cursor = __atomic_load_n(&lane->cursor, __ATOMIC_RELAXED);
+  const uintptr_t limit = __atomic_load_n(&lane->limit, __ATOMIC_RELAXED);
+  if (__builtin_expect(KYMO_ADDRESS_(cursor) < limit, 1)) {
+    kymo_put_(lane, cursor, word);
+  } else if (limit != 0) {
+    kymo_end(word & ~0xffU);
+  }
+}
+
+KYMO_INLINE_ void kymo_lock_(kymo_site* site, const volatile void* address, uint32_t step) {
+  kymo_lane_v1* lane = kymo_thread_v1;
+  unsigned char* cursor = __atomic_load_n(&lane->cursor, __ATOMIC_RELAXED);
+  const uintptr_t limit = __atomic_load_n(&lane->limit, __ATOMIC_RELAXED);
+  const uint64_t number = KYMO_ADDRESS_(address);
+  const uint32_t word = __atomic_load_n(&site->id, __ATOMIC_ACQUIRE) | step;
+  if (__builtin_expect(KYMO_ADDRESS_(cursor) + sizeof number < limit && word != step, 1)) {
+    const uint64_t ticks = kymo_ticks_();
+    __builtin_memcpy(cursor, &word, sizeof word);
+    __builtin_memcpy(cursor + sizeof word, &ticks, sizeof ticks);
+    __builtin_memcpy(cursor + sizeof word + sizeof ticks, &number, sizeof number);
+    __atomic_store_n(&lane->cursor, cursor + sizeof word + sizeof ticks + sizeof number, __ATOMIC_RELEASE);
+  } else if (limit != 0) {
+    kymo_lock(site, address, step);
+  }
+}
+
+KYMO_INLINE_ void kymo_count_(kymo_site* site, int64_t value, int is_unsigned) {
+  if (is_unsigned != 0 && value < 0) {
+    kymo_counter_real(site, KYMO_CAST_(double, KYMO_CAST_(uint64_t, value)));
+  } else {
+    kymo_counter_integer(site, value);
+  }
+}
+
+KYMO_INLINE_ void kymo_leave_(const uint32_t* scope) {
+  if (*scope != 0) kymo_end_(*scope | KYMO_END_KIND_ | KYMO_SCOPED_);
+}
+
+#endif
+#endif
