@@ -137,7 +137,8 @@ TEST_CASE("a program records the same, compiled with its own release's headers o
     const std::map<std::string, Row> held = stats(release + "capture.kymo");
     for (const auto& [compiler, language, headers] :
          {std::tuple{"cc", "c", release}, {"cc", "c", today}, {"c++", "c++", today}}) {
-      INFO(std::string(language), " with ", headers);
+      const std::string what = language + (" with " + headers);
+      INFO(what);
       output_of({compiler, "-x", language, "-O2", "-Wall", "-Wextra", "-Werror", "-I", headers, release + "whole_api.c",
                  "-L", KYMO_LIBRARIES, "-lkymo", "-pthread", "-o", folder / "program"});
       output_of(kymo_command({"record", "-o", folder / "new.kymo", "--", folder / "program"}),

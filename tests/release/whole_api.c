@@ -29,10 +29,12 @@ static void spin(int64_t milliseconds) {
   }
 }
 
+/* NOLINTBEGIN(bugprone-signal-handler): these are made for it. */
 static void handle(int number) {
   KYMO_INTERRUPT("alarm");
   KYMO_ZONE_NUMBER(number);
 }
+/* NOLINTEND(bugprone-signal-handler) */
 
 static void* help(void* nothing) {
   kymo_thread_name("helper");
