@@ -22,6 +22,7 @@ struct Prompt {
 
   std::string complaint;
   bool wants_focus = true;
+  bool shows_picker = false;   // for any colour
   std::vector<size_t> listed;  // places among the choices
   std::optional<std::string> listed_for;
   size_t chosen = 0;  // among those listed

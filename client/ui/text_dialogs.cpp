@@ -7,18 +7,22 @@
 namespace kymo {
 namespace {
 
-void pick_any_color(const Look& look, uint32_t& color) {
+void pick_any_color(const Look& look, Prompt& prompt) {
+  uint32_t& color = *prompt.color;
   ImGui::SameLine();
-  if (flat_button(look, "Other…")) ImGui::OpenPopup("color");
+  if (flat_button(look, "Other…", prompt.shows_picker)) {
+    prompt.shows_picker = !prompt.shows_picker;
+    prompt.wants_focus = true;
+  }
   tooltip(look, "Any colour");
-  if (!ImGui::BeginPopup("color")) return;
+  if (!prompt.shows_picker) return;
   ImVec4 parts = ImGui::ColorConvertU32ToFloat4(ink(color));
   ImGui::SetNextItemWidth(look(200));
   if (ImGui::ColorPicker3("##color", &parts.x, ImGuiColorEditFlags_DisplayHex | ImGuiColorEditFlags_NoOptions)) {
     const auto byte = [](float part) { return static_cast<uint32_t>(std::lround(std::clamp(part, 0.0F, 1.0F) * 255)); };
     color = byte(parts.x) << 16U | byte(parts.y) << 8U | byte(parts.z);
   }
-  ImGui::EndPopup();
+  prompt.wants_focus |= ImGui::IsItemDeactivated();
 }
 
 }  // namespace
@@ -62,7 +66,7 @@ void prompt_dialog(const Look& look, Workspace& workspace) {
       ImGui::GetWindowDrawList()->AddRect(top_left(area), bottom_right(area), ink(look.theme.text), look(5), 0,
                                           look(2));
   }
-  if (prompt.color) pick_any_color(look, *prompt.color);
+  if (prompt.color) pick_any_color(look, prompt);
   paragraph(prompt.complaint, look.theme.danger);
   ImGui::Dummy({0, look(2)});
   accepted |= main_button(look, "OK");
