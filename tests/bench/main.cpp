@@ -2,10 +2,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "client/capture/file.hpp"
 #include "tests/bench/contender.hpp"
 #include "tests/bench/parts.hpp"
+#include "tests/support/offscreen.hpp"
 
 using namespace kymo::bench;
 
@@ -15,6 +17,7 @@ int main(int count, char** arguments) try {
   const Captures captures{folder / "many.kymo", folder / "few.kymo"};
   Results results;
   fmt::print("Medians of {} rounds or more, with the least and the greatest.\n", kRounds);
+  fmt::print("{} cores; OpenGL is {}.\n", std::thread::hardware_concurrency(), kymo::test::Offscreen(1, 1).renderer());
   if (!Peer::find()) fmt::print("KYMO_BENCH_PEER is not set, so the goals that need a peer are not judged.\n");
   const auto is_wanted = [&](const std::string& part) {
     return count == 1 || std::find(arguments + 1, arguments + count, part) != arguments + count;
@@ -50,7 +53,7 @@ int main(int count, char** arguments) try {
     measure_live(results);
   }
   if (is_wanted("workers")) {
-    Results::section("What a second core gives, on 25 M working zones");
+    Results::section("What more cores give, on 25 M working zones");
     measure_workers(captures.many);
   }
   if (is_wanted("threads")) {

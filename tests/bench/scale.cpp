@@ -2,6 +2,9 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <map>
+#include <thread>
+
 #include "client/capture/chunk_scanner.hpp"
 #include "client/capture/indexer.hpp"
 #include "client/capture/lookahead.hpp"
@@ -109,22 +112,29 @@ void measure_workers(const std::string& path) {
   constexpr int64_t kZones = kManyZones / 4;
   Contender().record({"working", kZones}, path);
   const std::shared_ptr<Capture> capture = must_open(path);
-  std::array<Samples, 2> indexing;
-  Samples in_turn;
-  std::array<Samples, 2> scanning;
-  for (int run = 0; run < 2 * kRounds; ++run) {
-    const auto [wall_time, own_time] = index_with(capture->store, run % 2);
-    indexing[run % 2].values.push_back(static_cast<double>(wall_time));
-    if (run % 2 != 0) in_turn.values.push_back(static_cast<double>(own_time));
-    const Nanos start = now();
-    must_run({"env", fmt::format("KYMO_WORKERS={}", run % 2), built("kymo"), "stats", "--function", "middle", path});
-    scanning[run % 2].values.push_back(static_cast<double>(now() - start));
+  struct Costs {
+    Samples indexing;
+    Samples in_turn;
+    Samples scanning;
+  };
+  std::map<unsigned, Costs> by_workers;
+  for (int round = 0; round < kRounds; ++round) {
+    for (unsigned threads = 1; threads <= std::clamp(std::thread::hardware_concurrency(), 2U, 16U); threads *= 2) {
+      Costs& costs = by_workers[threads - 1];
+      const auto [wall_time, own_time] = index_with(capture->store, threads - 1);
+      costs.indexing.values.push_back(static_cast<double>(wall_time));
+      costs.in_turn.values.push_back(static_cast<double>(own_time));
+      const Nanos start = now();
+      must_run(
+          {"env", fmt::format("KYMO_WORKERS={}", threads - 1), built("kymo"), "stats", "--function", "middle", path});
+      costs.scanning.values.push_back(static_cast<double>(now() - start));
+    }
   }
-  Results::figure("indexing on one thread, ns a zone", indexing[0].text(kZones));
-  Results::figure("  with a worker", indexing[1].text(kZones));
-  Results::figure("  the part that no worker can take", in_turn.text(kZones));
-  Results::figure("a function's percentiles on one thread, s", scanning[0].text(kSecond, 2));
-  Results::figure("  with a worker", scanning[1].text(kSecond, 2));
+  for (const auto& [workers, costs] : by_workers) {
+    Results::figure(fmt::format("workers: {}; indexing, ns a zone", workers), costs.indexing.text(kZones));
+    if (workers != 0) Results::figure("  the part that no worker can take", costs.in_turn.text(kZones));
+    Results::figure("  a function's percentiles, s", costs.scanning.text(kSecond, 2));
+  }
 }
 
 }  // namespace kymo::bench

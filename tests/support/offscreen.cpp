@@ -53,6 +53,10 @@ Offscreen::~Offscreen() {
   eglTerminate(display_);
 }
 
+std::string Offscreen::renderer() const {
+  return reinterpret_cast<const char*>(glGetString(GL_RENDERER));
+}
+
 Pixels Offscreen::read() const {
   Pixels pixels{width_, std::vector<uint32_t>(static_cast<size_t>(width_) * height_)};
   for (int row = 0; row < height_; ++row)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "tests/support/pixels.hpp"
 
 namespace kymo::test {
@@ -13,6 +15,8 @@ class Offscreen {
   Offscreen& operator=(const Offscreen&) = delete;
 
   [[nodiscard]] Pixels read() const;
+  /// As the driver names itself.
+  [[nodiscard]] std::string renderer() const;
 
  private:
   void* display_;
