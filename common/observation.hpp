@@ -25,6 +25,8 @@ constexpr size_t kMaxSampleDepth = 1024;
 
 /// The name of the server's own thread, which is left out of a program's samples.
 constexpr const char* kServerThreadName = "kymo-server";
+/// The kernel keeps only so many bytes of the name of a thread or process.
+constexpr size_t kKernelsLongestName = 15;
 
 /// What a sample can be taken on.
 enum class Counter : uint8_t { cpu_clock, cycles, instructions, cache_misses, branch_misses, page_faults };

@@ -1,3 +1,6 @@
+# So that their samples lead to source lines.
+add_compile_options(-g1)
+
 add_executable(kymo-hello hello.c)
 target_link_libraries(kymo-hello PRIVATE Kymo::kymo)
 

@@ -14,10 +14,10 @@ endfunction()
 # kymo_server_objects(TARGET [FLAG...]) compiles the server.
 function(kymo_server_objects target)
   set(sources
-      api.cpp arena.cpp clock.cpp connection.cpp crashes.cpp doorbell.cpp encoder.cpp exports.cpp function_filter.cpp
-      function_hooks.cpp function_table.cpp heir.cpp history.cpp hitches.cpp lanes.cpp listener.cpp modules.cpp
-      named_sites.cpp observer.cpp outlets.cpp recording.cpp reinforcements.cpp runtime.cpp service.cpp settings.cpp
-      sites.cpp spare_stack.cpp system.cpp thread_encoder.cpp timer_sampler.cpp warnings.cpp writer.cpp)
+      api.cpp arena.cpp clock.cpp connection.cpp crashes.cpp descriptors.cpp doorbell.cpp encoder.cpp exports.cpp
+      function_filter.cpp function_hooks.cpp function_table.cpp heir.cpp history.cpp hitches.cpp lanes.cpp listener.cpp
+      modules.cpp named_sites.cpp observer.cpp outlets.cpp recording.cpp reinforcements.cpp runtime.cpp service.cpp
+      settings.cpp sites.cpp spare_stack.cpp system.cpp thread_encoder.cpp timer_sampler.cpp warnings.cpp writer.cpp)
   list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/server/)
   add_library(${target} OBJECT ${sources} ${KYMO_COMMON_SERVER_SOURCES} ${KYMO_SOURCES_SOURCES})
   kymo_without_runtime(${target} ${ARGN})

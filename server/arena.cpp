@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "server/descriptors.hpp"
 #include "server/system.hpp"
 
 namespace kymo::server {

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "server/descriptors.hpp"
 #include "server/warnings.hpp"
 
 namespace kymo::server {

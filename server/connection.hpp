@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include "server/descriptors.hpp"
 #include "server/recording.hpp"
 
 namespace kymo::server {

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 
+#include "server/descriptors.hpp"
 #include "server/system.hpp"
 
 namespace kymo::server {

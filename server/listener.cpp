@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "server/descriptors.hpp"
 #include "server/system.hpp"
 #include "server/warnings.hpp"
 

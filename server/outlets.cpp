@@ -11,6 +11,7 @@
 
 #include "common/chunk.hpp"
 #include "common/records.hpp"
+#include "server/descriptors.hpp"
 #include "server/sources/procfs.hpp"
 #include "server/system.hpp"
 #include "server/warnings.hpp"

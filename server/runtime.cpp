@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "server/crashes.hpp"
+#include "server/descriptors.hpp"
 #include "server/function_table.hpp"
 #include "server/heir.hpp"
 #include "server/service.hpp"

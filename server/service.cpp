@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "server/descriptors.hpp"
 #include "server/outlets.hpp"
 #include "server/runtime.hpp"
 #include "server/warnings.hpp"

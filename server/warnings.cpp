@@ -8,6 +8,7 @@
 #include <cstdarg>
 #include <cstdio>
 
+#include "server/descriptors.hpp"
 #include "server/system.hpp"
 
 namespace kymo::server {

@@ -14,21 +14,39 @@ add_library(kymo_test_main OBJECT main.cpp)
 target_include_directories(kymo_test_main SYSTEM PRIVATE ${KYMO_DOCTEST_INCLUDE})
 target_link_libraries(kymo_test_main PRIVATE kymo_test_support)
 
-add_executable(kymo-tests
-  $<TARGET_OBJECTS:kymo_test_main>
+# kymo_test_program(TARGET FILE...) builds doctest cases.
+function(kymo_test_program target)
+  add_executable(${target} ${ARGN} $<TARGET_OBJECTS:kymo_test_main>)
+  target_include_directories(${target} SYSTEM PRIVATE ${KYMO_DOCTEST_INCLUDE} ${KYMO_JSON_INCLUDE})
+  target_compile_definitions(${target} PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+  target_compile_options(${target} PRIVATE -O0)
+  target_link_libraries(${target} PRIVATE kymo_test_support)
+endfunction()
+
+# kymo_test(NAME TARGET [ARGUMENT...]) runs them, and fails if there are none.
+function(kymo_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
+endfunction()
+
+function(kymo_suites target)
+  foreach(suite ${ARGN})
+    kymo_test(${suite} ${target} --test-suite=${suite})
+  endforeach()
+endfunction()
+
+kymo_test_program(kymo-tests
   unit/analysis_test.cpp unit/codec_test.cpp unit/event_list_test.cpp unit/file_test.cpp unit/index_test.cpp
   unit/ingest_test.cpp unit/inquiry_test.cpp unit/navigation_test.cpp unit/records_test.cpp unit/scheduler_test.cpp
   unit/search_test.cpp unit/settings_test.cpp unit/source_test.cpp unit/timeline_test.cpp unit/tracks_test.cpp
   unit/causes_timeline_test.cpp unit/inspector_form_test.cpp unit/launch_form_test.cpp unit/twin_test.cpp
-  unit/words_test.cpp
+  unit/line_rows_test.cpp unit/words_test.cpp
   end_to_end/api_test.cpp end_to_end/bad_input_test.cpp end_to_end/connect_test.cpp end_to_end/launch_test.cpp
   end_to_end/calls_test.cpp end_to_end/query_test.cpp end_to_end/sampling_test.cpp end_to_end/scheduling_test.cpp
   end_to_end/harmless_test.cpp end_to_end/scale_test.cpp end_to_end/strangers_test.cpp end_to_end/survival_test.cpp
-  pictures/print_test.cpp pictures/shader_test.cpp
+  end_to_end/compact_test.cpp pictures/print_test.cpp pictures/shader_test.cpp
   window/finding_test.cpp window/layout_test.cpp window/marks_test.cpp window/panels_test.cpp window/system_test.cpp
   window/causes_test.cpp window/desktop_test.cpp window/export_test.cpp window/window_test.cpp)
-target_include_directories(kymo-tests SYSTEM PRIVATE ${KYMO_DOCTEST_INCLUDE})
-target_compile_definitions(kymo-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(kymo-tests PRIVATE kymo_test_screens)
 kymo_precompile(kymo-tests)
 foreach(target kymo_test_support kymo_test_main kymo-tests)
@@ -97,12 +115,9 @@ endforeach()
 set_target_properties(kymo_objects_tsan kymo-subject-tsan kymo-subject-cpp kymo-subject-cpp-disabled
                       kymo-subject-c-disabled kymo-busy kymo-busy-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-foreach(suite codec file index ingest timeline navigation search analysis settings words kernel
-              api bad_input connect launch queries scheduling sampling calls harmless survival strangers
-              scale pictures window)
-  add_test(NAME ${suite} COMMAND kymo-tests --test-suite=${suite})
-  set_tests_properties(${suite} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
-endforeach()
+kymo_suites(kymo-tests codec file index ingest timeline navigation search analysis settings words kernel
+            api bad_input connect launch queries scheduling sampling calls harmless survival strangers scale compact
+            pictures window)
 
 add_subdirectory(adoption)
 add_subdirectory(bench)

@@ -28,8 +28,7 @@ Result<double> divisor_of(const Run& run, Per per) {
   const std::vector<uint32_t> series = frame_series(*run.snapshot);
   Reader reader(*run.capture);
   const Scope timed{.range = range_of(run), .area = run.scope.area};
-  const uint64_t count =
-      series.empty() ? 0 : frame_report_in(reader, *run.snapshot, series[0], timed, 0)->lengths.count;
+  const uint64_t count = series.empty() ? 0 : frame_report(reader, *run.snapshot, series[0], timed, 0)->lengths.count;
   if (count == 0) return Error{"both sides need frames for a comparison per frame"};
   return static_cast<double>(count);
 }

@@ -2,9 +2,9 @@
 
 #include <map>
 
+#include "client/analysis/flat_table.hpp"
 #include "client/analysis/function_details.hpp"
 #include "client/analysis/gate.hpp"
-#include "client/analysis/statistics.hpp"
 
 namespace kymo {
 namespace {
@@ -28,13 +28,8 @@ bool visit_frames(Reader& reader, const Series& series, Range range, Gates& gate
 
 }  // namespace
 
-std::optional<FrameReport> frame_report(Reader& reader, const Snapshot& snapshot, uint32_t series, Range range,
+std::optional<FrameReport> frame_report(Reader& reader, const Snapshot& snapshot, uint32_t series, const Scope& scope,
                                         Nanos budget, const OnProgress& on_progress) {
-  return frame_report_in(reader, snapshot, series, {range}, budget, on_progress);
-}
-
-std::optional<FrameReport> frame_report_in(Reader& reader, const Snapshot& snapshot, uint32_t series,
-                                           const Scope& scope, Nanos budget, const OnProgress& on_progress) {
   const Series& frames = *snapshot.series[series];
   const Range range = scope.range;
   const Scope timed{.range = range, .area = scope.area};
@@ -82,12 +77,14 @@ std::optional<Frame> frame_numbered(Reader& reader, const Series& series, uint64
   return frame_at(reader, series, least);
 }
 
-std::vector<Difference> against_median(Reader& reader, const Snapshot& snapshot, const std::vector<uint32_t>& threads,
+std::vector<Difference> against_median(Reader& reader, const Snapshot& snapshot, const Scope& scope,
                                        const Frame& median, const Frame& frame) {
   std::map<NameId, Difference> by_name;
   for (const bool is_new : {false, true}) {
     const Frame& each = is_new ? frame : median;
-    for (const NameRow& row : statistics(reader, snapshot, {{each.begin, *each.end}, threads})) {
+    const Scope part{.range = {each.begin, *each.end}, .threads = scope.threads, .state = scope.state};
+    const FlatTable flat = *flat_table(reader, snapshot, part, Grouping::name);
+    for (const NameRow& row : flat.rows) {
       Difference& difference = by_name[row.name];
       difference.name = reader.dictionary().text(row.name);
       difference.id = row.name;

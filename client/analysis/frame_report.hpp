@@ -18,13 +18,10 @@ struct FrameReport {
   std::optional<Frame> median;  // the first of that length
 };
 
-/// Without a `budget`, the limit is that of the timeline's slow frames. None if it was cancelled.
-std::optional<FrameReport> frame_report(Reader& reader, const Snapshot& snapshot, uint32_t series, Range range,
+/// Of the scope's range; with an area, of the frames that have any of it. Without a `budget`, the limit is that of the
+/// timeline's slow frames. None if it was cancelled.
+std::optional<FrameReport> frame_report(Reader& reader, const Snapshot& snapshot, uint32_t series, const Scope& scope,
                                         Nanos budget, const OnProgress& on_progress = {});
-
-/// The same for the scope's range; with an area, of the frames that have any of it.
-std::optional<FrameReport> frame_report_in(Reader& reader, const Snapshot& snapshot, uint32_t series,
-                                           const Scope& scope, Nanos budget, const OnProgress& on_progress = {});
 
 /// The places of the series of frames.
 std::vector<uint32_t> frame_series(const Snapshot& snapshot);
@@ -33,7 +30,8 @@ std::vector<uint32_t> frame_series(const Snapshot& snapshot);
 std::optional<Frame> frame_numbered(Reader& reader, const Series& series, uint64_t number);
 
 /// Self times in the median frame, as old, and in `frame`, as new; the greatest increase first. Both must have ended.
-std::vector<Difference> against_median(Reader& reader, const Snapshot& snapshot, const std::vector<uint32_t>& threads,
+/// Of the scope, only its threads and its `state` count.
+std::vector<Difference> against_median(Reader& reader, const Snapshot& snapshot, const Scope& scope,
                                        const Frame& median, const Frame& frame);
 
 }  // namespace kymo

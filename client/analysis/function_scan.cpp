@@ -1,15 +1,12 @@
 #include "client/analysis/function_scan.hpp"
 
 namespace kymo {
-namespace {
 
 std::span<const Zone> touching(std::span<const Zone> row, Range range) {
   const auto first =
       std::partition_point(row.begin(), row.end(), [&](const Zone& zone) { return zone.end < range.from; });
   return {first, std::partition_point(first, row.end(), [&](const Zone& zone) { return zone.begin < range.to; })};
 }
-
-}  // namespace
 
 bool FunctionScan::any_leaf(Reader& reader, const std::vector<NodeRef>& refs, Range range,
                             const std::function<bool(const NodeRef&)>& visit) const {
@@ -34,7 +31,7 @@ std::vector<uint32_t> FunctionScan::threads_in(Reader& reader, const Snapshot& s
 
 void FunctionScan::visit_stretches(const Dictionary& dictionary, const NodeRef& ref, const ZoneLeaf& leaf, Range range,
                                    const Visit& visit) const {
-  const auto has_name = [&](const Zone& zone) { return dictionary.label(zone.label).name == name_; };
+  const auto has_name = [&](const Zone& zone) { return wants(dictionary.label(zone.label)); };
   const auto start_if = [](bool starts) { return starts ? NodeMap::kOneStart : uint8_t{0}; };
   for (size_t depth = 0; depth < leaf.rows.size(); ++depth) {
     std::span<const Zone> callees;
@@ -66,19 +63,24 @@ void FunctionScan::scan_leaf(Reader& reader, const Thread& /*thread*/, const Nod
                   [&](Nanos begin, Nanos end, uint8_t flags) { map.cover(0, begin, end, flags); });
 }
 
+std::pair<const Zone*, uint32_t> FunctionScan::innermost_in(const Dictionary& dictionary, const ZoneLeaf& leaf,
+                                                            Range range) const {
+  for (auto depth = static_cast<uint32_t>(leaf.rows.size()); depth-- != 0;) {
+    for (const Zone& zone : touching(leaf.rows[depth], range)) {
+      if (wants(dictionary.label(zone.label)) && range.overlaps(zone.begin, zone.end)) return {&zone, depth};
+    }
+  }
+  return {};
+}
+
 std::optional<FoundZone> FunctionScan::call_in(Reader& reader, const Thread& thread, Range range) const {
   std::optional<FoundZone> found;
   any_leaf(reader, thread.roots, range, [&](const NodeRef& ref) {
     const auto leaf = reader.zones(ref);
     if (leaf == nullptr) return true;
-    for (auto depth = static_cast<uint32_t>(leaf->rows.size()); depth-- != 0;) {
-      for (const Zone& zone : touching(leaf->rows[depth], range)) {
-        if (reader.dictionary().label(zone.label).name != name_ || !range.overlaps(zone.begin, zone.end)) continue;
-        found = follow_zone(reader, thread, ref, depth, zone);
-        return true;
-      }
-    }
-    return false;
+    const auto [zone, depth] = innermost_in(reader.dictionary(), *leaf, range);
+    if (zone != nullptr) found = follow_zone(reader, thread, ref, depth, *zone);
+    return zone != nullptr;
   });
   return found;
 }

@@ -38,9 +38,6 @@ std::optional<Report> report_on(Topic topic, Reader& reader, const Snapshot& sna
 /// How to get such data, for a capture that has none; or else null.
 const char* advice_on(Topic topic, const Snapshot& snapshot);
 
-/// The same stretches of time, in the tracks with that role.
-Scope scope_for(Role role, const Snapshot& snapshot, const Scope& scope);
-
 /// Reads "variable=value".
 Result<StateValue> find_state(Reader& reader, const Snapshot& snapshot, std::string_view text);
 

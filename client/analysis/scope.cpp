@@ -94,6 +94,24 @@ void narrow_to_unknown(const Snapshot& snapshot, Dictionary& dictionary, uint32_
   std::erase_if(scope.threads, [&](uint32_t place) { return snapshot.threads[place]->role == Role::task; });
 }
 
+Scope scope_for(Role role, const Snapshot& snapshot, const Scope& scope) {
+  Scope result{.range = scope.extent(), .area = scope.area};
+  const bool has_subjects = role == Role::lock_user || role == Role::traces || role == Role::zone_traces;
+  if (has_subjects) {
+    result.within = scope.function ? scope.function : scope.within;
+    result.task = scope.task;
+    // A thread that waits is on no core.
+    if (role != Role::lock_user) result.state = scope.state;
+  }
+  const std::set<uint32_t> subjects(scope.threads.begin(), scope.threads.end());
+  for (uint32_t place = 0; place < snapshot.threads.size(); ++place) {
+    const Thread& thread = *snapshot.threads[place];
+    if (thread.role == role && (!has_subjects || scope.task || subjects.contains(thread.subject)))
+      result.threads.push_back(place);
+  }
+  return result;
+}
+
 std::vector<std::string> names_of(const Snapshot& snapshot, Role role) {
   std::set<std::string_view> names;
   for (const auto& thread : snapshot.threads) {

@@ -61,6 +61,9 @@ void narrow_to_task(const Snapshot& snapshot, const Dictionary& dictionary, Name
 /// Narrows it to what happened on a core before any task ran there.
 void narrow_to_unknown(const Snapshot& snapshot, Dictionary& dictionary, uint32_t core, Scope& scope);
 
+/// The same stretches of time, in the tracks with that role.
+Scope scope_for(Role role, const Snapshot& snapshot, const Scope& scope);
+
 /// The names of the tracks with that role, each once.
 std::vector<std::string> names_of(const Snapshot& snapshot, Role role);
 

@@ -215,10 +215,6 @@ bool for_threads(Reader& reader, const Snapshot& snapshot, const Scope& scope, c
 
 }  // namespace
 
-OnProgress part_of(const OnProgress& whole, double from, double to) {
-  return [=](double done) { return !whole || whole(from + done * (to - from)); };
-}
-
 bool visit_paths(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,
                  const std::function<void(uint32_t thread, const PathTable&)>& visit) {
   // A leaf of deep recursion takes many megabytes.

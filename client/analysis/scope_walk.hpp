@@ -21,9 +21,6 @@ bool visit_calls(Reader& reader, const Snapshot& snapshot, const Scope& scope, N
 bool visit_samples(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,
                    const std::function<void(std::span<const SiteId> positions, int64_t weight)>& visit);
 
-/// Tells `whole` of one part of some work, which is from `from` to `to` of it.
-OnProgress part_of(const OnProgress& whole, double from, double to);
-
 /// What is added up over call paths: time, or an amount that the program's zones carry.
 struct Metric {
   static constexpr NameId kTime = UINT32_MAX;

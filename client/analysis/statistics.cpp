@@ -69,7 +69,38 @@ class ThreadTotals {
   NameTable& table_;
 };
 
+/// The time in the range in which the stack is that deep, and no deeper.
+Nanos time_at_depth(Reader& reader, const std::vector<NodeRef>& refs, uint32_t depth, Range range) {
+  Nanos time = 0;
+  for (const NodeRef& ref : refs) {
+    if (ref.end <= range.from || ref.begin >= range.to || ref.min_depth > depth + 1) continue;
+    if (ref.level != 0) {
+      if (const auto node = reader.zone_node(ref)) time += time_at_depth(reader, node->children, depth, range);
+      continue;
+    }
+    const auto leaf = reader.zones(ref);
+    for (uint32_t row = depth; leaf != nullptr && row <= depth + 1 && row < leaf->rows.size(); ++row) {
+      for (const Zone& zone : leaf->rows[row])
+        time += (row == depth ? 1 : -1) * range.overlap(std::max(zone.begin, ref.begin), zone.end);
+    }
+  }
+  return time;
+}
+
 }  // namespace
+
+NameRow statistics_of(Reader& reader, const Thread& thread, NameId name, Range range) {
+  NameTable table;
+  ThreadTotals(reader, thread, range, table).add(thread.roots);
+  return table[name];
+}
+
+Nanos self_time(Reader& reader, const Thread& thread, const FoundZone& zone) {
+  const Range span{zone.begin, zone.end};
+  // The tables by name have it, unless the name is on the stack more than once.
+  const NameRow row = statistics_of(reader, thread, reader.dictionary().label(zone.label).name, span);
+  return row.count() <= 1 ? row.self : time_at_depth(reader, thread.roots, zone.depth, span);
+}
 
 std::vector<NameRow> statistics(Reader& reader, const Snapshot& snapshot, const Scope& scope) {
   NameTable table;

@@ -88,6 +88,7 @@ const char* name_of(Ending ending) {
 }
 
 std::string contents_of(const Summary& summary) {
+  if (summary.zones + summary.samples == 0 && summary.events != 0) return count_of(summary.events, "event");
   if (summary.samples == 0) return count_of(summary.zones, "zone");
   return (summary.zones != 0 ? count_of(summary.zones, "zone") + " and " : "") + count_of(summary.samples, "sample");
 }

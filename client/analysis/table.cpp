@@ -11,30 +11,32 @@ namespace kymo {
 namespace {
 
 using Form = Column::Form;
+using Part = Column::Part;
 
 double real(auto number) {
   return static_cast<double>(number);
 }
 
 /// With the metric's name in its title, unless that is time.
-Column metric_column(const Dictionary& dictionary, const Metric& metric, const std::string& title, const char* meaning,
-                     int spare = 0) {
-  if (metric.name == Metric::kTime)
-    return {title, meaning, metric.event != 0 ? Form::amount : Form::time, spare, dictionary.text(metric.unit)};
-  return {title + " " + printable(dictionary.text(metric.name)),
-          meaning,
-          Form::amount,
-          spare,
-          dictionary.text(metric.unit),
-          metric.name};
+Column metric_column(const Dictionary& dictionary, const Metric& metric, Part part, const std::string& title,
+                     const char* meaning, int spare = 0) {
+  const bool is_first = metric.name == Metric::kTime;
+  return {.title = is_first ? title : title + " " + printable(dictionary.text(metric.name)),
+          .meaning = meaning,
+          .form = is_first && metric.event == 0 ? Form::time : Form::amount,
+          .spare = spare,
+          .unit = dictionary.text(metric.unit),
+          .metric = metric.name,
+          .part = part,
+          .counts_cycles = is_first && is_cycles(dictionary, metric.event)};
 }
 
 double share_of(int64_t part, int64_t whole) {
   return whole != 0 ? real(part) / real(whole) : NAN;
 }
 
-Column share_column(const Metric& metric, int spare) {
-  return {"%", "Of all that is in the scope's zones", Form::share, spare, "", metric.name};
+Column share_column(const Metric& metric, Part part, int spare, bool is_optional = false) {
+  return {"%", "Of all that is in the scope's zones", Form::share, spare, "", metric.name, part, is_optional};
 }
 
 std::vector<Fact> facts_of(const Distribution& lengths) {
@@ -47,8 +49,14 @@ std::vector<Fact> facts_of(const Distribution& lengths) {
 
 }  // namespace
 
-std::string format_cell(const Column& column, double value) {
+bool is_cycles(const Dictionary& dictionary, NameId event) {
+  return event != 0 && dictionary.text(event).find("cycles") != std::string::npos;
+}
+
+std::string format_cell(const Column& column, double value, double gigahertz) {
   if (std::isnan(value)) return "-";
+  if (column.counts_cycles && gigahertz != 0)
+    return format_time(std::llround(std::min(value / gigahertz, real(kEndOfTime))));
   const char* sign = value > 0 ? "+" : "";
   switch (column.form) {
     case Form::time: return format_time(std::llround(value));
@@ -61,25 +69,29 @@ std::string format_cell(const Column& column, double value) {
   }
 }
 
-Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary& dictionary) {
-  Table table{
-      {metric_column(dictionary, flat.metrics[0], "Inclusive", "While the name is on a stack; recursion counts once"),
-       share_column({}, 2),
-       metric_column(dictionary, flat.metrics[0], "Self", "While it is on top of a stack"),
-       share_column({}, 3),
-       {"Count", "Zones of this name", Form::count},
-       {"Min", "The shortest finished zone", Form::time, 4},
-       {"Mean", "Of the finished zones", Form::time, 1},
-       {"Max", "The longest finished zone", Form::time, 1},
-       {"Deviation", "The standard deviation of the finished zones' lengths", Form::time, 4}}};
+Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary& dictionary, bool has_options) {
+  Table table{{metric_column(dictionary, flat.metrics[0], Part::inclusive, "Inclusive",
+                             "While the name is on a stack; recursion counts once"),
+               share_column({}, Part::inclusive, 2),
+               metric_column(dictionary, flat.metrics[0], Part::exclusive, "Self", "While it is on top of a stack"),
+               share_column({}, Part::exclusive, 3),
+               {"Count", "Zones of this name", Form::count},
+               {"Min", "The shortest finished zone", Form::time, 4},
+               {"Mean", "Of the finished zones", Form::time, 1},
+               {"Max", "The longest finished zone", Form::time, 1},
+               {"Deviation", "The standard deviation of the finished zones' lengths", Form::time, 4}}};
   constexpr size_t kColumnsForSamples = 4;
   const bool is_sampled = flat.metrics[0].event != 0;
   if (is_sampled) table.columns.resize(kColumnsForSamples);
   for (const Metric& metric : std::span(flat.metrics).subspan(1)) {
     // Many metrics must not crowd out the zones' own lengths.
     const int spare = !is_sampled && flat.metrics.size() > 3 && dictionary.text(metric.name) != kWaitTimeMetric ? 3 : 0;
-    table.columns.push_back(metric_column(dictionary, metric, "Inclusive", "While the name is on a stack", spare));
-    table.columns.push_back(metric_column(dictionary, metric, "Self", "While it is on top of a stack", spare + 1));
+    table.columns.push_back(
+        metric_column(dictionary, metric, Part::inclusive, "Inclusive", "While the name is on a stack", spare));
+    if (has_options) table.columns.push_back(share_column(metric, Part::inclusive, 0, true));
+    table.columns.push_back(
+        metric_column(dictionary, metric, Part::exclusive, "Self", "While it is on top of a stack", spare + 1));
+    if (has_options) table.columns.push_back(share_column(metric, Part::exclusive, 0, true));
   }
   for (const FlatRow& row : flat.rows) {
     const auto length = [&](Nanos time) { return row.finished != 0 ? real(time) : NAN; };
@@ -90,8 +102,12 @@ Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary
                                           length(mean_of(row)), length(row.max), length(deviation_of(row))},
                                          row.name});
     if (is_sampled) added.values.resize(kColumnsForSamples);
-    for (const MetricValues& values : row.amounts)
-      added.values.insert(added.values.end(), {real(values.inclusive), real(values.self)});
+    for (size_t place = 0; place < row.amounts.size(); ++place) {
+      for (const int64_t value : {row.amounts[place].inclusive, row.amounts[place].self}) {
+        added.values.push_back(real(value));
+        if (has_options) added.values.push_back(share_of(value, flat.totals[place + 1]));
+      }
+    }
     if (row.thread) added.note = printable(name_of(*snapshot.threads[*row.thread]));
     if (row.unfinished != 0) added.note += (row.thread ? ", " : "") + format_count(row.unfinished) + " unfinished";
   }
@@ -107,14 +123,15 @@ Table table_of(const Callers& callers, std::span<const Party> parties, const Dic
     if (!is_shown(static_cast<size_t>(&metric - callers.metrics.data()))) continue;
     table.columns.insert(
         table.columns.end(),
-        {metric_column(dictionary, metric, "Attributed",
+        {metric_column(dictionary, metric, Part::attributed, "Attributed",
                        "The part of the function's inclusive value that came from this caller, stayed in the function, "
                        "or went to this callee"),
-         {"%", "Of the function's inclusive value", Form::share, 1, "", metric.name},
-         metric_column(dictionary, metric, "Exclusive", "This name's own, while it is on top of a stack", 2),
-         share_column(metric, 4),
-         metric_column(dictionary, metric, "Inclusive", "This name's own, while it is on a stack", 2),
-         share_column(metric, 3)});
+         {"%", "Of the function's inclusive value", Form::share, 1, "", metric.name, Part::attributed},
+         metric_column(dictionary, metric, Part::exclusive, "Exclusive",
+                       "This name's own, while it is on top of a stack", 2),
+         share_column(metric, Part::exclusive, 4),
+         metric_column(dictionary, metric, Part::inclusive, "Inclusive", "This name's own, while it is on a stack", 2),
+         share_column(metric, Part::inclusive, 3)});
   }
   table.columns.push_back({is_sampled ? "Samples" : "Calls", "Between the two; of the function, all", Form::count});
   for (const Party& party : parties) {
@@ -154,13 +171,10 @@ Table table_of(const std::vector<Difference>& differences, const char* old_title
                  {row.before.count != 0 ? row.before.value : NAN, row.after.count != 0 ? row.after.value : NAN,
                   row.change(), share(row.change()), real(row.before.count), real(row.after.count)},
                  row.id});
+    added.note = row.before.count == 0 ? "new" : row.after.count == 0 ? "gone" : "";
     if (!judges) continue;
     added.values.insert(added.values.begin() + 4, share(std::hypot(row.before.error, row.after.error)));
-    added.note = row.before.count == 0  ? "new"
-                 : row.after.count == 0 ? "gone"
-                 : !row.is_clear()      ? ""
-                 : row.change() > 0     ? "slower"
-                                        : "faster";
+    if (row.is_in_both() && row.is_clear()) added.note = row.change() > 0 ? "slower" : "faster";
   }
   return table;
 }
@@ -191,12 +205,12 @@ Table table_of(const std::vector<Frame>& frames, const Snapshot& snapshot) {
 }
 
 std::vector<Column> tree_columns(const CallTree& tree, const Dictionary& dictionary) {
-  return {metric_column(dictionary, tree.metric, tree.is_bottom_up ? "Self" : "Total",
+  return {metric_column(dictionary, tree.metric, Part::none, tree.is_bottom_up ? "Self" : "Total",
                         tree.is_bottom_up ? "The outermost entry's self value, as far as it came through these callers"
                                           : "With callees"),
           {"Of parent", "Its share of the entry above it", Form::share, 3},
           {"Of all", "Its share of all that is in the scope's zones", Form::share, 2},
-          metric_column(dictionary, tree.metric, tree.is_bottom_up ? "Ends here" : "Self",
+          metric_column(dictionary, tree.metric, Part::none, tree.is_bottom_up ? "Ends here" : "Self",
                         tree.is_bottom_up ? "The part that has no further caller" : "Without callees",
                         tree.is_bottom_up ? 4 : 1),
           {tree.metrics[0].event != 0 ? "Samples" : "Count", "With these callers", Form::count, 1}};

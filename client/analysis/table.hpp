@@ -10,6 +10,8 @@ namespace kymo {
 
 struct Column {
   enum class Form { time, count, share, amount, time_change, amount_change, share_change };
+  /// Which of a metric's values it has, or has the share of.
+  enum class Part { none, attributed, exclusive, inclusive };
 
   std::string title;  // safe to print
   const char* meaning = "";
@@ -17,6 +19,9 @@ struct Column {
   int spare = 0;  // up to 5: where there is too little room, the columns with the greatest go first
   std::string unit;
   NameId metric = Metric::kTime;
+  Part part = Part::none;
+  bool is_optional = false;  // it shows only on request
+  bool counts_cycles = false;
 };
 
 struct TableRow {
@@ -35,9 +40,13 @@ struct Table {
   std::vector<TableRow> rows;
 };
 
-std::string format_cell(const Column& column, double value);
+bool is_cycles(const Dictionary& dictionary, NameId event);
 
-Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary& dictionary);
+/// With a clock rate, cycles become time.
+std::string format_cell(const Column& column, double value, double gigahertz = 0);
+
+/// `has_options` adds the optional columns.
+Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary& dictionary, bool has_options = false);
 /// Callers, the function, or callees. All three have the same columns.
 Table table_of(const Callers& callers, std::span<const Party> parties, const Dictionary& dictionary);
 /// With `judges`, the notes say which changes are clear.

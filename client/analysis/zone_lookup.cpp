@@ -119,6 +119,26 @@ std::optional<FoundZone> zone_near(Reader& reader, const Thread& thread, uint32_
   return follow_zone(reader, thread, best->leaf, depth, best->zone);
 }
 
+std::optional<Nanos> begin_before(Reader& reader, const Thread& thread, const NodeRef& leaf, NameId name, Nanos time) {
+  const auto may_hold_it = [&](const NodeRef& ref) {
+    if (ref.begin > time || (ref.level == 0 && ref.extent.offset >= leaf.extent.offset)) return false;
+    const auto node = reader.zone_node(ref);
+    return node == nullptr || may_have(*node, name);
+  };
+  std::optional<Nanos> last;
+  const auto look_in = [&](const NodeRef&, const ZoneLeaf& earlier) {
+    for (const std::vector<Zone>& row : earlier.rows) {
+      for (const Zone& zone : row) {
+        if (!zone.recursive && !zone.continues && reader.dictionary().label(zone.label).name == name)
+          last = std::max(last.value_or(zone.begin), zone.begin);
+      }
+    }
+    return !last;
+  };
+  visit_leaves(reader, thread.roots, may_hold_it, look_in, true);
+  return last;
+}
+
 bool has_zones_in(Reader& reader, const Thread& thread, Range range) {
   bool found = false;
   const auto needs_reading = [&](const NodeRef& ref) {

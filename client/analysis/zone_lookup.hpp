@@ -29,6 +29,9 @@ std::optional<FoundZone> zone_near(Reader& reader, const Thread& thread, uint32_
 std::optional<FoundZone> zone_after(Reader& reader, const Thread& thread, uint32_t depth, Nanos begin, Nanos end);
 std::optional<FoundZone> zone_before(Reader& reader, const Thread& thread, uint32_t depth, Nanos begin, Nanos end);
 
+/// When the last zone of that name began which has ended before the leaf, and by `time`. Recursive ones do not count.
+std::optional<Nanos> begin_before(Reader& reader, const Thread& thread, const NodeRef& leaf, NameId name, Nanos time);
+
 /// Whether any zone is open in the range, or touches it.
 bool has_zones_in(Reader& reader, const Thread& thread, Range range);
 

@@ -54,12 +54,13 @@ std::optional<ZoneQuery> ZoneQueryForm::read() {
     if (!bounds && !text.empty()) errors[field] = complaint;
     return bounds;
   };
-  const ZoneQuery query{
+  ZoneQuery query{
       pattern_in(kName),
       bounds_in(kDuration, parse_time, ">=", "A duration has a unit: >2ms, <50us, or from less to more as 1ms..5ms")
           .value_or(Bounds{}),
       bounds_in(kValue, parse_integer, "=", "A value is a whole number: 42, >100, or from less to more as 1..5"),
       pattern_in(kText), pattern_in(kThread)};
+  if (query.duration != Bounds{}) query.timing = timing;
   return errors == decltype(errors){} ? std::optional(query) : std::nullopt;
 }
 

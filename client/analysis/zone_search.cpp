@@ -4,8 +4,9 @@
 
 namespace kymo {
 
-ZoneSearch::ZoneSearch(const Dictionary& dictionary, ZoneQuery query)
-    : dictionary_(dictionary),
+ZoneSearch::ZoneSearch(const Capture& capture, ZoneQuery query)
+    : capture_(capture),
+      dictionary_(capture.dictionary),
       query_(std::move(query)),
       details_(std::make_shared<DetailCheck>(query_)),
       verdicts_(size_t{2} * Dictionary::kMaxRunTimeNames) {}
@@ -24,14 +25,20 @@ bool ZoneSearch::wants_name(NameId name) const {
 bool ZoneSearch::wants_thread(const Thread& thread) const {
   if (!has_listed_zones(thread.role) && thread.role != Role::samples) return false;
   if (!query_.thread.is_empty() && !query_.thread.matches(name_of(thread))) return false;
+  if (query_.task && (thread.role != Role::task || thread.name != *query_.task)) return false;
+  if (query_.needs_schedule() && thread.schedule == kNowhere) return false;
+  if (query_.until != kEndOfTime && thread.role == Role::task) return false;
   return !query_.needs_details() || std::any_of(thread.roots.begin(), thread.roots.end(), [](const NodeRef& ref) {
     return (ref.details & NodeRef::kDetails) != 0;
   });
 }
 
 bool ZoneSearch::may_be_in(const NameRow& row) const {
-  const bool may_fit = row.finished != 0 && row.min <= query_.duration.most && row.max >= query_.duration.least;
-  return (may_fit || row.unfinished != 0) && wants_name(row.name);
+  // Self and CPU time are at most the length, and a period can be anything.
+  const bool may_fit =
+      query_.timing == Timing::period ||
+      (row.max >= query_.duration.least && (query_.timing != Timing::length || row.min <= query_.duration.most));
+  return ((may_fit && row.finished != 0) || row.unfinished != 0) && wants_name(row.name);
 }
 
 bool ZoneSearch::has_wanted_name(const ZoneNode& node) const {
@@ -53,13 +60,18 @@ void ZoneSearch::visit_matches(Reader& reader, const Thread& thread, const NodeR
     needs_met[detail.depth][detail.index] |= details_->met_by(detail);
   }
 
+  const std::shared_ptr<const Snapshot> newest = query_.needs_schedule() ? capture_.snapshot() : nullptr;
+  const Thread* schedule =
+      newest != nullptr && thread.schedule < newest->threads.size() ? newest->threads[thread.schedule].get() : nullptr;
+  ZoneTimer timer(query_, *long_times_, reader, thread, schedule, ref, leaf);
   for (uint32_t depth = 0; depth < leaf.rows.size(); ++depth) {
     const std::vector<Zone>& row = leaf.rows[depth];
     auto zone = std::partition_point(row.begin(), row.end(), [&](const Zone& each) { return each.end < range.from; });
     for (; zone != row.end() && zone->begin <= range.to; ++zone) {
       if (!is_candidate(*zone)) continue;
       const FoundZone whole = follow_zone(reader, thread, ref, depth, *zone);
-      if (!query_.duration.contains(whole.end - whole.begin)) continue;
+      if (query_.needs_timer() ? !timer.accepts(*zone, whole) : !query_.duration.contains(whole.end - whole.begin))
+        continue;
       uint8_t met = needs_met[depth].empty() ? 0 : needs_met[depth][static_cast<size_t>(zone - row.begin())];
       if (met != details_->all() && (zone->inherited || zone->continues))
         met |= details_->met_by(reader, thread, whole);
@@ -105,7 +117,7 @@ std::optional<uint64_t> ZoneSearch::count_by_table(const ZoneNode& node) const {
   for (const NameRow& row : node.table) {
     if (!may_be_in(row)) continue;
     const bool all_fit = row.unfinished == 0 && query_.duration.contains(row.min) && query_.duration.contains(row.max);
-    if (!query_.goes_by_name() && (!all_fit || query_.needs_details())) return std::nullopt;
+    if (!query_.goes_by_name() && (!all_fit || query_.needs_details() || query_.needs_timer())) return std::nullopt;
     count += row.count();
   }
   return count;

@@ -6,6 +6,7 @@
 
 #include "client/analysis/detail_check.hpp"
 #include "client/analysis/node_scan.hpp"
+#include "client/analysis/zone_timer.hpp"
 
 namespace kymo {
 
@@ -22,8 +23,8 @@ class ZoneSearch : public NodeScan {
  public:
   static constexpr uint8_t kMatched = 4;
 
-  /// The dictionary must outlive it.
-  ZoneSearch(const Dictionary& dictionary, ZoneQuery query);
+  /// The capture must outlive it. What it finds is kept, so it misses zones whose schedule had not yet arrived.
+  ZoneSearch(const Capture& capture, ZoneQuery query);
 
   [[nodiscard]] const ZoneQuery& query() const { return query_; }
   [[nodiscard]] bool wants_name(NameId name) const;
@@ -70,9 +71,11 @@ class ZoneSearch : public NodeScan {
                 uint32_t place, const Match& zone, Rank& rank) const;
   void tally(Reader& reader, const ThreadPointer& thread, const std::vector<NodeRef>& refs, Count& count) const;
 
+  const Capture& capture_;
   const Dictionary& dictionary_;
   ZoneQuery query_;
   std::shared_ptr<DetailCheck> details_;
+  std::shared_ptr<LongSelfTimes> long_times_ = std::make_shared<LongSelfTimes>();
   mutable std::vector<std::atomic<uint8_t>> verdicts_;  // by name: 0 if it has not been tried
 };
 

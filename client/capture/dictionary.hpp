@@ -85,6 +85,7 @@ class Dictionary {
   [[nodiscard]] const Name& name(NameId id) const { return names_[id]; }
   [[nodiscard]] const Site& site(SiteId id) const { return sites_[id]; }
   [[nodiscard]] const Label& label(LabelId id) const { return labels_[id]; }
+  [[nodiscard]] uint32_t label_count() const { return labels_.size(); }
   [[nodiscard]] const std::string& text(NameId id) const { return names_[id].text; }
   [[nodiscard]] bool is_overflow(LabelId id) const { return label(id).name == overflow_name_; }
 

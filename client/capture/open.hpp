@@ -12,6 +12,11 @@ class Deriver;
 /// Told how much of some long work is done, from 0 to 1. Returns false to cancel it.
 using OnProgress = std::function<bool(double)>;
 
+/// Tells `whole` of one part of some work, which is from `from` to `to` of it.
+inline OnProgress part_of(const OnProgress& whole, double from, double to) {
+  return [=](double done) { return !whole || whole(from + done * (to - from)); };
+}
+
 /// What such work then returns.
 inline Error cancelled() {
   return {"cancelled"};

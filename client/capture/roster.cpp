@@ -50,10 +50,8 @@ uint32_t Roster::add_observed(const TrackRecord& record) {
 }
 
 void Roster::rename(uint32_t process, const std::string& name) {
-  // The kernel keeps only the start of a long name.
-  constexpr size_t kKernelsLongest = 15;
   std::string& known = processes_[process].name;
-  if (name.size() != kKernelsLongest || !known.starts_with(name)) known = name;
+  if (name.size() != kKernelsLongestName || !known.starts_with(name)) known = name;
 }
 
 void Roster::link(std::vector<ThreadIndexer>& threads, uint32_t place) {

@@ -1,6 +1,7 @@
 # What both programs share: their arguments, the scope that those choose, and `export`.
 kymo_layer(arguments
-  SOURCES arguments.cpp console.cpp export.cpp file_options.cpp help.cpp option_kinds.cpp query.cpp target_options.cpp
+  SOURCES arguments.cpp console.cpp export.cpp file_options.cpp help.cpp option_kinds.cpp query.cpp query_options.cpp
+          target_options.cpp
   USES kymo_ingest kymo_inspect kymo_import kymo_export)
 target_include_directories(kymo_arguments SYSTEM PRIVATE ${KYMO_CLI11_INCLUDE})
 target_compile_definitions(kymo_arguments PRIVATE KYMO_VERSION="${PROJECT_VERSION}")
@@ -16,5 +17,6 @@ add_executable(kymo-manual manual/completions.cpp manual/main.cpp manual/man_pag
 target_link_libraries(kymo-manual PRIVATE kymo_arguments)
 
 # These spend their time in the compiler, not at run time.
-set_source_files_properties(arguments.cpp file_options.cpp help.cpp json.cpp option_kinds.cpp target_options.cpp
-                            manual/completions.cpp manual/main.cpp manual/man_pages.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(arguments.cpp file_options.cpp help.cpp json.cpp option_kinds.cpp query_options.cpp
+                            target_options.cpp manual/completions.cpp manual/main.cpp manual/man_pages.cpp
+                            PROPERTIES COMPILE_OPTIONS -O1)

@@ -44,7 +44,7 @@ int answer(const CompareOptions& options, const Query& before, const Query& afte
                          format_value(row.before.value, unit), format_value(row.after.value, unit),
                          100 * *options.fail_over));
   }
-  return regressions.empty() ? 0 : kFailure;
+  return regressions.empty() ? 0 : options.fail_status;
 }
 
 }  // namespace

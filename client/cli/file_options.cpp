@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "client/analysis/pattern.hpp"
+#include "client/analysis/units.hpp"
 #include "client/formats/export/export.hpp"
 
 namespace kymo {
@@ -18,7 +20,67 @@ void check_capture_output(const std::string& output) {
                                fmt::format("this writes a .kymo file; for .{}, use `kymo export`", format->name));
 }
 
+void check(const std::string& option, const Status& status) {
+  if (!status.ok()) throw CLI::ValidationError(option, status.error().message);
+}
+
+void check_expression(const std::string& option, const std::string& source) {
+  const Result<Pattern> pattern = Pattern::expression(source);
+  if (!pattern.ok()) throw CLI::ValidationError(option + " is not a regular expression: " + pattern.error().message);
+}
+
 }  // namespace
+
+void add_render(CLI::App& app, RenderOptions& options, std::optional<Command>& result) {
+  CLI::App& command = *app.add_subcommand("render", "Draw the timeline to a picture; needs no display");
+  command.add_option("FILE", options.file, kAnyFile)->required()->type_name("");
+  command.add_option("-o,--output", options.output, "The .png, .svg or .pdf file to write")
+      ->required()
+      ->type_name("FILE");
+  Paper& paper = options.paper;
+  command
+      .add_option_function<std::string>(
+          "--size", [&paper](const std::string& text) { check("--size", paper.read_size(text)); },
+          "In pixels; 1920x1080 by default")
+      ->type_name("WxH");
+  command.add_option("--scale", paper.scale, "Make text and rows this many times larger")->type_name("N");
+  command.add_flag("--xray", options.xray, "Colour threads and zones by the core that they ran on");
+  add_symbols(command, options.symbols);
+  command.add_flag("--light", paper.is_light, "Use the light theme");
+  add_range(command, options.from, options.to);
+  command.add_option("--pages", paper.pages, "Divide the time over so many pages")->type_name("N");
+  command.add_flag("--all-tracks", paper.has_all_tracks, "Put tracks that do not fit on further pages");
+  add_text(command, "--view", options.view, "NAME", "Start from a view that was saved with the capture");
+  add_text(command, "--template", options.layout, "NAME|FILE",
+           "Lay the tracks out by one of your templates, or a .json file");
+  add_text(command, "--filter", options.filter, "REGEX", "Only the processes, threads and tracks that have a match");
+  const auto read_bin = [&](const std::string& text) {
+    options.bin = text == "auto" ? 0 : parse_time(text).value_or(0);
+    if (text != "auto" && (*options.bin < kMicrosecond || *options.bin > kSecond))
+      throw CLI::ValidationError("--bin must be auto, or a time from 1us to 1s");
+  };
+  command
+      .add_option_function<std::string>("--bin", read_bin,
+                                        "Average charts and heat strips over so long: auto, or 1us to 1s")
+      ->type_name("TIME");
+  add_texts(command, "--function", options.functions, "NAME",
+            "Add a row for the zones of this name, or for a FILE:LINE; may be repeated");
+  add_inspectors(command, options.inspectors);
+  command.add_option("--find", options.find, "Highlight the zones whose name has a match")->type_name("REGEX");
+  command.footer(
+      "Several pages of PNG or SVG go to OUT-1.png, OUT-2.png and so on.\n\n"
+      "Examples:\n  kymo render run.kymo -o hitch.png --from 1.5s --to 1.6s\n  kymo render run.kymo -o cores.svg "
+      "--xray");
+  command.callback([&] {
+    check_range(options.from, options.to);
+    if (!Paper::format_of(options.output))
+      throw CLI::ValidationError("--output", "the picture's name must end in .png, .svg or .pdf");
+    if (const Status status = options.paper.check(); !status.ok()) throw CLI::ValidationError(status.error().message);
+    check_expression("--filter", options.filter.value_or(""));
+    check_expression("--find", options.find);
+    result = options;
+  });
+}
 
 void add_import(CLI::App& app, ImportOptions& options, std::optional<Command>& result) {
   CLI::App& command = *app.add_subcommand("import", "Turn another tool's trace or profile into a capture");

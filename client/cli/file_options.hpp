@@ -6,6 +6,7 @@
 
 namespace kymo {
 
+void add_render(CLI::App& app, RenderOptions& options, std::optional<Command>& result);
 void add_import(CLI::App& app, ImportOptions& options, std::optional<Command>& result);
 void add_merge(CLI::App& app, MergeOptions& options, std::optional<Command>& result);
 void add_compact(CLI::App& app, CompactOptions& options, std::optional<Command>& result);

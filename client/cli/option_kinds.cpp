@@ -33,6 +33,19 @@ void add_symbols(CLI::App& command, std::vector<std::string>& folders) {
   add_texts(command, "--symbols", folders, "DIR", "Look here too for binaries and debug files; may be repeated");
 }
 
+void add_inspectors(CLI::App& command, std::vector<std::string>& files) {
+  add_texts(command, "--inspect", files, "FILE", "Run these inspectors too, whose results are states; may be repeated");
+}
+
+void add_range(CLI::App& command, std::optional<Nanos>& from, std::optional<Nanos>& to) {
+  add_time(command, "--from", from, "Start here, counted from the capture's start: 1.5s, 200ms");
+  add_time(command, "--to", to, "Stop here");
+}
+
+void check_range(const std::optional<Nanos>& from, const std::optional<Nanos>& to) {
+  if (to && *to <= from.value_or(0)) throw CLI::ValidationError("--to must be later than --from");
+}
+
 void add_count(CLI::App& command, const std::string& name, const std::function<void(size_t)>& take,
                const std::string& help) {
   command.add_option_function<size_t>(name, take, help)

@@ -8,6 +8,8 @@
 
 namespace kymo {
 
+constexpr const char* kAnyFile = "A capture, or another tool's trace; - is standard input";
+
 Nanos read_time(const std::string& option, const std::string& text);
 
 void add_time(CLI::App& command, const std::string& name, std::optional<Nanos>& time, const std::string& help);
@@ -17,6 +19,9 @@ CLI::Option* add_text(CLI::App& command, const std::string& name, std::optional<
 CLI::Option* add_texts(CLI::App& command, const std::string& name, std::vector<std::string>& texts,
                        const std::string& kind, const std::string& help);
 void add_symbols(CLI::App& command, std::vector<std::string>& folders);
+void add_inspectors(CLI::App& command, std::vector<std::string>& files);
+void add_range(CLI::App& command, std::optional<Nanos>& from, std::optional<Nanos>& to);
+void check_range(const std::optional<Nanos>& from, const std::optional<Nanos>& to);
 void add_count(CLI::App& command, const std::string& name, const std::function<void(size_t)>& take,
                const std::string& help);
 /// `place` is that of the word that is given.

@@ -98,12 +98,11 @@ int show_frames(const StatsOptions& options, Query& query) {
   std::vector<ExplainedFrames> all;
   for (const uint32_t series : frame_series(snapshot)) {
     ExplainedFrames& each = all.emplace_back(ExplainedFrames{
-        *frame_report_in(reader, snapshot, series, query.scope, options.budget.value_or(0), show_progress())});
+        *frame_report(reader, snapshot, series, query.scope, options.budget.value_or(0), show_progress())});
     if (!each.report.slowest.empty()) each.frame = each.report.slowest[0];
     if (options.frame) each.frame = frame_numbered(reader, *snapshot.series[series], *options.frame);
     if (each.frame && (!each.frame->end || !each.report.median)) each.frame.reset();
-    if (each.frame)
-      each.differences = against_median(reader, snapshot, query.scope.threads, *each.report.median, *each.frame);
+    if (each.frame) each.differences = against_median(reader, snapshot, query.scope, *each.report.median, *each.frame);
     shorten(each.report.slowest, options.top.value_or(kUsualTop));
     shorten(each.differences, options.top.value_or(kUsualTop));
   }

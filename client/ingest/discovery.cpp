@@ -12,6 +12,7 @@
 
 #include "client/capture/text.hpp"
 #include "common/rendezvous.hpp"
+#include "server/sources/procfs.hpp"
 
 namespace kymo {
 namespace {
@@ -38,18 +39,12 @@ std::string reachable(std::string_view host) {
   return std::string(host == "::" ? "::1" : host);
 }
 
-bool is_zombie(int pid) {
-  char buffer[4096];
-  const std::string_view status =
-      read_small_file(("/proc/" + std::to_string(pid) + "/status").c_str(), buffer, sizeof buffer);
-  return value_of(status, "State:\t").starts_with('Z') && value_of(status, "Threads:\t") == "1";
-}
-
 void read_entry(const std::string& path, int pid, std::map<int, RunningProgram>& programs) {
   char buffer[2048];
   const std::string_view entry = read_small_file(path.c_str(), buffer, sizeof buffer);
   if (entry.empty()) return;
-  if (number_in<uint64_t>(value_of(entry, "start=")) != process_start(pid) || is_zombie(pid)) {
+  if (number_in<uint64_t>(value_of(entry, "start=")) != process_start(pid) ||
+      sources::read_task(pid).value_or(sources::TaskState()).has_ended()) {
     unlink(path.c_str());
     return;
   }

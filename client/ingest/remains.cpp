@@ -28,18 +28,6 @@ std::optional<int> status_of_reaped(const File& process) {
   return info.status;
 }
 
-std::optional<int> status_of_zombie(int pid) {
-  enum Field { kState = 3, kThreads = 20, kExitCode = 52 };  // of proc(5)
-  char buffer[2048];
-  std::string_view line = read_small_file(sources::Path("/proc/%d/stat", pid), buffer, sizeof buffer);
-  line.remove_prefix(line.rfind(')') + 1);
-  for (int field = kState; field < kExitCode; ++field) {
-    const std::string_view word = sources::take_word(line);
-    if ((field == kState && word != "Z") || (field == kThreads && word != "1")) return std::nullopt;
-  }
-  return static_cast<int>(sources::take_number(line));
-}
-
 bool has_mapping(const Caller& caller) {
   const std::string inode = fmt::format(" {} ", caller.mapping.stamp().inode);
   bool found = false;
@@ -56,8 +44,7 @@ bool Remains::is_settled(Program& program) {
   // In this order, so that a process which dies between two looks is not taken for one that has done an exec.
   const bool is_same = has_mapping(caller_);
   const std::optional<sources::TaskState> task = sources::read_task(caller_.pid);
-  std::optional<int> status = status_of_zombie(caller_.pid);
-  if (!status) status = status_of_reaped(caller_.process);
+  std::optional<int> status = task && task->has_ended() ? task->wait_status : status_of_reaped(caller_.process);
   if (const std::optional<ProgramExit> exit = caller_.pid == program.pid() ? program.exit() : std::nullopt)
     status = W_EXITCODE(exit->code, exit->signal);
 

@@ -67,6 +67,8 @@ bool Inquiry::update(Timeline& timeline, const Preferences& preferences, const s
     everything_ = std::move(flat);
   if (shows_hud) update_hud(timeline);
   if (!shows_hud) hud_answer_.forget();
+  has_changed_ |= std::erase_if(windows, [](const StatisticsWindow& window) { return window.is_closed; }) != 0;
+  for (StatisticsWindow& window : windows) has_changed_ |= window.update(source_);
   pending_.clear();
   if (preferences.shows_tables && scope_.obstacle.empty()) {
     const Tab tab = preferences.tab;
@@ -89,6 +91,8 @@ bool Inquiry::update(Timeline& timeline, const Preferences& preferences, const s
 
 bool Inquiry::is_settled() const {
   return everything_answer_.is_settled() && hud_answer_.is_settled() &&
+         std::all_of(windows.begin(), windows.end(),
+                     [](const StatisticsWindow& each) { return each.answer.is_settled(); }) &&
          std::all_of(pending_.begin(), pending_.end(), [](const Pending* each) { return each->is_settled(); });
 }
 
@@ -155,6 +159,25 @@ void Inquiry::go_back(Timeline& timeline) {
   choose_function(earlier.back(), timeline);
   earlier.pop_back();
   earlier_functions_ = std::move(earlier);
+}
+
+std::string Inquiry::open_window(const ScopeChoice& wanted, const Timeline& timeline) {
+  if (windows.size() == StatisticsWindow::kMost) return "Close one of the 8 windows of statistics first.";
+  Dictionary& dictionary = source_.capture->dictionary;
+  Reader reader(*source_.capture);
+  const ResolvedScope resolved = resolve(wanted, timeline, reader, dictionary);
+  if (!resolved.obstacle.empty()) return resolved.obstacle;
+  const Snapshot& snapshot = *timeline.scene().snapshot;
+  StatisticsWindow& window = windows.emplace_back();
+  window.number = ++windows_opened_;
+  window.title = whole_title(resolved, wanted, snapshot, dictionary);
+  window.scope = resolved.scope;
+  window.has_all_threads = !wanted.threads && wanted.kind != ScopeChoice::Kind::call &&
+                           timeline.tracks().context.kind != Context::Kind::task &&
+                           timeline.tracks().context.kind != Context::Kind::unknown;
+  window.grouping = wanted.keeps_threads_apart ? Grouping::thread_and_name : Grouping::name;
+  window.table.sort_like(usual_order_for(window.scope));
+  return {};
 }
 
 void Inquiry::apply_filter() {
@@ -241,18 +264,11 @@ void Inquiry::set_baseline(const Timeline& timeline, std::shared_ptr<Capture> ot
 
 void Inquiry::update_statistics() {
   const Grouping grouping = choice.keeps_threads_apart ? Grouping::thread_and_name : Grouping::name;
-  const auto count = [scope = scope_.scope, grouping](Reader& reader, const Snapshot& snapshot,
-                                                      const OnProgress& on_progress) {
-    const std::optional<FlatTable> flat = flat_table(reader, snapshot, scope, grouping, on_progress);
-    return flat ? std::optional(table_of(*flat, snapshot, reader.dictionary())) : std::nullopt;
-  };
-  if (std::optional<Table> table = ask(statistics_answer_, {scope_.scope, 0, {static_cast<int>(grouping)}}, count))
+  if (std::optional<Table> table = ask(statistics_answer_, {scope_.scope, 0, {static_cast<int>(grouping)}},
+                                       statistics_work(scope_.scope, grouping)))
     statistics.set(std::move(*table));
-  // Every sampled stack starts with the same few functions, so there it is self time that tells.
-  constexpr int kSelfColumn = 2;
   const bool is_sampled = scope_.scope.event != 0;
-  if (std::exchange(lists_samples_, is_sampled) != is_sampled)
-    statistics.sort_like(SortedTable(is_sampled ? kSelfColumn : 0));
+  if (std::exchange(lists_samples_, is_sampled) != is_sampled) statistics.sort_like(usual_order_for(scope_.scope));
   if (!function_ || is_sampled) return;
   const auto scan = [scope = scope_.scope, name = *function_](Reader& reader, const Snapshot& snapshot,
                                                               const OnProgress& on_progress) {
@@ -267,7 +283,9 @@ void Inquiry::update_statistics() {
 void Inquiry::update_tree(Timeline& timeline) {
   Dictionary& dictionary = source_.capture->dictionary;
   TreeRequest request{is_bottom_up, choice.keeps_threads_apart, metric};
-  Question question{scope_.scope, 0, {request.is_bottom_up ? 1 : 0, request.has_threads ? 1 : 0, metric}};
+  request.most_nodes = tree.wanted_nodes();
+  const int shape = (request.is_bottom_up ? 1 : 0) + (request.has_threads ? 2 : 0);
+  Question question{scope_.scope, 0, {shape, static_cast<int64_t>(request.most_nodes), metric}};
   const auto build = [scope = scope_.scope, request](Reader& reader, const Snapshot& snapshot,
                                                      const OnProgress& on_progress) {
     return call_tree(reader, snapshot, scope, request, on_progress);
@@ -277,7 +295,7 @@ void Inquiry::update_tree(Timeline& timeline) {
     tree.set(std::move(*built));
     flame.set(tree.tree(), dictionary);
   }
-  has_changed_ |= tree.update(*source_.snapshot, dictionary);
+  has_changed_ |= tree.update(source_.snapshot, dictionary);
   if (const std::optional<uint32_t> node = std::exchange(tree.newly_chosen, std::nullopt)) choose_node(*node, timeline);
   // A branch must be of the same data as the tree that it joins.
   if (!tree.wanted() || tree_answer_.is_working()) return;
@@ -293,7 +311,7 @@ void Inquiry::update_tree(Timeline& timeline) {
   if (!tree_answer_.has_asked({question.scope, 0, question.options})) return;
   if (const std::optional<Branch> branch = ask(branch_answer_, question, grow)) {
     tree.graft(branch->path, branch->tree);
-    tree.update(*source_.snapshot, dictionary);
+    tree.update(source_.snapshot, dictionary);
     flame.set(tree.tree(), dictionary);
     source_.wake();
   }
@@ -349,15 +367,16 @@ void Inquiry::update_frames(const Timeline& timeline) {
   // One frame has nothing to be compared with.
   const Scope scope{.range = choice.kind != ScopeChoice::Kind::frame ? scope_.scope.range : Range(),
                     .threads = tracks_of(*source_.snapshot, scope_.scope.threads, 0),
+                    .state = scope_.scope.state,
                     .area = scope_.scope.area};
   const auto explain = [=, budget = timeline.budget()](Reader& reader, const Snapshot& snapshot,
                                                        const OnProgress& on_progress) -> std::optional<FramesView> {
-    std::optional<FrameReport> report = frame_report_in(reader, snapshot, series, scope, budget, on_progress);
+    std::optional<FrameReport> report = frame_report(reader, snapshot, series, scope, budget, on_progress);
     if (!report) return std::nullopt;
     FramesView view{std::move(*report), frame_at(reader, *snapshot.series[series], time)};
     if (!view.report.median) return FramesView{view.report};
     if (!view.frame || !view.frame->end) view.frame = view.report.slowest[0];
-    view.differences = against_median(reader, snapshot, scope.threads, *view.report.median, *view.frame);
+    view.differences = against_median(reader, snapshot, scope, *view.report.median, *view.frame);
     return view;
   };
   if (std::optional<FramesView> view = ask(frames_answer_, {scope, series, {time, timeline.budget()}}, explain)) {

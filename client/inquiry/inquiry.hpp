@@ -1,10 +1,13 @@
 #pragma once
 
+#include <list>
+
 #include "client/inquiry/causes.hpp"
 #include "client/inquiry/flame.hpp"
 #include "client/inquiry/hud.hpp"
 #include "client/inquiry/scope_choice.hpp"
 #include "client/inquiry/source_view.hpp"
+#include "client/inquiry/statistics_window.hpp"
 #include "client/inquiry/tree_model.hpp"
 #include "client/settings/preferences.hpp"
 
@@ -49,6 +52,9 @@ class Inquiry {
   [[nodiscard]] bool can_go_back() const { return !earlier_functions_.empty(); }
   void go_back(Timeline& timeline);
 
+  /// Returns why it could not, or nothing.
+  std::string open_window(const ScopeChoice& wanted, const Timeline& timeline);
+
   void apply_filter();
   /// Shows a sampled function in the cross-section's call tree.
   void look_into(NameId name, Timeline& timeline);
@@ -72,11 +78,12 @@ class Inquiry {
   ScopeChoice choice;
   std::string filter_text;
   NameId metric = Metric::kTime;  // of the tree and the flame graph
-  std::set<NameId> hidden_metrics;
+  ColumnChoice columns;
   bool is_bottom_up = false;
   Per per = Per::total;
 
   SortedTable statistics;
+  std::list<StatisticsWindow> windows;
   std::optional<FunctionDetails> details;
   SortedTable slowest_calls;
   TreeModel tree;
@@ -135,6 +142,7 @@ class Inquiry {
   std::optional<Run> baseline_;
   std::string baseline_title_;
   int64_t baselines_ = 0;
+  uint32_t windows_opened_ = 0;
   PathSubstitutions substitutions_;
   std::optional<FlatTable> everything_;
   std::vector<Pending*> pending_;

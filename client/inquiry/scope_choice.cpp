@@ -19,6 +19,20 @@ std::string title_of(const StateValue& area, const Dictionary& dictionary) {
   return one_line(dictionary.text(area.variable) + " = " + dictionary.text(area.value));
 }
 
+std::string whole_title(const ResolvedScope& resolved, const ScopeChoice& choice, const Snapshot& snapshot,
+                        const Dictionary& dictionary) {
+  const Scope& scope = resolved.scope;
+  std::string title = resolved.title;
+  if (choice.kind != ScopeChoice::Kind::call && scope.range.from > snapshot.begin)
+    title += " from " + format_time(scope.range.from - snapshot.begin);
+  if (choice.threads) title += ", " + count_of(choice.threads->size(), "thread");
+  if (scope.event != 0) title += ", samples of " + one_line(dictionary.text(scope.event));
+  if (scope.task) title += ", task " + one_line(dictionary.text(*scope.task));
+  if (scope.state) title += ", " + one_line(dictionary.text(*scope.state));
+  if (scope.area) title += ", while " + title_of(*scope.area, dictionary);
+  return title;
+}
+
 std::optional<StateValue> selected_state(const Timeline& timeline, Dictionary& dictionary) {
   const std::optional<Item>& selection = timeline.selection();
   if (!selection || !selection->zone) return std::nullopt;

@@ -30,6 +30,10 @@ struct ResolvedScope {
 /// It is whole only if the reader has had no misses.
 ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reader& reader, Dictionary& dictionary);
 
+/// With all that the scope bar has in other menus. Safe to print.
+std::string whole_title(const ResolvedScope& resolved, const ScopeChoice& choice, const Snapshot& snapshot,
+                        const Dictionary& dictionary);
+
 /// "phase = loading", safe to print.
 std::string title_of(const StateValue& area, const Dictionary& dictionary);
 

@@ -1,12 +1,20 @@
 #include "client/inquiry/sorted_table.hpp"
 
 #include <cmath>
+#include <numeric>
 
 namespace kymo {
 
 void SortedTable::set(Table table) {
   table_ = std::move(table);
   arrange();
+}
+
+void SortedTable::set(std::vector<Column> columns, size_t rows, std::function<TableRow(size_t)> make_row) {
+  table_ = {std::move(columns)};
+  make_row_ = std::move(make_row);
+  order_.resize(rows);
+  std::iota(order_.begin(), order_.end(), 0);
 }
 
 void SortedTable::set_filter(const Pattern& filter) {
@@ -27,6 +35,7 @@ void SortedTable::sort_like(const SortedTable& other) {
 }
 
 void SortedTable::arrange() {
+  if (make_row_) return;
   const std::vector<TableRow>& rows = table_.rows;
   const bool has_values = column_ && *column_ != kTitles && static_cast<size_t>(*column_) < table_.columns.size();
   const auto value_of = [&](uint32_t place) {
@@ -46,23 +55,31 @@ void SortedTable::arrange() {
   });
 }
 
-Table SortedTable::shown() const {
-  Table table{table_.columns};
-  for (const uint32_t place : order_) table.rows.push_back(table_.rows[place]);
+Table SortedTable::shown(const ColumnChoice& choice, std::optional<size_t> only) const {
+  Table table;
+  std::vector<size_t> chosen;
+  for (size_t column = 0; column < table_.columns.size(); ++column) {
+    if (choice.shows(table_.columns[column])) table.columns.push_back(table_.columns[chosen.emplace_back(column)]);
+  }
+  for (const uint32_t place : order_) {
+    if (only && place != *only) continue;
+    std::vector<double>& values = table.rows.emplace_back(row(place)).values;
+    for (size_t column = 0; column < chosen.size(); ++column) values[column] = values[chosen[column]];
+    values.resize(chosen.size());
+  }
   return table;
 }
 
-std::string SortedTable::as_text(std::optional<size_t> only) const {
+std::string SortedTable::as_text(const ColumnChoice& choice, std::optional<size_t> only) const {
+  constexpr uint32_t kDeepestIndent = 60;
+  const Table table = shown(choice, only);
   std::string text = "Name";
-  for (const Column& column : table_.columns) text += '\t' + column.title;
-  for (const uint32_t place : order_) {
-    if (only && place != *only) continue;
-    const TableRow& row = table_.rows[place];
-    constexpr uint32_t kDeepestIndent = 60;
-    text += '\n' + std::string(only ? 0 : size_t{2} * std::min(row.depth, kDeepestIndent), ' ') + row.title;
-    if (!row.note.empty()) text += " (" + row.note + ")";
-    for (size_t column = 0; column < row.values.size(); ++column)
-      text += '\t' + format_cell(table_.columns[column], row.values[column]);
+  for (const Column& column : table.columns) text += '\t' + column.title;
+  for (const TableRow& each : table.rows) {
+    text += '\n' + std::string(only ? 0 : size_t{2} * std::min(each.depth, kDeepestIndent), ' ') + each.title;
+    if (!each.note.empty()) text += " (" + each.note + ")";
+    for (size_t column = 0; column < each.values.size(); ++column)
+      text += '\t' + format_cell(table.columns[column], each.values[column], choice.gigahertz);
   }
   return text + '\n';
 }

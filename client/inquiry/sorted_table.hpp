@@ -1,7 +1,7 @@
 #pragma once
 
 #include "client/analysis/pattern.hpp"
-#include "client/analysis/table.hpp"
+#include "client/inquiry/column_choice.hpp"
 
 namespace kymo {
 
@@ -15,12 +15,15 @@ class SortedTable {
       : column_(column), keeps_order_(keeps_order) {}
 
   void set(Table table);
+  /// For one that keeps its order, and may have too many rows to hold. `table()` then has only the columns.
+  void set(std::vector<Column> columns, size_t rows, std::function<TableRow(size_t)> make_row);
   void set_filter(const Pattern& filter);
   /// The same column again turns the order round.
   void sort_by(int column);
   void sort_like(const SortedTable& other);
 
   [[nodiscard]] const Table& table() const { return table_; }
+  [[nodiscard]] TableRow row(size_t place) const { return make_row_ ? make_row_(place) : table_.rows[place]; }
   /// Places among the table's rows.
   [[nodiscard]] const std::vector<uint32_t>& order() const { return order_; }
   [[nodiscard]] std::optional<int> column() const { return column_; }
@@ -28,15 +31,16 @@ class SortedTable {
   /// Of the sorted column's values.
   [[nodiscard]] double greatest() const { return greatest_; }
 
-  /// The rows that show, in their order.
-  [[nodiscard]] Table shown() const;
+  /// The chosen columns of the rows that show, in their order.
+  [[nodiscard]] Table shown(const ColumnChoice& choice, std::optional<size_t> only = std::nullopt) const;
   /// With headings and tabs, as it is shown. `only` is a row's place.
-  [[nodiscard]] std::string as_text(std::optional<size_t> only = std::nullopt) const;
+  [[nodiscard]] std::string as_text(const ColumnChoice& choice = {}, std::optional<size_t> only = std::nullopt) const;
 
  private:
   void arrange();
 
   Table table_;
+  std::function<TableRow(size_t)> make_row_;
   std::vector<uint32_t> order_;
   Pattern filter_;
   std::optional<int> column_;  // none for the order in which they came

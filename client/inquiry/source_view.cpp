@@ -32,7 +32,10 @@ std::optional<SourceView> read_source(Reader& reader, const Snapshot& snapshot, 
     std::optional<Annotation> samples = annotate(reader, snapshot, request.scope, site, on_progress);
     if (!samples) return std::nullopt;
     view.samples = std::move(*samples);
-    view.unit = dictionary.text(first_metric(snapshot, request.scope).unit);
+    view.weights = {.title = printable(dictionary.text(request.scope.event)),
+                    .form = Column::Form::amount,
+                    .unit = dictionary.text(first_metric(snapshot, request.scope).unit),
+                    .counts_cycles = is_cycles(dictionary, request.scope.event)};
     if (view.samples.hottest_line != 0) view.line = view.samples.hottest_line;
   } else if (view.error.empty()) {
     const std::optional<FlatTable> flat = flat_table(reader, snapshot, request.scope, Grouping::line, on_progress);

@@ -2,6 +2,7 @@
 
 #include "client/analysis/annotation.hpp"
 #include "client/analysis/source.hpp"
+#include "client/analysis/table.hpp"
 
 namespace kymo {
 
@@ -15,7 +16,7 @@ struct SourceView {
   std::map<uint32_t, NameRow> times;  // of zones, by line
 
   Annotation samples;
-  std::string unit;  // of their weights
+  Column weights;  // how theirs are written
   bool has_code = false;
   std::string code_error;
   CodeListing code;

@@ -40,7 +40,7 @@ void TreeModel::step(int down, int right) {
   if (nodes_.empty() || is_stale_) return;
   if (!chosen_row_) return go_to(nodes_[0]);
   const uint32_t node = nodes_[*chosen_row_];
-  const std::optional<bool> is_open = rows.table().rows[*chosen_row_].is_open;
+  const std::optional<bool> is_open = rows.row(*chosen_row_).is_open;
   if (right != 0 && is_open == (right < 0)) return toggle(node);
   if (right < 0 && tree_.nodes[node].parent != 0) return go_to(tree_.nodes[node].parent);
   const ptrdiff_t row = static_cast<ptrdiff_t>(*chosen_row_) + down + (right > 0 && is_open ? 1 : 0);
@@ -83,6 +83,8 @@ void TreeModel::load(uint32_t node) {
 
 void TreeModel::expand_all(bool expands) {
   expands_all_ = expands;
+  wants_all_ = expands && (wants_all_ || std::any_of(tree_.nodes.begin(), tree_.nodes.end(),
+                                                     [](const TreeNode& node) { return node.is_cut; }));
   seeks_hottest_ = false;
   toggled_.clear();
   loaded_.clear();
@@ -133,17 +135,18 @@ std::vector<uint8_t> TreeModel::filtered(const Snapshot& snapshot, const Diction
   return flags;
 }
 
-bool TreeModel::update(const Snapshot& snapshot, const Dictionary& dictionary) {
+bool TreeModel::update(const std::shared_ptr<const Snapshot>& snapshot, const Dictionary& dictionary) {
   if (std::exchange(sorted_by_, rows.column()) == rows.column() && !is_stale_) return false;
   if (seeks_hottest_) follow_hottest();
   is_stale_ = false;
-  const std::vector<uint8_t> flags = filter_.is_empty() ? std::vector<uint8_t>() : filtered(snapshot, dictionary);
-  Table table{tree_columns(tree_, dictionary)};
+  const std::vector<uint8_t> flags = filter_.is_empty() ? std::vector<uint8_t>() : filtered(*snapshot, dictionary);
+  bool lacks_some = false;
+  are_open_.clear();
   nodes_.clear();
   chosen_row_.reset();
   // With each, whether it is under a match, where the filter hides nothing.
   std::vector<std::pair<uint32_t, bool>> waiting{{0, flags.empty()}};
-  while (!waiting.empty() && nodes_.size() < kMostRows) {
+  while (!waiting.empty()) {
     const auto [place, is_free] = waiting.back();
     waiting.pop_back();
     if (!is_free && flags[place] == 0) continue;
@@ -153,22 +156,27 @@ bool TreeModel::update(const Snapshot& snapshot, const Dictionary& dictionary) {
     if (place != 0) {
       if (paths_[place] == chosen_) chosen_row_ = nodes_.size();
       nodes_.push_back(place);
-      TableRow& row = table.rows.emplace_back(tree_row(tree_, place, snapshot, dictionary));
-      row.depth = node.depth - 1;
-      if (node.is_cut || node.first_child != 0) row.is_open = is_open && !node.is_cut;
+      are_open_.push_back(is_open && !node.is_cut);
+      lacks_some |= expands_all_ && node.is_cut;
     }
-    if (!is_open) continue;
+    if (!is_open || node.first_child == 0) continue;
     const std::vector<uint32_t> children = tree_.children_of(place, order_for(*rows.column()), dictionary);
     for (size_t child = children.size(); child-- != 0;)
       waiting.emplace_back(children[child], is_free || (flags[place] & kMatches) != 0);
   }
-  rows.set(std::move(table));
+  rows.set(tree_columns(tree_, dictionary), nodes_.size(), [this, snapshot, &dictionary](size_t place) {
+    const TreeNode& node = tree_.nodes[nodes_[place]];
+    TableRow row = tree_row(tree_, nodes_[place], *snapshot, dictionary);
+    row.depth = node.depth - 1;
+    if (node.is_cut || node.first_child != 0) row.is_open = are_open_[place];
+    return row;
+  });
 
   wanted_.reset();
   for (uint32_t place = 1; place < tree_.nodes.size() && !wanted_ && !loaded_.empty(); ++place) {
     if (tree_.nodes[place].is_cut && loaded_.contains(paths_[place])) wanted_ = place;
   }
-  remark_ = waiting.empty() ? nullptr : "Only the first 20,000 rows are shown.";
+  remark_ = lacks_some ? "The deepest entries have more under them. Expand one to load that." : nullptr;
   if (wanted_ && tree_.nodes.size() > kMostNodes) {
     wanted_.reset();
     remark_ = "No more can be loaded. Narrow the scope to go deeper.";

@@ -9,10 +9,10 @@ namespace kymo {
 /// A call tree with what is expanded in it. That goes by path, so it lasts when the tree is worked out again.
 class TreeModel {
  public:
-  static constexpr size_t kMostRows = 20'000;
   static constexpr size_t kBranchNodes = 50'000;
   static constexpr size_t kMostNodes = 600'000;
 
+  /// `update` must follow before the rows are read.
   void set(CallTree tree);
   /// Does nothing unless that node is still there, and cut.
   void graft(const std::vector<TreeKey>& path, const CallTree& branch);
@@ -20,8 +20,9 @@ class TreeModel {
   void toggle(uint32_t node);
   /// The node's children are wanted, even if it is not expanded.
   void load(uint32_t node);
-  /// As far as the tree has been loaded.
   void expand_all(bool expands);
+  /// How large a tree it wants: the usual, unless that was too small for `expand_all`.
+  [[nodiscard]] size_t wanted_nodes() const { return wants_all_ ? kMostNodes : TreeRequest::kUsualNodes; }
   void expand_hottest();
   void choose(uint32_t node);
   /// In the next tree that is set, chooses the entry of that name with the greatest self value.
@@ -32,7 +33,7 @@ class TreeModel {
   void set_filter(const Pattern& filter);
 
   /// Brings the rows up to date. Returns true when they have changed.
-  bool update(const Snapshot& snapshot, const Dictionary& dictionary);
+  bool update(const std::shared_ptr<const Snapshot>& snapshot, const Dictionary& dictionary);
 
   [[nodiscard]] const CallTree& tree() const { return tree_; }
   [[nodiscard]] uint32_t node_at(size_t row) const { return nodes_[row]; }
@@ -57,6 +58,7 @@ class TreeModel {
   CallTree tree_;
   std::vector<uint64_t> paths_{0};  // a hash for each node
   bool expands_all_ = false;
+  bool wants_all_ = false;
   std::unordered_set<uint64_t> toggled_;
   std::unordered_set<uint64_t> loaded_;
   uint64_t chosen_ = 0;
@@ -66,7 +68,8 @@ class TreeModel {
 
   bool is_stale_ = false;
   std::optional<int> sorted_by_;
-  std::vector<uint32_t> nodes_;
+  std::vector<uint32_t> nodes_;  // of the rows
+  std::vector<bool> are_open_;
   std::optional<size_t> chosen_row_;
   std::optional<uint32_t> wanted_;
   const char* remark_ = nullptr;

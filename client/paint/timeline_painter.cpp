@@ -90,7 +90,8 @@ class Painter {
     const float lane = ruler.bottom - style_(25);
     if (areas_.values.width() == 0) out_.text(areas_.scale_field, scene_.span_label, theme_.muted, Font::small);
     out_.text({areas_.values.left, lane, areas_.values.right - style_(10), ruler.bottom},
-              scene_.caret_label.empty() ? "last in view" : "at the caret", theme_.muted, Font::small, Side::right);
+              scene_.caret_label.empty() ? "at the right edge" : "at the caret", theme_.muted, Font::small,
+              Side::right);
     const Surface::Clip clip(out_, ruler);
     const Area flag = caret_flag();
     for (const Tick& tick : scene_.list.ticks) {
@@ -153,8 +154,8 @@ class Painter {
           {{{middle.x - side, middle.y - tip}, {middle.x + side, middle.y - tip}, {middle.x, middle.y + tip}}},
           ink(theme_.muted));
     } else if (kind == TrackKind::function) {
-      out_.text({middle.x - 2 * side, top, middle.x + 2 * side, line.bottom}, "f", theme_.muted, Font::code,
-                Side::middle);
+      out_.text({middle.x - 2 * side, top, middle.x + 2 * side, line.bottom}, header.tag.empty() ? "f" : "#",
+                theme_.muted, Font::code, Side::middle);
     }
     const Font font =
         kind <= TrackKind::other || (kind == TrackKind::thread && !header.is_member) ? Font::strong : Font::regular;

@@ -23,14 +23,6 @@ std::string thread_title(const Snapshot& snapshot, uint32_t place) {
   return place < snapshot.threads.size() ? one_line(name_of(*snapshot.threads[place])) : "unknown";
 }
 
-/// The table by name gives it exactly, unless the name is on the stack more than once.
-std::optional<Nanos> self_time(Reader& reader, const Snapshot& snapshot, uint32_t thread, NameId name, Range span) {
-  for (const NameRow& row : statistics(reader, snapshot, {span, {thread}})) {
-    if (row.name == name && row.count() == 1) return row.self;
-  }
-  return std::nullopt;
-}
-
 /// What the track is, to one of its zones.
 const char* owner_word(Role role) {
   switch (role) {
@@ -79,9 +71,11 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
   result.facts.push_back(
       {is_sampled ? "On the sampled stack" : "Duration", format_time(zone.end - zone.begin) + state});
   if (detail == Detail::full) {
+    // A recursive call's may take more leaves than the cache holds.
     const bool nests = is_sampled || has_own_zones(thread.role);
-    if (const auto self = nests ? self_time(reader, snapshot, place, label.name, result.span) : std::nullopt)
-      result.facts.push_back({"Self time", format_time(*self)});
+    if (const NameRow row = nests ? statistics_of(reader, thread, label.name, result.span) : NameRow();
+        row.count() == 1)
+      result.facts.push_back({"Self time", format_time(row.self)});
     result.function = one_line(dictionary.text(site.function));
     add_scheduling(reader, snapshot, place, result.span, result);
   } else if (thread.schedule != kNowhere && item.time != 0) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "client/analysis/function_scan.hpp"
 #include "client/analysis/summary.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/text.hpp"
@@ -62,7 +63,8 @@ TrackHeader header_of(const Vantage& vantage, const Track& track) {
     if (vantage.xray && snapshot.series[place]->kind == SeriesKind::migrations)
       migrations = snapshot.series[place]->total.count;
   }
-  const std::string tag = tag_of(snapshot, vantage.reader.dictionary(), track);
+  const bool is_line = track.id.kind == TrackKind::function && vantage.functions->at(track.id.place)->is_of_line();
+  const std::string tag = is_line ? "line" : tag_of(snapshot, vantage.reader.dictionary(), track);
   return {track.id,
           track.top - vantage.scroll,
           track.height,
@@ -71,7 +73,7 @@ TrackHeader header_of(const Vantage& vantage, const Track& track) {
           track.can_collapse,
           track.members != 0 ? track.is_folded : track.collapsed,
           track.key,
-          one_line(short_title_of(snapshot, track)),
+          one_line(is_line ? track.key.name.substr(track.key.name.rfind('/') + 1) : short_title_of(snapshot, track)),
           migrations != 0 ? format_count(migrations) : "",
           tag,
           track.is_member};

@@ -86,8 +86,11 @@ std::optional<uint32_t> ScheduleColumns::core_at(const Dictionary& dictionary, s
 }
 
 uint32_t ScheduleColumns::color_at(const Dictionary& dictionary, size_t column) const {
-  const std::optional<uint32_t> core = core_at(dictionary, column);
-  return core ? color_of_core(*core) : kNoCoreColor;
+  if (schedule == nullptr || cores[column].label == kNoLabel) return kNoCoreColor;
+  // Zoomed out, a thread that mostly waits would otherwise show no core at all.
+  constexpr float kSeldomShare = 0.6F;
+  const uint32_t color = color_of_core(core_of(dictionary, cores[column].label));
+  return core_at(dictionary, column) ? color : mix(kNoCoreColor, color, kSeldomShare);
 }
 
 void add_states(const Vantage& vantage, const Track& track, const ScheduleColumns& columns, DisplayList& list) {

@@ -28,12 +28,6 @@ int column_of(const TimeView& view, Nanos time) {
   return static_cast<int>(std::floor(std::clamp<double>(view.x_of(time), -1, view.width())));
 }
 
-/// The last time that is left of the plot.
-Nanos just_before(const TimeView& view) {
-  const Nanos first = view.time_at(0);
-  return view.x_of(first) < 0 ? first : first - 1;
-}
-
 /// Makes each column's min and max include the value that it starts with, as a counter holds its value.
 void hold_values(std::vector<PointBucket>& cells, double value, int end) {
   for (int column = 0; column < std::min(end, static_cast<int>(cells.size())); ++column) {
@@ -54,7 +48,8 @@ std::vector<PointBucket> counter_columns(const Vantage& vantage, const Series& s
   double before = NAN;
   if (vantage.bin == 0) {
     cells = point_columns(vantage.reader, series, view);
-    if (const std::optional<Point> point = point_at(vantage.reader, series, just_before(view))) before = point->value();
+    if (const std::optional<Point> point = point_at(vantage.reader, series, view.time_before()))
+      before = point->value();
   } else {
     const Bins bins(view, vantage.snapshot.begin, vantage.bin);
     const std::vector<double> means = bins.means(vantage.reader, series, end);
@@ -87,35 +82,6 @@ void label_frames(const Vantage& vantage, const Series& series, const std::vecto
     const int top = std::max(strip.top + strip.height - metrics.line - (bar < metrics.line ? bar : 0), strip.top);
     texts.push_back({left + metrics.padding, right - metrics.padding / 2, top,
                      bar < metrics.line ? Ink::scale : Ink::normal, name + format_time(length)});
-  }
-}
-
-/// Marks the columns that a series of notes touches. `covered` stays empty if there are none.
-void cover_columns(const Vantage& vantage, const Series& series, std::vector<bool>& covered) {
-  const TimeView& view = vantage.view;
-  const auto last_column = [&](Nanos start, double length) {
-    return std::floor(view.x_of(start) + (series.kind < SeriesKind::problems ? length / view.scale() : 0));
-  };
-  const std::vector<PointBucket> cells = point_columns(vantage.reader, series, view);
-  const std::optional<Point> before = point_at(vantage.reader, series, just_before(view));
-  double reach = before ? last_column(before->time, before->value()) : -1;
-  for (int column = 0; column < view.width(); ++column) {
-    if (cells[column].count != 0) reach = std::max(reach, last_column(cells[column].last_time, cells[column].last));
-    if (column > reach) continue;
-    covered.resize(cells.size());
-    covered[column] = true;
-  }
-}
-
-/// Each is a line with a flag at its top.
-void shape_flags(std::span<Texel> texels, int height, int flag) {
-  const auto width = static_cast<int>(texels.size());
-  for (int column = 0; column < width; ++column) {
-    if (texels[column].second == 0) continue;
-    for (int near = std::max(column - flag + 1, 0); near < std::min(column + flag, width); ++near) {
-      const int reach = near == column ? height : flag - std::abs(near - column);
-      texels[near].first = std::max(texels[near].first, static_cast<uint32_t>(reach));
-    }
   }
 }
 
@@ -240,33 +206,6 @@ void add_share(const Vantage& vantage, const Track& track, DisplayList& list) {
     const double mean =
         means[bins.index_of(std::clamp(view.time_at(column + 0.5), std::min(series.total.first_time, end), end))];
     if (!std::isnan(mean)) texels[column] = {bits_of(mean > 0 ? std::min(mean / whole, 1.0) : -1), Texel::kFilled};
-  }
-}
-
-std::vector<bool> note_columns(const Vantage& vantage, const Track& track, SeriesKind kind) {
-  std::vector<bool> covered;
-  for (const uint32_t place : track.notes) {
-    if (vantage.snapshot.series[place]->kind == kind) cover_columns(vantage, *vantage.snapshot.series[place], covered);
-  }
-  return covered;
-}
-
-void add_notes(const Vantage& vantage, const Track& track, DisplayList& list) {
-  const int padding = vantage.layout.metrics.padding;
-  for (const auto& [kind, flag] : {std::pair{SeriesKind::gaps, Texel::kGap},
-                                   {SeriesKind::overhead, Texel::kOverhead},
-                                   {SeriesKind::migrations, Texel::kAlert},
-                                   {SeriesKind::problems, Texel::kAlert}}) {
-    const bool is_migration = kind == SeriesKind::migrations;
-    if (is_migration && !vantage.xray) continue;
-    const std::vector<bool> covered = note_columns(vantage, track, kind);
-    // A strip costs its area, so there is none where it would be blank, and some get only a band.
-    if (covered.empty()) continue;
-    const int height = kind == SeriesKind::overhead ? padding : is_migration ? 2 * padding : track.height - 1;
-    const std::span<Texel> texels =
-        list.add_strip({track.top - vantage.scroll, height, StripKind::notes, is_migration ? kMigrationColor : 0});
-    for (size_t column = 0; column < covered.size(); ++column) texels[column].second = covered[column] ? flag : 0;
-    if (flag == Texel::kAlert) shape_flags(texels, height, padding);
   }
 }
 

@@ -21,6 +21,8 @@ class TimeView {
   }
   /// The nanosecond that holds that place.
   [[nodiscard]] Nanos time_at(double x) const;
+  /// The last time that is left of the plot.
+  [[nodiscard]] Nanos time_before() const { return x_of(time_at(0)) < 0 ? time_at(0) : time_at(0) - 1; }
   [[nodiscard]] Range range() const { return {time_at(0), time_at(width_) + 1}; }
   /// Nanoseconds a pixel.
   [[nodiscard]] double scale() const { return scale_; }

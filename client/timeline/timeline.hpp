@@ -120,7 +120,7 @@ class Timeline {
   /// The changes show after the next update.
   TrackChoices& edit_tracks();
   [[nodiscard]] const TrackChoices& tracks() const { return tracks_; }
-  /// Gives the zones of that name a row of their own, where it can be seen.
+  /// Gives the zones of that name, or a FILE:LINE, a row of their own, where it can be seen.
   void show_function(NameId function);
   /// Tracks stay within their process.
   [[nodiscard]] bool can_move(TrackId track, TrackId beside) const;

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "client/analysis/busy_range.hpp"
+#include "client/analysis/line_scan.hpp"
 #include "client/analysis/point_lookup.hpp"
 #include "client/analysis/units.hpp"
 #include "client/timeline/bins.hpp"
@@ -112,7 +113,7 @@ Layout Timeline::layout_for(Reader& reader, const Snapshot& snapshot, const Time
   Layout layout(snapshot, capture_.dictionary, Metrics(scale_, tracks_.row_height), tracks_, height_, is_active);
   for (const Track& track : layout.tracks) {
     if (track.id.kind == TrackKind::function && !functions_.contains(track.id.place))
-      functions_[track.id.place] = std::make_shared<FunctionScan>(track.id.place);
+      functions_[track.id.place] = scan_for_row(capture_.dictionary, track.id.place);
   }
   return layout;
 }
@@ -216,8 +217,14 @@ void Timeline::reveal_selection() {
   }
   if (const Track* track = layout_.find(selection_->track); track != nullptr && !track->is_kept) {
     const int top = layout_.row_top(*track, selection_->zone ? std::min(selection_->zone->depth, track->rows - 1) : 0);
-    if (top < scene_.scroll + layout_.kept_height || top + layout_.metrics.row > scene_.scroll + height_)
-      scroll_to(top - (height_ + 2 * layout_.kept_height) / 3);
+    // A member's row does not say whose it is, so its head comes along if there is room.
+    const Track* head = track;
+    while (head->is_member && head != layout_.tracks.data()) --head;
+    const int bottom = top + layout_.metrics.row + layout_.metrics.padding;
+    const int first = head != track && bottom - head->top <= height_ - layout_.kept_height ? head->top : top;
+    if (first < scene_.scroll + layout_.kept_height || top + layout_.metrics.row > scene_.scroll + height_)
+      scroll_to(std::clamp(top - (height_ + 2 * layout_.kept_height) / 3,
+                           std::min(bottom - height_, first - layout_.kept_height), first - layout_.kept_height));
   }
 }
 

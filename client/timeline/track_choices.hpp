@@ -96,7 +96,7 @@ struct TrackChoices {
   std::set<TrackKey> hidden;
   std::set<TrackKey> enlarged;
   std::set<TrackKey> kept;          // on top, whatever is scrolled or filtered
-  std::set<std::string> functions;  // the names that have rows of their own
+  std::set<std::string> functions;  // the names, and the lines as FILE:LINE, that have rows of their own
 
   struct Move {
     TrackKey track;

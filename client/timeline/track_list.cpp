@@ -3,6 +3,7 @@
 #include <cstring>
 #include <map>
 
+#include "client/analysis/line_scan.hpp"
 #include "client/analysis/scope.hpp"
 #include "client/analysis/summary.hpp"
 #include "client/capture/text.hpp"
@@ -58,7 +59,10 @@ bool is_in_context(const Snapshot& snapshot, const Context& context, TrackId id)
 /// them: "worker 2" before "worker 10".
 bool comes_before(const Entry& left, const Entry& right) {
   const auto rank = [](const Entry& entry) {
-    const TrackKind kind = entry.id.kind == TrackKind::family ? TrackKind::chart : entry.id.kind;
+    const bool has_packets = entry.id.kind == TrackKind::messages && entry.rank.first != 0;
+    const TrackKind kind = entry.id.kind == TrackKind::family ? TrackKind::chart
+                           : has_packets                      ? TrackKind::counter
+                                                              : entry.id.kind;
     return std::tuple(entry.is_foreign, entry.process, kind, entry.rank);
   };
   return rank(left) != rank(right) ? rank(left) < rank(right)
@@ -82,7 +86,8 @@ class Lister {
   std::vector<Entry> list() {
     if (choices_.xray) add({TrackKind::legend, 0});
     for (const std::string& function : choices_.functions) {
-      if (const std::optional<NameId> name = dictionary_.find_name(function)) add({TrackKind::function, *name});
+      if (dictionary_.find_name(function) || LineScan::create(dictionary_, function) != nullptr)
+        add({TrackKind::function, dictionary_.add_name(function)});
     }
     for (uint32_t place = 0; place < snapshot_.series.size(); ++place) add_series(place);
     add_threads();

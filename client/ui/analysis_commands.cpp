@@ -1,5 +1,6 @@
 #include <GLFW/glfw3.h>
 
+#include "client/analysis/line_scan.hpp"
 #include "client/ui/command_parts.hpp"
 #include "client/ui/icons.hpp"
 #include "client/ui/source_commands.hpp"
@@ -58,8 +59,9 @@ void keep_to_state(Workspace& workspace) {
   workspace.preferences.show(workspace.preferences.tab < Tab::states ? workspace.preferences.tab : Tab::tree);
 }
 
-void set_scope(Workspace& workspace, Kind kind) {
-  ScopeChoice& choice = inquiry(workspace).choice;
+/// The present one, with that kind.
+ScopeChoice choice_of(const Workspace& workspace, Kind kind) {
+  ScopeChoice choice = inquiry(workspace).choice;
   const std::optional<Item>& selection = workspace.document()->timeline().selection();
   choice.kind = kind;
   if (kind == Kind::call) choice.call = {selection->track.place, *selection->zone};
@@ -67,7 +69,33 @@ void set_scope(Workspace& workspace, Kind kind) {
     choice.function = *inquiry(workspace).function();
     choice.function_is_zone = inquiry(workspace).scope().scope.event == 0;
   }
+  return choice;
+}
+
+void set_scope(Workspace& workspace, Kind kind) {
+  inquiry(workspace).choice = choice_of(workspace, kind);
   workspace.preferences.show(workspace.preferences.tab < Tab::path ? workspace.preferences.tab : Tab::statistics);
+}
+
+void open_window(Workspace& workspace, const ScopeChoice& choice) {
+  workspace.error = inquiry(workspace).open_window(choice, workspace.document()->timeline());
+}
+
+void open_window_on_area(Workspace& workspace) {
+  Document& document = *workspace.document();
+  const std::optional<StateValue> state = selected_state(document.timeline(), document.capture->dictionary);
+  ScopeChoice choice = choice_of(workspace, state ? Kind::whole : Kind::function);
+  if (state) choice.area = state;
+  open_window(workspace, choice);
+}
+
+void flip_line(Workspace& workspace) {
+  Document& document = *workspace.document();
+  const std::string place = document.inquiry.source->recorded + ":" + std::to_string(document.inquiry.line());
+  if (document.timeline().edit_tracks().functions.erase(place) != 0) return;
+  if (LineScan::create(document.capture->dictionary, place) == nullptr)
+    return workspace.announce("No zone or sample is at this line. Click one that has a time in the margin.");
+  document.timeline().show_function(document.capture->dictionary.add_name(place));
 }
 
 template <Kind Which>
@@ -152,6 +180,12 @@ std::vector<Action> analysis_actions() {
       in(Action::Place::panel_tabs, {"Analyze", "Enlarge the panel", icon::kMaximize, "Ctrl+4", {{'4', Key::kControl}},
        data, [](Workspace& it) { flip(it.maximizes_tables), it.preferences.shows_tables = true; },
        [](const Workspace& it) { return it.maximizes_tables; }}),
+      on({Tab::statistics}, {"Windows", "Statistics of the present scope, in a window", "New window", "Ctrl+F5",
+       {{GLFW_KEY_F5, Key::kControl}}, data, [](Workspace& it) { open_window(it, inquiry(it).choice); }}),
+      handy({"Windows", "Statistics between the markers, in a window", nullptr, "", {}, markers,
+       [](Workspace& it) { open_window(it, choice_of(it, Kind::markers)); }}),
+      handy({"Windows", "Statistics within this function or state, in a window", nullptr, "", {}, area,
+       open_window_on_area}),
       {"Analyze", "Copy the table", nullptr, "Ctrl+C", {{'C', Key::kControl}}, data,
        [](Workspace& it) { it.wants_table_copied = true; }},
 
@@ -178,6 +212,8 @@ std::vector<Action> analysis_actions() {
       on({Tab::source}, {"Analyze", "Show the disassembly beside the source", "Disassembly", "", {}, data,
        [](Workspace& it) { inquiry(it).show_code(!inquiry(it).shows_code()); },
        [](const Workspace& it) { return it.document() != nullptr && inquiry(it).shows_code(); }}),
+      on({Tab::source}, {"Analyze", "Give the chosen line a row in the timeline", "Row for this line", "Shift+L",
+       {{'L', Key::kShift}}, found_source, flip_line}),
       {"Analyze", "Open the source in the editor", nullptr, "O", {{'O'}}, found_source, open_in_editor},
       {"Analyze", "Set the editor…", nullptr, "", {}, nothing, [](Workspace& it) { it.prompt = editor_prompt(it); }},
       on({Tab::source}, {"Analyze", "Say where the source is…", "Another file…", "", {}, source,

@@ -56,9 +56,16 @@ Area split_off(const Desk& desk, Area& area, float width);
 /// Rows of code. It scrolls to `wanted`, or when it appears to `first`. `show_row` is given the least width.
 void show_listing(const Look& look, const char* id, const Area& area, size_t rows, std::optional<size_t> wanted,
                   size_t first, const std::function<void(size_t, float)>& show_row);
+/// What the samples' margin holds, over a listing. Returns the rest of the line.
+Area show_weight_heading(const Look& look, const Area& line, const SourceView& view);
 /// The samples of a line or an instruction, at the left of it.
-void show_weight(const Look& look, const Area& line, const SourceView& view, const MetricValues& values);
+void show_weight(const Desk& desk, const Area& line, const SourceView& view, const MetricValues& values);
 float weight_width(const Look& look, const SourceView& view);
+
+/// Safe to print.
+std::string title_of_metric(const Desk& desk, NameId metric);
+/// A menu's contents: a switch for each value and share of those columns.
+void column_items(const Desk& desk, const std::vector<Column>& columns);
 
 /// The scope, the panel's own controls, progress, and the filter. Returns its bottom, as it may take a second line.
 float scope_bar(const Desk& desk, Area area);

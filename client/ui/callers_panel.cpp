@@ -30,7 +30,8 @@ void callers_panel(const Desk& desk, const Area& area) {
   for (const float y : {top - look(4), below.top - look(4)})
     fill({area.left, y, area.right, y + 1}, ink(look.theme.hover));
   if (std::exchange(desk.workspace.wants_table_copied, false))
-    desk.workspace.copy(callers.as_text() + function.as_text() + callees.as_text());
+    desk.workspace.copy(callers.as_text(inquiry.columns) + function.as_text(inquiry.columns) +
+                        callees.as_text(inquiry.columns));
   if (inquiry.callers->function.count == 0) return show_remark(desk, below, "It is not called in this scope.");
   if (callees.table().rows.empty()) return show_remark(desk, below, "It calls no other zone.");
   show_functions(desk, below, callees, {.id = "callees", .heading = nullptr, .whole_bar = whole});

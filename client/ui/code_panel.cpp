@@ -21,7 +21,7 @@ void show_instruction(const Desk& desk, const SourceView& view, const CodeListin
   ImGui::PopID();
   Area area = last_item();
   if (row.line != 0 && row.line == desk.inquiry.line()) fill(area, ink(look.theme.accent, 0.18F));
-  show_weight(look, area, view, row.values);
+  show_weight(desk, area, view, row.values);
   area.left += weight_width(look, view);
   if (row.line != 0)
     draw_text({area.left, area.top, area.left + 5 * letter, area.bottom}, std::to_string(row.line), look.theme.muted,
@@ -40,16 +40,32 @@ float weight_width(const Look& look, const SourceView& view) {
   return view.samples.total != 0 ? width_of("100.0 % 000.0 ms") + look(16) : 0;
 }
 
-void show_weight(const Look& look, const Area& line, const SourceView& view, const MetricValues& values) {
+Area show_weight_heading(const Look& look, const Area& line, const SourceView& view) {
+  if (view.samples.total == 0) return line;
+  const auto [share_width, width] = [&] {
+    const WithFont code(look.fonts.code);
+    return std::pair(width_of("100.0 %") + look(3), weight_width(look, view));
+  }();
+  const WithFont font(look.fonts.small);
+  draw_text({line.left, line.top, line.left + share_width, line.bottom}, "share", look.theme.muted, Side::right);
+  draw_text({line.left + share_width + look(6), line.top, line.left + width - look(6), line.bottom}, view.weights.title,
+            look.theme.muted, Side::right);
+  return {line.left + width, line.top, line.right, line.bottom};
+}
+
+void show_weight(const Desk& desk, const Area& line, const SourceView& view, const MetricValues& values) {
+  const Look& look = desk.look;
   if (values.inclusive == 0) return;
   const Area area{line.left, line.top, line.left + weight_width(look, view) - look(6), line.bottom};
   const auto share = [&](int64_t weight) {
     return static_cast<float>(weight) / static_cast<float>(view.samples.total);
   };
-  const auto words = [&](int64_t weight) { return format_value(static_cast<double>(weight), view.unit); };
+  const auto words = [&](int64_t weight) {
+    return format_cell(view.weights, static_cast<double>(weight), desk.inquiry.columns.gigahertz);
+  };
   for (const int64_t weight : {values.inclusive, values.self})
-    fill({area.left, area.top + 1, area.left + std::ceil(area.width() * share(weight)), area.bottom - 1},
-         ink(look.theme.danger, 0.25F));
+    fill({area.left, area.bottom - look(2), area.left + std::ceil(area.width() * share(weight)), area.bottom},
+         ink(look.theme.danger, 0.55F));
   draw_text({area.left, area.top, area.left + width_of("100.0 %") + look(3), area.bottom},
             fmt::format("{:.1f} %", 100 * share(values.inclusive)), look.theme.text, Side::right);
   draw_text(area, words(values.inclusive), look.theme.warning, Side::right);
@@ -61,7 +77,8 @@ void code_panel(const Desk& desk, const Area& area) {
   const Look& look = desk.look;
   const SourceView& view = *desk.inquiry.source;
   if (!view.code_error.empty()) return show_remark(desk, area, "There is no disassembly: " + view.code_error + ".");
-  const Area line{area.left + look(10), area.top, area.right, area.top + look(26)};
+  Area line = show_weight_heading(look, {area.left, area.top, area.right, area.top + look(26)}, view);
+  line.left += look(10);
   draw_text(line,
             one_line(view.code.function.empty() ? view.code.module : view.code.function + " in " + view.code.module),
             look.theme.muted);

@@ -56,6 +56,8 @@ bool Action::is_enabled(const Workspace& workspace) const {
     case Needs::live_view: return document->phase() == Document::Phase::live || document->timeline().is_paused();
     case Needs::zone: return view.selection() && view.selection()->zone;
     case Needs::state: return selected_state(view, document->capture->dictionary).has_value();
+    case Needs::area:
+      return document->inquiry.function() || selected_state(view, document->capture->dictionary).has_value();
     case Needs::marker: return marked.markers[0] || marked.markers[1];
     case Needs::markers: return marked.markers[0] && marked.markers[1];
     case Needs::bookmarks: return !marked.bookmarks.empty();

@@ -18,6 +18,7 @@ struct Action {
     selection,
     zone,
     state,
+    area,
     frames,
     marker,
     markers,
@@ -42,7 +43,7 @@ struct Action {
     tree_focus
   };
   /// Of its button.
-  enum class Place { toolbar, view_bar, find_bar, tabs, panel, panel_tabs };
+  enum class Place { toolbar, view_bar, find_bar, ruler, tabs, panel, panel_tabs };
 
   std::string_view menu;
   const char* title;

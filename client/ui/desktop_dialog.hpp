@@ -1,4 +1,4 @@
-// The desktop's own file dialog, through the XDG desktop portal.
+// The desktop's own dialogs for files and for printing.
 #pragma once
 
 #include <memory>
@@ -24,5 +24,10 @@ struct DesktopAnswer {
 
 /// Null where there is no desktop to ask. Destroying the job closes the dialog.
 std::unique_ptr<Job<DesktopAnswer>> ask_desktop(const DesktopRequest& request, const std::function<void()>& wake);
+
+/// Waits until the user has printed the document, or not. Any thread may call it.
+using DesktopPrinter = std::function<DesktopAnswer::Kind(const File& pdf, const OnProgress& goes_on)>;
+/// Null where there is no desktop to ask.
+DesktopPrinter desktop_printer(const std::string& parent);
 
 }  // namespace kymo

@@ -57,6 +57,7 @@ bool Document::has_unsaved_events() const {
 }
 
 bool Document::update(const Preferences& preferences) {
+  const bool was_recording = is_recording();
   bool changed = session_ != nullptr && update_session();
   if (views.update()) {
     filter_text = timeline().tracks().filter.source();
@@ -67,6 +68,7 @@ bool Document::update(const Preferences& preferences) {
   changed |= inspecting.update(timeline().marks().now().inspectors);
   if (timeline().budget() != preferences.frame_budget) timeline().set_budget(preferences.frame_budget);
   changed |= timeline().update();
+  changed |= update_search(was_recording && !is_recording());
   if (preferences.shows_tables && preferences.tab == Preferences::Tab::events) changed |= events.update(timeline());
   changed |= inquiry.update(timeline(), preferences, path_.empty() ? "." : path_);
   // The totals go on while the view is paused, which shows that the recording does.
@@ -162,10 +164,27 @@ void Document::set_filter(const std::string& expression) {
   apply_filter();
 }
 
+ZoneQuery Document::in_context(ZoneQuery query) const {
+  const Context& context = timeline().tracks().context;
+  query.task = context.kind == Context::Kind::task ? std::optional(context.task) : std::nullopt;
+  query.core = timeline().layout().core;
+  query.until = timeline().layout().context_end;
+  return query;
+}
+
+bool Document::update_search(bool has_just_ended) {
+  if (finder.search == nullptr) return false;
+  const ZoneQuery query = in_context(finder.search->query());
+  if (query == finder.search->query() && !(has_just_ended && query.needs_schedule())) return false;
+  finder.search = std::make_shared<ZoneSearch>(*capture, query);
+  apply_find();
+  return true;
+}
+
 void Document::apply_find() {
   const std::optional<ZoneQuery> query = finder.form.read();
-  if (query && (finder.search == nullptr || finder.search->query() != *query))
-    finder.search = query->is_empty() ? nullptr : std::make_shared<ZoneSearch>(capture->dictionary, *query);
+  if (query && (finder.search == nullptr || finder.search->query() != in_context(*query)))
+    finder.search = query->is_empty() ? nullptr : std::make_shared<ZoneSearch>(*capture, in_context(*query));
   timeline().set_search(finder.is_open ? finder.search : nullptr);
 }
 

@@ -83,6 +83,9 @@ class Document {
   bool update_session();
   [[nodiscard]] std::string find_hindrance() const;
   void update_rate();
+  /// Narrowed to the task or core that the timeline is limited to.
+  [[nodiscard]] ZoneQuery in_context(ZoneQuery query) const;
+  bool update_search(bool has_just_ended);
 
   std::unique_ptr<Session> session_;
   Loader loader_;

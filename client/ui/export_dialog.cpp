@@ -20,15 +20,21 @@ void export_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks)
   ImGui::PopStyleVar();
   ImGui::Dummy({0, look(6)});
 
-  if (ImGui::RadioButton("The whole capture", !form.is_of_scope)) form.is_of_scope = false;
-  landmarks.note("The whole capture");
-  ImGui::BeginDisabled(!form.has_scope);
-  if (ImGui::RadioButton("The panels' scope", form.is_of_scope)) form.is_of_scope = true;
-  ImGui::EndDisabled();
-  ImGui::SameLine();
-  draw_text(next_line(ImGui::GetFrameHeight()),
-            form.has_scope ? form.scope_title : "choose a range or threads over the statistics first",
-            look.theme.muted);
+  constexpr std::pair<const char*, const char*> kParts[] = {
+      {"The whole capture", ""},
+      {"The time in view", ""},
+      {"Between the markers", "set them first: Shift-drag over the timeline"},
+      {"The panels' scope", "choose a range or threads over the statistics first"}};
+  for (size_t place = 0; place < std::size(kParts); ++place) {
+    const auto part = static_cast<ExportForm::Part>(place);
+    const std::string& title = form.titles[place];
+    ImGui::BeginDisabled(title.empty());
+    if (ImGui::RadioButton(kParts[place].first, form.part == part)) form.part = part;
+    ImGui::EndDisabled();
+    landmarks.note(kParts[place].first);
+    ImGui::SameLine(look(224));
+    draw_text(next_line(ImGui::GetFrameHeight()), title.empty() ? kParts[place].second : title, look.theme.muted);
+  }
   paragraph("For a table as CSV, right-click one of its rows.", look.theme.muted);
 
   const std::string obstacle = form.obstacle(*workspace.document());

@@ -8,26 +8,36 @@ namespace kymo {
 void ExportForm::open(const Document& document) {
   const Inquiry& inquiry = document.inquiry;
   const Scope& scope = inquiry.scope().scope;
+  const Timeline& timeline = document.timeline();
+  const Snapshot& snapshot = *timeline.scene().snapshot;
+  const auto title_of = [&](Range range) {
+    return format_time(range.overlap(snapshot.begin, snapshot.end)) + " from " +
+           format_time(std::max<Nanos>(range.from - snapshot.begin, 0));
+  };
+  const auto& [first, second] = timeline.marks().now().markers;
+  const bool has_markers = first && second && *first != *second;
+  const bool has_scope = inquiry.choice.kind != ScopeChoice::Kind::whole || inquiry.choice.threads || scope.has_gates();
   is_open = true;
-  is_of_scope = has_scope =
-      inquiry.choice.kind != ScopeChoice::Kind::whole || inquiry.choice.threads || scope.has_gates();
-  scope_title = inquiry.scope().title;
-  if (inquiry.choice.threads) scope_title += ", " + count_of(scope.threads.size(), "thread");
-  if (scope.state) scope_title += ", " + one_line(document.capture->dictionary.text(*scope.state));
-  if (scope.area) scope_title += ", " + title_of(*scope.area, document.capture->dictionary);
+  part = has_scope ? Part::scope : Part::whole;
+  view = timeline.view().range();
+  if (has_markers) markers = {std::min(*first, *second), std::max(*first, *second)};
+  titles = {format_time(snapshot.end - snapshot.begin), title_of(view), has_markers ? title_of(markers) : "",
+            has_scope ? whole_title(inquiry.scope(), inquiry.choice, snapshot, document.capture->dictionary) : ""};
 }
 
 std::string ExportForm::obstacle(const Document& document) const {
-  return is_of_scope ? document.inquiry.scope().obstacle : "";
+  return part == Part::scope ? document.inquiry.scope().obstacle : "";
 }
 
 ExportRequest ExportForm::request(const Document& document) const {
   const std::shared_ptr<const Snapshot> snapshot = document.timeline().scene().snapshot;
   const Scope& scope = document.inquiry.scope().scope;
   const Scope whole = Scope::everything(*snapshot, scope.event);
+  Scope wanted = part == Part::scope ? scope : whole;
+  if (part == Part::view || part == Part::markers) wanted.range = part == Part::view ? view : markers;
   const std::string path = document.suggested_path();
-  return {{.run = {document.capture, snapshot, is_of_scope ? scope : whole},
-           .has_all_threads = !is_of_scope || scope.threads == whole.threads,
+  return {{.run = {document.capture, snapshot, wanted},
+           .has_all_threads = wanted.threads == whole.threads,
            .annotations = document.views.annotations(),
            .title = path.substr(path.rfind('/') + 1)},
           draw_for_report,

@@ -7,6 +7,8 @@ namespace kymo {
 
 /// The export dialog's choices.
 struct ExportForm {
+  enum class Part { whole, view, markers, scope };
+
   /// The panels' scope is chosen, if that is less than all.
   void open(const Document& document);
   /// Why the present choices cannot be exported; usually empty.
@@ -15,9 +17,11 @@ struct ExportForm {
 
   bool is_open = false;
   const ExportFormat* format = export_formats().data();
-  bool is_of_scope = false;
-  bool has_scope = false;
-  std::string scope_title;  // safe to print
+  Part part = Part::whole;
+  /// For each part, what it is, safe to print. Empty if there is no such part now.
+  std::array<std::string, 4> titles;
+  Range view;
+  Range markers;
 };
 
 /// What came of an export.

@@ -1,5 +1,6 @@
 #include "client/ui/layout_prompts.hpp"
 
+#include "client/analysis/line_scan.hpp"
 #include "client/capture/text.hpp"
 #include "client/settings/store.hpp"
 
@@ -142,13 +143,17 @@ Prompt function_prompt(Document& document) {
     for (const NameRow& row : flat->rows) names.push_back(document.capture->dictionary.text(row.name));
   }
   const auto apply = [&document](const Prompt& answer) -> std::string {
-    const std::optional<NameId> name = document.capture->dictionary.find_name(answer.text);
-    if (!name || (document.inquiry.everything() != nullptr && document.inquiry.row_of(*name) == nullptr))
-      return "No zone has that name.";
-    document.timeline().show_function(*name);
+    Dictionary& dictionary = document.capture->dictionary;
+    const std::optional<NameId> name = dictionary.find_name(answer.text);
+    const bool is_name =
+        name && (document.inquiry.everything() == nullptr || document.inquiry.row_of(*name) != nullptr);
+    if (!is_name && LineScan::create(dictionary, answer.text) == nullptr)
+      return "No zone has that name, and it is no FILE:LINE with a zone or a sample.";
+    document.timeline().show_function(dictionary.add_name(answer.text));
     return {};
   };
-  return {"Add a row for a function", "a zone's name", "", std::nullopt, apply, std::move(names)};
+  return {
+      "Add a row for a function or a line", "a zone's name, or FILE:LINE", "", std::nullopt, apply, std::move(names)};
 }
 
 }  // namespace kymo

@@ -25,10 +25,10 @@ void apply_style(const Look& look) {
   set(ink(theme.panel), {ImGuiCol_WindowBg, ImGuiCol_PopupBg});
   set(ink(theme.raised), {ImGuiCol_FrameBg, ImGuiCol_FrameBgActive, ImGuiCol_Button, ImGuiCol_HeaderHovered});
   set(ink(theme.hover), {ImGuiCol_FrameBgHovered, ImGuiCol_ButtonHovered, ImGuiCol_ButtonActive, ImGuiCol_HeaderActive,
-                         ImGuiCol_ScrollbarGrab, ImGuiCol_ScrollbarGrabHovered, ImGuiCol_Border});
+                         ImGuiCol_ScrollbarGrab, ImGuiCol_ScrollbarGrabHovered, ImGuiCol_Border, ImGuiCol_ResizeGrip});
   set(ink(theme.line), {ImGuiCol_Separator});
-  set(ink(theme.accent),
-      {ImGuiCol_CheckMark, ImGuiCol_PlotHistogram, ImGuiCol_SeparatorHovered, ImGuiCol_SeparatorActive});
+  set(ink(theme.accent), {ImGuiCol_CheckMark, ImGuiCol_PlotHistogram, ImGuiCol_SeparatorHovered,
+                          ImGuiCol_SeparatorActive, ImGuiCol_ResizeGripHovered, ImGuiCol_ResizeGripActive});
   set(ink(theme.accent, 0.25F), {ImGuiCol_Header, ImGuiCol_TextSelectedBg});
   set(ink(0, theme.is_light ? 0.25F : 0.55F), {ImGuiCol_ModalWindowDimBg});
 }

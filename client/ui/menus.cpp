@@ -29,6 +29,7 @@ void menu_items(const Look& look, std::string_view menu, Workspace& workspace) {
   for (const auto& [outer, inner] : {std::pair{"Tracks", "Filter"},
                                      {"Tracks", "Bin"},
                                      {"Analyze", "Tables"},
+                                     {"Analyze", "Windows"},
                                      {"Analyze", "Scope"},
                                      {"Analyze", "Threads"},
                                      {"Analyze", "Compare"},

@@ -3,6 +3,23 @@
 #include "client/ui/widgets.hpp"
 
 namespace kymo {
+namespace {
+
+/// Returns true while the pointer is on it.
+bool use_enlarger(const Look& look, const TimelineAreas& areas, const TrackHeader& header, bool released,
+                  TimelinePanel& panel, Timeline& timeline) {
+  const TrackKind kind = header.id.kind;
+  if ((!is_chart(kind) && kind != TrackKind::frames) || (header.collapsed && kind != TrackKind::family)) return false;
+  const float bottom = std::min(at(areas.plot.top, header.top + header.height), areas.plot.bottom) - look(4);
+  panel.enlarger = {areas.names.right - look(26), bottom - look(20), areas.names.right - look(6), bottom};
+  panel.is_enlarged = timeline.tracks().enlarged.contains(header.key);
+  if (!panel.enlarger->contains(ImGui::GetIO().MousePos)) return false;
+  tooltip(look, panel.is_enlarged ? "Back to its usual height" : "Enlarge this chart");
+  if (released && ImGui::IsMouseReleased(ImGuiMouseButton_Left)) flip(timeline.edit_tracks().enlarged, header.key);
+  return true;
+}
+
+}  // namespace
 
 void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
                  Landmarks& landmarks) {
@@ -16,6 +33,7 @@ void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& pa
   const bool is_dragging = was_dragged(ImGuiMouseButton_Left) &&
                            (ImGui::IsMouseDown(ImGuiMouseButton_Left) || ImGui::IsMouseReleased(ImGuiMouseButton_Left));
   panel.drop_line.reset();
+  panel.enlarger.reset();
   if (panel.gripped_track && is_dragging && (ImGui::IsItemActive() || ImGui::IsItemDeactivated())) {
     if (is_on_track && timeline.can_move(panel.gripped_track->id, header->id)) {
       const bool goes_after = y >= header->top + header->height / 2;
@@ -25,7 +43,7 @@ void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& pa
     }
   } else if (ImGui::IsItemHovered()) {
     turn_wheel(timeline, 0, false);
-    if (is_on_track) {
+    if (is_on_track && !use_enlarger(look, areas, *header, released, panel, timeline)) {
       tooltip(look, header->subtitle.empty() ? header->title : header->title + ", " + header->subtitle,
               header->id.kind == TrackKind::family ? "click for each core's, drag to move, right-click for more"
               : header->can_collapse               ? "click to fold, drag to move, right-click for more"

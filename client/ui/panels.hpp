@@ -53,6 +53,8 @@ struct TimelinePanel {
 
   std::optional<TrackHeader> gripped_track;  // by a drag, or for a menu
   std::optional<int> drop_line;              // where it would go
+  std::optional<Area> enlarger;              // of the chart whose name is pointed at
+  bool is_enlarged = false;
 
   std::optional<Nanos> range_start;  // of a Shift-drag
   bool range_is_marked = false;
@@ -75,6 +77,8 @@ void paint_overview(Canvas& canvas, const Scene& scene, const TimelineAreas& are
 void turn_wheel(Timeline& timeline, double x, bool can_zoom);
 
 void hud_panel(const Look& look, const Area& plot, Workspace& workspace, Landmarks& landmarks);
+/// Those that float over the rest.
+void statistics_windows(Canvas& canvas, Workspace& workspace, Landmarks& landmarks);
 void details_panel(const Look& look, const Area& area, Document& document, Landmarks& landmarks);
 
 void bottom_panel(Canvas& canvas, const Area& area, Workspace& workspace, Landmarks& landmarks);

@@ -25,7 +25,7 @@ void print_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks) 
   };
   field("Size", form.size, form.read_size(), "width x height, in pixels");
   field("Scale", form.scale, form.read_scale(), "of text and rows");
-  field("Pages", form.pages, form.read_pages(), "over which the time in view is divided");
+  field("Pages", form.pages, form.read_pages(), "that share the time in view");
   field_label(look, "");
   ImGui::Checkbox("All tracks, on further pages if need be", &form.paper.has_all_tracks);
   field_label(look, "");
@@ -38,6 +38,13 @@ void print_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks) 
   if (main_button(look, "Print to a file…")) workspace.accept_print();
   ImGui::EndDisabled();
   tooltip(look, "Choose where it goes", "Enter");
+  ImGui::SameLine();
+  ImGui::BeginDisabled(!status.ok() || !form.printer);
+  if (ImGui::Button("Print on paper…")) workspace.accept_printer();
+  ImGui::EndDisabled();
+  landmarks.note("paper");
+  tooltip(look, form.printer ? "As PDF, through the desktop's dialog for printing"
+                             : "There is no desktop to ask for a printer. Print to a PDF file, and give that to lp");
   ImGui::SameLine();
 }
 

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "client/analysis/paper.hpp"
+#include "client/ui/desktop_dialog.hpp"
 
 namespace kymo {
 
@@ -14,6 +15,7 @@ struct PrintForm {
   std::string scale = "1";
   std::string pages = "1";
   Paper paper{.is_light = true};
+  DesktopPrinter printer;
 
   Status read_size() { return paper.read_size(size); }
   Status read_scale() {

@@ -1,5 +1,8 @@
 #include "client/ui/prompt.hpp"
 
+#include <fmt/core.h>
+
+#include <charconv>
 #include <cstring>
 
 #include <charconv>
@@ -71,6 +74,22 @@ Prompt budget_prompt(Nanos& budget) {
   };
   return {"Frame budget", "16.67ms, or nothing for 1.5 times the mean", budget != 0 ? format_time(budget) : "",
           std::nullopt, apply};
+}
+
+Prompt clock_rate_prompt(double& gigahertz) {
+  const auto apply = [&gigahertz](const Prompt& answer) -> std::string {
+    std::string text = answer.text;
+    std::erase(text, ' ');
+    std::replace(text.begin(), text.end(), ',', '.');
+    double rate = 0;
+    const char* unit = std::from_chars(text.data(), text.data() + text.size(), rate).ptr;
+    if (!text.empty() && (!(rate >= 0.001 && rate <= 100) || (*unit != '\0' && strcasecmp(unit, "GHz") != 0)))
+      return "That is not a rate from 0.001 to 100 GHz, such as 3.2.";
+    gigahertz = rate;
+    return {};
+  };
+  return {"Show cycles as time", "the processor's clock in GHz; empty for counts",
+          gigahertz != 0 ? fmt::format("{:g}", gigahertz) : "", std::nullopt, apply};
 }
 
 Prompt process_prompt(std::optional<int>& pid) {

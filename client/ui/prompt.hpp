@@ -37,6 +37,7 @@ Prompt new_bookmark_prompt(Timeline& timeline, Nanos time);
 Prompt edit_bookmark_prompt(Timeline& timeline, size_t place);
 Prompt time_prompt(Timeline& timeline);
 Prompt budget_prompt(Nanos& budget);
+Prompt clock_rate_prompt(double& gigahertz);
 /// Lists the user's processes.
 Prompt process_prompt(std::optional<int>& pid);
 

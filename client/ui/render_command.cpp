@@ -1,6 +1,7 @@
 #include "client/ui/render_command.hpp"
 
 #include "client/analysis/flat_table.hpp"
+#include "client/analysis/line_scan.hpp"
 #include "client/analysis/summary.hpp"
 #include "client/analysis/zone_search.hpp"
 #include "client/cli/console.hpp"
@@ -41,7 +42,9 @@ Result<ViewState> view_for(const RenderOptions& options, Capture& capture) {
   if (options.bin) view->tracks.bin = *options.bin;
   for (const std::string& function : options.functions) {
     Reader reader(capture);
-    if (const Result<NameId> name = find_function(reader, *snapshot, function); !name.ok()) return name.error();
+    if (const Result<NameId> name = find_function(reader, *snapshot, function);
+        !name.ok() && LineScan::create(capture.dictionary, function) == nullptr)
+      return name.error();
     view->tracks.functions.insert(function);
   }
   if (options.from || options.to) {
@@ -67,7 +70,7 @@ Status run_render(const RenderOptions& options) {
 
   Subject subject{*view, capture.snapshot()->annotations};
   if (!options.find.empty())
-    subject.search = std::make_shared<ZoneSearch>(capture.dictionary, ZoneQuery{*Pattern::expression(options.find)});
+    subject.search = std::make_shared<ZoneSearch>(capture, ZoneQuery{*Pattern::expression(options.find)});
   Result<Printed> printed = print(capture, subject, options.paper, options.output);
   if (!printed.ok()) return printed.error();
   if (const int height = printed->whole_height) {

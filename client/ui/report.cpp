@@ -37,6 +37,19 @@ std::string report_of_inquiry(const Document& document) {
       fmt::format("scope={}\nobstacle={}\nfunction={}\nhighlight={}\n", inquiry.scope().title, inquiry.scope().obstacle,
                   inquiry.function() ? one_line(dictionary.text(*inquiry.function())) : "",
                   highlight ? one_line(dictionary.text(*highlight)) : "");
+  const auto add = [&](const std::string& key, const SortedTable* table) {
+    text += key + "=";
+    for (const uint32_t place : std::span(table->order()).first(std::min(table->order().size(), kMostRows))) {
+      const TableRow row = table->row(place);
+      text += row.title + " " + format_cell(table->table().columns[0], row.values[0], inquiry.columns.gigahertz) +
+              (row.note.empty() ? ";" : " " + row.note + ";");
+    }
+    text += "\n";
+  };
+  for (const StatisticsWindow& window : inquiry.windows) {
+    text += fmt::format("window_{}_title={}\n", window.number, window.title);
+    add(fmt::format("window_{}", window.number), &window.table);
+  }
   for (const auto& [key, table] : {std::pair<const char*, const SortedTable*>{"statistics", &inquiry.statistics},
                                    {"calls", &inquiry.slowest_calls},
                                    {"tree", &inquiry.tree.rows},
@@ -48,15 +61,8 @@ std::string report_of_inquiry(const Document& document) {
                                    {"locks", &inquiry.causes.reports.back().table},
                                    {"report", &inquiry.causes.reports[static_cast<size_t>(inquiry.causes.topic)].table},
                                    {"allocations", &inquiry.causes.allocations.table},
-                                   {"path", &inquiry.causes.path.table}}) {
-    text += std::string(key) + "=";
-    for (const uint32_t place : std::span(table->order()).first(std::min(table->order().size(), kMostRows))) {
-      const TableRow& row = table->table().rows[place];
-      text += row.title + " " + format_cell(table->table().columns[0], row.values[0]) +
-              (row.note.empty() ? ";" : " " + row.note + ";");
-    }
-    text += "\n";
-  }
+                                   {"path", &inquiry.causes.path.table}})
+    add(key, table);
   text += fmt::format("answered={}\nbottom_up={}\nflame=", inquiry.is_settled() && document.inspecting.is_settled(),
                       inquiry.is_bottom_up);
   for (const Text& label : inquiry.flame.list().texts) text += label.text + (label.is_match ? "!;" : ";");
@@ -152,6 +158,7 @@ std::string report_of(Workspace& workspace, const Screen& screen) {
   text += fmt::format("tab={}\nmenu={}\ntyping={}\ncomplaint={}\n", static_cast<int>(workspace.preferences.tab),
                       workspace.has_menu, is_typing(),
                       workspace.prompt                   ? workspace.prompt->complaint
+                      : workspace.print_form.is_open     ? workspace.print_form.read().error().message
                       : workspace.inspector_form.is_open ? workspace.inspector_form.complaint
                                                          : workspace.launch_form.complaint);
   text += "frame_times=" + (workspace.frame_times ? workspace.frame_times->text() : "off") + "\n";

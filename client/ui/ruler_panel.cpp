@@ -4,13 +4,14 @@
 #include "client/analysis/units.hpp"
 #include "client/paint/marks_painter.hpp"
 #include "client/timeline/navigation.hpp"
+#include "client/ui/commands.hpp"
 #include "client/ui/panels.hpp"
 #include "client/ui/widgets.hpp"
 
 namespace kymo {
 namespace {
 
-void use_scale_field(const Look& look, const Area& area, bool has_room, TimelinePanel& panel, Timeline& timeline) {
+void use_scale_field(const Look& look, const Area& area, TimelinePanel& panel, Timeline& timeline) {
   const WithFont font(look.fonts.small);
   const std::optional<Nanos> span = parse_time(panel.scale_text);
   const bool is_wrong = panel.edits_scale && span.value_or(0) == 0;
@@ -23,10 +24,23 @@ void use_scale_field(const Look& look, const Area& area, bool has_room, Timeline
   ImGui::PopStyleColor();
   panel.edits_scale = ImGui::IsItemActive();
   tooltip(look, "The time in view. Type another, such as 20ms");
-  if (is_wrong || has_room)
-    draw_text({area.right + look(8), area.top, area.right + look(70), area.bottom},
-              is_wrong ? "needs a unit" : "in view", is_wrong ? look.theme.danger : look.theme.muted);
+  if (is_wrong)
+    draw_text({area.right + look(28), area.top, area.right + look(110), area.top + look(18)}, "needs a unit",
+              look.theme.danger);
   if (const Nanos typed = parse_time(panel.scale_text).value_or(0); entered && typed != 0) set_span(timeline, typed);
+}
+
+void show_row_arrows(const Look& look, const TimelineAreas& areas, Workspace& workspace, Landmarks& landmarks) {
+  const WithFont font(look.fonts.small);
+  ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {look(4), 0});
+  float top = areas.scale_field.top - look(2);
+  for (const Action& action : actions()) {
+    if (action.place != Action::Place::ruler) continue;
+    ImGui::SetCursorScreenPos({areas.scale_field.right + look(2), top});
+    action_button(look, action, workspace, landmarks);
+    top = last_item().bottom;
+  }
+  ImGui::PopStyleVar();
 }
 
 /// Returns true while one is held.
@@ -81,7 +95,8 @@ void ruler_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& pane
                  Landmarks& landmarks) {
   const Look& look = canvas.look();
   Timeline& timeline = workspace.document()->timeline();
-  use_scale_field(look, areas.scale_field, areas.plot.left - areas.all.left > look(245), panel, timeline);
+  use_scale_field(look, areas.scale_field, panel, timeline);
+  show_row_arrows(look, areas, workspace, landmarks);
 
   const ImVec2 mouse = ImGui::GetIO().MousePos;
   const double x = mouse.x - areas.ruler.left;

@@ -109,24 +109,17 @@ void area_button(const Desk& desk) {
               });
 }
 
-/// The tree and the flame graph show one metric, and the tables all that are chosen.
-void metric_button(const Desk& desk, bool takes_one) {
+/// The tree and the flame graph show one metric.
+void metric_button(const Desk& desk) {
   Inquiry& inquiry = desk.inquiry;
   // Samples always have their weight and their number.
   const NameId event = inquiry.scope().scope.event;
   if (inquiry.everything() == nullptr || inquiry.everything()->metrics.size() < (event != 0 ? 3U : 2U)) return;
-  const auto title_of = [&](NameId name) {
-    if (name == Metric::kTime && event != 0) name = event;
-    return name == Metric::kTime ? "time" : one_line(desk.document.capture->dictionary.text(name));
-  };
-  menu_button(desk, "metrics", takes_one ? title_of(inquiry.metric) : "Metrics", false, "What is added up", [&] {
+  menu_button(desk, "metrics", title_of_metric(desk, inquiry.metric), false, "What is added up", [&] {
     for (const Metric& metric : inquiry.everything()->metrics) {
-      const bool is_chosen =
-          named_item(desk.look, title_of(metric.name),
-                     takes_one ? metric.name == inquiry.metric : !inquiry.hidden_metrics.contains(metric.name));
-      desk.landmarks.note("metric " + title_of(metric.name));
-      if (is_chosen && takes_one) inquiry.metric = metric.name;
-      if (is_chosen && !takes_one) flip(inquiry.hidden_metrics, metric.name);
+      const std::string title = title_of_metric(desk, metric.name);
+      if (named_item(desk.look, title, metric.name == inquiry.metric)) inquiry.metric = metric.name;
+      desk.landmarks.note("metric " + title);
     }
   });
 }
@@ -134,11 +127,15 @@ void metric_button(const Desk& desk, bool takes_one) {
 /// Where they take another line, `line` moves down to it.
 void panel_controls(const Desk& desk, Tab tab, Area& line) {
   area_button(desk);
-  if (tab != Tab::frames && tab < Tab::locks) {
-    data_button(desk);
-    clock_button(desk);
+  if (tab != Tab::frames && tab < Tab::locks) data_button(desk);
+  if (tab < Tab::locks) clock_button(desk);
+  if (tab == Tab::tree || tab == Tab::flame) metric_button(desk);
+  if (tab == Tab::statistics || tab == Tab::callers) {
+    const SortedTable& table = tab == Tab::callers ? desk.inquiry.parties[0] : desk.inquiry.statistics;
+    if (!table.table().columns.empty())
+      menu_button(desk, "metrics", "Metrics", false, "Which values and shares are shown",
+                  [&] { column_items(desk, table.table().columns); });
   }
-  if (tab <= Tab::flame) metric_button(desk, tab == Tab::tree || tab == Tab::flame);
   if (tab == Tab::compare) {
     const std::string& baseline = desk.inquiry.baseline_title();
     menu_button(desk, "baseline", baseline.empty() ? "No baseline" : "against: " + baseline, false,

@@ -18,10 +18,23 @@ uint32_t color_of(Syntax syntax, const Theme& theme) {
   }
 }
 
+float time_width(const Look& look) {
+  const WithFont font(look.fonts.code);
+  return width_of("00.00 ms") + look(14);
+}
+
+/// Returns the rest of the line.
+Area show_time_heading(const Look& look, const Area& line) {
+  const float right = line.left + time_width(look);
+  const WithFont font(look.fonts.small);
+  draw_text({line.left, line.top, right - look(6), line.bottom}, "inclusive", look.theme.muted, Side::right);
+  return {right, line.top, line.right, line.bottom};
+}
+
 void show_line(const Desk& desk, const SourceView& view, uint32_t number, float width) {
   const Look& look = desk.look;
   const SourceLine& line = view.file.lines[number - 1];
-  const float margin = std::max(width_of("00.00 ms") + look(14), weight_width(look, view));
+  const float margin = std::max(time_width(look), weight_width(look, view));
   const float code = margin + width_of(std::to_string(view.file.lines.size())) + look(20);
   ImGui::PushID(&line);
   if (ImGui::InvisibleButton("line", {std::max(width, code + width_of(line.text) + look(10)), look(18)}))
@@ -30,7 +43,7 @@ void show_line(const Desk& desk, const SourceView& view, uint32_t number, float 
   Area area = last_item();
   if (number == desk.inquiry.line()) fill(area, ink(look.theme.accent, 0.18F));
   if (const auto found = view.samples.lines.find(number); found != view.samples.lines.end())
-    show_weight(look, area, view, found->second);
+    show_weight(desk, area, view, found->second);
   if (const auto found = view.times.find(number); found != view.times.end()) {
     const NameRow& row = found->second;
     draw_text({area.left, area.top, area.left + margin - look(6), area.bottom}, format_time(row.inclusive),
@@ -70,7 +83,9 @@ void source_panel(const Desk& desk, Area area) {
     return tooltip(look, "The other files of its tree are then found too");
   }
 
-  Area line{area.left + look(10), area.top, area.right - look(40), area.top + look(26)};
+  Area line = show_weight_heading(look, {area.left, area.top, area.right - look(40), area.top + look(26)}, view);
+  if (!view.times.empty()) line = show_time_heading(look, line);
+  line.left += look(10);
   ImGui::SetCursorScreenPos({line.right + look(4), line.top});
   if (flat_button(look, icon::kEdit)) open_in_editor(desk.workspace);
   desk.landmarks.note("editor");

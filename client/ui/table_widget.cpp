@@ -25,8 +25,7 @@ struct Cells {
     float used = bar.right = has_bar ? std::floor(std::min(look(110), width / 8)) : 0;
     for (const Column& column : table.columns) {
       const bool is_share = column.form == Column::Form::share;
-      const bool is_hidden = desk.inquiry.hidden_metrics.contains(column.metric) &&
-                             column.form != Column::Form::count && has_metrics(table);
+      const bool is_hidden = !desk.inquiry.columns.shows(column);
       used +=
           widths.emplace_back(is_hidden ? 0 : std::max(look(is_share ? 66 : 84), width_of(column.title) + look(26)));
     }
@@ -36,19 +35,14 @@ struct Cells {
       // Time's columns go in sets, and other metrics' one by one from the right.
       for (size_t place = widths.size(); place-- != 0;) {
         const Column& column = table.columns[place];
-        if (column.spare == spare && (column.metric == Metric::kTime || used > room))
+        if (column.spare == spare && !desk.inquiry.columns.insists_on(column) &&
+            (column.metric == Metric::kTime || used > room))
           used -= std::exchange(widths[place], 0);
       }
     }
     title = has_bar ? Span{used + look(20), width} : Span{0, std::max(width - used, look(40))};
     float left = has_bar ? bar.right : title.right;
     for (const float each : widths) values.push_back({std::exchange(left, left + each), left});
-  }
-
-  static bool has_metrics(const Table& table) {
-    return std::any_of(table.columns.begin(), table.columns.end(),
-                       [&](const Column& each) { return each.metric != Metric::kTime; }) &&
-           table.columns[0].metric == Metric::kTime;
   }
 };
 
@@ -103,7 +97,7 @@ void show_values(const Desk& desk, const Area& line, const Cells& cells, const S
     const Area cell = cells.values[column].in(line);
     const bool is_share = columns[column].form == Column::Form::share;
     if (cell.width() > 0)
-      draw_text(cell, format_cell(columns[column], row.values[column]),
+      draw_text(cell, format_cell(columns[column], row.values[column], desk.inquiry.columns.gigahertz),
                 is_share ? desk.look.theme.muted : desk.look.theme.text, Side::right);
   }
   const auto sorted = static_cast<size_t>(table.column().value_or(SortedTable::kTitles));
@@ -116,11 +110,11 @@ void show_values(const Desk& desk, const Area& line, const Cells& cells, const S
 
 void show_menu(const Desk& desk, const SortedTable& table, size_t row, const TableOptions& options) {
   popup_menu(desk.look, "row", desk.workspace, [&] {
-    if (ImGui::MenuItem("Copy this row")) desk.workspace.copy(table.as_text(row));
+    if (ImGui::MenuItem("Copy this row")) desk.workspace.copy(table.as_text(desk.inquiry.columns, row));
     desk.landmarks.note("Copy this row");
-    if (ImGui::MenuItem("Copy the table")) desk.workspace.copy(table.as_text());
+    if (ImGui::MenuItem("Copy the table")) desk.workspace.copy(table.as_text(desk.inquiry.columns));
     if (ImGui::MenuItem("Export the table as CSV…"))
-      desk.workspace.export_table(table.shown(), options.id, options.is_tree);
+      desk.workspace.export_table(table.shown(desk.inquiry.columns), options.id, options.is_tree);
     desk.landmarks.note("Export the table");
     ImGui::Separator();
     function_items(desk.workspace);
@@ -133,10 +127,12 @@ std::optional<TableClick> show_table(const Desk& desk, const Area& area, SortedT
                                      const TableOptions& options) {
   const Look& look = desk.look;
   const float height = look(22);
-  const std::vector<TableRow>& rows = table.table().rows;
-  if (options.is_main && std::exchange(desk.workspace.wants_table_copied, false)) desk.workspace.copy(table.as_text());
+  if (options.is_main && std::exchange(desk.workspace.wants_table_copied, false))
+    desk.workspace.copy(table.as_text(desk.inquiry.columns));
   const Cells cells(desk, table.table(), area.width() - look(16) - ImGui::GetStyle().ScrollbarSize,
                     options.whole_bar.has_value());
+  for (size_t place = 0; (options.is_main || options.whole_bar) && place < cells.values.size(); ++place)
+    desk.inquiry.columns.note_room(table.table().columns[place], cells.values[place].right != cells.values[place].left);
   const float top = area.top + (options.heading != nullptr ? look(24) : 0);
   ImGui::PushID(options.id);
   if (options.heading != nullptr)
@@ -159,11 +155,11 @@ std::optional<TableClick> show_table(const Desk& desk, const Area& area, SortedT
     // Deep in a tree, the indents count from the outermost row in view.
     uint32_t first_depth = UINT32_MAX;
     for (int index = clipper.DisplayStart; index < clipper.DisplayEnd; ++index)
-      first_depth = std::min(first_depth, rows[table.order()[index]].depth);
+      first_depth = std::min(first_depth, table.row(table.order()[index]).depth);
     first_depth -= first_depth % 8;
     for (int index = clipper.DisplayStart; index < clipper.DisplayEnd; ++index) {
       const size_t place = table.order()[index];
-      const TableRow& row = rows[place];
+      const TableRow row = table.row(place);
       Area line;
       const bool clicked =
           clickable_row(look, index, height, line,
@@ -186,7 +182,7 @@ std::optional<TableClick> show_table(const Desk& desk, const Area& area, SortedT
   ImGui::PopStyleVar();
   if (opens_menu) ImGui::OpenPopup("row");
   show_menu(desk, table, static_cast<size_t>(*menu_row), options);
-  if (table.order().empty() && !rows.empty()) ImGui::TextDisabled("  Nothing passes the filter.");
+  if (table.order().empty() && !table.table().rows.empty()) ImGui::TextDisabled("  Nothing passes the filter.");
   ImGui::EndChild();
   ImGui::PopID();
   return click;

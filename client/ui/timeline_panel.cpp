@@ -1,4 +1,5 @@
 #include "client/paint/marks_painter.hpp"
+#include "client/ui/icons.hpp"
 #include "client/ui/panels.hpp"
 #include "client/ui/widgets.hpp"
 
@@ -144,6 +145,10 @@ void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& p
   if (panel.drop_line) {
     const float y = at(areas.plot.top, *panel.drop_line);
     fill({areas.all.left, y - look(1), areas.plot.right, y + look(1)}, ink(look.theme.accent));
+  }
+  if (panel.enlarger) {
+    fill(*panel.enlarger, ink(look.theme.hover), look(4));
+    draw_text(*panel.enlarger, panel.is_enlarged ? icon::kMinimize : icon::kMaximize, look.theme.text, Side::middle);
   }
   if (is_pointing && workspace.is_pinning) {
     const float x = ImGui::GetIO().MousePos.x;

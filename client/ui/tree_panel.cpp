@@ -16,7 +16,7 @@ void tree_panel(const Desk& desk, Area area) {
   }
   // The entry that was clicked stands for its function, until another is chosen elsewhere.
   const std::optional<size_t> row = tree.chosen_row();
-  const bool is_current = row && tree.rows.table().rows[*row].name == desk.inquiry.function();
+  const bool is_current = row && tree.rows.row(*row).name == desk.inquiry.function();
   const TableOptions options{"tree",
                              "Name",
                              desk.inquiry.function(),
@@ -43,7 +43,8 @@ void flame_panel(const Desk& desk, const Area& area) {
     const TableRow row = tree_row(tree, node, *desk.document.timeline().scene().snapshot, dictionary);
     std::vector<Fact> list;
     for (size_t column = 0; column < (node != 0 ? columns.size() : 1); ++column)
-      list.push_back({columns[column].title, format_cell(columns[column], row.values[column])});
+      list.push_back(
+          {columns[column].title, format_cell(columns[column], row.values[column], inquiry.columns.gigahertz)});
     return list;
   };
   if (const std::optional<uint32_t> node = show_flame(desk, area, inquiry.flame, tree, facts_of_node)) {

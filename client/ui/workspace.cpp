@@ -19,9 +19,12 @@ std::string name_of(const Target& target) {
 }
 
 std::string news_of(const Printed& printed) {
+  const char* caution = printed.whole_height != 0 ? "; not all tracks fit" : "";
+  if (printed.files.empty())
+    return printed.pages != 0 ? "Sent " + count_of(printed.pages, "page") + " to the printer" + caution : "";
   const std::string others =
       printed.files.size() > 1 ? " to " + printed.files.back().substr(printed.files.back().rfind('/') + 1) : "";
-  return printable("Printed " + printed.files[0] + others + (printed.whole_height != 0 ? "; not all tracks fit" : ""));
+  return printable("Printed " + printed.files[0] + others + caution);
 }
 
 }  // namespace

@@ -70,8 +70,11 @@ class Workspace {
   void choose_file(FileChooser::Purpose purpose);
   /// Acts on the chooser's text, which may end it.
   void accept_file();
+  void open_print_form();
   /// Goes on from the print dialog to the chooser, if its fields are right.
   void accept_print();
+  /// The same, to the desktop's dialog for a printer.
+  void accept_printer();
   /// The same for the export dialog.
   void accept_export();
   /// Asks where its CSV should go. `what` becomes a part of the name.
@@ -136,6 +139,7 @@ class Workspace {
   void start_opening(const std::string& path, Opening what);
   void adopt(const std::shared_ptr<Capture>& capture);
   void print_to(const std::string& path);
+  void start_printing(std::function<Result<Printed>(Capture&, const Subject&, const OnProgress&)> work);
   void start_export(const std::string& path);
   void write_table(const std::string& path);
   void finish_export(Result<Exported>& result);

@@ -93,8 +93,7 @@ bool Family::has_ended() const {
   if (!has(root_)) return true;
   // Its death may have been among records that were lost.
   const std::optional<sources::TaskState> task = sources::read_task(static_cast<int>(root_));
-  return !task ||
-         (task->state == 'Z' && sources::number_in_file(sources::Path("/proc/%u/status", root_), "Threads:") <= 1);
+  return !task || task->has_ended();
 }
 
 std::vector<int> Family::pids() const {

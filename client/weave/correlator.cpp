@@ -76,7 +76,10 @@ void Correlator::read_text(Step& step, std::string_view text) {
   }
   ByteReader in(as_bytes(text));
   for (size_t field = 0; field < (kind == EventKind::allocate ? 2 : 3); ++field) step.fields[field] = in.get_uint();
-  if (kind == EventKind::allocate || kind == EventKind::wait) step.path = traces_.path_of(as_text(in.rest()));
+  if (kind != EventKind::allocate && kind != EventKind::wait) return;
+  const std::string_view frames = as_text(in.rest());
+  step.path = traces_.path_of(frames);
+  if (kind == EventKind::wait && step.path != 0) step.text = std::make_unique<std::string>(traces_.place_in(frames));
 }
 
 void Correlator::take_block(uint32_t thread, const Block& block, const std::vector<OpenZone>& stack) {

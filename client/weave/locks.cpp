@@ -27,6 +27,15 @@ Locks::Group* Locks::group_named(const std::string& name, const Step& step) {
   return group.track != 0 ? &group : nullptr;
 }
 
+/// An address tells the user nothing, so the name also says who was the first to wait.
+std::string Locks::name_for_unnamed(const Step& wait) {
+  constexpr size_t kLongestCaller = 200;
+  const std::string& kind = ledger_.unit_of(wait);
+  const std::string_view caller = kind != "thread" ? traces_.caller_in(wait.path).substr(0, kLongestCaller) : "";
+  return caller.empty() ? fmt::format("{} {:#x}", kind, wait.key())
+                        : fmt::format("{} in {} ({:#x})", kind, caller, wait.key());
+}
+
 Locks::User& Locks::user_of(uint32_t thread) {
   if (last_user_ == nullptr || last_user_->first != thread) last_user_ = &*users_.try_emplace(thread).first;
   return last_user_->second;
@@ -51,7 +60,7 @@ Locks::Lock& Locks::lock_of(const Step& step) {
     if (is_new) entry->second = group_named(ledger_.text(name), step);
     lock.group = entry->second;
   } else {
-    lock.group = group_named(fmt::format("{} {:#x}", ledger_.unit_of(step), step.key()), step);
+    lock.group = group_named(name_for_unnamed(step), step);
   }
   lock.is_named_by_wait |= is_wait;
   for (const Holder& holder : lock.holders) show(lock.group, holder.thread, 1, holder.since);
@@ -150,7 +159,8 @@ void Locks::begin_wait(const Step& step) {
                                static_cast<uint32_t>(step.fields[1]),
                                static_cast<Nanos>(std::min<uint64_t>(step.fields[2], kEndOfTime)),
                                step.path,
-                               lock.group};
+                               lock.group,
+                               std::string(step.words())};
   if (User& user = user_of(step.thread); ledger_.unit_of(step) == "condition") user.wait->mutex = user.last_released;
   show(lock.group, step.thread, 0, step.time);
   if (lock.group == nullptr || lock.group->waiters++ != 0) return;
@@ -166,7 +176,9 @@ void Locks::begin_wait(const Step& step) {
 void Locks::note_stack(uint32_t thread, const Wait& wait, Nanos time) {
   if (wait.path == 0 || wait.group == nullptr || wait.is_reported || time - wait.since < wait.least) return;
   const auto row = wait.group->rows.find(thread);
-  const std::string& words = traces_.words_for(wait.path);
+  std::string words = traces_.words_for(wait.path);
+  if (!words.empty() && !wait.place.empty())
+    words.insert(std::min(words.find(" ← "), words.size()), " (" + wait.place + ")");
   if (row != wait.group->rows.end() && !words.empty())
     ledger_.writer.add(row->second.track, make_symbol(EventKind::zone_text), time, 0, words);
 }

@@ -64,6 +64,7 @@ class Locks {
     Nanos least = 0;
     uint32_t path = 0;
     Group* group = nullptr;
+    std::string place;              // its caller's file and line
     std::optional<uint64_t> mutex;  // of a condition: the wait cannot end without it
     bool is_reported = false;
   };
@@ -79,6 +80,7 @@ class Locks {
   };
 
   Group* group_named(const std::string& name, const Step& step);
+  std::string name_for_unnamed(const Step& wait);
   User& user_of(uint32_t thread);
   Lock& lock_of(const Step& step);
   void show(Group* group, uint32_t thread, int more_holds, Nanos time);

@@ -36,10 +36,8 @@ const std::vector<SampleTracks::Frame>& SampleTracks::frames_at(const Mapping* m
   if (!writer_.has_room_for_sites() && !places_.contains({&module, address})) return only(writer_.add_site({}));
   std::vector<Frame>& frames = places_[{&module, address}];
   if (!frames.empty()) return frames;
-  std::vector<CodeFrame> found = symbols_.frames_at(module, address, writer_);
-  if (found.empty()) found.push_back({bracketed(name_of_module(module))});
-  for (const CodeFrame& each : found) {
-    frames.push_back({function_site({0, each.own_line, 0, each.name, each.signature, each.own_file, {}, module}),
+  for (const CodeFrame& each : symbols_.frames_at(module, address, writer_)) {
+    frames.push_back({function_site(function_record(each, module)),
                       writer_.add_site({0, each.line, 0, each.name, {}, each.file, {}, module, address})});
   }
   return frames;

@@ -179,9 +179,8 @@ void Scheduler::rename(Task& task, const Observation& observation) {
 void Scheduler::name_after_program(const Observation& observation) {
   const auto found = owners_.find(observation.pid);
   if (found == owners_.end() || !std::exchange(found->second.has_just_execed, false)) return;
-  constexpr size_t kKernelsLongest = 15;
   Owner& owner = found->second;
-  if (owner.name.size() != kKernelsLongest || !name_of_module(observation.text).starts_with(owner.name)) return;
+  if (owner.name.size() != kKernelsLongestName || !name_of_module(observation.text).starts_with(owner.name)) return;
   owner.name = name_of_module(observation.text).substr(0, NAME_MAX);
   if (owner.track != 0) writer_.rename(owner.track, owner.name);
 }

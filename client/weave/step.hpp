@@ -14,8 +14,8 @@ struct Step {
   uint32_t thread = 0;  // its place
   uint32_t path = 0;    // among the Traces; 0 for none
   int64_t number = 0;
-  std::array<uint64_t, 3> fields{};  // those that its text starts with
-  std::unique_ptr<std::string> text;
+  std::array<uint64_t, 3> fields{};   // those that its text starts with
+  std::unique_ptr<std::string> text;  // of a wait, its caller's file and line
   uint64_t upcoming_key = 0;  // of a step that is a little later, so that what it needs can be fetched meanwhile
 
   [[nodiscard]] EventKind kind() const { return plain_kind_of(symbol); }

@@ -27,7 +27,7 @@ std::vector<CodeFrame> SymbolTable::frames_at(const std::string& module, uint64_
   if (learnt != learnt_.end() && (frames.empty() || frames.back().line == 0)) return learnt->second;
   if (frames.empty()) {
     explain(module, found, writer);
-    return frames;
+    return {{bracketed(name_of_module(module))}};
   }
   has_found_any_ = true;
   news_.put_text(id_of_module(module));

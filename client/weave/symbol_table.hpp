@@ -12,6 +12,11 @@ inline std::string bracketed(std::string_view module) {
   return module.starts_with('[') ? std::string(module) : "[" + std::string(module) + "]";
 }
 
+/// The site of the function itself, wherever in it the frame is. It refers to its arguments.
+inline SiteRecord function_record(const CodeFrame& frame, const std::string& module) {
+  return {0, frame.own_line, 0, frame.name, frame.signature, frame.own_file, {}, module};
+}
+
 /// What is at addresses of modules. Whatever it finds in this machine's files it writes into the capture, which then
 /// needs those files no more.
 class SymbolTable {
@@ -20,7 +25,7 @@ class SymbolTable {
 
   /// The body of a `symbols` chunk.
   void learn(Bytes body);
-  /// The function, and then those that are inlined into it. Empty if it is not known.
+  /// The function, and then those that are inlined into it. An unknown one has the module's name.
   std::vector<CodeFrame> frames_at(const std::string& module, uint64_t address, TrackWriter& writer);
   void flush(TrackWriter& writer);
   /// Whether this machine's files have told it anything that it had not learnt.

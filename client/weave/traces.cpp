@@ -37,6 +37,21 @@ const std::string& Traces::words_for(uint32_t path) {
   return path != 0 ? words += " ← …" : words;
 }
 
+std::string_view Traces::caller_in(uint32_t path) {
+  for (; path != 0; path = nodes_[path].parent) {
+    if (const std::string_view name = names_[nodes_[path].site]; !name.empty() && !is_plumbing(name)) return name;
+  }
+  return {};
+}
+
+std::string_view Traces::place_in(std::string_view frames) const {
+  std::string_view place;
+  for (ByteReader in(as_bytes(frames.substr(0, kLongestPath))); !in.done();) {
+    if (const auto found = places_.find(in.get_uint32(kMaxSites - 1)); found != places_.end()) place = found->second;
+  }
+  return place;
+}
+
 uint32_t Traces::metric(std::string_view name, std::string_view unit) {
   return site_for({.name = name, .unit = unit});
 }
@@ -64,9 +79,11 @@ const std::vector<uint32_t>& Traces::functions_at(uint32_t site) {
   const Site& place = dictionary.site(dictionary.label(ledger_.writer.label_of(site)).site);
   const std::string& module = dictionary.text(place.module);
   if (module.empty()) return functions = {site};
-  for (const CodeFrame& each : symbols_.frames_at(module, place.address, ledger_.writer))
-    functions.push_back(site_for({0, each.own_line, 0, each.name, each.signature, each.own_file, {}, module}));
-  if (functions.empty()) functions = {site_for({.name = bracketed(name_of_module(module)), .module = module})};
+  for (const CodeFrame& each : symbols_.frames_at(module, place.address, ledger_.writer)) {
+    functions.push_back(site_for(function_record(each, module)));
+    if (!is_plumbing(each.name))
+      places_[site] = each.line != 0 ? fmt::format("{}:{}", each.file.substr(each.file.rfind('/') + 1), each.line) : "";
+  }
   return functions;
 }
 

@@ -23,6 +23,10 @@ class Traces {
 
   /// The innermost functions of one from `path_of`, in words.
   const std::string& words_for(uint32_t path);
+  /// The innermost one of those; empty if there is none.
+  std::string_view caller_in(uint32_t path);
+  /// Where that made its call, as "file:line"; empty if that is not known. `path_of` must have had the frames.
+  [[nodiscard]] std::string_view place_in(std::string_view frames) const;
 
   /// `pool` is the id of that track, or 0 for waits.
   uint32_t track_for(uint32_t thread, uint32_t path, uint32_t pool, Nanos time);
@@ -52,6 +56,7 @@ class Traces {
   PairMap known_paths_;  // by a 64-bit hash of their frames alone: comparing those would cost more than all the rest
   size_t paths_learnt_ = 0;
   std::unordered_map<uint32_t, std::vector<uint32_t>> functions_;  // by the site of a place
+  std::unordered_map<uint32_t, std::string> places_;               // the same, unless all of those are plumbing
   std::unordered_map<std::string, uint32_t> sites_;
   std::unordered_map<uint32_t, std::string_view> names_;  // of those sites, within their keys
   std::unordered_map<uint32_t, std::string> words_;       // by path

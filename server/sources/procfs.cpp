@@ -86,8 +86,16 @@ void visit_numbers(const char* folder, Callback<int> visit) {
 }
 
 std::optional<TaskState> read_task(int pid, int thread) {
-  enum Field { kParent = 4, kFirstFaults = 10, kLastFaults = 13, kResident = 24, kCore = 39 };
-  char buffer[1024];
+  enum Field {
+    kParent = 4,
+    kFirstFaults = 10,
+    kLastFaults = 13,
+    kThreads = 20,
+    kResident = 24,
+    kCore = 39,
+    kExit = 52
+  };
+  char buffer[2048];
   std::string_view line = read_small_file(
       thread != 0 ? Path("/proc/%d/task/%d/stat", pid, thread) : Path("/proc/%d/stat", pid), buffer, sizeof buffer);
   const size_t first = line.find('(');
@@ -97,10 +105,12 @@ std::optional<TaskState> read_task(int pid, int thread) {
   std::copy_n(&line[first + 1], std::min(last - first - 1, task.name.size() - 1), task.name.data());
   task.state = line[last + 2];
   line.remove_prefix(last + 3);
-  for (int field = kParent; field <= kCore; ++field) {
+  for (int field = kParent; field <= kExit; ++field) {
     const uint64_t number = take_number(line);
     if (field == kParent) task.parent = static_cast<int>(number);
     if (field >= kFirstFaults && field <= kLastFaults) task.faults += number;
+    if (field == kThreads) task.threads = static_cast<uint32_t>(number);
+    if (field == kExit) task.wait_status = static_cast<int>(number);
     if (field == kResident) task.resident_pages = number;
     if (field == kCore) task.core = static_cast<uint32_t>(std::min<uint64_t>(number, kNoCore));
   }

@@ -36,6 +36,11 @@ struct TaskState {
   uint32_t core = 0;
   uint64_t faults = 0;  // with those of the children that it has waited for
   uint64_t resident_pages = 0;
+  uint32_t threads = 0;
+  int wait_status = 0;  // once it has ended
+
+  /// Of a process whose parent has not yet waited for it. A main thread is a zombie while the others go on.
+  [[nodiscard]] bool has_ended() const { return state == 'Z' && threads <= 1; }
 };
 
 /// Of a whole process, when `thread` is 0.

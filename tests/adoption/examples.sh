@@ -69,7 +69,12 @@ kymo() {
 ssh() { bash -c "${*:2}"; }
 scp() { cp "${1#*:}" "$2"; }
 perf() { cat perf.txt; }
-pidof() { ./game 10 >/dev/null & sleep 0.5; echo $!; }
+pidof() {
+  ./game 10 >/dev/null &
+  local tries=0
+  until command kymo list | grep -qw $! || ((++tries > 300)); do sleep 0.1; done
+  echo $!
+}
 export displays=$work/display
 export -f kymo ssh scp perf pidof
 

@@ -71,7 +71,7 @@ expect_no '^--locks' in_fish 'kymo record -- ./game --lo'
 in_zsh() { zsh -f "$checkout/tests/adoption/complete.zsh" "$prefix/share/zsh/vendor-completions" "$1"; }
 expect 'kymo callers' in_zsh 'kymo ca'
 expect 'kymo tree --sort count' in_zsh 'kymo tree --sort c'
-expect 'kymo compare a b --fail-over' in_zsh 'kymo compare a b --fa'
+expect 'kymo compare a b --fail-over' in_zsh 'kymo compare a b --fail-o'
 
 expect_no . desktop-file-validate "$prefix/share/applications/kymo.desktop"
 quietly rsvg-convert -o icon.png "$prefix/share/icons/hicolor/scalable/apps/kymo.svg"

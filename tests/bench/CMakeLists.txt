@@ -29,7 +29,7 @@ set_target_properties(kymo-calls-plain PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_executable(kymo-workload-simdjson simdjson.cpp)
 target_link_libraries(kymo-workload-simdjson PRIVATE third_party::simdjson)
 
-add_executable(kymo-bench answers.cpp chart.cpp contender.cpp frames.cpp importing.cpp interaction.cpp main.cpp
-                          recording.cpp results.cpp scale.cpp soak.cpp tracing.cpp watching.cpp)
+add_executable(kymo-bench answers.cpp chart.cpp contender.cpp frames.cpp importing.cpp interaction.cpp live.cpp
+                          main.cpp recording.cpp results.cpp scale.cpp soak.cpp threads.cpp tracing.cpp watching.cpp)
 target_compile_definitions(kymo-bench PRIVATE KYMO_CHART="${PROJECT_BINARY_DIR}/benchmark.svg")
 target_link_libraries(kymo-bench PRIVATE kymo_test_screens)

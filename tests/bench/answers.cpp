@@ -8,8 +8,8 @@
 #include "client/capture/zone_walk.hpp"
 #include "client/inquiry/job.hpp"
 #include "tests/bench/contender.hpp"
+#include "tests/bench/memory.hpp"
 #include "tests/bench/parts.hpp"
-#include "tests/support/memory.hpp"
 #include "tests/support/queries.hpp"
 #include "tests/support/x_display.hpp"
 

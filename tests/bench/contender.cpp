@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <sstream>
 
-#include "tests/support/memory.hpp"
+#include "tests/bench/memory.hpp"
 #include "tests/support/queries.hpp"
 
 namespace kymo::bench {

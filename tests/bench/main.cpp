@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <thread>
 
 #include "client/capture/file.hpp"
@@ -19,7 +20,9 @@ int main(int count, char** arguments) try {
   fmt::print("Medians of {} rounds or more, with the least and the greatest.\n", kRounds);
   fmt::print("{} cores; OpenGL is {}.\n", std::thread::hardware_concurrency(), kymo::test::Offscreen(1, 1).renderer());
   if (!Peer::find()) fmt::print("KYMO_BENCH_PEER is not set, so the goals that need a peer are not judged.\n");
+  std::set<std::string> parts{"soak"};
   const auto is_wanted = [&](const std::string& part) {
+    parts.insert(part);
     return count == 1 || std::find(arguments + 1, arguments + count, part) != arguments + count;
   };
   for (const std::string pace : {"flat", "working"}) {
@@ -89,6 +92,10 @@ int main(int count, char** arguments) try {
     measure_importing(captures.many, results);
   }
   if (count > 1 && is_wanted("soak")) soak(count > 2 ? std::clamp(std::stoi(arguments[2]), 1, 60) : 20, results);
+  for (const std::string& word : kymo::test::Words(arguments + 1, arguments + count)) {
+    if (!parts.contains(word) && word.find_first_not_of("0123456789") != std::string::npos)
+      throw std::runtime_error("there is no part '" + word + "'; docs/performance.md names them");
+  }
   fmt::print("\n{} goals missed\n", results.misses());
   return results.misses() == 0 ? 0 : 1;
 } catch (const std::exception& error) {

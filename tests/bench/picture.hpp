@@ -1,12 +1,23 @@
 #pragma once
 
 #include <glad/gl.h>
+#include <unistd.h>
 
 #include "client/paint/timeline_painter.hpp"
 #include "client/ui/canvas.hpp"
+#include "tests/support/child.hpp"
 #include "tests/support/offscreen.hpp"
 
 namespace kymo::bench {
+
+/// Sixty frames a second, or as many as there is time for.
+inline void wait_for_next_frame(Nanos last_start) {
+  usleep(static_cast<useconds_t>(std::max<Nanos>(last_start + kSecond / 60 - now(), 0) / kMicrosecond));
+}
+
+inline void settle(const std::function<bool()>& update) {
+  test::wait_until("the view", update, 300 * kSecond);
+}
 
 /// Draws as the window does, at 1920x1080 and with no display.
 class Picture {

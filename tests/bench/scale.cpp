@@ -9,9 +9,9 @@
 #include "client/capture/indexer.hpp"
 #include "client/capture/lookahead.hpp"
 #include "tests/bench/contender.hpp"
+#include "tests/bench/memory.hpp"
 #include "tests/bench/parts.hpp"
 #include "tests/bench/thread_time.hpp"
-#include "tests/support/memory.hpp"
 #include "tests/support/queries.hpp"
 #include "tests/support/x_display.hpp"
 

@@ -17,7 +17,7 @@ using namespace kymo::test;
 
 Outcome must_run(const Words& command, const Words& variables = {}) {
   Outcome outcome = run(command, variables);
-  if (outcome.status != 0) throw std::runtime_error(command[0] + " failed: " + outcome.errors);
+  must_succeed(outcome);
   return outcome;
 }
 

@@ -17,8 +17,8 @@
 #include <vector>
 
 #include "tests/bench/chores.hpp"
+#include "tests/bench/memory.hpp"
 #include "tests/bench/thread_time.hpp"
-#include "tests/support/memory.hpp"
 
 #ifdef WORKLOAD_HEADER
 #include WORKLOAD_HEADER
@@ -57,7 +57,7 @@ uint64_t next_random() {
   return state = state * 6364136223846793005U + 1442695040888963407U;
 }
 
-/// A working body takes a random number of these steps, which is about 135 ns on average on the reference machine.
+/// A working body takes a random number of these steps.
 constexpr uint64_t kMostSteps = 256;
 
 template <bool Works>

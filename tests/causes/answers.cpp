@@ -2,40 +2,10 @@
 
 #include <doctest/doctest.h>
 
-#include <nlohmann/json.hpp>
-
 namespace kymo::test {
 
-Words Recording::command(Words words) const {
-  words.insert(words.begin() + 1, path);
-  words.insert(words.end(), options.begin(), options.end());
-  return words;
-}
-
-std::map<std::string, Numbers> Recording::rows(const Words& words, const std::string& list) const {
-  std::map<std::string, Numbers> rows;
-  for (const nlohmann::json& row : nlohmann::json::parse(json(words, list))) {
-    Numbers& numbers = rows[row.at("name")];
-    const nlohmann::json flat = row.flatten();
-    for (const auto& item : flat.items()) {
-      if (item.value().is_number()) numbers[item.key().substr(1)] += item.value().get<double>();
-    }
-  }
-  return rows;
-}
-
-std::string Recording::column(const Words& words, const std::string& key) const {
-  std::string text;
-  for (const nlohmann::json& row : nlohmann::json::parse(json(words, "/rows")))
-    text += (row.at(key).is_string() ? row.at(key).get<std::string>() : row.at(key).dump()) + " ";
-  return text;
-}
-
 Recording launched(const Folder& folder, const Words& program) {
-  Words command{"record", "-o", folder / "launched", "--"};
-  command.insert(command.end(), program.begin(), program.end());
-  const Outcome outcome = kymo(command);
-  REQUIRE_MESSAGE(outcome.status == 0, outcome.errors);
+  must_succeed(run(launched_to(folder / "launched", program)));
   return {folder / "launched"};
 }
 

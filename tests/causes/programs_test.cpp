@@ -275,8 +275,9 @@ TEST_CASE("the demo has every kind of data, and its inspectors fit it") {
   // It is stopped once it has answered some requests, however slow the machine is.
   const Recording recording{folder / "out", {"--inspect", KYMO_EXAMPLES "/requests.inspector"}};
   Child demo({built("kymo-demo")}, {"KYMO_OUTPUT=" + recording.path});
-  wait_until("five replies", [&] {
-    return contains(test::kymo({"stats", recording.path, "--memory", "--json"}).output, R"("live_blocks": 2)");
+  wait_until("ten replies", [&] {
+    return test::kymo({"stats", recording.path, "--spans"}).status == 0 &&
+           recording.rows({"stats", "--spans"})["round trip"]["count"] > 10;
   });
   demo.signal(SIGKILL);
   demo.wait();

@@ -183,7 +183,7 @@ void check_frames(Woven& woven, const Scope& scope, const Truth& truth) {
   std::sort(lengths.begin(), lengths.end());
   const std::shared_ptr<const Snapshot> snapshot = woven.snapshot();
   const FrameReport found =
-      frame_report_in(woven.reader, *snapshot, frame_series(*snapshot).at(0), scope, kBudget).value();
+      frame_report(woven.reader, *snapshot, frame_series(*snapshot).at(0), scope, kBudget).value();
   REQUIRE(found.lengths.count == lengths.size());
   if (lengths.empty()) return;
   CHECK(found.lengths.min == lengths.front());

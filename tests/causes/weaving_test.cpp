@@ -233,6 +233,6 @@ TEST_CASE("Events lists each kind once, and Find finds those that are zones") {
     CAPTURE(name);
     ZoneQuery query;
     query.name = *Pattern::part(name);
-    CHECK(std::make_shared<ZoneSearch>(dictionary, query)->count(woven.reader, *snapshot).matches == 1);
+    CHECK(std::make_shared<ZoneSearch>(woven.live.capture, query)->count(woven.reader, *snapshot).matches == 1);
   }
 }

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "tests/support/queries.hpp"
+#include "tests/support/sockets.hpp"
 
 using namespace kymo;
 using namespace kymo::test;
@@ -14,24 +15,11 @@ TEST_SUITE_BEGIN("bad_input");
 namespace {
 
 /// A loopback port that nobody else can have. Unless it listens, it refuses connections.
-class Port {
- public:
-  explicit Port(bool listens) : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
-    sockaddr_in place{AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
-    socklen_t size = sizeof place;
-    REQUIRE(bind(socket_, reinterpret_cast<sockaddr*>(&place), size) == 0);
-    REQUIRE(getsockname(socket_, reinterpret_cast<sockaddr*>(&place), &size) == 0);
-    if (listens) listen(socket_, 1);
-    address = "127.0.0.1:" + std::to_string(ntohs(place.sin_port));
-  }
-  ~Port() { close(socket_); }
-  Port(const Port&) = delete;
-  Port& operator=(const Port&) = delete;
+struct Port {
+  explicit Port(bool listens) : socket(listens ? listen_on_loopback(address) : bind_to_loopback(address)) {}
 
   std::string address;
-
- private:
-  int socket_;
+  File socket;
 };
 
 void check_one_line(const Outcome& outcome, int status, const std::string& cause) {

@@ -194,7 +194,8 @@ TEST_CASE("a recording that is stopped during a break says that its end is missi
   Child client(kymo_command({"record", "-o", folder / "out", "--connect", relay.address}), {"KYMO_TOKEN=secret"});
   wait_for_stream(folder / "out");
   relay.is_down = true;
-  usleep(1'500'000);
+  wait_until("an attempt to resume", [&] { return relay.refusals != 0; });
+  usleep(500'000);  // a break within 250 ms before the stop counts as a part of that
   client.signal(SIGINT);
   CHECK(contains(client.wait().errors, "broke off"));
   CHECK_FALSE(info(folder / "out").complete);

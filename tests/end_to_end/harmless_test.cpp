@@ -80,7 +80,11 @@ TEST_CASE("a daemon whose first event comes after its parent's end is recorded, 
   CHECK(info(folder / "out").zones == 1000);
   CHECK(run({"sh", "-c", R"(cd "$1" && KYMO_OUTPUT=own "$0" orphan 0)", built("kymo-hazards"), folder.path()}).status ==
         0);
-  wait_until("the daemon's file", [&] { return folder.count_entries() == 2; });
+  std::filesystem::remove(folder / "out");
+  wait_until("the daemon's file", [&] { return folder.count_entries() == 1; });
+  const std::string own = std::filesystem::directory_iterator(folder.path())->path();
+  wait_until("its end", [&] { return test::kymo({"info", own}).status == 0 && info(own).complete; });
+  CHECK(info(own).zones == 1000);
 }
 
 TEST_CASE("a thread may have the smallest stack, or be cancelled at any moment") {

@@ -14,12 +14,9 @@ TEST_SUITE_BEGIN("launch");
 
 namespace {
 
-Words launch(const std::string& path, const Words& arguments, const Words& options = {}) {
-  Words command = kymo_command({"record", "-o", path});
-  command.insert(command.end(), options.begin(), options.end());
-  command.insert(command.end(), {"--", built("kymo-subject")});
-  command.insert(command.end(), arguments.begin(), arguments.end());
-  return command;
+Words launch(const std::string& path, Words arguments, const Words& options = {}) {
+  arguments.insert(arguments.begin(), built("kymo-subject"));
+  return launched_to(path, arguments, options);
 }
 
 }  // namespace

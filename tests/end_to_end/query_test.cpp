@@ -68,6 +68,8 @@ TEST_CASE("compare fails on a regression, and only on that") {
   const Outcome doubtful = test::kymo({"compare", before, slower, "--fail-over", "25%"});
   CHECK(doubtful.status == 0);
   CHECK(contains(doubtful.errors, "physics is over the limit, but varies too much"));
+  CHECK(test::kymo({"compare", before, slower, "--fail-over", "10%", "--fail-status", "3"}).status == 3);
+  CHECK(test::kymo({"compare", before, folder / "none", "--fail-over", "10%", "--fail-status", "3"}).status == 1);
   const Outcome failed = test::kymo({"compare", before, slower, "--fail-over", "10%", "--top", "1"});
   CHECK(failed.status == 1);
   CHECK(failed.errors.starts_with("kymo: regression: physics went from 1."));

@@ -34,10 +34,6 @@ void check_split(const std::string& path, double leeway) {
   CHECK(rows.at("work::heavy").samples + rows.at("work::light").samples >= rows.at("work::spin").samples);
 }
 
-void tool(const Words& command) {
-  REQUIRE(run(command).status == 0);
-}
-
 }  // namespace
 
 TEST_CASE("an 80/20 split is found without frame pointers" * doctest::skip(!has_perf_events())) {
@@ -131,8 +127,8 @@ TEST_CASE("symbols come from a debug file, then or later, and never from another
   OrdinaryUser user;
   const Folder symbols;
   const std::string program = user.program("kymo-busy");
-  tool({"objcopy", "--only-keep-debug", program, symbols / "busy.debug"});
-  tool({"objcopy", "--strip-all", "--add-gnu-debuglink=" + symbols / "busy.debug", program});
+  must_succeed(run({"objcopy", "--only-keep-debug", program, symbols / "busy.debug"}));
+  must_succeed(run({"objcopy", "--strip-all", "--add-gnu-debuglink=" + symbols / "busy.debug", program}));
 
   const std::string stripped = user.record({"--", program, "split", "200"});
   CHECK(samples(stripped).contains("[kymo-busy]"));
@@ -216,7 +212,7 @@ TEST_CASE("an inlined or a nameless function is disassembled with all of the cod
   };
   const uint64_t start = code_of("work::spin");
   CHECK(code_of("work::mix") == start);
-  tool({"objcopy", "--strip-all", user.program("kymo-busy")});
+  must_succeed(run({"objcopy", "--strip-all", user.program("kymo-busy")}));
   CHECK(code_of("[kymo-busy]") == start);
 }
 

@@ -38,7 +38,7 @@ bool wait_for_line() {
 void wait_for_connections(int count) {
   kymo_start();
   say(0);
-  while (kymo_connections() != count) usleep(1000);
+  while (kymo_connections() < count) usleep(1000);
 }
 
 void pairs(int64_t count) {

@@ -1,12 +1,8 @@
 # kymo_format_tests(NAME FILE...) is a program with the one suite NAME.
 function(kymo_format_tests name)
-  add_executable(kymo-${name}-tests ${ARGN} $<TARGET_OBJECTS:kymo_test_main>)
-  target_include_directories(kymo-${name}-tests SYSTEM PRIVATE ${KYMO_DOCTEST_INCLUDE})
-  target_compile_definitions(kymo-${name}-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-  target_compile_options(kymo-${name}-tests PRIVATE -O0)
-  target_link_libraries(kymo-${name}-tests PRIVATE kymo_test_support kymo_import kymo_export)
-  add_test(NAME ${name} COMMAND kymo-${name}-tests)
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
+  kymo_test_program(kymo-${name}-tests ${ARGN})
+  target_link_libraries(kymo-${name}-tests PRIVATE kymo_import kymo_export)
+  kymo_test(${name} kymo-${name}-tests)
 endfunction()
 
 add_subdirectory(core)

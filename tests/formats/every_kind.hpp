@@ -54,12 +54,6 @@ inline std::string save_every_kind(const std::string& path, const std::string& l
   return path;
 }
 
-/// Its output.
-inline std::string must_succeed(const Outcome& outcome) {
-  REQUIRE_MESSAGE(outcome.status == 0, outcome.errors);
-  return outcome.output;
-}
-
 /// The whole capture in that format.
 inline std::string exported(const std::string& path, const std::string& format) {
   return must_succeed(kymo({"export", path, "-o", "-", "--format", format}));

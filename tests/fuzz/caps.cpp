@@ -13,6 +13,8 @@ namespace kymo::fuzz {
 namespace {
 
 void apply(const Caps& caps) {
+  // Each worker reserves a stack and an arena, so the cap would otherwise depend on the number of cores.
+  setenv("KYMO_WORKERS", "1", 1);
   rlim_t pages = 0;
   std::ifstream("/proc/self/statm") >> pages;
   const rlim_t bytes = pages * getpagesize() + (caps.mebibytes << 20U);

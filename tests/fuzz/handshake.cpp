@@ -2,6 +2,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "client/ingest/door.hpp"
@@ -51,6 +52,12 @@ bool has_token(Bytes input) {
   return as_text(input).find(kToken) != std::string_view::npos;
 }
 
+/// The first seed, which must be let in.
+bool is_sound(Bytes input) {
+  static const Input first = seeds()[0];
+  return std::ranges::equal(input, first);
+}
+
 void call_server(Bytes input) {
   int ends[2] = {-1, -1};
   require(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0, "there is no socket");
@@ -68,12 +75,14 @@ void call_server(Bytes input) {
 
   std::array<uint8_t, 16384> bytes{};
   const ssize_t size = recv(caller.descriptor(), bytes.data(), bytes.size(), MSG_DONTWAIT);
+  require(size > 0 || !is_sound(input), "the server did not answer a caller with the token");
   if (size <= 0) return;
   Chunk chunk;
   for (Bytes rest = Bytes(bytes).first(size).subspan(sizeof(Preamble)); !rest.empty();
        rest = rest.subspan(chunk.size())) {
     require(parse_chunk(rest, chunk) == ChunkCheck::ok, "the server sent a damaged chunk");
     require(has_token(input) || chunk.header.kind == ChunkKind::refusal, "the server sent data without the token");
+    require(!is_sound(input) || chunk.header.kind != ChunkKind::refusal, "the server refused the right token");
   }
 }
 
@@ -100,6 +109,7 @@ void call_launcher(Bytes input) {
   }
   admit();
   require(admitted.empty() || has_token(input), "the launcher let a caller in without the token");
+  require(!admitted.empty() || !is_sound(input), "the launcher refused the right token");
 }
 
 }  // namespace

@@ -87,7 +87,7 @@ void ask_causes(Capture& capture, const Snapshot& snapshot) {
     if (!scope.has_gates()) return;
   }
   ask_of_scope(reader, snapshot, scope, true);
-  for (const uint32_t series : frame_series(snapshot)) frame_report_in(reader, snapshot, series, scope, 0);
+  for (const uint32_t series : frame_series(snapshot)) frame_report(reader, snapshot, series, scope, 0);
 }
 
 void draw(Capture& capture) {

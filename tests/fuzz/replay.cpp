@@ -25,6 +25,10 @@ int main(int count, char** arguments) {
   };
   for (const char* path : std::span(arguments + 1, arguments + count)) {
     std::error_code error;
+    if (!std::filesystem::exists(path, error)) {
+      std::printf("%s does not exist\n", path);
+      return 1;
+    }
     if (std::filesystem::is_regular_file(path, error)) add_file(path);
     for (const auto& entry : std::filesystem::directory_iterator(path, error)) add_file(entry.path());
   }

@@ -20,15 +20,6 @@ endfunction()
 kymo_leaking_plugin(first 1000)
 kymo_leaking_plugin(other 2000)
 
-add_executable(kymo-hooks-tests ../causes/answers.cpp $<TARGET_OBJECTS:kymo_test_main>
-               launching_test.cpp locks_test.cpp memory_test.cpp
-                                traced.cpp)
-target_include_directories(kymo-hooks-tests SYSTEM PRIVATE ${KYMO_DOCTEST_INCLUDE} ${KYMO_JSON_INCLUDE})
-target_compile_definitions(kymo-hooks-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
-                                                    KYMO_COMPILER="${CMAKE_CXX_COMPILER}")
-target_compile_options(kymo-hooks-tests PRIVATE -O0)
-target_link_libraries(kymo-hooks-tests PRIVATE kymo_test_support)
-foreach(suite preloaded_locks preloaded_memory preloading)
-  add_test(NAME ${suite} COMMAND kymo-hooks-tests --test-suite=${suite})
-  set_tests_properties(${suite} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
-endforeach()
+kymo_test_program(kymo-hooks-tests launching_test.cpp locks_test.cpp memory_test.cpp traced.cpp)
+target_compile_definitions(kymo-hooks-tests PRIVATE KYMO_COMPILER="${CMAKE_CXX_COMPILER}")
+kymo_suites(kymo-hooks-tests preloaded_locks preloaded_memory preloading)

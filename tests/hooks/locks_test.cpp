@@ -55,16 +55,17 @@ TEST_CASE("a wait under the threshold is counted, but has no stack") {
   CHECK_FALSE(high.recording.rows({"stats"}).contains("withdraw"));
 }
 
-TEST_CASE("timed waits for a mutex count, also one that gives up; a mutex on the heap is named by its address") {
+TEST_CASE("timed waits for a mutex count, also one that gives up; a mutex on the heap is named by who waits") {
   const Traced traced({"--locks"}, unmodified("mutexes"));
   check_faithful(traced);
   const auto locks = traced.locks();
   CHECK(locks.at("timed_lock").at("wait_count") == 3);
   CHECK(locks.at("timed_lock").at("wait_ns") >= nap_of(40));
   CHECK(locks.at("timed_lock").at("hold_count") == 5);
-  const auto on_heap = locks.lower_bound("mutex 0x");
+  const auto on_heap = locks.lower_bound("mutex in ");
   REQUIRE(on_heap != locks.end());
-  CHECK(on_heap->first.starts_with("mutex 0x"));
+  CHECK(on_heap->first.starts_with("mutex in "));
+  CHECK(contains(on_heap->first, " (0x"));
   CHECK(on_heap->second.at("wait_count") == 1);
 }
 
@@ -137,7 +138,7 @@ TEST_CASE("locks of one name are told apart in a deadlock, and each wait names i
     const FoundZone wait = stack_at(reader, *thread, thread->time - kMillisecond, 1).zones.at(0);
     const ZoneFacts facts = zone_facts(reader, *thread, wait).value();
     REQUIRE(facts.details.size() == 1);
-    CHECK(facts.details[0].text.starts_with("Called from take_second ← "));
+    CHECK(facts.details[0].text.starts_with("Called from take_second (waiting.cpp:"));
     ++waits;
   }
   CHECK(waits == 2);

@@ -46,6 +46,7 @@ TEST_CASE("allocations that fail give the same results and errno") {
   const Traced traced({"--memory"}, unmodified("failures"));
   traced.check_sound();
   traced.check_unchanged();
+  CHECK(traced.allocations("").at("bytes") >= 100);
   CHECK(traced.allocations("").at("bytes") < 1e6);
 }
 

@@ -1,7 +1,7 @@
 // Programs that run under the preloaded libraries, and what the command line says of them.
 #pragma once
 
-#include "tests/causes/answers.hpp"
+#include "tests/support/queries.hpp"
 
 namespace kymo::test {
 

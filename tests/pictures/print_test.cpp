@@ -5,6 +5,7 @@
 
 #include "client/paint/typesetter.hpp"
 #include "client/timeline/palette.hpp"
+#include "tests/support/examples.hpp"
 #include "tests/support/observation_builder.hpp"
 #include "tests/support/pixels.hpp"
 #include "tests/support/queries.hpp"
@@ -41,15 +42,8 @@ struct Printing {
   }
 
   std::string render(const std::string& name, const Words& options = {}) const {
-    const Outcome outcome = attempt(name, options);
-    REQUIRE_MESSAGE(outcome.status == 0, outcome.errors);
+    must_succeed(attempt(name, options));
     return read_file(folder / name);
-  }
-
-  static std::string output_of(const Words& command) {
-    const Outcome outcome = run(command);
-    REQUIRE_MESSAGE(outcome.status == 0, outcome.errors);
-    return outcome.output;
   }
 
   Folder folder;
@@ -89,11 +83,11 @@ TEST_CASE_FIXTURE(Printing, "SVG and PDF show what the PNG shows, and names stay
   const Words options{"--size", "800x320", "--function", "left", "--light"};
   const Pixels png = Pixels::from_png(render("out.png", options));
   CHECK(contains(render("out.svg", options), ">a&lt;b&gt;&amp;amp; \"]]&gt; 物理 \\x01\\xff</text>"));
-  CHECK(difference(png, Pixels::from_png(output_of({"rsvg-convert", folder / "out.svg"})), 40, 7) < 0.01);
+  CHECK(difference(png, Pixels::from_png(must_succeed(run({"rsvg-convert", folder / "out.svg"}))), 40, 7) < 0.01);
   render("out.pdf", options);
-  CHECK(difference(png, Pixels::from_png(output_of({"pdftoppm", "-r", "96", "-png", folder / "out.pdf"})), 40, 7) <
-        0.03);
-  CHECK(contains(output_of({"pdftotext", folder / "out.pdf", "-"}), "物理"));
+  CHECK(difference(png, Pixels::from_png(must_succeed(run({"pdftoppm", "-r", "96", "-png", folder / "out.pdf"}))), 40,
+                   7) < 0.03);
+  CHECK(contains(must_succeed(run({"pdftotext", folder / "out.pdf", "-"})), "物理"));
   CHECK(difference(png, Pixels::from_png(render("other.png", {"--size", "800x320", "--light"})), 40, 7) > 0.1);
 }
 
@@ -106,7 +100,7 @@ TEST_CASE_FIXTURE(Printing, "pages divide the time, and take the tracks that do 
 
   render("all.pdf", {"--size", "600x150", "--pages", "2", "--all-tracks", "--filter", "thread"});
   const auto page = [&](const char* number) {
-    return output_of({"pdftotext", "-f", number, "-l", number, folder / "all.pdf", "-"});
+    return must_succeed(run({"pdftotext", "-f", number, "-l", number, folder / "all.pdf", "-"}));
   };
   CHECK(contains(page("2"), "thread 3"));
   CHECK_FALSE(contains(page("3"), "thread 5"));
@@ -172,4 +166,18 @@ TEST_CASE("text is shaped, and shortened between whole letters") {
     CHECK(shortened.ends_with("\u0301…"));
     CHECK(typesetter.width_of(shortened, Font::small) <= static_cast<float>(width));
   }
+}
+
+TEST_CASE("a report shows the slowest frame, why it was slow, and what is around a bookmark") {
+  const Folder folder;
+  const std::shared_ptr<Capture> capture = must_open(save(frames_example({.hitch = 4}), folder / "frames.kymo"));
+  const Annotations marks{.bookmarks = {{capture->snapshot()->begin + kMillisecond, "look <here>", 0xff0000}}};
+  REQUIRE(save_capture(*capture, capture->snapshot()->bytes, marks, folder / "marked.kymo").ok());
+  CHECK(contains(test::kymo({"info", folder / "marked.kymo"}).output, "'look <here>'"));
+  const std::string report = test::kymo({"export", folder / "marked.kymo", "-o", "-", "--format", "html"}).output;
+  for (const char* part : {"Around look &lt;here&gt;", "The slowest frame, #4", "1 frame is over", "Self time"})
+    CHECK_MESSAGE(contains(report, part), part);
+  size_t pictures = 0;
+  for (size_t place = 0; (place = report.find("<picture>", place + 1)) != std::string::npos;) ++pictures;
+  CHECK(pictures == 3);
 }

@@ -38,9 +38,7 @@ Words split(const std::string& text, char separator = '\n') {
 }
 
 std::string output_of(const Words& command, const Words& variables = {}) {
-  const Outcome outcome = run(command, variables);
-  REQUIRE_MESSAGE(outcome.status == 0, command[0], ": ", outcome.errors);
-  return outcome.output;
+  return must_succeed(run(command, variables));
 }
 
 /// Keys may be added. Warnings may be worded anew, and notes tell of the reader's own machine too.

@@ -55,7 +55,9 @@ Child::Child(const Words& command, const Words& variables, const std::string& te
   const std::vector<char*> entries = pointers_to(environment);
   const std::string output = folder_ / "output";
   const std::string errors = terminal.empty() ? folder_ / "errors" : terminal;
-  // After a plain fork, the child would count this process's memory as its own until its exec, and take long to start.
+  // A child's peak memory starts at this process's, so that is set back to its present size.
+  write_file("/proc/self/clear_refs", "5");
+  // A plain fork of a large process takes long.
   int ends[2] = {-1, -1};
   if (pipe2(ends, O_CLOEXEC) != 0 || (pid_ = vfork()) < 0) throw std::runtime_error("cannot start " + command[0]);
   if (pid_ == 0) {
@@ -136,6 +138,12 @@ Outcome run(const Words& command, const Words& variables) {
   return Child(command, variables).wait();
 }
 
+std::string must_succeed(const Outcome& outcome) {
+  if (outcome.status != 0)
+    throw std::runtime_error("a command ended with " + std::to_string(outcome.status) + ": " + outcome.errors);
+  return outcome.output;
+}
+
 Words kymo_command(Words arguments) {
   arguments.insert(arguments.begin(), built("kymo"));
   return arguments;
@@ -143,6 +151,14 @@ Words kymo_command(Words arguments) {
 
 Outcome kymo(const Words& arguments, const Words& variables) {
   return run(kymo_command(arguments), variables);
+}
+
+Words launched_to(const std::string& path, const Words& program, const Words& options) {
+  Words command = kymo_command({"record", "-o", path});
+  command.insert(command.end(), options.begin(), options.end());
+  command.emplace_back("--");
+  command.insert(command.end(), program.begin(), program.end());
+  return command;
 }
 
 }  // namespace kymo::test

@@ -22,8 +22,8 @@ struct Outcome {
   int status = 0;  // 128 + N for signal N
   std::string output;
   std::string errors;
-  Nanos cpu_time = 0;  // with that of its own children
-  int64_t peak_megabytes = 0;
+  Nanos cpu_time = 0;          // with that of its own children
+  int64_t peak_megabytes = 0;  // at least what the test itself had when it started the child
 };
 
 /// A process in a group of its own, which is killed with this object.
@@ -57,9 +57,14 @@ class Child {
 };
 
 Outcome run(const Words& command, const Words& variables = {});
+/// Returns its output, and throws with its errors unless it has succeeded.
+std::string must_succeed(const Outcome& outcome);
 
 /// `kymo` with these arguments.
 Words kymo_command(Words arguments);
 Outcome kymo(const Words& arguments, const Words& variables = {});
+
+/// `kymo record` on that program.
+Words launched_to(const std::string& path, const Words& program, const Words& options = {});
 
 }  // namespace kymo::test

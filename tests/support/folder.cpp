@@ -1,9 +1,12 @@
 #include "tests/support/folder.hpp"
 
+#include <unistd.h>
+
 #include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
+#include <vector>
 
 namespace kymo::test {
 
@@ -23,12 +26,13 @@ size_t Folder::count_entries() const {
 Sandbox::Sandbox() {
   for (const char* name : {"XDG_RUNTIME_DIR", "XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"})
     setenv(name, folder_.path().c_str(), 1);
-  for (const char* name :
-       {"DISPLAY", "WAYLAND_DISPLAY", "KYMO_MODE", "KYMO_HISTORY_MB", "KYMO_OUTPUT", "KYMO_LISTEN", "KYMO_TOKEN",
-        "KYMO_CLOCK", "KYMO_LAUNCHER", "KYMO_SCHEDULING", "KYMO_SAMPLE", "KYMO_CHARTS", "KYMO_INCLUDE", "KYMO_EXCLUDE",
-        "KYMO_MAX_DEPTH", "KYMO_MIN_DURATION", "KYMO_FILE_DIALOG", "DBUS_SESSION_BUS_ADDRESS", "SSH_CONNECTION"}) {
-    unsetenv(name);
+  std::vector<std::string> names{"DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "SSH_CONNECTION"};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (text.starts_with("KYMO_") && !text.starts_with("KYMO_BENCH_"))
+      names.emplace_back(text.substr(0, text.find('=')));
   }
+  for (const std::string& name : names) unsetenv(name.c_str());
   std::signal(SIGPIPE, SIG_IGN);
 }
 

@@ -10,9 +10,4 @@ inline Words hazard(Words scenario, const std::string& kind = "") {
   return scenario;
 }
 
-inline Words launched_to(const std::string& path, Words command) {
-  command.insert(command.begin(), {built("kymo"), "record", "-o", path, "--"});
-  return command;
-}
-
 }  // namespace kymo::test

@@ -57,6 +57,29 @@ std::map<std::string, SampleRow> samples(const std::string& path, const Words& o
 /// The part of a command's answer that a JSON pointer names, with its keys in order and no spaces.
 std::string json_at(const std::string& pointer, const Words& arguments);
 
+/// By their JSON pointer within a row, without its first slash. A null is left out.
+using Numbers = std::map<std::string, double>;
+
+/// Nanoseconds, less what the clock of a nap may be ahead of Kymo's.
+inline double nap_of(double milliseconds) {
+  return 0.99 * milliseconds * kMillisecond;
+}
+
+struct Recording {
+  std::string path;
+  Words options;  // for every query
+
+  /// The command's first word, then the path, the rest and the options.
+  [[nodiscard]] Words command(Words words) const;
+  /// By name. A command that fails throws.
+  [[nodiscard]] std::map<std::string, Numbers> rows(const Words& words, const std::string& list = "/rows") const;
+  /// One key of each row, in order, and each with a space after it.
+  [[nodiscard]] std::string column(const Words& words, const std::string& key) const;
+  [[nodiscard]] std::string json(const Words& words, const std::string& pointer) const {
+    return json_at(pointer, command(words));
+  }
+};
+
 struct Listing {
   std::string address;
   std::string token;

@@ -36,15 +36,20 @@ std::string read_to_end(const File& socket) {
   throw std::runtime_error("the peer did not close the connection");
 }
 
-File listen_on_loopback(std::string& address) {
+File bind_to_loopback(std::string& address) {
   File listener(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), {});
   sockaddr_in place = loopback(0);
   socklen_t size = sizeof place;
   if (bind(listener.descriptor(), reinterpret_cast<sockaddr*>(&place), size) != 0 ||
-      getsockname(listener.descriptor(), reinterpret_cast<sockaddr*>(&place), &size) != 0 ||
-      listen(listener.descriptor(), 8) != 0)
-    throw std::runtime_error("cannot listen on loopback");
+      getsockname(listener.descriptor(), reinterpret_cast<sockaddr*>(&place), &size) != 0)
+    throw std::runtime_error("cannot bind to loopback");
   address = "127.0.0.1:" + std::to_string(ntohs(place.sin_port));
+  return listener;
+}
+
+File listen_on_loopback(std::string& address) {
+  File listener = bind_to_loopback(address);
+  if (listen(listener.descriptor(), 8) != 0) throw std::runtime_error("cannot listen on loopback");
   return listener;
 }
 
@@ -62,7 +67,10 @@ Relay::~Relay() {
 }
 
 void Relay::pass_on(const File& client) {
-  if (is_down) return;
+  if (is_down) {
+    ++refusals;
+    return;
+  }
   const File server = connect_to(server_);
   ++connections;
   pollfd entries[] = {{client.descriptor(), POLLIN, 0}, {server.descriptor(), POLLIN, 0}};

@@ -13,6 +13,7 @@ namespace kymo::test {
 File connect_to(const std::string& address);
 
 /// On a free port, which goes into `address`.
+File bind_to_loopback(std::string& address);
 File listen_on_loopback(std::string& address);
 
 /// All that the peer sends until it closes the connection. It throws if that takes long.
@@ -30,6 +31,7 @@ class Relay {
   std::atomic<uint64_t> most_bytes = UINT64_MAX;  // from the server, on one connection
   std::atomic<bool> is_down = false;
   std::atomic<int> connections = 0;
+  std::atomic<int> refusals = 0;  // while it was down
 
  private:
   void pass_on(const File& client);

@@ -143,7 +143,7 @@ TEST_CASE("frames have exact percentiles, and a slow one is explained") {
     }
     std::sort(lengths.begin(), lengths.end());
     const FrameReport report =
-        frame_report(it.reader, *it.snapshot, frame_series(*it.snapshot)[0], range, 11 * kMillisecond).value();
+        frame_report(it.reader, *it.snapshot, frame_series(*it.snapshot)[0], {range}, 11 * kMillisecond).value();
     REQUIRE(report.lengths.count == lengths.size());
     CHECK(report.lengths.percentiles[3] == lengths[(lengths.size() * 99 - 1) / 100]);
     CHECK(report.over_budget == lengths.end() - std::upper_bound(lengths.begin(), lengths.end(), 11 * kMillisecond));
@@ -154,7 +154,7 @@ TEST_CASE("frames have exact percentiles, and a slow one is explained") {
     const Series& series = *it.snapshot->series[report.series];
     CHECK(frame_numbered(it.reader, series, load.hitch)->begin == report.slowest[0].begin);
     CHECK_FALSE(frame_numbered(it.reader, series, 3002));
-    const Difference reason = against_median(it.reader, *it.snapshot, {0}, *report.median, report.slowest[0])[0];
+    const Difference reason = against_median(it.reader, *it.snapshot, {{}, {0}}, *report.median, report.slowest[0])[0];
     CHECK(std::tuple(reason.name, reason.before.count, reason.change()) == std::tuple("collect", 0, 30e6));
   }
 }

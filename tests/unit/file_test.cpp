@@ -1,4 +1,5 @@
 #include <doctest/doctest.h>
+#include <fcntl.h>
 
 #include <random>
 
@@ -215,4 +216,15 @@ TEST_CASE("a live capture saves as a whole file, and a cancelled save leaves the
   CHECK(summary.complete);
   CHECK(summary.unfinished_zones == 1);
   CHECK(summary.duration == 40);
+}
+
+TEST_CASE("a file that is being written has no name yet, and so a killed command leaves nothing") {
+  const Folder folder;
+  Result<Draft> draft = Draft::create(folder / "out");
+  REQUIRE(draft->file().write_at(0, as_bytes("whole")).ok());
+  if (const File probe(open(folder.path().c_str(), O_TMPFILE | O_RDWR, 0600), {}); probe.is_open())
+    CHECK(folder.count_entries() == 0);
+  REQUIRE(draft->commit().ok());
+  CHECK(read_file(folder / "out") == "whole");
+  CHECK(folder.count_entries() == 1);
 }

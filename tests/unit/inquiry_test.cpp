@@ -38,7 +38,7 @@ struct Panels : TimelineFixture {
     settle(tab);
     std::string text;
     for (const uint32_t place : table.order()) {
-      const TableRow& row = table.table().rows[place];
+      const TableRow row = table.row(place);
       text += std::string(row.depth, '>') + row.title + " " + std::to_string(std::llround(row.values[0])) + ";";
     }
     return text;
@@ -135,11 +135,76 @@ TEST_CASE("a deep tree is loaded as it is expanded") {
   it.settle(Tab::tree);
   TreeModel& tree = it.inquiry.tree;
   REQUIRE(tree.rows.order().size() == 2 * 64);
-  REQUIRE(tree.rows.table().rows[63].is_open == false);
+  REQUIRE(tree.rows.row(63).is_open == false);
   tree.toggle(tree.node_at(63));
   it.settle(Tab::tree);
   CHECK(tree.rows.order().size() == 3 * 64);
-  CHECK(tree.rows.table().rows[127].depth == 127);
+  CHECK(tree.rows.row(127).depth == 127);
+}
+
+TEST_CASE("Expand All lists every entry of a tree that is larger than the usual") {
+  constexpr Nanos kSide = 500;
+  StreamBuilder builder(1);
+  Nanos time = 0;
+  for (Nanos outer = 0; outer < kSide; ++outer) {
+    builder.begin(0, "outer " + std::to_string(outer), time);
+    for (Nanos inner = 0; inner < kSide; ++inner) {
+      builder.begin(0, "inner " + std::to_string(inner), time);
+      builder.end(0, ++time);
+    }
+    builder.end(0, time);
+  }
+  builder.finish(time);
+  Panels it(std::move(builder));
+  it.settle(Tab::tree);
+  REQUIRE(it.inquiry.tree.tree().nodes.size() == 1 + kSide);
+  it.inquiry.tree.expand_all(true);
+  it.settle(Tab::tree);
+  REQUIRE(it.inquiry.tree.rows.order().size() == kSide + kSide * kSide);
+  CHECK(it.inquiry.tree.rows.row(kSide + kSide * kSide - 1).title == "inner 99");
+  CHECK(it.inquiry.tree.remark() == nullptr);
+}
+
+TEST_CASE_FIXTURE(Panels, "each value and share of a metric can be hidden or shown") {
+  settle(Tab::statistics);
+  const std::vector<Column>& columns = inquiry.statistics.table().columns;
+  const auto first_lines = [&] {
+    const std::string text = inquiry.statistics.as_text(inquiry.columns, 1);
+    return text.substr(text.find("Deviation"));
+  };
+  CHECK(first_lines().starts_with("Deviation\tInclusive bytes\tSelf bytes\nf\t70 ns\t70.0 %\t45 ns\t"));
+  inquiry.columns.flip(columns[0]);
+  inquiry.columns.flip(columns.back());
+  CHECK(first_lines().starts_with("Deviation\tInclusive bytes\tSelf bytes\t%\nf\t70.0 %\t45 ns\t"));
+  CHECK(first_lines().ends_with("\t71.4 %\n"));
+  inquiry.columns.flip_metric(id("bytes"), columns);
+  CHECK(first_lines().starts_with("Deviation\nf"));
+  inquiry.columns.flip_metric(id("bytes"), columns);
+  CHECK(first_lines().starts_with("Deviation\tInclusive bytes\tSelf bytes\nf"));
+}
+
+TEST_CASE("a window of statistics keeps its scope, and takes in threads that start later") {
+  Panels it(StreamBuilder(2), true);
+  it.builder.begin(0, "open", 0);
+  it.builder.progress(100);
+  it.refresh();
+  it.settle(Tab::tree);
+  const ScopeChoice between{.kind = ScopeChoice::Kind::markers};
+  CHECK(contains(it.inquiry.open_window(between, it.timeline), "Set both markers"));
+  it.timeline.marks().set_markers(10, 250);
+  REQUIRE(it.inquiry.open_window(between, it.timeline) == "");
+  StatisticsWindow& window = it.inquiry.windows.front();
+  CHECK(it.rows(Tab::tree, window.table) == "open 90;");
+  it.timeline.marks().set_markers(0, 1);
+  it.builder.begin(1, "open", 200);
+  it.builder.progress(300);
+  it.refresh();
+  CHECK(it.rows(Tab::tree, window.table) == "open 290;");
+  for (size_t count = 1; count < StatisticsWindow::kMost; ++count) it.inquiry.open_window({}, it.timeline);
+  CHECK(contains(it.inquiry.open_window({}, it.timeline), "Close one"));
+  window.is_closed = true;
+  it.settle(Tab::tree);
+  CHECK(it.inquiry.windows.size() == StatisticsWindow::kMost - 1);
 }
 
 TEST_CASE("the panels follow a live capture") {

@@ -4,11 +4,15 @@
 #include <random>
 
 #include "client/analysis/events.hpp"
+#include "client/analysis/flat_table.hpp"
+#include "client/analysis/scheduling.hpp"
 #include "client/capture/loader.hpp"
 #include "client/timeline/match_rank.hpp"
 #include "client/timeline/navigation.hpp"
 #include "client/timeline/scan_columns.hpp"
-#include "tests/support/child.hpp"
+#include "tests/support/observation_builder.hpp"
+#include "tests/support/queries.hpp"
+#include "tests/support/story.hpp"
 #include "tests/support/timeline_fixture.hpp"
 
 using namespace kymo;
@@ -35,7 +39,7 @@ struct Random : TimelineFixture {
   }
 
   std::shared_ptr<const ZoneSearch> search_for(const Fields& fields, bool uses_expressions = false) {
-    return std::make_shared<ZoneSearch>(live.capture.dictionary, query_of(fields, uses_expressions));
+    return std::make_shared<ZoneSearch>(live.capture, query_of(fields, uses_expressions));
   }
 
   const std::vector<TrueZone>& zones_of(uint32_t place) { return builder.zones[snapshot->threads[place]->id - 1]; }
@@ -187,10 +191,91 @@ TEST_CASE("matches are counted, stepped through and flagged exactly") {
   }
 }
 
+TEST_CASE("zones are found by their self times and periods") {
+  for (const uint64_t seed : {3, 4}) {
+    Random it(seed);
+    std::map<Timing, std::map<const TrueZone*, Nanos>> times;
+    for (uint32_t place = 0; place < it.snapshot->threads.size(); ++place) {
+      const std::vector<TrueZone>& zones = it.zones_of(place);
+      std::map<std::string, const TrueZone*> last;
+      for (const TrueZone& zone : zones) {
+        times[Timing::self][&zone] += zone.end - zone.begin;
+        if (zone.parent >= 0) times[Timing::self][&zones[zone.parent]] -= zone.end - zone.begin;
+        int outer = zone.parent;
+        while (outer >= 0 && zones[outer].name != zone.name) outer = zones[outer].parent;
+        if (const TrueZone* before = outer < 0 ? std::exchange(last[zone.name], &zone) : nullptr)
+          times[Timing::period][&zone] = zone.begin - before->begin;
+      }
+    }
+    for (const Timing timing : {Timing::self, Timing::period}) {
+      for (const char* bounds : {">20us", "<2us"}) {
+        INFO("seed ", seed, ", timing ", static_cast<int>(timing), ", ", std::string(bounds));
+        const ZoneQuery query = ZoneQueryForm{{"", bounds}, false, timing}.read().value();
+        const std::vector<Match> truth = it.true_matches([&](const TrueZone& zone, uint32_t) {
+          const auto time = times[timing].find(&zone);
+          return time != times[timing].end() && query.duration.contains(time->second);
+        });
+        REQUIRE_FALSE(truth.empty());
+        const auto search = std::make_shared<ZoneSearch>(it.live.capture, query);
+        CHECK(search->count(it.reader, *it.snapshot).matches == truth.size());
+        check_steps(it, *search, truth);
+
+        Loader loader([] {});
+        Timeline eager(it.live.capture, &loader, false);
+        eager.resize(kWidth, 600, 1);
+        eager.set_search(search);
+        eager.update();
+        const Match& middle = truth[truth.size() / 2];
+        eager.set_caret(middle.zone.begin);
+        go_to_match(eager, 1, Reveal::fit);
+        wait_until("the search", [&] { return !eager.update() && eager.is_settled(); });
+        CHECK(eager.caret() == middle.zone.begin);
+      }
+    }
+  }
+}
+
+TEST_CASE("zones are found by their CPU times, and within a core or a task") {
+  const Folder folder;
+  const auto count = [](const std::shared_ptr<Capture>& capture, const ZoneQuery& query) {
+    Reader reader(*capture);
+    return std::make_shared<ZoneSearch>(*capture, query)->count(reader, *capture->snapshot()).matches;
+  };
+  const auto walk = *open_with_symbols(save_walk(folder / "walk"), {});
+  CHECK(count(walk, query_of({"b", ">500ms"})) == 3);
+  CHECK(count(walk, ZoneQueryForm{{"b", ">500ms"}, false, Timing::cpu}.read().value()) == 0);
+  CHECK(count(walk, ZoneQueryForm{{"b", "=450ms"}, false, Timing::cpu}.read().value()) == 4);
+  CHECK(count(walk, {.name = *Pattern::part("b"), .core = 2}) == 1);
+  CHECK(count(walk, {.name = *Pattern::part("b"), .core = 2, .until = 2 * kSecond}) == 0);
+  CHECK(count(walk, {.duration = {900 * kMillisecond, 900 * kMillisecond}, .timing = Timing::cpu, .core = 1}) == 1);
+
+  const auto story = must_open(save_story(folder / "story"));
+  CHECK(count(story, {.name = *Pattern::part("f"), .task = "fiber"}) == 2);
+  CHECK(count(story, query_of({"f"})) > 2);
+
+  // A core's matches are the zones that the panels count there.
+  must_succeed(run(launched_to(folder / "demo", {built("kymo-demo"), "1"})));
+  const auto demo = must_open(folder / "demo");
+  Reader reader(*demo);
+  uint64_t all = 0;
+  for (uint32_t core = 0; core < count_cores(*demo->snapshot()); ++core) {
+    Scope scope = Scope::everything(*demo->snapshot());
+    std::erase_if(scope.threads, [&](uint32_t place) { return demo->snapshot()->threads[place]->name != "main"; });
+    scope.state = demo->dictionary.add_name(name_of_core(core));
+    const FlatTable flat = flat_table(reader, *demo->snapshot(), scope, Grouping::name).value();
+    uint64_t counted = 0;
+    for (const FlatRow& row : flat.rows) counted += row.count();
+    const ZoneQuery query{.thread = *Pattern::expression("^main$"), .core = core};
+    CHECK(count(demo, query) == counted);
+    all += counted;
+  }
+  CHECK(all != 0);
+}
+
 TEST_CASE("a long zone is found by any of its texts and numbers, also after it has grown") {
   TimelineFixture it(true);
   const auto count = [&](const Fields& fields) {
-    it.timeline.set_search(std::make_shared<ZoneSearch>(it.live.capture.dictionary, query_of(fields)));
+    it.timeline.set_search(std::make_shared<ZoneSearch>(it.live.capture, query_of(fields)));
     return it.refresh().matches;
   };
   Nanos time = 0;
@@ -221,9 +306,11 @@ TEST_CASE("a long zone is found by any of its texts and numbers, also after it h
 
 TEST_CASE("a view that does not wait arrives at the same count, picture and steps") {
   Random it(4);
-  // The loader stops after its first job, until the first update has been seen.
+  // The loader's one worker stops after its first job, until the first update has been seen.
   std::atomic<bool> may_go_on = false;
+  setenv("KYMO_WORKERS", "1", 1);
   Loader loader([&] { may_go_on.wait(false); });
+  unsetenv("KYMO_WORKERS");
   Timeline eager(it.live.capture, &loader, false);
   eager.resize(kWidth, 600, 1);
   for (Timeline* timeline : {&eager, &it.timeline}) {
@@ -253,7 +340,7 @@ TEST_CASE("stepping goes round, and snaps into view only if it is told to") {
   }
   it.builder.finish(10 * kSecond);
   it.refresh();
-  it.timeline.set_search(std::make_shared<ZoneSearch>(it.live.capture.dictionary, query_of({"NEED"})));
+  it.timeline.set_search(std::make_shared<ZoneSearch>(it.live.capture, query_of({"NEED"})));
   const auto step = [&](int direction, Reveal reveal) {
     go_to_match(it.timeline, direction, reveal);
     return it.refresh().selected.value().description.span.from;

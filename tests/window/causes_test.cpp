@@ -85,7 +85,7 @@ TEST_CASE("an inspector is written in the dialog, saved with the capture, and pa
 TEST_CASE("a running program's deadlock is announced, and an inspector from a file runs on it") {
   const Folder folder;
   write_file(folder / "meal", "inspector meal\nhungry -> eating on begin dine\n");
-  const Viewer viewer({"--inspect", folder / "meal", "--", "sh", "-c", "sleep 20 | exec \"$0\" deadlock",
+  const Viewer viewer({"--inspect", folder / "meal", "--", "sh", "-c", "sleep 120 | exec \"$0\" deadlock",
                        built("kymo-causes-subject")});
   viewer.wait_for("the cycle", [&] { return contains(viewer.get("error"), "Deadlock: "); });
   for (const char* part : {"left", "right", "knife", "fork"}) CHECK(contains(viewer.get("error"), part));

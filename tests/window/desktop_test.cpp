@@ -1,4 +1,4 @@
-// The desktop's own file dialog, on a bus of the test's own.
+// The desktop's own dialogs, on a bus of the test's own.
 #include <csignal>
 
 #include "tests/window/seconds.hpp"
@@ -72,6 +72,25 @@ TEST_CASE("files are chosen in the desktop's dialog") {
   viewer.expect_part("statistics", "物理");
 }
 
+TEST_CASE("the view goes to the desktop's printer as a PDF") {
+  const Folder folder;
+  const Bus bus;
+  Child portal({built("kymo-portal")});
+  REQUIRE(portal.read_line() == "ready");
+  const SecondsViewer viewer(write_seconds(folder));
+  for (const std::string answer : {"cancel", "/printed"}) {
+    CHECK(viewer.get("notice") + viewer.get("error") == "");
+    viewer.key("ctrl+shift+p");
+    viewer.click("paper");
+    const std::string request = portal.read_line();
+    CHECK(request.starts_with("Print('x11:"));
+    CHECK(request.ends_with("%PDF"));
+    portal.send_line(answer);
+    viewer.expect("dialog", "none");
+  }
+  viewer.expect("notice", "Sent 1 page to the printer");
+}
+
 TEST_CASE(
     "with no portal on the bus, the viewer has its own dialog, and launched programs still die of a closed pipe") {
   const Folder folder;
@@ -80,6 +99,9 @@ TEST_CASE(
   viewer.key("ctrl+shift+s");
   viewer.choose(folder / "copy");
   viewer.expect("notice", "Saved " + folder / "copy.kymo");
+  viewer.key("ctrl+shift+p");
+  viewer.click("paper");
+  viewer.expect_part("error", "no dialog for printing");
 
   const std::string status = read_file("/proc/" + std::to_string(viewer.process.pid()) + "/status");
   const uint64_t ignored = std::stoull(status.substr(status.find("SigIgn:") + 7), nullptr, 16);

@@ -28,6 +28,17 @@ TEST_CASE("a trace is opened, exported in part, and saved without being touched"
   viewer.key("Return");
   viewer.expect("notice", "Exported " + folder / "trace-copy.json");
 
+  viewer.click(viewer.x_of(2.4), viewer.y_of("thread 0"));
+  viewer.expect("selected", "outer");
+  viewer.key("m");
+  viewer.key("Escape");
+  viewer.key("ctrl+shift+e");
+  viewer.click("Between the markers");
+  viewer.key("Return");
+  viewer.choose(folder / "marked");
+  viewer.expect("notice", "Exported " + folder / "marked.json");
+  CHECK(stats(folder / "marked.json").at("outer").inclusive == kSecond / 2);
+
   viewer.click("threads");
   viewer.click("choose thread 1");
   viewer.expect("statistics", "物理 2.000 s;");
@@ -51,18 +62,4 @@ TEST_CASE("a trace is opened, exported in part, and saved without being touched"
   viewer.expect("notice", "Saved " + folder / "saved.kymo");
   CHECK(info(folder / "saved.kymo").zones == 21);
   CHECK(read_file(trace) == text);
-}
-
-TEST_CASE("a report shows the slowest frame, why it was slow, and what is around a bookmark") {
-  const Folder folder;
-  const std::shared_ptr<Capture> capture = must_open(save(frames_example({.hitch = 4}), folder / "frames.kymo"));
-  const Annotations marks{.bookmarks = {{capture->snapshot()->begin + kMillisecond, "look <here>", 0xff0000}}};
-  REQUIRE(save_capture(*capture, capture->snapshot()->bytes, marks, folder / "marked.kymo").ok());
-  CHECK(contains(test::kymo({"info", folder / "marked.kymo"}).output, "'look <here>'"));
-  const std::string report = test::kymo({"export", folder / "marked.kymo", "-o", "-", "--format", "html"}).output;
-  for (const char* part : {"Around look &lt;here&gt;", "The slowest frame, #4", "1 frame is over", "Self time"})
-    CHECK_MESSAGE(contains(report, part), part);
-  size_t pictures = 0;
-  for (size_t place = 0; (place = report.find("<picture>", place + 1)) != std::string::npos;) ++pictures;
-  CHECK(pictures == 3);
 }

@@ -1,6 +1,7 @@
 // Find, the Events panel, function rows, bins and printing, in the real window.
 #include "client/paint/style.hpp"
 #include "client/timeline/palette.hpp"
+#include "tests/support/observation_builder.hpp"
 #include "tests/window/seconds.hpp"
 
 using namespace kymo;
@@ -70,7 +71,7 @@ TEST_CASE("a function gets a row, threads become heat strips of bins, and the vi
   const SecondsViewer viewer(write_seconds(folder));
   viewer.key("shift+r");
   viewer.answer("prompt", "absent");
-  viewer.expect("complaint", "No zone has that name.");
+  viewer.expect_part("complaint", "No zone has that name");
   viewer.answer("complaint", "out");
   viewer.expect("tracks", "frame;outer;thread 0;second;");
   viewer.expect_color(viewer.x_of(2.4), viewer.y_of("outer"), kDarkTheme.danger);
@@ -93,10 +94,26 @@ TEST_CASE("a function gets a row, threads become heat strips of bins, and the vi
   viewer.expect("dialog", "print");
   viewer.click("SVG");
   viewer.fill_in("Pages", "none");
+  viewer.expect_part("complaint", "number of pages");
   viewer.key("Return");
   viewer.fill_in("Pages", "2");
   viewer.key("Return");
   viewer.choose(folder / "view");
   viewer.expect_part("notice", "view-1.svg to view-2.svg");
   CHECK(contains(read_file(folder / "view-2.svg"), ">suspended in a callee<"));
+}
+
+TEST_CASE("Find goes by the chosen time, and keeps to the timeline's core") {
+  const Folder folder;
+  const SecondsViewer viewer(save_walk(folder / "walk.kymo"));
+  viewer.key("ctrl+f");
+  viewer.fill_in("zone name", "b");
+  viewer.fill_in("duration", "<=450ms");
+  viewer.expect("matches", "1");
+  viewer.click("timings");
+  viewer.click("by CPU time");
+  viewer.expect("matches", "4");
+  viewer.click("context");
+  viewer.click("core 2");
+  viewer.expect("matches", "1");
 }

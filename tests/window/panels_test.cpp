@@ -3,6 +3,8 @@
 
 #include <filesystem>
 
+#include "tests/support/observation_builder.hpp"
+#include "tests/support/ordinary_user.hpp"
 #include "tests/window/seconds.hpp"
 
 using namespace kymo;
@@ -81,7 +83,7 @@ TEST_CASE("a slow frame is explained, and a capture is compared with another") {
   const SecondsViewer viewer(save(frames_example({.physics = 2, .hitch = 4}), folder / "new.kymo"));
   viewer.key("F10");
   viewer.expect_part("frames", "#4 43.00 ms;#1 13.00 ms;");
-  viewer.expect_part("reasons", "collect -;");
+  viewer.expect_part("reasons", "collect - new;");
   viewer.click("frames #1");
   viewer.wait_for("another frame", [&] { return !contains(viewer.get("reasons"), "collect"); });
   CHECK(viewer.span() < 40 * kMillisecond);
@@ -112,6 +114,9 @@ TEST_CASE("a source that has moved is located, and opened in an editor") {
   viewer.click("editor");
   viewer.answer("prompt", folder / "edit +{line} {file}");
   viewer.wait_for("the editor", [&] { return read_file(folder / "edit.log") == "+4 " + file + "\n"; });
+
+  viewer.click("Give the chosen line a row in the timeline");
+  viewer.expect_part("tracks", "project/src/main.cpp:4;");
 
   viewer.key("F6");
   viewer.click("metrics");
@@ -145,7 +150,7 @@ TEST_CASE("a tree whose first entry has no children opens by a double click, and
   CHECK_FALSE(contains(viewer.get("source_error"), "file.cpp"));
 }
 
-TEST_CASE("a running process is picked by its command line, and sampled") {
+TEST_CASE("a running process is picked by its command line, and sampled" * doctest::skip(!has_perf_events())) {
   const Child program({"sh", "-c", "while :; do :; done", "a-busy-shell"});
   const Viewer viewer;
   viewer.click("attach");
@@ -153,4 +158,44 @@ TEST_CASE("a running process is picked by its command line, and sampled") {
   viewer.type_in(std::to_string(program.pid()) + "  sh -c while");
   viewer.expect("page", "live");
   viewer.wait_for("its name", [&] { return contains(viewer.get("title"), std::to_string(program.pid())); });
+  viewer.wait_for("its samples", [&] { return !viewer.get("statistics").empty(); });
+}
+
+TEST_CASE("statistics between the markers and within a function open in windows of their own") {
+  const Folder folder;
+  const SecondsViewer viewer(write_seconds(folder));
+  viewer.click(viewer.x_of(2.4), viewer.y_of("thread 0"));
+  viewer.expect("selected", "outer");
+  viewer.key("m");
+  viewer.command("Statistics between the markers");
+  viewer.expect("window_1_title", "Between the markers, 500.0 ms from 2.000 s");
+  viewer.expect("window_1", "outer 500.0 ms;inner 100.0 ms;");
+  viewer.click("window-1 inner");
+  viewer.expect("function", "inner");
+  viewer.command("Statistics within this function");
+  viewer.expect("window_2", "inner 1.000 s;");
+  CHECK(viewer.get("scope") == "Whole capture");
+  viewer.click("close window-2");
+  viewer.expect("window_2", "");
+  CHECK(viewer.get("window_1") == "outer 500.0 ms;inner 100.0 ms;");
+}
+
+TEST_CASE("a metric's columns are switched one by one, and cycles are shown as time") {
+  const Folder folder;
+  ObservationBuilder builder(1);
+  builder.start_thread(101, "one", 0);
+  for (Nanos step = 0; step < 10; ++step) builder.sample(101, step * kMillisecond, "a", Counter::cycles, 400'000'000);
+  const SecondsViewer viewer(builder.save(kSecond, folder / "cycles.kymo"));
+  viewer.click("statistics a");
+  viewer.key("F7");
+  viewer.click("metrics");
+  REQUIRE(viewer.get("at:callers by Exclusive") != "");
+  viewer.click("Exclusive cycles");
+  viewer.expect("at:callers by Exclusive", "");
+  viewer.click("cycles as time");
+  viewer.answer("prompt", "fast");
+  viewer.expect_part("complaint", "not a rate");
+  viewer.key("ctrl+a");
+  viewer.type_in("2.5 GHz");
+  viewer.expect("callers", "(root) 1.600 s;");
 }

@@ -1,6 +1,8 @@
-// Stands in for the desktop's file dialog, on the session bus. It prints each request, and answers it by a line of its
+// Stands in for the desktop's dialogs, on the session bus. It prints each request, and answers it by a line of its
 // input: a path, `cancel`, or `never`.
 #include <gio/gio.h>
+#include <gio/gunixfdlist.h>
+#include <unistd.h>
 
 #include <iostream>
 
@@ -9,13 +11,18 @@ namespace {
 constexpr const char* kInterface = R"(<node><interface name="org.freedesktop.portal.FileChooser">
   <method name="OpenFile"><arg type="s"/><arg type="s"/><arg type="a{sv}"/><arg type="o" direction="out"/></method>
   <method name="SaveFile"><arg type="s"/><arg type="s"/><arg type="a{sv}"/><arg type="o" direction="out"/></method>
+</interface><interface name="org.freedesktop.portal.Print">
+  <method name="Print"><arg type="s"/><arg type="s"/><arg type="h"/><arg type="a{sv}"/><arg type="o" direction="out"/></method>
 </interface></node>)";
 
 void answer(GDBusConnection* bus, const char* sender, const char* /*path*/, const char* /*interface*/,
             const char* method, GVariant* parameters, GDBusMethodInvocation* call, void* /*data*/) {
   constexpr const char* kHandle = "/org/freedesktop/portal/desktop/request/1/1";
   g_autofree const char* request = g_variant_print(parameters, FALSE);
-  std::cout << method << request << std::endl;
+  std::string start(4, '-');  // of the file that comes with it
+  if (GUnixFDList* files = g_dbus_message_get_unix_fd_list(g_dbus_method_invocation_get_message(call)))
+    start.resize(std::max<ssize_t>(read(g_unix_fd_list_peek_fds(files, nullptr)[0], start.data(), start.size()), 0));
+  std::cout << method << request << start << std::endl;
   const std::string caller = sender;
   g_dbus_method_invocation_return_value(call, g_variant_new("(o)", kHandle));
   g_dbus_connection_flush_sync(bus, nullptr, nullptr);
@@ -35,9 +42,10 @@ int main() {
   GDBusConnection* bus = g_bus_get_sync(G_BUS_TYPE_SESSION, nullptr, nullptr);
   if (bus == nullptr) return 1;
   const GDBusInterfaceVTable methods{answer};
-  g_dbus_connection_register_object(bus, "/org/freedesktop/portal/desktop",
-                                    g_dbus_node_info_new_for_xml(kInterface, nullptr)->interfaces[0], &methods, nullptr,
-                                    nullptr, nullptr);
+  for (GDBusInterfaceInfo** each = g_dbus_node_info_new_for_xml(kInterface, nullptr)->interfaces; *each != nullptr;
+       ++each)
+    g_dbus_connection_register_object(bus, "/org/freedesktop/portal/desktop", *each, &methods, nullptr, nullptr,
+                                      nullptr);
   g_bus_own_name_on_connection(
       bus, "org.freedesktop.portal.Desktop", G_BUS_NAME_OWNER_FLAGS_NONE,
       [](GDBusConnection*, const char*, void*) { std::cout << "ready" << std::endl; }, nullptr, nullptr, nullptr);

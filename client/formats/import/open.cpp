@@ -52,11 +52,6 @@ Result<File> open_input(const std::string& path) {
   return File(descriptor, path);
 }
 
-OnProgress part_of(const OnProgress& on_progress, double start, double share) {
-  if (!on_progress) return {};
-  return [&on_progress, start, share](double done) { return on_progress(start + share * done); };
-}
-
 Result<std::shared_ptr<Capture>> unpack_capture(Input& input, const std::string& name,
                                                 const std::vector<std::string>& folders,
                                                 const OnProgress& on_progress) {
@@ -111,7 +106,7 @@ Result<std::shared_ptr<Capture>> read_into(const File& target, const std::string
   Result<File> file = open_input(path);
   if (!file.ok()) return file.error();
   Input input(*file, part_of(on_progress, 0, kReadingShare));
-  const OnProgress on_building = part_of(on_progress, kReadingShare, 1 - kReadingShare);
+  const OnProgress on_building = part_of(on_progress, kReadingShare, 1);
   if (starts_as_capture(input.look(kHeadBytes))) return unpack_capture(input, file->name(), folders, on_building);
   return convert(input, file->name(), target, on_building);
 }

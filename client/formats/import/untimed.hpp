@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "client/formats/import/builder.hpp"
+#include "client/formats/import/tape.hpp"
 
 namespace kymo {
 
@@ -31,21 +32,19 @@ inline void lay_sample(Builder& builder, Builder::Thread thread, Builder::Event 
 class Backlog {
  public:
   void add(std::string_view record) {
-    held_ += as_text(bytes_of(static_cast<uint32_t>(record.size())));
-    held_ += record;
-    if (held_.size() >= kHeldBytes) put_away();
+    tape_.append(as_text(bytes_of(static_cast<uint32_t>(record.size()))));
+    tape_.append(record);
   }
 
   /// Gives the records to `take` in their order, until that returns false.
   Status replay(const std::function<bool(std::string_view)>& take) {
-    if (!batches_.empty()) put_away();
-    if (batches_.empty() && status_.ok()) give_held(take);
-    uint64_t offset = 0;
-    for (size_t batch = 0; batch < batches_.size() && status_.ok(); offset += batches_[batch++]) {
-      held_.resize(batches_[batch]);
-      if (!file_.read_at(offset, {reinterpret_cast<uint8_t*>(held_.data()), held_.size()}))
-        return Error{"cannot read " + file_.name()};
-      if (!give_held(take)) break;
+    constexpr size_t kWindowBytes = size_t{1} << 20U;
+    TapeReader reader(tape_, kWindowBytes);
+    for (uint64_t offset = 0; offset < tape_.size();) {
+      const auto size = load<uint32_t>(as_bytes(reader.read(offset, sizeof(uint32_t))).data());
+      const std::string_view record = reader.read(offset + sizeof size, size);
+      if (!status_.ok() || !take(record)) break;
+      offset += sizeof size + size;
     }
     return status_;
   }
@@ -53,33 +52,8 @@ class Backlog {
   [[nodiscard]] const Status& status() const { return status_; }
 
  private:
-  static constexpr size_t kHeldBytes = size_t{1} << 20U;
-
-  void put_away() {
-    if (!file_.is_open() && status_.ok()) {
-      Result<File> file = File::create_spool();
-      if (file.ok()) file_ = std::move(*file);
-      if (!file.ok()) status_ = file.error();
-    }
-    if (status_.ok()) status_ = file_.write_at(size_, as_bytes(held_));
-    size_ += batches_.emplace_back(held_.size());
-    held_.clear();
-  }
-
-  bool give_held(const std::function<bool(std::string_view)>& take) const {
-    for (std::string_view rest = held_; !rest.empty();) {
-      const auto size = load<uint32_t>(as_bytes(rest).data());
-      if (!take(rest.substr(sizeof size, size))) return false;
-      rest.remove_prefix(sizeof size + size);
-    }
-    return true;
-  }
-
-  std::string held_;
-  File file_;
-  uint64_t size_ = 0;
-  std::vector<size_t> batches_;  // their sizes
   Status status_;
+  Tape tape_{status_};
 };
 
 }  // namespace kymo

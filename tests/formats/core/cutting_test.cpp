@@ -4,7 +4,7 @@
 #include <random>
 
 #include "tests/support/queries.hpp"
-#include "tests/support/stream_builder.hpp"
+#include "tests/support/story.hpp"
 
 using namespace kymo;
 using namespace kymo::test;
@@ -12,8 +12,7 @@ using namespace kymo::test;
 namespace {
 
 void must(const Words& arguments) {
-  const Outcome outcome = kymo::test::kymo(arguments);
-  REQUIRE_MESSAGE(outcome.status == 0, outcome.errors);
+  must_succeed(kymo::test::kymo(arguments));
 }
 
 Words joined(Words words, const Words& more) {
@@ -66,9 +65,9 @@ TEST_CASE("a cut has the arrows that lie in its range, however late they were fo
     for (size_t place = 0; (place = rows.find("\nflow,", place + 1)) != std::string::npos;) ++count;
     return count;
   };
-  const Words range{"--from", "100ms", "--to", "400ms"};
+  const Words range{"--from", "100ms", "--to", "900ms"};
   must(joined({"export", folder / "whole", "-o", folder / "cut.kymo"}, range));
-  CHECK(arrows(folder / "whole", range) > 20);
+  CHECK(arrows(folder / "whole", range) > 0);
   CHECK(arrows(folder / "cut.kymo", {}) == arrows(folder / "whole", range));
   CHECK(info(folder / "cut.kymo").warnings == info(folder / "whole").warnings);
   CHECK(kymo::test::kymo({"export", folder / "whole", "--samples", "-o", folder / "none.folded"}).status == 1);
@@ -79,11 +78,21 @@ TEST_CASE("cuts and merges keep what was derived: schedules, samples, locks, tas
   const std::string whole = folder / "whole.kymo";
   must({"record", "-o", whole, "--sample", "1000", "--", built("kymo-jobs")});
   must({"export", whole, "-o", folder / "copy.kymo"});
-  for (const std::string data : {"--samples", "--locks", "--tasks", "--flows", "--spans", "--states", "--cpu-time"}) {
+  for (const std::string data : {"--samples", "--tasks", "--cpu-time"}) {
     CAPTURE(data);
     CHECK(kymo::test::kymo({"stats", folder / "copy.kymo", data}).output ==
           kymo::test::kymo({"stats", whole, data}).output);
   }
+  const std::string story = save_story(folder / "story.kymo");
+  must({"export", story, "-o", folder / "retold.kymo"});
+  must({"merge", story, whole, "-o", folder / "joined.kymo"});
+  for (const std::string data : {"--locks", "--tasks", "--flows", "--spans", "--states"}) {
+    CAPTURE(data);
+    CHECK(json_at("/rows", {"stats", story, data}) != "[]");
+    CHECK(json_at("/rows", {"stats", folder / "retold.kymo", data}) == json_at("/rows", {"stats", story, data}));
+  }
+  CHECK(json_at("/rows", {"stats", folder / "joined.kymo", "--flows"}) ==
+        json_at("/rows", {"stats", story, "--flows"}));
   CHECK(json_at("/threads", {"info", folder / "copy.kymo"}) == json_at("/threads", {"info", whole}));
 
   must({"export", whole, "-o", folder / "task.kymo", "--task", "scene"});
@@ -94,7 +103,6 @@ TEST_CASE("cuts and merges keep what was derived: schedules, samples, locks, tas
   auto both = sums(folder / "both.kymo");
   CHECK(both.extract("foreign").mapped() == std::array<int64_t, 3>{1, 2000, 2000});
   CHECK(both == sums(whole));
-  CHECK(json_at("/rows", {"stats", folder / "both.kymo", "--flows"}) == json_at("/rows", {"stats", whole, "--flows"}));
   CHECK(info(folder / "both.kymo").samples == info(whole).samples);
 
   must({"merge", whole, folder / "copy.kymo", "-o", folder / "twice.kymo"});

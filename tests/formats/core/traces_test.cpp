@@ -16,9 +16,7 @@ const std::string kFolder = KYMO_TRACES "/";
 
 Json answer(Words words) {
   words.emplace_back("--json");
-  const Outcome outcome = kymo::test::kymo(words);
-  REQUIRE_MESSAGE(outcome.status == 0, outcome.errors);
-  return Json::parse(outcome.output);
+  return Json::parse(must_succeed(kymo::test::kymo(words)));
 }
 
 Json by_name(const Json& table) {

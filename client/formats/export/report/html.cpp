@@ -242,7 +242,7 @@ class Reporter {
     const std::vector<uint32_t> series = frame_series(snapshot_);
     if (series.empty() || scope_.event != 0) return on_progress(1);
     std::optional<FrameReport> report =
-        frame_report_in(reader_, snapshot_, series[0], {.range = scope_.extent(), .area = scope_.area}, 0, on_progress);
+        frame_report(reader_, snapshot_, series[0], {.range = scope_.extent(), .area = scope_.area}, 0, on_progress);
     if (!report || !report->median) return report.has_value();
     const Frame slowest = report->slowest[0];
     report->slowest.resize(std::min(report->slowest.size(), kMostFrames));
@@ -253,7 +253,7 @@ class Reporter {
                     format_time(report->limit)));
     html += bounded_html(table_of(report->slowest, snapshot_), kMostFrames, "frames", "Slowest");
     if (report->over_budget != 0) {
-      std::vector<Difference> reasons = against_median(reader_, snapshot_, scope_.threads, *report->median, slowest);
+      std::vector<Difference> reasons = against_median(reader_, snapshot_, scope_, *report->median, slowest);
       reasons.resize(std::min(reasons.size(), kMostReasons));
       html += close_up_html(fmt::format("The slowest frame, #{}", slowest.number), {slowest.begin, *slowest.end});
       html += bounded_html(table_of(reasons, "Median", "This frame", false), kMostReasons, "names", "Self time");

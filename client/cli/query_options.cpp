@@ -1,0 +1,239 @@
+#include "client/cli/query_options.hpp"
+
+#include "client/analysis/units.hpp"
+#include "client/cli/file_options.hpp"
+
+namespace kymo {
+namespace {
+
+/// Shells give greater ones their own meanings.
+constexpr int kGreatestOwnStatus = 125;
+
+void add_query(CLI::App& command, QueryOptions& options, const std::string& file = "FILE") {
+  command.add_option(file, options.file, kAnyFile)->required()->type_name("");
+  if (command.get_name() != "export") {
+    command.add_flag("--json", options.json, "Print JSON, with times in nanoseconds");
+    if (command.get_name() != "info")
+      command.add_flag("--csv", options.csv, "Print the table as CSV, with times in nanoseconds");
+  }
+  add_text(command, "--thread", options.thread, "REGEX", "Only the threads whose name has a match");
+  add_range(command, options.from, options.to);
+  add_symbols(command, options.symbols);
+}
+
+void add_context(CLI::App& command, QueryOptions& options) {
+  add_text(command, "--while", options.area, "VARIABLE=VALUE", "Only the time in which a state or an inspector is so");
+  add_text(command, "--task", options.task, "NAME", "Only the tasks of this name");
+  add_inspectors(command, options.inspectors);
+}
+
+void check_query(const QueryOptions& options) {
+  if (options.json && options.csv) throw CLI::ValidationError("--json does not go with --csv");
+  check_range(options.from, options.to);
+  if (options.area && options.area->find('=') == std::string::npos)
+    throw CLI::ValidationError("--while", "'" + *options.area + "' is not of the form VARIABLE=VALUE");
+  if (options.task && options.thread && !options.samples)
+    throw CLI::ValidationError("--thread does not go with --task: a task's zones belong to no thread");
+  if (options.is_unknown && (!options.core || options.task))
+    throw CLI::ValidationError("--unknown needs --core N, and does not go with --task");
+}
+
+void check_stats(const StatsOptions& options) {
+  if (options.frames && (options.function || options.under || options.task))
+    throw CLI::ValidationError("--frames does not go with --function, --under or --task");
+  if (options.frames && options.samples) throw CLI::ValidationError("--frames is of zones, not of samples");
+  if (options.function && (options.samples || options.core || options.cpu_time))
+    throw CLI::ValidationError("--function is of zones' whole lengths, without samples, --core or --cpu-time");
+  if (options.per_thread && (options.frames || options.function))
+    throw CLI::ValidationError("--per-thread does not go with --frames or --function");
+  if (options.data == StatsData::zones) return;
+
+  const auto refuse = [&](bool is_given, const char* other) {
+    if (is_given) throw CLI::ValidationError(std::string(flag_of(options.data)) + " does not go with " + other);
+  };
+  refuse(options.frames, "--frames");
+  refuse(options.samples || options.cpu_time, "samples or --cpu-time");
+  refuse(options.per_thread, "--per-thread");
+  refuse(options.function && options.data != StatsData::spans, "--function");
+  refuse(options.core && options.data != StatsData::memory && options.data != StatsData::flows, "--core");
+  const bool is_of_threads =
+      options.data == StatsData::locks || options.data == StatsData::memory || options.data == StatsData::flows;
+  refuse(!is_of_threads && (options.thread || options.under), "--thread or --under, since they belong to no thread");
+  refuse(!is_of_threads && options.task && options.data != StatsData::tasks, "--task");
+}
+
+}  // namespace
+
+const char* flag_of(StatsData data) {
+  constexpr const char* kFlags[] = {"--states",  "--tasks", "--spans",  "--flows",
+                                    "--signals", "--locks", "--memory", ""};
+  return kFlags[static_cast<size_t>(data)];
+}
+
+template <typename Options>
+CLI::App& QueryCommands::add_analysis(const std::string& name, const std::string& help, Options& options,
+                                      const std::function<void()>& check) {
+  CLI::App& command = *app_.add_subcommand(name, help);
+  if constexpr (std::is_same_v<Options, CompareOptions>)
+    command.add_option("OLD", options.old_file, kAnyFile)->required()->type_name("");
+  add_query(command, options, std::is_same_v<Options, CompareOptions> ? "NEW" : "FILE");
+  add_text(command, "--under", options.under, "NAME", "Only the zones of this name, and what they call");
+  command.add_flag("--samples", options.samples, "Use the samples, as a capture without zones does anyway");
+  add_text(command, "--event", options.event, "NAME", "The samples of this event, and not the commonest");
+  add_text(command, "--within", options.within, "ZONE", "The samples that were taken inside zones of this name");
+  command.add_flag("--cpu-time", options.cpu_time, "Count only the time in which the thread was running");
+  command
+      .add_option_function<uint32_t>(
+          "--core", [&options](uint32_t core) { options.core = core; }, "Only the time on this core")
+      ->type_name("N")
+      ->check(CLI::Range(0U, kMaxCores).description(""));
+  command.add_flag("--unknown", options.is_unknown, "With --core: only what came before the first task ran there");
+  add_context(command, options);
+  command.callback([this, &options, check] {
+    options.samples |= options.event || options.within;
+    check_query(options);
+    if (check) check();
+    result_ = options;
+  });
+  return command;
+}
+
+void QueryCommands::add_queries() {
+  CLI::App& info = *app_.add_subcommand("info", "Say what a capture holds, and what is wrong with it");
+  info.footer("Examples:\n  kymo info run.kymo\n  kymo info run.kymo --json");
+  add_query(info, info_);
+  add_inspectors(info, info_.inspectors);
+  info.callback([this] {
+    check_range(info_.from, info_.to);
+    result_ = info_;
+  });
+
+  add_stats();
+  add_tree();
+  CLI::App& callers = add_analysis("callers", "Print who calls a function, and whom it calls", callers_);
+  callers.footer("Examples:\n  kymo callers run.kymo update\n  kymo callers run.kymo malloc --samples");
+  callers.add_option("NAME", callers_.name, "A zone's name")->required()->type_name("");
+  add_path();
+  add_compare();
+}
+
+void QueryCommands::add_stats() {
+  CLI::App& command = add_analysis(
+      "stats", "Print a table of zones, or of frames, locks, states, tasks, spans or memory", stats_, [this] {
+        stats_.frames |= stats_.frame || stats_.budget;
+        if (stats_.at_peak || stats_.at) choose_data(StatsData::memory);
+        check_stats(stats_);
+      });
+  command.footer(
+      "Examples:\n  kymo stats run.kymo --while level=loading\n  kymo stats run.kymo --locks --thread worker\n"
+      "  kymo stats run.kymo --memory --at peak\n  kymo stats run.kymo --states --inspect requests.inspector");
+  add_count(
+      command, "--top", [this](size_t count) { stats_.top = count; }, "Only the first rows");
+  add_choice(command, "--sort", stats_.order, {"total", "self", "count", "name"},
+             "Unless this is given, zones go by total and samples by self");
+  command.add_flag("--per-thread", stats_.per_thread, "A row for each name in each thread");
+  add_text(command, "--function", stats_.function, "NAME",
+           "One name's histogram, percentiles, period and slowest calls");
+  command.add_flag("--frames", stats_.frames, "The frames' percentiles, the slowest, and why that was slow");
+  add_time(command, "--budget", stats_.budget, "Count the frames that are longer; 1.5 times the mean by default");
+  add_count(
+      command, "--frame", [this](size_t number) { stats_.frame = number; }, "Explain this frame, and not the slowest");
+  add_data(command);
+}
+
+void QueryCommands::choose_data(StatsData data) {
+  if (stats_.data != StatsData::zones && stats_.data != data)
+    throw CLI::ValidationError(std::string(flag_of(stats_.data)) + " does not go with " + flag_of(data));
+  stats_.data = data;
+}
+
+void QueryCommands::add_data(CLI::App& command) {
+  constexpr const char* kGroup = "In place of zones";
+  constexpr std::pair<StatsData, const char*> kHelps[] = {
+      {StatsData::locks, "Locks by wait time; idle waiting on a condition is kept apart"},
+      {StatsData::states, "Each state's time, entries and period"},
+      {StatsData::tasks, "How long tasks ran, were ready and waited"},
+      {StatsData::spans, "Asynchronous spans; with --function, those of one name"},
+      {StatsData::flows, "The times from one step of a flow to the next"},
+      {StatsData::signals, "Digital and analogue signals, and packets"},
+      {StatsData::memory, "Pools, and where the blocks that were never freed were allocated"}};
+  for (const auto& each : kHelps)
+    command
+        .add_flag_callback(
+            flag_of(each.first), [this, each] { choose_data(each.first); }, each.second)
+        ->group(kGroup);
+  const auto read_moment = [this](const std::string& text) {
+    stats_.at_peak = text == "peak";
+    stats_.at = parse_time(text);
+    if (!stats_.at_peak && !stats_.at)
+      throw CLI::ValidationError("--at", "'" + text + "' is neither peak nor a time with a unit, such as 1.5s");
+  };
+  command.add_option_function<std::string>("--at", read_moment, "The memory that was live then, and not at the end")
+      ->type_name("peak|TIME")
+      ->group(kGroup);
+}
+
+void QueryCommands::add_path() {
+  CLI::App& command =
+      *app_.add_subcommand("path", "Print the flows and waits that a zone waited for: its critical path");
+  command.footer("Examples:\n  kymo path run.kymo update\n  kymo path run.kymo update --at 1.25s");
+  add_query(command, path_);
+  command.add_option("NAME", path_.name, "A zone's name")->required()->type_name("");
+  add_time(command, "--at", path_.at, "The call that is open then, and not the longest");
+  add_context(command, path_);
+  command.callback([this] {
+    check_query(path_);
+    if (path_.at && (path_.from || path_.to)) throw CLI::ValidationError("--at does not go with --from or --to");
+    result_ = path_;
+  });
+}
+
+void QueryCommands::add_tree() {
+  CLI::App& command = add_analysis("tree", "Print the call tree", tree_, [this] {
+    if (tree_.per_thread && !tree_.path.empty())
+      throw CLI::ValidationError("--path does not go with --per-thread; use --thread");
+  });
+  command.add_flag("--bottom-up", tree_.bottom_up, "Start from self times, with callers under them");
+  command.add_flag("--per-thread", tree_.per_thread, "A tree for each thread");
+  add_choice(command, "--sort", tree_.order, {"total", "self", "count", "name"}, "By total time unless this is given");
+  add_count(
+      command, "--depth", [this](size_t depth) { tree_.depth = static_cast<uint32_t>(depth); }, "Only so many levels");
+  add_share(
+      command, "--min", [this](double share) { tree_.least_share = share; },
+      "Leave out what has a smaller share of the total");
+  add_texts(command, "--path", tree_.path, "NAME", "Only what is under this node; repeat it for each level");
+  command.add_option("--metric", tree_.metric, "Add up this in place of time")->type_name("NAME");
+  command.footer(
+      "Examples:\n  kymo tree run.kymo --while level=loading\n  kymo tree run.kymo --metric 'wait time' --bottom-up");
+}
+
+void QueryCommands::add_compare() {
+  CLI::App& command = add_analysis("compare", "Print what has changed between two captures, or two ranges", compare_,
+                                   [this] { check_range(compare_.old_from, compare_.old_to); });
+  add_time(command, "--old-from", compare_.old_from, "The old side's range, if it is not the same");
+  command.footer(
+      "With --fail-over, a name fails when it is over the limit by more than its own variation explains. On a busy\n"
+      "machine, --cpu-time leaves out the time in which threads were kept waiting. For two ranges of one capture, "
+      "name\n"
+      "it twice.\n\n"
+      "Examples:\n  kymo compare before.kymo after.kymo --cpu-time --fail-over 10%\n"
+      "  kymo compare run.kymo run.kymo --old-to 2s --from 2s --per frame");
+  add_time(command, "--old-to", compare_.old_to, "Its end");
+  add_choice(command, "--per", compare_.per, {"total", "call", "frame"}, "Compare totals unless this is given");
+  add_share(
+      command, "--fail-over", [this](double share) { compare_.fail_over = share; },
+      "Exit with 1 if a name is clearly slower by more than this");
+  command.add_option("--fail-status", compare_.fail_status, "Exit with this instead, to tell that from an error")
+      ->type_name("N")
+      ->check(CLI::Range(1, kGreatestOwnStatus).description(""));
+  add_count(
+      command, "--top", [this](size_t count) { compare_.top = count; }, "Only the greatest changes");
+}
+
+void QueryCommands::add_export() {
+  add_output(add_analysis("export", "Write a report, a smaller capture, or a file for another tool", export_,
+                          [this] { check_output(export_); }),
+             export_);
+}
+
+}  // namespace kymo

@@ -1,0 +1,40 @@
+// The options of the commands that look at a scope.
+#pragma once
+
+#include "client/cli/arguments.hpp"
+#include "client/cli/option_kinds.hpp"
+
+namespace kymo {
+
+/// Holds them while they are being read, and puts those of the command that is given in `result`.
+class QueryCommands {
+ public:
+  QueryCommands(CLI::App& app, std::optional<Command>& result) : app_(app), result_(result) {}
+
+  void add_queries();
+  void add_export();
+
+ private:
+  /// `check` checks the command's own options.
+  template <typename Options>
+  CLI::App& add_analysis(const std::string& name, const std::string& help, Options& options,
+                         const std::function<void()>& check = {});
+  void add_stats();
+  void choose_data(StatsData data);
+  void add_data(CLI::App& command);
+  void add_path();
+  void add_tree();
+  void add_compare();
+
+  CLI::App& app_;
+  std::optional<Command>& result_;
+  InfoOptions info_;
+  StatsOptions stats_;
+  TreeOptions tree_;
+  CallersOptions callers_;
+  PathOptions path_;
+  CompareOptions compare_;
+  ExportOptions export_;
+};
+
+}  // namespace kymo

@@ -1,0 +1,90 @@
+// Whether threads that are out of view cost a frame anything.
+#include <fmt/core.h>
+
+#include "client/analysis/scope.hpp"
+#include "client/analysis/units.hpp"
+#include "tests/bench/parts.hpp"
+#include "tests/bench/picture.hpp"
+#include "tests/support/queries.hpp"
+
+namespace kymo::bench {
+namespace {
+
+using namespace kymo::test;
+
+/// A capture with only the threads that the view shows.
+std::shared_ptr<Capture> visible_part(const std::string& path, const DisplayList& list) {
+  std::shared_ptr<Capture> capture = must_open(path);
+  auto snapshot = std::make_shared<Snapshot>(*capture->snapshot());
+  std::vector<std::optional<uint32_t>> places(snapshot->threads.size());
+  std::vector<std::shared_ptr<const Thread>> threads;
+  for (const TrackHeader& header : list.headers) {
+    if (header.id.kind != TrackKind::thread) continue;
+    const auto copy = [&](uint32_t place, uint32_t schedule) {
+      auto thread = std::make_shared<Thread>(*snapshot->threads[place]);
+      thread->schedule = schedule;
+      places[place] = threads.size();
+      threads.push_back(thread);
+    };
+    const uint32_t schedule = snapshot->threads[header.id.place]->schedule;
+    const bool has_another = schedule != kNowhere && schedule != header.id.place;
+    const uint32_t moved =
+        schedule != kNowhere ? static_cast<uint32_t>(threads.size()) + (has_another ? 1 : 0) : kNowhere;
+    copy(header.id.place, moved);
+    if (has_another) copy(schedule, moved);
+  }
+  std::vector<std::shared_ptr<const Series>> all;
+  for (const auto& series : snapshot->series) {
+    if (belongs_to_thread(series->kind) && !places[series->thread]) continue;
+    auto copy = std::make_shared<Series>(*series);
+    if (belongs_to_thread(series->kind)) copy->thread = *places[series->thread];
+    all.push_back(copy);
+  }
+  snapshot->threads = threads;
+  snapshot->series = all;
+  capture->publish(snapshot);
+  return capture;
+}
+
+}  // namespace
+
+void measure_threads(const std::string& path, Results& results) {
+  constexpr int kThreads = 1000;
+  const Outcome outcome = test::kymo({"record", "-o", path, "--", built("kymo-subject"), "threads",
+                                      std::to_string(kThreads), std::to_string(kManyZones / kThreads / 2)});
+  if (outcome.status != 0 || info(path).zones < kManyZones)
+    throw std::runtime_error("the threads were not recorded: " + outcome.errors);
+
+  Picture picture;
+  const std::shared_ptr<Capture> capture = must_open(path);
+  Timeline all(*capture, nullptr, false);
+  picture.prepare(all);
+  const std::shared_ptr<Capture> part = visible_part(path, all.scene().list);
+  Timeline visible(*part, nullptr, false);
+  picture.prepare(visible);
+
+  // The views are of a time at which the first thread is at work. Each is drawn once before it is timed.
+  const std::vector<NodeRef>& roots = part->snapshot()->threads.at(0)->roots;
+  double worst = 0;
+  for (Nanos span = capture->snapshot()->end - capture->snapshot()->begin; span > kMicrosecond; span /= 8) {
+    std::array<Samples, 2> costs;
+    const Nanos from = (roots.front().begin + roots.back().end - span) / 2;
+    for (int round = 0; round < 20 * kRounds; ++round) {
+      Timeline& timeline = round % 2 == 0 ? all : visible;
+      const Nanos start = now();
+      timeline.show({from, from + span}, 0);
+      timeline.scrub(900 + round / 2 % 2);
+      picture.draw(timeline);
+      if (round >= 4) costs[round % 2].values.push_back(static_cast<double>(now() - start));
+    }
+    if (all.scene().list.strips.size() != visible.scene().list.strips.size())
+      throw std::runtime_error("the pictures differ");
+    worst = std::max(worst, costs[0].median() / costs[1].median());
+    Results::figure(fmt::format("  {} in view: all, and the {} visible, ms", format_time(span),
+                                Scope::everything(*part->snapshot()).threads.size()),
+                    fmt::format("{:6.2f} {:6.2f}", costs[0].median() / kMillisecond, costs[1].median() / kMillisecond));
+  }
+  results.goal("All over the visible ones, at the worst zoom", worst, 1.1, "times");
+}
+
+}  // namespace kymo::bench
