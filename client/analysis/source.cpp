@@ -91,6 +91,10 @@ std::vector<std::string> candidates_for(const std::string& recorded, const PathS
   std::filesystem::path folder = std::filesystem::absolute(near, error);
   for (; !recorded.starts_with('/') && folder.has_relative_path(); folder = folder.parent_path())
     paths.push_back(folder / recorded);
+  // The source of the installed demo.
+  if (recorded.starts_with("examples/"))
+    paths.push_back(std::filesystem::read_symlink("/proc/self/exe", error).parent_path().parent_path() /
+                    "share/doc/kymo" / recorded);
   return paths;
 }
 

@@ -121,6 +121,7 @@ Table table_of(const Callers& callers, std::span<const Party> parties, const Dic
   const auto is_shown = [&](size_t metric) { return !is_sampled || metric != 1; };
   for (const Metric& metric : callers.metrics) {
     if (!is_shown(static_cast<size_t>(&metric - callers.metrics.data()))) continue;
+    const size_t first = table.columns.size();
     table.columns.insert(
         table.columns.end(),
         {metric_column(dictionary, metric, Part::attributed, "Attributed",
@@ -132,6 +133,10 @@ Table table_of(const Callers& callers, std::span<const Party> parties, const Dic
          share_column(metric, Part::exclusive, 4),
          metric_column(dictionary, metric, Part::inclusive, "Inclusive", "This name's own, while it is on a stack", 2),
          share_column(metric, Part::inclusive, 3)});
+    // Time's own columns matter more than other metrics', and waits more than the rest.
+    const std::string& name = dictionary.text(metric.name);
+    const int later = first == 0 ? 0 : name == kWaitTimeMetric || name == kWaitsMetric ? 2 : 4;
+    for (Column& column : std::span(table.columns).subspan(first)) column.spare += later;
   }
   table.columns.push_back({is_sampled ? "Samples" : "Calls", "Between the two; of the function, all", Form::count});
   for (const Party& party : parties) {

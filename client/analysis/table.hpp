@@ -16,7 +16,7 @@ struct Column {
   std::string title;  // safe to print
   const char* meaning = "";
   Form form = Form::time;
-  int spare = 0;  // up to 5: where there is too little room, the columns with the greatest go first
+  int spare = 0;  // where there is too little room, the columns with the greatest go first
   std::string unit;
   NameId metric = Metric::kTime;
   Part part = Part::none;

@@ -9,6 +9,14 @@
 namespace kymo {
 namespace {
 
+/// Totals that lack a part of the run would pass a slowdown, or fail a run that has none.
+Status check_whole(const Query& query, const std::string& file) {
+  const Summary summary = summarize(*query.capture, *query.snapshot);
+  if (summary.complete && summary.lost_events == 0) return {};
+  return Error{fmt::format("{} {}, so its totals cannot be judged; --per call or --per frame can", file,
+                           summary.complete ? "has lost events" : "is cut short")};
+}
+
 int answer(const CompareOptions& options, const Query& before, const Query& after) {
   Result<std::vector<Difference>> rows = compare(before, after, static_cast<Per>(options.per), show_progress());
   if (before.needs_rebuilding() || after.needs_rebuilding()) return kAskAgain;
@@ -39,6 +47,11 @@ int answer(const CompareOptions& options, const Query& before, const Query& afte
   if (!options.json && !options.csv) print_table(table);
 
   std::fflush(stdout);
+  if (options.fail_over && static_cast<Per>(options.per) == Per::total) {
+    for (const Status& status : {check_whole(before, options.old_file), check_whole(after, options.file)}) {
+      if (!status.ok()) return fail(status.error());
+    }
+  }
   for (const Difference& row : regressions) {
     complain(fmt::format("regression: {} went from {} to {}, over the limit of {:g}%", row.name,
                          format_value(row.before.value, unit), format_value(row.after.value, unit),

@@ -37,7 +37,7 @@ Status narrow_to_state(const QueryOptions& options, Query& query) {
   const bool has_tasks = advice_on(Topic::tasks, *query.snapshot) == nullptr;
   if (options.is_unknown && !has_tasks) return Error{advice_on(Topic::tasks, *query.snapshot)};
   if (!precision && !options.task)
-    return Error{"the capture has no scheduling, so it knows neither cores nor CPU time"};
+    return Error{options.file + " has no scheduling, so it knows neither cores nor CPU time"};
   if (options.cpu_time && !options.task && precision == Precision::edges)
     return Error{"CPU time is not known: the capture has only the cores at the edges of zones"};
   if (precision && options.core >= count_cores(*query.snapshot))

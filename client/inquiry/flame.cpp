@@ -138,7 +138,7 @@ void Flame::add_node(uint32_t node, const Snapshot& snapshot, Dictionary& dictio
 }
 
 bool Flame::update(const Snapshot& snapshot, Dictionary& dictionary) {
-  if (tree_ == nullptr || !std::exchange(is_stale_, false)) return false;
+  if (tree_ == nullptr || height_ <= 0 || !std::exchange(is_stale_, false)) return false;
   if (search_.is_empty()) matched_share_.reset();
   if (!search_.is_empty() && matches_.empty()) {
     int64_t matched = 0;

@@ -79,6 +79,9 @@ bool Inquiry::update(Timeline& timeline, const Preferences& preferences, const s
     if (tab == Tab::frames) update_frames(timeline);
     if (tab == Tab::compare) update_comparison();
     if (tab >= Tab::locks && tab < Tab::path) update_causes(timeline, tab);
+    if (tab == Tab::flame || tab == Tab::compare)
+      has_changed_ |=
+          (tab == Tab::flame ? flame : difference_flame).update(*source_.snapshot, source_.capture->dictionary);
   }
   Questioner questioner{source_, pending_, has_changed_};
   if (preferences.shows_tables && preferences.tab == Tab::path) {
@@ -177,6 +180,7 @@ std::string Inquiry::open_window(const ScopeChoice& wanted, const Timeline& time
                            timeline.tracks().context.kind != Context::Kind::unknown;
   window.grouping = wanted.keeps_threads_apart ? Grouping::thread_and_name : Grouping::name;
   window.table.sort_like(usual_order_for(window.scope));
+  window.table.choice = statistics.choice;
   return {};
 }
 

@@ -78,7 +78,7 @@ class Inquiry {
   ScopeChoice choice;
   std::string filter_text;
   NameId metric = Metric::kTime;  // of the tree and the flame graph
-  ColumnChoice columns;
+  double gigahertz = 0;           // at which cycles are shown as time; 0 for counts
   bool is_bottom_up = false;
   Per per = Per::total;
 

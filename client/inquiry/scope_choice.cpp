@@ -28,7 +28,9 @@ std::string whole_title(const ResolvedScope& resolved, const ScopeChoice& choice
   if (choice.threads) title += ", " + count_of(choice.threads->size(), "thread");
   if (scope.event != 0) title += ", samples of " + one_line(dictionary.text(scope.event));
   if (scope.task) title += ", task " + one_line(dictionary.text(*scope.task));
-  if (scope.state) title += ", " + one_line(dictionary.text(*scope.state));
+  if (scope.state)
+    title += dictionary.text(*scope.state) == kRunningName ? ", CPU time"
+                                                           : ", on " + one_line(dictionary.text(*scope.state));
   if (scope.area) title += ", while " + title_of(*scope.area, dictionary);
   return title;
 }

@@ -55,11 +55,13 @@ void SortedTable::arrange() {
   });
 }
 
-Table SortedTable::shown(const ColumnChoice& choice, std::optional<size_t> only) const {
+Table SortedTable::shown(std::optional<size_t> only) const {
   Table table;
   std::vector<size_t> chosen;
   for (size_t column = 0; column < table_.columns.size(); ++column) {
-    if (choice.shows(table_.columns[column])) table.columns.push_back(table_.columns[chosen.emplace_back(column)]);
+    if (!choice.wants(table_.columns[column])) continue;
+    chosen.push_back(column);
+    table.columns.emplace_back(table_.columns[column]).title = choice.heading_of(table_.columns, column);
   }
   for (const uint32_t place : order_) {
     if (only && place != *only) continue;
@@ -70,16 +72,16 @@ Table SortedTable::shown(const ColumnChoice& choice, std::optional<size_t> only)
   return table;
 }
 
-std::string SortedTable::as_text(const ColumnChoice& choice, std::optional<size_t> only) const {
+std::string SortedTable::as_text(double gigahertz, std::optional<size_t> only) const {
   constexpr uint32_t kDeepestIndent = 60;
-  const Table table = shown(choice, only);
+  const Table table = shown(only);
   std::string text = "Name";
   for (const Column& column : table.columns) text += '\t' + column.title;
   for (const TableRow& each : table.rows) {
     text += '\n' + std::string(only ? 0 : size_t{2} * std::min(each.depth, kDeepestIndent), ' ') + each.title;
     if (!each.note.empty()) text += " (" + each.note + ")";
     for (size_t column = 0; column < each.values.size(); ++column)
-      text += '\t' + format_cell(table.columns[column], each.values[column], choice.gigahertz);
+      text += '\t' + format_cell(table.columns[column], each.values[column], gigahertz);
   }
   return text + '\n';
 }

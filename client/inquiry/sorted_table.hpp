@@ -32,9 +32,11 @@ class SortedTable {
   [[nodiscard]] double greatest() const { return greatest_; }
 
   /// The chosen columns of the rows that show, in their order.
-  [[nodiscard]] Table shown(const ColumnChoice& choice, std::optional<size_t> only = std::nullopt) const;
+  [[nodiscard]] Table shown(std::optional<size_t> only = std::nullopt) const;
   /// With headings and tabs, as it is shown. `only` is a row's place.
-  [[nodiscard]] std::string as_text(const ColumnChoice& choice = {}, std::optional<size_t> only = std::nullopt) const;
+  [[nodiscard]] std::string as_text(double gigahertz = 0, std::optional<size_t> only = std::nullopt) const;
+
+  ColumnChoice choice;
 
  private:
   void arrange();

@@ -173,6 +173,13 @@ class Painter {
     std::string_view title =
         header.is_member || out_.width_of(header.title, font) > line.width() ? header.short_title : header.title;
     if (kind == TrackKind::function) title = name_for(out_, line, title, font);
+    // Of a line of source, it is the file's name that is shortened.
+    if (const size_t colon = title.rfind(':');
+        kind == TrackKind::function && !header.tag.empty() && colon != std::string_view::npos) {
+      const Area file{line.left, line.top, line.right - out_.width_of(title.substr(colon), font) - 1, line.bottom};
+      line.left += out_.text(file, title.substr(0, colon), theme_.text, font);
+      title.remove_prefix(colon);
+    }
     out_.text(line, title, theme_.text, font);
     if (has_subtitle)
       out_.text({line.left, line.bottom, line.right, line.bottom + row_}, header.subtitle, theme_.muted, Font::small);

@@ -1,6 +1,7 @@
 // Cairo can write SVG too, but it turns text into outlines, and needs some 50 bytes for a patch where this needs 6.
 #include <fmt/core.h>
 
+#include "client/formats/conventions/entities.hpp"
 #include "client/print/page.hpp"
 
 namespace kymo {
@@ -64,12 +65,8 @@ class SvgPage final : public Page {
   }
 
   void write(std::string_view text, Place start, uint32_t color, Font font) override {
-    std::string safe;
-    for (const char letter : text) {
-      safe += letter == '&' ? "&amp;" : letter == '<' ? "&lt;" : letter == '>' ? "&gt;" : std::string(1, letter);
-    }
     put(R"(<text x="{}" y="{}" class="f{}" {}>{}</text>)", start.x, start.y, static_cast<int>(font),
-        paint_of("fill", ink(color)), safe);
+        paint_of("fill", ink(color)), escape_markup(text));
   }
 
   /// A patch is shortest as a stroke that starts from the end of the one before: a level one where all have the same

@@ -7,8 +7,9 @@ kymo_layer(ui
           launch_form.cpp layout_prompts.cpp lettering.cpp look.cpp menus.cpp names_panel.cpp overview_panel.cpp
           portal.cpp print_dialog.cpp prompt.cpp recents.cpp render_command.cpp report.cpp ruler_panel.cpp scope_bar.cpp
           screen.cpp source_commands.cpp source_panel.cpp start_page.cpp statistics_panel.cpp statistics_windows.cpp
-          status_bar.cpp table_widget.cpp text_dialogs.cpp timeline_panel.cpp toolbar.cpp tree_panel.cpp view_bar.cpp
-          views.cpp widgets.cpp window.cpp workspace.cpp workspace_files.cpp workspace_output.cpp
+          status_bar.cpp surroundings.cpp table_widget.cpp text_dialogs.cpp timeline_panel.cpp toolbar.cpp
+          tree_panel.cpp view_bar.cpp views.cpp widgets.cpp window.cpp workspace.cpp workspace_files.cpp
+          workspace_output.cpp
   USES kymo_render kymo_print kymo_inquiry kymo_arguments third_party::imgui third_party::glfw
   PRIVATE third_party::fontconfig third_party::gio ${CMAKE_DL_LIBS})
 target_compile_definitions(kymo_ui PUBLIC GLFW_INCLUDE_NONE)

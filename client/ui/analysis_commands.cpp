@@ -93,8 +93,11 @@ void flip_line(Workspace& workspace) {
   Document& document = *workspace.document();
   const std::string place = document.inquiry.source->recorded + ":" + std::to_string(document.inquiry.line());
   if (document.timeline().edit_tracks().functions.erase(place) != 0) return;
-  if (LineScan::create(document.capture->dictionary, place) == nullptr)
-    return workspace.announce("No zone or sample is at this line. Click one that has a time in the margin.");
+  if (LineScan::create(document.capture->dictionary, place) == nullptr) {
+    workspace.error = "No zone or sample is at this line. Click one that has a time in the margin.";
+    return;
+  }
+  workspace.error.clear();
   document.timeline().show_function(document.capture->dictionary.add_name(place));
 }
 

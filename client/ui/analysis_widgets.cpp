@@ -50,7 +50,7 @@ std::optional<uint32_t> show_flame(const Desk& desk, const Area& area, Flame& fl
   const Look& look = desk.look;
   const ImGuiIO& io = ImGui::GetIO();
   const Snapshot& snapshot = *desk.document.timeline().scene().snapshot;
-  Dictionary& dictionary = desk.document.capture->dictionary;
+  const Dictionary& dictionary = desk.document.capture->dictionary;
   flame.resize(static_cast<int>(area.width()), static_cast<int>(area.height()), look.scale);
   const bool released = cover("flame", area);
   desk.landmarks.note("flame");
@@ -66,7 +66,6 @@ std::optional<uint32_t> show_flame(const Desk& desk, const Area& area, Flame& fl
     flame.pan(-io.MouseWheelH * look(60), static_cast<int>(-io.MouseWheel * look(60)));
   const bool is_double = is_pointing && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left);
   if (is_double) flame.zoom_to(node.value_or(0));
-  flame.update(snapshot, dictionary);
   paint_strips(desk.canvas, flame.list(), area, flame.metrics(), std::nullopt);
   const Metrics& metrics = flame.metrics();
   for (const Text& label : flame.list().texts) {

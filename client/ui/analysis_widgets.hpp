@@ -64,8 +64,8 @@ float weight_width(const Look& look, const SourceView& view);
 
 /// Safe to print.
 std::string title_of_metric(const Desk& desk, NameId metric);
-/// A menu's contents: a switch for each value and share of those columns.
-void column_items(const Desk& desk, const std::vector<Column>& columns);
+/// A menu's contents: a switch for each value and share that the table has.
+void column_items(const Desk& desk, SortedTable& table);
 
 /// The scope, the panel's own controls, progress, and the filter. Returns its bottom, as it may take a second line.
 float scope_bar(const Desk& desk, Area area);

@@ -12,6 +12,7 @@ void callers_panel(const Desk& desk, const Area& area) {
         "Click a zone in the timeline, or a function in another panel, to see who calls it and whom it calls.");
   if (!inquiry.callers) return show_no_zones(desk, area);
   auto& [callers, function, callees] = inquiry.parties;
+  function.choice = callees.choice = callers.choice;
   const double whole = std::max({callers.greatest(), function.greatest(), callees.greatest()});
 
   // The callers get the room that they need, up to half.
@@ -30,8 +31,8 @@ void callers_panel(const Desk& desk, const Area& area) {
   for (const float y : {top - look(4), below.top - look(4)})
     fill({area.left, y, area.right, y + 1}, ink(look.theme.hover));
   if (std::exchange(desk.workspace.wants_table_copied, false))
-    desk.workspace.copy(callers.as_text(inquiry.columns) + function.as_text(inquiry.columns) +
-                        callees.as_text(inquiry.columns));
+    desk.workspace.copy(callers.as_text(inquiry.gigahertz) + function.as_text(inquiry.gigahertz) +
+                        callees.as_text(inquiry.gigahertz));
   if (inquiry.callers->function.count == 0) return show_remark(desk, below, "It is not called in this scope.");
   if (callees.table().rows.empty()) return show_remark(desk, below, "It calls no other zone.");
   show_functions(desk, below, callees, {.id = "callees", .heading = nullptr, .whole_bar = whole});

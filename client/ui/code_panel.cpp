@@ -61,7 +61,7 @@ void show_weight(const Desk& desk, const Area& line, const SourceView& view, con
     return static_cast<float>(weight) / static_cast<float>(view.samples.total);
   };
   const auto words = [&](int64_t weight) {
-    return format_cell(view.weights, static_cast<double>(weight), desk.inquiry.columns.gigahertz);
+    return format_cell(view.weights, static_cast<double>(weight), desk.inquiry.gigahertz);
   };
   for (const int64_t weight : {values.inclusive, values.self})
     fill({area.left, area.bottom - look(2), area.left + std::ceil(area.width() * share(weight)), area.bottom},

@@ -15,22 +15,22 @@ struct PartLook {
   const char* title;
 };
 
-void show_switch(const Desk& desk, const Column& column, const std::string& name) {
+void show_switch(const Desk& desk, ColumnChoice& choice, const Column& column, const std::string& name) {
   const bool is_share = column.form == Column::Form::share;
-  bool shows = desk.inquiry.columns.appears(column);
+  bool shows = choice.appears(column);
   ImGui::PushID(&column);
-  if (ImGui::Checkbox(is_share ? "%" : "value", &shows)) desk.inquiry.columns.flip(column);
+  if (ImGui::Checkbox(is_share ? "%" : "value", &shows)) choice.flip(column);
   ImGui::PopID();
   desk.landmarks.note(is_share ? name + " %" : name);
 }
 
-void show_metric(const Desk& desk, NameId metric, const std::vector<Column>& columns,
+void show_metric(const Desk& desk, ColumnChoice& choice, NameId metric, const std::vector<Column>& columns,
                  const std::vector<PartLook>& parts) {
   const Look& look = desk.look;
   const std::string title = title_of_metric(desk, metric);
   ImGui::PushID(static_cast<int>(metric));
   if (ImGui::InvisibleButton("metric", {look(kNameWidth - 20), ImGui::GetFrameHeight()}))
-    desk.inquiry.columns.flip_metric(metric, columns);
+    choice.flip_metric(metric, columns);
   ImGui::PopID();
   desk.landmarks.note("metric " + title);
   draw_text(last_item(), title, ImGui::IsItemHovered() ? look.theme.accent : look.theme.text);
@@ -40,7 +40,7 @@ void show_metric(const Desk& desk, NameId metric, const std::vector<Column>& col
       if (column.metric != metric || column.part != parts[place].part) continue;
       ImGui::SameLine(
           look(kNameWidth + kPartWidth * static_cast<float>(place) + (column.form == Column::Form::share ? 70.0F : 0)));
-      show_switch(desk, column, fmt::format("{} {}", parts[place].title, title));
+      show_switch(desk, choice, column, fmt::format("{} {}", parts[place].title, title));
     }
   }
 }
@@ -53,7 +53,8 @@ std::string title_of_metric(const Desk& desk, NameId metric) {
   return one_line(desk.document.capture->dictionary.text(metric == Metric::kTime ? event : metric));
 }
 
-void column_items(const Desk& desk, const std::vector<Column>& columns) {
+void column_items(const Desk& desk, SortedTable& table) {
+  const std::vector<Column>& columns = table.table().columns;
   const Look& look = desk.look;
   const bool has_callers = columns[0].part == Column::Part::attributed;
   const std::vector<PartLook> parts =
@@ -69,13 +70,14 @@ void column_items(const Desk& desk, const std::vector<Column>& columns) {
   }
   for (const Column& column : columns) {
     if (column.part == parts[0].part && column.form != Column::Form::share)
-      show_metric(desk, column.metric, columns, parts);
+      show_metric(desk, table.choice, column.metric, columns, parts);
   }
   ImGui::PopStyleVar();
+  ImGui::Separator();
+  if (ImGui::MenuItem("The usual columns, as many as fit")) table.choice = {};
   if (columns[0].counts_cycles) {
-    ImGui::Separator();
-    if (ImGui::MenuItem("Show cycles as time…", nullptr, desk.inquiry.columns.gigahertz != 0))
-      desk.workspace.prompt = clock_rate_prompt(desk.inquiry.columns.gigahertz);
+    if (ImGui::MenuItem("Show cycles as time…", nullptr, desk.inquiry.gigahertz != 0))
+      desk.workspace.prompt = clock_rate_prompt(desk.inquiry.gigahertz);
     desk.landmarks.note("cycles as time");
   }
 }

@@ -67,8 +67,10 @@ std::pair<std::string, uint32_t> outcome_of(const Look& look, const Document& do
                             limits_of(timeline);
   if (scene.searched < 1)
     return {fmt::format("{} so far, {:.0f} %", count, std::floor(100 * scene.searched)), look.theme.muted};
-  const bool is_hidden =
-      timeline.selection() && timeline.selection()->zone && !timeline.shows(timeline.selection()->track);
+  if (scene.matches == 0 && timeline.search()->query().needs_schedule())
+    return {count + "; locks, states and spans run on no core", look.theme.warning};
+  const bool is_hidden = scene.selected_match != 0 && timeline.selection() && timeline.selection()->zone &&
+                         !timeline.shows(timeline.selection()->track);
   return {(is_hidden ? "On a hidden track: " : "") + count,
           scene.matches != 0 && !is_hidden ? look.theme.text : look.theme.warning};
 }

@@ -77,8 +77,8 @@ void paint_overview(Canvas& canvas, const Scene& scene, const TimelineAreas& are
 void turn_wheel(Timeline& timeline, double x, bool can_zoom);
 
 void hud_panel(const Look& look, const Area& plot, Workspace& workspace, Landmarks& landmarks);
-/// Those that float over the rest.
-void statistics_windows(Canvas& canvas, Workspace& workspace, Landmarks& landmarks);
+/// Those that float over the rest. New ones open left of `right`.
+void statistics_windows(Canvas& canvas, float right, Workspace& workspace, Landmarks& landmarks);
 void details_panel(const Look& look, const Area& area, Document& document, Landmarks& landmarks);
 
 void bottom_panel(Canvas& canvas, const Area& area, Workspace& workspace, Landmarks& landmarks);

@@ -5,8 +5,6 @@
 #include <charconv>
 #include <cstring>
 
-#include <charconv>
-
 #include "client/analysis/units.hpp"
 #include "client/ingest/discovery.hpp"
 #include "client/timeline/navigation.hpp"

@@ -41,7 +41,7 @@ std::string report_of_inquiry(const Document& document) {
     text += key + "=";
     for (const uint32_t place : std::span(table->order()).first(std::min(table->order().size(), kMostRows))) {
       const TableRow row = table->row(place);
-      text += row.title + " " + format_cell(table->table().columns[0], row.values[0], inquiry.columns.gigahertz) +
+      text += row.title + " " + format_cell(table->table().columns[0], row.values[0], inquiry.gigahertz) +
               (row.note.empty() ? ";" : " " + row.note + ";");
     }
     text += "\n";
@@ -164,7 +164,7 @@ std::string report_of(Workspace& workspace, const Screen& screen) {
   text += "frame_times=" + (workspace.frame_times ? workspace.frame_times->text() : "off") + "\n";
   for (const auto& [name, area] : screen.landmarks.areas) text += name + "=" + middle_of(area) + "\n";
   if (workspace.document() != nullptr) return text + report_of(*workspace.document(), screen.timeline_areas());
-  return text + fmt::format("page=start\nrecents={}\n", workspace.recents().size());
+  return text + fmt::format("page=start\nrecents={}\n", workspace.surroundings().recents.size());
 }
 
 }  // namespace kymo

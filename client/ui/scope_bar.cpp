@@ -131,10 +131,10 @@ void panel_controls(const Desk& desk, Tab tab, Area& line) {
   if (tab < Tab::locks) clock_button(desk);
   if (tab == Tab::tree || tab == Tab::flame) metric_button(desk);
   if (tab == Tab::statistics || tab == Tab::callers) {
-    const SortedTable& table = tab == Tab::callers ? desk.inquiry.parties[0] : desk.inquiry.statistics;
+    SortedTable& table = tab == Tab::callers ? desk.inquiry.parties[0] : desk.inquiry.statistics;
     if (!table.table().columns.empty())
       menu_button(desk, "metrics", "Metrics", false, "Which values and shares are shown",
-                  [&] { column_items(desk, table.table().columns); });
+                  [&] { column_items(desk, table); });
   }
   if (tab == Tab::compare) {
     const std::string& baseline = desk.inquiry.baseline_title();

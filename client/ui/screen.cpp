@@ -124,7 +124,7 @@ void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
   timeline_panel(canvas, timeline_areas_, timeline_panel_, workspace, landmarks);
   if (shows_details) details_panel(look, details, *workspace.document(), landmarks);
   if (shows_tables) bottom_panel(canvas, bottom, workspace, landmarks);
-  statistics_windows(canvas, workspace, landmarks);
+  statistics_windows(canvas, area.right, workspace, landmarks);
   workspace.wants_table_copied = false;
   status_bar(look, status, workspace);
 }

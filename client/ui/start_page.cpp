@@ -29,11 +29,11 @@ void draw_entry(const Look& look, Area line, const std::string& name, const std:
 }
 
 void show_abandoned(const Look& look, Workspace& workspace, Landmarks& landmarks) {
-  if (workspace.abandoned().empty()) return;
+  if (workspace.surroundings().abandoned.empty()) return;
   section(look, "Recover an unsaved capture");
   ImGui::PushID("abandoned");
   int id = 0;
-  for (const AbandonedSpool& spool : workspace.abandoned()) {
+  for (const AbandonedSpool& spool : workspace.surroundings().abandoned) {
     Area line;
     if (clickable_row(look, ++id, look(30), line)) workspace.recover(spool.path);
     landmarks.note("recover:" + spool.program);
@@ -48,7 +48,7 @@ void show_abandoned(const Look& look, Workspace& workspace, Landmarks& landmarks
 
 void show_programs(const Look& look, Workspace& workspace, Landmarks& landmarks) {
   section(look, "Running programs");
-  for (const RunningProgram& program : workspace.programs()) {
+  for (const RunningProgram& program : workspace.surroundings().programs) {
     Area line;
     if (clickable_row(look, program.pid, look(30), line)) workspace.connect({.pid = program.pid});
     landmarks.note("program:" + std::to_string(program.pid));
@@ -58,7 +58,7 @@ void show_programs(const Look& look, Workspace& workspace, Landmarks& landmarks)
     line.left += look(18);
     draw_entry(look, line, printable(program.name), "pid " + std::to_string(program.pid), printable(program.address()));
   }
-  if (workspace.programs().empty()) {
+  if (workspace.surroundings().programs.empty()) {
     paragraph("None yet. Start a program that has Kymo zones and it appears here.", look.theme.muted);
   }
   if (ImGui::Button("Launch…")) workspace.open_launch_form();
@@ -97,7 +97,7 @@ void show_address(const Look& look, Workspace& workspace, StartPage& page, Landm
 void show_recents(const Look& look, Workspace& workspace) {
   section(look, "Recent captures");
   int id = 0;
-  for (const RecentCapture& capture : workspace.recents()) {
+  for (const RecentCapture& capture : workspace.surroundings().recents) {
     Area line;
     if (clickable_row(look, --id, look(26), line)) workspace.open(capture.path);
     draw_entry(look, line, capture.name, capture.folder, capture.size);

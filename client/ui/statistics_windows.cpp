@@ -8,6 +8,14 @@
 namespace kymo {
 namespace {
 
+void keep_within(ImVec2 display) {
+  const ImVec2 corner = ImGui::GetWindowPos();
+  const ImVec2 size = ImGui::GetWindowSize();
+  const ImVec2 inside{std::max(std::min(corner.x, display.x - size.x), 0.0F),
+                      std::max(std::min(corner.y, display.y - size.y), 0.0F)};
+  if (inside.x != corner.x || inside.y != corner.y) ImGui::SetWindowPos(inside);
+}
+
 void show_contents(const Desk& desk, StatisticsWindow& window, const std::string& name) {
   const Look& look = desk.look;
   const ImVec2 corner = ImGui::GetWindowPos();
@@ -33,7 +41,7 @@ void show_contents(const Desk& desk, StatisticsWindow& window, const std::string
 
 }  // namespace
 
-void statistics_windows(Canvas& canvas, Workspace& workspace, Landmarks& landmarks) {
+void statistics_windows(Canvas& canvas, float right, Workspace& workspace, Landmarks& landmarks) {
   const Look& look = canvas.look();
   Document& document = *workspace.document();
   const ImVec2 display = ImGui::GetIO().DisplaySize;
@@ -42,16 +50,17 @@ void statistics_windows(Canvas& canvas, Workspace& workspace, Landmarks& landmar
     const float step = look(34) * static_cast<float>((window.number - 1) % StatisticsWindow::kMost);
     const ImVec2 size{std::min(look(660), display.x), std::min(look(250), display.y)};
     ImGui::SetNextWindowPos(
-        {std::max(display.x - size.x - look(24) - step, 0.0F), std::min(look(190), display.y - size.y) + step},
+        {std::max(right - size.x - look(24) - step, 0.0F), std::min(look(190), display.y - size.y) + step},
         ImGuiCond_Appearing);
     ImGui::SetNextWindowSize(size, ImGuiCond_Appearing);
-    ImGui::SetNextWindowSizeConstraints({look(300), look(110)}, {FLT_MAX, FLT_MAX});
+    ImGui::SetNextWindowSizeConstraints({look(300), look(110)}, display);
     // The menu or dialog that opened it gives the front back to what had it before, as it closes.
     if (!ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup) && std::exchange(window.wants_front, false))
       ImGui::SetNextWindowFocus();
-    if (ImGui::Begin(name.c_str(), nullptr,
-                     ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse))
-      show_contents({canvas, look, workspace, document, document.inquiry, landmarks}, window, name);
+    ImGui::Begin(name.c_str(), nullptr,
+                 ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
+    keep_within(display);
+    show_contents({canvas, look, workspace, document, document.inquiry, landmarks}, window, name);
     ImGui::End();
   }
 }

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "client/timeline/palette.hpp"
 #include "client/ui/analysis_widgets.hpp"
 #include "client/ui/icons.hpp"
@@ -19,27 +21,17 @@ struct Cells {
   Span title;
   std::vector<Span> values;
 
-  Cells(const Desk& desk, const Table& table, float width, bool has_bar) {
-    const Look& look = desk.look;
+  Cells(const Look& look, SortedTable& table, float width, bool has_bar) {
+    const std::vector<Column>& columns = table.table().columns;
     std::vector<float> widths;
-    float used = bar.right = has_bar ? std::floor(std::min(look(110), width / 8)) : 0;
-    for (const Column& column : table.columns) {
-      const bool is_share = column.form == Column::Form::share;
-      const bool is_hidden = !desk.inquiry.columns.shows(column);
-      used +=
-          widths.emplace_back(is_hidden ? 0 : std::max(look(is_share ? 66 : 84), width_of(column.title) + look(26)));
+    for (size_t place = 0; place < columns.size(); ++place) {
+      widths.push_back(std::max(look(columns[place].form == Column::Form::share ? 66 : 84),
+                                width_of(table.choice.heading_of(columns, place)) + look(26)));
     }
-    constexpr int kMostSpare = 5;
-    const float room = width - std::min(look(210), width / 3);
-    for (int spare = kMostSpare; spare != 0 && used > room; --spare) {
-      // Time's columns go in sets, and other metrics' one by one from the right.
-      for (size_t place = widths.size(); place-- != 0;) {
-        const Column& column = table.columns[place];
-        if (column.spare == spare && !desk.inquiry.columns.insists_on(column) &&
-            (column.metric == Metric::kTime || used > room))
-          used -= std::exchange(widths[place], 0);
-      }
-    }
+    bar.right = has_bar ? std::floor(std::min(look(110), width / 8)) : 0;
+    table.choice.fit(columns, static_cast<size_t>(std::max(table.column().value_or(0), 0)),
+                     width - bar.right - std::min(look(has_bar ? 260 : 210), 0.4F * width), widths);
+    const float used = std::accumulate(widths.begin(), widths.end(), bar.right);
     title = has_bar ? Span{used + look(20), width} : Span{0, std::max(width - used, look(40))};
     float left = has_bar ? bar.right : title.right;
     for (const float each : widths) values.push_back({std::exchange(left, left + each), left});
@@ -53,7 +45,7 @@ void show_headings(const Desk& desk, const Area& line, const Cells& cells, Sorte
     const bool is_title = index == SortedTable::kTitles;
     const Area cell = (is_title ? cells.title : cells.values[index]).in(line);
     if (cell.width() <= 0) continue;
-    const std::string title = is_title ? options.heading : columns[index].title;
+    const std::string title = is_title ? options.heading : table.choice.heading_of(columns, index);
     ImGui::PushID(index);
     if (cover("heading", cell)) table.sort_by(index);
     ImGui::PopID();
@@ -97,7 +89,7 @@ void show_values(const Desk& desk, const Area& line, const Cells& cells, const S
     const Area cell = cells.values[column].in(line);
     const bool is_share = columns[column].form == Column::Form::share;
     if (cell.width() > 0)
-      draw_text(cell, format_cell(columns[column], row.values[column], desk.inquiry.columns.gigahertz),
+      draw_text(cell, format_cell(columns[column], row.values[column], desk.inquiry.gigahertz),
                 is_share ? desk.look.theme.muted : desk.look.theme.text, Side::right);
   }
   const auto sorted = static_cast<size_t>(table.column().value_or(SortedTable::kTitles));
@@ -110,11 +102,11 @@ void show_values(const Desk& desk, const Area& line, const Cells& cells, const S
 
 void show_menu(const Desk& desk, const SortedTable& table, size_t row, const TableOptions& options) {
   popup_menu(desk.look, "row", desk.workspace, [&] {
-    if (ImGui::MenuItem("Copy this row")) desk.workspace.copy(table.as_text(desk.inquiry.columns, row));
+    if (ImGui::MenuItem("Copy this row")) desk.workspace.copy(table.as_text(desk.inquiry.gigahertz, row));
     desk.landmarks.note("Copy this row");
-    if (ImGui::MenuItem("Copy the table")) desk.workspace.copy(table.as_text(desk.inquiry.columns));
+    if (ImGui::MenuItem("Copy the table")) desk.workspace.copy(table.as_text(desk.inquiry.gigahertz));
     if (ImGui::MenuItem("Export the table as CSV…"))
-      desk.workspace.export_table(table.shown(desk.inquiry.columns), options.id, options.is_tree);
+      desk.workspace.export_table(table.shown(), options.id, options.is_tree);
     desk.landmarks.note("Export the table");
     ImGui::Separator();
     function_items(desk.workspace);
@@ -128,11 +120,9 @@ std::optional<TableClick> show_table(const Desk& desk, const Area& area, SortedT
   const Look& look = desk.look;
   const float height = look(22);
   if (options.is_main && std::exchange(desk.workspace.wants_table_copied, false))
-    desk.workspace.copy(table.as_text(desk.inquiry.columns));
-  const Cells cells(desk, table.table(), area.width() - look(16) - ImGui::GetStyle().ScrollbarSize,
+    desk.workspace.copy(table.as_text(desk.inquiry.gigahertz));
+  const Cells cells(look, table, area.width() - look(16) - ImGui::GetStyle().ScrollbarSize,
                     options.whole_bar.has_value());
-  for (size_t place = 0; (options.is_main || options.whole_bar) && place < cells.values.size(); ++place)
-    desk.inquiry.columns.note_room(table.table().columns[place], cells.values[place].right != cells.values[place].left);
   const float top = area.top + (options.heading != nullptr ? look(24) : 0);
   ImGui::PushID(options.id);
   if (options.heading != nullptr)

@@ -43,8 +43,7 @@ void flame_panel(const Desk& desk, const Area& area) {
     const TableRow row = tree_row(tree, node, *desk.document.timeline().scene().snapshot, dictionary);
     std::vector<Fact> list;
     for (size_t column = 0; column < (node != 0 ? columns.size() : 1); ++column)
-      list.push_back(
-          {columns[column].title, format_cell(columns[column], row.values[column], inquiry.columns.gigahertz)});
+      list.push_back({columns[column].title, format_cell(columns[column], row.values[column], inquiry.gigahertz)});
     return list;
   };
   if (const std::optional<uint32_t> node = show_flame(desk, area, inquiry.flame, tree, facts_of_node)) {

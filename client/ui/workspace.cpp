@@ -11,7 +11,6 @@ namespace kymo {
 namespace {
 
 constexpr Nanos kNoticeTime = 6 * kSecond;
-constexpr Nanos kLookAroundInterval = 400 * kMillisecond;
 
 std::string name_of(const Target& target) {
   if (!target.command.empty()) return target.command[0];
@@ -62,7 +61,7 @@ bool Workspace::update() {
     changed = true;
   }
   if (document_ != nullptr) changed |= update_document();
-  if (document_ == nullptr) changed |= update_start_page();
+  if (document_ == nullptr) changed |= surroundings_.update();
   if (!notice_.empty() && now() >= notice_until_) {
     notice_.clear();
     changed = true;
@@ -143,15 +142,6 @@ bool Workspace::update_document() {
   }
   if (!document_->has_data()) document_.reset();
   return true;
-}
-
-bool Workspace::update_start_page() {
-  if (now() < next_look_around_) return false;
-  next_look_around_ = now() + kLookAroundInterval;
-  const std::vector<RunningProgram> programs = std::exchange(programs_, find_programs());
-  const std::vector<RecentCapture> recents = std::exchange(recents_, recent_captures());
-  const std::vector<AbandonedSpool> abandoned = std::exchange(abandoned_, abandoned_spools());
-  return programs != programs_ || recents != recents_ || abandoned != abandoned_;
 }
 
 void Workspace::fail(const Error& failure) {

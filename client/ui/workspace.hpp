@@ -1,6 +1,5 @@
 #pragma once
 
-#include "client/ingest/discovery.hpp"
 #include "client/inquiry/job.hpp"
 #include "client/print/print.hpp"
 #include "client/settings/preferences.hpp"
@@ -12,7 +11,7 @@
 #include "client/ui/launch_form.hpp"
 #include "client/ui/print_form.hpp"
 #include "client/ui/prompt.hpp"
-#include "client/ui/recents.hpp"
+#include "client/ui/surroundings.hpp"
 
 namespace kymo {
 
@@ -48,7 +47,7 @@ class Workspace {
   void close();
   void quit();
 
-  /// Opens one of `abandoned`, as a capture that is not saved.
+  /// Opens an abandoned spool, as a capture that is not saved.
   void recover(const std::string& path);
 
   void open_launch_form();
@@ -99,9 +98,7 @@ class Workspace {
   }
   [[nodiscard]] std::optional<Progress> progress() const;
   [[nodiscard]] bool has_quit() const { return has_quit_; }
-  [[nodiscard]] const std::vector<RunningProgram>& programs() const { return programs_; }
-  [[nodiscard]] const std::vector<RecentCapture>& recents() const { return recents_; }
-  [[nodiscard]] const std::vector<AbandonedSpool>& abandoned() const { return abandoned_; }
+  [[nodiscard]] const Surroundings& surroundings() const { return surroundings_; }
   /// The last good news, for a few seconds.
   [[nodiscard]] const std::string& notice() const { return notice_; }
 
@@ -149,7 +146,6 @@ class Workspace {
   bool update_chooser();
   bool update_jobs();
   bool update_document();
-  bool update_start_page();
 
   std::function<void()> wake_;
   std::unique_ptr<Document> document_;
@@ -177,11 +173,8 @@ class Workspace {
 
   std::string notice_;
   Nanos notice_until_ = 0;
-  std::vector<RunningProgram> programs_;
-  std::vector<RecentCapture> recents_;
-  std::vector<AbandonedSpool> abandoned_;
+  Surroundings surroundings_;
   std::optional<Spool> recovering_;
-  Nanos next_look_around_ = 0;
 };
 
 }  // namespace kymo

@@ -36,7 +36,7 @@ const std::vector<SampleTracks::Frame>& SampleTracks::frames_at(const Mapping* m
   if (!writer_.has_room_for_sites() && !places_.contains({&module, address})) return only(writer_.add_site({}));
   std::vector<Frame>& frames = places_[{&module, address}];
   if (!frames.empty()) return frames;
-  for (const CodeFrame& each : symbols_.frames_at(module, address, writer_)) {
+  for (const CodeFrame& each : symbols_.stack_at(module, address, writer_)) {
     frames.push_back({function_site(function_record(each, module)),
                       writer_.add_site({0, each.line, 0, each.name, {}, each.file, {}, module, address})});
   }

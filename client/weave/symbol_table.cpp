@@ -27,7 +27,7 @@ std::vector<CodeFrame> SymbolTable::frames_at(const std::string& module, uint64_
   if (learnt != learnt_.end() && (frames.empty() || frames.back().line == 0)) return learnt->second;
   if (frames.empty()) {
     explain(module, found, writer);
-    return {{bracketed(name_of_module(module))}};
+    return frames;
   }
   has_found_any_ = true;
   news_.put_text(id_of_module(module));
@@ -40,6 +40,12 @@ std::vector<CodeFrame> SymbolTable::frames_at(const std::string& module, uint64_
     news_.put_uint(frame.line);
   }
   if (news_.size() > kBatchBytes) flush(writer);
+  return frames;
+}
+
+std::vector<CodeFrame> SymbolTable::stack_at(const std::string& module, uint64_t address, TrackWriter& writer) {
+  std::vector<CodeFrame> frames = frames_at(module, address, writer);
+  if (frames.empty()) frames.push_back({bracketed(name_of_module(module))});
   return frames;
 }
 

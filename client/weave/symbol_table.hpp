@@ -25,8 +25,10 @@ class SymbolTable {
 
   /// The body of a `symbols` chunk.
   void learn(Bytes body);
-  /// The function, and then those that are inlined into it. An unknown one has the module's name.
+  /// The function, and then those that are inlined into it. Empty if it is not known.
   std::vector<CodeFrame> frames_at(const std::string& module, uint64_t address, TrackWriter& writer);
+  /// The same for a stack, in which an unknown function has its module's name.
+  std::vector<CodeFrame> stack_at(const std::string& module, uint64_t address, TrackWriter& writer);
   void flush(TrackWriter& writer);
   /// Whether this machine's files have told it anything that it had not learnt.
   [[nodiscard]] bool has_found_any() const { return has_found_any_; }

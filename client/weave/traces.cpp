@@ -79,7 +79,7 @@ const std::vector<uint32_t>& Traces::functions_at(uint32_t site) {
   const Site& place = dictionary.site(dictionary.label(ledger_.writer.label_of(site)).site);
   const std::string& module = dictionary.text(place.module);
   if (module.empty()) return functions = {site};
-  for (const CodeFrame& each : symbols_.frames_at(module, place.address, ledger_.writer)) {
+  for (const CodeFrame& each : symbols_.stack_at(module, place.address, ledger_.writer)) {
     functions.push_back(site_for(function_record(each, module)));
     if (!is_plumbing(each.name))
       places_[site] = each.line != 0 ? fmt::format("{}:{}", each.file.substr(each.file.rfind('/') + 1), each.line) : "";

@@ -1,7 +1,6 @@
 #include "client/weave/weaver.hpp"
 
-#include <fmt/core.h>
-
+#include "client/weave/charts.hpp"
 #include "client/weave/correlator.hpp"
 #include "client/weave/sample_tracks.hpp"
 
@@ -9,16 +8,6 @@ namespace kymo {
 namespace {
 
 constexpr size_t kLongestTaskName = 255;
-
-struct GaugeLook {
-  std::string_view name;
-  std::string_view unit;
-};
-
-constexpr GaugeLook kGauges[] = {
-    {"CPU load", "%"},     {kIdleName, "%"},           {kKernelName, "%"},      {"resident memory", "bytes"},
-    {"page faults", "/s"}, {"context switches", "/s"}, {"I/O read", "bytes/s"}, {"I/O written", "bytes/s"},
-    {"cycles", "/s"},      {"instructions", "/s"},     {"cache misses", "/s"},  {"branch misses", "/s"}};
 
 }  // namespace
 
@@ -109,37 +98,19 @@ class Weaver::Loom {
       writer_.remark({std::string(observation.text), (observation.code & Observation::kWarning) != 0});
     if (observation.kind == Observed::lost)
       lost_ += static_cast<uint64_t>(std::clamp<int64_t>(observation.number, 0, kMaxAmount));
-    if (observation.kind == Observed::value && observation.code < std::size(kGauges)) chart(observation);
+    if (observation.kind == Observed::value) charts_.take(observation);
     samples_.take(observation);
     scheduler_.take(observation);
-  }
-
-  void chart(const Observation& observation) {
-    const GaugeLook& look = kGauges[observation.code];
-    const bool has_core = observation.core != kNoCore;
-    if (charts_ == 0) charts_ = writer_.open({.role = Role::charts, .start = observation.time});
-    uint32_t& site = chart_sites_[{observation.code, observation.core}];
-    if (site == 0) {
-      site =
-          writer_.add_site({0, has_core ? observation.core + 1 : 0, 0,
-                            has_core ? fmt::format("{}, core {}", look.name, observation.core) : std::string(look.name),
-                            look.name, "", look.unit});
-    }
-    const bool is_share = look.unit == "%";
-    writer_.add(charts_, make_symbol(is_share ? EventKind::counter_real : EventKind::counter_integer, site),
-                observation.time,
-                is_share ? pack_real(static_cast<double>(observation.number) / 100) : observation.number);
   }
 
   Shared& shared_;
   TrackWriter writer_;
   Scheduler scheduler_{writer_};
   SampleTracks samples_{writer_, scheduler_, shared_.symbols};
+  Charts charts_{writer_};
   uint64_t sequence_ = 0;
   Nanos until_ = kStartOfTime;
   uint64_t lost_ = 0;
-  uint32_t charts_ = 0;
-  std::map<std::pair<uint32_t, uint32_t>, uint32_t> chart_sites_;  // by gauge and core
 
  public:
   Correlator correlator{writer_, shared_.symbols, shared_.flows};

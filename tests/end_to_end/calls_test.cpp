@@ -1,6 +1,8 @@
 // -finstrument-functions.
 #include <doctest/doctest.h>
 
+#include <algorithm>
+
 #include "tests/support/ordinary_user.hpp"
 
 using namespace kymo;
@@ -31,6 +33,16 @@ TEST_CASE("every call is a zone, with its name from the client") {
   const std::string own = user.folder / "own.kymo";
   CHECK(run({built("kymo-calls"), "fib", "20"}, {"KYMO_OUTPUT=" + own}).output == "6765\n");
   CHECK(stats(own).at("calls::fib").count == kCallsOfFib20);
+}
+
+TEST_CASE("the functions of a stripped program stay apart") {
+  const Folder folder;
+  must_succeed(run({"strip", "-o", folder / "stripped", built("kymo-calls")}));
+  must_succeed(run(launched_to(folder / "out", {folder / "stripped", "fib", "20"})));
+  const auto rows = stats(folder / "out");
+  CHECK_FALSE(rows.contains("calls::fib"));
+  CHECK(std::count_if(rows.begin(), rows.end(), [](const auto& row) { return row.second.count == kCallsOfFib20; }) ==
+        1);
 }
 
 TEST_CASE("calls stay nested through exceptions and longjmp") {

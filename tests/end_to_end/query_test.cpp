@@ -70,6 +70,14 @@ TEST_CASE("compare fails on a regression, and only on that") {
   CHECK(contains(doubtful.errors, "physics is over the limit, but varies too much"));
   CHECK(test::kymo({"compare", before, slower, "--fail-over", "10%", "--fail-status", "3"}).status == 3);
   CHECK(test::kymo({"compare", before, folder / "none", "--fail-over", "10%", "--fail-status", "3"}).status == 1);
+  StreamBuilder unfinished(1);
+  unfinished.begin(0, "tick", 0);
+  unfinished.end(0, kMillisecond);
+  unfinished.progress(kMillisecond);
+  write_file(folder / "cut", as_text(unfinished.bytes()));
+  const Outcome cut = test::kymo({"compare", before, folder / "cut", "--fail-over", "10%", "--fail-status", "3"});
+  CHECK(cut.status == 1);
+  CHECK(contains(cut.errors, "cut is cut short"));
   const Outcome failed = test::kymo({"compare", before, slower, "--fail-over", "10%", "--top", "1"});
   CHECK(failed.status == 1);
   CHECK(failed.errors.starts_with("kymo: regression: physics went from 1."));

@@ -82,7 +82,7 @@ TEST_CASE_FIXTURE(Printing, "SVG and PDF show what the PNG shows, and names stay
   write_halves(3);
   const Words options{"--size", "800x320", "--function", "left", "--light"};
   const Pixels png = Pixels::from_png(render("out.png", options));
-  CHECK(contains(render("out.svg", options), ">a&lt;b&gt;&amp;amp; \"]]&gt; 物理 \\x01\\xff</text>"));
+  CHECK(contains(render("out.svg", options), ">a&lt;b&gt;&amp;amp; &quot;]]&gt; 物理 \\x01\\xff</text>"));
   CHECK(difference(png, Pixels::from_png(must_succeed(run({"rsvg-convert", folder / "out.svg"}))), 40, 7) < 0.01);
   render("out.pdf", options);
   CHECK(difference(png, Pixels::from_png(must_succeed(run({"pdftoppm", "-r", "96", "-png", folder / "out.pdf"}))), 40,

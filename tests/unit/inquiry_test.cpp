@@ -169,18 +169,40 @@ TEST_CASE_FIXTURE(Panels, "each value and share of a metric can be hidden or sho
   settle(Tab::statistics);
   const std::vector<Column>& columns = inquiry.statistics.table().columns;
   const auto first_lines = [&] {
-    const std::string text = inquiry.statistics.as_text(inquiry.columns, 1);
+    const std::string text = inquiry.statistics.as_text(0, 1);
     return text.substr(text.find("Deviation"));
   };
   CHECK(first_lines().starts_with("Deviation\tInclusive bytes\tSelf bytes\nf\t70 ns\t70.0 %\t45 ns\t"));
-  inquiry.columns.flip(columns[0]);
-  inquiry.columns.flip(columns.back());
-  CHECK(first_lines().starts_with("Deviation\tInclusive bytes\tSelf bytes\t%\nf\t70.0 %\t45 ns\t"));
+  inquiry.statistics.choice.flip(columns[0]);
+  inquiry.statistics.choice.flip(columns.back());
+  CHECK(first_lines().starts_with("Deviation\tInclusive bytes\tSelf bytes\tSelf bytes %\nf\t70.0 %\t45 ns\t"));
   CHECK(first_lines().ends_with("\t71.4 %\n"));
-  inquiry.columns.flip_metric(id("bytes"), columns);
+  inquiry.statistics.choice.flip_metric(id("bytes"), columns);
   CHECK(first_lines().starts_with("Deviation\nf"));
-  inquiry.columns.flip_metric(id("bytes"), columns);
+  inquiry.statistics.choice.flip_metric(id("bytes"), columns);
   CHECK(first_lines().starts_with("Deviation\tInclusive bytes\tSelf bytes\nf"));
+}
+
+TEST_CASE_FIXTURE(Panels, "columns give way until the rest fit, and the newest wish stays") {
+  settle(Tab::statistics);
+  const std::vector<Column>& columns = inquiry.statistics.table().columns;
+  ColumnChoice& choice = inquiry.statistics.choice;
+  const auto fitting = [&](float room, size_t sorted = 0) {
+    std::vector<float> widths(columns.size(), 1);
+    choice.fit(columns, sorted, room, widths);
+    std::string headings;
+    for (size_t place = 0; place < columns.size(); ++place)
+      headings += widths[place] != 0 ? choice.heading_of(columns, place) + ";" : "";
+    return headings;
+  };
+  CHECK(fitting(10) == "Inclusive;%;Self;%;Count;Mean;Max;Inclusive bytes;Self bytes;");
+  CHECK(fitting(3) == "Inclusive;Self;Count;");
+  CHECK(fitting(0, 5) == "Min;");
+  choice.flip(columns[3]);
+  CHECK(fitting(2) == "Inclusive;Self %;");
+  choice.flip(columns[9]);
+  CHECK(fitting(2) == "Inclusive;Inclusive bytes;");
+  CHECK_FALSE(choice.appears(columns[3]));
 }
 
 TEST_CASE("a window of statistics keeps its scope, and takes in threads that start later") {

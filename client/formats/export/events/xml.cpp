@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "client/formats/conventions/entities.hpp"
 #include "client/formats/conventions/escapes.hpp"
 #include "client/formats/export/events/event_walk.hpp"
 #include "client/formats/export/events/exporters.hpp"
@@ -15,17 +16,7 @@ using Track = EventWalk::Track;
 
 /// XML cannot hold most control characters even as references, so they become escapes.
 std::string xml_text(std::string_view text) {
-  std::string result;
-  for (const char byte : escaped(text)) {
-    switch (byte) {
-      case '<': result += "&lt;"; break;
-      case '>': result += "&gt;"; break;
-      case '&': result += "&amp;"; break;
-      case '"': result += "&quot;"; break;
-      default: result += byte;
-    }
-  }
-  return result;
+  return escape_markup(escaped(text));
 }
 
 std::string xml_number(const Point& point) {

@@ -98,15 +98,15 @@ class Reporter {
     const std::string title = printable(request_.title);
     output.write(page_start(title));
     output.write(fmt::format("<header><h1>{}</h1>\n<nav><a href=\"#summary\">Summary</a>{}</nav></header>\n<main>\n",
-                             escape_html(title), links_));
+                             escape_markup(title), links_));
     output.write(summary + body_ + "</main>\n" + page_end());
     return {};
   }
 
  private:
   void add_section(const std::string& id, const std::string& title, const std::string& html) {
-    links_ += fmt::format(R"(<a href="#{}">{}</a>)", id, escape_html(title));
-    body_ += fmt::format("<section id=\"{}\"><h2>{}</h2>\n{}</section>\n", id, escape_html(title), html);
+    links_ += fmt::format(R"(<a href="#{}">{}</a>)", id, escape_markup(title));
+    body_ += fmt::format("<section id=\"{}\"><h2>{}</h2>\n{}</section>\n", id, escape_markup(title), html);
   }
 
   /// Returns the words for its place on the page.
@@ -117,7 +117,7 @@ class Reporter {
   }
 
   static std::string line_html(const char* kind, const std::string& text) {
-    return fmt::format("<p class=\"{}\">{}</p>\n", kind, escape_html(text));
+    return fmt::format("<p class=\"{}\">{}</p>\n", kind, escape_markup(text));
   }
 
   std::string lines_html(const char* kind, const std::vector<std::string>& lines) {
@@ -169,7 +169,7 @@ class Reporter {
       // A rate in a capture that has no length, such as a list of stacks, means nothing.
       const bool is_rate = fact.name.ends_with(" a second");
       if (fact.value == "0" || (is_rate && summary.duration == 0)) continue;
-      html += fmt::format("<div><dt>{}<dd>{}</div>", escape_html(fact.name), escape_html(fact.value));
+      html += fmt::format("<div><dt>{}<dd>{}</div>", escape_markup(fact.name), escape_markup(fact.value));
     }
     return html + "</dl>\n" + lines_html("warning", summary.warnings) + lines_html("note", summary.notes) +
            lines_html("note", left_out_) + "</section>\n";

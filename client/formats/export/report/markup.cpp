@@ -43,7 +43,7 @@ std::string brief_html(std::string_view text, size_t& shortened) {
   std::string_view rest = text;
   while (!rest.empty() && text.size() - rest.size() < kLongestName) take_character(rest);
   if (!rest.empty()) ++shortened;
-  return escape_html(text.substr(0, text.size() - rest.size())) + (rest.empty() ? "" : "…");
+  return escape_markup(text.substr(0, text.size() - rest.size())) + (rest.empty() ? "" : "…");
 }
 
 std::string row_html(const Table& table, const TableRow& row, const TableLook& look, size_t& shortened) {
@@ -59,26 +59,12 @@ std::string row_html(const Table& table, const TableRow& row, const TableLook& l
     html += !std::isfinite(value) || (look.is_tree && column != 0) ? "<td>"
             : is_share                                             ? fmt::format(R"(<td data-value="{:.6g}">)", value)
                                                                    : fmt::format(R"(<td data-value="{}">)", value);
-    html += escape_html(format_cell(table.columns[column], value));
+    html += escape_markup(format_cell(table.columns[column], value));
   }
   return html + '\n';
 }
 
 }  // namespace
-
-std::string escape_html(std::string_view text) {
-  std::string html;
-  for (const char letter : text) {
-    switch (letter) {
-      case '&': html += "&amp;"; break;
-      case '<': html += "&lt;"; break;
-      case '>': html += "&gt;"; break;
-      case '"': html += "&quot;"; break;
-      default: html += letter;
-    }
-  }
-  return html;
-}
 
 std::string page_start(std::string_view title) {
   return fmt::format(
@@ -89,7 +75,7 @@ std::string page_start(std::string_view title) {
       "<meta name=\"generator\" content=\"Kymo " KYMO_VERSION
       "\">\n"
       "<title>{} · Kymo</title>\n<style>\n{}</style>\n</head>\n<body>\n",
-      script_hash(), escape_html(title), kStyle);
+      script_hash(), escape_markup(title), kStyle);
 }
 
 std::string page_end() {
@@ -102,14 +88,14 @@ std::string picture_html(std::string_view light, std::string_view dark, std::str
   return fmt::format(R"html(<picture><source media="screen and (prefers-color-scheme: dark)" srcset="{0}{1}">)html"
                      R"html(<img alt="{3}" src="{0}{2}"></picture>)html"
                      "\n",
-                     "data:image/svg+xml;base64,", base64(dark), base64(light), escape_html(description));
+                     "data:image/svg+xml;base64,", base64(dark), base64(light), escape_markup(description));
 }
 
 std::string table_html(const Table& table, const TableLook& look, size_t& shortened) {
   std::string html = fmt::format(R"(<div class="rows"><table class="{}"><thead><tr><th>{})",
                                  look.is_tree ? "tree" : "sortable", look.heading);
   for (const Column& column : table.columns)
-    html += fmt::format(R"(<th title="{}">{})", escape_html(column.meaning), brief_html(column.title, shortened));
+    html += fmt::format(R"(<th title="{}">{})", escape_markup(column.meaning), brief_html(column.title, shortened));
   html += "\n<tbody>\n";
   for (const TableRow& row : table.rows) html += row_html(table, row, look, shortened);
   return html + "</table></div>\n";

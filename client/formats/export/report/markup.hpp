@@ -2,11 +2,9 @@
 #pragma once
 
 #include "client/analysis/table.hpp"
+#include "client/formats/conventions/entities.hpp"
 
 namespace kymo {
-
-/// For an element or a quoted attribute. The text must be safe to print.
-std::string escape_html(std::string_view text);
 
 /// Up to the opening of the body: the style, and a policy that lets the page load nothing and run only its own script.
 std::string page_start(std::string_view title);

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace kymo {
+
+/// Makes it text in HTML, XML and SVG, also within an attribute's double quotes.
+inline std::string escape_markup(std::string_view text) {
+  std::string markup;
+  for (const char letter : text) {
+    switch (letter) {
+      case '&': markup += "&amp;"; break;
+      case '<': markup += "&lt;"; break;
+      case '>': markup += "&gt;"; break;
+      case '"': markup += "&quot;"; break;
+      default: markup += letter;
+    }
+  }
+  return markup;
+}
+
+}  // namespace kymo
