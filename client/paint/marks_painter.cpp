@@ -27,12 +27,24 @@ void paint_tag(Surface& out, const Area& area, std::string_view text, uint32_t c
            is_dark(color) ? kLightTheme.background : kDarkTheme.background, Font::small, Side::middle);
 }
 
-void paint_markers(Surface& out, const Overlay& overlay, const TimelineAreas& areas) {
+bool meets_bookmark(Surface& out, const Overlay& overlay, const TimelineAreas& areas, float left, float right) {
+  return std::any_of(overlay.bookmarks.begin(), overlay.bookmarks.end(), [&](const Flag& flag) {
+    const Area taken = bookmark_area(out, flag, areas);
+    return taken.left < right && taken.right > left;
+  });
+}
+
+void paint_range(Surface& out, const Overlay& overlay, const TimelineAreas& areas) {
   const Area lane = lane_of(out.style(), areas);
   const uint32_t color = out.style().theme.accent;
   const Area range{at(lane.left, overlay.range_left), lane.top, at(lane.left, overlay.range_right), lane.bottom};
   out.fill(range, ink(color, 0.22F));
   out.fill({range.left, lane.bottom, range.right, areas.plot.bottom}, ink(color, 0.07F));
+}
+
+void paint_markers(Surface& out, const Overlay& overlay, const TimelineAreas& areas) {
+  const Area lane = lane_of(out.style(), areas);
+  const uint32_t color = out.style().theme.accent;
   for (const Flag& flag : overlay.markers) {
     const float x = at(lane.left, flag.x);
     out.fill({x, lane.bottom, x + 1, areas.plot.bottom}, ink(color));
@@ -49,10 +61,7 @@ void paint_distance(Surface& out, const Overlay& overlay, const TimelineAreas& a
   const float right = at(lane.left, overlay.range_right);
   const auto is_free = [&](float start) {
     return start >= lane.left && start + width <= lane.right &&
-           std::none_of(overlay.bookmarks.begin(), overlay.bookmarks.end(), [&](const Flag& flag) {
-             const Area taken = bookmark_area(out, flag, areas);
-             return taken.left < start + width && taken.right > start;
-           });
+           !meets_bookmark(out, overlay, areas, start, start + width);
   };
   std::vector<float> starts{right + style(20), left - style(20) - width};
   if (width + style(36) <= right - left)
@@ -66,14 +75,16 @@ void paint_distance(Surface& out, const Overlay& overlay, const TimelineAreas& a
 
 }  // namespace
 
-/// The tags point away from each other, so that both show however near they are.
+/// The tags point away from each other, so that both show however near they are. One that would cover a bookmark's
+/// title goes under it.
 Area marker_area(Surface& out, const Overlay& overlay, const Flag& flag, const TimelineAreas& areas) {
   const Style& style = out.style();
   const Area lane = lane_of(style, areas);
   const bool is_left = overlay.range_left == overlay.range_right ? flag.place == 0 : flag.x == overlay.range_left;
   const float x = at(lane.left, flag.x);
   const float left = std::max(std::min(is_left ? x + 1 - style(18) : x, lane.right - style(18)), lane.left);
-  return {left, lane.top, left + style(18), lane.bottom};
+  const float down = meets_bookmark(out, overlay, areas, left + 1, left + style(18) - 1) ? lane.height() : 0;
+  return {left, lane.top + down, left + style(18), lane.bottom + down};
 }
 
 Area bookmark_area(Surface& out, const Flag& flag, const TimelineAreas& areas) {
@@ -89,6 +100,7 @@ Area pin_area(Surface& out, const Flag& flag, const TimelineAreas& areas) {
 void paint_marks(Surface& out, const Scene& scene, const TimelineAreas& areas) {
   const Style& style = out.style();
   const Area& plot = areas.plot;
+  paint_range(out, scene.overlay, areas);
   for (const Flag& flag : scene.overlay.endings) {
     const Area area = bookmark_area(out, flag, areas);
     out.fill({at(plot.left, flag.x), area.bottom - style(3), at(plot.left, flag.x + 1), plot.bottom},

@@ -116,8 +116,8 @@ void dialogs(const Look& look, Workspace& workspace, Landmarks& landmarks) {
   dialog(look, workspace, "Find a command", workspace.palette.has_value(), 520, "Cancel",
          [&] { palette_dialog(look, workspace); });
   dialog(
-      look, workspace, "prompt", workspace.prompt.has_value(), 420, "Cancel", [&] { prompt_dialog(look, workspace); },
-      workspace.prompt ? workspace.prompt->title : "");
+      look, workspace, "prompt", workspace.prompt.has_value(), 420, "Cancel",
+      [&] { prompt_dialog(look, workspace, landmarks); }, workspace.prompt ? workspace.prompt->title : "");
   const std::optional<Workspace::Progress> progress = workspace.progress();
   dialog(look, workspace, "One moment", progress.has_value(), 380, "Cancel", [&] {
     paragraph(progress->title, look.theme.muted);

@@ -28,8 +28,9 @@ FileChooser::FileChooser(Purpose what_for, const std::string& suggestion, const 
 }
 
 const char* FileChooser::title() const {
-  constexpr const char* kTitles[] = {"Open a capture or a trace", "Compare with a capture", "Save the capture",
-                                     "Print to a file",           "Export to a file",       "Export the table"};
+  constexpr const char* kTitles[] = {"Open a capture or a trace", "Compare with a capture", "Open the source file",
+                                     "Save the capture",          "Print to a file",        "Export to a file",
+                                     "Export the table"};
   return kTitles[static_cast<size_t>(purpose)];
 }
 

@@ -11,7 +11,7 @@ namespace kymo {
 /// The state of the dialog that picks a file to open or to write.
 class FileChooser {
  public:
-  enum class Purpose { open, baseline, save, print, exporting, table };
+  enum class Purpose { open, baseline, source, save, print, exporting, table };
 
   struct Entry {
     std::string name;
@@ -42,7 +42,7 @@ class FileChooser {
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
   [[nodiscard]] const std::string& complaint() const { return complaint_; }
   [[nodiscard]] const std::string& ending() const { return ending_; }
-  [[nodiscard]] bool reads() const { return purpose == Purpose::open || purpose == Purpose::baseline; }
+  [[nodiscard]] bool reads() const { return purpose < Purpose::save; }
   /// The next `accept` replaces a file.
   [[nodiscard]] bool would_replace() const { return replacing_ == typed && !typed.empty(); }
 

@@ -11,8 +11,8 @@ void frames_panel(const Desk& desk, Area area) {
   const FramesView& view = *inquiry.frames;
   if (!view.frame) return show_remark(desk, area, "No whole frame is in this scope.");
 
-  const Area reasons = split_off(desk, area, area.width() - std::min(area.width() * 0.5F, desk.look(520)));
-  const Area slowest = split_off(desk, area, area.width() * 0.5F);
+  const Area reasons = split_off(desk, area, area.width() - std::min(area.width() * 0.56F, desk.look(520)));
+  const Area slowest = split_off(desk, area, area.width() * 0.45F);
   show_distribution(desk, area, view.report.lengths, facts_of(view.report));
 
   const std::vector<Frame>& frames = view.report.slowest;

@@ -94,7 +94,7 @@ void print_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks);
 void launch_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks);
 void inspector_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks);
 void file_dialog(const Look& look, Workspace& workspace);
-void prompt_dialog(const Look& look, Workspace& workspace);
+void prompt_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks);
 void palette_dialog(const Look& look, Workspace& workspace);
 /// A dialog's text field. Returns true for Enter.
 bool focused_field(const Look& look, const char* hint, std::string& text, bool& wants_focus);

@@ -21,6 +21,7 @@ struct Prompt {
   std::vector<std::string> choices;
 
   std::string complaint;
+  bool can_browse = false;  // for a source file
   bool wants_focus = true;
   bool shows_picker = false;   // for any colour
   std::vector<size_t> listed;  // places among the choices

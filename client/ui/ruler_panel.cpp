@@ -36,11 +36,14 @@ void show_row_arrows(const Look& look, const TimelineAreas& areas, Workspace& wo
   float top = areas.scale_field.top - look(2);
   for (const Action& action : actions()) {
     if (action.place != Action::Place::ruler) continue;
-    ImGui::SetCursorScreenPos({areas.scale_field.right + look(2), top});
+    ImGui::SetCursorScreenPos({areas.scale_field.right + look(8), top});
     action_button(look, action, workspace, landmarks);
     top = last_item().bottom;
   }
   ImGui::PopStyleVar();
+  // Else they seem to step the field. The lower half has the heading of the values.
+  draw_text({last_item().right, areas.scale_field.top - look(2), areas.ruler.left, last_item().top}, "row height",
+            look.theme.muted);
 }
 
 /// Returns true while one is held.

@@ -56,7 +56,8 @@ Prompt locate_source_prompt(Workspace& workspace) {
     workspace.preferences.substitutions[from] = to;
     return {};
   };
-  return {"Where is the source?", "the file, or a folder above it", "", std::nullopt, apply};
+  return {
+      .title = "Where is the source?", .hint = "the file, or a folder above it", .apply = apply, .can_browse = true};
 }
 
 Prompt symbols_prompt(Workspace& workspace) {

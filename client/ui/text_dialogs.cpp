@@ -36,7 +36,7 @@ bool focused_field(const Look& look, const char* hint, std::string& text, bool& 
   return entered;
 }
 
-void prompt_dialog(const Look& look, Workspace& workspace) {
+void prompt_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks) {
   Prompt& prompt = *workspace.prompt;
   bool accepted = focused_field(look, prompt.hint, prompt.text, prompt.wants_focus);
   prompt.list_choices();
@@ -72,6 +72,13 @@ void prompt_dialog(const Look& look, Workspace& workspace) {
   accepted |= main_button(look, "OK");
   tooltip(look, "Accept", "Enter");
   ImGui::SameLine();
+  if (prompt.can_browse) {
+    const bool browses = ImGui::Button("Browse…");
+    landmarks.note("browse");
+    tooltip(look, "Pick the file");
+    ImGui::SameLine();
+    if (browses) return workspace.browse();
+  }
   if (!accepted) return;
   if (!prompt.listed.empty()) prompt.text = prompt.choices[prompt.listed[prompt.chosen]];
   prompt.complaint = prompt.apply(prompt);

@@ -67,6 +67,8 @@ class Workspace {
   /// Adds the marks to the capture's own file where that is all it lacks, and otherwise asks for a name.
   void save();
   void choose_file(FileChooser::Purpose purpose);
+  /// Leaves the prompt for the chooser, whose file is then its answer.
+  void browse();
   /// Acts on the chooser's text, which may end it.
   void accept_file();
   void open_print_form();
@@ -156,6 +158,7 @@ class Workspace {
   Opening opens_ = Opening::document;
   std::optional<Target> launched_;
   std::optional<FileChooser> chooser_;
+  Prompt browsed_;  // that the chooser answers
 
   std::string job_path_;
   Nanos job_start_ = 0;

@@ -9,6 +9,11 @@ void Workspace::choose_file(FileChooser::Purpose purpose) {
   chooser_.emplace(purpose, purpose == FileChooser::Purpose::save ? path : path.substr(0, path.rfind('/') + 1));
 }
 
+void Workspace::browse() {
+  browsed_ = *std::exchange(prompt, std::nullopt);
+  choose_file(FileChooser::Purpose::source);
+}
+
 bool Workspace::update_chooser() {
   if (!chooser_ || !window_name) return false;
   chooser_->offer_to_desktop(*window_name, wake_);
@@ -28,7 +33,9 @@ void Workspace::accept_file() {
   if (purpose == FileChooser::Purpose::print) return print_to(*path);
   if (purpose == FileChooser::Purpose::exporting) return start_export(*path);
   if (purpose == FileChooser::Purpose::table) return write_table(*path);
-  save_as(*path);
+  if (purpose == FileChooser::Purpose::save) return save_as(*path);
+  browsed_.text = *path;
+  error = browsed_.apply(browsed_);
 }
 
 void Workspace::save() {

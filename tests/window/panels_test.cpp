@@ -111,9 +111,15 @@ TEST_CASE("a source that has moved is located, and opened in an editor") {
   viewer.answer("prompt", folder / "checkout");
   viewer.expect("source", file + ":4");
   viewer.expect("source_is_newer", "true");
+  std::filesystem::create_directories(folder / "copy");
+  std::filesystem::copy(file, folder / "copy");
+  viewer.click("Say where the source is…");
+  viewer.click("browse");
+  viewer.answer("file", folder / "copy/main.cpp");
+  viewer.expect("source", folder / "copy/main.cpp:4");
   viewer.click("editor");
   viewer.answer("prompt", folder / "edit +{line} {file}");
-  viewer.wait_for("the editor", [&] { return read_file(folder / "edit.log") == "+4 " + file + "\n"; });
+  viewer.wait_for("the editor", [&] { return read_file(folder / "edit.log") == "+4 " + folder / "copy/main.cpp\n"; });
 
   viewer.click("Give the chosen line a row in the timeline");
   viewer.expect_part("tracks", "project/src/main.cpp:4;");
