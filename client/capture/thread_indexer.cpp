@@ -91,7 +91,8 @@ void ThreadIndexer::resume_at_checkpoint(const Block& block) {
 }
 
 void ThreadIndexer::doubt() {
-  thread_.in_doubt = true;
+  // A state keeps the last value that is known, as a counter does.
+  thread_.in_doubt = thread_.role != Role::state && thread_.role != Role::state_value;
 }
 
 void ThreadIndexer::open_leaf(Nanos begin, uint32_t inherited_depth) {

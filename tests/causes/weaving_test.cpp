@@ -185,6 +185,21 @@ TEST_CASE("after a gap, what it swallowed is neither a mistake nor a deadlock") 
   CHECK(woven.rows(Topic::locks).at("two").at("wait_ns") < 10 * kStep);
 }
 
+TEST_CASE("a state lasts through a gap, whether or not it changes later") {
+  StreamBuilder builder(1);
+  builder.event(0, state, "steady", 10, 0, "on");
+  builder.event(0, state, "changing", 10, 0, "before");
+  builder.progress(20);
+  builder.message(0, "lost", 30);
+  builder.flush(0, true);
+  builder.event(0, state, "changing", 50, 0, "after");
+  builder.finish(100);
+  const auto rows = Woven(builder).rows(Topic::states);
+  CHECK(rows.at("steady = on").at("time_ns") == 90);
+  CHECK(rows.at("changing = before").at("time_ns") == 40);
+  CHECK(rows.at("changing = after").at("time_ns") == 50);
+}
+
 TEST_CASE("a state's neutral value is not another thing's unit") {
   StreamBuilder builder(1);
   builder.event(0, state, "level", 10, 0, "idle", "idle");
