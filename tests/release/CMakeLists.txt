@@ -4,6 +4,6 @@ target_compile_definitions(kymo-release-tests PRIVATE KYMO_SOURCE="${PROJECT_SOU
                            KYMO_LIBRARIES="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
 kymo_test(release kymo-release-tests)
 
-# The tests compile the held copies; this one is for the linter.
-add_library(kymo_whole_api OBJECT whole_api.c)
+# hold.sh and the tests compile these themselves; this is for the linter.
+add_library(kymo_whole_api OBJECT chatter.c whole_api.c)
 target_link_libraries(kymo_whole_api PRIVATE Kymo::kymo)

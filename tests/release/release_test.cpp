@@ -69,18 +69,35 @@ void check_answers(const std::string& answers, const std::string& capture) {
   }
 }
 
-std::set<EventKind> kinds_in(const std::string& path) {
-  const std::string bytes = read_file(path);
-  std::set<EventKind> kinds;
+/// Records it as if it came from a server.
+void check_stream(const std::string& answers, const std::string& stream) {
+  const Folder folder;
+  std::string address;
+  const File listener = listen_on_loopback(address);
+  Child recorder(kymo_command({"record", "-o", folder / "stream.kymo", "--connect", address}), {"KYMO_TOKEN=held"});
+  pollfd entry{listener.descriptor(), POLLIN, 0};
+  REQUIRE(poll(&entry, 1, 30'000) == 1);
+  const File client(accept(entry.fd, nullptr, nullptr), {});
+  REQUIRE(send(client.descriptor(), stream.data(), stream.size(), 0) == std::ssize(stream));
+  read_to_end(client);
+  REQUIRE(recorder.wait().status == 0);
+  check_answers(answers, folder / "stream.kymo");
+}
+
+std::string late_stream_of(const std::string& release) {
+  return output_of({"xz", "-dc", release + "late.bin.xz"});
+}
+
+void note_kinds(const std::string& bytes, std::set<ChunkKind>& chunks, std::set<EventKind>& kinds) {
   Chunk chunk;
   Block block;
   for (Bytes rest = as_bytes(bytes).subspan(sizeof(Preamble)); parse_chunk(rest, chunk) == ChunkCheck::ok;
        rest = rest.subspan(chunk.size())) {
+    chunks.insert(chunk.header.kind);
     if (chunk.header.kind != ChunkKind::block) continue;
     REQUIRE(block.decode(chunk.body));
     for (const uint16_t index : block.symbols) kinds.insert(kind_of(block.palette[index]));
   }
-  return kinds;
 }
 
 }  // namespace
@@ -100,26 +117,31 @@ TEST_CASE("a capture gives the answers that it gave, also compacted") {
   }
 }
 
-TEST_CASE("a stream is recorded as it was") {
+TEST_CASE("a program's own snapshot gives the answers that it gave") {
   for (const std::string& release : releases()) {
-    const Folder folder;
-    std::string address;
-    const File listener = listen_on_loopback(address);
-    Child recorder(kymo_command({"record", "-o", folder / "stream.kymo", "--connect", address}), {"KYMO_TOKEN=held"});
-    pollfd entry{listener.descriptor(), POLLIN, 0};
-    REQUIRE(poll(&entry, 1, 30'000) == 1);
-    const File client(accept(entry.fd, nullptr, nullptr), {});
-    const std::string stream = read_file(release + "stream.bin");
-    REQUIRE(send(client.descriptor(), stream.data(), stream.size(), 0) == std::ssize(stream));
-    read_to_end(client);
-    REQUIRE(recorder.wait().status == 0);
-    check_answers(release + "stream.answers", folder / "stream.kymo");
+    check_answers(release + "snapshot.answers", release + "snapshot.kymo");
+    const Annotations marks = must_open(release + "snapshot.kymo")->snapshot()->annotations;
+    REQUIRE(marks.bookmarks.size() == 1);
+    CHECK(marks.bookmarks[0].title == "a bookmark");
   }
 }
 
-TEST_CASE("the first release's files have every kind of event that a server sends") {
+TEST_CASE("a stream is recorded as it was, also that of a late and stalled client") {
+  for (const std::string& release : releases()) {
+    check_stream(release + "stream.answers", read_file(release + "stream.bin"));
+    check_stream(release + "late.answers", late_stream_of(release));
+  }
+}
+
+TEST_CASE("the first release's files have every kind of chunk and of event that a server sends") {
   using enum EventKind;
-  std::set<EventKind> kinds = kinds_in(KYMO_SOURCE "/tests/release/0.1.0/stream.bin");
+  const std::string first = KYMO_SOURCE "/tests/release/0.1.0/";
+  std::set<ChunkKind> chunks;
+  std::set<EventKind> kinds;
+  for (const std::string& bytes : {read_file(first + "stream.bin"), late_stream_of(first), read_file(first + "snapshot.kymo")})
+    note_kinds(bytes, chunks, kinds);
+  for (auto kind = static_cast<int>(ChunkKind::process); kind <= static_cast<int>(ChunkKind::bookmark); ++kind)
+    CHECK_MESSAGE(chunks.contains(static_cast<ChunkKind>(kind)), kind);
   for (const EventKind kind :
        {begin,           end,          frame,    cut,     rejoin,      zone_color, zone_number, zone_text,
         counter_integer, counter_real, overhead, problem, begin_named, message,    acquire,     share,
