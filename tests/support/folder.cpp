@@ -26,7 +26,9 @@ size_t Folder::count_entries() const {
 Sandbox::Sandbox() {
   for (const char* name : {"XDG_RUNTIME_DIR", "XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"})
     setenv(name, folder_.path().c_str(), 1);
-  std::vector<std::string> names{"DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "SSH_CONNECTION"};
+  setenv("TERM", "xterm", 1);
+  std::vector<std::string> names{"NO_COLOR", "DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS",
+                                 "SSH_CONNECTION"};
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     if (text.starts_with("KYMO_") && !text.starts_with("KYMO_BENCH_"))
