@@ -138,7 +138,8 @@ TEST_CASE("the first release's files have every kind of chunk and of event that 
   const std::string first = KYMO_SOURCE "/tests/release/0.1.0/";
   std::set<ChunkKind> chunks;
   std::set<EventKind> kinds;
-  for (const std::string& bytes : {read_file(first + "stream.bin"), late_stream_of(first), read_file(first + "snapshot.kymo")})
+  for (const std::string& bytes :
+       {read_file(first + "stream.bin"), late_stream_of(first), read_file(first + "snapshot.kymo")})
     note_kinds(bytes, chunks, kinds);
   for (auto kind = static_cast<int>(ChunkKind::process); kind <= static_cast<int>(ChunkKind::bookmark); ++kind)
     CHECK_MESSAGE(chunks.contains(static_cast<ChunkKind>(kind)), kind);
