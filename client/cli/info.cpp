@@ -79,7 +79,7 @@ int answer(const InfoOptions& options, Query& query) {
 
 int run_info(const InfoOptions& options) {
   return with_query(
-      options, [&](Query& query) { return answer(options, query); }, Subject::threads);
+      options, [&](Query& query) { return answer(options, query); }, ScopeTracks::threads);
 }
 
 }  // namespace kymo

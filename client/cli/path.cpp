@@ -53,7 +53,7 @@ int answer(const PathOptions& options, Query& query) {
 
 int run_path(const PathOptions& options) {
   return with_query(
-      options, [&](Query& query) { return answer(options, query); }, Subject::zones);
+      options, [&](Query& query) { return answer(options, query); }, ScopeTracks::zones);
 }
 
 }  // namespace kymo

@@ -69,12 +69,12 @@ Status narrow_to_context(const QueryOptions& options, Query& query) {
 }
 
 /// Returns 0, or what the query ends with.
-int choose_scope(const QueryOptions& options, const Pattern& pattern, Subject subject, Query& query) {
+int choose_scope(const QueryOptions& options, const Pattern& pattern, ScopeTracks subject, Query& query) {
   const Snapshot& snapshot = *query.snapshot;
-  Result<NameId> event = subject == Subject::usual ? event_for(options, snapshot, query.capture->dictionary) : 0;
+  Result<NameId> event = subject == ScopeTracks::usual ? event_for(options, snapshot, query.capture->dictionary) : 0;
   if (!event.ok()) return query.fail(event.error());
   query.scope = Scope::everything(snapshot, *event);
-  if (subject == Subject::threads) query.scope.threads = distinct_threads(snapshot);
+  if (subject == ScopeTracks::threads) query.scope.threads = distinct_threads(snapshot);
   if (const Status status = narrow_to_state(options, query); !status.ok()) return query.fail(status.error());
   if (options.within) {
     Reader reader(*query.capture);
@@ -96,7 +96,7 @@ int choose_scope(const QueryOptions& options, const Pattern& pattern, Subject su
 
 }  // namespace
 
-int with_query(const QueryOptions& options, const std::function<int(Query&)>& answer, Subject subject) {
+int with_query(const QueryOptions& options, const std::function<int(Query&)>& answer, ScopeTracks subject) {
   Result<Pattern> pattern = Pattern::expression(options.thread.value_or(""));
   if (!pattern.ok()) {
     complain("--thread is not a regular expression: " + pattern.error().message);
@@ -114,7 +114,7 @@ int with_query(const QueryOptions& options, const std::function<int(Query&)>& an
     if (!capture.ok()) return fail(capture.error());
     // They read the whole capture, so the saved ones run only where their states could be asked for.
     const bool needs_inspectors =
-        options.area || !options.inspectors.empty() || options.wants_states || subject == Subject::states;
+        options.area || !options.inspectors.empty() || options.wants_states || subject == ScopeTracks::states;
     auto cautions = needs_inspectors ? inspect(**capture, options.inspectors) : std::vector<std::string>();
     if (!cautions.ok()) return fail(cautions.error());
     Query query{{*capture, (*capture)->snapshot(), {}}, is_rebuilt, *cautions};

@@ -31,7 +31,7 @@ std::string list_names(const std::vector<std::string>& names);
 OnProgress show_progress(const char* doing = "reading");
 
 /// What a query's scope is made of.
-enum class Subject {
+enum class ScopeTracks {
   usual,    // zones, or samples if those are asked for or are all there is
   zones,    // threads and tasks, also if they have no zones
   states,   // the same, and the capture's inspectors are run
@@ -39,6 +39,7 @@ enum class Subject {
 };
 
 /// Opens the capture and calls `answer`; once more, on a rebuilt index, if that met damage. Returns the exit status.
-int with_query(const QueryOptions& options, const std::function<int(Query&)>& answer, Subject subject = Subject::usual);
+int with_query(const QueryOptions& options, const std::function<int(Query&)>& answer,
+               ScopeTracks subject = ScopeTracks::usual);
 
 }  // namespace kymo

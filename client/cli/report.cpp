@@ -110,7 +110,7 @@ int run_report(const StatsOptions& options) {
   };
   QueryOptions common = static_cast<const QueryOptions&>(options);
   if (options.data == StatsData::memory) common.under.reset();
-  return with_query(common, answer, options.data == StatsData::states ? Subject::states : Subject::zones);
+  return with_query(common, answer, options.data == StatsData::states ? ScopeTracks::states : ScopeTracks::zones);
 }
 
 }  // namespace kymo

@@ -173,7 +173,8 @@ int run_stats(const StatsOptions& options) {
   const bool is_of_zones = options.data == StatsData::zones;
   if (!is_of_zones && !options.function) return run_report(options);
   return with_query(
-      options, [&](Query& query) { return answer(options, query); }, is_of_zones ? Subject::usual : Subject::zones);
+      options, [&](Query& query) { return answer(options, query); },
+      is_of_zones ? ScopeTracks::usual : ScopeTracks::zones);
 }
 
 }  // namespace kymo

@@ -1,5 +1,5 @@
 kymo_layer(ingest
-  SOURCES channel.cpp dialer.cpp discovery.cpp door.cpp id_translation.cpp ingest.cpp links.cpp network.cpp
+  SOURCES channel.cpp dialer.cpp discovery.cpp door.cpp id_translation.cpp ingest.cpp connections.cpp network.cpp
           preload.cpp program.cpp reception.cpp remains.cpp salvage.cpp sampler_launch.cpp
           session.cpp spool.cpp stream_parser.cpp target.cpp
   USES kymo_weave kymo_watch

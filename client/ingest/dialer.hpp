@@ -1,22 +1,22 @@
 #pragma once
 
-#include "client/ingest/links.hpp"
+#include "client/ingest/connections.hpp"
 #include "client/ingest/target.hpp"
 
 namespace kymo {
 
 /// Connects to a running program, and again when the connection breaks. A failure is delivered.
-class Dialer final : public LinkOrigin {
+class Dialer final : public ConnectionOwner {
  public:
-  Dialer(Links& all, Endpoint endpoint);
+  Dialer(Connections& all, Endpoint endpoint);
   ~Dialer() override { uv_freeaddrinfo(addresses_); }
 
   /// Looks up the host, which may take long.
   void start();
 
-  void note_data(Link& link, bool is_sound) override;
-  void note_loss(Link& link, const std::string& cause) override;
-  void note_closing(Link& link, const std::string& cause) override;
+  void note_data(Connection& connection, bool is_sound) override;
+  void note_loss(Connection& connection, const std::string& cause) override;
+  void note_closing(Connection& connection, const std::string& cause) override;
   void finish() override;
   void abort() override { give_up(); }
   [[nodiscard]] bool is_busy() const override { return interruption_.has_value(); }
@@ -30,7 +30,7 @@ class Dialer final : public LinkOrigin {
   };
 
   void try_next_address();
-  void greet(Link& link, int status);
+  void greet(Connection& connection, int status);
   void lose_patience();
   void fail(const std::string& cause);
   void resume();
@@ -40,10 +40,10 @@ class Dialer final : public LinkOrigin {
   uint64_t identity_;
   addrinfo* addresses_ = nullptr;
   addrinfo* next_address_ = nullptr;
-  Link* link_ = nullptr;  // until its stream has begun
+  Connection* connection_ = nullptr;  // until its stream has begun
   std::optional<Interruption> interruption_;
-  Timer patience_{links.loop, [this] { lose_patience(); }};
-  Timer retry_{links.loop, [this] { resume(); }};
+  Timer patience_{connections.loop, [this] { lose_patience(); }};
+  Timer retry_{connections.loop, [this] { resume(); }};
 };
 
 }  // namespace kymo

@@ -48,7 +48,7 @@ class Network::Loop {
 
   Status connect(Endpoint endpoint) {
     if (Status status = initialize(); !status.ok()) return status;
-    servers_ = &dialer_.emplace(links_, std::move(endpoint));
+    servers_ = &dialer_.emplace(connections_, std::move(endpoint));
     return start();
   }
 
@@ -56,7 +56,7 @@ class Network::Loop {
                 std::function<void()> on_exit) {
     if (Status status = initialize(); !status.ok()) return status;
     program_ = &program;
-    servers_ = &reception_.emplace(links_, program, on_server_, std::move(on_exit));
+    servers_ = &reception_.emplace(connections_, program, on_server_, std::move(on_exit));
     Result<std::string> launcher = reception_->open();
     const Status status = launcher.ok() ? begin(*launcher) : launcher.error();
     return status.ok() ? start() : status;
@@ -81,9 +81,9 @@ class Network::Loop {
     uv_async_init(&loop_, &doorbell_,
                   [](uv_async_t* handle) { static_cast<Loop*>(handle->loop->data)->answer_doorbell(); });
     channel_.on_room = [this] { uv_async_send(&doorbell_); };
-    links_.on_end = [this] { end_if_idle(); };
-    links_.on_data = [this] {
-      if (links_.is_finishing) patience_->start(kFinishPatience);
+    connections_.on_end = [this] { end_if_idle(); };
+    connections_.on_data = [this] {
+      if (connections_.is_finishing) patience_->start(kFinishPatience);
     };
     return {};
   }
@@ -102,46 +102,46 @@ class Network::Loop {
   }
 
   void link_watcher() {
-    Link& link = links_.add(watcher_);
-    uv_pipe_init(&loop_, &link.socket.pipe, 0);
-    uv_pipe_open(&link.socket.pipe, std::exchange(watcher_socket_, -1));
-    links_.begin_reading(link);
+    Connection& connection = connections_.add(watcher_);
+    uv_pipe_init(&loop_, &connection.socket.pipe, 0);
+    uv_pipe_open(&connection.socket.pipe, std::exchange(watcher_socket_, -1));
+    connections_.begin_reading(connection);
   }
 
   void answer_doorbell() {
-    links_.flush();
+    connections_.flush();
     const Wish wish = wish_;
     if (wish == Wish::quit) return uv_stop(&loop_);
     if (wish == Wish::abort) return close_all();
-    if (wish != Wish::finish || std::exchange(links_.is_finishing, true)) return;
+    if (wish != Wish::finish || std::exchange(connections_.is_finishing, true)) return;
     servers_->finish();
-    for (Link& link : links_.all) link.ask_to_finish();
+    for (Connection& connection : connections_.all) connection.ask_to_finish();
     patience_->start(kFinishPatience);
     end_if_idle();
   }
 
   void lose_patience() {
-    const bool is_our_silence = links_.is_held_up() || servers_->is_busy();
+    const bool is_our_silence = connections_.is_held_up() || servers_->is_busy();
     is_our_silence ? patience_->start(kFinishPatience) : close_all();
   }
 
   void close_all() {
-    links_.is_finishing = true;
-    for (Link& link : links_.all) links_.close(link);
+    connections_.is_finishing = true;
+    for (Connection& connection : connections_.all) connections_.close(connection);
     servers_->abort();
     end_if_idle();
   }
 
   void end_if_idle() {
-    const bool has_links =
-        std::any_of(links_.all.begin(), links_.all.end(), [&](const Link& link) { return link.origin == servers_; });
+    const bool has_links = std::any_of(connections_.all.begin(), connections_.all.end(),
+                                       [&](const Connection& connection) { return connection.origin == servers_; });
     if (done_ || wish_ == Wish::quit || has_links || servers_->is_busy() || servers_->expects_more()) return;
-    if (!links_.all.empty()) return links_.all.front().ask_to_finish();
+    if (!connections_.all.empty()) return connections_.all.front().ask_to_finish();
     done_ = true;
     servers_->abort();
     patience_->stop();
     const std::optional<ProgramExit> exit = program_ != nullptr ? program_->exit() : std::nullopt;
-    links_.deliver({Delivery::Kind::done, 0, {}, {}, exit ? program_->pid() : 0, exit ? exit->signal : 0});
+    connections_.deliver({Delivery::Kind::done, 0, {}, {}, exit ? program_->pid() : 0, exit ? exit->signal : 0});
   }
 
   Channel& channel_;
@@ -152,15 +152,15 @@ class Network::Loop {
   uv_loop_t loop_{};
   uv_async_t doorbell_{};
   std::optional<Timer> patience_;
-  Links links_{loop_, channel_};
+  Connections connections_{loop_, channel_};
 
-  LinkOrigin watcher_{links_};
-  int watcher_socket_ = -1;  // until it has its link
+  ConnectionOwner watcher_{connections_};
+  int watcher_socket_ = -1;  // until it has its connection
   std::function<void()> on_server_;
 
   std::optional<Dialer> dialer_;
   std::optional<Reception> reception_;
-  LinkOrigin* servers_ = &watcher_;  // one of those two, if there can be any
+  ConnectionOwner* servers_ = &watcher_;  // one of those two, if there can be any
   Program* program_ = nullptr;
 };
 

@@ -2,25 +2,25 @@
 
 #include <map>
 
+#include "client/ingest/connections.hpp"
 #include "client/ingest/id_translation.hpp"
-#include "client/ingest/links.hpp"
 #include "client/ingest/remains.hpp"
 
 namespace kymo {
 
 /// Takes in the processes of a launched program, and drains those that die.
-class Reception final : public LinkOrigin {
+class Reception final : public ConnectionOwner {
  public:
-  Reception(Links& all, Program& program, std::function<void()> on_server, std::function<void()> on_exit)
-      : LinkOrigin(all), program_(program), on_server_(std::move(on_server)), on_exit_(std::move(on_exit)) {}
+  Reception(Connections& all, Program& program, std::function<void()> on_server, std::function<void()> on_exit)
+      : ConnectionOwner(all), program_(program), on_server_(std::move(on_server)), on_exit_(std::move(on_exit)) {}
 
   /// Returns the value that tells them where to connect.
   Result<std::string> open();
 
-  void prepare(Link& link, std::vector<uint8_t>& chunks) override;
-  void note_data(Link& link, bool is_sound) override;
-  void note_loss(Link& link, const std::string& cause) override;
-  void note_closing(Link& link, const std::string& cause) override;
+  void prepare(Connection& connection, std::vector<uint8_t>& chunks) override;
+  void note_data(Connection& connection, bool is_sound) override;
+  void note_loss(Connection& connection, const std::string& cause) override;
+  void note_closing(Connection& connection, const std::string& cause) override;
   void abort() override;
   [[nodiscard]] bool is_busy() const override { return !remains_.empty(); }
   bool expects_more() override;
@@ -38,10 +38,10 @@ class Reception final : public LinkOrigin {
   std::optional<Door> door_;
   uv_poll_t door_events_{};
   uv_signal_t child_signal_{};
-  Timer retry_{links.loop, [this] { drain_remains(); }};
-  Timer namespace_look_{links.loop, [this] { look_at_namespaces(); }};
+  Timer retry_{connections.loop, [this] { drain_remains(); }};
+  Timer namespace_look_{connections.loop, [this] { look_at_namespaces(); }};
   Nanos orphans_deadline_ = kEndOfTime;
-  std::map<uint64_t, Caller> callers_;              // by link
+  std::map<uint64_t, Caller> callers_;              // by connection
   std::map<uint64_t, Remains> remains_;             // the same
   std::map<uint64_t, IdTranslation> translations_;  // the same
   std::map<int, File> kept_mappings_;               // by pid

@@ -10,17 +10,17 @@ void paint_arrow(Surface& out, const Arrow& arrow, const Area& plot) {
   const uint32_t color = arrow.kind == Link::Kind::flow   ? theme.text
                          : arrow.kind == Link::Kind::lock ? theme.warning
                                                           : theme.accent;
-  const Place from{plot.left + arrow.from_x, plot.top + arrow.from_y};
-  const Place to{plot.left + arrow.to_x, plot.top + arrow.to_y};
+  const PixelPoint from{plot.left + arrow.from_x, plot.top + arrow.from_y};
+  const PixelPoint to{plot.left + arrow.to_x, plot.top + arrow.to_y};
   const float length = std::hypot(to.x - from.x, to.y - from.y);
   const float head = style(arrow.is_strong ? 9 : 7);
   if (length < head) return;
-  const Place step{(to.x - from.x) / length, (to.y - from.y) / length};
+  const PixelPoint step{(to.x - from.x) / length, (to.y - from.y) / length};
   const auto paint = [&](Rgba paint_color, float rim) {
     const float size = head + 2 * rim;
-    const Place tip{to.x + step.x * rim, to.y + step.y * rim};
-    const Place base{tip.x - step.x * size, tip.y - step.y * size};
-    const Place side{-step.y * size * 0.42F, step.x * size * 0.42F};
+    const PixelPoint tip{to.x + step.x * rim, to.y + step.y * rim};
+    const PixelPoint base{tip.x - step.x * size, tip.y - step.y * size};
+    const PixelPoint side{-step.y * size * 0.42F, step.x * size * 0.42F};
     out.line(from, base, paint_color, style.scale * (arrow.is_strong ? 2 : 1) + rim);
     out.triangle({tip, {base.x + side.x, base.y + side.y}, {base.x - side.x, base.y - side.y}}, paint_color);
     const float dot = style(2) + rim / 2;

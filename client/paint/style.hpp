@@ -60,7 +60,7 @@ constexpr Rgba ink(uint32_t color, float alpha = 1) {
          (color >> 16U & 0xffU);
 }
 
-struct Place {
+struct PixelPoint {
   float x = 0;
   float y = 0;
 };

@@ -17,8 +17,8 @@ class Surface {
 
   virtual void fill(const Area& area, Rgba color, float rounding) = 0;
   void fill(const Area& area, Rgba color) { fill(area, color, 0); }
-  virtual void triangle(const std::array<Place, 3>& corners, Rgba color) = 0;
-  virtual void line(Place from, Place to, Rgba color, float thickness) = 0;
+  virtual void triangle(const std::array<PixelPoint, 3>& corners, Rgba color) = 0;
+  virtual void line(PixelPoint from, PixelPoint to, Rgba color, float thickness) = 0;
 
   virtual float width_of(std::string_view text, Font font) = 0;
   /// One line, centred in the area's height, and shortened to its width. Returns the width that it took.

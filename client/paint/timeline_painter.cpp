@@ -142,7 +142,7 @@ class Painter {
     const TrackKind kind = header.id.kind;
     Area line{areas_.names.left + style_(header.is_member ? 36 : 26), top,
               (is_header(kind) ? areas_.plot.left : areas_.names.right) - style_(4), top + row_};
-    const Place middle{areas_.names.left + style_(15), top + row_ / 2};
+    const PixelPoint middle{areas_.names.left + style_(15), top + row_ / 2};
     const float side = style_(4);
     const float tip = style_(2);
     if (header.collapsed && header.can_collapse) {

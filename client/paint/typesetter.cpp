@@ -103,7 +103,7 @@ std::string Typesetter::shorten(std::string_view text, Font font, float width) {
   return {};
 }
 
-void Typesetter::draw(void* cairo, std::string_view text, Font font, Place start) {
+void Typesetter::draw(void* cairo, std::string_view text, Font font, PixelPoint start) {
   set(text, font);
   cairo_move_to(static_cast<cairo_t*>(cairo), start.x, start.y - pixels_of(pango_layout_get_baseline(state_->layout)));
   pango_cairo_show_layout(static_cast<cairo_t*>(cairo), state_->layout);

@@ -26,7 +26,7 @@ class Typesetter {
   std::string shorten(std::string_view text, Font font, float width);
 
   /// Draws a line with the present source of a `cairo_t`. `start` is the left end of its baseline.
-  void draw(void* cairo, std::string_view text, Font font, Place start);
+  void draw(void* cairo, std::string_view text, Font font, PixelPoint start);
 
   struct Bitmap {
     int width = 0;

@@ -29,15 +29,15 @@ class CairoPage : public Page {
     fill_path(color);
   }
 
-  void triangle(const std::array<Place, 3>& corners, Rgba color) final {
-    for (const Place& corner : corners) cairo_line_to(cairo_, corner.x, corner.y);
+  void triangle(const std::array<PixelPoint, 3>& corners, Rgba color) final {
+    for (const PixelPoint& corner : corners) cairo_line_to(cairo_, corner.x, corner.y);
     fill_path(color);
   }
 
-  void line(Place from, Place to, Rgba color, float thickness) final {
+  void line(PixelPoint from, PixelPoint to, Rgba color, float thickness) final {
     const float length = std::hypot(to.x - from.x, to.y - from.y);
     if (length == 0) return;
-    const Place side{(from.y - to.y) * thickness / 2 / length, (to.x - from.x) * thickness / 2 / length};
+    const PixelPoint side{(from.y - to.y) * thickness / 2 / length, (to.x - from.x) * thickness / 2 / length};
     for (const auto& [end, sign] : {std::pair{from, 1.0F}, {to, 1.0F}, {to, -1.0F}, {from, -1.0F}})
       cairo_line_to(cairo_, end.x + sign * side.x, end.y + sign * side.y);
     fill_path(color);
@@ -76,12 +76,12 @@ class CairoPage : public Page {
     cairo_fill(cairo_);
   }
 
-  void write(std::string_view text, Place start, uint32_t color, Font font) final {
+  void write(std::string_view text, PixelPoint start, uint32_t color, Font font) final {
     set_color(ink(color));
     typesetter_.draw(cairo_, text, font, start);
   }
 
-  void patches(std::span<const Patch> all, Place origin) final {
+  void patches(std::span<const Patch> all, PixelPoint origin) final {
     for (const Patch& patch : all)
       cairo_rectangle(cairo_, at(origin.x, patch.left), at(origin.y, patch.top), patch.width, patch.height);
     fill_path(all[0].color);

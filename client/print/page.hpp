@@ -31,9 +31,9 @@ class Page : public Surface {
   /// Painting outside these rows is of no use.
   [[nodiscard]] virtual bool shows(float /*top*/, float /*bottom*/) const { return true; }
   /// `start` is the left end of the baseline.
-  virtual void write(std::string_view text, Place start, uint32_t color, Font font) = 0;
+  virtual void write(std::string_view text, PixelPoint start, uint32_t color, Font font) = 0;
   /// All are of one colour.
-  virtual void patches(std::span<const Patch> all, Place origin) = 0;
+  virtual void patches(std::span<const Patch> all, PixelPoint origin) = 0;
 
   int width_;
   int height_;

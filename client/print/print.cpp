@@ -32,7 +32,7 @@ std::optional<int> next_scroll(const Scene& scene) {
 
 class Printer {
  public:
-  Printer(Capture& capture, const Subject& subject, const Paper& paper)
+  Printer(Capture& capture, const PrintContent& subject, const Paper& paper)
       : paper_(paper),
         style_{paper.is_light ? kLightTheme : kDarkTheme, paper.scale},
         areas_(style_, {0, 0, static_cast<float>(paper.width), static_cast<float>(paper.height)}, {}, true),
@@ -131,7 +131,7 @@ std::string numbered(const std::string& path, size_t page, size_t pages) {
 
 }  // namespace
 
-Result<Printed> print(Capture& capture, const Subject& subject, const Paper& paper, const std::string& path,
+Result<Printed> print(Capture& capture, const PrintContent& subject, const Paper& paper, const std::string& path,
                       const OnProgress& on_progress) {
   const std::optional<Paper::Format> format = Paper::format_of(path);
   if (!format) return Error{"the picture's name must end in .png, .svg or .pdf"};
@@ -168,7 +168,7 @@ Result<TimelinePicture> draw_for_report(const ExportJob& job) {
   constexpr int kLeastHeight = 160;
   const int greatest_height = job.is_close_up ? 520 : 1400;
   Capture& capture = *job.run.capture;
-  const Subject subject{view_of(job), job.annotations};
+  const PrintContent subject{view_of(job), job.annotations};
   Paper paper{kWidth, kLeastHeight};
   const int whole_height = Printer(capture, subject, paper).whole_height();
   paper.height = std::clamp(whole_height, kLeastHeight, greatest_height);

@@ -47,13 +47,13 @@ class SvgPage final : public Page {
         paint_of("fill", color));
   }
 
-  void triangle(const std::array<Place, 3>& corners, Rgba color) override {
+  void triangle(const std::array<PixelPoint, 3>& corners, Rgba color) override {
     const auto& [first, second, third] = corners;
     put(R"(<path d="M{} {} {} {} {} {}z" {}/>)", first.x, first.y, second.x, second.y, third.x, third.y,
         paint_of("fill", color));
   }
 
-  void line(Place from, Place to, Rgba color, float thickness) override {
+  void line(PixelPoint from, PixelPoint to, Rgba color, float thickness) override {
     put(R"(<path d="M{} {} {} {}" stroke-width="{}" {}/>)", from.x, from.y, to.x, to.y, thickness,
         paint_of("stroke", color));
   }
@@ -64,14 +64,14 @@ class SvgPage final : public Page {
     text_ += fmt::format(form, std::forward<Values>(values)...) + '\n';
   }
 
-  void write(std::string_view text, Place start, uint32_t color, Font font) override {
+  void write(std::string_view text, PixelPoint start, uint32_t color, Font font) override {
     put(R"(<text x="{}" y="{}" class="f{}" {}>{}</text>)", start.x, start.y, static_cast<int>(font),
         paint_of("fill", ink(color)), escape_markup(text));
   }
 
   /// A patch is shortest as a stroke that starts from the end of the one before: a level one where all have the same
   /// height, as zones do, and else an upright one where it is one pixel wide.
-  void patches(std::span<const Patch> all, Place origin) override {
+  void patches(std::span<const Patch> all, PixelPoint origin) override {
     struct Pen {
       std::string path;
       int x = 0;

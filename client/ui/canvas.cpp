@@ -74,12 +74,12 @@ void Canvas::fill(const Area& area, Rgba color, float rounding) {
   kymo::fill(area, color, rounding);
 }
 
-void Canvas::triangle(const std::array<Place, 3>& corners, Rgba color) {
+void Canvas::triangle(const std::array<PixelPoint, 3>& corners, Rgba color) {
   const auto& [first, second, third] = corners;
   ImGui::GetWindowDrawList()->AddTriangleFilled({first.x, first.y}, {second.x, second.y}, {third.x, third.y}, color);
 }
 
-void Canvas::line(Place from, Place to, Rgba color, float thickness) {
+void Canvas::line(PixelPoint from, PixelPoint to, Rgba color, float thickness) {
   ImGui::GetWindowDrawList()->AddLine({from.x, from.y}, {to.x, to.y}, color, thickness);
 }
 

@@ -31,8 +31,8 @@ class Canvas final : public Surface {
   using Surface::text;
   [[nodiscard]] const Style& style() const override { return look_; }
   void fill(const Area& area, Rgba color, float rounding) override;
-  void triangle(const std::array<Place, 3>& corners, Rgba color) override;
-  void line(Place from, Place to, Rgba color, float thickness) override;
+  void triangle(const std::array<PixelPoint, 3>& corners, Rgba color) override;
+  void line(PixelPoint from, PixelPoint to, Rgba color, float thickness) override;
   float width_of(std::string_view text, Font font) override;
   float text(const Area& area, std::string_view text, uint32_t color, Font font, Side side) override;
   void strips(const DisplayList& list, const Area& plot, std::optional<NameId> highlight) override;

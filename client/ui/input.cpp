@@ -35,7 +35,7 @@ int modifiers_after(int code, int action, int modifiers) {
 
 }  // namespace
 
-Input::Input(GLFWwindow* window) : window_(window) {
+WindowInput::WindowInput(GLFWwindow* window) : window_(window) {
   using Kind = Event::Kind;
   glfwSetWindowUserPointer(window, this);
   glfwSetWindowRefreshCallback(window, [](GLFWwindow* from) { add(from, {}); });
@@ -62,16 +62,16 @@ Input::Input(GLFWwindow* window) : window_(window) {
     add(from, {Kind::letter, static_cast<int>(letter)});
   });
   glfwSetDropCallback(window, [](GLFWwindow* from, int count, const char** paths) {
-    static_cast<Input*>(glfwGetWindowUserPointer(from))->dropped_files.assign(paths, paths + count);
+    static_cast<WindowInput*>(glfwGetWindowUserPointer(from))->dropped_files.assign(paths, paths + count);
     add(from, {});
   });
 }
 
-void Input::add(GLFWwindow* window, const Event& event) {
-  static_cast<Input*>(glfwGetWindowUserPointer(window))->events_.push_back(event);
+void WindowInput::add(GLFWwindow* window, const Event& event) {
+  static_cast<WindowInput*>(glfwGetWindowUserPointer(window))->events_.push_back(event);
 }
 
-bool Input::apply(const Event& event, std::vector<Key>& keys) {
+bool WindowInput::apply(const Event& event, std::vector<Key>& keys) {
   switch (event.kind) {
     case Event::Kind::redraw: break;
     case Event::Kind::move: mouse_ = event.place; break;
@@ -111,7 +111,7 @@ bool is_typing() {
   return ImGui::GetActiveID() != 0 && ImGui::GetInputTextState(ImGui::GetActiveID()) != nullptr;
 }
 
-std::vector<Key> Input::feed() {
+std::vector<Key> WindowInput::feed() {
   std::vector<Key> keys;
   for (bool has_room = true, has_moved = false, has_letters = false; has_room && !events_.empty();) {
     const Event event = events_.front();

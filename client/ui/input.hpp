@@ -26,9 +26,9 @@ struct Key {
 bool is_typing();
 
 /// Queues a window's events, and deals them out so that no press is lost however quick it is or slow a frame.
-class Input {
+class WindowInput {
  public:
-  explicit Input(GLFWwindow* window);
+  explicit WindowInput(GLFWwindow* window);
 
   /// Whether anything has happened that no frame has seen yet.
   [[nodiscard]] bool has_events() const { return !events_.empty(); }

@@ -68,7 +68,7 @@ Status run_render(const RenderOptions& options) {
   if (!cautions.ok()) return cautions.error();
   for (const std::string& caution : *cautions) complain("warning: " + caution);
 
-  Subject subject{*view, capture.snapshot()->annotations};
+  PrintContent subject{*view, capture.snapshot()->annotations};
   if (!options.find.empty())
     subject.search = std::make_shared<ZoneSearch>(capture, ZoneQuery{*Pattern::expression(options.find)});
   Result<Printed> printed = print(capture, subject, options.paper, options.output);

@@ -209,7 +209,7 @@ class Window {
 
   GLFWwindow* window_;
   Canvas& canvas_;
-  Input input_;
+  WindowInput input_;
   Screen screen_;
   std::string title_;
   std::string report_path_;

@@ -138,7 +138,7 @@ class Workspace {
   void start_opening(const std::string& path, Opening what);
   void adopt(const std::shared_ptr<Capture>& capture);
   void print_to(const std::string& path);
-  void start_printing(std::function<Result<Printed>(Capture&, const Subject&, const OnProgress&)> work);
+  void start_printing(std::function<Result<Printed>(Capture&, const PrintContent&, const OnProgress&)> work);
   void start_export(const std::string& path);
   void write_table(const std::string& path);
   void finish_export(Result<Exported>& result);

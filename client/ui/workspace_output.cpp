@@ -9,7 +9,7 @@ namespace kymo {
 namespace {
 
 /// It has no files, and no pages if the user has thought better of it.
-Result<Printed> print_on_paper(const DesktopPrinter& printer, Capture& capture, const Subject& subject,
+Result<Printed> print_on_paper(const DesktopPrinter& printer, Capture& capture, const PrintContent& subject,
                                const Paper& paper, const OnProgress& on_progress) {
   std::error_code ignored;
   std::string folder = std::filesystem::temp_directory_path(ignored) / "kymo-print-XXXXXX";
@@ -50,22 +50,22 @@ void Workspace::accept_print() {
 void Workspace::accept_printer() {
   if (!print_form.read().ok()) return;
   print_form.is_open = false;
-  start_printing([form = print_form](Capture& capture, const Subject& subject, const OnProgress& on_progress) {
+  start_printing([form = print_form](Capture& capture, const PrintContent& subject, const OnProgress& on_progress) {
     return print_on_paper(form.printer, capture, subject, form.paper, on_progress);
   });
 }
 
 void Workspace::print_to(const std::string& path) {
   start_printing(
-      [paper = print_form.paper, path](Capture& capture, const Subject& subject, const OnProgress& on_progress) {
+      [paper = print_form.paper, path](Capture& capture, const PrintContent& subject, const OnProgress& on_progress) {
         return print(capture, subject, paper, path, on_progress);
       });
 }
 
-void Workspace::start_printing(std::function<Result<Printed>(Capture&, const Subject&, const OnProgress&)> work) {
+void Workspace::start_printing(std::function<Result<Printed>(Capture&, const PrintContent&, const OnProgress&)> work) {
   const Timeline& timeline = document_->timeline();
-  Subject subject{timeline.state(), timeline.marks().now(),     timeline.budget(),
-                  timeline.caret(), timeline.scene().highlight, timeline.search()};
+  PrintContent subject{timeline.state(), timeline.marks().now(),     timeline.budget(),
+                       timeline.caret(), timeline.scene().highlight, timeline.search()};
   subject.view.range = {timeline.view().time_at(0), timeline.view().time_at(timeline.view().width())};
   error.clear();
   job_start_ = now();

@@ -28,43 +28,43 @@ Assembler::Assembler(Stage& stage, const Tape& end_texts)
   }
 }
 
-void Assembler::take(const Item& item, std::string_view text) {
+void Assembler::take(const ImportEvent& item, std::string_view text) {
   constexpr size_t kMostWaitingBytes = size_t{24} << 20U;
   if ((waiting_bytes_ += sizeof item + 2 * text.size()) > kMostWaitingBytes) {
     stage_.flush();
     waiting_bytes_ = 0;
   }
   switch (item.kind) {
-    case Item::Kind::zone: return add_zone(item, text);
-    case Item::Kind::span: return add_span(item, text);
-    case Item::Kind::flow: return add_flow(item);
-    case Item::Kind::integer: return add_point(item, EventKind::counter_integer);
-    case Item::Kind::real: return add_point(item, EventKind::counter_real);
-    case Item::Kind::frame: return add_point(item, EventKind::frame);
-    case Item::Kind::state: return add_state(item);
-    case Item::Kind::sample: return add_sample(item, text);
+    case ImportEvent::Kind::zone: return add_zone(item, text);
+    case ImportEvent::Kind::span: return add_span(item, text);
+    case ImportEvent::Kind::flow: return add_flow(item);
+    case ImportEvent::Kind::integer: return add_point(item, EventKind::counter_integer);
+    case ImportEvent::Kind::real: return add_point(item, EventKind::counter_real);
+    case ImportEvent::Kind::frame: return add_point(item, EventKind::frame);
+    case ImportEvent::Kind::state: return add_state(item);
+    case ImportEvent::Kind::sample: return add_sample(item, text);
     default: return add_message(item, text);
   }
 }
 
-Assembler::NameInProcess Assembler::name_in_process(const Item& item) const {
+Assembler::NameInProcess Assembler::name_in_process(const ImportEvent& item) const {
   return {catalog_.threads[item.thread].process, catalog_.names[item.name].plain};
 }
 
-std::string_view Assembler::end_text_of(const Item& item) {
+std::string_view Assembler::end_text_of(const ImportEvent& item) {
   if (item.key == 0) return {};
   const auto size = load<uint16_t>(as_bytes(end_texts_.read(item.key - 1, sizeof(uint16_t))).data());
   waiting_bytes_ += 2 * size_t{size};
   return end_texts_.read(item.key - 1 + sizeof size, size);
 }
 
-void Assembler::add_details(const Item& item, uint32_t track, std::string_view text) {
+void Assembler::add_details(const ImportEvent& item, uint32_t track, std::string_view text) {
   TrackWriter& writer = stage_.part_of(item.thread).writer;
   Stage::add_details(writer, track, text);
   Stage::add_details(writer, track, end_text_of(item));
 }
 
-void Assembler::add_message(const Item& item, std::string_view text) {
+void Assembler::add_message(const ImportEvent& item, std::string_view text) {
   nesting_.catch_up(item.thread, item.time);
   stage_.part_of(item.thread)
       .writer.add(stage_.track_of(item.thread), make_symbol(EventKind::message), item.time, 0, text);
@@ -72,14 +72,14 @@ void Assembler::add_message(const Item& item, std::string_view text) {
 
 /// Some sampling profilers mark a moment with a zone of length 0. Queries prefer zones to samples, so as zones these
 /// would hide the profile behind a table of zeros.
-void Assembler::add_marker(const Item& zone, std::string_view text) {
+void Assembler::add_marker(const ImportEvent& zone, std::string_view text) {
   catalog_.report("no zone beside the samples has a length, so each became a message", zone.place, false);
   std::string lines(text);
   if (zone.key != 0) lines.append(lines.empty() ? "" : "\n").append(end_text_of(zone));
   add_message(zone, message_with_details(catalog_.names[zone.name].text, lines));
 }
 
-void Assembler::add_zone(const Item& zone, std::string_view text) {
+void Assembler::add_zone(const ImportEvent& zone, std::string_view text) {
   if (!catalog_.has_zone_with_length && !catalog_.sample_tracks.empty()) {
     add_marker(zone, text);
   } else if (const uint32_t track = nesting_.add_zone(zone)) {
@@ -91,7 +91,7 @@ void Assembler::add_zone(const Item& zone, std::string_view text) {
   unbound_arrows_.erase(first, last);
 }
 
-void Assembler::add_span(const Item& span, std::string_view text) {
+void Assembler::add_span(const ImportEvent& span, std::string_view text) {
   SpanLanes& lanes = spans_[name_in_process(span)];
   for (; !lanes.busy.empty() && lanes.busy.top().first <= span.time; lanes.busy.pop())
     lanes.free.push(lanes.busy.top().second);
@@ -112,7 +112,7 @@ void Assembler::add_span(const Item& span, std::string_view text) {
   if (span.value != kEndOfTime) writer.leave(track, 0, span.value);
 }
 
-void Assembler::add_point(const Item& point, EventKind kind) {
+void Assembler::add_point(const ImportEvent& point, EventKind kind) {
   uint32_t& track = point_tracks_[catalog_.threads[point.thread].process];
   if (track == 0) track = stage_.add_track(point.thread, {.role = Role::points, .start = point.time});
   if (track == 0) return catalog_.report(kTooManyRows, point.place);
@@ -120,17 +120,17 @@ void Assembler::add_point(const Item& point, EventKind kind) {
   stage_.part_of(point.thread).writer.add(track, symbol, point.time, point.value);
 }
 
-void Assembler::add_state(const Item& state) {
+void Assembler::add_state(const ImportEvent& state) {
   const std::string variable(catalog_.names[state.name].text);
   states_.try_emplace(name_in_process(state), stage_.part_of(state.thread).ledger, variable, "state", state.time)
       .first->second.set(catalog_.names[static_cast<size_t>(state.value)].text, false,
                          stage_.site_of(state.thread, state.name), state.time);
 }
 
-void Assembler::add_flow(const Item& step) {
-  const std::optional<Item> previous = open_flows_.add(step);
+void Assembler::add_flow(const ImportEvent& step) {
+  const std::optional<ImportEvent> previous = open_flows_.add(step);
   if (!previous) return;
-  if ((step.flags & Item::kBindsToNext) != 0 && unbound_arrows_.size() < OpenFlows::kMostOpen) {
+  if ((step.flags & ImportEvent::kBindsToNext) != 0 && unbound_arrows_.size() < OpenFlows::kMostOpen) {
     unbound_arrows_.emplace(step.thread, Arrow{*previous, step});
   } else {
     link({*previous, step});
@@ -149,7 +149,7 @@ void Assembler::link(const Arrow& arrow) {
                     .name = std::string(catalog_.names[arrow.from.name].text)});
 }
 
-void Assembler::add_sample(const Item& sample, std::string_view text) {
+void Assembler::add_sample(const ImportEvent& sample, std::string_view text) {
   Samples& state = samples_[sample.name];
   const uint32_t event = catalog_.sample_tracks[sample.name].event;
   if (state.track == 0) state.track = stage_.add_sample_track(sample.thread, catalog_.events[event], sample.time);
@@ -178,7 +178,7 @@ void Assembler::add_sample(const Item& sample, std::string_view text) {
   state.until = std::min(sample.time + state.length, kLatestTime);
 }
 
-void Assembler::weigh(const Item& sample, uint32_t track) {
+void Assembler::weigh(const ImportEvent& sample, uint32_t track) {
   TrackWriter& writer = stage_.part_of(sample.thread).writer;
   const auto add = [&](uint32_t name, int64_t amount) {
     writer.add(track, make_symbol(EventKind::zone_amount, stage_.site_of(sample.thread, name)), sample.time, amount);

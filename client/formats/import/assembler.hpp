@@ -14,7 +14,7 @@ class Assembler {
   /// `end_texts` are those of `pair_up`.
   Assembler(Stage& stage, const Tape& end_texts);
 
-  void take(const Item& item, std::string_view text);
+  void take(const ImportEvent& item, std::string_view text);
   void finish();
 
  private:
@@ -34,24 +34,24 @@ class Assembler {
     std::vector<uint32_t> names;  // of its open zones
   };
   struct Arrow {
-    Item from;
-    Item to;
+    ImportEvent from;
+    ImportEvent to;
   };
 
-  [[nodiscard]] NameInProcess name_in_process(const Item& item) const;
+  [[nodiscard]] NameInProcess name_in_process(const ImportEvent& item) const;
   /// What the end of a paired zone or span has for details.
-  std::string_view end_text_of(const Item& item);
-  void add_details(const Item& item, uint32_t track, std::string_view text);
-  void add_zone(const Item& zone, std::string_view text);
-  void add_marker(const Item& zone, std::string_view text);
-  void add_message(const Item& item, std::string_view text);
-  void add_span(const Item& span, std::string_view text);
-  void add_point(const Item& point, EventKind kind);
-  void add_state(const Item& state);
-  void add_flow(const Item& step);
+  std::string_view end_text_of(const ImportEvent& item);
+  void add_details(const ImportEvent& item, uint32_t track, std::string_view text);
+  void add_zone(const ImportEvent& zone, std::string_view text);
+  void add_marker(const ImportEvent& zone, std::string_view text);
+  void add_message(const ImportEvent& item, std::string_view text);
+  void add_span(const ImportEvent& span, std::string_view text);
+  void add_point(const ImportEvent& point, EventKind kind);
+  void add_state(const ImportEvent& state);
+  void add_flow(const ImportEvent& step);
   void link(const Arrow& arrow);
-  void add_sample(const Item& sample, std::string_view text);
-  void weigh(const Item& sample, uint32_t track);
+  void add_sample(const ImportEvent& sample, std::string_view text);
+  void weigh(const ImportEvent& sample, uint32_t track);
 
   Stage& stage_;
   Catalog& catalog_;

@@ -2,8 +2,8 @@
 
 namespace kymo {
 
-bool BeginOrder::is_child(const Item& earlier, const Item& zone) const {
-  if (earlier.thread != zone.thread || earlier.kind != Item::Kind::zone) return false;
+bool BeginOrder::is_child(const ImportEvent& earlier, const ImportEvent& zone) const {
+  if (earlier.thread != zone.thread || earlier.kind != ImportEvent::Kind::zone) return false;
   // A zone that never ends is no sign of rounding, since its true end may be anywhere.
   if (zone.value == kEndOfTime && earlier.time != zone.time) return false;
   // Where the two ends, or the earlier end and the later begin, are within the tolerance, the nesting repairs those.
@@ -16,10 +16,10 @@ void BeginOrder::release_first() {
   take_(delayed.item, delayed.text);
 }
 
-void BeginOrder::add(const Item& item, std::string_view text) {
+void BeginOrder::add(const ImportEvent& item, std::string_view text) {
   while (first_ != end_ && (end_ - first_ == ring_.size() || at(first_).item.time + tolerance_ < item.time))
     release_first();
-  size_t index = item.kind == Item::Kind::zone ? first_ : end_;
+  size_t index = item.kind == ImportEvent::Kind::zone ? first_ : end_;
   while (index != end_ && (at(index).item.time + tolerance_ < item.time || !is_child(at(index).item, item))) ++index;
   at(end_).item = item;
   at(end_).text = text;

@@ -13,22 +13,22 @@ namespace kymo {
 /// Delays items, which come in order of time, just long enough to move a parent in front of such children.
 class BeginOrder {
  public:
-  using Take = std::function<void(const Item&, std::string_view text)>;
+  using Take = std::function<void(const ImportEvent&, std::string_view text)>;
 
   /// Times may be off by `tolerance`. `take` gets every item, in the corrected order.
   BeginOrder(Nanos tolerance, Take take) : tolerance_(tolerance), take_(std::move(take)) {}
 
-  void add(const Item& item, std::string_view text);
+  void add(const ImportEvent& item, std::string_view text);
   void finish();
 
  private:
   struct Delayed {
-    Item item;
+    ImportEvent item;
     std::string text;
   };
 
   Delayed& at(size_t index) { return ring_[index % ring_.size()]; }
-  [[nodiscard]] bool is_child(const Item& earlier, const Item& zone) const;
+  [[nodiscard]] bool is_child(const ImportEvent& earlier, const ImportEvent& zone) const;
   void release_first();
 
   Nanos tolerance_;

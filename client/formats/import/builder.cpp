@@ -9,7 +9,7 @@
 namespace kymo {
 namespace {
 
-using Kind = Item::Kind;
+using Kind = ImportEvent::Kind;
 
 template <typename Id>
 uint32_t number_of(Id id) {
@@ -18,7 +18,7 @@ uint32_t number_of(Id id) {
 
 /// Among the zones that a thread begins at one time, each list has its own order, and between them the longer goes
 /// first.
-bool goes_before(const Item& paired, const Item& whole) {
+bool goes_before(const ImportEvent& paired, const ImportEvent& whole) {
   if (paired.time != whole.time) return paired.time < whole.time;
   if (paired.thread != whole.thread) return paired.thread < whole.thread;
   return paired.kind != Kind::zone || whole.kind != Kind::zone || paired.value >= whole.value ||
@@ -51,7 +51,7 @@ struct Builder::Parts {
     return true;
   }
 
-  void add(Sorter& sorter, Thread thread, Item item, std::string_view text = {}) {
+  void add(Sorter& sorter, Thread thread, ImportEvent item, std::string_view text = {}) {
     if (!catalog.status.ok() || !cover(item.time)) return;
     item.thread = number_of(thread);
     item.place = catalog.item_place();
@@ -73,7 +73,7 @@ struct Builder::Parts {
            .value = end,
            .name = number_of(name),
            .kind = kind,
-           .flags = is_open ? Item::kIsOpen : uint8_t{}},
+           .flags = is_open ? ImportEvent::kIsOpen : uint8_t{}},
           details);
     }
   }
@@ -85,7 +85,7 @@ struct Builder::Parts {
          .key = key,
          .name = number_of(name),
          .kind = kind,
-         .flags = Item::kIsOpen | Item::kIsPaired},
+         .flags = ImportEvent::kIsOpen | ImportEvent::kIsPaired},
         details);
   }
 
@@ -224,7 +224,7 @@ void Builder::flow(Thread thread, uint64_t key, Name name, Phase phase, Nanos ti
                .key = key,
                .name = number_of(name),
                .kind = Kind::flow,
-               .flags = binds_to_next ? Item::kBindsToNext : uint8_t{}});
+               .flags = binds_to_next ? ImportEvent::kBindsToNext : uint8_t{}});
 }
 
 void Builder::instant(Thread thread, Nanos time, std::string_view text) {
@@ -315,13 +315,13 @@ Result<std::shared_ptr<Capture>> Builder::finish(File file, const OnProgress& on
   Stage stage(catalog, capture->store, indexer);
   Assembler assembler(stage, end_texts);
   BeginOrder order(catalog.time_tolerance,
-                   [&](const Item& item, std::string_view text) { assembler.take(item, text); });
-  ItemReader paired(pairs, 0, pairs.size());
+                   [&](const ImportEvent& item, std::string_view text) { assembler.take(item, text); });
+  ImportEventReader paired(pairs, 0, pairs.size());
   bool has_paired = paired.advance();
-  const ItemReader* whole = parts_->wholes.next();
-  const ItemReader* flow = parts_->flows.next();
+  const ImportEventReader* whole = parts_->wholes.next();
+  const ImportEventReader* flow = parts_->flows.next();
   while ((has_paired || whole != nullptr || flow != nullptr) && go_on()) {
-    const ItemReader* next =
+    const ImportEventReader* next =
         has_paired && (whole == nullptr || goes_before(paired.item, whole->item)) ? &paired : whole;
     if (flow != nullptr && (next == nullptr || flow->item.time <= next->item.time)) next = flow;
     order.add(next->item, next->text);

@@ -8,7 +8,7 @@
 namespace kymo {
 
 /// Where in its input an importer is.
-struct Place {
+struct InputPosition {
   const char* unit = "line";  // or "event", "sample"
   uint64_t number = 0;        // from 1
 };
@@ -54,7 +54,7 @@ class Builder {
   Builder& operator=(const Builder&) = delete;
 
   /// Importers keep it up to date, for what is reported.
-  Place place;
+  InputPosition place;
 
   /// Counts one more of something that was skipped or repaired. `what` is a constant clause in the singular, such as
   /// "a line without a weight was skipped". The capture gets it as a warning, with its count and its first place.

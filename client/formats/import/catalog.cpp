@@ -114,7 +114,7 @@ uint32_t Catalog::add_sample_track(uint32_t thread, uint32_t event) {
   return (sample_track_places_(thread, event) = static_cast<uint32_t>(sample_tracks.size())) - 1;
 }
 
-void Catalog::report(std::string_view what, Place where, bool is_warning) {
+void Catalog::report(std::string_view what, InputPosition where, bool is_warning) {
   constexpr size_t kMostKinds = 60;
   auto found = findings_.find(what);
   if (found == findings_.end()) {

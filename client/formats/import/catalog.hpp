@@ -59,14 +59,14 @@ class Catalog {
   /// Cuts it to kMaxTextBytes, and reports that.
   std::string_view bounded(std::string_view text);
 
-  void report(std::string_view what, Place where, bool is_warning = true);
+  void report(std::string_view what, InputPosition where, bool is_warning = true);
   /// At the place of an item.
   void report(std::string_view what, uint64_t item_place, bool is_warning = true);
   /// The current place, as an item keeps it.
   uint64_t item_place();
   [[nodiscard]] std::vector<Remark> remarks() const;
 
-  const Place* place = nullptr;
+  const InputPosition* place = nullptr;
   Status status;
   std::string title;
   Nanos origin = 0;
@@ -85,7 +85,7 @@ class Catalog {
  private:
   struct Finding {
     uint64_t count = 0;
-    Place first;
+    InputPosition first;
     bool is_warning = false;
   };
 

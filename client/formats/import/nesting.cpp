@@ -10,7 +10,7 @@ std::vector<Nesting::Lane>& Nesting::lanes_of(uint32_t thread) {
 
 void Nesting::close_one(TrackWriter& writer, Lane& lane) {
   const Open open = lane.stack.back();
-  const bool is_unfinished = (open.flags & Item::kIsOpen) != 0;
+  const bool is_unfinished = (open.flags & ImportEvent::kIsOpen) != 0;
   if (open.fitted_end != kEndOfTime) {
     writer.add(lane.track, make_symbol(is_unfinished ? EventKind::cut : EventKind::end), open.fitted_end);
     lane.written_until = std::max(lane.written_until, open.fitted_end);
@@ -19,12 +19,13 @@ void Nesting::close_one(TrackWriter& writer, Lane& lane) {
 }
 
 /// A zone of length 0 at another's end is inside it only if their begins and ends said so.
-bool Nesting::ends_before(const Open& open, const Item& zone) {
+bool Nesting::ends_before(const Open& open, const ImportEvent& zone) {
   if (open.end != zone.time) return open.end < zone.time;
-  return zone.value != zone.time || (open.flags & zone.flags & Item::kIsPaired) == 0 || open.paired_depth > zone.depth;
+  return zone.value != zone.time || (open.flags & zone.flags & ImportEvent::kIsPaired) == 0 ||
+         open.paired_depth > zone.depth;
 }
 
-std::optional<size_t> Nesting::depth_in(const Lane& lane, const Item& zone) const {
+std::optional<size_t> Nesting::depth_in(const Lane& lane, const ImportEvent& zone) const {
   const Nanos tolerance = stage_.catalog.time_tolerance;
   size_t depth = lane.stack.size();
   for (; depth != 0 && zone.value > lane.stack[depth - 1].end; --depth) {
@@ -37,12 +38,12 @@ std::optional<size_t> Nesting::depth_in(const Lane& lane, const Item& zone) cons
   return depth < kMaxDepth ? std::optional(depth) : std::nullopt;
 }
 
-std::pair<Nanos, Nanos> Nesting::fitted(const Lane& lane, const Item& zone) const {
+std::pair<Nanos, Nanos> Nesting::fitted(const Lane& lane, const ImportEvent& zone) const {
   const Nanos latest_end = lane.stack.empty() ? kEndOfTime : lane.stack.back().fitted_end;
   Nanos begin = std::max(zone.time, lane.written_until);
   Nanos end = zone.value;
   // Without this bound, a row of zones that each overlap the next would drift.
-  if ((zone.flags & Item::kIsOpen) == 0) end += std::min(begin - zone.time, stage_.catalog.time_tolerance);
+  if ((zone.flags & ImportEvent::kIsOpen) == 0) end += std::min(begin - zone.time, stage_.catalog.time_tolerance);
   if (end > latest_end) {
     begin = std::max(lane.written_until, begin - (end - latest_end));
     end = latest_end;
@@ -51,14 +52,14 @@ std::pair<Nanos, Nanos> Nesting::fitted(const Lane& lane, const Item& zone) cons
 }
 
 /// Unfinished zones are all cut at once, so one can stay so only inside others that end with it.
-uint8_t Nesting::flags_in(const Lane& lane, const Item& zone) {
-  if ((zone.flags & Item::kIsOpen) == 0 || lane.stack.empty()) return zone.flags;
-  if ((lane.stack.back().flags & Item::kIsOpen) != 0 && lane.stack.back().end == zone.value) return zone.flags;
+uint8_t Nesting::flags_in(const Lane& lane, const ImportEvent& zone) {
+  if ((zone.flags & ImportEvent::kIsOpen) == 0 || lane.stack.empty()) return zone.flags;
+  if ((lane.stack.back().flags & ImportEvent::kIsOpen) != 0 && lane.stack.back().end == zone.value) return zone.flags;
   stage_.catalog.report("an unfinished zone inside one that goes on counts as finished", zone.place);
-  return zone.flags & static_cast<uint8_t>(~Item::kIsOpen);
+  return zone.flags & static_cast<uint8_t>(~ImportEvent::kIsOpen);
 }
 
-uint32_t Nesting::add_zone(const Item& zone) {
+uint32_t Nesting::add_zone(const ImportEvent& zone) {
   constexpr size_t kMostLanes = 1024;
   TrackWriter& writer = stage_.part_of(zone.thread).writer;
   std::vector<Lane>& lanes = lanes_of(zone.thread);

@@ -14,7 +14,7 @@ class Nesting {
   explicit Nesting(Stage& stage) : stage_(stage), threads_(stage.catalog.threads.size()) {}
 
   /// Returns the track, whose innermost zone it now is; or 0.
-  uint32_t add_zone(const Item& zone);
+  uint32_t add_zone(const ImportEvent& zone);
   /// Makes the thread's own track ready for an event at that time.
   void catch_up(uint32_t thread, Nanos time);
   void finish();
@@ -36,12 +36,12 @@ class Nesting {
 
   std::vector<Lane>& lanes_of(uint32_t thread);
   static void close_one(TrackWriter& writer, Lane& lane);
-  static bool ends_before(const Open& open, const Item& zone);
+  static bool ends_before(const Open& open, const ImportEvent& zone);
   /// How many of the lane's open zones stay open around `zone`. None if it partly overlaps one of them.
-  [[nodiscard]] std::optional<size_t> depth_in(const Lane& lane, const Item& zone) const;
+  [[nodiscard]] std::optional<size_t> depth_in(const Lane& lane, const ImportEvent& zone) const;
   /// The zone's begin and end, moved to lie after all that the lane has, and inside the lane's innermost open zone.
-  [[nodiscard]] std::pair<Nanos, Nanos> fitted(const Lane& lane, const Item& zone) const;
-  uint8_t flags_in(const Lane& lane, const Item& zone);
+  [[nodiscard]] std::pair<Nanos, Nanos> fitted(const Lane& lane, const ImportEvent& zone) const;
+  uint8_t flags_in(const Lane& lane, const ImportEvent& zone);
 
   Stage& stage_;
   std::vector<std::vector<Lane>> threads_;

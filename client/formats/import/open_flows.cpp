@@ -3,13 +3,13 @@
 namespace kymo {
 namespace {
 
-Phase phase_of(const Item& step) {
+Phase phase_of(const ImportEvent& step) {
   return static_cast<Phase>(step.value);
 }
 
 }  // namespace
 
-OpenFlows::Steps::iterator OpenFlows::find_in_other_process(const Item& step) {
+OpenFlows::Steps::iterator OpenFlows::find_in_other_process(const ImportEvent& step) {
   auto latest = steps_.end();
   size_t waiting = 0;
   auto each = steps_.lower_bound({step.key, 0});
@@ -23,7 +23,7 @@ OpenFlows::Steps::iterator OpenFlows::find_in_other_process(const Item& step) {
   return latest;
 }
 
-void OpenFlows::report_if_unused(const Item& last_step) {
+void OpenFlows::report_if_unused(const ImportEvent& last_step) {
   if (phase_of(last_step) == Phase::begin)
     catalog_.report("a flow that leads nowhere has no arrow", last_step.place, false);
 }
@@ -33,7 +33,7 @@ void OpenFlows::drop(Steps& steps) {
   steps.clear();
 }
 
-std::optional<Item> OpenFlows::add(const Item& step) {
+std::optional<ImportEvent> OpenFlows::add(const ImportEvent& step) {
   if (std::exchange(time_, step.time) != step.time) drop(replaced_);
   const Steps::key_type own{step.key, catalog_.threads[step.thread].process};
   const Phase phase = phase_of(step);
@@ -44,7 +44,7 @@ std::optional<Item> OpenFlows::add(const Item& step) {
     if (phase == Phase::end && step.place < found->second.place) {
       if (const auto earlier = replaced_.extract(found->first)) return earlier.mapped();
     }
-    const Item previous = std::exchange(found->second, step);
+    const ImportEvent previous = std::exchange(found->second, step);
     if (phase == Phase::end) steps_.erase(found);
     if (phase != Phase::begin) return previous;
     if (!replaced_.emplace(own, previous).second) report_if_unused(previous);

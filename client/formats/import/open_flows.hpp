@@ -17,15 +17,15 @@ class OpenFlows {
   explicit OpenFlows(Catalog& catalog) : catalog_(catalog) {}
 
   /// Steps come in order of time. Returns the step from which an arrow leads to this one, if there is any.
-  std::optional<Item> add(const Item& step);
+  std::optional<ImportEvent> add(const ImportEvent& step);
   void finish();
 
  private:
   /// The last step of each flow, by its key and the process in which it began.
-  using Steps = std::map<std::pair<uint64_t, uint32_t>, Item>;
+  using Steps = std::map<std::pair<uint64_t, uint32_t>, ImportEvent>;
 
-  Steps::iterator find_in_other_process(const Item& step);
-  void report_if_unused(const Item& last_step);
+  Steps::iterator find_in_other_process(const ImportEvent& step);
+  void report_if_unused(const ImportEvent& last_step);
   void drop(Steps& steps);
 
   Catalog& catalog_;

@@ -12,11 +12,13 @@ class Pairing {
         threads_(catalog.threads.size()),
         mismatch_times_(catalog.threads.size(), kStartOfTime) {}
 
-  void take(const Item& item, std::string_view text) {
+  void take(const ImportEvent& item, std::string_view text) {
     switch (item.kind) {
-      case Item::Kind::zone: return begin(threads_[item.thread], item, text);
-      case Item::Kind::span: ended_elsewhere_.erase(span_key(item)); return begin(spans_[span_key(item)], item, text);
-      case Item::Kind::span_end: return end_span(item, text);
+      case ImportEvent::Kind::zone: return begin(threads_[item.thread], item, text);
+      case ImportEvent::Kind::span:
+        ended_elsewhere_.erase(span_key(item));
+        return begin(spans_[span_key(item)], item, text);
+      case ImportEvent::Kind::span_end: return end_span(item, text);
       default: return end_zone(item, text);
     }
   }
@@ -35,7 +37,7 @@ class Pairing {
 
  private:
   struct Open {
-    Item item;
+    ImportEvent item;
     uint64_t offset;    // of `item` among the pairs
     uint64_t sequence;  // of a zone: how many begins and ends its thread has before it in the file
   };
@@ -50,13 +52,15 @@ class Pairing {
 
   static constexpr std::string_view kStraySpanEnd = "a span's end without a begin was skipped";
 
-  [[nodiscard]] SpanKey span_key(const Item& item) const { return {item.key, catalog_.threads[item.thread].process}; }
+  [[nodiscard]] SpanKey span_key(const ImportEvent& item) const {
+    return {item.key, catalog_.threads[item.thread].process};
+  }
 
-  [[nodiscard]] bool is_named_so(const Open& open, const Item& end) const {
+  [[nodiscard]] bool is_named_so(const Open& open, const ImportEvent& end) const {
     return end.name == 0 || catalog_.names[end.name].plain == catalog_.names[open.item.name].plain;
   }
 
-  void begin(Opens& opens, Item item, std::string_view text) {
+  void begin(Opens& opens, ImportEvent item, std::string_view text) {
     constexpr size_t kMostOpen = size_t{1} << 20U;
     if (++open_count_ > kMostOpen)
       catalog_.status = Error{"it goes past the limit of 1,048,576 zones and spans open at once"};
@@ -67,9 +71,9 @@ class Pairing {
     pairs_.append(text);
   }
 
-  void write_pair(Open open, const Item& end, std::string_view text) {
+  void write_pair(Open open, const ImportEvent& end, std::string_view text) {
     open.item.value = end.time;
-    if (end.kind != Item::Kind::cut) open.item.flags = Item::kIsPaired;
+    if (end.kind != ImportEvent::Kind::cut) open.item.flags = ImportEvent::kIsPaired;
     if (!text.empty()) {
       open.item.key = texts_.size() + 1;
       texts_.append(as_text(bytes_of(end.text_size)));
@@ -78,7 +82,7 @@ class Pairing {
     pairs_.overwrite(open.offset, bytes_of(open.item));
   }
 
-  void close(Opens& opens, Opens::iterator open, const Item& end, std::string_view text) {
+  void close(Opens& opens, Opens::iterator open, const ImportEvent& end, std::string_view text) {
     write_pair(*open, end, text);
     opens.erase(open);
     --open_count_;
@@ -87,7 +91,7 @@ class Pairing {
   /// The open zone that an end belongs to, or `opens.end()` if its name fits none. That is the innermost one, unless
   /// times leave the order in doubt: among zones that began together, and where a zone begins just as another ends.
   /// There names decide, and then the file's order, in which an end follows its own begin most closely.
-  Opens::iterator zone_for(Opens& opens, const Item& end) const {
+  Opens::iterator zone_for(Opens& opens, const ImportEvent& end) const {
     constexpr ptrdiff_t kFarthest = 64;
     // It wraps around for a begin that comes after the end, which makes that the farthest.
     const auto distance = [&](const Open& open) { return end.key - open.sequence; };
@@ -107,7 +111,7 @@ class Pairing {
     return best;
   }
 
-  void end_zone(const Item& end, std::string_view text) {
+  void end_zone(const ImportEvent& end, std::string_view text) {
     Opens& opens = threads_[end.thread];
     auto open = zone_for(opens, end);
     // Some tracers write ends that have one time from the outside in. Once one of those has closed a zone with another
@@ -131,7 +135,7 @@ class Pairing {
   }
 
   /// The latest span with the end's name, or `opens.end()`.
-  Opens::iterator span_for(Opens& opens, const Item& end) const {
+  Opens::iterator span_for(Opens& opens, const ImportEvent& end) const {
     constexpr ptrdiff_t kFarthest = 1024;
     const auto last = opens.rbegin() + std::min(kFarthest, std::ssize(opens));
     const auto open = std::find_if(opens.rbegin(), last, [&](const Open& each) { return is_named_so(each, end); });
@@ -140,7 +144,7 @@ class Pairing {
 
   /// Each process may number its spans from 1, yet a span may also end in another process than it began in. So an end
   /// takes a span of its own process, and only if there is none, the latest one from elsewhere.
-  Spans::iterator spans_for(const Item& end) {
+  Spans::iterator spans_for(const ImportEvent& end) {
     const auto own = spans_.find(span_key(end));
     if (own != spans_.end() && span_for(own->second, end) != own->second.end()) return own;
     auto latest = spans_.end();
@@ -156,7 +160,7 @@ class Pairing {
     return latest;
   }
 
-  void end_span(const Item& end, std::string_view text) {
+  void end_span(const ImportEvent& end, std::string_view text) {
     constexpr size_t kMostRemembered = 65'536;
     if (const auto spans = spans_for(end); spans != spans_.end()) {
       const auto open = span_for(spans->second, end);
@@ -191,7 +195,7 @@ class Pairing {
 
 void pair_up(Sorter& edges, Catalog& catalog, Tape& pairs, Tape& texts, const std::function<bool()>& go_on) {
   Pairing pairing(catalog, pairs, texts);
-  for (const ItemReader* next = nullptr; (next = edges.next()) != nullptr && go_on();)
+  for (const ImportEventReader* next = nullptr; (next = edges.next()) != nullptr && go_on();)
     pairing.take(next->item, next->text);
   pairing.finish();
 }

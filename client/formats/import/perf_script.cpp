@@ -253,7 +253,7 @@ class PerfReader {
 
   void finish_sample() {
     if (!sample_) return;
-    const Place place = std::exchange(builder_.place, sample_->place);
+    const InputPosition place = std::exchange(builder_.place, sample_->place);
     if (!sample_->is_certain && frames_.empty()) {
       builder_.report(kStrangeLine);
     } else {
@@ -293,7 +293,7 @@ class PerfReader {
   static constexpr std::string_view kStrangeLine = "a line that is neither a sample nor a frame was skipped";
 
   struct Sample {
-    Place place;
+    InputPosition place;
     std::string comm;
     std::string pid;
     std::string tid;

@@ -4,17 +4,18 @@
 
 namespace kymo {
 
-Sorter::Key Sorter::key_of(const Item& item, size_t source) {
-  const bool is_whole_zone = item.kind == Item::Kind::zone && (item.flags & Item::kIsPaired) == 0;
+Sorter::Key Sorter::key_of(const ImportEvent& item, size_t source) {
+  const bool is_whole_zone = item.kind == ImportEvent::Kind::zone && (item.flags & ImportEvent::kIsPaired) == 0;
   uint32_t group = item.thread;
-  if (item.kind == Item::Kind::flow) group = static_cast<uint32_t>(item.value);
+  if (item.kind == ImportEvent::Kind::flow) group = static_cast<uint32_t>(item.value);
   // A span may end on another thread than it began on.
-  if ((item.kind == Item::Kind::span || item.kind == Item::Kind::span_end) && (item.flags & Item::kIsPaired) != 0)
+  if ((item.kind == ImportEvent::Kind::span || item.kind == ImportEvent::Kind::span_end) &&
+      (item.flags & ImportEvent::kIsPaired) != 0)
     group = UINT32_MAX;
   return {item.time, is_whole_zone ? -item.value : 0, group, static_cast<uint32_t>(source)};
 }
 
-void Sorter::add(const Item& item, std::string_view text) {
+void Sorter::add(const ImportEvent& item, std::string_view text) {
   if (items_.size() + keys_.size() * sizeof(Key) >= most_bytes_) write_run();
   // What is reserved costs nothing until it is used, and growing would need room for two copies.
   if (count_++ == 0) {
@@ -34,7 +35,7 @@ void Sorter::write_run() {
   last_written_ = keys_.back();
   for (const Key& key : keys_) {
     const char* bytes = &items_[key.source];
-    tape_.append({bytes, sizeof(Item) + load<Item>(reinterpret_cast<const uint8_t*>(bytes)).text_size});
+    tape_.append({bytes, sizeof(ImportEvent) + load<ImportEvent>(reinterpret_cast<const uint8_t*>(bytes)).text_size});
   }
   keys_.clear();
   items_.clear();
@@ -54,7 +55,7 @@ void Sorter::start_merging() {
   std::sort(keys_.begin(), keys_.end());
 }
 
-const ItemReader* Sorter::next() {
+const ImportEventReader* Sorter::next() {
   if (!std::exchange(is_merging_, true)) {
     start_merging();
   } else if (!keys_.empty()) {

@@ -8,7 +8,7 @@
 namespace kymo {
 
 /// One event on its way through the builder. Its text follows it.
-struct Item {
+struct ImportEvent {
   enum class Kind : uint8_t { zone, end, cut, span, span_end, flow, instant, integer, real, frame, state, sample };
   static constexpr uint8_t kIsOpen = 1;  // a zone or span that waits for its end, or that has had none
   static constexpr uint8_t kIsPaired = 2;
@@ -29,9 +29,9 @@ struct Item {
 };
 
 /// Goes through the items on a stretch of a tape.
-class ItemReader {
+class ImportEventReader {
  public:
-  ItemReader(const Tape& tape, uint64_t begin, uint64_t end, size_t window_bytes = size_t{256} << 10U)
+  ImportEventReader(const Tape& tape, uint64_t begin, uint64_t end, size_t window_bytes = size_t{256} << 10U)
       : reader_(tape, window_bytes), next_(begin), end_(end) {}
 
   /// Returns false at the end.
@@ -43,7 +43,7 @@ class ItemReader {
     return true;
   }
 
-  Item item;
+  ImportEvent item;
   std::string_view text;
 
  private:
@@ -58,11 +58,11 @@ class Sorter {
  public:
   Sorter(size_t most_bytes, Status& status) : most_bytes_(most_bytes), tape_(status) {}
 
-  void add(const Item& item, std::string_view text);
+  void add(const ImportEvent& item, std::string_view text);
   [[nodiscard]] uint64_t count() const { return count_; }
 
   /// Null at the end. Nothing may be added after the first call.
-  const ItemReader* next();
+  const ImportEventReader* next();
 
  private:
   struct Key {
@@ -77,7 +77,7 @@ class Sorter {
     }
   };
 
-  static Key key_of(const Item& item, size_t source);
+  static Key key_of(const ImportEvent& item, size_t source);
   void write_run();
   void start_merging();
 
@@ -88,7 +88,7 @@ class Sorter {
   Tape tape_;
   std::vector<uint64_t> run_starts_;
   Key last_written_{};
-  std::vector<ItemReader> runs_;
+  std::vector<ImportEventReader> runs_;
   bool is_merging_ = false;
 };
 

@@ -56,7 +56,7 @@ class PendingSamples {
   using Totals = std::map<std::pair<std::string, std::string>, WeightTotal>;
   struct Record {
     Sample sample;
-    Place place;
+    InputPosition place;
     const Totals::value_type* event;
   };
 

@@ -96,7 +96,7 @@ class EventWalk {
   const ExportJob& job_;
   Output& output_;
   const Snapshot& snapshot_;
-  Reading reading_;
+  TrackReadContext reading_;
   std::vector<Track> tracks_;           // the processes' come first, in their order, and then one for no process
   std::vector<uint32_t> track_places_;  // for each of the capture's threads, or kNowhere
   std::vector<uint32_t> read_places_;   // the threads whose zones or samples are in the scope

@@ -8,7 +8,7 @@ uint32_t StackTable::add(uint32_t callers, NameId name) {
   return entry->second;
 }
 
-TrackReader::TrackReader(Reading& reading, const Thread& thread, bool gives_samples)
+TrackReader::TrackReader(TrackReadContext& reading, const Thread& thread, bool gives_samples)
     : reading_(reading),
       thread_(thread),
       gives_samples_(gives_samples),

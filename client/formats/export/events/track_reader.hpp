@@ -18,7 +18,7 @@ struct StackTable {
 };
 
 /// What the readers of one scope share.
-struct Reading {
+struct TrackReadContext {
   Reader reader;
   const Snapshot& snapshot;
   const Scope& scope;
@@ -50,7 +50,7 @@ class TrackReader {
     int64_t weight = 0;
   };
 
-  TrackReader(Reading& reading, const Thread& thread, bool gives_samples);
+  TrackReader(TrackReadContext& reading, const Thread& thread, bool gives_samples);
 
   /// The next of those that have been read, or null.
   Item* front() { return next_ < items_.size() ? &items_[next_] : nullptr; }
@@ -73,7 +73,7 @@ class TrackReader {
               uint32_t& depth);
   void add_detail(Item& item, const ZoneDetail& detail);
 
-  Reading& reading_;
+  TrackReadContext& reading_;
   const Thread& thread_;
   bool gives_samples_;
   bool is_narrowed_;  // by the scope's function, call and gates, as spans and states are not

@@ -12,13 +12,13 @@
 
 namespace kymo {
 
-class LinkOrigin;
+class ConnectionOwner;
 
-struct Link {
+struct Connection {
   uv_any_handle socket{};
   uv_connect_t request{};
   uint64_t id = 0;
-  LinkOrigin* origin = nullptr;
+  ConnectionOwner* origin = nullptr;
   StreamParser parser;
   bool connected = false;
   bool closing = false;
@@ -30,19 +30,19 @@ struct Link {
 };
 
 /// Reads connections into a channel, and nothing while that is full.
-class Links {
+class Connections {
  public:
-  Links(uv_loop_t& events, Channel& channel) : loop(events), channel_(channel) {}
+  Connections(uv_loop_t& events, Channel& channel) : loop(events), channel_(channel) {}
 
   /// Its socket is for the caller to initialize.
-  Link& add(LinkOrigin& origin);
-  void begin_reading(Link& link);
+  Connection& add(ConnectionOwner& origin);
+  void begin_reading(Connection& connection);
   /// So many bytes have been put in its parser's room.
-  void receive(Link& link, size_t size);
+  void receive(Connection& connection, size_t size);
   /// Closes its socket, and tells nobody.
-  void let_go(Link& link);
+  void let_go(Connection& connection);
   /// The same, but its origin is told.
-  void close(Link& link, const std::string& cause = {});
+  void close(Connection& connection, const std::string& cause = {});
 
   void deliver(Delivery delivery);
   /// The channel has room again.
@@ -50,46 +50,46 @@ class Links {
   [[nodiscard]] bool is_held_up() const { return !waiting_.empty(); }
 
   uv_loop_t& loop;
-  std::list<Link> all;
+  std::list<Connection> all;
   bool is_finishing = false;
   std::function<void()> on_data;
   /// Something has ended, which may have been the last.
   std::function<void()> on_end;
 
  private:
-  static void read(Link& link);
+  static void read(Connection& connection);
 
   Channel& channel_;
   uint64_t count_ = 0;
   std::deque<Delivery> waiting_;  // for room in the channel
 };
 
-/// Where links come from, and what becomes of them. This one does for a link that is simply there.
-class LinkOrigin {
+/// Where connections come from, and what becomes of them. This one does for a connection that is simply there.
+class ConnectionOwner {
  public:
-  explicit LinkOrigin(Links& all) : links(all) {}
-  virtual ~LinkOrigin() = default;
-  LinkOrigin(const LinkOrigin&) = delete;
-  LinkOrigin& operator=(const LinkOrigin&) = delete;
+  explicit ConnectionOwner(Connections& all) : connections(all) {}
+  virtual ~ConnectionOwner() = default;
+  ConnectionOwner(const ConnectionOwner&) = delete;
+  ConnectionOwner& operator=(const ConnectionOwner&) = delete;
 
-  /// May change the chunks that a link has sent, before they are delivered.
-  virtual void prepare(Link& /*link*/, std::vector<uint8_t>& /*chunks*/) {}
+  /// May change the chunks that a connection has sent, before they are delivered.
+  virtual void prepare(Connection& /*connection*/, std::vector<uint8_t>& /*chunks*/) {}
   /// What it sent has been delivered.
-  virtual void note_data(Link& /*link*/, bool /*is_sound*/) {}
+  virtual void note_data(Connection& /*connection*/, bool /*is_sound*/) {}
   /// The peer has gone before the end of its stream.
-  virtual void note_loss(Link& link, const std::string& cause);
-  virtual void note_closing(Link& link, const std::string& cause);
+  virtual void note_loss(Connection& connection, const std::string& cause);
+  virtual void note_closing(Connection& connection, const std::string& cause);
 
   /// The recording is to end, once the peers have sent what they have.
   virtual void finish() {}
-  /// Or at once. The links are closed already.
+  /// Or at once. The connections are closed already.
   virtual void abort() {}
   /// Whether it is itself at work on a stream.
   [[nodiscard]] virtual bool is_busy() const { return false; }
-  /// Asked when it has no link and is not busy. If it says so, it calls `on_end` later.
+  /// Asked when it has no connection and is not busy. If it says so, it calls `on_end` later.
   virtual bool expects_more() { return false; }
 
-  Links& links;
+  Connections& connections;
 };
 
 /// It must last until the loop has closed its handles.
