@@ -12,6 +12,7 @@ cmake_dependent_option(KYMO_TESTS "Build the tests and the benchmark" ON KYMO_VI
 cmake_dependent_option(KYMO_FUZZ "Build the fuzzers, and all else with sanitizers; it needs Clang" OFF
                        "KYMO_CLIENT;NOT KYMO_VIEWER" OFF)
 option(KYMO_INSTALL "Add the rules for installing and packing" ${top_level})
+set(KYMO_BATCH_SIZE 16 CACHE STRING "How many files are compiled together; 1 compiles each alone, and 0 a whole target")
 option(KYMO_WERROR "Treat warnings as errors" OFF)
 
 if(top_level)

@@ -7,19 +7,16 @@ function(kymo_layer name)
   kymo_headers(kymo_${name}_headers)
   add_library(kymo_${name} STATIC ${layer_SOURCES})
   target_link_libraries(kymo_${name} PUBLIC kymo_${name}_headers ${layer_USES} PRIVATE ${layer_PRIVATE})
-  list(LENGTH layer_SOURCES count)
-  if(count GREATER 15)
-    kymo_precompile(kymo_${name})
-  endif()
+  kymo_compile_in_batches(kymo_${name})
 endfunction()
 
-# The standard headers take a quarter of a typical file's time. Precompiled, they make GCC 12 see overflows within
-# std::string's own code, so a build whose warnings count goes without.
-function(kymo_precompile target)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT KYMO_WERROR)
-    target_precompile_headers(${target} PRIVATE <algorithm> <array> <atomic> <cmath> <deque> <functional> <map> <memory>
-                              <mutex> <optional> <set> <span> <string> <thread> <unordered_map> <vector> <fmt/core.h>)
-    target_compile_options(${target} PRIVATE -Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread)
+# kymo_compile_in_batches(TARGET) makes a unity build: most of a file's compile time and lint time goes to its headers,
+# which a batch reads once. So two files of one target must not define the same name, even in unnamed namespaces.
+function(kymo_compile_in_batches target)
+  if(NOT KYMO_BATCH_SIZE EQUAL 1)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${KYMO_BATCH_SIZE})
+    # GCC takes each file of a batch for a header, where a member's type from an unnamed namespace would be a mistake.
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
   endif()
 endfunction()
 

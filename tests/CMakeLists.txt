@@ -8,6 +8,7 @@ target_link_libraries(kymo_test_support PUBLIC kymo_tests_headers kymo_inspect k
 
 add_library(kymo_test_screens STATIC support/offscreen.cpp support/pixels.cpp support/x_display.cpp)
 target_link_libraries(kymo_test_screens PUBLIC kymo_test_support kymo_ui PRIVATE third_party::egl third_party::png third_party::x11)
+kymo_compile_in_batches(kymo_test_support)
 
 add_library(kymo_test_main OBJECT main.cpp)
 target_include_directories(kymo_test_main SYSTEM PRIVATE ${KYMO_DOCTEST_INCLUDE})
@@ -26,6 +27,7 @@ function(kymo_test_program target)
   target_compile_definitions(${target} PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
   target_compile_options(${target} PRIVATE -O0)
   target_link_libraries(${target} PRIVATE kymo_test_support)
+  kymo_compile_in_batches(${target})
 endfunction()
 
 # kymo_test(NAME TARGET [ARGUMENT...]) runs them, and fails if there are none.
@@ -53,7 +55,6 @@ kymo_test_program(kymo-tests
   window/finding_test.cpp window/layout_test.cpp window/marks_test.cpp window/panels_test.cpp window/system_test.cpp
   window/causes_test.cpp window/desktop_test.cpp window/export_test.cpp window/window_test.cpp)
 target_link_libraries(kymo-tests PRIVATE kymo_test_screens)
-kymo_precompile(kymo-tests)
 foreach(target kymo_test_support kymo_test_main kymo-tests)
   target_compile_options(${target} PRIVATE -O1)
 endforeach()

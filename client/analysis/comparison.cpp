@@ -40,10 +40,6 @@ Result<double> divisor_of(const Run& run, Per per) {
   return static_cast<double>(count);
 }
 
-double real(auto number) {
-  return static_cast<double>(number);
-}
-
 /// Standard errors of zones' lengths, each as a share of its value.
 ///
 /// Calls are not independent: a machine is slower for whole stretches. So the error is also taken from how the means of
@@ -64,7 +60,7 @@ class Spread {
       for (const FlatRow& row : flat->rows) {
         if (row.finished == 0) continue;
         means_[row.name].add_finished(mean_of(row));
-        rows[row.name] = {real(row.finished), real(row.sum)};
+        rows[row.name] = {to_double(row.finished), to_double(row.sum)};
       }
     }
     return true;
@@ -78,8 +74,8 @@ class Spread {
     double sum = 0;
     double variance = 0;
     for (const FlatRow* row : rows) {
-      sum += real(row->self);
-      variance += std::pow(real(row->self) * error_of(*row), 2);
+      sum += to_double(row->self);
+      variance += std::pow(to_double(row->self) * error_of(*row), 2);
     }
     // For each slice, how long its calls took against what their means over the whole run predict, in parts per
     // million.
@@ -91,9 +87,9 @@ class Spread {
       for (const FlatRow* row : rows) {
         const auto calls = slice.find(row->name);
         if (calls == slice.end() || row->inclusive == 0) continue;
-        const double self_share = real(row->self) / real(row->inclusive);
+        const double self_share = to_double(row->self) / to_double(row->inclusive);
         taken += calls->second.time * self_share;
-        predicted += calls->second.count * real(mean_of(*row)) * self_share;
+        predicted += calls->second.count * to_double(mean_of(*row)) * self_share;
       }
       if (predicted > 0) paces.add_finished(std::llround(kMillion * std::clamp(taken / predicted, 0.0, kMillion)));
     }
@@ -169,7 +165,7 @@ class Side {
 
   /// A count of 0 says that the row has none of the metric.
   Measure measure(const FlatRow& row, Per per) {
-    const double value = real(values_of(row).inclusive) / (per == Per::call ? calls_of(row) : divisor);
+    const double value = to_double(values_of(row).inclusive) / (per == Per::call ? calls_of(row) : divisor);
     const uint64_t events = events_ ? static_cast<uint64_t>(row.amounts[*events_ - 1].inclusive) : 0;
     const auto samples = static_cast<uint64_t>(row.samples().inclusive);
     if (is_amount_) {
@@ -183,11 +179,11 @@ class Side {
 
   /// The error is that of the `repeated` rows. New work is no matter of chance, however much its calls vary.
   [[nodiscard]] Measure total(const std::vector<const FlatRow*>& repeated) const {
-    const double value = (is_amount_ && !metric_ ? 0 : real(flat.totals[metric_.value_or(0)])) / divisor;
+    const double value = (is_amount_ && !metric_ ? 0 : to_double(flat.totals[metric_.value_or(0)])) / divisor;
     double repeated_value = 0;
     uint64_t repeated_events = 0;
     for (const FlatRow* row : repeated) {
-      repeated_value += real(values_of(*row).self) / divisor;
+      repeated_value += to_double(values_of(*row).self) / divisor;
       if (events_) repeated_events += static_cast<uint64_t>(row->amounts[*events_ - 1].self);
     }
     uint64_t count = 0;
@@ -197,7 +193,8 @@ class Side {
     if (is_amount_) return {count, value, varies_by_chance_ ? counting_error(repeated_value, repeated_events) : 0};
     // Chance decides where a sample falls, but a thread's number of samples is right to within one.
     if (run_.scope.event != 0)
-      return {count, value, value * std::sqrt(real(run_.scope.threads.size())) / real(draws(count, flat.totals[0]))};
+      return {count, value,
+              value * std::sqrt(to_double(run_.scope.threads.size())) / to_double(draws(count, flat.totals[0]))};
     return {count, value, repeated_value * spread_.of_sum(repeated)};
   }
 
@@ -217,19 +214,21 @@ class Side {
       for (size_t index = 1; index < table.rows.size(); ++index) {
         const PathRow& row = table.rows[index];
         is_inside[index] = is_inside[row.parent] || names.contains(dictionary_.label(row.label).name);
-        if (!is_inside[index]) sum += real(self[index]);
+        if (!is_inside[index]) sum += to_double(self[index]);
       }
     });
     return sum / divisor;
   }
 
-  static double calls_of(const FlatRow& row) { return real(std::max<uint64_t>(row.count(), 1)); }
+  static double calls_of(const FlatRow& row) { return to_double(std::max<uint64_t>(row.count(), 1)); }
 
   FlatTable flat;
   double divisor = 1;
 
  private:
-  static double counting_error(double value, uint64_t count) { return count != 0 ? value / std::sqrt(real(count)) : 0; }
+  static double counting_error(double value, uint64_t count) {
+    return count != 0 ? value / std::sqrt(to_double(count)) : 0;
+  }
 
   /// How many samples were really taken. In folded stacks a line counts as one, and its weight is that number.
   [[nodiscard]] uint64_t draws(uint64_t samples, int64_t weight) const {
@@ -296,8 +295,8 @@ Difference total_of(const Side& before, const Side& after, const std::map<std::s
     if (pair.before != nullptr) old_rows.push_back(pair.before);
     if (pair.before == nullptr || pair.after == nullptr) continue;
     repeated_rows.push_back(pair.after);
-    old_cost += real(pair.before->self);
-    new_cost += real(pair.before->self) / Side::calls_of(*pair.before) * Side::calls_of(*pair.after);
+    old_cost += to_double(pair.before->self);
+    new_cost += to_double(pair.before->self) / Side::calls_of(*pair.before) * Side::calls_of(*pair.after);
   }
   Difference total{std::string(kTotalName), {}, before.total(old_rows), after.total(repeated_rows)};
   const double scale = per == Per::call && new_cost > 0 ? old_cost / new_cost : 1;
@@ -345,7 +344,8 @@ Result<Comparison> compare(const Run& before, const Run& after, Per per, const O
   const std::string unit = std::max(old_side.unit(), new_side.unit(), [](const auto& left, const auto& right) {
     return std::pair(parts_in(left), left.size()) < std::pair(parts_in(right), right.size());
   });
-  for (Side* side : {&old_side, &new_side}) side->divisor *= real(parts_in(side->unit())) / real(parts_in(unit));
+  for (Side* side : {&old_side, &new_side})
+    side->divisor *= to_double(parts_in(side->unit())) / to_double(parts_in(unit));
 
   const NameMatching names(before.capture->dictionary, after.capture->dictionary, after.scope.event != 0);
   std::map<std::string_view, RowPair> pairs;
@@ -361,7 +361,8 @@ Result<Comparison> compare(const Run& before, const Run& after, Per per, const O
     if (pair.after != nullptr) row.after = new_side.measure(*pair.after, per);
     if (pair.after != nullptr) row.id = pair.after->name;
     const uint64_t calls = row.before.count != 0 ? row.before.count : row.after.count;
-    row.weight = row.change() * (per == Per::call ? real(calls) : 1) / std::max(comparison.total.before.value, 1.0);
+    row.weight =
+        row.change() * (per == Per::call ? to_double(calls) : 1) / std::max(comparison.total.before.value, 1.0);
     if (calls != 0) comparison.rows.push_back(std::move(row));
   }
   std::ranges::stable_sort(comparison.rows, std::greater(), [](const Difference& row) { return std::abs(row.weight); });

@@ -9,8 +9,8 @@ enum class Order { oldest_first, newest_first };
 
 /// Calls `visit(points)` for each loaded leaf that it reaches through nodes which `enter(ref)` accepts.
 template <typename Enter, typename Visit>
-void visit_leaves(Reader& reader, const std::vector<NodeRef>& refs, Order order, const Enter& enter,
-                  const Visit& visit) {
+void visit_point_leaves(Reader& reader, const std::vector<NodeRef>& refs, Order order, const Enter& enter,
+                        const Visit& visit) {
   for (size_t step = 0; step < refs.size(); ++step) {
     const NodeRef& ref = refs[order == Order::oldest_first ? step : refs.size() - 1 - step];
     // After one miss the answer is not whole anyway, and going on would request every other node too.
@@ -19,7 +19,7 @@ void visit_leaves(Reader& reader, const std::vector<NodeRef>& refs, Order order,
     if (ref.level == 0) {
       if (const auto leaf = reader.points(ref)) visit(leaf->points);
     } else if (const auto node = reader.point_node(ref)) {
-      visit_leaves(reader, node->children, order, enter, visit);
+      visit_point_leaves(reader, node->children, order, enter, visit);
     }
     if (reader.misses() != misses) return;
   }
@@ -33,7 +33,7 @@ auto first_from(const std::vector<Point>& points, Nanos time) {
 
 std::optional<Point> point_at(Reader& reader, const Series& series, Nanos time) {
   std::optional<Point> best;
-  visit_leaves(
+  visit_point_leaves(
       reader, series.roots, Order::newest_first,
       [&](const NodeRef& ref) { return ref.begin <= time && (!best || ref.end > best->time); },
       [&](const std::vector<Point>& points) {
@@ -51,7 +51,7 @@ std::optional<Point> point_after(Reader& reader, const Series& series, Nanos tim
 
 uint64_t count_points(Reader& reader, const Series& series, Range range) {
   uint64_t count = 0;
-  visit_leaves(
+  visit_point_leaves(
       reader, series.roots, Order::oldest_first,
       [&](const NodeRef& ref) {
         const bool whole = ref.begin >= range.from && ref.end < range.to;
@@ -67,7 +67,7 @@ uint64_t count_points(Reader& reader, const Series& series, Range range) {
 bool visit_points(Reader& reader, const Series& series, Range range,
                   const std::function<bool(std::span<const Point>)>& visit) {
   bool goes_on = true;
-  visit_leaves(
+  visit_point_leaves(
       reader, series.roots, Order::oldest_first,
       [&](const NodeRef& ref) { return goes_on && ref.begin < range.to && ref.end >= range.from; },
       [&](const std::vector<Point>& points) {
@@ -78,7 +78,7 @@ bool visit_points(Reader& reader, const Series& series, Range range,
 
 std::vector<Point> points_in(Reader& reader, const Series& series, Range range, size_t most) {
   std::vector<Point> found;
-  visit_leaves(
+  visit_point_leaves(
       reader, series.roots, Order::oldest_first,
       [&](const NodeRef& ref) { return ref.begin < range.to && ref.end >= range.from; },
       [&](const std::vector<Point>& points) {
@@ -105,7 +105,7 @@ std::optional<Point> greatest_point(Reader& reader, const Series& series, Range 
     if (std::isfinite(enough)) return value > floor && (!best || time < best->time);
     return value >= floor && (!best || value > best->value() || (value == best->value() && time < best->time));
   };
-  visit_leaves(
+  visit_point_leaves(
       reader, series.roots, Order::oldest_first,
       [&](const NodeRef& ref) {
         if (ref.begin >= range.to || ref.end < range.from || !is_better(series.total.max, ref.begin)) return false;

@@ -13,10 +13,6 @@ namespace {
 using Form = Column::Form;
 using Part = Column::Part;
 
-double real(auto number) {
-  return static_cast<double>(number);
-}
-
 /// With the metric's name in its title, unless that is time.
 Column metric_column(const Dictionary& dictionary, const Metric& metric, Part part, const std::string& title,
                      const char* meaning, int spare = 0) {
@@ -32,7 +28,7 @@ Column metric_column(const Dictionary& dictionary, const Metric& metric, Part pa
 }
 
 double share_of(int64_t part, int64_t whole) {
-  return whole != 0 ? real(part) / real(whole) : NAN;
+  return whole != 0 ? to_double(part) / to_double(whole) : NAN;
 }
 
 Column share_column(const Metric& metric, Part part, int spare, bool is_optional = false) {
@@ -56,11 +52,11 @@ bool is_cycles(const Dictionary& dictionary, NameId event) {
 std::string format_cell(const Column& column, double value, double gigahertz) {
   if (std::isnan(value)) return "-";
   if (column.counts_cycles && gigahertz != 0)
-    return format_time(std::llround(std::min(value / gigahertz, real(kEndOfTime))));
+    return format_time(std::llround(std::min(value / gigahertz, to_double(kEndOfTime))));
   const char* sign = value > 0 ? "+" : "";
   switch (column.form) {
     case Form::time: return format_time(std::llround(value));
-    case Form::count: return format_count(static_cast<uint64_t>(std::clamp(value, 0.0, real(INT64_MAX))));
+    case Form::count: return format_count(static_cast<uint64_t>(std::clamp(value, 0.0, to_double(INT64_MAX))));
     case Form::share: return fmt::format("{:.1f} %", 100 * value);
     case Form::time_change: return sign + format_time(std::llround(value));
     case Form::amount_change: return sign + format_value(value, column.unit);
@@ -94,17 +90,17 @@ Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary
     if (has_options) table.columns.push_back(share_column(metric, Part::exclusive, 0, true));
   }
   for (const FlatRow& row : flat.rows) {
-    const auto length = [&](Nanos time) { return row.finished != 0 ? real(time) : NAN; };
-    TableRow& added =
-        table.rows.emplace_back(TableRow{printable(dictionary.text(row.name)),
-                                         {real(row.inclusive), share_of(row.inclusive, flat.totals[0]), real(row.self),
-                                          share_of(row.self, flat.totals[0]), real(row.count()), length(row.min),
-                                          length(mean_of(row)), length(row.max), length(deviation_of(row))},
-                                         row.name});
+    const auto length = [&](Nanos time) { return row.finished != 0 ? to_double(time) : NAN; };
+    TableRow& added = table.rows.emplace_back(
+        TableRow{printable(dictionary.text(row.name)),
+                 {to_double(row.inclusive), share_of(row.inclusive, flat.totals[0]), to_double(row.self),
+                  share_of(row.self, flat.totals[0]), to_double(row.count()), length(row.min), length(mean_of(row)),
+                  length(row.max), length(deviation_of(row))},
+                 row.name});
     if (is_sampled) added.values.resize(kColumnsForSamples);
     for (size_t place = 0; place < row.amounts.size(); ++place) {
       for (const int64_t value : {row.amounts[place].inclusive, row.amounts[place].self}) {
-        added.values.push_back(real(value));
+        added.values.push_back(to_double(value));
         if (has_options) added.values.push_back(share_of(value, flat.totals[place + 1]));
       }
     }
@@ -146,14 +142,14 @@ Table table_of(const Callers& callers, std::span<const Party> parties, const Dic
                                                      is_root ? std::nullopt : std::optional(party.name)});
     for (size_t metric = 0; metric < callers.metrics.size(); ++metric) {
       if (!is_shown(metric)) continue;
-      row.values.insert(row.values.end(), {real(party.attributed[metric]),
+      row.values.insert(row.values.end(), {to_double(party.attributed[metric]),
                                            share_of(party.attributed[metric], callers.function.own[metric].inclusive)});
       for (const auto value : {&MetricValues::self, &MetricValues::inclusive}) {
-        row.values.push_back(party.own.empty() ? NAN : real(party.own[metric].*value));
+        row.values.push_back(party.own.empty() ? NAN : to_double(party.own[metric].*value));
         row.values.push_back(party.own.empty() ? NAN : share_of(party.own[metric].*value, callers.totals[metric]));
       }
     }
-    row.values.push_back(real(party.count));
+    row.values.push_back(to_double(party.count));
   }
   return table;
 }
@@ -174,7 +170,7 @@ Table table_of(const std::vector<Difference>& differences, const char* old_title
     TableRow& added = table.rows.emplace_back(
         TableRow{printable(row.name),
                  {row.before.count != 0 ? row.before.value : NAN, row.after.count != 0 ? row.after.value : NAN,
-                  row.change(), share(row.change()), real(row.before.count), real(row.after.count)},
+                  row.change(), share(row.change()), to_double(row.before.count), to_double(row.after.count)},
                  row.id});
     added.note = row.before.count == 0 ? "new" : row.after.count == 0 ? "gone" : "";
     if (!judges) continue;
@@ -206,7 +202,7 @@ Table table_of(const std::vector<Call>& calls, const Snapshot& snapshot) {
   for (const Call& call : calls) {
     TableRow& row = table.rows.emplace_back();
     row.title = mark_thread(row, snapshot, *snapshot.threads[call.thread]);
-    row.values = {real(call.zone.end - call.zone.begin), real(call.zone.begin - snapshot.begin)};
+    row.values = {to_double(call.zone.end - call.zone.begin), to_double(call.zone.begin - snapshot.begin)};
   }
   return table;
 }
@@ -214,8 +210,8 @@ Table table_of(const std::vector<Call>& calls, const Snapshot& snapshot) {
 Table table_of(const std::vector<Frame>& frames, const Snapshot& snapshot) {
   Table table{{{"Duration", "The whole frame"}, {"Start", "From the capture's start", Form::time, 1}}};
   for (const Frame& frame : frames)
-    table.rows.push_back(
-        {"#" + format_count(frame.number), {real(*frame.end - frame.begin), real(frame.begin - snapshot.begin)}});
+    table.rows.push_back({"#" + format_count(frame.number),
+                          {to_double(*frame.end - frame.begin), to_double(frame.begin - snapshot.begin)}});
   return table;
 }
 
@@ -236,8 +232,8 @@ TableRow tree_row(const CallTree& tree, uint32_t node, const Snapshot& snapshot,
   const bool is_thread = (it.key & kThreadKey) != 0;
   TableRow row{
       printable(name_of(it.key, snapshot, dictionary)),
-      {real(it.total), share_of(it.total, tree.nodes[it.parent].total), share_of(it.total, tree.nodes[0].total),
-       is_thread ? NAN : real(it.self), is_thread ? NAN : real(it.count)},
+      {to_double(it.total), share_of(it.total, tree.nodes[it.parent].total), share_of(it.total, tree.nodes[0].total),
+       is_thread ? NAN : to_double(it.self), is_thread ? NAN : to_double(it.count)},
       is_thread ? std::nullopt : std::optional(it.key)};
   if (is_thread) mark_thread(row, snapshot, *snapshot.threads[it.key & ~kThreadKey]);
   return row;
@@ -250,7 +246,7 @@ std::string mark_thread(TableRow& row, const Snapshot& snapshot, const Thread& t
 }
 
 std::string percentile_title(uint64_t thousandths) {
-  return thousandths == 500 ? "Median" : fmt::format("{:g} %", real(thousandths) / 10);
+  return thousandths == 500 ? "Median" : fmt::format("{:g} %", to_double(thousandths) / 10);
 }
 
 std::vector<Fact> facts_of(const FunctionDetails& details) {
@@ -267,9 +263,9 @@ std::vector<Fact> facts_of(const FunctionDetails& details) {
 std::vector<Fact> facts_of(const FrameReport& report) {
   std::vector<Fact> facts{{"Frames", format_count(report.lengths.count)}};
   if (report.lengths.count == 0) return facts;
-  facts.push_back(
-      {"Over " + format_time(report.limit), fmt::format("{} ({:.1f} %)", format_count(report.over_budget),
-                                                        100 * real(report.over_budget) / real(report.lengths.count))});
+  facts.push_back({"Over " + format_time(report.limit),
+                   fmt::format("{} ({:.1f} %)", format_count(report.over_budget),
+                               100 * to_double(report.over_budget) / to_double(report.lengths.count))});
   const std::vector<Fact> more = facts_of(report.lengths);
   facts.insert(facts.end(), more.begin(), more.end());
   return facts;

@@ -7,18 +7,15 @@
 #include "client/analysis/point_lookup.hpp"
 #include "client/analysis/report.hpp"
 #include "client/analysis/span_totals.hpp"
+#include "client/analysis/units.hpp"
 
 namespace kymo {
 namespace {
 
 using Form = Column::Form;
 
-double real(auto number) {
-  return static_cast<double>(number);
-}
-
 double longest_of(const NameRow& row) {
-  return row.finished != 0 ? real(row.max) : NAN;
+  return row.finished != 0 ? to_double(row.max) : NAN;
 }
 
 std::string with_unfinished(const std::string& note, const NameRow& row) {
@@ -43,7 +40,7 @@ struct Asker {
     double done = 0;
     for (auto& [name, places] : groups) {
       part.threads = std::move(places);
-      const double from = std::exchange(done, done + 1 / real(groups.size()));
+      const double from = std::exchange(done, done + 1 / to_double(groups.size()));
       const std::optional<FlatTable> flat =
           flat_table(reader, snapshot, part, Grouping::name, part_of(on_progress, from, done));
       if (!flat) return false;
@@ -92,11 +89,11 @@ std::optional<Report> on_locks(const Asker& ask) {
   report.add_column("idle_count", {"Idle waits", "On a condition, or to join a thread", Form::count, 3});
   for (const auto& [name, states] : locks) {
     const auto& [waits, holds, idles] = states;
-    Report::Row& row =
-        report.add_row(name,
-                       {real(waits.inclusive), real(waits.count()), longest_of(waits), real(holds.inclusive),
-                        real(holds.count()), real(idles.inclusive), real(idles.count())},
-                       with_unfinished(ask.text(kinds[name]), waits));
+    Report::Row& row = report.add_row(
+        name,
+        {to_double(waits.inclusive), to_double(waits.count()), longest_of(waits), to_double(holds.inclusive),
+         to_double(holds.count()), to_double(idles.inclusive), to_double(idles.count())},
+        with_unfinished(ask.text(kinds[name]), waits));
     row.texts.emplace_back("kind", ask.text(kinds[name]));
     const NameRow& shown = waits.count() != 0 ? waits : idles.count() != 0 ? idles : holds;
     report.table.rows.back().name = shown.name;
@@ -129,13 +126,13 @@ std::optional<Report> on_states(const Asker& ask) {
       };
       if (static_cast<size_t>(&each - flat.rows.data()) < kMostPeriods)
         is_whole &= visit_calls(ask.reader, ask.snapshot, part, each.name, part_of(ask.on_progress, 1, 1), note);
-      const auto period = [&](Nanos time) { return periods.finished != 0 ? real(time) : NAN; };
-      Report::Row& row =
-          report.add_row(line.name + " = " + ask.text(each.name),
-                         {real(each.inclusive), flat.totals[0] != 0 ? real(each.inclusive) / real(flat.totals[0]) : NAN,
-                          real(each.count()), each.finished != 0 ? real(mean_of(each)) : NAN, longest_of(each),
-                          period(mean_of(periods)), period(periods.min), period(periods.max)},
-                         with_unfinished(part.threads[0] >= ask.snapshot.first_inspector ? "inspector" : "", each));
+      const auto period = [&](Nanos time) { return periods.finished != 0 ? to_double(time) : NAN; };
+      Report::Row& row = report.add_row(
+          line.name + " = " + ask.text(each.name),
+          {to_double(each.inclusive), flat.totals[0] != 0 ? to_double(each.inclusive) / to_double(flat.totals[0]) : NAN,
+           to_double(each.count()), each.finished != 0 ? to_double(mean_of(each)) : NAN, longest_of(each),
+           period(mean_of(periods)), period(periods.min), period(periods.max)},
+          with_unfinished(part.threads[0] >= ask.snapshot.first_inspector ? "inspector" : "", each));
       row.texts.insert(row.texts.end(), {{"variable", line.name}, {"value", ask.text(each.name)}});
       row.area = {ask.reader.dictionary().find_name(line.name).value_or(0), each.name};
       report.table.rows.back().name = each.name;
@@ -173,9 +170,10 @@ std::optional<Report> on_tasks(const Asker& ask) {
     });
     // A task that lost its row and came back has a zone for each stay.
     const uint64_t count = all.count() - std::min(state(kReturnedName).count(), all.count());
-    Report::Row& row = report.add_row(name, {real(state(kRunningName).inclusive), real(state(kReadyName).inclusive),
-                                             real(state(kWaitingName).inclusive), longest_of(state(kReadyName)),
-                                             real(state(kRunningName).count()), real(count)});
+    Report::Row& row =
+        report.add_row(name, {to_double(state(kRunningName).inclusive), to_double(state(kReadyName).inclusive),
+                              to_double(state(kWaitingName).inclusive), longest_of(state(kReadyName)),
+                              to_double(state(kRunningName).count()), to_double(count)});
     report.table.rows.back().name = row.task = ask.reader.dictionary().find_name(name);
     if (all.finished != 0) row.longest = all.max;
   };
@@ -204,16 +202,16 @@ std::optional<Report> on_spans(const Asker& ask) {
   double done = 0;
   for (auto& [name, places] : names) {
     part.threads = std::move(places);
-    const double from = std::exchange(done, done + 1 / real(names.size()));
+    const double from = std::exchange(done, done + 1 / to_double(names.size()));
     const std::optional<SpanTotals> totals =
         span_totals(ask.reader, ask.snapshot, part, part_of(ask.on_progress, from, done));
     if (!totals) return std::nullopt;
     for (const NameRow& each : totals->rows) {
-      const auto length = [&](Nanos time) { return each.finished != 0 ? real(time) : NAN; };
+      const auto length = [&](Nanos time) { return each.finished != 0 ? to_double(time) : NAN; };
       Report::Row& row =
-          report.add_row(ask.text(each.name), {real(each.inclusive), real(each.count()), length(each.min),
+          report.add_row(ask.text(each.name), {to_double(each.inclusive), to_double(each.count()), length(each.min),
                                                length(mean_of(each)), length(each.max), length(deviation_of(each)),
-                                               real(totals->most_at_once), real(each.unfinished)});
+                                               to_double(totals->most_at_once), to_double(each.unfinished)});
       report.table.rows.back().name = each.name;
       if (each.finished != 0) row.longest = each.max;
     }
@@ -228,7 +226,7 @@ std::optional<Report> on_flows(const Asker& ask) {
   double done = 0;
   for (const uint32_t place : ask.scope.threads) {
     const Thread& thread = *ask.snapshot.threads[place];
-    const double share = done++ / real(ask.scope.threads.size());
+    const double share = done++ / to_double(ask.scope.threads.size());
     if (thread.arrivals == kNowhere) continue;
     Gates gates(ask.reader, ask.snapshot, thread, ask.scope, tracks);
     const auto take = [&](std::span<const Point> points) {
@@ -250,8 +248,10 @@ std::optional<Report> on_flows(const Asker& ask) {
   report.add_column("max_ns", {"Max", "The longest time from one step to the next"});
   for (const auto& [name, flow] : flows) {
     const NameRow& lengths = flow.first;
-    report.add_row(name, {real(lengths.finished), real(lengths.min), real(mean_of(lengths)), real(lengths.max)}).time =
-        flow.second;
+    report
+        .add_row(name, {to_double(lengths.finished), to_double(lengths.min), to_double(mean_of(lengths)),
+                        to_double(lengths.max)})
+        .time = flow.second;
   }
   report.sort_by({0});
   return report;
@@ -286,7 +286,7 @@ std::optional<Report> on_signals(const Asker& ask) {
     double length = 0;
     const auto hold = [&](Nanos until) {
       if (!held) return;
-      const double time = real(gates.time_in(std::max(held->time, range.from), until));
+      const double time = to_double(gates.time_in(std::max(held->time, range.from), until));
       // A value that was set before the range, or outside the state, counts for as long as it holds within them.
       if (time != 0) all.add(held->time, held->value());
       area += time != 0 ? time * held->value() : 0;
@@ -300,8 +300,8 @@ std::optional<Report> on_signals(const Asker& ask) {
         }
         if (!gates.is_open(point.time)) continue;
         ++count;
-        all.add(point.time, has_packets ? real(point.text.size()) : point.value());
-        bytes += real(point.text.size());
+        all.add(point.time, has_packets ? to_double(point.text.size()) : point.value());
+        bytes += to_double(point.text.size());
       }
       return !ask.on_progress || ask.on_progress(0);
     };
@@ -309,14 +309,15 @@ std::optional<Report> on_signals(const Asker& ask) {
     hold(std::min(range.to, stream.end));
     if (has_packets && count == 0) continue;
     const auto known = [&](double value) { return std::isfinite(value) ? value : NAN; };
-    double mean = has_packets ? bytes / real(count) : area / length;
+    double mean = has_packets ? bytes / to_double(count) : area / length;
     // Rounding must not take it past the values that it is the mean of.
     if (all.min <= all.max && std::isfinite(mean)) mean = std::clamp(mean, all.min, all.max);
     const char* kind = has_packets ? "packets" : series->signal == Signal::digital ? "digital" : "analog";
     const std::string& unit = ask.text(series->unit);
-    Report::Row& row = report.add_row(
-        ask.text(series->name), {real(count), known(all.min), known(mean), known(all.max), has_packets ? bytes : NAN},
-        kind + (unit.empty() ? "" : ", " + unit));
+    Report::Row& row =
+        report.add_row(ask.text(series->name),
+                       {to_double(count), known(all.min), known(mean), known(all.max), has_packets ? bytes : NAN},
+                       kind + (unit.empty() ? "" : ", " + unit));
     row.texts.insert(row.texts.end(), {{"kind", kind}, {"unit", unit}});
   }
   return report;

@@ -10,6 +10,10 @@
 
 namespace kymo {
 
+double to_double(auto number) {
+  return static_cast<double>(number);
+}
+
 /// Three or four digits and a unit: "16.67 ms".
 std::string format_time(Nanos time);
 

@@ -8,7 +8,7 @@
 namespace kymo {
 namespace {
 
-using Origin = FunctionSite::Origin;
+using SiteOrigin = FunctionSite::Origin;
 
 constexpr size_t kNone = std::string_view::npos;
 constexpr std::string_view kCallOperator = "operator()";
@@ -145,7 +145,7 @@ bool is_header(std::string_view file) {
 
 /// Translation units reach one header by different include paths and links.
 bool is_same_header(const Function& one, const Function& other) {
-  if (one.site.origin != Origin::declared) return path_suffix(one.file, 2) == path_suffix(other.file, 2);
+  if (one.site.origin != SiteOrigin::declared) return path_suffix(one.file, 2) == path_suffix(other.file, 2);
   const auto is_suffix = [](const std::string& part, const std::string& whole) {
     return whole.ends_with("/" + part) || whole == part;
   };
@@ -154,7 +154,7 @@ bool is_same_header(const Function& one, const Function& other) {
 
 Function describe(const FunctionSite& site) {
   Function function{.site = site, .name = std::string(site.name), .file = normalized(site.file)};
-  const bool is_declared = site.origin == Origin::declared;
+  const bool is_declared = site.origin == SiteOrigin::declared;
   if (!is_header(function.file))
     function.module_path = is_declared ? site.module : site.module.substr(site.module.find(' ') + 1);
 
@@ -179,14 +179,14 @@ Function describe(const FunctionSite& site) {
 /// Without debug information only the build id says that two modules are the same.
 std::string_view module_key(const Function& function) {
   const FunctionSite& site = function.site;
-  if (site.origin == Origin::declared || function.module_path.empty()) return function.module_path;
+  if (site.origin == SiteOrigin::declared || function.module_path.empty()) return function.module_path;
   const std::string_view build_id = site.module.substr(0, site.module.find(' '));
   return site.line != 0 || build_id == "?" ? path_suffix(function.module_path, 1) : build_id;
 }
 
 /// Whether it is machine code, and has not been absorbed by another.
 bool is_code(const Function& function) {
-  return function.site.origin != Origin::declared && !function.sites.empty();
+  return function.site.origin != SiteOrigin::declared && !function.sites.empty();
 }
 
 void absorb(Function& function, Function& copy) {
@@ -201,7 +201,7 @@ void join_equals(std::vector<Function>& functions) {
   using Key = std::tuple<bool, std::string_view, std::string_view, std::string_view, uint32_t>;
   std::map<Key, std::vector<Function*>> known;
   for (Function& function : functions) {
-    const bool is_declared = function.site.origin == Origin::declared;
+    const bool is_declared = function.site.origin == SiteOrigin::declared;
     const bool in_header = is_header(function.file);
     // Only a macro's line can differ between the sites of one function.
     const bool has_line = function.is_known_by_line || (in_header && !is_declared);
@@ -272,7 +272,7 @@ void join_macros_to_instrumented(std::vector<Function>& functions) {
     if (is_code(function)) starts.emplace(std::pair(path_suffix(function.file, 1), function.site.line), &function);
   }
   for (Function& macro : functions) {
-    if (macro.site.origin != Origin::declared || macro.sites.empty()) continue;
+    if (macro.site.origin != SiteOrigin::declared || macro.sites.empty()) continue;
     const std::string_view file = path_suffix(macro.file, 1);
     const auto after = starts.upper_bound({file, macro.site.line});
     if (after != starts.begin() && std::prev(after)->first.first == file) absorb(*std::prev(after)->second, macro);

@@ -7,7 +7,7 @@
 namespace kymo {
 namespace {
 
-using Origin = FunctionSite::Origin;
+using SiteOrigin = FunctionSite::Origin;
 
 constexpr std::string_view kAnonymous = "(anonymous)";
 /// Of scopes and of folders. Functions that differ only further out are numbered.
@@ -74,7 +74,7 @@ std::string scopes_of(const Function& function, size_t levels) {
 }
 
 /// None for any function, unless the parameters of all are known.
-std::vector<std::string> parameters_of(const Group& group) {
+std::vector<std::string> parameter_lists_of(const Group& group) {
   std::vector<std::string> values;
   for (const Spelling* each : group) {
     if (each->function->parameters.empty()) return std::vector<std::string>(group.size());
@@ -101,7 +101,7 @@ std::vector<std::string> template_arguments_of(const Group& group) {
 
 /// A script's functions have no signature, and its many anonymous ones are known by their lines.
 std::string script_line_of(const Function& function) {
-  const bool is_script = function.site.origin == Origin::declared && function.is_known_by_line &&
+  const bool is_script = function.site.origin == SiteOrigin::declared && function.is_known_by_line &&
                          function.site.signature.find('(') == std::string_view::npos && !function.file.empty();
   return is_script && function.site.line != 0 ? std::to_string(function.site.line) : "";
 }
@@ -119,7 +119,7 @@ std::vector<std::string> names_of(const std::vector<Function>& functions) {
   divide_by(groups, &Spelling::name, [](const Function& each) { return each.name; });
   for (size_t levels = 1; levels <= kMostLevels; ++levels)
     divide_by(groups, &Spelling::scopes, [&](const Function& each) { return scopes_of(each, levels); });
-  divide(groups, &Spelling::parameters, parameters_of);
+  divide(groups, &Spelling::parameters, parameter_lists_of);
   divide(groups, &Spelling::template_arguments, template_arguments_of);
   for (size_t levels = 1; levels <= kMostLevels; ++levels) {
     divide_by(groups, &Spelling::path, [&](const Function& each) {
@@ -157,7 +157,7 @@ std::vector<std::string> distinct_names(std::span<const FunctionSite> sites) {
     std::vector<FunctionSite> part;
     std::vector<size_t> indices;
     for (size_t index = 0; index < sites.size(); ++index) {
-      if ((sites[index].origin == Origin::sampled) != is_sampled) continue;
+      if ((sites[index].origin == SiteOrigin::sampled) != is_sampled) continue;
       part.push_back(sites[index]);
       indices.push_back(index);
     }

@@ -17,6 +17,7 @@ add_executable(kymo-manual manual/completions.cpp manual/main.cpp manual/man_pag
 target_link_libraries(kymo-manual PRIVATE kymo_arguments)
 
 # These spend their time in the compiler, not at run time.
-set_source_files_properties(arguments.cpp file_options.cpp help.cpp json.cpp option_kinds.cpp query_options.cpp
-                            target_options.cpp manual/completions.cpp manual/main.cpp manual/man_pages.cpp
-                            PROPERTIES COMPILE_OPTIONS -O1)
+foreach(target kymo_arguments kymo kymo-manual)
+  target_compile_options(${target} PRIVATE -O1)
+  kymo_compile_in_batches(${target})
+endforeach()

@@ -5,4 +5,4 @@ kymo_layer(ingest
   USES kymo_weave kymo_watch
   PRIVATE kymo_encoding third_party::uv)
 
-set_source_files_properties(preload.cpp PROPERTIES COMPILE_DEFINITIONS KYMO_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")
+target_compile_definitions(kymo_ingest PRIVATE KYMO_LIBRARY_FOLDER="${CMAKE_INSTALL_LIBDIR}")

@@ -14,7 +14,7 @@ struct Piece {
   Rgba color = 0;
   bool operator==(const Piece&) const = default;
 };
-using Column = std::array<Piece, 2>;
+using PiecePair = std::array<Piece, 2>;
 
 float in_steps(float share, float steps) {
   return std::round(share * steps) / steps;
@@ -37,7 +37,7 @@ class ColumnPainter {
         shows_matches_(list.shows_matches),
         shows_cores_(list.shows_cores) {}
 
-  [[nodiscard]] Column paint(int x) const {
+  [[nodiscard]] PiecePair paint(int x) const {
     switch (strip_.kind) {
       case StripKind::zones: return zones(x);
       case StripKind::chart: return chart(at(x));
@@ -65,7 +65,7 @@ class ColumnPainter {
     return {row(to), row(from), color};
   }
 
-  [[nodiscard]] Column zones(int x) const {
+  [[nodiscard]] PiecePair zones(int x) const {
     const Texel& texel = at(x);
     const Texel& next = at(x + 1);
     if (!has(texel, Texel::kFilled)) return {};
@@ -92,7 +92,7 @@ class ColumnPainter {
     return {rising(0, height_, fades ? ink(mix(color, theme_.muted, 0.7F), alpha * 0.55F) : ink(color, alpha))};
   }
 
-  [[nodiscard]] Column chart(const Texel& texel) const {
+  [[nodiscard]] PiecePair chart(const Texel& texel) const {
     const float thickness = std::round(1.5F * unit_);
     const float low = std::round(std::bit_cast<float>(texel.first) * (height_ - thickness));
     const float high = std::round(std::bit_cast<float>(texel.second) * (height_ - thickness)) + thickness;
@@ -101,13 +101,13 @@ class ColumnPainter {
     return {rising(low, high, ink(color)), rising(0, low, ink(color, 0.15F))};
   }
 
-  [[nodiscard]] Column bars(const Texel& texel) const {
+  [[nodiscard]] PiecePair bars(const Texel& texel) const {
     const auto share = std::bit_cast<float>(texel.first);
     if (share < 0) return {};
     return {rising(height_ - std::max(share * height_, 1.0F), height_, ink(strip_.color, 0.6F))};
   }
 
-  [[nodiscard]] Column frames(int x) const {
+  [[nodiscard]] PiecePair frames(int x) const {
     const Texel& texel = at(x);
     const bool is_border =
         has(texel, Texel::kBegins) && !has(at(x + 1), Texel::kBegins) && !has(at(x + 2), Texel::kBegins);
@@ -120,13 +120,13 @@ class ColumnPainter {
             rising(0, top - 1.5F * unit_, ink(color, (is_slow ? 0.45F : 0.3F) * strength))};
   }
 
-  [[nodiscard]] Column ticks(int x) const {
+  [[nodiscard]] PiecePair ticks(int x) const {
     const Texel& texel = has(at(x), Texel::kFilled) ? at(x) : at(x - 1);
     if (!has(texel, Texel::kFilled)) return {};
     return {rising(0.1F * height_, 0.9F * height_, ink(texel.first != 0 ? texel.first : theme_.accent))};
   }
 
-  [[nodiscard]] Column heat(const Texel& texel) const {
+  [[nodiscard]] PiecePair heat(const Texel& texel) const {
     const auto share = std::bit_cast<float>(texel.first);
     if (has(texel, Texel::kMatch)) return {rising(0, height_, ink(kMatchColor))};
     if (!has(texel, Texel::kFilled)) return {};
@@ -139,7 +139,7 @@ class ColumnPainter {
     return {rising(0, top, ink(color, strength)), rising(top, height_, ink(color, 0.45F * strength))};
   }
 
-  [[nodiscard]] Column states(const Texel& texel) const {
+  [[nodiscard]] PiecePair states(const Texel& texel) const {
     if (!has(texel, Texel::kFilled)) return {};
     switch (static_cast<FunctionState>(texel.first)) {
       case FunctionState::running: return {rising(0, height_, ink(theme_.danger))};
@@ -148,7 +148,7 @@ class ColumnPainter {
     }
   }
 
-  [[nodiscard]] Column notes(int x) const {
+  [[nodiscard]] PiecePair notes(int x) const {
     const Texel& texel = at(x);
     if (texel.first != 0)
       return {rising(height_ - static_cast<float>(texel.first), height_,
@@ -174,10 +174,10 @@ std::vector<Patch> patches_of(const DisplayList& list, size_t strip, const Style
                               std::optional<NameId> highlight) {
   const ColumnPainter painter(list, strip, style, highlight);
   std::vector<Patch> patches;
-  Column before;
-  std::array<size_t, std::tuple_size_v<Column>> growing{};
+  PiecePair before;
+  std::array<size_t, std::tuple_size_v<PiecePair>> growing{};
   for (int x = 0; x < list.width; ++x) {
-    const Column column = painter.paint(x);
+    const PiecePair column = painter.paint(x);
     for (size_t slot = 0; slot < column.size(); ++slot) {
       const Piece& piece = column[slot];
       if (piece.top >= piece.bottom) continue;

@@ -9,8 +9,6 @@
 namespace kymo {
 namespace {
 
-constexpr int kControl = Key::kControl;
-
 bool is_enter(Key key) {
   return key.code == GLFW_KEY_ENTER || key.code == GLFW_KEY_KP_ENTER;
 }
@@ -34,10 +32,10 @@ void press_in_dialog(Key key, Workspace& workspace) {
   if (workspace.export_form.is_open) return press_in_export(key, workspace);
   if (workspace.exported && is_enter(key)) return workspace.cancel();
   if (workspace.launch_form.is_open && is_enter(key)) return workspace.accept_launch();
-  if (workspace.inspector_form.is_open && is_enter(key) && key.modifiers == kControl)
+  if (workspace.inspector_form.is_open && is_enter(key) && key.modifiers == Key::kControl)
     return workspace.accept_inspectors();
   if (workspace.is_asking() && is_enter(key)) workspace.answer(Workspace::Answer::save);
-  if (workspace.is_asking() && key == Key{'D', kControl}) workspace.answer(Workspace::Answer::discard);
+  if (workspace.is_asking() && key == Key{'D', Key::kControl}) workspace.answer(Workspace::Answer::discard);
 }
 
 }  // namespace
@@ -110,8 +108,8 @@ void press(Key key, Workspace& workspace) {
   Document* document = workspace.document();
   const bool is_finding = document != nullptr && (document->finder.has_focus || document->finder.wants_focus);
   if (is_finding && key.code == GLFW_KEY_ESCAPE) return document->show_finder(false);
-  const bool is_for_field = (key.modifiers & kControl) != 0 ? key.code == 'Z' || key.code == 'Y' || key.code == 'C'
-                                                            : key.code < GLFW_KEY_F1 || key.code > GLFW_KEY_F12;
+  const bool is_for_field = (key.modifiers & Key::kControl) != 0 ? key.code == 'Z' || key.code == 'Y' || key.code == 'C'
+                                                                 : key.code < GLFW_KEY_F1 || key.code > GLFW_KEY_F12;
   if ((is_typing() || is_finding) && is_for_field && !(is_finding && is_enter(key))) return;
   for (const bool has_focus : {true, false}) {
     for (const Action& action : actions()) {

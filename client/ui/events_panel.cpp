@@ -34,14 +34,14 @@ void show_controls(const Look& look, EventList& list, Landmarks& landmarks) {
   if (changed) list.apply_search();
 }
 
-struct Cells {
+struct EventCells {
   Area time;
   Area thread;
   Area kind;
   Area name;
   Area value;
 
-  Cells(const Look& look, const Area& line) {
+  EventCells(const Look& look, const Area& line) {
     const float unit = std::min(look(10), std::floor(line.width() / 70));
     time = {line.left, line.top, line.left + look(112), line.bottom};
     thread = {time.right + 2 * unit, line.top, time.right + 15 * unit, line.bottom};
@@ -65,7 +65,7 @@ void show_rows(const Look& look, EventList& list, Timeline& timeline, Landmarks&
       fill({line.left - look(8), line.top - look(1), line.right + look(8), line.top}, ink(look.theme.text));
     previous = row.place.time;
 
-    const Cells cells(look, line);
+    const EventCells cells(look, line);
     draw_text(cells.time, row.time, look.theme.muted, Side::right);
     draw_text(cells.thread, row.thread, look.theme.muted);
     draw_text(cells.kind, row.kind, look.theme.muted);
@@ -106,7 +106,7 @@ void events_panel(const Look& look, Document& document, Landmarks& landmarks) {
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
   const Area line = next_line(look(24));
   const Area bar{line.right - look(11), line.bottom, line.right, line.bottom + ImGui::GetContentRegionAvail().y};
-  const Cells cells(look, {line.left + look(8), line.top, bar.left - look(8), line.bottom});
+  const EventCells cells(look, {line.left + look(8), line.top, bar.left - look(8), line.bottom});
   if (const std::string remark = remark_on(list); !remark.empty()) {
     draw_text({cells.time.left, line.top, line.right, line.bottom}, remark,
               list.search_error.empty() ? look.theme.muted : look.theme.danger);

@@ -42,7 +42,7 @@ void show_tab(const Look& look, const Area& tab, size_t place, Workspace& worksp
   if (has_cross) draw_text(cross, icon::kClose, is_on_cross ? look.theme.text : look.theme.muted, Side::middle);
 }
 
-void show_tabs(const Look& look, const Area& area, Workspace& workspace, Landmarks& landmarks) {
+void show_view_tabs(const Look& look, const Area& area, Workspace& workspace, Landmarks& landmarks) {
   const Views& views = workspace.document()->views;
   const float most =
       std::min(std::floor((area.width() - look(34)) / static_cast<float>(views.size())) - look(2), look(220));
@@ -174,7 +174,7 @@ void view_bar(const Look& look, const Area& area, Workspace& workspace, Landmark
     action_button(look, action, workspace, landmarks);
     ImGui::SameLine(0, look(2));
   }
-  show_tabs(look, {area.left + look(8), top, left - look(8), top + ImGui::GetFrameHeight()}, workspace, landmarks);
+  show_view_tabs(look, {area.left + look(8), top, left - look(8), top + ImGui::GetFrameHeight()}, workspace, landmarks);
   ImGui::EndChild();
   fill({area.left, area.bottom - 1, area.right, area.bottom}, ink(look.theme.line));
 }

@@ -5,13 +5,13 @@
 namespace kymo {
 namespace {
 
-using Block = BlockTable::Block;
+using LiveBlock = BlockTable::Block;
 
 constexpr size_t kBlocksInPage = 32;
 
 }  // namespace
 
-Status SpilledBlocks::add(std::span<const Block> blocks) {
+Status SpilledBlocks::add(std::span<const LiveBlock> blocks) {
   if (blocks.empty()) return {};
   if (!file_.is_open()) {
     Result<File> file = File::create_spool();
@@ -30,17 +30,17 @@ Status SpilledBlocks::add(std::span<const Block> blocks) {
   return {};
 }
 
-std::optional<Block> SpilledBlocks::take(Run& run, uint64_t address) const {
+std::optional<LiveBlock> SpilledBlocks::take(Run& run, uint64_t address) const {
   if (address < run.page_starts.front() || address > run.last_address) return std::nullopt;
   const auto number =
       static_cast<size_t>(std::ranges::upper_bound(run.page_starts, address) - run.page_starts.begin() - 1);
   const size_t first = number * kBlocksInPage;
   if (std::exchange(run.page_number, number) != number) {
     run.page.resize(std::min(kBlocksInPage, run.is_taken.size() - first));
-    const MutableBytes bytes(reinterpret_cast<uint8_t*>(run.page.data()), run.page.size() * sizeof(Block));
-    if (!file_.read_at(run.offset + first * sizeof(Block), bytes)) run.page.clear();
+    const MutableBytes bytes(reinterpret_cast<uint8_t*>(run.page.data()), run.page.size() * sizeof(LiveBlock));
+    if (!file_.read_at(run.offset + first * sizeof(LiveBlock), bytes)) run.page.clear();
   }
-  const auto found = std::ranges::find(run.page, address, &Block::address);
+  const auto found = std::ranges::find(run.page, address, &LiveBlock::address);
   const size_t place = first + static_cast<size_t>(found - run.page.begin());
   if (found == run.page.end() || run.is_taken[place]) return std::nullopt;
   run.is_taken[place] = true;
@@ -48,9 +48,9 @@ std::optional<Block> SpilledBlocks::take(Run& run, uint64_t address) const {
   return *found;
 }
 
-std::optional<Block> SpilledBlocks::take(uint64_t address) {
+std::optional<LiveBlock> SpilledBlocks::take(uint64_t address) {
   for (size_t place = runs_.size(); place-- != 0;) {
-    const std::optional<Block> block = take(runs_[place], address);
+    const std::optional<LiveBlock> block = take(runs_[place], address);
     if (!block) continue;
     if (runs_[place].left == 0) runs_.erase(runs_.begin() + static_cast<ptrdiff_t>(place));
     return block;

@@ -33,3 +33,4 @@ add_executable(kymo-bench answers.cpp chart.cpp contender.cpp frames.cpp importi
                           main.cpp recording.cpp results.cpp scale.cpp soak.cpp threads.cpp tracing.cpp watching.cpp)
 target_compile_definitions(kymo-bench PRIVATE KYMO_CHART="${PROJECT_BINARY_DIR}/benchmark.svg")
 target_link_libraries(kymo-bench PRIVATE kymo_test_screens)
+kymo_compile_in_batches(kymo-bench)

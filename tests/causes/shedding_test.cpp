@@ -18,7 +18,7 @@ using enum EventKind;
 constexpr int64_t kRows = 16384;
 
 /// Each event comes 10 ns after the one before it.
-struct Script {
+struct SheddingScript {
   void put(EventKind kind, const std::string& name, int64_t number, std::initializer_list<uint64_t> fields = {}) {
     builder.event(0, kind, name, time += 10, number, fields_of(fields));
   }
@@ -43,7 +43,7 @@ std::string remarks_of(const Woven& woven) {
 }  // namespace
 
 TEST_CASE("spans past the limit on rows are all counted, with their whole lengths") {
-  Script script;
+  SheddingScript script;
   std::vector<Range> spans;
   const auto begin = [&] {
     script.mark(span, "request", std::ssize(spans), Phase::begin);
@@ -87,7 +87,7 @@ TEST_CASE("spans past the limit on rows are all counted, with their whole length
 }
 
 TEST_CASE("past the limit on tasks, the one that has not run for longest gives up its row") {
-  Script script;
+  SheddingScript script;
   int64_t runs = 0;
   const auto run_once = [&](int64_t id, uint64_t entries) {
     script.mark(task, "job", id, Phase::begin, entries);
@@ -118,7 +118,7 @@ TEST_CASE("past the limit on tasks, the one that has not run for longest gives u
 }
 
 TEST_CASE("past the limit on flows, the oldest are dropped") {
-  Script script;
+  SheddingScript script;
   for (int64_t id = 0; id < (1 << 20) + 10; ++id) script.mark(flow, "leak", id, Phase::begin);
   script.mark(flow, "job", 1, Phase::begin);
   script.mark(flow, "job", 1, Phase::end);
@@ -128,7 +128,7 @@ TEST_CASE("past the limit on flows, the oldest are dropped") {
 }
 
 TEST_CASE("locks past the limit on tracks keep their own numbers") {
-  Script script;
+  SheddingScript script;
   for (int64_t lock = 1; lock <= 4096; ++lock) {
     script.put(acquire, "cold " + std::to_string(lock), lock);
     script.put(release, "", lock);
@@ -151,7 +151,7 @@ TEST_CASE("locks past the limit on tracks keep their own numbers") {
 }
 
 TEST_CASE("a thread whose holds pile up still shows its new ones") {
-  Script script;
+  SheddingScript script;
   for (int64_t lock = 1; lock <= 1100; ++lock) script.put(acquire, "forgotten", lock);
   script.put(acquire, "new", 2000);
   script.put(release, "", 2000);
@@ -161,7 +161,7 @@ TEST_CASE("a thread whose holds pile up still shows its new ones") {
 }
 
 TEST_CASE("pools past the limit are counted together") {
-  Script script;
+  SheddingScript script;
   for (int pool = 0; pool < 1026; ++pool) script.put(allocate, "pool " + std::to_string(pool), 1, {100, 1});
   Woven woven(script.finish());
   const auto rows = Woven::rows_of(memory_report(woven.reader, *woven.snapshot(), woven.everything(), {}, {})->pools);

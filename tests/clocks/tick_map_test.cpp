@@ -129,13 +129,13 @@ class Machine {
   TickMap map_{*state_};
 };
 
-struct Change {
+struct CounterChange {
   const char* name;
   void (*make)(Machine&);
   const char* titles;
 };
 
-constexpr Change kChanges[] = {
+constexpr CounterChange kChanges[] = {
     {"a suspend", [](Machine& machine) { machine.suspend(20 * kSecond); }, "Suspended for 20.0 s;"},
     {"a short suspend", [](Machine& machine) { machine.suspend(30 * kMillisecond); }, "Suspended for 30 ms;"},
     {"a weekend", [](Machine& machine) { machine.suspend(3600 * kMinute); }, "Suspended for 60 h 0 min;"},
@@ -205,7 +205,7 @@ TEST_CASE("what has been mapped never changes") {
 }
 
 TEST_CASE("times and lengths stay right through each change") {
-  for (const Change& change : kChanges) {
+  for (const CounterChange& change : kChanges) {
     for (const bool is_idle : {false, true}) {
       CAPTURE(std::string(change.name));
       CAPTURE(is_idle);
@@ -233,7 +233,7 @@ TEST_CASE("times and lengths stay right through each change") {
 }
 
 TEST_CASE("a change is survived before the rate was ever measured") {
-  for (const Change& change : std::span(kChanges).first(7)) {
+  for (const CounterChange& change : std::span(kChanges).first(7)) {
     CAPTURE(std::string(change.name));
     Machine machine;
     machine.work(kSecond);

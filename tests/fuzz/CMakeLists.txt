@@ -36,8 +36,7 @@ else()
   target_link_libraries(kymo_fuzz_support PUBLIC kymo_test_support kymo_timeline)
   target_sources(kymo-tests PRIVATE limits_test.cpp paths_test.cpp)
   target_link_libraries(kymo-tests PRIVATE kymo_fuzz_support)
-  set_source_files_properties(paths_test.cpp TARGET_DIRECTORY kymo-tests
-                              PROPERTIES COMPILE_DEFINITIONS KYMO_OBJCOPY="${CMAKE_OBJCOPY}")
+  target_compile_definitions(kymo-tests PRIVATE KYMO_OBJCOPY="${CMAKE_OBJCOPY}")
   add_library(kymo-split-dwarf MODULE split_dwarf.c)
   target_compile_options(kymo-split-dwarf PRIVATE -g -gsplit-dwarf)
   set_target_properties(kymo-split-dwarf PROPERTIES PREFIX ""

@@ -16,7 +16,7 @@ namespace {
 constexpr size_t kMostEntities = 200'000;
 constexpr size_t kLongestEntity = 1024;
 
-std::string_view trimmed(std::string_view text, std::string_view padding = " \t\"") {
+std::string_view without_padding(std::string_view text, std::string_view padding = " \t\"") {
   text.remove_prefix(std::min(text.find_first_not_of(padding), text.size()));
   return text.substr(0, text.find_last_not_of(padding) + 1);
 }
@@ -24,7 +24,7 @@ std::string_view trimmed(std::string_view text, std::string_view padding = " \t\
 /// Takes the text up to one of the separators off the line.
 std::string_view take_field(std::string_view& line, std::string_view separators = ",") {
   const size_t end = std::min(line.find_first_of(separators), line.size());
-  const std::string_view field = trimmed(line.substr(0, end));
+  const std::string_view field = without_padding(line.substr(0, end));
   line.remove_prefix(std::min(end + 1, line.size()));
   return field;
 }
@@ -37,7 +37,7 @@ struct Event {
   explicit Event(std::string_view line) {
     for (std::string_view* field : {&digits, &source, &source_instance, &type, &target, &instance, &action})
       *field = take_field(line);
-    note = trimmed(line, " \t\",");
+    note = without_padding(line, " \t\",");
   }
 
   std::string_view digits, source, source_instance, type, target, instance, action, note;
@@ -63,8 +63,8 @@ class BtfReader {
   Status read(Input& input) {
     while (const std::optional<std::string_view> whole = input.next_line()) {
       builder_.place = {"line", input.line()};
-      const std::string_view line = trimmed(*whole, " \t\",");
-      if (line.starts_with('#')) take_parameter(trimmed(whole->substr(whole->find('#') + 1)));
+      const std::string_view line = without_padding(*whole, " \t\",");
+      if (line.starts_with('#')) take_parameter(without_padding(whole->substr(whole->find('#') + 1)));
       if (!line.empty() && !line.starts_with('#')) take_event(Event(line));
       if (entities_.size() + types_.size() + names_.size() > kMostEntities)
         fault_ = "it goes past the limit of 200,000 entities";
@@ -121,7 +121,7 @@ class BtfReader {
   void take_parameter(std::string_view line) {
     const std::string_view key = take_field(line, " \t");
     if (key.starts_with('-') && table_ != nullptr)
-      (*table_)[std::string(key.substr(1, kLongestEntity))] = trimmed(line).substr(0, kLongestEntity);
+      (*table_)[std::string(key.substr(1, kLongestEntity))] = without_padding(line).substr(0, kLongestEntity);
     if (key.starts_with('-')) return;
     table_ = is_word(key, "entityType") ? &types_ : is_word(key, "entityTable") ? &names_ : nullptr;
     if (is_word(key, "creator")) is_own_ = line.starts_with("Kymo ");

@@ -9,7 +9,7 @@
 namespace kymo {
 namespace {
 
-using Kind = ImportEvent::Kind;
+using EventType = ImportEvent::Kind;
 
 template <typename Id>
 uint32_t number_of(Id id) {
@@ -21,7 +21,7 @@ uint32_t number_of(Id id) {
 bool goes_before(const ImportEvent& paired, const ImportEvent& whole) {
   if (paired.time != whole.time) return paired.time < whole.time;
   if (paired.thread != whole.thread) return paired.thread < whole.thread;
-  return paired.kind != Kind::zone || whole.kind != Kind::zone || paired.value >= whole.value ||
+  return paired.kind != EventType::zone || whole.kind != EventType::zone || paired.value >= whole.value ||
          paired.value == paired.time;
 }
 
@@ -59,14 +59,14 @@ struct Builder::Parts {
     item.text_size = static_cast<uint16_t>(text.size());
     Catalog::Party& party = catalog.threads[item.thread];
     catalog.processes[party.process].is_used = true;
-    party.is_used |= item.kind == Kind::zone || item.kind == Kind::flow || item.kind == Kind::instant;
+    party.is_used |= item.kind == EventType::zone || item.kind == EventType::flow || item.kind == EventType::instant;
     sorter.add(item, text);
   }
 
-  void add_whole(Kind kind, Thread thread, Name name, Nanos begin, Nanos end, std::string_view details) {
+  void add_whole(EventType kind, Thread thread, Name name, Nanos begin, Nanos end, std::string_view details) {
     if (end < begin) return catalog.report("a zone that ends before it begins was skipped", *catalog.place);
     const bool is_open = end == kEndOfTime;
-    catalog.has_zone_with_length |= kind == Kind::zone && end != begin;
+    catalog.has_zone_with_length |= kind == EventType::zone && end != begin;
     if (is_open || !is_time(begin) || cover(end)) {
       add(wholes, thread,
           {.time = begin,
@@ -78,7 +78,7 @@ struct Builder::Parts {
     }
   }
 
-  void add_edge(Kind kind, Thread thread, uint64_t key, Name name, Nanos time, std::string_view details) {
+  void add_edge(EventType kind, Thread thread, uint64_t key, Name name, Nanos time, std::string_view details) {
     add(edges, thread,
         {.time = time,
          .value = kEndOfTime,
@@ -89,11 +89,11 @@ struct Builder::Parts {
         details);
   }
 
-  void add_zone_edge(Kind kind, Thread thread, Name name, Nanos time, std::string_view details) {
+  void add_zone_edge(EventType kind, Thread thread, Name name, Nanos time, std::string_view details) {
     if (catalog.status.ok()) add_edge(kind, thread, catalog.threads[number_of(thread)].edges++, name, time, details);
   }
 
-  void add_point(Kind kind, Thread of, Name name, Nanos time, int64_t value) {
+  void add_point(EventType kind, Thread of, Name name, Nanos time, int64_t value) {
     add(wholes, of, {.time = time, .value = value, .name = number_of(name), .kind = kind});
   }
 
@@ -186,19 +186,19 @@ Builder::Event Builder::event(std::string_view name, std::string_view unit) {
 }
 
 void Builder::zone(Thread thread, Name name, Nanos begin, Nanos end, std::string_view details) {
-  parts_->add_whole(Kind::zone, thread, name, begin, end, details);
+  parts_->add_whole(EventType::zone, thread, name, begin, end, details);
 }
 
 void Builder::begin(Thread thread, Name name, Nanos time, std::string_view details) {
-  parts_->add_zone_edge(Kind::zone, thread, name, time, details);
+  parts_->add_zone_edge(EventType::zone, thread, name, time, details);
 }
 
 void Builder::end(Thread thread, Name name, Nanos time, std::string_view details) {
-  parts_->add_zone_edge(Kind::end, thread, name, time, details);
+  parts_->add_zone_edge(EventType::end, thread, name, time, details);
 }
 
 void Builder::cut(Thread thread, Nanos time) {
-  parts_->add_zone_edge(Kind::cut, thread, Name::none, time, {});
+  parts_->add_zone_edge(EventType::cut, thread, Name::none, time, {});
 }
 
 void Builder::reach(Nanos time) {
@@ -206,15 +206,15 @@ void Builder::reach(Nanos time) {
 }
 
 void Builder::begin_span(Thread of, uint64_t key, Name name, Nanos time, std::string_view details) {
-  parts_->add_edge(Kind::span, of, key, name, time, details);
+  parts_->add_edge(EventType::span, of, key, name, time, details);
 }
 
 void Builder::end_span(Thread of, uint64_t key, Name name, Nanos time, std::string_view details) {
-  parts_->add_edge(Kind::span_end, of, key, name, time, details);
+  parts_->add_edge(EventType::span_end, of, key, name, time, details);
 }
 
 void Builder::span(Thread of, Name name, Nanos begin, Nanos end, std::string_view details) {
-  parts_->add_whole(Kind::span, of, name, begin, end, details);
+  parts_->add_whole(EventType::span, of, name, begin, end, details);
 }
 
 void Builder::flow(Thread thread, uint64_t key, Name name, Phase phase, Nanos time, bool binds_to_next) {
@@ -223,12 +223,12 @@ void Builder::flow(Thread thread, uint64_t key, Name name, Phase phase, Nanos ti
                .value = static_cast<int64_t>(phase),
                .key = key,
                .name = number_of(name),
-               .kind = Kind::flow,
+               .kind = EventType::flow,
                .flags = binds_to_next ? ImportEvent::kBindsToNext : uint8_t{}});
 }
 
 void Builder::instant(Thread thread, Nanos time, std::string_view text) {
-  parts_->add(parts_->wholes, thread, {.time = time, .kind = Kind::instant}, text);
+  parts_->add(parts_->wholes, thread, {.time = time, .kind = EventType::instant}, text);
 }
 
 void Builder::bookmark(Nanos time, std::string_view title) {
@@ -239,19 +239,19 @@ void Builder::bookmark(Nanos time, std::string_view title) {
 }
 
 void Builder::counter(Thread of, Name name, Nanos time, int64_t value) {
-  parts_->add_point(Kind::integer, of, name, time, value);
+  parts_->add_point(EventType::integer, of, name, time, value);
 }
 
 void Builder::counter(Thread of, Name name, Nanos time, double value) {
-  parts_->add_point(Kind::real, of, name, time, pack_real(value));
+  parts_->add_point(EventType::real, of, name, time, pack_real(value));
 }
 
 void Builder::frame(Thread of, Name name, Nanos time) {
-  parts_->add_point(Kind::frame, of, name, time, 0);
+  parts_->add_point(EventType::frame, of, name, time, 0);
 }
 
 void Builder::state(Thread of, Name variable, Nanos time, Name value) {
-  parts_->add_point(Kind::state, of, variable, time, number_of(value));
+  parts_->add_point(EventType::state, of, variable, time, number_of(value));
 }
 
 void Builder::sample(Thread thread, Event event, Stack stack, Nanos time, Nanos length, int64_t weight,
@@ -272,7 +272,7 @@ void Builder::sample(Thread thread, Event event, Stack stack, Nanos time, Nanos 
                .value = weight,
                .key = uint64_t{count} << 32U | number_of(stack),
                .name = track,
-               .kind = Kind::sample},
+               .kind = EventType::sample},
               length != 0 ? as_text(bytes_of(length)) : std::string_view());
 }
 

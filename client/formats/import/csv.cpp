@@ -15,7 +15,7 @@
 namespace kymo {
 namespace {
 
-enum class Field : uint8_t {
+enum class CsvColumn : uint8_t {
   kind,
   name,
   start,
@@ -39,13 +39,13 @@ enum class Field : uint8_t {
 constexpr std::string_view kHeadings[] = {"kind", "name",  "start_ns", "duration_ns", "depth", "unfinished", "value",
                                           "unit", "count", "text",     "process",     "pid",   "thread",     "tid",
                                           "file", "line",  "to_pid",   "to_tid",      "exact"};
-using enum Field;
+using enum CsvColumn;
 constexpr std::string_view kKinds[] = {"zone",  "span",    "state", "sample",  "counter",
                                        "frame", "message", "flow",  "bookmark"};
-constexpr Field kNumberFields[] = {start, duration, depth, value, count, line};
-constexpr Field kIdFields[] = {pid, tid, to_pid, to_tid};
+constexpr CsvColumn kNumberFields[] = {start, duration, depth, value, count, line};
+constexpr CsvColumn kIdFields[] = {pid, tid, to_pid, to_tid};
 
-std::string_view heading_of(Field field) {
+std::string_view heading_of(CsvColumn field) {
   return kHeadings[static_cast<size_t>(field)];
 }
 
@@ -78,7 +78,7 @@ class CsvReader {
     dialect.split(header.value_or(""), cells_);
     builder_.place = {"line", input.line()};
     take_header();
-    for (const Field needed : {kind, name, start}) {
+    for (const CsvColumn needed : {kind, name, start}) {
       if (!places_[static_cast<size_t>(needed)])
         return Error{fmt::format("line {}: the header has no column '{}'", input.line(), heading_of(needed))};
     }
@@ -130,15 +130,15 @@ class CsvReader {
   /// Notes which decimal mark the row's numbers have. Returns whether any of them is ambiguous by itself.
   bool survey_numbers() {
     bool is_ambiguous = false;
-    const auto survey = [&](Field field, bool is_evidence) {
+    const auto survey = [&](CsvColumn field, bool is_evidence) {
       const std::string_view text = cell(field);
       if (std::none_of(text.begin(), text.end(), [](char each) { return each == '.' || each == ','; })) return;
       const LocalNumber number = local_number(field).value_or(LocalNumber());
       if (is_evidence) evidence_.add(number);
       is_ambiguous |= number.ambiguous_mark != 0;
     };
-    for (const Field field : kNumberFields) survey(field, true);
-    for (const Field field : kIdFields) survey(field, false);
+    for (const CsvColumn field : kNumberFields) survey(field, true);
+    for (const CsvColumn field : kIdFields) survey(field, false);
     return is_ambiguous;
   }
 
@@ -161,14 +161,14 @@ class CsvReader {
       first_fault_ = fmt::format("it has no row that can be read; at line {}, {}", builder_.place.number, why);
   }
 
-  [[nodiscard]] std::string_view cell(Field field) const {
+  [[nodiscard]] std::string_view cell(CsvColumn field) const {
     const std::optional<size_t> place = places_[static_cast<size_t>(field)];
     return place && *place < cells_.size() ? std::string_view(cells_[*place]) : std::string_view();
   }
 
-  [[nodiscard]] std::string words(Field field) const { return unescaped(text_of_cell(cell(field))); }
+  [[nodiscard]] std::string words(CsvColumn field) const { return unescaped(text_of_cell(cell(field))); }
 
-  [[nodiscard]] std::optional<LocalNumber> local_number(Field field) const {
+  [[nodiscard]] std::optional<LocalNumber> local_number(CsvColumn field) const {
     // An apostrophe tells a spreadsheet to keep a cell as text.
     return read_local_number(cell(field).substr(cell(field).starts_with('\'') ? 1 : 0));
   }
@@ -181,7 +181,7 @@ class CsvReader {
   }
 
   /// The cell as `read_decimal` takes it, or else empty. An ambiguous number fails the import.
-  std::string digits(Field field, bool is_whole = true) {
+  std::string digits(CsvColumn field, bool is_whole = true) {
     if (cell(field).empty()) return {};
     const std::optional<LocalNumber> number = local_number(field);
     if (!number) return {};
@@ -200,22 +200,22 @@ class CsvReader {
     return is_rounding_of(shown, kept) ? std::string(kept) : shown;
   }
 
-  std::optional<int64_t> whole_number(Field field) { return read_whole(digits(field)); }
+  std::optional<int64_t> whole_number(CsvColumn field) { return read_whole(digits(field)); }
 
-  std::optional<Nanos> nanoseconds(Field field) {
+  std::optional<Nanos> nanoseconds(CsvColumn field) {
     const std::string text = digits(field);
     const std::optional<Nanos> time = read_decimal(text);
     if (time && digit_places(text).last_nonzero < 0) builder_.remark("a time was rounded to the nanosecond");
     return time;
   }
 
-  [[nodiscard]] bool is_one(Field field) const {
+  [[nodiscard]] bool is_one(CsvColumn field) const {
     const std::optional<LocalNumber> number = local_number(field);
     return number && read_whole(number->digits) == 1;
   }
 
-  Builder::Thread thread_in(Field process_id, Field thread_id) {
-    const auto id = [&](Field field) {
+  Builder::Thread thread_in(CsvColumn process_id, CsvColumn thread_id) {
+    const auto id = [&](CsvColumn field) {
       const std::optional<LocalNumber> number = local_number(field);
       const std::optional<int64_t> whole =
           number ? read_whole(number->digits_for(evidence_.mark() != 0 ? evidence_.mark() : usual_mark_))

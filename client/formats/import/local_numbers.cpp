@@ -33,7 +33,7 @@ std::string in_half_width(std::string_view text) {
 }
 
 /// Takes the sign off the text, and returns whether the number is negative.
-bool take_sign(std::string_view& text) {
+bool take_local_sign(std::string_view& text) {
   if (take_any(text, kMinusSigns)) return true;
   if (text.starts_with('(') && text.ends_with(')')) {
     text = text.substr(1, text.size() - 2);
@@ -71,7 +71,7 @@ std::optional<LocalNumber> read_local_number(std::string_view text) {
     return LocalNumber{std::string(text)};
   const std::string half_width = in_half_width(text);
   text = half_width;
-  LocalNumber number{take_sign(text) ? "-" : ""};
+  LocalNumber number{take_local_sign(text) ? "-" : ""};
   std::string whole;  // digits and marks, with a plain space for any of kGroupSpaces
   while (!text.empty() && text[0] != 'e' && text[0] != 'E') {
     if ((text[0] >= '0' && text[0] <= '9') || text[0] == '.' || text[0] == ',') {

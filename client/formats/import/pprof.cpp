@@ -113,9 +113,9 @@ double nanos_in(std::string_view unit) {
                                                  : 0;
 }
 
-class ProfileReader {
+class PprofReader {
  public:
-  explicit ProfileReader(Builder& builder) : builder_(builder) {}
+  explicit PprofReader(Builder& builder) : builder_(builder) {}
 
   Status read(Input& input) {
     while (!input.look().empty()) {
@@ -501,7 +501,7 @@ Status import_pprof(Input& input, Builder& builder) {
         "this is a profile in one of pprof's older formats, which Kymo does not read; convert it with "
         "`pprof -proto -output NEW PROGRAM FILE`"};
   }
-  return ProfileReader(builder).read(input);
+  return PprofReader(builder).read(input);
 }
 
 }  // namespace kymo

@@ -3,4 +3,4 @@ set(KYMO_TRACES "" CACHE PATH "A folder of outside traces with an expected.json;
 if(NOT KYMO_TRACES)
   set(KYMO_TRACES "${PROJECT_SOURCE_DIR}/../shared/traces")
 endif()
-set_source_files_properties(traces_test.cpp PROPERTIES COMPILE_DEFINITIONS KYMO_TRACES="${KYMO_TRACES}")
+target_compile_definitions(kymo-import-tests PRIVATE KYMO_TRACES="${KYMO_TRACES}")

@@ -1,2 +1,2 @@
 kymo_format_tests(events btf_test.cpp csv_test.cpp mdf_test.cpp output_test.cpp readers_test.cpp round_trip_test.cpp)
-set_source_files_properties(readers_test.cpp PROPERTIES COMPILE_DEFINITIONS KYMO_SCHEMA="${PROJECT_SOURCE_DIR}/docs/kymo.xsd")
+target_compile_definitions(kymo-events-tests PRIVATE KYMO_SCHEMA="${PROJECT_SOURCE_DIR}/docs/kymo.xsd")

@@ -9,6 +9,5 @@ endforeach()
 file(SHA256 ${CMAKE_CURRENT_SOURCE_DIR}/report.js script_hash)
 
 target_sources(kymo_export PRIVATE html.cpp markup.cpp table_csv.cpp)
-set_source_files_properties(markup.cpp TARGET_DIRECTORY kymo_export PROPERTIES
-  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}
-  COMPILE_DEFINITIONS "KYMO_SCRIPT_SHA256=\"${script_hash}\";KYMO_VERSION=\"${PROJECT_VERSION}\"")
+target_include_directories(kymo_export PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(kymo_export PRIVATE KYMO_SCRIPT_SHA256="${script_hash}")
