@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdarg>
 
+#include "server/raw_call.hpp"
 #include "server/sampler/sampler.hpp"
 #include "server/sources/cpu_timers.hpp"
 
@@ -55,26 +56,7 @@ long pass_on(long number, const Arguments& arguments) {
 }  // namespace
 
 long raw_system_call(long number, long first, long second, long third, long fourth, long fifth, long sixth) {
-#if defined(__x86_64__)
-  register long r10 __asm__("r10") = fourth;
-  register long r8 __asm__("r8") = fifth;
-  register long r9 __asm__("r9") = sixth;
-  long result = number;
-  __asm__ volatile("syscall"
-                   : "+a"(result)
-                   : "D"(first), "S"(second), "d"(third), "r"(r10), "r"(r8), "r"(r9)
-                   : "rcx", "r11", "memory");
-#else
-  register long x8 __asm__("x8") = number;
-  register long x0 __asm__("x0") = first;
-  register long x1 __asm__("x1") = second;
-  register long x2 __asm__("x2") = third;
-  register long x3 __asm__("x3") = fourth;
-  register long x4 __asm__("x4") = fifth;
-  register long x5 __asm__("x5") = sixth;
-  __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5) : "memory");
-  const long result = x0;
-#endif
+  const long result = server::raw_call(number, {first, second, third, fourth, fifth, sixth});
   constexpr long kMostErrors = 4095;
   if (result >= 0 || result < -kMostErrors) return result;
   errno = static_cast<int>(-result);
