@@ -137,7 +137,7 @@ void Scheduler::die(Task& task, Nanos time) {
   owner.has_lost_main_thread |= task.id == task.pid;
   if (!owner.threads.empty() || !owner.has_lost_main_thread) return;
   if (owner.track != 0) {
-    if (has_switches_) count_running(task, 0, time);
+    if (has_switches_ || task.precision == Precision::polled) count_running(task, 0, time);
     writer_.close(owner.track, time);
   }
   owners_.erase(task.pid);

@@ -220,3 +220,15 @@ TEST_CASE_FIXTURE(Invented, "only cores that are online have lanes") {
   }
   CHECK(lanes == std::set<uint32_t>{0, 1, 200});
 }
+
+TEST_CASE("a polled process that sleeps is dormant until it ends") {
+  const Folder folder;
+  ObservationBuilder builder(2, 0);
+  builder.add({Observed::seen, 10, kPid, kPid, kNoCore, 0, 1});
+  builder.add({Observed::died, 500, kPid, kPid});
+  const std::shared_ptr<const Snapshot> snapshot = must_open(builder.save(600, folder / "polled.kymo"))->snapshot();
+  const auto is_load = [](const auto& series) { return series->kind == SeriesKind::load; };
+  const auto load = std::find_if(snapshot->series.begin(), snapshot->series.end(), is_load);
+  REQUIRE(load != snapshot->series.end());
+  CHECK((*load)->roots.back().end == 500);
+}
