@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "tests/hooks/traced.hpp"
+#include "tests/support/machine.hpp"
 
 using namespace kymo;
 using namespace kymo::test;
@@ -63,7 +64,7 @@ TEST_CASE("so does one with a sanitizer, one for another processor, and one with
   constexpr uid_t kNobody = 65534;
   if (chown(privileged.c_str(), kNobody, kNobody) != 0 || getuid() == kNobody ||
       statvfs(privileged.c_str(), &system) != 0 || (system.f_flag & ST_NOSUID) != 0)
-    return;
+    return note_skip("a set-user-id program is refused");
   chmod(privileged.c_str(), S_ISUID | S_IRWXU);
   check_refused({privileged}, "is set-user-id");
 }

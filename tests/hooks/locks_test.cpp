@@ -41,8 +41,7 @@ TEST_CASE("five waits of 100 ms on a std::mutex have their count, time and stack
   CHECK(callers.at("buy_food").at("metrics/waits/attributed") == 2);
   CHECK(callers.at("buy_food").at("metrics/wait time/attributed") >= nap_of(200));
 
-  // Running time stands beside them, wherever this machine can sample.
-  if (info(traced.recording.path).samples == 0) return;
+  // Running time stands beside them.
   CHECK(functions.at("spin").at("inclusive_samples") > 0);
   CHECK(functions.at("spin").at("metrics/waits/inclusive") == 0);
 }
