@@ -63,6 +63,24 @@ app    12 [000] 5.002000001: sched:sched_switch: prev_comm=app ==> next_pid=0
 constexpr std::string_view kFolded =
     "# interval: 100\nmain;std::map<a; b>::at(int) const;leaf_[k] 12\r\nmain;other one 0.25\n\nmain 3 4\n";
 
+constexpr std::string_view kCountedStacks = R"(Tracing... Hit Ctrl-C to end.
+
+              libc.so.1`write+0x7
+              app`main+0x30
+               12
+
+    leaf
+    --
+    main
+    -                app (10)
+        3
+
+@[
+    leaf+16
+    main+4
+, app]: 2
+)";
+
 struct Format {
   std::string_view name;
   bool (*looks_so)(std::string_view);
@@ -78,6 +96,7 @@ const Format& format() {
       {"import_btf", looks_like_btf, import_btf, export_btf, {kBtf}},
       {"import_pprof", looks_like_pprof, import_pprof, export_pprof, {}},
       {"import_perf", looks_like_perf_script, import_perf_script, nullptr, {kPerf}},
+      {"import_counted", looks_like_counted_stacks, import_counted_stacks, nullptr, {kCountedStacks}},
       {"import_folded", looks_like_folded, import_folded, export_folded, {kFolded}}};
   return *std::find_if(std::begin(kFormats), std::end(kFormats),
                        [](const Format& each) { return each.name == kFuzzedImporter; });

@@ -8,6 +8,7 @@
 //                                 70                    , game]: 70
 #include <fmt/core.h>
 
+#include <cctype>
 #include <map>
 
 #include "client/formats/import/decimal.hpp"
@@ -42,6 +43,12 @@ bool is_bcc_process(std::string_view line) {
   const size_t open = line.rfind(" (");
   return line.starts_with("- ") && line.ends_with(')') && open != kNone && open > 1 &&
          consists_of(line.substr(open + 2, line.size() - open - 3), kDigits);
+}
+
+/// A name that stands alone on its line, as BCC prints a frame.
+bool is_bare_frame(std::string_view line) {
+  return line == "[unknown]" || ((line.front() == '_' || std::isalpha(static_cast<unsigned char>(line.front())) != 0) &&
+                                 line.find_first_of(" \t;") == kNone && line.back() != ':');
 }
 
 bool starts_bpftrace_key(std::string_view line) {
@@ -211,10 +218,16 @@ class CountedStacksReader {
 bool looks_like_counted_stacks(std::string_view head) {
   bool follows_frame = false;
   bool has_key = false;
+  // BCC's stackcount names no process. It indents the frames, and the count further.
+  size_t bare_frame_indent = 0;
   for (head = whole_lines(head); !head.empty();) {
-    const std::string_view line = trimmed(take_line(head));
+    const std::string_view whole = take_line(head);
+    const std::string_view line = trimmed(whole);
     if (line.empty()) continue;
-    if (follows_frame && consists_of(line, kDigits)) return true;
+    const size_t indent = whole.find_first_not_of(kBlanks);
+    if (consists_of(line, kDigits) && (follows_frame || (bare_frame_indent != 0 && indent > bare_frame_indent)))
+      return true;
+    bare_frame_indent = is_bare_frame(line) ? indent : 0;
     if (has_key && (line.starts_with(',') || line.starts_with(']')) && line.find(kEndOfKey) != kNone) return true;
     // A folded stack may have DTrace's frames too, and then ends in its weight.
     const bool is_folded = line.find(';') != kNone || consists_of(line.substr(line.find_last_of(kBlanks) + 1), kDigits);

@@ -302,6 +302,9 @@ TEST_CASE("the counted stacks of DTrace, BCC and bpftrace are samples") {
   CHECK(bcc.stacks("", true) == "my db|read|vfs_read 1 6\nsh|[no stack] 1 1\n");
   CHECK(contains(bcc.warnings, "without a count"));
 
+  const Imported stackcount("Tracing 1 functions...\n^C\n  send\n  flush\n    7\n\n  send\n    2\n\nDetaching...\n");
+  CHECK(stackcount.stacks() == "flush|send 1 7\nsend 1 2\n");
+
   const Imported bpftrace(
       "Attaching 1 probe...\n^C\n\n@[\n    vfs_read+157\n, \n    read+18\n    main+40\n, db]: 6\n@[]: 2\n"
       "@bytes[sh, \n\t7f10 malloc+0 (/lib/libc.so.6)\n]: 4096\n");
