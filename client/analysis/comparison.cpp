@@ -157,6 +157,8 @@ class Side {
     return {};
   }
 
+  [[nodiscard]] bool is_of_zone_times() const { return !is_amount_ && run_.scope.event == 0; }
+
   /// Empty for a metric that this side lacks.
   [[nodiscard]] std::string unit() const {
     if (is_amount_) return metric_ ? dictionary_.text(flat.metrics[*metric_].unit) : "";
@@ -285,6 +287,15 @@ double new_work_of(const Side& before, const Side& after, const std::map<std::st
   return added - before.value_outside(old_shared) - kErrorsForProof * std::numbers::sqrt2 * before.total(gone).error;
 }
 
+/// New hitches widen the new side's spread by about as much as they add, and so would excuse themselves. The new side
+/// is therefore allowed twice the old side's spread, or what a busy machine may add to a steady program.
+void limit_new_spread(Difference& times) {
+  constexpr double kMachineNoise = 0.1;
+  const double fewer_calls = std::max(to_double(times.before.count) / to_double(times.after.count), 1.0);
+  const double allowed = std::max(2 * times.before.error * std::sqrt(fewer_calls), kMachineNoise * times.before.value);
+  times.after.error = std::min(times.after.error, allowed);
+}
+
 Difference total_of(const Side& before, const Side& after, const std::map<std::string_view, RowPair>& pairs, Per per) {
   std::vector<const FlatRow*> old_rows;
   std::vector<const FlatRow*> repeated_rows;
@@ -302,6 +313,7 @@ Difference total_of(const Side& before, const Side& after, const std::map<std::s
   const double scale = per == Per::call && new_cost > 0 ? old_cost / new_cost : 1;
   total.after.value *= scale;
   total.after.error *= scale;
+  if (after.is_of_zone_times()) limit_new_spread(total);
 
   // However much the old names vary, chance explains no more of a rise than the part that is not new work.
   if (const double added = total.change() > 0 ? new_work_of(before, after, pairs, scale) : 0; added > 0) {
@@ -360,6 +372,7 @@ Result<Comparison> compare(const Run& before, const Run& after, Per per, const O
     if (pair.before != nullptr) row.before = old_side.measure(*pair.before, per);
     if (pair.after != nullptr) row.after = new_side.measure(*pair.after, per);
     if (pair.after != nullptr) row.id = pair.after->name;
+    if (row.is_in_both() && new_side.is_of_zone_times()) limit_new_spread(row);
     const uint64_t calls = row.before.count != 0 ? row.before.count : row.after.count;
     row.weight =
         row.change() * (per == Per::call ? to_double(calls) : 1) / std::max(comparison.total.before.value, 1.0);

@@ -112,6 +112,22 @@ TEST_CASE("old zones that vary widely do not hide new work") {
   CHECK(regressions(before, captures.of({{"serve", 1}, {"serve", 1}, {"serve", 1}, {"serve", 2500}}, 2)) == "");
 }
 
+TEST_CASE("new hitches do not excuse themselves by their own spread") {
+  Captures captures;
+  const std::vector<Step> steady(200, {"serve", 1000});
+  const std::string before = captures.of(steady, 1);
+  std::vector<Step> one_stall = steady;
+  one_stall[70].microseconds = 400'000;
+  std::vector<Step> slow_end = steady;
+  std::fill(slow_end.end() - 25, slow_end.end(), Step{"serve", 9000});
+  for (const char* per : {"total", "call"}) {
+    INFO(per);
+    CHECK(regressions(before, captures.of(one_stall, 1), {"--per", per}) == "serve;(total);");
+    CHECK(regressions(before, captures.of(slow_end, 1), {"--per", per}) == "serve;(total);");
+    CHECK(regressions(before, captures.of(steady, 1), {"--per", per}) == "");
+  }
+}
+
 TEST_CASE("a longer run is no regression per call or per frame, and hides none") {
   Captures captures;
   const std::string before = captures.of({{"serve", 100}});
