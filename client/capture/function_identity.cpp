@@ -85,6 +85,16 @@ std::vector<std::string_view> scopes_at_end(std::string_view text) {
   return scopes;
 }
 
+/// Whether it is a member of a class inside a function, as in "load()::Part::read()". One function may have several
+/// classes of one name.
+bool is_in_local_class(std::string_view signature, std::string_view parameters) {
+  std::string_view head = signature.substr(0, static_cast<size_t>(parameters.data() - signature.data()));
+  head = head.substr(0, head.rfind("::") + 2);
+  return std::ranges::any_of(scopes_at_end(head), [](std::string_view scope) {
+    return !scope.starts_with('(') && without_qualifiers(scope).ends_with(')');
+  });
+}
+
 bool is_anonymous_namespace(std::string_view scope) {
   return scope == "{anonymous}" || scope == "(anonymous namespace)";
 }
@@ -172,7 +182,7 @@ Function describe(const FunctionSite& site) {
   } else {
     function.parameters = parameters_of(site.signature.substr(0, site.signature.rfind(" #")));
   }
-  function.is_known_by_line |= function.parameters.empty();
+  function.is_known_by_line |= function.parameters.empty() || is_in_local_class(site.signature, function.parameters);
   return function;
 }
 

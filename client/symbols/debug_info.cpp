@@ -216,6 +216,8 @@ class DebugInfo::Index {
         add_stretches(die, functions);
         if (!scope.empty() && dwarf_hasattr(&die, DW_AT_linkage_name) == 0)
           scopes_[die.addr] = &*names_.insert(scope).first;
+        if (dwarf_tag(&parent) == DW_TAG_structure_type && dwarf_diename(&parent) == nullptr)
+          closures_[die.addr] = parent;
       } else if (!is_class && tag != DW_TAG_namespace && tag != DW_TAG_lexical_block) {
         return;
       }
@@ -225,20 +227,29 @@ class DebugInfo::Index {
     });
   }
 
-  /// gcc gives no linker's name to a function that only its own file can call.
-  std::string scope_of(Dwarf_Die die) const {
+  /// The entry that declares a function, from that of its definition or of an inlined copy.
+  static Dwarf_Die declaration_of(Dwarf_Die die) {
     for (int step = 0; step < kDeepest; ++step) {
       Dwarf_Attribute attribute;
       if (dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &die) == nullptr &&
           dwarf_formref_die(dwarf_attr(&die, DW_AT_specification, &attribute), &die) == nullptr)
         break;
     }
-    const auto found = scopes_.find(die.addr);
+    return die;
+  }
+
+  /// gcc gives no linker's name to a function that only its own file can call.
+  std::string scope_of(Dwarf_Die die) const {
+    const auto found = scopes_.find(declaration_of(die).addr);
     return found != scopes_.end() ? *found->second : "";
   }
 
   CodeFrame frame_of(Dwarf_Die& die) const {
-    CodeFrame frame{.own_file = file_of(die, DW_AT_decl_file), .own_line = number_of(die, DW_AT_decl_line)};
+    // GCC gives the file and line of a lambda only to its class.
+    const auto closure =
+        number_of(die, DW_AT_decl_line) == 0 ? closures_.find(declaration_of(die).addr) : closures_.end();
+    Dwarf_Die located = closure != closures_.end() ? closure->second : die;
+    CodeFrame frame{.own_file = file_of(located, DW_AT_decl_file), .own_line = number_of(located, DW_AT_decl_line)};
     const char* symbol = text_of(die, DW_AT_linkage_name);
     if (symbol == nullptr) symbol = text_of(die, DW_AT_MIPS_linkage_name);
     if (symbol != nullptr && symbol[0] == '_' && symbol[1] == 'Z') {
@@ -271,6 +282,7 @@ class DebugInfo::Index {
   // By where the entry is in memory.
   std::unordered_map<const void*, std::vector<Stretch>> functions_;
   std::unordered_map<const void*, const std::string*> scopes_;
+  std::unordered_map<const void*, Dwarf_Die> closures_;  // the unnamed class of a member function
   std::set<std::string> names_;
 };
 

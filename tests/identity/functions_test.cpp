@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "client/analysis/statistics.hpp"
 #include "client/capture/function_names.hpp"
@@ -186,6 +187,32 @@ TEST_CASE("the stacks of allocations tell modules apart" * doctest::skip(!has_pr
   const Words compare{"compare", program.record(unsampled, false), program.record(unsampled)};
   CHECK(json_at("/metric", compare) == R"("malloc bytes")");
   check_has(numbers_of(compare, "/change_ns"), {{"update (libaudio.so)", 1000}, {"update (libvideo.so)", 0}});
+}
+
+TEST_CASE("inlined lambdas, and local classes of one name, are told apart" * doctest::skip(!has_program(KYMO_GCC))) {
+  const Folder folder;
+  write_file(folder / "local.cpp", R"(#include <cstdlib>
+#include <functional>
+void* volatile kept;
+void twice() {
+  { struct Part { __attribute__((noinline)) static void load() { kept = malloc(1000); } }; Part::load(); }
+  { struct Part { __attribute__((noinline)) static void load() { kept = malloc(2000); } }; Part::load(); }
+}
+std::function<void()> jobs[2];
+int main() {
+  twice();
+  jobs[0] = [] { kept = malloc(4000); };
+  jobs[1] = [] { kept = malloc(8000); };
+  for (auto& job : jobs) job();
+}
+)");
+  must_succeed(run({KYMO_GCC, "-O2", "-g", folder / "local.cpp", "-o", folder / "local"}));
+  must_succeed(run(launched_to(folder / "run", {folder / "local"}, {"--memory"})));
+  std::multiset<int64_t> bytes;
+  for (const auto& row : numbers_of({"stats", folder / "run"}, "/metrics/malloc bytes/self")) {
+    if (row.second != 0) bytes.insert(row.second);
+  }
+  CHECK(Json(bytes).dump() == "[1000,2000,4000,8000]");
 }
 
 TEST_CASE("samples tell functions apart" * doctest::skip(!has_program(KYMO_GCC) || !has_perf_events())) {
