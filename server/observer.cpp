@@ -176,8 +176,7 @@ void Observer::drain() {
     Observation seen = record.observation;
     if (seen.pid != pid && seen.kind != Observed::lost) return;
     if (seen.kind == Observed::mapping) {
-      if (sampled_.rate != 0)
-        sources::observe_code(getpid(), {record.start, record.end, record.offset, seen.text}, seen.time, take_);
+      if (sampled_.rate != 0) sources::observe_code(getpid(), record.code(), seen.time, take_);
       return;
     }
     std::array<uint64_t, kMaxSampleDepth> room;

@@ -14,11 +14,12 @@ namespace kymo {
 namespace {
 
 SymbolPlaces places_for(const Target& target) {
-  return {target.symbol_folders, target.pid != 0 ? "/proc/" + std::to_string(target.pid) + "/root" : ""};
+  return {target.symbol_folders, target.pid != 0 ? "/proc/" + std::to_string(target.pid) + "/root" : "",
+          std::make_shared<ModuleCopies>()};
 }
 
 /// For a program that has no server, or not yet.
-WatchPlan plan_for(const Target& target, bool live) {
+WatchPlan plan_for(const Target& target, const SymbolPlaces& places, bool live) {
   const std::string scheduling = variable_of(target, "KYMO_SCHEDULING");
   WatchPlan plan{target.wishes,
                  false,
@@ -26,7 +27,7 @@ WatchPlan plan_for(const Target& target, bool live) {
                  scheduling != "off" && scheduling != "cores",
                  target.has_system,
                  live,
-                 places_for(target)};
+                 places};
   if (!plan.wishes.has_chosen_charts)
     plan.wishes.has_chosen_charts = read_bits(variable_of(target, "KYMO_CHARTS"), kChartNames, plan.wishes.charts);
   if (plan.wishes.rate == 0 && target.samples_by_default) {
@@ -48,7 +49,8 @@ bool needs_timer(const WatchPlan& plan) {
 struct Session::Parts {
   Parts(const Target& target, File file, bool live)
       : capture(std::make_shared<Capture>(std::move(file), Store::Access::append)),
-        ingest(*capture, live, places_for(target)) {}
+        places(places_for(target)),
+        ingest(*capture, live, places) {}
 
   Status add_watcher(const WatchPlan& plan) {
     int ends[2] = {-1, -1};
@@ -60,7 +62,7 @@ struct Session::Parts {
   }
 
   Status launch(const Target& target, const std::vector<std::string>& for_tracing, const Options& options) {
-    WatchPlan plan = plan_for(target, options.live);
+    WatchPlan plan = plan_for(target, places, options.live);
     Target traced = target;
     traced.variables.insert(traced.variables.end(), for_tracing.begin(), for_tracing.end());
     std::vector<std::string> last_variables;
@@ -86,7 +88,7 @@ struct Session::Parts {
     Result<std::optional<Endpoint>> found = find_endpoint(target);
     if (!found.ok()) return found.error();
     std::optional<Endpoint>& endpoint = *found;
-    WatchPlan plan = plan_for(target, options.live);
+    WatchPlan plan = plan_for(target, places, options.live);
     plan.why_no_timer = ", since only a program that Kymo launches can be given a timer";
     if (endpoint) {
       // The server has the scheduling of the past too. From here the stacks are better, but only on this machine.
@@ -105,6 +107,7 @@ struct Session::Parts {
   }
 
   std::shared_ptr<Capture> capture;
+  SymbolPlaces places;
   Ingest ingest;
   Channel channel;
   std::unique_ptr<Program> program;

@@ -15,10 +15,6 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kSystemFolder = "/usr/lib/debug";
 
-std::string id_of_file(const std::string& path) {
-  return sources::Image(path == sources::kVdsoName ? path.c_str() : RegularFile(path).safe_path().c_str()).id().data();
-}
-
 bool has_checksum(const std::string& path, uint32_t checksum) {
   const sources::Image image(RegularFile(path).safe_path().c_str());
   if (!image.is_valid()) return false;
@@ -33,6 +29,10 @@ bool has_checksum(const std::string& path, uint32_t checksum) {
 }
 
 }  // namespace
+
+std::string id_of_file(const std::string& path) {
+  return sources::Image(path == sources::kVdsoName ? path.c_str() : RegularFile(path).safe_path().c_str()).id().data();
+}
 
 std::string_view id_of_module(std::string_view module) {
   return module.substr(0, module.find(' '));
@@ -147,6 +147,8 @@ Module& Modules::find(const std::string& text) {
 
   std::vector<std::string> candidates{path};
   if (!places_.root.empty()) candidates.push_back(places_.root + path);
+  if (const std::string copy = places_.copies != nullptr ? places_.copies->path_of(id) : ""; !copy.empty())
+    candidates.push_back(copy);
   const std::string name(name_of_module(text));
   for (const std::string& key : {id, name, name + ".debug"}) {
     for (auto [each, end] = listed_->equal_range(key); each != end; ++each) candidates.push_back(each->second);

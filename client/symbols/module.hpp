@@ -5,14 +5,19 @@
 #include <optional>
 
 #include "client/symbols/debug_info.hpp"
+#include "client/symbols/module_copies.hpp"
 
 namespace kymo {
 
 /// Where to look, beside the recorded path and the system's debug folder.
 struct SymbolPlaces {
-  std::vector<std::string> folders;  // with all that is under them
-  std::string root;                  // of the process's file system, if that may be another
+  std::vector<std::string> folders;      // with all that is under them
+  std::string root;                      // of the process's file system, if that may be another
+  std::shared_ptr<ModuleCopies> copies;  // of a running program's modules; may be null
 };
+
+/// The build id of a file, as a module's text has it.
+std::string id_of_file(const std::string& path);
 
 /// Of a module's text.
 std::string_view id_of_module(std::string_view module);

@@ -11,8 +11,7 @@ void TimerSampling::take_record(const sources::Record& record, Nanos time) {
     family_.adopt(seen.pid);
     return observe_(seen);
   }
-  if (seen.kind == Observed::mapping)
-    return family_.add_code(seen.pid, {record.start, record.end, record.offset, seen.text}, seen.time, observe_);
+  if (seen.kind == Observed::mapping) return family_.add_code(seen.pid, record.code(), seen.time, observe_);
   if (!family_.has(seen.pid)) return;
   if (!family_.has_thread(seen.pid, seen.thread))
     sources::observe_thread(pid, static_cast<int>(seen.thread), 0, seen.time, observe_);

@@ -249,7 +249,7 @@ class Watcher::Work {
     if (seen.kind == Observed::sample) return stacks_.unwind(record, take_);
     if (seen.kind == Observed::mapping) {
       const bool is_first_jit = family_->note_code(seen.pid, seen.text);
-      sources::observe_code(static_cast<int>(seen.pid), {record.start, record.end, record.offset, seen.text}, seen.time,
+      sources::observe_code(static_cast<int>(seen.pid), record.code(), seen.time,
                             [&](const Observation& code) { privileged_execs_.take(code, take_); });
       // The samples that follow may be in this code.
       if (is_first_jit && is_sampling()) family_->read_jit_maps(seen.time, take_);
@@ -279,6 +279,8 @@ class Watcher::Work {
     if (kind == Observed::died && timer_sampling_) timer_sampling_->note_death(observation);
     if ((kind == Observed::preempted || kind == Observed::blocked) && family_->has(observation.pid))
       charts_.count_switch(observation.core);
+    if (kind == Observed::mapping && plan_.places.copies != nullptr && family_->has(observation.pid))
+      plan_.places.copies->keep(observation.pid, observation.text);
     if (kind == Observed::mapping && name_of_module(observation.text).starts_with("libkymo.so") &&
         !plan_.ignores_kymo) {
       has_kymo = true;

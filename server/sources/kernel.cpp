@@ -52,7 +52,7 @@ int Kernel::reserve_thread_rings(const Subject& subject) {
 int Kernel::watch_threads(const Subject& subject, size_t ring_bytes) {
   sets_[kThreads].close();
   perf_event_attr event = thread_event();
-  event.mmap = 1;
+  event.mmap = event.mmap2 = 1;
   // The machine's events have these already.
   if (sets_[kMachine].is_open()) event.context_switch = event.comm = event.comm_exec = 0;
   const int error = open_rings(kThreads, event, subject, ring_bytes);

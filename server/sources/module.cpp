@@ -47,6 +47,18 @@ Path path_for(int pid, std::string_view path) {
   return access(inside, R_OK) == 0 ? inside : Path("%.*s", size, path.data());
 }
 
+/// A mapping is observed a while after it was made. By then its path may name another file, or the file may have been
+/// written over. Overlay file systems give a mapping another device than the file, and inodes that cannot be compared.
+bool is_mapped_file(const char* path, const CodeRange& range, Nanos mapped_at) {
+  struct stat file {};
+  if (stat(path, &file) != 0) return true;
+  if (range.inode != 0 && file.st_dev == range.device && file.st_ino != range.inode) return false;
+  timespec today{};
+  clock_gettime(CLOCK_REALTIME, &today);
+  const Nanos since_change = (today.tv_sec - file.st_ctim.tv_sec) * kSecond + today.tv_nsec - file.st_ctim.tv_nsec;
+  return range.path.ends_with(" (deleted)") || mapped_at == 0 || since_change < 0 || since_change >= now() - mapped_at;
+}
+
 }  // namespace
 
 Image::Image(const char* path) {
@@ -116,7 +128,8 @@ Image::Id Image::id() const {
 
 void observe_code(int pid, const CodeRange& range, Nanos time, Observe observe) {
   if ((!range.path.starts_with('/') || range.path.starts_with("//")) && range.path != kVdsoName) return;
-  const Image image(path_for(pid, range.path));
+  const Path file = path_for(pid, range.path);
+  const Image image(is_mapped_file(file, range, time) ? static_cast<const char*>(file) : "");
   uint64_t addresses[] = {range.start, range.end, range.start - range.offset};
   const auto page = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
   image.visit_segments([&](const Elf64_Phdr& segment) {

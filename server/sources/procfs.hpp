@@ -58,6 +58,9 @@ struct CodeRange {
   uint64_t end = 0;
   uint64_t offset = 0;
   std::string_view path;
+  // Of the mapped file, or 0 where they are not known.
+  uint64_t device = 0;
+  uint64_t inode = 0;
 };
 
 /// The process's executable mappings.

@@ -1,5 +1,7 @@
 #include "server/sources/records.hpp"
 
+#include <sys/sysmacros.h>
+
 #include <algorithm>
 #include <tuple>
 
@@ -85,15 +87,20 @@ std::optional<Record> parse_record(Bytes bytes, const RecordRing& ring) {
       seen.thread = take<uint32_t>(in);
       seen.text = take_name(in);
       break;
-    case PERF_RECORD_MMAP:
+    case PERF_RECORD_MMAP2: {
       seen.kind = Observed::mapping;
       seen.pid = take<uint32_t>(in);
       seen.thread = take<uint32_t>(in);
       record.start = take<uint64_t>(in);
       record.end = record.start + take<uint64_t>(in);
       record.offset = take<uint64_t>(in);
+      const auto device = take<std::array<uint32_t, 2>>(in);
+      record.device = makedev(device[0], device[1]);
+      record.inode = take<uint64_t>(in);
+      take<std::array<uint64_t, 2>>(in);  // the inode's generation, and the protection and flags
       seen.text = take_name(in);
       break;
+    }
     case PERF_RECORD_LOST:
       seen.kind = Observed::lost;
       seen.number = take<std::array<int64_t, 2>>(in)[1];

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "common/observation.hpp"
+#include "server/sources/procfs.hpp"
 
 namespace kymo::sources {
 
@@ -31,11 +32,15 @@ struct Record {
   uint64_t start = 0;
   uint64_t end = 0;
   uint64_t offset = 0;
+  uint64_t device = 0;
+  uint64_t inode = 0;
   // A sample.
   std::span<const uint64_t> chain;  // with the kernel's context markers
   Bytes raw;
   std::span<const uint64_t> registers;  // empty unless it was taken in a 64-bit program
   Bytes stack;
+
+  [[nodiscard]] CodeRange code() const { return {start, end, offset, observation.text, device, inode}; }
 };
 
 /// None for one that is damaged, or of no use. `bytes` must be aligned as in a ring.

@@ -1,11 +1,14 @@
 // A launched program in namespaces of its own is recorded as it is outside. The ordinary user makes them within a user
 // namespace.
 #include <doctest/doctest.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <set>
 
 #include "client/watch/namespace_ids.hpp"
+#include "server/sources/module.hpp"
 #include "tests/support/machine.hpp"
 #include "tests/support/ordinary_user.hpp"
 
@@ -68,6 +71,36 @@ TEST_CASE("zones meet their samples in a PID namespace" * doctest::skip(!has_use
       CHECK_MESSAGE(samples(path, {"--within", "work", "--thread", thread}).contains("work"), shown);
     }
   }
+}
+
+TEST_CASE("a program that only its own mount namespace has keeps its names" * doctest::skip(!has_user_namespaces())) {
+  for (const Perf perf : {Perf::allow, Perf::refuse}) {
+    OrdinaryUser user(perf);
+    std::filesystem::create_directory(user.folder / "private");
+    const std::string script = R"(mount -t tmpfs none "$0" && cp "$1" "$0/moved" && "$0/moved" && umount "$0")";
+    const std::string path = record_within(user, {"--sample", "1000"}, {"unshare", "-rm", "sh", "-c", script},
+                                           {user.folder / "private", user.program("kymo-workers")});
+    const std::map<std::string, SampleRow> rows = samples(path);
+    CHECK(rows.contains("work"));
+    CHECK_FALSE(rows.contains("[moved]"));
+  }
+}
+
+TEST_CASE("a mapping is not taken for the file that has replaced it") {
+  const Folder folder;
+  const std::string path = folder / "program";
+  std::filesystem::copy_file(built("kymo-workers"), path);
+  struct stat file {};
+  REQUIRE(stat(path.c_str(), &file) == 0);
+  const auto is_identified = [&](uint64_t inode, Nanos time) {
+    std::string module;
+    sources::observe_code(getpid(), {0x1000, 0x2000, 0, path, file.st_dev, inode}, time,
+                          [&](const Observation& mapping) { module = mapping.text; });
+    return !module.starts_with('?');
+  };
+  CHECK(is_identified(file.st_ino, now()));
+  CHECK_FALSE(is_identified(file.st_ino + 1, now()));
+  CHECK_FALSE(is_identified(file.st_ino, now() - 10 * kSecond));
 }
 
 TEST_CASE("a join finds its thread in a PID namespace" * doctest::skip(!has_user_namespaces())) {

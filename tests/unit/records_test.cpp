@@ -85,10 +85,10 @@ TEST_CASE("births, names, mappings and losses are of whom their bodies say") {
   const Observation named = parse(comm).observation;
   CHECK((named.text == "ls" && named.thread == 21 && named.code == Observation::kExec));
 
-  const Wordlist mmap = record_of(PERF_RECORD_MMAP, 0, {kWho, 0x1000, 0x200, 0x30, word_of("/bin/ls")});
+  const Wordlist mmap = record_of(PERF_RECORD_MMAP2, 0, {kWho, 0x1000, 0x200, 0x30, 8, 77, 0, 0, word_of("/bin/ls")});
   const Record mapping = parse(mmap);
   CHECK((mapping.start == 0x1000 && mapping.end == 0x1200 && mapping.offset == 0x30));
-  CHECK((mapping.observation.text == "/bin/ls"));
+  CHECK((mapping.observation.text == "/bin/ls" && mapping.inode == 77));
 
   const Observation lost = parse(record_of(PERF_RECORD_LOST, 0, {5, 321})).observation;
   CHECK((lost.kind == Observed::lost && lost.number == 321));
