@@ -116,6 +116,11 @@ void Builder::report(std::string_view what) {
   parts_->catalog.report(what, place);
 }
 
+void Builder::report_cut(std::string_view what) {
+  report(what);
+  parts_->catalog.is_cut = true;
+}
+
 void Builder::remark(std::string_view what) {
   parts_->catalog.report(what, place, false);
 }

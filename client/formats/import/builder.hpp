@@ -59,6 +59,8 @@ class Builder {
   /// Counts one more of something that was skipped or repaired. `what` is a constant clause in the singular, such as
   /// "a line without a weight was skipped". The capture gets it as a warning, with its count and its first place.
   void report(std::string_view what);
+  /// The same for an input that ends too early. The capture is then not complete.
+  void report_cut(std::string_view what);
   /// The same as a note, for what Kymo has no use for and nobody will miss.
   void remark(std::string_view what);
 

@@ -72,6 +72,7 @@ class Catalog {
   Nanos origin = 0;
   Nanos begin = kEndOfTime;
   Nanos end = kStartOfTime;
+  bool is_cut = false;  // the input ended too early
   Nanos time_tolerance = 1;
   bool has_zone_with_length = false;
   std::vector<Party> processes;

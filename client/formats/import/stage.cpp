@@ -143,8 +143,10 @@ void Stage::finish() {
       body.put_text(bookmark.title);
     });
   }
-  for (uint32_t stream = 0; stream < indexer_.next_stream(); ++stream)
-    append(stream, ChunkKind::end, [&](Buffer& body) { EndRecord{catalog.end, Ending::exited}.write(body); });
+  for (uint32_t stream = 0; stream < indexer_.next_stream(); ++stream) {
+    const Ending ending = catalog.is_cut && stream == 0 ? Ending::dropped : Ending::exited;
+    append(stream, ChunkKind::end, [&](Buffer& body) { EndRecord{catalog.end, ending}.write(body); });
+  }
 }
 
 }  // namespace kymo

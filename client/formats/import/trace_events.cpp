@@ -73,8 +73,18 @@ class Document {
     report(what);
   }
 
+  void report_cut(std::string_view what) {
+    builder_.place = {"byte", stream_.offset() + 1};
+    builder_.report_cut(what);
+    note_fault(what);
+  }
+
   void report(std::string_view what) {
     builder_.report(what);
+    note_fault(what);
+  }
+
+  void note_fault(std::string_view what) {
     if (first_fault_.empty()) {
       first_fault_ = fmt::format("it has no event that can be read; at {} {}, {}", builder_.place.unit,
                                  fmt::group_digits(builder_.place.number), what);
@@ -94,7 +104,7 @@ class Document {
 
   /// Returns whether the object was whole.
   bool check(State state) {
-    if (state == State::cut) report_here("the file ends in the middle of an event, which was skipped");
+    if (state == State::cut) report_cut("the file ends in the middle of an event, which was skipped");
     if (state == State::damaged) skip_damage("an event that is not valid JSON was skipped");
     is_cut_ |= state == State::cut;
     return state == State::closed;
@@ -283,7 +293,7 @@ class Document {
     if (kind == ObjectKind::event) return read_events(false);
     if (kind == ObjectKind::profile) return read_profile();
     const bool is_closed = read_members([&](const std::string& name, char first) { read_member(name, first); });
-    if (!is_closed && !is_cut_) report_here("the file ends before its outer object does, so events may be missing");
+    if (!is_closed && !is_cut_) report_cut("the file ends before its outer object does, so events may be missing");
   }
 
   Input& input_;

@@ -125,7 +125,11 @@ TEST_CASE("a packed file that is cut is read as far as it goes, and says so") {
     const Info found = info(folder / "cut");
     CHECK((found.zones > 6000 && found.zones < 12'000));
     CHECK(contains(found.warnings, "cut short"));
+    CHECK_FALSE(found.complete);
   }
+  REQUIRE(shell(folder, "head -c -20 clean > cut").status == 0);
+  CHECK_FALSE(info(folder / "cut").complete);
+  CHECK(info(folder / "clean").complete);
 }
 
 TEST_CASE("what cannot be read gets its cause, and leaves an earlier file alone") {
