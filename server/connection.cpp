@@ -111,7 +111,7 @@ void Connection::refuse(std::string_view reason) {
 ByteWriter& Connection::start(Recording& recording) {
   char host[256] = {};
   gethostname(host, sizeof host - 1);
-  const std::string_view name(program_invocation_short_name, strnlen(program_invocation_short_name, 255));
+  const std::string_view name = program_name();
   put_chunk(out_, ChunkKind::process, [&](ByteWriter& body) {
     ProcessRecord{static_cast<uint32_t>(getpid()), recording.clock.start(), recording.unix_start, name, host}.write(
         body);

@@ -98,7 +98,7 @@ void Listener::publish(bool is_only_way_in) {
     if (file < 0) continue;
     char text[1024];
     const int size = std::snprintf(text, sizeof text, "start=%lu\nhost=%.100s\nport=%s\ntoken=%s\nname=%.255s\n",
-                                   process_start(getpid()), host, port, token_.data(), program_invocation_short_name);
+                                   process_start(getpid()), host, port, token_.data(), program_name());
     const bool written = write(file, text, static_cast<size_t>(size)) == size;
     ::close(file);
     if (written && rename(draft.data(), entry_.data()) == 0) return;

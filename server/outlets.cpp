@@ -75,8 +75,7 @@ int open_snapshot(const Settings& settings, int& number) {
   struct stat status {};
   const bool is_folder =
       given.empty() || given.ends_with('/') || (stat(given.data(), &status) == 0 && S_ISDIR(status.st_mode));
-  const sources::Path in_folder("%.3000s/%.200s-%%p.kymo", given.empty() ? "." : given.data(),
-                                program_invocation_short_name);
+  const sources::Path in_folder("%.3000s/%.200s-%%p.kymo", given.empty() ? "." : given.data(), program_name());
   PathText path{};
   for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
     char mark[16];

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
@@ -21,6 +22,7 @@ constexpr size_t kMaxHistoryMegabytes = 65536;
 constexpr size_t kMostSnapshots = 1000;
 
 constinit PathText first_folder{};
+constinit std::array<char, 256> first_name{};
 constinit decltype(Settings::launcher) first_launcher{};
 
 // Of KYMO_OUTPUT.
@@ -185,7 +187,12 @@ bool is_launched() {
   return first_launcher[0] != '\0';
 }
 
+const char* program_name() {
+  return first_name.data();
+}
+
 void note_origin() {
+  std::strncpy(first_name.data(), program_invocation_short_name, first_name.size() - 1);
   if (!may_use(Feature::reading_files) || getcwd(first_folder.data(), first_folder.size()) == nullptr)
     first_folder = {};
   const std::string_view launcher = variable(kLauncherVariable);

@@ -62,6 +62,8 @@ bool is_switched_off();
 void note_origin();
 /// Whether a launcher was noted then.
 bool is_launched();
+/// The name that the program had when the library was loaded. Servers such as nginx later write over their arguments.
+const char* program_name();
 /// How much of the path is the folder that was noted then.
 size_t length_of_origin(std::string_view path);
 

@@ -138,7 +138,7 @@ std::array<char, 16> thread_name() {
 }
 
 bool are_threads_scarce() {
-  constexpr rlim_t kFewThreads = 32;
+  constexpr rlim_t kFewThreads = 256;
   rlimit limit{};
   return getrlimit(RLIMIT_NPROC, &limit) == 0 && limit.rlim_cur <= kFewThreads;
 }
