@@ -71,6 +71,19 @@ add_library(Kymo::static ALIAS kymo_static)
 add_library(Kymo::tracy ALIAS kymo_tracy)
 
 if(KYMO_CLIENT AND NOT KYMO_FUZZ)
+  # What the preloaded libraries share. Their links keep only the few functions of the first that they call.
+  set(shared common/chunk.cpp common/rendezvous.cpp common/time.cpp server/sources/cores.cpp
+             server/sources/cpu_timers.cpp server/sources/launcher_socket.cpp server/sources/module.cpp
+             server/sources/procfs.cpp server/sources/refusal.cpp)
+  list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/)
+  add_library(kymo_preload_shared OBJECT ${shared})
+  target_include_directories(kymo_preload_shared SYSTEM PRIVATE ${KYMO_XXHASH_INCLUDE} ${KYMO_lz4_INCLUDE_DIRS})
+  set_target_properties(kymo_preload_shared PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_library(kymo_exec_hooks OBJECT exec_hooks.cpp sources/preloading.cpp)
+  foreach(target kymo_preload_shared kymo_exec_hooks)
+    kymo_without_runtime(${target} -ffunction-sections -fdata-sections -ftls-model=initial-exec)
+    target_link_libraries(${target} PUBLIC kymo_server_headers kymo_common_headers)
+  endforeach()
   add_subdirectory(hooks)
   add_subdirectory(sampler)
   target_sources(kymo_hooks PRIVATE wrapped_calls.cpp)

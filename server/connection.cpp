@@ -9,6 +9,7 @@
 #include <cerrno>
 
 #include "server/descriptors.hpp"
+#include "server/settings.hpp"
 #include "server/warnings.hpp"
 
 namespace kymo::server {

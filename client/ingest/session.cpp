@@ -27,7 +27,8 @@ WatchPlan plan_for(const Target& target, const SymbolPlaces& places, bool live) 
                  scheduling != "off" && scheduling != "cores",
                  target.has_system,
                  live,
-                 places};
+                 places,
+                 target.traces_locks || target.traces_memory};
   if (!plan.wishes.has_chosen_charts)
     plan.wishes.has_chosen_charts = read_bits(variable_of(target, "KYMO_CHARTS"), kChartNames, plan.wishes.charts);
   if (plan.wishes.rate == 0 && target.samples_by_default) {

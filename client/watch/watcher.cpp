@@ -19,6 +19,7 @@
 #include "client/watch/seccomp_trial.hpp"
 #include "client/watch/stacks.hpp"
 #include "client/watch/timer_sampling.hpp"
+#include "client/watch/untraced_programs.hpp"
 #include "common/rendezvous.hpp"
 #include "server/sources/charts.hpp"
 #include "server/sources/kernel.hpp"
@@ -128,6 +129,7 @@ class Watcher::Work {
       outlet_->flush(until_);
       next_flush = until_ + interval;
     }
+    untraced_.finish(take_);
     const bool has_ended = family_->has_ended();
     outlet_->end(has_ended ? last_death_.value_or(until_) : until_,
                  has_ended ? Ending::exited : Ending::client_stopped);
@@ -290,6 +292,7 @@ class Watcher::Work {
       with_kymo_.erase(observation.pid);
     if (kind == Observed::died && family_->has(observation.pid)) last_death_ = observation.time;
     if (kind == Observed::died) cores_.erase(observation.thread);
+    if (plan_.is_traced && family_->has(observation.pid)) untraced_.take(observation, take_);
     family_->take(observation);
     if (is_sampling()) stacks_.take(observation);
     const bool is_stack = kind == Observed::sample || kind == Observed::waiting;
@@ -320,6 +323,7 @@ class Watcher::Work {
   Interrupts interrupts_;
   Stacks stacks_;
   PrivilegedExecs privileged_execs_;
+  UntracedPrograms untraced_;
   std::optional<TimerSampling> timer_sampling_;
   sources::CoreSet known_cores_ = sources::online_cores();
   std::unordered_set<uint32_t> named_;

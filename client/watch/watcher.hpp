@@ -16,7 +16,8 @@ struct WatchPlan {
   bool has_system = false;  // other processes and interrupts too
   bool is_live = false;     // someone is looking
   SymbolPlaces places;
-  int refusal = 0;  // from `try_perf_events`
+  bool is_traced = false;  // under --locks or --memory
+  int refusal = 0;         // from `try_perf_events`
   // Where perf events are refused, one of these: the rings of a program that samples itself, or why it cannot, as the
   // end of a sentence.
   RingSource timer_rings;

@@ -1,5 +1,5 @@
 # The libraries that --locks and --memory preload. Like the server, they need nothing of the C++ runtime.
-add_library(kymo_hooks OBJECT frame_rules.cpp linkage.cpp loaded.cpp places.cpp tracing.cpp unwinder.cpp)
+add_library(kymo_hooks OBJECT children.cpp frame_rules.cpp linkage.cpp loaded.cpp places.cpp tracing.cpp unwinder.cpp)
 add_library(kymo-locks MODULE locks.cpp waits.cpp)
 add_library(kymo-memory MODULE allocators.cpp bindings.cpp blocks.cpp entry_points.cpp marks.cpp memory.cpp resizes.cpp)
 foreach(target kymo_hooks kymo-locks kymo-memory)
@@ -11,6 +11,6 @@ endforeach()
 foreach(library kymo-locks kymo-memory)
   set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN
                                               LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:kymo_shared>)
-  target_link_libraries(${library} PRIVATE kymo_hooks -pthread ${CMAKE_DL_LIBS})
-  target_link_options(${library} PRIVATE LINKER:--no-undefined,-z,nodelete,-z,now,--as-needed)
+  target_link_libraries(${library} PRIVATE kymo_hooks kymo_preload_shared kymo_exec_hooks -pthread ${CMAKE_DL_LIBS})
+  target_link_options(${library} PRIVATE LINKER:--no-undefined,--gc-sections,-z,nodelete,-z,now,--as-needed)
 endforeach()

@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "server/exec_hooks.hpp"
 #include "server/sampler/sampler.hpp"
+#include "server/sampler/thread_hooks.hpp"
 #include "server/sources/preloading.hpp"
 #include "server/sources/procfs.hpp"
 
@@ -43,14 +45,8 @@ bool remember(std::string_view text, std::array<char, kSize>& place) {
 }
 
 bool can_take_library(const char* program, bool searches_path) {
-  sources::ProgramPath path{};
-  if (program == nullptr || !(searches_path ? sources::find_program(program, "", path) : remember(program, path)))
-    return false;
-  // Opening anything but a regular file could have effects.
-  if (!searches_path && !sources::is_program(path.data())) return false;
-  sources::follow_scripts("", path);
   // After chroot or a change of user, the library may be out of reach.
-  return sources::find_obstacle(path.data(), own_loader) == sources::Obstacle::none &&
+  return sources::find_obstacle_to_exec(program, searches_path, own_loader) == sources::Obstacle::none &&
          access(library_path.data(), R_OK) == 0;
 }
 
@@ -86,7 +82,20 @@ std::optional<sources::SamplerSettings> take_entries() {
                                   number(), static_cast<size_t>(number()), sources::take_word(text)};
 }
 
-void with_entries(const char* program, bool searches_path, char* const* environment, Callback<char* const*> run) {
+}  // namespace kymo::sampler
+
+void kymo::server::prepare_for_exec() {
+  sampler::prepare();
+}
+
+bool kymo::server::may_replace_environ() {
+  return !sampler::has_created_threads();
+}
+
+/// Adds the sampler's entries, if this process is being sampled and the program can take the library.
+void kymo::server::with_child_environment(const char* program, bool searches_path, char* const* environment,
+                                          Callback<char* const*> run) {
+  using namespace sampler;
   prepare();
   const size_t count = count_entries(environment);
   std::string_view theirs;
@@ -115,5 +124,3 @@ void with_entries(const char* program, bool searches_path, char* const* environm
   copy[count + 2] = nullptr;
   run(copy);
 }
-
-}  // namespace kymo::sampler

@@ -5,16 +5,12 @@
 // starts no thread, keeps no descriptor, never calls malloc, and removes itself from the environment.
 #pragma once
 
-#include <dlfcn.h>
-
-#include <atomic>
-
 #include "common/bytes.hpp"
-
-/// For the functions of the C library that this one stands in front of.
-#define KYMO_HOOK extern "C" [[gnu::visibility("default")]]
+#include "server/next_definition.hpp"
 
 namespace kymo::sampler {
+
+using server::Next;
 
 /// Starts sampling the process, unless that has been tried. Another library's constructor may reach a hook first.
 void prepare();
@@ -42,21 +38,5 @@ void begin_thread(MutableBytes signal_stack, uintptr_t stack_top, size_t stack_b
 /// Makes a system call without the C library's `syscall`, which is hooked. Sets errno as that does.
 long raw_system_call(long number, long first = 0, long second = 0, long third = 0, long fourth = 0, long fifth = 0,
                      long sixth = 0);
-
-/// The C library's function behind a hook. It must be looked up before vfork, after which dlsym is not safe.
-template <typename Function>
-class Next {
- public:
-  constexpr explicit Next(const char* name) : name_(name) {}
-
-  Function* find() {
-    if (address_ == nullptr) address_ = dlsym(RTLD_NEXT, name_);
-    return reinterpret_cast<Function*>(address_.load());
-  }
-
- private:
-  const char* name_;
-  std::atomic<void*> address_ = nullptr;
-};
 
 }  // namespace kymo::sampler

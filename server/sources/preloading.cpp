@@ -136,11 +136,21 @@ Obstacle find_obstacle(const char* path, const LoaderIdentity& own_loader) {
   if (loader[0] == '\0') return is_loader ? Obstacle::other_loader : Obstacle::static_link;
   bool has_sanitizer = false;
   visit_needs(image, [&](std::string_view name) {
-    has_sanitizer |= name.starts_with("libasan.") || name.starts_with("libtsan.") || name.starts_with("libclang_rt.");
+    for (const std::string_view runtime : {"libasan.", "libhwasan.", "liblsan.", "libtsan.", "libclang_rt."})
+      has_sanitizer |= name.starts_with(runtime);
   });
   if (has_sanitizer) return Obstacle::sanitizer;
   if (identity_of(loader.data()) == own_loader) return Obstacle::none;
   return std::strstr(loader.data(), "ld-musl") != nullptr ? Obstacle::musl : Obstacle::other_loader;
+}
+
+Obstacle find_obstacle_to_exec(const char* program, bool searches_path, const LoaderIdentity& own_loader) {
+  ProgramPath path{};
+  // Opening anything but a regular file could have effects.
+  if (program == nullptr || !(searches_path ? find_program(program, "", path) : try_path({program}, path)))
+    return Obstacle::unknown_format;
+  follow_scripts("", path);
+  return find_obstacle(path.data(), own_loader);
 }
 
 }  // namespace kymo::sources

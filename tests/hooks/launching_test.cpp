@@ -120,6 +120,22 @@ TEST_CASE("children of fork, exec and posix_spawn are traced, and what they inhe
   CHECK(traced.allocations(">make_block").at("live_blocks") == 0);
 }
 
+TEST_CASE("a child that cannot take the libraries runs as it does alone, and is named") {
+  const Folder folder;
+  write_file(folder / "hello.c", "int puts(const char*); int main(void) { return puts(\"hello\") < 0; }");
+  for (const std::string sanitizer : {"address", "leak", "thread"}) {
+    INFO(sanitizer);
+    must_succeed(run({"gcc", "-fsanitize=" + sanitizer, folder / "hello.c", "-o", folder / sanitizer}));
+    const Traced traced(kBoth, {"sh", "-c", R"("$0"; echo $?)", folder / sanitizer});
+    traced.check_unchanged();
+    CHECK(traced.outcome.output == "hello\n0\n");
+    if (has_perf_events()) CHECK(contains(traced.outcome.errors, "allocations of " + sanitizer + " are unknown"));
+  }
+  const Traced cleared({"--memory"}, {"env", "-i", "/bin/sleep", "0.2"});
+  CHECK(contains(cleared.outcome.errors, "allocations of sleep are unknown"));
+  CHECK_FALSE(contains(cleared.outcome.errors, "allocations of env"));
+}
+
 TEST_CASE("forks do not hang while new threads hold a lock that a library's fork handler takes") {
   const Traced traced(kBoth, unmodified("busy-forks", 50));
   traced.check_sound();

@@ -1,5 +1,6 @@
-// Passes the sampler on to the programs that this one runs. Within the C library these functions call each other
-// directly, so each needs a hook.
+// Within the C library these functions call each other directly, so each needs a hook.
+#include "server/exec_hooks.hpp"
+
 #include <alloca.h>
 #include <spawn.h>
 #include <unistd.h>
@@ -9,11 +10,9 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "server/sampler/environment.hpp"
-#include "server/sampler/sampler.hpp"
-#include "server/sampler/thread_hooks.hpp"
+#include "server/next_definition.hpp"
 
-namespace kymo::sampler {
+namespace kymo::server {
 namespace {
 
 using Words = char* const*;
@@ -34,7 +33,7 @@ constinit Next<FILE*(const char*, const char*)> next_popen("popen");
 
 int exec(const char* program, bool searches_path, Words arguments, Words environment) {
   Exec* next = (searches_path ? next_execvpe : next_execve).find();
-  with_entries(program, searches_path, environment, [&](Words extended) {
+  with_child_environment(program, searches_path, environment, [&](Words extended) {
     if (extended != environment && next(program, arguments, extended) != 0 && errno != E2BIG) return;
     next(program, arguments, environment);
   });
@@ -58,7 +57,7 @@ int spawn(pid_t* pid, const char* program, bool searches_path, const posix_spawn
           const posix_spawnattr_t* attributes, Words arguments, Words environment) {
   Spawn* next = (searches_path ? next_spawnp : next_spawn).find();
   int result = 0;
-  with_entries(program, searches_path, environment, [&](Words extended) {
+  with_child_environment(program, searches_path, environment, [&](Words extended) {
     result = next(pid, program, actions, attributes, arguments, extended);
     if (result == E2BIG && extended != environment)
       result = next(pid, program, actions, attributes, arguments, environment);
@@ -66,27 +65,25 @@ int spawn(pid_t* pid, const char* program, bool searches_path, const posix_spawn
   return result;
 }
 
-/// `system` and `popen` take `environ`, which can be replaced for the time of the call if no other thread could see it.
 void run_shell(Callback<> run) {
-  prepare();
-  if (has_created_threads()) return run();
-  with_entries("/bin/sh", false, environ, [&](Words extended) {
+  prepare_for_exec();
+  if (!may_replace_environ()) return run();
+  with_child_environment("/bin/sh", false, environ, [&](Words extended) {
     char** own = std::exchange(environ, const_cast<char**>(extended));
     run();
     environ = own;
   });
 }
 
-/// Before the hooks read `environ`, the sampler's entries must be out of it.
 Words prepared_environment() {
-  prepare();
+  prepare_for_exec();
   return environ;
 }
 
 }  // namespace
-}  // namespace kymo::sampler
+}  // namespace kymo::server
 
-using namespace kymo::sampler;
+using namespace kymo::server;
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved.
 
@@ -108,7 +105,7 @@ KYMO_HOOK int execvp(const char* name, Words arguments) noexcept {
 
 #define KYMO_EXEC_LIST(function, searches_path, has_environment)                        \
   KYMO_HOOK int function(const char* program, const char* first, ...) noexcept {        \
-    prepare();                                                                          \
+    prepare_for_exec();                                                                 \
     va_list rest;                                                                       \
     va_start(rest, first);                                                              \
     const int result = exec_list(program, searches_path, has_environment, first, rest); \
