@@ -2,6 +2,10 @@
 //
 // A listening server keeps a discovery entry: a file named after its pid, in a folder that only its user can enter,
 // with one `key=value` a line: start (see `process_start`), host, port, token and name.
+//
+// A launcher keeps a launch entry, for the descendants of its program that have lost their environment: a file in the
+// temporary discovery folder, named `kLaunchEntryPrefix` and the program's pid. It has three words: the program's
+// start, and the values of KYMO_LAUNCHER and KYMO_SCHEDULING, of which the last may be missing.
 #pragma once
 
 #include <sys/socket.h>
@@ -18,6 +22,7 @@ namespace kymo {
 constexpr const char* kLauncherVariable = "KYMO_LAUNCHER";
 /// Says which process has KYMO_OUTPUT's file. A client also knows a program that is linked statically by this text.
 constexpr const char* kClaimVariable = "KYMO_OUTPUT_CLAIMED";
+constexpr const char* kLaunchEntryPrefix = "launched-";
 
 using PathText = std::array<char, 4096>;
 using TokenText = std::array<char, 33>;

@@ -18,7 +18,7 @@ function(kymo_server_objects target)
       function_filter.cpp function_hooks.cpp function_table.cpp heir.cpp history.cpp hitches.cpp lanes.cpp listener.cpp
       modules.cpp mutex.cpp page_pool.cpp threads.cpp
       named_sites.cpp observer.cpp outlets.cpp recording.cpp reinforcements.cpp runtime.cpp service.cpp
-      fork_handlers.cpp sandboxing.cpp thread_attachment.cpp
+      fork_handlers.cpp launch_entry.cpp sandboxing.cpp thread_attachment.cpp
       feature_calls.cpp filter_program.cpp handover.cpp locked_memory.cpp program_calls.cpp seccomp.cpp service_thread.cpp
       wrapped_calls.cpp clock/discontinuity.cpp clock/resume_alarm.cpp clock/state.cpp clock/tick_map.cpp
       settings.cpp sites.cpp spare_stack.cpp system.cpp thread_encoder.cpp timer_sampler.cpp warnings.cpp writer.cpp)

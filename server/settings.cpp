@@ -12,6 +12,7 @@
 #include "common/rendezvous.hpp"
 #include "common/time_text.hpp"
 #include "server/features.hpp"
+#include "server/launch_entry.hpp"
 #include "server/threads.hpp"
 #include "server/warnings.hpp"
 
@@ -24,6 +25,7 @@ constexpr size_t kMostSnapshots = 1000;
 constinit PathText first_folder{};
 constinit std::array<char, 256> first_name{};
 constinit decltype(Settings::launcher) first_launcher{};
+constinit std::array<char, 8> launchers_scheduling{};
 
 // Of KYMO_OUTPUT.
 constinit bool decided = false;
@@ -86,7 +88,8 @@ void read_time(const char* name, Nanos& time) {
 
 Scheduling read_scheduling() {
   constexpr std::string_view kWords[] = {"", "on", "cores", "off"};
-  const std::string_view text = variable("KYMO_SCHEDULING");
+  const std::string_view text =
+      variable("KYMO_SCHEDULING").empty() ? launchers_scheduling.data() : variable("KYMO_SCHEDULING");
   const auto* found = std::find(std::begin(kWords), std::end(kWords), text);
   if (found != std::end(kWords)) return static_cast<Scheduling>(found - kWords);
   warn("KYMO_SCHEDULING is '%s', not on, cores or off; it is ignored", text.data());
@@ -195,8 +198,14 @@ void note_origin() {
   std::strncpy(first_name.data(), program_invocation_short_name, first_name.size() - 1);
   if (!may_use(Feature::reading_files) || getcwd(first_folder.data(), first_folder.size()) == nullptr)
     first_folder = {};
-  const std::string_view launcher = variable(kLauncherVariable);
-  if (launcher.size() < first_launcher.size()) std::copy(launcher.begin(), launcher.end(), first_launcher.begin());
+  const auto keep = [](std::string_view launcher, std::string_view scheduling) {
+    if (launcher.size() >= first_launcher.size() || scheduling.size() >= launchers_scheduling.size()) return;
+    std::copy(launcher.begin(), launcher.end(), first_launcher.begin());
+    std::copy(scheduling.begin(), scheduling.end(), launchers_scheduling.begin());
+  };
+  keep(variable(kLauncherVariable), "");
+  // An empty value is how a process says that it wants no launcher.
+  if (secure_getenv(kLauncherVariable) == nullptr && !is_switched_off()) find_launch_entry(keep);
 }
 
 size_t length_of_origin(std::string_view path) {

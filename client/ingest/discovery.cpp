@@ -63,6 +63,25 @@ std::string RunningProgram::address() const {
   return (host.find(':') != std::string::npos ? "[" + host + "]" : host) + ":" + std::to_string(port);
 }
 
+LaunchEntry::LaunchEntry(int pid, const std::string& launcher, const std::string& scheduling) {
+  PathText folder{};
+  if (!find_discovery_folder(DiscoveryPlace::temporary, true, folder)) return;
+  // Launchers that were killed have left theirs behind.
+  std::error_code error;
+  for (std::filesystem::directory_iterator walk(folder.data(), error), end; walk != end; walk.increment(error)) {
+    const std::string name = walk->path().filename();
+    if (name.starts_with(kLaunchEntryPrefix) &&
+        process_start(number_in<int>(std::string_view(name).substr(std::string_view(kLaunchEntryPrefix).size()))) == 0)
+      unlink(walk->path().c_str());
+  }
+  path_ = std::string(folder.data()) + "/" + kLaunchEntryPrefix + std::to_string(pid);
+  std::ofstream(path_) << process_start(pid) << ' ' << launcher << ' ' << scheduling;
+}
+
+LaunchEntry::~LaunchEntry() {
+  if (!path_.empty()) unlink(path_.c_str());
+}
+
 std::vector<RunningProgram> find_programs() {
   std::map<int, RunningProgram> programs;
   for (const DiscoveryPlace place : kDiscoveryPlaces) {

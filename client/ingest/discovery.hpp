@@ -19,6 +19,19 @@ struct RunningProgram {
   bool operator==(const RunningProgram&) const = default;
 };
 
+/// The file by which the descendants of a launched program find the launcher without their environment. It exists as
+/// long as this object; common/rendezvous.hpp describes it.
+class LaunchEntry {
+ public:
+  LaunchEntry(int pid, const std::string& launcher, const std::string& scheduling);
+  ~LaunchEntry();
+  LaunchEntry(const LaunchEntry&) = delete;
+  LaunchEntry& operator=(const LaunchEntry&) = delete;
+
+ private:
+  std::string path_;
+};
+
 /// In order of pid. Entries that dead programs left behind are removed.
 std::vector<RunningProgram> find_programs();
 

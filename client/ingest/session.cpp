@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "client/ingest/discovery.hpp"
 #include "client/ingest/ingest.hpp"
 #include "client/ingest/network.hpp"
 #include "client/ingest/preload.hpp"
@@ -76,11 +77,14 @@ struct Session::Parts {
     program = std::make_unique<Program>();
     const auto begin = [&](const std::string& launcher) {
       std::vector<std::string> variables = traced.variables;
-      variables.push_back(std::string(kLauncherVariable) + "=" + launcher + (options.live ? ":25" : ":500"));
-      if (plan.has_scheduling)
-        variables.emplace_back(plan.refusal == 0 ? "KYMO_SCHEDULING=off" : "KYMO_SCHEDULING=cores");
-      return program->launch(target.command, target.folder, variables, last_variables,
-                             [&](int pid) { watcher->attach(pid, true); });
+      const std::string address = launcher + (options.live ? ":25" : ":500");
+      const std::string scheduling = !plan.has_scheduling ? "" : plan.refusal == 0 ? "off" : "cores";
+      variables.push_back(std::string(kLauncherVariable) + "=" + address);
+      if (!scheduling.empty()) variables.push_back("KYMO_SCHEDULING=" + scheduling);
+      return program->launch(target.command, target.folder, variables, last_variables, [&](int pid) {
+        launch_entry.emplace(pid, address, scheduling);
+        watcher->attach(pid, true);
+      });
     };
     return network.launch(*program, begin, options.on_change);
   }
@@ -111,6 +115,7 @@ struct Session::Parts {
   SymbolPlaces places;
   Ingest ingest;
   Channel channel;
+  std::optional<LaunchEntry> launch_entry;
   std::unique_ptr<Program> program;
   std::unique_ptr<Watcher> watcher;
   Network network{channel};

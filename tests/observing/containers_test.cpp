@@ -111,6 +111,14 @@ TEST_CASE("a join finds its thread in a PID namespace" * doctest::skip(!has_user
   CHECK(contains(info(path).warnings, "to join"));
 }
 
+TEST_CASE("a descendant that has lost its environment still reaches the launcher") {
+  OrdinaryUser user;
+  const Words cleared{"sh", "-c", R"(env -i LD_LIBRARY_PATH="$LD_LIBRARY_PATH" "$@"; true)", "sh"};
+  const std::string path = record_within(user, {}, cleared, {user.program("kymo-workers")});
+  CHECK(stats(path).at("work").count == 40);
+  CHECK(scheduled_threads(path).count("first") == 1);
+}
+
 TEST_CASE("the launcher leaves no socket behind") {
   OrdinaryUser user;
   const std::string list = R"(for folder in /dev/shm /var/tmp; do ls "$folder/${KYMO_LAUNCHER%%:*}"; done)";
