@@ -14,7 +14,8 @@ endfunction()
 # which a batch reads once. So two files of one target must not define the same name, even in unnamed namespaces.
 function(kymo_compile_in_batches target)
   if(NOT KYMO_BATCH_SIZE EQUAL 1)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${KYMO_BATCH_SIZE})
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${KYMO_BATCH_SIZE}
+                          UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
     # GCC takes each file of a batch for a header, where a member's type from an unnamed namespace would be a mistake.
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
   endif()

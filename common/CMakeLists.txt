@@ -8,3 +8,5 @@ kymo_layer(common SOURCES ${shared} block_reader.cpp buffer.cpp result.cpp
            PRIVATE third_party::lz4 $<TARGET_NAME_IF_EXISTS:third_party::zstd>)
 target_include_directories(kymo_common SYSTEM PRIVATE ${KYMO_XXHASH_INCLUDE})
 set_target_properties(kymo_common PROPERTIES EXCLUDE_FROM_ALL ON)
+# A program that also links the static server must be able to take each of the shared files from either.
+set_source_files_properties(${shared} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -30,9 +30,16 @@ function(kymo_test_program target)
   kymo_compile_in_batches(${target})
 endfunction()
 
+# These measure real time or CPU time, or need the cores for themselves, so no other suite runs beside them.
+set(timing_suites calls causes_programs clock_changes connect containers preloaded_locks restricted sampling scheduling
+                  time_namespaces timer unnoticed)
+
 # kymo_test(NAME TARGET [ARGUMENT...]) runs them, and fails if there are none.
 function(kymo_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
+  if(name IN_LIST timing_suites)
+    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
+  endif()
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
 endfunction()
 

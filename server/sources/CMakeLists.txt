@@ -5,4 +5,4 @@ list(TRANSFORM shared PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(KYMO_SOURCES_SOURCES ${shared} PARENT_SCOPE)
 
 kymo_layer(sources SOURCES ${shared} preloading.cpp sample_ring.cpp USES kymo_common)
-set_target_properties(kymo_sources PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF)
+set_target_properties(kymo_sources PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)

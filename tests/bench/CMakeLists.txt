@@ -34,3 +34,9 @@ add_executable(kymo-bench answers.cpp chart.cpp contender.cpp frames.cpp importi
 target_compile_definitions(kymo-bench PRIVATE KYMO_CHART="${PROJECT_BINARY_DIR}/benchmark.svg")
 target_link_libraries(kymo-bench PRIVATE kymo_test_screens)
 kymo_compile_in_batches(kymo-bench)
+
+# Only `./run bench` builds the benchmark, and the lint compiles it. The tests use one of its workloads.
+set(only_for_bench kymo-workload-bare kymo-workload-none kymo-workload-locking kymo-workload-allocating
+                   kymo-workload-simdjson kymo-calls-plain)
+set_target_properties(kymo-bench ${only_for_bench} PROPERTIES EXCLUDE_FROM_ALL ON)
+add_dependencies(kymo-bench ${only_for_bench})
