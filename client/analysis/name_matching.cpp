@@ -8,7 +8,7 @@
 namespace kymo {
 namespace {
 
-using Origin = FunctionSite::Origin;
+using SiteOrigin = FunctionSite::Origin;
 
 constexpr size_t kOld = 0;
 constexpr size_t kNew = 1;
@@ -42,7 +42,7 @@ NamesakesByName functions_in(const Dictionary& dictionary, bool of_samples) {
   visit_sites(dictionary, [&](const Site& site, NameId shown) {
     const std::optional<FunctionSite> function = dictionary.function_of(site);
     if (!function) return;
-    Namesakes& group = (function->origin == Origin::sampled ? sampled : others)[function->name];
+    Namesakes& group = (function->origin == SiteOrigin::sampled ? sampled : others)[function->name];
     group.sites.push_back(*function);
     group.shown.push_back(shown);
     group.is_renamed |= shown != site.name;
@@ -61,7 +61,7 @@ void add_unmarked_sites(const Dictionary& dictionary, const NamesakesByName& oth
     const auto other = other_side.find(name);
     if (site.module != 0 || other == other_side.end() || !other->second.is_renamed || groups.contains(name)) return;
     unmarked[name].sites.push_back(
-        {Origin::declared, name, dictionary.text(site.function), dictionary.text(site.file), {}, site.line});
+        {SiteOrigin::declared, name, dictionary.text(site.function), dictionary.text(site.file), {}, site.line});
     unmarked[name].shown.push_back(shown);
   });
   for (auto& [name, group] : unmarked) {

@@ -16,19 +16,19 @@ TEST_SUITE_BEGIN("codec");
 
 namespace {
 
-struct Event {
+struct WrittenEvent {
   Symbol symbol = 0;
   Nanos time = 0;
   int64_t number = 0;
   std::string text;
 
-  bool operator==(const Event&) const = default;
+  bool operator==(const WrittenEvent&) const = default;
 };
 
-std::vector<uint8_t> encode(const std::vector<Event>& events, Nanos start, uint32_t start_depth = 0) {
+std::vector<uint8_t> encode(const std::vector<WrittenEvent>& events, Nanos start, uint32_t start_depth = 0) {
   const auto writer = std::make_unique<BlockWriter>();
   writer->reset(start);
-  for (const Event& event : events) writer->add(event.symbol, event.time, event.number, event.text);
+  for (const WrittenEvent& event : events) writer->add(event.symbol, event.time, event.number, event.text);
   std::vector<uint8_t> scratch(BlockWriter::scratch_bound(0));
   std::vector<uint8_t> bytes(BlockWriter::chunk_bound(0));
   ByteWriter out(bytes);
@@ -38,8 +38,8 @@ std::vector<uint8_t> encode(const std::vector<Event>& events, Nanos start, uint3
   return bytes;
 }
 
-std::vector<Event> events_of(const Block& block) {
-  std::vector<Event> events;
+std::vector<WrittenEvent> events_of(const Block& block) {
+  std::vector<WrittenEvent> events;
   size_t payloads = 0;
   for (size_t index = 0; index < block.symbols.size(); ++index) {
     const Symbol symbol = block.palette[block.symbols[index]];
@@ -49,10 +49,10 @@ std::vector<Event> events_of(const Block& block) {
   return events;
 }
 
-std::vector<Event> random_events(std::mt19937_64& random, size_t count, Nanos time) {
+std::vector<WrittenEvent> random_events(std::mt19937_64& random, size_t count, Nanos time) {
   const uint64_t sites = uint64_t{1} << random() % 15;
   const uint64_t step_bits = random() % 44;
-  std::vector<Event> events;
+  std::vector<WrittenEvent> events;
   size_t depth = 0;
   size_t payload_bytes = 0;
   while (events.size() < count) {
@@ -107,7 +107,7 @@ TEST_CASE("random blocks come back as they went in") {
     std::mt19937_64 random(seed);
     const Nanos start = static_cast<Nanos>(random() >> 4U) - (Nanos{1} << 59U);
     const size_t count = seed < 3 ? seed : seed < 20 ? kMaxBlockEvents : random() % 3000;
-    const std::vector<Event> events = random_events(random, count, start);
+    const std::vector<WrittenEvent> events = random_events(random, count, start);
     const std::vector<uint8_t> bytes = encode(events, start);
 
     Chunk chunk;
@@ -127,9 +127,9 @@ TEST_CASE("planes that are mostly one value come back, and take few bytes") {
     std::mt19937_64 random(seed);
     const Nanos usual = static_cast<Nanos>(random() % 3'000'000);
     const Nanos other = static_cast<Nanos>(random() >> (20 + random() % 40));
-    std::vector<Event> events(kMaxBlockEvents - seed);
+    std::vector<WrittenEvent> events(kMaxBlockEvents - seed);
     Nanos time = 0;
-    for (Event& event : events)
+    for (WrittenEvent& event : events)
       event = {make_symbol(EventKind::frame, random() % 4 == 0 ? 1 : 2), time += random() % 5 == 0 ? other : usual};
     const std::vector<uint8_t> bytes = encode(events, 0);
     Block block;
@@ -193,7 +193,7 @@ TEST_CASE("vector instructions give the same bytes and times as the portable cod
 TEST_CASE("names that come again and counters that creep take little room, and come back") {
   for (const uint64_t names : {uint64_t{60}, uint64_t{1500}}) {
     std::mt19937_64 random(names);
-    std::vector<Event> events;
+    std::vector<WrittenEvent> events;
     std::array<int64_t, 2> values{INT64_MAX - 1000, INT64_MIN};
     for (Nanos time = 0; time < 3000; ++time) {
       const uint64_t name = random() % names;
@@ -213,7 +213,7 @@ TEST_CASE("names that come again and counters that creep take little room, and c
 }
 
 TEST_CASE("a block may end only the zones that are open") {
-  const std::vector<Event> events{{make_symbol(EventKind::end), 5}, {make_symbol(EventKind::end), 6}};
+  const std::vector<WrittenEvent> events{{make_symbol(EventKind::end), 5}, {make_symbol(EventKind::end), 6}};
   Block block;
   CHECK(block.decode(Bytes(encode(events, 0, 2)).subspan(sizeof(ChunkHeader))));
   CHECK_FALSE(block.decode(Bytes(encode(events, 0, 1)).subspan(sizeof(ChunkHeader))));

@@ -19,14 +19,14 @@ TEST_SUITE_BEGIN("index");
 
 namespace {
 
-using Table = std::map<std::string, NameRow>;
+using TrueTable = std::map<std::string, NameRow>;
 
 Nanos clipped(const TrueZone& zone, Range range) {
   return std::max<Nanos>(std::min(zone.end, range.to) - std::max(zone.begin, range.from), 0);
 }
 
-Table twin_statistics(const StreamBuilder& truth, const Scope& scope) {
-  Table table;
+TrueTable twin_statistics(const StreamBuilder& truth, const Scope& scope) {
+  TrueTable table;
   for (const uint32_t thread : scope.threads) {
     const std::vector<TrueZone>& zones = truth.zones[thread];
     for (const TrueZone& zone : zones) {
@@ -49,9 +49,9 @@ Table twin_statistics(const StreamBuilder& truth, const Scope& scope) {
   return table;
 }
 
-Table fast_statistics(Capture& capture, const Scope& scope) {
+TrueTable fast_statistics(Capture& capture, const Scope& scope) {
   Reader reader(capture);
-  Table table;
+  TrueTable table;
   for (NameRow row : statistics(reader, *capture.snapshot(), scope)) {
     const std::string& name = capture.dictionary.text(std::exchange(row.name, 0));
     table[name] = row;
@@ -59,9 +59,9 @@ Table fast_statistics(Capture& capture, const Scope& scope) {
   return table;
 }
 
-class Comparison {
+class QueryCheck {
  public:
-  Comparison(const StreamBuilder& truth, Capture& capture, uint64_t seed)
+  QueryCheck(const StreamBuilder& truth, Capture& capture, uint64_t seed)
       : truth_(truth), capture_(capture), snapshot_(capture.snapshot()), reader_(capture), random_(seed) {}
 
   void run() {
@@ -247,12 +247,12 @@ TEST_CASE("queries agree with their twins: live, finished, saved, compacted and 
       time = add_random_events(builder, seed + 30 * part, part == 0 ? 3000 : 70'000, time);
       builder.progress(time);
       live.catch_up(builder.bytes());
-      Comparison(builder, live.capture, seed + part).run();
+      QueryCheck(builder, live.capture, seed + part).run();
       if (part == 1) live.indexer.write_manifest();
     }
     builder.finish(time + 500);
     live.catch_up(builder.bytes());
-    Comparison(builder, live.capture, seed).run();
+    QueryCheck(builder, live.capture, seed).run();
     tallest_tree = std::max(tallest_tree, live.capture.snapshot()->threads[0]->roots[0].level);
 
     const Folder folder;
@@ -261,7 +261,7 @@ TEST_CASE("queries agree with their twins: live, finished, saved, compacted and 
     REQUIRE(compact_capture(*must_open(folder / (seed % 2 == 0 ? "saved" : "stream")), folder / "compact").ok());
     for (const char* name : {"saved", "compact", "stream"}) {
       const std::shared_ptr<Capture> opened = must_open(folder / name, kSmallCache);
-      Comparison(builder, *opened, seed + 100).run();
+      QueryCheck(builder, *opened, seed + 100).run();
       CHECK(opened->cache.bytes() <= kSmallCache);
     }
   }
@@ -288,7 +288,7 @@ TEST_CASE("blocks that workers have summed up give the same answers") {
     lookahead.finish();
     live.capture.publish(live.indexer.snapshot());
     CHECK(parts >= 10);
-    Comparison(builder, live.capture, seed).run();
+    QueryCheck(builder, live.capture, seed).run();
   }
 }
 
@@ -308,7 +308,7 @@ TEST_CASE("a gap belongs to no zone, and zones that are open on both sides go on
   LiveCapture live;
   live.catch_up(builder.bytes());
 
-  Table table = fast_statistics(live.capture, {{}, {0}});
+  TrueTable table = fast_statistics(live.capture, {{}, {0}});
   CHECK(live.capture.snapshot()->streams[0].lost_events == 4);
   CHECK(table.size() == 3);
   CHECK(table["outer"].finished == 1);

@@ -51,7 +51,7 @@ Record parse(const Wordlist& words, const RecordRing& ring = {.core = 255}) {
   return *record;
 }
 
-struct Ring {
+struct InventedRing {
   void put(const Wordlist& record) {
     for (const uint64_t word : record) {
       words[control.data_head / 8 % words.size()] = word;
@@ -118,7 +118,7 @@ TEST_CASE("a copied stack is as long as the kernel could fill it, and a cut reco
 }
 
 TEST_CASE("256 rings are merged by time, through their ends and small disorder") {
-  std::vector<Ring> cores(256);
+  std::vector<InventedRing> cores(256);
   std::vector<RecordRing> rings;
   for (uint32_t core = 0; core < cores.size(); ++core) rings.push_back(cores[core].of_core(core));
   RecordOrder order;
@@ -140,7 +140,7 @@ TEST_CASE("256 rings are merged by time, through their ends and small disorder")
 }
 
 TEST_CASE("a ring with a record of no size is emptied, and goes on") {
-  Ring ring;
+  InventedRing ring;
   ring.put_switch(1);
   ring.put({0, 0});
   const RecordRing rings[] = {ring.of_core(0)};
