@@ -8,5 +8,5 @@ check_cxx_source_compiles("
   #endif
   int main() { return gettid(); }" KYMO_HAS_RECENT_GLIBC)
 if(NOT KYMO_HAS_RECENT_GLIBC)
-  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-include${PROJECT_SOURCE_DIR}/common/libc_compat.hpp>")
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-include${PROJECT_SOURCE_DIR}/common/base/libc_compat.hpp>")
 endif()

@@ -1,5 +1,5 @@
 kymo_headers(kymo_server_headers)
-add_subdirectory(sources)
+add_subdirectory(observe/sources)
 set(KYMO_SOURCES_SOURCES ${KYMO_SOURCES_SOURCES} PARENT_SCOPE)
 
 # kymo_without_runtime(TARGET [FLAG...]) is for code that goes into other people's programs, and needs no C++ runtime.
@@ -14,14 +14,22 @@ endfunction()
 # kymo_server_objects(TARGET [FLAG...]) compiles the server.
 function(kymo_server_objects target)
   set(sources
-      api.cpp arena.cpp clock.cpp connection.cpp crashes.cpp descriptors.cpp doorbell.cpp encoder.cpp exports.cpp
-      function_filter.cpp function_hooks.cpp function_table.cpp heir.cpp history.cpp hitches.cpp lanes.cpp listener.cpp
-      modules.cpp mutex.cpp page_pool.cpp threads.cpp
-      named_sites.cpp observer.cpp outlets.cpp recording.cpp reinforcements.cpp runtime.cpp service.cpp
-      fork_handlers.cpp launch_entry.cpp sandboxing.cpp thread_attachment.cpp
-      feature_calls.cpp filter_program.cpp handover.cpp locked_memory.cpp program_calls.cpp seccomp.cpp service_thread.cpp
-      wrapped_calls.cpp clock/discontinuity.cpp clock/resume_alarm.cpp clock/state.cpp clock/tick_map.cpp
-      settings.cpp sites.cpp spare_stack.cpp system.cpp thread_encoder.cpp timer_sampler.cpp warnings.cpp writer.cpp)
+      api/api.cpp api/exports.cpp api/fork_handlers.cpp api/function_filter.cpp api/function_hooks.cpp
+      api/function_table.cpp api/launch_entry.cpp api/named_sites.cpp api/runtime.cpp api/sandboxing.cpp
+      api/settings.cpp api/thread_attachment.cpp api/warnings.cpp
+      encode/encoder.cpp encode/encoder_pool.cpp encode/history.cpp encode/thread_encoder.cpp
+      observe/observer.cpp observe/timer_sampler.cpp
+      platform/linux/crashes.cpp platform/linux/descriptors.cpp platform/linux/exit_watcher.cpp platform/linux/mutex.cpp
+      platform/linux/spare_stack.cpp platform/linux/system.cpp platform/linux/threads.cpp platform/linux/wakeup.cpp
+      platform/linux/sandbox/feature_calls.cpp platform/linux/sandbox/filter_program.cpp
+      platform/linux/sandbox/locked_memory.cpp platform/linux/sandbox/program_calls.cpp
+      platform/linux/sandbox/seccomp.cpp platform/linux/sandbox/wrapped_calls.cpp
+      record/arena.cpp record/hitches.cpp record/lanes.cpp record/modules.cpp record/page_pool.cpp record/recording.cpp
+      record/sites.cpp record/writer.cpp
+      record/clock/clock.cpp record/clock/discontinuity.cpp record/clock/resume_alarm.cpp record/clock/state.cpp
+      record/clock/tick_map.cpp
+      transport/connection.cpp transport/handover.cpp transport/listener.cpp transport/service.cpp
+      transport/service_thread.cpp transport/sinks.cpp)
   list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/server/)
   add_library(${target} OBJECT ${sources} ${KYMO_COMMON_SERVER_SOURCES} ${KYMO_SOURCES_SOURCES})
   kymo_without_runtime(${target} ${ARGN})
@@ -33,8 +41,9 @@ endfunction()
 kymo_server_objects(kymo_objects)
 
 # What a launcher needs to drain the mapping of a process that has died.
-add_library(kymo_encoding STATIC EXCLUDE_FROM_ALL clock.cpp clock/discontinuity.cpp clock/state.cpp clock/tick_map.cpp
-                                                  mutex.cpp thread_encoder.cpp)
+add_library(kymo_encoding STATIC EXCLUDE_FROM_ALL record/clock/clock.cpp record/clock/discontinuity.cpp
+  record/clock/state.cpp record/clock/tick_map.cpp
+                                                  platform/linux/mutex.cpp encode/thread_encoder.cpp)
 target_include_directories(kymo_encoding PUBLIC include)
 target_link_libraries(kymo_encoding PUBLIC kymo_server_headers kymo_common)
 set_target_properties(kymo_encoding PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
@@ -72,19 +81,20 @@ add_library(Kymo::tracy ALIAS kymo_tracy)
 
 if(KYMO_CLIENT AND NOT KYMO_FUZZ)
   # What the preloaded libraries share. Their links keep only the few functions of the first that they call.
-  set(shared common/chunk.cpp common/rendezvous.cpp common/time.cpp server/sources/cores.cpp
-             server/sources/cpu_timers.cpp server/sources/launcher_socket.cpp server/sources/module.cpp
-             server/sources/procfs.cpp server/sources/refusal.cpp)
+  set(shared common/format/chunk.cpp common/format/rendezvous.cpp common/base/time.cpp server/observe/sources/cores.cpp
+             server/observe/sources/cpu_timers.cpp server/observe/sources/launcher_socket.cpp
+             server/observe/sources/module.cpp
+             server/observe/sources/procfs.cpp server/observe/sources/refusal.cpp)
   list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/)
   add_library(kymo_preload_shared OBJECT ${shared})
   target_include_directories(kymo_preload_shared SYSTEM PRIVATE ${KYMO_XXHASH_INCLUDE} ${KYMO_lz4_INCLUDE_DIRS})
   set_target_properties(kymo_preload_shared PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  add_library(kymo_exec_hooks OBJECT exec_hooks.cpp sources/preloading.cpp)
+  add_library(kymo_exec_hooks OBJECT preload/exec_hooks.cpp observe/sources/preloading.cpp)
   foreach(target kymo_preload_shared kymo_exec_hooks)
     kymo_without_runtime(${target} -ffunction-sections -fdata-sections -ftls-model=initial-exec)
     target_link_libraries(${target} PUBLIC kymo_server_headers kymo_common_headers)
   endforeach()
-  add_subdirectory(hooks)
-  add_subdirectory(sampler)
-  target_sources(kymo_hooks PRIVATE wrapped_calls.cpp)
+  add_subdirectory(preload)
+  add_subdirectory(preload/sampler)
+  target_sources(kymo_hooks PRIVATE platform/linux/sandbox/wrapped_calls.cpp)
 endif()

@@ -1,6 +1,6 @@
-// Paints a strip from its row of texels. client/timeline/display_list.hpp says what they hold, and the renderer defines
+// Paints a strip from its row of texels. client/viewer/timeline/display/display_list.hpp says what they hold, and the renderer defines
 // its constants. The shader is compiled once for each KIND, since a software rasterizer runs both sides of a branch.
-// client/print/patches.cpp is its twin for paper, and a test compares the two.
+// client/viewer/print/patches.cpp is its twin for paper, and a test compares the two.
 uniform usampler2D texels;
 uniform int plot_width;
 uniform int first_row;

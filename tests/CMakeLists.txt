@@ -4,10 +4,11 @@ add_library(kymo_test_support STATIC
   support/child.cpp support/examples.cpp support/folder.cpp support/machine.cpp support/observation_builder.cpp
   support/ordinary_user.cpp support/queries.cpp support/sockets.cpp support/stream_builder.cpp support/twin.cpp)
 target_include_directories(kymo_test_support SYSTEM PRIVATE ${KYMO_JSON_INCLUDE})
-target_link_libraries(kymo_test_support PUBLIC kymo_tests_headers kymo_inspect kymo_ingest)
+target_link_libraries(kymo_test_support PUBLIC kymo_tests_headers kymo_inspectors kymo_record)
 
 add_library(kymo_test_screens STATIC support/offscreen.cpp support/pixels.cpp support/x_display.cpp)
-target_link_libraries(kymo_test_screens PUBLIC kymo_test_support kymo_ui PRIVATE third_party::egl third_party::png third_party::x11)
+target_link_libraries(kymo_test_screens PUBLIC kymo_test_support kymo_ui PRIVATE third_party::egl third_party::png
+  third_party::x11)
 kymo_compile_in_batches(kymo_test_support)
 
 add_library(kymo_test_main OBJECT main.cpp)
@@ -50,32 +51,39 @@ function(kymo_suites target)
 endfunction()
 
 kymo_test_program(kymo-tests
-  unit/analysis_test.cpp unit/codec_test.cpp unit/event_list_test.cpp unit/file_test.cpp unit/index_test.cpp
-  unit/ingest_test.cpp unit/inquiry_test.cpp unit/navigation_test.cpp unit/records_test.cpp unit/scheduler_test.cpp
-  unit/search_test.cpp unit/settings_test.cpp unit/source_test.cpp unit/timeline_test.cpp unit/tracks_test.cpp
-  unit/causes_timeline_test.cpp unit/inspector_form_test.cpp unit/launch_form_test.cpp unit/twin_test.cpp
-  unit/line_rows_test.cpp unit/words_test.cpp
-  end_to_end/api_test.cpp end_to_end/bad_input_test.cpp end_to_end/connect_test.cpp end_to_end/launch_test.cpp
-  end_to_end/calls_test.cpp end_to_end/query_test.cpp end_to_end/sampling_test.cpp end_to_end/scheduling_test.cpp
-  end_to_end/harmless_test.cpp end_to_end/scale_test.cpp end_to_end/strangers_test.cpp end_to_end/survival_test.cpp
-  end_to_end/compact_test.cpp pictures/print_test.cpp pictures/shader_test.cpp
-  window/finding_test.cpp window/layout_test.cpp window/marks_test.cpp window/panels_test.cpp window/system_test.cpp
-  window/causes_test.cpp window/desktop_test.cpp window/export_test.cpp window/window_test.cpp)
+  client/analysis/analysis_test.cpp common/codec_test.cpp client/viewer/models/event_list_test.cpp
+  client/capture/file_test.cpp client/capture/index_test.cpp
+  client/record/ingest_test.cpp client/viewer/models/analysis_models_test.cpp client/viewer/timeline/navigation_test.cpp
+  server/records_test.cpp client/derive/scheduler_test.cpp
+  client/analysis/search_test.cpp client/viewer/models/settings_test.cpp client/analysis/source_test.cpp
+  client/viewer/timeline/timeline_test.cpp client/viewer/timeline/tracks_test.cpp
+  client/viewer/timeline/causes_timeline_test.cpp client/viewer/models/inspector_form_test.cpp
+  client/viewer/models/launch_form_test.cpp client/capture/twin_test.cpp
+  client/viewer/timeline/line_rows_test.cpp client/analysis/words_test.cpp
+  server/api_test.cpp client/cli/bad_input_test.cpp client/record/connect_test.cpp client/record/launch_test.cpp
+  server/calls_test.cpp client/cli/query_test.cpp client/record/observe/sampling_test.cpp
+  client/record/observe/scheduling_test.cpp
+  server/harmless_test.cpp client/capture/scale_test.cpp server/access_test.cpp client/record/survival_test.cpp
+  client/capture/compact_test.cpp client/viewer/pictures/print_test.cpp client/viewer/pictures/shader_test.cpp
+  client/viewer/window/finding_test.cpp client/viewer/window/layout_test.cpp client/viewer/window/marks_test.cpp
+  client/viewer/window/panels_test.cpp client/viewer/window/system_test.cpp
+  client/viewer/window/causes_test.cpp client/viewer/window/desktop_test.cpp client/viewer/window/export_test.cpp
+  client/viewer/window/window_test.cpp)
 target_link_libraries(kymo-tests PRIVATE kymo_test_screens)
 foreach(target kymo_test_support kymo_test_main kymo-tests)
   target_compile_options(${target} PRIVATE -O1)
 endforeach()
 
-add_executable(kymo-portal window/portal.cpp)
+add_executable(kymo-portal client/viewer/window/portal.cpp)
 target_link_libraries(kymo-portal PRIVATE third_party::gio)
 
 # The programs that the tests record.
-add_executable(kymo-subject end_to_end/subject.cpp)
+add_executable(kymo-subject server/subject.cpp)
 target_link_libraries(kymo-subject PRIVATE Kymo::kymo -pthread)
 
 # Programs to watch from outside, as people's are built: optimized, and without frame pointers.
 foreach(kind "" -static -zones)
-  add_executable(kymo-busy${kind} end_to_end/busy.cpp)
+  add_executable(kymo-busy${kind} client/record/observe/busy.cpp)
   target_include_directories(kymo-busy${kind} PRIVATE ${PROJECT_SOURCE_DIR}/server/include)
   target_compile_options(kymo-busy${kind} PRIVATE -O2 -g -fomit-frame-pointer)
   target_link_options(kymo-busy${kind} PRIVATE -pthread -Wl,--build-id)
@@ -85,21 +93,21 @@ target_compile_definitions(kymo-busy-static PRIVATE KYMO_DISABLE BUSY_STATIC)
 target_link_options(kymo-busy-static PRIVATE -static)
 target_compile_options(kymo-busy-zones PRIVATE -fno-omit-frame-pointer)
 target_link_libraries(kymo-busy-zones PRIVATE Kymo::kymo)
-add_library(kymo-plugin MODULE end_to_end/plugin.c)
+add_library(kymo-plugin MODULE client/record/observe/plugin.c)
 set_target_properties(kymo-plugin PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-add_executable(kymo-confine end_to_end/confine.cpp)
-add_executable(kymo-calls end_to_end/calls.cpp)
+add_executable(kymo-confine support/confine.cpp)
+add_executable(kymo-calls server/calls.cpp)
 target_compile_options(kymo-calls PRIVATE -O2 -g)
 kymo_instrument_functions(kymo-calls)
 
 # The API in C, linked statically by the C compiler; and in both languages with KYMO_DISABLE and no library.
-configure_file(end_to_end/every_macro.c every_macro.cpp COPYONLY)
-add_executable(kymo-subject-c end_to_end/every_macro.c)
+configure_file(server/every_macro.c every_macro.cpp COPYONLY)
+add_executable(kymo-subject-c server/every_macro.c)
 target_link_libraries(kymo-subject-c PRIVATE $<TARGET_FILE:kymo_static> third_party::lz4 -pthread)
 add_dependencies(kymo-subject-c kymo_static)
 add_executable(kymo-subject-cpp ${CMAKE_CURRENT_BINARY_DIR}/every_macro.cpp)
 target_link_libraries(kymo-subject-cpp PRIVATE Kymo::kymo)
-add_executable(kymo-subject-c-disabled end_to_end/every_macro.c)
+add_executable(kymo-subject-c-disabled server/every_macro.c)
 add_executable(kymo-subject-cpp-disabled ${CMAKE_CURRENT_BINARY_DIR}/every_macro.cpp)
 foreach(kind c cpp c-disabled cpp-disabled)
   set_target_properties(kymo-subject-${kind} PROPERTIES CXX_STANDARD 11)
@@ -112,15 +120,16 @@ endforeach()
 
 # The server, the ring, the channel and the crew under ThreadSanitizer.
 kymo_server_objects(kymo_objects_tsan -fsanitize=thread -O1 -g)
-add_executable(kymo-subject-tsan end_to_end/subject.cpp $<TARGET_OBJECTS:kymo_objects_tsan>)
+add_executable(kymo-subject-tsan server/subject.cpp $<TARGET_OBJECTS:kymo_objects_tsan>)
 target_include_directories(kymo-subject-tsan PRIVATE ${PROJECT_SOURCE_DIR}/server/include)
 target_link_libraries(kymo-subject-tsan PRIVATE third_party::lz4)
-add_executable(kymo-ring-tsan end_to_end/ring_stress.cpp ${PROJECT_SOURCE_DIR}/client/ingest/channel.cpp
-                              ${PROJECT_SOURCE_DIR}/common/time.cpp)
-target_link_libraries(kymo-ring-tsan PRIVATE kymo_ingest_headers kymo_common_headers)
-add_executable(kymo-crew-tsan end_to_end/crew_stress.cpp ${PROJECT_SOURCE_DIR}/client/capture/crew.cpp)
-target_link_libraries(kymo-crew-tsan PRIVATE kymo_capture_headers kymo_common_headers)
-foreach(target kymo-subject-tsan kymo-ring-tsan kymo-crew-tsan)
+add_executable(kymo-ring-tsan client/record/ring_stress.cpp ${PROJECT_SOURCE_DIR}/client/record/channel.cpp
+                              ${PROJECT_SOURCE_DIR}/common/base/time.cpp)
+target_link_libraries(kymo-ring-tsan PRIVATE kymo_record_headers kymo_common_headers)
+add_executable(kymo-work-pool-tsan client/capture/work_pool_stress.cpp
+  ${PROJECT_SOURCE_DIR}/client/capture/storage/ordered_work_pool.cpp)
+target_link_libraries(kymo-work-pool-tsan PRIVATE kymo_capture_headers kymo_common_headers)
+foreach(target kymo-subject-tsan kymo-ring-tsan kymo-work-pool-tsan)
   target_compile_options(${target} PRIVATE -fsanitize=thread -O1 -g)
   target_link_options(${target} PRIVATE -fsanitize=thread -pthread)
 endforeach()
@@ -135,12 +144,12 @@ kymo_suites(kymo-tests codec file index ingest timeline navigation search analys
 
 add_subdirectory(adoption)
 add_subdirectory(bench)
-add_subdirectory(causes)
-add_subdirectory(clocks)
-add_subdirectory(formats)
-add_subdirectory(hazards)
-add_subdirectory(hooks)
-add_subdirectory(identity)
+add_subdirectory(client/derive)
+add_subdirectory(server/clocks)
+add_subdirectory(client/formats)
+add_subdirectory(server/hazards)
+add_subdirectory(server/preload)
+add_subdirectory(client/analysis/identity)
 add_subdirectory(fuzz)
-add_subdirectory(observing)
+add_subdirectory(client/record/observe)
 add_subdirectory(release)

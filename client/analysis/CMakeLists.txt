@@ -1,8 +1,14 @@
 kymo_layer(analysis
-  SOURCES annotation.cpp busy_range.cpp call_tree.cpp callers.cpp comparison.cpp detail_check.cpp distribution.cpp
-          events.cpp flat_table.cpp frame_report.cpp function_details.cpp function_scan.cpp gate.cpp line_scan.cpp
-          links.cpp memory.cpp name_matching.cpp node_scan.cpp paper.cpp pattern.cpp point_lookup.cpp report.cpp scheduling.cpp scope.cpp
-          scope_walk.cpp source.cpp statistics.cpp summary.cpp table.cpp topics.cpp units.cpp warnings.cpp zone_lookup.cpp
-          thread_title.cpp zone_query.cpp zone_search.cpp zone_step.cpp zone_timer.cpp
+  SOURCES
+    gate.cpp scope.cpp scope_walk.cpp thread_title.cpp units.cpp
+    calls/annotation.cpp calls/call_tree.cpp calls/callers.cpp calls/comparison.cpp calls/flat_table.cpp
+    calls/function_details.cpp calls/name_matching.cpp calls/source.cpp
+    reports/memory.cpp reports/print_options.cpp reports/report.cpp reports/summary.cpp reports/table.cpp
+    reports/topics.cpp reports/warnings.cpp
+    search/detail_check.cpp search/function_scan.cpp search/line_scan.cpp search/node_scan.cpp search/pattern.cpp
+    search/zone_query.cpp search/zone_search.cpp search/zone_timer.cpp
+    waits/links.cpp waits/scheduling.cpp
+    zones/busy_range.cpp zones/distribution.cpp zones/events.cpp zones/frame_report.cpp zones/point_lookup.cpp
+    zones/statistics.cpp zones/zone_lookup.cpp zones/zone_step.cpp
   USES kymo_capture kymo_symbols
   PRIVATE third_party::re2)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/analysis/range.hpp"
-#include "client/capture/snapshot.hpp"
+#include "client/capture/model/snapshot.hpp"
 
 namespace kymo {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "client/analysis/statistics.hpp"
+#include "client/analysis/zones/statistics.hpp"
 
 namespace kymo {
 

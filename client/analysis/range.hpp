@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/time.hpp"
+#include "common/base/time.hpp"
 
 namespace kymo {
 

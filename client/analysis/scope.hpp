@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/analysis/zone_lookup.hpp"
+#include "client/analysis/zones/zone_lookup.hpp"
 
 namespace kymo {
 

@@ -2,7 +2,7 @@
 
 #include "client/analysis/cut_window.hpp"
 #include "client/analysis/gate.hpp"
-#include "client/capture/crew.hpp"
+#include "client/capture/storage/ordered_work_pool.hpp"
 
 namespace kymo {
 namespace {

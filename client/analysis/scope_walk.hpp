@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/analysis/scope.hpp"
-#include "client/capture/open.hpp"
+#include "client/capture/storage/open.hpp"
 
 namespace kymo {
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "client/analysis/summary.hpp"
+#include "client/analysis/reports/summary.hpp"
 
 namespace kymo {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 
-#include "client/capture/snapshot.hpp"
+#include "client/capture/model/snapshot.hpp"
 
 namespace kymo {
 

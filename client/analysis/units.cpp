@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "client/capture/fractions.hpp"
-#include "client/capture/text.hpp"
+#include "client/capture/model/fractions.hpp"
+#include "client/capture/model/text.hpp"
 
 namespace kymo {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "client/capture/point_node.hpp"
-#include "common/time_text.hpp"
+#include "client/capture/index/nodes/point_node.hpp"
+#include "common/base/time_text.hpp"
 
 namespace kymo {
 

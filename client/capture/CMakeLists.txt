@@ -1,7 +1,11 @@
 kymo_layer(capture
-  SOURCES annotations.cpp cache.cpp capture.cpp compact.cpp crew.cpp dictionary.cpp dictionary_functions.cpp file.cpp
-          function_identity.cpp function_names.cpp indexer.cpp
-          indexer_points.cpp leaf_builder.cpp loader.cpp lookahead.cpp manifest.cpp name_table.cpp open.cpp
-          path_table.cpp point_node.cpp reader.cpp roster.cpp series_indexer.cpp store.cpp text.cpp thread_indexer.cpp
-          tree.cpp zone_leaf.cpp zone_node.cpp zone_rows.cpp
+  SOURCES
+    index/indexer.cpp index/indexer_points.cpp index/leaf_builder.cpp index/lookahead.cpp index/series_indexer.cpp
+    index/track_indexer.cpp
+    index/nodes/name_table.cpp index/nodes/path_table.cpp index/nodes/point_node.cpp index/nodes/tree.cpp
+    index/nodes/zone_leaf.cpp index/nodes/zone_node.cpp index/nodes/zone_rows.cpp
+    model/annotations.cpp model/dictionary.cpp model/dictionary_functions.cpp model/function_identity.cpp
+    model/function_names.cpp model/process_registry.cpp model/text.cpp
+    storage/cache.cpp storage/capture.cpp storage/compact.cpp storage/file.cpp storage/loader.cpp storage/manifest.cpp
+    storage/open.cpp storage/ordered_work_pool.cpp storage/reader.cpp storage/store.cpp
   USES kymo_common third_party::fmt -pthread)

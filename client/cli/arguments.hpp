@@ -3,9 +3,9 @@
 
 #include <variant>
 
-#include "client/analysis/paper.hpp"
-#include "client/ingest/target.hpp"
-#include "common/time.hpp"
+#include "client/analysis/reports/print_options.hpp"
+#include "client/record/target.hpp"
+#include "common/base/time.hpp"
 
 namespace kymo {
 

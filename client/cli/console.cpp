@@ -3,7 +3,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "client/capture/text.hpp"
+#include "client/capture/model/text.hpp"
 #include "client/cli/arguments.hpp"
 
 namespace kymo {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "client/analysis/pattern.hpp"
+#include "client/analysis/search/pattern.hpp"
 #include "client/analysis/units.hpp"
-#include "client/formats/export/export.hpp"
+#include "client/formats/export.hpp"
 
 namespace kymo {
 namespace {

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "client/analysis/scheduling.hpp"
-#include "client/capture/fractions.hpp"
-#include "client/capture/text.hpp"
+#include "client/analysis/waits/scheduling.hpp"
+#include "client/capture/model/fractions.hpp"
+#include "client/capture/model/text.hpp"
 
 namespace kymo {
 namespace {

@@ -1,9 +1,9 @@
 // Every command's JSON, in the one file that pays for the library's compile time.
 #pragma once
 
-#include "client/analysis/memory.hpp"
+#include "client/analysis/reports/memory.hpp"
 #include "client/cli/query.hpp"
-#include "client/ingest/discovery.hpp"
+#include "client/record/network/discovery.hpp"
 
 namespace kymo {
 

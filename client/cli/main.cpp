@@ -2,9 +2,9 @@
 #include <csignal>
 #include <cstdio>
 
-#include "client/cli/commands.hpp"
+#include "client/cli/commands/commands.hpp"
+#include "client/cli/commands/export.hpp"
 #include "client/cli/console.hpp"
-#include "client/cli/export.hpp"
 
 using namespace kymo;
 

@@ -5,7 +5,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "common/time_text.hpp"
+#include "common/base/time_text.hpp"
 
 namespace kymo {
 

@@ -4,7 +4,7 @@
 #include <CLI/App.hpp>
 #include <optional>
 
-#include "common/time.hpp"
+#include "common/base/time.hpp"
 
 namespace kymo {
 

@@ -2,18 +2,18 @@
 
 #include <fmt/core.h>
 
+#include "client/analysis/calls/flat_table.hpp"
 #include "client/analysis/cut_window.hpp"
-#include "client/analysis/flat_table.hpp"
-#include "client/analysis/pattern.hpp"
-#include "client/analysis/report.hpp"
-#include "client/analysis/scheduling.hpp"
-#include "client/analysis/summary.hpp"
+#include "client/analysis/inspectors/inspection.hpp"
+#include "client/analysis/reports/report.hpp"
+#include "client/analysis/reports/summary.hpp"
+#include "client/analysis/search/pattern.hpp"
 #include "client/analysis/units.hpp"
-#include "client/capture/text.hpp"
+#include "client/analysis/waits/scheduling.hpp"
+#include "client/capture/model/text.hpp"
 #include "client/cli/console.hpp"
-#include "client/formats/import/open.hpp"
-#include "client/inspect/inspection.hpp"
-#include "client/weave/weaver.hpp"
+#include "client/derive/track_deriver.hpp"
+#include "client/formats/open.hpp"
 
 namespace kymo {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/analysis/comparison.hpp"
+#include "client/analysis/calls/comparison.hpp"
 #include "client/cli/arguments.hpp"
 
 namespace kymo {

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <numeric>
 
-#include "client/capture/text.hpp"
+#include "client/capture/model/text.hpp"
 
 namespace kymo {
 namespace {

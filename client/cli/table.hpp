@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "client/formats/export/report/table_csv.hpp"
+#include "client/formats/csv/table_writer.hpp"
 
 namespace kymo {
 

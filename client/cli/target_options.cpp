@@ -6,8 +6,8 @@
 #include <CLI/Formatter.hpp>
 #include <charconv>
 
-#include "common/format.hpp"
-#include "common/time_text.hpp"
+#include "common/base/time_text.hpp"
+#include "common/format/format.hpp"
 
 namespace kymo {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/cli/option_kinds.hpp"
-#include "client/ingest/target.hpp"
+#include "client/record/target.hpp"
 
 namespace kymo {
 

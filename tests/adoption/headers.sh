@@ -8,12 +8,12 @@ strict=(-Wall -Wextra -pedantic -Wshadow -Werror -fsyntax-only -I"$include" -I"$
 for switch in -DTRACY_ENABLE -DKYMO_DISABLE; do
   for compiler in gcc clang; do
     for standard in c99 c17; do
-      quietly $compiler -std=$standard "${strict[@]}" $switch "$checkout"/tests/{end_to_end/every_macro.c,adoption/tracy_zones.c}
+      quietly $compiler -std=$standard "${strict[@]}" $switch "$checkout"/tests/{server/every_macro.c,adoption/tracy_zones.c}
     done
     for dialect in -std=c++11 "-std=c++11 -fno-exceptions -fno-rtti" -std=c++17 "-std=c++20 -fno-exceptions -fno-rtti"; do
       read -ra words <<<"$dialect"
       quietly $compiler -x c++ "${words[@]}" "${strict[@]}" $switch \
-        "$checkout"/tests/{end_to_end/every_macro.c,adoption/tracy_zones.cpp}
+        "$checkout"/tests/{server/every_macro.c,adoption/tracy_zones.cpp}
     done
   done
 done

@@ -22,7 +22,7 @@ foreach(target kymo-workload-locking kymo-workload-allocating)
 endforeach()
 
 # kymo-calls with the C library's empty hooks, for another tracer to replace.
-add_executable(kymo-calls-plain ../end_to_end/calls.cpp)
+add_executable(kymo-calls-plain ../server/calls.cpp)
 target_compile_options(kymo-calls-plain PRIVATE $<TARGET_PROPERTY:kymo-calls,COMPILE_OPTIONS>)
 set_target_properties(kymo-calls-plain PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 

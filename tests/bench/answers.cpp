@@ -3,10 +3,10 @@
 
 #include <random>
 
-#include "client/analysis/call_tree.hpp"
+#include "client/analysis/calls/call_tree.hpp"
 #include "client/analysis/units.hpp"
-#include "client/capture/zone_walk.hpp"
-#include "client/inquiry/job.hpp"
+#include "client/capture/index/zone_walk.hpp"
+#include "client/viewer/models/job.hpp"
 #include "tests/bench/contender.hpp"
 #include "tests/bench/memory.hpp"
 #include "tests/bench/parts.hpp"

@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "client/analysis/units.hpp"
-#include "client/ui/screen.hpp"
+#include "client/viewer/app/screen.hpp"
 #include "tests/bench/parts.hpp"
 #include "tests/bench/picture.hpp"
 #include "tests/support/queries.hpp"

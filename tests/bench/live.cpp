@@ -1,7 +1,7 @@
 // What the window costs while it follows a running program.
 #include <fmt/core.h>
 
-#include "client/ui/screen.hpp"
+#include "client/viewer/app/screen.hpp"
 #include "tests/bench/parts.hpp"
 #include "tests/bench/picture.hpp"
 #include "tests/bench/thread_time.hpp"

@@ -5,7 +5,7 @@
 #include <set>
 #include <thread>
 
-#include "client/capture/file.hpp"
+#include "client/capture/storage/file.hpp"
 #include "tests/bench/contender.hpp"
 #include "tests/bench/parts.hpp"
 #include "tests/support/offscreen.hpp"

@@ -3,8 +3,8 @@
 #include <glad/gl.h>
 #include <unistd.h>
 
-#include "client/paint/timeline_painter.hpp"
-#include "client/ui/canvas.hpp"
+#include "client/viewer/paint/timeline_painter.hpp"
+#include "client/viewer/widgets/canvas.hpp"
 #include "tests/support/child.hpp"
 #include "tests/support/offscreen.hpp"
 

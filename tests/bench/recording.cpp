@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "client/analysis/statistics.hpp"
+#include "client/analysis/zones/statistics.hpp"
 #include "tests/bench/contender.hpp"
 #include "tests/bench/parts.hpp"
 #include "tests/support/queries.hpp"

@@ -5,9 +5,9 @@
 #include <map>
 #include <thread>
 
-#include "client/capture/chunk_scanner.hpp"
-#include "client/capture/indexer.hpp"
-#include "client/capture/lookahead.hpp"
+#include "client/capture/index/indexer.hpp"
+#include "client/capture/index/lookahead.hpp"
+#include "client/capture/storage/chunk_scanner.hpp"
 #include "tests/bench/contender.hpp"
 #include "tests/bench/memory.hpp"
 #include "tests/bench/parts.hpp"

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <random>
 
-#include "server/sources/procfs.hpp"
+#include "server/observe/sources/procfs.hpp"
 #include "tests/bench/parts.hpp"
 #include "tests/support/hazards.hpp"
 #include "tests/support/sockets.hpp"

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <numeric>
 
-#include "server/sources/events.hpp"
+#include "server/observe/sources/events.hpp"
 #include "tests/bench/parts.hpp"
 #include "tests/support/ordinary_user.hpp"
 #include "tests/support/queries.hpp"

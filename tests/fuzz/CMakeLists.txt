@@ -30,7 +30,7 @@ if(KYMO_FUZZ)
   target_sources(kymo_fuzz_support PRIVATE
                  ../support/folder.cpp ../support/observation_builder.cpp ../support/stream_builder.cpp)
   target_include_directories(kymo_fuzz_support PUBLIC ${PROJECT_SOURCE_DIR})
-  target_link_libraries(kymo_fuzz_support PUBLIC kymo_timeline kymo_inspect kymo_ingest)
+  target_link_libraries(kymo_fuzz_support PUBLIC kymo_timeline kymo_inspectors kymo_record)
   set_source_files_properties(mutator.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 else()
   target_link_libraries(kymo_fuzz_support PUBLIC kymo_test_support kymo_timeline)
@@ -46,7 +46,7 @@ endif()
 
 add_library(kymo_fuzz_import OBJECT import.cpp)
 target_compile_options(kymo_fuzz_import PRIVATE -O1)
-target_link_libraries(kymo_fuzz_import PUBLIC kymo_fuzz_support kymo_import kymo_export)
+target_link_libraries(kymo_fuzz_import PUBLIC kymo_fuzz_support kymo_formats)
 
 kymo_fuzz_target(stream)
 kymo_fuzz_target(capture)

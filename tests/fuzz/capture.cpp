@@ -1,5 +1,5 @@
 // A file: opened as the command line opens it, and asked every kind of question.
-#include "client/weave/weaver.hpp"
+#include "client/derive/track_deriver.hpp"
 #include "tests/fuzz/questions.hpp"
 #include "tests/fuzz/seeds.hpp"
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "client/ingest/door.hpp"
-#include "common/buffer.hpp"
-#include "server/connection.hpp"
+#include "client/record/launch/launch_listener.hpp"
+#include "common/base/buffer.hpp"
+#include "server/transport/connection.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace kymo::fuzz {

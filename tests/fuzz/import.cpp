@@ -3,11 +3,11 @@
 
 #include <stdexcept>
 
-#include "client/analysis/summary.hpp"
-#include "client/formats/export/events/exporters.hpp"
-#include "client/formats/export/stacks/exporters.hpp"
-#include "client/formats/import/importers.hpp"
-#include "client/formats/import/strangers.hpp"
+#include "client/analysis/reports/summary.hpp"
+#include "client/formats/importers.hpp"
+#include "client/formats/unsupported_formats.hpp"
+#include "client/formats/walk/event_exporters.hpp"
+#include "client/formats/walk/stack_exporters.hpp"
 #include "tests/fuzz/questions.hpp"
 #include "tests/fuzz/target.hpp"
 

@@ -1,8 +1,8 @@
 // Each case runs in a child process, under caps on memory and time, and gives back the capture's warnings.
 #include <doctest/doctest.h>
 
-#include "client/analysis/summary.hpp"
-#include "client/weave/weaver.hpp"
+#include "client/analysis/reports/summary.hpp"
+#include "client/derive/track_deriver.hpp"
 #include "tests/fuzz/caps.hpp"
 #include "tests/fuzz/questions.hpp"
 #include "tests/support/queries.hpp"

@@ -1,8 +1,8 @@
 // What a launcher finds in a dead program's mapping. An input is a list of bytes to change in a sound one.
 #include <stdexcept>
 
-#include "client/ingest/salvage.hpp"
-#include "server/recording.hpp"
+#include "client/record/recovery/arena_reader.hpp"
+#include "server/record/recording.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace kymo::fuzz {

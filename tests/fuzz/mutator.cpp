@@ -4,10 +4,10 @@
 #include <map>
 #include <random>
 
-#include "common/buffer.hpp"
-#include "common/chunk.hpp"
-#include "common/planes.hpp"
-#include "common/records.hpp"
+#include "common/base/buffer.hpp"
+#include "common/format/chunk.hpp"
+#include "common/format/planes.hpp"
+#include "common/format/records.hpp"
 
 namespace kymo::fuzz {
 namespace {

@@ -7,10 +7,10 @@
 
 #include <filesystem>
 
-#include "client/analysis/source.hpp"
-#include "client/symbols/module.hpp"
-#include "client/symbols/regular_file.hpp"
-#include "server/sources/module.hpp"
+#include "client/analysis/calls/source.hpp"
+#include "client/symbols/native/module.hpp"
+#include "client/symbols/native/regular_file.hpp"
+#include "server/observe/sources/module.hpp"
 #include "tests/fuzz/caps.hpp"
 #include "tests/support/queries.hpp"
 

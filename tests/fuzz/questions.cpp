@@ -2,19 +2,19 @@
 
 #include <sys/mman.h>
 
-#include "client/analysis/call_tree.hpp"
-#include "client/analysis/callers.hpp"
-#include "client/analysis/events.hpp"
-#include "client/analysis/flat_table.hpp"
-#include "client/analysis/frame_report.hpp"
-#include "client/analysis/function_details.hpp"
-#include "client/analysis/links.hpp"
-#include "client/analysis/memory.hpp"
-#include "client/analysis/scheduling.hpp"
-#include "client/analysis/summary.hpp"
-#include "client/analysis/table.hpp"
-#include "client/inspect/inspection.hpp"
-#include "client/timeline/timeline.hpp"
+#include "client/analysis/calls/call_tree.hpp"
+#include "client/analysis/calls/callers.hpp"
+#include "client/analysis/calls/flat_table.hpp"
+#include "client/analysis/calls/function_details.hpp"
+#include "client/analysis/inspectors/inspection.hpp"
+#include "client/analysis/reports/memory.hpp"
+#include "client/analysis/reports/summary.hpp"
+#include "client/analysis/reports/table.hpp"
+#include "client/analysis/waits/links.hpp"
+#include "client/analysis/waits/scheduling.hpp"
+#include "client/analysis/zones/events.hpp"
+#include "client/analysis/zones/frame_report.hpp"
+#include "client/viewer/timeline/timeline.hpp"
 
 namespace kymo::fuzz {
 namespace {

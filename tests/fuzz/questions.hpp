@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/capture/capture.hpp"
+#include "client/capture/storage/capture.hpp"
 
 namespace kymo::fuzz {
 

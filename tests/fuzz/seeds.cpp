@@ -1,6 +1,6 @@
 #include "tests/fuzz/seeds.hpp"
 
-#include "client/weave/weaver.hpp"
+#include "client/derive/track_deriver.hpp"
 #include "tests/fuzz/questions.hpp"
 #include "tests/support/folder.hpp"
 #include "tests/support/observation_builder.hpp"

@@ -1,6 +1,6 @@
 // What a connection brings: through the parser, the indexer and the weaver, to the questions of a live view.
-#include "client/ingest/stream_parser.hpp"
-#include "client/weave/weaver.hpp"
+#include "client/derive/track_deriver.hpp"
+#include "client/record/network/stream_parser.hpp"
 #include "tests/fuzz/questions.hpp"
 #include "tests/fuzz/seeds.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "common/bytes.hpp"
+#include "common/base/bytes.hpp"
 
 namespace kymo::fuzz {
 

@@ -8,8 +8,8 @@
 #include <set>
 #include <sstream>
 
-#include "common/block_reader.hpp"
-#include "common/chunk.hpp"
+#include "common/format/block_reader.hpp"
+#include "common/format/chunk.hpp"
 #include "tests/support/queries.hpp"
 #include "tests/support/sockets.hpp"
 

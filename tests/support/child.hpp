@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "common/time.hpp"
+#include "common/base/time.hpp"
 #include "tests/support/folder.hpp"
 
 namespace kymo::test {

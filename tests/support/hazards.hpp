@@ -4,7 +4,7 @@
 
 namespace kymo::test {
 
-/// One of the scenarios in tests/hazards, in one of that program's builds.
+/// One of the scenarios in tests/server/hazards, in one of that program's builds.
 inline Words hazard(Words scenario, const std::string& kind = "") {
   scenario.insert(scenario.begin(), built("kymo-hazards" + kind));
   return scenario;

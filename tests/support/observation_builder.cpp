@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "common/chunk.hpp"
-#include "common/records.hpp"
+#include "common/format/chunk.hpp"
+#include "common/format/records.hpp"
 #include "tests/support/folder.hpp"
 
 namespace kymo::test {

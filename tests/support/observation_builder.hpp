@@ -3,8 +3,8 @@
 #include <memory>
 #include <string>
 
-#include "common/buffer.hpp"
-#include "common/observation.hpp"
+#include "common/base/buffer.hpp"
+#include "common/format/observation.hpp"
 
 namespace kymo::test {
 

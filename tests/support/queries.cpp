@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "client/weave/weaver.hpp"
+#include "client/derive/track_deriver.hpp"
 
 namespace kymo::test {
 namespace {

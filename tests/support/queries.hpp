@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "client/capture/open.hpp"
+#include "client/capture/storage/open.hpp"
 #include "tests/support/child.hpp"
 
 namespace kymo::test {

@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-#include "client/capture/file.hpp"
+#include "client/capture/storage/file.hpp"
 
 namespace kymo::test {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/weave/weaver.hpp"
+#include "client/derive/track_deriver.hpp"
 #include "tests/support/stream_builder.hpp"
 
 namespace kymo::test {

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "client/capture/open.hpp"
+#include "client/capture/storage/open.hpp"
 
 namespace kymo::test {
 

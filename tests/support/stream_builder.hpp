@@ -3,9 +3,9 @@
 #include <deque>
 #include <map>
 
-#include "client/capture/capture.hpp"
-#include "client/capture/indexer.hpp"
-#include "common/block_writer.hpp"
+#include "client/capture/index/indexer.hpp"
+#include "client/capture/storage/capture.hpp"
+#include "common/format/block_writer.hpp"
 
 namespace kymo::test {
 

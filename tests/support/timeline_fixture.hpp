@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/timeline/timeline.hpp"
+#include "client/viewer/timeline/timeline.hpp"
 #include "tests/support/stream_builder.hpp"
 
 namespace kymo::test {

@@ -1,7 +1,7 @@
 // The slow and obvious way to each number: every zone of the builder's lists is looked at, and whole stacks are kept.
 #pragma once
 
-#include "client/analysis/callers.hpp"
+#include "client/analysis/calls/callers.hpp"
 #include "tests/support/stream_builder.hpp"
 
 namespace kymo::test {

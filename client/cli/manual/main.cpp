@@ -2,7 +2,7 @@
 #include <filesystem>
 #include <map>
 
-#include "client/capture/file.hpp"
+#include "client/capture/storage/file.hpp"
 #include "client/cli/console.hpp"
 #include "client/cli/manual/writers.hpp"
 

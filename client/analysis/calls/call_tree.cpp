@@ -1,0 +1,199 @@
+#include "client/analysis/calls/call_tree.hpp"
+
+#include "client/analysis/thread_title.hpp"
+
+namespace kymo {
+namespace {
+
+/// Each path costs a bottom-up tree a step for each level, so deeper ones come on demand.
+constexpr uint32_t kDeepestBottomUp = 64;
+
+class TreeBuilder {
+ public:
+  TreeBuilder(const Dictionary& dictionary, const TreeRequest& request, const Metric& first)
+      : dictionary_(dictionary), request_(request), depth_(std::max(request.most_depth, 1U)) {
+    tree_.metrics[0] = first;
+    if (request.is_bottom_up && request.most_depth == UINT32_MAX) depth_ = kDeepestBottomUp;
+  }
+
+  void add(uint32_t thread, const PathTable& table) {
+    note_metrics(dictionary_, table, tree_.metrics);
+    const std::vector<int64_t> self = self_values(dictionary_, table, request_.metric);
+    if (request_.is_bottom_up) {
+      for (uint32_t row = 1; row < table.rows.size(); ++row) add_bottom_up(thread, table, row, self[row]);
+    } else {
+      add_top_down(thread, table, self);
+    }
+  }
+
+  CallTree finish() {
+    // A path can be in a table although none of its zones is in the range.
+    std::vector<bool> stays(tree_.nodes.size());
+    for (size_t place = stays.size() - 1; place != 0; --place) {
+      const TreeNode& node = tree_.nodes[place];
+      if (node.count != 0 || node.total != 0 || node.is_cut || stays[place]) stays[place] = stays[node.parent] = true;
+    }
+    keep([&](size_t place) { return stays[place]; });
+    for (auto place = static_cast<uint32_t>(tree_.nodes.size() - 1); place != 0; --place) {
+      TreeNode& node = tree_.nodes[place];
+      node.next = std::exchange(tree_.nodes[node.parent].first_child, place);
+      if (node.parent == 0) add_to(tree_.nodes[0].total, node.total);
+    }
+    for (const Metric& metric : tree_.metrics) {
+      if (metric.name == request_.metric) tree_.metric = metric;
+    }
+    tree_.metric.name = request_.metric;
+    tree_.is_bottom_up = request_.is_bottom_up;
+    return std::move(tree_);
+  }
+
+ private:
+  /// How far a chain of keys has come: along the request's path, and then into the tree.
+  struct Cursor {
+    static constexpr uint32_t kAstray = UINT32_MAX;
+    uint32_t matched = 0;
+    uint32_t node = 0;
+  };
+
+  /// Adds the numbers to the node that it comes to, if that is in the tree.
+  Cursor step(Cursor from, TreeKey key, LabelId label, uint64_t count, int64_t total) {
+    if (from.matched == Cursor::kAstray) return from;
+    if (from.matched < request_.path.size())
+      return {key == request_.path[from.matched] ? from.matched + 1 : Cursor::kAstray};
+    const uint32_t depth = tree_.nodes[from.node].depth;
+    if (depth == depth_) {
+      tree_.nodes[from.node].is_cut |= count != 0 || total != 0;
+      return {Cursor::kAstray};
+    }
+    uint32_t& place = places_(from.node, key);
+    if (place == 0) {
+      place = static_cast<uint32_t>(tree_.nodes.size());
+      tree_.nodes.push_back({key, label, from.node, depth + 1});
+    }
+    tree_.nodes[place].count += count;
+    add_to(tree_.nodes[place].total, total);
+    return {from.matched, place};
+  }
+
+  void add_top_down(uint32_t thread, const PathTable& table, const std::vector<int64_t>& self) {
+    const std::vector<int64_t> total = with_callees(table, self);
+    std::vector<int64_t> counts;
+    counts.reserve(table.rows.size());
+    for (const PathRow& row : table.rows)
+      counts.push_back(static_cast<int64_t>(std::min<uint64_t>(row.count(), kGreatestTotal)));
+    if (tree_.metrics[0].event != 0) counts = with_callees(table, std::move(counts));
+    std::vector<Cursor> cursors(table.rows.size());
+    if (request_.has_threads) cursors[0] = step({}, kThreadKey | thread, kNoLabel, 0, total[0]);
+    for (size_t place = 1; place < table.rows.size(); ++place) {
+      const PathRow& row = table.rows[place];
+      cursors[place] = step(cursors[row.parent], dictionary_.label(row.label).name, row.label,
+                            static_cast<uint64_t>(counts[place]), total[place]);
+      if (cursors[place].node == 0) continue;
+      add_to(tree_.nodes[cursors[place].node].self, self[place]);
+      tree_.nodes[cursors[place].node].own_count += row.count();
+    }
+    bound();
+  }
+
+  void add_bottom_up(uint32_t thread, const PathTable& table, uint32_t row, int64_t value) {
+    const uint64_t count = table.rows[row].count();
+    if (count == 0 && value == 0) return;
+    Cursor cursor = request_.has_threads ? step({}, kThreadKey | thread, kNoLabel, 0, value) : Cursor();
+    for (; row != 0 && cursor.matched != Cursor::kAstray; row = table.rows[row].parent)
+      cursor = step(cursor, dictionary_.label(table.rows[row].label).name, table.rows[row].label, count, value);
+    if (cursor.node != 0) add_to(tree_.nodes[cursor.node].self, value);
+    if (cursor.node != 0) tree_.nodes[cursor.node].own_count += count;
+    bound();
+  }
+
+  void bound() {
+    if (tree_.nodes.size() <= request_.most_nodes || depth_ == 1) return;
+    std::vector<size_t> levels;
+    for (const TreeNode& node : tree_.nodes) {
+      levels.resize(std::max<size_t>(levels.size(), node.depth + 1));
+      ++levels[node.depth];
+    }
+    size_t count = levels[1];
+    for (depth_ = 1; depth_ + 1 < levels.size() && (count += levels[depth_ + 1]) <= request_.most_nodes * 3 / 4;)
+      ++depth_;
+    for (const TreeNode& node : tree_.nodes) {
+      if (node.depth == depth_ + 1 && (node.count != 0 || node.total != 0)) tree_.nodes[node.parent].is_cut = true;
+    }
+    keep([&](size_t place) { return tree_.nodes[place].depth <= depth_; });
+    places_ = {};
+    for (uint32_t place = 1; place < tree_.nodes.size(); ++place)
+      places_(tree_.nodes[place].parent, tree_.nodes[place].key) = place;
+  }
+
+  /// The parent of a node that stays must stay.
+  void keep(const std::function<bool(size_t)>& stays) {
+    std::vector<uint32_t> places(tree_.nodes.size());
+    uint32_t count = 1;
+    for (size_t place = 1; place < places.size(); ++place) {
+      if (!stays(place)) continue;
+      TreeNode& node = tree_.nodes[places[place] = count++] = tree_.nodes[place];
+      node.parent = places[node.parent];
+    }
+    tree_.nodes.resize(count);
+  }
+
+  const Dictionary& dictionary_;
+  const TreeRequest& request_;
+  uint32_t depth_;
+  CallTree tree_;
+  PairMap places_;
+};
+
+}  // namespace
+
+std::vector<TreeKey> CallTree::path_to(uint32_t node) const {
+  std::vector<TreeKey> path;
+  for (; node != 0; node = nodes[node].parent) path.push_back(nodes[node].key);
+  return {path.rbegin(), path.rend()};
+}
+
+std::vector<uint32_t> CallTree::children_of(uint32_t node, Order order, const Dictionary& dictionary) const {
+  std::vector<uint32_t> children;
+  for (uint32_t child = nodes[node].first_child; child != 0; child = nodes[child].next) children.push_back(child);
+  const auto size_of = [&](const TreeNode& each) {
+    return order == Order::total   ? each.total
+           : order == Order::self  ? each.self
+           : order == Order::count ? static_cast<int64_t>(each.count)
+                                   : 0;
+  };
+  std::sort(children.begin(), children.end(), [&](uint32_t left, uint32_t right) {
+    const TreeNode& one = nodes[left];
+    const TreeNode& other = nodes[right];
+    if (size_of(one) != size_of(other)) return size_of(one) > size_of(other);
+    return (one.key & kThreadKey) != 0 ? one.key < other.key : dictionary.text(one.key) < dictionary.text(other.key);
+  });
+  return children;
+}
+
+void CallTree::graft(uint32_t node, const CallTree& branch) {
+  const auto shift = static_cast<uint32_t>(nodes.size() - 1);
+  const auto moved = [&](uint32_t place) { return place != 0 ? place + shift : 0; };
+  nodes[node].is_cut = false;
+  nodes[node].first_child = moved(branch.nodes[0].first_child);
+  for (TreeNode each : std::span(branch.nodes).subspan(1)) {
+    each.parent = each.parent != 0 ? moved(each.parent) : node;
+    each.depth += nodes[node].depth;
+    each.first_child = moved(each.first_child);
+    each.next = moved(each.next);
+    nodes.push_back(each);
+  }
+}
+
+std::optional<CallTree> call_tree(Reader& reader, const Snapshot& snapshot, const Scope& scope,
+                                  const TreeRequest& request, const OnProgress& on_progress) {
+  TreeBuilder builder(reader.dictionary(), request, first_metric(snapshot, scope));
+  ThreadPlaces places(snapshot);
+  const auto add = [&](uint32_t thread, const PathTable& table) { builder.add(places.first_track_of(thread), table); };
+  return visit_paths(reader, snapshot, scope, on_progress, add) ? std::optional(builder.finish()) : std::nullopt;
+}
+
+std::string name_of(TreeKey key, const Snapshot& snapshot, const Dictionary& dictionary) {
+  return (key & kThreadKey) != 0 ? thread_title(snapshot, *snapshot.threads[key & ~kThreadKey]) : dictionary.text(key);
+}
+
+}  // namespace kymo

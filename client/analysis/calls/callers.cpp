@@ -1,0 +1,90 @@
+#include "client/analysis/calls/callers.hpp"
+
+#include <map>
+
+namespace kymo {
+namespace {
+
+using Parties = std::map<NameId, Party>;
+
+void attribute(const Dictionary& dictionary, const PathTable& table, Callers& result, Parties& callers,
+               Parties& callees) {
+  const auto name_at = [&](uint32_t row) {
+    return row != 0 ? dictionary.label(table.rows[row].label).name : Party::kRoot;
+  };
+  const auto party_in = [&](Parties& parties, NameId name) {
+    return &parties.try_emplace(name, Party{name, 0, std::vector<int64_t>(result.metrics.size())}).first->second;
+  };
+  // For each row, who has called the innermost occurrence above it, and whom that has called on the way here.
+  std::vector<std::pair<Party*, Party*>> ends(table.rows.size());
+  for (uint32_t place = 1; place < table.rows.size(); ++place) {
+    const PathRow& row = table.rows[place];
+    ends[place] = ends[row.parent];
+    if (name_at(row.parent) == result.function.name)
+      (ends[place].second = party_in(callees, name_at(place)))->count += row.count();
+    if (name_at(place) != result.function.name) continue;
+    ends[place] = {party_in(callers, name_at(row.parent)), &result.function};
+    ends[place].first->count += row.count();
+    result.function.count += row.count();
+  }
+  for (size_t metric = 0; metric < result.metrics.size(); ++metric) {
+    const std::vector<int64_t> self = self_values(dictionary, table, result.metrics[metric].name);
+    for (size_t place = 1; place < ends.size(); ++place) {
+      if (ends[place].first == nullptr) continue;
+      add_to(ends[place].first->attributed[metric], self[place]);
+      add_to(ends[place].second->attributed[metric], self[place]);
+    }
+  }
+}
+
+std::vector<Party> listed(Parties& parties, const Dictionary& dictionary) {
+  std::vector<Party> list;
+  for (auto& [name, party] : parties) {
+    const bool has_part =
+        std::any_of(party.attributed.begin(), party.attributed.end(), [](int64_t value) { return value != 0; });
+    if (party.count != 0 || has_part) list.push_back(std::move(party));
+  }
+  std::sort(list.begin(), list.end(), [&](const Party& left, const Party& right) {
+    if (left.attributed[0] != right.attributed[0]) return left.attributed[0] > right.attributed[0];
+    return dictionary.text(left.name) < dictionary.text(right.name);
+  });
+  return list;
+}
+
+}  // namespace
+
+std::optional<Callers> callers_of(Reader& reader, const Snapshot& snapshot, const Scope& scope, NameId function,
+                                  const OnProgress& on_progress) {
+  constexpr double kFlatShare = 0.2;
+  const std::optional<FlatTable> flat =
+      flat_table(reader, snapshot, scope, Grouping::name, part_of(on_progress, 0, kFlatShare));
+  if (!flat) return std::nullopt;
+  Callers result{flat->metrics, flat->totals, {function, 0, std::vector<int64_t>(flat->metrics.size())}};
+  Parties callers;
+  Parties callees;
+  const auto add = [&](uint32_t, const PathTable& table) {
+    attribute(reader.dictionary(), table, result, callers, callees);
+  };
+  if (!visit_paths(reader, snapshot, scope, part_of(on_progress, kFlatShare, 1), add)) return std::nullopt;
+
+  for (const FlatRow& row : flat->rows) {
+    std::vector<MetricValues> own{{row.self, row.inclusive}};
+    own.insert(own.end(), row.amounts.begin(), row.amounts.end());
+    if (row.name == function) result.function.own = own;
+    for (Parties* parties : {&callers, &callees}) {
+      if (const auto found = parties->find(row.name); found != parties->end()) found->second.own = own;
+    }
+  }
+  result.function.own.resize(result.metrics.size());
+  if (scope.event != 0 && result.metrics.size() > 1) {
+    result.function.count = static_cast<uint64_t>(result.function.own[1].inclusive);
+    for (Parties* parties : {&callers, &callees}) {
+      for (auto& [name, party] : *parties) party.count = static_cast<uint64_t>(party.attributed[1]);
+    }
+  }
+  result.callers = listed(callers, reader.dictionary());
+  result.callees = listed(callees, reader.dictionary());
+  return result;
+}
+
+}  // namespace kymo

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "client/analysis/calls/flat_table.hpp"
+
+namespace kymo {
+
+/// A function itself, one of its callers or one of its callees. Each list has a value for each metric.
+struct Party {
+  static constexpr NameId kRoot = UINT32_MAX;  // the caller of an outermost zone
+
+  NameId name = kRoot;
+  uint64_t count = 0;               // of the calls or samples between the two; of the function, its own
+  std::vector<int64_t> attributed;  // of the function, its self value
+  std::vector<MetricValues> own;    // over the whole scope
+};
+
+/// Under recursion, the innermost occurrence of the function on each stack is the one that counts. So the callers'
+/// parts add up to its inclusive value, and so do its self value and the callees' parts.
+struct Callers {
+  std::vector<Metric> metrics;
+  std::vector<int64_t> totals;
+  Party function;
+  // By attributed time.
+  std::vector<Party> callers;
+  std::vector<Party> callees;
+};
+
+/// None if it was cancelled.
+std::optional<Callers> callers_of(Reader& reader, const Snapshot& snapshot, const Scope& scope, NameId function,
+                                  const OnProgress& on_progress = {});
+
+}  // namespace kymo

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "client/analysis/calls/call_tree.hpp"
+
+namespace kymo {
+
+/// A scope of some capture.
+struct Run {
+  std::shared_ptr<Capture> capture;
+  std::shared_ptr<const Snapshot> snapshot;
+  Scope scope;
+};
+
+enum class Per { total, call, frame };
+
+/// One name's inclusive time or amount on one side.
+struct Measure {
+  uint64_t count = 0;
+  double value = 0;
+  double error = 0;  // a standard error: how much chance alone may move the value
+};
+
+struct Difference {
+  std::string name;
+  std::optional<NameId> id;  // in the new capture
+  Measure before;
+  Measure after;
+  double weight = 0;  // of the change, as a share of the old side's time in zones
+
+  [[nodiscard]] double change() const { return after.value - before.value; }
+  [[nodiscard]] bool is_in_both() const { return before.count != 0 && after.count != 0; }
+  /// Whether it has moved by more than the spread explains, and enough to matter.
+  [[nodiscard]] bool is_clear() const {
+    return is_slower_by(0) || Difference{{}, {}, after, before, -weight}.is_slower_by(0);
+  }
+  /// `share` is 0.1 for 10%.
+  [[nodiscard]] bool is_slower_by(double share) const;
+  /// Whether only the spread keeps it from being so.
+  [[nodiscard]] bool may_be_slower_by(double share) const;
+};
+
+/// The name of `Comparison::total`.
+constexpr std::string_view kTotalName = "(total)";
+
+struct Comparison {
+  std::vector<Difference> rows;  // the greatest change first
+  /// All that is in the scope's zones or samples, so that new and renamed names count too. Per call, the new value is
+  /// scaled to the old side's amount of work, which is judged by the calls of the names that both sides have.
+  Difference total;
+  std::string metric;  // empty for time, or for the samples' weight
+  std::string unit;
+};
+
+/// Names are matched as NameMatching does. `metric` names an amount to compare in place of time, such as "wait time".
+/// Without one, stacks that have only amounts are compared by their first.
+Result<Comparison> compare(const Run& before, const Run& after, Per per, const OnProgress& on_progress = {},
+                           std::string metric = {});
+
+/// Empty unless totals of very different lengths of time are compared.
+std::string caution_about(const Run& before, const Run& after, Per per);
+
+/// The new side's call tree, and each node's value on both sides.
+struct TreeDifference {
+  CallTree tree;
+  std::vector<std::pair<double, double>> values;  // old, which is NaN where that tree is cut, and new
+};
+Result<TreeDifference> compare_trees(const Run& before, const Run& after, Per per, bool is_bottom_up,
+                                     const OnProgress& on_progress = {});
+
+}  // namespace kymo

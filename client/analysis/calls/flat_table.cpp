@@ -1,0 +1,165 @@
+#include "client/analysis/calls/flat_table.hpp"
+
+#include <numeric>
+
+#include "client/analysis/thread_title.hpp"
+#include "client/analysis/zones/statistics.hpp"
+#include "client/capture/model/text.hpp"
+
+namespace kymo {
+namespace {
+
+class Flattener {
+ public:
+  Flattener(const Dictionary& dictionary, Grouping grouping) : dictionary_(dictionary), grouping_(grouping) {}
+
+  FlatRow& row_of(uint32_t thread, NameId name, SiteId site) {
+    const bool has_thread = grouping_ == Grouping::thread_and_name;
+    uint32_t& place = places_(has_thread ? thread : 0, grouping_ == Grouping::line ? line_of(site) : name);
+    if (place == 0) {
+      flat.rows.push_back({{name}, has_thread ? std::optional(thread) : std::nullopt, site});
+      place = static_cast<uint32_t>(flat.rows.size());
+    }
+    return flat.rows[place - 1];
+  }
+
+  void add(uint32_t thread, const PathTable& table) {
+    std::vector<uint32_t> keys;
+    keys.reserve(table.rows.size());
+    for (const PathRow& row : table.rows) {
+      const Label& label = dictionary_.label(row.label);
+      keys.push_back(grouping_ == Grouping::line ? line_of(label.site) : label.name);
+    }
+    const std::vector<bool> is_outermost = table.outermost(keys);
+    note_metrics(dictionary_, table, flat.metrics);
+    for (size_t metric = 0; metric < flat.metrics.size(); ++metric) {
+      const std::vector<int64_t> self = self_values(dictionary_, table, flat.metrics[metric].name);
+      const std::vector<int64_t> total = with_callees(table, self);
+      for (size_t place = 1; place < table.rows.size(); ++place) {
+        const Label& label = dictionary_.label(table.rows[place].label);
+        FlatRow& row = row_of(thread, label.name, label.site);
+        const int64_t inclusive = is_outermost[place] ? total[place] : 0;
+        if (metric == 0) {
+          NameRow numbers = static_cast<const NameRow&>(table.rows[place]);
+          numbers.self = self[place];
+          numbers.inclusive = inclusive;
+          row.merge(numbers);
+        } else {
+          row.amounts.resize(flat.metrics.size() - 1);
+          add_to(row.amounts[metric - 1].self, self[place]);
+          add_to(row.amounts[metric - 1].inclusive, inclusive);
+        }
+      }
+    }
+  }
+
+  FlatTable finish() {
+    std::erase_if(flat.rows, [](const FlatRow& row) {
+      return row.count() == 0 && row.inclusive == 0 &&
+             std::all_of(row.amounts.begin(), row.amounts.end(),
+                         [](const MetricValues& each) { return each.inclusive == 0; });
+    });
+    flat.totals.resize(flat.metrics.size());
+    for (FlatRow& row : flat.rows) {
+      row.amounts.resize(flat.metrics.size() - 1);
+      add_to(flat.totals[0], row.self);
+      for (size_t metric = 1; metric < flat.metrics.size(); ++metric)
+        add_to(flat.totals[metric], row.amounts[metric - 1].self);
+    }
+    std::stable_sort(flat.rows.begin(), flat.rows.end(), [&](const FlatRow& left, const FlatRow& right) {
+      if (left.inclusive != right.inclusive) return left.inclusive > right.inclusive;
+      return dictionary_.text(left.name) < dictionary_.text(right.name);
+    });
+    return std::move(flat);
+  }
+
+  FlatTable flat;
+
+ private:
+  /// A number for the site's file and line, which several sites may share.
+  uint32_t line_of(SiteId site) {
+    uint32_t& line = lines_(dictionary_.site(site).file, dictionary_.site(site).line);
+    return line != 0 ? line : line = site + 1;
+  }
+
+  const Dictionary& dictionary_;
+  PairMap lines_;
+  Grouping grouping_;
+  PairMap places_;  // from 1
+};
+
+bool has_amounts(const Thread& thread) {
+  return std::any_of(thread.roots.begin(), thread.roots.end(),
+                     [](const NodeRef& ref) { return (ref.details & NodeRef::kAmounts) != 0; });
+}
+
+/// How many letters must change for `wanted` to be a part of `name`, in either case.
+size_t distance_into(std::string_view wanted, std::string_view name) {
+  std::vector<size_t> costs(wanted.size() + 1);
+  std::iota(costs.begin(), costs.end(), 0);
+  size_t least = wanted.size();
+  for (const unsigned char letter : name) {
+    size_t diagonal = 0;
+    for (size_t place = 1; place < costs.size(); ++place) {
+      const size_t change =
+          diagonal + (std::tolower(letter) != std::tolower(static_cast<unsigned char>(wanted[place - 1])) ? 1 : 0);
+      diagonal = std::exchange(costs[place], std::min({change, costs[place] + 1, costs[place - 1] + 1}));
+    }
+    least = std::min(least, costs.back());
+  }
+  return least;
+}
+
+}  // namespace
+
+std::optional<FlatTable> flat_table(Reader& reader, const Snapshot& snapshot, const Scope& scope, Grouping grouping,
+                                    const OnProgress& on_progress) {
+  Flattener flattener(reader.dictionary(), grouping);
+  flattener.flat.metrics[0] = first_metric(snapshot, scope);
+  const bool needs_paths = scope.call || scope.function || scope.has_gates() || scope.event != 0 ||
+                           grouping == Grouping::line ||
+                           std::any_of(scope.threads.begin(), scope.threads.end(),
+                                       [&](uint32_t place) { return has_amounts(*snapshot.threads[place]); });
+  ThreadPlaces places(snapshot);
+  if (needs_paths) {
+    const auto add = [&](uint32_t thread, const PathTable& table) {
+      flattener.add(places.first_track_of(thread), table);
+    };
+    return visit_paths(reader, snapshot, scope, on_progress, add) ? std::optional(flattener.finish()) : std::nullopt;
+  }
+  // The index has tables by name even where there are too many paths for it.
+  double done = 0;
+  for (const uint32_t thread : scope.threads) {
+    if (on_progress && !on_progress(done++ / static_cast<double>(scope.threads.size()))) return std::nullopt;
+    const uint32_t first_track = places.first_track_of(thread);
+    for (const NameRow& row : statistics(reader, snapshot, {scope.range, {thread}}))
+      flattener.row_of(first_track, row.name, 0).merge(row);
+  }
+  return flattener.finish();
+}
+
+Result<NameId> find_function(Reader& reader, const Snapshot& snapshot, std::string_view name, NameId event) {
+  constexpr size_t kSuggestions = 3;
+  constexpr size_t kLongest = 120;
+  std::vector<std::tuple<size_t, size_t, std::string_view>> near;
+  const std::vector<NameRow> rows = statistics(reader, snapshot, Scope::everything(snapshot, event));
+  for (const NameRow& row : rows) {
+    if (reader.dictionary().text(row.name) == name) return row.name;
+  }
+  for (const NameRow& row : rows) {
+    const std::string_view text = std::string_view(reader.dictionary().text(row.name)).substr(0, kLongest);
+    near.emplace_back(distance_into(name.substr(0, kLongest), text), text.size(), text);
+  }
+  std::sort(near.begin(), near.end());
+  std::string message =
+      std::string(event != 0 ? "no sampled function" : "no zone") + " is named '" + printable(name) + "'";
+  for (size_t place = 0; place < std::min(near.size(), kSuggestions); ++place) {
+    message += (place != 0        ? ", '"
+                : near.size() > 1 ? "; the nearest are '"
+                                  : "; the only name is '") +
+               printable(std::get<2>(near[place])) + "'";
+  }
+  return Error{message};
+}
+
+}  // namespace kymo

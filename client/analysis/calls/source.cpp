@@ -1,0 +1,172 @@
+#include "client/analysis/calls/source.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+#include <iomanip>
+#include <sstream>
+
+#include "client/capture/model/text.hpp"
+#include "client/capture/storage/file.hpp"
+#include "client/symbols/native/regular_file.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr uint64_t kMaxSourceBytes = uint64_t{16} << 20U;
+constexpr ptrdiff_t kMaxSourceLines = 1 << 20;
+
+constexpr std::string_view kKeywords =
+    " alignas alignof auto bool break case catch char class co_await co_return co_yield concept const const_cast "
+    "consteval"
+    " constexpr constinit continue decltype default delete do double dynamic_cast else enum explicit extern false final"
+    " float for friend goto if inline int long mutable namespace new noexcept nullptr operator override private "
+    "protected"
+    " public register reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast"
+    " struct switch template this thread_local throw true try typedef typename union unsigned using virtual void "
+    "volatile"
+    " while ";
+
+bool is_word_letter(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || static_cast<uint8_t>(letter) >= 0x80;
+}
+
+std::string shown(std::string_view line) {
+  constexpr size_t kLongest = 1000;
+  constexpr size_t kTab = 4;
+  std::string text;
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  for (const char letter : line.substr(0, kLongest))
+    text.append(letter == '\t' ? kTab - text.size() % kTab : 1, letter == '\t' ? ' ' : letter);
+  return printable(text);
+}
+
+/// `closer` is what ends a comment or raw string that is open, and is empty when none is.
+SourceLine::Run next_run(std::string_view text, size_t start, std::string& closer) {
+  const std::string_view rest = text.substr(start);
+  const auto end_while = [&](const auto& goes_on) {
+    return start + static_cast<size_t>(std::find_if_not(rest.begin() + 1, rest.end(), goes_on) - rest.begin());
+  };
+  size_t skipped = 0;
+  if (closer.empty() &&
+      (rest.starts_with("/*") || (rest.starts_with("R\"") && rest.find('(') != std::string_view::npos))) {
+    closer = rest[0] == '/' ? "*/" : ")" + std::string(rest.substr(2, rest.find('(') - 2)) + '"';
+    skipped = 2;
+  }
+  if (!closer.empty()) {
+    const Syntax syntax = closer == "*/" ? Syntax::comment : Syntax::text;
+    const size_t found = rest.find(closer, skipped);
+    return {found == std::string_view::npos ? text.size() : start + found + std::exchange(closer, {}).size(), syntax};
+  }
+  if (rest.starts_with("//")) return {text.size(), Syntax::comment};
+  if (rest[0] == '"' || rest[0] == '\'') {
+    size_t end = 1;
+    while (end < rest.size() && rest[end] != rest[0]) end += rest[end] == '\\' ? 2 : 1;
+    return {start + std::min(end + 1, rest.size()), Syntax::text};
+  }
+  if (rest[0] == '#' && text.find_first_not_of(' ') == start) return {end_while(is_word_letter), Syntax::directive};
+  if (std::isdigit(static_cast<unsigned char>(rest[0])) != 0)
+    return {end_while([](char letter) { return is_word_letter(letter) || letter == '.' || letter == '\''; }),
+            Syntax::number};
+  if (!is_word_letter(rest[0])) return {start + 1, Syntax::plain};
+  const size_t end = end_while(is_word_letter);
+  const std::string word(text.substr(start, end - start));
+  return {end, word.starts_with("KYMO_")                                    ? Syntax::directive
+               : kKeywords.find(' ' + word + ' ') != std::string_view::npos ? Syntax::keyword
+                                                                            : Syntax::plain};
+}
+
+std::vector<std::string> candidates_for(const std::string& recorded, const PathSubstitutions& substitutions,
+                                        const std::string& near) {
+  std::vector<std::string> paths;
+  for (const auto& [from, to] : substitutions) {
+    const bool is_absolute = recorded.starts_with('/');
+    if (recorded.starts_with(from) && (!from.empty() || !is_absolute))
+      paths.insert(paths.begin(), to + recorded.substr(from.size()));
+  }
+  paths.push_back(recorded);
+  std::error_code error;
+  std::filesystem::path folder = std::filesystem::absolute(near, error);
+  for (; !recorded.starts_with('/') && folder.has_relative_path(); folder = folder.parent_path())
+    paths.push_back(folder / recorded);
+  // The source of the installed demo.
+  if (recorded.starts_with("examples/"))
+    paths.push_back(std::filesystem::read_symlink("/proc/self/exe", error).parent_path().parent_path() /
+                    "share/doc/kymo" / recorded);
+  return paths;
+}
+
+}  // namespace
+
+std::vector<SourceLine> read_syntax(std::string_view contents) {
+  std::vector<SourceLine> lines;
+  std::string closer;
+  while (!contents.empty()) {
+    const size_t length = std::min(contents.find('\n'), contents.size());
+    SourceLine& line = lines.emplace_back(SourceLine{shown(contents.substr(0, length))});
+    contents.remove_prefix(std::min(length + 1, contents.size()));
+    for (size_t start = 0; start < line.text.size(); start = line.runs.back().end) {
+      const SourceLine::Run run = next_run(line.text, start, closer);
+      if (!line.runs.empty() && line.runs.back().syntax == run.syntax) line.runs.pop_back();
+      line.runs.push_back(run);
+    }
+  }
+  return lines;
+}
+
+Result<SourceFile> load_source(const std::string& recorded, const PathSubstitutions& substitutions,
+                               const std::string& near) {
+  for (const std::string& path : candidates_for(recorded, substitutions, near)) {
+    const RegularFile file(path, kMaxSourceBytes);
+    if (!file.is_regular()) continue;
+    if (!file.is_fit()) return Error{"cannot read " + path + ": it is over 16 MiB"};
+    Result<std::string> contents = read_small_file(file.safe_path());
+    struct stat status {};
+    if (!contents.ok() || stat(file.safe_path().c_str(), &status) != 0) return Error{"cannot read " + path};
+    if (std::count((*contents).begin(), (*contents).end(), '\n') > kMaxSourceLines)
+      return Error{"cannot read " + path + ": it has over 1,048,576 lines"};
+    std::error_code error;
+    return SourceFile{std::filesystem::absolute(path, error), status.st_mtim.tv_sec * kSecond + status.st_mtim.tv_nsec,
+                      read_syntax(plain_text(*contents))};
+  }
+  return Error{recorded + " is not on this machine, or has moved"};
+}
+
+Result<std::vector<std::string>> editor_arguments(const std::string& command, const std::string& path, uint32_t line) {
+  // Kymo uses no shell, but the user's command may: terminals and remote shells join their arguments into one line.
+  const auto is_special = [](unsigned char letter) {
+    return letter < ' ' || std::string_view("\"$&'();<>\\`|").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (!path.starts_with('/') || std::any_of(path.begin(), path.end(), is_special) ||
+      path.find(" -") != std::string::npos || path.find(" +") != std::string::npos)
+    return Error{"the file's path could be taken for a command or an option, so it is not given to an editor"};
+  std::vector<std::string> words;
+  std::istringstream in(command.find("{file}") != std::string::npos ? command : command + " {file}");
+  for (std::string word; in >> std::quoted(word);) {
+    if (words.empty() && word.find("{file}") != std::string::npos) break;
+    for (const auto& [name, value] : {std::pair{"{line}", std::to_string(line)}, {"{file}", path}}) {
+      if (const size_t place = word.find(name); place != std::string::npos)
+        word.replace(place, std::strlen(name), value);
+    }
+    words.push_back(word);
+  }
+  if (words.size() < 2) return Error{"the command needs a program before {file}"};
+  return words;
+}
+
+std::pair<std::string, std::string> substitution_for(std::string recorded, std::string actual) {
+  for (;;) {
+    const auto start_of_last = [](const std::string& path) {
+      return path.size() < 2 ? 0 : path.rfind('/', path.size() - 2) + 1;
+    };
+    const size_t one = start_of_last(recorded);
+    const size_t other = start_of_last(actual);
+    if (recorded.empty() || recorded == "/" || recorded.substr(one) != actual.substr(other)) return {recorded, actual};
+    recorded.resize(one);
+    actual.resize(other);
+  }
+}
+
+}  // namespace kymo

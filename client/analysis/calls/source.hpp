@@ -1,0 +1,49 @@
+// The program's source files, as they are on this machine now.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "common/base/result.hpp"
+#include "common/base/time.hpp"
+
+namespace kymo {
+
+enum class Syntax : uint8_t { plain, keyword, number, text, comment, directive };
+
+struct SourceLine {
+  struct Run {
+    size_t end = 0;  // each starts where the one before it ends
+    Syntax syntax = Syntax::plain;
+  };
+
+  std::string text;  // safe to print, with tabs as spaces
+  std::vector<Run> runs;
+};
+
+/// As C or C++.
+std::vector<SourceLine> read_syntax(std::string_view contents);
+
+struct SourceFile {
+  std::string path;
+  Nanos changed = 0;  // since 1970
+  std::vector<SourceLine> lines;
+};
+
+/// From the start of a recorded path to what it is here.
+using PathSubstitutions = std::map<std::string, std::string>;
+
+/// Tries the substitutions, longest first, and then the path as it is. A relative one is looked for from the present
+/// folder, and from `near` and the folders above that.
+Result<SourceFile> load_source(const std::string& recorded, const PathSubstitutions& substitutions,
+                               const std::string& near);
+
+/// The program and arguments of the user's `command`, with {file} and {line} filled in. A capture has chosen the path,
+/// so one that could pass for anything but a path is refused.
+Result<std::vector<std::string>> editor_arguments(const std::string& command, const std::string& path, uint32_t line);
+
+/// The substitution that turns `recorded` into `actual`, and with it the other files of their tree.
+std::pair<std::string, std::string> substitution_for(std::string recorded, std::string actual);
+
+}  // namespace kymo

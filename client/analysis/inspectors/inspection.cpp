@@ -1,0 +1,310 @@
+#include "client/analysis/inspectors/inspection.hpp"
+
+#include <fmt/core.h>
+
+#include <deque>
+
+#include "client/analysis/cut_window.hpp"
+#include "client/analysis/scope_walk.hpp"
+#include "client/analysis/zones/point_lookup.hpp"
+#include "client/capture/model/text.hpp"
+#include "client/derive/state_rows.hpp"
+
+namespace kymo {
+namespace {
+
+/// A trigger's occurrence.
+struct Hit {
+  /// Among those of one time.
+  enum class Rank : uint8_t { end, begin, other, empty_end };
+
+  Nanos time = 0;
+  Rank rank = Rank::other;
+  uint32_t trigger = 0;
+  uint64_t message = 0;  // its number within the range, by which the hits of one message go together; or 0
+
+  bool operator<(const Hit& other) const {
+    return std::tuple(time, rank, message) < std::tuple(other.time, other.rank, other.message);
+  }
+};
+
+/// Finds an inspector's hits in a range, unless there are too many to hold.
+class Gatherer {
+ public:
+  Gatherer(Reader& reader, const Snapshot& snapshot, Range range)
+      : reader_(reader), snapshot_(snapshot), range_(range) {}
+
+  bool add(const Trigger& trigger, uint32_t number) {
+    number_ = number;
+    messages_ = 0;
+    if (trigger.kind <= Trigger::Kind::state) return add_zones(trigger);
+    return std::all_of(snapshot_.series.begin(), snapshot_.series.end(),
+                       [&](const auto& series) { return add_points(trigger, *series); });
+  }
+
+  std::vector<Hit> hits;
+
+ private:
+  [[nodiscard]] bool has_room() const {
+    constexpr size_t kMostHits = size_t{1} << 20U;
+    return hits.size() < kMostHits || range_.to - range_.from == 1;
+  }
+
+  void hit(Nanos time, Hit::Rank rank) {
+    if (range_.overlaps(time, time)) hits.push_back({time, rank, number_, messages_});
+  }
+
+  bool add_zones(const Trigger& trigger) {
+    const bool is_state = trigger.kind == Trigger::Kind::state;
+    const std::optional<NameId> name = reader_.dictionary().find_name(is_state ? trigger.value : trigger.name);
+    if (!name) return true;
+    // One that ends at the range's start is not in the range.
+    Scope scope{{range_.from - 1, range_.to}};
+    for (uint32_t place = 0; place < snapshot_.threads.size(); ++place) {
+      const Thread& thread = *snapshot_.threads[place];
+      if (thread.role == Role::state ? is_state && thread.name == trigger.name
+                                     : !is_state && has_listed_zones(thread.role))
+        scope.threads.push_back(place);
+    }
+    const auto take = [&](uint32_t, const FoundZone& zone, bool) {
+      if (trigger.kind != Trigger::Kind::end) return hit(zone.begin, Hit::Rank::begin);
+      if (!zone.unfinished) hit(zone.end, zone.begin != zone.end ? Hit::Rank::end : Hit::Rank::empty_end);
+    };
+    return visit_calls(
+        reader_, snapshot_, scope, *name, [&](double) { return has_room(); }, take);
+  }
+
+  bool add_points(const Trigger& trigger, const Series& series) {
+    const bool is_message = trigger.kind == Trigger::Kind::message;
+    const bool is_counter = series.kind == SeriesKind::counter || series.kind == SeriesKind::chart;
+    if (is_message ? series.kind != SeriesKind::messages
+                   : !is_counter || reader_.dictionary().text(series.name) != trigger.name)
+      return true;
+    const auto is_beyond = [&](const Point& point) {
+      return trigger.kind == Trigger::Kind::above ? point.value() > trigger.threshold
+                                                  : point.value() < trigger.threshold;
+    };
+    const std::optional<Point> before = point_at(reader_, series, range_.from - 1);
+    bool was_beyond = before && is_beyond(*before);
+    std::vector<std::pair<Nanos, bool>> values;
+    const bool is_whole = visit_points(reader_, series, range_, [&](std::span<const Point> points) {
+      for (const Point& point : points) {
+        if (!is_message) values.emplace_back(point.time, is_beyond(point));
+        if (is_message) ++messages_;
+        if (is_message && trigger.pattern.matches(point.text)) hit(point.time, Hit::Rank::other);
+      }
+      constexpr size_t kMostValues = size_t{1} << 21U;
+      return has_room() && (values.size() < kMostValues || range_.to - range_.from == 1);
+    });
+    // Leaves overlap where several threads set one counter.
+    std::stable_sort(values.begin(), values.end(),
+                     [](const auto& left, const auto& right) { return left.first < right.first; });
+    for (const auto& [time, beyond] : values) {
+      if (!std::exchange(was_beyond, beyond) && beyond) hit(time, Hit::Rank::other);
+    }
+    return is_whole;
+  }
+
+  Reader& reader_;
+  const Snapshot& snapshot_;
+  Range range_;
+  uint32_t number_ = 0;
+  uint64_t messages_ = 0;  // that this trigger has looked at
+};
+
+class Machine {
+ public:
+  Machine(const Inspector& definition, Ledger& ledger, Nanos start)
+      : inspector(definition),
+        has_occurred(definition.triggers.size()),
+        time(start),
+        rows_(ledger, definition.name, "inspector", start) {
+    for (const std::string& state : inspector.states) rows_.row_for(state, start);
+    enter(0, start);
+  }
+
+  /// Returns false if it was cancelled.
+  bool run(Reader& reader, const Snapshot& snapshot, Nanos until, const std::function<bool()>& after_piece) {
+    for (Nanos length = until - time; time < until;) {
+      const Range range{time, std::min(until, time + length)};
+      Gatherer gatherer(reader, snapshot, range);
+      bool fits = true;
+      for (uint32_t place = 0; fits && place < inspector.triggers.size(); ++place)
+        fits = gatherer.add(inspector.triggers[place], place);
+      length = fits ? std::min(2 * length, until - time) : std::max<Nanos>(length / 8, 1);
+      if (fits) {
+        std::stable_sort(gatherer.hits.begin(), gatherer.hits.end());
+        for (std::span<const Hit> rest = gatherer.hits; !rest.empty();) {
+          size_t count = 1;
+          while (rest[0].message != 0 && count < rest.size() && rest[count].message == rest[0].message) ++count;
+          take(rest.first(count));
+          rest = rest.subspan(count);
+        }
+        wait_until(time = range.to);
+      }
+      if (!after_piece()) return false;
+    }
+    return true;
+  }
+
+  const Inspector& inspector;
+  std::vector<bool> has_occurred;  // by trigger
+  Nanos time;                      // up to which it has run
+
+ private:
+  [[nodiscard]] bool starts_here(const Inspector::Transition& each) const {
+    return each.from == state_ || (each.from == Inspector::kAnyState && each.to != state_);
+  }
+
+  void enter(size_t state, Nanos when) {
+    state_ = state;
+    rows_.set(inspector.states[state], state == 0, 0, when);
+    deadline_ = kEndOfTime;
+    for (const Inspector::Transition& each : inspector.transitions) {
+      if (each.after == 0 || !starts_here(each) || when + each.after >= deadline_) continue;
+      deadline_ = when + each.after;
+      next_ = each.to;
+    }
+  }
+
+  /// What comes at the very time of a time-out is in time.
+  void wait_until(Nanos when) {
+    while (deadline_ < when) enter(next_, deadline_);
+  }
+
+  /// The hits of one event, which takes one transition at most.
+  void take(std::span<const Hit> hits) {
+    for (const Hit& hit : hits) has_occurred[hit.trigger] = true;
+    wait_until(hits[0].time);
+    for (const Inspector::Transition& each : inspector.transitions) {
+      const auto fits = [&](const Hit& hit) { return hit.trigger == each.trigger; };
+      if (each.after == 0 && starts_here(each) && std::any_of(hits.begin(), hits.end(), fits))
+        return enter(each.to, hits[0].time);
+    }
+  }
+
+  StateRows rows_;
+  size_t state_ = 0;
+  Nanos deadline_ = kEndOfTime;
+  size_t next_ = 0;
+};
+
+/// The time before which no more will come.
+Nanos horizon_of(const Snapshot& snapshot) {
+  constexpr Nanos kPatience = 3 * kSecond;
+  Nanos horizon = snapshot.end + 1;
+  for (const Stream& stream : snapshot.streams) {
+    if (stream.ending == Ending::none && stream.pid != 0)
+      horizon = std::min(horizon, std::max(stream.settled, snapshot.end - kPatience));
+  }
+  return horizon;
+}
+
+Status check_names(const std::vector<Inspector>& inspectors, const Snapshot& snapshot) {
+  for (const auto& thread : snapshot.threads) {
+    const auto is_namesake = [&](const Inspector& each) { return each.name == thread->name; };
+    if (thread->role == Role::state && std::any_of(inspectors.begin(), inspectors.end(), is_namesake))
+      return Error{"the inspector '" + printable(thread->name) +
+                   "' needs another name: the program has such a variable"};
+  }
+  return {};
+}
+
+}  // namespace
+
+struct Inspection::Parts {
+  Parts(Capture& inspected, std::vector<Inspector> all) : capture(inspected), inspectors(std::move(all)) {}
+
+  /// The results are the tracks of a stream of their own, in an index of their own.
+  void reach(Nanos time) {
+    Buffer chunk;
+    put_chunk(chunk, ChunkKind::progress, [&](Buffer& body) { body.put_int(time); });
+    indexer.append(0, chunk.written());
+  }
+
+  Capture& capture;
+  std::vector<Inspector> inspectors;
+  Indexer indexer{capture.store.annex(), capture.dictionary};
+  BlockWriter scratch;
+  TrackWriter writer{indexer, 0, scratch};
+  Ledger ledger{writer};
+  std::deque<Machine> machines;
+};
+
+Inspection::Inspection(Capture& capture, std::vector<Inspector> inspectors)
+    : parts_(std::make_unique<Parts>(capture, std::move(inspectors))) {}
+
+Inspection::~Inspection() = default;
+
+Status Inspection::advance(const OnProgress& on_progress) {
+  Parts& parts = *parts_;
+  const std::shared_ptr<const Snapshot> snapshot = parts.capture.own_snapshot();
+  const Nanos until = horizon_of(*snapshot);
+  if (parts.inspectors.empty() || snapshot->streams.empty() || until <= snapshot->begin) {
+    if (parts.machines.empty()) parts.capture.publish_inspectors({});
+    return {};
+  }
+  if (Status status = check_names(parts.inspectors, *snapshot); !status.ok()) {
+    parts.capture.publish_inspectors({});
+    return status;
+  }
+  while (parts.machines.size() < parts.inspectors.size())
+    parts.machines.emplace_back(parts.inspectors[parts.machines.size()], parts.ledger, snapshot->begin);
+  Reader reader(parts.capture);
+  double done = 0;
+  for (Machine& machine : parts.machines) {
+    const auto after_piece = [&] {
+      parts.writer.flush();
+      const double share =
+          static_cast<double>(machine.time - snapshot->begin) / static_cast<double>(until - snapshot->begin);
+      return !on_progress || on_progress((done + share) / static_cast<double>(parts.machines.size()));
+    };
+    if (!machine.run(reader, *snapshot, until, after_piece)) return {};
+    ++done;
+  }
+  parts.reach(until - 1);
+  if (!parts.capture.store.annex().status().ok()) return parts.capture.store.annex().status();
+  parts.capture.publish_inspectors(parts.indexer.snapshot()->threads);
+  return {};
+}
+
+std::vector<std::string> Inspection::cautions() const {
+  std::vector<std::string> cautions;
+  if (!parts_->machines.empty() && window_of(*parts_->capture.own_snapshot()).from != kStartOfTime)
+    cautions.emplace_back("the capture is a cut, and inspectors start in their first state where it begins");
+  for (const Machine& machine : parts_->machines) {
+    std::vector<bool> is_told = machine.has_occurred;
+    for (const Inspector::Transition& each : machine.inspector.transitions) {
+      if (each.after != 0 || is_told[each.trigger]) continue;
+      is_told[each.trigger] = true;
+      const Trigger& trigger = machine.inspector.triggers[each.trigger];
+      constexpr const char* kWords[] = {"no zone named '{}' begins",   "no zone named '{}' ends",
+                                        "'{}' never has that value",   "'{}' never rises above that",
+                                        "'{}' never falls below that", "no message matches '{}'"};
+      cautions.push_back(fmt::format("the inspector '{}' waits in vain: ", printable(machine.inspector.name)) +
+                         fmt::format(fmt::runtime(kWords[static_cast<size_t>(trigger.kind)]), printable(trigger.name)));
+    }
+  }
+  return cautions;
+}
+
+Result<std::vector<std::string>> inspect(Capture& capture, const std::vector<std::string>& paths,
+                                         std::string_view more) {
+  std::string text = merge_inspectors(capture.snapshot()->annotations.inspectors, more);
+  for (const std::string& path : paths) {
+    Result<std::string> added = read_inspectors(path);
+    if (!added.ok()) return added.error();
+    text = merge_inspectors(text, *added);
+  }
+  Result<std::vector<Inspector>> all = parse_inspectors(text);
+  if (const Status status = all.ok() ? check_names(*all, *capture.own_snapshot()) : Status(); !status.ok())
+    all = status.error();
+  if (!all.ok() && paths.empty()) return std::vector{"the capture's inspectors are left out: " + all.error().message};
+  if (!all.ok()) return all.error();
+  if (all->empty()) return std::vector<std::string>();
+  Inspection inspection(capture, std::move(*all));
+  if (const Status status = inspection.advance(); !status.ok()) return status.error();
+  return inspection.cautions();
+}
+
+}  // namespace kymo

@@ -1,0 +1,190 @@
+#include "client/analysis/reports/memory.hpp"
+
+#include <cmath>
+#include <map>
+
+#include "client/analysis/zones/point_lookup.hpp"
+#include "client/capture/model/runtime_frames.hpp"
+
+namespace kymo {
+namespace {
+
+using Form = Column::Form;
+
+constexpr size_t kMostPaths = 2000;
+
+/// One pool's amounts, by the names on the way to them.
+class Tally {
+ public:
+  struct Node {
+    uint32_t parent = 0;
+    NameId name = 0;
+    // Bytes and blocks.
+    std::array<int64_t, 2> live{};
+    std::array<int64_t, 2> allocated{};
+  };
+
+  Tally(const Dictionary& dictionary, const std::string& pool) : dictionary_(dictionary) {
+    size_t place = 0;
+    for (const std::string_view end : {kBytesMetric, kBlocksMetric, kFreedBytesMetric, kFreedBlocksMetric})
+      metrics_[place++] = dictionary.find_name(pool + std::string(end)).value_or(0);
+  }
+
+  void add(const PathTable& table, bool is_live) {
+    std::vector<uint32_t> places(table.rows.size());
+    for (size_t row = 1; row < table.rows.size(); ++row) {
+      const Node node{places[table.rows[row].parent], dictionary_.label(table.rows[row].label).name};
+      uint32_t& place = children_(node.parent, node.name);
+      if (place == 0) {
+        place = static_cast<uint32_t>(nodes.size());
+        nodes.push_back(node);
+      }
+      places[row] = place;
+    }
+    for (const PathAmount& amount : table.amounts) {
+      const auto kind = static_cast<size_t>(
+          std::find(metrics_.begin(), metrics_.end(), dictionary_.site(amount.metric).name) - metrics_.begin());
+      if (kind >= (is_live ? 4 : 2) || places[amount.path] == 0) continue;
+      for (Node* node : {&nodes[places[amount.path]], nodes.data()})
+        add_to((is_live ? node->live : node->allocated)[kind % 2], kind < 2 ? amount.value : -amount.value);
+    }
+  }
+
+  void list(const std::string& pool, Report& paths) const {
+    std::vector<const Node*> used;
+    for (const Node& node : std::span(nodes).subspan(1)) {
+      if (node.live[1] != 0 || node.allocated[1] != 0) used.push_back(&node);
+    }
+    std::stable_sort(used.begin(), used.end(), [](const Node* left, const Node* right) {
+      return std::pair(left->live[0], left->allocated[0]) > std::pair(right->live[0], right->allocated[0]);
+    });
+    used.resize(std::min(used.size(), kMostPaths));
+    for (const Node* node : used) add_row(*node, pool, paths);
+  }
+
+  std::vector<Node> nodes{1};  // the first has the sums
+
+ private:
+  void add_row(const Node& node, const std::string& pool, Report& paths) const {
+    constexpr size_t kNamesInTitle = 4;
+    std::vector<std::string> stack;
+    std::string title;
+    std::optional<NameId> caller;
+    size_t named = 0;
+    for (const Node* each = &node; each != nodes.data(); each = &nodes[each->parent]) {
+      const std::string& name = stack.emplace_back(dictionary_.text(each->name));
+      if (named == kNamesInTitle || (is_plumbing(name) && (named != 0 || each->parent != 0))) continue;
+      if (named++ == 0) caller = each->name;
+      title += (title.empty() ? "" : " ← ") + name;
+    }
+    std::vector<double> values;
+    for (const int64_t value : {node.live[0], node.live[1], node.allocated[0], node.allocated[1]})
+      values.push_back(static_cast<double>(value));
+    Report::Row& row = paths.add_row(title, std::move(values), pool);
+    row.texts.emplace_back("pool", pool);
+    row.stack.assign(stack.rbegin(), stack.rend());
+    paths.table.rows.back().name = caller;
+  }
+
+  const Dictionary& dictionary_;
+  std::array<NameId, 4> metrics_{};
+  PairMap children_;
+};
+
+void add_shared_columns(Report& report) {
+  report.add_column("live_bytes",
+                    {"Live", "Allocated, in whichever state, and not yet freed", Form::amount, 0, "bytes"});
+  report.add_column("live_blocks", {"Blocks", "Allocated and not yet freed", Form::count, 1});
+  report.add_column("bytes", {"Allocated", "Within the scope, whether it was freed or not", Form::amount, 2, "bytes"});
+  report.add_column("count", {"Allocations", "Within the scope", Form::count, 3});
+}
+
+/// The greatest value, and the first time within the range at which it holds.
+Point peak_of(Reader& reader, const Series& series, Range range) {
+  Point peak{range.from, point_at(reader, series, range.from).value_or(Point()).number};
+  const std::optional<Point> greatest = greatest_point(reader, series, range);
+  return greatest && greatest->number > peak.number ? *greatest : peak;
+}
+
+/// Where a path itself can say that it is under a function or a task, that is exact, and also holds for what is live.
+Scope scope_of_traces(Role role, const Snapshot& snapshot, const Scope& scope) {
+  Scope traced = scope_for(role, snapshot, scope);
+  if (scope.function && (role == Role::zone_traces || usual_event(snapshot) != 0)) {
+    traced.function = scope.function;
+    traced.within = scope.within;
+  } else if (scope.task && role == Role::zone_traces) {
+    traced.function = std::exchange(traced.task, std::nullopt);
+  }
+  return traced;
+}
+
+}  // namespace
+
+std::optional<MemoryReport> memory_report(Reader& reader, const Snapshot& snapshot, const Scope& scope, Moment moment,
+                                          const OnProgress& on_progress) {
+  MemoryReport report;
+  add_shared_columns(report.pools);
+  add_shared_columns(report.paths);
+  report.pools.add_column("peak_bytes", {"Peak", "The most that was live, on all threads", Form::amount, 0, "bytes"});
+  report.pools.add_column("peak_ns", {"Peak at", "From the capture's start", Form::time, 4});
+
+  std::array scopes{scope_of_traces(Role::traces, snapshot, scope),
+                    scope_of_traces(Role::zone_traces, snapshot, scope)};
+  const Range range = scopes[0].range;
+  // By stream and pool, for each of those scopes.
+  std::map<std::pair<uint32_t, std::string_view>, std::array<std::vector<uint32_t>, 2>> tracks;
+  for (size_t kind = 0; kind < scopes.size(); ++kind) {
+    for (const uint32_t place : scopes[kind].threads) {
+      const Thread& thread = *snapshot.threads[place];
+      if (thread.parent != kNowhere)
+        tracks[{thread.stream, snapshot.threads[thread.parent]->name}][kind].push_back(place);
+    }
+  }
+  const double step = 0.25 / static_cast<double>(std::max<size_t>(tracks.size(), 1));
+  double done = 0;
+  for (const auto& series : snapshot.series) {
+    const std::string& name = reader.dictionary().text(series->name);
+    const auto own = tracks.find({series->stream, name});
+    if (series->signal != Signal::memory || own == tracks.end()) continue;
+    // The pool did not yet exist in the range, or its process had ended.
+    if ((series->total.first_time >= range.to && !moment.time) || snapshot.streams[series->stream].end < range.from)
+      continue;
+    const Point peak = peak_of(reader, *series, range);
+    const Nanos end = moment.is_peak ? peak.time + 1 : moment.time ? *moment.time + 1 : range.to;
+    Tally tally(reader.dictionary(), name);
+    for (size_t kind = 0; kind < scopes.size(); ++kind) {
+      Scope& traced = scopes[kind];
+      traced.threads = own->second[kind];
+      const Scope until{.range = {kStartOfTime, end}, .threads = traced.threads, .function = traced.function};
+      for (const bool is_live : {true, false}) {
+        const double from = std::exchange(done, done + step);
+        if (!visit_paths(reader, snapshot, is_live ? until : traced, part_of(on_progress, from, done),
+                         [&](uint32_t, const PathTable& table) { tally.add(table, is_live); }))
+          return std::nullopt;
+      }
+    }
+    const Stream& stream = snapshot.streams[series->stream];
+    const bool has_others = snapshot.processes.size() > 1;
+    const Tally::Node& all = tally.nodes[0];
+    std::vector<double> values;
+    for (const int64_t value : {all.live[0], all.live[1], all.allocated[0], all.allocated[1], peak.number,
+                                std::max<Nanos>(peak.time - snapshot.begin, 0)})
+      values.push_back(static_cast<double>(value));
+    Report::Row& row = report.pools.add_row(
+        name, std::move(values), has_others ? stream.name + " (pid " + std::to_string(stream.pid) + ")" : "");
+    row.texts.emplace_back("process", stream.name);
+    row.time = std::max(peak.time, snapshot.begin);
+    tally.list(has_others ? name + " of " + stream.name : name, report.paths);
+  }
+  report.pools.sort_by({4});
+  report.paths.sort_by({0, 2});
+  return report;
+}
+
+const char* advice_on_memory(const Snapshot& snapshot) {
+  const bool has_any = std::any_of(snapshot.series.begin(), snapshot.series.end(),
+                                   [](const auto& series) { return series->signal == Signal::memory; });
+  return has_any ? nullptr : "the capture has no allocations; use KYMO_ALLOCATE and KYMO_FREE, or record with --memory";
+}
+
+}  // namespace kymo

@@ -1,0 +1,209 @@
+#include "client/analysis/reports/summary.hpp"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <cstring>
+#include <map>
+
+#include "client/analysis/calls/flat_table.hpp"
+#include "client/analysis/units.hpp"
+#include "client/analysis/waits/scheduling.hpp"
+#include "client/analysis/zones/point_lookup.hpp"
+#include "client/capture/model/text.hpp"
+
+namespace kymo {
+namespace {
+
+uint64_t* total_for(Summary& summary, const Series& series) {
+  switch (series.kind) {
+    case SeriesKind::counter: return series.signal != Signal::memory ? &summary.counter_points : nullptr;
+    case SeriesKind::frames: return &summary.frame_boundaries;
+    case SeriesKind::messages: return &summary.messages;
+    default: return nullptr;
+  }
+}
+
+}  // namespace
+
+std::string describe(Ending ending, int64_t code) {
+  switch (ending) {
+    case Ending::none: return "is live";
+    case Ending::exited: return "exited";
+    case Ending::server_stopped: return "called kymo_stop";
+    case Ending::client_stopped: return "outlasted the recording";
+    case Ending::dropped: return "broke off its stream";
+    case Ending::killed: {
+      const char* name = code > 0 && code < NSIG ? sigabbrev_np(static_cast<int>(code)) : nullptr;
+      return name != nullptr ? fmt::format("was killed by SIG{}", name) : fmt::format("was killed by signal {}", code);
+    }
+    case Ending::quit: return code >= 0 ? fmt::format("quit with status {}", code) : "quit";
+    case Ending::replaced: return "called exec";
+  }
+  return "ended";
+}
+
+std::vector<ProgramPart> parts_of(const Snapshot& snapshot) {
+  std::multimap<uint32_t, const Stream*> servers;
+  const Stream* watcher = nullptr;
+  for (const Stream& stream : snapshot.streams) {
+    servers.emplace(stream.process, &stream);
+    if (stream.process == kNowhere || watcher == nullptr) watcher = &stream;
+  }
+  // A merged capture has a watcher for each recording.
+  std::vector<const Stream*> watchers(snapshot.processes.size(), watcher);
+  for (const auto& thread : snapshot.threads) {
+    if (thread->role == Role::process) watchers[thread->process] = &snapshot.streams[thread->stream];
+  }
+  std::vector<ProgramPart> parts;
+  for (uint32_t place = 0; watcher != nullptr && place < snapshot.processes.size(); ++place) {
+    const Process& process = snapshot.processes[place];
+    watcher = watchers[place];
+    auto [each, end] = servers.equal_range(place);
+    if (each == end && !process.is_foreign)
+      parts.push_back({process.pid, process.name, watcher->host,
+                       process.end != kEndOfTime           ? Ending::exited
+                       : watcher->ending == Ending::exited ? Ending::client_stopped
+                                                           : watcher->ending});
+    for (; each != end; ++each)
+      parts.push_back(
+          {process.pid, each->second->name, each->second->host, each->second->ending, each->second->end_code});
+  }
+  return parts;
+}
+
+std::string describe(const ProgramPart& part) {
+  // Nothing more is known of one that was imported.
+  if (part.host.empty() && part.ending == Ending::exited) return title_of(part.name, part.pid);
+  return fmt::format("{} on {} {}", title_of(part.name, part.pid), printable(part.host),
+                     describe(part.ending, part.code));
+}
+
+bool is_foreign(const Snapshot& snapshot, const Thread& thread) {
+  return thread.process != kNowhere && snapshot.processes[thread.process].is_foreign;
+}
+
+uint32_t pid_of(const Snapshot& snapshot, const Thread& thread) {
+  return thread.process != kNowhere ? snapshot.processes[thread.process].pid : 0;
+}
+
+const char* name_of(Ending ending) {
+  constexpr const char* kNames[] = {"live",    "exited", "server_stopped", "client_stopped",
+                                    "dropped", "killed", "quit",           "replaced"};
+  return static_cast<size_t>(ending) < std::size(kNames) ? kNames[static_cast<size_t>(ending)] : "other";
+}
+
+std::string contents_of(const Summary& summary) {
+  if (summary.zones + summary.samples == 0 && summary.events != 0) return count_of(summary.events, "event");
+  if (summary.samples == 0) return count_of(summary.zones, "zone");
+  return (summary.zones != 0 ? count_of(summary.zones, "zone") + " and " : "") + count_of(summary.samples, "sample");
+}
+
+std::vector<Fact> facts_of(const Summary& summary) {
+  const std::string unfinished = fmt::format(" ({} unfinished)", format_count(summary.unfinished_zones));
+  const auto rate = [&](uint64_t count) {
+    return format_compact(static_cast<double>(count) * kSecond /
+                          static_cast<double>(std::max<Nanos>(summary.duration, 1)));
+  };
+  return {{"duration", format_time(summary.duration)},
+          {"complete", summary.complete ? "yes" : "no"},
+          {"zones", format_count(summary.zones) + (summary.unfinished_zones != 0 ? unfinished : "")},
+          {"zones a second", rate(summary.zones)},
+          {"frames a second", rate(summary.frame_boundaries)},
+          {"spans", format_count(summary.spans)},
+          {"frame boundaries", format_count(summary.frame_boundaries)},
+          {"counter points", format_count(summary.counter_points)},
+          {"messages", format_count(summary.messages)},
+          {"samples", format_count(summary.samples)},
+          {"lost events", format_count(summary.lost_events)},
+          {"lost kernel records", format_count(summary.lost_records)}};
+}
+
+std::string title_of(const std::string& name, uint32_t pid) {
+  return pid < kFirstMadeUpId ? fmt::format("{} (pid {})", printable(name), pid) : printable(name);
+}
+
+std::string name_of(const Thread& thread) {
+  return thread.name.empty() ? fmt::format("thread {}", thread.system_id) : thread.name;
+}
+
+Summary summarize(const Capture& capture, const Snapshot& snapshot) {
+  Summary summary;
+  summary.duration = snapshot.end - snapshot.begin;
+  summary.complete = snapshot.problems[static_cast<size_t>(Problem::cut_file)] == 0 &&
+                     snapshot.problems[static_cast<size_t>(Problem::damaged_chunk)] == 0 &&
+                     !capture.has_unreadable_blocks;
+  for (const Stream& stream : snapshot.streams) {
+    summary.complete &=
+        stream.ending != Ending::none && stream.ending != Ending::dropped && stream.ending != Ending::killed;
+    summary.events += stream.events;
+    summary.lost_events += stream.lost_events;
+    summary.lost_records += stream.lost_records;
+  }
+  for (const auto& thread : snapshot.threads) {
+    summary.samples += thread->samples;
+    if (thread->role == Role::spans) summary.spans += thread->zones;
+    if (!has_own_zones(thread->role)) continue;
+    summary.zones += thread->zones;
+    summary.unfinished_zones += thread->unfinished_zones;
+  }
+  summary.notes = notes_of(snapshot);
+  for (const auto& series : snapshot.series) {
+    if (uint64_t* total = total_for(summary, *series)) *total += series->total.count;
+  }
+  summary.warnings = warnings_of(capture, snapshot);
+  return summary;
+}
+
+Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope) {
+  Summary summary = summarize(capture, snapshot);
+
+  Reader reader(capture);
+  summary.duration = scope.range.overlap(snapshot.begin, snapshot.end);
+  summary.zones = summary.unfinished_zones = summary.counter_points = summary.frame_boundaries = summary.messages = 0;
+  summary.samples = summary.spans = 0;
+  const auto count = [&](uint32_t place, uint64_t& total) {
+    const Thread& thread = *snapshot.threads[place];
+    NameRow all;
+    if (scope.range == Range{}) {
+      all = {0, thread.zones - thread.unfinished_zones, thread.unfinished_zones};
+    } else {
+      for (const NameRow& row : statistics(reader, snapshot, {scope.range, {place}})) all.merge(row);
+    }
+    total += all.count();
+    if (has_own_zones(thread.role)) summary.unfinished_zones += all.unfinished;
+    return all.count();
+  };
+  std::multimap<uint32_t, uint32_t> overlaps;  // by the thread that they are of
+  for (uint32_t place = 0; place < snapshot.threads.size(); ++place) {
+    const Thread& thread = *snapshot.threads[place];
+    if (thread.role == Role::zones && thread.parent != kNowhere) overlaps.emplace(thread.parent, place);
+  }
+  for (const uint32_t place : scope.threads) {
+    const Thread& thread = *snapshot.threads[place];
+    uint64_t zones = thread.role == Role::zones && thread.parent == kNowhere ? count(place, summary.zones) : 0;
+    for (auto [each, end] = overlaps.equal_range(place); each != end; ++each)
+      zones += count(each->second, summary.zones);
+    summary.thread_zones.push_back(zones);
+  }
+  const bool has_all = scope.threads == distinct_threads(snapshot);
+  for (uint32_t place = 0; has_all && place < snapshot.threads.size(); ++place) {
+    if (snapshot.threads[place]->role == Role::task) count(place, summary.zones);
+    if (snapshot.threads[place]->role == Role::spans) count(place, summary.spans);
+  }
+  for (const NameId event : sampled_events(snapshot)) {
+    const Scope sampled{.range = scope.range, .threads = tracks_of(snapshot, scope.threads, event), .event = event};
+    const FlatTable flat = *flat_table(reader, snapshot, sampled, Grouping::name);
+    summary.samples += flat.totals.size() > 1 ? static_cast<uint64_t>(flat.totals[1]) : 0;
+  }
+  for (const auto& series : snapshot.series) {
+    if (uint64_t* total = total_for(summary, *series)) *total += count_points(reader, *series, scope.range);
+  }
+  if (std::string note = overhead_note(reader, snapshot); !note.empty()) summary.notes.push_back(std::move(note));
+  // Counting may have met damage.
+  summary.complete &= !capture.has_unreadable_blocks;
+  summary.warnings = warnings_of(capture, snapshot);
+  return summary;
+}
+
+}  // namespace kymo

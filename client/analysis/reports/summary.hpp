@@ -1,0 +1,75 @@
+#pragma once
+
+#include "client/analysis/reports/warnings.hpp"
+#include "client/analysis/zones/statistics.hpp"
+
+namespace kymo {
+
+/// A capture's totals, and in plain words all that is wrong with it.
+struct Summary {
+  Nanos duration = 0;
+  bool complete = false;
+  uint64_t zones = 0;
+  uint64_t unfinished_zones = 0;
+  uint64_t spans = 0;
+  uint64_t frame_boundaries = 0;
+  uint64_t messages = 0;
+  uint64_t counter_points = 0;
+  uint64_t samples = 0;
+  uint64_t events = 0;
+  uint64_t lost_events = 0;
+  uint64_t lost_records = 0;  // of the kernel's
+  std::vector<std::string> warnings;
+  std::vector<std::string> notes;      // what is worth knowing, but no fault
+  std::vector<uint64_t> thread_zones;  // for each thread of the scope
+};
+
+/// Of the whole capture. It reads nothing but the snapshot.
+Summary summarize(const Capture& capture, const Snapshot& snapshot);
+
+/// Zones, samples and points are those of the scope, whose threads may be any tracks; events, losses and warnings are
+/// still the whole capture's. Tasks and spans are counted only if it has all threads.
+Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope);
+
+/// One of the profiled program's processes, from its server or else from a watcher.
+struct ProgramPart {
+  uint32_t pid = 0;
+  std::string name;
+  std::string host;
+  Ending ending = Ending::none;
+  int64_t code = -1;
+};
+std::vector<ProgramPart> parts_of(const Snapshot& snapshot);
+
+/// Words that go after a process's title: "was killed by SIGSEGV".
+std::string describe(Ending ending, int64_t code);
+
+/// Its title and host, and how it ended. Safe to print.
+std::string describe(const ProgramPart& part);
+
+/// A key for scripts.
+const char* name_of(Ending ending);
+
+struct Fact {
+  std::string name;
+  std::string value;
+};
+/// "12 zones", "1,000 samples", or both.
+std::string contents_of(const Summary& summary);
+
+/// The totals, ready to show.
+std::vector<Fact> facts_of(const Summary& summary);
+
+/// "name (pid 12)", safe to print.
+std::string title_of(const std::string& name, uint32_t pid);
+inline std::string title_of(const Process& process) {
+  return title_of(process.name, process.pid);
+}
+
+bool is_foreign(const Snapshot& snapshot, const Thread& thread);
+uint32_t pid_of(const Snapshot& snapshot, const Thread& thread);
+
+/// Its name, or failing that its number; not yet safe to print.
+std::string name_of(const Thread& thread);
+
+}  // namespace kymo

@@ -1,0 +1,274 @@
+#include "client/analysis/reports/table.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "client/analysis/units.hpp"
+#include "client/capture/model/text.hpp"
+
+namespace kymo {
+namespace {
+
+using Form = Column::Form;
+using Part = Column::Part;
+
+/// With the metric's name in its title, unless that is time.
+Column metric_column(const Dictionary& dictionary, const Metric& metric, Part part, const std::string& title,
+                     const char* meaning, int spare = 0) {
+  const bool is_first = metric.name == Metric::kTime;
+  return {.title = is_first ? title : title + " " + printable(dictionary.text(metric.name)),
+          .meaning = meaning,
+          .form = is_first && metric.event == 0 ? Form::time : Form::amount,
+          .spare = spare,
+          .unit = dictionary.text(metric.unit),
+          .metric = metric.name,
+          .part = part,
+          .counts_cycles = is_first && is_cycles(dictionary, metric.event)};
+}
+
+double share_of(int64_t part, int64_t whole) {
+  return whole != 0 ? to_double(part) / to_double(whole) : NAN;
+}
+
+Column share_column(const Metric& metric, Part part, int spare, bool is_optional = false) {
+  return {"%", "Of all that is in the scope's zones", Form::share, spare, "", metric.name, part, is_optional};
+}
+
+std::vector<Fact> facts_of(const Distribution& lengths) {
+  std::vector<Fact> facts{{"Shortest", format_time(lengths.min)}, {"Mean", format_time(lengths.mean)}};
+  for (size_t place = 0; place < lengths.percentiles.size(); ++place)
+    facts.push_back({percentile_title(Distribution::kPercentiles[place]), format_time(lengths.percentiles[place])});
+  facts.push_back({"Longest", format_time(lengths.max)});
+  return lengths.count != 0 ? facts : std::vector<Fact>();
+}
+
+}  // namespace
+
+bool is_cycles(const Dictionary& dictionary, NameId event) {
+  return event != 0 && dictionary.text(event).find("cycles") != std::string::npos;
+}
+
+std::string format_cell(const Column& column, double value, double gigahertz) {
+  if (std::isnan(value)) return "-";
+  if (column.counts_cycles && gigahertz != 0)
+    return format_time(std::llround(std::min(value / gigahertz, to_double(kEndOfTime))));
+  const char* sign = value > 0 ? "+" : "";
+  switch (column.form) {
+    case Form::time: return format_time(std::llround(value));
+    case Form::count: return format_count(static_cast<uint64_t>(std::clamp(value, 0.0, to_double(INT64_MAX))));
+    case Form::share: return fmt::format("{:.1f} %", 100 * value);
+    case Form::time_change: return sign + format_time(std::llround(value));
+    case Form::amount_change: return sign + format_value(value, column.unit);
+    case Form::share_change: return fmt::format("{}{:.{}f} %", sign, 100 * value, std::abs(value) < 10 ? 1 : 0);
+    default: return format_value(value, column.unit);
+  }
+}
+
+Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary& dictionary, bool has_options) {
+  Table table{{metric_column(dictionary, flat.metrics[0], Part::inclusive, "Inclusive",
+                             "While the name is on a stack; recursion counts once"),
+               share_column({}, Part::inclusive, 2),
+               metric_column(dictionary, flat.metrics[0], Part::exclusive, "Self", "While it is on top of a stack"),
+               share_column({}, Part::exclusive, 3),
+               {"Count", "Zones of this name", Form::count},
+               {"Min", "The shortest finished zone", Form::time, 4},
+               {"Mean", "Of the finished zones", Form::time, 1},
+               {"Max", "The longest finished zone", Form::time, 1},
+               {"Deviation", "The standard deviation of the finished zones' lengths", Form::time, 4}}};
+  constexpr size_t kColumnsForSamples = 4;
+  const bool is_sampled = flat.metrics[0].event != 0;
+  if (is_sampled) table.columns.resize(kColumnsForSamples);
+  for (const Metric& metric : std::span(flat.metrics).subspan(1)) {
+    // Many metrics must not crowd out the zones' own lengths.
+    const int spare = !is_sampled && flat.metrics.size() > 3 && dictionary.text(metric.name) != kWaitTimeMetric ? 3 : 0;
+    table.columns.push_back(
+        metric_column(dictionary, metric, Part::inclusive, "Inclusive", "While the name is on a stack", spare));
+    if (has_options) table.columns.push_back(share_column(metric, Part::inclusive, 0, true));
+    table.columns.push_back(
+        metric_column(dictionary, metric, Part::exclusive, "Self", "While it is on top of a stack", spare + 1));
+    if (has_options) table.columns.push_back(share_column(metric, Part::exclusive, 0, true));
+  }
+  for (const FlatRow& row : flat.rows) {
+    const auto length = [&](Nanos time) { return row.finished != 0 ? to_double(time) : NAN; };
+    TableRow& added = table.rows.emplace_back(
+        TableRow{printable(dictionary.text(row.name)),
+                 {to_double(row.inclusive), share_of(row.inclusive, flat.totals[0]), to_double(row.self),
+                  share_of(row.self, flat.totals[0]), to_double(row.count()), length(row.min), length(mean_of(row)),
+                  length(row.max), length(deviation_of(row))},
+                 row.name});
+    if (is_sampled) added.values.resize(kColumnsForSamples);
+    for (size_t place = 0; place < row.amounts.size(); ++place) {
+      for (const int64_t value : {row.amounts[place].inclusive, row.amounts[place].self}) {
+        added.values.push_back(to_double(value));
+        if (has_options) added.values.push_back(share_of(value, flat.totals[place + 1]));
+      }
+    }
+    if (row.thread) added.note = mark_thread(added, snapshot, *snapshot.threads[*row.thread]);
+    if (row.unfinished != 0) added.note += (row.thread ? ", " : "") + format_count(row.unfinished) + " unfinished";
+  }
+  return table;
+}
+
+Table table_of(const Callers& callers, std::span<const Party> parties, const Dictionary& dictionary) {
+  Table table;
+  // The count says all that there is to say of samples.
+  const bool is_sampled = callers.metrics[0].event != 0;
+  const auto is_shown = [&](size_t metric) { return !is_sampled || metric != 1; };
+  for (const Metric& metric : callers.metrics) {
+    if (!is_shown(static_cast<size_t>(&metric - callers.metrics.data()))) continue;
+    const size_t first = table.columns.size();
+    table.columns.insert(
+        table.columns.end(),
+        {metric_column(dictionary, metric, Part::attributed, "Attributed",
+                       "The part of the function's inclusive value that came from this caller, stayed in the function, "
+                       "or went to this callee"),
+         {"%", "Of the function's inclusive value", Form::share, 1, "", metric.name, Part::attributed},
+         metric_column(dictionary, metric, Part::exclusive, "Exclusive",
+                       "This name's own, while it is on top of a stack", 2),
+         share_column(metric, Part::exclusive, 4),
+         metric_column(dictionary, metric, Part::inclusive, "Inclusive", "This name's own, while it is on a stack", 2),
+         share_column(metric, Part::inclusive, 3)});
+    // Time's own columns matter more than other metrics', and waits more than the rest.
+    const std::string& name = dictionary.text(metric.name);
+    const int later = first == 0 ? 0 : name == kWaitTimeMetric || name == kWaitsMetric ? 2 : 4;
+    for (Column& column : std::span(table.columns).subspan(first)) column.spare += later;
+  }
+  table.columns.push_back({is_sampled ? "Samples" : "Calls", "Between the two; of the function, all", Form::count});
+  for (const Party& party : parties) {
+    const bool is_root = party.name == Party::kRoot;
+    TableRow& row = table.rows.emplace_back(TableRow{is_root ? "(root)" : printable(dictionary.text(party.name)),
+                                                     {},
+                                                     is_root ? std::nullopt : std::optional(party.name)});
+    for (size_t metric = 0; metric < callers.metrics.size(); ++metric) {
+      if (!is_shown(metric)) continue;
+      row.values.insert(row.values.end(), {to_double(party.attributed[metric]),
+                                           share_of(party.attributed[metric], callers.function.own[metric].inclusive)});
+      for (const auto value : {&MetricValues::self, &MetricValues::inclusive}) {
+        row.values.push_back(party.own.empty() ? NAN : to_double(party.own[metric].*value));
+        row.values.push_back(party.own.empty() ? NAN : share_of(party.own[metric].*value, callers.totals[metric]));
+      }
+    }
+    row.values.push_back(to_double(party.count));
+  }
+  return table;
+}
+
+Table table_of(const std::vector<Difference>& differences, const char* old_title, const char* new_title, bool judges) {
+  Table table{{{old_title, "The time there", Form::time, 1},
+               {new_title, "The time there", Form::time, 1},
+               {"Change", "From the first to the second", Form::time_change},
+               {"%", "The change, as a share of the first", Form::share_change, judges ? 0 : 2},
+               {std::string(old_title) + " count", "Zones or samples on the first side", Form::count, 4},
+               {std::string(new_title) + " count", "Zones or samples on the second side", Form::count, 4}}};
+  if (judges)
+    table.columns.insert(table.columns.begin() + 4, {"Spread", "The standard error of the change", Form::share, 3});
+  for (const Difference& row : differences) {
+    const auto share = [&](double part) {
+      return row.is_in_both() && row.before.value != 0 ? part / row.before.value : NAN;
+    };
+    TableRow& added = table.rows.emplace_back(
+        TableRow{printable(row.name),
+                 {row.before.count != 0 ? row.before.value : NAN, row.after.count != 0 ? row.after.value : NAN,
+                  row.change(), share(row.change()), to_double(row.before.count), to_double(row.after.count)},
+                 row.id});
+    added.note = row.before.count == 0 ? "new" : row.after.count == 0 ? "gone" : "";
+    if (!judges) continue;
+    added.values.insert(added.values.begin() + 4, share(std::hypot(row.before.error, row.after.error)));
+    if (row.is_in_both() && row.is_clear()) added.note = row.change() > 0 ? "slower" : "faster";
+  }
+  return table;
+}
+
+Table table_of(const Comparison& comparison, const char* old_title, const char* new_title, bool has_total) {
+  std::vector<Difference> rows = comparison.rows;
+  if (has_total) rows.push_back(comparison.total);
+  Table table = table_of(rows, old_title, new_title, true);
+  for (Column& column : table.columns) {
+    if (comparison.unit == "ns" || (column.form != Form::time && column.form != Form::time_change)) continue;
+    column.form = column.form == Form::time ? Form::amount : Form::amount_change;
+    column.unit = comparison.unit;
+  }
+  const bool is_speed = comparison.metric.empty() || comparison.unit == "ns";
+  for (TableRow& row : table.rows) {
+    if (!is_speed && row.note == "slower") row.note = "more";
+    if (!is_speed && row.note == "faster") row.note = "less";
+  }
+  return table;
+}
+
+Table table_of(const std::vector<Call>& calls, const Snapshot& snapshot) {
+  Table table{{{"Duration", "The whole zone"}, {"Start", "From the capture's start"}}};
+  for (const Call& call : calls) {
+    TableRow& row = table.rows.emplace_back();
+    row.title = mark_thread(row, snapshot, *snapshot.threads[call.thread]);
+    row.values = {to_double(call.zone.end - call.zone.begin), to_double(call.zone.begin - snapshot.begin)};
+  }
+  return table;
+}
+
+Table table_of(const std::vector<Frame>& frames, const Snapshot& snapshot) {
+  Table table{{{"Duration", "The whole frame"}, {"Start", "From the capture's start", Form::time, 1}}};
+  for (const Frame& frame : frames)
+    table.rows.push_back({"#" + format_count(frame.number),
+                          {to_double(*frame.end - frame.begin), to_double(frame.begin - snapshot.begin)}});
+  return table;
+}
+
+std::vector<Column> tree_columns(const CallTree& tree, const Dictionary& dictionary) {
+  return {metric_column(dictionary, tree.metric, Part::none, tree.is_bottom_up ? "Self" : "Total",
+                        tree.is_bottom_up ? "The outermost entry's self value, as far as it came through these callers"
+                                          : "With callees"),
+          {"Of parent", "Its share of the entry above it", Form::share, 3},
+          {"Of all", "Its share of all that is in the scope's zones", Form::share, 2},
+          metric_column(dictionary, tree.metric, Part::none, tree.is_bottom_up ? "Ends here" : "Self",
+                        tree.is_bottom_up ? "The part that has no further caller" : "Without callees",
+                        tree.is_bottom_up ? 4 : 1),
+          {tree.metrics[0].event != 0 ? "Samples" : "Count", "With these callers", Form::count, 1}};
+}
+
+TableRow tree_row(const CallTree& tree, uint32_t node, const Snapshot& snapshot, const Dictionary& dictionary) {
+  const TreeNode& it = tree.nodes[node];
+  const bool is_thread = (it.key & kThreadKey) != 0;
+  TableRow row{
+      printable(name_of(it.key, snapshot, dictionary)),
+      {to_double(it.total), share_of(it.total, tree.nodes[it.parent].total), share_of(it.total, tree.nodes[0].total),
+       is_thread ? NAN : to_double(it.self), is_thread ? NAN : to_double(it.count)},
+      is_thread ? std::nullopt : std::optional(it.key)};
+  if (is_thread) mark_thread(row, snapshot, *snapshot.threads[it.key & ~kThreadKey]);
+  return row;
+}
+
+std::string mark_thread(TableRow& row, const Snapshot& snapshot, const Thread& thread) {
+  row.thread = ids_of(snapshot, thread);
+  row.thread->suffix = printable(row.thread->suffix);
+  return printable(name_of(thread)) + row.thread->suffix;
+}
+
+std::string percentile_title(uint64_t thousandths) {
+  return thousandths == 500 ? "Median" : fmt::format("{:g} %", to_double(thousandths) / 10);
+}
+
+std::vector<Fact> facts_of(const FunctionDetails& details) {
+  std::vector<Fact> facts = facts_of(details.lengths);
+  facts.insert(facts.begin(), {"Finished calls", format_count(details.lengths.count)});
+  if (const NameRow& periods = details.periods; periods.finished != 0) {
+    facts.insert(facts.end(), {{"Mean period", format_time(mean_of(periods))},
+                               {"Least period", format_time(periods.min)},
+                               {"Greatest period", format_time(periods.max)}});
+  }
+  return facts;
+}
+
+std::vector<Fact> facts_of(const FrameReport& report) {
+  std::vector<Fact> facts{{"Frames", format_count(report.lengths.count)}};
+  if (report.lengths.count == 0) return facts;
+  facts.push_back({"Over " + format_time(report.limit),
+                   fmt::format("{} ({:.1f} %)", format_count(report.over_budget),
+                               100 * to_double(report.over_budget) / to_double(report.lengths.count))});
+  const std::vector<Fact> more = facts_of(report.lengths);
+  facts.insert(facts.end(), more.begin(), more.end());
+  return facts;
+}
+
+}  // namespace kymo

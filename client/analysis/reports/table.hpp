@@ -1,0 +1,75 @@
+// Answers as rows and columns, which the window and the command line both show.
+#pragma once
+
+#include "client/analysis/calls/callers.hpp"
+#include "client/analysis/calls/function_details.hpp"
+#include "client/analysis/reports/summary.hpp"
+#include "client/analysis/thread_title.hpp"
+#include "client/analysis/zones/frame_report.hpp"
+
+namespace kymo {
+
+struct Column {
+  enum class Form { time, count, share, amount, time_change, amount_change, share_change };
+  /// Which of a metric's values it has, or has the share of.
+  enum class Part { none, attributed, exclusive, inclusive };
+
+  std::string title;  // safe to print
+  const char* meaning = "";
+  Form form = Form::time;
+  int spare = 0;  // where there is too little room, the columns with the greatest go first
+  std::string unit;
+  NameId metric = Metric::kTime;
+  Part part = Part::none;
+  bool is_optional = false;  // it shows only on request
+  bool counts_cycles = false;
+};
+
+struct TableRow {
+  std::string title;           // safe to print, as is the note
+  std::vector<double> values;  // NaN for none
+  std::optional<NameId> name;
+  std::string note;
+
+  // In a tree.
+  uint32_t depth = 0;
+  std::optional<bool> is_open;  // none without children
+
+  /// Of a row that is about one thread. Its suffix follows the thread's name in the title or the note, and is safe to
+  /// print. CSV leaves that out, and has columns for the ids.
+  std::optional<ThreadIds> thread;
+};
+
+struct Table {
+  std::vector<Column> columns;
+  std::vector<TableRow> rows;
+};
+
+bool is_cycles(const Dictionary& dictionary, NameId event);
+
+/// With a clock rate, cycles become time.
+std::string format_cell(const Column& column, double value, double gigahertz = 0);
+
+/// `has_options` adds the optional columns.
+Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary& dictionary, bool has_options = false);
+/// Callers, the function, or callees. All three have the same columns.
+Table table_of(const Callers& callers, std::span<const Party> parties, const Dictionary& dictionary);
+/// With `judges`, the notes say which changes are clear.
+Table table_of(const std::vector<Difference>& differences, const char* old_title, const char* new_title, bool judges);
+/// Its rows, and with `has_total` the total as a last one.
+Table table_of(const Comparison& comparison, const char* old_title, const char* new_title, bool has_total);
+Table table_of(const std::vector<Call>& calls, const Snapshot& snapshot);
+Table table_of(const std::vector<Frame>& frames, const Snapshot& snapshot);
+
+std::vector<Column> tree_columns(const CallTree& tree, const Dictionary& dictionary);
+TableRow tree_row(const CallTree& tree, uint32_t node, const Snapshot& snapshot, const Dictionary& dictionary);
+
+/// Sets `row.thread`, and returns the thread's title for the row to show.
+std::string mark_thread(TableRow& row, const Snapshot& snapshot, const Thread& thread);
+
+/// "Median" for 500, and "99.9 %" for 999.
+std::string percentile_title(uint64_t thousandths);
+std::vector<Fact> facts_of(const FunctionDetails& details);
+std::vector<Fact> facts_of(const FrameReport& report);
+
+}  // namespace kymo

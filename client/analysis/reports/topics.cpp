@@ -1,0 +1,364 @@
+// The report on each topic.
+#include <cmath>
+#include <map>
+
+#include "client/analysis/cut_window.hpp"
+#include "client/analysis/gate.hpp"
+#include "client/analysis/reports/report.hpp"
+#include "client/analysis/units.hpp"
+#include "client/analysis/zones/point_lookup.hpp"
+#include "client/analysis/zones/span_totals.hpp"
+
+namespace kymo {
+namespace {
+
+using Form = Column::Form;
+
+double longest_of(const NameRow& row) {
+  return row.finished != 0 ? to_double(row.max) : NAN;
+}
+
+std::string with_unfinished(const std::string& note, const NameRow& row) {
+  return row.unfinished == 0 ? note
+                             : note + (note.empty() ? "" : ", ") + std::to_string(row.unfinished) + " unfinished";
+}
+
+struct Asker {
+  Reader& reader;
+  const Snapshot& snapshot;
+  const Scope& scope;
+  const OnProgress& on_progress;
+
+  [[nodiscard]] const std::string& text(NameId name) const { return reader.dictionary().text(name); }
+
+  /// A table for each name among the tracks with that role.
+  [[nodiscard]] bool visit_namesakes(Role role,
+                                     const std::function<void(const Scope&, const FlatTable&)>& visit) const {
+    Scope part = scope_for(role, snapshot, scope);
+    std::map<std::string_view, std::vector<uint32_t>> groups;
+    for (const uint32_t place : part.threads) groups[snapshot.threads[place]->name].push_back(place);
+    double done = 0;
+    for (auto& [name, places] : groups) {
+      part.threads = std::move(places);
+      const double from = std::exchange(done, done + 1 / to_double(groups.size()));
+      const std::optional<FlatTable> flat =
+          flat_table(reader, snapshot, part, Grouping::name, part_of(on_progress, from, done));
+      if (!flat) return false;
+      visit(part, *flat);
+    }
+    return true;
+  }
+};
+
+std::optional<Report> on_locks(const Asker& ask) {
+  const std::optional<FlatTable> flat = flat_table(
+      ask.reader, ask.snapshot, scope_for(Role::lock_user, ask.snapshot, ask.scope), Grouping::name, ask.on_progress);
+  if (!flat) return std::nullopt;
+  std::map<std::string, std::array<NameRow, 3>> locks;
+  for (const FlatRow& row : flat->rows) {
+    const std::string& name = ask.text(row.name);
+    size_t state = 0;
+    for (const std::string_view start : {kWaitingFor, kHolding, kIdleOn}) {
+      if (name.starts_with(start)) locks[name.substr(start.size())][state] = static_cast<const NameRow&>(row);
+      ++state;
+    }
+  }
+  std::map<std::string_view, NameId> kinds;
+  for (const auto& thread : ask.snapshot.threads) {
+    if (thread->role == Role::lock) kinds[thread->name] = thread->unit;
+  }
+  // Locks that share a track have their kinds in their sites.
+  const Dictionary& dictionary = ask.reader.dictionary();
+  const bool has_all_kinds = std::ranges::all_of(locks, [&](const auto& each) { return kinds.contains(each.first); });
+  for (LabelId label = 0; !has_all_kinds && label < dictionary.label_count(); ++label) {
+    const Site& site = dictionary.site(dictionary.label(label).site);
+    const std::string_view name = ask.text(site.name);
+    for (const std::string_view start : {kWaitingFor, kHolding, kIdleOn}) {
+      if (site.unit != 0 && name.starts_with(start)) kinds.try_emplace(name.substr(start.size()), site.unit);
+    }
+  }
+  Report report;
+  report.add_column("wait_ns", {"Wait time", "That threads were kept from going on, added up"});
+  report.add_column("wait_count", {"Waits", "How often it was not to be had at once", Form::count});
+  report.add_column("max_wait_ns", {"Longest", "The longest wait that has ended", Form::time, 1});
+  report.add_column("hold_ns",
+                    {"Held", "By all threads; for a lock without a name, from its first wait on", Form::time, 2});
+  report.add_column("hold_count",
+                    {"Holds", "How often a thread took one of this name, when it held none", Form::count, 3});
+  report.add_column("idle_ns", {"Idle time", "Waiting for work or news, which is no contention"});
+  report.add_column("idle_count", {"Idle waits", "On a condition, or to join a thread", Form::count, 3});
+  for (const auto& [name, states] : locks) {
+    const auto& [waits, holds, idles] = states;
+    Report::Row& row = report.add_row(
+        name,
+        {to_double(waits.inclusive), to_double(waits.count()), longest_of(waits), to_double(holds.inclusive),
+         to_double(holds.count()), to_double(idles.inclusive), to_double(idles.count())},
+        with_unfinished(ask.text(kinds[name]), waits));
+    row.texts.emplace_back("kind", ask.text(kinds[name]));
+    const NameRow& shown = waits.count() != 0 ? waits : idles.count() != 0 ? idles : holds;
+    report.table.rows.back().name = shown.name;
+    if (shown.finished != 0) row.longest = shown.max;
+  }
+  report.sort_by({0, 3, 5});
+  return report;
+}
+
+std::optional<Report> on_states(const Asker& ask) {
+  constexpr size_t kMostPeriods = 64;
+  Report report;
+  report.add_column("time_ns", {"Time", "In this state"});
+  report.add_column("share", {"%", "Of the time in which the variable had any value", Form::share, 1});
+  report.add_column("entries", {"Entries", "How often it was in this state", Form::count});
+  report.add_column("mean_ns", {"Mean", "Of the stays that have ended", Form::time, 2});
+  report.add_column("max_ns", {"Longest", "Of the stays that have ended", Form::time, 1});
+  report.add_column("period_ns", {"Period", "The mean time from one entry to the next"});
+  report.add_column("min_period_ns", {"Least period", "The shortest time from one entry to the next", Form::time, 4});
+  report.add_column("max_period_ns", {"Greatest period", "The longest time from one entry to the next", Form::time, 3});
+  bool is_whole = true;
+  const auto add = [&](const Scope& part, const FlatTable& flat) {
+    const Thread& line = *ask.snapshot.threads[part.threads[0]];
+    for (const FlatRow& each : flat.rows) {
+      NameRow periods;
+      std::optional<Call> last;
+      const auto note = [&](uint32_t thread, const FoundZone& zone, bool) {
+        if (last && last->thread == thread) periods.add_finished(zone.begin - last->zone.begin);
+        last = {thread, zone};
+      };
+      if (static_cast<size_t>(&each - flat.rows.data()) < kMostPeriods)
+        is_whole &= visit_calls(ask.reader, ask.snapshot, part, each.name, part_of(ask.on_progress, 1, 1), note);
+      const auto period = [&](Nanos time) { return periods.finished != 0 ? to_double(time) : NAN; };
+      Report::Row& row = report.add_row(
+          line.name + " = " + ask.text(each.name),
+          {to_double(each.inclusive), flat.totals[0] != 0 ? to_double(each.inclusive) / to_double(flat.totals[0]) : NAN,
+           to_double(each.count()), each.finished != 0 ? to_double(mean_of(each)) : NAN, longest_of(each),
+           period(mean_of(periods)), period(periods.min), period(periods.max)},
+          with_unfinished(part.threads[0] >= ask.snapshot.first_inspector ? "inspector" : "", each));
+      row.texts.insert(row.texts.end(), {{"variable", line.name}, {"value", ask.text(each.name)}});
+      row.area = {ask.reader.dictionary().find_name(line.name).value_or(0), each.name};
+      report.table.rows.back().name = each.name;
+      if (each.finished != 0) row.longest = each.max;
+    }
+  };
+  return ask.visit_namesakes(Role::state, add) && is_whole ? std::optional(std::move(report)) : std::nullopt;
+}
+
+std::optional<Report> on_tasks(const Asker& ask) {
+  Report report;
+  report.add_column("running_ns", {"Running", "On a thread"});
+  report.add_column("ready_ns", {"Ready", "Waiting only for a thread"});
+  report.add_column("waiting_ns", {"Waiting", "Suspended, and not yet ready"});
+  report.add_column("max_ready_ns", {"Longest ready", "The longest that one has waited for a thread", Form::time, 1});
+  report.add_column("runs", {"Runs", "How often they were entered", Form::count});
+  report.add_column("count", {"Tasks", "Of this name", Form::count});
+  const auto add = [&](const Scope& part, const FlatTable& flat) {
+    const std::string& name = ask.snapshot.threads[part.threads[0]]->name;
+    if (flat.rows.empty() || (ask.scope.task && ask.text(*ask.scope.task) != name)) return;
+    const auto state = [&](std::string_view wanted) {
+      const auto found = std::find_if(flat.rows.begin(), flat.rows.end(),
+                                      [&](const FlatRow& row) { return ask.text(row.name) == wanted; });
+      return found != flat.rows.end() ? static_cast<const NameRow&>(*found) : NameRow();
+    };
+    Scope lanes = part;
+    for (uint32_t& place : lanes.threads) {
+      if (ask.snapshot.threads[place]->parent != kNowhere) place = ask.snapshot.threads[place]->parent;
+    }
+    NameRow all;
+    visit_paths(ask.reader, ask.snapshot, lanes, {}, [&](uint32_t, const PathTable& table) {
+      for (const PathRow& row : std::span(table.rows).subspan(1)) {
+        if (row.parent == 0) all.merge(row);
+      }
+    });
+    // A task that lost its row and came back has a zone for each stay.
+    const uint64_t count = all.count() - std::min(state(kReturnedName).count(), all.count());
+    Report::Row& row =
+        report.add_row(name, {to_double(state(kRunningName).inclusive), to_double(state(kReadyName).inclusive),
+                              to_double(state(kWaitingName).inclusive), longest_of(state(kReadyName)),
+                              to_double(state(kRunningName).count()), to_double(count)});
+    report.table.rows.back().name = row.task = ask.reader.dictionary().find_name(name);
+    if (all.finished != 0) row.longest = all.max;
+  };
+  if (!ask.visit_namesakes(Role::task_states, add)) return std::nullopt;
+  report.sort_by({0});
+  return report;
+}
+
+std::optional<Report> on_spans(const Asker& ask) {
+  Report report;
+  report.add_column("inclusive_ns", {"Total", "Added up, so those that overlap count twice"});
+  report.add_column("count", {"Count", "Spans of this name", Form::count});
+  report.add_column("min_ns", {"Min", "The shortest finished span", Form::time, 2});
+  report.add_column("mean_ns", {"Mean", "Of the finished spans"});
+  report.add_column("max_ns", {"Max", "The longest finished span"});
+  report.add_column("deviation_ns", {"Deviation", "The standard deviation of their lengths", Form::time, 3});
+  report.add_column("most_at_once",
+                    {"At once", "The most that were open together, in the whole capture", Form::count, 1});
+  report.add_column("unfinished", {"Open", "Those that had not ended when the capture did", Form::count, 2});
+  Scope part = scope_for(Role::spans, ask.snapshot, ask.scope);
+  std::map<std::string_view, std::vector<uint32_t>> names;
+  for (const uint32_t place : part.threads) {
+    const Thread& track = *ask.snapshot.threads[place];
+    if (ask.snapshot.streams[track.stream].end >= part.range.from) names[track.name].push_back(place);
+  }
+  double done = 0;
+  for (auto& [name, places] : names) {
+    part.threads = std::move(places);
+    const double from = std::exchange(done, done + 1 / to_double(names.size()));
+    const std::optional<SpanTotals> totals =
+        span_totals(ask.reader, ask.snapshot, part, part_of(ask.on_progress, from, done));
+    if (!totals) return std::nullopt;
+    for (const NameRow& each : totals->rows) {
+      const auto length = [&](Nanos time) { return each.finished != 0 ? to_double(time) : NAN; };
+      Report::Row& row =
+          report.add_row(ask.text(each.name), {to_double(each.inclusive), to_double(each.count()), length(each.min),
+                                               length(mean_of(each)), length(each.max), length(deviation_of(each)),
+                                               to_double(totals->most_at_once), to_double(each.unfinished)});
+      report.table.rows.back().name = each.name;
+      if (each.finished != 0) row.longest = each.max;
+    }
+  }
+  report.sort_by({0});
+  return report;
+}
+
+std::optional<Report> on_flows(const Asker& ask) {
+  std::map<std::string, std::pair<NameRow, Nanos>> flows;  // and when the longest arrived
+  const Gates::Tracks tracks(ask.snapshot, ask.reader.dictionary(), ask.scope);
+  double done = 0;
+  for (const uint32_t place : ask.scope.threads) {
+    const Thread& thread = *ask.snapshot.threads[place];
+    const double share = done++ / to_double(ask.scope.threads.size());
+    if (thread.arrivals == kNowhere) continue;
+    Gates gates(ask.reader, ask.snapshot, thread, ask.scope, tracks);
+    const auto take = [&](std::span<const Point> points) {
+      for (const Point& point : points) {
+        const std::optional<Link> link = Link::read(point.text, ask.snapshot.threads.size());
+        if (!link || link->kind != Link::Kind::flow || !gates.is_open(point.time)) continue;
+        auto& [lengths, slowest] = flows[link->name];
+        if (link->to_time - link->from_time >= lengths.max) slowest = link->to_time;
+        lengths.add_finished(link->to_time - link->from_time);
+      }
+      return !ask.on_progress || ask.on_progress(share);
+    };
+    if (!visit_points(ask.reader, *ask.snapshot.series[thread.arrivals], ask.scope.range, take)) return std::nullopt;
+  }
+  Report report;
+  report.add_column("count", {"Arrows", "That arrive in the scope", Form::count});
+  report.add_column("min_ns", {"Min", "The shortest time from one step to the next", Form::time, 1});
+  report.add_column("mean_ns", {"Mean", "The mean time from one step to the next"});
+  report.add_column("max_ns", {"Max", "The longest time from one step to the next"});
+  for (const auto& [name, flow] : flows) {
+    const NameRow& lengths = flow.first;
+    report
+        .add_row(name, {to_double(lengths.finished), to_double(lengths.min), to_double(mean_of(lengths)),
+                        to_double(lengths.max)})
+        .time = flow.second;
+  }
+  report.sort_by({0});
+  return report;
+}
+
+bool is_signal(const Series& series) {
+  return series.signal != Signal::none && series.signal != Signal::memory;
+}
+
+std::optional<Report> on_signals(const Asker& ask) {
+  Report report;
+  report.add_column("count", {"Points", "Values or packets", Form::count});
+  report.add_column("min", {"Min", "The least value, or the shortest packet's bytes", Form::amount, 1});
+  report.add_column(
+      "mean",
+      {"Mean", "Over time, so of a digital signal the share that it was high; of packets, their bytes", Form::amount});
+  report.add_column("max", {"Max", "The greatest value, or the longest packet's bytes", Form::amount, 1});
+  report.add_column("bytes", {"Bytes", "Of all packets", Form::amount, 0, "bytes"});
+  const Gates::Tracks tracks(ask.snapshot, ask.reader.dictionary(), ask.scope);
+  const Scope timed = scope_for(Role::pools, ask.snapshot, ask.scope);
+  for (const auto& series : ask.snapshot.series) {
+    const Stream& stream = ask.snapshot.streams[series->stream];
+    const Range range = clipped(timed.range, window_of(stream));
+    if (!is_signal(*series) || series->total.first_time >= range.to || stream.end < range.from) continue;
+    const bool has_packets = series->signal == Signal::packets;
+    Gates gates(ask.reader, ask.snapshot, {.process = series->process}, timed, tracks);
+    PointBucket all;
+    uint64_t count = 0;
+    double bytes = 0;
+    std::optional<Point> held = has_packets ? std::nullopt : point_at(ask.reader, *series, range.from - 1);
+    double area = 0;
+    double length = 0;
+    const auto hold = [&](Nanos until) {
+      if (!held) return;
+      const double time = to_double(gates.time_in(std::max(held->time, range.from), until));
+      // A value that was set before the range, or outside the state, counts for as long as it holds within them.
+      if (time != 0) all.add(held->time, held->value());
+      area += time != 0 ? time * held->value() : 0;
+      length += time;
+    };
+    const auto take = [&](std::span<const Point> points) {
+      for (const Point& point : points) {
+        if (!has_packets && (!held || point.time >= held->time)) {
+          hold(point.time);
+          held = point;
+        }
+        if (!gates.is_open(point.time)) continue;
+        ++count;
+        all.add(point.time, has_packets ? to_double(point.text.size()) : point.value());
+        bytes += to_double(point.text.size());
+      }
+      return !ask.on_progress || ask.on_progress(0);
+    };
+    if (!visit_points(ask.reader, *series, range, take)) return std::nullopt;
+    hold(std::min(range.to, stream.end));
+    if (has_packets && count == 0) continue;
+    const auto known = [&](double value) { return std::isfinite(value) ? value : NAN; };
+    double mean = has_packets ? bytes / to_double(count) : area / length;
+    // Rounding must not take it past the values that it is the mean of.
+    if (all.min <= all.max && std::isfinite(mean)) mean = std::clamp(mean, all.min, all.max);
+    const char* kind = has_packets ? "packets" : series->signal == Signal::digital ? "digital" : "analog";
+    const std::string& unit = ask.text(series->unit);
+    Report::Row& row =
+        report.add_row(ask.text(series->name),
+                       {to_double(count), known(all.min), known(mean), known(all.max), has_packets ? bytes : NAN},
+                       kind + (unit.empty() ? "" : ", " + unit));
+    row.texts.insert(row.texts.end(), {{"kind", kind}, {"unit", unit}});
+  }
+  return report;
+}
+
+}  // namespace
+
+std::optional<Report> report_on(Topic topic, Reader& reader, const Snapshot& snapshot, const Scope& scope,
+                                const OnProgress& on_progress) {
+  constexpr std::array kMakers{on_states, on_tasks, on_spans, on_flows, on_signals, on_locks};
+  return kMakers[static_cast<size_t>(topic)]({reader, snapshot, scope, on_progress});
+}
+
+const char* advice_on(Topic topic, const Snapshot& snapshot) {
+  const auto unless_any = [&](const auto& all, const auto& is_one, const char* advice) {
+    return std::any_of(all.begin(), all.end(), [&](const auto& each) { return is_one(*each); }) ? nullptr : advice;
+  };
+  const auto unless = [&](Role role, const char* advice) {
+    return unless_any(
+        snapshot.threads, [&](const Thread& thread) { return thread.role == role; }, advice);
+  };
+  switch (topic) {
+    case Topic::states:
+      return unless(
+          Role::state,
+          "the capture has no states; KYMO_STATE(\"name\", \"value\") sets one, and an inspector derives one");
+    case Topic::tasks: return unless(Role::task, "the capture has no tasks; kymo::Task or kymo_task_create makes one");
+    case Topic::spans:
+      return unless(Role::spans, "the capture has no spans; KYMO_SPAN_BEGIN and KYMO_SPAN_END mark one");
+    case Topic::flows:
+      return unless_any(
+          snapshot.threads, [](const Thread& thread) { return thread.arrivals != kNowhere; },
+          "the capture has no flows; KYMO_FLOW_BEGIN and KYMO_FLOW_END mark one");
+    case Topic::signals:
+      return unless_any(snapshot.series, is_signal,
+                        "the capture has no signals; KYMO_DIGITAL, KYMO_ANALOG and KYMO_PACKET record them");
+    default:
+      return unless(
+          Role::lock,
+          "the capture has no named lock, and no wait for any other; use kymo::Mutex, or record with --locks");
+  }
+}
+
+}  // namespace kymo

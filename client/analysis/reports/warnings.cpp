@@ -1,0 +1,155 @@
+#include "client/analysis/reports/warnings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "client/analysis/reports/summary.hpp"
+#include "client/analysis/units.hpp"
+#include "client/analysis/zones/busy_range.hpp"
+#include "client/analysis/zones/point_lookup.hpp"
+#include "client/capture/model/text.hpp"
+
+namespace kymo {
+
+const char* describe(Problem problem) {
+  switch (problem) {
+    case Problem::end_without_begin: return "an end without a begin was ignored";
+    case Problem::begin_without_end: return "a begin without an end was closed with the scope around it";
+    case Problem::detail_without_zone: return "a text, number or colour outside any zone was ignored";
+    case Problem::too_deep: return "a zone nested too deeply was left out";
+    case Problem::text_shortened: return "a long text was shortened";
+    case Problem::resumed: return "a thread went on after kymo_pause, which ended its open zones and left events out";
+    case Problem::no_room: return "an event in a signal handler found no room, and was lost";
+    case Problem::release_without_lock: return "a lock was released by a thread that did not hold it";
+    case Problem::unknown_free: return "a free of an address that is not allocated in that pool was ignored";
+    case Problem::reused_address:
+      return "an address was allocated again without a free, so the old block was freed there";
+    case Problem::end_without_span: return "a span's end without a begin was ignored";
+    case Problem::reused_id: return "a span or flow began with the id of an open one, which was left unfinished";
+    case Problem::task_entered_twice:
+      return "a task was entered while it was running; on another thread, that run has a row of its own";
+    case Problem::end_without_flow: return "a flow's step or end had no begin, so it has no arrow";
+    case Problem::bad_own_time:
+      return "a signal's own time was not within the last hour on kymo_now's clock, so the time of the call is used";
+    case Problem::too_many_at_once:
+      return "a span, task, flow, lock or allocation past the limit on those that are open at once was left out";
+    case Problem::damaged_chunk: return "a damaged chunk was skipped";
+    case Problem::cut_file: return "the file is cut short, and was read up to its last whole chunk";
+    case Problem::too_many_names: return "a run-time name beyond the limit is shown as (too many names)";
+    case Problem::rebuilt_index: return "the index was damaged, and has been rebuilt";
+    case Problem::long_name: return "a name or text was cut to the limit of 16,384 bytes";
+    case Problem::deep_block: return "a block was left out, since it goes past the limit of 262,144 nested zones";
+    case Problem::too_many_open_zones:
+      return "a block was left out, since it goes past the limit of 2,097,152 zones open at once";
+    case Problem::too_many_tracks: return "data past the limit of 1,048,576 threads and tracks was left out";
+    case Problem::too_many_streams: return "a process past the limit of 262,144 streams was left out";
+    case Problem::too_many_series: return "points past the limit of 1,048,576 counters and other series were left out";
+    case Problem::too_many_sites:
+      return "a site past the limit of 4,194,303, or of 4,096 bytes of derived sites for each byte observed, is shown "
+             "as "
+             "(unknown site)";
+    case Problem::large_chunk: return "a chunk over the limit of 16 MiB, or of 512 MiB for the index, was skipped";
+    case Problem::too_many_mappings:
+      return "code past the limit of 4,194,304 mappings, or of 64 copied by fork for each observation, has no name";
+  }
+  return "the program reported a problem that this Kymo does not know";
+}
+
+std::vector<std::string> warnings_of(const Capture& capture, const Snapshot& snapshot) {
+  constexpr size_t kMaxProcessWarnings = 20;
+  std::vector<std::string> warnings;
+  size_t left_out = 0;
+  const auto add = [&](std::string warning) {
+    if (warnings.size() < kMaxProcessWarnings) return warnings.push_back(std::move(warning));
+    ++left_out;
+  };
+  for (const Stream& stream : snapshot.streams) {
+    if (stream.lost_records != 0) {
+      add(fmt::format(
+          "{} of the kernel's records were lost, so some switches or samples are missing; a lower rate helps, and so "
+          "does more locked memory (ulimit -l)",
+          format_count(stream.lost_records)));
+    }
+    if (stream.ending == Ending::dropped) {
+      add(fmt::format("the stream of {} broke off, so its last events may be missing",
+                      stream.process != kNowhere ? title_of(stream.name, stream.pid) : "scheduling and samples"));
+    }
+    if (stream.ending == Ending::killed)
+      add(title_of(stream.name, stream.pid) + " " + describe(stream.ending, stream.end_code));
+    if (stream.lost_events > snapshot.problems[static_cast<size_t>(Problem::no_room)]) {
+      add(fmt::format(
+          "{} events of {} were lost because the client fell behind or was cut off; --lossless makes the program wait",
+          format_count(stream.lost_events), title_of(stream.name, stream.pid)));
+    }
+  }
+  if (left_out != 0) warnings.push_back(fmt::format("and {} more warnings like those", left_out));
+  for (const Remark& remark : snapshot.remarks) {
+    if (remark.is_warning) warnings.push_back(printable(remark.text));
+  }
+  for (size_t kind = 0; kind < kProblemKinds; ++kind) {
+    const uint64_t count = snapshot.problems[kind];
+    const char* what = describe(static_cast<Problem>(kind));
+    // Only these two kinds of thread drop an event rather than wait, and the stream does not say which it was.
+    if (static_cast<Problem>(kind) == Problem::no_room && count != 0 &&
+        std::ranges::none_of(snapshot.threads, [](const auto& thread) { return thread->is_of_handlers; }))
+      what = "an event on a real-time thread found no room, and was lost";
+    if (count != 0) warnings.push_back(count == 1 ? what : fmt::format("{} ({} times)", what, format_count(count)));
+  }
+  if (capture.has_unreadable_parts) warnings.emplace_back("parts of the file are damaged, and are left out");
+  return warnings;
+}
+
+std::vector<std::string> notes_of(const Snapshot& snapshot) {
+  constexpr std::string_view kOne = "the chart ";
+  constexpr std::string_view kMissing = " is missing: ";
+  std::vector<std::string> notes;
+  std::string names;
+  std::string cause;
+  for (const Remark& remark : snapshot.remarks) {
+    if (remark.is_warning) continue;
+    const std::string text = printable(remark.text);
+    const size_t end = text.starts_with(kOne) ? text.find(kMissing) : std::string::npos;
+    const std::string name = end != std::string::npos ? text.substr(kOne.size(), end - kOne.size()) : "";
+    const std::string last_cause = std::exchange(cause, name.empty() ? "" : text.substr(end + kMissing.size()));
+    if (!cause.empty() && cause == last_cause) {
+      names.append(", ").append(name);
+      notes.back() = fmt::format("the charts {} are missing: {}", names, cause);
+    } else {
+      names = name;
+      notes.push_back(text);
+    }
+  }
+  if (const std::optional<Range> busy = busy_range(snapshot)) {
+    notes.push_back("the tracks lie far apart in time, as if on different clocks; pictures start with the busiest " +
+                    format_time(busy->to - busy->from) + ", and not with all");
+  }
+  return notes;
+}
+
+std::string overhead_note(Reader& reader, const Snapshot& snapshot) {
+  Nanos time = 0;
+  for (const auto& series : snapshot.series) {
+    if (series->kind != SeriesKind::overhead) continue;
+    visit_points(reader, *series, {}, [&](std::span<const Point> points) {
+      for (const Point& point : points) add_to(time, point.number);
+      return true;
+    });
+  }
+  if (time < std::max((snapshot.end - snapshot.begin) / 100, 20 * kMillisecond)) return {};
+  return "events came faster than they could be recorded, so threads helped or waited for " + format_time(time) +
+         " in all; their zones include that time";
+}
+
+std::vector<std::string> missing_charts(const Snapshot& snapshot) {
+  std::vector<std::string> names;
+  for (const char* name : kChartNames) {
+    const std::string start = fmt::format("the chart '{}' is missing", name);
+    if (std::any_of(snapshot.remarks.begin(), snapshot.remarks.end(),
+                    [&](const Remark& remark) { return remark.text.starts_with(start); }))
+      names.emplace_back(name);
+  }
+  return names;
+}
+
+}  // namespace kymo

@@ -1,0 +1,161 @@
+#include "client/analysis/search/zone_search.hpp"
+
+#include "client/analysis/reports/summary.hpp"
+
+namespace kymo {
+
+ZoneSearch::ZoneSearch(const Capture& capture, ZoneQuery query)
+    : capture_(capture),
+      dictionary_(capture.dictionary),
+      query_(std::move(query)),
+      details_(std::make_shared<DetailCheck>(query_)),
+      verdicts_(size_t{2} * Dictionary::kMaxRunTimeNames) {}
+
+bool ZoneSearch::wants_name(NameId name) const {
+  constexpr uint8_t kWanted = 1;
+  constexpr uint8_t kUnwanted = 2;
+  uint8_t verdict = name < verdicts_.size() ? verdicts_[name].load(std::memory_order_relaxed) : 0;
+  if (verdict == 0) {
+    verdict = query_.name.matches(dictionary_.text(name)) ? kWanted : kUnwanted;
+    if (name < verdicts_.size()) verdicts_[name].store(verdict, std::memory_order_relaxed);
+  }
+  return verdict == kWanted;
+}
+
+bool ZoneSearch::wants_thread(const Thread& thread) const {
+  if (!has_listed_zones(thread.role) && thread.role != Role::samples) return false;
+  if (!query_.thread.is_empty() && !query_.thread.matches(name_of(thread))) return false;
+  if (query_.task && (thread.role != Role::task || thread.name != *query_.task)) return false;
+  if (query_.needs_schedule() && thread.schedule == kNowhere) return false;
+  if (query_.until != kEndOfTime && thread.role == Role::task) return false;
+  return !query_.needs_details() || std::any_of(thread.roots.begin(), thread.roots.end(), [](const NodeRef& ref) {
+    return (ref.details & NodeRef::kDetails) != 0;
+  });
+}
+
+bool ZoneSearch::may_be_in(const NameRow& row) const {
+  // Self and CPU time are at most the length, and a period can be anything.
+  const bool may_fit =
+      query_.timing == Timing::period ||
+      (row.max >= query_.duration.least && (query_.timing != Timing::length || row.min <= query_.duration.most));
+  return ((may_fit && row.finished != 0) || row.unfinished != 0) && wants_name(row.name);
+}
+
+bool ZoneSearch::has_wanted_name(const ZoneNode& node) const {
+  return !node.has_table ||
+         std::any_of(node.table.begin(), node.table.end(), [&](const NameRow& row) { return wants_name(row.name); });
+}
+
+void ZoneSearch::visit_matches(Reader& reader, const Thread& thread, const NodeRef& ref, const ZoneLeaf& leaf,
+                               Range range, bool follows, const std::function<void(const FoundZone&)>& visit) const {
+  const auto is_candidate = [&](const Zone& zone) {
+    return zone.begin <= range.to && zone.end >= range.from && (follows || !zone.continues) &&
+           wants_name(dictionary_.label(zone.label).name);
+  };
+  std::vector<std::vector<uint8_t>> needs_met(leaf.rows.size());
+  for (size_t place = 0; query_.needs_details() && place < leaf.details.size(); ++place) {
+    const ZoneDetail& detail = leaf.details[place];
+    if (!is_candidate(leaf.rows[detail.depth][detail.index])) continue;
+    needs_met[detail.depth].resize(leaf.rows[detail.depth].size());
+    needs_met[detail.depth][detail.index] |= details_->met_by(detail);
+  }
+
+  const std::shared_ptr<const Snapshot> newest = query_.needs_schedule() ? capture_.snapshot() : nullptr;
+  const Thread* schedule =
+      newest != nullptr && thread.schedule < newest->threads.size() ? newest->threads[thread.schedule].get() : nullptr;
+  ZoneTimer timer(query_, *long_times_, reader, thread, schedule, ref, leaf);
+  for (uint32_t depth = 0; depth < leaf.rows.size(); ++depth) {
+    const std::vector<Zone>& row = leaf.rows[depth];
+    auto zone = std::partition_point(row.begin(), row.end(), [&](const Zone& each) { return each.end < range.from; });
+    for (; zone != row.end() && zone->begin <= range.to; ++zone) {
+      if (!is_candidate(*zone)) continue;
+      const FoundZone whole = follow_zone(reader, thread, ref, depth, *zone);
+      if (query_.needs_timer() ? !timer.accepts(*zone, whole) : !query_.duration.contains(whole.end - whole.begin))
+        continue;
+      uint8_t met = needs_met[depth].empty() ? 0 : needs_met[depth][static_cast<size_t>(zone - row.begin())];
+      if (met != details_->all() && (zone->inherited || zone->continues))
+        met |= details_->met_by(reader, thread, whole);
+      if (met == details_->all()) visit(whole);
+    }
+  }
+}
+
+void ZoneSearch::visit_open_matches(Reader& reader, const Thread& thread, Nanos time,
+                                    const std::function<void(const FoundZone&)>& visit) const {
+  std::shared_ptr<const ZoneNode> parent;
+  std::shared_ptr<const ZoneNode> node;
+  for (const std::vector<NodeRef>* refs = &thread.roots;; refs = &node->children) {
+    const auto after =
+        std::partition_point(refs->begin(), refs->end(), [&](const NodeRef& each) { return each.begin <= time; });
+    if (after == refs->begin()) return;
+    const NodeRef& ref = after[-1];
+    parent = std::exchange(node, reader.zone_node(ref));
+    if (node == nullptr || !has_wanted_name(*node)) return;
+    if (ref.level != 0) continue;
+    const auto leaf = node->kept_depth != 0 ? reader.zones(ref) : nullptr;
+    if (leaf != nullptr) visit_matches(reader, thread, ref, *leaf, {ref.end, ref.end}, true, visit);
+    return;
+  }
+}
+
+void ZoneSearch::scan_leaf(Reader& reader, const Thread& thread, const NodeRef& ref, const ZoneLeaf& leaf,
+                           NodeMap& map) const {
+  visit_matches(reader, thread, ref, leaf, {}, false, [&](const FoundZone& zone) {
+    ++map.count;
+    if (zone.depth < kMaxDrawnDepth) add_entering(ref, zone, map);
+  });
+}
+
+void ZoneSearch::add_entering(const NodeRef& ref, const FoundZone& zone, NodeMap& map) const {
+  map.cover(zone.depth, std::max(zone.begin, ref.begin), zone.end, kMatched);
+  if (zone.begin < ref.begin) map.entering.push_back(zone);
+}
+
+std::optional<uint64_t> ZoneSearch::count_by_table(const ZoneNode& node) const {
+  if (!node.has_table) return std::nullopt;
+  uint64_t count = 0;
+  for (const NameRow& row : node.table) {
+    if (!may_be_in(row)) continue;
+    const bool all_fit = row.unfinished == 0 && query_.duration.contains(row.min) && query_.duration.contains(row.max);
+    if (!query_.goes_by_name() && (!all_fit || query_.needs_details() || query_.needs_timer())) return std::nullopt;
+    count += row.count();
+  }
+  return count;
+}
+
+std::optional<uint64_t> ZoneSearch::count_in(Reader& reader, const ThreadPointer& thread, const NodeRef& ref) const {
+  const auto node = reader.zone_node(ref);
+  if (node == nullptr) return std::nullopt;
+  if (const std::optional<uint64_t> count = count_by_table(*node)) return count;
+  const auto map = map_of(reader, thread, ref);
+  return map != nullptr ? std::optional(map->count) : std::nullopt;
+}
+
+/// Until the end, `count.done` is a number of zones.
+void ZoneSearch::tally(Reader& reader, const ThreadPointer& thread, const std::vector<NodeRef>& refs,
+                       Count& count) const {
+  for (const NodeRef& ref : refs) {
+    if (const std::optional<uint64_t> matches = count_in(reader, thread, ref)) {
+      count.matches += *matches;
+      count.done += static_cast<double>(ref.count);
+    } else {
+      if (const auto node = ref.level > 1 ? reader.zone_node(ref) : nullptr)
+        tally(reader, thread, node->children, count);
+      return;
+    }
+  }
+}
+
+ZoneSearch::Count ZoneSearch::count(Reader& reader, const Snapshot& snapshot) const {
+  Count count{0, 0};
+  double zones = 0;
+  for (const ThreadPointer& thread : snapshot.threads) {
+    if (!wants_thread(*thread)) continue;
+    tally(reader, thread, thread->roots, count);
+    for (const NodeRef& ref : thread->roots) zones += static_cast<double>(ref.count);
+  }
+  count.done = zones != 0 ? count.done / zones : 1;
+  return count;
+}
+
+}  // namespace kymo

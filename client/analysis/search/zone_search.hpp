@@ -1,0 +1,82 @@
+// Finding the zones that meet a query. With a Reader that does not wait, an answer is whole only if the reader has had
+// no misses, and asking again goes on from there.
+#pragma once
+
+#include <tuple>
+
+#include "client/analysis/search/detail_check.hpp"
+#include "client/analysis/search/node_scan.hpp"
+#include "client/analysis/search/zone_timer.hpp"
+
+namespace kymo {
+
+struct Match {
+  uint32_t thread = 0;
+  FoundZone zone;
+
+  /// The order in which matches are stepped through.
+  [[nodiscard]] auto order() const { return std::tuple(zone.begin, thread, zone.depth, zone.end); }
+};
+
+/// A map's rows are depths, and it has the matches that end in its node.
+class ZoneSearch : public NodeScan {
+ public:
+  static constexpr uint8_t kMatched = 4;
+
+  /// The capture must outlive it. What it finds is kept, so it misses zones whose schedule had not yet arrived.
+  ZoneSearch(const Capture& capture, ZoneQuery query);
+
+  [[nodiscard]] const ZoneQuery& query() const { return query_; }
+  [[nodiscard]] bool wants_name(NameId name) const;
+  [[nodiscard]] bool wants_thread(const Thread& thread) const;
+
+  struct Count {
+    uint64_t matches = 0;
+    double done = 1;  // the share of the zones that have been looked at
+  };
+  Count count(Reader& reader, const Snapshot& snapshot) const;
+
+  /// The thread's nearest match after `from` or before it. `place` is the thread's.
+  std::optional<Match> neighbour(Reader& reader, const Snapshot& snapshot, uint32_t place, const Match& from,
+                                 bool backwards) const;
+
+  struct Rank {
+    uint64_t earlier = 0;
+    bool is_match = false;
+  };
+  /// How many of the thread's matches come before `zone`, and whether that is one of them.
+  Rank rank(Reader& reader, const Snapshot& snapshot, uint32_t place, const Match& zone) const;
+
+  /// Visits the leaf's matches that begin no later than the range's end, and end no earlier than its start. Those
+  /// that go on into later leaves are followed there if `follows`, and are otherwise left out.
+  void visit_matches(Reader& reader, const Thread& thread, const NodeRef& ref, const ZoneLeaf& leaf, Range range,
+                     bool follows, const std::function<void(const FoundZone&)>& visit) const;
+
+  /// Visits the matches that go on beyond the leaf at that time, which its map lacks.
+  void visit_open_matches(Reader& reader, const Thread& thread, Nanos time,
+                          const std::function<void(const FoundZone&)>& visit) const;
+
+ private:
+  class Stepper;
+
+  [[nodiscard]] bool may_be_in(const NameRow& row) const override;
+  void scan_leaf(Reader& reader, const Thread& thread, const NodeRef& ref, const ZoneLeaf& leaf,
+                 NodeMap& map) const override;
+  void add_entering(const NodeRef& ref, const FoundZone& zone, NodeMap& map) const override;
+
+  [[nodiscard]] bool has_wanted_name(const ZoneNode& node) const;
+  [[nodiscard]] std::optional<uint64_t> count_by_table(const ZoneNode& node) const;
+  std::optional<uint64_t> count_in(Reader& reader, const ThreadPointer& thread, const NodeRef& ref) const;
+  void add_rank(Reader& reader, const ThreadPointer& thread, const std::vector<NodeRef>& refs, bool holds_edge,
+                uint32_t place, const Match& zone, Rank& rank) const;
+  void tally(Reader& reader, const ThreadPointer& thread, const std::vector<NodeRef>& refs, Count& count) const;
+
+  const Capture& capture_;
+  const Dictionary& dictionary_;
+  ZoneQuery query_;
+  std::shared_ptr<DetailCheck> details_;
+  std::shared_ptr<LongSelfTimes> long_times_ = std::make_shared<LongSelfTimes>();
+  mutable std::vector<std::atomic<uint8_t>> verdicts_;  // by name: 0 if it has not been tried
+};
+
+}  // namespace kymo

@@ -1,0 +1,100 @@
+#include "client/analysis/search/zone_timer.hpp"
+
+#include <algorithm>
+
+#include "client/analysis/zones/statistics.hpp"
+
+namespace kymo {
+namespace {
+
+bool comes_before(const Zone* left, const Zone* right) {
+  return std::tuple(left->begin, left->end, left) < std::tuple(right->begin, right->end, right);
+}
+
+}  // namespace
+
+std::optional<Nanos> LongSelfTimes::of(Reader& reader, const Thread& thread, const FoundZone& zone) {
+  constexpr size_t kMostKnown = size_t{1} << 16U;
+  if (reader.waits()) return self_time(reader, thread, zone);
+  const Key key{thread.stream, thread.id, zone.depth, zone.begin, zone.end};
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = known_.find(key); found != known_.end()) return found->second;
+  }
+  const uint64_t job = (static_cast<uint64_t>(zone.begin) ^ uint64_t{thread.id} << 48U ^ uint64_t{zone.depth} << 32U) *
+                       0x9e3779b97f4a7c15;
+  reader.defer(job, [self = shared_from_this(), thread, zone, key](Reader& waiting) {
+    const Nanos time = self_time(waiting, thread, zone);
+    const std::lock_guard lock(self->mutex_);
+    if (self->known_.size() == kMostKnown) self->known_.clear();
+    self->known_[key] = time;
+  });
+  return std::nullopt;
+}
+
+ZoneTimer::ZoneTimer(const ZoneQuery& query, LongSelfTimes& long_times, Reader& reader, const Thread& thread,
+                     const Thread* schedule, const NodeRef& ref, const ZoneLeaf& leaf)
+    : query_(query),
+      long_times_(long_times),
+      reader_(reader),
+      thread_(thread),
+      schedule_(schedule),
+      ref_(ref),
+      leaf_(leaf) {
+  if (schedule != nullptr)
+    running_ = reader.dictionary().find_name(query.core ? name_of_core(*query.core) : std::string(kRunningName));
+}
+
+bool ZoneTimer::accepts(const Zone& zone, const FoundZone& whole) {
+  if (query_.core &&
+      (whole.begin >= query_.until ||
+       running_time_in({whole.begin, std::min(std::max(whole.end, whole.begin + 1), query_.until)}) == 0))
+    return false;
+  const std::optional<Nanos> time = query_.timing == Timing::self     ? self_time_of(zone, whole)
+                                    : query_.timing == Timing::cpu    ? running_time_in({whole.begin, whole.end})
+                                    : query_.timing == Timing::period ? period_of(zone)
+                                                                      : whole.end - whole.begin;
+  return time && query_.duration.contains(*time);
+}
+
+std::optional<Nanos> ZoneTimer::self_time_of(const Zone& zone, const FoundZone& whole) {
+  if (zone.inherited || zone.continues) return long_times_.of(reader_, thread_, whole);
+  Nanos time = zone.end - std::max(zone.begin, ref_.begin);
+  if (whole.depth + 1 == leaf_.rows.size()) return time;
+  const auto index = static_cast<size_t>(&zone - leaf_.rows[whole.depth].data());
+  const std::vector<Zone>& row = leaf_.rows[whole.depth + 1];
+  for (auto child = std::partition_point(row.begin(), row.end(), [&](const Zone& each) { return each.parent < index; });
+       child != row.end() && child->parent == index; ++child)
+    time -= child->end - std::max(child->begin, ref_.begin);
+  return time;
+}
+
+std::optional<Nanos> ZoneTimer::period_of(const Zone& zone) {
+  if (zone.recursive) return std::nullopt;
+  const Dictionary& dictionary = reader_.dictionary();
+  if (calls_.empty()) {
+    for (const std::vector<Zone>& row : leaf_.rows) {
+      for (const Zone& each : row) {
+        if (!each.recursive) calls_[dictionary.label(each.label).name].push_back(&each);
+      }
+    }
+    for (auto& [name, calls] : calls_) std::sort(calls.begin(), calls.end(), comes_before);
+  }
+  const NameId name = dictionary.label(zone.label).name;
+  const std::vector<const Zone*>& calls = calls_[name];
+  const auto own = std::lower_bound(calls.begin(), calls.end(), &zone, comes_before);
+  const std::optional<Nanos> before =
+      own != calls.begin() ? own[-1]->begin : begin_before(reader_, thread_, ref_, name, zone.begin);
+  return before ? std::optional(zone.begin - *before) : std::nullopt;
+}
+
+Nanos ZoneTimer::running_time_in(Range range) {
+  if (!running_) return 0;
+  const auto covers = [&] { return stretch_ && stretch_->begin <= range.from && range.to <= stretch_->end; };
+  // A schedule has its states at depth 0, and the cores under those.
+  if (!covers()) stretch_ = zone_near(reader_, *schedule_, query_.core ? 1 : 0, range.from, 0);
+  if (!covers()) return statistics_of(reader_, *schedule_, *running_, range).inclusive;
+  return reader_.dictionary().label(stretch_->label).name == *running_ ? range.to - range.from : 0;
+}
+
+}  // namespace kymo

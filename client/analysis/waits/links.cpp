@@ -1,0 +1,161 @@
+#include "client/analysis/waits/links.hpp"
+
+#include <cmath>
+
+#include "client/analysis/zones/point_lookup.hpp"
+#include "client/capture/model/text.hpp"
+
+namespace kymo {
+namespace {
+
+const Series* series_of(const Snapshot& snapshot, uint32_t place, LinkEnd end) {
+  const Thread& thread = *snapshot.threads[place];
+  const uint32_t series = end == LinkEnd::arrival ? thread.arrivals : thread.departures;
+  return series != kNowhere ? snapshot.series[series].get() : nullptr;
+}
+
+class PathFinder {
+ public:
+  PathFinder(Reader& reader, const Snapshot& snapshot) : reader_(reader), snapshot_(snapshot) {}
+
+  /// Goes back from `range.to`. A flow may lead before `range.from`, but not before the `floor`.
+  void walk(uint32_t thread, Range range, Nanos floor, std::optional<Link> next, size_t depth) {
+    constexpr size_t kMostSteps = 2000;
+    constexpr size_t kDeepest = 64;
+    while (steps.size() < kMostSteps) {
+      // The tasks that had its row before are none of its past.
+      if (depth != 0 && snapshot_.threads[thread]->role == Role::task)
+        range.from = std::max(range.from, start_of_work(thread, range.to));
+      std::optional<Link> link = depth < kDeepest ? last_cause(thread, range, floor) : std::nullopt;
+      const bool has_come_far = link && link->from_time >= floor;
+      steps.push_back({thread, {link ? link->to_time : range.from, range.to}, std::exchange(next, std::nullopt)});
+      if (!has_come_far) return;
+      if (link->kind == Link::Kind::flow) {
+        thread = link->from;
+        range = {std::max(floor, start_of_work(thread, link->from_time)), link->from_time};
+        next = std::move(link);
+        continue;
+      }
+      const Nanos since = std::max(link->to_time - std::max<Nanos>(link->wait, 1), range.from);
+      if (link->from_time >= since) walk(link->from, {since, link->from_time}, since, link, depth + 1);
+      if (since == range.from) return;
+      range.to = since;
+    }
+  }
+
+  std::vector<PathStep> steps;  // the last first
+
+ private:
+  std::optional<Link> last_arrival(uint32_t thread, Range range) {
+    const Series* series = series_of(snapshot_, thread, LinkEnd::arrival);
+    const std::optional<Point> point = series != nullptr ? point_at(reader_, *series, range.to) : std::nullopt;
+    if (!point || point->time < range.from) return std::nullopt;
+    std::optional<Link> link = Link::read(point->text, snapshot_.threads.size());
+    const bool leads_on = link && link->to_time == point->time && (link->from != thread || link->from_time < range.to);
+    return leads_on ? link : std::nullopt;
+  }
+
+  /// What was sent before the `floor` did not hold the thread up: its own earlier work did. Nor did what it sent to
+  /// itself within the range.
+  std::optional<Link> last_cause(uint32_t thread, Range range, Nanos floor) {
+    constexpr size_t kMostPassed = 100'000;
+    for (;; ++passed_) {
+      std::optional<Link> link = last_arrival(thread, range);
+      if (!link || link->kind != Link::Kind::flow || passed_ == kMostPassed) return link;
+      const bool is_own = link->from == thread && link->from_time >= range.from;
+      if (link->from_time >= floor && !is_own) return link;
+      range.to = link->to_time - 1;
+    }
+  }
+
+  Nanos start_of_work(uint32_t thread, Nanos time) {
+    const std::optional<FoundZone> zone = zone_near(reader_, *snapshot_.threads[thread], 0, time, 0);
+    return zone ? std::min(zone->begin, time) : time;
+  }
+
+  Reader& reader_;
+  const Snapshot& snapshot_;
+  size_t passed_ = 0;
+};
+
+/// The thread that a zone is of: a lock's row, or samples, stand for the one that has the links.
+uint32_t place_with_links(const Snapshot& snapshot, uint32_t place) {
+  const Thread& thread = *snapshot.threads[place];
+  if (thread.subject != kNowhere) return thread.subject;
+  const std::vector<uint32_t> own =
+      thread.role == Role::samples ? tracks_of(snapshot, {place}, 0) : std::vector<uint32_t>();
+  return own.empty() ? place : own[0];
+}
+
+}  // namespace
+
+std::vector<Link> links_in(Reader& reader, const Snapshot& snapshot, uint32_t place, LinkEnd end, Range range,
+                           size_t most) {
+  std::vector<Link> links;
+  const Series* series = series_of(snapshot, place, end);
+  if (series == nullptr) return links;
+  for (const Point& point : points_in(reader, *series, range, most)) {
+    if (std::optional<Link> link = Link::read(point.text, snapshot.threads.size())) links.push_back(std::move(*link));
+  }
+  return links;
+}
+
+std::vector<Link> links_of(Reader& reader, const Snapshot& snapshot, const Call& call, LinkEnd end, size_t most) {
+  const bool is_row = snapshot.threads[call.thread]->role == Role::lock_user;
+  const Range range{is_row ? call.zone.end : call.zone.begin, call.zone.end + 1};
+  return links_in(reader, snapshot, place_with_links(snapshot, call.thread), end, range, most);
+}
+
+std::optional<Call> zone_at(Reader& reader, const Snapshot& snapshot, const Link& link, LinkEnd end) {
+  const bool arrives = end == LinkEnd::arrival;
+  const Nanos time = arrives ? link.to_time : link.from_time;
+  const uint32_t row = arrives ? link.to_row : link.from_row;
+  for (const uint32_t place : {arrives ? link.to : link.from, row - 1}) {
+    if (place == kNowhere) continue;
+    // A zone may end at the very time.
+    for (const Nanos when : {place + 1 == row ? time - 1 : time, time - 1}) {
+      const Stack stack = stack_at(reader, *snapshot.threads[place], when, 1);
+      if (!stack.zones.empty()) return Call{place, stack.zones.back()};
+    }
+  }
+  return std::nullopt;
+}
+
+std::string describe(const Link& link) {
+  return (link.kind == Link::Kind::flow ? "flow " : link.kind == Link::Kind::lock ? "released " : "woke ") + link.name;
+}
+
+std::vector<PathStep> critical_path(Reader& reader, const Snapshot& snapshot, const Call& call) {
+  PathFinder finder(reader, snapshot);
+  finder.walk(place_with_links(snapshot, call.thread), {call.zone.begin, call.zone.end}, kStartOfTime, std::nullopt, 0);
+  std::reverse(finder.steps.begin(), finder.steps.end());
+  return std::move(finder.steps);
+}
+
+Report report_of(Reader& reader, const Snapshot& snapshot, const std::vector<PathStep>& path) {
+  Report report;
+  report.add_column("start_ns", {"Start", "From the capture's start"});
+  report.add_column("duration_ns", {"Length", "Of this stretch"});
+  report.add_column("handover_ns", {"Then", "The time from its end until the next thread went on"});
+  for (const PathStep& step : path) {
+    const Thread& thread = *snapshot.threads[step.thread];
+    std::optional<NameRow> most;
+    for (const NameRow& row : statistics(reader, snapshot, {step.range, {step.thread}})) {
+      if (!most || row.self > most->self) most = row;
+    }
+    const std::string zone = most ? reader.dictionary().text(most->name) : "";
+    const std::string then = step.next ? describe(*step.next) : "";
+    Report::Row& row = report.add_row(
+        name_of(thread) + (most ? ": " + zone : ""),
+        {static_cast<double>(step.range.from - snapshot.begin), static_cast<double>(step.range.to - step.range.from),
+         step.next ? static_cast<double>(step.next->to_time - step.next->from_time) : NAN},
+        then);
+    row.texts.insert(row.texts.end(), {{"thread", name_of(thread)}, {"zone", zone}, {"then", then}});
+    row.time = step.range.from;
+    TableRow& shown = report.table.rows.back();
+    shown.title = mark_thread(shown, snapshot, thread) + (most ? ": " + printable(zone) : "");
+  }
+  return report;
+}
+
+}  // namespace kymo

@@ -1,0 +1,110 @@
+#include "client/analysis/waits/scheduling.hpp"
+
+#include "client/analysis/units.hpp"
+#include "common/format/observation.hpp"
+
+#include <charconv>
+#include <set>
+
+#include "client/analysis/zones/point_lookup.hpp"
+#include "client/analysis/zones/statistics.hpp"
+
+namespace kymo {
+
+std::optional<Scheduling> scheduling_of(Reader& reader, const Snapshot& snapshot, uint32_t place, Range range) {
+  const uint32_t schedule = snapshot.threads[place]->schedule;
+  if (schedule == kNowhere) return std::nullopt;
+  const Thread& thread = *snapshot.threads[schedule];
+  Scheduling result{thread.precision};
+  // The state that the range starts in is counted too, though its switch came before.
+  const Stack first = range.from != kStartOfTime ? stack_at(reader, thread, range.from, 2) : Stack();
+  const NameId earlier = !first.zones.empty() && first.zones[0].begin < range.from
+                             ? reader.dictionary().label(first.zones[0].label).name
+                             : 0;
+  for (const NameRow& row : statistics(reader, snapshot, {range, {schedule}})) {
+    const std::string& name = reader.dictionary().text(row.name);
+    const uint64_t begun = row.count() - (row.name == earlier ? 1 : 0);
+    if (name == kPreemptedName || name == kBlockedName) result.switches += begun;
+    if (name == kPreemptedName) result.preemptions = begun;
+    if (name == kRunningName) {
+      result.running = row.inclusive;
+    } else if (name == kPreemptedName || name == kNewName || name == kReadyName) {
+      add_to(result.preempted, row.inclusive);
+    } else if (name == kBlockedName || name == kAsleepName || name == kWaitingName) {
+      add_to(result.blocked, row.inclusive);
+    } else if (uint32_t core = 0;
+               std::from_chars(&name[name.find(' ') + 1], name.data() + name.size(), core).ec == std::errc()) {
+      result.cores[core] = row.inclusive;
+    }
+  }
+  if (const Series* series = migrations_of(snapshot, schedule))
+    result.migrations = count_points(reader, *series, range);
+  return result;
+}
+
+std::string unsampled_time(Reader& reader, const Snapshot& snapshot, const Scope& scope, Nanos weight) {
+  constexpr Nanos kLeastRunning = 100 * kMillisecond;
+  if (reader.dictionary().text(scope.event) != kCounterNames[static_cast<size_t>(Counter::cpu_clock)] ||
+      scope.has_gates() || scope.function || scope.call)
+    return {};
+  Nanos running = 0;
+  for (const uint32_t place : scope.threads) {
+    const std::optional<Scheduling> found = scheduling_of(reader, snapshot, place, scope.range);
+    if (found && found->precision == Precision::exact) add_to(running, found->running);
+  }
+  if (running < kLeastRunning || weight >= running / 2) return {};
+  return "the samples cover " + format_time(weight) + " of the " + format_time(running) +
+         " that these threads ran; time in the kernel is not sampled";
+}
+
+const Series* migrations_of(const Snapshot& snapshot, uint32_t schedule) {
+  const uint32_t place = snapshot.threads[schedule]->migrations;
+  return place != kNowhere ? snapshot.series[place].get() : nullptr;
+}
+
+std::vector<uint32_t> distinct_threads(const Snapshot& snapshot) {
+  std::vector<uint32_t> places;
+  std::set<std::tuple<uint32_t, uint32_t, uint32_t>> known;
+  for (const Role role : {Role::zones, Role::schedule, Role::samples}) {
+    for (uint32_t place = 0; place < snapshot.threads.size(); ++place) {
+      const Thread& thread = *snapshot.threads[place];
+      if (thread.role != role || (role == Role::zones && thread.parent != kNowhere) ||
+          (role == Role::schedule && (thread.schedule != place || thread.name == kServerThreadName)))
+        continue;
+      if (known.emplace(thread.process, thread.system_id, thread.schedule).second || role == Role::zones)
+        places.push_back(place);
+    }
+  }
+  return places;
+}
+
+uint32_t count_cores(const Snapshot& snapshot) {
+  uint32_t count = 0;
+  for (const Stream& stream : snapshot.streams) count = std::max(count, stream.cores);
+  return std::min(count, kMaxCores);
+}
+
+std::optional<Precision> precision_of(const Snapshot& snapshot) {
+  std::optional<Precision> least;
+  for (const auto& thread : snapshot.threads) {
+    if (thread->role == Role::schedule) least = std::max(least.value_or(Precision::exact), thread->precision);
+  }
+  return least;
+}
+
+std::optional<uint32_t> occupant_of(const Snapshot& snapshot, const Dictionary& dictionary, LabelId label) {
+  const uint32_t place = dictionary.site(dictionary.label(label).site).line - 1;
+  return place < snapshot.threads.size() ? std::optional(place) : std::nullopt;
+}
+
+std::string list_cores(const std::map<uint32_t, Nanos>& cores) {
+  std::string text;
+  for (const auto& [core, time] : cores) {
+    const bool follows = cores.contains(core - 1);
+    if (follows && cores.contains(core + 1)) continue;
+    text += (text.empty() ? "" : follows && cores.contains(core - 2) ? "-" : ", ") + std::to_string(core);
+  }
+  return text;
+}
+
+}  // namespace kymo

@@ -1,0 +1,80 @@
+// Adds up spans, including those that found no row of their own.
+#pragma once
+
+#include "client/analysis/calls/flat_table.hpp"
+#include "client/analysis/cut_window.hpp"
+#include "client/analysis/gate.hpp"
+
+namespace kymo {
+
+struct SpanTotals {
+  std::vector<NameRow> rows;
+  size_t most_at_once = 0;  // in the whole capture
+};
+
+/// Adds the spans of a track with kOverflowUnit. Each lies in the index at its end, which may be after the range.
+inline bool add_overflow_spans(Reader& reader, const Snapshot& snapshot, const Scope& scope, uint32_t place,
+                               NameRow& row, const OnProgress& on_progress) {
+  const Thread& track = *snapshot.threads[place];
+  const Range range = clipped(scope.range, window_of(snapshot.streams[track.stream]));
+  const Range measurable = scope.has_gates() ? context_of(snapshot.streams[track.stream]) : Range();
+  Gates gates(reader, snapshot, track, scope, {snapshot, reader.dictionary(), scope});
+  const auto add = [&](uint32_t, const FoundZone& span, bool) {
+    if (!range.overlaps(span.begin, span.end) || !gates.counts(span.begin, span.end, range)) return;
+    add_to(row.inclusive, gates.time_in(std::max(span.begin, range.from), std::min(span.end, range.to)));
+    if (span.unfinished || span.begin < measurable.from || span.end > measurable.to) {
+      ++row.unfinished;
+    } else {
+      row.add_finished(gates.time_in(span.begin, span.end));
+    }
+  };
+  return visit_calls(reader, snapshot, {{range.from, kEndOfTime}, {place}}, row.name, on_progress, add);
+}
+
+inline std::optional<size_t> count_most_at_once(Reader& reader, const Snapshot& snapshot,
+                                                const std::vector<uint32_t>& tracks, NameId name,
+                                                const OnProgress& on_progress) {
+  std::vector<Nanos> begins;
+  std::vector<Nanos> ends;
+  const auto add = [&](uint32_t, const FoundZone& span, bool) {
+    begins.push_back(span.begin);
+    ends.push_back(span.end);
+  };
+  if (!visit_calls(reader, snapshot, {.threads = tracks}, name, on_progress, add)) return std::nullopt;
+  std::ranges::sort(begins);
+  std::ranges::sort(ends);
+  size_t most = 0;
+  for (size_t begun = 0, ended = 0; begun < begins.size(); ++begun) {
+    while (ended < begun && ends[ended] <= begins[begun]) ++ended;
+    most = std::max(most, begun + 1 - ended);
+  }
+  return most;
+}
+
+/// The scope's threads are the tracks of one name. The reader must wait. None if it was cancelled.
+inline std::optional<SpanTotals> span_totals(Reader& reader, const Snapshot& snapshot, const Scope& scope,
+                                             const OnProgress& on_progress) {
+  const Dictionary& dictionary = reader.dictionary();
+  Scope in_rows = scope;
+  std::vector<uint32_t> overflows;
+  std::erase_if(in_rows.threads, [&](uint32_t place) {
+    if (dictionary.text(snapshot.threads[place]->unit) != kOverflowUnit) return false;
+    overflows.push_back(place);
+    return true;
+  });
+  const std::optional<FlatTable> flat = flat_table(reader, snapshot, in_rows, Grouping::name, on_progress);
+  if (!flat) return std::nullopt;
+  if (overflows.empty()) return SpanTotals{{flat->rows.begin(), flat->rows.end()}, scope.threads.size()};
+
+  const OnProgress at_end = part_of(on_progress, 1, 1);
+  NameRow all{dictionary.find_name(snapshot.threads[overflows[0]]->name).value_or(0)};
+  for (const NameRow& row : flat->rows) all.merge(row);
+  for (const uint32_t place : overflows) {
+    if (!add_overflow_spans(reader, snapshot, scope, place, all, at_end)) return std::nullopt;
+  }
+  const std::optional<size_t> most = count_most_at_once(reader, snapshot, scope.threads, all.name, at_end);
+  if (!most) return std::nullopt;
+  return SpanTotals{all.count() != 0 ? std::vector{all} : std::vector<NameRow>(), *most};
+}
+
+}  // namespace kymo

@@ -1,0 +1,480 @@
+#include "client/capture/index/indexer.hpp"
+
+#include <algorithm>
+
+#include "client/capture/index/lookahead.hpp"
+
+namespace kymo {
+namespace {
+
+/// A cut file has at most so much to index again, unless its manifests are big enough to be a burden themselves.
+constexpr uint64_t kManifestInterval = uint64_t{32} << 20U;
+constexpr uint64_t kBytesPerManifestByte = 20;
+
+/// Bounds the points that wait in growing leaves, however many series there are.
+constexpr uint64_t kMaxWaitingPoints = 500'000;
+
+/// Bounds the memory of growing leaves of zones, however many threads there are. One is worth sealing if it has grown
+/// by so much for each open zone, since its stack must then be stored again.
+constexpr uint64_t kMaxLeafGrowth = uint64_t{256} << 20U;
+constexpr uint64_t kGrowthPerOpenZone = 128;
+
+/// A damaged file may have lost the first chunks of so many streams in a row.
+constexpr uint32_t kMaxMissingStreams = 64;
+
+/// When there are too many remarks, the least important one gives way.
+int importance_of(const Remark& remark) {
+  if (remark.text.starts_with(kDeadlock)) return 3;
+  if (remark.text.starts_with(kLimitReached)) return 1;
+  return remark.is_warning ? 2 : 0;
+}
+
+}  // namespace
+
+Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest, Deriver* deriver)
+    : store_(store),
+      dictionary_(dictionary),
+      deriver_(deriver),
+      roster_(std::move(manifest.processes), manifest.streams, manifest.threads),
+      remarks_(std::move(manifest.remarks)),
+      streams_(std::move(manifest.streams)),
+      tracks_(streams_.size()),
+      problems_(manifest.problems),
+      annotations_(std::move(manifest.annotations)),
+      next_manifest_at_(store.size() + kManifestInterval) {
+  if (store.size() == 0) store.append(bytes_of(Preamble{.flags = kHasTracks}));
+  for (Thread& thread : manifest.threads) {
+    tracks_[thread.stream].threads[thread.id] = static_cast<uint32_t>(threads_.size());
+    if (!thread.in_doubt) tracks_[thread.stream].certain.push_back(static_cast<uint32_t>(threads_.size()));
+    if (thread.subject != kNowhere) followers_.emplace(thread.subject, static_cast<uint32_t>(threads_.size()));
+    open_zones_ += thread.stack.size();
+    threads_.emplace_back(store, dictionary, std::move(thread));
+  }
+  for (Series& series : manifest.series) add_series(std::move(series));
+}
+
+void Indexer::append(uint32_t stream, MutableBytes bytes, PreparedBlock* prepared) {
+  Chunk chunk;
+  if (frame_chunk(bytes, chunk) != ChunkCheck::ok || is_index(chunk.header.kind)) return count(Problem::damaged_chunk);
+  if (chunk.header.kind >= ChunkKind::annotations || chunk.header.flags != 0) return;  // a program has no say in these
+  if (chunk.header.stream != stream) seal_chunk(bytes, chunk.header.kind, stream);
+  chunk.header.stream = stream;
+
+  // Progress comes many times a second, but an idle program should not fill the disk with it.
+  bool keep = true;
+  if (chunk.header.kind == ChunkKind::progress && stream < tracks_.size()) {
+    keep = streams_[stream].end >= tracks_[stream].stored_progress + kSecond;
+    if (keep) tracks_[stream].stored_progress = streams_[stream].end;
+  }
+  // What is derived must come before the end.
+  if (chunk.header.kind == ChunkKind::end && deriver_ != nullptr && stream < streams_.size()) {
+    ByteReader in(chunk.body);
+    deriver_->end(*this, stream, std::max(streams_[stream].end, EndRecord::read(in).time));
+  }
+  const uint64_t offset = keep ? store_.append(bytes).offset : 0;
+  if (!store_.status().ok()) return;
+  index(chunk, offset, prepared);
+  if (store_.size() >= next_manifest_at_) write_manifest();
+}
+
+void Indexer::append_derived(uint32_t stream, ChunkKind kind, MutableBytes bytes) {
+  // Symbols cannot be derived again where the binaries are missing.
+  seal_chunk(bytes, kind, stream, kind != ChunkKind::symbols ? kDerived : 0);
+  Chunk chunk;
+  frame_chunk(bytes, chunk);
+  const uint64_t offset = store_.append(bytes).offset;
+  if (store_.status().ok() && !read_chunk(chunk, offset)) count(Problem::damaged_chunk);
+}
+
+void Indexer::index(const Chunk& chunk, uint64_t offset, PreparedBlock* prepared) {
+  if (is_index(chunk.header.kind) || (deriver_ != nullptr && (chunk.header.flags & kDerived) != 0)) return;
+  if (chunk.header.stream >= kMaxStreams) {
+    if (chunk.header.kind == ChunkKind::process || streams_.size() < kMaxStreams) count(Problem::too_many_streams);
+    return;
+  }
+  if (!read_chunk(chunk, offset, prepared) || (deriver_ != nullptr && !deriver_->take(*this, chunk)))
+    count(Problem::damaged_chunk);
+  if (series_.size() * 1024 > kMaxWaitingPoints && points_since_sealing_ > kMaxWaitingPoints) {
+    for (SeriesIndexer& series : series_) series.seal();
+    points_since_sealing_ = 0;
+  }
+}
+
+bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* prepared) {
+  if (chunk.header.kind == ChunkKind::annotations) {
+    std::optional<Annotations> annotations = Annotations::read(chunk.body);
+    if (annotations) annotations_ = std::move(*annotations);
+    return annotations.has_value();
+  }
+  if (chunk.header.kind == ChunkKind::symbols) return true;
+  const uint32_t stream = chunk.header.stream;
+  if (stream > streams_.size() + kMaxMissingStreams) return false;
+  while (stream >= streams_.size()) {
+    streams_.emplace_back().name = "(unknown)";
+    tracks_.emplace_back();
+  }
+  Stream& state = streams_[stream];
+  if (state.ending != Ending::none && chunk.header.kind != ChunkKind::end) return false;
+
+  ByteReader in(chunk.body);
+  switch (chunk.header.kind) {
+    case ChunkKind::process: {
+      const ProcessRecord record = ProcessRecord::read(in);
+      state.pid = record.pid;
+      state.name = bounded(record.name);
+      state.host = bounded(record.host);
+      state.start = record.start;
+      state.unix_start = record.unix_start;
+      if (record.pid != 0 && state.process == kNowhere)
+        state.process = roster_.add_server(streams_, stream, tracks_[stream].process_key);
+      if (state.begin == kEndOfTime) state.end = record.start;
+      break;
+    }
+    case ChunkKind::origin: {
+      const OriginRecord record = OriginRecord::read(in);
+      if (!in.ok() || record.origin.recording > stream || !tracks_[stream].threads.empty()) return false;
+      state.origin = record.origin;
+      tracks_[stream].process_key = record.process_key;
+      if (record.begin != kEndOfTime) state.begin = state.end = record.begin;
+      break;
+    }
+    case ChunkKind::sites: read_sites(stream, in); break;
+    case ChunkKind::block:
+      // A thread's blocks are all derived, or none is.
+      if ((in.get_uint() >= kFirstTrackId) != ((chunk.header.flags & kDerived) != 0)) return false;
+      return read_block(stream, chunk.body, {offset, static_cast<uint32_t>(chunk.size())}, prepared);
+    case ChunkKind::track: return read_track(stream, in);
+    case ChunkKind::remark: read_remark(stream, Remark::read(in)); break;
+    case ChunkKind::last_values: read_last_values(stream, in); break;
+    case ChunkKind::gap:
+      state.lost_events += in.get_uint();
+      for (const uint32_t thread : std::exchange(tracks_[stream].certain, {})) threads_[thread].doubt();
+      break;
+    case ChunkKind::lost: {
+      const uint64_t events = in.get_uint();
+      state.lost_events += events;
+      count(Problem::no_room, events);
+      break;
+    }
+    case ChunkKind::bookmark: read_bookmark(in); break;
+    case ChunkKind::progress:
+      state.settled = std::max(state.settled, in.get_time(0));
+      state.end = std::max(state.end, state.settled);
+      break;
+    case ChunkKind::end: {
+      const EndRecord record = EndRecord::read(in);
+      if (!in.ok()) break;
+      if (state.ending == Ending::none) state.end = std::max(state.end, record.time);
+      state.end_code = record.code;
+      if (deriver_ != nullptr) deriver_->end(*this, stream, state.end);
+      close_stream(stream, record.ending != Ending::none ? record.ending : Ending::exited);
+      break;
+    }
+    default: break;
+  }
+  return in.ok();
+}
+
+std::string_view Indexer::bounded(std::string_view name) {
+  if (name.size() > kMaxTextBytes) count(Problem::long_name);
+  return name.substr(0, kMaxTextBytes);
+}
+
+void Indexer::read_sites(uint32_t stream, ByteReader& in) {
+  while (!in.done()) {
+    if (ByteReader(in).get_uint() > kMaxSiteId) return count(Problem::too_many_sites);
+    SiteRecord record = SiteRecord::read(in);
+    if (!in.ok()) return;
+    for (std::string_view* text : {&record.name, &record.function, &record.file, &record.unit, &record.module})
+      *text = bounded(*text);
+    if (!dictionary_.add_site(stream, record)) count(Problem::too_many_sites);
+    if (record.id >= kMaxSites && record.line <= kMaxCores && record.name == name_of_core(record.line - 1))
+      streams_[stream].cores = std::max(streams_[stream].cores, record.line);
+  }
+}
+
+bool Indexer::read_track(uint32_t stream, ByteReader& in) {
+  TrackRecord record = TrackRecord::read(in);
+  for (std::string* text : {&record.name, &record.event, &record.unit}) text->resize(bounded(*text).size());
+  if (!in.ok() || (record.id < kFirstTrackId) != (record.role == Role::zones)) return false;
+  const std::map<uint32_t, uint32_t>& known = tracks_[stream].threads;
+  if (record.role == Role::zones) {
+    const auto found =
+        record.subject != 0 && record.subject <= kFirstTrackId ? known.find(record.subject - 1) : known.end();
+    const uint32_t owner = found != known.end() && thread(found->second).parent == kNowhere ? found->second : kNowhere;
+    if (known.contains(record.id)) return false;
+    const uint32_t place = thread_for(stream, record.id);
+    if (place == kNowhere) return true;
+    Thread& declared = threads_[place].edit();
+    std::tie(declared.parent, declared.system_id, declared.name) = std::tie(owner, record.system_id, record.name);
+    declared.start = record.start;
+    roster_.link(threads_, place);
+    return true;
+  }
+  const bool is_new = !known.contains(record.id);
+  const uint32_t place = thread_for(stream, record.id);
+  if (place == kNowhere) return true;
+  Thread& thread = threads_[place].edit();
+  thread.name = record.name;
+  if (is_new) {
+    const auto owner = known.find(record.process);
+    const bool is_of_stream = record.role >= Role::task || record.role == Role::samples;
+    thread.process = record.role == Role::process ? roster_.add_observed(streams_, stream, record)
+                     : owner != known.end()       ? threads_[owner->second].state().process
+                     : is_of_stream               ? thread.process
+                                                  : kNowhere;
+    thread.role = record.role;
+    thread.precision = record.precision;
+    thread.system_id = record.system_id;
+    thread.start = record.start;
+    thread.event = dictionary_.add_name(record.event);
+    thread.unit = dictionary_.add_name(record.unit);
+    relate(place, record);
+  } else if (thread.role == Role::process) {
+    roster_.rename(thread.process, record.name);
+  }
+  roster_.link(threads_, place);
+  return true;
+}
+
+void Indexer::relate(uint32_t place, const TrackRecord& record) {
+  Thread& thread = threads_[place].edit();
+  if (record.role == Role::state) dictionary_.add_name(record.name);  // for a scope to name it by
+  const std::map<uint32_t, uint32_t>& known = tracks_[thread.stream].threads;
+  if (const auto parent = known.find(record.parent); record.parent != 0 && parent != known.end()) {
+    thread.parent = parent->second;
+    if (record.role == Role::task_states) threads_[thread.parent].edit().schedule = place;
+  }
+  if (const auto subject = known.find(record.subject - 1); record.subject != 0 && subject != known.end()) {
+    thread.subject = subject->second;
+    thread.name = threads_[thread.subject].state().name;
+    thread.system_id = threads_[thread.subject].state().system_id;
+    followers_.emplace(thread.subject, place);
+  }
+}
+
+void Indexer::read_remark(uint32_t stream, Remark remark) {
+  remark.text = remark.text.substr(0, kMaxTextBytes);
+  streams_[stream].lost_records += remark.lost_records;
+  const bool is_known =
+      std::any_of(remarks_.begin(), remarks_.end(), [&](const Remark& each) { return each.text == remark.text; });
+  if (remark.text.empty() || is_known) return;
+  if (remarks_.size() == kMaxRemarks) {
+    const auto least = std::ranges::min_element(remarks_.rbegin(), remarks_.rend(), {}, importance_of);
+    if (importance_of(*least) >= importance_of(remark)) return;
+    remarks_.erase(std::next(least).base());
+  }
+  remarks_.push_back(std::move(remark));
+}
+
+void Indexer::read_bookmark(ByteReader& in) {
+  constexpr size_t kMostBookmarks = 1000;
+  constexpr uint32_t kAmber = 0xe8b454;
+  Bookmark bookmark{in.get_time(), std::string(in.get_text().substr(0, kMaxTextBytes)), kAmber};
+  const std::optional<Nanos> earliest = !in.done() ? std::optional(in.get_time()) : std::nullopt;
+  std::vector<Bookmark>& all = annotations_.bookmarks;
+  if (!in.ok() || all.size() >= kMostBookmarks || (earliest && is_repeated(bookmark, *earliest))) return;
+  const auto later =
+      std::find_if(all.begin(), all.end(), [&](const Bookmark& each) { return each.time > bookmark.time; });
+  all.insert(later, std::move(bookmark));
+}
+
+/// Each process tells of a suspend, as of the time when it noticed that. Only the soonest of those bookmarks is kept.
+bool Indexer::is_repeated(const Bookmark& bookmark, Nanos earliest) {
+  constexpr Nanos kDisagreement = kMillisecond;
+  constexpr size_t kMostRemembered = 1000;
+  for (auto& [known, known_earliest] : clock_changes_) {
+    const bool may_be_same = std::max(earliest, known_earliest) <= std::min(bookmark.time, known.time) + kDisagreement;
+    if (known.title != bookmark.title || !may_be_same) continue;
+    known_earliest = std::max(known_earliest, earliest);
+    if (known.time <= bookmark.time) return true;
+    std::erase(annotations_.bookmarks, std::exchange(known, bookmark));
+    return false;
+  }
+  if (clock_changes_.size() < kMostRemembered) clock_changes_.emplace_back(bookmark, earliest);
+  return false;
+}
+
+bool Indexer::read_block(uint32_t stream, Bytes body, Extent extent, PreparedBlock* prepared) {
+  if (prepared != nullptr) {
+    std::swap(block_, prepared->block);
+    take_block(stream, extent, prepared->part ? &*prepared->part : nullptr);
+    std::swap(block_, prepared->block);
+  } else if (block_.decode(body)) {
+    take_block(stream, extent, nullptr);
+  } else if (block_.max_depth > kMaxDepth) {
+    count(Problem::deep_block);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void Indexer::take_block(uint32_t stream, Extent extent, const LeafBuilder* part) {
+  Stream& state = streams_[stream];
+  const uint32_t thread = thread_for(stream, block_.header.thread);
+  if (thread == kNowhere) return;
+  const Thread& known = threads_[thread].state();
+  if (open_zones_ - known.stack.size() + block_.max_depth > kMaxOpenZones) {
+    count(Problem::too_many_open_zones);
+    return;
+  }
+  const bool is_first = known.time == kStartOfTime;
+  const bool has_news =
+      known.role == Role::zones && block_.is_checkpoint() && (is_first || known.name != block_.thread_name);
+  const bool may_be_woven = deriver_ != nullptr && known.role == Role::zones;
+  const bool is_woven = may_be_woven && deriver_->wants(block_);
+  const std::vector<OpenZone> stack = is_woven && !block_.is_checkpoint() ? known.stack : std::vector<OpenZone>();
+  if (admit_late_names(stream)) part = nullptr;
+  const ThreadIndexer::Outcome outcome = add_block(thread, extent, part);
+  if (!outcome.used) {
+    // Blocks that come before a thread's first checkpoint are no loss, unless this reader should have had that one.
+    if (!is_first || state.lost_events != 0) state.lost_events += block_.header.program_events;
+    return;
+  }
+
+  if (has_news) roster_.link(threads_, thread);
+  for (auto [each, end] = followers_.equal_range(has_news ? thread : kNowhere); each != end; ++each)
+    threads_[each->second].edit().name = known.name;
+  if (known.role == Role::process && (block_.header.flags & kBlockThreadEnded) != 0)
+    end_process(known, block_.header.end);
+  if (known.role == Role::samples) samples_ += block_.header.program_events;
+  (known.role == Role::samples ? threads_[thread].edit().samples : state.events) += block_.header.program_events;
+  state.end = std::max(state.end, std::min(block_.header.end, state.origin.window_to));
+  if (block_.header.start_depth != 0) state.begin = std::min(state.begin, block_.header.start);
+  if (!block_.times.empty()) state.begin = std::min(state.begin, block_.times.front());
+  count(Problem::too_many_names, outcome.lost_names);
+  const uint32_t gaps = outcome.gap_length >= 0 ? series_for(SeriesKind::gaps, stream, thread) : kNowhere;
+  if (gaps != kNowhere) series_[gaps].add({outcome.gap_begin, outcome.gap_length, thread, false, {}});
+  read_points(stream, thread);
+  state.begin = std::max(state.begin, state.origin.window_from);
+  // After a gap it must hear of the thread, whose waits and holds may have ended unseen.
+  if (is_woven || (may_be_woven && outcome.gap_length >= 0)) deriver_->take_block(*this, thread, block_, stack);
+}
+
+bool Indexer::admit_late_names(uint32_t stream) {
+  constexpr size_t kLongestShown = 100;
+  // A block that was prepared ahead may already have filled the dictionary, and this one may fill it.
+  const bool may_be_full = dictionary_.label_count() + kMaxBlockEvents >= Dictionary::kMaxRunTimeNames ||
+                           problems_[static_cast<size_t>(Problem::too_many_names)] != 0;
+  const auto is_named = [](Symbol symbol) { return kind_of(symbol) == EventKind::begin_named; };
+  if (!may_be_full || std::ranges::none_of(block_.palette, is_named)) return false;
+  const LateNames::Outcome outcome = late_names_.admit(block_, stream, dictionary_);
+  if (!outcome.first_refused.empty() && !std::exchange(has_refused_name_, true)) {
+    read_remark(stream,
+                {std::string(kLimitReached) + "there are over 262,144 run-time names, or 32 MiB of them. From '" +
+                     std::string(outcome.first_refused.substr(0, kLongestShown)) +
+                     "' on, a new name gets a row once its zones are frequent or long",
+                 true});
+  }
+  // The part may also have been prepared before an earlier block admitted one of its names.
+  has_admitted_name_ |= outcome.has_admitted;
+  return has_admitted_name_;
+}
+
+/// A watcher may tell of the end only after the next process with that pid has connected.
+void Indexer::end_process(const Thread& track, Nanos time) {
+  for (const uint32_t stream : roster_.end(streams_, track, time)) {
+    const uint32_t process = streams_[stream].process = roster_.add_server(streams_, stream);
+    for (const auto& [id, place] : tracks_[stream].threads) {
+      if (thread(place).process == track.process) roster_.move(threads_, place, process);
+    }
+    for (const uint32_t place : tracks_[stream].series) {
+      if (series_[place].state().process == track.process) series_[place].move_to(process);
+    }
+  }
+}
+
+ThreadIndexer::Outcome Indexer::add_block(uint32_t thread, Extent extent, const LeafBuilder* part) {
+  if (block_.is_checkpoint()) block_.thread_name = bounded(block_.thread_name);
+  for (Payload& payload : block_.payloads) payload.text = bounded(payload.text);
+  ThreadIndexer& indexer = threads_[thread];
+  const bool was_in_doubt = indexer.state().in_doubt;
+  open_zones_ -= indexer.state().stack.size();
+  leaf_growth_ -= std::min<uint64_t>(indexer.growth(), leaf_growth_);
+  const ThreadIndexer::Outcome outcome = indexer.add(block_, extent, part, streams_[indexer.state().stream].origin);
+  open_zones_ += indexer.state().stack.size();
+  leaf_growth_ += indexer.growth();
+  if (was_in_doubt && outcome.used) tracks_[indexer.state().stream].certain.push_back(thread);
+  if (leaf_growth_ > kMaxLeafGrowth) {
+    for (ThreadIndexer& each : threads_) {
+      if (each.growth() > kGrowthPerOpenZone * each.state().stack.size()) each.seal();
+    }
+    leaf_growth_ = 0;
+  }
+  return outcome;
+}
+
+uint32_t Indexer::thread_for(uint32_t stream, uint32_t id) {
+  if (threads_.size() == kMaxTracks && !tracks_[stream].threads.contains(id)) {
+    count(Problem::too_many_tracks);
+    return kNowhere;
+  }
+  const auto [entry, added] = tracks_[stream].threads.try_emplace(id, static_cast<uint32_t>(threads_.size()));
+  if (added) {
+    Thread thread;
+    thread.stream = stream;
+    thread.process = streams_[stream].process;
+    thread.id = id;
+    tracks_[stream].certain.push_back(entry->second);
+    threads_.emplace_back(store_, dictionary_, std::move(thread));
+  }
+  return entry->second;
+}
+
+void Indexer::end_stream(uint32_t stream, Ending ending) {
+  const Ending before = streams_[stream].ending;
+  if (before != Ending::none && ((before != Ending::dropped && before != Ending::killed) || ending == before)) return;
+  Buffer chunk;
+  put_chunk(chunk, ChunkKind::end, [&](Buffer& body) { EndRecord{streams_[stream].end, ending}.write(body); });
+  append(stream, chunk.written());
+}
+
+void Indexer::close_stream(uint32_t stream, Ending ending) {
+  if (std::exchange(streams_[stream].ending, ending) != Ending::none) return;
+  for (const auto& [id, thread] : tracks_[stream].threads) {
+    open_zones_ -= threads_[thread].state().stack.size();
+    leaf_growth_ -= std::min<uint64_t>(threads_[thread].growth(), leaf_growth_);
+    threads_[thread].close(streams_[stream].end);
+  }
+  for (const uint32_t series : tracks_[stream].series) series_[series].close();
+}
+
+void Indexer::write_manifest() {
+  const uint64_t start = store_.size();
+  Manifest manifest{streams_, roster_.processes(), remarks_, {}, {}, problems_, annotations_};
+  for (ThreadIndexer& thread : threads_) {
+    thread.seal();
+    manifest.threads.push_back(thread.state());
+  }
+  for (SeriesIndexer& series : series_) {
+    series.seal();
+    manifest.series.push_back(series.state());
+  }
+  manifest.write(store_, dictionary_);
+  points_since_sealing_ = leaf_growth_ = 0;
+  next_manifest_at_ = store_.size() + std::max(kManifestInterval, (store_.size() - start) * kBytesPerManifestByte);
+}
+
+std::shared_ptr<const Snapshot> Indexer::snapshot() {
+  auto snapshot = std::make_shared<Snapshot>();
+  snapshot->streams = streams_;
+  snapshot->processes = roster_.processes();
+  snapshot->remarks = remarks_;
+  snapshot->threads.reserve(threads_.size());
+  for (ThreadIndexer& thread : threads_) snapshot->threads.push_back(thread.view(streams_[thread.state().stream].end));
+  for (SeriesIndexer& series : series_) snapshot->series.push_back(series.view());
+  snapshot->problems = problems_;
+  snapshot->annotations = annotations_;
+  snapshot->bytes = store_.size();
+  snapshot->begin = kEndOfTime;
+  snapshot->end = streams_.empty() ? 0 : kStartOfTime;
+  for (const Stream& state : streams_) {
+    snapshot->begin = std::min(snapshot->begin, state.begin);
+    snapshot->end = std::max(snapshot->end, state.end);
+  }
+  snapshot->begin = std::min(snapshot->begin, snapshot->end);
+  return snapshot;
+}
+
+}  // namespace kymo

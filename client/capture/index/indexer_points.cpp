@@ -1,0 +1,179 @@
+// The indexer's part that copies points from blocks to their series.
+#include <algorithm>
+
+#include "client/capture/index/indexer.hpp"
+
+namespace kymo {
+namespace {
+
+struct Destination {
+  SeriesKind kind;
+  Signal signal = Signal::none;
+};
+
+std::optional<Destination> destination_of(EventKind kind, Role role) {
+  switch (kind) {
+    case EventKind::counter_integer:
+    case EventKind::counter_real:
+      if (role == Role::charts) return {{SeriesKind::chart}};
+      if (role == Role::process) return {{SeriesKind::load}};
+      return {{SeriesKind::counter, role == Role::pools ? Signal::memory : Signal::none}};
+    case EventKind::digital: return {{SeriesKind::counter, Signal::digital}};
+    case EventKind::analog: return {{SeriesKind::counter, Signal::analog}};
+    case EventKind::packet: return {{SeriesKind::messages, Signal::packets}};
+    case EventKind::migration: return {{SeriesKind::migrations}};
+    case EventKind::interrupt: return {{SeriesKind::interrupts}};
+    case EventKind::frame: return {{SeriesKind::frames}};
+    case EventKind::message: return {{SeriesKind::messages}};
+    case EventKind::overhead: return {{SeriesKind::overhead}};
+    case EventKind::problem: return {{SeriesKind::problems}};
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+void Indexer::read_points(uint32_t stream, uint32_t thread) {
+  constexpr uint32_t kElsewhere = kNowhere - 1;
+  const Role role = threads_[thread].state().role;
+  std::vector<uint32_t> places;
+  for (size_t index = 0; index < block_.palette.size(); ++index) {
+    const EventKind kind = kind_of(block_.palette[index]);
+    const std::optional<Destination> to = destination_of(kind, role);
+    if (!to && (role != Role::pools || (kind != EventKind::link && kind != EventKind::repair))) continue;
+    places.resize(block_.palette.size(), kNowhere);
+    places[index] = to ? series_for(to->kind, stream, thread, site_of(block_.palette[index]), to->signal) : kElsewhere;
+  }
+  if (places.empty()) return;
+
+  const Payload* next_payload = block_.payloads.data();
+  for (size_t event = 0; event < block_.symbols.size(); ++event) {
+    const Symbol symbol = block_.palette[block_.symbols[event]];
+    const Payload payload = has_payload(symbol) ? *next_payload++ : Payload{};
+    const uint32_t place = places[block_.symbols[event]];
+    if (place == kNowhere) continue;
+    read_point(place, kind_of(symbol),
+               {block_.times[event], payload.number, thread, kind_of(symbol) == EventKind::counter_real,
+                std::string(payload.text)});
+  }
+}
+
+void Indexer::read_point(uint32_t place, EventKind kind, Point&& point) {
+  ThreadIndexer& thread = threads_[point.thread];
+  switch (kind) {
+    case EventKind::link: return read_link(point);
+    case EventKind::repair: return read_repair(point);
+    case EventKind::problem: {
+      // A program cannot speak of what only a client finds.
+      const bool is_servers = point.number >= 0 && point.number <= static_cast<int64_t>(Problem::no_room);
+      count(static_cast<Problem>(is_servers ? point.number : kProblemKinds - 1));
+      if (static_cast<Problem>(point.number) == Problem::resumed) thread.note_resume(point.time);
+      break;
+    }
+    case EventKind::frame:
+      if (series_[place].last_time() <= thread.state().resumed_at) point.number = kUnknownLength;
+      break;
+    case EventKind::overhead:
+    case EventKind::interrupt:
+      point.number = std::clamp<Nanos>(point.number, 0, point.time - kEarliestTime);
+      point.time -= point.number;
+      break;
+    case EventKind::digital:
+    case EventKind::analog:
+      read_own_time(thread.state().stream, point);
+      point.text.resize(sizeof(double));
+      point.number = pack_real(load<double>(as_bytes(point.text).data()));
+      point.is_real = true;
+      point.text.clear();
+      break;
+    case EventKind::packet: read_own_time(thread.state().stream, point); break;
+    default: break;
+  }
+  add_point(place, std::move(point));
+}
+
+void Indexer::read_own_time(uint32_t stream, Point& point) {
+  if (const std::optional<Nanos> time = time_of_signal(std::exchange(point.number, 0), point.time)) {
+    point.time = *time;
+    streams_[stream].begin = std::min(streams_[stream].begin, point.time);
+    return;
+  }
+  count(Problem::bad_own_time);
+  add_point(series_for(SeriesKind::problems, stream, point.thread),
+            {point.time, static_cast<int64_t>(Problem::bad_own_time), point.thread});
+}
+
+void Indexer::read_link(const Point& point) {
+  const std::optional<Link> link = Link::read(point.text, threads_.size());
+  if (!link) return count(Problem::damaged_chunk);
+  add_point(series_for(SeriesKind::departures, thread(link->from).stream, link->from),
+            {link->from_time, 0, link->from, false, point.text});
+  add_point(series_for(SeriesKind::arrivals, thread(link->to).stream, link->to),
+            {link->to_time, 0, link->to, false, point.text});
+}
+
+void Indexer::read_repair(const Point& point) {
+  ByteReader in(as_bytes(point.text));
+  const uint32_t place = in.get_uint32(static_cast<uint32_t>(threads_.size() - 1));
+  const Nanos time = in.get_time();
+  if (!in.ok()) return count(Problem::damaged_chunk);
+  count(static_cast<Problem>(point.number));
+  add_point(series_for(SeriesKind::problems, thread(place).stream, place), {time, point.number, place});
+}
+
+void Indexer::read_last_values(uint32_t stream, ByteReader& in) {
+  while (!in.done()) {
+    const LastValueRecord record = LastValueRecord::read(in);
+    const EventKind kind = kind_of(record.symbol);
+    if (in.ok() && kind != EventKind::state) {
+      add_point(series_for(SeriesKind::counter, stream, 0, site_of(record.symbol)),
+                {record.time, record.number, UINT32_MAX, kind == EventKind::counter_real, {}});
+    }
+  }
+}
+
+void Indexer::add_point(uint32_t place, Point&& point) {
+  if (place == kNowhere) return;
+  series_[place].add(std::move(point));
+  ++points_since_sealing_;
+}
+
+uint32_t Indexer::series_for(SeriesKind kind, uint32_t stream, uint32_t thread, uint32_t site, Signal signal) {
+  Series series;
+  series.kind = kind;
+  series.signal = signal;
+  series.stream = stream;
+  series.process = kind == SeriesKind::counter ? streams_[stream].process : threads_[thread].state().process;
+  if (belongs_to_thread(kind) || kind == SeriesKind::load) {
+    series.thread = thread;
+  } else if (kind != SeriesKind::messages || signal == Signal::packets) {
+    const Label& label = dictionary_.label(dictionary_.label_of(stream, site));
+    series.name = label.name;
+    const Site& place = dictionary_.site(label.site);
+    series.unit = place.unit;
+    if (kind == SeriesKind::chart) series.family = place.function;
+    if (kind == SeriesKind::chart && place.line != 0) series.core = place.line - 1;
+  }
+  return add_series(std::move(series));
+}
+
+/// Returns the place of the series with the same key, if there is one.
+uint32_t Indexer::add_series(Series series) {
+  const SeriesKey key{series.kind, series.signal, series.stream,
+                      belongs_to_thread(series.kind) || series.kind == SeriesKind::load ? series.thread : series.name};
+  if (series_.size() == kMaxSeries && !series_places_.contains(key)) {
+    count(Problem::too_many_series);
+    return kNowhere;
+  }
+  const auto [entry, added] = series_places_.try_emplace(key, static_cast<uint32_t>(series_.size()));
+  if (added) {
+    tracks_[series.stream].series.push_back(entry->second);
+    if (series.kind == SeriesKind::migrations) threads_[series.thread].edit().migrations = entry->second;
+    if (series.kind == SeriesKind::arrivals) threads_[series.thread].edit().arrivals = entry->second;
+    if (series.kind == SeriesKind::departures) threads_[series.thread].edit().departures = entry->second;
+    series_.emplace_back(store_, std::move(series));
+  }
+  return entry->second;
+}
+
+}  // namespace kymo

@@ -1,0 +1,42 @@
+#include "client/capture/index/lookahead.hpp"
+
+namespace kymo {
+namespace {
+
+/// A small block costs less than handing it over, and many huge ones would take too much memory.
+bool is_worth_preparing(const Chunk& chunk) {
+  constexpr uint32_t kLeastEvents = 1024;
+  constexpr uint64_t kMostBytes = uint64_t{1} << 20U;
+  if (chunk.header.kind != ChunkKind::block || chunk.header.flags != 0) return false;
+  ByteReader in(chunk.body);
+  const BlockHeader header = BlockHeader::read(in);
+  in.get_uint();
+  return header.events >= kLeastEvents && in.get_uint() <= kMostBytes;
+}
+
+}  // namespace
+
+void Lookahead::add(uint32_t stream, const Chunk& chunk, Take take) {
+  if (!crew_.has_workers()) return take(nullptr);
+  if (!is_worth_preparing(chunk)) {
+    crew_.add({}, [take = std::move(take)] { take(nullptr); });
+    // Later blocks are of no use without them.
+    if (chunk.header.kind == ChunkKind::sites) finish();
+    return;
+  }
+  if (free_slots_.empty()) free_slots_.push_back(&slots_.emplace_back());
+  Slot* const slot = free_slots_.back();
+  free_slots_.pop_back();
+  crew_.add(
+      [this, slot, stream, body = chunk.body] {
+        PreparedBlock& prepared = slot->prepared;
+        slot->is_sound = prepared.block.decode(body);
+        if (slot->is_sound) prepared.part = LeafBuilder::part_for(dictionary_, stream, prepared.block);
+      },
+      [this, slot, take = std::move(take)] {
+        take(slot->is_sound ? &slot->prepared : nullptr);
+        free_slots_.push_back(slot);
+      });
+}
+
+}  // namespace kymo

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <algorithm>
+#include <unordered_map>
+#include <vector>
+
+#include "client/capture/model/dictionary.hpp"
+#include "client/capture/model/totals.hpp"
+
+namespace kymo {
+
+/// No node of an index has a longer table, by name or by path.
+constexpr uint32_t kMaxTableRows = 8 * kMaxDepth;
+
+/// The exact numbers of one name over a stretch of time. Times are clipped to the stretch; lengths are whole.
+struct NameRow {
+  NameId name = 0;
+  uint64_t finished = 0;
+  uint64_t unfinished = 0;
+  Nanos inclusive = 0;
+  Nanos self = 0;
+  // Of the finished zones' lengths.
+  Nanos min = kEndOfTime;
+  Nanos max = 0;
+  __uint128_t sum = 0;
+  __uint128_t squares = 0;
+
+  [[nodiscard]] uint64_t count() const { return finished + unfinished; }
+
+  void add_finished(Nanos length) {
+    ++finished;
+    if (length < min) [[unlikely]]
+      min = length;
+    if (length > max) [[unlikely]]
+      max = length;
+    sum += static_cast<uint64_t>(length);
+    squares += static_cast<__uint128_t>(static_cast<uint64_t>(length)) * static_cast<uint64_t>(length);
+  }
+
+  void merge(const NameRow& other);
+  /// All but the name and the self time. Only a new row can be read.
+  void write_numbers(Buffer& out) const;
+  void read_numbers(ByteReader& in);
+  bool operator==(const NameRow&) const = default;
+};
+
+/// Rows that can be found by name.
+class NameTable {
+ public:
+  /// The row's place in `rows`; it is added if need be.
+  uint32_t slot(NameId name);
+  NameRow& operator[](NameId name) { return rows[slot(name)]; }
+
+  void merge(const std::vector<NameRow>& others);
+
+  std::vector<NameRow> rows;
+
+ private:
+  std::unordered_map<NameId, uint32_t> slots_;
+};
+
+}  // namespace kymo

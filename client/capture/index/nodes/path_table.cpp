@@ -1,0 +1,111 @@
+#include "client/capture/index/nodes/path_table.hpp"
+
+#include <utility>
+
+namespace kymo {
+
+void PathTable::add_amount(uint32_t path, SiteId metric, int64_t value) {
+  uint32_t& place = amount_places_(path, metric);
+  if (place == 0) {
+    amounts.push_back({path, metric, 0});
+    place = static_cast<uint32_t>(amounts.size());
+  }
+  add_to(amounts[place - 1].value, value);
+}
+
+std::vector<uint32_t> PathTable::merge(const PathTable& other) {
+  std::vector<uint32_t> places(other.rows.size());
+  for (size_t row = 1; row < other.rows.size(); ++row) {
+    places[row] = child(places[other.rows[row].parent], other.rows[row].label);
+    rows[places[row]].merge(other.rows[row]);
+  }
+  for (const PathAmount& amount : other.amounts) add_amount(places[amount.path], amount.metric, amount.value);
+  return places;
+}
+
+std::vector<int64_t> PathTable::self_times() const {
+  std::vector<int64_t> times(rows.size());
+  for (size_t row = 1; row < rows.size(); ++row) {
+    add_to(times[row], rows[row].inclusive);
+    add_to(times[rows[row].parent], -rows[row].inclusive);
+  }
+  times[0] = 0;
+  return times;
+}
+
+std::vector<bool> PathTable::outermost(const std::vector<uint32_t>& keys) const {
+  std::vector<uint32_t> first_child(rows.size());
+  std::vector<uint32_t> next(rows.size());
+  for (auto row = static_cast<uint32_t>(rows.size() - 1); row != 0; --row)
+    next[row] = std::exchange(first_child[rows[row].parent], row);
+
+  std::vector<bool> result(rows.size());
+  PairMap open;  // by key, one more than the number of rows above that have it
+  for (uint32_t row = first_child[0]; row != 0;) {
+    uint32_t& count = open(keys[row], 0);
+    count = std::max(count, 1U) + 1;
+    result[row] = count == 2;
+    if (first_child[row] != 0) {
+      row = first_child[row];
+      continue;
+    }
+    for (; row != 0; row = rows[row].parent) {
+      --open(keys[row], 0);
+      if (next[row] != 0) break;
+    }
+    row = next[row];
+  }
+  return result;
+}
+
+std::vector<NameRow> PathTable::by_name(const Dictionary& dictionary) const {
+  std::vector<uint32_t> names;
+  names.reserve(rows.size());
+  for (const PathRow& row : rows) names.push_back(dictionary.label(row.label).name);
+  const std::vector<bool> is_outermost = outermost(names);
+  const std::vector<int64_t> self = self_times();
+  NameTable table;
+  for (size_t place = 1; place < rows.size(); ++place) {
+    NameRow row = static_cast<const NameRow&>(rows[place]);
+    row.self = self[place];
+    if (!is_outermost[place]) row.inclusive = 0;
+    table[names[place]].merge(row);
+  }
+  return std::move(table.rows);
+}
+
+std::string PathTable::encode() const {
+  Buffer out;
+  out.put_uint(rows.size() - 1);
+  for (size_t place = 1; place < rows.size(); ++place) {
+    out.put_uint(place - 1 - rows[place].parent);
+    out.put_uint(rows[place].label);
+    rows[place].write_numbers(out);
+  }
+  out.put_uint(amounts.size());
+  for (const PathAmount& amount : amounts) {
+    out.put_uint(amount.path);
+    out.put_uint(amount.metric);
+    out.put_int(amount.value);
+  }
+  return std::string(as_text(out.written()));
+}
+
+std::optional<PathTable> PathTable::decode(std::string_view bytes) {
+  ByteReader in(as_bytes(bytes));
+  PathTable table;
+  for (size_t count = in.get_uint32(kMaxTableRows); count != 0 && in.ok(); --count) {
+    const auto last = static_cast<uint32_t>(table.rows.size() - 1);
+    const uint32_t parent = last - in.get_uint32(last);
+    if (table.child(parent, in.get_uint32()) != last + 1) return std::nullopt;
+    table.rows.back().read_numbers(in);
+  }
+  for (size_t count = in.get_uint32(kMaxTableRows); count != 0 && in.ok(); --count) {
+    const PathAmount amount{in.get_uint32(static_cast<uint32_t>(table.rows.size() - 1)), in.get_uint32(),
+                            get_total(in)};
+    table.add_amount(amount.path, amount.metric, amount.value);
+  }
+  return in.ok() ? std::optional(std::move(table)) : std::nullopt;
+}
+
+}  // namespace kymo

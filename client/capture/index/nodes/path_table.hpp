@@ -1,0 +1,61 @@
+#pragma once
+
+#include "client/capture/index/nodes/name_table.hpp"
+#include "client/capture/index/pair_map.hpp"
+
+namespace kymo {
+
+/// The zones that have one label and one chain of callers. `name` and `self` are not used.
+struct PathRow : NameRow {
+  uint32_t parent = 0;
+  LabelId label = kNoLabel;
+};
+
+/// How much of a metric, such as bytes or samples, came about while a path was on top of the stack.
+struct PathAmount {
+  uint32_t path = 0;
+  SiteId metric = 0;  // its site has the metric's name and unit
+  int64_t value = 0;
+};
+
+/// The exact numbers of each call path over a stretch of time. Paths are numbered only within one table, since a
+/// recursive program has millions. Row 0 stands for no zone, and a parent comes before its children.
+class PathTable {
+ public:
+  /// The row's place; it is added if need be.
+  uint32_t child(uint32_t parent, LabelId label) {
+    uint32_t& place = places_(parent, label);
+    if (place == 0) [[unlikely]] {
+      place = static_cast<uint32_t>(rows.size());
+      rows.push_back({{}, parent, label});
+    }
+    return place;
+  }
+
+  /// 0 if there is no such row.
+  [[nodiscard]] uint32_t find(uint32_t parent, LabelId label) const { return places_.find(parent, label); }
+
+  void add_amount(uint32_t path, SiteId metric, int64_t value);
+  /// Returns the places that its rows have here.
+  std::vector<uint32_t> merge(const PathTable& other);
+
+  /// For each row, its time less that of its children.
+  [[nodiscard]] std::vector<int64_t> self_times() const;
+
+  /// For each row, whether no row above it has the same key.
+  [[nodiscard]] std::vector<bool> outermost(const std::vector<uint32_t>& keys) const;
+
+  [[nodiscard]] std::vector<NameRow> by_name(const Dictionary& dictionary) const;
+
+  [[nodiscard]] std::string encode() const;
+  static std::optional<PathTable> decode(std::string_view bytes);
+
+  std::vector<PathRow> rows{1};
+  std::vector<PathAmount> amounts;
+
+ private:
+  PairMap places_;
+  PairMap amount_places_;  // from 1
+};
+
+}  // namespace kymo

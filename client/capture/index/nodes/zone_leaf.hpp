@@ -1,0 +1,57 @@
+#pragma once
+
+#include "client/capture/index/nodes/zone_node.hpp"
+
+namespace kymo {
+
+struct Zone {
+  Nanos begin = 0;  // its true begin, which may be before the leaf's
+  Nanos end = 0;    // the leaf's end when it `continues`
+  LabelId label = kNoLabel;
+  uint32_t parent : 28 = 0;    // its place in the row above
+  bool inherited : 1 = false;  // it is in the leaf before too
+  bool continues : 1 = false;
+  bool unfinished : 1 = false;
+  bool recursive : 1 = false;  // a zone of the same name encloses it
+};
+
+/// A text or a number that the program attached to a zone.
+struct ZoneDetail {
+  uint32_t depth = 0;
+  uint32_t index = 0;
+  bool is_text = false;
+  int64_t number = 0;
+  std::string text;
+};
+
+struct ZoneAmount {
+  uint32_t depth = 0;
+  uint32_t index = 0;
+  SiteId metric = 0;
+  int64_t value = 0;
+  Nanos time = 0;
+};
+
+/// From then on, a sampled function is at the line and address of that site. Each block says so afresh.
+struct ZonePosition {
+  uint32_t depth = 0;
+  SiteId site = 0;
+  Nanos time = 0;
+  uint32_t amounts_before = 0;
+};
+
+/// Every zone that is open at some time in one leaf of the index.
+struct ZoneLeaf {
+  std::vector<std::vector<Zone>> rows;  // by depth, each in order of time
+  std::vector<ZoneDetail> details;
+  std::vector<ZoneAmount> amounts;
+  std::vector<ZonePosition> positions;
+
+  [[nodiscard]] size_t bytes() const;
+  [[nodiscard]] bool read(const Store& store, Dictionary& dictionary, const NodeRef& ref, const ZoneNode& node);
+
+  /// Rows like the node's own, with more buckets.
+  [[nodiscard]] ZoneRows summarize(const NodeRef& ref, uint32_t most_buckets) const;
+};
+
+}  // namespace kymo

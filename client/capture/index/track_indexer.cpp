@@ -1,0 +1,156 @@
+#include "client/capture/index/track_indexer.hpp"
+
+#include "client/capture/index/zone_walk.hpp"
+
+namespace kymo {
+namespace {
+
+bool is_about_zones(Symbol symbol) {
+  switch (kind_of(symbol)) {
+    case EventKind::begin:
+    case EventKind::begin_named:
+    case EventKind::end:
+    case EventKind::cut:
+    case EventKind::position:
+    case EventKind::zone_color:
+    case EventKind::zone_amount:
+    case EventKind::zone_number:
+    case EventKind::zone_text: return true;
+    default: return false;
+  }
+}
+
+uint32_t depth_of(const std::vector<OpenZone>& stack) {
+  return static_cast<uint32_t>(stack.size());
+}
+
+}  // namespace
+
+ThreadIndexer::ThreadIndexer(Store& store, Dictionary& dictionary, Thread thread)
+    : store_(&store), dictionary_(&dictionary), thread_(std::move(thread)) {
+  if (!thread_.stack.empty()) open_leaf(thread_.time, depth_of(thread_.stack));
+}
+
+ThreadIndexer::Outcome ThreadIndexer::add(const Block& block, Extent extent, const LeafBuilder* part,
+                                          const Origin& origin) {
+  const BlockHeader& header = block.header;
+  const bool is_first = thread_.time == kStartOfTime;
+  Outcome outcome;
+  if (header.start < thread_.time) return outcome;
+  if (is_first || header.sequence != thread_.next_sequence || header.start_depth != thread_.stack.size()) {
+    if (!block.is_checkpoint()) return outcome;
+    // Time is skipped on purpose outside a cut's window, and between spans that found no row. Nothing is lost there.
+    const bool is_planned =
+        header.start <= origin.window_from || thread_.time >= origin.window_to || thread_.role == Role::spans;
+    if (is_first) {
+      thread_.joined_late = header.sequence != 0;
+    } else if (!is_planned) {
+      note_resume(header.start);
+      outcome.gap_begin = thread_.time;
+      outcome.gap_length = header.start - thread_.time;
+    }
+    resume_at_checkpoint(block);
+  }
+  outcome.used = true;
+  view_.reset();
+  if (block.is_checkpoint() && thread_.role == Role::zones) {
+    if (is_first) thread_.start = header.start;
+    thread_.system_id = block.system_thread;
+    thread_.is_of_handlers = (header.flags & kBlockOfHandlers) != 0;
+    thread_.name = block.thread_name.substr(0, kMaxTextBytes);
+  }
+  thread_.next_sequence = header.sequence + 1;
+  thread_.time = header.end;
+  thread_.in_doubt = false;
+  thread_.depth = std::max(thread_.depth, block.max_depth);
+
+  const auto matters = [&](Symbol symbol) {
+    return is_about_zones(symbol) || (has_amounts(kind_of(symbol)) && header.start_depth != 0);
+  };
+  if (std::any_of(block.palette.begin(), block.palette.end(), matters)) {
+    if (leaf_ == nullptr) open_leaf(block.times.front(), 0);
+    const uint64_t lost_before = leaf_->zones_with_lost_names();
+    leaf_->add(block, extent, part);
+    outcome.lost_names = leaf_->zones_with_lost_names() - lost_before;
+    // The innermost zone that has stayed open may have a new colour.
+    leaf_->update(thread_.stack, std::max(block.min_depth, 1U) - 1);
+    if (leaf_->is_full()) seal();
+  }
+  if ((header.flags & kBlockThreadEnded) != 0 && thread_.stack.empty()) close(header.end);
+  return outcome;
+}
+
+/// Zones that are open on both sides of a gap go on. The others before it are unfinished.
+void ThreadIndexer::resume_at_checkpoint(const Block& block) {
+  std::vector<OpenZone> stack = stack_of(block, thread_.stream, *dictionary_);
+  const auto same = [&](const OpenZone& before, const OpenZone& after) {
+    return before.begin == after.begin && dictionary_->label(before.label).name == dictionary_->label(after.label).name;
+  };
+  const auto kept = static_cast<uint32_t>(
+      std::mismatch(thread_.stack.begin(), thread_.stack.end(), stack.begin(), stack.end(), same).second -
+      stack.begin());
+  write_leaf(thread_.time, kept);
+  thread_.stack = std::move(stack);
+  if (!thread_.stack.empty()) open_leaf(block.header.start, kept);
+}
+
+void ThreadIndexer::doubt() {
+  // A state keeps the last value that is known, as a counter does.
+  thread_.in_doubt = thread_.role != Role::state && thread_.role != Role::state_value;
+}
+
+void ThreadIndexer::open_leaf(Nanos begin, uint32_t inherited_depth) {
+  leaf_ = std::make_unique<LeafBuilder>(*dictionary_, thread_.stream, begin, thread_.stack, inherited_depth);
+}
+
+WriteParent ThreadIndexer::parent_writer() const {
+  return [store = store_](const NodeRef& parent, const std::vector<NodeRef>& children) {
+    return write_zone_parent(*store, parent, children);
+  };
+}
+
+void ThreadIndexer::write_leaf(Nanos end, uint32_t kept_depth) {
+  if (leaf_ == nullptr) return;
+  LeafBuilder::Leaf leaf = leaf_->finish(end, kept_depth);
+  leaf_.reset();
+  view_.reset();
+  leaf.ref.extent = leaf.node.write(*store_);
+  thread_.zones += leaf.ref.count;
+  thread_.unfinished_zones += leaf.unfinished;
+  add_leaf(thread_.roots, leaf.ref, parent_writer());
+}
+
+void ThreadIndexer::seal() {
+  if (leaf_ == nullptr) return;
+  write_leaf(thread_.time, depth_of(thread_.stack));
+  if (!thread_.stack.empty()) open_leaf(thread_.time, depth_of(thread_.stack));
+}
+
+Nanos ThreadIndexer::end_for(Nanos stream_end) const {
+  return thread_.stack.empty() || thread_.in_doubt ? thread_.time : std::max(thread_.time, stream_end);
+}
+
+void ThreadIndexer::close(Nanos stream_end) {
+  thread_.time = end_for(stream_end);
+  write_leaf(thread_.time, 0);
+  thread_.stack = std::vector<OpenZone>();
+  if (thread_.roots.size() > 1) view_.reset();
+  close_tree(thread_.roots, parent_writer());
+}
+
+std::shared_ptr<const Thread> ThreadIndexer::view(Nanos stream_end) {
+  const Nanos end = end_for(stream_end);
+  if (view_ != nullptr && view_end_ == end) return view_;
+  auto view = std::make_shared<Thread>(thread_);
+  if (leaf_ != nullptr) {
+    LeafBuilder::Leaf leaf = LeafBuilder(*leaf_).finish(end, 0);
+    view->zones += leaf.ref.count;
+    view->unfinished_zones += leaf.unfinished;
+    leaf.ref.make_resident(std::make_shared<const ZoneNode>(std::move(leaf.node)));
+    view->roots.push_back(leaf.ref);
+  }
+  view_end_ = end;
+  return view_ = view;
+}
+
+}  // namespace kymo

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "client/capture/index/leaf_builder.hpp"
+#include "client/capture/model/snapshot.hpp"
+
+namespace kymo {
+
+/// Builds one thread's index from its blocks, and keeps the nesting right across lost ones.
+class ThreadIndexer {
+ public:
+  ThreadIndexer(Store& store, Dictionary& dictionary, Thread thread);
+
+  struct Outcome {
+    bool used = false;  // a block after a gap is of no use until one is a checkpoint
+    Nanos gap_begin = 0;
+    Nanos gap_length = -1;  // not negative when blocks were missing before this one
+    uint64_t lost_names = 0;
+  };
+  /// `part` is null, or as `LeafBuilder::part_for` gave it. `origin` is that of the thread's stream.
+  Outcome add(const Block& block, Extent extent, const LeafBuilder* part, const Origin& origin);
+
+  void doubt();
+  void note_resume(Nanos time) { thread_.resumed_at = time; }
+
+  /// Writes the growing leaf, so that `state()` says everything.
+  void seal();
+
+  /// The memory that `seal` would free.
+  [[nodiscard]] size_t growth() const { return leaf_ != nullptr ? leaf_->growth() : 0; }
+
+  /// Zones that are still open run to `stream_end`, unfinished.
+  void close(Nanos stream_end);
+
+  [[nodiscard]] const Thread& state() const { return thread_; }
+  /// For its name and its links.
+  Thread& edit() {
+    view_.reset();
+    return thread_;
+  }
+
+  /// The thread as if its stream ended now. The same object comes back for as long as that has not changed.
+  std::shared_ptr<const Thread> view(Nanos stream_end);
+
+ private:
+  void resume_at_checkpoint(const Block& block);
+  void open_leaf(Nanos begin, uint32_t inherited_depth);
+  void write_leaf(Nanos end, uint32_t kept_depth);
+  [[nodiscard]] Nanos end_for(Nanos stream_end) const;
+  [[nodiscard]] WriteParent parent_writer() const;
+
+  Store* store_;
+  Dictionary* dictionary_;
+  Thread thread_;
+  std::unique_ptr<LeafBuilder> leaf_;  // there is one whenever a zone is open
+  std::shared_ptr<const Thread> view_;
+  Nanos view_end_ = 0;
+};
+
+}  // namespace kymo

@@ -1,0 +1,48 @@
+// What the user has marked in a capture. It is saved as one chunk, appended to the file, and the last such chunk
+// counts.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "client/capture/storage/file.hpp"
+#include "common/base/time.hpp"
+
+namespace kymo {
+
+struct Bookmark {
+  Nanos time = 0;
+  std::string title;
+  uint32_t color = 0;
+
+  bool operator==(const Bookmark&) const = default;
+};
+
+/// On a counter's chart. It names the counter, since places in a snapshot change if the index is rebuilt.
+struct Pin {
+  Nanos time = 0;
+  uint32_t process = 0;
+  std::string counter;
+
+  bool operator==(const Pin&) const = default;
+};
+
+struct Annotations {
+  std::array<std::optional<Nanos>, 2> markers;
+  std::vector<Bookmark> bookmarks;  // in order of time
+  std::vector<Pin> pins;
+  std::string views;       // the viewer's, as JSON; empty for none
+  std::string inspectors;  // their definitions
+
+  /// The whole chunk.
+  [[nodiscard]] std::vector<uint8_t> chunk() const;
+  static std::optional<Annotations> read(Bytes body);
+
+  bool operator==(const Annotations&) const = default;
+};
+
+/// Adds the chunk to a whole capture file. It fails, and changes nothing, unless the file is still as `stamp` saw it.
+Status append_annotations(const std::string& path, const FileStamp& stamp, const Annotations& annotations);
+
+}  // namespace kymo

@@ -1,0 +1,223 @@
+#include "client/capture/model/dictionary.hpp"
+
+#include <algorithm>
+
+namespace kymo {
+namespace {
+
+constexpr uint32_t kMaxRunTimeLabels = 1U << 19U;
+
+/// FNV-1a, and a last mix so that the low bits depend on all the others.
+uint32_t hash_text(std::string_view text) {
+  uint32_t hash = 2166136261U;
+  for (const char letter : text) hash = (hash ^ static_cast<uint8_t>(letter)) * 16777619U;
+  return hash ^ hash >> 15U;
+}
+
+size_t hash_numbers(std::initializer_list<uint32_t> numbers) {
+  size_t hash = 0;
+  for (const uint32_t number : numbers) hash = (hash + number) * 0x9E3779B97F4A7C15ULL;
+  return hash;
+}
+
+/// The table that has a stream's site, and its place there.
+std::pair<size_t, uint32_t> place_of(uint32_t stream, uint32_t site) {
+  return site < kMaxSites ? std::pair(2 * size_t{stream}, site) : std::pair(2 * size_t{stream} + 1, site - kMaxSites);
+}
+
+}  // namespace
+
+size_t Dictionary::Hash::operator()(const Site& site) const {
+  return hash_numbers({site.name, site.line, site.color, site.function, site.file, site.unit, site.module,
+                       static_cast<uint32_t>(site.address), static_cast<uint32_t>(site.address >> 32U)});
+}
+
+size_t Dictionary::Hash::operator()(const Label& label) const {
+  return hash_numbers({label.site, label.name, label.color});
+}
+
+Dictionary::Dictionary() {
+  intern("");
+  intern(Site{});
+  intern(Label{}, kNoLabel);
+  overflow_name_ = intern("(too many names)");
+  unknown_label_ = intern(Label{0, intern("(unknown site)"), 0}, kNoLabel);
+}
+
+NameId Dictionary::intern(std::string_view text) {
+  text = text.substr(0, kMaxTextBytes);
+  if (const auto found = name_ids_.find(text); found != name_ids_.end()) return found->second;
+  if (names_.size() == StableList<Name>::kCapacity) return overflow_name_;
+  const NameId id = names_.push({std::string(text), hash_text(text)});
+  return name_ids_[names_[id].text] = id;
+}
+
+SiteId Dictionary::intern(const Site& site) {
+  if (site.color != 0) site_colors_.try_emplace(site.name, site.color);
+  if (const auto found = site_ids_.find(site); found != site_ids_.end()) return found->second;
+  return sites_.size() < StableList<Site>::kCapacity ? site_ids_[site] = sites_.push(site) : 0;
+}
+
+uint32_t Dictionary::site_color(NameId name) {
+  const std::lock_guard lock(mutex_);
+  const auto found = site_colors_.find(name);
+  return found != site_colors_.end() ? found->second : 0;
+}
+
+SiteId Dictionary::first_site_of(NameId name, bool needs_module) const {
+  for (LabelId id = 0; id < labels_.size(); ++id) {
+    const Label each = label(id);
+    if (each.name == name && (!needs_module || sites_[each.site].module != 0)) return each.site;
+  }
+  return 0;
+}
+
+std::optional<NameId> Dictionary::find_name(std::string_view text) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = name_ids_.find(text);
+  return found != name_ids_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+LabelId Dictionary::intern(const Label& label, LabelId if_full) {
+  if (const auto found = label_ids_.find(label); found != label_ids_.end()) return found->second;
+  if (labels_.size() == StableList<StoredLabel>::kCapacity) return if_full;
+  const LabelId id = label_ids_[label] = labels_.push({label, label.name});
+  if (is_named_after_function(id)) add_function_label(id);
+  return id;
+}
+
+NameId Dictionary::add_name(std::string_view text) {
+  const std::lock_guard lock(mutex_);
+  return intern(text);
+}
+
+SiteId Dictionary::metric(std::string_view name, std::string_view unit) {
+  const std::lock_guard lock(mutex_);
+  return intern(Site{.name = intern(name), .unit = intern(unit)});
+}
+
+bool Dictionary::add_site(uint32_t stream, const SiteRecord& record) {
+  constexpr size_t kWidestHole = 16;
+  const std::lock_guard lock(mutex_);
+  const Site site{intern(record.name), record.line,         record.color,          intern(record.function),
+                  intern(record.file), intern(record.unit), intern(record.module), record.address};
+  const auto [table, place] = place_of(stream, record.id);
+  if (table >= stream_sites_.size()) stream_sites_.resize(table + 1);
+  std::vector<LabelId>& labels = stream_sites_[table];
+  const bool is_stray = place > labels.size() + kWidestHole;
+  if (place >= labels.size() && !is_stray) labels.resize(place + 1, unknown_label_);
+  (is_stray ? stray_sites_[{stream, record.id}] : labels[place]) =
+      intern(Label{intern(site), site.name, site.color}, unknown_label_);
+  return std::max({names_.size(), sites_.size(), labels_.size()}) < StableList<Site>::kCapacity;
+}
+
+LabelId Dictionary::label_of(uint32_t stream, uint32_t site) {
+  const std::lock_guard lock(mutex_);
+  if (!changed_groups_.empty()) name_new_functions();
+  const auto [table, place] = place_of(stream, site);
+  if (table < stream_sites_.size() && place < stream_sites_[table].size() &&
+      stream_sites_[table][place] != unknown_label_)
+    return stream_sites_[table][place];
+  const auto stray = stray_sites_.find({stream, site});
+  return stray != stray_sites_.end() ? stray->second : unknown_label_;
+}
+
+LabelId Dictionary::label_of(uint32_t stream, const StackRecord& record) {
+  LabelId label = label_of(stream, site_of(record.symbol));
+  if (kind_of(record.symbol) == EventKind::begin_named) label = with_name(label, record.name);
+  return record.color != 0 ? with_color(label, record.color) : label;
+}
+
+LabelId Dictionary::with_name(LabelId base, std::string_view name) {
+  const std::lock_guard lock(mutex_);
+  name = name.substr(0, kMaxTextBytes);
+  Label named = labels_[base].recorded;
+  if (const auto found = name_ids_.find(name); found != name_ids_.end()) {
+    named.name = found->second;
+  } else if (run_time_names_ < kMaxRunTimeNames && run_time_name_bytes_ < kMaxRunTimeNameBytes) {
+    ++run_time_names_;
+    run_time_name_bytes_ += name.size();
+    named.name = intern(name);
+  } else {
+    named.name = overflow_name_;
+  }
+  return intern(named, base);
+}
+
+LabelId Dictionary::with_color(LabelId base, uint32_t color) {
+  const std::lock_guard lock(mutex_);
+  Label colored = labels_[base].recorded;
+  colored.color = color;
+  const bool full = labels_.size() >= sites_.size() + kMaxRunTimeLabels;
+  return full && !label_ids_.contains(colored) ? base : intern(colored, base);
+}
+
+void Dictionary::write(Buffer& out) {
+  const std::lock_guard lock(mutex_);
+  out.put_uint(run_time_names_);
+  out.put_uint(run_time_name_bytes_);
+  out.put_uint(names_.size());
+  for (NameId id = 0; id < names_.size(); ++id) out.put_text(names_[id].text);
+  out.put_uint(sites_.size());
+  for (SiteId id = 0; id < sites_.size(); ++id) {
+    const Site& each = sites_[id];
+    for (const uint32_t field : {each.name, each.line, each.color, each.function, each.file, each.unit, each.module})
+      out.put_uint(field);
+    out.put_uint(each.address);
+  }
+  out.put_uint(labels_.size());
+  for (LabelId id = 0; id < labels_.size(); ++id) {
+    const Label& each = labels_[id].recorded;
+    for (const uint32_t field : {each.site, each.name, each.color}) out.put_uint(field);
+  }
+  out.put_uint(stream_sites_.size());
+  for (const std::vector<LabelId>& labels : stream_sites_) {
+    out.put_uint(labels.size());
+    for (const LabelId id : labels) out.put_uint(id);
+  }
+}
+
+bool Dictionary::read(ByteReader& in) {
+  const std::lock_guard lock(mutex_);
+  run_time_names_ = in.get_uint32();
+  run_time_name_bytes_ = in.get_uint();
+  for (size_t id = 0, count = in.get_count(); id < count; ++id) {
+    if (intern(in.get_text()) != id) return false;
+  }
+  for (size_t id = 0, count = in.get_count(); id < count; ++id) {
+    const Site site{in.get_uint32(), in.get_uint32(), in.get_uint32(), in.get_uint32(),
+                    in.get_uint32(), in.get_uint32(), in.get_uint32(), in.get_uint()};
+    const NameId last = std::max({site.name, site.function, site.file, site.unit, site.module});
+    if (last >= names_.size() || intern(site) != id) return false;
+  }
+  for (size_t id = 0, count = in.get_count(); id < count; ++id) {
+    const Label each{in.get_uint32(sites_.size() - 1), in.get_uint32(names_.size() - 1), in.get_uint32()};
+    if (intern(each, kNoLabel) != id) return false;
+  }
+  stream_sites_.resize(in.get_uint32(2 * kMaxStreams));
+  for (std::vector<LabelId>& labels : stream_sites_) {
+    labels.resize(in.get_count());
+    for (LabelId& id : labels) id = in.get_uint32();
+  }
+  return in.ok();
+}
+
+void Dictionary::write_strays(Buffer& out) {
+  const std::lock_guard lock(mutex_);
+  out.put_uint(stray_sites_.size());
+  for (const auto& [key, id] : stray_sites_) {
+    for (const uint32_t field : {key.first, key.second, id}) out.put_uint(field);
+  }
+  write_shown_names(out);
+}
+
+void Dictionary::read_strays(ByteReader& in) {
+  const std::lock_guard lock(mutex_);
+  for (size_t count = in.done() ? 0 : in.get_count(); count != 0 && in.ok(); --count) {
+    const std::pair key{in.get_uint32(), in.get_uint32()};
+    stray_sites_[key] = in.get_uint32();
+  }
+  read_shown_names(in);
+}
+
+}  // namespace kymo

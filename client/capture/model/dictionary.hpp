@@ -1,0 +1,201 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "client/capture/model/function_identity.hpp"
+#include "common/base/buffer.hpp"
+#include "common/format/records.hpp"
+
+namespace kymo {
+
+using NameId = uint32_t;
+using SiteId = uint32_t;
+using LabelId = uint32_t;
+
+constexpr LabelId kNoLabel = 0;
+
+struct Name {
+  std::string text;
+  uint32_t hash = 0;  // the same in every run; colours follow from it
+};
+
+struct Site {
+  NameId name = 0;
+  uint32_t line = 0;
+  uint32_t color = 0;
+  NameId function = 0;
+  NameId file = 0;
+  NameId unit = 0;
+  NameId module = 0;  // as observation.hpp has it, for a place in machine code
+  uint64_t address = 0;
+
+  bool operator==(const Site&) const = default;
+};
+
+/// How a zone appears: its site, with the name and colour that it got at run time. For a site that is named after a
+/// function, the name is the shown one, which tells that function from others of the site's name.
+struct Label {
+  SiteId site = 0;
+  NameId name = 0;
+  uint32_t color = 0;
+
+  bool operator==(const Label&) const = default;
+};
+
+/// A list that one thread at a time grows, while others read it without a lock. An unknown index reads as the first.
+template <typename T>
+class StableList {
+ public:
+  static constexpr uint32_t kPageSize = 2048;
+  static constexpr uint32_t kCapacity = kPageSize * 2048;
+
+  uint32_t push(T value) {
+    const uint32_t index = size();
+    if (index % kPageSize == 0) pages_[index / kPageSize] = std::make_unique<T[]>(kPageSize);
+    pages_[index / kPageSize][index % kPageSize] = std::move(value);
+    size_.store(index + 1, std::memory_order_release);
+    return index;
+  }
+
+  const T& operator[](uint32_t index) const {
+    return index < size() ? pages_[index / kPageSize][index % kPageSize] : pages_[0][0];
+  }
+  [[nodiscard]] uint32_t size() const { return size_.load(std::memory_order_acquire); }
+
+ private:
+  std::array<std::unique_ptr<T[]>, kCapacity / kPageSize> pages_;
+  std::atomic<uint32_t> size_ = 0;
+};
+
+/// The names, sites and labels of a capture. Any thread may call anything. A name is cut to kMaxTextBytes.
+///
+/// Entries never move, and only one thing about them changes: when a second function of a name arrives, the first one's
+/// labels get a longer name (see function_names.hpp). The name that they had is then outdated in the index's tables.
+class Dictionary {
+ public:
+  /// Run-time names beyond these limits share one name, which says so.
+  static constexpr uint32_t kMaxRunTimeNames = 1U << 18U;
+  static constexpr size_t kMaxRunTimeNameBytes = size_t{32} << 20U;
+
+  Dictionary();
+
+  [[nodiscard]] const Name& name(NameId id) const { return names_[id]; }
+  [[nodiscard]] const Site& site(SiteId id) const { return sites_[id]; }
+  [[nodiscard]] Label label(LabelId id) const { return labels_[id].shown(); }
+  [[nodiscard]] uint32_t label_count() const { return labels_.size(); }
+  [[nodiscard]] const std::string& text(NameId id) const { return names_[id].text; }
+  [[nodiscard]] bool is_overflow(LabelId id) const { return label(id).name == overflow_name_; }
+
+  /// The colour of the first site of that name that has one, or 0.
+  uint32_t site_color(NameId name);
+
+  /// The site of the first label with that name, or 0. With `needs_module`, macros' sites are passed over.
+  [[nodiscard]] SiteId first_site_of(NameId name, bool needs_module = false) const;
+  std::optional<NameId> find_name(std::string_view text) const;
+
+  /// None unless the site is named after a function.
+  [[nodiscard]] std::optional<FunctionSite> function_of(const Site& site) const;
+  /// Whether the label has the name of its site's function, and not one that the user chose.
+  [[nodiscard]] bool is_named_after_function(LabelId id) const;
+  /// The name that the site's zones are shown by, unless they are named at run time.
+  [[nodiscard]] NameId shown_name(const Site& site) const;
+  /// Brings all shown names up to date with the sites that have been added.
+  void name_functions();
+  /// Grows whenever a name becomes outdated.
+  [[nodiscard]] uint32_t renamings() const { return renamings_; }
+  /// Whether a table by name may count zones under this name that are now shown by another.
+  [[nodiscard]] bool is_outdated(NameId name) const;
+
+  NameId add_name(std::string_view text);
+  /// The site of a metric that no stream has one for.
+  SiteId metric(std::string_view name, std::string_view unit);
+  /// Returns false if there is no room for it.
+  bool add_site(uint32_t stream, const SiteRecord& record);
+
+  /// The label of a stream's site.
+  LabelId label_of(uint32_t stream, uint32_t site);
+  LabelId label_of(uint32_t stream, const StackRecord& record);
+  LabelId with_name(LabelId base, std::string_view name);
+  LabelId with_color(LabelId base, uint32_t color);
+
+  void write(Buffer& out);
+  /// Only for a new dictionary.
+  [[nodiscard]] bool read(ByteReader& in);
+  /// The same for what a manifest has at its end: the sites whose ids are far from the others', and the shown names.
+  void write_strays(Buffer& out);
+  void read_strays(ByteReader& in);
+
+ private:
+  struct Hash {
+    size_t operator()(const Site& site) const;
+    size_t operator()(const Label& label) const;
+  };
+
+  struct StoredLabel {
+    Label recorded;
+    mutable NameId shown_name = 0;  // read without the lock
+
+    [[nodiscard]] Label shown() const {
+      return {recorded.site, __atomic_load_n(&shown_name, __ATOMIC_ACQUIRE), recorded.color};
+    }
+    void show(NameId name) const { __atomic_store_n(&shown_name, name, __ATOMIC_RELEASE); }
+  };
+  /// A site that is named after a function.
+  struct NamedSite {
+    NameId shown = 0;
+    std::vector<LabelId> labels;
+    bool may_be_indexed = false;  // under `shown`
+  };
+  /// The sites of all functions of one recorded name.
+  struct Namesakes {
+    std::vector<SiteId> sites;
+    size_t named = 0;     // how many sites there were when they were last named
+    size_t deferred = 0;  // and when naming them was last put off
+  };
+
+  // In dictionary_functions.cpp. The caller holds the lock.
+  void add_function_label(LabelId id);
+  void name_new_functions();
+  void name_group(Namesakes& group);
+  void show_as(SiteId id, NameId name);
+  void write_shown_names(Buffer& out);
+  void read_shown_names(ByteReader& in);
+
+  NameId intern(std::string_view text);
+  SiteId intern(const Site& site);
+  LabelId intern(const Label& label, LabelId if_full);
+
+  StableList<Name> names_;
+  StableList<Site> sites_;
+  StableList<StoredLabel> labels_;
+
+  mutable std::mutex mutex_;
+  std::unordered_map<std::string_view, NameId> name_ids_;
+  std::unordered_map<Site, SiteId, Hash> site_ids_;
+  std::unordered_map<Label, LabelId, Hash> label_ids_;
+  std::unordered_map<NameId, uint32_t> site_colors_;
+  std::vector<std::vector<LabelId>> stream_sites_;                // for each stream its own, and then the derived ones
+  std::map<std::pair<uint32_t, uint32_t>, LabelId> stray_sites_;  // by stream and id; a table would be mostly holes
+  uint32_t run_time_names_ = 0;
+  size_t run_time_name_bytes_ = 0;
+  NameId overflow_name_ = 0;
+  LabelId unknown_label_ = 0;
+
+  std::unordered_map<SiteId, NamedSite> function_sites_;
+  std::unordered_map<NameId, Namesakes> namesakes_;
+  std::set<NameId> changed_groups_;   // of `namesakes_`: those to name before their new sites are used
+  std::set<NameId> deferred_groups_;  // and those that wait for `name_functions`
+  std::set<NameId> outdated_names_;
+  std::atomic<uint32_t> renamings_ = 0;
+  size_t namesake_bytes_ = 0;
+};
+
+}  // namespace kymo

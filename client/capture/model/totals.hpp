@@ -1,0 +1,24 @@
+// Sums of lengths and amounts. Enough threads, or a forged index, would overflow any integer, so they stop at a bound.
+#pragma once
+
+#include <algorithm>
+
+#include "common/base/bytes.hpp"
+
+namespace kymo {
+
+/// It is the longest that a zone can be, and three such can still be added.
+constexpr int64_t kGreatestTotal = kLatestTime - kEarliestTime;
+
+/// `amount` may be the sum of two totals.
+constexpr void add_to(int64_t& total, int64_t amount) {
+  total = std::clamp(total + amount, -kGreatestTotal, kGreatestTotal);
+}
+
+/// Reads a length or an amount.
+inline int64_t get_total(ByteReader& in) {
+  const int64_t total = in.get_int();
+  return total >= 0 && total <= kGreatestTotal ? total : in.fail();
+}
+
+}  // namespace kymo

@@ -1,0 +1,276 @@
+// The tracks that a client derives from observations, and from events that span threads. Each is indexed like a
+// thread's zones, so it is drawn and counted by the same code.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+
+#include "common/format/observation.hpp"
+
+namespace kymo {
+
+/// What a track's zones are.
+enum class Role : uint8_t {
+  zones,     // the program's own
+  samples,   // a thread's sampled stacks, with two amounts for each sample; a block's program events are its samples
+  schedule,  // a thread's states, and under `kRunningName` its core, whose site's line is the core's number + 1
+  core,      // who ran on the core whose number is `system_id`; a site's line is that schedule's place + 1
+  process,   // none: it declares a process, and has a counter of its running threads
+  charts,    // none: it has the system's counters, whose sites' lines are a core's number + 1, or 0
+
+  task,         // one task after another, all of its name, each as a zone with the task's own zones in it
+  task_states,  // the schedule of its parent, with cores as there; a run's line is the place + 1 of its thread
+  carrier,      // the tasks that its subject ran
+  state,        // the values of a variable or an inspector; a process has one for each name
+  state_value,  // one value of its parent
+  spans,        // spans of one name that do not overlap; those of the first have it as their parent
+  lock,         // the locks of one name, while someone waits for any; its unit is their kind
+  lock_user,    // its subject, waiting for and holding its parent
+  traces,  // the machine's stacks of its subject's waits or allocations, with their amounts; its parent is the pool
+  zone_traces,  // the same with stacks of zones, for allocations that came without one
+  pools,        // none: it has a counter of one pool's live bytes, or else links and repairs
+  first_task,   // none: it starts when a task first ran on the core whose number is `system_id`
+  points,       // none: it has an imported process's counters and frames
+};
+
+/// The program's own zones, which a query of zones counts.
+constexpr bool has_own_zones(Role role) {
+  return role == Role::zones || role == Role::task;
+}
+
+/// It is drawn under its parent, or a carrier under its subject.
+constexpr bool is_member(Role role) {
+  return role == Role::carrier || role == Role::state_value || role == Role::lock_user;
+}
+
+/// Its zones are found by Find and listed among the events. Other tracks repeat these, or are the system's.
+constexpr bool has_listed_zones(Role role) {
+  return has_own_zones(role) || role == Role::state || role == Role::spans || role == Role::lock_user;
+}
+
+/// How a schedule was seen.
+enum class Precision : uint8_t {
+  exact,
+  polled,  // from outside, now and then
+  edges,   // only its core, at the edges of zones
+};
+
+constexpr std::string_view kRunningName = "[running]";
+constexpr std::string_view kPreemptedName = "[preempted]";
+constexpr std::string_view kBlockedName = "[blocked]";
+// These two did not begin with a switch that was seen.
+constexpr std::string_view kNewName = "[not yet run]";
+constexpr std::string_view kAsleepName = "[asleep]";
+
+inline std::string name_of_core(uint32_t core) {
+  return "[core " + std::to_string(core) + "]";
+}
+
+// A sample's amounts.
+constexpr std::string_view kSamplesMetric = "samples";
+constexpr std::string_view kWeightMetric = "weight";
+
+// A task's other states.
+constexpr std::string_view kReadyName = "[ready]";
+constexpr std::string_view kWaitingName = "[waiting]";
+
+// Before a lock's name.
+constexpr std::string_view kHolding = "holding ";
+constexpr std::string_view kWaitingFor = "waiting for ";
+constexpr std::string_view kIdleOn = "idle on ";
+
+constexpr uint32_t kActiveColor = 0xe5645c;
+constexpr uint32_t kNeutralColor = 0x4fb87c;
+constexpr uint32_t kQuietColor = 0x9aa1ad;
+
+// The amounts of waits.
+constexpr std::string_view kWaitTimeMetric = "wait time";
+constexpr std::string_view kWaitsMetric = "waits";
+constexpr std::string_view kIdleTimeMetric = "idle time";
+// After a pool's name. The last two are counted where the block was allocated, at the time when it was freed.
+constexpr std::string_view kBytesMetric = " bytes";
+constexpr std::string_view kBlocksMetric = " allocations";
+constexpr std::string_view kFreedBytesMetric = " bytes freed";
+constexpr std::string_view kFreedBlocksMetric = " frees";
+/// The unit of those two, by which tables of zones and samples know to leave them out.
+constexpr std::string_view kFreedUnit = "freed";
+
+/// The event of traces, by which they are chosen where there are no samples to go with.
+constexpr std::string_view kTracesEvent = "traced stacks";
+
+/// A remark that starts so tells of threads that wait for each other.
+constexpr std::string_view kDeadlock = "deadlock";
+
+/// A remark that starts so tells of a limit that was reached.
+constexpr std::string_view kLimitReached = "limit reached: ";
+
+/// The unit of the track that takes the spans for which no row is left. They may overlap. Each is written when it ends,
+/// with its true begin, so the track gives their lengths but not their time within a range.
+constexpr std::string_view kOverflowUnit = "overflow";
+
+/// A zone of length 0 among a task's states: the task had lost its row to another, and is no new one.
+constexpr std::string_view kReturnedName = "[returned]";
+
+// Two of the system's counters.
+constexpr std::string_view kIdleName = "[idle]";
+constexpr std::string_view kKernelName = "[kernel]";
+
+/// An imported process or thread whose own id is no usable number gets one from here on, which is never shown.
+constexpr uint32_t kFirstMadeUpId = 0xf0000000;
+
+/// Derived tracks have thread ids from here on.
+constexpr uint32_t kFirstTrackId = 1U << 31U;
+
+/// The body of a `track` chunk. It comes before the track's blocks, and again when its name changes. One with
+/// Role::zones only says that its thread holds the zones of `subject` that partly overlap others, and makes that its
+/// parent.
+struct TrackRecord {
+  uint32_t id = 0;
+  Role role = Role::zones;
+  uint32_t process = 0;  // the id of that track, or 0
+  uint32_t system_id = 0;
+  Precision precision = Precision::exact;
+  bool is_foreign = false;
+  Nanos start = 0;
+  std::string name;
+  std::string event;  // of samples
+  std::string unit;
+  uint32_t parent = 0;       // the id of a track, or 0
+  uint32_t subject = 0;      // the id of a thread + 1, or 0; the track goes by that one's name
+  uint64_t process_key = 0;  // of a process's track in a cut or merged capture; see OriginRecord
+
+  void write(auto& out) const {
+    for (const uint32_t number : {id, uint32_t{static_cast<uint8_t>(role)}, process, system_id,
+                                  uint32_t{static_cast<uint8_t>(precision)}, is_foreign ? 1U : 0U})
+      out.put_uint(number);
+    out.put_int(start);
+    for (const std::string* text : {&name, &event, &unit}) out.put_text(*text);
+    for (const uint32_t number : {parent, subject}) out.put_uint(number);
+    if (process_key != 0) out.put_uint(process_key);
+  }
+  static TrackRecord read(ByteReader& in) {
+    return {in.get_uint32(),
+            static_cast<Role>(in.get_uint32(UINT8_MAX)),
+            in.get_uint32(),
+            in.get_uint32(),
+            static_cast<Precision>(in.get_uint32(UINT8_MAX)),
+            in.get_uint() != 0,
+            in.get_time(),
+            std::string(in.get_text()),
+            std::string(in.get_text()),
+            std::string(in.get_text()),
+            in.get_uint32(),
+            in.get_uint32(),
+            in.done() ? 0 : in.get_uint()};
+  }
+};
+
+/// Where a stream of a cut or merged capture came from.
+struct Origin {
+  /// The number of the first stream that was recorded together with this one. Each recording has its own cores.
+  uint32_t recording = 0;
+  /// The range that was cut out. Outside it the stream has only what answers about this range depend on.
+  Nanos window_from = kStartOfTime;
+  Nanos window_to = kEndOfTime;
+  /// The wider range in which its schedules and states are whole.
+  Nanos context_from = kStartOfTime;
+  Nanos context_to = kEndOfTime;
+};
+
+/// The body of an `origin` chunk, which comes before its stream's `process` chunk.
+struct OriginRecord {
+  Origin origin;
+  /// Streams and process tracks are of one process if and only if they have the same key. 0 for a watcher.
+  uint64_t process_key = 0;
+  /// When the stream's data begins, or kEndOfTime if it has none.
+  Nanos begin = kEndOfTime;
+
+  void write(auto& out) const {
+    out.put_uint(origin.recording);
+    out.put_uint(process_key);
+    for (const Nanos time : {origin.window_from, origin.window_to, origin.context_from, origin.context_to, begin})
+      out.put_int(time);
+  }
+  static OriginRecord read(ByteReader& in) {
+    OriginRecord record{{in.get_uint32()}, in.get_uint()};
+    Origin& origin = record.origin;
+    for (Nanos* time :
+         {&origin.window_from, &origin.window_to, &origin.context_from, &origin.context_to, &record.begin}) {
+      *time = in.get_int();
+      if (!is_time(*time) && *time != kStartOfTime && *time != kEndOfTime) in.fail();
+    }
+    if (!is_sound(origin) || record.begin == kStartOfTime) in.fail();
+    return record;
+  }
+  static bool is_sound(const Origin& origin) {
+    return (is_time(origin.window_from) || origin.window_from == kStartOfTime) &&
+           (is_time(origin.window_to) || origin.window_to == kEndOfTime) && origin.window_from <= origin.window_to;
+  }
+};
+
+/// The time of a signal's point, from the time that the program gave for it and that of its event. None if the
+/// program's time is not within the last hour.
+inline std::optional<Nanos> time_of_signal(Nanos own_time, Nanos event_time) {
+  constexpr Nanos kOldest = 3600 * kSecond;
+  // Ticks become times only nearly as the program's own clock has them.
+  constexpr Nanos kNewest = kMillisecond;
+  if (own_time == 0) return event_time;
+  if (own_time < 0 || !is_time(own_time) || own_time < event_time - kOldest || own_time > event_time + kNewest)
+    return std::nullopt;
+  return std::min(own_time, event_time);
+}
+
+/// What one thread or task did, that let another go on. Its ends are places among the capture's threads.
+struct Link {
+  enum class Kind : uint8_t { flow, lock, wake };
+
+  static constexpr size_t kLongestName = 200;
+
+  Kind kind = Kind::flow;
+  uint32_t from = 0;
+  Nanos from_time = 0;
+  uint32_t to = 0;
+  Nanos to_time = 0;
+  Nanos wait = 0;  // how long `to` had waited; a flow does not tell
+  // The places + 1 of the lock's rows for both, or 0.
+  uint32_t from_row = 0;
+  uint32_t to_row = 0;
+  std::string name;
+
+  void write(auto& out) const {
+    for (const uint32_t number : {uint32_t{static_cast<uint8_t>(kind)}, from, to, from_row, to_row})
+      out.put_uint(number);
+    for (const Nanos time : {to_time, from_time - to_time, wait}) out.put_int(time);
+    out.put_text(name);
+  }
+  /// None unless it is sound, in a capture with so many threads.
+  static std::optional<Link> read(std::string_view text, size_t threads) {
+    ByteReader in(as_bytes(text));
+    Link link{static_cast<Kind>(in.get_uint32(static_cast<uint8_t>(Kind::wake)))};
+    for (uint32_t* place : {&link.from, &link.to, &link.from_row, &link.to_row}) *place = in.get_uint32();
+    link.to_time = in.get_time();
+    link.from_time = in.get_time(link.to_time);
+    link.wait = in.get_time();
+    link.name = in.get_text();
+    const bool is_sound = in.ok() && std::max(link.from, link.to) < threads && link.wait >= 0 &&
+                          std::max(link.from_row, link.to_row) <= threads && link.from_time <= link.to_time;
+    return is_sound ? std::optional(std::move(link)) : std::nullopt;
+  }
+};
+
+/// The body of a `remark` chunk: something that could not be observed, and why.
+struct Remark {
+  std::string text;
+  bool is_warning = false;
+  uint64_t lost_records = 0;  // in place of a text
+
+  void write(auto& out) const {
+    out.put_text(text);
+    out.put_uint(is_warning ? 1 : 0);
+    out.put_uint(lost_records);
+  }
+  static Remark read(ByteReader& in) { return {std::string(in.get_text()), in.get_uint() != 0, in.get_uint()}; }
+};
+
+}  // namespace kymo

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <string>
+
+#include "common/base/bytes.hpp"
+#include "common/base/result.hpp"
+
+namespace kymo {
+
+/// Tells whether a file has been changed or replaced.
+struct FileStamp {
+  uint64_t device = 0;
+  uint64_t inode = 0;
+  uint64_t size = 0;
+
+  bool operator==(const FileStamp&) const = default;
+};
+
+/// An open regular file. `name` is how errors speak of it.
+class File {
+ public:
+  File() = default;
+  File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
+  File(File&& other) noexcept { *this = std::move(other); }
+  File& operator=(File&& other) noexcept;
+  ~File();
+
+  static Result<File> open_for_reading(const std::string& path);
+
+  /// A file with no name in the user's cache folder, or failing that in the temporary folder.
+  static Result<File> create_spool();
+
+  [[nodiscard]] File duplicate() const;
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] bool is_open() const { return descriptor_ >= 0; }
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] FileStamp stamp() const;
+  [[nodiscard]] uint64_t size() const { return stamp().size; }
+
+  /// Returns false unless all of `bytes` could be filled.
+  [[nodiscard]] bool read_at(uint64_t offset, MutableBytes bytes) const;
+  Status write_at(uint64_t offset, Bytes bytes) const;
+  Status sync() const;
+
+ private:
+  int descriptor_ = -1;
+  std::string name_;
+};
+
+/// A private file that takes the place of `path` only when it is committed, so a failure leaves an earlier file whole.
+/// Where the file system allows, it has no name until then, and so does not outlive a process that is killed.
+class Draft {
+ public:
+  static Result<Draft> create(const std::string& path);
+
+  Draft(Draft&& other) noexcept;
+  Draft& operator=(Draft&&) = delete;
+  ~Draft();
+
+  [[nodiscard]] const File& file() const { return file_; }
+
+  /// Does nothing the second time.
+  Status commit();
+
+ private:
+  Draft() = default;
+
+  File file_;
+  bool is_nameless_ = false;
+  std::string draft_path_;  // empty while it is nameless, and once committed
+  std::string final_path_;
+};
+
+/// Up to 16 MiB.
+Result<std::string> read_small_file(const std::string& path);
+Status write_whole_file(const std::string& path, Bytes bytes);
+
+/// Kymo's folder under an XDG base folder, such as ("XDG_CACHE_HOME", ".cache"). It is made if need be. Empty on
+/// failure.
+std::string user_folder(const char* variable, const char* default_in_home);
+inline std::string cache_folder() {
+  return user_folder("XDG_CACHE_HOME", ".cache");
+}
+
+/// A ~ at its start becomes the user's folder.
+std::string with_home(const std::string& path);
+
+/// The path of a file in Kymo's state folder. Empty on failure.
+std::string state_file(const char* name);
+
+}  // namespace kymo

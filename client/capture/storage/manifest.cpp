@@ -1,0 +1,254 @@
+#include "client/capture/storage/manifest.hpp"
+
+#include <algorithm>
+
+namespace kymo {
+namespace {
+
+struct FooterBody {
+  uint64_t own_offset;  // so that a capture inside a capture, as a message's text, is not taken for this one
+  uint64_t manifest_offset;
+};
+constexpr size_t kFooterBytes = sizeof(ChunkHeader) + sizeof(FooterBody);
+
+// Each record's fields are listed once, for both directions.
+
+class FieldWriter {
+ public:
+  explicit FieldWriter(Buffer& out) : out_(out) {}
+
+  template <typename... Fields>
+  void operator()(const Fields&... fields) {
+    (put(fields), ...);
+  }
+  [[nodiscard]] static bool has_more() { return true; }
+
+ private:
+  template <typename T>
+  void put(const T& field) {
+    out_.put_uint(static_cast<uint64_t>(field));
+  }
+  void put(int64_t field) { out_.put_int(field); }
+  void put(double field) { out_.put_int(pack_real(field)); }
+  void put(const std::string& field) { out_.put_text(field); }
+  void put(const std::vector<NodeRef>& field) { write_refs(out_, field); }
+  void put(const std::vector<OpenZone>& field) { write_stack(out_, field); }
+
+  Buffer& out_;
+};
+
+class FieldReader {
+ public:
+  FieldReader(ByteReader& in, Extent manifest)
+      : in_(in), above_{.extent = manifest, .level = 64, .begin = kStartOfTime, .end = kEndOfTime} {}
+
+  template <typename... Fields>
+  void operator()(Fields&... fields) {
+    (get(fields), ...);
+  }
+  /// A record of an earlier release lacks the fields that were added since.
+  [[nodiscard]] bool has_more() const { return !in_.done(); }
+
+ private:
+  template <typename T>
+  void get(T& field) {
+    field = static_cast<T>(in_.get_uint());
+  }
+  void get(int64_t& field) { field = std::clamp(in_.get_int(), kStartOfTime, kEndOfTime); }
+  void get(double& field) { field = unpack_real(in_.get_int()); }
+  void get(std::string& field) { field = in_.get_text(); }
+  void get(std::vector<NodeRef>& field) { field = read_refs(in_, above_); }
+  void get(std::vector<OpenZone>& field) { field = read_stack(in_); }
+
+  ByteReader& in_;
+  NodeRef above_;
+};
+
+template <typename Record>
+void visit_fields(auto& visit, Record& each) {
+  using Plain = std::remove_const_t<Record>;
+  if constexpr (std::is_same_v<Plain, Stream>) {
+    visit(each.pid, each.name, each.host, each.start, each.unix_start, each.begin, each.end, each.ending, each.events,
+          each.lost_events, each.process, each.lost_records, each.cores, each.end_code);
+    auto& origin = each.origin;
+    if (visit.has_more())
+      visit(origin.recording, origin.window_from, origin.window_to, origin.context_from, origin.context_to);
+  } else if constexpr (std::is_same_v<Plain, Process>) {
+    visit(each.pid, each.name, each.end, each.is_observed, each.is_foreign);
+  } else if constexpr (std::is_same_v<Plain, Remark>) {
+    visit(each.text, each.is_warning);
+  } else if constexpr (std::is_same_v<Plain, Thread>) {
+    visit(each.stream, each.id, each.system_id, each.name, each.depth, each.zones, each.unfinished_zones,
+          each.joined_late, each.roots, each.next_sequence, each.time, each.in_doubt, each.stack, each.resumed_at,
+          each.process, each.role, each.precision, each.schedule, each.event, each.unit, each.start, each.samples,
+          each.is_of_handlers, each.parent, each.subject);
+  } else {
+    visit(each.kind, each.stream, each.thread, each.name, each.unit, each.total.count, each.total.min, each.total.max,
+          each.total.last, each.total.last_time, each.total.first_time, each.total.mean, each.roots, each.frames,
+          each.frames_time, each.process, each.family, each.core, each.signal);
+  }
+}
+
+// What the indexer keeps true of each record, and the rest of the client counts on.
+
+bool is_sound(const Stream& stream) {
+  return is_time(stream.start) && is_time(stream.end) && (is_time(stream.begin) || stream.begin == kEndOfTime) &&
+         OriginRecord::is_sound(stream.origin);
+}
+
+bool is_sound(const Process& process) {
+  return is_time(process.end) || process.end == kEndOfTime;
+}
+
+bool is_sound(const Remark& /*remark*/) {
+  return true;
+}
+
+bool is_sound(const Thread& thread) {
+  return (is_time(thread.time) || thread.time == kStartOfTime) && thread.depth <= kMaxDepth &&
+         (thread.role != Role::process || thread.process != kNowhere) && follow_in_time(thread.roots) &&
+         (thread.roots.empty() || thread.roots.back().end <= thread.time) &&
+         (thread.stack.empty() || thread.stack.back().begin <= thread.time);
+}
+
+bool is_sound(const Series& series) {
+  const PointBucket& total = series.total;
+  const bool has_times = is_time(total.first_time) && is_time(total.last_time) && total.first_time <= total.last_time;
+  const bool is_empty =
+      series.roots.empty() && total.count == 0 && total.first_time == kEndOfTime && total.last_time == kStartOfTime;
+  return series.kind <= SeriesKind::departures && series.signal <= Signal::memory && (has_times || is_empty) &&
+         series.frames_time >= 0 && series.frames_time <= kGreatestTotal;
+}
+
+/// Each record is a text, so that later versions can add fields at its end.
+template <typename Record>
+void write_list(Buffer& out, const std::vector<Record>& records) {
+  out.put_uint(records.size());
+  for (const Record& record : records) {
+    Buffer fields;
+    FieldWriter writer(fields);
+    visit_fields(writer, record);
+    out.put_text(as_text(fields.written()));
+  }
+}
+
+template <typename Record>
+void read_list(ByteReader& in, Extent manifest, std::vector<Record>& records, uint32_t most) {
+  size_t open_zones = 0;
+  for (size_t count = in.get_uint32(most); in.ok() && records.size() < count;) {
+    ByteReader fields(as_bytes(in.get_text()));
+    FieldReader reader(fields, manifest);
+    visit_fields(reader, records.emplace_back());
+    if constexpr (std::is_same_v<Record, Thread>) open_zones += records.back().stack.size();
+    if (!fields.ok() || open_zones > kMaxOpenZones || !is_sound(records.back())) in.fail();
+  }
+}
+
+/// Gives each tree's roots their lineage. Returns false if two trees share one.
+bool plant(std::vector<Thread>& threads, std::vector<Series>& series) {
+  std::vector<uint64_t> offsets;
+  uint32_t trees = 0;
+  const auto add = [&](std::vector<NodeRef>& roots, bool has_lengths) {
+    ++trees;
+    for (NodeRef& root : roots) {
+      root.lineage = {root.lineage.after, trees, has_lengths};
+      offsets.push_back(root.extent.offset);
+    }
+  };
+  for (Thread& thread : threads) add(thread.roots, false);
+  for (Series& each : series) {
+    add(each.roots,
+        each.kind == SeriesKind::frames || (belongs_to_thread(each.kind) && each.kind < SeriesKind::problems));
+  }
+  std::sort(offsets.begin(), offsets.end());
+  return std::adjacent_find(offsets.begin(), offsets.end()) == offsets.end();
+}
+
+}  // namespace
+
+void Manifest::write(Store& store, Dictionary& dictionary) const {
+  Buffer out;
+  dictionary.write(out);
+  write_list(out, streams);
+  write_list(out, processes);
+  write_list(out, remarks);
+  write_list(out, threads);
+  write_list(out, series);
+  for (const uint64_t count : problems) out.put_uint(count);
+  out.put_text(as_text(annotations.chunk()).substr(sizeof(ChunkHeader)));
+  dictionary.write_strays(out);
+  const Extent extent = store.append_packed(ChunkKind::manifest, out.written());
+
+  Buffer footer;
+  put_chunk(footer, ChunkKind::footer, [&](Buffer& body) {
+    body.put_bytes(bytes_of(FooterBody{store.size(), extent.offset}));
+  });
+  store.append(footer.written());
+}
+
+bool Manifest::read(const Store& store, Extent extent, Dictionary& dictionary) {
+  std::vector<uint8_t> contents;
+  if (!store.read_packed(extent, ChunkKind::manifest, contents)) return false;
+  ByteReader in(contents);
+  if (!dictionary.read(in)) return false;
+  read_list(in, extent, streams, kMaxStreams);
+  read_list(in, extent, processes, kMaxStreams + kMaxTracks);
+  read_list(in, extent, remarks, kMaxRemarks);
+  read_list(in, extent, threads, kMaxTracks);
+  read_list(in, extent, series, kMaxSeries);
+  for (uint64_t& count : problems) count = in.get_uint();
+  std::optional<Annotations> marked = Annotations::read(as_bytes(in.get_text()));
+  if (!marked) return false;
+  annotations = std::move(*marked);
+  dictionary.read_strays(in);
+
+  const auto valid_process = [&](const auto& each) {
+    return each.process == kNowhere || each.process < processes.size();
+  };
+  const auto valid_place = [&](uint32_t place) { return place == kNowhere || place < threads.size(); };
+  const auto valid_thread = [&](const Thread& thread) {
+    return thread.stream < streams.size() && valid_process(thread) && valid_place(thread.schedule) &&
+           valid_place(thread.parent) && valid_place(thread.subject);
+  };
+  const auto valid_series = [&](const Series& each) {
+    return each.stream < streams.size() && valid_process(each) &&
+           (!belongs_to_thread(each.kind) || each.thread < threads.size());
+  };
+  return in.ok() && std::all_of(streams.begin(), streams.end(), valid_process) &&
+         std::all_of(threads.begin(), threads.end(), valid_thread) &&
+         std::all_of(series.begin(), series.end(), valid_series) && plant(threads, series);
+}
+
+std::optional<Footer> find_last_footer(const Store& store) {
+  constexpr uint64_t kWindowBytes = uint64_t{1} << 20U;
+  const ChunkHeader pattern{.kind = ChunkKind::footer, .size = sizeof(FooterBody)};
+  const std::string_view needle = as_text(bytes_of(pattern).first(offsetof(ChunkHeader, checksum)));
+
+  std::vector<uint8_t> window;
+  uint64_t size = kFooterBytes;  // a whole file needs no more than this
+  for (uint64_t end = store.size(); end >= kFooterBytes;
+       end -= window.size() - (kFooterBytes - 1), size = kWindowBytes) {
+    window.resize(std::min(size, end));
+    const uint64_t start = end - window.size();
+    if (!store.read(start, window)) break;
+
+    std::optional<Footer> last;
+    const uint8_t* const stop = window.data() + window.size();
+    for (const uint8_t* at = window.data(); at < stop; ++at) {
+      at = static_cast<const uint8_t*>(memmem(at, static_cast<size_t>(stop - at), needle.data(), needle.size()));
+      if (at == nullptr) break;
+      Chunk chunk;
+      if (parse_chunk({at, stop}, chunk) != ChunkCheck::ok) continue;
+      const auto body = load<FooterBody>(chunk.body.data());
+      if (body.own_offset != start + static_cast<uint64_t>(at - window.data()) ||
+          body.manifest_offset >= body.own_offset)
+        continue;
+      last = {{body.manifest_offset, static_cast<uint32_t>(body.own_offset - body.manifest_offset)},
+              body.own_offset + kFooterBytes};
+    }
+    if (last) return last;
+  }
+  return std::nullopt;
+}
+
+}  // namespace kymo

@@ -1,0 +1,35 @@
+// A manifest is all that a capture holds up to its place in the file: the dictionary and the top of every tree. A
+// footer follows each, and points back at it. So a whole file opens from its last bytes, and a cut one from its last
+// footer.
+#pragma once
+
+#include <optional>
+
+#include "client/capture/model/snapshot.hpp"
+
+namespace kymo {
+
+constexpr uint32_t kMaxRemarks = 100;
+
+struct Manifest {
+  std::vector<Stream> streams;
+  std::vector<Process> processes;
+  std::vector<Remark> remarks;
+  std::vector<Thread> threads;
+  std::vector<Series> series;
+  ProblemCounts problems{};
+  Annotations annotations;
+
+  /// Appends the manifest and its footer.
+  void write(Store& store, Dictionary& dictionary) const;
+  [[nodiscard]] bool read(const Store& store, Extent extent, Dictionary& dictionary);
+};
+
+struct Footer {
+  Extent manifest;
+  uint64_t end = 0;  // the offset after the footer
+};
+
+std::optional<Footer> find_last_footer(const Store& store);
+
+}  // namespace kymo

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "client/capture/storage/file.hpp"
+#include "common/format/chunk.hpp"
+
+namespace kymo {
+
+/// Where a whole chunk lies in a store.
+struct Extent {
+  uint64_t offset = 0;
+  uint32_t size = 0;
+};
+
+/// The bytes of a capture. One thread appends, while any number read what is already there.
+///
+/// A file that was opened is never written to. If it needs more index, that goes to a spool, which continues its
+/// offsets.
+class Store {
+ public:
+  enum class Access { read_only, append };
+
+  Store(File file, Access access);
+
+  /// For tracks that are never saved. It has a writer of its own, and is read through this one, at offsets beyond any
+  /// file's.
+  Store& annex() { return *annex_; }
+
+  [[nodiscard]] uint64_t size() const { return size_.load(std::memory_order_acquire); }
+  [[nodiscard]] bool read(uint64_t offset, MutableBytes bytes) const;
+
+  /// False once something else has written over the file that was opened. Appending to that does no harm.
+  [[nodiscard]] bool is_intact() const { return sample_original() == sample_; }
+
+  /// Reads and verifies a chunk of that kind into `buffer`. Returns false when it is not there or damaged.
+  [[nodiscard]] bool read_chunk(Extent extent, ChunkKind kind, std::vector<uint8_t>& buffer, Bytes& body) const;
+
+  /// After the first failure nothing more is written, and `status()` says why.
+  Extent append(Bytes bytes);
+  /// Appends an index chunk whose body is `contents`, packed.
+  Extent append_packed(ChunkKind kind, Bytes contents);
+  [[nodiscard]] bool read_packed(Extent extent, ChunkKind kind, std::vector<uint8_t>& contents) const;
+
+  /// The file that was opened, or else the one that has been written.
+  [[nodiscard]] const File& first_file() const { return original_.is_open() ? original_ : appended_; }
+  [[nodiscard]] const Status& status() const { return status_; }
+
+  Codec codec = Codec::lz4;  // for `append_packed`
+
+ private:
+  static constexpr uint64_t kAnnexStart = uint64_t{1} << 56U;
+
+  Store() : original_size_(kAnnexStart), size_(kAnnexStart) {}
+
+  [[nodiscard]] std::vector<uint8_t> sample_original() const;
+
+  File original_;
+  uint64_t original_size_ = 0;
+  std::vector<uint8_t> sample_;
+  File appended_;
+  std::atomic<uint64_t> size_;
+  Status status_;
+  std::unique_ptr<Store> annex_;
+};
+
+}  // namespace kymo

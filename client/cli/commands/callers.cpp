@@ -1,0 +1,62 @@
+#include "client/cli/commands/commands.hpp"
+#include "client/cli/console.hpp"
+#include "client/cli/json.hpp"
+#include "client/cli/table.hpp"
+
+namespace kymo {
+namespace {
+
+Table columns_of(Table table, NameId metric) {
+  for (size_t column = table.columns.size(); column-- != 0;) {
+    if (table.columns[column].metric != metric) remove_column(table, column);
+  }
+  return table;
+}
+
+int answer(const CallersOptions& options, Query& query) {
+  Result<NameId> function = query.find_function(options.name);
+  if (!function.ok()) return query.fail(function.error());
+  Reader reader(*query.capture);
+  const Callers callers = *callers_of(reader, *query.snapshot, query.scope, *function, show_progress());
+  if (query.needs_rebuilding()) return kAskAgain;
+  const std::vector<std::string> warnings = query.warn();
+  if (options.json) {
+    print_callers_json(query, callers, warnings);
+    return 0;
+  }
+  if (options.csv) {
+    const auto part = [&](std::span<const Party> parties) { return table_of(callers, parties, reader.dictionary()); };
+    return print_csv(join_parties(part(callers.callers), part({&callers.function, 1}), part(callers.callees)),
+                     kPartiesLayout);
+  }
+  const auto has_value = [](const MetricValues& values) { return values.inclusive != 0; };
+  if (callers.function.count == 0 &&
+      std::none_of(callers.function.own.begin(), callers.function.own.end(), has_value)) {
+    complain("that part of the capture has nothing named '" + options.name + "'");
+    return 0;
+  }
+  Table table;
+  for (const auto& [parties, mark] : {std::pair<std::span<const Party>, const char*>{callers.callers, "caller  "},
+                                      {{&callers.function, 1}, "itself  "},
+                                      {callers.callees, "callee  "}}) {
+    Table part = table_of(callers, parties, reader.dictionary());
+    table.columns = part.columns;
+    for (TableRow& row : part.rows) table.rows.push_back({mark + row.title, std::move(row.values)});
+  }
+  // Each metric has six columns, so it gets a table of its own.
+  for (size_t place = 0; place < callers.metrics.size(); ++place) {
+    const Table part = columns_of(table, callers.metrics[place].name);
+    if (place != 0 && (part.columns.empty() || callers.function.own[place].inclusive == 0)) continue;
+    if (place != 0) std::puts("");
+    print_table(part, "        name");
+  }
+  return 0;
+}
+
+}  // namespace
+
+int run_callers(const CallersOptions& options) {
+  return with_query(options, [&](Query& query) { return answer(options, query); });
+}
+
+}  // namespace kymo

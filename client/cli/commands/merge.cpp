@@ -1,0 +1,33 @@
+#include "client/analysis/reports/summary.hpp"
+#include "client/analysis/reports/warnings.hpp"
+#include "client/cli/commands/commands.hpp"
+#include "client/cli/commands/export.hpp"
+#include "client/cli/console.hpp"
+#include "client/cli/query.hpp"
+#include "client/formats/kymo/writer.hpp"
+#include "client/formats/open.hpp"
+
+namespace kymo {
+
+int run_merge(const MergeOptions& options) {
+  if (const Status status = check_not_input(options.output, options.files); !status.ok()) return fail(status.error());
+  std::vector<Run> runs;
+  for (const std::string& file : options.files) {
+    Result<std::shared_ptr<Capture>> capture = open_any(file, {}, show_progress());
+    if (!capture.ok()) return fail(capture.error());
+    const Run& run = runs.emplace_back(Run{*capture, (*capture)->snapshot(), {}});
+    const std::string lead = "warning: in " + file + ", ";
+    for (const std::string& warning : summarize(*run.capture, *run.snapshot).warnings) {
+      // The flow may begin in another of the captures. If not, the merged one has this warning itself.
+      if (!warning.starts_with(describe(Problem::end_without_flow))) complain(lead + warning);
+    }
+  }
+  const Status status = write_output(options.output, kCaptureNeeds, [&](Output& output) {
+    return merge_captures(runs, output, show_progress("writing"));
+  });
+  if (!status.ok()) return fail(status.error());
+  tell_written(options.output);
+  return 0;
+}
+
+}  // namespace kymo

@@ -1,0 +1,192 @@
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "client/analysis/reports/summary.hpp"
+#include "client/analysis/units.hpp"
+#include "client/cli/commands/commands.hpp"
+#include "client/cli/commands/recording_file.hpp"
+#include "client/cli/console.hpp"
+#include "client/formats/export.hpp"
+#include "client/record/session.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr int kTickMs = 100;
+/// After Ctrl-C, a launched program has this long to end its own stream.
+constexpr Nanos kGrace = kSecond;
+/// At the end of --duration, a launched program has this long between SIGTERM and SIGKILL.
+constexpr Nanos kTermination = 3 * kSecond;
+
+bool is_ignored(int signal) {
+  struct sigaction action {};
+  return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+/// Sleeps until the session has news, a signal asks to stop, or a tick has passed. Make it before any thread.
+class Waiter {
+ public:
+  Waiter() : news_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    if (!is_ignored(SIGHUP)) sigaddset(&signals, SIGHUP);
+    signals_ = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    sigaddset(&signals, SIGXFSZ);  // so that a file size limit is an error like any other
+    sigprocmask(SIG_BLOCK, &signals, nullptr);
+  }
+
+  void wake() const { eventfd_write(news_, 1); }
+
+  /// The signal's number is 0 when there was none.
+  [[nodiscard]] signalfd_siginfo wait(Nanos deadline) const {
+    pollfd entries[] = {{news_, POLLIN, 0}, {signals_, POLLIN, 0}};
+    poll(entries, 2, static_cast<int>(std::clamp<Nanos>((deadline - now()) / kMillisecond + 1, 0, kTickMs)));
+    eventfd_t count = 0;
+    eventfd_read(news_, &count);
+    signalfd_siginfo signal{};
+    return read(signals_, &signal, sizeof signal) == sizeof signal ? signal : signalfd_siginfo{};
+  }
+
+ private:
+  int news_;
+  int signals_ = -1;
+};
+
+std::string progress_text(const SessionState& state, Nanos elapsed) {
+  if (state.streams == 0) return "kymo: waiting for the first event";
+  const std::string lost = state.lost_events != 0 ? ", " + format_count(state.lost_events) + " lost" : "";
+  return fmt::format("kymo: recording {:.1f} s, {} events{}, {}; Ctrl-C stops", static_cast<double>(elapsed) / kSecond,
+                     format_compact(static_cast<double>(state.events)), lost,
+                     format_bytes(static_cast<double>(state.bytes)));
+}
+
+class Recorder {
+ public:
+  Recorder(const Waiter& waiter, Session& session, RecordingFile& output)
+      : waiter_(waiter), session_(session), output_(output) {}
+
+  /// Returns when the capture is whole.
+  Status record(std::optional<Nanos> duration) {
+    ProgressLine progress;
+    const Nanos start = now();
+    Nanos finish_at = duration ? start + *duration : kEndOfTime;
+    for (;;) {
+      const SessionState state = session_.state();
+      // An earlier file is replaced only once there is something to put in its place.
+      if (Status status = state.streams != 0 ? output_.publish() : Status(); !status.ok()) return status;
+      if (state.phase == SessionState::Phase::over) return state.error.empty() ? Status() : Error{state.error};
+      if (now() >= finish_at) {
+        timed_out_ = !interrupted_ && !has_exited();
+        finish_at = kEndOfTime;
+        session_.finish();
+      }
+      if (now() - start >= kTickMs * kMillisecond) progress.show(progress_text(state, now() - start));
+
+      const signalfd_siginfo signal = waiter_.wait(finish_at);
+      if (signal.ssi_signo == 0) continue;
+      session_.note_stop();
+      const bool program_got_it = signal.ssi_code == SI_KERNEL && session_.program() != nullptr && !has_exited();
+      if (!program_got_it) pending_signal_ = static_cast<int>(signal.ssi_signo);
+      finish_at = program_got_it && !interrupted_ ? std::min(finish_at, now() + kGrace) : 0;
+      interrupted_ = true;
+    }
+  }
+
+  /// Sees a launched program to its end, and returns the status to exit with.
+  int wait_for_program() {
+    Program* program = session_.program();
+    if (program == nullptr) return 0;
+    const std::shared_ptr<const Snapshot> snapshot = session_.capture()->snapshot();
+    const bool is_told =
+        std::any_of(snapshot->streams.begin(), snapshot->streams.end(),
+                    [&](const Stream& stream) {
+                      return stream.pid == static_cast<uint32_t>(program->pid()) && stream.ending == Ending::killed;
+                    }) &&
+        session_.state().error.empty();
+    const Nanos kill_at = timed_out_ ? now() + kTermination : kEndOfTime;
+    if (timed_out_) pending_signal_ = SIGTERM;
+    while (!has_exited()) {
+      // A program that inherited a signal as ignored could not be stopped by it.
+      if (pending_signal_ != 0) program->send(is_ignored(pending_signal_) ? SIGTERM : pending_signal_);
+      if (now() >= kill_at) program->send(SIGKILL);
+      const signalfd_siginfo signal = waiter_.wait(kEndOfTime);
+      pending_signal_ = signal.ssi_code != SI_KERNEL ? static_cast<int>(signal.ssi_signo) : 0;
+    }
+    const ProgramExit exit = *program->exit();
+    if (timed_out_ && (exit.signal == SIGTERM || exit.signal == SIGKILL)) return 0;
+    if (exit.signal != 0 && !interrupted_ && !is_told) complain("the program " + exit.describe());
+    return exit.status();
+  }
+
+ private:
+  [[nodiscard]] bool has_exited() const { return session_.program() != nullptr && session_.program()->exit(); }
+
+  const Waiter& waiter_;
+  Session& session_;
+  RecordingFile& output_;
+  bool interrupted_ = false;
+  bool timed_out_ = false;
+  int pending_signal_ = 0;  // for the program, once its stream is safe
+};
+
+void report(Capture& capture, const Target& target, const std::string& path) {
+  const std::shared_ptr<const Snapshot> snapshot = capture.snapshot();
+  const Summary summary = summarize(capture, *snapshot);
+  const bool has_server = std::any_of(snapshot->streams.begin(), snapshot->streams.end(), [](const Stream& stream) {
+    return stream.process != kNowhere && (stream.ending != Ending::killed || stream.events != 0);
+  });
+  for (const std::string& warning : summary.warnings) complain("warning: " + warning);
+  Reader reader(capture);
+  if (const std::string note = overhead_note(reader, *snapshot); !note.empty()) complain("note: " + note);
+  if (summary.events == 0 && summary.samples == 0) {
+    complain(has_server ? "warning: the program had no events in that time"
+                        : "warning: the program sent no events and gave no samples: it reached no zone, and hardly ran "
+                          "or could not be sampled; --wall also samples it where it waits");
+  }
+  if (!has_server && !target.variables.empty())
+    complain("warning: the limits on calls had no effect: they need a program compiled with -finstrument-functions");
+  const auto is_pool = [](const auto& series) { return series->signal == Signal::memory; };
+  if (target.traces_memory && std::none_of(snapshot->series.begin(), snapshot->series.end(), is_pool)) {
+    complain(
+        "warning: --memory recorded no allocation: the program made too few, or has an allocator linked into it "
+        "statically, which cannot be traced");
+  }
+  complain(fmt::format("wrote {}: {} in {}, {}", path, contents_of(summary), format_time(summary.duration),
+                       format_bytes(static_cast<double>(snapshot->bytes))));
+}
+
+}  // namespace
+
+int run_record(const RecordOptions& options) {
+  if (options.output == kStandardStream) {
+    complain("record needs a file to write, not standard output; `kymo export FILE -o - --format kymo` sends it on");
+    return kWrongUsage;
+  }
+  const Waiter waiter;
+  Result<RecordingFile> output = RecordingFile::create(options.output);
+  if (!output.ok()) return fail(output.error());
+  auto session = Session::start(options.target, output->file().duplicate(), {false, [&] { waiter.wake(); }});
+  if (!session.ok()) return fail(session.error());
+
+  Recorder recorder(waiter, **session, *output);
+  Status status = recorder.record(options.duration);
+  if (status.ok()) status = output->finish();
+  if (status.ok()) {
+    report(*(*session)->capture(), options.target, output->path());
+    if (const std::optional<Error> diversion = output->diversion()) status = *diversion;
+  } else {
+    (*session)->finish();
+  }
+  if (!status.ok()) complain(status.error().message);
+  const int program_status = recorder.wait_for_program();
+  return status.ok() ? program_status : kFailure;
+}
+
+}  // namespace kymo

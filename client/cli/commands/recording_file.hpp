@@ -1,0 +1,45 @@
+// The output of `kymo record`. It has its name while it is being written, so that it outlives a recorder that is
+// killed. Anything may therefore happen to that name meanwhile, and this sees to it that the recording is kept all the
+// same.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "client/capture/storage/file.hpp"
+
+namespace kymo {
+
+class RecordingFile {
+ public:
+  /// Fails if another recorder is writing to `path`. An empty path asks for the first free capture[-N].kymo.
+  static Result<RecordingFile> create(const std::string& path);
+
+  [[nodiscard]] const File& file() const { return draft_.file(); }
+
+  /// Gives the file its name. It replaces only the file that was there when this was created. If another has come
+  /// since, the recording gets the first free name with a number. Does nothing the second time.
+  Status publish();
+
+  /// Call this once all is written. If the file has lost its name, the recording is written again: under that name if
+  /// it is free, or else under another. On success, `path()` has the whole recording.
+  Status finish();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  /// Why the recording is not in the file that the user has named, or nothing.
+  [[nodiscard]] std::optional<Error> diversion() const;
+
+ private:
+  RecordingFile(Draft draft, std::string draft_path, bool is_named_by_user);
+
+  Status copy_to_free_name(const std::string& path);
+
+  Draft draft_;
+  std::string draft_path_;   // that `draft_` was created for
+  std::string wanted_path_;  // without a number
+  bool is_named_by_user_;
+  std::optional<FileStamp> earlier_file_;
+  std::string path_;  // empty until it is published
+};
+
+}  // namespace kymo

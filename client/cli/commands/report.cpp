@@ -1,0 +1,116 @@
+// `kymo stats` for locks, states, tasks, spans, flows, signals and memory.
+#include <numeric>
+
+#include "client/analysis/cut_window.hpp"
+#include "client/analysis/units.hpp"
+#include "client/cli/commands/commands.hpp"
+#include "client/cli/console.hpp"
+#include "client/cli/json.hpp"
+#include "client/cli/table.hpp"
+
+namespace kymo {
+namespace {
+
+static_assert(static_cast<Topic>(StatsData::states) == Topic::states &&
+              static_cast<Topic>(StatsData::locks) == Topic::locks);
+
+void sort_by_name(Report& report) {
+  std::vector<size_t> order(report.rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](size_t left, size_t right) {
+    return report.rows[left].texts[0].second < report.rows[right].texts[0].second;
+  });
+  const Report old = report;
+  for (size_t place = 0; place < order.size(); ++place) {
+    report.rows[place] = old.rows[order[place]];
+    report.table.rows[place] = old.table.rows[order[place]];
+  }
+}
+
+void arrange(Report& report, const StatsOptions& options, size_t usual_top = SIZE_MAX) {
+  const std::vector<Column>& columns = report.table.columns;
+  const auto count = std::find_if(columns.begin(), columns.end(),
+                                  [](const Column& column) { return column.form == Column::Form::count; });
+  if (options.order == static_cast<size_t>(CallTree::Order::name)) {
+    sort_by_name(report);
+  } else if (options.order == static_cast<size_t>(CallTree::Order::count)) {
+    const auto named = std::find(report.keys.begin(), report.keys.end(), std::string_view("count"));
+    report.sort_by(
+        {static_cast<size_t>(named != report.keys.end() ? named - report.keys.begin() : count - columns.begin())});
+  } else if (options.order != StatsOptions::kUsualOrder) {
+    report.sort_by({0});
+  }
+  const size_t kept = std::min(report.rows.size(), options.top.value_or(usual_top));
+  report.rows.resize(kept);
+  report.table.rows.resize(kept);
+}
+
+void tell_why_empty(const StatsOptions& options, const char* advice) {
+  const std::string what = options.data == StatsData::memory ? "allocations" : flag_of(options.data) + 2;
+  complain(advice != nullptr ? advice : "that part of the capture has no " + what);
+}
+
+int show_memory(const StatsOptions& options, Query& query) {
+  constexpr size_t kUsualPaths = 20;
+  const Snapshot& snapshot = *query.snapshot;
+  const Nanos length = snapshot.end - snapshot.begin;
+  if (options.at > length) return query.fail({"--at is after the capture's end, at " + format_time(length)});
+  const Moment moment{options.at_peak, options.at ? std::optional(snapshot.begin + *options.at) : std::nullopt};
+  Reader reader(*query.capture);
+  if (options.under) {
+    // Without zones, it is a function of the traced stacks.
+    Result<NameId> function = find_function(reader, snapshot, *options.under, usual_event(snapshot));
+    if (!function.ok()) return query.fail(function.error());
+    query.scope.function = *function;
+  }
+  MemoryReport report = *memory_report(reader, snapshot, query.scope, moment, show_progress());
+  const size_t paths = report.paths.rows.size();
+  arrange(report.paths, options, options.json || options.csv ? SIZE_MAX : kUsualPaths);
+  if (options.top && !options.json) arrange(report.pools, options);
+  if (query.needs_rebuilding()) return kAskAgain;
+  const Warnings warnings = query.warn();
+  if (options.json) print_memory_json(report, warnings);
+  if (report.pools.rows.empty()) tell_why_empty(options, advice_on_memory(snapshot));
+  if (options.csv) return print_csv(report.paths.table, {"call_path"});
+  if (options.json || report.pools.rows.empty()) return 0;
+
+  print_table(report.pools.table, "pool");
+  const bool is_cut_short = window_of(snapshot).to <= snapshot.end;
+  const std::string when = options.at_peak ? "at each pool's peak"
+                           : options.at    ? "at " + format_time(*options.at)
+                           : options.to    ? "at " + format_time(*options.to)
+                           : is_cut_short  ? "at the end of the cut"
+                                           : "at the end, and so never freed";
+  std::printf("\nlive %s, by where it was allocated%s\n", when.c_str(),
+              query.scope.area ? "; --while narrows what was allocated, but not what is live" : "");
+  print_table(report.paths.table, "call path");
+  if (!options.top && paths > kUsualPaths) std::printf("and more, which --top N shows\n");
+  return 0;
+}
+
+int show_topic(const StatsOptions& options, Query& query) {
+  const auto topic = static_cast<Topic>(options.data);
+  Reader reader(*query.capture);
+  Report report = *report_on(topic, reader, *query.snapshot, query.scope, show_progress());
+  arrange(report, options);
+  if (query.needs_rebuilding()) return kAskAgain;
+  const Warnings warnings = query.warn();
+  if (options.json) print_report_json(report, topic == Topic::spans, warnings);
+  if (report.rows.empty()) tell_why_empty(options, advice_on(topic, *query.snapshot));
+  if (options.csv) return print_csv(report.table);
+  if (!options.json && !report.rows.empty()) print_table(report.table);
+  return 0;
+}
+
+}  // namespace
+
+int run_report(const StatsOptions& options) {
+  const auto answer = [&](Query& query) {
+    return options.data == StatsData::memory ? show_memory(options, query) : show_topic(options, query);
+  };
+  QueryOptions common = static_cast<const QueryOptions&>(options);
+  if (options.data == StatsData::memory) common.under.reset();
+  return with_query(common, answer, options.data == StatsData::states ? ScopeTracks::states : ScopeTracks::zones);
+}
+
+}  // namespace kymo

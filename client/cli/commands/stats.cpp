@@ -1,0 +1,180 @@
+#include <fmt/core.h>
+
+#include "client/analysis/units.hpp"
+#include "client/analysis/waits/scheduling.hpp"
+#include "client/capture/model/text.hpp"
+#include "client/cli/commands/commands.hpp"
+#include "client/cli/console.hpp"
+#include "client/cli/json.hpp"
+#include "client/cli/table.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr size_t kUsualTop = 10;
+
+template <typename T>
+void shorten(std::vector<T>& list, size_t most) {
+  if (list.size() > most) list.resize(most);
+}
+
+void print_facts(const std::vector<Fact>& facts) {
+  std::vector<TextRow> rows;
+  rows.reserve(facts.size());
+  for (const Fact& fact : facts) rows.push_back({lowered(fact.name), fact.value});
+  print_table("<>", rows);
+}
+
+void print_histogram(const Distribution& lengths) {
+  constexpr size_t kBarsALine = 3;
+  constexpr uint64_t kWidth = 40;
+  std::vector<Distribution::Bar> bars;
+  uint64_t tallest = 1;
+  for (size_t place = 0; place < lengths.histogram.size(); ++place) {
+    if (place % kBarsALine == 0) bars.push_back({lengths.histogram[place].from});
+    tallest = std::max(tallest, bars.back().count += lengths.histogram[place].count);
+  }
+  std::vector<TextRow> rows{{"from", "count", ""}};
+  for (const Distribution::Bar& bar : bars)
+    rows.push_back({format_time(bar.from), format_count(bar.count),
+                    std::string((bar.count * kWidth + tallest - 1) / tallest, '#')});
+  std::puts("");
+  print_table(">><", rows);
+}
+
+/// It also turns the scope to the spans.
+Result<NameId> find_span(Query& query, const std::string& name) {
+  if (const char* advice = advice_on(Topic::spans, *query.snapshot)) return Error{advice};
+  const std::vector<std::string> names = names_of(*query.snapshot, Role::spans);
+  if (std::find(names.begin(), names.end(), name) == names.end())
+    return Error{"no span is named '" + name + "'; the capture has " + list_names(names)};
+  query.scope = scope_for(Role::spans, *query.snapshot, query.scope);
+  return query.capture->dictionary.add_name(name);
+}
+
+int show_function(const StatsOptions& options, Query& query) {
+  if (query.scope.event != 0)
+    return query.fail({"--function needs zones: samples do not tell how long a call took; try `kymo callers`"});
+  const bool is_of_spans = options.data == StatsData::spans;
+  Result<NameId> function = is_of_spans ? find_span(query, *options.function) : query.find_function(*options.function);
+  if (!function.ok()) return query.fail(function.error());
+  Reader reader(*query.capture);
+  FunctionDetails details = *function_details(reader, *query.snapshot, query.scope, *function, show_progress());
+  if (is_of_spans) details.periods = {};  // they would be those of one row among several
+  shorten(details.slowest, options.top.value_or(kUsualTop));
+  if (query.needs_rebuilding()) return kAskAgain;
+  const std::vector<std::string> warnings = query.warn();
+  if (options.csv) return print_csv(table_of(details.slowest, *query.snapshot), {is_of_spans ? "span" : "thread"});
+  if (options.json) {
+    print_function_json(query, *function, details, warnings);
+    return 0;
+  }
+  print_facts(facts_of(details));
+  if (details.lengths.count == 0) return 0;
+  print_histogram(details.lengths);
+  std::puts("\nthe slowest calls");
+  print_table(table_of(details.slowest, *query.snapshot), is_of_spans ? "span" : "thread");
+  return 0;
+}
+
+/// Of all series, which the notes name.
+Table slowest_of(const std::vector<ExplainedFrames>& all, const Query& query) {
+  Table table = table_of(std::vector<Frame>(), *query.snapshot);
+  table.columns.push_back({"Number", "", Column::Form::count});
+  for (const ExplainedFrames& each : all) {
+    const NameId name = query.snapshot->series[each.report.series]->name;
+    for (const Frame& frame : each.report.slowest) {
+      TableRow& row = table.rows.emplace_back(table_of(std::vector{frame}, *query.snapshot).rows[0]);
+      row.title = printable(query.capture->dictionary.text(name));
+      row.values.push_back(static_cast<double>(frame.number));
+    }
+  }
+  return table;
+}
+
+int show_frames(const StatsOptions& options, Query& query) {
+  const Snapshot& snapshot = *query.snapshot;
+  Reader reader(*query.capture);
+  std::vector<ExplainedFrames> all;
+  for (const uint32_t series : frame_series(snapshot)) {
+    ExplainedFrames& each = all.emplace_back(ExplainedFrames{
+        *frame_report(reader, snapshot, series, query.scope, options.budget.value_or(0), show_progress())});
+    if (!each.report.slowest.empty()) each.frame = each.report.slowest[0];
+    if (options.frame) each.frame = frame_numbered(reader, *snapshot.series[series], *options.frame);
+    if (each.frame && (!each.frame->end || !each.report.median)) each.frame.reset();
+    if (each.frame) each.differences = against_median(reader, snapshot, query.scope, *each.report.median, *each.frame);
+    shorten(each.report.slowest, options.top.value_or(kUsualTop));
+    shorten(each.differences, options.top.value_or(kUsualTop));
+  }
+  if (options.frame &&
+      std::none_of(all.begin(), all.end(), [](const ExplainedFrames& each) { return each.frame.has_value(); }))
+    return query.fail({fmt::format("the capture has no finished frame #{}", *options.frame)});
+  if (query.needs_rebuilding()) return kAskAgain;
+  const std::vector<std::string> warnings = query.warn();
+  if (options.json) {
+    print_frames_json(query, all, warnings);
+    return 0;
+  }
+  if (all.empty()) complain("the capture has no frames; KYMO_FRAME(\"name\") marks them");
+  if (options.csv) return print_csv(slowest_of(all, query), {"name", nullptr});
+  for (const ExplainedFrames& each : all) {
+    fmt::print("{}{}\n", &each != all.data() ? "\n" : "",
+               printable(reader.dictionary().text(snapshot.series[each.report.series]->name)));
+    print_facts(facts_of(each.report));
+    if (!each.frame) continue;
+    std::puts("\nthe slowest frames");
+    print_table(table_of(each.report.slowest, snapshot), "frame");
+    fmt::print("\nself times in frame #{}, against the median frame #{}\n", format_count(each.frame->number),
+               format_count(each.report.median->number));
+    print_table(table_of(each.differences, "Median", "This frame", false));
+  }
+  return 0;
+}
+
+int answer(const StatsOptions& options, Query& query) {
+  if (options.frames) return show_frames(options, query);
+  if (options.function) return show_function(options, query);
+
+  Reader reader(*query.capture);
+  FlatTable flat = *flat_table(reader, *query.snapshot, query.scope,
+                               options.per_thread ? Grouping::thread_and_name : Grouping::name, show_progress());
+  const auto order = options.order != StatsOptions::kUsualOrder ? static_cast<CallTree::Order>(options.order)
+                     : query.scope.event != 0                   ? CallTree::Order::self
+                                                                : CallTree::Order::total;
+  std::stable_sort(flat.rows.begin(), flat.rows.end(), [&](const FlatRow& left, const FlatRow& right) {
+    if (order == CallTree::Order::name)
+      return reader.dictionary().text(left.name) < reader.dictionary().text(right.name);
+    if (order == CallTree::Order::count && query.scope.event != 0)
+      return left.samples().inclusive > right.samples().inclusive;
+    return order == CallTree::Order::self ? left.self > right.self
+                                          : order == CallTree::Order::count && left.count() > right.count();
+  });
+  shorten(flat.rows, options.top.value_or(SIZE_MAX));
+  const std::string caution = unsampled_time(reader, *query.snapshot, query.scope, flat.totals[0]);
+  if (query.needs_rebuilding()) return kAskAgain;
+  const std::vector<std::string> warnings = caution.empty() ? query.warn() : query.warn({caution});
+  if (options.csv) return print_csv(table_of(flat, *query.snapshot, reader.dictionary()));
+  if (options.json) {
+    print_stats_json(query, flat, warnings);
+  } else if (!flat.rows.empty()) {
+    print_table(table_of(flat, *query.snapshot, reader.dictionary()));
+    if (query.scope.event != 0 && !options.event && sampled_events(*query.snapshot).size() > 1)
+      complain("note: these are the samples of " + list_names({reader.dictionary().text(query.scope.event)}) +
+               "; --event chooses another");
+  } else {
+    complain(query.nothing_in(options));
+  }
+  return 0;
+}
+
+}  // namespace
+
+int run_stats(const StatsOptions& options) {
+  const bool is_of_zones = options.data == StatsData::zones;
+  if (!is_of_zones && !options.function) return run_report(options);
+  return with_query(
+      options, [&](Query& query) { return answer(options, query); },
+      is_of_zones ? ScopeTracks::usual : ScopeTracks::zones);
+}
+
+}  // namespace kymo

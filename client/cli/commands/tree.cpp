@@ -1,0 +1,167 @@
+#include <fmt/core.h>
+
+#include "client/capture/index/pair_map.hpp"
+#include "client/capture/model/text.hpp"
+#include "client/cli/commands/commands.hpp"
+#include "client/cli/console.hpp"
+#include "client/cli/json.hpp"
+#include "client/cli/table.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr size_t kMostNodes = 1'000'000;
+
+/// Returns, for each node of `other`, the place of the one with the same path in `tree`, which gains those that it
+/// lacks: a path may have bytes or waits, and no samples. It is 0 for a node under one that is cut.
+std::vector<uint32_t> unite(CallTree& tree, const CallTree& other) {
+  PairMap children;
+  for (uint32_t place = 1; place < tree.nodes.size(); ++place)
+    children(tree.nodes[place].parent, tree.nodes[place].key) = place;
+  std::vector<uint32_t> places(other.nodes.size());
+  for (size_t place = 1; place < places.size(); ++place) {
+    const TreeNode& node = other.nodes[place];
+    const uint32_t parent = places[node.parent];
+    if ((parent == 0 && node.parent != 0) || tree.nodes[parent].is_cut) continue;
+    uint32_t& same = children(parent, node.key);
+    if (same == 0) {
+      same = static_cast<uint32_t>(tree.nodes.size());
+      const uint32_t next = std::exchange(tree.nodes[parent].first_child, same);
+      tree.nodes.push_back({node.key, node.label, parent, node.depth, 0, next, node.is_cut});
+    }
+    places[place] = same;
+  }
+  return places;
+}
+
+/// The metrics that stand beside time. Samples have a column already.
+std::vector<TreeMetric> add_metrics(Reader& reader, const Query& query, TreeRequest request, CallTree& tree) {
+  std::vector<TreeMetric> others;
+  const size_t first = query.scope.event != 0 ? 2 : 1;
+  for (size_t place = first; tree.metric.name == Metric::kTime && place < tree.metrics.size(); ++place) {
+    request.metric = tree.metrics[place].name;
+    const CallTree other = *call_tree(reader, *query.snapshot, query.scope, request, show_progress());
+    const std::vector<uint32_t> places = unite(tree, other);
+    std::vector<MetricValues> values(tree.nodes.size());
+    for (size_t node = 1; node < places.size(); ++node)
+      values[places[node]] = {other.nodes[node].self, other.nodes[node].total};
+    others.push_back({tree.metrics[place], std::move(values)});
+  }
+  for (TreeMetric& each : others) each.values.resize(tree.nodes.size());
+  return others;
+}
+
+/// Each node that is shown, a parent before its children. A tree can be too deep for recursion.
+std::vector<uint32_t> in_order(const CallTree& tree, const TreeOptions& options, const Dictionary& dictionary) {
+  const auto least = static_cast<int64_t>(options.least_share * static_cast<double>(tree.nodes[0].total));
+  // Most paths have no waits or bytes, and would bury the few that do.
+  const bool hides_empty = !options.json && tree.metric.name != Metric::kTime;
+  std::vector<uint32_t> order;
+  for (std::vector<uint32_t> waiting{0}; !waiting.empty();) {
+    const uint32_t node = waiting.back();
+    waiting.pop_back();
+    if (tree.nodes[node].total < least || (hides_empty && tree.nodes[node].total == 0)) continue;
+    if (node != 0) order.push_back(node);
+    const std::vector<uint32_t> children =
+        tree.children_of(node, static_cast<CallTree::Order>(options.order), dictionary);
+    waiting.insert(waiting.end(), children.rbegin(), children.rend());
+  }
+  return order;
+}
+
+Table table_of(const Query& query, const CallTree& tree, const std::vector<TreeMetric>& others,
+               const std::vector<uint32_t>& order) {
+  const Dictionary& dictionary = query.capture->dictionary;
+  Table table{tree_columns(tree, dictionary)};
+  std::vector<Column>& columns = table.columns;
+  for (Column& column : columns) column.title = lowered(column.title);
+  for (const TreeMetric& each : others)
+    columns.push_back(
+        {printable(dictionary.text(each.metric.name)), "", Column::Form::amount, 0, dictionary.text(each.metric.unit)});
+  for (const uint32_t place : order) {
+    TableRow& row = table.rows.emplace_back(tree_row(tree, place, *query.snapshot, dictionary));
+    for (const TreeMetric& each : others) row.values.push_back(static_cast<double>(each.values[place].inclusive));
+    row.depth = tree.nodes[place].depth - 1;
+    row.note = tree.nodes[place].is_cut ? "deeper levels left out" : "";
+  }
+  return table;
+}
+
+void print_tree(const Table& table) {
+  constexpr uint32_t kDeepestIndent = 60;
+  const std::vector<Column>& columns = table.columns;
+  std::string line;
+  const auto add = [&](const Column& column, const std::string& cell) {
+    const size_t width = std::max<size_t>(count_characters(column.title), 11);
+    line += std::string(width - std::min(count_characters(cell), width), ' ') + cell + "  ";
+  };
+  for (const Column& column : columns) add(column, column.title);
+  std::puts((line + "name").c_str());
+  for (const TableRow& row : table.rows) {
+    line.clear();
+    for (size_t column = 0; column < columns.size(); ++column)
+      add(columns[column], format_cell(columns[column], row.values[column]));
+    line.append(2 * size_t{std::min(row.depth, kDeepestIndent)}, ' ');
+    if (row.depth > kDeepestIndent) line += fmt::format("[{}] ", row.depth + 1);
+    std::puts((line + row.title + (row.note.empty() ? "" : " …")).c_str());
+  }
+}
+
+Result<TreeRequest> request_for(const TreeOptions& options, Query& query) {
+  TreeRequest request{options.bottom_up, options.per_thread};
+  request.most_nodes = kMostNodes;
+  request.most_depth = options.depth;
+  for (const std::string& name : options.path) {
+    Result<NameId> function = query.find_function(name);
+    if (!function.ok()) return function.error();
+    request.path.push_back(*function);
+  }
+  // No name has the number that stands in for an unknown one.
+  if (options.metric != "time")
+    request.metric = query.capture->dictionary.find_name(options.metric).value_or(Metric::kTime - 1);
+  return request;
+}
+
+int answer(const TreeOptions& options, Query& query) {
+  Result<TreeRequest> request = request_for(options, query);
+  if (!request.ok()) return query.fail(request.error());
+  Reader reader(*query.capture);
+  CallTree tree = *call_tree(reader, *query.snapshot, query.scope, *request, show_progress());
+
+  std::string metrics;
+  for (const Metric& metric : tree.metrics) {
+    if (metric.name != Metric::kTime) metrics += ", " + reader.dictionary().text(metric.name);
+  }
+  if (std::none_of(tree.metrics.begin(), tree.metrics.end(),
+                   [&](const Metric& metric) { return metric.name == request->metric; }))
+    return query.fail({"there is no metric named '" + options.metric + "' here, only time" + metrics +
+                       (sampled_events(*query.snapshot).empty() ? "" : "; --event picks what was sampled")});
+
+  const std::vector<TreeMetric> others = add_metrics(reader, query, *request, tree);
+  std::vector<std::string> more;
+  if (std::any_of(tree.nodes.begin(), tree.nodes.end(),
+                  [&](const TreeNode& node) { return node.is_cut && node.depth != options.depth; }))
+    more.emplace_back(
+        "the tree is too large to show whole, so its deepest levels are cut off; --path shows what is under a node");
+  if (query.needs_rebuilding()) return kAskAgain;
+  const std::vector<std::string> warnings = query.warn(more);
+  const std::vector<uint32_t> order = in_order(tree, options, reader.dictionary());
+  if (options.csv) return print_csv(table_of(query, tree, others, order), {.is_tree = true});
+  if (options.json) {
+    print_tree_json(query, tree, others, order, warnings);
+  } else if (order.empty()) {
+    complain(options.path.empty() ? query.nothing_in(options)
+                                  : "nothing is under that path, which must start at a root of the tree");
+  } else {
+    print_tree(table_of(query, tree, others, order));
+  }
+  return 0;
+}
+
+}  // namespace
+
+int run_tree(const TreeOptions& options) {
+  return with_query(options, [&](Query& query) { return answer(options, query); });
+}
+
+}  // namespace kymo

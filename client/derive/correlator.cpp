@@ -1,0 +1,215 @@
+#include "client/derive/correlator.hpp"
+
+namespace kymo {
+namespace {
+
+bool is_of_task(Symbol symbol) {
+  using enum EventKind;
+  const EventKind kind = plain_kind_of(symbol);
+  return (symbol & kInTask) != 0 &&
+         (kind == begin || kind == begin_named || kind == end || kind == zone_color || kind == zone_number ||
+          kind == zone_text || kind == allocate || kind == waited || kind == idled);
+}
+
+bool is_step(Symbol symbol) {
+  using enum EventKind;
+  const EventKind kind = kind_of(symbol);
+  return kind == rejoin || kind == acquire || kind == share || kind == release || kind == notify || kind == wait ||
+         kind == waited || kind == idled || kind == allocate || kind == free || kind == state || kind == span ||
+         kind == flow || kind == task || kind == cut || kind == problem || is_of_task(symbol);
+}
+
+/// As the number of a `rejoin` step.
+constexpr int64_t kThreadEnded = 1;
+
+}  // namespace
+
+/// A thread's open zones as a block goes by, for the allocations that have no path of their own.
+class Correlator::ZoneStack {
+ public:
+  ZoneStack(const TrackWriter& writer, const Block& block, const std::vector<OpenZone>& stack)
+      : dictionary_(writer.dictionary()), depth_(block.header.start_depth) {
+    for (size_t depth = 0; depth < std::min<size_t>(depth_, Traces::kDeepest); ++depth)
+      zones_.push_back({block.is_checkpoint() ? writer.label_of(block.stack[depth]) : stack[depth].label});
+  }
+
+  void follow(EventKind kind, LabelId label, std::string_view text) {
+    if (kind == EventKind::begin || kind == EventKind::begin_named) {
+      if (++depth_ <= Traces::kDeepest)
+        zones_.push_back({kind == EventKind::begin ? label : dictionary_.with_name(label, text)});
+    } else if (kind == EventKind::end || kind == EventKind::cut) {
+      depth_ = kind == EventKind::end ? depth_ - 1 : 0;
+      zones_.resize(std::min(zones_.size(), depth_));
+    }
+  }
+
+  uint32_t path(Traces& traces) {
+    size_t known = zones_.size();
+    while (known != 0 && zones_[known - 1].path == 0) --known;
+    for (; known < zones_.size(); ++known)
+      zones_[known].path = traces.inside(known != 0 ? zones_[known - 1].path : 0, zones_[known].label);
+    return zones_.empty() ? traces.outside() : zones_.back().path;
+  }
+
+ private:
+  struct Zone {
+    LabelId label = kNoLabel;
+    uint32_t path = 0;  // until it is needed
+  };
+
+  Dictionary& dictionary_;
+  size_t depth_;
+  std::vector<Zone> zones_;
+};
+
+bool Correlator::wants(const Block& block) {
+  return (block.header.flags & kBlockThreadEnded) != 0 ||
+         std::any_of(block.palette.begin(), block.palette.end(), is_step);
+}
+
+void Correlator::read_text(Step& step, std::string_view text) {
+  const EventKind kind = step.kind();
+  if (kind == EventKind::state || kind == EventKind::zone_text || kind == EventKind::begin_named) {
+    step.text = std::make_unique<std::string>(text);
+    if (kind == EventKind::begin_named) step.label = ledger.writer.dictionary().with_name(step.label, text);
+    return;
+  }
+  ByteReader in(as_bytes(text));
+  for (size_t field = 0; field < (kind == EventKind::allocate ? 2 : 3); ++field) step.fields[field] = in.get_uint();
+  if (kind != EventKind::allocate && kind != EventKind::wait) return;
+  const std::string_view frames = as_text(in.rest());
+  step.path = traces_.path_of(frames);
+  if (kind == EventKind::wait && step.path != 0) step.text = std::make_unique<std::string>(traces_.place_in(frames));
+}
+
+void Correlator::take_block(uint32_t thread, const Block& block, const std::vector<OpenZone>& stack) {
+  TrackWriter& writer = ledger.writer;
+  writer.earn(block.header.events);
+  locks_.note_thread(thread);
+  const Thread& known = writer.thread(thread);
+  if (known.joined_late) note_loss();
+  if (known.resumed_at == block.header.start)
+    sequencer_.add({block.header.start, make_symbol(EventKind::rejoin), kNoLabel, thread});
+
+  struct Entry {
+    LabelId label;
+    bool is_step;
+  };
+  std::vector<Entry> entries;
+  entries.reserve(block.palette.size());
+  std::optional<ZoneStack> zones;
+  for (const Symbol symbol : block.palette) {
+    entries.push_back({writer.label_of(site_of(symbol)), is_step(symbol)});
+    if (kind_of(symbol) == EventKind::allocate && !zones) zones.emplace(writer, block, stack);
+  }
+  const Payload* next_payload = block.payloads.data();
+  for (size_t event = 0; event < block.symbols.size(); ++event) {
+    const Symbol symbol = block.palette[block.symbols[event]];
+    const Entry& entry = entries[block.symbols[event]];
+    const Payload payload = has_payload(symbol) ? *next_payload++ : Payload{};
+    if (zones) zones->follow(kind_of(symbol), entry.label, payload.text);
+    if (!entry.is_step) continue;
+    Step step{block.times[event], symbol, entry.label, thread, 0, payload.number};
+    if ((symbol & kHasText) != 0) read_text(step, payload.text);
+    if (kind_of(symbol) == EventKind::allocate && step.path == 0) step.path = zones->path(traces_);
+    sequencer_.add(std::move(step));
+  }
+  if ((block.header.flags & kBlockThreadEnded) != 0)
+    sequencer_.add({block.header.end, make_symbol(EventKind::rejoin), kNoLabel, thread, 0, kThreadEnded});
+}
+
+void Correlator::take_site(const SiteRecord& site) {
+  Dictionary& dictionary = ledger.writer.dictionary();
+  if (site.name == "(too many names)")
+    ledger.note_limit("the program has over 16,384 names of tasks and wrapped locks; later ones are '{}'", site.name);
+  if (!site.unit.empty() && site.module.empty())
+    units_.emplace(dictionary.add_name(site.name), dictionary.add_name(site.unit));
+}
+
+void Correlator::take_last_values(Bytes body) {
+  const auto name_at = [&](uint32_t site) {
+    return ledger.writer.dictionary().label(ledger.writer.label_of(site)).name;
+  };
+  for (ByteReader in(body); !in.done();) {
+    const LastValueRecord record = LastValueRecord::read(in);
+    if (in.ok() && kind_of(record.symbol) == EventKind::state && record.number > 0 && record.number < kMaxSites &&
+        first_states_.size() < kMaxSites)
+      first_states_.emplace_back(name_at(site_of(record.symbol)), name_at(static_cast<uint32_t>(record.number)));
+  }
+}
+
+void Correlator::set_state(NameId variable, std::string_view value, uint32_t site, Nanos time) {
+  auto rows = states_.find(variable);
+  if (rows == states_.end()) rows = states_.try_emplace(variable, ledger, ledger.text(variable), "state", time).first;
+  const bool is_neutral = std::any_of(units_.lower_bound({variable, 0}), units_.upper_bound({variable, UINT32_MAX}),
+                                      [&](const auto& each) { return ledger.text(each.second) == value; });
+  rows->second.set(value, is_neutral, site, time);
+}
+
+void Correlator::set_first_states(Nanos time) {
+  for (const auto& [variable, value] : std::exchange(first_states_, {}))
+    set_state(variable, ledger.text(value), 0, std::min(ledger.writer.stream().begin, time));
+}
+
+void Correlator::forget(const Step& step, bool has_ended) {
+  if (!has_ended) note_loss();
+  locks_.forget(step.thread, step.time, has_ended);
+  tasks_.forget(step.thread, step.time, has_ended);
+}
+
+bool Correlator::take(const Step& step, Patience patience) {
+  const bool is_in_task = (step.symbol & kInTask) != 0;
+  // These can be scopes, so what was allocated on their two sides must not be written together.
+  if (step.kind() == EventKind::state || step.kind() == EventKind::task) pools_.flush();
+  switch (step.kind()) {
+    case EventKind::rejoin:
+    case EventKind::cut: forget(step, step.number == kThreadEnded); break;
+    case EventKind::problem:
+      if (step.number == static_cast<int64_t>(Problem::resumed)) forget(step, false);
+      break;
+    case EventKind::acquire:
+    case EventKind::share:
+    case EventKind::release:
+    case EventKind::notify:
+    case EventKind::wait:
+    case EventKind::waited:
+    case EventKind::idled: locks_.take(step, tasks_.context_of(step.thread)); break;
+    case EventKind::allocate:
+    case EventKind::free:
+      if (!pools_.take(step, step.path == 0 && is_in_task ? tasks_.path_in(step.thread) : step.path, patience))
+        return false;
+      break;
+    case EventKind::state: set_state(ledger.name_of(step), step.words(), site_of(step.symbol), step.time); break;
+    case EventKind::span: return spans_.take(step, patience);
+    case EventKind::task: return tasks_.take(step, patience);
+    case EventKind::flow: flows_.add(step, ledger.name_of(step), tasks_.context_of(step.thread)); break;
+    default: break;
+  }
+  if (is_in_task) tasks_.take_inside(step);
+  return true;
+}
+
+void Correlator::catch_up(Nanos time) {
+  time_ = std::max(time_, time);
+  set_first_states(time_);
+  sequencer_.release(time_, take_);
+  pools_.flush();
+  locks_.catch_up(time_);
+}
+
+bool Correlator::make_room() {
+  if (!sequencer_.is_full()) return false;
+  set_first_states(ledger.writer.stream().end);
+  time_ = std::max(time_, sequencer_.make_room(take_));
+  return true;
+}
+
+void Correlator::end(Nanos time) {
+  set_first_states(time);
+  sequencer_.release(kEndOfTime, take_);
+  pools_.flush();
+  locks_.end(time);
+  spans_.end(time);
+}
+
+}  // namespace kymo

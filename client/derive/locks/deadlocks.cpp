@@ -1,0 +1,87 @@
+// The part of Locks that finds cycles of waits.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "client/derive/locks/locks.hpp"
+
+namespace kymo {
+
+std::vector<uint32_t> Locks::blockers_of(uint32_t thread, Nanos time) const {
+  // A lock that a thread is about to get still looks held for a moment.
+  constexpr Nanos kLeastAge = 50 * kMillisecond;
+  if (!waiting_.contains(thread)) return {};
+  const Wait& wait = *users_.at(thread).wait;
+  if (time - wait.since < kLeastAge || ((wait.flags & kTimed) != 0 && !wait.mutex) || wait.is_reported) return {};
+  if (const auto peer = peers_.find(wait.joined); wait.joined != 0 && peer != peers_.end())
+    return {peer->second.thread};
+  std::vector<uint32_t> blockers;
+  const auto lock = locks_.find(wait.mutex.value_or(wait.address));
+  if (lock == locks_.end()) return {};
+  for (const Holder& holder : lock->second.holders) {
+    if (wait.mutex && holder.thread == thread) continue;  // a recursive one
+    if (!holder.is_shared || (wait.flags & kShared) == 0) blockers.push_back(holder.thread);
+  }
+  return blockers;
+}
+
+std::string Locks::name_of(const Wait& wait, const std::vector<uint32_t>& cycle) const {
+  if (wait.group == nullptr) return "a lock";
+  if (wait.mutex) return "the mutex of " + wait.group->name;
+  const bool has_namesake = std::any_of(cycle.begin(), cycle.end(), [&](uint32_t thread) {
+    const Wait& other = *users_.at(thread).wait;
+    return other.group == wait.group && other.address != wait.address;
+  });
+  return has_namesake ? fmt::format("{} at {:#x}", wait.group->name, wait.address) : wait.group->name;
+}
+
+void Locks::report(const std::vector<uint32_t>& cycle) {
+  const auto title = [&](uint32_t place) {
+    const Thread& thread = ledger_.writer.thread(place);
+    return fmt::format("{} (tid {})", thread.name.empty() ? "thread" : thread.name, thread.system_id);
+  };
+  std::string text(kDeadlock);
+  for (size_t place = 0; place < cycle.size(); ++place) {
+    Wait& wait = *user_of(cycle[place]).wait;
+    note_stack(cycle[place], wait, wait.since + wait.least);
+    wait.is_reported = true;
+    const std::string next = title(cycle[(place + 1) % cycle.size()]);
+    if (text.size() > kMaxTextBytes) continue;
+    text += fmt::format("{} {} waits ", place == 0 ? ':' : ';', title(cycle[place]));
+    text += wait.joined != 0 ? "to join " + next : fmt::format("for {}, which {} holds", name_of(wait, cycle), next);
+  }
+  if (std::any_of(cycle.begin(), cycle.end(), [&](uint32_t place) { return ledger_.writer.thread(place).in_doubt; }))
+    text += "; unless the lost events ended it";
+  ledger_.writer.remark({text, true});
+}
+
+void Locks::catch_up(Nanos time) {
+  constexpr Nanos kInterval = 100 * kMillisecond;
+  if (time < next_check_) return;
+  next_check_ = time + kInterval;
+  std::set<uint32_t> seen;
+  for (const uint32_t first : waiting_) {
+    if (!seen.insert(first).second) continue;
+    // Depth first: the threads on the way, and whom each has yet to be followed to.
+    std::vector<uint32_t> way{first};
+    std::vector<std::vector<uint32_t>> rest{blockers_of(first, time)};
+    while (!way.empty()) {
+      if (rest.back().empty()) {
+        way.pop_back();
+        rest.pop_back();
+        continue;
+      }
+      const uint32_t next = rest.back().back();
+      rest.back().pop_back();
+      if (seen.insert(next).second) {
+        way.push_back(next);
+        rest.push_back(blockers_of(next, time));
+      } else if (const auto again = std::find(way.begin(), way.end(), next); again != way.end()) {
+        report({again, way.end()});
+        break;
+      }
+    }
+  }
+}
+
+}  // namespace kymo

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+
+#include "client/derive/samples/traces.hpp"
+
+namespace kymo {
+
+/// Follows who holds and who waits for each lock. Those of one name share their rows. One without a name gets rows only
+/// once someone has waited for it.
+class Locks {
+ public:
+  Locks(Ledger& ledger, Traces& traces) : ledger_(ledger), traces_(traces) {}
+
+  /// `context` is the place of the task that the step's thread is running, or else that of the thread.
+  void take(const Step& step, uint32_t context);
+  /// What the thread did before that time is not known, or it has ended.
+  void forget(uint32_t thread, Nanos time, bool has_ended);
+  /// So that joins can find it.
+  void note_thread(uint32_t thread);
+  /// All before that time has been taken. It remarks on deadlocks.
+  void catch_up(Nanos time);
+  /// Waits that are not over count up to then.
+  void end(Nanos time);
+
+ private:
+  // A wait's flags, as in the public header.
+  static constexpr uint64_t kShared = 1;
+  static constexpr uint64_t kTimed = 2;
+  static constexpr uint64_t kIdle = 4;
+
+  struct Group;
+  /// One thread's track.
+  struct Row {
+    uint32_t track = 0;
+    std::vector<std::pair<Group*, uint32_t>> holds;  // how many locks of each name, in the order of taking
+    std::vector<uint32_t> open;                      // the sites of its zones: a wait is inside the holds
+  };
+  /// The tracks of one name, or those that the names past the limit share.
+  struct Tracks {
+    uint32_t head = 0;
+    uint32_t waiters = 0;
+    std::map<uint32_t, Row> rows;  // by thread
+  };
+  /// The locks of one name.
+  struct Group {
+    std::string name;
+    std::string kind;
+    Tracks* tracks = nullptr;
+    std::array<uint32_t, 3> sites{};  // holding, waiting, idle
+  };
+  struct Holder {
+    uint32_t thread = 0;
+    uint32_t context = 0;
+    uint32_t count = 1;
+    bool is_shared = false;
+    Nanos since = 0;
+  };
+  struct Lock {
+    Group* group = nullptr;
+    std::vector<Holder> holders;
+    uint32_t waiters = 0;
+    bool is_named_by_wait = false;
+    Holder waker{.since = kStartOfTime};  // the last to release or notify, and when
+  };
+  struct Wait {
+    uint64_t address = 0;
+    Nanos since = 0;
+    uint64_t flags = 0;
+    uint32_t joined = 0;  // the system's id of a thread
+    Nanos least = 0;
+    uint32_t path = 0;
+    Group* group = nullptr;
+    std::string place;              // its caller's file and line
+    std::optional<uint64_t> mutex;  // of a condition: the wait cannot end without it
+    bool is_reported = false;
+  };
+  struct User {
+    std::optional<Wait> wait;
+    std::vector<uint64_t> held;
+    uint64_t last_released = 0;
+    std::set<Tracks*> tracks;  // in which it has rows
+  };
+  struct Peer {
+    uint32_t thread = kNowhere;
+    Nanos end = kEndOfTime;
+  };
+
+  Group* group_named(const std::string& name, const Step& step);
+  std::string name_for_unnamed(const Step& wait);
+  User& user_of(uint32_t thread);
+  Lock& lock_of(const Step& step);
+  uint32_t site_for(Group& group, size_t state);
+  void show(Group* group, uint32_t thread, int more_holds, Nanos time);
+  [[nodiscard]] uint32_t row_of(const Group* group, uint32_t thread) const;
+  void acquire(const Step& step, uint32_t context);
+  void release(const Step& step, uint32_t context);
+  void drop(uint64_t address, Lock& lock, size_t holder, Nanos time);
+  void begin_wait(const Step& step);
+  void end_wait(uint32_t thread, Nanos time, std::optional<uint32_t> context);
+  void note_stack(uint32_t thread, const Wait& wait, Nanos time);
+  void trace(uint32_t thread, const Wait& wait, Nanos time);
+  [[nodiscard]] std::vector<uint32_t> blockers_of(uint32_t thread, Nanos time) const;
+  [[nodiscard]] std::string name_of(const Wait& wait, const std::vector<uint32_t>& cycle) const;
+  void report(const std::vector<uint32_t>& cycle);
+
+  Ledger& ledger_;
+  Traces& traces_;
+  std::map<std::string, Group> groups_;
+  std::deque<Tracks> tracks_;
+  Tracks shared_tracks_;
+  std::vector<uint32_t> wanted_;  // only for `show`, to save an allocation
+  std::unordered_map<NameId, Group*> named_;
+  std::unordered_map<uint64_t, Lock> locks_;
+  size_t next_sweep_ = 0;
+  std::unordered_map<uint32_t, User> users_;  // by thread
+  std::pair<const uint32_t, User>* last_user_ = nullptr;
+  std::set<uint32_t> waiting_;
+  std::unordered_map<uint32_t, Peer> peers_;  // by the system's id
+  std::array<uint32_t, 2> waiter_sites_{};
+  Nanos next_check_ = kStartOfTime;
+};
+
+}  // namespace kymo

@@ -1,0 +1,152 @@
+#include "client/derive/memory/pools.hpp"
+
+#include "client/capture/model/totals.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr size_t kMostPools = 1024;
+constexpr std::string_view kOtherPools = "(other pools)";
+constexpr size_t kMostChanges = 8192;
+
+// What happens within a tick is written together, at its end; but a pool's peak is always exact.
+constexpr Nanos kTick = 100 * kMicrosecond;
+constexpr Nanos kBusyTick = kMillisecond;
+constexpr size_t kBusyChanges = 64;
+
+}  // namespace
+
+Pools::Pool* Pools::pool_of(NameId name, Nanos time) {
+  if (last_pool_ != nullptr && last_pool_->first == name) return &last_pool_->second;
+  if (const auto found = pools_.find(name); found != pools_.end()) return &(last_pool_ = &*found)->second;
+  const std::string& text = ledger_.text(name);
+  if (pools_.size() >= kMostPools && text != kOtherPools) {
+    ledger_.note_limit("there are over 1,024 pools, so '{}' is counted in (other pools)", text);
+    return pool_of(ledger_.writer.dictionary().add_name(kOtherPools), time);
+  }
+  const uint32_t chart = ledger_.open({.role = Role::pools, .start = time, .name = text});
+  if (chart == 0) return nullptr;
+  const auto metric = [&](std::string_view end, std::string_view unit) {
+    return traces_.metric(text + std::string(end), unit);
+  };
+  return &(pools_[name] = {chart,
+                           metric("", "bytes"),
+                           {metric(kBytesMetric, "bytes"), metric(kBlocksMetric, ""),
+                            metric(kFreedBytesMetric, kFreedUnit), metric(kFreedBlocksMetric, kFreedUnit)},
+                           name});
+}
+
+void Pools::change(Pool& pool, const BlockTable::Block& block, bool is_freed, Nanos time) {
+  const Nanos tick = pool.changes.size() < kBusyChanges ? kTick : kBusyTick;
+  if (time - pool.first >= tick || pool.changes.size() == kMostChanges) flush(pool);
+  if (!std::exchange(pool.has_changed, true)) changed_.push_back(&pool);
+  if (pool.changes.empty()) {
+    pool.first = time;
+    pool.most = -1;
+  }
+  pool.last = std::max(pool.last, time);
+  Change& added = pool.changes.emplace_back(Change{block.track, block.path});
+  added.amounts[is_freed ? 2 : 0] = block.bytes;
+  added.amounts[is_freed ? 3 : 1] = block.count;
+  add_to(pool.live, is_freed ? -block.bytes : block.bytes);
+  if (pool.live <= pool.most) return;
+  pool.most = pool.live;
+  pool.most_at = pool.last;
+  pool.changes_to_most = pool.changes.size();
+}
+
+void Pools::spill() {
+  Pool& pool = std::ranges::max_element(pools_, {}, [](const auto& each) { return each.second.blocks.size(); })->second;
+  blocks_in_memory_ -= pool.blocks.size();
+  const Status status = pool.spilled.add(pool.blocks.take_all());
+  if (status.ok()) return;
+  ledger_.is_partial = true;
+  ledger_.note_limit("the live blocks of {}. Those blocks count as never freed",
+                     "'" + ledger_.text(pool.name) + "' fit neither in memory nor on disk: " + status.error().message);
+}
+
+bool Pools::take(const Step& step, uint32_t path, Patience patience) {
+  const NameId name = ledger_.name_of(step);
+  Pool* pool = step.key() != 0 ? pool_of(name, step.time) : nullptr;
+  if (pool == nullptr) return true;
+  pool->blocks.prefetch(step.upcoming_key);
+  // Pools that are counted together may have the same addresses, as when one carves its blocks out of another's.
+  const uint64_t address = pool->name == name ? step.key() : std::max<uint64_t>(NamedId::Hash()({name, step.key()}), 1);
+  const bool allocates = step.kind() == EventKind::allocate;
+  const BlockTable::Block* old = pool->blocks.find(address);
+  // To look on disk at each allocation would cost too much, so an address that is used again is not noticed there.
+  if (old == nullptr && !allocates && !pool->spilled.empty()) {
+    if (const std::optional<BlockTable::Block> spilled = pool->spilled.take(address)) {
+      change(*pool, *spilled, true, step.time);
+      return true;
+    }
+  }
+  const bool fits = allocates == (old == nullptr);
+  if (!fits && patience == Patience::some) return false;
+  if (!fits) ledger_.suspect(allocates ? Problem::reused_address : Problem::unknown_free, step);
+  if (old != nullptr) {
+    change(*pool, *old, true, step.time);
+    pool->blocks.remove(old);
+    --blocks_in_memory_;
+  }
+  if (!allocates) return true;
+  if (blocks_in_memory_ >= most_in_memory_) spill();
+  const BlockTable::Block block{address, static_cast<int64_t>(std::min<uint64_t>(step.fields[0], kMaxAmount)),
+                                static_cast<uint32_t>(std::min<uint64_t>(step.fields[1], UINT32_MAX)),
+                                traces_.track_for(step.thread, path, pool->chart, step.time), path};
+  pool->blocks.add(block);
+  ++blocks_in_memory_;
+  change(*pool, block, false, step.time);
+  return true;
+}
+
+void Pools::write(const Pool& pool, std::span<Change> changes, Nanos time) {
+  const auto key = [](const Change& each) { return uint64_t{each.track} << 32U | each.path; };
+  // Few paths have most of the changes, so they are added up before they are sorted.
+  PairMap places;
+  size_t count = 0;
+  for (const Change& each : changes) {
+    uint32_t& place = places(each.track, each.path);
+    if (place == 0) {
+      changes[count] = each;
+      place = static_cast<uint32_t>(++count);
+      continue;
+    }
+    for (size_t kind = 0; kind < each.amounts.size(); ++kind) changes[place - 1].amounts[kind] += each.amounts[kind];
+  }
+  changes = changes.first(count);
+  std::sort(changes.begin(), changes.end(),
+            [&](const Change& left, const Change& right) { return key(left) < key(right); });
+  for (const Change& each : changes) {
+    const auto amount = [&](size_t kind) { return std::pair(pool.metrics[kind], each.amounts[kind]); };
+    traces_.write(each.track, each.path, time, {amount(0), amount(1), amount(2), amount(3)});
+  }
+}
+
+void Pools::flush(Pool& pool) {
+  if (pool.changes.empty()) return;
+  const Symbol value = make_symbol(EventKind::counter_integer, pool.site);
+  std::span<Change> rest = pool.changes;
+  if (pool.most > pool.peak) {
+    pool.peak = pool.most;
+    write(pool, rest.first(pool.changes_to_most), pool.most_at);
+    rest = rest.subspan(pool.changes_to_most);
+    if (!rest.empty()) pool.last = std::max(pool.last, pool.most_at + 1);
+  }
+  if (pool.most > pool.live) ledger_.writer.add(pool.chart, value, pool.most_at, pool.most);
+  ledger_.writer.add(pool.chart, value, pool.last, pool.live);
+  write(pool, rest, pool.last);
+  pool.changes.clear();
+  // What comes next must not share a peak's time.
+  if (pool.live == pool.peak) ++pool.last;
+}
+
+void Pools::flush() {
+  for (Pool* pool : changed_) {
+    flush(*pool);
+    pool->has_changed = false;
+  }
+  changed_.clear();
+}
+
+}  // namespace kymo

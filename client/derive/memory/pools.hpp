@@ -1,0 +1,62 @@
+#pragma once
+
+#include "client/derive/memory/spilled_blocks.hpp"
+#include "client/derive/samples/traces.hpp"
+
+namespace kymo {
+
+/// Pairs allocations and frees. It charts each pool's live bytes, and writes both under the path that allocated.
+class Pools {
+ public:
+  static constexpr size_t kMostBlocksInMemory = size_t{12} << 20U;
+
+  /// Live blocks beyond `most_in_memory` wait in a temporary file.
+  Pools(Ledger& ledger, Traces& traces, size_t most_in_memory = kMostBlocksInMemory)
+      : ledger_(ledger), traces_(traces), most_in_memory_(most_in_memory) {}
+
+  /// `path` is that of an allocation.
+  bool take(const Step& step, uint32_t path, Patience patience);
+  void flush();
+
+ private:
+  struct Change {
+    uint32_t track = 0;
+    uint32_t path = 0;
+    std::array<int64_t, 4> amounts{};  // bytes and blocks that were allocated, and those that were freed
+  };
+  struct Pool {
+    uint32_t chart = 0;
+    uint32_t site = 0;
+    std::array<uint32_t, 4> metrics{};
+    NameId name = 0;
+    BlockTable blocks;
+    SpilledBlocks spilled;
+    int64_t live = 0;
+    int64_t peak = 0;
+    bool has_changed = false;
+
+    // Of the present tick.
+    std::vector<Change> changes;
+    Nanos first = 0;
+    Nanos last = kStartOfTime;
+    int64_t most = 0;
+    Nanos most_at = 0;
+    size_t changes_to_most = 0;
+  };
+
+  Pool* pool_of(NameId name, Nanos time);
+  void spill();
+  void change(Pool& pool, const BlockTable::Block& block, bool is_freed, Nanos time);
+  void write(const Pool& pool, std::span<Change> changes, Nanos time);
+  void flush(Pool& pool);
+
+  Ledger& ledger_;
+  Traces& traces_;
+  size_t most_in_memory_;
+  std::unordered_map<NameId, Pool> pools_;
+  std::pair<const NameId, Pool>* last_pool_ = nullptr;
+  std::vector<Pool*> changed_;  // since the last flush of all
+  size_t blocks_in_memory_ = 0;
+};
+
+}  // namespace kymo

@@ -1,0 +1,40 @@
+// Live blocks that no longer fit in memory. They wait in a temporary file, so that each free still finds its size.
+#pragma once
+
+#include <optional>
+
+#include "client/capture/storage/file.hpp"
+#include "client/derive/memory/block_table.hpp"
+
+namespace kymo {
+
+class SpilledBlocks {
+ public:
+  /// The blocks must be sorted by address. If this fails, they are not kept.
+  Status add(std::span<const BlockTable::Block> blocks);
+  /// Finds a block, and forgets it.
+  std::optional<BlockTable::Block> take(uint64_t address);
+
+  [[nodiscard]] bool empty() const { return runs_.empty(); }
+
+ private:
+  /// The blocks of one call of `add`.
+  struct Run {
+    uint64_t offset = 0;
+    std::vector<uint64_t> page_starts;  // the first address in each page
+    uint64_t last_address = 0;
+    std::vector<bool> is_taken;  // by block
+    size_t left = 0;
+    // The page that was read last, since programs often free their blocks in order.
+    size_t page_number = SIZE_MAX;
+    std::vector<BlockTable::Block> page;
+  };
+
+  std::optional<BlockTable::Block> take(Run& run, uint64_t address) const;
+
+  File file_;
+  uint64_t size_ = 0;
+  std::vector<Run> runs_;
+};
+
+}  // namespace kymo

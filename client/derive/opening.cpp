@@ -1,0 +1,44 @@
+// Opens captures with a weaver.
+#include <filesystem>
+
+#include "client/derive/track_deriver.hpp"
+
+namespace kymo {
+
+Status check_symbol_folders(const std::vector<std::string>& folders) {
+  for (const std::string& folder : folders) {
+    std::error_code error;
+    const std::filesystem::directory_iterator listing(folder, error);
+    if (error) return system_error("cannot look for symbols in " + folder, error.value());
+  }
+  return {};
+}
+
+Result<std::shared_ptr<Capture>> load_symbols(const File& file, const std::vector<std::string>& folders,
+                                              const OnProgress& on_progress) {
+  Weaver weaver({folders});
+  Result<std::shared_ptr<Capture>> capture = derive_again(file, weaver, on_progress);
+  if (!capture.ok() || weaver.has_found_symbols()) return capture;
+  std::string message = "nothing in " + folders.back() + " names any more of the code";
+  const std::shared_ptr<const Snapshot> snapshot = (*capture)->snapshot();
+  for (const Remark& remark : snapshot->remarks) {
+    if (remark.text.starts_with(folders.back())) return Error{message.append("; ").append(remark.text)};
+  }
+  return Error{message};
+}
+
+Result<std::shared_ptr<Capture>> open_with_symbols(const File& file, const std::vector<std::string>& folders,
+                                                   const OnProgress& on_progress) {
+  Weaver weaver({folders});
+  return folders.empty() ? open_capture(file, on_progress, kDefaultCacheBytes, &weaver)
+                         : derive_again(file, weaver, on_progress);
+}
+
+Result<std::shared_ptr<Capture>> open_with_symbols(const std::string& path, const std::vector<std::string>& folders,
+                                                   const OnProgress& on_progress) {
+  if (const Status status = check_symbol_folders(folders); !status.ok()) return status.error();
+  Result<File> file = File::open_for_reading(path);
+  return file.ok() ? open_with_symbols(*file, folders, on_progress) : file.error();
+}
+
+}  // namespace kymo

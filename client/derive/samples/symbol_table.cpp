@@ -1,0 +1,74 @@
+#include "client/derive/samples/symbol_table.hpp"
+
+#include <fmt/core.h>
+
+namespace kymo {
+
+void SymbolTable::learn(Bytes body) {
+  std::vector<uint8_t> contents;
+  if (!unpack(body, kMaxStreamChunkBytes, contents)) return;
+  for (ByteReader in(contents); !in.done();) {
+    std::pair<std::string, uint64_t> key{in.get_text(), in.get_uint()};
+    std::vector<CodeFrame> frames;
+    for (size_t count = in.get_count(); count != 0 && in.ok(); --count) {
+      frames.push_back({std::string(in.get_text()), std::string(in.get_text()), std::string(in.get_text()),
+                        in.get_uint32(), std::string(in.get_text()), in.get_uint32()});
+    }
+    if (in.ok() && !frames.empty()) learnt_[std::move(key)] = std::move(frames);
+  }
+}
+
+std::vector<CodeFrame> SymbolTable::frames_at(const std::string& module, uint64_t address, TrackWriter& writer) {
+  constexpr size_t kBatchBytes = size_t{1} << 20U;
+  const auto learnt = learnt_.find({std::string(id_of_module(module)), address});
+  if (learnt != learnt_.end() && learnt->second.back().line != 0) return learnt->second;
+  Module& found = modules_.find(module);
+  std::vector<CodeFrame> frames = found.frames_at(address);
+  if (learnt != learnt_.end() && (frames.empty() || frames.back().line == 0)) return learnt->second;
+  if (frames.empty()) {
+    explain(module, found, writer);
+    return frames;
+  }
+  has_found_any_ = true;
+  news_.put_text(id_of_module(module));
+  news_.put_uint(address);
+  news_.put_uint(frames.size());
+  for (const CodeFrame& frame : frames) {
+    for (const std::string* text : {&frame.name, &frame.signature, &frame.own_file}) news_.put_text(*text);
+    news_.put_uint(frame.own_line);
+    news_.put_text(frame.file);
+    news_.put_uint(frame.line);
+  }
+  if (news_.size() > kBatchBytes) flush(writer);
+  return frames;
+}
+
+std::vector<CodeFrame> SymbolTable::stack_at(const std::string& module, uint64_t address, TrackWriter& writer) {
+  std::vector<CodeFrame> frames = frames_at(module, address, writer);
+  if (frames.empty()) frames.push_back({bracketed(name_of_module(module))});
+  return frames;
+}
+
+void SymbolTable::explain(const std::string& text, const Module& module, TrackWriter& writer) {
+  const std::string_view name = name_of_module(text);
+  if (name.starts_with('[') || !explained_.insert(text).second) return;
+  if (!module.impostor().empty()) {
+    writer.remark({fmt::format("{} is not used for [{}]: it has another build id than {}", module.impostor(), name,
+                               id_of_module(text)),
+                   has_folders_ || module.binary() == nullptr});
+  } else if (module.binary() == nullptr) {
+    writer.remark(
+        {fmt::format("[{}] was not found, or is damaged; --symbols DIR or Load symbols can name its functions", name),
+         true});
+  } else {
+    writer.remark(
+        {fmt::format("[{}] is code without a symbol; --symbols DIR or Load symbols can use a debug file", name)});
+  }
+}
+
+void SymbolTable::flush(TrackWriter& writer) {
+  if (news_.size() != 0) writer.write(ChunkKind::symbols, [&](Buffer& body) { body.put_packed(news_.written()); });
+  news_ = {};
+}
+
+}  // namespace kymo

@@ -1,0 +1,181 @@
+#include "client/derive/samples/traces.hpp"
+
+#include <fmt/core.h>
+
+#include "client/capture/model/runtime_frames.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr size_t kMostNodes = size_t{1} << 22U;
+constexpr size_t kMostKnownPaths = size_t{1} << 19U;
+constexpr size_t kLongestPath = 2048;
+
+}  // namespace
+
+uint32_t Traces::site_for(const SiteRecord& record) {
+  if (!ledger_.writer.has_room_for_sites()) return ledger_.writer.add_site({});
+  const auto [entry, is_new] = sites_.try_emplace(fmt::format("{}\n{}\n{}\n{}\n{}\n{}", record.name, record.function,
+                                                              record.file, record.line, record.unit, record.module));
+  if (is_new) {
+    entry->second = ledger_.writer.add_site(record);
+    names_[entry->second] = std::string_view(entry->first).substr(0, record.name.size());
+  }
+  return entry->second;
+}
+
+const std::string& Traces::words_for(uint32_t path) {
+  constexpr size_t kMostKept = 4096;
+  constexpr size_t kEnoughBytes = 400;
+  if (words_.size() == kMostKept) words_.clear();
+  std::string& words = words_[path];
+  if (!words.empty()) return words;
+  for (; path != 0 && words.size() < kEnoughBytes; path = nodes_[path].parent) {
+    const std::string_view name = names_[nodes_[path].site].substr(0, kEnoughBytes);
+    if (!name.empty() && !is_plumbing(name)) words.append(words.empty() ? "Called from " : " ← ").append(name);
+  }
+  return path != 0 ? words += " ← …" : words;
+}
+
+std::string_view Traces::caller_in(uint32_t path) {
+  for (; path != 0; path = nodes_[path].parent) {
+    if (const std::string_view name = names_[nodes_[path].site]; !name.empty() && !is_plumbing(name)) return name;
+  }
+  return {};
+}
+
+std::string_view Traces::place_in(std::string_view frames) const {
+  std::string_view place;
+  for (ByteReader in(as_bytes(frames.substr(0, kLongestPath))); !in.done();) {
+    if (const auto found = places_.find(in.get_uint32(kMaxSites - 1)); found != places_.end()) place = found->second;
+  }
+  return place;
+}
+
+uint32_t Traces::metric(std::string_view name, std::string_view unit) {
+  return site_for({.name = name, .unit = unit});
+}
+
+/// Past the limits, a path's amounts go to the nearest of its callers that is known.
+uint32_t Traces::child(uint32_t parent, uint32_t site, bool is_of_zones) {
+  if (parent != 0 && nodes_[parent].depth == kDeepest) return parent;
+  const uint32_t key = site << 1U | (is_of_zones ? 1U : 0U);
+  if (parent != 0 && nodes_.size() >= kMostNodes) {
+    const uint32_t known = children_.find(parent, key);
+    return known != 0 ? known : parent;
+  }
+  uint32_t& place = children_(parent, key);
+  if (place == 0) {
+    place = static_cast<uint32_t>(nodes_.size());
+    nodes_.push_back({parent, site, static_cast<uint16_t>(nodes_[parent].depth + 1), is_of_zones});
+  }
+  return place;
+}
+
+const std::vector<uint32_t>& Traces::functions_at(uint32_t site) {
+  std::vector<uint32_t>& functions = functions_[site];
+  if (!functions.empty()) return functions;
+  const Dictionary& dictionary = ledger_.writer.dictionary();
+  const Site& place = dictionary.site(dictionary.label(ledger_.writer.label_of(site)).site);
+  const std::string& module = dictionary.text(place.module);
+  if (module.empty()) return functions = {site};
+  for (const CodeFrame& each : symbols_.stack_at(module, place.address, ledger_.writer)) {
+    functions.push_back(site_for(function_record(each, module)));
+    if (!is_plumbing(each.name))
+      places_[site] = each.line != 0 ? fmt::format("{}:{}", each.file.substr(each.file.rfind('/') + 1), each.line) : "";
+  }
+  return functions;
+}
+
+uint32_t Traces::path_of(std::string_view frames) {
+  if (frames.empty()) return 0;
+  frames = frames.substr(0, kLongestPath);
+  const uint64_t hash = std::hash<std::string_view>()(frames);
+  const auto high = static_cast<uint32_t>(hash >> 32U);
+  const auto low = static_cast<uint32_t>(hash);
+  if (const uint32_t known = known_paths_.find(high, low); known != 0) return known;
+  const auto truncated = [&] { return site_for({.name = "[truncated]"}); };
+  std::vector<uint32_t> functions;
+  for (ByteReader in(as_bytes(frames)); !in.done();) {
+    const uint32_t site = in.get_uint32(kMaxSites - 1);
+    for (const uint32_t function : site != 0 ? functions_at(site) : std::vector{truncated()})
+      functions.push_back(function);
+  }
+  const std::span kept = std::span(functions).last(std::min(functions.size(), kDeepest));
+  if (kept.size() != functions.size()) kept[0] = truncated();
+  uint32_t path = 0;
+  for (const uint32_t function : kept) path = child(path, function, false);
+  if (++paths_learnt_ % kMostKnownPaths == 0) known_paths_ = {};
+  return known_paths_(high, low) = path;
+}
+
+uint32_t Traces::inside(uint32_t parent, LabelId zone) {
+  uint32_t& site = zone_sites_[zone];
+  if (site == 0) {
+    const Dictionary& dictionary = ledger_.writer.dictionary();
+    const Label& label = dictionary.label(zone);
+    const Site& own = dictionary.site(label.site);
+    // A function's shown name may still change, so its site keeps the name that was recorded.
+    const bool is_function = dictionary.is_named_after_function(zone);
+    site = site_for({0, own.line, own.color, dictionary.text(is_function ? own.name : label.name),
+                     dictionary.text(own.function), dictionary.text(own.file),
+                     is_function ? std::string_view(dictionary.text(own.unit)) : std::string_view(),
+                     dictionary.text(own.module), own.address});
+  }
+  return child(parent, site, true);
+}
+
+uint32_t Traces::outside() {
+  if (outside_ == 0) outside_ = child(0, site_for({.name = "(in no zone)"}), true);
+  return outside_;
+}
+
+uint32_t Traces::track_for(uint32_t thread, uint32_t path, uint32_t pool, Nanos time) {
+  const bool has_zones = is_of_zones(path);
+  const uint32_t key = (pool != 0 ? pool - kFirstTrackId + 1 : 0) << 1U | (has_zones ? 1U : 0U);
+  if (const uint32_t known = track_places_.find(thread, key); known != 0) return known;
+  // With very many threads, the totals matter more than which thread they are of.
+  if (const uint32_t shared = track_places_.find(kNowhere, key); shared != 0 && !ledger_.has_spare_tracks()) {
+    ledger_.note_limit(
+        "there are too many tracks, so from thread '{}' on, stacks of waits and allocations are counted "
+        "under an earlier thread",
+        ledger_.writer.thread(thread).name);
+    return shared;
+  }
+  const uint32_t id = ledger_.open({.role = has_zones ? Role::zone_traces : Role::traces,
+                                    .start = time,
+                                    .event = std::string(has_zones ? "" : kTracesEvent),
+                                    .unit = "ns",
+                                    .parent = pool,
+                                    .subject = ledger_.subject(thread)});
+  if (id == 0) return 0;
+  metric(kSamplesMetric, "");  // tables that have traces name it, also where there are none
+  tracks_.push_back({id});
+  const auto place = static_cast<uint32_t>(tracks_.size() - 1);
+  track_places_(kNowhere, key) = place;
+  return track_places_(thread, key) = place;
+}
+
+void Traces::write(uint32_t track, uint32_t path, Nanos time,
+                   std::initializer_list<std::pair<uint32_t, int64_t>> amounts) {
+  if (track == 0 || path == 0) return;
+  TrackWriter& writer = ledger_.writer;
+  const uint32_t id = tracks_[track].id;
+  entered_.clear();
+  uint32_t shared = std::exchange(tracks_[track].path, path);
+  for (uint32_t wanted = path; shared != wanted;) {
+    if (nodes_[shared].depth > nodes_[wanted].depth) {
+      shared = nodes_[shared].parent;
+    } else {
+      entered_.push_back(nodes_[wanted].site);
+      wanted = nodes_[wanted].parent;
+    }
+  }
+  writer.leave(id, nodes_[shared].depth, time);
+  for (size_t place = entered_.size(); place-- != 0;) writer.begin(id, entered_[place], time);
+  for (const auto& [site, amount] : amounts) {
+    if (amount != 0) writer.add(id, make_symbol(EventKind::zone_amount, site), time, amount);
+  }
+}
+
+}  // namespace kymo

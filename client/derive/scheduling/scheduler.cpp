@@ -1,0 +1,243 @@
+#include "client/derive/scheduling/scheduler.hpp"
+
+#include <fmt/core.h>
+
+#include <climits>
+
+#include "client/symbols/native/module.hpp"
+
+namespace kymo {
+
+Scheduler::Task* Scheduler::task_for(const Observation& observation) {
+  // A thread's last switch comes just after its death.
+  constexpr Nanos kAfterlife = 100 * kMillisecond;
+  Task& task = tasks_[observation.thread];
+  const bool has_execed = observation.kind == Observed::named && (observation.code & Observation::kExec) != 0;
+  if (task.died && task.pid == observation.pid && observation.time - *task.died < kAfterlife && !has_execed)
+    return nullptr;
+  if (task.id != 0 && !task.died && task.pid != observation.pid) die(task, observation.time);
+  if (task.id == 0 || task.died) {
+    task = {observation.pid, observation.thread};
+    const auto [owner, is_new] = owners_.try_emplace(task.pid);
+    if (is_new && observation.kind <= Observed::named)
+      owner->second.is_foreign = (observation.code & Observation::kForeign) != 0;
+    owner->second.threads.insert(task.id);
+  }
+  return &task;
+}
+
+uint32_t Scheduler::track_of(uint32_t pid, Nanos time) {
+  Owner& owner = owners_[pid];
+  if (owner.track == 0)
+    owner.track = writer_.open({0, Role::process, 0, pid, Precision::exact, owner.is_foreign, time, owner.name});
+  return owner.track;
+}
+
+uint32_t Scheduler::track_of(Task& task, Nanos time) {
+  if (task.track == 0)
+    task.track =
+        writer_.open({0, Role::schedule, track_of(task.pid, time), task.id, task.precision, false, time, task.name});
+  return task.track;
+}
+
+Scheduler::Core& Scheduler::core_at(uint32_t number, Nanos time, bool needs_track) {
+  // Cores that stay idle get their tracks too, though not in each of very many streams.
+  constexpr size_t kMostTracksForIdleCores = 65536;
+  if (needs_track && opened_cores_ < core_count_ && writer_.tracks_in_capture() < kMostTracksForIdleCores) {
+    const uint32_t first = std::exchange(opened_cores_, core_count_);
+    for (uint32_t other = core_count_; other-- != first;) {
+      if (online_cores_.empty() || online_cores_.contains(other)) core_at(other, time, true);
+    }
+  }
+  Core& core = cores_[number];
+  if (core.site == 0) core.site = writer_.add_site({.line = number + 1, .name = name_of_core(number)});
+  if (core.track == 0 && needs_track)
+    core.track =
+        writer_.open({.role = Role::core, .system_id = number, .start = time, .name = fmt::format("core {}", number)});
+  return core;
+}
+
+std::optional<TrackRecord> Scheduler::record_for(const Observation& observation) {
+  const Task* task = task_for(observation);
+  if (task == nullptr) return std::nullopt;
+  return TrackRecord{.process = track_of(task->pid, observation.time),
+                     .system_id = task->id,
+                     .start = observation.time,
+                     .name = task->name};
+}
+
+void Scheduler::count_running(const Task& task, int change, Nanos time) {
+  if (task.precision == Precision::edges) return;
+  writer_.add(track_of(task.pid, time), make_symbol(EventKind::counter_integer), time,
+              owners_[task.pid].running += change);
+}
+
+void Scheduler::set_state(Task& task, State state, Nanos time, uint32_t core) {
+  constexpr std::string_view kNames[] = {kRunningName, kPreemptedName, kBlockedName, kNewName, kAsleepName};
+  if (state == State::unknown && task.state == State::unknown) return;
+  const bool is_exact = task.precision == Precision::exact;
+  time = task.since = std::max(time, task.since);
+  const uint32_t track = track_of(task, time);
+  writer_.leave(track, 0, time);
+  if (task.state == State::running && is_exact) {
+    writer_.leave(cores_[task.core].track, 0, time);
+    cores_[task.core].task = nullptr;
+  }
+  const int change = (state == State::running ? 1 : 0) - (task.state == State::running ? 1 : 0);
+  if (change != 0 || task.state == State::unknown) count_running(task, change, time);
+  if (task.state == State::unknown) known_.push_back(task.id);
+  task.state = state;
+  if (state == State::unknown) return;
+
+  uint32_t& site = state_sites_[static_cast<size_t>(state)];
+  if (site == 0) site = writer_.add_site({.name = kNames[static_cast<size_t>(state)]});
+  writer_.begin(track, site, time);
+  if (state != State::running) return;
+  Core& place = core_at(core, time, is_exact);
+  writer_.begin(track, place.site, time);
+  if (task.core != kNoCore && task.core != core) writer_.add(track, make_symbol(EventKind::migration), time, task.core);
+  task.core = core;
+  if (!is_exact) return;
+  if (task.site == 0)
+    task.site = writer_.add_site({.line = writer_.place_of(track) + 1, .name = fmt::format("[thread {}]", task.id)});
+  writer_.begin(place.track, task.site, time);
+  place.task = &task;
+}
+
+void Scheduler::switch_in(Task& task, uint32_t core, Nanos time) {
+  if (core == kNoCore || task.precision != Precision::exact || time < task.since ||
+      (task.state == State::running && task.core == core))
+    return;
+  // The switches out of these two are late or lost.
+  if (task.state == State::running) set_state(task, State::preempted, time);
+  if (Task* other = core_at(core, time, true).task) set_state(*other, State::preempted, time);
+  set_state(task, State::running, time, core);
+}
+
+void Scheduler::switch_out(Task& task, const Observation& observation) {
+  const bool is_here = task.state == State::running && task.core == observation.core;
+  if (task.precision == Precision::exact && (is_here || observation.time > task.since))
+    set_state(task, observation.kind == Observed::preempted ? State::preempted : State::blocked, observation.time);
+}
+
+void Scheduler::see(Task& task, const Observation& observation) {
+  if (task.track == 0) task.precision = observation.number != 0 ? Precision::polled : Precision::edges;
+  const bool runs = (observation.code & Observation::kRunning) != 0 && observation.core != kNoCore;
+  const State state = runs ? State::running : State::asleep;
+  if (task.precision != Precision::exact && (task.state != state || (runs && task.core != observation.core)))
+    set_state(task, state, observation.time, observation.core);
+}
+
+void Scheduler::die(Task& task, Nanos time) {
+  set_state(task, State::unknown, time);
+  if (task.track != 0) writer_.close(task.track, time);
+  task.died = time;
+  Owner& owner = owners_[task.pid];
+  owner.threads.erase(task.id);
+  owner.has_lost_main_thread |= task.id == task.pid;
+  if (!owner.threads.empty() || !owner.has_lost_main_thread) return;
+  if (owner.track != 0) {
+    if (has_switches_ || task.precision == Precision::polled) count_running(task, 0, time);
+    writer_.close(owner.track, time);
+  }
+  owners_.erase(task.pid);
+}
+
+void Scheduler::be_born(const Observation& observation) {
+  // With --system, two events tell of the same birth.
+  if (const auto known = tasks_.find(observation.thread); known != tasks_.end()) {
+    if (known->second.pid == observation.pid && std::abs(observation.time - known->second.born) < kMillisecond) return;
+    if (!known->second.died) die(known->second, observation.time);
+    tasks_.erase(known);
+  }
+  Task& task = *task_for(observation);
+  task.born = observation.time;
+  if (const auto parent = tasks_.find(static_cast<uint32_t>(observation.number)); parent != tasks_.end())
+    task.name = parent->second.name;
+  if (const auto parent = owners_.find(static_cast<uint32_t>(observation.number >> 32U)); parent != owners_.end())
+    owners_[task.pid].name = parent->second.name;
+  if (has_switches_) set_state(task, State::fresh, observation.time);
+}
+
+void Scheduler::rename(Task& task, const Observation& observation) {
+  task.name = observation.text;
+  if (task.track != 0) writer_.rename(task.track, task.name);
+  const bool has_execed = (observation.code & Observation::kExec) != 0;
+  Owner& owner = owners_[task.pid];
+  if (task.id == task.pid && (has_execed || owner.name.empty())) {
+    owner.name = task.name;
+    owner.has_just_execed = true;
+    if (owner.track != 0 && has_execed) writer_.rename(owner.track, owner.name);
+  }
+  if (!has_execed) return;
+  owner.has_lost_main_thread = false;
+  for (const uint32_t other : std::set(owner.threads)) {
+    if (other != task.id) die(tasks_[other], observation.time);
+  }
+  if (has_switches_) switch_in(task, observation.core, observation.time);
+}
+
+/// The kernel keeps only the start of a long name, but the program is the first thing that is mapped.
+void Scheduler::name_after_program(const Observation& observation) {
+  const auto found = owners_.find(observation.pid);
+  if (found == owners_.end() || !std::exchange(found->second.has_just_execed, false)) return;
+  Owner& owner = found->second;
+  if (owner.name.size() != kKernelsLongestName || !name_of_module(observation.text).starts_with(owner.name)) return;
+  owner.name = name_of_module(observation.text).substr(0, NAME_MAX);
+  if (owner.track != 0) writer_.rename(owner.track, owner.name);
+}
+
+void Scheduler::take_interrupt(const Observation& observation) {
+  constexpr size_t kDeepest = 4;
+  constexpr size_t kLongestName = 200;
+  Core& core = core_at(observation.core, observation.time, true);
+  if (observation.kind == Observed::interrupt) {
+    if (core.interrupts.size() == kDeepest) core.interrupts.clear();  // ends have been lost
+    core.interrupts.emplace_back(observation.text.substr(0, kLongestName), observation.time);
+    return;
+  }
+  if (core.interrupts.empty()) return;
+  const auto [name, begin] = std::move(core.interrupts.back());
+  core.interrupts.pop_back();
+  const Symbol symbol = make_symbol(EventKind::interrupt);
+  writer_.add(core.track, symbol, observation.time, observation.time - begin, name);
+  if (core.task != nullptr && !owners_[core.task->pid].is_foreign)
+    writer_.add(core.task->track, symbol, observation.time, observation.time - begin, name);
+}
+
+void Scheduler::take(const Observation& observation) {
+  const Observed kind = observation.kind;
+  if (kind == Observed::setup) {
+    has_switches_ = (observation.code & Observation::kSwitches) != 0;
+    core_count_ = std::min(observation.core, kMaxCores);
+    online_cores_ = {observation.addresses.begin(), observation.addresses.end()};
+  }
+  if (kind == Observed::mapping) name_after_program(observation);
+  if ((kind == Observed::interrupt || kind == Observed::interrupt_end) && observation.core != kNoCore)
+    take_interrupt(observation);
+  if (Task* task = kind == Observed::unobserved ? task_for(observation) : nullptr)
+    set_state(*task, State::unknown, observation.time);
+  if (kind < Observed::found || kind > Observed::seen || observation.thread == 0) return;
+  if (kind == Observed::born) return be_born(observation);
+  Task* task = task_for(observation);
+  if (task == nullptr) return;
+  if (kind == Observed::found || kind == Observed::named) rename(*task, observation);
+  if (kind == Observed::died) die(*task, observation.time);
+  if (kind == Observed::seen) see(*task, observation);
+  if (!has_switches_) return;
+  if (kind == Observed::switch_in) switch_in(*task, observation.core, observation.time);
+  if (kind == Observed::preempted || kind == Observed::blocked) switch_out(*task, observation);
+  if (kind != Observed::found || task->state != State::unknown) return;
+  // Of the threads that could run on a core, only one does.
+  const bool runs = (observation.code & Observation::kRunning) != 0 && observation.core != kNoCore;
+  const bool has_core = runs && core_at(observation.core, observation.time, true).task == nullptr;
+  set_state(*task, has_core ? State::running : runs ? State::fresh : State::asleep, observation.time, observation.core);
+}
+
+void Scheduler::forget(Nanos time) {
+  for (const uint32_t id : std::exchange(known_, {})) {
+    if (Task& task = tasks_.at(id); !task.died) set_state(task, State::unknown, time);
+  }
+}
+
+}  // namespace kymo

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "client/derive/track_writer.hpp"
+
+namespace kymo {
+
+/// Follows threads and processes through their observations, and writes who ran where. It takes records that are late,
+/// doubled or missing as best it can.
+class Scheduler {
+ public:
+  explicit Scheduler(TrackWriter& writer) : writer_(writer) {}
+
+  void take(const Observation& observation);
+  /// Nothing is known from that time on.
+  void forget(Nanos time);
+
+  /// The start of a record for another of the thread's tracks. None for a thread that has died.
+  std::optional<TrackRecord> record_for(const Observation& observation);
+
+ private:
+  enum class State : uint8_t { running, preempted, blocked, fresh, asleep, unknown };
+
+  struct Owner {
+    std::string name;
+    uint32_t track = 0;  // tracks are opened when they are first needed
+    bool is_foreign = false;
+    bool has_lost_main_thread = false;
+    bool has_just_execed = false;
+    std::set<uint32_t> threads;
+    int64_t running = 0;
+  };
+  struct Task {
+    uint32_t pid = 0;
+    uint32_t id = 0;
+    std::string name;
+    Nanos born = kStartOfTime;
+    std::optional<Nanos> died;
+    uint32_t track = 0;
+    uint32_t site = 0;  // in the cores' tracks
+    Precision precision = Precision::exact;
+    State state = State::unknown;
+    Nanos since = kStartOfTime;
+    uint32_t core = kNoCore;  // the last that it ran on
+  };
+  struct Core {
+    uint32_t track = 0;
+    uint32_t site = 0;
+    Task* task = nullptr;
+    std::vector<std::pair<std::string, Nanos>> interrupts;
+  };
+
+  /// Null for one that has died.
+  Task* task_for(const Observation& observation);
+  uint32_t track_of(uint32_t pid, Nanos time);
+  uint32_t track_of(Task& task, Nanos time);
+  Core& core_at(uint32_t number, Nanos time, bool needs_track);
+
+  void be_born(const Observation& observation);
+  void rename(Task& task, const Observation& observation);
+  void name_after_program(const Observation& observation);
+  void die(Task& task, Nanos time);
+  void switch_in(Task& task, uint32_t core, Nanos time);
+  void switch_out(Task& task, const Observation& observation);
+  void see(Task& task, const Observation& observation);
+  void set_state(Task& task, State state, Nanos time, uint32_t core = kNoCore);
+  void count_running(const Task& task, int change, Nanos time);
+  void take_interrupt(const Observation& observation);
+
+  TrackWriter& writer_;
+  bool has_switches_ = false;
+  uint32_t core_count_ = 0;
+  std::set<uint64_t> online_cores_;  // empty if all are
+  uint32_t opened_cores_ = 0;
+  std::array<uint32_t, static_cast<size_t>(State::unknown)> state_sites_{};
+  std::unordered_map<uint32_t, Owner> owners_;  // by pid
+  std::unordered_map<uint32_t, Task> tasks_;    // by thread id
+  std::vector<uint32_t> known_;                 // the ids of tasks that have had a state since all was forgotten
+  std::map<uint32_t, Core> cores_;
+};
+
+}  // namespace kymo

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+
+#include "client/derive/step.hpp"
+
+namespace kymo {
+
+/// Merges threads' steps by time. Blocks come thread by thread, so steps are held until the stream says that it is
+/// complete up to their time, or until there are too many.
+class Sequencer {
+ public:
+  /// Returns false to have the step again after kClockSlack, and then without patience.
+  using Take = std::function<bool(const Step&, Patience)>;
+
+  void add(Step step);
+  /// Gives those before that time.
+  void release(Nanos until, const Take& take) { release(until, 0, take); }
+  [[nodiscard]] bool is_full() const;
+  /// Gives the oldest, and returns the time of the last of them.
+  Nanos make_room(const Take& take);
+
+ private:
+  struct Queue {
+    std::deque<Step> steps;
+    std::optional<Nanos> put_off_to;
+
+    [[nodiscard]] Nanos turn() const { return put_off_to.value_or(steps.front().time); }
+  };
+
+  void release(Nanos until, size_t bytes_to_keep, const Take& take);
+
+  std::map<uint32_t, Queue> queues_;  // by thread; none is empty
+  Queue* last_queue_ = nullptr;
+  size_t bytes_ = 0;
+  Nanos last_time_ = kStartOfTime;
+};
+
+}  // namespace kymo

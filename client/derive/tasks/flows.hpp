@@ -1,0 +1,43 @@
+#pragma once
+
+#include <queue>
+
+#include "client/derive/correlation_context.hpp"
+
+namespace kymo {
+
+/// Links the steps of flows, which may be in any of a capture's streams.
+class Flows {
+ public:
+  /// `context` is the place of its thread or task.
+  void add(const Step& step, NameId name, uint32_t context);
+  [[nodiscard]] bool has_steps() const { return !steps_.empty(); }
+  /// Takes those before that time, and any more that there is no room for. The ledger may be any open stream's.
+  void release(Nanos until, Ledger& ledger);
+
+  bool is_partial = false;
+
+ private:
+  struct Mark {
+    Nanos turn = 0;
+    uint64_t serial = 0;
+    Nanos time = 0;
+    NamedId key;
+    uint32_t context = 0;
+    Phase phase = Phase::begin;
+
+    bool operator<(const Mark& other) const { return std::pair(turn, serial) > std::pair(other.turn, other.serial); }
+  };
+  struct Source {
+    uint32_t context = 0;
+    Nanos time = 0;
+  };
+
+  void take(Mark mark, Ledger& ledger);
+
+  std::priority_queue<Mark> steps_;
+  uint64_t serial_ = 0;
+  std::unordered_map<NamedId, Source, NamedId::Hash> open_;
+};
+
+}  // namespace kymo

@@ -1,0 +1,43 @@
+// Pairs spans' begins and ends, and writes each span as a zone with its id as a number.
+#pragma once
+
+#include <map>
+
+#include "client/derive/overlap_rows.hpp"
+
+namespace kymo {
+
+/// A span usually gets a row when it begins. When all rows of its name are taken, it waits in a table and is written
+/// when it ends, so it is still counted with its whole length.
+class Spans {
+ public:
+  explicit Spans(Ledger& ledger) : ledger_(ledger) {}
+
+  bool take(const Step& step, Patience patience);
+  /// Writes the spans that have no row and are still open.
+  void end(Nanos time);
+
+ private:
+  struct Rows {
+    Lanes lanes;
+    std::multimap<Nanos, uint32_t> late;  // the tracks of spans that were written at their ends, by the last such end
+    uint32_t overflow = 0;                // the track with kOverflowUnit
+  };
+  struct Waiting {
+    Nanos time = 0;  // of its begin
+    uint32_t site = 0;
+  };
+
+  void begin(const NamedId& key, const Step& step);
+  /// `how` is `end`, or `cut` for a span that stays unfinished.
+  void write_late(const NamedId& key, const Waiting& span, EventKind how, Nanos time);
+  /// A row that has been free since `begin`, and is then taken until `end`; or 0.
+  uint32_t late_row(NameId name, Nanos begin, Nanos end);
+
+  Ledger& ledger_;
+  std::unordered_map<NameId, Rows> rows_;
+  std::unordered_map<NamedId, uint32_t, NamedId::Hash> open_;  // their lanes
+  std::unordered_map<NamedId, Waiting, NamedId::Hash> waiting_;
+};
+
+}  // namespace kymo

@@ -1,0 +1,243 @@
+#include "client/derive/tasks/tasks.hpp"
+
+#include "client/derive/shedding.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr Symbol kEnd = make_symbol(EventKind::end);
+constexpr size_t kDeepest = 4096;
+constexpr size_t kMostEvicted = size_t{1} << 21U;
+
+}  // namespace
+
+Tasks::Task* Tasks::task_on(uint32_t thread) const {
+  const auto found = carriers_.find(thread);
+  return found != carriers_.end() ? found->second.task : nullptr;
+}
+
+uint32_t Tasks::context_of(uint32_t thread) const {
+  const Task* task = task_on(thread);
+  return task != nullptr ? task->lane.place : thread;
+}
+
+uint32_t Tasks::path_in(uint32_t thread) {
+  Task* task = task_on(thread);
+  if (task == nullptr) return traces_.outside();
+  uint32_t path = 0;
+  for (OpenZone& zone : std::span(task->stack).first(std::min(task->stack.size(), Traces::kDeepest)))
+    path = zone.path != 0 ? zone.path : zone.path = traces_.inside(path, zone.label);
+  return path;
+}
+
+std::optional<Tasks::Task> Tasks::create(const Step& step) {
+  const NameId name = ledger_.name_of(step);
+  Lanes& lanes = names_[name].lanes;
+  std::optional<uint32_t> number = lanes.claim(ledger_, Role::task, step);
+  if (!number && evict(names_[name], step.time)) number = lanes.claim(ledger_, Role::task, step);
+  if (!number) return std::nullopt;
+  Task task{name, site_of(step.symbol), *number, lanes[*number]};
+  task.stack.push_back({0, step.label});
+  ledger_.writer.begin(task.lane.track, task.site, step.time);
+  ledger_.writer.add(task.lane.track, make_symbol(EventKind::zone_number), step.time, step.number);
+  return task;
+}
+
+bool Tasks::evict(Namesakes& namesakes, Nanos time) {
+  const auto id = std::ranges::find_if(namesakes.by_last_run,
+                                       [&](uint64_t each) { return tasks_.at(each).state != State::running; });
+  if (id == namesakes.by_last_run.end()) return false;
+  const Task task = std::move(tasks_.extract(*id).mapped());
+  ledger_.note_limit(
+      "more tasks named '{}' exist at once than have rows (16,384); is a destroy missing? Those that "
+      "have not run for longest give up their rows: their open zones are unfinished, and their time "
+      "until they next run is left out",
+      ledger_.text(task.name));
+  ledger_.is_partial = true;
+  for (const uint32_t track : {task.lane.track, task.lane.states})
+    ledger_.writer.add(track, make_symbol(EventKind::cut), time);
+  namesakes.lanes.give_back(task.number);
+  if (evicted_.size() == kMostEvicted) shed_oldest(evicted_, [](uint64_t, const Evicted&) {});
+  evicted_[*id] = {time};
+  namesakes.by_last_run.erase(id);
+  return true;
+}
+
+Tasks::Task* Tasks::add(const Step& step) {
+  std::optional<Task> created = create(step);
+  if (!created) return nullptr;
+  Task& task = tasks_.emplace(step.key(), std::move(*created)).first->second;
+  std::list<uint64_t>& order = names_[task.name].by_last_run;
+  task.order = order.insert(order.end(), step.key());
+  task.has_returned = evicted_.erase(step.key()) != 0;
+  if (task.has_returned) {
+    if (returned_site_ == 0) returned_site_ = ledger_.writer.add_site({.name = kReturnedName});
+    ledger_.writer.begin(task.lane.states, returned_site_, step.time);
+    ledger_.writer.leave(task.lane.states, 0, step.time);
+  }
+  return &task;
+}
+
+void Tasks::destroy(Task& task, const Step& step) {
+  if (task.stack.size() > 1) ledger_.suspect(Problem::begin_without_end, step);
+  ledger_.writer.leave(task.lane.track, 1, step.time);
+  ledger_.writer.add(task.lane.track, task.has_returned ? make_symbol(EventKind::cut) : kEnd, step.time);
+  ledger_.writer.leave(task.lane.states, 0, step.time);
+  names_[task.name].lanes.give_back(task.number);
+}
+
+void Tasks::set_state(Task& task, State state, Nanos time) {
+  constexpr std::string_view kNames[] = {kRunningName, kReadyName, kWaitingName};
+  const uint32_t line = state == State::running ? task.thread + 1 : 0;
+  uint32_t& site = state_sites_[{state, line}];
+  if (site == 0) site = ledger_.writer.add_site({.line = line, .name = kNames[static_cast<size_t>(state)]});
+  ledger_.writer.leave(task.lane.states, 0, time);
+  ledger_.writer.begin(task.lane.states, site, time);
+  if (std::exchange(task.state, state) != State::waiting || state != State::ready) task.since = time;
+}
+
+void Tasks::leave(Carrier& carrier, Nanos time) {
+  Task* task = std::exchange(carrier.task, nullptr);
+  if (task == nullptr) return;
+  if (carrier.track != 0) ledger_.writer.leave(carrier.track, 0, time);
+  if (!carrier.double_of)
+    return set_state(*task, std::exchange(task->is_ready_again, false) ? State::ready : State::waiting, time);
+  task->stack.resize(1);
+  destroy(*task, {time});
+  carrier.double_of.reset();
+}
+
+void Tasks::enter(Task& task, const Step& step) {
+  TrackWriter& writer = ledger_.writer;
+  Carrier& carrier = carriers_[step.thread];
+  if (carrier.track == 0)
+    carrier.track = ledger_.open({.role = Role::carrier, .start = step.time, .subject = ledger_.subject(step.thread)});
+  if (carrier.track != 0) writer.begin(carrier.track, task.site, step.time);
+  carrier.task = &task;
+  task.thread = step.thread;
+  if (std::optional<Link> link = std::exchange(task.waking, std::nullopt)) {
+    link->to_time = step.time;
+    link->wait = std::max<Nanos>(step.time - task.since, 0);
+    ledger_.link(*link);
+  }
+  set_state(task, State::running, step.time);
+  if (step.fields[2] >= kMaxCores) return;
+  const auto core = static_cast<uint32_t>(step.fields[2]);
+  uint32_t& site = core_sites_[core];
+  if (site == 0) {
+    site = writer.add_site({.line = core + 1, .name = name_of_core(core)});
+    ledger_.open({.role = Role::first_task, .system_id = core, .start = step.time});
+  }
+  writer.begin(task.lane.states, site, step.time);
+}
+
+void Tasks::enter_unknown(const Step& step) {
+  constexpr std::string_view kName = "(unknown task)";
+  if (unknown_site_ == 0) unknown_site_ = ledger_.writer.add_site({.name = kName});
+  Step entry{step.time, make_symbol(EventKind::task, unknown_site_),
+             ledger_.writer.dictionary().with_name(kNoLabel, kName), step.thread};
+  entry.fields[2] = kMaxCores;
+  std::optional<Task>& unknown = carriers_[step.thread].double_of;
+  unknown = create(entry);
+  if (unknown) enter(*unknown, entry);
+}
+
+void Tasks::make_ready(Task& task, const Step& step) {
+  if (task.state == State::running) task.is_ready_again = true;
+  if (task.state != State::waiting) return;
+  if (task.entries != 0)
+    task.waking = {.kind = Link::Kind::wake,
+                   .from = context_of(step.thread),
+                   .from_time = step.time,
+                   .to = task.lane.place,
+                   .name = ledger_.text(task.name)};
+  set_state(task, State::ready, step.time);
+}
+
+bool Tasks::take(const Step& step, Patience patience) {
+  const Phase phase = step.phase();
+  if (phase == Phase::step) forget(step.thread, step.time, false);
+  if (phase == Phase::step || phase > Phase::ready) return true;
+  const auto found = tasks_.find(step.key());
+  const auto entries = static_cast<uint32_t>(step.fields[1]);
+  const bool is_known = found != tasks_.end();
+  if (!is_known && phase == Phase::end && evicted_.erase(step.key()) != 0) return true;
+  const bool runs = is_known && found->second.state == State::running;
+  const bool is_early =
+      phase == Phase::end ? runs || !is_known : !is_known || runs || entries != found->second.entries + 1;
+  if (phase != Phase::ready && is_early && patience == Patience::some) return false;
+  if (phase == Phase::begin && !(runs && found->second.thread == step.thread)) forget(step.thread, step.time, false);
+
+  Task* const known = is_known ? &found->second : phase != Phase::end ? add(step) : nullptr;
+  if (known == nullptr) return true;
+  Task& task = *known;
+  std::list<uint64_t>& order = names_[task.name].by_last_run;
+  order.splice(order.end(), order, task.order);
+  if (phase == Phase::ready) {
+    make_ready(task, step);
+  } else if (phase == Phase::end) {
+    if (runs) forget(task.thread, step.time, false);
+    destroy(task, step);
+    order.erase(task.order);
+    tasks_.erase(found);
+  } else if (!runs) {
+    enter(task, step);
+    task.entries = entries;
+  } else {
+    ledger_.suspect(Problem::task_entered_twice, step);
+    task.entries = entries;
+    // Two threads' zones would not nest, so this one's get a row of their own.
+    std::optional<Task>& other = carriers_[step.thread].double_of;
+    if (task.thread != step.thread) other = create(step);
+    if (other) enter(*other, step);
+  }
+  return true;
+}
+
+void Tasks::forget(uint32_t thread, Nanos time, bool has_ended) {
+  const auto found = carriers_.find(thread);
+  if (found == carriers_.end()) return;
+  leave(found->second, time);
+  if (!has_ended) return;
+  if (found->second.track != 0) ledger_.close(found->second.track, time);
+  carriers_.erase(found);
+}
+
+void Tasks::end_zone(Task& task, const Step& step) {
+  if (task.skipped_depth != 0) {
+    --task.skipped_depth;
+    return;
+  }
+  const Symbol end = step.symbol & ~Symbol{kInTask};
+  size_t depth = task.stack.size() - 1;
+  // KYMO_END reaches past no scope.
+  while (depth != 0 && task.stack[depth].end != end) depth = end != kEnd ? depth - 1 : 0;
+  if (depth == 0) return ledger_.suspect(Problem::end_without_begin, step);
+  if (depth + 1 != task.stack.size()) ledger_.suspect(Problem::begin_without_end, step);
+  task.stack.resize(depth);
+  ledger_.writer.leave(task.lane.track, static_cast<uint32_t>(depth), step.time);
+}
+
+void Tasks::take_inside(const Step& step) {
+  const EventKind kind = step.kind();
+  if (task_on(step.thread) == nullptr && kind != EventKind::end) enter_unknown(step);
+  Task* task = task_on(step.thread);
+  if (task == nullptr) return;
+  if (kind == EventKind::end) return end_zone(*task, step);
+  if (kind == EventKind::begin || kind == EventKind::begin_named) {
+    if (task->stack.size() == kDeepest) {
+      if (task->skipped_depth++ == 0) ledger_.repair(Problem::too_deep, step);
+      return;
+    }
+    const bool is_scope = (step.symbol & kOfScope) != 0;
+    task->stack.push_back({is_scope ? make_symbol(EventKind::end, site_of(step.symbol)) | kOfScope : kEnd, step.label});
+  }
+  std::array<uint8_t, 2 * kMaxVarintBytes> sizes{};
+  ByteWriter out(sizes);
+  for (size_t field = 0; kind == EventKind::allocate && field < 2; ++field) out.put_uint(step.fields[field]);
+  ledger_.writer.add(task->lane.track, make_symbol(kind, site_of(step.symbol)), step.time,
+                     kind == EventKind::allocate ? 0 : step.number,
+                     kind == EventKind::allocate ? as_text(out.written()) : step.words());
+}
+
+}  // namespace kymo

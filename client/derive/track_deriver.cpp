@@ -1,0 +1,201 @@
+#include "client/derive/track_deriver.hpp"
+
+#include <unordered_set>
+
+#include "client/derive/correlator.hpp"
+#include "client/derive/samples/sample_tracks.hpp"
+#include "client/derive/scheduling/charts.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr size_t kLongestTaskName = 255;
+
+}  // namespace
+
+struct Weaver::Shared {
+  SymbolTable symbols;
+  Flows flows;
+  std::unique_ptr<BlockWriter> scratch;  // it is large, and a whole file needs none
+  std::vector<uint8_t> contents;
+  std::array<uint64_t, kMaxSampleDepth> addresses{};
+};
+
+/// All that is derived from one stream.
+class Weaver::Loom {
+ public:
+  Loom(Indexer& indexer, uint32_t stream, Shared& shared)
+      : shared_(shared), writer_(indexer, stream, *shared.scratch) {}
+
+  bool take_observations(Bytes body) {
+    ByteReader head(body);
+    const uint64_t sequence = head.get_uint();
+    const Nanos until = head.get_time();
+    if (!head.ok() || !unpack(head.rest(), kMaxStreamChunkBytes, shared_.contents)) return false;
+    writer_.earn(body.size());
+    if (sequence != 0 && std::exchange(sequence_, sequence) + 1 != sequence) forget(until_);
+    ByteReader in(shared_.contents);
+    for (Nanos time = 0; !in.done();) {
+      Observation observation = Observation::read(in, time, shared_.addresses);
+      time = observation.time;
+      if (observation.text.size() > kMaxTextBytes) writer_.count(Problem::long_name);
+      // The kernel's names have 15 bytes, and each child copies its parent's.
+      const bool is_name = observation.kind == Observed::found || observation.kind == Observed::named;
+      observation.text = observation.text.substr(0, is_name ? kLongestTaskName : kMaxTextBytes);
+      if (in.ok() && has_room_for(observation)) take(observation);
+    }
+    until_ = std::max(until_, until);
+    samples_.catch_up(until_);
+    flush();
+    return in.ok();
+  }
+
+  void name_sites(Bytes body) {
+    writer_.earn(body.size());
+    for (ByteReader in(body); !in.done();) {
+      SiteRecord site = SiteRecord::read(in);
+      if (in.ok()) correlator.take_site(site);
+      if (!in.ok() || site.module.empty() || site.id == 0 || site.module.size() > kMaxTextBytes ||
+          site.unit == kFrameUnit)
+        continue;
+      const std::vector<CodeFrame> frames = shared_.symbols.frames_at(std::string(site.module), site.address, writer_);
+      if (frames.empty()) continue;
+      const CodeFrame& frame = frames[0];
+      site.name = frame.name;
+      site.function = frame.signature;
+      site.file = frame.own_line != 0 ? frame.own_file : frame.file;
+      site.line = frame.own_line != 0 ? frame.own_line : frame.line;
+      writer_.add_site(site);
+    }
+    flush();
+  }
+
+  void forget(Nanos time) {
+    samples_.forget(time);
+    scheduler_.forget(time);
+    flush();
+  }
+
+  /// A server that has nothing to observe sends only its progress.
+  void catch_up(Nanos time) {
+    until_ = std::max(until_, time);
+    correlator.catch_up(time);
+  }
+
+  void flush() {
+    if (lost_ != 0) writer_.remark({.lost_records = std::exchange(lost_, 0)});
+    shared_.symbols.flush(writer_);
+    writer_.flush();
+  }
+
+  [[nodiscard]] bool is_of_server() const { return writer_.stream().pid != 0; }
+
+ private:
+  /// Once the capture has all its tracks, only the threads that were active shortly before are still followed.
+  bool has_room_for(const Observation& observation) {
+    const size_t tracks = writer_.tracks_in_capture();
+    if (tracks < size_t{kMaxTracks} / 2 || observation.thread == 0) return true;
+    if (tracks < kMaxTracks) followed_.insert(observation.thread);
+    if (!followed_.contains(observation.thread)) {
+      writer_.count(Problem::too_many_tracks);
+      return false;
+    }
+    if (observation.kind == Observed::died) followed_.erase(observation.thread);
+    return true;
+  }
+
+  void take(const Observation& observation) {
+    if (observation.kind == Observed::note)
+      writer_.remark({std::string(observation.text), (observation.code & Observation::kWarning) != 0});
+    if (observation.kind == Observed::lost)
+      lost_ += static_cast<uint64_t>(std::clamp<int64_t>(observation.number, 0, kMaxAmount));
+    if (observation.kind == Observed::value) charts_.take(observation);
+    samples_.take(observation);
+    scheduler_.take(observation);
+  }
+
+  Shared& shared_;
+  TrackWriter writer_;
+  Scheduler scheduler_{writer_};
+  SampleTracks samples_{writer_, scheduler_, shared_.symbols};
+  Charts charts_{writer_};
+  uint64_t sequence_ = 0;
+  Nanos until_ = kStartOfTime;
+  uint64_t lost_ = 0;
+  std::unordered_set<uint32_t> followed_;
+
+ public:
+  Correlator correlator{writer_, shared_.symbols, shared_.flows};
+};
+
+Weaver::Weaver(SymbolPlaces places) : shared_(new Shared{SymbolTable(std::move(places))}) {}
+
+Weaver::~Weaver() = default;
+
+void Weaver::learn(Bytes symbols) {
+  shared_->symbols.learn(symbols);
+}
+
+Weaver::Loom& Weaver::loom_for(Indexer& indexer, uint32_t stream) {
+  std::unique_ptr<Loom>& loom = looms_[stream];
+  if (shared_->scratch == nullptr) shared_->scratch = std::make_unique<BlockWriter>();
+  if (loom == nullptr) loom = std::make_unique<Loom>(indexer, stream, *shared_);
+  return *loom;
+}
+
+bool Weaver::take(Indexer& indexer, const Chunk& chunk) {
+  using enum ChunkKind;
+  const ChunkKind kind = chunk.header.kind;
+  const bool tells_of_loss =
+      kind == gap || kind == lost ||
+      (kind == place && ByteReader(chunk.body).get_uint() != 0 && indexer.streams()[chunk.header.stream].events == 0);
+  const bool may_start =
+      kind == observations || kind == sites || kind == progress || kind == last_values || tells_of_loss;
+  if (!may_start && (kind != block || !looms_.contains(chunk.header.stream))) return true;
+  Loom& loom = loom_for(indexer, chunk.header.stream);
+  if (kind == observations) return loom.take_observations(chunk.body);
+  if (kind == sites) loom.name_sites(chunk.body);
+  if (kind == last_values) loom.correlator.take_last_values(chunk.body);
+  if (tells_of_loss) loom.correlator.note_loss();
+  if (kind == progress) loom.catch_up(ByteReader(chunk.body).get_time());
+  if (kind == progress || loom.correlator.make_room()) link_flows(loom);
+  return true;
+}
+
+bool Weaver::wants(const Block& block) const {
+  return Correlator::wants(block);
+}
+
+void Weaver::take_block(Indexer& indexer, uint32_t place, const Block& block, const std::vector<OpenZone>& stack) {
+  loom_for(indexer, indexer.thread(place).stream).correlator.take_block(place, block, stack);
+}
+
+/// A flow may go from any stream to any other, so it waits for the slowest, though not for one that has fallen silent.
+void Weaver::link_flows(Loom& open) {
+  constexpr Nanos kPatience = 3 * kSecond;
+  if (shared_->flows.has_steps()) {
+    Nanos least = kEndOfTime;
+    Nanos most = kStartOfTime;
+    for (const auto& [stream, loom] : looms_) {
+      if (!loom->is_of_server()) continue;
+      least = std::min(least, loom->correlator.time());
+      most = std::max(most, loom->correlator.time());
+    }
+    shared_->flows.release(std::max(least, most - kPatience), open.correlator.ledger);
+  }
+  open.flush();
+}
+
+void Weaver::end(Indexer& /*indexer*/, uint32_t stream, Nanos time) {
+  const auto entry = looms_.extract(stream);
+  if (entry.empty()) return;
+  entry.mapped()->correlator.end(time);
+  link_flows(*entry.mapped());
+  entry.mapped()->forget(time);
+}
+
+bool Weaver::has_found_symbols() const {
+  return shared_->symbols.has_found_any();
+}
+
+}  // namespace kymo

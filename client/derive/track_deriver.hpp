@@ -1,0 +1,45 @@
+#pragma once
+
+#include "client/capture/index/indexer.hpp"
+#include "client/capture/storage/open.hpp"
+#include "client/symbols/native/module.hpp"
+
+namespace kymo {
+
+/// Derives tracks from streams' observations and from their events that span threads, and names the functions that a
+/// server knows only by address.
+class Weaver final : public Deriver {
+ public:
+  explicit Weaver(SymbolPlaces places = {});
+  ~Weaver() override;
+
+  void learn(Bytes symbols) override;
+  bool take(Indexer& indexer, const Chunk& chunk) override;
+  [[nodiscard]] bool wants(const Block& block) const override;
+  void take_block(Indexer& indexer, uint32_t place, const Block& block, const std::vector<OpenZone>& stack) override;
+  void end(Indexer& indexer, uint32_t stream, Nanos time) override;
+  [[nodiscard]] bool has_found_symbols() const;
+
+ private:
+  struct Shared;
+  class Loom;
+
+  Loom& loom_for(Indexer& indexer, uint32_t stream);
+  void link_flows(Loom& open);
+
+  std::unique_ptr<Shared> shared_;
+  std::map<uint32_t, std::unique_ptr<Loom>> looms_;  // by stream
+};
+
+/// Opens a capture with all its tracks. With `folders`, it is indexed again with the symbols that are in those.
+Result<std::shared_ptr<Capture>> open_with_symbols(const std::string& path, const std::vector<std::string>& folders,
+                                                   const OnProgress& on_progress = {});
+/// The same for one that is open, and no longer live. It fails if that names nothing more.
+Result<std::shared_ptr<Capture>> load_symbols(const File& file, const std::vector<std::string>& folders,
+                                              const OnProgress& on_progress);
+/// That each is a folder.
+Status check_symbol_folders(const std::vector<std::string>& folders);
+Result<std::shared_ptr<Capture>> open_with_symbols(const File& file, const std::vector<std::string>& folders,
+                                                   const OnProgress& on_progress);
+
+}  // namespace kymo

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "client/capture/index/indexer.hpp"
+#include "common/format/block_writer.hpp"
+
+namespace kymo {
+
+class Worker;
+
+/// Writes one stream's derived sites and tracks, as chunks for the indexer.
+class TrackWriter {
+ public:
+  /// Streams take turns with the `scratch`. With a `worker`, that does the indexing, and others must wait for it before
+  /// they use the indexer.
+  TrackWriter(Indexer& indexer, uint32_t stream, BlockWriter& scratch, Worker* worker = nullptr)
+      : indexer_(indexer), stream_(stream), scratch_(scratch), worker_(worker) {}
+
+  /// Returns its id. One with an id of its own takes the place of the stream's site.
+  uint32_t add_site(SiteRecord site);
+  /// So many bytes of observations have come. Each pays for some bytes of new sites, since one byte can be an address
+  /// in a module with a long name.
+  void earn(size_t bytes);
+  [[nodiscard]] bool has_room_for_sites() const { return next_site_ != kMaxSiteId && site_credit_ > 0; }
+  [[nodiscard]] size_t tracks_in_capture() const { return settled().count_tracks(); }
+  void count(Problem problem) { settled().count(problem); }
+  [[nodiscard]] Dictionary& dictionary() const { return indexer_.dictionary(); }
+  [[nodiscard]] const Stream& stream() const { return settled().streams()[stream_]; }
+  [[nodiscard]] const Thread& thread(uint32_t place) const { return settled().thread(place); }
+  [[nodiscard]] LabelId label_of(uint32_t site) const { return dictionary().label_of(stream_, site); }
+  [[nodiscard]] LabelId label_of(const StackRecord& record) const { return dictionary().label_of(stream_, record); }
+
+  /// Returns its id; the record's own is ignored.
+  uint32_t open(TrackRecord record);
+  /// For an importer: the same for a thread, whose id is the record's own.
+  void open_thread(TrackRecord record);
+  void rename(uint32_t track, std::string_view name);
+  [[nodiscard]] uint32_t place_of(uint32_t track) const { return settled().thread_for(stream_, track); }
+
+  /// A time before the track's last counts as that.
+  void add(uint32_t track, Symbol symbol, Nanos time, int64_t number = 0, std::string_view text = {});
+  void begin(uint32_t track, uint32_t site, Nanos time) { add(track, make_symbol(EventKind::begin, site), time); }
+  /// For a derived track with no open zone: goes on at `time` with a zone that has been open since `begin`, whatever
+  /// else the track has had since then. The index gives the zone its whole length, but time only from `time` on.
+  void begin_in_past(uint32_t track, uint32_t site, Nanos begin, Nanos time);
+  /// Ends the open zones that are deeper than that.
+  void leave(uint32_t track, uint32_t depth, Nanos time);
+  /// Ends all its zones. It can then no longer be used.
+  void close(uint32_t track, Nanos time);
+  void count_samples(uint32_t track, int64_t samples) {
+    at(track).next.program_events += static_cast<uint32_t>(samples);
+  }
+  /// Makes sure that so many events will go into one block. Returns true if they will be its first.
+  bool make_room(uint32_t track, size_t events);
+
+  void remark(const Remark& remark);
+  /// Appends a chunk with that body.
+  void write(ChunkKind kind, const std::function<void(Buffer&)>& write_body);
+  void flush();
+
+ private:
+  struct Event {
+    Symbol symbol;
+    uint32_t text_size;
+    Nanos time;
+    int64_t number;
+  };
+  struct Track {
+    TrackRecord record;
+    BlockHeader next;
+    uint32_t depth = 0;
+    size_t payload_bytes = 0;
+    std::vector<Event> events;
+    std::string texts;               // theirs, one after the other
+    std::vector<StackRecord> stack;  // before those events: of a thread, or from `begin_in_past`
+  };
+
+  Track& at(uint32_t track) {
+    if (last_ == nullptr || last_->next.thread != track) last_ = &tracks_.at(track);
+    return *last_;
+  }
+  [[nodiscard]] Indexer& settled() const;
+  void append(ChunkKind kind, bool is_derived, MutableBytes chunk);
+  void flush_sites();
+  static bool write_checkpoint(Track& track, Buffer& out);
+  void flush(Track& track, uint32_t flags = 0);
+
+  Indexer& indexer_;
+  uint32_t stream_;
+  BlockWriter& scratch_;
+  Worker* worker_;
+  Buffer sites_;
+  uint32_t next_site_ = kMaxSites;
+  int64_t site_credit_ = 0;
+  uint32_t next_track_ = kFirstTrackId;
+  std::unordered_map<uint32_t, Track> tracks_;
+  Track* last_ = nullptr;
+  std::vector<uint32_t> waiting_;  // tracks that have had events
+};
+
+}  // namespace kymo

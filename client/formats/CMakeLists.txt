@@ -1,0 +1,26 @@
+kymo_layer(formats
+  SOURCES
+    export.cpp open.cpp unsupported_formats.cpp
+    btf/reader.cpp btf/writer.cpp
+    builder/assembler.cpp builder/begin_order.cpp builder/builder.cpp builder/catalog.cpp builder/import_streams.cpp
+    builder/nesting.cpp builder/open_flows.cpp builder/pairing.cpp builder/sorter.cpp builder/spill_file.cpp
+    builder/weights.cpp
+    counted_stacks/reader.cpp
+    csv/field.cpp csv/reader.cpp csv/rows.cpp csv/table_writer.cpp csv/writer.cpp
+    folded/reader.cpp folded/writer.cpp
+    html/markup.cpp html/writer.cpp
+    kymo/block_cutter.cpp kymo/cut_edges.cpp kymo/flow_joins.cpp kymo/live_memory.cpp kymo/track_copier.cpp
+    kymo/track_output.cpp kymo/writer.cpp
+    mdf/writer.cpp
+    perf_script/functions.cpp perf_script/reader.cpp
+    pprof/reader.cpp pprof/writer.cpp
+    streams/decimal.cpp streams/escapes.cpp streams/input.cpp streams/local_numbers.cpp streams/output.cpp
+    text/writer.cpp
+    trace_event/frame_tree.cpp trace_event/json.cpp trace_event/json_samples.cpp trace_event/reader.cpp
+    trace_event/trace_event.cpp trace_event/v8_profile.cpp trace_event/writer.cpp
+    walk/event_walk.cpp walk/paths.cpp walk/track_reader.cpp
+    xml/writer.cpp
+  USES kymo_analysis kymo_derive
+  PRIVATE third_party::zlib third_party::zstd)
+target_compile_definitions(kymo_formats PRIVATE KYMO_VERSION="${PROJECT_VERSION}")
+add_subdirectory(html)

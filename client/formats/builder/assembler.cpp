@@ -1,0 +1,206 @@
+#include "client/formats/builder/assembler.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr const char* kTooManyRows =
+    "a span, counter or sample past the limit of 131,072 rows in a process was skipped";
+
+/// The limit on names must not hold these back.
+uint32_t add_own_name(Catalog& catalog, std::string_view text) {
+  catalog.names.push_back({.text = text});
+  return static_cast<uint32_t>(catalog.names.size() - 1);
+}
+
+}  // namespace
+
+Assembler::Assembler(Stage& stage, const Tape& end_texts)
+    : stage_(stage),
+      catalog_(stage.catalog),
+      end_texts_(end_texts, 4 << 10U),
+      point_tracks_(catalog_.processes.size()),
+      samples_(catalog_.sample_tracks.size()),
+      samples_name_(add_own_name(catalog_, kSamplesMetric)),
+      weight_name_(add_own_name(catalog_, kWeightMetric)) {
+  for (Catalog::Event& event : catalog_.events) {
+    std::sort(event.distances.begin(), event.distances.end());
+    usual_lengths_.push_back(event.distances.empty() ? kMillisecond : event.distances[event.distances.size() / 2]);
+  }
+}
+
+void Assembler::take(const ImportEvent& item, std::string_view text) {
+  constexpr size_t kMostWaitingBytes = size_t{24} << 20U;
+  if ((waiting_bytes_ += sizeof item + 2 * text.size()) > kMostWaitingBytes) {
+    stage_.flush();
+    waiting_bytes_ = 0;
+  }
+  switch (item.kind) {
+    case ImportEvent::Kind::zone: return add_zone(item, text);
+    case ImportEvent::Kind::span: return add_span(item, text);
+    case ImportEvent::Kind::flow: return add_flow(item);
+    case ImportEvent::Kind::integer: return add_point(item, EventKind::counter_integer);
+    case ImportEvent::Kind::real: return add_point(item, EventKind::counter_real);
+    case ImportEvent::Kind::frame: return add_point(item, EventKind::frame);
+    case ImportEvent::Kind::state: return add_state(item);
+    case ImportEvent::Kind::sample: return add_sample(item, text);
+    default: return add_message(item, text);
+  }
+}
+
+Assembler::NameInProcess Assembler::name_in_process(const ImportEvent& item) const {
+  return {catalog_.threads[item.thread].process, catalog_.names[item.name].plain};
+}
+
+std::string_view Assembler::end_text_of(const ImportEvent& item) {
+  if (item.key == 0) return {};
+  const auto size = load<uint16_t>(as_bytes(end_texts_.read(item.key - 1, sizeof(uint16_t))).data());
+  waiting_bytes_ += 2 * size_t{size};
+  return end_texts_.read(item.key - 1 + sizeof size, size);
+}
+
+void Assembler::add_details(const ImportEvent& item, uint32_t track, std::string_view text) {
+  TrackWriter& writer = stage_.part_of(item.thread).writer;
+  Stage::add_details(writer, track, text);
+  Stage::add_details(writer, track, end_text_of(item));
+}
+
+void Assembler::add_message(const ImportEvent& item, std::string_view text) {
+  nesting_.catch_up(item.thread, item.time);
+  stage_.part_of(item.thread)
+      .writer.add(stage_.track_of(item.thread), make_symbol(EventKind::message), item.time, 0, text);
+}
+
+/// Some sampling profilers mark a moment with a zone of length 0. Queries prefer zones to samples, so as zones these
+/// would hide the profile behind a table of zeros.
+void Assembler::add_marker(const ImportEvent& zone, std::string_view text) {
+  catalog_.report("no zone beside the samples has a length, so each became a message", zone.place, false);
+  std::string lines(text);
+  if (zone.key != 0) lines.append(lines.empty() ? "" : "\n").append(end_text_of(zone));
+  add_message(zone, message_with_details(catalog_.names[zone.name].text, lines));
+}
+
+void Assembler::add_zone(const ImportEvent& zone, std::string_view text) {
+  if (!catalog_.has_zone_with_length && !catalog_.sample_tracks.empty()) {
+    add_marker(zone, text);
+  } else if (const uint32_t track = nesting_.add_zone(zone)) {
+    add_details(zone, track, text);
+  }
+  if (unbound_arrows_.empty()) return;
+  const auto [first, last] = unbound_arrows_.equal_range(zone.thread);
+  for (auto each = first; each != last; ++each) link({each->second.from, zone});
+  unbound_arrows_.erase(first, last);
+}
+
+void Assembler::add_span(const ImportEvent& span, std::string_view text) {
+  SpanLanes& lanes = spans_[name_in_process(span)];
+  for (; !lanes.busy.empty() && lanes.busy.top().first <= span.time; lanes.busy.pop())
+    lanes.free.push(lanes.busy.top().second);
+  if (lanes.free.empty()) {
+    const std::string name(catalog_.names[span.name].text);
+    const uint32_t track =
+        stage_.add_track(span.thread, {.role = Role::spans, .start = span.time, .name = name, .parent = lanes.first});
+    if (track == 0) return catalog_.report(kTooManyRows, span.place);
+    if (lanes.first == 0) lanes.first = track;
+    lanes.free.push(track);
+  }
+  const uint32_t track = lanes.free.top();
+  lanes.free.pop();
+  lanes.busy.emplace(span.value, track);
+  TrackWriter& writer = stage_.part_of(span.thread).writer;
+  writer.begin(track, stage_.site_of(span.thread, span.name), span.time);
+  add_details(span, track, text);
+  if (span.value != kEndOfTime) writer.leave(track, 0, span.value);
+}
+
+void Assembler::add_point(const ImportEvent& point, EventKind kind) {
+  uint32_t& track = point_tracks_[catalog_.threads[point.thread].process];
+  if (track == 0) track = stage_.add_track(point.thread, {.role = Role::points, .start = point.time});
+  if (track == 0) return catalog_.report(kTooManyRows, point.place);
+  const Symbol symbol = make_symbol(kind, stage_.site_of(point.thread, point.name));
+  stage_.part_of(point.thread).writer.add(track, symbol, point.time, point.value);
+}
+
+void Assembler::add_state(const ImportEvent& state) {
+  const std::string variable(catalog_.names[state.name].text);
+  states_.try_emplace(name_in_process(state), stage_.part_of(state.thread).ledger, variable, "state", state.time)
+      .first->second.set(catalog_.names[static_cast<size_t>(state.value)].text, false,
+                         stage_.site_of(state.thread, state.name), state.time);
+}
+
+void Assembler::add_flow(const ImportEvent& step) {
+  const std::optional<ImportEvent> previous = open_flows_.add(step);
+  if (!previous) return;
+  if ((step.flags & ImportEvent::kBindsToNext) != 0 && unbound_arrows_.size() < OpenFlows::kMostOpen) {
+    unbound_arrows_.emplace(step.thread, Arrow{*previous, step});
+  } else {
+    link({*previous, step});
+  }
+}
+
+void Assembler::link(const Arrow& arrow) {
+  const auto place_of = [&](uint32_t thread) {
+    return stage_.part_of(thread).writer.place_of(stage_.track_of(thread));
+  };
+  stage_.part_of(arrow.to.thread)
+      .ledger.link({.from = place_of(arrow.from.thread),
+                    .from_time = arrow.from.time,
+                    .to = place_of(arrow.to.thread),
+                    .to_time = std::max(arrow.from.time, arrow.to.time),
+                    .name = std::string(catalog_.names[arrow.from.name].text)});
+}
+
+void Assembler::add_sample(const ImportEvent& sample, std::string_view text) {
+  Samples& state = samples_[sample.name];
+  const uint32_t event = catalog_.sample_tracks[sample.name].event;
+  if (state.track == 0) state.track = stage_.add_sample_track(sample.thread, catalog_.events[event], sample.time);
+  if (state.track == 0) return catalog_.report(kTooManyRows, sample.place);
+  TrackWriter& writer = stage_.part_of(sample.thread).writer;
+  if (sample.time > state.until + state.length / 2) {
+    writer.leave(state.track, 0, state.until);
+    state.names.clear();
+  }
+
+  stack_.clear();
+  auto stack = static_cast<uint32_t>(sample.key);
+  for (; stack != 0 && stack_.size() < Builder::kDeepestStack; stack = catalog_.stacks[stack].callers)
+    stack_.push_back(catalog_.stacks[stack].name);
+  if (stack != 0) catalog_.report("a stack was cut to its innermost 4,096 frames", sample.place);
+  std::reverse(stack_.begin(), stack_.end());
+  const auto shared = static_cast<uint32_t>(
+      std::mismatch(stack_.begin(), stack_.end(), state.names.begin(), state.names.end()).first - stack_.begin());
+  writer.leave(state.track, shared, sample.time);
+  for (const uint32_t name : std::span(stack_).subspan(shared))
+    writer.begin(state.track, stage_.site_of(sample.thread, name), sample.time);
+  waiting_bytes_ += sizeof sample * (stack_.size() - shared);
+  state.names = stack_;
+  weigh(sample, state.track);
+  state.length = text.empty() ? usual_lengths_[event] : load<Nanos>(as_bytes(text).data());
+  state.until = std::min(sample.time + state.length, kLatestTime);
+}
+
+void Assembler::weigh(const ImportEvent& sample, uint32_t track) {
+  TrackWriter& writer = stage_.part_of(sample.thread).writer;
+  const auto add = [&](uint32_t name, int64_t amount) {
+    writer.add(track, make_symbol(EventKind::zone_amount, stage_.site_of(sample.thread, name)), sample.time, amount);
+  };
+  const auto count = static_cast<int64_t>(sample.key >> 32U);
+  add(samples_name_, count);
+  writer.count_samples(track, count);
+  int64_t weight = sample.value;
+  for (; weight > kMaxAmount; weight -= kMaxAmount) add(weight_name_, kMaxAmount);
+  add(weight_name_, weight);
+}
+
+void Assembler::finish() {
+  nesting_.finish();
+  for (const auto& [thread, arrow] : unbound_arrows_) link(arrow);
+  open_flows_.finish();
+  for (size_t place = 0; place < samples_.size(); ++place) {
+    const Samples& state = samples_[place];
+    if (state.track != 0)
+      stage_.part_of(catalog_.sample_tracks[place].thread).writer.leave(state.track, 0, state.until);
+  }
+  stage_.finish();
+}
+
+}  // namespace kymo

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <queue>
+
+#include "client/derive/state_rows.hpp"
+#include "client/formats/builder/nesting.hpp"
+#include "client/formats/builder/open_flows.hpp"
+
+namespace kymo {
+
+/// Puts items, which come in order of time, on the tracks of a stage.
+class Assembler {
+ public:
+  /// `end_texts` are those of `pair_up`.
+  Assembler(Stage& stage, const Tape& end_texts);
+
+  void take(const ImportEvent& item, std::string_view text);
+  void finish();
+
+ private:
+  template <typename T>
+  using LeastFirst = std::priority_queue<T, std::vector<T>, std::greater<>>;
+  using NameInProcess = std::pair<uint32_t, uint32_t>;
+
+  struct SpanLanes {
+    uint32_t first = 0;
+    LeastFirst<uint32_t> free;
+    LeastFirst<std::pair<Nanos, uint32_t>> busy;  // until when
+  };
+  struct Samples {
+    uint32_t track = 0;
+    Nanos until = kStartOfTime;
+    Nanos length = 0;
+    std::vector<uint32_t> names;  // of its open zones
+  };
+  struct Arrow {
+    ImportEvent from;
+    ImportEvent to;
+  };
+
+  [[nodiscard]] NameInProcess name_in_process(const ImportEvent& item) const;
+  /// What the end of a paired zone or span has for details.
+  std::string_view end_text_of(const ImportEvent& item);
+  void add_details(const ImportEvent& item, uint32_t track, std::string_view text);
+  void add_zone(const ImportEvent& zone, std::string_view text);
+  void add_marker(const ImportEvent& zone, std::string_view text);
+  void add_message(const ImportEvent& item, std::string_view text);
+  void add_span(const ImportEvent& span, std::string_view text);
+  void add_point(const ImportEvent& point, EventKind kind);
+  void add_state(const ImportEvent& state);
+  void add_flow(const ImportEvent& step);
+  void link(const Arrow& arrow);
+  void add_sample(const ImportEvent& sample, std::string_view text);
+  void weigh(const ImportEvent& sample, uint32_t track);
+
+  Stage& stage_;
+  Catalog& catalog_;
+  Nesting nesting_{stage_};
+  TapeReader end_texts_;
+  size_t waiting_bytes_ = 0;  // roughly, in tracks that have not been flushed
+  std::map<NameInProcess, SpanLanes> spans_;
+  std::map<NameInProcess, StateRows> states_;
+  std::vector<uint32_t> point_tracks_;  // by process
+  OpenFlows open_flows_{catalog_};
+  std::multimap<uint32_t, Arrow> unbound_arrows_;  // by the thread whose next zone they wait for
+  std::vector<Samples> samples_;
+  std::vector<Nanos> usual_lengths_;  // by event
+  std::vector<uint32_t> stack_;
+  uint32_t samples_name_;
+  uint32_t weight_name_;
+};
+
+}  // namespace kymo

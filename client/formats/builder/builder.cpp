@@ -1,0 +1,346 @@
+#include "client/formats/builder/builder.hpp"
+
+#include "client/formats/builder/assembler.hpp"
+#include "client/formats/builder/begin_order.hpp"
+#include "client/formats/builder/memo.hpp"
+#include "client/formats/builder/pairing.hpp"
+#include "common/format/signature.hpp"
+
+namespace kymo {
+namespace {
+
+using EventType = ImportEvent::Kind;
+
+template <typename Id>
+uint32_t number_of(Id id) {
+  return static_cast<uint32_t>(id);
+}
+
+/// Among the zones that a thread begins at one time, each list has its own order, and between them the longer goes
+/// first.
+bool goes_before(const ImportEvent& paired, const ImportEvent& whole) {
+  if (paired.time != whole.time) return paired.time < whole.time;
+  if (paired.thread != whole.thread) return paired.thread < whole.thread;
+  return paired.kind != EventType::zone || whole.kind != EventType::zone || paired.value >= whole.value ||
+         paired.value == paired.time;
+}
+
+}  // namespace
+
+std::string message_with_details(std::string_view name, std::string_view details) {
+  std::string text(name);
+  for (const char* separator = " ("; !details.empty(); separator = ", ") {
+    const std::string_view line = details.substr(0, details.find('\n'));
+    details.remove_prefix(std::min(line.size() + 1, details.size()));
+    text.append(separator).append(line).append(details.empty() ? ")" : "");
+  }
+  return text;
+}
+
+struct Builder::Parts {
+  explicit Parts(size_t sort_bytes)
+      : edges(sort_bytes, catalog.status), wholes(sort_bytes, catalog.status), flows(sort_bytes, catalog.status) {}
+
+  bool cover(Nanos time) {
+    if (!is_time(time)) {
+      catalog.report("an event whose time is out of range was skipped", *catalog.place);
+      return false;
+    }
+    catalog.begin = std::min(catalog.begin, time);
+    catalog.end = std::max(catalog.end, time);
+    return true;
+  }
+
+  void add(Sorter& sorter, Thread thread, ImportEvent item, std::string_view text = {}) {
+    if (!catalog.status.ok() || !cover(item.time)) return;
+    item.thread = number_of(thread);
+    item.place = catalog.item_place();
+    text = catalog.bounded(text);
+    item.text_size = static_cast<uint16_t>(text.size());
+    Catalog::Party& party = catalog.threads[item.thread];
+    catalog.processes[party.process].is_used = true;
+    party.is_used |= item.kind == EventType::zone || item.kind == EventType::flow || item.kind == EventType::instant;
+    sorter.add(item, text);
+  }
+
+  void add_whole(EventType kind, Thread thread, Name name, Nanos begin, Nanos end, std::string_view details) {
+    if (end < begin) return catalog.report("a zone that ends before it begins was skipped", *catalog.place);
+    const bool is_open = end == kEndOfTime;
+    catalog.has_zone_with_length |= kind == EventType::zone && end != begin;
+    if (is_open || !is_time(begin) || cover(end)) {
+      add(wholes, thread,
+          {.time = begin,
+           .value = end,
+           .name = number_of(name),
+           .kind = kind,
+           .flags = is_open ? ImportEvent::kIsOpen : uint8_t{}},
+          details);
+    }
+  }
+
+  void add_edge(EventType kind, Thread thread, uint64_t key, Name name, Nanos time, std::string_view details) {
+    add(edges, thread,
+        {.time = time,
+         .value = kEndOfTime,
+         .key = key,
+         .name = number_of(name),
+         .kind = kind,
+         .flags = ImportEvent::kIsOpen | ImportEvent::kIsPaired},
+        details);
+  }
+
+  void add_zone_edge(EventType kind, Thread thread, Name name, Nanos time, std::string_view details) {
+    if (catalog.status.ok()) add_edge(kind, thread, catalog.threads[number_of(thread)].edges++, name, time, details);
+  }
+
+  void add_point(EventType kind, Thread of, Name name, Nanos time, int64_t value) {
+    add(wholes, of, {.time = time, .value = value, .name = number_of(name), .kind = kind});
+  }
+
+  Catalog catalog;
+  Memo threads;
+  Memo names;
+  Sorter edges;  // begins and ends
+  Sorter wholes;
+  Sorter flows;
+};
+
+Builder::Builder(std::string title, size_t sort_bytes) : parts_(std::make_unique<Parts>(sort_bytes)) {
+  parts_->catalog.title = std::move(title);
+  parts_->catalog.place = &place;
+}
+
+Builder::~Builder() = default;
+
+void Builder::report(std::string_view what) {
+  parts_->catalog.report(what, place);
+}
+
+void Builder::report_cut(std::string_view what) {
+  report(what);
+  parts_->catalog.is_cut = true;
+}
+
+void Builder::remark(std::string_view what) {
+  parts_->catalog.report(what, place, false);
+}
+
+Builder::Thread Builder::thread(std::string_view pid, std::string_view tid) {
+  return Thread{parts_->threads(pid, tid, [&] { return parts_->catalog.add_thread(pid, tid); })};
+}
+
+void Builder::name_thread(Thread thread, std::string_view name) {
+  parts_->catalog.threads[number_of(thread)].name = parts_->catalog.bounded(name);
+}
+
+void Builder::name_process(Thread of, std::string_view name) {
+  Catalog& catalog = parts_->catalog;
+  catalog.processes[catalog.threads[number_of(of)].process].name = catalog.bounded(name);
+}
+
+void Builder::rank_thread(Thread thread, int64_t rank) {
+  parts_->catalog.threads[number_of(thread)].rank = rank;
+}
+
+void Builder::rank_process(Thread of, int64_t rank) {
+  parts_->catalog.processes[parts_->catalog.threads[number_of(of)].process].rank = rank;
+}
+
+void Builder::set_origin(Nanos unix_time) {
+  parts_->catalog.origin = unix_time;
+}
+
+void Builder::set_time_tolerance(Nanos tolerance) {
+  parts_->catalog.time_tolerance = tolerance;
+}
+
+Builder::Name Builder::name(std::string_view name) {
+  return name_in({}, name);
+}
+
+Builder::Name Builder::name(std::string_view name, std::string_view file, uint32_t line, std::string_view module) {
+  return Name{parts_->catalog.add_name({.text = name, .file = file, .module = module, .line = line})};
+}
+
+Builder::Name Builder::name_in(std::string_view category, std::string_view name) {
+  return Name{
+      parts_->names(category, name, [&] { return parts_->catalog.add_name({.text = name, .category = category}); })};
+}
+
+Builder::Name Builder::counter_name(std::string_view name, std::string_view unit) {
+  return Name{parts_->catalog.add_name({.text = name, .unit = unit})};
+}
+
+Builder::Name Builder::function(const Function& function) {
+  std::string signature(function.is_line_of_sample ? function.name : "");
+  if (!function.discriminator.empty()) signature.append(signature.empty() ? "" : " #").append(function.discriminator);
+  return Name{parts_->catalog.add_name({.text = function.name,
+                                        .category = signature,
+                                        .file = function.file,
+                                        .unit = function.keeps_bare_name ? kLeadingFunctionUnit : kFunctionUnit,
+                                        .module = function.module,
+                                        .line = function.line})};
+}
+
+Builder::Stack Builder::stack(Stack callers, Name frame) {
+  return Stack{parts_->catalog.add_stack(number_of(callers), number_of(frame))};
+}
+
+Builder::Event Builder::event(std::string_view name, std::string_view unit) {
+  return Event{parts_->catalog.add_event(name, unit)};
+}
+
+void Builder::zone(Thread thread, Name name, Nanos begin, Nanos end, std::string_view details) {
+  parts_->add_whole(EventType::zone, thread, name, begin, end, details);
+}
+
+void Builder::begin(Thread thread, Name name, Nanos time, std::string_view details) {
+  parts_->add_zone_edge(EventType::zone, thread, name, time, details);
+}
+
+void Builder::end(Thread thread, Name name, Nanos time, std::string_view details) {
+  parts_->add_zone_edge(EventType::end, thread, name, time, details);
+}
+
+void Builder::cut(Thread thread, Nanos time) {
+  parts_->add_zone_edge(EventType::cut, thread, Name::none, time, {});
+}
+
+void Builder::reach(Nanos time) {
+  parts_->cover(time);
+}
+
+void Builder::begin_span(Thread of, uint64_t key, Name name, Nanos time, std::string_view details) {
+  parts_->add_edge(EventType::span, of, key, name, time, details);
+}
+
+void Builder::end_span(Thread of, uint64_t key, Name name, Nanos time, std::string_view details) {
+  parts_->add_edge(EventType::span_end, of, key, name, time, details);
+}
+
+void Builder::span(Thread of, Name name, Nanos begin, Nanos end, std::string_view details) {
+  parts_->add_whole(EventType::span, of, name, begin, end, details);
+}
+
+void Builder::flow(Thread thread, uint64_t key, Name name, Phase phase, Nanos time, bool binds_to_next) {
+  parts_->add(parts_->flows, thread,
+              {.time = time,
+               .value = static_cast<int64_t>(phase),
+               .key = key,
+               .name = number_of(name),
+               .kind = EventType::flow,
+               .flags = binds_to_next ? ImportEvent::kBindsToNext : uint8_t{}});
+}
+
+void Builder::instant(Thread thread, Nanos time, std::string_view text) {
+  parts_->add(parts_->wholes, thread, {.time = time, .kind = EventType::instant}, text);
+}
+
+void Builder::bookmark(Nanos time, std::string_view title) {
+  constexpr size_t kMostBookmarks = 1000;
+  Catalog& catalog = parts_->catalog;
+  if (catalog.bookmarks.size() == kMostBookmarks) return report("a bookmark past the limit of 1,000 was skipped");
+  if (parts_->cover(time)) catalog.bookmarks.push_back({time, std::string(catalog.bounded(title))});
+}
+
+void Builder::counter(Thread of, Name name, Nanos time, int64_t value) {
+  parts_->add_point(EventType::integer, of, name, time, value);
+}
+
+void Builder::counter(Thread of, Name name, Nanos time, double value) {
+  parts_->add_point(EventType::real, of, name, time, pack_real(value));
+}
+
+void Builder::frame(Thread of, Name name, Nanos time) {
+  parts_->add_point(EventType::frame, of, name, time, 0);
+}
+
+void Builder::state(Thread of, Name variable, Nanos time, Name value) {
+  parts_->add_point(EventType::state, of, variable, time, number_of(value));
+}
+
+void Builder::sample(Thread thread, Event event, Stack stack, Nanos time, Nanos length, int64_t weight,
+                     uint32_t count) {
+  constexpr size_t kEnoughDistances = 1001;
+  Catalog& catalog = parts_->catalog;
+  if (stack == Stack::empty) stack = this->stack(stack, name("[unknown]"));
+  const uint32_t track = catalog.add_sample_track(number_of(thread), number_of(event));
+  if (!catalog.status.ok() || !parts_->cover(time)) return;
+  weight = std::max<int64_t>(weight, 0);
+  catalog.add_weight(number_of(event), weight);
+  const Nanos last = std::exchange(catalog.sample_tracks[track].last_time, time);
+  std::vector<Nanos>& distances = catalog.events[number_of(event)].distances;
+  if (time > last && distances.size() < kEnoughDistances) distances.push_back(time - last);
+  length = std::clamp<Nanos>(length, 0, kLatestTime);
+  parts_->add(parts_->wholes, thread,
+              {.time = time,
+               .value = weight,
+               .key = uint64_t{count} << 32U | number_of(stack),
+               .name = track,
+               .kind = EventType::sample},
+              length != 0 ? as_text(bytes_of(length)) : std::string_view());
+}
+
+const Status& Builder::status() const {
+  return parts_->catalog.status;
+}
+
+bool Builder::is_empty() const {
+  return parts_->edges.count() + parts_->wholes.count() + parts_->flows.count() == 0;
+}
+
+Result<std::shared_ptr<Capture>> Builder::finish(File file, const OnProgress& on_progress) {
+  Catalog& catalog = parts_->catalog;
+  if (!catalog.status.ok()) return catalog.status.error();
+  if (is_empty()) {
+    const std::vector<Remark> remarks = catalog.remarks();
+    const auto cause = std::max_element(remarks.begin(), remarks.end(), [](const Remark& left, const Remark& right) {
+      return !left.is_warning && right.is_warning;
+    });
+    return Error{"it has no events" + (cause != remarks.end() ? "; " + cause->text : "")};
+  }
+  auto capture = std::make_shared<Capture>(std::move(file), Store::Access::append);
+  capture->store.append(bytes_of(Preamble{.flags = kHasTracks | kIsAssembled}));
+
+  const uint64_t edges = parts_->edges.count();
+  const uint64_t begins = edges / 2;
+  const auto total = static_cast<double>(edges + begins + parts_->wholes.count() + parts_->flows.count());
+  auto go_on = [&, done = uint64_t{0}]() mutable {
+    constexpr uint64_t kItemsALook = 16384;
+    if (++done % kItemsALook == 0 && on_progress && !on_progress(std::min(static_cast<double>(done) / total, 1.0)))
+      catalog.status = cancelled();
+    return catalog.status.ok();
+  };
+  Tape pairs(catalog.status);
+  Tape end_texts(catalog.status);
+  pair_up(parts_->edges, catalog, pairs, end_texts, std::ref(go_on));
+  if (!catalog.status.ok()) return catalog.status.error();
+
+  Indexer indexer(capture->store, capture->dictionary);
+  Stage stage(catalog, capture->store, indexer);
+  Assembler assembler(stage, end_texts);
+  BeginOrder order(catalog.time_tolerance,
+                   [&](const ImportEvent& item, std::string_view text) { assembler.take(item, text); });
+  ImportEventReader paired(pairs, 0, pairs.size());
+  bool has_paired = paired.advance();
+  const ImportEventReader* whole = parts_->wholes.next();
+  const ImportEventReader* flow = parts_->flows.next();
+  while ((has_paired || whole != nullptr || flow != nullptr) && go_on()) {
+    const ImportEventReader* next =
+        has_paired && (whole == nullptr || goes_before(paired.item, whole->item)) ? &paired : whole;
+    if (flow != nullptr && (next == nullptr || flow->item.time <= next->item.time)) next = flow;
+    order.add(next->item, next->text);
+    if (next == &paired) has_paired = paired.advance();
+    if (next == whole) whole = parts_->wholes.next();
+    if (next == flow) flow = parts_->flows.next();
+  }
+  order.finish();
+  if (!catalog.status.ok()) return catalog.status.error();
+  assembler.finish();
+  indexer.write_manifest();
+  if (!capture->store.status().ok()) return capture->store.status().error();
+  capture->publish(indexer.snapshot());
+  return capture;
+}
+
+}  // namespace kymo

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <unordered_map>
+
+#include "client/capture/index/pair_map.hpp"
+#include "client/formats/builder/builder.hpp"
+
+namespace kymo {
+
+/// An event whose own process has no span or flow with its id looks for one in at most so many other processes.
+constexpr size_t kMostProcessesToSearch = 256;
+
+/// What a builder keeps in memory: all that its items refer to by number, and what it has to report.
+class Catalog {
+ public:
+  /// A process or a thread.
+  struct Party {
+    std::string id;
+    std::string name;
+    int64_t rank = 0;
+    uint32_t process = 0;
+    uint64_t edges = 0;    // how many begins and ends of zones a thread has had
+    bool is_used = false;  // a thread is if it needs a row of zones
+  };
+  struct Name {
+    std::string_view text;
+    std::string_view category;
+    std::string_view file;
+    std::string_view unit;
+    std::string_view module;
+    uint32_t line = 0;
+    uint32_t plain = 0;  // the same for all with this text
+  };
+  struct Stack {
+    uint32_t callers = 0;
+    uint32_t name = 0;
+  };
+  struct Event {
+    std::string name;
+    std::string unit;
+    int64_t total_weight = 0;
+    std::vector<Nanos> distances;  // between some of its samples
+  };
+  struct SampleTrack {
+    uint32_t thread = 0;
+    uint32_t event = 0;
+    Nanos last_time = kEndOfTime;
+  };
+
+  uint32_t add_thread(std::string_view pid, std::string_view tid);
+  uint32_t add_name(Name name);
+  uint32_t add_stack(uint32_t callers, uint32_t name);
+  uint32_t add_event(std::string_view name, std::string_view unit);
+  uint32_t add_sample_track(uint32_t thread, uint32_t event);
+  /// Counts a sample's weight against the limits.
+  void add_weight(uint32_t event, int64_t weight);
+  /// Cuts it to kMaxTextBytes, and reports that.
+  std::string_view bounded(std::string_view text);
+
+  void report(std::string_view what, InputPosition where, bool is_warning = true);
+  /// At the place of an item.
+  void report(std::string_view what, uint64_t item_place, bool is_warning = true);
+  /// The current place, as an item keeps it.
+  uint64_t item_place();
+  [[nodiscard]] std::vector<Remark> remarks() const;
+
+  const InputPosition* place = nullptr;
+  Status status;
+  std::string title;
+  Nanos origin = 0;
+  Nanos begin = kEndOfTime;
+  Nanos end = kStartOfTime;
+  bool is_cut = false;  // the input ended too early
+  Nanos time_tolerance = 1;
+  bool has_zone_with_length = false;
+  std::vector<Party> processes;
+  std::vector<Party> threads;
+  std::vector<Name> names{Name{.text = "(no name)"}};
+  std::deque<Stack> stacks{1};
+  std::vector<Event> events;
+  std::vector<SampleTrack> sample_tracks;
+  std::vector<Bookmark> bookmarks;
+
+ private:
+  struct Finding {
+    uint64_t count = 0;
+    InputPosition first;
+    bool is_warning = false;
+  };
+
+  /// Sets `key_` to one text that differs for each list.
+  void join(std::initializer_list<std::string_view> parts);
+  void refuse(size_t limit, const char* what);
+
+  std::string key_;
+  std::deque<std::string> keys_;
+  size_t key_bytes_ = 0;
+  int64_t weight_of_all_events_ = 0;
+  std::unordered_map<std::string, uint32_t> process_places_;
+  std::unordered_map<std::string, uint32_t> thread_places_;
+  std::unordered_map<std::string_view, uint32_t> name_places_;
+  std::unordered_map<std::string_view, uint32_t> plain_names_;
+  std::unordered_map<std::string, uint32_t> event_places_;
+  PairMap stack_places_;
+  PairMap sample_track_places_;  // from 1
+  std::map<std::string, Finding, std::less<>> findings_;
+  std::vector<const char*> units_;
+};
+
+}  // namespace kymo

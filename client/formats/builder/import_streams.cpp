@@ -1,0 +1,152 @@
+#include "client/formats/builder/import_streams.hpp"
+
+#include <numeric>
+
+#include "client/formats/streams/decimal.hpp"
+
+namespace kymo {
+namespace {
+
+std::optional<int64_t> number_of(const std::string& id) {
+  const std::optional<int64_t> number = read_decimal(id);
+  return number && std::to_string(*number) == id ? number : std::nullopt;
+}
+
+uint32_t id_for(const Catalog::Party& party, uint32_t place, int64_t least) {
+  const int64_t number = number_of(party.id).value_or(-1);
+  return number >= least && number < kFirstMadeUpId ? static_cast<uint32_t>(number) : kFirstMadeUpId + place;
+}
+
+/// The places of those that are used: by rank, then numbers in their order, then other ids as they came.
+std::vector<uint32_t> in_order(const std::vector<Catalog::Party>& parties) {
+  std::vector<std::tuple<int64_t, int64_t, uint32_t>> keys;
+  for (uint32_t place = 0; place < parties.size(); ++place) {
+    if (parties[place].is_used)
+      keys.emplace_back(parties[place].rank, number_of(parties[place].id).value_or(INT64_MAX), place);
+  }
+  std::sort(keys.begin(), keys.end());
+  std::vector<uint32_t> places(keys.size());
+  std::transform(keys.begin(), keys.end(), places.begin(), [](const auto& key) { return std::get<2>(key); });
+  return places;
+}
+
+}  // namespace
+
+Stage::Stage(Catalog& of, Store& store, Indexer& indexer)
+    : catalog(of), store_(store), indexer_(indexer), parts_(of.processes.size()), tracks_(of.threads.size()) {
+  const Nanos unix_start =
+      catalog.origin != 0 ? std::clamp(catalog.origin, kEarliestTime, kLatestTime) + catalog.begin : 0;
+  for (const uint32_t process : in_order(catalog.processes)) {
+    const uint32_t stream = indexer.next_stream();
+    append(stream, ChunkKind::process, [&](Buffer& body) {
+      // The pid 0 would be a watcher's.
+      ProcessRecord{id_for(catalog.processes[process], process, 1), catalog.begin, unix_start, name_of_process(process)}
+          .write(body);
+    });
+    parts_[process] = std::make_unique<Part>(indexer, stream, *scratch_, worker_);
+  }
+  for (const uint32_t thread : in_order(catalog.threads)) {
+    Part& part = part_of(thread);
+    tracks_[thread] = part.next_thread++;
+    part.writer.open_thread({.id = tracks_[thread],
+                             .system_id = system_id_of(thread),
+                             .start = catalog.begin,
+                             .name = name_of_thread(thread)});
+  }
+}
+
+void Stage::append(uint32_t stream, ChunkKind kind, const std::function<void(Buffer&)>& write_body) {
+  Buffer chunk;
+  put_chunk(chunk, kind, write_body);
+  worker_.wait();
+  indexer_.append(stream, chunk.written());
+}
+
+std::string Stage::name_of_process(uint32_t process) const {
+  const Catalog::Party& party = catalog.processes[process];
+  if (!party.name.empty()) return party.name;
+  if (!party.id.empty() && !number_of(party.id)) return party.id;
+  const bool is_shown = id_for(party, 0, 1) < kFirstMadeUpId;
+  if (party.id.empty() || catalog.processes.size() == 1) return catalog.title;
+  return is_shown ? "process" : "process " + party.id;
+}
+
+std::string Stage::name_of_thread(uint32_t thread) const {
+  const Catalog::Party& party = catalog.threads[thread];
+  if (!party.name.empty()) return party.name;
+  if (party.id.empty()) return name_of_process(party.process);
+  return number_of(party.id) ? "thread " + party.id : party.id;
+}
+
+uint32_t Stage::system_id_of(uint32_t thread) const {
+  return id_for(catalog.threads[thread], thread, 0);
+}
+
+uint32_t Stage::add_overlap_track(uint32_t thread, Nanos start) {
+  Part& part = part_of(thread);
+  if (part.writer.tracks_in_capture() >= kMaxTracks / 2) return 0;
+  part.writer.open_thread({.id = part.next_thread,
+                           .system_id = system_id_of(thread),
+                           .start = start,
+                           .name = name_of_thread(thread),
+                           .subject = tracks_[thread] + 1});
+  return part.next_thread++;
+}
+
+uint32_t Stage::add_track(uint32_t thread, TrackRecord record) {
+  return part_of(thread).ledger.open(std::move(record));
+}
+
+uint32_t Stage::add_sample_track(uint32_t thread, const Catalog::Event& event, Nanos start) {
+  return add_track(thread, {.role = Role::samples,
+                            .system_id = system_id_of(thread),
+                            .start = start,
+                            .name = name_of_thread(thread),
+                            .event = event.name,
+                            .unit = event.unit});
+}
+
+uint32_t Stage::site_of(uint32_t thread, uint32_t name) {
+  uint32_t& site = sites_(catalog.threads[thread].process, name);
+  if (site != 0) return site;
+  const Catalog::Name& entry = catalog.names[name];
+  TrackWriter& writer = part_of(thread).writer;
+  writer.earn(kMaxTextBytes);
+  return site = writer.add_site({0, entry.line, 0, entry.text, entry.category, entry.file, entry.unit, entry.module});
+}
+
+void Stage::add_details(TrackWriter& writer, uint32_t track, std::string_view lines) {
+  while (!lines.empty()) {
+    const std::string_view line = lines.substr(0, lines.find('\n'));
+    writer.add(track, make_symbol(EventKind::zone_text), kStartOfTime, 0, line);
+    lines.remove_prefix(std::min(line.size() + 1, lines.size()));
+  }
+}
+
+void Stage::flush() {
+  worker_.wait();
+  if (catalog.status.ok()) catalog.status = store_.status();
+  for (const std::unique_ptr<Part>& part : parts_) {
+    if (part != nullptr) part->writer.flush();
+  }
+}
+
+void Stage::finish() {
+  flush();
+  TrackWriter& any =
+      (*std::find_if(parts_.begin(), parts_.end(), [](const auto& part) { return part != nullptr; }))->writer;
+  for (const Remark& remark : catalog.remarks()) any.remark(remark);
+  worker_.wait();
+  for (const Bookmark& bookmark : catalog.bookmarks) {
+    append(0, ChunkKind::bookmark, [&](Buffer& body) {
+      body.put_int(bookmark.time);
+      body.put_text(bookmark.title);
+    });
+  }
+  for (uint32_t stream = 0; stream < indexer_.next_stream(); ++stream) {
+    const Ending ending = catalog.is_cut && stream == 0 ? Ending::dropped : Ending::exited;
+    append(stream, ChunkKind::end, [&](Buffer& body) { EndRecord{catalog.end, ending}.write(body); });
+  }
+}
+
+}  // namespace kymo

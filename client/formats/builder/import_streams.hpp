@@ -1,0 +1,61 @@
+#pragma once
+
+#include "client/derive/correlation_context.hpp"
+#include "client/derive/worker.hpp"
+#include "client/formats/builder/catalog.hpp"
+
+namespace kymo {
+
+/// The streams and threads of a capture that is being imported, in the order in which they are to be shown.
+class Stage {
+ public:
+  /// One process.
+  struct Part {
+    Part(Indexer& indexer, uint32_t stream, BlockWriter& scratch, Worker& worker)
+        : writer(indexer, stream, scratch, &worker) {}
+
+    TrackWriter writer;
+    Ledger ledger{writer};
+    uint32_t next_thread = 1;
+  };
+
+  Stage(Catalog& of, Store& store, Indexer& indexer);
+
+  Part& part_of(uint32_t thread) { return *parts_[catalog.threads[thread].process]; }
+  /// Of a thread that is used: its id in its stream.
+  [[nodiscard]] uint32_t track_of(uint32_t thread) const { return tracks_[thread]; }
+  /// Another track for that thread's zones, or 0 if there are too many.
+  uint32_t add_overlap_track(uint32_t thread, Nanos start);
+  /// One of the thread's process; or 0 if there are too many.
+  uint32_t add_track(uint32_t thread, TrackRecord record);
+  uint32_t add_sample_track(uint32_t thread, const Catalog::Event& event, Nanos start);
+  uint32_t site_of(uint32_t thread, uint32_t name);
+
+  /// Each line is a text of the track's innermost zone, which has just begun.
+  static void add_details(TrackWriter& writer, uint32_t track, std::string_view lines);
+
+  /// It also tells the catalog if the capture's file has failed.
+  void flush();
+  /// Ends all streams, after the catalog's remarks and bookmarks.
+  void finish();
+
+  Catalog& catalog;
+
+ private:
+  static constexpr size_t kWaitingChunks = 128;
+
+  [[nodiscard]] std::string name_of_process(uint32_t process) const;
+  [[nodiscard]] std::string name_of_thread(uint32_t thread) const;
+  [[nodiscard]] uint32_t system_id_of(uint32_t thread) const;
+  void append(uint32_t stream, ChunkKind kind, const std::function<void(Buffer&)>& write_body);
+
+  Store& store_;
+  Indexer& indexer_;
+  std::unique_ptr<BlockWriter> scratch_ = std::make_unique<BlockWriter>();
+  std::vector<std::unique_ptr<Part>> parts_;  // by process; null for one without events
+  std::vector<uint32_t> tracks_;
+  PairMap sites_;
+  Worker worker_{kWaitingChunks};  // it is last, since its jobs use the parts
+};
+
+}  // namespace kymo

@@ -1,0 +1,50 @@
+// Puts each zone inside the zones that surround it in time. Tracers round a zone's begin and its duration separately,
+// so a child may seem to outlast its parent, or a zone to overlap the one before it, by the file's last digit. Such a
+// zone is moved until it fits, and is shortened only where there is no room for that.
+#pragma once
+
+#include "client/formats/builder/import_streams.hpp"
+#include "client/formats/builder/sorter.hpp"
+
+namespace kymo {
+
+/// Writes zones that come in order of their begins. One that fits into none that is open goes to a further track.
+class Nesting {
+ public:
+  explicit Nesting(Stage& stage) : stage_(stage), threads_(stage.catalog.threads.size()) {}
+
+  /// Returns the track, whose innermost zone it now is; or 0.
+  uint32_t add_zone(const ImportEvent& zone);
+  /// Makes the thread's own track ready for an event at that time.
+  void catch_up(uint32_t thread, Nanos time);
+  void finish();
+
+ private:
+  struct Open {
+    // As the file has them. These decide what is inside what.
+    Nanos begin;
+    Nanos end;
+    Nanos fitted_end;       // as it is written
+    uint32_t paired_depth;  // how many zones that were given as a begin and an end are around it, with itself
+    uint8_t flags;
+  };
+  struct Lane {
+    uint32_t track;
+    std::vector<Open> stack;
+    Nanos written_until = kStartOfTime;
+  };
+
+  std::vector<Lane>& lanes_of(uint32_t thread);
+  static void close_one(TrackWriter& writer, Lane& lane);
+  static bool ends_before(const Open& open, const ImportEvent& zone);
+  /// How many of the lane's open zones stay open around `zone`. None if it partly overlaps one of them.
+  [[nodiscard]] std::optional<size_t> depth_in(const Lane& lane, const ImportEvent& zone) const;
+  /// The zone's begin and end, moved to lie after all that the lane has, and inside the lane's innermost open zone.
+  [[nodiscard]] std::pair<Nanos, Nanos> fitted(const Lane& lane, const ImportEvent& zone) const;
+  uint8_t flags_in(const Lane& lane, const ImportEvent& zone);
+
+  Stage& stage_;
+  std::vector<std::vector<Lane>> threads_;
+};
+
+}  // namespace kymo

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "client/formats/builder/catalog.hpp"
+#include "client/formats/builder/sorter.hpp"
+
+namespace kymo {
+
+/// Gives each begin of a zone or span its end, and writes the begins to `pairs` in the order that they came in. The
+/// ends' texts go to `texts`, each after its 16-bit size. `go_on` is asked for each item.
+void pair_up(Sorter& edges, Catalog& catalog, Tape& pairs, Tape& texts, const std::function<bool()>& go_on);
+
+}  // namespace kymo

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <tuple>
+
+#include "client/formats/builder/spill_file.hpp"
+#include "common/base/time.hpp"
+
+namespace kymo {
+
+/// One event on its way through the builder. Its text follows it.
+struct ImportEvent {
+  enum class Kind : uint8_t { zone, end, cut, span, span_end, flow, instant, integer, real, frame, state, sample };
+  static constexpr uint8_t kIsOpen = 1;  // a zone or span that waits for its end, or that has had none
+  static constexpr uint8_t kIsPaired = 2;
+  static constexpr uint8_t kBindsToNext = 4;
+
+  Nanos time = 0;
+  int64_t value = 0;  // a zone's or span's end; a flow's Phase; a weight, a number, or a state's name
+  // Of a span or flow; a sample's count and stack; for a zone's begin or end, its number among those of its thread in
+  // the file; once paired, where its end's text is, + 1.
+  uint64_t key = 0;
+  uint64_t place = 0;
+  uint32_t thread = 0;
+  uint32_t name = 0;   // a sample has its track here
+  uint32_t depth = 0;  // once paired, how many paired zones are around it
+  uint16_t text_size = 0;
+  Kind kind = Kind::zone;
+  uint8_t flags = 0;
+};
+
+/// Goes through the items on a stretch of a tape.
+class ImportEventReader {
+ public:
+  ImportEventReader(const Tape& tape, uint64_t begin, uint64_t end, size_t window_bytes = size_t{256} << 10U)
+      : reader_(tape, window_bytes), next_(begin), end_(end) {}
+
+  /// Returns false at the end.
+  bool advance() {
+    if (next_ >= end_) return false;
+    std::memcpy(&item, reader_.read(next_, sizeof item).data(), sizeof item);
+    text = reader_.read(next_ + sizeof item, item.text_size);
+    next_ += sizeof item + item.text_size;
+    return true;
+  }
+
+  ImportEvent item;
+  std::string_view text;
+
+ private:
+  TapeReader reader_;
+  uint64_t next_;
+  uint64_t end_;
+};
+
+/// Sorts items in bounded memory: by time, then by thread, then zones from the longest. Flows go by their phase in
+/// place of their thread, and the begins and ends of spans by time alone. Equal ones keep their order.
+class Sorter {
+ public:
+  Sorter(size_t most_bytes, Status& status) : most_bytes_(most_bytes), tape_(status) {}
+
+  void add(const ImportEvent& item, std::string_view text);
+  [[nodiscard]] uint64_t count() const { return count_; }
+
+  /// Null at the end. Nothing may be added after the first call.
+  const ImportEventReader* next();
+
+ private:
+  struct Key {
+    Nanos time;
+    int64_t rank;
+    uint32_t group;
+    uint32_t source;  // where the item is in `items_`, or the run that it is from
+
+    bool operator<(const Key& other) const {
+      if (time != other.time) return time < other.time;
+      return std::tie(group, rank, source) < std::tie(other.group, other.rank, other.source);
+    }
+  };
+
+  static Key key_of(const ImportEvent& item, size_t source);
+  void write_run();
+  void start_merging();
+
+  size_t most_bytes_;
+  uint64_t count_ = 0;
+  std::string items_;
+  std::vector<Key> keys_;  // while merging, a heap with the least first
+  Tape tape_;
+  std::vector<uint64_t> run_starts_;
+  Key last_written_{};
+  std::vector<ImportEventReader> runs_;
+  bool is_merging_ = false;
+};
+
+}  // namespace kymo

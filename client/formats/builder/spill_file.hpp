@@ -1,0 +1,56 @@
+#pragma once
+
+#include <vector>
+
+#include "client/capture/storage/file.hpp"
+
+namespace kymo {
+
+/// Bytes that are appended and read back. All but the last few megabytes are in a working file. A fault goes to
+/// `status`, and what cannot be read back is zeros.
+class Tape {
+ public:
+  explicit Tape(Status& status) : status_(status) {}
+
+  [[nodiscard]] uint64_t size() const { return stored_ + tail_.size(); }
+
+  void append(std::string_view bytes) {
+    if (tail_.size() > kTailBytes) store();
+    tail_ += bytes;
+  }
+  /// Within what one `append` wrote.
+  void overwrite(uint64_t offset, Bytes bytes);
+  void read(uint64_t offset, std::span<char> bytes) const;
+
+ private:
+  static constexpr size_t kTailBytes = size_t{2} << 20U;
+
+  void store();
+
+  Status& status_;
+  File file_;
+  uint64_t stored_ = 0;
+  std::string tail_;
+};
+
+/// Reads a stretch of a tape through a window, which is fast while the offsets stay near each other.
+class TapeReader {
+ public:
+  TapeReader(const Tape& tape, size_t window_bytes) : tape_(&tape), window_bytes_(window_bytes) {}
+
+  /// Good until the next call.
+  std::string_view read(uint64_t offset, size_t size) {
+    if (offset < start_ || offset + size > start_ + window_.size()) move_to(offset, size);
+    return {window_.data() + (offset - start_), size};
+  }
+
+ private:
+  void move_to(uint64_t offset, size_t size);
+
+  const Tape* tape_;
+  size_t window_bytes_;
+  uint64_t start_ = 0;
+  std::vector<char> window_;
+};
+
+}  // namespace kymo

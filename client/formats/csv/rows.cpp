@@ -1,0 +1,102 @@
+#include "client/formats/csv/rows.hpp"
+
+#include <algorithm>
+
+#include "client/capture/model/text.hpp"
+
+namespace kymo {
+namespace {
+
+bool split_at(char separator, std::string_view line, Cells& cells) {
+  cells.clear();
+  for (size_t place = 0; place <= line.size(); ++place) {
+    std::string& cell = cells.emplace_back();
+    while (place < line.size() && line[place] == ' ') ++place;
+    // A doubled quote reads as two quoted parts, with a quote between them.
+    for (const size_t start = place; place < line.size() && line[place] == '"';) {
+      const size_t close = line.find('"', place + 1);
+      if (place != start) cell += '"';
+      cell += line.substr(place + 1, close - place - 1);
+      if (close == std::string_view::npos) return false;
+      place = close + 1;
+    }
+    const size_t end = std::min(line.find(separator, place), line.size());
+    const std::string_view rest = line.substr(place, end - place);
+    cell += rest.substr(0, rest.find_last_not_of(' ') + 1);
+    place = end;
+  }
+  return true;
+}
+
+/// Kymo writes only UTF-8, and this is what Excel saves in the West unless it is told otherwise.
+std::string from_windows_1252(std::string_view text) {
+  constexpr std::u16string_view kFrom128 = u"€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ";
+  std::string wide = "\xff\xfe";
+  for (const unsigned char byte : text) {
+    const char16_t code = byte >= 0x80 && byte < 0xa0 ? kFrom128[byte - 0x80U] : byte;
+    (wide += static_cast<char>(code)) += static_cast<char>(code >> 8U);
+  }
+  return plain_text(wide);
+}
+
+}  // namespace
+
+bool CsvDialect::split(std::string_view line, Cells& cells) const {
+  // Where no row had a semicolon, the header gives no sign, and only rows with quotes were wrapped.
+  const bool is_one_cell = separator == ',' && line.starts_with('"') && line.find(',') < line.find('"', 1);
+  if (!is_wrapped && !is_one_cell) return split_at(separator, line, cells);
+  if (!split_at(';', line, cells)) return split_at(separator, line, cells);
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  std::string whole;
+  for (const std::string& cell : cells) whole.append(&cell != cells.data() ? ";" : "").append(cell);
+  return split_at(separator, whole, cells);
+}
+
+bool is_no_row(std::string_view line) {
+  return line.find_first_not_of(" \t,;\"") == std::string_view::npos || line.starts_with("sep=") ||
+         line.starts_with("\"sep=");
+}
+
+std::string key_of_heading(std::string_view heading) {
+  std::string key;
+  for (const unsigned char letter : heading) {
+    if (letter != '(' && letter != ')') key += letter == ' ' ? '_' : static_cast<char>(std::tolower(letter));
+  }
+  return key;
+}
+
+std::optional<CsvDialect> dialect_of(std::string_view header) {
+  Cells cells;
+  for (const CsvDialect dialect : {CsvDialect{',', header.ends_with(';')}, {';'}, {'\t'}, {'|'}}) {
+    dialect.split(header, cells);
+    const auto has = [&](std::string_view key) {
+      return std::any_of(cells.begin(), cells.end(),
+                         [&](const std::string& cell) { return key_of_heading(cell) == key; });
+    };
+    if (has("start_ns") && (has("kind") || has("name"))) return dialect;
+  }
+  return std::nullopt;
+}
+
+bool read_row(Input& input, const CsvDialect& dialect, Cells& cells, uint64_t& first_line) {
+  // Kymo writes no line break into a cell, but someone's own column of notes may have some.
+  constexpr uint64_t kMostLines = 32;
+  std::optional<std::string_view> line;
+  while ((line = input.next_line()) && is_no_row(*line)) continue;
+  first_line = input.line();
+  if (!line || dialect.split(*line, cells)) return line.has_value();
+  for (std::string row(*line); input.line() - first_line < kMostLines && row.size() < Input::kMostAtOnce;) {
+    if (!(line = input.next_line())) break;
+    if (dialect.split(row.append("\n").append(*line), cells)) return true;
+  }
+  cells.clear();
+  return true;
+}
+
+std::string text_of_cell(std::string_view cell) {
+  if (cell.starts_with('\'')) cell.remove_prefix(1);
+  const bool is_ascii = std::all_of(cell.begin(), cell.end(), [](unsigned char byte) { return byte < 0x80; });
+  return is_ascii || valid_utf8(cell) == cell ? std::string(cell) : from_windows_1252(cell);
+}
+
+}  // namespace kymo

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "client/analysis/reports/table.hpp"
+
+namespace kymo {
+
+struct CsvLayout {
+  const char* titles = "name";  // the heading of the rows' titles
+  const char* notes = "note";   // and of their notes; null leaves those out
+  bool is_tree = false;         // adds an id, the parent's id and the depth
+};
+
+/// Numbers are plain: times in nanoseconds, and shares in percent. Headings are unique, and name their unit.
+std::string csv_of(const Table& table, const CsvLayout& layout = {});
+
+/// Callers, the function, and callees as one table, whose notes say which a row is.
+Table join_parties(Table callers, const Table& function, const Table& callees);
+constexpr CsvLayout kPartiesLayout{.notes = "relation"};
+
+}  // namespace kymo

@@ -1,0 +1,202 @@
+// Folded stacks: on each line, frames from the outside in with semicolons between them, and a weight.
+#include <unordered_set>
+
+#include "client/formats/builder/weights.hpp"
+#include "client/formats/importers.hpp"
+#include "client/formats/streams/local_numbers.hpp"
+#include "client/formats/streams/stack_text.hpp"
+
+namespace kymo {
+namespace {
+
+using namespace stack_text;
+
+/// A line, parted before its last number.
+struct Weighed {
+  std::string_view stack;
+  LocalNumber number;
+  size_t gap = 0;
+};
+
+std::optional<Weighed> weighed(std::string_view line) {
+  const size_t blank = line.find_last_of(kBlanks);
+  if (blank == kNone) return std::nullopt;
+  const std::string_view stack = without_end_blanks(line.substr(0, blank));
+  const std::string_view word = line.substr(blank + 1);
+  // In a name, these are no signs.
+  if (word.starts_with('(') || word.ends_with('-')) return std::nullopt;
+  std::optional<LocalNumber> number = read_local_number(word);
+  if (!number) return std::nullopt;
+  return Weighed{stack, std::move(*number), blank + 1 - stack.size()};
+}
+
+/// The decimal mark that the weights at the start of a file show, or 0.
+char decimal_mark_in(std::string_view head) {
+  DecimalMarkEvidence evidence;
+  for (head = whole_lines(head); !head.empty();) {
+    const std::string_view line = trimmed(take_line(head));
+    if (const std::optional<Weighed> last = is_comment(line) ? std::nullopt : weighed(line)) evidence.add(last->number);
+  }
+  return evidence.mark();
+}
+
+/// Whether its lines have an old and a new weight. A name may end in a number too, so it takes several lines that all
+/// have both, and none of the signs of such names: a stack that repeats without the number, or a caller that has it.
+bool is_differential(std::string_view head) {
+  std::unordered_set<std::string_view> stacks;
+  std::unordered_set<std::string_view> callers;
+  std::vector<std::string_view> numbered;
+  for (head = whole_lines(head); !head.empty();) {
+    const std::string_view line = trimmed(take_line(head));
+    const std::optional<Weighed> last = is_comment(line) ? std::nullopt : weighed(line);
+    if (!last) continue;
+    const std::optional<Weighed> first = weighed(last->stack);
+    if (!first || last->gap != 1 || !stacks.insert(first->stack).second) return false;
+    numbered.push_back(last->stack);
+    if (const size_t end = last->stack.rfind(';'); end != kNone) callers.insert(last->stack.substr(0, end));
+  }
+  return numbered.size() > 1 &&
+         std::none_of(numbered.begin(), numbered.end(), [&](std::string_view each) { return callers.contains(each); });
+}
+
+class FoldedReader {
+ public:
+  /// `head` is the start of the input.
+  FoldedReader(Builder& builder, std::string_view head)
+      : builder_(builder), is_differential_(is_differential(head)), decimal_mark_(decimal_mark_in(head)) {}
+
+  Status read(Input& input) {
+    while (const std::optional<std::string_view> line = input.next_line()) {
+      builder_.place = {"line", input.line()};
+      read_line(trimmed(*line));
+      if (!builder_.status().ok()) return builder_.status();
+      if (!backlog_.status().ok()) return backlog_.status();
+      if (total_.whole() > Builder::kMostWeight) fault_ = "the weights add up to more than 2^60";
+      if (!fault_.empty()) return Error{"line " + std::to_string(input.line()) + ": " + fault_};
+    }
+    return input.status().ok() ? lay_out() : input.status();
+  }
+
+ private:
+  /// The unit of the weights follows from all of them, so lines wait in this form.
+  struct Sample {
+    Billionths weight = 0;
+    uint64_t line = 0;
+    Builder::Stack stack{};
+    uint32_t is_old = 0;
+  };
+
+  void read_line(std::string_view line) {
+    if (line.empty()) return;
+    if (is_comment(line)) return builder_.remark(kCommentRemark);
+    const std::optional<Weighed> last = weighed(line);
+    if (!last) return builder_.report("a line without a stack and a weight was skipped");
+    const std::optional<Weighed> old = is_differential_ ? weighed(last->stack) : std::nullopt;
+    if (is_differential_ && !old)
+      builder_.report("a line has one weight among lines with two, and it was taken as new");
+    // No tool writes a weight as "050", so this may be the end of "1 050".
+    if (const std::string& digits = last->number.digits;
+        digits.size() == 3 && digits[0] == '0' && digits[1] != '.' && weighed(last->stack))
+      fault_ = "the weight '" + digits +
+               "' is ambiguous after another number; write weights without blanks or leading zeros";
+    const Builder::Stack stack = stack_of(old ? old->stack : last->stack);
+    keep(stack, last->number, false);
+    if (old) keep(stack, old->number, true);
+  }
+
+  Builder::Stack stack_of(std::string_view frames) {
+    // Files are mostly sorted, so a line shares many callers with the one before it.
+    const auto same = static_cast<size_t>(
+        std::mismatch(frames.begin(), frames.end(), last_frames_.begin(), last_frames_.end()).first - frames.begin());
+    while (!callers_.empty() && callers_.back().first > same) callers_.pop_back();
+    last_frames_ = frames;
+    auto [start, stack] = callers_.empty() ? std::pair(size_t{0}, Builder::Stack::empty) : callers_.back();
+    while (start <= frames.size() && builder_.status().ok()) {
+      const std::string_view frame = frames.substr(start, frames.find(';', start) - start);
+      start += frame.size() + 1;
+      if (frame.empty()) builder_.remark("an empty frame was named [no name]");
+      stack = builder_.stack(stack, builder_.name(frame.empty() ? "[no name]" : frame));
+      if (start <= frames.size() && callers_.size() < Builder::kDeepestStack) callers_.emplace_back(start, stack);
+    }
+    return stack;
+  }
+
+  void keep(Builder::Stack stack, const LocalNumber& number, bool is_old) {
+    // The format's own decimal mark is the point.
+    if (number.ambiguous_mark == ',' && decimal_mark_ == 0) fault_ = "the weight " + describe_ambiguity(number);
+    const std::optional<Billionths> weight =
+        read_weight(number.digits_for(decimal_mark_ != 0 ? decimal_mark_ : '.'), builder_);
+    if (!weight) return builder_.report("a weight that is too large was skipped");
+    if (*weight < 0) return builder_.report("a weight below 0 was skipped");
+    if (is_old && *weight == 0) return;
+    total_.add(*weight);
+    has_weight_[is_old ? 1 : 0] |= *weight != 0;
+    if (first_line_ == 0) first_line_ = builder_.place.number;
+    backlog_.add(as_text(bytes_of(Sample{*weight, builder_.place.number, stack, is_old ? 1U : 0U})));
+  }
+
+  Status lay_out() {
+    if (first_line_ == 0) return {};
+    const std::string_view unit = total_.unit();
+    const double scale = unit.empty() ? nanos_per_weight(static_cast<int64_t>(total_.whole())) : 1;
+    const bool is_only_old = has_weight_[1] && !has_weight_[0];
+    builder_.place.number = first_line_;
+    builder_.remark(kUntimedRemark);
+    if (is_differential_) builder_.remark("lines have two weights, which were read as the events 'old' and 'new'");
+    if (is_only_old) builder_.remark("all new weights are 0, so there is only the event 'old'");
+    const Builder::Thread thread = builder_.thread("", "");
+    builder_.name_thread(thread, "stacks");
+    // Of events with as many samples, the first is the default.
+    const Builder::Event event = builder_.event(is_differential_ ? "new" : "samples", unit);
+    const Builder::Event old_event = is_differential_ ? builder_.event("old", unit) : event;
+    Nanos clocks[2] = {};
+    Status status = backlog_.replay([&](std::string_view record) {
+      const auto sample = load<Sample>(as_bytes(record).data());
+      builder_.place.number = sample.line;
+      if (is_only_old && sample.is_old == 0) return true;
+      lay_sample(builder_, thread, sample.is_old != 0 ? old_event : event, sample.stack, clocks[sample.is_old], scale,
+                 weight_in(unit, sample.weight, builder_));
+      return builder_.status().ok();
+    });
+    return status.ok() ? builder_.status() : status;
+  }
+
+  Builder& builder_;
+  bool is_differential_;
+  char decimal_mark_;
+  std::string fault_;
+  Backlog backlog_;
+  WeightTotal total_;
+  bool has_weight_[2] = {};  // above 0, among the new and among the old
+  uint64_t first_line_ = 0;
+  std::string last_frames_;
+  std::vector<std::pair<size_t, Builder::Stack>> callers_;  // of those, each with where the next frame starts
+};
+
+}  // namespace
+
+bool looks_like_folded(std::string_view head) {
+  if (head.find('\0') != kNone) return false;
+  std::string_view text = whole_lines(head);
+  size_t stacks = 0;
+  size_t others = 0;
+  bool has_callers = false;
+  const std::string_view cut_line = head.substr(text.size());
+  while (!text.empty()) {
+    const std::string_view line = trimmed(take_line(text));
+    if (line.empty() || is_comment(line)) continue;
+    const bool is_stack = weighed(line).has_value();
+    ++(is_stack ? stacks : others);
+    has_callers = has_callers || (is_stack && line.find(';') != kNone);
+  }
+  if (stacks + others == 0) return cut_line.find(';') != kNone;
+  // Many a text has some lines that end in a number.
+  return others == 0 || (has_callers && stacks >= others);
+}
+
+Status import_folded(Input& input, Builder& builder) {
+  constexpr size_t kHeadBytes = size_t{1} << 20U;
+  return FoldedReader(builder, input.look(kHeadBytes).substr(0, kHeadBytes)).read(input);
+}
+
+}  // namespace kymo

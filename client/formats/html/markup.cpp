@@ -1,0 +1,104 @@
+#include "client/formats/html/markup.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "client/capture/model/text.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr const char* kStyle =
+#include "report.css.inc"
+    ;
+constexpr const char* kScript =
+#include "report.js.inc"
+    ;
+
+std::string base64(std::string_view bytes) {
+  constexpr const char* kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string text;
+  for (size_t start = 0; start < bytes.size(); start += 3) {
+    const std::string_view group = bytes.substr(start, 3);
+    uint32_t bits = 0;
+    for (size_t place = 0; place < 3; ++place)
+      bits = bits << 8U | (place < group.size() ? static_cast<uint8_t>(group[place]) : 0U);
+    for (size_t place = 0; place < 4; ++place)
+      text += place <= group.size() ? kDigits[bits >> (18 - 6 * place) & 0x3fU] : '=';
+  }
+  return text;
+}
+
+/// CMake gives it in hexadecimal.
+std::string script_hash() {
+  const std::string digits = KYMO_SCRIPT_SHA256;
+  std::string bytes;
+  for (size_t place = 0; place < digits.size(); place += 2)
+    bytes += static_cast<char>(std::stoi(digits.substr(place, 2), nullptr, 16));
+  return base64(bytes);
+}
+
+std::string brief_html(std::string_view text, size_t& shortened) {
+  std::string_view rest = text;
+  while (!rest.empty() && text.size() - rest.size() < kLongestName) take_character(rest);
+  if (!rest.empty()) ++shortened;
+  return escape_markup(text.substr(0, text.size() - rest.size())) + (rest.empty() ? "" : "…");
+}
+
+std::string row_html(const Table& table, const TableRow& row, const TableLook& look, size_t& shortened) {
+  std::string style = look.is_tree ? fmt::format("--depth:{};", row.depth) : "";
+  if (row.name && look.color_of) style += fmt::format("--color:#{:06x}", look.color_of(*row.name));
+  std::string html = style.empty() ? "<tr><th>" : fmt::format(R"(<tr style="{}"><th>)", style);
+  if (row.is_open) html += fmt::format(R"(<button aria-label="Callees" aria-expanded="{}"></button>)", *row.is_open);
+  html += "<span>" + brief_html(row.title, shortened) + "</span>";
+  if (!row.note.empty()) html += " <small>" + brief_html(row.note, shortened) + "</small>";
+  for (size_t column = 0; column < row.values.size(); ++column) {
+    const double value = row.values[column];
+    const bool is_share = table.columns[column].form == Column::Form::share;
+    html += !std::isfinite(value) || (look.is_tree && column != 0) ? "<td>"
+            : is_share                                             ? fmt::format(R"(<td data-value="{:.6g}">)", value)
+                                                                   : fmt::format(R"(<td data-value="{}">)", value);
+    html += escape_markup(format_cell(table.columns[column], value));
+  }
+  return html + '\n';
+}
+
+}  // namespace
+
+std::string page_start(std::string_view title) {
+  return fmt::format(
+      "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
+      "style-src 'unsafe-inline'; script-src 'sha256-{}'; base-uri 'none'; form-action 'none'\">\n"
+      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+      "<meta name=\"generator\" content=\"Kymo " KYMO_VERSION
+      "\">\n"
+      "<title>{} · Kymo</title>\n<style>\n{}</style>\n</head>\n<body>\n",
+      script_hash(), escape_markup(title), kStyle);
+}
+
+std::string page_end() {
+  return fmt::format("<footer>Made by Kymo " KYMO_VERSION "</footer>\n<script>{}</script>\n</body>\n</html>\n",
+                     kScript);
+}
+
+// As an image, an SVG can run nothing, and its ids and styles stay apart from the other's.
+std::string picture_html(std::string_view light, std::string_view dark, std::string_view description) {
+  return fmt::format(R"html(<picture><source media="screen and (prefers-color-scheme: dark)" srcset="{0}{1}">)html"
+                     R"html(<img alt="{3}" src="{0}{2}"></picture>)html"
+                     "\n",
+                     "data:image/svg+xml;base64,", base64(dark), base64(light), escape_markup(description));
+}
+
+std::string table_html(const Table& table, const TableLook& look, size_t& shortened) {
+  std::string html = fmt::format(R"(<div class="rows"><table class="{}"><thead><tr><th>{})",
+                                 look.is_tree ? "tree" : "sortable", look.heading);
+  for (const Column& column : table.columns)
+    html += fmt::format(R"(<th title="{}">{})", escape_markup(column.meaning), brief_html(column.title, shortened));
+  html += "\n<tbody>\n";
+  for (const TableRow& row : table.rows) html += row_html(table, row, look, shortened);
+  return html + "</table></div>\n";
+}
+
+}  // namespace kymo

@@ -1,0 +1,26 @@
+// The pieces of HTML that a report is made of. All text that they are given is escaped here.
+#pragma once
+
+#include "client/analysis/reports/table.hpp"
+#include "client/formats/streams/entities.hpp"
+
+namespace kymo {
+
+/// Up to the opening of the body: the style, and a policy that lets the page load nothing and run only its own script.
+std::string page_start(std::string_view title);
+std::string page_end();
+
+/// The one that goes with the reader's theme is shown. Both are SVG.
+std::string picture_html(std::string_view light, std::string_view dark, std::string_view description);
+
+struct TableLook {
+  const char* heading = "Name";
+  /// A tree folds, and its first column is the width in a flame graph. Any other table sorts.
+  bool is_tree = false;
+  std::function<uint32_t(NameId)> color_of;  // may be empty
+};
+constexpr size_t kLongestName = 400;  // in bytes
+/// Adds how many titles were longer than kLongestName to `shortened`.
+std::string table_html(const Table& table, const TableLook& look, size_t& shortened);
+
+}  // namespace kymo

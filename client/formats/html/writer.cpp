@@ -1,0 +1,368 @@
+#include "client/formats/html/writer.hpp"
+
+#include <fmt/core.h>
+
+#include <queue>
+
+#include "client/analysis/reports/report.hpp"
+#include "client/analysis/units.hpp"
+#include "client/analysis/waits/scheduling.hpp"
+#include "client/analysis/zones/frame_report.hpp"
+#include "client/capture/model/text.hpp"
+#include "client/formats/html/markup.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr size_t kMostRows = 2000;
+constexpr size_t kMostLesserRows = 200;  // of threads, bookmarks, locks and the like
+constexpr size_t kMostLines = 50;        // of programs, warnings and notes
+constexpr size_t kMostCloseUps = 3;      // of bookmarks
+constexpr size_t kMostColumns = 25;
+constexpr size_t kMostNodes = 4000;
+constexpr uint32_t kMostLevels = 200;
+
+/// Marks the greatest nodes. A node is reached only through its parent, so what is marked is a tree.
+std::vector<bool> choose_nodes(const CallTree& tree) {
+  std::vector<bool> is_chosen(tree.nodes.size());
+  // Among equals, the outer ones come first.
+  std::priority_queue<std::tuple<int64_t, int64_t, uint32_t>> waiting;
+  waiting.emplace(0, 0, 0);
+  for (size_t count = 0; count <= kMostNodes && !waiting.empty(); ++count) {
+    const uint32_t node = std::get<2>(waiting.top());
+    waiting.pop();
+    is_chosen[node] = true;
+    for (uint32_t child = tree.nodes[node].first_child; child != 0; child = tree.nodes[child].next)
+      waiting.emplace(tree.nodes[child].total, -int64_t{tree.nodes[child].depth}, child);
+  }
+  return is_chosen;
+}
+
+Table tree_table(const CallTree& tree, const Snapshot& snapshot, const Dictionary& dictionary) {
+  constexpr int64_t kOpenPart = 20;  // what has less than this part of all starts folded
+  const std::vector<bool> is_chosen = choose_nodes(tree);
+  Table table{tree_columns(tree, dictionary)};
+  for (std::vector<uint32_t> waiting{0}; !waiting.empty();) {
+    const uint32_t place = waiting.back();
+    waiting.pop_back();
+    std::vector<uint32_t> children = tree.children_of(place, CallTree::Order::total, dictionary);
+    const size_t left_out = std::erase_if(children, [&](uint32_t child) { return !is_chosen[child]; });
+    waiting.insert(waiting.end(), children.rbegin(), children.rend());
+    if (place == 0) continue;
+    const TreeNode& node = tree.nodes[place];
+    TableRow& row = table.rows.emplace_back(tree_row(tree, place, snapshot, dictionary));
+    row.depth = node.depth - 1;
+    if (!children.empty()) row.is_open = node.total >= tree.nodes[0].total / kOpenPart;
+    if (left_out != 0) row.note = count_of(left_out, "callee") + " left out";
+    if (node.is_cut) row.note = "deeper levels left out";
+  }
+  return table;
+}
+
+/// Empty for the whole capture.
+std::string describe_scope(const ExportJob& job) {
+  const Scope& scope = job.run.scope;
+  const Snapshot& snapshot = *job.run.snapshot;
+  const auto text = [&](NameId name) { return printable(job.run.capture->dictionary.text(name)); };
+  std::string words;
+  const auto add = [&](const std::string& part) { words += (words.empty() ? "" : ", ") + part; };
+  const auto moment = [&](Nanos time) {
+    return format_time(std::clamp(time, snapshot.begin, snapshot.end) - snapshot.begin);
+  };
+  if (scope.call) add("one call of " + text(job.run.capture->dictionary.label(scope.call->label).name));
+  if (const Range range = scope.extent(); range != Range{})
+    add("from " + moment(range.from) + " to " + moment(range.to));
+  if (!job.has_all_threads && !scope.task) add("in " + count_of(scope.threads.size(), "thread"));
+  if (scope.task) add("in the task " + text(*scope.task));
+  if (scope.function) add("under " + text(*scope.function));
+  if (scope.within) add("within " + text(*scope.within));
+  if (scope.state)
+    add("while a thread is " + (text(*scope.state) == kRunningName ? "" : std::string("on ")) + text(*scope.state));
+  if (scope.area) add("while " + text(scope.area->variable) + " = " + text(scope.area->value));
+  return words;
+}
+
+class Reporter {
+ public:
+  explicit Reporter(const ExportRequest& request)
+      : request_(request), snapshot_(*request.run.snapshot), scope_(request.run.scope), reader_(*request.run.capture) {}
+
+  Status write(Output& output) {
+    const auto progress = [&](double from, double to) { return part_of(request_.on_progress, from, to); };
+    add_timeline();
+    if (!add_frames(progress(0.05, 0.1)) || !add_profile(scope_, "", progress(0.1, 0.5)) ||
+        !add_samples(progress(0.5, 0.7)) || !add_topics(progress(0.7, 0.9)))
+      return cancelled();
+    // It comes first on the page, but must know of the damage that the rest has met, and of what that left out.
+    const std::string summary = summary_html();
+    const std::string title = printable(request_.title);
+    output.write(page_start(title));
+    output.write(fmt::format("<header><h1>{}</h1>\n<nav><a href=\"#summary\">Summary</a>{}</nav></header>\n<main>\n",
+                             escape_markup(title), links_));
+    output.write(summary + body_ + "</main>\n" + page_end());
+    return {};
+  }
+
+ private:
+  void add_section(const std::string& id, const std::string& title, const std::string& html) {
+    links_ += fmt::format(R"(<a href="#{}">{}</a>)", id, escape_markup(title));
+    body_ += fmt::format("<section id=\"{}\"><h2>{}</h2>\n{}</section>\n", id, escape_markup(title), html);
+  }
+
+  /// Returns the words for its place on the page.
+  std::string leave_out(const std::string& sentence) {
+    request_.on_loss(sentence);
+    left_out_.push_back(sentence);
+    return line_html("note", sentence);
+  }
+
+  static std::string line_html(const char* kind, const std::string& text) {
+    return fmt::format("<p class=\"{}\">{}</p>\n", kind, escape_markup(text));
+  }
+
+  std::string lines_html(const char* kind, const std::vector<std::string>& lines) {
+    std::string html;
+    for (size_t place = 0; place < std::min(lines.size(), kMostLines); ++place) html += line_html(kind, lines[place]);
+    if (lines.size() <= kMostLines) return html;
+    return html +
+           line_html("note", "and " + format_count(lines.size() - kMostLines) + " more, which `kymo info` lists");
+  }
+
+  /// The rows must come in the order of their importance.
+  std::string bounded_html(Table table, size_t most, const std::string& what, const char* heading = "Name") {
+    std::string notes;
+    if (table.rows.size() > most) {
+      notes = leave_out(fmt::format("the report lists only the first {} of {} {}", format_count(most),
+                                    format_count(table.rows.size()), what));
+      table.rows.resize(most);
+    }
+    if (table.columns.size() > kMostColumns) {
+      notes += leave_out(fmt::format("the report has only the first {} of {} columns for {}", kMostColumns,
+                                     format_count(table.columns.size()), what));
+      table.columns.resize(kMostColumns);
+      for (TableRow& row : table.rows) row.values.resize(kMostColumns);
+    }
+    return table_html(table, {heading, false, color_of_}, shortened_) + notes;
+  }
+
+  std::string summary_html() {
+    Scope counted = scope_;
+    if (request_.has_all_threads) counted.threads = distinct_threads(snapshot_);
+    if (scope_.call) counted.range = {scope_.call->begin, scope_.call->end};
+    const Summary summary = summarize(*request_.run.capture, snapshot_, counted);
+    add_threads(counted, summary);
+    if (shortened_ != 0)
+      leave_out(
+          fmt::format("the report shortens names to {} bytes, in {}", kLongestName, count_of(shortened_, "place")));
+
+    std::vector<std::string> programs;
+    for (const ProgramPart& part : parts_of(snapshot_)) programs.push_back(describe(part));
+    std::string html = "<section id=\"summary\"><h2>Summary</h2>\n" + lines_html("program", programs);
+    if (const std::string scope = describe_scope(request_); !scope.empty()) {
+      const bool is_narrower = scope_.function || scope_.call || scope_.has_gates();
+      html += line_html("scope",
+                        "Only a part of the capture: " + scope + "." +
+                            (is_narrower ? " These totals and the timeline follow only its range and threads." : ""));
+    }
+    html += "<dl>";
+    for (const Fact& fact : facts_of(summary)) {
+      // A rate in a capture that has no length, such as a list of stacks, means nothing.
+      const bool is_rate = fact.name.ends_with(" a second");
+      if (fact.value == "0" || (is_rate && summary.duration == 0)) continue;
+      html += fmt::format("<div><dt>{}<dd>{}</div>", escape_markup(fact.name), escape_markup(fact.value));
+    }
+    return html + "</dl>\n" + lines_html("warning", summary.warnings) + lines_html("note", summary.notes) +
+           lines_html("note", left_out_) + "</section>\n";
+  }
+
+  void add_threads(const Scope& scope, const Summary& summary) {
+    Table table{{{"Zones", "In this thread", Column::Form::count}}};
+    for (size_t index = 0; index < scope.threads.size(); ++index) {
+      const Thread& thread = *snapshot_.threads[scope.threads[index]];
+      if (summary.thread_zones[index] == 0) continue;
+      table.rows.push_back({printable(thread_title(snapshot_, thread)),
+                            {static_cast<double>(summary.thread_zones[index])},
+                            std::nullopt,
+                            thread.process != kNowhere ? title_of(snapshot_.processes[thread.process]) : ""});
+    }
+    std::stable_sort(table.rows.begin(), table.rows.end(),
+                     [](const TableRow& left, const TableRow& right) { return left.values[0] > right.values[0]; });
+    if (!table.rows.empty())
+      add_section("threads", "Threads", bounded_html(std::move(table), kMostLesserRows, "threads", "Thread"));
+  }
+
+  void add_timeline() {
+    Result<TimelinePicture> picture = request_.draw_timeline ? request_.draw_timeline(request_)
+                                                             : Error{"kymo-viewer draws it, and could not be started"};
+    std::string html;
+    if (picture.ok()) {
+      color_of_ = picture->color_of;
+      html = picture_html(picture->light, picture->dark, "The timeline");
+      if (picture->is_cut) html += line_html("note", "The capture has more tracks than these.");
+    } else {
+      html = leave_out("the report has no picture of the timeline: " + printable(picture.error().message));
+    }
+    Table table{{{"Time", "From the capture's start"}}};
+    std::string close_ups;
+    for (const Bookmark& bookmark : request_.annotations.bookmarks) {
+      if (!scope_.range.overlaps(bookmark.time, bookmark.time)) continue;
+      table.rows.push_back({printable(bookmark.title), {static_cast<double>(bookmark.time - snapshot_.begin)}});
+      if (table.rows.size() <= kMostCloseUps)
+        close_ups += close_up_html("Around " + printable(bookmark.title), surroundings_of(bookmark.time));
+    }
+    if (!table.rows.empty()) html += bounded_html(std::move(table), kMostLesserRows, "bookmarks", "Bookmark");
+    add_section("timeline", "Timeline", html + close_ups);
+  }
+
+  /// The frame that is under way then, or else a hundredth of the capture.
+  Range surroundings_of(Nanos time) {
+    const std::vector<uint32_t> series = frame_series(snapshot_);
+    const std::optional<Frame> frame =
+        series.empty() ? std::nullopt : frame_at(reader_, *snapshot_.series[series[0]], time);
+    if (frame && frame->end) return {frame->begin, *frame->end};
+    const Nanos reach = (snapshot_.end - snapshot_.begin) / 200;
+    return {time - reach, time + reach};
+  }
+
+  std::string close_up_html(const std::string& title, Range range) {
+    if (!color_of_) return {};  // there are no pictures
+    const Nanos margin = (range.to - range.from) / 4 + 1;
+    ExportJob job = request_;
+    job.run.scope.call.reset();
+    job.run.scope.range = {range.from - margin, range.to + margin};
+    job.is_close_up = true;
+    Result<TimelinePicture> picture = request_.draw_timeline(job);
+    return picture.ok() ? line_html("scope", title) + picture_html(picture->light, picture->dark, title) : "";
+  }
+
+  /// Those of the first track.
+  bool add_frames(const OnProgress& on_progress) {
+    constexpr size_t kMostFrames = 5;
+    constexpr size_t kMostReasons = 10;
+    const std::vector<uint32_t> series = frame_series(snapshot_);
+    if (series.empty() || scope_.event != 0) return on_progress(1);
+    std::optional<FrameReport> report =
+        frame_report(reader_, snapshot_, series[0], {.range = scope_.extent(), .area = scope_.area}, 0, on_progress);
+    if (!report || !report->median) return report.has_value();
+    const Frame slowest = report->slowest[0];
+    report->slowest.resize(std::min(report->slowest.size(), kMostFrames));
+    std::string html = line_html(
+        "scope",
+        fmt::format("The median frame takes {}. {} over {}.", format_time(*report->median->end - report->median->begin),
+                    count_of(report->over_budget, "frame") + (report->over_budget == 1 ? " is" : " are"),
+                    format_time(report->limit)));
+    html += bounded_html(table_of(report->slowest, snapshot_), kMostFrames, "frames", "Slowest");
+    if (report->over_budget != 0) {
+      std::vector<Difference> reasons = against_median(reader_, snapshot_, scope_, *report->median, slowest);
+      reasons.resize(std::min(reasons.size(), kMostReasons));
+      html += close_up_html(fmt::format("The slowest frame, #{}", slowest.number), {slowest.begin, *slowest.end});
+      html += bounded_html(table_of(reasons, "Median", "This frame", false), kMostReasons, "names", "Self time");
+    }
+    add_section("frames", "Frames", html);
+    return true;
+  }
+
+  /// Statistics, a call tree and a flame graph. `prefix` keeps the ids of a second set apart.
+  bool add_profile(const Scope& scope, const std::string& prefix, const OnProgress& on_progress) {
+    const Dictionary& dictionary = reader_.dictionary();
+    std::optional<FlatTable> flat = flat_table(reader_, snapshot_, scope, Grouping::name, part_of(on_progress, 0, 0.5));
+    if (!flat) return false;
+    const std::string about =
+        scope.event != 0 ? line_html("scope", "Samples of " + printable(dictionary.text(scope.event))) : "";
+    if (flat->rows.empty()) {
+      if (prefix.empty())
+        add_section("statistics", "Statistics",
+                    line_html("note", scope.event != 0 ? "there are no samples here" : "there are no zones here"));
+      return true;
+    }
+    if (flat->rows.size() > kMostRows) put_greatest_first(flat->rows);
+    add_section(
+        prefix + "statistics", prefix.empty() ? "Statistics" : "Samples",
+        about + bounded_html(table_of(*flat, snapshot_, dictionary), kMostRows, "names, by inclusive and self value"));
+
+    const std::optional<CallTree> tree =
+        call_tree(reader_, snapshot_, scope, {.most_depth = kMostLevels}, part_of(on_progress, 0.5, 1));
+    if (!tree) return false;
+    const Table table = tree_table(*tree, snapshot_, dictionary);
+    std::string html = table_html(table, {"Name", true, color_of_}, shortened_);
+    if (table.rows.size() + 1 < tree->nodes.size())
+      html += leave_out(fmt::format("the report's call tree and flame graph have only the {} greatest of {} call paths",
+                                    format_count(table.rows.size()), format_count(tree->nodes.size() - 1)));
+    if (const auto cut =
+            std::find_if(tree->nodes.begin(), tree->nodes.end(), [](const TreeNode& node) { return node.is_cut; });
+        cut != tree->nodes.end())
+      html += leave_out("the report's call tree and flame graph stop after " + count_of(cut->depth, "level"));
+    add_section(prefix + "tree", prefix.empty() ? "Call tree" : "Sampled call tree", html);
+    add_section(prefix + "flame", prefix.empty() ? "Flame graph" : "Sampled flame graph",
+                fmt::format("<div class=\"flame\" data-tree=\"{}tree\" data-total=\"{}\"></div>\n"
+                            "<noscript>{}</noscript>\n",
+                            prefix, tree->nodes[0].total, line_html("note", "the flame graph needs JavaScript")));
+    return true;
+  }
+
+  /// Deep stacks have many names that only pass time on, which must not crowd out those that spend it.
+  static void put_greatest_first(std::vector<FlatRow>& rows) {
+    const auto middle = rows.begin() + kMostRows / 2;
+    std::stable_sort(middle, rows.end(),
+                     [](const FlatRow& left, const FlatRow& right) { return left.self > right.self; });
+    std::stable_sort(middle, rows.begin() + kMostRows,
+                     [](const FlatRow& left, const FlatRow& right) { return left.inclusive > right.inclusive; });
+  }
+
+  /// Those that were taken beside the scope's zones.
+  bool add_samples(const OnProgress& on_progress) {
+    const std::vector<NameId> events = sampled_events(snapshot_);
+    if (events.size() > 1)
+      leave_out(
+          fmt::format("the report has the samples of only one of {} events; --event picks another", events.size()));
+    if (scope_.event != 0 || events.empty() || scope_.call) return true;
+    Scope sampled = scope_;
+    sampled.event = events[0];
+    sampled.within = std::exchange(sampled.function, std::nullopt);
+    sampled.threads = request_.has_all_threads || scope_.task ? Scope::everything(snapshot_, events[0]).threads
+                                                              : tracks_of(snapshot_, scope_.threads, events[0]);
+    return add_profile(sampled, "sampled-", on_progress);
+  }
+
+  bool add_topics(const OnProgress& on_progress) {
+    struct Part {
+      Topic topic;
+      const char* id;
+      const char* title;
+    };
+    constexpr Part kParts[] = {{Topic::spans, "spans", "Spans"},    {Topic::locks, "locks", "Locks"},
+                               {Topic::states, "states", "States"}, {Topic::tasks, "tasks", "Tasks"},
+                               {Topic::flows, "flows", "Flows"},    {Topic::signals, "signals", "Signals"}};
+    Scope scope = scope_;
+    if (scope.event != 0)
+      scope = {.range = scope.range, .threads = tracks_of(snapshot_, scope.threads, 0), .area = scope.area};
+    double done = 0;
+    for (const Part& part : kParts) {
+      const double from = std::exchange(done, done + 1.0 / std::size(kParts));
+      if (advice_on(part.topic, snapshot_) != nullptr) continue;
+      std::optional<Report> report = report_on(part.topic, reader_, snapshot_, scope, part_of(on_progress, from, done));
+      if (!report) return false;
+      if (!report->rows.empty())
+        add_section(part.id, part.title, bounded_html(std::move(report->table), kMostLesserRows, part.id));
+    }
+    return true;
+  }
+
+  const ExportRequest& request_;
+  const Snapshot& snapshot_;
+  const Scope& scope_;
+  Reader reader_;
+  std::function<uint32_t(NameId)> color_of_;
+  std::string links_;
+  std::string body_;
+  std::vector<std::string> left_out_;
+  size_t shortened_ = 0;
+};
+
+}  // namespace
+
+Status export_html(const ExportRequest& request, Output& output) {
+  return Reporter(request).write(output);
+}
+
+}  // namespace kymo

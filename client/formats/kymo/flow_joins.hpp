@@ -1,0 +1,43 @@
+// Connects the flows of captures that are merged: a flow may begin in one of them, and go on in another.
+#pragma once
+
+#include <set>
+
+#include "client/analysis/calls/comparison.hpp"
+
+namespace kymo {
+
+struct MergedCapture {
+  const Run& run;
+  Nanos shift = 0;  // is added to its times
+  /// The same for captures whose times are from one clock, and so agree exactly.
+  size_t clock = 0;
+};
+
+struct FlowJoins {
+  struct End {
+    size_t capture = 0;
+    uint32_t track = 0;  // its place in that capture
+    Nanos time = 0;      // in the merged capture
+  };
+  struct Arrow {
+    std::string name;
+    End from;
+    End to;
+  };
+  /// What one capture said of its flows on its own, and is no longer true. The times are that capture's.
+  struct Outdated {
+    std::set<std::pair<Nanos, std::string>> arrows;  // by arrival and name
+    std::set<Nanos> repairs;
+  };
+
+  std::vector<Arrow> arrows;
+  std::vector<Outdated> outdated;  // by capture
+  /// The most by which a step came before its flow's begin, where two machines' clocks disagree.
+  Nanos greatest_skew = 0;
+};
+
+/// A flow keeps to its own capture wherever that has its begin. None if it was cancelled.
+std::optional<FlowJoins> join_flows(const std::vector<MergedCapture>& captures, const OnProgress& on_progress);
+
+}  // namespace kymo

@@ -1,0 +1,390 @@
+#include "client/formats/kymo/track_copier.hpp"
+
+#include <set>
+
+#include "client/analysis/cut_window.hpp"
+#include "client/capture/storage/chunk_scanner.hpp"
+#include "client/formats/kymo/block_cutter.hpp"
+#include "client/formats/kymo/cut_edges.hpp"
+
+namespace kymo {
+namespace {
+
+bool has_own_time(EventKind kind) {
+  return kind == EventKind::digital || kind == EventKind::analog || kind == EventKind::packet;
+}
+
+/// Whether queries cut other tracks' zones by this track.
+bool is_gate(const Snapshot& snapshot, const Thread& track) {
+  if (track.role == Role::schedule) return track.process == kNowhere || !snapshot.processes[track.process].is_foreign;
+  return track.role == Role::state || track.role == Role::task_states || track.role == Role::carrier;
+}
+
+CutEdges edges_of(const Cutting& cutting) {
+  Reader reader(cutting.capture);
+  return {reader, cutting.snapshot, cutting.kept, clipped(cutting.range, window_of(cutting.snapshot))};
+}
+
+}  // namespace
+
+class Transplant::Copier final : BlockCutter::Editor {
+ public:
+  Copier(Cutting cutting, Indexer& indexer)
+      : cutting_(std::move(cutting)),
+        snapshot_(cutting_.snapshot),
+        dictionary_(cutting_.capture.dictionary),
+        indexer_(indexer),
+        edges_(edges_of(cutting_)),
+        first_stream_(indexer.next_stream()),
+        streams_(snapshot_.streams.size(), kNowhere),
+        places_(snapshot_.threads.size(), kNowhere) {
+    tools_.shift = cutting_.shift;
+  }
+
+  Status run(const OnProgress& on_progress) {
+    constexpr double kFirstShare = 0.1;
+    for (uint32_t place = 0; place < cutting_.kept.size(); ++place) {
+      if (cutting_.kept[place]) declare(place);
+    }
+    if (!scan([&](double done) { return on_progress(kFirstShare * done); }, &Copier::survey) ||
+        !scan([&](double done) { return on_progress(kFirstShare + (1 - kFirstShare) * done); }, &Copier::copy))
+      return cancelled();
+    if (!cutting_.capture.store.is_intact())
+      return Error{"the capture's file has been overwritten since it was opened"};
+    for (auto& [key, track] : tracks_) {
+      select(track.place);
+      const Nanos stream_end = std::min(snapshot_.streams[current_->stream].end, range_.to);
+      track.cutter.finish(current_->roots.empty() ? kStartOfTime : current_->roots.back().end, stream_end);
+    }
+    return {};
+  }
+
+  [[nodiscard]] uint32_t new_place(uint32_t place) const { return places_[place]; }
+
+  void add(const std::vector<Link>& links, const std::vector<Remark>& remarks) {
+    const auto [stream, last_id] = tracks_.rbegin()->first;
+    for (const Remark& remark : remarks) append(stream, ChunkKind::remark, [&](Buffer& body) { remark.write(body); });
+    const Nanos time = std::min(snapshot_.streams[stream].end, range_of(stream).to);
+    const TrackRecord record{.id = std::max(last_id + 1, kFirstTrackId), .role = Role::pools, .start = moved(time)};
+    append(stream, ChunkKind::track, [&](Buffer& body) { record.write(body); });
+    TrackOutput output(tools_, record.id, 0, {}, 0, writer_for(stream, record.id));
+    output.open(time, {}, false);
+    for (const Link& link : links) {
+      link.write(text_ = {});
+      output.add(make_symbol(EventKind::link), time, {0, as_text(text_.written())});
+    }
+    output.close();
+  }
+
+  void finish() {
+    bool has_remarks = false;
+    for (uint32_t number = 0; number < streams_.size(); ++number) {
+      if (streams_[number] == kNowhere) continue;
+      for (const Remark& remark : snapshot_.remarks) {
+        if (!has_remarks)
+          append(number, ChunkKind::remark, [&](Buffer& body) { Remark{remark.text, remark.is_warning}.write(body); });
+      }
+      has_remarks = true;
+      const Stream& stream = snapshot_.streams[number];
+      const Nanos to = range_of(number).to;
+      const bool is_early = stream.ending == Ending::none || stream.end > to;
+      append(number, ChunkKind::end, [&](Buffer& body) {
+        EndRecord{moved(std::min(stream.end, to)),
+                  is_early && !stream.host.empty() ? Ending::client_stopped : stream.ending,
+                  is_early ? -1 : stream.end_code}
+            .write(body);
+      });
+    }
+  }
+
+ private:
+  using InStream = std::pair<uint32_t, uint32_t>;
+
+  struct Track {
+    uint32_t place = 0;
+    BlockCutter cutter;
+    uint64_t first_block = 0;  // a file may hold the blocks of earlier derivations too
+  };
+
+  void append(uint32_t stream, ChunkKind kind, const std::function<void(Buffer&)>& write_body) {
+    Buffer chunk;
+    put_chunk(chunk, kind, write_body);
+    kind >= ChunkKind::annotations ? indexer_.append_derived(streams_[stream], kind, chunk.written())
+                                   : indexer_.append(streams_[stream], chunk.written());
+  }
+
+  TrackOutput::Write writer_for(uint32_t stream, uint32_t id) {
+    return [this, number = streams_[stream], id](MutableBytes chunk) {
+      id < kFirstTrackId ? indexer_.append(number, chunk) : indexer_.append_derived(number, ChunkKind::block, chunk);
+    };
+  }
+
+  [[nodiscard]] Nanos moved(Nanos time) const {
+    const bool is_unbounded = time == kStartOfTime || time == kEndOfTime;
+    return is_unbounded ? time : std::clamp(time + cutting_.shift, kEarliestTime, kLatestTime);
+  }
+
+  /// The source may be a cut itself.
+  [[nodiscard]] Range range_of(uint32_t stream) const {
+    return clipped(cutting_.range, window_of(snapshot_.streams[stream]));
+  }
+
+  /// A merged capture has no one window that would keep queries out of the context, so it gets none.
+  [[nodiscard]] Range context_for(uint32_t stream) const {
+    if (cutting_.outdated != nullptr) return range_of(stream);
+    return clipped(edges_.context(), context_of(snapshot_.streams[stream]));
+  }
+
+  [[nodiscard]] uint64_t key_of(uint32_t process) const {
+    return process != kNowhere ? uint64_t{first_stream_} << 32U | (process + 1) : 0;
+  }
+
+  [[nodiscard]] bool is_overflow(const Thread& track) const {
+    return track.role == Role::spans && dictionary_.text(track.unit) == kOverflowUnit;
+  }
+
+  void select(uint32_t place) {
+    current_place_ = place;
+    current_ = snapshot_.threads[place].get();
+    range_ = range_of(current_->stream);
+  }
+
+  void declare_stream(uint32_t number) {
+    const Stream& stream = snapshot_.streams[number];
+    streams_[number] = indexer_.next_stream();
+    const Range range = range_of(number);
+    const Range context = context_for(number);
+    const uint32_t recording = recordings_.try_emplace(stream.origin.recording, streams_[number]).first->second;
+    append(number, ChunkKind::origin, [&](Buffer& body) {
+      OriginRecord{{recording, moved(range.from), moved(range.to), moved(context.from), moved(context.to)},
+                   key_of(stream.process),
+                   stream.begin < range.to ? moved(std::max(stream.begin, range.from)) : kEndOfTime}
+          .write(body);
+    });
+    append(number, ChunkKind::process, [&](Buffer& body) {
+      const Nanos start = std::min(stream.start, range.to);
+      const Nanos unix_start =
+          stream.unix_start != 0 && is_time(stream.unix_start) ? stream.unix_start + (start - stream.start) : 0;
+      ProcessRecord{stream.pid, moved(start), unix_start, stream.name, stream.host}.write(body);
+    });
+    if (stream.lost_events != 0)
+      append(number, ChunkKind::gap, [&](Buffer& body) { body.put_uint(stream.lost_events); });
+    if (stream.lost_records != 0)
+      append(number, ChunkKind::remark, [&](Buffer& body) { Remark{.lost_records = stream.lost_records}.write(body); });
+  }
+
+  void declare(uint32_t place) {
+    const Thread& track = *snapshot_.threads[place];
+    if (streams_[track.stream] == kNowhere) declare_stream(track.stream);
+    if (track.role == Role::process) process_tracks_[{track.stream, track.process}] = track.id;
+    const auto id_of = [&](uint32_t other) { return snapshot_.threads[other]->id; };
+    const uint32_t subject = track.role == Role::zones ? track.parent : track.subject;
+    const TrackRecord record{track.id,
+                             track.role,
+                             process_tracks_[{track.stream, track.process}],
+                             track.system_id,
+                             track.precision,
+                             track.process != kNowhere && snapshot_.processes[track.process].is_foreign,
+                             moved(track.start),
+                             track.name,
+                             dictionary_.text(track.event),
+                             dictionary_.text(track.unit),
+                             track.parent != kNowhere ? id_of(track.parent) : 0,
+                             subject != kNowhere ? id_of(subject) + 1 : 0,
+                             track.role == Role::process ? key_of(track.process) : 0};
+    append(track.stream, ChunkKind::track, [&](Buffer& body) { record.write(body); });
+    places_[place] = indexer_.thread_for(streams_[track.stream], track.id);
+
+    Range range = is_gate(snapshot_, track) ? context_for(track.stream) : range_of(track.stream);
+    // Its spans are written when they end, however late that is.
+    if (is_overflow(track)) range.to = kEndOfTime;
+    const bool is_thread = track.role == Role::zones;
+    const bool has_allocations =
+        (track.role == Role::traces || track.role == Role::zone_traces) && track.parent != kNowhere;
+    TrackOutput output(tools_, track.id, is_thread ? track.system_id : 0, is_thread ? track.name : std::string_view(),
+                       track.is_of_handlers ? kBlockOfHandlers : 0, writer_for(track.stream, track.id));
+    auto memory = has_allocations ? std::make_unique<LiveMemory>(dictionary_, track.stream) : nullptr;
+    tracks_.try_emplace({track.stream, track.id}, Track{place, {range, *this, std::move(output), std::move(memory)}});
+  }
+
+  bool scan(const OnProgress& on_progress, void (Copier::*take)(const Chunk&, uint64_t)) {
+    constexpr uint64_t kBytesALook = 256 << 10U;
+    ChunkScanner scanner(cutting_.capture.store, sizeof(Preamble));
+    Chunk chunk;
+    std::optional<Problem> skipped;
+    for (uint64_t offset = 0, look_at = 0; scanner.next(chunk, offset, skipped) && offset < snapshot_.bytes;) {
+      if (skipped == Problem::damaged_chunk && take == &Copier::copy) indexer_.count(*skipped);
+      if (chunk.header.stream < streams_.size() && streams_[chunk.header.stream] != kNowhere)
+        (this->*take)(chunk, offset);
+      if (offset < look_at) continue;
+      look_at = offset + kBytesALook;
+      if (!on_progress(static_cast<double>(offset) / static_cast<double>(snapshot_.bytes))) return false;
+    }
+    return true;
+  }
+
+  /// Sites go first, since a later one may give an earlier one its name.
+  void survey(const Chunk& chunk, uint64_t offset) {
+    const uint32_t stream = chunk.header.stream;
+    if (chunk.header.kind == ChunkKind::sites)
+      append(stream, ChunkKind::sites, [&](Buffer& body) { body.put_bytes(chunk.body); });
+    if (chunk.header.kind != ChunkKind::block) return;
+    ByteReader in(chunk.body);
+    const BlockHeader header = BlockHeader::read(in);
+    const auto found = tracks_.find({stream, header.thread});
+    if (found != tracks_.end() && header.thread >= kFirstTrackId && header.sequence == 0)
+      found->second.first_block = offset;
+  }
+
+  void copy(const Chunk& chunk, uint64_t offset) {
+    const uint32_t stream = chunk.header.stream;
+    if (chunk.header.kind == ChunkKind::last_values) {
+      append(stream, ChunkKind::last_values, [&](Buffer& body) {
+        for (ByteReader in(chunk.body); !in.done();) {
+          LastValueRecord record = LastValueRecord::read(in);
+          record.time = moved(record.time);
+          if (in.ok() && record.time < moved(range_of(stream).to)) record.write(body);
+        }
+      });
+    }
+    if (chunk.header.kind != ChunkKind::block) return;
+    const auto found = tracks_.find({stream, ByteReader(chunk.body).get_uint32()});
+    if (found == tracks_.end() || offset < found->second.first_block) return;
+    if (!block_.decode(chunk.body)) return indexer_.count(Problem::damaged_chunk);
+    select(found->second.place);
+    if (is_overflow(*current_) && !block_.stack.empty() && block_.stack[0].begin >= range_.to) return;
+    if (current_->role == Role::core || current_->role == Role::task_states) renumber_sites();
+    found->second.cutter.take(block_);
+  }
+
+  /// For a number that is a place + 1, or 0.
+  [[nodiscard]] uint32_t renumbered(uint32_t number) const {
+    return number != 0 && number <= places_.size() ? places_[number - 1] + 1 : 0;
+  }
+
+  [[nodiscard]] const Site& site_for(Symbol symbol) const {
+    return dictionary_.site(dictionary_.label(dictionary_.label_of(current_->stream, site_of(symbol))).site);
+  }
+
+  /// Some sites have a track's place as their line.
+  void renumber_sites() {
+    for (const Symbol symbol : block_.palette) {
+      if (kind_of(symbol) != EventKind::begin || !renumbered_sites_.emplace(current_->stream, site_of(symbol)).second)
+        continue;
+      const Site& site = site_for(symbol);
+      const std::string& name = dictionary_.text(site.name);
+      if (site.line == 0 || (current_->role == Role::task_states && name != kRunningName)) continue;
+      append(current_->stream, ChunkKind::sites, [&](Buffer& body) {
+        SiteRecord{site_of(symbol),
+                   renumbered(site.line),
+                   site.color,
+                   name,
+                   dictionary_.text(site.function),
+                   dictionary_.text(site.file),
+                   dictionary_.text(site.unit)}
+            .write(body);
+      });
+    }
+  }
+
+  bool edit_link(Payload& payload) {
+    std::optional<Link> link = Link::read(payload.text, places_.size());
+    if (!link || places_[link->from] == kNowhere || places_[link->to] == kNowhere) return false;
+    if (link->to_time < range_.from || link->from_time >= range_.to) return false;
+    if (cutting_.outdated != nullptr && link->kind == Link::Kind::flow &&
+        cutting_.outdated->arrows.contains({link->to_time, link->name}))
+      return false;
+    Link{link->kind, places_[link->from],        moved(link->from_time),   places_[link->to], moved(link->to_time),
+         link->wait, renumbered(link->from_row), renumbered(link->to_row), link->name}
+        .write(text_ = {});
+    payload.text = as_text(text_.written());
+    return true;
+  }
+
+  bool edit_repair(Payload& payload) {
+    ByteReader in(as_bytes(payload.text));
+    const uint32_t number = renumbered(in.get_uint32(kMaxTracks) + 1);
+    const Nanos time = in.get_time();
+    if (number == 0 || time < range_.from || time > range_.to) return false;
+    const auto problem = static_cast<Problem>(payload.number);
+    if (cutting_.outdated != nullptr && (problem == Problem::end_without_flow || problem == Problem::reused_id) &&
+        cutting_.outdated->repairs.contains(time))
+      return false;
+    (text_ = {}).put_uint(number - 1);
+    text_.put_int(moved(time));
+    payload.text = as_text(text_.written());
+    return true;
+  }
+
+  std::optional<uint32_t> edit(Symbol symbol, Payload& payload) override {
+    const EventKind kind = kind_of(symbol);
+    if ((kind == EventKind::link && !edit_link(payload)) || (kind == EventKind::repair && !edit_repair(payload)))
+      return std::nullopt;
+    if (has_own_time(kind) && payload.number > 0 && is_time(payload.number)) payload.number = moved(payload.number);
+    if (current_->role != Role::samples) return current_->role == Role::zones ? 1 : 0;
+    const bool counts = kind == EventKind::zone_amount && dictionary_.text(site_for(symbol).name) == kSamplesMetric;
+    return counts ? static_cast<uint32_t>(payload.number) : 0;
+  }
+
+  BlockCutter::Keep keeps_outside(Symbol symbol, Nanos time, const Payload& payload) override {
+    using enum BlockCutter::Keep;
+    const EventKind kind = kind_of(symbol);
+    // Arrows and repairs are written once they are known, which may be long after. `edit` looks at their own times.
+    if (kind == EventKind::link || kind == EventKind::repair) return at_edge;
+    if (has_own_time(kind)) {
+      time = time_of_signal(payload.number, time).value_or(time);
+      return range_.overlaps(time, time) || edges_.has_point(current_place_, time, false) ? at_edge : no;
+    }
+    if (kind == EventKind::overhead || kind == EventKind::interrupt) {
+      const Nanos begin = time - std::clamp<Nanos>(payload.number, 0, time - kEarliestTime);
+      return range_.overlaps(begin, begin) ? at_its_time : no;
+    }
+    const bool is_point =
+        kind == EventKind::counter_integer || kind == EventKind::counter_real || kind == EventKind::frame;
+    return is_point && edges_.has_point(current_place_, time, kind == EventKind::frame) ? at_its_time : no;
+  }
+
+  const Cutting cutting_;
+  const Snapshot& snapshot_;
+  Dictionary& dictionary_;
+  Indexer& indexer_;
+  const CutEdges edges_;
+  const uint32_t first_stream_;
+  std::vector<uint32_t> streams_;            // their new numbers
+  std::vector<uint32_t> places_;             // the tracks' new ones
+  std::map<uint32_t, uint32_t> recordings_;  // their new numbers
+  BlockTools tools_;
+  std::map<InStream, Track> tracks_;
+  std::map<InStream, uint32_t> process_tracks_;
+  std::set<InStream> renumbered_sites_;
+  Block block_;
+  Buffer text_;
+
+  // The track that is being cut, and its stream's range.
+  uint32_t current_place_ = 0;
+  const Thread* current_ = nullptr;
+  Range range_;
+};
+
+Transplant::Transplant(Cutting cutting, Indexer& indexer)
+    : copier_(std::make_unique<Copier>(std::move(cutting), indexer)) {}
+
+Transplant::~Transplant() = default;
+
+Status Transplant::copy(const OnProgress& on_progress) {
+  return copier_->run(on_progress);
+}
+
+uint32_t Transplant::new_place(uint32_t place) const {
+  return copier_->new_place(place);
+}
+
+void Transplant::add(const std::vector<Link>& links, const std::vector<Remark>& remarks) {
+  copier_->add(links, remarks);
+}
+
+void Transplant::finish() {
+  copier_->finish();
+}
+
+}  // namespace kymo

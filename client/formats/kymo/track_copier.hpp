@@ -1,0 +1,41 @@
+// Copies tracks of one capture into a new one.
+#pragma once
+
+#include "client/capture/index/indexer.hpp"
+#include "client/formats/kymo/flow_joins.hpp"
+
+namespace kymo {
+
+struct Cutting {
+  Capture& capture;
+  const Snapshot& snapshot;
+  std::vector<bool> kept;  // by track
+  Range range;
+  Nanos shift = 0;  // is added to every time
+  /// Null unless the capture is merged with others.
+  const FlowJoins::Outdated* outdated = nullptr;
+};
+
+/// Gives the indexer those tracks' blocks, own and derived, as further streams.
+class Transplant {
+ public:
+  Transplant(Cutting cutting, Indexer& indexer);
+  ~Transplant();
+  Transplant(const Transplant&) = delete;
+  Transplant& operator=(const Transplant&) = delete;
+
+  Status copy(const OnProgress& on_progress);
+  /// A track's place in the new capture, or kNowhere.
+  [[nodiscard]] uint32_t new_place(uint32_t place) const;
+  /// Adds arrows and remarks, whose places and times are those of the new capture. The capture must have a track.
+  void add(const std::vector<Link>& links, const std::vector<Remark>& remarks);
+  /// Ends the streams.
+  void finish();
+
+ private:
+  class Copier;
+
+  std::unique_ptr<Copier> copier_;
+};
+
+}  // namespace kymo

@@ -1,0 +1,168 @@
+#include "client/formats/kymo/writer.hpp"
+
+#include <deque>
+#include <set>
+
+#include "client/analysis/cut_window.hpp"
+#include "client/analysis/units.hpp"
+#include "client/formats/kymo/track_copier.hpp"
+
+namespace kymo {
+namespace {
+
+/// Which tracks are about the scope's threads, or explain them, and have anything to do with its range.
+std::vector<bool> tracks_for(const ExportJob& job) {
+  const Snapshot& snapshot = *job.run.snapshot;
+  const Range range = job.run.scope.range;
+  std::set<std::pair<uint32_t, uint32_t>> threads;
+  std::set<uint32_t> processes{kNowhere};
+  for (const uint32_t place : job.run.scope.threads) {
+    threads.emplace(snapshot.threads[place]->process, snapshot.threads[place]->system_id);
+    processes.insert(snapshot.threads[place]->process);
+  }
+  std::vector<bool> kept(std::min(snapshot.threads.size(), snapshot.first_inspector));
+  for (size_t place = 0; place < kept.size(); ++place) {
+    const Thread& track = *snapshot.threads[place];
+    const Stream& stream = snapshot.streams[track.stream];
+    const bool is_thread = track.role <= Role::schedule;
+    const bool is_of_others = track.role == Role::core || track.role == Role::task || track.role == Role::spans;
+    const bool is_chosen = is_thread ? threads.contains({track.process, track.system_id})
+                                     : !is_of_others && processes.contains(track.process);
+    const auto has = [&](uint32_t other) { return other == kNowhere || (other < place && kept[other]); };
+    kept[place] = (job.has_all_threads || job.run.scope.task || is_chosen) && stream.end >= range.from &&
+                  has(track.parent) && has(track.subject) && (track.role > Role::process || track.start < range.to);
+  }
+  return kept;
+}
+
+/// What to add to the times of `other`, by the wall clock. None if that cannot be known.
+std::optional<Nanos> wall_clock_shift(const Snapshot& first, const Snapshot& other) {
+  if (first.streams.empty() || other.streams.empty()) return std::nullopt;
+  const Stream& one = first.streams[0];
+  const Stream& two = other.streams[0];
+  if (one.unix_start == 0 || two.unix_start == 0 || !is_time(one.unix_start) || !is_time(two.unix_start))
+    return std::nullopt;
+  const Nanos shift = (two.unix_start - two.start) - (one.unix_start - one.start);
+  return is_time(other.begin + shift) && is_time(other.end + shift) ? std::optional(shift) : std::nullopt;
+}
+
+/// Within one boot the two clocks drift apart by under a thousandth, and the raw one is the better.
+bool is_same_boot(const Snapshot& first, const Snapshot& other) {
+  const std::optional<Nanos> shift = wall_clock_shift(first, other);
+  return shift && first.streams[0].host == other.streams[0].host &&
+         std::abs(*shift) < kSecond + std::abs(other.streams[0].start - first.streams[0].start) / 1000;
+}
+
+/// Captures of one boot are all moved by the same amount, so that they stay exactly aligned with each other.
+std::vector<MergedCapture> line_up(const std::vector<Run>& runs) {
+  std::vector<MergedCapture> captures;
+  for (const Run& run : runs) {
+    const auto peer = std::ranges::find_if(
+        captures, [&](const MergedCapture& each) { return is_same_boot(*each.run.snapshot, *run.snapshot); });
+    captures.push_back(
+        peer != captures.end()
+            ? MergedCapture{run, peer->shift, peer->clock}
+            : MergedCapture{run, wall_clock_shift(*runs[0].snapshot, *run.snapshot).value_or(0), captures.size()});
+  }
+  return captures;
+}
+
+void add_arrows(const FlowJoins& joins, std::deque<Transplant>& transplants) {
+  if (joins.arrows.empty()) return;
+  std::vector<Link> links;
+  for (const auto& [name, from, to] : joins.arrows) {
+    const Link link{.from = transplants[from.capture].new_place(from.track),
+                    .from_time = from.time,
+                    .to = transplants[to.capture].new_place(to.track),
+                    .to_time = to.time,
+                    .name = name};
+    if (link.from != kNowhere && link.to != kNowhere) links.push_back(link);
+  }
+  std::ranges::stable_sort(links, {}, &Link::to_time);
+  std::vector<Remark> remarks;
+  if (joins.greatest_skew != 0) {
+    remarks.push_back({"the clocks of the merged captures differ by at least " + format_time(joins.greatest_skew) +
+                           ", since a flow arrived that long before it began; such an arrow has length 0",
+                       true});
+  }
+  transplants[joins.arrows[0].to.capture].add(links, remarks);
+}
+
+/// `fill` is given the first half of the progress.
+Status assemble(Output& out, const OnProgress& on_progress, Annotations marks,
+                const std::function<Status(Indexer&)>& fill) {
+  Result<File> spool = File::create_spool();
+  if (!spool.ok()) return spool.error();
+  Capture made(std::move(*spool), Store::Access::append, 0);
+  made.store.append(bytes_of(Preamble{.flags = kHasTracks | kIsAssembled}));
+  std::stable_sort(marks.bookmarks.begin(), marks.bookmarks.end(),
+                   [](const Bookmark& left, const Bookmark& right) { return left.time < right.time; });
+  made.store.append(marks.chunk());
+  Indexer indexer(made.store, made.dictionary, {.annotations = std::move(marks)});
+  if (Status status = fill(indexer); !status.ok()) return status;
+  indexer.write_manifest();
+  if (!made.store.status().ok()) return made.store.status();
+
+  std::vector<uint8_t> window;
+  for (uint64_t offset = 0; offset < made.store.size() && out.ok(); offset += window.size()) {
+    window.resize(std::min<uint64_t>(size_t{1} << 20U, made.store.size() - offset));
+    if (!made.store.read(offset, window)) return Error{"cannot read the working file"};
+    if (!on_progress(1)) return cancelled();
+    out.write(as_text(window));
+  }
+  return {};
+}
+
+}  // namespace
+
+Status export_capture(const ExportJob& job, Output& out) {
+  const Scope& scope = job.run.scope;
+  if (scope.has_gates() || scope.function || scope.call)
+    job.on_loss("a capture can be cut only by time and by threads, so it has more than the scope");
+  const Snapshot& snapshot = *job.run.snapshot;
+  const std::vector<bool> kept = tracks_for(job);
+  if (std::find(kept.begin(), kept.end(), true) == kept.end() || scope.range.from > snapshot.end)
+    return Error{"that part of the capture has nothing in it"};
+  Annotations marks{.bookmarks = job.annotations.bookmarks, .inspectors = job.annotations.inspectors};
+  std::erase_if(marks.bookmarks,
+                [&](const Bookmark& each) { return each.time < scope.range.from || each.time >= scope.range.to; });
+  if (scope.range == window_of(snapshot) && job.has_all_threads) marks = job.annotations;
+  return assemble(out, job.on_progress, std::move(marks), [&](Indexer& indexer) {
+    Transplant transplant({*job.run.capture, snapshot, kept, scope.range}, indexer);
+    Status status = transplant.copy(job.on_progress);
+    if (status.ok()) transplant.finish();
+    return status;
+  });
+}
+
+Status merge_captures(const std::vector<Run>& runs, Output& out, const OnProgress& on_progress) {
+  constexpr double kShareOfFlows = 0.2;
+  const OnProgress report = [&](double done) { return !on_progress || on_progress(done); };
+  const std::vector<MergedCapture> captures = line_up(runs);
+  Annotations marks;
+  for (const MergedCapture& capture : captures) {
+    for (Bookmark bookmark : capture.run.snapshot->annotations.bookmarks) {
+      bookmark.time = std::clamp(bookmark.time + capture.shift, kEarliestTime, kLatestTime);
+      marks.bookmarks.push_back(std::move(bookmark));
+    }
+  }
+  const std::optional<FlowJoins> joins = join_flows(captures, part_of(report, 0, kShareOfFlows));
+  if (!joins) return cancelled();
+  return assemble(out, report, std::move(marks), [&](Indexer& indexer) {
+    const double share = (1 - kShareOfFlows) / static_cast<double>(runs.size());
+    std::deque<Transplant> transplants;
+    for (size_t place = 0; place < runs.size(); ++place) {
+      const Snapshot& snapshot = *runs[place].snapshot;
+      const std::vector<bool> kept(std::min(snapshot.threads.size(), snapshot.first_inspector), true);
+      transplants.emplace_back(
+          Cutting{*runs[place].capture, snapshot, kept, {}, captures[place].shift, &joins->outdated[place]}, indexer);
+      const double done = kShareOfFlows + share * static_cast<double>(place);
+      if (Status status = transplants.back().copy(part_of(report, done, done + share)); !status.ok()) return status;
+    }
+    add_arrows(*joins, transplants);
+    for (Transplant& transplant : transplants) transplant.finish();
+    return Status();
+  });
+}
+
+}  // namespace kymo

@@ -1,0 +1,197 @@
+// The numbers of fields are those of profile.proto. A message's fields may come in any order, so each string, function
+// and location is written when it is first needed, and none is held back.
+#include <zlib.h>
+
+#include "client/analysis/reports/summary.hpp"
+#include "client/capture/model/text.hpp"
+#include "client/formats/walk/paths.hpp"
+#include "client/formats/walk/stack_exporters.hpp"
+
+namespace kymo {
+namespace {
+
+class Message : public Encoder<Message> {
+ public:
+  void put_bytes(Bytes more) { bytes += as_text(more); }
+
+  Message& number(uint64_t field, uint64_t value) {
+    if (value == 0) return *this;
+    put_uint(field << 3U);
+    put_uint(value);
+    return *this;
+  }
+  Message& text(uint64_t field, std::string_view value) {
+    put_uint(field << 3U | 2U);
+    put_text(value);
+    return *this;
+  }
+  Message& message(uint64_t field, const Message& value) { return text(field, value.bytes); }
+
+  std::string bytes;
+};
+
+class Gzip {
+ public:
+  explicit Gzip(Output& out) : out_(out) {
+    constexpr int kWindowWithGzipHeader = MAX_WBITS + 16;
+    is_sound_ =
+        deflateInit2(&stream_, Z_DEFAULT_COMPRESSION, Z_DEFLATED, kWindowWithGzipHeader, 8, Z_DEFAULT_STRATEGY) == Z_OK;
+  }
+  ~Gzip() { deflateEnd(&stream_); }
+  Gzip(const Gzip&) = delete;
+  Gzip& operator=(const Gzip&) = delete;
+
+  /// Empties `bytes`. Returns false if this or an earlier call failed.
+  bool take(std::string& bytes, bool is_last) {
+    stream_.next_in = reinterpret_cast<Bytef*>(bytes.data());
+    stream_.avail_in = static_cast<uInt>(bytes.size());
+    for (stream_.avail_out = 0; is_sound_ && stream_.avail_out == 0;) {
+      uint8_t packed[16384];
+      stream_.next_out = packed;
+      stream_.avail_out = sizeof packed;
+      is_sound_ = deflate(&stream_, is_last ? Z_FINISH : Z_NO_FLUSH) != Z_STREAM_ERROR;
+      out_.write(as_text({packed, sizeof packed - stream_.avail_out}));
+    }
+    bytes.clear();
+    return is_sound_;
+  }
+
+ private:
+  Output& out_;
+  z_stream stream_{};
+  bool is_sound_;
+};
+
+class ProfileWriter {
+ public:
+  ProfileWriter(const Run& run, const std::vector<Metric>& metrics, Output& out)
+      : run_(run), dictionary_(run.capture->dictionary), gzip_(out) {
+    string_of("");
+    const std::string& event = dictionary_.text(run.scope.event);
+    add_type(event.empty() ? "calls" : "samples", "");
+    uint64_t type = 0;
+    for (const Metric& metric : metrics) {
+      const std::string& unit = dictionary_.text(metric.unit);
+      // pprof chooses a type by its name, so two must not share one.
+      type = metric.name != Metric::kTime ? add_type(dictionary_.text(metric.name), unit)
+             : event.empty()              ? add_type("time", "ns")
+                                          : add_type(event == "samples" ? "weight" : event, unit);
+    }
+    profile_.number(14, type);
+    // Its flags tell pprof that there is no binary to look names up in.
+    const std::vector<ProgramPart> parts = parts_of(*run.snapshot);
+    const uint64_t program = string_of(parts.empty() ? "" : parts[0].name);
+    profile_.message(3, Message().number(1, kMapping).number(5, program).number(7, 1).number(8, 1).number(9, 1));
+    add_times();
+  }
+
+  void write(const Paths& paths, const std::function<bool()>& goes_on) {
+    const std::vector<PathRow>& rows = paths.table.rows;
+    const std::string labels = labels_of(subject_of(*run_.snapshot, *run_.snapshot->threads[paths.thread]));
+    for (uint32_t place = 1; place < rows.size() && (place % 1024 != 0 || goes_on()); ++place) {
+      Message values;
+      values.put_uint(rows[place].finished);
+      for (const std::vector<int64_t>& list : paths.values) values.put_uint(static_cast<uint64_t>(list[place]));
+      if (values.bytes.find_first_not_of('\0') == std::string::npos) continue;
+      Message locations;
+      for (uint32_t row = place; row != 0; row = rows[row].parent) locations.put_uint(location_of(rows[row].label));
+      profile_.text(2, Message().message(1, locations).message(2, values).bytes + labels);
+      has_samples = true;
+      if (profile_.bytes.size() >= kHeldBytes) gzip_.take(profile_.bytes, false);
+    }
+  }
+
+  bool finish() { return gzip_.take(profile_.bytes, true); }
+
+  bool has_samples = false;
+
+ private:
+  static constexpr size_t kHeldBytes = 65536;
+  static constexpr uint64_t kMapping = 1;
+
+  /// pprof prints names as they are, and a protobuf string must be UTF-8.
+  uint64_t string_of(const std::string& text) {
+    const auto [place, is_new] = strings_.try_emplace(text, strings_.size());
+    if (is_new) profile_.text(6, printable(text));
+    return place->second;
+  }
+
+  /// Returns the string of its name.
+  uint64_t add_type(const std::string& name, const std::string& unit) {
+    const uint64_t type = string_of(name);
+    const uint64_t unit_string = string_of(unit.empty() ? "count" : unit == "ns" ? "nanoseconds" : unit);
+    profile_.message(1, Message().number(1, type).number(2, unit_string));
+    return type;
+  }
+
+  void add_times() {
+    const Snapshot& snapshot = *run_.snapshot;
+    const Range range = run_.scope.extent();
+    profile_.number(10, static_cast<uint64_t>(range.overlap(snapshot.begin, snapshot.end)));
+    if (snapshot.streams.empty() || snapshot.streams[0].unix_start <= 0) return;
+    const Stream& stream = snapshot.streams[0];
+    const Nanos offset = std::min(std::max(range.from, snapshot.begin), snapshot.end) - stream.start;
+    profile_.number(9, static_cast<uint64_t>(stream.unix_start) + static_cast<uint64_t>(offset));
+  }
+
+  /// As fields of a sample.
+  std::string labels_of(const Thread& thread) {
+    Message labels;
+    const auto add = [&](const char* key, const std::string& text) {
+      const uint64_t key_string = string_of(key);
+      labels.message(3, Message().number(1, key_string).number(2, string_of(text)));
+    };
+    const auto add_id = [&](const char* key, uint32_t id) {
+      if (id != 0 && id < kFirstMadeUpId) add(key, std::to_string(id));
+    };
+    if (!thread.name.empty()) add("thread", thread.name);
+    add_id("tid", thread.system_id);
+    add_id("pid", pid_of(*run_.snapshot, thread));
+    return labels.bytes;
+  }
+
+  uint64_t location_of(LabelId id) {
+    if (id < locations_.size() && locations_[id] != 0) return locations_[id];
+    locations_.resize(std::max<size_t>(locations_.size(), id + 1));
+    const Label& label = dictionary_.label(id);
+    const Site& site = dictionary_.site(label.site);
+    uint32_t& function = functions_(label.name, site.file);
+    if (function == 0) {
+      function = ++function_count_;
+      const uint64_t name = string_of(dictionary_.text(label.name));
+      const uint64_t file = string_of(dictionary_.text(site.file));
+      // With a system name that is the same, pprof would cut what is in brackets off the name.
+      profile_.message(5, Message().number(1, function).number(2, name).number(4, file));
+    }
+    locations_[id] = ++location_count_;
+    const Message line = Message().number(1, function).number(2, site.line);
+    profile_.message(4, Message().number(1, location_count_).number(2, kMapping).message(4, line));
+    return location_count_;
+  }
+
+  const Run& run_;
+  const Dictionary& dictionary_;
+  Gzip gzip_;
+  Message profile_;  // the part that is not yet packed
+  std::unordered_map<std::string, uint64_t> strings_;
+  PairMap functions_;                // by name and file
+  std::vector<uint32_t> locations_;  // by label
+  uint32_t function_count_ = 0;
+  uint32_t location_count_ = 0;
+};
+
+}  // namespace
+
+Status export_pprof(const ExportJob& job, Output& out) {
+  const std::optional<std::vector<Metric>> metrics = metrics_in(job.run, part_of(job.on_progress, 0, 0.3));
+  if (!metrics) return cancelled();
+  ProfileWriter writer(job.run, *metrics, out);
+  Status status = visit_merged_paths(job.run, *metrics, Merge::by_label, out, part_of(job.on_progress, 0.3, 1),
+                                     [&](const Paths& paths, const auto& goes_on) { writer.write(paths, goes_on); });
+  if (!status.ok()) return status;
+  if (!writer.finish()) return Error{"cannot pack the profile: out of memory"};
+  tell_what_paths_lack(job, writer.has_samples);
+  return out.flush();
+}
+
+}  // namespace kymo

@@ -1,0 +1,115 @@
+#include "client/formats/trace_event/json.hpp"
+
+#include <charconv>
+
+#include "client/capture/model/text.hpp"
+
+namespace kymo {
+namespace {
+
+using namespace json;
+
+/// Takes the escapes of code units, such as \u00e9, off the start of `text`.
+std::string take_code_units(std::string_view& text) {
+  constexpr size_t kLength = 6;
+  std::string units = "\xfe\xff";
+  for (uint16_t unit = 0; text.size() >= kLength && text.starts_with("\\u"); text.remove_prefix(kLength)) {
+    if (std::from_chars(&text[2], text.data() + kLength, unit, 16).ptr != text.data() + kLength) break;
+    units += {static_cast<char>(unit >> 8U), static_cast<char>(unit)};
+  }
+  return plain_text(units);
+}
+
+}  // namespace
+
+std::string_view JsonValue::unescape(std::string& room) const {
+  constexpr std::string_view kLetters = "\"\\/bfnrt";
+  constexpr std::string_view kMeanings = "\"\\/\b\f\n\r\t";
+  room.clear();
+  for (std::string_view rest = text; !rest.empty();) {
+    const size_t before = rest.size();
+    if (rest.starts_with("\\u")) room += take_code_units(rest);
+    if (rest.size() != before) continue;
+    // An unknown escape stays, since it is likely part of a Windows path.
+    const size_t known = rest.size() > 1 && rest[0] == '\\' ? kLetters.find(rest[1]) : std::string_view::npos;
+    room += known < kLetters.size() ? kMeanings[known] : rest[0];
+    rest.remove_prefix(known < kLetters.size() ? 2 : 1);
+  }
+  return room;
+}
+
+std::string JsonValue::plain() const {
+  std::string room;
+  return *this ? std::string(plain(room)) : std::string();
+}
+
+JsonValue JsonValue::operator[](std::string_view key) const {
+  JsonCursor members(*this, Kind::object);
+  for (JsonValue name, value; members.next_member(name, value);) {
+    if (name.text == key) return value;
+  }
+  return {};
+}
+
+JsonCursor::JsonCursor(const JsonValue& value, JsonValue::Kind kind)
+    : JsonCursor(value.kind == kind ? value.text : "{") {}
+
+bool JsonCursor::next_element(JsonValue& value) {
+  return skip_gap(']') && read_value(value);
+}
+
+std::optional<char> JsonStream::peek() {
+  for (std::string_view text; !(text = input_.look()).empty();) {
+    size_t size = 0;
+    while (is(text.data()[size], kSpace | kComma)) ++size;
+    input_.skip(size);
+    if (size < text.size()) return text[size];
+  }
+  return std::nullopt;
+}
+
+bool JsonStream::skip_value() {
+  size_t depth = 0;
+  bool is_in_string = false;
+  bool is_escaped = false;
+  bool has_begun = false;
+  for (std::string_view text; !(text = input_.look()).empty(); input_.skip(text.size())) {
+    for (size_t place = 0; place < text.size(); ++place, has_begun = true) {
+      const char letter = text[place];
+      const bool is_word_over = has_begun && depth == 0 && !is_in_string && is(letter, kEndsWord);
+      if (is_in_string) {
+        is_in_string = is_escaped || letter != '"';
+        is_escaped = !is_escaped && letter == '\\';
+      } else if (!is_word_over) {
+        is_in_string = letter == '"';
+        if (letter == '{' || letter == '[') ++depth;
+        if ((letter == '}' || letter == ']') && depth != 0) --depth;
+      }
+      if (is_word_over || (depth == 0 && !is_in_string && is(letter, kStructure))) {
+        input_.skip(is_word_over ? place : place + 1);
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+std::optional<std::string> JsonStream::take_key() {
+  JsonValue key;
+  const JsonCursor::State state = take_object([&](JsonCursor& cursor) {
+    cursor.step_back();
+    cursor.next_key(key);
+  });
+  return state == JsonCursor::State::open ? std::optional(key.plain()) : std::nullopt;
+}
+
+JsonCursor::State JsonStream::take_object(JsonValue& object) {
+  return take_object([&](JsonCursor& members) {
+    const char* const start = members.position() - 1;
+    for (JsonValue key, value; members.next_member(key, value);) {
+    }
+    object = {{start, static_cast<size_t>(members.position() - start)}, JsonValue::Kind::object};
+  });
+}
+
+}  // namespace kymo

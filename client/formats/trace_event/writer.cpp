@@ -1,0 +1,224 @@
+#include <fmt/core.h>
+
+#include <cmath>
+#include <set>
+
+#include "client/analysis/units.hpp"
+#include "client/capture/model/text.hpp"
+#include "client/formats/trace_event/words.hpp"
+#include "client/formats/walk/event_exporters.hpp"
+#include "client/formats/walk/event_walk.hpp"
+
+namespace kymo {
+namespace {
+
+using Step = EventWalk::Step;
+using Track = EventWalk::Track;
+
+std::string json_text(std::string_view text) {
+  const std::string valid = valid_utf8(text);
+  std::string result = "\"";
+  for (std::string_view rest = valid; !rest.empty();) {
+    const std::string_view before = rest;
+    const char32_t code = take_character(rest);
+    if (code == '"' || code == '\\') result += '\\';
+    if (is_control(code)) {
+      result += code == '\n' ? "\\n" : fmt::format("\\u{:04x}", static_cast<uint32_t>(code));
+    } else {
+      result += before.substr(0, before.size() - rest.size());
+    }
+  }
+  return result += '"';
+}
+
+void append_microseconds(std::string& out, Nanos time) {
+  const auto rest = static_cast<int>(time % kMicrosecond);
+  (out += std::to_string(time / kMicrosecond)) += '.';
+  for (const int digit : {rest / 100, rest / 10 % 10, rest % 10}) out += static_cast<char>('0' + digit);
+}
+
+std::string arguments_of(std::span<const ZoneDetail> details) {
+  std::string text;
+  std::array<size_t, 2> counts{};
+  for (const ZoneDetail& detail : details) {
+    const size_t count = ++counts[detail.is_text ? 1 : 0];
+    text += fmt::format(R"({}"{}{}":{})", text.empty() ? "" : ",", detail.is_text ? "text" : "number",
+                        count == 1 ? "" : " " + std::to_string(count),
+                        detail.is_text ? json_text(detail.text) : std::to_string(detail.number));
+  }
+  return text;
+}
+
+/// It writes no X events: once a file has one, Perfetto puts ends before begins at equal times.
+class TraceWriter {
+ public:
+  TraceWriter(const EventWalk& walk, Output& output)
+      : walk_(walk), output_(output), names_(walk.dictionary(), json_text), is_named_(walk.tracks().size()) {
+    for (const Track& track : walk.tracks()) ids_.push_back(fmt::format(R"(,"pid":{},"tid":{})", track.pid, track.tid));
+    // Samples come after the list of events, where their threads can no longer be named.
+    for (const Track& track : walk.tracks()) {
+      if (track.kind == Track::Kind::thread || track.kind == Track::Kind::samples) name(track);
+    }
+  }
+
+  void write(const Step& step) {
+    const Track& track = *step.track;
+    switch (step.kind) {
+      case Step::Kind::begin:
+      case Step::Kind::end: return write_edge(step);
+      case Step::Kind::sample: has_samples = true; return;
+      case Step::Kind::counter:
+        if (!std::isfinite(step.point->value())) {
+          ++unwritable_values;
+          return;
+        }
+        start('C', track, step.time, names_[step.name]);
+        if (step.unit != 0) (line_ += R"(,"unit":)") += names_[step.unit];
+        return finish(R"("value":)" + digits_of(*step.point));
+      case Step::Kind::frame:
+        start('i', track, step.time, names_[step.name]);
+        line_ += fmt::format(R"(,"cat":"{}","s":"p")", kFrameCategory);
+        return finish();
+      case Step::Kind::message:
+        start('i', track, step.time, json_text(step.text));
+        line_ += R"(,"s":"t")";
+        return finish();
+      case Step::Kind::flow:
+        start('s', track, step.time, json_text(step.text));
+        line_ += fmt::format(R"(,"cat":"flow","id":{})", ++last_id_);
+        finish();
+        start('f', *step.target, step.time + step.length, json_text(step.text));
+        line_ += fmt::format(R"(,"cat":"flow","id":{},"bp":"e")", last_id_);
+        return finish();
+      case Step::Kind::bookmark:
+        start('R', track, step.time, json_text(step.text));
+        line_ += R"(,"cat":"bookmark","s":"g")";
+        return finish();
+    }
+  }
+
+  /// What never ends runs to a trace's last event, so there must be one at the right time.
+  void write_end() {
+    if (!has_open_zones_) return;
+    start('i', walk_.tracks()[0], walk_.range().to, json_text("end of capture"));
+    line_ += fmt::format(R"(,"cat":"{}","s":"g")", kEndCategory);
+    finish();
+  }
+
+  void write_sample(const Step& step) {
+    const Track& track = *step.track;
+    line_ = std::exchange(separator, ",\n");
+    append_microseconds(line_ += R"({"ts":)", step.time);
+    append_microseconds(line_ += R"(,"dur":)", step.length);
+    line_ += fmt::format(R"({},"name":{},"sf":{},"weight":{})", ids_[track.index], names_[track.event], step.stack,
+                         step.weight);
+    if (track.unit != 0) (line_ += R"(,"unit":)") += names_[track.unit];
+    if (step.count != 1) line_ += fmt::format(R"(,"count":{})", step.count);
+    finish();
+  }
+
+  void write_stacks() {
+    const auto& frames = walk_.stacks().frames;
+    for (size_t place = 1; place < frames.size(); ++place) {
+      const uint32_t callers = frames[place].callers;
+      output_.write(fmt::format(R"({}"{}":{{"name":{}{}}})", place == 1 ? "\n" : ",\n", place,
+                                names_[frames[place].name],
+                                callers != 0 ? fmt::format(R"(,"parent":{})", callers) : ""));
+    }
+  }
+
+  const char* separator = "\n";
+  bool has_samples = false;
+  uint64_t unwritable_values = 0;
+
+ private:
+  void write_edge(const Step& step) {
+    const Track& track = *step.track;
+    const bool begins = step.kind == Step::Kind::begin;
+    if (!begins && step.is_open_at_end) {
+      has_open_zones_ = true;
+      return;
+    }
+    if (track.kind == Track::Kind::thread) {
+      start(begins ? 'B' : 'E', track, step.time, names_[step.name]);
+    } else {
+      const bool is_state = track.kind == Track::Kind::state;
+      start(begins ? 'b' : 'e', track, step.time, is_state ? json_text(track.name) : names_[step.name]);
+      // A track's spans follow one another, so they can share its number.
+      line_ += fmt::format(R"(,"cat":"{}","id2":{{"local":"{:#x}"}})", is_state ? kStateCategory : "span", track.index);
+      if (is_state) return finish(begins ? R"("value":)" + names_[step.name] : "");
+    }
+    if (!begins && step.is_unfinished) (line_ += R"(,"args":)") += kUnfinishedArguments;
+    finish(arguments_of(step.details));
+  }
+
+  void name(const Track& track) {
+    is_named_[track.index] = true;
+    const auto write_name = [&](const char* what, const std::string& text) {
+      line_ = fmt::format(R"({}{{"ph":"M"{},"name":"{}")", std::exchange(separator, ",\n"), ids_[track.index], what);
+      finish(R"("name":)" + json_text(text));
+    };
+    if (named_ids_.emplace(track.pid, 0).second && !track.process.empty()) write_name("process_name", track.process);
+    const bool is_thread = track.kind == Track::Kind::thread || track.kind == Track::Kind::samples;
+    if (is_thread && named_ids_.emplace(track.pid, track.tid).second) write_name("thread_name", track.name);
+  }
+
+  void start(char phase, const Track& track, Nanos time, const std::string& text) {
+    if (!is_named_[track.index]) name(track);
+    line_ = std::exchange(separator, ",\n");
+    ((line_ += R"({"ph":")") += phase) += R"(","ts":)";
+    append_microseconds(line_, time);
+    ((line_ += ids_[track.index]) += R"(,"name":)") += text;
+  }
+
+  void finish(const std::string& arguments = {}) {
+    if (!arguments.empty()) ((line_ += R"(,"args":{)") += arguments) += '}';
+    output_.write(line_ += '}');
+  }
+
+  const EventWalk& walk_;
+  Output& output_;
+  Spellings names_;
+  std::vector<std::string> ids_;
+  std::vector<bool> is_named_;
+  std::set<std::pair<uint32_t, uint32_t>> named_ids_;
+  std::string line_;
+  uint64_t last_id_ = 0;
+  bool has_open_zones_ = false;
+};
+
+}  // namespace
+
+Status export_trace_events(const ExportJob& job, Output& output) {
+  EventWalk walk(job, output);
+  const bool is_sampled = std::any_of(walk.tracks().begin(), walk.tracks().end(),
+                                      [](const Track& track) { return track.kind == Track::Kind::samples; });
+  const double half = is_sampled ? 0.5 : 1;
+  output.write(R"({"traceEvents":[)");
+  TraceWriter writer(walk, output);
+  Status status = walk.run({.is_by_time = false, .to = half}, [&](const Step& step) { writer.write(step); });
+  if (!status.ok()) return status;
+  writer.write_end();
+  output.write("\n]");
+
+  if (writer.has_samples) {
+    output.write(",\n\"stackFrames\":{");
+    writer.write_stacks();
+    output.write("\n},\n\"samples\":[");
+    writer.separator = "\n";
+    status = walk.run({.is_by_time = false, .part = EventWalk::Part::samples, .from = half},
+                      [&](const Step& step) { writer.write_sample(step); });
+    if (!status.ok()) return status;
+    output.write("\n]");
+    job.on_loss("Perfetto does not show the samples of a JSON trace; .pprof and .folded suit them better");
+  }
+  output.write(fmt::format(",\n\"displayTimeUnit\":\"ns\",\"metadata\":{{\"creator\":\"Kymo " KYMO_VERSION
+                           "\",\"capture\":{}}}}}\n",
+                           json_text(job.title)));
+  if (writer.unwritable_values != 0) {
+    job.on_loss("JSON has no infinity or NaN, so counters lack " + count_of(writer.unwritable_values, "value"));
+  }
+  return walk.finish();
+}
+
+}  // namespace kymo

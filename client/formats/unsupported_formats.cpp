@@ -1,0 +1,96 @@
+#include "client/formats/unsupported_formats.hpp"
+
+namespace kymo {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Stranger {
+  std::string_view start;
+  std::string_view mark;  // somewhere in its head
+  std::string_view advice;
+};
+
+constexpr std::string_view kTracy =
+    "a Tracy capture; `tracy-csvexport -u FILE` lists its zones, but no converter gives a format that Kymo reads";
+
+constexpr std::string_view kTable =
+    "a table of statistics, which has no events; open the capture that it was made from";
+
+constexpr Stranger kStrangers[] = {
+    {"PERFILE2", "", "a perf.data file; convert it with: perf script -i FILE > FILE.txt"},
+    {"tr\xfdP", "", kTracy},
+    {"tlZ\x04", "", kTracy},
+    {"tZst", "", kTracy},
+    {"\x10\x00\x04\x46\x78\x54\x16\x00"sv, "",
+     "a Fuchsia trace (FXT); convert it with Perfetto's: traceconv json FILE FILE.json"},
+    {"FLR\0"sv, "",
+     "a Java Flight Recorder file; convert it with async-profiler's: jfrconv -o collapsed FILE FILE.folded"},
+    {"Ftrace!", "",
+     "a part of a uftrace recording; convert its folder with: uftrace dump --chrome -d FOLDER > FILE.json"},
+    {"\x17\x08\x44tracing", "",
+     "a trace-cmd file; record with perf, or convert its report with Perfetto's: traceconv json"},
+    {"# tracer:", "", "ftrace text; convert it with Perfetto's: traceconv json FILE FILE.json"},
+    {"go 1.", " trace\0"sv, "a Go execution trace; convert it with: go tool trace -pprof=sched FILE > FILE.pprof"},
+    {"# callgrind format", "",
+     "a Callgrind profile, which has no whole stacks; record the program with `kymo record` or perf"},
+    {"Nettrace", "", "a .NET trace; convert it with: dotnet-trace convert --format Chromium FILE"},
+    {"MDF     ", "", "an MDF file, which Kymo only writes; open the capture that it was exported from"},
+    {"{", "speedscope.app/file-format-schema",
+     "a speedscope profile; have its profiler write folded stacks, as `py-spy record -f raw` does"},
+    {"{", "\"preprocessedProfileVersion\"",
+     "a Firefox Profiler file; have its profiler write `perf script` text or folded stacks"},
+    {"{", "\"resourceSpans\"", "an OpenTelemetry trace; Kymo reads it only after a converter to Trace Event JSON"},
+    {"{\"snapshot\"", "\"node_fields\"", "a V8 heap snapshot, which has no times; record with: node --cpu-prof"},
+    {"{", "\"selfSize\"", "a sampled heap profile of V8, which Kymo does not read; record with: node --cpu-prof"},
+    {"<", "Android System Trace", "a systrace page; convert it with Perfetto's: traceconv json FILE FILE.json"},
+    {"<!", "", "a web page; open the capture or the trace that it was made from"},
+    {"<?xml", "", "XML or SVG, which Kymo only writes; open the capture, or the folded stacks, that it was made from"},
+    {"name,", "_ns,", kTable},
+    {"id,parent_id,depth,", "", kTable},
+    {"PK\x03\x04", "", "a zip archive or a workbook; unpack it, or save the sheet as CSV"},
+    {"\xfd"
+     "7zXZ",
+     "", "packed with xz; use: xz -dc FILE | kymo import - -o FILE.kymo"},
+    {"BZh", "1AY&SY", "packed with bzip2; use: bzip2 -dc FILE | kymo import - -o FILE.kymo"},
+    {"\x04\x22\x4d\x18", "", "packed with LZ4; use: lz4 -dc FILE | kymo import - -o FILE.kymo"},
+    {"", "\0ustar"sv, "a tar archive; unpack it first"},
+    {"\x7f"
+     "ELF",
+     "", "a program; to profile it, use: kymo record -- PROGRAM"},
+    {"version https://git-lfs", "", "a pointer of Git LFS; get the file itself with: git lfs pull"},
+};
+
+/// A Perfetto trace is a protocol buffer with nothing but its field 1.
+bool is_perfetto(std::string_view head) {
+  size_t packets = 0;
+  bool is_binary = false;
+  for (size_t place = 0; place < head.size(); ++packets) {
+    if (head[place++] != '\n') return false;
+    size_t size = 0;
+    for (unsigned shift = 0; place < head.size() && shift < 32; shift += 7) {
+      const auto byte = static_cast<unsigned char>(head[place++]);
+      size |= size_t{byte & 0x7fU} << shift;
+      if (byte < 0x80) break;
+    }
+    for (const char letter : head.substr(place, size)) is_binary |= letter >= 0 && letter < '\t';
+    place += size;
+  }
+  return is_binary && packets != 0;
+}
+
+}  // namespace
+
+std::optional<std::string> advice_on_format(std::string_view head) {
+  constexpr size_t kMarkedBytes = 2048;
+  const bool has_events = head.find("\"traceEvents\"") != std::string_view::npos;
+  for (const Stranger& each : kStrangers) {
+    if (head.starts_with(each.start) && head.substr(0, kMarkedBytes).find(each.mark) != std::string_view::npos &&
+        !(has_events && head.starts_with('{')))
+      return std::string(each.advice);
+  }
+  if (is_perfetto(head)) return "a Perfetto trace; convert it with Perfetto's: traceconv json FILE FILE.json";
+  return std::nullopt;
+}
+
+}  // namespace kymo

@@ -1,0 +1,137 @@
+// The one walk of a capture that all formats of events share.
+#pragma once
+
+#include "client/formats/streams/output.hpp"
+#include "client/formats/walk/track_reader.hpp"
+
+namespace kymo {
+
+/// Gives a job's events from the index. Times are from the capture's start, and zones are cut to the range.
+class EventWalk {
+ public:
+  struct Track {
+    /// A process has one track for what belongs to none of its threads.
+    enum class Kind : uint8_t { process, thread, spans, state, samples };
+
+    Kind kind = Kind::process;
+    uint32_t index = 0;
+    // The system's own where those are usable, and never 0. A thread shares its `tid` only with its samples.
+    uint32_t pid = 0;
+    uint32_t tid = 0;
+    std::string process;
+    std::string name;
+    NameId event = 0;  // of samples
+    NameId unit = 0;   // of their weights
+  };
+
+  struct Step {
+    /// Zones, spans and the values of states all have a `begin` and an `end`, properly nested on their track.
+    enum class Kind : uint8_t { begin, end, sample, counter, frame, message, flow, bookmark };
+
+    Kind kind = Kind::begin;
+    const Track* track = nullptr;
+    uint32_t source = 0;  // tells apart the threads and series that steps are read from
+    Nanos time = 0;
+    Nanos length = 0;  // of a zone, sample or flow, or of the frame that ends here; that may be kUnknownLength
+    NameId name = 0;
+    NameId unit = 0;
+    SiteId site = 0;
+    uint32_t depth = 0;  // from 0, among the zones that are given
+    bool is_unfinished = false;
+    bool is_open_at_end = false;  // unfinished, and the capture or the range ends there too
+    std::span<const ZoneDetail> details;
+    std::string_view text;  // of a message, flow or bookmark
+    const Point* point = nullptr;
+    const Track* target = nullptr;  // of a flow
+    // Of a sample.
+    uint32_t stack = 0;
+    int64_t count = 0;
+    int64_t weight = 0;
+  };
+
+  enum class Part : uint8_t { all, samples, texts };  // the last are messages and bookmarks
+
+  struct Options {
+    bool is_by_time = true;  // or else one source after another, each by time
+    /// For a format without samples. It gets their stacks as zones, if the scope is one of samples.
+    bool has_samples = true;
+    Part part = Part::all;
+    /// What all tracks together may read ahead. Past it, a leaf is read again for each few of its zones.
+    size_t most_bytes = size_t{64} << 20U;
+    // Its part of the job's progress.
+    double from = 0;
+    double to = 1;
+  };
+
+  EventWalk(const ExportJob& job, Output& output);
+
+  /// Stops when the job is cancelled or the output fails. Each run gives the same steps.
+  Status run(const Options& options, const std::function<void(const Step&)>& visit);
+  /// Tells the job what the runs have left out, and flushes the output.
+  Status finish();
+
+  [[nodiscard]] const std::vector<Track>& tracks() const { return tracks_; }
+  [[nodiscard]] const StackTable& stacks() const { return reading_.stacks; }
+  /// The names of a sample's stack, from the outside in.
+  [[nodiscard]] std::vector<NameId> names_in(uint32_t stack) const;
+  [[nodiscard]] const Dictionary& dictionary() const { return job_.run.capture->dictionary; }
+  [[nodiscard]] const std::string& text(NameId name) const { return dictionary().text(name); }
+  /// When the time 0 was, since 1970, or 0 if that is not known.
+  [[nodiscard]] Nanos unix_origin() const;
+  /// The part of the capture that the scope covers.
+  [[nodiscard]] Range range() const;
+
+ private:
+  class Cursor;
+  class ZoneCursor;
+  class PointCursor;
+  class BookmarkCursor;
+
+  void choose_tracks();
+  uint32_t add_track(Track::Kind kind, uint32_t process, std::string name);
+  [[nodiscard]] std::vector<std::unique_ptr<Cursor>> open_cursors(const Options& options);
+  [[nodiscard]] const Track* track_of(uint32_t place) const;
+  void give(Step& step);
+
+  const ExportJob& job_;
+  Output& output_;
+  const Snapshot& snapshot_;
+  TrackReadContext reading_;
+  std::vector<Track> tracks_;           // the processes' come first, in their order, and then one for no process
+  std::vector<uint32_t> track_places_;  // for each of the capture's threads, or kNowhere
+  std::vector<uint32_t> read_places_;   // the threads whose zones or samples are in the scope
+  const std::function<void(const Step&)>* visit_ = nullptr;
+  bool has_left_samples_out_ = false;
+};
+
+/// "2026-01-05T09:00:00Z".
+std::string iso_date(Nanos unix_time);
+
+/// A counter's value, with the fewest digits that tell it exactly.
+std::string digits_of(const Point& point);
+
+/// A zone's texts and numbers, one a line.
+std::string lines_of(std::span<const ZoneDetail> details);
+
+/// "zone", "span", "state", "counter" and so on.
+std::string_view noun_for(const EventWalk::Step& step);
+
+/// Keeps names as a format writes them, since most come again and again.
+class Spellings {
+ public:
+  Spellings(const Dictionary& dictionary, std::string (*spell)(std::string_view))
+      : dictionary_(dictionary), spell_(spell) {}
+
+  const std::string& operator[](NameId name) {
+    const auto [entry, is_new] = known_.try_emplace(name);
+    if (is_new) entry->second = spell_(dictionary_.text(name));
+    return entry->second;
+  }
+
+ private:
+  const Dictionary& dictionary_;
+  std::string (*spell_)(std::string_view);
+  std::unordered_map<NameId, std::string> known_;
+};
+
+}  // namespace kymo

@@ -1,0 +1,83 @@
+#include "client/formats/walk/paths.hpp"
+
+#include "client/capture/model/text.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr size_t kPathsInBatch = 250'000;
+
+void merge_into(Paths& paths, const Dictionary& dictionary, const PathTable& table, const std::vector<Metric>& metrics,
+                Merge merge) {
+  std::vector<uint32_t> places(table.rows.size());
+  for (size_t place = 1; place < places.size(); ++place) {
+    const PathRow& row = table.rows[place];
+    places[place] =
+        paths.table.child(places[row.parent], merge == Merge::by_name ? dictionary.label(row.label).name : row.label);
+    paths.table.rows[places[place]].finished += row.count();
+  }
+  paths.values.resize(metrics.size());
+  for (size_t metric = 0; metric < metrics.size(); ++metric) {
+    const std::vector<int64_t> values = self_values(dictionary, table, metrics[metric].name);
+    paths.values[metric].resize(paths.table.rows.size());
+    for (size_t place = 1; place < places.size(); ++place) add_to(paths.values[metric][places[place]], values[place]);
+  }
+}
+
+}  // namespace
+
+std::optional<std::vector<Metric>> metrics_in(const Run& run, const OnProgress& on_progress) {
+  Reader reader(*run.capture);
+  const Dictionary& dictionary = reader.dictionary();
+  std::vector<Metric> metrics{first_metric(*run.snapshot, run.scope)};
+  if (!visit_paths(reader, *run.snapshot, run.scope, on_progress,
+                   [&](uint32_t, const PathTable& table) { note_metrics(dictionary, table, metrics); }))
+    return std::nullopt;
+  if (run.scope.event != 0 && metrics.size() > 1) metrics.erase(metrics.begin() + 1);  // the number of samples
+  // Traced stacks weigh nothing, but for their amounts.
+  if (metrics.size() > 1 && dictionary.text(run.scope.event) == kTracesEvent) metrics.erase(metrics.begin());
+  std::rotate(metrics.begin(), metrics.begin() + 1, metrics.end());
+  return metrics;
+}
+
+Status visit_merged_paths(const Run& run, const std::vector<Metric>& metrics, Merge merge, const Output& out,
+                          const OnProgress& on_progress,
+                          const std::function<void(const Paths&, const std::function<bool()>& goes_on)>& write) {
+  double done = 0;
+  bool is_cancelled = false;
+  const std::function<bool()> goes_on = [&] {
+    is_cancelled = is_cancelled || !on_progress(done);
+    return !is_cancelled && out.ok();
+  };
+  Paths paths;
+  const auto flush = [&] {
+    if (paths.table.rows.size() > 1 && goes_on()) write(paths, goes_on);
+    paths = {};
+  };
+  Reader reader(*run.capture);
+  const auto on_walk = [&](double share) {
+    done = share;
+    return goes_on();
+  };
+  visit_paths(reader, *run.snapshot, run.scope, on_walk, [&](uint32_t thread, const PathTable& table) {
+    if (paths.table.rows.size() >= kPathsInBatch || (merge == Merge::by_label && thread != paths.thread)) flush();
+    if (merge == Merge::by_label) paths.thread = thread;
+    merge_into(paths, reader.dictionary(), table, metrics, merge);
+  });
+  flush();
+  return is_cancelled ? Status(cancelled()) : Status();
+}
+
+void tell_what_paths_lack(const ExportJob& job, bool has_paths) {
+  const Run& run = job.run;
+  if (!has_paths) job.on_loss("the scope has no zones or samples, so the file has no call paths");
+  std::string others = run.scope.event != 0 && usual_event(*run.snapshot) == 0 ? "the zones" : "";
+  for (const NameId event : sampled_events(*run.snapshot)) {
+    if (event == run.scope.event) continue;
+    others += others.empty() ? "the samples of " : ", the samples of ";
+    others += printable(run.capture->dictionary.text(event));
+  }
+  if (!others.empty()) job.on_loss("the file holds one kind of stacks, so these were left out: " + others);
+}
+
+}  // namespace kymo

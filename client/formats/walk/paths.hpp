@@ -1,0 +1,32 @@
+#pragma once
+
+#include "client/formats/streams/output.hpp"
+
+namespace kymo {
+
+/// Call paths, each with what came about while it was on top of the stack. Row 0 of the table stands for no path.
+struct Paths {
+  PathTable table;                           // a row's `finished` is its zones or its own samples
+  std::vector<std::vector<int64_t>> values;  // by metric, and then by row
+  uint32_t thread = kNowhere;                // unless threads are merged
+};
+
+enum class Merge {
+  by_name,   // across threads too; a row's `label` is then a NameId
+  by_label,  // within each thread
+};
+
+/// The amounts that the scope's zones carry, and last the metric that matters most: time, or the samples' weight. None
+/// if it was cancelled.
+std::optional<std::vector<Metric>> metrics_in(const Run& run, const OnProgress& on_progress);
+
+/// Gives the scope's paths in batches, so that memory is bounded. A path may be in several. `write` is to stop once its
+/// `goes_on` returns false.
+Status visit_merged_paths(const Run& run, const std::vector<Metric>& metrics, Merge merge, const Output& out,
+                          const OnProgress& on_progress,
+                          const std::function<void(const Paths&, const std::function<bool()>& goes_on)>& write);
+
+/// Tells what the capture has besides the scope's call paths, since a file of those has no room for it.
+void tell_what_paths_lack(const ExportJob& job, bool has_paths);
+
+}  // namespace kymo

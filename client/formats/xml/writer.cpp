@@ -1,0 +1,130 @@
+// docs/kymo.xsd is the schema of what this writes.
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "client/formats/streams/entities.hpp"
+#include "client/formats/streams/escapes.hpp"
+#include "client/formats/walk/event_exporters.hpp"
+#include "client/formats/walk/event_walk.hpp"
+
+namespace kymo {
+namespace {
+
+using Step = EventWalk::Step;
+using Track = EventWalk::Track;
+
+/// XML cannot hold most control characters even as references, so they become escapes.
+std::string xml_text(std::string_view text) {
+  return escape_markup(escaped(text));
+}
+
+std::string xml_number(const Point& point) {
+  if (std::isnan(point.value())) return "NaN";
+  if (std::isinf(point.value())) return point.value() > 0 ? "INF" : "-INF";
+  return digits_of(point);
+}
+
+/// Zones are not nested as elements, since parsers refuse deep documents.
+class XmlWriter {
+ public:
+  XmlWriter(const EventWalk& walk, Output& output)
+      : walk_(walk), output_(output), names_(walk.dictionary(), xml_text) {}
+
+  void write(const Track& track) {
+    constexpr std::string_view kKinds[] = {"process", "thread", "spans", "state", "samples"};
+    line_ = "    <track";
+    add("id", track.index);
+    add("kind", kKinds[static_cast<size_t>(track.kind)]);
+    add("name", xml_text(track.name));
+    add("process", xml_text(track.process));
+    add("pid", track.pid);
+    if (track.kind == Track::Kind::thread || track.kind == Track::Kind::samples) add("tid", track.tid);
+    add_name("event", track.event);
+    add_name("unit", track.unit);
+    output_.write(line_ += "/>\n");
+  }
+
+  void write(const Step& step) {
+    using enum Step::Kind;
+    if (step.kind == end) return;
+    const std::string_view noun = noun_for(step);
+    (line_ = "    <") += noun;
+    if (step.kind != bookmark) add("track", step.track->index);
+    add("start_ns", step.time);
+    if (step.kind == begin || step.kind == sample || step.kind == flow || (step.kind == frame && step.length >= 0))
+      add("duration_ns", step.length);
+    std::string inside;
+    switch (step.kind) {
+      case begin:
+        add(step.track->kind == Track::Kind::state ? "value" : "name", names_[step.name]);
+        if (step.is_unfinished) add("unfinished", "true");
+        if (step.track->kind == Track::Kind::thread) add_place(step);
+        for (const ZoneDetail& detail : step.details) {
+          inside += detail.is_text ? "<text>" + xml_text(detail.text) + "</text>"
+                                   : fmt::format("<number>{}</number>", detail.number);
+        }
+        break;
+      case sample:
+        add("count", step.count);
+        add("weight", step.weight);
+        for (const NameId name : walk_.names_in(step.stack))
+          ((inside += "<function>") += names_[name]) += "</function>";
+        break;
+      case counter:
+        add("name", names_[step.name]);
+        add("value", xml_number(*step.point));
+        add_name("unit", step.unit);
+        break;
+      case frame: add("name", names_[step.name]); break;
+      case flow:
+        add("name", xml_text(step.text));
+        add("to", step.target->index);
+        break;
+      default: inside = xml_text(step.text);
+    }
+    output_.write(line_ += inside.empty() ? "/>\n" : fmt::format(">{}</{}>\n", inside, noun));
+  }
+
+ private:
+  void add(std::string_view attribute, std::string_view value) {
+    ((((line_ += ' ') += attribute) += "=\"") += value) += '"';
+  }
+  void add(std::string_view attribute, int64_t value) { add(attribute, std::to_string(value)); }
+  void add_name(std::string_view attribute, NameId name) {
+    if (name != 0) add(attribute, names_[name]);
+  }
+
+  void add_place(const Step& step) {
+    const Site& site = walk_.dictionary().site(step.site);
+    add("depth", step.depth);
+    add_name("file", site.file);
+    if (site.line != 0) add("line", site.line);
+  }
+
+  const EventWalk& walk_;
+  Output& output_;
+  Spellings names_;
+  std::string line_;
+};
+
+}  // namespace
+
+Status export_xml(const ExportJob& job, Output& output) {
+  EventWalk walk(job, output);
+  XmlWriter writer(walk, output);
+  output.write("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+  output.write(fmt::format(R"(<capture version="1" creator="Kymo {}" title="{}"{} from_ns="{}" to_ns="{}">)",
+                           KYMO_VERSION, xml_text(job.title),
+                           walk.unix_origin() != 0 ? " started=\"" + iso_date(walk.unix_origin()) + "\"" : "",
+                           walk.range().from, walk.range().to));
+  output.write("\n  <tracks>\n");
+  for (const Track& track : walk.tracks()) writer.write(track);
+  output.write("  </tracks>\n  <events>\n");
+  Status status = walk.run({}, [&](const Step& step) { writer.write(step); });
+  if (!status.ok()) return status;
+  output.write("  </events>\n</capture>\n");
+  return walk.finish();
+}
+
+}  // namespace kymo

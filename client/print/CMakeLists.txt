@@ -1,4 +1,0 @@
-kymo_layer(print
-  SOURCES cairo_page.cpp page.cpp patches.cpp print.cpp svg_page.cpp
-  USES kymo_paint kymo_export kymo_conventions
-  PRIVATE third_party::pango third_party::png)

@@ -1,0 +1,27 @@
+#include "client/record/channel.hpp"
+
+#include <cerrno>
+
+namespace kymo {
+
+bool Channel::try_push(Delivery& delivery) {
+  if (!ring_.try_push(delivery)) {
+    // Both sides exchange the flag, so either this second try sees the room, or the consumer sees the flag.
+    was_full_.exchange(true);
+    if (!ring_.try_push(delivery)) return false;
+  }
+  sem_post(&filled_);
+  return true;
+}
+
+bool Channel::pop(Delivery& delivery, Nanos patience) {
+  const timespec deadline = to_timespec(read_clock(CLOCK_MONOTONIC) + patience);
+  while ((patience == kEndOfTime ? sem_wait(&filled_) : sem_clockwait(&filled_, CLOCK_MONOTONIC, &deadline)) != 0) {
+    if (errno != EINTR) return false;
+  }
+  const bool popped = ring_.try_pop(delivery);
+  if (was_full_.exchange(false)) on_room();
+  return popped;
+}
+
+}  // namespace kymo

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+
+#include "client/capture/index/indexer.hpp"
+#include "client/capture/index/lookahead.hpp"
+#include "client/capture/storage/capture.hpp"
+#include "client/derive/track_deriver.hpp"
+#include "client/record/channel.hpp"
+#include "client/record/session_state.hpp"
+
+namespace kymo {
+
+/// The work of the ingest thread: it feeds deliveries to the indexer, and publishes what has come.
+class Ingest {
+ public:
+  /// With `live`, snapshots are published as data comes; otherwise only at the end.
+  Ingest(Capture& capture, bool live, SymbolPlaces places = {})
+      : capture_(capture),
+        weaver_(std::move(places)),
+        indexer_(capture.store, capture.dictionary, {}, &weaver_),
+        lookahead_(capture.dictionary, workers_for_recording()),
+        live_(live) {}
+
+  /// Returns after the last delivery. `on_change` follows each snapshot, change of phase and error.
+  void run(Channel& channel, const std::function<void()>& on_change);
+
+  /// Any thread may call these.
+  SessionState state();
+  /// The user has stopped the recording. A stream that breaks off about now, as by the same Ctrl-C, is no accident.
+  void note_stop();
+
+ private:
+  void append(Delivery& delivery);
+  void close(const Delivery& delivery);
+  void note_death(const Delivery& delivery);
+  void finish();
+  /// Returns true when the phase or the error has changed.
+  bool update_state(bool done);
+
+  Capture& capture_;
+  Weaver weaver_;
+  Indexer indexer_;
+  Lookahead lookahead_;
+  bool live_;
+  std::map<uint64_t, uint32_t> streams_;             // by connection
+  std::vector<std::pair<uint32_t, Nanos>> dropped_;  // streams, and when
+  std::string error_;
+  std::atomic<Nanos> stopped_at_ = kEndOfTime;
+
+  std::mutex mutex_;
+  SessionState state_;
+};
+
+}  // namespace kymo

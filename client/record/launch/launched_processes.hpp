@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+
+#include "client/record/launch/id_translation.hpp"
+#include "client/record/network/connections.hpp"
+#include "client/record/recovery/dead_process.hpp"
+
+namespace kymo {
+
+/// Takes in the processes of a launched program, and drains those that die.
+class Reception final : public ConnectionOwner {
+ public:
+  Reception(Connections& all, Program& program, std::function<void()> on_server, std::function<void()> on_exit)
+      : ConnectionOwner(all), program_(program), on_server_(std::move(on_server)), on_exit_(std::move(on_exit)) {}
+
+  /// Returns the value that tells them where to connect.
+  Result<std::string> open();
+
+  void prepare(Connection& connection, std::vector<uint8_t>& chunks) override;
+  void note_data(Connection& connection, bool is_sound) override;
+  void note_loss(Connection& connection, const std::string& cause) override;
+  void note_closing(Connection& connection, const std::string& cause) override;
+  void abort() override;
+  [[nodiscard]] bool is_busy() const override { return !remains_.empty(); }
+  bool expects_more() override;
+
+ private:
+  /// Returns whether any process had called.
+  bool admit();
+  void drain_remains();
+  void notice_exit();
+  void look_at_namespaces();
+
+  Program& program_;
+  std::function<void()> on_server_;
+  std::function<void()> on_exit_;
+  std::optional<Door> door_;
+  uv_poll_t door_events_{};
+  uv_signal_t child_signal_{};
+  Timer retry_{connections.loop, [this] { drain_remains(); }};
+  Timer namespace_look_{connections.loop, [this] { look_at_namespaces(); }};
+  Nanos orphans_deadline_ = kEndOfTime;
+  std::map<uint64_t, Caller> callers_;              // by connection
+  std::map<uint64_t, Remains> remains_;             // the same
+  std::map<uint64_t, IdTranslation> translations_;  // the same
+  std::map<int, File> kept_mappings_;               // by pid
+};
+
+}  // namespace kymo

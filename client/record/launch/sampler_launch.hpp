@@ -1,0 +1,18 @@
+// Gets libkymo-sampler.so into a launched program, for where perf events are refused.
+#pragma once
+
+#include "client/record/observe/timer_rings.hpp"
+#include "client/record/target.hpp"
+
+namespace kymo {
+
+struct SamplerLaunch {
+  /// They must be the last entries of the program's environment, even if it has others of those names.
+  std::vector<std::string> last_variables;
+  RingSource rings;
+};
+
+/// The error says why the target's program cannot be sampled from inside without harm.
+Result<SamplerLaunch> prepare_sampler(const Target& target, Nanos period);
+
+}  // namespace kymo

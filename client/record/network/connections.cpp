@@ -1,0 +1,112 @@
+#include "client/record/network/connections.hpp"
+
+#include "common/format/chunk.hpp"
+
+namespace kymo {
+
+void Connection::say(Buffer& message) {
+  const uv_buf_t bytes{reinterpret_cast<char*>(message.written().data()), message.size()};
+  uv_try_write(&socket.stream, &bytes, 1);
+}
+
+void Connection::ask_to_finish() {
+  if (closing || std::exchange(was_asked, true)) return;
+  Buffer wish;
+  put_chunk(wish, ChunkKind::finish, [](Buffer&) {});
+  say(wish);
+}
+
+Connection& Connections::add(ConnectionOwner& origin) {
+  Connection& connection = all.emplace_back();
+  connection.id = ++count_;
+  connection.origin = &origin;
+  connection.socket.handle.data = &connection;
+  return connection;
+}
+
+void Connections::begin_reading(Connection& connection) {
+  connection.connected = true;
+  if (is_finishing) connection.ask_to_finish();
+  if (!is_held_up()) read(connection);
+}
+
+void Connections::read(Connection& connection) {
+  uv_read_start(
+      &connection.socket.stream,
+      [](uv_handle_t* handle, size_t, uv_buf_t* buffer) {
+        const MutableBytes room = static_cast<Connection*>(handle->data)->parser.room();
+        *buffer = {reinterpret_cast<char*>(room.data()), room.size()};
+      },
+      [](uv_stream_t* handle, ssize_t size, const uv_buf_t*) {
+        Connection& source = *static_cast<Connection*>(handle->data);
+        if (size > 0) source.origin->connections.receive(source, static_cast<size_t>(size));
+        if (size >= 0) return;
+        source.origin->note_loss(source,
+                                 size == UV_EOF ? "it closed the connection" : uv_strerror(static_cast<int>(size)));
+      });
+}
+
+void Connections::receive(Connection& connection, size_t size) {
+  Delivery delivery{Delivery::Kind::chunks, connection.id, {}, {}};
+  const Status status = connection.parser.take(size, delivery.chunks);
+  connection.origin->prepare(connection, delivery.chunks);
+  if (!delivery.chunks.empty()) deliver(std::move(delivery));
+  connection.origin->note_data(connection, status.ok());
+  on_data();
+  if (!status.ok() || connection.parser.has_ended()) close(connection, status.error().message);
+}
+
+void Connections::let_go(Connection& connection) {
+  connection.closing = true;
+  uv_close(&connection.socket.handle, [](uv_handle_t* handle) {
+    Connections& connections = static_cast<Connection*>(handle->data)->origin->connections;
+    connections.all.remove_if([&](const Connection& each) { return &each == handle->data; });
+    connections.on_end();
+  });
+}
+
+void Connections::close(Connection& connection, const std::string& cause) {
+  if (connection.closing) return;
+  let_go(connection);
+  connection.origin->note_closing(connection, cause);
+}
+
+void Connections::deliver(Delivery delivery) {
+  if (!is_held_up() && channel_.try_push(delivery)) return;
+  waiting_.push_back(std::move(delivery));
+  for (Connection& connection : all) {
+    if (connection.connected && !connection.closing) uv_read_stop(&connection.socket.stream);
+  }
+}
+
+void Connections::flush() {
+  if (!is_held_up()) return;
+  for (; !waiting_.empty(); waiting_.pop_front()) {
+    if (!channel_.try_push(waiting_.front())) return;
+  }
+  for (Connection& connection : all) {
+    if (connection.connected && !connection.closing) read(connection);
+  }
+}
+
+void ConnectionOwner::note_loss(Connection& connection, const std::string& cause) {
+  connections.close(connection, connection.parser.has_begun() ? "" : cause);
+}
+
+void ConnectionOwner::note_closing(Connection& connection, const std::string& cause) {
+  connections.deliver(
+      {Delivery::Kind::closed, connection.id, {}, !cause.empty() ? "cannot record the program: " + cause : ""});
+}
+
+Timer::Timer(uv_loop_t& loop, std::function<void()> action) : action_(std::move(action)) {
+  uv_timer_init(&loop, &handle_);
+  handle_.data = this;
+}
+
+void Timer::start(Nanos delay) {
+  uv_timer_start(
+      &handle_, [](uv_timer_t* handle) { static_cast<Timer*>(handle->data)->action_(); },
+      static_cast<uint64_t>(delay / kMillisecond), 0);
+}
+
+}  // namespace kymo

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "client/record/network/connections.hpp"
+#include "client/record/target.hpp"
+
+namespace kymo {
+
+/// Connects to a running program, and again when the connection breaks. A failure is delivered.
+class Dialer final : public ConnectionOwner {
+ public:
+  Dialer(Connections& all, Endpoint endpoint);
+  ~Dialer() override { uv_freeaddrinfo(addresses_); }
+
+  /// Looks up the host, which may take long.
+  void start();
+
+  void note_data(Connection& connection, bool is_sound) override;
+  void note_loss(Connection& connection, const std::string& cause) override;
+  void note_closing(Connection& connection, const std::string& cause) override;
+  void finish() override;
+  void abort() override { give_up(); }
+  [[nodiscard]] bool is_busy() const override { return interruption_.has_value(); }
+
+ private:
+  /// A stream whose connection has broken, while it is being connected to again.
+  struct Interruption {
+    uint64_t id = 0;
+    StreamParser parser;
+    Nanos since = 0;
+  };
+
+  void try_next_address();
+  void greet(Connection& connection, int status);
+  void lose_patience();
+  void fail(const std::string& cause);
+  void resume();
+  void give_up();
+
+  Endpoint endpoint_;
+  uint64_t identity_;
+  addrinfo* addresses_ = nullptr;
+  addrinfo* next_address_ = nullptr;
+  Connection* connection_ = nullptr;  // until its stream has begun
+  std::optional<Interruption> interruption_;
+  Timer patience_{connections.loop, [this] { lose_patience(); }};
+  Timer retry_{connections.loop, [this] { resume(); }};
+};
+
+}  // namespace kymo

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace kymo {
+
+/// One of this user's programs that can be connected to.
+struct RunningProgram {
+  int pid = 0;
+  std::string name;
+  std::string host;  // numeric, and one that can be connected to
+  uint16_t port = 0;
+  std::string token;
+
+  /// `host:port`.
+  [[nodiscard]] std::string address() const;
+  bool operator==(const RunningProgram&) const = default;
+};
+
+/// The file by which the descendants of a launched program find the launcher without their environment. It exists as
+/// long as this object; common/format/rendezvous.hpp describes it.
+class LaunchEntry {
+ public:
+  LaunchEntry(int pid, const std::string& launcher, const std::string& scheduling);
+  ~LaunchEntry();
+  LaunchEntry(const LaunchEntry&) = delete;
+  LaunchEntry& operator=(const LaunchEntry&) = delete;
+
+ private:
+  std::string path_;
+};
+
+/// In order of pid. Entries that dead programs left behind are removed.
+std::vector<RunningProgram> find_programs();
+
+/// The user's other processes, with Kymo or without, the newest first. Each is its id, and then its command line.
+std::vector<std::string> list_own_processes();
+
+}  // namespace kymo

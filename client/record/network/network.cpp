@@ -1,0 +1,196 @@
+#include "client/record/network/network.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "client/record/launch/launched_processes.hpp"
+#include "client/record/network/dialer.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr Nanos kFinishPatience = 2 * kSecond;
+
+}  // namespace
+
+class Network::Loop {
+ public:
+  enum class Wish { run, finish, abort, quit };
+
+  explicit Loop(Channel& channel) : channel_(channel) {}
+
+  ~Loop() {
+    if (thread_.joinable()) {
+      wish(Wish::quit);
+      thread_.join();
+    }
+    if (watcher_socket_ >= 0) close(watcher_socket_);
+    if (loop_.data == nullptr) return;
+    uv_walk(
+        &loop_,
+        [](uv_handle_t* handle, void*) {
+          if (uv_is_closing(handle) == 0) uv_close(handle, nullptr);
+        },
+        nullptr);
+    uv_run(&loop_, UV_RUN_DEFAULT);
+    uv_loop_close(&loop_);
+  }
+
+  Loop(const Loop&) = delete;
+  Loop& operator=(const Loop&) = delete;
+
+  void add_watcher(int socket, std::function<void()> on_server) {
+    watcher_socket_ = socket;
+    on_server_ = std::move(on_server);
+  }
+
+  Status connect(Endpoint endpoint) {
+    if (Status status = initialize(); !status.ok()) return status;
+    servers_ = &dialer_.emplace(connections_, std::move(endpoint));
+    return start();
+  }
+
+  Status launch(Program& program, const std::function<Status(const std::string&)>& begin,
+                std::function<void()> on_exit) {
+    if (Status status = initialize(); !status.ok()) return status;
+    program_ = &program;
+    servers_ = &reception_.emplace(connections_, program, on_server_, std::move(on_exit));
+    Result<std::string> launcher = reception_->open();
+    const Status status = launcher.ok() ? begin(*launcher) : launcher.error();
+    return status.ok() ? start() : status;
+  }
+
+  Status watch() {
+    const Status status = initialize();
+    return status.ok() ? start() : status;
+  }
+
+  void wish(Wish wish) {
+    for (Wish before = wish_; before < wish && !wish_.compare_exchange_weak(before, wish);) {
+    }
+    if (loop_.data != nullptr) uv_async_send(&doorbell_);
+  }
+
+ private:
+  Status initialize() {
+    if (const int error = uv_loop_init(&loop_)) return system_error("cannot start the network thread", -error);
+    loop_.data = this;
+    patience_.emplace(loop_, [this] { lose_patience(); });
+    uv_async_init(&loop_, &doorbell_,
+                  [](uv_async_t* handle) { static_cast<Loop*>(handle->loop->data)->answer_doorbell(); });
+    channel_.on_room = [this] { uv_async_send(&doorbell_); };
+    connections_.on_end = [this] { end_if_idle(); };
+    connections_.on_data = [this] {
+      if (connections_.is_finishing) patience_->start(kFinishPatience);
+    };
+    return {};
+  }
+
+  Status start() {
+    thread_ = std::thread([this] {
+      sigset_t signals;
+      sigemptyset(&signals);
+      sigaddset(&signals, SIGPIPE);
+      pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+      if (watcher_socket_ >= 0) link_watcher();
+      if (dialer_) dialer_->start();
+      uv_run(&loop_, UV_RUN_DEFAULT);
+    });
+    return {};
+  }
+
+  void link_watcher() {
+    Connection& connection = connections_.add(watcher_);
+    uv_pipe_init(&loop_, &connection.socket.pipe, 0);
+    uv_pipe_open(&connection.socket.pipe, std::exchange(watcher_socket_, -1));
+    connections_.begin_reading(connection);
+  }
+
+  void answer_doorbell() {
+    connections_.flush();
+    const Wish wish = wish_;
+    if (wish == Wish::quit) return uv_stop(&loop_);
+    if (wish == Wish::abort) return close_all();
+    if (wish != Wish::finish || std::exchange(connections_.is_finishing, true)) return;
+    servers_->finish();
+    for (Connection& connection : connections_.all) connection.ask_to_finish();
+    patience_->start(kFinishPatience);
+    end_if_idle();
+  }
+
+  void lose_patience() {
+    const bool is_our_silence = connections_.is_held_up() || servers_->is_busy();
+    is_our_silence ? patience_->start(kFinishPatience) : close_all();
+  }
+
+  void close_all() {
+    connections_.is_finishing = true;
+    for (Connection& connection : connections_.all) connections_.close(connection);
+    servers_->abort();
+    end_if_idle();
+  }
+
+  void end_if_idle() {
+    const bool has_links = std::any_of(connections_.all.begin(), connections_.all.end(),
+                                       [&](const Connection& connection) { return connection.origin == servers_; });
+    if (done_ || wish_ == Wish::quit || has_links || servers_->is_busy() || servers_->expects_more()) return;
+    if (!connections_.all.empty()) return connections_.all.front().ask_to_finish();
+    done_ = true;
+    servers_->abort();
+    patience_->stop();
+    const std::optional<ProgramExit> exit = program_ != nullptr ? program_->exit() : std::nullopt;
+    connections_.deliver({Delivery::Kind::done, 0, {}, {}, exit ? program_->pid() : 0, exit ? exit->signal : 0});
+  }
+
+  Channel& channel_;
+  std::thread thread_;
+  std::atomic<Wish> wish_ = Wish::run;
+  bool done_ = false;
+
+  uv_loop_t loop_{};
+  uv_async_t doorbell_{};
+  std::optional<Timer> patience_;
+  Connections connections_{loop_, channel_};
+
+  ConnectionOwner watcher_{connections_};
+  int watcher_socket_ = -1;  // until it has its connection
+  std::function<void()> on_server_;
+
+  std::optional<Dialer> dialer_;
+  std::optional<Reception> reception_;
+  ConnectionOwner* servers_ = &watcher_;  // one of those two, if there can be any
+  Program* program_ = nullptr;
+};
+
+Network::Network(Channel& channel) : loop_(std::make_unique<Loop>(channel)) {}
+
+Network::~Network() = default;
+
+Status Network::connect(Endpoint endpoint) {
+  return loop_->connect(std::move(endpoint));
+}
+
+Status Network::launch(Program& program, const std::function<Status(const std::string&)>& begin,
+                       std::function<void()> on_exit) {
+  return loop_->launch(program, begin, std::move(on_exit));
+}
+
+void Network::add_watcher(int socket, std::function<void()> on_server) {
+  loop_->add_watcher(socket, std::move(on_server));
+}
+
+Status Network::watch() {
+  return loop_->watch();
+}
+
+void Network::finish() {
+  loop_->wish(Loop::Wish::finish);
+}
+
+void Network::abort() {
+  loop_->wish(Loop::Wish::abort);
+}
+
+}  // namespace kymo

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "common/base/result.hpp"
+#include "common/format/chunk.hpp"
+#include "common/format/records.hpp"
+
+namespace kymo {
+
+/// Turns the bytes of one connection into whole, verified chunks of a stream.
+class StreamParser {
+ public:
+  /// Where the next bytes go.
+  MutableBytes room();
+
+  /// Takes `size` bytes that were put in `room()`, and moves the chunks that are now whole to `chunks`.
+  /// An error ends the connection, but the chunks that came with it are good.
+  Status take(size_t size, std::vector<uint8_t>& chunks);
+
+  /// For a new connection to the same stream: it keeps only the place.
+  [[nodiscard]] StreamParser resumed() const;
+
+  [[nodiscard]] const StreamPlace& place() const { return place_; }
+  [[nodiscard]] uint64_t site_bytes() const { return site_bytes_; }
+  [[nodiscard]] Ending ending() const { return ending_; }
+  [[nodiscard]] bool has_begun() const { return stage_ >= Stage::stream; }
+  [[nodiscard]] bool has_ended() const { return stage_ == Stage::ended; }
+
+ private:
+  enum class Stage { preamble, greeting, stream, ended };
+
+  Status read_preamble(Bytes& rest);
+  Status read_greeting(const Chunk& chunk);
+  void follow(const Chunk& chunk);
+
+  Nanos start_ = 0;
+  StreamPlace place_;
+  uint64_t site_bytes_ = 0;
+  Ending ending_ = Ending::none;
+  Stage stage_ = Stage::preamble;
+  std::vector<uint8_t> buffer_;
+  size_t size_ = 0;
+};
+
+}  // namespace kymo

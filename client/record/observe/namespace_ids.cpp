@@ -1,0 +1,42 @@
+#include "client/record/observe/namespace_ids.hpp"
+
+#include "server/observe/sources/procfs.hpp"
+
+namespace kymo {
+
+void NamespaceIds::learn(uint32_t inner, uint32_t outer) {
+  outer_ids_[inner] = outer;
+}
+
+void NamespaceIds::look() {
+  std::set<int> living;
+  sources::visit_numbers(sources::Path("/proc/%u/task", pid_), [&](int thread) {
+    living.insert(thread);
+    if (living_.contains(thread)) return;
+    // The line has the thread's id in each namespace, from that of /proc inwards.
+    sources::visit_lines(sources::Path("/proc/%u/task/%d/status", pid_, thread), [&](std::string_view line) {
+      if (sources::take_word(line) != "NSpid:") return;
+      uint64_t inner = 0;
+      while (!line.empty()) inner = sources::take_number(line);
+      learn(static_cast<uint32_t>(inner), static_cast<uint32_t>(thread));
+    });
+  });
+  living_ = std::move(living);
+}
+
+uint32_t NamespaceIds::outer_id(uint32_t inner) {
+  if (unmatched_.contains(inner)) return kUnmatched + inner;
+  if (!outer_ids_.contains(inner)) look();
+  const auto after = outer_ids_.lower_bound(inner);
+  if (after != outer_ids_.end() && after->first == inner) return after->second;
+  // The thread came and went between two looks. Both namespaces hand out ids in turn, so where the threads on either
+  // side of it are equally far apart in both, nothing else was started in between.
+  if (after != outer_ids_.end() && after != outer_ids_.begin()) {
+    const auto before = std::prev(after);
+    if (after->second - before->second == after->first - before->first) return before->second + inner - before->first;
+  }
+  unmatched_.insert(inner);
+  return kUnmatched + inner;
+}
+
+}  // namespace kymo

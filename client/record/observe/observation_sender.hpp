@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+
+#include "common/base/buffer.hpp"
+#include "common/format/clock_change.hpp"
+#include "common/format/format.hpp"
+#include "common/format/observation.hpp"
+
+namespace kymo {
+
+/// Sends a watcher's observations as a stream.
+///
+/// A program is sampled by default only if it has no Kymo in it, and that shows a moment after its start. Until then
+/// the stream is held back, and written both with the samples and without.
+class Outlet {
+ public:
+  /// The socket stays the caller's.
+  Outlet(int socket, Nanos start, bool is_undecided);
+
+  /// `is_tentative` is for what a program with Kymo in it does not need.
+  void add(const Observation& observation, bool is_tentative);
+  [[nodiscard]] bool is_undecided() const { return is_undecided_; }
+  void decide(bool keeps_tentative);
+  /// All before that time has been added.
+  void flush(Nanos until);
+  void end(Nanos time, Ending ending);
+
+ private:
+  void send_observations();
+  void send(Bytes bytes) const;
+
+  int socket_;
+  bool is_undecided_;
+  std::array<ObservationWriter, 2> writers_;  // without what is tentative, and with it
+  size_t chosen_ = 1;
+  uint64_t sequence_ = 0;
+  Nanos until_;
+  std::vector<uint8_t> chunk_;
+  SuspendDetector suspends_;
+};
+
+}  // namespace kymo

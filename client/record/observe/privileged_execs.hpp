@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "common/format/observation.hpp"
+
+namespace kymo {
+
+/// The kernel takes perf events off a process that runs a set-user-id program, or one that it may not read, and
+/// reports that as the death of its thread. This tells such a report from a real death, and finds the real one.
+class PrivilegedExecs {
+ public:
+  /// Passes on an observation from perf events, or what it really means.
+  void take(const Observation& observation, Observe observe);
+  /// Observes the deaths that /proc shows by now.
+  void look(Nanos time, Observe observe);
+  [[nodiscard]] bool needs_looks() const { return !last_seen_.empty(); }
+
+ private:
+  std::map<uint32_t, std::string> loading_;  // by pid: programs that have not mapped any code yet
+  std::map<uint32_t, Nanos> last_seen_;      // by pid: when each unobserved process was last known to live
+};
+
+}  // namespace kymo

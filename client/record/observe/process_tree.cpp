@@ -1,0 +1,121 @@
+#include "client/record/observe/process_tree.hpp"
+
+#include "server/observe/sources/module.hpp"
+
+namespace kymo {
+
+void Family::take(const Observation& observation) {
+  const uint32_t pid = observation.pid;
+  if (observation.kind == Observed::born && has(static_cast<uint32_t>(observation.number >> 32U))) members_[pid];
+  if (observation.kind == Observed::named && (observation.code & Observation::kExec) != 0 && has(pid)) {
+    members_[pid].threads = {pid};
+    members_[pid].name = observation.text;
+    members_[pid].jit_map.reset();  // what has been read of it goes with the old address space
+    members_[pid].code.clear();
+  }
+  const auto member = members_.find(pid);
+  if (member == members_.end()) return;
+  if (observation.kind == Observed::born || observation.kind == Observed::found)
+    member->second.threads.insert(observation.thread);
+  if (observation.kind == Observed::died) member->second.threads.erase(observation.thread);
+  if (member->second.threads.empty()) members_.erase(member);
+}
+
+bool Family::note_code(uint32_t pid, std::string_view path) {
+  const bool has_file =
+      (path.starts_with('/') && !path.starts_with("//") && !path.starts_with("/memfd:")) || path.starts_with("[v");
+  const auto member = members_.find(pid);
+  if (member == members_.end() || has_file || member->second.jit_map) return false;
+  member->second.jit_map = {static_cast<int>(pid)};
+  return true;
+}
+
+void Family::find_children() {
+  std::set<int> strangers;
+  sources::visit_numbers("/proc", [&](int pid) {
+    if (has(static_cast<uint32_t>(pid))) return;
+    const std::optional<sources::TaskState> task = strangers_.contains(pid) ? std::nullopt : sources::read_task(pid);
+    if (task && task->state != 'Z' && has(static_cast<uint32_t>(task->parent))) {
+      members_[static_cast<uint32_t>(pid)];
+    } else {
+      strangers.insert(pid);
+    }
+  });
+  strangers_ = std::move(strangers);
+}
+
+void Family::add_code(uint32_t pid, const sources::CodeRange& range, Nanos time, Observe observe) {
+  if (!has(pid)) return;
+  note_code(pid, range.path);
+  if (members_[pid].code.emplace(range.start, range.end).second)
+    sources::observe_code(static_cast<int>(pid), range, time, observe);
+}
+
+void Family::look_at_code(uint32_t pid, Nanos time, Observe observe) {
+  if (!has(pid)) return;
+  std::set<std::pair<uint64_t, uint64_t>> code;
+  sources::visit_code(static_cast<int>(pid), [&](const sources::CodeRange& range) {
+    code.emplace(range.start, range.end);
+    add_code(pid, range, time, observe);
+  });
+  members_[pid].code = std::move(code);
+}
+
+void Family::look_at(uint32_t pid, Nanos time, Observe observe) {
+  const auto number = static_cast<int>(pid);
+  const std::optional<sources::TaskState> task = sources::read_task(number);
+  std::set<uint32_t> threads;
+  sources::visit_numbers(sources::Path("/proc/%d/task", number), [&](int thread) {
+    if (task && (thread != number || task->state != 'Z')) threads.insert(static_cast<uint32_t>(thread));
+  });
+  const std::set<uint32_t> before = members_[pid].threads;
+  const std::string name = task ? task->name.data() : members_[pid].name;
+  const std::string old_name = std::exchange(members_[pid].name, name);
+  for (const uint32_t thread : threads) {
+    if (!before.contains(thread) || old_name != name)
+      sources::observe_thread(number, static_cast<int>(thread),
+                              thread == pid && threads.size() == 1 && !old_name.empty() ? Observation::kExec : 0, time,
+                              observe);
+  }
+  if (old_name != name) members_[pid].code.clear();
+  look_at_code(pid, time, observe);
+  for (const uint32_t thread : before) {
+    if (!threads.contains(thread)) observe({Observed::died, time, pid, thread});
+  }
+  if (threads.empty()) members_.erase(pid);
+}
+
+void Family::look(Nanos time, bool finds_children, Observe observe) {
+  if (finds_children) find_children();
+  for (const int pid : pids()) look_at(static_cast<uint32_t>(pid), time, observe);
+}
+
+void Family::read_jit_maps(Nanos time, Observe observe) {
+  for (auto& [pid, member] : members_) {
+    if (member.jit_map) member.jit_map->catch_up(time, observe);
+  }
+}
+
+bool Family::has_ended() const {
+  if (!has(root_)) return true;
+  // Its death may have been among records that were lost.
+  const std::optional<sources::TaskState> task = sources::read_task(static_cast<int>(root_));
+  return !task || task->has_ended();
+}
+
+std::vector<int> Family::pids() const {
+  std::vector<int> all;
+  all.reserve(members_.size());
+  for (const auto& [pid, member] : members_) all.push_back(static_cast<int>(pid));
+  return all;
+}
+
+std::vector<std::pair<int, int>> Family::threads() const {
+  std::vector<std::pair<int, int>> all;
+  for (const auto& [pid, member] : members_) {
+    for (const uint32_t thread : member.threads) all.emplace_back(pid, thread);
+  }
+  return all;
+}
+
+}  // namespace kymo

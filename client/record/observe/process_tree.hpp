@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "server/observe/sources/jit_map.hpp"
+#include "server/observe/sources/procfs.hpp"
+
+namespace kymo {
+
+/// A process and those that descend from it, with their threads.
+class Family {
+ public:
+  struct Member {
+    std::set<uint32_t> threads;
+    std::optional<sources::JitMap> jit_map;  // once it has code without a file
+    // What `look` has seen.
+    std::string name;
+    std::set<std::pair<uint64_t, uint64_t>> code;
+  };
+
+  explicit Family(int root) : root_(static_cast<uint32_t>(root)) { members_[root_].threads.insert(root_); }
+
+  /// Follows births and deaths.
+  void take(const Observation& observation);
+  /// Takes in a descendant that has made itself known.
+  void adopt(uint32_t pid) { members_[pid]; }
+  /// Observes a member's mapping, unless that has been done.
+  void add_code(uint32_t pid, const sources::CodeRange& range, Nanos time, Observe observe);
+  /// Returns true for the first of the process that has no file.
+  bool note_code(uint32_t pid, std::string_view path);
+
+  /// Where the kernel tells nothing: observes the threads, children and code that have come or gone since the last
+  /// look.
+  void look(Nanos time, bool finds_children, Observe observe);
+  void look_at_code(uint32_t pid, Nanos time, Observe observe);
+  void read_jit_maps(Nanos time, Observe observe);
+
+  [[nodiscard]] bool has(uint32_t pid) const { return members_.contains(pid); }
+  [[nodiscard]] bool has_thread(uint32_t pid, uint32_t thread) const {
+    return members_.at(pid).threads.contains(thread);
+  }
+  [[nodiscard]] std::string name_of(uint32_t pid) const { return members_.at(pid).name; }
+  [[nodiscard]] bool has_ended() const;
+  [[nodiscard]] uint32_t root() const { return root_; }
+  [[nodiscard]] std::vector<int> pids() const;
+  /// Each one's pid and id.
+  [[nodiscard]] std::vector<std::pair<int, int>> threads() const;
+
+ private:
+  void find_children();
+  void look_at(uint32_t pid, Nanos time, Observe observe);
+
+  uint32_t root_;
+  std::map<uint32_t, Member> members_;
+  std::set<int> strangers_;
+};
+
+}  // namespace kymo

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+
+#include "client/record/observe/namespace_ids.hpp"
+#include "server/observe/sources/sample_ring.hpp"
+
+namespace kymo {
+
+/// Where the processes that have libkymo-sampler.so hand in their rings.
+struct RingSource {
+  int descriptor = -1;  // turns readable when `admit` is needed
+  /// Calls its argument with the pid and the memfd of each new ring. It never waits, and closes the memfd afterwards.
+  std::function<void(Callback<uint32_t, int>)> admit;
+};
+
+/// Reads the samples that a launched program's processes take of themselves, with CPU timers.
+class TimerRings {
+ public:
+  using Clock = sources::cpu_timers::Clock;
+
+  explicit TimerRings(RingSource source) : source_(std::move(source)) {}
+  ~TimerRings();
+  TimerRings(const TimerRings&) = delete;
+  TimerRings& operator=(const TimerRings&) = delete;
+
+  [[nodiscard]] int descriptor() const { return source_.descriptor; }
+  [[nodiscard]] bool empty() const { return rings_.empty(); }
+
+  /// Admits new rings, and visits the records of all, with the ids of this PID namespace. A ring's first record names
+  /// its process.
+  void drain(Callback<const sources::Record&> visit);
+  /// Lets go of the rings of processes that have ended.
+  void keep_only(const std::function<bool(uint32_t pid)>& is_alive);
+  /// Finds the processes that have begun to use io_uring in a way that the library could not see, and limits their
+  /// timers to what is harmless there.
+  void look_for_io_uring();
+  /// Tells every process to delete its timers, also those that come later.
+  void stop();
+
+  /// What the process's timers count.
+  [[nodiscard]] Clock clock_of(uint32_t pid) const;
+
+ private:
+  struct Ring {
+    uint32_t pid;
+    sources::SampleRing shared;
+    std::optional<NamespaceIds> ids;
+  };
+
+  void add(uint32_t pid, int file, Callback<const sources::Record&> visit);
+  void drain(Ring& ring, Callback<const sources::Record&> visit);
+  void remove(std::map<uint32_t, Ring>::iterator ring);
+
+  RingSource source_;
+  std::map<uint32_t, Ring> rings_;  // by pid
+  Storage<uint8_t> copy_;
+  bool is_stopped_ = false;
+};
+
+}  // namespace kymo

@@ -1,0 +1,64 @@
+#include "client/record/observe/timer_sampling.hpp"
+
+#include "server/observe/sources/module.hpp"
+
+namespace kymo {
+
+void TimerSampling::take_record(const sources::Record& record, Nanos time) {
+  const Observation& seen = record.observation;
+  const auto pid = static_cast<int>(seen.pid);
+  if (seen.kind == Observed::named) {
+    family_.adopt(seen.pid);
+    return observe_(seen);
+  }
+  if (seen.kind == Observed::mapping) return family_.add_code(seen.pid, record.code(), seen.time, observe_);
+  if (!family_.has(seen.pid)) return;
+  if (!family_.has_thread(seen.pid, seen.thread))
+    sources::observe_thread(pid, static_cast<int>(seen.thread), 0, seen.time, observe_);
+  // It has ended before any look could find it.
+  if (!family_.has_thread(seen.pid, seen.thread))
+    observe_({Observed::found, seen.time, seen.pid, seen.thread, kNoCore, 0, 0, family_.name_of(seen.pid)});
+
+  sources::Record sample = record;
+  sample.observation.number =
+      accounts_.take_sample(seen.thread, seen.number, rings_.clock_of(seen.pid) == TimerRings::Clock::total);
+  if (!with_fresh_code_.contains(seen.pid) && stacks_.has_unknown_code(sample)) {
+    with_fresh_code_.insert(seen.pid);
+    family_.look_at_code(seen.pid, time, observe_);
+    family_.read_jit_maps(time, observe_);
+  }
+  stacks_.unwind(sample, observe_);
+}
+
+void TimerSampling::drain(Nanos time) {
+  with_fresh_code_.clear();
+  rings_.drain([&](const sources::Record& record) { take_record(record, time); });
+}
+
+void TimerSampling::look(Nanos time, bool is_last) {
+  // A timer that counts all time misses none, but its signal waits for the end of a system call, and for a tick that
+  // finds the thread running. One that counts user time has a tick's worth of noise.
+  constexpr Nanos kLeewayOfTotal = 250 * kMillisecond;
+  constexpr Nanos kLeewayOfUser = 20 * kMillisecond;
+  if (is_stopped_) return;
+  rings_.keep_only([&](uint32_t pid) { return family_.has(pid); });
+  const std::vector<std::pair<int, int>> threads = family_.threads();
+  for (const auto& [pid, thread] : threads) accounts_.read(pid, thread);
+  drain(time);
+  for (const auto& [pid, thread] : threads) {
+    const TimerRings::Clock clock = is_last ? TimerRings::Clock::none : rings_.clock_of(pid);
+    const Nanos leeway = clock == TimerRings::Clock::total  ? kLeewayOfTotal
+                         : clock == TimerRings::Clock::user ? kLeewayOfUser
+                                                            : 0;
+    accounts_.settle(thread, leeway, time, observe_);
+  }
+  rings_.look_for_io_uring();
+}
+
+void TimerSampling::stop() {
+  is_stopped_ = true;
+  rings_.stop();
+  accounts_ = {kSecond, 0};
+}
+
+}  // namespace kymo

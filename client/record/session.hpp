@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "client/capture/storage/capture.hpp"
+#include "client/record/launch/program.hpp"
+#include "client/record/session_state.hpp"
+#include "client/record/target.hpp"
+
+namespace kymo {
+
+/// One recording: it wires a target to a capture, through the network thread and the ingest thread.
+class Session {
+ public:
+  struct Options {
+    bool live = false;  // publish snapshots as data comes, and not only at the end
+    /// Called on another thread after each snapshot, when the phase or the error changes, and when the program ends.
+    std::function<void()> on_change = [] {};
+  };
+
+  /// `file` must be empty. A failure to connect comes later, in the state.
+  static Result<std::unique_ptr<Session>> start(const Target& target, File file, Options options);
+
+  /// Closes every connection at once, and leaves a launched program running.
+  ~Session();
+
+  [[nodiscard]] const std::shared_ptr<Capture>& capture() const;
+  [[nodiscard]] SessionState state() const;
+  /// Null unless the target was a command.
+  [[nodiscard]] Program* program() const;
+
+  /// The user wants to stop; the program may be about to die of the same key press.
+  void note_stop();
+  /// Collects what the servers have recorded so far, and then is over.
+  void finish();
+
+ private:
+  struct Parts;
+
+  Session() = default;
+
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace kymo

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <vector>
+
+#include "common/base/result.hpp"
+#include "common/format/observation.hpp"
+#include "common/format/rendezvous.hpp"
+
+namespace kymo {
+
+/// What to record, as the user gave it: one of a command, a pid and an address.
+struct Target {
+  std::vector<std::string> command;
+  int pid = 0;
+  std::string address;
+
+  std::string token;  // for an address; failing that KYMO_TOKEN, or the token of this user's program at that address
+  bool lossless = false;
+
+  Wishes wishes;
+  bool samples_by_default = true;  // if there is no rate, and the program has no Kymo in it
+  bool has_system = false;
+  std::vector<std::string> symbol_folders;
+
+  // For a command.
+  std::string folder;
+  std::vector<std::string> variables;  // NAME=value
+  bool traces_locks = false;
+  bool traces_memory = false;
+  Nanos lock_threshold = 10'000;  // shorter waits have no stack
+  uint64_t memory_sample = 0;     // one block in so many bytes on average, or 0 for all
+
+  [[nodiscard]] bool empty() const { return command.empty() && pid == 0 && address.empty(); }
+};
+
+/// Where and how to connect.
+struct Endpoint {
+  std::string title;  // how errors speak of it
+  HostAndPort address;
+  std::string token;
+  bool lossless = false;
+  Wishes wishes;
+  int pid = 0;  // if it is known to be this user's, on this machine
+};
+
+bool has_kymo_in_it(int pid);
+
+/// For a pid or an address. None for a process that does not listen, though one that has Kymo in it and has only just
+/// started gets a moment to begin.
+Result<std::optional<Endpoint>> find_endpoint(const Target& target);
+
+}  // namespace kymo

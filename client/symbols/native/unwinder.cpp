@@ -1,0 +1,121 @@
+#include "client/symbols/native/unwinder.hpp"
+
+#include <algorithm>
+
+#include <elf.h>
+
+#include "server/observe/sources/return_address.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr uint64_t kWord = sizeof(uint64_t);
+
+std::optional<Registers> follow_frame_pointer(const Registers& registers, const StackCopy& stack) {
+  const uint64_t frame = registers.values[Registers::kFrame].value_or(0);
+  const std::optional<uint64_t> counter = stack.read(frame + kWord);
+  if (!counter) return std::nullopt;
+  Registers outer = registers;
+  outer.values[Registers::kFrame] = stack.read(frame);
+  outer.values[Registers::kStack] = frame + 2 * kWord;
+  outer.counter = *counter;
+  return outer;
+}
+
+/// What the first `sub rsp, N` of an x86-64 function takes for its variables.
+uint64_t room_for_variables(Bytes code) {
+  constexpr size_t kPrologueBytes = 48;
+  for (size_t place = 0; place < kPrologueBytes && place + 7 <= code.size(); ++place) {
+    if (code[place] != 0x48 || code[place + 2] != 0xec) continue;
+    if (code[place + 1] == 0x83) return code[place + 3];
+    if (code[place + 1] == 0x81) return load<uint32_t>(&code[place + 3]);
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::optional<Registers> registers_of_sample(std::span<const uint64_t> words) {
+#if defined(__aarch64__)
+  if (words.size() <= Registers::kCount) return std::nullopt;
+  Registers registers{{}, words[Registers::kCount]};
+  std::copy_n(words.begin(), Registers::kCount, registers.values.begin());
+#else
+  // They come as ax, bx, cx, dx, si, di, bp, sp, ip, r8 and so on.
+  constexpr size_t kPlaces[Registers::kCount] = {0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 8};
+  if (words.size() < Registers::kCount) return std::nullopt;
+  Registers registers{{}, words[8]};
+  for (size_t number = 0; number < Registers::kCount; ++number) registers.values[number] = words[kPlaces[number]];
+#endif
+  return registers;
+}
+
+UnwindRules* Unwinder::rules_for(const Mapping* mapping) {
+  if (mapping == nullptr || mapping->is_jit) return nullptr;
+  const auto found = rules_.find(mapping->text.get());
+  if (found != rules_.end()) return &found->second;
+  return &rules_.try_emplace(mapping->text.get(), modules_.find(*mapping->text)).first->second;
+}
+
+bool Unwinder::follows_a_call(const AddressSpace& space, uint64_t address) {
+  constexpr size_t kLongestCall = 7;
+  const Mapping* mapping = space.find(address - 1);
+  const UnwindRules* rules = rules_for(mapping);
+  if (rules == nullptr || rules->module.binary() == nullptr || rules->module.binary()->machine() != EM_X86_64)
+    return false;
+  const Bytes code = rules->module.binary()->code_at(address - mapping->bias - kLongestCall);
+  if (code.size() < kLongestCall) return false;
+  for (const size_t length : {2, 3, 4, 6, 7}) {
+    if (code[kLongestCall - length] == 0xff && (code[kLongestCall - length + 1] & 0x38U) == 0x10) return true;
+  }
+  return code[kLongestCall - 5] == 0xe8;
+}
+
+/// Of a blocked thread the kernel tells only the stack pointer. The frame pointer is just under the first return
+/// address that lies beyond the function's variables.
+std::optional<uint64_t> Unwinder::find_frame_pointer(const AddressSpace& space, const Registers& registers,
+                                                     const StackCopy& stack) {
+  uint64_t frame = *registers.values[Registers::kStack];
+  const Mapping* mapping = space.find(addresses_.back());
+  if (UnwindRules* rules = rules_for(mapping); rules != nullptr && rules->module.binary() != nullptr) {
+    if (const ElfSymbol* symbol = rules->module.symbol_at(addresses_.back() - mapping->bias))
+      frame += room_for_variables(rules->module.binary()->code_at(symbol->start)) / kWord * kWord;
+  }
+  for (std::optional<uint64_t> word; (word = stack.read(frame + kWord)); frame += kWord) {
+    if (follows_a_call(space, *word)) return frame;
+  }
+  return std::nullopt;
+}
+
+std::span<const uint64_t> Unwinder::unwind(const AddressSpace& space, Registers registers, Bytes stack) {
+  const StackCopy copy{registers.values[Registers::kStack].value_or(0), stack};
+  addresses_.assign(1, registers.counter);
+  while (addresses_.size() < kMaxSampleDepth - 1 && registers.values[Registers::kStack]) {
+    const Mapping* mapping = space.find(addresses_.back());
+    UnwindRules* rules = rules_for(mapping);
+    const UnwindRule* rule = rules != nullptr ? rules->find(addresses_.back() - mapping->bias) : nullptr;
+    if (rule != nullptr ? rule->is_outermost : registers.values[Registers::kFrame] == 0U) return addresses_;
+    const auto step = [&] {
+      return rule != nullptr ? rule->apply(registers, copy) : follow_frame_pointer(registers, copy);
+    };
+    std::optional<Registers> outer = step();
+    if (!outer && !registers.values[Registers::kFrame]) {
+      registers.values[Registers::kFrame] = find_frame_pointer(space, registers, copy);
+      outer = step();
+    }
+    if (outer) outer->counter = sources::strip_signature(outer->counter);
+    if (outer && outer->counter == 0) return addresses_;
+    // Only the innermost function may have no frame, and only a guess needs its result checked.
+    if (!outer || outer->values[Registers::kStack] < registers.values[Registers::kStack] ||
+        (outer->values[Registers::kStack] == registers.values[Registers::kStack] && addresses_.size() > 1) ||
+        (rule == nullptr && space.find(outer->counter - 1) == nullptr))
+      break;
+    // A return address is just after the call, and may be in the next function.
+    addresses_.push_back(outer->counter - (rule != nullptr && rule->is_signal_frame ? 0 : 1));
+    registers = *outer;
+  }
+  addresses_.push_back(0);
+  return addresses_;
+}
+
+}  // namespace kymo

@@ -1,0 +1,251 @@
+#include <GLFW/glfw3.h>
+
+#include "client/analysis/search/line_scan.hpp"
+#include "client/viewer/app/command_parts.hpp"
+#include "client/viewer/app/source_commands.hpp"
+#include "client/viewer/widgets/icons.hpp"
+
+namespace kymo {
+namespace {
+
+using Tab = Preferences::Tab;
+using Kind = ScopeChoice::Kind;
+
+Inquiry& inquiry(const Workspace& workspace) {
+  return workspace.document()->inquiry;
+}
+
+Action on(std::initializer_list<Tab> tabs, Action action) {
+  for (const Tab tab : tabs) action.tabs |= 1U << static_cast<unsigned>(tab);
+  return in(Action::Place::panel, std::move(action));
+}
+
+template <Tab Which>
+Action tab(const char* title, const char* keys_text, int key, int modifiers = 0) {
+  return {"Analyze", title, nullptr, keys_text, {{key, modifiers}}, Action::Needs::data, [](Workspace& it) {
+            it.preferences.show(Which);
+          }};
+}
+
+template <Topic Which>
+Action topic(const char* title) {
+  return on({Tab::states},
+            {"Tables",
+             title,
+             title,
+             "",
+             {},
+             Action::Needs::data,
+             [](Workspace& it) { inquiry(it).causes.topic = Which, it.preferences.show(Tab::states); },
+             [](const Workspace& it) { return it.document() != nullptr && inquiry(it).causes.topic == Which; }});
+}
+
+template <Causes::When Which>
+Action when(const char* title, const char* brief) {
+  return on({Tab::memory},
+            {"Tables",
+             title,
+             brief,
+             "",
+             {},
+             Action::Needs::data,
+             [](Workspace& it) { inquiry(it).causes.when = Which, it.preferences.show(Tab::memory); },
+             [](const Workspace& it) { return it.document() != nullptr && inquiry(it).causes.when == Which; }});
+}
+
+void keep_to_state(Workspace& workspace) {
+  Document& document = *workspace.document();
+  document.inquiry.choice.area = selected_state(document.timeline(), document.capture->dictionary);
+  workspace.preferences.show(workspace.preferences.tab < Tab::states ? workspace.preferences.tab : Tab::tree);
+}
+
+/// The present one, with that kind.
+ScopeChoice choice_of(const Workspace& workspace, Kind kind) {
+  ScopeChoice choice = inquiry(workspace).choice;
+  const std::optional<Item>& selection = workspace.document()->timeline().selection();
+  choice.kind = kind;
+  if (kind == Kind::call) choice.call = {selection->track.place, *selection->zone};
+  if (kind == Kind::function) {
+    choice.function = *inquiry(workspace).function();
+    choice.function_is_zone = inquiry(workspace).scope().scope.event == 0;
+  }
+  return choice;
+}
+
+void set_scope(Workspace& workspace, Kind kind) {
+  inquiry(workspace).choice = choice_of(workspace, kind);
+  workspace.preferences.show(workspace.preferences.tab < Tab::path ? workspace.preferences.tab : Tab::statistics);
+}
+
+void open_window(Workspace& workspace, const ScopeChoice& choice) {
+  workspace.error = inquiry(workspace).open_window(choice, workspace.document()->timeline());
+}
+
+void open_window_on_area(Workspace& workspace) {
+  Document& document = *workspace.document();
+  const std::optional<StateValue> state = selected_state(document.timeline(), document.capture->dictionary);
+  ScopeChoice choice = choice_of(workspace, state ? Kind::whole : Kind::function);
+  if (state) choice.area = state;
+  open_window(workspace, choice);
+}
+
+void flip_line(Workspace& workspace) {
+  Document& document = *workspace.document();
+  const std::string place = document.inquiry.source->recorded + ":" + std::to_string(document.inquiry.line());
+  if (document.timeline().edit_tracks().functions.erase(place) != 0) return;
+  if (LineScan::create(document.capture->dictionary, place) == nullptr) {
+    workspace.error = "No zone or sample is at this line. Click one that has a time in the margin.";
+    return;
+  }
+  workspace.error.clear();
+  document.timeline().show_function(document.capture->dictionary.add_name(place));
+}
+
+template <Kind Which>
+Action scope(const char* title, const char* keys_text, std::vector<Key> keys,
+             Action::Needs needs = Action::Needs::data) {
+  return {"Scope",
+          title,
+          nullptr,
+          keys_text,
+          std::move(keys),
+          needs,
+          [](Workspace& it) { set_scope(it, Which); },
+          [](const Workspace& it) { return it.document() != nullptr && inquiry(it).choice.kind == Which; }};
+}
+
+template <Per Which>
+Action per(const char* title) {
+  return {"Per",
+          title,
+          nullptr,
+          "",
+          {},
+          Action::Needs::data,
+          [](Workspace& it) { inquiry(it).per = Which; },
+          [](const Workspace& it) { return it.document() != nullptr && inquiry(it).per == Which; }};
+}
+
+void choose_shown_threads(Workspace& workspace) {
+  std::set<uint32_t>& chosen = inquiry(workspace).choice.threads.emplace();
+  for (const Track& track : workspace.document()->timeline().layout().tracks) {
+    if (track.id.kind == TrackKind::thread) chosen.insert(track.id.place);
+  }
+}
+
+void show_samples_within(Workspace& workspace) {
+  set_scope(workspace, Kind::function);
+  const std::vector<NameId> events = sampled_events(*workspace.document()->capture->snapshot());
+  inquiry(workspace).choice.event = events.empty() ? 0 : events[0];
+  inquiry(workspace).choose_function(std::nullopt, workspace.document()->timeline());
+}
+
+void go_to_source(Workspace& workspace, bool shows_code) {
+  inquiry(workspace).show_code(shows_code);
+  workspace.preferences.show(Tab::source);
+}
+
+template <int Down, int Right>
+Action tree_key(const char* title, const char* keys_text, int key) {
+  return {"Tree", title, nullptr, keys_text, {{key}}, Action::Needs::tree_focus, [](Workspace& it) {
+            inquiry(it).tree.step(Down, Right);
+          }};
+}
+
+void flip(bool& flag) {
+  flag = !flag;
+}
+
+}  // namespace
+
+std::vector<Action> analysis_actions() {
+  using enum Action::Needs;
+  // clang-format off
+  return {
+      tab<Tab::statistics>("Statistics", "F5", GLFW_KEY_F5), tab<Tab::tree>("Call tree", "F6", GLFW_KEY_F6),
+      tab<Tab::callers>("Callers and callees", "F7", GLFW_KEY_F7), tab<Tab::flame>("Flame graph", "F8", GLFW_KEY_F8),
+      tab<Tab::source>("Source", "F9", GLFW_KEY_F9), tab<Tab::frames>("Frames", "F10", GLFW_KEY_F10),
+      tab<Tab::compare>("Compare", "F12", GLFW_KEY_F12),
+      tab<Tab::locks>("Locks", "Shift+F5", GLFW_KEY_F5, Key::kShift),
+      tab<Tab::memory>("Memory", "Shift+F6", GLFW_KEY_F6, Key::kShift),
+      tab<Tab::states>("States, tasks, spans, flows and signals", "Shift+F7", GLFW_KEY_F7, Key::kShift),
+      handy(tab<Tab::path>("Critical path", "Shift+F8", GLFW_KEY_F8, Key::kShift)),
+      handy(tab<Tab::events>("Events, at the caret", "Shift+F9", GLFW_KEY_F9, Key::kShift)),
+      tab<Tab::bookmarks>("Bookmarks", "Shift+F10", GLFW_KEY_F10, Key::kShift),
+      tab<Tab::capture>("The capture's totals", "Shift+F12", GLFW_KEY_F12, Key::kShift),
+      topic<Topic::states>("States"), topic<Topic::tasks>("Tasks"), topic<Topic::spans>("Spans"),
+      topic<Topic::flows>("Flows"), topic<Topic::signals>("Signals"),
+      group(when<Causes::When::end>("Memory that was never freed, or not yet", "Never freed")),
+      when<Causes::When::peak>("Memory that was live at the peak", "At the peak"),
+      when<Causes::When::caret>("Memory that was live at the caret", "At the caret"),
+      on({Tab::states}, {"Analyze", "Inspectors…", "Inspectors…", "Ctrl+I", {{'I', Key::kControl}}, data,
+       [](Workspace& it) { it.open_inspector_form(); }}),
+      in(Action::Place::panel_tabs, {"Analyze", "Enlarge the panel", icon::kMaximize, "Ctrl+4", {{'4', Key::kControl}},
+       data, [](Workspace& it) { flip(it.maximizes_tables), it.preferences.shows_tables = true; },
+       [](const Workspace& it) { return it.maximizes_tables; }}),
+      on({Tab::statistics}, {"Windows", "Statistics of the present scope, in a window", "New window", "Ctrl+F5",
+       {{GLFW_KEY_F5, Key::kControl}}, data, [](Workspace& it) { open_window(it, inquiry(it).choice); }}),
+      handy({"Windows", "Statistics between the markers, in a window", nullptr, "", {}, markers,
+       [](Workspace& it) { open_window(it, choice_of(it, Kind::markers)); }}),
+      handy({"Windows", "Statistics within this function or state, in a window", nullptr, "", {}, area,
+       open_window_on_area}),
+      {"Analyze", "Copy the table", nullptr, "Ctrl+C", {{'C', Key::kControl}}, data,
+       [](Workspace& it) { it.wants_table_copied = true; }},
+
+      group(on({Tab::tree, Tab::flame, Tab::compare}, {"Analyze", "Bottom-up: start from self times", "Bottom-up", "I",
+       {{'I'}}, data, [](Workspace& it) { flip(inquiry(it).is_bottom_up); },
+       [](const Workspace& it) { return it.document() != nullptr && inquiry(it).is_bottom_up; }})),
+      on({Tab::tree}, {"Analyze", "Expand the hottest path", "Hottest path", "Shift+T", {{'T', Key::kShift}}, data,
+       [](Workspace& it) { inquiry(it).tree.expand_hottest(), it.preferences.show(Tab::tree); }}),
+      on({Tab::tree}, {"Analyze", "Expand all of the tree", "Expand all", "", {}, data,
+       [](Workspace& it) { inquiry(it).tree.expand_all(true); }}),
+      on({Tab::tree}, {"Analyze", "Collapse all of the tree", "Collapse all", "", {}, data,
+       [](Workspace& it) { inquiry(it).tree.expand_all(false); }}),
+      on({Tab::flame}, {"Analyze", "Zoom the flame graph out", "Zoom out", "", {}, data,
+       [](Workspace& it) { inquiry(it).flame.show_all(); }}),
+      on({Tab::callers}, {"Analyze", "Back to the function before", "← Back", "Backspace", {{GLFW_KEY_BACKSPACE}},
+       earlier_function, [](Workspace& it) { inquiry(it).go_back(it.document()->timeline()); }}),
+
+      tree_key<-1, 0>("Entry above", "↑", GLFW_KEY_UP), tree_key<1, 0>("Entry below", "↓", GLFW_KEY_DOWN),
+      tree_key<0, -1>("Collapse", "←", GLFW_KEY_LEFT), tree_key<0, 1>("Expand", "→", GLFW_KEY_RIGHT),
+      group(handy({"Analyze", "Go to source", nullptr, "G", {{'G'}}, function,
+       [](Workspace& it) { go_to_source(it, false); }})),
+      handy({"Analyze", "Go to disassembly", nullptr, "Shift+G", {{'G', Key::kShift}}, function,
+       [](Workspace& it) { go_to_source(it, true); }}),
+      on({Tab::source}, {"Analyze", "Show the disassembly beside the source", "Disassembly", "", {}, data,
+       [](Workspace& it) { inquiry(it).show_code(!inquiry(it).shows_code()); },
+       [](const Workspace& it) { return it.document() != nullptr && inquiry(it).shows_code(); }}),
+      on({Tab::source}, {"Analyze", "Give the chosen line a row in the timeline", "Row for this line", "Shift+L",
+       {{'L', Key::kShift}}, found_source, flip_line}),
+      {"Analyze", "Open the source in the editor", nullptr, "O", {{'O'}}, found_source, open_in_editor},
+      {"Analyze", "Set the editor…", nullptr, "", {}, nothing, [](Workspace& it) { it.prompt = editor_prompt(it); }},
+      on({Tab::source}, {"Analyze", "Say where the source is…", "Another file…", "", {}, source,
+       [](Workspace& it) { it.prompt = locate_source_prompt(it); }}),
+
+      scope<Kind::whole>("Whole capture", "Shift+V", {{'V', Key::kShift}}),
+      scope<Kind::visible>("Visible range", "V", {{'V'}}),
+      handy(scope<Kind::markers>("Between the markers", "", {})),
+      scope<Kind::section>("The HUD's cross-section", "", {}),
+      scope<Kind::frame>("One frame: selected, or at the caret", "", {}, frames),
+      handy(scope<Kind::call>("Set the selected call as root", "U", {{'U'}}, zone)),
+      handy(scope<Kind::function>("While this function is active", "Shift+U", {{'U', Key::kShift}}, function)),
+      handy({"Scope", "While the selected state holds", nullptr, "Ctrl+U", {{'U', Key::kControl}}, state, keep_to_state}),
+
+      handy({"Scope", "The samples within zones of this name", nullptr, "", {}, sampled_zone, show_samples_within}),
+      {"Threads", "All threads", nullptr, "", {}, data, [](Workspace& it) { inquiry(it).choice.threads.reset(); },
+       [](const Workspace& it) { return it.document() != nullptr && !inquiry(it).choice.threads; }},
+      {"Threads", "Those that the timeline shows", nullptr, "", {}, data, choose_shown_threads},
+      {"Threads", "Each thread apart", nullptr, "", {}, data,
+       [](Workspace& it) { flip(inquiry(it).choice.keeps_threads_apart); },
+       [](const Workspace& it) { return it.document() != nullptr && inquiry(it).choice.keeps_threads_apart; }},
+
+      {"Compare", "With another capture…", nullptr, "", {}, data,
+       [](Workspace& it) { it.choose_file(FileChooser::Purpose::baseline), it.preferences.show(Tab::compare); }},
+      {"Compare", "Keep the present scope as the baseline", nullptr, "", {}, data,
+       [](Workspace& it) { inquiry(it).set_baseline(it.document()->timeline()), it.preferences.show(Tab::compare); }},
+      per<Per::total>("Compare in total"), per<Per::call>("Compare per call"), per<Per::frame>("Compare per frame"),
+  };
+  // clang-format on
+}
+
+}  // namespace kymo

@@ -1,0 +1,123 @@
+// When a command can be used, and how words and keys find it.
+#include <GLFW/glfw3.h>
+
+#include <cstring>
+#include <sstream>
+
+#include "client/viewer/app/commands.hpp"
+
+namespace kymo {
+namespace {
+
+bool is_enter(Key key) {
+  return key.code == GLFW_KEY_ENTER || key.code == GLFW_KEY_KP_ENTER;
+}
+
+void press_in_export(Key key, Workspace& workspace) {
+  const ExportFormat*& format = workspace.export_form.format;
+  if (key.code == GLFW_KEY_DOWN && format != &export_formats().back()) ++format;
+  if (key.code == GLFW_KEY_UP && format != export_formats().data()) --format;
+  if (is_enter(key)) workspace.accept_export();
+}
+
+void press_in_dialog(Key key, Workspace& workspace) {
+  if (key.code == GLFW_KEY_ESCAPE) return workspace.cancel();
+  if (size_t* chosen = workspace.palette  ? &workspace.palette->chosen
+                       : workspace.prompt ? &workspace.prompt->chosen
+                                          : nullptr) {
+    if (key.code == GLFW_KEY_DOWN) ++*chosen;
+    if (key.code == GLFW_KEY_UP && *chosen != 0) --*chosen;
+  }
+  if (workspace.print_form.is_open && is_enter(key)) workspace.accept_print();
+  if (workspace.export_form.is_open) return press_in_export(key, workspace);
+  if (workspace.exported && is_enter(key)) return workspace.cancel();
+  if (workspace.launch_form.is_open && is_enter(key)) return workspace.accept_launch();
+  if (workspace.inspector_form.is_open && is_enter(key) && key.modifiers == Key::kControl)
+    return workspace.accept_inspectors();
+  if (workspace.is_asking() && is_enter(key)) workspace.answer(Workspace::Answer::save);
+  if (workspace.is_asking() && key == Key{'D', Key::kControl}) workspace.answer(Workspace::Answer::discard);
+}
+
+}  // namespace
+
+bool Action::is_enabled(const Workspace& workspace) const {
+  const Document* document = workspace.document();
+  if (needs == Needs::launched) return workspace.can_relaunch();
+  if (document == nullptr) return needs == Needs::nothing;
+  const Timeline& view = document->timeline();
+  const Annotations& marked = view.marks().now();
+  switch (needs) {
+    case Needs::data: return document->has_data();
+    case Needs::recording: return document->is_recording();
+    case Needs::selection: return document->timeline().scene().selected.has_value();
+    case Needs::frames: return document->summary().frame_boundaries > 1;
+    case Needs::live_view: return document->phase() == Document::Phase::live || document->timeline().is_paused();
+    case Needs::zone: return view.selection() && view.selection()->zone;
+    case Needs::state: return selected_state(view, document->capture->dictionary).has_value();
+    case Needs::area:
+      return document->inquiry.function() || selected_state(view, document->capture->dictionary).has_value();
+    case Needs::marker: return marked.markers[0] || marked.markers[1];
+    case Needs::markers: return marked.markers[0] && marked.markers[1];
+    case Needs::bookmarks: return !marked.bookmarks.empty();
+    case Needs::caret: return view.caret().has_value();
+    case Needs::undo: return view.marks().can_undo();
+    case Needs::redo: return view.marks().can_redo();
+    case Needs::back: return view.history().can_go(-1);
+    case Needs::forward: return view.history().can_go(1);
+    case Needs::function: return document->inquiry.function().has_value();
+    case Needs::earlier_function: return document->inquiry.can_go_back();
+    case Needs::finished: return document->has_data() && !document->is_recording();
+    case Needs::sampled_zone:
+      return document->inquiry.function() && document->inquiry.scope().scope.event == 0 &&
+             document->summary().samples != 0;
+    case Needs::tree_focus:
+      return workspace.tree_has_focus && workspace.preferences.shows_tables &&
+             workspace.preferences.tab == Preferences::Tab::tree;
+    case Needs::source: return document->inquiry.source && !document->inquiry.source->recorded.empty();
+    case Needs::found_source: return document->inquiry.source && document->inquiry.source->error.empty();
+    case Needs::search: return view.search() != nullptr;
+    case Needs::filter: return !document->filter_text.empty() && document->filter_error.empty();
+    case Needs::named_filters: return !workspace.preferences.filters.empty();
+    case Needs::several_views: return document->views.size() > 1;
+    case Needs::room_for_a_view: return document->has_data() && document->views.size() < Views::kMost;
+    default: return true;
+  }
+}
+
+std::vector<const Action*> find_actions(const Workspace& workspace, std::string_view query) {
+  std::vector<const Action*> found;
+  ptrdiff_t whole = 0;
+  for (const Action& action : actions()) {
+    const std::string name = std::string(action.menu) + " " + action.title;
+    std::istringstream words{std::string(query)};
+    bool matches = action.is_enabled(workspace);
+    for (std::string word; matches && words >> word;) matches = strcasestr(name.c_str(), word.c_str()) != nullptr;
+    if (!matches) continue;
+    const bool has_phrase = strcasestr(name.c_str(), std::string(query).c_str()) != nullptr;
+    found.insert(has_phrase ? found.begin() + whole++ : found.end(), &action);
+  }
+  return found;
+}
+
+void press(Key key, Workspace& workspace) {
+  if (workspace.has_dialog()) return press_in_dialog(key, workspace);
+  if (workspace.has_menu && key.code == GLFW_KEY_ESCAPE) {
+    workspace.closes_menu = true;
+    return;
+  }
+  Document* document = workspace.document();
+  const bool is_finding = document != nullptr && (document->finder.has_focus || document->finder.wants_focus);
+  if (is_finding && key.code == GLFW_KEY_ESCAPE) return document->show_finder(false);
+  const bool is_for_field = (key.modifiers & Key::kControl) != 0 ? key.code == 'Z' || key.code == 'Y' || key.code == 'C'
+                                                                 : key.code < GLFW_KEY_F1 || key.code > GLFW_KEY_F12;
+  if ((is_typing() || is_finding) && is_for_field && !(is_finding && is_enter(key))) return;
+  for (const bool has_focus : {true, false}) {
+    for (const Action& action : actions()) {
+      if ((action.needs == Action::Needs::tree_focus) == has_focus &&
+          std::count(action.keys.begin(), action.keys.end(), key) != 0 && action.is_enabled(workspace))
+        return action.run(workspace);
+    }
+  }
+}
+
+}  // namespace kymo

@@ -1,0 +1,74 @@
+// The one table of what the user can ask for. The menus, the toolbar, the keys and the help all come from it.
+#pragma once
+
+#include <span>
+
+#include "client/viewer/app/workspace.hpp"
+#include "client/viewer/platform/input.hpp"
+
+namespace kymo {
+
+struct Action {
+  enum class Needs {
+    nothing,
+    document,
+    data,
+    recording,
+    live_view,
+    selection,
+    zone,
+    state,
+    area,
+    frames,
+    marker,
+    markers,
+    bookmarks,
+    caret,
+    undo,
+    redo,
+    back,
+    forward,
+    function,
+    search,
+    filter,
+    named_filters,
+    several_views,
+    room_for_a_view,
+    earlier_function,
+    source,
+    found_source,
+    launched,
+    finished,
+    sampled_zone,
+    tree_focus
+  };
+  /// Of its button.
+  enum class Place { toolbar, view_bar, find_bar, ruler, tabs, panel, panel_tabs };
+
+  std::string_view menu;
+  const char* title;
+  const char* icon;  // or a short word; null gives it no button
+  const char* keys_text;
+  std::vector<Key> keys;
+  Needs needs;
+  void (*run)(Workspace&);
+  bool (*is_on)(const Workspace&) = nullptr;
+  Place place = Place::toolbar;
+  unsigned tabs = 0;  // a bit for each panel that has its button
+  bool starts_group = false;
+  bool is_in_context_menu = false;
+
+  [[nodiscard]] bool is_enabled(const Workspace& workspace) const;
+};
+
+std::span<const Action> actions();
+
+/// Those that can be used now and have every word of `query` in their menu or title, whatever the case. Those that
+/// have it as a phrase come first.
+std::vector<const Action*> find_actions(const Workspace& workspace, std::string_view query);
+
+/// Does what the key means just now: that of the first action that has it and can be used.
+/// A dialog takes every key, and a text field those without Ctrl, except function keys.
+void press(Key key, Workspace& workspace);
+
+}  // namespace kymo

@@ -1,0 +1,170 @@
+#include "client/viewer/app/report.hpp"
+
+#include <fmt/core.h>
+
+#include "client/viewer/platform/input.hpp"
+#include "client/viewer/widgets/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+std::string middle_of(const Area& area) {
+  return fmt::format("{:.0f} {:.0f}", (area.left + area.right) / 2, (area.top + area.bottom) / 2);
+}
+
+std::string report_of_finding(const Document& document) {
+  const Scene& scene = document.timeline().scene();
+  const Finder& finder = document.finder;
+  std::string text = fmt::format("find={}\nmatches={}\nfind_error=",
+                                 !finder.is_open    ? "closed"
+                                 : finder.has_focus ? "typing"
+                                                    : "open",
+                                 scene.searched == 1 ? std::to_string(scene.matches) : "");
+  for (const std::string& error : finder.form.errors) text += error;
+  text += fmt::format("\nselected_match={}\nevents=", scene.selected_match);
+  for (const EventList::Row& row : document.events.rows()) text += row.time + " " + row.name + ";";
+  text += "\nview=" + document.timeline().name + "\nviews=";
+  for (size_t place = 0; place < document.views.size(); ++place) text += document.views[place].name + ";";
+  return text + "\n";
+}
+
+std::string report_of_inquiry(const Document& document) {
+  constexpr size_t kMostRows = 12;
+  const Inquiry& inquiry = document.inquiry;
+  const Dictionary& dictionary = document.capture->dictionary;
+  const std::optional<NameId> highlight = document.timeline().scene().highlight;
+  std::string text =
+      fmt::format("scope={}\nobstacle={}\nfunction={}\nhighlight={}\n", inquiry.scope().title, inquiry.scope().obstacle,
+                  inquiry.function() ? one_line(dictionary.text(*inquiry.function())) : "",
+                  highlight ? one_line(dictionary.text(*highlight)) : "");
+  const auto add = [&](const std::string& key, const SortedTable* table) {
+    text += key + "=";
+    for (const uint32_t place : std::span(table->order()).first(std::min(table->order().size(), kMostRows))) {
+      const TableRow row = table->row(place);
+      text += row.title + " " + format_cell(table->table().columns[0], row.values[0], inquiry.gigahertz) +
+              (row.note.empty() ? ";" : " " + row.note + ";");
+    }
+    text += "\n";
+  };
+  for (const StatisticsWindow& window : inquiry.windows) {
+    text += fmt::format("window_{}_title={}\n", window.number, window.title);
+    add(fmt::format("window_{}", window.number), &window.table);
+  }
+  for (const auto& [key, table] : {std::pair<const char*, const SortedTable*>{"statistics", &inquiry.statistics},
+                                   {"calls", &inquiry.slowest_calls},
+                                   {"tree", &inquiry.tree.rows},
+                                   {"callers", &inquiry.parties[0]},
+                                   {"callees", &inquiry.parties[2]},
+                                   {"frames", &inquiry.slowest_frames},
+                                   {"reasons", &inquiry.frame_differences},
+                                   {"differences", &inquiry.differences},
+                                   {"locks", &inquiry.causes.reports.back().table},
+                                   {"report", &inquiry.causes.reports[static_cast<size_t>(inquiry.causes.topic)].table},
+                                   {"allocations", &inquiry.causes.allocations.table},
+                                   {"path", &inquiry.causes.path.table}})
+    add(key, table);
+  text += fmt::format("answered={}\nbottom_up={}\nflame=", inquiry.is_settled() && document.inspecting.is_settled(),
+                      inquiry.is_bottom_up);
+  for (const Text& label : inquiry.flame.list().texts) text += label.text + (label.is_match ? "!;" : ";");
+  text += "\nhud=";
+  for (const Hud::Bar& bar : inquiry.hud.bars) text += bar.title + ";";
+  text +=
+      fmt::format("\nline={}\ninstructions={}", inquiry.line(), inquiry.source ? inquiry.source->code.rows.size() : 0);
+  if (const std::optional<SourceView>& source = inquiry.source)
+    text += fmt::format("\nsource={}:{}\nsource_error={}\nsource_is_newer={}", source->file.path, source->line,
+                        source->error, source->is_newer);
+  return text + "\n";
+}
+
+std::string report_of(const Document& document, const TimelineAreas& areas) {
+  constexpr const char* kPhases[] = {"file", "waiting", "live", "ended", "broken"};
+  const Timeline& timeline = document.timeline();
+  const Scene& scene = timeline.scene();
+  const Nanos zero = scene.snapshot->begin;
+  std::string text = fmt::format(
+      "page={}\ntitle={}\nending={}\nzones={}\nunsaved={}\nsettled={}\nfollowing={}\npaused={}\nshown_ns={}\nfrom_ns={}"
+      "\n"
+      "span_ns={}\ncaret_ns={}\nselected={}\nhovered={}\nplot_left={}\nplot_width={}\nruler_y={}\n",
+      kPhases[static_cast<size_t>(document.phase())], document.title(), document.ending(), document.summary().zones,
+      document.has_unsaved_data(), timeline.is_settled(), timeline.is_following(), timeline.is_paused(),
+      scene.snapshot->end - zero, timeline.view().range().from - zero,
+      timeline.view().range().to - timeline.view().range().from,
+      timeline.caret() ? std::to_string(*timeline.caret() - zero) : "",
+      scene.selected ? scene.selected->description.title : "", scene.hovered ? scene.hovered->description.title : "",
+      areas.plot.left, areas.plot.width(), (areas.ruler.top + areas.ruler.bottom) / 2);
+  const Annotations& marks = timeline.marks().now();
+  const auto time_of = [&](std::optional<Nanos> time) { return time ? std::to_string(*time - zero) : "-"; };
+  text += fmt::format("markers={} {}\npins={}\nselected_ns={}\noverview_y={}\nat:scale_field={}\nbookmarks=",
+                      time_of(marks.markers[0]), time_of(marks.markers[1]), marks.pins.size(),
+                      scene.selected ? time_of(scene.selected->description.span.from) : "", areas.overview.top,
+                      middle_of(areas.scale_field));
+  for (const Bookmark& bookmark : marks.bookmarks) text += bookmark.title + ";";
+  text += fmt::format("\narrows={}\nendings=", scene.arrows.all.size());
+  for (const Flag& flag : scene.overlay.endings) text += flag.text + ";";
+  text += "\nfilter=" + document.filter_text + "\nfilter_error=" + document.filter_error + "\n";
+  for (const auto& [key, list] : {std::pair{"tracks=", &scene.list}, {"kept=", &scene.kept}}) {
+    text += key;
+    for (const TrackHeader& header : list->headers) text += header.title + ";";
+    text += "\n";
+    for (const TrackHeader& header : list->headers) {
+      text +=
+          fmt::format("first_row:{}={}\n", header.title,
+                      static_cast<int>(areas.plot.top) + header.top + scene.metrics.padding + scene.metrics.row / 2);
+    }
+  }
+  text += fmt::format("scroll={}\nrow={}\nbin_ns={}\ntime_bar_y={}\n", scene.scroll, scene.metrics.row, scene.bin,
+                      areas.time_bar.top + 2);
+  for (const auto& [key, focus] : {std::pair{"selected_facts=", &scene.selected}, {"hovered_facts=", &scene.hovered}}) {
+    text += key;
+    for (size_t place = 0; *focus && place < (*focus)->description.facts.size(); ++place)
+      text += (*focus)->description.facts[place].name + ": " + (*focus)->description.facts[place].value + ";";
+    text += "\n";
+  }
+  text += report_of_finding(document) + report_of_inquiry(document);
+  for (const TrackReadout& readout : scene.readouts) {
+    text += fmt::format("value:{}=", readout.title);
+    for (const Reading& reading : readout.readings)
+      text += reading.text + (&reading == &readout.readings.back() ? "\n" : "/");
+  }
+  return text;
+}
+
+/// One with a text field counts once that can be typed in.
+const char* dialog_of(Workspace& workspace) {
+  if (workspace.is_asking()) return "unsaved";
+  if (workspace.chooser() != nullptr && workspace.chooser()->is_with_desktop()) return "desktop";
+  if (workspace.chooser() != nullptr && !workspace.chooser()->wants_focus) return "file";
+  if (workspace.prompt && !workspace.prompt->wants_focus)
+    return workspace.prompt->complaint.empty() ? "prompt" : "complaint";
+  if (workspace.print_form.is_open) return "print";
+  if (workspace.export_form.is_open) return "export";
+  if (workspace.exported) return "exported";
+  if (workspace.launch_form.is_open && !workspace.launch_form.wants_focus) return "launch";
+  if (workspace.inspector_form.is_open && !workspace.inspector_form.wants_focus) return "inspectors";
+  if (workspace.palette && !workspace.palette->wants_focus) return "palette";
+  return workspace.has_dialog() ? "other" : "none";
+}
+
+}  // namespace
+
+void Landmarks::note(std::string_view name) {
+  if (are_wanted) areas.try_emplace("at:" + std::string(name), last_item());
+}
+
+std::string report_of(Workspace& workspace, const Screen& screen) {
+  std::string text =
+      fmt::format("error={}\ndialog={}\nnotice={}\n", workspace.error, dialog_of(workspace), workspace.notice());
+
+  text += fmt::format("tab={}\nmenu={}\ntyping={}\ncomplaint={}\n", static_cast<int>(workspace.preferences.tab),
+                      workspace.has_menu, is_typing(),
+                      workspace.prompt                   ? workspace.prompt->complaint
+                      : workspace.print_form.is_open     ? workspace.print_form.read().error().message
+                      : workspace.inspector_form.is_open ? workspace.inspector_form.complaint
+                                                         : workspace.launch_form.complaint);
+  text += "frame_times=" + (workspace.frame_times ? workspace.frame_times->text() : "off") + "\n";
+  for (const auto& [name, area] : screen.landmarks.areas) text += name + "=" + middle_of(area) + "\n";
+  if (workspace.document() != nullptr) return text + report_of(*workspace.document(), screen.timeline_areas());
+  return text + fmt::format("page=start\nrecents={}\n", workspace.surroundings().recents.size());
+}
+
+}  // namespace kymo

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "client/viewer/app/screen.hpp"
+
+namespace kymo {
+
+/// What the window shows and where, as `key=value` lines, so that a test can drive it without reading pixels.
+std::string report_of(Workspace& workspace, const Screen& screen);
+
+}  // namespace kymo

@@ -1,0 +1,132 @@
+#include "client/viewer/app/screen.hpp"
+
+#include "client/viewer/widgets/icons.hpp"
+#include "client/viewer/widgets/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr float kLeastTimelineWidth = 560;
+constexpr float kUsualTimelineHeight = 260;
+constexpr float kLeastTimelineHeight = 120;
+
+/// Returns its height.
+float error_banner(const Look& look, const Area& room, std::string& error) {
+  // The text comes first, since its height is not known before; the banner's colour is thin enough to go over it.
+  ImGui::SetCursorScreenPos(top_left(room) + ImVec2(look(38), look(9)));
+  paragraph(error, look.theme.text, room.width() - look(84));
+  const Area area{room.left, room.top, room.right, last_item().bottom + look(9)};
+  fill(area, ink(look.theme.danger, 0.16F));
+  draw_text({area.left + look(14), area.top, area.right, area.top + look(34)}, icon::kWarning, look.theme.danger);
+  ImGui::SetCursorScreenPos({area.right - look(38), area.top + look(4)});
+  if (flat_button(look, icon::kClose)) error.clear();
+  tooltip(look, "Dismiss");
+  return area.height();
+}
+
+/// A line that can be dragged. Returns how far it was, before the monitor's scale.
+float divider(const Look& look, const char* name, const Area& grip, bool is_upright) {
+  ImGui::SetCursorScreenPos(top_left(grip));
+  ImGui::InvisibleButton(name, size_of(grip));
+  const bool is_lit = ImGui::IsItemHovered() || ImGui::IsItemActive();
+  if (is_lit) ImGui::SetMouseCursor(is_upright ? ImGuiMouseCursor_ResizeEW : ImGuiMouseCursor_ResizeNS);
+  fill(grip, ink(look.theme.panel));
+  fill({grip.left, grip.top, is_upright ? grip.left + 1 : grip.right, is_upright ? grip.bottom : grip.top + 1},
+       ink(is_lit ? look.theme.accent : look.theme.line));
+  const ImVec2 moved = ImGui::GetIO().MouseDelta;
+  return ImGui::IsItemActive() ? (is_upright ? moved.x : moved.y) / look.scale : 0;
+}
+
+/// The right edge of the names, which has no line of its own until it is pointed at.
+void names_divider(const Look& look, const Area& names, Preferences& preferences, Landmarks& landmarks) {
+  const Area grip{names.right - look(3), names.top, names.right + look(3), names.bottom};
+  cover("names' width", grip);
+  landmarks.note("names_divider");
+  if (!ImGui::IsItemHovered() && !ImGui::IsItemActive()) return;
+  ImGui::SetMouseCursor(ImGuiMouseCursor_ResizeEW);
+  ImGui::GetForegroundDrawList()->AddRectFilled({names.right, names.top}, {names.right + 1, names.bottom},
+                                                ink(look.theme.accent));
+  if (!ImGui::IsItemActive() || ImGui::GetIO().MouseDelta.x == 0) return;
+  const float most = 0.4F * ImGui::GetIO().DisplaySize.x / look.scale;
+  preferences.names_width = std::max(std::min(preferences.names_width + ImGui::GetIO().MouseDelta.x / look.scale, most),
+                                     Preferences::kLeastNamesWidth);
+}
+
+}  // namespace
+
+void Screen::draw(Canvas& canvas, Workspace& workspace) {
+  const Look& look = canvas.look();
+  const ImVec2 display = ImGui::GetIO().DisplaySize;
+  workspace.closes_menu &= std::exchange(workspace.has_menu, false);
+  landmarks.areas.clear();
+  Area area{0, look(36), display.x, display.y};
+  toolbar(look, {0, 0, display.x, area.top}, workspace, landmarks);
+  if (!workspace.error.empty()) area.top += error_banner(look, area, workspace.error);
+
+  if (workspace.document() == nullptr) {
+    start_page(look, area, workspace, start_page_, landmarks);
+  } else if (workspace.document()->phase() == Document::Phase::waiting) {
+    waiting_page(look, area, workspace);
+  } else {
+    draw_document(canvas, area, workspace);
+  }
+  dialogs(look, workspace, landmarks);
+}
+
+void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
+  const Look& look = canvas.look();
+  const float grip = look(5);
+  const Area status{area.left, area.bottom - look(25), area.right, area.bottom};
+  area.bottom = status.top;
+  const auto take_bar = [&] {
+    return Area{area.left, std::exchange(area.top, area.top + look(35)), area.right, area.top};
+  };
+  view_bar(look, take_bar(), workspace, landmarks);
+  if (workspace.document()->finder.is_open) find_bar(look, take_bar(), workspace, landmarks);
+
+  // The timeline comes first: a panel shrinks for it, and in the end gives way.
+  Preferences& preferences = workspace.preferences;
+  const float width = std::min(look(preferences.details_width), area.width() - look(kLeastTimelineWidth));
+  const float height = std::max(workspace.maximizes_tables ? area.height() - look(kLeastTimelineHeight)
+                                                           : std::min(look(preferences.tables_height),
+                                                                      area.height() - look(kUsualTimelineHeight)),
+                                look(Preferences::kLeastTablesHeight));
+  const bool shows_details = preferences.shows_details && !(workspace.maximizes_tables && preferences.shows_tables) &&
+                             width >= look(Preferences::kLeastDetailsWidth);
+  const bool shows_tables = preferences.shows_tables && area.height() - height >= look(kLeastTimelineHeight);
+
+  const Area details{area.right - width + grip, area.top, area.right, area.bottom};
+  if (shows_details) {
+    area.right -= width;
+    const float moved = divider(look, "side", {area.right, area.top, details.left, area.bottom}, true);
+    if (moved != 0) preferences.details_width = std::max(width / look.scale - moved, Preferences::kLeastDetailsWidth);
+  }
+  const Area bottom{area.left, area.bottom - height + grip, area.right, area.bottom};
+  if (shows_tables) {
+    area.bottom -= height;
+    const float moved = divider(look, "bottom", {area.left, area.bottom, area.right, bottom.top}, false);
+    workspace.maximizes_tables &= moved == 0;
+    if (moved != 0) preferences.tables_height = std::max(height / look.scale - moved, Preferences::kLeastTablesHeight);
+  }
+
+  Area overview{area.left, area.top, area.right, area.top};
+  const float room = std::min(look(preferences.overview_height), std::floor(area.height() / 4));
+  if (preferences.shows_overview && room >= look(Preferences::kLeastOverviewHeight)) {
+    overview.bottom += room;
+    area.top = overview.bottom + grip;
+    const float moved = divider(look, "overview's height", {area.left, overview.bottom, area.right, area.top}, false);
+    if (moved != 0)
+      preferences.overview_height = std::max(room / look.scale + moved, Preferences::kLeastOverviewHeight);
+  }
+
+  timeline_areas_ = TimelineAreas(look, area, overview, false, preferences.names_width);
+  names_divider(look, timeline_areas_.names, preferences, landmarks);
+  timeline_panel(canvas, timeline_areas_, timeline_panel_, workspace, landmarks);
+  if (shows_details) details_panel(look, details, *workspace.document(), landmarks);
+  if (shows_tables) bottom_panel(canvas, bottom, workspace, landmarks);
+  statistics_windows(canvas, area.right, workspace, landmarks);
+  workspace.wants_table_copied = false;
+  status_bar(look, status, workspace);
+}
+
+}  // namespace kymo

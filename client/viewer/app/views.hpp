@@ -1,0 +1,55 @@
+#pragma once
+
+#include "client/viewer/timeline/timeline.hpp"
+
+namespace kymo {
+
+/// A capture's timeline views, which share its marks. Which one is current changes only in `update`, never in a frame.
+class Views {
+ public:
+  static constexpr size_t kMost = 16;
+
+  /// Starts with those that were saved with the capture, or else with one that has rows of that height.
+  Views(Capture& capture, Loader& loader, bool live, int row_height);
+
+  /// Returns true when another view has become current.
+  bool update();
+  void end_live();
+
+  [[nodiscard]] Timeline& current() const { return *all_[current_]; }
+  [[nodiscard]] size_t current_place() const { return current_; }
+  [[nodiscard]] size_t size() const { return all_.size(); }
+  [[nodiscard]] Timeline& operator[](size_t place) const { return *all_[place]; }
+
+  /// A copy of the current one.
+  void add();
+  void show(size_t place) { wanted_ = place; }
+  /// The last one stays.
+  void close(size_t place) { closing_ = place; }
+
+  /// The marks and the views, as they are saved.
+  [[nodiscard]] Annotations annotations() const;
+  void note_saved(const Annotations& saved);
+  /// Moving about or folding a track is no reason to ask before leaving, but a mark or a view's name is.
+  [[nodiscard]] bool is_saved() const;
+
+  /// Why the saved views could not be used; usually empty.
+  [[nodiscard]] const std::string& error() const { return error_; }
+
+ private:
+  void add(const ViewState& state);
+  [[nodiscard]] std::vector<std::string> names() const;
+
+  Capture& capture_;
+  Loader& loader_;
+  bool live_;
+  std::shared_ptr<Marks> marks_;
+  std::vector<std::unique_ptr<Timeline>> all_;
+  size_t current_ = 0;
+  size_t wanted_ = 0;
+  std::optional<size_t> closing_;
+  std::vector<std::string> saved_names_;
+  std::string error_;
+};
+
+}  // namespace kymo

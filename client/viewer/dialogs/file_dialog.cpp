@@ -1,0 +1,73 @@
+#include "client/viewer/panels/panels.hpp"
+#include "client/viewer/widgets/icons.hpp"
+#include "client/viewer/widgets/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+/// Returns true when a file was double-clicked.
+bool show_entries(const Look& look, FileChooser& chooser) {
+  std::optional<std::string> folder;
+  bool chosen = false;
+  ImGui::PushStyleColor(ImGuiCol_ChildBg, ink(look.theme.background));
+  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {look(4), look(4)});
+  ImGui::BeginChild("entries", {0, std::min(look(280), ImGui::GetIO().DisplaySize.y / 3)}, true);
+  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
+  int id = 0;
+  for (const FileChooser::Entry& entry : chooser.entries()) {
+    Area line;
+    const bool clicked = clickable_row(look, id++, look(24), line, entry.name == chooser.typed);
+    if (!ImGui::IsItemVisible()) continue;
+    if (clicked && entry.is_folder) folder = entry.name;
+    if (clicked && !entry.is_folder) chooser.typed = entry.name;
+    chosen |=
+        entry.name == chooser.typed && ImGui::IsItemHovered() && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left);
+    chooser.wants_focus |= clicked;
+    draw_text(line, entry.is_folder ? icon::kFolder : icon::kFile,
+              entry.is_folder ? look.theme.muted : look.theme.accent);
+    line.left += look(22);
+    line.right -= draw_text(line, entry.size, look.theme.muted, Side::right) + look(12);
+    draw_text(line, entry.shown_name, look.theme.text);
+  }
+  if (chooser.entries().empty())
+    draw_text(next_line(look(60)),
+              chooser.reads() ? "Nothing is here" : "No folders or " + chooser.ending() + " files here",
+              look.theme.muted, Side::middle);
+  ImGui::PopStyleVar();
+  ImGui::EndChild();
+  ImGui::PopStyleVar();
+  ImGui::PopStyleColor();
+  if (folder) chooser.enter(*folder);
+  return chosen;
+}
+
+void wait_for_desktop(const Look& look, FileChooser& chooser) {
+  paragraph("The desktop's file dialog is open.", look.theme.muted);
+  if (!chooser.complaint().empty()) paragraph(chooser.complaint(), look.theme.warning);
+  ImGui::Dummy({0, look(6)});
+  if (ImGui::Button("Choose here instead")) chooser.take_back();
+  tooltip(look, "Close that dialog, and use Kymo's own");
+  ImGui::SameLine();
+}
+
+}  // namespace
+
+void file_dialog(const Look& look, Workspace& workspace) {
+  FileChooser& chooser = *workspace.chooser();
+  if (chooser.is_with_desktop()) return wait_for_desktop(look, chooser);
+  if (ImGui::Button(icon::kUp)) chooser.enter("..");
+  tooltip(look, "The folder above");
+  ImGui::SameLine();
+  draw_text(next_line(ImGui::GetFrameHeight()), chooser.shown_folder(), look.theme.muted);
+  bool accepted = show_entries(look, chooser);
+
+  accepted |= focused_field(look, "a name, or a whole path", chooser.typed, chooser.wants_focus);
+  paragraph(chooser.complaint(), look.theme.warning);
+  ImGui::Dummy({0, look(2)});
+  accepted |= main_button(look, chooser.reads() ? "Open" : chooser.would_replace() ? "Replace" : "Save");
+  tooltip(look, "Use this file", "Enter");
+  ImGui::SameLine();
+  if (accepted) workspace.accept_file();
+}
+
+}  // namespace kymo

@@ -1,0 +1,51 @@
+#include "client/viewer/panels/panels.hpp"
+#include "client/viewer/widgets/widgets.hpp"
+
+namespace kymo {
+
+void print_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks) {
+  PrintForm& form = workspace.print_form;
+  field_label(look, "Format");
+  for (const auto& [title, ending, meaning] : {std::tuple{"PNG", ".png", "Pixels"},
+                                               {"SVG", ".svg", "A vector picture, with a file for each page"},
+                                               {"PDF", ".pdf", "A vector document"}}) {
+    if (flat_button(look, title, form.ending == ending)) form.ending = ending;
+    landmarks.note(title);
+    tooltip(look, meaning);
+    ImGui::SameLine(0, look(2));
+  }
+  ImGui::NewLine();
+
+  const auto field = [&](const char* title, std::string& text, const Status& status, const char* meaning) {
+    field_label(look, title);
+    text_field(look, title, "", text, look(130), !status.ok());
+    landmarks.note(title);
+    ImGui::SameLine();
+    draw_text(next_line(ImGui::GetFrameHeight()), meaning, look.theme.muted);
+  };
+  field("Size", form.size, form.read_size(), "width x height, in pixels");
+  field("Scale", form.scale, form.read_scale(), "of text and rows");
+  field("Pages", form.pages, form.read_pages(), "that share the time in view");
+  field_label(look, "");
+  ImGui::Checkbox("All tracks, on further pages if need be", &form.paper.has_all_tracks);
+  field_label(look, "");
+  ImGui::Checkbox("Light theme", &form.paper.is_light);
+
+  const Status status = form.read();
+  paragraph(status.error().message, look.theme.danger);
+  ImGui::Dummy({0, look(2)});
+  ImGui::BeginDisabled(!status.ok());
+  if (main_button(look, "Print to a file…")) workspace.accept_print();
+  ImGui::EndDisabled();
+  tooltip(look, "Choose where it goes", "Enter");
+  ImGui::SameLine();
+  ImGui::BeginDisabled(!status.ok() || !form.printer);
+  if (ImGui::Button("Print on paper…")) workspace.accept_printer();
+  ImGui::EndDisabled();
+  landmarks.note("paper");
+  tooltip(look, form.printer ? "As PDF, through the desktop's dialog for printing"
+                             : "There is no desktop to ask for a printer. Print to a PDF file, and give that to lp");
+  ImGui::SameLine();
+}
+
+}  // namespace kymo

@@ -1,0 +1,439 @@
+#include "client/viewer/models/analysis_models.hpp"
+
+#include <cstring>
+
+#include "client/analysis/units.hpp"
+#include "client/analysis/waits/scheduling.hpp"
+#include "client/capture/model/text.hpp"
+
+namespace kymo {
+namespace {
+
+using Tab = Preferences::Tab;
+
+/// The baseline, with the same kind of data as the present scope.
+Run alike(Run before, const Run& after) {
+  const auto translate = [&](NameId name) {
+    return before.capture->dictionary.add_name(after.capture->dictionary.text(name));
+  };
+  const NameId event = after.scope.event != 0 ? translate(after.scope.event) : 0;
+  if (event != before.scope.event) {
+    const std::vector<uint32_t> threads =
+        before.capture == after.capture ? before.scope.threads : distinct_threads(*before.snapshot);
+    before.scope = {
+        .range = before.scope.extent(), .threads = tracks_of(*before.snapshot, threads, event), .event = event};
+  }
+  if (before.capture == after.capture) return before;
+  if (after.scope.state) before.scope.state = translate(*after.scope.state);
+  if (const std::optional<StateValue>& area = after.scope.area)
+    before.scope.area = {translate(area->variable), translate(area->value)};
+  if (after.scope.task)
+    narrow_to_task(*before.snapshot, before.capture->dictionary, translate(*after.scope.task), before.scope);
+  return before;
+}
+
+}  // namespace
+
+Inquiry::Inquiry(std::shared_ptr<Capture> capture, Loader& loader, std::function<void()> wake)
+    : source_{std::move(capture), nullptr, std::move(wake)}, loader_(loader) {
+  set_symbol_folders({});
+}
+
+template <typename T>
+std::optional<T> Inquiry::ask(Answer<T>& answer, const Question& question, const typename Answer<T>::Work& work) {
+  return Questioner{source_, pending_, has_changed_}.ask(answer, question, work);
+}
+
+bool Inquiry::update(Timeline& timeline, const Preferences& preferences, const std::string& near) {
+  if (choice.kind == ScopeChoice::Kind::call && source_.snapshot != nullptr)
+    choice.call.thread = place_after(*source_.snapshot, *timeline.scene().snapshot, choice.call.thread);
+  source_.snapshot = timeline.scene().snapshot;
+  source_.is_patient = timeline.is_following() &&
+                       (choice.kind == ScopeChoice::Kind::visible || choice.kind == ScopeChoice::Kind::section);
+  shows_source_ = preferences.shows_tables && (preferences.tab == Tab::tree || preferences.tab == Tab::source);
+  follow_selection(timeline);
+  follow_renaming(timeline);
+  Reader reader(*source_.capture, &loader_);
+  if (ResolvedScope scope = resolve(choice, timeline, reader, source_.capture->dictionary); reader.misses() == 0) {
+    has_changed_ |= scope.title != scope_.title || scope.obstacle != scope_.obstacle;
+    if (scope.scope.event != scope_.scope.event) metric = Metric::kTime;
+    scope_ = std::move(scope);
+  }
+  const auto count_all = [event = scope_.scope.event](Reader& own, const Snapshot& snapshot,
+                                                      const OnProgress& on_progress) {
+    return flat_table(own, snapshot, Scope::everything(snapshot, event), Grouping::name, on_progress);
+  };
+  if (std::optional<FlatTable> flat =
+          ask(everything_answer_, {{}, source_.snapshot->threads.empty() ? 0U : 1U, {scope_.scope.event}}, count_all))
+    everything_ = std::move(flat);
+  if (shows_hud) update_hud(timeline);
+  if (!shows_hud) hud_answer_.forget();
+  has_changed_ |= std::erase_if(windows, [](const StatisticsWindow& window) { return window.is_closed; }) != 0;
+  for (StatisticsWindow& window : windows) has_changed_ |= window.update(source_);
+  pending_.clear();
+  if (preferences.shows_tables && scope_.obstacle.empty()) {
+    const Tab tab = preferences.tab;
+    if (tab == Tab::statistics) update_statistics();
+    if (tab == Tab::tree || tab == Tab::flame) update_tree(timeline);
+    if (tab == Tab::callers) update_callers();
+    if (shows_source_) update_source(preferences, near);
+    if (tab == Tab::frames) update_frames(timeline);
+    if (tab == Tab::compare) update_comparison();
+    if (tab >= Tab::locks && tab < Tab::path) update_causes(timeline, tab);
+    if (tab == Tab::flame || tab == Tab::compare)
+      has_changed_ |=
+          (tab == Tab::flame ? flame : difference_flame).update(*source_.snapshot, source_.capture->dictionary);
+  }
+  Questioner questioner{source_, pending_, has_changed_};
+  if (preferences.shows_tables && preferences.tab == Tab::path) {
+    causes.update_path(questioner, timeline);
+  } else {
+    causes.leave_path(timeline);
+  }
+  return std::exchange(has_changed_, false);
+}
+
+bool Inquiry::is_settled() const {
+  return everything_answer_.is_settled() && hud_answer_.is_settled() &&
+         std::all_of(windows.begin(), windows.end(),
+                     [](const StatisticsWindow& each) { return each.answer.is_settled(); }) &&
+         std::all_of(pending_.begin(), pending_.end(), [](const Pending* each) { return each->is_settled(); });
+}
+
+const std::vector<uint32_t>& Inquiry::threads_by_name() {
+  if (std::exchange(threads_listed_in_, source_.snapshot) == source_.snapshot) return threads_;
+  const auto& all = source_.snapshot->threads;
+  threads_ = distinct_threads(*source_.snapshot);
+  std::erase_if(threads_, [&](uint32_t place) { return is_foreign(*source_.snapshot, *all[place]); });
+  std::stable_sort(threads_.begin(), threads_.end(), [&](uint32_t left, uint32_t right) {
+    return strverscmp(all[left]->name.c_str(), all[right]->name.c_str()) < 0;
+  });
+  return threads_;
+}
+
+const NameRow* Inquiry::row_of(NameId name) const {
+  if (!everything_) return nullptr;
+  const auto found = std::find_if(everything_->rows.begin(), everything_->rows.end(),
+                                  [&](const NameRow& row) { return row.name == name; });
+  return found != everything_->rows.end() ? &*found : nullptr;
+}
+
+void Inquiry::set_function(std::optional<NameId> name, LabelId label) {
+  constexpr size_t kMostEarlier = 200;
+  const Dictionary& dictionary = source_.capture->dictionary;
+  const SiteId site = label != kNoLabel ? dictionary.label(label).site : name ? dictionary.first_site_of(*name) : 0;
+  // Only the panels that show the source keep it up to date.
+  if (std::exchange(site_, site) != site && !shows_source_) {
+    source.reset();
+    source_answer_.forget();
+  }
+  has_changed_ = true;
+  if (name == function_) return;
+  if (function_) earlier_functions_.push_back(*function_);
+  if (earlier_functions_.size() > kMostEarlier) earlier_functions_.erase(earlier_functions_.begin());
+  function_ = name;
+  details.reset();
+  details_answer_.forget();
+}
+
+void Inquiry::follow_selection(const Timeline& timeline) {
+  const std::optional<FoundZone> zone = timeline.selection() ? timeline.selection()->zone : std::nullopt;
+  if (std::exchange(selected_, zone) == zone || !zone) return;
+  const Thread& track = *source_.snapshot->threads[timeline.selection()->track.place];
+  if (!has_own_zones(track.role) && track.role != Role::samples) return;
+  choice.event = track.event;
+  set_function(source_.capture->dictionary.label(zone->label).name, zone->label);
+}
+
+/// A live function gets a longer name when another of its name first runs.
+void Inquiry::follow_renaming(Timeline& timeline) {
+  const Dictionary& dictionary = source_.capture->dictionary;
+  const uint32_t renamings = dictionary.renamings();
+  if (std::exchange(renamings_, renamings) == renamings || !function_) return;
+  const Site& site = dictionary.site(site_);
+  const NameId name = dictionary.shown_name(site);
+  if (name == site.name || !dictionary.is_outdated(*function_) || name == *function_) return;
+  if (choice.function == *function_) choice.function = name;
+  choose_function(name, timeline);
+}
+
+void Inquiry::choose_function(std::optional<NameId> name, Timeline& timeline, LabelId label) {
+  set_function(name, label);
+  if (selected_ && source_.capture->dictionary.label(selected_->label).name != name) timeline.select(std::nullopt);
+  timeline.highlight(name);
+}
+
+void Inquiry::choose_node(uint32_t node, Timeline& timeline) {
+  const TreeNode& it = tree.tree().nodes[node];
+  tree.choose(node);
+  choose_function(node != 0 && (it.key & kThreadKey) == 0 ? std::optional(it.key) : std::nullopt, timeline, it.label);
+}
+
+void Inquiry::go_back(Timeline& timeline) {
+  if (!can_go_back()) return;
+  std::vector<NameId> earlier = earlier_functions_;
+  choose_function(earlier.back(), timeline);
+  earlier.pop_back();
+  earlier_functions_ = std::move(earlier);
+}
+
+std::string Inquiry::open_window(const ScopeChoice& wanted, const Timeline& timeline) {
+  if (windows.size() == StatisticsWindow::kMost) return "Close one of the 8 windows of statistics first.";
+  Dictionary& dictionary = source_.capture->dictionary;
+  Reader reader(*source_.capture);
+  const ResolvedScope resolved = resolve(wanted, timeline, reader, dictionary);
+  if (!resolved.obstacle.empty()) return resolved.obstacle;
+  const Snapshot& snapshot = *timeline.scene().snapshot;
+  StatisticsWindow& window = windows.emplace_back();
+  window.number = ++windows_opened_;
+  window.title = whole_title(resolved, wanted, snapshot, dictionary);
+  window.scope = resolved.scope;
+  window.has_all_threads = !wanted.threads && wanted.kind != ScopeChoice::Kind::call &&
+                           timeline.tracks().context.kind != Context::Kind::task &&
+                           timeline.tracks().context.kind != Context::Kind::unknown;
+  window.grouping = wanted.keeps_threads_apart ? Grouping::thread_and_name : Grouping::name;
+  window.table.sort_like(usual_order_for(window.scope));
+  window.table.choice = statistics.choice;
+  return {};
+}
+
+void Inquiry::apply_filter() {
+  Result<Pattern> filter = Pattern::part(filter_text);
+  if (!filter.ok()) return;
+  for (SortedTable* table : {&statistics, &parties[0], &parties[2], &frame_differences, &differences})
+    table->set_filter(*filter);
+  tree.set_filter(*filter);
+  causes.set_filter(*filter);
+  flame.set_search(*filter);
+  difference_flame.set_search(*filter);
+}
+
+NameId Inquiry::sampled_event() const {
+  const std::vector<NameId> events = sampled_events(*source_.snapshot);
+  return scope_.scope.event != 0 || events.empty() ? scope_.scope.event : events[0];
+}
+
+void Inquiry::look_into(NameId name, Timeline& timeline) {
+  choice.kind = ScopeChoice::Kind::section;
+  choice.event = sampled_event();
+  is_bottom_up = false;
+  choose_function(name, timeline);
+  tree.reveal(name);
+  tree_answer_.forget();
+}
+
+bool Inquiry::shows_code() const {
+  return shows_code_.value_or(scope_.scope.event != 0 || source_.capture->dictionary.site(site_).module != 0);
+}
+
+void Inquiry::show_code(bool shows) {
+  shows_code_ = shows;
+  // Samples are all that can lead from a macro's zone to its code.
+  if (shows && function_ && source_.capture->dictionary.site(site_).module == 0) choice.event = sampled_event();
+}
+
+void Inquiry::choose_line(uint32_t line, bool is_from_code) {
+  line_ = line;
+  if (is_from_code) {
+    wanted_line = line - 1;
+    return;
+  }
+  const std::vector<CodeListing::Row>& rows = source->code.rows;
+  const auto weight = [&](const CodeListing::Row& row) { return row.line == line ? row.values.inclusive : -1; };
+  const auto best = std::max_element(rows.begin(), rows.end(),
+                                     [&](const auto& left, const auto& right) { return weight(left) < weight(right); });
+  if (best != rows.end() && best->line == line) wanted_instruction = best - rows.begin();
+}
+
+void Inquiry::update_hud(const Timeline& timeline) {
+  const auto [range, title] = cross_section(timeline);
+  Scope scope = Scope::everything(*source_.snapshot, sampled_event());
+  scope.range = range;
+  scope.state = scope_.scope.state;
+  scope.area = scope_.scope.area;
+  scope.task = scope_.scope.task;
+  if (choice.threads)
+    scope.threads = tracks_of(*source_.snapshot, {choice.threads->begin(), choice.threads->end()}, scope.event);
+  if (scope.event == 0) scope.threads.clear();
+  hud_title_ = title + (", " + format_time(range.overlap(source_.snapshot->begin, source_.snapshot->end)));
+  AnswerSource patient = source_;
+  patient.is_patient = timeline.is_following();
+  const auto count = [scope](Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
+    return make_hud(reader, snapshot, scope, on_progress);
+  };
+  if (std::optional<Hud> found = hud_answer_.follow(patient, {scope}, count)) {
+    hud = std::move(*found);
+    has_changed_ = true;
+  }
+}
+
+void Inquiry::set_baseline(const Timeline& timeline, std::shared_ptr<Capture> other, const std::string& title) {
+  if (other != nullptr) {
+    const std::shared_ptr<const Snapshot> snapshot = other->snapshot();
+    baseline_ = {std::move(other), snapshot, Scope::everything(*snapshot)};
+    baseline_title_ = printable(title);
+  } else if (scope_.obstacle.empty()) {
+    baseline_ = {source_.capture, timeline.scene().snapshot, scope_.scope};
+    baseline_title_ = scope_.title;
+  }
+  ++baselines_;
+}
+
+void Inquiry::update_statistics() {
+  const Grouping grouping = choice.keeps_threads_apart ? Grouping::thread_and_name : Grouping::name;
+  if (std::optional<Table> table = ask(statistics_answer_, {scope_.scope, 0, {static_cast<int>(grouping)}},
+                                       statistics_work(scope_.scope, grouping)))
+    statistics.set(std::move(*table));
+  const bool is_sampled = scope_.scope.event != 0;
+  if (std::exchange(lists_samples_, is_sampled) != is_sampled) statistics.sort_like(usual_order_for(scope_.scope));
+  if (!function_ || is_sampled) return;
+  const auto scan = [scope = scope_.scope, name = *function_](Reader& reader, const Snapshot& snapshot,
+                                                              const OnProgress& on_progress) {
+    return function_details(reader, snapshot, scope, name, on_progress);
+  };
+  if (std::optional<FunctionDetails> found = ask(details_answer_, {scope_.scope, *function_}, scan)) {
+    details = std::move(found);
+    slowest_calls.set(table_of(details->slowest, *source_.snapshot));
+  }
+}
+
+void Inquiry::update_tree(Timeline& timeline) {
+  Dictionary& dictionary = source_.capture->dictionary;
+  TreeRequest request{is_bottom_up, choice.keeps_threads_apart, metric};
+  request.most_nodes = tree.wanted_nodes();
+  const int shape = (request.is_bottom_up ? 1 : 0) + (request.has_threads ? 2 : 0);
+  Question question{scope_.scope, 0, {shape, static_cast<int64_t>(request.most_nodes), metric}};
+  const auto build = [scope = scope_.scope, request](Reader& reader, const Snapshot& snapshot,
+                                                     const OnProgress& on_progress) {
+    return call_tree(reader, snapshot, scope, request, on_progress);
+  };
+  if (std::optional<CallTree> built = ask(tree_answer_, question, build)) {
+    branch_answer_.forget();
+    tree.set(std::move(*built));
+    flame.set(tree.tree(), dictionary);
+  }
+  has_changed_ |= tree.update(source_.snapshot, dictionary);
+  if (const std::optional<uint32_t> node = std::exchange(tree.newly_chosen, std::nullopt)) choose_node(*node, timeline);
+  // A branch must be of the same data as the tree that it joins.
+  if (!tree.wanted() || tree_answer_.is_working()) return;
+
+  request.path = tree.tree().path_to(*tree.wanted());
+  request.most_nodes = TreeModel::kBranchNodes;
+  question.subject = *tree.wanted();
+  const auto grow = [scope = scope_.scope, request, snapshot = tree_answer_.snapshot()](Reader& reader, const Snapshot&,
+                                                                                        const OnProgress& on_progress) {
+    std::optional<CallTree> branch = call_tree(reader, *snapshot, scope, request, on_progress);
+    return branch ? std::optional(Branch{request.path, std::move(*branch)}) : std::nullopt;
+  };
+  if (!tree_answer_.has_asked({question.scope, 0, question.options})) return;
+  if (const std::optional<Branch> branch = ask(branch_answer_, question, grow)) {
+    tree.graft(branch->path, branch->tree);
+    tree.update(source_.snapshot, dictionary);
+    flame.set(tree.tree(), dictionary);
+    source_.wake();
+  }
+}
+
+void Inquiry::update_callers() {
+  if (!function_) return;
+  const auto attribute = [scope = scope_.scope, name = *function_](Reader& reader, const Snapshot& snapshot,
+                                                                   const OnProgress& on_progress) {
+    return callers_of(reader, snapshot, scope, name, on_progress);
+  };
+  if (std::optional<Callers> found = ask(callers_answer_, {scope_.scope, *function_}, attribute)) {
+    callers = std::move(found);
+    const std::array<std::span<const Party>, 3> groups{callers->callers, {&callers->function, 1}, callers->callees};
+    for (size_t group = 0; group < groups.size(); ++group)
+      parties[group].set(table_of(*callers, groups[group], source_.capture->dictionary));
+  }
+  parties[1].sort_like(parties[0]);
+  parties[2].sort_like(parties[0]);
+}
+
+void Inquiry::update_source(const Preferences& preferences, const std::string& folder) {
+  const Site& site = source_.capture->dictionary.site(site_);
+  if (std::exchange(substitutions_, preferences.substitutions) != preferences.substitutions) source_answer_.forget();
+  if (!function_ || (site.line == 0 && site.module == 0)) {
+    source.reset();
+    return source_answer_.forget();
+  }
+  const bool has_code = shows_code() && preferences.tab == Tab::source;
+  const auto read = [request =
+                         SourceRequest{scope_.scope, site, substitutions_, folder, has_code ? modules_ : nullptr}](
+                        Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
+    return read_source(reader, snapshot, request, on_progress);
+  };
+  std::optional<SourceView> view = ask(source_answer_, {scope_.scope, site_, {has_code ? 1 : 0}}, read);
+  if (!view) return;
+  // While it is live the hottest line may change, and the reader is left where they are.
+  if (std::exchange(shown_site_, site_) != site_ || !source || source->file.path != view->file.path ||
+      source->has_code != view->has_code) {
+    line_ = view->line;
+    wanted_line = std::max(line_, 1U) - 1;
+    wanted_instruction = view->code.hottest;
+  }
+  source = std::move(view);
+}
+
+void Inquiry::update_frames(const Timeline& timeline) {
+  const std::vector<uint32_t> all = frame_series(*source_.snapshot);
+  if (all.empty()) return;
+  const auto chosen = frame_in_question(timeline);
+  const uint32_t series = chosen ? chosen->first : all[0];
+  const Nanos time = chosen ? chosen->second : kStartOfTime;
+  // One frame has nothing to be compared with.
+  const Scope scope{.range = choice.kind != ScopeChoice::Kind::frame ? scope_.scope.range : Range(),
+                    .threads = tracks_of(*source_.snapshot, scope_.scope.threads, 0),
+                    .state = scope_.scope.state,
+                    .area = scope_.scope.area};
+  const auto explain = [=, budget = timeline.budget()](Reader& reader, const Snapshot& snapshot,
+                                                       const OnProgress& on_progress) -> std::optional<FramesView> {
+    std::optional<FrameReport> report = frame_report(reader, snapshot, series, scope, budget, on_progress);
+    if (!report) return std::nullopt;
+    FramesView view{std::move(*report), frame_at(reader, *snapshot.series[series], time)};
+    if (!view.report.median) return FramesView{view.report};
+    if (!view.frame || !view.frame->end) view.frame = view.report.slowest[0];
+    view.differences = against_median(reader, snapshot, scope, *view.report.median, *view.frame);
+    return view;
+  };
+  if (std::optional<FramesView> view = ask(frames_answer_, {scope, series, {time, timeline.budget()}}, explain)) {
+    frames = std::move(view);
+    slowest_frames.set(table_of(frames->report.slowest, *source_.snapshot));
+    frame_differences.set(table_of(frames->differences, "Median", "This frame", false));
+  }
+}
+
+void Inquiry::update_causes(Timeline& timeline, Tab tab) {
+  Scope scope = scope_.scope;
+  if (std::exchange(scope.event, 0) != 0) {
+    scope.threads = choice.threads || choice.kind == ScopeChoice::Kind::call
+                        ? tracks_of(*source_.snapshot, scope.threads, 0)
+                        : Scope::everything(*source_.snapshot).threads;
+    scope.function.reset();
+  }
+  Questioner questioner{source_, pending_, has_changed_};
+  if (tab == Tab::memory) return causes.update_memory(questioner, scope, timeline);
+  causes.update_report(questioner, tab == Tab::locks ? Topic::locks : causes.topic, scope);
+}
+
+void Inquiry::update_comparison() {
+  if (!baseline_) return;
+  const auto work = [baseline = *baseline_, after = Run{source_.capture, source_.snapshot, scope_.scope}, how = per,
+                     is_inverted = is_bottom_up](Reader&, const Snapshot&, const OnProgress& on_progress) {
+    const Run before = alike(baseline, after);
+    Result<Comparison> rows = compare(before, after, how, part_of(on_progress, 0, 0.5));
+    Result<TreeDifference> trees =
+        rows.ok() ? compare_trees(before, after, how, is_inverted, part_of(on_progress, 0.5, 1)) : rows.error();
+    if (!trees.ok()) return CompareView{printable(trees.error().message), {}, {{}, {{0, 0}}}};
+    return CompareView{
+        {}, table_of(*rows, "Baseline", "Now", true), std::move(*trees), caution_about(before, after, how)};
+  };
+  if (std::optional<CompareView> view =
+          ask(compare_answer_, {scope_.scope, 0, {baselines_, static_cast<int>(per), is_bottom_up ? 1 : 0}}, work)) {
+    comparison = std::move(view);
+    differences.set(std::move(comparison->table));
+    difference_flame.set(comparison->trees.tree, source_.capture->dictionary, &comparison->trees.values);
+  }
+}
+
+}  // namespace kymo

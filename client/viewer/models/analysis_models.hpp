@@ -1,0 +1,166 @@
+#pragma once
+
+#include <list>
+
+#include "client/viewer/models/causes.hpp"
+#include "client/viewer/models/flame.hpp"
+#include "client/viewer/models/hud.hpp"
+#include "client/viewer/models/scope_choice.hpp"
+#include "client/viewer/models/source_view.hpp"
+#include "client/viewer/models/statistics_window.hpp"
+#include "client/viewer/models/tree_model.hpp"
+#include "client/viewer/settings/preferences.hpp"
+
+namespace kymo {
+
+struct FramesView {
+  FrameReport report;
+  std::optional<Frame> frame;
+  std::vector<Difference> differences;
+};
+
+struct CompareView {
+  std::string error;  // safe to print
+  Table table;
+  TreeDifference trees;
+  std::string caution;
+};
+
+/// The state of the panels that say where the time went. They share a scope and a function, and only the one that shows
+/// is kept up to date.
+class Inquiry {
+ public:
+  Inquiry(std::shared_ptr<Capture> capture, Loader& loader, std::function<void()> wake);
+
+  /// Relative sources are looked for around the path `near`. Returns true when something that shows has changed.
+  bool update(Timeline& timeline, const Preferences& preferences, const std::string& near);
+
+  [[nodiscard]] const ResolvedScope& scope() const { return scope_; }
+  /// The whole capture's zones or samples, whatever else the scope is. Null until it is there.
+  [[nodiscard]] const FlatTable* everything() const { return everything_ ? &*everything_ : nullptr; }
+  /// The places of the program's threads.
+  const std::vector<uint32_t>& threads_by_name();
+  [[nodiscard]] const NameRow* row_of(NameId name) const;
+  /// Those of the panel that shows.
+  [[nodiscard]] std::span<Pending* const> pending() const { return pending_; }
+  [[nodiscard]] bool is_settled() const;
+
+  [[nodiscard]] std::optional<NameId> function() const { return function_; }
+  /// Also highlights it in the timeline. `label` says which of its sites is meant.
+  void choose_function(std::optional<NameId> name, Timeline& timeline, LabelId label = kNoLabel);
+  void choose_node(uint32_t node, Timeline& timeline);
+  [[nodiscard]] bool can_go_back() const { return !earlier_functions_.empty(); }
+  void go_back(Timeline& timeline);
+
+  /// Returns why it could not, or nothing.
+  std::string open_window(const ScopeChoice& wanted, const Timeline& timeline);
+
+  void apply_filter();
+  /// Shows a sampled function in the cross-section's call tree.
+  void look_into(NameId name, Timeline& timeline);
+  [[nodiscard]] const std::string& hud_title() const { return hud_title_; }
+
+  /// The source's line that is lit, as are its instructions.
+  [[nodiscard]] uint32_t line() const { return line_; }
+  /// The other of the two listings scrolls there.
+  void choose_line(uint32_t line, bool is_from_code);
+  /// Until the user has said, the disassembly is shown where there can be one.
+  [[nodiscard]] bool shows_code() const;
+  void show_code(bool shows);
+  void set_symbol_folders(const std::vector<std::string>& folders) {
+    modules_ = std::make_shared<Modules>(SymbolPlaces{folders});
+  }
+  /// Without a capture, it is the present scope.
+  void set_baseline(const Timeline& timeline, std::shared_ptr<Capture> other = nullptr, const std::string& title = {});
+  /// Empty if there is none.
+  [[nodiscard]] const std::string& baseline_title() const { return baseline_title_; }
+
+  ScopeChoice choice;
+  std::string filter_text;
+  NameId metric = Metric::kTime;  // of the tree and the flame graph
+  double gigahertz = 0;           // at which cycles are shown as time; 0 for counts
+  bool is_bottom_up = false;
+  Per per = Per::total;
+
+  SortedTable statistics;
+  std::list<StatisticsWindow> windows;
+  std::optional<FunctionDetails> details;
+  SortedTable slowest_calls;
+  TreeModel tree;
+  Flame flame;
+  std::optional<Callers> callers;
+  std::array<SortedTable, 3> parties;  // callers, the function, callees
+  std::optional<SourceView> source;
+  // To be scrolled to. They count from 0.
+  std::optional<size_t> wanted_line;
+  std::optional<size_t> wanted_instruction;
+  bool shows_hud = false;
+  Hud hud;
+  std::optional<FramesView> frames;
+  SortedTable slowest_frames;
+  SortedTable frame_differences{2};
+  std::optional<CompareView> comparison;
+  SortedTable differences{std::nullopt};
+  Flame difference_flame;
+  Causes causes;
+
+ private:
+  struct Branch {
+    std::vector<TreeKey> path;
+    CallTree tree;
+  };
+
+  template <typename T>
+  std::optional<T> ask(Answer<T>& answer, const Question& question, const typename Answer<T>::Work& work);
+  void set_function(std::optional<NameId> name, LabelId label);
+  void follow_selection(const Timeline& timeline);
+  void follow_renaming(Timeline& timeline);
+  void update_statistics();
+  void update_tree(Timeline& timeline);
+  void update_callers();
+  void update_source(const Preferences& preferences, const std::string& folder);
+  void update_frames(const Timeline& timeline);
+  void update_comparison();
+  void update_causes(Timeline& timeline, Preferences::Tab tab);
+  void update_hud(const Timeline& timeline);
+  [[nodiscard]] NameId sampled_event() const;
+
+  AnswerSource source_;
+  Loader& loader_;
+  ResolvedScope scope_;
+  std::optional<bool> shows_code_;
+  std::optional<NameId> function_;
+  SiteId site_ = 0;
+  uint32_t renamings_ = 0;  // the dictionary's count when `function_` was last checked
+  bool shows_source_ = false;
+  SiteId shown_site_ = 0;
+  uint32_t line_ = 0;
+  std::string hud_title_;
+  std::vector<uint32_t> threads_;
+  std::shared_ptr<const Snapshot> threads_listed_in_;
+  std::shared_ptr<Modules> modules_;  // only the source's answer uses it
+  std::vector<NameId> earlier_functions_;
+  std::optional<FoundZone> selected_;
+  std::optional<Run> baseline_;
+  std::string baseline_title_;
+  int64_t baselines_ = 0;
+  uint32_t windows_opened_ = 0;
+  PathSubstitutions substitutions_;
+  std::optional<FlatTable> everything_;
+  std::vector<Pending*> pending_;
+  bool lists_samples_ = false;
+  bool has_changed_ = false;
+
+  Answer<FlatTable> everything_answer_;
+  Answer<Hud> hud_answer_;
+  Answer<Table> statistics_answer_;
+  Answer<FunctionDetails> details_answer_;
+  Answer<CallTree> tree_answer_;
+  Answer<Branch> branch_answer_;
+  Answer<Callers> callers_answer_;
+  Answer<SourceView> source_answer_;
+  Answer<FramesView> frames_answer_;
+  Answer<CompareView> compare_answer_;
+};
+
+}  // namespace kymo

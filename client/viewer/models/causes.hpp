@@ -1,0 +1,68 @@
+// The panels that say why the program waited and what state it was in.
+#pragma once
+
+#include "client/analysis/reports/memory.hpp"
+#include "client/viewer/models/async_query.hpp"
+#include "client/viewer/models/sorted_table.hpp"
+#include "client/viewer/timeline/timeline.hpp"
+
+namespace kymo {
+
+/// A report as a panel shows it.
+struct Sheet {
+  void set(Report report);
+  /// Selects and shows what a row stands for.
+  void go_to(size_t row, Timeline& timeline) const;
+
+  SortedTable table{std::nullopt};
+  std::vector<Report::Row> rows;
+};
+
+class Causes {
+ public:
+  enum class When { end, peak, caret };
+
+  // The scope is one of zones.
+  void update_report(Questioner& questioner, Topic about, const Scope& scope);
+  void update_memory(Questioner& questioner, const Scope& scope, const Timeline& timeline);
+  /// Of the selected zone. The timeline draws it.
+  void update_path(Questioner& questioner, Timeline& timeline);
+  void leave_path(Timeline& timeline);
+
+  void set_filter(const Pattern& filter);
+  /// Leaves the selection as it is.
+  void go_to_step(size_t step, Timeline& timeline) const;
+  /// The stack of the chosen allocation, from the inside out.
+  [[nodiscard]] const std::vector<std::string>& stack() const { return stack_; }
+  void choose_allocation(size_t row);
+
+  Topic topic = Topic::states;  // of the panel that has several
+  When when = When::end;
+  /// Why the panel that shows is empty, as a sentence; or else empty.
+  std::string advice;
+
+  std::array<Sheet, static_cast<size_t>(Topic::locks) + 1> reports;
+  Sheet pools;
+  Sheet allocations;
+  Sheet path;
+
+ private:
+  struct Path {
+    std::vector<PathStep> steps;
+    Report report;
+  };
+
+  /// Returns false if there is none.
+  bool advise(const char* words);
+
+  std::vector<std::string> stack_;
+  std::vector<PathStep> steps_;
+  std::array<Answer<Report>, static_cast<size_t>(Topic::locks) + 1> report_answers_;
+  Answer<MemoryReport> memory_answer_;
+  Answer<Path> path_answer_;
+};
+
+/// The cycles of threads that were found waiting for each other, each safe to print.
+std::vector<std::string> deadlocks_of(const Snapshot& snapshot);
+
+}  // namespace kymo

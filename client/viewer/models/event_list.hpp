@@ -1,0 +1,94 @@
+#pragma once
+
+#include "client/analysis/zones/events.hpp"
+#include "client/viewer/models/job.hpp"
+#include "client/viewer/timeline/timeline.hpp"
+
+namespace kymo {
+
+/// The state of the Events panel: a few hundred rows around those in view, which are fetched in the background.
+class EventList {
+ public:
+  /// Ready to show.
+  struct Row {
+    EventPlace place;
+    std::optional<Item> item;
+    std::string time;
+    std::string thread;
+    const char* kind = "";
+    std::string name;
+    std::string value;
+    uint32_t color = 0;
+  };
+
+  EventList(std::shared_ptr<Capture> capture, std::function<void()> wake)
+      : capture_(std::move(capture)), wake_(std::move(wake)) {}
+
+  /// Follows the timeline's snapshot and caret, or its newest data. Returns true when something has changed.
+  bool update(const Timeline& timeline);
+
+  void set_height(size_t rows);
+  void set_filter(const EventFilter& filter);
+  void scroll(int rows);
+  /// `share` is of the way from the first event to the last.
+  void drag_to(double share);
+  /// Selects the event and puts the caret there, while the list stays as it is.
+  void choose(const Row& row, Timeline& timeline, Reveal reveal);
+
+  [[nodiscard]] std::span<const Row> rows() const;
+  [[nodiscard]] const EventFilter& filter() const { return filter_; }
+  [[nodiscard]] const std::optional<EventPlace>& chosen() const { return chosen_; }
+  /// "12 messages", or of a list that is longer than a page how many there are at least.
+  [[nodiscard]] std::string count_text() const;
+  /// For the scroll bar. None when all rows are in view.
+  [[nodiscard]] std::optional<double> position() const;
+  [[nodiscard]] bool is_settled() const { return job_ == nullptr && !is_stale_ && !lacks_newer_events(); }
+  /// Of a search that has taken long enough to be shown.
+  [[nodiscard]] std::optional<double> progress() const;
+
+  // The search field: a wrong expression is flagged there, and changes nothing.
+  std::string search_text;
+  std::string search_error;
+  bool uses_expression = false;
+  bool search_wants_focus = false;
+  void apply_search();
+
+ private:
+  struct Page {
+    std::vector<Row> rows;
+    EventPlace around;
+    bool has_earlier = false;
+    bool has_later = false;
+  };
+
+  void go_to(EventPlace place, size_t lead);
+  void set_top(ptrdiff_t top);
+  [[nodiscard]] ptrdiff_t index_of(const EventPlace& place) const;
+  [[nodiscard]] bool lacks_newer_events() const { return snapshot_ != fetched_ && (tails_ || !page_.has_later); }
+  [[nodiscard]] bool is_near_edge() const;
+  void take(Page page);
+  void fetch();
+
+  std::shared_ptr<Capture> capture_;
+  std::function<void()> wake_;
+  std::shared_ptr<const Snapshot> snapshot_ = std::make_shared<Snapshot>();
+  EventFilter filter_;
+  std::optional<Nanos> caret_;
+  std::optional<EventPlace> chosen_;
+  bool was_following_ = false;
+  bool tails_ = false;
+
+  Page page_;
+  size_t top_ = 0;
+  size_t height_ = 1;
+  std::optional<EventPlace> wanted_ = EventPlace{};  // until a page has it
+  size_t lead_ = 0;                                  // rows that are to show above that
+  bool is_stale_ = true;
+
+  std::shared_ptr<const Snapshot> fetched_;
+  Nanos fetched_at_ = 0;
+  Nanos next_refresh_ = 0;
+  std::unique_ptr<Job<Page>> job_;
+};
+
+}  // namespace kymo

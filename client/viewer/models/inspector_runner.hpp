@@ -1,0 +1,38 @@
+#pragma once
+
+#include "client/analysis/inspectors/inspection.hpp"
+#include "client/viewer/models/job.hpp"
+
+namespace kymo {
+
+/// Keeps a capture's inspectors running in the background, as their text changes and as more events come.
+class Inspecting {
+ public:
+  Inspecting(std::shared_ptr<Capture> capture, std::function<void()> wake)
+      : capture_(std::move(capture)), wake_(std::move(wake)) {}
+
+  /// Returns true when something that shows has changed.
+  bool update(const std::string& text);
+
+  [[nodiscard]] bool is_settled() const { return job_ == nullptr && !is_behind_; }
+  /// Of the first pass over the capture, once that has taken long enough to be shown.
+  [[nodiscard]] std::optional<double> progress() const;
+  /// Why they do not run, or what they wait for in vain. Safe to print.
+  [[nodiscard]] const std::vector<std::string>& cautions() const { return cautions_; }
+
+ private:
+  void restart(const std::string& text);
+
+  std::shared_ptr<Capture> capture_;
+  std::function<void()> wake_;
+  std::string text_;
+  std::vector<std::string> cautions_;
+  std::shared_ptr<const Snapshot> inspected_;
+  bool is_behind_ = false;
+  bool is_first_ = false;
+  Nanos started_ = 0;
+  std::unique_ptr<Inspection> inspection_;
+  std::unique_ptr<Job<Status>> job_;  // it uses the inspection
+};
+
+}  // namespace kymo

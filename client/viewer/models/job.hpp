@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <thread>
+
+#include "client/capture/storage/open.hpp"
+
+namespace kymo {
+
+/// Work that takes longer shows its progress.
+constexpr Nanos kBlink = 150 * kMillisecond;
+
+/// Work on a thread of its own, so that the window never waits. Destroying it cancels the work and waits for that.
+template <typename T>
+class Job {
+ public:
+  /// `wake` is called on that thread when there is progress, and at the end.
+  Job(std::function<T(const OnProgress&)> work, std::function<void()> wake)
+      : thread_([this, work = std::move(work), wake = std::move(wake)] {
+          result_.emplace(work([&](double done) {
+            progress_ = done;
+            if (now() >= next_wake_) {
+              next_wake_ = now() + kWakeInterval;
+              wake();
+            }
+            return !cancelled_;
+          }));
+          done_ = true;
+          wake();
+        }) {}
+
+  ~Job() {
+    cancel();
+    thread_.join();
+  }
+
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  void cancel() { cancelled_ = true; }
+  [[nodiscard]] bool is_cancelled() const { return cancelled_; }
+  [[nodiscard]] double progress() const { return progress_; }
+  /// Null until it is done.
+  T* result() { return done_ ? &*result_ : nullptr; }
+
+ private:
+  static constexpr Nanos kWakeInterval = 50 * kMillisecond;
+
+  Nanos next_wake_ = now() + kWakeInterval;
+  std::optional<T> result_;
+  std::atomic<double> progress_ = 0;
+  std::atomic<bool> cancelled_ = false;
+  std::atomic<bool> done_ = false;
+  std::thread thread_;
+};
+
+}  // namespace kymo

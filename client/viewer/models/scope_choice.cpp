@@ -1,0 +1,143 @@
+#include "client/viewer/models/scope_choice.hpp"
+
+#include "client/analysis/cut_window.hpp"
+#include "client/analysis/units.hpp"
+#include "client/analysis/zones/frame_report.hpp"
+
+namespace kymo {
+namespace {
+
+void apply(const Context& context, const Snapshot& snapshot, Dictionary& dictionary, Scope& scope) {
+  if (context.kind == Context::Kind::core) scope.state = dictionary.add_name(name_of_core(context.core));
+  if (context.kind == Context::Kind::unknown) narrow_to_unknown(snapshot, dictionary, context.core, scope);
+  if (context.kind == Context::Kind::task && !scope.call)
+    narrow_to_task(snapshot, dictionary, dictionary.add_name(context.task), scope);
+}
+
+}  // namespace
+
+std::string title_of(const StateValue& area, const Dictionary& dictionary) {
+  return one_line(dictionary.text(area.variable) + " = " + dictionary.text(area.value));
+}
+
+std::string whole_title(const ResolvedScope& resolved, const ScopeChoice& choice, const Snapshot& snapshot,
+                        const Dictionary& dictionary) {
+  const Scope& scope = resolved.scope;
+  std::string title = resolved.title;
+  if (choice.kind != ScopeChoice::Kind::call && scope.range.from > snapshot.begin)
+    title += " from " + format_time(scope.range.from - snapshot.begin);
+  if (choice.threads) title += ", " + count_of(choice.threads->size(), "thread");
+  if (scope.event != 0) title += ", samples of " + one_line(dictionary.text(scope.event));
+  if (scope.task) title += ", task " + one_line(dictionary.text(*scope.task));
+  if (scope.state)
+    title += dictionary.text(*scope.state) == kRunningName ? ", CPU time"
+                                                           : ", on " + one_line(dictionary.text(*scope.state));
+  if (scope.area) title += ", while " + title_of(*scope.area, dictionary);
+  return title;
+}
+
+std::optional<StateValue> selected_state(const Timeline& timeline, Dictionary& dictionary) {
+  const std::optional<Item>& selection = timeline.selection();
+  if (!selection || !selection->zone) return std::nullopt;
+  const auto& tracks = timeline.scene().snapshot->threads;
+  const Thread* track = tracks[selection->track.place].get();
+  if (track->role == Role::state_value && track->parent != kNowhere) track = tracks[track->parent].get();
+  if (track->role != Role::state) return std::nullopt;
+  return StateValue{dictionary.add_name(track->name), dictionary.label(selection->zone->label).name};
+}
+
+std::vector<StateValue> known_states(const Snapshot& snapshot, Dictionary& dictionary) {
+  std::set<std::pair<std::string_view, std::string_view>> names;
+  for (const auto& row : snapshot.threads) {
+    if (row->role == Role::state_value && row->parent != kNowhere)
+      names.emplace(snapshot.threads[row->parent]->name, row->name);
+  }
+  std::vector<StateValue> states;
+  states.reserve(names.size());
+  for (const auto& [variable, value] : names)
+    states.push_back({dictionary.add_name(variable), dictionary.add_name(value)});
+  return states;
+}
+
+std::optional<std::pair<uint32_t, Nanos>> frame_in_question(const Timeline& timeline) {
+  const std::optional<Item>& selection = timeline.selection();
+  if (selection && selection->track.kind == TrackKind::frames) return std::pair(selection->series, selection->time);
+  const std::vector<uint32_t> series = frame_series(*timeline.scene().snapshot);
+  const std::optional<Nanos> time =
+      !timeline.caret() && selection && selection->zone ? selection->zone->begin : timeline.caret();
+  return time && !series.empty() ? std::optional(std::pair(series[0], *time)) : std::nullopt;
+}
+
+std::pair<Range, const char*> cross_section(const Timeline& timeline) {
+  constexpr Nanos kBinsInView = 50;
+  if (const auto& [first, second] = timeline.marks().now().markers; first && second && *first != *second)
+    return {{std::min(*first, *second), std::max(*first, *second)}, "Between the markers"};
+  const Range view = timeline.view().range();
+  if (!timeline.caret()) return {view, "In view"};
+  const Nanos length =
+      timeline.scene().bin != 0 ? timeline.scene().bin : std::max((view.to - view.from) / kBinsInView, kMillisecond);
+  return {{*timeline.caret() - length / 2, *timeline.caret() + length - length / 2}, "At the caret"};
+}
+
+ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reader& reader, Dictionary& dictionary) {
+  const Snapshot& snapshot = *timeline.scene().snapshot;
+  ResolvedScope result{Scope::everything(snapshot, choice.event.value_or(usual_event(snapshot))), "Whole capture"};
+  Scope& scope = result.scope;
+  const Range window = scope.range = window_of(snapshot);
+  if (choice.threads)
+    scope.threads = tracks_of(snapshot, {choice.threads->begin(), choice.threads->end()}, scope.event);
+  if (choice.core || choice.is_cpu_time)
+    scope.state = dictionary.add_name(choice.core ? name_of_core(*choice.core) : std::string(kRunningName));
+  if (choice.threads && choice.threads->empty() && choice.kind != ScopeChoice::Kind::call)
+    result.obstacle = "No thread is chosen.";
+  const auto set_range = [&](const std::string& title, Range range) {
+    scope.range = clipped(range, window);
+    result.title = title + ", " + format_time(range.overlap(snapshot.begin, snapshot.end));
+  };
+
+  switch (choice.kind) {
+    case ScopeChoice::Kind::whole: break;
+    case ScopeChoice::Kind::visible: set_range("Visible range", timeline.view().range()); break;
+    case ScopeChoice::Kind::markers:
+      result.title = "Between the markers";
+      if (const auto& [first, second] = timeline.marks().now().markers; !first || !second) {
+        result.obstacle = "Set both markers: Shift-drag over the timeline, or press 1 and 2.";
+      } else if (*first == *second) {
+        result.obstacle = "Both markers are at the same time, so nothing is between them.";
+      } else {
+        set_range(result.title, {std::min(*first, *second), std::max(*first, *second)});
+      }
+      break;
+    case ScopeChoice::Kind::section: set_range("Cross-section", cross_section(timeline).first); break;
+    case ScopeChoice::Kind::frame: {
+      const auto place = frame_in_question(timeline);
+      const std::optional<Frame> frame =
+          place ? frame_at(reader, *snapshot.series[place->first], place->second) : std::nullopt;
+      result.title = "One frame";
+      if (frame) set_range("Frame #" + format_count(frame->number), {frame->begin, frame->end.value_or(kEndOfTime)});
+      if (!frame) result.obstacle = "Click a frame, or put the caret in one.";
+      break;
+    }
+    case ScopeChoice::Kind::call: {
+      // Of the thread's other tracks it is what they have in that time, and of a state or a span, what all have.
+      const Thread& track = *snapshot.threads[choice.call.thread];
+      const bool is_threads = has_own_zones(track.role) || track.role == Role::samples;
+      if (is_threads || track.subject != kNowhere)
+        scope.threads = tracks_of(snapshot, {is_threads ? choice.call.thread : track.subject}, scope.event);
+      if (is_threads && track.event == scope.event) scope.call = choice.call.zone;
+      if (!scope.call) scope.range = {choice.call.zone.begin, choice.call.zone.end};
+      result.title = "Under " + one_line(dictionary.text(dictionary.label(choice.call.zone.label).name)) + " at " +
+                     format_time(choice.call.zone.begin - snapshot.begin);
+      break;
+    }
+    case ScopeChoice::Kind::function:
+      (choice.function_is_zone && scope.event != 0 ? scope.within : scope.function) = choice.function;
+      result.title = "While " + one_line(dictionary.text(choice.function)) + " is active";
+      break;
+  }
+  scope.area = choice.area;
+  apply(timeline.tracks().context, snapshot, dictionary, scope);
+  return result;
+}
+
+}  // namespace kymo

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "client/analysis/search/pattern.hpp"
+#include "client/viewer/models/column_choice.hpp"
+
+namespace kymo {
+
+/// A table in the order that the user chose, less the rows that the filter leaves out.
+class SortedTable {
+ public:
+  static constexpr int kTitles = -1;  // as a column
+
+  /// With `keeps_order`, its owner sorts and filters the rows.
+  explicit SortedTable(std::optional<int> column = 0, bool keeps_order = false)
+      : column_(column), keeps_order_(keeps_order) {}
+
+  void set(Table table);
+  /// For one that keeps its order, and may have too many rows to hold. `table()` then has only the columns.
+  void set(std::vector<Column> columns, size_t rows, std::function<TableRow(size_t)> make_row);
+  void set_filter(const Pattern& filter);
+  /// The same column again turns the order round.
+  void sort_by(int column);
+  void sort_like(const SortedTable& other);
+
+  [[nodiscard]] const Table& table() const { return table_; }
+  [[nodiscard]] TableRow row(size_t place) const { return make_row_ ? make_row_(place) : table_.rows[place]; }
+  /// Places among the table's rows.
+  [[nodiscard]] const std::vector<uint32_t>& order() const { return order_; }
+  [[nodiscard]] std::optional<int> column() const { return column_; }
+  [[nodiscard]] bool is_descending() const { return descending_; }
+  /// Of the sorted column's values.
+  [[nodiscard]] double greatest() const { return greatest_; }
+
+  /// The chosen columns of the rows that show, in their order.
+  [[nodiscard]] Table shown(std::optional<size_t> only = std::nullopt) const;
+  /// With headings and tabs, as it is shown. `only` is a row's place.
+  [[nodiscard]] std::string as_text(double gigahertz = 0, std::optional<size_t> only = std::nullopt) const;
+
+  ColumnChoice choice;
+
+ private:
+  void arrange();
+
+  Table table_;
+  std::function<TableRow(size_t)> make_row_;
+  std::vector<uint32_t> order_;
+  Pattern filter_;
+  std::optional<int> column_;  // none for the order in which they came
+  bool descending_ = true;
+  bool keeps_order_;
+  double greatest_ = 0;
+};
+
+}  // namespace kymo

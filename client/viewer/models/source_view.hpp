@@ -1,0 +1,37 @@
+#pragma once
+
+#include "client/analysis/calls/annotation.hpp"
+#include "client/analysis/calls/source.hpp"
+#include "client/analysis/reports/table.hpp"
+
+namespace kymo {
+
+/// A function's file and its instructions, with what the scope spent in them.
+struct SourceView {
+  std::string recorded;  // the file's path then; empty if the capture has none
+  uint32_t line = 0;
+  std::string error;  // safe to print, as is the other
+  SourceFile file;
+  bool is_newer = false;
+  std::map<uint32_t, NameRow> times;  // of zones, by line
+
+  Annotation samples;
+  Column weights;  // how theirs are written
+  bool has_code = false;
+  std::string code_error;
+  CodeListing code;
+};
+
+struct SourceRequest {
+  Scope scope;
+  Site site;
+  PathSubstitutions substitutions;
+  std::string folder;                // where relative paths are looked for
+  std::shared_ptr<Modules> modules;  // null if the code is not wanted
+};
+
+/// None if it was cancelled.
+std::optional<SourceView> read_source(Reader& reader, const Snapshot& snapshot, const SourceRequest& request,
+                                      const OnProgress& on_progress);
+
+}  // namespace kymo

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "client/analysis/calls/flat_table.hpp"
+#include "client/viewer/models/async_query.hpp"
+#include "client/viewer/models/sorted_table.hpp"
+
+namespace kymo {
+
+/// The table of the Statistics panel.
+Answer<Table>::Work statistics_work(const Scope& scope, Grouping grouping);
+
+/// Every sampled stack starts with the same few functions, so there it is self time that tells.
+SortedTable usual_order_for(const Scope& scope);
+
+/// Statistics of a scope that stays, whatever the panels look at later.
+struct StatisticsWindow {
+  static constexpr size_t kMost = 8;
+
+  /// Returns true when something that shows has changed.
+  bool update(const AnswerSource& source);
+
+  uint32_t number = 0;  // no other has had it
+  std::string title;    // safe to print
+  Scope scope;
+  bool has_all_threads = false;  // also those that start later
+  Grouping grouping = Grouping::name;
+  SortedTable table;
+  Answer<Table> answer;
+  bool wants_front = true;  // until it has been shown there
+  bool is_closed = false;
+};
+
+}  // namespace kymo

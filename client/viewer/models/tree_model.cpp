@@ -1,0 +1,187 @@
+#include "client/viewer/models/tree_model.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr uint8_t kMatches = 1;
+constexpr uint8_t kHasMatchBelow = 2;
+
+CallTree::Order order_for(int column) {
+  using enum CallTree::Order;
+  return column == SortedTable::kTitles ? name
+                                        : std::array{total, total, total, self, count}.at(static_cast<size_t>(column));
+}
+
+}  // namespace
+
+void TreeModel::set(CallTree tree) {
+  tree_ = std::move(tree);
+  paths_.resize(1);
+  name_paths();
+  const std::optional<NameId> name = std::exchange(revealed_, std::nullopt);
+  uint32_t best = 0;
+  for (uint32_t node = 1; name && node < tree_.nodes.size(); ++node) {
+    if (tree_.nodes[node].key == *name && (best == 0 || tree_.nodes[node].self > tree_.nodes[best].self)) best = node;
+  }
+  if (best == 0) return;
+  expand_all(false);
+  for (uint32_t node = tree_.nodes[best].parent; node != 0; node = tree_.nodes[node].parent)
+    toggled_.insert(paths_[node]);
+  go_to(best);
+}
+
+void TreeModel::go_to(uint32_t node) {
+  choose(node);
+  newly_chosen = node;
+  reveals_chosen = true;
+}
+
+void TreeModel::step(int down, int right) {
+  if (nodes_.empty() || is_stale_) return;
+  if (!chosen_row_) return go_to(nodes_[0]);
+  const uint32_t node = nodes_[*chosen_row_];
+  const std::optional<bool> is_open = rows.row(*chosen_row_).is_open;
+  if (right != 0 && is_open == (right < 0)) return toggle(node);
+  if (right < 0 && tree_.nodes[node].parent != 0) return go_to(tree_.nodes[node].parent);
+  const ptrdiff_t row = static_cast<ptrdiff_t>(*chosen_row_) + down + (right > 0 && is_open ? 1 : 0);
+  go_to(nodes_[static_cast<size_t>(std::clamp<ptrdiff_t>(row, 0, std::ssize(nodes_) - 1))]);
+}
+
+void TreeModel::name_paths() {
+  for (size_t place = paths_.size(); place < tree_.nodes.size(); ++place) {
+    const uint64_t mixed = (paths_[tree_.nodes[place].parent] + tree_.nodes[place].key + 1) * 0x9e3779b97f4a7c15;
+    paths_.push_back(mixed ^ mixed >> 29U);
+  }
+  is_stale_ = true;
+}
+
+void TreeModel::graft(const std::vector<TreeKey>& path, const CallTree& branch) {
+  uint32_t node = 0;
+  for (const TreeKey key : path) {
+    for (node = tree_.nodes[node].first_child; node != 0 && tree_.nodes[node].key != key;)
+      node = tree_.nodes[node].next;
+    if (node == 0) return;
+  }
+  if (!tree_.nodes[node].is_cut) return;
+  tree_.graft(node, branch);
+  name_paths();
+}
+
+void TreeModel::toggle(uint32_t node) {
+  if (tree_.nodes[node].is_cut) {
+    load(node);
+    if (expands_all_ != toggled_.contains(paths_[node])) return;
+  }
+  if (toggled_.erase(paths_[node]) == 0) toggled_.insert(paths_[node]);
+  is_stale_ = true;
+}
+
+void TreeModel::load(uint32_t node) {
+  if (tree_.nodes[node].is_cut) loaded_.insert(paths_[node]);
+  is_stale_ = true;
+}
+
+void TreeModel::expand_all(bool expands) {
+  expands_all_ = expands;
+  wants_all_ = expands && (wants_all_ || std::any_of(tree_.nodes.begin(), tree_.nodes.end(),
+                                                     [](const TreeNode& node) { return node.is_cut; }));
+  seeks_hottest_ = false;
+  toggled_.clear();
+  loaded_.clear();
+  is_stale_ = true;
+}
+
+void TreeModel::expand_hottest() {
+  expand_all(false);
+  seeks_hottest_ = true;
+}
+
+void TreeModel::choose(uint32_t node) {
+  chosen_ = paths_[node];
+  is_stale_ = true;
+}
+
+void TreeModel::set_filter(const Pattern& filter) {
+  is_stale_ |= std::exchange(filter_, filter) != filter;
+}
+
+/// It ends where a node's own part is greater than any child's.
+void TreeModel::follow_hottest() {
+  uint32_t node = 0;
+  for (;;) {
+    uint32_t hottest = tree_.nodes[node].first_child;
+    for (uint32_t child = hottest; child != 0; child = tree_.nodes[child].next) {
+      if (tree_.nodes[child].total > tree_.nodes[hottest].total) hottest = child;
+    }
+    if (hottest == 0 || tree_.nodes[hottest].total < tree_.nodes[node].self) break;
+    toggled_.insert(paths_[node]);
+    node = hottest;
+  }
+  if (node == 0) return;
+  load(node);
+  seeks_hottest_ = tree_.nodes[node].is_cut;
+  go_to(node);
+}
+
+std::vector<uint8_t> TreeModel::filtered(const Snapshot& snapshot, const Dictionary& dictionary) const {
+  std::vector<uint8_t> flags(tree_.nodes.size());
+  PairMap verdicts;
+  for (size_t place = flags.size() - 1; place != 0; --place) {
+    uint32_t& verdict = verdicts(tree_.nodes[place].key, 0);
+    if (verdict == 0) verdict = filter_.matches(name_of(tree_.nodes[place].key, snapshot, dictionary)) ? 1 : 2;
+    if (verdict == 1) flags[place] |= kMatches;
+    if (flags[place] != 0) flags[tree_.nodes[place].parent] |= kHasMatchBelow;
+  }
+  return flags;
+}
+
+bool TreeModel::update(const std::shared_ptr<const Snapshot>& snapshot, const Dictionary& dictionary) {
+  if (std::exchange(sorted_by_, rows.column()) == rows.column() && !is_stale_) return false;
+  if (seeks_hottest_) follow_hottest();
+  is_stale_ = false;
+  const std::vector<uint8_t> flags = filter_.is_empty() ? std::vector<uint8_t>() : filtered(*snapshot, dictionary);
+  bool lacks_some = false;
+  are_open_.clear();
+  nodes_.clear();
+  chosen_row_.reset();
+  // With each, whether it is under a match, where the filter hides nothing.
+  std::vector<std::pair<uint32_t, bool>> waiting{{0, flags.empty()}};
+  while (!waiting.empty()) {
+    const auto [place, is_free] = waiting.back();
+    waiting.pop_back();
+    if (!is_free && flags[place] == 0) continue;
+    const TreeNode& node = tree_.nodes[place];
+    const bool leads_to_match = !flags.empty() && (flags[place] & kHasMatchBelow) != 0;
+    const bool is_open = place == 0 || (expands_all_ || leads_to_match) != toggled_.contains(paths_[place]);
+    if (place != 0) {
+      if (paths_[place] == chosen_) chosen_row_ = nodes_.size();
+      nodes_.push_back(place);
+      are_open_.push_back(is_open && !node.is_cut);
+      lacks_some |= expands_all_ && node.is_cut;
+    }
+    if (!is_open || node.first_child == 0) continue;
+    const std::vector<uint32_t> children = tree_.children_of(place, order_for(*rows.column()), dictionary);
+    for (size_t child = children.size(); child-- != 0;)
+      waiting.emplace_back(children[child], is_free || (flags[place] & kMatches) != 0);
+  }
+  rows.set(tree_columns(tree_, dictionary), nodes_.size(), [this, snapshot, &dictionary](size_t place) {
+    const TreeNode& node = tree_.nodes[nodes_[place]];
+    TableRow row = tree_row(tree_, nodes_[place], *snapshot, dictionary);
+    row.depth = node.depth - 1;
+    if (node.is_cut || node.first_child != 0) row.is_open = are_open_[place];
+    return row;
+  });
+
+  wanted_.reset();
+  for (uint32_t place = 1; place < tree_.nodes.size() && !wanted_ && !loaded_.empty(); ++place) {
+    if (tree_.nodes[place].is_cut && loaded_.contains(paths_[place])) wanted_ = place;
+  }
+  remark_ = lacks_some ? "The deepest entries have more under them. Expand one to load that." : nullptr;
+  if (wanted_ && tree_.nodes.size() > kMostNodes) {
+    wanted_.reset();
+    remark_ = "No more can be loaded. Narrow the scope to go deeper.";
+  }
+  return true;
+}
+
+}  // namespace kymo

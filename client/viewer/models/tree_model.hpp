@@ -1,0 +1,78 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "client/viewer/models/sorted_table.hpp"
+
+namespace kymo {
+
+/// A call tree with what is expanded in it. That goes by path, so it lasts when the tree is worked out again.
+class TreeModel {
+ public:
+  static constexpr size_t kBranchNodes = 50'000;
+  static constexpr size_t kMostNodes = 600'000;
+
+  /// `update` must follow before the rows are read.
+  void set(CallTree tree);
+  /// Does nothing unless that node is still there, and cut.
+  void graft(const std::vector<TreeKey>& path, const CallTree& branch);
+
+  void toggle(uint32_t node);
+  /// The node's children are wanted, even if it is not expanded.
+  void load(uint32_t node);
+  void expand_all(bool expands);
+  /// How large a tree it wants: the usual, unless that was too small for `expand_all`.
+  [[nodiscard]] size_t wanted_nodes() const { return wants_all_ ? kMostNodes : TreeRequest::kUsualNodes; }
+  void expand_hottest();
+  void choose(uint32_t node);
+  /// In the next tree that is set, chooses the entry of that name with the greatest self value.
+  void reveal(NameId name) { revealed_ = name; }
+  /// As the arrow keys do: to a neighbouring row, or to the right to expand and to the left to collapse.
+  void step(int down, int right);
+  /// Only entries that match stay, with their callers.
+  void set_filter(const Pattern& filter);
+
+  /// Brings the rows up to date. Returns true when they have changed.
+  bool update(const std::shared_ptr<const Snapshot>& snapshot, const Dictionary& dictionary);
+
+  [[nodiscard]] const CallTree& tree() const { return tree_; }
+  [[nodiscard]] uint32_t node_at(size_t row) const { return nodes_[row]; }
+  [[nodiscard]] std::optional<size_t> chosen_row() const { return chosen_row_; }
+  /// A node that is cut, and whose children are wanted.
+  [[nodiscard]] std::optional<uint32_t> wanted() const { return wanted_; }
+  /// Why some rows are missing, or null.
+  [[nodiscard]] const char* remark() const { return remark_; }
+
+  SortedTable rows{0, true};
+  /// Set when the chosen row should be scrolled to.
+  bool reveals_chosen = false;
+  /// Set when it has chosen a node itself.
+  std::optional<uint32_t> newly_chosen;
+
+ private:
+  void name_paths();
+  void follow_hottest();
+  void go_to(uint32_t node);
+  [[nodiscard]] std::vector<uint8_t> filtered(const Snapshot& snapshot, const Dictionary& dictionary) const;
+
+  CallTree tree_;
+  std::vector<uint64_t> paths_{0};  // a hash for each node
+  bool expands_all_ = false;
+  bool wants_all_ = false;
+  std::unordered_set<uint64_t> toggled_;
+  std::unordered_set<uint64_t> loaded_;
+  uint64_t chosen_ = 0;
+  bool seeks_hottest_ = false;
+  std::optional<NameId> revealed_;
+  Pattern filter_;
+
+  bool is_stale_ = false;
+  std::optional<int> sorted_by_;
+  std::vector<uint32_t> nodes_;  // of the rows
+  std::vector<bool> are_open_;
+  std::optional<size_t> chosen_row_;
+  std::optional<uint32_t> wanted_;
+  const char* remark_ = nullptr;
+};
+
+}  // namespace kymo

@@ -1,0 +1,53 @@
+#include "client/viewer/paint/arrows_painter.hpp"
+
+namespace kymo {
+namespace {
+
+/// A rim in the background's colour keeps it apart from the zones under it.
+void paint_arrow(Surface& out, const Arrow& arrow, const Area& plot) {
+  const Style& style = out.style();
+  const Theme& theme = style.theme;
+  const uint32_t color = arrow.kind == Link::Kind::flow   ? theme.text
+                         : arrow.kind == Link::Kind::lock ? theme.warning
+                                                          : theme.accent;
+  const PixelPoint from{plot.left + arrow.from_x, plot.top + arrow.from_y};
+  const PixelPoint to{plot.left + arrow.to_x, plot.top + arrow.to_y};
+  const float length = std::hypot(to.x - from.x, to.y - from.y);
+  const float head = style(arrow.is_strong ? 9 : 7);
+  if (length < head) return;
+  const PixelPoint step{(to.x - from.x) / length, (to.y - from.y) / length};
+  const auto paint = [&](Rgba paint_color, float rim) {
+    const float size = head + 2 * rim;
+    const PixelPoint tip{to.x + step.x * rim, to.y + step.y * rim};
+    const PixelPoint base{tip.x - step.x * size, tip.y - step.y * size};
+    const PixelPoint side{-step.y * size * 0.42F, step.x * size * 0.42F};
+    out.line(from, base, paint_color, style.scale * (arrow.is_strong ? 2 : 1) + rim);
+    out.triangle({tip, {base.x + side.x, base.y + side.y}, {base.x - side.x, base.y - side.y}}, paint_color);
+    const float dot = style(2) + rim / 2;
+    out.fill({from.x - dot, from.y - dot, from.x + dot, from.y + dot}, paint_color, dot);
+  };
+  const float strength = arrow.is_strong ? 1 : arrow.kind == Link::Kind::wake ? 0.5F : 0.8F;
+  paint(ink(theme.background, 0.8F * strength * strength), 1.5F * style.scale);
+  paint(ink(color, strength), 0);
+}
+
+}  // namespace
+
+void paint_arrows(Surface& out, const Arrows& arrows, const Area& plot) {
+  const Style& style = out.style();
+  const Surface::Clip clip(out, plot);
+  for (const Box& box : arrows.path) {
+    const Area area{at(plot.left, box.left), at(plot.top, box.top), at(plot.left, box.right), at(plot.top, box.bottom)};
+    out.fill(area, ink(style.theme.warning, 0.16F));
+    // A frame, since a band above it would pass for the time in which a thread was ready.
+    const float side = style(2);
+    for (const Area& edge : {Area{area.left, area.top, area.right, area.top + side},
+                             Area{area.left, area.bottom - side, area.right, area.bottom},
+                             Area{area.left, area.top, area.left + side, area.bottom},
+                             Area{area.right - side, area.top, area.right, area.bottom}})
+      out.fill(edge, ink(style.theme.warning));
+  }
+  for (const Arrow& arrow : arrows.all) paint_arrow(out, arrow, plot);
+}
+
+}  // namespace kymo

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "client/viewer/paint/surface.hpp"
+#include "client/viewer/timeline/display/arrows.hpp"
+
+namespace kymo {
+
+void paint_arrows(Surface& out, const Arrows& arrows, const Area& plot);
+
+}  // namespace kymo

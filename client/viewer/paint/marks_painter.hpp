@@ -1,0 +1,15 @@
+#pragma once
+
+#include "client/viewer/paint/timeline_painter.hpp"
+
+namespace kymo {
+
+/// Markers with their distance, bookmarks and pins, over the ruler and the plot.
+void paint_marks(Surface& out, const Scene& scene, const TimelineAreas& areas);
+
+// Where things are painted, for those who need to know what the pointer is on.
+Area marker_area(Surface& out, const Overlay& overlay, const Flag& flag, const TimelineAreas& areas);
+Area bookmark_area(Surface& out, const Flag& flag, const TimelineAreas& areas);
+Area pin_area(Surface& out, const Flag& flag, const TimelineAreas& areas);
+
+}  // namespace kymo

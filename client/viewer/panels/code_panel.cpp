@@ -1,0 +1,113 @@
+// A function's instructions, beside its source.
+#include <fmt/core.h>
+
+#include "client/analysis/units.hpp"
+#include "client/viewer/widgets/analysis_widgets.hpp"
+#include "client/viewer/widgets/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+void show_instruction(const Desk& desk, const SourceView& view, const CodeListing::Row& row, float width) {
+  const Look& look = desk.look;
+  const Instruction& instruction = row.instruction;
+  const float letter = width_of("0");
+  const std::string target = instruction.target.empty() ? "" : "  " + one_line(instruction.target);
+  const float code = weight_width(look, view) + 14 * letter;
+  const float needed = code + 9 * letter + width_of(instruction.operands) + width_of(target) + look(10);
+  ImGui::PushID(&row);
+  if (ImGui::InvisibleButton("row", {std::max(width, needed), look(18)}) && row.line != 0)
+    desk.inquiry.choose_line(row.line, true);
+  ImGui::PopID();
+  Area area = last_item();
+  if (row.line != 0 && row.line == desk.inquiry.line()) fill(area, ink(look.theme.accent, 0.18F));
+  show_weight(desk, area, view, row.values);
+  area.left += weight_width(look, view);
+  if (row.line != 0)
+    draw_text({area.left, area.top, area.left + 5 * letter, area.bottom}, std::to_string(row.line), look.theme.muted,
+              Side::right);
+  draw_text({area.left, area.top, area.left + 13 * letter, area.bottom},
+            fmt::format("{:x}", instruction.address & 0xffffffU), look.theme.muted, Side::right);
+  area = {area.left + 14 * letter, area.top, FLT_MAX, area.bottom};
+  area.left += std::max(draw_text(area, instruction.mnemonic, look.theme.accent) + letter, 8 * letter);
+  area.left += draw_text(area, instruction.operands, look.theme.text);
+  draw_text(area, target, look.theme.good);
+}
+
+}  // namespace
+
+float weight_width(const Look& look, const SourceView& view) {
+  return view.samples.total != 0 ? width_of("100.0 % 000.0 ms") + look(16) : 0;
+}
+
+Area show_weight_heading(const Look& look, const Area& line, const SourceView& view) {
+  if (view.samples.total == 0) return line;
+  const auto [share_width, width] = [&] {
+    const WithFont code(look.fonts.code);
+    return std::pair(width_of("100.0 %") + look(3), weight_width(look, view));
+  }();
+  const WithFont font(look.fonts.small);
+  draw_text({line.left, line.top, line.left + share_width, line.bottom}, "share", look.theme.muted, Side::right);
+  draw_text({line.left + share_width + look(6), line.top, line.left + width - look(6), line.bottom}, view.weights.title,
+            look.theme.muted, Side::right);
+  return {line.left + width, line.top, line.right, line.bottom};
+}
+
+void show_weight(const Desk& desk, const Area& line, const SourceView& view, const MetricValues& values) {
+  const Look& look = desk.look;
+  if (values.inclusive == 0) return;
+  const Area area{line.left, line.top, line.left + weight_width(look, view) - look(6), line.bottom};
+  const auto share = [&](int64_t weight) {
+    return static_cast<float>(weight) / static_cast<float>(view.samples.total);
+  };
+  const auto words = [&](int64_t weight) {
+    return format_cell(view.weights, static_cast<double>(weight), desk.inquiry.gigahertz);
+  };
+  for (const int64_t weight : {values.inclusive, values.self})
+    fill({area.left, area.bottom - look(2), area.left + std::ceil(area.width() * share(weight)), area.bottom},
+         ink(look.theme.danger, 0.55F));
+  draw_text({area.left, area.top, area.left + width_of("100.0 %") + look(3), area.bottom},
+            fmt::format("{:.1f} %", 100 * share(values.inclusive)), look.theme.text, Side::right);
+  draw_text(area, words(values.inclusive), look.theme.warning, Side::right);
+  if (area.contains(ImGui::GetIO().MousePos))
+    tooltip(look, words(values.inclusive) + " with what it calls, " + words(values.self) + " self");
+}
+
+void code_panel(const Desk& desk, const Area& area) {
+  const Look& look = desk.look;
+  const SourceView& view = *desk.inquiry.source;
+  if (!view.code_error.empty()) return show_remark(desk, area, "There is no disassembly: " + view.code_error + ".");
+  Area line = show_weight_heading(look, {area.left, area.top, area.right, area.top + look(26)}, view);
+  line.left += look(10);
+  draw_text(line,
+            one_line(view.code.function.empty() ? view.code.module : view.code.function + " in " + view.code.module),
+            look.theme.muted);
+  const std::optional<size_t> wanted = std::exchange(desk.inquiry.wanted_instruction, std::nullopt);
+  show_listing(look, "code", {area.left, line.bottom, area.right, area.bottom}, view.code.rows.size(), wanted,
+               view.code.hottest,
+               [&](size_t row, float width) { show_instruction(desk, view, view.code.rows[row], width); });
+}
+
+void show_listing(const Look& look, const char* id, const Area& area, size_t rows, std::optional<size_t> wanted,
+                  size_t first, const std::function<void(size_t, float)>& show_row) {
+  ImGui::SetCursorScreenPos(top_left(area));
+  ImGui::BeginChild(id, {area.width(), std::max(area.height(), 1.0F)}, false, ImGuiWindowFlags_HorizontalScrollbar);
+  {
+    const WithFont font(look.fonts.code);
+    if (wanted || ImGui::IsWindowAppearing())
+      ImGui::SetScrollY((static_cast<float>(wanted.value_or(first)) - std::floor(area.height() / look(18) / 3)) *
+                        look(18));
+    ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
+    const float width = ImGui::GetContentRegionAvail().x;
+    ImGuiListClipper clipper;
+    clipper.Begin(static_cast<int>(rows), look(18));
+    while (clipper.Step()) {
+      for (int index = clipper.DisplayStart; index < clipper.DisplayEnd; ++index)
+        show_row(static_cast<size_t>(index), width);
+    }
+    ImGui::PopStyleVar();
+  }
+  ImGui::EndChild();
+}
+
+}  // namespace kymo

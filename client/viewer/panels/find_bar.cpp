@@ -1,0 +1,121 @@
+#include <fmt/core.h>
+
+#include "client/analysis/search/zone_search.hpp"
+#include "client/analysis/units.hpp"
+#include "client/capture/model/text.hpp"
+#include "client/viewer/app/commands.hpp"
+#include "client/viewer/panels/panels.hpp"
+#include "client/viewer/platform/input.hpp"
+#include "client/viewer/widgets/icons.hpp"
+#include "client/viewer/widgets/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+struct Field {
+  const char* hint;
+  const char* meaning;
+  float share = 0;  // of the fields' width
+};
+constexpr Field kFields[] = {{"zone name", "Part of a zone's name", 0.3F},
+                             {"duration", "Such as >2ms, <50us or 1ms..5ms. A time alone is the least", 0.205F},
+                             {"value", "A number that is attached to it: 42, >100 or 1..5", 0.145F},
+                             {"text", "Part of a text that is attached to it", 0.175F},
+                             {"thread", "Part of its thread's name", 0.175F}};
+
+constexpr Field kTimings[] = {{"duration", "The zone's length"},
+                              {"self time", "Its length less its children's"},
+                              {"CPU time", "The time in it in which its thread ran"},
+                              {"period", "The time since the last zone of its name began"}};
+
+/// Goes beside the field for a duration. Returns true when another has been chosen.
+bool timing_menu(const Look& look, Timing& timing, Workspace& workspace, Landmarks& landmarks) {
+  const Area field = last_item();
+  ImGui::SameLine(0, 1);
+  if (ImGui::Button(icon::kExpanded)) ImGui::OpenPopup("timings");
+  landmarks.note("timings");
+  tooltip(look, "Which of a zone's times is meant");
+  if (ImGui::IsPopupOpen("timings")) ImGui::SetNextWindowPos({field.left, field.bottom + look(2)});
+  const Timing before = timing;
+  popup_menu(look, "timings", workspace, [&] {
+    for (size_t place = 0; place < std::size(kTimings); ++place) {
+      if (ImGui::MenuItem(kTimings[place].hint, kTimings[place].meaning, timing == static_cast<Timing>(place)))
+        timing = static_cast<Timing>(place);
+      landmarks.note(std::string("by ") + kTimings[place].hint);
+    }
+  });
+  return timing != before;
+}
+
+/// What is not to be seen in the fields.
+std::string limits_of(const Timeline& timeline) {
+  const Timing timing = timeline.search()->query().timing;
+  const Context& context = timeline.tracks().context;
+  return (timing != Timing::length ? std::string(" by ") + kTimings[static_cast<size_t>(timing)].hint : "") +
+         (context.kind != Context::Kind::all ? " · " + shortened(title_of(context)) : "");
+}
+
+/// And its colour.
+std::pair<std::string, uint32_t> outcome_of(const Look& look, const Document& document) {
+  for (const std::string& error : document.finder.form.errors) {
+    if (!error.empty()) return {printable(error), look.theme.danger};
+  }
+  const Timeline& timeline = document.timeline();
+  const Scene& scene = timeline.scene();
+  if (timeline.search() == nullptr) return {"Type in any of these fields", look.theme.muted};
+  const std::string count = (scene.selected_match != 0 ? format_count(scene.selected_match) + " of " : "") +
+                            format_count(scene.matches) + (scene.matches == 1 ? " match" : " matches") +
+                            limits_of(timeline);
+  if (scene.searched < 1)
+    return {fmt::format("{} so far, {:.0f} %", count, std::floor(100 * scene.searched)), look.theme.muted};
+  if (scene.matches == 0 && timeline.search()->query().needs_schedule())
+    return {count + "; locks, states and spans run on no core", look.theme.warning};
+  const bool is_hidden = scene.selected_match != 0 && timeline.selection() && timeline.selection()->zone &&
+                         !timeline.shows(timeline.selection()->track);
+  return {(is_hidden ? "On a hidden track: " : "") + count,
+          scene.matches != 0 && !is_hidden ? look.theme.text : look.theme.warning};
+}
+
+}  // namespace
+
+void find_bar(const Look& look, const Area& area, Workspace& workspace, Landmarks& landmarks) {
+  Document& document = *workspace.document();
+  Finder& finder = document.finder;
+  ZoneQueryForm& form = finder.form;
+  begin_panel(look, "find", area, {look(10), look(4)},
+              ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
+  const float width = std::clamp((area.width() - look(250)) * 0.6F, look(350), look(720));
+  bool changed = false;
+  finder.has_focus = false;
+  for (size_t field = 0; field < ZoneQueryForm::kFields; ++field) {
+    if (field != 0) ImGui::SameLine(0, look(4));
+    if (field == ZoneQueryForm::kName && finder.wants_focus) focus_next_field();
+    const Field& look_of = kFields[field];
+    const bool is_time = field == ZoneQueryForm::kDuration;
+    changed |= text_field(look, look_of.hint, is_time ? kTimings[static_cast<size_t>(form.timing)].hint : look_of.hint,
+                          form.fields[field], std::floor(width * look_of.share), !form.errors[field].empty());
+    finder.has_focus |= ImGui::IsItemActive();
+    landmarks.note(look_of.hint);
+    tooltip(look, form.errors[field].empty() ? look_of.meaning : printable(form.errors[field]));
+    if (is_time) changed |= timing_menu(look, form.timing, workspace, landmarks);
+  }
+  finder.wants_focus &= !finder.has_focus;
+  changed |= expression_switch(look, form.uses_expressions);
+  landmarks.note("expressions");
+  if (changed) document.apply_find();
+
+  for (const Action& action : actions()) {
+    if (action.place != Action::Place::find_bar) continue;
+    ImGui::SameLine(0, look(2));
+    action_button(look, action, workspace, landmarks);
+  }
+  const auto [outcome, color] = outcome_of(look, document);
+  draw_text({last_item().right + look(12), area.top, area.right - look(42), area.bottom}, outcome, color);
+  ImGui::SameLine(area.width() - look(38));
+  if (flat_button(look, icon::kClose)) document.show_finder(false);
+  tooltip(look, "Stop finding", "Esc");
+  ImGui::EndChild();
+  fill({area.left, area.bottom - 1, area.right, area.bottom}, ink(look.theme.line));
+}
+
+}  // namespace kymo

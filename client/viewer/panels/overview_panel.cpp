@@ -1,0 +1,117 @@
+#include "client/viewer/panels/panels.hpp"
+#include "client/viewer/timeline/navigation.hpp"
+#include "client/viewer/widgets/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+using Grip = TimelinePanel::Grip;
+
+Grip grip_at(const Look& look, const Scene& scene, double x) {
+  // A narrow box is all for moving, and its edges are just outside it.
+  const double reach = look(4);
+  const double inside = scene.view_right - scene.view_left > 4 * reach ? reach : -reach;
+  if (x < scene.view_left + inside - 2 * reach || x > scene.view_right - inside + 2 * reach) return Grip::none;
+  return x < scene.view_left + inside ? Grip::left : x > scene.view_right - inside ? Grip::right : Grip::middle;
+}
+
+void drag(const TimelinePanel& panel, double x, Timeline& timeline) {
+  const Nanos time = timeline.scene().overview.view.time_at(x);
+  const Nanos moved = time - panel.gripped_time;
+  const Range range = panel.gripped_range;
+  if (panel.grip == Grip::left) return timeline.drag_to({std::min(range.from + moved, range.to - 1), range.to});
+  if (panel.grip == Grip::right) return timeline.drag_to({range.from, std::max(range.to + moved, range.from + 1)});
+  timeline.drag_to({range.from + moved, range.to + moved});
+}
+
+void use_overview(const Look& look, const Area& plot, TimelinePanel& panel, Timeline& timeline) {
+  const Scene& scene = timeline.scene();
+  const ImVec2 mouse = ImGui::GetIO().MousePos;
+  const double x = mouse.x - plot.left;
+  const bool released = cover("overview", plot);
+  const Flag* bookmark = flag_near(scene.overview_overlay.bookmarks, x, look(5));
+  const bool is_on_frames = mouse.y >= at(plot.top, scene.overview.frames_top);
+  const Grip grip = grip_at(look, scene, x);
+
+  if (ImGui::IsItemActivated()) {
+    const Range range = timeline.view().range();
+    panel.grip = grip;
+    panel.gripped_range = {range.from, range.to - 1};
+    // Gripped from outside, the box jumps to the pointer.
+    panel.gripped_time = grip == Grip::none ? range.from + (range.to - range.from) / 2 : scene.overview.view.time_at(x);
+  }
+  if (ImGui::IsItemActive() && was_dragged(ImGuiMouseButton_Left) && ImGui::IsMousePosValid()) drag(panel, x, timeline);
+  if (released && !was_dragged(ImGuiMouseButton_Left)) {
+    if (bookmark != nullptr) {
+      go_to_time(timeline, timeline.marks().now().bookmarks[bookmark->place].time);
+    } else if (is_on_frames) {
+      go_to_overview_frame(timeline, x);
+    } else {
+      drag(panel, x, timeline);
+    }
+  }
+  if (!ImGui::IsItemHovered()) return;
+  if (grip == Grip::left || grip == Grip::right) ImGui::SetMouseCursor(ImGuiMouseCursor_ResizeEW);
+  if (bookmark != nullptr) return tooltip(look, bookmark->text, "click to go there");
+  tooltip(look, is_on_frames ? "Click a frame to go there" : "Drag the red box or its edges to move the view");
+}
+
+}  // namespace
+
+void overview_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Timeline& timeline) {
+  if (areas.overview.height() > 0) use_overview(canvas.look(), areas.overview, panel, timeline);
+
+  const Area& bar = areas.time_bar;
+  cover("time bar", bar);
+  if (!ImGui::IsItemActive() || !ImGui::IsMousePosValid()) return;
+  const ImGuiIO& io = ImGui::GetIO();
+  const Area handle = time_handle(timeline.scene(), areas);
+  const bool jumps = ImGui::IsItemActivated() && (io.MousePos.x < handle.left || io.MousePos.x > handle.right);
+  const float moved = jumps ? io.MousePos.x - (handle.left + handle.right) / 2 : io.MouseDelta.x;
+  if (moved != 0) timeline.pan(moved * timeline.scene().overview.view.scale() / timeline.view().scale());
+}
+
+void paint_overview(Canvas& canvas, const Scene& scene, const TimelineAreas& areas) {
+  const Look& look = canvas.look();
+  const Theme& theme = look.theme;
+  const Area& plot = areas.overview;
+  fill(time_handle(scene, areas), ink(theme.muted, 0.5F), look(3));
+  if (plot.height() <= 0) return;
+
+  const WithFont font(look.fonts.small);
+  fill({areas.all.left, plot.top, plot.left, plot.bottom}, ink(theme.panel));
+  fill({plot.left - 1, plot.top, plot.left, plot.bottom}, ink(theme.line));
+  const float split = at(plot.top, scene.overview.frames_top);
+  const Area names{areas.all.left + look(12), plot.top, plot.left - look(10), split};
+  draw_text(names, "Overview", theme.text);
+  draw_text(names, "stack depth", theme.muted, Side::right);
+  const float scale_top = at(plot.top, scene.overview.scale_top);
+  if (scene.overview.frames)
+    draw_text({names.left, split, names.right, scale_top}, "frame times", theme.muted, Side::right);
+
+  canvas.strips(scene.overview.list, plot, std::nullopt);
+  const Surface::Clip clip(canvas, plot);
+  paint_budget_lines(canvas, scene.overview.list, plot);
+  for (const Tick& tick : scene.overview.ticks) {
+    const float x = at(plot.left, tick.x);
+    if (tick.label.empty() || x + look(4) + width_of(tick.label) > plot.right) continue;
+    fill({x, scale_top, x + 1, plot.bottom}, ink(theme.line));
+    draw_text({x + look(4), scale_top, plot.right, plot.bottom}, tick.label, theme.muted);
+  }
+  const Overlay& overlay = scene.overview_overlay;
+  fill({at(plot.left, overlay.range_left), plot.top, at(plot.left, overlay.range_right), plot.bottom},
+       ink(theme.accent, 0.2F));
+  for (const Flag& flag : overlay.bookmarks) {
+    const float x = at(plot.left, flag.x);
+    fill({x, plot.top, x + 1, plot.bottom}, ink(flag.color));
+    ImGui::GetWindowDrawList()->AddTriangleFilled({x - look(5), plot.top}, {x + 1 + look(5), plot.top},
+                                                  {x + 0.5F, plot.top + look(9)}, ink(flag.color));
+  }
+  const float left = std::floor(plot.left + static_cast<float>(scene.view_left));
+  const Area box{left, plot.top + 1,
+                 std::max(std::ceil(plot.left + static_cast<float>(scene.view_right)), left + look(3)),
+                 plot.bottom - 1};
+  ImGui::GetWindowDrawList()->AddRect(top_left(box), bottom_right(box), ink(theme.danger), look(2), 0, look(1.5F));
+}
+
+}  // namespace kymo

@@ -1,0 +1,141 @@
+#include <imgui.h>
+#include <imgui_stdlib.h>
+
+#include "client/analysis/units.hpp"
+#include "client/viewer/app/commands.hpp"
+#include "client/viewer/paint/marks_painter.hpp"
+#include "client/viewer/panels/panels.hpp"
+#include "client/viewer/timeline/navigation.hpp"
+#include "client/viewer/widgets/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+void use_scale_field(const Look& look, const Area& area, TimelinePanel& panel, Timeline& timeline) {
+  const WithFont font(look.fonts.small);
+  const std::optional<Nanos> span = parse_time(panel.scale_text);
+  const bool is_wrong = panel.edits_scale && span.value_or(0) == 0;
+  if (!panel.edits_scale) panel.scale_text = timeline.scene().span_label;
+  ImGui::SetCursorScreenPos(top_left(area));
+  ImGui::SetNextItemWidth(area.width());
+  ImGui::PushStyleColor(ImGuiCol_Text, ink(is_wrong ? look.theme.danger : look.theme.text));
+  const bool entered = ImGui::InputText("##scale", &panel.scale_text,
+                                        ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll);
+  ImGui::PopStyleColor();
+  panel.edits_scale = ImGui::IsItemActive();
+  tooltip(look, "The time in view. Type another, such as 20ms");
+  if (is_wrong)
+    draw_text({area.right + look(28), area.top, area.right + look(110), area.top + look(18)}, "needs a unit",
+              look.theme.danger);
+  if (const Nanos typed = parse_time(panel.scale_text).value_or(0); entered && typed != 0) set_span(timeline, typed);
+}
+
+void show_row_arrows(const Look& look, const TimelineAreas& areas, Workspace& workspace, Landmarks& landmarks) {
+  const WithFont font(look.fonts.small);
+  ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {look(4), 0});
+  float top = areas.scale_field.top - look(2);
+  for (const Action& action : actions()) {
+    if (action.place != Action::Place::ruler) continue;
+    ImGui::SetCursorScreenPos({areas.scale_field.right + look(8), top});
+    action_button(look, action, workspace, landmarks);
+    top = last_item().bottom;
+  }
+  ImGui::PopStyleVar();
+  // Else they seem to step the field. The lower half has the heading of the values.
+  draw_text({last_item().right, areas.scale_field.top - look(2), areas.ruler.left, last_item().top}, "row height",
+            look.theme.muted);
+}
+
+/// Returns true while one is held.
+bool drag_marker(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Timeline& timeline) {
+  const ImVec2 mouse = ImGui::GetIO().MousePos;
+  const double x = mouse.x - areas.ruler.left;
+  if (ImGui::IsItemActivated()) {
+    panel.gripped_marker.reset();
+    panel.range_is_marked = false;
+    for (const Flag& flag : timeline.scene().overlay.markers) {
+      if (!marker_area(canvas, timeline.scene().overlay, flag, areas).contains(mouse)) continue;
+      panel.gripped_marker = flag.place;
+      panel.marker_offset = flag.x - x;
+    }
+  }
+  if (!panel.gripped_marker) return false;
+  if (!was_dragged(ImGuiMouseButton_Left)) return true;
+  auto markers = timeline.marks().now().markers;
+  markers[*panel.gripped_marker] = timeline.snap({x + panel.marker_offset, static_cast<int>(mouse.y - areas.plot.top)});
+  panel.range_is_marked |= timeline.marks().set_markers(markers[0], markers[1], panel.range_is_marked);
+  return true;
+}
+
+/// Stays while the pointer is on it or on its bookmark, so that its buttons can be reached.
+void show_bookmark_card(const Look& look, const Area& tag, size_t place, TimelinePanel& panel, Workspace& workspace,
+                        Landmarks& landmarks) {
+  Timeline& timeline = workspace.document()->timeline();
+  const Bookmark bookmark = timeline.marks().now().bookmarks[place];
+  ImGui::SetNextWindowPos({tag.left, tag.bottom});
+  ImGui::SetNextWindowSize({look(250), 0});
+  ImGui::Begin("bookmark", nullptr, ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove);
+  {
+    const WithFont font(look.fonts.strong);
+    paragraph(one_line(bookmark.title), look.theme.text);
+  }
+  facts(look, {{"Time", format_moment(bookmark.time - timeline.scene().snapshot->begin, 1)}});
+  if (ImGui::Button("Edit…")) workspace.prompt = edit_bookmark_prompt(timeline, place);
+  landmarks.note("edit_button");
+  tooltip(look, "Change its title or colour", "double-click");
+  ImGui::SameLine();
+  const bool deletes = ImGui::Button("Delete");
+  landmarks.note("delete_button");
+  tooltip(look, "Remove it; Ctrl+Z brings it back");
+  if (ImGui::IsWindowHovered(ImGuiHoveredFlags_AllowWhenBlockedByActiveItem) && !deletes) panel.bookmark_card = place;
+  ImGui::End();
+  if (deletes) timeline.marks().remove_bookmark(place);
+}
+
+}  // namespace
+
+void ruler_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
+                 Landmarks& landmarks) {
+  const Look& look = canvas.look();
+  Timeline& timeline = workspace.document()->timeline();
+  use_scale_field(look, areas.scale_field, panel, timeline);
+  show_row_arrows(look, areas, workspace, landmarks);
+
+  const ImVec2 mouse = ImGui::GetIO().MousePos;
+  const double x = mouse.x - areas.ruler.left;
+  cover("ruler", areas.ruler);
+  const bool is_hovered = ImGui::IsItemHovered();
+  const Flag* pointed = nullptr;
+  const Flag* carded = nullptr;
+  for (const Flag& flag : timeline.scene().overlay.bookmarks) {
+    if (is_hovered && bookmark_area(canvas, flag, areas).contains(mouse)) pointed = &flag;
+    if (panel.bookmark_card == flag.place && !is_hovered) carded = &flag;
+  }
+  if (ImGui::IsItemActive() && ImGui::IsMousePosValid() && !drag_marker(canvas, areas, panel, timeline)) {
+    if (pointed != nullptr && !was_dragged(ImGuiMouseButton_Left)) {
+      timeline.set_caret(timeline.marks().now().bookmarks[pointed->place].time);
+    } else {
+      timeline.scrub(x);
+    }
+  }
+  if (is_hovered) {
+    if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) {
+      workspace.prompt = pointed != nullptr ? edit_bookmark_prompt(timeline, pointed->place)
+                                            : new_bookmark_prompt(timeline, timeline.snap({x, -1}));
+    }
+    ImGui::SetMouseCursor(pointed != nullptr ? ImGuiMouseCursor_Hand : ImGuiMouseCursor_ResizeEW);
+    turn_wheel(timeline, x, true);
+    if (!timeline.caret() && pointed == nullptr)
+      tooltip(look, "Drag to move the caret. Double-click to add a bookmark");
+  }
+
+  panel.bookmark_card.reset();
+  if (pointed != nullptr && !ImGui::IsItemActive()) {
+    carded = pointed;
+    panel.bookmark_card = pointed->place;
+  }
+  if (carded != nullptr && !workspace.has_dialog())
+    show_bookmark_card(look, bookmark_area(canvas, *carded, areas), carded->place, panel, workspace, landmarks);
+}
+
+}  // namespace kymo

@@ -1,0 +1,68 @@
+// Tables of statistics that float over the rest, each with a scope of its own.
+#include <fmt/core.h>
+
+#include "client/viewer/widgets/analysis_widgets.hpp"
+#include "client/viewer/widgets/icons.hpp"
+#include "client/viewer/widgets/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+void keep_within(ImVec2 display) {
+  const ImVec2 corner = ImGui::GetWindowPos();
+  const ImVec2 size = ImGui::GetWindowSize();
+  const ImVec2 inside{std::max(std::min(corner.x, display.x - size.x), 0.0F),
+                      std::max(std::min(corner.y, display.y - size.y), 0.0F)};
+  if (inside.x != corner.x || inside.y != corner.y) ImGui::SetWindowPos(inside);
+}
+
+void show_contents(const Desk& desk, StatisticsWindow& window, const std::string& name) {
+  const Look& look = desk.look;
+  const ImVec2 corner = ImGui::GetWindowPos();
+  const ImVec2 size = ImGui::GetWindowSize();
+  const Area all{corner.x + look(4), corner.y + look(4), corner.x + size.x - look(4), corner.y + size.y - look(10)};
+  Area title{all.left + look(8), all.top, all.right - look(36), all.top + ImGui::GetFrameHeight()};
+  fill({all.left, all.top, all.right, title.bottom}, ink(look.theme.raised), look(4));
+  ImGui::SetCursorScreenPos({title.right + look(4), title.top});
+  window.is_closed |= flat_button(look, icon::kClose);
+  desk.landmarks.note("close " + name);
+  tooltip(look, "Close this window");
+  if (const std::optional<double> done = window.answer.progress())
+    title.right -= draw_text(title, fmt::format("{:.0f} %", 100 * *done), look.theme.accent, Side::right) + look(10);
+  {
+    const WithFont font(look.fonts.strong);
+    draw_text(title, window.title, look.theme.text);
+  }
+  const Area rest{all.left, title.bottom + look(2), all.right, all.bottom};
+  if (window.table.table().rows.empty())
+    return show_remark(desk, rest, window.answer.is_settled() ? "There is nothing in this scope." : "Counting…");
+  show_functions(desk, rest, window.table, {.id = name.c_str()});
+}
+
+}  // namespace
+
+void statistics_windows(Canvas& canvas, float right, Workspace& workspace, Landmarks& landmarks) {
+  const Look& look = canvas.look();
+  Document& document = *workspace.document();
+  const ImVec2 display = ImGui::GetIO().DisplaySize;
+  for (StatisticsWindow& window : document.inquiry.windows) {
+    const std::string name = fmt::format("window-{}", window.number);
+    const float step = look(34) * static_cast<float>((window.number - 1) % StatisticsWindow::kMost);
+    const ImVec2 size{std::min(look(660), display.x), std::min(look(250), display.y)};
+    ImGui::SetNextWindowPos(
+        {std::max(right - size.x - look(24) - step, 0.0F), std::min(look(190), display.y - size.y) + step},
+        ImGuiCond_Appearing);
+    ImGui::SetNextWindowSize(size, ImGuiCond_Appearing);
+    ImGui::SetNextWindowSizeConstraints({look(300), look(110)}, display);
+    // The menu or dialog that opened it gives the front back to what had it before, as it closes.
+    if (!ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup) && std::exchange(window.wants_front, false))
+      ImGui::SetNextWindowFocus();
+    ImGui::Begin(name.c_str(), nullptr,
+                 ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
+    keep_within(display);
+    show_contents({canvas, look, workspace, document, document.inquiry, landmarks}, window, name);
+    ImGui::End();
+  }
+}
+
+}  // namespace kymo

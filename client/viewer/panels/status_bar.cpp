@@ -1,0 +1,87 @@
+#include <fmt/core.h>
+
+#include "client/analysis/units.hpp"
+#include "client/viewer/panels/panels.hpp"
+#include "client/viewer/widgets/icons.hpp"
+#include "client/viewer/widgets/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+std::string hint_for(const Document& document) {
+  const Timeline& timeline = document.timeline();
+  if (!document.filter_error.empty()) return "The filter is not a regular expression: " + document.filter_error;
+  if (const std::optional<double> done = document.inspecting.progress())
+    return fmt::format("Running the inspectors… {:.0f} % · Ctrl+Z takes them back", 100 * *done);
+  if (const std::optional<Focus>& hovered = timeline.scene().hovered) {
+    return hovered->description.title + " · " + hovered->description.facts[0].value;
+  }
+  if (timeline.is_paused()) return "The view is paused, and the recording goes on. Space resumes.";
+  if (document.is_recording() && !timeline.is_following()) return "Press End to follow the newest data again.";
+  return "Wheel zooms · drag pans · drag the ruler to scrub · F1 lists the keys";
+}
+
+std::string totals_of(const Document& document) {
+  const Summary& summary = document.summary();
+  std::string text = fmt::format("{} · {}", contents_of(summary), format_time(summary.duration));
+  if (const size_t count = document.timeline().scene().left_out) text = count_of(count, "track") + " hidden · " + text;
+  if (document.phase() == Document::Phase::live && !document.is_silent() && document.events_per_second() > 0) {
+    text += fmt::format(" · {} events/s", format_compact(document.events_per_second()));
+  }
+  return text + fmt::format(" · {} lost", format_count(summary.lost_events + summary.lost_records));
+}
+
+/// Returns the width that it took, at the right of the line.
+float draw_frame_times(const Look& look, const Area& line, const FrameTimes& frames) {
+  constexpr Nanos kSlow = kSecond / 60;
+  constexpr Nanos kFullHeight = 3 * kSlow;
+  const float step = std::max(std::floor(look(1)), 1.0F);
+  const Area chart{line.right - step * FrameTimes::kKept, line.top + look(5), line.right, line.bottom - look(4)};
+  fill(chart, ink(look.theme.hover));
+  float left = chart.right - step * static_cast<float>(frames.times().size());
+  for (const Nanos time : frames.times()) {
+    const float height =
+        std::clamp(chart.height() * static_cast<float>(time) / static_cast<float>(kFullHeight), 1.0F, chart.height());
+    fill({left, chart.bottom - height, left + step, chart.bottom},
+         ink(time > kSlow ? look.theme.warning : look.theme.accent));
+    left += step;
+  }
+  ImGui::SetCursorScreenPos(top_left(chart));
+  ImGui::InvisibleButton("frame times", size_of(chart));
+  tooltip(look, "The viewer's own last frames, up to 50 ms; amber above 16.7 ms", "Ctrl+5");
+  const Area words{line.left, line.top, chart.left - look(8), line.bottom};
+  return line.right - words.right + draw_text(words, frames.text(), look.theme.text, Side::right);
+}
+
+}  // namespace
+
+void status_bar(const Look& look, const Area& area, Workspace& workspace) {
+  const Document& document = *workspace.document();
+  const WithFont font(look.fonts.small);
+  fill(area, ink(look.theme.panel));
+  fill({area.left, area.top, area.right, area.top + 1}, ink(look.theme.line));
+  Area line{area.left + look(12), area.top, area.right - look(12), area.bottom};
+
+  if (const size_t count = document.summary().warnings.size(); count != 0) {
+    const std::string text = fmt::format("{}  {}", icon::kWarning, count_of(count, "warning"));
+    line.right -= draw_text(line, text, look.theme.warning, Side::right) + look(14);
+    ImGui::SetCursorScreenPos({line.right, area.top});
+    if (ImGui::InvisibleButton("warnings", {area.right - line.right, area.height()})) {
+      workspace.preferences.show(Preferences::Tab::capture);
+    }
+    tooltip(look, document.summary().warnings[0], "click to see all");
+  }
+  if (workspace.frame_times) line.right -= draw_frame_times(look, line, *workspace.frame_times) + look(20);
+  line.right -= draw_text(line, totals_of(document), look.theme.muted, Side::right) + look(20);
+  const bool is_wrong = !document.filter_error.empty();
+  const bool has_notice = !workspace.notice().empty() && !is_wrong;
+  draw_text(line,
+            has_notice             ? workspace.notice()
+            : workspace.is_pinning ? "Click a chart to pin its value there, and a pin to remove it. P or Esc ends this."
+                                   : hint_for(document),
+            is_wrong     ? look.theme.danger
+            : has_notice ? look.theme.good
+                         : look.theme.muted);
+}
+
+}  // namespace kymo

@@ -1,0 +1,161 @@
+#include "client/viewer/paint/marks_painter.hpp"
+#include "client/viewer/panels/panels.hpp"
+#include "client/viewer/widgets/icons.hpp"
+#include "client/viewer/widgets/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr float kRowsPerNotch = 3;
+
+void scroll_by(Timeline& timeline, float pixels) {
+  timeline.scroll_to(timeline.scene().scroll + static_cast<int>(std::lround(pixels)));
+}
+
+void mark_range(Timeline::Pointer pointer, TimelinePanel& panel, Timeline& timeline) {
+  const Nanos end = timeline.snap(pointer);
+  panel.range_is_marked |= timeline.marks().set_markers(std::min(*panel.range_start, end),
+                                                        std::max(*panel.range_start, end), panel.range_is_marked);
+}
+
+void click(Canvas& canvas, const TimelineAreas& areas, Timeline::Pointer pointer, Workspace& workspace) {
+  Timeline& timeline = workspace.document()->timeline();
+  for (const Flag& flag : timeline.scene().overlay.pins) {
+    if (pin_area(canvas, flag, areas).contains(ImGui::GetIO().MousePos)) return timeline.marks().remove_pin(flag.place);
+  }
+  if (workspace.is_pinning) return timeline.add_pin(pointer);
+  timeline.select_at(pointer);
+}
+
+/// Returns true while it is open.
+bool context_menu(const Look& look, const TimelinePanel& panel, Workspace& workspace, Landmarks& landmarks) {
+  return popup_menu(look, "context", workspace, [&] {
+    context_items(workspace);
+    ImGui::Separator();
+    if (panel.gripped_track) {
+      track_items(look, *panel.gripped_track, workspace, landmarks);
+      ImGui::Separator();
+    }
+    for (const char* menu : {"File", "View", "Go", "Mark", "Find", "Tracks", "Analyze"}) submenu(look, menu, workspace);
+  });
+}
+
+/// Returns true when the pointer is resting on the plot.
+bool use_plot(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
+              Landmarks& landmarks) {
+  Timeline& timeline = workspace.document()->timeline();
+  const Area& plot = areas.plot;
+  const ImGuiIO& io = ImGui::GetIO();
+  const Timeline::Pointer pointer{io.MousePos.x - plot.left,
+                                  static_cast<int>(std::max(io.MousePos.y - plot.top, 0.0F))};
+  const bool released = cover("plot", plot);
+  if (ImGui::IsItemActivated()) {
+    panel.range_start = io.KeyShift ? std::optional(timeline.snap(pointer)) : std::nullopt;
+    panel.range_is_marked = workspace.tree_has_focus = false;
+  }
+  bool is_dragging = false;
+  for (int button = 0; button < 3; ++button)
+    is_dragging |= ImGui::IsItemActive() && io.MouseDown[button] && was_dragged(button);
+  if (is_dragging && panel.range_start && ImGui::IsMousePosValid()) {
+    mark_range(pointer, panel, timeline);
+  } else if (is_dragging) {
+    if (io.MouseDelta.x != 0) timeline.pan(-io.MouseDelta.x);
+    scroll_by(timeline, -io.MouseDelta.y);
+  }
+  const auto was_clicked = [&](ImGuiMouseButton button) {
+    return released && ImGui::IsMouseReleased(button) && !was_dragged(button);
+  };
+  if (was_clicked(ImGuiMouseButton_Left)) click(canvas, areas, pointer, workspace);
+  if (was_clicked(ImGuiMouseButton_Right)) {
+    timeline.select_at(pointer);
+    const TrackHeader* header = timeline.scene().header_at(pointer.y);
+    panel.gripped_track = header != nullptr ? std::optional(*header) : std::nullopt;
+    ImGui::OpenPopup("context");
+  }
+  const bool is_pointing = ImGui::IsItemHovered() && !is_dragging;
+  // The menu's commands act where it was opened.
+  if (context_menu(canvas.look(), panel, workspace, landmarks)) return false;
+  timeline.point_at(is_pointing ? std::optional(pointer) : std::nullopt);
+  if (!is_pointing) return false;
+  if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left) && !workspace.is_pinning) timeline.zoom_to_selection();
+  turn_wheel(timeline, pointer.x, true);
+  return true;
+}
+
+void use_scroll_bar(const TimelineAreas& areas, Timeline& timeline) {
+  const Area& bar = areas.scroll_bar;
+  const Area handle = scroll_handle(timeline.scene(), areas);
+  cover("scroll bar", bar);
+  if (!ImGui::IsItemActive() || handle.height() == 0 || !ImGui::IsMousePosValid()) return;
+  const ImGuiIO& io = ImGui::GetIO();
+  const bool jumps = ImGui::IsItemActivated() && (io.MousePos.y < handle.top || io.MousePos.y > handle.bottom);
+  const float moved = jumps ? io.MousePos.y - (handle.top + handle.bottom) / 2 : io.MouseDelta.y;
+  scroll_by(timeline, moved * (static_cast<float>(timeline.scene().content_height) - bar.height()) /
+                          (bar.height() - handle.height()));
+}
+
+void show_tooltip(const Look& look, const Description& description) {
+  ImGui::SetNextWindowSize({std::clamp(width_of(description.title) + look(60), look(250), look(560)), 0});
+  ImGui::BeginTooltip();
+  {
+    const WithFont font(look.fonts.strong);
+    const Area line = next_line();
+    draw_text(description.color != 0 ? draw_swatch(look, line, description.color) : line, description.title,
+              look.theme.text);
+  }
+  facts(look, description.facts);
+  for (const std::string& note : description.notes) paragraph(note, look.theme.text);
+  if (!description.location.empty()) {
+    const WithFont font(look.fonts.small);
+    draw_text(next_line(), description.location.substr(description.location.rfind('/') + 1), look.theme.muted);
+  }
+  ImGui::EndTooltip();
+}
+
+}  // namespace
+
+void turn_wheel(Timeline& timeline, double x, bool can_zoom) {
+  const ImGuiIO& io = ImGui::GetIO();
+  const float notch = kRowsPerNotch * static_cast<float>(timeline.scene().metrics.line);
+  if (io.MouseWheelH != 0) timeline.pan(std::round(-io.MouseWheelH * notch));
+  if (io.MouseWheel == 0) return;
+  if (can_zoom && !io.KeyShift) return timeline.zoom(x, std::pow(kZoomPerNotch, io.MouseWheel));
+  scroll_by(timeline, -io.MouseWheel * notch);
+}
+
+void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
+                    Landmarks& landmarks) {
+  const Look& look = canvas.look();
+  Timeline& timeline = workspace.document()->timeline();
+  const Scene& scene = timeline.scene();
+  fit(timeline, areas, look);
+  // Keys may have changed the marks since the last frame, and flags refer to them by place.
+  timeline.update();
+  fill({areas.all.left, areas.all.top, areas.all.right, areas.plot.top}, ink(look.theme.panel));
+  overview_panel(canvas, areas, panel, timeline);
+  const bool is_pointing = use_plot(canvas, areas, panel, workspace, landmarks);
+  names_panel(look, areas, panel, workspace, landmarks);
+  use_scroll_bar(areas, timeline);
+  timeline.update();
+  ruler_panel(canvas, areas, panel, workspace, landmarks);
+  timeline.update();
+
+  paint_overview(canvas, scene, areas);
+  paint_timeline(canvas, scene, areas);
+  if (panel.drop_line) {
+    const float y = at(areas.plot.top, *panel.drop_line);
+    fill({areas.all.left, y - look(1), areas.plot.right, y + look(1)}, ink(look.theme.accent));
+  }
+  if (panel.enlarger) {
+    fill(*panel.enlarger, ink(look.theme.hover), look(4));
+    draw_text(*panel.enlarger, panel.is_enlarged ? icon::kMinimize : icon::kMaximize, look.theme.text, Side::middle);
+  }
+  if (is_pointing && workspace.is_pinning) {
+    const float x = ImGui::GetIO().MousePos.x;
+    fill({x, areas.plot.top, x + 1, areas.plot.bottom}, ink(look.theme.muted));
+  }
+  if (workspace.document()->inquiry.shows_hud) hud_panel(look, areas.plot, workspace, landmarks);
+  if (is_pointing && scene.hovered) show_tooltip(look, scene.hovered->description);
+}
+
+}  // namespace kymo

@@ -1,0 +1,26 @@
+// Asks the XDG desktop portal, which shows the desktop's own dialogs.
+#pragma once
+
+#include <gio/gio.h>
+
+#include <string>
+
+#include "client/capture/storage/open.hpp"
+
+namespace kymo {
+
+/// The address of the user's session bus. Empty where there is no desktop to ask.
+std::string desktop_bus();
+
+struct PortalCall {
+  const char* interface;
+  const char* method;
+  GVariant* parameters;  // a floating one, which is used up
+  int descriptor = -1;   // that the parameters' handle 0 stands for
+};
+
+/// Waits for the user, and returns the `Response`, which the caller must unreference. Null if nobody answered, or
+/// `goes_on` said no, which also closes the dialog. Any thread may call it.
+GVariant* ask_portal(const std::string& bus, const PortalCall& call, const OnProgress& goes_on);
+
+}  // namespace kymo

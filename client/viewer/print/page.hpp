@@ -1,0 +1,50 @@
+// The files that a timeline is printed to.
+#pragma once
+
+#include <functional>
+
+#include "client/viewer/paint/surface.hpp"
+#include "client/viewer/paint/typesetter.hpp"
+#include "client/viewer/print/patches.hpp"
+
+namespace kymo {
+
+/// What the surfaces of all formats share.
+class Page : public Surface {
+ public:
+  Page(const Style& style, int width, int height, bool is_raster)
+      : width_(width), height_(height), typesetter_(style.scale, is_raster), style_(style) {}
+
+  /// Adds a page. `paint` may be called several times, for a part each.
+  using Paint = std::function<void()>;
+  virtual void add(const Paint& paint) = 0;
+  /// The file's bytes. Of PNG and SVG, a file has one page, and the next page starts another.
+  virtual Result<std::string> finish() = 0;
+
+  [[nodiscard]] const Style& style() const final { return style_; }
+  float width_of(std::string_view text, Font font) final;
+  using Surface::text;
+  float text(const Area& area, std::string_view text, uint32_t color, Font font, Side side) final;
+  void strips(const DisplayList& list, const Area& plot, std::optional<NameId> highlight) final;
+
+ protected:
+  /// Painting outside these rows is of no use.
+  [[nodiscard]] virtual bool shows(float /*top*/, float /*bottom*/) const { return true; }
+  /// `start` is the left end of the baseline.
+  virtual void write(std::string_view text, PixelPoint start, uint32_t color, Font font) = 0;
+  /// All are of one colour.
+  virtual void patches(std::span<const Patch> all, PixelPoint origin) = 0;
+
+  int width_;
+  int height_;
+  Typesetter typesetter_;
+
+ private:
+  Style style_;
+};
+
+std::unique_ptr<Page> make_png_page(const Style& style, int width, int height);
+std::unique_ptr<Page> make_pdf_page(const Style& style, int width, int height);
+std::unique_ptr<Page> make_svg_page(const Style& style, int width, int height);
+
+}  // namespace kymo

@@ -1,0 +1,25 @@
+// The viewer's settings, templates and views as JSON. A missing key keeps its default, and an unknown one is ignored,
+// so files pass between versions. A known key with a wrong value is an error.
+#pragma once
+
+#include "client/viewer/settings/preferences.hpp"
+#include "client/viewer/timeline/timeline.hpp"
+
+namespace kymo {
+
+Result<Preferences> read_preferences(std::string_view contents);
+/// Applies to a file's `contents` only what differs between the two, so that another window's changes stay.
+std::string change_preferences(std::string_view contents, const Preferences& before, const Preferences& after);
+
+Result<TrackChoices> read_template(std::string_view contents);
+std::string template_text(const TrackChoices& tracks);
+
+struct SavedViews {
+  std::vector<ViewState> views;
+  size_t current = 0;
+};
+/// It has at least one view.
+Result<SavedViews> read_views(std::string_view contents);
+std::string views_text(const SavedViews& saved);
+
+}  // namespace kymo

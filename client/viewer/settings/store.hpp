@@ -1,0 +1,21 @@
+// The user's settings and templates, in $XDG_CONFIG_HOME/kymo. A file there that is damaged is renamed, so that it is
+// neither read again nor lost, and the error says so.
+#pragma once
+
+#include "client/viewer/settings/preferences.hpp"
+
+namespace kymo {
+
+/// The defaults, if there is no file.
+Result<Preferences> load_preferences();
+/// Writes what differs between the two, and leaves the file's other values.
+Status save_preferences(const Preferences& before, const Preferences& after);
+
+std::vector<std::string> template_names();
+Result<TrackChoices> load_template(const std::string& name);
+/// One from anywhere else, which is never renamed.
+Result<TrackChoices> load_template_file(const std::string& path);
+Status save_template(const std::string& name, const TrackChoices& tracks);
+Status remove_template(const std::string& name);
+
+}  // namespace kymo

@@ -1,0 +1,217 @@
+#include "client/viewer/timeline/description.hpp"
+
+#include <fmt/core.h>
+
+#include "client/analysis/units.hpp"
+#include "client/analysis/zones/point_lookup.hpp"
+#include "client/capture/model/text.hpp"
+#include "client/capture/model/totals.hpp"
+#include "client/symbols/native/module.hpp"
+#include "client/viewer/timeline/display/arrows.hpp"
+#include "client/viewer/timeline/display/palette.hpp"
+#include "client/viewer/timeline/packet_text.hpp"
+#include "client/viewer/timeline/schedule_description.hpp"
+
+namespace kymo {
+namespace {
+
+std::string moment(const Snapshot& snapshot, Nanos time) {
+  return format_moment(time - snapshot.begin, 1);
+}
+
+std::string thread_title(const Snapshot& snapshot, uint32_t place) {
+  return place < snapshot.threads.size() ? one_line(name_of(*snapshot.threads[place])) : "unknown";
+}
+
+/// What the track is, to one of its zones.
+const char* owner_word(Role role) {
+  switch (role) {
+    case Role::task: return "Task";
+    case Role::state:
+    case Role::state_value: return "Variable";
+    case Role::lock: return "Lock";
+    case Role::spans: return nullptr;
+    default: return "Thread";
+  }
+}
+
+void add_attachments(const ZoneFacts& facts, bool has_id, Detail detail, Description& result) {
+  constexpr size_t kBriefCount = 4;
+  constexpr size_t kShortText = 20;
+  const size_t count = std::min(facts.details.size(), detail == Detail::brief ? kBriefCount : SIZE_MAX);
+  for (const ZoneDetail& each : std::span(facts.details).first(count)) {
+    if (!each.is_text) {
+      result.facts.push_back({has_id && &each == facts.details.data() ? "Id" : "Number", std::to_string(each.number)});
+    } else if (each.text.size() <= kShortText) {
+      result.facts.push_back({"Text", printable(each.text)});
+    } else {
+      result.notes.push_back(detail == Detail::full ? printable(each.text) : one_line(each.text));
+    }
+  }
+  if (facts.has_more_details || count != facts.details.size()) result.notes.emplace_back("…");
+}
+
+std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapshot, const Item& item, Detail detail) {
+  const uint32_t place = item.track.place;
+  const Thread& thread = *snapshot.threads[place];
+  const std::optional<ZoneFacts> facts = zone_facts(reader, thread, *item.zone);
+  if (!facts) return std::nullopt;
+  const FoundZone& zone = facts->zone;
+  const Dictionary& dictionary = reader.dictionary();
+  const Label& label = dictionary.label(zone.label);
+  const Site& site = dictionary.site(label.site);
+
+  Description result{
+      one_line(dictionary.text(label.name)), color_of(dictionary, zone.label), {zone.begin, zone.end}, label.name};
+  const bool is_open = snapshot.streams[thread.stream].ending == Ending::none && zone.end >= thread.time;
+  const bool is_value = thread.role == Role::state || thread.role == Role::state_value;
+  const char* state = !zone.unfinished ? "" : is_open ? " so far" : is_value ? ", to the end" : ", unfinished";
+  const bool is_sampled = thread.role == Role::samples;
+  if (!has_own_zones(thread.role)) result.name.reset();
+  result.facts.push_back(
+      {is_sampled ? "On the sampled stack" : "Duration", format_time(zone.end - zone.begin) + state});
+  if (detail == Detail::full) {
+    // A recursive call's may take more leaves than the cache holds.
+    const bool nests = is_sampled || has_own_zones(thread.role);
+    if (const NameRow row = nests ? statistics_of(reader, thread, label.name, result.span) : NameRow();
+        row.count() == 1)
+      result.facts.push_back({"Self time", format_time(row.self)});
+    result.function = one_line(dictionary.text(site.function));
+    add_scheduling(reader, snapshot, place, result.span, result);
+  } else if (thread.schedule != kNowhere && item.time != 0) {
+    const Nanos time = std::clamp(item.time, zone.begin, std::max(zone.end - 1, zone.begin));
+    if (const std::optional<StateAt> here = state_at(reader, *snapshot.threads[thread.schedule], time, item.blur))
+      result.facts.push_back({"Here", here->words});
+  }
+  if (site.module != 0) result.facts.push_back({"Module", one_line(name_of_module(dictionary.text(site.module)))});
+  result.facts.push_back({"Start", moment(snapshot, zone.begin)});
+  if (const char* word = owner_word(thread.role))
+    result.facts.push_back({word, thread_title(snapshot, thread.role == Role::state_value ? thread.parent : place)});
+  if (thread.role == Role::lock_user) result.facts.back().value += fmt::format(" (tid {})", thread.system_id);
+  if (detail == Detail::full || thread.role == Role::lock_user) add_leads(reader, snapshot, {place, zone}, result);
+  if (const Stream& stream = snapshot.streams[thread.stream];
+      zone.unfinished && !is_sampled && stream.ending >= Ending::dropped && zone.end >= stream.end)
+    result.notes.push_back("It was open when the program " + describe(stream.ending, stream.end_code) + ".");
+  if (site.line != 0) result.location = fmt::format("{}:{}", one_line(dictionary.text(site.file)), site.line);
+
+  add_attachments(*facts, thread.role == Role::spans || (thread.role == Role::task && zone.depth == 0), detail, result);
+  return result;
+}
+
+Description describe_bin(Reader& reader, const Snapshot& snapshot, uint32_t place, Range bin) {
+  const bool has_zones = snapshot.threads[place]->role != Role::schedule;
+  const std::vector<NameRow> rows = has_zones ? statistics(reader, snapshot, {bin, {place}}) : std::vector<NameRow>();
+  Nanos busy = 0;
+  for (const NameRow& row : rows) add_to(busy, row.self);
+  const double share = 100 * static_cast<double>(busy) / static_cast<double>(bin.to - bin.from);
+  Description result{thread_title(snapshot, place), 0, bin};
+  add_scheduling(reader, snapshot, place, bin, result);
+  if (snapshot.threads[place]->role == Role::zones)
+    result.facts.push_back({"In zones", fmt::format("{:.1f} %", share)});
+  result.facts.insert(result.facts.end(),
+                      {{"Bin", format_time(bin.to - bin.from)}, {"Start", moment(snapshot, bin.from)}});
+  const auto most = std::max_element(rows.begin(), rows.end(),
+                                     [](const NameRow& left, const NameRow& right) { return left.self < right.self; });
+  if (most != rows.end()) result.facts.push_back({"Mostly", one_line(reader.dictionary().text(most->name))});
+  return result;
+}
+
+std::optional<Description> describe_frame(Reader& reader, const Snapshot& snapshot, const Series& series, Nanos time) {
+  const std::optional<Frame> frame = frame_at(reader, series, time);
+  if (!frame) return std::nullopt;
+  const Nanos end = frame->end.value_or(snapshot.streams[series.stream].end);
+  Description result{
+      fmt::format("{} #{}", one_line(reader.dictionary().text(series.name)), format_count(frame->number)),
+      0,
+      {frame->begin, end}};
+  result.facts.push_back({"Duration", frame->is_interrupted
+                                          ? "unknown"
+                                          : format_time(end - frame->begin) + (frame->end ? "" : ", unfinished")});
+  if (frame->is_interrupted) {
+    result.notes.emplace_back("Events were lost here, or recording was paused, so this may be many frames.");
+  } else if (frame->end) {
+    result.facts.push_back({"Rate", format_value(kSecond / static_cast<double>(end - frame->begin), "frames/s")});
+  }
+  result.facts.push_back({"Start", moment(snapshot, frame->begin)});
+  return result;
+}
+
+std::optional<Description> describe_messages(Reader& reader, const Snapshot& snapshot, const Item& item,
+                                             Detail detail) {
+  const Series& series = *snapshot.series[item.series];
+  const Range range{item.time - item.blur, item.time + item.blur + 1};
+  const std::vector<Point> points = points_in(reader, series, range, detail == Detail::brief ? 8 : 200);
+  if (points.empty()) return std::nullopt;
+  const uint64_t count = count_points(reader, series, range);
+  const Point& first = points[0];
+  const bool has_packets = series.signal == Signal::packets;
+  Description result{count != 1    ? count_of(count, has_packets ? "packet" : "message")
+                     : has_packets ? one_line(reader.dictionary().text(series.name))
+                                   : "Message",
+                     count == 1 ? static_cast<uint32_t>(first.number) & 0xffffffU : 0,
+                     {first.time, points.back().time}};
+  result.facts.push_back({"Time", moment(snapshot, first.time)});
+  if (count == 1) result.facts.push_back({"Thread", thread_title(snapshot, first.thread)});
+  if (count == 1 && has_packets) result.facts.push_back({"Size", count_of(first.text.size(), "byte")});
+  const auto words_of = has_packets ? (detail == Detail::full && count == 1 ? whole_packet : brief_packet)
+                                    : (detail == Detail::full ? printable : one_line);
+  for (const Point& point : points) result.notes.push_back(words_of(point.text));
+  if (count > points.size()) result.notes.emplace_back("… zoom in for the rest");
+  return result;
+}
+
+std::optional<Description> describe_point(Reader& reader, const Snapshot& snapshot, const Series& series, Nanos time) {
+  const std::optional<Point> point = point_at(reader, series, time);
+  if (!point) return std::nullopt;
+  const Dictionary& dictionary = reader.dictionary();
+  Description result{{}, 0, {point->time, point->time}};
+  const bool holds = !belongs_to_thread(series.kind);
+  if (holds) {
+    result.title = one_line(dictionary.text(series.name));
+    result.color = color_of(dictionary, series);
+    result.facts.push_back({"Value", format_value(*point, dictionary.text(series.unit))});
+    const std::optional<Point> next = point_after(reader, series, time);
+    result.span.to = next ? next->time : snapshot.streams[series.stream].end;
+  } else if (series.kind == SeriesKind::migrations) {
+    result = {
+        "Migration", kMigrationColor, result.span, std::nullopt, {{"From", fmt::format("core {}", point->number)}}};
+    if (const std::optional<StateAt> after = state_at(reader, *snapshot.threads[series.thread], point->time, 0))
+      result.facts.push_back({"To", after->words});
+  } else if (series.kind == SeriesKind::interrupts) {
+    result = {"Interrupt, " + one_line(point->text),
+              kInterruptColor,
+              {point->time, point->time + point->number},
+              std::nullopt,
+              {{"Duration", format_time(point->number)}}};
+  } else if (series.kind == SeriesKind::problems) {
+    result.title = static_cast<Problem>(point->number) == Problem::resumed ? "Recording resumed" : "Problem";
+    result.notes.emplace_back(describe(static_cast<Problem>(point->number)));
+  } else {
+    const bool is_gap = series.kind == SeriesKind::gaps;
+    result.title = is_gap ? "Lost events" : "Profiler overhead";
+    result.span.to += std::clamp<Nanos>(point->number, 0, kEndOfTime - std::max<Nanos>(point->time, 0));
+    result.facts.push_back({"Duration", format_time(point->number)});
+    result.notes.emplace_back(is_gap ? "The client fell behind. With --lossless the program waits instead."
+                                     : "The thread recorded faster than Kymo could send, and helped or waited.");
+  }
+  result.facts.push_back({holds ? "Since" : "Time", moment(snapshot, point->time)});
+  if (series.kind != SeriesKind::chart && series.signal != Signal::memory)
+    result.facts.push_back({series.process != kNowhere ? "Thread" : "On", thread_title(snapshot, point->thread)});
+  return result;
+}
+
+}  // namespace
+
+std::optional<Description> describe(Reader& reader, const Snapshot& snapshot, const Item& item, Detail detail) {
+  if (item.zone) return describe_zone(reader, snapshot, item, detail);
+  if (item.stretch) return describe_stretch(reader, snapshot, item);
+  if (item.track.kind == TrackKind::legend) return describe_legend(snapshot, item.series);
+  if (is_header(item.track.kind)) return describe_load(reader, snapshot, item);
+  if (item.bin) return describe_bin(reader, snapshot, item.track.place, *item.bin);
+  const Series& series = *snapshot.series[item.series];
+  if (series.kind == SeriesKind::messages) return describe_messages(reader, snapshot, item, detail);
+  return series.kind == SeriesKind::frames ? describe_frame(reader, snapshot, series, item.time)
+                                           : describe_point(reader, snapshot, series, item.time);
+}
+
+}  // namespace kymo

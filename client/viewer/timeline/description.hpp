@@ -1,0 +1,34 @@
+#pragma once
+
+#include "client/analysis/reports/summary.hpp"
+#include "client/viewer/timeline/picking.hpp"
+
+namespace kymo {
+
+/// An arrow of a zone's, and the zone at its other end.
+struct Lead {
+  std::string text;
+  std::string delay;
+  bool arrives = false;
+  Nanos time = 0;  // at the other end
+  std::optional<Item> item;
+};
+
+/// An item in words, all safe to print, for a tooltip or a panel.
+struct Description {
+  std::string title;
+  uint32_t color = 0;  // 0 for none
+  Range span;
+  std::optional<NameId> name;  // of a zone
+  std::vector<Fact> facts;
+  std::string function;
+  std::string location;
+  std::vector<std::string> notes;  // longer texts
+  std::vector<Lead> leads;
+};
+
+enum class Detail { brief, full };
+
+std::optional<Description> describe(Reader& reader, const Snapshot& snapshot, const Item& item, Detail detail);
+
+}  // namespace kymo

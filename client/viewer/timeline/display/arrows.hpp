@@ -1,0 +1,35 @@
+// Flows, releases and wake-ups in the plot, and a zone's critical path.
+#pragma once
+
+#include "client/analysis/waits/links.hpp"
+#include "client/viewer/timeline/description.hpp"
+
+namespace kymo {
+
+/// Clipped to a little beyond the plot's sides.
+struct Arrow {
+  float from_x = 0;
+  float from_y = 0;
+  float to_x = 0;
+  float to_y = 0;
+  Link::Kind kind = Link::Kind::flow;
+  bool is_strong = false;  // of the selection or the path
+};
+
+struct Arrows {
+  /// Where more of one kind are in view, they would hide the zones, and only the strong ones are drawn.
+  static constexpr size_t kMostOfAKind = 80;
+
+  std::vector<Arrow> all;
+  std::vector<Box> path;
+};
+
+Arrows make_arrows(const Vantage& vantage, const std::optional<Item>& selection, std::span<const PathStep> path);
+
+/// The zone at that end of it, as something to select.
+std::optional<Item> item_at(Reader& reader, const Snapshot& snapshot, const Link& link, LinkEnd end);
+
+/// The first few that arrive in the zone, and that leave it.
+void add_leads(Reader& reader, const Snapshot& snapshot, const Call& call, Description& result);
+
+}  // namespace kymo

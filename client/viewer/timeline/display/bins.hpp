@@ -1,0 +1,38 @@
+// Averages over bins of time, which count from the capture's start. They come from the drawing summaries, so they feed
+// pictures and never a number.
+#pragma once
+
+#include "client/viewer/timeline/display/columns.hpp"
+
+namespace kymo {
+
+/// A bin is never narrower than a pixel: this is `wanted` times 1, 2, 5, 10 and so on. It is 0 for 0.
+Nanos bin_for(Nanos wanted, const TimeView& view);
+
+/// What a thread's heat strip is made from: its schedule if that knows when it ran, and otherwise itself.
+const Thread& measure_of(const Snapshot& snapshot, const Thread& thread);
+
+/// The whole bins that a view touches.
+class Bins {
+ public:
+  Bins(const TimeView& view, Nanos zero, Nanos length);
+
+  [[nodiscard]] Range range_at(Nanos time) const;
+
+  /// For each, the counter's mean over the time up to `end` in which it has a value. NaN where there is none.
+  [[nodiscard]] std::vector<double> means(Reader& reader, const Series& series, Nanos end) const;
+  /// For each, the share of its time that is in any zone of that depth. Negative where it has none.
+  [[nodiscard]] std::vector<float> busy_shares(Reader& reader, const Thread& thread, uint32_t depth = 0) const;
+
+  [[nodiscard]] size_t index_of(Nanos time) const;
+  [[nodiscard]] Nanos start_of(size_t index) const { return first_ + static_cast<Nanos>(index) * length_; }
+
+ private:
+  Nanos length_;
+  Nanos first_;
+  size_t count_;
+  size_t columns_a_bin_;
+  TimeView columns_;
+};
+
+}  // namespace kymo

@@ -1,0 +1,69 @@
+// What the profiler has to say of a thread: its gaps, overhead, migrations and mistakes.
+#include <cmath>
+
+#include "client/analysis/zones/point_lookup.hpp"
+#include "client/viewer/timeline/display/palette.hpp"
+#include "client/viewer/timeline/display/strips.hpp"
+
+namespace kymo {
+namespace {
+
+/// Marks the columns that a series of notes touches. `covered` stays empty if there are none.
+void cover_columns(const Vantage& vantage, const Series& series, std::vector<bool>& covered) {
+  const TimeView& view = vantage.view;
+  const auto last_column = [&](Nanos start, double length) {
+    return std::floor(view.x_of(start) + (series.kind < SeriesKind::problems ? length / view.scale() : 0));
+  };
+  const std::vector<PointBucket> cells = point_columns(vantage.reader, series, view);
+  const std::optional<Point> before = point_at(vantage.reader, series, view.time_before());
+  double reach = before ? last_column(before->time, before->value()) : -1;
+  for (int column = 0; column < view.width(); ++column) {
+    if (cells[column].count != 0) reach = std::max(reach, last_column(cells[column].last_time, cells[column].last));
+    if (column > reach) continue;
+    covered.resize(cells.size());
+    covered[column] = true;
+  }
+}
+
+/// Each is a line with a flag at its top.
+void shape_flags(std::span<Texel> texels, int height, int flag) {
+  const auto width = static_cast<int>(texels.size());
+  for (int column = 0; column < width; ++column) {
+    if (texels[column].second == 0) continue;
+    for (int near = std::max(column - flag + 1, 0); near < std::min(column + flag, width); ++near) {
+      const int reach = near == column ? height : flag - std::abs(near - column);
+      texels[near].first = std::max(texels[near].first, static_cast<uint32_t>(reach));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<bool> note_columns(const Vantage& vantage, const Track& track, SeriesKind kind) {
+  std::vector<bool> covered;
+  for (const uint32_t place : track.notes) {
+    if (vantage.snapshot.series[place]->kind == kind) cover_columns(vantage, *vantage.snapshot.series[place], covered);
+  }
+  return covered;
+}
+
+void add_notes(const Vantage& vantage, const Track& track, DisplayList& list) {
+  const int padding = vantage.layout.metrics.padding;
+  for (const auto& [kind, flag] : {std::pair{SeriesKind::gaps, Texel::kGap},
+                                   {SeriesKind::overhead, Texel::kOverhead},
+                                   {SeriesKind::migrations, Texel::kAlert},
+                                   {SeriesKind::problems, Texel::kAlert}}) {
+    const bool is_migration = kind == SeriesKind::migrations;
+    if (is_migration && !vantage.xray) continue;
+    const std::vector<bool> covered = note_columns(vantage, track, kind);
+    // A strip costs its area, so there is none where it would be blank, and some get only a band.
+    if (covered.empty()) continue;
+    const int height = kind == SeriesKind::overhead ? padding : is_migration ? 2 * padding : track.height - 1;
+    const std::span<Texel> texels =
+        list.add_strip({track.top - vantage.scroll, height, StripKind::notes, is_migration ? kMigrationColor : 0});
+    for (size_t column = 0; column < covered.size(); ++column) texels[column].second = covered[column] ? flag : 0;
+    if (flag == Texel::kAlert) shape_flags(texels, height, padding);
+  }
+}
+
+}  // namespace kymo

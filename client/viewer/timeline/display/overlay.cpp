@@ -1,0 +1,119 @@
+#include "client/viewer/timeline/display/overlay.hpp"
+
+#include <cmath>
+
+#include "client/analysis/reports/summary.hpp"
+#include "client/analysis/units.hpp"
+#include "client/analysis/zones/point_lookup.hpp"
+#include "client/viewer/timeline/display/palette.hpp"
+
+namespace kymo {
+namespace {
+
+void share_room(std::vector<Flag>& flags) {
+  std::stable_sort(flags.begin(), flags.end(), [](const Flag& left, const Flag& right) {
+    return std::pair(left.top, left.x) < std::pair(right.top, right.x);
+  });
+  for (size_t index = 1; index < flags.size(); ++index) {
+    if (flags[index].top == flags[index - 1].top) flags[index - 1].room = flags[index].x - flags[index - 1].x;
+  }
+}
+
+void add_pins(const Vantage& vantage, std::span<const Track> tracks, const std::vector<Pin>& pins, Overlay& overlay) {
+  const Dictionary& dictionary = vantage.reader.dictionary();
+  const int padding = vantage.layout.metrics.padding;
+  for (const Track& track : tracks) {
+    const int bottom = track.top + track.height - padding - vantage.scroll_of(track);
+    const int top = std::max(bottom - track.height + 2 * padding, track.is_kept ? 0 : vantage.layout.kept_height);
+    if (!is_chart(track.id.kind) || top >= bottom) continue;
+    const Series& series = *vantage.snapshot.series[track.id.place];
+    for (size_t place = 0; place < pins.size(); ++place) {
+      const Pin& pin = pins[place];
+      const std::optional<int> x = vantage.view.column_of(pin.time);
+      // A pin on a chart of all cores is on each core's too.
+      const bool is_here = pin.counter == dictionary.text(series.name) ||
+                           (series.family != 0 && pin.counter == dictionary.text(series.family));
+      if (!x || pin.process != series.stream || !is_here) continue;
+      const std::optional<Point> point = point_at(vantage.reader, series, pin.time);
+      overlay.pins.push_back({place, *x, top, bottom - top, color_of(dictionary, series),
+                              point ? format_value(*point, dictionary.text(series.unit)) : "no value"});
+    }
+  }
+}
+
+void add_endings(const Vantage& vantage, std::span<const Track> tracks, Overlay& overlay) {
+  constexpr uint32_t kFatalColor = 0xe5484d;
+  constexpr uint32_t kOtherColor = 0x8b949e;
+  for (const Track& track : tracks) {
+    if (track.id.kind != TrackKind::thread) continue;
+    const Thread& thread = *vantage.snapshot.threads[track.id.place];
+    if (thread.role > Role::samples) continue;
+    // A process that has only samples has its death in a last stream of its own.
+    const std::vector<Stream>& streams = vantage.snapshot.streams;
+    const size_t place =
+        thread.role == Role::samples && streams.back().process == thread.process ? streams.size() - 1 : thread.stream;
+    const Stream& stream = streams[place];
+    // The end itself is just beyond a view of the whole capture.
+    const std::optional<int> x = vantage.view.column_of(stream.end - 1);
+    if (!x || stream.ending < Ending::dropped) continue;
+    const int bottom = track.top + track.height - vantage.scroll_of(track);
+    const int top = std::max(bottom - track.height, track.is_kept ? 0 : vantage.layout.kept_height);
+    Flag flag{place, *x, top, bottom - top, stream.ending <= Ending::killed ? kFatalColor : kOtherColor};
+    overlay.ending_lines.push_back(flag);
+    if (std::any_of(overlay.endings.begin(), overlay.endings.end(),
+                    [&](const Flag& each) { return each.place == flag.place; }))
+      continue;
+    flag.top = 0;
+    flag.text = describe(stream.ending, stream.end_code);
+    if (flag.text.starts_with("was ")) flag.text.erase(0, 4);
+    overlay.endings.push_back(std::move(flag));
+  }
+}
+
+}  // namespace
+
+Overlay make_overlay(const Vantage& vantage, const Annotations& annotations) {
+  const TimeView& view = vantage.view;
+  Overlay overlay;
+  for (size_t place = 0; place < annotations.markers.size(); ++place) {
+    const std::optional<int> x =
+        annotations.markers[place] ? view.column_of(*annotations.markers[place]) : std::nullopt;
+    if (x) overlay.markers.push_back({.place = place, .x = *x, .text = std::to_string(place + 1)});
+  }
+  if (const auto& [first, second] = annotations.markers; first && second) {
+    const auto clipped = [&](Nanos time) {
+      return static_cast<int>(std::clamp<double>(view.x_of(time), 0, view.width()));
+    };
+    overlay.range_left = clipped(std::min(*first, *second));
+    overlay.range_right = clipped(std::max(*first, *second));
+    overlay.distance = format_time(std::abs(*second - *first));
+  }
+  for (size_t place = 0; place < annotations.bookmarks.size(); ++place) {
+    const Bookmark& bookmark = annotations.bookmarks[place];
+    if (const std::optional<int> x = view.column_of(bookmark.time)) {
+      overlay.bookmarks.push_back({.place = place, .x = *x, .color = bookmark.color, .text = one_line(bookmark.title)});
+    }
+  }
+  if (vantage.height != 0) {
+    add_pins(vantage, vantage.kept_tracks(), annotations.pins, overlay);
+    add_pins(vantage, vantage.scrolled_tracks(), annotations.pins, overlay);
+    add_endings(vantage, vantage.kept_tracks(), overlay);
+    add_endings(vantage, vantage.scrolled_tracks(), overlay);
+  }
+  share_room(overlay.endings);
+  share_room(overlay.bookmarks);
+  share_room(overlay.pins);
+  return overlay;
+}
+
+const Flag* flag_near(const std::vector<Flag>& flags, double x, double reach) {
+  const Flag* nearest = nullptr;
+  for (const Flag& flag : flags) {
+    if (std::abs(flag.x - x) > reach) continue;
+    reach = std::abs(flag.x - x);
+    nearest = &flag;
+  }
+  return nearest;
+}
+
+}  // namespace kymo

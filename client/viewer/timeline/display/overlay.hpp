@@ -1,0 +1,38 @@
+// Where the annotations, and the sudden ends of processes, are in the plot.
+#pragma once
+
+#include "client/viewer/timeline/display/display_list.hpp"
+
+namespace kymo {
+
+/// One that is in view. `place` is among those of its kind.
+struct Flag {
+  size_t place = 0;
+  int x = 0;
+  int top = 0;  // of a pin's chart
+  int height = 0;
+  uint32_t color = 0;
+  std::string text;
+  int room = INT32_MAX;  // up to the next flag on its line
+};
+
+struct Overlay {
+  std::vector<Flag> markers;
+  std::vector<Flag> bookmarks;
+  std::vector<Flag> pins;
+  // Where processes died or broke off. A line runs through each of their threads; `place` is the stream's.
+  std::vector<Flag> endings;
+  std::vector<Flag> ending_lines;
+
+  // Between the markers, clipped to the plot.
+  int range_left = 0;
+  int range_right = 0;
+  std::string distance;  // empty unless both are set
+};
+
+Overlay make_overlay(const Vantage& vantage, const Annotations& annotations);
+
+/// The nearest flag within `reach` of `x`, or null.
+const Flag* flag_near(const std::vector<Flag>& flags, double x, double reach);
+
+}  // namespace kymo

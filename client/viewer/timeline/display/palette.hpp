@@ -1,0 +1,51 @@
+// Colours are 0xRRGGBB.
+#pragma once
+
+#include <array>
+
+#include "client/capture/model/snapshot.hpp"
+
+namespace kymo {
+
+constexpr uint32_t kPaletteSize = 48;
+constexpr uint32_t kMatchColor = 0xffab1a;
+constexpr uint32_t kLeastHeatColor = 0xf0cf58;
+constexpr uint32_t kMostHeatColor = 0xd9533f;
+constexpr uint32_t kIdleColor = 0x2f8fff;
+constexpr uint32_t kRunningColor = 0x4fb87c;
+constexpr uint32_t kPreemptedColor = 0xf09a3e;
+constexpr uint32_t kSwitchColor = 0xe5342c;
+constexpr uint32_t kInterruptColor = 0xf5d90a;
+constexpr uint32_t kMigrationColor = 0xff4fa3;
+constexpr uint32_t kNoCoreColor = 0x9aa1ad;
+constexpr uint32_t kDormantColor = 0x6b7280;
+
+/// Hues of equal strength, all light enough for dark text.
+const std::array<uint32_t, kPaletteSize>& palette();
+
+inline uint32_t palette_index(const Name& name) {
+  return name.hash % kPaletteSize;
+}
+
+inline uint32_t color_of(const Name& name) {
+  return palette()[palette_index(name)];
+}
+
+/// The colour that the program gave it, or else its name's.
+uint32_t color_of(const Dictionary& dictionary, LabelId label);
+
+/// For all zones of a name together.
+uint32_t color_of_name(Dictionary& dictionary, NameId name);
+
+uint32_t color_of(const Dictionary& dictionary, const Series& series);
+/// The first 256 all differ, neighbours most of all, and all are light enough for dark text.
+uint32_t color_of_core(uint32_t core);
+/// By its place.
+inline uint32_t color_of_thread(uint32_t place) {
+  return palette()[place * 13 % kPaletteSize];
+}
+
+uint32_t mix(uint32_t from, uint32_t to, float share);
+bool is_dark(uint32_t color);
+
+}  // namespace kymo

@@ -1,0 +1,196 @@
+// What the scheduler did: states, switches, cores and the X-Ray colours.
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "client/analysis/reports/summary.hpp"
+#include "client/analysis/units.hpp"
+#include "client/analysis/waits/scheduling.hpp"
+#include "client/viewer/timeline/display/palette.hpp"
+#include "client/viewer/timeline/display/strips.hpp"
+
+namespace kymo {
+namespace {
+
+constexpr uint32_t kPlain = Texel::kNameBits | Texel::kFilled | Texel::kOwnColor;
+
+uint32_t with_busy(uint32_t color, float busy) {
+  return color | static_cast<uint32_t>(std::clamp(busy, 0.0F, 1.0F) * 255) << 24U;
+}
+
+uint32_t edges_of(const ZoneColumn& cell) {
+  return (cell.begins != 0 ? Texel::kBegins : 0) | (cell.ends != 0 ? Texel::kEnds : 0);
+}
+
+/// Names each run of columns that have one label, if it is wide enough.
+void name_runs(const Vantage& vantage, std::span<const ZoneColumn> cells, int top, DisplayList& list,
+               const std::function<std::string(LabelId)>& name_of_label) {
+  const Metrics& metrics = vantage.layout.metrics;
+  for (int left = 0, right = 0; left < list.width; left = right) {
+    while (right < list.width && cells[right].label == cells[left].label) ++right;
+    if (cells[left].label == kNoLabel || right - left < 2 * metrics.least_label) continue;
+    list.texts.push_back({left + metrics.padding * 2 / 3, right - metrics.padding / 2, top, Ink::on_light,
+                          name_of_label(cells[left].label), Texel::kNameBits});
+  }
+}
+
+/// Lines that stand on many columns would hide the zones, so then they are only ticks.
+void add_lines(const Vantage& vantage, const Track& track, const std::vector<bool>& has_line, uint32_t color,
+               DisplayList& list) {
+  constexpr int kLeastSpacing = 14;
+  const auto count = static_cast<int>(std::count(has_line.begin(), has_line.end(), true));
+  if (count == 0) return;
+  const int padding = vantage.layout.metrics.padding;
+  // Most of a track of samples is empty, since it is as deep as its deepest stack.
+  const bool is_sampled = vantage.snapshot.threads[track.id.place]->role == Role::samples;
+  const int height = count * kLeastSpacing > list.width ? padding / 2
+                     : is_sampled                       ? vantage.layout.metrics.row
+                                                        : track.height - 2 * padding;
+  const std::span<Texel> texels =
+      list.add_strip({track.top + padding - vantage.scroll, height, StripKind::notes, color});
+  for (size_t column = 0; column < texels.size(); ++column) texels[column].first = has_line[column] ? height : 0;
+}
+
+std::string legend_remark(const Snapshot& snapshot) {
+  const std::optional<Precision> precision = precision_of(snapshot);
+  if (!precision) return "This capture has no scheduling, so it knows no cores";
+  uint64_t migrations = 0;
+  for (const auto& series : snapshot.series) {
+    const bool counts = series->kind == SeriesKind::migrations && series->process != kNowhere &&
+                        !snapshot.processes[series->process].is_foreign &&
+                        snapshot.threads[series->thread]->schedule == series->thread &&
+                        snapshot.threads[series->thread]->name != kServerThreadName;
+    if (counts) migrations += series->total.count;
+  }
+  const std::string flagged = count_of(migrations, "migration") + ", flagged";
+  if (precision == Precision::exact) return flagged + " · grey is not running";
+  return fmt::format("Approximate: without perf events, cores were seen only {} · {}",
+                     precision == Precision::edges ? "at the edges of zones" : "now and then", flagged);
+}
+
+}  // namespace
+
+ScheduleColumns::ScheduleColumns(const Vantage& vantage, const Track& track) {
+  const uint32_t place = vantage.snapshot.threads[track.id.place]->schedule;
+  if (place == kNowhere) return;
+  schedule = vantage.snapshot.threads[place].get();
+  cells_ = zone_columns(vantage.reader, *schedule, vantage.view, 0, 2);
+  states = std::span(cells_).first(cells_.size() / 2);
+  cores = std::span(cells_).last(cells_.size() / 2);
+}
+
+std::optional<uint32_t> ScheduleColumns::core_at(const Dictionary& dictionary, size_t column) const {
+  const bool runs =
+      schedule != nullptr && cores[column].label != kNoLabel && 4 * cores[column].busy >= states[column].busy;
+  return runs ? std::optional(core_of(dictionary, cores[column].label)) : std::nullopt;
+}
+
+uint32_t ScheduleColumns::color_at(const Dictionary& dictionary, size_t column) const {
+  if (schedule == nullptr || cores[column].label == kNoLabel) return kNoCoreColor;
+  // Zoomed out, a thread that mostly waits would otherwise show no core at all.
+  constexpr float kSeldomShare = 0.6F;
+  const uint32_t color = color_of_core(core_of(dictionary, cores[column].label));
+  return core_at(dictionary, column) ? color : mix(kNoCoreColor, color, kSeldomShare);
+}
+
+void add_states(const Vantage& vantage, const Track& track, const ScheduleColumns& columns, DisplayList& list) {
+  if (columns.schedule == nullptr || (columns.schedule->precision != Precision::exact && !list.shows_cores)) return;
+  const Dictionary& dictionary = vantage.reader.dictionary();
+  const int padding = vantage.layout.metrics.padding;
+  const std::span<Texel> texels = list.add_strip({track.top + 1 - vantage.scroll, padding - 2, StripKind::zones, 0});
+  for (size_t column = 0; column < texels.size(); ++column) {
+    const ZoneColumn& core = columns.cores[column];
+    const std::string& state = dictionary.text(dictionary.label(columns.states[column].label).name);
+    if ((state == kPreemptedName || state == kNewName || state == kReadyName) && !list.shows_cores) {
+      texels[column] = {with_busy(kPreemptedColor, 1), kPlain};
+    } else if (core.label != kNoLabel) {
+      texels[column] = {
+          with_busy(list.shows_cores ? color_of_core(core_of(dictionary, core.label)) : kRunningColor, core.busy),
+          kPlain};
+    }
+  }
+}
+
+void add_thread_cores(const Vantage& vantage, const Track& track, const ScheduleColumns& columns, DisplayList& list) {
+  const Dictionary& dictionary = vantage.reader.dictionary();
+  const int top = vantage.layout.row_top(track, 0) - vantage.scroll;
+  const std::span<Texel> texels = list.add_strip({top, vantage.layout.metrics.line, StripKind::zones, 0});
+  for (size_t column = 0; column < texels.size(); ++column) {
+    const ZoneColumn& core = columns.cores[column];
+    if (core.label != kNoLabel) {
+      texels[column] = {with_busy(color_of_core(core_of(dictionary, core.label)), core.busy), kPlain};
+    } else if (columns.states[column].label != kNoLabel) {
+      texels[column] = {with_busy(kDormantColor, 0), kPlain};
+    }
+  }
+  name_runs(vantage, columns.cores, top, list,
+            [&](LabelId label) { return fmt::format("core {}", core_of(dictionary, label)); });
+}
+
+void add_switches(const Vantage& vantage, const Track& track, const ScheduleColumns& columns, DisplayList& list) {
+  if (columns.schedule != nullptr && columns.schedule->precision == Precision::exact && vantage.shows_switches &&
+      !track.collapsed) {
+    std::vector<bool> has_line(columns.cores.size());
+    for (size_t column = 0; column < has_line.size(); ++column) has_line[column] = edges_of(columns.cores[column]) != 0;
+    add_lines(vantage, track, has_line, kSwitchColor, list);
+  }
+  if (vantage.shows_switches)
+    add_lines(vantage, track, note_columns(vantage, track, SeriesKind::interrupts), kInterruptColor, list);
+}
+
+void add_core(const Vantage& vantage, const Track& track, DisplayList& list) {
+  const Snapshot& snapshot = vantage.snapshot;
+  const Dictionary& dictionary = vantage.reader.dictionary();
+  const Thread& core = *snapshot.threads[track.id.place];
+  const std::vector<ZoneColumn> cells = zone_columns(vantage.reader, core, vantage.view, 0, 1);
+  const int top = vantage.layout.row_top(track, 0) - vantage.scroll;
+  const std::span<Texel> texels = list.add_strip({top, vantage.layout.metrics.line, StripKind::zones, 0});
+  for (size_t column = 0; column < cells.size(); ++column) {
+    const std::optional<uint32_t> place = occupant_of(snapshot, dictionary, cells[column].label);
+    if (!place) continue;
+    const uint32_t color = is_foreign(snapshot, *snapshot.threads[*place]) ? kNoCoreColor
+                           : list.shows_cores                              ? color_of_core(core.system_id)
+                                                                           : color_of_thread(*place);
+    texels[column] = {with_busy(color, cells[column].busy), kPlain | edges_of(cells[column])};
+  }
+  name_runs(vantage, cells, top, list, [&](LabelId label) {
+    const std::optional<uint32_t> place = occupant_of(snapshot, dictionary, label);
+    return place ? one_line(name_of(*snapshot.threads[*place])) : "";
+  });
+  add_switches(vantage, track, {}, list);
+}
+
+double legend_step(const Vantage& vantage) {
+  return std::min(2.4 * vantage.layout.metrics.least_label,
+                  0.55 * vantage.view.width() / std::max(count_cores(vantage.snapshot), 1U));
+}
+
+void add_legend(const Vantage& vantage, const Track& track, DisplayList& list) {
+  const Metrics& metrics = vantage.layout.metrics;
+  const uint32_t cores = count_cores(vantage.snapshot);
+  const double step = legend_step(vantage);
+  const auto edge = [&](uint32_t core) { return static_cast<int>(std::ceil(step * std::min(core, cores))); };
+  const int top = vantage.layout.row_top(track, 0) - vantage.scroll;
+  const std::span<Texel> texels = list.add_strip({top, metrics.line, StripKind::zones, 0});
+  for (int column = 0; column < edge(cores); ++column)
+    texels[column] = {with_busy(color_of_core(static_cast<uint32_t>(column / step)), 1), kPlain};
+  // Where they are narrow, only every so many are numbered.
+  uint32_t stride = 1;
+  while (stride * step < 1.3 * metrics.least_label) stride *= 2;
+  for (uint32_t core = 0; core < cores; core += stride) {
+    list.texts.push_back({edge(core) + metrics.padding * 2 / 3, edge(core + stride), top, Ink::on_light,
+                          fmt::format("{}{}", step > 2 * metrics.least_label ? "core " : "", core), Texel::kNameBits});
+  }
+  list.texts.push_back(
+      {edge(cores) + 2 * metrics.padding, list.width, top, Ink::muted, legend_remark(vantage.snapshot)});
+}
+
+void add_system(const Vantage& vantage, const Track& track, DisplayList& list) {
+  std::string missing;
+  for (const std::string& name : missing_charts(vantage.snapshot)) missing += (missing.empty() ? "" : ", ") + name;
+  if (missing.empty()) return;
+  list.texts.push_back({vantage.layout.metrics.padding, list.width, vantage.layout.row_top(track, 0) - vantage.scroll,
+                        Ink::muted, "Missing counters: " + one_line(missing)});
+}
+
+}  // namespace kymo

@@ -1,0 +1,57 @@
+// Each of these adds one kind of track to a display list.
+#pragma once
+
+#include "client/viewer/timeline/display/columns.hpp"
+#include "client/viewer/timeline/display/display_list.hpp"
+
+namespace kymo {
+
+/// A thread's state and core in each column. All is empty if it has no schedule.
+class ScheduleColumns {
+ public:
+  ScheduleColumns() = default;
+  ScheduleColumns(const Vantage& vantage, const Track& track);
+  ScheduleColumns(const ScheduleColumns&) = delete;
+  ScheduleColumns& operator=(const ScheduleColumns&) = delete;
+
+  /// X-Ray's, for a zone there.
+  [[nodiscard]] uint32_t color_at(const Dictionary& dictionary, size_t column) const;
+
+  /// The core that it mostly ran on there, if it ran for a good part of the column.
+  [[nodiscard]] std::optional<uint32_t> core_at(const Dictionary& dictionary, size_t column) const;
+
+  const Thread* schedule = nullptr;
+  std::span<const ZoneColumn> states;
+  std::span<const ZoneColumn> cores;
+
+ private:
+  std::vector<ZoneColumn> cells_;
+};
+
+void add_zones(const Vantage& vantage, const Track& track, const ScheduleColumns& columns, DisplayList& list);
+/// The thin band above a thread's zones.
+void add_states(const Vantage& vantage, const Track& track, const ScheduleColumns& columns, DisplayList& list);
+/// And interrupts.
+void add_switches(const Vantage& vantage, const Track& track, const ScheduleColumns& columns, DisplayList& list);
+/// A collapsed thread under X-Ray.
+void add_thread_cores(const Vantage& vantage, const Track& track, const ScheduleColumns& columns, DisplayList& list);
+/// A collapsed thread: how much of each bin it was running, or failing that in zones.
+void add_heat(const Vantage& vantage, const Track& track, DisplayList& list);
+void add_function(const Vantage& vantage, const Track& track, DisplayList& list);
+/// A thread's overhead, gaps, problems and migrations, over its zones.
+void add_notes(const Vantage& vantage, const Track& track, DisplayList& list);
+void add_frames(const Vantage& vantage, const Track& track, DisplayList& list);
+void add_messages(const Vantage& vantage, const Track& track, DisplayList& list);
+void add_counter(const Vantage& vantage, const Track& track, DisplayList& list);
+/// The part of the machine that a process, [idle] or [kernel] had.
+void add_share(const Vantage& vantage, const Track& track, DisplayList& list);
+void add_core(const Vantage& vantage, const Track& track, DisplayList& list);
+void add_system(const Vantage& vantage, const Track& track, DisplayList& list);
+void add_legend(const Vantage& vantage, const Track& track, DisplayList& list);
+
+/// The width of one core in the legend.
+double legend_step(const Vantage& vantage);
+/// The columns that the track's notes of that kind touch. It is empty if there are none.
+std::vector<bool> note_columns(const Vantage& vantage, const Track& track, SeriesKind kind);
+
+}  // namespace kymo

@@ -1,0 +1,194 @@
+#include <bit>
+
+#include "client/viewer/timeline/display/bins.hpp"
+#include "client/viewer/timeline/display/palette.hpp"
+#include "client/viewer/timeline/display/scan_columns.hpp"
+#include "client/viewer/timeline/display/strips.hpp"
+
+namespace kymo {
+namespace {
+
+void fill_texels(const Dictionary& dictionary, std::span<const ZoneColumn> cells, std::span<Texel> texels) {
+  LabelId known = kNoLabel;
+  Texel look;
+  for (size_t column = 0; column < cells.size(); ++column) {
+    const ZoneColumn& cell = cells[column];
+    if (cell.label == kNoLabel) continue;
+    if (cell.label != known) {
+      known = cell.label;
+      const Label& label = dictionary.label(known);
+      look.first = label.color != 0 ? label.color & 0xffffffU : palette_index(dictionary.name(label.name));
+      look.second = (label.name & Texel::kNameBits) | Texel::kFilled | (label.color != 0 ? Texel::kOwnColor : 0);
+    }
+    texels[column] = {look.first | static_cast<uint32_t>(std::clamp(cell.busy, 0.0F, 1.0F) * 255) << 24U,
+                      look.second | (cell.begins != 0 ? Texel::kBegins : 0) | (cell.ends != 0 ? Texel::kEnds : 0)};
+  }
+}
+
+void color_by_core(const Dictionary& dictionary, const ScheduleColumns& columns, std::span<Texel> texels) {
+  for (size_t column = 0; column < texels.size(); ++column) {
+    Texel& texel = texels[column];
+    if ((texel.second & Texel::kFilled) != 0)
+      texel = {(texel.first & 0xff000000U) | columns.color_at(dictionary, column), texel.second | Texel::kOwnColor};
+  }
+}
+
+/// A task's zones are lighter where it was suspended, and those outside the context are grey.
+void fade(const Vantage& vantage, const ScheduleColumns& columns, bool is_task, std::span<Texel> texels) {
+  constexpr uint32_t kSuspendedBusy = 150;
+  const std::optional<uint32_t> wanted = vantage.layout.core;
+  const double end = vantage.view.x_of(vantage.layout.context_end);
+  for (size_t column = 0; column < texels.size(); ++column) {
+    Texel& texel = texels[column];
+    if ((texel.second & Texel::kFilled) == 0) continue;
+    const std::optional<uint32_t> core = columns.core_at(vantage.reader.dictionary(), column);
+    if (wanted && (core != wanted || static_cast<double>(column) >= end)) {
+      texel = {kDormantColor, texel.second | Texel::kOwnColor};
+    } else if (is_task && !core) {
+      const uint32_t own = texel.first & 0xffffffU;
+      const uint32_t color = (texel.second & Texel::kOwnColor) != 0 ? own : palette()[own];
+      texel = {mix(color, 0xffffff, 0.62F) | std::min(texel.first >> 24U, kSuspendedBusy) << 24U,
+               texel.second | Texel::kOwnColor};
+    }
+  }
+}
+
+/// Where the name decides, a column's main zone shows as a match at once, before the scan has come there.
+void flag_matches(const ZoneSearch& search, const Thread& thread, std::span<const uint8_t> matches,
+                  std::span<Texel> texels) {
+  const bool goes_by_name = search.query().goes_by_name() && search.wants_thread(thread);
+  for (size_t column = 0; column < texels.size(); ++column) {
+    uint32_t& flags = texels[column].second;
+    if ((flags & Texel::kFilled) == 0) continue;
+    if (matches[column] != 0 || (goes_by_name && search.wants_name(flags & Texel::kNameBits))) flags |= Texel::kMatch;
+  }
+}
+
+/// Finds the runs of columns that are all one zone: it names the wide ones, and marks those that stop without an end.
+void read_runs(const Vantage& vantage, std::span<const ZoneColumn> cells, std::span<Texel> texels, int top,
+               std::vector<Text>& texts) {
+  const Metrics& metrics = vantage.layout.metrics;
+  const Dictionary& dictionary = vantage.reader.dictionary();
+  const auto width = static_cast<int>(cells.size());
+  for (int left = 0, right = 0; left < width; left = right) {
+    right = left + 1;
+    if (cells[left].label == kNoLabel) continue;
+    while (right < width && cells[right].label != kNoLabel && cells[right].begins == 0 &&
+           (cells[right - 1].ends == 0 || right == left + 1)) {
+      ++right;
+    }
+    if (right < width && cells[right - 1].ends == 0 && cells[right].label == kNoLabel) {
+      for (int column = std::max(left, right - metrics.line); column < right; ++column)
+        texels[column].second |= Texel::kAlert;
+    }
+    if (right - left < metrics.least_label || 4 * metrics.row < 3 * metrics.line) continue;
+    const LabelId label = cells[(left + right) / 2].label;
+    const NameId name = dictionary.label(label).name;
+    texts.push_back({left + metrics.padding * 2 / 3, right - metrics.padding / 2,
+                     top + (metrics.row - metrics.line) / 2,
+                     !vantage.xray && is_dark(color_of(dictionary, label)) ? Ink::on_dark : Ink::on_light,
+                     one_line(dictionary.text(name)), name, (texels[(left + right) / 2].second & Texel::kMatch) != 0});
+  }
+}
+
+}  // namespace
+
+void add_zones(const Vantage& vantage, const Track& track, const ScheduleColumns& columns, DisplayList& list) {
+  const int row = vantage.layout.metrics.row;
+  const int top = vantage.layout.row_top(track, 0) - vantage.scroll;
+  const auto rows = static_cast<int>(track.rows);
+  const int first = std::clamp(-top / row, 0, rows);
+  const int end = std::clamp((vantage.height - top + row - 1) / row, first, rows);
+  if (first == end) return;
+
+  const NodeScan::ThreadPointer& thread = vantage.snapshot.threads[track.id.place];
+  const auto first_depth = static_cast<uint32_t>(first);
+  const auto end_depth = static_cast<uint32_t>(end);
+  const std::vector<ZoneColumn> cells = zone_columns(vantage.reader, *thread, vantage.view, first_depth, end_depth);
+  std::vector<uint8_t> matches;
+  if (vantage.search != nullptr)
+    matches = match_columns(vantage.reader, *vantage.search, thread, vantage.view, first_depth, end_depth, false);
+  const auto width = static_cast<size_t>(list.width);
+  for (int depth = first; depth < end; ++depth) {
+    const size_t start = static_cast<size_t>(depth - first) * width;
+    const auto row_cells = std::span(cells).subspan(start, width);
+    if (std::all_of(row_cells.begin(), row_cells.end(), [](const ZoneColumn& cell) { return cell.label == kNoLabel; }))
+      continue;
+    const std::span<Texel> texels = list.add_strip({top + depth * row, row - 1, StripKind::zones, 0});
+    fill_texels(vantage.reader.dictionary(), row_cells, texels);
+    const bool runs = thread->role <= Role::samples || thread->role == Role::task;
+    if (vantage.xray && runs) color_by_core(vantage.reader.dictionary(), columns, texels);
+    if (runs && (vantage.layout.core || thread->role == Role::task))
+      fade(vantage, columns, thread->role == Role::task && !vantage.xray, texels);
+    if (vantage.search != nullptr) flag_matches(*vantage.search, *thread, std::span(matches).subspan(start), texels);
+    read_runs(vantage, row_cells, texels, top + depth * row, list.texts);
+    // A variable's last value lacks nothing.
+    if (thread->role == Role::state || thread->role == Role::state_value) {
+      for (Texel& texel : texels) texel.second &= ~Texel::kAlert;
+    }
+  }
+}
+
+void add_heat(const Vantage& vantage, const Track& track, DisplayList& list) {
+  const NodeScan::ThreadPointer& thread = vantage.snapshot.threads[track.id.place];
+  const TimeView& view = vantage.view;
+  const Thread& measured = measure_of(vantage.snapshot, *thread);
+  const uint32_t depth = measured.role == Role::schedule ? 1 : 0;
+  if (measured.roots.empty()) return;
+
+  std::vector<float> shares;
+  if (vantage.bin != 0) {
+    const Bins bins(view, vantage.snapshot.begin, vantage.bin);
+    const std::vector<float> by_bin = bins.busy_shares(vantage.reader, measured, depth);
+    for (int column = 0; column < list.width; ++column)
+      shares.push_back(by_bin[bins.index_of(view.time_at(column + 0.5))]);
+  } else {
+    for (const ZoneColumn& cell : zone_columns(vantage.reader, measured, view, depth, depth + 1))
+      shares.push_back(cell.label != kNoLabel ? cell.busy : -1);
+  }
+  std::vector<uint8_t> matches(shares.size());
+  if (vantage.search != nullptr)
+    matches = match_columns(vantage.reader, *vantage.search, thread, view, 0, kMaxDrawnDepth, true);
+
+  const double first = view.x_of(measured.roots.front().begin) - 1;
+  const double last = view.x_of(measured.roots.back().end);
+  const std::span<Texel> texels = list.add_strip(
+      {vantage.layout.row_top(track, 0) - vantage.scroll, vantage.layout.metrics.line, StripKind::heat, 0});
+  for (int column = 0; column < list.width; ++column) {
+    texels[column] = {
+        std::bit_cast<uint32_t>(std::min(shares[column], 1.0F)),
+        (column > first && column <= last ? Texel::kFilled : 0) | (matches[column] != 0 ? Texel::kMatch : 0)};
+  }
+}
+
+void add_function(const Vantage& vantage, const Track& track, DisplayList& list) {
+  const FunctionScan& scan = *vantage.functions->at(track.id.place);
+  constexpr size_t kMostThreads = 20'000;
+  constexpr size_t kMostLeaves = 200;
+  const uint64_t misses = vantage.reader.misses();
+  const std::vector<uint32_t> threads =
+      scan.threads_in(vantage.reader, vantage.snapshot, vantage.view.range(), kMostThreads);
+  std::vector<uint8_t> columns(static_cast<size_t>(list.width));
+  size_t leaves_left = kMostLeaves;
+  for (const uint32_t place : threads)
+    add_function_columns(vantage.reader, scan, vantage.snapshot.threads[place], vantage.view, columns, leaves_left);
+
+  const Metrics& metrics = vantage.layout.metrics;
+  const int top = vantage.layout.row_top(track, 0) - vantage.scroll;
+  const char* remark = vantage.reader.misses() != misses || misses >= NodeScan::kMostMisses ? "still reading…"
+                       : threads.size() == kMostThreads ? "only the first 20,000 threads"
+                       : leaves_left == 0               ? "coarse: very many threads"
+                                                        : nullptr;
+  if (remark != nullptr) list.texts.push_back({metrics.padding, list.width, top, Ink::scale, remark});
+  const std::span<Texel> texels = list.add_strip({top, metrics.line, StripKind::states, 0});
+  for (size_t column = 0; column < columns.size(); ++column) {
+    const uint8_t flags = columns[column];
+    const FunctionState state = (flags & NodeMap::kManyStarts) != 0     ? FunctionState::several
+                                : (flags & FunctionScan::kRunning) != 0 ? FunctionState::running
+                                                                        : FunctionState::suspended;
+    if (flags != 0) texels[column] = {static_cast<uint32_t>(state), Texel::kFilled};
+  }
+  if (track.has_legend) list.legends.push_back(top + metrics.line + metrics.padding / 2);
+}
+
+}  // namespace kymo

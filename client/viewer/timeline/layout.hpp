@@ -1,0 +1,68 @@
+// Where the tracks are. A `top` here counts pixels from the top of the first track, whatever is scrolled.
+#pragma once
+
+#include <span>
+
+#include "client/viewer/timeline/track_list.hpp"
+
+namespace kymo {
+
+/// Sizes in pixels, for a monitor's scale.
+struct Metrics {
+  /// `zone_row` is before the scale.
+  explicit Metrics(float scale = 1, int zone_row = TrackChoices::kRow);
+
+  int line;     // of text
+  int row;      // one depth of zones, with the gap under it
+  int padding;  // above and below a track's contents
+  int frames;
+  int chart;
+  int least_label;  // the narrowest zone that gets its name
+  int tick_spacing;
+
+  bool operator==(const Metrics&) const = default;
+};
+
+struct Track {
+  TrackId id;
+  int top = 0;
+  int height = 0;
+  uint32_t rows = 1;  // of a thread, that are drawn
+  bool can_collapse = false;
+  bool collapsed = false;
+  bool is_kept = false;  // it does not scroll
+  bool has_legend = false;
+  std::vector<uint32_t> notes;  // as it was listed
+  TrackKey key;
+  // As it was listed.
+  bool is_member = false;
+  bool is_folded = false;
+  uint32_t members = 0;
+};
+
+struct Layout {
+  Layout() = default;
+  /// Tracks that are kept on top may take two thirds of `room`, the plot's height. Any more scroll with the rest.
+  Layout(const Snapshot& snapshot, Dictionary& dictionary, const Metrics& sizes, const TrackChoices& choices, int room,
+         const std::function<bool(TrackId)>& is_active = {});
+
+  /// The tracks that have a part from `top` up to `bottom`.
+  [[nodiscard]] std::span<const Track> between(int top, int bottom) const;
+  [[nodiscard]] const Track* find(TrackId id) const;
+  [[nodiscard]] const Track* first_of(TrackKind kind) const;
+  [[nodiscard]] int row_top(const Track& track, uint32_t depth) const {
+    return track.top + metrics.padding + static_cast<int>(depth) * metrics.row;
+  }
+
+  Metrics metrics;
+  std::vector<Track> tracks;
+  int height = 0;
+  int kept_height = 0;
+  size_t left_out = 0;  // by the choices
+  bool shows_arrows = true;
+  // Of the context: zones fade where they ran on another core, or from this time on.
+  std::optional<uint32_t> core;
+  Nanos context_end = kEndOfTime;
+};
+
+}  // namespace kymo

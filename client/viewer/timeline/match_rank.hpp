@@ -1,0 +1,51 @@
+#pragma once
+
+#include "client/analysis/search/zone_search.hpp"
+
+namespace kymo {
+
+/// Goes through a snapshot's threads over as many updates as it takes, and remembers which are done, since the leaves
+/// of very many threads do not fit in the cache at once.
+class ThreadRound {
+ public:
+  /// `read(place)` is called for threads that are not done, and `keep(answer)` when that had no miss. All are done
+  /// once the reader has no misses.
+  void go_on(Reader& reader, const Snapshot& snapshot, const auto& read, const auto& keep) {
+    constexpr uint64_t kMostMisses = 40;
+    done_.resize(snapshot.threads.size());
+    for (uint32_t place = 0; place < done_.size() && reader.misses() < kMostMisses; ++place) {
+      if (done_[place]) continue;
+      const uint64_t misses = reader.misses();
+      const auto answer = read(place);
+      done_[place] = reader.misses() == misses;
+      if (done_[place]) keep(answer);
+    }
+  }
+
+ private:
+  std::vector<bool> done_;
+};
+
+/// Works out which of a search's matches a zone is.
+class MatchRank {
+ public:
+  MatchRank(std::shared_ptr<const Snapshot> snapshot, Match match) : snapshot_(std::move(snapshot)), match_(match) {}
+
+  /// From 1, or 0 if the zone is no match. None until it is known.
+  std::optional<uint64_t> go_on(Reader& reader, const ZoneSearch& search) {
+    round_.go_on(
+        reader, *snapshot_, [&](uint32_t place) { return search.rank(reader, *snapshot_, place, match_); },
+        [&](const ZoneSearch::Rank& rank) {
+          sum_ = {sum_.earlier + rank.earlier, sum_.is_match || rank.is_match};
+        });
+    return reader.misses() != 0 ? std::nullopt : std::optional(sum_.is_match ? sum_.earlier + 1 : 0);
+  }
+
+ private:
+  std::shared_ptr<const Snapshot> snapshot_;
+  Match match_;
+  ThreadRound round_;
+  ZoneSearch::Rank sum_;
+};
+
+}  // namespace kymo

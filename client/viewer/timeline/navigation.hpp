@@ -1,0 +1,39 @@
+// Going to things. What needs the capture's contents happens in a later update, once they have been loaded.
+#pragma once
+
+#include "client/viewer/timeline/timeline.hpp"
+
+namespace kymo {
+
+/// Puts the caret there, and brings it into view at the present scale.
+void go_to_time(Timeline& timeline, Nanos time);
+/// From the caret, or else the middle of the view. `direction` is 1 or -1.
+void go_to_bookmark(Timeline& timeline, int direction);
+void zoom_to_markers(Timeline& timeline);
+/// Shows `span` nanoseconds, about the caret or the middle.
+void set_span(Timeline& timeline, Nanos span);
+
+/// Selects and shows a zone of that name and length, such as the slowest.
+void go_to_zone(Timeline& timeline, NameId name, Nanos length);
+
+/// Selects the search's next or previous match, from the selected zone, the caret or the view's edge. After the last
+/// comes the first.
+void go_to_match(Timeline& timeline, int direction, Reveal reveal);
+
+enum class Relative { parent, first_child, previous, next };
+/// From the selected zone. Neighbours are those of the same depth.
+void walk_to(Timeline& timeline, Relative relative);
+
+/// To the zone at the other end of an arrow of the selected one, and puts the caret there. With the caret in the zone,
+/// it is the next that leaves from there on, or the last that had arrived.
+void follow_arrow(Timeline& timeline, LinkEnd end);
+
+// These use the selected frame's track, or else the first. They start at that frame, the caret or the view's middle.
+
+void go_to_slowest_frame(Timeline& timeline);
+void step_frame(Timeline& timeline, int direction);
+void go_to_next_slow_frame(Timeline& timeline);
+/// The longest of the frames at that place in the overview.
+void go_to_overview_frame(Timeline& timeline, double x);
+
+}  // namespace kymo

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "client/analysis/zones/zone_lookup.hpp"
+#include "client/viewer/timeline/display/display_list.hpp"
+
+namespace kymo {
+
+/// Something in the timeline that can be pointed at. It stays good in later snapshots.
+struct Item {
+  TrackId track;
+  std::optional<FoundZone> zone;
+  // A zone may have the time that was pointed at. Otherwise, the point of a series that holds at a time; for frames,
+  // the frame that is under way.
+  uint32_t series = 0;
+  Nanos time = 0;
+  Nanos blur = 0;            // messages this near could not be told from it
+  std::optional<Range> bin;  // or else, a piece of a heat strip
+  /// Or else, of the schedule or the core whose place is `series`. In the legend that is a core's number.
+  std::optional<FoundZone> stretch;
+};
+
+/// What is at that place in the plot, or very near it.
+std::optional<Item> pick(const Vantage& vantage, double x, int y);
+
+/// The time at that place, or that of the nearest edge of a zone or frame there, if one is within a few pixels.
+Nanos snapped_time(const Vantage& vantage, double x, int y);
+
+struct Box {
+  int left = 0;
+  int right = 0;
+  int top = 0;
+  int bottom = 0;
+};
+
+/// Where the item is in the plot, if it is there. `span` is its time.
+std::optional<Box> box_of(const Vantage& vantage, const Item& item, Range span);
+
+}  // namespace kymo

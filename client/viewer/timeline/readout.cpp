@@ -1,0 +1,110 @@
+#include "client/viewer/timeline/readout.hpp"
+
+#include "client/analysis/search/function_scan.hpp"
+#include "client/analysis/units.hpp"
+#include "client/analysis/waits/scheduling.hpp"
+#include "client/analysis/zones/point_lookup.hpp"
+#include "client/viewer/timeline/display/palette.hpp"
+#include "client/viewer/timeline/packet_text.hpp"
+#include "client/viewer/timeline/schedule_description.hpp"
+
+namespace kymo {
+namespace {
+
+void read_thread(Reader& reader, const Thread& thread, Nanos time, TrackReadout& readout) {
+  const Dictionary& dictionary = reader.dictionary();
+  const Stack stack = stack_at(reader, thread, time, kMaxDrawnDepth);
+  readout.hidden_depth = stack.depth - static_cast<uint32_t>(stack.zones.size());
+  for (const FoundZone& zone : stack.zones) {
+    readout.readings.push_back({{readout.track, zone},
+                                one_line(dictionary.text(dictionary.label(zone.label).name)),
+                                format_time(zone.end - zone.begin) + (zone.unfinished ? "+" : ""),
+                                color_of(dictionary, zone.label)});
+  }
+}
+
+/// Of a schedule or a core.
+void read_stretch(const Vantage& vantage, const Thread& track, Nanos time, TrackReadout& readout) {
+  Item item{.track = readout.track, .series = readout.track.place};
+  if (track.role == Role::core) {
+    item.stretch = zone_near(vantage.reader, track, 0, time, 0);
+    const auto place =
+        item.stretch ? occupant_of(vantage.snapshot, vantage.reader.dictionary(), item.stretch->label) : std::nullopt;
+    if (place) readout.readings.push_back({item, one_line(name_of(*vantage.snapshot.threads[*place]))});
+  } else if (const std::optional<StateAt> state = state_at(vantage.reader, track, time, 0)) {
+    item.stretch = state->stretch;
+    readout.readings.push_back(
+        {item, state->words, format_time(state->stretch.end - state->stretch.begin), state->color});
+  }
+}
+
+void read_function(const Vantage& vantage, Nanos time, TrackReadout& readout) {
+  const FunctionScan& scan = *vantage.functions->at(readout.track.place);
+  for (const uint32_t place : scan.threads_in(vantage.reader, vantage.snapshot, {time, time + 1})) {
+    const Thread& thread = *vantage.snapshot.threads[place];
+    const std::optional<FoundZone> call = scan.call_in(vantage.reader, thread, {time, time + 1});
+    if (!call) continue;
+    const bool is_running = stack_at(vantage.reader, thread, time, 0).depth == call->depth + 1;
+    readout.readings = {{{{TrackKind::thread, place}, call}, is_running ? "running" : "in a callee"}};
+    if (is_running) return;
+  }
+}
+
+void read_series(Reader& reader, const Series& series, Nanos time, TrackReadout& readout) {
+  const Item item{readout.track, std::nullopt, readout.track.place, time};
+  if (series.kind == SeriesKind::frames) {
+    if (const std::optional<Frame> frame = frame_at(reader, series, time)) {
+      readout.readings.push_back({item, "#" + format_count(frame->number),
+                                  frame->end && !frame->is_interrupted ? format_time(*frame->end - frame->begin) : ""});
+    }
+  } else if (const std::optional<Point> point = point_at(reader, series, time)) {
+    readout.readings.push_back({item,
+                                series.signal == Signal::packets
+                                    ? brief_packet(point->text)
+                                    : format_value(*point, reader.dictionary().text(series.unit)),
+                                ""});
+  }
+}
+
+}  // namespace
+
+std::vector<TrackReadout> read_tracks(const Vantage& vantage, Nanos time, bool counters_only, bool& is_partial) {
+  Reader& reader = vantage.reader;
+  const Snapshot& snapshot = vantage.snapshot;
+  std::vector<TrackReadout> readouts;
+  const std::span<const Track> all = vantage.layout.tracks;
+  const std::span<const Track> in_view = vantage.scrolled_tracks();
+  const size_t reach = counters_only ? 0 : kTracksOutOfView;
+  const auto top = static_cast<size_t>(in_view.data() - all.data());
+  const size_t kept = vantage.kept_tracks().size();
+  const size_t first = std::max(top - std::min(top, reach), kept);
+  const size_t end = std::min(top + in_view.size() + reach, all.size());
+  is_partial = first > kept || end < all.size();
+  for (size_t place = kept != 0 ? 0 : first; place < end; place = place + 1 == kept ? first : place + 1) {
+    const Track& track = all[place];
+    const bool has_values =
+        is_chart(track.id.kind) || track.id.kind == TrackKind::share ||
+        (track.id.kind == TrackKind::messages && snapshot.series[track.id.place]->signal == Signal::packets);
+    const Role role = track.key.kind == TrackKind::group ? snapshot.threads[track.id.place]->role : Role::zones;
+    if ((counters_only && !has_values && role != Role::state) || role == Role::state_value) continue;
+    TrackReadout readout{track.id, track.top, track.rows, track.is_kept};
+    if (track.id.kind == TrackKind::thread || track.id.kind == TrackKind::core) {
+      const Thread& thread = *snapshot.threads[track.id.place];
+      // A state's last value holds until the end, where its zone stops.
+      const Nanos last = role == Role::state && !thread.roots.empty() ? thread.roots.back().end - 1 : kEndOfTime;
+      thread.role == Role::schedule || thread.role == Role::core
+          ? read_stretch(vantage, thread, time, readout)
+          : read_thread(reader, thread, std::min(time, last), readout);
+    } else if (track.id.kind == TrackKind::function) {
+      read_function(vantage, time, readout);
+    } else if (track.id.kind == TrackKind::frames || has_values) {
+      read_series(reader, *snapshot.series[track.id.place], time, readout);
+    }
+    if (readout.readings.empty()) continue;
+    readout.title = one_line(title_of(snapshot, reader.dictionary(), track.id));
+    readouts.push_back(std::move(readout));
+  }
+  return readouts;
+}
+
+}  // namespace kymo

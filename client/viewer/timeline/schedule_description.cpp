@@ -1,0 +1,126 @@
+#include "client/viewer/timeline/schedule_description.hpp"
+
+#include <fmt/core.h>
+
+#include "client/analysis/units.hpp"
+#include "client/analysis/waits/scheduling.hpp"
+#include "client/analysis/zones/point_lookup.hpp"
+#include "client/viewer/timeline/display/palette.hpp"
+
+namespace kymo {
+namespace {
+
+std::string with_share(Nanos time, Nanos whole) {
+  return fmt::format("{} · {:.0f} %", format_time(time),
+                     100 * static_cast<double>(time) / static_cast<double>(std::max<Nanos>(whole, 1)));
+}
+
+std::string words_for(std::string_view state) {
+  if (state == kPreemptedName) return "preempted";
+  if (state == kNewName) return "not yet run";
+  if (state == kReadyName) return "ready";
+  if (state == kWaitingName) return "waiting";
+  if (state == kRunningName) return "running";
+  return state == kBlockedName ? "blocked" : "asleep";
+}
+
+void add_owner(const Snapshot& snapshot, const Thread& thread, Description& result) {
+  if (thread.role != Role::task_states)
+    result.facts.push_back({"Thread", fmt::format("{} (tid {})", one_line(name_of(thread)), thread.system_id)});
+  if (thread.process != kNowhere)
+    result.facts.push_back({"Process", shortened(title_of(snapshot.processes[thread.process]))});
+}
+
+}  // namespace
+
+std::optional<StateAt> state_at(Reader& reader, const Thread& schedule, Nanos time, Nanos reach) {
+  if (const std::optional<FoundZone> run = zone_near(reader, schedule, 1, time, reach)) {
+    const uint32_t core = core_of(reader.dictionary(), run->label);
+    return StateAt{*run, fmt::format("core {}", core), color_of_core(core)};
+  }
+  const std::optional<FoundZone> state = zone_near(reader, schedule, 0, time, 0);
+  if (!state) return std::nullopt;
+  return StateAt{*state, words_for(reader.dictionary().text(reader.dictionary().label(state->label).name)),
+                 kNoCoreColor};
+}
+
+void add_scheduling(Reader& reader, const Snapshot& snapshot, uint32_t place, Range range, Description& result) {
+  const std::optional<Scheduling> all = scheduling_of(reader, snapshot, place, range);
+  if (!all || all->running + all->preempted + all->blocked == 0) return;
+  const Nanos whole = range.to - range.from;
+  if (all->precision == Precision::exact) {
+    const bool is_task = snapshot.threads[place]->role == Role::task;
+    result.facts.insert(result.facts.end(), {{"Running", with_share(all->running, whole)},
+                                             {is_task ? "Ready" : "Preempted", with_share(all->preempted, whole)},
+                                             {is_task ? "Waiting" : "Blocked", with_share(all->blocked, whole)}});
+    if (!is_task) result.facts.push_back({"Switches", format_count(all->switches)});
+  }
+  if (all->cores.empty()) return;
+  result.facts.push_back({std::string(all->cores.size() == 1 ? "Core" : "Cores") +
+                              (all->precision == Precision::exact ? "" : ", approximate"),
+                          list_cores(all->cores)});
+  if (all->migrations != 0) result.facts.push_back({"Migrations", format_count(all->migrations)});
+}
+
+std::optional<Description> describe_stretch(Reader& reader, const Snapshot& snapshot, const Item& item) {
+  const Thread& track = *snapshot.threads[item.series];
+  const std::optional<ZoneFacts> facts = zone_facts(reader, track, *item.stretch);
+  if (!facts) return std::nullopt;
+  const FoundZone& stretch = facts->zone;
+  const Dictionary& dictionary = reader.dictionary();
+  const bool is_core = track.role == Role::core;
+  const std::optional<uint32_t> place = is_core ? occupant_of(snapshot, dictionary, stretch.label) : item.series;
+  if (!place) return std::nullopt;
+  const Thread& thread = *snapshot.threads[*place];
+  const uint32_t core = is_core ? track.system_id : core_of(dictionary, stretch.label);
+  const bool runs = is_core || stretch.depth != 0;
+  const std::string state =
+      runs ? fmt::format("on core {}", core) : words_for(dictionary.text(dictionary.label(stretch.label).name));
+  Description result{one_line(name_of(thread)) + ": " + state,
+                     runs ? color_of_core(core) : kNoCoreColor,
+                     {stretch.begin, stretch.end}};
+  result.facts.push_back({"Duration", format_time(stretch.end - stretch.begin)});
+  result.facts.push_back({"Start", format_moment(stretch.begin - snapshot.begin, 1)});
+  if (const std::optional<StateAt> next = runs ? state_at(reader, thread, stretch.end, 0) : std::nullopt;
+      next && next->stretch.begin == stretch.end)
+    result.facts.push_back({"Then", next->words});
+  add_owner(snapshot, thread, result);
+  if (thread.precision != Precision::exact) result.notes.emplace_back("Approximate: perf events were not used.");
+  return result;
+}
+
+std::optional<Description> describe_load(Reader& reader, const Snapshot& snapshot, const Item& item) {
+  // Each thread costs a leaf or two, and all must fit in the cache.
+  constexpr size_t kMostThreads = 100;
+  Description result{shortened(title_of(snapshot.processes[item.track.place])), 0, *item.bin};
+  const Nanos length = item.bin->to - item.bin->from;
+  size_t threads = 0;
+  Nanos running = 0;
+  for (uint32_t place = 0; place < snapshot.threads.size() && threads <= kMostThreads; ++place) {
+    const Thread& thread = *snapshot.threads[place];
+    if (thread.process != item.track.place || thread.schedule != place || thread.roots.empty() ||
+        !item.bin->overlaps(thread.roots.front().begin, thread.roots.back().end))
+      continue;
+    ++threads;
+    add_to(running, scheduling_of(reader, snapshot, place, *item.bin)->running);
+  }
+  const std::optional<Point> now = point_at(reader, *snapshot.series[item.series], item.time);
+  if (threads == 0 || !now) return std::nullopt;
+  const double busy = static_cast<double>(running) / static_cast<double>(length);
+  result.facts.push_back(threads > kMostThreads
+                             ? Fact{"Threads running", std::to_string(now->number)}
+                             : Fact{"Cores busy", fmt::format("{:.2f} of {}", busy, count_cores(snapshot))});
+  result.facts.push_back({"Bin", format_time(length)});
+  result.facts.push_back({"Start", format_moment(item.bin->from - snapshot.begin, 1)});
+  return result;
+}
+
+Description describe_legend(const Snapshot& snapshot, uint32_t core) {
+  return {fmt::format("core {}", core),
+          color_of_core(core),
+          {snapshot.begin, snapshot.end},
+          std::nullopt,
+          {{"Of", count_of(count_cores(snapshot), "core")}}};
+}
+
+}  // namespace kymo

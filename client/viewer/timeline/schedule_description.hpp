@@ -1,0 +1,24 @@
+// What the scheduler did, in words.
+#pragma once
+
+#include "client/viewer/timeline/description.hpp"
+
+namespace kymo {
+
+struct StateAt {
+  FoundZone stretch;
+  std::string words;  // "core 2", "blocked"
+  uint32_t color = 0;
+};
+/// Running wins if that is within `reach`.
+std::optional<StateAt> state_at(Reader& reader, const Thread& schedule, Nanos time, Nanos reach);
+
+/// Splits the range of a thread, or of any of its tracks, into running, preempted and blocked, and names its cores.
+void add_scheduling(Reader& reader, const Snapshot& snapshot, uint32_t place, Range range, Description& result);
+
+std::optional<Description> describe_stretch(Reader& reader, const Snapshot& snapshot, const Item& item);
+/// A bin of a process's heat strip.
+std::optional<Description> describe_load(Reader& reader, const Snapshot& snapshot, const Item& item);
+Description describe_legend(const Snapshot& snapshot, uint32_t core);
+
+}  // namespace kymo

@@ -1,0 +1,18 @@
+#include "client/viewer/timeline/track_choices.hpp"
+
+#include "client/capture/model/text.hpp"
+
+namespace kymo {
+
+std::string title_of(const Context& context) {
+  if (context.kind == Context::Kind::all) return "all contexts";
+  if (context.kind == Context::Kind::task) return "task " + printable(context.task);
+  return (context.kind == Context::Kind::unknown ? "unknown on core " : "core ") + std::to_string(context.core);
+}
+
+std::string expression_for(const TrackKey& key) {
+  return "^" + quoted_for_expression(key.name) +
+         (key.kind == TrackKind::process || key.kind == TrackKind::other ? " \\(pid " : "$");
+}
+
+}  // namespace kymo

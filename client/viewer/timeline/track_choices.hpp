@@ -1,0 +1,132 @@
+#pragma once
+
+#include <set>
+#include <tuple>
+#include <vector>
+
+#include "client/analysis/search/pattern.hpp"
+#include "common/base/time.hpp"
+
+namespace kymo {
+
+/// In their natural order.
+enum class TrackKind : uint8_t {
+  legend,  // of X-Ray
+  // The headers of groups: a process of the program, the machine, and another program's process.
+  process,
+  system,
+  other,
+  frames,
+  messages,
+  function,
+  thread,  // its zones, its samples, or only its schedule
+  counter,
+  // The system's.
+  chart,
+  family,  // a chart that expands into one for each core
+  core,
+  share,  // [idle] and [kernel]
+  group,  // only in keys: a state, a lock, or tasks or spans of one name, and the rows under it
+};
+
+constexpr bool is_header(TrackKind kind) {
+  return kind >= TrackKind::process && kind <= TrackKind::other;
+}
+
+constexpr bool is_chart(TrackKind kind) {
+  return kind >= TrackKind::counter && kind <= TrackKind::family;
+}
+
+struct TrackId {
+  TrackKind kind = TrackKind::thread;
+  uint32_t place = 0;  // among the snapshot's processes, threads or series; of a function, its name
+
+  bool operator==(const TrackId&) const = default;
+};
+
+/// Names a track in a way that holds for other captures of the same program too.
+struct TrackKey {
+  TrackKind kind = TrackKind::thread;
+  std::string name;  // its title; a process's has no pid
+  uint32_t nth = 0;  // among those of that kind and name, in the order in which they appeared
+
+  bool operator==(const TrackKey&) const = default;
+  bool operator<(const TrackKey& other) const {
+    return std::tie(kind, name, nth) < std::tie(other.kind, other.name, other.nth);
+  }
+};
+
+/// Whose zones the timeline and the panels look at.
+struct Context {
+  enum class Kind : uint8_t { all, task, core, unknown };  // the last is a core before any task ran there
+
+  Kind kind = Kind::all;
+  std::string task;
+  uint32_t core = 0;
+
+  [[nodiscard]] bool has_core() const { return kind >= Kind::core; }
+  bool operator==(const Context&) const = default;
+};
+
+/// Safe to print.
+std::string title_of(const Context& context);
+
+/// How the user wants the tracks. This is what a template holds.
+struct TrackChoices {
+  // Of a row of zones, before the monitor's scale.
+  static constexpr int kRow = 20;
+  static constexpr int kLeastRow = 4;
+  static constexpr int kGreatestRow = 40;
+  static constexpr Nanos kGreatestBin = kSecond;
+
+  Pattern filter;               // for titles
+  bool shows_code = true;       // threads and cores
+  bool shows_data = true;       // counters, charts and states
+  bool shows_auxiliary = true;  // frames, messages and signals
+  bool hides_idle = false;      // those with nothing in view
+  bool xray = false;
+  bool shows_switches = true;  // and interrupts
+  bool shows_arrows = true;    // the selection has its own in any case
+  Context context;
+  int row_height = kRow;
+  Nanos bin = 0;  // 0 is automatic
+
+  bool collapses_threads = false;
+  std::set<TrackKey> toggled;  // collapsed, or expanded if they start collapsed
+  std::set<TrackKey> hidden;
+  std::set<TrackKey> enlarged;
+  std::set<TrackKey> kept;          // on top, whatever is scrolled or filtered
+  std::set<std::string> functions;  // the names, and the lines as FILE:LINE, that have rows of their own
+
+  struct Move {
+    TrackKey track;
+    TrackKey beside;
+    bool goes_after = false;
+    bool operator==(const Move&) const = default;
+  };
+  std::vector<Move> moves;  // from the natural order, oldest first
+
+  std::string inspectors;  // only in a template, from which they pass to the capture's marks
+
+  [[nodiscard]] bool is_collapsed(const TrackKey& key) const {
+    return toggled.contains(key) != (key.kind == TrackKind::thread
+                                         ? collapses_threads
+                                         : key.kind == TrackKind::other || key.kind == TrackKind::family);
+  }
+
+  [[nodiscard]] bool is_kept(const TrackKey& key) const {
+    return key.kind == TrackKind::legend || (!is_header(key.kind) && kept.contains(key));
+  }
+  bool operator==(const TrackChoices&) const = default;
+};
+
+/// A filter's expression for just the tracks of that name.
+std::string expression_for(const TrackKey& key);
+
+/// Adds it if it is missing, and otherwise takes it out.
+template <typename T>
+void flip(std::set<T>& set, const T& member) {
+  if (set.erase(member) == 0) set.insert(member);
+}
+
+}  // namespace kymo

@@ -1,0 +1,120 @@
+#include "client/viewer/widgets/analysis_widgets.hpp"
+
+#include "client/analysis/units.hpp"
+#include "client/viewer/widgets/imgui_version.hpp"
+#include "client/viewer/widgets/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+void show_histogram(const Look& look, const Distribution& lengths) {
+  const Area all = next_line(look(66));
+  const Area plot{all.left, all.top, all.right, all.bottom - look(17)};
+  const auto tallest = std::max_element(lengths.histogram.begin(), lengths.histogram.end(),
+                                        [](const auto& left, const auto& right) { return left.count < right.count; });
+  const float width = plot.width() / static_cast<float>(lengths.histogram.size());
+  float left = plot.left;
+  for (const Distribution::Bar& bar : lengths.histogram) {
+    const Area slot{std::floor(left), plot.top, std::floor(left += width), plot.bottom};
+    const bool is_pointed = ImGui::IsItemHovered() && slot.contains(ImGui::GetIO().MousePos);
+    // A single call among millions still shows.
+    const float height = std::max(plot.height() * static_cast<float>(bar.count) / static_cast<float>(tallest->count),
+                                  bar.count != 0 ? look(2) : 0);
+    fill({slot.left, slot.bottom - std::round(height), slot.right - 1, slot.bottom},
+         ink(look.theme.accent, is_pointed ? 1 : 0.7F));
+    if (is_pointed)
+      tooltip(look, format_count(bar.count) + " from " + format_time(bar.from) + " to " + format_time(bar.to));
+  }
+  fill({plot.left, plot.bottom, plot.right, plot.bottom + 1}, ink(look.theme.line));
+  const WithFont font(look.fonts.small);
+  const Area axis{all.left, plot.bottom + 2, all.right, all.bottom};
+  draw_text(axis, format_time(lengths.min), look.theme.muted);
+  if (axis.width() > look(200)) draw_text(axis, "log scale", look.theme.muted, Side::middle);
+  draw_text(axis, format_time(lengths.max), look.theme.muted, Side::right);
+}
+
+}  // namespace
+
+void show_distribution(const Desk& desk, const Area& area, const Distribution& lengths, const std::vector<Fact>& list) {
+  ImGui::SetCursorScreenPos(top_left(area));
+  begin_padded_child("distribution", size_of(area), {desk.look(10), desk.look(4)});
+  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, desk.look(3)});
+  if (lengths.count != 0) show_histogram(desk.look, lengths);
+  facts(desk.look, list);
+  ImGui::PopStyleVar();
+  ImGui::EndChild();
+}
+
+std::optional<uint32_t> show_flame(const Desk& desk, const Area& area, Flame& flame, const CallTree& tree,
+                                   const std::function<std::vector<Fact>(uint32_t)>& facts_of_node) {
+  const Look& look = desk.look;
+  const ImGuiIO& io = ImGui::GetIO();
+  const Snapshot& snapshot = *desk.document.timeline().scene().snapshot;
+  const Dictionary& dictionary = desk.document.capture->dictionary;
+  flame.resize(static_cast<int>(area.width()), static_cast<int>(area.height()), look.scale);
+  const bool released = cover("flame", area);
+  desk.landmarks.note("flame");
+  const double x = io.MousePos.x - area.left;
+  const bool is_dragging =
+      ImGui::IsItemActive() && was_dragged(ImGuiMouseButton_Left) && io.MouseDown[ImGuiMouseButton_Left];
+  const bool is_pointing = ImGui::IsItemHovered() && !is_dragging;
+  const std::optional<uint32_t> node =
+      is_pointing ? flame.node_at(x, static_cast<int>(io.MousePos.y - area.top)) : std::nullopt;
+  if (is_dragging) flame.pan(-io.MouseDelta.x, static_cast<int>(-io.MouseDelta.y));
+  if (is_pointing && io.MouseWheel != 0 && !io.KeyShift) flame.zoom(x, std::pow(kZoomPerNotch, io.MouseWheel));
+  if (is_pointing && (io.MouseWheelH != 0 || (io.MouseWheel != 0 && io.KeyShift)))
+    flame.pan(-io.MouseWheelH * look(60), static_cast<int>(-io.MouseWheel * look(60)));
+  const bool is_double = is_pointing && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left);
+  if (is_double) flame.zoom_to(node.value_or(0));
+  paint_strips(desk.canvas, flame.list(), area, flame.metrics(), std::nullopt);
+  const Metrics& metrics = flame.metrics();
+  for (const Text& label : flame.list().texts) {
+    if (label.name != desk.inquiry.function()) continue;
+    const Surface::Clip clip(desk.canvas, area);
+    ImGui::GetWindowDrawList()->AddRect(
+        {at(area.left, label.left - metrics.padding * 2 / 3), at(area.top, label.top)},
+        {at(area.left, label.right + metrics.padding / 2), at(area.top, label.top + metrics.row - 1)},
+        ink(look.theme.text), 0, 0, look(2));
+  }
+
+  if (node) {
+    ImGui::SetNextWindowSize({look(290), 0});
+    ImGui::BeginTooltip();
+    {
+      const WithFont font(look.fonts.strong);
+      paragraph(*node == 0 ? "all" : one_line(name_of(tree.nodes[*node].key, snapshot, dictionary)), look.theme.text);
+    }
+    facts(look, facts_of_node(*node));
+    paragraph(tree.nodes[*node].is_cut ? "It has more under it." : "Double-click to zoom to it.", look.theme.muted);
+    ImGui::EndTooltip();
+  }
+  // The second click of two ends over another node.
+  return released && !was_dragged(ImGuiMouseButton_Left) && io.MouseClickedLastCount[ImGuiMouseButton_Left] < 2
+             ? node
+             : std::nullopt;
+}
+
+void show_remark(const Desk& desk, const Area& area, std::string_view text) {
+  ImGui::SetCursorScreenPos({area.left + desk.look(10), area.top + desk.look(6)});
+  paragraph(text, desk.look.theme.muted, std::max(area.width() - desk.look(20), 1.0F));
+}
+
+void show_no_zones(const Desk& desk, const Area& area) {
+  const std::span<Pending* const> pending = desk.inquiry.pending();
+  if (pending.empty() || pending[0]->is_cancelled()) return;
+  show_remark(desk, area,
+              !pending[0]->is_settled()               ? "Counting…"
+              : desk.inquiry.scope().scope.event != 0 ? "There are no samples in this scope."
+              : desk.document.summary().zones != 0
+                  ? "There are no zones in this scope."
+                  : "There are no zones. Put KYMO_ZONE(\"name\") in the scopes that you want to time.");
+}
+
+Area split_off(const Desk& desk, Area& area, float width) {
+  const Area part{std::floor(area.right - width), area.top, area.right, area.bottom};
+  area.right = part.left - desk.look(4);
+  fill({part.left - 1, area.top + desk.look(4), part.left, area.bottom - desk.look(4)}, ink(desk.look.theme.line));
+  return part;
+}
+
+}  // namespace kymo

@@ -1,0 +1,86 @@
+// What the analysis panels share. Each fills an area of the present window.
+#pragma once
+
+#include "client/viewer/panels/panels.hpp"
+
+namespace kymo {
+
+/// All that an analysis panel needs.
+struct Desk {
+  Canvas& canvas;
+  const Look& look;
+  Workspace& workspace;
+  Document& document;
+  Inquiry& inquiry;
+  Landmarks& landmarks;
+};
+
+struct TableOptions {
+  const char* id;
+  const char* heading = "Name";  // of the titles; null for no line of headings
+  std::optional<NameId> lit_name;
+  std::optional<size_t> lit_row;
+  bool reveals_lit_row = false;
+  /// With a bar of the sorted column at the left, of which this is the whole length, and the titles at the right.
+  std::optional<double> whole_bar;
+  bool is_main = false;  // Ctrl+C copies it
+  bool has_swatches = true;
+  bool is_tree = false;
+};
+
+struct TableClick {
+  size_t row = 0;  // its place in the table
+  bool folds = false;
+};
+
+std::optional<TableClick> show_table(const Desk& desk, const Area& area, SortedTable& table,
+                                     const TableOptions& options);
+/// A click on a row with a name chooses that function.
+void show_functions(const Desk& desk, const Area& area, SortedTable& table, TableOptions options);
+
+/// The histogram, and under it the facts.
+void show_distribution(const Desk& desk, const Area& area, const Distribution& lengths, const std::vector<Fact>& list);
+
+/// Returns the node that was clicked.
+std::optional<uint32_t> show_flame(const Desk& desk, const Area& area, Flame& flame, const CallTree& tree,
+                                   const std::function<std::vector<Fact>(uint32_t)>& facts_of_node);
+
+/// Why a panel is empty.
+void show_remark(const Desk& desk, const Area& area, std::string_view text);
+/// That there are no zones, unless the answer is still on its way.
+void show_no_zones(const Desk& desk, const Area& area);
+
+/// Takes the right part off the area, with a line between the two.
+Area split_off(const Desk& desk, Area& area, float width);
+
+/// Rows of code. It scrolls to `wanted`, or when it appears to `first`. `show_row` is given the least width.
+void show_listing(const Look& look, const char* id, const Area& area, size_t rows, std::optional<size_t> wanted,
+                  size_t first, const std::function<void(size_t, float)>& show_row);
+/// What the samples' margin holds, over a listing. Returns the rest of the line.
+Area show_weight_heading(const Look& look, const Area& line, const SourceView& view);
+/// The samples of a line or an instruction, at the left of it.
+void show_weight(const Desk& desk, const Area& line, const SourceView& view, const MetricValues& values);
+float weight_width(const Look& look, const SourceView& view);
+
+/// Safe to print.
+std::string title_of_metric(const Desk& desk, NameId metric);
+/// A menu's contents: a switch for each value and share that the table has.
+void column_items(const Desk& desk, SortedTable& table);
+
+/// The scope, the panel's own controls, progress, and the filter. Returns its bottom, as it may take a second line.
+float scope_bar(const Desk& desk, Area area);
+
+void statistics_panel(const Desk& desk, Area area);
+void tree_panel(const Desk& desk, Area area);
+void callers_panel(const Desk& desk, const Area& area);
+void flame_panel(const Desk& desk, const Area& area);
+void source_panel(const Desk& desk, Area area);
+void code_panel(const Desk& desk, const Area& area);
+void frames_panel(const Desk& desk, Area area);
+void compare_panel(const Desk& desk, Area area);
+/// Locks, or the chosen one of states, tasks, spans, flows and signals.
+void report_panel(const Desk& desk, Area area, Topic topic);
+void memory_panel(const Desk& desk, Area area);
+void path_panel(const Desk& desk, Area area);
+
+}  // namespace kymo

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "client/viewer/paint/surface.hpp"
+#include "client/viewer/render/strip_renderer.hpp"
+#include "client/viewer/widgets/shaped_text.hpp"
+
+namespace kymo {
+
+/// Dear ImGui and the strip renderer, on the OpenGL context that is current. As a surface, it paints in Dear ImGui's
+/// present window.
+class Canvas final : public Surface {
+ public:
+  static Result<std::unique_ptr<Canvas>> create(float scale);
+  ~Canvas() override;
+
+  [[nodiscard]] const Look& look() const { return look_; }
+  /// Between frames.
+  void set_style(const Style& style);
+
+  /// Begins a frame, and in it one window without a background that covers all of the display.
+  void begin_frame();
+  /// Draws the frame to the present viewport.
+  void end_frame();
+  /// The last frame lacked some letters, which the next will have.
+  [[nodiscard]] bool lacks_letters() const { return lettering_.typed().size() != typed_letters_; }
+
+  using Surface::fill;
+  using Surface::text;
+  [[nodiscard]] const Style& style() const override { return look_; }
+  void fill(const Area& area, Rgba color, float rounding) override;
+  void triangle(const std::array<PixelPoint, 3>& corners, Rgba color) override;
+  void line(PixelPoint from, PixelPoint to, Rgba color, float thickness) override;
+  float width_of(std::string_view text, Font font) override;
+  float text(const Area& area, std::string_view text, uint32_t color, Font font, Side side) override;
+  void strips(const DisplayList& list, const Area& plot, std::optional<NameId> highlight) override;
+
+ private:
+  Canvas() = default;
+
+  void push_clip(const Area& area) override;
+  void pop_clip() override;
+  void reload_fonts();
+
+  Look look_;
+  Lettering lettering_{look_};
+  size_t typed_letters_ = 0;  // that the atlas has
+  std::unique_ptr<StripRenderer> renderer_;
+  std::deque<std::function<void()>> strip_draws_;  // of the present frame
+};
+
+}  // namespace kymo

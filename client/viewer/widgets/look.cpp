@@ -1,0 +1,36 @@
+#include "client/viewer/widgets/look.hpp"
+
+#include <initializer_list>
+
+namespace kymo {
+
+void apply_style(const Look& look) {
+  ImGuiStyle& style = ImGui::GetStyle();
+  style = ImGuiStyle();
+  style.WindowPadding = {look(12), look(10)};
+  style.FramePadding = {look(9), look(5)};
+  style.ItemSpacing = {look(8), look(6)};
+  style.ScrollbarSize = look(11);
+  style.FrameRounding = look(4);
+  style.PopupRounding = style.ScrollbarRounding = style.WindowRounding = look(6);
+  style.DisabledAlpha = 0.4F;
+
+  const Theme& theme = look.theme;
+  const auto set = [&](ImU32 color, std::initializer_list<ImGuiCol> places) {
+    for (const ImGuiCol place : places) style.Colors[place] = ImGui::ColorConvertU32ToFloat4(color);
+  };
+  set(0, {ImGuiCol_ChildBg, ImGuiCol_BorderShadow, ImGuiCol_ScrollbarBg, ImGuiCol_MenuBarBg});
+  set(ink(theme.text), {ImGuiCol_Text});
+  set(ink(theme.muted), {ImGuiCol_TextDisabled, ImGuiCol_ScrollbarGrabActive});
+  set(ink(theme.panel), {ImGuiCol_WindowBg, ImGuiCol_PopupBg});
+  set(ink(theme.raised), {ImGuiCol_FrameBg, ImGuiCol_FrameBgActive, ImGuiCol_Button, ImGuiCol_HeaderHovered});
+  set(ink(theme.hover), {ImGuiCol_FrameBgHovered, ImGuiCol_ButtonHovered, ImGuiCol_ButtonActive, ImGuiCol_HeaderActive,
+                         ImGuiCol_ScrollbarGrab, ImGuiCol_ScrollbarGrabHovered, ImGuiCol_Border, ImGuiCol_ResizeGrip});
+  set(ink(theme.line), {ImGuiCol_Separator});
+  set(ink(theme.accent), {ImGuiCol_CheckMark, ImGuiCol_PlotHistogram, ImGuiCol_SeparatorHovered,
+                          ImGuiCol_SeparatorActive, ImGuiCol_ResizeGripHovered, ImGuiCol_ResizeGripActive});
+  set(ink(theme.accent, 0.25F), {ImGuiCol_Header, ImGuiCol_TextSelectedBg});
+  set(ink(0, theme.is_light ? 0.25F : 0.55F), {ImGuiCol_ModalWindowDimBg});
+}
+
+}  // namespace kymo

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "client/viewer/paint/typesetter.hpp"
+#include "client/viewer/widgets/look.hpp"
+
+namespace kymo {
+
+/// Draws the texts that are not plain, which Dear ImGui can neither shape nor hold in its atlas. Each becomes a small
+/// texture, which is kept while it is in use. Everything is in Dear ImGui's present font.
+class Lettering {
+ public:
+  explicit Lettering(const Look& look) : look_(look) {}
+  ~Lettering() { clear(); }
+  Lettering(const Lettering&) = delete;
+  Lettering& operator=(const Lettering&) = delete;
+
+  /// That of the present Dear ImGui context.
+  static Lettering& present() { return *static_cast<Lettering*>(ImGui::GetIO().UserData); }
+
+  float width_of(std::string_view text);
+  /// As `draw_text`.
+  float draw_line(const Area& area, std::string_view text, uint32_t color, Side side);
+  /// Takes its turn in the window, broken into lines of that width.
+  void paragraph(std::string_view text, uint32_t color, float width);
+
+  /// A text field draws from the atlas, so its letters must be put there before the next frame.
+  void note_typed(std::string_view text);
+  [[nodiscard]] const std::set<char32_t>& typed() const { return typed_; }
+
+  /// Between frames.
+  void sweep();
+  void clear();
+
+ private:
+  struct Picture {
+    uint32_t texture = 0;
+    ImVec2 size;
+    float baseline = 0;
+    int used_in = 0;  // the frame
+  };
+  /// Text, font, colour, room, and whether it wraps there.
+  using Key = std::tuple<std::string, Font, uint32_t, int, bool>;
+
+  [[nodiscard]] Font font() const;
+  Typesetter& typesetter();
+  const Picture& picture_of(std::string_view text, uint32_t color, int room, bool wraps);
+
+  const Look& look_;
+  std::unique_ptr<Typesetter> typesetter_;
+  std::map<Key, Picture> pictures_;
+  std::map<std::pair<std::string, Font>, float> widths_;
+  std::set<char32_t> typed_;
+};
+
+}  // namespace kymo

@@ -1,0 +1,188 @@
+#include <numeric>
+
+#include "client/viewer/timeline/display/palette.hpp"
+#include "client/viewer/widgets/analysis_widgets.hpp"
+#include "client/viewer/widgets/icons.hpp"
+#include "client/viewer/widgets/widgets.hpp"
+
+namespace kymo {
+namespace {
+
+/// Where the parts of a row go, from its left edge. Columns that do not fit have no width.
+struct Cells {
+  struct Span {
+    float left = 0;
+    float right = 0;
+    [[nodiscard]] Area in(const Area& line) const {
+      return {line.left + left, line.top, line.left + right, line.bottom};
+    }
+  };
+  Span bar;
+  Span title;
+  std::vector<Span> values;
+
+  Cells(const Look& look, SortedTable& table, float width, bool has_bar) {
+    const std::vector<Column>& columns = table.table().columns;
+    std::vector<float> widths;
+    for (size_t place = 0; place < columns.size(); ++place) {
+      widths.push_back(std::max(look(columns[place].form == Column::Form::share ? 66 : 84),
+                                width_of(table.choice.heading_of(columns, place)) + look(26)));
+    }
+    bar.right = has_bar ? std::floor(std::min(look(110), width / 8)) : 0;
+    table.choice.fit(columns, static_cast<size_t>(std::max(table.column().value_or(0), 0)),
+                     width - bar.right - std::min(look(has_bar ? 260 : 210), 0.4F * width), widths);
+    const float used = std::accumulate(widths.begin(), widths.end(), bar.right);
+    title = has_bar ? Span{used + look(20), width} : Span{0, std::max(width - used, look(40))};
+    float left = has_bar ? bar.right : title.right;
+    for (const float each : widths) values.push_back({std::exchange(left, left + each), left});
+  }
+};
+
+void show_headings(const Desk& desk, const Area& line, const Cells& cells, SortedTable& table,
+                   const TableOptions& options) {
+  const std::vector<Column>& columns = table.table().columns;
+  for (int index = SortedTable::kTitles; index < std::ssize(columns); ++index) {
+    const bool is_title = index == SortedTable::kTitles;
+    const Area cell = (is_title ? cells.title : cells.values[index]).in(line);
+    if (cell.width() <= 0) continue;
+    const std::string title = is_title ? options.heading : table.choice.heading_of(columns, index);
+    ImGui::PushID(index);
+    if (cover("heading", cell)) table.sort_by(index);
+    ImGui::PopID();
+    desk.landmarks.note(std::string(options.id) + " by " + title);
+    tooltip(desk.look, is_title ? "In the order of the alphabet" : columns[index].meaning, "click to sort");
+    const bool sorts = index == table.column();
+    draw_text(cell,
+              (!sorts                  ? ""
+               : table.is_descending() ? "↓ "
+                                       : "↑ ") +
+                  title,
+              sorts || ImGui::IsItemHovered() ? desk.look.theme.text : desk.look.theme.muted,
+              is_title ? Side::left : Side::right);
+  }
+}
+
+/// Returns the area of its fold.
+Area show_title(const Desk& desk, Area area, const TableRow& row, bool is_tree, uint32_t first_depth, bool has_swatch) {
+  const Look& look = desk.look;
+  area.left +=
+      std::min(look(14) * static_cast<float>(row.depth - first_depth), std::max(area.width() - look(130), 0.0F));
+  const Area fold{area.left - look(8), area.top, area.left + (is_tree ? look(16) : 0), area.bottom};
+  if (row.is_open) draw_text(area, *row.is_open ? icon::kExpanded : icon::kCollapsed, look.theme.muted);
+  area.left = fold.right;
+  if (row.name && has_swatch)
+    area = draw_swatch(look, area, color_of_name(desk.document.capture->dictionary, *row.name));
+  const float note = row.note.empty() ? 0 : std::min(width_of(row.note) + look(10), area.width() / 2);
+  area.left += draw_text({area.left, area.top, area.right - note, area.bottom}, shortened(row.title), look.theme.text) +
+               look(10);
+  draw_text(area, shortened(row.note),
+            row.note == "slower"   ? look.theme.danger
+            : row.note == "faster" ? look.theme.accent
+                                   : look.theme.muted);
+  return fold;
+}
+
+void show_values(const Desk& desk, const Area& line, const Cells& cells, const SortedTable& table, const TableRow& row,
+                 const TableOptions& options) {
+  const std::vector<Column>& columns = table.table().columns;
+  for (size_t column = 0; column < columns.size(); ++column) {
+    const Area cell = cells.values[column].in(line);
+    const bool is_share = columns[column].form == Column::Form::share;
+    if (cell.width() > 0)
+      draw_text(cell, format_cell(columns[column], row.values[column], desk.inquiry.gigahertz),
+                is_share ? desk.look.theme.muted : desk.look.theme.text, Side::right);
+  }
+  const auto sorted = static_cast<size_t>(table.column().value_or(SortedTable::kTitles));
+  if (options.whole_bar.value_or(0) <= 0 || sorted >= columns.size() || !(row.values[sorted] > 0)) return;
+  const Area bar = cells.bar.in(line);
+  const float length = std::max(static_cast<float>(row.values[sorted] / *options.whole_bar) * bar.width(), 1.0F);
+  fill({bar.left, bar.top + desk.look(5), bar.left + length, bar.bottom - desk.look(5)},
+       ink(desk.look.theme.accent, 0.75F), desk.look(2));
+}
+
+void show_menu(const Desk& desk, const SortedTable& table, size_t row, const TableOptions& options) {
+  popup_menu(desk.look, "row", desk.workspace, [&] {
+    if (ImGui::MenuItem("Copy this row")) desk.workspace.copy(table.as_text(desk.inquiry.gigahertz, row));
+    desk.landmarks.note("Copy this row");
+    if (ImGui::MenuItem("Copy the table")) desk.workspace.copy(table.as_text(desk.inquiry.gigahertz));
+    if (ImGui::MenuItem("Export the table as CSV…"))
+      desk.workspace.export_table(table.shown(), options.id, options.is_tree);
+    desk.landmarks.note("Export the table");
+    ImGui::Separator();
+    function_items(desk.workspace);
+  });
+}
+
+}  // namespace
+
+std::optional<TableClick> show_table(const Desk& desk, const Area& area, SortedTable& table,
+                                     const TableOptions& options) {
+  const Look& look = desk.look;
+  const float height = look(22);
+  if (options.is_main && std::exchange(desk.workspace.wants_table_copied, false))
+    desk.workspace.copy(table.as_text(desk.inquiry.gigahertz));
+  const Cells cells(look, table, area.width() - look(16) - ImGui::GetStyle().ScrollbarSize,
+                    options.whole_bar.has_value());
+  const float top = area.top + (options.heading != nullptr ? look(24) : 0);
+  ImGui::PushID(options.id);
+  if (options.heading != nullptr)
+    show_headings(desk, {area.left + look(8), area.top, area.right, top}, cells, table, options);
+
+  std::optional<TableClick> click;
+  ImGui::SetCursorScreenPos({area.left, top});
+  ImGui::BeginChild("rows", {area.width(), std::max(area.bottom - top, 1.0F)});
+  const float lit_top = static_cast<float>(options.lit_row.value_or(0)) * height;
+  if (options.reveals_lit_row &&
+      (lit_top < ImGui::GetScrollY() || lit_top + height > ImGui::GetScrollY() + area.bottom - top))
+    ImGui::SetScrollY(lit_top - (area.bottom - top) * 0.6F);
+  const bool is_tree = options.is_tree;
+  int* menu_row = ImGui::GetStateStorage()->GetIntRef(ImGui::GetID("menu row"));
+  bool opens_menu = false;
+  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
+  ImGuiListClipper clipper;
+  clipper.Begin(static_cast<int>(table.order().size()), height);
+  while (clipper.Step()) {
+    // Deep in a tree, the indents count from the outermost row in view.
+    uint32_t first_depth = UINT32_MAX;
+    for (int index = clipper.DisplayStart; index < clipper.DisplayEnd; ++index)
+      first_depth = std::min(first_depth, table.row(table.order()[index]).depth);
+    first_depth -= first_depth % 8;
+    for (int index = clipper.DisplayStart; index < clipper.DisplayEnd; ++index) {
+      const size_t place = table.order()[index];
+      const TableRow row = table.row(place);
+      Area line;
+      const bool clicked =
+          clickable_row(look, index, height, line,
+                        options.lit_row ? options.lit_row == place : row.name && row.name == options.lit_name);
+      if (desk.landmarks.are_wanted) desk.landmarks.note(std::string(options.id) + " " + row.title);
+      const bool is_on_fold = show_title(desk, cells.title.in(line), row, is_tree, first_depth, options.has_swatches)
+                                  .contains(ImGui::GetIO().MousePos) &&
+                              is_tree;
+      show_values(desk, line, cells, table, row, options);
+      if (!ImGui::IsItemHovered()) continue;
+      if (clicked) click = {place, is_on_fold};
+      if (is_tree && !is_on_fold && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) click = {place, true};
+      if (ImGui::IsMouseReleased(ImGuiMouseButton_Right)) {
+        *menu_row = static_cast<int>(place);
+        opens_menu = true;
+        click = {place};
+      }
+    }
+  }
+  ImGui::PopStyleVar();
+  if (opens_menu) ImGui::OpenPopup("row");
+  show_menu(desk, table, static_cast<size_t>(*menu_row), options);
+  if (table.order().empty() && !table.table().rows.empty()) ImGui::TextDisabled("  Nothing passes the filter.");
+  ImGui::EndChild();
+  ImGui::PopID();
+  return click;
+}
+
+void show_functions(const Desk& desk, const Area& area, SortedTable& table, TableOptions options) {
+  options.lit_name = desk.inquiry.function();
+  const std::optional<TableClick> click = show_table(desk, area, table, options);
+  if (const std::optional<NameId> name = click ? table.table().rows[click->row].name : std::nullopt)
+    desk.inquiry.choose_function(name, desk.document.timeline());
+}
+
+}  // namespace kymo

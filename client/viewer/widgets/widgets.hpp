@@ -1,0 +1,69 @@
+// Small parts that panels share. Users' text goes through these, and never into a Dear ImGui label or format.
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "client/analysis/reports/summary.hpp"
+#include "client/viewer/widgets/look.hpp"
+
+namespace kymo {
+
+constexpr double kZoomPerNotch = 1.35;  // of the wheel
+
+class WithFont {
+ public:
+  explicit WithFont(ImFont* font) { ImGui::PushFont(font); }
+  ~WithFont() { ImGui::PopFont(); }
+  WithFont(const WithFont&) = delete;
+  WithFont& operator=(const WithFont&) = delete;
+};
+
+// These draw at a given place, and take no room.
+
+float width_of(std::string_view text);
+/// One line, centred in the area's height, and shortened to its width. Returns the width that it took.
+float draw_text(const Area& area, std::string_view text, uint32_t color, Side side = Side::left);
+void fill(const Area& area, ImU32 color, float rounding = 0);
+/// A small square of colour, at the left of the area. Returns the rest of the area.
+Area draw_swatch(const Look& look, const Area& area, uint32_t color);
+
+// These take their turn in the window.
+
+/// Takes a line's room, across the window or cell.
+Area next_line(float height = ImGui::GetTextLineHeight());
+Area last_item();
+/// Lines are broken at `width`, or by default at the window's edge.
+void paragraph(std::string_view text, uint32_t color, float width = 0);
+void heading(const Look& look, std::string_view text);
+void facts(const Look& look, const std::vector<Fact>& list);
+/// A row to click, which the caller then draws in.
+bool clickable_row(const Look& look, int id, float height, Area& area, bool selected = false);
+bool flat_button(const Look& look, const char* label, bool lit = false);
+bool main_button(const Look& look, const char* label);
+/// Opens the popup of that name.
+void drop_button(const Look& look, const char* name, std::string_view text, float width, uint32_t color);
+/// A menu's item that has a user's text.
+bool named_item(const Look& look, std::string_view name, bool is_on);
+/// So many items of a menu, of which ten show at a time.
+void long_list(const Look& look, const char* id, float width, size_t count,
+               const std::function<void(uint32_t)>& show_item);
+/// What follows goes beside it, in a dialog's second column.
+void field_label(const Look& look, const char* text);
+/// Returns true when the text has changed. A negative width leaves that much of the line.
+bool text_field(const Look& look, const char* id, const char* hint, std::string& text, float width, bool is_wrong);
+/// Goes beside a field, and says whether its text is a regular expression. Returns true when that has changed.
+bool expression_switch(const Look& look, bool& is_on);
+/// For the last item, also when that is disabled.
+void tooltip(const Look& look, std::string_view text, std::string_view keys = {});
+
+/// An invisible button over the area, for any mouse button.
+bool cover(const char* name, const Area& area);
+/// Whether the button's present or last press has moved too far to be a click.
+bool was_dragged(ImGuiMouseButton button);
+
+/// A child window that fills the area with a panel's colour. It must be ended with ImGui::EndChild.
+void begin_panel(const Look& look, const char* name, const Area& area, ImVec2 padding, ImGuiWindowFlags flags = 0);
+
+}  // namespace kymo

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "common/base/time.hpp"
+
+namespace kymo {
+
+struct TimeUnit {
+  std::string_view name;
+  Nanos length;
+};
+
+/// The first four are the ones that are written, in ascending order.
+inline constexpr TimeUnit kTimeUnits[] = {{"ns", 1},
+                                          {"µs", kMicrosecond},
+                                          {"ms", kMillisecond},
+                                          {"s", kSecond},
+                                          {"us", kMicrosecond},
+                                          {"μs", kMicrosecond},
+                                          {"min", 60 * kSecond},
+                                          {"m", 60 * kSecond},
+                                          {"h", 3600 * kSecond}};
+
+/// Reads a number and a unit, such as "1.5s" or "12.345 678 s". Only zero may lack the unit.
+std::optional<Nanos> parse_time(std::string_view typed);
+
+}  // namespace kymo

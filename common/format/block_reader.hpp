@@ -1,0 +1,58 @@
+#pragma once
+
+#include <vector>
+
+#include "common/format/records.hpp"
+
+namespace kymo {
+
+struct Payload {
+  int64_t number = 0;
+  std::string_view text;  // where a block repeats one, both have the same address
+};
+
+/// A block, decoded and checked: its times ascend, and no event ends or describes a zone that is not open.
+/// Texts point into the object itself, which is meant to be used again for the next block.
+class Block {
+ public:
+  /// Returns false when `body` is not a valid block.
+  [[nodiscard]] bool decode(Bytes body);
+
+  [[nodiscard]] bool is_checkpoint() const { return (header.flags & kBlockCheckpoint) != 0; }
+  /// As format.hpp specifies them.
+  [[nodiscard]] Bytes columns() const { return unpacked_; }
+
+  BlockHeader header;
+  uint32_t max_depth = 0;  // over kMaxDepth in a block that was refused for that
+  uint32_t min_depth = 0;
+
+  // Only in a checkpoint.
+  uint32_t system_thread = 0;
+  std::string_view thread_name;
+  std::vector<StackRecord> stack;
+
+  std::vector<Symbol> palette;
+  std::vector<uint16_t> symbols;  // one palette index an event
+  std::vector<Nanos> times;       // one an event
+  std::vector<Payload> payloads;  // one for each event that `has_payload`
+
+ private:
+  template <typename T>
+  bool get_planes(ByteReader& in, unsigned planes, uint32_t sparse, std::vector<T>& values);
+  bool read_checkpoint(Bytes bytes);
+  bool read_symbols(ByteReader& in);
+  bool read_times(ByteReader& in);
+  bool read_payloads_and_nesting(ByteReader& in);
+  std::string_view get_repeatable(ByteReader& in);
+
+  std::vector<uint8_t> unpacked_;
+  std::vector<uint8_t> plane_;
+  std::vector<uint16_t> short_steps_;
+  std::vector<uint32_t> steps_;
+  std::vector<std::string_view> texts_;  // that may be repeated
+  // By palette index.
+  std::vector<int8_t> depth_steps_;
+  std::vector<uint64_t> last_numbers_;
+};
+
+}  // namespace kymo

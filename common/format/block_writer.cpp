@@ -1,0 +1,176 @@
+#include "common/format/block_writer.hpp"
+
+#include <lz4.h>
+
+#include <bit>
+#include <memory>
+
+#include "common/format/planes.hpp"
+
+namespace kymo {
+namespace {
+
+void cut_plane(const uint16_t* __restrict values, unsigned plane, MutableBytes bytes) {
+  uint8_t* __restrict to = bytes.data();
+  const size_t count = bytes.size();
+  if (plane == 0) {
+    for (size_t index = 0; index < count; ++index) to[index] = static_cast<uint8_t>(values[index]);
+  } else {
+    for (size_t index = 0; index < count; ++index) to[index] = static_cast<uint8_t>(values[index] >> 8U);
+  }
+}
+
+/// Only its high bits are good.
+uint64_t hash_of(std::string_view text) {
+  const auto mix = [](uint64_t hash, uint64_t word) { return (std::rotl(hash, 29) ^ word) * 0x9E3779B97F4A7C15U; };
+  const Bytes bytes = as_bytes(text);
+  uint64_t hash = bytes.size();
+  if (bytes.size() < sizeof hash) {
+    for (const uint8_t byte : bytes) hash = hash << 8U | byte;
+    return mix(0, hash);
+  }
+  const size_t last = bytes.size() - sizeof hash;
+  for (size_t place = 0; place < last; place += sizeof hash) hash = mix(hash, load<uint64_t>(&bytes[place]));
+  return mix(hash, load<uint64_t>(&bytes[last]));
+}
+
+/// Returns whether it is sparse.
+bool put_plane(ByteWriter& out, Bytes plane) {
+  const std::optional<uint8_t> usual = usual_value_of(plane);
+  usual ? put_sparse_plane(out, plane, *usual) : out.put_bytes(plane);
+  return usual.has_value();
+}
+
+}  // namespace
+
+void BlockWriter::reset(Nanos start) {
+  for (uint32_t index = 0; index < palette_size_; ++index) slots_[palette_slots_[index]].symbol = 0;
+  palette_size_ = events_ = long_step_count_ = 0;
+  if (text_count_ != 0) text_slots_ = {};
+  address_ = counter_count_ = text_count_ = 0;
+  start_ = time_ = start;
+  payloads_ = ByteWriter(payload_bytes_);
+}
+
+void BlockWriter::add(Symbol symbol, Nanos time, int64_t number, std::string_view text) {
+  add(symbol, time);
+  if (has_address(symbol)) {
+    const auto address = static_cast<uint64_t>(number);
+    number = static_cast<int64_t>(address - std::exchange(address_, address));
+  }
+  if (is_stepped(symbol) || kind_of(symbol) == EventKind::counter_real) {
+    const auto before = static_cast<uint64_t>(set_counter(symbol, number));
+    if (is_stepped(symbol)) number = static_cast<int64_t>(static_cast<uint64_t>(number) - before);
+  }
+  if ((symbol & kHasNumber) != 0) payloads_.put_int(number);
+  if ((symbol & kHasText) != 0) may_repeat(symbol) ? put_repeatable(text) : payloads_.put_text(text);
+}
+
+int64_t BlockWriter::set_counter(Symbol symbol, int64_t number) {
+  Slot& slot = slots_[palette_slots_[symbols_[events_ - 1]]];
+  if (slot.counter == 0) {
+    counters_[counter_count_] = {};
+    slot.counter = ++counter_count_;
+  }
+  return std::exchange(counters_[slot.counter - 1], {symbol, time_, number}).number;
+}
+
+void BlockWriter::put_repeatable(std::string_view text) {
+  static_assert(kPayloadTarget < UINT16_MAX);
+  TextSlot* slot = nullptr;
+  if (text.size() <= kMaxRepeatedBytes) {
+    for (size_t place = hash_of(text) >> (64 - kTextSlotBits);
+         (slot = &text_slots_[place % text_slots_.size()])->offset != 0; ++place) {
+      if (as_text({&payload_bytes_[slot->offset], slot->size}) == text)
+        return payloads_.put_uint(2U * slot->number + 1);
+    }
+  }
+  payloads_.put_uint(2 * text.size());
+  // Half of the slots stay free, so that a search ends soon.
+  if (slot != nullptr && text_count_ < text_slots_.size() / 2 && payloads_.size() < kPayloadTarget)
+    *slot = {static_cast<uint16_t>(payloads_.size()), static_cast<uint16_t>(text.size()), text_count_};
+  payloads_.put_bytes(as_bytes(text));
+  ++text_count_;
+}
+
+uint16_t BlockWriter::probe(Symbol symbol, uint32_t slot) {
+  while (slots_[slot].symbol != symbol && slots_[slot].symbol != 0) slot = (slot + 1) % (1U << kSlotBits);
+  if (slots_[slot].symbol == 0) {
+    slots_[slot] = {symbol, static_cast<uint16_t>(palette_size_), 0};
+    palette_slots_[palette_size_++] = static_cast<uint16_t>(slot);
+  }
+  return slots_[slot].index;
+}
+
+size_t BlockWriter::scratch_bound(size_t checkpoint_bytes) {
+  // Its symbol in the palette, its planes, their bits if they are sparse, and the plane that is being made.
+  constexpr size_t kMostBytesAnEvent = 5 + sizeof(uint16_t) + sizeof(uint64_t) + 2 + 1;
+  return checkpoint_bytes + 3 * kMaxVarintBytes + kMaxBlockEvents * kMostBytesAnEvent + kPayloadBytes +
+         sizeof(LZ4_stream_t) + alignof(LZ4_stream_t);
+}
+
+size_t BlockWriter::chunk_bound(size_t checkpoint_bytes) {
+  return sizeof(ChunkHeader) + BlockHeader::kMaxBytes + packed_bound(scratch_bound(checkpoint_bytes));
+}
+
+uint32_t BlockWriter::put_symbols(ByteWriter& out, MutableBytes plane) const {
+  out.put_uint(palette_size_);
+  for (uint32_t index = 0; index < palette_size_; ++index) out.put_uint(slots_[palette_slots_[index]].symbol);
+  cut_plane(symbols_.data(), 0, plane);
+  const uint32_t flags = put_plane(out, plane) ? kBlockSparseSymbols : 0;
+  if (palette_size_ > 256) {
+    cut_plane(symbols_.data(), 1, plane);
+    out.put_bytes(plane);
+  }
+  return flags;
+}
+
+uint32_t BlockWriter::put_times(ByteWriter& out, MutableBytes plane) const {
+  const std::span long_steps(long_steps_.data(), long_step_count_);
+  uint16_t low_bits = 0;
+  for (const uint16_t step : std::span(short_steps_).first(events_)) low_bits |= step;
+  uint64_t all_bits = low_bits;
+  for (const uint64_t step : long_steps) all_bits |= step;
+  const auto planes = static_cast<unsigned>(std::bit_width(all_bits) + 7) / 8;
+  out.put_uint(planes);
+  uint32_t flags = 0;
+  for (unsigned place = 0; place < planes; ++place) {
+    if (place < sizeof(uint16_t)) {
+      cut_plane(short_steps_.data(), place, plane);
+    } else {
+      std::fill(plane.begin(), plane.end(), 0);
+      for (const uint64_t step : long_steps) plane[step & UINT16_MAX] = static_cast<uint8_t>(step >> (8 * place));
+    }
+    if (put_plane(out, plane)) flags |= kBlockSparseTimes << place;
+  }
+  return flags;
+}
+
+void BlockWriter::finish(BlockHeader header, Bytes checkpoint, MutableBytes scratch, ByteWriter& out) const {
+  header.start = start_;
+  header.end = time_;
+  header.events = events_;
+
+  void* state = scratch.data();
+  size_t room = scratch.size();
+  std::align(alignof(LZ4_stream_t), sizeof(LZ4_stream_t), state, room);
+  const MutableBytes rest = scratch.last(room - sizeof(LZ4_stream_t));
+  const MutableBytes plane = rest.first(events_);
+  ByteWriter columns(rest.subspan(events_));
+  columns.put_text(as_text(checkpoint));
+  header.flags |= put_symbols(columns, plane);
+  header.flags |= put_times(columns, plane);
+  columns.put_bytes(payloads_.written());
+  put_chunk(out, ChunkKind::block, [&](ByteWriter& body) {
+    header.write(body);
+    // As `put_packed`, whose 16 KiB of state would be too much for a small thread's stack.
+    body.put_uint(static_cast<uint8_t>(Codec::lz4));
+    body.put_uint(columns.size());
+    const int size = LZ4_compress_fast_extState(
+        state, as_text(columns.written()).data(), reinterpret_cast<char*>(body.room().data()),
+        static_cast<int>(columns.size()), static_cast<int>(std::min<size_t>(body.room().size(), INT32_MAX)), 1);
+    body.claim(size > 0 ? static_cast<size_t>(size) : SIZE_MAX);
+  });
+}
+
+}  // namespace kymo

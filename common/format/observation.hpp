@@ -1,0 +1,180 @@
+// What the system is seen to do with a program. This is the specification of the `observations` chunk.
+//
+// A stream's observations come roughly in order of time, and say only what was seen. The client works out the rest:
+// who ran where, for how long, and in which functions.
+//
+//   observation  uint Observed, int time less the previous one in the chunk, uint pid, uint thread, uint core,
+//                uint code, int number, text, uint count, and so many addresses, each an int less the one before it
+//   Wishes       uint samples a second, uint a bit for each Counter, uint a bit for each Chart, uint chosen, uint wall
+//   module       a file of machine code, as a text: its build id in hexadecimal, a space, and its path. A file without
+//                a build id has an `x` and a hash in its place, and one that could not be read a `?`.
+//                An address in a module is one of its own, as its symbols have them
+#pragma once
+
+#include <array>
+
+#include "common/base/bytes.hpp"
+#include "common/base/plain.hpp"
+#include "common/base/time.hpp"
+
+namespace kymo {
+
+constexpr uint32_t kMaxCores = 8192;
+constexpr uint32_t kNoCore = kMaxCores;
+constexpr size_t kMaxSampleDepth = 1024;
+
+/// As a sample's only address: CPU time that the thread is known to have had, and that no sample could place.
+constexpr uint64_t kUnsampledAddress = 2;
+
+/// The name of the server's own thread, which is left out of a program's samples.
+constexpr const char* kServerThreadName = "kymo-server";
+/// The kernel keeps only so many bytes of the name of a thread or process.
+constexpr size_t kKernelsLongestName = 15;
+
+/// What a sample can be taken on.
+enum class Counter : uint8_t { cpu_clock, cycles, instructions, cache_misses, branch_misses, page_faults };
+inline constexpr std::array kCounterNames{"cpu-clock",    "cycles",        "instructions",
+                                          "cache-misses", "branch-misses", "page-faults"};
+
+enum class Chart : uint8_t { cpu, memory, faults, switches, io, cycles, instructions, cache_misses, branch_misses };
+inline constexpr std::array kChartNames{"cpu",    "memory",       "faults",       "switches",     "io",
+                                        "cycles", "instructions", "cache-misses", "branch-misses"};
+
+constexpr uint32_t bit_of(auto member) {
+  return 1U << static_cast<unsigned>(member);
+}
+
+/// Reads words with commas between them as a bit for each. "none" is 0. Returns false for a word that is not listed.
+bool read_bits(std::string_view text, std::span<const char* const> words, uint32_t& bits);
+
+/// What a client would like to be observed.
+struct Wishes {
+  static constexpr uint32_t kUsualRate = 1000;
+  static constexpr uint32_t kGreatestRate = 20'000;
+  static constexpr uint32_t kAllCharts = (1U << kChartNames.size()) - 1;
+
+  uint32_t rate = 0;  // of samples, a second; 0 for none
+  uint32_t counters = bit_of(Counter::cpu_clock);
+  uint32_t charts = kAllCharts;
+  bool has_chosen_charts = false;  // so one that is missing is worth a warning
+  bool wall = false;
+
+  [[nodiscard]] Nanos period() const { return kSecond / rate; }
+  void write(auto& out) const {
+    for (const uint32_t number : {rate, counters, charts}) out.put_uint(number);
+    for (const bool flag : {has_chosen_charts, wall}) out.put_uint(flag);
+  }
+  static Wishes read(ByteReader& in) {
+    return {std::min(in.get_uint32(), kGreatestRate), in.get_uint32(), in.get_uint32(), in.get_uint() != 0,
+            in.get_uint() != 0};
+  }
+};
+
+/// What a `value` is of. The first three are hundredths of a percent of the machine, memory is bytes, and the others
+/// are so many a second.
+enum class Gauge : uint8_t {
+  load,
+  idle,
+  kernel,
+  memory,
+  faults,
+  switches,
+  read,
+  written,
+  cycles,
+  instructions,
+  cache_misses,
+  branch_misses
+};
+
+enum class Observed : uint8_t {
+  // code: kWall and kSwitches; number: the sampling period; core: one more than the highest core's number;
+  // addresses: the cores that are online, or none if all are
+  setup = 1,
+  note = 2,  // text: what is refused or missing, and why; code: kWarning
+  lost = 3,  // number: records that the kernel dropped
+  // Threads. code: kForeign for those of other programs.
+  found = 4,  // it was there before; text: its name; code: kRunning, on that core
+  born = 5,   // number: its parent's pid << 32 | its parent thread
+  named = 6,  // text; code: kExec
+  died = 7,
+  switch_in = 8,
+  preempted = 9,
+  blocked = 10,
+  seen = 11,  // code: kRunning, on that core; number: 1 for a look from outside, and 0 at the edge of a zone
+  // Code. addresses: start and end; of a mapping also what is added to its module's own addresses.
+  mapping = 12,  // text: the module
+  jit = 13,      // text: the function
+  // Stacks. addresses: innermost first, each within an instruction; a last one of 0 says that more are missing.
+  sample = 14,   // code: a Counter; number: its weight
+  waiting = 15,  // it stays so until the thread runs again
+  // The machine.
+  value = 16,      // code: a Gauge, of one core or of all; it holds from this time on
+  interrupt = 17,  // text: its name
+  interrupt_end = 18,
+  unobserved = 19,  // the thread lives on, but the kernel tells no more of it
+};
+
+struct Observation {
+  static constexpr uint32_t kWall = 1;      // blocked threads count too
+  static constexpr uint32_t kSwitches = 2;  // each one is observed, and is to be shown
+  static constexpr uint32_t kWarning = 1;
+  static constexpr uint32_t kForeign = 1;
+  static constexpr uint32_t kRunning = 2;
+  static constexpr uint32_t kExec = 4;
+
+  Observed kind{};
+  Nanos time = 0;
+  uint32_t pid = 0;
+  uint32_t thread = 0;
+  uint32_t core = kNoCore;
+  uint32_t code = 0;
+  int64_t number = 0;
+  std::string_view text;
+  std::span<const uint64_t> addresses;
+
+  /// `previous` is the time of the one before it in the chunk, or 0.
+  void write(auto& out, Nanos previous) const {
+    out.put_uint(static_cast<uint8_t>(kind));
+    out.put_int(time - previous);
+    for (const uint32_t field : {pid, thread, core, code}) out.put_uint(field);
+    out.put_int(number);
+    out.put_text(text);
+    out.put_uint(addresses.size());
+    uint64_t last = 0;
+    for (const uint64_t address : addresses) out.put_int(static_cast<int64_t>(address - std::exchange(last, address)));
+  }
+  /// The addresses go into `room`, and the text points into the bytes.
+  static Observation read(ByteReader& in, Nanos previous, std::array<uint64_t, kMaxSampleDepth>& room);
+};
+
+using Observe = Callback<const Observation&>;
+
+/// Observes a `note`. `%m` is the text for errno.
+__attribute__((format(printf, 3, 4))) void observe_note(Observe observe, uint32_t code, const char* format, ...);
+
+/// Gathers observations for one chunk.
+class ObservationWriter {
+ public:
+  /// It should be emptied once it holds so much. At twice that, it drops what it is given, and counts it as lost.
+  static constexpr size_t kEnoughBytes = size_t{128} << 10U;
+
+  ObservationWriter() = default;
+  ~ObservationWriter() { bytes_.release(); }
+  ObservationWriter(const ObservationWriter&) = delete;
+  ObservationWriter& operator=(const ObservationWriter&) = delete;
+
+  void add(const Observation& observation);
+  [[nodiscard]] size_t size() const { return size_; }
+  [[nodiscard]] size_t chunk_bound() const;
+  /// Appends the chunk, and starts the next.
+  void finish(uint64_t sequence, Nanos until, ByteWriter& out);
+
+ private:
+  Storage<uint8_t> bytes_;
+  size_t size_ = 0;
+  Nanos time_ = 0;
+  int64_t dropped_ = 0;
+};
+
+}  // namespace kymo

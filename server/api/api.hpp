@@ -1,0 +1,102 @@
+// A process may have several copies of the library, as in a program and its plugins. The first one serves them all,
+// through this table. Copies may be of different releases, so entries are only ever added at its end.
+#pragma once
+
+#include <kymo/kymo.h>
+
+#include <atomic>
+
+#include "server/platform/linux/raw_call.hpp"
+
+namespace kymo::server {
+
+struct Api {
+  size_t size;
+  decltype(&kymo_begin) begin;
+  decltype(&kymo_begin_named) begin_named;
+  decltype(&kymo_end) end;
+  decltype(&kymo_zone_text) zone_text;
+  decltype(&kymo_zone_number) zone_number;
+  decltype(&kymo_zone_color) zone_color;
+  decltype(&kymo_frame) frame;
+  decltype(&kymo_counter_integer) counter_integer;
+  decltype(&kymo_counter_real) counter_real;
+  decltype(&kymo_message) message;
+  decltype(&kymo_interrupt_begin) interrupt_begin;
+  decltype(&kymo_interrupt_end) interrupt_end;
+  decltype(&kymo_thread_name) thread_name;
+  decltype(&kymo_start) start;
+  decltype(&kymo_pause) pause;
+  decltype(&kymo_resume) resume;
+  decltype(&kymo_flush) flush;
+  decltype(&kymo_stop) stop;
+  decltype(&kymo_connections) connections;
+  decltype(&kymo_snapshot) snapshot;
+  decltype(&kymo_budget) budget;
+  // Null in a static copy that no instrumented function has drawn the hooks into.
+  void (*enter_function)(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack);
+  void (*leave_function)(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack);
+  decltype(&kymo_named_site) named_site;
+  decltype(&kymo_state) state;
+  decltype(&kymo_digital) digital;
+  decltype(&kymo_analog) analog;
+  decltype(&kymo_packet) packet;
+  decltype(&kymo_span) span;
+  decltype(&kymo_flow) flow;
+  decltype(&kymo_lock) lock;
+  decltype(&kymo_lock_wait) lock_wait;
+  decltype(&kymo_lock_waited) lock_waited;
+  decltype(&kymo_lock_notify) lock_notify;
+  decltype(&kymo_allocate) allocate;
+  decltype(&kymo_free) free;
+  decltype(&kymo_task_create) task_create;
+  decltype(&kymo_task_enter) task_enter;
+  decltype(&kymo_task_leave) task_leave;
+  decltype(&kymo_task_ready) task_ready;
+  decltype(&kymo_task_destroy) task_destroy;
+
+  // For the preloaded libraries. A `path` is that of format.hpp.
+
+  /// False while nothing is recorded, and when it is the library itself that has called for a lock or for memory.
+  bool (*may_trace)();
+  /// By any thread.
+  bool (*is_recording)();
+  /// The id of a new site for that address, in the module that has `code`; or 0.
+  uint32_t (*add_place)(uintptr_t address, uintptr_t code, const char* unit);
+  /// After a module has been unloaded.
+  void (*forget_modules)();
+  /// `place` names the lock in place of `site`, unless it is 0. Returns false, and then needs no `lock_waited`, within
+  /// a wait that the program records itself.
+  bool (*trace_wait)(kymo_site* site, uint32_t place, uintptr_t address, uint32_t flags, uint32_t thread, int64_t least,
+                     const uint8_t* path, size_t size);
+  void (*trace_allocation)(kymo_site* site, uintptr_t address, uint64_t bytes, uint64_t count, const uint8_t* path,
+                           size_t size);
+
+  // The first release's table ends here. Whoever calls a later entry must first see that `size` covers it.
+
+  /// Makes a call that server/platform/linux/sandbox/wrapped_calls.cpp has caught, and returns what the kernel does.
+  long (*system_call)(const ProgramCall& call);
+  /// Does what a first event would. Unlike `start`, it takes no thread that the program may need, and is true whenever
+  /// events are being kept.
+  bool (*prepare_recording)();
+};
+
+constexpr size_t kFirstApiBytes = offsetof(Api, system_call);
+
+/// The most that a `path` may have.
+constexpr size_t kMaxPathBytes = 1024;
+
+extern const Api kOwnApi;
+
+extern constinit std::atomic<const Api*> serving_api;
+const Api& find_serving_api();
+
+inline const Api& api() {
+  const Api* known = serving_api.load(std::memory_order_acquire);
+  return known != nullptr ? *known : find_serving_api();
+}
+
+}  // namespace kymo::server
+
+/// `api()`, for the preloaded libraries.
+extern "C" KYMO_API_ const kymo::server::Api* kymo_api_v1();

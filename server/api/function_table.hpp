@@ -1,0 +1,40 @@
+// The places from which code that was compiled with -finstrument-functions has called the entry hook.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "common/format/format.hpp"
+#include "server/platform/linux/system.hpp"
+
+namespace kymo::server {
+
+/// An inlined function has an entry for each copy. Entries never change or go.
+struct FunctionEntry {
+  std::atomic<uintptr_t> place;  // 0 while it is free
+  uint32_t offset;               // from the stack pointer there to the return address
+  Symbol word;                   // of its begin; 0 for a function that is left out
+};
+
+struct FunctionTable {
+  size_t mask;
+  FunctionEntry* entries;
+
+  /// The entry for that place, or the free one where it would be.
+  [[nodiscard]] FunctionEntry& find(uintptr_t place) const {
+    for (size_t slot = place * 0x9e3779b97f4a7c15 >> 40U;; ++slot) {
+      const uintptr_t found = entries[slot & mask].place.load(std::memory_order_acquire);
+      if (found == place || found == 0) return entries[slot & mask];
+    }
+  }
+};
+
+extern constinit std::atomic<const FunctionTable*> function_table;
+/// For adding to it. It is taken before that of the sites, also across a fork.
+inline constinit Mutex function_table_mutex;
+
+/// Gives the function a site, which has its module and address. Null if there is no memory. The thread must have a
+/// lane.
+const FunctionEntry* add_function(uintptr_t place, uintptr_t function, uint32_t offset);
+
+}  // namespace kymo::server

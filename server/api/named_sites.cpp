@@ -1,0 +1,60 @@
+#include "server/api/named_sites.hpp"
+
+#include <algorithm>
+
+#include "server/record/chunked_array.hpp"
+#include "server/record/writer.hpp"
+
+namespace kymo::server {
+namespace {
+
+struct Entry {
+  kymo_site site;
+  std::array<char, 192> name;
+  std::array<char, 16> unit;
+};
+
+constinit kymo_site overflow{0, 0, 0, 0, "(too many names)", "", "", ""};
+constinit ChunkedArray<Entry, kMaxNamedSites, 256> entries;
+constinit std::atomic<uint32_t> count = 0;
+constexpr size_t kSlots = size_t{2} * kMaxNamedSites;
+constinit ChunkedArray<std::atomic<Entry*>, kSlots, kSlots> slots;
+
+Entry* make_entry(std::string_view name, std::string_view unit, uint32_t most) {
+  uint32_t place = count;
+  while (place < most && !count.compare_exchange_weak(place, place + 1)) {
+  }
+  if (place >= most || !entries.reserve(place)) return nullptr;
+  Entry& entry = entries[place];
+  std::copy(name.begin(), name.end(), entry.name.begin());
+  std::copy(unit.begin(), unit.end(), entry.unit.begin());
+  entry.site = {0, 0, 0, 0, entry.name.data(), "", "", entry.unit.data()};
+  return &entry;
+}
+
+}  // namespace
+
+kymo_site* named_site(std::string_view name, std::string_view unit, uint32_t most) {
+  if (!may_use(Feature::recording) || !slots.reserve(0)) return &overflow;
+  name = Writer::shorten(name, std::min(sizeof(Entry::name) - 1, name.find('\0')));
+  unit = Writer::shorten(unit, sizeof(Entry::unit) - 1);
+  size_t hash = 0;
+  for (const char letter : name) hash = hash * 131 + static_cast<uint8_t>(letter);
+  Entry* made = nullptr;
+  for (size_t place = hash * 0x9E3779B97F4A7C15ULL >> 32U;; ++place) {
+    std::atomic<Entry*>& slot = slots[place % kSlots];
+    Entry* entry = slot.load(std::memory_order_acquire);
+    if (entry == nullptr) {
+      if (made == nullptr) made = make_entry(name, unit, most);
+      if (made == nullptr) return &overflow;
+      if (slot.compare_exchange_strong(entry, made)) return &made->site;
+    }
+    if (name == entry->name.data() && unit == entry->unit.data()) return &entry->site;
+  }
+}
+
+bool is_overflow(const kymo_site* site) {
+  return site == &overflow;
+}
+
+}  // namespace kymo::server

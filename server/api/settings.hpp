@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "common/base/plain.hpp"
+#include "common/format/format.hpp"
+#include "common/format/observation.hpp"
+#include "common/format/rendezvous.hpp"
+
+namespace kymo::server {
+
+enum class Mode { history, on_demand, off };
+
+/// `usual` is `on` unless a seccomp filter applies. `cores` takes only the core, at the edges of zones.
+enum class Scheduling { usual, on, cores, off };
+
+constexpr uint32_t kMostEncoders = 16;
+
+/// The KYMO_ variables, copied once. Nonsense in one gets a line on standard error, and its default.
+struct Settings {
+  Mode mode = Mode::history;
+  size_t history_bytes = size_t{32} << 20U;
+  bool system_clock = false;
+  uint32_t encoders = 1;  // the most threads of the server's that encode
+
+  bool listen = true;
+  HostAndPort address{{"127.0.0.1"}, 0};
+  std::array<char, kMaxTokenBytes + 1> token{};  // empty for a random one
+
+  PathText output{};
+  bool output_is_taken = false;  // by an ancestor, or by this process before a kymo_stop
+
+  std::array<char, 160> launcher{};
+  Scheduling scheduling = Scheduling::usual;
+  Wishes wishes;  // for KYMO_OUTPUT
+
+  // For functions that the compiler has instrumented.
+  PathText include{};
+  PathText exclude{};
+  uint32_t max_depth = kMaxDepth;
+  Nanos min_duration = 0;
+
+  bool catches_crashes = false;
+
+  // For snapshots.
+  PathText budgets{};
+  PathText snapshot{};  // a folder, or a file that is to get a number
+  uint32_t most_snapshots = 10;
+  Nanos cool_down = 10 * kSecond;
+
+  void read_environment();
+};
+
+/// Goes through a list such as `frame=20ms,load=1s`. Returns false at a part that is not of that form.
+bool visit_budgets(std::string_view list, Callback<std::string_view, Nanos> visit);
+
+/// Whether KYMO_MODE says so, before the settings have been read.
+bool is_switched_off();
+
+/// Keeps the folder that relative paths start from, and the launcher, which a daemon is apt to forget.
+void note_origin();
+/// Whether a launcher was noted then.
+bool is_launched();
+/// The name that the program had when the library was loaded. Servers such as nginx later write over their arguments.
+const char* program_name();
+/// How much of the path is the folder that was noted then.
+size_t length_of_origin(std::string_view path);
+
+/// Notes in the environment that this process owns KYMO_OUTPUT, so that the programs it runs leave that file alone.
+/// Returns false when an ancestor was first. Only the first call decides.
+bool claim_output();
+/// For a child that is forked before the settings have been read.
+void disclaim_output();
+
+}  // namespace kymo::server

@@ -1,0 +1,72 @@
+#include "server/api/warnings.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdarg>
+#include <cstdio>
+
+#include "server/platform/linux/descriptors.hpp"
+#include "server/platform/linux/system.hpp"
+
+namespace kymo::server {
+namespace {
+
+struct Deferred {
+  Mutex mutex;
+  std::atomic<size_t> size = 0;
+  std::array<char, 2048> lines{};
+};
+
+constinit Deferred deferred;
+constinit thread_local bool is_deferring __attribute__((tls_model("initial-exec"))) = false;
+constinit FileIdentity standard_error;
+
+void write_lines(std::string_view lines) {
+  if (!may_use(Feature::warnings) || !standard_error.is_at(STDERR_FILENO)) return;
+  const HarmlessWrites harmless;
+  [[maybe_unused]] const ssize_t size = write(STDERR_FILENO, lines.data(), lines.size());
+}
+
+}  // namespace
+
+void warn(const char* format, ...) {
+  constexpr size_t kPrefixBytes = 6;
+  char line[512] = "kymo: ";
+  va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(line + kPrefixBytes, sizeof line - kPrefixBytes, format, arguments);
+  va_end(arguments);
+  size_t size = std::strlen(line);
+  std::replace_if(
+      line, line + size, [](char letter) { return static_cast<uint8_t>(letter) < ' '; }, '?');
+  line[size++] = '\n';
+  if (!is_deferring) return write_lines({line, size});
+  const Lock lock(deferred.mutex);
+  if (deferred.size + size > deferred.lines.size()) return;
+  std::copy_n(line, size, deferred.lines.data() + deferred.size);
+  deferred.size += size;
+}
+
+void note_standard_error() {
+  if (may_use(Feature::warnings)) standard_error = FileIdentity::of(STDERR_FILENO);
+}
+
+void defer_warnings() {
+  is_deferring = true;
+}
+
+void pass_on_warnings() {
+  if (deferred.size == 0) return;
+  const Discretion discretion;
+  const Lock lock(deferred.mutex);
+  write_lines({deferred.lines.data(), deferred.size.exchange(0)});
+}
+
+void forget_warnings() {
+  new (&deferred) Deferred;
+}
+
+}  // namespace kymo::server

@@ -1,0 +1,336 @@
+#include "server/encode/encoder.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "server/api/named_sites.hpp"
+
+namespace kymo::server {
+namespace {
+
+/// Up to this depth every block is a checkpoint. Deeper stacks are written once in so many events a level.
+constexpr uint32_t kCheapDepth = 64;
+constexpr uint64_t kEventsPerStoredLevel = 4;
+
+constexpr size_t kThreadInfoBytes = sizeof(Lane::name) + 2 * kMaxVarintBytes;
+
+void set_name(Lane& lane, std::string_view name) {
+  lane.name = {};
+  ByteWriter out({reinterpret_cast<uint8_t*>(lane.name.data()), lane.name.size() - 1});
+  out.put_bytes(as_bytes(name));
+  if (lane.is_for_interrupts) out.put_bytes(as_bytes(" (interrupts)"));
+}
+
+size_t workspace_bound(size_t checkpoint_bound) {
+  return checkpoint_bound + BlockWriter::scratch_bound(checkpoint_bound) + BlockWriter::chunk_bound(checkpoint_bound);
+}
+
+}  // namespace
+
+Encoder::Encoder(Lanes& lanes, Clock& clock, Sites& sites, History& history, Hitches& hitches, Nanos min_duration)
+    : lanes_(lanes),
+      clock_(clock),
+      sites_(sites),
+      history_(history),
+      hitches_(hitches),
+      min_duration_(min_duration),
+      workspace_count_(std::clamp(process_cores(), kLeastWorkspaces, kMostWorkspaces)) {
+  ok_ = reserve_lane(0) && workspaces_[0].prepare();
+}
+
+bool Encoder::Workspace::prepare() {
+  constexpr size_t kUsualCheckpointBytes = size_t{8} << 10U;
+  // A BlockWriter starts as zeros.
+  if (writer == nullptr) writer = static_cast<BlockWriter*>(map_memory(sizeof(BlockWriter)));
+  return writer != nullptr && bytes.reserve(workspace_bound(kUsualCheckpointBytes));
+}
+
+void Encoder::open(Lane& lane, bool inside_zones) {
+  Track& track = track_of(lane);
+  const Lock lock(track.mutex);
+  lane.read_page = lane.write_page;
+  lane.read_position = 0;
+  lane.system_thread = static_cast<uint32_t>(gettid());
+  set_name(lane, thread_name().data());
+  track.sequence = 0;
+  track.opened_at = now();
+  track.renamed = false;
+  track.events.prepare();
+  if (inside_zones) track.events.expect_stray_ends();
+  new (lane.marks.data()) Mark{0, 0, track.opened_at, 0, 0, Lanes::next_event(lane)};
+  lane.marks[1].chunks = Mark::kUnfinished;
+  keep_store_order();
+  lane.thread = ++thread_count_;
+}
+
+void Encoder::rename(Lane& lane, std::string_view name) {
+  Track& track = track_of(lane);
+  const Lock lock(track.mutex);
+  set_name(lane, name);
+  track.renamed = true;
+}
+
+/// For a lane that has moved on without a block.
+void Encoder::note_reading(Lane& lane) {
+  const Track& track = track_of(lane);
+  keep_store_order();
+  lane.marks[track.sequence % 2].reading = Lanes::next_event(lane) | uint64_t{track.events.held()} << 32U;
+}
+
+void Encoder::update_clock(bool has_just_resumed) {
+  const auto waiting_events = [&](VisitTicks visit) {
+    for (uint32_t index = 0; index < lanes_.count(); ++index) visit_waiting_events(lanes_[index], visit);
+  };
+  clock_.update(waiting_events, has_just_resumed);
+}
+
+void Encoder::visit_waiting_events(const Lane& lane, VisitTicks visit) {
+  const Lock lock(track_of(lane).mutex);
+  if (lane.thread == 0) return;
+  // A copy of the lane's place is moved through the pages, so that the events stay unread.
+  Lane place{};
+  place.hot.cursor = __atomic_load_n(&lane.hot.cursor, __ATOMIC_ACQUIRE);
+  place.read_page = lane.read_page;
+  place.read_position = lane.read_position;
+  for (std::optional<Ticks> previous;;) {
+    const Lanes::Unread unread = lanes_.unread(place);
+    visit_ticks(unread.events, previous, visit);
+    if (lanes_.consume(place, unread, unread.events.size()) == 0) return;
+  }
+}
+
+Encoder::Progress Encoder::help(Lane& lane) {
+  const Progress progress = encode_as_helper(lane, Reach::everything);
+  if (progress != Progress::done) return progress;
+  const Lock lock(track_of(lane).mutex);
+  lanes_.rewind(lane);
+  note_reading(lane);
+  return progress;
+}
+
+void Encoder::rewind_if_read(Lane& lane) {
+  Mutex& mutex = track_of(lane).mutex;
+  if (!mutex.try_lock()) return;
+  if (const Lanes::Unread unread = lanes_.unread(lane); !unread.sealed && unread.events.empty()) {
+    lanes_.rewind(lane);
+    note_reading(lane);
+  }
+  mutex.unlock();
+}
+
+void Encoder::close(Lane& lane) {
+  history_.room().wait_until([&] {
+    Progress progress = Progress::more;
+    while (progress == Progress::more) progress = encode_as_helper(lane, Reach::thread_end);
+    return progress == Progress::done;
+  });
+}
+
+Encoder::Progress Encoder::encode_as_helper(Lane& lane, Reach reach) {
+  update_clock();
+  const Lock lock(track_of(lane).mutex);
+  return encode_in_any_workspace(lane, reach);
+}
+
+bool Encoder::reinforce(uint32_t& place) {
+  update_clock();
+  const uint32_t count = lanes_.count();
+  for (uint32_t tries = 0; tries < count; ++tries) {
+    place = (place + 1) % count;
+    Lane& lane = lanes_[place];
+    if (!track_of(lane).mutex.try_lock()) continue;
+    const bool has_encoded = lane.thread != 0 && lanes_.unread(lane).sealed &&
+                             encode_in_any_workspace(lane, Reach::full_pages) != Progress::blocked;
+    track_of(lane).mutex.unlock();
+    if (has_encoded) return true;
+  }
+  return false;
+}
+
+Encoder::Workspace* Encoder::try_lock_workspace() {
+  for (Workspace& workspace : std::span(workspaces_).first(workspace_count_)) {
+    if (!workspace.mutex.try_lock()) continue;
+    if (workspace.prepare()) return &workspace;
+    workspace.mutex.unlock();
+    break;
+  }
+  return nullptr;
+}
+
+Encoder::Progress Encoder::encode_in_any_workspace(Lane& lane, Reach reach) {
+  Workspace* workspace = try_lock_workspace();
+  for (size_t index = lane.thread % workspace_count_; workspace == nullptr; index = 0) {
+    workspaces_[index].mutex.lock();
+    if (workspaces_[index].prepare()) {
+      workspace = &workspaces_[index];
+    } else {
+      workspaces_[index].mutex.unlock();
+    }
+  }
+  const Progress progress = encode_block(lane, reach, *workspace);
+  workspace->mutex.unlock();
+  return progress;
+}
+
+Encoder::Progress Encoder::try_encode(Lane& lane, Reach reach) {
+  Mutex& mutex = track_of(lane).mutex;
+  if (!mutex.try_lock()) return Progress::blocked;
+  Progress progress = Progress::done;
+  if (lane.thread != 0) {
+    Workspace* workspace = try_lock_workspace();
+    progress = workspace != nullptr ? encode_block(lane, reach, *workspace) : Progress::blocked;
+    if (workspace != nullptr) workspace->mutex.unlock();
+  }
+  mutex.unlock();
+  return progress;
+}
+
+Encoder::Progress Encoder::encode_full_pages() {
+  update_clock();
+  Progress overall = Progress::blocked;
+  for (uint32_t index = 0; index < lanes_.count(); ++index) {
+    if (try_encode(lanes_[index], Reach::full_pages) == Progress::more) overall = Progress::more;
+  }
+  return lanes_.sealed_pages() == 0 ? Progress::done : overall;
+}
+
+Encoder::Progress Encoder::encode_until(Nanos time) {
+  update_clock();
+  Progress overall = Progress::done;
+  for (uint32_t index = 0; index < lanes_.count(); ++index) {
+    Track& track = tracks_[index];
+    if (track.complete_until >= time) continue;
+    Progress progress = try_encode(lanes_[index], Reach::everything);
+    if (progress != Progress::done && track.mutex.try_lock()) {
+      // A busy thread always has more, but it is enough to have passed `time`.
+      if (track.time >= time) progress = Progress::done;
+      track.mutex.unlock();
+    }
+    if (progress == Progress::done) {
+      track.complete_until = time;
+    } else if (overall != Progress::more) {
+      overall = progress;
+    }
+  }
+  if (overall == Progress::done) clock_.note_encoded_until(time);
+  return overall;
+}
+
+Encoder::Plan Encoder::plan(const Track& track, Workspace& workspace) const {
+  const uint32_t depth = track.events.depth();
+  const bool requested = track.sequence != 0 && (track.renamed || track.checkpoint_requests != checkpoint_requests_);
+  const bool due = depth <= kCheapDepth || track.events_since_checkpoint >= kEventsPerStoredLevel * depth;
+  const size_t bound = kThreadInfoBytes + track.events.checkpoint_bound();
+
+  Plan result;
+  result.checkpoint = (requested || due) && bound <= std::min(history_.capacity(), kMaxStreamChunkBytes) / 2 &&
+                      workspace.bytes.reserve(workspace_bound(bound));
+  result.even_if_empty = requested && result.checkpoint;
+  result.checkpoint_bound = result.checkpoint ? bound : 0;
+  result.chunk_bound = BlockWriter::chunk_bound(result.checkpoint_bound);
+  return result;
+}
+
+/// Returns true when it has taken all that is within reach.
+bool Encoder::fill_block(Lane& lane, Reach reach, BlockWriter& writer, FinishedPages& finished) {
+  const auto on_timing = [&](const ThreadEncoder::Timing& timing) {
+    const EventKind kind = kind_of(timing.symbol);
+    const std::string_view name = kind == EventKind::begin_named ? timing.name : sites_.name(site_of(timing.symbol));
+    kind == EventKind::frame ? hitches_.check_frame(name, timing.end, lanes_.epoch(), timing.begin)
+                             : hitches_.check_zone(name, timing.begin, timing.end);
+  };
+  // A variable is set from several sites, and may have endless values, which must leave room for the program's names.
+  const auto on_state = [&](Symbol symbol, Nanos time, std::string_view value) {
+    kymo_site* variable = named_site(sites_.name(site_of(symbol)), "");
+    kymo_site* kept = named_site(value, "", kMaxNamedSites / 4);
+    if (is_overflow(variable)) return;
+    sites_.set_last_value(sites_.id_of(*variable) | make_symbol(EventKind::state), time,
+                          is_overflow(kept) ? 0 : site_of(sites_.id_of(*kept)));
+  };
+  const ThreadEncoder::Tools tools{writer, clock_, min_duration_, hitches_.least_budget(), on_timing, on_state};
+  ThreadEncoder& events = track_of(lane).events;
+  for (Offset& page : finished) {
+    const Lanes::Unread unread = lanes_.unread(lane);
+    if (!unread.sealed && reach == Reach::full_pages) return true;
+    const size_t size = events.encode(unread.events, tools);
+    page = lanes_.consume(lane, unread, size);
+    if (size != unread.events.size()) return false;
+    if (!unread.sealed) return true;
+  }
+  return false;
+}
+
+Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Workspace& workspace) {
+  Track& track = track_of(lane);
+  const bool paused = !lanes_.recording();
+  const Lanes::Unread first = lanes_.unread(lane);
+  const Plan planned = plan(track, workspace);
+  const bool has_news = !first.events.empty() || planned.even_if_empty || track.events.is_holding() ||
+                        (paused && track.events.depth() != 0);
+  if (!first.sealed && (reach == Reach::full_pages || (reach == Reach::everything && !has_news))) return Progress::done;
+
+  const size_t scratch_bound = BlockWriter::scratch_bound(planned.checkpoint_bound);
+  if (!history_.try_reserve(planned.chunk_bound)) return Progress::blocked;
+  ByteWriter checkpoint(workspace.bytes.all().first(planned.checkpoint_bound));
+  const MutableBytes scratch = workspace.bytes.all().subspan(planned.checkpoint_bound, scratch_bound);
+  ByteWriter chunk(workspace.bytes.all().subspan(planned.checkpoint_bound + scratch_bound));
+
+  BlockHeader header{.thread = lane.thread, .sequence = track.sequence, .start_depth = track.events.depth()};
+  if (planned.checkpoint) {
+    header.flags |= kBlockCheckpoint;
+    checkpoint.put_uint(lane.system_thread);
+    checkpoint.put_text(lane.name.data());
+    track.events.put_stack(checkpoint);
+  }
+  if (track.sequence == 0 && !track.events.is_holding()) {
+    // With no event yet, the block must not start after one that the thread is writing just now.
+    track.time = first.events.empty() ? track.opened_at
+                                      : clock_.time_of(load<Ticks>(&first.events[sizeof(Symbol)]), track.opened_at);
+  }
+
+  BlockWriter& writer = *workspace.writer;
+  writer.reset(track.time);
+  const Nanos started = now();
+  FinishedPages finished{};
+  const bool is_all_read = fill_block(lane, reach, writer, finished);
+  for (const LastValueRecord& last : writer.last_values()) sites_.set_last_value(last.symbol, last.time, last.number);
+  if (is_all_read && reach != Reach::full_pages) track.events.release_until(started - min_duration_, writer);
+  const bool drained = is_all_read && writer.room() != 0;
+  if (drained && paused && reach != Reach::full_pages)
+    track.events.cut(clock_.time_of(lanes_.paused_at(), writer.time()), writer);
+  const bool ended = drained && reach == Reach::thread_end;
+  if (ended) header.flags |= kBlockThreadEnded;
+  if (lane.is_for_interrupts) header.flags |= kBlockOfHandlers;
+  header.program_events = track.events.take_program_events();
+
+  Mark* mark = nullptr;
+  if (writer.events() != 0 || header.program_events != 0 || planned.even_if_empty || (ended && track.sequence != 0)) {
+    writer.finish(header, checkpoint.written(), scratch, chunk);
+    mark = &lane.marks[++track.sequence % 2];
+    mark->chunks = Mark::kUnfinished;
+    keep_store_order();
+    mark->sequence = track.sequence;
+    mark->time = writer.time();
+    mark->depth = track.events.depth();
+    mark->is_in_task = track.events.is_in_task() ? 1 : 0;
+    track.time = writer.time();
+    track.events_since_checkpoint = (planned.checkpoint ? 0 : track.events_since_checkpoint) + writer.events();
+    if (planned.checkpoint) {
+      track.checkpoint_requests = checkpoint_requests_;
+      track.renamed = false;
+    }
+  }
+  note_reading(lane);
+  history_.commit(planned.chunk_bound, chunk.written(), header.program_events, writer.time(), mark);
+  if (ended) {
+    lane.thread = 0;
+    track.events.reset();
+  }
+  for (const Offset page : finished) {
+    if (page != 0) lanes_.free_page(page);
+  }
+  return drained ? Progress::done : Progress::more;
+}
+
+}  // namespace kymo::server

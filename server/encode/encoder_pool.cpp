@@ -1,0 +1,67 @@
+#include "server/encode/encoder_pool.hpp"
+
+#include <unistd.h>
+
+#include "server/api/runtime.hpp"
+#include "server/api/warnings.hpp"
+
+namespace kymo::server {
+namespace {
+
+// Full pages.
+constexpr uint32_t kBacklogWorthAThread = kPoolPages / 3;
+constexpr uint32_t kBacklogWorthHelping = 2 * kPagesWorthWaking;
+
+constexpr useconds_t kNap = 500;
+constexpr Nanos kLongestIdleTime = 200 * kMillisecond;
+
+}  // namespace
+
+void Reinforcements::call() {
+  if (recording_.lanes.sealed_pages() < kBacklogWorthAThread || now() < next_call_) return;
+  next_call_ = now() + kMillisecond;
+  if (are_threads_scarce()) return;
+  const auto body = [](void* place) {
+    auto* worker = static_cast<Worker*>(place);
+    worker->all->work();
+    worker->has_ended = true;
+  };
+  for (Worker& worker : std::span(workers_).first(recording_.settings.encoders - 1)) {
+    if (worker.all != nullptr && !worker.has_ended) continue;
+    if (worker.all != nullptr) worker.thread.join();
+    worker.all = this;
+    worker.has_ended = false;
+    // It gets the name and the descriptors of the server's thread.
+    if (worker.thread.start(body, &worker) != 0) {
+      worker.all = nullptr;
+      next_call_ = now() + kSecond;
+    }
+    return;
+  }
+}
+
+void Reinforcements::dismiss() {
+  are_dismissed_ = true;
+  for (Worker& worker : workers_) {
+    if (worker.all != nullptr) worker.thread.join();
+    worker.all = nullptr;
+  }
+  are_dismissed_ = false;
+}
+
+void Reinforcements::work() {
+  never_record_this_thread();
+  defer_warnings();
+  hide_from_thread_sanitizer(true);
+  uint32_t lane = 0;
+  for (Nanos needed = now(); !are_dismissed_ && now() < needed + kLongestIdleTime;) {
+    if (recording_.lanes.sealed_pages() >= kBacklogWorthHelping && recording_.encoder.reinforce(lane)) {
+      needed = now();
+    } else {
+      usleep(kNap);
+    }
+  }
+  hide_from_thread_sanitizer(false);
+}
+
+}  // namespace kymo::server

@@ -1,0 +1,336 @@
+#include "server/encode/thread_encoder.hpp"
+
+#include <algorithm>
+
+namespace kymo::server {
+namespace {
+
+constexpr Symbol kScoped = KYMO_SCOPED_;
+constexpr Symbol kEnd = make_symbol(EventKind::end);
+constexpr Symbol kNoEvent = UINT32_MAX;
+constexpr size_t kMaxOpenNameBytes = size_t{64} << 20U;
+
+static_assert(kScoped == kOfScope && KYMO_BEGIN_KIND_ == make_symbol(EventKind::begin) && KYMO_END_KIND_ == kEnd);
+
+/// The symbol of the end that belongs to a begin. A scope's end names its site, and KYMO_END names nothing.
+Symbol end_of(Symbol begin) {
+  return (begin & kScoped) != 0 ? (begin & ~0xffU) | kScoped | kEnd : kEnd;
+}
+
+bool is_passed_on(EventKind kind) {
+  using enum EventKind;
+  return kind == acquire || kind == share || kind == release || kind == notify || kind == wait || kind == waited ||
+         kind == allocate || kind == free || kind == state || kind == span || kind == flow || kind == task;
+}
+
+bool belongs_to_zone(EventKind kind) {
+  using enum EventKind;
+  return kind == begin || kind == begin_named || kind == end || kind == zone_color || kind == zone_number ||
+         kind == zone_text || kind == allocate || kind == waited;
+}
+
+void report(Problem problem, Nanos time, BlockWriter& writer) {
+  writer.add(make_symbol(EventKind::problem), time, static_cast<int64_t>(problem));
+}
+
+}  // namespace
+
+void visit_ticks(Bytes events, std::optional<Ticks>& previous, VisitTicks visit) {
+  for (const uint8_t* next = events.data(); next != events.data() + events.size();) {
+    const auto symbol = load<Symbol>(next);
+    const auto ticks = load<Ticks>(next + sizeof symbol);
+    next += kEventBytes + ((symbol & kHasNumber) != 0 ? sizeof(int64_t) : 0);
+    if ((symbol & kHasText) != 0) next += sizeof(uint32_t) + load<uint32_t>(next);
+    if (kind_of(symbol) == EventKind::cut) continue;  // it has the ticks of the pause, which may be long ago
+    visit(previous.value_or(ticks), ticks);
+    previous = ticks;
+  }
+}
+
+/// Nearly all events are the begins and matching ends of zones with fixed names. This stops at anything else.
+const uint8_t* ThreadEncoder::encode_plain_zones(const uint8_t* next, const uint8_t* end, const Tools& tools) {
+  if (skipped_depth_ != 0 || is_in_task_) return next;
+  BlockWriter& writer = tools.writer;
+  const Nanos least_budget = tools.least_budget;
+  const uint8_t* const first = next;
+  const uint8_t* const last = next + std::min<size_t>(static_cast<size_t>(end - next), writer.room() * kEventBytes);
+  const ClockSegment segment = segment_;
+  OpenZone* const stack = stack_.data();
+  const OpenZone* const full = stack + std::min<size_t>(stack_.capacity(), kMaxDepth);
+  const uint32_t name_bytes = name_bytes_;
+  OpenZone* top = stack + depth_;
+  BlockWriter::Run run(writer);
+
+  for (; next < last; next += kEventBytes) {
+    const auto symbol = load<Symbol>(next);
+    const auto ticks = load<Ticks>(next + sizeof symbol);
+    if (!segment.contains(ticks)) break;
+    const Nanos time = segment.time_of(ticks);
+    if (time < run.time()) break;
+    if (kind_of(symbol & ~kScoped) == EventKind::begin) {
+      if (top == full) break;
+      *top++ = {symbol, end_of(symbol), time, 0, name_bytes};
+      run.add(symbol & ~kScoped, time);
+    } else {
+      if (top == stack || symbol != top[-1].plain_end || time - top[-1].begin >= least_budget) break;
+      --top;
+      run.add_end(time);
+    }
+  }
+  depth_ = static_cast<uint32_t>(top - stack);
+  program_events_ += static_cast<uint32_t>(static_cast<size_t>(next - first) / kEventBytes);
+  return next;
+}
+
+/// The same for counters, for locks that are taken and released, and for frees.
+const uint8_t* ThreadEncoder::encode_numbers(const uint8_t* next, const uint8_t* end, const Tools& tools) {
+  for (; next != end && tools.writer.room() != 0; next += kEventBytes + sizeof(int64_t), ++program_events_) {
+    const auto symbol = load<Symbol>(next);
+    const auto ticks = load<Ticks>(next + sizeof symbol);
+    const bool is_counter = kind_of(symbol) == EventKind::counter_integer || kind_of(symbol) == EventKind::counter_real;
+    if ((symbol & (kHasText | kScoped | kTentative)) != 0 || !segment_.contains(ticks)) break;
+    if (!is_counter && (!has_address(symbol) || has_been_cut_)) break;
+    const Nanos time = segment_.time_of(ticks);
+    if (time < tools.writer.time()) break;
+    tools.writer.add(symbol, time, load<int64_t>(next + kEventBytes));
+  }
+  return next;
+}
+
+/// A thread's times never go back. Where its ticks do, by more than cores can disagree, the counter was set back.
+Nanos ThreadEncoder::time_of(Symbol symbol, Ticks ticks, const Tools& tools) {
+  const Nanos previous = tools.writer.time();
+  if (kind_of(symbol) == EventKind::cut) return std::max(tools.clock.time_of(ticks, previous), previous);
+  if (!segment_.contains(ticks) || segment_.time_of(ticks) < previous - TickMap::kDisorder)
+    segment_ = tools.clock.segment(ticks, previous);
+  return std::max(segment_.time_of(ticks), previous);
+}
+
+size_t ThreadEncoder::encode(Bytes events, const Tools& tools) {
+  const uint8_t* next = events.data();
+  const uint8_t* const end = next + events.size();
+  segment_ = {};  // the counter may have been reset since, and have come to the same ticks again
+  for (;;) {
+    if (unwinding_ == 0 && !is_holding()) next = encode_numbers(encode_plain_zones(next, end, tools), end, tools);
+    if (next == end || tools.writer.room() < 2) break;  // a repair adds two events
+
+    Event event;
+    event.symbol = load<Symbol>(next);
+    event.time = time_of(event.symbol, load<Ticks>(next + sizeof(Symbol)), tools);
+
+    const uint8_t* after = next + kEventBytes;
+    if ((event.symbol & kHasNumber) != 0) {
+      event.number = load<int64_t>(after);
+      after += sizeof event.number;
+    }
+    if ((event.symbol & kHasText) != 0) {
+      event.text = as_text({after + sizeof(uint32_t), load<uint32_t>(after)});
+      after += sizeof(uint32_t) + event.text.size();
+    }
+    if (encode_or_hold(event, tools)) next = after;
+  }
+  return static_cast<size_t>(next - events.data());
+}
+
+void ThreadEncoder::release_until(Nanos time, BlockWriter& writer) {
+  for (; is_holding() && held_[first_held_].time <= time && writer.room() != 0; ++program_events_)
+    begin(held_[first_held_++], writer);
+  if (!is_holding()) first_held_ = held_count_ = 0;
+}
+
+// These two return false when the event must be offered again.
+
+bool ThreadEncoder::encode_or_hold(Event event, const Tools& tools) {
+  const bool is_tentative = (event.symbol & kTentative) != 0;
+  event.symbol &= ~kTentative;
+  const bool begins = kind_of(event.symbol & ~kScoped) == EventKind::begin;
+  if (is_tentative && begins && held_.reserve(held_count_ + 1)) {
+    if (is_holding()) event.time = std::max(event.time, held_[held_count_ - 1].time);
+    held_[held_count_++] = event;
+    return true;
+  }
+  if (!is_holding()) return encode_one(event, tools);
+  const Event& innermost = held_[held_count_ - 1];
+  if (is_tentative && event.symbol == end_of(innermost.symbol) && event.time - innermost.time < tools.min_duration) {
+    if (--held_count_ == first_held_) first_held_ = held_count_ = 0;
+    return true;
+  }
+  release_until(kEndOfTime, tools.writer);
+  return false;
+}
+
+bool ThreadEncoder::encode_one(const Event& event, const Tools& tools) {
+  BlockWriter& writer = tools.writer;
+  const EventKind kind = kind_of(event.symbol & ~kScoped);
+  if (is_passed_on(kind) || (is_in_task_ && belongs_to_zone(kind))) {
+    pass_on(event, tools);
+    ++program_events_;
+    return true;
+  }
+  switch (kind) {
+    case EventKind::begin:
+    case EventKind::begin_named: begin(event, writer); break;
+    case EventKind::end:
+      if (!end(event, tools)) return false;
+      break;
+    case EventKind::cut: cut(event.time, writer); return true;
+    case EventKind::overhead: {
+      const Nanos began = tools.clock.time_of(static_cast<Ticks>(event.number), writer.time());
+      writer.add(event.symbol, event.time, std::max<Nanos>(event.time - began, 0));
+      return true;
+    }
+    case EventKind::problem: writer.add(event.symbol, event.time, event.number); return true;
+    case EventKind::zone_color:
+    case EventKind::zone_amount:
+    case EventKind::zone_number:
+    case EventKind::zone_text:
+      if (depth_ != 0 && skipped_depth_ == 0) {
+        if (kind == EventKind::zone_color) stack_[depth_ - 1].color = static_cast<uint32_t>(event.number);
+        writer.add(event.symbol, event.time, event.number, event.text);
+      } else if (depth_ == 0 && !expects_stray_ends_) {
+        report(Problem::detail_without_zone, event.time, writer);
+      }
+      break;
+    case EventKind::frame:
+      if (tools.least_budget != kEndOfTime) tools.on_timing({event.symbol, {}, cut_time_, event.time});
+      writer.add(event.symbol, event.time);
+      break;
+    case EventKind::counter_integer:
+    case EventKind::counter_real:
+    case EventKind::message:
+    case EventKind::digital:
+    case EventKind::analog:
+    case EventKind::packet: writer.add(event.symbol, event.time, event.number, event.text); break;
+    default: return true;
+  }
+  ++program_events_;
+  return true;
+}
+
+/// Only the client sees all threads, so it alone can check these.
+void ThreadEncoder::pass_on(Event event, const Tools& tools) {
+  if (std::exchange(has_been_cut_, false)) tools.writer.add(make_symbol(EventKind::rejoin), event.time);
+  const EventKind kind = plain_kind_of(event.symbol);
+  const uint64_t first_field = ByteReader(as_bytes(event.text)).get_uint();
+  if (kind == EventKind::state) tools.on_state(event.symbol, event.time, event.text);
+  if (kind == EventKind::task && first_field <= static_cast<uint8_t>(Phase::step))
+    is_in_task_ = first_field == static_cast<uint8_t>(Phase::begin);
+  if (kind == EventKind::wait) {
+    waits_since_ = event.time;
+    is_idle_ = (first_field & KYMO_WAIT_IDLE) != 0;
+  }
+  if (kind == EventKind::waited) {
+    event.number = event.time - std::min(std::exchange(waits_since_, kEndOfTime), event.time);
+    if (is_idle_) event.symbol = make_symbol(EventKind::idled);
+  }
+  if (is_in_task_ && belongs_to_zone(plain_kind_of(event.symbol))) event.symbol |= kInTask;
+  tools.writer.add(event.symbol, event.time, event.number, event.text);
+}
+
+void ThreadEncoder::begin(const Event& event, BlockWriter& writer) {
+  if (is_in_task_) return writer.add(event.symbol | kInTask, event.time);  // one that was held back
+  const size_t name_bytes = name_bytes_ + event.text.size();
+  if (skipped_depth_ != 0 || depth_ == kMaxDepth || name_bytes > kMaxOpenNameBytes || !stack_.reserve(depth_ + 16) ||
+      !names_.reserve(name_bytes)) {
+    ++skipped_depth_;
+    report(Problem::too_deep, event.time, writer);
+    return;
+  }
+  stack_[depth_++] = {event.symbol, event.text.empty() ? end_of(event.symbol) : kNoEvent, event.time, 0, name_bytes_};
+  std::copy(event.text.begin(), event.text.end(), names_.data() + name_bytes_);
+  name_bytes_ = static_cast<uint32_t>(name_bytes);
+  writer.add(event.symbol & ~kScoped, event.time, 0, event.text);
+}
+
+bool ThreadEncoder::fits(uint32_t level, Symbol end) const {
+  return level <= adopted_depth_ || end_of(stack_[level - 1].symbol) == end;
+}
+
+bool ThreadEncoder::end(const Event& event, const Tools& tools) {
+  if (skipped_depth_ != 0) {
+    --skipped_depth_;
+    return true;
+  }
+  if (adopted_held_ != 0 && depth_ == adopted_depth_) {
+    --adopted_held_;
+    return true;
+  }
+  if (unwinding_ == 0) {
+    // A scope's end closes any zones that were left open inside it. KYMO_END never closes a scope.
+    uint32_t match = depth_;
+    while (event.symbol != kEnd && match != 0 && !fits(match, event.symbol)) --match;
+    if (match == 0 || !fits(match, event.symbol)) {
+      if (!expects_stray_ends_ || depth_ != 0) report(Problem::end_without_begin, event.time, tools.writer);
+      return true;
+    }
+    unwinding_ = depth_ - match;
+    if (unwinding_ == 0) {
+      pop(event.time, tools);
+      return true;
+    }
+  }
+  --unwinding_;
+  report(Problem::begin_without_end, event.time, tools.writer);
+  pop(event.time, tools);
+  return false;
+}
+
+void ThreadEncoder::pop(Nanos time, const Tools& tools) {
+  const OpenZone& zone = stack_[--depth_];
+  if (time - zone.begin >= tools.least_budget)
+    tools.on_timing({zone.symbol & ~kScoped,
+                     {names_.data() + zone.names_before, name_bytes_ - zone.names_before},
+                     zone.begin,
+                     time});
+  name_bytes_ = zone.names_before;
+  adopted_depth_ = std::min(adopted_depth_, depth_);
+  tools.writer.add(kEnd, time);
+}
+
+bool ThreadEncoder::adopt(uint32_t depth, uint32_t held, bool is_in_task) {
+  is_in_task_ = is_in_task;
+  if (depth > kMaxDepth || !stack_.reserve(depth)) return false;
+  std::fill_n(stack_.data(), depth, OpenZone{0, kNoEvent});
+  depth_ = adopted_depth_ = depth;
+  adopted_held_ = held;
+  expects_stray_ends_ = true;
+  return true;
+}
+
+void ThreadEncoder::cut(Nanos time, BlockWriter& writer) {
+  if (depth_ != 0) writer.add(make_symbol(EventKind::cut), std::max(time, writer.time()));
+  depth_ = name_bytes_ = unwinding_ = first_held_ = held_count_ = adopted_depth_ = adopted_held_ = 0;
+  skipped_depth_ = 0;
+  waits_since_ = kEndOfTime;
+  is_in_task_ = false;
+  expects_stray_ends_ = has_been_cut_ = true;
+  cut_time_ = time;
+}
+
+void ThreadEncoder::put_stack(ByteWriter& out) const {
+  Nanos previous = 0;
+  for (uint32_t level = 0; level < depth_; ++level) {
+    const OpenZone& zone = stack_[level];
+    const uint32_t name_end = level + 1 < depth_ ? stack_[level + 1].names_before : name_bytes_;
+    const std::string_view name(names_.data() + zone.names_before, name_end - zone.names_before);
+    StackRecord{zone.symbol & ~kScoped, zone.color, zone.begin, name}.write(out, previous);
+    previous = zone.begin;
+  }
+}
+
+void ThreadEncoder::reset() {
+  constexpr size_t kUsualBytes = 4096;
+  const Storage<OpenZone> stack =
+      stack_.capacity() * sizeof(OpenZone) <= kUsualBytes ? std::exchange(stack_, {}) : Storage<OpenZone>();
+  release();
+  stack_ = stack;
+}
+
+void ThreadEncoder::release() {
+  stack_.release();
+  names_.release();
+  held_.release();
+  *this = {};
+}
+
+}  // namespace kymo::server

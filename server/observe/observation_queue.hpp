@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+
+#include "common/format/observation.hpp"
+
+namespace kymo::server {
+
+/// Takes observations from the program's threads, even in a signal handler, to the server's. All zeros is empty.
+class Sightings {
+ public:
+  static constexpr size_t kMostAddresses = 127;
+
+  /// Never waits. Without room, it is counted as lost. A text is left out.
+  void add(const Observation& observation) {
+    uint64_t place = head_.load(std::memory_order_relaxed);
+    do {
+      if (place >= tail_.load(std::memory_order_acquire) + kSlots) {
+        lost_.fetch_add(1, std::memory_order_relaxed);
+        return;
+      }
+    } while (!head_.compare_exchange_weak(place, place + 1, std::memory_order_relaxed));
+    Slot& slot = slots_[place % kSlots];
+    slot.observation = observation;
+    slot.observation.addresses = std::span(slot.addresses).first(observation.addresses.size());
+    std::copy(observation.addresses.begin(), observation.addresses.end(), slot.addresses.begin());
+    slot.is_full.store(true, std::memory_order_release);
+  }
+
+  [[nodiscard]] bool is_filling() const { return head_.load() - tail_.load() >= kSlots / 2; }
+
+  void drain(Observe observe) {
+    for (uint64_t place = tail_.load(); slots_[place % kSlots].is_full.load(std::memory_order_acquire);) {
+      observe(slots_[place % kSlots].observation);
+      slots_[place % kSlots].is_full.store(false, std::memory_order_relaxed);
+      tail_.store(++place, std::memory_order_release);
+    }
+    if (const int64_t lost = lost_.exchange(0)) observe({.kind = Observed::lost, .time = now(), .number = lost});
+  }
+
+ private:
+  static constexpr uint64_t kSlots = 1024;
+
+  struct Slot {
+    std::atomic<bool> is_full;
+    Observation observation;
+    std::array<uint64_t, kMostAddresses> addresses;
+  };
+
+  std::atomic<uint64_t> head_;
+  std::atomic<uint64_t> tail_;
+  std::atomic<int64_t> lost_;
+  std::array<Slot, kSlots> slots_;
+};
+
+}  // namespace kymo::server

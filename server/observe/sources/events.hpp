@@ -1,0 +1,61 @@
+// The system calls of perf events.
+#pragma once
+
+#include "server/observe/sources/cores.hpp"
+#include "server/observe/sources/records.hpp"
+#include "server/observe/sources/refusal.hpp"
+
+namespace kymo::sources {
+
+/// Whose events are opened, and how.
+struct Subject {
+  static constexpr int kEverything = -1;
+
+  std::span<const int> threads;  // those that they start later are included
+  bool follows_processes = true;
+  bool starts_at_exec = false;
+  // Inside a program, descriptors stay out of its way.
+  int lowest_descriptor = 0;
+  size_t most_descriptors = SIZE_MAX;
+};
+
+/// An event that an ordinary user may open. It counts the program's own code only.
+perf_event_attr event_for(Counter counter);
+
+/// One kind of event on every online core.
+class EventSet {
+ public:
+  EventSet() = default;
+  ~EventSet() { close(); }
+  EventSet(const EventSet&) = delete;
+  EventSet& operator=(const EventSet&) = delete;
+
+  // These return 0 or an errno. After a failure the set is closed.
+  /// Gives each core a ring for records, as large as the user may lock. `waker` is an epoll that is told of them.
+  int open_rings(const perf_event_attr& event, uint32_t code, size_t most_bytes, int waker, const Subject& subject);
+  int attach(perf_event_attr event, const Subject& subject);
+
+  void close();
+  /// In a forked child, which has the descriptors but not the rings.
+  void abandon();
+
+  [[nodiscard]] bool is_open() const { return !descriptors_.empty(); }
+  [[nodiscard]] size_t descriptors() const { return descriptors_.size(); }
+  [[nodiscard]] std::span<const RecordRing> rings() const { return {rings_.begin(), rings_.size()}; }
+  /// Of a set without rings: adds each core's count so far to its place.
+  void add_counts(std::span<uint64_t> counts) const;
+
+ private:
+  struct Descriptor {
+    int number;
+    uint32_t core;
+  };
+
+  int open(perf_event_attr& event, int thread, uint32_t core, const Subject& subject);
+  int try_rings(perf_event_attr holder, RecordRing ring, size_t bytes, const Subject& subject);
+
+  List<RecordRing> rings_;
+  List<Descriptor> descriptors_;  // the first hold the rings, in their order
+};
+
+}  // namespace kymo::sources

@@ -1,0 +1,142 @@
+#include "server/observe/sources/kernel.hpp"
+
+#include <fcntl.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <utility>
+
+#include "server/observe/sources/procfs.hpp"
+#include "server/observe/sources/return_address.hpp"
+
+namespace kymo::sources {
+namespace {
+
+#if defined(__x86_64__)
+constexpr uint64_t kRegisters = 0xff01ff;  // ax to ip, and r8 to r15
+#elif defined(__aarch64__)
+constexpr uint64_t kRegisters = 0x1ffffffff;  // x0 to x30, sp and pc
+#else
+constexpr uint64_t kRegisters = 0;
+#endif
+
+constexpr int kEveryThread[] = {Subject::kEverything};
+
+perf_event_attr thread_event() {
+  perf_event_attr event = event_for(Counter::cpu_clock);
+  event.config = PERF_COUNT_SW_DUMMY;
+  event.context_switch = 1;
+  event.task = event.comm = event.comm_exec = 1;
+  return event;
+}
+
+}  // namespace
+
+int Kernel::open_rings(uint32_t code, const perf_event_attr& event, const Subject& subject, size_t ring_bytes) {
+  if (waker_ < 0) {
+    const int low = epoll_create1(EPOLL_CLOEXEC);
+    if (low < 0) return errno;
+    waker_ = fcntl(low, F_DUPFD_CLOEXEC, subject.lowest_descriptor);
+    ::close(low);
+    if (waker_ < 0) return EMFILE;
+  }
+  return sets_[code].open_rings(event, code, ring_bytes, waker_, subject);
+}
+
+int Kernel::reserve_thread_rings(const Subject& subject) {
+  return open_rings(kThreads, thread_event(), subject, size_t{64} << 10U);
+}
+
+int Kernel::watch_threads(const Subject& subject, size_t ring_bytes) {
+  sets_[kThreads].close();
+  perf_event_attr event = thread_event();
+  event.mmap = event.mmap2 = 1;
+  // The machine's events have these already.
+  if (sets_[kMachine].is_open()) event.context_switch = event.comm = event.comm_exec = 0;
+  const int error = open_rings(kThreads, event, subject, ring_bytes);
+  return error != 0 ? error : sets_[kThreads].attach(event, subject);
+}
+
+int Kernel::watch_machine(size_t ring_bytes) {
+  const int error = open_rings(kMachine, thread_event(), {kEveryThread}, ring_bytes);
+  return error != 0 ? error : sets_[kMachine].attach(thread_event(), {kEveryThread});
+}
+
+int Kernel::sample(const Subject& subject, Counter counter, uint32_t rate, Stacks stacks, size_t ring_bytes) {
+  constexpr size_t kMostStackBytes = size_t{60} << 10U;  // a record has less than 64 KiB
+  constexpr size_t kLeastSamplesARing = 8;
+  const auto code = static_cast<uint32_t>(counter);
+  perf_event_attr event = event_for(counter);
+  // The kernel throttles a clock that is faster than this, and refuses any other event.
+  const int64_t greatest_rate = number_in_file("/proc/sys/kernel/perf_event_max_sample_rate", "").value_or(rate);
+  rate = static_cast<uint32_t>(std::clamp<int64_t>(greatest_rate, 1, rate));
+  event.freq = counter != Counter::cpu_clock ? 1 : 0;
+  event.sample_period = event.freq != 0 ? rate : static_cast<uint64_t>(kSecond / rate);
+  event.sample_type |=
+      stacks == Stacks::copied ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : PERF_SAMPLE_CALLCHAIN;
+  if (stacks == Stacks::copied) event.sample_regs_user = kRegisters;
+  if (const int error = open_rings(code, event, subject, ring_bytes)) return error;
+  if (stacks == Stacks::copied)
+    event.sample_stack_user =
+        static_cast<uint32_t>(std::min(sets_[code].rings()[0].data.size() / kLeastSamplesARing, kMostStackBytes));
+  return sets_[code].attach(event, subject);
+}
+
+int Kernel::trace(std::span<const uint64_t> tracepoints, size_t ring_bytes) {
+  perf_event_attr event = event_for(Counter::cpu_clock);
+  event.type = PERF_TYPE_TRACEPOINT;
+  event.sample_period = 1;
+  event.sample_type |= PERF_SAMPLE_RAW;
+  event.exclude_kernel = 0;
+  int error = open_rings(kTracepoint, event, {kEveryThread}, ring_bytes);
+  for (size_t place = 0; place < tracepoints.size() && error == 0; ++place) {
+    event.config = tracepoints[place];
+    error = sets_[kTracepoint].attach(event, {kEveryThread});
+  }
+  return error;
+}
+
+void Kernel::stop_sampling() {
+  for (EventSet& set : std::span(sets_).first(kThreads)) set.close();
+}
+
+void Kernel::close() {
+  for (EventSet& set : sets_) set.close();
+  abandon();
+}
+
+void Kernel::abandon() {
+  for (EventSet& set : sets_) set.abandon();
+  if (waker_ >= 0) ::close(std::exchange(waker_, -1));
+}
+
+size_t Kernel::descriptors() const {
+  size_t count = 0;
+  for (const EventSet& set : sets_) count += set.descriptors();
+  return count;
+}
+
+void Kernel::drain(Nanos until, Callback<const Record&> visit) {
+  rings_.shorten(0);
+  // At equal times, a thread is born and its code is mapped before it is sampled.
+  for (size_t code = sets_.size(); code-- != 0;) {
+    for (const RecordRing& ring : sets_[code].rings()) rings_.push(ring);
+  }
+  order_.drain({rings_.begin(), rings_.size()}, until, [&](const Record& record) { throttling_.take(record, visit); });
+}
+
+std::span<const uint64_t> addresses_of(std::span<const uint64_t> chain, std::array<uint64_t, kMaxSampleDepth>& room) {
+  size_t count = 0;
+  for (const uint64_t address : chain) {
+    // A return address is just after the call, and may be in the next function.
+    if (address < PERF_CONTEXT_MAX && address > 1 && count < room.size()) {
+      room[count] = strip_signature(address) - (count != 0 ? 1 : 0);
+      ++count;
+    }
+  }
+  return {room.data(), count};
+}
+
+}  // namespace kymo::sources

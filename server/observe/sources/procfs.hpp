@@ -1,0 +1,69 @@
+// What /proc says of processes, as proc(5) has it. A process that has gone gives nothing.
+#pragma once
+
+#include <optional>
+
+#include "common/format/observation.hpp"
+
+namespace kymo::sources {
+
+/// Made from a format, as by printf.
+class Path {
+ public:
+  __attribute__((format(printf, 2, 3))) explicit Path(const char* format, ...);
+  operator const char*() const { return text_; }
+
+ private:
+  char text_[4200];
+};
+
+/// The path of a file in a process's folder. This process is `self`, since its id may be of another PID namespace than
+/// the one that /proc shows.
+Path process_path(int pid, const char* name);
+
+/// Takes the next word off the text.
+std::string_view take_word(std::string_view& text);
+/// The same, as a number; 0 if it is none.
+uint64_t take_number(std::string_view& text, int base = 10);
+
+/// Visits the whole lines from the byte `offset` on, and returns the offset after them. Very long ones are skipped.
+uint64_t visit_lines(const char* path, Callback<std::string_view> visit, uint64_t offset = 0);
+/// The number after the first `key` that starts a line.
+std::optional<int64_t> number_in_file(const char* path, std::string_view key);
+/// Visits the entries of a folder whose names are numbers.
+void visit_numbers(const char* folder, Callback<int> visit);
+
+struct TaskState {
+  std::array<char, 64> name{};
+  char state = 0;
+  int parent = 0;
+  uint32_t core = 0;
+  uint64_t faults = 0;  // with those of the children that it has waited for
+  uint64_t resident_pages = 0;
+  uint32_t threads = 0;
+  int wait_status = 0;  // once it has ended
+
+  /// Of a process whose parent has not yet waited for it. A main thread is a zombie while the others go on.
+  [[nodiscard]] bool has_ended() const { return state == 'Z' && threads <= 1; }
+};
+
+/// Of a whole process, when `thread` is 0.
+std::optional<TaskState> read_task(int pid, int thread = 0);
+
+/// Observes a thread as `found`.
+void observe_thread(int pid, int thread, uint32_t code, Nanos time, Observe observe);
+
+struct CodeRange {
+  uint64_t start = 0;
+  uint64_t end = 0;
+  uint64_t offset = 0;
+  std::string_view path;
+  // Of the mapped file, or 0 where they are not known.
+  uint64_t device = 0;
+  uint64_t inode = 0;
+};
+
+/// The process's executable mappings.
+void visit_code(int pid, Callback<const CodeRange&> visit);
+
+}  // namespace kymo::sources

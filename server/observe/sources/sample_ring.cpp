@@ -1,0 +1,89 @@
+#include "server/observe/sources/sample_ring.hpp"
+
+#include <algorithm>
+
+namespace kymo::sources {
+namespace {
+
+/// Records start at multiples of this, so that a fixed part always fits before the ring's end.
+constexpr size_t kAlignment = 64;
+static_assert(sizeof(SampleRing::Entry) <= kAlignment);
+
+/// It differs in each round of the ring, so what an earlier round has left is never taken for a finished record.
+uint64_t seal_at(uint64_t position) {
+  return position ^ 0x6b796d6f'72696e67;
+}
+
+std::optional<Record> parse(const SampleRing::Entry& entry, Bytes rest) {
+  if (entry.words * sizeof(uint64_t) + entry.bytes > rest.size()) return std::nullopt;
+  const std::span words(reinterpret_cast<const uint64_t*>(rest.data()), entry.words);
+  const Bytes bytes = rest.subspan(words.size_bytes(), entry.bytes);
+  Record record{{.kind = entry.kind, .time = entry.time, .thread = entry.thread}};
+  if (entry.kind == Observed::sample) {
+    record.observation.number = entry.weight;
+    record.registers = words;
+    record.stack = bytes;
+    return record;
+  }
+  record.observation.text = as_text(bytes);
+  if (entry.kind == Observed::named) {
+    record.observation.code = Observation::kExec;
+    return record;
+  }
+  if (entry.kind != Observed::mapping || words.size() != 3) return std::nullopt;
+  record.start = words[0];
+  record.end = words[1];
+  record.offset = words[2];
+  return record;
+}
+
+}  // namespace
+
+void SampleRing::publish(uint64_t position, Entry entry) const {
+  auto* place = reinterpret_cast<Entry*>(&data()[position % data().size()]);
+  *place = entry;
+  __atomic_store_n(&place->seal, seal_at(position), __ATOMIC_RELEASE);
+}
+
+bool SampleRing::write(Entry entry, std::span<const uint64_t> words, Callback<MutableBytes&> fill) const {
+  const size_t capacity = data().size();
+  entry.words = static_cast<uint16_t>(words.size());
+  entry.size = static_cast<uint32_t>((sizeof entry + words.size_bytes() + entry.bytes + kAlignment - 1) / kAlignment *
+                                     kAlignment);
+  uint64_t position = header().head;
+  size_t skipped = 0;
+  do {
+    const size_t to_end = capacity - position % capacity;
+    skipped = to_end < entry.size ? to_end : 0;
+    if (position + skipped + entry.size > header().tail + capacity) return false;
+  } while (!header().head.compare_exchange_weak(position, position + skipped + entry.size));
+  if (skipped != 0) publish(position, {.size = static_cast<uint32_t>(skipped)});
+  position += skipped;
+
+  const MutableBytes body = data().subspan(position % capacity + sizeof entry);
+  std::copy(words.begin(), words.end(), reinterpret_cast<uint64_t*>(body.data()));
+  MutableBytes room = body.subspan(words.size_bytes(), entry.bytes);
+  fill(room);
+  entry.bytes = static_cast<uint16_t>(room.size());
+  publish(position, entry);
+  return true;
+}
+
+void SampleRing::drain(Storage<uint8_t>& copy, Callback<const Record&> visit) const {
+  uint64_t position = header().tail / kAlignment * kAlignment;
+  // One round at most, however fast the writers are.
+  for (size_t done = 0; done < data().size();) {
+    const Bytes rest = data().subspan(position % data().size());
+    if (__atomic_load_n(reinterpret_cast<const uint64_t*>(rest.data()), __ATOMIC_ACQUIRE) != seal_at(position)) return;
+    const auto entry = load<Entry>(rest.data());
+    if (entry.size == 0 || entry.size % kAlignment != 0 || entry.size > rest.size() || !copy.reserve(entry.size))
+      return;
+    const Bytes body = rest.subspan(sizeof entry, entry.size - sizeof entry);
+    std::copy(body.begin(), body.end(), copy.data());
+    done += entry.size;
+    header().tail = position += entry.size;
+    if (const std::optional<Record> record = parse(entry, copy.all().first(body.size()))) visit(*record);
+  }
+}
+
+}  // namespace kymo::sources

@@ -1,0 +1,77 @@
+// What libkymo-sampler.so, inside a program, shares with the `kymo` that launched it: the settings that it is given,
+// and the ring through which one process's threads pass their samples. Both sides are of one build.
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "server/observe/sources/cpu_timers.hpp"
+#include "server/observe/sources/records.hpp"
+
+namespace kymo::sources {
+
+/// The last entry of a sampled program's environment, after one for LD_PRELOAD. The library removes both at once.
+constexpr std::string_view kSamplerEntry = "KYMO_SAMPLER=";
+
+/// The value of that entry is these fields in order, with spaces between them.
+struct SamplerSettings {
+  Nanos period = 0;
+  cpu_timers::Clock clock{};
+  cpu_timers::Clock clock_with_io_uring{};
+  int64_t seccomp_filters = 0;  // the launcher has tried the library's system calls under so many
+  size_t ring_bytes = 0;        // a power of two
+  std::string_view launcher;    // SOCKET:TOKEN
+};
+
+/// The start of a ring's memory. The records follow.
+struct alignas(64) SampleRingHeader {
+  std::atomic<uint64_t> head;            // bytes that writers have reserved
+  std::atomic<uint64_t> tail;            // bytes that the reader is done with
+  std::atomic<cpu_timers::Clock> limit;  // the reader lowers this
+  std::atomic<cpu_timers::Clock> clock;  // what the timers count
+};
+
+/// Many writers, which never wait and may be signal handlers, and one reader, which trusts nothing in it.
+class SampleRing {
+ public:
+  static constexpr size_t kMostStackBytes = size_t{60} << 10U;
+
+  /// A record's fixed part. Its words and then its bytes follow.
+  ///
+  ///   kind     words                                 bytes
+  ///   named                                          the name of the process, which has just started
+  ///   mapping  start, end and offset in the file     the path
+  ///   sample   registers, in perf events' order      the stack, from its pointer up
+  struct Entry {
+    uint64_t seal = 0;  // is written last
+    uint32_t size = 0;  // of the whole record
+    Observed kind{};    // 0 fills the rest of the ring
+    Nanos time = 0;
+    Nanos weight = 0;
+    uint32_t thread = 0;
+    uint16_t words = 0;
+    uint16_t bytes = 0;
+  };
+
+  constexpr SampleRing() = default;
+  /// `memory` is the header and a power of two of bytes.
+  explicit SampleRing(MutableBytes memory) : memory_(memory) {}
+
+  [[nodiscard]] MutableBytes memory() const { return memory_; }
+  [[nodiscard]] SampleRingHeader& header() const { return *reinterpret_cast<SampleRingHeader*>(memory_.data()); }
+  [[nodiscard]] size_t free_bytes() const { return data().size() - (header().head - header().tail); }
+
+  /// Appends a record, unless the ring is full. `fill` is given room for `entry.bytes` bytes, and may shorten it.
+  [[nodiscard]] bool write(Entry entry, std::span<const uint64_t> words, Callback<MutableBytes&> fill) const;
+
+  /// Visits the finished records in order, and frees their room. Each is first copied to `copy`. Its pid is 0.
+  void drain(Storage<uint8_t>& copy, Callback<const Record&> visit) const;
+
+ private:
+  [[nodiscard]] MutableBytes data() const { return memory_.subspan(sizeof(SampleRingHeader)); }
+  void publish(uint64_t position, Entry entry) const;
+
+  MutableBytes memory_;
+};
+
+}  // namespace kymo::sources

@@ -1,0 +1,102 @@
+#include "server/observe/timer_sampler.hpp"
+
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "server/observe/sources/cpu_timers.hpp"
+#include "server/observe/sources/procfs.hpp"
+#include "server/observe/sources/return_address.hpp"
+#include "server/platform/linux/sandbox/features.hpp"
+#include "server/platform/linux/system.hpp"
+
+namespace kymo::server {
+namespace {
+
+namespace timers = sources::cpu_timers;
+
+constinit std::atomic<Sightings*> handlers_sightings = nullptr;
+
+struct FrameLink {
+  uint64_t outer;
+  uint64_t address;
+};
+
+FrameLink innermost([[maybe_unused]] const ucontext_t& context) {
+#if defined(__x86_64__)
+  return {static_cast<uint64_t>(context.uc_mcontext.gregs[REG_RBP]),
+          static_cast<uint64_t>(context.uc_mcontext.gregs[REG_RIP])};
+#elif defined(__aarch64__)
+  return {context.uc_mcontext.regs[29], context.uc_mcontext.pc};
+#else
+  return {};
+#endif
+}
+
+void take_sample(const ucontext_t& context, Nanos weight) {
+  FrameLink link = innermost(context);
+  std::array<uint64_t, Sightings::kMostAddresses> addresses{link.address};
+  size_t count = 1;
+  const pid_t pid = getpid();
+  // Code without frame pointers leaves anything in that register, so the kernel does the reading.
+  for (uint64_t inner = 0; count < addresses.size() && link.outer > inner;
+       addresses[count++] = sources::strip_signature(link.address) - 1) {
+    const iovec to{&link, sizeof link};
+    const iovec from{reinterpret_cast<void*>(inner = link.outer), sizeof link};
+    if (process_vm_readv(pid, &to, 1, &from, 1, 0) != sizeof link || link.address <= 1) break;
+  }
+  handlers_sightings.load()->add({.kind = Observed::sample,
+                                  .time = now(),
+                                  .pid = static_cast<uint32_t>(pid),
+                                  .thread = static_cast<uint32_t>(gettid()),
+                                  .number = weight,
+                                  .addresses = {addresses.data(), count}});
+}
+
+}  // namespace
+
+bool TimerSampler::start(Sightings& sightings, Nanos period) {
+  handlers_sightings = &sightings;
+  timers::forget_threads();  // in a forked child, these are the parent's
+  // The handler runs on the program's threads, under their filters. ThreadSanitizer must know of every handler.
+  const bool is_allowed = ((forbidden_in_program | forbidden_in_server) & set_of(Feature::cpu_timers)) == 0;
+  is_running_ = is_allowed && !has_thread_sanitizer() &&
+                timers::start(timers::harmless_clock(timers::uses_io_uring(getpid())), period, take_sample);
+  return is_running_;
+}
+
+void TimerSampler::follow_threads(Observe observe) {
+  const pid_t pid = getpid();
+  timers::restore_handler();  // musl replaces it at the first pthread_cancel
+  if (timers::clock() == timers::Clock::total && timers::uses_io_uring(pid))
+    timers::limit_to(timers::harmless_clock(true));
+  sources::visit_numbers("/proc/self/task", [&](int thread) {
+    Timer* known =
+        std::find_if(timers_.begin(), timers_.end(), [&](const Timer& timer) { return timer.thread == thread; });
+    if (known != timers_.end()) {
+      known->is_alive = true;
+    } else if (thread != gettid() && timers_.push({thread, true})) {
+      sources::observe_thread(pid, thread, 0, now(), observe);
+      timers::add_thread(thread);
+    }
+  });
+  size_t kept = 0;
+  for (const Timer& timer : timers_) {
+    if (timer.is_alive) {
+      timers_[kept++] = {timer.thread, false};
+    } else {
+      timers::remove_thread(timer.thread);
+      observe({Observed::died, now(), static_cast<uint32_t>(pid), static_cast<uint32_t>(timer.thread)});
+    }
+  }
+  timers_.shorten(kept);
+}
+
+void TimerSampler::stop() {
+  if (is_running_) timers::limit_to(timers::Clock::none);
+  timers_.shorten(0);
+  is_running_ = false;
+}
+
+}  // namespace kymo::server

@@ -1,0 +1,18 @@
+# The libraries that --locks and --memory preload. Like the server, they need nothing of the C++ runtime.
+add_library(kymo_hooks OBJECT tracing/children.cpp tracing/frame_rules.cpp tracing/linkage.cpp tracing/loaded_module.cpp
+  tracing/code_table.cpp tracing/tracing.cpp tracing/unwinder.cpp)
+add_library(kymo-locks MODULE locks/locks.cpp locks/waits.cpp)
+add_library(kymo-memory MODULE memory/allocators.cpp memory/bindings.cpp memory/blocks.cpp memory/entry_points.cpp
+  memory/tracked_blocks.cpp memory/memory.cpp memory/resizes.cpp)
+foreach(target kymo_hooks kymo-locks kymo-memory)
+  # A cancelled thread is unwound through these frames. Without -fno-builtin, the compiler would reason about malloc.
+  kymo_without_runtime(${target} -fasynchronous-unwind-tables -fno-builtin-malloc -fno-builtin-free
+                       -ftls-model=initial-exec)
+  target_link_libraries(${target} PRIVATE kymo_server_headers kymo_common_headers kymo_shared)
+endforeach()
+foreach(library kymo-locks kymo-memory)
+  set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN
+                                              LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:kymo_shared>)
+  target_link_libraries(${library} PRIVATE kymo_hooks kymo_preload_shared kymo_exec_hooks -pthread ${CMAKE_DL_LIBS})
+  target_link_options(${library} PRIVATE LINKER:--no-undefined,--gc-sections,-z,nodelete,-z,now,--as-needed)
+endforeach()

@@ -1,0 +1,123 @@
+#include "server/preload/memory/blocks.hpp"
+
+#include <utility>
+
+#include "server/preload/memory/resizes.hpp"
+#include "server/preload/tracing/unwinder.hpp"
+
+namespace kymo::hooks {
+namespace {
+
+constinit kymo_site pool{0, 0, 0, 0, "malloc", "", "", ""};
+
+/// A block whose free has been left to other threads. This is written into it: every allocator gives at least a word.
+struct Orphan {
+  Orphan* next;
+};
+
+/// The orphans that one function must free.
+struct OrphanList {
+  std::atomic<Release> release;
+  std::atomic<Orphan*> first;
+};
+
+constinit std::array<OrphanList, 16> orphan_lists{};
+constinit std::atomic<bool> has_orphans = false;
+
+/// Null if all lists belong to other functions.
+OrphanList* orphans_of(Release release) {
+  for (OrphanList& list : orphan_lists) {
+    if (Release owner = nullptr; list.release.compare_exchange_strong(owner, release) || owner == release) return &list;
+  }
+  return nullptr;
+}
+
+void report_free(const Api& api, void* block) {
+  recorded.clear(block);
+  api.free(&pool, block);
+}
+
+void free_orphans(const Api& api) {
+  if (!has_orphans.load(std::memory_order_relaxed) || !has_orphans.exchange(false)) return;
+  for (OrphanList& list : orphan_lists) {
+    Orphan* orphan = list.first.exchange(nullptr);
+    // A plugin may have taken its allocator with it.
+    if (orphan == nullptr || !loaded_at(reinterpret_cast<uintptr_t>(list.release.load()))) continue;
+    while (orphan != nullptr) {
+      Orphan* const block = std::exchange(orphan, orphan->next);
+      if (recorded.has(block)) report_free(api, block);  // not in a child that has been forked meanwhile
+      list.release.load()(block);
+    }
+  }
+}
+
+/// No later call may come to do it.
+__attribute__((destructor)) void free_last_orphans() {
+  const Inside inside;
+  if (const Api* api = has_orphans ? inside.api() : nullptr) free_orphans(*api);
+}
+
+bool is_part_of_new(const Registers& caller) {
+  return hook_code.contains(code_of_last_new.contains(caller.resume) ? first_caller_outside(code_of_last_new, caller)
+                                                                     : caller.resume);
+}
+
+}  // namespace
+
+constinit uint64_t sample_interval = 0;
+constinit thread_local Sampler sampler;
+constinit Marks recorded;
+constinit AddressRange hook_code;
+constinit thread_local AddressRange code_of_last_new;
+
+void record_allocation(const Inside& inside, void* block, size_t size, const Registers& caller) {
+  const Api* api = inside.api();
+  if (api == nullptr || is_part_of_new(caller)) return;
+  free_orphans(*api);
+  settle_resize(block, [&] { api->free(&pool, block); });
+  const Path path(*api, caller);
+  const Weight weight = sampler.weigh(size, sample_interval);
+  if (recorded.set(block))
+    api->trace_allocation(&pool, reinterpret_cast<uintptr_t>(block), weight.bytes, weight.blocks, path.data(),
+                          path.size());
+}
+
+bool record_free(const Inside& inside, void* block) {
+  const Api* api = inside.api();
+  if (api == nullptr) return false;
+  free_orphans(*api);
+  report_free(*api, block);
+  return true;
+}
+
+bool leave_to_others(void* block, Release release) {
+  const Api* api = current_api();
+  if (api == nullptr || !api->is_recording() || release == nullptr) return false;
+  OrphanList* list = reinterpret_cast<uintptr_t>(block) % alignof(Orphan) == 0 ? orphans_of(release) : nullptr;
+  if (list == nullptr) return false;
+  auto* orphan = static_cast<Orphan*>(block);
+  orphan->next = list->first;
+  while (!list->first.compare_exchange_weak(orphan->next, orphan)) {
+  }
+  has_orphans = true;
+  return true;
+}
+
+void Resize::begin(const Inside& inside, void* old) {
+  if (announce_resize(old)) announced_ = old;
+  // With no room to announce it, the realloc is taken to succeed.
+  if (announced_ != nullptr || !record_free(inside, old)) recorded.clear(old);
+}
+
+void Resize::settle(const Inside& inside, bool is_old_freed) const {
+  if (!is_old_freed) {
+    if (withdraw_resize(announced_)) recorded.set(announced_);
+    return;
+  }
+  const Api* api = inside.api();
+  settle_resize(announced_, [&] {
+    if (api != nullptr) api->free(&pool, announced_);
+  });
+}
+
+}  // namespace kymo::hooks

@@ -1,0 +1,268 @@
+#include "server/preload/sampler/sampler.hpp"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+
+#include "server/observe/sources/launcher_socket.hpp"
+#include "server/observe/sources/procfs.hpp"
+#include "server/observe/sources/refusal.hpp"
+#include "server/preload/sampler/environment.hpp"
+
+// NOLINTBEGIN(bugprone-reserved-identifier): other libraries have chosen these names.
+extern "C" {
+extern void* __libc_stack_end;
+// A sanitizer that is linked into the program has its own ideas of signals and threads.
+[[gnu::weak, gnu::visibility("default")]] void __sanitizer_print_stack_trace();
+// liburing makes its system calls itself, where no hook sees them.
+[[gnu::weak, gnu::visibility("default")]] void io_uring_queue_init();
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+namespace kymo::sampler {
+namespace {
+
+namespace timers = sources::cpu_timers;
+using sources::SampleRing;
+
+struct Process {
+  bool is_prepared = false;
+  pid_t pid = 0;  // a child that has run no fork handlers has another
+  sources::SamplerSettings settings;
+  SampleRing ring;
+  pthread_key_t thread_key = 0;
+  std::atomic<uint32_t> drops_in_a_row = 0;
+};
+
+struct Thread {
+  uint32_t id = 0;
+  uintptr_t stack_top = 0;
+  size_t stack_bytes = 0;
+  MutableBytes signal_stack;
+};
+
+constinit Process process;
+constinit thread_local Thread this_thread;
+
+/// Room for the kernel's signal frame, and for the program's handlers that ask for a signal stack without having one.
+constexpr size_t kSignalStackBytes = size_t{192} << 10U;
+/// A whole page, whatever their size.
+constexpr size_t kGuardBytes = size_t{64} << 10U;
+
+void limit_timers(timers::Clock clock) {
+  if (!is_sampling()) return;
+  const int error = errno;
+  timers::limit_to(clock);
+  process.ring.header().clock = timers::clock();
+  errno = error;
+}
+
+/// The stack of a fiber has no known end, so the kernel copies it, page by page as far as it is mapped.
+size_t copy_foreign_stack(uintptr_t pointer, MutableBytes room) {
+  constexpr size_t kPageBytes = 4096;
+  std::array<iovec, SampleRing::kMostStackBytes / kPageBytes + 1> pages{};
+  size_t count = 0;
+  for (uintptr_t at = pointer; at - pointer < room.size(); at += pages[count++].iov_len)
+    pages[count] = {reinterpret_cast<void*>(at), std::min(kPageBytes - at % kPageBytes, room.size() - (at - pointer))};
+  const iovec to{room.data(), room.size()};
+  return static_cast<size_t>(std::max<ssize_t>(process_vm_readv(process.pid, &to, 1, pages.data(), count, 0), 0));
+}
+
+void take_sample(const ucontext_t& context, Nanos weight) {
+  // The launcher has been killed if the ring stays full for so long.
+  constexpr uint32_t kMostDrops = 10'000;
+  const timers::Clock limit =
+      process.drops_in_a_row < kMostDrops ? process.ring.header().limit.load() : timers::Clock::none;
+  if (limit < timers::clock()) limit_timers(limit);
+
+#if defined(__x86_64__)
+  constexpr int kOrder[] = {REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_RIP,
+                            REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+  std::array<uint64_t, std::size(kOrder)> registers{};
+  for (size_t index = 0; index < registers.size(); ++index) registers[index] = context.uc_mcontext.gregs[kOrder[index]];
+  const auto pointer = static_cast<uintptr_t>(context.uc_mcontext.gregs[REG_RSP]);
+#else
+  std::array<uint64_t, 33> registers{};
+  std::copy_n(context.uc_mcontext.regs, 31, registers.begin());
+  const uintptr_t pointer = registers[31] = context.uc_mcontext.sp;
+  registers[32] = context.uc_mcontext.pc;
+#endif
+
+  const bool is_own_stack = this_thread.stack_top - pointer <= this_thread.stack_bytes;
+  // As the ring fills up, stacks are cut short before samples are dropped.
+  const size_t bytes = std::min({SampleRing::kMostStackBytes, process.ring.free_bytes() / 4,
+                                 is_own_stack ? this_thread.stack_top - pointer : SIZE_MAX});
+  const SampleRing::Entry entry{.kind = Observed::sample,
+                                .time = now(),
+                                .weight = weight,
+                                .thread = this_thread.id,
+                                .bytes = static_cast<uint16_t>(bytes)};
+  const bool is_written = process.ring.write(entry, registers, [&](MutableBytes& room) {
+    if (is_own_stack) std::memcpy(room.data(), reinterpret_cast<const void*>(pointer), room.size());
+    if (!is_own_stack) room = room.first(copy_foreign_stack(pointer, room));
+  });
+  process.drops_in_a_row = is_written ? 0 : process.drops_in_a_row + 1;
+}
+
+/// The launcher could read these from /proc, but a short process has gone by then.
+void describe_process() {
+  const Nanos time = now();
+  const auto write = [&](Observed kind, std::span<const uint64_t> words, std::string_view text) {
+    const SampleRing::Entry entry{.kind = kind,
+                                  .time = time,
+                                  .thread = static_cast<uint32_t>(process.pid),
+                                  .bytes = static_cast<uint16_t>(text.size())};
+    // What does not fit is left to /proc.
+    static_cast<void>(process.ring.write(
+        entry, words, [&](MutableBytes& room) { std::copy(text.begin(), text.end(), room.begin()); }));
+  };
+  std::array<char, 16> name{};
+  prctl(PR_GET_NAME, name.data());
+  write(Observed::named, {}, name.data());
+  sources::visit_code(process.pid, [&](const sources::CodeRange& range) {
+    write(Observed::mapping, std::array{range.start, range.end, range.offset}, range.path);
+  });
+}
+
+/// Makes this process's ring, and hands it to the launcher. The process has one thread, so the descriptors that this
+/// takes for a moment are in nobody's way.
+bool open_ring(timers::Clock clock) {
+  process.pid = getpid();
+  const size_t bytes = sizeof(sources::SampleRingHeader) + process.settings.ring_bytes;
+  // Growing a memfd beyond this limit raises SIGXFSZ.
+  rlimit file_size{};
+  if (sources::count_seccomp_filters() != process.settings.seccomp_filters ||
+      getrlimit(RLIMIT_FSIZE, &file_size) != 0 || file_size.rlim_cur < bytes)
+    return false;
+  follow_time_namespace();
+  const int file = memfd_create("kymo-samples", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  if (file < 0) return false;
+  void* memory = ftruncate(file, static_cast<off_t>(bytes)) == 0 && fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK) == 0
+                     ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
+                     : MAP_FAILED;
+  int connection = -1;
+  if (memory != MAP_FAILED) {
+    process.ring = SampleRing({static_cast<uint8_t*>(memory), bytes});
+    process.ring.header().limit = process.ring.header().clock = clock;
+    describe_process();
+    connection = sources::connect_to_launcher(process.settings.launcher, file, SOCK_NONBLOCK);
+    if (connection < 0) munmap(memory, bytes);
+  }
+  close(file);
+  if (connection >= 0) close(connection);
+  return connection >= 0;
+}
+
+/// The child has the parent's ring and signal stack, and none of its timers.
+void after_fork_in_child() {
+  if (!is_sampling()) return;
+  const int error = errno;
+  timers::forget_threads();
+  const timers::Clock clock = std::min(timers::clock(), process.ring.header().limit.load());
+  munmap(process.ring.memory().data(), process.ring.memory().size());
+  const bool has_room = has_stack_room(0);
+  timers::limit_to(clock != timers::Clock::none && has_room && open_ring(clock) ? clock : timers::Clock::none);
+  this_thread.id = static_cast<uint32_t>(process.pid);
+  timers::add_thread(process.pid);
+  errno = error;
+}
+
+void end_thread(void* /*unused*/) {
+  if (!is_sampling()) return;
+  timers::remove_thread(static_cast<int>(this_thread.id));
+  stack_t present{};
+  const stack_t none{nullptr, SS_DISABLE, 0};
+  raw_system_call(SYS_sigaltstack, 0, reinterpret_cast<long>(&present));
+  if (present.ss_sp != this_thread.signal_stack.data() ||
+      raw_system_call(SYS_sigaltstack, reinterpret_cast<long>(&none)) == 0)
+    destroy_signal_stack(std::exchange(this_thread.signal_stack, {}));
+}
+
+void start_sampling() {
+  const std::optional<sources::SamplerSettings> settings = take_entries();
+  if (!settings || &__sanitizer_print_stack_trace != nullptr || gettid() != getpid()) return;
+  process.settings = *settings;
+  const timers::Clock clock = &io_uring_queue_init != nullptr ? settings->clock_with_io_uring : settings->clock;
+  if (clock == timers::Clock::none || !open_ring(clock) || pthread_key_create(&process.thread_key, end_thread) != 0 ||
+      pthread_atfork(nullptr, nullptr, after_fork_in_child) != 0 ||
+      !timers::start(clock, settings->period, take_sample))
+    return;
+  // The kernel keeps other mappings at least this far from the main thread's stack, or as far as its limit.
+  constexpr rlim_t kStackGap = rlim_t{128} << 20U;
+  rlimit stack{};
+  getrlimit(RLIMIT_STACK, &stack);
+  if (const MutableBytes signal_stack = create_signal_stack(); !signal_stack.empty())
+    begin_thread(signal_stack, reinterpret_cast<uintptr_t>(__libc_stack_end), std::min(stack.rlim_cur, kStackGap));
+}
+
+}  // namespace
+
+[[gnu::constructor]] void prepare() {
+  if (process.is_prepared) return;
+  process.is_prepared = true;
+  const int error = errno;
+  start_sampling();
+  errno = error;
+}
+
+bool is_sampling() {
+  return timers::clock() != timers::Clock::none;
+}
+
+bool has_stack_room(size_t bytes) {
+  constexpr size_t kOwnBytes = size_t{32} << 10U;
+  const size_t used = this_thread.stack_top - reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  return used < this_thread.stack_bytes && this_thread.stack_bytes - used > kOwnBytes + bytes;
+}
+
+void stop() {
+  if (is_sampling() && getpid() == process.pid) limit_timers(timers::Clock::none);
+}
+
+void prepare_for_io_uring() {
+  prepare();
+  if (is_sampling() && getpid() == process.pid) limit_timers(process.settings.clock_with_io_uring);
+}
+
+MutableBytes create_signal_stack() {
+  const int error = errno;
+  void* memory = mmap(nullptr, kGuardBytes + kSignalStackBytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+  if (memory != MAP_FAILED) mprotect(memory, kGuardBytes, PROT_NONE);
+  errno = error;
+  if (memory == MAP_FAILED) return {};
+  return {static_cast<uint8_t*>(memory) + kGuardBytes, kSignalStackBytes};
+}
+
+void destroy_signal_stack(MutableBytes stack) {
+  munmap(stack.data() - kGuardBytes, kGuardBytes + stack.size());
+}
+
+MutableBytes own_signal_stack() {
+  return this_thread.signal_stack;
+}
+
+void begin_thread(MutableBytes signal_stack, uintptr_t stack_top, size_t stack_bytes) {
+  // A child of a raw clone shares its parent's ring.
+  if (!is_sampling() || getpid() != process.pid) return;
+  const int error = errno;
+  this_thread = {static_cast<uint32_t>(gettid()), stack_top, stack_bytes, signal_stack};
+  stack_t present{};
+  const stack_t own{signal_stack.data(), 0, signal_stack.size()};
+  raw_system_call(SYS_sigaltstack, 0, reinterpret_cast<long>(&present));
+  if (present.ss_flags == SS_DISABLE) raw_system_call(SYS_sigaltstack, reinterpret_cast<long>(&own));
+  pthread_setspecific(process.thread_key, &process);
+  timers::add_thread(static_cast<int>(this_thread.id));
+  errno = error;
+}
+
+}  // namespace kymo::sampler

@@ -1,0 +1,42 @@
+// libkymo-sampler.so samples a launched program from inside, where perf events are refused.
+//
+// Each thread has a CPU timer. Its signal handler runs on a stack of the library's, and copies the registers and the
+// top of the thread's stack into a ring that the launcher has mapped too. The launcher does the unwinding. The library
+// starts no thread, keeps no descriptor, never calls malloc, and removes itself from the environment.
+#pragma once
+
+#include "common/base/bytes.hpp"
+#include "server/preload/next_definition.hpp"
+
+namespace kymo::sampler {
+
+using server::Next;
+
+/// Starts sampling the process, unless that has been tried. Another library's constructor may reach a hook first.
+void prepare();
+
+/// Whether the timers run. Once they have stopped, the library makes no further system call of its own: a seccomp
+/// filter may have been installed.
+bool is_sampling();
+/// Both do nothing in a child of vfork.
+void stop();
+void prepare_for_io_uring();
+
+/// Whether the stack has room for the library's work with files, and for so many bytes more. That of a small thread or
+/// of a fiber may not.
+bool has_stack_room(size_t bytes);
+
+/// Memory for a thread's signal stack, or empty.
+MutableBytes create_signal_stack();
+void destroy_signal_stack(MutableBytes stack);
+/// Empty if the calling thread has none of the library's.
+MutableBytes own_signal_stack();
+
+/// Starts to sample the calling thread, until it ends. Its stack is mapped for `stack_bytes` below `stack_top`.
+void begin_thread(MutableBytes signal_stack, uintptr_t stack_top, size_t stack_bytes);
+
+/// Makes a system call without the C library's `syscall`, which is hooked. Sets errno as that does.
+long raw_system_call(long number, long first = 0, long second = 0, long third = 0, long fourth = 0, long fifth = 0,
+                     long sixth = 0);
+
+}  // namespace kymo::sampler

@@ -1,0 +1,126 @@
+#include "server/preload/tracing/code_table.hpp"
+
+#include <dlfcn.h>
+
+#include <cerrno>
+#include <new>
+
+#include "common/base/plain.hpp"
+#include "common/format/format.hpp"
+#include "server/preload/tracing/linkage.hpp"
+
+namespace kymo::hooks {
+namespace {
+
+static_assert(sizeof(Place) == sizeof(uint64_t) && kMaxSites <= 1U << 20U);
+
+constexpr size_t kFirstSize = 2048;
+constinit PlaceTable::Entry first_entries[kFirstSize]{};
+constinit PlaceTable first_table{kFirstSize - 1, first_entries, 0};
+
+constinit Next<int(void*)> next_dlclose("dlclose");
+
+std::span<PlaceTable::Entry> entries_of(const PlaceTable& table) {
+  return {table.entries, table.mask + 1};
+}
+
+bool is_empty(Place place) {
+  return std::bit_cast<uint64_t>(place) == 0;
+}
+
+/// Returns false when the table is full, which is at a half.
+bool put(PlaceTable& table, uintptr_t address, Place place) {
+  for (;;) {
+    PlaceTable::Entry& entry = table.find(address);
+    if (entry.address == address) {
+      entry.place = place;
+      return true;
+    }
+    if (++table.count > table.mask / 2) return false;
+    uintptr_t none = 0;
+    entry.address.compare_exchange_strong(none, address);
+  }
+}
+
+/// The old table stays, since other threads may be reading it.
+bool grow(PlaceTable* old) {
+  const size_t size = 4 * (old->mask + 1);
+  const size_t bytes = sizeof(PlaceTable::Entry) * size + sizeof(PlaceTable);
+  const int error = errno;
+  auto* entries = static_cast<PlaceTable::Entry*>(map_memory(bytes));
+  errno = error;
+  if (entries == nullptr) return false;
+  auto* table = new (entries + size) PlaceTable{size - 1, entries, 0};
+  for (const PlaceTable::Entry& entry : entries_of(*old)) {
+    if (const Place place = entry.place; !is_empty(place)) put(*table, entry.address, place);
+  }
+  if (!place_table.compare_exchange_strong(old, table)) munmap(entries, bytes);
+  return true;
+}
+
+Place remember(uintptr_t address, Place place) {
+  for (PlaceTable* table = place_table; !put(*table, address, place) && grow(table);) table = place_table;
+  return place;
+}
+
+Place pack(uint32_t site, const FrameRule& rule) {
+  constexpr int64_t kWord = sizeof(uintptr_t);
+  Place place{};
+  // What does not fit is found out below.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+  place.site = site;
+  place.resume_below_top = rule.resume_below_top / kWord;
+  place.frame_below_top = rule.frame_below_top / kWord;
+  place.offset = rule.offset / kWord;
+  const bool fits = place.resume_below_top * kWord == rule.resume_below_top &&
+                    place.frame_below_top * kWord == rule.frame_below_top && place.offset * kWord == rule.offset;
+  place.anchor = static_cast<uint8_t>(fits ? rule.anchor : Anchor::unknown);
+#pragma GCC diagnostic pop
+  return place;
+}
+
+/// Another module may come to the same addresses.
+void forget_unloaded(const Api& api) {
+  for (PlaceTable::Entry& entry : entries_of(*place_table)) {
+    if (!is_empty(entry.place) && !loaded_at(entry.address)) entry.place = Place{};
+  }
+  api.forget_modules();
+}
+
+// Looking later would clear an error that the program has yet to ask dlerror for.
+__attribute__((constructor)) void find_dlclose() {
+  const Redirection redirection = redirection_of(next_dlclose, LinkedModule::own());
+  redirect_exports({&redirection, 1});
+}
+
+}  // namespace
+
+constinit std::atomic<PlaceTable*> place_table = &first_table;
+
+Place add_frame(const Api& api, uintptr_t address) {
+  const std::optional<Loaded> module = loaded_at(address);
+  if (!module) return {};
+  return remember(address, pack(api.add_place(address, address, kFrameUnit.data()), rule_at(*module, address)));
+}
+
+Place rule_for(uintptr_t address) {
+  if (const Place known = known_place(address); !is_empty(known)) return known;
+  const std::optional<Loaded> module = loaded_at(address);
+  return module ? remember(address, pack(0, rule_at(*module, address))) : Place{};
+}
+
+uint32_t site_of_object(const Api& api, uintptr_t address, const char* unit) {
+  if (const Place known = known_place(address); known.site != 0) return known.site;
+  const std::optional<Loaded> module = loaded_at(address);
+  const uintptr_t code = module ? some_code_of(*module) : 0;
+  return code != 0 ? remember(address, pack(api.add_place(address, code, unit), {})).site : 0;
+}
+
+KYMO_HOOK int dlclose(void* handle) noexcept {
+  const int result = next_dlclose(handle);
+  if (const Api* api = current_api()) forget_unloaded(*api);
+  return result;
+}
+
+}  // namespace kymo::hooks

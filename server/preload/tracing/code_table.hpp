@@ -1,0 +1,61 @@
+// Remembers for each address in a module its site, and for code how to get to the caller. It takes no lock: threads
+// that race at worst give one address two sites.
+#pragma once
+
+#include "server/preload/tracing/frame_rules.hpp"
+#include "server/preload/tracing/tracing.hpp"
+
+namespace kymo::hooks {
+
+/// A site and a FrameRule in one word, with offsets in words.
+struct Place {
+  uint64_t site : 20;  // 0 for none
+  uint64_t anchor : 3;
+  uint64_t resume_below_top : 10;
+  uint64_t frame_below_top : 10;
+  int64_t offset : 21;
+};
+
+struct PlaceTable {
+  struct Entry {
+    std::atomic<uintptr_t> address;  // 0 while it is free
+    std::atomic<Place> place;
+  };
+
+  size_t mask;
+  Entry* entries;
+  std::atomic<size_t> count;
+
+  /// The entry for that address, or the free one where it would be.
+  [[nodiscard]] Entry& find(uintptr_t address) const {
+    for (size_t slot = address * 0x9e3779b97f4a7c15 >> 40U;; ++slot) {
+      const uintptr_t found = entries[slot & mask].address.load(std::memory_order_relaxed);
+      if (found == address || found == 0) return entries[slot & mask];
+    }
+  }
+};
+
+extern constinit std::atomic<PlaceTable*> place_table;
+
+inline Place known_place(uintptr_t address) {
+  const PlaceTable::Entry& entry = place_table.load(std::memory_order_acquire)->find(address);
+  const Place place = entry.place.load(std::memory_order_acquire);
+  // A free entry may have just gone to another address.
+  return entry.address.load(std::memory_order_relaxed) == address ? place : Place{};
+}
+
+/// It has no site if the address is in no module.
+Place add_frame(const Api& api, uintptr_t address);
+
+inline Place frame_at(const Api& api, uintptr_t address) {
+  const Place known = known_place(address);
+  return known.site != 0 ? known : add_frame(api, address);
+}
+
+/// The same, but perhaps without a site. It is safe in a signal handler.
+Place rule_for(uintptr_t address);
+
+/// The site of something in static storage, which the client names after its symbol; or else 0.
+uint32_t site_of_object(const Api& api, uintptr_t address, const char* unit);
+
+}  // namespace kymo::hooks

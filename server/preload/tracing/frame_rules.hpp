@@ -1,0 +1,33 @@
+// Reads .eh_frame, the table that compilers leave for exceptions, and which stripping keeps. Of all its rules this
+// follows just enough to find the callers: those for the stack pointer, the frame pointer and the return address.
+#pragma once
+
+#include "server/preload/tracing/loaded_module.hpp"
+
+namespace kymo::hooks {
+
+/// How to find a frame's top, which is its caller's stack pointer.
+enum class Anchor : uint8_t {
+  unknown,
+  stack,      // the stack pointer and the offset
+  frame,      // the frame pointer and the offset
+  realigned,  // it is stored there, and the caller's frame pointer is where this one points
+  signal,     // the kernel has made this frame, for a handler
+  outermost,
+};
+
+/// Offsets are in bytes.
+struct FrameRule {
+  Anchor anchor = Anchor::unknown;
+  int64_t offset = 0;
+  int64_t resume_below_top = 0;
+  int64_t frame_below_top = 0;  // 0 while the caller's frame pointer is still in its register
+};
+
+/// For the instruction that has the byte at `address`.
+FrameRule rule_at(const Loaded& module, uintptr_t address);
+
+/// The address of one of its functions, or 0.
+uintptr_t some_code_of(const Loaded& module);
+
+}  // namespace kymo::hooks

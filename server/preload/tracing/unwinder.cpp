@@ -1,0 +1,132 @@
+#include "server/preload/tracing/unwinder.hpp"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "server/preload/tracing/code_table.hpp"
+
+namespace kymo::hooks {
+namespace {
+
+constexpr uintptr_t kWord = sizeof(uintptr_t);
+constexpr unsigned kPageBits = 12;
+
+/// Some of the pages that this thread has found readable. The bounds of its stack would not do: asking for them
+/// allocates, and fibers and signal handlers run elsewhere.
+constinit thread_local std::array<uintptr_t, 32> readable_pages{};
+
+void note_readable(uintptr_t address) {
+  readable_pages[(address >> kPageBits) % readable_pages.size()] = address >> kPageBits;
+}
+
+/// The kernel reads a new signal mask before it rejects the nonsense about what to do with it. No sandbox forbids this.
+[[gnu::noinline]] bool probe(uintptr_t address) {
+  constexpr int kNonsense = -1;
+  constexpr size_t kMaskBytes = 8;
+  const int error = errno;
+  const bool is_readable = syscall(SYS_rt_sigprocmask, kNonsense, address, nullptr, kMaskBytes) != 0 && errno == EINVAL;
+  errno = error;
+  if (is_readable) note_readable(address);
+  return is_readable;
+}
+
+[[gnu::always_inline]] inline bool read_word(uintptr_t address, uintptr_t& word) {
+  const uintptr_t page = address >> kPageBits;
+  if (page == 0 || address % kWord != 0 || (readable_pages[page % readable_pages.size()] != page && !probe(address)))
+    return false;
+  word = *reinterpret_cast<const uintptr_t*>(address);
+  return true;
+}
+
+enum class Outcome { goes_on, whole, lost };
+
+Outcome leave_handler(Registers& registers) {
+  const uintptr_t context = registers.stack;
+  if (!kSignalLayout || !read_word(context + kSignalLayout->next_instruction, registers.resume) ||
+      !read_word(context + kSignalLayout->stack, registers.stack) ||
+      !read_word(context + kSignalLayout->frame, registers.frame))
+    return Outcome::lost;
+  ++registers.resume;  // it has made no call, so its place is this instruction and not the one before
+  return Outcome::goes_on;
+}
+
+/// Makes them the caller's.
+[[gnu::always_inline]] inline Outcome leave(Registers& registers, Place place) {
+  const auto anchor = static_cast<Anchor>(place.anchor);
+  uintptr_t top = (anchor == Anchor::stack ? registers.stack : registers.frame) + place.offset * kWord;
+  if (anchor != Anchor::stack && anchor != Anchor::frame) [[unlikely]] {
+    if (anchor == Anchor::outermost) return Outcome::whole;
+    if (anchor == Anchor::signal) return leave_handler(registers);
+    if (anchor != Anchor::realigned || !read_word(top, top) || !read_word(registers.frame, registers.frame))
+      return Outcome::lost;
+  }
+  if (top <= registers.stack || !read_word(top - place.resume_below_top * kWord, registers.resume) ||
+      (place.frame_below_top != 0 && !read_word(top - place.frame_below_top * kWord, registers.frame)))
+    return Outcome::lost;
+  registers.stack = top;
+  registers.resume &= kAddressMask;
+  return registers.resume != 0 ? Outcome::goes_on : Outcome::whole;
+}
+
+/// `place_at` is given an address in each call, from the innermost out, and can stop it with an empty Place.
+template <typename PlaceAt>
+[[gnu::always_inline]] inline bool walk(Registers registers, PlaceAt place_at) {
+  note_readable(registers.stack - kWord);
+  Outcome outcome = Outcome::goes_on;
+  while (outcome == Outcome::goes_on) outcome = leave(registers, place_at(registers.resume - 1));
+  return outcome == Outcome::whole;
+}
+
+/// After a walk that may have run off a fiber's stack, into pages that the program will unmap.
+void forget_pages() {
+  readable_pages = {};
+}
+
+}  // namespace
+
+Path::Path(const Api& api, const Registers& caller) {
+  constexpr size_t kMostSiteBytes = 3;
+  uint8_t* first = bytes_.data() + bytes_.size();
+  const auto is_full = [&] { return first <= bytes_.data() + kMostSiteBytes; };
+  const bool is_whole = walk(caller, [&](uintptr_t address) {
+    const Place place = is_full() ? Place{} : frame_at(api, address);
+    const auto site = static_cast<uint32_t>(place.site);
+    if (site == 0) return place;
+    // A varint, from its end.
+    if (site >= 1U << 14U) {
+      *--first = static_cast<uint8_t>(site >> 14U);
+      *--first = static_cast<uint8_t>(site >> 7U | 0x80U);
+    } else if (site >= 1U << 7U) {
+      *--first = static_cast<uint8_t>(site >> 7U);
+    }
+    *--first = static_cast<uint8_t>(site >= 1U << 7U ? site | 0x80U : site);
+    return place;
+  });
+  if (!is_whole && !is_full()) forget_pages();
+  if (!is_whole) *--first = 0;
+  first_ = static_cast<size_t>(first - bytes_.data());
+}
+
+uintptr_t first_caller_outside(AddressRange code, const Registers& caller) {
+  constexpr int kMostFrames = 8;
+  uintptr_t found = 0;
+  int frames = 0;
+  walk(caller, [&](uintptr_t address) {
+    if (!code.contains(address)) found = address + 1;
+    return found == 0 && ++frames < kMostFrames ? rule_for(address) : Place{};
+  });
+  return found;
+}
+
+bool is_outside_handlers(const Registers& caller) {
+  const bool is_whole = walk(caller, [](uintptr_t address) {
+    const Place place = rule_for(address);
+    return static_cast<Anchor>(place.anchor) != Anchor::signal ? place : Place{};
+  });
+  if (!is_whole) forget_pages();
+  return is_whole;
+}
+
+}  // namespace kymo::hooks

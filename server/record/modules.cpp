@@ -1,0 +1,86 @@
+#include "server/record/modules.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "server/api/runtime.hpp"
+#include "server/observe/sources/module.hpp"
+#include "server/platform/linux/spare_stack.hpp"
+
+namespace kymo::server {
+namespace {
+
+struct Module {
+  uint64_t start;
+  uint64_t end;
+  uint64_t bias;
+  const char* text;
+};
+
+constinit List<Module>* modules = nullptr;
+
+/// That of the sites, which is held across a fork.
+Mutex& mutex() {
+  return this_thread.recording->sites.mutex();
+}
+
+constinit std::atomic<bool> is_stale = false;
+
+const Module* find_module(uintptr_t address) {
+  const Module* found = std::find_if(modules->begin(), modules->end(),
+                                     [&](const Module& each) { return address - each.start < each.end - each.start; });
+  return found != modules->end() ? found : nullptr;
+}
+
+void read_module(uintptr_t address) {
+  const auto keep = [&](const Observation& mapping) {
+    for (Module& known : *modules) {
+      if (known.start != known.end || known.text != mapping.text) continue;
+      known = {mapping.addresses[0], mapping.addresses[1], mapping.addresses[2], known.text};
+      return;
+    }
+    if (auto* text = static_cast<char*>(map_memory(mapping.text.size() + 1))) {
+      std::copy(mapping.text.begin(), mapping.text.end(), text);
+      modules->push({mapping.addresses[0], mapping.addresses[1], mapping.addresses[2], text});
+    }
+  };
+  sources::visit_code(getpid(), [&](const sources::CodeRange& range) {
+    if (address - range.start < range.end - range.start) sources::observe_code(getpid(), range, 0, keep);
+  });
+}
+
+}  // namespace
+
+Place place_of(uintptr_t address, uintptr_t code) {
+  const Lock lock(mutex());
+  if (modules == nullptr) modules = create<List<Module>>();
+  if (modules == nullptr) return {.address = address};
+  if (is_stale.exchange(false)) {
+    for (Module& module : *modules) module.end = module.start;  // its text may be in use, and may be needed again
+  }
+  if (find_module(code) == nullptr && may_use(Feature::reading_files)) on_spare_stack([&] { read_module(code); });
+  const Module* module = find_module(code);
+  if (module == nullptr) return {.address = address};
+  return {module->text, std::strchr(module->text, ' ') + 1, address - module->bias};
+}
+
+uint32_t add_site(const Place& place, const char* unit) {
+  const char* slash = std::strrchr(place.path, '/');
+  char name[300];
+  std::snprintf(name, sizeof name, "[%.255s+0x%lx]", slash != nullptr ? slash + 1 : place.path, place.address);
+  return this_thread.recording->sites.add(
+      SiteRecord{.name = name, .unit = unit, .module = place.module, .address = place.address});
+}
+
+uint32_t add_place(uintptr_t address, uintptr_t code, const char* unit) {
+  const Discretion discretion;
+  return site_of(add_site(place_of(address, code), unit));
+}
+
+void forget_modules() {
+  is_stale = true;
+}
+
+}  // namespace kymo::server

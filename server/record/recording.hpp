@@ -1,0 +1,40 @@
+#pragma once
+
+#include "server/api/settings.hpp"
+#include "server/encode/encoder.hpp"
+#include "server/platform/linux/wakeup.hpp"
+
+namespace kymo::server {
+
+/// The server's thread is woken when this many pages are full. Fewer would cost the program more system calls.
+constexpr uint32_t kPagesWorthWaking = 24;
+
+/// Why events are not being recorded. Any number of these can hold at once.
+enum class Hold : uint32_t { stopped = 1, paused = 2, nobody_connected = 4 };
+
+/// All that records, wired together. It lasts as long as the process, because threads point into it.
+struct Recording {
+  Recording(Arena& memory, const Settings& given, Bytes inherited_sites);
+
+  void set_hold(Hold hold, bool held);
+
+  Arena& arena;
+  Clock clock;
+  Sites sites;
+  History history;
+  Lanes lanes;
+  Doorbell doorbell;
+  Hitches hitches;
+  Encoder encoder;
+  Sightings& sightings;
+  const Settings& settings;
+  std::atomic<uint32_t> pauses = 0;       // that the program asked for
+  std::atomic<bool> wants_round = false;  // for a lane that cannot help itself
+  const Nanos unix_start = read_clock(CLOCK_REALTIME);
+
+ private:
+  Mutex holds_mutex_;
+  uint32_t holds_;
+};
+
+}  // namespace kymo::server

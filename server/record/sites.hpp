@@ -1,0 +1,50 @@
+#pragma once
+
+#include "common/format/records.hpp"
+#include "server/platform/linux/system.hpp"
+#include "server/record/arena.hpp"
+
+namespace kymo::server {
+
+/// Gives sites their ids and keeps copies of them for good, with the newest value of each counter.
+class Sites {
+ public:
+  Sites(Arena& arena, Bytes inherited);
+
+  /// The site's id << 8. Once the table is full, new sites share one that says so.
+  uint32_t id_of(kymo_site& site) {
+    const uint32_t id = __atomic_load_n(&site.id, __ATOMIC_ACQUIRE);
+    return id != 0 ? id : add(site);
+  }
+
+  /// The id << 8 of a new site. The record's own id is ignored.
+  uint32_t add(const SiteRecord& record);
+
+  /// Whole records from byte `position` on, about `most_bytes` of them.
+  [[nodiscard]] Bytes records(size_t position, size_t most_bytes) const;
+
+  void set_last_value(Symbol symbol, Nanos time, int64_t number);
+
+  /// Writes, as many as fit, the counters from site `next` on that have not changed since `horizon`.
+  /// Returns false when it has passed the last site.
+  bool put_last_values(ByteWriter& out, uint32_t& next, Nanos horizon);
+
+  /// Empty for an id that there is not.
+  [[nodiscard]] std::string_view name(uint32_t site);
+
+  /// A forked child's sites still have the parent's ids. Hold `mutex()` over the fork, and give the child these.
+  [[nodiscard]] Bytes all_records() const { return records(0, SIZE_MAX); }
+  Mutex& mutex() { return mutex_; }
+
+ private:
+  uint32_t add(kymo_site& site);
+  uint32_t add_locked(SiteRecord record);
+
+  Arena& arena_;
+  Mutex mutex_;
+  bool full_ = false;
+  List<uint32_t> offsets_;  // of the records, as far as `name` has needed them
+  uint32_t indexed_bytes_ = 0;
+};
+
+}  // namespace kymo::server

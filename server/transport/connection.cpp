@@ -1,0 +1,272 @@
+#include "server/transport/connection.hpp"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "server/api/settings.hpp"
+#include "server/api/warnings.hpp"
+#include "server/platform/linux/descriptors.hpp"
+
+namespace kymo::server {
+namespace {
+
+constexpr size_t kBufferBytes = size_t{256} << 10U;
+constexpr size_t kSiteBatchBytes = size_t{64} << 10U;
+constexpr int kBuffersPerTurn = 8;
+constexpr Nanos kGreetingPatience = 5 * kSecond;
+// A flush or an exit gives a reader that is not lossless so long to take anything, and so long in all.
+constexpr Nanos kStallPatience = kSecond;
+constexpr Nanos kWholePatience = 3 * kSecond;
+constexpr Nanos kLingering = 200 * kMillisecond;
+constexpr Nanos kTimeAfterHitch = kSecond;
+
+bool would_block() {
+  return errno == EAGAIN || errno == EINTR;
+}
+
+}  // namespace
+
+void Connection::open(int descriptor, Peer peer, const Wishes& wishes) {
+  *this = {};
+  wishes_ = wishes;
+  descriptor_ = descriptor;
+  peer_ = peer;
+  lossless_ = peer == Peer::launcher || peer == Peer::file;
+  is_stranger_ = peer == Peer::client;
+  state_ = is_stranger_ ? State::greeting : State::admitted;
+  last_activity_ = now();
+  if (!buffer_.reserve(kBufferBytes)) return close();
+  out_ = ByteWriter(buffer_.all());
+  if (peer != Peer::launcher) out_.put_bytes(bytes_of(Preamble{}));
+}
+
+void Connection::mark(const Hitch& hitch) {
+  if (!is_open()) return;
+  finish_at_ = hitch.end + kTimeAfterHitch;
+  put_chunk(out_, ChunkKind::bookmark, [&](ByteWriter& body) {
+    body.put_int(hitch.begin);
+    body.put_text(hitch.title.data());
+  });
+}
+
+void Connection::close() {
+  close_descriptor(descriptor_);
+  buffer_.release();
+  state_ = State::closed;
+}
+
+void Connection::receive(const Credentials& credentials) {
+  const ssize_t size = recv(descriptor_, in_.data() + in_size_, in_.size() - in_size_, MSG_DONTWAIT);
+  if (size < 0 && would_block()) return;
+  if (size <= 0) return close();
+  if (state_ == State::last_bytes || state_ == State::lingering) return;
+  in_size_ += static_cast<size_t>(size);
+  if (state_ == State::greeting) greet(credentials);
+
+  while (state_ == State::admitted || state_ == State::streaming) {
+    Chunk chunk;
+    const ChunkCheck check = parse_chunk({in_.data(), in_size_}, chunk);
+    if (check == ChunkCheck::incomplete) return;
+    if (check == ChunkCheck::damaged) return close();
+    if (chunk.header.kind == ChunkKind::finish) finish_at_ = 0;
+    in_size_ -= chunk.size();
+    std::memmove(in_.data(), in_.data() + chunk.size(), in_size_);
+  }
+}
+
+void Connection::greet(const Credentials& credentials) {
+  if (in_size_ < sizeof(Preamble)) return;
+  // A newer client is welcome: it can read this server's stream.
+  if (check_preamble(load<Preamble>(in_.data())) == PreambleCheck::foreign) return close();
+  Chunk chunk;
+  const ChunkCheck check = parse_chunk(Bytes(in_.data(), in_size_).subspan(sizeof(Preamble)), chunk);
+  if (check == ChunkCheck::incomplete) return;
+  if (check == ChunkCheck::damaged || chunk.header.kind != ChunkKind::hello) return close();
+
+  ByteReader in(chunk.body);
+  const HelloRecord hello = HelloRecord::read(in);
+  if (!tokens_match(hello.token, credentials.token))
+    return refuse(hello.token.empty() ? "it needs a token" : "wrong token");
+  if (hello.place.start != 0 && hello.place.start != credentials.start) return refuse("it has been started again");
+  is_stranger_ = false;
+  client_ = hello.client;
+  reached_ = hello.place;
+  lossless_ = hello.lossless;
+  wishes_ = hello.wishes;
+  state_ = State::admitted;
+  in_size_ -= sizeof(Preamble) + chunk.size();
+  std::memmove(in_.data(), in_.data() + sizeof(Preamble) + chunk.size(), in_size_);
+}
+
+void Connection::refuse(std::string_view reason) {
+  put_chunk(out_, ChunkKind::refusal, [&](ByteWriter& body) { body.put_text(reason); });
+  state_ = State::last_bytes;
+  in_size_ = 0;
+}
+
+ByteWriter& Connection::start(Recording& recording) {
+  char host[256] = {};
+  gethostname(host, sizeof host - 1);
+  const std::string_view name = program_name();
+  put_chunk(out_, ChunkKind::process, [&](ByteWriter& body) {
+    ProcessRecord{static_cast<uint32_t>(getpid()), recording.clock.start(), recording.unix_start, name, host}.write(
+        body);
+  });
+  cursor_ = recording.history.join(lossless_, reached_);
+  put_chunk(out_, ChunkKind::place, [&](ByteWriter& body) {
+    body.put_uint(cursor_.chunks);
+    body.put_uint(cursor_.events);
+  });
+  sent_position_ = cursor_.position;
+  horizon_ = recording.history.horizon();
+  const bool starts_now = recording.settings.mode == Mode::on_demand && !recording.lanes.recording();
+  clock_changes_since_ = reached_.start != 0 ? 0 : starts_now ? now() : horizon_;
+  next_last_value_ = horizon_ != 0 && reached_.start == 0 ? 1 : 0;
+  state_ = State::streaming;
+  return out_;
+}
+
+void Connection::finish(Ending ending, uint64_t round, int code) {
+  if (is_stranger_) return close();
+  if (ending != Ending::client_stopped && !lossless_) leave_by_ = now() + kWholePatience;
+  if (ending_ != Ending::none) return;
+  ending_ = ending;
+  end_code_ = code;
+  final_round_ = round;
+}
+
+void Connection::send(Recording& recording, const Watermark& watermark) {
+  if (ending_ != Ending::none && final_watermark_.round == 0 && watermark.round >= final_round_) {
+    final_watermark_ = watermark;
+  }
+  has_more_ = state_ == State::streaming || state_ == State::last_bytes;
+  for (int turn = 0; has_more_ && turn < kBuffersPerTurn; ++turn) {
+    if (!write_out()) return;
+    sent_position_ = cursor_.position;
+    last_activity_ = now();
+    if (state_ == State::last_bytes) {
+      if (peer_ != Peer::client) return close();
+      // Closing a TCP socket with a request unread would reset it, and the client would lose the end of the stream.
+      shutdown(descriptor_, SHUT_WR);
+      state_ = State::lingering;
+      has_more_ = false;
+    } else {
+      has_more_ = refill(recording, final_watermark_.round != 0 ? final_watermark_ : watermark);
+      is_behind_ &= has_more_;
+    }
+  }
+}
+
+/// Returns true when the buffer has been emptied.
+bool Connection::write_out() {
+  while (written_ < out_.size()) {
+    const Bytes rest = out_.written().subspan(written_);
+    const ssize_t size = !is_socket() ? write(descriptor_, rest.data(), rest.size())
+                                      : ::send(descriptor_, rest.data(), rest.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (size < 0) {
+      if (would_block()) return false;
+      if (!is_socket()) warn("cannot write %s: %m", peer_ == Peer::file ? "KYMO_OUTPUT" : "a snapshot");
+      close();
+      return false;
+    }
+    written_ += static_cast<size_t>(size);
+    last_activity_ = now();
+  }
+  out_ = ByteWriter(buffer_.all());
+  written_ = 0;
+  return true;
+}
+
+bool Connection::put_sites(Recording& recording) {
+  const Bytes records = recording.sites.records(site_position_, kSiteBatchBytes);
+  if (!records.empty()) {
+    put_chunk(out_, ChunkKind::sites, [&](ByteWriter& body) { body.put_bytes(records); });
+    site_position_ += records.size();
+    return true;
+  }
+  if (next_last_value_ == 0) return false;
+  put_chunk(out_, ChunkKind::last_values, [&](ByteWriter& body) {
+    if (!recording.sites.put_last_values(body, next_last_value_, horizon_)) next_last_value_ = 0;
+  });
+  return true;
+}
+
+bool Connection::put_clock_change(Recording& recording) {
+  while (const std::optional<ClockChange> change = recording.clock.change(next_clock_change_)) {
+    if (change->latest < clock_changes_since_) continue;
+    change->put_bookmark(out_);
+    return true;
+  }
+  return false;
+}
+
+/// Returns false when there is nothing to send.
+bool Connection::refill(Recording& recording, const Watermark& watermark) {
+  const bool final = final_watermark_.round != 0;
+  // The end is fixed before the sites are looked at, so that no block goes out ahead of a site that it uses.
+  const uint64_t end = final ? watermark.position : recording.history.head();
+  if (put_sites(recording) || put_clock_change(recording)) return true;
+
+  if (cursor_.position < end) {
+    const auto [overtaken, next_size] = recording.history.read(cursor_, end, out_);
+    if (overtaken) recording.encoder.request_checkpoints();
+    if (out_.size() == 0 && next_size != 0) {
+      if (!buffer_.reserve(next_size)) {
+        close();
+        return false;
+      }
+      out_ = ByteWriter(buffer_.all());
+    }
+    if (next_size != 0 || out_.room().size() < sizeof(ChunkHeader) + 3 * kMaxVarintBytes) return true;
+  }
+  if (cursor_.position >= watermark.position && final) {
+    put_chunk(out_, ChunkKind::end, [&](ByteWriter& body) {
+      EndRecord{watermark.time, ending_, end_code_}.write(body);
+    });
+    state_ = State::last_bytes;
+  } else if (cursor_.position >= watermark.position && watermark.time > progress_) {
+    put_chunk(out_, ChunkKind::progress, [&](ByteWriter& body) { body.put_int(watermark.time); });
+    progress_ = watermark.time;
+  }
+  return out_.size() != 0;
+}
+
+/// A client that is only stopped still has a kernel that answers. One whose machine or network has gone has not.
+bool Connection::has_vanished() const {
+  constexpr uint32_t kSilenceMs = 20'000;
+  tcp_info state{};
+  socklen_t size = sizeof state;
+  return getsockopt(descriptor_, IPPROTO_TCP, TCP_INFO, &state, &size) == 0 &&
+         std::max(state.tcpi_retransmits, state.tcpi_probes) >= 2 && state.tcpi_last_ack_recv > kSilenceMs;
+}
+
+void Connection::check_deadline(Nanos time) {
+  if (peer_ != Peer::client) return;
+  const Nanos idle = time - last_activity_;
+  const bool is_stalled = has_more_ && idle > kStallPatience;
+  if ((is_stranger_ && idle > kGreetingPatience) || (state_ == State::lingering && idle > kLingering) ||
+      time > leave_by_ || (is_stalled && (leave_by_ != kEndOfTime || has_vanished())))
+    close();
+}
+
+uint64_t Connection::needs_from() const {
+  return state_ == State::streaming && lossless_ ? sent_position_ : History::kKeepNothing;
+}
+
+bool Connection::has_flushed(uint64_t position, Nanos waited) {
+  if (state_ != State::streaming || sent_position_ >= position) return true;
+  is_behind_ |= !lossless_ && (waited > kWholePatience || now() - last_activity_ > kStallPatience);
+  return is_behind_;
+}
+
+pollfd Connection::poll_entry() const {
+  const int events = (is_socket() ? POLLIN : 0) | (has_more_ ? POLLOUT : 0);
+  return {events != 0 ? descriptor_ : -1, static_cast<short>(events), 0};
+}
+
+}  // namespace kymo::server

@@ -1,0 +1,45 @@
+// Keeps the server's descriptors open while it has no thread.
+//
+// They are in a table of the thread's own, which goes with the thread. So the thread sends them into a Unix socket that
+// is in the program's table, where they stay in flight until the next thread receives them.
+#pragma once
+
+#include <sys/un.h>
+
+#include <cstddef>
+#include <span>
+
+#include "server/platform/linux/descriptors.hpp"
+
+namespace kymo::server {
+
+class Handover {
+ public:
+  static constexpr size_t kMostDescriptors = 64;
+
+  // In this order.
+  /// On a thread of the program.
+  bool listen();
+  /// On the server's thread. Those that are -1 are passed over.
+  bool send(std::span<int* const> descriptors) const;
+  /// On the thread of the program, whatever `send` has returned.
+  void accept();
+  /// On the next thread, which must have kept `socket()`. Those that were sent get their new numbers, or -1 if the
+  /// program has closed the socket meanwhile.
+  void receive(std::span<int* const> descriptors) const;
+  /// On a thread of the program, or in a forked child.
+  void close();
+
+  /// -1 for none.
+  [[nodiscard]] int socket() const { return identity_.is_at(socket_) ? socket_ : -1; }
+
+ private:
+  void keep(int socket);
+
+  int socket_ = -1;
+  FileIdentity identity_;
+  sockaddr_un address_{};
+  unsigned address_size_ = 0;
+};
+
+}  // namespace kymo::server

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include "client/formats/builder/builder.hpp"
+#include "tests/support/queries.hpp"
+
+namespace kymo::test {
+
+/// Names that some program would take for something else, and how each is shown.
+inline const std::vector<std::pair<std::string, std::string>> kHostileNames = {
+    {"=1+1", "=1+1"},
+    {"@SUM(A1);-2", "@SUM(A1);-2"},
+    {"<img src=x onerror=alert(1)></script>&amp;]]>", "<img src=x onerror=alert(1)></script>&amp;]]>"},
+    {"%s%n{}", "%s%n{}"},
+    {"map<a, b> \"quoted\"", "map<a, b> \"quoted\""},
+    {"two\nlines", "two\\nlines"},
+    {"\x1b[31mred", "\\x1b[31mred"},
+    {"bad\xff\xc3", "bad\\xff\\xc3"},
+    {"C:\\new\\table ", "C:\\new\\table "},
+    {"'007", "'007"},
+    {"TASK_größe 时间", "TASK_größe 时间"}};
+
+/// A capture of 1,000 ns with one or two of each kind of event. All its names and texts are `lead` and a word.
+inline std::string save_every_kind(const std::string& path, const std::string& lead = {}) {
+  Builder builder("every");
+  const auto name = [&](const char* word) { return builder.name(lead + word); };
+  const Builder::Thread first = builder.thread("10", "11");
+  const Builder::Thread second = builder.thread("10", "12");
+  builder.name_process(first, lead + "game");
+  builder.name_thread(first, lead + "main");
+  builder.name_thread(second, lead + "worker");
+  builder.zone(first, builder.name(lead + "outer", lead + "game.cpp", 12), 0, 900);
+  builder.zone(first, name("inner"), 100, 350, lead + "detail");
+  builder.zone(second, name("job"), 400, kEndOfTime);
+  builder.span(first, name("load"), 50, 650);
+  builder.flow(first, 1, name("handoff"), Phase::begin, 200);
+  builder.flow(second, 1, name("handoff"), Phase::end, 450);
+  builder.instant(first, 300, lead + "hello");
+  builder.bookmark(500, lead + "here");
+  builder.counter(first, builder.counter_name(lead + "heap", lead + "bytes"), 10, int64_t{-9'007'199'254'740'993});
+  builder.counter(first, name("ratio"), 20, 0.1);
+  for (const Nanos time : {30, 830}) builder.frame(first, name("tick"), time);
+  builder.state(first, name("phase"), 40, name("loading"));
+  builder.state(first, name("phase"), 740, name("playing"));
+  const Builder::Stack stack = builder.stack(builder.stack(Builder::Stack::empty, name("start")), name("leaf"));
+  builder.sample(first, builder.event(lead + "cycles", ""), stack, 600, 10, 77, 3);
+  builder.reach(1000);
+
+  Result<Draft> draft = Draft::create(path);
+  REQUIRE(draft.ok());
+  REQUIRE(builder.finish(draft->file().duplicate()).ok());
+  REQUIRE(draft->commit().ok());
+  return path;
+}
+
+/// The whole capture in that format.
+inline std::string exported(const std::string& path, const std::string& format) {
+  return must_succeed(kymo({"export", path, "-o", "-", "--format", format}));
+}
+
+}  // namespace kymo::test

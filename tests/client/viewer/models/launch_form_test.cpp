@@ -1,0 +1,31 @@
+#include "client/viewer/dialogs/launch_form.hpp"
+
+#include <doctest/doctest.h>
+
+using namespace kymo;
+
+TEST_SUITE_BEGIN("settings");
+
+using Texts = std::vector<std::string>;
+
+TEST_CASE("the launch dialog splits words as a shell does, and gives them back unchanged") {
+  LaunchForm form{.program = "my game", .arguments = R"(a  'b c' "d\"e" f\ g '' $HOME)", .environment = "X='1 2'"};
+  form.mode = LaunchForm::Mode::sampling;
+  const Target target = *form.read();
+  CHECK(target.command == Texts{"my game", "a", "b c", "d\"e", "f g", "", "$HOME"});
+  CHECK(target.variables == Texts{"X=1 2", "KYMO_MODE=off"});
+
+  LaunchForm again;
+  again.fill_in(target);
+  CHECK(again.mode == form.mode);
+  CHECK(again.read()->command == target.command);
+  CHECK(again.read()->variables == target.variables);
+}
+
+TEST_CASE("the launch dialog names the field that is wrong") {
+  const auto complaint = [](const LaunchForm& form) { return form.read().error().message; };
+  CHECK(complaint({}) == "it needs a program");
+  CHECK(complaint({.program = "a", .arguments = "'"}) == "a quote in the arguments is never closed");
+  CHECK(complaint({.program = "a", .environment = "X"}) == "'X' in the environment is not NAME=value");
+  CHECK(complaint({.program = "a", .rate = "1k"}) == "the rate must be from 1 to 20000");
+}

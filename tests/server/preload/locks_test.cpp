@@ -1,0 +1,169 @@
+// --locks on programs with known answers. A wait has only its lower bound, and the capture's length as its upper one.
+#include <doctest/doctest.h>
+
+#include <csignal>
+
+#include "client/analysis/zones/zone_lookup.hpp"
+#include "client/capture/storage/open.hpp"
+#include "tests/server/preload/traced.hpp"
+
+using namespace kymo;
+using namespace kymo::test;
+
+TEST_SUITE_BEGIN("preloaded_locks");
+
+namespace {
+
+void check_faithful(const Traced& traced) {
+  traced.check_sound();
+  traced.check_unchanged();
+}
+
+}  // namespace
+
+TEST_CASE("five waits of 100 ms on a std::mutex have their count, time and stacks") {
+  const Traced traced({"--locks"}, unmodified("five-waits"));
+  traced.check_sound();
+  const Numbers lock = traced.locks().at("account_lock");
+  CHECK(lock.at("wait_count") == 5);
+  CHECK(lock.at("wait_ns") >= nap_of(500));
+  CHECK(lock.at("wait_ns") <= static_cast<double>(info(traced.recording.path).duration) - nap_of(199));
+  CHECK(lock.at("hold_count") == 5 + 5 + 1000);
+  CHECK(lock.at("idle_count") == 0);
+
+  const auto functions = traced.recording.rows({"stats"});
+  CHECK(functions.at("withdraw").at("metrics/waits/inclusive") == 5);
+  CHECK(functions.at("withdraw").at("metrics/wait time/inclusive") == lock.at("wait_ns"));
+  CHECK(functions.at("pay_rent").at("metrics/waits/self") == 0);
+  const auto callers = traced.recording.rows({"callers", "withdraw"}, "/callers");
+  CHECK(callers.at("pay_rent").at("metrics/waits/attributed") == 3);
+  CHECK(callers.at("pay_rent").at("metrics/wait time/attributed") >= nap_of(300));
+  CHECK(callers.at("buy_food").at("metrics/waits/attributed") == 2);
+  CHECK(callers.at("buy_food").at("metrics/wait time/attributed") >= nap_of(200));
+
+  // Running time stands beside them.
+  CHECK(functions.at("spin").at("inclusive_samples") > 0);
+  CHECK(functions.at("spin").at("metrics/waits/inclusive") == 0);
+}
+
+TEST_CASE("a wait under the threshold is counted, but has no stack") {
+  const Traced low({"--lock-threshold", "50ms", "--sample", "0"}, unmodified("five-waits"));
+  CHECK(low.recording.rows({"stats"}).at("withdraw").at("metrics/waits/inclusive") == 5);
+  const Traced high({"--lock-threshold", "100s", "--sample", "0"}, unmodified("five-waits"));
+  CHECK(high.locks().at("account_lock").at("wait_count") == 5);
+  CHECK_FALSE(high.recording.rows({"stats"}).contains("withdraw"));
+}
+
+TEST_CASE("timed waits for a mutex count, also one that gives up; a mutex on the heap is named by who waits") {
+  const Traced traced({"--locks"}, unmodified("mutexes"));
+  check_faithful(traced);
+  const auto locks = traced.locks();
+  CHECK(locks.at("timed_lock").at("wait_count") == 3);
+  CHECK(locks.at("timed_lock").at("wait_ns") >= nap_of(40));
+  CHECK(locks.at("timed_lock").at("hold_count") == 5);
+  const auto on_heap = locks.lower_bound("mutex in ");
+  REQUIRE(on_heap != locks.end());
+  CHECK(on_heap->first.starts_with("mutex in "));
+  CHECK(contains(on_heap->first, " (0x"));
+  CHECK(on_heap->second.at("wait_count") == 1);
+}
+
+TEST_CASE("readers wait for a writer and writers for a reader, but readers not for each other") {
+  const Traced traced({"--locks"}, unmodified("rwlocks"));
+  check_faithful(traced);
+  const Numbers lock = traced.locks().at("table_lock");
+  CHECK(lock.at("wait_count") == 6);
+  CHECK(lock.at("wait_ns") >= nap_of(6 * 20));
+  CHECK(lock.at("hold_count") == 2 * 6 + 2);
+  CHECK(contains(traced.recording.column({"stats", "--locks"}, "kind"), "rwlock"));
+}
+
+TEST_CASE("waiting on a condition is idle time, and no contention") {
+  const Traced traced({"--locks"}, unmodified("conditions"));
+  check_faithful(traced);
+  const auto locks = traced.locks();
+  CHECK(locks.at("has_news").at("idle_count") == 3);
+  CHECK(locks.at("has_news").at("idle_ns") >= nap_of(3 * 20));
+  for (const auto& lock : locks) CHECK_MESSAGE(lock.second.at("wait_count") == 0, lock.first);
+}
+
+TEST_CASE("a semaphore is waited for only when it is at zero") {
+  const Traced traced({"--locks"}, unmodified("semaphores"));
+  check_faithful(traced);
+  const Numbers semaphore = traced.locks().at("free_slots");
+  CHECK(semaphore.at("wait_count") == 5);
+  CHECK(semaphore.at("wait_ns") >= nap_of(4 * 20));
+}
+
+TEST_CASE("the first at a barrier waits for the last") {
+  const Traced traced({"--locks"}, unmodified("barrier"));
+  check_faithful(traced);
+  const Numbers barrier = traced.locks().at("finish_line");
+  CHECK(barrier.at("wait_count") == 2);
+  CHECK(barrier.at("max_wait_ns") >= nap_of(20));
+}
+
+TEST_CASE("a join is idle time") {
+  const Traced traced({"--locks"}, unmodified("joins"));
+  check_faithful(traced);
+  const Numbers join = traced.locks().at("pthread_join");
+  CHECK(join.at("idle_count") == 3);
+  CHECK(join.at("idle_ns") >= nap_of(3 * 20));
+  CHECK(join.at("wait_count") == 0);
+  CHECK(traced.recording.rows({"stats"}).at("main").at("metrics/idle time/inclusive") == join.at("idle_ns"));
+}
+
+TEST_CASE("a deadlock shows its cycle, and the stacks of the waits that never end") {
+  const Traced traced({"--locks"}, unmodified("deadlock"));
+  CHECK(traced.outcome.status == 128 + SIGALRM);
+  const std::string cycle = traced.recording.json({"info"}, "/deadlocks/0");
+  CHECK(contains(cycle, "waits for audit_lock, which auditor (tid"));
+  CHECK(contains(cycle, "waits for account_lock, which teller (tid"));
+  CHECK(traced.recording.json({"info"}, "/deadlocks") == "[" + cycle + "]");
+  CHECK(traced.recording.rows({"stats"}).at("take_second").at("metrics/waits/inclusive") == 2);
+}
+
+TEST_CASE("locks of one name are told apart in a deadlock, and each wait names its callers") {
+  const Traced traced({"--locks"}, unmodified("namesakes"));
+  CHECK(contains(traced.recording.json({"info"}, "/deadlocks/0"), "waits for shards at 0x"));
+  CHECK(traced.locks().at("shards").at("wait_count") == 2);
+
+  const std::shared_ptr<Capture> capture = std::move(*open_capture(traced.recording.path));
+  Reader reader(*capture);
+  int waits = 0;
+  const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();
+  for (const auto& thread : snapshot->threads) {
+    if (thread->role != Role::lock_user || snapshot->threads[thread->parent]->name != "shards") continue;
+    const FoundZone wait = stack_at(reader, *thread, thread->time - kMillisecond, 1).zones.at(0);
+    const ZoneFacts facts = zone_facts(reader, *thread, wait).value();
+    REQUIRE(facts.details.size() == 1);
+    CHECK(facts.details[0].text.starts_with("Called from take_second (waiting.cpp:"));
+    ++waits;
+  }
+  CHECK(waits == 2);
+}
+
+TEST_CASE("calls that fail give the same results and errno, and a release too many is counted") {
+  const Traced traced({"--locks"}, unmodified("results"));
+  traced.check_unchanged();
+  CHECK(traced.recording.json({"info"}, "/deadlocks") == "[]");
+  CHECK(contains(traced.recording.json({"info"}, "/repairs"), "release_without_lock"));
+}
+
+TEST_CASE("a thread is cancelled where it would be, and its wait ends there") {
+  const Traced traced({"--locks"}, unmodified("cancel"));
+  check_faithful(traced);
+  CHECK_FALSE(contains(traced.outcome.output, "not cancelled"));
+  const auto locks = traced.locks();
+  CHECK(locks.at("has_news").at("idle_count") == 1);
+  CHECK(locks.at("free_slots").at("wait_count") == 1);
+  CHECK(locks.at("free_slots").at("max_wait_ns") >= nap_of(20));
+}
+
+TEST_CASE("a wait that the program records itself is not counted twice") {
+  const Traced traced({"--locks"}, {built("kymo-wrapped"), "wrapped"});
+  traced.check_sound();
+  const auto locks = traced.locks();
+  CHECK(locks.at("wrapped").at("wait_ns") >= nap_of(50));
+  for (const auto& lock : locks) CHECK(lock.second.at("wait_count") == (lock.first == "wrapped" ? 1 : 0));
+}
