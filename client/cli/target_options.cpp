@@ -26,26 +26,29 @@ void add_bits(CLI::App& command, const std::string& name, std::span<const char* 
 
 void add_observing(CLI::App& command, Target& target) {
   const auto set_rate = [&target](uint32_t rate) {
-    target.wishes.rate = rate;
+    target.observe_options.rate = rate;
     target.samples_by_default = false;
   };
   const auto need_samples = [&target] {
-    if (target.samples_by_default) target.wishes.rate = Wishes::kUsualRate;
+    if (target.samples_by_default) target.observe_options.rate = ObserveOptions::kUsualRate;
   };
   command
       .add_option_function<uint32_t>("--sample", set_rate,
                                      "Sample stacks so often a second; 1000 for a program without Kymo, and else 0")
       ->type_name("HZ")
-      ->check(CLI::Range(0U, Wishes::kGreatestRate).description(""));
+      ->check(CLI::Range(0U, ObserveOptions::kGreatestRate).description(""));
   command.add_flag_callback(
-      "--wall", [&target, need_samples] { target.wishes.wall = true, need_samples(); },
+      "--wall", [&target, need_samples] { target.observe_options.wall = true, need_samples(); },
       "Sample blocked threads too, where they wait");
   add_bits(
       command, "--sample-on", kCounterNames,
-      [&target, need_samples](uint32_t bits) { target.wishes.counters = bits, need_samples(); }, "Sample on these: ");
+      [&target, need_samples](uint32_t bits) { target.observe_options.counters = bits, need_samples(); },
+      "Sample on these: ");
   add_bits(
       command, "--charts", kChartNames,
-      [&target](uint32_t bits) { target.wishes.charts = bits, target.wishes.has_chosen_charts = true; },
+      [&target](uint32_t bits) {
+        target.observe_options.charts = bits, target.observe_options.has_chosen_charts = true;
+      },
       "Only these, or none: ");
   command.add_flag("--system", target.has_system, "Add other processes' scheduling, and interrupts; needs privileges");
 }
@@ -127,7 +130,8 @@ void check_target(const Target& target) {
                                " needs -- PROGRAM, since it loads a library into the program as that starts");
   if (target.has_system && !target.address.empty())
     throw CLI::ValidationError("--system needs a program on this machine: -- PROGRAM or --pid");
-  if (target.wishes.rate == 0 && target.wishes.wall) throw CLI::ValidationError("--wall does not go with --sample 0");
+  if (target.observe_options.rate == 0 && target.observe_options.wall)
+    throw CLI::ValidationError("--wall does not go with --sample 0");
 }
 
 void add_target(CLI::App& command, Target& target) {

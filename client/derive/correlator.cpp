@@ -157,7 +157,7 @@ void Correlator::forget(const Step& step, bool has_ended) {
   tasks_.forget(step.thread, step.time, has_ended);
 }
 
-bool Correlator::take(const Step& step, Patience patience) {
+bool Correlator::take(const Step& step, RepairPolicy policy) {
   const bool is_in_task = (step.symbol & kInTask) != 0;
   // These can be scopes, so what was allocated on their two sides must not be written together.
   if (step.kind() == EventKind::state || step.kind() == EventKind::task) pools_.flush();
@@ -176,12 +176,12 @@ bool Correlator::take(const Step& step, Patience patience) {
     case EventKind::idled: locks_.take(step, tasks_.context_of(step.thread)); break;
     case EventKind::allocate:
     case EventKind::free:
-      if (!pools_.take(step, step.path == 0 && is_in_task ? tasks_.path_in(step.thread) : step.path, patience))
+      if (!pools_.take(step, step.path == 0 && is_in_task ? tasks_.path_in(step.thread) : step.path, policy))
         return false;
       break;
     case EventKind::state: set_state(ledger.name_of(step), step.words(), site_of(step.symbol), step.time); break;
-    case EventKind::span: return spans_.take(step, patience);
-    case EventKind::task: return tasks_.take(step, patience);
+    case EventKind::span: return spans_.take(step, policy);
+    case EventKind::task: return tasks_.take(step, policy);
     case EventKind::flow: flows_.add(step, ledger.name_of(step), tasks_.context_of(step.thread)); break;
     default: break;
   }

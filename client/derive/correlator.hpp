@@ -40,7 +40,7 @@ class Correlator {
   void read_text(Step& step, std::string_view text);
   /// What its thread did before the step is not known, or the thread has ended.
   void forget(const Step& step, bool has_ended);
-  bool take(const Step& step, Patience patience);
+  bool take(const Step& step, RepairPolicy policy);
   void set_state(NameId variable, std::string_view value, uint32_t site, Nanos time);
   void set_first_states(Nanos time);
 
@@ -55,7 +55,7 @@ class Correlator {
   std::set<std::pair<NameId, NameId>> units_;            // sites' names and units; a state's is its neutral value
   std::vector<std::pair<NameId, NameId>> first_states_;  // from before the history
   Nanos time_ = kStartOfTime;
-  const Sequencer::Take take_ = [this](const Step& step, Patience patience) { return take(step, patience); };
+  const Sequencer::Take take_ = [this](const Step& step, RepairPolicy policy) { return take(step, policy); };
 };
 
 }  // namespace kymo

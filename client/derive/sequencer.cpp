@@ -45,7 +45,7 @@ void Sequencer::release(Nanos until, size_t bytes_to_keep, const Take& take) {
     const Nanos last = std::min(turns.empty() ? kEndOfTime : turns.top().first, until - 1);
     while (!queue.steps.empty() && queue.turn() <= last && bytes_ > bytes_to_keep) {
       const Step& step = queue.steps.front();
-      if (!take(step, queue.put_off_to ? Patience::none : Patience::some)) {
+      if (!take(step, queue.put_off_to ? RepairPolicy::repair_now : RepairPolicy::may_wait)) {
         queue.put_off_to = step.time + kClockSlack;
         continue;
       }

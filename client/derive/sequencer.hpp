@@ -13,7 +13,7 @@ namespace kymo {
 class Sequencer {
  public:
   /// Returns false to have the step again after kClockSlack, and then without patience.
-  using Take = std::function<bool(const Step&, Patience)>;
+  using Take = std::function<bool(const Step&, RepairPolicy)>;
 
   void add(Step step);
   /// Gives those before that time.

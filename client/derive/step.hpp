@@ -29,7 +29,7 @@ struct Step {
 constexpr Nanos kClockSlack = 5 * kMicrosecond;
 
 /// Whether a step that does not fit may still wait, or must be repaired.
-enum class Patience : bool { none, some };
+enum class RepairPolicy : bool { repair_now, may_wait };
 
 /// A name and an id.
 struct NamedId {

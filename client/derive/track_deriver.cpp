@@ -172,7 +172,7 @@ void Weaver::take_block(Indexer& indexer, uint32_t place, const Block& block, co
 
 /// A flow may go from any stream to any other, so it waits for the slowest, though not for one that has fallen silent.
 void Weaver::link_flows(Loom& open) {
-  constexpr Nanos kPatience = 3 * kSecond;
+  constexpr Nanos kTimeout = 3 * kSecond;
   if (shared_->flows.has_steps()) {
     Nanos least = kEndOfTime;
     Nanos most = kStartOfTime;
@@ -181,7 +181,7 @@ void Weaver::link_flows(Loom& open) {
       least = std::min(least, loom->correlator.time());
       most = std::max(most, loom->correlator.time());
     }
-    shared_->flows.release(std::max(least, most - kPatience), open.correlator.ledger);
+    shared_->flows.release(std::max(least, most - kTimeout), open.correlator.ledger);
   }
   open.flush();
 }

@@ -22,7 +22,7 @@ SymbolPlaces places_for(const Target& target) {
 /// For a program that has no server, or not yet.
 WatchPlan plan_for(const Target& target, const SymbolPlaces& places, bool live) {
   const std::string scheduling = variable_of(target, "KYMO_SCHEDULING");
-  WatchPlan plan{target.wishes,
+  WatchPlan plan{target.observe_options,
                  false,
                  target.pid != 0 || variable_of(target, "KYMO_MODE") == "off",
                  scheduling != "off" && scheduling != "cores",
@@ -30,20 +30,22 @@ WatchPlan plan_for(const Target& target, const SymbolPlaces& places, bool live) 
                  live,
                  places,
                  target.traces_locks || target.traces_memory};
-  if (!plan.wishes.has_chosen_charts)
-    plan.wishes.has_chosen_charts = read_bits(variable_of(target, "KYMO_CHARTS"), kChartNames, plan.wishes.charts);
-  if (plan.wishes.rate == 0 && target.samples_by_default) {
-    plan.wishes.rate = Wishes::kUsualRate;
+  if (!plan.observe_options.has_chosen_charts)
+    plan.observe_options.has_chosen_charts =
+        read_bits(variable_of(target, "KYMO_CHARTS"), kChartNames, plan.observe_options.charts);
+  if (plan.observe_options.rate == 0 && target.samples_by_default) {
+    plan.observe_options.rate = ObserveOptions::kUsualRate;
     // A preloaded library brings Kymo but no zones, and waits mean most beside the time that was spent running.
     plan.samples_only_without_kymo = !plan.ignores_kymo && !target.traces_locks && !target.traces_memory;
   }
-  const bool needs_events = plan.has_scheduling || plan.has_system || plan.wishes.rate != 0;
+  const bool needs_events = plan.has_scheduling || plan.has_system || plan.observe_options.rate != 0;
   if (needs_events && target.address.empty()) plan.refusal = try_perf_events();
   return plan;
 }
 
 bool needs_timer(const WatchPlan& plan) {
-  return plan.refusal != 0 && plan.wishes.rate != 0 && (plan.wishes.counters & bit_of(Counter::cpu_clock)) != 0;
+  return plan.refusal != 0 && plan.observe_options.rate != 0 &&
+         (plan.observe_options.counters & bit_of(Counter::cpu_clock)) != 0;
 }
 
 }  // namespace
@@ -69,7 +71,7 @@ struct Session::Parts {
     traced.variables.insert(traced.variables.end(), for_tracing.begin(), for_tracing.end());
     std::vector<std::string> last_variables;
     if (needs_timer(plan)) {
-      Result<SamplerLaunch> sampler = prepare_sampler(traced, plan.wishes.period());
+      Result<SamplerLaunch> sampler = prepare_sampler(traced, plan.observe_options.period());
       if (!sampler.ok()) plan.why_no_timer = ", since " + sampler.error().message;
       if (sampler.ok()) std::tie(last_variables, plan.timer_rings) = std::tie(sampler->last_variables, sampler->rings);
     }
@@ -97,14 +99,15 @@ struct Session::Parts {
     plan.why_no_timer = ", since only a program that Kymo launches can be given a timer";
     if (endpoint) {
       // The server has the scheduling of the past too. From here the stacks are better, but only on this machine.
-      endpoint->wishes = plan.wishes;
+      endpoint->observe_options = plan.observe_options;
       // Without perf events, only the server can sample running threads.
-      const bool server_samples = target.pid == 0 || (plan.refusal != 0 && !target.wishes.wall);
-      endpoint->wishes.rate = server_samples ? target.wishes.rate : 0;
-      plan.wishes = {server_samples ? 0 : target.wishes.rate, target.wishes.counters, 0, false, target.wishes.wall};
+      const bool server_samples = target.pid == 0 || (plan.refusal != 0 && !target.observe_options.wall);
+      endpoint->observe_options.rate = server_samples ? target.observe_options.rate : 0;
+      plan.observe_options = {server_samples ? 0 : target.observe_options.rate, target.observe_options.counters, 0,
+                              false, target.observe_options.wall};
       plan.has_scheduling = false;
     }
-    if (target.pid != 0 && (plan.wishes.rate != 0 || plan.has_system || !endpoint)) {
+    if (target.pid != 0 && (plan.observe_options.rate != 0 || plan.has_system || !endpoint)) {
       if (Status status = add_watcher(plan); !status.ok()) return status;
       watcher->attach(target.pid, false);
     }

@@ -17,7 +17,7 @@ struct Target {
   std::string token;  // for an address; failing that KYMO_TOKEN, or the token of this user's program at that address
   bool lossless = false;
 
-  Wishes wishes;
+  ObserveOptions observe_options;
   bool samples_by_default = true;  // if there is no rate, and the program has no Kymo in it
   bool has_system = false;
   std::vector<std::string> symbol_folders;
@@ -39,7 +39,7 @@ struct Endpoint {
   HostAndPort address;
   std::string token;
   bool lossless = false;
-  Wishes wishes;
+  ObserveOptions observe_options;
   int pid = 0;  // if it is known to be this user's, on this machine
 };
 

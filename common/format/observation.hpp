@@ -48,7 +48,7 @@ constexpr uint32_t bit_of(auto member) {
 bool read_bits(std::string_view text, std::span<const char* const> words, uint32_t& bits);
 
 /// What a client would like to be observed.
-struct Wishes {
+struct ObserveOptions {
   static constexpr uint32_t kUsualRate = 1000;
   static constexpr uint32_t kGreatestRate = 20'000;
   static constexpr uint32_t kAllCharts = (1U << kChartNames.size()) - 1;
@@ -64,7 +64,7 @@ struct Wishes {
     for (const uint32_t number : {rate, counters, charts}) out.put_uint(number);
     for (const bool flag : {has_chosen_charts, wall}) out.put_uint(flag);
   }
-  static Wishes read(ByteReader& in) {
+  static ObserveOptions read(ByteReader& in) {
     return {std::min(in.get_uint32(), kGreatestRate), in.get_uint32(), in.get_uint32(), in.get_uint() != 0,
             in.get_uint() != 0};
   }

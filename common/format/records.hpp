@@ -18,20 +18,20 @@ struct StreamPlace {
 struct HelloRecord {
   bool lossless = false;
   std::string_view token;
-  Wishes wishes;
+  ObserveOptions observe_options;
   uint64_t client = 0;
   StreamPlace place;
 
   void write(auto& out) const {
     out.put_uint(lossless);
     out.put_text(token);
-    wishes.write(out);
+    observe_options.write(out);
     out.put_uint(client);
     out.put_int(place.start);
     for (const uint64_t number : {place.chunks, place.events}) out.put_uint(number);
   }
   static HelloRecord read(ByteReader& in) {
-    return {in.get_uint() != 0, in.get_text(), Wishes::read(in), in.get_uint(),
+    return {in.get_uint() != 0, in.get_text(), ObserveOptions::read(in), in.get_uint(),
             StreamPlace{in.get_time(), in.get_uint(), in.get_uint()}};
   }
 };

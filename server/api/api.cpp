@@ -148,7 +148,7 @@ void end_interrupt(const kymo_interrupt* interrupt) {
 
 void name_thread(const char* name) {
   if (!may_use(Feature::recording) || (this_thread.lane == nullptr && !attach_thread())) return;
-  const Discretion discretion;
+  const SignalGuard signal_guard;
   const std::string_view kept = Writer::shorten(text_of(name, KYMO_C_STRING), sizeof(Lane::name) - 1);
   for (Lane* lane : {this_thread.lane, this_thread.interrupt_lane}) {
     if (lane != nullptr) this_thread.recording->encoder.rename(*lane, kept);
@@ -158,8 +158,8 @@ void name_thread(const char* name) {
 int take_snapshot(const char* title) {
   Recording* recording = started_recording();
   const std::string_view kept = Writer::shorten(text_of(title, KYMO_C_STRING), sizeof(Hitch::title) - 1);
-  if (const Discretion discretion; recording == nullptr || !recording->lanes.recording() ||
-                                   !recording->hitches.request(kept.empty() ? "snapshot" : kept))
+  if (const SignalGuard signal_guard; recording == nullptr || !recording->lanes.recording() ||
+                                      !recording->hitches.request(kept.empty() ? "snapshot" : kept))
     return 0;
   flush_server();  // the caller may be about to abort
   return 1;
@@ -167,7 +167,7 @@ int take_snapshot(const char* title) {
 
 void set_budget(const char* name, int64_t nanoseconds) {
   Recording* recording = started_recording();
-  const Discretion discretion;
+  const SignalGuard signal_guard;
   if (recording != nullptr) recording->hitches.set_budget(text_of(name, KYMO_C_STRING), nanoseconds);
 }
 

@@ -67,7 +67,7 @@ const Api& find_serving_api() {
   if (search.found != nullptr) return *(serving_api = search.found);
   // Before the first system call that a filter might forbid.
   if (!is_switched_off()) examine_unknown_filters();
-  const Discretion discretion;
+  const SignalGuard signal_guard;
   // What follows may call a malloc that the program has put zones in.
   kymo_lane_v1* const lane = never_record_this_thread();
   serving_api = &kOwnApi;

@@ -48,7 +48,7 @@ void after_fork_in_child() {
   runtime.forking_lane = &unattached_lane;
   runtime.pid = getpid();
   forget_warnings();
-  forget_heir();
+  forget_exit_watcher();
   runtime.has_no_thread = runtime.spares_threads = false;
   if (runtime.thread_key) pthread_setspecific(*runtime.thread_key, &runtime);
   if (Recording* parent = std::exchange(runtime.recording, nullptr)) {

@@ -115,7 +115,7 @@ void leave_calls_before(const Call& call) {
   const FunctionEntry* entry = &function_table.load(std::memory_order_acquire)->find(place);
   const bool needs_room = calls.top == calls.last && calls.stack.capacity() <= kMaxDepth;
   if (entry->place != place || needs_room) {
-    const Discretion discretion;
+    const SignalGuard signal_guard;
     if (this_thread.lane == nullptr && (this_thread.interrupts != 0 || !attach_thread())) return;
     if (needs_room) grow_stack();
     if (calls.top == &no_stack) return;

@@ -22,7 +22,7 @@ struct Functions {
 constinit Functions* functions = nullptr;
 
 Symbol word_for(uintptr_t function) {
-  const Place place = place_of(function, function);
+  const ModuleAddress place = place_of(function, function);
   if (!functions->filter.wants(place.path, place.address)) return 0;
   return add_site(place) | KYMO_BEGIN_KIND_ | KYMO_SCOPED_ |
          (this_thread.recording->settings.min_duration != 0 ? kTentative : 0);

@@ -32,7 +32,7 @@ bool create_recording() {
   }
   runtime.inherited_sites.release();
   runtime.inherited_bytes = 0;
-  recording->set_hold(Hold::paused, runtime.paused);
+  recording->set_paused_for(PauseReason::paused, runtime.paused);
   runtime.recording = recording;
   runtime.service = service;
   return true;
@@ -43,7 +43,7 @@ bool is_allowed() {
   if (!is_retired()) examine_unknown_filters();
   for (const Feature feature : {Feature::recording, Feature::serving}) {
     if (may_use(feature)) continue;
-    warn("not recording: %s", Prohibition(feature).text);
+    warn("not recording: %s", ForbiddenReason(feature).text);
     return false;
   }
   return true;
@@ -68,13 +68,13 @@ constinit Runtime runtime;
 
 void keep_exit_possible() {
   Service* service = runtime.service;
-  if (service == nullptr || !service->is_running() || appoint_heir(service->thread_id())) return;
+  if (service == nullptr || !service->is_running() || start_exit_watcher(service->thread_id())) return;
   runtime.spares_threads = true;
   runtime.has_no_thread = service->suspend();
   if (runtime.has_no_thread) return runtime.recording->history.keep_from(History::kKeepNothing);
   warn("recording ends with the main thread, since no further thread can be started");
   service->stop(Ending::server_stopped);
-  runtime.recording->set_hold(Hold::stopped, runtime.stopped = true);
+  runtime.recording->set_paused_for(PauseReason::stopped, runtime.stopped = true);
 }
 
 void close_mapping() {
@@ -102,7 +102,7 @@ void join_if_stopped() {
   if (service != nullptr && service->has_stopped()) service->join();
 }
 
-bool start_locked(Occasion occasion) {
+bool start_locked(StartCause start_cause) {
   if (!configure()) return false;
   join_if_stopped();
   Service* service = runtime.service;
@@ -111,12 +111,12 @@ bool start_locked(Occasion occasion) {
   if (!runtime.mapping_identity.is_at(runtime.mapping)) close_mapping();
   Service::Start start = Service::Start::no_thread;
   if (!may_use(Feature::threads)) {
-    go_on_without_thread(Prohibition(Feature::threads).text);
-  } else if (occasion == Occasion::event && (runtime.spares_threads || are_threads_scarce())) {
+    go_on_without_thread(ForbiddenReason(Feature::threads).text);
+  } else if (start_cause == StartCause::event && (runtime.spares_threads || are_threads_scarce())) {
     go_on_without_thread("RLIMIT_NPROC is so low that the program may need it");
   } else if ((start = service->start(runtime.mapping)) == Service::Start::no_thread) {
     // As in a process that has made a PID namespace for its children. A launcher still has the mapping.
-    go_on_without_thread(occasion == Occasion::resumption && is_launched() ? nullptr : std::strerror(errno));
+    go_on_without_thread(start_cause == StartCause::resumption && is_launched() ? nullptr : std::strerror(errno));
   } else {
     runtime.has_no_thread = false;
     close_mapping();
@@ -124,7 +124,7 @@ bool start_locked(Occasion occasion) {
     runtime.settings->output_is_taken = true;
   }
   runtime.stopped = start == Service::Start::failed;
-  runtime.recording->set_hold(Hold::stopped, runtime.stopped);
+  runtime.recording->set_paused_for(PauseReason::stopped, runtime.stopped);
   if (start != Service::Start::running) return false;
   if (runtime.settings->catches_crashes) catch_crashes(runtime.service);
   keep_exit_possible();
@@ -136,11 +136,11 @@ void stop_recording(Ending ending) {
   {
     const RuntimeLock lock;
     // Signal handlers may have recorded without starting it.
-    if (runtime.recording != nullptr && !runtime.stopped && !runtime.has_no_thread) start_locked(Occasion::event);
+    if (runtime.recording != nullptr && !runtime.stopped && !runtime.has_no_thread) start_locked(StartCause::event);
     runtime.stopped = true;
     runtime.exited |= ending == Ending::exited;
     // At exit, recording goes on: a pause would stop the open zones here, when they should run to the stream's end.
-    if (runtime.recording != nullptr && !runtime.exited) runtime.recording->set_hold(Hold::stopped, true);
+    if (runtime.recording != nullptr && !runtime.exited) runtime.recording->set_paused_for(PauseReason::stopped, true);
     if (runtime.has_no_thread && !runtime.service.load()->is_inherited()) {
       if (!runtime.mapping_identity.is_at(runtime.mapping)) close_mapping();
       runtime.service.load()->finish_here(runtime.mapping, ending);
@@ -153,14 +153,14 @@ void stop_recording(Ending ending) {
   if (Service* service = runtime.service) service->stop(ending);
   const RuntimeLock lock;
   join_if_stopped();
-  if (runtime.recording != nullptr && runtime.stopped) runtime.recording->set_hold(Hold::stopped, true);
+  if (runtime.recording != nullptr && runtime.stopped) runtime.recording->set_paused_for(PauseReason::stopped, true);
   pass_on_warnings();
 }
 
 void prepare_process() {
   if (is_retired()) {
     note_standard_error();
-    return warn("not recording: %s", Prohibition(Feature::recording).text);
+    return warn("not recording: %s", ForbiddenReason(Feature::recording).text);
   }
   const RuntimeLock lock;
   if (std::exchange(runtime.is_prepared, true)) return;
@@ -182,7 +182,7 @@ void prepare_process() {
 bool start_server() {
   if (is_retired()) return false;
   const RuntimeLock lock;
-  return start_locked(Occasion::request);
+  return start_locked(StartCause::request);
 }
 
 void stop_server() {
@@ -200,7 +200,7 @@ void set_paused(bool paused) {
   if (is_retired()) return;
   const RuntimeLock lock;
   runtime.paused = paused;
-  if (runtime.recording != nullptr) runtime.recording->set_hold(Hold::paused, paused);
+  if (runtime.recording != nullptr) runtime.recording->set_paused_for(PauseReason::paused, paused);
 }
 
 bool is_recording() {
@@ -216,7 +216,7 @@ int count_receivers() {
 Recording* started_recording() {
   if (is_retired()) return nullptr;
   const RuntimeLock lock;
-  if (configure() && !runtime.stopped) start_locked(Occasion::event);
+  if (configure() && !runtime.stopped) start_locked(StartCause::event);
   return runtime.recording;
 }
 

@@ -6,7 +6,7 @@
 namespace kymo::server {
 
 /// A thread's lanes, and the recording that they belong to.
-struct Attachment {
+struct ThreadState {
   Lane* lane = nullptr;
   Lane* interrupt_lane = nullptr;
   Recording* recording = nullptr;
@@ -22,7 +22,7 @@ struct Attachment {
   Nanos looking_since = 0;
 };
 
-extern constinit thread_local Attachment this_thread __attribute__((tls_model("initial-exec")));
+extern constinit thread_local ThreadState this_thread __attribute__((tls_model("initial-exec")));
 
 /// Once, as early as can be, for the copy of the library that serves the process.
 void prepare_process();

@@ -59,21 +59,21 @@ class RuntimeLock {
   RuntimeLock& operator=(const RuntimeLock&) = delete;
 
  private:
-  Discretion discretion_;
+  SignalGuard signal_guard_;
   Lock lock_{runtime.mutex};
 
  public:
   kymo_lane_v1* lane = std::exchange(kymo_thread_v1, &disabled_lane);  // the thread's lane once the lock is released
 };
 
-enum class Occasion { event, request, resumption };
+enum class StartCause { event, request, resumption };
 
 // These need the runtime's mutex.
 
 /// Reads the settings and creates the recording, if that is still to do. Returns false if there can be no recording.
 bool configure();
 /// Returns whether the server's thread runs. Where no thread can be started, events are kept all the same.
-bool start_locked(Occasion occasion);
+bool start_locked(StartCause start_cause);
 /// Joins the server's thread if it has stopped.
 void join_if_stopped();
 /// Makes sure that the server's thread does not keep the process alive once the program's threads have all ended.

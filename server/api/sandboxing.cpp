@@ -14,7 +14,7 @@ namespace {
 void retire(Feature forbidden) {
   stop_recording(Ending::server_stopped);
   const RuntimeLock lock;
-  if (!is_switched_off()) warn("not recording from here on: %s", Prohibition(forbidden).text);
+  if (!is_switched_off()) warn("not recording from here on: %s", ForbiddenReason(forbidden).text);
   stop_catching_crashes();
   forbidden_in_program = forbidden_in_server = ~Features{0};
 }
@@ -22,7 +22,7 @@ void retire(Feature forbidden) {
 /// A thread that has been joined still counts for a moment, and under a debugger for longer.
 void wait_until_gone(int thread) {
   const Nanos deadline = now() + 5 * kSecond;
-  while (may_use(Feature::doorbell) && syscall(SYS_tgkill, getpid(), thread, 0) == 0 && now() < deadline)
+  while (may_use(Feature::wakeup) && syscall(SYS_tgkill, getpid(), thread, 0) == 0 && now() < deadline)
     nap(100 * kMicrosecond);
 }
 
@@ -35,13 +35,13 @@ void without_server_thread(WhenBusy when_busy, Callback<> work) {
   const int thread = service->thread_id();
   if (!service->suspend()) {
     if (when_busy == WhenBusy::give_up) return;
-    runtime.recording->set_hold(Hold::stopped, true);
+    runtime.recording->set_paused_for(PauseReason::stopped, true);
     service->stop(Ending::server_stopped);
     join_if_stopped();
   }
   wait_until_gone(thread);
   work();
-  start_locked(Occasion::resumption);
+  start_locked(StartCause::resumption);
 }
 
 void around_new_filter(Features forbidden, bool is_for_all_threads, Callback<> install) {
@@ -55,7 +55,7 @@ void around_new_filter(Features forbidden, bool is_for_all_threads, Callback<> i
     // The user has asked for this program's events, and this is the last chance to reach the launcher.
     if (is_launched() && !runtime.stopped && !forbids(Feature::recording) &&
         forbids(Feature::unix_sockets, Feature::threads, Feature::serving))
-      start_locked(Occasion::event);
+      start_locked(StartCause::event);
     if (Service* service = runtime.service; service != nullptr && service->is_running()) held = service;
     if (forbids(Feature::recording)) {
       missing = Feature::recording;

@@ -96,11 +96,11 @@ Scheduling read_scheduling() {
   return Scheduling::usual;
 }
 
-void read_wishes(Wishes& wishes) {
-  read_number("KYMO_SAMPLE", Wishes::kGreatestRate, wishes.rate);
+void read_observe_options(ObserveOptions& observe_options) {
+  read_number("KYMO_SAMPLE", ObserveOptions::kGreatestRate, observe_options.rate);
   const std::string_view charts = variable("KYMO_CHARTS");
-  wishes.has_chosen_charts = !charts.empty() && read_bits(charts, kChartNames, wishes.charts);
-  if (!charts.empty() && !wishes.has_chosen_charts)
+  observe_options.has_chosen_charts = !charts.empty() && read_bits(charts, kChartNames, observe_options.charts);
+  if (!charts.empty() && !observe_options.has_chosen_charts)
     warn("KYMO_CHARTS is '%s', not none or a list such as cpu,memory; it is ignored", charts.data());
 }
 
@@ -157,7 +157,7 @@ void Settings::read_environment() {
   encoders = std::clamp(process_cores() / kCoresAnEncoder, 1U, kMostEncoders);
   read_number("KYMO_ENCODERS", kMostEncoders, encoders);
   scheduling = read_scheduling();
-  read_wishes(wishes);
+  read_observe_options(observe_options);
   read_function_limits(*this);
   read_snapshots(*this);
 

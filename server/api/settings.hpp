@@ -33,7 +33,7 @@ struct Settings {
 
   std::array<char, 160> launcher{};
   Scheduling scheduling = Scheduling::usual;
-  Wishes wishes;  // for KYMO_OUTPUT
+  ObserveOptions observe_options;  // for KYMO_OUTPUT
 
   // For functions that the compiler has instrumented.
   PathText include{};

@@ -29,7 +29,7 @@ Lane* open_lane(bool is_for_interrupts) {
   Recording& recording = *runtime.recording;
   const bool has_memory = recording.encoder.reserve_lane(std::min(recording.lanes.count(), kMaxLanes - 1));
   Lane* lane = has_memory ? recording.lanes.claim(is_for_interrupts) : nullptr;
-  if (lane == nullptr && !is_for_interrupts && has_memory && may_use(Feature::doorbell)) {
+  if (lane == nullptr && !is_for_interrupts && has_memory && may_use(Feature::wakeup)) {
     // A thread whose first event was a signal, after its destructors, has left its lane behind.
     for (uint32_t index = 0; index < recording.lanes.count(); ++index) {
       Lane& left = recording.lanes[index];
@@ -57,7 +57,7 @@ Lane* open_lane(bool is_for_interrupts) {
 
 constinit kymo_lane_v1 unattached_lane{&beyond_any_limit, 1};
 constinit kymo_lane_v1 disabled_lane{nullptr, 0};
-constinit thread_local Attachment this_thread;
+constinit thread_local ThreadState this_thread;
 
 void detach_thread(void* round) {
   if (is_retired()) return;
@@ -70,11 +70,11 @@ void detach_thread(void* round) {
   sigset_t all;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, nullptr);
-  const Discretion discretion;
-  const Attachment attachment = std::exchange(this_thread, {.has_ended = true});
+  const SignalGuard signal_guard;
+  const ThreadState attachment = std::exchange(this_thread, {.has_ended = true});
   kymo_thread_v1 = &unattached_lane;
   if (attachment.core != kNoCore)
-    attachment.recording->sightings.add(
+    attachment.recording->observation_queue.add(
         {Observed::died, now(), static_cast<uint32_t>(getpid()), attachment.lane->system_thread});
   if (attachment.recording != nullptr) {
     close_lane(*attachment.recording, attachment.lane);
@@ -94,13 +94,13 @@ bool attach_thread() {
   if (runtime.pid != getpid()) return false;
   lock.lane = &disabled_lane;
   if (!configure()) return false;
-  if (!runtime.stopped) start_locked(Occasion::event);
+  if (!runtime.stopped) start_locked(StartCause::event);
   this_thread.lane = open_lane(false);
   if (this_thread.lane == nullptr) return false;
   this_thread.pauses = runtime.recording->pauses;
   if (is_real_time()) {
     runtime.recording->lanes.pool().note_real_time_thread();
-    runtime.recording->doorbell.insist();
+    runtime.recording->wakeup.force_signal();
   }
   if (this_thread.signal_stack == nullptr) this_thread.signal_stack = add_signal_stack();
   lock.lane = &this_thread.lane->hot;
@@ -111,7 +111,7 @@ bool attach_interrupts() {
   if (is_retired()) return false;
   const Lock lock(runtime.mutex);
   if (!configure()) return false;
-  runtime.recording->set_hold(Hold::stopped, runtime.stopped);
+  runtime.recording->set_paused_for(PauseReason::stopped, runtime.stopped);
   this_thread.interrupt_lane = open_lane(true);
   return this_thread.interrupt_lane != nullptr;
 }
@@ -133,16 +133,16 @@ void note_core() {
   const auto core = std::min(static_cast<uint32_t>(sched_getcpu()), kNoCore);
   errno = error;
   if (std::exchange(this_thread.core, core) != core) {
-    const Discretion discretion;
-    recording.sightings.add({Observed::seen, now(), static_cast<uint32_t>(getpid()), this_thread.lane->system_thread,
-                             core, Observation::kRunning});
-    if (recording.sightings.is_filling()) recording.doorbell.ring();
+    const SignalGuard signal_guard;
+    recording.observation_queue.add({Observed::seen, now(), static_cast<uint32_t>(getpid()),
+                                     this_thread.lane->system_thread, core, Observation::kRunning});
+    if (recording.observation_queue.is_filling()) recording.wakeup.signal();
   }
   if (this_thread.looks++ == 0) this_thread.looking_since = now();
   if (this_thread.looks < kLooks) return;
   this_thread.looks = 0;
   if (now() - this_thread.looking_since >= kLooks * kLeastInterval) return;
-  const Discretion discretion;
+  const SignalGuard signal_guard;
   recording.lanes.spare(*this_thread.lane);
 }
 

@@ -26,7 +26,7 @@ constinit FileIdentity standard_error;
 
 void write_lines(std::string_view lines) {
   if (!may_use(Feature::warnings) || !standard_error.is_at(STDERR_FILENO)) return;
-  const HarmlessWrites harmless;
+  const WriteSignalGuard harmless;
   [[maybe_unused]] const ssize_t size = write(STDERR_FILENO, lines.data(), lines.size());
 }
 
@@ -60,7 +60,7 @@ void defer_warnings() {
 
 void pass_on_warnings() {
   if (deferred.size == 0) return;
-  const Discretion discretion;
+  const SignalGuard signal_guard;
   const Lock lock(deferred.mutex);
   write_lines({deferred.lines.data(), deferred.size.exchange(0)});
 }

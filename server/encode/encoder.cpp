@@ -58,8 +58,8 @@ void Encoder::open(Lane& lane, bool inside_zones) {
   track.renamed = false;
   track.events.prepare();
   if (inside_zones) track.events.expect_stray_ends();
-  new (lane.marks.data()) Mark{0, 0, track.opened_at, 0, 0, Lanes::next_event(lane)};
-  lane.marks[1].chunks = Mark::kUnfinished;
+  new (lane.marks.data()) EncodePosition{0, 0, track.opened_at, 0, 0, Lanes::next_event(lane)};
+  lane.marks[1].chunks = EncodePosition::kUnfinished;
   keep_store_order();
   lane.thread = ++thread_count_;
 }
@@ -304,11 +304,11 @@ Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Workspace& work
   if (lane.is_for_interrupts) header.flags |= kBlockOfHandlers;
   header.program_events = track.events.take_program_events();
 
-  Mark* mark = nullptr;
+  EncodePosition* mark = nullptr;
   if (writer.events() != 0 || header.program_events != 0 || planned.even_if_empty || (ended && track.sequence != 0)) {
     writer.finish(header, checkpoint.written(), scratch, chunk);
     mark = &lane.marks[++track.sequence % 2];
-    mark->chunks = Mark::kUnfinished;
+    mark->chunks = EncodePosition::kUnfinished;
     keep_store_order();
     mark->sequence = track.sequence;
     mark->time = writer.time();

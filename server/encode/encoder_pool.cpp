@@ -17,7 +17,7 @@ constexpr Nanos kLongestIdleTime = 200 * kMillisecond;
 
 }  // namespace
 
-void Reinforcements::call() {
+void EncoderPool::call() {
   if (recording_.lanes.sealed_pages() < kBacklogWorthAThread || now() < next_call_) return;
   next_call_ = now() + kMillisecond;
   if (are_threads_scarce()) return;
@@ -40,7 +40,7 @@ void Reinforcements::call() {
   }
 }
 
-void Reinforcements::dismiss() {
+void EncoderPool::dismiss() {
   are_dismissed_ = true;
   for (Worker& worker : workers_) {
     if (worker.all != nullptr) worker.thread.join();
@@ -49,7 +49,7 @@ void Reinforcements::dismiss() {
   are_dismissed_ = false;
 }
 
-void Reinforcements::work() {
+void EncoderPool::work() {
   never_record_this_thread();
   defer_warnings();
   hide_from_thread_sanitizer(true);

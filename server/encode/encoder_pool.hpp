@@ -6,9 +6,9 @@ namespace kymo::server {
 
 /// Further threads that encode, where there are cores to spare and the server's own falls behind. Without them the
 /// program's threads would have to. Each ends soon after it was last needed. Only the server's thread calls this.
-class Reinforcements {
+class EncoderPool {
  public:
-  explicit Reinforcements(Recording& recording) : recording_(recording) {}
+  explicit EncoderPool(Recording& recording) : recording_(recording) {}
 
   /// Starts one more, if one is needed and allowed.
   void call();
@@ -17,7 +17,7 @@ class Reinforcements {
 
  private:
   struct Worker {
-    Reinforcements* all = nullptr;  // null unless there is a thread to join
+    EncoderPool* all = nullptr;  // null unless there is a thread to join
     BackgroundThread thread;
     std::atomic<bool> has_ended = false;
   };

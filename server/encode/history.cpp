@@ -28,7 +28,7 @@ bool History::try_reserve(size_t bound) {
   return true;
 }
 
-void History::commit(size_t bound, Bytes chunk, uint32_t program_events, Nanos end, Mark* mark) {
+void History::commit(size_t bound, Bytes chunk, uint32_t program_events, Nanos end, EncodePosition* mark) {
   const Lock lock(mutex_);
   reserved_ -= bound + sizeof(Entry);
   room_.send();

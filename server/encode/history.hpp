@@ -32,10 +32,10 @@ class History {
   /// Sets room aside for a chunk of up to `bound` bytes. Fails when a lossless reader is too far behind.
   bool try_reserve(size_t bound);
   /// It pulses when a reservation that failed is worth trying again.
-  Pulse& room() { return room_; }
+  Notifier& room() { return room_; }
 
   /// Ends a reservation. An empty `chunk` only gives the room back. The `mark` takes over as the chunk enters.
-  void commit(size_t bound, Bytes chunk, uint32_t program_events, Nanos end, Mark* mark = nullptr);
+  void commit(size_t bound, Bytes chunk, uint32_t program_events, Nanos end, EncodePosition* mark = nullptr);
 
   /// Protects everything from `position` on.
   void keep_from(uint64_t position);
@@ -68,7 +68,7 @@ class History {
   HistoryState& state_;
   uint8_t* bytes_;
   Mutex mutex_;
-  Pulse room_;
+  Notifier room_;
   uint64_t keep_from_ = kKeepNothing;
   size_t reserved_ = 0;
 };

@@ -7,7 +7,7 @@
 namespace kymo::server {
 
 /// Takes observations from the program's threads, even in a signal handler, to the server's. All zeros is empty.
-class Sightings {
+class ObservationQueue {
  public:
   static constexpr size_t kMostAddresses = 127;
 

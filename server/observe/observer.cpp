@@ -83,32 +83,32 @@ void Observer::observe_present(Observe observe, bool has_threads) {
                         [&](const sources::CodeRange& range) { sources::observe_code(pid, range, time, observe); });
 }
 
-void Observer::set_sampling(const Wishes& wishes) {
+void Observer::set_sampling(const ObserveOptions& observe_options) {
   drain();
   kernel_.stop_sampling();
   timer_sampler_.stop();
-  sampled_ = wishes;
-  if (wishes.rate == 0) return;
+  sampled_ = observe_options;
+  if (observe_options.rate == 0) return;
   if (!is_watching_) watch_threads();
   take(setup());
   jit_map_ = {getpid()};
   observe_present(take_, false);
-  if (wishes.wall)
+  if (observe_options.wall)
     observe_note(take_, Observation::kWarning,
                  "blocked threads are not sampled: a program cannot see their stacks; use --pid on its machine");
   for (size_t place = 0; place < kCounterNames.size(); ++place) {
     const auto counter = static_cast<Counter>(place);
-    if ((wishes.counters & bit_of(counter)) == 0) continue;
+    if ((observe_options.counters & bit_of(counter)) == 0) continue;
     const int error = refusal_ != 0 ? refusal_
-                                    : kernel_.sample(subject(), counter, wishes.rate, sources::Kernel::Stacks::followed,
-                                                     kSampleRingBytes);
+                                    : kernel_.sample(subject(), counter, observe_options.rate,
+                                                     sources::Kernel::Stacks::followed, kSampleRingBytes);
     if (error == 0) continue;
     char what[100];
     std::snprintf(what, sizeof what, "%s is not sampled", kCounterNames[place]);
     const bool is_clock = counter == Counter::cpu_clock;
     sources::note_refusal(take_, Observation::kWarning,
                           !is_clock ? what
-                          : timer_sampler_.start(recording_.sightings, wishes.period())
+                          : timer_sampler_.start(recording_.observation_queue, observe_options.period())
                               ? "samples come from a timer"
                               : "there are no samples, since a timer could disturb the program here",
                           error);
@@ -116,25 +116,28 @@ void Observer::set_sampling(const Wishes& wishes) {
   next_look_ = 0;
 }
 
-void Observer::set_charts(const Wishes& wishes) {
+void Observer::set_charts(const ObserveOptions& observe_options) {
   charts_.stop();
-  charted_ = wishes.charts;
-  Wishes possible = wishes;
+  charted_ = observe_options.charts;
+  ObserveOptions possible = observe_options;
   if (!is_watching_) possible.charts &= sources::Charts::kFromFiles;
-  if (wishes.has_chosen_charts && possible.charts != wishes.charts && settings_.scheduling == Scheduling::off)
+  if (observe_options.has_chosen_charts && possible.charts != observe_options.charts &&
+      settings_.scheduling == Scheduling::off)
     observe_note(take_, Observation::kWarning, "some charts are missing: KYMO_SCHEDULING is off");
   if (possible.charts != 0) charts_.start(possible, subject(), refusal_, take_);
 }
 
-void Observer::work(bool has_readers, const Wishes& wishes, bool is_woken) {
+void Observer::work(bool has_readers, const ObserveOptions& observe_options, bool is_woken) {
   const bool is_wanted = has_readers || settings_.mode == Mode::history;
   if (!is_wanted && is_watching_) stop();
   if (is_wanted && !is_watching_ && settings_.scheduling != Scheduling::off && (has_readers || now() >= due()))
     watch_threads();
-  if (wishes.rate != sampled_.rate || (wishes.rate != 0 && wishes.counters != sampled_.counters)) set_sampling(wishes);
-  if (wishes.charts != charted_) set_charts(wishes);
+  if (observe_options.rate != sampled_.rate ||
+      (observe_options.rate != 0 && observe_options.counters != sampled_.counters))
+    set_sampling(observe_options);
+  if (observe_options.charts != charted_) set_charts(observe_options);
 
-  if (is_woken || recording_.sightings.is_filling()) drain();
+  if (is_woken || recording_.observation_queue.is_filling()) drain();
   const Nanos time = now();
   if (time >= charts_.due()) {
     drain();
@@ -183,7 +186,7 @@ void Observer::drain() {
     seen.addresses = sources::addresses_of(record.chain, room);
     take(seen);
   });
-  recording_.sightings.drain(take_);
+  recording_.observation_queue.drain(take_);
   until_ = time;
 }
 

@@ -13,8 +13,8 @@ class Observer {
  public:
   Observer(Recording& recording, const Settings& settings) : recording_(recording), settings_(settings) {}
 
-  /// Starts and stops what is wished for, and takes what has come. `wishes` are those of all readers together.
-  void work(bool has_readers, const Wishes& wishes, bool is_woken);
+  /// Starts and stops what is wished for, and takes what has come. `observe_options` are those of all readers together.
+  void work(bool has_readers, const ObserveOptions& observe_options, bool is_woken);
   /// Brings all that has happened so far into the history. Returns false when that has no room for now.
   bool flush();
   /// Writes a chunk with what a new reader may have missed: notes, threads' names and code.
@@ -37,8 +37,8 @@ class Observer {
   sources::Subject subject();
   void watch_threads();
   [[nodiscard]] Observation setup();
-  void set_sampling(const Wishes& wishes);
-  void set_charts(const Wishes& wishes);
+  void set_sampling(const ObserveOptions& observe_options);
+  void set_charts(const ObserveOptions& observe_options);
   void observe_present(Observe observe, bool has_threads);
   void take(const Observation& observation);
   void drain();
@@ -53,7 +53,7 @@ class Observer {
 
   bool is_watching_ = false;
   int refusal_ = 0;  // the errno of the perf events
-  Wishes sampled_{.counters = 0};
+  ObserveOptions sampled_{.counters = 0};
   uint32_t charted_ = 0;
   Nanos next_look_ = 0;
   List<int> threads_;

@@ -16,7 +16,7 @@ namespace {
 
 namespace timers = sources::cpu_timers;
 
-constinit std::atomic<Sightings*> handlers_sightings = nullptr;
+constinit std::atomic<ObservationQueue*> handlers_queue = nullptr;
 
 struct FrameLink {
   uint64_t outer;
@@ -36,7 +36,7 @@ FrameLink innermost([[maybe_unused]] const ucontext_t& context) {
 
 void take_sample(const ucontext_t& context, Nanos weight) {
   FrameLink link = innermost(context);
-  std::array<uint64_t, Sightings::kMostAddresses> addresses{link.address};
+  std::array<uint64_t, ObservationQueue::kMostAddresses> addresses{link.address};
   size_t count = 1;
   const pid_t pid = getpid();
   // Code without frame pointers leaves anything in that register, so the kernel does the reading.
@@ -46,18 +46,18 @@ void take_sample(const ucontext_t& context, Nanos weight) {
     const iovec from{reinterpret_cast<void*>(inner = link.outer), sizeof link};
     if (process_vm_readv(pid, &to, 1, &from, 1, 0) != sizeof link || link.address <= 1) break;
   }
-  handlers_sightings.load()->add({.kind = Observed::sample,
-                                  .time = now(),
-                                  .pid = static_cast<uint32_t>(pid),
-                                  .thread = static_cast<uint32_t>(gettid()),
-                                  .number = weight,
-                                  .addresses = {addresses.data(), count}});
+  handlers_queue.load()->add({.kind = Observed::sample,
+                              .time = now(),
+                              .pid = static_cast<uint32_t>(pid),
+                              .thread = static_cast<uint32_t>(gettid()),
+                              .number = weight,
+                              .addresses = {addresses.data(), count}});
 }
 
 }  // namespace
 
-bool TimerSampler::start(Sightings& sightings, Nanos period) {
-  handlers_sightings = &sightings;
+bool TimerSampler::start(ObservationQueue& observation_queue, Nanos period) {
+  handlers_queue = &observation_queue;
   timers::forget_threads();  // in a forked child, these are the parent's
   // The handler runs on the program's threads, under their filters. ThreadSanitizer must know of every handler.
   const bool is_allowed = ((forbidden_in_program | forbidden_in_server) & set_of(Feature::cpu_timers)) == 0;

@@ -9,7 +9,7 @@ namespace kymo::server {
 class TimerSampler {
  public:
   /// Returns false where no timer would be harmless.
-  bool start(Sightings& sightings, Nanos period);
+  bool start(ObservationQueue& observation_queue, Nanos period);
   /// Gives new threads their timers, and observes births and deaths.
   void follow_threads(Observe observe);
   void stop();

@@ -21,7 +21,7 @@ constexpr std::array kPartOffsets{size_t{0},
                                   offsetof(Arena, own_pages),
                                   offsetof(Arena, sites),
                                   offsetof(Arena, last_values),
-                                  offsetof(Arena, sightings),
+                                  offsetof(Arena, observation_queue),
                                   offsetof(Arena, pool),
                                   sizeof(Arena)};
 
@@ -162,7 +162,7 @@ Arena* Arena::create(size_t history_bytes, int* shared) {
   // Zeroed pages are a valid, empty arena. Running a constructor would touch all of them.
   auto* arena = reinterpret_cast<Arena*>(place_far_from_others(size, descriptor));
   if (arena != nullptr &&
-      !(arena->map_until(Part::lanes, &arena->lanes[1]) && arena->map_until(Part::sightings, &arena->pool) &&
+      !(arena->map_until(Part::lanes, &arena->lanes[1]) && arena->map_until(Part::observation_queue, &arena->pool) &&
         arena->map_until(Part::history, arena->history_bytes() + std::min(history_bytes, kLeastHistoryBytes))))
     std::exchange(arena, nullptr)->destroy();
   if (arena == nullptr) arena = reinterpret_cast<Arena*>(map_whole(size, descriptor));

@@ -49,7 +49,7 @@ struct alignas(64) Page {
 
 /// How far a lane has been encoded. A lane has two: the next is written before its block enters the history, and takes
 /// over at the very store that puts the block there.
-struct Mark {
+struct EncodePosition {
   static constexpr uint64_t kUnfinished = UINT64_MAX;
 
   uint64_t chunks;    // it holds once the history has had so many
@@ -74,7 +74,7 @@ struct alignas(128) Lane {
   uint32_t thread;  // 0 while the lane is free
   uint32_t system_thread;
   std::array<char, 64> name;
-  std::array<Mark, 2> marks;  // by the lowest bit of their sequence
+  std::array<EncodePosition, 2> marks;  // by the lowest bit of their sequence
 };
 
 /// A counter's or a state's newest point, for readers that come after it has left the history.
@@ -121,7 +121,7 @@ struct Arena {
   alignas(4096) std::array<std::array<uint8_t, kOwnPageBytes>, kMaxLanes> own_pages;
   std::array<uint8_t, kSiteBytes> sites;  // SiteRecords, ready to send
   std::array<LastValue, kMaxSites> last_values;
-  Sightings sightings;
+  ObservationQueue observation_queue;
   alignas(4096) std::array<std::array<uint8_t, kPoolPageBytes>, kPoolPages> pool;
 
   /// Returns null when there is no room in the address space. With `shared`, it tries for a memfd, and sets that to the
@@ -130,7 +130,7 @@ struct Arena {
   void destroy();
 
   /// The arrays above, in order. Each is mapped from its start on, as far as it is used.
-  enum class Part { lanes, own_pages, sites, last_values, sightings, pool, history };
+  enum class Part { lanes, own_pages, sites, last_values, observation_queue, pool, history };
   /// Maps a part up to the address `end`. Returns false when there is no memory. Callers for one part take turns.
   [[nodiscard]] bool map_until(Part part, const void* end);
   size_t mapped_history_bytes();

@@ -7,7 +7,7 @@
 
 namespace kymo::server {
 
-Hitches::Hitches(const Settings& settings, Doorbell& doorbell) : settings_(settings), doorbell_(doorbell) {
+Hitches::Hitches(const Settings& settings, Wakeup& wakeup) : settings_(settings), wakeup_(wakeup) {
   visit_budgets(settings.budgets.data(), [&](std::string_view name, Nanos limit) { set_budget(name, limit); });
 }
 
@@ -35,7 +35,7 @@ void Hitches::set_budget(std::string_view name, Nanos limit) {
   Nanos least = kEndOfTime;
   for (const Budget& budget : budgets_) least = std::min(least, budget.limit);
   least_budget_ = least;
-  doorbell_.ring();
+  wakeup_.signal();
 }
 
 void Hitches::check_zone(std::string_view name, Nanos begin, Nanos end) {
@@ -75,7 +75,7 @@ bool Hitches::offer(const Hitch& hitch) {
   ++count_;
   due_ = hitch;
   is_due_ = true;
-  doorbell_.insist();
+  wakeup_.force_signal();
   return true;
 }
 

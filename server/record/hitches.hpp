@@ -18,7 +18,7 @@ struct Hitch {
 /// Decides when a snapshot is due: it has the budgets, the cool-down and the cap. Any thread may call anything.
 class Hitches {
  public:
-  Hitches(const Settings& settings, Doorbell& doorbell);
+  Hitches(const Settings& settings, Wakeup& wakeup);
 
   /// A `limit` of 0 takes the budget away.
   void set_budget(std::string_view name, Nanos limit);
@@ -47,7 +47,7 @@ class Hitches {
   bool offer(const Hitch& hitch);
 
   const Settings& settings_;
-  Doorbell& doorbell_;
+  Wakeup& wakeup_;
   Mutex mutex_;
   List<Budget> budgets_;
   std::atomic<Nanos> least_budget_ = kEndOfTime;

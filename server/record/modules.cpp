@@ -53,7 +53,7 @@ void read_module(uintptr_t address) {
 
 }  // namespace
 
-Place place_of(uintptr_t address, uintptr_t code) {
+ModuleAddress place_of(uintptr_t address, uintptr_t code) {
   const Lock lock(mutex());
   if (modules == nullptr) modules = create<List<Module>>();
   if (modules == nullptr) return {.address = address};
@@ -66,7 +66,7 @@ Place place_of(uintptr_t address, uintptr_t code) {
   return {module->text, std::strchr(module->text, ' ') + 1, address - module->bias};
 }
 
-uint32_t add_site(const Place& place, const char* unit) {
+uint32_t add_site(const ModuleAddress& place, const char* unit) {
   const char* slash = std::strrchr(place.path, '/');
   char name[300];
   std::snprintf(name, sizeof name, "[%.255s+0x%lx]", slash != nullptr ? slash + 1 : place.path, place.address);
@@ -75,7 +75,7 @@ uint32_t add_site(const Place& place, const char* unit) {
 }
 
 uint32_t add_place(uintptr_t address, uintptr_t code, const char* unit) {
-  const Discretion discretion;
+  const SignalGuard signal_guard;
   return site_of(add_site(place_of(address, code), unit));
 }
 

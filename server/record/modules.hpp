@@ -5,7 +5,7 @@
 
 namespace kymo::server {
 
-struct Place {
+struct ModuleAddress {
   const char* module = "";  // as observation.hpp has it
   const char* path = "";
   uint64_t address = 0;  // within the module
@@ -14,9 +14,9 @@ struct Place {
 // These two need a Discretion.
 
 /// Of an address in the module that has `code`.
-Place place_of(uintptr_t address, uintptr_t code);
+ModuleAddress place_of(uintptr_t address, uintptr_t code);
 /// Returns the id << 8. The calling thread must have a lane.
-uint32_t add_site(const Place& place, const char* unit = "");
+uint32_t add_site(const ModuleAddress& place, const char* unit = "");
 
 /// Both, with a Discretion of its own. Returns the id.
 uint32_t add_place(uintptr_t address, uintptr_t code, const char* unit);

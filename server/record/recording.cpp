@@ -8,19 +8,19 @@ Recording::Recording(Arena& memory, const Settings& given, Bytes inherited_sites
       sites(memory, inherited_sites),
       history(memory),
       lanes(memory, clock.uses_cycle_counter()),
-      hitches(given, doorbell),
+      hitches(given, wakeup),
       encoder(lanes, clock, sites, history, hitches, given.min_duration),
-      sightings(memory.sightings),
+      observation_queue(memory.observation_queue),
       settings(given),
-      holds_(static_cast<uint32_t>(Hold::stopped) |
-             (given.mode == Mode::on_demand ? static_cast<uint32_t>(Hold::nobody_connected) : 0)) {
+      holds_(static_cast<uint32_t>(PauseReason::stopped) |
+             (given.mode == Mode::on_demand ? static_cast<uint32_t>(PauseReason::nobody_connected) : 0)) {
   arena.min_duration = settings.min_duration;
   if (settings.scheduling == Scheduling::cores) lanes.start_noting_cores();
 }
 
-void Recording::set_hold(Hold hold, bool held) {
+void Recording::set_paused_for(PauseReason hold, bool held) {
   const Lock lock(holds_mutex_);
-  if (held && hold == Hold::paused && holds_ == 0) ++pauses;
+  if (held && hold == PauseReason::paused && holds_ == 0) ++pauses;
   holds_ = held ? holds_ | static_cast<uint32_t>(hold) : holds_ & ~static_cast<uint32_t>(hold);
   lanes.set_recording(holds_ == 0, clock.read());
 }

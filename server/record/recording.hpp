@@ -10,23 +10,23 @@ namespace kymo::server {
 constexpr uint32_t kPagesWorthWaking = 24;
 
 /// Why events are not being recorded. Any number of these can hold at once.
-enum class Hold : uint32_t { stopped = 1, paused = 2, nobody_connected = 4 };
+enum class PauseReason : uint32_t { stopped = 1, paused = 2, nobody_connected = 4 };
 
 /// All that records, wired together. It lasts as long as the process, because threads point into it.
 struct Recording {
   Recording(Arena& memory, const Settings& given, Bytes inherited_sites);
 
-  void set_hold(Hold hold, bool held);
+  void set_paused_for(PauseReason hold, bool held);
 
   Arena& arena;
   Clock clock;
   Sites sites;
   History history;
   Lanes lanes;
-  Doorbell doorbell;
+  Wakeup wakeup;
   Hitches hitches;
   Encoder encoder;
-  Sightings& sightings;
+  ObservationQueue& observation_queue;
   const Settings& settings;
   std::atomic<uint32_t> pauses = 0;       // that the program asked for
   std::atomic<bool> wants_round = false;  // for a lane that cannot help itself

@@ -49,7 +49,7 @@ Sites::Sites(Arena& arena, Bytes inherited) : arena_(arena) {
 }
 
 uint32_t Sites::add(kymo_site& site) {
-  const Discretion discretion;
+  const SignalGuard signal_guard;
   const Lock lock(mutex_);
   if (const uint32_t raced = __atomic_load_n(&site.id, __ATOMIC_RELAXED); raced != 0) return raced;
 

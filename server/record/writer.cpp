@@ -19,7 +19,7 @@ constexpr size_t size_beside_text(Symbol symbol) {
 
 void Writer::prepare() {
   const bool is_in_handler = this_thread.interrupts != 0;
-  if (is_in_handler) discretion_.emplace();
+  if (is_in_handler) signal_guard_.emplace();
   Lane*& lane = is_in_handler ? this_thread.interrupt_lane : this_thread.lane;
   if (lane == nullptr && !(is_in_handler ? attach_interrupts() : attach_thread())) return;
   recording_ = this_thread.recording;
@@ -30,7 +30,7 @@ void Writer::prepare() {
     const Ticks dropped_at = is_in_handler ? Ticks{} : std::exchange(this_thread.dropping_since, {});
     write(make_symbol(EventKind::cut), dropped_at != Ticks{} ? dropped_at : lanes.paused_at());
     {
-      const Discretion discretion;
+      const SignalGuard signal_guard;
       lanes.notice_resume(*lane_);
     }
     const uint32_t pauses = recording_->pauses;
@@ -41,12 +41,12 @@ void Writer::prepare() {
 
 bool Writer::put(Symbol symbol, int64_t number, std::string_view text) {
   const EventKind kind = kind_of(symbol & ~(KYMO_SCOPED_ | kTentative));
-  const size_t fixed = size_beside_text(symbol) + (discretion_ && kind != EventKind::end ? kRoomForEnds : 0);
+  const size_t fixed = size_beside_text(symbol) + (signal_guard_ && kind != EventKind::end ? kRoomForEnds : 0);
   const size_t wanted = std::min(text.size(), kMaxTextBytes);
-  const bool is_dropping = !discretion_ && this_thread.dropping_since != Ticks{};
+  const bool is_dropping = !signal_guard_ && this_thread.dropping_since != Ticks{};
   const size_t room = is_dropping ? 0 : make_room(fixed + wanted);
   if (room < fixed) {
-    if (!discretion_ && !is_dropping) start_dropping();
+    if (!signal_guard_ && !is_dropping) start_dropping();
     const bool is_scope = (symbol & KYMO_SCOPED_) != 0 && kind != EventKind::end;
     recording_->arena.lost_events += is_scope ? 2 : 1;
     return false;
@@ -60,7 +60,7 @@ bool Writer::put(Symbol symbol, int64_t number, std::string_view text) {
 /// The event may be the end of a zone, so the thread's open zones are cut here, as by a pause, once there is room
 /// again.
 void Writer::start_dropping() {
-  const Discretion discretion;
+  const SignalGuard signal_guard;
   this_thread.dropping_since = recording_->clock.read();
   recording_->lanes.interrupt(*lane_);
 }
@@ -80,18 +80,18 @@ void Writer::report(Problem problem) {
 /// Returns the room that there is. It is less than `size` only while the pool is dry: for a long text, in a
 /// handler, or on a real-time thread whose lossless reader is behind.
 size_t Writer::make_room(size_t size) {
-  if (discretion_) return find_room_in_handler(size);
+  if (signal_guard_) return find_room_in_handler(size);
   if (recording_->lanes.room(*lane_) < size) [[unlikely]] {
     bool has_turned = false;
     bool may_wait = true;
     {
-      const Discretion discretion;
+      const SignalGuard signal_guard;
       has_turned = recording_->lanes.turn_page(*lane_);
       may_wait = has_turned || !is_real_time();
       if (!may_wait) has_turned = recording_->lanes.turn_page(*lane_, true);
     }
     if (recording_->lanes.sealed_pages() >= kPagesWorthWaking || recording_->lanes.pool().needs_refill())
-      recording_->doorbell.ring();
+      recording_->wakeup.signal();
     if (!has_turned) help(may_wait);
     pass_on_warnings();
   }
@@ -107,7 +107,7 @@ size_t Writer::find_room_in_handler(size_t size) {
   if (room < size || (room >= kHalf && room - kHalf < size)) {
     if (room < size) lanes.turn_page(*lane_);
     recording_->wants_round = true;
-    recording_->doorbell.ring();
+    recording_->wakeup.signal();
   }
   return lanes.room(*lane_);
 }
@@ -116,7 +116,7 @@ size_t Writer::find_room_in_handler(size_t size) {
 void Writer::help(bool may_wait) {
   const Ticks began = recording_->clock.read();
   const auto try_helping = [&] {
-    const Discretion discretion;
+    const SignalGuard signal_guard;
     for (Encoder::Progress progress = Encoder::Progress::more; progress == Encoder::Progress::more;) {
       progress = recording_->encoder.help(*lane_);
       if (progress == Encoder::Progress::done || recording_->lanes.turn_page(*lane_, !may_wait)) return true;

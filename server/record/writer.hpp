@@ -34,7 +34,7 @@ class Writer {
   void start_dropping();
   void write(Symbol symbol, Ticks ticks, int64_t number = 0, std::string_view text = {});
 
-  std::optional<Discretion> discretion_;  // in a handler, which another might interrupt
+  std::optional<SignalGuard> signal_guard_;  // in a handler, which another might interrupt
   Recording* recording_ = nullptr;
   Lane* lane_ = nullptr;
 };

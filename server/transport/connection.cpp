@@ -18,10 +18,10 @@ namespace {
 constexpr size_t kBufferBytes = size_t{256} << 10U;
 constexpr size_t kSiteBatchBytes = size_t{64} << 10U;
 constexpr int kBuffersPerTurn = 8;
-constexpr Nanos kGreetingPatience = 5 * kSecond;
+constexpr Nanos kGreetingTimeout = 5 * kSecond;
 // A flush or an exit gives a reader that is not lossless so long to take anything, and so long in all.
-constexpr Nanos kStallPatience = kSecond;
-constexpr Nanos kWholePatience = 3 * kSecond;
+constexpr Nanos kStallTimeout = kSecond;
+constexpr Nanos kWholeTimeout = 3 * kSecond;
 constexpr Nanos kLingering = 200 * kMillisecond;
 constexpr Nanos kTimeAfterHitch = kSecond;
 
@@ -31,9 +31,9 @@ bool would_block() {
 
 }  // namespace
 
-void Connection::open(int descriptor, Peer peer, const Wishes& wishes) {
+void Connection::open(int descriptor, Peer peer, const ObserveOptions& observe_options) {
   *this = {};
-  wishes_ = wishes;
+  observe_options_ = observe_options;
   descriptor_ = descriptor;
   peer_ = peer;
   lossless_ = peer == Peer::launcher || peer == Peer::file;
@@ -97,7 +97,7 @@ void Connection::greet(const Credentials& credentials) {
   client_ = hello.client;
   reached_ = hello.place;
   lossless_ = hello.lossless;
-  wishes_ = hello.wishes;
+  observe_options_ = hello.observe_options;
   state_ = State::admitted;
   in_size_ -= sizeof(Preamble) + chunk.size();
   std::memmove(in_.data(), in_.data() + sizeof(Preamble) + chunk.size(), in_size_);
@@ -133,7 +133,7 @@ ByteWriter& Connection::start(Recording& recording) {
 
 void Connection::finish(Ending ending, uint64_t round, int code) {
   if (is_stranger_) return close();
-  if (ending != Ending::client_stopped && !lossless_) leave_by_ = now() + kWholePatience;
+  if (ending != Ending::client_stopped && !lossless_) leave_by_ = now() + kWholeTimeout;
   if (ending_ != Ending::none) return;
   ending_ = ending;
   end_code_ = code;
@@ -248,8 +248,8 @@ bool Connection::has_vanished() const {
 void Connection::check_deadline(Nanos time) {
   if (peer_ != Peer::client) return;
   const Nanos idle = time - last_activity_;
-  const bool is_stalled = has_more_ && idle > kStallPatience;
-  if ((is_stranger_ && idle > kGreetingPatience) || (state_ == State::lingering && idle > kLingering) ||
+  const bool is_stalled = has_more_ && idle > kStallTimeout;
+  if ((is_stranger_ && idle > kGreetingTimeout) || (state_ == State::lingering && idle > kLingering) ||
       time > leave_by_ || (is_stalled && (leave_by_ != kEndOfTime || has_vanished())))
     close();
 }
@@ -260,7 +260,7 @@ uint64_t Connection::needs_from() const {
 
 bool Connection::has_flushed(uint64_t position, Nanos waited) {
   if (state_ != State::streaming || sent_position_ >= position) return true;
-  is_behind_ |= !lossless_ && (waited > kWholePatience || now() - last_activity_ > kStallPatience);
+  is_behind_ |= !lossless_ && (waited > kWholeTimeout || now() - last_activity_ > kStallTimeout);
   return is_behind_;
 }
 

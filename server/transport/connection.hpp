@@ -27,7 +27,7 @@ class Connection {
   };
 
   /// A client must first say hello with the token. The others are trusted.
-  void open(int descriptor, Peer peer, const Wishes& wishes = {.charts = 0});
+  void open(int descriptor, Peer peer, const ObserveOptions& observe_options = {.charts = 0});
   /// A snapshot is bookmarked at the hitch, and goes on for a while after it.
   void mark(const Hitch& hitch);
   void close();
@@ -60,7 +60,7 @@ class Connection {
   [[nodiscard]] bool is_admitted() const { return state_ == State::admitted; }
   [[nodiscard]] bool is_streaming() const { return state_ == State::streaming; }
   [[nodiscard]] bool wants_to_finish(Nanos time) const { return time >= finish_at_ && ending_ == Ending::none; }
-  [[nodiscard]] const Wishes& wishes() const { return wishes_; }
+  [[nodiscard]] const ObserveOptions& observe_options() const { return observe_options_; }
   [[nodiscard]] Nanos last_activity() const { return last_activity_; }
 
   /// The oldest history that must be kept for it. That includes what is in its buffer, which would die with the
@@ -86,7 +86,7 @@ class Connection {
   Peer peer_ = Peer::client;
   int descriptor_ = -1;
   bool lossless_ = false;
-  Wishes wishes_;
+  ObserveOptions observe_options_;
   bool is_stranger_ = false;
   bool is_behind_ = false;  // a flush has given up on it, and it has not caught up since
   uint64_t client_ = 0;

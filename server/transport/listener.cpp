@@ -27,7 +27,7 @@ void set_option(int descriptor, int level, int option, int value = 1) {
 void Listener::resolve(const Settings& settings) {
   address_size_ = 0;
   if (!settings.listen) return;
-  if (!may_use(Feature::listening)) return warn("not listening: %s", Prohibition(Feature::listening).text);
+  if (!may_use(Feature::listening)) return warn("not listening: %s", ForbiddenReason(Feature::listening).text);
   const char* host = settings.address.host.data();
   const unsigned port = settings.address.port;
   // Where `localhost` is ::1 first, clients that try 127.0.0.1 would find nobody.
@@ -46,7 +46,7 @@ void Listener::resolve(const Settings& settings) {
   }
   if (address_.ss_family == AF_INET6 && !may_use(Feature::ipv6)) {
     address_size_ = 0;
-    return warn("not listening: %s for IPv6", Prohibition(Feature::ipv6).text);
+    return warn("not listening: %s for IPv6", ForbiddenReason(Feature::ipv6).text);
   }
   if (is_loopback(reinterpret_cast<sockaddr&>(address_)) || settings.token[0] != '\0') return;
   warn("not listening on %s:%u: an address that is not loopback needs KYMO_TOKEN", host, port);

@@ -14,7 +14,7 @@ namespace {
 constexpr Nanos kRoundInterval = 25 * kMillisecond;
 constexpr Nanos kBudgetInterval = 100 * kMillisecond;
 constexpr Nanos kDeadlineInterval = 100 * kMillisecond;
-constexpr Nanos kIntervalWithoutDoorbell = 10 * kMillisecond;
+constexpr Nanos kIntervalWithoutWakeup = 10 * kMillisecond;
 constexpr int kRetryMs = 1;
 
 /// poll refuses more entries than RLIMIT_NOFILE, which a sandbox may set to 0. None of the descriptors blocks, so then
@@ -22,7 +22,7 @@ constexpr int kRetryMs = 1;
 void poll_or_nap(std::span<pollfd> entries, int timeout_ms) {
   if (poll(entries.data(), entries.size(), timeout_ms) >= 0 || errno == EINTR) return;
   const Nanos timeout = timeout_ms < 0 ? kEndOfTime : timeout_ms * kMillisecond;
-  nap(std::min(timeout, kIntervalWithoutDoorbell));
+  nap(std::min(timeout, kIntervalWithoutWakeup));
   for (pollfd& entry : entries) entry.revents = entry.fd >= 0 ? entry.events : short{0};
 }
 
@@ -40,7 +40,7 @@ void Service::run() {
     recording_.lanes.pool().refill();
     if (!stopping_) observe();
     const Encoder::Progress progress = encode();
-    if (progress == Encoder::Progress::more && !runs_on_caller_) reinforcements_.call();
+    if (progress == Encoder::Progress::more && !runs_on_caller_) encoder_pool_.call();
     take_snapshot();
     serve();
     acknowledge_flushes();
@@ -81,7 +81,7 @@ void Service::take_snapshot() {
   const std::optional<Hitch> hitch = recording_.hitches.take();
   if (!hitch) return;
   if (!may_use(Feature::writing_files))
-    return warn("cannot write a snapshot: %s", Prohibition(Feature::writing_files).text);
+    return warn("cannot write a snapshot: %s", ForbiddenReason(Feature::writing_files).text);
   Connection* place = find_place();
   if (place == nullptr) return warn("cannot write a snapshot: there are %zu connections", kMaxConnections);
   const int file = open_snapshot(settings_, snapshot_number_);
@@ -98,12 +98,14 @@ void Service::update_clock(bool is_alarm_ready) {
 }
 
 void Service::observe() {
-  Wishes all{0, 0, 0};
+  ObserveOptions all{0, 0, 0};
   for (const Connection& connection : connections_) {
     if (!connection.is_streaming()) continue;
-    const Wishes& wishes = connection.wishes();
-    all = {std::max(all.rate, wishes.rate), all.counters | (wishes.rate != 0 ? wishes.counters : 0),
-           all.charts | wishes.charts, all.has_chosen_charts || wishes.has_chosen_charts, all.wall || wishes.wall};
+    const ObserveOptions& observe_options = connection.observe_options();
+    all = {std::max(all.rate, observe_options.rate),
+           all.counters | (observe_options.rate != 0 ? observe_options.counters : 0),
+           all.charts | observe_options.charts, all.has_chosen_charts || observe_options.has_chosen_charts,
+           all.wall || observe_options.wall};
   }
   observer_.work(readers_ != 0, all, std::exchange(observer_is_woken_, false));
 }
@@ -189,7 +191,7 @@ void Service::update_readers() {
   }
   recording_.history.keep_from(keep_from);
   if (on_demand && (readers == 0) != (readers_ == 0)) {
-    recording_.set_hold(Hold::nobody_connected, readers == 0);
+    recording_.set_paused_for(PauseReason::nobody_connected, readers == 0);
     request_round();
   }
   readers_ = readers;
@@ -218,14 +220,14 @@ int Service::timeout_ms(Encoder::Progress progress) {
   const bool has_deadlines = std::any_of(connections_.begin(), connections_.end(),
                                          [](auto& each) { return each.is_open() && !each.is_streaming(); });
   if (has_deadlines || accept_again_at_ != 0) due = std::min(due, now() + kDeadlineInterval);
-  if (recording_.doorbell.is_out_of_order()) due = std::min(due, now() + kIntervalWithoutDoorbell);
+  if (recording_.wakeup.is_forbidden()) due = std::min(due, now() + kIntervalWithoutWakeup);
   return due != kEndOfTime ? static_cast<int>(std::max<Nanos>(due - now(), 0) / kMillisecond) + 1 : -1;
 }
 
 void Service::wait(Encoder::Progress progress) {
   if (accept_again_at_ != 0 && now() >= accept_again_at_) accept_again_at_ = 0;
   // poll refuses more entries than the process may have descriptors, so only open connections get one.
-  std::array<pollfd, kMaxConnections + 4> entries{{{recording_.doorbell.descriptor(), POLLIN, 0},
+  std::array<pollfd, kMaxConnections + 4> entries{{{recording_.wakeup.descriptor(), POLLIN, 0},
                                                    {accept_again_at_ == 0 ? listener_.descriptor() : -1, POLLIN, 0},
                                                    {stopping_ ? -1 : observer_.descriptor(), POLLIN, 0},
                                                    {resume_alarm_.descriptor(), POLLIN, 0}}};
@@ -233,9 +235,9 @@ void Service::wait(Encoder::Progress progress) {
   for (const Connection& connection : connections_) {
     if (connection.is_open()) entries[count++] = connection.poll_entry();
   }
-  recording_.doorbell.expect();
+  recording_.wakeup.expect();
   poll_or_nap(std::span(entries).first(count), timeout_ms(progress));
-  recording_.doorbell.answer(entries[0].revents != 0);
+  recording_.wakeup.acknowledge(entries[0].revents != 0);
   observer_is_woken_ = entries[2].revents != 0;
   update_clock(entries[3].revents != 0);
 

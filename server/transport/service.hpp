@@ -19,7 +19,7 @@ namespace kymo::server {
 class Service {
  public:
   Service(Recording& recording, const Settings& settings)
-      : recording_(recording), settings_(settings), observer_(recording, settings), reinforcements_(recording) {}
+      : recording_(recording), settings_(settings), observer_(recording, settings), encoder_pool_(recording) {}
 
   // Callers take turns at these, which service_thread.cpp has.
 
@@ -93,25 +93,25 @@ class Service {
   bool is_suspended_ = false;
   bool runs_on_caller_ = false;
   Handover handover_;
-  PriorityLoan start_loan_;
+  PriorityBoost start_loan_;
   std::atomic<Phase> phase_ = Phase::none;
   std::atomic<int> receivers_ = 0;
 
   // Requests from the program.
-  Pulse news_;
+  Notifier news_;
   std::atomic<Ending> stop_request_ = Ending::none;
   std::atomic<int> stop_code_ = -1;
   std::atomic<bool> suspend_request_ = false;
   enum class Stillness { none, asked, kept, refused };
   std::atomic<Stillness> stillness_ = Stillness::none;
-  Features coming_prohibitions_ = 0;
+  Features pending_forbidden_ = 0;
   bool is_filter_coming_here_ = false;
   std::atomic<uint64_t> flushes_asked_ = 0;
   std::atomic<uint64_t> flushes_done_ = 0;
 
   // The thread's own.
   Observer observer_;
-  Reinforcements reinforcements_;
+  EncoderPool encoder_pool_;
   bool observer_is_woken_ = false;
   ResumeAlarm resume_alarm_;
   Listener listener_;

@@ -47,20 +47,20 @@ void Service::stop(Ending ending, int code, Nanos deadline) {
   stop_code_ = code;
   Ending none = Ending::none;
   stop_request_.compare_exchange_strong(none, ending);
-  recording_.doorbell.insist();
+  recording_.wakeup.force_signal();
   news_.wait_until([&] { return !is_running() || stop_request_ == Ending::none; }, deadline);
 }
 
 void Service::flush() {
   const uint64_t ticket = ++flushes_asked_;
-  if (is_running()) recording_.doorbell.insist();
+  if (is_running()) recording_.wakeup.force_signal();
   news_.wait_until([&] { return !is_running() || flushes_done_ >= ticket; });
 }
 
 bool Service::suspend() {
   if (!shares_descriptors_ && !handover_.listen()) return false;
   suspend_request_ = true;
-  recording_.doorbell.insist();
+  recording_.wakeup.force_signal();
   news_.wait_until([&] { return !is_running() || !suspend_request_; });
   suspend_request_ = false;
   if (!is_suspended_) {
@@ -74,7 +74,7 @@ bool Service::suspend() {
 
 void Service::finish_here(int mapping, Ending ending) {
   prepare_to_start(mapping);
-  const HarmlessWrites harmless;
+  const WriteSignalGuard harmless;
   runs_on_caller_ = true;
   if (open_all()) {
     shares_descriptors_ = true;
@@ -87,10 +87,10 @@ void Service::finish_here(int mapping, Ending ending) {
 }
 
 bool Service::hold(Features forbidden, bool is_filtered_too) {
-  coming_prohibitions_ = forbidden;
+  pending_forbidden_ = forbidden;
   is_filter_coming_here_ = is_filtered_too;
   stillness_ = Stillness::asked;
-  recording_.doorbell.insist();
+  recording_.wakeup.force_signal();
   news_.wait_until([&] { return !is_running() || stillness_ != Stillness::asked; });
   return stillness_ != Stillness::refused;
 }
@@ -107,7 +107,7 @@ void Service::abandon() {
   resume_alarm_.close();
   listener_.abandon();
   for (Connection& connection : connections_) connection.abandon();
-  recording_.doorbell.close();
+  recording_.wakeup.close();
 }
 
 void Service::live() {
@@ -152,7 +152,7 @@ bool Service::open_all() {
       if (connection.descriptor_to_hand_over() < 0) connection.close();
     }
   }
-  if (!runs_on_caller_ && !recording_.doorbell.open()) {
+  if (!runs_on_caller_ && !recording_.wakeup.open()) {
     warn("not recording: %m");
     return false;
   }
@@ -167,17 +167,17 @@ bool Service::open_all() {
 
 void Service::open_readers() {
   if (settings_.launcher[0] != '\0' && !may_use(Feature::unix_sockets)) {
-    warn("cannot reach the `kymo` that launched this program: %s", Prohibition(Feature::unix_sockets).text);
+    warn("cannot reach the `kymo` that launched this program: %s", ForbiddenReason(Feature::unix_sockets).text);
   } else if (settings_.launcher[0] != '\0') {
     const int socket = connect_to_launcher(settings_, mapping_, launcher_interval_);
     if (socket >= 0) connections_[0].open(socket, Connection::Peer::launcher);
     if (mapping_ < 0) launcher_interval_ = 0;
   }
   if (settings_.output[0] != '\0' && !may_use(Feature::writing_files)) {
-    warn("cannot write KYMO_OUTPUT: %s", Prohibition(Feature::writing_files).text);
+    warn("cannot write KYMO_OUTPUT: %s", ForbiddenReason(Feature::writing_files).text);
   } else if (settings_.output[0] != '\0') {
     if (const int file = open_output(settings_); file >= 0)
-      connections_[1].open(file, Connection::Peer::file, settings_.wishes);
+      connections_[1].open(file, Connection::Peer::file, settings_.observe_options);
   }
   // The history may have overflowed while no thread could be started.
   if (!has_run_ && recording_.history.horizon() != 0) {
@@ -189,13 +189,13 @@ void Service::open_readers() {
 }
 
 void Service::close_all() {
-  reinforcements_.dismiss();
+  encoder_pool_.dismiss();
   observer_.stop();
   resume_alarm_.close();
   listener_.close();
   for (Connection& connection : connections_) connection.close();
   update_readers();
-  recording_.doorbell.close();
+  recording_.wakeup.close();
 }
 
 /// Returns true if the thread is to end now.
@@ -205,17 +205,17 @@ bool Service::hand_over() {
     news_.send();
     return false;
   }
-  reinforcements_.dismiss();
+  encoder_pool_.dismiss();
   observer_.flush();
   observer_.stop();
   resume_alarm_.close();
-  recording_.doorbell.close();
+  recording_.wakeup.close();
   is_suspended_ = true;
   return true;
 }
 
 void Service::keep_still() {
-  const Features forbidden_here = is_filter_coming_here_ ? coming_prohibitions_ : 0;
+  const Features forbidden_here = is_filter_coming_here_ ? pending_forbidden_ : 0;
   const auto is_any = [&](Connection::Peer peer) {
     return std::any_of(connections_.begin(), connections_.end(),
                        [&](const Connection& each) { return each.is_open() && each.peer() == peer; });
@@ -226,16 +226,15 @@ void Service::keep_still() {
     return news_.send();
   }
   if ((forbidden_here & set_of(Feature::accepting)) != 0 && listener_.descriptor() >= 0) {
-    warn("not listening from here on: %s", Prohibition(Feature::accepting).text);
+    warn("not listening from here on: %s", ForbiddenReason(Feature::accepting).text);
     listener_.close();
   }
   // The timers' signal handler runs on the program's threads.
-  if ((forbidden_here & set_of(Feature::perf_events)) != 0 ||
-      (coming_prohibitions_ & set_of(Feature::cpu_timers)) != 0) {
+  if ((forbidden_here & set_of(Feature::perf_events)) != 0 || (pending_forbidden_ & set_of(Feature::cpu_timers)) != 0) {
     observer_.flush();
     observer_.stop();
   }
-  if (is_filter_coming_here_) reinforcements_.dismiss();
+  if (is_filter_coming_here_) encoder_pool_.dismiss();
   stillness_ = Stillness::kept;
   news_.send();
   news_.wait_until([&] { return stillness_ != Stillness::kept; });

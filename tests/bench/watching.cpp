@@ -63,7 +63,7 @@ class Watched {
   /// The kernel's timer interrupts it as for samples, but takes no stack and stores nothing.
   double run_with_timer(const Words& words) {
     perf_event_attr event = sources::event_for(Counter::cpu_clock);
-    event.sample_period = kSecond / Wishes::kUsualRate;
+    event.sample_period = kSecond / ObserveOptions::kUsualRate;
     const int own[] = {gettid()};
     sources::EventSet timer;
     if (timer.attach(event, {own, true, true}) != 0) throw std::runtime_error("the kernel refuses a timer");

@@ -13,7 +13,7 @@ using namespace server;
 /// A thread in the middle of its zones, with a block in the history and two pages after that.
 struct Subject {
   Subject() {
-    recording.set_hold(Hold::stopped, false);
+    recording.set_paused_for(PauseReason::stopped, false);
     recording.encoder.open(lane, false);
     const uint32_t site = recording.sites.add({.name = "zone"});
     for (int round = 0; round < 120; ++round) {

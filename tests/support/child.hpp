@@ -11,12 +11,12 @@ namespace kymo::test {
 
 using Words = std::vector<std::string>;
 
-constexpr Nanos kPatience = 60 * kSecond;
+constexpr Nanos kTimeout = 60 * kSecond;
 
 /// The path of one of the programs that were built.
 std::string built(const std::string& name);
 
-void wait_until(const std::string& what, const std::function<bool()>& is_done, Nanos patience = kPatience);
+void wait_until(const std::string& what, const std::function<bool()>& is_done, Nanos patience = kTimeout);
 
 struct Outcome {
   int status = 0;  // 128 + N for signal N
@@ -45,7 +45,7 @@ class Child {
   bool ends_within(Nanos patience);
 
   /// Closes its input, and waits for its end.
-  Outcome wait(Nanos patience = kPatience);
+  Outcome wait(Nanos patience = kTimeout);
 
  private:
   Folder folder_;

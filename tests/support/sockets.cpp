@@ -25,9 +25,9 @@ File connect_to(const std::string& address) {
 }
 
 std::string read_to_end(const File& socket) {
-  constexpr int kPatienceMs = 30'000;
+  constexpr int kTimeoutMs = 30'000;
   std::string all;
-  for (pollfd entry{socket.descriptor(), POLLIN, 0}; poll(&entry, 1, kPatienceMs) == 1 && all.size() < 1'000'000;) {
+  for (pollfd entry{socket.descriptor(), POLLIN, 0}; poll(&entry, 1, kTimeoutMs) == 1 && all.size() < 1'000'000;) {
     char buffer[4096];
     const ssize_t size = read(entry.fd, buffer, sizeof buffer);
     if (size <= 0) return all;

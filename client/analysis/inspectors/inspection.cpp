@@ -191,11 +191,11 @@ class Machine {
 
 /// The time before which no more will come.
 Nanos horizon_of(const Snapshot& snapshot) {
-  constexpr Nanos kPatience = 3 * kSecond;
+  constexpr Nanos kTimeout = 3 * kSecond;
   Nanos horizon = snapshot.end + 1;
   for (const Stream& stream : snapshot.streams) {
     if (stream.ending == Ending::none && stream.pid != 0)
-      horizon = std::min(horizon, std::max(stream.settled, snapshot.end - kPatience));
+      horizon = std::min(horizon, std::max(stream.settled, snapshot.end - kTimeout));
   }
   return horizon;
 }

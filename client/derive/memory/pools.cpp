@@ -65,7 +65,7 @@ void Pools::spill() {
                      "'" + ledger_.text(pool.name) + "' fit neither in memory nor on disk: " + status.error().message);
 }
 
-bool Pools::take(const Step& step, uint32_t path, Patience patience) {
+bool Pools::take(const Step& step, uint32_t path, RepairPolicy policy) {
   const NameId name = ledger_.name_of(step);
   Pool* pool = step.key() != 0 ? pool_of(name, step.time) : nullptr;
   if (pool == nullptr) return true;
@@ -82,7 +82,7 @@ bool Pools::take(const Step& step, uint32_t path, Patience patience) {
     }
   }
   const bool fits = allocates == (old == nullptr);
-  if (!fits && patience == Patience::some) return false;
+  if (!fits && policy == RepairPolicy::may_wait) return false;
   if (!fits) ledger_.suspect(allocates ? Problem::reused_address : Problem::unknown_free, step);
   if (old != nullptr) {
     change(*pool, *old, true, step.time);

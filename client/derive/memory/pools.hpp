@@ -15,7 +15,7 @@ class Pools {
       : ledger_(ledger), traces_(traces), most_in_memory_(most_in_memory) {}
 
   /// `path` is that of an allocation.
-  bool take(const Step& step, uint32_t path, Patience patience);
+  bool take(const Step& step, uint32_t path, RepairPolicy policy);
   void flush();
 
  private:

@@ -10,14 +10,14 @@ constexpr size_t kMostWaiting = size_t{1} << 20U;
 
 }  // namespace
 
-bool Spans::take(const Step& step, Patience patience) {
+bool Spans::take(const Step& step, RepairPolicy policy) {
   const bool begins = step.phase() == Phase::begin;
   if (!begins && step.phase() != Phase::end) return true;
   const NamedId key{ledger_.name_of(step), step.key()};
   const auto in_row = open_.find(key);
   const auto waiting = in_row == open_.end() ? waiting_.find(key) : waiting_.end();
   const bool fits = begins == (in_row == open_.end() && waiting == waiting_.end());
-  if (!fits && patience == Patience::some) return false;
+  if (!fits && policy == RepairPolicy::may_wait) return false;
   if (!fits) ledger_.suspect(begins ? Problem::reused_id : Problem::end_without_span, step);
 
   const EventKind how = begins ? EventKind::cut : EventKind::end;

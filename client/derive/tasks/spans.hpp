@@ -13,7 +13,7 @@ class Spans {
  public:
   explicit Spans(Ledger& ledger) : ledger_(ledger) {}
 
-  bool take(const Step& step, Patience patience);
+  bool take(const Step& step, RepairPolicy policy);
   /// Writes the spans that have no row and are still open.
   void end(Nanos time);
 

@@ -154,7 +154,7 @@ void Tasks::make_ready(Task& task, const Step& step) {
   set_state(task, State::ready, step.time);
 }
 
-bool Tasks::take(const Step& step, Patience patience) {
+bool Tasks::take(const Step& step, RepairPolicy policy) {
   const Phase phase = step.phase();
   if (phase == Phase::step) forget(step.thread, step.time, false);
   if (phase == Phase::step || phase > Phase::ready) return true;
@@ -165,7 +165,7 @@ bool Tasks::take(const Step& step, Patience patience) {
   const bool runs = is_known && found->second.state == State::running;
   const bool is_early =
       phase == Phase::end ? runs || !is_known : !is_known || runs || entries != found->second.entries + 1;
-  if (phase != Phase::ready && is_early && patience == Patience::some) return false;
+  if (phase != Phase::ready && is_early && policy == RepairPolicy::may_wait) return false;
   if (phase == Phase::begin && !(runs && found->second.thread == step.thread)) forget(step.thread, step.time, false);
 
   Task* const known = is_known ? &found->second : phase != Phase::end ? add(step) : nullptr;

@@ -14,7 +14,7 @@ class Tasks {
   Tasks(Ledger& ledger, Traces& traces) : ledger_(ledger), traces_(traces) {}
 
   /// Of the kind `task`.
-  bool take(const Step& step, Patience patience);
+  bool take(const Step& step, RepairPolicy policy);
   /// One with kInTask.
   void take_inside(const Step& step);
   /// What the thread did before that time is not known, or it has ended.

@@ -21,7 +21,7 @@ namespace kymo {
 namespace {
 
 constexpr const char* kSocketPrefix = "kymo-";
-constexpr Nanos kPatience = 5 * kSecond;
+constexpr Nanos kTimeout = 5 * kSecond;
 constexpr size_t kMostVisitors = 256;
 constexpr size_t kMostHelloBytes = 1024;
 
@@ -149,7 +149,7 @@ Status Door::accept_some(const File& listener) {
     caller.pid = peer.pid;
     caller.process = process_of(caller);
     watch(caller.socket);
-    visitors_.push_back({std::move(caller), now() + kPatience});
+    visitors_.push_back({std::move(caller), now() + kTimeout});
   }
   return {};
 }

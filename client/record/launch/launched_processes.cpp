@@ -8,7 +8,7 @@ namespace kymo {
 namespace {
 
 constexpr Nanos kRemainsInterval = kMillisecond;
-constexpr Nanos kOrphanPatience = 2 * kSecond;
+constexpr Nanos kOrphanTimeout = 2 * kSecond;
 constexpr Nanos kOrphanInterval = 20 * kMillisecond;
 
 }  // namespace
@@ -122,7 +122,7 @@ bool Reception::expects_more() {
   if (!program_.exit() || admit()) return true;
   // A daemon connects only at its own first event, when its parent has long gone. It may also have called, and ended,
   // while it was looked for.
-  orphans_deadline_ = std::min(orphans_deadline_, now() + kOrphanPatience);
+  orphans_deadline_ = std::min(orphans_deadline_, now() + kOrphanTimeout);
   if (now() >= orphans_deadline_ || !door_->expects_callers()) return admit();
   retry_.start(kOrphanInterval);
   return true;

@@ -10,8 +10,8 @@
 namespace kymo {
 namespace {
 
-constexpr Nanos kAnswerPatience = 5 * kSecond;
-constexpr Nanos kResumePatience = 15 * kSecond;
+constexpr Nanos kAnswerTimeout = 5 * kSecond;
+constexpr Nanos kResumeTimeout = 15 * kSecond;
 constexpr Nanos kResumeInterval = 100 * kMillisecond;
 constexpr unsigned kKeepAliveSeconds = 10;
 
@@ -47,7 +47,7 @@ void Dialer::try_next_address() {
     connection.parser = interruption_->parser;
   }
   uv_tcp_init(&connections.loop, &connection.socket.tcp);
-  patience_.start(kAnswerPatience);
+  patience_.start(kAnswerTimeout);
   const sockaddr* address = std::exchange(next_address_, next_address_->ai_next)->ai_addr;
   const int error =
       uv_tcp_connect(&connection.request, &connection.socket.tcp, address, [](uv_connect_t* request, int status) {
@@ -63,8 +63,8 @@ void Dialer::greet(Connection& connection, int status) {
   Buffer hello;
   hello.put_bytes(bytes_of(Preamble{}));
   put_chunk(hello, ChunkKind::hello, [&](Buffer& body) {
-    HelloRecord{endpoint_.lossless, endpoint_.token, endpoint_.wishes, identity_, connection.parser.place()}.write(
-        body);
+    HelloRecord{endpoint_.lossless, endpoint_.token, endpoint_.observe_options, identity_, connection.parser.place()}
+        .write(body);
   });
   connection.say(hello);
   connections.begin_reading(connection);
@@ -72,7 +72,7 @@ void Dialer::greet(Connection& connection, int status) {
 
 void Dialer::lose_patience() {
   if (connection_ == nullptr) return;
-  if (connections.is_held_up()) return patience_.start(kAnswerPatience);  // the silence is ours
+  if (connections.is_held_up()) return patience_.start(kAnswerTimeout);  // the silence is ours
   connections.close(*connection_, "no answer within 5 seconds");
 }
 
@@ -114,7 +114,7 @@ void Dialer::fail(const std::string& cause) {
 }
 
 void Dialer::resume() {
-  if (now() - interruption_->since > kResumePatience || (endpoint_.pid != 0 && !is_listed(endpoint_.pid)))
+  if (now() - interruption_->since > kResumeTimeout || (endpoint_.pid != 0 && !is_listed(endpoint_.pid)))
     return give_up();
   next_address_ = addresses_;
   try_next_address();

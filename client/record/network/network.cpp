@@ -11,7 +11,7 @@
 namespace kymo {
 namespace {
 
-constexpr Nanos kFinishPatience = 2 * kSecond;
+constexpr Nanos kFinishTimeout = 2 * kSecond;
 
 }  // namespace
 
@@ -83,7 +83,7 @@ class Network::Loop {
     channel_.on_room = [this] { uv_async_send(&doorbell_); };
     connections_.on_end = [this] { end_if_idle(); };
     connections_.on_data = [this] {
-      if (connections_.is_finishing) patience_->start(kFinishPatience);
+      if (connections_.is_finishing) patience_->start(kFinishTimeout);
     };
     return {};
   }
@@ -116,13 +116,13 @@ class Network::Loop {
     if (wish != Wish::finish || std::exchange(connections_.is_finishing, true)) return;
     servers_->finish();
     for (Connection& connection : connections_.all) connection.ask_to_finish();
-    patience_->start(kFinishPatience);
+    patience_->start(kFinishTimeout);
     end_if_idle();
   }
 
   void lose_patience() {
     const bool is_our_silence = connections_.is_held_up() || servers_->is_busy();
-    is_our_silence ? patience_->start(kFinishPatience) : close_all();
+    is_our_silence ? patience_->start(kFinishTimeout) : close_all();
   }
 
   void close_all() {

@@ -90,11 +90,11 @@ class Watcher::Work {
     take({.kind = Observed::setup,
           .time = start_,
           .core = sources::count_cores(),
-          .code = (plan_.wishes.wall ? Observation::kWall : 0) |
+          .code = (plan_.observe_options.wall ? Observation::kWall : 0) |
                   (has_machine_ || (has_events_ && plan_.has_scheduling) ? Observation::kSwitches : 0),
-          .number = is_sampling() ? plan_.wishes.period() : 0,
+          .number = is_sampling() ? plan_.observe_options.period() : 0,
           .addresses = sources::list_online_cores(cores)});
-    Wishes charted = plan_.wishes;
+    ObserveOptions charted = plan_.observe_options;
     if (!needs_threads) charted.charts &= sources::Charts::kFromFiles;
     charts_.start(charted, subject, refusal_, take_);
     charts_.read(family_->pids(), take_);
@@ -107,7 +107,7 @@ class Watcher::Work {
     pthread_sigmask(SIG_BLOCK, &all, nullptr);
     pthread_setname_np(pthread_self(), "kymo-watcher");
     if (lacks_clock_samples_) {
-      const CpuAccounts accounts(plan_.wishes.period(), is_launched_ ? 0 : process_start(gettid()) + 1);
+      const CpuAccounts accounts(plan_.observe_options.period(), is_launched_ ? 0 : process_start(gettid()) + 1);
       timer_sampling_.emplace(std::move(plan_.timer_rings), accounts, *family_, stacks_, take_);
     }
     const Nanos interval = plan_.is_live ? kLiveInterval : is_launched_ ? kRecordInterval : kJoinedInterval;
@@ -142,8 +142,8 @@ class Watcher::Work {
   std::thread thread;
 
  private:
-  [[nodiscard]] bool is_sampling() const { return plan_.wishes.rate != 0; }
-  [[nodiscard]] bool has_ticks() const { return is_sampling() && plan_.wishes.wall; }
+  [[nodiscard]] bool is_sampling() const { return plan_.observe_options.rate != 0; }
+  [[nodiscard]] bool has_ticks() const { return is_sampling() && plan_.observe_options.wall; }
   [[nodiscard]] bool needs_looks() const { return !has_events_ || timer_sampling_ || privileged_execs_.needs_looks(); }
 
   void watch_system() {
@@ -165,13 +165,13 @@ class Watcher::Work {
 
   void start_sampling(const sources::Subject& subject) {
     const size_t bytes =
-        ring_bytes((32U << 20U) / std::max(std::popcount(plan_.wishes.counters), 1), 256U << 10U, 4U << 20U);
+        ring_bytes((32U << 20U) / std::max(std::popcount(plan_.observe_options.counters), 1), 256U << 10U, 4U << 20U);
     for (size_t place = 0; place < kCounterNames.size(); ++place) {
       const auto counter = static_cast<Counter>(place);
-      if ((plan_.wishes.counters & bit_of(counter)) == 0) continue;
-      const int error =
-          refusal_ != 0 ? refusal_
-                        : kernel_.sample(subject, counter, plan_.wishes.rate, sources::Kernel::Stacks::copied, bytes);
+      if ((plan_.observe_options.counters & bit_of(counter)) == 0) continue;
+      const int error = refusal_ != 0 ? refusal_
+                                      : kernel_.sample(subject, counter, plan_.observe_options.rate,
+                                                       sources::Kernel::Stacks::copied, bytes);
       if (error == 0) continue;
       lacks_clock_samples_ |= counter == Counter::cpu_clock;
       const std::string what = counter != Counter::cpu_clock ? fmt::format("{} is not sampled", kCounterNames[place])
@@ -195,14 +195,14 @@ class Watcher::Work {
     if (has_kymo && plan_.samples_only_without_kymo && is_sampling()) {
       kernel_.stop_sampling();
       if (timer_sampling_) timer_sampling_->stop();
-      plan_.wishes.rate = 0;
+      plan_.observe_options.rate = 0;
     }
     // What was seen until now is dropped with the samples.
     if (has_kymo && outlet_->is_undecided()) cores_.clear();
     if (has_kymo || is_last || until_ >= start_ + kTimeToDecide) outlet_->decide(!has_kymo);
     if (has_ticks() && until_ >= next_tick_ && !is_last) {
       tick();
-      next_tick_ = std::max(next_tick_ + plan_.wishes.period(), now() + plan_.wishes.period() / 2);
+      next_tick_ = std::max(next_tick_ + plan_.observe_options.period(), now() + plan_.observe_options.period() / 2);
     }
     if (until_ >= charts_.due()) charts_.read(family_->pids(), take_);
   }
@@ -238,7 +238,7 @@ class Watcher::Work {
   void see(uint32_t pid, uint32_t id, uint32_t core) {
     // A server tells its own cores. One that is linked statically is taken to be in the first process.
     const bool has_server = has_kymo && (with_kymo_.empty() ? pid == family_->root() : with_kymo_.contains(pid));
-    if (!plan_.has_scheduling || (has_server && !plan_.wishes.wall)) return;
+    if (!plan_.has_scheduling || (has_server && !plan_.observe_options.wall)) return;
     const auto [known, is_new] = cores_.try_emplace(id, core);
     if (!is_new && std::exchange(known->second, core) == core) return;
     take({Observed::seen, until_, pid, id, core, core != kNoCore ? Observation::kRunning : 0, 1});

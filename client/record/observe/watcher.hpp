@@ -9,7 +9,7 @@
 namespace kymo {
 
 struct WatchPlan {
-  Wishes wishes;
+  ObserveOptions observe_options;
   bool samples_only_without_kymo = false;
   bool ignores_kymo = false;  // the program's own is off, or cannot be reached
   bool has_scheduling = true;

@@ -164,9 +164,9 @@ class Salvage::Work {
     }
   }
 
-  [[nodiscard]] bool holds(const Mark& mark) const { return mark.chunks <= history_.head_chunks; }
+  [[nodiscard]] bool holds(const EncodePosition& mark) const { return mark.chunks <= history_.head_chunks; }
 
-  [[nodiscard]] const Mark& mark_of(const Lane& lane) const {
+  [[nodiscard]] const EncodePosition& mark_of(const Lane& lane) const {
     const auto& [even, odd] = lane.marks;
     return holds(odd) && (!holds(even) || odd.sequence > even.sequence) ? odd : even;
   }
@@ -199,7 +199,7 @@ class Salvage::Work {
     Lane lane{};
     read(offsetof(Arena, lanes) + index * sizeof(Lane), lane);
     if (lane.thread == 0) return;
-    const Mark& mark = mark_of(lane);
+    const EncodePosition& mark = mark_of(lane);
     ThreadEncoder events;
     if (!holds(mark) || !is_plausible(mark.time) ||
         !events.adopt(mark.depth, static_cast<uint32_t>(mark.reading >> 32U), mark.is_in_task != 0)) {

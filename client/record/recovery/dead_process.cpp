@@ -11,8 +11,8 @@ namespace kymo {
 namespace {
 
 /// Freeing a large process takes long. One that lives on has only closed the socket.
-constexpr Nanos kPatienceWithDying = 10 * kSecond;
-constexpr Nanos kPatienceWithLiving = kSecond;
+constexpr Nanos kTimeoutWhileDying = 10 * kSecond;
+constexpr Nanos kTimeoutWhileAlive = kSecond;
 
 /// From Linux 6.15 on, a pidfd keeps the wait status of a process that its parent has reaped.
 std::optional<int> status_of_reaped(const File& process) {
@@ -55,7 +55,7 @@ bool Remains::is_settled(Program& program) {
     end_.ending = Ending::quit;
   } else if (!is_same && task->resident_pages != 0) {
     end_.ending = Ending::replaced;
-  } else if (now() - end_.time > (is_same ? kPatienceWithLiving : kPatienceWithDying)) {
+  } else if (now() - end_.time > (is_same ? kTimeoutWhileAlive : kTimeoutWhileDying)) {
     end_.ending = Ending::dropped;
   }
   return end_.ending != Ending::none;

@@ -24,17 +24,18 @@ void show_modes(const Look& look, LaunchForm& form, Landmarks& landmarks) {
   ImGui::SameLine(0, look(5));
   ImGui::TextDisabled("Hz");
   ImGui::SameLine(0, look(16));
-  ImGui::Checkbox("Blocked threads too", &form.wishes.wall);
+  ImGui::Checkbox("Blocked threads too", &form.observe_options.wall);
   tooltip(look, "Also count where threads wait, as --wall does");
   ImGui::EndDisabled();
 }
 
-void show_charts(const Look& look, Wishes& wishes) {
+void show_charts(const Look& look, ObserveOptions& observe_options) {
   constexpr size_t kInALine = 5;
   for (size_t place = 0; place < kChartNames.size(); ++place) {
     if (place % kInALine == 0) field_label(look, place == 0 ? "Charts" : "");
     if (place % kInALine != 0) ImGui::SameLine(0, look(2));
-    if (flat_button(look, kChartNames[place], (wishes.charts & bit_of(place)) != 0)) wishes.charts ^= bit_of(place);
+    if (flat_button(look, kChartNames[place], (observe_options.charts & bit_of(place)) != 0))
+      observe_options.charts ^= bit_of(place);
     tooltip(look, "Record this chart, if the machine has it");
   }
 }
@@ -62,7 +63,7 @@ void launch_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks)
   ImGui::Checkbox("Memory", &form.preloading.traces_memory);
   landmarks.note("trace memory");
   tooltip(look, "Its malloc and free, with their stacks, as --memory does");
-  show_charts(look, form.wishes);
+  show_charts(look, form.observe_options);
   paragraph(form.complaint, look.theme.danger);
   ImGui::Dummy({0, look(2)});
   if (main_button(look, "Launch")) workspace.accept_launch();

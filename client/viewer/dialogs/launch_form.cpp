@@ -52,10 +52,12 @@ void LaunchForm::fill_in(const Target& target) {
   arguments = join_words(std::span(target.command).subspan(1));
   environment = join_words(variables);
   folder = target.folder;
-  wishes = target.wishes;
+  observe_options = target.observe_options;
   preloading = target;
-  mode = !has_zones ? Mode::sampling : wishes.rate != 0 || target.samples_by_default ? Mode::both : Mode::zones;
-  if (wishes.rate != 0) rate = std::to_string(wishes.rate);
+  mode = !has_zones                                               ? Mode::sampling
+         : observe_options.rate != 0 || target.samples_by_default ? Mode::both
+                                                                  : Mode::zones;
+  if (observe_options.rate != 0) rate = std::to_string(observe_options.rate);
 }
 
 Result<Target> LaunchForm::read() const {
@@ -68,7 +70,7 @@ Result<Target> LaunchForm::read() const {
       return Error{"'" + variable + "' in the environment is not NAME=value"};
   }
   Target target{.command = *words,
-                .wishes = wishes,
+                .observe_options = observe_options,
                 .samples_by_default = false,
                 .folder = with_home(folder),
                 .variables = *variables,
@@ -79,12 +81,13 @@ Result<Target> LaunchForm::read() const {
   target.command.insert(target.command.begin(), with_home(program));
   // The preloaded libraries need the server.
   if (mode == Mode::sampling && !target.traces_locks && !target.traces_memory) target.variables.emplace_back(kNoZones);
-  target.wishes.rate = 0;
-  target.wishes.wall &= mode != Mode::zones;
+  target.observe_options.rate = 0;
+  target.observe_options.wall &= mode != Mode::zones;
   if (mode == Mode::zones) return target;
-  const auto [stop, error] = std::from_chars(rate.data(), rate.data() + rate.size(), target.wishes.rate);
-  if (error != std::errc() || *stop != '\0' || target.wishes.rate == 0 || target.wishes.rate > Wishes::kGreatestRate)
-    return Error{"the rate must be from 1 to " + std::to_string(Wishes::kGreatestRate)};
+  const auto [stop, error] = std::from_chars(rate.data(), rate.data() + rate.size(), target.observe_options.rate);
+  if (error != std::errc() || *stop != '\0' || target.observe_options.rate == 0 ||
+      target.observe_options.rate > ObserveOptions::kGreatestRate)
+    return Error{"the rate must be from 1 to " + std::to_string(ObserveOptions::kGreatestRate)};
   return target;
 }
 

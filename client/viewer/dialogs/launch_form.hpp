@@ -16,8 +16,8 @@ struct LaunchForm {
   std::string environment;
   std::string folder;
   Mode mode = Mode::both;
-  std::string rate = std::to_string(Wishes::kUsualRate);
-  Wishes wishes;
+  std::string rate = std::to_string(ObserveOptions::kUsualRate);
+  ObserveOptions observe_options;
   Target preloading;      // only what it says of locks and memory
   std::string complaint;  // about the last try
 

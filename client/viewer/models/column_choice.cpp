@@ -6,13 +6,13 @@
 namespace kymo {
 
 bool ColumnChoice::wants(const Column& column) const {
-  const auto wish = wishes_.find(key_of(column));
-  return wish != wishes_.end() ? wish->second != 0 : !column.is_optional;
+  const auto wish = observe_options_.find(key_of(column));
+  return wish != observe_options_.end() ? wish->second != 0 : !column.is_optional;
 }
 
 int ColumnChoice::turn_of(const Column& column) const {
-  const auto wish = wishes_.find(key_of(column));
-  return wish != wishes_.end() ? wish->second : 0;
+  const auto wish = observe_options_.find(key_of(column));
+  return wish != observe_options_.end() ? wish->second : 0;
 }
 
 std::string ColumnChoice::heading_of(const std::vector<Column>& columns, size_t place) const {
@@ -24,7 +24,7 @@ std::string ColumnChoice::heading_of(const std::vector<Column>& columns, size_t 
 
 void ColumnChoice::flip(const Column& column) {
   const int wish = appears(column) ? 0 : ++turns_;
-  wishes_[key_of(column)] = wish;
+  observe_options_[key_of(column)] = wish;
 }
 
 void ColumnChoice::flip_metric(NameId metric, const std::vector<Column>& columns) {
@@ -32,10 +32,10 @@ void ColumnChoice::flip_metric(NameId metric, const std::vector<Column>& columns
   const bool hides = std::any_of(columns.begin(), columns.end(), [&](const Column& each) {
     return each.metric == metric && each.part != none && wants(each);
   });
-  std::erase_if(wishes_, [&](const auto& wish) { return std::get<NameId>(wish.first) == metric; });
+  std::erase_if(observe_options_, [&](const auto& wish) { return std::get<NameId>(wish.first) == metric; });
   if (!hides) return;
   for (const Column::Part part : {attributed, exclusive, inclusive})
-    wishes_[{metric, part, false}] = wishes_[{metric, part, true}] = 0;
+    observe_options_[{metric, part, false}] = observe_options_[{metric, part, true}] = 0;
 }
 
 void ColumnChoice::fit(const std::vector<Column>& columns, size_t sorted, float room, std::vector<float>& widths) {

@@ -31,7 +31,7 @@ class ColumnChoice {
   /// 0 unless the user has switched it on.
   [[nodiscard]] int turn_of(const Column& column) const;
 
-  std::map<Key, int> wishes_;  // 0 for off; those that are on are numbered in turn
+  std::map<Key, int> observe_options_;  // 0 for off; those that are on are numbered in turn
   int turns_ = 0;
   std::set<Key> cramped_;
 };

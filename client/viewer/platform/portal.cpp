@@ -10,7 +10,7 @@ namespace {
 
 constexpr const char* kPortal = "org.freedesktop.portal.Desktop";
 constexpr const char* kRequest = "org.freedesktop.portal.Request";
-constexpr int kPatienceMilliseconds = 8000;  // the portal may have to be started
+constexpr int kTimeoutMilliseconds = 8000;  // the portal may have to be started
 constexpr unsigned kLookMilliseconds = 50;
 
 std::string variable(const char* name) {
@@ -63,7 +63,7 @@ class Conversation {
     if (descriptors != nullptr) g_unix_fd_list_append(descriptors, call.descriptor, nullptr);
     g_dbus_connection_call_with_unix_fd_list(bus_, kPortal, "/org/freedesktop/portal/desktop", call.interface,
                                              call.method, parameters, nullptr, G_DBUS_CALL_FLAGS_NONE,
-                                             kPatienceMilliseconds, descriptors, cancellable_, note_result, this);
+                                             kTimeoutMilliseconds, descriptors, cancellable_, note_result, this);
     g_autoptr(GAsyncResult) called = wait_for_result();
     g_autoptr(GVariant) handle = g_dbus_connection_call_with_unix_fd_list_finish(bus_, nullptr, called, nullptr);
     while (handle != nullptr && response_ == nullptr && g_dbus_connection_is_closed(bus_) == FALSE && goes_on_(0))

@@ -14,7 +14,7 @@ namespace kymo {
 namespace {
 
 constexpr Nanos kFirstLiveSpan = 2 * kSecond;
-constexpr Nanos kCandidatePatience = 100 * kMillisecond;
+constexpr Nanos kCandidateTimeout = 100 * kMillisecond;
 constexpr Nanos kLiveOverviewInterval = 250 * kMillisecond;
 constexpr double kSelectionMargin = 0.15;
 constexpr double kFitMargin = 0.45;
@@ -83,7 +83,7 @@ bool Timeline::adopt_snapshot() {
   Layout layout = layout_for(reader, *candidate_, view);
   DisplayList kept = make_kept_list(vantage(reader, *candidate_, layout, view));
   DisplayList list = make_display_list(vantage(reader, *candidate_, layout, view));
-  if (reader.misses() != 0 && !layout_.tracks.empty() && now() - candidate_since_ < kCandidatePatience) return false;
+  if (reader.misses() != 0 && !layout_.tracks.empty() && now() - candidate_since_ < kCandidateTimeout) return false;
 
   if (selection_ && selection_->track.kind == TrackKind::thread)
     selection_->track.place = place_after(*scene_.snapshot, *candidate_, selection_->track.place);

@@ -26,14 +26,14 @@ T after(T first, size_t steps) {
 
 }  // namespace
 
-void Charts::start(const Wishes& wishes, const Subject& subject, int switches, Observe observe) {
+void Charts::start(const ObserveOptions& observe_options, const Subject& subject, int switches, Observe observe) {
   const uint32_t cores = count_cores();
   if (!refill(slots_, kGauges * (cores + 1)) || !refill(switches_, cores) || !refill(counts_, cores) ||
       !refill(ticks_, cores + 1))
     return;
-  charts_ = wishes.charts & Wishes::kAllCharts;
+  charts_ = observe_options.charts & ObserveOptions::kAllCharts;
   last_time_ = kStartOfTime;
-  const uint32_t code = wishes.has_chosen_charts ? Observation::kWarning : 0;
+  const uint32_t code = observe_options.has_chosen_charts ? Observation::kWarning : 0;
   const auto require = [&](Chart chart, int error, const char* file = nullptr) {
     if (error == 0 || (charts_ & bit_of(chart)) == 0) return;
     charts_ &= ~bit_of(chart);

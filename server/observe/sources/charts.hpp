@@ -15,7 +15,7 @@ class Charts {
       bit_of(Chart::cpu) | bit_of(Chart::memory) | bit_of(Chart::faults) | bit_of(Chart::io);
 
   /// Each chart that is wished for and cannot be had gets a note. `switches` is 0, or why none will be counted.
-  void start(const Wishes& wishes, const Subject& subject, int switches, Observe observe);
+  void start(const ObserveOptions& observe_options, const Subject& subject, int switches, Observe observe);
   void stop();
   void abandon();
 

@@ -7,7 +7,7 @@
 namespace kymo::server {
 namespace {
 
-constexpr Nanos kPatience = 5 * kSecond;
+constexpr Nanos kTimeout = 5 * kSecond;
 /// The program's own handlers may come to run on it too.
 constexpr size_t kStackBytes = size_t{256} << 10U;
 
@@ -17,7 +17,7 @@ constinit const std::atomic<Service*>* current_service = nullptr;
 constinit bool catches_overflow = false;
 
 void on_crash(int signal, siginfo_t* info, void* /*context*/) {
-  if (Service* service = *current_service) service->stop(Ending::killed, signal, now() + kPatience);
+  if (Service* service = *current_service) service->stop(Ending::killed, signal, now() + kTimeout);
   std::signal(signal, SIG_DFL);
   // It is taken as this returns, so a core dump shows the fault's own place and cause.
   if (info == nullptr || syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), signal, info) != 0) raise(signal);

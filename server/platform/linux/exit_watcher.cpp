@@ -14,7 +14,7 @@ namespace {
 
 constinit bool main_is_watched = false;
 constinit bool main_has_ended = false;
-constinit bool has_heir = false;
+constinit bool has_exit_watcher = false;
 constinit std::atomic<int> server_id = 0;
 
 bool is_zombie(const std::optional<sources::TaskState>& task) {
@@ -61,20 +61,21 @@ void note_thread_end() {
   main_has_ended |= gettid() == getpid();
 }
 
-bool appoint_heir(int server_thread) {
-  static constinit BackgroundThread heir;
+bool start_exit_watcher(int server_thread) {
+  static constinit BackgroundThread exit_watcher;
   server_id = server_thread;
   const bool may_read = may_use(Feature::reading_files);
-  if (has_heir || !(main_has_ended || (!main_is_watched && may_read && is_zombie(sources::read_task(getpid())))))
+  if (has_exit_watcher ||
+      !(main_has_ended || (!main_is_watched && may_read && is_zombie(sources::read_task(getpid())))))
     return true;
-  has_heir = may_read && heir.start(inherit, nullptr, BackgroundThread::Stack::usual) == 0;
-  if (has_heir) heir.detach();
-  return has_heir;
+  has_exit_watcher = may_read && exit_watcher.start(inherit, nullptr, BackgroundThread::Stack::usual) == 0;
+  if (has_exit_watcher) exit_watcher.detach();
+  return has_exit_watcher;
 }
 
-void forget_heir() {
+void forget_exit_watcher() {
   main_is_watched = true;
-  main_has_ended = has_heir = false;
+  main_has_ended = has_exit_watcher = false;
 }
 
 }  // namespace kymo::server

@@ -10,8 +10,8 @@ void note_main_is_watched();
 void note_thread_end();
 /// For when the server's thread runs, whose id this is. It does nothing while the main thread lives. Returns false if a
 /// heir is needed and cannot be had.
-bool appoint_heir(int server_thread);
+bool start_exit_watcher(int server_thread);
 /// In a forked child.
-void forget_heir();
+void forget_exit_watcher();
 
 }  // namespace kymo::server

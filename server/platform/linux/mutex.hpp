@@ -40,7 +40,7 @@ class Lock {
 
 /// Lends a waiting thread's priority to a worker until that has finished one task. It is only an aid to scheduling: the
 /// waiter must still check that the task is done.
-class PriorityLoan {
+class PriorityBoost {
  public:
   /// Before the task starts.
   void reset() { worker_ = 0; }

@@ -58,12 +58,12 @@ void evict_from_caches(Bytes /*memory*/) {}
 
 #endif
 
-void Pulse::send() {
+void Notifier::send() {
   ++count_;
   if (sleepers_ != 0) syscall(SYS_futex, &count_, FUTEX_WAKE_PRIVATE, INT32_MAX, nullptr, nullptr, 0);
 }
 
-void Pulse::sleep(uint32_t seen, Nanos deadline) {
+void Notifier::sleep(uint32_t seen, Nanos deadline) {
   const int error = errno;
   const timespec patience = to_timespec(std::clamp<Nanos>(deadline - now(), 0, kSecond));
   ++sleepers_;
@@ -72,7 +72,7 @@ void Pulse::sleep(uint32_t seen, Nanos deadline) {
   errno = error;
 }
 
-Discretion::Discretion() : errno_(errno) {
+SignalGuard::SignalGuard() : errno_(errno) {
   sigset_t deferred;
   sigfillset(&deferred);
   // The kernel kills a process that has one of these blocked when it is due.
@@ -83,18 +83,18 @@ Discretion::Discretion() : errno_(errno) {
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
 }
 
-Discretion::~Discretion() {
+SignalGuard::~SignalGuard() {
   pthread_setcancelstate(cancel_state_, nullptr);
   pthread_setcanceltype(cancel_type_, nullptr);
   errno = errno_;
   if (has_blocked_signals_) pthread_sigmask(SIG_SETMASK, &signals_, nullptr);
 }
 
-HarmlessWrites::HarmlessWrites() {
+WriteSignalGuard::WriteSignalGuard() {
   if (may_use(Feature::warnings)) sigpending(&were_pending_);
 }
 
-HarmlessWrites::~HarmlessWrites() {
+WriteSignalGuard::~WriteSignalGuard() {
   if (!may_use(Feature::warnings)) return;
   for (const int signal : {SIGPIPE, SIGXFSZ}) {
     if (sigismember(&were_pending_, signal) == 1) continue;

@@ -34,7 +34,7 @@ inline void keep_store_order() {
 }
 
 /// Lets threads wait for news without a lock, so with their signals open, or inside a handler. It keeps errno.
-class Pulse {
+class Notifier {
  public:
   void send();
 
@@ -58,17 +58,17 @@ class Pulse {
 
 /// Sleeps, with no system call but futex.
 inline void nap(Nanos length) {
-  Pulse().wait_until([] { return false; }, now() + length);
+  Notifier().wait_until([] { return false; }, now() + length);
 }
 
 /// Held by any call from the program that may take a lock or reach the system. It keeps errno, and defers thread
 /// cancellation and signals: a handler might record, call exit or jump away.
-class Discretion {
+class SignalGuard {
  public:
-  Discretion();
-  ~Discretion();
-  Discretion(const Discretion&) = delete;
-  Discretion& operator=(const Discretion&) = delete;
+  SignalGuard();
+  ~SignalGuard();
+  SignalGuard(const SignalGuard&) = delete;
+  SignalGuard& operator=(const SignalGuard&) = delete;
 
  private:
   int errno_;
@@ -80,12 +80,12 @@ class Discretion {
 
 /// Within a Discretion. A write that fails raises SIGPIPE or SIGXFSZ, which would kill the program once its signals are
 /// open again. This takes back those that were raised meanwhile.
-class HarmlessWrites {
+class WriteSignalGuard {
  public:
-  HarmlessWrites();
-  ~HarmlessWrites();
-  HarmlessWrites(const HarmlessWrites&) = delete;
-  HarmlessWrites& operator=(const HarmlessWrites&) = delete;
+  WriteSignalGuard();
+  ~WriteSignalGuard();
+  WriteSignalGuard(const WriteSignalGuard&) = delete;
+  WriteSignalGuard& operator=(const WriteSignalGuard&) = delete;
 
  private:
   sigset_t were_pending_{};

@@ -16,8 +16,8 @@ constexpr int kBell = SIGSTKFLT;
 
 }  // namespace
 
-bool Doorbell::open() {
-  if (!may_use(Feature::doorbell)) return true;
+bool Wakeup::open() {
+  if (!may_use(Feature::wakeup)) return true;
   sigset_t bell;
   sigemptyset(&bell);
   sigaddset(&bell, kBell);
@@ -26,30 +26,29 @@ bool Doorbell::open() {
   return descriptor_ >= 0;
 }
 
-void Doorbell::close() {
+void Wakeup::close() {
   thread_ = 0;
   close_descriptor(descriptor_);
 }
 
-void Doorbell::ring() {
-  if (asleep_.exchange(false)) insist();
+void Wakeup::signal() {
+  if (asleep_.exchange(false)) force_signal();
 }
 
-void Doorbell::insist() const {
+void Wakeup::force_signal() const {
   const int error = errno;
-  if (const int thread = thread_; thread != 0 && may_use(Feature::doorbell))
-    syscall(SYS_tgkill, getpid(), thread, kBell);
+  if (const int thread = thread_; thread != 0 && may_use(Feature::wakeup)) syscall(SYS_tgkill, getpid(), thread, kBell);
   errno = error;
 }
 
-bool Doorbell::is_out_of_order() const {
-  return descriptor_ < 0 || (forbidden_in_program & set_of(Feature::doorbell)) != 0;
+bool Wakeup::is_forbidden() const {
+  return descriptor_ < 0 || (forbidden_in_program & set_of(Feature::wakeup)) != 0;
 }
 
-void Doorbell::answer(bool rung) {
+void Wakeup::acknowledge(bool was_signalled) {
   asleep_ = false;
-  signalfd_siginfo ring{};
-  [[maybe_unused]] const ssize_t size = rung ? read(descriptor_, &ring, sizeof ring) : 0;
+  signalfd_siginfo signal{};
+  [[maybe_unused]] const ssize_t size = was_signalled ? read(descriptor_, &signal, sizeof signal) : 0;
 }
 
 }  // namespace kymo::server

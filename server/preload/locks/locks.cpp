@@ -71,12 +71,12 @@ __attribute__((constructor)) void start() {
 }
 
 /// What a call says about how long it may wait.
-struct Patience {
+struct Timeout {
   uint32_t flags = 0;
   bool is_valid = true;  // or else the call may have to fail where a try would succeed
 };
 
-Patience until(Time time, clockid_t clock = CLOCK_REALTIME) {
+Timeout until(Time time, clockid_t clock = CLOCK_REALTIME) {
   constexpr long kNanoseconds = 1'000'000'000;
   __asm__("" : "+r"(time));  // it is declared never to be null, but glibc takes that for no limit
   return {KYMO_WAIT_TIMED, time != nullptr && time->tv_nsec >= 0 && time->tv_nsec < kNanoseconds &&
@@ -97,7 +97,7 @@ int wait_for_lock(const Object& lock, uint32_t flags, const Registers& caller, B
 }
 
 template <typename Block>
-int lock_mutex(pthread_mutex_t* mutex, Patience patience, const Registers& caller, Block block) {
+int lock_mutex(pthread_mutex_t* mutex, Timeout patience, const Registers& caller, Block block) {
   if (!is_tracing()) return block();
   const Object lock{&mutex_kind, mutex};
   // glibc's try leaves a robust mutex locked when it finds that it cannot be recovered, so those are only looked at.
@@ -110,7 +110,7 @@ int lock_mutex(pthread_mutex_t* mutex, Patience patience, const Registers& calle
 }
 
 template <typename Block>
-int lock_rwlock(pthread_rwlock_t* rwlock, uint32_t step, Patience patience, const Registers& caller, Block block) {
+int lock_rwlock(pthread_rwlock_t* rwlock, uint32_t step, Timeout patience, const Registers& caller, Block block) {
   if (!is_tracing()) return block();
   const Object lock{&rwlock_kind, rwlock};
   const bool shares = step == KYMO_SHARE;
@@ -141,7 +141,7 @@ int wait_cancellably(const Object& object, uint32_t flags, const Registers& call
 }
 
 template <typename Block>
-int take_semaphore(sem_t* semaphore, Patience patience, const Registers& caller, Block block) {
+int take_semaphore(sem_t* semaphore, Timeout patience, const Registers& caller, Block block) {
   if (!patience.is_valid || !is_tracing()) return block();
   pthread_testcancel();  // as the real one does, also when it need not wait
   const int error = errno;

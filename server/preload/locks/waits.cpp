@@ -27,14 +27,14 @@ bool may_have_waiters(const Object& object) {
 }
 
 void record_notify(const Object& object) {
-  const Inside inside;
+  const HookGuard inside;
   if (const Api* api = inside.api()) api->lock_notify(object.kind, object.address);
 }
 
 Wait::Wait(const Object& object, uint32_t flags, const Registers& caller, const Object& mutex)
     : object_(object), mutex_(mutex) {
   ++waiters_of(object);
-  const Inside inside;
+  const HookGuard inside;
   const Api* api = inside.api();
   if (api == nullptr) return;
   const auto address = reinterpret_cast<uintptr_t>(object.address);
@@ -47,7 +47,7 @@ Wait::Wait(const Object& object, uint32_t flags, const Registers& caller, const 
 
 void Wait::end(bool has_mutex) const {
   --waiters_of(object_);
-  const Inside inside;
+  const HookGuard inside;
   const Api* api = inside.api();
   if (api == nullptr) return;
   if (is_recorded_) api->lock_waited();

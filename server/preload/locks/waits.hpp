@@ -19,12 +19,12 @@ struct Object {
 void set_threshold(int64_t nanoseconds);
 
 inline bool is_tracing() {
-  return Inside().api() != nullptr;
+  return HookGuard().api() != nullptr;
 }
 
 /// `step` is KYMO_ACQUIRE, KYMO_SHARE or KYMO_RELEASE.
 inline void record_step(const Object& lock, uint32_t step) {
-  if (const Inside inside; inside.api() != nullptr) kymo_lock_(lock.kind, lock.address, step);
+  if (const HookGuard inside; inside.api() != nullptr) kymo_lock_(lock.kind, lock.address, step);
 }
 
 /// False if no thread of this process waits for it, so that there is no wake to record.

@@ -43,7 +43,7 @@ class Call {
       code_of_last_new = binding_.allocator;
       return call();
     }
-    const Inside inside;
+    const HookGuard inside;
     return call();
   }
 
@@ -67,32 +67,32 @@ class Call {
   }
 
   [[nodiscard]] Word free() const {
-    return note_free(Inside(), pointer(given_block()), reinterpret_cast<Release>(binding_.helper)) ? forward() : 0;
+    return note_free(HookGuard(), pointer(given_block()), reinterpret_cast<Release>(binding_.helper)) ? forward() : 0;
   }
 
   [[nodiscard]] Word resize() const {
-    const Resize resize(Inside(), pointer(given_block()));
+    const Resize resize(HookGuard(), pointer(given_block()));
     const Word block = forward();
-    resize.end(Inside(), block != 0 || entry_.operation == Operation::resize_or_free ||
-                             (entry_.operation == Operation::resize && size() == 0));
+    resize.end(HookGuard(), block != 0 || entry_.operation == Operation::resize_or_free ||
+                                (entry_.operation == Operation::resize && size() == 0));
     note(block, size());
     return block;
   }
 
   [[nodiscard]] Word resize_through() const {
     if (given_block() == 0) return forward();
-    const Resize resize(Inside(), pointer(stored_block()));
+    const Resize resize(HookGuard(), pointer(stored_block()));
     const Word error = forward();
-    resize.end(Inside(), static_cast<int>(error) == 0);
+    resize.end(HookGuard(), static_cast<int>(error) == 0);
     if (static_cast<int>(error) == 0) note(stored_block(), size());
     return error;
   }
 
   [[nodiscard]] Word expand_up_to() const {
-    const Resize resize(Inside(), pointer(given_block()));
+    const Resize resize(HookGuard(), pointer(given_block()));
     const Word real_size = forward();
     const bool is_resized = real_size >= size();
-    resize.end(Inside(), is_resized);
+    resize.end(HookGuard(), is_resized);
     if (is_resized) note(given_block(), size() + std::min(real_size - size(), arguments_[2]));
     return real_size;
   }
@@ -101,12 +101,12 @@ class Call {
     using Visitor = bool (*)(const void* heap, const HeapArea* area, void* block, size_t size, void* data);
     const Visitor free_area = [](const void*, const HeapArea* area, void*, size_t, void* inside) {
       recorded.visit({area->start, area->start + area->bytes}, [&](void* block) {
-        if (!record_free(*static_cast<const Inside*>(inside), block)) recorded.clear(block);
+        if (!record_free(*static_cast<const HookGuard*>(inside), block)) recorded.clear(block);
       });
       return true;
     };
     const auto visit_heap = reinterpret_cast<bool (*)(Word, bool, Visitor, void*)>(binding_.helper);
-    if (Inside inside; visit_heap != nullptr) visit_heap(arguments_[0], false, free_area, &inside);
+    if (HookGuard inside; visit_heap != nullptr) visit_heap(arguments_[0], false, free_area, &inside);
     return forward();
   }
 
@@ -120,7 +120,7 @@ class Call {
     return __builtin_mul_overflow(arguments_[entry_.size], count, &bytes) ? SIZE_MAX : bytes;
   }
 
-  void note(Word block, size_t bytes) const { note_allocation(Inside(), pointer(block), bytes, caller_); }
+  void note(Word block, size_t bytes) const { note_allocation(HookGuard(), pointer(block), bytes, caller_); }
 
   const Binding& binding_;
   const EntryPoint& entry_;

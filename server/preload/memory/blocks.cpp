@@ -53,7 +53,7 @@ void free_orphans(const Api& api) {
 
 /// No later call may come to do it.
 __attribute__((destructor)) void free_last_orphans() {
-  const Inside inside;
+  const HookGuard inside;
   if (const Api* api = has_orphans ? inside.api() : nullptr) free_orphans(*api);
 }
 
@@ -66,11 +66,11 @@ bool is_part_of_new(const Registers& caller) {
 
 constinit uint64_t sample_interval = 0;
 constinit thread_local Sampler sampler;
-constinit Marks recorded;
+constinit TrackedBlocks recorded;
 constinit AddressRange hook_code;
 constinit thread_local AddressRange code_of_last_new;
 
-void record_allocation(const Inside& inside, void* block, size_t size, const Registers& caller) {
+void record_allocation(const HookGuard& inside, void* block, size_t size, const Registers& caller) {
   const Api* api = inside.api();
   if (api == nullptr || is_part_of_new(caller)) return;
   free_orphans(*api);
@@ -82,7 +82,7 @@ void record_allocation(const Inside& inside, void* block, size_t size, const Reg
                           path.size());
 }
 
-bool record_free(const Inside& inside, void* block) {
+bool record_free(const HookGuard& inside, void* block) {
   const Api* api = inside.api();
   if (api == nullptr) return false;
   free_orphans(*api);
@@ -103,13 +103,13 @@ bool leave_to_others(void* block, Release release) {
   return true;
 }
 
-void Resize::begin(const Inside& inside, void* old) {
+void Resize::begin(const HookGuard& inside, void* old) {
   if (announce_resize(old)) announced_ = old;
   // With no room to announce it, the realloc is taken to succeed.
   if (announced_ != nullptr || !record_free(inside, old)) recorded.clear(old);
 }
 
-void Resize::settle(const Inside& inside, bool is_old_freed) const {
+void Resize::settle(const HookGuard& inside, bool is_old_freed) const {
   if (!is_old_freed) {
     if (withdraw_resize(announced_)) recorded.set(announced_);
     return;

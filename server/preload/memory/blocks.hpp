@@ -12,7 +12,7 @@ namespace kymo::hooks {
 /// Bytes between samples, or 0 for every block.
 extern constinit uint64_t sample_interval;
 extern constinit thread_local Sampler sampler;
-extern constinit Marks recorded;
+extern constinit TrackedBlocks recorded;
 
 /// An allocator's `operator new` does not run Inside: it may throw, and it may call the program's new-handler, whose
 /// frees must take effect at once. When it calls a hook in turn, the stack shows that: only the allocator's frames lie
@@ -21,10 +21,10 @@ extern constinit AddressRange hook_code;
 extern constinit thread_local AddressRange code_of_last_new;
 
 /// For a block that the sampler has chosen.
-void record_allocation(const Inside& inside, void* block, size_t size, const Registers& caller);
+void record_allocation(const HookGuard& inside, void* block, size_t size, const Registers& caller);
 
 /// Call this with the result of every allocation, which it returns.
-[[gnu::always_inline]] inline void* note_allocation(const Inside& inside, void* block, size_t size,
+[[gnu::always_inline]] inline void* note_allocation(const HookGuard& inside, void* block, size_t size,
                                                     const Registers& caller) {
   if (block != nullptr && sampler.chooses(size, sample_interval)) record_allocation(inside, block, size, caller);
   return block;
@@ -32,7 +32,7 @@ void record_allocation(const Inside& inside, void* block, size_t size, const Reg
 
 /// For a block that is `recorded`, before the allocator can give its address to another thread. Returns false if this
 /// thread cannot record it.
-bool record_free(const Inside& inside, void* block);
+bool record_free(const HookGuard& inside, void* block);
 
 using Release = void (*)(void*);
 
@@ -41,7 +41,7 @@ using Release = void (*)(void*);
 bool leave_to_others(void* block, Release release);
 
 /// Call this before every free. Returns false if the block has been left to other threads, and must not be freed now.
-[[gnu::always_inline]] inline bool note_free(const Inside& inside, void* block, Release release) {
+[[gnu::always_inline]] inline bool note_free(const HookGuard& inside, void* block, Release release) {
   if (!recorded.has(block) || record_free(inside, block)) [[likely]]
     return true;
   if (leave_to_others(block, release)) return false;
@@ -53,18 +53,18 @@ bool leave_to_others(void* block, Release release);
 /// allocation, also where the block stays in its place, and one that fails counts as nothing.
 class Resize {
  public:
-  Resize(const Inside& inside, void* old) {
+  Resize(const HookGuard& inside, void* old) {
     if (recorded.has(old)) begin(inside, old);
   }
 
   /// Call this before the new block is noted.
-  void end(const Inside& inside, bool is_old_freed) const {
+  void end(const HookGuard& inside, bool is_old_freed) const {
     if (announced_ != nullptr) settle(inside, is_old_freed);
   }
 
  private:
-  void begin(const Inside& inside, void* old);
-  void settle(const Inside& inside, bool is_old_freed) const;
+  void begin(const HookGuard& inside, void* old);
+  void settle(const HookGuard& inside, bool is_old_freed) const;
 
   void* announced_ = nullptr;
 };

@@ -76,7 +76,7 @@ __attribute__((constructor)) void start() {
 template <typename Function, typename... Arguments>
 [[gnu::always_inline]] inline void* allocate(Next<Function>& next, size_t size, const Registers& caller,
                                              Arguments... arguments) {
-  const Inside inside;
+  const HookGuard inside;
   Function* function = next.find();
   return note_allocation(inside, function != nullptr ? function(arguments...) : nullptr, size, caller);
 }
@@ -86,7 +86,7 @@ void release(void* block) {
 }
 
 void* reallocate(void* old, size_t size, const Registers& caller) {
-  const Inside inside;
+  const HookGuard inside;
   auto* function = next_realloc.find();
   if (function == nullptr) return nullptr;
   const Resize resize(inside, old);
@@ -130,12 +130,12 @@ KYMO_HOOK void* reallocarray(void* old, size_t count, size_t size) noexcept {
 }
 
 KYMO_HOOK void free(void* block) noexcept {
-  const Inside inside;
+  const HookGuard inside;
   if (note_free(inside, block, release)) release(block);
 }
 
 KYMO_HOOK int posix_memalign(void** block, size_t alignment, size_t size) noexcept {
-  const Inside inside;
+  const HookGuard inside;
   const int error = next_posix_memalign(block, alignment, size);
   if (error == 0) note_allocation(inside, *block, size, KYMO_CALLER);
   return error;

@@ -21,7 +21,7 @@ T* map_once(std::atomic<T*>& slot, size_t count, int advice) {
 
 }  // namespace
 
-void Marks::visit(AddressRange range, Callback<void*> visit) const {
+void TrackedBlocks::visit(AddressRange range, Callback<void*> visit) const {
   constexpr uintptr_t kBytesPerWord = uintptr_t{1} << kWordBits;
   for (uintptr_t start = range.start / kBytesPerWord * kBytesPerWord; start < range.end; start += kBytesPerWord) {
     const Word* word = word_of(reinterpret_cast<void*>(start));
@@ -32,7 +32,7 @@ void Marks::visit(AddressRange range, Callback<void*> visit) const {
   }
 }
 
-bool Marks::add_region(const void* block) {
+bool TrackedBlocks::add_region(const void* block) {
   Table<Word>* regions = map_once(tables_[table_of(block)], 1, MADV_NORMAL);
   return regions != nullptr && map_once((*regions)[region_of(block)], kWordsInRegion, MADV_WIPEONFORK) != nullptr;
 }

@@ -11,7 +11,7 @@
 
 namespace kymo::hooks {
 
-class Marks {
+class TrackedBlocks {
  public:
   /// Returns false when there is no memory for it.
   bool set(const void* block) {

@@ -12,26 +12,26 @@
 namespace kymo::hooks {
 namespace {
 
-static_assert(sizeof(Place) == sizeof(uint64_t) && kMaxSites <= 1U << 20U);
+static_assert(sizeof(CodeEntry) == sizeof(uint64_t) && kMaxSites <= 1U << 20U);
 
 constexpr size_t kFirstSize = 2048;
-constinit PlaceTable::Entry first_entries[kFirstSize]{};
-constinit PlaceTable first_table{kFirstSize - 1, first_entries, 0};
+constinit CodeTable::Entry first_entries[kFirstSize]{};
+constinit CodeTable first_table{kFirstSize - 1, first_entries, 0};
 
 constinit Next<int(void*)> next_dlclose("dlclose");
 
-std::span<PlaceTable::Entry> entries_of(const PlaceTable& table) {
+std::span<CodeTable::Entry> entries_of(const CodeTable& table) {
   return {table.entries, table.mask + 1};
 }
 
-bool is_empty(Place place) {
+bool is_empty(CodeEntry place) {
   return std::bit_cast<uint64_t>(place) == 0;
 }
 
 /// Returns false when the table is full, which is at a half.
-bool put(PlaceTable& table, uintptr_t address, Place place) {
+bool put(CodeTable& table, uintptr_t address, CodeEntry place) {
   for (;;) {
-    PlaceTable::Entry& entry = table.find(address);
+    CodeTable::Entry& entry = table.find(address);
     if (entry.address == address) {
       entry.place = place;
       return true;
@@ -43,29 +43,29 @@ bool put(PlaceTable& table, uintptr_t address, Place place) {
 }
 
 /// The old table stays, since other threads may be reading it.
-bool grow(PlaceTable* old) {
+bool grow(CodeTable* old) {
   const size_t size = 4 * (old->mask + 1);
-  const size_t bytes = sizeof(PlaceTable::Entry) * size + sizeof(PlaceTable);
+  const size_t bytes = sizeof(CodeTable::Entry) * size + sizeof(CodeTable);
   const int error = errno;
-  auto* entries = static_cast<PlaceTable::Entry*>(map_memory(bytes));
+  auto* entries = static_cast<CodeTable::Entry*>(map_memory(bytes));
   errno = error;
   if (entries == nullptr) return false;
-  auto* table = new (entries + size) PlaceTable{size - 1, entries, 0};
-  for (const PlaceTable::Entry& entry : entries_of(*old)) {
-    if (const Place place = entry.place; !is_empty(place)) put(*table, entry.address, place);
+  auto* table = new (entries + size) CodeTable{size - 1, entries, 0};
+  for (const CodeTable::Entry& entry : entries_of(*old)) {
+    if (const CodeEntry place = entry.place; !is_empty(place)) put(*table, entry.address, place);
   }
   if (!place_table.compare_exchange_strong(old, table)) munmap(entries, bytes);
   return true;
 }
 
-Place remember(uintptr_t address, Place place) {
-  for (PlaceTable* table = place_table; !put(*table, address, place) && grow(table);) table = place_table;
+CodeEntry remember(uintptr_t address, CodeEntry place) {
+  for (CodeTable* table = place_table; !put(*table, address, place) && grow(table);) table = place_table;
   return place;
 }
 
-Place pack(uint32_t site, const FrameRule& rule) {
+CodeEntry pack(uint32_t site, const FrameRule& rule) {
   constexpr int64_t kWord = sizeof(uintptr_t);
-  Place place{};
+  CodeEntry place{};
   // What does not fit is found out below.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wconversion"
@@ -75,15 +75,15 @@ Place pack(uint32_t site, const FrameRule& rule) {
   place.offset = rule.offset / kWord;
   const bool fits = place.resume_below_top * kWord == rule.resume_below_top &&
                     place.frame_below_top * kWord == rule.frame_below_top && place.offset * kWord == rule.offset;
-  place.anchor = static_cast<uint8_t>(fits ? rule.anchor : Anchor::unknown);
+  place.anchor = static_cast<uint8_t>(fits ? rule.anchor : CfaBase::unknown);
 #pragma GCC diagnostic pop
   return place;
 }
 
 /// Another module may come to the same addresses.
 void forget_unloaded(const Api& api) {
-  for (PlaceTable::Entry& entry : entries_of(*place_table)) {
-    if (!is_empty(entry.place) && !loaded_at(entry.address)) entry.place = Place{};
+  for (CodeTable::Entry& entry : entries_of(*place_table)) {
+    if (!is_empty(entry.place) && !loaded_at(entry.address)) entry.place = CodeEntry{};
   }
   api.forget_modules();
 }
@@ -96,23 +96,23 @@ __attribute__((constructor)) void find_dlclose() {
 
 }  // namespace
 
-constinit std::atomic<PlaceTable*> place_table = &first_table;
+constinit std::atomic<CodeTable*> place_table = &first_table;
 
-Place add_frame(const Api& api, uintptr_t address) {
-  const std::optional<Loaded> module = loaded_at(address);
+CodeEntry add_frame(const Api& api, uintptr_t address) {
+  const std::optional<LoadedModule> module = loaded_at(address);
   if (!module) return {};
   return remember(address, pack(api.add_place(address, address, kFrameUnit.data()), rule_at(*module, address)));
 }
 
-Place rule_for(uintptr_t address) {
-  if (const Place known = known_place(address); !is_empty(known)) return known;
-  const std::optional<Loaded> module = loaded_at(address);
-  return module ? remember(address, pack(0, rule_at(*module, address))) : Place{};
+CodeEntry rule_for(uintptr_t address) {
+  if (const CodeEntry known = known_place(address); !is_empty(known)) return known;
+  const std::optional<LoadedModule> module = loaded_at(address);
+  return module ? remember(address, pack(0, rule_at(*module, address))) : CodeEntry{};
 }
 
 uint32_t site_of_object(const Api& api, uintptr_t address, const char* unit) {
-  if (const Place known = known_place(address); known.site != 0) return known.site;
-  const std::optional<Loaded> module = loaded_at(address);
+  if (const CodeEntry known = known_place(address); known.site != 0) return known.site;
+  const std::optional<LoadedModule> module = loaded_at(address);
   const uintptr_t code = module ? some_code_of(*module) : 0;
   return code != 0 ? remember(address, pack(api.add_place(address, code, unit), {})).site : 0;
 }

@@ -8,7 +8,7 @@
 namespace kymo::hooks {
 
 /// A site and a FrameRule in one word, with offsets in words.
-struct Place {
+struct CodeEntry {
   uint64_t site : 20;  // 0 for none
   uint64_t anchor : 3;
   uint64_t resume_below_top : 10;
@@ -16,10 +16,10 @@ struct Place {
   int64_t offset : 21;
 };
 
-struct PlaceTable {
+struct CodeTable {
   struct Entry {
     std::atomic<uintptr_t> address;  // 0 while it is free
-    std::atomic<Place> place;
+    std::atomic<CodeEntry> place;
   };
 
   size_t mask;
@@ -35,25 +35,25 @@ struct PlaceTable {
   }
 };
 
-extern constinit std::atomic<PlaceTable*> place_table;
+extern constinit std::atomic<CodeTable*> place_table;
 
-inline Place known_place(uintptr_t address) {
-  const PlaceTable::Entry& entry = place_table.load(std::memory_order_acquire)->find(address);
-  const Place place = entry.place.load(std::memory_order_acquire);
+inline CodeEntry known_place(uintptr_t address) {
+  const CodeTable::Entry& entry = place_table.load(std::memory_order_acquire)->find(address);
+  const CodeEntry place = entry.place.load(std::memory_order_acquire);
   // A free entry may have just gone to another address.
-  return entry.address.load(std::memory_order_relaxed) == address ? place : Place{};
+  return entry.address.load(std::memory_order_relaxed) == address ? place : CodeEntry{};
 }
 
 /// It has no site if the address is in no module.
-Place add_frame(const Api& api, uintptr_t address);
+CodeEntry add_frame(const Api& api, uintptr_t address);
 
-inline Place frame_at(const Api& api, uintptr_t address) {
-  const Place known = known_place(address);
+inline CodeEntry frame_at(const Api& api, uintptr_t address) {
+  const CodeEntry known = known_place(address);
   return known.site != 0 ? known : add_frame(api, address);
 }
 
 /// The same, but perhaps without a site. It is safe in a signal handler.
-Place rule_for(uintptr_t address);
+CodeEntry rule_for(uintptr_t address);
 
 /// The site of something in static storage, which the client names after its symbol; or else 0.
 uint32_t site_of_object(const Api& api, uintptr_t address, const char* unit);

@@ -59,7 +59,7 @@ struct IndexEntry {
   int32_t description;
 };
 
-std::span<const IndexEntry> entries_of(const Loaded& module) {
+std::span<const IndexEntry> entries_of(const LoadedModule& module) {
   constexpr uint8_t kOmitted = 0xff;
   constexpr uint8_t kFourBytesFromIndex = 0x3b;
   const uint8_t* index = module.frame_index;
@@ -111,7 +111,7 @@ struct Saved {
 };
 
 struct Row {
-  Anchor anchor = Anchor::unknown;
+  CfaBase anchor = CfaBase::unknown;
   int64_t offset = 0;
   Saved resume;
   Saved frame;
@@ -195,14 +195,16 @@ class Interpreter {
   void anchor_by_expression(Cursor& in) {
     constexpr uint8_t kDereference = 0x06;
     Cursor expression(in.skip(in.unsigned_number()));
-    row_.anchor = Anchor::unknown;
+    row_.anchor = CfaBase::unknown;
     if (expression.fixed<uint8_t>() != kFromFrame) return;
     row_.offset = expression.signed_number();
-    if (expression.fixed<uint8_t>() == kDereference && expression.at() == in.at()) row_.anchor = Anchor::realigned;
+    if (expression.fixed<uint8_t>() == kDereference && expression.at() == in.at()) row_.anchor = CfaBase::realigned;
   }
 
   void anchor_at(uint64_t number) {
-    row_.anchor = number == kStackRegister ? Anchor::stack : number == kFrameRegister ? Anchor::frame : Anchor::unknown;
+    row_.anchor = number == kStackRegister   ? CfaBase::stack
+                  : number == kFrameRegister ? CfaBase::frame
+                                             : CfaBase::unknown;
   }
   void advance(uint64_t units) { done_ += units * common_.code_unit; }
   void save(uint64_t number, How how, int64_t units = 0) {
@@ -228,16 +230,16 @@ class Interpreter {
 
 FrameRule rule_of(const Row& row) {
   using enum Saved::How;
-  if (row.resume.how == undefined) return {Anchor::outermost};
-  const bool has_frame = row.anchor == Anchor::realigned ? row.frame.how == at_frame_pointer
-                                                         : row.frame.how == unchanged || row.frame.how == from_top;
+  if (row.resume.how == undefined) return {CfaBase::outermost};
+  const bool has_frame = row.anchor == CfaBase::realigned ? row.frame.how == at_frame_pointer
+                                                          : row.frame.how == unchanged || row.frame.how == from_top;
   if (row.resume.how != from_top || !has_frame) return {};
   return {row.anchor, row.offset, -row.resume.offset, -row.frame.offset};
 }
 
 }  // namespace
 
-FrameRule rule_at(const Loaded& module, uintptr_t address) {
+FrameRule rule_at(const LoadedModule& module, uintptr_t address) {
   const std::span<const IndexEntry> entries = entries_of(module);
   const auto wanted = static_cast<int64_t>(address - reinterpret_cast<uintptr_t>(module.frame_index));
   const auto after = std::partition_point(entries.begin(), entries.end(),
@@ -253,14 +255,14 @@ FrameRule rule_at(const Loaded& module, uintptr_t address) {
   if (!common) return {};
   in.encoded(common->address_encoding);
   if (distance >= in.encoded(common->address_encoding)) return {};
-  if (common->is_of_signal) return {Anchor::signal};
+  if (common->is_of_signal) return {CfaBase::signal};
   if (common->has_extras) in.skip(in.unsigned_number());
   if (in.at() > body + size) return {};
   const std::optional<Row> row = Interpreter(*common, distance).row_after({in.at(), body + size});
   return row ? rule_of(*row) : FrameRule{};
 }
 
-uintptr_t some_code_of(const Loaded& module) {
+uintptr_t some_code_of(const LoadedModule& module) {
   const std::span<const IndexEntry> entries = entries_of(module);
   return entries.empty() ? 0 : reinterpret_cast<uintptr_t>(module.frame_index + entries[0].function);
 }

@@ -7,7 +7,7 @@
 namespace kymo::hooks {
 
 /// How to find a frame's top, which is its caller's stack pointer.
-enum class Anchor : uint8_t {
+enum class CfaBase : uint8_t {
   unknown,
   stack,      // the stack pointer and the offset
   frame,      // the frame pointer and the offset
@@ -18,16 +18,16 @@ enum class Anchor : uint8_t {
 
 /// Offsets are in bytes.
 struct FrameRule {
-  Anchor anchor = Anchor::unknown;
+  CfaBase anchor = CfaBase::unknown;
   int64_t offset = 0;
   int64_t resume_below_top = 0;
   int64_t frame_below_top = 0;  // 0 while the caller's frame pointer is still in its register
 };
 
 /// For the instruction that has the byte at `address`.
-FrameRule rule_at(const Loaded& module, uintptr_t address);
+FrameRule rule_at(const LoadedModule& module, uintptr_t address);
 
 /// The address of one of its functions, or 0.
-uintptr_t some_code_of(const Loaded& module);
+uintptr_t some_code_of(const LoadedModule& module);
 
 }  // namespace kymo::hooks

@@ -9,18 +9,18 @@ namespace kymo::hooks {
 
 #if __GLIBC_PREREQ(2, 35)
 
-std::optional<Loaded> loaded_at(uintptr_t address) {
+std::optional<LoadedModule> loaded_at(uintptr_t address) {
   dl_find_object found;
   if (_dl_find_object(reinterpret_cast<void*>(address), &found) != 0) return std::nullopt;
-  return Loaded{static_cast<const uint8_t*>(found.dlfo_eh_frame)};
+  return LoadedModule{static_cast<const uint8_t*>(found.dlfo_eh_frame)};
 }
 
 #else
 
-std::optional<Loaded> loaded_at(uintptr_t address) {
+std::optional<LoadedModule> loaded_at(uintptr_t address) {
   struct Search {
     uintptr_t address;
-    Loaded loaded;
+    LoadedModule loaded;
   } search{address, {}};
   const auto look = [](dl_phdr_info* module, size_t /*size*/, void* data) {
     Search& own = *static_cast<Search*>(data);

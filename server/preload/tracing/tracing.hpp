@@ -34,12 +34,12 @@ void report_missing_hooks();
 uint64_t number_in_variable(const char* name, uint64_t usual);
 
 /// Hooks that are called meanwhile, by an allocator or by a signal handler, trace nothing.
-class Inside {
+class HookGuard {
  public:
-  Inside() : was_inside_(kymo_is_in_hook_v1) { set(true); }
-  ~Inside() { set(was_inside_); }
-  Inside(const Inside&) = delete;
-  Inside& operator=(const Inside&) = delete;
+  HookGuard() : was_inside_(kymo_is_in_hook_v1) { set(true); }
+  ~HookGuard() { set(was_inside_); }
+  HookGuard(const HookGuard&) = delete;
+  HookGuard& operator=(const HookGuard&) = delete;
 
   /// Null when this call is not to be traced.
   [[nodiscard]] const Api* api() const {

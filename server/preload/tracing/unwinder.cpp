@@ -53,13 +53,13 @@ Outcome leave_handler(Registers& registers) {
 }
 
 /// Makes them the caller's.
-[[gnu::always_inline]] inline Outcome leave(Registers& registers, Place place) {
-  const auto anchor = static_cast<Anchor>(place.anchor);
-  uintptr_t top = (anchor == Anchor::stack ? registers.stack : registers.frame) + place.offset * kWord;
-  if (anchor != Anchor::stack && anchor != Anchor::frame) [[unlikely]] {
-    if (anchor == Anchor::outermost) return Outcome::whole;
-    if (anchor == Anchor::signal) return leave_handler(registers);
-    if (anchor != Anchor::realigned || !read_word(top, top) || !read_word(registers.frame, registers.frame))
+[[gnu::always_inline]] inline Outcome leave(Registers& registers, CodeEntry place) {
+  const auto anchor = static_cast<CfaBase>(place.anchor);
+  uintptr_t top = (anchor == CfaBase::stack ? registers.stack : registers.frame) + place.offset * kWord;
+  if (anchor != CfaBase::stack && anchor != CfaBase::frame) [[unlikely]] {
+    if (anchor == CfaBase::outermost) return Outcome::whole;
+    if (anchor == CfaBase::signal) return leave_handler(registers);
+    if (anchor != CfaBase::realigned || !read_word(top, top) || !read_word(registers.frame, registers.frame))
       return Outcome::lost;
   }
   if (top <= registers.stack || !read_word(top - place.resume_below_top * kWord, registers.resume) ||
@@ -91,7 +91,7 @@ Path::Path(const Api& api, const Registers& caller) {
   uint8_t* first = bytes_.data() + bytes_.size();
   const auto is_full = [&] { return first <= bytes_.data() + kMostSiteBytes; };
   const bool is_whole = walk(caller, [&](uintptr_t address) {
-    const Place place = is_full() ? Place{} : frame_at(api, address);
+    const CodeEntry place = is_full() ? CodeEntry{} : frame_at(api, address);
     const auto site = static_cast<uint32_t>(place.site);
     if (site == 0) return place;
     // A varint, from its end.
@@ -115,15 +115,15 @@ uintptr_t first_caller_outside(AddressRange code, const Registers& caller) {
   int frames = 0;
   walk(caller, [&](uintptr_t address) {
     if (!code.contains(address)) found = address + 1;
-    return found == 0 && ++frames < kMostFrames ? rule_for(address) : Place{};
+    return found == 0 && ++frames < kMostFrames ? rule_for(address) : CodeEntry{};
   });
   return found;
 }
 
 bool is_outside_handlers(const Registers& caller) {
   const bool is_whole = walk(caller, [](uintptr_t address) {
-    const Place place = rule_for(address);
-    return static_cast<Anchor>(place.anchor) != Anchor::signal ? place : Place{};
+    const CodeEntry place = rule_for(address);
+    return static_cast<CfaBase>(place.anchor) != CfaBase::signal ? place : CodeEntry{};
   });
   if (!is_whole) forget_pages();
   return is_whole;

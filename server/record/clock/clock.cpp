@@ -108,7 +108,7 @@ void Clock::update(WaitingEvents events, bool has_just_resumed) {
     discontinuity = map_.discontinuity(reading, rate);
   }
   discontinuity.is_recent = has_just_resumed;
-  const Bridge bridge(discontinuity, events);
+  const GapMapping bridge(discontinuity, events);
   const Lock lock(mutex_);
   // Another thread may have been quicker.
   if (map_.head().last == last) map_.restart(discontinuity, bridge);

@@ -6,7 +6,7 @@
 
 namespace kymo::server {
 
-Bridge::Bridge(const Discontinuity& discontinuity, WaitingEvents events)
+GapMapping::GapMapping(const Discontinuity& discontinuity, WaitingEvents events)
     : known_(discontinuity), ticks_(ticks_between(known_.from.ticks, known_.to.ticks)), noise_(kClockNoise) {
   known_.from.time = std::min(known_.from.time, known_.to.time);
   const Nanos window = known_.to.time - known_.from.time;
@@ -25,13 +25,13 @@ Bridge::Bridge(const Discontinuity& discontinuity, WaitingEvents events)
   }
 }
 
-void Bridge::go_straight() {
+void GapMapping::go_straight() {
   add_piece(known_.from.ticks, known_.from.time, known_.to.ticks, known_.to.time);
   add_change(known_.from.time, known_.to.time);
 }
 
 /// The rate has changed where the line from one reading meets the line to the other.
-void Bridge::bend(int64_t ticks_to_corner) {
+void GapMapping::bend(int64_t ticks_to_corner) {
   const Ticks corner = ticks_after(known_.from.ticks, ticks_to_corner);
   const Nanos time = time_before(corner);
   add_piece(known_.from.ticks, known_.from.time, corner, time);
@@ -40,7 +40,7 @@ void Bridge::bend(int64_t ticks_to_corner) {
 }
 
 /// The counter has run ahead, so the extra ticks lie in a gap between events.
-void Bridge::cut_out_ticks(WaitingEvents events) {
+void GapMapping::cut_out_ticks(WaitingEvents events) {
   const auto rest_of = [&](const Gap& gap) { return time_after(gap.last) - time_before(gap.first); };
   const auto is_narrower = [](const Gap& left, const Gap& right) { return left.ticks() < right.ticks(); };
   std::optional<Gap> best;
@@ -56,7 +56,7 @@ void Bridge::cut_out_ticks(WaitingEvents events) {
 }
 
 /// Gives the gaps in order. Events are not sorted but counted into cells, and a gap within one cell is passed over.
-void Bridge::visit_gaps(WaitingEvents events, Callback<Gap> visit) const {
+void GapMapping::visit_gaps(WaitingEvents events, Callback<Gap> visit) const {
   constexpr int64_t kLeastCells = 4096;
   constexpr int64_t kMostCells = 65536;
   struct Cell {  // in ticks after the first reading; 0 while it is empty
@@ -85,7 +85,7 @@ void Bridge::visit_gaps(WaitingEvents events, Callback<Gap> visit) const {
 }
 
 /// Both sides reach into the gap, for an event that a thread was still writing.
-void Bridge::cut_at(const Gap& gap) {
+void GapMapping::cut_at(const Gap& gap) {
   const Nanos earliest = time_before(gap.first);
   const Nanos latest = time_after(gap.last);
   const int64_t half = gap.ticks() / 2;
@@ -100,7 +100,7 @@ void Bridge::cut_at(const Gap& gap) {
 
 /// No gap is wide enough, so the counter has run ahead more than once. The fewest gaps that hold the extra ticks lose
 /// them, and are left equally long.
-void Bridge::cut_at_several(std::span<Gap> widest) {
+void GapMapping::cut_at_several(std::span<Gap> widest) {
   const TickRate& rate = known_.rate_before;
   const int64_t extra = rate.ticks_for(excess_at(known_.to.ticks));
   std::sort(widest.begin(), widest.end(),
@@ -130,7 +130,7 @@ void Bridge::cut_at_several(std::span<Gap> widest) {
 
 /// The counter has fallen behind: it was set back, or it stood still. The two sides overlap in time, as far as the
 /// events leave the moment open.
-void Bridge::step_back(WaitingEvents events) {
+void GapMapping::step_back(WaitingEvents events) {
   const Nanos start = known_.from.time;
   const Nanos end = known_.to.time;
   Nanos earliest = start;
@@ -155,32 +155,32 @@ void Bridge::step_back(WaitingEvents events) {
   add_change(earliest, latest);
 }
 
-Nanos Bridge::time_before(Ticks ticks) const {
+Nanos GapMapping::time_before(Ticks ticks) const {
   return known_.from.time + known_.rate_before.time_for(ticks_between(known_.from.ticks, ticks));
 }
 
-Nanos Bridge::time_after(Ticks ticks) const {
+Nanos GapMapping::time_after(Ticks ticks) const {
   return known_.to.time - known_.rate_after.time_for(ticks_between(ticks, known_.to.ticks));
 }
 
-Ticks Bridge::ticks_before_at(Nanos time) const {
+Ticks GapMapping::ticks_before_at(Nanos time) const {
   return ticks_after(known_.from.ticks, known_.rate_before.ticks_for(within_window(time) - known_.from.time));
 }
 
-Ticks Bridge::ticks_after_at(Nanos time) const {
+Ticks GapMapping::ticks_after_at(Nanos time) const {
   return ticks_after(known_.to.ticks, -known_.rate_after.ticks_for(known_.to.time - within_window(time)));
 }
 
-Nanos Bridge::within_window(Nanos time) const {
+Nanos GapMapping::within_window(Nanos time) const {
   return std::clamp(time, known_.from.time, known_.to.time);
 }
 
-void Bridge::add_piece(Ticks first_tick, Nanos first_time, Ticks end_tick, Nanos end_time) {
+void GapMapping::add_piece(Ticks first_tick, Nanos first_time, Ticks end_tick, Nanos end_time) {
   pieces_[piece_count_++] =
       ClockPiece::between(first_tick, within_window(first_time), end_tick, within_window(end_time));
 }
 
-void Bridge::add_change(Nanos earliest, Nanos latest, int64_t part, int64_t whole) {
+void GapMapping::add_change(Nanos earliest, Nanos latest, int64_t part, int64_t whole) {
   constexpr Nanos kLeastJumpWorthTelling = 2 * kMillisecond;
   ClockChange change{ClockChange::Kind::suspend, within_window(earliest), within_window(latest)};
   if (known_.to.follows_suspend(known_.from)) {

@@ -31,12 +31,12 @@ using VisitTicks = Callback<Ticks, Ticks>;
 using WaitingEvents = Callback<VisitTicks>;
 
 /// The pieces of the map from one reading to the other, in order of time, and what there is to tell the user.
-class Bridge {
+class GapMapping {
  public:
   static constexpr size_t kMostChanges = 16;
   static constexpr size_t kMostPieces = 2 * kMostChanges + 1;
 
-  Bridge(const Discontinuity& discontinuity, WaitingEvents events);
+  GapMapping(const Discontinuity& discontinuity, WaitingEvents events);
 
   [[nodiscard]] std::span<const ClockPiece> pieces() const { return {pieces_.data(), piece_count_}; }
   [[nodiscard]] std::span<const ClockChange> changes() const { return {changes_.data(), change_count_}; }

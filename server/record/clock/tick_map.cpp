@@ -11,8 +11,8 @@ namespace {
 constexpr Nanos kLongestLead = kSecond;
 
 /// The rest of each ring is where one update writes, so that it spoils nothing if it is cut short.
-constexpr uint64_t kKeptPieces = ClockState::kPieces - Bridge::kMostPieces - 1;
-constexpr uint64_t kKeptChanges = ClockState::kChanges - Bridge::kMostChanges;
+constexpr uint64_t kKeptPieces = ClockState::kPieces - GapMapping::kMostPieces - 1;
+constexpr uint64_t kKeptChanges = ClockState::kChanges - GapMapping::kMostChanges;
 
 ClockSegment flat(Ticks ticks, Nanos time) {
   return {static_cast<uint64_t>(ticks), 1, time, 0};
@@ -127,7 +127,7 @@ Discontinuity TickMap::discontinuity(const ClockReading& reading, const TickRate
   return {from, reading, best, best};
 }
 
-void TickMap::restart(const Discontinuity& discontinuity, const Bridge& bridge) {
+void TickMap::restart(const Discontinuity& discontinuity, const GapMapping& bridge) {
   Head head = this->head();
   add_piece(head, head.newest);
   for (const ClockPiece& piece : bridge.pieces()) add_piece(head, piece);

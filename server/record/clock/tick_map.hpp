@@ -54,7 +54,7 @@ class TickMap {
   /// What is known of the discontinuity before a reading that `extend` has refused, given the counter's present rate.
   [[nodiscard]] Discontinuity discontinuity(const ClockReading& reading, const TickRate& present) const;
   /// Carries the map across it.
-  void restart(const Discontinuity& discontinuity, const Bridge& bridge);
+  void restart(const Discontinuity& discontinuity, const GapMapping& bridge);
 
   /// The earliest segment that puts `ticks` no earlier than `not_before`, less kDisorder.
   [[nodiscard]] std::optional<ClockSegment> find(Ticks ticks, Nanos not_before) const;

@@ -131,7 +131,7 @@ void check_lined_up(const std::string& path, Nanos elapsed, const std::string& p
                     [](const auto& series) { return series->kind == SeriesKind::chart && series->total.count != 0; }));
   for (const Stream& stream : snapshot->streams) {
     // The times are the machine's, whichever namespace this test itself is in.
-    CHECK(stream.start >= now() - 10 * kPatience);
+    CHECK(stream.start >= now() - 10 * kTimeout);
     CHECK(stream.start <= now());
   }
 }

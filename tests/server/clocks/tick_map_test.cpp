@@ -52,7 +52,7 @@ class Machine {
     pass(500 * kMicrosecond);
     Discontinuity discontinuity = map_.discontinuity(first, TickRate::between(first, reading()));
     discontinuity.is_recent = has_just_resumed;
-    map_.restart(discontinuity, Bridge(discontinuity, [&](VisitTicks visit) {
+    map_.restart(discontinuity, GapMapping(discontinuity, [&](VisitTicks visit) {
                    for (const Lane& lane : lanes_) {
                      for (size_t index = 0; index < lane.waiting.size(); ++index)
                        visit(lane.waiting[index != 0 ? index - 1 : 0].ticks, lane.waiting[index].ticks);

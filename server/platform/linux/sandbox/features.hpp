@@ -15,7 +15,7 @@ enum class Feature : uint8_t {
   warnings,
   reading_files,
   thread_names,
-  doorbell,
+  wakeup,
   shared_mapping,
   crash_handlers,
   memory_locking,

@@ -72,7 +72,7 @@ long dispatch(const ProgramCall& call) {
     case SYS_setns: return change_namespace(call);
     case SYS_capset: return set_capabilities(call);
     case SYS_mlockall: {
-      const Discretion discretion;  // reading a file must not make it a cancellation point
+      const SignalGuard signal_guard;  // reading a file must not make it a cancellation point
       return lock_programs_memory(static_cast<int>(call.arguments[0]));
     }
     default: return call();

@@ -194,7 +194,7 @@ void examine_unknown_filters() {
   if (page > 0 && may_use(Feature::recording)) raw_call(SYS_munmap, {page, sizeof(Trial)});
 }
 
-Prohibition::Prohibition(Feature feature) {
+ForbiddenReason::ForbiddenReason(Feature feature) {
   if (const char* call = culprits[static_cast<size_t>(feature)]) {
     std::snprintf(text, sizeof text, "a seccomp filter forbids %s", call);
   } else {

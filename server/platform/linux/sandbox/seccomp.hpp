@@ -19,8 +19,8 @@ void count_known_filter();
 void examine_unknown_filters();
 
 /// Why a feature is forbidden, as the end of a sentence.
-struct Prohibition {
-  explicit Prohibition(Feature feature);
+struct ForbiddenReason {
+  explicit ForbiddenReason(Feature feature);
   char text[128] = {};
 };
 
