@@ -78,12 +78,12 @@ class Walk {
   /// Has `work(leaf)` run, and `take` get its results in order. That is on any thread unless there are gates, which
   /// keep their place.
   template <typename Work, typename Take>
-  void share(Crew& crew, const NodeRef& ref, Work work, Take take) const {
+  void share(OrderedWorkPool& pool, const NodeRef& ref, Work work, Take take) const {
     if (has_gates()) return take(work(*read(ref)));
     const auto result = std::make_shared<decltype(work(ZoneLeaf()))>();
-    const Crew::Job job = [this, ref, work, result] { *result = work(*read(ref)); };
+    const OrderedWorkPool::Job job = [this, ref, work, result] { *result = work(*read(ref)); };
     if (!holds_whole(ref)) job();
-    crew.add(holds_whole(ref) ? job : Crew::Job(), [take, result] { take(std::move(*result)); });
+    pool.add(holds_whole(ref) ? job : OrderedWorkPool::Job(), [take, result] { take(std::move(*result)); });
   }
 
   /// The index's own tables are then of no use.
@@ -224,7 +224,7 @@ bool visit_paths(Reader& reader, const Snapshot& snapshot, const Scope& scope, c
                  const std::function<void(uint32_t thread, const PathTable&)>& visit) {
   // A leaf of deep recursion takes many megabytes.
   constexpr unsigned kMostWorkers = 3;
-  Crew crew(std::min(workers_for_reading(), kMostWorkers));
+  OrderedWorkPool pool(std::min(workers_for_reading(), kMostWorkers));
   return for_threads(reader, snapshot, scope, on_progress, [&](uint32_t place, Walk& walk, const OnProgress& on_part) {
     const auto give = [&](PathTable table) {
       visit(place, scope.event != 0 ? weighed(reader.dictionary(), std::move(table)) : std::move(table));
@@ -232,14 +232,14 @@ bool visit_paths(Reader& reader, const Snapshot& snapshot, const Scope& scope, c
     const auto enter = [&](const NodeRef& ref, const ZoneNode& node) {
       std::optional<PathTable> table =
           walk.holds_whole(ref) && !walk.has_gates() ? PathTable::decode(node.paths) : std::nullopt;
-      if (table) crew.add({}, [&, whole = std::move(*table)]() mutable { give(walk.narrowed(std::move(whole))); });
+      if (table) pool.add({}, [&, whole = std::move(*table)]() mutable { give(walk.narrowed(std::move(whole))); });
       return table.has_value();
     };
     const bool is_whole = walk.run(on_part, enter, [&](const NodeRef& ref) {
       walk.share(
-          crew, ref, [&walk, ref](const ZoneLeaf& leaf) { return walk.paths_of(ref, leaf); }, give);
+          pool, ref, [&walk, ref](const ZoneLeaf& leaf) { return walk.paths_of(ref, leaf); }, give);
     });
-    crew.finish();
+    pool.finish();
     return is_whole;
   });
 }
@@ -279,7 +279,7 @@ Metric first_metric(const Snapshot& snapshot, const Scope& scope) {
 bool visit_calls(Reader& reader, const Snapshot& snapshot, const Scope& scope, NameId name,
                  const OnProgress& on_progress,
                  const std::function<void(uint32_t thread, const FoundZone&, bool is_recursive)>& visit) {
-  Crew crew(workers_for_reading());
+  OrderedWorkPool pool(workers_for_reading());
   return for_threads(reader, snapshot, scope, on_progress, [&](uint32_t place, Walk& walk, const OnProgress& on_part) {
     const auto give = [&](const Walk::Calls& calls) {
       for (const auto& [zone, is_recursive] : calls) visit(place, zone, is_recursive);
@@ -290,11 +290,11 @@ bool visit_calls(Reader& reader, const Snapshot& snapshot, const Scope& scope, N
       const auto find = [&walk, ref, name, with_inherited = std::exchange(is_first, false)](const ZoneLeaf& leaf) {
         return walk.calls_of(ref, leaf, name, with_inherited);
       };
-      walk.share(crew, ref, find, give);
+      walk.share(pool, ref, find, give);
     };
     const bool is_whole = walk.run(
         on_part, [&](const NodeRef&, const ZoneNode& node) { return !may_have(node, name); }, visit_leaf);
-    crew.finish();
+    pool.finish();
     return is_whole;
   });
 }

@@ -133,7 +133,7 @@ struct RenderOptions {
   std::string output;
   std::optional<Nanos> from;
   std::optional<Nanos> to;
-  Paper paper;
+  PrintOptions paper;
   std::optional<std::string> view;
   std::optional<std::string> layout;  // a template
   std::optional<std::string> filter;

@@ -37,7 +37,7 @@ void add_render(CLI::App& app, RenderOptions& options, std::optional<Command>& r
   command.add_option("-o,--output", options.output, "The .png, .svg or .pdf file to write")
       ->required()
       ->type_name("FILE");
-  Paper& paper = options.paper;
+  PrintOptions& paper = options.paper;
   command
       .add_option_function<std::string>(
           "--size", [&paper](const std::string& text) { check("--size", paper.read_size(text)); },
@@ -73,7 +73,7 @@ void add_render(CLI::App& app, RenderOptions& options, std::optional<Command>& r
       "--xray");
   command.callback([&] {
     check_range(options.from, options.to);
-    if (!Paper::format_of(options.output))
+    if (!PrintOptions::format_of(options.output))
       throw CLI::ValidationError("--output", "the picture's name must end in .png, .svg or .pdf");
     if (const Status status = options.paper.check(); !status.ok()) throw CLI::ValidationError(status.error().message);
     check_expression("--filter", options.filter.value_or(""));
@@ -144,7 +144,8 @@ void check_output(ExportOptions& options) {
     options.wants_states = options.format != "kymo" && options.format != "folded" && options.format != "pprof";
     return;
   }
-  if (!is_named && Paper::format_of(options.output)) throw CLI::ValidationError("for a picture, use `kymo render`");
+  if (!is_named && PrintOptions::format_of(options.output))
+    throw CLI::ValidationError("for a picture, use `kymo render`");
   if (!is_named && (options.output.ends_with(".gz") || options.output.ends_with(".zst")))
     throw CLI::ValidationError("an export is not packed; pipe it, as in `-o - --format json | gzip > run.json.gz`");
   std::string endings;

@@ -32,7 +32,7 @@ void print(const Json& json) {
 }
 
 std::string name_in(const Query& query, NameId name) {
-  return name == Party::kRoot ? "(root)" : valid_utf8(query.capture->dictionary.text(name));
+  return name == CallerRow::kRoot ? "(root)" : valid_utf8(query.capture->dictionary.text(name));
 }
 
 /// A weight of the query's samples, as the number that it was in its file. A time stays as it is.
@@ -357,7 +357,7 @@ void print_tree_json(const Query& query, const CallTree& tree, const std::vector
 }
 
 void print_callers_json(const Query& query, const Callers& callers, const Warnings& warnings) {
-  const Party& function = callers.function;
+  const CallerRow& function = callers.function;
   Json json{{"name", name_in(query, function.name)},
             {"count", function.count},
             {"inclusive_ns", function.own[0].inclusive},
@@ -373,7 +373,7 @@ void print_callers_json(const Query& query, const Callers& callers, const Warnin
                                                                      {"self", function.own[metric].self}};
   for (const auto& [key, parties] : {std::pair{"callers", &callers.callers}, {"callees", &callers.callees}}) {
     Json list = Json::array();
-    for (const Party& party : *parties) {
+    for (const CallerRow& party : *parties) {
       list.push_back(
           {{"name", name_in(query, party.name)}, {"count", party.count}, {"attributed_ns", party.attributed[0]}});
       if (is_sampled)

@@ -127,8 +127,8 @@ int with_query(const QueryOptions& options, const std::function<int(Query&)>& an
     }
     if (status == 0) status = answer(query);
     if (status != kAskAgain || !query.needs_rebuilding()) return status;
-    Weaver weaver({options.symbols});
-    capture = rebuild_index(*query.capture, &weaver, on_progress);
+    TrackDeriver deriver({options.symbols});
+    capture = rebuild_index(*query.capture, &deriver, on_progress);
   }
 }
 

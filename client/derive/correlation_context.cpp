@@ -9,30 +9,30 @@ constexpr uint32_t kMostTracks = 1U << 17U;
 
 }  // namespace
 
-void Ledger::add(Symbol symbol, Nanos time, int64_t number, Buffer& text) {
+void CorrelationContext::add(Symbol symbol, Nanos time, int64_t number, Buffer& text) {
   // It may tell of another process, and must not make this one's stream any longer.
   time = std::clamp(time, std::min(writer.stream().begin, writer.stream().end), writer.stream().end);
   if (track_ == 0) track_ = writer.open({.role = Role::pools, .start = time});
   writer.add(track_, symbol, time, number, as_text(text.written()));
 }
 
-void Ledger::link(const Link& link) {
-  Link brief = link;
-  brief.name.resize(std::min(link.name.size(), Link::kLongestName));
+void CorrelationContext::link(const CausalLink& link) {
+  CausalLink brief = link;
+  brief.name.resize(std::min(link.name.size(), CausalLink::kLongestName));
   brief.from_time = std::min(link.from_time, link.to_time);
   Buffer text;
   brief.write(text);
   add(make_symbol(EventKind::link), link.to_time, 0, text);
 }
 
-void Ledger::repair(Problem problem, uint32_t thread, Nanos time) {
+void CorrelationContext::repair(Problem problem, uint32_t thread, Nanos time) {
   Buffer text;
   text.put_uint(thread);
   text.put_int(time);
   add(make_symbol(EventKind::repair), time, static_cast<int64_t>(problem), text);
 }
 
-void Ledger::note_limit(const char* what, std::string_view name) {
+void CorrelationContext::note_limit(const char* what, std::string_view name) {
   constexpr size_t kMostNames = 4;
   constexpr size_t kLongestName = 200;
   name = name.substr(0, kLongestName);
@@ -42,7 +42,7 @@ void Ledger::note_limit(const char* what, std::string_view name) {
   writer.remark({std::string(kLimitReached) + fmt::format(fmt::runtime(what), name), true});
 }
 
-uint32_t Ledger::open(TrackRecord record) {
+uint32_t CorrelationContext::open(TrackRecord record) {
   if (opened_ == kMostTracks || writer.tracks_in_capture() >= kMaxTracks - 1) {
     note_limit("there is no track left for '{}': a process can have 131,072 at once, and a capture 1,048,576",
                !record.name.empty() ? record.name : "a thread's locks, tasks or memory");
@@ -52,12 +52,12 @@ uint32_t Ledger::open(TrackRecord record) {
   return writer.open(std::move(record));
 }
 
-void Ledger::close(uint32_t track, Nanos time) {
+void CorrelationContext::close(uint32_t track, Nanos time) {
   writer.close(track, time);
   --opened_;
 }
 
-bool Ledger::has_spare_tracks() const {
+bool CorrelationContext::has_spare_tracks() const {
   return opened_ < kMostTracks / 4 * 3 && writer.tracks_in_capture() < size_t{kMaxTracks} / 8 * 7;
 }
 

@@ -9,11 +9,11 @@
 namespace kymo {
 
 /// What the parts that follow one stream's steps share: its writer, its links and repairs, and a bound on its tracks.
-class Ledger {
+class CorrelationContext {
  public:
-  explicit Ledger(TrackWriter& track_writer) : writer(track_writer) {}
+  explicit CorrelationContext(TrackWriter& track_writer) : writer(track_writer) {}
 
-  void link(const Link& link);
+  void link(const CausalLink& link);
   void repair(Problem problem, uint32_t thread, Nanos time);
   void repair(Problem problem, const Step& step) { repair(problem, step.thread, step.time); }
   /// For what a missed event would explain.

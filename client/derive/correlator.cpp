@@ -71,7 +71,7 @@ void Correlator::read_text(Step& step, std::string_view text) {
   const EventKind kind = step.kind();
   if (kind == EventKind::state || kind == EventKind::zone_text || kind == EventKind::begin_named) {
     step.text = std::make_unique<std::string>(text);
-    if (kind == EventKind::begin_named) step.label = ledger.writer.dictionary().with_name(step.label, text);
+    if (kind == EventKind::begin_named) step.label = context.writer.dictionary().with_name(step.label, text);
     return;
   }
   ByteReader in(as_bytes(text));
@@ -83,7 +83,7 @@ void Correlator::read_text(Step& step, std::string_view text) {
 }
 
 void Correlator::take_block(uint32_t thread, const Block& block, const std::vector<OpenZone>& stack) {
-  TrackWriter& writer = ledger.writer;
+  TrackWriter& writer = context.writer;
   writer.earn(block.header.events);
   locks_.note_thread(thread);
   const Thread& known = writer.thread(thread);
@@ -119,16 +119,16 @@ void Correlator::take_block(uint32_t thread, const Block& block, const std::vect
 }
 
 void Correlator::take_site(const SiteRecord& site) {
-  Dictionary& dictionary = ledger.writer.dictionary();
+  Dictionary& dictionary = context.writer.dictionary();
   if (site.name == "(too many names)")
-    ledger.note_limit("the program has over 16,384 names of tasks and wrapped locks; later ones are '{}'", site.name);
+    context.note_limit("the program has over 16,384 names of tasks and wrapped locks; later ones are '{}'", site.name);
   if (!site.unit.empty() && site.module.empty())
     units_.emplace(dictionary.add_name(site.name), dictionary.add_name(site.unit));
 }
 
 void Correlator::take_last_values(Bytes body) {
   const auto name_at = [&](uint32_t site) {
-    return ledger.writer.dictionary().label(ledger.writer.label_of(site)).name;
+    return context.writer.dictionary().label(context.writer.label_of(site)).name;
   };
   for (ByteReader in(body); !in.done();) {
     const LastValueRecord record = LastValueRecord::read(in);
@@ -140,15 +140,15 @@ void Correlator::take_last_values(Bytes body) {
 
 void Correlator::set_state(NameId variable, std::string_view value, uint32_t site, Nanos time) {
   auto rows = states_.find(variable);
-  if (rows == states_.end()) rows = states_.try_emplace(variable, ledger, ledger.text(variable), "state", time).first;
+  if (rows == states_.end()) rows = states_.try_emplace(variable, context, context.text(variable), "state", time).first;
   const bool is_neutral = std::any_of(units_.lower_bound({variable, 0}), units_.upper_bound({variable, UINT32_MAX}),
-                                      [&](const auto& each) { return ledger.text(each.second) == value; });
+                                      [&](const auto& each) { return context.text(each.second) == value; });
   rows->second.set(value, is_neutral, site, time);
 }
 
 void Correlator::set_first_states(Nanos time) {
   for (const auto& [variable, value] : std::exchange(first_states_, {}))
-    set_state(variable, ledger.text(value), 0, std::min(ledger.writer.stream().begin, time));
+    set_state(variable, context.text(value), 0, std::min(context.writer.stream().begin, time));
 }
 
 void Correlator::forget(const Step& step, bool has_ended) {
@@ -179,10 +179,10 @@ bool Correlator::take(const Step& step, RepairPolicy policy) {
       if (!pools_.take(step, step.path == 0 && is_in_task ? tasks_.path_in(step.thread) : step.path, policy))
         return false;
       break;
-    case EventKind::state: set_state(ledger.name_of(step), step.words(), site_of(step.symbol), step.time); break;
+    case EventKind::state: set_state(context.name_of(step), step.words(), site_of(step.symbol), step.time); break;
     case EventKind::span: return spans_.take(step, policy);
     case EventKind::task: return tasks_.take(step, policy);
-    case EventKind::flow: flows_.add(step, ledger.name_of(step), tasks_.context_of(step.thread)); break;
+    case EventKind::flow: flows_.add(step, context.name_of(step), tasks_.context_of(step.thread)); break;
     default: break;
   }
   if (is_in_task) tasks_.take_inside(step);
@@ -199,7 +199,7 @@ void Correlator::catch_up(Nanos time) {
 
 bool Correlator::make_room() {
   if (!sequencer_.is_full()) return false;
-  set_first_states(ledger.writer.stream().end);
+  set_first_states(context.writer.stream().end);
   time_ = std::max(time_, sequencer_.make_room(take_));
   return true;
 }

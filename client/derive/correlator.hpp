@@ -15,14 +15,14 @@ namespace kymo {
 class Correlator {
  public:
   Correlator(TrackWriter& writer, SymbolTable& symbols, Flows& flows)
-      : ledger(writer), traces_(ledger, symbols), flows_(flows) {}
+      : context(writer), traces_(context, symbols), flows_(flows) {}
 
   static bool wants(const Block& block);
   /// As Deriver::take_block. It only keeps the steps.
   void take_block(uint32_t thread, const Block& block, const std::vector<OpenZone>& stack);
   void take_site(const SiteRecord& site);
   void take_last_values(Bytes body);
-  void note_loss() { ledger.is_partial = flows_.is_partial = true; }
+  void note_loss() { context.is_partial = flows_.is_partial = true; }
 
   /// All before that time has come.
   void catch_up(Nanos time);
@@ -32,7 +32,7 @@ class Correlator {
   /// All before this has been taken.
   [[nodiscard]] Nanos time() const { return time_; }
 
-  Ledger ledger;
+  CorrelationContext context;
 
  private:
   class ZoneStack;
@@ -47,10 +47,10 @@ class Correlator {
   Traces traces_;
   Flows& flows_;
   Sequencer sequencer_;
-  Tasks tasks_{ledger, traces_};
-  Locks locks_{ledger, traces_};
-  Pools pools_{ledger, traces_};
-  Spans spans_{ledger};
+  Tasks tasks_{context, traces_};
+  Locks locks_{context, traces_};
+  Pools pools_{context, traces_};
+  Spans spans_{context};
   std::unordered_map<NameId, StateRows> states_;
   std::set<std::pair<NameId, NameId>> units_;            // sites' names and units; a state's is its neutral value
   std::vector<std::pair<NameId, NameId>> first_states_;  // from before the history

@@ -16,9 +16,9 @@ Status check_symbol_folders(const std::vector<std::string>& folders) {
 
 Result<std::shared_ptr<Capture>> load_symbols(const File& file, const std::vector<std::string>& folders,
                                               const OnProgress& on_progress) {
-  Weaver weaver({folders});
-  Result<std::shared_ptr<Capture>> capture = derive_again(file, weaver, on_progress);
-  if (!capture.ok() || weaver.has_found_symbols()) return capture;
+  TrackDeriver deriver({folders});
+  Result<std::shared_ptr<Capture>> capture = derive_again(file, deriver, on_progress);
+  if (!capture.ok() || deriver.has_found_symbols()) return capture;
   std::string message = "nothing in " + folders.back() + " names any more of the code";
   const std::shared_ptr<const Snapshot> snapshot = (*capture)->snapshot();
   for (const Remark& remark : snapshot->remarks) {
@@ -29,9 +29,9 @@ Result<std::shared_ptr<Capture>> load_symbols(const File& file, const std::vecto
 
 Result<std::shared_ptr<Capture>> open_with_symbols(const File& file, const std::vector<std::string>& folders,
                                                    const OnProgress& on_progress) {
-  Weaver weaver({folders});
-  return folders.empty() ? open_capture(file, on_progress, kDefaultCacheBytes, &weaver)
-                         : derive_again(file, weaver, on_progress);
+  TrackDeriver deriver({folders});
+  return folders.empty() ? open_capture(file, on_progress, kDefaultCacheBytes, &deriver)
+                         : derive_again(file, deriver, on_progress);
 }
 
 Result<std::shared_ptr<Capture>> open_with_symbols(const std::string& path, const std::vector<std::string>& folders,

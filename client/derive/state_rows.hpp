@@ -10,8 +10,8 @@ namespace kymo {
 class StateRows {
  public:
   /// The `kind` is the track's unit.
-  StateRows(Ledger& ledger, const std::string& name, const std::string& kind, Nanos start)
-      : ledger_(ledger), line_(ledger.open({.role = Role::state, .start = start, .name = name, .unit = kind})) {}
+  StateRows(CorrelationContext& context, const std::string& name, const std::string& kind, Nanos start)
+      : context_(context), line_(context.open({.role = Role::state, .start = start, .name = name, .unit = kind})) {}
 
   /// The value that it has already changes nothing. `site` is where it was set, or 0.
   void set(std::string_view value, bool is_neutral, uint32_t site, Nanos time);
@@ -19,7 +19,7 @@ class StateRows {
   uint32_t row_for(std::string_view value, Nanos time);
 
  private:
-  Ledger& ledger_;
+  CorrelationContext& context_;
   uint32_t line_;
   std::optional<std::string> value_;
   uint32_t row_ = 0;

@@ -13,7 +13,7 @@ constexpr size_t kLongestTaskName = 255;
 
 }  // namespace
 
-struct Weaver::Shared {
+struct TrackDeriver::Shared {
   SymbolTable symbols;
   Flows flows;
   std::unique_ptr<BlockWriter> scratch;  // it is large, and a whole file needs none
@@ -22,9 +22,9 @@ struct Weaver::Shared {
 };
 
 /// All that is derived from one stream.
-class Weaver::Loom {
+class TrackDeriver::StreamDeriver {
  public:
-  Loom(Indexer& indexer, uint32_t stream, Shared& shared)
+  StreamDeriver(Indexer& indexer, uint32_t stream, Shared& shared)
       : shared_(shared), writer_(indexer, stream, *shared.scratch) {}
 
   bool take_observations(Bytes body) {
@@ -128,22 +128,22 @@ class Weaver::Loom {
   Correlator correlator{writer_, shared_.symbols, shared_.flows};
 };
 
-Weaver::Weaver(SymbolPlaces places) : shared_(new Shared{SymbolTable(std::move(places))}) {}
+TrackDeriver::TrackDeriver(SymbolPlaces places) : shared_(new Shared{SymbolTable(std::move(places))}) {}
 
-Weaver::~Weaver() = default;
+TrackDeriver::~TrackDeriver() = default;
 
-void Weaver::learn(Bytes symbols) {
+void TrackDeriver::learn(Bytes symbols) {
   shared_->symbols.learn(symbols);
 }
 
-Weaver::Loom& Weaver::loom_for(Indexer& indexer, uint32_t stream) {
-  std::unique_ptr<Loom>& loom = looms_[stream];
+TrackDeriver::StreamDeriver& TrackDeriver::deriver_for(Indexer& indexer, uint32_t stream) {
+  std::unique_ptr<StreamDeriver>& stream_deriver = stream_derivers_[stream];
   if (shared_->scratch == nullptr) shared_->scratch = std::make_unique<BlockWriter>();
-  if (loom == nullptr) loom = std::make_unique<Loom>(indexer, stream, *shared_);
-  return *loom;
+  if (stream_deriver == nullptr) stream_deriver = std::make_unique<StreamDeriver>(indexer, stream, *shared_);
+  return *stream_deriver;
 }
 
-bool Weaver::take(Indexer& indexer, const Chunk& chunk) {
+bool TrackDeriver::take(Indexer& indexer, const Chunk& chunk) {
   using enum ChunkKind;
   const ChunkKind kind = chunk.header.kind;
   const bool tells_of_loss =
@@ -151,50 +151,51 @@ bool Weaver::take(Indexer& indexer, const Chunk& chunk) {
       (kind == place && ByteReader(chunk.body).get_uint() != 0 && indexer.streams()[chunk.header.stream].events == 0);
   const bool may_start =
       kind == observations || kind == sites || kind == progress || kind == last_values || tells_of_loss;
-  if (!may_start && (kind != block || !looms_.contains(chunk.header.stream))) return true;
-  Loom& loom = loom_for(indexer, chunk.header.stream);
-  if (kind == observations) return loom.take_observations(chunk.body);
-  if (kind == sites) loom.name_sites(chunk.body);
-  if (kind == last_values) loom.correlator.take_last_values(chunk.body);
-  if (tells_of_loss) loom.correlator.note_loss();
-  if (kind == progress) loom.catch_up(ByteReader(chunk.body).get_time());
-  if (kind == progress || loom.correlator.make_room()) link_flows(loom);
+  if (!may_start && (kind != block || !stream_derivers_.contains(chunk.header.stream))) return true;
+  StreamDeriver& stream_deriver = deriver_for(indexer, chunk.header.stream);
+  if (kind == observations) return stream_deriver.take_observations(chunk.body);
+  if (kind == sites) stream_deriver.name_sites(chunk.body);
+  if (kind == last_values) stream_deriver.correlator.take_last_values(chunk.body);
+  if (tells_of_loss) stream_deriver.correlator.note_loss();
+  if (kind == progress) stream_deriver.catch_up(ByteReader(chunk.body).get_time());
+  if (kind == progress || stream_deriver.correlator.make_room()) link_flows(stream_deriver);
   return true;
 }
 
-bool Weaver::wants(const Block& block) const {
+bool TrackDeriver::wants(const Block& block) const {
   return Correlator::wants(block);
 }
 
-void Weaver::take_block(Indexer& indexer, uint32_t place, const Block& block, const std::vector<OpenZone>& stack) {
-  loom_for(indexer, indexer.thread(place).stream).correlator.take_block(place, block, stack);
+void TrackDeriver::take_block(Indexer& indexer, uint32_t place, const Block& block,
+                              const std::vector<OpenZone>& stack) {
+  deriver_for(indexer, indexer.thread(place).stream).correlator.take_block(place, block, stack);
 }
 
 /// A flow may go from any stream to any other, so it waits for the slowest, though not for one that has fallen silent.
-void Weaver::link_flows(Loom& open) {
+void TrackDeriver::link_flows(StreamDeriver& open) {
   constexpr Nanos kTimeout = 3 * kSecond;
   if (shared_->flows.has_steps()) {
     Nanos least = kEndOfTime;
     Nanos most = kStartOfTime;
-    for (const auto& [stream, loom] : looms_) {
-      if (!loom->is_of_server()) continue;
-      least = std::min(least, loom->correlator.time());
-      most = std::max(most, loom->correlator.time());
+    for (const auto& [stream, stream_deriver] : stream_derivers_) {
+      if (!stream_deriver->is_of_server()) continue;
+      least = std::min(least, stream_deriver->correlator.time());
+      most = std::max(most, stream_deriver->correlator.time());
     }
-    shared_->flows.release(std::max(least, most - kTimeout), open.correlator.ledger);
+    shared_->flows.release(std::max(least, most - kTimeout), open.correlator.context);
   }
   open.flush();
 }
 
-void Weaver::end(Indexer& /*indexer*/, uint32_t stream, Nanos time) {
-  const auto entry = looms_.extract(stream);
+void TrackDeriver::end(Indexer& /*indexer*/, uint32_t stream, Nanos time) {
+  const auto entry = stream_derivers_.extract(stream);
   if (entry.empty()) return;
   entry.mapped()->correlator.end(time);
   link_flows(*entry.mapped());
   entry.mapped()->forget(time);
 }
 
-bool Weaver::has_found_symbols() const {
+bool TrackDeriver::has_found_symbols() const {
   return shared_->symbols.has_found_any();
 }
 

@@ -8,10 +8,10 @@ namespace kymo {
 
 /// Derives tracks from streams' observations and from their events that span threads, and names the functions that a
 /// server knows only by address.
-class Weaver final : public Deriver {
+class TrackDeriver final : public Deriver {
  public:
-  explicit Weaver(SymbolPlaces places = {});
-  ~Weaver() override;
+  explicit TrackDeriver(SymbolPlaces places = {});
+  ~TrackDeriver() override;
 
   void learn(Bytes symbols) override;
   bool take(Indexer& indexer, const Chunk& chunk) override;
@@ -22,13 +22,13 @@ class Weaver final : public Deriver {
 
  private:
   struct Shared;
-  class Loom;
+  class StreamDeriver;
 
-  Loom& loom_for(Indexer& indexer, uint32_t stream);
-  void link_flows(Loom& open);
+  StreamDeriver& deriver_for(Indexer& indexer, uint32_t stream);
+  void link_flows(StreamDeriver& open);
 
   std::unique_ptr<Shared> shared_;
-  std::map<uint32_t, std::unique_ptr<Loom>> looms_;  // by stream
+  std::map<uint32_t, std::unique_ptr<StreamDeriver>> stream_derivers_;  // by stream
 };
 
 /// Opens a capture with all its tracks. With `folders`, it is indexed again with the symbols that are in those.

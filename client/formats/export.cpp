@@ -91,7 +91,7 @@ Status check_not_input(const std::string& path, const std::vector<std::string>& 
 
 Status write_output(const std::string& path, OutputNeeds needs, const std::function<Status(Output&)>& write) {
   if (path == kStandardStream) return write_standard_output(needs, write);
-  Result<Draft> draft = Draft::create(path);
+  Result<AtomicFile> draft = AtomicFile::create(path);
   if (!draft.ok()) return draft.error();
   if (Status status = write_all(draft->file(), write); !status.ok()) return status;
   if (!needs.is_private) fchmod(draft->file().descriptor(), usual_mode(path));

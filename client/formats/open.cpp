@@ -133,7 +133,7 @@ Result<std::shared_ptr<Capture>> open_any(const std::string& path, const std::ve
 
 Result<std::shared_ptr<Capture>> import_file(const std::string& in_path, const std::string& out_path,
                                              const OnProgress& on_progress) {
-  Result<Draft> draft = Draft::create(out_path);
+  Result<AtomicFile> draft = AtomicFile::create(out_path);
   if (!draft.ok()) return draft.error();
   Result<std::shared_ptr<Capture>> capture = is_capture_file(in_path)
                                                  ? open_with_symbols(in_path, {}, on_progress)

@@ -5,7 +5,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-struct Stranger {
+struct UnsupportedFormat {
   std::string_view start;
   std::string_view mark;  // somewhere in its head
   std::string_view advice;
@@ -17,7 +17,7 @@ constexpr std::string_view kTracy =
 constexpr std::string_view kTable =
     "a table of statistics, which has no events; open the capture that it was made from";
 
-constexpr Stranger kStrangers[] = {
+constexpr UnsupportedFormat kUnsupportedFormats[] = {
     {"PERFILE2", "", "a perf.data file; convert it with: perf script -i FILE > FILE.txt"},
     {"tr\xfdP", "", kTracy},
     {"tlZ\x04", "", kTracy},
@@ -84,7 +84,7 @@ bool is_perfetto(std::string_view head) {
 std::optional<std::string> advice_on_format(std::string_view head) {
   constexpr size_t kMarkedBytes = 2048;
   const bool has_events = head.find("\"traceEvents\"") != std::string_view::npos;
-  for (const Stranger& each : kStrangers) {
+  for (const UnsupportedFormat& each : kUnsupportedFormats) {
     if (head.starts_with(each.start) && head.substr(0, kMarkedBytes).find(each.mark) != std::string_view::npos &&
         !(has_events && head.starts_with('{')))
       return std::string(each.advice);

@@ -4,7 +4,7 @@
 
 namespace kymo {
 
-bool Channel::try_push(Delivery& delivery) {
+bool Channel::try_push(IngestMessage& delivery) {
   if (!ring_.try_push(delivery)) {
     // Both sides exchange the flag, so either this second try sees the room, or the consumer sees the flag.
     was_full_.exchange(true);
@@ -14,7 +14,7 @@ bool Channel::try_push(Delivery& delivery) {
   return true;
 }
 
-bool Channel::pop(Delivery& delivery, Nanos patience) {
+bool Channel::pop(IngestMessage& delivery, Nanos patience) {
   const timespec deadline = to_timespec(read_clock(CLOCK_MONOTONIC) + patience);
   while ((patience == kEndOfTime ? sem_wait(&filled_) : sem_clockwait(&filled_, CLOCK_MONOTONIC, &deadline)) != 0) {
     if (errno != EINTR) return false;

@@ -12,7 +12,7 @@
 namespace kymo {
 
 /// What the network thread hands to the ingest thread.
-struct Delivery {
+struct IngestMessage {
   enum class Kind : uint8_t { chunks, closed, done };
 
   Kind kind = Kind::chunks;
@@ -34,10 +34,10 @@ class Channel {
   Channel& operator=(const Channel&) = delete;
 
   /// Never waits. After it has returned false, `on_room` is called as soon as there is room.
-  bool try_push(Delivery& delivery);
+  bool try_push(IngestMessage& delivery);
 
   /// Returns false when nothing came within `patience`. kEndOfTime waits for ever.
-  bool pop(Delivery& delivery, Nanos patience);
+  bool pop(IngestMessage& delivery, Nanos patience);
 
   /// Called on the consuming thread. Set it before either thread starts.
   std::function<void()> on_room;
@@ -47,7 +47,7 @@ class Channel {
   /// behind.
   static constexpr size_t kCapacity = 4;
 
-  Ring<Delivery, kCapacity> ring_;
+  Ring<IngestMessage, kCapacity> ring_;
   sem_t filled_{};
   std::atomic<bool> was_full_ = false;
 };

@@ -34,11 +34,11 @@ void Ingest::run(Channel& channel, const std::function<void()>& on_change) {
   Nanos next_snapshot = 0;
   bool has_news = false;
   for (bool done = false; !done;) {
-    Delivery delivery;
+    IngestMessage delivery;
     if (channel.pop(delivery, has_news ? std::max<Nanos>(next_snapshot - now(), 0) : kEndOfTime)) {
-      done = delivery.kind == Delivery::Kind::done;
-      if (delivery.kind == Delivery::Kind::chunks) append(delivery);
-      if (delivery.kind == Delivery::Kind::closed) close(delivery);
+      done = delivery.kind == IngestMessage::Kind::done;
+      if (delivery.kind == IngestMessage::Kind::chunks) append(delivery);
+      if (delivery.kind == IngestMessage::Kind::closed) close(delivery);
       if (done && delivery.signal != 0) note_death(delivery);
       if (done) finish();
       has_news = live_;
@@ -54,7 +54,7 @@ void Ingest::run(Channel& channel, const std::function<void()>& on_change) {
   }
 }
 
-void Ingest::append(Delivery& delivery) {
+void Ingest::append(IngestMessage& delivery) {
   const uint32_t stream = streams_.try_emplace(delivery.connection, indexer_.next_stream()).first->second;
   Chunk chunk;
   for (MutableBytes rest = delivery.chunks; frame_chunk(rest, chunk) == ChunkCheck::ok;
@@ -66,7 +66,7 @@ void Ingest::append(Delivery& delivery) {
   lookahead_.finish();
 }
 
-void Ingest::close(const Delivery& delivery) {
+void Ingest::close(const IngestMessage& delivery) {
   if (error_.empty()) error_ = delivery.error;
   const auto entry = streams_.extract(delivery.connection);
   if (entry.empty() || entry.mapped() >= indexer_.streams().size()) return;
@@ -78,7 +78,7 @@ void Ingest::close(const Delivery& delivery) {
 }
 
 /// A program that had no stream to say so in gets an empty one.
-void Ingest::note_death(const Delivery& delivery) {
+void Ingest::note_death(const IngestMessage& delivery) {
   const auto pid = static_cast<uint32_t>(delivery.pid);
   const std::shared_ptr<const Snapshot> snapshot = indexer_.snapshot();
   const auto process = std::find_if(snapshot->processes.begin(), snapshot->processes.end(),
@@ -98,7 +98,7 @@ void Ingest::note_death(const Delivery& delivery) {
   put_chunk(chunks, ChunkKind::end, [&](Buffer& body) {
     EndRecord{time, Ending::killed, delivery.signal}.write(body);
   });
-  Delivery stream{Delivery::Kind::chunks, UINT64_MAX, {chunks.written().begin(), chunks.written().end()}};
+  IngestMessage stream{IngestMessage::Kind::chunks, UINT64_MAX, {chunks.written().begin(), chunks.written().end()}};
   append(stream);
 }
 

@@ -17,8 +17,8 @@ class Ingest {
   /// With `live`, snapshots are published as data comes; otherwise only at the end.
   Ingest(Capture& capture, bool live, SymbolPlaces places = {})
       : capture_(capture),
-        weaver_(std::move(places)),
-        indexer_(capture.store, capture.dictionary, {}, &weaver_),
+        deriver_(std::move(places)),
+        indexer_(capture.store, capture.dictionary, {}, &deriver_),
         lookahead_(capture.dictionary, workers_for_recording()),
         live_(live) {}
 
@@ -31,15 +31,15 @@ class Ingest {
   void note_stop();
 
  private:
-  void append(Delivery& delivery);
-  void close(const Delivery& delivery);
-  void note_death(const Delivery& delivery);
+  void append(IngestMessage& delivery);
+  void close(const IngestMessage& delivery);
+  void note_death(const IngestMessage& delivery);
   void finish();
   /// Returns true when the phase or the error has changed.
   bool update_state(bool done);
 
   Capture& capture_;
-  Weaver weaver_;
+  TrackDeriver deriver_;
   Indexer indexer_;
   Lookahead lookahead_;
   bool live_;

@@ -20,14 +20,14 @@ d -> a on message ^mes+
 
 void take(Bytes input) {
   const File file = file_with(input);
-  Weaver weaver;
+  TrackDeriver deriver;
   Result<std::shared_ptr<Capture>> capture =
-      open_capture("/proc/self/fd/" + std::to_string(file.descriptor()), {}, kDefaultCacheBytes, &weaver);
+      open_capture("/proc/self/fd/" + std::to_string(file.descriptor()), {}, kDefaultCacheBytes, &deriver);
   if (!capture.ok()) return;
   ask_everything(**capture);
   if (!(*capture)->has_unreadable_parts) return;
 
-  Weaver again;
+  TrackDeriver again;
   Result<std::shared_ptr<Capture>> rebuilt = rebuild_index(**capture, &again);
   if (!rebuilt.ok()) throw std::logic_error(rebuilt.error().message);
   ask_everything(**rebuilt);

@@ -87,8 +87,8 @@ void call_server(Bytes input) {
 }
 
 void call_launcher(Bytes input) {
-  static Door door;
-  static const std::string variable = *door.open();
+  static LaunchListener launch_listener;
+  static const std::string variable = *launch_listener.open();
   // Its token is random, so a first chunk that has ours is given that, and keeps a checksum that was right.
   Input changed(input.begin(), input.end());
   Chunk chunk;
@@ -101,7 +101,7 @@ void call_launcher(Bytes input) {
   sockaddr_un address{};
   const socklen_t length = abstract_address(variable.substr(0, variable.find(':')), address);
   std::vector<Caller> admitted;
-  const auto admit = [&] { require(door.admit(admitted).ok(), "the launcher has leaked descriptors"); };
+  const auto admit = [&] { require(launch_listener.admit(admitted).ok(), "the launcher has leaked descriptors"); };
   {
     const File caller(socket(AF_UNIX, SOCK_STREAM, 0), {});
     require(connect(caller.descriptor(), reinterpret_cast<sockaddr*>(&address), length) == 0, "the launcher has gone");

@@ -76,11 +76,11 @@ void take(Bytes input) {
     uint8_t* place = subject.regions[input[0] % subject.regions.size()] + input[1];
     before.emplace_back(place, std::exchange(*place, input[2]));
   }
-  Salvage salvage(subject.file.duplicate(), 0, 0);
+  ArenaReader arena_reader(subject.file.duplicate(), 0, 0);
   uint64_t events = 0;
   for (bool has_more = true; has_more;) {
     Buffer out;
-    has_more = salvage.next(out);
+    has_more = arena_reader.next(out);
     Chunk chunk;
     for (Bytes rest = out.written(); !rest.empty(); rest = rest.subspan(chunk.size())) {
       if (parse_chunk(rest, chunk) != ChunkCheck::ok) throw std::logic_error("the launcher made a damaged chunk");
@@ -88,7 +88,7 @@ void take(Bytes input) {
       if (chunk.header.kind == ChunkKind::block) events += BlockHeader::read(in).program_events;
     }
   }
-  if (before.empty() && (!salvage.is_whole() || events != 605))
+  if (before.empty() && (!arena_reader.is_whole() || events != 605))
     throw std::logic_error("a sound mapping was not read whole");
   for (; !before.empty(); before.pop_back()) *before.back().first = before.back().second;
 }

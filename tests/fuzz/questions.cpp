@@ -60,7 +60,7 @@ void follow_links(Reader& reader, const Snapshot& snapshot) {
   constexpr size_t kMostLinks = 4;
   size_t left = kMostLinks;
   for (uint32_t place = 0; left != 0 && place < snapshot.threads.size(); ++place) {
-    for (const Link& link : links_in(reader, snapshot, place, LinkEnd::arrival, {}, std::min<size_t>(left, 2))) {
+    for (const CausalLink& link : links_in(reader, snapshot, place, LinkEnd::arrival, {}, std::min<size_t>(left, 2))) {
       --left;
       zone_at(reader, snapshot, link, LinkEnd::departure);
       if (const std::optional<Call> call = zone_at(reader, snapshot, link, LinkEnd::arrival))

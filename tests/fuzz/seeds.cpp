@@ -186,8 +186,8 @@ std::vector<Input> sound_streams() {
 
 Input recorded(Bytes stream) {
   Capture capture(file_with({}), Store::Access::append);
-  Weaver weaver;
-  Indexer indexer(capture.store, capture.dictionary, {}, &weaver);
+  TrackDeriver deriver;
+  Indexer indexer(capture.store, capture.dictionary, {}, &deriver);
   Chunk chunk;
   for (size_t offset = sizeof(Preamble); parse_chunk(stream.subspan(offset), chunk) == ChunkCheck::ok;
        offset += chunk.size()) {

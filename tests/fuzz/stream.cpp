@@ -8,8 +8,8 @@ namespace kymo::fuzz {
 
 void take(Bytes input) {
   Capture capture(file_with({}), Store::Access::append);
-  Weaver weaver;
-  Indexer indexer(capture.store, capture.dictionary, {}, &weaver);
+  TrackDeriver deriver;
+  Indexer indexer(capture.store, capture.dictionary, {}, &deriver);
   StreamParser parser;
   // The input's length decides how it arrives, and whether it is looked at while it is live.
   const size_t piece = 1 + input.size() % 700;

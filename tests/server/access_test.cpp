@@ -42,9 +42,9 @@ struct Launcher {
   [[nodiscard]] File knock() const {
     sockaddr_un address{};
     const socklen_t length = abstract_address(variable.substr(0, variable.find(':')), address);
-    File door(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), {});
-    REQUIRE(connect(door.descriptor(), reinterpret_cast<sockaddr*>(&address), length) == 0);
-    return door;
+    File launch_listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), {});
+    REQUIRE(connect(launch_listener.descriptor(), reinterpret_cast<sockaddr*>(&address), length) == 0);
+    return launch_listener;
   }
 
   int64_t zones_at_the_end() {

@@ -67,8 +67,8 @@ std::map<int, Listing> list() {
 }
 
 std::shared_ptr<Capture> must_open(const std::string& path, size_t cache_bytes) {
-  Weaver weaver;
-  Result<std::shared_ptr<Capture>> capture = open_capture(path, {}, cache_bytes, &weaver);
+  TrackDeriver deriver;
+  Result<std::shared_ptr<Capture>> capture = open_capture(path, {}, cache_bytes, &deriver);
   if (!capture.ok()) throw std::runtime_error(capture.error().message);
   return *capture;
 }

@@ -67,8 +67,8 @@ inline StreamBuilder story_example() {
 
 /// Returns the path.
 inline std::string save_story(const std::string& path) {
-  Weaver weaver;
-  LiveCapture live(kDefaultCacheBytes, &weaver);
+  TrackDeriver deriver;
+  LiveCapture live(kDefaultCacheBytes, &deriver);
   live.catch_up(story_example().bytes());
   return live.save(path);
 }

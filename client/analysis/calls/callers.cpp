@@ -5,18 +5,18 @@
 namespace kymo {
 namespace {
 
-using Parties = std::map<NameId, Party>;
+using Parties = std::map<NameId, CallerRow>;
 
 void attribute(const Dictionary& dictionary, const PathTable& table, Callers& result, Parties& callers,
                Parties& callees) {
   const auto name_at = [&](uint32_t row) {
-    return row != 0 ? dictionary.label(table.rows[row].label).name : Party::kRoot;
+    return row != 0 ? dictionary.label(table.rows[row].label).name : CallerRow::kRoot;
   };
   const auto party_in = [&](Parties& parties, NameId name) {
-    return &parties.try_emplace(name, Party{name, 0, std::vector<int64_t>(result.metrics.size())}).first->second;
+    return &parties.try_emplace(name, CallerRow{name, 0, std::vector<int64_t>(result.metrics.size())}).first->second;
   };
   // For each row, who has called the innermost occurrence above it, and whom that has called on the way here.
-  std::vector<std::pair<Party*, Party*>> ends(table.rows.size());
+  std::vector<std::pair<CallerRow*, CallerRow*>> ends(table.rows.size());
   for (uint32_t place = 1; place < table.rows.size(); ++place) {
     const PathRow& row = table.rows[place];
     ends[place] = ends[row.parent];
@@ -37,14 +37,14 @@ void attribute(const Dictionary& dictionary, const PathTable& table, Callers& re
   }
 }
 
-std::vector<Party> listed(Parties& parties, const Dictionary& dictionary) {
-  std::vector<Party> list;
+std::vector<CallerRow> listed(Parties& parties, const Dictionary& dictionary) {
+  std::vector<CallerRow> list;
   for (auto& [name, party] : parties) {
     const bool has_part =
         std::any_of(party.attributed.begin(), party.attributed.end(), [](int64_t value) { return value != 0; });
     if (party.count != 0 || has_part) list.push_back(std::move(party));
   }
-  std::sort(list.begin(), list.end(), [&](const Party& left, const Party& right) {
+  std::sort(list.begin(), list.end(), [&](const CallerRow& left, const CallerRow& right) {
     if (left.attributed[0] != right.attributed[0]) return left.attributed[0] > right.attributed[0];
     return dictionary.text(left.name) < dictionary.text(right.name);
   });

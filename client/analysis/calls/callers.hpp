@@ -5,7 +5,7 @@
 namespace kymo {
 
 /// A function itself, one of its callers or one of its callees. Each list has a value for each metric.
-struct Party {
+struct CallerRow {
   static constexpr NameId kRoot = UINT32_MAX;  // the caller of an outermost zone
 
   NameId name = kRoot;
@@ -19,10 +19,10 @@ struct Party {
 struct Callers {
   std::vector<Metric> metrics;
   std::vector<int64_t> totals;
-  Party function;
+  CallerRow function;
   // By attributed time.
-  std::vector<Party> callers;
-  std::vector<Party> callees;
+  std::vector<CallerRow> callers;
+  std::vector<CallerRow> callees;
 };
 
 /// None if it was cancelled.

@@ -114,11 +114,11 @@ class Gatherer {
 
 class Machine {
  public:
-  Machine(const Inspector& definition, Ledger& ledger, Nanos start)
+  Machine(const Inspector& definition, CorrelationContext& context, Nanos start)
       : inspector(definition),
         has_occurred(definition.triggers.size()),
         time(start),
-        rows_(ledger, definition.name, "inspector", start) {
+        rows_(context, definition.name, "inspector", start) {
     for (const std::string& state : inspector.states) rows_.row_for(state, start);
     enter(0, start);
   }
@@ -227,7 +227,7 @@ struct Inspection::Parts {
   Indexer indexer{capture.store.annex(), capture.dictionary};
   BlockWriter scratch;
   TrackWriter writer{indexer, 0, scratch};
-  Ledger ledger{writer};
+  CorrelationContext context{writer};
   std::deque<Machine> machines;
 };
 
@@ -249,7 +249,7 @@ Status Inspection::advance(const OnProgress& on_progress) {
     return status;
   }
   while (parts.machines.size() < parts.inspectors.size())
-    parts.machines.emplace_back(parts.inspectors[parts.machines.size()], parts.ledger, snapshot->begin);
+    parts.machines.emplace_back(parts.inspectors[parts.machines.size()], parts.context, snapshot->begin);
   Reader reader(parts.capture);
   double done = 0;
   for (Machine& machine : parts.machines) {

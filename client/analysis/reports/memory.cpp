@@ -73,7 +73,7 @@ class Tally {
     size_t named = 0;
     for (const Node* each = &node; each != nodes.data(); each = &nodes[each->parent]) {
       const std::string& name = stack.emplace_back(dictionary_.text(each->name));
-      if (named == kNamesInTitle || (is_plumbing(name) && (named != 0 || each->parent != 0))) continue;
+      if (named == kNamesInTitle || (is_runtime_frame(name) && (named != 0 || each->parent != 0))) continue;
       if (named++ == 0) caller = each->name;
       title += (title.empty() ? "" : " ← ") + name;
     }

@@ -7,7 +7,7 @@
 
 namespace kymo {
 
-std::optional<Paper::Format> Paper::format_of(std::string_view path) {
+std::optional<PrintOptions::Format> PrintOptions::format_of(std::string_view path) {
   const std::string ending(path.substr(std::min(path.rfind('.'), path.size())));
   for (const auto& [name, format] : {std::pair{".png", Format::png}, {".svg", Format::svg}, {".pdf", Format::pdf}}) {
     if (strcasecmp(ending.c_str(), name) == 0) return format;
@@ -15,7 +15,7 @@ std::optional<Paper::Format> Paper::format_of(std::string_view path) {
   return std::nullopt;
 }
 
-Status Paper::read_size(std::string_view text) {
+Status PrintOptions::read_size(std::string_view text) {
   std::istringstream in{std::string(text)};
   int across = 0;
   int down = 0;
@@ -30,7 +30,7 @@ Status Paper::read_size(std::string_view text) {
   return {};
 }
 
-Status Paper::check() const {
+Status PrintOptions::check() const {
   if (pages < 1 || static_cast<size_t>(pages) > kMostPages) return Error{"the number of pages must be from 1 to 1,000"};
   if (!(scale >= kLeastScale && scale <= kGreatestScale)) return Error{"the scale must be from 0.5 to 8"};
   if (static_cast<float>(std::min(width, height)) < kLeastSide * scale)

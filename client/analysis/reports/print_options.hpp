@@ -7,7 +7,7 @@
 namespace kymo {
 
 /// How a timeline is to be printed. It is here so that the command line can check it without loading the printer.
-struct Paper {
+struct PrintOptions {
   enum class Format { png, svg, pdf };
 
   static constexpr int kLeastSide = 64;

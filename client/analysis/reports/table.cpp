@@ -110,7 +110,7 @@ Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary
   return table;
 }
 
-Table table_of(const Callers& callers, std::span<const Party> parties, const Dictionary& dictionary) {
+Table table_of(const Callers& callers, std::span<const CallerRow> parties, const Dictionary& dictionary) {
   Table table;
   // The count says all that there is to say of samples.
   const bool is_sampled = callers.metrics[0].event != 0;
@@ -135,8 +135,8 @@ Table table_of(const Callers& callers, std::span<const Party> parties, const Dic
     for (Column& column : std::span(table.columns).subspan(first)) column.spare += later;
   }
   table.columns.push_back({is_sampled ? "Samples" : "Calls", "Between the two; of the function, all", Form::count});
-  for (const Party& party : parties) {
-    const bool is_root = party.name == Party::kRoot;
+  for (const CallerRow& party : parties) {
+    const bool is_root = party.name == CallerRow::kRoot;
     TableRow& row = table.rows.emplace_back(TableRow{is_root ? "(root)" : printable(dictionary.text(party.name)),
                                                      {},
                                                      is_root ? std::nullopt : std::optional(party.name)});

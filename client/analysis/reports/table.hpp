@@ -53,7 +53,7 @@ std::string format_cell(const Column& column, double value, double gigahertz = 0
 /// `has_options` adds the optional columns.
 Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary& dictionary, bool has_options = false);
 /// Callers, the function, or callees. All three have the same columns.
-Table table_of(const Callers& callers, std::span<const Party> parties, const Dictionary& dictionary);
+Table table_of(const Callers& callers, std::span<const CallerRow> parties, const Dictionary& dictionary);
 /// With `judges`, the notes say which changes are clear.
 Table table_of(const std::vector<Difference>& differences, const char* old_title, const char* new_title, bool judges);
 /// Its rows, and with `has_total` the total as a last one.

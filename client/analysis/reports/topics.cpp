@@ -231,8 +231,8 @@ std::optional<Report> on_flows(const Asker& ask) {
     Gates gates(ask.reader, ask.snapshot, thread, ask.scope, tracks);
     const auto take = [&](std::span<const Point> points) {
       for (const Point& point : points) {
-        const std::optional<Link> link = Link::read(point.text, ask.snapshot.threads.size());
-        if (!link || link->kind != Link::Kind::flow || !gates.is_open(point.time)) continue;
+        const std::optional<CausalLink> link = CausalLink::read(point.text, ask.snapshot.threads.size());
+        if (!link || link->kind != CausalLink::Kind::flow || !gates.is_open(point.time)) continue;
         auto& [lengths, slowest] = flows[link->name];
         if (link->to_time - link->from_time >= lengths.max) slowest = link->to_time;
         lengths.add_finished(link->to_time - link->from_time);

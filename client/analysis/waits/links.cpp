@@ -19,18 +19,18 @@ class PathFinder {
   PathFinder(Reader& reader, const Snapshot& snapshot) : reader_(reader), snapshot_(snapshot) {}
 
   /// Goes back from `range.to`. A flow may lead before `range.from`, but not before the `floor`.
-  void walk(uint32_t thread, Range range, Nanos floor, std::optional<Link> next, size_t depth) {
+  void walk(uint32_t thread, Range range, Nanos floor, std::optional<CausalLink> next, size_t depth) {
     constexpr size_t kMostSteps = 2000;
     constexpr size_t kDeepest = 64;
     while (steps.size() < kMostSteps) {
       // The tasks that had its row before are none of its past.
       if (depth != 0 && snapshot_.threads[thread]->role == Role::task)
         range.from = std::max(range.from, start_of_work(thread, range.to));
-      std::optional<Link> link = depth < kDeepest ? last_cause(thread, range, floor) : std::nullopt;
+      std::optional<CausalLink> link = depth < kDeepest ? last_cause(thread, range, floor) : std::nullopt;
       const bool has_come_far = link && link->from_time >= floor;
       steps.push_back({thread, {link ? link->to_time : range.from, range.to}, std::exchange(next, std::nullopt)});
       if (!has_come_far) return;
-      if (link->kind == Link::Kind::flow) {
+      if (link->kind == CausalLink::Kind::flow) {
         thread = link->from;
         range = {std::max(floor, start_of_work(thread, link->from_time)), link->from_time};
         next = std::move(link);
@@ -46,22 +46,22 @@ class PathFinder {
   std::vector<PathStep> steps;  // the last first
 
  private:
-  std::optional<Link> last_arrival(uint32_t thread, Range range) {
+  std::optional<CausalLink> last_arrival(uint32_t thread, Range range) {
     const Series* series = series_of(snapshot_, thread, LinkEnd::arrival);
     const std::optional<Point> point = series != nullptr ? point_at(reader_, *series, range.to) : std::nullopt;
     if (!point || point->time < range.from) return std::nullopt;
-    std::optional<Link> link = Link::read(point->text, snapshot_.threads.size());
+    std::optional<CausalLink> link = CausalLink::read(point->text, snapshot_.threads.size());
     const bool leads_on = link && link->to_time == point->time && (link->from != thread || link->from_time < range.to);
     return leads_on ? link : std::nullopt;
   }
 
   /// What was sent before the `floor` did not hold the thread up: its own earlier work did. Nor did what it sent to
   /// itself within the range.
-  std::optional<Link> last_cause(uint32_t thread, Range range, Nanos floor) {
+  std::optional<CausalLink> last_cause(uint32_t thread, Range range, Nanos floor) {
     constexpr size_t kMostPassed = 100'000;
     for (;; ++passed_) {
-      std::optional<Link> link = last_arrival(thread, range);
-      if (!link || link->kind != Link::Kind::flow || passed_ == kMostPassed) return link;
+      std::optional<CausalLink> link = last_arrival(thread, range);
+      if (!link || link->kind != CausalLink::Kind::flow || passed_ == kMostPassed) return link;
       const bool is_own = link->from == thread && link->from_time >= range.from;
       if (link->from_time >= floor && !is_own) return link;
       range.to = link->to_time - 1;
@@ -89,24 +89,25 @@ uint32_t place_with_links(const Snapshot& snapshot, uint32_t place) {
 
 }  // namespace
 
-std::vector<Link> links_in(Reader& reader, const Snapshot& snapshot, uint32_t place, LinkEnd end, Range range,
-                           size_t most) {
-  std::vector<Link> links;
+std::vector<CausalLink> links_in(Reader& reader, const Snapshot& snapshot, uint32_t place, LinkEnd end, Range range,
+                                 size_t most) {
+  std::vector<CausalLink> links;
   const Series* series = series_of(snapshot, place, end);
   if (series == nullptr) return links;
   for (const Point& point : points_in(reader, *series, range, most)) {
-    if (std::optional<Link> link = Link::read(point.text, snapshot.threads.size())) links.push_back(std::move(*link));
+    if (std::optional<CausalLink> link = CausalLink::read(point.text, snapshot.threads.size()))
+      links.push_back(std::move(*link));
   }
   return links;
 }
 
-std::vector<Link> links_of(Reader& reader, const Snapshot& snapshot, const Call& call, LinkEnd end, size_t most) {
+std::vector<CausalLink> links_of(Reader& reader, const Snapshot& snapshot, const Call& call, LinkEnd end, size_t most) {
   const bool is_row = snapshot.threads[call.thread]->role == Role::lock_user;
   const Range range{is_row ? call.zone.end : call.zone.begin, call.zone.end + 1};
   return links_in(reader, snapshot, place_with_links(snapshot, call.thread), end, range, most);
 }
 
-std::optional<Call> zone_at(Reader& reader, const Snapshot& snapshot, const Link& link, LinkEnd end) {
+std::optional<Call> zone_at(Reader& reader, const Snapshot& snapshot, const CausalLink& link, LinkEnd end) {
   const bool arrives = end == LinkEnd::arrival;
   const Nanos time = arrives ? link.to_time : link.from_time;
   const uint32_t row = arrives ? link.to_row : link.from_row;
@@ -121,8 +122,11 @@ std::optional<Call> zone_at(Reader& reader, const Snapshot& snapshot, const Link
   return std::nullopt;
 }
 
-std::string describe(const Link& link) {
-  return (link.kind == Link::Kind::flow ? "flow " : link.kind == Link::Kind::lock ? "released " : "woke ") + link.name;
+std::string describe(const CausalLink& link) {
+  return (link.kind == CausalLink::Kind::flow   ? "flow "
+          : link.kind == CausalLink::Kind::lock ? "released "
+                                                : "woke ") +
+         link.name;
 }
 
 std::vector<PathStep> critical_path(Reader& reader, const Snapshot& snapshot, const Call& call) {

@@ -8,23 +8,23 @@ namespace kymo {
 enum class LinkEnd : bool { departure, arrival };
 
 /// The first `most` links that have that end at a thread or task, within the range.
-std::vector<Link> links_in(Reader& reader, const Snapshot& snapshot, uint32_t place, LinkEnd end, Range range,
-                           size_t most);
+std::vector<CausalLink> links_in(Reader& reader, const Snapshot& snapshot, uint32_t place, LinkEnd end, Range range,
+                                 size_t most);
 
 /// Those of a zone, with its callees'. For a wait in a lock's row, it is the one that ended it.
-std::vector<Link> links_of(Reader& reader, const Snapshot& snapshot, const Call& call, LinkEnd end, size_t most);
+std::vector<CausalLink> links_of(Reader& reader, const Snapshot& snapshot, const Call& call, LinkEnd end, size_t most);
 
 /// The zone at that end of it: the innermost of its thread, or else the one in the lock's row.
-std::optional<Call> zone_at(Reader& reader, const Snapshot& snapshot, const Link& link, LinkEnd end);
+std::optional<Call> zone_at(Reader& reader, const Snapshot& snapshot, const CausalLink& link, LinkEnd end);
 
 /// "flow job", "released queue" or "woke has work". Not yet safe to print.
-std::string describe(const Link& link);
+std::string describe(const CausalLink& link);
 
 /// A stretch of a thread or task that had to be over before the next could begin.
 struct PathStep {
   uint32_t thread = 0;
   Range range;
-  std::optional<Link> next;  // if it is another thread that goes on
+  std::optional<CausalLink> next;  // if it is another thread that goes on
 };
 
 /// What a zone waited for, in order of time. From its end it goes back along the last link that came before, each

@@ -35,7 +35,7 @@ Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest, Derive
     : store_(store),
       dictionary_(dictionary),
       deriver_(deriver),
-      roster_(std::move(manifest.processes), manifest.streams, manifest.threads),
+      registry_(std::move(manifest.processes), manifest.streams, manifest.threads),
       remarks_(std::move(manifest.remarks)),
       streams_(std::move(manifest.streams)),
       tracks_(streams_.size()),
@@ -126,7 +126,7 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* pre
       state.start = record.start;
       state.unix_start = record.unix_start;
       if (record.pid != 0 && state.process == kNowhere)
-        state.process = roster_.add_server(streams_, stream, tracks_[stream].process_key);
+        state.process = registry_.add_server(streams_, stream, tracks_[stream].process_key);
       if (state.begin == kEndOfTime) state.end = record.start;
       break;
     }
@@ -208,7 +208,7 @@ bool Indexer::read_track(uint32_t stream, ByteReader& in) {
     Thread& declared = threads_[place].edit();
     std::tie(declared.parent, declared.system_id, declared.name) = std::tie(owner, record.system_id, record.name);
     declared.start = record.start;
-    roster_.link(threads_, place);
+    registry_.link(threads_, place);
     return true;
   }
   const bool is_new = !known.contains(record.id);
@@ -219,7 +219,7 @@ bool Indexer::read_track(uint32_t stream, ByteReader& in) {
   if (is_new) {
     const auto owner = known.find(record.process);
     const bool is_of_stream = record.role >= Role::task || record.role == Role::samples;
-    thread.process = record.role == Role::process ? roster_.add_observed(streams_, stream, record)
+    thread.process = record.role == Role::process ? registry_.add_observed(streams_, stream, record)
                      : owner != known.end()       ? threads_[owner->second].state().process
                      : is_of_stream               ? thread.process
                                                   : kNowhere;
@@ -231,9 +231,9 @@ bool Indexer::read_track(uint32_t stream, ByteReader& in) {
     thread.unit = dictionary_.add_name(record.unit);
     relate(place, record);
   } else if (thread.role == Role::process) {
-    roster_.rename(thread.process, record.name);
+    registry_.rename(thread.process, record.name);
   }
-  roster_.link(threads_, place);
+  registry_.link(threads_, place);
   return true;
 }
 
@@ -322,9 +322,9 @@ void Indexer::take_block(uint32_t stream, Extent extent, const LeafBuilder* part
   const bool is_first = known.time == kStartOfTime;
   const bool has_news =
       known.role == Role::zones && block_.is_checkpoint() && (is_first || known.name != block_.thread_name);
-  const bool may_be_woven = deriver_ != nullptr && known.role == Role::zones;
-  const bool is_woven = may_be_woven && deriver_->wants(block_);
-  const std::vector<OpenZone> stack = is_woven && !block_.is_checkpoint() ? known.stack : std::vector<OpenZone>();
+  const bool may_be_derived = deriver_ != nullptr && known.role == Role::zones;
+  const bool is_derived = may_be_derived && deriver_->wants(block_);
+  const std::vector<OpenZone> stack = is_derived && !block_.is_checkpoint() ? known.stack : std::vector<OpenZone>();
   if (admit_late_names(stream)) part = nullptr;
   const ThreadIndexer::Outcome outcome = add_block(thread, extent, part);
   if (!outcome.used) {
@@ -333,7 +333,7 @@ void Indexer::take_block(uint32_t stream, Extent extent, const LeafBuilder* part
     return;
   }
 
-  if (has_news) roster_.link(threads_, thread);
+  if (has_news) registry_.link(threads_, thread);
   for (auto [each, end] = followers_.equal_range(has_news ? thread : kNowhere); each != end; ++each)
     threads_[each->second].edit().name = known.name;
   if (known.role == Role::process && (block_.header.flags & kBlockThreadEnded) != 0)
@@ -349,7 +349,7 @@ void Indexer::take_block(uint32_t stream, Extent extent, const LeafBuilder* part
   read_points(stream, thread);
   state.begin = std::max(state.begin, state.origin.window_from);
   // After a gap it must hear of the thread, whose waits and holds may have ended unseen.
-  if (is_woven || (may_be_woven && outcome.gap_length >= 0)) deriver_->take_block(*this, thread, block_, stack);
+  if (is_derived || (may_be_derived && outcome.gap_length >= 0)) deriver_->take_block(*this, thread, block_, stack);
 }
 
 bool Indexer::admit_late_names(uint32_t stream) {
@@ -374,10 +374,10 @@ bool Indexer::admit_late_names(uint32_t stream) {
 
 /// A watcher may tell of the end only after the next process with that pid has connected.
 void Indexer::end_process(const Thread& track, Nanos time) {
-  for (const uint32_t stream : roster_.end(streams_, track, time)) {
-    const uint32_t process = streams_[stream].process = roster_.add_server(streams_, stream);
+  for (const uint32_t stream : registry_.end(streams_, track, time)) {
+    const uint32_t process = streams_[stream].process = registry_.add_server(streams_, stream);
     for (const auto& [id, place] : tracks_[stream].threads) {
-      if (thread(place).process == track.process) roster_.move(threads_, place, process);
+      if (thread(place).process == track.process) registry_.move(threads_, place, process);
     }
     for (const uint32_t place : tracks_[stream].series) {
       if (series_[place].state().process == track.process) series_[place].move_to(process);
@@ -442,7 +442,7 @@ void Indexer::close_stream(uint32_t stream, Ending ending) {
 
 void Indexer::write_manifest() {
   const uint64_t start = store_.size();
-  Manifest manifest{streams_, roster_.processes(), remarks_, {}, {}, problems_, annotations_};
+  Manifest manifest{streams_, registry_.processes(), remarks_, {}, {}, problems_, annotations_};
   for (ThreadIndexer& thread : threads_) {
     thread.seal();
     manifest.threads.push_back(thread.state());
@@ -459,7 +459,7 @@ void Indexer::write_manifest() {
 std::shared_ptr<const Snapshot> Indexer::snapshot() {
   auto snapshot = std::make_shared<Snapshot>();
   snapshot->streams = streams_;
-  snapshot->processes = roster_.processes();
+  snapshot->processes = registry_.processes();
   snapshot->remarks = remarks_;
   snapshot->threads.reserve(threads_.size());
   for (ThreadIndexer& thread : threads_) snapshot->threads.push_back(thread.view(streams_[thread.state().stream].end));

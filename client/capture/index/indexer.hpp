@@ -118,7 +118,7 @@ class Indexer {
   Store& store_;
   Dictionary& dictionary_;
   Deriver* deriver_;
-  Roster roster_;
+  ProcessRegistry registry_;
   LateNames late_names_;
   bool has_refused_name_ = false;
   bool has_admitted_name_ = false;

@@ -104,7 +104,7 @@ void Indexer::read_own_time(uint32_t stream, Point& point) {
 }
 
 void Indexer::read_link(const Point& point) {
-  const std::optional<Link> link = Link::read(point.text, threads_.size());
+  const std::optional<CausalLink> link = CausalLink::read(point.text, threads_.size());
   if (!link) return count(Problem::damaged_chunk);
   add_point(series_for(SeriesKind::departures, thread(link->from).stream, link->from),
             {link->from_time, 0, link->from, false, point.text});

@@ -17,9 +17,9 @@ bool is_worth_preparing(const Chunk& chunk) {
 }  // namespace
 
 void Lookahead::add(uint32_t stream, const Chunk& chunk, Take take) {
-  if (!crew_.has_workers()) return take(nullptr);
+  if (!pool_.has_workers()) return take(nullptr);
   if (!is_worth_preparing(chunk)) {
-    crew_.add({}, [take = std::move(take)] { take(nullptr); });
+    pool_.add({}, [take = std::move(take)] { take(nullptr); });
     // Later blocks are of no use without them.
     if (chunk.header.kind == ChunkKind::sites) finish();
     return;
@@ -27,7 +27,7 @@ void Lookahead::add(uint32_t stream, const Chunk& chunk, Take take) {
   if (free_slots_.empty()) free_slots_.push_back(&slots_.emplace_back());
   Slot* const slot = free_slots_.back();
   free_slots_.pop_back();
-  crew_.add(
+  pool_.add(
       [this, slot, stream, body = chunk.body] {
         PreparedBlock& prepared = slot->prepared;
         slot->is_sound = prepared.block.decode(body);

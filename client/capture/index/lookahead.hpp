@@ -17,11 +17,11 @@ class Lookahead {
   /// It gets null for a chunk that has not been prepared.
   using Take = std::function<void(PreparedBlock*)>;
 
-  Lookahead(Dictionary& dictionary, unsigned workers) : dictionary_(dictionary), crew_(workers) {}
+  Lookahead(Dictionary& dictionary, unsigned workers) : dictionary_(dictionary), pool_(workers) {}
 
   /// The chunk must stay valid until it has been taken, which is by the end of `finish`.
   void add(uint32_t stream, const Chunk& chunk, Take take);
-  void finish() { crew_.finish(); }
+  void finish() { pool_.finish(); }
 
  private:
   struct Slot {
@@ -32,7 +32,7 @@ class Lookahead {
   Dictionary& dictionary_;
   std::deque<Slot> slots_;
   std::vector<Slot*> free_slots_;
-  Crew crew_;
+  OrderedWorkPool pool_;
 };
 
 }  // namespace kymo

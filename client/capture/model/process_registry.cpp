@@ -22,7 +22,8 @@ bool ends_process(Ending ending) {
 
 }  // namespace
 
-Roster::Roster(std::vector<Process> processes, const std::vector<Stream>& streams, const std::vector<Thread>& threads)
+ProcessRegistry::ProcessRegistry(std::vector<Process> processes, const std::vector<Stream>& streams,
+                                 const std::vector<Thread>& threads)
     : processes_(std::move(processes)) {
   for (uint32_t place = 0; place < processes_.size(); ++place) add_namesake(by_pid_[processes_[place].pid], place);
   for (uint32_t stream = 0; stream < streams.size(); ++stream) servers_.emplace(streams[stream].process, stream);
@@ -32,27 +33,27 @@ Roster::Roster(std::vector<Process> processes, const std::vector<Stream>& stream
   }
 }
 
-uint32_t Roster::add_process(uint32_t pid) {
+uint32_t ProcessRegistry::add_process(uint32_t pid) {
   const auto place = static_cast<uint32_t>(processes_.size());
   processes_.push_back({pid});
   add_namesake(by_pid_[pid], place);
   return place;
 }
 
-uint32_t Roster::process_with_key(uint64_t key, uint32_t pid) {
+uint32_t ProcessRegistry::process_with_key(uint64_t key, uint32_t pid) {
   const auto [entry, is_new] = by_key_.try_emplace(key);
   if (is_new) entry->second = add_process(pid);
   return entry->second;
 }
 
-uint32_t Roster::find_observed(uint32_t pid, Nanos time) {
+uint32_t ProcessRegistry::find_observed(uint32_t pid, Nanos time) {
   for (const uint32_t place : by_pid_[pid]) {
     if (processes_[place].is_observed && processes_[place].end >= time) return place;
   }
   return kNowhere;
 }
 
-uint32_t Roster::find_unobserved(const std::vector<Stream>& streams, uint32_t pid, Nanos time) {
+uint32_t ProcessRegistry::find_unobserved(const std::vector<Stream>& streams, uint32_t pid, Nanos time) {
   // A process lives a little longer than its server's stream.
   constexpr Nanos kTimeToExit = 100 * kMillisecond;
   uint32_t latest = kNowhere;
@@ -66,7 +67,7 @@ uint32_t Roster::find_unobserved(const std::vector<Stream>& streams, uint32_t pi
   return latest;
 }
 
-uint32_t Roster::add_server(const std::vector<Stream>& streams, uint32_t stream, uint64_t key) {
+uint32_t ProcessRegistry::add_server(const std::vector<Stream>& streams, uint32_t stream, uint64_t key) {
   const Stream& server = streams[stream];
   // An earlier process with that pid that nobody observes may have ended at any time, so it is taken for another.
   uint32_t place = key != 0 ? process_with_key(key, server.pid) : find_observed(server.pid, server.start);
@@ -76,7 +77,7 @@ uint32_t Roster::add_server(const std::vector<Stream>& streams, uint32_t stream,
   return place;
 }
 
-uint32_t Roster::add_observed(const std::vector<Stream>& streams, uint32_t stream, const TrackRecord& record) {
+uint32_t ProcessRegistry::add_observed(const std::vector<Stream>& streams, uint32_t stream, const TrackRecord& record) {
   const uint32_t pid = record.system_id;
   uint32_t place = record.process_key != 0 ? process_with_key(record.process_key, pid) : kNowhere;
   if (place == kNowhere && streams[stream].pid == pid) place = streams[stream].process;
@@ -90,7 +91,7 @@ uint32_t Roster::add_observed(const std::vector<Stream>& streams, uint32_t strea
   return place;
 }
 
-std::vector<uint32_t> Roster::end(const std::vector<Stream>& streams, const Thread& track, Nanos time) {
+std::vector<uint32_t> ProcessRegistry::end(const std::vector<Stream>& streams, const Thread& track, Nanos time) {
   Process& process = processes_[track.process];
   process.end = time;
   std::vector<uint32_t> later;
@@ -107,19 +108,19 @@ std::vector<uint32_t> Roster::end(const std::vector<Stream>& streams, const Thre
   return later;
 }
 
-void Roster::move(std::vector<ThreadIndexer>& threads, uint32_t place, uint32_t process) {
+void ProcessRegistry::move(std::vector<ThreadIndexer>& threads, uint32_t place, uint32_t process) {
   Thread& thread = threads[place].edit();
   if (thread.role <= Role::schedule) std::erase(tracks_[{thread.process, thread.system_id}], place);
   thread.process = process;
   link(threads, place);
 }
 
-void Roster::rename(uint32_t process, const std::string& name) {
+void ProcessRegistry::rename(uint32_t process, const std::string& name) {
   std::string& known = processes_[process].name;
   if (name.size() != kKernelsLongestName || !known.starts_with(name)) known = name;
 }
 
-void Roster::link(std::vector<ThreadIndexer>& threads, uint32_t place) {
+void ProcessRegistry::link(std::vector<ThreadIndexer>& threads, uint32_t place) {
   const auto at = [&](uint32_t each) -> const Thread& { return threads[each].state(); };
   if (at(place).role > Role::schedule) return;
   std::vector<uint32_t>& all = tracks_[{at(place).process, at(place).system_id}];

@@ -9,9 +9,10 @@ namespace kymo {
 
 /// A process can be known from the server inside it and from a watcher outside, and either may be heard first. Pids are
 /// used again, so a recorded process is told by its pid and its lifetime. In a cut or merged capture it has a key.
-class Roster {
+class ProcessRegistry {
  public:
-  Roster(std::vector<Process> processes, const std::vector<Stream>& streams, const std::vector<Thread>& threads);
+  ProcessRegistry(std::vector<Process> processes, const std::vector<Stream>& streams,
+                  const std::vector<Thread>& threads);
 
   /// Returns the place of the process that the stream's server is in. `key` is 0 unless the stream has an origin.
   uint32_t add_server(const std::vector<Stream>& streams, uint32_t stream, uint64_t key = 0);

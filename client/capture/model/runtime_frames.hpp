@@ -7,7 +7,7 @@ namespace kymo {
 
 /// Whether a function only starts a thread, or is the standard library's on the way to an allocator or a lock. A short
 /// form of a stack leaves those out.
-inline bool is_plumbing(std::string_view name) {
+inline bool is_runtime_frame(std::string_view name) {
   constexpr std::string_view kStarts[] = {
       "operator new", "std::", "__gnu_cxx::", "[libstdc++", "__gthread_", "__libc_start"};
   constexpr std::string_view kNames[] = {"_start", "start_thread", "clone", "clone3", "execute_native_thread_routine"};

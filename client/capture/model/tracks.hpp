@@ -222,7 +222,7 @@ inline std::optional<Nanos> time_of_signal(Nanos own_time, Nanos event_time) {
 }
 
 /// What one thread or task did, that let another go on. Its ends are places among the capture's threads.
-struct Link {
+struct CausalLink {
   enum class Kind : uint8_t { flow, lock, wake };
 
   static constexpr size_t kLongestName = 200;
@@ -245,9 +245,9 @@ struct Link {
     out.put_text(name);
   }
   /// None unless it is sound, in a capture with so many threads.
-  static std::optional<Link> read(std::string_view text, size_t threads) {
+  static std::optional<CausalLink> read(std::string_view text, size_t threads) {
     ByteReader in(as_bytes(text));
-    Link link{static_cast<Kind>(in.get_uint32(static_cast<uint8_t>(Kind::wake)))};
+    CausalLink link{static_cast<Kind>(in.get_uint32(static_cast<uint8_t>(Kind::wake)))};
     for (uint32_t* place : {&link.from, &link.to, &link.from_row, &link.to_row}) *place = in.get_uint32();
     link.to_time = in.get_time();
     link.from_time = in.get_time(link.to_time);

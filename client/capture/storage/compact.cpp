@@ -79,23 +79,23 @@ class Compactor {
 
   bool copy_chunks(const OnProgress& on_progress) {
     ChunkScanner scanner(capture_.store, sizeof(Preamble));
-    Crew crew(workers_for_reading());
-    scanner.before_moving = [&] { crew.finish(); };
+    OrderedWorkPool pool(workers_for_reading());
+    scanner.before_moving = [&] { pool.finish(); };
     Chunk chunk;
     uint64_t offset = 0;
     for (std::optional<Problem> skipped; is_sound_ && target_.status().ok() && scanner.next(chunk, offset, skipped);) {
       const ChunkKind kind = chunk.header.kind;
       if (kind == ChunkKind::zone_node || kind == ChunkKind::point_node) {
-        crew.add({}, [this, kind, offset] { move_node(kind, offset); });
+        pool.add({}, [this, kind, offset] { move_node(kind, offset); });
       } else if (kind != ChunkKind::manifest && kind != ChunkKind::footer) {
         const auto bytes = std::make_shared<Buffer>();
-        crew.add([chunk, bytes] { repack(chunk, *bytes); },
+        pool.add([chunk, bytes] { repack(chunk, *bytes); },
                  [this, offset, bytes] { places_.emplace_back(offset, target_.append(bytes->written())); });
       }
       if (on_progress && !on_progress(static_cast<double>(offset) / static_cast<double>(capture_.store.size())))
         return false;
     }
-    crew.finish();
+    pool.finish();
     return true;
   }
 
@@ -151,7 +151,7 @@ class Compactor {
 }  // namespace
 
 Status compact_capture(Capture& capture, const std::string& path, const OnProgress& on_progress) {
-  Result<Draft> draft = Draft::create(path);
+  Result<AtomicFile> draft = AtomicFile::create(path);
   if (!draft.ok()) return draft.error();
   Status status = Compactor(capture, draft->file()).run(on_progress);
   if (status.ok()) status = draft->file().sync();

@@ -106,10 +106,10 @@ Status File::sync() const {
   return system_error("cannot write " + name_, error);
 }
 
-Result<Draft> Draft::create(const std::string& path) {
+Result<AtomicFile> AtomicFile::create(const std::string& path) {
   const std::string what = "cannot write " + path;
   if (path.empty()) return Error{"cannot write a file that has no name"};
-  Draft draft;
+  AtomicFile draft;
   draft.final_path_ = path;
   if (struct stat status{}; stat(path.c_str(), &status) == 0) {
     if (!S_ISREG(status.st_mode)) return not_regular(what, status);
@@ -134,17 +134,17 @@ Result<Draft> Draft::create(const std::string& path) {
   return draft;
 }
 
-Draft::Draft(Draft&& other) noexcept
+AtomicFile::AtomicFile(AtomicFile&& other) noexcept
     : file_(std::move(other.file_)),
       is_nameless_(other.is_nameless_),
       draft_path_(std::exchange(other.draft_path_, {})),
       final_path_(std::move(other.final_path_)) {}
 
-Draft::~Draft() {
+AtomicFile::~AtomicFile() {
   if (!draft_path_.empty()) unlink(draft_path_.c_str());
 }
 
-Status Draft::commit() {
+Status AtomicFile::commit() {
   if (!is_nameless_ && draft_path_.empty()) return {};
   if (Status unlocked = check_not_locked(final_path_, file_.name()); !unlocked.ok()) return unlocked;
   // A link cannot replace a file, so it gets a name of its own first.
@@ -167,7 +167,7 @@ Status Draft::commit() {
 }
 
 Status write_whole_file(const std::string& path, Bytes bytes) {
-  Result<Draft> draft = Draft::create(path);
+  Result<AtomicFile> draft = AtomicFile::create(path);
   if (!draft.ok()) return draft.error();
   const Status written = draft->file().write_at(0, bytes);
   return written.ok() ? draft->commit() : written;

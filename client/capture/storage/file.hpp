@@ -49,13 +49,13 @@ class File {
 
 /// A private file that takes the place of `path` only when it is committed, so a failure leaves an earlier file whole.
 /// Where the file system allows, it has no name until then, and so does not outlive a process that is killed.
-class Draft {
+class AtomicFile {
  public:
-  static Result<Draft> create(const std::string& path);
+  static Result<AtomicFile> create(const std::string& path);
 
-  Draft(Draft&& other) noexcept;
-  Draft& operator=(Draft&&) = delete;
-  ~Draft();
+  AtomicFile(AtomicFile&& other) noexcept;
+  AtomicFile& operator=(AtomicFile&&) = delete;
+  ~AtomicFile();
 
   [[nodiscard]] const File& file() const { return file_; }
 
@@ -63,7 +63,7 @@ class Draft {
   Status commit();
 
  private:
-  Draft() = default;
+  AtomicFile() = default;
 
   File file_;
   bool is_nameless_ = false;

@@ -145,13 +145,13 @@ void read_list(ByteReader& in, Extent manifest, std::vector<Record>& records, ui
 }
 
 /// Gives each tree's roots their lineage. Returns false if two trees share one.
-bool plant(std::vector<Thread>& threads, std::vector<Series>& series) {
+bool set_ancestry(std::vector<Thread>& threads, std::vector<Series>& series) {
   std::vector<uint64_t> offsets;
   uint32_t trees = 0;
   const auto add = [&](std::vector<NodeRef>& roots, bool has_lengths) {
     ++trees;
     for (NodeRef& root : roots) {
-      root.lineage = {root.lineage.after, trees, has_lengths};
+      root.ancestry = {root.ancestry.after, trees, has_lengths};
       offsets.push_back(root.extent.offset);
     }
   };
@@ -216,7 +216,7 @@ bool Manifest::read(const Store& store, Extent extent, Dictionary& dictionary) {
   };
   return in.ok() && std::all_of(streams.begin(), streams.end(), valid_process) &&
          std::all_of(threads.begin(), threads.end(), valid_thread) &&
-         std::all_of(series.begin(), series.end(), valid_series) && plant(threads, series);
+         std::all_of(series.begin(), series.end(), valid_series) && set_ancestry(threads, series);
 }
 
 std::optional<Footer> find_last_footer(const Store& store) {

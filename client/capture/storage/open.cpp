@@ -165,7 +165,7 @@ Result<std::shared_ptr<Capture>> rebuild_index(const Capture& capture, Deriver* 
 
 Result<FileStamp> save_capture(const Capture& capture, uint64_t bytes, const Annotations& annotations,
                                const std::string& path, const OnProgress& on_progress) {
-  Result<Draft> draft = Draft::create(path);
+  Result<AtomicFile> draft = AtomicFile::create(path);
   if (!draft.ok()) return draft.error();
   std::vector<uint8_t> window;
   for (uint64_t offset = 0; offset < bytes; offset += window.size()) {

@@ -35,7 +35,7 @@ unsigned workers_for_recording() {
   return unless_chosen(usable_cores() / 4);
 }
 
-Crew::~Crew() {
+OrderedWorkPool::~OrderedWorkPool() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
@@ -44,7 +44,7 @@ Crew::~Crew() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void Crew::add(Job work, Job then) {
+void OrderedWorkPool::add(Job work, Job then) {
   // Only the owner changes the list's length, so it may look at that without the lock.
   if (tasks_.empty() && (workers_ == 0 || !work)) {
     if (work) work();
@@ -54,12 +54,12 @@ void Crew::add(Job work, Job then) {
     const std::lock_guard lock(mutex_);
     tasks_.push_back({std::move(work), std::move(then)});
   }
-  if (threads_.size() < std::min<size_t>(workers_, tasks_.size() - 1)) hire();
+  if (threads_.size() < std::min<size_t>(workers_, tasks_.size() - 1)) start_worker();
   added_.notify_one();
   settle(kTasksAThread * (workers_ + 1));
 }
 
-void Crew::hire() try {
+void OrderedWorkPool::start_worker() try {
   threads_.emplace_back([this] {
     for (std::unique_lock lock(mutex_); !stopping_;) {
       if (!work_on_one(lock)) added_.wait(lock);
@@ -69,7 +69,7 @@ void Crew::hire() try {
   workers_ = static_cast<unsigned>(threads_.size());
 }
 
-bool Crew::work_on_one(std::unique_lock<std::mutex>& lock) {
+bool OrderedWorkPool::work_on_one(std::unique_lock<std::mutex>& lock) {
   if (claimed_ == tasks_.size()) return false;
   Task& task = tasks_[claimed_++];
   lock.unlock();
@@ -80,7 +80,7 @@ bool Crew::work_on_one(std::unique_lock<std::mutex>& lock) {
   return true;
 }
 
-void Crew::settle(size_t most_left) {
+void OrderedWorkPool::settle(size_t most_left) {
   for (std::unique_lock lock(mutex_); !tasks_.empty();) {
     if (tasks_.front().is_done) {
       const Task task = std::move(tasks_.front());

@@ -19,15 +19,15 @@ unsigned workers_for_reading();
 unsigned workers_for_recording();
 
 /// Shares out one thread's work, and gives it the results in order. Workers start when there is first work for them.
-class Crew {
+class OrderedWorkPool {
  public:
   using Job = std::function<void()>;
 
-  explicit Crew(unsigned workers) : workers_(workers) {}
+  explicit OrderedWorkPool(unsigned workers) : workers_(workers) {}
   /// It waits for work that has begun, and drops the rest.
-  ~Crew();
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
+  ~OrderedWorkPool();
+  OrderedWorkPool(const OrderedWorkPool&) = delete;
+  OrderedWorkPool& operator=(const OrderedWorkPool&) = delete;
 
   [[nodiscard]] bool has_workers() const { return workers_ != 0; }
 
@@ -43,7 +43,7 @@ class Crew {
     bool is_done = false;
   };
 
-  void hire();
+  void start_worker();
   void settle(size_t most_left);
   /// Returns false if all tasks have been claimed.
   bool work_on_one(std::unique_lock<std::mutex>& lock);

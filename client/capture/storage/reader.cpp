@@ -14,8 +14,8 @@ struct Checked {
   NodeRef ref;
 
   [[nodiscard]] bool is_for(const NodeRef& other) const {
-    return std::tie(ref.level, ref.begin, ref.end, ref.lineage) ==
-           std::tie(other.level, other.begin, other.end, other.lineage);
+    return std::tie(ref.level, ref.begin, ref.end, ref.ancestry) ==
+           std::tie(other.level, other.begin, other.end, other.ancestry);
   }
 };
 

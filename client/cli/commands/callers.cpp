@@ -25,7 +25,9 @@ int answer(const CallersOptions& options, Query& query) {
     return 0;
   }
   if (options.csv) {
-    const auto part = [&](std::span<const Party> parties) { return table_of(callers, parties, reader.dictionary()); };
+    const auto part = [&](std::span<const CallerRow> parties) {
+      return table_of(callers, parties, reader.dictionary());
+    };
     return print_csv(join_parties(part(callers.callers), part({&callers.function, 1}), part(callers.callees)),
                      kPartiesLayout);
   }
@@ -36,7 +38,7 @@ int answer(const CallersOptions& options, Query& query) {
     return 0;
   }
   Table table;
-  for (const auto& [parties, mark] : {std::pair<std::span<const Party>, const char*>{callers.callers, "caller  "},
+  for (const auto& [parties, mark] : {std::pair<std::span<const CallerRow>, const char*>{callers.callers, "caller  "},
                                       {{&callers.function, 1}, "itself  "},
                                       {callers.callees, "callee  "}}) {
     Table part = table_of(callers, parties, reader.dictionary());

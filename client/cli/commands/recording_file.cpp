@@ -69,7 +69,7 @@ Status copy_contents(const File& source, const File& target) {
 
 }  // namespace
 
-RecordingFile::RecordingFile(Draft draft, std::string draft_path, bool is_named_by_user)
+RecordingFile::RecordingFile(AtomicFile draft, std::string draft_path, bool is_named_by_user)
     : draft_(std::move(draft)),
       draft_path_(std::move(draft_path)),
       wanted_path_(is_named_by_user ? draft_path_ : kUsualName),
@@ -81,7 +81,7 @@ RecordingFile::RecordingFile(Draft draft, std::string draft_path, bool is_named_
 Result<RecordingFile> RecordingFile::create(const std::string& path) {
   for (;;) {
     const std::string name = path.empty() ? first_free_name(kUsualName) : path;
-    Result<Draft> draft = Draft::create(name);
+    Result<AtomicFile> draft = AtomicFile::create(name);
     if (draft.ok()) return RecordingFile(std::move(*draft), name, !path.empty());
     const bool was_just_taken = path.empty() && stamp_at(name);
     if (!was_just_taken) return draft.error();

@@ -30,11 +30,11 @@ class RecordingFile {
   [[nodiscard]] std::optional<Error> diversion() const;
 
  private:
-  RecordingFile(Draft draft, std::string draft_path, bool is_named_by_user);
+  RecordingFile(AtomicFile draft, std::string draft_path, bool is_named_by_user);
 
   Status copy_to_free_name(const std::string& path);
 
-  Draft draft_;
+  AtomicFile draft_;
   std::string draft_path_;   // that `draft_` was created for
   std::string wanted_path_;  // without a number
   bool is_named_by_user_;

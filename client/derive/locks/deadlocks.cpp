@@ -37,7 +37,7 @@ std::string Locks::name_of(const Wait& wait, const std::vector<uint32_t>& cycle)
 
 void Locks::report(const std::vector<uint32_t>& cycle) {
   const auto title = [&](uint32_t place) {
-    const Thread& thread = ledger_.writer.thread(place);
+    const Thread& thread = context_.writer.thread(place);
     return fmt::format("{} (tid {})", thread.name.empty() ? "thread" : thread.name, thread.system_id);
   };
   std::string text(kDeadlock);
@@ -50,9 +50,9 @@ void Locks::report(const std::vector<uint32_t>& cycle) {
     text += fmt::format("{} {} waits ", place == 0 ? ':' : ';', title(cycle[place]));
     text += wait.joined != 0 ? "to join " + next : fmt::format("for {}, which {} holds", name_of(wait, cycle), next);
   }
-  if (std::any_of(cycle.begin(), cycle.end(), [&](uint32_t place) { return ledger_.writer.thread(place).in_doubt; }))
+  if (std::any_of(cycle.begin(), cycle.end(), [&](uint32_t place) { return context_.writer.thread(place).in_doubt; }))
     text += "; unless the lost events ended it";
-  ledger_.writer.remark({text, true});
+  context_.writer.remark({text, true});
 }
 
 void Locks::catch_up(Nanos time) {

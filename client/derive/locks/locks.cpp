@@ -19,25 +19,25 @@ constexpr size_t kSpareLocks = 65536;
 
 Locks::Group* Locks::group_named(const std::string& name, const Step& step) {
   const bool is_full = groups_.size() >= kMostGroups && !groups_.contains(name);
-  if (is_full) ledger_.note_limit("there are over 524,288 names of locks, so '{}' is counted in (other locks)", name);
+  if (is_full) context_.note_limit("there are over 524,288 names of locks, so '{}' is counted in (other locks)", name);
   const auto [entry, is_new] = groups_.try_emplace(is_full ? kOtherLocks : name);
   Group& group = entry->second;
   if (is_new) {
     group.name = entry->first;
-    group.kind = ledger_.unit_of(step).empty() ? "lock" : ledger_.unit_of(step);
-    const bool is_shared = tracks_.size() == kMostGroupsWithTracks || !ledger_.has_spare_tracks();
+    group.kind = context_.unit_of(step).empty() ? "lock" : context_.unit_of(step);
+    const bool is_shared = tracks_.size() == kMostGroupsWithTracks || !context_.has_spare_tracks();
     group.tracks = is_shared ? &shared_tracks_ : &tracks_.emplace_back();
     if (is_shared && shared_tracks_.head == 0) {
-      ledger_.note_limit(
+      context_.note_limit(
           "4,096 names of locks can have tracks of their own. From '{}' on they share those of (other "
           "locks), and keep their own numbers",
           name);
     }
     if (group.tracks->head == 0) {
-      group.tracks->head = ledger_.open({.role = Role::lock,
-                                         .start = step.time,
-                                         .name = is_shared ? kOtherLocks : group.name,
-                                         .unit = is_shared ? "lock" : group.kind});
+      group.tracks->head = context_.open({.role = Role::lock,
+                                          .start = step.time,
+                                          .name = is_shared ? kOtherLocks : group.name,
+                                          .unit = is_shared ? "lock" : group.kind});
     }
   }
   return group.tracks->head != 0 ? &group : nullptr;
@@ -46,13 +46,13 @@ Locks::Group* Locks::group_named(const std::string& name, const Step& step) {
 /// An address tells the user nothing, so the name also says who was the first to wait.
 std::string Locks::name_for_unnamed(const Step& wait) {
   constexpr size_t kLongestCaller = 200;
-  const std::string& kind = ledger_.unit_of(wait);
+  const std::string& kind = context_.unit_of(wait);
   const std::string_view caller = kind != "thread" ? traces_.caller_in(wait.path).substr(0, kLongestCaller) : "";
   std::string place = caller.empty() ? kind : fmt::format("{} in {}", kind, caller);
   std::string name = fmt::format(fmt::runtime(caller.empty() ? "{} {:#x}" : "{} ({:#x})"), place, wait.key());
   if (groups_.size() < kMostGroupsByAddress || groups_.contains(name)) return name;
-  ledger_.note_limit("over 65,536 locks were waited for, so new ones are counted together by their caller, as '{}'",
-                     place);
+  context_.note_limit("over 65,536 locks were waited for, so new ones are counted together by their caller, as '{}'",
+                      place);
   return place;
 }
 
@@ -70,14 +70,14 @@ Locks::Lock& Locks::lock_of(const Step& step) {
     next_sweep_ = 2 * locks_.size() + kSpareLocks;
   }
   Lock& lock = locks_[step.key()];
-  const NameId name = ledger_.name_of(step);
+  const NameId name = context_.name_of(step);
   const bool is_wait = step.kind() == EventKind::wait;
   // An address may be another lock's by now, but one that is in use stays where its holders are shown.
   const bool is_in_use = !lock.holders.empty() || lock.waiters != 0;
   if ((name == 0 && (!is_wait || lock.group != nullptr)) || (is_in_use && lock.group != nullptr)) return lock;
   if (name != 0) {
     const auto [entry, is_new] = named_.try_emplace(name);
-    if (is_new) entry->second = group_named(ledger_.text(name), step);
+    if (is_new) entry->second = group_named(context_.text(name), step);
     lock.group = entry->second;
   } else {
     lock.group = group_named(name_for_unnamed(step), step);
@@ -93,22 +93,22 @@ uint32_t Locks::site_for(Group& group, size_t state) {
   uint32_t& site = group.sites[state];
   if (site == 0) {
     // A shared track cannot say what kind each of its locks is.
-    site = ledger_.writer.add_site({.color = kLooks[state].second,
-                                    .name = std::string(kLooks[state].first) + group.name,
-                                    .unit = group.tracks == &shared_tracks_ ? group.kind : std::string_view()});
+    site = context_.writer.add_site({.color = kLooks[state].second,
+                                     .name = std::string(kLooks[state].first) + group.name,
+                                     .unit = group.tracks == &shared_tracks_ ? group.kind : std::string_view()});
   }
   return site;
 }
 
 void Locks::show(Group* group, uint32_t thread, int more_holds, Nanos time) {
   if (group == nullptr) return;
-  TrackWriter& writer = ledger_.writer;
+  TrackWriter& writer = context_.writer;
   User& user = user_of(thread);
   Tracks& tracks = *group->tracks;
   auto entry = tracks.rows.find(thread);
   if (entry == tracks.rows.end()) {
-    const uint32_t track = ledger_.open(
-        {.role = Role::lock_user, .start = time, .parent = tracks.head, .subject = ledger_.subject(thread)});
+    const uint32_t track = context_.open(
+        {.role = Role::lock_user, .start = time, .parent = tracks.head, .subject = context_.subject(thread)});
     if (track == 0) return;
     entry = tracks.rows.emplace(thread, Row{track}).first;
     user.tracks.insert(&tracks);
@@ -136,7 +136,7 @@ void Locks::show(Group* group, uint32_t thread, int more_holds, Nanos time) {
 uint32_t Locks::row_of(const Group* group, uint32_t thread) const {
   if (group == nullptr) return 0;
   const auto found = group->tracks->rows.find(thread);
-  return found != group->tracks->rows.end() ? ledger_.writer.place_of(found->second.track) + 1 : 0;
+  return found != group->tracks->rows.end() ? context_.writer.place_of(found->second.track) + 1 : 0;
 }
 
 void Locks::acquire(const Step& step, uint32_t context) {
@@ -148,14 +148,14 @@ void Locks::acquire(const Step& step, uint32_t context) {
   const auto name_of = [](const Lock& each) { return each.group != nullptr ? each.group->name : "a lock"; };
   if (held.size() == kMostHeld) {
     Lock& oldest = locks_[held.front()];
-    ledger_.note_limit("a thread holds over 1,024 locks, so its oldest hold, of '{}', ends there", name_of(oldest));
-    ledger_.is_partial = true;
+    context_.note_limit("a thread holds over 1,024 locks, so its oldest hold, of '{}', ends there", name_of(oldest));
+    context_.is_partial = true;
     const auto holder = std::ranges::find(oldest.holders, step.thread, &Holder::thread);
     drop(held.front(), oldest, static_cast<size_t>(holder - oldest.holders.begin()), step.time);
   }
   if (lock.holders.size() == kMostHolders) {
-    ledger_.note_limit("over 8,192 threads hold '{}', so the oldest hold ends there", name_of(lock));
-    ledger_.is_partial = true;
+    context_.note_limit("over 8,192 threads hold '{}', so the oldest hold ends there", name_of(lock));
+    context_.is_partial = true;
     drop(step.key(), lock, 0, step.time);
   }
   held.push_back(step.key());
@@ -174,12 +174,12 @@ void Locks::release(const Step& step, uint32_t context) {
   user_of(step.thread).last_released = step.key();
   const auto found = locks_.find(step.key());
   if (found == locks_.end() || found->second.holders.empty())
-    return ledger_.suspect(Problem::release_without_lock, step);
+    return context_.suspect(Problem::release_without_lock, step);
   Lock& lock = found->second;
   auto holder = std::find_if(lock.holders.begin(), lock.holders.end(),
                              [&](const Holder& each) { return each.thread == step.thread || each.context == context; });
   if (holder == lock.holders.end()) {
-    ledger_.suspect(Problem::release_without_lock, step);
+    context_.suspect(Problem::release_without_lock, step);
     // Most locks let any thread release them.
     if (lock.holders[0].is_shared) return;
     holder = lock.holders.begin();
@@ -202,15 +202,15 @@ void Locks::begin_wait(const Step& step) {
                                step.path,
                                lock.group,
                                std::string(step.words())};
-  if (User& user = user_of(step.thread); ledger_.unit_of(step) == "condition") user.wait->mutex = user.last_released;
+  if (User& user = user_of(step.thread); context_.unit_of(step) == "condition") user.wait->mutex = user.last_released;
   show(lock.group, step.thread, 0, step.time);
   if (lock.group == nullptr || lock.group->tracks->waiters++ != 0) return;
   const bool is_idle = (step.fields[0] & kIdle) != 0;
   uint32_t& site = waiter_sites_[is_idle ? 1 : 0];
   if (site == 0)
-    site = ledger_.writer.add_site(
+    site = context_.writer.add_site(
         {.color = is_idle ? kQuietColor : kActiveColor, .name = is_idle ? "awaited" : "contended"});
-  ledger_.writer.begin(lock.group->tracks->head, site, step.time);
+  context_.writer.begin(lock.group->tracks->head, site, step.time);
 }
 
 /// On the wait's zone, which must still be open.
@@ -221,7 +221,7 @@ void Locks::note_stack(uint32_t thread, const Wait& wait, Nanos time) {
   if (!words.empty() && !wait.place.empty())
     words.insert(std::min(words.find(" ← "), words.size()), " (" + wait.place + ")");
   if (row != wait.group->tracks->rows.end() && !words.empty())
-    ledger_.writer.add(row->second.track, make_symbol(EventKind::zone_text), time, 0, words);
+    context_.writer.add(row->second.track, make_symbol(EventKind::zone_text), time, 0, words);
 }
 
 void Locks::trace(uint32_t thread, const Wait& wait, Nanos time) {
@@ -243,16 +243,16 @@ void Locks::end_wait(uint32_t thread, Nanos time, std::optional<uint32_t> contex
   note_stack(thread, wait, time);
   show(wait.group, thread, 0, time);
   if (wait.group != nullptr && --wait.group->tracks->waiters == 0)
-    ledger_.writer.leave(wait.group->tracks->head, 0, time);
+    context_.writer.leave(wait.group->tracks->head, 0, time);
   if (!context || wait.group == nullptr) return;
   trace(thread, wait, time);
   Holder waker = lock.waker;
   if (const auto peer = peers_.find(wait.joined); wait.joined != 0 && peer != peers_.end())
     waker = {.thread = peer->second.thread, .context = peer->second.thread, .since = std::min(peer->second.end, time)};
   if (waker.since < wait.since || waker.thread == thread) return;
-  ledger_.link({(wait.flags & kIdle) != 0 ? Link::Kind::wake : Link::Kind::lock, waker.context, waker.since, *context,
-                time, std::max<Nanos>(time - wait.since, 0), row_of(wait.group, waker.thread),
-                row_of(wait.group, thread), wait.group->name});
+  context_.link({(wait.flags & kIdle) != 0 ? CausalLink::Kind::wake : CausalLink::Kind::lock, waker.context,
+                 waker.since, *context, time, std::max<Nanos>(time - wait.since, 0), row_of(wait.group, waker.thread),
+                 row_of(wait.group, thread), wait.group->name});
 }
 
 void Locks::take(const Step& step, uint32_t context) {
@@ -270,12 +270,12 @@ void Locks::take(const Step& step, uint32_t context) {
 }
 
 void Locks::note_thread(uint32_t thread) {
-  const Thread& state = ledger_.writer.thread(thread);
+  const Thread& state = context_.writer.thread(thread);
   if (!state.is_of_handlers && peers_[state.system_id].thread != thread) peers_[state.system_id] = {thread};
 }
 
 void Locks::forget(uint32_t thread, Nanos time, bool has_ended) {
-  const auto peer = peers_.find(ledger_.writer.thread(thread).system_id);
+  const auto peer = peers_.find(context_.writer.thread(thread).system_id);
   if (has_ended && peer != peers_.end() && peer->second.thread == thread) peer->second.end = time;
   const auto found = users_.find(thread);
   if (found == users_.end()) return;
@@ -286,10 +286,10 @@ void Locks::forget(uint32_t thread, Nanos time, bool has_ended) {
       if (lock.holders[holder].thread == thread) drop(address, lock, holder, time);
     }
     // Another thread may yet release it.
-    ledger_.is_partial = true;
+    context_.is_partial = true;
   }
   if (!has_ended) return;
-  for (Tracks* tracks : found->second.tracks) ledger_.close(tracks->rows.extract(thread).mapped().track, time);
+  for (Tracks* tracks : found->second.tracks) context_.close(tracks->rows.extract(thread).mapped().track, time);
   last_user_ = nullptr;
   users_.erase(found);
 }

@@ -12,7 +12,7 @@ namespace kymo {
 /// once someone has waited for it.
 class Locks {
  public:
-  Locks(Ledger& ledger, Traces& traces) : ledger_(ledger), traces_(traces) {}
+  Locks(CorrelationContext& context, Traces& traces) : context_(context), traces_(traces) {}
 
   /// `context` is the place of the task that the step's thread is running, or else that of the thread.
   void take(const Step& step, uint32_t context);
@@ -106,7 +106,7 @@ class Locks {
   [[nodiscard]] std::string name_of(const Wait& wait, const std::vector<uint32_t>& cycle) const;
   void report(const std::vector<uint32_t>& cycle);
 
-  Ledger& ledger_;
+  CorrelationContext& context_;
   Traces& traces_;
   std::map<std::string, Group> groups_;
   std::deque<Tracks> tracks_;

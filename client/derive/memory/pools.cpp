@@ -19,12 +19,12 @@ constexpr size_t kBusyChanges = 64;
 Pools::Pool* Pools::pool_of(NameId name, Nanos time) {
   if (last_pool_ != nullptr && last_pool_->first == name) return &last_pool_->second;
   if (const auto found = pools_.find(name); found != pools_.end()) return &(last_pool_ = &*found)->second;
-  const std::string& text = ledger_.text(name);
+  const std::string& text = context_.text(name);
   if (pools_.size() >= kMostPools && text != kOtherPools) {
-    ledger_.note_limit("there are over 1,024 pools, so '{}' is counted in (other pools)", text);
-    return pool_of(ledger_.writer.dictionary().add_name(kOtherPools), time);
+    context_.note_limit("there are over 1,024 pools, so '{}' is counted in (other pools)", text);
+    return pool_of(context_.writer.dictionary().add_name(kOtherPools), time);
   }
-  const uint32_t chart = ledger_.open({.role = Role::pools, .start = time, .name = text});
+  const uint32_t chart = context_.open({.role = Role::pools, .start = time, .name = text});
   if (chart == 0) return nullptr;
   const auto metric = [&](std::string_view end, std::string_view unit) {
     return traces_.metric(text + std::string(end), unit);
@@ -60,13 +60,14 @@ void Pools::spill() {
   blocks_in_memory_ -= pool.blocks.size();
   const Status status = pool.spilled.add(pool.blocks.take_all());
   if (status.ok()) return;
-  ledger_.is_partial = true;
-  ledger_.note_limit("the live blocks of {}. Those blocks count as never freed",
-                     "'" + ledger_.text(pool.name) + "' fit neither in memory nor on disk: " + status.error().message);
+  context_.is_partial = true;
+  context_.note_limit(
+      "the live blocks of {}. Those blocks count as never freed",
+      "'" + context_.text(pool.name) + "' fit neither in memory nor on disk: " + status.error().message);
 }
 
 bool Pools::take(const Step& step, uint32_t path, RepairPolicy policy) {
-  const NameId name = ledger_.name_of(step);
+  const NameId name = context_.name_of(step);
   Pool* pool = step.key() != 0 ? pool_of(name, step.time) : nullptr;
   if (pool == nullptr) return true;
   pool->blocks.prefetch(step.upcoming_key);
@@ -83,7 +84,7 @@ bool Pools::take(const Step& step, uint32_t path, RepairPolicy policy) {
   }
   const bool fits = allocates == (old == nullptr);
   if (!fits && policy == RepairPolicy::may_wait) return false;
-  if (!fits) ledger_.suspect(allocates ? Problem::reused_address : Problem::unknown_free, step);
+  if (!fits) context_.suspect(allocates ? Problem::reused_address : Problem::unknown_free, step);
   if (old != nullptr) {
     change(*pool, *old, true, step.time);
     pool->blocks.remove(old);
@@ -133,8 +134,8 @@ void Pools::flush(Pool& pool) {
     rest = rest.subspan(pool.changes_to_most);
     if (!rest.empty()) pool.last = std::max(pool.last, pool.most_at + 1);
   }
-  if (pool.most > pool.live) ledger_.writer.add(pool.chart, value, pool.most_at, pool.most);
-  ledger_.writer.add(pool.chart, value, pool.last, pool.live);
+  if (pool.most > pool.live) context_.writer.add(pool.chart, value, pool.most_at, pool.most);
+  context_.writer.add(pool.chart, value, pool.last, pool.live);
   write(pool, rest, pool.last);
   pool.changes.clear();
   // What comes next must not share a peak's time.

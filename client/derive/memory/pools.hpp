@@ -11,8 +11,8 @@ class Pools {
   static constexpr size_t kMostBlocksInMemory = size_t{12} << 20U;
 
   /// Live blocks beyond `most_in_memory` wait in a temporary file.
-  Pools(Ledger& ledger, Traces& traces, size_t most_in_memory = kMostBlocksInMemory)
-      : ledger_(ledger), traces_(traces), most_in_memory_(most_in_memory) {}
+  Pools(CorrelationContext& context, Traces& traces, size_t most_in_memory = kMostBlocksInMemory)
+      : context_(context), traces_(traces), most_in_memory_(most_in_memory) {}
 
   /// `path` is that of an allocation.
   bool take(const Step& step, uint32_t path, RepairPolicy policy);
@@ -50,7 +50,7 @@ class Pools {
   void write(const Pool& pool, std::span<Change> changes, Nanos time);
   void flush(Pool& pool);
 
-  Ledger& ledger_;
+  CorrelationContext& context_;
   Traces& traces_;
   size_t most_in_memory_;
   std::unordered_map<NameId, Pool> pools_;

@@ -14,11 +14,11 @@ constexpr size_t kLongestPath = 2048;
 }  // namespace
 
 uint32_t Traces::site_for(const SiteRecord& record) {
-  if (!ledger_.writer.has_room_for_sites()) return ledger_.writer.add_site({});
+  if (!context_.writer.has_room_for_sites()) return context_.writer.add_site({});
   const auto [entry, is_new] = sites_.try_emplace(fmt::format("{}\n{}\n{}\n{}\n{}\n{}", record.name, record.function,
                                                               record.file, record.line, record.unit, record.module));
   if (is_new) {
-    entry->second = ledger_.writer.add_site(record);
+    entry->second = context_.writer.add_site(record);
     names_[entry->second] = std::string_view(entry->first).substr(0, record.name.size());
   }
   return entry->second;
@@ -32,14 +32,14 @@ const std::string& Traces::words_for(uint32_t path) {
   if (!words.empty()) return words;
   for (; path != 0 && words.size() < kEnoughBytes; path = nodes_[path].parent) {
     const std::string_view name = names_[nodes_[path].site].substr(0, kEnoughBytes);
-    if (!name.empty() && !is_plumbing(name)) words.append(words.empty() ? "Called from " : " ← ").append(name);
+    if (!name.empty() && !is_runtime_frame(name)) words.append(words.empty() ? "Called from " : " ← ").append(name);
   }
   return path != 0 ? words += " ← …" : words;
 }
 
 std::string_view Traces::caller_in(uint32_t path) {
   for (; path != 0; path = nodes_[path].parent) {
-    if (const std::string_view name = names_[nodes_[path].site]; !name.empty() && !is_plumbing(name)) return name;
+    if (const std::string_view name = names_[nodes_[path].site]; !name.empty() && !is_runtime_frame(name)) return name;
   }
   return {};
 }
@@ -75,13 +75,13 @@ uint32_t Traces::child(uint32_t parent, uint32_t site, bool is_of_zones) {
 const std::vector<uint32_t>& Traces::functions_at(uint32_t site) {
   std::vector<uint32_t>& functions = functions_[site];
   if (!functions.empty()) return functions;
-  const Dictionary& dictionary = ledger_.writer.dictionary();
-  const Site& place = dictionary.site(dictionary.label(ledger_.writer.label_of(site)).site);
+  const Dictionary& dictionary = context_.writer.dictionary();
+  const Site& place = dictionary.site(dictionary.label(context_.writer.label_of(site)).site);
   const std::string& module = dictionary.text(place.module);
   if (module.empty()) return functions = {site};
-  for (const CodeFrame& each : symbols_.stack_at(module, place.address, ledger_.writer)) {
+  for (const CodeFrame& each : symbols_.stack_at(module, place.address, context_.writer)) {
     functions.push_back(site_for(function_record(each, module)));
-    if (!is_plumbing(each.name))
+    if (!is_runtime_frame(each.name))
       places_[site] = each.line != 0 ? fmt::format("{}:{}", each.file.substr(each.file.rfind('/') + 1), each.line) : "";
   }
   return functions;
@@ -112,7 +112,7 @@ uint32_t Traces::path_of(std::string_view frames) {
 uint32_t Traces::inside(uint32_t parent, LabelId zone) {
   uint32_t& site = zone_sites_[zone];
   if (site == 0) {
-    const Dictionary& dictionary = ledger_.writer.dictionary();
+    const Dictionary& dictionary = context_.writer.dictionary();
     const Label& label = dictionary.label(zone);
     const Site& own = dictionary.site(label.site);
     // A function's shown name may still change, so its site keeps the name that was recorded.
@@ -135,19 +135,19 @@ uint32_t Traces::track_for(uint32_t thread, uint32_t path, uint32_t pool, Nanos 
   const uint32_t key = (pool != 0 ? pool - kFirstTrackId + 1 : 0) << 1U | (has_zones ? 1U : 0U);
   if (const uint32_t known = track_places_.find(thread, key); known != 0) return known;
   // With very many threads, the totals matter more than which thread they are of.
-  if (const uint32_t shared = track_places_.find(kNowhere, key); shared != 0 && !ledger_.has_spare_tracks()) {
-    ledger_.note_limit(
+  if (const uint32_t shared = track_places_.find(kNowhere, key); shared != 0 && !context_.has_spare_tracks()) {
+    context_.note_limit(
         "there are too many tracks, so from thread '{}' on, stacks of waits and allocations are counted "
         "under an earlier thread",
-        ledger_.writer.thread(thread).name);
+        context_.writer.thread(thread).name);
     return shared;
   }
-  const uint32_t id = ledger_.open({.role = has_zones ? Role::zone_traces : Role::traces,
-                                    .start = time,
-                                    .event = std::string(has_zones ? "" : kTracesEvent),
-                                    .unit = "ns",
-                                    .parent = pool,
-                                    .subject = ledger_.subject(thread)});
+  const uint32_t id = context_.open({.role = has_zones ? Role::zone_traces : Role::traces,
+                                     .start = time,
+                                     .event = std::string(has_zones ? "" : kTracesEvent),
+                                     .unit = "ns",
+                                     .parent = pool,
+                                     .subject = context_.subject(thread)});
   if (id == 0) return 0;
   metric(kSamplesMetric, "");  // tables that have traces name it, also where there are none
   tracks_.push_back({id});
@@ -159,7 +159,7 @@ uint32_t Traces::track_for(uint32_t thread, uint32_t path, uint32_t pool, Nanos 
 void Traces::write(uint32_t track, uint32_t path, Nanos time,
                    std::initializer_list<std::pair<uint32_t, int64_t>> amounts) {
   if (track == 0 || path == 0) return;
-  TrackWriter& writer = ledger_.writer;
+  TrackWriter& writer = context_.writer;
   const uint32_t id = tracks_[track].id;
   entered_.clear();
   uint32_t shared = std::exchange(tracks_[track].path, path);

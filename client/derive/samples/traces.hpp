@@ -11,7 +11,7 @@ class Traces {
  public:
   static constexpr size_t kDeepest = 512;
 
-  Traces(Ledger& ledger, SymbolTable& symbols) : ledger_(ledger), symbols_(symbols) {}
+  Traces(CorrelationContext& context, SymbolTable& symbols) : context_(context), symbols_(symbols) {}
 
   /// Of a `path` of format.hpp. 0 for an empty one.
   uint32_t path_of(std::string_view frames);
@@ -49,7 +49,7 @@ class Traces {
   uint32_t site_for(const SiteRecord& record);
   const std::vector<uint32_t>& functions_at(uint32_t site);
 
-  Ledger& ledger_;
+  CorrelationContext& context_;
   SymbolTable& symbols_;
   std::vector<Node> nodes_{1};
   PairMap children_;

@@ -14,15 +14,15 @@ void Flows::add(const Step& step, NameId name, uint32_t context) {
     steps_.push({step.time, serial_++, step.time, {name, step.key()}, context, step.phase()});
 }
 
-void Flows::release(Nanos until, Ledger& ledger) {
+void Flows::release(Nanos until, CorrelationContext& context) {
   while (!steps_.empty() && (steps_.top().turn < until || steps_.size() > kMostAtOnce)) {
     const Mark mark = steps_.top();
     steps_.pop();
-    take(mark, ledger);
+    take(mark, context);
   }
 }
 
-void Flows::take(Mark mark, Ledger& ledger) {
+void Flows::take(Mark mark, CorrelationContext& context) {
   const auto found = open_.find(mark.key);
   const bool begins = mark.phase == Phase::begin;
   const bool fits = begins == (found == open_.end());
@@ -31,21 +31,21 @@ void Flows::take(Mark mark, Ledger& ledger) {
     return steps_.push(mark);
   }
   if (!fits && !is_partial)
-    ledger.repair(begins ? Problem::reused_id : Problem::end_without_flow, mark.context, mark.time);
+    context.repair(begins ? Problem::reused_id : Problem::end_without_flow, mark.context, mark.time);
   if (fits && !begins) {
-    ledger.link({.from = found->second.context,
-                 .from_time = found->second.time,
-                 .to = mark.context,
-                 .to_time = mark.time,
-                 .name = ledger.text(mark.key.name)});
+    context.link({.from = found->second.context,
+                  .from_time = found->second.time,
+                  .to = mark.context,
+                  .to_time = mark.time,
+                  .name = context.text(mark.key.name)});
   }
   if (found != open_.end()) open_.erase(found);
   if (mark.phase == Phase::end) return;
   if (open_.size() == kMostAtOnce) {
     is_partial = true;
     shed_oldest(open_, [&](const NamedId& key, const Source&) {
-      ledger.note_limit("over 1,048,576 flows are open, so the oldest named '{}' get no further arrow",
-                        ledger.text(key.name));
+      context.note_limit("over 1,048,576 flows are open, so the oldest named '{}' get no further arrow",
+                         context.text(key.name));
     });
   }
   open_[mark.key] = {mark.context, mark.time};

@@ -13,7 +13,7 @@ class Flows {
   void add(const Step& step, NameId name, uint32_t context);
   [[nodiscard]] bool has_steps() const { return !steps_.empty(); }
   /// Takes those before that time, and any more that there is no room for. The ledger may be any open stream's.
-  void release(Nanos until, Ledger& ledger);
+  void release(Nanos until, CorrelationContext& context);
 
   bool is_partial = false;
 
@@ -33,7 +33,7 @@ class Flows {
     Nanos time = 0;
   };
 
-  void take(Mark mark, Ledger& ledger);
+  void take(Mark mark, CorrelationContext& context);
 
   std::priority_queue<Mark> steps_;
   uint64_t serial_ = 0;

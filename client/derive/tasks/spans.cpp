@@ -13,17 +13,17 @@ constexpr size_t kMostWaiting = size_t{1} << 20U;
 bool Spans::take(const Step& step, RepairPolicy policy) {
   const bool begins = step.phase() == Phase::begin;
   if (!begins && step.phase() != Phase::end) return true;
-  const NamedId key{ledger_.name_of(step), step.key()};
+  const NamedId key{context_.name_of(step), step.key()};
   const auto in_row = open_.find(key);
   const auto waiting = in_row == open_.end() ? waiting_.find(key) : waiting_.end();
   const bool fits = begins == (in_row == open_.end() && waiting == waiting_.end());
   if (!fits && policy == RepairPolicy::may_wait) return false;
-  if (!fits) ledger_.suspect(begins ? Problem::reused_id : Problem::end_without_span, step);
+  if (!fits) context_.suspect(begins ? Problem::reused_id : Problem::end_without_span, step);
 
   const EventKind how = begins ? EventKind::cut : EventKind::end;
   if (in_row != open_.end()) {
-    Lanes& lanes = rows_[key.name].lanes;
-    ledger_.writer.add(lanes[in_row->second].track, make_symbol(how), step.time);
+    OverlapRows& lanes = rows_[key.name].lanes;
+    context_.writer.add(lanes[in_row->second].track, make_symbol(how), step.time);
     lanes.give_back(in_row->second);
     open_.erase(in_row);
   } else if (waiting != waiting_.end()) {
@@ -36,29 +36,29 @@ bool Spans::take(const Step& step, RepairPolicy policy) {
 
 void Spans::begin(const NamedId& key, const Step& step) {
   Rows& rows = rows_[key.name];
-  if (const std::optional<uint32_t> lane = rows.lanes.claim(ledger_, Role::spans, step)) {
+  if (const std::optional<uint32_t> lane = rows.lanes.claim(context_, Role::spans, step)) {
     open_[key] = *lane;
-    ledger_.writer.begin(rows.lanes[*lane].track, site_of(step.symbol), step.time);
-    ledger_.writer.add(rows.lanes[*lane].track, make_symbol(EventKind::zone_number), step.time, step.number);
+    context_.writer.begin(rows.lanes[*lane].track, site_of(step.symbol), step.time);
+    context_.writer.add(rows.lanes[*lane].track, make_symbol(EventKind::zone_number), step.time, step.number);
     return;
   }
   if (rows.overflow == 0 && !rows.lanes.empty()) {
-    const std::string& name = ledger_.text(key.name);
-    rows.overflow = ledger_.open({.role = Role::spans,
-                                  .start = step.time,
-                                  .name = name,
-                                  .unit = std::string(kOverflowUnit),
-                                  .parent = rows.lanes[0].track});
-    ledger_.note_limit(
+    const std::string& name = context_.text(key.name);
+    rows.overflow = context_.open({.role = Role::spans,
+                                   .start = step.time,
+                                   .name = name,
+                                   .unit = std::string(kOverflowUnit),
+                                   .parent = rows.lanes[0].track});
+    context_.note_limit(
         "more spans named '{}' are open at once than have rows (16,384); is an end missing? The others "
         "are counted, and appear when they end",
         name);
   }
   if (waiting_.size() == kMostWaiting) {
-    ledger_.is_partial = true;
+    context_.is_partial = true;
     shed_oldest(waiting_, [&](const NamedId& old, const Waiting& span) {
-      ledger_.note_limit("over 1,048,576 spans are open, so the oldest named '{}' are counted as unfinished",
-                         ledger_.text(old.name));
+      context_.note_limit("over 1,048,576 spans are open, so the oldest named '{}' are counted as unfinished",
+                          context_.text(old.name));
       write_late(old, span, EventKind::cut, step.time);
     });
   }
@@ -70,9 +70,9 @@ uint32_t Spans::late_row(NameId name, Nanos begin, Nanos end) {
   uint32_t track = 0;
   if (const auto later = rows.late.upper_bound(begin); later != rows.late.begin()) {
     track = rows.late.extract(std::prev(later)).mapped();
-  } else if (rows.late.size() < kMostLateRows && ledger_.has_spare_tracks()) {
-    track =
-        ledger_.open({.role = Role::spans, .start = begin, .name = ledger_.text(name), .parent = rows.lanes[0].track});
+  } else if (rows.late.size() < kMostLateRows && context_.has_spare_tracks()) {
+    track = context_.open(
+        {.role = Role::spans, .start = begin, .name = context_.text(name), .parent = rows.lanes[0].track});
   }
   if (track != 0) rows.late.emplace(end, track);
   return track;
@@ -84,12 +84,12 @@ void Spans::write_late(const NamedId& key, const Waiting& span, EventKind how, N
   time = std::max(time, span.time);
   uint32_t track = how == EventKind::end ? late_row(key.name, span.time, time) : 0;
   if (track != 0) {
-    ledger_.writer.begin(track, span.site, span.time);
+    context_.writer.begin(track, span.site, span.time);
   } else {
-    ledger_.writer.begin_in_past(track = overflow, span.site, span.time, time);
+    context_.writer.begin_in_past(track = overflow, span.site, span.time, time);
   }
-  ledger_.writer.add(track, make_symbol(EventKind::zone_number), span.time, static_cast<int64_t>(key.id));
-  ledger_.writer.add(track, make_symbol(how), time);
+  context_.writer.add(track, make_symbol(EventKind::zone_number), span.time, static_cast<int64_t>(key.id));
+  context_.writer.add(track, make_symbol(how), time);
 }
 
 void Spans::end(Nanos time) {

@@ -11,7 +11,7 @@ namespace kymo {
 /// when it ends, so it is still counted with its whole length.
 class Spans {
  public:
-  explicit Spans(Ledger& ledger) : ledger_(ledger) {}
+  explicit Spans(CorrelationContext& context) : context_(context) {}
 
   bool take(const Step& step, RepairPolicy policy);
   /// Writes the spans that have no row and are still open.
@@ -19,7 +19,7 @@ class Spans {
 
  private:
   struct Rows {
-    Lanes lanes;
+    OverlapRows lanes;
     std::multimap<Nanos, uint32_t> late;  // the tracks of spans that were written at their ends, by the last such end
     uint32_t overflow = 0;                // the track with kOverflowUnit
   };
@@ -34,7 +34,7 @@ class Spans {
   /// A row that has been free since `begin`, and is then taken until `end`; or 0.
   uint32_t late_row(NameId name, Nanos begin, Nanos end);
 
-  Ledger& ledger_;
+  CorrelationContext& context_;
   std::unordered_map<NameId, Rows> rows_;
   std::unordered_map<NamedId, uint32_t, NamedId::Hash> open_;  // their lanes
   std::unordered_map<NamedId, Waiting, NamedId::Hash> waiting_;

@@ -31,15 +31,15 @@ uint32_t Tasks::path_in(uint32_t thread) {
 }
 
 std::optional<Tasks::Task> Tasks::create(const Step& step) {
-  const NameId name = ledger_.name_of(step);
-  Lanes& lanes = names_[name].lanes;
-  std::optional<uint32_t> number = lanes.claim(ledger_, Role::task, step);
-  if (!number && evict(names_[name], step.time)) number = lanes.claim(ledger_, Role::task, step);
+  const NameId name = context_.name_of(step);
+  OverlapRows& lanes = names_[name].lanes;
+  std::optional<uint32_t> number = lanes.claim(context_, Role::task, step);
+  if (!number && evict(names_[name], step.time)) number = lanes.claim(context_, Role::task, step);
   if (!number) return std::nullopt;
   Task task{name, site_of(step.symbol), *number, lanes[*number]};
   task.stack.push_back({0, step.label});
-  ledger_.writer.begin(task.lane.track, task.site, step.time);
-  ledger_.writer.add(task.lane.track, make_symbol(EventKind::zone_number), step.time, step.number);
+  context_.writer.begin(task.lane.track, task.site, step.time);
+  context_.writer.add(task.lane.track, make_symbol(EventKind::zone_number), step.time, step.number);
   return task;
 }
 
@@ -48,14 +48,14 @@ bool Tasks::evict(Namesakes& namesakes, Nanos time) {
                                        [&](uint64_t each) { return tasks_.at(each).state != State::running; });
   if (id == namesakes.by_last_run.end()) return false;
   const Task task = std::move(tasks_.extract(*id).mapped());
-  ledger_.note_limit(
+  context_.note_limit(
       "more tasks named '{}' exist at once than have rows (16,384); is a destroy missing? Those that "
       "have not run for longest give up their rows: their open zones are unfinished, and their time "
       "until they next run is left out",
-      ledger_.text(task.name));
-  ledger_.is_partial = true;
+      context_.text(task.name));
+  context_.is_partial = true;
   for (const uint32_t track : {task.lane.track, task.lane.states})
-    ledger_.writer.add(track, make_symbol(EventKind::cut), time);
+    context_.writer.add(track, make_symbol(EventKind::cut), time);
   namesakes.lanes.give_back(task.number);
   if (evicted_.size() == kMostEvicted) shed_oldest(evicted_, [](uint64_t, const Evicted&) {});
   evicted_[*id] = {time};
@@ -71,18 +71,18 @@ Tasks::Task* Tasks::add(const Step& step) {
   task.order = order.insert(order.end(), step.key());
   task.has_returned = evicted_.erase(step.key()) != 0;
   if (task.has_returned) {
-    if (returned_site_ == 0) returned_site_ = ledger_.writer.add_site({.name = kReturnedName});
-    ledger_.writer.begin(task.lane.states, returned_site_, step.time);
-    ledger_.writer.leave(task.lane.states, 0, step.time);
+    if (returned_site_ == 0) returned_site_ = context_.writer.add_site({.name = kReturnedName});
+    context_.writer.begin(task.lane.states, returned_site_, step.time);
+    context_.writer.leave(task.lane.states, 0, step.time);
   }
   return &task;
 }
 
 void Tasks::destroy(Task& task, const Step& step) {
-  if (task.stack.size() > 1) ledger_.suspect(Problem::begin_without_end, step);
-  ledger_.writer.leave(task.lane.track, 1, step.time);
-  ledger_.writer.add(task.lane.track, task.has_returned ? make_symbol(EventKind::cut) : kEnd, step.time);
-  ledger_.writer.leave(task.lane.states, 0, step.time);
+  if (task.stack.size() > 1) context_.suspect(Problem::begin_without_end, step);
+  context_.writer.leave(task.lane.track, 1, step.time);
+  context_.writer.add(task.lane.track, task.has_returned ? make_symbol(EventKind::cut) : kEnd, step.time);
+  context_.writer.leave(task.lane.states, 0, step.time);
   names_[task.name].lanes.give_back(task.number);
 }
 
@@ -90,16 +90,16 @@ void Tasks::set_state(Task& task, State state, Nanos time) {
   constexpr std::string_view kNames[] = {kRunningName, kReadyName, kWaitingName};
   const uint32_t line = state == State::running ? task.thread + 1 : 0;
   uint32_t& site = state_sites_[{state, line}];
-  if (site == 0) site = ledger_.writer.add_site({.line = line, .name = kNames[static_cast<size_t>(state)]});
-  ledger_.writer.leave(task.lane.states, 0, time);
-  ledger_.writer.begin(task.lane.states, site, time);
+  if (site == 0) site = context_.writer.add_site({.line = line, .name = kNames[static_cast<size_t>(state)]});
+  context_.writer.leave(task.lane.states, 0, time);
+  context_.writer.begin(task.lane.states, site, time);
   if (std::exchange(task.state, state) != State::waiting || state != State::ready) task.since = time;
 }
 
 void Tasks::leave(Carrier& carrier, Nanos time) {
   Task* task = std::exchange(carrier.task, nullptr);
   if (task == nullptr) return;
-  if (carrier.track != 0) ledger_.writer.leave(carrier.track, 0, time);
+  if (carrier.track != 0) context_.writer.leave(carrier.track, 0, time);
   if (!carrier.double_of)
     return set_state(*task, std::exchange(task->is_ready_again, false) ? State::ready : State::waiting, time);
   task->stack.resize(1);
@@ -108,17 +108,18 @@ void Tasks::leave(Carrier& carrier, Nanos time) {
 }
 
 void Tasks::enter(Task& task, const Step& step) {
-  TrackWriter& writer = ledger_.writer;
+  TrackWriter& writer = context_.writer;
   Carrier& carrier = carriers_[step.thread];
   if (carrier.track == 0)
-    carrier.track = ledger_.open({.role = Role::carrier, .start = step.time, .subject = ledger_.subject(step.thread)});
+    carrier.track =
+        context_.open({.role = Role::carrier, .start = step.time, .subject = context_.subject(step.thread)});
   if (carrier.track != 0) writer.begin(carrier.track, task.site, step.time);
   carrier.task = &task;
   task.thread = step.thread;
-  if (std::optional<Link> link = std::exchange(task.waking, std::nullopt)) {
+  if (std::optional<CausalLink> link = std::exchange(task.waking, std::nullopt)) {
     link->to_time = step.time;
     link->wait = std::max<Nanos>(step.time - task.since, 0);
-    ledger_.link(*link);
+    context_.link(*link);
   }
   set_state(task, State::running, step.time);
   if (step.fields[2] >= kMaxCores) return;
@@ -126,16 +127,16 @@ void Tasks::enter(Task& task, const Step& step) {
   uint32_t& site = core_sites_[core];
   if (site == 0) {
     site = writer.add_site({.line = core + 1, .name = name_of_core(core)});
-    ledger_.open({.role = Role::first_task, .system_id = core, .start = step.time});
+    context_.open({.role = Role::first_task, .system_id = core, .start = step.time});
   }
   writer.begin(task.lane.states, site, step.time);
 }
 
 void Tasks::enter_unknown(const Step& step) {
   constexpr std::string_view kName = "(unknown task)";
-  if (unknown_site_ == 0) unknown_site_ = ledger_.writer.add_site({.name = kName});
+  if (unknown_site_ == 0) unknown_site_ = context_.writer.add_site({.name = kName});
   Step entry{step.time, make_symbol(EventKind::task, unknown_site_),
-             ledger_.writer.dictionary().with_name(kNoLabel, kName), step.thread};
+             context_.writer.dictionary().with_name(kNoLabel, kName), step.thread};
   entry.fields[2] = kMaxCores;
   std::optional<Task>& unknown = carriers_[step.thread].double_of;
   unknown = create(entry);
@@ -146,11 +147,11 @@ void Tasks::make_ready(Task& task, const Step& step) {
   if (task.state == State::running) task.is_ready_again = true;
   if (task.state != State::waiting) return;
   if (task.entries != 0)
-    task.waking = {.kind = Link::Kind::wake,
+    task.waking = {.kind = CausalLink::Kind::wake,
                    .from = context_of(step.thread),
                    .from_time = step.time,
                    .to = task.lane.place,
-                   .name = ledger_.text(task.name)};
+                   .name = context_.text(task.name)};
   set_state(task, State::ready, step.time);
 }
 
@@ -184,7 +185,7 @@ bool Tasks::take(const Step& step, RepairPolicy policy) {
     enter(task, step);
     task.entries = entries;
   } else {
-    ledger_.suspect(Problem::task_entered_twice, step);
+    context_.suspect(Problem::task_entered_twice, step);
     task.entries = entries;
     // Two threads' zones would not nest, so this one's get a row of their own.
     std::optional<Task>& other = carriers_[step.thread].double_of;
@@ -199,7 +200,7 @@ void Tasks::forget(uint32_t thread, Nanos time, bool has_ended) {
   if (found == carriers_.end()) return;
   leave(found->second, time);
   if (!has_ended) return;
-  if (found->second.track != 0) ledger_.close(found->second.track, time);
+  if (found->second.track != 0) context_.close(found->second.track, time);
   carriers_.erase(found);
 }
 
@@ -212,10 +213,10 @@ void Tasks::end_zone(Task& task, const Step& step) {
   size_t depth = task.stack.size() - 1;
   // KYMO_END reaches past no scope.
   while (depth != 0 && task.stack[depth].end != end) depth = end != kEnd ? depth - 1 : 0;
-  if (depth == 0) return ledger_.suspect(Problem::end_without_begin, step);
-  if (depth + 1 != task.stack.size()) ledger_.suspect(Problem::begin_without_end, step);
+  if (depth == 0) return context_.suspect(Problem::end_without_begin, step);
+  if (depth + 1 != task.stack.size()) context_.suspect(Problem::begin_without_end, step);
   task.stack.resize(depth);
-  ledger_.writer.leave(task.lane.track, static_cast<uint32_t>(depth), step.time);
+  context_.writer.leave(task.lane.track, static_cast<uint32_t>(depth), step.time);
 }
 
 void Tasks::take_inside(const Step& step) {
@@ -226,7 +227,7 @@ void Tasks::take_inside(const Step& step) {
   if (kind == EventKind::end) return end_zone(*task, step);
   if (kind == EventKind::begin || kind == EventKind::begin_named) {
     if (task->stack.size() == kDeepest) {
-      if (task->skipped_depth++ == 0) ledger_.repair(Problem::too_deep, step);
+      if (task->skipped_depth++ == 0) context_.repair(Problem::too_deep, step);
       return;
     }
     const bool is_scope = (step.symbol & kOfScope) != 0;
@@ -235,9 +236,9 @@ void Tasks::take_inside(const Step& step) {
   std::array<uint8_t, 2 * kMaxVarintBytes> sizes{};
   ByteWriter out(sizes);
   for (size_t field = 0; kind == EventKind::allocate && field < 2; ++field) out.put_uint(step.fields[field]);
-  ledger_.writer.add(task->lane.track, make_symbol(kind, site_of(step.symbol)), step.time,
-                     kind == EventKind::allocate ? 0 : step.number,
-                     kind == EventKind::allocate ? as_text(out.written()) : step.words());
+  context_.writer.add(task->lane.track, make_symbol(kind, site_of(step.symbol)), step.time,
+                      kind == EventKind::allocate ? 0 : step.number,
+                      kind == EventKind::allocate ? as_text(out.written()) : step.words());
 }
 
 }  // namespace kymo

@@ -11,7 +11,7 @@ namespace kymo {
 /// Follows tasks from thread to thread, and writes their zones and states.
 class Tasks {
  public:
-  Tasks(Ledger& ledger, Traces& traces) : ledger_(ledger), traces_(traces) {}
+  Tasks(CorrelationContext& context, Traces& traces) : context_(context), traces_(traces) {}
 
   /// Of the kind `task`.
   bool take(const Step& step, RepairPolicy policy);
@@ -37,21 +37,21 @@ class Tasks {
     NameId name = 0;
     uint32_t site = 0;
     uint32_t number = 0;  // of its lane
-    Lanes::Lane lane;
+    OverlapRows::Lane lane;
     State state = State::waiting;
     Nanos since = 0;
     uint32_t entries = 0;
-    uint32_t thread = 0;          // while it runs
-    bool is_ready_again = false;  // as soon as it is left
-    std::optional<Link> waking;   // until it runs
-    std::vector<OpenZone> stack;  // the first is the task itself
+    uint32_t thread = 0;               // while it runs
+    bool is_ready_again = false;       // as soon as it is left
+    std::optional<CausalLink> waking;  // until it runs
+    std::vector<OpenZone> stack;       // the first is the task itself
     uint64_t skipped_depth = 0;
     bool has_returned = false;            // it had lost its row, so its length is not known
     std::list<uint64_t>::iterator order;  // its place in `by_last_run`
   };
   /// The tasks of one name.
   struct Namesakes {
-    Lanes lanes;
+    OverlapRows lanes;
     std::list<uint64_t> by_last_run;  // their ids, the one that has not run for longest first
   };
   struct Evicted {
@@ -78,7 +78,7 @@ class Tasks {
   void end_zone(Task& task, const Step& step);
   [[nodiscard]] Task* task_on(uint32_t thread) const;
 
-  Ledger& ledger_;
+  CorrelationContext& context_;
   Traces& traces_;
   std::unordered_map<NameId, Namesakes> names_;
   std::unordered_map<uint64_t, Task> tasks_;

@@ -14,9 +14,9 @@ uint32_t add_own_name(Catalog& catalog, std::string_view text) {
 
 }  // namespace
 
-Assembler::Assembler(Stage& stage, const Tape& end_texts)
-    : stage_(stage),
-      catalog_(stage.catalog),
+Assembler::Assembler(ImportStreams& streams, const SpillFile& end_texts)
+    : streams_(streams),
+      catalog_(streams.catalog),
       end_texts_(end_texts, 4 << 10U),
       point_tracks_(catalog_.processes.size()),
       samples_(catalog_.sample_tracks.size()),
@@ -31,7 +31,7 @@ Assembler::Assembler(Stage& stage, const Tape& end_texts)
 void Assembler::take(const ImportEvent& item, std::string_view text) {
   constexpr size_t kMostWaitingBytes = size_t{24} << 20U;
   if ((waiting_bytes_ += sizeof item + 2 * text.size()) > kMostWaitingBytes) {
-    stage_.flush();
+    streams_.flush();
     waiting_bytes_ = 0;
   }
   switch (item.kind) {
@@ -59,15 +59,15 @@ std::string_view Assembler::end_text_of(const ImportEvent& item) {
 }
 
 void Assembler::add_details(const ImportEvent& item, uint32_t track, std::string_view text) {
-  TrackWriter& writer = stage_.part_of(item.thread).writer;
-  Stage::add_details(writer, track, text);
-  Stage::add_details(writer, track, end_text_of(item));
+  TrackWriter& writer = streams_.part_of(item.thread).writer;
+  ImportStreams::add_details(writer, track, text);
+  ImportStreams::add_details(writer, track, end_text_of(item));
 }
 
 void Assembler::add_message(const ImportEvent& item, std::string_view text) {
   nesting_.catch_up(item.thread, item.time);
-  stage_.part_of(item.thread)
-      .writer.add(stage_.track_of(item.thread), make_symbol(EventKind::message), item.time, 0, text);
+  streams_.part_of(item.thread)
+      .writer.add(streams_.track_of(item.thread), make_symbol(EventKind::message), item.time, 0, text);
 }
 
 /// Some sampling profilers mark a moment with a zone of length 0. Queries prefer zones to samples, so as zones these
@@ -98,7 +98,7 @@ void Assembler::add_span(const ImportEvent& span, std::string_view text) {
   if (lanes.free.empty()) {
     const std::string name(catalog_.names[span.name].text);
     const uint32_t track =
-        stage_.add_track(span.thread, {.role = Role::spans, .start = span.time, .name = name, .parent = lanes.first});
+        streams_.add_track(span.thread, {.role = Role::spans, .start = span.time, .name = name, .parent = lanes.first});
     if (track == 0) return catalog_.report(kTooManyRows, span.place);
     if (lanes.first == 0) lanes.first = track;
     lanes.free.push(track);
@@ -106,25 +106,25 @@ void Assembler::add_span(const ImportEvent& span, std::string_view text) {
   const uint32_t track = lanes.free.top();
   lanes.free.pop();
   lanes.busy.emplace(span.value, track);
-  TrackWriter& writer = stage_.part_of(span.thread).writer;
-  writer.begin(track, stage_.site_of(span.thread, span.name), span.time);
+  TrackWriter& writer = streams_.part_of(span.thread).writer;
+  writer.begin(track, streams_.site_of(span.thread, span.name), span.time);
   add_details(span, track, text);
   if (span.value != kEndOfTime) writer.leave(track, 0, span.value);
 }
 
 void Assembler::add_point(const ImportEvent& point, EventKind kind) {
   uint32_t& track = point_tracks_[catalog_.threads[point.thread].process];
-  if (track == 0) track = stage_.add_track(point.thread, {.role = Role::points, .start = point.time});
+  if (track == 0) track = streams_.add_track(point.thread, {.role = Role::points, .start = point.time});
   if (track == 0) return catalog_.report(kTooManyRows, point.place);
-  const Symbol symbol = make_symbol(kind, stage_.site_of(point.thread, point.name));
-  stage_.part_of(point.thread).writer.add(track, symbol, point.time, point.value);
+  const Symbol symbol = make_symbol(kind, streams_.site_of(point.thread, point.name));
+  streams_.part_of(point.thread).writer.add(track, symbol, point.time, point.value);
 }
 
 void Assembler::add_state(const ImportEvent& state) {
   const std::string variable(catalog_.names[state.name].text);
-  states_.try_emplace(name_in_process(state), stage_.part_of(state.thread).ledger, variable, "state", state.time)
+  states_.try_emplace(name_in_process(state), streams_.part_of(state.thread).context, variable, "state", state.time)
       .first->second.set(catalog_.names[static_cast<size_t>(state.value)].text, false,
-                         stage_.site_of(state.thread, state.name), state.time);
+                         streams_.site_of(state.thread, state.name), state.time);
 }
 
 void Assembler::add_flow(const ImportEvent& step) {
@@ -139,22 +139,22 @@ void Assembler::add_flow(const ImportEvent& step) {
 
 void Assembler::link(const Arrow& arrow) {
   const auto place_of = [&](uint32_t thread) {
-    return stage_.part_of(thread).writer.place_of(stage_.track_of(thread));
+    return streams_.part_of(thread).writer.place_of(streams_.track_of(thread));
   };
-  stage_.part_of(arrow.to.thread)
-      .ledger.link({.from = place_of(arrow.from.thread),
-                    .from_time = arrow.from.time,
-                    .to = place_of(arrow.to.thread),
-                    .to_time = std::max(arrow.from.time, arrow.to.time),
-                    .name = std::string(catalog_.names[arrow.from.name].text)});
+  streams_.part_of(arrow.to.thread)
+      .context.link({.from = place_of(arrow.from.thread),
+                     .from_time = arrow.from.time,
+                     .to = place_of(arrow.to.thread),
+                     .to_time = std::max(arrow.from.time, arrow.to.time),
+                     .name = std::string(catalog_.names[arrow.from.name].text)});
 }
 
 void Assembler::add_sample(const ImportEvent& sample, std::string_view text) {
   Samples& state = samples_[sample.name];
   const uint32_t event = catalog_.sample_tracks[sample.name].event;
-  if (state.track == 0) state.track = stage_.add_sample_track(sample.thread, catalog_.events[event], sample.time);
+  if (state.track == 0) state.track = streams_.add_sample_track(sample.thread, catalog_.events[event], sample.time);
   if (state.track == 0) return catalog_.report(kTooManyRows, sample.place);
-  TrackWriter& writer = stage_.part_of(sample.thread).writer;
+  TrackWriter& writer = streams_.part_of(sample.thread).writer;
   if (sample.time > state.until + state.length / 2) {
     writer.leave(state.track, 0, state.until);
     state.names.clear();
@@ -170,7 +170,7 @@ void Assembler::add_sample(const ImportEvent& sample, std::string_view text) {
       std::mismatch(stack_.begin(), stack_.end(), state.names.begin(), state.names.end()).first - stack_.begin());
   writer.leave(state.track, shared, sample.time);
   for (const uint32_t name : std::span(stack_).subspan(shared))
-    writer.begin(state.track, stage_.site_of(sample.thread, name), sample.time);
+    writer.begin(state.track, streams_.site_of(sample.thread, name), sample.time);
   waiting_bytes_ += sizeof sample * (stack_.size() - shared);
   state.names = stack_;
   weigh(sample, state.track);
@@ -179,9 +179,9 @@ void Assembler::add_sample(const ImportEvent& sample, std::string_view text) {
 }
 
 void Assembler::weigh(const ImportEvent& sample, uint32_t track) {
-  TrackWriter& writer = stage_.part_of(sample.thread).writer;
+  TrackWriter& writer = streams_.part_of(sample.thread).writer;
   const auto add = [&](uint32_t name, int64_t amount) {
-    writer.add(track, make_symbol(EventKind::zone_amount, stage_.site_of(sample.thread, name)), sample.time, amount);
+    writer.add(track, make_symbol(EventKind::zone_amount, streams_.site_of(sample.thread, name)), sample.time, amount);
   };
   const auto count = static_cast<int64_t>(sample.key >> 32U);
   add(samples_name_, count);
@@ -198,9 +198,9 @@ void Assembler::finish() {
   for (size_t place = 0; place < samples_.size(); ++place) {
     const Samples& state = samples_[place];
     if (state.track != 0)
-      stage_.part_of(catalog_.sample_tracks[place].thread).writer.leave(state.track, 0, state.until);
+      streams_.part_of(catalog_.sample_tracks[place].thread).writer.leave(state.track, 0, state.until);
   }
-  stage_.finish();
+  streams_.finish();
 }
 
 }  // namespace kymo

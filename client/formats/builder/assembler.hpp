@@ -12,7 +12,7 @@ namespace kymo {
 class Assembler {
  public:
   /// `end_texts` are those of `pair_up`.
-  Assembler(Stage& stage, const Tape& end_texts);
+  Assembler(ImportStreams& streams, const SpillFile& end_texts);
 
   void take(const ImportEvent& item, std::string_view text);
   void finish();
@@ -53,10 +53,10 @@ class Assembler {
   void add_sample(const ImportEvent& sample, std::string_view text);
   void weigh(const ImportEvent& sample, uint32_t track);
 
-  Stage& stage_;
+  ImportStreams& streams_;
   Catalog& catalog_;
-  Nesting nesting_{stage_};
-  TapeReader end_texts_;
+  Nesting nesting_{streams_};
+  SpillReader end_texts_;
   size_t waiting_bytes_ = 0;  // roughly, in tracks that have not been flushed
   std::map<NameInProcess, SpanLanes> spans_;
   std::map<NameInProcess, StateRows> states_;

@@ -57,9 +57,9 @@ struct Builder::Parts {
     item.place = catalog.item_place();
     text = catalog.bounded(text);
     item.text_size = static_cast<uint16_t>(text.size());
-    Catalog::Party& party = catalog.threads[item.thread];
-    catalog.processes[party.process].is_used = true;
-    party.is_used |= item.kind == EventType::zone || item.kind == EventType::flow || item.kind == EventType::instant;
+    Catalog::Entity& entity = catalog.threads[item.thread];
+    catalog.processes[entity.process].is_used = true;
+    entity.is_used |= item.kind == EventType::zone || item.kind == EventType::flow || item.kind == EventType::instant;
     sorter.add(item, text);
   }
 
@@ -311,14 +311,14 @@ Result<std::shared_ptr<Capture>> Builder::finish(File file, const OnProgress& on
       catalog.status = cancelled();
     return catalog.status.ok();
   };
-  Tape pairs(catalog.status);
-  Tape end_texts(catalog.status);
+  SpillFile pairs(catalog.status);
+  SpillFile end_texts(catalog.status);
   pair_up(parts_->edges, catalog, pairs, end_texts, std::ref(go_on));
   if (!catalog.status.ok()) return catalog.status.error();
 
   Indexer indexer(capture->store, capture->dictionary);
-  Stage stage(catalog, capture->store, indexer);
-  Assembler assembler(stage, end_texts);
+  ImportStreams streams(catalog, capture->store, indexer);
+  Assembler assembler(streams, end_texts);
   BeginOrder order(catalog.time_tolerance,
                    [&](const ImportEvent& item, std::string_view text) { assembler.take(item, text); });
   ImportEventReader paired(pairs, 0, pairs.size());

@@ -16,7 +16,7 @@ constexpr size_t kMostProcessesToSearch = 256;
 class Catalog {
  public:
   /// A process or a thread.
-  struct Party {
+  struct Entity {
     std::string id;
     std::string name;
     int64_t rank = 0;
@@ -75,8 +75,8 @@ class Catalog {
   bool is_cut = false;  // the input ended too early
   Nanos time_tolerance = 1;
   bool has_zone_with_length = false;
-  std::vector<Party> processes;
-  std::vector<Party> threads;
+  std::vector<Entity> processes;
+  std::vector<Entity> threads;
   std::vector<Name> names{Name{.text = "(no name)"}};
   std::deque<Stack> stacks{1};
   std::vector<Event> events;

@@ -12,13 +12,13 @@ std::optional<int64_t> number_of(const std::string& id) {
   return number && std::to_string(*number) == id ? number : std::nullopt;
 }
 
-uint32_t id_for(const Catalog::Party& party, uint32_t place, int64_t least) {
-  const int64_t number = number_of(party.id).value_or(-1);
+uint32_t id_for(const Catalog::Entity& entity, uint32_t place, int64_t least) {
+  const int64_t number = number_of(entity.id).value_or(-1);
   return number >= least && number < kFirstMadeUpId ? static_cast<uint32_t>(number) : kFirstMadeUpId + place;
 }
 
 /// The places of those that are used: by rank, then numbers in their order, then other ids as they came.
-std::vector<uint32_t> in_order(const std::vector<Catalog::Party>& parties) {
+std::vector<uint32_t> in_order(const std::vector<Catalog::Entity>& parties) {
   std::vector<std::tuple<int64_t, int64_t, uint32_t>> keys;
   for (uint32_t place = 0; place < parties.size(); ++place) {
     if (parties[place].is_used)
@@ -32,7 +32,7 @@ std::vector<uint32_t> in_order(const std::vector<Catalog::Party>& parties) {
 
 }  // namespace
 
-Stage::Stage(Catalog& of, Store& store, Indexer& indexer)
+ImportStreams::ImportStreams(Catalog& of, Store& store, Indexer& indexer)
     : catalog(of), store_(store), indexer_(indexer), parts_(of.processes.size()), tracks_(of.threads.size()) {
   const Nanos unix_start =
       catalog.origin != 0 ? std::clamp(catalog.origin, kEarliestTime, kLatestTime) + catalog.begin : 0;
@@ -55,34 +55,34 @@ Stage::Stage(Catalog& of, Store& store, Indexer& indexer)
   }
 }
 
-void Stage::append(uint32_t stream, ChunkKind kind, const std::function<void(Buffer&)>& write_body) {
+void ImportStreams::append(uint32_t stream, ChunkKind kind, const std::function<void(Buffer&)>& write_body) {
   Buffer chunk;
   put_chunk(chunk, kind, write_body);
   worker_.wait();
   indexer_.append(stream, chunk.written());
 }
 
-std::string Stage::name_of_process(uint32_t process) const {
-  const Catalog::Party& party = catalog.processes[process];
-  if (!party.name.empty()) return party.name;
-  if (!party.id.empty() && !number_of(party.id)) return party.id;
-  const bool is_shown = id_for(party, 0, 1) < kFirstMadeUpId;
-  if (party.id.empty() || catalog.processes.size() == 1) return catalog.title;
-  return is_shown ? "process" : "process " + party.id;
+std::string ImportStreams::name_of_process(uint32_t process) const {
+  const Catalog::Entity& entity = catalog.processes[process];
+  if (!entity.name.empty()) return entity.name;
+  if (!entity.id.empty() && !number_of(entity.id)) return entity.id;
+  const bool is_shown = id_for(entity, 0, 1) < kFirstMadeUpId;
+  if (entity.id.empty() || catalog.processes.size() == 1) return catalog.title;
+  return is_shown ? "process" : "process " + entity.id;
 }
 
-std::string Stage::name_of_thread(uint32_t thread) const {
-  const Catalog::Party& party = catalog.threads[thread];
-  if (!party.name.empty()) return party.name;
-  if (party.id.empty()) return name_of_process(party.process);
-  return number_of(party.id) ? "thread " + party.id : party.id;
+std::string ImportStreams::name_of_thread(uint32_t thread) const {
+  const Catalog::Entity& entity = catalog.threads[thread];
+  if (!entity.name.empty()) return entity.name;
+  if (entity.id.empty()) return name_of_process(entity.process);
+  return number_of(entity.id) ? "thread " + entity.id : entity.id;
 }
 
-uint32_t Stage::system_id_of(uint32_t thread) const {
+uint32_t ImportStreams::system_id_of(uint32_t thread) const {
   return id_for(catalog.threads[thread], thread, 0);
 }
 
-uint32_t Stage::add_overlap_track(uint32_t thread, Nanos start) {
+uint32_t ImportStreams::add_overlap_track(uint32_t thread, Nanos start) {
   Part& part = part_of(thread);
   if (part.writer.tracks_in_capture() >= kMaxTracks / 2) return 0;
   part.writer.open_thread({.id = part.next_thread,
@@ -93,11 +93,11 @@ uint32_t Stage::add_overlap_track(uint32_t thread, Nanos start) {
   return part.next_thread++;
 }
 
-uint32_t Stage::add_track(uint32_t thread, TrackRecord record) {
-  return part_of(thread).ledger.open(std::move(record));
+uint32_t ImportStreams::add_track(uint32_t thread, TrackRecord record) {
+  return part_of(thread).context.open(std::move(record));
 }
 
-uint32_t Stage::add_sample_track(uint32_t thread, const Catalog::Event& event, Nanos start) {
+uint32_t ImportStreams::add_sample_track(uint32_t thread, const Catalog::Event& event, Nanos start) {
   return add_track(thread, {.role = Role::samples,
                             .system_id = system_id_of(thread),
                             .start = start,
@@ -106,7 +106,7 @@ uint32_t Stage::add_sample_track(uint32_t thread, const Catalog::Event& event, N
                             .unit = event.unit});
 }
 
-uint32_t Stage::site_of(uint32_t thread, uint32_t name) {
+uint32_t ImportStreams::site_of(uint32_t thread, uint32_t name) {
   uint32_t& site = sites_(catalog.threads[thread].process, name);
   if (site != 0) return site;
   const Catalog::Name& entry = catalog.names[name];
@@ -115,7 +115,7 @@ uint32_t Stage::site_of(uint32_t thread, uint32_t name) {
   return site = writer.add_site({0, entry.line, 0, entry.text, entry.category, entry.file, entry.unit, entry.module});
 }
 
-void Stage::add_details(TrackWriter& writer, uint32_t track, std::string_view lines) {
+void ImportStreams::add_details(TrackWriter& writer, uint32_t track, std::string_view lines) {
   while (!lines.empty()) {
     const std::string_view line = lines.substr(0, lines.find('\n'));
     writer.add(track, make_symbol(EventKind::zone_text), kStartOfTime, 0, line);
@@ -123,7 +123,7 @@ void Stage::add_details(TrackWriter& writer, uint32_t track, std::string_view li
   }
 }
 
-void Stage::flush() {
+void ImportStreams::flush() {
   worker_.wait();
   if (catalog.status.ok()) catalog.status = store_.status();
   for (const std::unique_ptr<Part>& part : parts_) {
@@ -131,7 +131,7 @@ void Stage::flush() {
   }
 }
 
-void Stage::finish() {
+void ImportStreams::finish() {
   flush();
   TrackWriter& any =
       (*std::find_if(parts_.begin(), parts_.end(), [](const auto& part) { return part != nullptr; }))->writer;

@@ -7,7 +7,7 @@
 namespace kymo {
 
 /// The streams and threads of a capture that is being imported, in the order in which they are to be shown.
-class Stage {
+class ImportStreams {
  public:
   /// One process.
   struct Part {
@@ -15,11 +15,11 @@ class Stage {
         : writer(indexer, stream, scratch, &worker) {}
 
     TrackWriter writer;
-    Ledger ledger{writer};
+    CorrelationContext context{writer};
     uint32_t next_thread = 1;
   };
 
-  Stage(Catalog& of, Store& store, Indexer& indexer);
+  ImportStreams(Catalog& of, Store& store, Indexer& indexer);
 
   Part& part_of(uint32_t thread) { return *parts_[catalog.threads[thread].process]; }
   /// Of a thread that is used: its id in its stream.

@@ -4,7 +4,7 @@ namespace kymo {
 
 std::vector<Nesting::Lane>& Nesting::lanes_of(uint32_t thread) {
   std::vector<Lane>& lanes = threads_[thread];
-  if (lanes.empty()) lanes.push_back({stage_.track_of(thread)});
+  if (lanes.empty()) lanes.push_back({streams_.track_of(thread)});
   return lanes;
 }
 
@@ -26,7 +26,7 @@ bool Nesting::ends_before(const Open& open, const ImportEvent& zone) {
 }
 
 std::optional<size_t> Nesting::depth_in(const Lane& lane, const ImportEvent& zone) const {
-  const Nanos tolerance = stage_.catalog.time_tolerance;
+  const Nanos tolerance = streams_.catalog.time_tolerance;
   size_t depth = lane.stack.size();
   for (; depth != 0 && zone.value > lane.stack[depth - 1].end; --depth) {
     // The zone crosses this one's end. It belongs on the side where most of it lies.
@@ -43,7 +43,7 @@ std::pair<Nanos, Nanos> Nesting::fitted(const Lane& lane, const ImportEvent& zon
   Nanos begin = std::max(zone.time, lane.written_until);
   Nanos end = zone.value;
   // Without this bound, a row of zones that each overlap the next would drift.
-  if ((zone.flags & ImportEvent::kIsOpen) == 0) end += std::min(begin - zone.time, stage_.catalog.time_tolerance);
+  if ((zone.flags & ImportEvent::kIsOpen) == 0) end += std::min(begin - zone.time, streams_.catalog.time_tolerance);
   if (end > latest_end) {
     begin = std::max(lane.written_until, begin - (end - latest_end));
     end = latest_end;
@@ -55,13 +55,13 @@ std::pair<Nanos, Nanos> Nesting::fitted(const Lane& lane, const ImportEvent& zon
 uint8_t Nesting::flags_in(const Lane& lane, const ImportEvent& zone) {
   if ((zone.flags & ImportEvent::kIsOpen) == 0 || lane.stack.empty()) return zone.flags;
   if ((lane.stack.back().flags & ImportEvent::kIsOpen) != 0 && lane.stack.back().end == zone.value) return zone.flags;
-  stage_.catalog.report("an unfinished zone inside one that goes on counts as finished", zone.place);
+  streams_.catalog.report("an unfinished zone inside one that goes on counts as finished", zone.place);
   return zone.flags & static_cast<uint8_t>(~ImportEvent::kIsOpen);
 }
 
 uint32_t Nesting::add_zone(const ImportEvent& zone) {
   constexpr size_t kMostLanes = 1024;
-  TrackWriter& writer = stage_.part_of(zone.thread).writer;
+  TrackWriter& writer = streams_.part_of(zone.thread).writer;
   std::vector<Lane>& lanes = lanes_of(zone.thread);
   Lane* best = nullptr;
   size_t best_depth = 0;
@@ -79,40 +79,41 @@ uint32_t Nesting::add_zone(const ImportEvent& zone) {
     latest_parent = parents_begin;
   }
   if (best == nullptr) {
-    const uint32_t track = lanes.size() < kMostLanes ? stage_.add_overlap_track(zone.thread, zone.time) : 0;
+    const uint32_t track = lanes.size() < kMostLanes ? streams_.add_overlap_track(zone.thread, zone.time) : 0;
     if (track == 0) {
-      stage_.catalog.report("a zone past the limit of 1,024 that partly overlap on one thread was skipped", zone.place);
+      streams_.catalog.report("a zone past the limit of 1,024 that partly overlap on one thread was skipped",
+                              zone.place);
       return 0;
     }
     best = &lanes.emplace_back(Lane{track});
   }
   while (best->stack.size() > best_depth) close_one(writer, *best);
   if (overlaps && best != lanes.data() && best->stack.empty())
-    stage_.catalog.report("a zone that partly overlaps another was put on a further row of its thread", zone.place);
+    streams_.catalog.report("a zone that partly overlaps another was put on a further row of its thread", zone.place);
   const auto [begin, end] = fitted(*best, zone);
   if (begin != zone.time || end != zone.value) {
-    stage_.catalog.report(end - begin == zone.value - zone.time
-                              ? "a zone that overlapped another by a rounding error was moved by that much"
-                              : "a zone that overlapped another by a rounding error was shortened by that much",
-                          zone.place, false);
+    streams_.catalog.report(end - begin == zone.value - zone.time
+                                ? "a zone that overlapped another by a rounding error was moved by that much"
+                                : "a zone that overlapped another by a rounding error was shortened by that much",
+                            zone.place, false);
   }
-  if (end != kEndOfTime) stage_.catalog.end = std::max(stage_.catalog.end, end);
+  if (end != kEndOfTime) streams_.catalog.end = std::max(streams_.catalog.end, end);
   best->stack.push_back({zone.time, zone.value, end, zone.depth + 1, flags_in(*best, zone)});
   best->written_until = begin;
-  writer.begin(best->track, stage_.site_of(zone.thread, zone.name), begin);
+  writer.begin(best->track, streams_.site_of(zone.thread, zone.name), begin);
   return best->track;
 }
 
 void Nesting::catch_up(uint32_t thread, Nanos time) {
   Lane& lane = lanes_of(thread)[0];
-  while (!lane.stack.empty() && lane.stack.back().fitted_end < time) close_one(stage_.part_of(thread).writer, lane);
+  while (!lane.stack.empty() && lane.stack.back().fitted_end < time) close_one(streams_.part_of(thread).writer, lane);
   lane.written_until = std::max(lane.written_until, time);
 }
 
 void Nesting::finish() {
   for (uint32_t thread = 0; thread < threads_.size(); ++thread) {
     for (Lane& lane : threads_[thread]) {
-      while (!lane.stack.empty()) close_one(stage_.part_of(thread).writer, lane);
+      while (!lane.stack.empty()) close_one(streams_.part_of(thread).writer, lane);
     }
   }
 }

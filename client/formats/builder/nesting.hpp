@@ -11,7 +11,7 @@ namespace kymo {
 /// Writes zones that come in order of their begins. One that fits into none that is open goes to a further track.
 class Nesting {
  public:
-  explicit Nesting(Stage& stage) : stage_(stage), threads_(stage.catalog.threads.size()) {}
+  explicit Nesting(ImportStreams& streams) : streams_(streams), threads_(streams.catalog.threads.size()) {}
 
   /// Returns the track, whose innermost zone it now is; or 0.
   uint32_t add_zone(const ImportEvent& zone);
@@ -43,7 +43,7 @@ class Nesting {
   [[nodiscard]] std::pair<Nanos, Nanos> fitted(const Lane& lane, const ImportEvent& zone) const;
   uint8_t flags_in(const Lane& lane, const ImportEvent& zone);
 
-  Stage& stage_;
+  ImportStreams& streams_;
   std::vector<std::vector<Lane>> threads_;
 };
 

@@ -5,7 +5,7 @@ namespace {
 
 class Pairing {
  public:
-  Pairing(Catalog& catalog, Tape& pairs, Tape& texts)
+  Pairing(Catalog& catalog, SpillFile& pairs, SpillFile& texts)
       : catalog_(catalog),
         pairs_(pairs),
         texts_(texts),
@@ -182,8 +182,8 @@ class Pairing {
   }
 
   Catalog& catalog_;
-  Tape& pairs_;
-  Tape& texts_;
+  SpillFile& pairs_;
+  SpillFile& texts_;
   std::vector<Opens> threads_;
   std::vector<Nanos> mismatch_times_;  // by thread: when an end last closed a zone with another name
   Spans spans_;
@@ -193,7 +193,7 @@ class Pairing {
 
 }  // namespace
 
-void pair_up(Sorter& edges, Catalog& catalog, Tape& pairs, Tape& texts, const std::function<bool()>& go_on) {
+void pair_up(Sorter& edges, Catalog& catalog, SpillFile& pairs, SpillFile& texts, const std::function<bool()>& go_on) {
   Pairing pairing(catalog, pairs, texts);
   for (const ImportEventReader* next = nullptr; (next = edges.next()) != nullptr && go_on();)
     pairing.take(next->item, next->text);

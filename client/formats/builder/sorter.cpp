@@ -31,11 +31,12 @@ void Sorter::write_run() {
   if (!std::is_sorted(keys_.begin(), keys_.end())) std::sort(keys_.begin(), keys_.end());
   // Input that is in order makes one long run.
   last_written_.source = 0;
-  if (run_starts_.empty() || keys_.front() < last_written_) run_starts_.push_back(tape_.size());
+  if (run_starts_.empty() || keys_.front() < last_written_) run_starts_.push_back(spill_file_.size());
   last_written_ = keys_.back();
   for (const Key& key : keys_) {
     const char* bytes = &items_[key.source];
-    tape_.append({bytes, sizeof(ImportEvent) + load<ImportEvent>(reinterpret_cast<const uint8_t*>(bytes)).text_size});
+    spill_file_.append(
+        {bytes, sizeof(ImportEvent) + load<ImportEvent>(reinterpret_cast<const uint8_t*>(bytes)).text_size});
   }
   keys_.clear();
   items_.clear();
@@ -45,11 +46,11 @@ void Sorter::start_merging() {
   write_run();
   std::string().swap(items_);
   std::vector<Key>().swap(keys_);
-  run_starts_.push_back(tape_.size());
+  run_starts_.push_back(spill_file_.size());
   const size_t window_bytes = std::clamp<size_t>(most_bytes_ / run_starts_.size(), 4 << 10U, 256 << 10U);
   runs_.reserve(run_starts_.size());
   for (size_t run = 0; run + 1 < run_starts_.size(); ++run) {
-    runs_.emplace_back(tape_, run_starts_[run], run_starts_[run + 1], window_bytes).advance();
+    runs_.emplace_back(spill_file_, run_starts_[run], run_starts_[run + 1], window_bytes).advance();
     keys_.push_back(key_of(runs_.back().item, run));
   }
   std::sort(keys_.begin(), keys_.end());

@@ -31,8 +31,8 @@ struct ImportEvent {
 /// Goes through the items on a stretch of a tape.
 class ImportEventReader {
  public:
-  ImportEventReader(const Tape& tape, uint64_t begin, uint64_t end, size_t window_bytes = size_t{256} << 10U)
-      : reader_(tape, window_bytes), next_(begin), end_(end) {}
+  ImportEventReader(const SpillFile& spill_file, uint64_t begin, uint64_t end, size_t window_bytes = size_t{256} << 10U)
+      : reader_(spill_file, window_bytes), next_(begin), end_(end) {}
 
   /// Returns false at the end.
   bool advance() {
@@ -47,7 +47,7 @@ class ImportEventReader {
   std::string_view text;
 
  private:
-  TapeReader reader_;
+  SpillReader reader_;
   uint64_t next_;
   uint64_t end_;
 };
@@ -56,7 +56,7 @@ class ImportEventReader {
 /// place of their thread, and the begins and ends of spans by time alone. Equal ones keep their order.
 class Sorter {
  public:
-  Sorter(size_t most_bytes, Status& status) : most_bytes_(most_bytes), tape_(status) {}
+  Sorter(size_t most_bytes, Status& status) : most_bytes_(most_bytes), spill_file_(status) {}
 
   void add(const ImportEvent& item, std::string_view text);
   [[nodiscard]] uint64_t count() const { return count_; }
@@ -85,7 +85,7 @@ class Sorter {
   uint64_t count_ = 0;
   std::string items_;
   std::vector<Key> keys_;  // while merging, a heap with the least first
-  Tape tape_;
+  SpillFile spill_file_;
   std::vector<uint64_t> run_starts_;
   Key last_written_{};
   std::vector<ImportEventReader> runs_;

@@ -4,7 +4,7 @@
 
 namespace kymo {
 
-void Tape::store() {
+void SpillFile::store() {
   if (!file_.is_open() && status_.ok()) {
     Result<File> file = File::create_spool();
     if (file.ok()) file_ = std::move(*file);
@@ -15,7 +15,7 @@ void Tape::store() {
   tail_.clear();
 }
 
-void Tape::overwrite(uint64_t offset, Bytes bytes) {
+void SpillFile::overwrite(uint64_t offset, Bytes bytes) {
   if (offset >= stored_) {
     std::memcpy(&tail_[offset - stored_], bytes.data(), bytes.size());
   } else if (status_.ok()) {
@@ -23,7 +23,7 @@ void Tape::overwrite(uint64_t offset, Bytes bytes) {
   }
 }
 
-void Tape::read(uint64_t offset, std::span<char> bytes) const {
+void SpillFile::read(uint64_t offset, std::span<char> bytes) const {
   const size_t old = offset < stored_ ? std::min<uint64_t>(bytes.size(), stored_ - offset) : 0;
   if (old != 0 && status_.ok() && !file_.read_at(offset, {reinterpret_cast<uint8_t*>(bytes.data()), old}))
     status_ = Error{"cannot read " + file_.name()};
@@ -31,10 +31,10 @@ void Tape::read(uint64_t offset, std::span<char> bytes) const {
   if (old != bytes.size()) tail_.copy(&bytes[old], bytes.size() - old, offset + old - stored_);
 }
 
-void TapeReader::move_to(uint64_t offset, size_t size) {
+void SpillReader::move_to(uint64_t offset, size_t size) {
   start_ = offset;
-  window_.resize(std::max<uint64_t>(size, std::min<uint64_t>(window_bytes_, tape_->size() - offset)));
-  tape_->read(offset, window_);
+  window_.resize(std::max<uint64_t>(size, std::min<uint64_t>(window_bytes_, spill_file_->size() - offset)));
+  spill_file_->read(offset, window_);
 }
 
 }  // namespace kymo

@@ -8,9 +8,9 @@ namespace kymo {
 
 /// Bytes that are appended and read back. All but the last few megabytes are in a working file. A fault goes to
 /// `status`, and what cannot be read back is zeros.
-class Tape {
+class SpillFile {
  public:
-  explicit Tape(Status& status) : status_(status) {}
+  explicit SpillFile(Status& status) : status_(status) {}
 
   [[nodiscard]] uint64_t size() const { return stored_ + tail_.size(); }
 
@@ -34,9 +34,10 @@ class Tape {
 };
 
 /// Reads a stretch of a tape through a window, which is fast while the offsets stay near each other.
-class TapeReader {
+class SpillReader {
  public:
-  TapeReader(const Tape& tape, size_t window_bytes) : tape_(&tape), window_bytes_(window_bytes) {}
+  SpillReader(const SpillFile& spill_file, size_t window_bytes)
+      : spill_file_(&spill_file), window_bytes_(window_bytes) {}
 
   /// Good until the next call.
   std::string_view read(uint64_t offset, size_t size) {
@@ -47,7 +48,7 @@ class TapeReader {
  private:
   void move_to(uint64_t offset, size_t size);
 
-  const Tape* tape_;
+  const SpillFile* spill_file_;
   size_t window_bytes_;
   uint64_t start_ = 0;
   std::vector<char> window_;

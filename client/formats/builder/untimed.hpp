@@ -29,15 +29,15 @@ inline void lay_sample(Builder& builder, Builder::Thread thread, Builder::Event 
 class Backlog {
  public:
   void add(std::string_view record) {
-    tape_.append(as_text(bytes_of(static_cast<uint32_t>(record.size()))));
-    tape_.append(record);
+    spill_file_.append(as_text(bytes_of(static_cast<uint32_t>(record.size()))));
+    spill_file_.append(record);
   }
 
   /// Gives the records to `take` in their order, until that returns false.
   Status replay(const std::function<bool(std::string_view)>& take) {
     constexpr size_t kWindowBytes = size_t{1} << 20U;
-    TapeReader reader(tape_, kWindowBytes);
-    for (uint64_t offset = 0; offset < tape_.size();) {
+    SpillReader reader(spill_file_, kWindowBytes);
+    for (uint64_t offset = 0; offset < spill_file_.size();) {
       const auto size = load<uint32_t>(as_bytes(reader.read(offset, sizeof(uint32_t))).data());
       const std::string_view record = reader.read(offset + sizeof size, size);
       if (!status_.ok() || !take(record)) break;
@@ -50,7 +50,7 @@ class Backlog {
 
  private:
   Status status_;
-  Tape tape_{status_};
+  SpillFile spill_file_{status_};
 };
 
 }  // namespace kymo

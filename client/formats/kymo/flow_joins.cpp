@@ -143,7 +143,7 @@ class Joiner {
   void outdate_repair(const FlowEvent& event) { joins_.outdated[event.capture].repairs.insert(own_time(event)); }
 
   void add_arrow(const FlowEvent& from, const FlowEvent& to) {
-    const std::string name(names_[to.name].substr(0, Link::kLongestName));
+    const std::string name(names_[to.name].substr(0, CausalLink::kLongestName));
     joins_.outdated[to.capture].arrows.emplace(own_time(to), name);
     outdate_repair(to);
     joins_.arrows.push_back(

@@ -20,16 +20,16 @@ bool is_gate(const Snapshot& snapshot, const Thread& track) {
   return track.role == Role::state || track.role == Role::task_states || track.role == Role::carrier;
 }
 
-CutEdges edges_of(const Cutting& cutting) {
+CutEdges edges_of(const CutOptions& cutting) {
   Reader reader(cutting.capture);
   return {reader, cutting.snapshot, cutting.kept, clipped(cutting.range, window_of(cutting.snapshot))};
 }
 
 }  // namespace
 
-class Transplant::Copier final : BlockCutter::Editor {
+class TrackCopier::Copier final : BlockCutter::Editor {
  public:
-  Copier(Cutting cutting, Indexer& indexer)
+  Copier(CutOptions cutting, Indexer& indexer)
       : cutting_(std::move(cutting)),
         snapshot_(cutting_.snapshot),
         dictionary_(cutting_.capture.dictionary),
@@ -61,7 +61,7 @@ class Transplant::Copier final : BlockCutter::Editor {
 
   [[nodiscard]] uint32_t new_place(uint32_t place) const { return places_[place]; }
 
-  void add(const std::vector<Link>& links, const std::vector<Remark>& remarks) {
+  void add(const std::vector<CausalLink>& links, const std::vector<Remark>& remarks) {
     const auto [stream, last_id] = tracks_.rbegin()->first;
     for (const Remark& remark : remarks) append(stream, ChunkKind::remark, [&](Buffer& body) { remark.write(body); });
     const Nanos time = std::min(snapshot_.streams[stream].end, range_of(stream).to);
@@ -69,7 +69,7 @@ class Transplant::Copier final : BlockCutter::Editor {
     append(stream, ChunkKind::track, [&](Buffer& body) { record.write(body); });
     TrackOutput output(tools_, record.id, 0, {}, 0, writer_for(stream, record.id));
     output.open(time, {}, false);
-    for (const Link& link : links) {
+    for (const CausalLink& link : links) {
       link.write(text_ = {});
       output.add(make_symbol(EventKind::link), time, {0, as_text(text_.written())});
     }
@@ -288,14 +288,15 @@ class Transplant::Copier final : BlockCutter::Editor {
   }
 
   bool edit_link(Payload& payload) {
-    std::optional<Link> link = Link::read(payload.text, places_.size());
+    std::optional<CausalLink> link = CausalLink::read(payload.text, places_.size());
     if (!link || places_[link->from] == kNowhere || places_[link->to] == kNowhere) return false;
     if (link->to_time < range_.from || link->from_time >= range_.to) return false;
-    if (cutting_.outdated != nullptr && link->kind == Link::Kind::flow &&
+    if (cutting_.outdated != nullptr && link->kind == CausalLink::Kind::flow &&
         cutting_.outdated->arrows.contains({link->to_time, link->name}))
       return false;
-    Link{link->kind, places_[link->from],        moved(link->from_time),   places_[link->to], moved(link->to_time),
-         link->wait, renumbered(link->from_row), renumbered(link->to_row), link->name}
+    CausalLink{
+        link->kind, places_[link->from],        moved(link->from_time),   places_[link->to], moved(link->to_time),
+        link->wait, renumbered(link->from_row), renumbered(link->to_row), link->name}
         .write(text_ = {});
     payload.text = as_text(text_.written());
     return true;
@@ -344,7 +345,7 @@ class Transplant::Copier final : BlockCutter::Editor {
     return is_point && edges_.has_point(current_place_, time, kind == EventKind::frame) ? at_its_time : no;
   }
 
-  const Cutting cutting_;
+  const CutOptions cutting_;
   const Snapshot& snapshot_;
   Dictionary& dictionary_;
   Indexer& indexer_;
@@ -366,24 +367,24 @@ class Transplant::Copier final : BlockCutter::Editor {
   Range range_;
 };
 
-Transplant::Transplant(Cutting cutting, Indexer& indexer)
+TrackCopier::TrackCopier(CutOptions cutting, Indexer& indexer)
     : copier_(std::make_unique<Copier>(std::move(cutting), indexer)) {}
 
-Transplant::~Transplant() = default;
+TrackCopier::~TrackCopier() = default;
 
-Status Transplant::copy(const OnProgress& on_progress) {
+Status TrackCopier::copy(const OnProgress& on_progress) {
   return copier_->run(on_progress);
 }
 
-uint32_t Transplant::new_place(uint32_t place) const {
+uint32_t TrackCopier::new_place(uint32_t place) const {
   return copier_->new_place(place);
 }
 
-void Transplant::add(const std::vector<Link>& links, const std::vector<Remark>& remarks) {
+void TrackCopier::add(const std::vector<CausalLink>& links, const std::vector<Remark>& remarks) {
   copier_->add(links, remarks);
 }
 
-void Transplant::finish() {
+void TrackCopier::finish() {
   copier_->finish();
 }
 

@@ -6,7 +6,7 @@
 
 namespace kymo {
 
-struct Cutting {
+struct CutOptions {
   Capture& capture;
   const Snapshot& snapshot;
   std::vector<bool> kept;  // by track
@@ -17,18 +17,18 @@ struct Cutting {
 };
 
 /// Gives the indexer those tracks' blocks, own and derived, as further streams.
-class Transplant {
+class TrackCopier {
  public:
-  Transplant(Cutting cutting, Indexer& indexer);
-  ~Transplant();
-  Transplant(const Transplant&) = delete;
-  Transplant& operator=(const Transplant&) = delete;
+  TrackCopier(CutOptions cutting, Indexer& indexer);
+  ~TrackCopier();
+  TrackCopier(const TrackCopier&) = delete;
+  TrackCopier& operator=(const TrackCopier&) = delete;
 
   Status copy(const OnProgress& on_progress);
   /// A track's place in the new capture, or kNowhere.
   [[nodiscard]] uint32_t new_place(uint32_t place) const;
   /// Adds arrows and remarks, whose places and times are those of the new capture. The capture must have a track.
-  void add(const std::vector<Link>& links, const std::vector<Remark>& remarks);
+  void add(const std::vector<CausalLink>& links, const std::vector<Remark>& remarks);
   /// Ends the streams.
   void finish();
 

@@ -67,25 +67,25 @@ std::vector<MergedCapture> line_up(const std::vector<Run>& runs) {
   return captures;
 }
 
-void add_arrows(const FlowJoins& joins, std::deque<Transplant>& transplants) {
+void add_arrows(const FlowJoins& joins, std::deque<TrackCopier>& copiers) {
   if (joins.arrows.empty()) return;
-  std::vector<Link> links;
+  std::vector<CausalLink> links;
   for (const auto& [name, from, to] : joins.arrows) {
-    const Link link{.from = transplants[from.capture].new_place(from.track),
-                    .from_time = from.time,
-                    .to = transplants[to.capture].new_place(to.track),
-                    .to_time = to.time,
-                    .name = name};
+    const CausalLink link{.from = copiers[from.capture].new_place(from.track),
+                          .from_time = from.time,
+                          .to = copiers[to.capture].new_place(to.track),
+                          .to_time = to.time,
+                          .name = name};
     if (link.from != kNowhere && link.to != kNowhere) links.push_back(link);
   }
-  std::ranges::stable_sort(links, {}, &Link::to_time);
+  std::ranges::stable_sort(links, {}, &CausalLink::to_time);
   std::vector<Remark> remarks;
   if (joins.greatest_skew != 0) {
     remarks.push_back({"the clocks of the merged captures differ by at least " + format_time(joins.greatest_skew) +
                            ", since a flow arrived that long before it began; such an arrow has length 0",
                        true});
   }
-  transplants[joins.arrows[0].to.capture].add(links, remarks);
+  copiers[joins.arrows[0].to.capture].add(links, remarks);
 }
 
 /// `fill` is given the first half of the progress.
@@ -128,9 +128,9 @@ Status export_capture(const ExportJob& job, Output& out) {
                 [&](const Bookmark& each) { return each.time < scope.range.from || each.time >= scope.range.to; });
   if (scope.range == window_of(snapshot) && job.has_all_threads) marks = job.annotations;
   return assemble(out, job.on_progress, std::move(marks), [&](Indexer& indexer) {
-    Transplant transplant({*job.run.capture, snapshot, kept, scope.range}, indexer);
-    Status status = transplant.copy(job.on_progress);
-    if (status.ok()) transplant.finish();
+    TrackCopier copier({*job.run.capture, snapshot, kept, scope.range}, indexer);
+    Status status = copier.copy(job.on_progress);
+    if (status.ok()) copier.finish();
     return status;
   });
 }
@@ -150,17 +150,18 @@ Status merge_captures(const std::vector<Run>& runs, Output& out, const OnProgres
   if (!joins) return cancelled();
   return assemble(out, report, std::move(marks), [&](Indexer& indexer) {
     const double share = (1 - kShareOfFlows) / static_cast<double>(runs.size());
-    std::deque<Transplant> transplants;
+    std::deque<TrackCopier> copiers;
     for (size_t place = 0; place < runs.size(); ++place) {
       const Snapshot& snapshot = *runs[place].snapshot;
       const std::vector<bool> kept(std::min(snapshot.threads.size(), snapshot.first_inspector), true);
-      transplants.emplace_back(
-          Cutting{*runs[place].capture, snapshot, kept, {}, captures[place].shift, &joins->outdated[place]}, indexer);
+      copiers.emplace_back(
+          CutOptions{*runs[place].capture, snapshot, kept, {}, captures[place].shift, &joins->outdated[place]},
+          indexer);
       const double done = kShareOfFlows + share * static_cast<double>(place);
-      if (Status status = transplants.back().copy(part_of(report, done, done + share)); !status.ok()) return status;
+      if (Status status = copiers.back().copy(part_of(report, done, done + share)); !status.ok()) return status;
     }
-    add_arrows(*joins, transplants);
-    for (Transplant& transplant : transplants) transplant.finish();
+    add_arrows(*joins, copiers);
+    for (TrackCopier& copier : copiers) copier.finish();
     return Status();
   });
 }

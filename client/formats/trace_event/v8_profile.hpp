@@ -32,7 +32,7 @@ class V8Profiles {
 
   Builder& builder_;
   Status status_;
-  Tape texts_{status_};
+  SpillFile texts_{status_};
   std::map<std::string, std::vector<Piece>> profiles_;
 };
 

@@ -214,14 +214,14 @@ class EventWalk::PointCursor final : public Cursor {
       step.kind = Step::Kind::message;
       text = series_.signal == Signal::packets ? text_of_packet(walk_.text(series_.name), point.text) : point.text;
     } else if (series_.kind == SeriesKind::departures) {
-      const std::optional<Link> link = Link::read(point.text, walk_.snapshot_.threads.size());
+      const std::optional<CausalLink> link = CausalLink::read(point.text, walk_.snapshot_.threads.size());
       if (!link || link->to_time >= range.to) return;
       step.kind = Step::Kind::flow;
       step.track = walk_.track_of(link->from);
       step.target = walk_.track_of(link->to);
       if (step.track == nullptr || step.target == nullptr) return;
       step.length = link->to_time - link->from_time;
-      text = link->kind == Link::Kind::flow ? link->name : describe(*link);
+      text = link->kind == CausalLink::Kind::flow ? link->name : describe(*link);
     }
     step.text = text;
     give(step);

@@ -22,7 +22,7 @@ namespace {
 
 constexpr const char* kSocketPrefix = "kymo-";
 constexpr Nanos kTimeout = 5 * kSecond;
-constexpr size_t kMostVisitors = 256;
+constexpr size_t kMostPending = 256;
 constexpr size_t kMostHelloBytes = 1024;
 
 /// A service that root launches may well change its user.
@@ -34,7 +34,7 @@ bool is_descendant(int pid) {
 }
 
 /// Newer kernels give a pidfd with the socket, even for a process that has been reaped by now.
-File process_of(const Caller& caller) {
+File process_of(const LaunchedConnection& caller) {
   constexpr int kPeerPidfd = 77;
   int process = -1;
   socklen_t size = sizeof process;
@@ -44,7 +44,7 @@ File process_of(const Caller& caller) {
 }
 
 /// Returns what `recv` would. A descriptor that comes with the bytes is kept if it is a memfd: others could block.
-ssize_t receive(Caller& caller, MutableBytes room) {
+ssize_t receive(LaunchedConnection& caller, MutableBytes room) {
   iovec part{room.data(), room.size()};
   alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
   msghdr message{.msg_iov = &part, .msg_iovlen = 1, .msg_control = control, .msg_controllen = CMSG_LEN(sizeof(int))};
@@ -86,11 +86,11 @@ void remove_stale_sockets(const std::string& folder, size_t name_size) {
 
 }  // namespace
 
-Door::~Door() {
+LaunchListener::~LaunchListener() {
   for (const std::string& path : paths_) unlink(path.c_str());
 }
 
-bool Door::listen_at(const sockaddr_un& address, socklen_t length) {
+bool LaunchListener::listen_at(const sockaddr_un& address, socklen_t length) {
   File listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), {});
   if (bind(listener.descriptor(), reinterpret_cast<const sockaddr*>(&address), length) != 0 ||
       listen(listener.descriptor(), SOMAXCONN) != 0)
@@ -100,7 +100,7 @@ bool Door::listen_at(const sockaddr_un& address, socklen_t length) {
 }
 
 /// Only a process in another network namespace needs it, so a folder that is missing or read-only is no error.
-void Door::listen_in(const std::string& folder, const std::string& name) {
+void LaunchListener::listen_in(const std::string& folder, const std::string& name) {
   remove_stale_sockets(folder, name.size());
   const std::string path = folder + "/" + name;
   if (!listen_at(address_of(path), sizeof(sockaddr_un))) return;
@@ -108,7 +108,7 @@ void Door::listen_in(const std::string& folder, const std::string& name) {
   chmod(path.c_str(), ACCESSPERMS);  // a descendant may have changed its user
 }
 
-Result<std::string> Door::open() {
+Result<std::string> LaunchListener::open() {
   TokenText name{};
   if (!make_token(name) || !make_token(token_)) return system_error("cannot make a token", errno);
   const std::string socket_name = std::string(kSocketPrefix) + name.data();
@@ -125,14 +125,14 @@ Result<std::string> Door::open() {
   return socket_name + ":" + token_.data();
 }
 
-void Door::watch(const File& file) const {
+void LaunchListener::watch(const File& file) const {
   epoll_event wish{EPOLLIN, {}};
   epoll_ctl(events_.descriptor(), EPOLL_CTL_ADD, file.descriptor(), &wish);
 }
 
-Status Door::accept_some(const File& listener) {
-  for (size_t count = 0; count < kMostVisitors; ++count) {
-    Caller caller{File(accept4(listener.descriptor(), nullptr, nullptr, SOCK_CLOEXEC), {})};
+Status LaunchListener::accept_some(const File& listener) {
+  for (size_t count = 0; count < kMostPending; ++count) {
+    LaunchedConnection caller{File(accept4(listener.descriptor(), nullptr, nullptr, SOCK_CLOEXEC), {})};
     if (const int error = errno; !caller.socket.is_open()) {
       if (error != EMFILE && error != ENFILE) break;
       // Left in the queue, it would wait for ever.
@@ -149,22 +149,22 @@ Status Door::accept_some(const File& listener) {
     caller.pid = peer.pid;
     caller.process = process_of(caller);
     watch(caller.socket);
-    visitors_.push_back({std::move(caller), now() + kTimeout});
+    pending_connections_.push_back({std::move(caller), now() + kTimeout});
   }
   return {};
 }
 
 /// It reads not a byte beyond the hello.
-Door::Verdict Door::hear(Visitor& visitor) const {
+LaunchListener::Verdict LaunchListener::hear(PendingConnection& pending) const {
   constexpr size_t kHeadBytes = sizeof(Preamble) + sizeof(ChunkHeader);
-  std::vector<uint8_t>& bytes = visitor.hello;
+  std::vector<uint8_t>& bytes = pending.hello;
   for (;;) {
     const size_t had = bytes.size();
     const size_t wanted = kHeadBytes + (had >= kHeadBytes ? load<ChunkHeader>(&bytes[sizeof(Preamble)]).size : 0);
     if (wanted > kMostHelloBytes) return Verdict::unwelcome;
     if (had == wanted) break;
     bytes.resize(wanted);
-    const ssize_t size = receive(visitor.caller, MutableBytes(bytes).subspan(had));
+    const ssize_t size = receive(pending.caller, MutableBytes(bytes).subspan(had));
     if (size == 0 || (size < 0 && errno != EAGAIN)) return Verdict::unwelcome;
     bytes.resize(had + static_cast<size_t>(std::max<ssize_t>(size, 0)));
     if (size < 0) return Verdict::undecided;
@@ -175,11 +175,11 @@ Door::Verdict Door::hear(Visitor& visitor) const {
       chunk.header.kind != ChunkKind::hello)
     return Verdict::unwelcome;
   ByteReader in(chunk.body);
-  visitor.caller.preamble = load<Preamble>(bytes.data());
+  pending.caller.preamble = load<Preamble>(bytes.data());
   return tokens_match(HelloRecord::read(in).token, token_.data()) ? Verdict::welcome : Verdict::unwelcome;
 }
 
-bool Door::expects_callers() const {
+bool LaunchListener::expects_callers() const {
   bool found = false;
   sources::visit_numbers("/proc", [&](int pid) {
     if (found || process_start(pid) < start_) return;
@@ -190,24 +190,25 @@ bool Door::expects_callers() const {
   return found;
 }
 
-Status Door::admit(std::vector<Caller>& admitted) {
+Status LaunchListener::admit(std::vector<LaunchedConnection>& admitted) {
   Status status;
   for (const File& listener : listeners_) {
     if (Status accepted = accept_some(listener); !accepted.ok()) status = std::move(accepted);
   }
   const Nanos time = now();
-  for (auto visitor = visitors_.begin(); visitor != visitors_.end();) {
-    const Verdict verdict = hear(*visitor);
-    if (verdict == Verdict::undecided && time < visitor->deadline) {
-      ++visitor;
+  for (auto pending = pending_connections_.begin(); pending != pending_connections_.end();) {
+    const Verdict verdict = hear(*pending);
+    if (verdict == Verdict::undecided && time < pending->deadline) {
+      ++pending;
       continue;
     }
-    epoll_ctl(events_.descriptor(), EPOLL_CTL_DEL, visitor->caller.socket.descriptor(), nullptr);
-    if (verdict == Verdict::welcome) admitted.push_back(std::move(visitor->caller));
-    visitor = visitors_.erase(visitor);
+    epoll_ctl(events_.descriptor(), EPOLL_CTL_DEL, pending->caller.socket.descriptor(), nullptr);
+    if (verdict == Verdict::welcome) admitted.push_back(std::move(pending->caller));
+    pending = pending_connections_.erase(pending);
   }
-  while (visitors_.size() > kMostVisitors) visitors_.pop_front();
-  const itimerspec alarm{{}, to_timespec(visitors_.empty() ? 0 : visitors_.front().deadline - time)};
+  while (pending_connections_.size() > kMostPending) pending_connections_.pop_front();
+  const itimerspec alarm{{},
+                         to_timespec(pending_connections_.empty() ? 0 : pending_connections_.front().deadline - time)};
   timerfd_settime(timer_.descriptor(), 0, &alarm, nullptr);
   return status;
 }

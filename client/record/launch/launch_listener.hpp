@@ -11,7 +11,7 @@
 namespace kymo {
 
 /// A launched process that has said hello with the token.
-struct Caller {
+struct LaunchedConnection {
   File socket;
   int pid = 0;
   File process;  // a pidfd, where the kernel has them
@@ -21,12 +21,12 @@ struct Caller {
 
 /// Where a launched program's processes connect in. Anyone can reach its sockets, so it lets in only this user,
 /// root and the program's descendants, and those only with the token.
-class Door {
+class LaunchListener {
  public:
-  Door() = default;
-  ~Door();
-  Door(const Door&) = delete;
-  Door& operator=(const Door&) = delete;
+  LaunchListener() = default;
+  ~LaunchListener();
+  LaunchListener(const LaunchListener&) = delete;
+  LaunchListener& operator=(const LaunchListener&) = delete;
 
   /// Returns `SOCKET:TOKEN`.
   Result<std::string> open();
@@ -34,13 +34,13 @@ class Door {
   /// It turns readable when `admit` is needed.
   [[nodiscard]] int descriptor() const { return events_.descriptor(); }
   /// Never waits. Fails when a process had to be turned away for want of descriptors.
-  Status admit(std::vector<Caller>& admitted);
+  Status admit(std::vector<LaunchedConnection>& admitted);
   /// Whether a process with Kymo in it has inherited the token, and so may yet call.
   [[nodiscard]] bool expects_callers() const;
 
  private:
-  struct Visitor {
-    Caller caller;
+  struct PendingConnection {
+    LaunchedConnection caller;
     Nanos deadline = 0;
     std::vector<uint8_t> hello;
   };
@@ -49,7 +49,7 @@ class Door {
   bool listen_at(const sockaddr_un& address, socklen_t length);
   void listen_in(const std::string& folder, const std::string& name);
   Status accept_some(const File& listener);
-  Verdict hear(Visitor& visitor) const;
+  Verdict hear(PendingConnection& pending) const;
   void watch(const File& file) const;
 
   std::vector<File> listeners_;
@@ -58,8 +58,8 @@ class Door {
   File timer_;
   File spare_;
   TokenText token_{};
-  uint64_t start_ = 0;           // of this process
-  std::list<Visitor> visitors_;  // the oldest first
+  uint64_t start_ = 0;                                // of this process
+  std::list<PendingConnection> pending_connections_;  // the oldest first
 };
 
 }  // namespace kymo

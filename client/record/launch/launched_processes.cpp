@@ -7,30 +7,31 @@
 namespace kymo {
 namespace {
 
-constexpr Nanos kRemainsInterval = kMillisecond;
+constexpr Nanos kDrainInterval = kMillisecond;
 constexpr Nanos kOrphanTimeout = 2 * kSecond;
 constexpr Nanos kOrphanInterval = 20 * kMillisecond;
 
 }  // namespace
 
-Result<std::string> Reception::open() {
-  Result<std::string> launcher = door_.emplace().open();
+Result<std::string> LaunchedProcesses::open() {
+  Result<std::string> launcher = launch_listener_.emplace().open();
   if (!launcher.ok()) return launcher;
-  uv_poll_init(&connections.loop, &door_events_, door_->descriptor());
+  uv_poll_init(&connections.loop, &listener_events_, launch_listener_->descriptor());
   uv_signal_init(&connections.loop, &child_signal_);
-  door_events_.data = child_signal_.data = this;
-  uv_poll_start(&door_events_, UV_READABLE,
-                [](uv_poll_t* handle, int, int) { static_cast<Reception*>(handle->data)->admit(); });
+  listener_events_.data = child_signal_.data = this;
+  uv_poll_start(&listener_events_, UV_READABLE,
+                [](uv_poll_t* handle, int, int) { static_cast<LaunchedProcesses*>(handle->data)->admit(); });
   uv_signal_start(
-      &child_signal_, [](uv_signal_t* handle, int) { static_cast<Reception*>(handle->data)->notice_exit(); }, SIGCHLD);
+      &child_signal_, [](uv_signal_t* handle, int) { static_cast<LaunchedProcesses*>(handle->data)->notice_exit(); },
+      SIGCHLD);
   return launcher;
 }
 
-bool Reception::admit() {
-  std::vector<Caller> callers;
-  if (const Status status = door_->admit(callers); !status.ok())
-    connections.deliver({Delivery::Kind::closed, 0, {}, status.error().message});
-  for (Caller& caller : callers) {
+bool LaunchedProcesses::admit() {
+  std::vector<LaunchedConnection> callers;
+  if (const Status status = launch_listener_->admit(callers); !status.ok())
+    connections.deliver({IngestMessage::Kind::closed, 0, {}, status.error().message});
+  for (LaunchedConnection& caller : callers) {
     Connection& connection = connections.add(*this);
     uv_pipe_init(&connections.loop, &connection.socket.pipe, 0);
     const int socket = fcntl(std::exchange(caller.socket, {}).descriptor(), F_DUPFD_CLOEXEC, 0);
@@ -52,7 +53,7 @@ bool Reception::admit() {
   return !callers.empty();
 }
 
-void Reception::prepare(Connection& connection, std::vector<uint8_t>& chunks) {
+void LaunchedProcesses::prepare(Connection& connection, std::vector<uint8_t>& chunks) {
   IdTranslation& translation = translations_.at(connection.id);
   const bool was_needed = translation.is_needed();
   translation.translate(chunks);
@@ -60,7 +61,7 @@ void Reception::prepare(Connection& connection, std::vector<uint8_t>& chunks) {
 }
 
 /// A thread's two ids can be read only while it lives.
-void Reception::look_at_namespaces() {
+void LaunchedProcesses::look_at_namespaces() {
   const Nanos start = now();
   bool is_any = false;
   for (auto& each : translations_) {
@@ -70,70 +71,71 @@ void Reception::look_at_namespaces() {
   if (is_any) namespace_look_.start(std::clamp(20 * (now() - start), kMillisecond, 50 * kMillisecond));
 }
 
-void Reception::note_data(Connection& connection, bool /*is_sound*/) {
+void LaunchedProcesses::note_data(Connection& connection, bool /*is_sound*/) {
   // After kymo_stop it may start again, and has then no descriptor to hand over.
-  Caller& caller = callers_.at(connection.id);
+  LaunchedConnection& caller = callers_.at(connection.id);
   if (connection.parser.ending() == Ending::server_stopped && caller.mapping.is_open())
     kept_mappings_[caller.pid] = std::move(caller.mapping);
 }
 
-void Reception::note_loss(Connection& connection, const std::string& /*cause*/) {
+void LaunchedProcesses::note_loss(Connection& connection, const std::string& /*cause*/) {
   if (!connection.parser.has_begun() || !callers_.at(connection.id).mapping.is_open())
     return connections.close(connection);
   connections.let_go(connection);
-  remains_.try_emplace(connection.id, std::move(callers_.extract(connection.id).mapped()),
-                       connection.parser.place().chunks, connection.parser.site_bytes());
-  drain_remains();
+  dead_processes_.try_emplace(connection.id, std::move(callers_.extract(connection.id).mapped()),
+                              connection.parser.place().chunks, connection.parser.site_bytes());
+  drain_dead_processes();
 }
 
-void Reception::note_closing(Connection& connection, const std::string& cause) {
+void LaunchedProcesses::note_closing(Connection& connection, const std::string& cause) {
   callers_.erase(connection.id);
   translations_.erase(connection.id);
   ConnectionOwner::note_closing(connection, cause);
 }
 
-void Reception::drain_remains() {
-  for (auto each = remains_.begin(); each != remains_.end();) {
+void LaunchedProcesses::drain_dead_processes() {
+  for (auto each = dead_processes_.begin(); each != dead_processes_.end();) {
     bool has_more = true;
     while (has_more && !connections.is_held_up() && each->second.is_settled(program_)) {
       Buffer chunks;
       has_more = each->second.next(chunks);
-      Delivery delivery{Delivery::Kind::chunks, each->first, {chunks.written().begin(), chunks.written().end()}, {}};
+      IngestMessage delivery{
+          IngestMessage::Kind::chunks, each->first, {chunks.written().begin(), chunks.written().end()}, {}};
       translations_.at(each->first).translate(delivery.chunks);
       connections.deliver(std::move(delivery));
     }
     if (!has_more) translations_.erase(each->first);
-    if (!has_more) connections.deliver({Delivery::Kind::closed, each->first, {}, {}});
-    each = has_more ? std::next(each) : remains_.erase(each);
+    if (!has_more) connections.deliver({IngestMessage::Kind::closed, each->first, {}, {}});
+    each = has_more ? std::next(each) : dead_processes_.erase(each);
   }
-  remains_.empty() ? connections.on_end() : retry_.start(kRemainsInterval);
+  dead_processes_.empty() ? connections.on_end() : retry_.start(kDrainInterval);
 }
 
-void Reception::notice_exit() {
+void LaunchedProcesses::notice_exit() {
   if (!program_.exit()) return;
   on_exit_();
   connections.on_end();
 }
 
-bool Reception::expects_more() {
-  if (!door_) return false;
+bool LaunchedProcesses::expects_more() {
+  if (!launch_listener_) return false;
   // A short program can come and go while its connection is still in the listener's queue.
   if (connections.is_finishing) return admit();
   if (!program_.exit() || admit()) return true;
   // A daemon connects only at its own first event, when its parent has long gone. It may also have called, and ended,
   // while it was looked for.
   orphans_deadline_ = std::min(orphans_deadline_, now() + kOrphanTimeout);
-  if (now() >= orphans_deadline_ || !door_->expects_callers()) return admit();
+  if (now() >= orphans_deadline_ || !launch_listener_->expects_callers()) return admit();
   retry_.start(kOrphanInterval);
   return true;
 }
 
-void Reception::abort() {
-  if (door_) uv_close(reinterpret_cast<uv_handle_t*>(&door_events_), nullptr);
-  door_.reset();
+void LaunchedProcesses::abort() {
+  if (launch_listener_) uv_close(reinterpret_cast<uv_handle_t*>(&listener_events_), nullptr);
+  launch_listener_.reset();
   namespace_look_.stop();
-  for (const auto& each : std::exchange(remains_, {}))
-    connections.deliver({Delivery::Kind::closed, each.first, {}, {}});
+  for (const auto& each : std::exchange(dead_processes_, {}))
+    connections.deliver({IngestMessage::Kind::closed, each.first, {}, {}});
 }
 
 }  // namespace kymo

@@ -9,9 +9,9 @@
 namespace kymo {
 
 /// Takes in the processes of a launched program, and drains those that die.
-class Reception final : public ConnectionOwner {
+class LaunchedProcesses final : public ConnectionOwner {
  public:
-  Reception(Connections& all, Program& program, std::function<void()> on_server, std::function<void()> on_exit)
+  LaunchedProcesses(Connections& all, Program& program, std::function<void()> on_server, std::function<void()> on_exit)
       : ConnectionOwner(all), program_(program), on_server_(std::move(on_server)), on_exit_(std::move(on_exit)) {}
 
   /// Returns the value that tells them where to connect.
@@ -22,27 +22,27 @@ class Reception final : public ConnectionOwner {
   void note_loss(Connection& connection, const std::string& cause) override;
   void note_closing(Connection& connection, const std::string& cause) override;
   void abort() override;
-  [[nodiscard]] bool is_busy() const override { return !remains_.empty(); }
+  [[nodiscard]] bool is_busy() const override { return !dead_processes_.empty(); }
   bool expects_more() override;
 
  private:
   /// Returns whether any process had called.
   bool admit();
-  void drain_remains();
+  void drain_dead_processes();
   void notice_exit();
   void look_at_namespaces();
 
   Program& program_;
   std::function<void()> on_server_;
   std::function<void()> on_exit_;
-  std::optional<Door> door_;
-  uv_poll_t door_events_{};
+  std::optional<LaunchListener> launch_listener_;
+  uv_poll_t listener_events_{};
   uv_signal_t child_signal_{};
-  Timer retry_{connections.loop, [this] { drain_remains(); }};
+  Timer retry_{connections.loop, [this] { drain_dead_processes(); }};
   Timer namespace_look_{connections.loop, [this] { look_at_namespaces(); }};
   Nanos orphans_deadline_ = kEndOfTime;
-  std::map<uint64_t, Caller> callers_;              // by connection
-  std::map<uint64_t, Remains> remains_;             // the same
+  std::map<uint64_t, LaunchedConnection> callers_;  // by connection
+  std::map<uint64_t, DeadProcess> dead_processes_;  // the same
   std::map<uint64_t, IdTranslation> translations_;  // the same
   std::map<int, File> kept_mappings_;               // by pid
 };

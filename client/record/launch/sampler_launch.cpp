@@ -58,14 +58,15 @@ Result<SamplerLaunch> prepare_sampler(const Target& target, Nanos period) {
   if (!survives_seccomp([] { make_system_calls(); }))
     return Error{"a seccomp filter would kill the program for using a timer"};
 
-  const auto door = std::make_shared<Door>();
-  Result<std::string> address = door->open();
+  const auto launch_listener = std::make_shared<LaunchListener>();
+  Result<std::string> address = launch_listener->open();
   if (!address.ok()) return address.error();
-  const auto admit = [door](Callback<uint32_t, int> take) {
-    std::vector<Caller> callers;
+  const auto admit = [launch_listener](Callback<uint32_t, int> take) {
+    std::vector<LaunchedConnection> callers;
     // A process that is turned away is not sampled, and its CPU time is counted as such.
-    static_cast<void>(door->admit(callers));
-    for (const Caller& caller : callers) take(static_cast<uint32_t>(caller.pid), caller.mapping.descriptor());
+    static_cast<void>(launch_listener->admit(callers));
+    for (const LaunchedConnection& caller : callers)
+      take(static_cast<uint32_t>(caller.pid), caller.mapping.descriptor());
   };
   // It is emptied 50 times a second, and counts towards the program's limits on address space and locked memory.
   const size_t ring_bytes =
@@ -75,7 +76,7 @@ Result<SamplerLaunch> prepare_sampler(const Target& target, Nanos period) {
                         fmt::format("{}{} {} {} {} {} {}", sources::kSamplerEntry, period, static_cast<int>(clock),
                                     static_cast<int>(timers::harmless_clock(true)), sources::count_seccomp_filters(),
                                     ring_bytes, *address)},
-                       {door->descriptor(), admit}};
+                       {launch_listener->descriptor(), admit}};
 }
 
 }  // namespace kymo

@@ -47,7 +47,7 @@ void Connections::read(Connection& connection) {
 }
 
 void Connections::receive(Connection& connection, size_t size) {
-  Delivery delivery{Delivery::Kind::chunks, connection.id, {}, {}};
+  IngestMessage delivery{IngestMessage::Kind::chunks, connection.id, {}, {}};
   const Status status = connection.parser.take(size, delivery.chunks);
   connection.origin->prepare(connection, delivery.chunks);
   if (!delivery.chunks.empty()) deliver(std::move(delivery));
@@ -71,7 +71,7 @@ void Connections::close(Connection& connection, const std::string& cause) {
   connection.origin->note_closing(connection, cause);
 }
 
-void Connections::deliver(Delivery delivery) {
+void Connections::deliver(IngestMessage delivery) {
   if (!is_held_up() && channel_.try_push(delivery)) return;
   waiting_.push_back(std::move(delivery));
   for (Connection& connection : all) {
@@ -95,7 +95,7 @@ void ConnectionOwner::note_loss(Connection& connection, const std::string& cause
 
 void ConnectionOwner::note_closing(Connection& connection, const std::string& cause) {
   connections.deliver(
-      {Delivery::Kind::closed, connection.id, {}, !cause.empty() ? "cannot record the program: " + cause : ""});
+      {IngestMessage::Kind::closed, connection.id, {}, !cause.empty() ? "cannot record the program: " + cause : ""});
 }
 
 Timer::Timer(uv_loop_t& loop, std::function<void()> action) : action_(std::move(action)) {

@@ -44,7 +44,7 @@ class Connections {
   /// The same, but its origin is told.
   void close(Connection& connection, const std::string& cause = {});
 
-  void deliver(Delivery delivery);
+  void deliver(IngestMessage delivery);
   /// The channel has room again.
   void flush();
   [[nodiscard]] bool is_held_up() const { return !waiting_.empty(); }
@@ -61,7 +61,7 @@ class Connections {
 
   Channel& channel_;
   uint64_t count_ = 0;
-  std::deque<Delivery> waiting_;  // for room in the channel
+  std::deque<IngestMessage> waiting_;  // for room in the channel
 };
 
 /// Where connections come from, and what becomes of them. This one does for a connection that is simply there.

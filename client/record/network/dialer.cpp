@@ -109,7 +109,8 @@ void Dialer::finish() {
 
 void Dialer::fail(const std::string& cause) {
   const char* hint = cause == "it needs a token" ? "; `kymo list --tokens` on its machine shows it" : "";
-  connections.deliver({Delivery::Kind::closed, 0, {}, "cannot connect to " + endpoint_.title + ": " + cause + hint});
+  connections.deliver(
+      {IngestMessage::Kind::closed, 0, {}, "cannot connect to " + endpoint_.title + ": " + cause + hint});
   connections.on_end();
 }
 
@@ -124,7 +125,7 @@ void Dialer::give_up() {
   if (!interruption_) return;
   retry_.stop();
   const Interruption last = *std::exchange(interruption_, std::nullopt);
-  connections.deliver({.kind = Delivery::Kind::closed, .connection = last.id, .time = last.since});
+  connections.deliver({.kind = IngestMessage::Kind::closed, .connection = last.id, .time = last.since});
   connections.on_end();
 }
 

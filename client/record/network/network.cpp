@@ -56,8 +56,8 @@ class Network::Loop {
                 std::function<void()> on_exit) {
     if (Status status = initialize(); !status.ok()) return status;
     program_ = &program;
-    servers_ = &reception_.emplace(connections_, program, on_server_, std::move(on_exit));
-    Result<std::string> launcher = reception_->open();
+    servers_ = &launched_.emplace(connections_, program, on_server_, std::move(on_exit));
+    Result<std::string> launcher = launched_->open();
     const Status status = launcher.ok() ? begin(*launcher) : launcher.error();
     return status.ok() ? start() : status;
   }
@@ -141,7 +141,7 @@ class Network::Loop {
     servers_->abort();
     patience_->stop();
     const std::optional<ProgramExit> exit = program_ != nullptr ? program_->exit() : std::nullopt;
-    connections_.deliver({Delivery::Kind::done, 0, {}, {}, exit ? program_->pid() : 0, exit ? exit->signal : 0});
+    connections_.deliver({IngestMessage::Kind::done, 0, {}, {}, exit ? program_->pid() : 0, exit ? exit->signal : 0});
   }
 
   Channel& channel_;
@@ -159,7 +159,7 @@ class Network::Loop {
   std::function<void()> on_server_;
 
   std::optional<Dialer> dialer_;
-  std::optional<Reception> reception_;
+  std::optional<LaunchedProcesses> launched_;
   ConnectionOwner* servers_ = &watcher_;  // one of those two, if there can be any
   Program* program_ = nullptr;
 };

@@ -10,7 +10,7 @@
 
 namespace kymo {
 
-Outlet::Outlet(int socket, Nanos start, bool is_undecided)
+ObservationSender::ObservationSender(int socket, Nanos start, bool is_undecided)
     : socket_(socket), is_undecided_(is_undecided), until_(start) {
   char host[256] = {};
   gethostname(host, sizeof host - 1);
@@ -22,7 +22,7 @@ Outlet::Outlet(int socket, Nanos start, bool is_undecided)
   send(opening.written());
 }
 
-void Outlet::send(Bytes bytes) const {
+void ObservationSender::send(Bytes bytes) const {
   while (!bytes.empty()) {
     const ssize_t size = ::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (size < 0 && errno != EINTR) return;
@@ -30,7 +30,7 @@ void Outlet::send(Bytes bytes) const {
   }
 }
 
-void Outlet::add(const Observation& observation, bool is_tentative) {
+void ObservationSender::add(const Observation& observation, bool is_tentative) {
   if (!is_tentative && is_undecided_) writers_[0].add(observation);
   writers_[chosen_].add(observation);
   if (writers_[chosen_].size() < ObservationWriter::kEnoughBytes) return;
@@ -38,11 +38,11 @@ void Outlet::add(const Observation& observation, bool is_tentative) {
   send_observations();
 }
 
-void Outlet::decide(bool keeps_tentative) {
+void ObservationSender::decide(bool keeps_tentative) {
   if (std::exchange(is_undecided_, false)) chosen_ = keeps_tentative ? 1 : 0;
 }
 
-void Outlet::send_observations() {
+void ObservationSender::send_observations() {
   ObservationWriter& writer = writers_[chosen_];
   chunk_.resize(writer.chunk_bound());
   ByteWriter out(chunk_);
@@ -50,7 +50,7 @@ void Outlet::send_observations() {
   send(out.written());
 }
 
-void Outlet::flush(Nanos until) {
+void ObservationSender::flush(Nanos until) {
   if (is_undecided_) return;
   until_ = until;
   if (writers_[chosen_].size() != 0) send_observations();
@@ -60,7 +60,7 @@ void Outlet::flush(Nanos until) {
   send(progress.written());
 }
 
-void Outlet::end(Nanos time, Ending ending) {
+void ObservationSender::end(Nanos time, Ending ending) {
   flush(time);
   Buffer last;
   put_chunk(last, ChunkKind::end, [&](Buffer& body) { EndRecord{time, ending}.write(body); });

@@ -13,10 +13,10 @@ namespace kymo {
 ///
 /// A program is sampled by default only if it has no Kymo in it, and that shows a moment after its start. Until then
 /// the stream is held back, and written both with the samples and without.
-class Outlet {
+class ObservationSender {
  public:
   /// The socket stays the caller's.
-  Outlet(int socket, Nanos start, bool is_undecided);
+  ObservationSender(int socket, Nanos start, bool is_undecided);
 
   /// `is_tentative` is for what a program with Kymo in it does not need.
   void add(const Observation& observation, bool is_tentative);

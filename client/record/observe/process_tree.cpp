@@ -4,7 +4,7 @@
 
 namespace kymo {
 
-void Family::take(const Observation& observation) {
+void ProcessTree::take(const Observation& observation) {
   const uint32_t pid = observation.pid;
   if (observation.kind == Observed::born && has(static_cast<uint32_t>(observation.number >> 32U))) members_[pid];
   if (observation.kind == Observed::named && (observation.code & Observation::kExec) != 0 && has(pid)) {
@@ -21,7 +21,7 @@ void Family::take(const Observation& observation) {
   if (member->second.threads.empty()) members_.erase(member);
 }
 
-bool Family::note_code(uint32_t pid, std::string_view path) {
+bool ProcessTree::note_code(uint32_t pid, std::string_view path) {
   const bool has_file =
       (path.starts_with('/') && !path.starts_with("//") && !path.starts_with("/memfd:")) || path.starts_with("[v");
   const auto member = members_.find(pid);
@@ -30,28 +30,28 @@ bool Family::note_code(uint32_t pid, std::string_view path) {
   return true;
 }
 
-void Family::find_children() {
-  std::set<int> strangers;
+void ProcessTree::find_children() {
+  std::set<int> unrelated;
   sources::visit_numbers("/proc", [&](int pid) {
     if (has(static_cast<uint32_t>(pid))) return;
-    const std::optional<sources::TaskState> task = strangers_.contains(pid) ? std::nullopt : sources::read_task(pid);
+    const std::optional<sources::TaskState> task = unrelated_.contains(pid) ? std::nullopt : sources::read_task(pid);
     if (task && task->state != 'Z' && has(static_cast<uint32_t>(task->parent))) {
       members_[static_cast<uint32_t>(pid)];
     } else {
-      strangers.insert(pid);
+      unrelated.insert(pid);
     }
   });
-  strangers_ = std::move(strangers);
+  unrelated_ = std::move(unrelated);
 }
 
-void Family::add_code(uint32_t pid, const sources::CodeRange& range, Nanos time, Observe observe) {
+void ProcessTree::add_code(uint32_t pid, const sources::CodeRange& range, Nanos time, Observe observe) {
   if (!has(pid)) return;
   note_code(pid, range.path);
   if (members_[pid].code.emplace(range.start, range.end).second)
     sources::observe_code(static_cast<int>(pid), range, time, observe);
 }
 
-void Family::look_at_code(uint32_t pid, Nanos time, Observe observe) {
+void ProcessTree::look_at_code(uint32_t pid, Nanos time, Observe observe) {
   if (!has(pid)) return;
   std::set<std::pair<uint64_t, uint64_t>> code;
   sources::visit_code(static_cast<int>(pid), [&](const sources::CodeRange& range) {
@@ -61,7 +61,7 @@ void Family::look_at_code(uint32_t pid, Nanos time, Observe observe) {
   members_[pid].code = std::move(code);
 }
 
-void Family::look_at(uint32_t pid, Nanos time, Observe observe) {
+void ProcessTree::look_at(uint32_t pid, Nanos time, Observe observe) {
   const auto number = static_cast<int>(pid);
   const std::optional<sources::TaskState> task = sources::read_task(number);
   std::set<uint32_t> threads;
@@ -85,32 +85,32 @@ void Family::look_at(uint32_t pid, Nanos time, Observe observe) {
   if (threads.empty()) members_.erase(pid);
 }
 
-void Family::look(Nanos time, bool finds_children, Observe observe) {
+void ProcessTree::look(Nanos time, bool finds_children, Observe observe) {
   if (finds_children) find_children();
   for (const int pid : pids()) look_at(static_cast<uint32_t>(pid), time, observe);
 }
 
-void Family::read_jit_maps(Nanos time, Observe observe) {
+void ProcessTree::read_jit_maps(Nanos time, Observe observe) {
   for (auto& [pid, member] : members_) {
     if (member.jit_map) member.jit_map->catch_up(time, observe);
   }
 }
 
-bool Family::has_ended() const {
+bool ProcessTree::has_ended() const {
   if (!has(root_)) return true;
   // Its death may have been among records that were lost.
   const std::optional<sources::TaskState> task = sources::read_task(static_cast<int>(root_));
   return !task || task->has_ended();
 }
 
-std::vector<int> Family::pids() const {
+std::vector<int> ProcessTree::pids() const {
   std::vector<int> all;
   all.reserve(members_.size());
   for (const auto& [pid, member] : members_) all.push_back(static_cast<int>(pid));
   return all;
 }
 
-std::vector<std::pair<int, int>> Family::threads() const {
+std::vector<std::pair<int, int>> ProcessTree::threads() const {
   std::vector<std::pair<int, int>> all;
   for (const auto& [pid, member] : members_) {
     for (const uint32_t thread : member.threads) all.emplace_back(pid, thread);

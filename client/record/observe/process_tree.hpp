@@ -12,7 +12,7 @@
 namespace kymo {
 
 /// A process and those that descend from it, with their threads.
-class Family {
+class ProcessTree {
  public:
   struct Member {
     std::set<uint32_t> threads;
@@ -22,7 +22,7 @@ class Family {
     std::set<std::pair<uint64_t, uint64_t>> code;
   };
 
-  explicit Family(int root) : root_(static_cast<uint32_t>(root)) { members_[root_].threads.insert(root_); }
+  explicit ProcessTree(int root) : root_(static_cast<uint32_t>(root)) { members_[root_].threads.insert(root_); }
 
   /// Follows births and deaths.
   void take(const Observation& observation);
@@ -56,7 +56,7 @@ class Family {
 
   uint32_t root_;
   std::map<uint32_t, Member> members_;
-  std::set<int> strangers_;
+  std::set<int> unrelated_;
 };
 
 }  // namespace kymo

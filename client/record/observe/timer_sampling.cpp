@@ -8,24 +8,24 @@ void TimerSampling::take_record(const sources::Record& record, Nanos time) {
   const Observation& seen = record.observation;
   const auto pid = static_cast<int>(seen.pid);
   if (seen.kind == Observed::named) {
-    family_.adopt(seen.pid);
+    process_tree_.adopt(seen.pid);
     return observe_(seen);
   }
-  if (seen.kind == Observed::mapping) return family_.add_code(seen.pid, record.code(), seen.time, observe_);
-  if (!family_.has(seen.pid)) return;
-  if (!family_.has_thread(seen.pid, seen.thread))
+  if (seen.kind == Observed::mapping) return process_tree_.add_code(seen.pid, record.code(), seen.time, observe_);
+  if (!process_tree_.has(seen.pid)) return;
+  if (!process_tree_.has_thread(seen.pid, seen.thread))
     sources::observe_thread(pid, static_cast<int>(seen.thread), 0, seen.time, observe_);
   // It has ended before any look could find it.
-  if (!family_.has_thread(seen.pid, seen.thread))
-    observe_({Observed::found, seen.time, seen.pid, seen.thread, kNoCore, 0, 0, family_.name_of(seen.pid)});
+  if (!process_tree_.has_thread(seen.pid, seen.thread))
+    observe_({Observed::found, seen.time, seen.pid, seen.thread, kNoCore, 0, 0, process_tree_.name_of(seen.pid)});
 
   sources::Record sample = record;
   sample.observation.number =
       accounts_.take_sample(seen.thread, seen.number, rings_.clock_of(seen.pid) == TimerRings::Clock::total);
   if (!with_fresh_code_.contains(seen.pid) && stacks_.has_unknown_code(sample)) {
     with_fresh_code_.insert(seen.pid);
-    family_.look_at_code(seen.pid, time, observe_);
-    family_.read_jit_maps(time, observe_);
+    process_tree_.look_at_code(seen.pid, time, observe_);
+    process_tree_.read_jit_maps(time, observe_);
   }
   stacks_.unwind(sample, observe_);
 }
@@ -41,8 +41,8 @@ void TimerSampling::look(Nanos time, bool is_last) {
   constexpr Nanos kLeewayOfTotal = 250 * kMillisecond;
   constexpr Nanos kLeewayOfUser = 20 * kMillisecond;
   if (is_stopped_) return;
-  rings_.keep_only([&](uint32_t pid) { return family_.has(pid); });
-  const std::vector<std::pair<int, int>> threads = family_.threads();
+  rings_.keep_only([&](uint32_t pid) { return process_tree_.has(pid); });
+  const std::vector<std::pair<int, int>> threads = process_tree_.threads();
   for (const auto& [pid, thread] : threads) accounts_.read(pid, thread);
   drain(time);
   for (const auto& [pid, thread] : threads) {

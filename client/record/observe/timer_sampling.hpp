@@ -12,10 +12,10 @@ namespace kymo {
 class TimerSampling {
  public:
   /// All that is observed goes to `observe`, which must pass it to the family and the stacks.
-  TimerSampling(RingSource source, CpuAccounts accounts, Family& family, Stacks& stacks, Observe observe)
+  TimerSampling(RingSource source, CpuAccounts accounts, ProcessTree& process_tree, Stacks& stacks, Observe observe)
       : rings_(std::move(source)),
         accounts_(std::move(accounts)),
-        family_(family),
+        process_tree_(process_tree),
         stacks_(stacks),
         observe_(observe) {}
 
@@ -34,7 +34,7 @@ class TimerSampling {
 
   TimerRings rings_;
   CpuAccounts accounts_;
-  Family& family_;
+  ProcessTree& process_tree_;
   Stacks& stacks_;
   Observe observe_;
   std::set<uint32_t> with_fresh_code_;  // processes whose mappings have been read in this drain

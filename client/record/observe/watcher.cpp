@@ -70,9 +70,9 @@ class Watcher::Work {
 
   void attach(int pid, bool is_launched) {
     is_launched_ = is_launched;
-    family_.emplace(pid);
+    process_tree_.emplace(pid);
     start_ = until_ = now();
-    outlet_.emplace(socket_, start_, plan_.samples_only_without_kymo);
+    sender_.emplace(socket_, start_, plan_.samples_only_without_kymo);
     std::vector<int> threads;
     sources::visit_numbers(sources::Path("/proc/%d/task", pid), [&](int each) { threads.push_back(each); });
     const sources::Subject subject{threads, true, is_launched};
@@ -97,8 +97,8 @@ class Watcher::Work {
     ObserveOptions charted = plan_.observe_options;
     if (!needs_threads) charted.charts &= sources::Charts::kFromFiles;
     charts_.start(charted, subject, refusal_, take_);
-    charts_.read(family_->pids(), take_);
-    if (!is_launched) family_->look(start_, false, take_);
+    charts_.read(process_tree_->pids(), take_);
+    if (!is_launched) process_tree_->look(start_, false, take_);
   }
 
   void run() {
@@ -108,7 +108,7 @@ class Watcher::Work {
     pthread_setname_np(pthread_self(), "kymo-watcher");
     if (lacks_clock_samples_) {
       const CpuAccounts accounts(plan_.observe_options.period(), is_launched_ ? 0 : process_start(gettid()) + 1);
-      timer_sampling_.emplace(std::move(plan_.timer_rings), accounts, *family_, stacks_, take_);
+      timer_sampling_.emplace(std::move(plan_.timer_rings), accounts, *process_tree_, stacks_, take_);
     }
     const Nanos interval = plan_.is_live ? kLiveInterval : is_launched_ ? kRecordInterval : kJoinedInterval;
     Nanos next_flush = start_ + interval;
@@ -122,16 +122,16 @@ class Watcher::Work {
       const timespec patience = to_timespec(std::max<Nanos>(due - now(), 0));
       ppoll(entries, std::size(entries), &patience, nullptr);
       const bool is_flush_due = now() >= next_flush;
-      is_over = entries[0].revents != 0 || (is_flush_due && !is_launched_ && family_->has_ended());
+      is_over = entries[0].revents != 0 || (is_flush_due && !is_launched_ && process_tree_->has_ended());
       step(is_over);
       if (!is_flush_due) continue;
       check_online_cores();
-      outlet_->flush(until_);
+      sender_->flush(until_);
       next_flush = until_ + interval;
     }
     untraced_.finish(take_);
-    const bool has_ended = family_->has_ended();
-    outlet_->end(has_ended ? last_death_.value_or(until_) : until_,
+    const bool has_ended = process_tree_->has_ended();
+    sender_->end(has_ended ? last_death_.value_or(until_) : until_,
                  has_ended ? Ending::exited : Ending::client_stopped);
     timer_sampling_.reset();
     kernel_.close();
@@ -178,13 +178,13 @@ class Watcher::Work {
                                : plan_.timer_rings.admit
                                    ? "samples come from a timer"
                                    : "CPU time is counted, but as [unsampled]" + plan_.why_no_timer;
-      sources::note_refusal([&](const Observation& note) { outlet_->add(note, plan_.samples_only_without_kymo); },
+      sources::note_refusal([&](const Observation& note) { sender_->add(note, plan_.samples_only_without_kymo); },
                             Observation::kWarning, what.c_str(), error);
     }
   }
 
   void step(bool is_last) {
-    if (is_sampling()) family_->read_jit_maps(until_, take_);
+    if (is_sampling()) process_tree_->read_jit_maps(until_, take_);
     until_ = now();
     kernel_.drain(until_, [&](const sources::Record& record) { take_record(record); });
     if (needs_looks() && (until_ >= next_look_ || is_last)) {
@@ -198,27 +198,27 @@ class Watcher::Work {
       plan_.observe_options.rate = 0;
     }
     // What was seen until now is dropped with the samples.
-    if (has_kymo && outlet_->is_undecided()) cores_.clear();
-    if (has_kymo || is_last || until_ >= start_ + kTimeToDecide) outlet_->decide(!has_kymo);
+    if (has_kymo && sender_->is_undecided()) cores_.clear();
+    if (has_kymo || is_last || until_ >= start_ + kTimeToDecide) sender_->decide(!has_kymo);
     if (has_ticks() && until_ >= next_tick_ && !is_last) {
       tick();
       next_tick_ = std::max(next_tick_ + plan_.observe_options.period(), now() + plan_.observe_options.period() / 2);
     }
-    if (until_ >= charts_.due()) charts_.read(family_->pids(), take_);
+    if (until_ >= charts_.due()) charts_.read(process_tree_->pids(), take_);
   }
 
   /// Finds in /proc what perf events do not tell.
   void look(bool is_last) {
     privileged_execs_.look(until_, take_);
     if (timer_sampling_) timer_sampling_->look(until_, is_last);
-    if (!has_events_) family_->look(until_, true, take_);
+    if (!has_events_) process_tree_->look(until_, true, take_);
     if (!has_events_ && plan_.has_scheduling && !has_ticks()) tick();
     next_look_ = until_ + std::max(kLookInterval, 10 * (now() - until_));
   }
 
   /// Looks at each thread.
   void tick() {
-    for (const auto& [pid, id] : family_->threads()) {
+    for (const auto& [pid, id] : process_tree_->threads()) {
       const std::optional<sources::TaskState> task = !has_events_ ? sources::read_task(pid, id) : std::nullopt;
       const bool runs = task && task->state == 'R';
       if (task) see(static_cast<uint32_t>(pid), static_cast<uint32_t>(id), runs ? task->core : kNoCore);
@@ -237,7 +237,7 @@ class Watcher::Work {
 
   void see(uint32_t pid, uint32_t id, uint32_t core) {
     // A server tells its own cores. One that is linked statically is taken to be in the first process.
-    const bool has_server = has_kymo && (with_kymo_.empty() ? pid == family_->root() : with_kymo_.contains(pid));
+    const bool has_server = has_kymo && (with_kymo_.empty() ? pid == process_tree_->root() : with_kymo_.contains(pid));
     if (!plan_.has_scheduling || (has_server && !plan_.observe_options.wall)) return;
     const auto [known, is_new] = cores_.try_emplace(id, core);
     if (!is_new && std::exchange(known->second, core) == core) return;
@@ -250,18 +250,18 @@ class Watcher::Work {
       return interrupts_.translate(record, take_);
     if (seen.kind == Observed::sample) return stacks_.unwind(record, take_);
     if (seen.kind == Observed::mapping) {
-      const bool is_first_jit = family_->note_code(seen.pid, seen.text);
+      const bool is_first_jit = process_tree_->note_code(seen.pid, seen.text);
       sources::observe_code(static_cast<int>(seen.pid), record.code(), seen.time,
                             [&](const Observation& code) { privileged_execs_.take(code, take_); });
       // The samples that follow may be in this code.
-      if (is_first_jit && is_sampling()) family_->read_jit_maps(seen.time, take_);
+      if (is_first_jit && is_sampling()) process_tree_->read_jit_maps(seen.time, take_);
       return;
     }
     if (has_machine_ && seen.kind != Observed::lost) {
       // An idle core is nobody, and so are a thread that has gone and one in another namespace.
       if (static_cast<int32_t>(seen.pid) <= 0 || static_cast<int32_t>(seen.thread) <= 0) return;
       const bool is_own =
-          family_->has(seen.kind == Observed::born ? static_cast<uint32_t>(seen.number >> 32U) : seen.pid);
+          process_tree_->has(seen.kind == Observed::born ? static_cast<uint32_t>(seen.number >> 32U) : seen.pid);
       if (!is_own && seen.kind <= Observed::named) seen.code |= Observation::kForeign;
       if (named_.insert(seen.thread).second && !is_own && seen.kind != Observed::born) introduce(seen);
     }
@@ -279,9 +279,9 @@ class Watcher::Work {
   void take(const Observation& observation) {
     const Observed kind = observation.kind;
     if (kind == Observed::died && timer_sampling_) timer_sampling_->note_death(observation);
-    if ((kind == Observed::preempted || kind == Observed::blocked) && family_->has(observation.pid))
+    if ((kind == Observed::preempted || kind == Observed::blocked) && process_tree_->has(observation.pid))
       charts_.count_switch(observation.core);
-    if (kind == Observed::mapping && plan_.places.copies != nullptr && family_->has(observation.pid))
+    if (kind == Observed::mapping && plan_.places.copies != nullptr && process_tree_->has(observation.pid))
       plan_.places.copies->keep(observation.pid, observation.text);
     if (kind == Observed::mapping && name_of_module(observation.text).starts_with("libkymo.so") &&
         !plan_.ignores_kymo) {
@@ -290,13 +290,13 @@ class Watcher::Work {
     }
     if ((kind == Observed::named || kind == Observed::found) && (observation.code & Observation::kExec) != 0)
       with_kymo_.erase(observation.pid);
-    if (kind == Observed::died && family_->has(observation.pid)) last_death_ = observation.time;
+    if (kind == Observed::died && process_tree_->has(observation.pid)) last_death_ = observation.time;
     if (kind == Observed::died) cores_.erase(observation.thread);
-    if (plan_.is_traced && family_->has(observation.pid)) untraced_.take(observation, take_);
-    family_->take(observation);
+    if (plan_.is_traced && process_tree_->has(observation.pid)) untraced_.take(observation, take_);
+    process_tree_->take(observation);
     if (is_sampling()) stacks_.take(observation);
     const bool is_stack = kind == Observed::sample || kind == Observed::waiting;
-    outlet_->add(observation, is_stack || kind == Observed::seen);
+    sender_->add(observation, is_stack || kind == Observed::seen);
   }
 
   WatchPlan plan_;
@@ -316,8 +316,8 @@ class Watcher::Work {
   Nanos next_look_ = 0;
   Nanos next_tick_ = 0;
   std::optional<Nanos> last_death_;
-  std::optional<Family> family_;
-  std::optional<Outlet> outlet_;
+  std::optional<ProcessTree> process_tree_;
+  std::optional<ObservationSender> sender_;
   sources::Kernel kernel_;
   sources::Charts charts_;
   Interrupts interrupts_;

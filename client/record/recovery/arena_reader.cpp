@@ -52,7 +52,7 @@ PageSpan page_around(uint64_t offset) {
 
 }  // namespace
 
-class Salvage::Work {
+class ArenaReader::Work {
  public:
   Work(File mapping, uint64_t chunks, uint64_t site_bytes, Nanos end_time)
       : mapping_(std::move(mapping)), end_time_(end_time), next_chunk_(chunks), next_site_byte_(site_bytes) {
@@ -263,16 +263,16 @@ class Salvage::Work {
   BlockWriter writer_;
 };
 
-Salvage::Salvage(File mapping, uint64_t chunks, uint64_t site_bytes, Nanos end_time)
+ArenaReader::ArenaReader(File mapping, uint64_t chunks, uint64_t site_bytes, Nanos end_time)
     : work_(std::make_unique<Work>(std::move(mapping), chunks, site_bytes, end_time)) {}
 
-Salvage::~Salvage() = default;
+ArenaReader::~ArenaReader() = default;
 
-bool Salvage::next(Buffer& out) {
+bool ArenaReader::next(Buffer& out) {
   return work_->next(out);
 }
 
-bool Salvage::is_whole() const {
+bool ArenaReader::is_whole() const {
   return work_->is_whole;
 }
 

@@ -10,11 +10,11 @@ namespace kymo {
 
 /// Reads the rest of a dead process's stream from its mapping (server/record/arena.hpp). It trusts none of it: the
 /// process may have written anywhere, or may not be quite dead.
-class Salvage {
+class ArenaReader {
  public:
   /// The stream had reached so many of the history's chunks, and so many bytes of sites, and ends at `end_time`.
-  Salvage(File mapping, uint64_t chunks, uint64_t site_bytes, Nanos end_time = kEndOfTime);
-  ~Salvage();
+  ArenaReader(File mapping, uint64_t chunks, uint64_t site_bytes, Nanos end_time = kEndOfTime);
+  ~ArenaReader();
 
   /// Appends some more chunks. Returns false when there are no more.
   bool next(Buffer& out);

@@ -28,7 +28,7 @@ std::optional<int> status_of_reaped(const File& process) {
   return info.status;
 }
 
-bool has_mapping(const Caller& caller) {
+bool has_mapping(const LaunchedConnection& caller) {
   const std::string inode = fmt::format(" {} ", caller.mapping.stamp().inode);
   bool found = false;
   sources::visit_lines(sources::Path("/proc/%d/maps", caller.pid), [&](std::string_view line) {
@@ -39,7 +39,7 @@ bool has_mapping(const Caller& caller) {
 
 }  // namespace
 
-bool Remains::is_settled(Program& program) {
+bool DeadProcess::is_settled(Program& program) {
   if (end_.ending != Ending::none) return true;
   // In this order, so that a process which dies between two looks is not taken for one that has done an exec.
   const bool is_same = has_mapping(caller_);
@@ -61,11 +61,11 @@ bool Remains::is_settled(Program& program) {
   return end_.ending != Ending::none;
 }
 
-bool Remains::next(Buffer& out) {
-  if (salvage_ == nullptr)
-    salvage_ = std::make_unique<Salvage>(std::move(caller_.mapping), chunks_, site_bytes_, end_.time);
-  if (salvage_->next(out)) return true;
-  if (!salvage_->is_whole()) end_ = {end_.time, Ending::dropped};
+bool DeadProcess::next(Buffer& out) {
+  if (arena_reader_ == nullptr)
+    arena_reader_ = std::make_unique<ArenaReader>(std::move(caller_.mapping), chunks_, site_bytes_, end_.time);
+  if (arena_reader_->next(out)) return true;
+  if (!arena_reader_->is_whole()) end_ = {end_.time, Ending::dropped};
   put_chunk(out, ChunkKind::end, [&](Buffer& body) { end_.write(body); });
   return false;
 }

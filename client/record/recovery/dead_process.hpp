@@ -8,9 +8,9 @@
 namespace kymo {
 
 /// A launched process whose stream has broken off. It finds out how the process ended, and then finishes the stream.
-class Remains {
+class DeadProcess {
  public:
-  Remains(Caller caller, uint64_t chunks, uint64_t site_bytes)
+  DeadProcess(LaunchedConnection caller, uint64_t chunks, uint64_t site_bytes)
       : caller_(std::move(caller)), chunks_(chunks), site_bytes_(site_bytes) {}
 
   /// Its socket closes a moment before its other threads have stopped, and before the kernel can say why. Never waits.
@@ -19,11 +19,11 @@ class Remains {
   bool next(Buffer& out);
 
  private:
-  Caller caller_;
+  LaunchedConnection caller_;
   uint64_t chunks_;
   uint64_t site_bytes_;
   EndRecord end_{now(), Ending::none};
-  std::unique_ptr<Salvage> salvage_;
+  std::unique_ptr<ArenaReader> arena_reader_;
 };
 
 }  // namespace kymo

@@ -11,8 +11,8 @@ namespace {
 using Tab = Preferences::Tab;
 using Kind = ScopeChoice::Kind;
 
-Inquiry& inquiry(const Workspace& workspace) {
-  return workspace.document()->inquiry;
+AnalysisModels& models(const Workspace& workspace) {
+  return workspace.document()->models;
 }
 
 Action on(std::initializer_list<Tab> tabs, Action action) {
@@ -36,8 +36,8 @@ Action topic(const char* title) {
              "",
              {},
              Action::Needs::data,
-             [](Workspace& it) { inquiry(it).causes.topic = Which, it.preferences.show(Tab::states); },
-             [](const Workspace& it) { return it.document() != nullptr && inquiry(it).causes.topic == Which; }});
+             [](Workspace& it) { models(it).causes.topic = Which, it.preferences.show(Tab::states); },
+             [](const Workspace& it) { return it.document() != nullptr && models(it).causes.topic == Which; }});
 }
 
 template <Causes::When Which>
@@ -49,36 +49,36 @@ Action when(const char* title, const char* brief) {
              "",
              {},
              Action::Needs::data,
-             [](Workspace& it) { inquiry(it).causes.when = Which, it.preferences.show(Tab::memory); },
-             [](const Workspace& it) { return it.document() != nullptr && inquiry(it).causes.when == Which; }});
+             [](Workspace& it) { models(it).causes.when = Which, it.preferences.show(Tab::memory); },
+             [](const Workspace& it) { return it.document() != nullptr && models(it).causes.when == Which; }});
 }
 
 void keep_to_state(Workspace& workspace) {
   Document& document = *workspace.document();
-  document.inquiry.choice.area = selected_state(document.timeline(), document.capture->dictionary);
+  document.models.choice.area = selected_state(document.timeline(), document.capture->dictionary);
   workspace.preferences.show(workspace.preferences.tab < Tab::states ? workspace.preferences.tab : Tab::tree);
 }
 
 /// The present one, with that kind.
 ScopeChoice choice_of(const Workspace& workspace, Kind kind) {
-  ScopeChoice choice = inquiry(workspace).choice;
-  const std::optional<Item>& selection = workspace.document()->timeline().selection();
+  ScopeChoice choice = models(workspace).choice;
+  const std::optional<TimelineItem>& selection = workspace.document()->timeline().selection();
   choice.kind = kind;
   if (kind == Kind::call) choice.call = {selection->track.place, *selection->zone};
   if (kind == Kind::function) {
-    choice.function = *inquiry(workspace).function();
-    choice.function_is_zone = inquiry(workspace).scope().scope.event == 0;
+    choice.function = *models(workspace).function();
+    choice.function_is_zone = models(workspace).scope().scope.event == 0;
   }
   return choice;
 }
 
 void set_scope(Workspace& workspace, Kind kind) {
-  inquiry(workspace).choice = choice_of(workspace, kind);
+  models(workspace).choice = choice_of(workspace, kind);
   workspace.preferences.show(workspace.preferences.tab < Tab::path ? workspace.preferences.tab : Tab::statistics);
 }
 
 void open_window(Workspace& workspace, const ScopeChoice& choice) {
-  workspace.error = inquiry(workspace).open_window(choice, workspace.document()->timeline());
+  workspace.error = models(workspace).open_window(choice, workspace.document()->timeline());
 }
 
 void open_window_on_area(Workspace& workspace) {
@@ -91,7 +91,7 @@ void open_window_on_area(Workspace& workspace) {
 
 void flip_line(Workspace& workspace) {
   Document& document = *workspace.document();
-  const std::string place = document.inquiry.source->recorded + ":" + std::to_string(document.inquiry.line());
+  const std::string place = document.models.source->recorded + ":" + std::to_string(document.models.line());
   if (document.timeline().edit_tracks().functions.erase(place) != 0) return;
   if (LineScan::create(document.capture->dictionary, place) == nullptr) {
     workspace.error = "No zone or sample is at this line. Click one that has a time in the margin.";
@@ -111,7 +111,7 @@ Action scope(const char* title, const char* keys_text, std::vector<Key> keys,
           std::move(keys),
           needs,
           [](Workspace& it) { set_scope(it, Which); },
-          [](const Workspace& it) { return it.document() != nullptr && inquiry(it).choice.kind == Which; }};
+          [](const Workspace& it) { return it.document() != nullptr && models(it).choice.kind == Which; }};
 }
 
 template <Per Which>
@@ -122,12 +122,12 @@ Action per(const char* title) {
           "",
           {},
           Action::Needs::data,
-          [](Workspace& it) { inquiry(it).per = Which; },
-          [](const Workspace& it) { return it.document() != nullptr && inquiry(it).per == Which; }};
+          [](Workspace& it) { models(it).per = Which; },
+          [](const Workspace& it) { return it.document() != nullptr && models(it).per == Which; }};
 }
 
 void choose_shown_threads(Workspace& workspace) {
-  std::set<uint32_t>& chosen = inquiry(workspace).choice.threads.emplace();
+  std::set<uint32_t>& chosen = models(workspace).choice.threads.emplace();
   for (const Track& track : workspace.document()->timeline().layout().tracks) {
     if (track.id.kind == TrackKind::thread) chosen.insert(track.id.place);
   }
@@ -136,19 +136,19 @@ void choose_shown_threads(Workspace& workspace) {
 void show_samples_within(Workspace& workspace) {
   set_scope(workspace, Kind::function);
   const std::vector<NameId> events = sampled_events(*workspace.document()->capture->snapshot());
-  inquiry(workspace).choice.event = events.empty() ? 0 : events[0];
-  inquiry(workspace).choose_function(std::nullopt, workspace.document()->timeline());
+  models(workspace).choice.event = events.empty() ? 0 : events[0];
+  models(workspace).choose_function(std::nullopt, workspace.document()->timeline());
 }
 
 void go_to_source(Workspace& workspace, bool shows_code) {
-  inquiry(workspace).show_code(shows_code);
+  models(workspace).show_code(shows_code);
   workspace.preferences.show(Tab::source);
 }
 
 template <int Down, int Right>
 Action tree_key(const char* title, const char* keys_text, int key) {
   return {"Tree", title, nullptr, keys_text, {{key}}, Action::Needs::tree_focus, [](Workspace& it) {
-            inquiry(it).tree.step(Down, Right);
+            models(it).tree.step(Down, Right);
           }};
 }
 
@@ -184,7 +184,7 @@ std::vector<Action> analysis_actions() {
        data, [](Workspace& it) { flip(it.maximizes_tables), it.preferences.shows_tables = true; },
        [](const Workspace& it) { return it.maximizes_tables; }}),
       on({Tab::statistics}, {"Windows", "Statistics of the present scope, in a window", "New window", "Ctrl+F5",
-       {{GLFW_KEY_F5, Key::kControl}}, data, [](Workspace& it) { open_window(it, inquiry(it).choice); }}),
+       {{GLFW_KEY_F5, Key::kControl}}, data, [](Workspace& it) { open_window(it, models(it).choice); }}),
       handy({"Windows", "Statistics between the markers, in a window", nullptr, "", {}, markers,
        [](Workspace& it) { open_window(it, choice_of(it, Kind::markers)); }}),
       handy({"Windows", "Statistics within this function or state, in a window", nullptr, "", {}, area,
@@ -193,18 +193,18 @@ std::vector<Action> analysis_actions() {
        [](Workspace& it) { it.wants_table_copied = true; }},
 
       group(on({Tab::tree, Tab::flame, Tab::compare}, {"Analyze", "Bottom-up: start from self times", "Bottom-up", "I",
-       {{'I'}}, data, [](Workspace& it) { flip(inquiry(it).is_bottom_up); },
-       [](const Workspace& it) { return it.document() != nullptr && inquiry(it).is_bottom_up; }})),
+       {{'I'}}, data, [](Workspace& it) { flip(models(it).is_bottom_up); },
+       [](const Workspace& it) { return it.document() != nullptr && models(it).is_bottom_up; }})),
       on({Tab::tree}, {"Analyze", "Expand the hottest path", "Hottest path", "Shift+T", {{'T', Key::kShift}}, data,
-       [](Workspace& it) { inquiry(it).tree.expand_hottest(), it.preferences.show(Tab::tree); }}),
+       [](Workspace& it) { models(it).tree.expand_hottest(), it.preferences.show(Tab::tree); }}),
       on({Tab::tree}, {"Analyze", "Expand all of the tree", "Expand all", "", {}, data,
-       [](Workspace& it) { inquiry(it).tree.expand_all(true); }}),
+       [](Workspace& it) { models(it).tree.expand_all(true); }}),
       on({Tab::tree}, {"Analyze", "Collapse all of the tree", "Collapse all", "", {}, data,
-       [](Workspace& it) { inquiry(it).tree.expand_all(false); }}),
+       [](Workspace& it) { models(it).tree.expand_all(false); }}),
       on({Tab::flame}, {"Analyze", "Zoom the flame graph out", "Zoom out", "", {}, data,
-       [](Workspace& it) { inquiry(it).flame.show_all(); }}),
+       [](Workspace& it) { models(it).flame.show_all(); }}),
       on({Tab::callers}, {"Analyze", "Back to the function before", "← Back", "Backspace", {{GLFW_KEY_BACKSPACE}},
-       earlier_function, [](Workspace& it) { inquiry(it).go_back(it.document()->timeline()); }}),
+       earlier_function, [](Workspace& it) { models(it).go_back(it.document()->timeline()); }}),
 
       tree_key<-1, 0>("Entry above", "↑", GLFW_KEY_UP), tree_key<1, 0>("Entry below", "↓", GLFW_KEY_DOWN),
       tree_key<0, -1>("Collapse", "←", GLFW_KEY_LEFT), tree_key<0, 1>("Expand", "→", GLFW_KEY_RIGHT),
@@ -213,8 +213,8 @@ std::vector<Action> analysis_actions() {
       handy({"Analyze", "Go to disassembly", nullptr, "Shift+G", {{'G', Key::kShift}}, function,
        [](Workspace& it) { go_to_source(it, true); }}),
       on({Tab::source}, {"Analyze", "Show the disassembly beside the source", "Disassembly", "", {}, data,
-       [](Workspace& it) { inquiry(it).show_code(!inquiry(it).shows_code()); },
-       [](const Workspace& it) { return it.document() != nullptr && inquiry(it).shows_code(); }}),
+       [](Workspace& it) { models(it).show_code(!models(it).shows_code()); },
+       [](const Workspace& it) { return it.document() != nullptr && models(it).shows_code(); }}),
       on({Tab::source}, {"Analyze", "Give the chosen line a row in the timeline", "Row for this line", "Shift+L",
        {{'L', Key::kShift}}, found_source, flip_line}),
       {"Analyze", "Open the source in the editor", nullptr, "O", {{'O'}}, found_source, open_in_editor},
@@ -232,17 +232,17 @@ std::vector<Action> analysis_actions() {
       handy({"Scope", "While the selected state holds", nullptr, "Ctrl+U", {{'U', Key::kControl}}, state, keep_to_state}),
 
       handy({"Scope", "The samples within zones of this name", nullptr, "", {}, sampled_zone, show_samples_within}),
-      {"Threads", "All threads", nullptr, "", {}, data, [](Workspace& it) { inquiry(it).choice.threads.reset(); },
-       [](const Workspace& it) { return it.document() != nullptr && !inquiry(it).choice.threads; }},
+      {"Threads", "All threads", nullptr, "", {}, data, [](Workspace& it) { models(it).choice.threads.reset(); },
+       [](const Workspace& it) { return it.document() != nullptr && !models(it).choice.threads; }},
       {"Threads", "Those that the timeline shows", nullptr, "", {}, data, choose_shown_threads},
       {"Threads", "Each thread apart", nullptr, "", {}, data,
-       [](Workspace& it) { flip(inquiry(it).choice.keeps_threads_apart); },
-       [](const Workspace& it) { return it.document() != nullptr && inquiry(it).choice.keeps_threads_apart; }},
+       [](Workspace& it) { flip(models(it).choice.keeps_threads_apart); },
+       [](const Workspace& it) { return it.document() != nullptr && models(it).choice.keeps_threads_apart; }},
 
       {"Compare", "With another capture…", nullptr, "", {}, data,
        [](Workspace& it) { it.choose_file(FileChooser::Purpose::baseline), it.preferences.show(Tab::compare); }},
       {"Compare", "Keep the present scope as the baseline", nullptr, "", {}, data,
-       [](Workspace& it) { inquiry(it).set_baseline(it.document()->timeline()), it.preferences.show(Tab::compare); }},
+       [](Workspace& it) { models(it).set_baseline(it.document()->timeline()), it.preferences.show(Tab::compare); }},
       per<Per::total>("Compare in total"), per<Per::call>("Compare per call"), per<Per::frame>("Compare per frame"),
   };
   // clang-format on

@@ -55,7 +55,7 @@ bool Action::is_enabled(const Workspace& workspace) const {
     case Needs::zone: return view.selection() && view.selection()->zone;
     case Needs::state: return selected_state(view, document->capture->dictionary).has_value();
     case Needs::area:
-      return document->inquiry.function() || selected_state(view, document->capture->dictionary).has_value();
+      return document->models.function() || selected_state(view, document->capture->dictionary).has_value();
     case Needs::marker: return marked.markers[0] || marked.markers[1];
     case Needs::markers: return marked.markers[0] && marked.markers[1];
     case Needs::bookmarks: return !marked.bookmarks.empty();
@@ -64,17 +64,17 @@ bool Action::is_enabled(const Workspace& workspace) const {
     case Needs::redo: return view.marks().can_redo();
     case Needs::back: return view.history().can_go(-1);
     case Needs::forward: return view.history().can_go(1);
-    case Needs::function: return document->inquiry.function().has_value();
-    case Needs::earlier_function: return document->inquiry.can_go_back();
+    case Needs::function: return document->models.function().has_value();
+    case Needs::earlier_function: return document->models.can_go_back();
     case Needs::finished: return document->has_data() && !document->is_recording();
     case Needs::sampled_zone:
-      return document->inquiry.function() && document->inquiry.scope().scope.event == 0 &&
+      return document->models.function() && document->models.scope().scope.event == 0 &&
              document->summary().samples != 0;
     case Needs::tree_focus:
       return workspace.tree_has_focus && workspace.preferences.shows_tables &&
              workspace.preferences.tab == Preferences::Tab::tree;
-    case Needs::source: return document->inquiry.source && !document->inquiry.source->recorded.empty();
-    case Needs::found_source: return document->inquiry.source && document->inquiry.source->error.empty();
+    case Needs::source: return document->models.source && !document->models.source->recorded.empty();
+    case Needs::found_source: return document->models.source && document->models.source->error.empty();
     case Needs::search: return view.search() != nullptr;
     case Needs::filter: return !document->filter_text.empty() && document->filter_error.empty();
     case Needs::named_filters: return !workspace.preferences.filters.empty();

@@ -39,7 +39,7 @@ void scroll(Workspace& workspace, int direction) {
 
 void clear(Workspace& workspace) {
   timeline(workspace).select(std::nullopt);
-  workspace.document()->inquiry.choose_function(std::nullopt, timeline(workspace));
+  workspace.document()->models.choose_function(std::nullopt, timeline(workspace));
   timeline(workspace).set_caret(std::nullopt);
   workspace.document()->show_finder(false);
   workspace.is_pinning = workspace.tree_has_focus = false;
@@ -84,14 +84,14 @@ void change_scale(Workspace& workspace, float step) {
 }
 
 void flip_function(Workspace& workspace) {
-  const NameId name = *workspace.document()->inquiry.function();
+  const NameId name = *workspace.document()->models.function();
   if (timeline(workspace).edit_tracks().functions.erase(workspace.document()->capture->dictionary.text(name)) == 0)
     timeline(workspace).show_function(name);
 }
 
 void find_function(Workspace& workspace) {
   Document& document = *workspace.document();
-  const std::string& name = document.capture->dictionary.text(*document.inquiry.function());
+  const std::string& name = document.capture->dictionary.text(*document.models.function());
   document.finder.form = {{"^" + quoted_for_expression(valid_utf8(name)) + "$"}, true};
   document.show_finder(true);
   document.finder.wants_focus = false;
@@ -282,8 +282,8 @@ std::vector<Action> make_actions() {
       in(view_bar, {"Tracks", "X-Ray: colour by core", "X-Ray", "Y", {{'Y'}}, data,
        flip_choice<&TrackChoices::xray>, is_chosen<&TrackChoices::xray>}),
       in(view_bar, {"Tracks", "Samples HUD", "HUD", "Q", {{'Q'}}, data,
-       [](Workspace& it) { it.document()->inquiry.shows_hud = !it.document()->inquiry.shows_hud; },
-       [](const Workspace& it) { return it.document() != nullptr && it.document()->inquiry.shows_hud; }}),
+       [](Workspace& it) { it.document()->models.shows_hud = !it.document()->models.shows_hud; },
+       [](const Workspace& it) { return it.document() != nullptr && it.document()->models.shows_hud; }}),
       {"Tracks", "Lines for switches and interrupts", nullptr, "J", {{'J'}}, data,
        flip_choice<&TrackChoices::shows_switches>, is_chosen<&TrackChoices::shows_switches>},
       {"Tracks", "Arrows for flows and wake-ups", nullptr, "Shift+J", {{'J', kShift}}, data,

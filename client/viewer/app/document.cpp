@@ -61,8 +61,8 @@ Document::Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> ses
       views(*capture, loader_, session_ != nullptr, row_height),
       events(capture, wake),
       filter_text(timeline().tracks().filter.source()),
-      inquiry(capture, loader_, wake),
-      inspecting(capture, wake) {
+      models(capture, loader_, wake),
+      inspector_runner(capture, wake) {
   // Another tool's file is never saved over.
   if (session_ == nullptr) path_ = is_capture_file(name) ? name : capture_path_beside(name);
 }
@@ -92,12 +92,12 @@ bool Document::update(const Preferences& preferences) {
     timeline().set_search(finder.is_open ? finder.search : nullptr);
     changed = true;
   }
-  changed |= inspecting.update(timeline().marks().now().inspectors);
+  changed |= inspector_runner.update(timeline().marks().now().inspectors);
   if (timeline().budget() != preferences.frame_budget) timeline().set_budget(preferences.frame_budget);
   changed |= timeline().update();
   changed |= update_search(was_recording && !is_recording());
   if (preferences.shows_tables && preferences.tab == Preferences::Tab::events) changed |= events.update(timeline());
-  changed |= inquiry.update(timeline(), preferences, path_.empty() ? "." : path_);
+  changed |= models.update(timeline(), preferences, path_.empty() ? "." : path_);
   // The totals go on while the view is paused, which shows that the recording does.
   if (std::shared_ptr<const Snapshot> newest = capture->snapshot(); newest != summarized_) {
     summarized_ = std::move(newest);

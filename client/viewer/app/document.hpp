@@ -41,7 +41,7 @@ class Document {
 
   /// False while something that will show is being loaded or worked out.
   [[nodiscard]] bool is_settled() const {
-    return timeline().is_settled() && inquiry.is_settled() && inspecting.is_settled();
+    return timeline().is_settled() && models.is_settled() && inspector_runner.is_settled();
   }
   [[nodiscard]] Phase phase() const { return phase_; }
   [[nodiscard]] bool is_recording() const { return phase_ == Phase::waiting || phase_ == Phase::live; }
@@ -115,8 +115,8 @@ class Document {
   std::string filter_error;
   Pattern filter_before;  // the field was entered
   bool filter_wants_focus = false;
-  Inquiry inquiry;
-  Inspecting inspecting;
+  AnalysisModels models;
+  InspectorRunner inspector_runner;
   std::vector<std::string> deadlocks;
   bool has_new_symbols = false;  // that no file has
   std::optional<Spool> spool;

@@ -56,12 +56,12 @@ void function_items(Workspace& workspace) {
   }
 }
 
-void track_items(const Look& look, const TrackHeader& track, Workspace& workspace, Landmarks& landmarks) {
+void track_items(const Look& look, const TrackHeader& track, Workspace& workspace, ControlPositions& positions) {
   Timeline& timeline = workspace.document()->timeline();
   const TrackKey& key = track.key;
   const auto item = [&](const char* title, bool is_on = false) {
     const bool is_chosen = ImGui::MenuItem(title, nullptr, is_on);
-    landmarks.note(title);
+    positions.note(title);
     return is_chosen;
   };
   if (key.kind == TrackKind::legend) return;
@@ -80,11 +80,11 @@ void track_items(const Look& look, const TrackHeader& track, Workspace& workspac
 
   if (item("New filter of this track…")) workspace.prompt = new_filter_prompt(workspace, expression_for(key));
   const bool is_open = ImGui::BeginMenu("Add to a filter", !workspace.preferences.filters.empty());
-  if (!is_open) return landmarks.note("Add to a filter");
+  if (!is_open) return positions.note("Add to a filter");
   note_open_menu(workspace);
   for (const auto& [name, expression] : workspace.preferences.filters) {
     if (named_item(look, name, false)) add_to_filter(workspace, name, key);
-    landmarks.note("add to " + name);
+    positions.note("add to " + name);
   }
   ImGui::EndMenu();
 }
@@ -103,11 +103,11 @@ bool popup_menu(const Look& look, const char* name, Workspace& workspace, const 
   return is_open;
 }
 
-void action_button(const Look& look, const Action& action, Workspace& workspace, Landmarks& landmarks) {
+void action_button(const Look& look, const Action& action, Workspace& workspace, ControlPositions& positions) {
   ImGui::BeginDisabled(!action.is_enabled(workspace));
   if (flat_button(look, action.icon, action.is_on != nullptr && action.is_on(workspace))) action.run(workspace);
   ImGui::EndDisabled();
-  landmarks.note(action.title);
+  positions.note(action.title);
   tooltip(look, action.title, action.keys_text);
 }
 

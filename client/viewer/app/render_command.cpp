@@ -75,7 +75,7 @@ Status run_render(const RenderOptions& options) {
   if (!printed.ok()) return printed.error();
   if (const int height = printed->whole_height) {
     complain("warning: some tracks are cut off; all need " +
-             (height <= Paper::kGreatestSide ? "a height of " + std::to_string(height) + ", or " : "") +
+             (height <= PrintOptions::kGreatestSide ? "a height of " + std::to_string(height) + ", or " : "") +
              "--all-tracks");
   }
   if (printed->is_all_left_out) complain("warning: every track is hidden or filtered out");

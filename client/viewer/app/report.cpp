@@ -28,49 +28,49 @@ std::string report_of_finding(const Document& document) {
   return text + "\n";
 }
 
-std::string report_of_inquiry(const Document& document) {
+std::string report_of_models(const Document& document) {
   constexpr size_t kMostRows = 12;
-  const Inquiry& inquiry = document.inquiry;
+  const AnalysisModels& models = document.models;
   const Dictionary& dictionary = document.capture->dictionary;
   const std::optional<NameId> highlight = document.timeline().scene().highlight;
   std::string text =
-      fmt::format("scope={}\nobstacle={}\nfunction={}\nhighlight={}\n", inquiry.scope().title, inquiry.scope().obstacle,
-                  inquiry.function() ? one_line(dictionary.text(*inquiry.function())) : "",
+      fmt::format("scope={}\nobstacle={}\nfunction={}\nhighlight={}\n", models.scope().title, models.scope().obstacle,
+                  models.function() ? one_line(dictionary.text(*models.function())) : "",
                   highlight ? one_line(dictionary.text(*highlight)) : "");
   const auto add = [&](const std::string& key, const SortedTable* table) {
     text += key + "=";
     for (const uint32_t place : std::span(table->order()).first(std::min(table->order().size(), kMostRows))) {
       const TableRow row = table->row(place);
-      text += row.title + " " + format_cell(table->table().columns[0], row.values[0], inquiry.gigahertz) +
+      text += row.title + " " + format_cell(table->table().columns[0], row.values[0], models.gigahertz) +
               (row.note.empty() ? ";" : " " + row.note + ";");
     }
     text += "\n";
   };
-  for (const StatisticsWindow& window : inquiry.windows) {
+  for (const StatisticsWindow& window : models.windows) {
     text += fmt::format("window_{}_title={}\n", window.number, window.title);
     add(fmt::format("window_{}", window.number), &window.table);
   }
-  for (const auto& [key, table] : {std::pair<const char*, const SortedTable*>{"statistics", &inquiry.statistics},
-                                   {"calls", &inquiry.slowest_calls},
-                                   {"tree", &inquiry.tree.rows},
-                                   {"callers", &inquiry.parties[0]},
-                                   {"callees", &inquiry.parties[2]},
-                                   {"frames", &inquiry.slowest_frames},
-                                   {"reasons", &inquiry.frame_differences},
-                                   {"differences", &inquiry.differences},
-                                   {"locks", &inquiry.causes.reports.back().table},
-                                   {"report", &inquiry.causes.reports[static_cast<size_t>(inquiry.causes.topic)].table},
-                                   {"allocations", &inquiry.causes.allocations.table},
-                                   {"path", &inquiry.causes.path.table}})
+  for (const auto& [key, table] : {std::pair<const char*, const SortedTable*>{"statistics", &models.statistics},
+                                   {"calls", &models.slowest_calls},
+                                   {"tree", &models.tree.rows},
+                                   {"callers", &models.parties[0]},
+                                   {"callees", &models.parties[2]},
+                                   {"frames", &models.slowest_frames},
+                                   {"reasons", &models.frame_differences},
+                                   {"differences", &models.differences},
+                                   {"locks", &models.causes.reports.back().table},
+                                   {"report", &models.causes.reports[static_cast<size_t>(models.causes.topic)].table},
+                                   {"allocations", &models.causes.allocations.table},
+                                   {"path", &models.causes.path.table}})
     add(key, table);
-  text += fmt::format("answered={}\nbottom_up={}\nflame=", inquiry.is_settled() && document.inspecting.is_settled(),
-                      inquiry.is_bottom_up);
-  for (const Text& label : inquiry.flame.list().texts) text += label.text + (label.is_match ? "!;" : ";");
-  text += "\nhud=";
-  for (const Hud::Bar& bar : inquiry.hud.bars) text += bar.title + ";";
   text +=
-      fmt::format("\nline={}\ninstructions={}", inquiry.line(), inquiry.source ? inquiry.source->code.rows.size() : 0);
-  if (const std::optional<SourceView>& source = inquiry.source)
+      fmt::format("answered={}\nbottom_up={}\nflame=", models.is_settled() && document.inspector_runner.is_settled(),
+                  models.is_bottom_up);
+  for (const Text& label : models.flame.list().texts) text += label.text + (label.is_match ? "!;" : ";");
+  text += "\nhud=";
+  for (const Hud::Bar& bar : models.hud.bars) text += bar.title + ";";
+  text += fmt::format("\nline={}\ninstructions={}", models.line(), models.source ? models.source->code.rows.size() : 0);
+  if (const std::optional<SourceView>& source = models.source)
     text += fmt::format("\nsource={}:{}\nsource_error={}\nsource_is_newer={}", source->file.path, source->line,
                         source->error, source->is_newer);
   return text + "\n";
@@ -120,10 +120,10 @@ std::string report_of(const Document& document, const TimelineAreas& areas) {
       text += (*focus)->description.facts[place].name + ": " + (*focus)->description.facts[place].value + ";";
     text += "\n";
   }
-  text += report_of_finding(document) + report_of_inquiry(document);
+  text += report_of_finding(document) + report_of_models(document);
   for (const TrackReadout& readout : scene.readouts) {
     text += fmt::format("value:{}=", readout.title);
-    for (const Reading& reading : readout.readings)
+    for (const ReadoutRow& reading : readout.readings)
       text += reading.text + (&reading == &readout.readings.back() ? "\n" : "/");
   }
   return text;
@@ -147,7 +147,7 @@ const char* dialog_of(Workspace& workspace) {
 
 }  // namespace
 
-void Landmarks::note(std::string_view name) {
+void ControlPositions::note(std::string_view name) {
   if (are_wanted) areas.try_emplace("at:" + std::string(name), last_item());
 }
 
@@ -162,9 +162,9 @@ std::string report_of(Workspace& workspace, const Screen& screen) {
                       : workspace.inspector_form.is_open ? workspace.inspector_form.complaint
                                                          : workspace.launch_form.complaint);
   text += "frame_times=" + (workspace.frame_times ? workspace.frame_times->text() : "off") + "\n";
-  for (const auto& [name, area] : screen.landmarks.areas) text += name + "=" + middle_of(area) + "\n";
+  for (const auto& [name, area] : screen.positions.areas) text += name + "=" + middle_of(area) + "\n";
   if (workspace.document() != nullptr) return text + report_of(*workspace.document(), screen.timeline_areas());
-  return text + fmt::format("page=start\nrecents={}\n", workspace.surroundings().recents.size());
+  return text + fmt::format("page=start\nrecents={}\n", workspace.start_model().recents.size());
 }
 
 }  // namespace kymo

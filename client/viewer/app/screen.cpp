@@ -38,10 +38,10 @@ float divider(const Look& look, const char* name, const Area& grip, bool is_upri
 }
 
 /// The right edge of the names, which has no line of its own until it is pointed at.
-void names_divider(const Look& look, const Area& names, Preferences& preferences, Landmarks& landmarks) {
+void names_divider(const Look& look, const Area& names, Preferences& preferences, ControlPositions& positions) {
   const Area grip{names.right - look(3), names.top, names.right + look(3), names.bottom};
   cover("names' width", grip);
-  landmarks.note("names_divider");
+  positions.note("names_divider");
   if (!ImGui::IsItemHovered() && !ImGui::IsItemActive()) return;
   ImGui::SetMouseCursor(ImGuiMouseCursor_ResizeEW);
   ImGui::GetForegroundDrawList()->AddRectFilled({names.right, names.top}, {names.right + 1, names.bottom},
@@ -58,19 +58,19 @@ void Screen::draw(Canvas& canvas, Workspace& workspace) {
   const Look& look = canvas.look();
   const ImVec2 display = ImGui::GetIO().DisplaySize;
   workspace.closes_menu &= std::exchange(workspace.has_menu, false);
-  landmarks.areas.clear();
+  positions.areas.clear();
   Area area{0, look(36), display.x, display.y};
-  toolbar(look, {0, 0, display.x, area.top}, workspace, landmarks);
+  toolbar(look, {0, 0, display.x, area.top}, workspace, positions);
   if (!workspace.error.empty()) area.top += error_banner(look, area, workspace.error);
 
   if (workspace.document() == nullptr) {
-    start_page(look, area, workspace, start_page_, landmarks);
+    start_page(look, area, workspace, start_page_, positions);
   } else if (workspace.document()->phase() == Document::Phase::waiting) {
     waiting_page(look, area, workspace);
   } else {
     draw_document(canvas, area, workspace);
   }
-  dialogs(look, workspace, landmarks);
+  dialogs(look, workspace, positions);
 }
 
 void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
@@ -81,8 +81,8 @@ void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
   const auto take_bar = [&] {
     return Area{area.left, std::exchange(area.top, area.top + look(35)), area.right, area.top};
   };
-  view_bar(look, take_bar(), workspace, landmarks);
-  if (workspace.document()->finder.is_open) find_bar(look, take_bar(), workspace, landmarks);
+  view_bar(look, take_bar(), workspace, positions);
+  if (workspace.document()->finder.is_open) find_bar(look, take_bar(), workspace, positions);
 
   // The timeline comes first: a panel shrinks for it, and in the end gives way.
   Preferences& preferences = workspace.preferences;
@@ -120,11 +120,11 @@ void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
   }
 
   timeline_areas_ = TimelineAreas(look, area, overview, false, preferences.names_width);
-  names_divider(look, timeline_areas_.names, preferences, landmarks);
-  timeline_panel(canvas, timeline_areas_, timeline_panel_, workspace, landmarks);
-  if (shows_details) details_panel(look, details, *workspace.document(), landmarks);
-  if (shows_tables) bottom_panel(canvas, bottom, workspace, landmarks);
-  statistics_windows(canvas, area.right, workspace, landmarks);
+  names_divider(look, timeline_areas_.names, preferences, positions);
+  timeline_panel(canvas, timeline_areas_, timeline_panel_, workspace, positions);
+  if (shows_details) details_panel(look, details, *workspace.document(), positions);
+  if (shows_tables) bottom_panel(canvas, bottom, workspace, positions);
+  statistics_windows(canvas, area.right, workspace, positions);
   workspace.wants_table_copied = false;
   status_bar(look, status, workspace);
 }

@@ -11,7 +11,7 @@ class Screen {
 
   [[nodiscard]] const TimelineAreas& timeline_areas() const { return timeline_areas_; }
 
-  Landmarks landmarks;
+  ControlPositions positions;
 
  private:
   void draw_document(Canvas& canvas, Area area, Workspace& workspace);

@@ -2,7 +2,7 @@
 
 namespace kymo {
 
-bool Surroundings::update() {
+bool StartPageModel::update() {
   constexpr Nanos kInterval = 400 * kMillisecond;
   if (now() < next_look_) return false;
   next_look_ = now() + kInterval;

@@ -8,7 +8,7 @@
 namespace kymo {
 
 /// What the start page offers to open.
-class Surroundings {
+class StartPageModel {
  public:
   /// Looks again, unless it has only just done so. Returns true when a list has changed.
   bool update();

@@ -106,7 +106,7 @@ class Window {
         canvas_(canvas),
         input_(window),
         report_path_(std::move(report_path)) {
-    screen_.landmarks.are_wanted = !report_path_.empty();
+    screen_.positions.are_wanted = !report_path_.empty();
     glfwGetWindowSize(window, &size_.first, &size_.second);
   }
 

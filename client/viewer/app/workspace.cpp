@@ -61,7 +61,7 @@ bool Workspace::update() {
     changed = true;
   }
   if (document_ != nullptr) changed |= update_document();
-  if (document_ == nullptr) changed |= surroundings_.update();
+  if (document_ == nullptr) changed |= start_model_.update();
   if (!notice_.empty() && now() >= notice_until_) {
     notice_.clear();
     changed = true;
@@ -71,7 +71,7 @@ bool Workspace::update() {
 
 void Workspace::adopt(const std::shared_ptr<Capture>& capture) {
   if (opens_ == Opening::baseline)
-    return document_->inquiry.set_baseline(document_->timeline(), capture, job_path_.substr(job_path_.rfind('/') + 1));
+    return document_->models.set_baseline(document_->timeline(), capture, job_path_.substr(job_path_.rfind('/') + 1));
   const bool is_unsaved = opens_ == Opening::symbols || (opens_ == Opening::index && document_->has_unsaved_data());
   if (opens_ != Opening::document) {
     const auto snapshot = std::make_shared<Snapshot>(*capture->snapshot());
@@ -85,7 +85,7 @@ void Workspace::adopt(const std::shared_ptr<Capture>& capture) {
   const std::string origin = opens_ != Opening::document ? document_->origin : job_path_;
   document_ = std::make_unique<Document>(capture, nullptr, job_path_, preferences.row_height, wake_);
   document_->origin = origin;
-  document_->inquiry.set_symbol_folders(symbol_folders);
+  document_->models.set_symbol_folders(symbol_folders);
   document_->has_new_symbols = is_unsaved;
   document_->may_rebuild_index = opens_ != Opening::index;
   if (!document_->views.error().empty()) fail({document_->views.error()});
@@ -183,7 +183,7 @@ void Workspace::start_opening(const std::string& path, Opening what) {
   opens_ = what;
   const auto work = [path, what, folders = symbol_folders,
                      open = what >= Opening::symbols ? document_->capture : nullptr](const OnProgress& on_progress) {
-    if (Weaver weaver({folders}); what == Opening::index) return rebuild_index(*open, &weaver, on_progress);
+    if (TrackDeriver deriver({folders}); what == Opening::index) return rebuild_index(*open, &deriver, on_progress);
     return open != nullptr ? kymo::load_symbols(open->store.first_file(), folders, on_progress)
                            : open_any(path, folders, on_progress);
   };
@@ -218,7 +218,7 @@ void Workspace::accept_inspectors() {
   if (!inspector_form.complaint.empty()) return;
   inspector_form.is_open = false;
   document_->timeline().marks().set_inspectors(inspector_form.text);
-  document_->inquiry.causes.topic = Topic::states;
+  document_->models.causes.topic = Topic::states;
   preferences.show(Preferences::Tab::states);
 }
 
@@ -268,7 +268,7 @@ void Workspace::connect(const Target& target) {
     document_ = std::make_unique<Document>(std::move(capture), std::move(*session), name_of(target),
                                            preferences.row_height, wake_);
     document_->spool.emplace(std::move(*spool));
-    document_->inquiry.set_symbol_folders(symbol_folders);
+    document_->models.set_symbol_folders(symbol_folders);
   });
 }
 

@@ -100,7 +100,7 @@ class Workspace {
   }
   [[nodiscard]] std::optional<Progress> progress() const;
   [[nodiscard]] bool has_quit() const { return has_quit_; }
-  [[nodiscard]] const Surroundings& surroundings() const { return surroundings_; }
+  [[nodiscard]] const StartPageModel& start_model() const { return start_model_; }
   /// The last good news, for a few seconds.
   [[nodiscard]] const std::string& notice() const { return notice_; }
 
@@ -176,7 +176,7 @@ class Workspace {
 
   std::string notice_;
   Nanos notice_until_ = 0;
-  Surroundings surroundings_;
+  StartPageModel start_model_;
   std::optional<Spool> recovering_;
 };
 

@@ -10,7 +10,7 @@ namespace {
 
 /// It has no files, and no pages if the user has thought better of it.
 Result<Printed> print_on_paper(const DesktopPrinter& printer, Capture& capture, const PrintContent& subject,
-                               const Paper& paper, const OnProgress& on_progress) {
+                               const PrintOptions& paper, const OnProgress& on_progress) {
   std::error_code ignored;
   std::string folder = std::filesystem::temp_directory_path(ignored) / "kymo-print-XXXXXX";
   if (mkdtemp(folder.data()) == nullptr) return system_error("cannot create " + folder, errno);

@@ -96,20 +96,20 @@ void dialog(const Look& look, Workspace& workspace, const char* title, bool is_w
 
 }  // namespace
 
-void dialogs(const Look& look, Workspace& workspace, Landmarks& landmarks) {
+void dialogs(const Look& look, Workspace& workspace, ControlPositions& positions) {
   dialog(look, workspace, "Save first?", workspace.is_asking(), 460, "Cancel",
          [&] { ask_about_unsaved(look, workspace); });
   dialog(
       look, workspace, "file", workspace.chooser() != nullptr, 620, "Cancel", [&] { file_dialog(look, workspace); },
       workspace.chooser() != nullptr ? workspace.chooser()->title() : "");
   dialog(look, workspace, "Print the view", workspace.print_form.is_open, 500, "Cancel",
-         [&] { print_dialog(look, workspace, landmarks); });
+         [&] { print_dialog(look, workspace, positions); });
   dialog(look, workspace, "Launch a program", workspace.launch_form.is_open, 620, "Cancel",
-         [&] { launch_dialog(look, workspace, landmarks); });
+         [&] { launch_dialog(look, workspace, positions); });
   dialog(look, workspace, "Inspectors", workspace.inspector_form.is_open, 700, "Cancel",
-         [&] { inspector_dialog(look, workspace, landmarks); });
+         [&] { inspector_dialog(look, workspace, positions); });
   dialog(look, workspace, "Export", workspace.export_form.is_open, 640, "Cancel",
-         [&] { export_dialog(look, workspace, landmarks); });
+         [&] { export_dialog(look, workspace, positions); });
   dialog(look, workspace, "Exported", workspace.exported.has_value(), 560, "Close",
          [&] { show_losses(look, *workspace.exported); });
   dialog(look, workspace, "Mouse and keys", workspace.shows_help, 800, "Close", [&] { show_help(look); });
@@ -117,7 +117,7 @@ void dialogs(const Look& look, Workspace& workspace, Landmarks& landmarks) {
          [&] { palette_dialog(look, workspace); });
   dialog(
       look, workspace, "prompt", workspace.prompt.has_value(), 420, "Cancel",
-      [&] { prompt_dialog(look, workspace, landmarks); }, workspace.prompt ? workspace.prompt->title : "");
+      [&] { prompt_dialog(look, workspace, positions); }, workspace.prompt ? workspace.prompt->title : "");
   const std::optional<Workspace::Progress> progress = workspace.progress();
   dialog(look, workspace, "One moment", progress.has_value(), 380, "Cancel", [&] {
     paragraph(progress->title, look.theme.muted);

@@ -3,14 +3,14 @@
 
 namespace kymo {
 
-void export_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks) {
+void export_dialog(const Look& look, Workspace& workspace, ControlPositions& positions) {
   ExportForm& form = workspace.export_form;
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
   int id = 0;
   for (const ExportFormat& format : export_formats()) {
     Area line;
     if (clickable_row(look, id++, look(24), line, form.format == &format)) form.format = &format;
-    landmarks.note(format.title);
+    positions.note(format.title);
     draw_text(line, format.title, look.theme.text);
     line.left += look(130);
     draw_text(line, std::string(".") + format.name, look.theme.muted);
@@ -31,7 +31,7 @@ void export_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks)
     ImGui::BeginDisabled(title.empty());
     if (ImGui::RadioButton(kParts[place].first, form.part == part)) form.part = part;
     ImGui::EndDisabled();
-    landmarks.note(kParts[place].first);
+    positions.note(kParts[place].first);
     ImGui::SameLine(look(224));
     draw_text(next_line(ImGui::GetFrameHeight()), title.empty() ? kParts[place].second : title, look.theme.muted);
   }

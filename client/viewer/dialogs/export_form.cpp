@@ -7,8 +7,8 @@
 namespace kymo {
 
 void ExportForm::open(const Document& document) {
-  const Inquiry& inquiry = document.inquiry;
-  const Scope& scope = inquiry.scope().scope;
+  const AnalysisModels& models = document.models;
+  const Scope& scope = models.scope().scope;
   const Timeline& timeline = document.timeline();
   const Snapshot& snapshot = *timeline.scene().snapshot;
   const auto title_of = [&](Range range) {
@@ -17,22 +17,22 @@ void ExportForm::open(const Document& document) {
   };
   const auto& [first, second] = timeline.marks().now().markers;
   const bool has_markers = first && second && *first != *second;
-  const bool has_scope = inquiry.choice.kind != ScopeChoice::Kind::whole || inquiry.choice.threads || scope.has_gates();
+  const bool has_scope = models.choice.kind != ScopeChoice::Kind::whole || models.choice.threads || scope.has_gates();
   is_open = true;
   part = has_scope ? Part::scope : Part::whole;
   view = timeline.view().range();
   if (has_markers) markers = {std::min(*first, *second), std::max(*first, *second)};
   titles = {format_time(snapshot.end - snapshot.begin), title_of(view), has_markers ? title_of(markers) : "",
-            has_scope ? whole_title(inquiry.scope(), inquiry.choice, snapshot, document.capture->dictionary) : ""};
+            has_scope ? whole_title(models.scope(), models.choice, snapshot, document.capture->dictionary) : ""};
 }
 
 std::string ExportForm::obstacle(const Document& document) const {
-  return part == Part::scope ? document.inquiry.scope().obstacle : "";
+  return part == Part::scope ? document.models.scope().obstacle : "";
 }
 
 ExportRequest ExportForm::request(const Document& document) const {
   const std::shared_ptr<const Snapshot> snapshot = document.timeline().scene().snapshot;
-  const Scope& scope = document.inquiry.scope().scope;
+  const Scope& scope = document.models.scope().scope;
   const Scope whole = Scope::everything(*snapshot, scope.event);
   Scope wanted = part == Part::scope ? scope : whole;
   if (part == Part::view || part == Part::markers) wanted.range = part == Part::view ? view : markers;

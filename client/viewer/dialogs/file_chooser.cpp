@@ -51,7 +51,7 @@ std::optional<DesktopAnswer::Kind> FileChooser::take_answer() {
 }
 
 bool FileChooser::has_ending(const std::string& path) const {
-  return purpose == Purpose::print       ? Paper::format_of(path).has_value()
+  return purpose == Purpose::print       ? PrintOptions::format_of(path).has_value()
          : purpose == Purpose::exporting ? format_of_path(path) != nullptr
                                          : reads() || fs::path(path).has_extension();
 }

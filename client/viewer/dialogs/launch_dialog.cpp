@@ -6,14 +6,14 @@ namespace {
 
 using Mode = LaunchForm::Mode;
 
-void show_modes(const Look& look, LaunchForm& form, Landmarks& landmarks) {
+void show_modes(const Look& look, LaunchForm& form, ControlPositions& positions) {
   field_label(look, "Record");
   for (const auto& [title, mode, meaning] :
        {std::tuple{"Zones", Mode::zones, "What the program marks with Kymo"},
         {"Sampling", Mode::sampling, "Its stacks, many times a second; it needs no Kymo in it"},
         {"Both", Mode::both, "Samples, and its zones if it has any"}}) {
     if (flat_button(look, title, form.mode == mode)) form.mode = mode;
-    landmarks.note(title);
+    positions.note(title);
     tooltip(look, meaning);
     ImGui::SameLine(0, look(2));
   }
@@ -42,26 +42,26 @@ void show_charts(const Look& look, ObserveOptions& observe_options) {
 
 }  // namespace
 
-void launch_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks) {
+void launch_dialog(const Look& look, Workspace& workspace, ControlPositions& positions) {
   LaunchForm& form = workspace.launch_form;
   field_label(look, "Program");
   focused_field(look, "a path, or a name on the PATH", form.program, form.wants_focus);
-  landmarks.note("Program");
+  positions.note("Program");
   for (const auto& [title, hint, text] : {std::tuple{"Arguments", "with quotes, as in a shell", &form.arguments},
                                           {"Folder", "where it starts; by default the viewer's", &form.folder},
                                           {"Environment", "NAME=value OTHER=\"two words\"", &form.environment}}) {
     field_label(look, title);
     text_field(look, title, hint, *text, -FLT_MIN, false);
-    landmarks.note(title);
+    positions.note(title);
   }
-  show_modes(look, form, landmarks);
+  show_modes(look, form, positions);
   field_label(look, "Also trace");
   ImGui::Checkbox("Locks", &form.preloading.traces_locks);
-  landmarks.note("trace locks");
+  positions.note("trace locks");
   tooltip(look, "Its waits for mutexes, conditions and the like, with their stacks, as --locks does");
   ImGui::SameLine(0, look(16));
   ImGui::Checkbox("Memory", &form.preloading.traces_memory);
-  landmarks.note("trace memory");
+  positions.note("trace memory");
   tooltip(look, "Its malloc and free, with their stacks, as --memory does");
   show_charts(look, form.observe_options);
   paragraph(form.complaint, look.theme.danger);

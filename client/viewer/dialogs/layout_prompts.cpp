@@ -27,9 +27,9 @@ std::vector<std::string> filter_names(const Workspace& workspace) {
 
 /// A name that is taken must be given twice.
 std::string check_replacing(const Prompt& answer, const std::vector<std::string>& taken) {
-  const std::string question = "'" + printable(answer.text) + "' exists. Press Enter again to replace it.";
-  return std::find(taken.begin(), taken.end(), answer.text) != taken.end() && answer.complaint != question ? question
-                                                                                                           : "";
+  const std::string query_key = "'" + printable(answer.text) + "' exists. Press Enter again to replace it.";
+  return std::find(taken.begin(), taken.end(), answer.text) != taken.end() && answer.complaint != query_key ? query_key
+                                                                                                            : "";
 }
 
 Prompt filter_choice(Workspace& workspace, const char* title, const std::function<void(const std::string&)>& use) {
@@ -57,7 +57,7 @@ Prompt rename_view_prompt(Views& views, size_t place) {
 
 Prompt save_template_prompt(Workspace& workspace) {
   const auto apply = [&workspace](const Prompt& answer) -> std::string {
-    if (std::string question = check_replacing(answer, template_names()); !question.empty()) return question;
+    if (std::string query_key = check_replacing(answer, template_names()); !query_key.empty()) return query_key;
     TrackChoices tracks = workspace.document()->timeline().tracks();
     tracks.inspectors = workspace.document()->timeline().marks().now().inspectors;
     const Status status = save_template(answer.text, tracks);
@@ -139,14 +139,13 @@ void add_to_filter(Workspace& workspace, const std::string& name, const TrackKey
 
 Prompt function_prompt(Document& document) {
   std::vector<std::string> names;
-  if (const FlatTable* flat = document.inquiry.everything()) {
+  if (const FlatTable* flat = document.models.everything()) {
     for (const NameRow& row : flat->rows) names.push_back(document.capture->dictionary.text(row.name));
   }
   const auto apply = [&document](const Prompt& answer) -> std::string {
     Dictionary& dictionary = document.capture->dictionary;
     const std::optional<NameId> name = dictionary.find_name(answer.text);
-    const bool is_name =
-        name && (document.inquiry.everything() == nullptr || document.inquiry.row_of(*name) != nullptr);
+    const bool is_name = name && (document.models.everything() == nullptr || document.models.row_of(*name) != nullptr);
     if (!is_name && LineScan::create(dictionary, answer.text) == nullptr)
       return "No zone has that name, and it is no FILE:LINE with a zone or a sample.";
     document.timeline().show_function(dictionary.add_name(answer.text));

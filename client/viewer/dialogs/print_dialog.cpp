@@ -3,14 +3,14 @@
 
 namespace kymo {
 
-void print_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks) {
+void print_dialog(const Look& look, Workspace& workspace, ControlPositions& positions) {
   PrintForm& form = workspace.print_form;
   field_label(look, "Format");
   for (const auto& [title, ending, meaning] : {std::tuple{"PNG", ".png", "Pixels"},
                                                {"SVG", ".svg", "A vector picture, with a file for each page"},
                                                {"PDF", ".pdf", "A vector document"}}) {
     if (flat_button(look, title, form.ending == ending)) form.ending = ending;
-    landmarks.note(title);
+    positions.note(title);
     tooltip(look, meaning);
     ImGui::SameLine(0, look(2));
   }
@@ -19,7 +19,7 @@ void print_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks) 
   const auto field = [&](const char* title, std::string& text, const Status& status, const char* meaning) {
     field_label(look, title);
     text_field(look, title, "", text, look(130), !status.ok());
-    landmarks.note(title);
+    positions.note(title);
     ImGui::SameLine();
     draw_text(next_line(ImGui::GetFrameHeight()), meaning, look.theme.muted);
   };
@@ -42,7 +42,7 @@ void print_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks) 
   ImGui::BeginDisabled(!status.ok() || !form.printer);
   if (ImGui::Button("Print on paper…")) workspace.accept_printer();
   ImGui::EndDisabled();
-  landmarks.note("paper");
+  positions.note("paper");
   tooltip(look, form.printer ? "As PDF, through the desktop's dialog for printing"
                              : "There is no desktop to ask for a printer. Print to a PDF file, and give that to lp");
   ImGui::SameLine();

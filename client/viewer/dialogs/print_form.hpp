@@ -14,17 +14,17 @@ struct PrintForm {
   std::string size = "1920x1080";
   std::string scale = "1";
   std::string pages = "1";
-  Paper paper{.is_light = true};
+  PrintOptions paper{.is_light = true};
   DesktopPrinter printer;
 
   Status read_size() { return paper.read_size(size); }
   Status read_scale() {
-    return read_number(scale, Paper::kLeastScale, Paper::kGreatestScale, paper.scale)
+    return read_number(scale, PrintOptions::kLeastScale, PrintOptions::kGreatestScale, paper.scale)
                ? Status()
                : Error{"the scale must be from 0.5 to 8"};
   }
   Status read_pages() {
-    return read_number(pages, 1, static_cast<int>(Paper::kMostPages), paper.pages)
+    return read_number(pages, 1, static_cast<int>(PrintOptions::kMostPages), paper.pages)
                ? Status()
                : Error{"the number of pages must be from 1 to 1,000"};
   }

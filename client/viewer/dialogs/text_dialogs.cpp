@@ -37,7 +37,7 @@ bool focused_field(const Look& look, const char* hint, std::string& text, bool& 
   return entered;
 }
 
-void prompt_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks) {
+void prompt_dialog(const Look& look, Workspace& workspace, ControlPositions& positions) {
   Prompt& prompt = *workspace.prompt;
   bool accepted = focused_field(look, prompt.hint, prompt.text, prompt.wants_focus);
   prompt.list_choices();
@@ -75,7 +75,7 @@ void prompt_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks)
   ImGui::SameLine();
   if (prompt.can_browse) {
     const bool browses = ImGui::Button("Browse…");
-    landmarks.note("browse");
+    positions.note("browse");
     tooltip(look, "Pick the file");
     ImGui::SameLine();
     if (browses) return workspace.browse();

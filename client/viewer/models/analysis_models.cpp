@@ -34,17 +34,18 @@ Run alike(Run before, const Run& after) {
 
 }  // namespace
 
-Inquiry::Inquiry(std::shared_ptr<Capture> capture, Loader& loader, std::function<void()> wake)
+AnalysisModels::AnalysisModels(std::shared_ptr<Capture> capture, Loader& loader, std::function<void()> wake)
     : source_{std::move(capture), nullptr, std::move(wake)}, loader_(loader) {
   set_symbol_folders({});
 }
 
 template <typename T>
-std::optional<T> Inquiry::ask(Answer<T>& answer, const Question& question, const typename Answer<T>::Work& work) {
-  return Questioner{source_, pending_, has_changed_}.ask(answer, question, work);
+std::optional<T> AnalysisModels::ask(AsyncQuery<T>& answer, const QueryKey& query_key,
+                                     const typename AsyncQuery<T>::Work& work) {
+  return QueryTracker{source_, pending_, has_changed_}.ask(answer, query_key, work);
 }
 
-bool Inquiry::update(Timeline& timeline, const Preferences& preferences, const std::string& near) {
+bool AnalysisModels::update(Timeline& timeline, const Preferences& preferences, const std::string& near) {
   if (choice.kind == ScopeChoice::Kind::call && source_.snapshot != nullptr)
     choice.call.thread = place_after(*source_.snapshot, *timeline.scene().snapshot, choice.call.thread);
   source_.snapshot = timeline.scene().snapshot;
@@ -84,23 +85,23 @@ bool Inquiry::update(Timeline& timeline, const Preferences& preferences, const s
       has_changed_ |=
           (tab == Tab::flame ? flame : difference_flame).update(*source_.snapshot, source_.capture->dictionary);
   }
-  Questioner questioner{source_, pending_, has_changed_};
+  QueryTracker tracker{source_, pending_, has_changed_};
   if (preferences.shows_tables && preferences.tab == Tab::path) {
-    causes.update_path(questioner, timeline);
+    causes.update_path(tracker, timeline);
   } else {
     causes.leave_path(timeline);
   }
   return std::exchange(has_changed_, false);
 }
 
-bool Inquiry::is_settled() const {
+bool AnalysisModels::is_settled() const {
   return everything_answer_.is_settled() && hud_answer_.is_settled() &&
          std::all_of(windows.begin(), windows.end(),
                      [](const StatisticsWindow& each) { return each.answer.is_settled(); }) &&
          std::all_of(pending_.begin(), pending_.end(), [](const Pending* each) { return each->is_settled(); });
 }
 
-const std::vector<uint32_t>& Inquiry::threads_by_name() {
+const std::vector<uint32_t>& AnalysisModels::threads_by_name() {
   if (std::exchange(threads_listed_in_, source_.snapshot) == source_.snapshot) return threads_;
   const auto& all = source_.snapshot->threads;
   threads_ = distinct_threads(*source_.snapshot);
@@ -111,14 +112,14 @@ const std::vector<uint32_t>& Inquiry::threads_by_name() {
   return threads_;
 }
 
-const NameRow* Inquiry::row_of(NameId name) const {
+const NameRow* AnalysisModels::row_of(NameId name) const {
   if (!everything_) return nullptr;
   const auto found = std::find_if(everything_->rows.begin(), everything_->rows.end(),
                                   [&](const NameRow& row) { return row.name == name; });
   return found != everything_->rows.end() ? &*found : nullptr;
 }
 
-void Inquiry::set_function(std::optional<NameId> name, LabelId label) {
+void AnalysisModels::set_function(std::optional<NameId> name, LabelId label) {
   constexpr size_t kMostEarlier = 200;
   const Dictionary& dictionary = source_.capture->dictionary;
   const SiteId site = label != kNoLabel ? dictionary.label(label).site : name ? dictionary.first_site_of(*name) : 0;
@@ -136,7 +137,7 @@ void Inquiry::set_function(std::optional<NameId> name, LabelId label) {
   details_answer_.forget();
 }
 
-void Inquiry::follow_selection(const Timeline& timeline) {
+void AnalysisModels::follow_selection(const Timeline& timeline) {
   const std::optional<FoundZone> zone = timeline.selection() ? timeline.selection()->zone : std::nullopt;
   if (std::exchange(selected_, zone) == zone || !zone) return;
   const Thread& track = *source_.snapshot->threads[timeline.selection()->track.place];
@@ -146,7 +147,7 @@ void Inquiry::follow_selection(const Timeline& timeline) {
 }
 
 /// A live function gets a longer name when another of its name first runs.
-void Inquiry::follow_renaming(Timeline& timeline) {
+void AnalysisModels::follow_renaming(Timeline& timeline) {
   const Dictionary& dictionary = source_.capture->dictionary;
   const uint32_t renamings = dictionary.renamings();
   if (std::exchange(renamings_, renamings) == renamings || !function_) return;
@@ -157,19 +158,19 @@ void Inquiry::follow_renaming(Timeline& timeline) {
   choose_function(name, timeline);
 }
 
-void Inquiry::choose_function(std::optional<NameId> name, Timeline& timeline, LabelId label) {
+void AnalysisModels::choose_function(std::optional<NameId> name, Timeline& timeline, LabelId label) {
   set_function(name, label);
   if (selected_ && source_.capture->dictionary.label(selected_->label).name != name) timeline.select(std::nullopt);
   timeline.highlight(name);
 }
 
-void Inquiry::choose_node(uint32_t node, Timeline& timeline) {
+void AnalysisModels::choose_node(uint32_t node, Timeline& timeline) {
   const TreeNode& it = tree.tree().nodes[node];
   tree.choose(node);
   choose_function(node != 0 && (it.key & kThreadKey) == 0 ? std::optional(it.key) : std::nullopt, timeline, it.label);
 }
 
-void Inquiry::go_back(Timeline& timeline) {
+void AnalysisModels::go_back(Timeline& timeline) {
   if (!can_go_back()) return;
   std::vector<NameId> earlier = earlier_functions_;
   choose_function(earlier.back(), timeline);
@@ -177,7 +178,7 @@ void Inquiry::go_back(Timeline& timeline) {
   earlier_functions_ = std::move(earlier);
 }
 
-std::string Inquiry::open_window(const ScopeChoice& wanted, const Timeline& timeline) {
+std::string AnalysisModels::open_window(const ScopeChoice& wanted, const Timeline& timeline) {
   if (windows.size() == StatisticsWindow::kMost) return "Close one of the 8 windows of statistics first.";
   Dictionary& dictionary = source_.capture->dictionary;
   Reader reader(*source_.capture);
@@ -197,7 +198,7 @@ std::string Inquiry::open_window(const ScopeChoice& wanted, const Timeline& time
   return {};
 }
 
-void Inquiry::apply_filter() {
+void AnalysisModels::apply_filter() {
   Result<Pattern> filter = Pattern::part(filter_text);
   if (!filter.ok()) return;
   for (SortedTable* table : {&statistics, &parties[0], &parties[2], &frame_differences, &differences})
@@ -208,12 +209,12 @@ void Inquiry::apply_filter() {
   difference_flame.set_search(*filter);
 }
 
-NameId Inquiry::sampled_event() const {
+NameId AnalysisModels::sampled_event() const {
   const std::vector<NameId> events = sampled_events(*source_.snapshot);
   return scope_.scope.event != 0 || events.empty() ? scope_.scope.event : events[0];
 }
 
-void Inquiry::look_into(NameId name, Timeline& timeline) {
+void AnalysisModels::look_into(NameId name, Timeline& timeline) {
   choice.kind = ScopeChoice::Kind::section;
   choice.event = sampled_event();
   is_bottom_up = false;
@@ -222,17 +223,17 @@ void Inquiry::look_into(NameId name, Timeline& timeline) {
   tree_answer_.forget();
 }
 
-bool Inquiry::shows_code() const {
+bool AnalysisModels::shows_code() const {
   return shows_code_.value_or(scope_.scope.event != 0 || source_.capture->dictionary.site(site_).module != 0);
 }
 
-void Inquiry::show_code(bool shows) {
+void AnalysisModels::show_code(bool shows) {
   shows_code_ = shows;
   // Samples are all that can lead from a macro's zone to its code.
   if (shows && function_ && source_.capture->dictionary.site(site_).module == 0) choice.event = sampled_event();
 }
 
-void Inquiry::choose_line(uint32_t line, bool is_from_code) {
+void AnalysisModels::choose_line(uint32_t line, bool is_from_code) {
   line_ = line;
   if (is_from_code) {
     wanted_line = line - 1;
@@ -245,7 +246,7 @@ void Inquiry::choose_line(uint32_t line, bool is_from_code) {
   if (best != rows.end() && best->line == line) wanted_instruction = best - rows.begin();
 }
 
-void Inquiry::update_hud(const Timeline& timeline) {
+void AnalysisModels::update_hud(const Timeline& timeline) {
   const auto [range, title] = cross_section(timeline);
   Scope scope = Scope::everything(*source_.snapshot, sampled_event());
   scope.range = range;
@@ -256,7 +257,7 @@ void Inquiry::update_hud(const Timeline& timeline) {
     scope.threads = tracks_of(*source_.snapshot, {choice.threads->begin(), choice.threads->end()}, scope.event);
   if (scope.event == 0) scope.threads.clear();
   hud_title_ = title + (", " + format_time(range.overlap(source_.snapshot->begin, source_.snapshot->end)));
-  AnswerSource patient = source_;
+  QuerySource patient = source_;
   patient.is_patient = timeline.is_following();
   const auto count = [scope](Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
     return make_hud(reader, snapshot, scope, on_progress);
@@ -267,7 +268,7 @@ void Inquiry::update_hud(const Timeline& timeline) {
   }
 }
 
-void Inquiry::set_baseline(const Timeline& timeline, std::shared_ptr<Capture> other, const std::string& title) {
+void AnalysisModels::set_baseline(const Timeline& timeline, std::shared_ptr<Capture> other, const std::string& title) {
   if (other != nullptr) {
     const std::shared_ptr<const Snapshot> snapshot = other->snapshot();
     baseline_ = {std::move(other), snapshot, Scope::everything(*snapshot)};
@@ -279,7 +280,7 @@ void Inquiry::set_baseline(const Timeline& timeline, std::shared_ptr<Capture> ot
   ++baselines_;
 }
 
-void Inquiry::update_statistics() {
+void AnalysisModels::update_statistics() {
   const Grouping grouping = choice.keeps_threads_apart ? Grouping::thread_and_name : Grouping::name;
   if (std::optional<Table> table = ask(statistics_answer_, {scope_.scope, 0, {static_cast<int>(grouping)}},
                                        statistics_work(scope_.scope, grouping)))
@@ -297,17 +298,17 @@ void Inquiry::update_statistics() {
   }
 }
 
-void Inquiry::update_tree(Timeline& timeline) {
+void AnalysisModels::update_tree(Timeline& timeline) {
   Dictionary& dictionary = source_.capture->dictionary;
   TreeRequest request{is_bottom_up, choice.keeps_threads_apart, metric};
   request.most_nodes = tree.wanted_nodes();
   const int shape = (request.is_bottom_up ? 1 : 0) + (request.has_threads ? 2 : 0);
-  Question question{scope_.scope, 0, {shape, static_cast<int64_t>(request.most_nodes), metric}};
+  QueryKey query_key{scope_.scope, 0, {shape, static_cast<int64_t>(request.most_nodes), metric}};
   const auto build = [scope = scope_.scope, request](Reader& reader, const Snapshot& snapshot,
                                                      const OnProgress& on_progress) {
     return call_tree(reader, snapshot, scope, request, on_progress);
   };
-  if (std::optional<CallTree> built = ask(tree_answer_, question, build)) {
+  if (std::optional<CallTree> built = ask(tree_answer_, query_key, build)) {
     branch_answer_.forget();
     tree.set(std::move(*built));
     flame.set(tree.tree(), dictionary);
@@ -319,14 +320,14 @@ void Inquiry::update_tree(Timeline& timeline) {
 
   request.path = tree.tree().path_to(*tree.wanted());
   request.most_nodes = TreeModel::kBranchNodes;
-  question.subject = *tree.wanted();
+  query_key.subject = *tree.wanted();
   const auto grow = [scope = scope_.scope, request, snapshot = tree_answer_.snapshot()](Reader& reader, const Snapshot&,
                                                                                         const OnProgress& on_progress) {
     std::optional<CallTree> branch = call_tree(reader, *snapshot, scope, request, on_progress);
     return branch ? std::optional(Branch{request.path, std::move(*branch)}) : std::nullopt;
   };
-  if (!tree_answer_.has_asked({question.scope, 0, question.options})) return;
-  if (const std::optional<Branch> branch = ask(branch_answer_, question, grow)) {
+  if (!tree_answer_.has_asked({query_key.scope, 0, query_key.options})) return;
+  if (const std::optional<Branch> branch = ask(branch_answer_, query_key, grow)) {
     tree.graft(branch->path, branch->tree);
     tree.update(source_.snapshot, dictionary);
     flame.set(tree.tree(), dictionary);
@@ -334,7 +335,7 @@ void Inquiry::update_tree(Timeline& timeline) {
   }
 }
 
-void Inquiry::update_callers() {
+void AnalysisModels::update_callers() {
   if (!function_) return;
   const auto attribute = [scope = scope_.scope, name = *function_](Reader& reader, const Snapshot& snapshot,
                                                                    const OnProgress& on_progress) {
@@ -342,7 +343,7 @@ void Inquiry::update_callers() {
   };
   if (std::optional<Callers> found = ask(callers_answer_, {scope_.scope, *function_}, attribute)) {
     callers = std::move(found);
-    const std::array<std::span<const Party>, 3> groups{callers->callers, {&callers->function, 1}, callers->callees};
+    const std::array<std::span<const CallerRow>, 3> groups{callers->callers, {&callers->function, 1}, callers->callees};
     for (size_t group = 0; group < groups.size(); ++group)
       parties[group].set(table_of(*callers, groups[group], source_.capture->dictionary));
   }
@@ -350,7 +351,7 @@ void Inquiry::update_callers() {
   parties[2].sort_like(parties[0]);
 }
 
-void Inquiry::update_source(const Preferences& preferences, const std::string& folder) {
+void AnalysisModels::update_source(const Preferences& preferences, const std::string& folder) {
   const Site& site = source_.capture->dictionary.site(site_);
   if (std::exchange(substitutions_, preferences.substitutions) != preferences.substitutions) source_answer_.forget();
   if (!function_ || (site.line == 0 && site.module == 0)) {
@@ -375,7 +376,7 @@ void Inquiry::update_source(const Preferences& preferences, const std::string& f
   source = std::move(view);
 }
 
-void Inquiry::update_frames(const Timeline& timeline) {
+void AnalysisModels::update_frames(const Timeline& timeline) {
   const std::vector<uint32_t> all = frame_series(*source_.snapshot);
   if (all.empty()) return;
   const auto chosen = frame_in_question(timeline);
@@ -403,7 +404,7 @@ void Inquiry::update_frames(const Timeline& timeline) {
   }
 }
 
-void Inquiry::update_causes(Timeline& timeline, Tab tab) {
+void AnalysisModels::update_causes(Timeline& timeline, Tab tab) {
   Scope scope = scope_.scope;
   if (std::exchange(scope.event, 0) != 0) {
     scope.threads = choice.threads || choice.kind == ScopeChoice::Kind::call
@@ -411,12 +412,12 @@ void Inquiry::update_causes(Timeline& timeline, Tab tab) {
                         : Scope::everything(*source_.snapshot).threads;
     scope.function.reset();
   }
-  Questioner questioner{source_, pending_, has_changed_};
-  if (tab == Tab::memory) return causes.update_memory(questioner, scope, timeline);
-  causes.update_report(questioner, tab == Tab::locks ? Topic::locks : causes.topic, scope);
+  QueryTracker tracker{source_, pending_, has_changed_};
+  if (tab == Tab::memory) return causes.update_memory(tracker, scope, timeline);
+  causes.update_report(tracker, tab == Tab::locks ? Topic::locks : causes.topic, scope);
 }
 
-void Inquiry::update_comparison() {
+void AnalysisModels::update_comparison() {
   if (!baseline_) return;
   const auto work = [baseline = *baseline_, after = Run{source_.capture, source_.snapshot, scope_.scope}, how = per,
                      is_inverted = is_bottom_up](Reader&, const Snapshot&, const OnProgress& on_progress) {

@@ -28,9 +28,9 @@ struct CompareView {
 
 /// The state of the panels that say where the time went. They share a scope and a function, and only the one that shows
 /// is kept up to date.
-class Inquiry {
+class AnalysisModels {
  public:
-  Inquiry(std::shared_ptr<Capture> capture, Loader& loader, std::function<void()> wake);
+  AnalysisModels(std::shared_ptr<Capture> capture, Loader& loader, std::function<void()> wake);
 
   /// Relative sources are looked for around the path `near`. Returns true when something that shows has changed.
   bool update(Timeline& timeline, const Preferences& preferences, const std::string& near);
@@ -111,7 +111,7 @@ class Inquiry {
   };
 
   template <typename T>
-  std::optional<T> ask(Answer<T>& answer, const Question& question, const typename Answer<T>::Work& work);
+  std::optional<T> ask(AsyncQuery<T>& answer, const QueryKey& query_key, const typename AsyncQuery<T>::Work& work);
   void set_function(std::optional<NameId> name, LabelId label);
   void follow_selection(const Timeline& timeline);
   void follow_renaming(Timeline& timeline);
@@ -125,7 +125,7 @@ class Inquiry {
   void update_hud(const Timeline& timeline);
   [[nodiscard]] NameId sampled_event() const;
 
-  AnswerSource source_;
+  QuerySource source_;
   Loader& loader_;
   ResolvedScope scope_;
   std::optional<bool> shows_code_;
@@ -151,16 +151,16 @@ class Inquiry {
   bool lists_samples_ = false;
   bool has_changed_ = false;
 
-  Answer<FlatTable> everything_answer_;
-  Answer<Hud> hud_answer_;
-  Answer<Table> statistics_answer_;
-  Answer<FunctionDetails> details_answer_;
-  Answer<CallTree> tree_answer_;
-  Answer<Branch> branch_answer_;
-  Answer<Callers> callers_answer_;
-  Answer<SourceView> source_answer_;
-  Answer<FramesView> frames_answer_;
-  Answer<CompareView> compare_answer_;
+  AsyncQuery<FlatTable> everything_answer_;
+  AsyncQuery<Hud> hud_answer_;
+  AsyncQuery<Table> statistics_answer_;
+  AsyncQuery<FunctionDetails> details_answer_;
+  AsyncQuery<CallTree> tree_answer_;
+  AsyncQuery<Branch> branch_answer_;
+  AsyncQuery<Callers> callers_answer_;
+  AsyncQuery<SourceView> source_answer_;
+  AsyncQuery<FramesView> frames_answer_;
+  AsyncQuery<CompareView> compare_answer_;
 };
 
 }  // namespace kymo

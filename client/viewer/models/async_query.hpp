@@ -6,16 +6,16 @@
 namespace kymo {
 
 /// All that an answer depends on, apart from the snapshot. What does not matter to it keeps its default.
-struct Question {
+struct QueryKey {
   Scope scope;
   uint64_t subject = 0;  // a function, a site or a moment
   std::array<int64_t, 3> options{};
 
-  bool operator==(const Question&) const = default;
+  bool operator==(const QueryKey&) const = default;
 };
 
 /// Where answers come from.
-struct AnswerSource {
+struct QuerySource {
   std::shared_ptr<Capture> capture;
   std::shared_ptr<const Snapshot> snapshot;
   std::function<void()> wake;
@@ -41,33 +41,33 @@ class Pending {
   [[nodiscard]] bool is_settled() const { return is_settled_; }
 
  protected:
-  std::optional<Question> asked_;
+  std::optional<QueryKey> asked_;
   bool is_cancelled_ = false;
   bool is_settled_ = true;
 };
 
 /// Works out a value in the background, again whenever the question changes, and now and then for newer data.
 template <typename T>
-class Answer final : public Pending {
+class AsyncQuery final : public Pending {
  public:
   /// Returns none if it is cancelled.
   using Work = std::function<std::optional<T>(Reader&, const Snapshot&, const OnProgress&)>;
 
   /// Returns a value when there is a new one. While a scrub goes on, that may be of an earlier question.
-  std::optional<T> follow(const AnswerSource& source, const Question& question, const Work& work) {
+  std::optional<T> follow(const QuerySource& source, const QueryKey& query_key, const Work& work) {
     std::optional<T> value;
     if (job_ != nullptr && job_->result() != nullptr) {
       value = std::move(*job_->result());
       job_.reset();
       next_refresh_ = now() + std::max(kLiveInterval, 3 * (now() - started_));
     }
-    const bool is_new = asked_ != question;
+    const bool is_new = asked_ != query_key;
     if (is_new && !source.is_patient && now() - started_ > kBlink) job_.reset();
     if (is_new && (!source.is_patient || !asked_)) is_cancelled_ = false;
     const bool is_due = !is_cancelled_ && (is_new || source.snapshot != snapshot_);
     const bool may_start =
         is_new && (!source.is_patient || !asked_) ? now() - started_ > kShortestInterval : now() >= next_refresh_;
-    if (job_ == nullptr && is_due && may_start) start(source, question, work);
+    if (job_ == nullptr && is_due && may_start) start(source, query_key, work);
     is_settled_ = job_ == nullptr && !is_due;
     return value;
   }
@@ -77,7 +77,7 @@ class Answer final : public Pending {
   }
 
   [[nodiscard]] bool is_working() const { return job_ != nullptr; }
-  [[nodiscard]] bool has_asked(const Question& question) const { return asked_ == question && !is_cancelled_; }
+  [[nodiscard]] bool has_asked(const QueryKey& query_key) const { return asked_ == query_key && !is_cancelled_; }
   /// That of the last question.
   [[nodiscard]] const std::shared_ptr<const Snapshot>& snapshot() const { return snapshot_; }
 
@@ -97,8 +97,8 @@ class Answer final : public Pending {
   static constexpr Nanos kShortestInterval = 30 * kMillisecond;
   static constexpr Nanos kLiveInterval = 400 * kMillisecond;
 
-  void start(const AnswerSource& source, const Question& question, const Work& work) {
-    asked_ = question;
+  void start(const QuerySource& source, const QueryKey& query_key, const Work& work) {
+    asked_ = query_key;
     snapshot_ = source.snapshot;
     started_ = now();
     const auto run = [capture = source.capture, snapshot = snapshot_, work](const OnProgress& on_progress) {
@@ -115,17 +115,17 @@ class Answer final : public Pending {
 };
 
 /// Follows the answers of the panel that shows, and notes what the window needs to know of them.
-struct Questioner {
+struct QueryTracker {
   template <typename T>
-  std::optional<T> ask(Answer<T>& answer, const Question& question, const typename Answer<T>::Work& work) {
+  std::optional<T> ask(AsyncQuery<T>& answer, const QueryKey& query_key, const typename AsyncQuery<T>::Work& work) {
     pending.push_back(&answer);
     const bool was_settled = answer.is_settled();
-    std::optional<T> value = answer.follow(source, question, work);
+    std::optional<T> value = answer.follow(source, query_key, work);
     has_changed |= value || answer.progress() || was_settled != answer.is_settled();
     return value;
   }
 
-  const AnswerSource& source;
+  const QuerySource& source;
   std::vector<Pending*>& pending;
   bool& has_changed;
 };

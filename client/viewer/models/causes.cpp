@@ -5,12 +5,12 @@
 
 namespace kymo {
 
-void Sheet::set(Report report) {
+void ReportView::set(Report report) {
   table.set(std::move(report.table));
   rows = std::move(report.rows);
 }
 
-void Sheet::go_to(size_t row, Timeline& timeline) const {
+void ReportView::go_to(size_t row, Timeline& timeline) const {
   const std::optional<NameId> name = table.table().rows[row].name;
   if (rows[row].time) go_to_time(timeline, *rows[row].time);
   if (name && rows[row].longest >= 0) go_to_zone(timeline, *name, rows[row].longest);
@@ -21,25 +21,25 @@ bool Causes::advise(const char* words) {
   return words != nullptr;
 }
 
-void Causes::update_report(Questioner& questioner, Topic about, const Scope& scope) {
+void Causes::update_report(QueryTracker& tracker, Topic about, const Scope& scope) {
   const auto place = static_cast<size_t>(about);
-  if (advise(advice_on(about, *questioner.source.snapshot))) return reports[place].set({});
+  if (advise(advice_on(about, *tracker.source.snapshot))) return reports[place].set({});
   const auto work = [about, scope](Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
     return report_on(about, reader, snapshot, scope, on_progress);
   };
-  if (std::optional<Report> report = questioner.ask(report_answers_[place], {scope}, work))
+  if (std::optional<Report> report = tracker.ask(report_answers_[place], {scope}, work))
     reports[place].set(std::move(*report));
 }
 
-void Causes::update_memory(Questioner& questioner, const Scope& scope, const Timeline& timeline) {
-  if (advise(advice_on_memory(*questioner.source.snapshot))) return;
+void Causes::update_memory(QueryTracker& tracker, const Scope& scope, const Timeline& timeline) {
+  if (advise(advice_on_memory(*tracker.source.snapshot))) return;
   if (when == When::caret && !timeline.caret()) return (void)advise("drag along the ruler to put the caret somewhere");
   const Moment moment{when == When::peak, when == When::caret ? timeline.caret() : std::nullopt};
   const auto work = [scope, moment](Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
     return memory_report(reader, snapshot, scope, moment, on_progress);
   };
-  const Question question{scope, 0, {static_cast<int>(when), moment.time.value_or(0)}};
-  if (std::optional<MemoryReport> report = questioner.ask(memory_answer_, question, work)) {
+  const QueryKey query_key{scope, 0, {static_cast<int>(when), moment.time.value_or(0)}};
+  if (std::optional<MemoryReport> report = tracker.ask(memory_answer_, query_key, work)) {
     pools.set(std::move(report->pools));
     allocations.set(std::move(report->paths));
   }
@@ -51,8 +51,8 @@ void Causes::choose_allocation(size_t row) {
   std::transform(names.rbegin(), names.rend(), std::back_inserter(stack_), one_line);
 }
 
-void Causes::update_path(Questioner& questioner, Timeline& timeline) {
-  const std::optional<Item>& selection = timeline.selection();
+void Causes::update_path(QueryTracker& tracker, Timeline& timeline) {
+  const std::optional<TimelineItem>& selection = timeline.selection();
   if (advise(selection && selection->zone ? nullptr
                                           : "select a zone to see the chain of flows and waits that it waited for"))
     return leave_path(timeline);
@@ -62,7 +62,7 @@ void Causes::update_path(Questioner& questioner, Timeline& timeline) {
     found.report = report_of(reader, snapshot, found.steps);
     return std::optional(std::move(found));
   };
-  if (std::optional<Path> found = questioner.ask(path_answer_, {{.call = call.zone}, call.thread}, work)) {
+  if (std::optional<Path> found = tracker.ask(path_answer_, {{.call = call.zone}, call.thread}, work)) {
     steps_ = std::move(found->steps);
     path.set(std::move(found->report));
     timeline.show_path(steps_.size() > 1 ? steps_ : std::vector<PathStep>());
@@ -82,7 +82,7 @@ void Causes::go_to_step(size_t step, Timeline& timeline) const {
 }
 
 void Causes::set_filter(const Pattern& filter) {
-  for (Sheet& sheet : reports) sheet.table.set_filter(filter);
+  for (ReportView& sheet : reports) sheet.table.set_filter(filter);
   allocations.table.set_filter(filter);
 }
 

@@ -9,7 +9,7 @@
 namespace kymo {
 
 /// A report as a panel shows it.
-struct Sheet {
+struct ReportView {
   void set(Report report);
   /// Selects and shows what a row stands for.
   void go_to(size_t row, Timeline& timeline) const;
@@ -23,10 +23,10 @@ class Causes {
   enum class When { end, peak, caret };
 
   // The scope is one of zones.
-  void update_report(Questioner& questioner, Topic about, const Scope& scope);
-  void update_memory(Questioner& questioner, const Scope& scope, const Timeline& timeline);
+  void update_report(QueryTracker& tracker, Topic about, const Scope& scope);
+  void update_memory(QueryTracker& tracker, const Scope& scope, const Timeline& timeline);
   /// Of the selected zone. The timeline draws it.
-  void update_path(Questioner& questioner, Timeline& timeline);
+  void update_path(QueryTracker& tracker, Timeline& timeline);
   void leave_path(Timeline& timeline);
 
   void set_filter(const Pattern& filter);
@@ -41,10 +41,10 @@ class Causes {
   /// Why the panel that shows is empty, as a sentence; or else empty.
   std::string advice;
 
-  std::array<Sheet, static_cast<size_t>(Topic::locks) + 1> reports;
-  Sheet pools;
-  Sheet allocations;
-  Sheet path;
+  std::array<ReportView, static_cast<size_t>(Topic::locks) + 1> reports;
+  ReportView pools;
+  ReportView allocations;
+  ReportView path;
 
  private:
   struct Path {
@@ -57,9 +57,9 @@ class Causes {
 
   std::vector<std::string> stack_;
   std::vector<PathStep> steps_;
-  std::array<Answer<Report>, static_cast<size_t>(Topic::locks) + 1> report_answers_;
-  Answer<MemoryReport> memory_answer_;
-  Answer<Path> path_answer_;
+  std::array<AsyncQuery<Report>, static_cast<size_t>(Topic::locks) + 1> report_answers_;
+  AsyncQuery<MemoryReport> memory_answer_;
+  AsyncQuery<Path> path_answer_;
 };
 
 /// The cycles of threads that were found waiting for each other, each safe to print.

@@ -26,8 +26,8 @@ const char* kind_of(Role role) {
 }
 
 void describe_arrival(Reader& reader, const Snapshot& snapshot, const Point& point, EventList::Row& row) {
-  const std::optional<Link> link = Link::read(point.text, snapshot.threads.size());
-  row.kind = link && link->kind != Link::Kind::flow ? "wake-up" : "flow";
+  const std::optional<CausalLink> link = CausalLink::read(point.text, snapshot.threads.size());
+  row.kind = link && link->kind != CausalLink::Kind::flow ? "wake-up" : "flow";
   if (!link) return;
   row.thread = one_line(thread_title(snapshot, *snapshot.threads[link->to]));
   row.name = one_line(link->name + " from " + name_of(*snapshot.threads[link->from]));
@@ -39,7 +39,7 @@ void describe_point(Reader& reader, const Snapshot& snapshot, const Event& event
   const Dictionary& dictionary = reader.dictionary();
   const Series& series = *snapshot.series[event.series];
   const Point& point = event.point;
-  row.item = Item{{TrackKind::thread, series.thread}, std::nullopt, event.series, point.time};
+  row.item = TimelineItem{{TrackKind::thread, series.thread}, std::nullopt, event.series, point.time};
   row.name = one_line(dictionary.text(series.name));
   switch (series.kind) {
     case SeriesKind::counter:
@@ -83,7 +83,7 @@ EventList::Row row_of(Reader& reader, const Snapshot& snapshot, const Event& eve
     return row;
   }
   const FoundZone& zone = *event.zone;
-  row.item = Item{{TrackKind::thread, event.thread}, zone};
+  row.item = TimelineItem{{TrackKind::thread, event.thread}, zone};
   const Role role = snapshot.threads[event.thread]->role;
   row.kind = role == Role::task && zone.depth == 0 ? "task" : kind_of(role);
   row.name = one_line(dictionary.text(dictionary.label(zone.label).name));

@@ -12,7 +12,7 @@ class EventList {
   /// Ready to show.
   struct Row {
     EventPlace place;
-    std::optional<Item> item;
+    std::optional<TimelineItem> item;
     std::string time;
     std::string thread;
     const char* kind = "";

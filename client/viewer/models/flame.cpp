@@ -132,7 +132,7 @@ void Flame::add_node(uint32_t node, const Snapshot& snapshot, Dictionary& dictio
   texels[end - 1].second |= Texel::kEnds;
   if (end - first < metrics_.least_label) return;
   list_.texts.push_back({first + metrics_.padding * 2 / 3, end - metrics_.padding / 2, top,
-                         is_dark(color) ? Ink::on_dark : Ink::on_light,
+                         is_dark(color) ? TextColor::on_dark : TextColor::on_light,
                          node == 0 ? "all" : one_line(name_of(it.key, snapshot, dictionary)),
                          has_name ? it.key : Metric::kTime, is_match});
 }

@@ -9,7 +9,7 @@ constexpr Nanos kInterval = 150 * kMillisecond;
 
 }  // namespace
 
-void Inspecting::restart(const std::string& text) {
+void InspectorRunner::restart(const std::string& text) {
   job_.reset();
   text_ = text;
   inspected_ = nullptr;
@@ -22,7 +22,7 @@ void Inspecting::restart(const std::string& text) {
   if (inspection_ == nullptr) capture_->publish_inspectors({});
 }
 
-bool Inspecting::update(const std::string& text) {
+bool InspectorRunner::update(const std::string& text) {
   bool has_changed = text != text_ || progress();
   if (text != text_) restart(text);
   if (const Status* status = job_ != nullptr ? job_->result() : nullptr) {
@@ -43,7 +43,7 @@ bool Inspecting::update(const std::string& text) {
   return has_changed;
 }
 
-std::optional<double> Inspecting::progress() const {
+std::optional<double> InspectorRunner::progress() const {
   return job_ != nullptr && is_first_ && now() > started_ + kInterval ? std::optional(job_->progress()) : std::nullopt;
 }
 

@@ -6,9 +6,9 @@
 namespace kymo {
 
 /// Keeps a capture's inspectors running in the background, as their text changes and as more events come.
-class Inspecting {
+class InspectorRunner {
  public:
-  Inspecting(std::shared_ptr<Capture> capture, std::function<void()> wake)
+  InspectorRunner(std::shared_ptr<Capture> capture, std::function<void()> wake)
       : capture_(std::move(capture)), wake_(std::move(wake)) {}
 
   /// Returns true when something that shows has changed.

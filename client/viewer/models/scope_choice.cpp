@@ -37,7 +37,7 @@ std::string whole_title(const ResolvedScope& resolved, const ScopeChoice& choice
 }
 
 std::optional<StateValue> selected_state(const Timeline& timeline, Dictionary& dictionary) {
-  const std::optional<Item>& selection = timeline.selection();
+  const std::optional<TimelineItem>& selection = timeline.selection();
   if (!selection || !selection->zone) return std::nullopt;
   const auto& tracks = timeline.scene().snapshot->threads;
   const Thread* track = tracks[selection->track.place].get();
@@ -60,7 +60,7 @@ std::vector<StateValue> known_states(const Snapshot& snapshot, Dictionary& dicti
 }
 
 std::optional<std::pair<uint32_t, Nanos>> frame_in_question(const Timeline& timeline) {
-  const std::optional<Item>& selection = timeline.selection();
+  const std::optional<TimelineItem>& selection = timeline.selection();
   if (selection && selection->track.kind == TrackKind::frames) return std::pair(selection->series, selection->time);
   const std::vector<uint32_t> series = frame_series(*timeline.scene().snapshot);
   const std::optional<Nanos> time =

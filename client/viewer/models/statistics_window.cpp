@@ -2,7 +2,7 @@
 
 namespace kymo {
 
-Answer<Table>::Work statistics_work(const Scope& scope, Grouping grouping) {
+AsyncQuery<Table>::Work statistics_work(const Scope& scope, Grouping grouping) {
   return [scope, grouping](Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
     const std::optional<FlatTable> flat = flat_table(reader, snapshot, scope, grouping, on_progress);
     return flat ? std::optional(table_of(*flat, snapshot, reader.dictionary(), true)) : std::nullopt;
@@ -14,13 +14,13 @@ SortedTable usual_order_for(const Scope& scope) {
   return SortedTable(scope.event != 0 ? kSelfColumn : 0);
 }
 
-bool StatisticsWindow::update(const AnswerSource& source) {
+bool StatisticsWindow::update(const QuerySource& source) {
   if (has_all_threads && source.snapshot != answer.snapshot())
     scope.threads = Scope::everything(*source.snapshot, scope.event).threads;
   std::vector<Pending*> pending;
   bool has_changed = false;
   if (std::optional<Table> found =
-          Questioner{source, pending, has_changed}.ask(answer, {}, statistics_work(scope, grouping)))
+          QueryTracker{source, pending, has_changed}.ask(answer, {}, statistics_work(scope, grouping)))
     table.set(std::move(*found));
   return has_changed;
 }

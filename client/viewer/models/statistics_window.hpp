@@ -7,7 +7,7 @@
 namespace kymo {
 
 /// The table of the Statistics panel.
-Answer<Table>::Work statistics_work(const Scope& scope, Grouping grouping);
+AsyncQuery<Table>::Work statistics_work(const Scope& scope, Grouping grouping);
 
 /// Every sampled stack starts with the same few functions, so there it is self time that tells.
 SortedTable usual_order_for(const Scope& scope);
@@ -17,7 +17,7 @@ struct StatisticsWindow {
   static constexpr size_t kMost = 8;
 
   /// Returns true when something that shows has changed.
-  bool update(const AnswerSource& source);
+  bool update(const QuerySource& source);
 
   uint32_t number = 0;  // no other has had it
   std::string title;    // safe to print
@@ -25,7 +25,7 @@ struct StatisticsWindow {
   bool has_all_threads = false;  // also those that start later
   Grouping grouping = Grouping::name;
   SortedTable table;
-  Answer<Table> answer;
+  AsyncQuery<Table> answer;
   bool wants_front = true;  // until it has been shown there
   bool is_closed = false;
 };

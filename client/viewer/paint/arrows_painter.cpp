@@ -7,9 +7,9 @@ namespace {
 void paint_arrow(Surface& out, const Arrow& arrow, const Area& plot) {
   const Style& style = out.style();
   const Theme& theme = style.theme;
-  const uint32_t color = arrow.kind == Link::Kind::flow   ? theme.text
-                         : arrow.kind == Link::Kind::lock ? theme.warning
-                                                          : theme.accent;
+  const uint32_t color = arrow.kind == CausalLink::Kind::flow   ? theme.text
+                         : arrow.kind == CausalLink::Kind::lock ? theme.warning
+                                                                : theme.accent;
   const PixelPoint from{plot.left + arrow.from_x, plot.top + arrow.from_y};
   const PixelPoint to{plot.left + arrow.to_x, plot.top + arrow.to_y};
   const float length = std::hypot(to.x - from.x, to.y - from.y);
@@ -26,7 +26,7 @@ void paint_arrow(Surface& out, const Arrow& arrow, const Area& plot) {
     const float dot = style(2) + rim / 2;
     out.fill({from.x - dot, from.y - dot, from.x + dot, from.y + dot}, paint_color, dot);
   };
-  const float strength = arrow.is_strong ? 1 : arrow.kind == Link::Kind::wake ? 0.5F : 0.8F;
+  const float strength = arrow.is_strong ? 1 : arrow.kind == CausalLink::Kind::wake ? 0.5F : 0.8F;
   paint(ink(theme.background, 0.8F * strength * strength), 1.5F * style.scale);
   paint(ink(color, strength), 0);
 }

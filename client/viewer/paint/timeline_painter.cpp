@@ -15,11 +15,11 @@ std::string_view name_for(Surface& out, const Area& area, std::string_view name,
              : name;
 }
 
-uint32_t color_of(Ink text_ink, const Theme& theme) {
+uint32_t color_of(TextColor text_ink, const Theme& theme) {
   switch (text_ink) {
-    case Ink::on_light: return kDarkTheme.background;
-    case Ink::on_dark: return kLightTheme.background;
-    case Ink::normal: return theme.text;
+    case TextColor::on_light: return kDarkTheme.background;
+    case TextColor::on_dark: return kLightTheme.background;
+    case TextColor::normal: return theme.text;
     default: return theme.muted;
   }
 }
@@ -30,7 +30,7 @@ void label(Surface& out, const Text& text, const Area& plot, int line, bool show
   const Theme& theme = style.theme;
   const Area area{at(plot.left, text.left), at(plot.top, text.top), at(plot.left, text.right),
                   at(plot.top, text.top + line - 1)};
-  if (text.ink == Ink::scale) {
+  if (text.ink == TextColor::scale) {
     out.fill(
         {area.left - style(3), area.top + style(2),
          std::min(area.left + out.width_of(text.text, Font::small), area.right) + style(3), area.bottom - style(2)},
@@ -38,7 +38,7 @@ void label(Surface& out, const Text& text, const Area& plot, int line, bool show
   }
   const bool is_faded = text.name && (shows_matches || highlight) && text.name != highlight;
   out.text(area, text.name ? name_for(out, area, text.text, Font::small) : std::string_view(text.text),
-           text.is_match ? color_of(Ink::on_light, theme)
+           text.is_match ? color_of(TextColor::on_light, theme)
            : is_faded    ? theme.text
                          : color_of(text.ink, theme),
            Font::small);
@@ -197,8 +197,8 @@ class Painter {
       const auto step = static_cast<float>(scene_.metrics.row);
       const bool has_room = 4 * step >= 3 * row_ && readout.rows > 1;
       const size_t shown = std::min<size_t>(has_room ? readout.rows : 1, readout.readings.size());
-      const std::span<const Reading> all = readout.readings;
-      for (const Reading& reading : has_room&& readout.hidden_depth == 0 ? all.first(shown) : all.last(shown)) {
+      const std::span<const ReadoutRow> all = readout.readings;
+      for (const ReadoutRow& reading : has_room&& readout.hidden_depth == 0 ? all.first(shown) : all.last(shown)) {
         const Area line{values.left, top, values.right - style_(10), top + (has_room ? step : row_)};
         top = line.bottom;
         if (top >= values.top)

@@ -28,29 +28,29 @@ constexpr TabLook kTabs[] = {{"Statistics", "Stats", "Each name's count and time
                              {"Bookmarks", "Marks", "The moments that you have named"},
                              {"Capture", "Info", "Totals, rates, losses and warnings"}};
 
-void show_analysis(const Desk& desk, Tab tab, Area area) {
-  if (tab == Tab::path) return path_panel(desk, area);
-  const Area bar{area.left + desk.look(2), area.top, area.right - desk.look(2), area.top + ImGui::GetFrameHeight()};
-  area.top = scope_bar(desk, bar) + desk.look(4);
+void show_analysis(const PanelContext& panel, Tab tab, Area area) {
+  if (tab == Tab::path) return path_panel(panel, area);
+  const Area bar{area.left + panel.look(2), area.top, area.right - panel.look(2), area.top + ImGui::GetFrameHeight()};
+  area.top = scope_bar(panel, bar) + panel.look(4);
   if (area.height() <= 0) return;
-  if (const std::string& obstacle = desk.inquiry.scope().obstacle; !obstacle.empty())
-    return show_remark(desk, area, obstacle);
+  if (const std::string& obstacle = panel.models.scope().obstacle; !obstacle.empty())
+    return show_remark(panel, area, obstacle);
   switch (tab) {
-    case Tab::statistics: return statistics_panel(desk, area);
-    case Tab::tree: return tree_panel(desk, area);
-    case Tab::callers: return callers_panel(desk, area);
-    case Tab::flame: return flame_panel(desk, area);
-    case Tab::source: return source_panel(desk, area);
-    case Tab::frames: return frames_panel(desk, area);
-    case Tab::locks: return report_panel(desk, area, Topic::locks);
-    case Tab::memory: return memory_panel(desk, area);
-    case Tab::states: return report_panel(desk, area, desk.inquiry.causes.topic);
-    default: return compare_panel(desk, area);
+    case Tab::statistics: return statistics_panel(panel, area);
+    case Tab::tree: return tree_panel(panel, area);
+    case Tab::callers: return callers_panel(panel, area);
+    case Tab::flame: return flame_panel(panel, area);
+    case Tab::source: return source_panel(panel, area);
+    case Tab::frames: return frames_panel(panel, area);
+    case Tab::locks: return report_panel(panel, area, Topic::locks);
+    case Tab::memory: return memory_panel(panel, area);
+    case Tab::states: return report_panel(panel, area, panel.models.causes.topic);
+    default: return compare_panel(panel, area);
   }
 }
 
 /// Those that find no room are in a menu.
-void show_tabs(const Look& look, const Area& area, Workspace& workspace, Landmarks& landmarks) {
+void show_tabs(const Look& look, const Area& area, Workspace& workspace, ControlPositions& positions) {
   Tab& current = workspace.preferences.tab;
   const auto room_for = [&](const char* title) { return width_of(title) + 2 * ImGui::GetStyle().FramePadding.x; };
   float room = area.width() - look(48);
@@ -72,42 +72,42 @@ void show_tabs(const Look& look, const Area& area, Workspace& workspace, Landmar
       continue;
     }
     if (flat_button(look, is_roomy ? tab.title : tab.brief, is_current)) current = static_cast<Tab>(place);
-    landmarks.note(tab.title);
+    positions.note(tab.title);
     tooltip(look, tab.meaning);
     ImGui::SameLine(0, is_roomy ? look(2) : 0);
   }
   if (rest.empty()) return;
   if (flat_button(look, icon::kExpanded)) ImGui::OpenPopup("tabs");
-  landmarks.note("more tabs");
+  positions.note("more tabs");
   tooltip(look, "The other panels");
   popup_menu(look, "tabs", workspace, [&] {
     for (const size_t place : rest) {
       if (ImGui::MenuItem(kTabs[place].title)) current = static_cast<Tab>(place);
-      landmarks.note(kTabs[place].title);
+      positions.note(kTabs[place].title);
     }
   });
 }
 
 }  // namespace
 
-void bottom_panel(Canvas& canvas, const Area& area, Workspace& workspace, Landmarks& landmarks) {
+void bottom_panel(Canvas& canvas, const Area& area, Workspace& workspace, ControlPositions& positions) {
   const Look& look = canvas.look();
   Document& document = *workspace.document();
   begin_panel(look, "tables", area, {look(6), look(1)},
               ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
-  show_tabs(look, area, workspace, landmarks);
+  show_tabs(look, area, workspace, positions);
   const Tab current = workspace.preferences.tab;
   const float left = std::max(area.right - look(38), last_item().right);
   ImGui::SetCursorScreenPos({left, last_item().top});
   for (const Action& action : actions()) {
-    if (action.place == Action::Place::panel_tabs) action_button(look, action, workspace, landmarks);
+    if (action.place == Action::Place::panel_tabs) action_button(look, action, workspace, positions);
   }
 
-  if (current == Tab::events) events_panel(look, document, landmarks);
+  if (current == Tab::events) events_panel(look, document, positions);
   if (current == Tab::bookmarks) bookmarks_panel(look, workspace);
   if (current == Tab::capture) capture_panel(look, document);
   if (current < Tab::events) {
-    show_analysis({canvas, look, workspace, document, document.inquiry, landmarks}, current,
+    show_analysis({canvas, look, workspace, document, document.models, positions}, current,
                   {area.left + look(6), last_item().bottom + look(4), area.right - look(6), area.bottom - look(2)});
   }
   ImGui::EndChild();

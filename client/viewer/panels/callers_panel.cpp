@@ -3,15 +3,15 @@
 
 namespace kymo {
 
-void callers_panel(const Desk& desk, const Area& area) {
-  const Look& look = desk.look;
-  Inquiry& inquiry = desk.inquiry;
-  if (!inquiry.function())
+void callers_panel(const PanelContext& panel, const Area& area) {
+  const Look& look = panel.look;
+  AnalysisModels& models = panel.models;
+  if (!models.function())
     return show_remark(
-        desk, area,
+        panel, area,
         "Click a zone in the timeline, or a function in another panel, to see who calls it and whom it calls.");
-  if (!inquiry.callers) return show_no_zones(desk, area);
-  auto& [callers, function, callees] = inquiry.parties;
+  if (!models.callers) return show_no_zones(panel, area);
+  auto& [callers, function, callees] = models.parties;
   function.choice = callees.choice = callers.choice;
   const double whole = std::max({callers.greatest(), function.greatest(), callees.greatest()});
 
@@ -23,19 +23,19 @@ void callers_panel(const Desk& desk, const Area& area) {
   const float left_over = room - row * static_cast<float>(std::max<size_t>(callees.order().size(), 1));
   const float top =
       area.top + look(24) + std::max(std::min(needed, std::max(std::floor(room / 2), left_over)), 0.0F) + gap;
-  show_functions(desk, {area.left, area.top, area.right, top - gap}, callers,
+  show_functions(panel, {area.left, area.top, area.right, top - gap}, callers,
                  {.id = "callers", .heading = "Callers, the function, and callees", .whole_bar = whole});
-  show_functions(desk, {area.left, top, area.right, top + row}, function,
+  show_functions(panel, {area.left, top, area.right, top + row}, function,
                  {.id = "function", .heading = nullptr, .whole_bar = whole});
   const Area below{area.left, top + row + gap, area.right, area.bottom};
   for (const float y : {top - look(4), below.top - look(4)})
     fill({area.left, y, area.right, y + 1}, ink(look.theme.hover));
-  if (std::exchange(desk.workspace.wants_table_copied, false))
-    desk.workspace.copy(callers.as_text(inquiry.gigahertz) + function.as_text(inquiry.gigahertz) +
-                        callees.as_text(inquiry.gigahertz));
-  if (inquiry.callers->function.count == 0) return show_remark(desk, below, "It is not called in this scope.");
-  if (callees.table().rows.empty()) return show_remark(desk, below, "It calls no other zone.");
-  show_functions(desk, below, callees, {.id = "callees", .heading = nullptr, .whole_bar = whole});
+  if (std::exchange(panel.workspace.wants_table_copied, false))
+    panel.workspace.copy(callers.as_text(models.gigahertz) + function.as_text(models.gigahertz) +
+                         callees.as_text(models.gigahertz));
+  if (models.callers->function.count == 0) return show_remark(panel, below, "It is not called in this scope.");
+  if (callees.table().rows.empty()) return show_remark(panel, below, "It calls no other zone.");
+  show_functions(panel, below, callees, {.id = "callees", .heading = nullptr, .whole_bar = whole});
 }
 
 }  // namespace kymo

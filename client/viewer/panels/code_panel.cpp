@@ -8,8 +8,8 @@
 namespace kymo {
 namespace {
 
-void show_instruction(const Desk& desk, const SourceView& view, const CodeListing::Row& row, float width) {
-  const Look& look = desk.look;
+void show_instruction(const PanelContext& panel, const SourceView& view, const CodeListing::Row& row, float width) {
+  const Look& look = panel.look;
   const Instruction& instruction = row.instruction;
   const float letter = width_of("0");
   const std::string target = instruction.target.empty() ? "" : "  " + one_line(instruction.target);
@@ -17,11 +17,11 @@ void show_instruction(const Desk& desk, const SourceView& view, const CodeListin
   const float needed = code + 9 * letter + width_of(instruction.operands) + width_of(target) + look(10);
   ImGui::PushID(&row);
   if (ImGui::InvisibleButton("row", {std::max(width, needed), look(18)}) && row.line != 0)
-    desk.inquiry.choose_line(row.line, true);
+    panel.models.choose_line(row.line, true);
   ImGui::PopID();
   Area area = last_item();
-  if (row.line != 0 && row.line == desk.inquiry.line()) fill(area, ink(look.theme.accent, 0.18F));
-  show_weight(desk, area, view, row.values);
+  if (row.line != 0 && row.line == panel.models.line()) fill(area, ink(look.theme.accent, 0.18F));
+  show_weight(panel, area, view, row.values);
   area.left += weight_width(look, view);
   if (row.line != 0)
     draw_text({area.left, area.top, area.left + 5 * letter, area.bottom}, std::to_string(row.line), look.theme.muted,
@@ -53,15 +53,15 @@ Area show_weight_heading(const Look& look, const Area& line, const SourceView& v
   return {line.left + width, line.top, line.right, line.bottom};
 }
 
-void show_weight(const Desk& desk, const Area& line, const SourceView& view, const MetricValues& values) {
-  const Look& look = desk.look;
+void show_weight(const PanelContext& panel, const Area& line, const SourceView& view, const MetricValues& values) {
+  const Look& look = panel.look;
   if (values.inclusive == 0) return;
   const Area area{line.left, line.top, line.left + weight_width(look, view) - look(6), line.bottom};
   const auto share = [&](int64_t weight) {
     return static_cast<float>(weight) / static_cast<float>(view.samples.total);
   };
   const auto words = [&](int64_t weight) {
-    return format_cell(view.weights, static_cast<double>(weight), desk.inquiry.gigahertz);
+    return format_cell(view.weights, static_cast<double>(weight), panel.models.gigahertz);
   };
   for (const int64_t weight : {values.inclusive, values.self})
     fill({area.left, area.bottom - look(2), area.left + std::ceil(area.width() * share(weight)), area.bottom},
@@ -73,19 +73,19 @@ void show_weight(const Desk& desk, const Area& line, const SourceView& view, con
     tooltip(look, words(values.inclusive) + " with what it calls, " + words(values.self) + " self");
 }
 
-void code_panel(const Desk& desk, const Area& area) {
-  const Look& look = desk.look;
-  const SourceView& view = *desk.inquiry.source;
-  if (!view.code_error.empty()) return show_remark(desk, area, "There is no disassembly: " + view.code_error + ".");
+void code_panel(const PanelContext& panel, const Area& area) {
+  const Look& look = panel.look;
+  const SourceView& view = *panel.models.source;
+  if (!view.code_error.empty()) return show_remark(panel, area, "There is no disassembly: " + view.code_error + ".");
   Area line = show_weight_heading(look, {area.left, area.top, area.right, area.top + look(26)}, view);
   line.left += look(10);
   draw_text(line,
             one_line(view.code.function.empty() ? view.code.module : view.code.function + " in " + view.code.module),
             look.theme.muted);
-  const std::optional<size_t> wanted = std::exchange(desk.inquiry.wanted_instruction, std::nullopt);
+  const std::optional<size_t> wanted = std::exchange(panel.models.wanted_instruction, std::nullopt);
   show_listing(look, "code", {area.left, line.bottom, area.right, area.bottom}, view.code.rows.size(), wanted,
                view.code.hottest,
-               [&](size_t row, float width) { show_instruction(desk, view, view.code.rows[row], width); });
+               [&](size_t row, float width) { show_instruction(panel, view, view.code.rows[row], width); });
 }
 
 void show_listing(const Look& look, const char* id, const Area& area, size_t rows, std::optional<size_t> wanted,

@@ -22,19 +22,20 @@ void show_all_calls(const Look& look, const NameRow& row, Timeline& timeline) {
   tooltip(look, "Select and zoom to the longest zone of this name");
 }
 
-void show_leads(const Look& look, const std::vector<Lead>& leads, Timeline& timeline, Landmarks& landmarks) {
+void show_leads(const Look& look, const std::vector<ArrowTarget>& leads, Timeline& timeline,
+                ControlPositions& positions) {
   if (leads.empty()) return;
   ImGui::Spacing();
   heading(look, "Arrows");
   ImGui::PushID("leads");
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
-  for (const Lead& lead : leads) {
+  for (const ArrowTarget& lead : leads) {
     Area line;
     if (clickable_row(look, static_cast<int>(&lead - leads.data()), look(21), line)) {
       go_to_time(timeline, lead.time);
       if (lead.item) timeline.select(lead.item, Reveal::pan);
     }
-    landmarks.note(lead.text);
+    positions.note(lead.text);
     tooltip(look, lead.text + ", after " + lead.delay, lead.arrives ? "[" : "]");
     line.right -= draw_text(line, lead.delay, look.theme.muted, Side::right) + look(8);
     draw_text(line, (lead.arrives ? "← " : "→ ") + lead.text, look.theme.text);
@@ -43,7 +44,7 @@ void show_leads(const Look& look, const std::vector<Lead>& leads, Timeline& time
   ImGui::PopID();
 }
 
-void show_selection(const Look& look, const Description& description, Document& document, Landmarks& landmarks) {
+void show_selection(const Look& look, const Description& description, Document& document, ControlPositions& positions) {
   {
     const WithFont font(look.fonts.strong);
     if (description.color != 0) {
@@ -60,10 +61,10 @@ void show_selection(const Look& look, const Description& description, Document& 
     paragraph(description.function, look.theme.muted);
     paragraph(description.location, look.theme.muted);
   }
-  show_leads(look, description.leads, document.timeline(), landmarks);
-  const NameRow* row = description.name ? document.inquiry.row_of(*description.name) : nullptr;
+  show_leads(look, description.leads, document.timeline(), positions);
+  const NameRow* row = description.name ? document.models.row_of(*description.name) : nullptr;
   // Samples count no calls.
-  if (row != nullptr && document.inquiry.scope().scope.event == 0) show_all_calls(look, *row, document.timeline());
+  if (row != nullptr && document.models.scope().scope.event == 0) show_all_calls(look, *row, document.timeline());
 }
 
 void show_stack(const Look& look, const TrackReadout& readout, Timeline& timeline) {
@@ -75,7 +76,7 @@ void show_stack(const Look& look, const TrackReadout& readout, Timeline& timelin
   if (readout.hidden_depth != 0)
     draw_text(next_line(), format_count(readout.hidden_depth) + " outer zones", look.theme.muted);
   uint32_t depth = 0;
-  for (const Reading& reading : readout.readings) {
+  for (const ReadoutRow& reading : readout.readings) {
     Area line;
     if (clickable_row(look, static_cast<int>(depth), look(21), line)) timeline.select(reading.item);
     line.left += look(8) * static_cast<float>(std::min(depth++, kDeepestIndent));
@@ -102,7 +103,7 @@ void show_caret(const Look& look, Timeline& timeline) {
     if (readout.track.kind == TrackKind::thread) {
       show_stack(look, readout, timeline);
     } else {
-      const Reading& reading = readout.readings[0];
+      const ReadoutRow& reading = readout.readings[0];
       Area line = next_line(look(24));
       line.right -= look(8);
       Area room = line;
@@ -119,11 +120,11 @@ void show_caret(const Look& look, Timeline& timeline) {
 
 }  // namespace
 
-void details_panel(const Look& look, const Area& area, Document& document, Landmarks& landmarks) {
+void details_panel(const Look& look, const Area& area, Document& document, ControlPositions& positions) {
   begin_panel(look, "details", area, {look(14), look(8)});
   heading(look, "Selection");
   if (const std::optional<Focus>& selected = document.timeline().scene().selected) {
-    show_selection(look, selected->description, document, landmarks);
+    show_selection(look, selected->description, document, positions);
   } else {
     paragraph("Click a zone, a frame or a message. Double-click to zoom to it.", look.theme.muted);
   }

@@ -7,7 +7,7 @@
 namespace kymo {
 namespace {
 
-void show_controls(const Look& look, EventList& list, Landmarks& landmarks) {
+void show_controls(const Look& look, EventList& list, ControlPositions& positions) {
   const float right = ImGui::GetWindowPos().x + ImGui::GetWindowWidth() - look(8);
   EventFilter filter = list.filter();
   ImGui::BeginDisabled(!filter.text.is_empty());
@@ -18,7 +18,7 @@ void show_controls(const Look& look, EventList& list, Landmarks& landmarks) {
     ImGui::PushID("kinds");
     if (flat_button(look, title, filter.text.is_empty() ? *is_on : is_on == &filter.messages)) *is_on = !*is_on;
     ImGui::PopID();
-    landmarks.note(std::string("list ") + title);
+    positions.note(std::string("list ") + title);
     tooltip(look, "List this kind of event, or leave it out");
     ImGui::SameLine(0, look(2));
   }
@@ -51,7 +51,7 @@ struct EventCells {
   }
 };
 
-void show_rows(const Look& look, EventList& list, Timeline& timeline, Landmarks& landmarks) {
+void show_rows(const Look& look, EventList& list, Timeline& timeline, ControlPositions& positions) {
   const std::optional<Nanos> caret = timeline.caret();
   std::optional<Nanos> previous;
   int id = 0;
@@ -60,7 +60,7 @@ void show_rows(const Look& look, EventList& list, Timeline& timeline, Landmarks&
     if (clickable_row(look, id++, look(22), line, list.chosen() == row.place)) list.choose(row, timeline, Reveal::pan);
     if (ImGui::IsItemHovered() && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left))
       list.choose(row, timeline, Reveal::fit);
-    if (id == 1) landmarks.note("first_event");
+    if (id == 1) positions.note("first_event");
     if (caret && !list.chosen() && row.place.time >= *caret && previous.value_or(*caret) < *caret)
       fill({line.left - look(8), line.top - look(1), line.right + look(8), line.top}, ink(look.theme.text));
     previous = row.place.time;
@@ -75,12 +75,12 @@ void show_rows(const Look& look, EventList& list, Timeline& timeline, Landmarks&
   }
 }
 
-void use_scroll_bar(const Look& look, const Area& bar, EventList& list, Landmarks& landmarks) {
+void use_scroll_bar(const Look& look, const Area& bar, EventList& list, ControlPositions& positions) {
   const std::optional<double> position = list.position();
   if (!position) return;
   const float length = std::min(look(28), bar.height() / 2);
   cover("events bar", bar);
-  landmarks.note("events_bar");
+  positions.note("events_bar");
   if (ImGui::IsItemActive() && ImGui::IsMousePosValid() &&
       (ImGui::IsItemActivated() || ImGui::GetIO().MouseDelta.y != 0))
     list.drag_to((ImGui::GetIO().MousePos.y - bar.top - length / 2) / (bar.height() - length));
@@ -98,10 +98,10 @@ std::string remark_on(const EventList& list) {
 
 }  // namespace
 
-void events_panel(const Look& look, Document& document, Landmarks& landmarks) {
+void events_panel(const Look& look, Document& document, ControlPositions& positions) {
   constexpr float kRowsPerNotch = 3;
   EventList& list = document.events;
-  show_controls(look, list, landmarks);
+  show_controls(look, list, positions);
 
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
   const Area line = next_line(look(24));
@@ -123,9 +123,9 @@ void events_panel(const Look& look, Document& document, Landmarks& landmarks) {
                     ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
   if (const float wheel = ImGui::GetIO().MouseWheel; wheel != 0 && ImGui::IsWindowHovered())
     list.scroll(static_cast<int>(std::copysign(std::ceil(std::abs(wheel) * kRowsPerNotch), -wheel)));
-  show_rows(look, list, document.timeline(), landmarks);
+  show_rows(look, list, document.timeline(), positions);
   ImGui::EndChild();
-  use_scroll_bar(look, bar, list, landmarks);
+  use_scroll_bar(look, bar, list, positions);
   ImGui::PopStyleVar();
 }
 

@@ -29,11 +29,11 @@ constexpr Field kTimings[] = {{"duration", "The zone's length"},
                               {"period", "The time since the last zone of its name began"}};
 
 /// Goes beside the field for a duration. Returns true when another has been chosen.
-bool timing_menu(const Look& look, Timing& timing, Workspace& workspace, Landmarks& landmarks) {
+bool timing_menu(const Look& look, Timing& timing, Workspace& workspace, ControlPositions& positions) {
   const Area field = last_item();
   ImGui::SameLine(0, 1);
   if (ImGui::Button(icon::kExpanded)) ImGui::OpenPopup("timings");
-  landmarks.note("timings");
+  positions.note("timings");
   tooltip(look, "Which of a zone's times is meant");
   if (ImGui::IsPopupOpen("timings")) ImGui::SetNextWindowPos({field.left, field.bottom + look(2)});
   const Timing before = timing;
@@ -41,7 +41,7 @@ bool timing_menu(const Look& look, Timing& timing, Workspace& workspace, Landmar
     for (size_t place = 0; place < std::size(kTimings); ++place) {
       if (ImGui::MenuItem(kTimings[place].hint, kTimings[place].meaning, timing == static_cast<Timing>(place)))
         timing = static_cast<Timing>(place);
-      landmarks.note(std::string("by ") + kTimings[place].hint);
+      positions.note(std::string("by ") + kTimings[place].hint);
     }
   });
   return timing != before;
@@ -78,7 +78,7 @@ std::pair<std::string, uint32_t> outcome_of(const Look& look, const Document& do
 
 }  // namespace
 
-void find_bar(const Look& look, const Area& area, Workspace& workspace, Landmarks& landmarks) {
+void find_bar(const Look& look, const Area& area, Workspace& workspace, ControlPositions& positions) {
   Document& document = *workspace.document();
   Finder& finder = document.finder;
   ZoneQueryForm& form = finder.form;
@@ -95,19 +95,19 @@ void find_bar(const Look& look, const Area& area, Workspace& workspace, Landmark
     changed |= text_field(look, look_of.hint, is_time ? kTimings[static_cast<size_t>(form.timing)].hint : look_of.hint,
                           form.fields[field], std::floor(width * look_of.share), !form.errors[field].empty());
     finder.has_focus |= ImGui::IsItemActive();
-    landmarks.note(look_of.hint);
+    positions.note(look_of.hint);
     tooltip(look, form.errors[field].empty() ? look_of.meaning : printable(form.errors[field]));
-    if (is_time) changed |= timing_menu(look, form.timing, workspace, landmarks);
+    if (is_time) changed |= timing_menu(look, form.timing, workspace, positions);
   }
   finder.wants_focus &= !finder.has_focus;
   changed |= expression_switch(look, form.uses_expressions);
-  landmarks.note("expressions");
+  positions.note("expressions");
   if (changed) document.apply_find();
 
   for (const Action& action : actions()) {
     if (action.place != Action::Place::find_bar) continue;
     ImGui::SameLine(0, look(2));
-    action_button(look, action, workspace, landmarks);
+    action_button(look, action, workspace, positions);
   }
   const auto [outcome, color] = outcome_of(look, document);
   draw_text({last_item().right + look(12), area.top, area.right - look(42), area.bottom}, outcome, color);

@@ -3,31 +3,32 @@
 
 namespace kymo {
 
-void frames_panel(const Desk& desk, Area area) {
-  Inquiry& inquiry = desk.inquiry;
-  if (desk.document.summary().frame_boundaries == 0)
-    return show_remark(desk, area, "There are no frames. Put KYMO_FRAME(\"name\") where one ends and the next begins.");
-  if (!inquiry.frames) return;
-  const FramesView& view = *inquiry.frames;
-  if (!view.frame) return show_remark(desk, area, "No whole frame is in this scope.");
+void frames_panel(const PanelContext& panel, Area area) {
+  AnalysisModels& models = panel.models;
+  if (panel.document.summary().frame_boundaries == 0)
+    return show_remark(panel, area,
+                       "There are no frames. Put KYMO_FRAME(\"name\") where one ends and the next begins.");
+  if (!models.frames) return;
+  const FramesView& view = *models.frames;
+  if (!view.frame) return show_remark(panel, area, "No whole frame is in this scope.");
 
-  const Area reasons = split_off(desk, area, area.width() - std::min(area.width() * 0.56F, desk.look(520)));
-  const Area slowest = split_off(desk, area, area.width() * 0.45F);
-  show_distribution(desk, area, view.report.lengths, facts_of(view.report));
+  const Area reasons = split_off(panel, area, area.width() - std::min(area.width() * 0.56F, panel.look(520)));
+  const Area slowest = split_off(panel, area, area.width() * 0.45F);
+  show_distribution(panel, area, view.report.lengths, facts_of(view.report));
 
   const std::vector<Frame>& frames = view.report.slowest;
   const auto shown = std::find_if(frames.begin(), frames.end(),
                                   [&](const Frame& frame) { return frame.number == view.frame->number; });
   const TableOptions options{.id = "frames",
-                             .heading = inquiry.choice.kind == ScopeChoice::Kind::frame ? "Slowest of all" : "Slowest",
+                             .heading = models.choice.kind == ScopeChoice::Kind::frame ? "Slowest of all" : "Slowest",
                              .lit_row = static_cast<size_t>(shown - frames.begin())};
-  if (const std::optional<TableClick> click = show_table(desk, slowest, inquiry.slowest_frames, options)) {
+  if (const std::optional<TableClick> click = show_table(panel, slowest, models.slowest_frames, options)) {
     const uint32_t series = view.report.series;
-    desk.document.timeline().select(Item{{TrackKind::frames, series}, std::nullopt, series, frames[click->row].begin},
-                                    Reveal::zoom);
+    panel.document.timeline().select(
+        TimelineItem{{TrackKind::frames, series}, std::nullopt, series, frames[click->row].begin}, Reveal::zoom);
   }
   const std::string heading = "Self time in #" + format_count(view.frame->number);
-  show_functions(desk, reasons, inquiry.frame_differences,
+  show_functions(panel, reasons, models.frame_differences,
                  {.id = "reasons", .heading = heading.c_str(), .is_main = true});
 }
 

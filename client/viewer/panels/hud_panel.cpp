@@ -8,10 +8,10 @@
 
 namespace kymo {
 
-void hud_panel(const Look& look, const Area& plot, Workspace& workspace, Landmarks& landmarks) {
+void hud_panel(const Look& look, const Area& plot, Workspace& workspace, ControlPositions& positions) {
   Document& document = *workspace.document();
-  Inquiry& inquiry = document.inquiry;
-  const Hud& hud = inquiry.hud;
+  AnalysisModels& models = document.models;
+  const Hud& hud = models.hud;
   const float row = look(22);
   const auto rows = std::min(std::max<size_t>(hud.bars.size(), 1),
                              static_cast<size_t>(std::max(plot.height() - look(52), row) / row));
@@ -27,7 +27,7 @@ void hud_panel(const Look& look, const Area& plot, Workspace& workspace, Landmar
       draw_text(line, count_of(static_cast<uint64_t>(hud.samples), "sample"), look.theme.muted, Side::right) + look(10);
   {
     const WithFont font(look.fonts.strong);
-    draw_text(line, inquiry.hud_title(), look.theme.text);
+    draw_text(line, models.hud_title(), look.theme.text);
   }
   if (hud.bars.empty())
     draw_text(next_line(row),
@@ -36,10 +36,10 @@ void hud_panel(const Look& look, const Area& plot, Workspace& workspace, Landmar
   for (size_t place = 0; place < std::min(hud.bars.size(), rows); ++place) {
     const Hud::Bar& bar = hud.bars[place];
     if (clickable_row(look, static_cast<int>(place), row, line)) {
-      inquiry.look_into(bar.name, document.timeline());
+      models.look_into(bar.name, document.timeline());
       workspace.preferences.show(Preferences::Tab::tree);
     }
-    landmarks.note("hud " + bar.title);
+    positions.note("hud " + bar.title);
     tooltip(look, bar.title, "click for the call tree");
     const float length = std::max(look(90) * static_cast<float>(bar.share / hud.bars[0].share), 1.0F);
     fill({line.left, line.top + look(5), line.left + length, line.bottom - look(5)},

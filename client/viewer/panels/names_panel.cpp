@@ -22,7 +22,7 @@ bool use_enlarger(const Look& look, const TimelineAreas& areas, const TrackHeade
 }  // namespace
 
 void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
-                 Landmarks& landmarks) {
+                 ControlPositions& positions) {
   Timeline& timeline = workspace.document()->timeline();
   const bool released = cover("names", {areas.names.left, areas.names.top, areas.values.right, areas.names.bottom});
   const auto y = static_cast<int>(std::clamp(ImGui::GetIO().MousePos.y - areas.names.top, 0.0F, areas.names.height()));
@@ -54,7 +54,7 @@ void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& pa
     }
   }
   popup_menu(look, "track", workspace, [&] {
-    if (panel.gripped_track) track_items(look, *panel.gripped_track, workspace, landmarks);
+    if (panel.gripped_track) track_items(look, *panel.gripped_track, workspace, positions);
     ImGui::Separator();
     menu_items(look, "Tracks", workspace);
   });

@@ -10,7 +10,7 @@ namespace kymo {
 struct Action;
 
 /// Where controls were drawn in the last frame, by name, so that a test can click them.
-struct Landmarks {
+struct ControlPositions {
   bool are_wanted = false;
   std::map<std::string, Area> areas;
 
@@ -24,21 +24,21 @@ void submenu(const Look& look, const char* menu, Workspace& workspace);
 void context_items(Workspace& workspace);
 /// Those that act on the chosen function.
 void function_items(Workspace& workspace);
-void track_items(const Look& look, const TrackHeader& track, Workspace& workspace, Landmarks& landmarks);
+void track_items(const Look& look, const TrackHeader& track, Workspace& workspace, ControlPositions& positions);
 /// Shows the popup of that name, if it is open, and says whether it is.
 bool popup_menu(const Look& look, const char* name, Workspace& workspace, const std::function<void()>& items);
-void action_button(const Look& look, const Action& action, Workspace& workspace, Landmarks& landmarks);
+void action_button(const Look& look, const Action& action, Workspace& workspace, ControlPositions& positions);
 
-void toolbar(const Look& look, const Area& area, Workspace& workspace, Landmarks& landmarks);
-void view_bar(const Look& look, const Area& area, Workspace& workspace, Landmarks& landmarks);
-void find_bar(const Look& look, const Area& area, Workspace& workspace, Landmarks& landmarks);
+void toolbar(const Look& look, const Area& area, Workspace& workspace, ControlPositions& positions);
+void view_bar(const Look& look, const Area& area, Workspace& workspace, ControlPositions& positions);
+void find_bar(const Look& look, const Area& area, Workspace& workspace, ControlPositions& positions);
 void status_bar(const Look& look, const Area& area, Workspace& workspace);
 
 struct StartPage {
   std::string address;
   std::string token;
 };
-void start_page(const Look& look, const Area& area, Workspace& workspace, StartPage& page, Landmarks& landmarks);
+void start_page(const Look& look, const Area& area, Workspace& workspace, StartPage& page, ControlPositions& positions);
 /// In place of the timeline, until a session's first data.
 void waiting_page(const Look& look, const Area& area, Workspace& workspace);
 
@@ -66,35 +66,35 @@ struct TimelinePanel {
 };
 /// All of the timeline, with the help of those after it.
 void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
-                    Landmarks& landmarks);
+                    ControlPositions& positions);
 void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
-                 Landmarks& landmarks);
+                 ControlPositions& positions);
 void ruler_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
-                 Landmarks& landmarks);
+                 ControlPositions& positions);
 /// The overview and the scroll bar under the plot.
 void overview_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Timeline& timeline);
 void paint_overview(Canvas& canvas, const Scene& scene, const TimelineAreas& areas);
 void turn_wheel(Timeline& timeline, double x, bool can_zoom);
 
-void hud_panel(const Look& look, const Area& plot, Workspace& workspace, Landmarks& landmarks);
+void hud_panel(const Look& look, const Area& plot, Workspace& workspace, ControlPositions& positions);
 /// Those that float over the rest. New ones open left of `right`.
-void statistics_windows(Canvas& canvas, float right, Workspace& workspace, Landmarks& landmarks);
-void details_panel(const Look& look, const Area& area, Document& document, Landmarks& landmarks);
+void statistics_windows(Canvas& canvas, float right, Workspace& workspace, ControlPositions& positions);
+void details_panel(const Look& look, const Area& area, Document& document, ControlPositions& positions);
 
-void bottom_panel(Canvas& canvas, const Area& area, Workspace& workspace, Landmarks& landmarks);
+void bottom_panel(Canvas& canvas, const Area& area, Workspace& workspace, ControlPositions& positions);
 // Some of its tabs, which fill the present window. analysis_widgets.hpp has the others.
-void events_panel(const Look& look, Document& document, Landmarks& landmarks);
+void events_panel(const Look& look, Document& document, ControlPositions& positions);
 void bookmarks_panel(const Look& look, Workspace& workspace);
 void capture_panel(const Look& look, const Document& document);
 
 /// Whichever dialog the workspace needs, if any.
-void dialogs(const Look& look, Workspace& workspace, Landmarks& landmarks);
-void export_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks);
-void print_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks);
-void launch_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks);
-void inspector_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks);
+void dialogs(const Look& look, Workspace& workspace, ControlPositions& positions);
+void export_dialog(const Look& look, Workspace& workspace, ControlPositions& positions);
+void print_dialog(const Look& look, Workspace& workspace, ControlPositions& positions);
+void launch_dialog(const Look& look, Workspace& workspace, ControlPositions& positions);
+void inspector_dialog(const Look& look, Workspace& workspace, ControlPositions& positions);
 void file_dialog(const Look& look, Workspace& workspace);
-void prompt_dialog(const Look& look, Workspace& workspace, Landmarks& landmarks);
+void prompt_dialog(const Look& look, Workspace& workspace, ControlPositions& positions);
 void palette_dialog(const Look& look, Workspace& workspace);
 /// A dialog's text field. Returns true for Enter.
 bool focused_field(const Look& look, const char* hint, std::string& text, bool& wants_focus);

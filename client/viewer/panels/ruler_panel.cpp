@@ -30,14 +30,14 @@ void use_scale_field(const Look& look, const Area& area, TimelinePanel& panel, T
   if (const Nanos typed = parse_time(panel.scale_text).value_or(0); entered && typed != 0) set_span(timeline, typed);
 }
 
-void show_row_arrows(const Look& look, const TimelineAreas& areas, Workspace& workspace, Landmarks& landmarks) {
+void show_row_arrows(const Look& look, const TimelineAreas& areas, Workspace& workspace, ControlPositions& positions) {
   const WithFont font(look.fonts.small);
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {look(4), 0});
   float top = areas.scale_field.top - look(2);
   for (const Action& action : actions()) {
     if (action.place != Action::Place::ruler) continue;
     ImGui::SetCursorScreenPos({areas.scale_field.right + look(8), top});
-    action_button(look, action, workspace, landmarks);
+    action_button(look, action, workspace, positions);
     top = last_item().bottom;
   }
   ImGui::PopStyleVar();
@@ -69,7 +69,7 @@ bool drag_marker(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& pane
 
 /// Stays while the pointer is on it or on its bookmark, so that its buttons can be reached.
 void show_bookmark_card(const Look& look, const Area& tag, size_t place, TimelinePanel& panel, Workspace& workspace,
-                        Landmarks& landmarks) {
+                        ControlPositions& positions) {
   Timeline& timeline = workspace.document()->timeline();
   const Bookmark bookmark = timeline.marks().now().bookmarks[place];
   ImGui::SetNextWindowPos({tag.left, tag.bottom});
@@ -81,11 +81,11 @@ void show_bookmark_card(const Look& look, const Area& tag, size_t place, Timelin
   }
   facts(look, {{"Time", format_moment(bookmark.time - timeline.scene().snapshot->begin, 1)}});
   if (ImGui::Button("Edit…")) workspace.prompt = edit_bookmark_prompt(timeline, place);
-  landmarks.note("edit_button");
+  positions.note("edit_button");
   tooltip(look, "Change its title or colour", "double-click");
   ImGui::SameLine();
   const bool deletes = ImGui::Button("Delete");
-  landmarks.note("delete_button");
+  positions.note("delete_button");
   tooltip(look, "Remove it; Ctrl+Z brings it back");
   if (ImGui::IsWindowHovered(ImGuiHoveredFlags_AllowWhenBlockedByActiveItem) && !deletes) panel.bookmark_card = place;
   ImGui::End();
@@ -95,11 +95,11 @@ void show_bookmark_card(const Look& look, const Area& tag, size_t place, Timelin
 }  // namespace
 
 void ruler_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
-                 Landmarks& landmarks) {
+                 ControlPositions& positions) {
   const Look& look = canvas.look();
   Timeline& timeline = workspace.document()->timeline();
   use_scale_field(look, areas.scale_field, panel, timeline);
-  show_row_arrows(look, areas, workspace, landmarks);
+  show_row_arrows(look, areas, workspace, positions);
 
   const ImVec2 mouse = ImGui::GetIO().MousePos;
   const double x = mouse.x - areas.ruler.left;
@@ -135,7 +135,7 @@ void ruler_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& pane
     panel.bookmark_card = pointed->place;
   }
   if (carded != nullptr && !workspace.has_dialog())
-    show_bookmark_card(look, bookmark_area(canvas, *carded, areas), carded->place, panel, workspace, landmarks);
+    show_bookmark_card(look, bookmark_area(canvas, *carded, areas), carded->place, panel, workspace, positions);
 }
 
 }  // namespace kymo

@@ -31,19 +31,19 @@ Area show_time_heading(const Look& look, const Area& line) {
   return {right, line.top, line.right, line.bottom};
 }
 
-void show_line(const Desk& desk, const SourceView& view, uint32_t number, float width) {
-  const Look& look = desk.look;
+void show_line(const PanelContext& panel, const SourceView& view, uint32_t number, float width) {
+  const Look& look = panel.look;
   const SourceLine& line = view.file.lines[number - 1];
   const float margin = std::max(time_width(look), weight_width(look, view));
   const float code = margin + width_of(std::to_string(view.file.lines.size())) + look(20);
   ImGui::PushID(&line);
   if (ImGui::InvisibleButton("line", {std::max(width, code + width_of(line.text) + look(10)), look(18)}))
-    desk.inquiry.choose_line(number, false);
+    panel.models.choose_line(number, false);
   ImGui::PopID();
   Area area = last_item();
-  if (number == desk.inquiry.line()) fill(area, ink(look.theme.accent, 0.18F));
+  if (number == panel.models.line()) fill(area, ink(look.theme.accent, 0.18F));
   if (const auto found = view.samples.lines.find(number); found != view.samples.lines.end())
-    show_weight(desk, area, view, found->second);
+    show_weight(panel, area, view, found->second);
   if (const auto found = view.times.find(number); found != view.times.end()) {
     const NameRow& row = found->second;
     draw_text({area.left, area.top, area.left + margin - look(6), area.bottom}, format_time(row.inclusive),
@@ -65,21 +65,21 @@ void show_line(const Desk& desk, const SourceView& view, uint32_t number, float 
 
 }  // namespace
 
-void source_panel(const Desk& desk, Area area) {
-  const Look& look = desk.look;
-  Inquiry& inquiry = desk.inquiry;
-  if (!inquiry.function())
-    return show_remark(desk, area, "Click a zone in the timeline, or a function in another panel, to see its source.");
-  if (!inquiry.source)
-    return show_remark(desk, area, inquiry.is_settled() ? "The capture does not say where its source is." : "");
-  const SourceView& view = *inquiry.source;
-  if (view.has_code) code_panel(desk, split_off(desk, area, area.width() * (view.error.empty() ? 0.48F : 0.65F)));
+void source_panel(const PanelContext& panel, Area area) {
+  const Look& look = panel.look;
+  AnalysisModels& models = panel.models;
+  if (!models.function())
+    return show_remark(panel, area, "Click a zone in the timeline, or a function in another panel, to see its source.");
+  if (!models.source)
+    return show_remark(panel, area, models.is_settled() ? "The capture does not say where its source is." : "");
+  const SourceView& view = *models.source;
+  if (view.has_code) code_panel(panel, split_off(panel, area, area.width() * (view.error.empty() ? 0.48F : 0.65F)));
   if (!view.error.empty()) {
-    show_remark(desk, area, view.error + ".");
+    show_remark(panel, area, view.error + ".");
     if (view.recorded.empty()) return;
     ImGui::SetCursorScreenPos({area.left + look(10), last_item().bottom + look(8)});
-    if (ImGui::Button("Say where it is…")) desk.workspace.prompt = locate_source_prompt(desk.workspace);
-    desk.landmarks.note("locate");
+    if (ImGui::Button("Say where it is…")) panel.workspace.prompt = locate_source_prompt(panel.workspace);
+    panel.positions.note("locate");
     return tooltip(look, "The other files of its tree are then found too");
   }
 
@@ -87,8 +87,8 @@ void source_panel(const Desk& desk, Area area) {
   if (!view.times.empty()) line = show_time_heading(look, line);
   line.left += look(10);
   ImGui::SetCursorScreenPos({line.right + look(4), line.top});
-  if (flat_button(look, icon::kEdit)) open_in_editor(desk.workspace);
-  desk.landmarks.note("editor");
+  if (flat_button(look, icon::kEdit)) open_in_editor(panel.workspace);
+  panel.positions.note("editor");
   tooltip(look, "Open it in your editor, at this line", "O");
   const char* warning = view.line > view.file.lines.size() ? "shorter than it was"
                         : view.is_newer                    ? "changed after the capture"
@@ -100,8 +100,8 @@ void source_panel(const Desk& desk, Area area) {
   draw_text(line, width_of(path) <= line.width() ? path : path.substr(path.rfind('/') + 1), look.theme.muted);
 
   show_listing(look, "source", {area.left, line.bottom, area.right, area.bottom}, view.file.lines.size(),
-               std::exchange(inquiry.wanted_line, std::nullopt), std::max(inquiry.line(), 1U) - 1,
-               [&](size_t row, float width) { show_line(desk, view, static_cast<uint32_t>(row + 1), width); });
+               std::exchange(models.wanted_line, std::nullopt), std::max(models.line(), 1U) - 1,
+               [&](size_t row, float width) { show_line(panel, view, static_cast<uint32_t>(row + 1), width); });
 }
 
 }  // namespace kymo

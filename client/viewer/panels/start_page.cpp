@@ -28,15 +28,15 @@ void draw_entry(const Look& look, Area line, const std::string& name, const std:
   draw_text(line, detail, look.theme.muted);
 }
 
-void show_abandoned(const Look& look, Workspace& workspace, Landmarks& landmarks) {
-  if (workspace.surroundings().abandoned.empty()) return;
+void show_abandoned(const Look& look, Workspace& workspace, ControlPositions& positions) {
+  if (workspace.start_model().abandoned.empty()) return;
   section(look, "Recover an unsaved capture");
   ImGui::PushID("abandoned");
   int id = 0;
-  for (const AbandonedSpool& spool : workspace.surroundings().abandoned) {
+  for (const AbandonedSpool& spool : workspace.start_model().abandoned) {
     Area line;
     if (clickable_row(look, ++id, look(30), line)) workspace.recover(spool.path);
-    landmarks.note("recover:" + spool.program);
+    positions.note("recover:" + spool.program);
     tooltip(look, "The viewer ended while it had this. Open it, and then save or discard it");
     ImGui::GetWindowDrawList()->AddCircleFilled({line.left + look(4), (line.top + line.bottom) / 2}, look(4),
                                                 ink(look.theme.warning));
@@ -46,45 +46,45 @@ void show_abandoned(const Look& look, Workspace& workspace, Landmarks& landmarks
   ImGui::PopID();
 }
 
-void show_programs(const Look& look, Workspace& workspace, Landmarks& landmarks) {
+void show_programs(const Look& look, Workspace& workspace, ControlPositions& positions) {
   section(look, "Running programs");
-  for (const RunningProgram& program : workspace.surroundings().programs) {
+  for (const RunningProgram& program : workspace.start_model().programs) {
     Area line;
     if (clickable_row(look, program.pid, look(30), line)) workspace.connect({.pid = program.pid});
-    landmarks.note("program:" + std::to_string(program.pid));
+    positions.note("program:" + std::to_string(program.pid));
     tooltip(look, "Connect, and see its recent past too");
     ImGui::GetWindowDrawList()->AddCircleFilled({line.left + look(4), (line.top + line.bottom) / 2}, look(4),
                                                 ink(look.theme.good));
     line.left += look(18);
     draw_entry(look, line, printable(program.name), "pid " + std::to_string(program.pid), printable(program.address()));
   }
-  if (workspace.surroundings().programs.empty()) {
+  if (workspace.start_model().programs.empty()) {
     paragraph("None yet. Start a program that has Kymo zones and it appears here.", look.theme.muted);
   }
   if (ImGui::Button("Launch…")) workspace.open_launch_form();
-  landmarks.note("launch");
+  positions.note("launch");
   tooltip(look, "Launch a program", "Ctrl+Shift+R");
   ImGui::SameLine();
   if (ImGui::Button("Attach…")) workspace.prompt = process_prompt(workspace.wanted_process);
-  landmarks.note("attach");
+  positions.note("attach");
   tooltip(look, "Attach to a process; one without Kymo is sampled", "Ctrl+Shift+A");
   ImGui::SameLine();
   ImGui::TextDisabled("any program, with zones or without");
 }
 
-void show_address(const Look& look, Workspace& workspace, StartPage& page, Landmarks& landmarks) {
+void show_address(const Look& look, Workspace& workspace, StartPage& page, ControlPositions& positions) {
   section(look, "Another machine");
   const float field = (ImGui::GetContentRegionAvail().x - width_of("Connect") - look(38)) / 2;
   ImGui::SetNextItemWidth(field);
   bool go = ImGui::InputTextWithHint("##address", "host:port", &page.address,
                                      ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_CharsNoBlank);
-  landmarks.note("address_field");
+  positions.note("address_field");
   tooltip(look, "Where the program listens: its KYMO_LISTEN, or your end of an ssh tunnel");
   ImGui::SameLine();
   ImGui::SetNextItemWidth(field);
   go |= ImGui::InputTextWithHint("##token", "token", &page.token,
                                  ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_Password);
-  landmarks.note("token_field");
+  positions.note("token_field");
   tooltip(look, "Its KYMO_TOKEN, or what kymo list --tokens shows on its machine");
   ImGui::SameLine();
   ImGui::BeginDisabled(page.address.empty());
@@ -97,7 +97,7 @@ void show_address(const Look& look, Workspace& workspace, StartPage& page, Landm
 void show_recents(const Look& look, Workspace& workspace) {
   section(look, "Recent captures");
   int id = 0;
-  for (const RecentCapture& capture : workspace.surroundings().recents) {
+  for (const RecentCapture& capture : workspace.start_model().recents) {
     Area line;
     if (clickable_row(look, --id, look(26), line)) workspace.open(capture.path);
     draw_entry(look, line, capture.name, capture.folder, capture.size);
@@ -110,7 +110,8 @@ void show_recents(const Look& look, Workspace& workspace) {
 
 }  // namespace
 
-void start_page(const Look& look, const Area& area, Workspace& workspace, StartPage& page, Landmarks& landmarks) {
+void start_page(const Look& look, const Area& area, Workspace& workspace, StartPage& page,
+                ControlPositions& positions) {
   const float margin = std::floor(std::max((area.width() - look(620)) / 2, look(16)));
   ImGui::SetCursorScreenPos(top_left(area));
   begin_padded_child("start", size_of(area), {margin, std::floor(area.height() / 10)});
@@ -119,9 +120,9 @@ void start_page(const Look& look, const Area& area, Workspace& workspace, StartP
     paragraph("Kymo", look.theme.text);
   }
   paragraph("Connect to a running program, or open a capture.", look.theme.muted);
-  show_abandoned(look, workspace, landmarks);
-  show_programs(look, workspace, landmarks);
-  show_address(look, workspace, page, landmarks);
+  show_abandoned(look, workspace, positions);
+  show_programs(look, workspace, positions);
+  show_address(look, workspace, page, positions);
   show_recents(look, workspace);
   ImGui::EndChild();
 }

@@ -16,8 +16,8 @@ void keep_within(ImVec2 display) {
   if (inside.x != corner.x || inside.y != corner.y) ImGui::SetWindowPos(inside);
 }
 
-void show_contents(const Desk& desk, StatisticsWindow& window, const std::string& name) {
-  const Look& look = desk.look;
+void show_contents(const PanelContext& panel, StatisticsWindow& window, const std::string& name) {
+  const Look& look = panel.look;
   const ImVec2 corner = ImGui::GetWindowPos();
   const ImVec2 size = ImGui::GetWindowSize();
   const Area all{corner.x + look(4), corner.y + look(4), corner.x + size.x - look(4), corner.y + size.y - look(10)};
@@ -25,7 +25,7 @@ void show_contents(const Desk& desk, StatisticsWindow& window, const std::string
   fill({all.left, all.top, all.right, title.bottom}, ink(look.theme.raised), look(4));
   ImGui::SetCursorScreenPos({title.right + look(4), title.top});
   window.is_closed |= flat_button(look, icon::kClose);
-  desk.landmarks.note("close " + name);
+  panel.positions.note("close " + name);
   tooltip(look, "Close this window");
   if (const std::optional<double> done = window.answer.progress())
     title.right -= draw_text(title, fmt::format("{:.0f} %", 100 * *done), look.theme.accent, Side::right) + look(10);
@@ -35,17 +35,17 @@ void show_contents(const Desk& desk, StatisticsWindow& window, const std::string
   }
   const Area rest{all.left, title.bottom + look(2), all.right, all.bottom};
   if (window.table.table().rows.empty())
-    return show_remark(desk, rest, window.answer.is_settled() ? "There is nothing in this scope." : "Counting…");
-  show_functions(desk, rest, window.table, {.id = name.c_str()});
+    return show_remark(panel, rest, window.answer.is_settled() ? "There is nothing in this scope." : "Counting…");
+  show_functions(panel, rest, window.table, {.id = name.c_str()});
 }
 
 }  // namespace
 
-void statistics_windows(Canvas& canvas, float right, Workspace& workspace, Landmarks& landmarks) {
+void statistics_windows(Canvas& canvas, float right, Workspace& workspace, ControlPositions& positions) {
   const Look& look = canvas.look();
   Document& document = *workspace.document();
   const ImVec2 display = ImGui::GetIO().DisplaySize;
-  for (StatisticsWindow& window : document.inquiry.windows) {
+  for (StatisticsWindow& window : document.models.windows) {
     const std::string name = fmt::format("window-{}", window.number);
     const float step = look(34) * static_cast<float>((window.number - 1) % StatisticsWindow::kMost);
     const ImVec2 size{std::min(look(660), display.x), std::min(look(250), display.y)};
@@ -60,7 +60,7 @@ void statistics_windows(Canvas& canvas, float right, Workspace& workspace, Landm
     ImGui::Begin(name.c_str(), nullptr,
                  ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
     keep_within(display);
-    show_contents({canvas, look, workspace, document, document.inquiry, landmarks}, window, name);
+    show_contents({canvas, look, workspace, document, document.models, positions}, window, name);
     ImGui::End();
   }
 }

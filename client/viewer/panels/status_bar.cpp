@@ -11,7 +11,7 @@ namespace {
 std::string hint_for(const Document& document) {
   const Timeline& timeline = document.timeline();
   if (!document.filter_error.empty()) return "The filter is not a regular expression: " + document.filter_error;
-  if (const std::optional<double> done = document.inspecting.progress())
+  if (const std::optional<double> done = document.inspector_runner.progress())
     return fmt::format("Running the inspectors… {:.0f} % · Ctrl+Z takes them back", 100 * *done);
   if (const std::optional<Focus>& hovered = timeline.scene().hovered) {
     return hovered->description.title + " · " + hovered->description.facts[0].value;

@@ -28,12 +28,12 @@ void click(Canvas& canvas, const TimelineAreas& areas, Timeline::Pointer pointer
 }
 
 /// Returns true while it is open.
-bool context_menu(const Look& look, const TimelinePanel& panel, Workspace& workspace, Landmarks& landmarks) {
+bool context_menu(const Look& look, const TimelinePanel& panel, Workspace& workspace, ControlPositions& positions) {
   return popup_menu(look, "context", workspace, [&] {
     context_items(workspace);
     ImGui::Separator();
     if (panel.gripped_track) {
-      track_items(look, *panel.gripped_track, workspace, landmarks);
+      track_items(look, *panel.gripped_track, workspace, positions);
       ImGui::Separator();
     }
     for (const char* menu : {"File", "View", "Go", "Mark", "Find", "Tracks", "Analyze"}) submenu(look, menu, workspace);
@@ -42,7 +42,7 @@ bool context_menu(const Look& look, const TimelinePanel& panel, Workspace& works
 
 /// Returns true when the pointer is resting on the plot.
 bool use_plot(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
-              Landmarks& landmarks) {
+              ControlPositions& positions) {
   Timeline& timeline = workspace.document()->timeline();
   const Area& plot = areas.plot;
   const ImGuiIO& io = ImGui::GetIO();
@@ -74,7 +74,7 @@ bool use_plot(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, 
   }
   const bool is_pointing = ImGui::IsItemHovered() && !is_dragging;
   // The menu's commands act where it was opened.
-  if (context_menu(canvas.look(), panel, workspace, landmarks)) return false;
+  if (context_menu(canvas.look(), panel, workspace, positions)) return false;
   timeline.point_at(is_pointing ? std::optional(pointer) : std::nullopt);
   if (!is_pointing) return false;
   if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left) && !workspace.is_pinning) timeline.zoom_to_selection();
@@ -124,7 +124,7 @@ void turn_wheel(Timeline& timeline, double x, bool can_zoom) {
 }
 
 void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
-                    Landmarks& landmarks) {
+                    ControlPositions& positions) {
   const Look& look = canvas.look();
   Timeline& timeline = workspace.document()->timeline();
   const Scene& scene = timeline.scene();
@@ -133,11 +133,11 @@ void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& p
   timeline.update();
   fill({areas.all.left, areas.all.top, areas.all.right, areas.plot.top}, ink(look.theme.panel));
   overview_panel(canvas, areas, panel, timeline);
-  const bool is_pointing = use_plot(canvas, areas, panel, workspace, landmarks);
-  names_panel(look, areas, panel, workspace, landmarks);
+  const bool is_pointing = use_plot(canvas, areas, panel, workspace, positions);
+  names_panel(look, areas, panel, workspace, positions);
   use_scroll_bar(areas, timeline);
   timeline.update();
-  ruler_panel(canvas, areas, panel, workspace, landmarks);
+  ruler_panel(canvas, areas, panel, workspace, positions);
   timeline.update();
 
   paint_overview(canvas, scene, areas);
@@ -154,7 +154,7 @@ void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& p
     const float x = ImGui::GetIO().MousePos.x;
     fill({x, areas.plot.top, x + 1, areas.plot.bottom}, ink(look.theme.muted));
   }
-  if (workspace.document()->inquiry.shows_hud) hud_panel(look, areas.plot, workspace, landmarks);
+  if (workspace.document()->models.shows_hud) hud_panel(look, areas.plot, workspace, positions);
   if (is_pointing && scene.hovered) show_tooltip(look, scene.hovered->description);
 }
 

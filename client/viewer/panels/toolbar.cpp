@@ -14,7 +14,7 @@ void show_menus(const Look& look, Workspace& workspace) {
 }
 
 /// Those that do not fit in the area are left to the menus. Returns where they end.
-float show_buttons(const Look& look, const Area& area, float left, Workspace& workspace, Landmarks& landmarks) {
+float show_buttons(const Look& look, const Area& area, float left, Workspace& workspace, ControlPositions& positions) {
   std::string_view group;
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {look(9), look(5)});
   for (const Action& action : actions()) {
@@ -24,7 +24,7 @@ float show_buttons(const Look& look, const Area& area, float left, Workspace& wo
       left += look(14);
     }
     ImGui::SetCursorScreenPos({left, area.top + look(5)});
-    action_button(look, action, workspace, landmarks);
+    action_button(look, action, workspace, positions);
     left += width_of(action.icon) + look(20);
   }
   ImGui::PopStyleVar();
@@ -65,7 +65,7 @@ void show_state(const Look& look, Area area, const Document& document) {
 
 }  // namespace
 
-void toolbar(const Look& look, const Area& area, Workspace& workspace, Landmarks& landmarks) {
+void toolbar(const Look& look, const Area& area, Workspace& workspace, ControlPositions& positions) {
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {look(10), (area.height() - ImGui::GetFontSize()) / 2});
   begin_panel(look, "menus", area, {look(8), 0}, ImGuiWindowFlags_MenuBar | ImGuiWindowFlags_NoScrollbar);
   if (ImGui::BeginMenuBar()) {
@@ -79,7 +79,7 @@ void toolbar(const Look& look, const Area& area, Workspace& workspace, Landmarks
     if (Document* document = workspace.document()) {
       const float end =
           show_buttons(look, {area.left, area.top, area.right - std::min(look(380), area.width() / 4), area.bottom},
-                       left, workspace, landmarks);
+                       left, workspace, positions);
       show_state(look, {end + look(14), area.top, area.right - look(10), area.bottom}, *document);
     }
   }

@@ -11,13 +11,13 @@
 namespace kymo {
 namespace {
 
-void show_tab(const Look& look, const Area& tab, size_t place, Workspace& workspace, Landmarks& landmarks) {
+void show_tab(const Look& look, const Area& tab, size_t place, Workspace& workspace, ControlPositions& positions) {
   Views& views = workspace.document()->views;
   const bool is_current = place == views.current_place();
   ImGui::PushID(static_cast<int>(place));
   const bool released = cover("tab", tab);
   ImGui::PopID();
-  landmarks.note("tab " + std::to_string(place));
+  positions.note("tab " + std::to_string(place));
   const bool is_hovered = ImGui::IsItemHovered();
   const Area cross{tab.right - look(22), tab.top, tab.right - look(4), tab.bottom};
   const bool has_cross = views.size() > 1 && (is_current || tab.width() > look(60));
@@ -42,30 +42,30 @@ void show_tab(const Look& look, const Area& tab, size_t place, Workspace& worksp
   if (has_cross) draw_text(cross, icon::kClose, is_on_cross ? look.theme.text : look.theme.muted, Side::middle);
 }
 
-void show_view_tabs(const Look& look, const Area& area, Workspace& workspace, Landmarks& landmarks) {
+void show_view_tabs(const Look& look, const Area& area, Workspace& workspace, ControlPositions& positions) {
   const Views& views = workspace.document()->views;
   const float most =
       std::min(std::floor((area.width() - look(34)) / static_cast<float>(views.size())) - look(2), look(220));
   float left = area.left;
   for (size_t place = 0; place < views.size(); ++place) {
     const float width = std::min(width_of(one_line(views[place].name)) + look(views.size() > 1 ? 35 : 18), most);
-    show_tab(look, {left, area.top, left + width, area.bottom}, place, workspace, landmarks);
+    show_tab(look, {left, area.top, left + width, area.bottom}, place, workspace, positions);
     left += width + look(2);
   }
   ImGui::SetCursorScreenPos({left, area.top});
   for (const Action& action : actions()) {
-    if (action.place == Action::Place::tabs) action_button(look, action, workspace, landmarks);
+    if (action.place == Action::Place::tabs) action_button(look, action, workspace, positions);
   }
   popup_menu(look, "layout", workspace, [&] { menu_items(look, "Layout", workspace); });
 }
 
-void show_bin(const Look& look, float width, Workspace& workspace, Landmarks& landmarks) {
+void show_bin(const Look& look, float width, Workspace& workspace, ControlPositions& positions) {
   const Timeline& timeline = workspace.document()->timeline();
   const Nanos wanted = timeline.tracks().bin;
   const Nanos shown = std::max(timeline.scene().bin, wanted);
   drop_button(look, "bin", wanted == 0 ? "bin auto" : "bin " + format_moment(shown, shown), width,
               shown != wanted ? look.theme.warning : look.theme.text);
-  landmarks.note("bin");
+  positions.note("bin");
   const Area area = last_item();
   tooltip(look, shown != wanted && wanted != 0 ? "A bin of " + format_moment(wanted, wanted) +
                                                      " is narrower than a pixel here, so a longer one is used"
@@ -85,12 +85,12 @@ std::vector<Context> contexts_of(const Snapshot& snapshot) {
   return contexts;
 }
 
-void show_context(const Look& look, float width, Workspace& workspace, Landmarks& landmarks) {
+void show_context(const Look& look, float width, Workspace& workspace, ControlPositions& positions) {
   Timeline& timeline = workspace.document()->timeline();
   const Context present = timeline.tracks().context;
   drop_button(look, "context", shortened(title_of(present)), width,
               present.kind != Context::Kind::all ? look.theme.accent : look.theme.text);
-  landmarks.note("context");
+  positions.note("context");
   const Area area = last_item();
   tooltip(look, "Limit the timeline and every panel to one task or core. Unknown is a core before any task ran there");
   if (ImGui::IsPopupOpen("context")) ImGui::SetNextWindowPos({area.left, area.bottom + look(2)});
@@ -101,12 +101,12 @@ void show_context(const Look& look, float width, Workspace& workspace, Landmarks
         timeline.edit_tracks().context = contexts[index];
         workspace.closes_menu = true;
       }
-      landmarks.note(title_of(contexts[index]));
+      positions.note(title_of(contexts[index]));
     });
   });
 }
 
-void show_filter(const Look& look, float width, Workspace& workspace, Landmarks& landmarks) {
+void show_filter(const Look& look, float width, Workspace& workspace, ControlPositions& positions) {
   Document& document = *workspace.document();
   if (std::exchange(document.filter_wants_focus, false)) focus_next_field();
   if (text_field(look, "filter", "filter tracks", document.filter_text, width, !document.filter_error.empty()))
@@ -115,7 +115,7 @@ void show_filter(const Look& look, float width, Workspace& workspace, Landmarks&
   if (ImGui::IsItemActivated()) document.filter_before = document.timeline().tracks().filter;
   if (ImGui::IsItemDeactivated() && !document.filter_error.empty())
     document.timeline().edit_tracks().filter = document.filter_before;
-  landmarks.note("filter");
+  positions.note("filter");
   tooltip(look,
           !document.filter_error.empty()
               ? document.filter_error
@@ -130,7 +130,7 @@ void show_filter(const Look& look, float width, Workspace& workspace, Landmarks&
   }
   ImGui::SameLine(0, 1);
   if (ImGui::Button(icon::kExpanded)) ImGui::OpenPopup("filters");
-  landmarks.note("filters");
+  positions.note("filters");
   tooltip(look, "Your named filters");
   if (ImGui::IsPopupOpen("filters"))
     ImGui::SetNextWindowPos({last_item().right, field.bottom + look(2)}, ImGuiCond_Always, {1, 0});
@@ -138,7 +138,7 @@ void show_filter(const Look& look, float width, Workspace& workspace, Landmarks&
     for (const auto& [name, expression] : workspace.preferences.filters) {
       const bool is_on = expression == document.filter_text;
       if (named_item(look, name, is_on)) document.set_filter(is_on ? "" : expression);
-      landmarks.note("filter " + name);
+      positions.note("filter " + name);
       tooltip(look, one_line(expression));
     }
     if (workspace.preferences.filters.empty()) ImGui::TextDisabled("Right-click a track to make a filter of it");
@@ -149,21 +149,21 @@ void show_filter(const Look& look, float width, Workspace& workspace, Landmarks&
 
 }  // namespace
 
-void view_bar(const Look& look, const Area& area, Workspace& workspace, Landmarks& landmarks) {
+void view_bar(const Look& look, const Area& area, Workspace& workspace, ControlPositions& positions) {
   begin_panel(look, "views", area, {look(8), look(4)},
               ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
   const float top = area.top + look(4);
   const float filter_width = std::floor(std::min(look(200), area.width() / 7));
   float left = area.right - look(8) - filter_width - look(150);
   ImGui::SetCursorScreenPos({left, top});
-  show_bin(look, look(112), workspace, landmarks);
+  show_bin(look, look(112), workspace, positions);
   ImGui::SameLine();
-  show_filter(look, filter_width, workspace, landmarks);
+  show_filter(look, filter_width, workspace, positions);
 
   const float context_width = std::floor(std::min(look(150), area.width() / 9));
   left -= context_width + look(6);
   ImGui::SetCursorScreenPos({left, top});
-  show_context(look, context_width, workspace, landmarks);
+  show_context(look, context_width, workspace, positions);
 
   left -= look(6);
   for (const Action& action : actions())
@@ -171,10 +171,10 @@ void view_bar(const Look& look, const Area& area, Workspace& workspace, Landmark
   ImGui::SetCursorScreenPos({left, top});
   for (const Action& action : actions()) {
     if (action.place != Action::Place::view_bar) continue;
-    action_button(look, action, workspace, landmarks);
+    action_button(look, action, workspace, positions);
     ImGui::SameLine(0, look(2));
   }
-  show_view_tabs(look, {area.left + look(8), top, left - look(8), top + ImGui::GetFrameHeight()}, workspace, landmarks);
+  show_view_tabs(look, {area.left + look(8), top, left - look(8), top + ImGui::GetFrameHeight()}, workspace, positions);
   ImGui::EndChild();
   fill({area.left, area.bottom - 1, area.right, area.bottom}, ink(look.theme.line));
 }

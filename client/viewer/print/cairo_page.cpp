@@ -81,8 +81,8 @@ class CairoPage : public Page {
     typesetter_.draw(cairo_, text, font, start);
   }
 
-  void patches(std::span<const Patch> all, PixelPoint origin) final {
-    for (const Patch& patch : all)
+  void patches(std::span<const FilledRect> all, PixelPoint origin) final {
+    for (const FilledRect& patch : all)
       cairo_rectangle(cairo_, at(origin.x, patch.left), at(origin.y, patch.top), patch.width, patch.height);
     fill_path(all[0].color);
   }

@@ -17,16 +17,16 @@ float Page::text(const Area& area, std::string_view text, uint32_t color, Font f
 void Page::strips(const DisplayList& list, const Area& plot, std::optional<NameId> highlight) {
   // Patches of one colour are written together. Only notes lie over other strips, so they come last.
   for (const bool are_notes : {false, true}) {
-    std::vector<Patch> all;
+    std::vector<FilledRect> all;
     for (size_t index = 0; index < list.strips.size(); ++index) {
       const Strip& strip = list.strips[index];
       if ((strip.kind == StripKind::notes) != are_notes) continue;
       if (!shows(at(plot.top, strip.top), at(plot.top, strip.top + strip.height))) continue;
-      const std::vector<Patch> more = patches_of(list, index, style_, highlight);
+      const std::vector<FilledRect> more = patches_of(list, index, style_, highlight);
       all.insert(all.end(), more.begin(), more.end());
     }
     std::stable_sort(all.begin(), all.end(),
-                     [](const Patch& left, const Patch& right) { return left.color < right.color; });
+                     [](const FilledRect& left, const FilledRect& right) { return left.color < right.color; });
     for (auto first = all.begin(), end = first; first != all.end(); first = end) {
       while (end != all.end() && end->color == first->color) ++end;
       patches({first, end}, {plot.left, plot.top});

@@ -33,7 +33,7 @@ class Page : public Surface {
   /// `start` is the left end of the baseline.
   virtual void write(std::string_view text, PixelPoint start, uint32_t color, Font font) = 0;
   /// All are of one colour.
-  virtual void patches(std::span<const Patch> all, PixelPoint origin) = 0;
+  virtual void patches(std::span<const FilledRect> all, PixelPoint origin) = 0;
 
   int width_;
   int height_;

@@ -170,10 +170,10 @@ class ColumnPainter {
 
 }  // namespace
 
-std::vector<Patch> patches_of(const DisplayList& list, size_t strip, const Style& style,
-                              std::optional<NameId> highlight) {
+std::vector<FilledRect> patches_of(const DisplayList& list, size_t strip, const Style& style,
+                                   std::optional<NameId> highlight) {
   const ColumnPainter painter(list, strip, style, highlight);
-  std::vector<Patch> patches;
+  std::vector<FilledRect> patches;
   PiecePair before;
   std::array<size_t, std::tuple_size_v<PiecePair>> growing{};
   for (int x = 0; x < list.width; ++x) {

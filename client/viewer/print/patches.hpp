@@ -6,7 +6,7 @@
 namespace kymo {
 
 /// A rectangle of one colour, in the plot's pixels.
-struct Patch {
+struct FilledRect {
   int left = 0;
   int top = 0;
   int width = 0;
@@ -16,7 +16,7 @@ struct Patch {
 
 /// A strip as rectangles that do not overlap: at most two a column, whatever the number of events. It is the twin of
 /// shaders/strip.frag, except that stripes are upright, corners square and shades in a few steps.
-std::vector<Patch> patches_of(const DisplayList& list, size_t strip, const Style& style,
-                              std::optional<NameId> highlight);
+std::vector<FilledRect> patches_of(const DisplayList& list, size_t strip, const Style& style,
+                                   std::optional<NameId> highlight);
 
 }  // namespace kymo

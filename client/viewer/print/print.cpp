@@ -32,7 +32,7 @@ std::optional<int> next_scroll(const Scene& scene) {
 
 class Printer {
  public:
-  Printer(Capture& capture, const PrintContent& subject, const Paper& paper)
+  Printer(Capture& capture, const PrintContent& subject, const PrintOptions& paper)
       : paper_(paper),
         style_{paper.is_light ? kLightTheme : kDarkTheme, paper.scale},
         areas_(style_, {0, 0, static_cast<float>(paper.width), static_cast<float>(paper.height)}, {}, true),
@@ -57,7 +57,7 @@ class Printer {
     std::vector<std::pair<int, int>> pages;
     const int first_scroll = timeline_.scene().scroll;
     for (int stretch = 0; stretch < paper_.pages; ++stretch) {
-      for (std::optional<int> scroll = first_scroll; scroll && pages.size() <= Paper::kMostPages;) {
+      for (std::optional<int> scroll = first_scroll; scroll && pages.size() <= PrintOptions::kMostPages;) {
         pages.emplace_back(stretch, *scroll);
         if (!paper_.has_all_tracks) break;
         scroll = next_scroll(turn_to(pages.back()));
@@ -86,10 +86,10 @@ class Printer {
               style_.theme.muted, Font::small);
   }
 
-  [[nodiscard]] std::unique_ptr<Page> make_page(Paper::Format format) const {
-    const auto make = format == Paper::Format::png   ? make_png_page
-                      : format == Paper::Format::svg ? make_svg_page
-                                                     : make_pdf_page;
+  [[nodiscard]] std::unique_ptr<Page> make_page(PrintOptions::Format format) const {
+    const auto make = format == PrintOptions::Format::png   ? make_png_page
+                      : format == PrintOptions::Format::svg ? make_svg_page
+                                                            : make_pdf_page;
     return make(style_, paper_.width, paper_.height);
   }
 
@@ -99,7 +99,7 @@ class Printer {
   }
 
  private:
-  const Paper& paper_;
+  const PrintOptions& paper_;
   Style style_;
   TimelineAreas areas_;
   Timeline timeline_;
@@ -131,15 +131,15 @@ std::string numbered(const std::string& path, size_t page, size_t pages) {
 
 }  // namespace
 
-Result<Printed> print(Capture& capture, const PrintContent& subject, const Paper& paper, const std::string& path,
+Result<Printed> print(Capture& capture, const PrintContent& subject, const PrintOptions& paper, const std::string& path,
                       const OnProgress& on_progress) {
-  const std::optional<Paper::Format> format = Paper::format_of(path);
+  const std::optional<PrintOptions::Format> format = PrintOptions::format_of(path);
   if (!format) return Error{"the picture's name must end in .png, .svg or .pdf"};
   if (const Status status = paper.check(); !status.ok()) return status.error();
 
   Printer printer(capture, subject, paper);
   const std::vector<std::pair<int, int>> pages = printer.plan();
-  if (pages.size() > Paper::kMostPages)
+  if (pages.size() > PrintOptions::kMostPages)
     return Error{"that would be over 1,000 pages; make them taller, or filter the tracks"};
   const std::unique_ptr<Page> page = printer.make_page(*format);
   Printed printed{{}, pages.size(), 0};
@@ -151,10 +151,10 @@ Result<Printed> print(Capture& capture, const PrintContent& subject, const Paper
     printed.whole_height = std::max(printed.whole_height, printer.whole_height());
     page->add(
         [&] { printer.paint(*page, pages.size() > 1 ? fmt::format("page {} of {}", index + 1, pages.size()) : ""); });
-    if (*format == Paper::Format::pdf && index + 1 != pages.size()) continue;
+    if (*format == PrintOptions::Format::pdf && index + 1 != pages.size()) continue;
 
     const std::string& file =
-        printed.files.emplace_back(*format == Paper::Format::pdf ? path : numbered(path, index, pages.size()));
+        printed.files.emplace_back(*format == PrintOptions::Format::pdf ? path : numbered(path, index, pages.size()));
     Result<std::string> bytes = page->finish();
     if (!bytes.ok()) return Error{"cannot draw " + file + ": " + bytes.error().message};
     if (const Status status = write_whole_file(file, as_bytes(*bytes)); !status.ok()) return status.error();
@@ -169,7 +169,7 @@ Result<TimelinePicture> draw_for_report(const ExportJob& job) {
   const int greatest_height = job.is_close_up ? 520 : 1400;
   Capture& capture = *job.run.capture;
   const PrintContent subject{view_of(job), job.annotations};
-  Paper paper{kWidth, kLeastHeight};
+  PrintOptions paper{kWidth, kLeastHeight};
   const int whole_height = Printer(capture, subject, paper).whole_height();
   paper.height = std::clamp(whole_height, kLeastHeight, greatest_height);
 
@@ -179,7 +179,7 @@ Result<TimelinePicture> draw_for_report(const ExportJob& job) {
     paper.is_light = svg == &picture.light;
     Printer printer(capture, subject, paper);
     printer.turn_to({0, 0});
-    const std::unique_ptr<Page> page = printer.make_page(Paper::Format::svg);
+    const std::unique_ptr<Page> page = printer.make_page(PrintOptions::Format::svg);
     page->add([&] { printer.paint(*page, ""); });
     Result<std::string> text = page->finish();
     if (!text.ok()) return text.error();

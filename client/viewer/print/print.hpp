@@ -26,7 +26,7 @@ struct Printed {
 };
 
 /// The path's ending chooses the format. Several pages of PNG or SVG go to NAME-1.png and so on.
-Result<Printed> print(Capture& capture, const PrintContent& subject, const Paper& paper, const std::string& path,
+Result<Printed> print(Capture& capture, const PrintContent& subject, const PrintOptions& paper, const std::string& path,
                       const OnProgress& on_progress = {});
 
 /// The job's range and threads, with its marks, as tall as they need up to a limit.

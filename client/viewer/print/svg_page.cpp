@@ -71,7 +71,7 @@ class SvgPage final : public Page {
 
   /// A patch is shortest as a stroke that starts from the end of the one before: a level one where all have the same
   /// height, as zones do, and else an upright one where it is one pixel wide.
-  void patches(std::span<const Patch> all, PixelPoint origin) override {
+  void patches(std::span<const FilledRect> all, PixelPoint origin) override {
     struct Pen {
       std::string path;
       int x = 0;
@@ -81,10 +81,10 @@ class SvgPage final : public Page {
       }
     };
     const bool are_level =
-        std::all_of(all.begin(), all.end(), [&](const Patch& patch) { return patch.height == all[0].height; });
+        std::all_of(all.begin(), all.end(), [&](const FilledRect& patch) { return patch.height == all[0].height; });
     Pen strokes;
     Pen boxes;
-    for (const Patch& patch : all) {
+    for (const FilledRect& patch : all) {
       if (are_level) {
         strokes.move(patch.left, patch.top, patch.left + patch.width, patch.top);
         strokes.path += fmt::format("h{}", patch.width);

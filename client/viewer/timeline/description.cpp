@@ -51,7 +51,8 @@ void add_attachments(const ZoneFacts& facts, bool has_id, Detail detail, Descrip
   if (facts.has_more_details || count != facts.details.size()) result.notes.emplace_back("…");
 }
 
-std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapshot, const Item& item, Detail detail) {
+std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapshot, const TimelineItem& item,
+                                         Detail detail) {
   const uint32_t place = item.track.place;
   const Thread& thread = *snapshot.threads[place];
   const std::optional<ZoneFacts> facts = zone_facts(reader, thread, *item.zone);
@@ -136,7 +137,7 @@ std::optional<Description> describe_frame(Reader& reader, const Snapshot& snapsh
   return result;
 }
 
-std::optional<Description> describe_messages(Reader& reader, const Snapshot& snapshot, const Item& item,
+std::optional<Description> describe_messages(Reader& reader, const Snapshot& snapshot, const TimelineItem& item,
                                              Detail detail) {
   const Series& series = *snapshot.series[item.series];
   const Range range{item.time - item.blur, item.time + item.blur + 1};
@@ -202,7 +203,7 @@ std::optional<Description> describe_point(Reader& reader, const Snapshot& snapsh
 
 }  // namespace
 
-std::optional<Description> describe(Reader& reader, const Snapshot& snapshot, const Item& item, Detail detail) {
+std::optional<Description> describe(Reader& reader, const Snapshot& snapshot, const TimelineItem& item, Detail detail) {
   if (item.zone) return describe_zone(reader, snapshot, item, detail);
   if (item.stretch) return describe_stretch(reader, snapshot, item);
   if (item.track.kind == TrackKind::legend) return describe_legend(snapshot, item.series);

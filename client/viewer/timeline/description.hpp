@@ -6,12 +6,12 @@
 namespace kymo {
 
 /// An arrow of a zone's, and the zone at its other end.
-struct Lead {
+struct ArrowTarget {
   std::string text;
   std::string delay;
   bool arrives = false;
   Nanos time = 0;  // at the other end
-  std::optional<Item> item;
+  std::optional<TimelineItem> item;
 };
 
 /// An item in words, all safe to print, for a tooltip or a panel.
@@ -24,11 +24,11 @@ struct Description {
   std::string function;
   std::string location;
   std::vector<std::string> notes;  // longer texts
-  std::vector<Lead> leads;
+  std::vector<ArrowTarget> leads;
 };
 
 enum class Detail { brief, full };
 
-std::optional<Description> describe(Reader& reader, const Snapshot& snapshot, const Item& item, Detail detail);
+std::optional<Description> describe(Reader& reader, const Snapshot& snapshot, const TimelineItem& item, Detail detail);
 
 }  // namespace kymo

@@ -6,7 +6,7 @@ namespace kymo {
 
 /// Goes through a snapshot's threads over as many updates as it takes, and remembers which are done, since the leaves
 /// of very many threads do not fit in the cache at once.
-class ThreadRound {
+class TrackCursor {
  public:
   /// `read(place)` is called for threads that are not done, and `keep(answer)` when that had no miss. All are done
   /// once the reader has no misses.
@@ -44,7 +44,7 @@ class MatchRank {
  private:
   std::shared_ptr<const Snapshot> snapshot_;
   Match match_;
-  ThreadRound round_;
+  TrackCursor round_;
   ZoneSearch::Rank sum_;
 };
 

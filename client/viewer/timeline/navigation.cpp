@@ -10,23 +10,25 @@ Nanos middle_of(const TimeView& view) {
   return view.time_at(view.width() / 2.0);
 }
 
-using FindFrame = std::function<std::optional<Nanos>(const Vantage&, const Series&, Nanos from)>;
+using FindFrame = std::function<std::optional<Nanos>(const ViewContext&, const Series&, Nanos from)>;
 
 /// `find` gives a time within the frame to go to.
 void go_to_frame(Timeline& timeline, Reveal reveal, FindFrame find) {
-  timeline.seek(reveal, [&timeline, find = std::move(find)](const Vantage& vantage) -> std::optional<Item> {
-    const std::optional<Item>& selection = timeline.selection();
-    const bool is_on_frame = selection && selection->track.kind == TrackKind::frames;
-    // The track may be hidden, so it is looked for in the snapshot.
-    const auto& all = vantage.snapshot.series;
-    const auto first =
-        std::find_if(all.begin(), all.end(), [](const auto& series) { return series->kind == SeriesKind::frames; });
-    if (first == all.end()) return std::nullopt;
-    const uint32_t place = is_on_frame ? selection->track.place : static_cast<uint32_t>(first - all.begin());
-    const Nanos from = is_on_frame ? selection->time : timeline.caret().value_or(middle_of(vantage.view));
-    const std::optional<Nanos> time = find(vantage, *all[place], from);
-    return time ? std::optional(Item{{TrackKind::frames, place}, std::nullopt, place, *time}) : std::nullopt;
-  });
+  timeline.seek(
+      reveal, [&timeline, find = std::move(find)](const ViewContext& view_context) -> std::optional<TimelineItem> {
+        const std::optional<TimelineItem>& selection = timeline.selection();
+        const bool is_on_frame = selection && selection->track.kind == TrackKind::frames;
+        // The track may be hidden, so it is looked for in the snapshot.
+        const auto& all = view_context.snapshot.series;
+        const auto first =
+            std::find_if(all.begin(), all.end(), [](const auto& series) { return series->kind == SeriesKind::frames; });
+        if (first == all.end()) return std::nullopt;
+        const uint32_t place = is_on_frame ? selection->track.place : static_cast<uint32_t>(first - all.begin());
+        const Nanos from = is_on_frame ? selection->time : timeline.caret().value_or(middle_of(view_context.view));
+        const std::optional<Nanos> time = find(view_context, *all[place], from);
+        return time ? std::optional(TimelineItem{{TrackKind::frames, place}, std::nullopt, place, *time})
+                    : std::nullopt;
+      });
 }
 
 /// A point is the end of its frame.
@@ -40,33 +42,35 @@ class MatchStep {
   MatchStep(Timeline& timeline, bool backwards)
       : timeline_(timeline), search_(timeline.search()), backwards_(backwards) {}
 
-  std::optional<Item> operator()(const Vantage& vantage) {
-    if (!from_) from_ = start(vantage.view);
-    look(vantage);
-    if (vantage.reader.misses() == 0 && !best_ && !std::exchange(has_wrapped_, true)) {
+  std::optional<TimelineItem> operator()(const ViewContext& view_context) {
+    if (!from_) from_ = start(view_context.view);
+    look(view_context);
+    if (view_context.reader.misses() == 0 && !best_ && !std::exchange(has_wrapped_, true)) {
       from_ = at(backwards_ ? kEndOfTime : kStartOfTime);
       round_ = {};
-      look(vantage);
+      look(view_context);
     }
-    if (vantage.reader.misses() != 0 || !best_) return std::nullopt;
+    if (view_context.reader.misses() != 0 || !best_) return std::nullopt;
     timeline_.set_caret(best_->zone.begin);
-    return Item{{TrackKind::thread, best_->thread}, best_->zone};
+    return TimelineItem{{TrackKind::thread, best_->thread}, best_->zone};
   }
 
  private:
   static Match at(Nanos time) { return {0, {.begin = time, .end = kStartOfTime}}; }
 
   [[nodiscard]] Match start(const TimeView& view) const {
-    const std::optional<Item>& selection = timeline_.selection();
+    const std::optional<TimelineItem>& selection = timeline_.selection();
     const std::optional<Nanos> caret = timeline_.caret();
     if (selection && selection->zone) return {selection->track.place, *selection->zone};
     return at(caret.value_or(backwards_ ? view.range().to : view.range().from));
   }
 
-  void look(const Vantage& vantage) {
+  void look(const ViewContext& view_context) {
     round_.go_on(
-        vantage.reader, vantage.snapshot,
-        [&](uint32_t place) { return search_->neighbour(vantage.reader, vantage.snapshot, place, *from_, backwards_); },
+        view_context.reader, view_context.snapshot,
+        [&](uint32_t place) {
+          return search_->neighbour(view_context.reader, view_context.snapshot, place, *from_, backwards_);
+        },
         [&](const std::optional<Match>& match) {
           if (match && (!best_ || (match->order() > best_->order()) == backwards_)) best_ = match;
         });
@@ -78,7 +82,7 @@ class MatchStep {
   bool has_wrapped_ = false;
   std::optional<Match> from_;
   std::optional<Match> best_;
-  ThreadRound round_;
+  TrackCursor round_;
 };
 
 }  // namespace
@@ -115,86 +119,90 @@ void set_span(Timeline& timeline, Nanos span) {
 }
 
 void go_to_zone(Timeline& timeline, NameId name, Nanos length) {
-  timeline.seek(Reveal::zoom, [name, length](const Vantage& vantage) -> std::optional<Item> {
-    for (uint32_t place = 0; place < vantage.snapshot.threads.size(); ++place) {
-      if (const Role role = vantage.snapshot.threads[place]->role; !has_listed_zones(role)) continue;
-      const auto zone = find_by_length(vantage.reader, *vantage.snapshot.threads[place], name, length, kStartOfTime);
-      if (zone) return Item{{TrackKind::thread, place}, zone};
+  timeline.seek(Reveal::zoom, [name, length](const ViewContext& view_context) -> std::optional<TimelineItem> {
+    for (uint32_t place = 0; place < view_context.snapshot.threads.size(); ++place) {
+      if (const Role role = view_context.snapshot.threads[place]->role; !has_listed_zones(role)) continue;
+      const auto zone =
+          find_by_length(view_context.reader, *view_context.snapshot.threads[place], name, length, kStartOfTime);
+      if (zone) return TimelineItem{{TrackKind::thread, place}, zone};
     }
     return std::nullopt;
   });
 }
 
 void walk_to(Timeline& timeline, Relative relative) {
-  timeline.seek(Reveal::pan, [&timeline, relative](const Vantage& vantage) -> std::optional<Item> {
-    const std::optional<Item>& from = timeline.selection();
+  timeline.seek(Reveal::pan, [&timeline, relative](const ViewContext& view_context) -> std::optional<TimelineItem> {
+    const std::optional<TimelineItem>& from = timeline.selection();
     if (!from || !from->zone) return std::nullopt;
-    const Thread& thread = *vantage.snapshot.threads[from->track.place];
-    const std::optional<ZoneFacts> facts = zone_facts(vantage.reader, thread, *from->zone);
+    const Thread& thread = *view_context.snapshot.threads[from->track.place];
+    const std::optional<ZoneFacts> facts = zone_facts(view_context.reader, thread, *from->zone);
     if (!facts) return std::nullopt;
     const FoundZone& zone = facts->zone;
     std::optional<FoundZone> found;
     switch (relative) {
-      case Relative::next: found = zone_after(vantage.reader, thread, zone.depth, zone.begin, zone.end); break;
-      case Relative::previous: found = zone_before(vantage.reader, thread, zone.depth, zone.begin, zone.end); break;
+      case Relative::next: found = zone_after(view_context.reader, thread, zone.depth, zone.begin, zone.end); break;
+      case Relative::previous:
+        found = zone_before(view_context.reader, thread, zone.depth, zone.begin, zone.end);
+        break;
       case Relative::parent:
-        if (zone.depth != 0) found = zone_before(vantage.reader, thread, zone.depth - 1, zone.begin + 1, kStartOfTime);
+        if (zone.depth != 0)
+          found = zone_before(view_context.reader, thread, zone.depth - 1, zone.begin + 1, kStartOfTime);
         break;
       case Relative::first_child:
-        found = zone_after(vantage.reader, thread, zone.depth + 1, zone.begin, kStartOfTime);
+        found = zone_after(view_context.reader, thread, zone.depth + 1, zone.begin, kStartOfTime);
         if (found && found->end > zone.end) found.reset();
         break;
     }
-    return found ? std::optional(Item{from->track, found}) : std::nullopt;
+    return found ? std::optional(TimelineItem{from->track, found}) : std::nullopt;
   });
 }
 
 void follow_arrow(Timeline& timeline, LinkEnd end) {
-  timeline.seek(Reveal::pan, [&timeline, end](const Vantage& vantage) -> std::optional<Item> {
+  timeline.seek(Reveal::pan, [&timeline, end](const ViewContext& view_context) -> std::optional<TimelineItem> {
     constexpr size_t kMostLinks = 1000;
-    const std::optional<Item>& from = timeline.selection();
+    const std::optional<TimelineItem>& from = timeline.selection();
     if (!from || !from->zone) return std::nullopt;
     const bool goes_back = end == LinkEnd::arrival;
-    std::vector<Link> links =
-        links_of(vantage.reader, vantage.snapshot, {from->track.place, *from->zone}, end, kMostLinks);
+    std::vector<CausalLink> links =
+        links_of(view_context.reader, view_context.snapshot, {from->track.place, *from->zone}, end, kMostLinks);
     if (links.empty()) return std::nullopt;
     if (goes_back) std::reverse(links.begin(), links.end());
     const std::optional<Nanos> caret = timeline.caret();
-    const auto near = std::find_if(links.begin(), links.end(), [&](const Link& link) {
+    const auto near = std::find_if(links.begin(), links.end(), [&](const CausalLink& link) {
       return caret && (goes_back ? link.to_time <= *caret : link.from_time >= *caret);
     });
-    const Link& link = near != links.end() ? *near : links[0];
-    std::optional<Item> item =
-        item_at(vantage.reader, vantage.snapshot, link, goes_back ? LinkEnd::departure : LinkEnd::arrival);
-    if (vantage.reader.misses() == 0) go_to_time(timeline, goes_back ? link.from_time : link.to_time);
+    const CausalLink& link = near != links.end() ? *near : links[0];
+    std::optional<TimelineItem> item =
+        item_at(view_context.reader, view_context.snapshot, link, goes_back ? LinkEnd::departure : LinkEnd::arrival);
+    if (view_context.reader.misses() == 0) go_to_time(timeline, goes_back ? link.from_time : link.to_time);
     return item;
   });
 }
 
 void go_to_slowest_frame(Timeline& timeline) {
-  go_to_frame(timeline, Reveal::zoom, [](const Vantage& vantage, const Series& series, Nanos) {
+  go_to_frame(timeline, Reveal::zoom, [](const ViewContext& view_context, const Series& series, Nanos) {
     const bool hangs =
-        static_cast<double>(open_frame_length(vantage.snapshot, series)) > std::max(series.total.max, 0.0);
-    return hangs ? series.total.last_time : inside(greatest_point(vantage.reader, series));
+        static_cast<double>(open_frame_length(view_context.snapshot, series)) > std::max(series.total.max, 0.0);
+    return hangs ? series.total.last_time : inside(greatest_point(view_context.reader, series));
   });
 }
 
 void step_frame(Timeline& timeline, int direction) {
-  go_to_frame(timeline, Reveal::zoom, [direction](const Vantage& vantage, const Series& series, Nanos from) {
+  go_to_frame(timeline, Reveal::zoom, [direction](const ViewContext& view_context, const Series& series, Nanos from) {
     std::optional<Point> begin =
-        direction > 0 ? point_after(vantage.reader, series, from) : point_at(vantage.reader, series, from);
-    if (begin && direction < 0) begin = point_at(vantage.reader, series, begin->time - 1);
+        direction > 0 ? point_after(view_context.reader, series, from) : point_at(view_context.reader, series, from);
+    if (begin && direction < 0) begin = point_at(view_context.reader, series, begin->time - 1);
     return begin ? std::optional(begin->time) : std::nullopt;
   });
 }
 
 void go_to_next_slow_frame(Timeline& timeline) {
   go_to_frame(timeline, Reveal::zoom,
-              [](const Vantage& vantage, const Series& series, Nanos from) -> std::optional<Nanos> {
-                const std::optional<Point> end = point_after(vantage.reader, series, from);
+              [](const ViewContext& view_context, const Series& series, Nanos from) -> std::optional<Nanos> {
+                const std::optional<Point> end = point_after(view_context.reader, series, from);
                 if (!end) return std::nullopt;
-                return inside(greatest_point(vantage.reader, series, {end->time + 1, kEndOfTime},
-                                             slow_frame_length(series, vantage.budget)));
+                return inside(greatest_point(view_context.reader, series, {end->time + 1, kEndOfTime},
+                                             slow_frame_length(series, view_context.budget)));
               });
 }
 
@@ -203,13 +211,15 @@ void go_to_overview_frame(Timeline& timeline, double x) {
   const Overview& overview = timeline.scene().overview;
   if (!overview.frames) return;
   const Range near{overview.view.time_at(x - kReach), overview.view.time_at(x + kReach) + 1};
-  timeline.seek(Reveal::zoom, [near, place = *overview.frames](const Vantage& vantage) -> std::optional<Item> {
-    const Series& series = *vantage.snapshot.series[place];
-    const std::optional<Point> last = point_after(vantage.reader, series, near.to - 1);
-    const std::optional<Nanos> time =
-        inside(greatest_point(vantage.reader, series, {near.from, last ? last->time + 1 : near.to}));
-    return time ? std::optional(Item{{TrackKind::frames, place}, std::nullopt, place, *time}) : std::nullopt;
-  });
+  timeline.seek(Reveal::zoom,
+                [near, place = *overview.frames](const ViewContext& view_context) -> std::optional<TimelineItem> {
+                  const Series& series = *view_context.snapshot.series[place];
+                  const std::optional<Point> last = point_after(view_context.reader, series, near.to - 1);
+                  const std::optional<Nanos> time =
+                      inside(greatest_point(view_context.reader, series, {near.from, last ? last->time + 1 : near.to}));
+                  return time ? std::optional(TimelineItem{{TrackKind::frames, place}, std::nullopt, place, *time})
+                              : std::nullopt;
+                });
 }
 
 }  // namespace kymo

@@ -6,7 +6,7 @@
 namespace kymo {
 
 /// Something in the timeline that can be pointed at. It stays good in later snapshots.
-struct Item {
+struct TimelineItem {
   TrackId track;
   std::optional<FoundZone> zone;
   // A zone may have the time that was pointed at. Otherwise, the point of a series that holds at a time; for frames,
@@ -20,10 +20,10 @@ struct Item {
 };
 
 /// What is at that place in the plot, or very near it.
-std::optional<Item> pick(const Vantage& vantage, double x, int y);
+std::optional<TimelineItem> pick(const ViewContext& view_context, double x, int y);
 
 /// The time at that place, or that of the nearest edge of a zone or frame there, if one is within a few pixels.
-Nanos snapped_time(const Vantage& vantage, double x, int y);
+Nanos snapped_time(const ViewContext& view_context, double x, int y);
 
 struct Box {
   int left = 0;
@@ -33,6 +33,6 @@ struct Box {
 };
 
 /// Where the item is in the plot, if it is there. `span` is its time.
-std::optional<Box> box_of(const Vantage& vantage, const Item& item, Range span);
+std::optional<Box> box_of(const ViewContext& view_context, const TimelineItem& item, Range span);
 
 }  // namespace kymo

@@ -24,34 +24,35 @@ void read_thread(Reader& reader, const Thread& thread, Nanos time, TrackReadout&
 }
 
 /// Of a schedule or a core.
-void read_stretch(const Vantage& vantage, const Thread& track, Nanos time, TrackReadout& readout) {
-  Item item{.track = readout.track, .series = readout.track.place};
+void read_stretch(const ViewContext& view_context, const Thread& track, Nanos time, TrackReadout& readout) {
+  TimelineItem item{.track = readout.track, .series = readout.track.place};
   if (track.role == Role::core) {
-    item.stretch = zone_near(vantage.reader, track, 0, time, 0);
-    const auto place =
-        item.stretch ? occupant_of(vantage.snapshot, vantage.reader.dictionary(), item.stretch->label) : std::nullopt;
-    if (place) readout.readings.push_back({item, one_line(name_of(*vantage.snapshot.threads[*place]))});
-  } else if (const std::optional<StateAt> state = state_at(vantage.reader, track, time, 0)) {
+    item.stretch = zone_near(view_context.reader, track, 0, time, 0);
+    const auto place = item.stretch
+                           ? occupant_of(view_context.snapshot, view_context.reader.dictionary(), item.stretch->label)
+                           : std::nullopt;
+    if (place) readout.readings.push_back({item, one_line(name_of(*view_context.snapshot.threads[*place]))});
+  } else if (const std::optional<StateAt> state = state_at(view_context.reader, track, time, 0)) {
     item.stretch = state->stretch;
     readout.readings.push_back(
         {item, state->words, format_time(state->stretch.end - state->stretch.begin), state->color});
   }
 }
 
-void read_function(const Vantage& vantage, Nanos time, TrackReadout& readout) {
-  const FunctionScan& scan = *vantage.functions->at(readout.track.place);
-  for (const uint32_t place : scan.threads_in(vantage.reader, vantage.snapshot, {time, time + 1})) {
-    const Thread& thread = *vantage.snapshot.threads[place];
-    const std::optional<FoundZone> call = scan.call_in(vantage.reader, thread, {time, time + 1});
+void read_function(const ViewContext& view_context, Nanos time, TrackReadout& readout) {
+  const FunctionScan& scan = *view_context.functions->at(readout.track.place);
+  for (const uint32_t place : scan.threads_in(view_context.reader, view_context.snapshot, {time, time + 1})) {
+    const Thread& thread = *view_context.snapshot.threads[place];
+    const std::optional<FoundZone> call = scan.call_in(view_context.reader, thread, {time, time + 1});
     if (!call) continue;
-    const bool is_running = stack_at(vantage.reader, thread, time, 0).depth == call->depth + 1;
+    const bool is_running = stack_at(view_context.reader, thread, time, 0).depth == call->depth + 1;
     readout.readings = {{{{TrackKind::thread, place}, call}, is_running ? "running" : "in a callee"}};
     if (is_running) return;
   }
 }
 
 void read_series(Reader& reader, const Series& series, Nanos time, TrackReadout& readout) {
-  const Item item{readout.track, std::nullopt, readout.track.place, time};
+  const TimelineItem item{readout.track, std::nullopt, readout.track.place, time};
   if (series.kind == SeriesKind::frames) {
     if (const std::optional<Frame> frame = frame_at(reader, series, time)) {
       readout.readings.push_back({item, "#" + format_count(frame->number),
@@ -68,15 +69,16 @@ void read_series(Reader& reader, const Series& series, Nanos time, TrackReadout&
 
 }  // namespace
 
-std::vector<TrackReadout> read_tracks(const Vantage& vantage, Nanos time, bool counters_only, bool& is_partial) {
-  Reader& reader = vantage.reader;
-  const Snapshot& snapshot = vantage.snapshot;
+std::vector<TrackReadout> read_tracks(const ViewContext& view_context, Nanos time, bool counters_only,
+                                      bool& is_partial) {
+  Reader& reader = view_context.reader;
+  const Snapshot& snapshot = view_context.snapshot;
   std::vector<TrackReadout> readouts;
-  const std::span<const Track> all = vantage.layout.tracks;
-  const std::span<const Track> in_view = vantage.scrolled_tracks();
+  const std::span<const Track> all = view_context.layout.tracks;
+  const std::span<const Track> in_view = view_context.scrolled_tracks();
   const size_t reach = counters_only ? 0 : kTracksOutOfView;
   const auto top = static_cast<size_t>(in_view.data() - all.data());
-  const size_t kept = vantage.kept_tracks().size();
+  const size_t kept = view_context.kept_tracks().size();
   const size_t first = std::max(top - std::min(top, reach), kept);
   const size_t end = std::min(top + in_view.size() + reach, all.size());
   is_partial = first > kept || end < all.size();
@@ -93,10 +95,10 @@ std::vector<TrackReadout> read_tracks(const Vantage& vantage, Nanos time, bool c
       // A state's last value holds until the end, where its zone stops.
       const Nanos last = role == Role::state && !thread.roots.empty() ? thread.roots.back().end - 1 : kEndOfTime;
       thread.role == Role::schedule || thread.role == Role::core
-          ? read_stretch(vantage, thread, time, readout)
+          ? read_stretch(view_context, thread, time, readout)
           : read_thread(reader, thread, std::min(time, last), readout);
     } else if (track.id.kind == TrackKind::function) {
-      read_function(vantage, time, readout);
+      read_function(view_context, time, readout);
     } else if (track.id.kind == TrackKind::frames || has_values) {
       read_series(reader, *snapshot.series[track.id.place], time, readout);
     }

@@ -5,8 +5,8 @@
 namespace kymo {
 
 /// One open zone, a counter's value, or the frame that is under way.
-struct Reading {
-  Item item;
+struct ReadoutRow {
+  TimelineItem item;
   std::string text;
   std::string length;
   uint32_t color = 0;
@@ -19,7 +19,7 @@ struct TrackReadout {
   bool is_kept = false;
   std::string title;
   uint32_t hidden_depth = 0;  // outer zones that a very deep stack leaves out
-  std::vector<Reading> readings;
+  std::vector<ReadoutRow> readings;
 };
 
 /// On each side. A thread that is read costs a leaf whenever the caret moves.
@@ -27,6 +27,7 @@ constexpr size_t kTracksOutOfView = 12;
 
 /// What the tracks in view, and those near them, hold at one time; `is_partial` says whether there are others. Threads
 /// that are in no zone are left out.
-std::vector<TrackReadout> read_tracks(const Vantage& vantage, Nanos time, bool counters_only, bool& is_partial);
+std::vector<TrackReadout> read_tracks(const ViewContext& view_context, Nanos time, bool counters_only,
+                                      bool& is_partial);
 
 }  // namespace kymo

@@ -62,7 +62,7 @@ void add_scheduling(Reader& reader, const Snapshot& snapshot, uint32_t place, Ra
   if (all->migrations != 0) result.facts.push_back({"Migrations", format_count(all->migrations)});
 }
 
-std::optional<Description> describe_stretch(Reader& reader, const Snapshot& snapshot, const Item& item) {
+std::optional<Description> describe_stretch(Reader& reader, const Snapshot& snapshot, const TimelineItem& item) {
   const Thread& track = *snapshot.threads[item.series];
   const std::optional<ZoneFacts> facts = zone_facts(reader, track, *item.stretch);
   if (!facts) return std::nullopt;
@@ -89,7 +89,7 @@ std::optional<Description> describe_stretch(Reader& reader, const Snapshot& snap
   return result;
 }
 
-std::optional<Description> describe_load(Reader& reader, const Snapshot& snapshot, const Item& item) {
+std::optional<Description> describe_load(Reader& reader, const Snapshot& snapshot, const TimelineItem& item) {
   // Each thread costs a leaf or two, and all must fit in the cache.
   constexpr size_t kMostThreads = 100;
   Description result{shortened(title_of(snapshot.processes[item.track.place])), 0, *item.bin};

@@ -16,9 +16,9 @@ std::optional<StateAt> state_at(Reader& reader, const Thread& schedule, Nanos ti
 /// Splits the range of a thread, or of any of its tracks, into running, preempted and blocked, and names its cores.
 void add_scheduling(Reader& reader, const Snapshot& snapshot, uint32_t place, Range range, Description& result);
 
-std::optional<Description> describe_stretch(Reader& reader, const Snapshot& snapshot, const Item& item);
+std::optional<Description> describe_stretch(Reader& reader, const Snapshot& snapshot, const TimelineItem& item);
 /// A bin of a process's heat strip.
-std::optional<Description> describe_load(Reader& reader, const Snapshot& snapshot, const Item& item);
+std::optional<Description> describe_load(Reader& reader, const Snapshot& snapshot, const TimelineItem& item);
 Description describe_legend(const Snapshot& snapshot, uint32_t core);
 
 }  // namespace kymo

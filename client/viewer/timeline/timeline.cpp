@@ -175,7 +175,7 @@ void Timeline::set_caret(std::optional<Nanos> time) {
 Nanos Timeline::snap(Pointer pointer) {
   Reader reader(capture_, loader_);
   const double x = std::clamp<double>(pointer.x, 0, view_.width() - 1);
-  return std::clamp(snapped_time(vantage(reader), x, pointer.y), scene_.snapshot->begin, scene_.snapshot->end);
+  return std::clamp(snapped_time(view_context(reader), x, pointer.y), scene_.snapshot->begin, scene_.snapshot->end);
 }
 
 Nanos Timeline::time_for_mark() {
@@ -193,7 +193,7 @@ void Timeline::add_pin(Pointer pointer) {
   marks().add_pin({snap(pointer), series.stream, capture_.dictionary.text(series.name)});
 }
 
-void Timeline::select(std::optional<Item> item, Reveal reveal) {
+void Timeline::select(std::optional<TimelineItem> item, Reveal reveal) {
   selection_ = item;
   reveal_ = reveal;
   has_jumped_ = item && reveal != Reveal::none;
@@ -203,7 +203,7 @@ void Timeline::select(std::optional<Item> item, Reveal reveal) {
 
 void Timeline::select_at(Pointer pointer) {
   Reader reader(capture_, loader_);
-  select(pick(vantage(reader), pointer.x, pointer.y), reveal_);
+  select(pick(view_context(reader), pointer.x, pointer.y), reveal_);
   highlight(std::nullopt);
 }
 

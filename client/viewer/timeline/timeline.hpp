@@ -72,7 +72,7 @@ class Timeline {
     int y;
     bool operator==(const Pointer&) const = default;
   };
-  using Search = std::function<std::optional<Item>(const Vantage&)>;
+  using Search = std::function<std::optional<TimelineItem>(const ViewContext&)>;
 
   /// With a loader, nothing here waits for the disk. `live` starts it following the newest data. The views
   /// of a capture share their marks; by default it has its own.
@@ -95,7 +95,7 @@ class Timeline {
   [[nodiscard]] bool is_following() const { return following_; }
   [[nodiscard]] bool is_paused() const { return paused_; }
   [[nodiscard]] std::optional<Nanos> caret() const { return caret_; }
-  [[nodiscard]] const std::optional<Item>& selection() const { return selection_; }
+  [[nodiscard]] const std::optional<TimelineItem>& selection() const { return selection_; }
   [[nodiscard]] Nanos budget() const { return budget_; }
 
   // Places are pixels in the plot. The overview is as wide as that.
@@ -147,7 +147,7 @@ class Timeline {
   /// Does nothing unless a chart is there.
   void add_pin(Pointer pointer);
 
-  void select(std::optional<Item> item, Reveal reveal = Reveal::none);
+  void select(std::optional<TimelineItem> item, Reveal reveal = Reveal::none);
   void select_at(Pointer pointer);
   void zoom_to_selection() { select(selection_, Reveal::zoom); }
   /// Selects what the search finds, once it has had no misses. Searches run in turn.
@@ -169,8 +169,8 @@ class Timeline {
   [[nodiscard]] bool is_stale() const;
   [[nodiscard]] Range bounds(const Snapshot& snapshot) const;
   [[nodiscard]] TimeView view_for(const Snapshot& snapshot) const;
-  Vantage vantage(Reader& reader) const { return vantage(reader, *scene_.snapshot, layout_, view_); }
-  Vantage vantage(Reader& reader, const Snapshot& snapshot, const Layout& layout, const TimeView& view) const;
+  ViewContext view_context(Reader& reader) const { return view_context(reader, *scene_.snapshot, layout_, view_); }
+  ViewContext view_context(Reader& reader, const Snapshot& snapshot, const Layout& layout, const TimeView& view) const;
   void move_to(TimeView view, bool is_jump);
   bool adopt_snapshot();
   void run_searches();
@@ -179,7 +179,8 @@ class Timeline {
   void invalidate();
   void update_picture();
   void update_overview();
-  bool update_focus(const std::optional<Item>& item, Detail detail, Reader& reader, std::optional<Focus>& focus);
+  bool update_focus(const std::optional<TimelineItem>& item, Detail detail, Reader& reader,
+                    std::optional<Focus>& focus);
   void unfold_selection();
   void reveal_selection();
   void update_foreground();
@@ -210,7 +211,7 @@ class Timeline {
 
   std::optional<Pointer> pointer_;
   std::optional<Nanos> caret_;
-  std::optional<Item> selection_;
+  std::optional<TimelineItem> selection_;
   bool has_jumped_ = false;  // to the selection, and the pointer has rested since
   Reveal reveal_ = Reveal::none;
   std::deque<std::pair<Reveal, Search>> searches_;

@@ -36,7 +36,8 @@ TimeView Timeline::view_for(const Snapshot& snapshot) const {
   return view;
 }
 
-Vantage Timeline::vantage(Reader& reader, const Snapshot& snapshot, const Layout& layout, const TimeView& view) const {
+ViewContext Timeline::view_context(Reader& reader, const Snapshot& snapshot, const Layout& layout,
+                                   const TimeView& view) const {
   return {reader,        snapshot,    layout,       view,
           scene_.scroll, height_,     budget_,      bin_for(tracks_.bin, view),
           search_.get(), &functions_, tracks_.xray, tracks_.shows_switches};
@@ -81,8 +82,8 @@ bool Timeline::adopt_snapshot() {
   Reader reader(capture_, loader_);
   const TimeView view = view_for(*candidate_);
   Layout layout = layout_for(reader, *candidate_, view);
-  DisplayList kept = make_kept_list(vantage(reader, *candidate_, layout, view));
-  DisplayList list = make_display_list(vantage(reader, *candidate_, layout, view));
+  DisplayList kept = make_kept_list(view_context(reader, *candidate_, layout, view));
+  DisplayList list = make_display_list(view_context(reader, *candidate_, layout, view));
   if (reader.misses() != 0 && !layout_.tracks.empty() && now() - candidate_since_ < kCandidateTimeout) return false;
 
   if (selection_ && selection_->track.kind == TrackKind::thread)
@@ -140,8 +141,8 @@ void Timeline::update_picture() {
   Reader reader(capture_, loader_);
   view_ = view_for(*scene_.snapshot);
   if (layout_is_stale_ || tracks_.hides_idle) set_layout(layout_for(reader, *scene_.snapshot, view_));
-  scene_.kept = make_kept_list(vantage(reader));
-  scene_.list = make_display_list(vantage(reader));
+  scene_.kept = make_kept_list(view_context(reader));
+  scene_.list = make_display_list(view_context(reader));
   picture_is_stale_ = reader.misses() != 0;
   foreground_is_stale_ = true;
   readout_is_stale_ |= !caret_;
@@ -174,21 +175,21 @@ void Timeline::update_overview() {
 void Timeline::run_searches() {
   for (; !searches_.empty(); searches_.pop_front()) {
     Reader reader(capture_, loader_);
-    const std::optional<Item> found = searches_.front().second(vantage(reader));
+    const std::optional<TimelineItem> found = searches_.front().second(view_context(reader));
     if (reader.misses() != 0) return;
     if (found) select(found, searches_.front().first);
   }
 }
 
 /// While an answer is not whole, the one before it stays, and this returns false.
-bool Timeline::update_focus(const std::optional<Item>& item, Detail detail, Reader& reader,
+bool Timeline::update_focus(const std::optional<TimelineItem>& item, Detail detail, Reader& reader,
                             std::optional<Focus>& focus) {
   std::optional<Description> description = item ? describe(reader, *scene_.snapshot, *item, detail) : std::nullopt;
   if (reader.misses() != 0) return false;
   focus.reset();
   if (!description) return true;
   const Range span = description->span;
-  focus = {std::move(*description), box_of(vantage(reader), *item, span)};
+  focus = {std::move(*description), box_of(view_context(reader), *item, span)};
   return true;
 }
 
@@ -234,11 +235,11 @@ void Timeline::update_foreground() {
   Reader pointing(capture_, loader_);
   Reader marking(capture_, loader_);
   update_focus(selection_, Detail::full, selecting, scene_.selected);
-  update_focus(pointer_ ? pick(vantage(pointing), pointer_->x, pointer_->y) : std::nullopt, Detail::brief, pointing,
-               scene_.hovered);
+  update_focus(pointer_ ? pick(view_context(pointing), pointer_->x, pointer_->y) : std::nullopt, Detail::brief,
+               pointing, scene_.hovered);
   shown_marks_ = marks().now();
-  scene_.overlay = make_overlay(vantage(marking), shown_marks_);
-  scene_.arrows = make_arrows(vantage(marking), selection_, path_);
+  scene_.overlay = make_overlay(view_context(marking), shown_marks_);
+  scene_.arrows = make_arrows(view_context(marking), selection_, path_);
   foreground_is_stale_ = selecting.misses() + pointing.misses() + marking.misses() != 0;
 
   const TimeView& whole = scene_.overview.view;
@@ -287,7 +288,7 @@ void Timeline::update_readout() {
   Reader reader(capture_, loader_);
   // Without a caret, counters show their last values in view.
   const Nanos time = caret_.value_or(std::min(view_.range().to, scene_.snapshot->end));
-  std::vector<TrackReadout> readouts = read_tracks(vantage(reader), time, !caret_, scene_.readouts_are_partial);
+  std::vector<TrackReadout> readouts = read_tracks(view_context(reader), time, !caret_, scene_.readouts_are_partial);
   readout_is_stale_ = reader.misses() != 0;
   if (!readout_is_stale_) scene_.readouts = std::move(readouts);
 }

@@ -35,25 +35,26 @@ void show_histogram(const Look& look, const Distribution& lengths) {
 
 }  // namespace
 
-void show_distribution(const Desk& desk, const Area& area, const Distribution& lengths, const std::vector<Fact>& list) {
+void show_distribution(const PanelContext& panel, const Area& area, const Distribution& lengths,
+                       const std::vector<Fact>& list) {
   ImGui::SetCursorScreenPos(top_left(area));
-  begin_padded_child("distribution", size_of(area), {desk.look(10), desk.look(4)});
-  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, desk.look(3)});
-  if (lengths.count != 0) show_histogram(desk.look, lengths);
-  facts(desk.look, list);
+  begin_padded_child("distribution", size_of(area), {panel.look(10), panel.look(4)});
+  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, panel.look(3)});
+  if (lengths.count != 0) show_histogram(panel.look, lengths);
+  facts(panel.look, list);
   ImGui::PopStyleVar();
   ImGui::EndChild();
 }
 
-std::optional<uint32_t> show_flame(const Desk& desk, const Area& area, Flame& flame, const CallTree& tree,
+std::optional<uint32_t> show_flame(const PanelContext& panel, const Area& area, Flame& flame, const CallTree& tree,
                                    const std::function<std::vector<Fact>(uint32_t)>& facts_of_node) {
-  const Look& look = desk.look;
+  const Look& look = panel.look;
   const ImGuiIO& io = ImGui::GetIO();
-  const Snapshot& snapshot = *desk.document.timeline().scene().snapshot;
-  const Dictionary& dictionary = desk.document.capture->dictionary;
+  const Snapshot& snapshot = *panel.document.timeline().scene().snapshot;
+  const Dictionary& dictionary = panel.document.capture->dictionary;
   flame.resize(static_cast<int>(area.width()), static_cast<int>(area.height()), look.scale);
   const bool released = cover("flame", area);
-  desk.landmarks.note("flame");
+  panel.positions.note("flame");
   const double x = io.MousePos.x - area.left;
   const bool is_dragging =
       ImGui::IsItemActive() && was_dragged(ImGuiMouseButton_Left) && io.MouseDown[ImGuiMouseButton_Left];
@@ -66,11 +67,11 @@ std::optional<uint32_t> show_flame(const Desk& desk, const Area& area, Flame& fl
     flame.pan(-io.MouseWheelH * look(60), static_cast<int>(-io.MouseWheel * look(60)));
   const bool is_double = is_pointing && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left);
   if (is_double) flame.zoom_to(node.value_or(0));
-  paint_strips(desk.canvas, flame.list(), area, flame.metrics(), std::nullopt);
+  paint_strips(panel.canvas, flame.list(), area, flame.metrics(), std::nullopt);
   const Metrics& metrics = flame.metrics();
   for (const Text& label : flame.list().texts) {
-    if (label.name != desk.inquiry.function()) continue;
-    const Surface::Clip clip(desk.canvas, area);
+    if (label.name != panel.models.function()) continue;
+    const Surface::Clip clip(panel.canvas, area);
     ImGui::GetWindowDrawList()->AddRect(
         {at(area.left, label.left - metrics.padding * 2 / 3), at(area.top, label.top)},
         {at(area.left, label.right + metrics.padding / 2), at(area.top, label.top + metrics.row - 1)},
@@ -94,26 +95,26 @@ std::optional<uint32_t> show_flame(const Desk& desk, const Area& area, Flame& fl
              : std::nullopt;
 }
 
-void show_remark(const Desk& desk, const Area& area, std::string_view text) {
-  ImGui::SetCursorScreenPos({area.left + desk.look(10), area.top + desk.look(6)});
-  paragraph(text, desk.look.theme.muted, std::max(area.width() - desk.look(20), 1.0F));
+void show_remark(const PanelContext& panel, const Area& area, std::string_view text) {
+  ImGui::SetCursorScreenPos({area.left + panel.look(10), area.top + panel.look(6)});
+  paragraph(text, panel.look.theme.muted, std::max(area.width() - panel.look(20), 1.0F));
 }
 
-void show_no_zones(const Desk& desk, const Area& area) {
-  const std::span<Pending* const> pending = desk.inquiry.pending();
+void show_no_zones(const PanelContext& panel, const Area& area) {
+  const std::span<Pending* const> pending = panel.models.pending();
   if (pending.empty() || pending[0]->is_cancelled()) return;
-  show_remark(desk, area,
+  show_remark(panel, area,
               !pending[0]->is_settled()               ? "Counting…"
-              : desk.inquiry.scope().scope.event != 0 ? "There are no samples in this scope."
-              : desk.document.summary().zones != 0
+              : panel.models.scope().scope.event != 0 ? "There are no samples in this scope."
+              : panel.document.summary().zones != 0
                   ? "There are no zones in this scope."
                   : "There are no zones. Put KYMO_ZONE(\"name\") in the scopes that you want to time.");
 }
 
-Area split_off(const Desk& desk, Area& area, float width) {
+Area split_off(const PanelContext& panel, Area& area, float width) {
   const Area part{std::floor(area.right - width), area.top, area.right, area.bottom};
-  area.right = part.left - desk.look(4);
-  fill({part.left - 1, area.top + desk.look(4), part.left, area.bottom - desk.look(4)}, ink(desk.look.theme.line));
+  area.right = part.left - panel.look(4);
+  fill({part.left - 1, area.top + panel.look(4), part.left, area.bottom - panel.look(4)}, ink(panel.look.theme.line));
   return part;
 }
 

@@ -6,13 +6,13 @@
 namespace kymo {
 
 /// All that an analysis panel needs.
-struct Desk {
+struct PanelContext {
   Canvas& canvas;
   const Look& look;
   Workspace& workspace;
   Document& document;
-  Inquiry& inquiry;
-  Landmarks& landmarks;
+  AnalysisModels& models;
+  ControlPositions& positions;
 };
 
 struct TableOptions {
@@ -33,25 +33,26 @@ struct TableClick {
   bool folds = false;
 };
 
-std::optional<TableClick> show_table(const Desk& desk, const Area& area, SortedTable& table,
+std::optional<TableClick> show_table(const PanelContext& panel, const Area& area, SortedTable& table,
                                      const TableOptions& options);
 /// A click on a row with a name chooses that function.
-void show_functions(const Desk& desk, const Area& area, SortedTable& table, TableOptions options);
+void show_functions(const PanelContext& panel, const Area& area, SortedTable& table, TableOptions options);
 
 /// The histogram, and under it the facts.
-void show_distribution(const Desk& desk, const Area& area, const Distribution& lengths, const std::vector<Fact>& list);
+void show_distribution(const PanelContext& panel, const Area& area, const Distribution& lengths,
+                       const std::vector<Fact>& list);
 
 /// Returns the node that was clicked.
-std::optional<uint32_t> show_flame(const Desk& desk, const Area& area, Flame& flame, const CallTree& tree,
+std::optional<uint32_t> show_flame(const PanelContext& panel, const Area& area, Flame& flame, const CallTree& tree,
                                    const std::function<std::vector<Fact>(uint32_t)>& facts_of_node);
 
 /// Why a panel is empty.
-void show_remark(const Desk& desk, const Area& area, std::string_view text);
+void show_remark(const PanelContext& panel, const Area& area, std::string_view text);
 /// That there are no zones, unless the answer is still on its way.
-void show_no_zones(const Desk& desk, const Area& area);
+void show_no_zones(const PanelContext& panel, const Area& area);
 
 /// Takes the right part off the area, with a line between the two.
-Area split_off(const Desk& desk, Area& area, float width);
+Area split_off(const PanelContext& panel, Area& area, float width);
 
 /// Rows of code. It scrolls to `wanted`, or when it appears to `first`. `show_row` is given the least width.
 void show_listing(const Look& look, const char* id, const Area& area, size_t rows, std::optional<size_t> wanted,
@@ -59,28 +60,28 @@ void show_listing(const Look& look, const char* id, const Area& area, size_t row
 /// What the samples' margin holds, over a listing. Returns the rest of the line.
 Area show_weight_heading(const Look& look, const Area& line, const SourceView& view);
 /// The samples of a line or an instruction, at the left of it.
-void show_weight(const Desk& desk, const Area& line, const SourceView& view, const MetricValues& values);
+void show_weight(const PanelContext& panel, const Area& line, const SourceView& view, const MetricValues& values);
 float weight_width(const Look& look, const SourceView& view);
 
 /// Safe to print.
-std::string title_of_metric(const Desk& desk, NameId metric);
+std::string title_of_metric(const PanelContext& panel, NameId metric);
 /// A menu's contents: a switch for each value and share that the table has.
-void column_items(const Desk& desk, SortedTable& table);
+void column_items(const PanelContext& panel, SortedTable& table);
 
 /// The scope, the panel's own controls, progress, and the filter. Returns its bottom, as it may take a second line.
-float scope_bar(const Desk& desk, Area area);
+float scope_bar(const PanelContext& panel, Area area);
 
-void statistics_panel(const Desk& desk, Area area);
-void tree_panel(const Desk& desk, Area area);
-void callers_panel(const Desk& desk, const Area& area);
-void flame_panel(const Desk& desk, const Area& area);
-void source_panel(const Desk& desk, Area area);
-void code_panel(const Desk& desk, const Area& area);
-void frames_panel(const Desk& desk, Area area);
-void compare_panel(const Desk& desk, Area area);
+void statistics_panel(const PanelContext& panel, Area area);
+void tree_panel(const PanelContext& panel, Area area);
+void callers_panel(const PanelContext& panel, const Area& area);
+void flame_panel(const PanelContext& panel, const Area& area);
+void source_panel(const PanelContext& panel, Area area);
+void code_panel(const PanelContext& panel, const Area& area);
+void frames_panel(const PanelContext& panel, Area area);
+void compare_panel(const PanelContext& panel, Area area);
 /// Locks, or the chosen one of states, tasks, spans, flows and signals.
-void report_panel(const Desk& desk, Area area, Topic topic);
-void memory_panel(const Desk& desk, Area area);
-void path_panel(const Desk& desk, Area area);
+void report_panel(const PanelContext& panel, Area area, Topic topic);
+void memory_panel(const PanelContext& panel, Area area);
+void path_panel(const PanelContext& panel, Area area);
 
 }  // namespace kymo

@@ -21,7 +21,7 @@ Result<std::unique_ptr<Canvas>> Canvas::create(float scale) {
   std::unique_ptr<Canvas> canvas(new Canvas);
   canvas->renderer_ = std::move(*renderer);
   canvas->look_ = {{kDarkTheme, scale}, load_fonts(scale, {})};
-  ImGui::GetIO().UserData = &canvas->lettering_;
+  ImGui::GetIO().UserData = &canvas->shaped_text_;
   apply_style(canvas->look_);
   return canvas;
 }
@@ -34,15 +34,15 @@ Canvas::~Canvas() {
 void Canvas::set_style(const Style& style) {
   const Style before = std::exchange(static_cast<Style&>(look_), style);
   if (before.scale != style.scale) {
-    lettering_.clear();
+    shaped_text_.clear();
     reload_fonts();
   }
   if (before.scale != style.scale || before.theme.is_light != style.theme.is_light) apply_style(look_);
 }
 
 void Canvas::reload_fonts() {
-  replace_fonts([&] { look_.fonts = load_fonts(look_.scale, lettering_.typed()); });
-  typed_letters_ = lettering_.typed().size();
+  replace_fonts([&] { look_.fonts = load_fonts(look_.scale, shaped_text_.typed()); });
+  typed_letters_ = shaped_text_.typed().size();
 }
 
 void Canvas::begin_frame() {
@@ -67,7 +67,7 @@ void Canvas::end_frame() {
   glClear(GL_COLOR_BUFFER_BIT);
   ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
   strip_draws_.clear();
-  lettering_.sweep();
+  shaped_text_.sweep();
 }
 
 void Canvas::fill(const Area& area, Rgba color, float rounding) {

@@ -25,7 +25,7 @@ class Canvas final : public Surface {
   /// Draws the frame to the present viewport.
   void end_frame();
   /// The last frame lacked some letters, which the next will have.
-  [[nodiscard]] bool lacks_letters() const { return lettering_.typed().size() != typed_letters_; }
+  [[nodiscard]] bool lacks_letters() const { return shaped_text_.typed().size() != typed_letters_; }
 
   using Surface::fill;
   using Surface::text;
@@ -45,7 +45,7 @@ class Canvas final : public Surface {
   void reload_fonts();
 
   Look look_;
-  Lettering lettering_{look_};
+  ShapedText shaped_text_{look_};
   size_t typed_letters_ = 0;  // that the atlas has
   std::unique_ptr<StripRenderer> renderer_;
   std::deque<std::function<void()>> strip_draws_;  // of the present frame

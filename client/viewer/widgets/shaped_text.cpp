@@ -8,25 +8,25 @@
 
 namespace kymo {
 
-Font Lettering::font() const {
+Font ShapedText::font() const {
   for (const Font each : {Font::strong, Font::small, Font::code, Font::title}) {
     if (look_.fonts[each] == ImGui::GetFont()) return each;
   }
   return Font::regular;
 }
 
-Typesetter& Lettering::typesetter() {
+Typesetter& ShapedText::typesetter() {
   if (typesetter_ == nullptr) typesetter_ = std::make_unique<Typesetter>(look_.scale, true);
   return *typesetter_;
 }
 
-float Lettering::width_of(std::string_view text) {
+float ShapedText::width_of(std::string_view text) {
   const auto [known, is_new] = widths_.try_emplace({std::string(text), font()});
   if (is_new) known->second = std::ceil(typesetter().width_of(valid_utf8(text), font()));
   return known->second;
 }
 
-const Lettering::Picture& Lettering::picture_of(std::string_view text, uint32_t color, int room, bool wraps) {
+const ShapedText::Picture& ShapedText::picture_of(std::string_view text, uint32_t color, int room, bool wraps) {
   const auto [known, is_new] = pictures_.try_emplace({std::string(text), font(), color, room, wraps});
   Picture& picture = known->second;
   picture.used_in = ImGui::GetFrameCount();
@@ -45,7 +45,7 @@ const Lettering::Picture& Lettering::picture_of(std::string_view text, uint32_t 
   return picture;
 }
 
-float Lettering::draw_line(const Area& area, std::string_view text, uint32_t color, Side side) {
+float ShapedText::draw_line(const Area& area, std::string_view text, uint32_t color, Side side) {
   // While a zone is zoomed its label's room changes in every frame, so it is shortened in steps.
   constexpr int kStep = 12;
   const float whole = width_of(text);
@@ -57,12 +57,12 @@ float Lettering::draw_line(const Area& area, std::string_view text, uint32_t col
   return picture.size.x;
 }
 
-void Lettering::paragraph(std::string_view text, uint32_t color, float width) {
+void ShapedText::paragraph(std::string_view text, uint32_t color, float width) {
   const Picture& picture = picture_of(text, color, std::max(static_cast<int>(width), 1), true);
   ImGui::Image(texture_id(picture.texture), picture.size);
 }
 
-void Lettering::note_typed(std::string_view text) {
+void ShapedText::note_typed(std::string_view text) {
   constexpr size_t kMostLetters = 2000;
   while (!text.empty() && typed_.size() < kMostLetters) {
     const char32_t letter = take_character(text);
@@ -70,7 +70,7 @@ void Lettering::note_typed(std::string_view text) {
   }
 }
 
-void Lettering::sweep() {
+void ShapedText::sweep() {
   constexpr size_t kMostPictures = 600;
   constexpr size_t kMostWidths = 20'000;
   if (widths_.size() > kMostWidths) widths_.clear();
@@ -82,7 +82,7 @@ void Lettering::sweep() {
   });
 }
 
-void Lettering::clear() {
+void ShapedText::clear() {
   for (const auto& [key, picture] : pictures_) glDeleteTextures(1, &picture.texture);
   pictures_.clear();
   widths_.clear();

@@ -11,15 +11,15 @@ namespace kymo {
 
 /// Draws the texts that are not plain, which Dear ImGui can neither shape nor hold in its atlas. Each becomes a small
 /// texture, which is kept while it is in use. Everything is in Dear ImGui's present font.
-class Lettering {
+class ShapedText {
  public:
-  explicit Lettering(const Look& look) : look_(look) {}
-  ~Lettering() { clear(); }
-  Lettering(const Lettering&) = delete;
-  Lettering& operator=(const Lettering&) = delete;
+  explicit ShapedText(const Look& look) : look_(look) {}
+  ~ShapedText() { clear(); }
+  ShapedText(const ShapedText&) = delete;
+  ShapedText& operator=(const ShapedText&) = delete;
 
   /// That of the present Dear ImGui context.
-  static Lettering& present() { return *static_cast<Lettering*>(ImGui::GetIO().UserData); }
+  static ShapedText& present() { return *static_cast<ShapedText*>(ImGui::GetIO().UserData); }
 
   float width_of(std::string_view text);
   /// As `draw_text`.

@@ -38,7 +38,7 @@ struct Cells {
   }
 };
 
-void show_headings(const Desk& desk, const Area& line, const Cells& cells, SortedTable& table,
+void show_headings(const PanelContext& panel, const Area& line, const Cells& cells, SortedTable& table,
                    const TableOptions& options) {
   const std::vector<Column>& columns = table.table().columns;
   for (int index = SortedTable::kTitles; index < std::ssize(columns); ++index) {
@@ -49,29 +49,30 @@ void show_headings(const Desk& desk, const Area& line, const Cells& cells, Sorte
     ImGui::PushID(index);
     if (cover("heading", cell)) table.sort_by(index);
     ImGui::PopID();
-    desk.landmarks.note(std::string(options.id) + " by " + title);
-    tooltip(desk.look, is_title ? "In the order of the alphabet" : columns[index].meaning, "click to sort");
+    panel.positions.note(std::string(options.id) + " by " + title);
+    tooltip(panel.look, is_title ? "In the order of the alphabet" : columns[index].meaning, "click to sort");
     const bool sorts = index == table.column();
     draw_text(cell,
               (!sorts                  ? ""
                : table.is_descending() ? "↓ "
                                        : "↑ ") +
                   title,
-              sorts || ImGui::IsItemHovered() ? desk.look.theme.text : desk.look.theme.muted,
+              sorts || ImGui::IsItemHovered() ? panel.look.theme.text : panel.look.theme.muted,
               is_title ? Side::left : Side::right);
   }
 }
 
 /// Returns the area of its fold.
-Area show_title(const Desk& desk, Area area, const TableRow& row, bool is_tree, uint32_t first_depth, bool has_swatch) {
-  const Look& look = desk.look;
+Area show_title(const PanelContext& panel, Area area, const TableRow& row, bool is_tree, uint32_t first_depth,
+                bool has_swatch) {
+  const Look& look = panel.look;
   area.left +=
       std::min(look(14) * static_cast<float>(row.depth - first_depth), std::max(area.width() - look(130), 0.0F));
   const Area fold{area.left - look(8), area.top, area.left + (is_tree ? look(16) : 0), area.bottom};
   if (row.is_open) draw_text(area, *row.is_open ? icon::kExpanded : icon::kCollapsed, look.theme.muted);
   area.left = fold.right;
   if (row.name && has_swatch)
-    area = draw_swatch(look, area, color_of_name(desk.document.capture->dictionary, *row.name));
+    area = draw_swatch(look, area, color_of_name(panel.document.capture->dictionary, *row.name));
   const float note = row.note.empty() ? 0 : std::min(width_of(row.note) + look(10), area.width() / 2);
   area.left += draw_text({area.left, area.top, area.right - note, area.bottom}, shortened(row.title), look.theme.text) +
                look(10);
@@ -82,51 +83,51 @@ Area show_title(const Desk& desk, Area area, const TableRow& row, bool is_tree, 
   return fold;
 }
 
-void show_values(const Desk& desk, const Area& line, const Cells& cells, const SortedTable& table, const TableRow& row,
-                 const TableOptions& options) {
+void show_values(const PanelContext& panel, const Area& line, const Cells& cells, const SortedTable& table,
+                 const TableRow& row, const TableOptions& options) {
   const std::vector<Column>& columns = table.table().columns;
   for (size_t column = 0; column < columns.size(); ++column) {
     const Area cell = cells.values[column].in(line);
     const bool is_share = columns[column].form == Column::Form::share;
     if (cell.width() > 0)
-      draw_text(cell, format_cell(columns[column], row.values[column], desk.inquiry.gigahertz),
-                is_share ? desk.look.theme.muted : desk.look.theme.text, Side::right);
+      draw_text(cell, format_cell(columns[column], row.values[column], panel.models.gigahertz),
+                is_share ? panel.look.theme.muted : panel.look.theme.text, Side::right);
   }
   const auto sorted = static_cast<size_t>(table.column().value_or(SortedTable::kTitles));
   if (options.whole_bar.value_or(0) <= 0 || sorted >= columns.size() || !(row.values[sorted] > 0)) return;
   const Area bar = cells.bar.in(line);
   const float length = std::max(static_cast<float>(row.values[sorted] / *options.whole_bar) * bar.width(), 1.0F);
-  fill({bar.left, bar.top + desk.look(5), bar.left + length, bar.bottom - desk.look(5)},
-       ink(desk.look.theme.accent, 0.75F), desk.look(2));
+  fill({bar.left, bar.top + panel.look(5), bar.left + length, bar.bottom - panel.look(5)},
+       ink(panel.look.theme.accent, 0.75F), panel.look(2));
 }
 
-void show_menu(const Desk& desk, const SortedTable& table, size_t row, const TableOptions& options) {
-  popup_menu(desk.look, "row", desk.workspace, [&] {
-    if (ImGui::MenuItem("Copy this row")) desk.workspace.copy(table.as_text(desk.inquiry.gigahertz, row));
-    desk.landmarks.note("Copy this row");
-    if (ImGui::MenuItem("Copy the table")) desk.workspace.copy(table.as_text(desk.inquiry.gigahertz));
+void show_menu(const PanelContext& panel, const SortedTable& table, size_t row, const TableOptions& options) {
+  popup_menu(panel.look, "row", panel.workspace, [&] {
+    if (ImGui::MenuItem("Copy this row")) panel.workspace.copy(table.as_text(panel.models.gigahertz, row));
+    panel.positions.note("Copy this row");
+    if (ImGui::MenuItem("Copy the table")) panel.workspace.copy(table.as_text(panel.models.gigahertz));
     if (ImGui::MenuItem("Export the table as CSV…"))
-      desk.workspace.export_table(table.shown(), options.id, options.is_tree);
-    desk.landmarks.note("Export the table");
+      panel.workspace.export_table(table.shown(), options.id, options.is_tree);
+    panel.positions.note("Export the table");
     ImGui::Separator();
-    function_items(desk.workspace);
+    function_items(panel.workspace);
   });
 }
 
 }  // namespace
 
-std::optional<TableClick> show_table(const Desk& desk, const Area& area, SortedTable& table,
+std::optional<TableClick> show_table(const PanelContext& panel, const Area& area, SortedTable& table,
                                      const TableOptions& options) {
-  const Look& look = desk.look;
+  const Look& look = panel.look;
   const float height = look(22);
-  if (options.is_main && std::exchange(desk.workspace.wants_table_copied, false))
-    desk.workspace.copy(table.as_text(desk.inquiry.gigahertz));
+  if (options.is_main && std::exchange(panel.workspace.wants_table_copied, false))
+    panel.workspace.copy(table.as_text(panel.models.gigahertz));
   const Cells cells(look, table, area.width() - look(16) - ImGui::GetStyle().ScrollbarSize,
                     options.whole_bar.has_value());
   const float top = area.top + (options.heading != nullptr ? look(24) : 0);
   ImGui::PushID(options.id);
   if (options.heading != nullptr)
-    show_headings(desk, {area.left + look(8), area.top, area.right, top}, cells, table, options);
+    show_headings(panel, {area.left + look(8), area.top, area.right, top}, cells, table, options);
 
   std::optional<TableClick> click;
   ImGui::SetCursorScreenPos({area.left, top});
@@ -154,11 +155,11 @@ std::optional<TableClick> show_table(const Desk& desk, const Area& area, SortedT
       const bool clicked =
           clickable_row(look, index, height, line,
                         options.lit_row ? options.lit_row == place : row.name && row.name == options.lit_name);
-      if (desk.landmarks.are_wanted) desk.landmarks.note(std::string(options.id) + " " + row.title);
-      const bool is_on_fold = show_title(desk, cells.title.in(line), row, is_tree, first_depth, options.has_swatches)
+      if (panel.positions.are_wanted) panel.positions.note(std::string(options.id) + " " + row.title);
+      const bool is_on_fold = show_title(panel, cells.title.in(line), row, is_tree, first_depth, options.has_swatches)
                                   .contains(ImGui::GetIO().MousePos) &&
                               is_tree;
-      show_values(desk, line, cells, table, row, options);
+      show_values(panel, line, cells, table, row, options);
       if (!ImGui::IsItemHovered()) continue;
       if (clicked) click = {place, is_on_fold};
       if (is_tree && !is_on_fold && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) click = {place, true};
@@ -171,18 +172,18 @@ std::optional<TableClick> show_table(const Desk& desk, const Area& area, SortedT
   }
   ImGui::PopStyleVar();
   if (opens_menu) ImGui::OpenPopup("row");
-  show_menu(desk, table, static_cast<size_t>(*menu_row), options);
+  show_menu(panel, table, static_cast<size_t>(*menu_row), options);
   if (table.order().empty() && !table.table().rows.empty()) ImGui::TextDisabled("  Nothing passes the filter.");
   ImGui::EndChild();
   ImGui::PopID();
   return click;
 }
 
-void show_functions(const Desk& desk, const Area& area, SortedTable& table, TableOptions options) {
-  options.lit_name = desk.inquiry.function();
-  const std::optional<TableClick> click = show_table(desk, area, table, options);
+void show_functions(const PanelContext& panel, const Area& area, SortedTable& table, TableOptions options) {
+  options.lit_name = panel.models.function();
+  const std::optional<TableClick> click = show_table(panel, area, table, options);
   if (const std::optional<NameId> name = click ? table.table().rows[click->row].name : std::nullopt)
-    desk.inquiry.choose_function(name, desk.document.timeline());
+    panel.models.choose_function(name, panel.document.timeline());
 }
 
 }  // namespace kymo

@@ -12,12 +12,12 @@
 namespace kymo {
 
 float width_of(std::string_view text) {
-  if (!is_plain(text)) return Lettering::present().width_of(text);
+  if (!is_plain(text)) return ShapedText::present().width_of(text);
   return text.empty() ? 0 : ImGui::CalcTextSize(text.data(), text.data() + text.size()).x;
 }
 
 float draw_text(const Area& area, std::string_view text, uint32_t color, Side side) {
-  if (!is_plain(text)) return Lettering::present().draw_line(area, text, color, side);
+  if (!is_plain(text)) return ShapedText::present().draw_line(area, text, color, side);
   constexpr std::string_view kEllipsis = "…";
   std::string shortened;
   if (width_of(text) > area.width()) {
@@ -58,7 +58,7 @@ Area last_item() {
 
 void paragraph(std::string_view text, uint32_t color, float width) {
   if (!is_plain(text))
-    return Lettering::present().paragraph(text, color, width != 0 ? width : ImGui::GetContentRegionAvail().x);
+    return ShapedText::present().paragraph(text, color, width != 0 ? width : ImGui::GetContentRegionAvail().x);
   ImGui::PushStyleColor(ImGuiCol_Text, ink(color));
   ImGui::PushTextWrapPos(width != 0 ? ImGui::GetCursorPosX() + width : 0);
   if (!text.empty()) ImGui::TextUnformatted(text.data(), text.data() + text.size());
@@ -165,7 +165,7 @@ bool text_field(const Look& look, const char* id, const char* hint, std::string&
   const bool changed = ImGui::InputTextWithHint("##field", hint, &text, ImGuiInputTextFlags_AutoSelectAll);
   ImGui::PopStyleColor();
   ImGui::PopID();
-  Lettering::present().note_typed(text);
+  ShapedText::present().note_typed(text);
   return changed;
 }
 

@@ -40,10 +40,10 @@ struct Built {
   }
 
   /// name calls attributed;
-  [[nodiscard]] std::string listed(const std::vector<Party>& parties) const {
+  [[nodiscard]] std::string listed(const std::vector<CallerRow>& parties) const {
     std::string text;
-    for (const Party& party : parties)
-      text += line(party.name == Party::kRoot ? "(root)" : reader.dictionary().text(party.name),
+    for (const CallerRow& party : parties)
+      text += line(party.name == CallerRow::kRoot ? "(root)" : reader.dictionary().text(party.name),
                    {static_cast<int64_t>(party.count), party.attributed[0]});
     return text;
   }

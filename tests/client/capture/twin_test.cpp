@@ -214,10 +214,10 @@ class Trial {
     const Callers fast = callers_of(reader_, *snapshot_, scope_, id_of(name)).value();
     std::pair<Twin::Parties, Twin::Parties> parties;
     for (size_t metric = 0; metric < fast.metrics.size(); ++metric) {
-      const auto add_up = [&](const std::vector<Party>& list, Twin::Parties& by_name) {
+      const auto add_up = [&](const std::vector<CallerRow>& list, Twin::Parties& by_name) {
         int64_t sum = 0;
-        for (const Party& party : list) {
-          auto& entry = by_name[party.name == Party::kRoot ? "(root)" : reader_.dictionary().text(party.name)];
+        for (const CallerRow& party : list) {
+          auto& entry = by_name[party.name == CallerRow::kRoot ? "(root)" : reader_.dictionary().text(party.name)];
           entry.first = party.count;
           sum += entry.second[place_of(fast.metrics[metric])] = party.attributed[metric];
         }

@@ -88,7 +88,7 @@ Json frames_of(const std::string& path, const Words& options, Nanos start) {
 }
 
 std::string save(StreamBuilder& builder, const std::string& path) {
-  return Woven(builder).live.save(path);
+  return Derived(builder).live.save(path);
 }
 
 void signal(StreamBuilder& builder, EventKind kind, const std::string& name, double value, Nanos time, Nanos own = 0) {

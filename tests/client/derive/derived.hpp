@@ -8,9 +8,9 @@
 namespace kymo::test {
 
 /// A built stream as a live capture, with its derived tracks.
-struct Woven {
-  Woven() = default;
-  explicit Woven(StreamBuilder& builder) { live.catch_up(builder.bytes()); }
+struct Derived {
+  Derived() = default;
+  explicit Derived(StreamBuilder& builder) { live.catch_up(builder.bytes()); }
 
   [[nodiscard]] std::shared_ptr<const Snapshot> snapshot() const { return live.capture.snapshot(); }
   [[nodiscard]] Scope everything() const { return Scope::everything(*snapshot()); }
@@ -35,8 +35,8 @@ struct Woven {
     return *found;
   }
 
-  Weaver weaver;
-  LiveCapture live{kDefaultCacheBytes, &weaver};
+  TrackDeriver deriver;
+  LiveCapture live{kDefaultCacheBytes, &deriver};
   Reader reader{live.capture};
 };
 

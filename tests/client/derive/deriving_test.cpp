@@ -45,7 +45,7 @@ std::string remark_on(EventKind holding, uint64_t flags) {
     script.put(thread, wait, thread == 0 ? "two" : "one", 2, 2 - thread, {thread == 1 ? flags : 0});
   }
   script.builder.progress(kSecond);
-  const Woven live(script.builder);
+  const Derived live(script.builder);
   return live.snapshot()->remarks.empty() ? "" : live.snapshot()->remarks[0].text;
 }
 
@@ -74,11 +74,11 @@ Script chain() {
   return script;
 }
 
-std::string path_of(Woven& woven, uint32_t thread, Nanos time) {
-  const std::shared_ptr<const Snapshot> snapshot = woven.snapshot();
-  const Call call{thread, zone_near(woven.reader, *snapshot->threads[thread], 0, time * kStep, 0).value()};
+std::string path_of(Derived& derived, uint32_t thread, Nanos time) {
+  const std::shared_ptr<const Snapshot> snapshot = derived.snapshot();
+  const Call call{thread, zone_near(derived.reader, *snapshot->threads[thread], 0, time * kStep, 0).value()};
   std::string text;
-  for (const PathStep& step : critical_path(woven.reader, *snapshot, call)) {
+  for (const PathStep& step : critical_path(derived.reader, *snapshot, call)) {
     text += std::to_string(step.thread) + ":" + std::to_string(step.range.from / kStep) + "-" +
             std::to_string(step.range.to / kStep) + (step.next ? " " + describe(*step.next) : "") + "; ";
   }
@@ -106,7 +106,7 @@ TEST_CASE("a deadlock's cycle is told once, without those who only wait for it")
   }
   builder.progress(kSecond);
   builder.finish(2 * kSecond);
-  const std::shared_ptr<const Snapshot> snapshot = Woven(builder).snapshot();
+  const std::shared_ptr<const Snapshot> snapshot = Derived(builder).snapshot();
   REQUIRE(snapshot->remarks.size() == 1);
   CHECK(snapshot->remarks[0].text ==
         "deadlock: thread 1 (tid 101) waits for two, which thread 2 (tid 102) holds; "
@@ -122,16 +122,16 @@ TEST_CASE("a wait on a condition needs its mutex back, also when it may give up"
   script.builder.event(0, wait, "news", 3 * kStep, 3, fields_of({6}), "condition");
   script.put(1, acquire, "inner", 4, 2);
   script.put(1, wait, "outer", 5, 1, {0});
-  CHECK(Woven(script.finish(100)).snapshot()->remarks.at(0).text ==
+  CHECK(Derived(script.finish(100)).snapshot()->remarks.at(0).text ==
         "deadlock: thread 0 (tid 100) waits for the mutex of news, which thread 1 (tid 101) holds; "
         "thread 1 (tid 101) waits for outer, which thread 0 (tid 100) holds");
 }
 
 TEST_CASE("a critical path goes through locks, conditions and flows") {
   Script script = chain();
-  Woven woven(script.finish(70));
-  CHECK(path_of(woven, 0, 5) == "0:0-10; 1:10-20; 2:20-29 woke decoded; 1:30-48 released cache; 0:50-60; ");
-  CHECK(path_of(woven, 2, 10) == "0:0-4 flow job; 2:6-31; ");
+  Derived derived(script.finish(70));
+  CHECK(path_of(derived, 0, 5) == "0:0-10; 1:10-20; 2:20-29 woke decoded; 1:30-48 released cache; 0:50-60; ");
+  CHECK(path_of(derived, 2, 10) == "0:0-4 flow job; 2:6-31; ");
 }
 
 TEST_CASE("a step that a skewed clock puts a little too early is no mistake") {
@@ -145,7 +145,7 @@ TEST_CASE("a step that a skewed clock puts a little too early is no mistake") {
     builder.event(0, flow, "flow", 3 * time, 1, fields_of({0}));
     builder.event(1, flow, "flow", 3 * time - skew, 1, fields_of({2}));
     builder.finish(4 * time);
-    const ProblemCounts problems = Woven(builder).snapshot()->problems;
+    const ProblemCounts problems = Derived(builder).snapshot()->problems;
     for (const Problem problem : {Problem::end_without_span, Problem::unknown_free, Problem::end_without_flow})
       CHECK(problems[static_cast<size_t>(problem)] == (skew == kStep ? 1 : 0));
   }
@@ -159,10 +159,10 @@ TEST_CASE("a task's entries keep their order where clocks disagree") {
   builder.event(0, task, "job", 2990, 1, fields_of({0, 2}));
   builder.event(0, task, "", 20'000, 0, fields_of({1}));
   builder.finish(30'000);
-  Woven woven(builder);
-  CHECK(woven.snapshot()->problems == ProblemCounts{});
-  CHECK(woven.rows(Topic::tasks).at("job").at("count") == 1);
-  CHECK(woven.rows(Topic::tasks).at("job").at("running_ns") == 18'000);
+  Derived derived(builder);
+  CHECK(derived.snapshot()->problems == ProblemCounts{});
+  CHECK(derived.rows(Topic::tasks).at("job").at("count") == 1);
+  CHECK(derived.rows(Topic::tasks).at("job").at("running_ns") == 18'000);
 }
 
 TEST_CASE("after a gap, what it swallowed is neither a mistake nor a deadlock") {
@@ -179,10 +179,10 @@ TEST_CASE("after a gap, what it swallowed is neither a mistake nor a deadlock") 
   script.put(1, wait, "one", 8, 1, {0});
   script.put(0, EventKind::free, "pool", 9);
   script.mark(0, span, "span", 9, Phase::end);
-  Woven woven(script.finish(1000));
-  CHECK(woven.snapshot()->problems == ProblemCounts{});
-  CHECK(woven.snapshot()->remarks.empty());
-  CHECK(woven.rows(Topic::locks).at("two").at("wait_ns") < 10 * kStep);
+  Derived derived(script.finish(1000));
+  CHECK(derived.snapshot()->problems == ProblemCounts{});
+  CHECK(derived.snapshot()->remarks.empty());
+  CHECK(derived.rows(Topic::locks).at("two").at("wait_ns") < 10 * kStep);
 }
 
 TEST_CASE("a state lasts through a gap, whether or not it changes later") {
@@ -194,7 +194,7 @@ TEST_CASE("a state lasts through a gap, whether or not it changes later") {
   builder.flush(0, true);
   builder.event(0, state, "changing", 50, 0, "after");
   builder.finish(100);
-  const auto rows = Woven(builder).rows(Topic::states);
+  const auto rows = Derived(builder).rows(Topic::states);
   CHECK(rows.at("steady = on").at("time_ns") == 90);
   CHECK(rows.at("changing = before").at("time_ns") == 40);
   CHECK(rows.at("changing = after").at("time_ns") == 50);
@@ -207,11 +207,11 @@ TEST_CASE("a state's neutral value is not another thing's unit") {
   builder.event(0, state, "level", 20, 0, "busy");
   builder.event(0, state, "level", 30, 0, "idle");
   builder.finish(40);
-  Woven woven(builder);
-  const std::shared_ptr<const Snapshot> snapshot = woven.snapshot();
+  Derived derived(builder);
+  const std::shared_ptr<const Snapshot> snapshot = derived.snapshot();
   const Thread& line = *snapshot->threads[scope_for(Role::state, *snapshot, {}).threads.at(0)];
   for (const Nanos time : {12, 22, 32}) {
-    CHECK(woven.reader.dictionary().label(zone_near(woven.reader, line, 0, time, 0).value().label).color ==
+    CHECK(derived.reader.dictionary().label(zone_near(derived.reader, line, 0, time, 0).value().label).color ==
           (time == 22 ? kActiveColor : kNeutralColor));
   }
 }
@@ -225,13 +225,13 @@ TEST_CASE("Events lists each kind once, and Find finds those that are zones") {
   script.put(2, allocate, "pool", 36, 1, {8, 1});
   script.builder.event(2, digital, "pin", 37 * kStep, 0, as_text(bytes_of(1.0)));
   script.builder.event(2, packet, "wire", 38 * kStep, 0, "payload");
-  Woven woven(script.finish(70));
-  const std::shared_ptr<const Snapshot> snapshot = woven.snapshot();
-  const Dictionary& dictionary = woven.reader.dictionary();
+  Derived derived(script.finish(70));
+  const std::shared_ptr<const Snapshot> snapshot = derived.snapshot();
+  const Dictionary& dictionary = derived.reader.dictionary();
   const auto listed = [&](const EventFilter& filter) {
     std::string text;
-    for (const Event& event : events_near(woven.reader, *snapshot, filter, {}, false, 100)) {
-      const std::optional<Link> arrow = Link::read(event.point.text, snapshot->threads.size());
+    for (const Event& event : events_near(derived.reader, *snapshot, filter, {}, false, 100)) {
+      const std::optional<CausalLink> arrow = CausalLink::read(event.point.text, snapshot->threads.size());
       text += event.zone ? dictionary.text(dictionary.label(event.zone->label).name)
               : arrow    ? describe(*arrow)
                          : dictionary.text(snapshot->series[event.series]->name);
@@ -248,6 +248,6 @@ TEST_CASE("Events lists each kind once, and Find finds those that are zones") {
     CAPTURE(name);
     ZoneQuery query;
     query.name = *Pattern::part(name);
-    CHECK(std::make_shared<ZoneSearch>(woven.live.capture, query)->count(woven.reader, *snapshot).matches == 1);
+    CHECK(std::make_shared<ZoneSearch>(derived.live.capture, query)->count(derived.reader, *snapshot).matches == 1);
   }
 }

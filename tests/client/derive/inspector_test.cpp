@@ -41,13 +41,13 @@ StreamBuilder example() {
 }
 
 /// Each state that the capture's first inspector entered, and when.
-std::string course_of(Woven& woven) {
-  const std::shared_ptr<const Snapshot> snapshot = woven.snapshot();
+std::string course_of(Derived& derived) {
+  const std::shared_ptr<const Snapshot> snapshot = derived.snapshot();
   const Thread& line = *snapshot->threads.at(snapshot->first_inspector);
-  const Dictionary& dictionary = woven.reader.dictionary();
+  const Dictionary& dictionary = derived.reader.dictionary();
   std::string text;
-  for (auto zone = zone_after(woven.reader, line, 0, -1, -1); zone;
-       zone = zone_after(woven.reader, line, 0, zone->begin, zone->end))
+  for (auto zone = zone_after(derived.reader, line, 0, -1, -1); zone;
+       zone = zone_after(derived.reader, line, 0, zone->begin, zone->end))
     text +=
         (text.empty() ? "" : " ") + dictionary.text(dictionary.label(zone->label).name) + std::to_string(zone->begin);
   return text;
@@ -55,12 +55,12 @@ std::string course_of(Woven& woven) {
 
 std::string course_of(const std::string& transitions) {
   StreamBuilder builder = example();
-  Woven woven(builder);
+  Derived derived(builder);
   Result<std::vector<Inspector>> inspectors = parse_inspectors("inspector one\n" + transitions);
   if (!inspectors.ok()) return inspectors.error().message;
-  Inspection inspection(woven.live.capture, *inspectors);
+  Inspection inspection(derived.live.capture, *inspectors);
   REQUIRE(inspection.advance().ok());
-  return course_of(woven);
+  return course_of(derived);
 }
 
 /// Requests every 20 ms, which are answered after 1, 5, 8, 2 and 12 ms.
@@ -149,10 +149,10 @@ TEST_CASE("a file reads the same with a byte-order mark, CRLF, or in UTF-16") {
     const Folder folder;
     write_file(folder / "file", contents);
     StreamBuilder builder = example();
-    Woven woven(builder);
-    REQUIRE(inspect(woven.live.capture, {folder / "file"}).ok());
-    CHECK(course_of(woven) == "ß 10 y10 ß 115 y20 ß 125 y70 ß 175");
-    CHECK(woven.rows(Topic::states).contains("größe = y"));
+    Derived derived(builder);
+    REQUIRE(inspect(derived.live.capture, {folder / "file"}).ok());
+    CHECK(course_of(derived) == "ß 10 y10 ß 115 y20 ß 125 y70 ß 175");
+    CHECK(derived.rows(Topic::states).contains("größe = y"));
   }
 }
 
@@ -176,10 +176,10 @@ TEST_CASE("the example flags the requests that take over 5 ms") {
 TEST_CASE("inspectors that are saved with a capture run, unless a file has one of that name") {
   const Folder folder;
   StreamBuilder builder = example();
-  const Woven woven(builder);
+  const Derived derived(builder);
   Annotations annotations;
   annotations.inspectors = "inspector kept\n x -> y on begin load\ninspector replaced\n x -> old on begin load\n";
-  REQUIRE(save_capture(woven.live.capture, woven.snapshot()->bytes, annotations, folder / "saved").ok());
+  REQUIRE(save_capture(derived.live.capture, derived.snapshot()->bytes, annotations, folder / "saved").ok());
   const Recording saved{folder / "saved"};
   CHECK(saved.rows({"stats", "--states"}).at("replaced = old").at("time_ns") == 90);
   CHECK(saved.rows({"stats", "--while", "kept=x"}).at("main").at("inclusive_ns") == 10);
@@ -201,9 +201,9 @@ TEST_CASE("more hits than are held at once are all taken") {
     builder.end(0, 10 * zone + 3);
   }
   builder.finish(10 * kZones);
-  Woven woven(builder);
-  REQUIRE(inspect(woven.live.capture, {}, "inspector i\n out -> in on begin tick\n in -> out on end tick").ok());
-  const Numbers inside = woven.rows(Topic::states).at("i = in");
+  Derived derived(builder);
+  REQUIRE(inspect(derived.live.capture, {}, "inspector i\n out -> in on begin tick\n in -> out on end tick").ok());
+  const Numbers inside = derived.rows(Topic::states).at("i = in");
   CHECK(inside.at("entries") == kZones);
   CHECK(inside.at("time_ns") == 3 * kZones);
 }

@@ -23,11 +23,11 @@ TEST_CASE("waits for a wrapped mutex are counted, and idle waits are kept apart"
   in_every_way("locks", [](const Recording& recording) {
     check_no_repairs(recording);
     const auto locks = recording.rows({"stats", "--locks"});
-    const Numbers& ledger = locks.at("ledger");
-    CHECK(ledger.at("wait_count") == 5);
-    CHECK(ledger.at("wait_ns") >= nap_of(100));
-    CHECK(ledger.at("hold_count") == 10);
-    CHECK(ledger.at("idle_count") == 0);
+    const Numbers& context = locks.at("ledger");
+    CHECK(context.at("wait_count") == 5);
+    CHECK(context.at("wait_ns") >= nap_of(100));
+    CHECK(context.at("hold_count") == 10);
+    CHECK(context.at("idle_count") == 0);
     CHECK(locks.at("has mail").at("wait_count") == 0);
     CHECK(locks.at("has mail").at("idle_ns") >= nap_of(30));
     CHECK(locks.at("table").at("wait_count") == 1);
@@ -37,9 +37,9 @@ TEST_CASE("waits for a wrapped mutex are counted, and idle waits are kept apart"
 
     const auto zones = recording.rows({"stats"});
     CHECK(zones.at("ask").at("metrics/waits/self") == 5);
-    CHECK(zones.at("ask").at("metrics/wait time/self") == ledger.at("wait_ns"));
+    CHECK(zones.at("ask").at("metrics/wait time/self") == context.at("wait_ns"));
     CHECK(zones.at("serve").at("metrics/wait time/self") == 0);
-    CHECK(zones.at("serve").at("metrics/wait time/inclusive") == ledger.at("wait_ns"));
+    CHECK(zones.at("serve").at("metrics/wait time/inclusive") == context.at("wait_ns"));
     CHECK(zones.at("listen").at("metrics/waits/inclusive") == 0);
     CHECK(zones.at("listen").at("metrics/idle time/self") == locks.at("has mail").at("idle_ns"));
     CHECK(recording.rows({"tree"}, "/roots").at("serve").at("children/0/metrics/waits/self") == 5);

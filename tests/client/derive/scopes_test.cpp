@@ -96,18 +96,18 @@ Tree true_tree(const Truth& truth, const std::string& metric) {
   return tree;
 }
 
-void check_tree(Woven& woven, const Scope& scope, NameId metric, const Tree& expected) {
-  const CallTree tree = call_tree(woven.reader, *woven.snapshot(), scope, {.metric = metric}).value();
+void check_tree(Derived& derived, const Scope& scope, NameId metric, const Tree& expected) {
+  const CallTree tree = call_tree(derived.reader, *derived.snapshot(), scope, {.metric = metric}).value();
   Tree found;
   for (uint32_t node = 1; node < tree.nodes.size(); ++node) {
     Path path;
-    for (const TreeKey key : tree.path_to(node)) path.push_back(woven.reader.dictionary().text(key));
+    for (const TreeKey key : tree.path_to(node)) path.push_back(derived.reader.dictionary().text(key));
     if (tree.nodes[node].total != 0) found[path] = {tree.nodes[node].total, tree.nodes[node].self};
   }
   CHECK((found == expected));
 }
 
-void check_callers(Woven& woven, const Scope& scope, NameId metric, const Tree& tree) {
+void check_callers(Derived& derived, const Scope& scope, NameId metric, const Tree& tree) {
   const std::string function = "zone 1";
   std::map<std::string, int64_t> expected;
   for (const auto& [path, values] : tree) {
@@ -117,24 +117,24 @@ void check_callers(Woven& woven, const Scope& scope, NameId metric, const Tree& 
     expected[innermost == path.rbegin() ? "self" : "to " + innermost[-1]] += values[1];
   }
 
-  const Dictionary& dictionary = woven.reader.dictionary();
+  const Dictionary& dictionary = derived.reader.dictionary();
   const Callers all =
-      callers_of(woven.reader, *woven.snapshot(), scope, dictionary.find_name(function).value()).value();
+      callers_of(derived.reader, *derived.snapshot(), scope, dictionary.find_name(function).value()).value();
   decltype(expected) found;
   for (size_t column = 0; column < all.metrics.size(); ++column) {
     if (all.metrics[column].name != metric) continue;
-    const auto add = [&](const std::string& key, const Party& party) {
+    const auto add = [&](const std::string& key, const CallerRow& party) {
       if (party.attributed.at(column) != 0) found[key] += party.attributed[column];
     };
     add("self", all.function);
-    for (const Party& each : all.callers)
-      add("from " + (each.name == Party::kRoot ? "(root)" : dictionary.text(each.name)), each);
-    for (const Party& each : all.callees) add("to " + dictionary.text(each.name), each);
+    for (const CallerRow& each : all.callers)
+      add("from " + (each.name == CallerRow::kRoot ? "(root)" : dictionary.text(each.name)), each);
+    for (const CallerRow& each : all.callees) add("to " + dictionary.text(each.name), each);
   }
   CHECK((found == expected));
 }
 
-void check_statistics(Woven& woven, const Scope& scope, const Truth& truth) {
+void check_statistics(Derived& derived, const Scope& scope, const Truth& truth) {
   const RandomProgram& program = truth.program;
   // A length is all of a zone's time in the state, also what lies outside the range.
   const Truth unclipped{program, {}, truth.open};
@@ -151,9 +151,9 @@ void check_statistics(Woven& woven, const Scope& scope, const Truth& truth) {
   const auto numbers_of = [](const NameRow& row) {
     return std::tuple(row.finished, row.unfinished, row.inclusive, row.self, row.min, row.max, row.sum);
   };
-  const FlatTable flat = flat_table(woven.reader, *woven.snapshot(), scope, Grouping::name).value();
+  const FlatTable flat = flat_table(derived.reader, *derived.snapshot(), scope, Grouping::name).value();
   for (const FlatRow& row : flat.rows) {
-    const std::string& name = woven.reader.dictionary().text(row.name);
+    const std::string& name = derived.reader.dictionary().text(row.name);
     CAPTURE(name);
     CHECK((numbers_of(row) == numbers_of(expected[name])));
     expected.erase(name);
@@ -161,18 +161,18 @@ void check_statistics(Woven& woven, const Scope& scope, const Truth& truth) {
   CHECK(expected.empty());
 }
 
-void check_zones(Woven& woven, const Scope& scope, const Truth& truth) {
+void check_zones(Derived& derived, const Scope& scope, const Truth& truth) {
   for (const std::string name : {"time", "waits", "wait time", "heap bytes"}) {
     CAPTURE(name);
-    const NameId metric = name == "time" ? Metric::kTime : woven.reader.dictionary().find_name(name).value();
+    const NameId metric = name == "time" ? Metric::kTime : derived.reader.dictionary().find_name(name).value();
     const Tree tree = true_tree(truth, name);
-    check_tree(woven, scope, metric, tree);
-    check_callers(woven, scope, metric, tree);
+    check_tree(derived, scope, metric, tree);
+    check_callers(derived, scope, metric, tree);
   }
-  check_statistics(woven, scope, truth);
+  check_statistics(derived, scope, truth);
 }
 
-void check_frames(Woven& woven, const Scope& scope, const Truth& truth) {
+void check_frames(Derived& derived, const Scope& scope, const Truth& truth) {
   constexpr Nanos kBudget = 200 * kMicrosecond;
   const std::vector<Nanos>& boundaries = truth.program.builder.frames;
   std::vector<Nanos> lengths;
@@ -181,9 +181,9 @@ void check_frames(Woven& woven, const Scope& scope, const Truth& truth) {
       lengths.push_back(boundaries[place] - boundaries[place - 1]);
   }
   std::sort(lengths.begin(), lengths.end());
-  const std::shared_ptr<const Snapshot> snapshot = woven.snapshot();
+  const std::shared_ptr<const Snapshot> snapshot = derived.snapshot();
   const FrameReport found =
-      frame_report(woven.reader, *snapshot, frame_series(*snapshot).at(0), scope, kBudget).value();
+      frame_report(derived.reader, *snapshot, frame_series(*snapshot).at(0), scope, kBudget).value();
   REQUIRE(found.lengths.count == lengths.size());
   if (lengths.empty()) return;
   CHECK(found.lengths.min == lengths.front());
@@ -206,9 +206,9 @@ void check_stays(Numbers found, const std::string& time_key, const std::string& 
   if (!count_key.empty()) CHECK(found[count_key] == count);
 }
 
-void check_reports(Woven& woven, const Scope& scope, const Truth& truth) {
+void check_reports(Derived& derived, const Scope& scope, const Truth& truth) {
   const RandomProgram& program = truth.program;
-  auto locks = woven.rows(Topic::locks, scope);
+  auto locks = derived.rows(Topic::locks, scope);
   for (const std::string name : {"single", "pair"}) {
     for (const std::string state : {"wait", "hold"}) {
       // One of no length at the very moment of a task's switch may fall to either side.
@@ -218,7 +218,7 @@ void check_reports(Woven& woven, const Scope& scope, const Truth& truth) {
                   });
     }
   }
-  auto tasks = woven.rows(Topic::tasks, scope);
+  auto tasks = derived.rows(Topic::tasks, scope);
   for (const std::string name : {"job", "fiber"}) {
     for (const std::string state : {"running", "ready", "waiting"}) {
       check_stays(tasks[name], state + "_ns", state == "running" ? "runs" : "", truth, program.task_states,
@@ -226,23 +226,23 @@ void check_reports(Woven& woven, const Scope& scope, const Truth& truth) {
     }
   }
   if (!truth.task.empty()) return;
-  auto spans = woven.rows(Topic::spans, scope);
+  auto spans = derived.rows(Topic::spans, scope);
   for (const std::string name : {"get", "put"})
     check_stays(spans[name], "inclusive_ns", "count", truth, program.spans,
                 [&](const Stay& stay) { return stay.path[0] == name; });
-  auto states = woven.rows(Topic::states, scope);
+  auto states = derived.rows(Topic::states, scope);
   for (const std::string value : {"value 0", "value 1", "value 2"})
     check_stays(states["mode = " + value], "time_ns", "entries", truth, program.states,
                 [&](const Stay& stay) { return stay.path[0] == value; });
-  CHECK(woven.rows(Topic::flows, scope)["flow"]["count"] ==
+  CHECK(derived.rows(Topic::flows, scope)["flow"]["count"] ==
         std::count_if(program.flows.begin(), program.flows.end(), [&](Range flow) { return truth.holds(flow.to); }));
 }
 
-Numbers heap_of(Woven& woven, const Scope& scope, Moment moment = {}) {
-  return Woven::rows_of(memory_report(woven.reader, *woven.snapshot(), scope, moment).value().pools)["heap"];
+Numbers heap_of(Derived& derived, const Scope& scope, Moment moment = {}) {
+  return Derived::rows_of(memory_report(derived.reader, *derived.snapshot(), scope, moment).value().pools)["heap"];
 }
 
-void check_memory(Woven& woven, const RandomProgram& program) {
+void check_memory(Derived& derived, const RandomProgram& program) {
   std::map<Nanos, int64_t> changes;
   for (const TrueBlock& block : program.blocks) {
     changes[block.allocated] += block.bytes;
@@ -251,13 +251,13 @@ void check_memory(Woven& woven, const RandomProgram& program) {
   int64_t live = 0;
   int64_t peak = 0;
   for (const auto& [time, change] : changes) peak = std::max(peak, live += change);
-  CHECK(heap_of(woven, woven.everything())["live_bytes"] == live);
-  CHECK(heap_of(woven, woven.everything())["peak_bytes"] == peak);
-  CHECK(heap_of(woven, woven.everything(), {true})["live_bytes"] == peak);
+  CHECK(heap_of(derived, derived.everything())["live_bytes"] == live);
+  CHECK(heap_of(derived, derived.everything())["peak_bytes"] == peak);
+  CHECK(heap_of(derived, derived.everything(), {true})["live_bytes"] == peak);
 
   for (const Stay& state : {program.states[1], program.states[program.states.size() / 2]}) {
-    Scope scope = woven.everything();
-    scope.area = woven.state("mode=" + state.path[0]);
+    Scope scope = derived.everything();
+    scope.area = derived.state("mode=" + state.path[0]);
     Truth truth{program};
     for (const Stay& each : program.states) {
       if (each.path == state.path) truth.open.push_back({each.begin, each.end});
@@ -268,8 +268,8 @@ void check_memory(Woven& woven, const RandomProgram& program) {
       allocated += truth.holds(block.allocated) ? block.bytes : 0;
       live += block.allocated < state.begin && block.freed >= state.begin ? block.bytes : 0;
     }
-    CHECK(heap_of(woven, scope)["bytes"] == allocated);
-    CHECK(heap_of(woven, woven.everything(), {false, state.begin - 1})["live_bytes"] == live);
+    CHECK(heap_of(derived, scope)["bytes"] == allocated);
+    CHECK(heap_of(derived, derived.everything(), {false, state.begin - 1})["live_bytes"] == live);
   }
 }
 
@@ -279,36 +279,36 @@ TEST_CASE("scoped queries equal their twins") {
   for (uint64_t seed = 1; seed <= 6; ++seed) {
     CAPTURE(seed);
     RandomProgram program(seed, seed <= 2 ? 150'000 : 6000);
-    Woven woven(program.builder);
-    CHECK(woven.snapshot()->problems == ProblemCounts{});
-    REQUIRE(inspect(woven.live.capture, {}, kInspector).ok());
-    const std::vector<Stay> inspected = inspect_slowly(program, woven.snapshot()->begin);
-    check_memory(woven, program);
+    Derived derived(program.builder);
+    CHECK(derived.snapshot()->problems == ProblemCounts{});
+    REQUIRE(inspect(derived.live.capture, {}, kInspector).ok());
+    const std::vector<Stay> inspected = inspect_slowly(program, derived.snapshot()->begin);
+    check_memory(derived, program);
 
     std::mt19937_64 random(seed);
     for (int round = 0; round < 12; ++round) {
       CAPTURE(round);
-      Scope scope = woven.everything();
+      Scope scope = derived.everything();
       if (round >= 6) {
         const auto [from, to] = std::minmax({random() % program.end, random() % program.end});
         scope.range = {static_cast<Nanos>(from), static_cast<Nanos>(to)};
       }
       Truth truth{program, scope.range, {Range()}, round % 2 == 0 ? "" : random() % 2 == 0 ? "job" : "fiber"};
       if (!truth.task.empty())
-        narrow_to_task(*woven.snapshot(), woven.reader.dictionary(), woven.live.capture.dictionary.add_name(truth.task),
-                       scope);
+        narrow_to_task(*derived.snapshot(), derived.reader.dictionary(),
+                       derived.live.capture.dictionary.add_name(truth.task), scope);
       if (round % 3 != 0) {
         const std::vector<Stay>& stays = round % 3 == 1 ? program.states : inspected;
         const std::string value = stays[random() % stays.size()].path[0];
-        scope.area = woven.state((round % 3 == 1 ? "mode=" : "watch=") + value);
+        scope.area = derived.state((round % 3 == 1 ? "mode=" : "watch=") + value);
         truth.open.clear();
         for (const Stay& stay : stays) {
           if (stay.path[0] == value) truth.open.push_back({stay.begin, stay.end});
         }
       }
-      check_zones(woven, scope, truth);
-      check_reports(woven, scope, truth);
-      if (truth.task.empty()) check_frames(woven, scope, truth);
+      check_zones(derived, scope, truth);
+      check_reports(derived, scope, truth);
+      if (truth.task.empty()) check_frames(derived, scope, truth);
     }
   }
 }
@@ -316,18 +316,18 @@ TEST_CASE("scoped queries equal their twins") {
 TEST_CASE("an inspector that follows a live capture finds what one finds afterwards") {
   RandomProgram program(7, 20'000);
   const Bytes stream = program.builder.bytes();
-  Woven woven;
-  Inspection inspection(woven.live.capture, *parse_inspectors(kInspector));
+  Derived derived;
+  Inspection inspection(derived.live.capture, *parse_inspectors(kInspector));
   std::vector<double> entries;
   for (size_t part = 1; part <= 50; ++part) {
-    woven.live.catch_up(stream.first(stream.size() * part / 50));
+    derived.live.catch_up(stream.first(stream.size() * part / 50));
     REQUIRE(inspection.advance().ok());
-    entries.push_back(woven.rows(Topic::states)["watch = alert"]["entries"]);
+    entries.push_back(derived.rows(Topic::states)["watch = alert"]["entries"]);
   }
   CHECK(entries[10] > 0);
   CHECK(entries[10] < entries[30]);
-  const std::vector<Stay> inspected = inspect_slowly(program, woven.snapshot()->begin);
-  auto states = woven.rows(Topic::states);
+  const std::vector<Stay> inspected = inspect_slowly(program, derived.snapshot()->begin);
+  auto states = derived.rows(Topic::states);
   for (const std::string state : {"calm", "alert", "late"})
     check_stays(states["watch = " + state], "time_ns", "entries", {program, {}, {Range()}}, inspected,
                 [&](const Stay& stay) { return stay.path[0] == state; });

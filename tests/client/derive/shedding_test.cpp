@@ -34,9 +34,9 @@ struct SheddingScript {
   Nanos time = 0;
 };
 
-std::string remarks_of(const Woven& woven) {
+std::string remarks_of(const Derived& derived) {
   std::string text;
-  for (const Remark& remark : woven.snapshot()->remarks) text += remark.text + "\n";
+  for (const Remark& remark : derived.snapshot()->remarks) text += remark.text + "\n";
   return text;
 }
 
@@ -67,9 +67,9 @@ TEST_CASE("spans past the limit on rows are all counted, with their whole length
     while (spans.size() < most_at_once) begin();
     for (size_t id = 0; id < spans.size(); ++id) end(id);
   }
-  Woven woven(script.finish());
-  CHECK(contains(remarks_of(woven), "spans named 'request'"));
-  CHECK(woven.snapshot()->problems == ProblemCounts{});
+  Derived derived(script.finish());
+  CHECK(contains(remarks_of(derived), "spans named 'request'"));
+  CHECK(derived.snapshot()->problems == ProblemCounts{});
   for (const Range range : {Range{}, Range{spans[spans.size() - 500].from, spans.back().from}}) {
     NameRow truth;
     for (const Range& each : spans) {
@@ -77,7 +77,7 @@ TEST_CASE("spans past the limit on rows are all counted, with their whole length
       truth.inclusive += range.overlap(each.from, std::min(each.to, script.time));
       each.to == kEndOfTime ? static_cast<void>(++truth.unfinished) : truth.add_finished(each.to - each.from);
     }
-    const Numbers row = woven.rows(Topic::spans, {.range = range}).at("request");
+    const Numbers row = derived.rows(Topic::spans, {.range = range}).at("request");
     CHECK(row.at("count") == truth.count());
     CHECK(row.at("unfinished") == truth.unfinished);
     CHECK(row.at("inclusive_ns") == truth.inclusive);
@@ -107,14 +107,14 @@ TEST_CASE("past the limit on tasks, the one that has not run for longest gives u
   const Nanos length = script.time - first;
   run_once(0, 2);
   script.mark(task, "job", 0, Phase::end);
-  Woven woven(script.finish());
-  const Numbers row = woven.rows(Topic::tasks).at("job");
+  Derived derived(script.finish());
+  const Numbers row = derived.rows(Topic::tasks).at("job");
   CHECK(row.at("count") == kLeaked + 1);
   CHECK(row.at("runs") == runs);
   CHECK(row.at("running_ns") == 10 * runs);
-  const NameRow zones = statistics(woven.reader, *woven.snapshot(), woven.everything()).at(0);
+  const NameRow zones = statistics(derived.reader, *derived.snapshot(), derived.everything()).at(0);
   CHECK((zones.finished == 1 && zones.max == length));
-  CHECK(contains(remarks_of(woven), "tasks named 'job'"));
+  CHECK(contains(remarks_of(derived), "tasks named 'job'"));
 }
 
 TEST_CASE("past the limit on flows, the oldest are dropped") {
@@ -122,9 +122,9 @@ TEST_CASE("past the limit on flows, the oldest are dropped") {
   for (int64_t id = 0; id < (1 << 20) + 10; ++id) script.mark(flow, "leak", id, Phase::begin);
   script.mark(flow, "job", 1, Phase::begin);
   script.mark(flow, "job", 1, Phase::end);
-  Woven woven(script.finish());
-  CHECK(woven.rows(Topic::flows).at("job").at("count") == 1);
-  CHECK(contains(remarks_of(woven), "oldest named 'leak'"));
+  Derived derived(script.finish());
+  CHECK(derived.rows(Topic::flows).at("job").at("count") == 1);
+  CHECK(contains(remarks_of(derived), "oldest named 'leak'"));
 }
 
 TEST_CASE("locks past the limit on tracks keep their own numbers") {
@@ -140,14 +140,14 @@ TEST_CASE("locks past the limit on tracks keep their own numbers") {
   script.put(acquire, "hot", 5001);
   script.put(release, "", 5000);
   script.put(release, "", 5001);
-  Woven woven(script.finish());
-  const Report report = report_on(Topic::locks, woven.reader, *woven.snapshot(), woven.everything()).value();
+  Derived derived(script.finish());
+  const Report report = report_on(Topic::locks, derived.reader, *derived.snapshot(), derived.everything()).value();
   CHECK(report.rows.at(0).texts.at(0).second + " " + report.rows[0].texts.at(1).second == "hot mutex");
-  const auto rows = Woven::rows_of(report);
+  const auto rows = Derived::rows_of(report);
   CHECK(rows.at("hot").at("wait_ns") == 1000);
   CHECK(rows.at("hot").at("hold_ns") == 20);
   CHECK(rows.at("outer").at("hold_ns") == 1030);
-  CHECK(contains(remarks_of(woven), "From 'outer' on"));
+  CHECK(contains(remarks_of(derived), "From 'outer' on"));
 }
 
 TEST_CASE("a thread whose holds pile up still shows its new ones") {
@@ -155,18 +155,19 @@ TEST_CASE("a thread whose holds pile up still shows its new ones") {
   for (int64_t lock = 1; lock <= 1100; ++lock) script.put(acquire, "forgotten", lock);
   script.put(acquire, "new", 2000);
   script.put(release, "", 2000);
-  Woven woven(script.finish());
-  CHECK(woven.rows(Topic::locks).at("new").at("hold_ns") == 10);
-  CHECK(contains(remarks_of(woven), "of 'forgotten'"));
+  Derived derived(script.finish());
+  CHECK(derived.rows(Topic::locks).at("new").at("hold_ns") == 10);
+  CHECK(contains(remarks_of(derived), "of 'forgotten'"));
 }
 
 TEST_CASE("pools past the limit are counted together") {
   SheddingScript script;
   for (int pool = 0; pool < 1026; ++pool) script.put(allocate, "pool " + std::to_string(pool), 1, {100, 1});
-  Woven woven(script.finish());
-  const auto rows = Woven::rows_of(memory_report(woven.reader, *woven.snapshot(), woven.everything(), {}, {})->pools);
+  Derived derived(script.finish());
+  const auto rows =
+      Derived::rows_of(memory_report(derived.reader, *derived.snapshot(), derived.everything(), {}, {})->pools);
   CHECK(rows.at("(other pools)").at("live_bytes") == 200);
-  CHECK(contains(remarks_of(woven), "'pool 1024'"));
+  CHECK(contains(remarks_of(derived), "'pool 1024'"));
 }
 
 TEST_CASE("live blocks that do not fit in memory are still paired with their frees") {
@@ -177,10 +178,10 @@ TEST_CASE("live blocks that do not fit in memory are still paired with their fre
   const auto scratch = std::make_unique<BlockWriter>();
   TrackWriter writer(live.indexer, 0, *scratch);
   writer.earn(1000);
-  Ledger ledger(writer);
+  CorrelationContext context(writer);
   SymbolTable symbols({});
-  Traces traces(ledger, symbols);
-  Pools pools(ledger, traces, 100);
+  Traces traces(context, symbols);
+  Pools pools(context, traces, 100);
   Nanos time = 0;
   const auto take = [&](EventKind kind, int64_t block) {
     const int64_t address = 1 + block * 7919 % 1009;
@@ -197,7 +198,7 @@ TEST_CASE("live blocks that do not fit in memory are still paired with their fre
   const std::shared_ptr<const Snapshot> snapshot = live.indexer.snapshot();
   Reader reader(live.capture);
   const Numbers row =
-      Woven::rows_of(memory_report(reader, *snapshot, Scope::everything(*snapshot), {}, {})->pools).at("heap");
+      Derived::rows_of(memory_report(reader, *snapshot, Scope::everything(*snapshot), {}, {})->pools).at("heap");
   CHECK(row.at("live_bytes") == 123);
   CHECK(row.at("peak_bytes") == 999 * 1000 / 2);
   CHECK(snapshot->problems[static_cast<size_t>(Problem::unknown_free)] == 1);
@@ -218,13 +219,13 @@ TEST_CASE("past the limit on run-time names, those that are frequent or long sti
   builder.flush(0);
   builder.end(0, time += kSecond);
   builder.finish(time);
-  Woven woven(builder);
+  Derived derived(builder);
   std::string first_rows;
-  const std::vector<NameRow> rows = statistics(woven.reader, *woven.snapshot(), woven.everything());
+  const std::vector<NameRow> rows = statistics(derived.reader, *derived.snapshot(), derived.everything());
   for (const NameRow& row : std::span(rows).first(4))
-    first_rows += woven.reader.dictionary().text(row.name) + " " + std::to_string(row.inclusive) + "; ";
+    first_rows += derived.reader.dictionary().text(row.name) + " " + std::to_string(row.inclusive) + "; ";
   CHECK(first_rows == "across blocks 1000000000; long 1000000; frequent 500; (too many names) 100; ");
-  CHECK(contains(remarks_of(woven), "From '262144' on"));
+  CHECK(contains(remarks_of(derived), "From '262144' on"));
 }
 
 TEST_CASE("a deadlock is told, however many remarks came before it") {

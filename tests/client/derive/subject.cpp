@@ -51,14 +51,14 @@ struct Telling : Plain {
 
 /// Five waits of 20 ms in "ask", for a holder in "keep"; then one idle wait, and one wait for two readers.
 void locks() {
-  kymo::Traced<Telling<std::mutex>> ledger("ledger");
+  kymo::Traced<Telling<std::mutex>> context("ledger");
   std::atomic<int> held = 0;
   std::atomic<int> had = 0;
   std::thread keeper = start("keeper", [&] {
     for (int round = 1; round <= 5; ++round) {
       await(had, round - 1);
       KYMO_ZONE("keep");
-      const std::lock_guard lock(ledger);
+      const std::lock_guard lock(context);
       ++held;
       await(blocked, round);
       nap(20);
@@ -68,7 +68,7 @@ void locks() {
     await(held, round);
     KYMO_ZONE("serve");
     KYMO_ZONE("ask");
-    const std::lock_guard lock(ledger);
+    const std::lock_guard lock(context);
   }
   keeper.join();
 

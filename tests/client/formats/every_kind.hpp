@@ -47,7 +47,7 @@ inline std::string save_every_kind(const std::string& path, const std::string& l
   builder.sample(first, builder.event(lead + "cycles", ""), stack, 600, 10, 77, 3);
   builder.reach(1000);
 
-  Result<Draft> draft = Draft::create(path);
+  Result<AtomicFile> draft = AtomicFile::create(path);
   REQUIRE(draft.ok());
   REQUIRE(builder.finish(draft->file().duplicate()).ok());
   REQUIRE(draft->commit().ok());

@@ -86,7 +86,7 @@ TEST_CASE("a full channel refuses, and calls back once there is room") {
   Channel channel;
   int calls = 0;
   channel.on_room = [&] { ++calls; };
-  Delivery delivery;
+  IngestMessage delivery;
   uint64_t pushed = 0;
   for (; delivery.connection = pushed, channel.try_push(delivery); ++pushed) REQUIRE(pushed < 10'000);
   CHECK(calls == 0);

@@ -11,25 +11,25 @@ namespace {
 
 constexpr uint64_t kValues = 100'000;
 
-Delivery numbered(uint64_t number) {
-  return {Delivery::Kind::chunks, number, std::vector<uint8_t>(number % 50, static_cast<uint8_t>(number)), {}};
+IngestMessage numbered(uint64_t number) {
+  return {IngestMessage::Kind::chunks, number, std::vector<uint8_t>(number % 50, static_cast<uint8_t>(number)), {}};
 }
 
-uint64_t count_if_right(const Delivery& delivery, uint64_t number) {
+uint64_t count_if_right(const IngestMessage& delivery, uint64_t number) {
   return delivery.connection == number && delivery.chunks == numbered(number).chunks ? 1 : 0;
 }
 
 /// Nothing but the ring orders these two threads.
 uint64_t through_ring() {
-  Ring<Delivery, 8> ring;
+  Ring<IngestMessage, 8> ring;
   const std::jthread producer([&] {
     for (uint64_t number = 0; number < kValues; ++number) {
-      for (Delivery delivery = numbered(number); !ring.try_push(delivery);) std::this_thread::yield();
+      for (IngestMessage delivery = numbered(number); !ring.try_push(delivery);) std::this_thread::yield();
     }
   });
   uint64_t right = 0;
   for (uint64_t number = 0; number < kValues; ++number) {
-    Delivery delivery;
+    IngestMessage delivery;
     while (!ring.try_pop(delivery)) std::this_thread::yield();
     right += count_if_right(delivery, number);
   }
@@ -44,11 +44,11 @@ uint64_t through_channel() {
   channel.on_room = [&] { sem_post(&room); };
   const std::jthread producer([&] {
     for (uint64_t number = 0; number < kValues; ++number) {
-      for (Delivery delivery = numbered(number); !channel.try_push(delivery);) sem_wait(&room);
+      for (IngestMessage delivery = numbered(number); !channel.try_push(delivery);) sem_wait(&room);
     }
   });
   uint64_t right = 0;
-  Delivery delivery;
+  IngestMessage delivery;
   for (uint64_t number = 0; number < kValues && channel.pop(delivery, kEndOfTime); ++number)
     right += count_if_right(delivery, number);
   return right;

@@ -77,7 +77,7 @@ bool PointLeaf::read(const Store& store, const NodeRef& ref, Extent extent) {
   uint64_t whole = 0;
   for (Point& point : points) {
     point.number = point.is_real ? in.get_int() : static_cast<int64_t>(whole += static_cast<uint64_t>(in.get_int()));
-    if (ref.lineage.has_lengths && (point.is_real || !is_length(point.number))) return false;
+    if (ref.ancestry.has_lengths && (point.is_real || !is_length(point.number))) return false;
   }
   for (Point& point : points) point.text = in.get_text();
   return in.ok();
@@ -154,7 +154,7 @@ bool PointNode::read(const Store& store, const NodeRef& ref) {
     bucket.mean = bucket.count == 1 ? bucket.last : unpack_real(in.get_int());
     if (bucket.first_time < ref.begin || bucket.last_time < bucket.first_time || bucket.last_time > ref.end)
       return false;
-    if (ref.lineage.has_lengths && !(is_length(bucket.min) && is_length(bucket.max) && is_length(bucket.last)))
+    if (ref.ancestry.has_lengths && !(is_length(bucket.min) && is_length(bucket.max) && is_length(bucket.last)))
       return false;
   }
   return in.ok();

@@ -9,7 +9,7 @@ void join_last(std::vector<NodeRef>& roots, size_t count, const WriteParent& wri
   const std::vector<NodeRef> children(roots.end() - static_cast<ptrdiff_t>(count), roots.end());
   roots.resize(roots.size() - count);
   NodeRef parent = parent_of(children);
-  parent.lineage = children[0].lineage;
+  parent.ancestry = children[0].ancestry;
   parent.extent = write_parent(parent, children);
   roots.push_back(parent);
 }
@@ -58,7 +58,7 @@ std::vector<NodeRef> read_refs(ByteReader& in, const NodeRef& parent) {
   constexpr uint32_t kMostRoots = 64 * kFanOut;
   std::vector<NodeRef> refs(in.get_uint32(kMostRoots));
   Nanos previous = 0;
-  Lineage lineage = parent.lineage;
+  Ancestry ancestry = parent.ancestry;
   for (NodeRef& ref : refs) {
     ref.extent = {in.get_uint(), in.get_uint32()};
     ref.level = in.get_uint32();
@@ -68,9 +68,9 @@ std::vector<NodeRef> read_refs(ByteReader& in, const NodeRef& parent) {
     ref.min_depth = in.get_uint32();
     ref.details = in.get_uint32(NodeRef::kDetails | NodeRef::kAmounts);
     if (ref.extent.offset >= parent.extent.offset || ref.level >= parent.level || ref.end < ref.begin) in.fail();
-    if (ref.extent.offset <= lineage.after || ref.begin < parent.begin || ref.end > parent.end) in.fail();
-    ref.lineage = lineage;
-    lineage.after = ref.extent.offset;
+    if (ref.extent.offset <= ancestry.after || ref.begin < parent.begin || ref.end > parent.end) in.fail();
+    ref.ancestry = ancestry;
+    ancestry.after = ref.extent.offset;
   }
   return refs;
 }
@@ -81,12 +81,12 @@ bool follow_in_time(const std::vector<NodeRef>& refs) {
 }
 
 void add_leaf(std::vector<NodeRef>& roots, const NodeRef& leaf, const WriteParent& write_parent) {
-  Lineage lineage;
+  Ancestry ancestry;
   if (!roots.empty()) {
-    lineage = roots.back().lineage;
-    lineage.after = roots.back().extent.offset;
+    ancestry = roots.back().ancestry;
+    ancestry.after = roots.back().extent.offset;
   }
-  roots.emplace_back(leaf).lineage = lineage;
+  roots.emplace_back(leaf).ancestry = ancestry;
   while (roots.size() >= kFanOut && roots[roots.size() - kFanOut].level == roots.back().level) {
     join_last(roots, kFanOut, write_parent);
   }

@@ -14,12 +14,12 @@ namespace kymo {
 constexpr size_t kFanOut = 16;
 
 /// Where a node hangs. It is not stored, but follows from the way to the node, and holds a forged index to being trees.
-struct Lineage {
+struct Ancestry {
   uint64_t after = 0;        // the node and all under it lie after this offset
   uint32_t tree = 0;         // differs between the trees of one manifest
   bool has_lengths = false;  // its points' numbers are lengths of time, or -1
 
-  bool operator==(const Lineage&) const = default;
+  bool operator==(const Ancestry&) const = default;
 };
 
 /// What is known of a node without reading it.
@@ -36,7 +36,7 @@ struct NodeRef {
   uint64_t count = 0;      // points, or zones that end here
   uint32_t min_depth = 0;  // the fewest zones that are open at any moment in it
   uint32_t details = 0;    // whether any zone gets a text or number in it, and whether any gets an amount
-  Lineage lineage;
+  Ancestry ancestry;
 
   /// The newest leaf of a live track is still growing, and so is in memory, not in the file.
   std::shared_ptr<const void> resident;

@@ -10,60 +10,64 @@ namespace {
 
 constexpr size_t kMostOfAZone = 40;
 
-auto identity_of(const Link& link) {
+auto identity_of(const CausalLink& link) {
   return std::tie(link.to_time, link.from_time, link.from, link.to, link.kind);
 }
 
 /// Those with an end in the view's range, at a thread that has a track in view. None if there are far too many.
-std::vector<Link> links_in_view(const Vantage& vantage) {
+std::vector<CausalLink> links_in_view(const ViewContext& view_context) {
   constexpr uint64_t kMostRead = 1500;
   std::set<uint32_t> places;
-  for (const std::span<const Track> tracks : {vantage.kept_tracks(), vantage.scrolled_tracks()}) {
+  for (const std::span<const Track> tracks : {view_context.kept_tracks(), view_context.scrolled_tracks()}) {
     for (const Track& track : tracks) {
       for (const uint32_t place : track.notes) {
-        if (is_link(vantage.snapshot.series[place]->kind)) places.insert(place);
+        if (is_link(view_context.snapshot.series[place]->kind)) places.insert(place);
       }
     }
   }
   uint64_t count = 0;
   for (const uint32_t place : places)
-    count += count_points(vantage.reader, *vantage.snapshot.series[place], vantage.view.range());
+    count += count_points(view_context.reader, *view_context.snapshot.series[place], view_context.view.range());
   if (count > kMostRead) return {};
-  std::vector<Link> links;
+  std::vector<CausalLink> links;
   for (const uint32_t place : places) {
-    const Series& series = *vantage.snapshot.series[place];
+    const Series& series = *view_context.snapshot.series[place];
     const LinkEnd end = series.kind == SeriesKind::arrivals ? LinkEnd::arrival : LinkEnd::departure;
-    for (Link& link : links_in(vantage.reader, vantage.snapshot, series.thread, end, vantage.view.range(), kMostRead))
+    for (CausalLink& link :
+         links_in(view_context.reader, view_context.snapshot, series.thread, end, view_context.view.range(), kMostRead))
       links.push_back(std::move(link));
   }
   std::sort(links.begin(), links.end(),
-            [](const Link& left, const Link& right) { return identity_of(left) < identity_of(right); });
+            [](const CausalLink& left, const CausalLink& right) { return identity_of(left) < identity_of(right); });
   links.erase(std::unique(links.begin(), links.end(),
-                          [](const Link& left, const Link& right) { return identity_of(left) == identity_of(right); }),
+                          [](const CausalLink& left, const CausalLink& right) {
+                            return identity_of(left) == identity_of(right);
+                          }),
               links.end());
   std::array<size_t, 3> counts{};
-  for (const Link& link : links) ++counts[static_cast<size_t>(link.kind)];
-  std::erase_if(links, [&](const Link& link) { return counts[static_cast<size_t>(link.kind)] > Arrows::kMostOfAKind; });
+  for (const CausalLink& link : links) ++counts[static_cast<size_t>(link.kind)];
+  std::erase_if(links,
+                [&](const CausalLink& link) { return counts[static_cast<size_t>(link.kind)] > Arrows::kMostOfAKind; });
   return links;
 }
 
 class Fletcher {
  public:
   /// A thread without zones has its arrows on its samples or its schedule.
-  explicit Fletcher(const Vantage& vantage) : vantage_(vantage) {
-    for (const Track& track : vantage.layout.tracks) {
+  explicit Fletcher(const ViewContext& view_context) : view_context_(view_context) {
+    for (const Track& track : view_context.layout.tracks) {
       if (track.id.kind != TrackKind::thread) continue;
       tracks_[track.id.place] = &track;
-      if (vantage.snapshot.threads[track.id.place]->role == Role::lock_user) continue;
+      if (view_context.snapshot.threads[track.id.place]->role == Role::lock_user) continue;
       for (const uint32_t place : track.notes) {
-        const Series& series = *vantage.snapshot.series[place];
+        const Series& series = *view_context.snapshot.series[place];
         if (is_link(series.kind)) tracks_.try_emplace(series.thread, &track);
       }
     }
   }
 
   /// It goes between a lock's rows where one of them is in view, and otherwise between the threads.
-  void add(const Link& link, bool is_strong, bool prefers_rows) {
+  void add(const CausalLink& link, bool is_strong, bool prefers_rows) {
     const Track* from = track_of(link.from_row - 1);
     const Track* to = track_of(link.to_row - 1);
     if (!prefers_rows || from == nullptr || to == nullptr || (!is_in_view(*from) && !is_in_view(*to))) {
@@ -71,11 +75,11 @@ class Fletcher {
       to = track_of(link.to);
     }
     if (from == nullptr || to == nullptr) return;
-    const double left = vantage_.view.x_of(link.from_time);
-    const double right = vantage_.view.x_of(link.to_time);
+    const double left = view_context_.view.x_of(link.from_time);
+    const double right = view_context_.view.x_of(link.to_time);
     constexpr double kOutside = 20;
-    const double edge = vantage_.view.width() + kOutside;
-    if (right < 0 || left > vantage_.view.width()) return;
+    const double edge = view_context_.view.width() + kOutside;
+    if (right < 0 || left > view_context_.view.width()) return;
     const double first = y_of(*from, link.from_time);
     const double last = y_of(*to, link.to_time);
     const auto y_at = [&](double x) { return first + (last - first) * (x - left) / (right - left); };
@@ -89,7 +93,7 @@ class Fletcher {
     if (step.next) add(*step.next, true, false);
     const Track* track = track_of(step.thread);
     if (track == nullptr) return;
-    if (const std::optional<Box> box = box_of(vantage_, {track->id}, step.range)) arrows.path.push_back(*box);
+    if (const std::optional<Box> box = box_of(view_context_, {track->id}, step.range)) arrows.path.push_back(*box);
   }
 
   Arrows arrows;
@@ -101,56 +105,58 @@ class Fletcher {
   }
 
   [[nodiscard]] bool is_in_view(const Track& track) const {
-    return track.is_kept || (track.top + track.height > vantage_.scroll + vantage_.layout.kept_height &&
-                             track.top < vantage_.scroll + vantage_.height);
+    return track.is_kept || (track.top + track.height > view_context_.scroll + view_context_.layout.kept_height &&
+                             track.top < view_context_.scroll + view_context_.height);
   }
 
   /// The middle of the innermost zone.
   [[nodiscard]] double y_of(const Track& track, Nanos time) const {
-    const Thread& thread = *vantage_.snapshot.threads[track.id.place];
+    const Thread& thread = *view_context_.snapshot.threads[track.id.place];
     const bool has_rows = track.rows > 1 && has_own_zones(thread.role) && is_in_view(track);
-    const uint32_t depth = has_rows ? stack_at(vantage_.reader, thread, time, 0).depth : 0;
-    return vantage_.layout.row_top(track, std::clamp(depth, 1U, track.rows) - 1) - vantage_.scroll_of(track) +
-           vantage_.layout.metrics.row / 2.0;
+    const uint32_t depth = has_rows ? stack_at(view_context_.reader, thread, time, 0).depth : 0;
+    return view_context_.layout.row_top(track, std::clamp(depth, 1U, track.rows) - 1) - view_context_.scroll_of(track) +
+           view_context_.layout.metrics.row / 2.0;
   }
 
-  const Vantage& vantage_;
+  const ViewContext& view_context_;
   std::unordered_map<uint32_t, const Track*> tracks_;
 };
 
 }  // namespace
 
-Arrows make_arrows(const Vantage& vantage, const std::optional<Item>& selection, std::span<const PathStep> path) {
-  std::vector<Link> links = vantage.layout.shows_arrows && path.empty() ? links_in_view(vantage) : std::vector<Link>();
+Arrows make_arrows(const ViewContext& view_context, const std::optional<TimelineItem>& selection,
+                   std::span<const PathStep> path) {
+  std::vector<CausalLink> links =
+      view_context.layout.shows_arrows && path.empty() ? links_in_view(view_context) : std::vector<CausalLink>();
   const size_t faint = links.size();
   const bool has_zone = selection && selection->zone && path.empty();
   for (const LinkEnd end : {LinkEnd::arrival, LinkEnd::departure}) {
     if (!has_zone) break;
     const Call call{selection->track.place, *selection->zone};
-    for (Link& link : links_of(vantage.reader, vantage.snapshot, call, end, kMostOfAZone))
+    for (CausalLink& link : links_of(view_context.reader, view_context.snapshot, call, end, kMostOfAZone))
       links.push_back(std::move(link));
   }
   if (links.empty() && path.empty()) return {};
-  Fletcher fletcher(vantage);
-  const bool is_on_row = has_zone && vantage.snapshot.threads[selection->track.place]->role == Role::lock_user;
+  Fletcher fletcher(view_context);
+  const bool is_on_row = has_zone && view_context.snapshot.threads[selection->track.place]->role == Role::lock_user;
   for (size_t place = 0; place < links.size(); ++place)
     fletcher.add(links[place], place >= faint, place < faint || is_on_row);
   for (const PathStep& step : path) fletcher.add(step);
   return std::move(fletcher.arrows);
 }
 
-std::optional<Item> item_at(Reader& reader, const Snapshot& snapshot, const Link& link, LinkEnd end) {
+std::optional<TimelineItem> item_at(Reader& reader, const Snapshot& snapshot, const CausalLink& link, LinkEnd end) {
   const std::optional<Call> call = zone_at(reader, snapshot, link, end);
-  return call ? std::optional(Item{{TrackKind::thread, call->thread}, call->zone}) : std::nullopt;
+  return call ? std::optional(TimelineItem{{TrackKind::thread, call->thread}, call->zone}) : std::nullopt;
 }
 
 void add_leads(Reader& reader, const Snapshot& snapshot, const Call& call, Description& result) {
   constexpr size_t kMostEachWay = 6;
   for (const bool arrives : {true, false}) {
     const LinkEnd here = arrives ? LinkEnd::arrival : LinkEnd::departure;
-    for (const Link& link : links_of(reader, snapshot, call, here, kMostEachWay)) {
+    for (const CausalLink& link : links_of(reader, snapshot, call, here, kMostEachWay)) {
       const std::string other = name_of(*snapshot.threads[arrives ? link.from : link.to]);
-      const bool is_flow = link.kind == Link::Kind::flow;
+      const bool is_flow = link.kind == CausalLink::Kind::flow;
       result.leads.push_back({one_line(link.name + (arrives ? " from " : " to ") + other),
                               format_time(is_flow ? link.to_time - link.from_time : link.wait), arrives,
                               arrives ? link.from_time : link.to_time,

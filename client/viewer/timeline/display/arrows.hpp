@@ -12,7 +12,7 @@ struct Arrow {
   float from_y = 0;
   float to_x = 0;
   float to_y = 0;
-  Link::Kind kind = Link::Kind::flow;
+  CausalLink::Kind kind = CausalLink::Kind::flow;
   bool is_strong = false;  // of the selection or the path
 };
 
@@ -24,10 +24,11 @@ struct Arrows {
   std::vector<Box> path;
 };
 
-Arrows make_arrows(const Vantage& vantage, const std::optional<Item>& selection, std::span<const PathStep> path);
+Arrows make_arrows(const ViewContext& view_context, const std::optional<TimelineItem>& selection,
+                   std::span<const PathStep> path);
 
 /// The zone at that end of it, as something to select.
-std::optional<Item> item_at(Reader& reader, const Snapshot& snapshot, const Link& link, LinkEnd end);
+std::optional<TimelineItem> item_at(Reader& reader, const Snapshot& snapshot, const CausalLink& link, LinkEnd end);
 
 /// The first few that arrive in the zone, and that leave it.
 void add_leads(Reader& reader, const Snapshot& snapshot, const Call& call, Description& result);

@@ -56,19 +56,19 @@ std::string short_title_of(const Snapshot& snapshot, const Track& track) {
   return is_unnamed ? fmt::format("tid {}", thread.system_id) : printable(name_of(thread));
 }
 
-TrackHeader header_of(const Vantage& vantage, const Track& track) {
-  const Snapshot& snapshot = vantage.snapshot;
+TrackHeader header_of(const ViewContext& view_context, const Track& track) {
+  const Snapshot& snapshot = view_context.snapshot;
   uint64_t migrations = 0;
   for (const uint32_t place : track.notes) {
-    if (vantage.xray && snapshot.series[place]->kind == SeriesKind::migrations)
+    if (view_context.xray && snapshot.series[place]->kind == SeriesKind::migrations)
       migrations = snapshot.series[place]->total.count;
   }
-  const bool is_line = track.id.kind == TrackKind::function && vantage.functions->at(track.id.place)->is_of_line();
-  const std::string tag = is_line ? "line" : tag_of(snapshot, vantage.reader.dictionary(), track);
+  const bool is_line = track.id.kind == TrackKind::function && view_context.functions->at(track.id.place)->is_of_line();
+  const std::string tag = is_line ? "line" : tag_of(snapshot, view_context.reader.dictionary(), track);
   return {track.id,
-          track.top - vantage.scroll,
+          track.top - view_context.scroll,
           track.height,
-          one_line(title_of(snapshot, vantage.reader.dictionary(), track.id)),
+          one_line(title_of(snapshot, view_context.reader.dictionary(), track.id)),
           subtitle_of(snapshot, track, migrations, tag),
           track.can_collapse,
           track.members != 0 ? track.is_folded : track.collapsed,
@@ -79,43 +79,43 @@ TrackHeader header_of(const Vantage& vantage, const Track& track) {
           track.is_member};
 }
 
-void add_thread(const Vantage& vantage, const Track& track, DisplayList& list) {
-  const ScheduleColumns columns(vantage, track);
+void add_thread(const ViewContext& view_context, const Track& track, DisplayList& list) {
+  const ScheduleColumns columns(view_context, track);
   if (!track.collapsed) {
-    add_states(vantage, track, columns, list);
-    add_zones(vantage, track, columns, list);
-  } else if (vantage.xray && columns.schedule != nullptr) {
-    add_thread_cores(vantage, track, columns, list);
+    add_states(view_context, track, columns, list);
+    add_zones(view_context, track, columns, list);
+  } else if (view_context.xray && columns.schedule != nullptr) {
+    add_thread_cores(view_context, track, columns, list);
   } else {
-    add_heat(vantage, track, list);
+    add_heat(view_context, track, list);
   }
-  if (!vantage.snapshot.threads[track.id.place]->is_of_handlers && track.key.kind != TrackKind::group)
-    add_switches(vantage, track, columns, list);
-  add_notes(vantage, track, list);
+  if (!view_context.snapshot.threads[track.id.place]->is_of_handlers && track.key.kind != TrackKind::group)
+    add_switches(view_context, track, columns, list);
+  add_notes(view_context, track, list);
 }
 
-DisplayList list_of(const Vantage& vantage, std::span<const Track> tracks) {
-  DisplayList list{.width = vantage.view.width(),
-                   .bottom = vantage.height,
-                   .shows_matches = vantage.search != nullptr,
-                   .shows_cores = vantage.xray};
+DisplayList list_of(const ViewContext& view_context, std::span<const Track> tracks) {
+  DisplayList list{.width = view_context.view.width(),
+                   .bottom = view_context.height,
+                   .shows_matches = view_context.search != nullptr,
+                   .shows_cores = view_context.xray};
   for (const Track& track : tracks) {
-    list.headers.push_back(header_of(vantage, track));
+    list.headers.push_back(header_of(view_context, track));
     switch (track.id.kind) {
-      case TrackKind::legend: add_legend(vantage, track, list); break;
-      case TrackKind::system: add_system(vantage, track, list); break;
+      case TrackKind::legend: add_legend(view_context, track, list); break;
+      case TrackKind::system: add_system(view_context, track, list); break;
       case TrackKind::process:
       case TrackKind::other:
-      case TrackKind::share: add_share(vantage, track, list); break;
-      case TrackKind::core: add_core(vantage, track, list); break;
-      case TrackKind::frames: add_frames(vantage, track, list); break;
-      case TrackKind::messages: add_messages(vantage, track, list); break;
+      case TrackKind::share: add_share(view_context, track, list); break;
+      case TrackKind::core: add_core(view_context, track, list); break;
+      case TrackKind::frames: add_frames(view_context, track, list); break;
+      case TrackKind::messages: add_messages(view_context, track, list); break;
       case TrackKind::chart:
       case TrackKind::family:
-      case TrackKind::counter: add_counter(vantage, track, list); break;
-      case TrackKind::function: add_function(vantage, track, list); break;
+      case TrackKind::counter: add_counter(view_context, track, list); break;
+      case TrackKind::function: add_function(view_context, track, list); break;
       case TrackKind::group:
-      case TrackKind::thread: add_thread(vantage, track, list); break;
+      case TrackKind::thread: add_thread(view_context, track, list); break;
     }
   }
   return list;
@@ -129,23 +129,23 @@ std::span<Texel> DisplayList::add_strip(const Strip& strip) {
   return std::span(texels).last(static_cast<size_t>(width));
 }
 
-const Track* Vantage::track_at(int y) const {
+const Track* ViewContext::track_at(int y) const {
   if (y >= layout.kept_height) y += scroll;
   const std::span<const Track> tracks = layout.between(y, y + 1);
   return tracks.empty() ? nullptr : tracks.data();
 }
 
-DisplayList make_display_list(const Vantage& vantage) {
-  DisplayList list = list_of(vantage, vantage.scrolled_tracks());
-  list.top = vantage.layout.kept_height;
-  list.ticks = make_ticks(vantage.view, vantage.snapshot.begin, vantage.layout.metrics.tick_spacing);
+DisplayList make_display_list(const ViewContext& view_context) {
+  DisplayList list = list_of(view_context, view_context.scrolled_tracks());
+  list.top = view_context.layout.kept_height;
+  list.ticks = make_ticks(view_context.view, view_context.snapshot.begin, view_context.layout.metrics.tick_spacing);
   return list;
 }
 
-DisplayList make_kept_list(Vantage vantage) {
-  vantage.scroll = 0;
-  vantage.height = vantage.layout.kept_height;
-  return list_of(vantage, vantage.kept_tracks());
+DisplayList make_kept_list(ViewContext view_context) {
+  view_context.scroll = 0;
+  view_context.height = view_context.layout.kept_height;
+  return list_of(view_context, view_context.kept_tracks());
 }
 
 std::string shortened(std::string_view text) {

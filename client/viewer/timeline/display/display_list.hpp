@@ -50,14 +50,14 @@ struct Strip {
   uint32_t color = 0;  // of a chart or bars; of heat or notes, 0 for their usual ones
 };
 
-enum class Ink : uint8_t { on_light, on_dark, normal, muted, scale };
+enum class TextColor : uint8_t { on_light, on_dark, normal, muted, scale };
 
 /// One line of text, which is shortened if it does not fit between `left` and `right`.
 struct Text {
   int left = 0;
   int right = 0;
   int top = 0;
-  Ink ink = Ink::normal;
+  TextColor ink = TextColor::normal;
   std::string text;
   std::optional<NameId> name;  // of the zone that it labels
   bool is_match = false;
@@ -105,7 +105,7 @@ struct DisplayList {
 using FunctionScans = std::map<NameId, std::shared_ptr<const FunctionScan>>;
 
 /// What is being looked at, and through what.
-struct Vantage {
+struct ViewContext {
   Reader& reader;
   const Snapshot& snapshot;
   const Layout& layout;
@@ -130,9 +130,9 @@ struct Vantage {
 };
 
 /// Its cost follows the size of the plot, not of the capture. Parts that the reader misses come out coarse or empty.
-DisplayList make_display_list(const Vantage& vantage);
+DisplayList make_display_list(const ViewContext& view_context);
 /// The same for the tracks that are kept on top, which the other lacks.
-DisplayList make_kept_list(Vantage vantage);
+DisplayList make_kept_list(ViewContext view_context);
 
 /// Cut to what could ever fit on a line.
 std::string shortened(std::string_view text);

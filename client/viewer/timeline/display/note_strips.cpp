@@ -9,13 +9,13 @@ namespace kymo {
 namespace {
 
 /// Marks the columns that a series of notes touches. `covered` stays empty if there are none.
-void cover_columns(const Vantage& vantage, const Series& series, std::vector<bool>& covered) {
-  const TimeView& view = vantage.view;
+void cover_columns(const ViewContext& view_context, const Series& series, std::vector<bool>& covered) {
+  const TimeView& view = view_context.view;
   const auto last_column = [&](Nanos start, double length) {
     return std::floor(view.x_of(start) + (series.kind < SeriesKind::problems ? length / view.scale() : 0));
   };
-  const std::vector<PointBucket> cells = point_columns(vantage.reader, series, view);
-  const std::optional<Point> before = point_at(vantage.reader, series, view.time_before());
+  const std::vector<PointBucket> cells = point_columns(view_context.reader, series, view);
+  const std::optional<Point> before = point_at(view_context.reader, series, view.time_before());
   double reach = before ? last_column(before->time, before->value()) : -1;
   for (int column = 0; column < view.width(); ++column) {
     if (cells[column].count != 0) reach = std::max(reach, last_column(cells[column].last_time, cells[column].last));
@@ -39,28 +39,29 @@ void shape_flags(std::span<Texel> texels, int height, int flag) {
 
 }  // namespace
 
-std::vector<bool> note_columns(const Vantage& vantage, const Track& track, SeriesKind kind) {
+std::vector<bool> note_columns(const ViewContext& view_context, const Track& track, SeriesKind kind) {
   std::vector<bool> covered;
   for (const uint32_t place : track.notes) {
-    if (vantage.snapshot.series[place]->kind == kind) cover_columns(vantage, *vantage.snapshot.series[place], covered);
+    if (view_context.snapshot.series[place]->kind == kind)
+      cover_columns(view_context, *view_context.snapshot.series[place], covered);
   }
   return covered;
 }
 
-void add_notes(const Vantage& vantage, const Track& track, DisplayList& list) {
-  const int padding = vantage.layout.metrics.padding;
+void add_notes(const ViewContext& view_context, const Track& track, DisplayList& list) {
+  const int padding = view_context.layout.metrics.padding;
   for (const auto& [kind, flag] : {std::pair{SeriesKind::gaps, Texel::kGap},
                                    {SeriesKind::overhead, Texel::kOverhead},
                                    {SeriesKind::migrations, Texel::kAlert},
                                    {SeriesKind::problems, Texel::kAlert}}) {
     const bool is_migration = kind == SeriesKind::migrations;
-    if (is_migration && !vantage.xray) continue;
-    const std::vector<bool> covered = note_columns(vantage, track, kind);
+    if (is_migration && !view_context.xray) continue;
+    const std::vector<bool> covered = note_columns(view_context, track, kind);
     // A strip costs its area, so there is none where it would be blank, and some get only a band.
     if (covered.empty()) continue;
     const int height = kind == SeriesKind::overhead ? padding : is_migration ? 2 * padding : track.height - 1;
     const std::span<Texel> texels =
-        list.add_strip({track.top - vantage.scroll, height, StripKind::notes, is_migration ? kMigrationColor : 0});
+        list.add_strip({track.top - view_context.scroll, height, StripKind::notes, is_migration ? kMigrationColor : 0});
     for (size_t column = 0; column < covered.size(); ++column) texels[column].second = covered[column] ? flag : 0;
     if (flag == Texel::kAlert) shape_flags(texels, height, padding);
   }

@@ -19,45 +19,46 @@ void share_room(std::vector<Flag>& flags) {
   }
 }
 
-void add_pins(const Vantage& vantage, std::span<const Track> tracks, const std::vector<Pin>& pins, Overlay& overlay) {
-  const Dictionary& dictionary = vantage.reader.dictionary();
-  const int padding = vantage.layout.metrics.padding;
+void add_pins(const ViewContext& view_context, std::span<const Track> tracks, const std::vector<Pin>& pins,
+              Overlay& overlay) {
+  const Dictionary& dictionary = view_context.reader.dictionary();
+  const int padding = view_context.layout.metrics.padding;
   for (const Track& track : tracks) {
-    const int bottom = track.top + track.height - padding - vantage.scroll_of(track);
-    const int top = std::max(bottom - track.height + 2 * padding, track.is_kept ? 0 : vantage.layout.kept_height);
+    const int bottom = track.top + track.height - padding - view_context.scroll_of(track);
+    const int top = std::max(bottom - track.height + 2 * padding, track.is_kept ? 0 : view_context.layout.kept_height);
     if (!is_chart(track.id.kind) || top >= bottom) continue;
-    const Series& series = *vantage.snapshot.series[track.id.place];
+    const Series& series = *view_context.snapshot.series[track.id.place];
     for (size_t place = 0; place < pins.size(); ++place) {
       const Pin& pin = pins[place];
-      const std::optional<int> x = vantage.view.column_of(pin.time);
+      const std::optional<int> x = view_context.view.column_of(pin.time);
       // A pin on a chart of all cores is on each core's too.
       const bool is_here = pin.counter == dictionary.text(series.name) ||
                            (series.family != 0 && pin.counter == dictionary.text(series.family));
       if (!x || pin.process != series.stream || !is_here) continue;
-      const std::optional<Point> point = point_at(vantage.reader, series, pin.time);
+      const std::optional<Point> point = point_at(view_context.reader, series, pin.time);
       overlay.pins.push_back({place, *x, top, bottom - top, color_of(dictionary, series),
                               point ? format_value(*point, dictionary.text(series.unit)) : "no value"});
     }
   }
 }
 
-void add_endings(const Vantage& vantage, std::span<const Track> tracks, Overlay& overlay) {
+void add_endings(const ViewContext& view_context, std::span<const Track> tracks, Overlay& overlay) {
   constexpr uint32_t kFatalColor = 0xe5484d;
   constexpr uint32_t kOtherColor = 0x8b949e;
   for (const Track& track : tracks) {
     if (track.id.kind != TrackKind::thread) continue;
-    const Thread& thread = *vantage.snapshot.threads[track.id.place];
+    const Thread& thread = *view_context.snapshot.threads[track.id.place];
     if (thread.role > Role::samples) continue;
     // A process that has only samples has its death in a last stream of its own.
-    const std::vector<Stream>& streams = vantage.snapshot.streams;
+    const std::vector<Stream>& streams = view_context.snapshot.streams;
     const size_t place =
         thread.role == Role::samples && streams.back().process == thread.process ? streams.size() - 1 : thread.stream;
     const Stream& stream = streams[place];
     // The end itself is just beyond a view of the whole capture.
-    const std::optional<int> x = vantage.view.column_of(stream.end - 1);
+    const std::optional<int> x = view_context.view.column_of(stream.end - 1);
     if (!x || stream.ending < Ending::dropped) continue;
-    const int bottom = track.top + track.height - vantage.scroll_of(track);
-    const int top = std::max(bottom - track.height, track.is_kept ? 0 : vantage.layout.kept_height);
+    const int bottom = track.top + track.height - view_context.scroll_of(track);
+    const int top = std::max(bottom - track.height, track.is_kept ? 0 : view_context.layout.kept_height);
     Flag flag{place, *x, top, bottom - top, stream.ending <= Ending::killed ? kFatalColor : kOtherColor};
     overlay.ending_lines.push_back(flag);
     if (std::any_of(overlay.endings.begin(), overlay.endings.end(),
@@ -72,8 +73,8 @@ void add_endings(const Vantage& vantage, std::span<const Track> tracks, Overlay&
 
 }  // namespace
 
-Overlay make_overlay(const Vantage& vantage, const Annotations& annotations) {
-  const TimeView& view = vantage.view;
+Overlay make_overlay(const ViewContext& view_context, const Annotations& annotations) {
+  const TimeView& view = view_context.view;
   Overlay overlay;
   for (size_t place = 0; place < annotations.markers.size(); ++place) {
     const std::optional<int> x =
@@ -94,11 +95,11 @@ Overlay make_overlay(const Vantage& vantage, const Annotations& annotations) {
       overlay.bookmarks.push_back({.place = place, .x = *x, .color = bookmark.color, .text = one_line(bookmark.title)});
     }
   }
-  if (vantage.height != 0) {
-    add_pins(vantage, vantage.kept_tracks(), annotations.pins, overlay);
-    add_pins(vantage, vantage.scrolled_tracks(), annotations.pins, overlay);
-    add_endings(vantage, vantage.kept_tracks(), overlay);
-    add_endings(vantage, vantage.scrolled_tracks(), overlay);
+  if (view_context.height != 0) {
+    add_pins(view_context, view_context.kept_tracks(), annotations.pins, overlay);
+    add_pins(view_context, view_context.scrolled_tracks(), annotations.pins, overlay);
+    add_endings(view_context, view_context.kept_tracks(), overlay);
+    add_endings(view_context, view_context.scrolled_tracks(), overlay);
   }
   share_room(overlay.endings);
   share_room(overlay.bookmarks);

@@ -30,7 +30,7 @@ struct Overlay {
   std::string distance;  // empty unless both are set
 };
 
-Overlay make_overlay(const Vantage& vantage, const Annotations& annotations);
+Overlay make_overlay(const ViewContext& view_context, const Annotations& annotations);
 
 /// The nearest flag within `reach` of `x`, or null.
 const Flag* flag_near(const std::vector<Flag>& flags, double x, double reach);

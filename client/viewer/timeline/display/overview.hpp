@@ -21,7 +21,7 @@ struct Overview {
   std::vector<Tick> ticks;  // none if it is too low for a scale
 };
 
-/// `vantage` has the overview's own view and height.
-Overview make_overview(const Vantage& vantage);
+/// `view_context` has the overview's own view and height.
+Overview make_overview(const ViewContext& view_context);
 
 }  // namespace kymo

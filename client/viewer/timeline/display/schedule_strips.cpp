@@ -23,31 +23,31 @@ uint32_t edges_of(const ZoneColumn& cell) {
 }
 
 /// Names each run of columns that have one label, if it is wide enough.
-void name_runs(const Vantage& vantage, std::span<const ZoneColumn> cells, int top, DisplayList& list,
+void name_runs(const ViewContext& view_context, std::span<const ZoneColumn> cells, int top, DisplayList& list,
                const std::function<std::string(LabelId)>& name_of_label) {
-  const Metrics& metrics = vantage.layout.metrics;
+  const Metrics& metrics = view_context.layout.metrics;
   for (int left = 0, right = 0; left < list.width; left = right) {
     while (right < list.width && cells[right].label == cells[left].label) ++right;
     if (cells[left].label == kNoLabel || right - left < 2 * metrics.least_label) continue;
-    list.texts.push_back({left + metrics.padding * 2 / 3, right - metrics.padding / 2, top, Ink::on_light,
+    list.texts.push_back({left + metrics.padding * 2 / 3, right - metrics.padding / 2, top, TextColor::on_light,
                           name_of_label(cells[left].label), Texel::kNameBits});
   }
 }
 
 /// Lines that stand on many columns would hide the zones, so then they are only ticks.
-void add_lines(const Vantage& vantage, const Track& track, const std::vector<bool>& has_line, uint32_t color,
+void add_lines(const ViewContext& view_context, const Track& track, const std::vector<bool>& has_line, uint32_t color,
                DisplayList& list) {
   constexpr int kLeastSpacing = 14;
   const auto count = static_cast<int>(std::count(has_line.begin(), has_line.end(), true));
   if (count == 0) return;
-  const int padding = vantage.layout.metrics.padding;
+  const int padding = view_context.layout.metrics.padding;
   // Most of a track of samples is empty, since it is as deep as its deepest stack.
-  const bool is_sampled = vantage.snapshot.threads[track.id.place]->role == Role::samples;
+  const bool is_sampled = view_context.snapshot.threads[track.id.place]->role == Role::samples;
   const int height = count * kLeastSpacing > list.width ? padding / 2
-                     : is_sampled                       ? vantage.layout.metrics.row
+                     : is_sampled                       ? view_context.layout.metrics.row
                                                         : track.height - 2 * padding;
   const std::span<Texel> texels =
-      list.add_strip({track.top + padding - vantage.scroll, height, StripKind::notes, color});
+      list.add_strip({track.top + padding - view_context.scroll, height, StripKind::notes, color});
   for (size_t column = 0; column < texels.size(); ++column) texels[column].first = has_line[column] ? height : 0;
 }
 
@@ -70,11 +70,11 @@ std::string legend_remark(const Snapshot& snapshot) {
 
 }  // namespace
 
-ScheduleColumns::ScheduleColumns(const Vantage& vantage, const Track& track) {
-  const uint32_t place = vantage.snapshot.threads[track.id.place]->schedule;
+ScheduleColumns::ScheduleColumns(const ViewContext& view_context, const Track& track) {
+  const uint32_t place = view_context.snapshot.threads[track.id.place]->schedule;
   if (place == kNowhere) return;
-  schedule = vantage.snapshot.threads[place].get();
-  cells_ = zone_columns(vantage.reader, *schedule, vantage.view, 0, 2);
+  schedule = view_context.snapshot.threads[place].get();
+  cells_ = zone_columns(view_context.reader, *schedule, view_context.view, 0, 2);
   states = std::span(cells_).first(cells_.size() / 2);
   cores = std::span(cells_).last(cells_.size() / 2);
 }
@@ -93,11 +93,13 @@ uint32_t ScheduleColumns::color_at(const Dictionary& dictionary, size_t column) 
   return core_at(dictionary, column) ? color : mix(kNoCoreColor, color, kSeldomShare);
 }
 
-void add_states(const Vantage& vantage, const Track& track, const ScheduleColumns& columns, DisplayList& list) {
+void add_states(const ViewContext& view_context, const Track& track, const ScheduleColumns& columns,
+                DisplayList& list) {
   if (columns.schedule == nullptr || (columns.schedule->precision != Precision::exact && !list.shows_cores)) return;
-  const Dictionary& dictionary = vantage.reader.dictionary();
-  const int padding = vantage.layout.metrics.padding;
-  const std::span<Texel> texels = list.add_strip({track.top + 1 - vantage.scroll, padding - 2, StripKind::zones, 0});
+  const Dictionary& dictionary = view_context.reader.dictionary();
+  const int padding = view_context.layout.metrics.padding;
+  const std::span<Texel> texels =
+      list.add_strip({track.top + 1 - view_context.scroll, padding - 2, StripKind::zones, 0});
   for (size_t column = 0; column < texels.size(); ++column) {
     const ZoneColumn& core = columns.cores[column];
     const std::string& state = dictionary.text(dictionary.label(columns.states[column].label).name);
@@ -111,10 +113,11 @@ void add_states(const Vantage& vantage, const Track& track, const ScheduleColumn
   }
 }
 
-void add_thread_cores(const Vantage& vantage, const Track& track, const ScheduleColumns& columns, DisplayList& list) {
-  const Dictionary& dictionary = vantage.reader.dictionary();
-  const int top = vantage.layout.row_top(track, 0) - vantage.scroll;
-  const std::span<Texel> texels = list.add_strip({top, vantage.layout.metrics.line, StripKind::zones, 0});
+void add_thread_cores(const ViewContext& view_context, const Track& track, const ScheduleColumns& columns,
+                      DisplayList& list) {
+  const Dictionary& dictionary = view_context.reader.dictionary();
+  const int top = view_context.layout.row_top(track, 0) - view_context.scroll;
+  const std::span<Texel> texels = list.add_strip({top, view_context.layout.metrics.line, StripKind::zones, 0});
   for (size_t column = 0; column < texels.size(); ++column) {
     const ZoneColumn& core = columns.cores[column];
     if (core.label != kNoLabel) {
@@ -123,28 +126,29 @@ void add_thread_cores(const Vantage& vantage, const Track& track, const Schedule
       texels[column] = {with_busy(kDormantColor, 0), kPlain};
     }
   }
-  name_runs(vantage, columns.cores, top, list,
+  name_runs(view_context, columns.cores, top, list,
             [&](LabelId label) { return fmt::format("core {}", core_of(dictionary, label)); });
 }
 
-void add_switches(const Vantage& vantage, const Track& track, const ScheduleColumns& columns, DisplayList& list) {
-  if (columns.schedule != nullptr && columns.schedule->precision == Precision::exact && vantage.shows_switches &&
+void add_switches(const ViewContext& view_context, const Track& track, const ScheduleColumns& columns,
+                  DisplayList& list) {
+  if (columns.schedule != nullptr && columns.schedule->precision == Precision::exact && view_context.shows_switches &&
       !track.collapsed) {
     std::vector<bool> has_line(columns.cores.size());
     for (size_t column = 0; column < has_line.size(); ++column) has_line[column] = edges_of(columns.cores[column]) != 0;
-    add_lines(vantage, track, has_line, kSwitchColor, list);
+    add_lines(view_context, track, has_line, kSwitchColor, list);
   }
-  if (vantage.shows_switches)
-    add_lines(vantage, track, note_columns(vantage, track, SeriesKind::interrupts), kInterruptColor, list);
+  if (view_context.shows_switches)
+    add_lines(view_context, track, note_columns(view_context, track, SeriesKind::interrupts), kInterruptColor, list);
 }
 
-void add_core(const Vantage& vantage, const Track& track, DisplayList& list) {
-  const Snapshot& snapshot = vantage.snapshot;
-  const Dictionary& dictionary = vantage.reader.dictionary();
+void add_core(const ViewContext& view_context, const Track& track, DisplayList& list) {
+  const Snapshot& snapshot = view_context.snapshot;
+  const Dictionary& dictionary = view_context.reader.dictionary();
   const Thread& core = *snapshot.threads[track.id.place];
-  const std::vector<ZoneColumn> cells = zone_columns(vantage.reader, core, vantage.view, 0, 1);
-  const int top = vantage.layout.row_top(track, 0) - vantage.scroll;
-  const std::span<Texel> texels = list.add_strip({top, vantage.layout.metrics.line, StripKind::zones, 0});
+  const std::vector<ZoneColumn> cells = zone_columns(view_context.reader, core, view_context.view, 0, 1);
+  const int top = view_context.layout.row_top(track, 0) - view_context.scroll;
+  const std::span<Texel> texels = list.add_strip({top, view_context.layout.metrics.line, StripKind::zones, 0});
   for (size_t column = 0; column < cells.size(); ++column) {
     const std::optional<uint32_t> place = occupant_of(snapshot, dictionary, cells[column].label);
     if (!place) continue;
@@ -153,24 +157,24 @@ void add_core(const Vantage& vantage, const Track& track, DisplayList& list) {
                                                                            : color_of_thread(*place);
     texels[column] = {with_busy(color, cells[column].busy), kPlain | edges_of(cells[column])};
   }
-  name_runs(vantage, cells, top, list, [&](LabelId label) {
+  name_runs(view_context, cells, top, list, [&](LabelId label) {
     const std::optional<uint32_t> place = occupant_of(snapshot, dictionary, label);
     return place ? one_line(name_of(*snapshot.threads[*place])) : "";
   });
-  add_switches(vantage, track, {}, list);
+  add_switches(view_context, track, {}, list);
 }
 
-double legend_step(const Vantage& vantage) {
-  return std::min(2.4 * vantage.layout.metrics.least_label,
-                  0.55 * vantage.view.width() / std::max(count_cores(vantage.snapshot), 1U));
+double legend_step(const ViewContext& view_context) {
+  return std::min(2.4 * view_context.layout.metrics.least_label,
+                  0.55 * view_context.view.width() / std::max(count_cores(view_context.snapshot), 1U));
 }
 
-void add_legend(const Vantage& vantage, const Track& track, DisplayList& list) {
-  const Metrics& metrics = vantage.layout.metrics;
-  const uint32_t cores = count_cores(vantage.snapshot);
-  const double step = legend_step(vantage);
+void add_legend(const ViewContext& view_context, const Track& track, DisplayList& list) {
+  const Metrics& metrics = view_context.layout.metrics;
+  const uint32_t cores = count_cores(view_context.snapshot);
+  const double step = legend_step(view_context);
   const auto edge = [&](uint32_t core) { return static_cast<int>(std::ceil(step * std::min(core, cores))); };
-  const int top = vantage.layout.row_top(track, 0) - vantage.scroll;
+  const int top = view_context.layout.row_top(track, 0) - view_context.scroll;
   const std::span<Texel> texels = list.add_strip({top, metrics.line, StripKind::zones, 0});
   for (int column = 0; column < edge(cores); ++column)
     texels[column] = {with_busy(color_of_core(static_cast<uint32_t>(column / step)), 1), kPlain};
@@ -178,19 +182,20 @@ void add_legend(const Vantage& vantage, const Track& track, DisplayList& list) {
   uint32_t stride = 1;
   while (stride * step < 1.3 * metrics.least_label) stride *= 2;
   for (uint32_t core = 0; core < cores; core += stride) {
-    list.texts.push_back({edge(core) + metrics.padding * 2 / 3, edge(core + stride), top, Ink::on_light,
+    list.texts.push_back({edge(core) + metrics.padding * 2 / 3, edge(core + stride), top, TextColor::on_light,
                           fmt::format("{}{}", step > 2 * metrics.least_label ? "core " : "", core), Texel::kNameBits});
   }
   list.texts.push_back(
-      {edge(cores) + 2 * metrics.padding, list.width, top, Ink::muted, legend_remark(vantage.snapshot)});
+      {edge(cores) + 2 * metrics.padding, list.width, top, TextColor::muted, legend_remark(view_context.snapshot)});
 }
 
-void add_system(const Vantage& vantage, const Track& track, DisplayList& list) {
+void add_system(const ViewContext& view_context, const Track& track, DisplayList& list) {
   std::string missing;
-  for (const std::string& name : missing_charts(vantage.snapshot)) missing += (missing.empty() ? "" : ", ") + name;
+  for (const std::string& name : missing_charts(view_context.snapshot)) missing += (missing.empty() ? "" : ", ") + name;
   if (missing.empty()) return;
-  list.texts.push_back({vantage.layout.metrics.padding, list.width, vantage.layout.row_top(track, 0) - vantage.scroll,
-                        Ink::muted, "Missing counters: " + one_line(missing)});
+  list.texts.push_back({view_context.layout.metrics.padding, list.width,
+                        view_context.layout.row_top(track, 0) - view_context.scroll, TextColor::muted,
+                        "Missing counters: " + one_line(missing)});
 }
 
 }  // namespace kymo

@@ -18,9 +18,9 @@ uint32_t bits_of(double share) {
   return std::bit_cast<uint32_t>(static_cast<float>(share));
 }
 
-Strip strip_of(const Vantage& vantage, const Track& track, StripKind kind, uint32_t color = 0) {
-  const int padding = vantage.layout.metrics.padding;
-  return {track.top + padding - vantage.scroll, track.height - 2 * padding, kind, color};
+Strip strip_of(const ViewContext& view_context, const Track& track, StripKind kind, uint32_t color = 0) {
+  const int padding = view_context.layout.metrics.padding;
+  return {track.top + padding - view_context.scroll, track.height - 2 * padding, kind, color};
 }
 
 /// From -1 to the width.
@@ -41,18 +41,18 @@ void hold_values(std::vector<PointBucket>& cells, double value, int end) {
 }
 
 /// The counter as it was set, or as if it were set to each bin's mean at the bin's start.
-std::vector<PointBucket> counter_columns(const Vantage& vantage, const Series& series) {
-  const TimeView& view = vantage.view;
-  const Nanos end = vantage.snapshot.streams[series.stream].end;
+std::vector<PointBucket> counter_columns(const ViewContext& view_context, const Series& series) {
+  const TimeView& view = view_context.view;
+  const Nanos end = view_context.snapshot.streams[series.stream].end;
   std::vector<PointBucket> cells(static_cast<size_t>(view.width()));
   double before = NAN;
-  if (vantage.bin == 0) {
-    cells = point_columns(vantage.reader, series, view);
-    if (const std::optional<Point> point = point_at(vantage.reader, series, view.time_before()))
+  if (view_context.bin == 0) {
+    cells = point_columns(view_context.reader, series, view);
+    if (const std::optional<Point> point = point_at(view_context.reader, series, view.time_before()))
       before = point->value();
   } else {
-    const Bins bins(view, vantage.snapshot.begin, vantage.bin);
-    const std::vector<double> means = bins.means(vantage.reader, series, end);
+    const Bins bins(view, view_context.snapshot.begin, view_context.bin);
+    const std::vector<double> means = bins.means(view_context.reader, series, end);
     for (size_t index = 0; index < means.size(); ++index) {
       const Nanos start = std::max(bins.start_of(index), series.total.first_time);
       const int column = column_of(view, start);
@@ -64,32 +64,32 @@ std::vector<PointBucket> counter_columns(const Vantage& vantage, const Series& s
   return cells;
 }
 
-void label_frames(const Vantage& vantage, const Series& series, const std::vector<PointBucket>& cells,
+void label_frames(const ViewContext& view_context, const Series& series, const std::vector<PointBucket>& cells,
                   Nanos last_length, double tallest, const Strip& strip, std::vector<Text>& texts) {
-  const Metrics& metrics = vantage.layout.metrics;
+  const Metrics& metrics = view_context.layout.metrics;
   const auto width = static_cast<int>(cells.size());
   for (int left = 0, right = 1; left < width; left = right++) {
     while (right < width && cells[right].count == 0) ++right;
     if (right - left < metrics.least_label * 5 / 2) continue;
     const Nanos length = right < width ? static_cast<Nanos>(cells[right].max) : last_length;
     const uint64_t number =
-        count_points(vantage.reader, series, {kStartOfTime, vantage.view.time_at((left + right) / 2.0) + 1});
+        count_points(view_context.reader, series, {kStartOfTime, view_context.view.time_at((left + right) / 2.0) + 1});
     if (number == 0 || length <= 0 || (right < width && cells[right].min == kUnknownLength)) continue;
-    if (static_cast<double>(length) < vantage.view.scale() * metrics.least_label * 2) continue;  // an open one
+    if (static_cast<double>(length) < view_context.view.scale() * metrics.least_label * 2) continue;  // an open one
     const std::string name = right - left >= metrics.least_label * 5 ? fmt::format("#{}  ", format_count(number)) : "";
     // Inside the bar, or on top of one that is too low for that.
     const auto bar = static_cast<int>(std::min(static_cast<double>(length) / tallest, 1.0) * strip.height);
     const int top = std::max(strip.top + strip.height - metrics.line - (bar < metrics.line ? bar : 0), strip.top);
     texts.push_back({left + metrics.padding, right - metrics.padding / 2, top,
-                     bar < metrics.line ? Ink::scale : Ink::normal, name + format_time(length)});
+                     bar < metrics.line ? TextColor::scale : TextColor::normal, name + format_time(length)});
   }
 }
 
 }  // namespace
 
-void add_counter(const Vantage& vantage, const Track& track, DisplayList& list) {
-  const Series& series = *vantage.snapshot.series[track.id.place];
-  const std::vector<PointBucket> cells = counter_columns(vantage, series);
+void add_counter(const ViewContext& view_context, const Track& track, DisplayList& list) {
+  const Series& series = *view_context.snapshot.series[track.id.place];
+  const std::vector<PointBucket> cells = counter_columns(view_context, series);
 
   PointBucket all;
   for (const PointBucket& cell : cells) all.merge(cell);
@@ -97,8 +97,8 @@ void add_counter(const Vantage& vantage, const Track& track, DisplayList& list) 
   // The scale starts at zero unless that would flatten the line. Halves keep the widest range of doubles finite.
   // The means of a steady counter differ in their last bits.
   constexpr double kRounding = 1e-12;
-  const bool is_flat = all.max - all.min <= (vantage.bin != 0 ? kRounding * std::abs(all.max) : 0);
-  const Dictionary& dictionary = vantage.reader.dictionary();
+  const bool is_flat = all.max - all.min <= (view_context.bin != 0 ? kRounding * std::abs(all.max) : 0);
+  const Dictionary& dictionary = view_context.reader.dictionary();
   const bool is_load = series.kind == SeriesKind::chart && dictionary.text(series.unit) == "%";
   const bool is_digital = series.signal == Signal::digital;
   const double low =
@@ -106,7 +106,7 @@ void add_counter(const Vantage& vantage, const Track& track, DisplayList& list) 
   const double high = is_digital ? 1 : is_load ? 100 : is_flat && all.max < 0 ? 0 : all.max;
   const auto share = [&](double value) { return high > low ? (value / 2 - low / 2) / (high / 2 - low / 2) : 0; };
 
-  const Strip strip = strip_of(vantage, track, StripKind::chart, color_of(dictionary, series));
+  const Strip strip = strip_of(view_context, track, StripKind::chart, color_of(dictionary, series));
   const std::span<Texel> texels = list.add_strip(strip);
   for (size_t column = 0; column < cells.size(); ++column) {
     const PointBucket& cell = cells[column];
@@ -114,31 +114,32 @@ void add_counter(const Vantage& vantage, const Track& track, DisplayList& list) 
     texels[column] = {bits_of(has_value ? share(cell.min) : -1), bits_of(has_value ? share(cell.max) : -1)};
   }
   if (is_digital || (track.collapsed && track.id.kind != TrackKind::family)) return;
-  const Metrics& metrics = vantage.layout.metrics;
+  const Metrics& metrics = view_context.layout.metrics;
   const std::string& unit = dictionary.text(series.unit);
   if (high > low)
     list.texts.push_back(
-        {metrics.padding, list.width, strip.top - metrics.padding / 2, Ink::scale, format_value(high, unit)});
+        {metrics.padding, list.width, strip.top - metrics.padding / 2, TextColor::scale, format_value(high, unit)});
   if (low == 0 && high > low) return;
   list.texts.push_back({metrics.padding, list.width, strip.top + strip.height - metrics.line + metrics.padding / 2,
-                        Ink::scale, format_value(low, unit)});
+                        TextColor::scale, format_value(low, unit)});
 }
 
-void add_frames(const Vantage& vantage, const Track& track, DisplayList& list) {
-  const Series& series = *vantage.snapshot.series[track.id.place];
+void add_frames(const ViewContext& view_context, const Track& track, DisplayList& list) {
+  const Series& series = *view_context.snapshot.series[track.id.place];
   if (series.roots.empty()) return;
-  const std::vector<PointBucket> cells = point_columns(vantage.reader, series, vantage.view);
-  const std::optional<Point> after = point_after(vantage.reader, series, vantage.view.time_at(list.width) - 1);
-  const Nanos last_length = after ? after->number : open_frame_length(vantage.snapshot, series);
-  const int end = after ? list.width : column_of(vantage.view, series.total.last_time + last_length) + 1;
+  const std::vector<PointBucket> cells = point_columns(view_context.reader, series, view_context.view);
+  const std::optional<Point> after =
+      point_after(view_context.reader, series, view_context.view.time_at(list.width) - 1);
+  const Nanos last_length = after ? after->number : open_frame_length(view_context.snapshot, series);
+  const int end = after ? list.width : column_of(view_context.view, series.total.last_time + last_length) + 1;
 
   // The open frame stays out of the scale, or a program that has stopped drawing would flatten all others.
-  const double slow = slow_frame_length(series, vantage.budget);
+  const double slow = slow_frame_length(series, view_context.budget);
   double tallest = std::max({slow, after ? static_cast<double>(last_length) : 0, 1.0});
   for (const PointBucket& cell : cells) tallest = std::max(tallest, cell.max);
 
   // A point holds the length of the frame that ends there, so the columns are filled from the right.
-  const Strip strip = strip_of(vantage, track, StripKind::frames);
+  const Strip strip = strip_of(view_context, track, StripKind::frames);
   const std::span<Texel> texels = list.add_strip(strip);
   auto length = static_cast<double>(last_length);
   bool is_open = !after;
@@ -152,17 +153,17 @@ void add_frames(const Vantage& vantage, const Track& track, DisplayList& list) {
     length = cell.min == kUnknownLength ? 0 : cell.max;
     is_open = false;
   }
-  const double budget = vantage.budget != 0 ? static_cast<double>(vantage.budget) : slow;
+  const double budget = view_context.budget != 0 ? static_cast<double>(view_context.budget) : slow;
   if (budget > 0)
     list.budget_lines.push_back(strip.top + strip.height - static_cast<int>(budget / tallest * strip.height));
-  label_frames(vantage, series, cells, last_length, tallest, strip, list.texts);
+  label_frames(view_context, series, cells, last_length, tallest, strip, list.texts);
 }
 
-void add_messages(const Vantage& vantage, const Track& track, DisplayList& list) {
-  const Series& series = *vantage.snapshot.series[track.id.place];
-  const Metrics& metrics = vantage.layout.metrics;
-  const std::vector<PointBucket> cells = point_columns(vantage.reader, series, vantage.view);
-  const Strip strip = strip_of(vantage, track, StripKind::ticks);
+void add_messages(const ViewContext& view_context, const Track& track, DisplayList& list) {
+  const Series& series = *view_context.snapshot.series[track.id.place];
+  const Metrics& metrics = view_context.layout.metrics;
+  const std::vector<PointBucket> cells = point_columns(view_context.reader, series, view_context.view);
+  const Strip strip = strip_of(view_context, track, StripKind::ticks);
   const std::span<Texel> texels = list.add_strip(strip);
   int next = list.width;
   for (int column = list.width - 1; column >= 0; --column) {
@@ -172,23 +173,23 @@ void add_messages(const Vantage& vantage, const Track& track, DisplayList& list)
     texels[column] = {static_cast<uint32_t>(color) & 0xffffffU, Texel::kFilled};
     const int right = std::exchange(next, column) - metrics.padding;
     if (right - column < 2 * metrics.least_label) continue;
-    if (const std::optional<Point> message = point_at(vantage.reader, series, cell.last_time)) {
+    if (const std::optional<Point> message = point_at(view_context.reader, series, cell.last_time)) {
       const std::string others = cell.count > 1 ? fmt::format("({}) ", format_count(cell.count)) : "";
       list.texts.push_back(
-          {column + metrics.padding + 1, right, strip.top, Ink::muted,
+          {column + metrics.padding + 1, right, strip.top, TextColor::muted,
            others + (series.signal == Signal::packets ? brief_packet(message->text) : one_line(message->text))});
     }
   }
 }
 
-void add_share(const Vantage& vantage, const Track& track, DisplayList& list) {
+void add_share(const ViewContext& view_context, const Track& track, DisplayList& list) {
   const bool is_process = is_header(track.id.kind);
-  const Snapshot& snapshot = vantage.snapshot;
+  const Snapshot& snapshot = view_context.snapshot;
   if (is_process && track.notes.empty()) {
     // An empty strip would say that it did not exist.
     if (precision_of(snapshot) == Precision::edges)
-      list.texts.push_back({vantage.layout.metrics.padding, list.width,
-                            vantage.layout.row_top(track, 0) - vantage.scroll, Ink::muted,
+      list.texts.push_back({view_context.layout.metrics.padding, list.width,
+                            view_context.layout.row_top(track, 0) - view_context.scroll, TextColor::muted,
                             "Its share of the machine is not known without perf events"});
     return;
   }
@@ -196,11 +197,12 @@ void add_share(const Vantage& vantage, const Track& track, DisplayList& list) {
   const Nanos end =
       std::min(snapshot.streams[series.stream].end, is_process ? snapshot.processes[track.id.place].end : kEndOfTime);
   const double whole = is_process ? std::max(count_cores(snapshot), 1U) : 100;
-  const TimeView& view = vantage.view;
-  const Bins bins(view, snapshot.begin, vantage.bin != 0 ? vantage.bin : bin_for(1, view));
-  const std::vector<double> means = bins.means(vantage.reader, series, end);
-  const bool is_idle = !is_process && vantage.reader.dictionary().text(series.name) == kIdleName;
-  const std::span<Texel> texels = list.add_strip(strip_of(vantage, track, StripKind::heat, is_idle ? kIdleColor : 0));
+  const TimeView& view = view_context.view;
+  const Bins bins(view, snapshot.begin, view_context.bin != 0 ? view_context.bin : bin_for(1, view));
+  const std::vector<double> means = bins.means(view_context.reader, series, end);
+  const bool is_idle = !is_process && view_context.reader.dictionary().text(series.name) == kIdleName;
+  const std::span<Texel> texels =
+      list.add_strip(strip_of(view_context, track, StripKind::heat, is_idle ? kIdleColor : 0));
   for (int column = std::max(column_of(view, series.total.first_time), 0);
        column <= std::min(column_of(view, end), list.width - 1); ++column) {
     const double mean =

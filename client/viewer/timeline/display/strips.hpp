@@ -10,7 +10,7 @@ namespace kymo {
 class ScheduleColumns {
  public:
   ScheduleColumns() = default;
-  ScheduleColumns(const Vantage& vantage, const Track& track);
+  ScheduleColumns(const ViewContext& view_context, const Track& track);
   ScheduleColumns(const ScheduleColumns&) = delete;
   ScheduleColumns& operator=(const ScheduleColumns&) = delete;
 
@@ -28,30 +28,32 @@ class ScheduleColumns {
   std::vector<ZoneColumn> cells_;
 };
 
-void add_zones(const Vantage& vantage, const Track& track, const ScheduleColumns& columns, DisplayList& list);
+void add_zones(const ViewContext& view_context, const Track& track, const ScheduleColumns& columns, DisplayList& list);
 /// The thin band above a thread's zones.
-void add_states(const Vantage& vantage, const Track& track, const ScheduleColumns& columns, DisplayList& list);
+void add_states(const ViewContext& view_context, const Track& track, const ScheduleColumns& columns, DisplayList& list);
 /// And interrupts.
-void add_switches(const Vantage& vantage, const Track& track, const ScheduleColumns& columns, DisplayList& list);
+void add_switches(const ViewContext& view_context, const Track& track, const ScheduleColumns& columns,
+                  DisplayList& list);
 /// A collapsed thread under X-Ray.
-void add_thread_cores(const Vantage& vantage, const Track& track, const ScheduleColumns& columns, DisplayList& list);
+void add_thread_cores(const ViewContext& view_context, const Track& track, const ScheduleColumns& columns,
+                      DisplayList& list);
 /// A collapsed thread: how much of each bin it was running, or failing that in zones.
-void add_heat(const Vantage& vantage, const Track& track, DisplayList& list);
-void add_function(const Vantage& vantage, const Track& track, DisplayList& list);
+void add_heat(const ViewContext& view_context, const Track& track, DisplayList& list);
+void add_function(const ViewContext& view_context, const Track& track, DisplayList& list);
 /// A thread's overhead, gaps, problems and migrations, over its zones.
-void add_notes(const Vantage& vantage, const Track& track, DisplayList& list);
-void add_frames(const Vantage& vantage, const Track& track, DisplayList& list);
-void add_messages(const Vantage& vantage, const Track& track, DisplayList& list);
-void add_counter(const Vantage& vantage, const Track& track, DisplayList& list);
+void add_notes(const ViewContext& view_context, const Track& track, DisplayList& list);
+void add_frames(const ViewContext& view_context, const Track& track, DisplayList& list);
+void add_messages(const ViewContext& view_context, const Track& track, DisplayList& list);
+void add_counter(const ViewContext& view_context, const Track& track, DisplayList& list);
 /// The part of the machine that a process, [idle] or [kernel] had.
-void add_share(const Vantage& vantage, const Track& track, DisplayList& list);
-void add_core(const Vantage& vantage, const Track& track, DisplayList& list);
-void add_system(const Vantage& vantage, const Track& track, DisplayList& list);
-void add_legend(const Vantage& vantage, const Track& track, DisplayList& list);
+void add_share(const ViewContext& view_context, const Track& track, DisplayList& list);
+void add_core(const ViewContext& view_context, const Track& track, DisplayList& list);
+void add_system(const ViewContext& view_context, const Track& track, DisplayList& list);
+void add_legend(const ViewContext& view_context, const Track& track, DisplayList& list);
 
 /// The width of one core in the legend.
-double legend_step(const Vantage& vantage);
+double legend_step(const ViewContext& view_context);
 /// The columns that the track's notes of that kind touch. It is empty if there are none.
-std::vector<bool> note_columns(const Vantage& vantage, const Track& track, SeriesKind kind);
+std::vector<bool> note_columns(const ViewContext& view_context, const Track& track, SeriesKind kind);
 
 }  // namespace kymo

@@ -34,14 +34,14 @@ void color_by_core(const Dictionary& dictionary, const ScheduleColumns& columns,
 }
 
 /// A task's zones are lighter where it was suspended, and those outside the context are grey.
-void fade(const Vantage& vantage, const ScheduleColumns& columns, bool is_task, std::span<Texel> texels) {
+void fade(const ViewContext& view_context, const ScheduleColumns& columns, bool is_task, std::span<Texel> texels) {
   constexpr uint32_t kSuspendedBusy = 150;
-  const std::optional<uint32_t> wanted = vantage.layout.core;
-  const double end = vantage.view.x_of(vantage.layout.context_end);
+  const std::optional<uint32_t> wanted = view_context.layout.core;
+  const double end = view_context.view.x_of(view_context.layout.context_end);
   for (size_t column = 0; column < texels.size(); ++column) {
     Texel& texel = texels[column];
     if ((texel.second & Texel::kFilled) == 0) continue;
-    const std::optional<uint32_t> core = columns.core_at(vantage.reader.dictionary(), column);
+    const std::optional<uint32_t> core = columns.core_at(view_context.reader.dictionary(), column);
     if (wanted && (core != wanted || static_cast<double>(column) >= end)) {
       texel = {kDormantColor, texel.second | Texel::kOwnColor};
     } else if (is_task && !core) {
@@ -65,10 +65,10 @@ void flag_matches(const ZoneSearch& search, const Thread& thread, std::span<cons
 }
 
 /// Finds the runs of columns that are all one zone: it names the wide ones, and marks those that stop without an end.
-void read_runs(const Vantage& vantage, std::span<const ZoneColumn> cells, std::span<Texel> texels, int top,
+void read_runs(const ViewContext& view_context, std::span<const ZoneColumn> cells, std::span<Texel> texels, int top,
                std::vector<Text>& texts) {
-  const Metrics& metrics = vantage.layout.metrics;
-  const Dictionary& dictionary = vantage.reader.dictionary();
+  const Metrics& metrics = view_context.layout.metrics;
+  const Dictionary& dictionary = view_context.reader.dictionary();
   const auto width = static_cast<int>(cells.size());
   for (int left = 0, right = 0; left < width; left = right) {
     right = left + 1;
@@ -84,30 +84,32 @@ void read_runs(const Vantage& vantage, std::span<const ZoneColumn> cells, std::s
     if (right - left < metrics.least_label || 4 * metrics.row < 3 * metrics.line) continue;
     const LabelId label = cells[(left + right) / 2].label;
     const NameId name = dictionary.label(label).name;
-    texts.push_back({left + metrics.padding * 2 / 3, right - metrics.padding / 2,
-                     top + (metrics.row - metrics.line) / 2,
-                     !vantage.xray && is_dark(color_of(dictionary, label)) ? Ink::on_dark : Ink::on_light,
-                     one_line(dictionary.text(name)), name, (texels[(left + right) / 2].second & Texel::kMatch) != 0});
+    texts.push_back(
+        {left + metrics.padding * 2 / 3, right - metrics.padding / 2, top + (metrics.row - metrics.line) / 2,
+         !view_context.xray && is_dark(color_of(dictionary, label)) ? TextColor::on_dark : TextColor::on_light,
+         one_line(dictionary.text(name)), name, (texels[(left + right) / 2].second & Texel::kMatch) != 0});
   }
 }
 
 }  // namespace
 
-void add_zones(const Vantage& vantage, const Track& track, const ScheduleColumns& columns, DisplayList& list) {
-  const int row = vantage.layout.metrics.row;
-  const int top = vantage.layout.row_top(track, 0) - vantage.scroll;
+void add_zones(const ViewContext& view_context, const Track& track, const ScheduleColumns& columns, DisplayList& list) {
+  const int row = view_context.layout.metrics.row;
+  const int top = view_context.layout.row_top(track, 0) - view_context.scroll;
   const auto rows = static_cast<int>(track.rows);
   const int first = std::clamp(-top / row, 0, rows);
-  const int end = std::clamp((vantage.height - top + row - 1) / row, first, rows);
+  const int end = std::clamp((view_context.height - top + row - 1) / row, first, rows);
   if (first == end) return;
 
-  const NodeScan::ThreadPointer& thread = vantage.snapshot.threads[track.id.place];
+  const NodeScan::ThreadPointer& thread = view_context.snapshot.threads[track.id.place];
   const auto first_depth = static_cast<uint32_t>(first);
   const auto end_depth = static_cast<uint32_t>(end);
-  const std::vector<ZoneColumn> cells = zone_columns(vantage.reader, *thread, vantage.view, first_depth, end_depth);
+  const std::vector<ZoneColumn> cells =
+      zone_columns(view_context.reader, *thread, view_context.view, first_depth, end_depth);
   std::vector<uint8_t> matches;
-  if (vantage.search != nullptr)
-    matches = match_columns(vantage.reader, *vantage.search, thread, vantage.view, first_depth, end_depth, false);
+  if (view_context.search != nullptr)
+    matches = match_columns(view_context.reader, *view_context.search, thread, view_context.view, first_depth,
+                            end_depth, false);
   const auto width = static_cast<size_t>(list.width);
   for (int depth = first; depth < end; ++depth) {
     const size_t start = static_cast<size_t>(depth - first) * width;
@@ -115,13 +117,14 @@ void add_zones(const Vantage& vantage, const Track& track, const ScheduleColumns
     if (std::all_of(row_cells.begin(), row_cells.end(), [](const ZoneColumn& cell) { return cell.label == kNoLabel; }))
       continue;
     const std::span<Texel> texels = list.add_strip({top + depth * row, row - 1, StripKind::zones, 0});
-    fill_texels(vantage.reader.dictionary(), row_cells, texels);
+    fill_texels(view_context.reader.dictionary(), row_cells, texels);
     const bool runs = thread->role <= Role::samples || thread->role == Role::task;
-    if (vantage.xray && runs) color_by_core(vantage.reader.dictionary(), columns, texels);
-    if (runs && (vantage.layout.core || thread->role == Role::task))
-      fade(vantage, columns, thread->role == Role::task && !vantage.xray, texels);
-    if (vantage.search != nullptr) flag_matches(*vantage.search, *thread, std::span(matches).subspan(start), texels);
-    read_runs(vantage, row_cells, texels, top + depth * row, list.texts);
+    if (view_context.xray && runs) color_by_core(view_context.reader.dictionary(), columns, texels);
+    if (runs && (view_context.layout.core || thread->role == Role::task))
+      fade(view_context, columns, thread->role == Role::task && !view_context.xray, texels);
+    if (view_context.search != nullptr)
+      flag_matches(*view_context.search, *thread, std::span(matches).subspan(start), texels);
+    read_runs(view_context, row_cells, texels, top + depth * row, list.texts);
     // A variable's last value lacks nothing.
     if (thread->role == Role::state || thread->role == Role::state_value) {
       for (Texel& texel : texels) texel.second &= ~Texel::kAlert;
@@ -129,31 +132,31 @@ void add_zones(const Vantage& vantage, const Track& track, const ScheduleColumns
   }
 }
 
-void add_heat(const Vantage& vantage, const Track& track, DisplayList& list) {
-  const NodeScan::ThreadPointer& thread = vantage.snapshot.threads[track.id.place];
-  const TimeView& view = vantage.view;
-  const Thread& measured = measure_of(vantage.snapshot, *thread);
+void add_heat(const ViewContext& view_context, const Track& track, DisplayList& list) {
+  const NodeScan::ThreadPointer& thread = view_context.snapshot.threads[track.id.place];
+  const TimeView& view = view_context.view;
+  const Thread& measured = measure_of(view_context.snapshot, *thread);
   const uint32_t depth = measured.role == Role::schedule ? 1 : 0;
   if (measured.roots.empty()) return;
 
   std::vector<float> shares;
-  if (vantage.bin != 0) {
-    const Bins bins(view, vantage.snapshot.begin, vantage.bin);
-    const std::vector<float> by_bin = bins.busy_shares(vantage.reader, measured, depth);
+  if (view_context.bin != 0) {
+    const Bins bins(view, view_context.snapshot.begin, view_context.bin);
+    const std::vector<float> by_bin = bins.busy_shares(view_context.reader, measured, depth);
     for (int column = 0; column < list.width; ++column)
       shares.push_back(by_bin[bins.index_of(view.time_at(column + 0.5))]);
   } else {
-    for (const ZoneColumn& cell : zone_columns(vantage.reader, measured, view, depth, depth + 1))
+    for (const ZoneColumn& cell : zone_columns(view_context.reader, measured, view, depth, depth + 1))
       shares.push_back(cell.label != kNoLabel ? cell.busy : -1);
   }
   std::vector<uint8_t> matches(shares.size());
-  if (vantage.search != nullptr)
-    matches = match_columns(vantage.reader, *vantage.search, thread, view, 0, kMaxDrawnDepth, true);
+  if (view_context.search != nullptr)
+    matches = match_columns(view_context.reader, *view_context.search, thread, view, 0, kMaxDrawnDepth, true);
 
   const double first = view.x_of(measured.roots.front().begin) - 1;
   const double last = view.x_of(measured.roots.back().end);
-  const std::span<Texel> texels = list.add_strip(
-      {vantage.layout.row_top(track, 0) - vantage.scroll, vantage.layout.metrics.line, StripKind::heat, 0});
+  const std::span<Texel> texels = list.add_strip({view_context.layout.row_top(track, 0) - view_context.scroll,
+                                                  view_context.layout.metrics.line, StripKind::heat, 0});
   for (int column = 0; column < list.width; ++column) {
     texels[column] = {
         std::bit_cast<uint32_t>(std::min(shares[column], 1.0F)),
@@ -161,25 +164,26 @@ void add_heat(const Vantage& vantage, const Track& track, DisplayList& list) {
   }
 }
 
-void add_function(const Vantage& vantage, const Track& track, DisplayList& list) {
-  const FunctionScan& scan = *vantage.functions->at(track.id.place);
+void add_function(const ViewContext& view_context, const Track& track, DisplayList& list) {
+  const FunctionScan& scan = *view_context.functions->at(track.id.place);
   constexpr size_t kMostThreads = 20'000;
   constexpr size_t kMostLeaves = 200;
-  const uint64_t misses = vantage.reader.misses();
+  const uint64_t misses = view_context.reader.misses();
   const std::vector<uint32_t> threads =
-      scan.threads_in(vantage.reader, vantage.snapshot, vantage.view.range(), kMostThreads);
+      scan.threads_in(view_context.reader, view_context.snapshot, view_context.view.range(), kMostThreads);
   std::vector<uint8_t> columns(static_cast<size_t>(list.width));
   size_t leaves_left = kMostLeaves;
   for (const uint32_t place : threads)
-    add_function_columns(vantage.reader, scan, vantage.snapshot.threads[place], vantage.view, columns, leaves_left);
+    add_function_columns(view_context.reader, scan, view_context.snapshot.threads[place], view_context.view, columns,
+                         leaves_left);
 
-  const Metrics& metrics = vantage.layout.metrics;
-  const int top = vantage.layout.row_top(track, 0) - vantage.scroll;
-  const char* remark = vantage.reader.misses() != misses || misses >= NodeScan::kMostMisses ? "still reading…"
+  const Metrics& metrics = view_context.layout.metrics;
+  const int top = view_context.layout.row_top(track, 0) - view_context.scroll;
+  const char* remark = view_context.reader.misses() != misses || misses >= NodeScan::kMostMisses ? "still reading…"
                        : threads.size() == kMostThreads ? "only the first 20,000 threads"
                        : leaves_left == 0               ? "coarse: very many threads"
                                                         : nullptr;
-  if (remark != nullptr) list.texts.push_back({metrics.padding, list.width, top, Ink::scale, remark});
+  if (remark != nullptr) list.texts.push_back({metrics.padding, list.width, top, TextColor::scale, remark});
   const std::span<Texel> texels = list.add_strip({top, metrics.line, StripKind::states, 0});
   for (size_t column = 0; column < columns.size(); ++column) {
     const uint8_t flags = columns[column];

@@ -53,7 +53,7 @@ struct Trace {
       if (series->kind != SeriesKind::arrivals) continue;
       const auto leaf = Reader(*capture).points(series->roots[0]);
       for (const Point& point : leaf->points) {
-        const Link link = Link::read(point.text, snapshot->threads.size()).value();
+        const CausalLink link = CausalLink::read(point.text, snapshot->threads.size()).value();
         times.emplace(link.from_time / kMicrosecond, link.to_time / kMicrosecond);
       }
     }
@@ -285,7 +285,7 @@ TEST_CASE("flows lead from zone to zone") {
   const NodeRef root = trace.snapshot->series[trace.snapshot->threads[0]->arrivals]->roots[0];
   const auto leaf = Reader(*trace.capture).points(root);
   for (const Point& point : leaf->points) {
-    const Link link = Link::read(point.text, trace.snapshot->threads.size()).value();
+    const CausalLink link = CausalLink::read(point.text, trace.snapshot->threads.size()).value();
     arrows += link.name + " " + std::to_string(link.from) + "@" + std::to_string(link.from_time) + "-" +
               std::to_string(link.to_time) + " ";
   }

@@ -176,7 +176,7 @@ void signals() {
 }
 
 /// Its environment, but for what the launcher sets for Kymo's library; descriptors; threads; and its signal stack.
-void surroundings() {
+void start_model() {
   char** entry = environ;
   for (; *entry != nullptr; ++entry) {
     if (std::strncmp(*entry, "KYMO_LAUNCHER=", 14) != 0 && std::strncmp(*entry, "KYMO_SCHEDULING=", 16) != 0)
@@ -290,7 +290,7 @@ int main(int /*count*/, char** given) {
       {"transfer-when-told", transfer_when_told},
       {"uring", uring},
       {"signals", signals},
-      {"surroundings", surroundings},
+      {"surroundings", start_model},
       {"fiber", fiber},
       {"sandbox", sandbox},
       {"reset", reset},

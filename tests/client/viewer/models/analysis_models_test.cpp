@@ -29,7 +29,7 @@ struct Panels : TimelineFixture {
     preferences.tab = tab;
     wait_until("the answers", [&] {
       timeline.update();
-      return !inquiry.update(timeline, preferences, "") && inquiry.is_settled();
+      return !models.update(timeline, preferences, "") && models.is_settled();
     });
   }
 
@@ -43,41 +43,41 @@ struct Panels : TimelineFixture {
     }
     return text;
   }
-  std::string statistics() { return rows(Tab::statistics, inquiry.statistics); }
-  std::string tree() { return rows(Tab::tree, inquiry.tree.rows); }
+  std::string statistics() { return rows(Tab::statistics, models.statistics); }
+  std::string tree() { return rows(Tab::tree, models.tree.rows); }
 
   std::string flame() {
     settle(Tab::flame);
-    inquiry.flame.resize(kWidth, 400, 1);
-    inquiry.flame.update(*timeline.scene().snapshot, live.capture.dictionary);
+    models.flame.resize(kWidth, 400, 1);
+    models.flame.update(*timeline.scene().snapshot, live.capture.dictionary);
     std::string text;
-    for (const Text& label : inquiry.flame.list().texts) text += label.text + (label.is_match ? "!;" : ";");
+    for (const Text& label : models.flame.list().texts) text += label.text + (label.is_match ? "!;" : ";");
     return text;
   }
 
   void filter(const std::string& text) {
-    inquiry.filter_text = text;
-    inquiry.apply_filter();
+    models.filter_text = text;
+    models.apply_filter();
   }
   [[nodiscard]] NameId id(const std::string& name) { return live.capture.dictionary.find_name(name).value(); }
 
   Preferences preferences;
   Loader loader{[] {}};
-  Inquiry inquiry{std::shared_ptr<Capture>(&live.capture, [](Capture*) {}), loader, [] {}};
+  AnalysisModels models{std::shared_ptr<Capture>(&live.capture, [](Capture*) {}), loader, [] {}};
 };
 
 }  // namespace
 
 TEST_CASE_FIXTURE(Panels, "a table sorts, filters and copies") {
   CHECK(statistics() == "main 100;f 70;g 40;");
-  inquiry.statistics.sort_by(2);
+  models.statistics.sort_by(2);
   CHECK(statistics() == "f 70;main 100;g 40;");
-  inquiry.statistics.sort_by(2);
+  models.statistics.sort_by(2);
   CHECK(statistics() == "g 40;main 100;f 70;");
-  inquiry.statistics.sort_by(SortedTable::kTitles);
+  models.statistics.sort_by(SortedTable::kTitles);
   CHECK(statistics() == "f 70;g 40;main 100;");
   filter("AI");
-  const std::string text = inquiry.statistics.as_text();
+  const std::string text = models.statistics.as_text();
   CHECK(text.starts_with("Name\tInclusive\t%\tSelf\t"));
   CHECK(contains(text, "\nmain\t100 ns\t100.0 %\t30 ns\t30.0 %\t1\t"));
   CHECK(std::count(text.begin(), text.end(), '\n') == 2);
@@ -85,55 +85,55 @@ TEST_CASE_FIXTURE(Panels, "a table sorts, filters and copies") {
 
 TEST_CASE_FIXTURE(Panels, "the tree folds, and stays so when its scope changes") {
   CHECK(tree() == "main 100;");
-  inquiry.tree.expand_all(true);
+  models.tree.expand_all(true);
   CHECK(tree() == "main 100;>f 70;>>g 40;>>>f 20;>>>>g 5;");
-  inquiry.tree.toggle(inquiry.tree.node_at(2));
-  inquiry.choice.kind = ScopeChoice::Kind::visible;
+  models.tree.toggle(models.tree.node_at(2));
+  models.choice.kind = ScopeChoice::Kind::visible;
   timeline.show({0, 49}, 0);  // a view includes the nanosecond at its right edge
   CHECK(tree() == "main 50;>f 40;>>g 30;");
-  inquiry.choice.kind = ScopeChoice::Kind::whole;
+  models.choice.kind = ScopeChoice::Kind::whole;
   settle(Tab::tree);
-  inquiry.tree.expand_hottest();
+  models.tree.expand_hottest();
   CHECK(tree() == "main 100;>f 70;>>g 40;>>>f 20;");
-  CHECK(inquiry.function() == id("f"));
-  inquiry.tree.expand_all(false);
-  inquiry.is_bottom_up = true;
+  CHECK(models.function() == id("f"));
+  models.tree.expand_all(false);
+  models.is_bottom_up = true;
   CHECK(tree() == "f 45;main 30;g 25;");
-  inquiry.metric = id("bytes");
+  models.metric = id("bytes");
   CHECK(tree() == "f 500;g 200;main 0;");
 }
 
 TEST_CASE_FIXTURE(Panels, "callers re-centre and go back, and the timeline follows") {
-  inquiry.choose_function(id("f"), timeline);
-  CHECK(rows(Tab::callers, inquiry.parties[0]) == "main 50;g 20;");
-  inquiry.choose_function(id("g"), timeline);
-  CHECK(rows(Tab::callers, inquiry.parties[2]) == "f 15;");
+  models.choose_function(id("f"), timeline);
+  CHECK(rows(Tab::callers, models.parties[0]) == "main 50;g 20;");
+  models.choose_function(id("g"), timeline);
+  CHECK(rows(Tab::callers, models.parties[2]) == "f 15;");
   CHECK(timeline.scene().highlight == id("g"));
-  inquiry.go_back(timeline);
-  CHECK(rows(Tab::callers, inquiry.parties[2]) == "g 25;");
-  CHECK_FALSE(inquiry.can_go_back());
+  models.go_back(timeline);
+  CHECK(rows(Tab::callers, models.parties[2]) == "g 25;");
+  CHECK_FALSE(models.can_go_back());
 }
 
 TEST_CASE_FIXTURE(Panels, "the flame graph is picked, searched and zoomed") {
   CHECK(flame() == "all;main;f;g;f;g;");
-  const int row = inquiry.flame.metrics().row;
-  const uint32_t outer_g = inquiry.flame.node_at(390, 3 * row).value();
-  CHECK(inquiry.tree.tree().nodes[outer_g].total == 40);
-  CHECK_FALSE(inquiry.flame.node_at(410, 3 * row));
+  const int row = models.flame.metrics().row;
+  const uint32_t outer_g = models.flame.node_at(390, 3 * row).value();
+  CHECK(models.tree.tree().nodes[outer_g].total == 40);
+  CHECK_FALSE(models.flame.node_at(410, 3 * row));
   filter("g");
   CHECK(flame() == "all;main;f;g!;f;g!;");
-  CHECK(inquiry.flame.matched_share() == 0.4);
-  inquiry.flame.zoom_to(outer_g);
+  CHECK(models.flame.matched_share() == 0.4);
+  models.flame.zoom_to(outer_g);
   flame();
-  CHECK(inquiry.flame.node_at(900, 3 * row) == outer_g);
+  CHECK(models.flame.node_at(900, 3 * row) == outer_g);
 }
 
 TEST_CASE("a deep tree is loaded as it is expanded") {
   Panels it(deep_example(10'000, 2));
-  it.inquiry.is_bottom_up = true;
-  it.inquiry.tree.expand_all(true);
+  it.models.is_bottom_up = true;
+  it.models.tree.expand_all(true);
   it.settle(Tab::tree);
-  TreeModel& tree = it.inquiry.tree;
+  TreeModel& tree = it.models.tree;
   REQUIRE(tree.rows.order().size() == 2 * 64);
   REQUIRE(tree.rows.row(63).is_open == false);
   tree.toggle(tree.node_at(63));
@@ -157,36 +157,36 @@ TEST_CASE("Expand All lists every entry of a tree that is larger than the usual"
   builder.finish(time);
   Panels it(std::move(builder));
   it.settle(Tab::tree);
-  REQUIRE(it.inquiry.tree.tree().nodes.size() == 1 + kSide);
-  it.inquiry.tree.expand_all(true);
+  REQUIRE(it.models.tree.tree().nodes.size() == 1 + kSide);
+  it.models.tree.expand_all(true);
   it.settle(Tab::tree);
-  REQUIRE(it.inquiry.tree.rows.order().size() == kSide + kSide * kSide);
-  CHECK(it.inquiry.tree.rows.row(kSide + kSide * kSide - 1).title == "inner 99");
-  CHECK(it.inquiry.tree.remark() == nullptr);
+  REQUIRE(it.models.tree.rows.order().size() == kSide + kSide * kSide);
+  CHECK(it.models.tree.rows.row(kSide + kSide * kSide - 1).title == "inner 99");
+  CHECK(it.models.tree.remark() == nullptr);
 }
 
 TEST_CASE_FIXTURE(Panels, "each value and share of a metric can be hidden or shown") {
   settle(Tab::statistics);
-  const std::vector<Column>& columns = inquiry.statistics.table().columns;
+  const std::vector<Column>& columns = models.statistics.table().columns;
   const auto first_lines = [&] {
-    const std::string text = inquiry.statistics.as_text(0, 1);
+    const std::string text = models.statistics.as_text(0, 1);
     return text.substr(text.find("Deviation"));
   };
   CHECK(first_lines().starts_with("Deviation\tInclusive bytes\tSelf bytes\nf\t70 ns\t70.0 %\t45 ns\t"));
-  inquiry.statistics.choice.flip(columns[0]);
-  inquiry.statistics.choice.flip(columns.back());
+  models.statistics.choice.flip(columns[0]);
+  models.statistics.choice.flip(columns.back());
   CHECK(first_lines().starts_with("Deviation\tInclusive bytes\tSelf bytes\tSelf bytes %\nf\t70.0 %\t45 ns\t"));
   CHECK(first_lines().ends_with("\t71.4 %\n"));
-  inquiry.statistics.choice.flip_metric(id("bytes"), columns);
+  models.statistics.choice.flip_metric(id("bytes"), columns);
   CHECK(first_lines().starts_with("Deviation\nf"));
-  inquiry.statistics.choice.flip_metric(id("bytes"), columns);
+  models.statistics.choice.flip_metric(id("bytes"), columns);
   CHECK(first_lines().starts_with("Deviation\tInclusive bytes\tSelf bytes\nf"));
 }
 
 TEST_CASE_FIXTURE(Panels, "columns give way until the rest fit, and the newest wish stays") {
   settle(Tab::statistics);
-  const std::vector<Column>& columns = inquiry.statistics.table().columns;
-  ColumnChoice& choice = inquiry.statistics.choice;
+  const std::vector<Column>& columns = models.statistics.table().columns;
+  ColumnChoice& choice = models.statistics.choice;
   const auto fitting = [&](float room, size_t sorted = 0) {
     std::vector<float> widths(columns.size(), 1);
     choice.fit(columns, sorted, room, widths);
@@ -212,21 +212,21 @@ TEST_CASE("a window of statistics keeps its scope, and takes in threads that sta
   it.refresh();
   it.settle(Tab::tree);
   const ScopeChoice between{.kind = ScopeChoice::Kind::markers};
-  CHECK(contains(it.inquiry.open_window(between, it.timeline), "Set both markers"));
+  CHECK(contains(it.models.open_window(between, it.timeline), "Set both markers"));
   it.timeline.marks().set_markers(10, 250);
-  REQUIRE(it.inquiry.open_window(between, it.timeline) == "");
-  StatisticsWindow& window = it.inquiry.windows.front();
+  REQUIRE(it.models.open_window(between, it.timeline) == "");
+  StatisticsWindow& window = it.models.windows.front();
   CHECK(it.rows(Tab::tree, window.table) == "open 90;");
   it.timeline.marks().set_markers(0, 1);
   it.builder.begin(1, "open", 200);
   it.builder.progress(300);
   it.refresh();
   CHECK(it.rows(Tab::tree, window.table) == "open 290;");
-  for (size_t count = 1; count < StatisticsWindow::kMost; ++count) it.inquiry.open_window({}, it.timeline);
-  CHECK(contains(it.inquiry.open_window({}, it.timeline), "Close one"));
+  for (size_t count = 1; count < StatisticsWindow::kMost; ++count) it.models.open_window({}, it.timeline);
+  CHECK(contains(it.models.open_window({}, it.timeline), "Close one"));
   window.is_closed = true;
   it.settle(Tab::tree);
-  CHECK(it.inquiry.windows.size() == StatisticsWindow::kMost - 1);
+  CHECK(it.models.windows.size() == StatisticsWindow::kMost - 1);
 }
 
 TEST_CASE("the panels follow a live capture") {
@@ -239,25 +239,25 @@ TEST_CASE("the panels follow a live capture") {
   it.builder.progress(300);
   it.refresh();
   CHECK(it.statistics() == "open 400;");
-  it.inquiry.choice.keeps_threads_apart = true;
+  it.models.choice.keeps_threads_apart = true;
   CHECK(it.statistics() == "open 300;open 100;");
-  it.inquiry.choice.threads = {1};
+  it.models.choice.threads = {1};
   CHECK(it.statistics() == "open 100;");
-  it.inquiry.choice.kind = ScopeChoice::Kind::markers;
+  it.models.choice.kind = ScopeChoice::Kind::markers;
   it.settle(Tab::statistics);
-  CHECK(contains(it.inquiry.scope().obstacle, "Set both markers"));
+  CHECK(contains(it.models.scope().obstacle, "Set both markers"));
 }
 
 TEST_CASE("a slow answer shows its progress, and once cancelled waits to be asked again") {
   LiveCapture live;
-  const AnswerSource source{{&live.capture, [](Capture*) {}}, live.capture.snapshot(), [] {}};
+  const QuerySource source{{&live.capture, [](Capture*) {}}, live.capture.snapshot(), [] {}};
   std::atomic<bool> may_end = false;
   const auto work = [&](Reader&, const Snapshot&, const OnProgress& on_progress) {
     bool goes_on = true;
     wait_until("the end", [&] { return !(goes_on = on_progress(0.25)) || may_end; });
     return goes_on ? std::optional(7) : std::nullopt;
   };
-  Answer<int> answer;
+  AsyncQuery<int> answer;
   wait_until("progress", [&] { return !answer.follow(source, {}, work) && answer.progress() == 0.25; });
   answer.cancel();
   may_end = true;

@@ -16,11 +16,11 @@ TEST_SUITE_BEGIN("timeline");
 namespace {
 
 struct Weaving {
-  Weaver weaver;
+  TrackDeriver deriver;
 };
 
 struct Story : Weaving, TimelineFixture {
-  Story() : TimelineFixture(false, 3, &weaver) {
+  Story() : TimelineFixture(false, 3, &deriver) {
     live.catch_up(story_example().bytes());
     settle();
   }
@@ -81,7 +81,7 @@ TEST_CASE("a lock has a row for each thread, and an arrow from the release to th
   story.timeline.select(std::nullopt);
   const std::vector<Arrow>& arrows = story.settle().arrows.all;
   const auto arrow =
-      std::find_if(arrows.begin(), arrows.end(), [](const Arrow& each) { return each.kind == Link::Kind::lock; });
+      std::find_if(arrows.begin(), arrows.end(), [](const Arrow& each) { return each.kind == CausalLink::Kind::lock; });
   REQUIRE(arrow != arrows.end());
   CHECK(arrow->from_x == doctest::Approx(story.x_of(4.8)));
   CHECK(arrow->to_x == doctest::Approx(story.x_of(5)));

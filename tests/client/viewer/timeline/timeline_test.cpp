@@ -124,7 +124,7 @@ TEST_CASE("the caret reads each stack and value") {
     it.timeline.scrub(it.timeline.view().x_of(time));
     std::string all;
     for (const TrackReadout& readout : it.refresh().readouts) {
-      for (const Reading& reading : readout.readings) all += reading.text + ";";
+      for (const ReadoutRow& reading : readout.readings) all += reading.text + ";";
     }
     return all;
   };
