@@ -10,7 +10,7 @@ Gate::Piece Gate::piece_at(Nanos time) const {
   Piece piece{{INT64_MIN, INT64_MAX}};
   if (place_ == kNowhere) return piece;
   NodeRef leaf;
-  for (std::vector<NodeRef> refs = snapshot_.threads[place_]->roots;; refs = reader_.zone_node(leaf)->children) {
+  for (std::vector<NodeRef> refs = snapshot_.tracks[place_]->roots;; refs = reader_.zone_node(leaf)->children) {
     const auto after =
         std::partition_point(refs.begin(), refs.end(), [&](const NodeRef& ref) { return ref.begin <= time; });
     if (after != refs.end()) piece.range.to = after->begin;
@@ -67,35 +67,35 @@ Range Gate::first_opening(Range range) {
 }
 
 Gates::Tracks::Tracks(const Snapshot& snapshot, const Dictionary& dictionary, const Scope& scope) {
-  for (uint32_t place = 0; (scope.within || scope.task || scope.area) && place < snapshot.threads.size(); ++place) {
-    const Thread& thread = *snapshot.threads[place];
-    if (thread.role == Role::zones && thread.depth != 0) zones.emplace(thread.system_id, place);
-    if (thread.role == Role::carrier) carriers.emplace(thread.system_id, place);
-    if (thread.role == Role::state && scope.area && thread.name == dictionary.text(scope.area->variable))
+  for (uint32_t place = 0; (scope.within || scope.task || scope.area) && place < snapshot.tracks.size(); ++place) {
+    const Track& track = *snapshot.tracks[place];
+    if (track.kind == TrackKind::zones && track.depth != 0) zones.emplace(track.system_id, place);
+    if (track.kind == TrackKind::carrier) carriers.emplace(track.system_id, place);
+    if (track.kind == TrackKind::state && scope.area && track.name == dictionary.text(scope.area->variable))
       states.push_back(place);
   }
 }
 
-Gates::Gates(Reader& reader, const Snapshot& snapshot, const Thread& thread, const Scope& scope, const Tracks& tracks)
+Gates::Gates(Reader& reader, const Snapshot& snapshot, const Track& track, const Scope& scope, const Tracks& tracks)
     : reader_(reader), snapshot_(snapshot) {
-  const Thread& subject = subject_of(snapshot, thread);
+  const Track& subject = subject_of(snapshot, track);
   const auto beside = [&](const std::multimap<uint32_t, uint32_t>& places) {
     for (auto [each, end] = places.equal_range(subject.system_id); each != end; ++each) {
-      if (is_same_thread(subject_of(snapshot, *snapshot.threads[each->second]), subject)) return each->second;
+      if (is_same_thread(subject_of(snapshot, *snapshot.tracks[each->second]), subject)) return each->second;
     }
     return kNowhere;
   };
   // Each opening of one gate is looked up in the next, so those with few come first.
   if (scope.area) {
     const auto own = std::find_if(tracks.states.begin(), tracks.states.end(),
-                                  [&](uint32_t place) { return snapshot.threads[place]->process == thread.process; });
+                                  [&](uint32_t place) { return snapshot.tracks[place]->process == track.process; });
     gates_.emplace_back(reader, snapshot,
                         own != tracks.states.end() ? *own
                         : tracks.states.empty()    ? kNowhere
                                                    : tracks.states[0],
                         scope.area->value);
   }
-  if (scope.task && thread.role != Role::task && thread.role != Role::task_states)
+  if (scope.task && track.kind != TrackKind::task && track.kind != TrackKind::task_states)
     gates_.emplace_back(reader, snapshot, beside(tracks.carriers), *scope.task);
   if (scope.within) gates_.emplace_back(reader, snapshot, beside(tracks.zones), *scope.within);
   counts_all_ = gates_.empty() && (!scope.state || reader.dictionary().text(*scope.state) == kRunningName);
@@ -103,7 +103,7 @@ Gates::Gates(Reader& reader, const Snapshot& snapshot, const Thread& thread, con
   state_ = *scope.state;
   gates_.emplace_back(reader, snapshot, subject.schedule, state_);
   const std::optional<NameId> running = reader.dictionary().find_name(kRunningName);
-  if (thread.role == Role::task && running) runs_.emplace(reader, snapshot, subject.schedule, *running);
+  if (track.kind == TrackKind::task && running) runs_.emplace(reader, snapshot, subject.schedule, *running);
 }
 
 Nanos Gates::time_on_carriers(Nanos from, Nanos to) {
@@ -111,9 +111,9 @@ Nanos Gates::time_on_carriers(Nanos from, Nanos to) {
   Nanos sum = 0;
   for (Range run; (run = runs_->first_opening({from, to})).from < to; from = run.to) {
     const uint32_t carrier = runs_->line() - 1;
-    const uint32_t schedule = carrier < snapshot_.threads.size() ? snapshot_.threads[carrier]->schedule : kNowhere;
+    const uint32_t schedule = carrier < snapshot_.tracks.size() ? snapshot_.tracks[carrier]->schedule : kNowhere;
     if (carriers_.size() == kMostCarriers) carriers_.clear();
-    Gate& gate = schedule != kNowhere && snapshot_.threads[schedule]->precision == Precision::exact
+    Gate& gate = schedule != kNowhere && snapshot_.tracks[schedule]->precision == Precision::exact
                      ? carriers_.try_emplace(schedule, reader_, snapshot_, schedule, state_).first->second
                      : gates_.back();
     sum += gate.time_in(run.from, run.to);

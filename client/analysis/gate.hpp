@@ -63,7 +63,7 @@ class Gates {
     std::vector<uint32_t> states;
   };
 
-  Gates(Reader& reader, const Snapshot& snapshot, const Thread& thread, const Scope& scope, const Tracks& tracks);
+  Gates(Reader& reader, const Snapshot& snapshot, const Track& track, const Scope& scope, const Tracks& tracks);
 
   [[nodiscard]] bool empty() const { return gates_.empty(); }
   bool is_open(Nanos time);

@@ -15,7 +15,7 @@ struct StateValue {
 /// What a query looks at.
 struct Scope {
   Range range;
-  std::vector<uint32_t> threads;  // places in the snapshot
+  std::vector<uint32_t> tracks;  // places in the snapshot
   /// Only this zone, of the one thread, and what it calls. The range is then ignored.
   std::optional<FoundZone> call;
   /// Only the zones of this name, and what they call.
@@ -52,8 +52,8 @@ std::vector<NameId> sampled_events(const Snapshot& snapshot);
 NameId usual_event(const Snapshot& snapshot);
 
 /// The thread that a track is about: its subject, or else itself.
-inline const Thread& subject_of(const Snapshot& snapshot, const Thread& track) {
-  return track.subject != kNowhere ? *snapshot.threads[track.subject] : track;
+inline const Track& subject_of(const Snapshot& snapshot, const Track& track) {
+  return track.subject != kNowhere ? *snapshot.tracks[track.subject] : track;
 }
 
 /// Narrows it to the tasks of that name.
@@ -62,13 +62,13 @@ void narrow_to_task(const Snapshot& snapshot, const Dictionary& dictionary, Name
 void narrow_to_unknown(const Snapshot& snapshot, Dictionary& dictionary, uint32_t core, Scope& scope);
 
 /// The same stretches of time, in the tracks with that role.
-Scope scope_for(Role role, const Snapshot& snapshot, const Scope& scope);
+Scope scope_for(TrackKind kind, const Snapshot& snapshot, const Scope& scope);
 
 /// The names of the tracks with that role, each once.
-std::vector<std::string> names_of(const Snapshot& snapshot, Role role);
+std::vector<std::string> names_of(const Snapshot& snapshot, TrackKind kind);
 
 /// Whether two threads or tracks are of one of the system's threads.
-bool is_same_thread(const Thread& one, const Thread& other);
+bool is_same_thread(const Track& one, const Track& other);
 
 /// The zones, or the samples of `event`, of the same threads as those places are of.
 std::vector<uint32_t> tracks_of(const Snapshot& snapshot, const std::vector<uint32_t>& places, NameId event);

@@ -37,19 +37,19 @@ class Walk {
   using Enter = std::function<bool(const NodeRef&, const ZoneNode&)>;
   using VisitLeaf = std::function<void(const NodeRef&)>;
 
-  Walk(Reader& reader, const Snapshot& snapshot, const Thread& thread, const Scope& scope, const Gates::Tracks& tracks)
+  Walk(Reader& reader, const Snapshot& snapshot, const Track& track, const Scope& scope, const Gates::Tracks& tracks)
       : reader_(reader),
-        thread_(thread),
+        thread_(track),
         range_(scope.range),
         call_(scope.call),
         function_(scope.function),
-        gates_(reader, snapshot, thread, scope, tracks),
+        gates_(reader, snapshot, track, scope, tracks),
         has_times_(scope.event == 0) {
-    const Stream& stream = snapshot.streams[thread.stream];
+    const Stream& stream = snapshot.streams[track.stream];
     if (has_gates()) measurable_ = scope.within ? window_of(stream) : context_of(stream);
     if (!call_) return;
     // A live call may have grown, and zones of length 0 at its end are in it.
-    if (const std::optional<ZoneFacts> facts = zone_facts(reader, thread, *call_); facts && call_->unfinished)
+    if (const std::optional<ZoneFacts> facts = zone_facts(reader, track, *call_); facts && call_->unfinished)
       call_ = facts->zone;
     range_ = {call_->begin, call_->end + 1};
   }
@@ -194,7 +194,7 @@ class Walk {
   }
 
   Reader& reader_;
-  const Thread& thread_;
+  const Track& thread_;
   Range range_;
   std::optional<FoundZone> call_;
   std::optional<NameId> function_;
@@ -208,12 +208,12 @@ class Walk {
 bool for_threads(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,
                  const std::function<bool(uint32_t, Walk&, const OnProgress&)>& walk_thread) {
   double all = 1;
-  for (const uint32_t place : scope.threads) all += static_cast<double>(snapshot.threads[place]->zones);
+  for (const uint32_t place : scope.tracks) all += static_cast<double>(snapshot.tracks[place]->zones);
   const Gates::Tracks tracks(snapshot, reader.dictionary(), scope);
   double done = 0;
-  return std::all_of(scope.threads.begin(), scope.threads.end(), [&](uint32_t place) {
-    Walk walk(reader, snapshot, *snapshot.threads[place], scope, tracks);
-    const double from = std::exchange(done, done + static_cast<double>(snapshot.threads[place]->zones) / all);
+  return std::all_of(scope.tracks.begin(), scope.tracks.end(), [&](uint32_t place) {
+    Walk walk(reader, snapshot, *snapshot.tracks[place], scope, tracks);
+    const double from = std::exchange(done, done + static_cast<double>(snapshot.tracks[place]->zones) / all);
     return walk_thread(place, walk, part_of(on_progress, from, done));
   });
 }
@@ -273,7 +273,7 @@ bool visit_samples(Reader& reader, const Snapshot& snapshot, const Scope& scope,
 }
 
 Metric first_metric(const Snapshot& snapshot, const Scope& scope) {
-  return {Metric::kTime, scope.threads.empty() ? 0 : snapshot.threads[scope.threads[0]]->unit, scope.event};
+  return {Metric::kTime, scope.tracks.empty() ? 0 : snapshot.tracks[scope.tracks[0]]->unit, scope.event};
 }
 
 bool visit_calls(Reader& reader, const Snapshot& snapshot, const Scope& scope, NameId name,

@@ -33,38 +33,37 @@ std::string describe_process(const Snapshot& snapshot, uint32_t place) {
 
 }  // namespace
 
-ThreadIds ids_of(const Snapshot& snapshot, const Thread& thread) {
+ThreadIds ids_of(const Snapshot& snapshot, const Track& track) {
   ThreadIds ids;
   std::vector<std::string> parts;
-  if (thread.process != kNowhere) {
-    ids.pid = known_id(snapshot.processes[thread.process].pid);
-    if (std::string process = describe_process(snapshot, thread.process); !process.empty())
+  if (track.process != kNowhere) {
+    ids.pid = known_id(snapshot.processes[track.process].pid);
+    if (std::string process = describe_process(snapshot, track.process); !process.empty())
       parts.push_back(std::move(process));
   }
-  const bool is_of_thread = thread.role == Role::zones || thread.role == Role::samples ||
-                            thread.role == Role::schedule ||
-                            (thread.subject != kNowhere && snapshot.threads[thread.subject]->role == Role::zones);
-  if (is_of_thread) ids.tid = known_id(thread.system_id);
+  const bool is_of_thread = track.kind == TrackKind::zones || track.kind == TrackKind::samples ||
+                            track.kind == TrackKind::schedule ||
+                            (track.subject != kNowhere && snapshot.tracks[track.subject]->kind == TrackKind::zones);
+  if (is_of_thread) ids.tid = known_id(track.system_id);
   // A thread without a name already goes by its number.
-  if (ids.tid && name_of(thread) != fmt::format("thread {}", *ids.tid))
-    parts.push_back(fmt::format("tid {}", *ids.tid));
+  if (ids.tid && name_of(track) != fmt::format("thread {}", *ids.tid)) parts.push_back(fmt::format("tid {}", *ids.tid));
   if (!parts.empty()) ids.suffix = fmt::format(" ({})", fmt::join(parts, ", "));
   return ids;
 }
 
-std::string thread_title(const Snapshot& snapshot, const Thread& thread) {
-  return name_of(thread) + ids_of(snapshot, thread).suffix;
+std::string thread_title(const Snapshot& snapshot, const Track& track) {
+  return name_of(track) + ids_of(snapshot, track).suffix;
 }
 
 uint32_t ThreadPlaces::first_track_of(uint32_t track) {
-  const Thread* thread = &subject_of(snapshot_, *snapshot_.threads[track]);
+  const Track* thread = &subject_of(snapshot_, *snapshot_.tracks[track]);
   if (thread->is_of_handlers) return track;
-  if (thread->role == Role::zones && thread->parent != kNowhere) thread = snapshot_.threads[thread->parent].get();
+  if (thread->kind == TrackKind::zones && thread->parent != kNowhere) thread = snapshot_.tracks[thread->parent].get();
   Key key{thread->process, thread->name};
   // A tid can be used again, so only a schedule says that zones and samples are of one thread.
-  if (thread->role != Role::task && thread->schedule != kNowhere) {
+  if (thread->kind != TrackKind::task && thread->schedule != kNowhere) {
     key.schedule = thread->schedule;
-  } else if (thread->role != Role::task) {
+  } else if (thread->kind != TrackKind::task) {
     key.stream = thread->stream;
     key.id = thread->id;
   }

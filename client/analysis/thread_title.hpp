@@ -17,10 +17,10 @@ struct ThreadIds {
   std::string suffix;
 };
 
-ThreadIds ids_of(const Snapshot& snapshot, const Thread& thread);
+ThreadIds ids_of(const Snapshot& snapshot, const Track& track);
 
 /// "worker (tid 12)". It is not yet safe to print.
-std::string thread_title(const Snapshot& snapshot, const Thread& thread);
+std::string thread_title(const Snapshot& snapshot, const Track& track);
 
 /// Gives all tracks of one thread the same place, so that a thread has one row for each name: its samples and its
 /// traced stacks, its overlapping zones, or the lanes of the tasks of one name.

@@ -66,9 +66,9 @@ void add_ids(Json& json, const ThreadIds& ids) {
 }
 
 void add_thread(Json& json, const Query& query, uint32_t place) {
-  const Thread& thread = *query.snapshot->threads[place];
-  json["thread"] = valid_utf8(name_of(thread));
-  add_ids(json, ids_of(*query.snapshot, thread));
+  const Track& track = *query.snapshot->tracks[place];
+  json["thread"] = valid_utf8(name_of(track));
+  add_ids(json, ids_of(*query.snapshot, track));
 }
 
 Json json_of(const std::vector<Difference>& rows) {
@@ -154,15 +154,15 @@ void print_info_json(const Query& query, const Summary& summary) {
   }
   Json threads = Json::array();
   Reader reader(*query.capture);
-  for (size_t index = 0; index < query.scope.threads.size(); ++index) {
-    const Thread& thread = *snapshot.threads[query.scope.threads[index]];
+  for (size_t index = 0; index < query.scope.tracks.size(); ++index) {
+    const Track& track = *snapshot.tracks[query.scope.tracks[index]];
     const Scheduling scheduling =
-        scheduling_of(reader, snapshot, query.scope.threads[index], query.scope.range).value_or(Scheduling());
+        scheduling_of(reader, snapshot, query.scope.tracks[index], query.scope.range).value_or(Scheduling());
     Json cores = Json::object();
     for (const auto& [core, time] : scheduling.cores) cores[std::to_string(core)] = time;
-    threads.push_back({{"name", valid_utf8(name_of(thread))},
-                       {"pid", id_json(pid_of(snapshot, thread))},
-                       {"tid", id_json(thread.system_id)},
+    threads.push_back({{"name", valid_utf8(name_of(track))},
+                       {"pid", id_json(pid_of(snapshot, track))},
+                       {"tid", id_json(track.system_id)},
                        {"zones", summary.thread_zones[index]},
                        {"context_switches", scheduling.switches},
                        {"preemptions", scheduling.preemptions},
@@ -210,9 +210,9 @@ void print_info_json(const Query& query, const Summary& summary) {
             {"bookmarks", bookmarks},
             {"processes", processes},
             {"threads", threads}};
-  for (const auto& [key, role] : kNamedRoles) {
+  for (const auto& [key, kind] : kNamedKinds) {
     json[key] = Json::array();
-    for (const std::string& name : names_in(snapshot, role)) json[key].push_back(valid_utf8(name));
+    for (const std::string& name : names_in(snapshot, kind)) json[key].push_back(valid_utf8(name));
   }
   print(json);
 }
@@ -327,18 +327,17 @@ void print_tree_json(const Query& query, const CallTree& tree, const std::vector
     const bool follows_sibling = depth >= node.depth;
     close_to(node.depth - 1);
     depth = node.depth;
-    const Thread* thread =
-        (node.key & kThreadKey) != 0 ? query.snapshot->threads[node.key & ~kThreadKey].get() : nullptr;
-    const std::string name = text_of(thread != nullptr ? valid_utf8(name_of(*thread)) : name_in(query, node.key));
+    const Track* track = (node.key & kThreadKey) != 0 ? query.snapshot->tracks[node.key & ~kThreadKey].get() : nullptr;
+    const std::string name = text_of(track != nullptr ? valid_utf8(name_of(*track)) : name_in(query, node.key));
     std::string more =
         query.scope.event == 0
             ? ""
             : fmt::format(R"("inclusive_samples": {}, "self_samples": {}, "inclusive_weight": {}, "self_weight": {}, )",
                           node.count, node.own_count, weight_in(query, node.total).dump(),
                           weight_in(query, node.self).dump());
-    if (thread != nullptr) {
+    if (track != nullptr) {
       Json ids;
-      add_ids(ids, ids_of(*query.snapshot, *thread));
+      add_ids(ids, ids_of(*query.snapshot, *track));
       more += fmt::format(R"("pid": {}, "tid": {}, )", ids["pid"].dump(), ids["tid"].dump());
     }
     Json metrics;

@@ -8,13 +8,13 @@
 namespace kymo {
 
 /// What `info` lists by name, and under which key.
-constexpr std::pair<const char*, Role> kNamedRoles[] = {
-    {"locks", Role::lock}, {"states", Role::state}, {"tasks", Role::task}, {"pools", Role::pools}};
+constexpr std::pair<const char*, TrackKind> kNamedKinds[] = {
+    {"locks", TrackKind::lock}, {"states", TrackKind::state}, {"tasks", TrackKind::task}, {"pools", TrackKind::pools}};
 
 /// Without the one of no name, which only holds links and repairs.
-inline std::vector<std::string> names_in(const Snapshot& snapshot, Role role) {
-  std::vector<std::string> names = names_of(snapshot, role);
-  if (role == Role::pools) std::erase(names, "");
+inline std::vector<std::string> names_in(const Snapshot& snapshot, TrackKind kind) {
+  std::vector<std::string> names = names_of(snapshot, kind);
+  if (kind == TrackKind::pools) std::erase(names, "");
   return names;
 }
 

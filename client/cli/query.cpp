@@ -61,7 +61,7 @@ Status narrow_to_context(const QueryOptions& options, Query& query) {
   if (options.is_unknown) narrow_to_unknown(snapshot, dictionary, *options.core, query.scope);
   if (!options.task) return {};
   if (const char* advice = advice_on(Topic::tasks, snapshot)) return Error{advice};
-  const std::vector<std::string> names = names_of(snapshot, Role::task);
+  const std::vector<std::string> names = names_of(snapshot, TrackKind::task);
   if (std::find(names.begin(), names.end(), *options.task) == names.end())
     return Error{"no task is named '" + *options.task + "'; the capture has " + list_names(names)};
   narrow_to_task(snapshot, dictionary, dictionary.add_name(*options.task), query.scope);
@@ -74,7 +74,7 @@ int choose_scope(const QueryOptions& options, const Pattern& pattern, ScopeTrack
   Result<NameId> event = subject == ScopeTracks::usual ? event_for(options, snapshot, query.capture->dictionary) : 0;
   if (!event.ok()) return query.fail(event.error());
   query.scope = Scope::everything(snapshot, *event);
-  if (subject == ScopeTracks::threads) query.scope.threads = distinct_threads(snapshot);
+  if (subject == ScopeTracks::threads) query.scope.tracks = distinct_threads(snapshot);
   if (const Status status = narrow_to_state(options, query); !status.ok()) return query.fail(status.error());
   if (options.within) {
     Reader reader(*query.capture);
@@ -85,8 +85,8 @@ int choose_scope(const QueryOptions& options, const Pattern& pattern, ScopeTrack
   if (options.from) query.scope.range.from = snapshot.begin + *options.from;
   if (options.to) query.scope.range.to = snapshot.begin + *options.to;
   query.scope.range = clipped(query.scope.range, window_of(snapshot));
-  std::erase_if(query.scope.threads,
-                [&](uint32_t place) { return !pattern.matches(valid_utf8(name_of(*snapshot.threads[place]))); });
+  std::erase_if(query.scope.tracks,
+                [&](uint32_t place) { return !pattern.matches(valid_utf8(name_of(*snapshot.tracks[place]))); });
   if (const Status status = narrow_to_context(options, query); !status.ok()) return query.fail(status.error());
   if (!options.under) return 0;
   Result<NameId> function = query.find_function(*options.under);
@@ -121,7 +121,7 @@ int with_query(const QueryOptions& options, const std::function<int(Query&)>& an
     int status = choose_scope(options, *pattern, subject, query);
     if (status == 0 && !std::exchange(has_complained, true)) {
       const Snapshot& snapshot = *query.snapshot;
-      if (options.thread && query.scope.threads.empty()) complain("no thread's name matches '" + *options.thread + "'");
+      if (options.thread && query.scope.tracks.empty()) complain("no thread's name matches '" + *options.thread + "'");
       if (query.scope.range.from > snapshot.end)
         complain("--from is after the capture's end, at " + format_time(snapshot.end - snapshot.begin));
     }

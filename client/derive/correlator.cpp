@@ -86,7 +86,7 @@ void Correlator::take_block(uint32_t thread, const Block& block, const std::vect
   TrackWriter& writer = context.writer;
   writer.earn(block.header.events);
   locks_.note_thread(thread);
-  const Thread& known = writer.thread(thread);
+  const Track& known = writer.thread(thread);
   if (known.joined_late) note_loss();
   if (known.resumed_at == block.header.start)
     sequencer_.add({block.header.start, make_symbol(EventKind::rejoin), kNoLabel, thread});

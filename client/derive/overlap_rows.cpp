@@ -2,7 +2,7 @@
 
 namespace kymo {
 
-std::optional<uint32_t> OverlapRows::claim(CorrelationContext& context, Role role, const Step& step) {
+std::optional<uint32_t> OverlapRows::claim(CorrelationContext& context, TrackKind kind, const Step& step) {
   if (!free_.empty()) {
     const uint32_t number = free_.top();
     free_.pop();
@@ -13,10 +13,11 @@ std::optional<uint32_t> OverlapRows::claim(CorrelationContext& context, Role rol
   if (lanes_.size() == kMost || (lanes_.size() >= kAlwaysAllowed && !context.has_spare_tracks())) return std::nullopt;
   const std::string& name = context.text(context.name_of(step));
   Lane lane{
-      context.open({.role = role, .start = step.time, .name = name, .parent = lanes_.empty() ? 0 : lanes_[0].track})};
-  if (lane.track != 0 && role == Role::task)
-    lane.states = context.open({.role = Role::task_states, .start = step.time, .name = name, .parent = lane.track});
-  if (lane.track == 0 || (role == Role::task && lane.states == 0)) return std::nullopt;
+      context.open({.kind = kind, .start = step.time, .name = name, .parent = lanes_.empty() ? 0 : lanes_[0].track})};
+  if (lane.track != 0 && kind == TrackKind::task)
+    lane.states =
+        context.open({.kind = TrackKind::task_states, .start = step.time, .name = name, .parent = lane.track});
+  if (lane.track == 0 || (kind == TrackKind::task && lane.states == 0)) return std::nullopt;
   lane.place = context.writer.place_of(lane.track);
   lanes_.push_back(lane);
   return static_cast<uint32_t>(lanes_.size() - 1);

@@ -18,7 +18,7 @@ class OverlapRows {
   };
 
   /// Its number; or none if all are taken and there can be no more.
-  std::optional<uint32_t> claim(CorrelationContext& context, Role role, const Step& step);
+  std::optional<uint32_t> claim(CorrelationContext& context, TrackKind kind, const Step& step);
   void give_back(uint32_t number) { free_.push(number); }
   [[nodiscard]] bool empty() const { return lanes_.empty(); }
   const Lane& operator[](uint32_t number) const { return lanes_[number]; }

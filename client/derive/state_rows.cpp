@@ -7,7 +7,7 @@ uint32_t StateRows::row_for(std::string_view value, Nanos time) {
   if (const auto found = rows_.find(value); found != rows_.end()) return found->second;
   if (rows_.size() == kMostRows || line_ == 0) return 0;
   const std::string name(value);
-  return rows_[name] = context_.open({.role = Role::state_value, .start = time, .name = name, .parent = line_});
+  return rows_[name] = context_.open({.kind = TrackKind::state_value, .start = time, .name = name, .parent = line_});
 }
 
 void StateRows::set(std::string_view value, bool is_neutral, uint32_t site, Nanos time) {

@@ -11,7 +11,8 @@ class StateRows {
  public:
   /// The `kind` is the track's unit.
   StateRows(CorrelationContext& context, const std::string& name, const std::string& kind, Nanos start)
-      : context_(context), line_(context.open({.role = Role::state, .start = start, .name = name, .unit = kind})) {}
+      : context_(context),
+        line_(context.open({.kind = TrackKind::state, .start = start, .name = name, .unit = kind})) {}
 
   /// The value that it has already changes nothing. `site` is where it was set, or 0.
   void set(std::string_view value, bool is_neutral, uint32_t site, Nanos time);

@@ -75,7 +75,7 @@ void TrackWriter::rename(uint32_t track, std::string_view name) {
 }
 
 bool TrackWriter::make_room(uint32_t track, size_t events) {
-  Track& state = at(track);
+  OpenTrack& state = at(track);
   // A position's depth takes two bytes.
   if (state.events.size() + events > kMaxBlockEvents ||
       state.payload_bytes + 2 * events + 4 * kMaxVarintBytes >= BlockWriter::kPayloadTarget)
@@ -84,7 +84,7 @@ bool TrackWriter::make_room(uint32_t track, size_t events) {
 }
 
 void TrackWriter::add(uint32_t track, Symbol symbol, Nanos time, int64_t number, std::string_view text) {
-  Track& state = at(track);
+  OpenTrack& state = at(track);
   if (state.events.size() == kMaxBlockEvents || state.payload_bytes >= BlockWriter::kPayloadTarget) flush(state);
   if (state.events.empty()) waiting_.push_back(track);
   state.next.end = std::clamp(time, state.next.end, kLatestTime);
@@ -100,7 +100,7 @@ void TrackWriter::add(uint32_t track, Symbol symbol, Nanos time, int64_t number,
 }
 
 void TrackWriter::begin_in_past(uint32_t track, uint32_t site, Nanos begin, Nanos time) {
-  Track& state = at(track);
+  OpenTrack& state = at(track);
   // Its place in the list of those that wait is used again, so the list does not grow with each such zone.
   if (!waiting_.empty() && waiting_.back() == track) waiting_.pop_back();
   flush(state);
@@ -110,7 +110,7 @@ void TrackWriter::begin_in_past(uint32_t track, uint32_t site, Nanos begin, Nano
 }
 
 void TrackWriter::leave(uint32_t track, uint32_t depth, Nanos time) {
-  for (const Track& state = at(track); state.depth > depth;) add(track, make_symbol(EventKind::end), time);
+  for (const OpenTrack& state = at(track); state.depth > depth;) add(track, make_symbol(EventKind::end), time);
 }
 
 void TrackWriter::close(uint32_t track, Nanos time) {
@@ -122,7 +122,7 @@ void TrackWriter::close(uint32_t track, Nanos time) {
 
 /// Returns false where the block needs none. A derived track can be derived again, so only its first does; a thread's
 /// blocks should outlast a damaged one before them.
-bool TrackWriter::write_checkpoint(Track& track, Buffer& out) {
+bool TrackWriter::write_checkpoint(OpenTrack& track, Buffer& out) {
   const bool is_thread = track.next.thread < kFirstTrackId;
   const bool is_due =
       track.next.sequence == 0 || (is_thread ? track.stack.size() <= kMostStoredDepth : !track.stack.empty());
@@ -145,7 +145,7 @@ bool TrackWriter::write_checkpoint(Track& track, Buffer& out) {
   return is_due;
 }
 
-void TrackWriter::flush(Track& track, uint32_t flags) {
+void TrackWriter::flush(OpenTrack& track, uint32_t flags) {
   if (track.events.empty() && flags == 0) return;
   flush_sites();
   BlockHeader& header = track.next;

@@ -27,7 +27,7 @@ class TrackWriter {
   void count(Problem problem) { settled().count(problem); }
   [[nodiscard]] Dictionary& dictionary() const { return indexer_.dictionary(); }
   [[nodiscard]] const Stream& stream() const { return settled().streams()[stream_]; }
-  [[nodiscard]] const Thread& thread(uint32_t place) const { return settled().thread(place); }
+  [[nodiscard]] const Track& thread(uint32_t place) const { return settled().thread(place); }
   [[nodiscard]] LabelId label_of(uint32_t site) const { return dictionary().label_of(stream_, site); }
   [[nodiscard]] LabelId label_of(const StackRecord& record) const { return dictionary().label_of(stream_, record); }
 
@@ -66,7 +66,7 @@ class TrackWriter {
     Nanos time;
     int64_t number;
   };
-  struct Track {
+  struct OpenTrack {
     TrackRecord record;
     BlockHeader next;
     uint32_t depth = 0;
@@ -76,15 +76,15 @@ class TrackWriter {
     std::vector<StackRecord> stack;  // before those events: of a thread, or from `begin_in_past`
   };
 
-  Track& at(uint32_t track) {
+  OpenTrack& at(uint32_t track) {
     if (last_ == nullptr || last_->next.thread != track) last_ = &tracks_.at(track);
     return *last_;
   }
   [[nodiscard]] Indexer& settled() const;
   void append(ChunkKind kind, bool is_derived, MutableBytes chunk);
   void flush_sites();
-  static bool write_checkpoint(Track& track, Buffer& out);
-  void flush(Track& track, uint32_t flags = 0);
+  static bool write_checkpoint(OpenTrack& track, Buffer& out);
+  void flush(OpenTrack& track, uint32_t flags = 0);
 
   Indexer& indexer_;
   uint32_t stream_;
@@ -94,8 +94,8 @@ class TrackWriter {
   uint32_t next_site_ = kMaxSites;
   int64_t site_credit_ = 0;
   uint32_t next_track_ = kFirstTrackId;
-  std::unordered_map<uint32_t, Track> tracks_;
-  Track* last_ = nullptr;
+  std::unordered_map<uint32_t, OpenTrack> tracks_;
+  OpenTrack* last_ = nullptr;
   std::vector<uint32_t> waiting_;  // tracks that have had events
 };
 

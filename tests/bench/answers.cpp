@@ -22,7 +22,7 @@ using namespace kymo::test;
 class Scan {
  public:
   Scan(Capture& capture, const Scope& scope) : capture_(capture), range_(scope.range) {
-    read(capture.snapshot()->threads.at(scope.threads.at(0))->roots);
+    read(capture.snapshot()->tracks.at(scope.tracks.at(0))->roots);
     cut(kEndOfTime);
   }
 

@@ -30,8 +30,8 @@ void measure_live(Results& results) {
       Nanos newest = kStartOfTime;
       if (workspace.document() == nullptr || workspace.document()->timeline().scene().snapshot == nullptr)
         return newest;
-      for (const auto& thread : workspace.document()->timeline().scene().snapshot->threads)
-        newest = thread->role == Role::zones ? std::max(newest, thread->time) : newest;
+      for (const auto& track : workspace.document()->timeline().scene().snapshot->tracks)
+        newest = track->kind == TrackKind::zones ? std::max(newest, track->time) : newest;
       return newest;
     };
     const size_t place = run % paces.size();

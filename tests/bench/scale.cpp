@@ -75,7 +75,7 @@ std::pair<Nanos, Nanos> index_with(const Store& source, unsigned workers) {
   lookahead.finish();
   uint64_t zones = 0;
   const std::shared_ptr<const Snapshot> snapshot = indexer.snapshot();
-  for (const auto& thread : snapshot->threads) zones += thread->zones;
+  for (const auto& track : snapshot->tracks) zones += track->zones;
   if (zones != kManyZones / 4) throw std::runtime_error("the index lacks zones");
   return {now() - start, in_turn};
 }

@@ -16,17 +16,17 @@ using namespace kymo::test;
 std::shared_ptr<Capture> visible_part(const std::string& path, const DisplayList& list) {
   std::shared_ptr<Capture> capture = must_open(path);
   auto snapshot = std::make_shared<Snapshot>(*capture->snapshot());
-  std::vector<std::optional<uint32_t>> places(snapshot->threads.size());
-  std::vector<std::shared_ptr<const Thread>> threads;
+  std::vector<std::optional<uint32_t>> places(snapshot->tracks.size());
+  std::vector<std::shared_ptr<const Track>> threads;
   for (const TrackHeader& header : list.headers) {
-    if (header.id.kind != TrackKind::thread) continue;
+    if (header.id.kind != DisplayKind::thread) continue;
     const auto copy = [&](uint32_t place, uint32_t schedule) {
-      auto thread = std::make_shared<Thread>(*snapshot->threads[place]);
+      auto thread = std::make_shared<Track>(*snapshot->tracks[place]);
       thread->schedule = schedule;
       places[place] = threads.size();
       threads.push_back(thread);
     };
-    const uint32_t schedule = snapshot->threads[header.id.place]->schedule;
+    const uint32_t schedule = snapshot->tracks[header.id.place]->schedule;
     const bool has_another = schedule != kNowhere && schedule != header.id.place;
     const uint32_t moved =
         schedule != kNowhere ? static_cast<uint32_t>(threads.size()) + (has_another ? 1 : 0) : kNowhere;
@@ -40,7 +40,7 @@ std::shared_ptr<Capture> visible_part(const std::string& path, const DisplayList
     if (belongs_to_thread(series->kind)) copy->thread = *places[series->thread];
     all.push_back(copy);
   }
-  snapshot->threads = threads;
+  snapshot->tracks = threads;
   snapshot->series = all;
   capture->publish(snapshot);
   return capture;
@@ -64,7 +64,7 @@ void measure_threads(const std::string& path, Results& results) {
   picture.prepare(visible);
 
   // The views are of a time at which the first thread is at work. Each is drawn once before it is timed.
-  const std::vector<NodeRef>& roots = part->snapshot()->threads.at(0)->roots;
+  const std::vector<NodeRef>& roots = part->snapshot()->tracks.at(0)->roots;
   double worst = 0;
   for (Nanos span = capture->snapshot()->end - capture->snapshot()->begin; span > kMicrosecond; span /= 8) {
     std::array<Samples, 2> costs;

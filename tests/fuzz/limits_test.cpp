@@ -104,7 +104,7 @@ std::string opened(Bytes bytes, const Caps& caps = {}, const Look& look = {}) {
 }
 
 std::string count_tracks(Capture& capture) {
-  return std::to_string(capture.snapshot()->threads.size()) + " tracks\n";
+  return std::to_string(capture.snapshot()->tracks.size()) + " tracks\n";
 }
 
 }  // namespace
@@ -148,7 +148,7 @@ TEST_CASE("zones nest 262,144 deep and no deeper, and small blocks on such a sta
   header.start_depth = kMaxDepth;
   forger.block(header, {make_symbol(EventKind::begin)});
   forger.end();
-  const auto look = [](Capture& capture) { return std::to_string(capture.snapshot()->threads[0]->depth) + " "; };
+  const auto look = [](Capture& capture) { return std::to_string(capture.snapshot()->tracks[0]->depth) + " "; };
   CHECK(opened(forger.out.written(), {}, look) ==
         "262144 a block was left out, since it goes past the limit of 262,144 nested zones\n");
 }
@@ -187,7 +187,7 @@ TEST_CASE("a capture has at most 1,048,576 tracks") {
   Forger forger;
   for (uint32_t track = 0; track < kMaxTracks; ++track)
     forger.chunk(ChunkKind::track, 0, [&](Buffer& body) {
-      TrackRecord{kFirstTrackId + track, Role::charts}.write(body);
+      TrackRecord{kFirstTrackId + track, TrackKind::charts}.write(body);
     });
   forger.nest(1, 1);
   forger.observe({.kind = Observed::seen, .pid = 1, .thread = 1});
@@ -341,28 +341,28 @@ TEST_CASE("a manifest that says what no indexer would is not believed, whatever 
   Capture forged(file_with(bytes_of(Preamble{})), Store::Access::append);
   const NodeRef leaf{ZoneNode().write(forged.store), 0, 0, 10};
   Manifest manifest{.streams = {{.ending = Ending::exited}}, .threads = {{.roots = {leaf}, .time = 10}}};
-  Thread& thread = manifest.threads[0];
+  Track& track = manifest.tracks[0];
   std::string expected = "the index was damaged, and has been rebuilt\n";
   SUBCASE("but a sound one is") {
     expected.clear();
   }
   SUBCASE("a process's track without a process") {
-    thread.role = Role::process;
+    track.kind = TrackKind::process;
   }
   SUBCASE("too deep") {
-    thread.depth = kMaxDepth + 1;
+    track.depth = kMaxDepth + 1;
   }
   SUBCASE("a zone that began before its parent") {
-    thread.stack = {{1, 5}, {1, 4}};
+    track.stack = {{1, 5}, {1, 4}};
   }
   SUBCASE("a node that ends after its thread") {
-    thread.time = 9;
+    track.time = 9;
   }
   SUBCASE("a node twice in one tree") {
-    thread.roots.push_back({leaf.extent, 0, 10, 10});
+    track.roots.push_back({leaf.extent, 0, 10, 10});
   }
   SUBCASE("a node in two trees") {
-    manifest.threads.push_back(manifest.threads[0]);
+    manifest.tracks.push_back(manifest.tracks[0]);
   }
   SUBCASE("a time out of range") {
     manifest.streams[0].end = kLatestTime + 1;

@@ -59,7 +59,7 @@ void ask_numbers(Capture& capture, const Snapshot& snapshot) {
 void follow_links(Reader& reader, const Snapshot& snapshot) {
   constexpr size_t kMostLinks = 4;
   size_t left = kMostLinks;
-  for (uint32_t place = 0; left != 0 && place < snapshot.threads.size(); ++place) {
+  for (uint32_t place = 0; left != 0 && place < snapshot.tracks.size(); ++place) {
     for (const CausalLink& link : links_in(reader, snapshot, place, LinkEnd::arrival, {}, std::min<size_t>(left, 2))) {
       --left;
       zone_at(reader, snapshot, link, LinkEnd::departure);

@@ -17,15 +17,15 @@ void check_details(Capture& capture) {
   Reader reader(capture);
   const Dictionary& dictionary = capture.dictionary;
   const std::shared_ptr<const Snapshot> snapshot = capture.snapshot();
-  const Thread& thread = *snapshot->threads.at(Scope::everything(*snapshot).threads.at(0));
+  const Track& track = *snapshot->tracks.at(Scope::everything(*snapshot).threads.at(0));
   const auto color_at = [&](uint32_t depth) {
-    return dictionary.label(zone_near(reader, thread, depth, snapshot->begin, kSecond)->label).color;
+    return dictionary.label(zone_near(reader, track, depth, snapshot->begin, kSecond)->label).color;
   };
   CHECK(color_at(1) == 0xff0000);
   CHECK(color_at(3) == 0x123456);
 
   const ZoneFacts facts =
-      zone_facts(reader, thread, zone_near(reader, thread, 3, snapshot->begin, kSecond).value()).value();
+      zone_facts(reader, track, zone_near(reader, track, 3, snapshot->begin, kSecond).value()).value();
   CHECK(facts.details.at(0).number == -7);
   CHECK(facts.details.at(1).text == "a text");
   const Site& site = dictionary.site(dictionary.label(facts.zone.label).site);

@@ -189,8 +189,8 @@ TEST_CASE("signal handlers record thousands of times a second, in yellow, and no
   CHECK(found.threads.at("kymo-hazards (interrupts)") == 2 * rows.at("signal").count);
   const std::shared_ptr<Capture> capture = must_open(folder / "out");
   CHECK(capture->dictionary.site_color(*capture->dictionary.find_name("signal")) == kInterruptColor);
-  for (const auto& thread : capture->snapshot()->threads)
-    CHECK(thread->is_of_handlers == thread->name.ends_with("(interrupts)"));
+  for (const auto& track : capture->snapshot()->tracks)
+    CHECK(track->is_of_handlers == track->name.ends_with("(interrupts)"));
 
   CHECK(check_as_without({"only-interrupts", "1000", "0"}).at("signal").count == 1000);
 }

@@ -193,7 +193,7 @@ std::optional<CallTree> call_tree(Reader& reader, const Snapshot& snapshot, cons
 }
 
 std::string name_of(TreeKey key, const Snapshot& snapshot, const Dictionary& dictionary) {
-  return (key & kThreadKey) != 0 ? thread_title(snapshot, *snapshot.threads[key & ~kThreadKey]) : dictionary.text(key);
+  return (key & kThreadKey) != 0 ? thread_title(snapshot, *snapshot.tracks[key & ~kThreadKey]) : dictionary.text(key);
 }
 
 }  // namespace kymo

@@ -146,7 +146,7 @@ class Side {
     metric_ = column_of(name);
     // Nothing waited, which is known only if locks were traced.
     const bool is_of_waits = name == kWaitTimeMetric || name == kWaitsMetric;
-    if (!metric_ && !(is_of_waits && !names_of(*run_.snapshot, Role::lock).empty())) {
+    if (!metric_ && !(is_of_waits && !names_of(*run_.snapshot, TrackKind::lock).empty())) {
       std::string known;
       for (const std::string& each : amount_names()) known += ", " + printable(each);
       return Error{std::string(title_) + " has no metric named '" + printable(name) + "', only time" + known};
@@ -196,7 +196,7 @@ class Side {
     // Chance decides where a sample falls, but a thread's number of samples is right to within one.
     if (run_.scope.event != 0)
       return {count, value,
-              value * std::sqrt(to_double(run_.scope.threads.size())) / to_double(draws(count, flat.totals[0]))};
+              value * std::sqrt(to_double(run_.scope.tracks.size())) / to_double(draws(count, flat.totals[0]))};
     return {count, value, repeated_value * spread_.of_sum(repeated)};
   }
 

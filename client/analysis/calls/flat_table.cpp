@@ -88,8 +88,8 @@ class Flattener {
   PairMap places_;  // from 1
 };
 
-bool has_amounts(const Thread& thread) {
-  return std::any_of(thread.roots.begin(), thread.roots.end(),
+bool has_amounts(const Track& track) {
+  return std::any_of(track.roots.begin(), track.roots.end(),
                      [](const NodeRef& ref) { return (ref.details & NodeRef::kAmounts) != 0; });
 }
 
@@ -118,8 +118,8 @@ std::optional<FlatTable> flat_table(Reader& reader, const Snapshot& snapshot, co
   flattener.flat.metrics[0] = first_metric(snapshot, scope);
   const bool needs_paths = scope.call || scope.function || scope.has_gates() || scope.event != 0 ||
                            grouping == Grouping::line ||
-                           std::any_of(scope.threads.begin(), scope.threads.end(),
-                                       [&](uint32_t place) { return has_amounts(*snapshot.threads[place]); });
+                           std::any_of(scope.tracks.begin(), scope.tracks.end(),
+                                       [&](uint32_t place) { return has_amounts(*snapshot.tracks[place]); });
   ThreadPlaces places(snapshot);
   if (needs_paths) {
     const auto add = [&](uint32_t thread, const PathTable& table) {
@@ -129,8 +129,8 @@ std::optional<FlatTable> flat_table(Reader& reader, const Snapshot& snapshot, co
   }
   // The index has tables by name even where there are too many paths for it.
   double done = 0;
-  for (const uint32_t thread : scope.threads) {
-    if (on_progress && !on_progress(done++ / static_cast<double>(scope.threads.size()))) return std::nullopt;
+  for (const uint32_t thread : scope.tracks) {
+    if (on_progress && !on_progress(done++ / static_cast<double>(scope.tracks.size()))) return std::nullopt;
     const uint32_t first_track = places.first_track_of(thread);
     for (const NameRow& row : statistics(reader, snapshot, {scope.range, {thread}}))
       flattener.row_of(first_track, row.name, 0).merge(row);

@@ -60,11 +60,11 @@ class Gatherer {
     if (!name) return true;
     // One that ends at the range's start is not in the range.
     Scope scope{{range_.from - 1, range_.to}};
-    for (uint32_t place = 0; place < snapshot_.threads.size(); ++place) {
-      const Thread& thread = *snapshot_.threads[place];
-      if (thread.role == Role::state ? is_state && thread.name == trigger.name
-                                     : !is_state && has_listed_zones(thread.role))
-        scope.threads.push_back(place);
+    for (uint32_t place = 0; place < snapshot_.tracks.size(); ++place) {
+      const Track& track = *snapshot_.tracks[place];
+      if (track.kind == TrackKind::state ? is_state && track.name == trigger.name
+                                         : !is_state && has_listed_zones(track.kind))
+        scope.tracks.push_back(place);
     }
     const auto take = [&](uint32_t, const FoundZone& zone, bool) {
       if (trigger.kind != Trigger::Kind::end) return hit(zone.begin, Hit::Rank::begin);
@@ -201,10 +201,10 @@ Nanos horizon_of(const Snapshot& snapshot) {
 }
 
 Status check_names(const std::vector<Inspector>& inspectors, const Snapshot& snapshot) {
-  for (const auto& thread : snapshot.threads) {
-    const auto is_namesake = [&](const Inspector& each) { return each.name == thread->name; };
-    if (thread->role == Role::state && std::any_of(inspectors.begin(), inspectors.end(), is_namesake))
-      return Error{"the inspector '" + printable(thread->name) +
+  for (const auto& track : snapshot.tracks) {
+    const auto is_namesake = [&](const Inspector& each) { return each.name == track->name; };
+    if (track->kind == TrackKind::state && std::any_of(inspectors.begin(), inspectors.end(), is_namesake))
+      return Error{"the inspector '" + printable(track->name) +
                    "' needs another name: the program has such a variable"};
   }
   return {};
@@ -264,7 +264,7 @@ Status Inspection::advance(const OnProgress& on_progress) {
   }
   parts.reach(until - 1);
   if (!parts.capture.store.annex().status().ok()) return parts.capture.store.annex().status();
-  parts.capture.publish_inspectors(parts.indexer.snapshot()->threads);
+  parts.capture.publish_inspectors(parts.indexer.snapshot()->tracks);
   return {};
 }
 

@@ -107,12 +107,12 @@ Point peak_of(Reader& reader, const Series& series, Range range) {
 }
 
 /// Where a path itself can say that it is under a function or a task, that is exact, and also holds for what is live.
-Scope scope_of_traces(Role role, const Snapshot& snapshot, const Scope& scope) {
-  Scope traced = scope_for(role, snapshot, scope);
-  if (scope.function && (role == Role::zone_traces || usual_event(snapshot) != 0)) {
+Scope scope_of_traces(TrackKind kind, const Snapshot& snapshot, const Scope& scope) {
+  Scope traced = scope_for(kind, snapshot, scope);
+  if (scope.function && (kind == TrackKind::zone_traces || usual_event(snapshot) != 0)) {
     traced.function = scope.function;
     traced.within = scope.within;
-  } else if (scope.task && role == Role::zone_traces) {
+  } else if (scope.task && kind == TrackKind::zone_traces) {
     traced.function = std::exchange(traced.task, std::nullopt);
   }
   return traced;
@@ -128,16 +128,15 @@ std::optional<MemoryReport> memory_report(Reader& reader, const Snapshot& snapsh
   report.pools.add_column("peak_bytes", {"Peak", "The most that was live, on all threads", Form::amount, 0, "bytes"});
   report.pools.add_column("peak_ns", {"Peak at", "From the capture's start", Form::time, 4});
 
-  std::array scopes{scope_of_traces(Role::traces, snapshot, scope),
-                    scope_of_traces(Role::zone_traces, snapshot, scope)};
+  std::array scopes{scope_of_traces(TrackKind::traces, snapshot, scope),
+                    scope_of_traces(TrackKind::zone_traces, snapshot, scope)};
   const Range range = scopes[0].range;
   // By stream and pool, for each of those scopes.
   std::map<std::pair<uint32_t, std::string_view>, std::array<std::vector<uint32_t>, 2>> tracks;
   for (size_t kind = 0; kind < scopes.size(); ++kind) {
     for (const uint32_t place : scopes[kind].threads) {
-      const Thread& thread = *snapshot.threads[place];
-      if (thread.parent != kNowhere)
-        tracks[{thread.stream, snapshot.threads[thread.parent]->name}][kind].push_back(place);
+      const Track& track = *snapshot.tracks[place];
+      if (track.parent != kNowhere) tracks[{track.stream, snapshot.tracks[track.parent]->name}][kind].push_back(place);
     }
   }
   const double step = 0.25 / static_cast<double>(std::max<size_t>(tracks.size(), 1));

@@ -52,8 +52,8 @@ std::vector<ProgramPart> parts_of(const Snapshot& snapshot) {
   }
   // A merged capture has a watcher for each recording.
   std::vector<const Stream*> watchers(snapshot.processes.size(), watcher);
-  for (const auto& thread : snapshot.threads) {
-    if (thread->role == Role::process) watchers[thread->process] = &snapshot.streams[thread->stream];
+  for (const auto& track : snapshot.tracks) {
+    if (track->kind == TrackKind::process) watchers[track->process] = &snapshot.streams[track->stream];
   }
   std::vector<ProgramPart> parts;
   for (uint32_t place = 0; watcher != nullptr && place < snapshot.processes.size(); ++place) {
@@ -79,12 +79,12 @@ std::string describe(const ProgramPart& part) {
                      describe(part.ending, part.code));
 }
 
-bool is_foreign(const Snapshot& snapshot, const Thread& thread) {
-  return thread.process != kNowhere && snapshot.processes[thread.process].is_foreign;
+bool is_foreign(const Snapshot& snapshot, const Track& track) {
+  return track.process != kNowhere && snapshot.processes[track.process].is_foreign;
 }
 
-uint32_t pid_of(const Snapshot& snapshot, const Thread& thread) {
-  return thread.process != kNowhere ? snapshot.processes[thread.process].pid : 0;
+uint32_t pid_of(const Snapshot& snapshot, const Track& track) {
+  return track.process != kNowhere ? snapshot.processes[track.process].pid : 0;
 }
 
 const char* name_of(Ending ending) {
@@ -123,8 +123,8 @@ std::string title_of(const std::string& name, uint32_t pid) {
   return pid < kFirstMadeUpId ? fmt::format("{} (pid {})", printable(name), pid) : printable(name);
 }
 
-std::string name_of(const Thread& thread) {
-  return thread.name.empty() ? fmt::format("thread {}", thread.system_id) : thread.name;
+std::string name_of(const Track& track) {
+  return track.name.empty() ? fmt::format("thread {}", track.system_id) : track.name;
 }
 
 Summary summarize(const Capture& capture, const Snapshot& snapshot) {
@@ -140,12 +140,12 @@ Summary summarize(const Capture& capture, const Snapshot& snapshot) {
     summary.lost_events += stream.lost_events;
     summary.lost_records += stream.lost_records;
   }
-  for (const auto& thread : snapshot.threads) {
-    summary.samples += thread->samples;
-    if (thread->role == Role::spans) summary.spans += thread->zones;
-    if (!has_own_zones(thread->role)) continue;
-    summary.zones += thread->zones;
-    summary.unfinished_zones += thread->unfinished_zones;
+  for (const auto& track : snapshot.tracks) {
+    summary.samples += track->samples;
+    if (track->kind == TrackKind::spans) summary.spans += track->zones;
+    if (!has_own_zones(track->kind)) continue;
+    summary.zones += track->zones;
+    summary.unfinished_zones += track->unfinished_zones;
   }
   summary.notes = notes_of(snapshot);
   for (const auto& series : snapshot.series) {
@@ -163,36 +163,36 @@ Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope
   summary.zones = summary.unfinished_zones = summary.counter_points = summary.frame_boundaries = summary.messages = 0;
   summary.samples = summary.spans = 0;
   const auto count = [&](uint32_t place, uint64_t& total) {
-    const Thread& thread = *snapshot.threads[place];
+    const Track& track = *snapshot.tracks[place];
     NameRow all;
     if (scope.range == Range{}) {
-      all = {0, thread.zones - thread.unfinished_zones, thread.unfinished_zones};
+      all = {0, track.zones - track.unfinished_zones, track.unfinished_zones};
     } else {
       for (const NameRow& row : statistics(reader, snapshot, {scope.range, {place}})) all.merge(row);
     }
     total += all.count();
-    if (has_own_zones(thread.role)) summary.unfinished_zones += all.unfinished;
+    if (has_own_zones(track.kind)) summary.unfinished_zones += all.unfinished;
     return all.count();
   };
   std::multimap<uint32_t, uint32_t> overlaps;  // by the thread that they are of
-  for (uint32_t place = 0; place < snapshot.threads.size(); ++place) {
-    const Thread& thread = *snapshot.threads[place];
-    if (thread.role == Role::zones && thread.parent != kNowhere) overlaps.emplace(thread.parent, place);
+  for (uint32_t place = 0; place < snapshot.tracks.size(); ++place) {
+    const Track& track = *snapshot.tracks[place];
+    if (track.kind == TrackKind::zones && track.parent != kNowhere) overlaps.emplace(track.parent, place);
   }
-  for (const uint32_t place : scope.threads) {
-    const Thread& thread = *snapshot.threads[place];
-    uint64_t zones = thread.role == Role::zones && thread.parent == kNowhere ? count(place, summary.zones) : 0;
+  for (const uint32_t place : scope.tracks) {
+    const Track& track = *snapshot.tracks[place];
+    uint64_t zones = track.kind == TrackKind::zones && track.parent == kNowhere ? count(place, summary.zones) : 0;
     for (auto [each, end] = overlaps.equal_range(place); each != end; ++each)
       zones += count(each->second, summary.zones);
     summary.thread_zones.push_back(zones);
   }
-  const bool has_all = scope.threads == distinct_threads(snapshot);
-  for (uint32_t place = 0; has_all && place < snapshot.threads.size(); ++place) {
-    if (snapshot.threads[place]->role == Role::task) count(place, summary.zones);
-    if (snapshot.threads[place]->role == Role::spans) count(place, summary.spans);
+  const bool has_all = scope.tracks == distinct_threads(snapshot);
+  for (uint32_t place = 0; has_all && place < snapshot.tracks.size(); ++place) {
+    if (snapshot.tracks[place]->kind == TrackKind::task) count(place, summary.zones);
+    if (snapshot.tracks[place]->kind == TrackKind::spans) count(place, summary.spans);
   }
   for (const NameId event : sampled_events(snapshot)) {
-    const Scope sampled{.range = scope.range, .threads = tracks_of(snapshot, scope.threads, event), .event = event};
+    const Scope sampled{.range = scope.range, .threads = tracks_of(snapshot, scope.tracks, event), .event = event};
     const FlatTable flat = *flat_table(reader, snapshot, sampled, Grouping::name);
     summary.samples += flat.totals.size() > 1 ? static_cast<uint64_t>(flat.totals[1]) : 0;
   }

@@ -66,10 +66,10 @@ inline std::string title_of(const Process& process) {
   return title_of(process.name, process.pid);
 }
 
-bool is_foreign(const Snapshot& snapshot, const Thread& thread);
-uint32_t pid_of(const Snapshot& snapshot, const Thread& thread);
+bool is_foreign(const Snapshot& snapshot, const Track& track);
+uint32_t pid_of(const Snapshot& snapshot, const Track& track);
 
 /// Its name, or failing that its number; not yet safe to print.
-std::string name_of(const Thread& thread);
+std::string name_of(const Track& track);
 
 }  // namespace kymo

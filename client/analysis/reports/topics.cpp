@@ -32,11 +32,11 @@ struct Asker {
   [[nodiscard]] const std::string& text(NameId name) const { return reader.dictionary().text(name); }
 
   /// A table for each name among the tracks with that role.
-  [[nodiscard]] bool visit_namesakes(Role role,
+  [[nodiscard]] bool visit_namesakes(TrackKind kind,
                                      const std::function<void(const Scope&, const FlatTable&)>& visit) const {
-    Scope part = scope_for(role, snapshot, scope);
+    Scope part = scope_for(kind, snapshot, scope);
     std::map<std::string_view, std::vector<uint32_t>> groups;
-    for (const uint32_t place : part.threads) groups[snapshot.threads[place]->name].push_back(place);
+    for (const uint32_t place : part.threads) groups[snapshot.tracks[place]->name].push_back(place);
     double done = 0;
     for (auto& [name, places] : groups) {
       part.threads = std::move(places);
@@ -51,8 +51,9 @@ struct Asker {
 };
 
 std::optional<Report> on_locks(const Asker& ask) {
-  const std::optional<FlatTable> flat = flat_table(
-      ask.reader, ask.snapshot, scope_for(Role::lock_user, ask.snapshot, ask.scope), Grouping::name, ask.on_progress);
+  const std::optional<FlatTable> flat =
+      flat_table(ask.reader, ask.snapshot, scope_for(TrackKind::lock_user, ask.snapshot, ask.scope), Grouping::name,
+                 ask.on_progress);
   if (!flat) return std::nullopt;
   std::map<std::string, std::array<NameRow, 3>> locks;
   for (const FlatRow& row : flat->rows) {
@@ -64,8 +65,8 @@ std::optional<Report> on_locks(const Asker& ask) {
     }
   }
   std::map<std::string_view, NameId> kinds;
-  for (const auto& thread : ask.snapshot.threads) {
-    if (thread->role == Role::lock) kinds[thread->name] = thread->unit;
+  for (const auto& track : ask.snapshot.tracks) {
+    if (track->kind == TrackKind::lock) kinds[track->name] = track->unit;
   }
   // Locks that share a track have their kinds in their sites.
   const Dictionary& dictionary = ask.reader.dictionary();
@@ -116,7 +117,7 @@ std::optional<Report> on_states(const Asker& ask) {
   report.add_column("max_period_ns", {"Greatest period", "The longest time from one entry to the next", Form::time, 3});
   bool is_whole = true;
   const auto add = [&](const Scope& part, const FlatTable& flat) {
-    const Thread& line = *ask.snapshot.threads[part.threads[0]];
+    const Track& line = *ask.snapshot.tracks[part.threads[0]];
     for (const FlatRow& each : flat.rows) {
       NameRow periods;
       std::optional<Call> last;
@@ -139,7 +140,7 @@ std::optional<Report> on_states(const Asker& ask) {
       if (each.finished != 0) row.longest = each.max;
     }
   };
-  return ask.visit_namesakes(Role::state, add) && is_whole ? std::optional(std::move(report)) : std::nullopt;
+  return ask.visit_namesakes(TrackKind::state, add) && is_whole ? std::optional(std::move(report)) : std::nullopt;
 }
 
 std::optional<Report> on_tasks(const Asker& ask) {
@@ -151,7 +152,7 @@ std::optional<Report> on_tasks(const Asker& ask) {
   report.add_column("runs", {"Runs", "How often they were entered", Form::count});
   report.add_column("count", {"Tasks", "Of this name", Form::count});
   const auto add = [&](const Scope& part, const FlatTable& flat) {
-    const std::string& name = ask.snapshot.threads[part.threads[0]]->name;
+    const std::string& name = ask.snapshot.tracks[part.threads[0]]->name;
     if (flat.rows.empty() || (ask.scope.task && ask.text(*ask.scope.task) != name)) return;
     const auto state = [&](std::string_view wanted) {
       const auto found = std::find_if(flat.rows.begin(), flat.rows.end(),
@@ -160,7 +161,7 @@ std::optional<Report> on_tasks(const Asker& ask) {
     };
     Scope lanes = part;
     for (uint32_t& place : lanes.threads) {
-      if (ask.snapshot.threads[place]->parent != kNowhere) place = ask.snapshot.threads[place]->parent;
+      if (ask.snapshot.tracks[place]->parent != kNowhere) place = ask.snapshot.tracks[place]->parent;
     }
     NameRow all;
     visit_paths(ask.reader, ask.snapshot, lanes, {}, [&](uint32_t, const PathTable& table) {
@@ -177,7 +178,7 @@ std::optional<Report> on_tasks(const Asker& ask) {
     report.table.rows.back().name = row.task = ask.reader.dictionary().find_name(name);
     if (all.finished != 0) row.longest = all.max;
   };
-  if (!ask.visit_namesakes(Role::task_states, add)) return std::nullopt;
+  if (!ask.visit_namesakes(TrackKind::task_states, add)) return std::nullopt;
   report.sort_by({0});
   return report;
 }
@@ -193,10 +194,10 @@ std::optional<Report> on_spans(const Asker& ask) {
   report.add_column("most_at_once",
                     {"At once", "The most that were open together, in the whole capture", Form::count, 1});
   report.add_column("unfinished", {"Open", "Those that had not ended when the capture did", Form::count, 2});
-  Scope part = scope_for(Role::spans, ask.snapshot, ask.scope);
+  Scope part = scope_for(TrackKind::spans, ask.snapshot, ask.scope);
   std::map<std::string_view, std::vector<uint32_t>> names;
   for (const uint32_t place : part.threads) {
-    const Thread& track = *ask.snapshot.threads[place];
+    const Track& track = *ask.snapshot.tracks[place];
     if (ask.snapshot.streams[track.stream].end >= part.range.from) names[track.name].push_back(place);
   }
   double done = 0;
@@ -224,14 +225,14 @@ std::optional<Report> on_flows(const Asker& ask) {
   std::map<std::string, std::pair<NameRow, Nanos>> flows;  // and when the longest arrived
   const Gates::Tracks tracks(ask.snapshot, ask.reader.dictionary(), ask.scope);
   double done = 0;
-  for (const uint32_t place : ask.scope.threads) {
-    const Thread& thread = *ask.snapshot.threads[place];
-    const double share = done++ / to_double(ask.scope.threads.size());
-    if (thread.arrivals == kNowhere) continue;
-    Gates gates(ask.reader, ask.snapshot, thread, ask.scope, tracks);
+  for (const uint32_t place : ask.scope.tracks) {
+    const Track& track = *ask.snapshot.tracks[place];
+    const double share = done++ / to_double(ask.scope.tracks.size());
+    if (track.arrivals == kNowhere) continue;
+    Gates gates(ask.reader, ask.snapshot, track, ask.scope, tracks);
     const auto take = [&](std::span<const Point> points) {
       for (const Point& point : points) {
-        const std::optional<CausalLink> link = CausalLink::read(point.text, ask.snapshot.threads.size());
+        const std::optional<CausalLink> link = CausalLink::read(point.text, ask.snapshot.tracks.size());
         if (!link || link->kind != CausalLink::Kind::flow || !gates.is_open(point.time)) continue;
         auto& [lengths, slowest] = flows[link->name];
         if (link->to_time - link->from_time >= lengths.max) slowest = link->to_time;
@@ -239,7 +240,7 @@ std::optional<Report> on_flows(const Asker& ask) {
       }
       return !ask.on_progress || ask.on_progress(share);
     };
-    if (!visit_points(ask.reader, *ask.snapshot.series[thread.arrivals], ask.scope.range, take)) return std::nullopt;
+    if (!visit_points(ask.reader, *ask.snapshot.series[track.arrivals], ask.scope.range, take)) return std::nullopt;
   }
   Report report;
   report.add_column("count", {"Arrows", "That arrive in the scope", Form::count});
@@ -271,7 +272,7 @@ std::optional<Report> on_signals(const Asker& ask) {
   report.add_column("max", {"Max", "The greatest value, or the longest packet's bytes", Form::amount, 1});
   report.add_column("bytes", {"Bytes", "Of all packets", Form::amount, 0, "bytes"});
   const Gates::Tracks tracks(ask.snapshot, ask.reader.dictionary(), ask.scope);
-  const Scope timed = scope_for(Role::pools, ask.snapshot, ask.scope);
+  const Scope timed = scope_for(TrackKind::pools, ask.snapshot, ask.scope);
   for (const auto& series : ask.snapshot.series) {
     const Stream& stream = ask.snapshot.streams[series->stream];
     const Range range = clipped(timed.range, window_of(stream));
@@ -335,28 +336,29 @@ const char* advice_on(Topic topic, const Snapshot& snapshot) {
   const auto unless_any = [&](const auto& all, const auto& is_one, const char* advice) {
     return std::any_of(all.begin(), all.end(), [&](const auto& each) { return is_one(*each); }) ? nullptr : advice;
   };
-  const auto unless = [&](Role role, const char* advice) {
+  const auto unless = [&](TrackKind kind, const char* advice) {
     return unless_any(
-        snapshot.threads, [&](const Thread& thread) { return thread.role == role; }, advice);
+        snapshot.tracks, [&](const Track& track) { return track.kind == kind; }, advice);
   };
   switch (topic) {
     case Topic::states:
       return unless(
-          Role::state,
+          TrackKind::state,
           "the capture has no states; KYMO_STATE(\"name\", \"value\") sets one, and an inspector derives one");
-    case Topic::tasks: return unless(Role::task, "the capture has no tasks; kymo::Task or kymo_task_create makes one");
+    case Topic::tasks:
+      return unless(TrackKind::task, "the capture has no tasks; kymo::Task or kymo_task_create makes one");
     case Topic::spans:
-      return unless(Role::spans, "the capture has no spans; KYMO_SPAN_BEGIN and KYMO_SPAN_END mark one");
+      return unless(TrackKind::spans, "the capture has no spans; KYMO_SPAN_BEGIN and KYMO_SPAN_END mark one");
     case Topic::flows:
       return unless_any(
-          snapshot.threads, [](const Thread& thread) { return thread.arrivals != kNowhere; },
+          snapshot.tracks, [](const Track& track) { return track.arrivals != kNowhere; },
           "the capture has no flows; KYMO_FLOW_BEGIN and KYMO_FLOW_END mark one");
     case Topic::signals:
       return unless_any(snapshot.series, is_signal,
                         "the capture has no signals; KYMO_DIGITAL, KYMO_ANALOG and KYMO_PACKET record them");
     default:
       return unless(
-          Role::lock,
+          TrackKind::lock,
           "the capture has no named lock, and no wait for any other; use kymo::Mutex, or record with --locks");
   }
 }

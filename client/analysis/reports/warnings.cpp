@@ -92,7 +92,7 @@ std::vector<std::string> warnings_of(const Capture& capture, const Snapshot& sna
     const char* what = describe(static_cast<Problem>(kind));
     // Only these two kinds of thread drop an event rather than wait, and the stream does not say which it was.
     if (static_cast<Problem>(kind) == Problem::no_room && count != 0 &&
-        std::ranges::none_of(snapshot.threads, [](const auto& thread) { return thread->is_of_handlers; }))
+        std::ranges::none_of(snapshot.tracks, [](const auto& thread) { return thread->is_of_handlers; }))
       what = "an event on a real-time thread found no room, and was lost";
     if (count != 0) warnings.push_back(count == 1 ? what : fmt::format("{} ({} times)", what, format_count(count)));
   }

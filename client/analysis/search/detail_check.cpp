@@ -62,12 +62,12 @@ void DetailCheck::go_through(Reader& reader, const Key& key, const FoundZone& zo
   progress = {static_cast<Needs>(progress.met | met), std::max(progress.last_leaf, leaves.back().extent.offset)};
 }
 
-DetailCheck::Needs DetailCheck::met_by(Reader& reader, const Thread& thread, const FoundZone& zone) {
-  const Key key{thread.stream, thread.id, zone.depth, zone.begin};
+DetailCheck::Needs DetailCheck::met_by(Reader& reader, const Track& track, const FoundZone& zone) {
+  const Key key{track.stream, track.id, zone.depth, zone.begin};
   for (;;) {
     Progress progress = progress_of(key);
     std::vector<NodeRef> leaves;
-    if (progress.met == all() || !list_leaves(reader, thread.roots, zone, progress.last_leaf, leaves))
+    if (progress.met == all() || !list_leaves(reader, track.roots, zone, progress.last_leaf, leaves))
       return progress.met;
     if (leaves.size() <= kFewLeaves) {
       for (const NodeRef& ref : leaves) {

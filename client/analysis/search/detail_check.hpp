@@ -21,7 +21,7 @@ class DetailCheck : public std::enable_shared_from_this<DetailCheck> {
 
   /// For a zone that spans leaves. It may span more than the cache holds, so what has been seen is remembered, and a
   /// reader that does not wait has its loader go on from there.
-  Needs met_by(Reader& reader, const Thread& thread, const FoundZone& zone);
+  Needs met_by(Reader& reader, const Track& track, const FoundZone& zone);
 
  private:
   /// Process, thread, depth and begin.

@@ -20,10 +20,10 @@ bool FunctionScan::any_leaf(Reader& reader, const std::vector<NodeRef>& refs, Ra
 std::vector<uint32_t> FunctionScan::threads_in(Reader& reader, const Snapshot& snapshot, Range range,
                                                size_t most) const {
   std::vector<uint32_t> places;
-  for (uint32_t place = 0; place < snapshot.threads.size() && places.size() < most; ++place) {
-    const Role role = snapshot.threads[place]->role;
-    if ((has_listed_zones(role) || role == Role::samples) &&
-        any_leaf(reader, snapshot.threads[place]->roots, range, [](const NodeRef&) { return true; }))
+  for (uint32_t place = 0; place < snapshot.tracks.size() && places.size() < most; ++place) {
+    const TrackKind kind = snapshot.tracks[place]->kind;
+    if ((has_listed_zones(kind) || kind == TrackKind::samples) &&
+        any_leaf(reader, snapshot.tracks[place]->roots, range, [](const NodeRef&) { return true; }))
       places.push_back(place);
   }
   return places;
@@ -57,7 +57,7 @@ void FunctionScan::visit_stretches(const Dictionary& dictionary, const NodeRef& 
   }
 }
 
-void FunctionScan::scan_leaf(Reader& reader, const Thread& /*thread*/, const NodeRef& ref, const ZoneLeaf& leaf,
+void FunctionScan::scan_leaf(Reader& reader, const Track& /*thread*/, const NodeRef& ref, const ZoneLeaf& leaf,
                              NodeMap& map) const {
   visit_stretches(reader.dictionary(), ref, leaf, {},
                   [&](Nanos begin, Nanos end, uint8_t flags) { map.cover(0, begin, end, flags); });
@@ -73,13 +73,13 @@ std::pair<const Zone*, uint32_t> FunctionScan::innermost_in(const Dictionary& di
   return {};
 }
 
-std::optional<FoundZone> FunctionScan::call_in(Reader& reader, const Thread& thread, Range range) const {
+std::optional<FoundZone> FunctionScan::call_in(Reader& reader, const Track& track, Range range) const {
   std::optional<FoundZone> found;
-  any_leaf(reader, thread.roots, range, [&](const NodeRef& ref) {
+  any_leaf(reader, track.roots, range, [&](const NodeRef& ref) {
     const auto leaf = reader.zones(ref);
     if (leaf == nullptr) return true;
     const auto [zone, depth] = innermost_in(reader.dictionary(), *leaf, range);
-    if (zone != nullptr) found = follow_zone(reader, thread, ref, depth, *zone);
+    if (zone != nullptr) found = follow_zone(reader, track, ref, depth, *zone);
     return zone != nullptr;
   });
   return found;

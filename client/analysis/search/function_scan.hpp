@@ -29,7 +29,7 @@ class FunctionScan : public NodeScan {
                                const Visit& visit) const;
 
   /// One of the thread's calls that touch the range; of nested ones, an innermost.
-  std::optional<FoundZone> call_in(Reader& reader, const Thread& thread, Range range) const;
+  std::optional<FoundZone> call_in(Reader& reader, const Track& track, Range range) const;
 
  protected:
   [[nodiscard]] bool may_be_in(const NameRow& row) const override { return row.name == name_; }
@@ -39,7 +39,7 @@ class FunctionScan : public NodeScan {
                                                                       const ZoneLeaf& leaf, Range range) const;
 
  private:
-  void scan_leaf(Reader& reader, const Thread& thread, const NodeRef& ref, const ZoneLeaf& leaf,
+  void scan_leaf(Reader& reader, const Track& track, const NodeRef& ref, const ZoneLeaf& leaf,
                  NodeMap& map) const override;
 
   /// Calls `visit` for the leaves in the range that have the name, until that returns true.

@@ -43,12 +43,12 @@ void NodeScan::merge(const NodeRef& ref, const NodeMap& child, NodeMap& map) con
   for (const FoundZone& zone : child.entering) add_entering(ref, zone, map);
 }
 
-NodeMap NodeScan::scan(Reader& reader, const Thread& thread, const NodeRef& ref) const {
+NodeMap NodeScan::scan(Reader& reader, const Track& track, const NodeRef& ref) const {
   NodeMap map = empty_map(ref);
   const auto node = reader.zone_node(ref);
   if (!may_hold(*node)) return map;
-  if (ref.level == 0) scan_leaf(reader, thread, ref, reader.zones_once(ref), map);
-  for (const NodeRef& child : node->children) merge(ref, scan(reader, thread, child), map);
+  if (ref.level == 0) scan_leaf(reader, track, ref, reader.zones_once(ref), map);
+  for (const NodeRef& child : node->children) merge(ref, scan(reader, track, child), map);
   return map;
 }
 

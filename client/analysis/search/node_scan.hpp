@@ -31,7 +31,7 @@ struct NodeMap {
 /// It must be owned by a shared pointer. Any thread may use it.
 class NodeScan : public std::enable_shared_from_this<NodeScan> {
  public:
-  using ThreadPointer = std::shared_ptr<const Thread>;
+  using ThreadPointer = std::shared_ptr<const Track>;
 
   /// A reader that has had so many misses is not used to ask for more.
   static constexpr uint64_t kMostMisses = 48;
@@ -50,13 +50,13 @@ class NodeScan : public std::enable_shared_from_this<NodeScan> {
 
  protected:
   [[nodiscard]] virtual bool may_be_in(const NameRow& row) const = 0;
-  virtual void scan_leaf(Reader& reader, const Thread& thread, const NodeRef& ref, const ZoneLeaf& leaf,
+  virtual void scan_leaf(Reader& reader, const Track& track, const NodeRef& ref, const ZoneLeaf& leaf,
                          NodeMap& map) const = 0;
   /// For a zone that was found in a child of the map's node, and began before that child.
   virtual void add_entering(const NodeRef& /*ref*/, const FoundZone& /*zone*/, NodeMap& /*map*/) const {}
 
  private:
-  NodeMap scan(Reader& reader, const Thread& thread, const NodeRef& ref) const;
+  NodeMap scan(Reader& reader, const Track& track, const NodeRef& ref) const;
   void merge(const NodeRef& ref, const NodeMap& child, NodeMap& map) const;
   std::shared_ptr<const NodeMap> keep(const NodeRef& ref, NodeMap map) const;
 

@@ -22,13 +22,13 @@ bool ZoneSearch::wants_name(NameId name) const {
   return verdict == kWanted;
 }
 
-bool ZoneSearch::wants_thread(const Thread& thread) const {
-  if (!has_listed_zones(thread.role) && thread.role != Role::samples) return false;
-  if (!query_.thread.is_empty() && !query_.thread.matches(name_of(thread))) return false;
-  if (query_.task && (thread.role != Role::task || thread.name != *query_.task)) return false;
-  if (query_.needs_schedule() && thread.schedule == kNowhere) return false;
-  if (query_.until != kEndOfTime && thread.role == Role::task) return false;
-  return !query_.needs_details() || std::any_of(thread.roots.begin(), thread.roots.end(), [](const NodeRef& ref) {
+bool ZoneSearch::wants_thread(const Track& track) const {
+  if (!has_listed_zones(track.kind) && track.kind != TrackKind::samples) return false;
+  if (!query_.thread.is_empty() && !query_.thread.matches(name_of(track))) return false;
+  if (query_.task && (track.kind != TrackKind::task || track.name != *query_.task)) return false;
+  if (query_.needs_schedule() && track.schedule == kNowhere) return false;
+  if (query_.until != kEndOfTime && track.kind == TrackKind::task) return false;
+  return !query_.needs_details() || std::any_of(track.roots.begin(), track.roots.end(), [](const NodeRef& ref) {
     return (ref.details & NodeRef::kDetails) != 0;
   });
 }
@@ -46,7 +46,7 @@ bool ZoneSearch::has_wanted_name(const ZoneNode& node) const {
          std::any_of(node.table.begin(), node.table.end(), [&](const NameRow& row) { return wants_name(row.name); });
 }
 
-void ZoneSearch::visit_matches(Reader& reader, const Thread& thread, const NodeRef& ref, const ZoneLeaf& leaf,
+void ZoneSearch::visit_matches(Reader& reader, const Track& track, const NodeRef& ref, const ZoneLeaf& leaf,
                                Range range, bool follows, const std::function<void(const FoundZone&)>& visit) const {
   const auto is_candidate = [&](const Zone& zone) {
     return zone.begin <= range.to && zone.end >= range.from && (follows || !zone.continues) &&
@@ -61,30 +61,29 @@ void ZoneSearch::visit_matches(Reader& reader, const Thread& thread, const NodeR
   }
 
   const std::shared_ptr<const Snapshot> newest = query_.needs_schedule() ? capture_.snapshot() : nullptr;
-  const Thread* schedule =
-      newest != nullptr && thread.schedule < newest->threads.size() ? newest->threads[thread.schedule].get() : nullptr;
-  ZoneTimer timer(query_, *long_times_, reader, thread, schedule, ref, leaf);
+  const Track* schedule =
+      newest != nullptr && track.schedule < newest->threads.size() ? newest->threads[track.schedule].get() : nullptr;
+  ZoneTimer timer(query_, *long_times_, reader, track, schedule, ref, leaf);
   for (uint32_t depth = 0; depth < leaf.rows.size(); ++depth) {
     const std::vector<Zone>& row = leaf.rows[depth];
     auto zone = std::partition_point(row.begin(), row.end(), [&](const Zone& each) { return each.end < range.from; });
     for (; zone != row.end() && zone->begin <= range.to; ++zone) {
       if (!is_candidate(*zone)) continue;
-      const FoundZone whole = follow_zone(reader, thread, ref, depth, *zone);
+      const FoundZone whole = follow_zone(reader, track, ref, depth, *zone);
       if (query_.needs_timer() ? !timer.accepts(*zone, whole) : !query_.duration.contains(whole.end - whole.begin))
         continue;
       uint8_t met = needs_met[depth].empty() ? 0 : needs_met[depth][static_cast<size_t>(zone - row.begin())];
-      if (met != details_->all() && (zone->inherited || zone->continues))
-        met |= details_->met_by(reader, thread, whole);
+      if (met != details_->all() && (zone->inherited || zone->continues)) met |= details_->met_by(reader, track, whole);
       if (met == details_->all()) visit(whole);
     }
   }
 }
 
-void ZoneSearch::visit_open_matches(Reader& reader, const Thread& thread, Nanos time,
+void ZoneSearch::visit_open_matches(Reader& reader, const Track& track, Nanos time,
                                     const std::function<void(const FoundZone&)>& visit) const {
   std::shared_ptr<const ZoneNode> parent;
   std::shared_ptr<const ZoneNode> node;
-  for (const std::vector<NodeRef>* refs = &thread.roots;; refs = &node->children) {
+  for (const std::vector<NodeRef>* refs = &track.roots;; refs = &node->children) {
     const auto after =
         std::partition_point(refs->begin(), refs->end(), [&](const NodeRef& each) { return each.begin <= time; });
     if (after == refs->begin()) return;
@@ -93,14 +92,14 @@ void ZoneSearch::visit_open_matches(Reader& reader, const Thread& thread, Nanos 
     if (node == nullptr || !has_wanted_name(*node)) return;
     if (ref.level != 0) continue;
     const auto leaf = node->kept_depth != 0 ? reader.zones(ref) : nullptr;
-    if (leaf != nullptr) visit_matches(reader, thread, ref, *leaf, {ref.end, ref.end}, true, visit);
+    if (leaf != nullptr) visit_matches(reader, track, ref, *leaf, {ref.end, ref.end}, true, visit);
     return;
   }
 }
 
-void ZoneSearch::scan_leaf(Reader& reader, const Thread& thread, const NodeRef& ref, const ZoneLeaf& leaf,
+void ZoneSearch::scan_leaf(Reader& reader, const Track& track, const NodeRef& ref, const ZoneLeaf& leaf,
                            NodeMap& map) const {
-  visit_matches(reader, thread, ref, leaf, {}, false, [&](const FoundZone& zone) {
+  visit_matches(reader, track, ref, leaf, {}, false, [&](const FoundZone& zone) {
     ++map.count;
     if (zone.depth < kMaxDrawnDepth) add_entering(ref, zone, map);
   });
@@ -149,7 +148,7 @@ void ZoneSearch::tally(Reader& reader, const ThreadPointer& thread, const std::v
 ZoneSearch::Count ZoneSearch::count(Reader& reader, const Snapshot& snapshot) const {
   Count count{0, 0};
   double zones = 0;
-  for (const ThreadPointer& thread : snapshot.threads) {
+  for (const ThreadPointer& thread : snapshot.tracks) {
     if (!wants_thread(*thread)) continue;
     tally(reader, thread, thread->roots, count);
     for (const NodeRef& ref : thread->roots) zones += static_cast<double>(ref.count);

@@ -28,7 +28,7 @@ class ZoneSearch : public NodeScan {
 
   [[nodiscard]] const ZoneQuery& query() const { return query_; }
   [[nodiscard]] bool wants_name(NameId name) const;
-  [[nodiscard]] bool wants_thread(const Thread& thread) const;
+  [[nodiscard]] bool wants_thread(const Track& track) const;
 
   struct Count {
     uint64_t matches = 0;
@@ -49,18 +49,18 @@ class ZoneSearch : public NodeScan {
 
   /// Visits the leaf's matches that begin no later than the range's end, and end no earlier than its start. Those
   /// that go on into later leaves are followed there if `follows`, and are otherwise left out.
-  void visit_matches(Reader& reader, const Thread& thread, const NodeRef& ref, const ZoneLeaf& leaf, Range range,
+  void visit_matches(Reader& reader, const Track& track, const NodeRef& ref, const ZoneLeaf& leaf, Range range,
                      bool follows, const std::function<void(const FoundZone&)>& visit) const;
 
   /// Visits the matches that go on beyond the leaf at that time, which its map lacks.
-  void visit_open_matches(Reader& reader, const Thread& thread, Nanos time,
+  void visit_open_matches(Reader& reader, const Track& track, Nanos time,
                           const std::function<void(const FoundZone&)>& visit) const;
 
  private:
   class Stepper;
 
   [[nodiscard]] bool may_be_in(const NameRow& row) const override;
-  void scan_leaf(Reader& reader, const Thread& thread, const NodeRef& ref, const ZoneLeaf& leaf,
+  void scan_leaf(Reader& reader, const Track& track, const NodeRef& ref, const ZoneLeaf& leaf,
                  NodeMap& map) const override;
   void add_entering(const NodeRef& ref, const FoundZone& zone, NodeMap& map) const override;
 

@@ -13,18 +13,18 @@ bool comes_before(const Zone* left, const Zone* right) {
 
 }  // namespace
 
-std::optional<Nanos> LongSelfTimes::of(Reader& reader, const Thread& thread, const FoundZone& zone) {
+std::optional<Nanos> LongSelfTimes::of(Reader& reader, const Track& track, const FoundZone& zone) {
   constexpr size_t kMostKnown = size_t{1} << 16U;
-  if (reader.waits()) return self_time(reader, thread, zone);
-  const Key key{thread.stream, thread.id, zone.depth, zone.begin, zone.end};
+  if (reader.waits()) return self_time(reader, track, zone);
+  const Key key{track.stream, track.id, zone.depth, zone.begin, zone.end};
   {
     const std::lock_guard lock(mutex_);
     if (const auto found = known_.find(key); found != known_.end()) return found->second;
   }
-  const uint64_t job = (static_cast<uint64_t>(zone.begin) ^ uint64_t{thread.id} << 48U ^ uint64_t{zone.depth} << 32U) *
+  const uint64_t job = (static_cast<uint64_t>(zone.begin) ^ uint64_t{track.id} << 48U ^ uint64_t{zone.depth} << 32U) *
                        0x9e3779b97f4a7c15;
-  reader.defer(job, [self = shared_from_this(), thread, zone, key](Reader& waiting) {
-    const Nanos time = self_time(waiting, thread, zone);
+  reader.defer(job, [self = shared_from_this(), track, zone, key](Reader& waiting) {
+    const Nanos time = self_time(waiting, track, zone);
     const std::lock_guard lock(self->mutex_);
     if (self->known_.size() == kMostKnown) self->known_.clear();
     self->known_[key] = time;
@@ -32,12 +32,12 @@ std::optional<Nanos> LongSelfTimes::of(Reader& reader, const Thread& thread, con
   return std::nullopt;
 }
 
-ZoneTimer::ZoneTimer(const ZoneQuery& query, LongSelfTimes& long_times, Reader& reader, const Thread& thread,
-                     const Thread* schedule, const NodeRef& ref, const ZoneLeaf& leaf)
+ZoneTimer::ZoneTimer(const ZoneQuery& query, LongSelfTimes& long_times, Reader& reader, const Track& track,
+                     const Track* schedule, const NodeRef& ref, const ZoneLeaf& leaf)
     : query_(query),
       long_times_(long_times),
       reader_(reader),
-      thread_(thread),
+      thread_(track),
       schedule_(schedule),
       ref_(ref),
       leaf_(leaf) {

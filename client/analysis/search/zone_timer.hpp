@@ -14,7 +14,7 @@ namespace kymo {
 class LongSelfTimes : public std::enable_shared_from_this<LongSelfTimes> {
  public:
   /// None after a miss.
-  std::optional<Nanos> of(Reader& reader, const Thread& thread, const FoundZone& zone);
+  std::optional<Nanos> of(Reader& reader, const Track& track, const FoundZone& zone);
 
  private:
   /// Stream, thread, depth, begin and end.
@@ -28,8 +28,8 @@ class LongSelfTimes : public std::enable_shared_from_this<LongSelfTimes> {
 class ZoneTimer {
  public:
   /// The `schedule` is the thread's, if the query needs that.
-  ZoneTimer(const ZoneQuery& query, LongSelfTimes& long_times, Reader& reader, const Thread& thread,
-            const Thread* schedule, const NodeRef& ref, const ZoneLeaf& leaf);
+  ZoneTimer(const ZoneQuery& query, LongSelfTimes& long_times, Reader& reader, const Track& track,
+            const Track* schedule, const NodeRef& ref, const ZoneLeaf& leaf);
 
   /// `whole` is the leaf's `zone`, followed to its end.
   bool accepts(const Zone& zone, const FoundZone& whole);
@@ -43,8 +43,8 @@ class ZoneTimer {
   const ZoneQuery& query_;
   LongSelfTimes& long_times_;
   Reader& reader_;
-  const Thread& thread_;
-  const Thread* schedule_;
+  const Track& thread_;
+  const Track* schedule_;
   const NodeRef& ref_;
   const ZoneLeaf& leaf_;
   std::optional<NameId> running_;     // that state's name in the schedule

@@ -9,8 +9,8 @@ namespace kymo {
 namespace {
 
 const Series* series_of(const Snapshot& snapshot, uint32_t place, LinkEnd end) {
-  const Thread& thread = *snapshot.threads[place];
-  const uint32_t series = end == LinkEnd::arrival ? thread.arrivals : thread.departures;
+  const Track& track = *snapshot.tracks[place];
+  const uint32_t series = end == LinkEnd::arrival ? track.arrivals : track.departures;
   return series != kNowhere ? snapshot.series[series].get() : nullptr;
 }
 
@@ -24,7 +24,7 @@ class PathFinder {
     constexpr size_t kDeepest = 64;
     while (steps.size() < kMostSteps) {
       // The tasks that had its row before are none of its past.
-      if (depth != 0 && snapshot_.threads[thread]->role == Role::task)
+      if (depth != 0 && snapshot_.tracks[thread]->kind == TrackKind::task)
         range.from = std::max(range.from, start_of_work(thread, range.to));
       std::optional<CausalLink> link = depth < kDeepest ? last_cause(thread, range, floor) : std::nullopt;
       const bool has_come_far = link && link->from_time >= floor;
@@ -50,7 +50,7 @@ class PathFinder {
     const Series* series = series_of(snapshot_, thread, LinkEnd::arrival);
     const std::optional<Point> point = series != nullptr ? point_at(reader_, *series, range.to) : std::nullopt;
     if (!point || point->time < range.from) return std::nullopt;
-    std::optional<CausalLink> link = CausalLink::read(point->text, snapshot_.threads.size());
+    std::optional<CausalLink> link = CausalLink::read(point->text, snapshot_.tracks.size());
     const bool leads_on = link && link->to_time == point->time && (link->from != thread || link->from_time < range.to);
     return leads_on ? link : std::nullopt;
   }
@@ -69,7 +69,7 @@ class PathFinder {
   }
 
   Nanos start_of_work(uint32_t thread, Nanos time) {
-    const std::optional<FoundZone> zone = zone_near(reader_, *snapshot_.threads[thread], 0, time, 0);
+    const std::optional<FoundZone> zone = zone_near(reader_, *snapshot_.tracks[thread], 0, time, 0);
     return zone ? std::min(zone->begin, time) : time;
   }
 
@@ -80,10 +80,10 @@ class PathFinder {
 
 /// The thread that a zone is of: a lock's row, or samples, stand for the one that has the links.
 uint32_t place_with_links(const Snapshot& snapshot, uint32_t place) {
-  const Thread& thread = *snapshot.threads[place];
-  if (thread.subject != kNowhere) return thread.subject;
+  const Track& track = *snapshot.tracks[place];
+  if (track.subject != kNowhere) return track.subject;
   const std::vector<uint32_t> own =
-      thread.role == Role::samples ? tracks_of(snapshot, {place}, 0) : std::vector<uint32_t>();
+      track.kind == TrackKind::samples ? tracks_of(snapshot, {place}, 0) : std::vector<uint32_t>();
   return own.empty() ? place : own[0];
 }
 
@@ -95,14 +95,14 @@ std::vector<CausalLink> links_in(Reader& reader, const Snapshot& snapshot, uint3
   const Series* series = series_of(snapshot, place, end);
   if (series == nullptr) return links;
   for (const Point& point : points_in(reader, *series, range, most)) {
-    if (std::optional<CausalLink> link = CausalLink::read(point.text, snapshot.threads.size()))
+    if (std::optional<CausalLink> link = CausalLink::read(point.text, snapshot.tracks.size()))
       links.push_back(std::move(*link));
   }
   return links;
 }
 
 std::vector<CausalLink> links_of(Reader& reader, const Snapshot& snapshot, const Call& call, LinkEnd end, size_t most) {
-  const bool is_row = snapshot.threads[call.thread]->role == Role::lock_user;
+  const bool is_row = snapshot.tracks[call.thread]->kind == TrackKind::lock_user;
   const Range range{is_row ? call.zone.end : call.zone.begin, call.zone.end + 1};
   return links_in(reader, snapshot, place_with_links(snapshot, call.thread), end, range, most);
 }
@@ -115,7 +115,7 @@ std::optional<Call> zone_at(Reader& reader, const Snapshot& snapshot, const Caus
     if (place == kNowhere) continue;
     // A zone may end at the very time.
     for (const Nanos when : {place + 1 == row ? time - 1 : time, time - 1}) {
-      const Stack stack = stack_at(reader, *snapshot.threads[place], when, 1);
+      const Stack stack = stack_at(reader, *snapshot.tracks[place], when, 1);
       if (!stack.zones.empty()) return Call{place, stack.zones.back()};
     }
   }
@@ -142,7 +142,7 @@ Report report_of(Reader& reader, const Snapshot& snapshot, const std::vector<Pat
   report.add_column("duration_ns", {"Length", "Of this stretch"});
   report.add_column("handover_ns", {"Then", "The time from its end until the next thread went on"});
   for (const PathStep& step : path) {
-    const Thread& thread = *snapshot.threads[step.thread];
+    const Track& track = *snapshot.tracks[step.thread];
     std::optional<NameRow> most;
     for (const NameRow& row : statistics(reader, snapshot, {step.range, {step.thread}})) {
       if (!most || row.self > most->self) most = row;
@@ -150,14 +150,14 @@ Report report_of(Reader& reader, const Snapshot& snapshot, const std::vector<Pat
     const std::string zone = most ? reader.dictionary().text(most->name) : "";
     const std::string then = step.next ? describe(*step.next) : "";
     Report::Row& row = report.add_row(
-        name_of(thread) + (most ? ": " + zone : ""),
+        name_of(track) + (most ? ": " + zone : ""),
         {static_cast<double>(step.range.from - snapshot.begin), static_cast<double>(step.range.to - step.range.from),
          step.next ? static_cast<double>(step.next->to_time - step.next->from_time) : NAN},
         then);
-    row.texts.insert(row.texts.end(), {{"thread", name_of(thread)}, {"zone", zone}, {"then", then}});
+    row.texts.insert(row.texts.end(), {{"thread", name_of(track)}, {"zone", zone}, {"then", then}});
     row.time = step.range.from;
     TableRow& shown = report.table.rows.back();
-    shown.title = mark_thread(shown, snapshot, thread) + (most ? ": " + printable(zone) : "");
+    shown.title = mark_thread(shown, snapshot, track) + (most ? ": " + printable(zone) : "");
   }
   return report;
 }

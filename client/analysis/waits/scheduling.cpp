@@ -12,12 +12,12 @@
 namespace kymo {
 
 std::optional<Scheduling> scheduling_of(Reader& reader, const Snapshot& snapshot, uint32_t place, Range range) {
-  const uint32_t schedule = snapshot.threads[place]->schedule;
+  const uint32_t schedule = snapshot.tracks[place]->schedule;
   if (schedule == kNowhere) return std::nullopt;
-  const Thread& thread = *snapshot.threads[schedule];
-  Scheduling result{thread.precision};
+  const Track& track = *snapshot.tracks[schedule];
+  Scheduling result{track.precision};
   // The state that the range starts in is counted too, though its switch came before.
-  const Stack first = range.from != kStartOfTime ? stack_at(reader, thread, range.from, 2) : Stack();
+  const Stack first = range.from != kStartOfTime ? stack_at(reader, track, range.from, 2) : Stack();
   const NameId earlier = !first.zones.empty() && first.zones[0].begin < range.from
                              ? reader.dictionary().label(first.zones[0].label).name
                              : 0;
@@ -48,7 +48,7 @@ std::string unsampled_time(Reader& reader, const Snapshot& snapshot, const Scope
       scope.has_gates() || scope.function || scope.call)
     return {};
   Nanos running = 0;
-  for (const uint32_t place : scope.threads) {
+  for (const uint32_t place : scope.tracks) {
     const std::optional<Scheduling> found = scheduling_of(reader, snapshot, place, scope.range);
     if (found && found->precision == Precision::exact) add_to(running, found->running);
   }
@@ -58,20 +58,20 @@ std::string unsampled_time(Reader& reader, const Snapshot& snapshot, const Scope
 }
 
 const Series* migrations_of(const Snapshot& snapshot, uint32_t schedule) {
-  const uint32_t place = snapshot.threads[schedule]->migrations;
+  const uint32_t place = snapshot.tracks[schedule]->migrations;
   return place != kNowhere ? snapshot.series[place].get() : nullptr;
 }
 
 std::vector<uint32_t> distinct_threads(const Snapshot& snapshot) {
   std::vector<uint32_t> places;
   std::set<std::tuple<uint32_t, uint32_t, uint32_t>> known;
-  for (const Role role : {Role::zones, Role::schedule, Role::samples}) {
-    for (uint32_t place = 0; place < snapshot.threads.size(); ++place) {
-      const Thread& thread = *snapshot.threads[place];
-      if (thread.role != role || (role == Role::zones && thread.parent != kNowhere) ||
-          (role == Role::schedule && (thread.schedule != place || thread.name == kServerThreadName)))
+  for (const TrackKind kind : {TrackKind::zones, TrackKind::schedule, TrackKind::samples}) {
+    for (uint32_t place = 0; place < snapshot.tracks.size(); ++place) {
+      const Track& track = *snapshot.tracks[place];
+      if (track.kind != kind || (kind == TrackKind::zones && track.parent != kNowhere) ||
+          (kind == TrackKind::schedule && (track.schedule != place || track.name == kServerThreadName)))
         continue;
-      if (known.emplace(thread.process, thread.system_id, thread.schedule).second || role == Role::zones)
+      if (known.emplace(track.process, track.system_id, track.schedule).second || kind == TrackKind::zones)
         places.push_back(place);
     }
   }
@@ -86,15 +86,15 @@ uint32_t count_cores(const Snapshot& snapshot) {
 
 std::optional<Precision> precision_of(const Snapshot& snapshot) {
   std::optional<Precision> least;
-  for (const auto& thread : snapshot.threads) {
-    if (thread->role == Role::schedule) least = std::max(least.value_or(Precision::exact), thread->precision);
+  for (const auto& track : snapshot.tracks) {
+    if (track->kind == TrackKind::schedule) least = std::max(least.value_or(Precision::exact), track->precision);
   }
   return least;
 }
 
 std::optional<uint32_t> occupant_of(const Snapshot& snapshot, const Dictionary& dictionary, LabelId label) {
   const uint32_t place = dictionary.site(dictionary.label(label).site).line - 1;
-  return place < snapshot.threads.size() ? std::optional(place) : std::nullopt;
+  return place < snapshot.tracks.size() ? std::optional(place) : std::nullopt;
 }
 
 std::string list_cores(const std::map<uint32_t, Nanos>& cores) {

@@ -11,9 +11,9 @@ std::optional<Range> busy_range(const Snapshot& snapshot) {
     uint64_t zones;
   };
   std::vector<Stretch> tracks;
-  for (const auto& thread : snapshot.threads) {
-    if (thread->zones != 0 && !thread->roots.empty())
-      tracks.push_back({{thread->roots.front().begin, thread->roots.back().end}, thread->zones});
+  for (const auto& track : snapshot.tracks) {
+    if (track->zones != 0 && !track->roots.empty())
+      tracks.push_back({{track->roots.front().begin, track->roots.back().end}, track->zones});
   }
   std::sort(tracks.begin(), tracks.end(),
             [](const Stretch& left, const Stretch& right) { return left.range.from < right.range.from; });

@@ -55,7 +55,7 @@ class Merger {
     for (Found& each : found_) {
       if (each.leaf) {
         const FoundZone& zone = *each.event.zone;
-        each.event.zone = follow_zone(reader_, *snapshot_.threads[each.event.thread], *each.leaf, zone.depth,
+        each.event.zone = follow_zone(reader_, *snapshot_.tracks[each.event.thread], *each.leaf, zone.depth,
                                       {.begin = zone.begin, .end = zone.end, .label = zone.label, .continues = true});
       }
       events.push_back(std::move(each.event));
@@ -160,9 +160,9 @@ std::vector<Event> events_near(Reader& reader, const Snapshot& snapshot, const E
   for (uint32_t place = 0; place < snapshot.series.size(); ++place) {
     if (is_listed(filter, snapshot.series[place]->kind)) merger.add_nodes(place, snapshot.series[place]->roots);
   }
-  for (uint32_t place = 0; filter.zones && filter.text.is_empty() && place < snapshot.threads.size(); ++place) {
-    if (has_listed_zones(snapshot.threads[place]->role))
-      merger.add_nodes(kFirstThreadTrack + place, snapshot.threads[place]->roots);
+  for (uint32_t place = 0; filter.zones && filter.text.is_empty() && place < snapshot.tracks.size(); ++place) {
+    if (has_listed_zones(snapshot.tracks[place]->kind))
+      merger.add_nodes(kFirstThreadTrack + place, snapshot.tracks[place]->roots);
   }
   return merger.run(on_progress);
 }

@@ -15,7 +15,7 @@ struct SpanTotals {
 /// Adds the spans of a track with kOverflowUnit. Each lies in the index at its end, which may be after the range.
 inline bool add_overflow_spans(Reader& reader, const Snapshot& snapshot, const Scope& scope, uint32_t place,
                                NameRow& row, const OnProgress& on_progress) {
-  const Thread& track = *snapshot.threads[place];
+  const Track& track = *snapshot.tracks[place];
   const Range range = clipped(scope.range, window_of(snapshot.streams[track.stream]));
   const Range measurable = scope.has_gates() ? context_of(snapshot.streams[track.stream]) : Range();
   Gates gates(reader, snapshot, track, scope, {snapshot, reader.dictionary(), scope});
@@ -58,21 +58,21 @@ inline std::optional<SpanTotals> span_totals(Reader& reader, const Snapshot& sna
   Scope in_rows = scope;
   std::vector<uint32_t> overflows;
   std::erase_if(in_rows.threads, [&](uint32_t place) {
-    if (dictionary.text(snapshot.threads[place]->unit) != kOverflowUnit) return false;
+    if (dictionary.text(snapshot.tracks[place]->unit) != kOverflowUnit) return false;
     overflows.push_back(place);
     return true;
   });
   const std::optional<FlatTable> flat = flat_table(reader, snapshot, in_rows, Grouping::name, on_progress);
   if (!flat) return std::nullopt;
-  if (overflows.empty()) return SpanTotals{{flat->rows.begin(), flat->rows.end()}, scope.threads.size()};
+  if (overflows.empty()) return SpanTotals{{flat->rows.begin(), flat->rows.end()}, scope.tracks.size()};
 
   const OnProgress at_end = part_of(on_progress, 1, 1);
-  NameRow all{dictionary.find_name(snapshot.threads[overflows[0]]->name).value_or(0)};
+  NameRow all{dictionary.find_name(snapshot.tracks[overflows[0]]->name).value_or(0)};
   for (const NameRow& row : flat->rows) all.merge(row);
   for (const uint32_t place : overflows) {
     if (!add_overflow_spans(reader, snapshot, scope, place, all, at_end)) return std::nullopt;
   }
-  const std::optional<size_t> most = count_most_at_once(reader, snapshot, scope.threads, all.name, at_end);
+  const std::optional<size_t> most = count_most_at_once(reader, snapshot, scope.tracks, all.name, at_end);
   if (!most) return std::nullopt;
   return SpanTotals{all.count() != 0 ? std::vector{all} : std::vector<NameRow>(), *most};
 }

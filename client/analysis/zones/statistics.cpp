@@ -13,8 +13,8 @@ namespace {
 /// last to be read, and so also counts the zones that go on beyond it.
 class ThreadTotals {
  public:
-  ThreadTotals(Reader& reader, const Thread& thread, Range range, NameTable& table)
-      : reader_(reader), thread_(thread), range_(range), table_(table) {}
+  ThreadTotals(Reader& reader, const Track& track, Range range, NameTable& table)
+      : reader_(reader), thread_(track), range_(range), table_(table) {}
 
   /// Returns false once the end of the range has been reached.
   bool add(const std::vector<NodeRef>& refs) {
@@ -64,7 +64,7 @@ class ThreadTotals {
   NameRow& row_of(const Zone& zone) { return table_[reader_.dictionary().label(zone.label).name]; }
 
   Reader& reader_;
-  const Thread& thread_;
+  const Track& thread_;
   Range range_;
   NameTable& table_;
 };
@@ -89,24 +89,24 @@ Nanos time_at_depth(Reader& reader, const std::vector<NodeRef>& refs, uint32_t d
 
 }  // namespace
 
-NameRow statistics_of(Reader& reader, const Thread& thread, NameId name, Range range) {
+NameRow statistics_of(Reader& reader, const Track& track, NameId name, Range range) {
   NameTable table;
-  ThreadTotals(reader, thread, range, table).add(thread.roots);
+  ThreadTotals(reader, track, range, table).add(track.roots);
   return table[name];
 }
 
-Nanos self_time(Reader& reader, const Thread& thread, const FoundZone& zone) {
+Nanos self_time(Reader& reader, const Track& track, const FoundZone& zone) {
   const Range span{zone.begin, zone.end};
   // The tables by name have it, unless the name is on the stack more than once.
-  const NameRow row = statistics_of(reader, thread, reader.dictionary().label(zone.label).name, span);
-  return row.count() <= 1 ? row.self : time_at_depth(reader, thread.roots, zone.depth, span);
+  const NameRow row = statistics_of(reader, track, reader.dictionary().label(zone.label).name, span);
+  return row.count() <= 1 ? row.self : time_at_depth(reader, track.roots, zone.depth, span);
 }
 
 std::vector<NameRow> statistics(Reader& reader, const Snapshot& snapshot, const Scope& scope) {
   NameTable table;
-  for (const uint32_t place : scope.threads) {
-    const Thread& thread = *snapshot.threads[place];
-    ThreadTotals(reader, thread, scope.range, table).add(thread.roots);
+  for (const uint32_t place : scope.tracks) {
+    const Track& track = *snapshot.tracks[place];
+    ThreadTotals(reader, track, scope.range, table).add(track.roots);
   }
   std::vector<NameRow> rows = std::move(table.rows);
   std::erase_if(rows, [](const NameRow& row) { return row.count() == 0; });

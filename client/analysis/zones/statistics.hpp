@@ -10,10 +10,10 @@ namespace kymo {
 std::vector<NameRow> statistics(Reader& reader, const Snapshot& snapshot, const Scope& scope);
 
 /// The same for one name in one thread.
-NameRow statistics_of(Reader& reader, const Thread& thread, NameId name, Range range);
+NameRow statistics_of(Reader& reader, const Track& track, NameId name, Range range);
 
 /// The zone's length less its children's.
-Nanos self_time(Reader& reader, const Thread& thread, const FoundZone& zone);
+Nanos self_time(Reader& reader, const Track& track, const FoundZone& zone);
 
 /// Of the finished zones' lengths; 0 when there are none.
 Nanos mean_of(const NameRow& row);

@@ -36,11 +36,11 @@ size_t first_after(std::span<const Zone> row, Nanos time) {
       std::partition_point(row.begin(), row.end(), [&](const Zone& zone) { return zone.begin <= time; }) - row.begin());
 }
 
-std::optional<FoundZone> neighbour(Reader& reader, const Thread& thread, uint32_t depth, std::pair<Nanos, Nanos> edges,
+std::optional<FoundZone> neighbour(Reader& reader, const Track& track, uint32_t depth, std::pair<Nanos, Nanos> edges,
                                    bool backwards) {
   const auto may_hold_it = [&](const NodeRef& ref) {
     if (reader.misses() != 0 ||
-        (backwards ? ref.begin > std::max(edges.first, thread.roots[0].begin) : ref.end < edges.first))
+        (backwards ? ref.begin > std::max(edges.first, track.roots[0].begin) : ref.end < edges.first))
       return false;
     const auto node = reader.zone_node(ref);
     return node != nullptr && node->rows.depth() > std::min(depth, kMaxDrawnDepth - 1);
@@ -51,7 +51,7 @@ std::optional<FoundZone> neighbour(Reader& reader, const Thread& thread, uint32_
     const auto after = static_cast<ptrdiff_t>(first_after(row, backwards ? edges.first : edges.first - 1));
     for (ptrdiff_t index = after - (backwards ? 1 : 0); index >= 0 && index < std::ssize(row);
          index += backwards ? -1 : 1) {
-      const FoundZone zone = follow_zone(reader, thread, ref, depth, row[index]);
+      const FoundZone zone = follow_zone(reader, track, ref, depth, row[index]);
       if (backwards ? std::pair(zone.begin, zone.end) < edges : std::pair(zone.begin, zone.end) > edges) {
         found = zone;
         return false;
@@ -59,25 +59,25 @@ std::optional<FoundZone> neighbour(Reader& reader, const Thread& thread, uint32_
     }
     return true;
   };
-  visit_leaves(reader, thread.roots, may_hold_it, look_in, backwards);
+  visit_leaves(reader, track.roots, may_hold_it, look_in, backwards);
   return found;
 }
 
 }  // namespace
 
-std::optional<FoundZone> zone_after(Reader& reader, const Thread& thread, uint32_t depth, Nanos begin, Nanos end) {
-  return neighbour(reader, thread, depth, {begin, end}, false);
+std::optional<FoundZone> zone_after(Reader& reader, const Track& track, uint32_t depth, Nanos begin, Nanos end) {
+  return neighbour(reader, track, depth, {begin, end}, false);
 }
 
-std::optional<FoundZone> zone_before(Reader& reader, const Thread& thread, uint32_t depth, Nanos begin, Nanos end) {
-  return neighbour(reader, thread, depth, {begin, end}, true);
+std::optional<FoundZone> zone_before(Reader& reader, const Track& track, uint32_t depth, Nanos begin, Nanos end) {
+  return neighbour(reader, track, depth, {begin, end}, true);
 }
 
-FoundZone follow_zone(Reader& reader, const Thread& thread, const NodeRef& leaf, uint32_t depth, const Zone& zone) {
+FoundZone follow_zone(Reader& reader, const Track& track, const NodeRef& leaf, uint32_t depth, const Zone& zone) {
   FoundZone found{depth, zone.label, zone.begin, zone.end, zone.unfinished || zone.continues};
   if (!zone.continues) return found;
   visit_leaves(
-      reader, thread.roots,
+      reader, track.roots,
       [&](const NodeRef& ref) { return ref.extent.offset > leaf.extent.offset && ref.min_depth <= depth; },
       [&](const NodeRef&, const ZoneLeaf& later) {
         if (const std::span<const Zone> row = row_of(later, depth); !row.empty()) {
@@ -88,7 +88,7 @@ FoundZone follow_zone(Reader& reader, const Thread& thread, const NodeRef& leaf,
   return found;
 }
 
-std::optional<FoundZone> zone_near(Reader& reader, const Thread& thread, uint32_t depth, Nanos time, Nanos reach) {
+std::optional<FoundZone> zone_near(Reader& reader, const Track& track, uint32_t depth, Nanos time, Nanos reach) {
   struct Candidate {
     NodeRef leaf;
     Zone zone;
@@ -108,18 +108,18 @@ std::optional<FoundZone> zone_near(Reader& reader, const Thread& thread, uint32_
     }
     return best_distance != 0;
   };
-  visit_leaves(reader, thread.roots, touching(time, time), consider);
+  visit_leaves(reader, track.roots, touching(time, time), consider);
   // Zoomed out, very many leaves are within reach, and a few of them will do.
   int leaves_left = 8;
   if (!best) {
-    visit_leaves(reader, thread.roots, touching(time - reach, time + reach),
+    visit_leaves(reader, track.roots, touching(time - reach, time + reach),
                  [&](const NodeRef& ref, const ZoneLeaf& leaf) { return consider(ref, leaf) && --leaves_left > 0; });
   }
   if (!best) return std::nullopt;
-  return follow_zone(reader, thread, best->leaf, depth, best->zone);
+  return follow_zone(reader, track, best->leaf, depth, best->zone);
 }
 
-std::optional<Nanos> begin_before(Reader& reader, const Thread& thread, const NodeRef& leaf, NameId name, Nanos time) {
+std::optional<Nanos> begin_before(Reader& reader, const Track& track, const NodeRef& leaf, NameId name, Nanos time) {
   const auto may_hold_it = [&](const NodeRef& ref) {
     if (ref.begin > time || (ref.level == 0 && ref.extent.offset >= leaf.extent.offset)) return false;
     const auto node = reader.zone_node(ref);
@@ -135,18 +135,18 @@ std::optional<Nanos> begin_before(Reader& reader, const Thread& thread, const No
     }
     return !last;
   };
-  visit_leaves(reader, thread.roots, may_hold_it, look_in, true);
+  visit_leaves(reader, track.roots, may_hold_it, look_in, true);
   return last;
 }
 
-bool has_zones_in(Reader& reader, const Thread& thread, Range range) {
+bool has_zones_in(Reader& reader, const Track& track, Range range) {
   bool found = false;
   const auto needs_reading = [&](const NodeRef& ref) {
     if (ref.begin >= range.to || ref.end < range.from) return false;
     found |= ref.min_depth != 0 || (ref.begin >= range.from && ref.end < range.to && ref.count != 0);
     return !found;
   };
-  visit_leaves(reader, thread.roots, needs_reading, [&](const NodeRef&, const ZoneLeaf& leaf) {
+  visit_leaves(reader, track.roots, needs_reading, [&](const NodeRef&, const ZoneLeaf& leaf) {
     const std::span<const Zone> row = row_of(leaf, 0);
     const size_t after = first_after(row, range.to - 1);
     found = after != 0 && row[after - 1].end >= range.from;
@@ -155,10 +155,10 @@ bool has_zones_in(Reader& reader, const Thread& thread, Range range) {
   return found;
 }
 
-Stack stack_at(Reader& reader, const Thread& thread, Nanos time, uint32_t most_zones) {
+Stack stack_at(Reader& reader, const Track& track, Nanos time, uint32_t most_zones) {
   Stack stack;
   visit_leaves(
-      reader, thread.roots, [&](const NodeRef& ref) { return ref.begin <= time && time < ref.end; },
+      reader, track.roots, [&](const NodeRef& ref) { return ref.begin <= time && time < ref.end; },
       [&](const NodeRef& ref, const ZoneLeaf& leaf) {
         std::vector<const Zone*> open;
         for (const std::vector<Zone>& row : leaf.rows) {
@@ -168,14 +168,14 @@ Stack stack_at(Reader& reader, const Thread& thread, Nanos time, uint32_t most_z
         }
         stack.depth = static_cast<uint32_t>(open.size());
         for (uint32_t depth = stack.depth - std::min(stack.depth, most_zones); depth < stack.depth; ++depth) {
-          stack.zones.push_back(follow_zone(reader, thread, ref, depth, *open[depth]));
+          stack.zones.push_back(follow_zone(reader, track, ref, depth, *open[depth]));
         }
         return false;
       });
   return stack;
 }
 
-std::optional<ZoneFacts> zone_facts(Reader& reader, const Thread& thread, const FoundZone& zone) {
+std::optional<ZoneFacts> zone_facts(Reader& reader, const Track& track, const FoundZone& zone) {
   constexpr int kMaxLeaves = 64;
   std::optional<ZoneFacts> facts;
   const auto add_details = [&](const ZoneLeaf& leaf, size_t index) {
@@ -190,12 +190,12 @@ std::optional<ZoneFacts> zone_facts(Reader& reader, const Thread& thread, const 
   const NameId name = reader.dictionary().label(zone.label).name;
   uint64_t first_leaf = 0;
   bool continues = false;
-  visit_leaves(reader, thread.roots, touching(zone.begin, zone.end), [&](const NodeRef& ref, const ZoneLeaf& leaf) {
+  visit_leaves(reader, track.roots, touching(zone.begin, zone.end), [&](const NodeRef& ref, const ZoneLeaf& leaf) {
     const std::span<const Zone> row = row_of(leaf, zone.depth);
     for (size_t index = first_after(row, zone.begin - 1); index < row.size() && row[index].begin == zone.begin;
          ++index) {
       if (reader.dictionary().label(row[index].label).name != name) continue;
-      const FoundZone whole = follow_zone(reader, thread, ref, zone.depth, row[index]);
+      const FoundZone whole = follow_zone(reader, track, ref, zone.depth, row[index]);
       if (whole.end < zone.end) continue;
       facts = ZoneFacts{whole, {}, false};
       add_details(leaf, index);
@@ -209,7 +209,7 @@ std::optional<ZoneFacts> zone_facts(Reader& reader, const Thread& thread, const 
 
   int leaves = 0;
   visit_leaves(
-      reader, thread.roots,
+      reader, track.roots,
       [&](const NodeRef& ref) {
         return ref.extent.offset > first_leaf && ref.begin <= facts->zone.end &&
                (ref.details & NodeRef::kDetails) != 0 && ref.min_depth <= zone.depth + 1;
@@ -224,7 +224,7 @@ std::optional<ZoneFacts> zone_facts(Reader& reader, const Thread& thread, const 
   return facts;
 }
 
-std::optional<FoundZone> find_by_length(Reader& reader, const Thread& thread, NameId name, Nanos length, Nanos from) {
+std::optional<FoundZone> find_by_length(Reader& reader, const Track& track, NameId name, Nanos length, Nanos from) {
   const auto may_hold_it = [&](const NodeRef& ref) {
     if (ref.end < from) return false;
     const auto node = reader.zone_node(ref);
@@ -234,7 +234,7 @@ std::optional<FoundZone> find_by_length(Reader& reader, const Thread& thread, Na
            }));
   };
   std::optional<FoundZone> found;
-  visit_leaves(reader, thread.roots, may_hold_it, [&](const NodeRef&, const ZoneLeaf& leaf) {
+  visit_leaves(reader, track.roots, may_hold_it, [&](const NodeRef&, const ZoneLeaf& leaf) {
     for (uint32_t depth = 0; depth < leaf.rows.size(); ++depth) {
       for (const Zone& zone : leaf.rows[depth]) {
         if (zone.end - zone.begin != length || zone.end < from || zone.continues || zone.unfinished) continue;

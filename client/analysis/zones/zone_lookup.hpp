@@ -20,26 +20,26 @@ struct FoundZone {
 };
 
 /// Follows a zone of `leaf` to where it ends.
-FoundZone follow_zone(Reader& reader, const Thread& thread, const NodeRef& leaf, uint32_t depth, const Zone& zone);
+FoundZone follow_zone(Reader& reader, const Track& track, const NodeRef& leaf, uint32_t depth, const Zone& zone);
 
 /// The zone at that depth which is open at `time`, or else the nearest one within `reach`.
-std::optional<FoundZone> zone_near(Reader& reader, const Thread& thread, uint32_t depth, Nanos time, Nanos reach);
+std::optional<FoundZone> zone_near(Reader& reader, const Track& track, uint32_t depth, Nanos time, Nanos reach);
 
 /// The nearest zones of that depth in the order of (begin, end), after and before those two times.
-std::optional<FoundZone> zone_after(Reader& reader, const Thread& thread, uint32_t depth, Nanos begin, Nanos end);
-std::optional<FoundZone> zone_before(Reader& reader, const Thread& thread, uint32_t depth, Nanos begin, Nanos end);
+std::optional<FoundZone> zone_after(Reader& reader, const Track& track, uint32_t depth, Nanos begin, Nanos end);
+std::optional<FoundZone> zone_before(Reader& reader, const Track& track, uint32_t depth, Nanos begin, Nanos end);
 
 /// When the last zone of that name began which has ended before the leaf, and by `time`. Recursive ones do not count.
-std::optional<Nanos> begin_before(Reader& reader, const Thread& thread, const NodeRef& leaf, NameId name, Nanos time);
+std::optional<Nanos> begin_before(Reader& reader, const Track& track, const NodeRef& leaf, NameId name, Nanos time);
 
 /// Whether any zone is open in the range, or touches it.
-bool has_zones_in(Reader& reader, const Thread& thread, Range range);
+bool has_zones_in(Reader& reader, const Track& track, Range range);
 
 struct Stack {
   uint32_t depth = 0;
   std::vector<FoundZone> zones;  // the innermost ones, from the outside in
 };
-Stack stack_at(Reader& reader, const Thread& thread, Nanos time, uint32_t most_zones);
+Stack stack_at(Reader& reader, const Track& track, Nanos time, uint32_t most_zones);
 
 struct ZoneFacts {
   static constexpr size_t kMaxDetails = 100;
@@ -49,9 +49,9 @@ struct ZoneFacts {
   bool has_more_details = false;
 };
 /// Looks a zone up again, since one that is live may have grown, and gathers its texts and numbers.
-std::optional<ZoneFacts> zone_facts(Reader& reader, const Thread& thread, const FoundZone& zone);
+std::optional<ZoneFacts> zone_facts(Reader& reader, const Track& track, const FoundZone& zone);
 
 /// A finished zone with that name and length, such as the `max` of a row of statistics, that ends at `from` or later.
-std::optional<FoundZone> find_by_length(Reader& reader, const Thread& thread, NameId name, Nanos length, Nanos from);
+std::optional<FoundZone> find_by_length(Reader& reader, const Track& track, NameId name, Nanos length, Nanos from);
 
 }  // namespace kymo

@@ -69,7 +69,7 @@ class ZoneSearch::Stepper {
 
 std::optional<Match> ZoneSearch::neighbour(Reader& reader, const Snapshot& snapshot, uint32_t place, const Match& from,
                                            bool backwards) const {
-  const ThreadPointer& thread = snapshot.threads[place];
+  const ThreadPointer& thread = snapshot.tracks[place];
   if (!wants_thread(*thread)) return std::nullopt;
   Stepper stepper(*this, reader, thread, place, from, backwards);
   stepper.walk(thread->roots, true);
@@ -101,7 +101,7 @@ void ZoneSearch::add_rank(Reader& reader, const ThreadPointer& thread, const std
 }
 
 ZoneSearch::Rank ZoneSearch::rank(Reader& reader, const Snapshot& snapshot, uint32_t place, const Match& zone) const {
-  const ThreadPointer& thread = snapshot.threads[place];
+  const ThreadPointer& thread = snapshot.tracks[place];
   Rank rank;
   if (wants_thread(*thread)) add_rank(reader, thread, thread->roots, true, place, zone, rank);
   return rank;

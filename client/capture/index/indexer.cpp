@@ -35,7 +35,7 @@ Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest, Derive
     : store_(store),
       dictionary_(dictionary),
       deriver_(deriver),
-      registry_(std::move(manifest.processes), manifest.streams, manifest.threads),
+      registry_(std::move(manifest.processes), manifest.streams, manifest.tracks),
       remarks_(std::move(manifest.remarks)),
       streams_(std::move(manifest.streams)),
       tracks_(streams_.size()),
@@ -43,12 +43,12 @@ Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest, Derive
       annotations_(std::move(manifest.annotations)),
       next_manifest_at_(store.size() + kManifestInterval) {
   if (store.size() == 0) store.append(bytes_of(Preamble{.flags = kHasTracks}));
-  for (Thread& thread : manifest.threads) {
-    tracks_[thread.stream].threads[thread.id] = static_cast<uint32_t>(threads_.size());
-    if (!thread.in_doubt) tracks_[thread.stream].certain.push_back(static_cast<uint32_t>(threads_.size()));
-    if (thread.subject != kNowhere) followers_.emplace(thread.subject, static_cast<uint32_t>(threads_.size()));
-    open_zones_ += thread.stack.size();
-    threads_.emplace_back(store, dictionary, std::move(thread));
+  for (Track& track : manifest.tracks) {
+    tracks_[track.stream].threads[track.id] = static_cast<uint32_t>(threads_.size());
+    if (!track.in_doubt) tracks_[track.stream].certain.push_back(static_cast<uint32_t>(threads_.size()));
+    if (track.subject != kNowhere) followers_.emplace(track.subject, static_cast<uint32_t>(threads_.size()));
+    open_zones_ += track.stack.size();
+    threads_.emplace_back(store, dictionary, std::move(track));
   }
   for (Series& series : manifest.series) add_series(std::move(series));
 }
@@ -196,16 +196,16 @@ void Indexer::read_sites(uint32_t stream, ByteReader& in) {
 bool Indexer::read_track(uint32_t stream, ByteReader& in) {
   TrackRecord record = TrackRecord::read(in);
   for (std::string* text : {&record.name, &record.event, &record.unit}) text->resize(bounded(*text).size());
-  if (!in.ok() || (record.id < kFirstTrackId) != (record.role == Role::zones)) return false;
+  if (!in.ok() || (record.id < kFirstTrackId) != (record.kind == TrackKind::zones)) return false;
   const std::map<uint32_t, uint32_t>& known = tracks_[stream].threads;
-  if (record.role == Role::zones) {
+  if (record.kind == TrackKind::zones) {
     const auto found =
         record.subject != 0 && record.subject <= kFirstTrackId ? known.find(record.subject - 1) : known.end();
     const uint32_t owner = found != known.end() && thread(found->second).parent == kNowhere ? found->second : kNowhere;
     if (known.contains(record.id)) return false;
     const uint32_t place = thread_for(stream, record.id);
     if (place == kNowhere) return true;
-    Thread& declared = threads_[place].edit();
+    Track& declared = threads_[place].edit();
     std::tie(declared.parent, declared.system_id, declared.name) = std::tie(owner, record.system_id, record.name);
     declared.start = record.start;
     registry_.link(threads_, place);
@@ -214,42 +214,42 @@ bool Indexer::read_track(uint32_t stream, ByteReader& in) {
   const bool is_new = !known.contains(record.id);
   const uint32_t place = thread_for(stream, record.id);
   if (place == kNowhere) return true;
-  Thread& thread = threads_[place].edit();
-  thread.name = record.name;
+  Track& track = threads_[place].edit();
+  track.name = record.name;
   if (is_new) {
     const auto owner = known.find(record.process);
-    const bool is_of_stream = record.role >= Role::task || record.role == Role::samples;
-    thread.process = record.role == Role::process ? registry_.add_observed(streams_, stream, record)
-                     : owner != known.end()       ? threads_[owner->second].state().process
-                     : is_of_stream               ? thread.process
-                                                  : kNowhere;
-    thread.role = record.role;
-    thread.precision = record.precision;
-    thread.system_id = record.system_id;
-    thread.start = record.start;
-    thread.event = dictionary_.add_name(record.event);
-    thread.unit = dictionary_.add_name(record.unit);
+    const bool is_of_stream = record.kind >= TrackKind::task || record.kind == TrackKind::samples;
+    track.process = record.kind == TrackKind::process ? registry_.add_observed(streams_, stream, record)
+                    : owner != known.end()            ? threads_[owner->second].state().process
+                    : is_of_stream                    ? track.process
+                                                      : kNowhere;
+    track.kind = record.kind;
+    track.precision = record.precision;
+    track.system_id = record.system_id;
+    track.start = record.start;
+    track.event = dictionary_.add_name(record.event);
+    track.unit = dictionary_.add_name(record.unit);
     relate(place, record);
-  } else if (thread.role == Role::process) {
-    registry_.rename(thread.process, record.name);
+  } else if (track.kind == TrackKind::process) {
+    registry_.rename(track.process, record.name);
   }
   registry_.link(threads_, place);
   return true;
 }
 
 void Indexer::relate(uint32_t place, const TrackRecord& record) {
-  Thread& thread = threads_[place].edit();
-  if (record.role == Role::state) dictionary_.add_name(record.name);  // for a scope to name it by
-  const std::map<uint32_t, uint32_t>& known = tracks_[thread.stream].threads;
+  Track& track = threads_[place].edit();
+  if (record.kind == TrackKind::state) dictionary_.add_name(record.name);  // for a scope to name it by
+  const std::map<uint32_t, uint32_t>& known = tracks_[track.stream].threads;
   if (const auto parent = known.find(record.parent); record.parent != 0 && parent != known.end()) {
-    thread.parent = parent->second;
-    if (record.role == Role::task_states) threads_[thread.parent].edit().schedule = place;
+    track.parent = parent->second;
+    if (record.kind == TrackKind::task_states) threads_[track.parent].edit().schedule = place;
   }
   if (const auto subject = known.find(record.subject - 1); record.subject != 0 && subject != known.end()) {
-    thread.subject = subject->second;
-    thread.name = threads_[thread.subject].state().name;
-    thread.system_id = threads_[thread.subject].state().system_id;
-    followers_.emplace(thread.subject, place);
+    track.subject = subject->second;
+    track.name = threads_[track.subject].state().name;
+    track.system_id = threads_[track.subject].state().system_id;
+    followers_.emplace(track.subject, place);
   }
 }
 
@@ -314,19 +314,19 @@ void Indexer::take_block(uint32_t stream, Extent extent, const LeafBuilder* part
   Stream& state = streams_[stream];
   const uint32_t thread = thread_for(stream, block_.header.thread);
   if (thread == kNowhere) return;
-  const Thread& known = threads_[thread].state();
+  const Track& known = threads_[thread].state();
   if (open_zones_ - known.stack.size() + block_.max_depth > kMaxOpenZones) {
     count(Problem::too_many_open_zones);
     return;
   }
   const bool is_first = known.time == kStartOfTime;
   const bool has_news =
-      known.role == Role::zones && block_.is_checkpoint() && (is_first || known.name != block_.thread_name);
-  const bool may_be_derived = deriver_ != nullptr && known.role == Role::zones;
+      known.kind == TrackKind::zones && block_.is_checkpoint() && (is_first || known.name != block_.thread_name);
+  const bool may_be_derived = deriver_ != nullptr && known.kind == TrackKind::zones;
   const bool is_derived = may_be_derived && deriver_->wants(block_);
   const std::vector<OpenZone> stack = is_derived && !block_.is_checkpoint() ? known.stack : std::vector<OpenZone>();
   if (admit_late_names(stream)) part = nullptr;
-  const ThreadIndexer::Outcome outcome = add_block(thread, extent, part);
+  const TrackIndexer::Outcome outcome = add_block(thread, extent, part);
   if (!outcome.used) {
     // Blocks that come before a thread's first checkpoint are no loss, unless this reader should have had that one.
     if (!is_first || state.lost_events != 0) state.lost_events += block_.header.program_events;
@@ -336,10 +336,10 @@ void Indexer::take_block(uint32_t stream, Extent extent, const LeafBuilder* part
   if (has_news) registry_.link(threads_, thread);
   for (auto [each, end] = followers_.equal_range(has_news ? thread : kNowhere); each != end; ++each)
     threads_[each->second].edit().name = known.name;
-  if (known.role == Role::process && (block_.header.flags & kBlockThreadEnded) != 0)
+  if (known.kind == TrackKind::process && (block_.header.flags & kBlockThreadEnded) != 0)
     end_process(known, block_.header.end);
-  if (known.role == Role::samples) samples_ += block_.header.program_events;
-  (known.role == Role::samples ? threads_[thread].edit().samples : state.events) += block_.header.program_events;
+  if (known.kind == TrackKind::samples) samples_ += block_.header.program_events;
+  (known.kind == TrackKind::samples ? threads_[thread].edit().samples : state.events) += block_.header.program_events;
   state.end = std::max(state.end, std::min(block_.header.end, state.origin.window_to));
   if (block_.header.start_depth != 0) state.begin = std::min(state.begin, block_.header.start);
   if (!block_.times.empty()) state.begin = std::min(state.begin, block_.times.front());
@@ -373,7 +373,7 @@ bool Indexer::admit_late_names(uint32_t stream) {
 }
 
 /// A watcher may tell of the end only after the next process with that pid has connected.
-void Indexer::end_process(const Thread& track, Nanos time) {
+void Indexer::end_process(const Track& track, Nanos time) {
   for (const uint32_t stream : registry_.end(streams_, track, time)) {
     const uint32_t process = streams_[stream].process = registry_.add_server(streams_, stream);
     for (const auto& [id, place] : tracks_[stream].threads) {
@@ -385,19 +385,19 @@ void Indexer::end_process(const Thread& track, Nanos time) {
   }
 }
 
-ThreadIndexer::Outcome Indexer::add_block(uint32_t thread, Extent extent, const LeafBuilder* part) {
+TrackIndexer::Outcome Indexer::add_block(uint32_t thread, Extent extent, const LeafBuilder* part) {
   if (block_.is_checkpoint()) block_.thread_name = bounded(block_.thread_name);
   for (Payload& payload : block_.payloads) payload.text = bounded(payload.text);
-  ThreadIndexer& indexer = threads_[thread];
+  TrackIndexer& indexer = threads_[thread];
   const bool was_in_doubt = indexer.state().in_doubt;
   open_zones_ -= indexer.state().stack.size();
   leaf_growth_ -= std::min<uint64_t>(indexer.growth(), leaf_growth_);
-  const ThreadIndexer::Outcome outcome = indexer.add(block_, extent, part, streams_[indexer.state().stream].origin);
+  const TrackIndexer::Outcome outcome = indexer.add(block_, extent, part, streams_[indexer.state().stream].origin);
   open_zones_ += indexer.state().stack.size();
   leaf_growth_ += indexer.growth();
   if (was_in_doubt && outcome.used) tracks_[indexer.state().stream].certain.push_back(thread);
   if (leaf_growth_ > kMaxLeafGrowth) {
-    for (ThreadIndexer& each : threads_) {
+    for (TrackIndexer& each : threads_) {
       if (each.growth() > kGrowthPerOpenZone * each.state().stack.size()) each.seal();
     }
     leaf_growth_ = 0;
@@ -412,12 +412,12 @@ uint32_t Indexer::thread_for(uint32_t stream, uint32_t id) {
   }
   const auto [entry, added] = tracks_[stream].threads.try_emplace(id, static_cast<uint32_t>(threads_.size()));
   if (added) {
-    Thread thread;
-    thread.stream = stream;
-    thread.process = streams_[stream].process;
-    thread.id = id;
+    Track track;
+    track.stream = stream;
+    track.process = streams_[stream].process;
+    track.id = id;
     tracks_[stream].certain.push_back(entry->second);
-    threads_.emplace_back(store_, dictionary_, std::move(thread));
+    threads_.emplace_back(store_, dictionary_, std::move(track));
   }
   return entry->second;
 }
@@ -443,9 +443,9 @@ void Indexer::close_stream(uint32_t stream, Ending ending) {
 void Indexer::write_manifest() {
   const uint64_t start = store_.size();
   Manifest manifest{streams_, registry_.processes(), remarks_, {}, {}, problems_, annotations_};
-  for (ThreadIndexer& thread : threads_) {
+  for (TrackIndexer& thread : threads_) {
     thread.seal();
-    manifest.threads.push_back(thread.state());
+    manifest.tracks.push_back(thread.state());
   }
   for (SeriesIndexer& series : series_) {
     series.seal();
@@ -461,8 +461,8 @@ std::shared_ptr<const Snapshot> Indexer::snapshot() {
   snapshot->streams = streams_;
   snapshot->processes = registry_.processes();
   snapshot->remarks = remarks_;
-  snapshot->threads.reserve(threads_.size());
-  for (ThreadIndexer& thread : threads_) snapshot->threads.push_back(thread.view(streams_[thread.state().stream].end));
+  snapshot->tracks.reserve(threads_.size());
+  for (TrackIndexer& thread : threads_) snapshot->tracks.push_back(thread.view(streams_[thread.state().stream].end));
   for (SeriesIndexer& series : series_) snapshot->series.push_back(series.view());
   snapshot->problems = problems_;
   snapshot->annotations = annotations_;

@@ -54,7 +54,7 @@ class Indexer {
   /// The place of a thread or track, or kNowhere for one past kMaxTracks.
   uint32_t thread_for(uint32_t stream, uint32_t id);
   [[nodiscard]] size_t count_tracks() const { return threads_.size(); }
-  [[nodiscard]] const Thread& thread(uint32_t place) const { return threads_[place].state(); }
+  [[nodiscard]] const Track& thread(uint32_t place) const { return threads_[place].state(); }
   [[nodiscard]] Dictionary& dictionary() const { return dictionary_; }
   /// Indexes a chunk that the store already has.
   void index(const Chunk& chunk, uint64_t offset, PreparedBlock* prepared = nullptr);
@@ -89,10 +89,10 @@ class Indexer {
   void read_sites(uint32_t stream, ByteReader& in);
   bool read_block(uint32_t stream, Bytes body, Extent extent, PreparedBlock* prepared);
   void take_block(uint32_t stream, Extent extent, const LeafBuilder* part);
-  ThreadIndexer::Outcome add_block(uint32_t thread, Extent extent, const LeafBuilder* part);
+  TrackIndexer::Outcome add_block(uint32_t thread, Extent extent, const LeafBuilder* part);
   /// Returns true if the block may have names that came past the limit, and have got rows of their own after all.
   bool admit_late_names(uint32_t stream);
-  void end_process(const Thread& track, Nanos time);
+  void end_process(const Track& track, Nanos time);
   bool read_track(uint32_t stream, ByteReader& in);
   void relate(uint32_t place, const TrackRecord& record);
   void read_remark(uint32_t stream, Remark remark);
@@ -125,7 +125,7 @@ class Indexer {
   std::vector<Remark> remarks_;
   std::vector<Stream> streams_;
   std::vector<Tracks> tracks_;
-  std::vector<ThreadIndexer> threads_;
+  std::vector<TrackIndexer> threads_;
   std::vector<SeriesIndexer> series_;
   std::map<SeriesKey, uint32_t> series_places_;
   std::multimap<uint32_t, uint32_t> followers_;  // tracks by their subjects

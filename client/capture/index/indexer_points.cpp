@@ -11,13 +11,13 @@ struct Destination {
   Signal signal = Signal::none;
 };
 
-std::optional<Destination> destination_of(EventKind kind, Role role) {
+std::optional<Destination> destination_of(EventKind kind, TrackKind kind) {
   switch (kind) {
     case EventKind::counter_integer:
     case EventKind::counter_real:
-      if (role == Role::charts) return {{SeriesKind::chart}};
-      if (role == Role::process) return {{SeriesKind::load}};
-      return {{SeriesKind::counter, role == Role::pools ? Signal::memory : Signal::none}};
+      if (kind == TrackKind::charts) return {{SeriesKind::chart}};
+      if (kind == TrackKind::process) return {{SeriesKind::load}};
+      return {{SeriesKind::counter, kind == TrackKind::pools ? Signal::memory : Signal::none}};
     case EventKind::digital: return {{SeriesKind::counter, Signal::digital}};
     case EventKind::analog: return {{SeriesKind::counter, Signal::analog}};
     case EventKind::packet: return {{SeriesKind::messages, Signal::packets}};
@@ -35,12 +35,12 @@ std::optional<Destination> destination_of(EventKind kind, Role role) {
 
 void Indexer::read_points(uint32_t stream, uint32_t thread) {
   constexpr uint32_t kElsewhere = kNowhere - 1;
-  const Role role = threads_[thread].state().role;
+  const TrackKind kind = threads_[thread].state().kind;
   std::vector<uint32_t> places;
   for (size_t index = 0; index < block_.palette.size(); ++index) {
     const EventKind kind = kind_of(block_.palette[index]);
-    const std::optional<Destination> to = destination_of(kind, role);
-    if (!to && (role != Role::pools || (kind != EventKind::link && kind != EventKind::repair))) continue;
+    const std::optional<Destination> to = destination_of(kind, kind);
+    if (!to && (kind != TrackKind::pools || (kind != EventKind::link && kind != EventKind::repair))) continue;
     places.resize(block_.palette.size(), kNowhere);
     places[index] = to ? series_for(to->kind, stream, thread, site_of(block_.palette[index]), to->signal) : kElsewhere;
   }
@@ -59,7 +59,7 @@ void Indexer::read_points(uint32_t stream, uint32_t thread) {
 }
 
 void Indexer::read_point(uint32_t place, EventKind kind, Point&& point) {
-  ThreadIndexer& thread = threads_[point.thread];
+  TrackIndexer& thread = threads_[point.thread];
   switch (kind) {
     case EventKind::link: return read_link(point);
     case EventKind::repair: return read_repair(point);

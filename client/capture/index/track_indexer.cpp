@@ -26,13 +26,13 @@ uint32_t depth_of(const std::vector<OpenZone>& stack) {
 
 }  // namespace
 
-ThreadIndexer::ThreadIndexer(Store& store, Dictionary& dictionary, Thread thread)
-    : store_(&store), dictionary_(&dictionary), thread_(std::move(thread)) {
+TrackIndexer::TrackIndexer(Store& store, Dictionary& dictionary, Track track)
+    : store_(&store), dictionary_(&dictionary), thread_(std::move(track)) {
   if (!thread_.stack.empty()) open_leaf(thread_.time, depth_of(thread_.stack));
 }
 
-ThreadIndexer::Outcome ThreadIndexer::add(const Block& block, Extent extent, const LeafBuilder* part,
-                                          const Origin& origin) {
+TrackIndexer::Outcome TrackIndexer::add(const Block& block, Extent extent, const LeafBuilder* part,
+                                        const Origin& origin) {
   const BlockHeader& header = block.header;
   const bool is_first = thread_.time == kStartOfTime;
   Outcome outcome;
@@ -41,7 +41,7 @@ ThreadIndexer::Outcome ThreadIndexer::add(const Block& block, Extent extent, con
     if (!block.is_checkpoint()) return outcome;
     // Time is skipped on purpose outside a cut's window, and between spans that found no row. Nothing is lost there.
     const bool is_planned =
-        header.start <= origin.window_from || thread_.time >= origin.window_to || thread_.role == Role::spans;
+        header.start <= origin.window_from || thread_.time >= origin.window_to || thread_.kind == TrackKind::spans;
     if (is_first) {
       thread_.joined_late = header.sequence != 0;
     } else if (!is_planned) {
@@ -53,7 +53,7 @@ ThreadIndexer::Outcome ThreadIndexer::add(const Block& block, Extent extent, con
   }
   outcome.used = true;
   view_.reset();
-  if (block.is_checkpoint() && thread_.role == Role::zones) {
+  if (block.is_checkpoint() && thread_.kind == TrackKind::zones) {
     if (is_first) thread_.start = header.start;
     thread_.system_id = block.system_thread;
     thread_.is_of_handlers = (header.flags & kBlockOfHandlers) != 0;
@@ -81,7 +81,7 @@ ThreadIndexer::Outcome ThreadIndexer::add(const Block& block, Extent extent, con
 }
 
 /// Zones that are open on both sides of a gap go on. The others before it are unfinished.
-void ThreadIndexer::resume_at_checkpoint(const Block& block) {
+void TrackIndexer::resume_at_checkpoint(const Block& block) {
   std::vector<OpenZone> stack = stack_of(block, thread_.stream, *dictionary_);
   const auto same = [&](const OpenZone& before, const OpenZone& after) {
     return before.begin == after.begin && dictionary_->label(before.label).name == dictionary_->label(after.label).name;
@@ -94,22 +94,22 @@ void ThreadIndexer::resume_at_checkpoint(const Block& block) {
   if (!thread_.stack.empty()) open_leaf(block.header.start, kept);
 }
 
-void ThreadIndexer::doubt() {
+void TrackIndexer::doubt() {
   // A state keeps the last value that is known, as a counter does.
-  thread_.in_doubt = thread_.role != Role::state && thread_.role != Role::state_value;
+  thread_.in_doubt = thread_.kind != TrackKind::state && thread_.kind != TrackKind::state_value;
 }
 
-void ThreadIndexer::open_leaf(Nanos begin, uint32_t inherited_depth) {
+void TrackIndexer::open_leaf(Nanos begin, uint32_t inherited_depth) {
   leaf_ = std::make_unique<LeafBuilder>(*dictionary_, thread_.stream, begin, thread_.stack, inherited_depth);
 }
 
-WriteParent ThreadIndexer::parent_writer() const {
+WriteParent TrackIndexer::parent_writer() const {
   return [store = store_](const NodeRef& parent, const std::vector<NodeRef>& children) {
     return write_zone_parent(*store, parent, children);
   };
 }
 
-void ThreadIndexer::write_leaf(Nanos end, uint32_t kept_depth) {
+void TrackIndexer::write_leaf(Nanos end, uint32_t kept_depth) {
   if (leaf_ == nullptr) return;
   LeafBuilder::Leaf leaf = leaf_->finish(end, kept_depth);
   leaf_.reset();
@@ -120,17 +120,17 @@ void ThreadIndexer::write_leaf(Nanos end, uint32_t kept_depth) {
   add_leaf(thread_.roots, leaf.ref, parent_writer());
 }
 
-void ThreadIndexer::seal() {
+void TrackIndexer::seal() {
   if (leaf_ == nullptr) return;
   write_leaf(thread_.time, depth_of(thread_.stack));
   if (!thread_.stack.empty()) open_leaf(thread_.time, depth_of(thread_.stack));
 }
 
-Nanos ThreadIndexer::end_for(Nanos stream_end) const {
+Nanos TrackIndexer::end_for(Nanos stream_end) const {
   return thread_.stack.empty() || thread_.in_doubt ? thread_.time : std::max(thread_.time, stream_end);
 }
 
-void ThreadIndexer::close(Nanos stream_end) {
+void TrackIndexer::close(Nanos stream_end) {
   thread_.time = end_for(stream_end);
   write_leaf(thread_.time, 0);
   thread_.stack = std::vector<OpenZone>();
@@ -138,10 +138,10 @@ void ThreadIndexer::close(Nanos stream_end) {
   close_tree(thread_.roots, parent_writer());
 }
 
-std::shared_ptr<const Thread> ThreadIndexer::view(Nanos stream_end) {
+std::shared_ptr<const Track> TrackIndexer::view(Nanos stream_end) {
   const Nanos end = end_for(stream_end);
   if (view_ != nullptr && view_end_ == end) return view_;
-  auto view = std::make_shared<Thread>(thread_);
+  auto view = std::make_shared<Track>(thread_);
   if (leaf_ != nullptr) {
     LeafBuilder::Leaf leaf = LeafBuilder(*leaf_).finish(end, 0);
     view->zones += leaf.ref.count;

@@ -6,9 +6,9 @@
 namespace kymo {
 
 /// Builds one thread's index from its blocks, and keeps the nesting right across lost ones.
-class ThreadIndexer {
+class TrackIndexer {
  public:
-  ThreadIndexer(Store& store, Dictionary& dictionary, Thread thread);
+  TrackIndexer(Store& store, Dictionary& dictionary, Track track);
 
   struct Outcome {
     bool used = false;  // a block after a gap is of no use until one is a checkpoint
@@ -31,15 +31,15 @@ class ThreadIndexer {
   /// Zones that are still open run to `stream_end`, unfinished.
   void close(Nanos stream_end);
 
-  [[nodiscard]] const Thread& state() const { return thread_; }
+  [[nodiscard]] const Track& state() const { return thread_; }
   /// For its name and its links.
-  Thread& edit() {
+  Track& edit() {
     view_.reset();
     return thread_;
   }
 
   /// The thread as if its stream ended now. The same object comes back for as long as that has not changed.
-  std::shared_ptr<const Thread> view(Nanos stream_end);
+  std::shared_ptr<const Track> view(Nanos stream_end);
 
  private:
   void resume_at_checkpoint(const Block& block);
@@ -50,9 +50,9 @@ class ThreadIndexer {
 
   Store* store_;
   Dictionary* dictionary_;
-  Thread thread_;
+  Track thread_;
   std::unique_ptr<LeafBuilder> leaf_;  // there is one whenever a zone is open
-  std::shared_ptr<const Thread> view_;
+  std::shared_ptr<const Track> view_;
   Nanos view_end_ = 0;
 };
 

@@ -23,12 +23,12 @@ bool ends_process(Ending ending) {
 }  // namespace
 
 ProcessRegistry::ProcessRegistry(std::vector<Process> processes, const std::vector<Stream>& streams,
-                                 const std::vector<Thread>& threads)
+                                 const std::vector<Track>& threads)
     : processes_(std::move(processes)) {
   for (uint32_t place = 0; place < processes_.size(); ++place) add_namesake(by_pid_[processes_[place].pid], place);
   for (uint32_t stream = 0; stream < streams.size(); ++stream) servers_.emplace(streams[stream].process, stream);
   for (uint32_t place = 0; place < threads.size(); ++place) {
-    if (threads[place].role <= Role::schedule)
+    if (threads[place].kind <= TrackKind::schedule)
       add_namesake(tracks_[{threads[place].process, threads[place].system_id}], place);
   }
 }
@@ -91,7 +91,7 @@ uint32_t ProcessRegistry::add_observed(const std::vector<Stream>& streams, uint3
   return place;
 }
 
-std::vector<uint32_t> ProcessRegistry::end(const std::vector<Stream>& streams, const Thread& track, Nanos time) {
+std::vector<uint32_t> ProcessRegistry::end(const std::vector<Stream>& streams, const Track& track, Nanos time) {
   Process& process = processes_[track.process];
   process.end = time;
   std::vector<uint32_t> later;
@@ -108,10 +108,10 @@ std::vector<uint32_t> ProcessRegistry::end(const std::vector<Stream>& streams, c
   return later;
 }
 
-void ProcessRegistry::move(std::vector<ThreadIndexer>& threads, uint32_t place, uint32_t process) {
-  Thread& thread = threads[place].edit();
-  if (thread.role <= Role::schedule) std::erase(tracks_[{thread.process, thread.system_id}], place);
-  thread.process = process;
+void ProcessRegistry::move(std::vector<TrackIndexer>& threads, uint32_t place, uint32_t process) {
+  Track& track = threads[place].edit();
+  if (track.kind <= TrackKind::schedule) std::erase(tracks_[{track.process, track.system_id}], place);
+  track.process = process;
   link(threads, place);
 }
 
@@ -120,29 +120,29 @@ void ProcessRegistry::rename(uint32_t process, const std::string& name) {
   if (name.size() != kKernelsLongestName || !known.starts_with(name)) known = name;
 }
 
-void ProcessRegistry::link(std::vector<ThreadIndexer>& threads, uint32_t place) {
-  const auto at = [&](uint32_t each) -> const Thread& { return threads[each].state(); };
-  if (at(place).role > Role::schedule) return;
+void ProcessRegistry::link(std::vector<TrackIndexer>& threads, uint32_t place) {
+  const auto at = [&](uint32_t each) -> const Track& { return threads[each].state(); };
+  if (at(place).kind > TrackKind::schedule) return;
   std::vector<uint32_t>& all = tracks_[{at(place).process, at(place).system_id}];
   add_namesake(all, place);
 
   // Only the first stream with schedules counts. Of these, a track has the last that began before it, or else the
   // first.
   const auto first =
-      std::find_if(all.begin(), all.end(), [&](uint32_t each) { return at(each).role == Role::schedule; });
+      std::find_if(all.begin(), all.end(), [&](uint32_t each) { return at(each).kind == TrackKind::schedule; });
   for (const uint32_t each : all) {
     uint32_t schedule = first != all.end() ? *first : kNowhere;
     for (auto other = first; other != all.end(); ++other) {
-      if (at(*other).role == Role::schedule && at(*other).stream == at(*first).stream &&
+      if (at(*other).kind == TrackKind::schedule && at(*other).stream == at(*first).stream &&
           at(*other).start <= at(each).start)
         schedule = *other;
     }
     if (at(each).schedule != schedule) threads[each].edit().schedule = schedule;
   }
   for (const uint32_t each : all) {
-    if (at(each).role == Role::zones) continue;
+    if (at(each).kind == TrackKind::zones) continue;
     const auto named = std::find_if(all.rbegin(), all.rend(), [&](uint32_t other) {
-      return at(other).role == Role::zones && !at(other).is_of_handlers && at(other).schedule == at(each).schedule;
+      return at(other).kind == TrackKind::zones && !at(other).is_of_handlers && at(other).schedule == at(each).schedule;
     });
     if (named != all.rend() && at(each).name != at(*named).name) threads[each].edit().name = at(*named).name;
   }

@@ -12,7 +12,7 @@ namespace kymo {
 class ProcessRegistry {
  public:
   ProcessRegistry(std::vector<Process> processes, const std::vector<Stream>& streams,
-                  const std::vector<Thread>& threads);
+                  const std::vector<Track>& threads);
 
   /// Returns the place of the process that the stream's server is in. `key` is 0 unless the stream has an origin.
   uint32_t add_server(const std::vector<Stream>& streams, uint32_t stream, uint64_t key = 0);
@@ -22,12 +22,12 @@ class ProcessRegistry {
   void rename(uint32_t process, const std::string& name);
   /// Notes the end of the process that `track` declared. Returns the streams that had been taken for that process, but
   /// began after its end. Each must be added again.
-  std::vector<uint32_t> end(const std::vector<Stream>& streams, const Thread& track, Nanos time);
+  std::vector<uint32_t> end(const std::vector<Stream>& streams, const Track& track, Nanos time);
 
   /// For a thread or track that is new, or has a new name. Tracks take the name that the program gave their thread.
-  void link(std::vector<ThreadIndexer>& threads, uint32_t place);
+  void link(std::vector<TrackIndexer>& threads, uint32_t place);
   /// Gives a thread or track to another process.
-  void move(std::vector<ThreadIndexer>& threads, uint32_t place, uint32_t process);
+  void move(std::vector<TrackIndexer>& threads, uint32_t place, uint32_t process);
 
   [[nodiscard]] const std::vector<Process>& processes() const { return processes_; }
 

@@ -44,10 +44,10 @@ struct Process {
 };
 
 /// A thread's zones, or a derived track.
-struct Thread {
+struct Track {
   uint32_t stream = 0;
   uint32_t process = kNowhere;
-  Role role = Role::zones;
+  TrackKind kind = TrackKind::zones;
   Precision precision = Precision::exact;
   uint32_t schedule = kNowhere;  // the place of the same thread's; a schedule has its own, unless it is a second one
   uint32_t parent = kNowhere;    // these two are places too; see Role
@@ -135,7 +135,7 @@ struct Snapshot {
   // A track keeps its place in these lists in all later snapshots, unless it is an inspector's.
   std::vector<Stream> streams;
   std::vector<Process> processes;
-  std::vector<std::shared_ptr<const Thread>> threads;
+  std::vector<std::shared_ptr<const Track>> tracks;
   std::vector<std::shared_ptr<const Series>> series;
   ProblemCounts problems{};
   std::vector<Remark> remarks;
@@ -149,7 +149,7 @@ struct Snapshot {
 
 /// Where a track is in a later snapshot. Only those of inspectors move, since they come after all others.
 inline uint32_t place_after(const Snapshot& earlier, const Snapshot& later, uint32_t place) {
-  if (place < earlier.first_inspector || later.first_inspector > later.threads.size()) return place;
+  if (place < earlier.first_inspector || later.first_inspector > later.tracks.size()) return place;
   return static_cast<uint32_t>(place - earlier.first_inspector + later.first_inspector);
 }
 

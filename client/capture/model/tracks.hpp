@@ -11,7 +11,7 @@
 namespace kymo {
 
 /// What a track's zones are.
-enum class Role : uint8_t {
+enum class TrackKind : uint8_t {
   zones,     // the program's own
   samples,   // a thread's sampled stacks, with two amounts for each sample; a block's program events are its samples
   schedule,  // a thread's states, and under `kRunningName` its core, whose site's line is the core's number + 1
@@ -35,18 +35,18 @@ enum class Role : uint8_t {
 };
 
 /// The program's own zones, which a query of zones counts.
-constexpr bool has_own_zones(Role role) {
-  return role == Role::zones || role == Role::task;
+constexpr bool has_own_zones(TrackKind kind) {
+  return kind == TrackKind::zones || kind == TrackKind::task;
 }
 
 /// It is drawn under its parent, or a carrier under its subject.
-constexpr bool is_member(Role role) {
-  return role == Role::carrier || role == Role::state_value || role == Role::lock_user;
+constexpr bool is_member(TrackKind kind) {
+  return kind == TrackKind::carrier || kind == TrackKind::state_value || kind == TrackKind::lock_user;
 }
 
 /// Its zones are found by Find and listed among the events. Other tracks repeat these, or are the system's.
-constexpr bool has_listed_zones(Role role) {
-  return has_own_zones(role) || role == Role::state || role == Role::spans || role == Role::lock_user;
+constexpr bool has_listed_zones(TrackKind kind) {
+  return has_own_zones(kind) || kind == TrackKind::state || kind == TrackKind::spans || kind == TrackKind::lock_user;
 }
 
 /// How a schedule was seen.
@@ -123,11 +123,11 @@ constexpr uint32_t kFirstMadeUpId = 0xf0000000;
 constexpr uint32_t kFirstTrackId = 1U << 31U;
 
 /// The body of a `track` chunk. It comes before the track's blocks, and again when its name changes. One with
-/// Role::zones only says that its thread holds the zones of `subject` that partly overlap others, and makes that its
-/// parent.
+/// TrackKind::zones only says that its thread holds the zones of `subject` that partly overlap others, and makes that
+/// its parent.
 struct TrackRecord {
   uint32_t id = 0;
-  Role role = Role::zones;
+  TrackKind kind = TrackKind::zones;
   uint32_t process = 0;  // the id of that track, or 0
   uint32_t system_id = 0;
   Precision precision = Precision::exact;
@@ -141,7 +141,7 @@ struct TrackRecord {
   uint64_t process_key = 0;  // of a process's track in a cut or merged capture; see OriginRecord
 
   void write(auto& out) const {
-    for (const uint32_t number : {id, uint32_t{static_cast<uint8_t>(role)}, process, system_id,
+    for (const uint32_t number : {id, uint32_t{static_cast<uint8_t>(kind)}, process, system_id,
                                   uint32_t{static_cast<uint8_t>(precision)}, is_foreign ? 1U : 0U})
       out.put_uint(number);
     out.put_int(start);
@@ -151,7 +151,7 @@ struct TrackRecord {
   }
   static TrackRecord read(ByteReader& in) {
     return {in.get_uint32(),
-            static_cast<Role>(in.get_uint32(UINT8_MAX)),
+            static_cast<TrackKind>(in.get_uint32(UINT8_MAX)),
             in.get_uint32(),
             in.get_uint32(),
             static_cast<Precision>(in.get_uint32(UINT8_MAX)),

@@ -9,11 +9,11 @@ void Capture::publish(std::shared_ptr<const Snapshot> snapshot) {
   combine();
 }
 
-void Capture::publish_inspectors(std::vector<std::shared_ptr<const Thread>> tracks) {
+void Capture::publish_inspectors(std::vector<std::shared_ptr<const Track>> tracks) {
   const std::lock_guard lock(mutex_);
   // A selection may still have the place of one that has gone.
   if (tracks.size() < inspectors_.size())
-    tracks.resize(inspectors_.size(), std::make_shared<Thread>(Thread{.role = Role::charts}));
+    tracks.resize(inspectors_.size(), std::make_shared<Track>(Track{.kind = TrackKind::charts}));
   inspectors_.swap(tracks);
   combine();
 }
@@ -23,8 +23,8 @@ void Capture::combine() {
   if (inspectors_.empty() || own_->streams.empty()) return;
   const auto whole = std::make_shared<Snapshot>(*own_);
   whole->first_inspector = own_->threads.size();
-  for (const std::shared_ptr<const Thread>& track : inspectors_) {
-    const auto moved = std::make_shared<Thread>(*track);
+  for (const std::shared_ptr<const Track>& track : inspectors_) {
+    const auto moved = std::make_shared<Track>(*track);
     if (moved->parent != kNowhere) moved->parent += static_cast<uint32_t>(whole->first_inspector);
     moved->process = own_->processes.empty() ? kNowhere : 0;
     whole->threads.push_back(moved);

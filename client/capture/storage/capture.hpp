@@ -26,7 +26,7 @@ class Capture {
 
   void publish(std::shared_ptr<const Snapshot> snapshot);
   /// From now on, these follow the threads of each snapshot. Their parents are places among themselves.
-  void publish_inspectors(std::vector<std::shared_ptr<const Thread>> tracks);
+  void publish_inspectors(std::vector<std::shared_ptr<const Track>> tracks);
 
   Store store;
   Dictionary dictionary;
@@ -41,7 +41,7 @@ class Capture {
 
   mutable std::mutex mutex_;
   std::shared_ptr<const Snapshot> own_ = std::make_shared<Snapshot>();
-  std::vector<std::shared_ptr<const Thread>> inspectors_;
+  std::vector<std::shared_ptr<const Track>> inspectors_;
   std::shared_ptr<const Snapshot> snapshot_ = own_;
 };
 

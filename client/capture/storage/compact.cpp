@@ -49,7 +49,7 @@ class Compactor {
   }
 
   Status run(const OnProgress& on_progress) {
-    for (const auto& thread : snapshot_->threads) find_nodes<ZoneNode>(thread->roots);
+    for (const auto& track : snapshot_->tracks) find_nodes<ZoneNode>(track->roots);
     for (const auto& series : snapshot_->series) find_nodes<PointNode>(series->roots);
     std::array<uint8_t, sizeof(Preamble)> preamble{};
     is_sound_ &= capture_.store.read(0, preamble);
@@ -135,7 +135,7 @@ class Compactor {
   void write_manifest() {
     const Snapshot& all = *snapshot_;
     Manifest manifest{all.streams, all.processes, all.remarks, {}, {}, all.problems, all.annotations};
-    for (const auto& thread : all.threads) follow(manifest.threads.emplace_back(*thread).roots);
+    for (const auto& thread : all.threads) follow(manifest.tracks.emplace_back(*thread).roots);
     for (const auto& series : all.series) follow(manifest.series.emplace_back(*series).roots);
     manifest.write(target_, capture_.dictionary);
   }

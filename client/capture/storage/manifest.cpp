@@ -77,10 +77,10 @@ void visit_fields(auto& visit, Record& each) {
     visit(each.pid, each.name, each.end, each.is_observed, each.is_foreign);
   } else if constexpr (std::is_same_v<Plain, Remark>) {
     visit(each.text, each.is_warning);
-  } else if constexpr (std::is_same_v<Plain, Thread>) {
+  } else if constexpr (std::is_same_v<Plain, Track>) {
     visit(each.stream, each.id, each.system_id, each.name, each.depth, each.zones, each.unfinished_zones,
           each.joined_late, each.roots, each.next_sequence, each.time, each.in_doubt, each.stack, each.resumed_at,
-          each.process, each.role, each.precision, each.schedule, each.event, each.unit, each.start, each.samples,
+          each.process, each.kind, each.precision, each.schedule, each.event, each.unit, each.start, each.samples,
           each.is_of_handlers, each.parent, each.subject);
   } else {
     visit(each.kind, each.stream, each.thread, each.name, each.unit, each.total.count, each.total.min, each.total.max,
@@ -104,11 +104,11 @@ bool is_sound(const Remark& /*remark*/) {
   return true;
 }
 
-bool is_sound(const Thread& thread) {
-  return (is_time(thread.time) || thread.time == kStartOfTime) && thread.depth <= kMaxDepth &&
-         (thread.role != Role::process || thread.process != kNowhere) && follow_in_time(thread.roots) &&
-         (thread.roots.empty() || thread.roots.back().end <= thread.time) &&
-         (thread.stack.empty() || thread.stack.back().begin <= thread.time);
+bool is_sound(const Track& track) {
+  return (is_time(track.time) || track.time == kStartOfTime) && track.depth <= kMaxDepth &&
+         (track.kind != TrackKind::process || track.process != kNowhere) && follow_in_time(track.roots) &&
+         (track.roots.empty() || track.roots.back().end <= track.time) &&
+         (track.stack.empty() || track.stack.back().begin <= track.time);
 }
 
 bool is_sound(const Series& series) {
@@ -139,13 +139,13 @@ void read_list(ByteReader& in, Extent manifest, std::vector<Record>& records, ui
     ByteReader fields(as_bytes(in.get_text()));
     FieldReader reader(fields, manifest);
     visit_fields(reader, records.emplace_back());
-    if constexpr (std::is_same_v<Record, Thread>) open_zones += records.back().stack.size();
+    if constexpr (std::is_same_v<Record, Track>) open_zones += records.back().stack.size();
     if (!fields.ok() || open_zones > kMaxOpenZones || !is_sound(records.back())) in.fail();
   }
 }
 
 /// Gives each tree's roots their lineage. Returns false if two trees share one.
-bool set_ancestry(std::vector<Thread>& threads, std::vector<Series>& series) {
+bool set_ancestry(std::vector<Track>& threads, std::vector<Series>& series) {
   std::vector<uint64_t> offsets;
   uint32_t trees = 0;
   const auto add = [&](std::vector<NodeRef>& roots, bool has_lengths) {
@@ -155,7 +155,7 @@ bool set_ancestry(std::vector<Thread>& threads, std::vector<Series>& series) {
       offsets.push_back(root.extent.offset);
     }
   };
-  for (Thread& thread : threads) add(thread.roots, false);
+  for (Track& track : threads) add(track.roots, false);
   for (Series& each : series) {
     add(each.roots,
         each.kind == SeriesKind::frames || (belongs_to_thread(each.kind) && each.kind < SeriesKind::problems));
@@ -206,9 +206,9 @@ bool Manifest::read(const Store& store, Extent extent, Dictionary& dictionary) {
     return each.process == kNowhere || each.process < processes.size();
   };
   const auto valid_place = [&](uint32_t place) { return place == kNowhere || place < threads.size(); };
-  const auto valid_thread = [&](const Thread& thread) {
-    return thread.stream < streams.size() && valid_process(thread) && valid_place(thread.schedule) &&
-           valid_place(thread.parent) && valid_place(thread.subject);
+  const auto valid_thread = [&](const Track& track) {
+    return track.stream < streams.size() && valid_process(track) && valid_place(track.schedule) &&
+           valid_place(track.parent) && valid_place(track.subject);
   };
   const auto valid_series = [&](const Series& each) {
     return each.stream < streams.size() && valid_process(each) &&

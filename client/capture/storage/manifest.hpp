@@ -15,7 +15,7 @@ struct Manifest {
   std::vector<Stream> streams;
   std::vector<Process> processes;
   std::vector<Remark> remarks;
-  std::vector<Thread> threads;
+  std::vector<Track> tracks;
   std::vector<Series> series;
   ProblemCounts problems{};
   Annotations annotations;

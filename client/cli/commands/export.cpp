@@ -11,9 +11,9 @@ namespace kymo {
 namespace {
 
 int answer(const ExportOptions& options, const DrawTimeline& draw_timeline, const Query& query) {
-  if (query.scope.range.from > query.snapshot->end || (options.thread && query.scope.threads.empty()))
+  if (query.scope.range.from > query.snapshot->end || (options.thread && query.scope.tracks.empty()))
     return query.fail({"there is nothing to export"});
-  if (options.samples && query.scope.threads.empty()) return query.fail({"there are no samples to export"});
+  if (options.samples && query.scope.tracks.empty()) return query.fail({"there are no samples to export"});
   std::vector<std::string> losses;
   // What has gone down a pipe cannot be written again.
   const bool may_start_again = options.output != kStandardStream;

@@ -20,12 +20,11 @@ void print_threads(const Query& query, const Summary& summary) {
   if (has_scheduling)
     rows[0].insert(rows[0].end(), {"running", "preempted", "blocked", "switches", "migrations", "cores"});
   rows[0].emplace_back("thread");
-  for (size_t index = 0; index < query.scope.threads.size(); ++index) {
-    const Thread& thread = *snapshot.threads[query.scope.threads[index]];
-    TextRow row{id_text(pid_of(snapshot, thread)), id_text(thread.system_id),
-                format_count(summary.thread_zones[index])};
+  for (size_t index = 0; index < query.scope.tracks.size(); ++index) {
+    const Track& track = *snapshot.tracks[query.scope.tracks[index]];
+    TextRow row{id_text(pid_of(snapshot, track)), id_text(track.system_id), format_count(summary.thread_zones[index])};
     if (const std::optional<Scheduling> all =
-            scheduling_of(reader, snapshot, query.scope.threads[index], query.scope.range)) {
+            scheduling_of(reader, snapshot, query.scope.tracks[index], query.scope.range)) {
       const bool is_exact = all->precision == Precision::exact;
       const bool has_times = all->precision != Precision::edges;
       row.insert(row.end(), {has_times ? format_time(all->running) : "-", is_exact ? format_time(all->preempted) : "-",
@@ -33,7 +32,7 @@ void print_threads(const Query& query, const Summary& summary) {
                              format_count(all->migrations), list_cores(all->cores)});
     }
     row.resize(rows[0].size() - 1, "-");
-    row.push_back(printable(name_of(thread)));
+    row.push_back(printable(name_of(track)));
     rows.push_back(std::move(row));
   }
   std::puts("");
@@ -47,8 +46,8 @@ void print_info(const Query& query, const Summary& summary) {
   std::vector<std::string> events;
   for (const NameId event : sampled_events(*query.snapshot)) events.push_back(query.capture->dictionary.text(event));
   if (!events.empty()) facts.push_back({"sampled events", list_names(events)});
-  for (const auto& [key, role] : kNamedRoles) {
-    if (const std::vector<std::string> names = names_in(*query.snapshot, role); !names.empty())
+  for (const auto& [key, kind] : kNamedKinds) {
+    if (const std::vector<std::string> names = names_in(*query.snapshot, kind); !names.empty())
       facts.push_back({key, list_names(names)});
   }
   std::vector<std::string> bookmarks;
@@ -57,7 +56,7 @@ void print_info(const Query& query, const Summary& summary) {
   for (const std::string& warning : summary.warnings) facts.push_back({"warning", warning});
   for (const std::string& note : summary.notes) facts.push_back({"note", note});
   print_table("<<", facts);
-  if (!query.scope.threads.empty()) print_threads(query, summary);
+  if (!query.scope.tracks.empty()) print_threads(query, summary);
 }
 
 int answer(const InfoOptions& options, Query& query) {
@@ -65,7 +64,7 @@ int answer(const InfoOptions& options, Query& query) {
   summary.warnings.insert(summary.warnings.end(), query.cautions.begin(), query.cautions.end());
   // The schedules are read again as they are printed, which is too late to meet damage.
   Reader reader(*query.capture);
-  for (const uint32_t place : query.scope.threads) scheduling_of(reader, *query.snapshot, place, query.scope.range);
+  for (const uint32_t place : query.scope.tracks) scheduling_of(reader, *query.snapshot, place, query.scope.range);
   if (query.needs_rebuilding()) return kAskAgain;
   if (options.json) {
     print_info_json(query, summary);

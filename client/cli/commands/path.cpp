@@ -40,7 +40,7 @@ int answer(const PathOptions& options, Query& query) {
     return 0;
   }
   fmt::print("{} on {}: {} from {}{}\n\n", printable(options.name),
-             printable(thread_title(snapshot, *snapshot.threads[call->thread])),
+             printable(thread_title(snapshot, *snapshot.tracks[call->thread])),
              format_time(call->zone.end - call->zone.begin), format_time(call->zone.begin - snapshot.begin),
              call->zone.unfinished ? ", unfinished" : "");
   print_table(steps.table, "thread: where most of it went");

@@ -45,10 +45,10 @@ void print_histogram(const Distribution& lengths) {
 /// It also turns the scope to the spans.
 Result<NameId> find_span(Query& query, const std::string& name) {
   if (const char* advice = advice_on(Topic::spans, *query.snapshot)) return Error{advice};
-  const std::vector<std::string> names = names_of(*query.snapshot, Role::spans);
+  const std::vector<std::string> names = names_of(*query.snapshot, TrackKind::spans);
   if (std::find(names.begin(), names.end(), name) == names.end())
     return Error{"no span is named '" + name + "'; the capture has " + list_names(names)};
-  query.scope = scope_for(Role::spans, *query.snapshot, query.scope);
+  query.scope = scope_for(TrackKind::spans, *query.snapshot, query.scope);
   return query.capture->dictionary.add_name(name);
 }
 

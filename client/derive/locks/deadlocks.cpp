@@ -37,8 +37,8 @@ std::string Locks::name_of(const Wait& wait, const std::vector<uint32_t>& cycle)
 
 void Locks::report(const std::vector<uint32_t>& cycle) {
   const auto title = [&](uint32_t place) {
-    const Thread& thread = context_.writer.thread(place);
-    return fmt::format("{} (tid {})", thread.name.empty() ? "thread" : thread.name, thread.system_id);
+    const Track& track = context_.writer.thread(place);
+    return fmt::format("{} (tid {})", track.name.empty() ? "thread" : track.name, track.system_id);
   };
   std::string text(kDeadlock);
   for (size_t place = 0; place < cycle.size(); ++place) {

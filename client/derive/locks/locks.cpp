@@ -34,7 +34,7 @@ Locks::Group* Locks::group_named(const std::string& name, const Step& step) {
           name);
     }
     if (group.tracks->head == 0) {
-      group.tracks->head = context_.open({.role = Role::lock,
+      group.tracks->head = context_.open({.kind = TrackKind::lock,
                                           .start = step.time,
                                           .name = is_shared ? kOtherLocks : group.name,
                                           .unit = is_shared ? "lock" : group.kind});
@@ -108,7 +108,7 @@ void Locks::show(Group* group, uint32_t thread, int more_holds, Nanos time) {
   auto entry = tracks.rows.find(thread);
   if (entry == tracks.rows.end()) {
     const uint32_t track = context_.open(
-        {.role = Role::lock_user, .start = time, .parent = tracks.head, .subject = context_.subject(thread)});
+        {.kind = TrackKind::lock_user, .start = time, .parent = tracks.head, .subject = context_.subject(thread)});
     if (track == 0) return;
     entry = tracks.rows.emplace(thread, Row{track}).first;
     user.tracks.insert(&tracks);
@@ -270,7 +270,7 @@ void Locks::take(const Step& step, uint32_t context) {
 }
 
 void Locks::note_thread(uint32_t thread) {
-  const Thread& state = context_.writer.thread(thread);
+  const Track& state = context_.writer.thread(thread);
   if (!state.is_of_handlers && peers_[state.system_id].thread != thread) peers_[state.system_id] = {thread};
 }
 

@@ -24,7 +24,7 @@ Pools::Pool* Pools::pool_of(NameId name, Nanos time) {
     context_.note_limit("there are over 1,024 pools, so '{}' is counted in (other pools)", text);
     return pool_of(context_.writer.dictionary().add_name(kOtherPools), time);
   }
-  const uint32_t chart = context_.open({.role = Role::pools, .start = time, .name = text});
+  const uint32_t chart = context_.open({.kind = TrackKind::pools, .start = time, .name = text});
   if (chart == 0) return nullptr;
   const auto metric = [&](std::string_view end, std::string_view unit) {
     return traces_.metric(text + std::string(end), unit);

@@ -66,7 +66,7 @@ std::vector<SampleTracks::Frame> SampleTracks::stack_of(const Observation& obser
   return stack;
 }
 
-void SampleTracks::add_amounts(Track& track, Nanos time, int64_t samples, int64_t weight) {
+void SampleTracks::add_amounts(SampleTrack& track, Nanos time, int64_t samples, int64_t weight) {
   if (samples_site_ == 0) samples_site_ = writer_.add_site({.name = kSamplesMetric});
   if (weight_site_ == 0) weight_site_ = writer_.add_site({.name = kWeightMetric});
   writer_.add(track.id, make_symbol(EventKind::zone_amount, samples_site_), time, samples);
@@ -74,7 +74,7 @@ void SampleTracks::add_amounts(Track& track, Nanos time, int64_t samples, int64_
   writer_.count_samples(track.id, samples);
 }
 
-void SampleTracks::write_positions(Track& track, Nanos time) {
+void SampleTracks::write_positions(SampleTrack& track, Nanos time) {
   track.written.resize(track.stack.size());
   for (size_t depth = 0; depth < track.stack.size(); ++depth) {
     const uint32_t site = track.stack[depth].position;
@@ -84,7 +84,7 @@ void SampleTracks::write_positions(Track& track, Nanos time) {
 }
 
 /// Counts the periods that have begun before `time`.
-void SampleTracks::count_wait(Track& track, Nanos time) {
+void SampleTracks::count_wait(SampleTrack& track, Nanos time) {
   int64_t periods = (time - *track.waits_since + period_ - 1) / period_;
   for (int64_t pieces = std::min(periods, kPiecesAWait); pieces > 0; --pieces) {
     const int64_t count = periods / pieces;
@@ -97,7 +97,7 @@ void SampleTracks::count_wait(Track& track, Nanos time) {
 }
 
 /// Ends the stack if no sample has come in time to go on with it.
-void SampleTracks::expire(Track& track, Nanos time, bool ends_wait) {
+void SampleTracks::expire(SampleTrack& track, Nanos time, bool ends_wait) {
   if (track.waits_since) {
     if (ends_wait || time - *track.waits_since > kWaitInterval) count_wait(track, time);
     if (!ends_wait) return;
@@ -113,7 +113,7 @@ void SampleTracks::expire(Track& track, Nanos time, bool ends_wait) {
 }
 
 /// A thread's stack cannot change while it is preempted.
-void SampleTracks::resume(Track& track, Nanos time) {
+void SampleTracks::resume(SampleTrack& track, Nanos time) {
   add_to(track.until, std::max<Nanos>(time - std::exchange(track.preempted_at, std::nullopt).value_or(time), 0));
 }
 
@@ -122,9 +122,9 @@ void SampleTracks::sample(const Observation& observation) {
   const uint32_t counter = waits ? 0 : observation.code;
   std::optional<TrackRecord> record = scheduler_.record_for(observation);
   if (!record || record->name == kServerThreadName || counter >= kCounterNames.size()) return;
-  Track& track = tracks_[{thread_of(observation), counter}];
+  SampleTrack& track = tracks_[{thread_of(observation), counter}];
   if (track.id == 0) {
-    record->role = Role::samples;
+    record->kind = TrackKind::samples;
     record->event = counter == 0 && is_wall_ ? "wall-clock" : kCounterNames[counter];
     record->unit = counter == 0 ? "ns" : "";
     track.id = writer_.open(*record);
@@ -153,7 +153,7 @@ void SampleTracks::sample(const Observation& observation) {
   if (waits) track.waits_since = track.until;
 }
 
-void SampleTracks::visit_tracks(uint64_t thread, const std::function<void(Track&)>& visit) {
+void SampleTracks::visit_tracks(uint64_t thread, const std::function<void(SampleTrack&)>& visit) {
   for (auto each = tracks_.lower_bound({thread, 0}); each != tracks_.end() && each->first.first == thread; ++each)
     visit(each->second);
 }
@@ -170,27 +170,30 @@ void SampleTracks::take(const Observation& observation) {
     case Observed::sample:
     case Observed::waiting: sample(observation); break;
     case Observed::named:
-      visit_tracks(thread_of(observation), [&](const Track& track) { writer_.rename(track.id, observation.text); });
+      visit_tracks(thread_of(observation),
+                   [&](const SampleTrack& track) { writer_.rename(track.id, observation.text); });
       break;
     case Observed::seen:
       if ((observation.code & Observation::kRunning) == 0) break;
       [[fallthrough]];
     case Observed::switch_in:
-      visit_tracks(thread_of(observation), [&](Track& track) {
+      visit_tracks(thread_of(observation), [&](SampleTrack& track) {
         resume(track, time);
         expire(track, time, true);
       });
       break;
     case Observed::preempted:
-      visit_tracks(thread_of(observation), [&](Track& track) {
+      visit_tracks(thread_of(observation), [&](SampleTrack& track) {
         expire(track, time, false);
         track.preempted_at = time;
       });
       break;
-    case Observed::blocked: visit_tracks(thread_of(observation), [](Track& track) { track.has_blocked = true; }); break;
+    case Observed::blocked:
+      visit_tracks(thread_of(observation), [](SampleTrack& track) { track.has_blocked = true; });
+      break;
     case Observed::born:
     case Observed::died:
-      visit_tracks(thread_of(observation), [&](Track& track) {
+      visit_tracks(thread_of(observation), [&](SampleTrack& track) {
         expire(track, time, true);
         writer_.close(track.id, std::min(track.until, time));
       });
@@ -213,7 +216,7 @@ void SampleTracks::forget(Nanos time) {
   for (const Key& key : std::exchange(sampled_, {})) {
     const auto found = tracks_.find(key);
     if (found == tracks_.end()) continue;
-    Track& track = found->second;
+    SampleTrack& track = found->second;
     expire(track, time, true);
     writer_.leave(track.id, 0, std::min(track.until, time));
     track.stack.clear();

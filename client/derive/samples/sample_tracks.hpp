@@ -25,7 +25,7 @@ class SampleTracks {
     uint32_t function = 0;
     uint32_t position = 0;
   };
-  struct Track {
+  struct SampleTrack {
     uint32_t id = 0;
     std::vector<Frame> stack;
     std::vector<uint32_t> written;  // the positions that the present block has
@@ -42,12 +42,12 @@ class SampleTracks {
   const std::vector<Frame>& frames_at(const Mapping* mapping, uint64_t address);
   std::vector<Frame> stack_of(const Observation& observation);
   void sample(const Observation& observation);
-  void add_amounts(Track& track, Nanos time, int64_t samples, int64_t weight);
-  void write_positions(Track& track, Nanos time);
-  void count_wait(Track& track, Nanos time);
-  void expire(Track& track, Nanos time, bool ends_wait);
-  static void resume(Track& track, Nanos time);
-  void visit_tracks(uint64_t thread, const std::function<void(Track&)>& visit);
+  void add_amounts(SampleTrack& track, Nanos time, int64_t samples, int64_t weight);
+  void write_positions(SampleTrack& track, Nanos time);
+  void count_wait(SampleTrack& track, Nanos time);
+  void expire(SampleTrack& track, Nanos time, bool ends_wait);
+  static void resume(SampleTrack& track, Nanos time);
+  void visit_tracks(uint64_t thread, const std::function<void(SampleTrack&)>& visit);
 
   TrackWriter& writer_;
   Scheduler& scheduler_;
@@ -58,7 +58,7 @@ class SampleTracks {
   Nanos period_ = kMillisecond;
   uint32_t samples_site_ = 0;
   uint32_t weight_site_ = 0;
-  std::map<Key, Track> tracks_;
+  std::map<Key, SampleTrack> tracks_;
   std::set<Key> sampled_;  // tracks that may have a stack
   std::map<std::string, uint32_t> functions_;
   std::map<std::shared_ptr<const std::string>, uint32_t> jit_sites_;

@@ -142,7 +142,7 @@ uint32_t Traces::track_for(uint32_t thread, uint32_t path, uint32_t pool, Nanos 
         context_.writer.thread(thread).name);
     return shared;
   }
-  const uint32_t id = context_.open({.role = has_zones ? Role::zone_traces : Role::traces,
+  const uint32_t id = context_.open({.kind = has_zones ? TrackKind::zone_traces : TrackKind::traces,
                                      .start = time,
                                      .event = std::string(has_zones ? "" : kTracesEvent),
                                      .unit = "ns",

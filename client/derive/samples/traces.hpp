@@ -40,7 +40,7 @@ class Traces {
     uint16_t depth = 0;
     bool is_of_zones = false;
   };
-  struct Track {
+  struct TraceTrack {
     uint32_t id = 0;
     uint32_t path = 0;  // that is open
   };
@@ -61,7 +61,7 @@ class Traces {
   std::unordered_map<uint32_t, std::string_view> names_;  // of those sites, within their keys
   std::unordered_map<uint32_t, std::string> words_;       // by path
   std::unordered_map<LabelId, uint32_t> zone_sites_;
-  std::vector<Track> tracks_{1};
+  std::vector<TraceTrack> tracks_{1};
   PairMap track_places_;
   uint32_t outside_ = 0;
   std::vector<uint32_t> entered_;

@@ -21,7 +21,7 @@ void Charts::take(const Observation& observation) {
   if (observation.code >= std::size(kGauges)) return;
   const GaugeLook& look = kGauges[observation.code];
   const bool has_core = observation.core != kNoCore;
-  if (track_ == 0) track_ = writer_.open({.role = Role::charts, .start = observation.time});
+  if (track_ == 0) track_ = writer_.open({.kind = TrackKind::charts, .start = observation.time});
   uint32_t& site = sites_[{observation.code, observation.core}];
   if (site == 0) {
     site =

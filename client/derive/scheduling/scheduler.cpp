@@ -29,14 +29,14 @@ Scheduler::Task* Scheduler::task_for(const Observation& observation) {
 uint32_t Scheduler::track_of(uint32_t pid, Nanos time) {
   Owner& owner = owners_[pid];
   if (owner.track == 0)
-    owner.track = writer_.open({0, Role::process, 0, pid, Precision::exact, owner.is_foreign, time, owner.name});
+    owner.track = writer_.open({0, TrackKind::process, 0, pid, Precision::exact, owner.is_foreign, time, owner.name});
   return owner.track;
 }
 
 uint32_t Scheduler::track_of(Task& task, Nanos time) {
   if (task.track == 0)
-    task.track =
-        writer_.open({0, Role::schedule, track_of(task.pid, time), task.id, task.precision, false, time, task.name});
+    task.track = writer_.open(
+        {0, TrackKind::schedule, track_of(task.pid, time), task.id, task.precision, false, time, task.name});
   return task.track;
 }
 
@@ -52,8 +52,8 @@ Scheduler::Core& Scheduler::core_at(uint32_t number, Nanos time, bool needs_trac
   Core& core = cores_[number];
   if (core.site == 0) core.site = writer_.add_site({.line = number + 1, .name = name_of_core(number)});
   if (core.track == 0 && needs_track)
-    core.track =
-        writer_.open({.role = Role::core, .system_id = number, .start = time, .name = fmt::format("core {}", number)});
+    core.track = writer_.open(
+        {.kind = TrackKind::core, .system_id = number, .start = time, .name = fmt::format("core {}", number)});
   return core;
 }
 

@@ -36,7 +36,7 @@ bool Spans::take(const Step& step, RepairPolicy policy) {
 
 void Spans::begin(const NamedId& key, const Step& step) {
   Rows& rows = rows_[key.name];
-  if (const std::optional<uint32_t> lane = rows.lanes.claim(context_, Role::spans, step)) {
+  if (const std::optional<uint32_t> lane = rows.lanes.claim(context_, TrackKind::spans, step)) {
     open_[key] = *lane;
     context_.writer.begin(rows.lanes[*lane].track, site_of(step.symbol), step.time);
     context_.writer.add(rows.lanes[*lane].track, make_symbol(EventKind::zone_number), step.time, step.number);
@@ -44,7 +44,7 @@ void Spans::begin(const NamedId& key, const Step& step) {
   }
   if (rows.overflow == 0 && !rows.lanes.empty()) {
     const std::string& name = context_.text(key.name);
-    rows.overflow = context_.open({.role = Role::spans,
+    rows.overflow = context_.open({.kind = TrackKind::spans,
                                    .start = step.time,
                                    .name = name,
                                    .unit = std::string(kOverflowUnit),
@@ -72,7 +72,7 @@ uint32_t Spans::late_row(NameId name, Nanos begin, Nanos end) {
     track = rows.late.extract(std::prev(later)).mapped();
   } else if (rows.late.size() < kMostLateRows && context_.has_spare_tracks()) {
     track = context_.open(
-        {.role = Role::spans, .start = begin, .name = context_.text(name), .parent = rows.lanes[0].track});
+        {.kind = TrackKind::spans, .start = begin, .name = context_.text(name), .parent = rows.lanes[0].track});
   }
   if (track != 0) rows.late.emplace(end, track);
   return track;

@@ -33,8 +33,8 @@ uint32_t Tasks::path_in(uint32_t thread) {
 std::optional<Tasks::Task> Tasks::create(const Step& step) {
   const NameId name = context_.name_of(step);
   OverlapRows& lanes = names_[name].lanes;
-  std::optional<uint32_t> number = lanes.claim(context_, Role::task, step);
-  if (!number && evict(names_[name], step.time)) number = lanes.claim(context_, Role::task, step);
+  std::optional<uint32_t> number = lanes.claim(context_, TrackKind::task, step);
+  if (!number && evict(names_[name], step.time)) number = lanes.claim(context_, TrackKind::task, step);
   if (!number) return std::nullopt;
   Task task{name, site_of(step.symbol), *number, lanes[*number]};
   task.stack.push_back({0, step.label});
@@ -112,7 +112,7 @@ void Tasks::enter(Task& task, const Step& step) {
   Carrier& carrier = carriers_[step.thread];
   if (carrier.track == 0)
     carrier.track =
-        context_.open({.role = Role::carrier, .start = step.time, .subject = context_.subject(step.thread)});
+        context_.open({.kind = TrackKind::carrier, .start = step.time, .subject = context_.subject(step.thread)});
   if (carrier.track != 0) writer.begin(carrier.track, task.site, step.time);
   carrier.task = &task;
   task.thread = step.thread;
@@ -127,7 +127,7 @@ void Tasks::enter(Task& task, const Step& step) {
   uint32_t& site = core_sites_[core];
   if (site == 0) {
     site = writer.add_site({.line = core + 1, .name = name_of_core(core)});
-    context_.open({.role = Role::first_task, .system_id = core, .start = step.time});
+    context_.open({.kind = TrackKind::first_task, .system_id = core, .start = step.time});
   }
   writer.begin(task.lane.states, site, step.time);
 }

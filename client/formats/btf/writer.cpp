@@ -10,9 +10,6 @@
 namespace kymo {
 namespace {
 
-using Step = EventWalk::Step;
-using Track = EventWalk::Track;
-
 /// BTF has no quoting, and readers trim spaces and quotes off a field.
 std::string field_of(std::string_view text) {
   std::string field = escaped(text, ",\"");
@@ -37,19 +34,19 @@ class BtfWriter {
   BtfWriter(const EventWalk& walk, Output& output)
       : walk_(walk), output_(output), runnables_(walk.dictionary(), runnable_of), tasks_(walk.tracks().size()) {}
 
-  void write(const Step& step) {
-    const Track& track = *step.track;
+  void write(const ExportStep& step) {
+    const ExportTrack& track = *step.track;
     time_ = step.time;
     switch (step.kind) {
-      case Step::Kind::begin:
-      case Step::Kind::end:
-        if (track.kind != Track::Kind::state) return write_runnable(step);
-        if (step.kind == Step::Kind::begin) write_signal(step, track.name, field_of(walk_.text(step.name)));
+      case ExportStep::Kind::begin:
+      case ExportStep::Kind::end:
+        if (track.kind != ExportTrack::Kind::state) return write_runnable(step);
+        if (step.kind == ExportStep::Kind::begin) write_signal(step, track.name, field_of(walk_.text(step.name)));
         return;
-      case Step::Kind::counter: return write_signal(step, walk_.text(step.name), digits_of(*step.point));
-      case Step::Kind::frame: return write_stimulus(step, walk_.text(step.name));
-      case Step::Kind::message: return write_stimulus(step, track.name);
-      case Step::Kind::bookmark: return write_stimulus(step, "bookmark");
+      case ExportStep::Kind::counter: return write_signal(step, walk_.text(step.name), digits_of(*step.point));
+      case ExportStep::Kind::frame: return write_stimulus(step, walk_.text(step.name));
+      case ExportStep::Kind::message: return write_stimulus(step, track.name);
+      case ExportStep::Kind::bookmark: return write_stimulus(step, "bookmark");
       default: has_flows = true;
     }
   }
@@ -90,7 +87,7 @@ class BtfWriter {
     output_.write(line_ += '\n');
   }
 
-  std::string declare(const std::string& wish, std::string_view kind, const Track& track, std::string_view name,
+  std::string declare(const std::string& wish, std::string_view kind, const ExportTrack& track, std::string_view name,
                       NameId unit = 0) {
     const std::string base = field_of(wish);
     std::string entity = base;
@@ -101,10 +98,10 @@ class BtfWriter {
     return entity;
   }
 
-  Task& task_of(const Track& track) {
+  Task& task_of(const ExportTrack& track) {
     Task& task = tasks_[track.index];
     if (!task.name.empty()) return task;
-    const char* kind = track.kind == Track::Kind::spans ? "span" : "zone";
+    const char* kind = track.kind == ExportTrack::Kind::spans ? "span" : "zone";
     task.name = declare("TASK_" + track.name, kind, track, track.name);
     task.core = fmt::format("Core_{}", cores_++);
     const std::string stimulus = "STI_" + task.name;
@@ -114,9 +111,9 @@ class BtfWriter {
     return task;
   }
 
-  void write_runnable(const Step& step) {
+  void write_runnable(const ExportStep& step) {
     Task& task = task_of(*step.track);
-    if (step.kind == Step::Kind::begin) {
+    if (step.kind == ExportStep::Kind::begin) {
       has_details |= !step.details.empty();
       task.open.push_back(starts_[step.name]++);
       return put(task.name, 0, "R", runnables_[step.name], task.open.back(), "start");
@@ -127,19 +124,20 @@ class BtfWriter {
     task.open.pop_back();
   }
 
-  void write_signal(const Step& step, const std::string& name, const std::string& value) {
+  void write_signal(const ExportStep& step, const std::string& name, const std::string& value) {
     const Task& task = task_of(*step.track);
     Entity& signal = entities_[{step.source, 0}];
     if (signal.name.empty()) signal.name = declare("SIG_" + name, noun_for(step), *step.track, name, step.unit);
     put(task.name, 0, "SIG", signal.name, 0, "write", value);
   }
 
-  void write_stimulus(const Step& step, const std::string& name) {
+  void write_stimulus(const ExportStep& step, const std::string& name) {
     Entity& stimulus = entities_[{step.source, step.track->index}];
     const std::string_view kind = noun_for(step);
     if (stimulus.name.empty()) {
-      stimulus.name = declare(step.kind == Step::Kind::bookmark ? "STI_bookmark" : fmt::format("STI_{}_{}", kind, name),
-                              kind, *step.track, name);
+      stimulus.name =
+          declare(step.kind == ExportStep::Kind::bookmark ? "STI_bookmark" : fmt::format("STI_{}_{}", kind, name), kind,
+                  *step.track, name);
     }
     const uint64_t instance = stimulus.instances++;
     put(stimulus.name, instance, "STI", stimulus.name, instance, "trigger", field_of(step.text));
@@ -166,7 +164,7 @@ Status export_btf(const ExportJob& job, Output& output) {
   if (walk.unix_origin() != 0) output.write("#creationDate " + iso_date(walk.unix_origin()) + "\n");
   output.write("#timeScale ns\n");
   BtfWriter writer(walk, output);
-  Status status = walk.run({.has_samples = false}, [&](const Step& step) { writer.write(step); });
+  Status status = walk.run({.has_samples = false}, [&](const ExportStep& step) { writer.write(step); });
   if (!status.ok()) return status;
   writer.finish();
   if (writer.has_flows) job.on_loss("BTF has no flows, so they are left out");

@@ -97,8 +97,8 @@ void Assembler::add_span(const ImportEvent& span, std::string_view text) {
     lanes.free.push(lanes.busy.top().second);
   if (lanes.free.empty()) {
     const std::string name(catalog_.names[span.name].text);
-    const uint32_t track =
-        streams_.add_track(span.thread, {.role = Role::spans, .start = span.time, .name = name, .parent = lanes.first});
+    const uint32_t track = streams_.add_track(
+        span.thread, {.kind = TrackKind::spans, .start = span.time, .name = name, .parent = lanes.first});
     if (track == 0) return catalog_.report(kTooManyRows, span.place);
     if (lanes.first == 0) lanes.first = track;
     lanes.free.push(track);
@@ -114,7 +114,7 @@ void Assembler::add_span(const ImportEvent& span, std::string_view text) {
 
 void Assembler::add_point(const ImportEvent& point, EventKind kind) {
   uint32_t& track = point_tracks_[catalog_.threads[point.thread].process];
-  if (track == 0) track = streams_.add_track(point.thread, {.role = Role::points, .start = point.time});
+  if (track == 0) track = streams_.add_track(point.thread, {.kind = TrackKind::points, .start = point.time});
   if (track == 0) return catalog_.report(kTooManyRows, point.place);
   const Symbol symbol = make_symbol(kind, streams_.site_of(point.thread, point.name));
   streams_.part_of(point.thread).writer.add(track, symbol, point.time, point.value);

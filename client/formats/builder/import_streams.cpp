@@ -98,7 +98,7 @@ uint32_t ImportStreams::add_track(uint32_t thread, TrackRecord record) {
 }
 
 uint32_t ImportStreams::add_sample_track(uint32_t thread, const Catalog::Event& event, Nanos start) {
-  return add_track(thread, {.role = Role::samples,
+  return add_track(thread, {.kind = TrackKind::samples,
                             .system_id = system_id_of(thread),
                             .start = start,
                             .name = name_of_thread(thread),

@@ -8,9 +8,6 @@
 namespace kymo {
 namespace {
 
-using Step = EventWalk::Step;
-using Track = EventWalk::Track;
-
 constexpr std::string_view kHeader =
     "kind,name,start_ns,duration_ns,depth,unfinished,value,unit,count,text,process,pid,thread,tid,file,line,to_pid,"
     "to_tid,exact\n";
@@ -22,8 +19,8 @@ std::string cell_of(std::string_view text) {
 }
 
 /// Its process, pid, thread and tid.
-std::string cells_of(const Track& track) {
-  const bool is_thread = track.kind == Track::Kind::thread || track.kind == Track::Kind::samples;
+std::string cells_of(const ExportTrack& track) {
+  const bool is_thread = track.kind == ExportTrack::Kind::thread || track.kind == ExportTrack::Kind::samples;
   return fmt::format("{},{},{},{}", cell_of(track.process), track.pid, is_thread ? cell_of(track.name) : "",
                      is_thread ? std::to_string(track.tid) : "");
 }
@@ -35,15 +32,15 @@ class CsvWriter {
         output_(output),
         cells_(walk.dictionary(), cell_of),
         frames_(walk.dictionary(), [](std::string_view name) { return escaped(name, ";"); }) {
-    for (const Track& track : walk.tracks()) tracks_.push_back(cells_of(track));
+    for (const ExportTrack& track : walk.tracks()) tracks_.push_back(cells_of(track));
   }
 
-  void write(const Step& step) {
-    using enum Step::Kind;
+  void write(const ExportStep& step) {
+    using enum ExportStep::Kind;
     if (step.kind == end) return;
-    const Track& track = *step.track;
-    const bool is_state = step.kind == begin && track.kind == Track::Kind::state;
-    const bool is_zone = step.kind == begin && track.kind == Track::Kind::thread;
+    const ExportTrack& track = *step.track;
+    const bool is_state = step.kind == begin && track.kind == ExportTrack::Kind::state;
+    const bool is_zone = step.kind == begin && track.kind == ExportTrack::Kind::thread;
     row_ = noun_for(step);
     exact_.clear();
 
@@ -111,7 +108,7 @@ Status export_csv(const ExportJob& job, Output& output) {
   EventWalk walk(job, output);
   CsvWriter writer(walk, output);
   output.write(kHeader);
-  const Status status = walk.run({}, [&](const Step& step) { writer.write(step); });
+  const Status status = walk.run({}, [&](const ExportStep& step) { writer.write(step); });
   return status.ok() ? walk.finish() : status;
 }
 

@@ -72,7 +72,7 @@ std::string describe_scope(const ExportJob& job) {
   if (scope.call) add("one call of " + text(job.run.capture->dictionary.label(scope.call->label).name));
   if (const Range range = scope.extent(); range != Range{})
     add("from " + moment(range.from) + " to " + moment(range.to));
-  if (!job.has_all_threads && !scope.task) add("in " + count_of(scope.threads.size(), "thread"));
+  if (!job.has_all_threads && !scope.task) add("in " + count_of(scope.tracks.size(), "thread"));
   if (scope.task) add("in the task " + text(*scope.task));
   if (scope.function) add("under " + text(*scope.function));
   if (scope.within) add("within " + text(*scope.within));
@@ -177,13 +177,13 @@ class Reporter {
 
   void add_threads(const Scope& scope, const Summary& summary) {
     Table table{{{"Zones", "In this thread", Column::Form::count}}};
-    for (size_t index = 0; index < scope.threads.size(); ++index) {
-      const Thread& thread = *snapshot_.threads[scope.threads[index]];
+    for (size_t index = 0; index < scope.tracks.size(); ++index) {
+      const Track& track = *snapshot_.tracks[scope.tracks[index]];
       if (summary.thread_zones[index] == 0) continue;
-      table.rows.push_back({printable(thread_title(snapshot_, thread)),
+      table.rows.push_back({printable(thread_title(snapshot_, track)),
                             {static_cast<double>(summary.thread_zones[index])},
                             std::nullopt,
-                            thread.process != kNowhere ? title_of(snapshot_.processes[thread.process]) : ""});
+                            track.process != kNowhere ? title_of(snapshot_.processes[track.process]) : ""});
     }
     std::stable_sort(table.rows.begin(), table.rows.end(),
                      [](const TableRow& left, const TableRow& right) { return left.values[0] > right.values[0]; });
@@ -320,7 +320,7 @@ class Reporter {
     sampled.event = events[0];
     sampled.within = std::exchange(sampled.function, std::nullopt);
     sampled.threads = request_.has_all_threads || scope_.task ? Scope::everything(snapshot_, events[0]).threads
-                                                              : tracks_of(snapshot_, scope_.threads, events[0]);
+                                                              : tracks_of(snapshot_, scope_.tracks, events[0]);
     return add_profile(sampled, "sampled-", on_progress);
   }
 
@@ -335,7 +335,7 @@ class Reporter {
                                {Topic::flows, "flows", "Flows"},    {Topic::signals, "signals", "Signals"}};
     Scope scope = scope_;
     if (scope.event != 0)
-      scope = {.range = scope.range, .threads = tracks_of(snapshot_, scope.threads, 0), .area = scope.area};
+      scope = {.range = scope.range, .threads = tracks_of(snapshot_, scope.tracks, 0), .area = scope.area};
     double done = 0;
     for (const Part& part : kParts) {
       const double from = std::exchange(done, done + 1.0 / std::size(kParts));

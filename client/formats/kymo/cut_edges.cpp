@@ -10,8 +10,8 @@ CutEdges::CutEdges(Reader& reader, const Snapshot& snapshot, const std::vector<b
   if (range == Range{}) return;
   for (const auto& series : snapshot.series) add_points(reader, *series, range);
   for (size_t place = 0; place < kept.size(); ++place) {
-    const Thread& track = *snapshot.threads[place];
-    if (kept[place] && (has_listed_zones(track.role) || track.role == Role::task_states))
+    const Track& track = *snapshot.tracks[place];
+    if (kept[place] && (has_listed_zones(track.kind) || track.kind == TrackKind::task_states))
       add_zones(reader, track, range);
   }
 }
@@ -31,7 +31,7 @@ void CutEdges::add_points(Reader& reader, const Series& series, Range range) {
   if (last && last->number != kUnknownLength) add(last);
 }
 
-void CutEdges::add_zones(Reader& reader, const Thread& track, Range range) {
+void CutEdges::add_zones(Reader& reader, const Track& track, Range range) {
   // A zone around all of main must not make the cut as large as the original.
   constexpr Nanos kFarthest = 10 * kSecond;
   constexpr uint32_t kMostZones = 1024;

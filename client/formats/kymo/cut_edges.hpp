@@ -25,7 +25,7 @@ class CutEdges {
 
  private:
   void add_points(Reader& reader, const Series& series, Range range);
-  void add_zones(Reader& reader, const Thread& track, Range range);
+  void add_zones(Reader& reader, const Track& track, Range range);
 
   std::set<std::tuple<uint32_t, Nanos, bool>> points_;
   Range context_;

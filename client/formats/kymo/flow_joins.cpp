@@ -33,9 +33,9 @@ class Joiner {
   bool read(uint32_t capture, const OnProgress& on_progress) {
     const Run& run = captures_[capture].run;
     std::map<std::pair<uint32_t, uint32_t>, uint32_t> threads;  // by stream and id
-    for (uint32_t place = 0; place < run.snapshot->threads.size(); ++place) {
-      const Thread& thread = *run.snapshot->threads[place];
-      if (thread.role == Role::zones) threads[{thread.stream, thread.id}] = place;
+    for (uint32_t place = 0; place < run.snapshot->tracks.size(); ++place) {
+      const Track& track = *run.snapshot->tracks[place];
+      if (track.kind == TrackKind::zones) threads[{track.stream, track.id}] = place;
     }
     ChunkScanner scanner(run.capture->store, sizeof(Preamble));
     Chunk chunk;
@@ -85,8 +85,7 @@ class Joiner {
       if (kind_of(symbol) != EventKind::flow) continue;
       const uint64_t phase = ByteReader(as_bytes(payload.text)).get_uint();
       if (phase > static_cast<uint64_t>(Phase::end)) continue;
-      const Label& label =
-          dictionary.label(dictionary.label_of(run.snapshot->threads[thread]->stream, site_of(symbol)));
+      const Label& label = dictionary.label(dictionary.label_of(run.snapshot->tracks[thread]->stream, site_of(symbol)));
       const auto [name, is_new] = numbers_.try_emplace(dictionary.text(label.name), names_.size());
       if (is_new) names_.push_back(name->first);
       events_.push_back({static_cast<uint64_t>(payload.number), block.times[event] + captures_[capture].shift,
@@ -156,7 +155,7 @@ class Joiner {
     Reader reader(*run.capture);
     const Dictionary& dictionary = reader.dictionary();
     const std::optional<NameId> running = dictionary.find_name(kRunningName);
-    const Scope states = scope_for(Role::task_states, *run.snapshot, {});
+    const Scope states = scope_for(TrackKind::task_states, *run.snapshot, {});
     if (!running || states.threads.empty()) return;
     std::multimap<std::pair<uint32_t, Nanos>, FlowJoins::End*> ends;  // by thread, and time in that capture
     for (FlowJoins::Arrow& arrow : joins_.arrows) {
@@ -168,7 +167,7 @@ class Joiner {
     visit_calls(reader, *run.snapshot, states, *running, {}, [&](uint32_t place, const FoundZone& zone, bool) {
       // The site of a run has the place + 1 of its thread as its line.
       const uint32_t thread = dictionary.site(dictionary.label(zone.label).site).line - 1;
-      const uint32_t task = run.snapshot->threads[place]->parent;
+      const uint32_t task = run.snapshot->tracks[place]->parent;
       if (task == kNowhere) return;
       const auto last = ends.lower_bound({thread, zone.end});
       for (auto each = ends.lower_bound({thread, zone.begin}); each != last; ++each) each->second->track = task;

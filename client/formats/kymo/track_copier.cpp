@@ -15,9 +15,10 @@ bool has_own_time(EventKind kind) {
 }
 
 /// Whether queries cut other tracks' zones by this track.
-bool is_gate(const Snapshot& snapshot, const Thread& track) {
-  if (track.role == Role::schedule) return track.process == kNowhere || !snapshot.processes[track.process].is_foreign;
-  return track.role == Role::state || track.role == Role::task_states || track.role == Role::carrier;
+bool is_gate(const Snapshot& snapshot, const Track& track) {
+  if (track.kind == TrackKind::schedule)
+    return track.process == kNowhere || !snapshot.processes[track.process].is_foreign;
+  return track.kind == TrackKind::state || track.kind == TrackKind::task_states || track.kind == TrackKind::carrier;
 }
 
 CutEdges edges_of(const CutOptions& cutting) {
@@ -37,7 +38,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
         edges_(edges_of(cutting_)),
         first_stream_(indexer.next_stream()),
         streams_(snapshot_.streams.size(), kNowhere),
-        places_(snapshot_.threads.size(), kNowhere) {
+        places_(snapshot_.tracks.size(), kNowhere) {
     tools_.shift = cutting_.shift;
   }
 
@@ -65,7 +66,8 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     const auto [stream, last_id] = tracks_.rbegin()->first;
     for (const Remark& remark : remarks) append(stream, ChunkKind::remark, [&](Buffer& body) { remark.write(body); });
     const Nanos time = std::min(snapshot_.streams[stream].end, range_of(stream).to);
-    const TrackRecord record{.id = std::max(last_id + 1, kFirstTrackId), .role = Role::pools, .start = moved(time)};
+    const TrackRecord record{
+        .id = std::max(last_id + 1, kFirstTrackId), .kind = TrackKind::pools, .start = moved(time)};
     append(stream, ChunkKind::track, [&](Buffer& body) { record.write(body); });
     TrackOutput output(tools_, record.id, 0, {}, 0, writer_for(stream, record.id));
     output.open(time, {}, false);
@@ -100,7 +102,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
  private:
   using InStream = std::pair<uint32_t, uint32_t>;
 
-  struct Track {
+  struct CopiedTrack {
     uint32_t place = 0;
     BlockCutter cutter;
     uint64_t first_block = 0;  // a file may hold the blocks of earlier derivations too
@@ -139,13 +141,13 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     return process != kNowhere ? uint64_t{first_stream_} << 32U | (process + 1) : 0;
   }
 
-  [[nodiscard]] bool is_overflow(const Thread& track) const {
-    return track.role == Role::spans && dictionary_.text(track.unit) == kOverflowUnit;
+  [[nodiscard]] bool is_overflow(const Track& track) const {
+    return track.kind == TrackKind::spans && dictionary_.text(track.unit) == kOverflowUnit;
   }
 
   void select(uint32_t place) {
     current_place_ = place;
-    current_ = snapshot_.threads[place].get();
+    current_ = snapshot_.tracks[place].get();
     range_ = range_of(current_->stream);
   }
 
@@ -174,13 +176,13 @@ class TrackCopier::Copier final : BlockCutter::Editor {
   }
 
   void declare(uint32_t place) {
-    const Thread& track = *snapshot_.threads[place];
+    const Track& track = *snapshot_.tracks[place];
     if (streams_[track.stream] == kNowhere) declare_stream(track.stream);
-    if (track.role == Role::process) process_tracks_[{track.stream, track.process}] = track.id;
-    const auto id_of = [&](uint32_t other) { return snapshot_.threads[other]->id; };
-    const uint32_t subject = track.role == Role::zones ? track.parent : track.subject;
+    if (track.kind == TrackKind::process) process_tracks_[{track.stream, track.process}] = track.id;
+    const auto id_of = [&](uint32_t other) { return snapshot_.tracks[other]->id; };
+    const uint32_t subject = track.kind == TrackKind::zones ? track.parent : track.subject;
     const TrackRecord record{track.id,
-                             track.role,
+                             track.kind,
                              process_tracks_[{track.stream, track.process}],
                              track.system_id,
                              track.precision,
@@ -191,20 +193,21 @@ class TrackCopier::Copier final : BlockCutter::Editor {
                              dictionary_.text(track.unit),
                              track.parent != kNowhere ? id_of(track.parent) : 0,
                              subject != kNowhere ? id_of(subject) + 1 : 0,
-                             track.role == Role::process ? key_of(track.process) : 0};
+                             track.kind == TrackKind::process ? key_of(track.process) : 0};
     append(track.stream, ChunkKind::track, [&](Buffer& body) { record.write(body); });
     places_[place] = indexer_.thread_for(streams_[track.stream], track.id);
 
     Range range = is_gate(snapshot_, track) ? context_for(track.stream) : range_of(track.stream);
     // Its spans are written when they end, however late that is.
     if (is_overflow(track)) range.to = kEndOfTime;
-    const bool is_thread = track.role == Role::zones;
+    const bool is_thread = track.kind == TrackKind::zones;
     const bool has_allocations =
-        (track.role == Role::traces || track.role == Role::zone_traces) && track.parent != kNowhere;
+        (track.kind == TrackKind::traces || track.kind == TrackKind::zone_traces) && track.parent != kNowhere;
     TrackOutput output(tools_, track.id, is_thread ? track.system_id : 0, is_thread ? track.name : std::string_view(),
                        track.is_of_handlers ? kBlockOfHandlers : 0, writer_for(track.stream, track.id));
     auto memory = has_allocations ? std::make_unique<LiveMemory>(dictionary_, track.stream) : nullptr;
-    tracks_.try_emplace({track.stream, track.id}, Track{place, {range, *this, std::move(output), std::move(memory)}});
+    tracks_.try_emplace({track.stream, track.id},
+                        CopiedTrack{place, {range, *this, std::move(output), std::move(memory)}});
   }
 
   bool scan(const OnProgress& on_progress, void (Copier::*take)(const Chunk&, uint64_t)) {
@@ -253,7 +256,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     if (!block_.decode(chunk.body)) return indexer_.count(Problem::damaged_chunk);
     select(found->second.place);
     if (is_overflow(*current_) && !block_.stack.empty() && block_.stack[0].begin >= range_.to) return;
-    if (current_->role == Role::core || current_->role == Role::task_states) renumber_sites();
+    if (current_->kind == TrackKind::core || current_->kind == TrackKind::task_states) renumber_sites();
     found->second.cutter.take(block_);
   }
 
@@ -273,7 +276,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
         continue;
       const Site& site = site_for(symbol);
       const std::string& name = dictionary_.text(site.name);
-      if (site.line == 0 || (current_->role == Role::task_states && name != kRunningName)) continue;
+      if (site.line == 0 || (current_->kind == TrackKind::task_states && name != kRunningName)) continue;
       append(current_->stream, ChunkKind::sites, [&](Buffer& body) {
         SiteRecord{site_of(symbol),
                    renumbered(site.line),
@@ -322,7 +325,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     if ((kind == EventKind::link && !edit_link(payload)) || (kind == EventKind::repair && !edit_repair(payload)))
       return std::nullopt;
     if (has_own_time(kind) && payload.number > 0 && is_time(payload.number)) payload.number = moved(payload.number);
-    if (current_->role != Role::samples) return current_->role == Role::zones ? 1 : 0;
+    if (current_->kind != TrackKind::samples) return current_->kind == TrackKind::zones ? 1 : 0;
     const bool counts = kind == EventKind::zone_amount && dictionary_.text(site_for(symbol).name) == kSamplesMetric;
     return counts ? static_cast<uint32_t>(payload.number) : 0;
   }
@@ -355,7 +358,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
   std::vector<uint32_t> places_;             // the tracks' new ones
   std::map<uint32_t, uint32_t> recordings_;  // their new numbers
   BlockTools tools_;
-  std::map<InStream, Track> tracks_;
+  std::map<InStream, CopiedTrack> tracks_;
   std::map<InStream, uint32_t> process_tracks_;
   std::set<InStream> renumbered_sites_;
   Block block_;
@@ -363,7 +366,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
 
   // The track that is being cut, and its stream's range.
   uint32_t current_place_ = 0;
-  const Thread* current_ = nullptr;
+  const Track* current_ = nullptr;
   Range range_;
 };
 

@@ -16,21 +16,23 @@ std::vector<bool> tracks_for(const ExportJob& job) {
   const Range range = job.run.scope.range;
   std::set<std::pair<uint32_t, uint32_t>> threads;
   std::set<uint32_t> processes{kNowhere};
-  for (const uint32_t place : job.run.scope.threads) {
-    threads.emplace(snapshot.threads[place]->process, snapshot.threads[place]->system_id);
-    processes.insert(snapshot.threads[place]->process);
+  for (const uint32_t place : job.run.scope.tracks) {
+    threads.emplace(snapshot.tracks[place]->process, snapshot.tracks[place]->system_id);
+    processes.insert(snapshot.tracks[place]->process);
   }
-  std::vector<bool> kept(std::min(snapshot.threads.size(), snapshot.first_inspector));
+  std::vector<bool> kept(std::min(snapshot.tracks.size(), snapshot.first_inspector));
   for (size_t place = 0; place < kept.size(); ++place) {
-    const Thread& track = *snapshot.threads[place];
+    const Track& track = *snapshot.tracks[place];
     const Stream& stream = snapshot.streams[track.stream];
-    const bool is_thread = track.role <= Role::schedule;
-    const bool is_of_others = track.role == Role::core || track.role == Role::task || track.role == Role::spans;
+    const bool is_thread = track.kind <= TrackKind::schedule;
+    const bool is_of_others =
+        track.kind == TrackKind::core || track.kind == TrackKind::task || track.kind == TrackKind::spans;
     const bool is_chosen = is_thread ? threads.contains({track.process, track.system_id})
                                      : !is_of_others && processes.contains(track.process);
     const auto has = [&](uint32_t other) { return other == kNowhere || (other < place && kept[other]); };
     kept[place] = (job.has_all_threads || job.run.scope.task || is_chosen) && stream.end >= range.from &&
-                  has(track.parent) && has(track.subject) && (track.role > Role::process || track.start < range.to);
+                  has(track.parent) && has(track.subject) &&
+                  (track.kind > TrackKind::process || track.start < range.to);
   }
   return kept;
 }
@@ -153,7 +155,7 @@ Status merge_captures(const std::vector<Run>& runs, Output& out, const OnProgres
     std::deque<TrackCopier> copiers;
     for (size_t place = 0; place < runs.size(); ++place) {
       const Snapshot& snapshot = *runs[place].snapshot;
-      const std::vector<bool> kept(std::min(snapshot.threads.size(), snapshot.first_inspector), true);
+      const std::vector<bool> kept(std::min(snapshot.tracks.size(), snapshot.first_inspector), true);
       copiers.emplace_back(
           CutOptions{*runs[place].capture, snapshot, kept, {}, captures[place].shift, &joins->outdated[place]},
           indexer);

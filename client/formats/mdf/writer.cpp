@@ -11,9 +11,6 @@
 namespace kymo {
 namespace {
 
-using Step = EventWalk::Step;
-using Track = EventWalk::Track;
-
 constexpr uint64_t kBlockHeaderBytes = 24;
 constexpr uint64_t kIdentificationBytes = 64;
 constexpr uint64_t kHeadBytes = kIdentificationBytes + 104;
@@ -50,7 +47,7 @@ std::string block_start(std::string_view id, const std::vector<uint64_t>& links,
 
 /// One source's steps, as records that share a time.
 struct Group {
-  Step first;
+  ExportStep first;
   uint64_t records = 0;
   uint64_t text_bytes = 0;
   bool is_real = false;
@@ -60,13 +57,16 @@ struct Group {
   uint64_t texts_at = 0;
 
   [[nodiscard]] bool has_texts() const {
-    return first.kind == Step::Kind::message || first.kind == Step::Kind::bookmark;
+    return first.kind == ExportStep::Kind::message || first.kind == ExportStep::Kind::bookmark;
   }
   [[nodiscard]] bool is_state() const {
-    return first.kind == Step::Kind::begin && first.track->kind == Track::Kind::state;
+    return first.kind == ExportStep::Kind::begin && first.track->kind == ExportTrack::Kind::state;
   }
   [[nodiscard]] uint32_t record_bytes() const {
-    return is_state() ? 12 : first.kind == Step::Kind::begin ? 17 : first.kind == Step::Kind::message ? 20 : 16;
+    return is_state()                                ? 12
+           : first.kind == ExportStep::Kind::begin   ? 17
+           : first.kind == ExportStep::Kind::message ? 20
+                                                     : 16;
   }
   [[nodiscard]] uint32_t number_of(NameId name) const {
     const auto found = numbers.find(name);
@@ -74,9 +74,10 @@ struct Group {
   }
 };
 
-bool has_record(const Step& step) {
-  if (step.kind == Step::Kind::frame) return step.length >= 0;
-  return step.kind != Step::Kind::flow && (step.kind != Step::Kind::end || step.track->kind != Track::Kind::state);
+bool has_record(const ExportStep& step) {
+  if (step.kind == ExportStep::Kind::frame) return step.length >= 0;
+  return step.kind != ExportStep::Kind::flow &&
+         (step.kind != ExportStep::Kind::end || step.track->kind != ExportTrack::Kind::state);
 }
 
 /// With its length before it.
@@ -106,9 +107,9 @@ class Description {
   }
 
   uint64_t add_group(const Group& group, uint64_t next) {
-    const Step& step = group.first;
-    const Track& track = *step.track;
-    std::string name = printable(step.kind == Step::Kind::begin ? track.name : walk_.text(step.name));
+    const ExportStep& step = group.first;
+    const ExportTrack& track = *step.track;
+    std::string name = printable(step.kind == ExportStep::Kind::begin ? track.name : walk_.text(step.name));
     if (group.has_texts()) name = step.name != 0 ? name : std::string(noun_for(step)) + "s";
     if (name.empty()) name = noun_for(step);
     // Tools find a channel by its name alone.
@@ -116,13 +117,13 @@ class Description {
 
     channel_ = 0;
     end_ = group.record_bytes();
-    if (step.kind == Step::Kind::counter) {
+    if (step.kind == ExportStep::Kind::counter) {
       add_channel(name, group.is_real ? DataType::real : DataType::signed_integer, 8, 0,
                   printable(walk_.text(step.unit)));
-    } else if (step.kind == Step::Kind::frame) {
+    } else if (step.kind == ExportStep::Kind::frame) {
       add_channel(name, DataType::unsigned_integer, 8, seconds_, "s");
     } else if (group.has_texts()) {
-      if (step.kind == Step::Kind::message) add_channel(name + ".tid", DataType::unsigned_integer, 4);
+      if (step.kind == ExportStep::Kind::message) add_channel(name + ".tid", DataType::unsigned_integer, 4);
       add_channel(name, DataType::utf8, 8, 0, {}, ChannelType::variable_length, group.texts_at);
     } else {
       if (!group.is_state()) add_channel(name + ".edge", DataType::unsigned_integer, 1, edges_);
@@ -133,7 +134,7 @@ class Description {
     }
     add_channel("time", DataType::unsigned_integer, 8, seconds_, "s", ChannelType::master);
 
-    const bool is_thread = step.kind == Step::Kind::begin && track.kind == Track::Kind::thread;
+    const bool is_thread = step.kind == ExportStep::Kind::begin && track.kind == ExportTrack::Kind::thread;
     const std::string comment = fmt::format("{}s of {} (pid {}{})", noun_for(step), printable(track.process), track.pid,
                                             is_thread ? fmt::format(", tid {}", track.tid) : "");
     const uint64_t channels = add("CG", {0, channel_, text(name), 0, 0, text(comment)},
@@ -185,10 +186,10 @@ class MdfWriter {
 
   Status write() {
     using Part = EventWalk::Part;
-    const auto run = [&](Part part, double from, double to, void (MdfWriter::*take)(Group&, const Step&)) {
+    const auto run = [&](Part part, double from, double to, void (MdfWriter::*take)(Group&, const ExportStep&)) {
       return walk_.run({.is_by_time = false, .has_samples = false, .part = part, .from = from, .to = to},
-                       [&](const Step& step) {
-                         has_flows_ |= step.kind == Step::Kind::flow;
+                       [&](const ExportStep& step) {
+                         has_flows_ |= step.kind == ExportStep::Kind::flow;
                          if (has_record(step)) (this->*take)(groups_[step.source], step);
                        });
     };
@@ -209,12 +210,12 @@ class MdfWriter {
   }
 
  private:
-  void count(Group& group, const Step& step) {
+  void count(Group& group, const ExportStep& step) {
     if (group.records++ == 0)
       group.first = {.kind = step.kind, .track = step.track, .name = step.name, .unit = step.unit};
     if (group.has_texts()) group.text_bytes += entry_of(step.text).size();
-    if (step.kind == Step::Kind::counter) group.is_real |= step.point->is_real;
-    if (step.kind != Step::Kind::begin) return;
+    if (step.kind == ExportStep::Kind::counter) group.is_real |= step.point->is_real;
+    if (step.kind != ExportStep::Kind::begin) return;
     has_details_ |= !step.details.empty();
     if (group.numbers.size() < kMostNames) group.numbers.try_emplace(step.name, group.numbers.size() + 1);
     has_too_many_names_ |= !group.numbers.contains(step.name);
@@ -259,20 +260,20 @@ class MdfWriter {
     text_offset_ = 0;
   }
 
-  void write_record(Group& group, const Step& step) {
+  void write_record(Group& group, const ExportStep& step) {
     start_block(group.records_at, "DT", group.records * group.record_bytes());
     output_.write(packed(step.time));
-    if (step.kind == Step::Kind::counter) {
+    if (step.kind == ExportStep::Kind::counter) {
       output_.write(group.is_real ? packed(step.point->value()) : packed(step.point->number));
-    } else if (step.kind == Step::Kind::frame) {
+    } else if (step.kind == ExportStep::Kind::frame) {
       output_.write(packed(step.length));
     } else if (group.has_texts()) {
       output_.write(packed(std::exchange(text_offset_, text_offset_ + entry_of(step.text).size())));
-      if (step.kind == Step::Kind::message) output_.write(packed(step.track->tid));
+      if (step.kind == ExportStep::Kind::message) output_.write(packed(step.track->tid));
     } else if (group.is_state()) {
       output_.write(packed(group.number_of(step.name)));
     } else {
-      const bool begins = step.kind == Step::Kind::begin;
+      const bool begins = step.kind == ExportStep::Kind::begin;
       open_.resize(step.depth);
       if (begins) open_.push_back(group.number_of(step.name));
       const Edge edge = begins ? Edge::begin : step.is_unfinished ? Edge::unfinished : Edge::end;
@@ -280,7 +281,7 @@ class MdfWriter {
     }
   }
 
-  void write_text(Group& group, const Step& step) {
+  void write_text(Group& group, const ExportStep& step) {
     start_block(group.texts_at, "SD", group.text_bytes);
     output_.write(entry_of(step.text));
   }

@@ -87,7 +87,7 @@ class ProfileWriter {
 
   void write(const Paths& paths, const std::function<bool()>& goes_on) {
     const std::vector<PathRow>& rows = paths.table.rows;
-    const std::string labels = labels_of(subject_of(*run_.snapshot, *run_.snapshot->threads[paths.thread]));
+    const std::string labels = labels_of(subject_of(*run_.snapshot, *run_.snapshot->tracks[paths.thread]));
     for (uint32_t place = 1; place < rows.size() && (place % 1024 != 0 || goes_on()); ++place) {
       Message values;
       values.put_uint(rows[place].finished);
@@ -135,7 +135,7 @@ class ProfileWriter {
   }
 
   /// As fields of a sample.
-  std::string labels_of(const Thread& thread) {
+  std::string labels_of(const Track& track) {
     Message labels;
     const auto add = [&](const char* key, const std::string& text) {
       const uint64_t key_string = string_of(key);
@@ -144,9 +144,9 @@ class ProfileWriter {
     const auto add_id = [&](const char* key, uint32_t id) {
       if (id != 0 && id < kFirstMadeUpId) add(key, std::to_string(id));
     };
-    if (!thread.name.empty()) add("thread", thread.name);
-    add_id("tid", thread.system_id);
-    add_id("pid", pid_of(*run_.snapshot, thread));
+    if (!track.name.empty()) add("thread", track.name);
+    add_id("tid", track.system_id);
+    add_id("pid", pid_of(*run_.snapshot, track));
     return labels.bytes;
   }
 

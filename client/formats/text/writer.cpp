@@ -7,42 +7,39 @@
 namespace kymo {
 namespace {
 
-using Step = EventWalk::Step;
-using Track = EventWalk::Track;
-
 std::string in_seconds(Nanos time) {
   return fmt::format("{}.{:09}", time / kSecond, time % kSecond);
 }
 
-std::string label_of(const Track& track) {
-  if (track.kind == Track::Kind::thread || track.kind == Track::Kind::samples)
+std::string label_of(const ExportTrack& track) {
+  if (track.kind == ExportTrack::Kind::thread || track.kind == ExportTrack::Kind::samples)
     return fmt::format("{} ({})", printable(track.name), track.tid);
   return printable(track.process);
 }
 
-std::string describe(const EventWalk& walk, Spellings& names, const Step& step) {
+std::string describe(const EventWalk& walk, Spellings& names, const ExportStep& step) {
   constexpr uint32_t kDeepestIndent = 40;
-  const Track& track = *step.track;
+  const ExportTrack& track = *step.track;
   const auto with_unit = [&](const std::string& value, NameId unit) {
     return unit != 0 ? value + " " + names[unit] : value;
   };
   std::string text;
   switch (step.kind) {
-    case Step::Kind::begin:
-      if (track.kind == Track::Kind::state) return printable(track.name) + " = " + names[step.name];
+    case ExportStep::Kind::begin:
+      if (track.kind == ExportTrack::Kind::state) return printable(track.name) + " = " + names[step.name];
       text.assign(2 * std::min(step.depth, kDeepestIndent), ' ');
       if (step.depth > kDeepestIndent) text += fmt::format("[depth {}] ", step.depth);
       text += names[step.name];
       for (const ZoneDetail& detail : step.details)
         text += detail.is_text ? "  \"" + printable(detail.text) + "\"" : fmt::format("  {}", detail.number);
       return step.is_unfinished ? text + "  (unfinished)" : text;
-    case Step::Kind::sample:
+    case ExportStep::Kind::sample:
       for (const NameId name : walk.names_in(step.stack)) (text += text.empty() ? "" : " > ") += names[name];
       return fmt::format("{}  ({}: {}{})", text, names[track.event], with_unit(std::to_string(step.weight), track.unit),
                          step.count != 1 ? fmt::format(" in {} samples", step.count) : "");
-    case Step::Kind::counter: return names[step.name] + " = " + with_unit(digits_of(*step.point), step.unit);
-    case Step::Kind::frame: return names[step.name];
-    case Step::Kind::flow: return printable(step.text) + " -> " + label_of(*step.target);
+    case ExportStep::Kind::counter: return names[step.name] + " = " + with_unit(digits_of(*step.point), step.unit);
+    case ExportStep::Kind::frame: return names[step.name];
+    case ExportStep::Kind::flow: return printable(step.text) + " -> " + label_of(*step.target);
     default: return printable(step.text);
   }
 }
@@ -55,7 +52,7 @@ Status export_text(const ExportJob& job, Output& output) {
   Spellings names(walk.dictionary(), printable);
   std::vector<std::string> labels;
   size_t label_width = std::string_view("Thread").size();
-  for (const Track& track : walk.tracks()) {
+  for (const ExportTrack& track : walk.tracks()) {
     labels.push_back(label_of(track));
     // This is how wide a terminal shows it, where some characters take two columns.
     size_t width = label_width;
@@ -74,8 +71,8 @@ Status export_text(const ExportJob& job, Output& output) {
   if (walk.unix_origin() != 0) output.write(", started " + iso_date(walk.unix_origin()));
   output.write("\n\n");
   write_row("Start (s)", "Duration (s)", "Thread", "Kind", "Event");
-  const Status status = walk.run({}, [&](const Step& step) {
-    using enum Step::Kind;
+  const Status status = walk.run({}, [&](const ExportStep& step) {
+    using enum ExportStep::Kind;
     if (step.kind == end) return;
     const bool has_length = step.kind != counter && step.kind != message && step.kind != bookmark && step.length >= 0;
     write_row(in_seconds(step.time), has_length ? in_seconds(step.length) : "",

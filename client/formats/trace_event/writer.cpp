@@ -12,9 +12,6 @@
 namespace kymo {
 namespace {
 
-using Step = EventWalk::Step;
-using Track = EventWalk::Track;
-
 std::string json_text(std::string_view text) {
   const std::string valid = valid_utf8(text);
   std::string result = "\"";
@@ -54,20 +51,21 @@ class TraceWriter {
  public:
   TraceWriter(const EventWalk& walk, Output& output)
       : walk_(walk), output_(output), names_(walk.dictionary(), json_text), is_named_(walk.tracks().size()) {
-    for (const Track& track : walk.tracks()) ids_.push_back(fmt::format(R"(,"pid":{},"tid":{})", track.pid, track.tid));
+    for (const ExportTrack& track : walk.tracks())
+      ids_.push_back(fmt::format(R"(,"pid":{},"tid":{})", track.pid, track.tid));
     // Samples come after the list of events, where their threads can no longer be named.
-    for (const Track& track : walk.tracks()) {
-      if (track.kind == Track::Kind::thread || track.kind == Track::Kind::samples) name(track);
+    for (const ExportTrack& track : walk.tracks()) {
+      if (track.kind == ExportTrack::Kind::thread || track.kind == ExportTrack::Kind::samples) name(track);
     }
   }
 
-  void write(const Step& step) {
-    const Track& track = *step.track;
+  void write(const ExportStep& step) {
+    const ExportTrack& track = *step.track;
     switch (step.kind) {
-      case Step::Kind::begin:
-      case Step::Kind::end: return write_edge(step);
-      case Step::Kind::sample: has_samples = true; return;
-      case Step::Kind::counter:
+      case ExportStep::Kind::begin:
+      case ExportStep::Kind::end: return write_edge(step);
+      case ExportStep::Kind::sample: has_samples = true; return;
+      case ExportStep::Kind::counter:
         if (!std::isfinite(step.point->value())) {
           ++unwritable_values;
           return;
@@ -75,22 +73,22 @@ class TraceWriter {
         start('C', track, step.time, names_[step.name]);
         if (step.unit != 0) (line_ += R"(,"unit":)") += names_[step.unit];
         return finish(R"("value":)" + digits_of(*step.point));
-      case Step::Kind::frame:
+      case ExportStep::Kind::frame:
         start('i', track, step.time, names_[step.name]);
         line_ += fmt::format(R"(,"cat":"{}","s":"p")", kFrameCategory);
         return finish();
-      case Step::Kind::message:
+      case ExportStep::Kind::message:
         start('i', track, step.time, json_text(step.text));
         line_ += R"(,"s":"t")";
         return finish();
-      case Step::Kind::flow:
+      case ExportStep::Kind::flow:
         start('s', track, step.time, json_text(step.text));
         line_ += fmt::format(R"(,"cat":"flow","id":{})", ++last_id_);
         finish();
         start('f', *step.target, step.time + step.length, json_text(step.text));
         line_ += fmt::format(R"(,"cat":"flow","id":{},"bp":"e")", last_id_);
         return finish();
-      case Step::Kind::bookmark:
+      case ExportStep::Kind::bookmark:
         start('R', track, step.time, json_text(step.text));
         line_ += R"(,"cat":"bookmark","s":"g")";
         return finish();
@@ -105,8 +103,8 @@ class TraceWriter {
     finish();
   }
 
-  void write_sample(const Step& step) {
-    const Track& track = *step.track;
+  void write_sample(const ExportStep& step) {
+    const ExportTrack& track = *step.track;
     line_ = std::exchange(separator, ",\n");
     append_microseconds(line_ += R"({"ts":)", step.time);
     append_microseconds(line_ += R"(,"dur":)", step.length);
@@ -132,17 +130,17 @@ class TraceWriter {
   uint64_t unwritable_values = 0;
 
  private:
-  void write_edge(const Step& step) {
-    const Track& track = *step.track;
-    const bool begins = step.kind == Step::Kind::begin;
+  void write_edge(const ExportStep& step) {
+    const ExportTrack& track = *step.track;
+    const bool begins = step.kind == ExportStep::Kind::begin;
     if (!begins && step.is_open_at_end) {
       has_open_zones_ = true;
       return;
     }
-    if (track.kind == Track::Kind::thread) {
+    if (track.kind == ExportTrack::Kind::thread) {
       start(begins ? 'B' : 'E', track, step.time, names_[step.name]);
     } else {
-      const bool is_state = track.kind == Track::Kind::state;
+      const bool is_state = track.kind == ExportTrack::Kind::state;
       start(begins ? 'b' : 'e', track, step.time, is_state ? json_text(track.name) : names_[step.name]);
       // A track's spans follow one another, so they can share its number.
       line_ += fmt::format(R"(,"cat":"{}","id2":{{"local":"{:#x}"}})", is_state ? kStateCategory : "span", track.index);
@@ -152,18 +150,18 @@ class TraceWriter {
     finish(arguments_of(step.details));
   }
 
-  void name(const Track& track) {
+  void name(const ExportTrack& track) {
     is_named_[track.index] = true;
     const auto write_name = [&](const char* what, const std::string& text) {
       line_ = fmt::format(R"({}{{"ph":"M"{},"name":"{}")", std::exchange(separator, ",\n"), ids_[track.index], what);
       finish(R"("name":)" + json_text(text));
     };
     if (named_ids_.emplace(track.pid, 0).second && !track.process.empty()) write_name("process_name", track.process);
-    const bool is_thread = track.kind == Track::Kind::thread || track.kind == Track::Kind::samples;
+    const bool is_thread = track.kind == ExportTrack::Kind::thread || track.kind == ExportTrack::Kind::samples;
     if (is_thread && named_ids_.emplace(track.pid, track.tid).second) write_name("thread_name", track.name);
   }
 
-  void start(char phase, const Track& track, Nanos time, const std::string& text) {
+  void start(char phase, const ExportTrack& track, Nanos time, const std::string& text) {
     if (!is_named_[track.index]) name(track);
     line_ = std::exchange(separator, ",\n");
     ((line_ += R"({"ph":")") += phase) += R"(","ts":)";
@@ -191,12 +189,13 @@ class TraceWriter {
 
 Status export_trace_events(const ExportJob& job, Output& output) {
   EventWalk walk(job, output);
-  const bool is_sampled = std::any_of(walk.tracks().begin(), walk.tracks().end(),
-                                      [](const Track& track) { return track.kind == Track::Kind::samples; });
+  const bool is_sampled = std::any_of(walk.tracks().begin(), walk.tracks().end(), [](const ExportTrack& track) {
+    return track.kind == ExportTrack::Kind::samples;
+  });
   const double half = is_sampled ? 0.5 : 1;
   output.write(R"({"traceEvents":[)");
   TraceWriter writer(walk, output);
-  Status status = walk.run({.is_by_time = false, .to = half}, [&](const Step& step) { writer.write(step); });
+  Status status = walk.run({.is_by_time = false, .to = half}, [&](const ExportStep& step) { writer.write(step); });
   if (!status.ok()) return status;
   writer.write_end();
   output.write("\n]");
@@ -207,7 +206,7 @@ Status export_trace_events(const ExportJob& job, Output& output) {
     output.write("\n},\n\"samples\":[");
     writer.separator = "\n";
     status = walk.run({.is_by_time = false, .part = EventWalk::Part::samples, .from = half},
-                      [&](const Step& step) { writer.write_sample(step); });
+                      [&](const ExportStep& step) { writer.write_sample(step); });
     if (!status.ok()) return status;
     output.write("\n]");
     job.on_loss("Perfetto does not show the samples of a JSON trace; .pprof and .folded suit them better");

@@ -11,9 +11,6 @@
 namespace kymo {
 namespace {
 
-using Step = EventWalk::Step;
-using Track = EventWalk::Track;
-
 /// Gives each id once: the one that is wished for, or else one above all that Linux gives.
 class Ids {
  public:
@@ -56,7 +53,7 @@ class EventWalk::Cursor {
   uint64_t size = 1;
 
  protected:
-  void give(Step& step) {
+  void give(ExportStep& step) {
     step.source = source;
     step.time = time;
     walk_.give(step);
@@ -69,7 +66,7 @@ class EventWalk::ZoneCursor final : public Cursor {
  public:
   ZoneCursor(EventWalk& walk, uint32_t place, bool gives_samples)
       : Cursor(walk),
-        thread_(*walk.snapshot_.threads[place]),
+        thread_(*walk.snapshot_.tracks[place]),
         track_(walk.track_of(place)),
         gives_samples_(gives_samples),
         reader_(walk.reading_, thread_, gives_samples) {
@@ -82,7 +79,7 @@ class EventWalk::ZoneCursor final : public Cursor {
     if (item == nullptr && reader_.has_more()) {
       reader_.read();
     } else if (ends_next()) {
-      open_.back().kind = Step::Kind::end;
+      open_.back().kind = ExportStep::Kind::end;
       give(open_.back());
       open_.pop_back();
       depths_.pop_back();
@@ -114,17 +111,17 @@ class EventWalk::ZoneCursor final : public Cursor {
   void begin(const TrackReader::Item& item) {
     const Label& label = walk_.dictionary().label(item.label);
     const Nanos last = std::min(walk_.snapshot_.end, walk_.reading_.range.to);
-    Step step{.kind = gives_samples_ ? Step::Kind::sample : Step::Kind::begin,
-              .track = track_,
-              .length = std::max<Nanos>(item.end - time, 0),
-              .name = label.name,
-              .site = label.site,
-              .depth = static_cast<uint32_t>(open_.size()),
-              .is_unfinished = item.is_unfinished,
-              .is_open_at_end = item.is_unfinished && item.end >= last,
-              .stack = item.stack,
-              .count = item.count,
-              .weight = item.weight};
+    ExportStep step{.kind = gives_samples_ ? ExportStep::Kind::sample : ExportStep::Kind::begin,
+                    .track = track_,
+                    .length = std::max<Nanos>(item.end - time, 0),
+                    .name = label.name,
+                    .site = label.site,
+                    .depth = static_cast<uint32_t>(open_.size()),
+                    .is_unfinished = item.is_unfinished,
+                    .is_open_at_end = item.is_unfinished && item.end >= last,
+                    .stack = item.stack,
+                    .count = item.count,
+                    .weight = item.weight};
     if (!gives_samples_) {
       open_.push_back(step);
       depths_.emplace_back(item.depth, item.end);
@@ -133,11 +130,11 @@ class EventWalk::ZoneCursor final : public Cursor {
     give(step);
   }
 
-  const Thread& thread_;
-  const Track* track_;
+  const Track& thread_;
+  const ExportTrack* track_;
   bool gives_samples_;
   TrackReader reader_;
-  std::vector<Step> open_;
+  std::vector<ExportStep> open_;
   std::vector<std::pair<uint32_t, Nanos>> depths_;  // of those in the capture, with their ends
 };
 
@@ -200,23 +197,23 @@ class EventWalk::PointCursor final : public Cursor {
     const Range range = walk_.reading_.range;
     if (!range.overlaps(point.time, point.time)) return;
     const size_t process = std::min<size_t>(series_.process, walk_.snapshot_.processes.size());
-    Step step{.kind = Step::Kind::counter, .track = &walk_.tracks_[process], .name = series_.name};
+    ExportStep step{.kind = ExportStep::Kind::counter, .track = &walk_.tracks_[process], .name = series_.name};
     step.unit = series_.unit;
     step.point = &point;
     std::string text;
     if (series_.kind == SeriesKind::frames) {
-      step.kind = Step::Kind::frame;
+      step.kind = ExportStep::Kind::frame;
       step.length = point.number;
     } else if (series_.kind == SeriesKind::messages) {
-      const Track* thread = walk_.track_of(point.thread);
+      const ExportTrack* thread = walk_.track_of(point.thread);
       if (thread == nullptr && !walk_.job_.has_all_threads) return;
       if (thread != nullptr) step.track = thread;
-      step.kind = Step::Kind::message;
+      step.kind = ExportStep::Kind::message;
       text = series_.signal == Signal::packets ? text_of_packet(walk_.text(series_.name), point.text) : point.text;
     } else if (series_.kind == SeriesKind::departures) {
-      const std::optional<CausalLink> link = CausalLink::read(point.text, walk_.snapshot_.threads.size());
+      const std::optional<CausalLink> link = CausalLink::read(point.text, walk_.snapshot_.tracks.size());
       if (!link || link->to_time >= range.to) return;
-      step.kind = Step::Kind::flow;
+      step.kind = ExportStep::Kind::flow;
       step.track = walk_.track_of(link->from);
       step.target = walk_.track_of(link->to);
       if (step.track == nullptr || step.target == nullptr) return;
@@ -239,7 +236,7 @@ class EventWalk::BookmarkCursor final : public Cursor {
 
   bool advance() override {
     if (left_.empty()) return false;
-    Step step{.kind = Step::Kind::bookmark, .track = walk_.tracks_.data(), .text = left_[0].title};
+    ExportStep step{.kind = ExportStep::Kind::bookmark, .track = walk_.tracks_.data(), .text = left_[0].title};
     if (walk_.reading_.range.overlaps(time, time)) give(step);
     left_ = left_.subspan(1);
     if (!left_.empty()) time = std::max(time, left_[0].time);
@@ -256,7 +253,7 @@ EventWalk::EventWalk(const ExportJob& job, Output& output)
       snapshot_(*job.run.snapshot),
       reading_{Reader(*job.run.capture), snapshot_, job.run.scope, range_of(job.run.scope),
                Gates::Tracks(snapshot_, job.run.capture->dictionary, job.run.scope)},
-      track_places_(snapshot_.threads.size(), kNowhere) {
+      track_places_(snapshot_.tracks.size(), kNowhere) {
   Ids pids;
   for (const Process& process : snapshot_.processes)
     tracks_.push_back({.pid = pids.claim(0, process.pid), .process = process.name, .name = process.name});
@@ -265,8 +262,8 @@ EventWalk::EventWalk(const ExportJob& job, Output& output)
   for (uint32_t index = 0; index < tracks_.size(); ++index) tracks_[index].index = index;
 }
 
-uint32_t EventWalk::add_track(Track::Kind kind, uint32_t process, std::string name) {
-  Track track = tracks_[std::min<size_t>(process, snapshot_.processes.size())];
+uint32_t EventWalk::add_track(ExportTrack::Kind kind, uint32_t process, std::string name) {
+  ExportTrack track = tracks_[std::min<size_t>(process, snapshot_.processes.size())];
   track.kind = kind;
   track.name = std::move(name);
   tracks_.push_back(std::move(track));
@@ -275,51 +272,53 @@ uint32_t EventWalk::add_track(Track::Kind kind, uint32_t process, std::string na
 
 void EventWalk::choose_tracks() {
   const Scope& scope = job_.run.scope;
-  std::set<uint32_t> read(scope.threads.begin(), scope.threads.end());
+  std::set<uint32_t> read(scope.tracks.begin(), scope.tracks.end());
   if (scope.event == 0 && !scope.function && !scope.call && !scope.has_gates()) {
     for (const NameId event : sampled_events(snapshot_)) {
       const std::vector<uint32_t> places = job_.has_all_threads ? Scope::everything(snapshot_, event).threads
-                                                                : tracks_of(snapshot_, scope.threads, event);
+                                                                : tracks_of(snapshot_, scope.tracks, event);
       read.insert(places.begin(), places.end());
     }
   }
   // These have messages and flows, even where their zones are not wanted.
-  const std::vector<uint32_t> own = tracks_of(snapshot_, scope.threads, 0);
+  const std::vector<uint32_t> own = tracks_of(snapshot_, scope.tracks, 0);
   const std::set<uint32_t> named(own.begin(), own.end());
 
-  for (uint32_t place = 0; place < snapshot_.threads.size(); ++place) {
-    const Thread& thread = *snapshot_.threads[place];
-    const bool is_shared = thread.role == Role::spans || thread.role == Role::state;
-    if (!is_shared && !has_own_zones(thread.role) && thread.role != Role::samples) continue;
+  for (uint32_t place = 0; place < snapshot_.tracks.size(); ++place) {
+    const Track& track = *snapshot_.tracks[place];
+    const bool is_shared = track.kind == TrackKind::spans || track.kind == TrackKind::state;
+    if (!is_shared && !has_own_zones(track.kind) && track.kind != TrackKind::samples) continue;
     const bool is_read = read.contains(place) || (is_shared && job_.has_all_threads);
-    if (!is_read && !(has_own_zones(thread.role) && (job_.has_all_threads || named.contains(place)))) continue;
+    if (!is_read && !(has_own_zones(track.kind) && (job_.has_all_threads || named.contains(place)))) continue;
     if (is_read) read_places_.push_back(place);
-    const Track::Kind kind = thread.role == Role::spans     ? Track::Kind::spans
-                             : thread.role == Role::state   ? Track::Kind::state
-                             : thread.role == Role::samples ? Track::Kind::samples
-                                                            : Track::Kind::thread;
-    track_places_[place] = add_track(kind, thread.process, is_shared ? thread.name : name_of(thread));
-    tracks_.back().event = thread.event;
-    tracks_.back().unit = thread.unit;
+    const ExportTrack::Kind kind = track.kind == TrackKind::spans     ? ExportTrack::Kind::spans
+                                   : track.kind == TrackKind::state   ? ExportTrack::Kind::state
+                                   : track.kind == TrackKind::samples ? ExportTrack::Kind::samples
+                                                                      : ExportTrack::Kind::thread;
+    track_places_[place] = add_track(kind, track.process, is_shared ? track.name : name_of(track));
+    tracks_.back().event = track.event;
+    tracks_.back().unit = track.unit;
   }
 
   Ids tids;
   std::map<std::pair<uint32_t, uint32_t>, uint32_t> firsts;
-  for (const Role role : {Role::zones, Role::samples, Role::task, Role::spans, Role::state}) {
-    for (uint32_t place = 0; place < snapshot_.threads.size(); ++place) {
-      const Thread& thread = *snapshot_.threads[place];
-      if (thread.role != role || track_places_[place] == kNowhere) continue;
-      Track& track = tracks_[track_places_[place]];
-      const uint32_t wish = role <= Role::samples ? thread.system_id : 0;
+  for (const TrackKind kind :
+       {TrackKind::zones, TrackKind::samples, TrackKind::task, TrackKind::spans, TrackKind::state}) {
+    for (uint32_t place = 0; place < snapshot_.tracks.size(); ++place) {
+      const Track& thread = *snapshot_.tracks[place];
+      if (thread.kind != kind || track_places_[place] == kNowhere) continue;
+      ExportTrack& track = tracks_[track_places_[place]];
+      const uint32_t wish = kind <= TrackKind::samples ? thread.system_id : 0;
       uint32_t& first = firsts[{track.pid, wish}];
-      track.tid = role == Role::samples && first != 0 ? first : tids.claim(track.pid, wish);
+      track.tid = kind == TrackKind::samples && first != 0 ? first : tids.claim(track.pid, wish);
       if (first == 0) first = track.tid;
     }
   }
-  for (Track& track : std::span(tracks_).first(snapshot_.processes.size() + 1)) track.tid = tids.claim(track.pid, 0);
+  for (ExportTrack& track : std::span(tracks_).first(snapshot_.processes.size() + 1))
+    track.tid = tids.claim(track.pid, 0);
 }
 
-const Track* EventWalk::track_of(uint32_t place) const {
+const ExportTrack* EventWalk::track_of(uint32_t place) const {
   return place < track_places_.size() && track_places_[place] != kNowhere ? &tracks_[track_places_[place]] : nullptr;
 }
 
@@ -330,7 +329,7 @@ std::vector<std::unique_ptr<EventWalk::Cursor>> EventWalk::open_cursors(const Op
     cursors.push_back(std::move(cursor));
   };
   for (const uint32_t place : read_places_) {
-    const bool is_samples = snapshot_.threads[place]->role == Role::samples;
+    const bool is_samples = snapshot_.tracks[place]->kind == TrackKind::samples;
     if (is_samples && !options.has_samples && job_.run.scope.event == 0) {
       has_left_samples_out_ = true;
     } else if (options.part == Part::all || (options.part == Part::samples && is_samples)) {
@@ -344,18 +343,18 @@ std::vector<std::unique_ptr<EventWalk::Cursor>> EventWalk::open_cursors(const Op
         series.kind == SeriesKind::counter || series.kind == SeriesKind::chart || series.kind == SeriesKind::frames;
     const bool is_other = (is_shared && job_.has_all_threads) || series.kind == SeriesKind::departures;
     if (series.kind == SeriesKind::messages || (is_other && options.part == Part::all))
-      add(snapshot_.threads.size() + place, std::make_unique<PointCursor>(*this, series));
+      add(snapshot_.tracks.size() + place, std::make_unique<PointCursor>(*this, series));
   }
-  add(snapshot_.threads.size() + snapshot_.series.size(), std::make_unique<BookmarkCursor>(*this));
+  add(snapshot_.tracks.size() + snapshot_.series.size(), std::make_unique<BookmarkCursor>(*this));
   return cursors;
 }
 
-void EventWalk::give(Step& step) {
+void EventWalk::give(ExportStep& step) {
   step.time = std::max<Nanos>(step.time - snapshot_.begin, 0);
   (*visit_)(step);
 }
 
-Status EventWalk::run(const Options& options, const std::function<void(const Step&)>& visit) {
+Status EventWalk::run(const Options& options, const std::function<void(const ExportStep&)>& visit) {
   constexpr uint64_t kTurnsAReport = 1024;
   visit_ = &visit;
   reading_.held_bytes = 0;
@@ -393,24 +392,24 @@ Status EventWalk::run(const Options& options, const std::function<void(const Ste
 
 Status EventWalk::finish() {
   const Scope& scope = job_.run.scope;
-  const auto has = [&](std::initializer_list<Role> roles) {
-    return std::any_of(snapshot_.threads.begin(), snapshot_.threads.end(), [&](const auto& thread) {
-      return thread->zones != 0 && std::find(roles.begin(), roles.end(), thread->role) != roles.end();
+  const auto has = [&](std::initializer_list<TrackKind> kinds) {
+    return std::any_of(snapshot_.tracks.begin(), snapshot_.tracks.end(), [&](const auto& thread) {
+      return thread->zones != 0 && std::find(kinds.begin(), kinds.end(), thread->kind) != kinds.end();
     });
   };
   const auto tell = [&](bool is_so, const char* sentence) {
     if (is_so) job_.on_loss(sentence);
   };
-  tell(has({Role::schedule, Role::task_states}), "scheduling is left out; only a .kymo file holds it");
-  tell(has({Role::lock, Role::lock_user, Role::traces, Role::zone_traces}),
+  tell(has({TrackKind::schedule, TrackKind::task_states}), "scheduling is left out; only a .kymo file holds it");
+  tell(has({TrackKind::lock, TrackKind::lock_user, TrackKind::traces, TrackKind::zone_traces}),
        "the rows of locks and the stacks of waits and allocations are left out; only a .kymo file holds them");
   tell(has_left_samples_out_, "samples are left out; with --samples, their stacks are written in place of zones");
   tell(scope.event != 0 && sampled_events(snapshot_).size() > 1,
        "the samples of other events are left out; --event chooses one");
   tell(reading_.has_cut_zones, "zones that reach beyond the range are cut at its edges");
-  tell(std::ranges::any_of(snapshot_.threads,
+  tell(std::ranges::any_of(snapshot_.tracks,
                            [&](const auto& track) {
-                             return track->role == Role::spans && track->zones != 0 &&
+                             return track->kind == TrackKind::spans && track->zones != 0 &&
                                     text(track->unit) == kOverflowUnit;
                            }),
        "spans that found no row are written at their ends, with no length; only a .kymo file holds their begins");
@@ -464,17 +463,19 @@ std::string lines_of(std::span<const ZoneDetail> details) {
   return text;
 }
 
-std::string_view noun_for(const Step& step) {
+std::string_view noun_for(const ExportStep& step) {
   switch (step.kind) {
-    case Step::Kind::sample: return "sample";
-    case Step::Kind::counter: return "counter";
-    case Step::Kind::frame: return "frame";
-    case Step::Kind::message: return "message";
-    case Step::Kind::flow: return "flow";
-    case Step::Kind::bookmark: return "bookmark";
+    case ExportStep::Kind::sample: return "sample";
+    case ExportStep::Kind::counter: return "counter";
+    case ExportStep::Kind::frame: return "frame";
+    case ExportStep::Kind::message: return "message";
+    case ExportStep::Kind::flow: return "flow";
+    case ExportStep::Kind::bookmark: return "bookmark";
     default: break;
   }
-  return step.track->kind == Track::Kind::spans ? "span" : step.track->kind == Track::Kind::state ? "state" : "zone";
+  return step.track->kind == ExportTrack::Kind::spans   ? "span"
+         : step.track->kind == ExportTrack::Kind::state ? "state"
+                                                        : "zone";
 }
 
 }  // namespace kymo

@@ -6,49 +6,49 @@
 
 namespace kymo {
 
+struct ExportTrack {
+  /// A process has one track for what belongs to none of its threads.
+  enum class Kind : uint8_t { process, thread, spans, state, samples };
+
+  Kind kind = Kind::process;
+  uint32_t index = 0;
+  // The system's own where those are usable, and never 0. A thread shares its `tid` only with its samples.
+  uint32_t pid = 0;
+  uint32_t tid = 0;
+  std::string process;
+  std::string name;
+  NameId event = 0;  // of samples
+  NameId unit = 0;   // of their weights
+};
+
+struct ExportStep {
+  /// Zones, spans and the values of states all have a `begin` and an `end`, properly nested on their track.
+  enum class Kind : uint8_t { begin, end, sample, counter, frame, message, flow, bookmark };
+
+  Kind kind = Kind::begin;
+  const ExportTrack* track = nullptr;
+  uint32_t source = 0;  // tells apart the threads and series that steps are read from
+  Nanos time = 0;
+  Nanos length = 0;  // of a zone, sample or flow, or of the frame that ends here; that may be kUnknownLength
+  NameId name = 0;
+  NameId unit = 0;
+  SiteId site = 0;
+  uint32_t depth = 0;  // from 0, among the zones that are given
+  bool is_unfinished = false;
+  bool is_open_at_end = false;  // unfinished, and the capture or the range ends there too
+  std::span<const ZoneDetail> details;
+  std::string_view text;  // of a message, flow or bookmark
+  const Point* point = nullptr;
+  const ExportTrack* target = nullptr;  // of a flow
+  // Of a sample.
+  uint32_t stack = 0;
+  int64_t count = 0;
+  int64_t weight = 0;
+};
+
 /// Gives a job's events from the index. Times are from the capture's start, and zones are cut to the range.
 class EventWalk {
  public:
-  struct Track {
-    /// A process has one track for what belongs to none of its threads.
-    enum class Kind : uint8_t { process, thread, spans, state, samples };
-
-    Kind kind = Kind::process;
-    uint32_t index = 0;
-    // The system's own where those are usable, and never 0. A thread shares its `tid` only with its samples.
-    uint32_t pid = 0;
-    uint32_t tid = 0;
-    std::string process;
-    std::string name;
-    NameId event = 0;  // of samples
-    NameId unit = 0;   // of their weights
-  };
-
-  struct Step {
-    /// Zones, spans and the values of states all have a `begin` and an `end`, properly nested on their track.
-    enum class Kind : uint8_t { begin, end, sample, counter, frame, message, flow, bookmark };
-
-    Kind kind = Kind::begin;
-    const Track* track = nullptr;
-    uint32_t source = 0;  // tells apart the threads and series that steps are read from
-    Nanos time = 0;
-    Nanos length = 0;  // of a zone, sample or flow, or of the frame that ends here; that may be kUnknownLength
-    NameId name = 0;
-    NameId unit = 0;
-    SiteId site = 0;
-    uint32_t depth = 0;  // from 0, among the zones that are given
-    bool is_unfinished = false;
-    bool is_open_at_end = false;  // unfinished, and the capture or the range ends there too
-    std::span<const ZoneDetail> details;
-    std::string_view text;  // of a message, flow or bookmark
-    const Point* point = nullptr;
-    const Track* target = nullptr;  // of a flow
-    // Of a sample.
-    uint32_t stack = 0;
-    int64_t count = 0;
-    int64_t weight = 0;
-  };
-
   enum class Part : uint8_t { all, samples, texts };  // the last are messages and bookmarks
 
   struct Options {
@@ -66,11 +66,11 @@ class EventWalk {
   EventWalk(const ExportJob& job, Output& output);
 
   /// Stops when the job is cancelled or the output fails. Each run gives the same steps.
-  Status run(const Options& options, const std::function<void(const Step&)>& visit);
+  Status run(const Options& options, const std::function<void(const ExportStep&)>& visit);
   /// Tells the job what the runs have left out, and flushes the output.
   Status finish();
 
-  [[nodiscard]] const std::vector<Track>& tracks() const { return tracks_; }
+  [[nodiscard]] const std::vector<ExportTrack>& tracks() const { return tracks_; }
   [[nodiscard]] const StackTable& stacks() const { return reading_.stacks; }
   /// The names of a sample's stack, from the outside in.
   [[nodiscard]] std::vector<NameId> names_in(uint32_t stack) const;
@@ -88,19 +88,19 @@ class EventWalk {
   class BookmarkCursor;
 
   void choose_tracks();
-  uint32_t add_track(Track::Kind kind, uint32_t process, std::string name);
+  uint32_t add_track(ExportTrack::Kind kind, uint32_t process, std::string name);
   [[nodiscard]] std::vector<std::unique_ptr<Cursor>> open_cursors(const Options& options);
-  [[nodiscard]] const Track* track_of(uint32_t place) const;
-  void give(Step& step);
+  [[nodiscard]] const ExportTrack* track_of(uint32_t place) const;
+  void give(ExportStep& step);
 
   const ExportJob& job_;
   Output& output_;
   const Snapshot& snapshot_;
   TrackReadContext reading_;
-  std::vector<Track> tracks_;           // the processes' come first, in their order, and then one for no process
+  std::vector<ExportTrack> tracks_;     // the processes' come first, in their order, and then one for no process
   std::vector<uint32_t> track_places_;  // for each of the capture's threads, or kNowhere
   std::vector<uint32_t> read_places_;   // the threads whose zones or samples are in the scope
-  const std::function<void(const Step&)>* visit_ = nullptr;
+  const std::function<void(const ExportStep&)>* visit_ = nullptr;
   bool has_left_samples_out_ = false;
 };
 
@@ -114,7 +114,7 @@ std::string digits_of(const Point& point);
 std::string lines_of(std::span<const ZoneDetail> details);
 
 /// "zone", "span", "state", "counter" and so on.
-std::string_view noun_for(const EventWalk::Step& step);
+std::string_view noun_for(const ExportStep& step);
 
 /// Keeps names as a format writes them, since most come again and again.
 class Spellings {

@@ -8,12 +8,12 @@ uint32_t StackTable::add(uint32_t callers, NameId name) {
   return entry->second;
 }
 
-TrackReader::TrackReader(TrackReadContext& reading, const Thread& thread, bool gives_samples)
+TrackReader::TrackReader(TrackReadContext& reading, const Track& track, bool gives_samples)
     : reading_(reading),
-      thread_(thread),
+      thread_(track),
       gives_samples_(gives_samples),
-      is_narrowed_(thread.role != Role::spans && thread.role != Role::state) {
-  wait_for(thread.roots);
+      is_narrowed_(track.kind != TrackKind::spans && track.kind != TrackKind::state) {
+  wait_for(track.roots);
 }
 
 void TrackReader::wait_for(const std::vector<NodeRef>& refs) {

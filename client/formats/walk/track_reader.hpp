@@ -50,7 +50,7 @@ class TrackReader {
     int64_t weight = 0;
   };
 
-  TrackReader(TrackReadContext& reading, const Thread& thread, bool gives_samples);
+  TrackReader(TrackReadContext& reading, const Track& track, bool gives_samples);
 
   /// The next of those that have been read, or null.
   Item* front() { return next_ < items_.size() ? &items_[next_] : nullptr; }
@@ -74,7 +74,7 @@ class TrackReader {
   void add_detail(Item& item, const ZoneDetail& detail);
 
   TrackReadContext& reading_;
-  const Thread& thread_;
+  const Track& thread_;
   bool gives_samples_;
   bool is_narrowed_;  // by the scope's function, call and gates, as spans and states are not
   std::unique_ptr<Gates> gates_;

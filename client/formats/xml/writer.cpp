@@ -11,9 +11,6 @@
 namespace kymo {
 namespace {
 
-using Step = EventWalk::Step;
-using Track = EventWalk::Track;
-
 /// XML cannot hold most control characters even as references, so they become escapes.
 std::string xml_text(std::string_view text) {
   return escape_markup(escaped(text));
@@ -31,7 +28,7 @@ class XmlWriter {
   XmlWriter(const EventWalk& walk, Output& output)
       : walk_(walk), output_(output), names_(walk.dictionary(), xml_text) {}
 
-  void write(const Track& track) {
+  void write(const ExportTrack& track) {
     constexpr std::string_view kKinds[] = {"process", "thread", "spans", "state", "samples"};
     line_ = "    <track";
     add("id", track.index);
@@ -39,14 +36,14 @@ class XmlWriter {
     add("name", xml_text(track.name));
     add("process", xml_text(track.process));
     add("pid", track.pid);
-    if (track.kind == Track::Kind::thread || track.kind == Track::Kind::samples) add("tid", track.tid);
+    if (track.kind == ExportTrack::Kind::thread || track.kind == ExportTrack::Kind::samples) add("tid", track.tid);
     add_name("event", track.event);
     add_name("unit", track.unit);
     output_.write(line_ += "/>\n");
   }
 
-  void write(const Step& step) {
-    using enum Step::Kind;
+  void write(const ExportStep& step) {
+    using enum ExportStep::Kind;
     if (step.kind == end) return;
     const std::string_view noun = noun_for(step);
     (line_ = "    <") += noun;
@@ -57,9 +54,9 @@ class XmlWriter {
     std::string inside;
     switch (step.kind) {
       case begin:
-        add(step.track->kind == Track::Kind::state ? "value" : "name", names_[step.name]);
+        add(step.track->kind == ExportTrack::Kind::state ? "value" : "name", names_[step.name]);
         if (step.is_unfinished) add("unfinished", "true");
-        if (step.track->kind == Track::Kind::thread) add_place(step);
+        if (step.track->kind == ExportTrack::Kind::thread) add_place(step);
         for (const ZoneDetail& detail : step.details) {
           inside += detail.is_text ? "<text>" + xml_text(detail.text) + "</text>"
                                    : fmt::format("<number>{}</number>", detail.number);
@@ -95,7 +92,7 @@ class XmlWriter {
     if (name != 0) add(attribute, names_[name]);
   }
 
-  void add_place(const Step& step) {
+  void add_place(const ExportStep& step) {
     const Site& site = walk_.dictionary().site(step.site);
     add("depth", step.depth);
     add_name("file", site.file);
@@ -119,9 +116,9 @@ Status export_xml(const ExportJob& job, Output& output) {
                            walk.unix_origin() != 0 ? " started=\"" + iso_date(walk.unix_origin()) + "\"" : "",
                            walk.range().from, walk.range().to));
   output.write("\n  <tracks>\n");
-  for (const Track& track : walk.tracks()) writer.write(track);
+  for (const ExportTrack& track : walk.tracks()) writer.write(track);
   output.write("  </tracks>\n  <events>\n");
-  Status status = walk.run({}, [&](const Step& step) { writer.write(step); });
+  Status status = walk.run({}, [&](const ExportStep& step) { writer.write(step); });
   if (!status.ok()) return status;
   output.write("  </events>\n</capture>\n");
   return walk.finish();

@@ -128,8 +128,8 @@ Action per(const char* title) {
 
 void choose_shown_threads(Workspace& workspace) {
   std::set<uint32_t>& chosen = models(workspace).choice.threads.emplace();
-  for (const Track& track : workspace.document()->timeline().layout().tracks) {
-    if (track.id.kind == TrackKind::thread) chosen.insert(track.id.place);
+  for (const PlacedTrack& placed : workspace.document()->timeline().layout().tracks) {
+    if (placed.id.kind == DisplayKind::thread) chosen.insert(placed.id.place);
   }
 }
 

@@ -60,7 +60,7 @@ bool is_chosen(const Workspace& workspace) {
 void collapse_threads(Workspace& workspace, bool collapses) {
   TrackChoices& tracks = timeline(workspace).edit_tracks();
   tracks.collapses_threads = collapses;
-  std::erase_if(tracks.toggled, [](const TrackKey& key) { return key.kind == TrackKind::thread; });
+  std::erase_if(tracks.toggled, [](const TrackKey& key) { return key.kind == DisplayKind::thread; });
 }
 
 void show_all_tracks(Workspace& workspace) {

@@ -64,8 +64,8 @@ void track_items(const Look& look, const TrackHeader& track, Workspace& workspac
     positions.note(title);
     return is_chosen;
   };
-  if (key.kind == TrackKind::legend) return;
-  if (key.kind == TrackKind::function) {
+  if (key.kind == DisplayKind::legend) return;
+  if (key.kind == DisplayKind::function) {
     if (item("Remove this row"))
       timeline.edit_tracks().functions.erase(workspace.document()->capture->dictionary.text(track.id.place));
   } else if (item("Hide this track")) {
@@ -74,7 +74,7 @@ void track_items(const Look& look, const TrackHeader& track, Workspace& workspac
   if (!is_header(key.kind) && item("Keep on top", timeline.tracks().kept.contains(key)))
     flip(timeline.edit_tracks().kept, key);
   if (track.can_collapse && item("Collapse this track", track.collapsed)) flip(timeline.edit_tracks().toggled, key);
-  if ((is_chart(key.kind) || key.kind == TrackKind::frames) &&
+  if ((is_chart(key.kind) || key.kind == DisplayKind::frames) &&
       item("Enlarge this chart", timeline.tracks().enlarged.contains(key)))
     flip(timeline.edit_tracks().enlarged, key);
 

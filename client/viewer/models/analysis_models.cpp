@@ -19,7 +19,7 @@ Run alike(Run before, const Run& after) {
   const NameId event = after.scope.event != 0 ? translate(after.scope.event) : 0;
   if (event != before.scope.event) {
     const std::vector<uint32_t> threads =
-        before.capture == after.capture ? before.scope.threads : distinct_threads(*before.snapshot);
+        before.capture == after.capture ? before.scope.tracks : distinct_threads(*before.snapshot);
     before.scope = {
         .range = before.scope.extent(), .threads = tracks_of(*before.snapshot, threads, event), .event = event};
   }
@@ -65,7 +65,7 @@ bool AnalysisModels::update(Timeline& timeline, const Preferences& preferences, 
     return flat_table(own, snapshot, Scope::everything(snapshot, event), Grouping::name, on_progress);
   };
   if (std::optional<FlatTable> flat =
-          ask(everything_answer_, {{}, source_.snapshot->threads.empty() ? 0U : 1U, {scope_.scope.event}}, count_all))
+          ask(everything_answer_, {{}, source_.snapshot->tracks.empty() ? 0U : 1U, {scope_.scope.event}}, count_all))
     everything_ = std::move(flat);
   if (shows_hud) update_hud(timeline);
   if (!shows_hud) hud_answer_.forget();
@@ -103,7 +103,7 @@ bool AnalysisModels::is_settled() const {
 
 const std::vector<uint32_t>& AnalysisModels::threads_by_name() {
   if (std::exchange(threads_listed_in_, source_.snapshot) == source_.snapshot) return threads_;
-  const auto& all = source_.snapshot->threads;
+  const auto& all = source_.snapshot->tracks;
   threads_ = distinct_threads(*source_.snapshot);
   std::erase_if(threads_, [&](uint32_t place) { return is_foreign(*source_.snapshot, *all[place]); });
   std::stable_sort(threads_.begin(), threads_.end(), [&](uint32_t left, uint32_t right) {
@@ -140,8 +140,8 @@ void AnalysisModels::set_function(std::optional<NameId> name, LabelId label) {
 void AnalysisModels::follow_selection(const Timeline& timeline) {
   const std::optional<FoundZone> zone = timeline.selection() ? timeline.selection()->zone : std::nullopt;
   if (std::exchange(selected_, zone) == zone || !zone) return;
-  const Thread& track = *source_.snapshot->threads[timeline.selection()->track.place];
-  if (!has_own_zones(track.role) && track.role != Role::samples) return;
+  const Track& track = *source_.snapshot->tracks[timeline.selection()->track.place];
+  if (!has_own_zones(track.kind) && track.kind != TrackKind::samples) return;
   choice.event = track.event;
   set_function(source_.capture->dictionary.label(zone->label).name, zone->label);
 }
@@ -254,8 +254,8 @@ void AnalysisModels::update_hud(const Timeline& timeline) {
   scope.area = scope_.scope.area;
   scope.task = scope_.scope.task;
   if (choice.threads)
-    scope.threads = tracks_of(*source_.snapshot, {choice.threads->begin(), choice.threads->end()}, scope.event);
-  if (scope.event == 0) scope.threads.clear();
+    scope.tracks = tracks_of(*source_.snapshot, {choice.threads->begin(), choice.threads->end()}, scope.event);
+  if (scope.event == 0) scope.tracks.clear();
   hud_title_ = title + (", " + format_time(range.overlap(source_.snapshot->begin, source_.snapshot->end)));
   QuerySource patient = source_;
   patient.is_patient = timeline.is_following();
@@ -384,7 +384,7 @@ void AnalysisModels::update_frames(const Timeline& timeline) {
   const Nanos time = chosen ? chosen->second : kStartOfTime;
   // One frame has nothing to be compared with.
   const Scope scope{.range = choice.kind != ScopeChoice::Kind::frame ? scope_.scope.range : Range(),
-                    .threads = tracks_of(*source_.snapshot, scope_.scope.threads, 0),
+                    .threads = tracks_of(*source_.snapshot, scope_.scope.tracks, 0),
                     .state = scope_.scope.state,
                     .area = scope_.scope.area};
   const auto explain = [=, budget = timeline.budget()](Reader& reader, const Snapshot& snapshot,
@@ -407,9 +407,9 @@ void AnalysisModels::update_frames(const Timeline& timeline) {
 void AnalysisModels::update_causes(Timeline& timeline, Tab tab) {
   Scope scope = scope_.scope;
   if (std::exchange(scope.event, 0) != 0) {
-    scope.threads = choice.threads || choice.kind == ScopeChoice::Kind::call
-                        ? tracks_of(*source_.snapshot, scope.threads, 0)
-                        : Scope::everything(*source_.snapshot).threads;
+    scope.tracks = choice.threads || choice.kind == ScopeChoice::Kind::call
+                       ? tracks_of(*source_.snapshot, scope.tracks, 0)
+                       : Scope::everything(*source_.snapshot).threads;
     scope.function.reset();
   }
   QueryTracker tracker{source_, pending_, has_changed_};

@@ -16,21 +16,21 @@ constexpr size_t kRowsEachWay = 400;
 constexpr size_t kSpareRows = 100;
 constexpr Nanos kLiveInterval = 200 * kMillisecond;
 
-const char* kind_of(Role role) {
-  switch (role) {
-    case Role::state: return "state";
-    case Role::spans: return "span";
-    case Role::lock_user: return "lock";
+const char* kind_of(TrackKind kind) {
+  switch (kind) {
+    case TrackKind::state: return "state";
+    case TrackKind::spans: return "span";
+    case TrackKind::lock_user: return "lock";
     default: return "zone";
   }
 }
 
 void describe_arrival(Reader& reader, const Snapshot& snapshot, const Point& point, EventList::Row& row) {
-  const std::optional<CausalLink> link = CausalLink::read(point.text, snapshot.threads.size());
+  const std::optional<CausalLink> link = CausalLink::read(point.text, snapshot.tracks.size());
   row.kind = link && link->kind != CausalLink::Kind::flow ? "wake-up" : "flow";
   if (!link) return;
-  row.thread = one_line(thread_title(snapshot, *snapshot.threads[link->to]));
-  row.name = one_line(link->name + " from " + name_of(*snapshot.threads[link->from]));
+  row.thread = one_line(thread_title(snapshot, *snapshot.tracks[link->to]));
+  row.name = one_line(link->name + " from " + name_of(*snapshot.tracks[link->from]));
   row.value = "after " + format_time(link->to_time - link->from_time);
   row.item = item_at(reader, snapshot, *link, LinkEnd::arrival);
 }
@@ -39,23 +39,23 @@ void describe_point(Reader& reader, const Snapshot& snapshot, const Event& event
   const Dictionary& dictionary = reader.dictionary();
   const Series& series = *snapshot.series[event.series];
   const Point& point = event.point;
-  row.item = TimelineItem{{TrackKind::thread, series.thread}, std::nullopt, event.series, point.time};
+  row.item = TimelineItem{{DisplayKind::thread, series.thread}, std::nullopt, event.series, point.time};
   row.name = one_line(dictionary.text(series.name));
   switch (series.kind) {
     case SeriesKind::counter:
-      row.item->track = {TrackKind::counter, event.series};
+      row.item->track = {DisplayKind::counter, event.series};
       row.kind = series.signal == Signal::none ? "counter" : series.signal == Signal::memory ? "memory" : "signal";
       if (series.signal == Signal::memory) row.thread.clear();
       row.value = format_value(point, dictionary.text(series.unit));
       row.color = color_of(dictionary.name(series.name));
       break;
     case SeriesKind::frames:
-      row.item->track = {TrackKind::frames, event.series};
+      row.item->track = {DisplayKind::frames, event.series};
       row.kind = "frame";
       if (point.number != kUnknownLength) row.value = "after " + format_time(point.number);
       break;
     case SeriesKind::messages:
-      row.item->track = {TrackKind::messages, event.series};
+      row.item->track = {DisplayKind::messages, event.series};
       row.kind = series.signal == Signal::packets ? "packet" : "message";
       row.name = series.signal == Signal::packets ? row.name + ": " + brief_packet(point.text) : one_line(point.text);
       if (series.signal == Signal::packets) row.value = count_of(point.text.size(), "byte");
@@ -76,16 +76,16 @@ void describe_point(Reader& reader, const Snapshot& snapshot, const Event& event
 EventList::Row row_of(Reader& reader, const Snapshot& snapshot, const Event& event) {
   const Dictionary& dictionary = reader.dictionary();
   EventList::Row row{.place = event.place, .time = format_moment(event.place.time - snapshot.begin, 1)};
-  if (event.thread < snapshot.threads.size())
-    row.thread = one_line(thread_title(snapshot, *snapshot.threads[event.thread]));
+  if (event.thread < snapshot.tracks.size())
+    row.thread = one_line(thread_title(snapshot, *snapshot.tracks[event.thread]));
   if (!event.zone) {
     describe_point(reader, snapshot, event, row);
     return row;
   }
   const FoundZone& zone = *event.zone;
-  row.item = TimelineItem{{TrackKind::thread, event.thread}, zone};
-  const Role role = snapshot.threads[event.thread]->role;
-  row.kind = role == Role::task && zone.depth == 0 ? "task" : kind_of(role);
+  row.item = TimelineItem{{DisplayKind::thread, event.thread}, zone};
+  const TrackKind kind = snapshot.tracks[event.thread]->kind;
+  row.kind = kind == TrackKind::task && zone.depth == 0 ? "task" : kind_of(kind);
   row.name = one_line(dictionary.text(dictionary.label(zone.label).name));
   row.value = format_time(zone.end - zone.begin) + (zone.unfinished ? "+" : "");
   row.color = color_of(dictionary, zone.label);

@@ -39,18 +39,18 @@ std::string whole_title(const ResolvedScope& resolved, const ScopeChoice& choice
 std::optional<StateValue> selected_state(const Timeline& timeline, Dictionary& dictionary) {
   const std::optional<TimelineItem>& selection = timeline.selection();
   if (!selection || !selection->zone) return std::nullopt;
-  const auto& tracks = timeline.scene().snapshot->threads;
-  const Thread* track = tracks[selection->track.place].get();
-  if (track->role == Role::state_value && track->parent != kNowhere) track = tracks[track->parent].get();
-  if (track->role != Role::state) return std::nullopt;
+  const auto& tracks = timeline.scene().snapshot->tracks;
+  const Track* track = tracks[selection->track.place].get();
+  if (track->kind == TrackKind::state_value && track->parent != kNowhere) track = tracks[track->parent].get();
+  if (track->kind != TrackKind::state) return std::nullopt;
   return StateValue{dictionary.add_name(track->name), dictionary.label(selection->zone->label).name};
 }
 
 std::vector<StateValue> known_states(const Snapshot& snapshot, Dictionary& dictionary) {
   std::set<std::pair<std::string_view, std::string_view>> names;
-  for (const auto& row : snapshot.threads) {
-    if (row->role == Role::state_value && row->parent != kNowhere)
-      names.emplace(snapshot.threads[row->parent]->name, row->name);
+  for (const auto& row : snapshot.tracks) {
+    if (row->kind == TrackKind::state_value && row->parent != kNowhere)
+      names.emplace(snapshot.tracks[row->parent]->name, row->name);
   }
   std::vector<StateValue> states;
   states.reserve(names.size());
@@ -61,7 +61,7 @@ std::vector<StateValue> known_states(const Snapshot& snapshot, Dictionary& dicti
 
 std::optional<std::pair<uint32_t, Nanos>> frame_in_question(const Timeline& timeline) {
   const std::optional<TimelineItem>& selection = timeline.selection();
-  if (selection && selection->track.kind == TrackKind::frames) return std::pair(selection->series, selection->time);
+  if (selection && selection->track.kind == DisplayKind::frames) return std::pair(selection->series, selection->time);
   const std::vector<uint32_t> series = frame_series(*timeline.scene().snapshot);
   const std::optional<Nanos> time =
       !timeline.caret() && selection && selection->zone ? selection->zone->begin : timeline.caret();
@@ -84,8 +84,7 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
   ResolvedScope result{Scope::everything(snapshot, choice.event.value_or(usual_event(snapshot))), "Whole capture"};
   Scope& scope = result.scope;
   const Range window = scope.range = window_of(snapshot);
-  if (choice.threads)
-    scope.threads = tracks_of(snapshot, {choice.threads->begin(), choice.threads->end()}, scope.event);
+  if (choice.threads) scope.tracks = tracks_of(snapshot, {choice.threads->begin(), choice.threads->end()}, scope.event);
   if (choice.core || choice.is_cpu_time)
     scope.state = dictionary.add_name(choice.core ? name_of_core(*choice.core) : std::string(kRunningName));
   if (choice.threads && choice.threads->empty() && choice.kind != ScopeChoice::Kind::call)
@@ -120,10 +119,10 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
     }
     case ScopeChoice::Kind::call: {
       // Of the thread's other tracks it is what they have in that time, and of a state or a span, what all have.
-      const Thread& track = *snapshot.threads[choice.call.thread];
-      const bool is_threads = has_own_zones(track.role) || track.role == Role::samples;
+      const Track& track = *snapshot.tracks[choice.call.thread];
+      const bool is_threads = has_own_zones(track.kind) || track.kind == TrackKind::samples;
       if (is_threads || track.subject != kNowhere)
-        scope.threads = tracks_of(snapshot, {is_threads ? choice.call.thread : track.subject}, scope.event);
+        scope.tracks = tracks_of(snapshot, {is_threads ? choice.call.thread : track.subject}, scope.event);
       if (is_threads && track.event == scope.event) scope.call = choice.call.zone;
       if (!scope.call) scope.range = {choice.call.zone.begin, choice.call.zone.end};
       result.title = "Under " + one_line(dictionary.text(dictionary.label(choice.call.zone.label).name)) + " at " +

@@ -139,7 +139,7 @@ class Painter {
     const int padding = scene_.metrics.padding;
     const float bottom = at(areas_.plot.top, header.top + header.height - padding);
     const float top = std::min(at(areas_.plot.top, std::max(header.top, first_row) + padding), bottom - row_);
-    const TrackKind kind = header.id.kind;
+    const DisplayKind kind = header.id.kind;
     Area line{areas_.names.left + style_(header.is_member ? 36 : 26), top,
               (is_header(kind) ? areas_.plot.left : areas_.names.right) - style_(4), top + row_};
     const PixelPoint middle{areas_.names.left + style_(15), top + row_ / 2};
@@ -153,12 +153,12 @@ class Painter {
       out_.triangle(
           {{{middle.x - side, middle.y - tip}, {middle.x + side, middle.y - tip}, {middle.x, middle.y + tip}}},
           ink(theme_.muted));
-    } else if (kind == TrackKind::function) {
+    } else if (kind == DisplayKind::function) {
       out_.text({middle.x - 2 * side, top, middle.x + 2 * side, line.bottom}, header.tag.empty() ? "f" : "#",
                 theme_.muted, Font::code, Side::middle);
     }
     const Font font =
-        kind <= TrackKind::other || (kind == TrackKind::thread && !header.is_member) ? Font::strong : Font::regular;
+        kind <= DisplayKind::other || (kind == DisplayKind::thread && !header.is_member) ? Font::strong : Font::regular;
     const bool has_subtitle = top + 2 * row_ <= bottom;
     if (!has_subtitle && !header.migrations.empty())
       line.right -= out_.text(line, header.migrations, kMigrationColor, Font::small, Side::right) + style_(4);
@@ -172,10 +172,10 @@ class Painter {
       line.right = areas_.plot.left - style_(4);
     std::string_view title =
         header.is_member || out_.width_of(header.title, font) > line.width() ? header.short_title : header.title;
-    if (kind == TrackKind::function) title = name_for(out_, line, title, font);
+    if (kind == DisplayKind::function) title = name_for(out_, line, title, font);
     // Of a line of source, it is the file's name that is shortened.
     if (const size_t colon = title.rfind(':');
-        kind == TrackKind::function && !header.tag.empty() && colon != std::string_view::npos) {
+        kind == DisplayKind::function && !header.tag.empty() && colon != std::string_view::npos) {
       const Area file{line.left, line.top, line.right - out_.width_of(title.substr(colon), font) - 1, line.bottom};
       line.left += out_.text(file, title.substr(0, colon), theme_.text, font);
       title.remove_prefix(colon);
@@ -192,7 +192,7 @@ class Painter {
       if (readout.is_kept != are_kept) continue;
       float top = at(values.top, readout.top + scene_.metrics.padding - (are_kept ? 0 : scene_.scroll));
       if (top > values.bottom) break;
-      const Font font = readout.track.kind == TrackKind::thread ? Font::small : Font::regular;
+      const Font font = readout.track.kind == DisplayKind::thread ? Font::small : Font::regular;
       // A stack lines up with its rows; a collapsed or squeezed one shows its innermost zone.
       const auto step = static_cast<float>(scene_.metrics.row);
       const bool has_room = 4 * step >= 3 * row_ && readout.rows > 1;

@@ -96,11 +96,12 @@ void show_caret(const Look& look, Timeline& timeline) {
   draw_text(last_item(), scene.caret_label, look.theme.text, Side::right);
   if (scene.readouts.empty()) paragraph("No zone is open here.", look.theme.muted);
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
-  TrackKind previous = TrackKind::process;
+  DisplayKind previous = DisplayKind::process;
   for (const TrackReadout& readout : scene.readouts) {
-    if (std::exchange(previous, readout.track.kind) == TrackKind::thread && previous != TrackKind::thread) rule(look);
+    if (std::exchange(previous, readout.track.kind) == DisplayKind::thread && previous != DisplayKind::thread)
+      rule(look);
     ImGui::PushID(static_cast<int>(&readout - scene.readouts.data()));
-    if (readout.track.kind == TrackKind::thread) {
+    if (readout.track.kind == DisplayKind::thread) {
       show_stack(look, readout, timeline);
     } else {
       const ReadoutRow& reading = readout.readings[0];

@@ -25,7 +25,7 @@ void frames_panel(const PanelContext& panel, Area area) {
   if (const std::optional<TableClick> click = show_table(panel, slowest, models.slowest_frames, options)) {
     const uint32_t series = view.report.series;
     panel.document.timeline().select(
-        TimelineItem{{TrackKind::frames, series}, std::nullopt, series, frames[click->row].begin}, Reveal::zoom);
+        TimelineItem{{DisplayKind::frames, series}, std::nullopt, series, frames[click->row].begin}, Reveal::zoom);
   }
   const std::string heading = "Self time in #" + format_count(view.frame->number);
   show_functions(panel, reasons, models.frame_differences,

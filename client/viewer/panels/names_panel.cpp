@@ -8,8 +8,9 @@ namespace {
 /// Returns true while the pointer is on it.
 bool use_enlarger(const Look& look, const TimelineAreas& areas, const TrackHeader& header, bool released,
                   TimelinePanel& panel, Timeline& timeline) {
-  const TrackKind kind = header.id.kind;
-  if ((!is_chart(kind) && kind != TrackKind::frames) || (header.collapsed && kind != TrackKind::family)) return false;
+  const DisplayKind kind = header.id.kind;
+  if ((!is_chart(kind) && kind != DisplayKind::frames) || (header.collapsed && kind != DisplayKind::family))
+    return false;
   const float bottom = std::min(at(areas.plot.top, header.top + header.height), areas.plot.bottom) - look(4);
   panel.enlarger = {areas.names.right - look(26), bottom - look(20), areas.names.right - look(6), bottom};
   panel.is_enlarged = timeline.tracks().enlarged.contains(header.key);
@@ -45,9 +46,9 @@ void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& pa
     turn_wheel(timeline, 0, false);
     if (is_on_track && !use_enlarger(look, areas, *header, released, panel, timeline)) {
       tooltip(look, header->subtitle.empty() ? header->title : header->title + ", " + header->subtitle,
-              header->id.kind == TrackKind::family ? "click for each core's, drag to move, right-click for more"
-              : header->can_collapse               ? "click to fold, drag to move, right-click for more"
-                                                   : "drag to move, right-click for more");
+              header->id.kind == DisplayKind::family ? "click for each core's, drag to move, right-click for more"
+              : header->can_collapse                 ? "click to fold, drag to move, right-click for more"
+                                                     : "drag to move, right-click for more");
       if (released && ImGui::IsMouseReleased(ImGuiMouseButton_Right)) ImGui::OpenPopup("track");
       if (released && ImGui::IsMouseReleased(ImGuiMouseButton_Left) && header->can_collapse)
         flip(timeline.edit_tracks().toggled, header->key);

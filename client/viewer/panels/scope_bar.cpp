@@ -35,8 +35,8 @@ void thread_items(const PanelContext& panel) {
   const std::vector<uint32_t>& places = panel.models.threads_by_name();
   std::optional<std::set<uint32_t>>& chosen = panel.models.choice.threads;
   long_list(panel.look, "threads", 290, places.size(), [&](uint32_t index) {
-    const std::string name = name_of(*snapshot.threads[places[index]]);
-    if (named_item(panel.look, thread_title(snapshot, *snapshot.threads[places[index]]),
+    const std::string name = name_of(*snapshot.tracks[places[index]]);
+    if (named_item(panel.look, thread_title(snapshot, *snapshot.tracks[places[index]]),
                    chosen && chosen->contains(places[index])))
       flip(chosen ? *chosen : chosen.emplace(), places[index]);
     panel.positions.note("choose " + name);

@@ -76,7 +76,8 @@ void show_bin(const Look& look, float width, Workspace& workspace, ControlPositi
 
 std::vector<Context> contexts_of(const Snapshot& snapshot) {
   std::vector<Context> contexts{{}};
-  for (std::string& name : names_of(snapshot, Role::task)) contexts.push_back({Context::Kind::task, std::move(name)});
+  for (std::string& name : names_of(snapshot, TrackKind::task))
+    contexts.push_back({Context::Kind::task, std::move(name)});
   const bool has_tasks = contexts.size() > 1;
   for (const Context::Kind kind : {Context::Kind::core, Context::Kind::unknown}) {
     for (uint32_t core = 0; (has_tasks || kind == Context::Kind::core) && core < count_cores(snapshot); ++core)

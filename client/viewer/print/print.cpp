@@ -115,10 +115,10 @@ ViewState view_of(const ExportJob& job) {
     view.range = {std::max(range.from, snapshot.begin), std::min(range.to, snapshot.end)};
   if (job.has_all_threads) return view;
   std::string names;
-  for (const uint32_t place : scope.threads)
+  for (const uint32_t place : scope.tracks)
     names += (names.empty() ? "" : "|") +
              expression_for(
-                 {TrackKind::thread, title_of(snapshot, job.run.capture->dictionary, {TrackKind::thread, place})});
+                 {DisplayKind::thread, title_of(snapshot, job.run.capture->dictionary, {DisplayKind::thread, place})});
   if (Result<Pattern> filter = Pattern::expression(names); filter.ok()) view.tracks.filter = *filter;
   return view;
 }

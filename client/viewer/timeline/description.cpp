@@ -20,17 +20,17 @@ std::string moment(const Snapshot& snapshot, Nanos time) {
 }
 
 std::string thread_title(const Snapshot& snapshot, uint32_t place) {
-  return place < snapshot.threads.size() ? one_line(name_of(*snapshot.threads[place])) : "unknown";
+  return place < snapshot.tracks.size() ? one_line(name_of(*snapshot.tracks[place])) : "unknown";
 }
 
 /// What the track is, to one of its zones.
-const char* owner_word(Role role) {
-  switch (role) {
-    case Role::task: return "Task";
-    case Role::state:
-    case Role::state_value: return "Variable";
-    case Role::lock: return "Lock";
-    case Role::spans: return nullptr;
+const char* owner_word(TrackKind kind) {
+  switch (kind) {
+    case TrackKind::task: return "Task";
+    case TrackKind::state:
+    case TrackKind::state_value: return "Variable";
+    case TrackKind::lock: return "Lock";
+    case TrackKind::spans: return nullptr;
     default: return "Thread";
   }
 }
@@ -54,8 +54,8 @@ void add_attachments(const ZoneFacts& facts, bool has_id, Detail detail, Descrip
 std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapshot, const TimelineItem& item,
                                          Detail detail) {
   const uint32_t place = item.track.place;
-  const Thread& thread = *snapshot.threads[place];
-  const std::optional<ZoneFacts> facts = zone_facts(reader, thread, *item.zone);
+  const Track& track = *snapshot.tracks[place];
+  const std::optional<ZoneFacts> facts = zone_facts(reader, track, *item.zone);
   if (!facts) return std::nullopt;
   const FoundZone& zone = facts->zone;
   const Dictionary& dictionary = reader.dictionary();
@@ -64,50 +64,50 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
 
   Description result{
       one_line(dictionary.text(label.name)), color_of(dictionary, zone.label), {zone.begin, zone.end}, label.name};
-  const bool is_open = snapshot.streams[thread.stream].ending == Ending::none && zone.end >= thread.time;
-  const bool is_value = thread.role == Role::state || thread.role == Role::state_value;
+  const bool is_open = snapshot.streams[track.stream].ending == Ending::none && zone.end >= track.time;
+  const bool is_value = track.kind == TrackKind::state || track.kind == TrackKind::state_value;
   const char* state = !zone.unfinished ? "" : is_open ? " so far" : is_value ? ", to the end" : ", unfinished";
-  const bool is_sampled = thread.role == Role::samples;
-  if (!has_own_zones(thread.role)) result.name.reset();
+  const bool is_sampled = track.kind == TrackKind::samples;
+  if (!has_own_zones(track.kind)) result.name.reset();
   result.facts.push_back(
       {is_sampled ? "On the sampled stack" : "Duration", format_time(zone.end - zone.begin) + state});
   if (detail == Detail::full) {
     // A recursive call's may take more leaves than the cache holds.
-    const bool nests = is_sampled || has_own_zones(thread.role);
-    if (const NameRow row = nests ? statistics_of(reader, thread, label.name, result.span) : NameRow();
-        row.count() == 1)
+    const bool nests = is_sampled || has_own_zones(track.kind);
+    if (const NameRow row = nests ? statistics_of(reader, track, label.name, result.span) : NameRow(); row.count() == 1)
       result.facts.push_back({"Self time", format_time(row.self)});
     result.function = one_line(dictionary.text(site.function));
     add_scheduling(reader, snapshot, place, result.span, result);
-  } else if (thread.schedule != kNowhere && item.time != 0) {
+  } else if (track.schedule != kNowhere && item.time != 0) {
     const Nanos time = std::clamp(item.time, zone.begin, std::max(zone.end - 1, zone.begin));
-    if (const std::optional<StateAt> here = state_at(reader, *snapshot.threads[thread.schedule], time, item.blur))
+    if (const std::optional<StateAt> here = state_at(reader, *snapshot.tracks[track.schedule], time, item.blur))
       result.facts.push_back({"Here", here->words});
   }
   if (site.module != 0) result.facts.push_back({"Module", one_line(name_of_module(dictionary.text(site.module)))});
   result.facts.push_back({"Start", moment(snapshot, zone.begin)});
-  if (const char* word = owner_word(thread.role))
-    result.facts.push_back({word, thread_title(snapshot, thread.role == Role::state_value ? thread.parent : place)});
-  if (thread.role == Role::lock_user) result.facts.back().value += fmt::format(" (tid {})", thread.system_id);
-  if (detail == Detail::full || thread.role == Role::lock_user) add_leads(reader, snapshot, {place, zone}, result);
-  if (const Stream& stream = snapshot.streams[thread.stream];
+  if (const char* word = owner_word(track.kind))
+    result.facts.push_back({word, thread_title(snapshot, track.kind == TrackKind::state_value ? track.parent : place)});
+  if (track.kind == TrackKind::lock_user) result.facts.back().value += fmt::format(" (tid {})", track.system_id);
+  if (detail == Detail::full || track.kind == TrackKind::lock_user) add_leads(reader, snapshot, {place, zone}, result);
+  if (const Stream& stream = snapshot.streams[track.stream];
       zone.unfinished && !is_sampled && stream.ending >= Ending::dropped && zone.end >= stream.end)
     result.notes.push_back("It was open when the program " + describe(stream.ending, stream.end_code) + ".");
   if (site.line != 0) result.location = fmt::format("{}:{}", one_line(dictionary.text(site.file)), site.line);
 
-  add_attachments(*facts, thread.role == Role::spans || (thread.role == Role::task && zone.depth == 0), detail, result);
+  add_attachments(*facts, track.kind == TrackKind::spans || (track.kind == TrackKind::task && zone.depth == 0), detail,
+                  result);
   return result;
 }
 
 Description describe_bin(Reader& reader, const Snapshot& snapshot, uint32_t place, Range bin) {
-  const bool has_zones = snapshot.threads[place]->role != Role::schedule;
+  const bool has_zones = snapshot.tracks[place]->kind != TrackKind::schedule;
   const std::vector<NameRow> rows = has_zones ? statistics(reader, snapshot, {bin, {place}}) : std::vector<NameRow>();
   Nanos busy = 0;
   for (const NameRow& row : rows) add_to(busy, row.self);
   const double share = 100 * static_cast<double>(busy) / static_cast<double>(bin.to - bin.from);
   Description result{thread_title(snapshot, place), 0, bin};
   add_scheduling(reader, snapshot, place, bin, result);
-  if (snapshot.threads[place]->role == Role::zones)
+  if (snapshot.tracks[place]->kind == TrackKind::zones)
     result.facts.push_back({"In zones", fmt::format("{:.1f} %", share)});
   result.facts.insert(result.facts.end(),
                       {{"Bin", format_time(bin.to - bin.from)}, {"Start", moment(snapshot, bin.from)}});
@@ -176,7 +176,7 @@ std::optional<Description> describe_point(Reader& reader, const Snapshot& snapsh
   } else if (series.kind == SeriesKind::migrations) {
     result = {
         "Migration", kMigrationColor, result.span, std::nullopt, {{"From", fmt::format("core {}", point->number)}}};
-    if (const std::optional<StateAt> after = state_at(reader, *snapshot.threads[series.thread], point->time, 0))
+    if (const std::optional<StateAt> after = state_at(reader, *snapshot.tracks[series.thread], point->time, 0))
       result.facts.push_back({"To", after->words});
   } else if (series.kind == SeriesKind::interrupts) {
     result = {"Interrupt, " + one_line(point->text),
@@ -206,7 +206,7 @@ std::optional<Description> describe_point(Reader& reader, const Snapshot& snapsh
 std::optional<Description> describe(Reader& reader, const Snapshot& snapshot, const TimelineItem& item, Detail detail) {
   if (item.zone) return describe_zone(reader, snapshot, item, detail);
   if (item.stretch) return describe_stretch(reader, snapshot, item);
-  if (item.track.kind == TrackKind::legend) return describe_legend(snapshot, item.series);
+  if (item.track.kind == DisplayKind::legend) return describe_legend(snapshot, item.series);
   if (is_header(item.track.kind)) return describe_load(reader, snapshot, item);
   if (item.bin) return describe_bin(reader, snapshot, item.track.place, *item.bin);
   const Series& series = *snapshot.series[item.series];

@@ -7,38 +7,38 @@
 namespace kymo {
 namespace {
 
-void set_height(const Snapshot& snapshot, const TrackChoices& choices, const Metrics& metrics, Track& track) {
-  const TrackKind kind = track.id.kind;
-  const bool is_schedule = kind == TrackKind::thread && snapshot.threads[track.id.place]->role == Role::schedule;
-  track.can_collapse =
-      is_header(kind) || is_chart(kind) || kind == TrackKind::frames || (kind == TrackKind::thread && !is_schedule);
-  track.collapsed = is_schedule || (track.can_collapse && choices.is_collapsed(track.key));
-  if (track.key.kind == TrackKind::group) {
-    track.can_collapse = track.members != 0;
-    track.collapsed = choices.collapses_threads && snapshot.threads[track.id.place]->role == Role::task;
+void set_height(const Snapshot& snapshot, const TrackChoices& choices, const Metrics& metrics, PlacedTrack& placed) {
+  const DisplayKind kind = placed.id.kind;
+  const bool is_schedule = kind == DisplayKind::thread && snapshot.tracks[placed.id.place]->kind == TrackKind::schedule;
+  placed.can_collapse =
+      is_header(kind) || is_chart(kind) || kind == DisplayKind::frames || (kind == DisplayKind::thread && !is_schedule);
+  placed.collapsed = is_schedule || (placed.can_collapse && choices.is_collapsed(placed.key));
+  if (placed.key.kind == DisplayKind::group) {
+    placed.can_collapse = placed.members != 0;
+    placed.collapsed = choices.collapses_threads && snapshot.tracks[placed.id.place]->kind == TrackKind::task;
   }
-  track.height = metrics.line * (track.has_legend ? 2 : 1);
-  const int times = choices.enlarged.contains(track.key) ? 4 : 1;
-  if (kind == TrackKind::counter && snapshot.series[track.id.place]->signal == Signal::digital) {
-    track.height *= times;
-  } else if (kind == TrackKind::family || (kind == TrackKind::chart && !track.collapsed)) {
-    track.height = metrics.chart * 3 / 4 * times;
-  } else if (kind == TrackKind::thread && !track.collapsed) {
-    track.rows = std::clamp(snapshot.threads[track.id.place]->depth, 1U, kMaxDrawnDepth);
-    track.height = std::max(static_cast<int>(track.rows) * metrics.row, metrics.line);
-  } else if ((kind == TrackKind::frames || kind == TrackKind::counter) && !track.collapsed) {
-    track.height = (kind == TrackKind::frames ? metrics.frames : metrics.chart) * times;
+  placed.height = metrics.line * (placed.has_legend ? 2 : 1);
+  const int times = choices.enlarged.contains(placed.key) ? 4 : 1;
+  if (kind == DisplayKind::counter && snapshot.series[placed.id.place]->signal == Signal::digital) {
+    placed.height *= times;
+  } else if (kind == DisplayKind::family || (kind == DisplayKind::chart && !placed.collapsed)) {
+    placed.height = metrics.chart * 3 / 4 * times;
+  } else if (kind == DisplayKind::thread && !placed.collapsed) {
+    placed.rows = std::clamp(snapshot.tracks[placed.id.place]->depth, 1U, kMaxDrawnDepth);
+    placed.height = std::max(static_cast<int>(placed.rows) * metrics.row, metrics.line);
+  } else if ((kind == DisplayKind::frames || kind == DisplayKind::counter) && !placed.collapsed) {
+    placed.height = (kind == DisplayKind::frames ? metrics.frames : metrics.chart) * times;
   }
-  track.height += 2 * metrics.padding;
+  placed.height += 2 * metrics.padding;
 }
 
 /// Cuts a thread's deepest rows off if need be. Returns false if it cannot be made to fit.
-bool squeeze(const Metrics& metrics, int room, Track& track) {
-  if (track.height <= room) return true;
+bool squeeze(const Metrics& metrics, int room, PlacedTrack& placed) {
+  if (placed.height <= room) return true;
   const int rows = (room - 2 * metrics.padding) / metrics.row;
-  if (track.rows == 1 || rows * metrics.row < metrics.line) return false;
-  track.rows = static_cast<uint32_t>(rows);
-  track.height = rows * metrics.row + 2 * metrics.padding;
+  if (placed.rows == 1 || rows * metrics.row < metrics.line) return false;
+  placed.rows = static_cast<uint32_t>(rows);
+  placed.height = rows * metrics.row + 2 * metrics.padding;
   return true;
 }
 
@@ -82,35 +82,38 @@ Layout::Layout(const Snapshot& snapshot, Dictionary& dictionary, const Metrics& 
     ListedTrack& entry = entries[place];
     const bool ends_run = place + 1 == entries.size() || entries[place + 1].id.kind != entry.id.kind;
     const bool may_be_kept = wants_top(entry) && kept_height == height;
-    Track& track = tracks.emplace_back(Track{.id = entry.id,
-                                             .top = height,
-                                             .has_legend = entry.id.kind == TrackKind::function && ends_run,
-                                             .notes = std::move(entry.notes),
-                                             .key = std::move(entry.key),
-                                             .is_member = entry.is_member,
-                                             .is_folded = entry.is_folded,
-                                             .members = entry.members});
-    set_height(snapshot, choices, metrics, track);
-    track.is_kept = may_be_kept && squeeze(metrics, room * 2 / 3 - height, track);
-    height += track.height;
-    if (track.is_kept) kept_height = height;
+    PlacedTrack& placed =
+        tracks.emplace_back(PlacedTrack{.id = entry.id,
+                                        .top = height,
+                                        .has_legend = entry.id.kind == DisplayKind::function && ends_run,
+                                        .notes = std::move(entry.notes),
+                                        .key = std::move(entry.key),
+                                        .is_member = entry.is_member,
+                                        .is_folded = entry.is_folded,
+                                        .members = entry.members});
+    set_height(snapshot, choices, metrics, placed);
+    placed.is_kept = may_be_kept && squeeze(metrics, room * 2 / 3 - height, placed);
+    height += placed.height;
+    if (placed.is_kept) kept_height = height;
   }
 }
 
-std::span<const Track> Layout::between(int top, int bottom) const {
+std::span<const PlacedTrack> Layout::between(int top, int bottom) const {
   const auto first = std::partition_point(tracks.begin(), tracks.end(),
-                                          [&](const Track& track) { return track.top + track.height <= top; });
-  return {first, std::partition_point(first, tracks.end(), [&](const Track& track) { return track.top < bottom; })};
+                                          [&](const PlacedTrack& placed) { return placed.top + placed.height <= top; });
+  return {first,
+          std::partition_point(first, tracks.end(), [&](const PlacedTrack& placed) { return placed.top < bottom; })};
 }
 
-const Track* Layout::find(TrackId id) const {
-  const auto found = std::find_if(tracks.begin(), tracks.end(), [&](const Track& track) { return track.id == id; });
+const PlacedTrack* Layout::find(TrackId id) const {
+  const auto found =
+      std::find_if(tracks.begin(), tracks.end(), [&](const PlacedTrack& placed) { return placed.id == id; });
   return found != tracks.end() ? &*found : nullptr;
 }
 
-const Track* Layout::first_of(TrackKind kind) const {
+const PlacedTrack* Layout::first_of(DisplayKind kind) const {
   const auto found =
-      std::find_if(tracks.begin(), tracks.end(), [&](const Track& track) { return track.id.kind == kind; });
+      std::find_if(tracks.begin(), tracks.end(), [&](const PlacedTrack& placed) { return placed.id.kind == kind; });
   return found != tracks.end() ? &*found : nullptr;
 }
 

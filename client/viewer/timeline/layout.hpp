@@ -23,7 +23,7 @@ struct Metrics {
   bool operator==(const Metrics&) const = default;
 };
 
-struct Track {
+struct PlacedTrack {
   TrackId id;
   int top = 0;
   int height = 0;
@@ -47,15 +47,15 @@ struct Layout {
          const std::function<bool(TrackId)>& is_active = {});
 
   /// The tracks that have a part from `top` up to `bottom`.
-  [[nodiscard]] std::span<const Track> between(int top, int bottom) const;
-  [[nodiscard]] const Track* find(TrackId id) const;
-  [[nodiscard]] const Track* first_of(TrackKind kind) const;
-  [[nodiscard]] int row_top(const Track& track, uint32_t depth) const {
-    return track.top + metrics.padding + static_cast<int>(depth) * metrics.row;
+  [[nodiscard]] std::span<const PlacedTrack> between(int top, int bottom) const;
+  [[nodiscard]] const PlacedTrack* find(TrackId id) const;
+  [[nodiscard]] const PlacedTrack* first_of(DisplayKind kind) const;
+  [[nodiscard]] int row_top(const PlacedTrack& placed, uint32_t depth) const {
+    return placed.top + metrics.padding + static_cast<int>(depth) * metrics.row;
   }
 
   Metrics metrics;
-  std::vector<Track> tracks;
+  std::vector<PlacedTrack> tracks;
   int height = 0;
   int kept_height = 0;
   size_t left_out = 0;  // by the choices

@@ -12,7 +12,7 @@ class TrackCursor {
   /// once the reader has no misses.
   void go_on(Reader& reader, const Snapshot& snapshot, const auto& read, const auto& keep) {
     constexpr uint64_t kMostMisses = 40;
-    done_.resize(snapshot.threads.size());
+    done_.resize(snapshot.tracks.size());
     for (uint32_t place = 0; place < done_.size() && reader.misses() < kMostMisses; ++place) {
       if (done_[place]) continue;
       const uint64_t misses = reader.misses();

@@ -17,7 +17,7 @@ void go_to_frame(Timeline& timeline, Reveal reveal, FindFrame find) {
   timeline.seek(
       reveal, [&timeline, find = std::move(find)](const ViewContext& view_context) -> std::optional<TimelineItem> {
         const std::optional<TimelineItem>& selection = timeline.selection();
-        const bool is_on_frame = selection && selection->track.kind == TrackKind::frames;
+        const bool is_on_frame = selection && selection->track.kind == DisplayKind::frames;
         // The track may be hidden, so it is looked for in the snapshot.
         const auto& all = view_context.snapshot.series;
         const auto first =
@@ -26,7 +26,7 @@ void go_to_frame(Timeline& timeline, Reveal reveal, FindFrame find) {
         const uint32_t place = is_on_frame ? selection->track.place : static_cast<uint32_t>(first - all.begin());
         const Nanos from = is_on_frame ? selection->time : timeline.caret().value_or(middle_of(view_context.view));
         const std::optional<Nanos> time = find(view_context, *all[place], from);
-        return time ? std::optional(TimelineItem{{TrackKind::frames, place}, std::nullopt, place, *time})
+        return time ? std::optional(TimelineItem{{DisplayKind::frames, place}, std::nullopt, place, *time})
                     : std::nullopt;
       });
 }
@@ -52,7 +52,7 @@ class MatchStep {
     }
     if (view_context.reader.misses() != 0 || !best_) return std::nullopt;
     timeline_.set_caret(best_->zone.begin);
-    return TimelineItem{{TrackKind::thread, best_->thread}, best_->zone};
+    return TimelineItem{{DisplayKind::thread, best_->thread}, best_->zone};
   }
 
  private:
@@ -120,11 +120,11 @@ void set_span(Timeline& timeline, Nanos span) {
 
 void go_to_zone(Timeline& timeline, NameId name, Nanos length) {
   timeline.seek(Reveal::zoom, [name, length](const ViewContext& view_context) -> std::optional<TimelineItem> {
-    for (uint32_t place = 0; place < view_context.snapshot.threads.size(); ++place) {
-      if (const Role role = view_context.snapshot.threads[place]->role; !has_listed_zones(role)) continue;
+    for (uint32_t place = 0; place < view_context.snapshot.tracks.size(); ++place) {
+      if (const TrackKind kind = view_context.snapshot.tracks[place]->kind; !has_listed_zones(kind)) continue;
       const auto zone =
-          find_by_length(view_context.reader, *view_context.snapshot.threads[place], name, length, kStartOfTime);
-      if (zone) return TimelineItem{{TrackKind::thread, place}, zone};
+          find_by_length(view_context.reader, *view_context.snapshot.tracks[place], name, length, kStartOfTime);
+      if (zone) return TimelineItem{{DisplayKind::thread, place}, zone};
     }
     return std::nullopt;
   });
@@ -134,22 +134,20 @@ void walk_to(Timeline& timeline, Relative relative) {
   timeline.seek(Reveal::pan, [&timeline, relative](const ViewContext& view_context) -> std::optional<TimelineItem> {
     const std::optional<TimelineItem>& from = timeline.selection();
     if (!from || !from->zone) return std::nullopt;
-    const Thread& thread = *view_context.snapshot.threads[from->track.place];
-    const std::optional<ZoneFacts> facts = zone_facts(view_context.reader, thread, *from->zone);
+    const Track& track = *view_context.snapshot.tracks[from->track.place];
+    const std::optional<ZoneFacts> facts = zone_facts(view_context.reader, track, *from->zone);
     if (!facts) return std::nullopt;
     const FoundZone& zone = facts->zone;
     std::optional<FoundZone> found;
     switch (relative) {
-      case Relative::next: found = zone_after(view_context.reader, thread, zone.depth, zone.begin, zone.end); break;
-      case Relative::previous:
-        found = zone_before(view_context.reader, thread, zone.depth, zone.begin, zone.end);
-        break;
+      case Relative::next: found = zone_after(view_context.reader, track, zone.depth, zone.begin, zone.end); break;
+      case Relative::previous: found = zone_before(view_context.reader, track, zone.depth, zone.begin, zone.end); break;
       case Relative::parent:
         if (zone.depth != 0)
-          found = zone_before(view_context.reader, thread, zone.depth - 1, zone.begin + 1, kStartOfTime);
+          found = zone_before(view_context.reader, track, zone.depth - 1, zone.begin + 1, kStartOfTime);
         break;
       case Relative::first_child:
-        found = zone_after(view_context.reader, thread, zone.depth + 1, zone.begin, kStartOfTime);
+        found = zone_after(view_context.reader, track, zone.depth + 1, zone.begin, kStartOfTime);
         if (found && found->end > zone.end) found.reset();
         break;
     }
@@ -217,7 +215,7 @@ void go_to_overview_frame(Timeline& timeline, double x) {
                   const std::optional<Point> last = point_after(view_context.reader, series, near.to - 1);
                   const std::optional<Nanos> time =
                       inside(greatest_point(view_context.reader, series, {near.from, last ? last->time + 1 : near.to}));
-                  return time ? std::optional(TimelineItem{{TrackKind::frames, place}, std::nullopt, place, *time})
+                  return time ? std::optional(TimelineItem{{DisplayKind::frames, place}, std::nullopt, place, *time})
                               : std::nullopt;
                 });
 }

@@ -27,78 +27,81 @@ std::optional<TimelineItem> pick_point(const ViewContext& view_context, TrackId 
                       static_cast<Nanos>(1.5 * view_context.view.scale())};
 }
 
-std::optional<TimelineItem> pick_note(const ViewContext& view_context, const Track& track, SeriesKind kind, Nanos time,
-                                      Nanos reach) {
-  for (const uint32_t place : track.notes) {
+std::optional<TimelineItem> pick_note(const ViewContext& view_context, const PlacedTrack& placed, SeriesKind kind,
+                                      Nanos time, Nanos reach) {
+  for (const uint32_t place : placed.notes) {
     if (view_context.snapshot.series[place]->kind != kind) continue;
-    if (auto item = pick_point(view_context, track.id, place, time, reach)) return item;
+    if (auto item = pick_point(view_context, placed.id, place, time, reach)) return item;
   }
   return std::nullopt;
 }
 
 /// An interrupt's line wins only once it is wide enough to be meant.
-std::optional<TimelineItem> pick_interrupt(const ViewContext& view_context, const Track& track, Nanos time,
+std::optional<TimelineItem> pick_interrupt(const ViewContext& view_context, const PlacedTrack& placed, Nanos time,
                                            Nanos reach) {
   constexpr Nanos kLongestPixel = 20 * kMicrosecond;
   return view_context.shows_switches && view_context.view.scale() < kLongestPixel
-             ? pick_note(view_context, track, SeriesKind::interrupts, time, reach)
+             ? pick_note(view_context, placed, SeriesKind::interrupts, time, reach)
              : std::nullopt;
 }
 
-std::optional<TimelineItem> pick_in_core(const ViewContext& view_context, const Track& track, Nanos time, Nanos reach) {
-  if (std::optional<TimelineItem> item = pick_interrupt(view_context, track, time, reach)) return item;
+std::optional<TimelineItem> pick_in_core(const ViewContext& view_context, const PlacedTrack& placed, Nanos time,
+                                         Nanos reach) {
+  if (std::optional<TimelineItem> item = pick_interrupt(view_context, placed, time, reach)) return item;
   const std::optional<FoundZone> run =
-      zone_near(view_context.reader, *view_context.snapshot.threads[track.id.place], 0, time, reach);
-  return run ? std::optional(TimelineItem{.track = track.id, .series = track.id.place, .stretch = run}) : std::nullopt;
+      zone_near(view_context.reader, *view_context.snapshot.tracks[placed.id.place], 0, time, reach);
+  return run ? std::optional(TimelineItem{.track = placed.id, .series = placed.id.place, .stretch = run})
+             : std::nullopt;
 }
 
-std::optional<TimelineItem> pick_in_thread(const ViewContext& view_context, const Track& track, int y, Nanos time,
-                                           Nanos reach) {
-  const int inside = y - view_context.layout.row_top(track, 0);
+std::optional<TimelineItem> pick_in_thread(const ViewContext& view_context, const PlacedTrack& placed, int y,
+                                           Nanos time, Nanos reach) {
+  const int inside = y - view_context.layout.row_top(placed, 0);
   const auto depth = static_cast<uint32_t>(std::max(inside, 0) / view_context.layout.metrics.row);
-  const Thread& thread = *view_context.snapshot.threads[track.id.place];
-  std::optional<TimelineItem> item = pick_interrupt(view_context, track, time, reach);
+  const Track& track = *view_context.snapshot.tracks[placed.id.place];
+  std::optional<TimelineItem> item = pick_interrupt(view_context, placed, time, reach);
   if (!item && inside < 0 && view_context.xray)
-    item = pick_note(view_context, track, SeriesKind::migrations, time, 2 * reach);
+    item = pick_note(view_context, placed, SeriesKind::migrations, time, 2 * reach);
   if (item) return item;
-  if (inside >= 0 && depth < track.rows && !track.collapsed) {
-    if (const auto zone = zone_near(view_context.reader, thread, depth, time, reach))
-      return TimelineItem{track.id, zone, 0, time, reach / 3};
+  if (inside >= 0 && depth < placed.rows && !placed.collapsed) {
+    if (const auto zone = zone_near(view_context.reader, track, depth, time, reach))
+      return TimelineItem{placed.id, zone, 0, time, reach / 3};
   }
   for (const SeriesKind kind : {SeriesKind::problems, SeriesKind::gaps, SeriesKind::overhead}) {
     if (!item && (kind != SeriesKind::overhead || inside < 0))
-      item = pick_note(view_context, track, kind, time, 2 * reach);
+      item = pick_note(view_context, placed, kind, time, 2 * reach);
   }
-  if (item || thread.schedule == kNowhere || (track.collapsed ? !view_context.xray : inside >= 0)) return item;
+  if (item || track.schedule == kNowhere || (placed.collapsed ? !view_context.xray : inside >= 0)) return item;
   const std::optional<StateAt> state =
-      state_at(view_context.reader, *view_context.snapshot.threads[thread.schedule], time, reach / 3);
-  return state ? std::optional(TimelineItem{.track = track.id, .series = thread.schedule, .stretch = state->stretch})
+      state_at(view_context.reader, *view_context.snapshot.tracks[track.schedule], time, reach / 3);
+  return state ? std::optional(TimelineItem{.track = placed.id, .series = track.schedule, .stretch = state->stretch})
                : std::nullopt;
 }
 
-TimelineItem bin_at(const ViewContext& view_context, const Track& track, double x) {
+TimelineItem bin_at(const ViewContext& view_context, const PlacedTrack& placed, double x) {
   const Nanos time = view_context.view.time_at(std::floor(x));
   const Range bin = view_context.bin != 0
                         ? Bins(view_context.view, view_context.snapshot.begin, view_context.bin)
                               .range_at(view_context.view.time_at(x))
                         : Range{time, std::max(view_context.view.time_at(std::floor(x) + 1), time + 1)};
-  return {.track = track.id, .series = track.notes.empty() ? 0 : track.notes[0], .time = time, .bin = bin};
+  return {.track = placed.id, .series = placed.notes.empty() ? 0 : placed.notes[0], .time = time, .bin = bin};
 }
 
-std::optional<TimelineItem> pick_bin(const ViewContext& view_context, const Track& track, double x) {
-  const Thread& thread = measure_of(view_context.snapshot, *view_context.snapshot.threads[track.id.place]);
-  const TimelineItem item = bin_at(view_context, track, x);
-  const bool exists = !thread.roots.empty() && item.bin->overlaps(thread.roots.front().begin, thread.roots.back().end);
+std::optional<TimelineItem> pick_bin(const ViewContext& view_context, const PlacedTrack& placed, double x) {
+  const Track& track = measure_of(view_context.snapshot, *view_context.snapshot.tracks[placed.id.place]);
+  const TimelineItem item = bin_at(view_context, placed, x);
+  const bool exists = !track.roots.empty() && item.bin->overlaps(track.roots.front().begin, track.roots.back().end);
   return exists ? std::optional(item) : std::nullopt;
 }
 
 /// A call in a function's row is the zone in its thread.
-std::optional<TimelineItem> pick_call(const ViewContext& view_context, const Track& track, Nanos time, Nanos reach) {
-  const FunctionScan& scan = *view_context.functions->at(track.id.place);
+std::optional<TimelineItem> pick_call(const ViewContext& view_context, const PlacedTrack& placed, Nanos time,
+                                      Nanos reach) {
+  const FunctionScan& scan = *view_context.functions->at(placed.id.place);
   for (const Range range : {Range{time, time + 1}, Range{time - reach, time + reach + 1}}) {
     for (const uint32_t place : scan.threads_in(view_context.reader, view_context.snapshot, range)) {
-      if (const auto zone = scan.call_in(view_context.reader, *view_context.snapshot.threads[place], range))
-        return TimelineItem{{TrackKind::thread, place}, zone};
+      if (const auto zone = scan.call_in(view_context.reader, *view_context.snapshot.tracks[place], range))
+        return TimelineItem{{DisplayKind::thread, place}, zone};
     }
   }
   return std::nullopt;
@@ -107,34 +110,35 @@ std::optional<TimelineItem> pick_call(const ViewContext& view_context, const Tra
 }  // namespace
 
 std::optional<TimelineItem> pick(const ViewContext& view_context, double x, int y) {
-  const Track* found = view_context.track_at(y);
+  const PlacedTrack* found = view_context.track_at(y);
   if (found == nullptr) return std::nullopt;
-  const Track& track = *found;
+  const PlacedTrack& placed = *found;
   const Nanos time = view_context.view.time_at(x);
   const Nanos reach = view_context.view.time_at(x + view_context.layout.metrics.padding / 2.0) - time;
-  switch (track.id.kind) {
-    case TrackKind::legend: {
+  switch (placed.id.kind) {
+    case DisplayKind::legend: {
       const auto core = static_cast<uint32_t>(std::max(x, 0.0) / legend_step(view_context));
-      return core < count_cores(view_context.snapshot) ? std::optional(TimelineItem{.track = track.id, .series = core})
+      return core < count_cores(view_context.snapshot) ? std::optional(TimelineItem{.track = placed.id, .series = core})
                                                        : std::nullopt;
     }
-    case TrackKind::system:
-    case TrackKind::process:
-    case TrackKind::other: return track.notes.empty() ? std::nullopt : std::optional(bin_at(view_context, track, x));
-    case TrackKind::core: return pick_in_core(view_context, track, time, reach);
-    case TrackKind::function: return pick_call(view_context, track, time, reach);
-    case TrackKind::thread: {
+    case DisplayKind::system:
+    case DisplayKind::process:
+    case DisplayKind::other:
+      return placed.notes.empty() ? std::nullopt : std::optional(bin_at(view_context, placed, x));
+    case DisplayKind::core: return pick_in_core(view_context, placed, time, reach);
+    case DisplayKind::function: return pick_call(view_context, placed, time, reach);
+    case DisplayKind::thread: {
       const std::optional<TimelineItem> item =
-          pick_in_thread(view_context, track, y + view_context.scroll_of(track), time, reach);
-      return item || !track.collapsed ? item : pick_bin(view_context, track, x);
+          pick_in_thread(view_context, placed, y + view_context.scroll_of(placed), time, reach);
+      return item || !placed.collapsed ? item : pick_bin(view_context, placed, x);
     }
-    case TrackKind::messages: return pick_point(view_context, track.id, track.id.place, time, 3 * reach);
+    case DisplayKind::messages: return pick_point(view_context, placed.id, placed.id.place, time, 3 * reach);
     default:
       if (time > view_context.snapshot.end ||
-          !point_at(view_context.reader, *view_context.snapshot.series[track.id.place], time)) {
+          !point_at(view_context.reader, *view_context.snapshot.series[placed.id.place], time)) {
         return std::nullopt;
       }
-      return TimelineItem{track.id, std::nullopt, track.id.place, time};
+      return TimelineItem{placed.id, std::nullopt, placed.id.place, time};
   }
 }
 
@@ -147,18 +151,18 @@ Nanos snapped_time(const ViewContext& view_context, double x, int y) {
     reach = std::abs(edge - time);
     best = edge;
   };
-  const Track* track = y >= 0 ? view_context.track_at(y) : nullptr;
-  if (track == nullptr) return best;
+  const PlacedTrack* placed = y >= 0 ? view_context.track_at(y) : nullptr;
+  if (placed == nullptr) return best;
   std::optional<FoundZone> zone;
-  if (track->id.kind == TrackKind::thread || track->id.kind == TrackKind::core) {
-    const int row = std::max(y + view_context.scroll_of(*track) - view_context.layout.row_top(*track, 0), 0) /
+  if (placed->id.kind == DisplayKind::thread || placed->id.kind == DisplayKind::core) {
+    const int row = std::max(y + view_context.scroll_of(*placed) - view_context.layout.row_top(*placed, 0), 0) /
                     view_context.layout.metrics.row;
-    const uint32_t depth = std::min(static_cast<uint32_t>(row), track->rows - 1);
-    zone = zone_near(view_context.reader, *view_context.snapshot.threads[track->id.place], depth, time, reach);
-  } else if (track->id.kind == TrackKind::function) {
-    zone = pick_call(view_context, *track, time, reach).value_or(TimelineItem{}).zone;
-  } else if (track->id.kind == TrackKind::frames || track->id.kind == TrackKind::messages) {
-    if (const auto item = pick_point(view_context, track->id, track->id.place, time, reach)) consider(item->time);
+    const uint32_t depth = std::min(static_cast<uint32_t>(row), placed->rows - 1);
+    zone = zone_near(view_context.reader, *view_context.snapshot.tracks[placed->id.place], depth, time, reach);
+  } else if (placed->id.kind == DisplayKind::function) {
+    zone = pick_call(view_context, *placed, time, reach).value_or(TimelineItem{}).zone;
+  } else if (placed->id.kind == DisplayKind::frames || placed->id.kind == DisplayKind::messages) {
+    if (const auto item = pick_point(view_context, placed->id, placed->id.place, time, reach)) consider(item->time);
   }
   if (zone) {
     consider(zone->begin);
@@ -169,9 +173,9 @@ Nanos snapped_time(const ViewContext& view_context, double x, int y) {
 
 std::optional<Box> box_of(const ViewContext& view_context, const TimelineItem& item, Range span) {
   const Layout& layout = view_context.layout;
-  const Track* track = layout.find(item.track);
-  const bool has_row = item.zone && track != nullptr && !track->collapsed;
-  if (track == nullptr || item.track.kind == TrackKind::legend || (has_row && item.zone->depth >= track->rows))
+  const PlacedTrack* placed = layout.find(item.track);
+  const bool has_row = item.zone && placed != nullptr && !placed->collapsed;
+  if (placed == nullptr || item.track.kind == DisplayKind::legend || (has_row && item.zone->depth >= placed->rows))
     return std::nullopt;
   const double left = view_context.view.x_of(span.from);
   const double right = view_context.view.x_of(span.to);
@@ -181,9 +185,9 @@ std::optional<Box> box_of(const ViewContext& view_context, const TimelineItem& i
   Box box{static_cast<int>(std::floor(std::max(left, -kOutside))),
           static_cast<int>(std::ceil(std::min(right, view_context.view.width() + kOutside)))};
   box.right = std::max(box.right, box.left + 1);
-  box.top = layout.row_top(*track, has_row ? item.zone->depth : 0) - view_context.scroll_of(*track);
-  box.bottom = box.top + (has_row ? layout.metrics.row - 1 : track->height - 2 * layout.metrics.padding);
-  if (!track->is_kept && layout.kept_height != 0) box.top = std::max(box.top, layout.kept_height);
+  box.top = layout.row_top(*placed, has_row ? item.zone->depth : 0) - view_context.scroll_of(*placed);
+  box.bottom = box.top + (has_row ? layout.metrics.row - 1 : placed->height - 2 * layout.metrics.padding);
+  if (!placed->is_kept && layout.kept_height != 0) box.top = std::max(box.top, layout.kept_height);
   return box.top < box.bottom ? std::optional(box) : std::nullopt;
 }
 

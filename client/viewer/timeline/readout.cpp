@@ -11,9 +11,9 @@
 namespace kymo {
 namespace {
 
-void read_thread(Reader& reader, const Thread& thread, Nanos time, TrackReadout& readout) {
+void read_thread(Reader& reader, const Track& track, Nanos time, TrackReadout& readout) {
   const Dictionary& dictionary = reader.dictionary();
-  const Stack stack = stack_at(reader, thread, time, kMaxDrawnDepth);
+  const Stack stack = stack_at(reader, track, time, kMaxDrawnDepth);
   readout.hidden_depth = stack.depth - static_cast<uint32_t>(stack.zones.size());
   for (const FoundZone& zone : stack.zones) {
     readout.readings.push_back({{readout.track, zone},
@@ -24,14 +24,14 @@ void read_thread(Reader& reader, const Thread& thread, Nanos time, TrackReadout&
 }
 
 /// Of a schedule or a core.
-void read_stretch(const ViewContext& view_context, const Thread& track, Nanos time, TrackReadout& readout) {
+void read_stretch(const ViewContext& view_context, const Track& track, Nanos time, TrackReadout& readout) {
   TimelineItem item{.track = readout.track, .series = readout.track.place};
-  if (track.role == Role::core) {
+  if (track.kind == TrackKind::core) {
     item.stretch = zone_near(view_context.reader, track, 0, time, 0);
     const auto place = item.stretch
                            ? occupant_of(view_context.snapshot, view_context.reader.dictionary(), item.stretch->label)
                            : std::nullopt;
-    if (place) readout.readings.push_back({item, one_line(name_of(*view_context.snapshot.threads[*place]))});
+    if (place) readout.readings.push_back({item, one_line(name_of(*view_context.snapshot.tracks[*place]))});
   } else if (const std::optional<StateAt> state = state_at(view_context.reader, track, time, 0)) {
     item.stretch = state->stretch;
     readout.readings.push_back(
@@ -42,11 +42,11 @@ void read_stretch(const ViewContext& view_context, const Thread& track, Nanos ti
 void read_function(const ViewContext& view_context, Nanos time, TrackReadout& readout) {
   const FunctionScan& scan = *view_context.functions->at(readout.track.place);
   for (const uint32_t place : scan.threads_in(view_context.reader, view_context.snapshot, {time, time + 1})) {
-    const Thread& thread = *view_context.snapshot.threads[place];
-    const std::optional<FoundZone> call = scan.call_in(view_context.reader, thread, {time, time + 1});
+    const Track& track = *view_context.snapshot.tracks[place];
+    const std::optional<FoundZone> call = scan.call_in(view_context.reader, track, {time, time + 1});
     if (!call) continue;
-    const bool is_running = stack_at(view_context.reader, thread, time, 0).depth == call->depth + 1;
-    readout.readings = {{{{TrackKind::thread, place}, call}, is_running ? "running" : "in a callee"}};
+    const bool is_running = stack_at(view_context.reader, track, time, 0).depth == call->depth + 1;
+    readout.readings = {{{{DisplayKind::thread, place}, call}, is_running ? "running" : "in a callee"}};
     if (is_running) return;
   }
 }
@@ -74,8 +74,8 @@ std::vector<TrackReadout> read_tracks(const ViewContext& view_context, Nanos tim
   Reader& reader = view_context.reader;
   const Snapshot& snapshot = view_context.snapshot;
   std::vector<TrackReadout> readouts;
-  const std::span<const Track> all = view_context.layout.tracks;
-  const std::span<const Track> in_view = view_context.scrolled_tracks();
+  const std::span<const PlacedTrack> all = view_context.layout.tracks;
+  const std::span<const PlacedTrack> in_view = view_context.scrolled_tracks();
   const size_t reach = counters_only ? 0 : kTracksOutOfView;
   const auto top = static_cast<size_t>(in_view.data() - all.data());
   const size_t kept = view_context.kept_tracks().size();
@@ -83,27 +83,28 @@ std::vector<TrackReadout> read_tracks(const ViewContext& view_context, Nanos tim
   const size_t end = std::min(top + in_view.size() + reach, all.size());
   is_partial = first > kept || end < all.size();
   for (size_t place = kept != 0 ? 0 : first; place < end; place = place + 1 == kept ? first : place + 1) {
-    const Track& track = all[place];
+    const PlacedTrack& placed = all[place];
     const bool has_values =
-        is_chart(track.id.kind) || track.id.kind == TrackKind::share ||
-        (track.id.kind == TrackKind::messages && snapshot.series[track.id.place]->signal == Signal::packets);
-    const Role role = track.key.kind == TrackKind::group ? snapshot.threads[track.id.place]->role : Role::zones;
-    if ((counters_only && !has_values && role != Role::state) || role == Role::state_value) continue;
-    TrackReadout readout{track.id, track.top, track.rows, track.is_kept};
-    if (track.id.kind == TrackKind::thread || track.id.kind == TrackKind::core) {
-      const Thread& thread = *snapshot.threads[track.id.place];
+        is_chart(placed.id.kind) || placed.id.kind == DisplayKind::share ||
+        (placed.id.kind == DisplayKind::messages && snapshot.series[placed.id.place]->signal == Signal::packets);
+    const TrackKind kind =
+        placed.key.kind == DisplayKind::group ? snapshot.tracks[placed.id.place]->kind : TrackKind::zones;
+    if ((counters_only && !has_values && kind != TrackKind::state) || kind == TrackKind::state_value) continue;
+    TrackReadout readout{placed.id, placed.top, placed.rows, placed.is_kept};
+    if (placed.id.kind == DisplayKind::thread || placed.id.kind == DisplayKind::core) {
+      const Track& track = *snapshot.tracks[placed.id.place];
       // A state's last value holds until the end, where its zone stops.
-      const Nanos last = role == Role::state && !thread.roots.empty() ? thread.roots.back().end - 1 : kEndOfTime;
-      thread.role == Role::schedule || thread.role == Role::core
-          ? read_stretch(view_context, thread, time, readout)
-          : read_thread(reader, thread, std::min(time, last), readout);
-    } else if (track.id.kind == TrackKind::function) {
+      const Nanos last = kind == TrackKind::state && !track.roots.empty() ? track.roots.back().end - 1 : kEndOfTime;
+      track.kind == TrackKind::schedule || track.kind == TrackKind::core
+          ? read_stretch(view_context, track, time, readout)
+          : read_thread(reader, track, std::min(time, last), readout);
+    } else if (placed.id.kind == DisplayKind::function) {
       read_function(view_context, time, readout);
-    } else if (track.id.kind == TrackKind::frames || has_values) {
-      read_series(reader, *snapshot.series[track.id.place], time, readout);
+    } else if (placed.id.kind == DisplayKind::frames || has_values) {
+      read_series(reader, *snapshot.series[placed.id.place], time, readout);
     }
     if (readout.readings.empty()) continue;
-    readout.title = one_line(title_of(snapshot, reader.dictionary(), track.id));
+    readout.title = one_line(title_of(snapshot, reader.dictionary(), placed.id));
     readouts.push_back(std::move(readout));
   }
   return readouts;

@@ -24,16 +24,16 @@ std::string words_for(std::string_view state) {
   return state == kBlockedName ? "blocked" : "asleep";
 }
 
-void add_owner(const Snapshot& snapshot, const Thread& thread, Description& result) {
-  if (thread.role != Role::task_states)
-    result.facts.push_back({"Thread", fmt::format("{} (tid {})", one_line(name_of(thread)), thread.system_id)});
-  if (thread.process != kNowhere)
-    result.facts.push_back({"Process", shortened(title_of(snapshot.processes[thread.process]))});
+void add_owner(const Snapshot& snapshot, const Track& track, Description& result) {
+  if (track.kind != TrackKind::task_states)
+    result.facts.push_back({"Thread", fmt::format("{} (tid {})", one_line(name_of(track)), track.system_id)});
+  if (track.process != kNowhere)
+    result.facts.push_back({"Process", shortened(title_of(snapshot.processes[track.process]))});
 }
 
 }  // namespace
 
-std::optional<StateAt> state_at(Reader& reader, const Thread& schedule, Nanos time, Nanos reach) {
+std::optional<StateAt> state_at(Reader& reader, const Track& schedule, Nanos time, Nanos reach) {
   if (const std::optional<FoundZone> run = zone_near(reader, schedule, 1, time, reach)) {
     const uint32_t core = core_of(reader.dictionary(), run->label);
     return StateAt{*run, fmt::format("core {}", core), color_of_core(core)};
@@ -49,7 +49,7 @@ void add_scheduling(Reader& reader, const Snapshot& snapshot, uint32_t place, Ra
   if (!all || all->running + all->preempted + all->blocked == 0) return;
   const Nanos whole = range.to - range.from;
   if (all->precision == Precision::exact) {
-    const bool is_task = snapshot.threads[place]->role == Role::task;
+    const bool is_task = snapshot.tracks[place]->kind == TrackKind::task;
     result.facts.insert(result.facts.end(), {{"Running", with_share(all->running, whole)},
                                              {is_task ? "Ready" : "Preempted", with_share(all->preempted, whole)},
                                              {is_task ? "Waiting" : "Blocked", with_share(all->blocked, whole)}});
@@ -63,15 +63,15 @@ void add_scheduling(Reader& reader, const Snapshot& snapshot, uint32_t place, Ra
 }
 
 std::optional<Description> describe_stretch(Reader& reader, const Snapshot& snapshot, const TimelineItem& item) {
-  const Thread& track = *snapshot.threads[item.series];
+  const Track& track = *snapshot.tracks[item.series];
   const std::optional<ZoneFacts> facts = zone_facts(reader, track, *item.stretch);
   if (!facts) return std::nullopt;
   const FoundZone& stretch = facts->zone;
   const Dictionary& dictionary = reader.dictionary();
-  const bool is_core = track.role == Role::core;
+  const bool is_core = track.kind == TrackKind::core;
   const std::optional<uint32_t> place = is_core ? occupant_of(snapshot, dictionary, stretch.label) : item.series;
   if (!place) return std::nullopt;
-  const Thread& thread = *snapshot.threads[*place];
+  const Track& thread = *snapshot.tracks[*place];
   const uint32_t core = is_core ? track.system_id : core_of(dictionary, stretch.label);
   const bool runs = is_core || stretch.depth != 0;
   const std::string state =
@@ -96,10 +96,10 @@ std::optional<Description> describe_load(Reader& reader, const Snapshot& snapsho
   const Nanos length = item.bin->to - item.bin->from;
   size_t threads = 0;
   Nanos running = 0;
-  for (uint32_t place = 0; place < snapshot.threads.size() && threads <= kMostThreads; ++place) {
-    const Thread& thread = *snapshot.threads[place];
-    if (thread.process != item.track.place || thread.schedule != place || thread.roots.empty() ||
-        !item.bin->overlaps(thread.roots.front().begin, thread.roots.back().end))
+  for (uint32_t place = 0; place < snapshot.tracks.size() && threads <= kMostThreads; ++place) {
+    const Track& track = *snapshot.tracks[place];
+    if (track.process != item.track.place || track.schedule != place || track.roots.empty() ||
+        !item.bin->overlaps(track.roots.front().begin, track.roots.back().end))
       continue;
     ++threads;
     add_to(running, scheduling_of(reader, snapshot, place, *item.bin)->running);

@@ -11,7 +11,7 @@ struct StateAt {
   uint32_t color = 0;
 };
 /// Running wins if that is within `reach`.
-std::optional<StateAt> state_at(Reader& reader, const Thread& schedule, Nanos time, Nanos reach);
+std::optional<StateAt> state_at(Reader& reader, const Track& schedule, Nanos time, Nanos reach);
 
 /// Splits the range of a thread, or of any of its tracks, into running, preempted and blocked, and names its cores.
 void add_scheduling(Reader& reader, const Snapshot& snapshot, uint32_t place, Range range, Description& result);

@@ -120,7 +120,7 @@ void Timeline::show_function(NameId function) {
   TrackChoices& tracks = edit_tracks();
   tracks.functions.insert(text);
   // Otherwise a filter would hide it, or it would be added out of view.
-  const TrackKey key{TrackKind::function, printable(text)};
+  const TrackKey key{DisplayKind::function, printable(text)};
   if (!tracks.filter.matches(key.name) || scene_.scroll != 0) tracks.kept.insert(key);
 }
 

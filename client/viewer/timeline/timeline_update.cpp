@@ -86,7 +86,7 @@ bool Timeline::adopt_snapshot() {
   DisplayList list = make_display_list(view_context(reader, *candidate_, layout, view));
   if (reader.misses() != 0 && !layout_.tracks.empty() && now() - candidate_since_ < kCandidateTimeout) return false;
 
-  if (selection_ && selection_->track.kind == TrackKind::thread)
+  if (selection_ && selection_->track.kind == DisplayKind::thread)
     selection_->track.place = place_after(*scene_.snapshot, *candidate_, selection_->track.place);
   scene_.snapshot = std::exchange(candidate_, nullptr);
   scene_.list = std::move(list);
@@ -101,21 +101,21 @@ bool Timeline::adopt_snapshot() {
 
 Layout Timeline::layout_for(Reader& reader, const Snapshot& snapshot, const TimeView& view) {
   std::function<bool(TrackId)> is_active = [&](TrackId id) {
-    if (id.kind == TrackKind::function || id.kind == TrackKind::share) return true;
-    if (id.kind == TrackKind::thread || id.kind == TrackKind::core) {
-      const Thread& thread = *snapshot.threads[id.place];
+    if (id.kind == DisplayKind::function || id.kind == DisplayKind::share) return true;
+    if (id.kind == DisplayKind::thread || id.kind == DisplayKind::core) {
+      const Track& track = *snapshot.tracks[id.place];
       const Range range = view.range();
       const Nanos reach = (range.to - range.from) / 2;
-      return thread.role == Role::schedule ? zone_near(reader, thread, 1, range.from + reach, reach).has_value()
-                                           : has_zones_in(reader, thread, range);
+      return track.kind == TrackKind::schedule ? zone_near(reader, track, 1, range.from + reach, reach).has_value()
+                                               : has_zones_in(reader, track, range);
     }
-    return id.kind == TrackKind::frames || count_points(reader, *snapshot.series[id.place], view.range()) != 0;
+    return id.kind == DisplayKind::frames || count_points(reader, *snapshot.series[id.place], view.range()) != 0;
   };
   if (!tracks_.hides_idle) is_active = nullptr;
   Layout layout(snapshot, capture_.dictionary, Metrics(scale_, tracks_.row_height), tracks_, height_, is_active);
-  for (const Track& track : layout.tracks) {
-    if (track.id.kind == TrackKind::function && !functions_.contains(track.id.place))
-      functions_[track.id.place] = scan_for_row(capture_.dictionary, track.id.place);
+  for (const PlacedTrack& placed : layout.tracks) {
+    if (placed.id.kind == DisplayKind::function && !functions_.contains(placed.id.place))
+      functions_[placed.id.place] = scan_for_row(capture_.dictionary, placed.id.place);
   }
   return layout;
 }
@@ -195,7 +195,8 @@ bool Timeline::update_focus(const std::optional<TimelineItem>& item, Detail deta
 
 void Timeline::unfold_selection() {
   if (!selection_ || !selection_->zone || shows(selection_->track)) return;
-  const Track* head = layout_.find({TrackKind::thread, scene_.snapshot->threads[selection_->track.place]->parent});
+  const PlacedTrack* head =
+      layout_.find({DisplayKind::thread, scene_.snapshot->tracks[selection_->track.place]->parent});
   if (head == nullptr || !head->is_folded) return;
   flip(edit_tracks().toggled, head->key);
   update_picture();
@@ -217,13 +218,14 @@ void Timeline::reveal_selection() {
   } else {
     bring_into_view(span);
   }
-  if (const Track* track = layout_.find(selection_->track); track != nullptr && !track->is_kept) {
-    const int top = layout_.row_top(*track, selection_->zone ? std::min(selection_->zone->depth, track->rows - 1) : 0);
+  if (const PlacedTrack* placed = layout_.find(selection_->track); placed != nullptr && !placed->is_kept) {
+    const int top =
+        layout_.row_top(*placed, selection_->zone ? std::min(selection_->zone->depth, placed->rows - 1) : 0);
     // A member's row does not say whose it is, so its head comes along if there is room.
-    const Track* head = track;
+    const PlacedTrack* head = placed;
     while (head->is_member && head != layout_.tracks.data()) --head;
     const int bottom = top + layout_.metrics.row + layout_.metrics.padding;
-    const int first = head != track && bottom - head->top <= height_ - layout_.kept_height ? head->top : top;
+    const int first = head != placed && bottom - head->top <= height_ - layout_.kept_height ? head->top : top;
     if (first < scene_.scroll + layout_.kept_height || top + layout_.metrics.row > scene_.scroll + height_)
       scroll_to(std::clamp(top - (height_ + 2 * layout_.kept_height) / 3,
                            std::min(bottom - height_, first - layout_.kept_height), first - layout_.kept_height));

@@ -12,7 +12,7 @@ std::string title_of(const Context& context) {
 
 std::string expression_for(const TrackKey& key) {
   return "^" + quoted_for_expression(key.name) +
-         (key.kind == TrackKind::process || key.kind == TrackKind::other ? " \\(pid " : "$");
+         (key.kind == DisplayKind::process || key.kind == DisplayKind::other ? " \\(pid " : "$");
 }
 
 }  // namespace kymo

@@ -10,7 +10,7 @@
 namespace kymo {
 
 /// In their natural order.
-enum class TrackKind : uint8_t {
+enum class DisplayKind : uint8_t {
   legend,  // of X-Ray
   // The headers of groups: a process of the program, the machine, and another program's process.
   process,
@@ -29,16 +29,16 @@ enum class TrackKind : uint8_t {
   group,  // only in keys: a state, a lock, or tasks or spans of one name, and the rows under it
 };
 
-constexpr bool is_header(TrackKind kind) {
-  return kind >= TrackKind::process && kind <= TrackKind::other;
+constexpr bool is_header(DisplayKind kind) {
+  return kind >= DisplayKind::process && kind <= DisplayKind::other;
 }
 
-constexpr bool is_chart(TrackKind kind) {
-  return kind >= TrackKind::counter && kind <= TrackKind::family;
+constexpr bool is_chart(DisplayKind kind) {
+  return kind >= DisplayKind::counter && kind <= DisplayKind::family;
 }
 
 struct TrackId {
-  TrackKind kind = TrackKind::thread;
+  DisplayKind kind = DisplayKind::thread;
   uint32_t place = 0;  // among the snapshot's processes, threads or series; of a function, its name
 
   bool operator==(const TrackId&) const = default;
@@ -46,7 +46,7 @@ struct TrackId {
 
 /// Names a track in a way that holds for other captures of the same program too.
 struct TrackKey {
-  TrackKind kind = TrackKind::thread;
+  DisplayKind kind = DisplayKind::thread;
   std::string name;  // its title; a process's has no pid
   uint32_t nth = 0;  // among those of that kind and name, in the order in which they appeared
 
@@ -109,13 +109,13 @@ struct TrackChoices {
   std::string inspectors;  // only in a template, from which they pass to the capture's marks
 
   [[nodiscard]] bool is_collapsed(const TrackKey& key) const {
-    return toggled.contains(key) != (key.kind == TrackKind::thread
+    return toggled.contains(key) != (key.kind == DisplayKind::thread
                                          ? collapses_threads
-                                         : key.kind == TrackKind::other || key.kind == TrackKind::family);
+                                         : key.kind == DisplayKind::other || key.kind == DisplayKind::family);
   }
 
   [[nodiscard]] bool is_kept(const TrackKey& key) const {
-    return key.kind == TrackKind::legend || (!is_header(key.kind) && kept.contains(key));
+    return key.kind == DisplayKind::legend || (!is_header(key.kind) && kept.contains(key));
   }
   bool operator==(const TrackChoices&) const = default;
 };

@@ -18,51 +18,52 @@ struct Entry : ListedTrack {
   std::vector<Entry> under;            // its members, until all are in order
 };
 
-bool is_group(Role role) {
-  return role == Role::state || role == Role::lock || role == Role::task || role == Role::spans;
+bool is_group(TrackKind kind) {
+  return kind == TrackKind::state || kind == TrackKind::lock || kind == TrackKind::task || kind == TrackKind::spans;
 }
 
 /// States are few and explain the rest. Sampled stacks are deep, and would push all else out of view.
-uint32_t rank_of(Role role, bool has_zones) {
-  switch (role) {
-    case Role::state: return 0;
-    case Role::task: return 2;
-    case Role::spans: return 3;
-    case Role::lock: return has_zones ? 4 : 7;
-    case Role::samples: return 5;
-    case Role::schedule: return 6;
+uint32_t rank_of(TrackKind kind, bool has_zones) {
+  switch (kind) {
+    case TrackKind::state: return 0;
+    case TrackKind::task: return 2;
+    case TrackKind::spans: return 3;
+    case TrackKind::lock: return has_zones ? 4 : 7;
+    case TrackKind::samples: return 5;
+    case TrackKind::schedule: return 6;
     default: return 1;
   }
 }
 
 bool is_switched_on(const Snapshot& snapshot, const TrackChoices& choices, TrackId id) {
-  if (id.kind == TrackKind::thread || id.kind == TrackKind::core) {
-    const Role role = snapshot.threads[id.place]->role;
-    return role == Role::state || role == Role::state_value ? choices.shows_data : choices.shows_code;
+  if (id.kind == DisplayKind::thread || id.kind == DisplayKind::core) {
+    const TrackKind kind = snapshot.tracks[id.place]->kind;
+    return kind == TrackKind::state || kind == TrackKind::state_value ? choices.shows_data : choices.shows_code;
   }
-  if (id.kind == TrackKind::frames || id.kind == TrackKind::messages) return choices.shows_auxiliary;
+  if (id.kind == DisplayKind::frames || id.kind == DisplayKind::messages) return choices.shows_auxiliary;
   if (!is_chart(id.kind)) return true;
   const Signal signal = snapshot.series[id.place]->signal;
   return signal == Signal::digital || signal == Signal::analog ? choices.shows_auxiliary : choices.shows_data;
 }
 
 bool is_in_context(const Snapshot& snapshot, const Context& context, TrackId id) {
-  if (context.kind == Context::Kind::all || (id.kind != TrackKind::thread && id.kind != TrackKind::core)) return true;
-  const Thread& thread = *snapshot.threads[id.place];
-  if (thread.role == Role::state || thread.role == Role::state_value) return true;
-  if (context.kind == Context::Kind::task) return thread.role == Role::task && thread.name == context.task;
-  if (thread.role == Role::core) return thread.system_id == context.core;
-  return thread.role <= Role::schedule || (thread.role == Role::task && context.kind == Context::Kind::core);
+  if (context.kind == Context::Kind::all || (id.kind != DisplayKind::thread && id.kind != DisplayKind::core))
+    return true;
+  const Track& track = *snapshot.tracks[id.place];
+  if (track.kind == TrackKind::state || track.kind == TrackKind::state_value) return true;
+  if (context.kind == Context::Kind::task) return track.kind == TrackKind::task && track.name == context.task;
+  if (track.kind == TrackKind::core) return track.system_id == context.core;
+  return track.kind <= TrackKind::schedule || (track.kind == TrackKind::task && context.kind == Context::Kind::core);
 }
 
 /// The program, the system, and then other programs. Within each by kind and rank, and then by names as people sort
 /// them: "worker 2" before "worker 10".
 bool comes_before(const Entry& left, const Entry& right) {
   const auto rank = [](const Entry& entry) {
-    const bool has_packets = entry.id.kind == TrackKind::messages && entry.rank.first != 0;
-    const TrackKind kind = entry.id.kind == TrackKind::family ? TrackKind::chart
-                           : has_packets                      ? TrackKind::counter
-                                                              : entry.id.kind;
+    const bool has_packets = entry.id.kind == DisplayKind::messages && entry.rank.first != 0;
+    const DisplayKind kind = entry.id.kind == DisplayKind::family ? DisplayKind::chart
+                             : has_packets                        ? DisplayKind::counter
+                                                                  : entry.id.kind;
     return std::tuple(entry.is_foreign, entry.process, kind, entry.rank);
   };
   return rank(left) != rank(right) ? rank(left) < rank(right)
@@ -84,10 +85,10 @@ class Lister {
   }
 
   std::vector<Entry> list() {
-    if (choices_.xray) add({TrackKind::legend, 0});
+    if (choices_.xray) add({DisplayKind::legend, 0});
     for (const std::string& function : choices_.functions) {
       if (dictionary_.find_name(function) || LineScan::create(dictionary_, function) != nullptr)
-        add({TrackKind::function, dictionary_.add_name(function)});
+        add({DisplayKind::function, dictionary_.add_name(function)});
     }
     for (uint32_t place = 0; place < snapshot_.series.size(); ++place) add_series(place);
     add_threads();
@@ -99,15 +100,15 @@ class Lister {
  private:
   /// The same for all of one thread's tracks.
   [[nodiscard]] std::pair<uint32_t, uint64_t> identity_of(uint32_t place) const {
-    const Thread& thread = subject_of(snapshot_, *snapshot_.threads[place]);
-    const bool is_system_thread = thread.role <= Role::schedule && !thread.is_of_handlers;
-    return {thread.process, is_system_thread ? thread.system_id : uint64_t{place + 1} << 32U};
+    const Track& track = subject_of(snapshot_, *snapshot_.tracks[place]);
+    const bool is_system_thread = track.kind <= TrackKind::schedule && !track.is_of_handlers;
+    return {track.process, is_system_thread ? track.system_id : uint64_t{place + 1} << 32U};
   }
 
   Entry& add(TrackId id) { return entries_.emplace_back(entry_for(id, id.kind)); }
 
-  Entry entry_for(TrackId id, TrackKind key_kind) {
-    const bool is_process = id.kind == TrackKind::process || id.kind == TrackKind::other;
+  Entry entry_for(TrackId id, DisplayKind key_kind) {
+    const bool is_process = id.kind == DisplayKind::process || id.kind == DisplayKind::other;
     std::string name =
         is_process ? printable(snapshot_.processes[id.place].name) : title_of(snapshot_, dictionary_, id);
     const uint32_t nth = counts_[static_cast<char>(key_kind) + name]++;
@@ -118,21 +119,21 @@ class Lister {
 
   void add_series(uint32_t place) {
     const Series& series = *snapshot_.series[place];
-    if (series.kind == SeriesKind::counter) add({TrackKind::counter, place});
-    if (series.kind == SeriesKind::frames) add({TrackKind::frames, place});
+    if (series.kind == SeriesKind::counter) add({DisplayKind::counter, place});
+    if (series.kind == SeriesKind::frames) add({DisplayKind::frames, place});
     if (series.kind == SeriesKind::messages)
-      add({TrackKind::messages, place}).rank = {series.signal != Signal::none ? 1 : 0, 0};
+      add({DisplayKind::messages, place}).rank = {series.signal != Signal::none ? 1 : 0, 0};
     if (series.kind != SeriesKind::chart || series.core != kNoCore) return;
     if (const std::string& name = dictionary_.text(series.name); name == kIdleName || name == kKernelName) {
-      add({TrackKind::share, place});
+      add({DisplayKind::share, place});
       return;
     }
     const std::vector<uint32_t> members = std::exchange(members_[{series.stream, series.family}], {});
-    Entry& whole = add({members.empty() ? TrackKind::chart : TrackKind::family, place});
+    Entry& whole = add({members.empty() ? DisplayKind::chart : DisplayKind::family, place});
     whole.rank = {place, 0};
     if (choices_.is_collapsed(whole.key)) return;
     for (const uint32_t member : members)
-      add({TrackKind::chart, member}).rank = {place, snapshot_.series[member]->core + 1};
+      add({DisplayKind::chart, member}).rank = {place, snapshot_.series[member]->core + 1};
   }
 
   void add_notes_of(uint32_t thread, Entry& entry) {
@@ -145,36 +146,37 @@ class Lister {
       entry.notes.insert(entry.notes.end(), found->second.begin(), found->second.end());
   }
 
-  void set_rank(const Thread& thread, Entry& entry) const {
+  void set_rank(const Track& track, Entry& entry) const {
     // An importer has put its threads in order, and the rows of those that overlap go with them. Its spans have many
     // names, which read best in the order of their starts.
-    if ((thread.role == Role::zones || thread.role == Role::spans) && snapshot_.streams[thread.stream].host.empty()) {
-      entry.rank = {rank_of(thread.role, has_zones_), thread.parent != kNowhere ? thread.parent : entry.id.place};
+    if ((track.kind == TrackKind::zones || track.kind == TrackKind::spans) &&
+        snapshot_.streams[track.stream].host.empty()) {
+      entry.rank = {rank_of(track.kind, has_zones_), track.parent != kNowhere ? track.parent : entry.id.place};
       return;
     }
-    entry.rank = {rank_of(thread.role, has_zones_),
-                  !is_group(thread.role) && thread.system_id == snapshot_.processes[thread.process].pid ? 0 : 1};
+    entry.rank = {rank_of(track.kind, has_zones_),
+                  !is_group(track.kind) && track.system_id == snapshot_.processes[track.process].pid ? 0 : 1};
   }
 
   /// A member comes later in the snapshot than its parent.
   void add_groups() {
     std::map<uint32_t, size_t> heads;
-    for (uint32_t place = 0; place < snapshot_.threads.size(); ++place) {
-      const Thread& thread = *snapshot_.threads[place];
-      if ((!is_group(thread.role) && !is_member(thread.role)) || thread.process == kNowhere) continue;
-      Entry entry = entry_for({TrackKind::thread, place}, TrackKind::group);
+    for (uint32_t place = 0; place < snapshot_.tracks.size(); ++place) {
+      const Track& track = *snapshot_.tracks[place];
+      if ((!is_group(track.kind) && !is_member(track.kind)) || track.process == kNowhere) continue;
+      Entry entry = entry_for({DisplayKind::thread, place}, DisplayKind::group);
       add_notes_of(place, entry);
-      if (thread.role == Role::task || thread.role == Role::lock_user) add_links_of(place, entry);
-      if (const auto head = heads.find(thread.parent); head != heads.end()) {
+      if (track.kind == TrackKind::task || track.kind == TrackKind::lock_user) add_links_of(place, entry);
+      if (const auto head = heads.find(track.parent); head != heads.end()) {
         entry.is_member = true;
         entries_[head->second].under.push_back(std::move(entry));
         continue;
       }
       // Who is idle on a condition says little, where who holds a mutex says all.
-      const std::string& kind = dictionary_.text(thread.unit);
-      const bool starts_folded = thread.role != Role::lock || kind == "condition" || kind == "thread";
+      const std::string& kind = dictionary_.text(track.unit);
+      const bool starts_folded = track.kind != TrackKind::lock || kind == "condition" || kind == "thread";
       entry.is_folded = choices_.toggled.contains(entry.key) != starts_folded;
-      set_rank(thread, entry);
+      set_rank(track, entry);
       heads[place] = entries_.size();
       entries_.push_back(std::move(entry));
     }
@@ -185,27 +187,27 @@ class Lister {
     std::set<uint32_t> drawn;
     std::set<std::pair<uint32_t, uint32_t>> cores;  // by recording and number
     for (const bool are_schedules : {false, true}) {
-      for (uint32_t place = 0; place < snapshot_.threads.size(); ++place) {
-        const Thread& thread = *snapshot_.threads[place];
-        if (thread.role > Role::core || (thread.role == Role::schedule) != are_schedules) continue;
-        if (thread.role == Role::core) {
-          const uint32_t recording = snapshot_.streams[thread.stream].origin.recording;
-          if (!cores.emplace(recording, thread.system_id).second) continue;
-          Entry& core = add({TrackKind::core, place});
+      for (uint32_t place = 0; place < snapshot_.tracks.size(); ++place) {
+        const Track& track = *snapshot_.tracks[place];
+        if (track.kind > TrackKind::core || (track.kind == TrackKind::schedule) != are_schedules) continue;
+        if (track.kind == TrackKind::core) {
+          const uint32_t recording = snapshot_.streams[track.stream].origin.recording;
+          if (!cores.emplace(recording, track.system_id).second) continue;
+          Entry& core = add({DisplayKind::core, place});
           core.rank = {recording, 0};
           add_notes_of(place, core);
           continue;
         }
-        if (thread.process == kNowhere || (thread.depth == 0 && !notes_.contains(place))) continue;
-        if (are_schedules && (thread.schedule != place || drawn.contains(place) || thread.name == kServerThreadName))
+        if (track.process == kNowhere || (track.depth == 0 && !notes_.contains(place))) continue;
+        if (are_schedules && (track.schedule != place || drawn.contains(place) || track.name == kServerThreadName))
           continue;
-        drawn.insert(thread.schedule);
-        Entry& entry = add({TrackKind::thread, place});
-        has_zones_ |= thread.role == Role::zones;
-        set_rank(thread, entry);
+        drawn.insert(track.schedule);
+        Entry& entry = add({DisplayKind::thread, place});
+        has_zones_ |= track.kind == TrackKind::zones;
+        set_rank(track, entry);
         add_links_of(place, entry);
         add_notes_of(place, entry);
-        if (!are_schedules) add_notes_of(thread.schedule, entry);
+        if (!are_schedules) add_notes_of(track.schedule, entry);
       }
     }
   }
@@ -213,10 +215,10 @@ class Lister {
   void add_headers() {
     const bool has_system =
         std::any_of(entries_.begin(), entries_.end(), [](const Entry& entry) { return entry.process == kNowhere; });
-    if (has_system) add({TrackKind::system, 0});
+    if (has_system) add({DisplayKind::system, 0});
     if (snapshot_.processes.size() == 1 && !has_system) return;
     for (uint32_t place = 0; place < snapshot_.processes.size(); ++place) {
-      Entry& entry = add({snapshot_.processes[place].is_foreign ? TrackKind::other : TrackKind::process, place});
+      Entry& entry = add({snapshot_.processes[place].is_foreign ? DisplayKind::other : DisplayKind::process, place});
       if (const auto load = loads_.find(place); load != loads_.end()) entry.notes = {load->second};
     }
   }
@@ -251,10 +253,10 @@ std::vector<Entry> unfold(const Snapshot& snapshot, const TrackChoices& choices,
   entries.reserve(heads.size());
   for (Entry& head : heads) {
     std::vector<Entry> under = std::move(head.under);
-    const Role role = under.empty() ? Role::zones : snapshot.threads[head.id.place]->role;
-    const size_t always = role == Role::task || role == Role::spans ? kFoldedLanes - 1 : 0;
+    const TrackKind kind = under.empty() ? TrackKind::zones : snapshot.tracks[head.id.place]->kind;
+    const size_t always = kind == TrackKind::task || kind == TrackKind::spans ? kFoldedLanes - 1 : 0;
     head.members = under.size() > always ? static_cast<uint32_t>(under.size()) : 0;
-    if (role == Role::lock) std::stable_sort(under.begin(), under.end(), comes_before);
+    if (kind == TrackKind::lock) std::stable_sort(under.begin(), under.end(), comes_before);
     if (head.is_folded) under.resize(std::min(under.size(), always));
     if (choices.hidden.contains(head.key)) under.clear();
     entries.push_back(std::move(head));
@@ -269,11 +271,11 @@ std::string recording_suffix(const Snapshot& snapshot, uint32_t stream) {
   const Stream& own = snapshot.streams[stream];
   const bool has_one_host = std::ranges::all_of(
       snapshot.streams, [&](const Stream& each) { return each.host.empty() || each.host == own.host; });
-  const auto program = std::ranges::find_if(snapshot.threads, [&](const auto& thread) {
+  const auto program = std::ranges::find_if(snapshot.tracks, [&](const auto& thread) {
     return snapshot.streams[thread->stream].origin.recording == own.origin.recording && thread->process != kNowhere &&
            !is_foreign(snapshot, *thread);
   });
-  if (!has_one_host || program == snapshot.threads.end()) return " · " + printable(own.host);
+  if (!has_one_host || program == snapshot.tracks.end()) return " · " + printable(own.host);
   return " · " + title_of(snapshot.processes[(*program)->process]);
 }
 
@@ -301,11 +303,11 @@ size_t narrow(const Snapshot& snapshot, const TrackChoices& choices, const std::
   std::set<uint32_t> heads;
   for (const Entry& entry : entries) {
     if (entry.is_member && choices.filter.matches(entry.key.name))
-      heads.insert(snapshot.threads[entry.id.place]->parent);
+      heads.insert(snapshot.tracks[entry.id.place]->parent);
   }
   const auto passes = [&](const Entry& entry) {
-    return entry.id.kind == TrackKind::share || choices.filter.matches(entry.key.name) ||
-           (entry.id.kind == TrackKind::thread && heads.contains(entry.id.place));
+    return entry.id.kind == DisplayKind::share || choices.filter.matches(entry.key.name) ||
+           (entry.id.kind == DisplayKind::thread && heads.contains(entry.id.place));
   };
   size_t count = 0;
   std::erase_if(entries, [&](const Entry& entry) {
@@ -339,36 +341,36 @@ TrackList list_tracks(const Snapshot& snapshot, Dictionary& dictionary, const Tr
 
 std::optional<uint32_t> process_of(const Snapshot& snapshot, TrackId id) {
   switch (id.kind) {
-    case TrackKind::legend: return std::nullopt;
-    case TrackKind::function: return snapshot.processes.size() == 1 ? std::optional(0U) : std::nullopt;
-    case TrackKind::process:
-    case TrackKind::other: return id.place;
-    case TrackKind::thread: return snapshot.threads[id.place]->process;
-    case TrackKind::frames:
-    case TrackKind::messages:
-    case TrackKind::counter: return snapshot.series[id.place]->process;
+    case DisplayKind::legend: return std::nullopt;
+    case DisplayKind::function: return snapshot.processes.size() == 1 ? std::optional(0U) : std::nullopt;
+    case DisplayKind::process:
+    case DisplayKind::other: return id.place;
+    case DisplayKind::thread: return snapshot.tracks[id.place]->process;
+    case DisplayKind::frames:
+    case DisplayKind::messages:
+    case DisplayKind::counter: return snapshot.series[id.place]->process;
     default: return kNowhere;
   }
 }
 
 std::string title_of(const Snapshot& snapshot, const Dictionary& dictionary, TrackId id) {
   switch (id.kind) {
-    case TrackKind::legend: return "X-Ray";
-    case TrackKind::system: return "System";
-    case TrackKind::process:
-    case TrackKind::other: return title_of(snapshot.processes[id.place]);
-    case TrackKind::core:
-    case TrackKind::thread: {
-      const Thread& thread = *snapshot.threads[id.place];
-      if (id.kind == TrackKind::core) return printable(name_of(thread)) + recording_suffix(snapshot, thread.stream);
-      if (is_member(thread.role) && thread.parent != kNowhere)
-        return printable(snapshot.threads[thread.parent]->name + (thread.role == Role::state_value ? " = " : " · ") +
-                         name_of(thread));
-      return printable(name_of(thread) + (thread.role == Role::samples   ? " · " + dictionary.text(thread.event)
-                                          : thread.role == Role::carrier ? " · tasks"
-                                                                         : ""));
+    case DisplayKind::legend: return "X-Ray";
+    case DisplayKind::system: return "System";
+    case DisplayKind::process:
+    case DisplayKind::other: return title_of(snapshot.processes[id.place]);
+    case DisplayKind::core:
+    case DisplayKind::thread: {
+      const Track& track = *snapshot.tracks[id.place];
+      if (id.kind == DisplayKind::core) return printable(name_of(track)) + recording_suffix(snapshot, track.stream);
+      if (is_member(track.kind) && track.parent != kNowhere)
+        return printable(snapshot.tracks[track.parent]->name + (track.kind == TrackKind::state_value ? " = " : " · ") +
+                         name_of(track));
+      return printable(name_of(track) + (track.kind == TrackKind::samples   ? " · " + dictionary.text(track.event)
+                                         : track.kind == TrackKind::carrier ? " · tasks"
+                                                                            : ""));
     }
-    case TrackKind::function: return printable(dictionary.text(id.place));
+    case DisplayKind::function: return printable(dictionary.text(id.place));
     default: {
       const Series& series = *snapshot.series[id.place];
       if (series.kind == SeriesKind::messages && series.signal == Signal::none) return "messages";

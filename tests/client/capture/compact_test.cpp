@@ -56,7 +56,7 @@ TEST_CASE("compacting mends a damaged capture as far as it can, and says so") {
   REQUIRE(test::kymo({"record", "-o", folder / "run", "--", built("kymo-workload-kymo"), "working", "400000"}).status ==
           0);
   const std::shared_ptr<Capture> capture = must_open(folder / "run");
-  const auto& threads = capture->snapshot()->threads;
+  const auto& threads = capture->snapshot()->tracks;
   const NodeRef root = (*std::find_if(threads.begin(), threads.end(), [](const auto& each) {
                          return each->zones == 400'000;
                        }))->roots[0];

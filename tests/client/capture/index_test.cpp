@@ -27,7 +27,7 @@ Nanos clipped(const TrueZone& zone, Range range) {
 
 TrueTable twin_statistics(const StreamBuilder& truth, const Scope& scope) {
   TrueTable table;
-  for (const uint32_t thread : scope.threads) {
+  for (const uint32_t thread : scope.tracks) {
     const std::vector<TrueZone>& zones = truth.zones[thread];
     for (const TrueZone& zone : zones) {
       const Nanos time = clipped(zone, scope.range);
@@ -79,7 +79,7 @@ class QueryCheck {
       compare_stack(thread, one);
       compare_neighbours(thread, one);
       const auto touches = [&](const TrueZone& zone) { return zone.begin < range.to && zone.end >= range.from; };
-      CHECK(has_zones_in(reader_, *snapshot_->threads[thread], range) ==
+      CHECK(has_zones_in(reader_, *snapshot_->tracks[thread], range) ==
             std::any_of(truth_.zones[thread].begin(), truth_.zones[thread].end(), touches));
       compare_points(range);
       compare_frame(one);
@@ -92,7 +92,7 @@ class QueryCheck {
   /// Mostly on an edge: of a zone, or of a node of the index.
   Nanos any_time(uint32_t thread) {
     const TrueZone& zone = truth_.zones[thread][random_() % truth_.zones[thread].size()];
-    NodeRef ref = snapshot_->threads[thread]->roots[random_() % snapshot_->threads[thread]->roots.size()];
+    NodeRef ref = snapshot_->tracks[thread]->roots[random_() % snapshot_->tracks[thread]->roots.size()];
     while (ref.level != 0) {
       const auto node = reader_.zone_node(ref);
       ref = node->children[random_() % node->children.size()];
@@ -108,17 +108,17 @@ class QueryCheck {
   }
 
   void compare_stack(uint32_t place, Nanos time) {
-    const Thread& thread = *snapshot_->threads[place];
-    const Stack stack = stack_at(reader_, thread, time, UINT32_MAX);
+    const Track& track = *snapshot_->tracks[place];
+    const Stack stack = stack_at(reader_, track, time, UINT32_MAX);
     size_t depth = 0;
     for (const TrueZone& zone : truth_.zones[place]) {
       if (time < zone.begin || time >= zone.end) continue;
       REQUIRE(depth < stack.zones.size());
       const FoundZone& found = stack.zones[depth++];
       check_zone(found, zone);
-      check_zone(zone_near(reader_, thread, zone.depth, time, 0).value(), zone);
+      check_zone(zone_near(reader_, track, zone.depth, time, 0).value(), zone);
 
-      const ZoneFacts facts = zone_facts(reader_, thread, found).value();
+      const ZoneFacts facts = zone_facts(reader_, track, found).value();
       std::vector<int64_t> numbers;
       for (const ZoneDetail& detail : facts.details) numbers.push_back(detail.number);
       CHECK(std::equal(numbers.begin(), numbers.end(), zone.numbers.begin(),
@@ -127,11 +127,11 @@ class QueryCheck {
                                               : zone.numbers.end()));
       if (zone.unfinished) continue;
       const NameId name = capture_.dictionary.label(found.label).name;
-      const FoundZone alike = find_by_length(reader_, thread, name, zone.end - zone.begin, kStartOfTime).value();
+      const FoundZone alike = find_by_length(reader_, track, name, zone.end - zone.begin, kStartOfTime).value();
       CHECK(alike.end - alike.begin == zone.end - zone.begin);
     }
     CHECK(stack.depth == depth);
-    CHECK_FALSE(zone_near(reader_, thread, stack.depth, time, 0));
+    CHECK_FALSE(zone_near(reader_, track, stack.depth, time, 0));
   }
 
   void compare_neighbours(uint32_t place, Nanos time) {
@@ -148,8 +148,8 @@ class QueryCheck {
         if (zone.depth == depth && edges < from) before = edges;
         if (zone.depth == depth && edges > from && !after) after = edges;
       }
-      CHECK(edges_of(zone_before(reader_, *snapshot_->threads[place], depth, from.first, from.second)) == before);
-      CHECK(edges_of(zone_after(reader_, *snapshot_->threads[place], depth, from.first, from.second)) == after);
+      CHECK(edges_of(zone_before(reader_, *snapshot_->tracks[place], depth, from.first, from.second)) == before);
+      CHECK(edges_of(zone_after(reader_, *snapshot_->tracks[place], depth, from.first, from.second)) == after);
     }
   }
 
@@ -200,7 +200,7 @@ class QueryCheck {
     TimeView view;
     view.resize(kWidth);
     view.show(range, 0);
-    const std::vector<ZoneColumn> cells = zone_columns(reader_, *snapshot_->threads[place], view, 0, kDepths);
+    const std::vector<ZoneColumn> cells = zone_columns(reader_, *snapshot_->tracks[place], view, 0, kDepths);
     std::vector<bool> touched(cells.size());
     std::array<double, kDepths> busy{};
     for (const TrueZone& zone : truth_.zones[place]) {
@@ -253,7 +253,7 @@ TEST_CASE("queries agree with their twins: live, finished, saved, compacted and 
     builder.finish(time + 500);
     live.catch_up(builder.bytes());
     QueryCheck(builder, live.capture, seed).run();
-    tallest_tree = std::max(tallest_tree, live.capture.snapshot()->threads[0]->roots[0].level);
+    tallest_tree = std::max(tallest_tree, live.capture.snapshot()->tracks[0]->roots[0].level);
 
     const Folder folder;
     REQUIRE(save_capture(live.capture, live.capture.snapshot()->bytes, {}, folder / "saved").ok());
@@ -317,7 +317,7 @@ TEST_CASE("a gap belongs to no zone, and zones that are open on both sides go on
   CHECK(table["ends in the gap"].unfinished == 1);
   CHECK(table["begins in the gap"].inclusive == 200);
   Reader reader(live.capture);
-  CHECK(stack_at(reader, *live.capture.snapshot()->threads[0], 400, 10).depth == 0);
+  CHECK(stack_at(reader, *live.capture.snapshot()->tracks[0], 400, 10).depth == 0);
 }
 
 TEST_CASE("the cache drops what was used longest ago") {

@@ -141,8 +141,8 @@ struct Arrivals {
     put(stream, ChunkKind::end, [&](Buffer& body) { EndRecord{to}.write(body); });
   }
   void be_born(Nanos time) {
-    process = watcher.open({.role = Role::process, .system_id = 100, .start = time, .name = "observed"});
-    watcher.open({.role = Role::schedule, .process = process, .system_id = 100, .start = time});
+    process = watcher.open({.kind = TrackKind::process, .system_id = 100, .start = time, .name = "observed"});
+    watcher.open({.kind = TrackKind::schedule, .process = process, .system_id = 100, .start = time});
   }
   void die(Nanos time) {
     watcher.add(process, make_symbol(counter_integer), time);
@@ -153,10 +153,10 @@ struct Arrivals {
   std::string outcome() {
     const std::shared_ptr<const Snapshot> snapshot = live.indexer.snapshot();
     std::string text = std::to_string(snapshot->processes.size()) + " processes";
-    for (const auto& thread : snapshot->threads) {
-      if (thread->role != Role::zones) continue;
-      const Nanos start = thread->schedule != kNowhere ? snapshot->threads[thread->schedule]->start / kSecond : -1;
-      text += ", " + snapshot->processes[thread->process].name + " " + std::to_string(start);
+    for (const auto& track : snapshot->tracks) {
+      if (track->kind != TrackKind::zones) continue;
+      const Nanos start = track->schedule != kNowhere ? snapshot->tracks[track->schedule]->start / kSecond : -1;
+      text += ", " + snapshot->processes[track->process].name + " " + std::to_string(start);
     }
     return text;
   }
@@ -274,8 +274,8 @@ TEST_CASE("a cut keeps what was set, allocated or begun before it, though nothin
   const std::shared_ptr<Capture> capture = must_open(cut.path);
   CHECK(series_named(*capture, SeriesKind::counter, "level").total.last == 7);
   Reader reader(*capture);
-  const Thread& thread = *capture->snapshot()->threads[0];
-  const ZoneFacts facts = zone_facts(reader, thread, zone_near(reader, thread, 0, 500, 0).value()).value();
+  const Track& track = *capture->snapshot()->tracks[0];
+  const ZoneFacts facts = zone_facts(reader, track, zone_near(reader, track, 0, 500, 0).value()).value();
   CHECK((facts.zone.begin == 6 && facts.zone.end == 960));
   REQUIRE(facts.details.size() == 2);
   CHECK(facts.details[0].text + " " + facts.details[1].text == "early late");
@@ -338,7 +338,7 @@ TEST_CASE("merged captures keep their processes and cores apart, though the pids
     const std::shared_ptr<Capture> capture = must_open(path);
     std::set<std::string> cores;
     for (const ListedTrack& track : list_tracks(*capture->snapshot(), capture->dictionary, {}, {}).tracks) {
-      if (track.id.kind == TrackKind::core) cores.insert(track.key.name);
+      if (track.id.kind == DisplayKind::core) cores.insert(track.key.name);
     }
     CHECK(cores.size() == 8);
     CHECK(cores.contains("core 3 · beta"));

@@ -76,7 +76,7 @@ Script chain() {
 
 std::string path_of(Derived& derived, uint32_t thread, Nanos time) {
   const std::shared_ptr<const Snapshot> snapshot = derived.snapshot();
-  const Call call{thread, zone_near(derived.reader, *snapshot->threads[thread], 0, time * kStep, 0).value()};
+  const Call call{thread, zone_near(derived.reader, *snapshot->tracks[thread], 0, time * kStep, 0).value()};
   std::string text;
   for (const PathStep& step : critical_path(derived.reader, *snapshot, call)) {
     text += std::to_string(step.thread) + ":" + std::to_string(step.range.from / kStep) + "-" +
@@ -209,7 +209,7 @@ TEST_CASE("a state's neutral value is not another thing's unit") {
   builder.finish(40);
   Derived derived(builder);
   const std::shared_ptr<const Snapshot> snapshot = derived.snapshot();
-  const Thread& line = *snapshot->threads[scope_for(Role::state, *snapshot, {}).threads.at(0)];
+  const Track& line = *snapshot->tracks[scope_for(TrackKind::state, *snapshot, {}).threads.at(0)];
   for (const Nanos time : {12, 22, 32}) {
     CHECK(derived.reader.dictionary().label(zone_near(derived.reader, line, 0, time, 0).value().label).color ==
           (time == 22 ? kActiveColor : kNeutralColor));
@@ -231,7 +231,7 @@ TEST_CASE("Events lists each kind once, and Find finds those that are zones") {
   const auto listed = [&](const EventFilter& filter) {
     std::string text;
     for (const Event& event : events_near(derived.reader, *snapshot, filter, {}, false, 100)) {
-      const std::optional<CausalLink> arrow = CausalLink::read(event.point.text, snapshot->threads.size());
+      const std::optional<CausalLink> arrow = CausalLink::read(event.point.text, snapshot->tracks.size());
       text += event.zone ? dictionary.text(dictionary.label(event.zone->label).name)
               : arrow    ? describe(*arrow)
                          : dictionary.text(snapshot->series[event.series]->name);

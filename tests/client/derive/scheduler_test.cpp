@@ -171,7 +171,7 @@ TEST_CASE_FIXTURE(Invented, "a sampled stack lasts through a preemption, but not
   finish(kSecond);
   CHECK(samples(path).at("a").weight == 3 * kMillisecond);
   const std::shared_ptr<const Snapshot> snapshot = must_open(path)->snapshot();
-  CHECK(snapshot->threads.at(Scope::everything(*snapshot, usual_event(*snapshot)).threads.at(0))->zones == 2);
+  CHECK(snapshot->tracks.at(Scope::everything(*snapshot, usual_event(*snapshot)).threads.at(0))->zones == 2);
 }
 
 TEST_CASE_FIXTURE(Invented, "a sampled stack bridges two missing samples, but not four, and not a short sleep") {
@@ -183,7 +183,7 @@ TEST_CASE_FIXTURE(Invented, "a sampled stack bridges two missing samples, but no
   finish(kSecond);
   CHECK(samples(path).at("a").weight == 5 * kMillisecond);
   const std::shared_ptr<const Snapshot> snapshot = must_open(path)->snapshot();
-  CHECK(snapshot->threads.at(Scope::everything(*snapshot, usual_event(*snapshot)).threads.at(0))->zones == 3);
+  CHECK(snapshot->tracks.at(Scope::everything(*snapshot, usual_event(*snapshot)).threads.at(0))->zones == 3);
 }
 
 TEST_CASE_FIXTURE(Invented, "running time that has no samples is pointed out") {
@@ -215,8 +215,8 @@ TEST_CASE_FIXTURE(Invented, "only cores that are online have lanes") {
   builder.run(kPid, 1, 10, 20);
   std::set<uint32_t> lanes;
   const std::shared_ptr<const Snapshot> snapshot = must_open(builder.save(30, path))->snapshot();
-  for (const auto& track : snapshot->threads) {
-    if (track->role == Role::core) lanes.insert(track->system_id);
+  for (const auto& track : snapshot->tracks) {
+    if (track->kind == TrackKind::core) lanes.insert(track->system_id);
   }
   CHECK(lanes == std::set<uint32_t>{0, 1, 200});
 }

@@ -132,10 +132,10 @@ TEST_CASE("locks of one name are told apart in a deadlock, and each wait names i
   Reader reader(*capture);
   int waits = 0;
   const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();
-  for (const auto& thread : snapshot->threads) {
-    if (thread->role != Role::lock_user || snapshot->threads[thread->parent]->name != "shards") continue;
-    const FoundZone wait = stack_at(reader, *thread, thread->time - kMillisecond, 1).zones.at(0);
-    const ZoneFacts facts = zone_facts(reader, *thread, wait).value();
+  for (const auto& track : snapshot->tracks) {
+    if (track->kind != TrackKind::lock_user || snapshot->tracks[track->parent]->name != "shards") continue;
+    const FoundZone wait = stack_at(reader, *track, track->time - kMillisecond, 1).zones.at(0);
+    const ZoneFacts facts = zone_facts(reader, *track, wait).value();
     REQUIRE(facts.details.size() == 1);
     CHECK(facts.details[0].text.starts_with("Called from take_second (waiting.cpp:"));
     ++waits;

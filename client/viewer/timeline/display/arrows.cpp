@@ -18,9 +18,9 @@ auto identity_of(const CausalLink& link) {
 std::vector<CausalLink> links_in_view(const ViewContext& view_context) {
   constexpr uint64_t kMostRead = 1500;
   std::set<uint32_t> places;
-  for (const std::span<const Track> tracks : {view_context.kept_tracks(), view_context.scrolled_tracks()}) {
-    for (const Track& track : tracks) {
-      for (const uint32_t place : track.notes) {
+  for (const std::span<const PlacedTrack> tracks : {view_context.kept_tracks(), view_context.scrolled_tracks()}) {
+    for (const PlacedTrack& placed : tracks) {
+      for (const uint32_t place : placed.notes) {
         if (is_link(view_context.snapshot.series[place]->kind)) places.insert(place);
       }
     }
@@ -55,21 +55,21 @@ class Fletcher {
  public:
   /// A thread without zones has its arrows on its samples or its schedule.
   explicit Fletcher(const ViewContext& view_context) : view_context_(view_context) {
-    for (const Track& track : view_context.layout.tracks) {
-      if (track.id.kind != TrackKind::thread) continue;
-      tracks_[track.id.place] = &track;
-      if (view_context.snapshot.threads[track.id.place]->role == Role::lock_user) continue;
-      for (const uint32_t place : track.notes) {
+    for (const PlacedTrack& placed : view_context.layout.tracks) {
+      if (placed.id.kind != DisplayKind::thread) continue;
+      tracks_[placed.id.place] = &placed;
+      if (view_context.snapshot.tracks[placed.id.place]->kind == TrackKind::lock_user) continue;
+      for (const uint32_t place : placed.notes) {
         const Series& series = *view_context.snapshot.series[place];
-        if (is_link(series.kind)) tracks_.try_emplace(series.thread, &track);
+        if (is_link(series.kind)) tracks_.try_emplace(series.thread, &placed);
       }
     }
   }
 
   /// It goes between a lock's rows where one of them is in view, and otherwise between the threads.
   void add(const CausalLink& link, bool is_strong, bool prefers_rows) {
-    const Track* from = track_of(link.from_row - 1);
-    const Track* to = track_of(link.to_row - 1);
+    const PlacedTrack* from = track_of(link.from_row - 1);
+    const PlacedTrack* to = track_of(link.to_row - 1);
     if (!prefers_rows || from == nullptr || to == nullptr || (!is_in_view(*from) && !is_in_view(*to))) {
       from = track_of(link.from);
       to = track_of(link.to);
@@ -91,35 +91,35 @@ class Fletcher {
 
   void add(const PathStep& step) {
     if (step.next) add(*step.next, true, false);
-    const Track* track = track_of(step.thread);
-    if (track == nullptr) return;
-    if (const std::optional<Box> box = box_of(view_context_, {track->id}, step.range)) arrows.path.push_back(*box);
+    const PlacedTrack* placed = track_of(step.thread);
+    if (placed == nullptr) return;
+    if (const std::optional<Box> box = box_of(view_context_, {placed->id}, step.range)) arrows.path.push_back(*box);
   }
 
   Arrows arrows;
 
  private:
-  [[nodiscard]] const Track* track_of(uint32_t place) const {
+  [[nodiscard]] const PlacedTrack* track_of(uint32_t place) const {
     const auto found = tracks_.find(place);
     return found != tracks_.end() ? found->second : nullptr;
   }
 
-  [[nodiscard]] bool is_in_view(const Track& track) const {
-    return track.is_kept || (track.top + track.height > view_context_.scroll + view_context_.layout.kept_height &&
-                             track.top < view_context_.scroll + view_context_.height);
+  [[nodiscard]] bool is_in_view(const PlacedTrack& placed) const {
+    return placed.is_kept || (placed.top + placed.height > view_context_.scroll + view_context_.layout.kept_height &&
+                              placed.top < view_context_.scroll + view_context_.height);
   }
 
   /// The middle of the innermost zone.
-  [[nodiscard]] double y_of(const Track& track, Nanos time) const {
-    const Thread& thread = *view_context_.snapshot.threads[track.id.place];
-    const bool has_rows = track.rows > 1 && has_own_zones(thread.role) && is_in_view(track);
-    const uint32_t depth = has_rows ? stack_at(view_context_.reader, thread, time, 0).depth : 0;
-    return view_context_.layout.row_top(track, std::clamp(depth, 1U, track.rows) - 1) - view_context_.scroll_of(track) +
-           view_context_.layout.metrics.row / 2.0;
+  [[nodiscard]] double y_of(const PlacedTrack& placed, Nanos time) const {
+    const Track& track = *view_context_.snapshot.tracks[placed.id.place];
+    const bool has_rows = placed.rows > 1 && has_own_zones(track.kind) && is_in_view(placed);
+    const uint32_t depth = has_rows ? stack_at(view_context_.reader, track, time, 0).depth : 0;
+    return view_context_.layout.row_top(placed, std::clamp(depth, 1U, placed.rows) - 1) -
+           view_context_.scroll_of(placed) + view_context_.layout.metrics.row / 2.0;
   }
 
   const ViewContext& view_context_;
-  std::unordered_map<uint32_t, const Track*> tracks_;
+  std::unordered_map<uint32_t, const PlacedTrack*> tracks_;
 };
 
 }  // namespace
@@ -138,7 +138,7 @@ Arrows make_arrows(const ViewContext& view_context, const std::optional<Timeline
   }
   if (links.empty() && path.empty()) return {};
   Fletcher fletcher(view_context);
-  const bool is_on_row = has_zone && view_context.snapshot.threads[selection->track.place]->role == Role::lock_user;
+  const bool is_on_row = has_zone && view_context.snapshot.tracks[selection->track.place]->kind == TrackKind::lock_user;
   for (size_t place = 0; place < links.size(); ++place)
     fletcher.add(links[place], place >= faint, place < faint || is_on_row);
   for (const PathStep& step : path) fletcher.add(step);
@@ -147,7 +147,7 @@ Arrows make_arrows(const ViewContext& view_context, const std::optional<Timeline
 
 std::optional<TimelineItem> item_at(Reader& reader, const Snapshot& snapshot, const CausalLink& link, LinkEnd end) {
   const std::optional<Call> call = zone_at(reader, snapshot, link, end);
-  return call ? std::optional(TimelineItem{{TrackKind::thread, call->thread}, call->zone}) : std::nullopt;
+  return call ? std::optional(TimelineItem{{DisplayKind::thread, call->thread}, call->zone}) : std::nullopt;
 }
 
 void add_leads(Reader& reader, const Snapshot& snapshot, const Call& call, Description& result) {
@@ -155,14 +155,14 @@ void add_leads(Reader& reader, const Snapshot& snapshot, const Call& call, Descr
   for (const bool arrives : {true, false}) {
     const LinkEnd here = arrives ? LinkEnd::arrival : LinkEnd::departure;
     for (const CausalLink& link : links_of(reader, snapshot, call, here, kMostEachWay)) {
-      const std::string other = name_of(*snapshot.threads[arrives ? link.from : link.to]);
+      const std::string other = name_of(*snapshot.tracks[arrives ? link.from : link.to]);
       const bool is_flow = link.kind == CausalLink::Kind::flow;
       result.leads.push_back({one_line(link.name + (arrives ? " from " : " to ") + other),
                               format_time(is_flow ? link.to_time - link.from_time : link.wait), arrives,
                               arrives ? link.from_time : link.to_time,
                               item_at(reader, snapshot, link, arrives ? LinkEnd::departure : LinkEnd::arrival)});
-      if (snapshot.threads[call.thread]->role != Role::lock_user) continue;
-      const uint32_t id = snapshot.threads[arrives ? link.from : link.to]->system_id;
+      if (snapshot.tracks[call.thread]->kind != TrackKind::lock_user) continue;
+      const uint32_t id = snapshot.tracks[arrives ? link.from : link.to]->system_id;
       result.facts.push_back(
           {arrives ? "Ended by" : "Passed to", one_line(other) + (id != 0 ? " (tid " + std::to_string(id) + ")" : "")});
     }

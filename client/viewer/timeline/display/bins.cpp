@@ -15,10 +15,9 @@ Nanos bin_for(Nanos wanted, const TimeView& view) {
   return 0;
 }
 
-const Thread& measure_of(const Snapshot& snapshot, const Thread& thread) {
-  const bool has_times =
-      thread.schedule != kNowhere && snapshot.threads[thread.schedule]->precision != Precision::edges;
-  return has_times ? *snapshot.threads[thread.schedule] : thread;
+const Track& measure_of(const Snapshot& snapshot, const Track& track) {
+  const bool has_times = track.schedule != kNowhere && snapshot.tracks[track.schedule]->precision != Precision::edges;
+  return has_times ? *snapshot.tracks[track.schedule] : track;
 }
 
 Bins::Bins(const TimeView& view, Nanos zero, Nanos length)
@@ -66,9 +65,9 @@ std::vector<double> Bins::means(Reader& reader, const Series& series, Nanos end)
   return sums;
 }
 
-std::vector<float> Bins::busy_shares(Reader& reader, const Thread& thread, uint32_t depth) const {
+std::vector<float> Bins::busy_shares(Reader& reader, const Track& track, uint32_t depth) const {
   std::vector<float> shares(count_, -1);
-  const std::vector<ZoneColumn> cells = zone_columns(reader, thread, columns_, depth, depth + 1);
+  const std::vector<ZoneColumn> cells = zone_columns(reader, track, columns_, depth, depth + 1);
   for (size_t column = 0; column < cells.size(); ++column) {
     float& share = shares[column / columns_a_bin_];
     if (cells[column].label != kNoLabel)

@@ -10,7 +10,7 @@ namespace kymo {
 Nanos bin_for(Nanos wanted, const TimeView& view);
 
 /// What a thread's heat strip is made from: its schedule if that knows when it ran, and otherwise itself.
-const Thread& measure_of(const Snapshot& snapshot, const Thread& thread);
+const Track& measure_of(const Snapshot& snapshot, const Track& track);
 
 /// The whole bins that a view touches.
 class Bins {
@@ -22,7 +22,7 @@ class Bins {
   /// For each, the counter's mean over the time up to `end` in which it has a value. NaN where there is none.
   [[nodiscard]] std::vector<double> means(Reader& reader, const Series& series, Nanos end) const;
   /// For each, the share of its time that is in any zone of that depth. Negative where it has none.
-  [[nodiscard]] std::vector<float> busy_shares(Reader& reader, const Thread& thread, uint32_t depth = 0) const;
+  [[nodiscard]] std::vector<float> busy_shares(Reader& reader, const Track& track, uint32_t depth = 0) const;
 
   [[nodiscard]] size_t index_of(Nanos time) const;
   [[nodiscard]] Nanos start_of(size_t index) const { return first_ + static_cast<Nanos>(index) * length_; }

@@ -164,10 +164,10 @@ class PointReducer {
 
 }  // namespace
 
-std::vector<ZoneColumn> zone_columns(Reader& reader, const Thread& thread, const TimeView& view, uint32_t first_depth,
+std::vector<ZoneColumn> zone_columns(Reader& reader, const Track& track, const TimeView& view, uint32_t first_depth,
                                      uint32_t end_depth) {
   ZoneReducer reducer(reader, view, first_depth, end_depth);
-  reducer.add_nodes(thread.roots, nullptr);
+  reducer.add_nodes(track.roots, nullptr);
   return std::move(reducer.cells);
 }
 

@@ -11,7 +11,7 @@ namespace kymo {
 using ZoneColumn = ZoneCell<float>;
 
 /// The rows from `first_depth` up to `end_depth`, one after another.
-std::vector<ZoneColumn> zone_columns(Reader& reader, const Thread& thread, const TimeView& view, uint32_t first_depth,
+std::vector<ZoneColumn> zone_columns(Reader& reader, const Track& track, const TimeView& view, uint32_t first_depth,
                                      uint32_t end_depth);
 
 std::vector<PointBucket> point_columns(Reader& reader, const Series& series, const TimeView& view);

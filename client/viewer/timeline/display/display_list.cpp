@@ -12,110 +12,112 @@
 namespace kymo {
 namespace {
 
-std::string tag_of(const Snapshot& snapshot, const Dictionary& dictionary, const Track& track) {
-  if (track.id.kind != TrackKind::thread || track.is_member) return {};
-  const Thread& thread = *snapshot.threads[track.id.place];
-  switch (thread.role) {
-    case Role::zones: return thread.parent != kNowhere ? "overlaps" : "";
-    case Role::state: return track.id.place >= snapshot.first_inspector ? "inspector" : "state";
-    case Role::lock: return thread.unit != 0 ? one_line(dictionary.text(thread.unit)) : "lock";
-    case Role::task: return "tasks";
-    case Role::spans: return "spans";
+std::string tag_of(const Snapshot& snapshot, const Dictionary& dictionary, const PlacedTrack& placed) {
+  if (placed.id.kind != DisplayKind::thread || placed.is_member) return {};
+  const Track& track = *snapshot.tracks[placed.id.place];
+  switch (track.kind) {
+    case TrackKind::zones: return track.parent != kNowhere ? "overlaps" : "";
+    case TrackKind::state: return placed.id.place >= snapshot.first_inspector ? "inspector" : "state";
+    case TrackKind::lock: return track.unit != 0 ? one_line(dictionary.text(track.unit)) : "lock";
+    case TrackKind::task: return "tasks";
+    case TrackKind::spans: return "spans";
     default: return {};
   }
 }
 
-std::string subtitle_of(const Snapshot& snapshot, const Track& track, uint64_t migrations, const std::string& tag) {
-  if (track.id.kind == TrackKind::frames) {
-    return count_of(snapshot.series[track.id.place]->frames, "frame");
+std::string subtitle_of(const Snapshot& snapshot, const PlacedTrack& placed, uint64_t migrations,
+                        const std::string& tag) {
+  if (placed.id.kind == DisplayKind::frames) {
+    return count_of(snapshot.series[placed.id.place]->frames, "frame");
   }
-  if (track.id.kind != TrackKind::thread) return {};
-  const Thread& thread = *snapshot.threads[track.id.place];
+  if (placed.id.kind != DisplayKind::thread) return {};
+  const Track& track = *snapshot.tracks[placed.id.place];
   if (migrations != 0) return count_of(migrations, "migration");
-  if (track.members != 0 && track.is_folded && (thread.role == Role::task || thread.role == Role::spans))
-    return fmt::format("{} of {} rows", kFoldedLanes, format_count(track.members + 1));
-  if (track.key.kind == TrackKind::group || !tag.empty()) return tag;
-  if (thread.depth > track.rows && !track.collapsed)
-    return fmt::format("{} of {} levels", track.rows, format_count(thread.depth));
-  if (thread.role == Role::samples) return count_of(thread.samples, "sample");
-  return thread.system_id < kFirstMadeUpId ? fmt::format("tid {}", thread.system_id) : "";
+  if (placed.members != 0 && placed.is_folded && (track.kind == TrackKind::task || track.kind == TrackKind::spans))
+    return fmt::format("{} of {} rows", kFoldedLanes, format_count(placed.members + 1));
+  if (placed.key.kind == DisplayKind::group || !tag.empty()) return tag;
+  if (track.depth > placed.rows && !placed.collapsed)
+    return fmt::format("{} of {} levels", placed.rows, format_count(track.depth));
+  if (track.kind == TrackKind::samples) return count_of(track.samples, "sample");
+  return track.system_id < kFirstMadeUpId ? fmt::format("tid {}", track.system_id) : "";
 }
 
-std::string short_title_of(const Snapshot& snapshot, const Track& track) {
-  const uint32_t place = track.id.place;
-  if (track.id.kind == TrackKind::chart && snapshot.series[place]->core != kNoCore)
+std::string short_title_of(const Snapshot& snapshot, const PlacedTrack& placed) {
+  const uint32_t place = placed.id.place;
+  if (placed.id.kind == DisplayKind::chart && snapshot.series[place]->core != kNoCore)
     return fmt::format("core {}", snapshot.series[place]->core);
-  if (track.id.kind == TrackKind::thread && snapshot.threads[place]->role == Role::samples &&
+  if (placed.id.kind == DisplayKind::thread && snapshot.tracks[place]->kind == TrackKind::samples &&
       sampled_events(snapshot).size() == 1)
-    return printable(name_of(*snapshot.threads[place]));
-  if (track.key.kind != TrackKind::group) return track.key.name;
+    return printable(name_of(*snapshot.tracks[place]));
+  if (placed.key.kind != DisplayKind::group) return placed.key.name;
   // Threads that were not named all have their program's name, or the start of it.
-  const Thread& thread = *snapshot.threads[place];
-  const bool is_unnamed = thread.role == Role::lock_user && thread.process != kNowhere &&
-                          snapshot.processes[thread.process].name.starts_with(thread.name);
-  return is_unnamed ? fmt::format("tid {}", thread.system_id) : printable(name_of(thread));
+  const Track& track = *snapshot.tracks[place];
+  const bool is_unnamed = track.kind == TrackKind::lock_user && track.process != kNowhere &&
+                          snapshot.processes[track.process].name.starts_with(track.name);
+  return is_unnamed ? fmt::format("tid {}", track.system_id) : printable(name_of(track));
 }
 
-TrackHeader header_of(const ViewContext& view_context, const Track& track) {
+TrackHeader header_of(const ViewContext& view_context, const PlacedTrack& placed) {
   const Snapshot& snapshot = view_context.snapshot;
   uint64_t migrations = 0;
-  for (const uint32_t place : track.notes) {
+  for (const uint32_t place : placed.notes) {
     if (view_context.xray && snapshot.series[place]->kind == SeriesKind::migrations)
       migrations = snapshot.series[place]->total.count;
   }
-  const bool is_line = track.id.kind == TrackKind::function && view_context.functions->at(track.id.place)->is_of_line();
-  const std::string tag = is_line ? "line" : tag_of(snapshot, view_context.reader.dictionary(), track);
-  return {track.id,
-          track.top - view_context.scroll,
-          track.height,
-          one_line(title_of(snapshot, view_context.reader.dictionary(), track.id)),
-          subtitle_of(snapshot, track, migrations, tag),
-          track.can_collapse,
-          track.members != 0 ? track.is_folded : track.collapsed,
-          track.key,
-          one_line(is_line ? track.key.name.substr(track.key.name.rfind('/') + 1) : short_title_of(snapshot, track)),
+  const bool is_line =
+      placed.id.kind == DisplayKind::function && view_context.functions->at(placed.id.place)->is_of_line();
+  const std::string tag = is_line ? "line" : tag_of(snapshot, view_context.reader.dictionary(), placed);
+  return {placed.id,
+          placed.top - view_context.scroll,
+          placed.height,
+          one_line(title_of(snapshot, view_context.reader.dictionary(), placed.id)),
+          subtitle_of(snapshot, placed, migrations, tag),
+          placed.can_collapse,
+          placed.members != 0 ? placed.is_folded : placed.collapsed,
+          placed.key,
+          one_line(is_line ? placed.key.name.substr(placed.key.name.rfind('/') + 1) : short_title_of(snapshot, placed)),
           migrations != 0 ? format_count(migrations) : "",
           tag,
-          track.is_member};
+          placed.is_member};
 }
 
-void add_thread(const ViewContext& view_context, const Track& track, DisplayList& list) {
-  const ScheduleColumns columns(view_context, track);
-  if (!track.collapsed) {
-    add_states(view_context, track, columns, list);
-    add_zones(view_context, track, columns, list);
+void add_thread(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
+  const ScheduleColumns columns(view_context, placed);
+  if (!placed.collapsed) {
+    add_states(view_context, placed, columns, list);
+    add_zones(view_context, placed, columns, list);
   } else if (view_context.xray && columns.schedule != nullptr) {
-    add_thread_cores(view_context, track, columns, list);
+    add_thread_cores(view_context, placed, columns, list);
   } else {
-    add_heat(view_context, track, list);
+    add_heat(view_context, placed, list);
   }
-  if (!view_context.snapshot.threads[track.id.place]->is_of_handlers && track.key.kind != TrackKind::group)
-    add_switches(view_context, track, columns, list);
-  add_notes(view_context, track, list);
+  if (!view_context.snapshot.tracks[placed.id.place]->is_of_handlers && placed.key.kind != DisplayKind::group)
+    add_switches(view_context, placed, columns, list);
+  add_notes(view_context, placed, list);
 }
 
-DisplayList list_of(const ViewContext& view_context, std::span<const Track> tracks) {
+DisplayList list_of(const ViewContext& view_context, std::span<const PlacedTrack> tracks) {
   DisplayList list{.width = view_context.view.width(),
                    .bottom = view_context.height,
                    .shows_matches = view_context.search != nullptr,
                    .shows_cores = view_context.xray};
-  for (const Track& track : tracks) {
-    list.headers.push_back(header_of(view_context, track));
-    switch (track.id.kind) {
-      case TrackKind::legend: add_legend(view_context, track, list); break;
-      case TrackKind::system: add_system(view_context, track, list); break;
-      case TrackKind::process:
-      case TrackKind::other:
-      case TrackKind::share: add_share(view_context, track, list); break;
-      case TrackKind::core: add_core(view_context, track, list); break;
-      case TrackKind::frames: add_frames(view_context, track, list); break;
-      case TrackKind::messages: add_messages(view_context, track, list); break;
-      case TrackKind::chart:
-      case TrackKind::family:
-      case TrackKind::counter: add_counter(view_context, track, list); break;
-      case TrackKind::function: add_function(view_context, track, list); break;
-      case TrackKind::group:
-      case TrackKind::thread: add_thread(view_context, track, list); break;
+  for (const PlacedTrack& placed : tracks) {
+    list.headers.push_back(header_of(view_context, placed));
+    switch (placed.id.kind) {
+      case DisplayKind::legend: add_legend(view_context, placed, list); break;
+      case DisplayKind::system: add_system(view_context, placed, list); break;
+      case DisplayKind::process:
+      case DisplayKind::other:
+      case DisplayKind::share: add_share(view_context, placed, list); break;
+      case DisplayKind::core: add_core(view_context, placed, list); break;
+      case DisplayKind::frames: add_frames(view_context, placed, list); break;
+      case DisplayKind::messages: add_messages(view_context, placed, list); break;
+      case DisplayKind::chart:
+      case DisplayKind::family:
+      case DisplayKind::counter: add_counter(view_context, placed, list); break;
+      case DisplayKind::function: add_function(view_context, placed, list); break;
+      case DisplayKind::group:
+      case DisplayKind::thread: add_thread(view_context, placed, list); break;
     }
   }
   return list;
@@ -129,9 +131,9 @@ std::span<Texel> DisplayList::add_strip(const Strip& strip) {
   return std::span(texels).last(static_cast<size_t>(width));
 }
 
-const Track* ViewContext::track_at(int y) const {
+const PlacedTrack* ViewContext::track_at(int y) const {
   if (y >= layout.kept_height) y += scroll;
-  const std::span<const Track> tracks = layout.between(y, y + 1);
+  const std::span<const PlacedTrack> tracks = layout.between(y, y + 1);
   return tracks.empty() ? nullptr : tracks.data();
 }
 

@@ -119,14 +119,14 @@ struct ViewContext {
   bool xray = false;
   bool shows_switches = false;
 
-  [[nodiscard]] int scroll_of(const Track& track) const { return track.is_kept ? 0 : scroll; }
-  [[nodiscard]] std::span<const Track> kept_tracks() const { return layout.between(0, layout.kept_height); }
+  [[nodiscard]] int scroll_of(const PlacedTrack& placed) const { return placed.is_kept ? 0 : scroll; }
+  [[nodiscard]] std::span<const PlacedTrack> kept_tracks() const { return layout.between(0, layout.kept_height); }
   /// Those in view, under the kept ones.
-  [[nodiscard]] std::span<const Track> scrolled_tracks() const {
+  [[nodiscard]] std::span<const PlacedTrack> scrolled_tracks() const {
     return layout.between(scroll + layout.kept_height, scroll + height);
   }
   /// Null if there is none.
-  [[nodiscard]] const Track* track_at(int y) const;
+  [[nodiscard]] const PlacedTrack* track_at(int y) const;
 };
 
 /// Its cost follows the size of the plot, not of the capture. Parts that the reader misses come out coarse or empty.

@@ -39,16 +39,16 @@ void shape_flags(std::span<Texel> texels, int height, int flag) {
 
 }  // namespace
 
-std::vector<bool> note_columns(const ViewContext& view_context, const Track& track, SeriesKind kind) {
+std::vector<bool> note_columns(const ViewContext& view_context, const PlacedTrack& placed, SeriesKind kind) {
   std::vector<bool> covered;
-  for (const uint32_t place : track.notes) {
+  for (const uint32_t place : placed.notes) {
     if (view_context.snapshot.series[place]->kind == kind)
       cover_columns(view_context, *view_context.snapshot.series[place], covered);
   }
   return covered;
 }
 
-void add_notes(const ViewContext& view_context, const Track& track, DisplayList& list) {
+void add_notes(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
   const int padding = view_context.layout.metrics.padding;
   for (const auto& [kind, flag] : {std::pair{SeriesKind::gaps, Texel::kGap},
                                    {SeriesKind::overhead, Texel::kOverhead},
@@ -56,12 +56,12 @@ void add_notes(const ViewContext& view_context, const Track& track, DisplayList&
                                    {SeriesKind::problems, Texel::kAlert}}) {
     const bool is_migration = kind == SeriesKind::migrations;
     if (is_migration && !view_context.xray) continue;
-    const std::vector<bool> covered = note_columns(view_context, track, kind);
+    const std::vector<bool> covered = note_columns(view_context, placed, kind);
     // A strip costs its area, so there is none where it would be blank, and some get only a band.
     if (covered.empty()) continue;
-    const int height = kind == SeriesKind::overhead ? padding : is_migration ? 2 * padding : track.height - 1;
-    const std::span<Texel> texels =
-        list.add_strip({track.top - view_context.scroll, height, StripKind::notes, is_migration ? kMigrationColor : 0});
+    const int height = kind == SeriesKind::overhead ? padding : is_migration ? 2 * padding : placed.height - 1;
+    const std::span<Texel> texels = list.add_strip(
+        {placed.top - view_context.scroll, height, StripKind::notes, is_migration ? kMigrationColor : 0});
     for (size_t column = 0; column < covered.size(); ++column) texels[column].second = covered[column] ? flag : 0;
     if (flag == Texel::kAlert) shape_flags(texels, height, padding);
   }

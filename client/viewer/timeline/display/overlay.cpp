@@ -19,15 +19,16 @@ void share_room(std::vector<Flag>& flags) {
   }
 }
 
-void add_pins(const ViewContext& view_context, std::span<const Track> tracks, const std::vector<Pin>& pins,
+void add_pins(const ViewContext& view_context, std::span<const PlacedTrack> tracks, const std::vector<Pin>& pins,
               Overlay& overlay) {
   const Dictionary& dictionary = view_context.reader.dictionary();
   const int padding = view_context.layout.metrics.padding;
-  for (const Track& track : tracks) {
-    const int bottom = track.top + track.height - padding - view_context.scroll_of(track);
-    const int top = std::max(bottom - track.height + 2 * padding, track.is_kept ? 0 : view_context.layout.kept_height);
-    if (!is_chart(track.id.kind) || top >= bottom) continue;
-    const Series& series = *view_context.snapshot.series[track.id.place];
+  for (const PlacedTrack& placed : tracks) {
+    const int bottom = placed.top + placed.height - padding - view_context.scroll_of(placed);
+    const int top =
+        std::max(bottom - placed.height + 2 * padding, placed.is_kept ? 0 : view_context.layout.kept_height);
+    if (!is_chart(placed.id.kind) || top >= bottom) continue;
+    const Series& series = *view_context.snapshot.series[placed.id.place];
     for (size_t place = 0; place < pins.size(); ++place) {
       const Pin& pin = pins[place];
       const std::optional<int> x = view_context.view.column_of(pin.time);
@@ -42,23 +43,23 @@ void add_pins(const ViewContext& view_context, std::span<const Track> tracks, co
   }
 }
 
-void add_endings(const ViewContext& view_context, std::span<const Track> tracks, Overlay& overlay) {
+void add_endings(const ViewContext& view_context, std::span<const PlacedTrack> tracks, Overlay& overlay) {
   constexpr uint32_t kFatalColor = 0xe5484d;
   constexpr uint32_t kOtherColor = 0x8b949e;
-  for (const Track& track : tracks) {
-    if (track.id.kind != TrackKind::thread) continue;
-    const Thread& thread = *view_context.snapshot.threads[track.id.place];
-    if (thread.role > Role::samples) continue;
+  for (const PlacedTrack& placed : tracks) {
+    if (placed.id.kind != DisplayKind::thread) continue;
+    const Track& track = *view_context.snapshot.tracks[placed.id.place];
+    if (track.kind > TrackKind::samples) continue;
     // A process that has only samples has its death in a last stream of its own.
     const std::vector<Stream>& streams = view_context.snapshot.streams;
     const size_t place =
-        thread.role == Role::samples && streams.back().process == thread.process ? streams.size() - 1 : thread.stream;
+        track.kind == TrackKind::samples && streams.back().process == track.process ? streams.size() - 1 : track.stream;
     const Stream& stream = streams[place];
     // The end itself is just beyond a view of the whole capture.
     const std::optional<int> x = view_context.view.column_of(stream.end - 1);
     if (!x || stream.ending < Ending::dropped) continue;
-    const int bottom = track.top + track.height - view_context.scroll_of(track);
-    const int top = std::max(bottom - track.height, track.is_kept ? 0 : view_context.layout.kept_height);
+    const int bottom = placed.top + placed.height - view_context.scroll_of(placed);
+    const int top = std::max(bottom - placed.height, placed.is_kept ? 0 : view_context.layout.kept_height);
     Flag flag{place, *x, top, bottom - top, stream.ending <= Ending::killed ? kFatalColor : kOtherColor};
     overlay.ending_lines.push_back(flag);
     if (std::any_of(overlay.endings.begin(), overlay.endings.end(),

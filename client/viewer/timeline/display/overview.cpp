@@ -13,28 +13,29 @@ namespace {
 constexpr uint32_t kDepthColor = 0x8a94a6;
 
 /// Those with most zones first.
-std::vector<const Track*> thread_tracks(const ViewContext& view_context) {
-  std::vector<const Track*> tracks;
+std::vector<const PlacedTrack*> thread_tracks(const ViewContext& view_context) {
+  std::vector<const PlacedTrack*> tracks;
   const NameId event = usual_event(view_context.snapshot);
-  for (const Track& track : view_context.layout.tracks) {
-    const Thread* thread =
-        track.id.kind == TrackKind::thread ? view_context.snapshot.threads[track.id.place].get() : nullptr;
-    if (thread != nullptr && (thread->role <= Role::samples || thread->role == Role::task) && thread->event == event)
-      tracks.push_back(&track);
+  for (const PlacedTrack& placed : view_context.layout.tracks) {
+    const Track* track =
+        placed.id.kind == DisplayKind::thread ? view_context.snapshot.tracks[placed.id.place].get() : nullptr;
+    if (track != nullptr && (track->kind <= TrackKind::samples || track->kind == TrackKind::task) &&
+        track->event == event)
+      tracks.push_back(&placed);
   }
-  std::stable_sort(tracks.begin(), tracks.end(), [&](const Track* left, const Track* right) {
-    return view_context.snapshot.threads[left->id.place]->zones > view_context.snapshot.threads[right->id.place]->zones;
+  std::stable_sort(tracks.begin(), tracks.end(), [&](const PlacedTrack* left, const PlacedTrack* right) {
+    return view_context.snapshot.tracks[left->id.place]->zones > view_context.snapshot.tracks[right->id.place]->zones;
   });
   return tracks;
 }
 
 /// Raises `depths`, which are the columns from `left` on, to the thread's mean depth in each.
-void add_thread(const ViewContext& view_context, const Thread& thread, int left, std::span<float> depths) {
+void add_thread(const ViewContext& view_context, const Track& track, int left, std::span<float> depths) {
   TimeView view;
   view.resize(static_cast<int>(depths.size()));
   view.show({view_context.view.time_at(left), view_context.view.time_at(left + view.width())}, 0);
   const std::vector<ZoneColumn> cells =
-      zone_columns(view_context.reader, thread, view, 0, std::min(thread.depth, Overview::kMostLevels));
+      zone_columns(view_context.reader, track, view, 0, std::min(track.depth, Overview::kMostLevels));
   for (size_t column = 0; column < depths.size(); ++column) {
     float depth = 0;
     for (size_t cell = column; cell < cells.size(); cell += depths.size()) depth += cells[cell].busy;
@@ -43,21 +44,21 @@ void add_thread(const ViewContext& view_context, const Thread& thread, int left,
 }
 
 /// In each column, the mean depth of the thread that was deepest.
-void add_depth(const ViewContext& view_context, const std::vector<const Track*>& tracks, const Strip& strip,
+void add_depth(const ViewContext& view_context, const std::vector<const PlacedTrack*>& tracks, const Strip& strip,
                DisplayList& list) {
   const auto width = static_cast<size_t>(list.width);
   std::vector<float> depths(width);
   size_t columns_left = Overview::kMostThreads * width;
-  for (const Track* track : tracks) {
-    const Thread& thread = *view_context.snapshot.threads[track->id.place];
-    if (thread.roots.empty()) continue;
-    const int left = view_context.view.column_of(thread.roots.front().begin).value_or(0);
-    const int right = view_context.view.column_of(thread.roots.back().end).value_or(list.width - 1) + 1;
+  for (const PlacedTrack* placed : tracks) {
+    const Track& track = *view_context.snapshot.tracks[placed->id.place];
+    if (track.roots.empty()) continue;
+    const int left = view_context.view.column_of(track.roots.front().begin).value_or(0);
+    const int right = view_context.view.column_of(track.roots.back().end).value_or(list.width - 1) + 1;
     const auto count = static_cast<size_t>(std::max(right - left, 1));
     // Past the limit, a thread is still read if it would fill a blank.
     if (count > columns_left && (count > Overview::kShortThreadColumns || depths[left] != 0)) continue;
     columns_left -= std::min(count, columns_left);
-    add_thread(view_context, thread, left, std::span(depths).subspan(left, count));
+    add_thread(view_context, track, left, std::span(depths).subspan(left, count));
   }
   const float deepest = *std::max_element(depths.begin(), depths.end());
   if (deepest == 0) return;
@@ -78,19 +79,19 @@ Overview make_overview(const ViewContext& view_context) {
       view_context.view, {.width = view_context.view.width(), .bottom = height}, std::nullopt, height, height};
   if (height != view_context.height)
     overview.ticks = make_ticks(view_context.view, view_context.snapshot.begin, 5 * line);
-  if (const Track* track = view_context.layout.first_of(TrackKind::frames)) {
-    overview.frames = track->id.place;
+  if (const PlacedTrack* placed = view_context.layout.first_of(DisplayKind::frames)) {
+    overview.frames = placed->id.place;
     overview.frames_top = height / 2;
-    add_frames(view_context, {track->id, overview.frames_top - padding / 2, height - overview.frames_top + padding},
+    add_frames(view_context, {placed->id, overview.frames_top - padding / 2, height - overview.frames_top + padding},
                overview.list);
     overview.list.texts.clear();
   }
-  const std::vector<const Track*> tracks = thread_tracks(view_context);
+  const std::vector<const PlacedTrack*> tracks = thread_tracks(view_context);
   add_depth(view_context, tracks, {padding, overview.frames_top - padding * 3 / 2, StripKind::bars, kDepthColor},
             overview.list);
-  Track notes{.height = overview.frames_top};
-  for (const Track* track : std::span(tracks).first(std::min(tracks.size(), Overview::kMostThreads)))
-    notes.notes.insert(notes.notes.end(), track->notes.begin(), track->notes.end());
+  PlacedTrack notes{.height = overview.frames_top};
+  for (const PlacedTrack* placed : std::span(tracks).first(std::min(tracks.size(), Overview::kMostThreads)))
+    notes.notes.insert(notes.notes.end(), placed->notes.begin(), placed->notes.end());
   add_notes(view_context, notes, overview.list);
   return overview;
 }

@@ -35,19 +35,19 @@ void name_runs(const ViewContext& view_context, std::span<const ZoneColumn> cell
 }
 
 /// Lines that stand on many columns would hide the zones, so then they are only ticks.
-void add_lines(const ViewContext& view_context, const Track& track, const std::vector<bool>& has_line, uint32_t color,
-               DisplayList& list) {
+void add_lines(const ViewContext& view_context, const PlacedTrack& placed, const std::vector<bool>& has_line,
+               uint32_t color, DisplayList& list) {
   constexpr int kLeastSpacing = 14;
   const auto count = static_cast<int>(std::count(has_line.begin(), has_line.end(), true));
   if (count == 0) return;
   const int padding = view_context.layout.metrics.padding;
   // Most of a track of samples is empty, since it is as deep as its deepest stack.
-  const bool is_sampled = view_context.snapshot.threads[track.id.place]->role == Role::samples;
+  const bool is_sampled = view_context.snapshot.tracks[placed.id.place]->kind == TrackKind::samples;
   const int height = count * kLeastSpacing > list.width ? padding / 2
                      : is_sampled                       ? view_context.layout.metrics.row
-                                                        : track.height - 2 * padding;
+                                                        : placed.height - 2 * padding;
   const std::span<Texel> texels =
-      list.add_strip({track.top + padding - view_context.scroll, height, StripKind::notes, color});
+      list.add_strip({placed.top + padding - view_context.scroll, height, StripKind::notes, color});
   for (size_t column = 0; column < texels.size(); ++column) texels[column].first = has_line[column] ? height : 0;
 }
 
@@ -58,8 +58,8 @@ std::string legend_remark(const Snapshot& snapshot) {
   for (const auto& series : snapshot.series) {
     const bool counts = series->kind == SeriesKind::migrations && series->process != kNowhere &&
                         !snapshot.processes[series->process].is_foreign &&
-                        snapshot.threads[series->thread]->schedule == series->thread &&
-                        snapshot.threads[series->thread]->name != kServerThreadName;
+                        snapshot.tracks[series->thread]->schedule == series->thread &&
+                        snapshot.tracks[series->thread]->name != kServerThreadName;
     if (counts) migrations += series->total.count;
   }
   const std::string flagged = count_of(migrations, "migration") + ", flagged";
@@ -70,10 +70,10 @@ std::string legend_remark(const Snapshot& snapshot) {
 
 }  // namespace
 
-ScheduleColumns::ScheduleColumns(const ViewContext& view_context, const Track& track) {
-  const uint32_t place = view_context.snapshot.threads[track.id.place]->schedule;
+ScheduleColumns::ScheduleColumns(const ViewContext& view_context, const PlacedTrack& placed) {
+  const uint32_t place = view_context.snapshot.tracks[placed.id.place]->schedule;
   if (place == kNowhere) return;
-  schedule = view_context.snapshot.threads[place].get();
+  schedule = view_context.snapshot.tracks[place].get();
   cells_ = zone_columns(view_context.reader, *schedule, view_context.view, 0, 2);
   states = std::span(cells_).first(cells_.size() / 2);
   cores = std::span(cells_).last(cells_.size() / 2);
@@ -93,13 +93,13 @@ uint32_t ScheduleColumns::color_at(const Dictionary& dictionary, size_t column) 
   return core_at(dictionary, column) ? color : mix(kNoCoreColor, color, kSeldomShare);
 }
 
-void add_states(const ViewContext& view_context, const Track& track, const ScheduleColumns& columns,
+void add_states(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
                 DisplayList& list) {
   if (columns.schedule == nullptr || (columns.schedule->precision != Precision::exact && !list.shows_cores)) return;
   const Dictionary& dictionary = view_context.reader.dictionary();
   const int padding = view_context.layout.metrics.padding;
   const std::span<Texel> texels =
-      list.add_strip({track.top + 1 - view_context.scroll, padding - 2, StripKind::zones, 0});
+      list.add_strip({placed.top + 1 - view_context.scroll, padding - 2, StripKind::zones, 0});
   for (size_t column = 0; column < texels.size(); ++column) {
     const ZoneColumn& core = columns.cores[column];
     const std::string& state = dictionary.text(dictionary.label(columns.states[column].label).name);
@@ -113,10 +113,10 @@ void add_states(const ViewContext& view_context, const Track& track, const Sched
   }
 }
 
-void add_thread_cores(const ViewContext& view_context, const Track& track, const ScheduleColumns& columns,
+void add_thread_cores(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
                       DisplayList& list) {
   const Dictionary& dictionary = view_context.reader.dictionary();
-  const int top = view_context.layout.row_top(track, 0) - view_context.scroll;
+  const int top = view_context.layout.row_top(placed, 0) - view_context.scroll;
   const std::span<Texel> texels = list.add_strip({top, view_context.layout.metrics.line, StripKind::zones, 0});
   for (size_t column = 0; column < texels.size(); ++column) {
     const ZoneColumn& core = columns.cores[column];
@@ -130,38 +130,38 @@ void add_thread_cores(const ViewContext& view_context, const Track& track, const
             [&](LabelId label) { return fmt::format("core {}", core_of(dictionary, label)); });
 }
 
-void add_switches(const ViewContext& view_context, const Track& track, const ScheduleColumns& columns,
+void add_switches(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
                   DisplayList& list) {
   if (columns.schedule != nullptr && columns.schedule->precision == Precision::exact && view_context.shows_switches &&
-      !track.collapsed) {
+      !placed.collapsed) {
     std::vector<bool> has_line(columns.cores.size());
     for (size_t column = 0; column < has_line.size(); ++column) has_line[column] = edges_of(columns.cores[column]) != 0;
-    add_lines(view_context, track, has_line, kSwitchColor, list);
+    add_lines(view_context, placed, has_line, kSwitchColor, list);
   }
   if (view_context.shows_switches)
-    add_lines(view_context, track, note_columns(view_context, track, SeriesKind::interrupts), kInterruptColor, list);
+    add_lines(view_context, placed, note_columns(view_context, placed, SeriesKind::interrupts), kInterruptColor, list);
 }
 
-void add_core(const ViewContext& view_context, const Track& track, DisplayList& list) {
+void add_core(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
   const Snapshot& snapshot = view_context.snapshot;
   const Dictionary& dictionary = view_context.reader.dictionary();
-  const Thread& core = *snapshot.threads[track.id.place];
+  const Track& core = *snapshot.tracks[placed.id.place];
   const std::vector<ZoneColumn> cells = zone_columns(view_context.reader, core, view_context.view, 0, 1);
-  const int top = view_context.layout.row_top(track, 0) - view_context.scroll;
+  const int top = view_context.layout.row_top(placed, 0) - view_context.scroll;
   const std::span<Texel> texels = list.add_strip({top, view_context.layout.metrics.line, StripKind::zones, 0});
   for (size_t column = 0; column < cells.size(); ++column) {
     const std::optional<uint32_t> place = occupant_of(snapshot, dictionary, cells[column].label);
     if (!place) continue;
-    const uint32_t color = is_foreign(snapshot, *snapshot.threads[*place]) ? kNoCoreColor
-                           : list.shows_cores                              ? color_of_core(core.system_id)
-                                                                           : color_of_thread(*place);
+    const uint32_t color = is_foreign(snapshot, *snapshot.tracks[*place]) ? kNoCoreColor
+                           : list.shows_cores                             ? color_of_core(core.system_id)
+                                                                          : color_of_thread(*place);
     texels[column] = {with_busy(color, cells[column].busy), kPlain | edges_of(cells[column])};
   }
   name_runs(view_context, cells, top, list, [&](LabelId label) {
     const std::optional<uint32_t> place = occupant_of(snapshot, dictionary, label);
-    return place ? one_line(name_of(*snapshot.threads[*place])) : "";
+    return place ? one_line(name_of(*snapshot.tracks[*place])) : "";
   });
-  add_switches(view_context, track, {}, list);
+  add_switches(view_context, placed, {}, list);
 }
 
 double legend_step(const ViewContext& view_context) {
@@ -169,12 +169,12 @@ double legend_step(const ViewContext& view_context) {
                   0.55 * view_context.view.width() / std::max(count_cores(view_context.snapshot), 1U));
 }
 
-void add_legend(const ViewContext& view_context, const Track& track, DisplayList& list) {
+void add_legend(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
   const Metrics& metrics = view_context.layout.metrics;
   const uint32_t cores = count_cores(view_context.snapshot);
   const double step = legend_step(view_context);
   const auto edge = [&](uint32_t core) { return static_cast<int>(std::ceil(step * std::min(core, cores))); };
-  const int top = view_context.layout.row_top(track, 0) - view_context.scroll;
+  const int top = view_context.layout.row_top(placed, 0) - view_context.scroll;
   const std::span<Texel> texels = list.add_strip({top, metrics.line, StripKind::zones, 0});
   for (int column = 0; column < edge(cores); ++column)
     texels[column] = {with_busy(color_of_core(static_cast<uint32_t>(column / step)), 1), kPlain};
@@ -189,12 +189,12 @@ void add_legend(const ViewContext& view_context, const Track& track, DisplayList
       {edge(cores) + 2 * metrics.padding, list.width, top, TextColor::muted, legend_remark(view_context.snapshot)});
 }
 
-void add_system(const ViewContext& view_context, const Track& track, DisplayList& list) {
+void add_system(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
   std::string missing;
   for (const std::string& name : missing_charts(view_context.snapshot)) missing += (missing.empty() ? "" : ", ") + name;
   if (missing.empty()) return;
   list.texts.push_back({view_context.layout.metrics.padding, list.width,
-                        view_context.layout.row_top(track, 0) - view_context.scroll, TextColor::muted,
+                        view_context.layout.row_top(placed, 0) - view_context.scroll, TextColor::muted,
                         "Missing counters: " + one_line(missing)});
 }
 

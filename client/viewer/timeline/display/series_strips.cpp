@@ -18,9 +18,9 @@ uint32_t bits_of(double share) {
   return std::bit_cast<uint32_t>(static_cast<float>(share));
 }
 
-Strip strip_of(const ViewContext& view_context, const Track& track, StripKind kind, uint32_t color = 0) {
+Strip strip_of(const ViewContext& view_context, const PlacedTrack& placed, StripKind kind, uint32_t color = 0) {
   const int padding = view_context.layout.metrics.padding;
-  return {track.top + padding - view_context.scroll, track.height - 2 * padding, kind, color};
+  return {placed.top + padding - view_context.scroll, placed.height - 2 * padding, kind, color};
 }
 
 /// From -1 to the width.
@@ -87,8 +87,8 @@ void label_frames(const ViewContext& view_context, const Series& series, const s
 
 }  // namespace
 
-void add_counter(const ViewContext& view_context, const Track& track, DisplayList& list) {
-  const Series& series = *view_context.snapshot.series[track.id.place];
+void add_counter(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
+  const Series& series = *view_context.snapshot.series[placed.id.place];
   const std::vector<PointBucket> cells = counter_columns(view_context, series);
 
   PointBucket all;
@@ -106,14 +106,14 @@ void add_counter(const ViewContext& view_context, const Track& track, DisplayLis
   const double high = is_digital ? 1 : is_load ? 100 : is_flat && all.max < 0 ? 0 : all.max;
   const auto share = [&](double value) { return high > low ? (value / 2 - low / 2) / (high / 2 - low / 2) : 0; };
 
-  const Strip strip = strip_of(view_context, track, StripKind::chart, color_of(dictionary, series));
+  const Strip strip = strip_of(view_context, placed, StripKind::chart, color_of(dictionary, series));
   const std::span<Texel> texels = list.add_strip(strip);
   for (size_t column = 0; column < cells.size(); ++column) {
     const PointBucket& cell = cells[column];
     const bool has_value = cell.min <= cell.max;
     texels[column] = {bits_of(has_value ? share(cell.min) : -1), bits_of(has_value ? share(cell.max) : -1)};
   }
-  if (is_digital || (track.collapsed && track.id.kind != TrackKind::family)) return;
+  if (is_digital || (placed.collapsed && placed.id.kind != DisplayKind::family)) return;
   const Metrics& metrics = view_context.layout.metrics;
   const std::string& unit = dictionary.text(series.unit);
   if (high > low)
@@ -124,8 +124,8 @@ void add_counter(const ViewContext& view_context, const Track& track, DisplayLis
                         TextColor::scale, format_value(low, unit)});
 }
 
-void add_frames(const ViewContext& view_context, const Track& track, DisplayList& list) {
-  const Series& series = *view_context.snapshot.series[track.id.place];
+void add_frames(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
+  const Series& series = *view_context.snapshot.series[placed.id.place];
   if (series.roots.empty()) return;
   const std::vector<PointBucket> cells = point_columns(view_context.reader, series, view_context.view);
   const std::optional<Point> after =
@@ -139,7 +139,7 @@ void add_frames(const ViewContext& view_context, const Track& track, DisplayList
   for (const PointBucket& cell : cells) tallest = std::max(tallest, cell.max);
 
   // A point holds the length of the frame that ends there, so the columns are filled from the right.
-  const Strip strip = strip_of(view_context, track, StripKind::frames);
+  const Strip strip = strip_of(view_context, placed, StripKind::frames);
   const std::span<Texel> texels = list.add_strip(strip);
   auto length = static_cast<double>(last_length);
   bool is_open = !after;
@@ -159,11 +159,11 @@ void add_frames(const ViewContext& view_context, const Track& track, DisplayList
   label_frames(view_context, series, cells, last_length, tallest, strip, list.texts);
 }
 
-void add_messages(const ViewContext& view_context, const Track& track, DisplayList& list) {
-  const Series& series = *view_context.snapshot.series[track.id.place];
+void add_messages(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
+  const Series& series = *view_context.snapshot.series[placed.id.place];
   const Metrics& metrics = view_context.layout.metrics;
   const std::vector<PointBucket> cells = point_columns(view_context.reader, series, view_context.view);
-  const Strip strip = strip_of(view_context, track, StripKind::ticks);
+  const Strip strip = strip_of(view_context, placed, StripKind::ticks);
   const std::span<Texel> texels = list.add_strip(strip);
   int next = list.width;
   for (int column = list.width - 1; column >= 0; --column) {
@@ -182,27 +182,27 @@ void add_messages(const ViewContext& view_context, const Track& track, DisplayLi
   }
 }
 
-void add_share(const ViewContext& view_context, const Track& track, DisplayList& list) {
-  const bool is_process = is_header(track.id.kind);
+void add_share(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
+  const bool is_process = is_header(placed.id.kind);
   const Snapshot& snapshot = view_context.snapshot;
-  if (is_process && track.notes.empty()) {
+  if (is_process && placed.notes.empty()) {
     // An empty strip would say that it did not exist.
     if (precision_of(snapshot) == Precision::edges)
       list.texts.push_back({view_context.layout.metrics.padding, list.width,
-                            view_context.layout.row_top(track, 0) - view_context.scroll, TextColor::muted,
+                            view_context.layout.row_top(placed, 0) - view_context.scroll, TextColor::muted,
                             "Its share of the machine is not known without perf events"});
     return;
   }
-  const Series& series = *snapshot.series[is_process ? track.notes[0] : track.id.place];
+  const Series& series = *snapshot.series[is_process ? placed.notes[0] : placed.id.place];
   const Nanos end =
-      std::min(snapshot.streams[series.stream].end, is_process ? snapshot.processes[track.id.place].end : kEndOfTime);
+      std::min(snapshot.streams[series.stream].end, is_process ? snapshot.processes[placed.id.place].end : kEndOfTime);
   const double whole = is_process ? std::max(count_cores(snapshot), 1U) : 100;
   const TimeView& view = view_context.view;
   const Bins bins(view, snapshot.begin, view_context.bin != 0 ? view_context.bin : bin_for(1, view));
   const std::vector<double> means = bins.means(view_context.reader, series, end);
   const bool is_idle = !is_process && view_context.reader.dictionary().text(series.name) == kIdleName;
   const std::span<Texel> texels =
-      list.add_strip(strip_of(view_context, track, StripKind::heat, is_idle ? kIdleColor : 0));
+      list.add_strip(strip_of(view_context, placed, StripKind::heat, is_idle ? kIdleColor : 0));
   for (int column = std::max(column_of(view, series.total.first_time), 0);
        column <= std::min(column_of(view, end), list.width - 1); ++column) {
     const double mean =

@@ -10,7 +10,7 @@ namespace kymo {
 class ScheduleColumns {
  public:
   ScheduleColumns() = default;
-  ScheduleColumns(const ViewContext& view_context, const Track& track);
+  ScheduleColumns(const ViewContext& view_context, const PlacedTrack& placed);
   ScheduleColumns(const ScheduleColumns&) = delete;
   ScheduleColumns& operator=(const ScheduleColumns&) = delete;
 
@@ -20,7 +20,7 @@ class ScheduleColumns {
   /// The core that it mostly ran on there, if it ran for a good part of the column.
   [[nodiscard]] std::optional<uint32_t> core_at(const Dictionary& dictionary, size_t column) const;
 
-  const Thread* schedule = nullptr;
+  const Track* schedule = nullptr;
   std::span<const ZoneColumn> states;
   std::span<const ZoneColumn> cores;
 
@@ -28,32 +28,34 @@ class ScheduleColumns {
   std::vector<ZoneColumn> cells_;
 };
 
-void add_zones(const ViewContext& view_context, const Track& track, const ScheduleColumns& columns, DisplayList& list);
+void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
+               DisplayList& list);
 /// The thin band above a thread's zones.
-void add_states(const ViewContext& view_context, const Track& track, const ScheduleColumns& columns, DisplayList& list);
+void add_states(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
+                DisplayList& list);
 /// And interrupts.
-void add_switches(const ViewContext& view_context, const Track& track, const ScheduleColumns& columns,
+void add_switches(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
                   DisplayList& list);
 /// A collapsed thread under X-Ray.
-void add_thread_cores(const ViewContext& view_context, const Track& track, const ScheduleColumns& columns,
+void add_thread_cores(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
                       DisplayList& list);
 /// A collapsed thread: how much of each bin it was running, or failing that in zones.
-void add_heat(const ViewContext& view_context, const Track& track, DisplayList& list);
-void add_function(const ViewContext& view_context, const Track& track, DisplayList& list);
+void add_heat(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
+void add_function(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
 /// A thread's overhead, gaps, problems and migrations, over its zones.
-void add_notes(const ViewContext& view_context, const Track& track, DisplayList& list);
-void add_frames(const ViewContext& view_context, const Track& track, DisplayList& list);
-void add_messages(const ViewContext& view_context, const Track& track, DisplayList& list);
-void add_counter(const ViewContext& view_context, const Track& track, DisplayList& list);
+void add_notes(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
+void add_frames(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
+void add_messages(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
+void add_counter(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
 /// The part of the machine that a process, [idle] or [kernel] had.
-void add_share(const ViewContext& view_context, const Track& track, DisplayList& list);
-void add_core(const ViewContext& view_context, const Track& track, DisplayList& list);
-void add_system(const ViewContext& view_context, const Track& track, DisplayList& list);
-void add_legend(const ViewContext& view_context, const Track& track, DisplayList& list);
+void add_share(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
+void add_core(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
+void add_system(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
+void add_legend(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list);
 
 /// The width of one core in the legend.
 double legend_step(const ViewContext& view_context);
 /// The columns that the track's notes of that kind touch. It is empty if there are none.
-std::vector<bool> note_columns(const ViewContext& view_context, const Track& track, SeriesKind kind);
+std::vector<bool> note_columns(const ViewContext& view_context, const PlacedTrack& placed, SeriesKind kind);
 
 }  // namespace kymo

@@ -54,9 +54,9 @@ void fade(const ViewContext& view_context, const ScheduleColumns& columns, bool 
 }
 
 /// Where the name decides, a column's main zone shows as a match at once, before the scan has come there.
-void flag_matches(const ZoneSearch& search, const Thread& thread, std::span<const uint8_t> matches,
+void flag_matches(const ZoneSearch& search, const Track& track, std::span<const uint8_t> matches,
                   std::span<Texel> texels) {
-  const bool goes_by_name = search.query().goes_by_name() && search.wants_thread(thread);
+  const bool goes_by_name = search.query().goes_by_name() && search.wants_thread(track);
   for (size_t column = 0; column < texels.size(); ++column) {
     uint32_t& flags = texels[column].second;
     if ((flags & Texel::kFilled) == 0) continue;
@@ -93,15 +93,16 @@ void read_runs(const ViewContext& view_context, std::span<const ZoneColumn> cell
 
 }  // namespace
 
-void add_zones(const ViewContext& view_context, const Track& track, const ScheduleColumns& columns, DisplayList& list) {
+void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
+               DisplayList& list) {
   const int row = view_context.layout.metrics.row;
-  const int top = view_context.layout.row_top(track, 0) - view_context.scroll;
-  const auto rows = static_cast<int>(track.rows);
+  const int top = view_context.layout.row_top(placed, 0) - view_context.scroll;
+  const auto rows = static_cast<int>(placed.rows);
   const int first = std::clamp(-top / row, 0, rows);
   const int end = std::clamp((view_context.height - top + row - 1) / row, first, rows);
   if (first == end) return;
 
-  const NodeScan::ThreadPointer& thread = view_context.snapshot.threads[track.id.place];
+  const NodeScan::ThreadPointer& thread = view_context.snapshot.tracks[placed.id.place];
   const auto first_depth = static_cast<uint32_t>(first);
   const auto end_depth = static_cast<uint32_t>(end);
   const std::vector<ZoneColumn> cells =
@@ -118,25 +119,25 @@ void add_zones(const ViewContext& view_context, const Track& track, const Schedu
       continue;
     const std::span<Texel> texels = list.add_strip({top + depth * row, row - 1, StripKind::zones, 0});
     fill_texels(view_context.reader.dictionary(), row_cells, texels);
-    const bool runs = thread->role <= Role::samples || thread->role == Role::task;
+    const bool runs = thread->kind <= TrackKind::samples || thread->kind == TrackKind::task;
     if (view_context.xray && runs) color_by_core(view_context.reader.dictionary(), columns, texels);
-    if (runs && (view_context.layout.core || thread->role == Role::task))
-      fade(view_context, columns, thread->role == Role::task && !view_context.xray, texels);
+    if (runs && (view_context.layout.core || thread->kind == TrackKind::task))
+      fade(view_context, columns, thread->kind == TrackKind::task && !view_context.xray, texels);
     if (view_context.search != nullptr)
       flag_matches(*view_context.search, *thread, std::span(matches).subspan(start), texels);
     read_runs(view_context, row_cells, texels, top + depth * row, list.texts);
     // A variable's last value lacks nothing.
-    if (thread->role == Role::state || thread->role == Role::state_value) {
+    if (thread->kind == TrackKind::state || thread->kind == TrackKind::state_value) {
       for (Texel& texel : texels) texel.second &= ~Texel::kAlert;
     }
   }
 }
 
-void add_heat(const ViewContext& view_context, const Track& track, DisplayList& list) {
-  const NodeScan::ThreadPointer& thread = view_context.snapshot.threads[track.id.place];
+void add_heat(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
+  const NodeScan::ThreadPointer& thread = view_context.snapshot.tracks[placed.id.place];
   const TimeView& view = view_context.view;
-  const Thread& measured = measure_of(view_context.snapshot, *thread);
-  const uint32_t depth = measured.role == Role::schedule ? 1 : 0;
+  const Track& measured = measure_of(view_context.snapshot, *thread);
+  const uint32_t depth = measured.kind == TrackKind::schedule ? 1 : 0;
   if (measured.roots.empty()) return;
 
   std::vector<float> shares;
@@ -155,7 +156,7 @@ void add_heat(const ViewContext& view_context, const Track& track, DisplayList& 
 
   const double first = view.x_of(measured.roots.front().begin) - 1;
   const double last = view.x_of(measured.roots.back().end);
-  const std::span<Texel> texels = list.add_strip({view_context.layout.row_top(track, 0) - view_context.scroll,
+  const std::span<Texel> texels = list.add_strip({view_context.layout.row_top(placed, 0) - view_context.scroll,
                                                   view_context.layout.metrics.line, StripKind::heat, 0});
   for (int column = 0; column < list.width; ++column) {
     texels[column] = {
@@ -164,8 +165,8 @@ void add_heat(const ViewContext& view_context, const Track& track, DisplayList& 
   }
 }
 
-void add_function(const ViewContext& view_context, const Track& track, DisplayList& list) {
-  const FunctionScan& scan = *view_context.functions->at(track.id.place);
+void add_function(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
+  const FunctionScan& scan = *view_context.functions->at(placed.id.place);
   constexpr size_t kMostThreads = 20'000;
   constexpr size_t kMostLeaves = 200;
   const uint64_t misses = view_context.reader.misses();
@@ -174,11 +175,11 @@ void add_function(const ViewContext& view_context, const Track& track, DisplayLi
   std::vector<uint8_t> columns(static_cast<size_t>(list.width));
   size_t leaves_left = kMostLeaves;
   for (const uint32_t place : threads)
-    add_function_columns(view_context.reader, scan, view_context.snapshot.threads[place], view_context.view, columns,
+    add_function_columns(view_context.reader, scan, view_context.snapshot.tracks[place], view_context.view, columns,
                          leaves_left);
 
   const Metrics& metrics = view_context.layout.metrics;
-  const int top = view_context.layout.row_top(track, 0) - view_context.scroll;
+  const int top = view_context.layout.row_top(placed, 0) - view_context.scroll;
   const char* remark = view_context.reader.misses() != misses || misses >= NodeScan::kMostMisses ? "still reading…"
                        : threads.size() == kMostThreads ? "only the first 20,000 threads"
                        : leaves_left == 0               ? "coarse: very many threads"
@@ -192,7 +193,7 @@ void add_function(const ViewContext& view_context, const Track& track, DisplayLi
                                                                         : FunctionState::suspended;
     if (flags != 0) texels[column] = {static_cast<uint32_t>(state), Texel::kFilled};
   }
-  if (track.has_legend) list.legends.push_back(top + metrics.line + metrics.padding / 2);
+  if (placed.has_legend) list.legends.push_back(top + metrics.line + metrics.padding / 2);
 }
 
 }  // namespace kymo

@@ -26,13 +26,13 @@ struct Trace {
   }
 
   /// Each track's zones, level by level, with their times in nanoseconds and their texts.
-  [[nodiscard]] std::string zones(Role role = Role::zones) const {
+  [[nodiscard]] std::string zones(TrackKind kind = TrackKind::zones) const {
     std::string text;
     Reader reader(*capture);
-    for (const auto& thread : snapshot->threads) {
-      if (thread->role != role || thread->roots.empty()) continue;
+    for (const auto& track : snapshot->tracks) {
+      if (track->kind != kind || track->roots.empty()) continue;
       text += text.empty() ? "" : "| ";
-      const auto leaf = reader.zones(thread->roots[0]);
+      const auto leaf = reader.zones(track->roots[0]);
       for (uint32_t depth = 0; depth < leaf->rows.size(); ++depth) {
         for (uint32_t index = 0; index < leaf->rows[depth].size(); ++index) {
           const Zone& zone = leaf->rows[depth][index];
@@ -53,7 +53,7 @@ struct Trace {
       if (series->kind != SeriesKind::arrivals) continue;
       const auto leaf = Reader(*capture).points(series->roots[0]);
       for (const Point& point : leaf->points) {
-        const CausalLink link = CausalLink::read(point.text, snapshot->threads.size()).value();
+        const CausalLink link = CausalLink::read(point.text, snapshot->tracks.size()).value();
         times.emplace(link.from_time / kMicrosecond, link.to_time / kMicrosecond);
       }
     }
@@ -241,9 +241,9 @@ TEST_CASE("ids of any kind name threads, which come in their sort order") {
   std::string names;
   for (const Process& process : trace.snapshot->processes) {
     names += process.name + ":";
-    for (const auto& thread : trace.snapshot->threads)
-      names += &trace.snapshot->processes[thread->process] == &process
-                   ? " " + thread->name + " " + std::to_string(thread->zones) + ";"
+    for (const auto& track : trace.snapshot->tracks)
+      names += &trace.snapshot->processes[track->process] == &process
+                   ? " " + track->name + " " + std::to_string(track->zones) + ";"
                    : "";
   }
   CHECK(names == "GPU: stream 1 1;process 0: thread -1 1;app: first 2; thread 0 1; thread 7 1;");
@@ -271,7 +271,7 @@ TEST_CASE("asynchronous events pair by category, id and name") {
       "args':{'r':1}},"
       "{'ph':'e','cat':'k','id2':{'global':31},'pid':1,'ts':4},{'name':'s','ph':'e','cat':'other','id2':{'local':31},'"
       "pid':1,'ts':5}]");
-  CHECK(trace.zones(Role::spans) == "s 0-3000 (r: 1) | s 1000~5000 | t 2000-4000 ");
+  CHECK(trace.zones(TrackKind::spans) == "s 0-3000 (r: 1) | s 1000~5000 | t 2000-4000 ");
   CHECK(contains(trace.remarks(), "span's end without a begin was skipped (at event 6)"));
 }
 
@@ -282,10 +282,10 @@ TEST_CASE("flows lead from zone to zone") {
       "{'name':'a','ph':'X','tid':2,'ts':0,'dur':2,'bind_id':'0xa','flow_out':true},"
       "{'name':'b','ph':'X','tid':1,'ts':7,'dur':2,'bind_id':10,'flow_in':true}]");
   std::string arrows;
-  const NodeRef root = trace.snapshot->series[trace.snapshot->threads[0]->arrivals]->roots[0];
+  const NodeRef root = trace.snapshot->series[trace.snapshot->tracks[0]->arrivals]->roots[0];
   const auto leaf = Reader(*trace.capture).points(root);
   for (const Point& point : leaf->points) {
-    const CausalLink link = CausalLink::read(point.text, trace.snapshot->threads.size()).value();
+    const CausalLink link = CausalLink::read(point.text, trace.snapshot->tracks.size()).value();
     arrows += link.name + " " + std::to_string(link.from) + "@" + std::to_string(link.from_time) + "-" +
               std::to_string(link.to_time) + " ";
   }
@@ -296,7 +296,7 @@ TEST_CASE("sampled profiles of both kinds become samples") {
   const Trace listed(
       "{'samples':[{'ts':1,'sf':2,'weight':'3'},{'ts':2,'sf':'1'},{'ts':3,'sf':3}],"
       "'stackFrames':{'2':{'name':'leaf','parent':1},'1':{'name':'main'},'3':{'name':'loop','parent':3}}}");
-  CHECK(listed.zones(Role::samples) == "main 1000-3000 loop 3000-4000 >leaf 1000-2000 ");
+  CHECK(listed.zones(TrackKind::samples) == "main 1000-3000 loop 3000-4000 >leaf 1000-2000 ");
   CHECK(samples(listed.path).at("main").weight == 4);
   const Trace mixed(
       "{'samples':[{'ts':1,'sf':1,'name':'cpu','unit':'ns','weight':2e9},{'ts':2,'sf':1,'name':'x','weight':0.5}],"
@@ -315,7 +315,7 @@ TEST_CASE("sampled profiles of both kinds become samples") {
             "{'ph':'P','id':1,'tid':5,'ts':11,'args':{'data':{'startTime':10}}}]",
         "{" + nodes + ",'startTime':10,'samples':[2,3,2],'timeDeltas':[2,3,4]}"}) {
     const Trace profile(text);
-    CHECK(contains(profile.zones(Role::samples), ">(anonymous) 15000-19000 "));
+    CHECK(contains(profile.zones(TrackKind::samples), ">(anonymous) 15000-19000 "));
     const auto rows = samples(profile.path);
     CHECK(rows.size() == 2);
     CHECK(rows.at("run").weight == 9000);
@@ -360,7 +360,7 @@ TEST_CASE("zones that overlap by the file's last digit still nest, and keep thei
   std::string row = "[";
   for (int index = 0; index < 100; ++index) row += complete("step", std::to_string(10 * index), "11");
   const Trace steps(row);
-  CHECK(steps.snapshot->threads.size() == 1);
+  CHECK(steps.snapshot->tracks.size() == 1);
   CHECK(steps.snapshot->end <= 1'002'000);
 }
 
@@ -395,7 +395,7 @@ TEST_CASE("a begin and an end that were written together are a pair, in whatever
 }
 
 TEST_CASE("processes that use the same ids keep their own spans and flows, which may still cross to another") {
-  const auto spans = [](const std::string& events) { return Trace("[" + events).zones(Role::spans); };
+  const auto spans = [](const std::string& events) { return Trace("[" + events).zones(TrackKind::spans); };
   CHECK(spans(event('b', "s", 0, 1) + event('b', "s", 2, 2) + event('e', "s", 3, 1) + event('e', "s", 9, 2)) ==
         "s 0-3000 | s 2000-9000 ");
   CHECK(spans(event('b', "s", 0, 1) + event('e', "s", 3, 2) + event('b', "s", 4, 2) + event('e', "s", 6, 1)) ==
@@ -425,7 +425,7 @@ TEST_CASE("an id is the same in every spelling of its number") {
       "{'name':'f','ph':'s','ts':1,'pid':30,'tid':2,'id':5.0},{'name':'f','ph':'f','bp':'e','ts':2,'pid':30,'tid':2,'"
       "id':5}]");
   CHECK(trace.zones() == "a 0-9000 >b 1000-6000 | c 1000-6000 ");
-  CHECK(trace.zones(Role::spans) == "s 0-4000 ");
+  CHECK(trace.zones(TrackKind::spans) == "s 0-4000 ");
   CHECK(trace.arrows() == "1-2 ");
   CHECK(Trace("{'samples':[{'ts':1,'sf':2.0}],'stackFrames':{'1':{'name':'a'},'2':{'name':'b','parent':1.0}}}")
             .weights() == Weights{{"a", 1}, {"b", 1}});

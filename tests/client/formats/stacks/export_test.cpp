@@ -76,7 +76,7 @@ TEST_CASE("random zones have the same statistics after export and import") {
     builder.finish(end);
     Run run = run_of(builder);
     if (seed % 2 == 1) run.scope.range = {end / 3, end / 2};
-    if (seed >= 4) run.scope.threads.resize(1);
+    if (seed >= 4) run.scope.tracks.resize(1);
     const auto expected = numbers_of(run);
     REQUIRE(expected.size() > 1);
     CHECK(numbers_of(Imported(Exported(export_folded, run).contents).run()) == expected);

@@ -31,8 +31,8 @@ std::string record_within(OrdinaryUser& user, Words options, const Words& contai
 std::multiset<std::string> scheduled_threads(const std::string& path) {
   std::multiset<std::string> names;
   const std::shared_ptr<const Snapshot> snapshot = must_open(path)->snapshot();
-  for (const auto& thread : snapshot->threads) {
-    if (thread->role == Role::schedule) names.insert(thread->name);
+  for (const auto& track : snapshot->tracks) {
+    if (track->kind == TrackKind::schedule) names.insert(track->name);
   }
   return names;
 }

@@ -174,22 +174,22 @@ TEST_CASE("--system has another process's scheduling, but not its stacks" *
   REQUIRE(test::kymo({"record", "-o", folder / "out", "--system", "--", built("kymo-busy"), "split", "300"}).status ==
           0);
   const std::shared_ptr<const Snapshot> snapshot = must_open(folder / "out")->snapshot();
-  std::vector<Role> roles;
-  for (const auto& thread : snapshot->threads) {
-    if (thread->process == kNowhere || snapshot->processes[thread->process].pid != static_cast<uint32_t>(other.pid()))
+  std::vector<TrackKind> kinds;
+  for (const auto& track : snapshot->tracks) {
+    if (track->process == kNowhere || snapshot->processes[track->process].pid != static_cast<uint32_t>(other.pid()))
       continue;
-    CHECK(snapshot->processes[thread->process].is_foreign);
-    CHECK(snapshot->processes[thread->process].name.starts_with("kymo-busy-stat"));
-    roles.push_back(thread->role);
+    CHECK(snapshot->processes[track->process].is_foreign);
+    CHECK(snapshot->processes[track->process].name.starts_with("kymo-busy-stat"));
+    kinds.push_back(track->kind);
   }
   const Info found = info(folder / "out");
   // Root in a container may be refused all the same.
   const bool is_refused = contains(found.warnings, "--system records only the program");
   if (is_refused) note_skip("--system as root");
-  CHECK(roles == (is_refused ? std::vector<Role>() : std::vector{Role::process, Role::schedule}));
+  CHECK(kinds == (is_refused ? std::vector<TrackKind>() : std::vector{TrackKind::process, TrackKind::schedule}));
   CHECK(found.processes == 1);
   const bool has_interrupts = std::any_of(snapshot->series.begin(), snapshot->series.end(), [&](const auto& series) {
-    return series->kind == SeriesKind::interrupts && snapshot->threads[series->thread]->name == "kymo-busy";
+    return series->kind == SeriesKind::interrupts && snapshot->tracks[series->thread]->name == "kymo-busy";
   });
   CHECK(has_interrupts != (is_refused || contains(found.warnings, "interrupts are not recorded")));
 }

@@ -14,8 +14,8 @@ TEST_SUITE_BEGIN("settings");
 namespace {
 
 TrackChoices every_choice() {
-  const TrackKey worker{TrackKind::thread, "wörker \"2\" 🎮", 3};
-  const TrackKey load{TrackKind::counter, "load"};
+  const TrackKey worker{DisplayKind::thread, "wörker \"2\" 🎮", 3};
+  const TrackKey load{DisplayKind::counter, "load"};
   return {*Pattern::expression("(?i)^a|b"),
           false,
           false,

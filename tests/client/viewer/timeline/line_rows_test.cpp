@@ -63,7 +63,7 @@ TEST_CASE("a line is at work while a sampled function is at it") {
   const auto reading_at = [&](Nanos time) {
     it.timeline.set_caret(time);
     const TrackReadout& first = it.refresh().readouts.at(0);
-    return first.track.kind == TrackKind::function ? first.readings.at(0).text : "none";
+    return first.track.kind == DisplayKind::function ? first.readings.at(0).text : "none";
   };
   CHECK(reading_at(150) == "running");
   CHECK(reading_at(400) == "in a callee");

@@ -199,8 +199,8 @@ TEST_CASE("a selection on an inspector's track stays there when a thread comes")
   fixture.builder.begin(0, "first", 0);
   fixture.builder.end(0, kSecond);
   fixture.builder.flush(0);
-  const auto inspected = std::make_shared<Thread>(*fixture.refresh().snapshot->threads.at(0));
-  inspected->role = Role::state;
+  const auto inspected = std::make_shared<Track>(*fixture.refresh().snapshot->tracks.at(0));
+  inspected->kind = TrackKind::state;
   inspected->name = "inspected";
   fixture.live.capture.publish_inspectors({inspected});
   fixture.refresh();
@@ -212,7 +212,7 @@ TEST_CASE("a selection on an inspector's track stays there when a thread comes")
   fixture.timeline.update();
   const Snapshot& later = *fixture.timeline.scene().snapshot;
   REQUIRE(later.first_inspector > before);
-  CHECK(later.threads.at(fixture.timeline.selection()->track.place)->name == "inspected");
+  CHECK(later.tracks.at(fixture.timeline.selection()->track.place)->name == "inspected");
 }
 
 TEST_CASE("after a jump a mark goes to the selection, until the pointer moves") {

@@ -67,12 +67,12 @@ TEST_CASE_FIXTURE(Tracks, "tracks are moved, hidden, switched off, enlarged and 
 
   timeline.edit_tracks().enlarged = {load};
   timeline.edit_tracks().collapses_threads = true;
-  timeline.edit_tracks().toggled = {{TrackKind::thread, "thread 2"}};
+  timeline.edit_tracks().toggled = {{DisplayKind::thread, "thread 2"}};
   CHECK(header(0).height > 2 * chart);
   CHECK(header(2).height == thread - Metrics().row);
   CHECK(header(3).height == thread);
 
-  timeline.edit_tracks().hidden = {{TrackKind::thread, "thread 1"}};
+  timeline.edit_tracks().hidden = {{DisplayKind::thread, "thread 1"}};
   timeline.edit_tracks().shows_auxiliary = false;
   CHECK(titles() == "Load;thread 2;thread 0;");
   timeline.edit_tracks().shows_code = false;
@@ -81,7 +81,7 @@ TEST_CASE_FIXTURE(Tracks, "tracks are moved, hidden, switched off, enlarged and 
 
 TEST_CASE_FIXTURE(Tracks, "a kept track stays on top, whatever is scrolled or filtered, and is picked there") {
   timeline.resize(kWidth, 120, 1);
-  timeline.edit_tracks().kept = {{TrackKind::thread, "thread 2"}, {TrackKind::counter, "Load"}};
+  timeline.edit_tracks().kept = {{DisplayKind::thread, "thread 2"}, {DisplayKind::counter, "Load"}};
   refresh();
   timeline.scroll_to(100);
   const Scene& scene = refresh();
@@ -170,7 +170,7 @@ TEST_CASE("a bin's mean goes by time, and a heat strip by the time in zones") {
     it.timeline.show(range, 0);
     const Bins bins(it.timeline.view(), 0, length);
     const std::vector<double> means = bins.means(reader, *snapshot.series[0], snapshot.end);
-    const std::vector<float> shares = bins.busy_shares(reader, *snapshot.threads[0]);
+    const std::vector<float> shares = bins.busy_shares(reader, *snapshot.tracks[0]);
     for (Nanos time = range.from + (range.to - range.from) / 20; time < range.to; time += kSecond) {
       const Nanos second = time / kSecond;
       CHECK(std::abs(means[bins.index_of(time)] - 10.0 * static_cast<double>(second)) < 0.5);
