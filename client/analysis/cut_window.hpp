@@ -5,7 +5,7 @@
 #include "client/analysis/range.hpp"
 #include "client/capture/model/snapshot.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// The part of `range` that is in `bounds`. It is empty if there is none.
 inline Range clipped(Range range, Range bounds) {
@@ -33,4 +33,4 @@ inline Range window_of(const Snapshot& snapshot) {
   return all;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -4,7 +4,7 @@
 
 #include "client/analysis/zones/statistics.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 Gate::Piece Gate::piece_at(Nanos time) const {
   Piece piece{{INT64_MIN, INT64_MAX}};
@@ -142,4 +142,4 @@ bool Gates::counts(Nanos begin, Nanos end, Range range) {
   return counts_all_ || time_in(std::max(begin, range.from), std::min(std::max(end, begin + 1), range.to)) != 0;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -5,7 +5,7 @@
 
 #include "client/analysis/scope.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// A clock that runs only while a track has a zone of some name open. The reader must wait.
 class Gate {
@@ -85,4 +85,4 @@ class Gates {
   bool counts_all_ = true;
 };
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "client/namespaces.hpp"
 #include "common/base/time.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// A half-open stretch of time; by default, all of it.
 struct Range {
@@ -21,4 +22,4 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
-}  // namespace kymo
+}  // namespace kymo::analysis

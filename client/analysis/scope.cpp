@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 auto identity_of(const Track& track) {
@@ -120,4 +120,4 @@ std::vector<std::string> names_of(const Snapshot& snapshot, TrackKind kind) {
   return {names.begin(), names.end()};
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

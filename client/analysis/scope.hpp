@@ -2,7 +2,7 @@
 
 #include "client/analysis/zones/zone_lookup.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// A value of a state variable, or an inspector's state.
 struct StateValue {
@@ -73,4 +73,4 @@ bool is_same_thread(const Track& one, const Track& other);
 /// The zones, or the samples of `event`, of the same threads as those places are of.
 std::vector<uint32_t> tracks_of(const Snapshot& snapshot, const std::vector<uint32_t>& places, NameId event);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -4,7 +4,7 @@
 #include "client/analysis/gate.hpp"
 #include "client/capture/storage/ordered_work_pool.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 /// For each zone of a leaf, by depth and place in its row.
@@ -326,4 +326,4 @@ std::vector<int64_t> with_callees(const PathTable& table, std::vector<int64_t> v
   return values;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -5,7 +5,7 @@
 #include "client/analysis/scope.hpp"
 #include "client/capture/storage/open.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// Gives tables that add up to the scope's call paths: those of whole nodes where the index has them, and otherwise
 /// those of leaves, which it decodes. Callers that are outside the scope are left off.
@@ -40,4 +40,4 @@ std::vector<int64_t> self_values(const Dictionary& dictionary, const PathTable& 
 /// Adds to each row's value those of all rows under it.
 std::vector<int64_t> with_callees(const PathTable& table, std::vector<int64_t> values);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -5,7 +5,7 @@
 
 #include "client/analysis/reports/summary.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 std::optional<uint32_t> known_id(uint32_t id) {
@@ -70,4 +70,4 @@ uint32_t ThreadPlaces::first_track_of(uint32_t track) {
   return first_tracks_.try_emplace(key, track).first->second;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

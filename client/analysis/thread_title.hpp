@@ -5,8 +5,9 @@
 #include <optional>
 
 #include "client/capture/model/snapshot.hpp"
+#include "client/namespaces.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 struct ThreadIds {
   // None where there is no such id: a task has no tid, and an imported file may have neither.
@@ -46,4 +47,4 @@ class ThreadPlaces {
   std::map<Key, uint32_t> first_tracks_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -8,7 +8,7 @@
 #include "client/capture/model/fractions.hpp"
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 TimeUnit unit_for(Nanos size) {
@@ -104,4 +104,4 @@ std::string format_value(const Point& point, std::string_view unit) {
   return with_unit(format_integer(point.number), unit);
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -6,9 +6,10 @@
 #include <string_view>
 
 #include "client/capture/index/nodes/point_node.hpp"
+#include "client/namespaces.hpp"
 #include "common/base/time_text.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 double to_double(auto number) {
   return static_cast<double>(number);
@@ -38,4 +39,4 @@ std::string format_value(double value, std::string_view unit);
 /// The same, but an integer keeps all its digits.
 std::string format_value(const Point& point, std::string_view unit);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

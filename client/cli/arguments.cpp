@@ -12,7 +12,7 @@
 #include "client/cli/query_options.hpp"
 #include "client/cli/target_options.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 std::string no_command(const CLI::App& app, const std::string& name) {
@@ -144,4 +144,4 @@ Command parse_arguments(std::vector<std::string> arguments) {
   return Finished{kWrongUsage};
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

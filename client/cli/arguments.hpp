@@ -7,7 +7,7 @@
 #include "client/record/target.hpp"
 #include "common/base/time.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 constexpr int kFailure = 1;
 constexpr int kWrongUsage = 2;
@@ -157,4 +157,4 @@ using Command = std::variant<Finished, RecordOptions, ViewOptions, ListOptions, 
 /// `arguments` are those after the program's name.
 Command parse_arguments(std::vector<std::string> arguments);
 
-}  // namespace kymo
+}  // namespace kymo::cli

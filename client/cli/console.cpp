@@ -6,7 +6,7 @@
 #include "client/capture/model/text.hpp"
 #include "client/cli/arguments.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 void complain(const std::string& message) {
   std::fprintf(stderr, "kymo: %s\n", printable(message).c_str());
@@ -31,4 +31,4 @@ void ProgressLine::clear() {
   if (std::exchange(shown_, false)) std::fputs("\r\x1b[K", stderr);
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

@@ -3,9 +3,10 @@
 
 #include <string>
 
+#include "client/namespaces.hpp"
 #include "common/base/result.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 /// One line, after "kymo: ".
 void complain(const std::string& message);
@@ -28,4 +29,4 @@ class ProgressLine {
   bool shown_ = false;
 };
 
-}  // namespace kymo
+}  // namespace kymo::cli

@@ -6,7 +6,7 @@
 #include "client/analysis/units.hpp"
 #include "client/formats/export.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 void add_capture_output(CLI::App& command, std::string& output) {
@@ -154,4 +154,4 @@ void check_output(ExportOptions& options) {
                                       : "give --format, or a name that ends in one of" + endings);
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

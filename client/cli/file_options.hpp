@@ -4,7 +4,7 @@
 #include "client/cli/arguments.hpp"
 #include "client/cli/option_kinds.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 void add_render(CLI::App& app, RenderOptions& options, std::optional<Command>& result);
 void add_import(CLI::App& app, ImportOptions& options, std::optional<Command>& result);
@@ -16,4 +16,4 @@ void add_output(CLI::App& command, ExportOptions& options);
 /// Also fills in the format.
 void check_output(ExportOptions& options);
 
-}  // namespace kymo
+}  // namespace kymo::cli

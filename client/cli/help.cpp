@@ -4,7 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 OptionHelp describe(const CLI::Option& option) {
@@ -40,4 +40,4 @@ const char* program_version() {
   return KYMO_VERSION;
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

@@ -4,11 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "client/namespaces.hpp"
+
 namespace CLI {
 class App;
 }
 
-namespace kymo {
+namespace kymo::cli {
 
 struct OptionHelp {
   std::vector<std::string> names;  // with their dashes; one without for a positional argument
@@ -39,4 +41,4 @@ CommandHelp describe(const CLI::App& command);
 CommandHelp describe_program();
 const char* program_version();
 
-}  // namespace kymo
+}  // namespace kymo::cli

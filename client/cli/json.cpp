@@ -9,7 +9,7 @@
 #include "client/capture/model/fractions.hpp"
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -397,4 +397,4 @@ void print_compare_json(const Comparison& comparison, const std::vector<Differen
          {"warnings", warnings}});
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

@@ -5,7 +5,7 @@
 #include "client/cli/query.hpp"
 #include "client/record/network/discovery.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 /// What `info` lists by name, and under which key.
 constexpr std::pair<const char*, TrackKind> kNamedKinds[] = {
@@ -50,4 +50,4 @@ void print_callers_json(const Query& query, const Callers& callers, const Warnin
 void print_compare_json(const Comparison& comparison, const std::vector<Difference>& regressions,
                         const Warnings& warnings);
 
-}  // namespace kymo
+}  // namespace kymo::cli

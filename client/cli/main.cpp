@@ -7,6 +7,7 @@
 #include "client/cli/console.hpp"
 
 using namespace kymo;
+using namespace kymo::cli;
 
 namespace {
 

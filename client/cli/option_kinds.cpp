@@ -7,7 +7,7 @@
 
 #include "common/base/time_text.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 Nanos read_time(const std::string& option, const std::string& text) {
   const std::optional<Nanos> time = parse_time(text);
@@ -77,4 +77,4 @@ void add_share(CLI::App& command, const std::string& name, const std::function<v
   command.add_option_function<std::string>(name, read, help)->type_name("N%");
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

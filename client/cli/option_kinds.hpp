@@ -4,9 +4,10 @@
 #include <CLI/App.hpp>
 #include <optional>
 
+#include "client/namespaces.hpp"
 #include "common/base/time.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 constexpr const char* kAnyFile = "A capture, or another tool's trace; - is standard input";
 
@@ -30,4 +31,4 @@ void add_choice(CLI::App& command, const std::string& name, size_t& place, const
 void add_share(CLI::App& command, const std::string& name, const std::function<void(double)>& take,
                const std::string& help);
 
-}  // namespace kymo
+}  // namespace kymo::cli

@@ -15,7 +15,7 @@
 #include "client/derive/track_deriver.hpp"
 #include "client/formats/open.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 namespace {
 
@@ -78,7 +78,7 @@ int choose_scope(const QueryOptions& options, const Pattern& pattern, ScopeTrack
   if (const Status status = narrow_to_state(options, query); !status.ok()) return query.fail(status.error());
   if (options.within) {
     Reader reader(*query.capture);
-    Result<NameId> zone = kymo::find_function(reader, snapshot, *options.within);
+    Result<NameId> zone = analysis::find_function(reader, snapshot, *options.within);
     if (!zone.ok()) return query.fail(zone.error());
     query.scope.within = *zone;
   }
@@ -133,12 +133,12 @@ int with_query(const QueryOptions& options, const std::function<int(Query&)>& an
 }
 
 int Query::fail(const Error& error) const {
-  return needs_rebuilding() ? kAskAgain : kymo::fail(error);
+  return needs_rebuilding() ? kAskAgain : cli::fail(error);
 }
 
 Result<NameId> Query::find_function(const std::string& name) const {
   Reader reader(*capture);
-  return kymo::find_function(reader, *snapshot, name, scope.event);
+  return analysis::find_function(reader, *snapshot, name, scope.event);
 }
 
 std::vector<std::string> Query::warn(const std::vector<std::string>& more) const {
@@ -174,4 +174,4 @@ OnProgress show_progress(const char* doing) {
   };
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

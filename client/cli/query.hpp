@@ -3,7 +3,7 @@
 #include "client/analysis/calls/comparison.hpp"
 #include "client/cli/arguments.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 /// In place of an exit status: the answer met damage, and has printed nothing.
 constexpr int kAskAgain = -1;
@@ -42,4 +42,4 @@ enum class ScopeTracks {
 int with_query(const QueryOptions& options, const std::function<int(Query&)>& answer,
                ScopeTracks subject = ScopeTracks::usual);
 
-}  // namespace kymo
+}  // namespace kymo::cli

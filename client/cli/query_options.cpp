@@ -3,7 +3,7 @@
 #include "client/analysis/units.hpp"
 #include "client/cli/file_options.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 /// Shells give greater ones their own meanings.
@@ -236,4 +236,4 @@ void QueryCommands::add_export() {
              export_);
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

@@ -4,7 +4,7 @@
 #include "client/cli/arguments.hpp"
 #include "client/cli/option_kinds.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 /// Holds them while they are being read, and puts those of the command that is given in `result`.
 class QueryCommands {
@@ -37,4 +37,4 @@ class QueryCommands {
   ExportOptions export_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::cli

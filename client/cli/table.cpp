@@ -8,7 +8,7 @@
 
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 std::vector<size_t> widths_of(const std::vector<TextRow>& rows, size_t columns) {
@@ -96,4 +96,4 @@ std::string lowered(std::string title) {
   return title;
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

@@ -6,7 +6,7 @@
 
 #include "client/formats/csv/table_writer.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 using TextRow = std::vector<std::string>;
 
@@ -24,4 +24,4 @@ void remove_column(Table& table, size_t column);
 /// With a small first letter.
 std::string lowered(std::string title);
 
-}  // namespace kymo
+}  // namespace kymo::cli

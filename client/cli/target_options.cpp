@@ -9,7 +9,7 @@
 #include "common/base/time_text.hpp"
 #include "common/format/format.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 void add_bits(CLI::App& command, const std::string& name, std::span<const char* const> words,
@@ -151,4 +151,4 @@ int count_targets(const Target& target) {
   return (target.command.empty() ? 0 : 1) + (target.pid != 0 ? 1 : 0) + (target.address.empty() ? 0 : 1);
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

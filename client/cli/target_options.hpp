@@ -4,7 +4,7 @@
 #include "client/cli/option_kinds.hpp"
 #include "client/record/target.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 void add_target(CLI::App& command, Target& target);
 /// Throws CLI::ValidationError for options that do not go together.
@@ -12,4 +12,4 @@ void check_target(const Target& target);
 /// Of a command, a pid and an address.
 int count_targets(const Target& target);
 
-}  // namespace kymo
+}  // namespace kymo::cli

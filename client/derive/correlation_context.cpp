@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace kymo {
+namespace kymo::derive {
 namespace {
 
 constexpr uint32_t kMostTracks = 1U << 17U;
@@ -61,4 +61,4 @@ bool CorrelationContext::has_spare_tracks() const {
   return opened_ < kMostTracks / 4 * 3 && writer.tracks_in_capture() < size_t{kMaxTracks} / 8 * 7;
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

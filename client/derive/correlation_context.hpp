@@ -6,7 +6,7 @@
 #include "client/derive/step.hpp"
 #include "client/derive/track_writer.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 /// What the parts that follow one stream's steps share: its writer, its links and repairs, and a bound on its tracks.
 class CorrelationContext {
@@ -52,4 +52,4 @@ class CorrelationContext {
   std::map<const char*, std::set<std::string, std::less<>>> noted_limits_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -1,6 +1,6 @@
 #include "client/derive/correlator.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 namespace {
 
 bool is_of_task(Symbol symbol) {
@@ -212,4 +212,4 @@ void Correlator::end(Nanos time) {
   spans_.end(time);
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

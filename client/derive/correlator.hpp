@@ -8,7 +8,7 @@
 #include "client/derive/tasks/spans.hpp"
 #include "client/derive/tasks/tasks.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 /// Takes the events that span threads out of one stream's blocks, and gives them in order to the parts that follow
 /// them.
@@ -58,4 +58,4 @@ class Correlator {
   const Sequencer::Take take_ = [this](const Step& step, RepairPolicy policy) { return take(step, policy); };
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

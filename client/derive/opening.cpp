@@ -3,7 +3,7 @@
 
 #include "client/derive/track_deriver.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 Status check_symbol_folders(const std::vector<std::string>& folders) {
   for (const std::string& folder : folders) {
@@ -41,4 +41,4 @@ Result<std::shared_ptr<Capture>> open_with_symbols(const std::string& path, cons
   return file.ok() ? open_with_symbols(*file, folders, on_progress) : file.error();
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -1,6 +1,6 @@
 #include "client/derive/overlap_rows.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 std::optional<uint32_t> OverlapRows::claim(CorrelationContext& context, TrackKind kind, const Step& step) {
   if (!free_.empty()) {
@@ -23,4 +23,4 @@ std::optional<uint32_t> OverlapRows::claim(CorrelationContext& context, TrackKin
   return static_cast<uint32_t>(lanes_.size() - 1);
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -4,7 +4,7 @@
 
 #include "client/derive/correlation_context.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 /// Tracks for things of one name that overlap. Each takes the first lane that is free.
 class OverlapRows {
@@ -28,4 +28,4 @@ class OverlapRows {
   std::priority_queue<uint32_t, std::vector<uint32_t>, std::greater<>> free_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

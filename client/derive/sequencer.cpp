@@ -2,7 +2,7 @@
 
 #include <queue>
 
-namespace kymo {
+namespace kymo::derive {
 namespace {
 
 /// A server encodes every thread at least once for each 256 KiB of its history, which hold fewer steps than are kept.
@@ -62,4 +62,4 @@ void Sequencer::release(Nanos until, size_t bytes_to_keep, const Take& take) {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

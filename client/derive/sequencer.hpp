@@ -6,7 +6,7 @@
 
 #include "client/derive/step.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 /// Merges threads' steps by time. Blocks come thread by thread, so steps are held until the stream says that it is
 /// complete up to their time, or until there are too many.
@@ -38,4 +38,4 @@ class Sequencer {
   Nanos last_time_ = kStartOfTime;
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -4,9 +4,10 @@
 #include <algorithm>
 #include <vector>
 
+#include "client/namespaces.hpp"
 #include "common/base/time.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 /// Removes the oldest quarter of a map, whose values have a `time`. Gives each entry to `on_shed` first, oldest first.
 template <typename Map>
@@ -24,4 +25,4 @@ void shed_oldest(Map& map, const auto& on_shed) {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -1,6 +1,6 @@
 #include "client/derive/state_rows.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 uint32_t StateRows::row_for(std::string_view value, Nanos time) {
   constexpr size_t kMostRows = 64;
@@ -24,4 +24,4 @@ void StateRows::set(std::string_view value, bool is_neutral, uint32_t site, Nano
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

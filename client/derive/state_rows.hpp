@@ -4,7 +4,7 @@
 
 #include "client/derive/correlation_context.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 /// A variable's values as zones: all in one flow line, and the first few each in a row of its own.
 class StateRows {
@@ -27,4 +27,4 @@ class StateRows {
   std::map<std::string, uint32_t, std::less<>> rows_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -3,8 +3,9 @@
 #include <memory>
 
 #include "client/capture/model/dictionary.hpp"
+#include "client/namespaces.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 /// An event that means something only in order with other threads' events.
 struct Step {
@@ -44,4 +45,4 @@ struct NamedId {
   };
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

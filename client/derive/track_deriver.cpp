@@ -6,7 +6,7 @@
 #include "client/derive/samples/sample_tracks.hpp"
 #include "client/derive/scheduling/charts.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 namespace {
 
 constexpr size_t kLongestTaskName = 255;
@@ -199,4 +199,4 @@ bool TrackDeriver::has_found_symbols() const {
   return shared_->symbols.has_found_any();
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

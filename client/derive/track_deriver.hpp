@@ -2,9 +2,10 @@
 
 #include "client/capture/index/indexer.hpp"
 #include "client/capture/storage/open.hpp"
+#include "client/namespaces.hpp"
 #include "client/symbols/native/module.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 /// Derives tracks from streams' observations and from their events that span threads, and names the functions that a
 /// server knows only by address.
@@ -42,4 +43,4 @@ Status check_symbol_folders(const std::vector<std::string>& folders);
 Result<std::shared_ptr<Capture>> open_with_symbols(const File& file, const std::vector<std::string>& folders,
                                                    const OnProgress& on_progress);
 
-}  // namespace kymo
+}  // namespace kymo::derive

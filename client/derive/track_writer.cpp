@@ -2,7 +2,7 @@
 
 #include "client/derive/worker.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 namespace {
 
 constexpr size_t kSiteBatchBytes = size_t{256} << 10U;
@@ -179,4 +179,4 @@ void TrackWriter::flush() {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

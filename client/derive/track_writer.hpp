@@ -3,9 +3,10 @@
 #include <unordered_map>
 
 #include "client/capture/index/indexer.hpp"
+#include "client/namespaces.hpp"
 #include "common/format/block_writer.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 class Worker;
 
@@ -99,4 +100,4 @@ class TrackWriter {
   std::vector<uint32_t> waiting_;  // tracks that have had events
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace kymo {
+namespace kymo::derive {
 
 Worker::~Worker() {
   if (!thread_.joinable()) return;
@@ -40,4 +40,4 @@ void Worker::run() {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -6,7 +6,9 @@
 #include <mutex>
 #include <thread>
 
-namespace kymo {
+#include "client/namespaces.hpp"
+
+namespace kymo::derive {
 
 /// Does jobs in their order on a second core. The first few are done at once, so that small work starts no thread.
 class Worker {
@@ -34,4 +36,4 @@ class Worker {
   std::thread thread_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -13,7 +13,7 @@
 #include "client/formats/walk/event_exporters.hpp"
 #include "client/formats/walk/stack_exporters.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 /// That of the file which is replaced, or else of any new one. Setting the mask to learn it would disturb other
@@ -107,4 +107,4 @@ Status export_to(const std::string& path, const ExportFormat& format, const Expo
   });
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

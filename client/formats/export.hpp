@@ -5,7 +5,7 @@
 
 #include "client/formats/streams/output.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// The timeline as SVG, for the HTML report.
 struct TimelinePicture {
@@ -57,4 +57,4 @@ Status write_output(const std::string& path, OutputNeeds needs, const std::funct
 /// It can be cancelled until the file is whole.
 Status export_to(const std::string& path, const ExportFormat& format, const ExportRequest& request);
 
-}  // namespace kymo
+}  // namespace kymo::formats

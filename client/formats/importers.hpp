@@ -5,7 +5,7 @@
 #include "client/formats/builder/builder.hpp"
 #include "client/formats/streams/input.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 bool looks_like_trace_events(std::string_view head);
 Status import_trace_events(Input& input, Builder& builder);
@@ -28,4 +28,4 @@ Status import_perf_script(Input& input, Builder& builder);
 bool looks_like_folded(std::string_view head);
 Status import_folded(Input& input, Builder& builder);
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -10,7 +10,7 @@
 #include "client/formats/importers.hpp"
 #include "client/formats/unsupported_formats.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 struct Importer {
@@ -150,4 +150,4 @@ Result<std::shared_ptr<Capture>> import_file(const std::string& in_path, const s
   return status.ok() ? capture : status.error();
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

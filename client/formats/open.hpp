@@ -2,8 +2,9 @@
 #pragma once
 
 #include "client/capture/storage/open.hpp"
+#include "client/namespaces.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// What is not a capture as it stands goes to a working file first. `symbol_folders` are for a capture's bracketed
 /// names.
@@ -17,4 +18,4 @@ Result<std::shared_ptr<Capture>> import_file(const std::string& in_path, const s
 /// Whether it is a file that is opened as it stands, and so may be saved to.
 bool is_capture_file(const std::string& path);
 
-}  // namespace kymo
+}  // namespace kymo::formats

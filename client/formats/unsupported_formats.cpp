@@ -1,6 +1,6 @@
 #include "client/formats/unsupported_formats.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 using namespace std::string_view_literals;
@@ -93,4 +93,4 @@ std::optional<std::string> advice_on_format(std::string_view head) {
   return std::nullopt;
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -3,9 +3,11 @@
 #include <optional>
 #include <string>
 
-namespace kymo {
+#include "client/namespaces.hpp"
+
+namespace kymo::formats {
 
 /// For the start of a file in a format that Kymo knows but does not read: what it is, and how to convert it.
 std::optional<std::string> advice_on_format(std::string_view head);
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -2,7 +2,7 @@
 
 #include <cerrno>
 
-namespace kymo {
+namespace kymo::record {
 
 bool Channel::try_push(IngestMessage& delivery) {
   if (!ring_.try_push(delivery)) {
@@ -24,4 +24,4 @@ bool Channel::pop(IngestMessage& delivery, Nanos patience) {
   return popped;
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

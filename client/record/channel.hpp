@@ -6,10 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "client/namespaces.hpp"
 #include "common/base/ring.hpp"
 #include "common/base/time.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// What the network thread hands to the ingest thread.
 struct IngestMessage {
@@ -52,4 +53,4 @@ class Channel {
   std::atomic<bool> was_full_ = false;
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
-namespace kymo {
+namespace kymo::record {
 namespace {
 
 constexpr Nanos kSnapshotInterval = 16 * kMillisecond;
@@ -134,4 +134,4 @@ void Ingest::note_stop() {
   stopped_at_.compare_exchange_strong(never, now());
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

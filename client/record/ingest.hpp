@@ -9,7 +9,7 @@
 #include "client/record/channel.hpp"
 #include "client/record/session_state.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// The work of the ingest thread: it feeds deliveries to the indexer, and publishes what has come.
 class Ingest {
@@ -52,4 +52,4 @@ class Ingest {
   SessionState state_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

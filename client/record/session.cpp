@@ -11,7 +11,7 @@
 #include "client/record/network/network.hpp"
 #include "client/record/observe/watcher.hpp"
 
-namespace kymo {
+namespace kymo::record {
 namespace {
 
 SymbolPlaces places_for(const Target& target) {
@@ -176,4 +176,4 @@ void Session::finish() {
   parts_->network.finish();
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -8,7 +8,7 @@
 #include "client/record/session_state.hpp"
 #include "client/record/target.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// One recording: it wires a target to a capture, through the network thread and the ingest thread.
 class Session {
@@ -43,4 +43,4 @@ class Session {
   std::unique_ptr<Parts> parts_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

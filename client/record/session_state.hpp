@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <string>
 
-namespace kymo {
+#include "client/namespaces.hpp"
+
+namespace kymo::record {
 
 struct SessionState {
   /// `waiting` lasts until the first stream begins. Once it is `over`, the capture is whole and will not change.
@@ -17,4 +19,4 @@ struct SessionState {
   uint64_t bytes = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -10,7 +10,7 @@
 #include "common/format/format.hpp"
 #include "server/observe/sources/module.hpp"
 
-namespace kymo {
+namespace kymo::record {
 namespace {
 
 Endpoint endpoint_of(const RunningProgram& program, bool lossless) {
@@ -93,4 +93,4 @@ Result<MaybeEndpoint> find_endpoint(const Target& target) {
   return MaybeEndpoint(endpoint);
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

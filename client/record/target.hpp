@@ -2,11 +2,12 @@
 
 #include <vector>
 
+#include "client/namespaces.hpp"
 #include "common/base/result.hpp"
 #include "common/format/observation.hpp"
 #include "common/format/rendezvous.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// What to record, as the user gave it: one of a command, a pid and an address.
 struct Target {
@@ -49,4 +50,4 @@ bool has_kymo_in_it(int pid);
 /// started gets a moment to begin.
 Result<std::optional<Endpoint>> find_endpoint(const Target& target);
 
-}  // namespace kymo
+}  // namespace kymo::record

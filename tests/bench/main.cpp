@@ -8,6 +8,7 @@
 #include "client/capture/storage/file.hpp"
 #include "tests/bench/contender.hpp"
 #include "tests/bench/parts.hpp"
+#include "tests/support/namespaces.hpp"
 #include "tests/support/offscreen.hpp"
 
 using namespace kymo::bench;

@@ -6,6 +6,7 @@
 #include "client/viewer/paint/timeline_painter.hpp"
 #include "client/viewer/widgets/canvas.hpp"
 #include "tests/support/child.hpp"
+#include "tests/support/namespaces.hpp"
 #include "tests/support/offscreen.hpp"
 
 namespace kymo::bench {

@@ -9,6 +9,7 @@
 #include "common/base/buffer.hpp"
 #include "server/transport/connection.hpp"
 #include "tests/fuzz/target.hpp"
+#include "tests/support/namespaces.hpp"
 
 namespace kymo::fuzz {
 namespace {

@@ -4,6 +4,7 @@
 #include "client/record/recovery/arena_reader.hpp"
 #include "server/record/recording.hpp"
 #include "tests/fuzz/target.hpp"
+#include "tests/support/namespaces.hpp"
 
 namespace kymo::fuzz {
 namespace {

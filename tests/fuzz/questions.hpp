@@ -1,6 +1,7 @@
 #pragma once
 
 #include "client/capture/storage/capture.hpp"
+#include "tests/support/namespaces.hpp"
 
 namespace kymo::fuzz {
 

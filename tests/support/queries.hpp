@@ -5,6 +5,7 @@
 
 #include "client/capture/storage/open.hpp"
 #include "tests/support/child.hpp"
+#include "tests/support/namespaces.hpp"
 
 namespace kymo::test {
 

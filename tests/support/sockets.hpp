@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "client/capture/storage/file.hpp"
+#include "tests/support/namespaces.hpp"
 
 namespace kymo::test {
 

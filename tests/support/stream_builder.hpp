@@ -6,6 +6,7 @@
 #include "client/capture/index/indexer.hpp"
 #include "client/capture/storage/capture.hpp"
 #include "common/format/block_writer.hpp"
+#include "tests/support/namespaces.hpp"
 
 namespace kymo::test {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 template <typename Key>
@@ -104,4 +104,4 @@ Result<CodeListing> list_code(Modules& modules, const Dictionary& dictionary, co
   return listing;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -6,7 +6,7 @@
 #include "client/analysis/calls/flat_table.hpp"
 #include "client/symbols/native/disassembly.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// Weights. Inclusive ones have all that was called from there, and count a sample once however often it recurs.
 struct Annotation {
@@ -39,4 +39,4 @@ struct CodeListing {
 Result<CodeListing> list_code(Modules& modules, const Dictionary& dictionary, const Site& function,
                               const Annotation& annotation);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -2,7 +2,7 @@
 
 #include "client/analysis/thread_title.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 /// Each path costs a bottom-up tree a step for each level, so deeper ones come on demand.
@@ -196,4 +196,4 @@ std::string name_of(TreeKey key, const Snapshot& snapshot, const Dictionary& dic
   return (key & kThreadKey) != 0 ? thread_title(snapshot, *snapshot.tracks[key & ~kThreadKey]) : dictionary.text(key);
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

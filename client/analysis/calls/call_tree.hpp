@@ -2,7 +2,7 @@
 
 #include "client/analysis/scope_walk.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// A name, or with this bit a thread's place.
 using TreeKey = uint32_t;
@@ -61,4 +61,4 @@ std::optional<CallTree> call_tree(Reader& reader, const Snapshot& snapshot, cons
 /// Not yet safe to print.
 std::string name_of(TreeKey key, const Snapshot& snapshot, const Dictionary& dictionary);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

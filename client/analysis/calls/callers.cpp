@@ -2,7 +2,7 @@
 
 #include <map>
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 using Parties = std::map<NameId, CallerRow>;
@@ -87,4 +87,4 @@ std::optional<Callers> callers_of(Reader& reader, const Snapshot& snapshot, cons
   return result;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -2,7 +2,7 @@
 
 #include "client/analysis/calls/flat_table.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// A function itself, one of its callers or one of its callees. Each list has a value for each metric.
 struct CallerRow {
@@ -29,4 +29,4 @@ struct Callers {
 std::optional<Callers> callers_of(Reader& reader, const Snapshot& snapshot, const Scope& scope, NameId function,
                                   const OnProgress& on_progress = {});
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -12,7 +12,7 @@
 #include "client/capture/model/fractions.hpp"
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 constexpr double kErrorsForProof = 3;
@@ -432,4 +432,4 @@ Result<TreeDifference> compare_trees(const Run& before, const Run& after, Per pe
   return TreeDifference{std::move(trees[1]), std::move(values)};
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

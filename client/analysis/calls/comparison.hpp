@@ -2,7 +2,7 @@
 
 #include "client/analysis/calls/call_tree.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// A scope of some capture.
 struct Run {
@@ -67,4 +67,4 @@ struct TreeDifference {
 Result<TreeDifference> compare_trees(const Run& before, const Run& after, Per per, bool is_bottom_up,
                                      const OnProgress& on_progress = {});
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -6,7 +6,7 @@
 #include "client/analysis/zones/statistics.hpp"
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 class Flattener {
@@ -162,4 +162,4 @@ Result<NameId> find_function(Reader& reader, const Snapshot& snapshot, std::stri
   return Error{message};
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -2,7 +2,7 @@
 
 #include "client/analysis/scope_walk.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 struct MetricValues {
   int64_t self = 0;
@@ -34,4 +34,4 @@ std::optional<FlatTable> flat_table(Reader& reader, const Snapshot& snapshot, co
 /// nearest ones.
 Result<NameId> find_function(Reader& reader, const Snapshot& snapshot, std::string_view name, NameId event = 0);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace kymo {
+namespace kymo::analysis {
 
 std::optional<FunctionDetails> function_details(Reader& reader, const Snapshot& snapshot, const Scope& scope,
                                                 NameId name, const OnProgress& on_progress) {
@@ -31,4 +31,4 @@ std::optional<FunctionDetails> function_details(Reader& reader, const Snapshot& 
   return details;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -3,7 +3,7 @@
 #include "client/analysis/scope_walk.hpp"
 #include "client/analysis/zones/distribution.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 struct Call {
   uint32_t thread = 0;
@@ -33,4 +33,4 @@ void keep_greatest(std::vector<T>& list, const T& candidate, size_t most, const 
   if (list.size() > most) list.pop_back();
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <functional>
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 using SiteOrigin = FunctionSite::Origin;
@@ -262,4 +262,4 @@ std::string_view NameMatching::new_name(NameId name) const {
   return found != new_names_.end() ? found->second : after_.text(name);
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -7,8 +7,9 @@
 #include <unordered_map>
 
 #include "client/capture/model/dictionary.hpp"
+#include "client/namespaces.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 class NameMatching {
  public:
@@ -28,4 +29,4 @@ class NameMatching {
   std::unordered_map<NameId, std::string> new_names_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::analysis

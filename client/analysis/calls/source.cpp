@@ -12,7 +12,7 @@
 #include "client/capture/storage/file.hpp"
 #include "client/symbols/native/regular_file.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 constexpr uint64_t kMaxSourceBytes = uint64_t{16} << 20U;
@@ -169,4 +169,4 @@ std::pair<std::string, std::string> substitution_for(std::string recorded, std::
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

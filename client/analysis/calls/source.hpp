@@ -5,10 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "client/namespaces.hpp"
 #include "common/base/result.hpp"
 #include "common/base/time.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 enum class Syntax : uint8_t { plain, keyword, number, text, comment, directive };
 
@@ -46,4 +47,4 @@ Result<std::vector<std::string>> editor_arguments(const std::string& command, co
 /// The substitution that turns `recorded` into `actual`, and with it the other files of their tree.
 std::pair<std::string, std::string> substitution_for(std::string recorded, std::string actual);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -10,7 +10,7 @@
 #include "client/capture/model/text.hpp"
 #include "client/derive/state_rows.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 /// A trigger's occurrence.
@@ -307,4 +307,4 @@ Result<std::vector<std::string>> inspect(Capture& capture, const std::vector<std
   return inspection.cautions();
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

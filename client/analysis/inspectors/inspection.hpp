@@ -3,7 +3,7 @@
 #include "client/analysis/inspectors/inspector.hpp"
 #include "client/capture/storage/open.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// Runs inspectors over a capture, whose snapshots then have their results as state tracks. Those are never saved.
 /// A capture may have only one that is working at a time.
@@ -30,4 +30,4 @@ class Inspection {
 Result<std::vector<std::string>> inspect(Capture& capture, const std::vector<std::string>& paths,
                                          std::string_view more = {});
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -11,7 +11,7 @@
 #include "client/capture/model/text.hpp"
 #include "client/capture/storage/file.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 constexpr size_t kMostBytes = size_t{64} << 10U;
@@ -252,4 +252,4 @@ std::string merge_inspectors(std::string_view text, std::string_view more) {
   return merged.append(more);
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

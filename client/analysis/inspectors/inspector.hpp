@@ -7,7 +7,7 @@
 #include "client/analysis/search/pattern.hpp"
 #include "common/base/time.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 struct Trigger {
   enum class Kind { begin, end, state, above, below, message };
@@ -47,4 +47,4 @@ Result<std::string> read_inspectors(const std::string& path);
 /// `more`, after those of `text` whose names it lacks. Both must be right.
 std::string merge_inspectors(std::string_view text, std::string_view more);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -6,7 +6,7 @@
 #include "client/analysis/zones/point_lookup.hpp"
 #include "client/capture/model/runtime_frames.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 using Form = Column::Form;
@@ -186,4 +186,4 @@ const char* advice_on_memory(const Snapshot& snapshot) {
   return has_any ? nullptr : "the capture has no allocations; use KYMO_ALLOCATE and KYMO_FREE, or record with --memory";
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

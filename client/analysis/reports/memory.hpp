@@ -2,7 +2,7 @@
 
 #include "client/analysis/reports/report.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// When blocks are counted as live. By default it is the end of the scope, where they are those that were never freed.
 struct Moment {
@@ -22,4 +22,4 @@ std::optional<MemoryReport> memory_report(Reader& reader, const Snapshot& snapsh
 /// How to get such data, for a capture that has none; or else null.
 const char* advice_on_memory(const Snapshot& snapshot);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
-namespace kymo {
+namespace kymo::analysis {
 
 std::optional<PrintOptions::Format> PrintOptions::format_of(std::string_view path) {
   const std::string ending(path.substr(std::min(path.rfind('.'), path.size())));
@@ -38,4 +38,4 @@ Status PrintOptions::check() const {
   return {};
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -2,9 +2,10 @@
 
 #include <string_view>
 
+#include "client/namespaces.hpp"
 #include "common/base/result.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// How a timeline is to be printed. It is here so that the command line can check it without loading the printer.
 struct PrintOptions {
@@ -30,4 +31,4 @@ struct PrintOptions {
   [[nodiscard]] Status check() const;
 };
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -5,7 +5,7 @@
 
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 void Report::add_column(const char* key, Column column) {
   keys.push_back(key);
@@ -64,4 +64,4 @@ Result<StateValue> find_state(Reader& reader, const Snapshot& snapshot, std::str
   return Error{message};
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -4,7 +4,7 @@
 
 #include "client/analysis/reports/table.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// A table with what scripts and the window need to know beside it.
 struct Report {
@@ -41,4 +41,4 @@ const char* advice_on(Topic topic, const Snapshot& snapshot);
 /// Reads "variable=value".
 Result<StateValue> find_state(Reader& reader, const Snapshot& snapshot, std::string_view text);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -12,7 +12,7 @@
 #include "client/analysis/zones/point_lookup.hpp"
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 uint64_t* total_for(Summary& summary, const Series& series) {
@@ -206,4 +206,4 @@ Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope
   return summary;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

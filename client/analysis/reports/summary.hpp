@@ -3,7 +3,7 @@
 #include "client/analysis/reports/warnings.hpp"
 #include "client/analysis/zones/statistics.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// A capture's totals, and in plain words all that is wrong with it.
 struct Summary {
@@ -72,4 +72,4 @@ uint32_t pid_of(const Snapshot& snapshot, const Track& track);
 /// Its name, or failing that its number; not yet safe to print.
 std::string name_of(const Track& track);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

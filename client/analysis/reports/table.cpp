@@ -7,7 +7,7 @@
 #include "client/analysis/units.hpp"
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 using Form = Column::Form;
@@ -271,4 +271,4 @@ std::vector<Fact> facts_of(const FrameReport& report) {
   return facts;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -7,7 +7,7 @@
 #include "client/analysis/thread_title.hpp"
 #include "client/analysis/zones/frame_report.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 struct Column {
   enum class Form { time, count, share, amount, time_change, amount_change, share_change };
@@ -72,4 +72,4 @@ std::string percentile_title(uint64_t thousandths);
 std::vector<Fact> facts_of(const FunctionDetails& details);
 std::vector<Fact> facts_of(const FrameReport& report);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

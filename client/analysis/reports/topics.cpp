@@ -9,7 +9,7 @@
 #include "client/analysis/zones/point_lookup.hpp"
 #include "client/analysis/zones/span_totals.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 using Form = Column::Form;
@@ -363,4 +363,4 @@ const char* advice_on(Topic topic, const Snapshot& snapshot) {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -10,7 +10,7 @@
 #include "client/analysis/zones/point_lookup.hpp"
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 const char* describe(Problem problem) {
   switch (problem) {
@@ -152,4 +152,4 @@ std::vector<std::string> missing_charts(const Snapshot& snapshot) {
   return names;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "client/capture/storage/reader.hpp"
+#include "client/namespaces.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// What one occurrence of the problem is.
 const char* describe(Problem problem);
@@ -18,4 +19,4 @@ std::string overhead_note(Reader& reader, const Snapshot& snapshot);
 /// The names of the charts that were wished for and could not be had. The remarks say why.
 std::vector<std::string> missing_charts(const Snapshot& snapshot);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -1,6 +1,6 @@
 #include "client/analysis/search/detail_check.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 constexpr DetailCheck::Needs kValue = 1;
@@ -87,4 +87,4 @@ DetailCheck::Needs DetailCheck::met_by(Reader& reader, const Track& track, const
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -6,7 +6,7 @@
 #include "client/analysis/search/zone_query.hpp"
 #include "client/analysis/zones/zone_lookup.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// Tries zones' texts and numbers against a query. It must be owned by a shared pointer. Any thread may use it.
 class DetailCheck : public std::enable_shared_from_this<DetailCheck> {
@@ -41,4 +41,4 @@ class DetailCheck : public std::enable_shared_from_this<DetailCheck> {
   std::map<Key, Progress> long_zones_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::analysis

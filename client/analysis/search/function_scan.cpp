@@ -1,6 +1,6 @@
 #include "client/analysis/search/function_scan.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 std::span<const Zone> touching(std::span<const Zone> row, Range range) {
   const auto first =
@@ -85,4 +85,4 @@ std::optional<FoundZone> FunctionScan::call_in(Reader& reader, const Track& trac
   return found;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

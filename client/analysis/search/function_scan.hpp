@@ -2,7 +2,7 @@
 
 #include "client/analysis/search/node_scan.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// Those of a leaf's row that touch the range.
 std::span<const Zone> touching(std::span<const Zone> row, Range range);
@@ -49,4 +49,4 @@ class FunctionScan : public NodeScan {
   NameId name_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::analysis

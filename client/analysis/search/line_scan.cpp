@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-namespace kymo {
+namespace kymo::analysis {
 
 std::shared_ptr<LineScan> LineScan::create(const Dictionary& dictionary, std::string_view text) {
   const size_t colon = text.rfind(':');
@@ -90,4 +90,4 @@ std::shared_ptr<const FunctionScan> scan_for_row(const Dictionary& dictionary, N
   return std::make_shared<FunctionScan>(title);
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

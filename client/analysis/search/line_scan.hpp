@@ -4,7 +4,7 @@
 
 #include "client/analysis/search/function_scan.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// When a line of source is at work: while a sampled function is at that line, or a zone from it is open.
 class LineScan : public FunctionScan {
@@ -48,4 +48,4 @@ class LineScan : public FunctionScan {
 /// For a row of the timeline: a zone's name, or else a line.
 std::shared_ptr<const FunctionScan> scan_for_row(const Dictionary& dictionary, NameId title);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -1,6 +1,6 @@
 #include "client/analysis/search/node_scan.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 constexpr size_t kMapBytes = size_t{48} << 20U;
@@ -82,4 +82,4 @@ std::shared_ptr<const NodeMap> NodeScan::map_of(Reader& reader, const ThreadPoin
   return keep(ref, std::move(map));
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

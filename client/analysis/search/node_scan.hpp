@@ -4,7 +4,7 @@
 
 #include "client/analysis/zones/zone_lookup.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// What a scan has found in one node.
 struct NodeMap {
@@ -64,4 +64,4 @@ class NodeScan : public std::enable_shared_from_this<NodeScan> {
   mutable Cache maps_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::analysis

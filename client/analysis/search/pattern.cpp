@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-namespace kymo {
+namespace kymo::analysis {
 
 Result<Pattern> Pattern::expression(const std::string& source) {
   Pattern pattern;
@@ -35,4 +35,4 @@ std::string quoted_for_expression(std::string_view letters) {
   return source;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -3,13 +3,14 @@
 #include <memory>
 #include <string_view>
 
+#include "client/namespaces.hpp"
 #include "common/base/result.hpp"
 
 namespace re2 {
 class RE2;
 }
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// Something to look for in texts, in linear time. An empty one matches all. Any thread may use it.
 class Pattern {
@@ -33,4 +34,4 @@ class Pattern {
 /// An expression for these very letters.
 std::string quoted_for_expression(std::string_view letters);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -5,7 +5,7 @@
 
 #include "client/analysis/units.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 using ParseNumber = std::optional<int64_t> (*)(std::string_view);
@@ -64,4 +64,4 @@ std::optional<ZoneQuery> ZoneQueryForm::read() {
   return errors == decltype(errors){} ? std::optional(query) : std::nullopt;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -6,7 +6,7 @@
 #include "client/analysis/search/pattern.hpp"
 #include "common/base/time.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// Both ends belong to it.
 struct Bounds {
@@ -60,4 +60,4 @@ struct ZoneQueryForm {
   std::optional<ZoneQuery> read();
 };
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -2,7 +2,7 @@
 
 #include "client/analysis/reports/summary.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 ZoneSearch::ZoneSearch(const Capture& capture, ZoneQuery query)
     : capture_(capture),
@@ -157,4 +157,4 @@ ZoneSearch::Count ZoneSearch::count(Reader& reader, const Snapshot& snapshot) co
   return count;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

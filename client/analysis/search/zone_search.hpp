@@ -8,7 +8,7 @@
 #include "client/analysis/search/node_scan.hpp"
 #include "client/analysis/search/zone_timer.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 struct Match {
   uint32_t thread = 0;
@@ -79,4 +79,4 @@ class ZoneSearch : public NodeScan {
   mutable std::vector<std::atomic<uint8_t>> verdicts_;  // by name: 0 if it has not been tried
 };
 
-}  // namespace kymo
+}  // namespace kymo::analysis

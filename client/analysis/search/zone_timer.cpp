@@ -4,7 +4,7 @@
 
 #include "client/analysis/zones/statistics.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 bool comes_before(const Zone* left, const Zone* right) {
@@ -97,4 +97,4 @@ Nanos ZoneTimer::running_time_in(Range range) {
   return reader_.dictionary().label(stretch_->label).name == *running_ ? range.to - range.from : 0;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

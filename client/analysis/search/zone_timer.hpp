@@ -7,7 +7,7 @@
 #include "client/analysis/search/zone_query.hpp"
 #include "client/analysis/zones/zone_lookup.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// The self times of zones that span leaves. Those may be more than the cache holds, so a reader that does not wait has
 /// its loader work them out. It must be owned by a shared pointer. Any thread may use it.
@@ -52,4 +52,4 @@ class ZoneTimer {
   std::unordered_map<NameId, std::vector<const Zone*>> calls_;  // in order, once a period has been asked for
 };
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -5,7 +5,7 @@
 #include "client/analysis/zones/point_lookup.hpp"
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 const Series* series_of(const Snapshot& snapshot, uint32_t place, LinkEnd end) {
@@ -162,4 +162,4 @@ Report report_of(Reader& reader, const Snapshot& snapshot, const std::vector<Pat
   return report;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

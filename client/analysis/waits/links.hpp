@@ -3,7 +3,7 @@
 
 #include "client/analysis/reports/report.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 enum class LinkEnd : bool { departure, arrival };
 
@@ -34,4 +34,4 @@ std::vector<PathStep> critical_path(Reader& reader, const Snapshot& snapshot, co
 /// The reader must wait.
 Report report_of(Reader& reader, const Snapshot& snapshot, const std::vector<PathStep>& path);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

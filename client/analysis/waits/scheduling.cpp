@@ -9,7 +9,7 @@
 #include "client/analysis/zones/point_lookup.hpp"
 #include "client/analysis/zones/statistics.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 std::optional<Scheduling> scheduling_of(Reader& reader, const Snapshot& snapshot, uint32_t place, Range range) {
   const uint32_t schedule = snapshot.tracks[place]->schedule;
@@ -107,4 +107,4 @@ std::string list_cores(const std::map<uint32_t, Nanos>& cores) {
   return text;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -6,7 +6,7 @@
 
 #include "client/analysis/scope.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// Of one thread over a range. Time before it was watched is in none of these.
 struct Scheduling {
@@ -49,4 +49,4 @@ std::optional<uint32_t> occupant_of(const Snapshot& snapshot, const Dictionary& 
 /// "0-3, 8".
 std::string list_cores(const std::map<uint32_t, Nanos>& cores);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

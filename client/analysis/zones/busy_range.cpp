@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kymo {
+namespace kymo::analysis {
 
 std::optional<Range> busy_range(const Snapshot& snapshot) {
   constexpr Nanos kLeastEmptiness = 100;
@@ -34,4 +34,4 @@ std::optional<Range> busy_range(const Snapshot& snapshot) {
   return busiest.to > busiest.from ? std::optional(busiest) : std::nullopt;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

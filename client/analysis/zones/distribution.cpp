@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 // The first pass counts lengths by their leading bits. Later ones look closer at the cells that hold a percentile.
@@ -109,4 +109,4 @@ std::optional<Distribution> distribution_of(const Lengths& lengths, size_t most_
   return result;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

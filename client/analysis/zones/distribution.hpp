@@ -5,9 +5,10 @@
 #include <optional>
 #include <vector>
 
+#include "client/namespaces.hpp"
 #include "common/base/time.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// Of some lengths of time. Everything is exact.
 struct Distribution {
@@ -34,4 +35,4 @@ using Lengths = std::function<bool(int pass, const std::function<void(Nanos)>& t
 /// It needs a few megabytes however many lengths there are. Up to half a million take one pass; more usually take two.
 std::optional<Distribution> distribution_of(const Lengths& lengths, size_t most_kept = 500'000);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

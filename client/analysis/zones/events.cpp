@@ -1,6 +1,6 @@
 #include "client/analysis/zones/events.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 constexpr uint64_t kFirstThreadTrack = uint64_t{1} << 32U;
@@ -167,4 +167,4 @@ std::vector<Event> events_near(Reader& reader, const Snapshot& snapshot, const E
   return merger.run(on_progress);
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

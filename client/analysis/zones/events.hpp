@@ -8,7 +8,7 @@
 #include "client/analysis/zones/zone_lookup.hpp"
 #include "client/capture/storage/open.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// By time, then by track, and then in the order of writing.
 struct EventPlace {
@@ -47,4 +47,4 @@ struct EventFilter {
 std::vector<Event> events_near(Reader& reader, const Snapshot& snapshot, const EventFilter& filter, EventPlace from,
                                bool backwards, size_t most, const OnProgress& on_progress = {});
 
-}  // namespace kymo
+}  // namespace kymo::analysis

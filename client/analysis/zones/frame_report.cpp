@@ -7,7 +7,7 @@
 #include "client/analysis/cut_window.hpp"
 #include "client/analysis/gate.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 /// Returns false if it was cancelled.
@@ -103,4 +103,4 @@ std::vector<Difference> against_median(Reader& reader, const Snapshot& snapshot,
   return rows;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

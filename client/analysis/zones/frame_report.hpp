@@ -4,7 +4,7 @@
 #include "client/analysis/zones/distribution.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// Of the frames of one series that overlap a range, and whose length is known.
 struct FrameReport {
@@ -34,4 +34,4 @@ std::optional<Frame> frame_numbered(Reader& reader, const Series& series, uint64
 std::vector<Difference> against_median(Reader& reader, const Snapshot& snapshot, const Scope& scope,
                                        const Frame& median, const Frame& frame);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 enum class Order { oldest_first, newest_first };
@@ -149,4 +149,4 @@ std::optional<Frame> frame_at(Reader& reader, const Series& series, Nanos time) 
   return frame;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

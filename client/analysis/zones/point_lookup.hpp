@@ -6,7 +6,7 @@
 #include "client/analysis/range.hpp"
 #include "client/capture/storage/reader.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// The latest point at or before `time`; of several at one time, the one that came last.
 std::optional<Point> point_at(Reader& reader, const Series& series, Nanos time);
@@ -42,4 +42,4 @@ Nanos open_frame_length(const Snapshot& snapshot, const Series& series);
 
 std::optional<Frame> frame_at(Reader& reader, const Series& series, Nanos time);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -5,7 +5,7 @@
 #include "client/analysis/cut_window.hpp"
 #include "client/analysis/gate.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 struct SpanTotals {
   std::vector<NameRow> rows;
@@ -77,4 +77,4 @@ inline std::optional<SpanTotals> span_totals(Reader& reader, const Snapshot& sna
   return SpanTotals{all.count() != 0 ? std::vector{all} : std::vector<NameRow>(), *most};
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

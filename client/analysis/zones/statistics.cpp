@@ -4,7 +4,7 @@
 
 #include "client/analysis/zones/zone_lookup.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 /// Adds one thread's share of a range to a table.
@@ -129,4 +129,4 @@ Nanos deviation_of(const NameRow& row) {
   return std::llround(std::sqrt(std::max(static_cast<long double>(row.squares) / count - mean * mean, 0.0L)));
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

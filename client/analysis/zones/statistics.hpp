@@ -2,7 +2,7 @@
 
 #include "client/analysis/scope.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// One exact row for each name that occurs in the scope's range and threads, by inclusive time. It merges the tables of
 /// whole nodes, and decodes only the leaves at the range's two edges. The rows are whole only if the reader has had no
@@ -19,4 +19,4 @@ Nanos self_time(Reader& reader, const Track& track, const FoundZone& zone);
 Nanos mean_of(const NameRow& row);
 Nanos deviation_of(const NameRow& row);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

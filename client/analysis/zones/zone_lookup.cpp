@@ -1,6 +1,6 @@
 #include "client/analysis/zones/zone_lookup.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 namespace {
 
 /// Calls `visit(ref, leaf)` in order, for the leaves that it reaches through nodes which `enter(ref)` accepts, until
@@ -248,4 +248,4 @@ std::optional<FoundZone> find_by_length(Reader& reader, const Track& track, Name
   return found;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -6,7 +6,7 @@
 #include "client/analysis/range.hpp"
 #include "client/capture/storage/reader.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// A whole zone, however many leaves it spans.
 struct FoundZone {
@@ -54,4 +54,4 @@ std::optional<ZoneFacts> zone_facts(Reader& reader, const Track& track, const Fo
 /// A finished zone with that name and length, such as the `max` of a row of statistics, that ends at `from` or later.
 std::optional<FoundZone> find_by_length(Reader& reader, const Track& track, NameId name, Nanos length, Nanos from);
 
-}  // namespace kymo
+}  // namespace kymo::analysis

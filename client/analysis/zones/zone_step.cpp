@@ -1,7 +1,7 @@
 // From one match of a search to the next, and the place of one among all.
 #include "client/analysis/search/zone_search.hpp"
 
-namespace kymo {
+namespace kymo::analysis {
 
 /// A match that begins between two times either ends in a node that overlaps them, or is open at the later time.
 class ZoneSearch::Stepper {
@@ -107,4 +107,4 @@ ZoneSearch::Rank ZoneSearch::rank(Reader& reader, const Snapshot& snapshot, uint
   return rank;
 }
 
-}  // namespace kymo
+}  // namespace kymo::analysis

@@ -4,7 +4,7 @@
 
 #include "client/capture/index/lookahead.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 /// A cut file has at most so much to index again, unless its manifests are big enough to be a burden themselves.
@@ -477,4 +477,4 @@ std::shared_ptr<const Snapshot> Indexer::snapshot() {
   return snapshot;
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -9,7 +9,7 @@
 #include "client/capture/model/process_registry.hpp"
 #include "client/capture/storage/manifest.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 class Indexer;
 struct PreparedBlock;
@@ -141,4 +141,4 @@ class Indexer {
   uint64_t samples_ = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

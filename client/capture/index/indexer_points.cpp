@@ -3,7 +3,7 @@
 
 #include "client/capture/index/indexer.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 struct Destination {
@@ -176,4 +176,4 @@ uint32_t Indexer::add_series(Series series) {
   return entry->second;
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

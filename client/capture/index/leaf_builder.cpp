@@ -2,7 +2,7 @@
 
 #include "client/capture/index/zone_walk.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 constexpr uint64_t kLeafEvents = 12'000;
@@ -231,4 +231,4 @@ LeafBuilder::Leaf LeafBuilder::finish(Nanos end, uint32_t kept_depth) {
   return leaf;
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -3,7 +3,7 @@
 #include "client/capture/index/nodes/zone_node.hpp"
 #include "common/format/block_reader.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 /// Sums up a leaf of a thread's index as its blocks arrive. It keeps no events.
 class LeafBuilder {
@@ -67,4 +67,4 @@ class LeafBuilder {
   uint64_t lost_names_ = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

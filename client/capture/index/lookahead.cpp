@@ -1,6 +1,6 @@
 #include "client/capture/index/lookahead.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 /// A small block costs less than handing it over, and many huge ones would take too much memory.
@@ -39,4 +39,4 @@ void Lookahead::add(uint32_t stream, const Chunk& chunk, Take take) {
       });
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -3,7 +3,7 @@
 #include "client/capture/index/leaf_builder.hpp"
 #include "client/capture/storage/ordered_work_pool.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 /// What can be worked out from a sound block without knowing those before it, which is most of the cost of indexing it.
 struct PreparedBlock {
@@ -35,4 +35,4 @@ class Lookahead {
   OrderedWorkPool pool_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

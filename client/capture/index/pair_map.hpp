@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace kymo {
+namespace kymo::capture {
 
 /// From two numbers to a third that is not 0. It is looked up for every zone that is indexed, and a standard map would
 /// cost more than all the rest.
@@ -51,4 +51,4 @@ class PairMap {
   size_t count_ = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 constexpr size_t kLeafPoints = 1024;
@@ -86,4 +86,4 @@ std::shared_ptr<const Series> SeriesIndexer::view() {
   return view_ = view;
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

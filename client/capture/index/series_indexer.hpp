@@ -2,7 +2,7 @@
 
 #include "client/capture/model/snapshot.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 /// Builds one series' index from points that come roughly in order.
 class SeriesIndexer {
@@ -38,4 +38,4 @@ class SeriesIndexer {
   std::shared_ptr<const Series> view_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -2,7 +2,7 @@
 
 #include "client/capture/index/zone_walk.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 bool is_about_zones(Symbol symbol) {
@@ -153,4 +153,4 @@ std::shared_ptr<const Track> TrackIndexer::view(Nanos stream_end) {
   return view_ = view;
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -3,7 +3,7 @@
 #include "client/capture/index/leaf_builder.hpp"
 #include "client/capture/model/snapshot.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 /// Builds one thread's index from its blocks, and keeps the nesting right across lost ones.
 class TrackIndexer {
@@ -56,4 +56,4 @@ class TrackIndexer {
   Nanos view_end_ = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

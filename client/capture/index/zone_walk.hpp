@@ -6,7 +6,7 @@
 #include "client/capture/model/tracks.hpp"
 #include "common/format/block_reader.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 /// What is open at the start of a checkpoint.
 inline std::vector<OpenZone> stack_of(const Block& block, uint32_t stream, Dictionary& dictionary) {
@@ -144,4 +144,4 @@ void walk_zones(const Block& block, uint32_t stream, Dictionary& dictionary, Vis
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

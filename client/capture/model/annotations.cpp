@@ -9,7 +9,7 @@
 #include "common/base/buffer.hpp"
 #include "common/format/chunk.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 std::vector<uint8_t> Annotations::chunk() const {
   Buffer bytes;
@@ -71,4 +71,4 @@ Status append_annotations(const std::string& path, const FileStamp& stamp, const
   return status;
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -9,7 +9,7 @@
 #include "client/capture/storage/file.hpp"
 #include "common/base/time.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 struct Bookmark {
   Nanos time = 0;
@@ -45,4 +45,4 @@ struct Annotations {
 /// Adds the chunk to a whole capture file. It fails, and changes nothing, unless the file is still as `stamp` saw it.
 Status append_annotations(const std::string& path, const FileStamp& stamp, const Annotations& annotations);
 
-}  // namespace kymo
+}  // namespace kymo::capture

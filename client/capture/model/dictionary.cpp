@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 constexpr uint32_t kMaxRunTimeLabels = 1U << 19U;
@@ -220,4 +220,4 @@ void Dictionary::read_strays(ByteReader& in) {
   read_shown_names(in);
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

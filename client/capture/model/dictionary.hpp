@@ -14,7 +14,7 @@
 #include "common/base/buffer.hpp"
 #include "common/format/records.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 using NameId = uint32_t;
 using SiteId = uint32_t;
@@ -198,4 +198,4 @@ class Dictionary {
   size_t namesake_bytes_ = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -5,7 +5,7 @@
 #include "client/capture/model/function_names.hpp"
 #include "common/format/signature.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 /// Bounds the time and memory that naming takes. Namesakes past it keep their recorded name.
@@ -138,4 +138,4 @@ void Dictionary::read_shown_names(ByteReader& in) {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

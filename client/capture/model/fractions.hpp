@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace kymo {
+namespace kymo::capture {
 
 constexpr std::string_view kThousandths = "thousandths";
 constexpr std::string_view kMillionths = "millionths";
@@ -16,4 +16,4 @@ constexpr int64_t parts_in(std::string_view unit) {
   return unit == kThousandths ? 1000 : unit == kMillionths ? 1'000'000 : unit == kBillionths ? 1'000'000'000 : 1;
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -5,7 +5,7 @@
 #include <map>
 #include <tuple>
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 using SiteOrigin = FunctionSite::Origin;
@@ -317,4 +317,4 @@ std::vector<Function> identify_functions(std::span<const FunctionSite> sites) {
   return functions;
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-namespace kymo {
+namespace kymo::capture {
 
 /// What a site records of the function that it is named after. The texts must outlive whatever is made from it.
 struct FunctionSite {
@@ -51,4 +51,4 @@ std::vector<Function> identify_functions(std::span<const FunctionSite> sites);
 /// The last `count` components of a path, or all of it if it has fewer.
 std::string_view path_suffix(std::string_view path, size_t count);
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -4,7 +4,7 @@
 #include <functional>
 #include <map>
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 using SiteOrigin = FunctionSite::Origin;
@@ -170,4 +170,4 @@ std::vector<std::string> distinct_names(std::span<const FunctionSite> sites) {
   return names;
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

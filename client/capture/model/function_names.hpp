@@ -14,7 +14,7 @@
 
 #include "client/capture/model/function_identity.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 /// Whether a function of this name is renamed even when it is the only one, because the name says nothing.
 bool is_placeholder_name(std::string_view name);
@@ -22,4 +22,4 @@ bool is_placeholder_name(std::string_view name);
 /// The name to show for each site. All sites must have the same `name`.
 std::vector<std::string> distinct_names(std::span<const FunctionSite> sites);
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -6,7 +6,7 @@
 #include "client/capture/model/dictionary.hpp"
 #include "common/format/block_reader.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 /// A name past the limit is admitted from a reserve if its zones are frequent or long. The bar doubles as the reserve
 /// is used, so there is always room for a name that matters more than those before it.
@@ -90,4 +90,4 @@ class LateNames {
   size_t spent_ = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

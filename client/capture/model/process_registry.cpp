@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 /// Of the processes with one pid, and the tracks with one process and thread id, only the latest are remembered, since
@@ -148,4 +148,4 @@ void ProcessRegistry::link(std::vector<TrackIndexer>& threads, uint32_t place) {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

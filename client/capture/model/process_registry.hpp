@@ -5,7 +5,7 @@
 
 #include "client/capture/index/track_indexer.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 /// A process can be known from the server inside it and from a watcher outside, and either may be heard first. Pids are
 /// used again, so a recorded process is told by its pid and its lifetime. In a cut or merged capture it has a key.
@@ -46,4 +46,4 @@ class ProcessRegistry {
   std::map<std::pair<uint32_t, uint32_t>, std::vector<uint32_t>> tracks_;  // by process and system id
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

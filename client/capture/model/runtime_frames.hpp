@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-namespace kymo {
+namespace kymo::capture {
 
 /// Whether a function only starts a thread, or is the standard library's on the way to an allocator or a lock. A short
 /// form of a stack leaves those out.
@@ -16,4 +16,4 @@ inline bool is_runtime_frame(std::string_view name) {
          std::ranges::count(kNames, name) != 0;
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

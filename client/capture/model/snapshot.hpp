@@ -9,7 +9,7 @@
 #include "client/capture/model/annotations.hpp"
 #include "client/capture/model/tracks.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 /// As a place in one of a snapshot's lists.
 constexpr uint32_t kNowhere = UINT32_MAX;
@@ -162,4 +162,4 @@ inline Nanos newest_of_programs(const Snapshot& snapshot) {
   return newest != kStartOfTime ? newest : snapshot.end;
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

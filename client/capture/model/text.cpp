@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 constexpr uint32_t kReplacement = 0xfffd;
@@ -113,4 +113,4 @@ std::string capitalized(std::string text) {
   return text;
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace kymo {
+namespace kymo::capture {
 
 /// Text that is safe on one line of a terminal or a window: control characters and invalid UTF-8 become escapes.
 std::string printable(std::string_view text);
@@ -26,4 +26,4 @@ size_t count_characters(std::string_view text);
 /// For a text that is not empty.
 std::string capitalized(std::string text);
 
-}  // namespace kymo
+}  // namespace kymo::capture

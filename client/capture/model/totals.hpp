@@ -5,7 +5,7 @@
 
 #include "common/base/bytes.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 /// It is the longest that a zone can be, and three such can still be added.
 constexpr int64_t kGreatestTotal = kLatestTime - kEarliestTime;
@@ -21,4 +21,4 @@ inline int64_t get_total(ByteReader& in) {
   return total >= 0 && total <= kGreatestTotal ? total : in.fail();
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -8,7 +8,7 @@
 
 #include "common/format/observation.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 /// What a track's zones are.
 enum class TrackKind : uint8_t {
@@ -273,4 +273,4 @@ struct Remark {
   static Remark read(ByteReader& in) { return {std::string(in.get_text()), in.get_uint() != 0, in.get_uint()}; }
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -1,6 +1,6 @@
 #include "client/capture/storage/cache.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 Cache::Value Cache::find(Key key) {
   const std::lock_guard lock(mutex_);
@@ -47,4 +47,4 @@ size_t Cache::bytes() {
   return bytes_;
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

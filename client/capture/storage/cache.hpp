@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace kymo {
+namespace kymo::capture {
 
 /// Decoded parts of a capture, within a byte budget: what was used longest ago goes first. Any thread may call
 /// anything.
@@ -43,4 +43,4 @@ class Cache {
   std::vector<std::pair<Key, std::weak_ptr<const void>>> owned_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -1,6 +1,6 @@
 #include "client/capture/storage/capture.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 void Capture::publish(std::shared_ptr<const Snapshot> snapshot) {
   dictionary.name_functions();
@@ -32,4 +32,4 @@ void Capture::combine() {
   snapshot_ = whole;
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

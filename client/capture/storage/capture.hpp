@@ -3,7 +3,7 @@
 #include "client/capture/model/snapshot.hpp"
 #include "client/capture/storage/cache.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 constexpr size_t kDefaultCacheBytes = size_t{256} << 20U;
 
@@ -45,4 +45,4 @@ class Capture {
   std::shared_ptr<const Snapshot> snapshot_ = own_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -7,7 +7,7 @@
 #include "client/capture/storage/store.hpp"
 #include "common/format/chunk.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 /// Reads a store's chunks in order, and steps over damage.
 class ChunkScanner {
@@ -75,4 +75,4 @@ class ChunkScanner {
   std::vector<uint8_t> window_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -7,7 +7,7 @@
 #include "client/capture/storage/manifest.hpp"
 #include "client/capture/storage/ordered_work_pool.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 /// Where its `packed` starts, if it has one that is worth packing again.
@@ -158,4 +158,4 @@ Status compact_capture(Capture& capture, const std::string& path, const OnProgre
   return status.ok() ? draft->commit() : status;
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 Error not_regular(const std::string& what, const struct stat& status) {
@@ -211,4 +211,4 @@ std::string state_file(const char* name) {
   return folder.empty() ? folder : folder + "/" + name;
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -5,7 +5,7 @@
 #include "common/base/bytes.hpp"
 #include "common/base/result.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 /// Tells whether a file has been changed or replaced.
 struct FileStamp {
@@ -88,4 +88,4 @@ std::string with_home(const std::string& path);
 /// The path of a file in Kymo's state folder. Empty on failure.
 std::string state_file(const char* name);
 
-}  // namespace kymo
+}  // namespace kymo::capture

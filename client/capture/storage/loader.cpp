@@ -4,7 +4,7 @@
 
 #include "client/capture/storage/ordered_work_pool.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 Loader::Loader(std::function<void()> on_loaded) : on_loaded_(std::move(on_loaded)) {
   const unsigned count = std::max(workers_for_reading(), 1U);
@@ -49,4 +49,4 @@ void Loader::work() {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -8,7 +8,7 @@
 #include <unordered_set>
 #include <vector>
 
-namespace kymo {
+namespace kymo::capture {
 
 /// Worker threads that fill the cache for a caller that must not wait. The newest request goes first, and very old ones
 /// are forgotten: the view has moved on.
@@ -33,4 +33,4 @@ class Loader {
   std::vector<std::thread> workers_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

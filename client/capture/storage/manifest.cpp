@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 struct FooterBody {
@@ -251,4 +251,4 @@ std::optional<Footer> find_last_footer(const Store& store) {
   return std::nullopt;
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

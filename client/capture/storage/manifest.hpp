@@ -7,7 +7,7 @@
 
 #include "client/capture/model/snapshot.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 constexpr uint32_t kMaxRemarks = 100;
 
@@ -32,4 +32,4 @@ struct Footer {
 
 std::optional<Footer> find_last_footer(const Store& store);
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -6,7 +6,7 @@
 #include "client/capture/index/lookahead.hpp"
 #include "client/capture/storage/chunk_scanner.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 constexpr size_t kWindowBytes = size_t{4} << 20U;
@@ -185,4 +185,4 @@ Result<FileStamp> save_capture(const Capture& capture, uint64_t bytes, const Ann
   return draft->file().stamp();
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

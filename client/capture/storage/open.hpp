@@ -5,7 +5,7 @@
 
 #include "client/capture/storage/capture.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 class Deriver;
 
@@ -42,4 +42,4 @@ Result<std::shared_ptr<Capture>> rebuild_index(const Capture& capture, Deriver* 
 Result<FileStamp> save_capture(const Capture& capture, uint64_t bytes, const Annotations& annotations,
                                const std::string& path, const OnProgress& on_progress = {});
 
-}  // namespace kymo
+}  // namespace kymo::capture

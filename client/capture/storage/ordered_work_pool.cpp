@@ -7,7 +7,7 @@
 
 #include "common/base/cores.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 constexpr unsigned kMostWorkers = 15;
@@ -97,4 +97,4 @@ void OrderedWorkPool::settle(size_t most_left) {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

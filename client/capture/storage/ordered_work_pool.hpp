@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-namespace kymo {
+namespace kymo::capture {
 
 /// KYMO_WORKERS, if that is set and makes sense.
 std::optional<unsigned> chosen_workers();
@@ -58,4 +58,4 @@ class OrderedWorkPool {
   std::vector<std::thread> threads_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

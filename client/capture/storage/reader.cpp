@@ -4,7 +4,7 @@
 
 #include "client/capture/storage/loader.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 /// A part in the cache. What was checked for one reference to it does not hold for a different one.
@@ -116,4 +116,4 @@ std::shared_ptr<const PointLeaf> Reader::points(const NodeRef& leaf) {
   });
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -3,7 +3,7 @@
 #include "client/capture/index/nodes/zone_leaf.hpp"
 #include "client/capture/storage/capture.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 class Loader;
 
@@ -46,4 +46,4 @@ class Reader {
   uint64_t misses_ = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

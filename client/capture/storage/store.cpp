@@ -7,7 +7,7 @@
 
 #include "common/base/buffer.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 /// Fails if something else has truncated, overwritten or extended a file to which `size` bytes have been written. This
@@ -89,4 +89,4 @@ bool Store::read_packed(Extent extent, ChunkKind kind, std::vector<uint8_t>& con
   return read_chunk(extent, kind, buffer, body) && unpack(body, kMaxIndexChunkBytes, contents);
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -7,7 +7,7 @@
 #include "client/capture/storage/file.hpp"
 #include "common/format/chunk.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 /// Where a whole chunk lies in a store.
 struct Extent {
@@ -66,4 +66,4 @@ class Store {
   std::unique_ptr<Store> annex_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

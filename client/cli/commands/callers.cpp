@@ -3,7 +3,7 @@
 #include "client/cli/json.hpp"
 #include "client/cli/table.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 Table columns_of(Table table, NameId metric) {
@@ -61,4 +61,4 @@ int run_callers(const CallersOptions& options) {
   return with_query(options, [&](Query& query) { return answer(options, query); });
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

@@ -3,7 +3,7 @@
 
 #include "client/cli/arguments.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 int run_record(const RecordOptions& options);
 int run_list(const ListOptions& options);
@@ -24,4 +24,4 @@ bool has_viewer();
 /// Replaces this process with `kymo-viewer`, so that `kymo` itself needs no GL library.
 int run_viewer(char** arguments);
 
-}  // namespace kymo
+}  // namespace kymo::cli

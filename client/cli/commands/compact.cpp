@@ -10,7 +10,7 @@
 #include "client/cli/console.hpp"
 #include "client/cli/query.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 int run_compact(const CompactOptions& options) {
   if (const Status status = check_not_input(options.output, {options.file}); !status.ok()) return fail(status.error());
@@ -27,4 +27,4 @@ int run_compact(const CompactOptions& options) {
   });
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

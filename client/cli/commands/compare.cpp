@@ -7,7 +7,7 @@
 #include "client/cli/json.hpp"
 #include "client/cli/table.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 /// Totals that lack a part of the run would pass a slowdown, or fail a run that has none.
@@ -102,4 +102,4 @@ int run_compare(const CompareOptions& options) {
   });
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

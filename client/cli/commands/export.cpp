@@ -7,7 +7,7 @@
 #include "client/cli/console.hpp"
 #include "client/cli/query.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 int answer(const ExportOptions& options, const DrawTimeline& draw_timeline, const Query& query) {
@@ -48,4 +48,4 @@ void tell_written(const std::string& path) {
     complain("wrote " + path + ", " + format_bytes(static_cast<double>(status.st_size)));
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

@@ -3,7 +3,7 @@
 #include "client/cli/arguments.hpp"
 #include "client/formats/export.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 /// Returns the exit status.
 int run_export(const ExportOptions& options, const DrawTimeline& draw_timeline = {});
@@ -11,4 +11,4 @@ int run_export(const ExportOptions& options, const DrawTimeline& draw_timeline =
 /// Says how large it is, if standard error is a terminal.
 void tell_written(const std::string& path);
 
-}  // namespace kymo
+}  // namespace kymo::cli

@@ -5,7 +5,7 @@
 #include "client/cli/query.hpp"
 #include "client/formats/open.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 int run_import(const ImportOptions& options) {
   if (const Status status = check_not_input(options.output, {options.file}); !status.ok()) return fail(status.error());
@@ -19,4 +19,4 @@ int run_import(const ImportOptions& options) {
   return 0;
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

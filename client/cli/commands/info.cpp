@@ -5,7 +5,7 @@
 #include "client/cli/json.hpp"
 #include "client/cli/table.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 std::string id_text(uint32_t id) {
@@ -81,4 +81,4 @@ int run_info(const InfoOptions& options) {
       options, [&](Query& query) { return answer(options, query); }, ScopeTracks::threads);
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

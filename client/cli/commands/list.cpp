@@ -4,7 +4,7 @@
 #include "client/cli/json.hpp"
 #include "client/cli/table.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 int run_list(const ListOptions& options) {
   const std::vector<RunningProgram> programs = find_programs();
@@ -24,4 +24,4 @@ int run_list(const ListOptions& options) {
   return 0;
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

@@ -7,7 +7,7 @@
 #include "client/formats/kymo/writer.hpp"
 #include "client/formats/open.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 int run_merge(const MergeOptions& options) {
   if (const Status status = check_not_input(options.output, options.files); !status.ok()) return fail(status.error());
@@ -30,4 +30,4 @@ int run_merge(const MergeOptions& options) {
   return 0;
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

@@ -8,7 +8,7 @@
 #include "client/cli/json.hpp"
 #include "client/cli/table.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 /// An unfinished one counts too: it may be the very one that hangs.
@@ -56,4 +56,4 @@ int run_path(const PathOptions& options) {
       options, [&](Query& query) { return answer(options, query); }, ScopeTracks::zones);
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

@@ -14,7 +14,7 @@
 #include "client/formats/export.hpp"
 #include "client/record/session.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 constexpr int kTickMs = 100;
@@ -189,4 +189,4 @@ int run_record(const RecordOptions& options) {
   return status.ok() ? program_status : kFailure;
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <vector>
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 namespace files = std::filesystem;
@@ -145,4 +145,4 @@ std::optional<Error> RecordingFile::diversion() const {
       fmt::format("cannot write {}: {} during the recording, which is in {} instead", wanted_path_, cause, path_)};
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

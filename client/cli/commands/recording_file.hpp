@@ -7,8 +7,9 @@
 #include <string>
 
 #include "client/capture/storage/file.hpp"
+#include "client/namespaces.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 class RecordingFile {
  public:
@@ -42,4 +43,4 @@ class RecordingFile {
   std::string path_;  // empty until it is published
 };
 
-}  // namespace kymo
+}  // namespace kymo::cli

@@ -8,7 +8,7 @@
 #include "client/cli/json.hpp"
 #include "client/cli/table.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 static_assert(static_cast<Topic>(StatsData::states) == Topic::states &&
@@ -113,4 +113,4 @@ int run_report(const StatsOptions& options) {
   return with_query(common, answer, options.data == StatsData::states ? ScopeTracks::states : ScopeTracks::zones);
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

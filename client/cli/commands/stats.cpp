@@ -8,7 +8,7 @@
 #include "client/cli/json.hpp"
 #include "client/cli/table.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 constexpr size_t kUsualTop = 10;
@@ -177,4 +177,4 @@ int run_stats(const StatsOptions& options) {
       is_of_zones ? ScopeTracks::usual : ScopeTracks::zones);
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

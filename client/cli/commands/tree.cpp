@@ -7,7 +7,7 @@
 #include "client/cli/json.hpp"
 #include "client/cli/table.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 constexpr size_t kMostNodes = 1'000'000;
@@ -164,4 +164,4 @@ int run_tree(const TreeOptions& options) {
   return with_query(options, [&](Query& query) { return answer(options, query); });
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

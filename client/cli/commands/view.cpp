@@ -8,7 +8,7 @@
 #include "client/cli/commands/commands.hpp"
 #include "client/cli/console.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 /// The one beside this program, or else a name to look for in the PATH.
@@ -46,4 +46,4 @@ int run_viewer(char** arguments) {
   return fail({error.message + ". Install it, or copy a capture to a machine that has it"});
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

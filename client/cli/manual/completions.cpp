@@ -5,7 +5,7 @@
 
 #include "client/cli/manual/writers.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 enum class Value { none, file, folder, process, word, other };
@@ -182,4 +182,4 @@ std::string fish_completions(const CommandHelp& program) {
   return text;
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

@@ -7,6 +7,7 @@
 #include "client/cli/manual/writers.hpp"
 
 using namespace kymo;
+using namespace kymo::cli;
 namespace fs = std::filesystem;
 
 int main(int count, char** arguments) {

@@ -5,7 +5,7 @@
 
 #include "client/cli/manual/writers.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 namespace {
 
 constexpr const char* kIntroduction = R"(.SH DESCRIPTION
@@ -150,4 +150,4 @@ std::string man_page_of(const CommandHelp& command) {
          examples(command) + ".SH \"SEE ALSO\"\n.BR kymo (1)\n";
 }
 
-}  // namespace kymo
+}  // namespace kymo::cli

@@ -2,7 +2,7 @@
 
 #include "client/cli/help.hpp"
 
-namespace kymo {
+namespace kymo::cli {
 
 /// kymo(1), and the page of one of its commands.
 std::string man_page_of_program(const CommandHelp& program);
@@ -12,4 +12,4 @@ std::string bash_completions(const CommandHelp& program);
 std::string zsh_completions(const CommandHelp& program);
 std::string fish_completions(const CommandHelp& program);
 
-}  // namespace kymo
+}  // namespace kymo::cli

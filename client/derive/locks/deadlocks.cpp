@@ -5,7 +5,7 @@
 
 #include "client/derive/locks/locks.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 std::vector<uint32_t> Locks::blockers_of(uint32_t thread, Nanos time) const {
   // A lock that a thread is about to get still looks held for a moment.
@@ -84,4 +84,4 @@ void Locks::catch_up(Nanos time) {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

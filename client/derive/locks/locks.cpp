@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace kymo {
+namespace kymo::derive {
 namespace {
 
 constexpr size_t kMostGroupsWithTracks = 4096;
@@ -303,4 +303,4 @@ void Locks::end(Nanos time) {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -6,7 +6,7 @@
 
 #include "client/derive/samples/traces.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 /// Follows who holds and who waits for each lock. Those of one name share their rows. One without a name gets rows only
 /// once someone has waited for it.
@@ -123,4 +123,4 @@ class Locks {
   Nanos next_check_ = kStartOfTime;
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -6,7 +6,9 @@
 #include <utility>
 #include <vector>
 
-namespace kymo {
+#include "client/namespaces.hpp"
+
+namespace kymo::derive {
 
 /// A pool's live blocks, by address. A program has millions, and a standard map would take twice the time and memory.
 class BlockTable {
@@ -80,4 +82,4 @@ class BlockTable {
   size_t count_ = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -2,7 +2,7 @@
 
 #include "client/capture/model/totals.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 namespace {
 
 constexpr size_t kMostPools = 1024;
@@ -150,4 +150,4 @@ void Pools::flush() {
   changed_.clear();
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -3,7 +3,7 @@
 #include "client/derive/memory/spilled_blocks.hpp"
 #include "client/derive/samples/traces.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 /// Pairs allocations and frees. It charts each pool's live bytes, and writes both under the path that allocated.
 class Pools {
@@ -59,4 +59,4 @@ class Pools {
   size_t blocks_in_memory_ = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

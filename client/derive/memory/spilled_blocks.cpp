@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kymo {
+namespace kymo::derive {
 namespace {
 
 using LiveBlock = BlockTable::Block;
@@ -58,4 +58,4 @@ std::optional<LiveBlock> SpilledBlocks::take(uint64_t address) {
   return std::nullopt;
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -6,7 +6,7 @@
 #include "client/capture/storage/file.hpp"
 #include "client/derive/memory/block_table.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 class SpilledBlocks {
  public:
@@ -37,4 +37,4 @@ class SpilledBlocks {
   std::vector<Run> runs_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

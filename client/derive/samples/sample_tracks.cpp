@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace kymo {
+namespace kymo::derive {
 namespace {
 
 constexpr size_t kDeepestStack = 2048;
@@ -224,4 +224,4 @@ void SampleTracks::forget(Nanos time) {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -4,7 +4,7 @@
 #include "client/derive/scheduling/scheduler.hpp"
 #include "client/symbols/native/address_space.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 /// Writes samples as zones: a stack lasts until the next sample, or for one period and any preemption in it, and what
 /// two stacks share is one zone. Each thread has a track for each kind of event, so that those are never added up.
@@ -66,4 +66,4 @@ class SampleTracks {
   std::vector<Frame> single_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace kymo {
+namespace kymo::derive {
 
 void SymbolTable::learn(Bytes body) {
   std::vector<uint8_t> contents;
@@ -71,4 +71,4 @@ void SymbolTable::flush(TrackWriter& writer) {
   news_ = {};
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

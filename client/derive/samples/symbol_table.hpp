@@ -5,7 +5,7 @@
 #include "client/derive/track_writer.hpp"
 #include "client/symbols/native/module.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 /// What stands for a function of that module which has no name.
 inline std::string bracketed(std::string_view module) {
@@ -44,4 +44,4 @@ class SymbolTable {
   Buffer news_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -4,7 +4,7 @@
 
 #include "client/capture/model/runtime_frames.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 namespace {
 
 constexpr size_t kMostNodes = size_t{1} << 22U;
@@ -178,4 +178,4 @@ void Traces::write(uint32_t track, uint32_t path, Nanos time,
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -4,7 +4,7 @@
 #include "client/derive/correlation_context.hpp"
 #include "client/derive/samples/symbol_table.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 /// Numbers the call paths of waits and allocations, and writes amounts under them.
 class Traces {
@@ -67,4 +67,4 @@ class Traces {
   std::vector<uint32_t> entered_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace kymo {
+namespace kymo::derive {
 namespace {
 
 struct GaugeLook {
@@ -35,4 +35,4 @@ void Charts::take(const Observation& observation) {
               is_share ? pack_real(static_cast<double>(observation.number) / 100) : observation.number);
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

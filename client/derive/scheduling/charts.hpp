@@ -5,7 +5,7 @@
 #include "client/derive/track_writer.hpp"
 #include "common/format/observation.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 /// Turns the values of a stream's gauges into the system's charts.
 class Charts {
@@ -20,4 +20,4 @@ class Charts {
   std::map<std::pair<uint32_t, uint32_t>, uint32_t> sites_;  // by gauge and core
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

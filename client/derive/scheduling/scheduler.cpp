@@ -6,7 +6,7 @@
 
 #include "client/symbols/native/module.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 Scheduler::Task* Scheduler::task_for(const Observation& observation) {
   // A thread's last switch comes just after its death.
@@ -240,4 +240,4 @@ void Scheduler::forget(Nanos time) {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

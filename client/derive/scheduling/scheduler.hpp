@@ -5,7 +5,7 @@
 
 #include "client/derive/track_writer.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 /// Follows threads and processes through their observations, and writes who ran where. It takes records that are late,
 /// doubled or missing as best it can.
@@ -81,4 +81,4 @@ class Scheduler {
   std::map<uint32_t, Core> cores_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -2,7 +2,7 @@
 
 #include "client/derive/shedding.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 namespace {
 
 constexpr size_t kMostAtOnce = size_t{1} << 20U;
@@ -51,4 +51,4 @@ void Flows::take(Mark mark, CorrelationContext& context) {
   open_[mark.key] = {mark.context, mark.time};
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

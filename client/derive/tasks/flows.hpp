@@ -4,7 +4,7 @@
 
 #include "client/derive/correlation_context.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 /// Links the steps of flows, which may be in any of a capture's streams.
 class Flows {
@@ -40,4 +40,4 @@ class Flows {
   std::unordered_map<NamedId, Source, NamedId::Hash> open_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

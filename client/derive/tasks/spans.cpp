@@ -2,7 +2,7 @@
 
 #include "client/derive/shedding.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 namespace {
 
 constexpr size_t kMostLateRows = 1024;
@@ -98,4 +98,4 @@ void Spans::end(Nanos time) {
                 [&](const NamedId& key, const Waiting& span) { write_late(key, span, EventKind::cut, time); });
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

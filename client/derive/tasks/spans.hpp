@@ -5,7 +5,7 @@
 
 #include "client/derive/overlap_rows.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 /// A span usually gets a row when it begins. When all rows of its name are taken, it waits in a table and is written
 /// when it ends, so it is still counted with its whole length.
@@ -40,4 +40,4 @@ class Spans {
   std::unordered_map<NamedId, Waiting, NamedId::Hash> waiting_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

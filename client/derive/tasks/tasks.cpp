@@ -2,7 +2,7 @@
 
 #include "client/derive/shedding.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 namespace {
 
 constexpr Symbol kEnd = make_symbol(EventKind::end);
@@ -241,4 +241,4 @@ void Tasks::take_inside(const Step& step) {
                       kind == EventKind::allocate ? as_text(out.written()) : step.words());
 }
 
-}  // namespace kymo
+}  // namespace kymo::derive

@@ -6,7 +6,7 @@
 #include "client/derive/overlap_rows.hpp"
 #include "client/derive/samples/traces.hpp"
 
-namespace kymo {
+namespace kymo::derive {
 
 /// Follows tasks from thread to thread, and writes their zones and states.
 class Tasks {
@@ -90,4 +90,4 @@ class Tasks {
   std::map<uint32_t, uint32_t> core_sites_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::derive

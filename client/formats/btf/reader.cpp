@@ -10,7 +10,7 @@
 #include "client/formats/streams/decimal.hpp"
 #include "client/formats/streams/escapes.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 constexpr size_t kMostEntities = 200'000;
@@ -302,4 +302,4 @@ Status import_btf(Input& input, Builder& builder) {
   return BtfReader(builder).read(input);
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -7,7 +7,7 @@
 #include "client/formats/walk/event_exporters.hpp"
 #include "client/formats/walk/event_walk.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 /// BTF has no quoting, and readers trim spaces and quotes off a field.
@@ -173,4 +173,4 @@ Status export_btf(const ExportJob& job, Output& output) {
   return walk.finish();
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -1,6 +1,6 @@
 #include "client/formats/builder/assembler.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 constexpr const char* kTooManyRows =
@@ -203,4 +203,4 @@ void Assembler::finish() {
   streams_.finish();
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

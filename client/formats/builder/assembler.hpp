@@ -6,7 +6,7 @@
 #include "client/formats/builder/nesting.hpp"
 #include "client/formats/builder/open_flows.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// Puts items, which come in order of time, on the tracks of a stage.
 class Assembler {
@@ -70,4 +70,4 @@ class Assembler {
   uint32_t weight_name_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -1,6 +1,6 @@
 #include "client/formats/builder/begin_order.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 bool BeginOrder::is_child(const ImportEvent& earlier, const ImportEvent& zone) const {
   if (earlier.thread != zone.thread || earlier.kind != ImportEvent::Kind::zone) return false;
@@ -30,4 +30,4 @@ void BeginOrder::finish() {
   while (first_ != end_) release_first();
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -8,7 +8,7 @@
 
 #include "client/formats/builder/sorter.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// Delays items, which come in order of time, just long enough to move a parent in front of such children.
 class BeginOrder {
@@ -38,4 +38,4 @@ class BeginOrder {
   size_t end_ = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -6,7 +6,7 @@
 #include "client/formats/builder/pairing.hpp"
 #include "common/format/signature.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 using EventType = ImportEvent::Kind;
@@ -343,4 +343,4 @@ Result<std::shared_ptr<Capture>> Builder::finish(File file, const OnProgress& on
   return capture;
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -4,8 +4,9 @@
 #include <span>
 
 #include "client/capture/storage/open.hpp"
+#include "client/namespaces.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// Where in its input an importer is.
 struct InputPosition {
@@ -135,4 +136,4 @@ class Builder {
   std::unique_ptr<Parts> parts_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 constexpr unsigned kUnitShift = 56;
@@ -149,4 +149,4 @@ std::vector<Remark> Catalog::remarks() const {
   return all;
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -7,7 +7,7 @@
 #include "client/capture/index/pair_map.hpp"
 #include "client/formats/builder/builder.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// An event whose own process has no span or flow with its id looks for one in at most so many other processes.
 constexpr size_t kMostProcessesToSearch = 256;
@@ -109,4 +109,4 @@ class Catalog {
   std::vector<const char*> units_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

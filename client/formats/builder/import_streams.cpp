@@ -4,7 +4,7 @@
 
 #include "client/formats/streams/decimal.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 std::optional<int64_t> number_of(const std::string& id) {
@@ -149,4 +149,4 @@ void ImportStreams::finish() {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -4,7 +4,7 @@
 #include "client/derive/worker.hpp"
 #include "client/formats/builder/catalog.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// The streams and threads of a capture that is being imported, in the order in which they are to be shown.
 class ImportStreams {
@@ -58,4 +58,4 @@ class ImportStreams {
   Worker worker_{kWaitingChunks};  // it is last, since its jobs use the parts
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -3,9 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "client/namespaces.hpp"
 #include "common/base/bytes.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// Remembers what some recent pairs of texts gave. Each event is looked up twice, and a map would take a third of the
 /// time of reading it.
@@ -49,4 +50,4 @@ class Memo {
   std::vector<Entry> entries_{size_t{1} << kBits};
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -1,6 +1,6 @@
 #include "client/formats/builder/nesting.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 std::vector<Nesting::Lane>& Nesting::lanes_of(uint32_t thread) {
   std::vector<Lane>& lanes = threads_[thread];
@@ -118,4 +118,4 @@ void Nesting::finish() {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -6,7 +6,7 @@
 #include "client/formats/builder/import_streams.hpp"
 #include "client/formats/builder/sorter.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// Writes zones that come in order of their begins. One that fits into none that is open goes to a further track.
 class Nesting {
@@ -47,4 +47,4 @@ class Nesting {
   std::vector<std::vector<Lane>> threads_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -1,6 +1,6 @@
 #include "client/formats/builder/open_flows.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 Phase phase_of(const ImportEvent& step) {
@@ -65,4 +65,4 @@ void OpenFlows::finish() {
   drop(steps_);
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

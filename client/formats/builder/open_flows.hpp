@@ -5,7 +5,7 @@
 #include "client/formats/builder/catalog.hpp"
 #include "client/formats/builder/sorter.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// The flows that have begun and not ended. Each process may number its flows from 1, yet a flow may also lead from
 /// one process to another. So a step continues the flow with its key that began in its own process, and only if there
@@ -35,4 +35,4 @@ class OpenFlows {
   Nanos time_ = kStartOfTime;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -1,6 +1,6 @@
 #include "client/formats/builder/pairing.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 class Pairing {
@@ -200,4 +200,4 @@ void pair_up(Sorter& edges, Catalog& catalog, SpillFile& pairs, SpillFile& texts
   pairing.finish();
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

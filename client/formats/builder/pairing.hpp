@@ -3,10 +3,10 @@
 #include "client/formats/builder/catalog.hpp"
 #include "client/formats/builder/sorter.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// Gives each begin of a zone or span its end, and writes the begins to `pairs` in the order that they came in. The
 /// ends' texts go to `texts`, each after its 16-bit size. `go_on` is asked for each item.
 void pair_up(Sorter& edges, Catalog& catalog, SpillFile& pairs, SpillFile& texts, const std::function<bool()>& go_on);
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kymo {
+namespace kymo::formats {
 
 Sorter::Key Sorter::key_of(const ImportEvent& item, size_t source) {
   const bool is_whole_zone = item.kind == ImportEvent::Kind::zone && (item.flags & ImportEvent::kIsPaired) == 0;
@@ -76,4 +76,4 @@ const ImportEventReader* Sorter::next() {
   return keys_.empty() ? nullptr : &runs_[keys_[0].source];
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -5,7 +5,7 @@
 #include "client/formats/builder/spill_file.hpp"
 #include "common/base/time.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// One event on its way through the builder. Its text follows it.
 struct ImportEvent {
@@ -92,4 +92,4 @@ class Sorter {
   bool is_merging_ = false;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

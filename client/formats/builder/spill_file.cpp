@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kymo {
+namespace kymo::formats {
 
 void SpillFile::store() {
   if (!file_.is_open() && status_.ok()) {
@@ -37,4 +37,4 @@ void SpillReader::move_to(uint64_t offset, size_t size) {
   spill_file_->read(offset, window_);
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

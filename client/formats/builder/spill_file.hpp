@@ -3,8 +3,9 @@
 #include <vector>
 
 #include "client/capture/storage/file.hpp"
+#include "client/namespaces.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// Bytes that are appended and read back. All but the last few megabytes are in a working file. A fault goes to
 /// `status`, and what cannot be read back is zeros.
@@ -54,4 +55,4 @@ class SpillReader {
   std::vector<char> window_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -7,7 +7,7 @@
 #include "client/formats/builder/builder.hpp"
 #include "client/formats/builder/spill_file.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 constexpr std::string_view kNoStackName = "[no stack]";
 constexpr std::string_view kUntimedRemark = "there are no times, so samples were laid one after another by weight";
@@ -53,4 +53,4 @@ class Backlog {
   SpillFile spill_file_{status_};
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

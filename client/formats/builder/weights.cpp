@@ -2,7 +2,7 @@
 
 #include "client/formats/streams/decimal.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 std::optional<Billionths> read_weight(std::string_view text, Builder& builder) {
   int64_t factor = 1;
@@ -67,4 +67,4 @@ Status PendingSamples::finish(const std::function<Builder::Stack(uint32_t)>& sta
   });
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -7,7 +7,7 @@
 #include "client/capture/model/fractions.hpp"
 #include "client/formats/builder/untimed.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 using Billionths = __int128_t;
 constexpr int64_t kBillion = parts_in(kBillionths);
@@ -65,4 +65,4 @@ class PendingSamples {
   Backlog backlog_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

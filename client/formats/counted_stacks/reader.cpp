@@ -17,7 +17,7 @@
 #include "client/formats/streams/local_numbers.hpp"
 #include "client/formats/streams/stack_text.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 using namespace stack_text;
@@ -241,4 +241,4 @@ Status import_counted_stacks(Input& input, Builder& builder) {
   return CountedStacksReader(builder).read(input);
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -5,7 +5,7 @@
 
 #include "client/formats/streams/escapes.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 bool starts_formula(char byte) {
@@ -62,4 +62,4 @@ void append_csv_text(std::string& row, std::string_view text) {
   append_csv_escaped(row, escaped(text));
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -3,7 +3,9 @@
 #include <string>
 #include <string_view>
 
-namespace kymo {
+#include "client/namespaces.hpp"
+
+namespace kymo::formats {
 
 /// Adds one cell of text, without a separator. Control characters and invalid UTF-8 become escapes, and what a
 /// spreadsheet would take for a formula, a number or a date gets an apostrophe in front.
@@ -12,4 +14,4 @@ void append_csv_text(std::string& row, std::string_view text);
 /// The same for text that is `escaped` already.
 void append_csv_escaped(std::string& row, std::string_view text);
 
-}  // namespace kymo
+}  // namespace kymo::formats

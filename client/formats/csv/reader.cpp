@@ -12,7 +12,7 @@
 #include "client/formats/streams/escapes.hpp"
 #include "client/formats/streams/local_numbers.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 enum class CsvColumn : uint8_t {
@@ -345,4 +345,4 @@ Status import_csv(Input& input, Builder& builder) {
   return CsvReader(builder).read(input);
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

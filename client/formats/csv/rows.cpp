@@ -4,7 +4,7 @@
 
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 bool split_at(char separator, std::string_view line, Cells& cells) {
@@ -99,4 +99,4 @@ std::string text_of_cell(std::string_view cell) {
   return is_ascii || valid_utf8(cell) == cell ? std::string(cell) : from_windows_1252(cell);
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

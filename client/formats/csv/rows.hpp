@@ -5,7 +5,7 @@
 
 #include "client/formats/streams/input.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 using Cells = std::vector<std::string>;
 
@@ -34,4 +34,4 @@ bool read_row(Input& input, const CsvDialect& dialect, Cells& cells, uint64_t& f
 /// A cell as it was before it was made safe for a spreadsheet, but for its escapes.
 std::string text_of_cell(std::string_view cell);
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -8,7 +8,7 @@
 
 #include "client/formats/csv/field.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 using Form = Column::Form;
@@ -100,4 +100,4 @@ Table join_parties(Table callers, const Table& function, const Table& callees) {
   return callers;
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -2,7 +2,7 @@
 
 #include "client/analysis/reports/table.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 struct CsvLayout {
   const char* titles = "name";  // the heading of the rows' titles
@@ -17,4 +17,4 @@ std::string csv_of(const Table& table, const CsvLayout& layout = {});
 Table join_parties(Table callers, const Table& function, const Table& callees);
 constexpr CsvLayout kPartiesLayout{.notes = "relation"};
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -5,7 +5,7 @@
 #include "client/formats/walk/event_exporters.hpp"
 #include "client/formats/walk/event_walk.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 constexpr std::string_view kHeader =
@@ -112,4 +112,4 @@ Status export_csv(const ExportJob& job, Output& output) {
   return status.ok() ? walk.finish() : status;
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

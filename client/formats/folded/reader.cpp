@@ -6,7 +6,7 @@
 #include "client/formats/streams/local_numbers.hpp"
 #include "client/formats/streams/stack_text.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 using namespace stack_text;
@@ -199,4 +199,4 @@ Status import_folded(Input& input, Builder& builder) {
   return FoldedReader(builder, input.look(kHeadBytes).substr(0, kHeadBytes)).read(input);
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

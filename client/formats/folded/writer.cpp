@@ -5,7 +5,7 @@
 #include "client/formats/walk/paths.hpp"
 #include "client/formats/walk/stack_exporters.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 /// The format has no quoting: a semicolon ends a frame, readers trim lines, and "# " starts a comment.
@@ -122,4 +122,4 @@ Status export_folded(const ExportJob& job, Output& out) {
   return out.flush();
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -6,7 +6,7 @@
 
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 constexpr const char* kStyle =
@@ -101,4 +101,4 @@ std::string table_html(const Table& table, const TableLook& look, size_t& shorte
   return html + "</table></div>\n";
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -4,7 +4,7 @@
 #include "client/analysis/reports/table.hpp"
 #include "client/formats/streams/entities.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// Up to the opening of the body: the style, and a policy that lets the page load nothing and run only its own script.
 std::string page_start(std::string_view title);
@@ -23,4 +23,4 @@ constexpr size_t kLongestName = 400;  // in bytes
 /// Adds how many titles were longer than kLongestName to `shortened`.
 std::string table_html(const Table& table, const TableLook& look, size_t& shortened);
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -11,7 +11,7 @@
 #include "client/capture/model/text.hpp"
 #include "client/formats/html/markup.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 constexpr size_t kMostRows = 2000;
@@ -365,4 +365,4 @@ Status export_html(const ExportRequest& request, Output& output) {
   return Reporter(request).write(output);
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

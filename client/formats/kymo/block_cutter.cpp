@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 /// Each zone that crosses an edge costs a copy of the stack. Deeper ones lose their details, and their ends.
@@ -218,4 +218,4 @@ void BlockCutter::finish(Nanos zones_end, Nanos stream_end) {
   output_.close();
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -10,7 +10,7 @@
 #include "client/analysis/range.hpp"
 #include "client/formats/kymo/live_memory.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 class BlockCutter {
  public:
@@ -82,4 +82,4 @@ class BlockCutter {
   std::vector<LateEvent> late_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

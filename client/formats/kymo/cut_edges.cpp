@@ -3,7 +3,7 @@
 #include "client/analysis/zones/point_lookup.hpp"
 #include "client/analysis/zones/zone_lookup.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 CutEdges::CutEdges(Reader& reader, const Snapshot& snapshot, const std::vector<bool>& kept, Range range)
     : context_(range) {
@@ -43,4 +43,4 @@ void CutEdges::add_zones(Reader& reader, const Track& track, Range range) {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -6,7 +6,7 @@
 #include "client/analysis/range.hpp"
 #include "client/capture/storage/reader.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 class CutEdges {
  public:
@@ -31,4 +31,4 @@ class CutEdges {
   Range context_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -7,7 +7,7 @@
 #include "client/capture/storage/chunk_scanner.hpp"
 #include "common/format/block_reader.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 /// How long before its flow's begin a step may seem to come: on another core, and on another machine.
@@ -194,4 +194,4 @@ std::optional<FlowJoins> join_flows(const std::vector<MergedCapture>& captures, 
   return joiner.join();
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -5,7 +5,7 @@
 
 #include "client/analysis/calls/comparison.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 struct MergedCapture {
   const Run& run;
@@ -40,4 +40,4 @@ struct FlowJoins {
 /// A flow keeps to its own capture wherever that has its begin. None if it was cancelled.
 std::optional<FlowJoins> join_flows(const std::vector<MergedCapture>& captures, const OnProgress& on_progress);
 
-}  // namespace kymo
+}  // namespace kymo::formats

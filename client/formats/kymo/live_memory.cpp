@@ -3,7 +3,7 @@
 #include "client/capture/model/totals.hpp"
 #include "client/capture/model/tracks.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 LiveMemory::Metric LiveMemory::metric_of(Symbol symbol) {
   const auto [entry, is_new] = metrics_.try_emplace(symbol);
@@ -58,4 +58,4 @@ void LiveMemory::write(TrackOutput& output, Nanos time) const {
   output.close();
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

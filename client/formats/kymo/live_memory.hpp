@@ -7,7 +7,7 @@
 #include "client/capture/model/dictionary.hpp"
 #include "client/formats/kymo/track_output.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// Adds up what one track of a pool has allocated and freed before the cut, by call path.
 class LiveMemory {
@@ -41,4 +41,4 @@ class LiveMemory {
   std::vector<uint32_t> last_stack_;  // the path at each depth, for the last amount
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -7,7 +7,7 @@
 #include "client/formats/kymo/block_cutter.hpp"
 #include "client/formats/kymo/cut_edges.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 bool has_own_time(EventKind kind) {
@@ -391,4 +391,4 @@ void TrackCopier::finish() {
   copier_->finish();
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

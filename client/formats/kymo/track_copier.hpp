@@ -4,7 +4,7 @@
 #include "client/capture/index/indexer.hpp"
 #include "client/formats/kymo/flow_joins.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 struct CutOptions {
   Capture& capture;
@@ -38,4 +38,4 @@ class TrackCopier {
   std::unique_ptr<Copier> copier_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 Nanos shifted(Nanos time, Nanos shift) {
@@ -57,4 +57,4 @@ void TrackOutput::close(uint32_t flags) {
   ++next_.sequence;
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

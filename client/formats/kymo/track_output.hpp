@@ -5,11 +5,12 @@
 #include <memory>
 #include <string>
 
+#include "client/namespaces.hpp"
 #include "common/base/buffer.hpp"
 #include "common/format/block_reader.hpp"
 #include "common/format/block_writer.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// What the tracks of one capture share. Only one of them can have a block open at a time.
 struct BlockTools {
@@ -74,4 +75,4 @@ class TrackOutput {
   bool is_open_ = false;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -7,7 +7,7 @@
 #include "client/analysis/units.hpp"
 #include "client/formats/kymo/track_copier.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 /// Which tracks are about the scope's threads, or explain them, and have anything to do with its range.
@@ -168,4 +168,4 @@ Status merge_captures(const std::vector<Run>& runs, Output& out, const OnProgres
   });
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -3,7 +3,7 @@
 
 #include "client/formats/streams/output.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// The scope's range and threads, with all that was recorded of them, and what else queries of that range depend on.
 Status export_capture(const ExportJob& job, Output& out);
@@ -12,4 +12,4 @@ Status export_capture(const ExportJob& job, Output& out);
 /// Flows are connected across them.
 Status merge_captures(const std::vector<Run>& runs, Output& out, const OnProgress& on_progress);
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -8,7 +8,7 @@
 #include "client/formats/walk/event_exporters.hpp"
 #include "client/formats/walk/event_walk.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 constexpr uint64_t kBlockHeaderBytes = 24;
@@ -304,4 +304,4 @@ Status export_mdf(const ExportJob& job, Output& output) {
   return MdfWriter(job, output).write();
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

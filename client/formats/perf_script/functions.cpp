@@ -6,7 +6,7 @@
 
 #include "client/formats/builder/untimed.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 /// Further functions of one name share the last of these rows.
@@ -162,4 +162,4 @@ std::vector<Builder::Name> PerfFunctions::names() {
   return names;
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

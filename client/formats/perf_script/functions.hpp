@@ -8,7 +8,7 @@
 
 #include "client/formats/builder/builder.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// A frame as perf prints it. Anything but the symbol may be missing.
 struct PerfFrame {
@@ -56,4 +56,4 @@ class PerfFunctions {
   size_t text_bytes_ = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

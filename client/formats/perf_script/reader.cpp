@@ -14,7 +14,7 @@
 #include "client/formats/streams/local_numbers.hpp"
 #include "client/formats/streams/stack_text.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 using namespace stack_text;
@@ -461,4 +461,4 @@ Status import_perf_script(Input& input, Builder& builder) {
   return status.ok() ? builder.status() : status;
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

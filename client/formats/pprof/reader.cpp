@@ -9,7 +9,7 @@
 #include "client/formats/builder/untimed.hpp"
 #include "client/formats/importers.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 constexpr size_t kMostTypes = 64;
@@ -504,4 +504,4 @@ Status import_pprof(Input& input, Builder& builder) {
   return PprofReader(builder).read(input);
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -7,7 +7,7 @@
 #include "client/formats/walk/paths.hpp"
 #include "client/formats/walk/stack_exporters.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 class Message : public Encoder<Message> {
@@ -194,4 +194,4 @@ Status export_pprof(const ExportJob& job, Output& out) {
   return out.flush();
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cmath>
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 bool is_digit(char letter) {
@@ -134,4 +134,4 @@ std::optional<double> read_non_finite(std::string_view text) {
   return value && !std::isfinite(*value) ? value : std::nullopt;
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

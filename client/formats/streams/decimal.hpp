@@ -4,7 +4,9 @@
 #include <optional>
 #include <string_view>
 
-namespace kymo {
+#include "client/namespaces.hpp"
+
+namespace kymo::formats {
 
 /// U+2212, which word processors and some locales write. Every function here takes it for a minus sign.
 constexpr std::string_view kTypesetMinus = "\u2212";
@@ -32,4 +34,4 @@ std::optional<double> read_real(std::string_view text);
 /// None unless all of `text` is "inf" or "nan", in any case and with any sign.
 std::optional<double> read_non_finite(std::string_view text);
 
-}  // namespace kymo
+}  // namespace kymo::formats

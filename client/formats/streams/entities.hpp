@@ -3,7 +3,9 @@
 #include <string>
 #include <string_view>
 
-namespace kymo {
+#include "client/namespaces.hpp"
+
+namespace kymo::formats {
 
 /// Makes it text in HTML, XML and SVG, also within an attribute's double quotes.
 inline std::string escape_markup(std::string_view text) {
@@ -20,4 +22,4 @@ inline std::string escape_markup(std::string_view text) {
   return markup;
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -6,7 +6,7 @@
 
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 std::string escape_of(char byte) {
   return fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
@@ -53,4 +53,4 @@ std::string unescaped(std::string_view text) {
   return result += text;
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

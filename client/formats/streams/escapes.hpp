@@ -3,7 +3,9 @@
 #include <string>
 #include <string_view>
 
-namespace kymo {
+#include "client/namespaces.hpp"
+
+namespace kymo::formats {
 
 /// As `printable`, but such that an importer can undo it: a backslash is doubled where it could start an escape. The
 /// characters of `also` become escapes too.
@@ -15,4 +17,4 @@ std::string unescaped(std::string_view text);
 /// "\x2c".
 std::string escape_of(char byte);
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -10,7 +10,7 @@
 
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// One layer: the file, or what is made of the layer under it.
 class Input::Source {
@@ -290,4 +290,4 @@ bool Input::is_cut() const {
   return source_->is_cut();
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -4,8 +4,9 @@
 #include <optional>
 
 #include "client/capture/storage/open.hpp"
+#include "client/namespaces.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// The contents of a file or a pipe, unpacked from gzip or zstd, and as UTF-8 if they start as UTF-16 does. A
 /// byte-order mark is left out. After a fault or a cancel it reads as if it had ended, so importers need not check:
@@ -60,4 +61,4 @@ class Input {
   bool is_converted_ = false;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

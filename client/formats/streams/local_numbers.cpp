@@ -7,7 +7,7 @@
 
 #include "client/formats/streams/decimal.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 constexpr std::string_view kMinusSigns[] = {"-", kTypesetMinus, "\u2013"};
@@ -116,4 +116,4 @@ std::string describe_ambiguity(const LocalNumber& number) {
                      number.ambiguous_mark, number.digits_for(0), number.digits);
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -6,7 +6,9 @@
 #include <string>
 #include <string_view>
 
-namespace kymo {
+#include "client/namespaces.hpp"
+
+namespace kymo::formats {
 
 struct LocalNumber {
   /// In the form that `read_decimal` takes. An ambiguous mark stands here as a decimal point.
@@ -39,4 +41,4 @@ class DecimalMarkEvidence {
 /// For an error message: both readings of an ambiguous number, and how to write each.
 std::string describe_ambiguity(const LocalNumber& number);
 
-}  // namespace kymo
+}  // namespace kymo::formats

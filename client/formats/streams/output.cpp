@@ -4,7 +4,7 @@
 
 #include <cerrno>
 
-namespace kymo {
+namespace kymo::formats {
 
 const Status& Output::flush() {
   for (std::string_view rest = buffer_; !rest.empty() && status_.ok();) {
@@ -17,4 +17,4 @@ const Status& Output::flush() {
   return status_;
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

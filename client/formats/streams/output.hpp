@@ -3,7 +3,7 @@
 #include "client/analysis/calls/comparison.hpp"
 #include "client/capture/storage/open.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// What an exporter writes to. After a fault it drops all that it is given, so exporters need not check each call.
 class Output {
@@ -44,4 +44,4 @@ struct ExportJob {
   bool is_close_up = false;  // its picture is one of several, and so lower
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <string_view>
 
-namespace kymo::stack_text {
+#include "client/namespaces.hpp"
+
+namespace kymo::formats::stack_text {
 
 constexpr std::string_view kBlanks = " \t";
 constexpr size_t kNone = std::string_view::npos;
@@ -35,4 +37,4 @@ constexpr std::string_view whole_lines(std::string_view head) {
   return head.size() < 65536 ? head : head.substr(0, head.find_last_of("\r\n") + 1);
 }
 
-}  // namespace kymo::stack_text
+}  // namespace kymo::formats::stack_text

@@ -4,7 +4,7 @@
 #include "client/formats/walk/event_exporters.hpp"
 #include "client/formats/walk/event_walk.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 std::string in_seconds(Nanos time) {
@@ -82,4 +82,4 @@ Status export_text(const ExportJob& job, Output& output) {
   return status.ok() ? walk.finish() : status;
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

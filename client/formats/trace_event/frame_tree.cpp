@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kymo {
+namespace kymo::formats {
 
 uint32_t FrameTree::index_of(std::string_view id) {
   constexpr size_t kLongestId = 64;
@@ -31,4 +31,4 @@ Builder::Stack FrameTree::stack_of(uint32_t frame, Builder& builder) {
   return stack;
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

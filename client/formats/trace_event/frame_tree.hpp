@@ -4,7 +4,7 @@
 
 #include "client/formats/builder/builder.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// The frames of a sampled profile in JSON. They refer to their parents or children by id, and come in any order.
 class FrameTree {
@@ -31,4 +31,4 @@ class FrameTree {
   std::vector<Frame> frames_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

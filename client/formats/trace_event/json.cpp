@@ -4,7 +4,7 @@
 
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 using namespace json;
@@ -112,4 +112,4 @@ JsonCursor::State JsonStream::take_object(JsonValue& object) {
   });
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -7,7 +7,7 @@
 
 #include "client/formats/streams/input.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// So many bytes past a text's end may be read, as they can be after an Input's.
 constexpr size_t kRoomPastEnd = 16;
@@ -203,4 +203,4 @@ class JsonStream {
   Input& input_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

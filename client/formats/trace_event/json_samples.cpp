@@ -2,7 +2,7 @@
 
 #include "client/formats/streams/decimal.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 void JsonSamples::take_sample(const TraceEvent& sample) {
   const std::optional<Nanos> time = time_of(sample.time);
@@ -34,4 +34,4 @@ Status JsonSamples::finish() {
   return samples_.finish([&](uint32_t frame) { return frames_.stack_of(frame, builder_); });
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -4,7 +4,7 @@
 #include "client/formats/trace_event/frame_tree.hpp"
 #include "client/formats/trace_event/trace_event.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// The "samples" and "stackFrames" of Trace Event JSON. Either may come first, so samples wait until `finish`.
 class JsonSamples {
@@ -21,4 +21,4 @@ class JsonSamples {
   PendingSamples samples_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

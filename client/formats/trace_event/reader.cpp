@@ -9,7 +9,7 @@
 #include "client/formats/trace_event/json_samples.hpp"
 #include "client/formats/trace_event/v8_profile.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 using State = JsonCursor::State;
@@ -334,4 +334,4 @@ Status import_trace_events(Input& input, Builder& builder) {
   return Document(input, builder).read();
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -7,7 +7,7 @@
 #include "client/formats/streams/decimal.hpp"
 #include "client/formats/trace_event/words.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 using Kind = JsonValue::Kind;
@@ -293,4 +293,4 @@ void TraceEventTranslator::take_metadata(const TraceEvent& event) {
   builder_.remark("metadata other than names and their order was skipped");
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

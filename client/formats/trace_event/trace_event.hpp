@@ -3,7 +3,7 @@
 #include "client/formats/builder/builder.hpp"
 #include "client/formats/trace_event/json.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// The members that an event or a sample of Trace Event JSON may have.
 struct TraceEvent {
@@ -51,4 +51,4 @@ class TraceEventTranslator {
   std::string rooms_[2];
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -9,7 +9,7 @@
 #include "client/formats/trace_event/frame_tree.hpp"
 #include "client/formats/trace_event/trace_event.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 using Kind = JsonValue::Kind;
@@ -321,4 +321,4 @@ Status V8Profiles::finish() {
   return status_;
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -7,7 +7,7 @@
 #include "client/formats/builder/spill_file.hpp"
 #include "client/formats/trace_event/json.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// Whether a member of a file's outer object shows that this object is a profile. `value` is the text after the colon.
 bool is_v8_profile_member(std::string_view key, std::string_view value);
@@ -36,4 +36,4 @@ class V8Profiles {
   std::map<std::string, std::vector<Piece>> profiles_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -3,11 +3,13 @@
 
 #include <string_view>
 
-namespace kymo {
+#include "client/namespaces.hpp"
+
+namespace kymo::formats {
 
 constexpr std::string_view kFrameCategory = "kymo.frame";  // of an instant
 constexpr std::string_view kStateCategory = "kymo.state";  // of a span, whose argument "value" is the state's
 constexpr std::string_view kEndCategory = "kymo.end";      // of the instant up to which unfinished zones run
 constexpr std::string_view kUnfinishedArguments = R"({"unfinished":true})";  // of an end
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -9,7 +9,7 @@
 #include "client/formats/walk/event_exporters.hpp"
 #include "client/formats/walk/event_walk.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 std::string json_text(std::string_view text) {
@@ -220,4 +220,4 @@ Status export_trace_events(const ExportJob& job, Output& output) {
   return walk.finish();
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -3,7 +3,7 @@
 
 #include "client/formats/streams/output.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 Status export_trace_events(const ExportJob& job, Output& output);
 Status export_csv(const ExportJob& job, Output& output);
@@ -12,4 +12,4 @@ Status export_mdf(const ExportJob& job, Output& output);
 Status export_xml(const ExportJob& job, Output& output);
 Status export_text(const ExportJob& job, Output& output);
 
-}  // namespace kymo
+}  // namespace kymo::formats

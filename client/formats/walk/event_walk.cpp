@@ -8,7 +8,7 @@
 #include "client/analysis/waits/links.hpp"
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 /// Gives each id once: the one that is wished for, or else one above all that Linux gives.
@@ -478,4 +478,4 @@ std::string_view noun_for(const ExportStep& step) {
                                                         : "zone";
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

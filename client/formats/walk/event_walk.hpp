@@ -4,7 +4,7 @@
 #include "client/formats/streams/output.hpp"
 #include "client/formats/walk/track_reader.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 struct ExportTrack {
   /// A process has one track for what belongs to none of its threads.
@@ -134,4 +134,4 @@ class Spellings {
   std::unordered_map<NameId, std::string> known_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

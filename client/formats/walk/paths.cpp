@@ -2,7 +2,7 @@
 
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 constexpr size_t kPathsInBatch = 250'000;
@@ -80,4 +80,4 @@ void tell_what_paths_lack(const ExportJob& job, bool has_paths) {
   if (!others.empty()) job.on_loss("the file holds one kind of stacks, so these were left out: " + others);
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -2,7 +2,7 @@
 
 #include "client/formats/streams/output.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// Call paths, each with what came about while it was on top of the stack. Row 0 of the table stands for no path.
 struct Paths {
@@ -29,4 +29,4 @@ Status visit_merged_paths(const Run& run, const std::vector<Metric>& metrics, Me
 /// Tells what the capture has besides the scope's call paths, since a file of those has no room for it.
 void tell_what_paths_lack(const ExportJob& job, bool has_paths);
 
-}  // namespace kymo
+}  // namespace kymo::formats

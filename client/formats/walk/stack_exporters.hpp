@@ -4,7 +4,7 @@
 
 #include "client/formats/streams/output.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// A line for each call path, with threads merged.
 Status export_folded(const ExportJob& job, Output& out);
@@ -12,4 +12,4 @@ Status export_folded(const ExportJob& job, Output& out);
 /// profile.proto, packed with gzip.
 Status export_pprof(const ExportJob& job, Output& out);
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -1,6 +1,6 @@
 #include "client/formats/walk/track_reader.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 uint32_t StackTable::add(uint32_t callers, NameId name) {
   const auto [entry, is_new] = places.try_emplace(uint64_t{callers} << 32U | name, frames.size());
@@ -201,4 +201,4 @@ bool TrackReader::read_samples(const ZoneLeaf& leaf) {
   return true;
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

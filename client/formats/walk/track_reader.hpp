@@ -2,7 +2,7 @@
 
 #include "client/analysis/gate.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 
 /// Sampled stacks, each once. The first is the empty one.
 struct StackTable {
@@ -87,4 +87,4 @@ class TrackReader {
   size_t bytes_ = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -8,7 +8,7 @@
 #include "client/formats/walk/event_exporters.hpp"
 #include "client/formats/walk/event_walk.hpp"
 
-namespace kymo {
+namespace kymo::formats {
 namespace {
 
 /// XML cannot hold most control characters even as references, so they become escapes.
@@ -124,4 +124,4 @@ Status export_xml(const ExportJob& job, Output& output) {
   return walk.finish();
 }
 
-}  // namespace kymo
+}  // namespace kymo::formats

@@ -1,6 +1,6 @@
 #include "client/record/launch/id_translation.hpp"
 
-namespace kymo {
+namespace kymo::record {
 namespace {
 
 /// Copies a block's unpacked columns, with some of their texts replaced.
@@ -112,4 +112,4 @@ void IdTranslation::translate(std::vector<uint8_t>& chunks) {
   chunks.assign(out.written().begin(), out.written().end());
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

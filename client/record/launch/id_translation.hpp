@@ -8,7 +8,7 @@
 #include "common/format/block_reader.hpp"
 #include "common/format/chunk.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// Rewrites the stream of a launched process that is in a PID namespace of its own, so that it has the ids which the
 /// launcher sees. Its threads' zones then meet their scheduling and their samples. Other streams pass unchanged.
@@ -37,4 +37,4 @@ class IdTranslation {
   Block block_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

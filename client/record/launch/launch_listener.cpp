@@ -17,7 +17,7 @@
 #include "server/observe/sources/launcher_socket.hpp"
 #include "server/observe/sources/procfs.hpp"
 
-namespace kymo {
+namespace kymo::record {
 namespace {
 
 constexpr const char* kSocketPrefix = "kymo-";
@@ -213,4 +213,4 @@ Status LaunchListener::admit(std::vector<LaunchedConnection>& admitted) {
   return status;
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -4,11 +4,12 @@
 #include <vector>
 
 #include "client/capture/storage/file.hpp"
+#include "client/namespaces.hpp"
 #include "common/base/time.hpp"
 #include "common/format/format.hpp"
 #include "common/format/rendezvous.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// A launched process that has said hello with the token.
 struct LaunchedConnection {
@@ -62,4 +63,4 @@ class LaunchListener {
   std::list<PendingConnection> pending_connections_;  // the oldest first
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

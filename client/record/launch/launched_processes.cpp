@@ -4,7 +4,7 @@
 
 #include <fcntl.h>
 
-namespace kymo {
+namespace kymo::record {
 namespace {
 
 constexpr Nanos kDrainInterval = kMillisecond;
@@ -138,4 +138,4 @@ void LaunchedProcesses::abort() {
     connections.deliver({IngestMessage::Kind::closed, each.first, {}, {}});
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

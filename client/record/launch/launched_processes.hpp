@@ -6,7 +6,7 @@
 #include "client/record/network/connections.hpp"
 #include "client/record/recovery/dead_process.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// Takes in the processes of a launched program, and drains those that die.
 class LaunchedProcesses final : public ConnectionOwner {
@@ -47,4 +47,4 @@ class LaunchedProcesses final : public ConnectionOwner {
   std::map<int, File> kept_mappings_;               // by pid
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -9,7 +9,7 @@
 #include "common/format/hook_variables.hpp"
 #include "server/observe/sources/preloading.hpp"
 
-namespace kymo {
+namespace kymo::record {
 namespace {
 
 namespace files = std::filesystem;
@@ -108,4 +108,4 @@ Result<std::vector<std::string>> variables_for_tracing(const Target& target) {
   return variables;
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

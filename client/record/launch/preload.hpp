@@ -3,7 +3,7 @@
 
 #include "client/record/target.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// As the target's program will have it.
 std::string variable_of(const Target& target, const std::string& name);
@@ -18,4 +18,4 @@ std::string obstacle_to_sampler(const Target& target);
 /// NAME=value for each that the program needs beyond the target's own. None if the target traces neither.
 Result<std::vector<std::string>> variables_for_tracing(const Target& target);
 
-}  // namespace kymo
+}  // namespace kymo::record

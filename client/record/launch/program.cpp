@@ -10,7 +10,7 @@
 
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::record {
 namespace {
 
 const rlimit& first_descriptor_limit() {
@@ -135,4 +135,4 @@ void Program::send(int signal) {
   if (pid_ != 0 && !exit_) kill(pid_, signal);
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

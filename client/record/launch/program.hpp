@@ -4,9 +4,10 @@
 #include <mutex>
 #include <vector>
 
+#include "client/namespaces.hpp"
 #include "common/base/result.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// How a program ended: by a signal, or with a code.
 struct ProgramExit {
@@ -47,4 +48,4 @@ class Program {
   std::optional<ProgramExit> exit_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -20,7 +20,7 @@
 #include "server/observe/sources/launcher_socket.hpp"
 #include "server/observe/sources/refusal.hpp"
 
-namespace kymo {
+namespace kymo::record {
 namespace {
 
 namespace timers = sources::cpu_timers;
@@ -79,4 +79,4 @@ Result<SamplerLaunch> prepare_sampler(const Target& target, Nanos period) {
                        {launch_listener->descriptor(), admit}};
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -4,7 +4,7 @@
 #include "client/record/observe/timer_rings.hpp"
 #include "client/record/target.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 struct SamplerLaunch {
   /// They must be the last entries of the program's environment, even if it has others of those names.
@@ -15,4 +15,4 @@ struct SamplerLaunch {
 /// The error says why the target's program cannot be sampled from inside without harm.
 Result<SamplerLaunch> prepare_sampler(const Target& target, Nanos period);
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -2,7 +2,7 @@
 
 #include "common/format/chunk.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 void Connection::say(Buffer& message) {
   const uv_buf_t bytes{reinterpret_cast<char*>(message.written().data()), message.size()};
@@ -109,4 +109,4 @@ void Timer::start(Nanos delay) {
       static_cast<uint64_t>(delay / kMillisecond), 0);
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -10,7 +10,7 @@
 #include "client/record/network/stream_parser.hpp"
 #include "common/base/buffer.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 class ConnectionOwner;
 
@@ -107,4 +107,4 @@ class Timer {
   std::function<void()> action_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -7,7 +7,7 @@
 #include "common/format/chunk.hpp"
 #include "common/format/records.hpp"
 
-namespace kymo {
+namespace kymo::record {
 namespace {
 
 constexpr Nanos kAnswerTimeout = 5 * kSecond;
@@ -129,4 +129,4 @@ void Dialer::give_up() {
   connections.on_end();
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

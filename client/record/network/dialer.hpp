@@ -3,7 +3,7 @@
 #include "client/record/network/connections.hpp"
 #include "client/record/target.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// Connects to a running program, and again when the connection breaks. A failure is delivered.
 class Dialer final : public ConnectionOwner {
@@ -46,4 +46,4 @@ class Dialer final : public ConnectionOwner {
   Timer retry_{connections.loop, [this] { resume(); }};
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -14,7 +14,7 @@
 #include "common/format/rendezvous.hpp"
 #include "server/observe/sources/procfs.hpp"
 
-namespace kymo {
+namespace kymo::record {
 namespace {
 
 /// 0 unless all of the text is a number.
@@ -118,4 +118,4 @@ std::vector<std::string> list_own_processes() {
   return all;
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
-namespace kymo {
+#include "client/namespaces.hpp"
+
+namespace kymo::record {
 
 /// One of this user's programs that can be connected to.
 struct RunningProgram {
@@ -38,4 +40,4 @@ std::vector<RunningProgram> find_programs();
 /// The user's other processes, with Kymo or without, the newest first. Each is its id, and then its command line.
 std::vector<std::string> list_own_processes();
 
-}  // namespace kymo
+}  // namespace kymo::record

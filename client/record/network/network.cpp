@@ -8,7 +8,7 @@
 #include "client/record/launch/launched_processes.hpp"
 #include "client/record/network/dialer.hpp"
 
-namespace kymo {
+namespace kymo::record {
 namespace {
 
 constexpr Nanos kFinishTimeout = 2 * kSecond;
@@ -193,4 +193,4 @@ void Network::abort() {
   loop_->wish(Loop::Wish::abort);
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

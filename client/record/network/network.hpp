@@ -6,7 +6,7 @@
 #include "client/record/launch/program.hpp"
 #include "client/record/target.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// The network thread: one libuv loop that reads every connection into a channel. While the channel is full it reads
 /// nothing, so the sockets push back. Its last delivery is `done`.
@@ -42,4 +42,4 @@ class Network {
   std::unique_ptr<Loop> loop_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -4,7 +4,7 @@
 
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::record {
 namespace {
 
 Error foreign() {
@@ -103,4 +103,4 @@ Status StreamParser::take(size_t size, std::vector<uint8_t>& chunks) {
   return status;
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

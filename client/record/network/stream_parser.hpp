@@ -2,11 +2,12 @@
 
 #include <vector>
 
+#include "client/namespaces.hpp"
 #include "common/base/result.hpp"
 #include "common/format/chunk.hpp"
 #include "common/format/records.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// Turns the bytes of one connection into whole, verified chunks of a stream.
 class StreamParser {
@@ -43,4 +44,4 @@ class StreamParser {
   size_t size_ = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

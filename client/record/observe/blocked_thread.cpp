@@ -7,7 +7,7 @@
 #include "common/format/rendezvous.hpp"
 #include "server/observe/sources/procfs.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 std::optional<Registers> registers_of_blocked(int pid, int thread) {
   char buffer[256];
@@ -34,4 +34,4 @@ Bytes copy_memory(int thread, uint64_t address, MutableBytes room) {
       static_cast<size_t>(std::max<ssize_t>(process_vm_readv(thread, &to, 1, pieces.data(), pieces.size(), 0), 0)));
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

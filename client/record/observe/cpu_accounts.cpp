@@ -5,7 +5,7 @@
 #include "common/format/rendezvous.hpp"
 #include "server/observe/sources/procfs.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 void CpuAccounts::read(uint32_t pid, uint32_t thread) {
   const std::optional<Nanos> cpu_time =
@@ -51,4 +51,4 @@ void CpuAccounts::close(uint32_t thread, Nanos time, Observe observe) {
   accounts_.erase(thread);
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -3,9 +3,10 @@
 #include <optional>
 #include <unordered_map>
 
+#include "client/namespaces.hpp"
 #include "common/format/observation.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// Where perf events are refused, compares each thread's CPU time in /proc with the weight of its samples. What they
 /// have not covered is observed as a sample of `[unsampled]`, so that shares are shares of the true total.
@@ -41,4 +42,4 @@ class CpuAccounts {
   std::unordered_map<uint32_t, Account> accounts_;  // by thread id
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

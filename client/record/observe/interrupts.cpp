@@ -10,7 +10,7 @@
 
 #include "server/observe/sources/procfs.hpp"
 
-namespace kymo {
+namespace kymo::record {
 namespace {
 
 int open_tracefs() {
@@ -71,4 +71,4 @@ void Interrupts::translate(const sources::Record& record, Observe observe) const
            .text = is_entry ? name_of(place, record.raw) : ""});
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -2,9 +2,10 @@
 
 #include <vector>
 
+#include "client/namespaces.hpp"
 #include "server/observe/sources/records.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// The kernel's tracepoints for hardware and soft interrupts.
 class Interrupts {
@@ -29,4 +30,4 @@ class Interrupts {
   std::vector<uint64_t> ids_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

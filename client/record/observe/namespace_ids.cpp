@@ -2,7 +2,7 @@
 
 #include "server/observe/sources/procfs.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 void NamespaceIds::learn(uint32_t inner, uint32_t outer) {
   outer_ids_[inner] = outer;
@@ -39,4 +39,4 @@ uint32_t NamespaceIds::outer_id(uint32_t inner) {
   return kUnmatched + inner;
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -4,7 +4,9 @@
 #include <map>
 #include <set>
 
-namespace kymo {
+#include "client/namespaces.hpp"
+
+namespace kymo::record {
 
 /// The ids of one process that is in a PID namespace of its own. The process knows its threads by their inner ids,
 /// while perf events and /proc give this process the outer ones, which are those that a capture has.
@@ -30,4 +32,4 @@ class NamespaceIds {
   std::set<int> living_;  // outer ids, at the last look
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

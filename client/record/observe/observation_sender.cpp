@@ -8,7 +8,7 @@
 #include "common/format/chunk.hpp"
 #include "common/format/records.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 ObservationSender::ObservationSender(int socket, Nanos start, bool is_undecided)
     : socket_(socket), is_undecided_(is_undecided), until_(start) {
@@ -67,4 +67,4 @@ void ObservationSender::end(Nanos time, Ending ending) {
   send(last.written());
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -2,12 +2,13 @@
 
 #include <optional>
 
+#include "client/namespaces.hpp"
 #include "common/base/buffer.hpp"
 #include "common/format/clock_change.hpp"
 #include "common/format/format.hpp"
 #include "common/format/observation.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// Sends a watcher's observations as a stream.
 ///
@@ -40,4 +41,4 @@ class ObservationSender {
   SuspendDetector suspends_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

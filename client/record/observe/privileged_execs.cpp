@@ -2,7 +2,7 @@
 
 #include "server/observe/sources/procfs.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 void PrivilegedExecs::take(const Observation& observation, Observe observe) {
   const uint32_t pid = observation.pid;
@@ -38,4 +38,4 @@ void PrivilegedExecs::look(Nanos time, Observe observe) {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

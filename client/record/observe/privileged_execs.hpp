@@ -3,9 +3,10 @@
 #include <map>
 #include <string>
 
+#include "client/namespaces.hpp"
 #include "common/format/observation.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// The kernel takes perf events off a process that runs a set-user-id program, or one that it may not read, and
 /// reports that as the death of its thread. This tells such a report from a real death, and finds the real one.
@@ -22,4 +23,4 @@ class PrivilegedExecs {
   std::map<uint32_t, Nanos> last_seen_;      // by pid: when each unobserved process was last known to live
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

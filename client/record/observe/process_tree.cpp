@@ -2,7 +2,7 @@
 
 #include "server/observe/sources/module.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 void ProcessTree::take(const Observation& observation) {
   const uint32_t pid = observation.pid;
@@ -118,4 +118,4 @@ std::vector<std::pair<int, int>> ProcessTree::threads() const {
   return all;
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -6,10 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "client/namespaces.hpp"
 #include "server/observe/sources/jit_map.hpp"
 #include "server/observe/sources/procfs.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// A process and those that descend from it, with their threads.
 class ProcessTree {
@@ -59,4 +60,4 @@ class ProcessTree {
   std::set<int> unrelated_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

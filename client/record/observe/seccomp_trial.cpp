@@ -8,7 +8,7 @@
 
 #include "server/observe/sources/refusal.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 bool survives_seccomp(Callback<> calls) {
   if (!sources::is_filtered()) return true;
@@ -25,4 +25,4 @@ bool survives_seccomp(Callback<> calls) {
   return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status == 0;
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

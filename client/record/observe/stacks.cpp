@@ -6,7 +6,7 @@
 #include "client/record/observe/blocked_thread.hpp"
 #include "server/observe/sources/procfs.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 void Stacks::take(const Observation& observation) {
   spaces_.take(observation);
@@ -64,4 +64,4 @@ void Stacks::look_at_blocked(int pid, int thread, Nanos time, bool may_have_run,
            .addresses = unwinder_.unwind(spaces_.of(static_cast<uint32_t>(pid)), *registers, stack)});
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -1,9 +1,10 @@
 #pragma once
 
+#include "client/namespaces.hpp"
 #include "client/symbols/native/unwinder.hpp"
 #include "server/observe/sources/records.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// Observes the stacks of other processes' threads.
 class Stacks {
@@ -32,4 +33,4 @@ class Stacks {
   bool has_noted_refusal_ = false;
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -5,7 +5,7 @@
 
 #include <bit>
 
-namespace kymo {
+namespace kymo::record {
 
 TimerRings::~TimerRings() {
   while (!rings_.empty()) remove(rings_.begin());
@@ -83,4 +83,4 @@ TimerRings::Clock TimerRings::clock_of(uint32_t pid) const {
   return ring != rings_.end() ? ring->second.shared.header().clock.load() : Clock::none;
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

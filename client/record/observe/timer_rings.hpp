@@ -5,7 +5,7 @@
 #include "client/record/observe/namespace_ids.hpp"
 #include "server/observe/sources/sample_ring.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// Where the processes that have libkymo-sampler.so hand in their rings.
 struct RingSource {
@@ -58,4 +58,4 @@ class TimerRings {
   bool is_stopped_ = false;
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

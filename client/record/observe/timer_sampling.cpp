@@ -2,7 +2,7 @@
 
 #include "server/observe/sources/module.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 void TimerSampling::take_record(const sources::Record& record, Nanos time) {
   const Observation& seen = record.observation;
@@ -61,4 +61,4 @@ void TimerSampling::stop() {
   accounts_ = {kSecond, 0};
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -5,7 +5,7 @@
 #include "client/record/observe/stacks.hpp"
 #include "client/record/observe/timer_rings.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// Samples on CPU time where perf events are refused. The processes that have libkymo-sampler.so give their stacks, and
 /// all other CPU time is `[unsampled]`. No thread is ever stopped or signalled from outside.
@@ -41,4 +41,4 @@ class TimerSampling {
   bool is_stopped_ = false;
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

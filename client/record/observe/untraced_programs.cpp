@@ -2,7 +2,7 @@
 
 #include "client/symbols/native/module.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 void UntracedPrograms::take(const Observation& observation, Observe observe) {
   const Observed kind = observation.kind;
@@ -38,4 +38,4 @@ void UntracedPrograms::judge(uint32_t pid, Observe observe) {
                program.name.c_str());
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

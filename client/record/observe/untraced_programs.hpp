@@ -4,9 +4,10 @@
 #include <set>
 #include <string>
 
+#include "client/namespaces.hpp"
 #include "common/format/observation.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// Under --locks or --memory, warns of each program that has run without the tracing libraries, so that its waits and
 /// allocations are not taken to be none.
@@ -33,4 +34,4 @@ class UntracedPrograms {
   std::set<std::string> reported_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -25,7 +25,7 @@
 #include "server/observe/sources/kernel.hpp"
 #include "server/observe/sources/module.hpp"
 
-namespace kymo {
+namespace kymo::record {
 namespace {
 
 constexpr Nanos kLiveInterval = 25 * kMillisecond;
@@ -347,4 +347,4 @@ void Watcher::note_server() {
   work_->has_kymo = true;
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

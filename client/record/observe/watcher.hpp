@@ -6,7 +6,7 @@
 #include "client/symbols/native/module.hpp"
 #include "common/format/observation.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 struct WatchPlan {
   ObserveOptions observe_options;
@@ -47,4 +47,4 @@ class Watcher {
   std::unique_ptr<Work> work_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -5,7 +5,7 @@
 
 #include "server/encode/thread_encoder.hpp"
 
-namespace kymo {
+namespace kymo::record {
 namespace {
 
 using namespace server;
@@ -276,4 +276,4 @@ bool ArenaReader::is_whole() const {
   return work_->is_whole;
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -3,10 +3,11 @@
 #include <memory>
 
 #include "client/capture/storage/file.hpp"
+#include "client/namespaces.hpp"
 #include "common/base/buffer.hpp"
 #include "common/base/time.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// Reads the rest of a dead process's stream from its mapping (server/record/arena.hpp). It trusts none of it: the
 /// process may have written anywhere, or may not be quite dead.
@@ -26,4 +27,4 @@ class ArenaReader {
   std::unique_ptr<Work> work_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -7,7 +7,7 @@
 #include "common/format/chunk.hpp"
 #include "server/observe/sources/procfs.hpp"
 
-namespace kymo {
+namespace kymo::record {
 namespace {
 
 /// Freeing a large process takes long. One that lives on has only closed the socket.
@@ -70,4 +70,4 @@ bool DeadProcess::next(Buffer& out) {
   return false;
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -5,7 +5,7 @@
 #include "client/record/recovery/arena_reader.hpp"
 #include "common/format/records.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 /// A launched process whose stream has broken off. It finds out how the process ended, and then finishes the stream.
 class DeadProcess {
@@ -26,4 +26,4 @@ class DeadProcess {
   std::unique_ptr<ArenaReader> arena_reader_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -13,7 +13,7 @@
 #include "client/capture/model/text.hpp"
 #include "common/format/format.hpp"
 
-namespace kymo {
+namespace kymo::record {
 namespace {
 
 constexpr std::string_view kPrefix = "unsaved-";
@@ -82,4 +82,4 @@ std::vector<AbandonedSpool> abandoned_spools() {
   return spools;
 }
 
-}  // namespace kymo
+}  // namespace kymo::record

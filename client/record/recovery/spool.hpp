@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "client/capture/storage/file.hpp"
+#include "client/namespaces.hpp"
 
-namespace kymo {
+namespace kymo::record {
 
 class Spool {
  public:
@@ -44,4 +45,4 @@ struct AbandonedSpool {
 /// Newest first.
 std::vector<AbandonedSpool> abandoned_spools();
 
-}  // namespace kymo
+}  // namespace kymo::record

@@ -1,6 +1,6 @@
 #include "client/symbols/native/address_space.hpp"
 
-namespace kymo {
+namespace kymo::symbols {
 
 void AddressSpace::add(uint64_t start, const Mapping& mapping) {
   if (mapping.end <= start) return;
@@ -55,4 +55,4 @@ bool AddressSpaces::take(const Observation& observation) {
   return true;
 }
 
-}  // namespace kymo
+}  // namespace kymo::symbols

@@ -7,7 +7,7 @@
 
 #include "common/format/observation.hpp"
 
-namespace kymo {
+namespace kymo::symbols {
 
 struct Mapping {
   uint64_t end = 0;
@@ -53,4 +53,4 @@ class AddressSpaces {
   std::map<std::string_view, std::shared_ptr<const std::string>> modules_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::symbols

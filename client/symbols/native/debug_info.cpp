@@ -17,7 +17,7 @@
 #include "common/base/plain.hpp"
 #include "common/format/signature.hpp"
 
-namespace kymo {
+namespace kymo::symbols {
 namespace {
 
 constexpr int kDeepest = 200;
@@ -298,4 +298,4 @@ Dwarf* DebugInfo::handle() const {
   return index_->dwarf;
 }
 
-}  // namespace kymo
+}  // namespace kymo::symbols

@@ -8,7 +8,7 @@
 
 struct Dwarf;
 
-namespace kymo {
+namespace kymo::symbols {
 
 /// A function, and where it is at some address. What is not known is empty or 0.
 struct CodeFrame {
@@ -40,4 +40,4 @@ class DebugInfo {
   std::unique_ptr<Index> index_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::symbols

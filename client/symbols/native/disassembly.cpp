@@ -6,7 +6,7 @@
 
 #include "server/observe/sources/procfs.hpp"
 
-namespace kymo {
+namespace kymo::symbols {
 namespace {
 
 std::string name_at(Module& module, uint64_t address) {
@@ -61,4 +61,4 @@ Result<Disassembly> disassemble(Module& module, std::string_view name, uint64_t 
   return result;
 }
 
-}  // namespace kymo
+}  // namespace kymo::symbols

@@ -3,7 +3,7 @@
 #include "client/symbols/native/module.hpp"
 #include "common/base/result.hpp"
 
-namespace kymo {
+namespace kymo::symbols {
 
 struct Instruction {
   uint64_t address = 0;
@@ -21,4 +21,4 @@ struct Disassembly {
 /// The function that has the address, in Intel's syntax. Of a very long one, or without a symbol, the part near that.
 Result<Disassembly> disassemble(Module& module, std::string_view name, uint64_t address);
 
-}  // namespace kymo
+}  // namespace kymo::symbols

@@ -15,7 +15,7 @@
 #include "client/symbols/native/regular_file.hpp"
 #include "server/observe/sources/module.hpp"
 
-namespace kymo {
+namespace kymo::symbols {
 namespace {
 
 void visit_sections(Elf* elf, Callback<Elf_Scn*, const GElf_Shdr&> visit) {
@@ -212,4 +212,4 @@ std::pair<std::string, uint32_t> ElfFile::debug_link() const {
   return {name != nullptr ? name : "", checksum};
 }
 
-}  // namespace kymo
+}  // namespace kymo::symbols

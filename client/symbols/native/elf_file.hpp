@@ -10,7 +10,7 @@
 struct Elf;
 struct Elf_Scn;
 
-namespace kymo {
+namespace kymo::symbols {
 
 struct ElfSymbol {
   uint64_t start = 0;
@@ -54,4 +54,4 @@ class ElfFile {
   std::vector<ElfSymbol> symbols_;  // by address
 };
 
-}  // namespace kymo
+}  // namespace kymo::symbols

@@ -8,7 +8,7 @@
 #include "client/symbols/native/regular_file.hpp"
 #include "server/observe/sources/module.hpp"
 
-namespace kymo {
+namespace kymo::symbols {
 namespace {
 
 namespace fs = std::filesystem;
@@ -162,4 +162,4 @@ Module& Modules::find(const std::string& text) {
   return *module;
 }
 
-}  // namespace kymo
+}  // namespace kymo::symbols

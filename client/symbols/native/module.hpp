@@ -7,7 +7,7 @@
 #include "client/symbols/native/debug_info.hpp"
 #include "client/symbols/native/module_copies.hpp"
 
-namespace kymo {
+namespace kymo::symbols {
 
 /// Where to look, beside the recorded path and the system's debug folder.
 struct SymbolPlaces {
@@ -70,4 +70,4 @@ class Modules {
   std::map<std::string, std::shared_ptr<Module>> modules_;         // by text, and by build id with real path
 };
 
-}  // namespace kymo
+}  // namespace kymo::symbols

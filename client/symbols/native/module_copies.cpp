@@ -9,7 +9,7 @@
 #include "client/symbols/native/module.hpp"
 #include "client/symbols/native/regular_file.hpp"
 
-namespace kymo {
+namespace kymo::symbols {
 namespace {
 
 constexpr uint64_t kMostCopiedBytes = uint64_t{1} << 30U;
@@ -58,4 +58,4 @@ std::string ModuleCopies::path_of(const std::string& id) const {
   return found != descriptors_.end() ? "/proc/self/fd/" + std::to_string(found->second) : "";
 }
 
-}  // namespace kymo
+}  // namespace kymo::symbols

@@ -8,7 +8,7 @@
 #include <set>
 #include <string>
 
-namespace kymo {
+namespace kymo::symbols {
 
 /// Any thread may use it.
 class ModuleCopies {
@@ -30,4 +30,4 @@ class ModuleCopies {
   uint64_t bytes_ = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::symbols

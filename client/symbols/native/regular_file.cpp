@@ -9,7 +9,7 @@
 
 #include <algorithm>
 
-namespace kymo {
+namespace kymo::symbols {
 namespace {
 
 bool is_made_up(int descriptor) {
@@ -37,4 +37,4 @@ RegularFile::~RegularFile() {
   if (exists()) close(descriptor_);
 }
 
-}  // namespace kymo
+}  // namespace kymo::symbols

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-namespace kymo {
+namespace kymo::symbols {
 
 constexpr uint64_t kMaxModuleBytes = uint64_t{16} << 30U;
 
@@ -30,4 +30,4 @@ class RegularFile {
   std::string safe_path_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::symbols

@@ -3,7 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-namespace kymo {
+namespace kymo::symbols {
 namespace {
 
 using Value = std::optional<uint64_t>;
@@ -125,4 +125,4 @@ const UnwindRule* UnwindRules::find(uint64_t address) {
   return entry->second ? &*entry->second : nullptr;
 }
 
-}  // namespace kymo
+}  // namespace kymo::symbols

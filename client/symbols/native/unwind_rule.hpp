@@ -9,7 +9,7 @@
 
 struct Dwarf_CFI_s;
 
-namespace kymo {
+namespace kymo::symbols {
 
 /// By DWARF's numbers.
 struct Registers {
@@ -74,4 +74,4 @@ class UnwindRules {
   std::map<uint64_t, std::optional<UnwindRule>> rules_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::symbols

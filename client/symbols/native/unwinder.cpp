@@ -6,7 +6,7 @@
 
 #include "server/observe/sources/return_address.hpp"
 
-namespace kymo {
+namespace kymo::symbols {
 namespace {
 
 constexpr uint64_t kWord = sizeof(uint64_t);
@@ -118,4 +118,4 @@ std::span<const uint64_t> Unwinder::unwind(const AddressSpace& space, Registers 
   return addresses_;
 }
 
-}  // namespace kymo
+}  // namespace kymo::symbols

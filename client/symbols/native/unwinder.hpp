@@ -3,7 +3,7 @@
 #include "client/symbols/native/address_space.hpp"
 #include "client/symbols/native/unwind_rule.hpp"
 
-namespace kymo {
+namespace kymo::symbols {
 
 /// Finds the callers in a copy of a stack: by DWARF, and where there is none by the frame pointer.
 class Unwinder {
@@ -28,4 +28,4 @@ class Unwinder {
 /// From the order in which perf events give them. None if there are too few.
 std::optional<Registers> registers_of_sample(std::span<const uint64_t> words);
 
-}  // namespace kymo
+}  // namespace kymo::symbols

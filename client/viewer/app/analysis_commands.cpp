@@ -5,7 +5,7 @@
 #include "client/viewer/app/source_commands.hpp"
 #include "client/viewer/widgets/icons.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 using Tab = Preferences::Tab;
@@ -248,4 +248,4 @@ std::vector<Action> analysis_actions() {
   // clang-format on
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

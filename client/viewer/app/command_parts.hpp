@@ -3,7 +3,7 @@
 
 #include "client/viewer/app/commands.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 // These three say more of an action.
 
@@ -25,4 +25,4 @@ inline Action handy(Action action) {
 /// Those of the panels that say where the time went.
 std::vector<Action> analysis_actions();
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -6,7 +6,7 @@
 
 #include "client/viewer/app/commands.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 bool is_enter(Key key) {
@@ -120,4 +120,4 @@ void press(Key key, Workspace& workspace) {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

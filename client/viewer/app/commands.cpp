@@ -11,7 +11,7 @@
 #include "client/viewer/timeline/navigation.hpp"
 #include "client/viewer/widgets/icons.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 constexpr int kShift = Key::kShift;
@@ -356,4 +356,4 @@ std::span<const Action> actions() {
   return table;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -6,7 +6,7 @@
 #include "client/viewer/app/workspace.hpp"
 #include "client/viewer/platform/input.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 struct Action {
   enum class Needs {
@@ -71,4 +71,4 @@ std::vector<const Action*> find_actions(const Workspace& workspace, std::string_
 /// A dialog takes every key, and a text field those without Ctrl, except function keys.
 void press(Key key, Workspace& workspace);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -9,7 +9,7 @@
 #include "client/capture/model/text.hpp"
 #include "client/formats/open.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 /// "run.json.gz" gives "run.kymo", or failing that a name that is free.
@@ -246,4 +246,4 @@ void Document::note_saved(const Snapshot& snapshot, const Annotations& marks, co
   if (session_ == nullptr) title_ = printable(path.substr(path.rfind('/') + 1));
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

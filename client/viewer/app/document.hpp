@@ -9,7 +9,7 @@
 #include "client/viewer/models/event_list.hpp"
 #include "client/viewer/models/inspector_runner.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// The find bar. A field that is wrong is flagged, and the last good search stays in force.
 struct Finder {
@@ -125,4 +125,4 @@ class Document {
   bool may_rebuild_index = true;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace kymo {
+namespace kymo::viewer {
 
 void FrameTimes::add(Nanos time) {
   if (times_.size() == kKept) times_.pop_front();
@@ -18,4 +18,4 @@ void FrameTimes::add(Nanos time) {
   text_ = fmt::format("viewer: median {:.1f} ms · p99 {:.1f} ms", percentile(50), percentile(99));
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

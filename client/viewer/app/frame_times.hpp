@@ -3,9 +3,10 @@
 #include <deque>
 #include <string>
 
+#include "client/namespaces.hpp"
 #include "common/base/time.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// What the viewer's own last frames have cost: from the start of their work until the pixels were there.
 class FrameTimes {
@@ -23,4 +24,4 @@ class FrameTimes {
   std::string text_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

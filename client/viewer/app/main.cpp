@@ -6,6 +6,7 @@
 #include "client/viewer/widgets/fonts.hpp"
 
 using namespace kymo;
+using namespace kymo::viewer;
 
 /// Takes the arguments of `kymo view`, `render` and `export`. The word `view` may be left out.
 int main(int count, char** words) {

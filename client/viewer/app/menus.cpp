@@ -4,7 +4,7 @@
 #include "client/viewer/panels/panels.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void show_item(const Action& action, Workspace& workspace) {
@@ -111,4 +111,4 @@ void action_button(const Look& look, const Action& action, Workspace& workspace,
   tooltip(look, action.title, action.keys_text);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

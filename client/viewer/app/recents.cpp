@@ -7,7 +7,7 @@
 #include "client/capture/model/text.hpp"
 #include "client/capture/storage/file.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 constexpr size_t kMostRecents = 8;
@@ -42,4 +42,4 @@ void remember_capture(const std::string& path) {
   [[maybe_unused]] const Status status = write_whole_file(state_file(kListName), as_bytes(list));
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
-namespace kymo {
+#include "client/namespaces.hpp"
+
+namespace kymo::viewer {
 
 struct RecentCapture {
   std::string path;
@@ -20,4 +22,4 @@ struct RecentCapture {
 std::vector<RecentCapture> recent_captures();
 void remember_capture(const std::string& path);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

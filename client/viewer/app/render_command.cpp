@@ -11,7 +11,7 @@
 #include "client/viewer/settings/json.hpp"
 #include "client/viewer/settings/store.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 Result<ViewState> saved_view(const Annotations& annotations, const std::string& name) {
@@ -86,4 +86,4 @@ Status run_render(const RenderOptions& options) {
   return {};
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -2,9 +2,9 @@
 
 #include "client/cli/arguments.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// `kymo render`.
 Status run_render(const RenderOptions& options);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

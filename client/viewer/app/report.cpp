@@ -5,7 +5,7 @@
 #include "client/viewer/platform/input.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 std::string middle_of(const Area& area) {
@@ -167,4 +167,4 @@ std::string report_of(Workspace& workspace, const Screen& screen) {
   return text + fmt::format("page=start\nrecents={}\n", workspace.start_model().recents.size());
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -2,9 +2,9 @@
 
 #include "client/viewer/app/screen.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// What the window shows and where, as `key=value` lines, so that a test can drive it without reading pixels.
 std::string report_of(Workspace& workspace, const Screen& screen);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -3,7 +3,7 @@
 #include "client/viewer/widgets/icons.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 constexpr float kLeastTimelineWidth = 560;
@@ -129,4 +129,4 @@ void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
   status_bar(look, status, workspace);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -2,7 +2,7 @@
 
 #include "client/viewer/panels/panels.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Divides the window among the panels.
 class Screen {
@@ -21,4 +21,4 @@ class Screen {
   TimelinePanel timeline_panel_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

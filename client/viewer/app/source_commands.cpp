@@ -8,7 +8,7 @@
 
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 /// No shell sees the command, since the path comes from the capture.
@@ -92,4 +92,4 @@ void open_in_editor(Workspace& workspace) {
   workspace.prompt->complaint = printable(status.error().message);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

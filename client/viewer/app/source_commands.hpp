@@ -3,7 +3,7 @@
 
 #include "client/viewer/app/workspace.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Asks for the file's path here, and keeps a substitution for it.
 Prompt locate_source_prompt(Workspace& workspace);
@@ -12,4 +12,4 @@ Prompt editor_prompt(Workspace& workspace);
 /// The first time, it asks for the editor's command.
 void open_in_editor(Workspace& workspace);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -1,6 +1,6 @@
 #include "client/viewer/app/start_page_model.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 bool StartPageModel::update() {
   constexpr Nanos kInterval = 400 * kMillisecond;
@@ -12,4 +12,4 @@ bool StartPageModel::update() {
   return old_programs != programs || old_recents != recents || old_abandoned != abandoned;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

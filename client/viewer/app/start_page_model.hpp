@@ -5,7 +5,7 @@
 #include "client/viewer/app/recents.hpp"
 #include "common/base/time.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// What the start page offers to open.
 class StartPageModel {
@@ -21,4 +21,4 @@ class StartPageModel {
   Nanos next_look_ = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -2,7 +2,7 @@
 
 #include "client/viewer/settings/json.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 Views::Views(Capture& capture, Loader& loader, bool live, int row_height)
     : capture_(capture),
@@ -78,4 +78,4 @@ bool Views::is_saved() const {
   return marks_->is_saved() && names() == saved_names_;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

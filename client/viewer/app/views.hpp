@@ -2,7 +2,7 @@
 
 #include "client/viewer/timeline/timeline.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// A capture's timeline views, which share its marks. Which one is current changes only in `update`, never in a frame.
 class Views {
@@ -52,4 +52,4 @@ class Views {
   std::string error_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

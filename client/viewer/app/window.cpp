@@ -16,7 +16,7 @@
 // Its own header would bring in all of Xlib. A GLFW that is built only for Wayland lacks it.
 extern "C" [[gnu::weak]] unsigned long glfwGetX11Window(GLFWwindow* window);  // NOLINT(readability-identifier-naming)
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 /// Dear ImGui needs a few frames to settle after an event: a popup is measured in one, and shown in the next.
@@ -266,4 +266,4 @@ Status run_window(const ViewOptions& options) {
   return status;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -2,9 +2,9 @@
 
 #include "client/cli/arguments.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Runs the viewer until the user quits. It fails only when there can be no window.
 Status run_window(const ViewOptions& options);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -7,7 +7,7 @@
 #include "client/formats/open.hpp"
 #include "client/viewer/settings/store.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 constexpr Nanos kNoticeTime = 6 * kSecond;
@@ -184,7 +184,7 @@ void Workspace::start_opening(const std::string& path, Opening what) {
   const auto work = [path, what, folders = symbol_folders,
                      open = what >= Opening::symbols ? document_->capture : nullptr](const OnProgress& on_progress) {
     if (TrackDeriver deriver({folders}); what == Opening::index) return rebuild_index(*open, &deriver, on_progress);
-    return open != nullptr ? kymo::load_symbols(open->store.first_file(), folders, on_progress)
+    return open != nullptr ? derive::load_symbols(open->store.first_file(), folders, on_progress)
                            : open_any(path, folders, on_progress);
   };
   opening_ = std::make_unique<Job<Result<std::shared_ptr<Capture>>>>(work, wake_);
@@ -303,4 +303,4 @@ std::optional<Workspace::Progress> Workspace::progress() const {
   return opening_ != nullptr ? Progress{"Opening", opening_->progress()} : Progress{"Saving", saving_->progress()};
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

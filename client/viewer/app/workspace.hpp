@@ -13,7 +13,7 @@
 #include "client/viewer/print/print.hpp"
 #include "client/viewer/settings/preferences.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 struct CommandPalette {
   std::string text;
@@ -180,4 +180,4 @@ class Workspace {
   std::optional<Spool> recovering_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

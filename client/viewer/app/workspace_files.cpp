@@ -2,7 +2,7 @@
 #include "client/capture/model/text.hpp"
 #include "client/viewer/app/workspace.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 void Workspace::choose_file(FileChooser::Purpose purpose) {
   const std::string path = document_ != nullptr ? document_->suggested_path() : "";
@@ -66,4 +66,4 @@ void Workspace::save_as(const std::string& path) {
   saving_ = std::make_unique<Job<Result<FileStamp>>>(work, wake_);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

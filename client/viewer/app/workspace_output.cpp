@@ -5,7 +5,7 @@
 #include "client/formats/csv/table_writer.hpp"
 #include "client/viewer/app/workspace.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 /// It has no files, and no pages if the user has thought better of it.
@@ -124,4 +124,4 @@ void Workspace::write_table(const std::string& path) {
   status.ok() ? announce("Exported " + printable(path)) : fail(status.error());
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -2,7 +2,7 @@
 #include "client/viewer/panels/panels.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void ask_about_unsaved(const Look& look, Workspace& workspace) {
@@ -125,4 +125,4 @@ void dialogs(const Look& look, Workspace& workspace, ControlPositions& positions
   });
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

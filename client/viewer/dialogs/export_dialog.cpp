@@ -1,7 +1,7 @@
 #include "client/viewer/panels/panels.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 void export_dialog(const Look& look, Workspace& workspace, ControlPositions& positions) {
   ExportForm& form = workspace.export_form;
@@ -47,4 +47,4 @@ void export_dialog(const Look& look, Workspace& workspace, ControlPositions& pos
   ImGui::SameLine();
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 #include "client/analysis/units.hpp"
 #include "client/viewer/print/print.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 void ExportForm::open(const Document& document) {
   const AnalysisModels& models = document.models;
@@ -46,4 +46,4 @@ ExportRequest ExportForm::request(const Document& document) const {
           document.inputs()};
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

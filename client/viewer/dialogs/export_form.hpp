@@ -3,7 +3,7 @@
 #include "client/formats/export.hpp"
 #include "client/viewer/app/document.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// The export dialog's choices.
 struct ExportForm {
@@ -30,4 +30,4 @@ struct Exported {
   std::vector<std::string> losses;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

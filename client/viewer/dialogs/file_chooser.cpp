@@ -9,7 +9,7 @@
 #include "client/capture/model/text.hpp"
 #include "client/formats/export.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 namespace fs = std::filesystem;
@@ -98,4 +98,4 @@ std::optional<std::string> FileChooser::accept() {
   return std::nullopt;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

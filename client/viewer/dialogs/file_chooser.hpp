@@ -6,7 +6,7 @@
 
 #include "client/viewer/platform/desktop_dialog.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// The state of the dialog that picks a file to open or to write.
 class FileChooser {
@@ -64,4 +64,4 @@ class FileChooser {
   std::string replacing_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

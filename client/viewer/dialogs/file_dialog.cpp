@@ -2,7 +2,7 @@
 #include "client/viewer/widgets/icons.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 /// Returns true when a file was double-clicked.
@@ -70,4 +70,4 @@ void file_dialog(const Look& look, Workspace& workspace) {
   if (accepted) workspace.accept_file();
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -6,7 +6,7 @@
 #include "client/viewer/widgets/shaped_text.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void show_text(const Look& look, InspectorForm& form, ControlPositions& positions) {
@@ -73,4 +73,4 @@ void inspector_dialog(const Look& look, Workspace& workspace, ControlPositions& 
   ImGui::SameLine();
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -3,7 +3,7 @@
 #include "client/analysis/inspectors/inspector.hpp"
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 std::string as_word(const std::string& name) {
@@ -64,4 +64,4 @@ void InspectorForm::load() {
   check();
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

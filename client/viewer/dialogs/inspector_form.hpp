@@ -3,7 +3,9 @@
 #include <array>
 #include <string>
 
-namespace kymo {
+#include "client/namespaces.hpp"
+
+namespace kymo::viewer {
 
 /// The inspectors' dialog. The text is what counts; the other fields help to write it.
 struct InspectorForm {
@@ -40,4 +42,4 @@ struct InspectorForm {
   std::string path;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

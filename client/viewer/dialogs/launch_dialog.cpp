@@ -1,7 +1,7 @@
 #include "client/viewer/panels/panels.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 using Mode = LaunchForm::Mode;
@@ -71,4 +71,4 @@ void launch_dialog(const Look& look, Workspace& workspace, ControlPositions& pos
   ImGui::SameLine();
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -5,7 +5,7 @@
 
 #include "client/capture/storage/file.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 constexpr std::string_view kNoZones = "KYMO_MODE=off";
@@ -91,4 +91,4 @@ Result<Target> LaunchForm::read() const {
   return target;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -2,7 +2,7 @@
 
 #include "client/record/target.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// The launch dialog's fields, as they were last typed.
 struct LaunchForm {
@@ -25,4 +25,4 @@ struct LaunchForm {
   [[nodiscard]] Result<Target> read() const;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

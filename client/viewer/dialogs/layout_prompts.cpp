@@ -4,7 +4,7 @@
 #include "client/capture/model/text.hpp"
 #include "client/viewer/settings/store.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 constexpr size_t kLongestName = 200;
@@ -155,4 +155,4 @@ Prompt function_prompt(Document& document) {
       "Add a row for a function or a line", "a zone's name, or FILE:LINE", "", std::nullopt, apply, std::move(names)};
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 
 #include "client/viewer/app/workspace.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 Prompt rename_view_prompt(Views& views, size_t place);
 
@@ -20,4 +20,4 @@ void add_to_filter(Workspace& workspace, const std::string& name, const TrackKey
 
 Prompt function_prompt(Document& document);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

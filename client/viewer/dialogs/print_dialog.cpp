@@ -1,7 +1,7 @@
 #include "client/viewer/panels/panels.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 void print_dialog(const Look& look, Workspace& workspace, ControlPositions& positions) {
   PrintForm& form = workspace.print_form;
@@ -48,4 +48,4 @@ void print_dialog(const Look& look, Workspace& workspace, ControlPositions& posi
   ImGui::SameLine();
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

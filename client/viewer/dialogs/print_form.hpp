@@ -5,7 +5,7 @@
 #include "client/analysis/reports/print_options.hpp"
 #include "client/viewer/platform/desktop_dialog.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// The print dialog's fields, as they were last typed. Reading one that is wrong leaves the paper as it is.
 struct PrintForm {
@@ -48,4 +48,4 @@ struct PrintForm {
   }
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -9,7 +9,7 @@
 #include "client/record/network/discovery.hpp"
 #include "client/viewer/timeline/navigation.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 Prompt bookmark_prompt(Timeline& timeline, const Bookmark& bookmark, std::optional<size_t> replaced) {
@@ -101,4 +101,4 @@ Prompt process_prompt(std::optional<int>& pid) {
   return {"Attach to a process", "part of its command line, or its id", "", std::nullopt, apply, list_own_processes()};
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -5,7 +5,7 @@
 
 #include "client/viewer/timeline/timeline.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 constexpr std::array<uint32_t, 8> kBookmarkColors{0xe8b454, 0xf0706a, 0xe58fd0, 0xa98ff0,
                                                   0x6cabf5, 0x4fc7c7, 0x5fc98a, 0xb9c0cc};
@@ -42,4 +42,4 @@ Prompt clock_rate_prompt(double& gigahertz);
 /// Lists the user's processes.
 Prompt process_prompt(std::optional<int>& pid);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -5,7 +5,7 @@
 #include "client/viewer/widgets/imgui_version.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void pick_any_color(const Look& look, Prompt& prompt) {
@@ -120,4 +120,4 @@ void palette_dialog(const Look& look, Workspace& workspace) {
   picked->run(workspace);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

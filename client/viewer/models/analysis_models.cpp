@@ -6,7 +6,7 @@
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 using Tab = Preferences::Tab;
@@ -437,4 +437,4 @@ void AnalysisModels::update_comparison() {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

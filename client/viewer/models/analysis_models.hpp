@@ -11,7 +11,7 @@
 #include "client/viewer/models/tree_model.hpp"
 #include "client/viewer/settings/preferences.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 struct FramesView {
   FrameReport report;
@@ -163,4 +163,4 @@ class AnalysisModels {
   AsyncQuery<CompareView> compare_answer_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -3,7 +3,7 @@
 #include "client/analysis/scope_walk.hpp"
 #include "client/viewer/models/job.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// All that an answer depends on, apart from the snapshot. What does not matter to it keeps its default.
 struct QueryKey {
@@ -130,4 +130,4 @@ struct QueryTracker {
   bool& has_changed;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -3,7 +3,7 @@
 #include "client/capture/model/text.hpp"
 #include "client/viewer/timeline/navigation.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 void ReportView::set(Report report) {
   table.set(std::move(report.table));
@@ -94,4 +94,4 @@ std::vector<std::string> deadlocks_of(const Snapshot& snapshot) {
   return cycles;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

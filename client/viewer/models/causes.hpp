@@ -6,7 +6,7 @@
 #include "client/viewer/models/sorted_table.hpp"
 #include "client/viewer/timeline/timeline.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// A report as a panel shows it.
 struct ReportView {
@@ -65,4 +65,4 @@ class Causes {
 /// The cycles of threads that were found waiting for each other, each safe to print.
 std::vector<std::string> deadlocks_of(const Snapshot& snapshot);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace kymo {
+namespace kymo::viewer {
 
 bool ColumnChoice::wants(const Column& column) const {
   const auto wish = observe_options_.find(key_of(column));
@@ -63,4 +63,4 @@ void ColumnChoice::fit(const std::vector<Column>& columns, size_t sorted, float 
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -5,7 +5,7 @@
 
 #include "client/analysis/reports/table.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Which values and shares of each metric the user wants in a table, and which of those find room.
 class ColumnChoice {
@@ -36,4 +36,4 @@ class ColumnChoice {
   std::set<Key> cramped_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

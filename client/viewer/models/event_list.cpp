@@ -9,7 +9,7 @@
 #include "client/viewer/timeline/display/palette.hpp"
 #include "client/viewer/timeline/packet_text.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 constexpr size_t kRowsEachWay = 400;
@@ -250,4 +250,4 @@ std::optional<double> EventList::progress() const {
   return job_ != nullptr && now() - fetched_at_ > kBlink ? std::optional(job_->progress()) : std::nullopt;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

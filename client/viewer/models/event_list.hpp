@@ -4,7 +4,7 @@
 #include "client/viewer/models/job.hpp"
 #include "client/viewer/timeline/timeline.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// The state of the Events panel: a few hundred rows around those in view, which are fetched in the background.
 class EventList {
@@ -91,4 +91,4 @@ class EventList {
   std::unique_ptr<Job<Page>> job_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

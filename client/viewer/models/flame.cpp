@@ -5,7 +5,7 @@
 #include "client/capture/index/pair_map.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 constexpr uint32_t kNeutral = 0xaab1bd;
@@ -172,4 +172,4 @@ bool Flame::update(const Snapshot& snapshot, Dictionary& dictionary) {
   return true;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 #include "client/analysis/search/pattern.hpp"
 #include "client/viewer/timeline/display/display_list.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// A call tree as a flame graph that hangs from its root, in a display list like the timeline's. Places are pixels.
 class Flame {
@@ -53,4 +53,4 @@ class Flame {
   DisplayList list_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -3,7 +3,7 @@
 #include "client/analysis/calls/flat_table.hpp"
 #include "client/viewer/timeline/display/display_list.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 std::optional<Hud> make_hud(Reader& reader, const Snapshot& snapshot, const Scope& scope,
                             const OnProgress& on_progress) {
@@ -20,4 +20,4 @@ std::optional<Hud> make_hud(Reader& reader, const Snapshot& snapshot, const Scop
   return hud;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

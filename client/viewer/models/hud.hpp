@@ -2,7 +2,7 @@
 
 #include "client/analysis/scope_walk.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// The functions that most samples of a scope were in.
 struct Hud {
@@ -21,4 +21,4 @@ struct Hud {
 std::optional<Hud> make_hud(Reader& reader, const Snapshot& snapshot, const Scope& scope,
                             const OnProgress& on_progress);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -2,7 +2,7 @@
 
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 constexpr Nanos kInterval = 150 * kMillisecond;
@@ -47,4 +47,4 @@ std::optional<double> InspectorRunner::progress() const {
   return job_ != nullptr && is_first_ && now() > started_ + kInterval ? std::optional(job_->progress()) : std::nullopt;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -3,7 +3,7 @@
 #include "client/analysis/inspectors/inspection.hpp"
 #include "client/viewer/models/job.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Keeps a capture's inspectors running in the background, as their text changes and as more events come.
 class InspectorRunner {
@@ -35,4 +35,4 @@ class InspectorRunner {
   std::unique_ptr<Job<Status>> job_;  // it uses the inspection
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -5,8 +5,9 @@
 #include <thread>
 
 #include "client/capture/storage/open.hpp"
+#include "client/namespaces.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Work that takes longer shows its progress.
 constexpr Nanos kBlink = 150 * kMillisecond;
@@ -55,4 +56,4 @@ class Job {
   std::thread thread_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

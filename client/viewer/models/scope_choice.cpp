@@ -4,7 +4,7 @@
 #include "client/analysis/units.hpp"
 #include "client/analysis/zones/frame_report.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void apply(const Context& context, const Snapshot& snapshot, Dictionary& dictionary, Scope& scope) {
@@ -139,4 +139,4 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
   return result;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -3,7 +3,7 @@
 #include "client/analysis/calls/function_details.hpp"
 #include "client/viewer/timeline/timeline.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// What the user wants the panels to look at.
 struct ScopeChoice {
@@ -49,4 +49,4 @@ std::pair<Range, const char*> cross_section(const Timeline& timeline);
 /// The series and a time of the selected frame, or else of the one at the caret.
 std::optional<std::pair<uint32_t, Nanos>> frame_in_question(const Timeline& timeline);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace kymo {
+namespace kymo::viewer {
 
 void SortedTable::set(Table table) {
   table_ = std::move(table);
@@ -86,4 +86,4 @@ std::string SortedTable::as_text(double gigahertz, std::optional<size_t> only) c
   return text + '\n';
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -3,7 +3,7 @@
 #include "client/analysis/search/pattern.hpp"
 #include "client/viewer/models/column_choice.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// A table in the order that the user chose, less the rows that the filter leaves out.
 class SortedTable {
@@ -51,4 +51,4 @@ class SortedTable {
   double greatest_ = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

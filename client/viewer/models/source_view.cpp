@@ -3,7 +3,7 @@
 #include "client/analysis/calls/flat_table.hpp"
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void add_file(const Snapshot& snapshot, const SourceRequest& request, SourceView& view) {
@@ -53,4 +53,4 @@ std::optional<SourceView> read_source(Reader& reader, const Snapshot& snapshot, 
   return view;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 #include "client/analysis/calls/source.hpp"
 #include "client/analysis/reports/table.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// A function's file and its instructions, with what the scope spent in them.
 struct SourceView {
@@ -34,4 +34,4 @@ struct SourceRequest {
 std::optional<SourceView> read_source(Reader& reader, const Snapshot& snapshot, const SourceRequest& request,
                                       const OnProgress& on_progress);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

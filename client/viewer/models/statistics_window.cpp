@@ -1,6 +1,6 @@
 #include "client/viewer/models/statistics_window.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 AsyncQuery<Table>::Work statistics_work(const Scope& scope, Grouping grouping) {
   return [scope, grouping](Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
@@ -25,4 +25,4 @@ bool StatisticsWindow::update(const QuerySource& source) {
   return has_changed;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

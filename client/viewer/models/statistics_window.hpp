@@ -4,7 +4,7 @@
 #include "client/viewer/models/async_query.hpp"
 #include "client/viewer/models/sorted_table.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// The table of the Statistics panel.
 AsyncQuery<Table>::Work statistics_work(const Scope& scope, Grouping grouping);
@@ -30,4 +30,4 @@ struct StatisticsWindow {
   bool is_closed = false;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

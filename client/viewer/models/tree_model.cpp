@@ -1,6 +1,6 @@
 #include "client/viewer/models/tree_model.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 constexpr uint8_t kMatches = 1;
@@ -184,4 +184,4 @@ bool TreeModel::update(const std::shared_ptr<const Snapshot>& snapshot, const Di
   return true;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 
 #include "client/viewer/models/sorted_table.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// A call tree with what is expanded in it. That goes by path, so it lasts when the tree is worked out again.
 class TreeModel {
@@ -75,4 +75,4 @@ class TreeModel {
   const char* remark_ = nullptr;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

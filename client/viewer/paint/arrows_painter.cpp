@@ -1,6 +1,6 @@
 #include "client/viewer/paint/arrows_painter.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 /// A rim in the background's colour keeps it apart from the zones under it.
@@ -50,4 +50,4 @@ void paint_arrows(Surface& out, const Arrows& arrows, const Area& plot) {
   for (const Arrow& arrow : arrows.all) paint_arrow(out, arrow, plot);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -3,8 +3,8 @@
 #include "client/viewer/paint/surface.hpp"
 #include "client/viewer/timeline/display/arrows.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 void paint_arrows(Surface& out, const Arrows& arrows, const Area& plot);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -2,7 +2,7 @@
 
 #include "client/viewer/timeline/display/palette.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 /// The upper part of the ruler.
@@ -129,4 +129,4 @@ void paint_marks(Surface& out, const Scene& scene, const TimelineAreas& areas) {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

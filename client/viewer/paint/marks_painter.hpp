@@ -2,7 +2,7 @@
 
 #include "client/viewer/paint/timeline_painter.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Markers with their distance, bookmarks and pins, over the ruler and the plot.
 void paint_marks(Surface& out, const Scene& scene, const TimelineAreas& areas);
@@ -12,4 +12,4 @@ Area marker_area(Surface& out, const Overlay& overlay, const Flag& flag, const T
 Area bookmark_area(Surface& out, const Flag& flag, const TimelineAreas& areas);
 Area pin_area(Surface& out, const Flag& flag, const TimelineAreas& areas);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

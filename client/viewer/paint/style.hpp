@@ -4,7 +4,9 @@
 #include <cmath>
 #include <cstdint>
 
-namespace kymo {
+#include "client/namespaces.hpp"
+
+namespace kymo::viewer {
 
 struct Theme {
   bool is_light;
@@ -92,4 +94,4 @@ inline float at(float origin, int offset) {
   return origin + static_cast<float>(offset);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

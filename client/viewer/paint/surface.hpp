@@ -3,7 +3,7 @@
 #include "client/viewer/paint/style.hpp"
 #include "client/viewer/timeline/display/display_list.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// What a timeline is painted on: the window, or a page.
 class Surface {
@@ -47,4 +47,4 @@ class Surface {
   virtual void pop_clip() = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

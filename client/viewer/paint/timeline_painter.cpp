@@ -4,7 +4,7 @@
 #include "client/viewer/paint/marks_painter.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 /// Where a qualified name does not fit, its last part says more than its first.
@@ -318,4 +318,4 @@ void paint_timeline(Surface& surface, const Scene& scene, const TimelineAreas& a
   surface.fill(scroll_handle(scene, areas), ink(surface.style().theme.muted, 0.5F), surface.style()(3));
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -3,7 +3,7 @@
 #include "client/viewer/paint/surface.hpp"
 #include "client/viewer/timeline/timeline.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// The parts of the timeline, side by side under the ruler.
 struct TimelineAreas {
@@ -39,4 +39,4 @@ void paint_strips(Surface& surface, const DisplayList& list, const Area& plot, c
                   std::optional<NameId> highlight);
 void paint_timeline(Surface& surface, const Scene& scene, const TimelineAreas& areas);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 // A face's height is that of a line. These are Inter's proportions; JetBrains Mono's are near enough.
@@ -132,4 +132,4 @@ Typesetter::Bitmap Typesetter::rasterize(std::string_view text, Font font, uint3
   return bitmap;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -6,7 +6,7 @@
 
 #include "client/viewer/paint/style.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Sets text in any script, with shaping, direction and fallback fonts, through Pango. Texts must be valid UTF-8. Each
 /// thread needs its own.
@@ -46,4 +46,4 @@ class Typesetter {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 #include "client/viewer/widgets/icons.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 void bookmarks_panel(const Look& look, Workspace& workspace) {
   Timeline& timeline = workspace.document()->timeline();
@@ -40,4 +40,4 @@ void bookmarks_panel(const Look& look, Workspace& workspace) {
   if (removed) timeline.marks().remove_bookmark(*removed);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

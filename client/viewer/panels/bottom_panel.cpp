@@ -3,7 +3,7 @@
 #include "client/viewer/widgets/icons.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 using Tab = Preferences::Tab;
@@ -113,4 +113,4 @@ void bottom_panel(Canvas& canvas, const Area& area, Workspace& workspace, Contro
   ImGui::EndChild();
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

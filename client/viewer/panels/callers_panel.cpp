@@ -1,7 +1,7 @@
 #include "client/viewer/widgets/analysis_widgets.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 void callers_panel(const PanelContext& panel, const Area& area) {
   const Look& look = panel.look;
@@ -38,4 +38,4 @@ void callers_panel(const PanelContext& panel, const Area& area) {
   show_functions(panel, below, callees, {.id = "callees", .heading = nullptr, .whole_bar = whole});
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

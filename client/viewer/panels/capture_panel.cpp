@@ -2,7 +2,7 @@
 #include "client/viewer/widgets/icons.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 void capture_panel(const Look& look, const Document& document) {
   ImGui::Indent(look(8));
@@ -24,4 +24,4 @@ void capture_panel(const Look& look, const Document& document) {
   ImGui::Unindent(look(8));
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -2,7 +2,7 @@
 #include "client/viewer/widgets/analysis_widgets.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 /// Takes the room for it off the area's top.
@@ -87,4 +87,4 @@ void path_panel(const PanelContext& panel, Area area) {
     causes.go_to_step(click->row, panel.document.timeline());
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

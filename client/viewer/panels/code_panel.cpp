@@ -5,7 +5,7 @@
 #include "client/viewer/widgets/analysis_widgets.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void show_instruction(const PanelContext& panel, const SourceView& view, const CodeListing::Row& row, float width) {
@@ -110,4 +110,4 @@ void show_listing(const Look& look, const char* id, const Area& area, size_t row
   ImGui::EndChild();
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

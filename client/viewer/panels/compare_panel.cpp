@@ -1,7 +1,7 @@
 #include "client/viewer/widgets/analysis_widgets.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 void compare_panel(const PanelContext& panel, Area area) {
   AnalysisModels& models = panel.models;
@@ -39,4 +39,4 @@ void compare_panel(const PanelContext& panel, Area area) {
                            view.trees.tree.nodes[*node].label);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 #include "client/viewer/timeline/navigation.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void rule(const Look& look) {
@@ -134,4 +134,4 @@ void details_panel(const Look& look, const Area& area, Document& document, Contr
   ImGui::EndChild();
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 #include "client/viewer/platform/input.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void show_controls(const Look& look, EventList& list, ControlPositions& positions) {
@@ -129,4 +129,4 @@ void events_panel(const Look& look, Document& document, ControlPositions& positi
   ImGui::PopStyleVar();
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

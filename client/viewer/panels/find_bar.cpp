@@ -9,7 +9,7 @@
 #include "client/viewer/widgets/icons.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 struct Field {
@@ -118,4 +118,4 @@ void find_bar(const Look& look, const Area& area, Workspace& workspace, ControlP
   fill({area.left, area.bottom - 1, area.right, area.bottom}, ink(look.theme.line));
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -1,7 +1,7 @@
 #include "client/analysis/units.hpp"
 #include "client/viewer/widgets/analysis_widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 void frames_panel(const PanelContext& panel, Area area) {
   AnalysisModels& models = panel.models;
@@ -32,4 +32,4 @@ void frames_panel(const PanelContext& panel, Area area) {
                  {.id = "reasons", .heading = heading.c_str(), .is_main = true});
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

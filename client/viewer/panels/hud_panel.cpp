@@ -6,7 +6,7 @@
 #include "client/viewer/timeline/display/palette.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 void hud_panel(const Look& look, const Area& plot, Workspace& workspace, ControlPositions& positions) {
   Document& document = *workspace.document();
@@ -53,4 +53,4 @@ void hud_panel(const Look& look, const Area& plot, Workspace& workspace, Control
   ImGui::EndChild();
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -2,7 +2,7 @@
 #include "client/viewer/panels/panels.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 /// Returns true while the pointer is on it.
@@ -61,4 +61,4 @@ void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& pa
   });
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -2,7 +2,7 @@
 #include "client/viewer/timeline/navigation.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 using Grip = TimelinePanel::Grip;
@@ -114,4 +114,4 @@ void paint_overview(Canvas& canvas, const Scene& scene, const TimelineAreas& are
   ImGui::GetWindowDrawList()->AddRect(top_left(box), bottom_right(box), ink(theme.danger), look(2), 0, look(1.5F));
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -5,7 +5,7 @@
 #include "client/viewer/paint/timeline_painter.hpp"
 #include "client/viewer/widgets/canvas.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 struct Action;
 
@@ -99,4 +99,4 @@ void palette_dialog(const Look& look, Workspace& workspace);
 /// A dialog's text field. Returns true for Enter.
 bool focused_field(const Look& look, const char* hint, std::string& text, bool& wants_focus);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

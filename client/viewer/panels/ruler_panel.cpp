@@ -8,7 +8,7 @@
 #include "client/viewer/timeline/navigation.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void use_scale_field(const Look& look, const Area& area, TimelinePanel& panel, Timeline& timeline) {
@@ -138,4 +138,4 @@ void ruler_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& pane
     show_bookmark_card(look, bookmark_area(canvas, *carded, areas), carded->place, panel, workspace, positions);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

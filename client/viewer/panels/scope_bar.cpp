@@ -7,7 +7,7 @@
 #include "client/viewer/widgets/analysis_widgets.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 using Tab = Preferences::Tab;
@@ -229,4 +229,4 @@ float scope_bar(const PanelContext& panel, Area area) {
   return bottom;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

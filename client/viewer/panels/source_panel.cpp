@@ -4,7 +4,7 @@
 #include "client/viewer/widgets/icons.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 uint32_t color_of(Syntax syntax, const Theme& theme) {
@@ -104,4 +104,4 @@ void source_panel(const PanelContext& panel, Area area) {
                [&](size_t row, float width) { show_line(panel, view, static_cast<uint32_t>(row + 1), width); });
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

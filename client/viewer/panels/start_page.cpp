@@ -7,7 +7,7 @@
 #include "client/viewer/widgets/imgui_version.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void section(const Look& look, const char* title) {
@@ -138,4 +138,4 @@ void waiting_page(const Look& look, const Area& area, Workspace& workspace) {
   tooltip(look, "Go back to the start page", "Ctrl+W");
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -1,7 +1,7 @@
 #include "client/viewer/widgets/analysis_widgets.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void show_details(const PanelContext& panel, Area area) {
@@ -32,4 +32,4 @@ void statistics_panel(const PanelContext& panel, Area area) {
   show_functions(panel, area, panel.models.statistics, {.id = "statistics", .is_main = true});
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -5,7 +5,7 @@
 #include "client/viewer/widgets/icons.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void keep_within(ImVec2 display) {
@@ -65,4 +65,4 @@ void statistics_windows(Canvas& canvas, float right, Workspace& workspace, Contr
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -5,7 +5,7 @@
 #include "client/viewer/widgets/icons.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 std::string hint_for(const Document& document) {
@@ -84,4 +84,4 @@ void status_bar(const Look& look, const Area& area, Workspace& workspace) {
                          : look.theme.muted);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -3,7 +3,7 @@
 #include "client/viewer/widgets/icons.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 constexpr float kRowsPerNotch = 3;
@@ -158,4 +158,4 @@ void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& p
   if (is_pointing && scene.hovered) show_tooltip(look, scene.hovered->description);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

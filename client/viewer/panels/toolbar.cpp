@@ -2,7 +2,7 @@
 #include "client/viewer/panels/panels.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void show_menus(const Look& look, Workspace& workspace) {
@@ -88,4 +88,4 @@ void toolbar(const Look& look, const Area& area, Workspace& workspace, ControlPo
   fill({area.left, area.bottom - 1, area.right, area.bottom}, ink(look.theme.line));
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

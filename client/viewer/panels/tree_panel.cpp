@@ -2,7 +2,7 @@
 #include "client/viewer/widgets/analysis_widgets.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 void tree_panel(const PanelContext& panel, Area area) {
   TreeModel& tree = panel.models.tree;
@@ -52,4 +52,4 @@ void flame_panel(const PanelContext& panel, const Area& area) {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -8,7 +8,7 @@
 #include "client/viewer/widgets/icons.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void show_tab(const Look& look, const Area& tab, size_t place, Workspace& workspace, ControlPositions& positions) {
@@ -180,4 +180,4 @@ void view_bar(const Look& look, const Area& area, Workspace& workspace, ControlP
   fill({area.left, area.bottom - 1, area.right, area.bottom}, ink(look.theme.line));
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

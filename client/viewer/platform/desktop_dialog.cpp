@@ -2,7 +2,7 @@
 
 #include "client/viewer/platform/portal.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 GVariant* parameters_of(const DesktopRequest& request) {
@@ -60,4 +60,4 @@ DesktopPrinter desktop_printer(const std::string& parent) {
   };
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -6,7 +6,7 @@
 
 #include "client/viewer/models/job.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 struct DesktopRequest {
   std::string parent;  // the portal's name for our window, if it has one
@@ -30,4 +30,4 @@ using DesktopPrinter = std::function<DesktopAnswer::Kind(const File& pdf, const 
 /// Null where there is no desktop to ask.
 DesktopPrinter desktop_printer(const std::string& parent);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -7,7 +7,7 @@
 
 #include "client/viewer/widgets/imgui_version.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 ImVec2 place_of(double x, double y) {
@@ -131,4 +131,4 @@ std::vector<Key> WindowInput::feed() {
   return keys;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

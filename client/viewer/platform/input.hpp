@@ -6,9 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "client/namespaces.hpp"
+
 struct GLFWwindow;
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// A GLFW key code, by the letter that the layout puts on the key, and its modifiers.
 struct Key {
@@ -65,4 +67,4 @@ class WindowInput {
 /// Gives the keyboard to the text field that is drawn next.
 void focus_next_field();
 
-}  // namespace kymo
+}  // namespace kymo::viewer

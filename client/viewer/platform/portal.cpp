@@ -5,7 +5,7 @@
 
 #include <csignal>
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 constexpr const char* kPortal = "org.freedesktop.portal.Desktop";
@@ -126,4 +126,4 @@ GVariant* ask_portal(const std::string& bus, const PortalCall& call, const OnPro
   return Conversation(goes_on).ask(bus, call);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -6,8 +6,9 @@
 #include <string>
 
 #include "client/capture/storage/open.hpp"
+#include "client/namespaces.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// The address of the user's session bus. Empty where there is no desktop to ask.
 std::string desktop_bus();
@@ -23,4 +24,4 @@ struct PortalCall {
 /// `goes_on` said no, which also closes the dialog. Any thread may call it.
 GVariant* ask_portal(const std::string& bus, const PortalCall& call, const OnProgress& goes_on);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -6,7 +6,7 @@
 
 #include "client/viewer/print/page.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 class CairoPage : public Page {
@@ -194,4 +194,4 @@ std::unique_ptr<Page> make_pdf_page(const Style& style, int width, int height) {
   return std::make_unique<PdfPage>(style, width, height);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

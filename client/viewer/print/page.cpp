@@ -1,6 +1,6 @@
 #include "client/viewer/print/page.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 float Page::width_of(std::string_view text, Font font) {
   return std::ceil(typesetter_.width_of(text, font));
@@ -34,4 +34,4 @@ void Page::strips(const DisplayList& list, const Area& plot, std::optional<NameI
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -7,7 +7,7 @@
 #include "client/viewer/paint/typesetter.hpp"
 #include "client/viewer/print/patches.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// What the surfaces of all formats share.
 class Page : public Surface {
@@ -47,4 +47,4 @@ std::unique_ptr<Page> make_png_page(const Style& style, int width, int height);
 std::unique_ptr<Page> make_pdf_page(const Style& style, int width, int height);
 std::unique_ptr<Page> make_svg_page(const Style& style, int width, int height);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

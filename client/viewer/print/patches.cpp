@@ -4,7 +4,7 @@
 
 #include "client/viewer/timeline/display/palette.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 /// A part of one column, from the strip's top.
@@ -192,4 +192,4 @@ std::vector<FilledRect> patches_of(const DisplayList& list, size_t strip, const 
   return patches;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

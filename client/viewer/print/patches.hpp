@@ -3,7 +3,7 @@
 #include "client/viewer/paint/style.hpp"
 #include "client/viewer/timeline/display/display_list.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// A rectangle of one colour, in the plot's pixels.
 struct FilledRect {
@@ -19,4 +19,4 @@ struct FilledRect {
 std::vector<FilledRect> patches_of(const DisplayList& list, size_t strip, const Style& style,
                                    std::optional<NameId> highlight);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -9,7 +9,7 @@
 #include "client/viewer/print/page.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 /// Unlike a capture, a picture is made to be shown. Setting the mask to learn it would disturb other threads.
@@ -188,4 +188,4 @@ Result<TimelinePicture> draw_for_report(const ExportJob& job) {
   return picture;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -6,7 +6,7 @@
 #include "client/formats/export.hpp"
 #include "client/viewer/timeline/timeline.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// What is printed.
 struct PrintContent {
@@ -32,4 +32,4 @@ Result<Printed> print(Capture& capture, const PrintContent& subject, const Print
 /// The job's range and threads, with its marks, as tall as they need up to a limit.
 Result<TimelinePicture> draw_for_report(const ExportJob& job);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 #include "client/formats/streams/entities.hpp"
 #include "client/viewer/print/page.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 std::string paint_of(const char* property, Rgba color) {
@@ -121,4 +121,4 @@ std::unique_ptr<Page> make_svg_page(const Style& style, int width, int height) {
   return std::make_unique<SvgPage>(style, width, height, false);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

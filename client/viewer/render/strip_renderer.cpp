@@ -5,7 +5,7 @@
 
 #include "client/viewer/timeline/display/palette.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 constexpr const char* kVertexShader =
@@ -195,4 +195,4 @@ void StripRenderer::draw(const DisplayList& list, const Placement& placement, co
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -2,7 +2,7 @@
 
 #include "client/viewer/timeline/display/display_list.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Draws a display list's strips with OpenGL 3.3. Its context must be current whenever it is used or destroyed.
 class StripRenderer {
@@ -42,4 +42,4 @@ class StripRenderer {
   uint32_t palette_ = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 using Json = nlohmann::json;
@@ -279,4 +279,4 @@ std::string views_text(const SavedViews& saved) {
   return text_of(Writer::of(saved), -1);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -5,7 +5,7 @@
 #include "client/viewer/settings/preferences.hpp"
 #include "client/viewer/timeline/timeline.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 Result<Preferences> read_preferences(std::string_view contents);
 /// Applies to a file's `contents` only what differs between the two, so that another window's changes stay.
@@ -22,4 +22,4 @@ struct SavedViews {
 Result<SavedViews> read_views(std::string_view contents);
 std::string views_text(const SavedViews& saved);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 
 #include "client/viewer/timeline/track_choices.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// What the viewer remembers from one run to the next. Sizes are before the monitor's scale.
 struct Preferences {
@@ -59,4 +59,4 @@ struct Preferences {
   bool operator==(const Preferences&) const = default;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

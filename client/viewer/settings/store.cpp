@@ -5,7 +5,7 @@
 
 #include "client/viewer/settings/json.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 namespace fs = std::filesystem;
@@ -109,4 +109,4 @@ Status remove_template(const std::string& name) {
   return std::remove(path->c_str()) == 0 ? Status() : system_error("cannot remove " + *path, errno);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

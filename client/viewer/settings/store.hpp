@@ -4,7 +4,7 @@
 
 #include "client/viewer/settings/preferences.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// The defaults, if there is no file.
 Result<Preferences> load_preferences();
@@ -18,4 +18,4 @@ Result<TrackChoices> load_template_file(const std::string& path);
 Status save_template(const std::string& name, const TrackChoices& tracks);
 Status remove_template(const std::string& name);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -12,7 +12,7 @@
 #include "client/viewer/timeline/packet_text.hpp"
 #include "client/viewer/timeline/schedule_description.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 std::string moment(const Snapshot& snapshot, Nanos time) {
@@ -215,4 +215,4 @@ std::optional<Description> describe(Reader& reader, const Snapshot& snapshot, co
                                            : describe_point(reader, snapshot, series, item.time);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

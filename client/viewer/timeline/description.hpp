@@ -3,7 +3,7 @@
 #include "client/analysis/reports/summary.hpp"
 #include "client/viewer/timeline/picking.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// An arrow of a zone's, and the zone at its other end.
 struct ArrowTarget {
@@ -31,4 +31,4 @@ enum class Detail { brief, full };
 
 std::optional<Description> describe(Reader& reader, const Snapshot& snapshot, const TimelineItem& item, Detail detail);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 
 #include "client/analysis/scope.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void set_height(const Snapshot& snapshot, const TrackChoices& choices, const Metrics& metrics, PlacedTrack& placed) {
@@ -117,4 +117,4 @@ const PlacedTrack* Layout::first_of(DisplayKind kind) const {
   return found != tracks.end() ? &*found : nullptr;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

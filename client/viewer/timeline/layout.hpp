@@ -5,7 +5,7 @@
 
 #include "client/viewer/timeline/track_list.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Sizes in pixels, for a monitor's scale.
 struct Metrics {
@@ -65,4 +65,4 @@ struct Layout {
   Nanos context_end = kEndOfTime;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

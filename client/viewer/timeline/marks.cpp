@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void insert_by_time(std::vector<Bookmark>& all, Bookmark bookmark) {
@@ -105,4 +105,4 @@ void Marks::set_inspectors(std::string text) {
   commit(std::move(next));
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

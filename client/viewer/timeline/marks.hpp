@@ -3,8 +3,9 @@
 #include <deque>
 
 #include "client/capture/model/annotations.hpp"
+#include "client/namespaces.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// The annotations as they are being edited, with undo. The views are no part of them.
 class Marks {
@@ -51,4 +52,4 @@ class Marks {
   std::vector<Bookmark> recorded_;  // as the capture last had them
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

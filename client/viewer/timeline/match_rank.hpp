@@ -2,7 +2,7 @@
 
 #include "client/analysis/search/zone_search.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Goes through a snapshot's threads over as many updates as it takes, and remembers which are done, since the leaves
 /// of very many threads do not fit in the cache at once.
@@ -48,4 +48,4 @@ class MatchRank {
   ZoneSearch::Rank sum_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

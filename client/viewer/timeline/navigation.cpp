@@ -3,7 +3,7 @@
 #include "client/analysis/zones/point_lookup.hpp"
 #include "client/viewer/timeline/match_rank.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 Nanos middle_of(const TimeView& view) {
@@ -220,4 +220,4 @@ void go_to_overview_frame(Timeline& timeline, double x) {
                 });
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -3,7 +3,7 @@
 
 #include "client/viewer/timeline/timeline.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Puts the caret there, and brings it into view at the present scale.
 void go_to_time(Timeline& timeline, Nanos time);
@@ -36,4 +36,4 @@ void go_to_next_slow_frame(Timeline& timeline);
 /// The longest of the frames at that place in the overview.
 void go_to_overview_frame(Timeline& timeline, double x);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

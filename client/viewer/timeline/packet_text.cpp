@@ -7,7 +7,7 @@
 #include "client/capture/model/text.hpp"
 #include "client/viewer/timeline/display/display_list.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 bool is_text(std::string_view payload) {
@@ -32,4 +32,4 @@ std::string whole_packet(std::string_view payload) {
   return payload.empty() ? "(empty)" : is_text(payload) ? printable(payload) : in_hexadecimal(payload, SIZE_MAX);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

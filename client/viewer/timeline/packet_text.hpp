@@ -3,10 +3,12 @@
 
 #include <string>
 
-namespace kymo {
+#include "client/namespaces.hpp"
+
+namespace kymo::viewer {
 
 /// Its start, on one line.
 std::string brief_packet(std::string_view payload);
 std::string whole_packet(std::string_view payload);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -9,7 +9,7 @@
 #include "client/viewer/timeline/display/strips.hpp"
 #include "client/viewer/timeline/schedule_description.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 /// The nearest point within `reach`, or one whose length covers `time`.
@@ -191,4 +191,4 @@ std::optional<Box> box_of(const ViewContext& view_context, const TimelineItem& i
   return box.top < box.bottom ? std::optional(box) : std::nullopt;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

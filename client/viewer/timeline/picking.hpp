@@ -3,7 +3,7 @@
 #include "client/analysis/zones/zone_lookup.hpp"
 #include "client/viewer/timeline/display/display_list.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Something in the timeline that can be pointed at. It stays good in later snapshots.
 struct TimelineItem {
@@ -35,4 +35,4 @@ struct Box {
 /// Where the item is in the plot, if it is there. `span` is its time.
 std::optional<Box> box_of(const ViewContext& view_context, const TimelineItem& item, Range span);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -8,7 +8,7 @@
 #include "client/viewer/timeline/packet_text.hpp"
 #include "client/viewer/timeline/schedule_description.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void read_thread(Reader& reader, const Track& track, Nanos time, TrackReadout& readout) {
@@ -110,4 +110,4 @@ std::vector<TrackReadout> read_tracks(const ViewContext& view_context, Nanos tim
   return readouts;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -2,7 +2,7 @@
 
 #include "client/viewer/timeline/picking.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// One open zone, a counter's value, or the frame that is under way.
 struct ReadoutRow {
@@ -30,4 +30,4 @@ constexpr size_t kTracksOutOfView = 12;
 std::vector<TrackReadout> read_tracks(const ViewContext& view_context, Nanos time, bool counters_only,
                                       bool& is_partial);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -7,7 +7,7 @@
 #include "client/analysis/zones/point_lookup.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 std::string with_share(Nanos time, Nanos whole) {
@@ -123,4 +123,4 @@ Description describe_legend(const Snapshot& snapshot, uint32_t core) {
           {{"Of", count_of(count_cores(snapshot), "core")}}};
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -3,7 +3,7 @@
 
 #include "client/viewer/timeline/description.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 struct StateAt {
   FoundZone stretch;
@@ -21,4 +21,4 @@ std::optional<Description> describe_stretch(Reader& reader, const Snapshot& snap
 std::optional<Description> describe_load(Reader& reader, const Snapshot& snapshot, const TimelineItem& item);
 Description describe_legend(const Snapshot& snapshot, uint32_t core);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

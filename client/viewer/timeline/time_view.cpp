@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 /// Stays inside the times that a stream can hold.
@@ -65,4 +65,4 @@ void TimeView::keep_within(Range bounds) {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 
 #include "client/analysis/range.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Which time is at which pixel of the plot. The origin is subtracted in integers, so a nanosecond stays a nanosecond
 /// however long the capture is.
@@ -52,4 +52,4 @@ class TimeView {
 /// The share of the plot that is free on each side when the whole capture is shown.
 constexpr double kViewMargin = 0.01;
 
-}  // namespace kymo
+}  // namespace kymo::viewer

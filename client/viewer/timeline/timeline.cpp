@@ -5,7 +5,7 @@
 
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 const TrackHeader* Scene::header_at(int y) const {
   for (const TrackHeader& header : (y < kept.bottom ? kept : list).headers) {
@@ -228,4 +228,4 @@ void Timeline::highlight(std::optional<NameId> zone_name) {
   foreground_is_stale_ = true;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

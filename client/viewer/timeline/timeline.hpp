@@ -6,7 +6,7 @@
 #include "client/viewer/timeline/readout.hpp"
 #include "client/viewer/timeline/view_history.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 class MatchRank;
 
@@ -235,4 +235,4 @@ class Timeline {
   std::shared_ptr<const Snapshot> overview_snapshot_;  // while its parts are being loaded
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -10,7 +10,7 @@
 #include "client/viewer/timeline/match_rank.hpp"
 #include "client/viewer/timeline/timeline.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 constexpr Nanos kFirstLiveSpan = 2 * kSecond;
@@ -295,4 +295,4 @@ void Timeline::update_readout() {
   if (!readout_is_stale_) scene_.readouts = std::move(readouts);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

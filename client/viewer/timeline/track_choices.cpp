@@ -2,7 +2,7 @@
 
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 std::string title_of(const Context& context) {
   if (context.kind == Context::Kind::all) return "all contexts";
@@ -15,4 +15,4 @@ std::string expression_for(const TrackKey& key) {
          (key.kind == DisplayKind::process || key.kind == DisplayKind::other ? " \\(pid " : "$");
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

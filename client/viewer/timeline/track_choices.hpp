@@ -7,7 +7,7 @@
 #include "client/analysis/search/pattern.hpp"
 #include "common/base/time.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// In their natural order.
 enum class DisplayKind : uint8_t {
@@ -129,4 +129,4 @@ void flip(std::set<T>& set, const T& member) {
   if (set.erase(member) == 0) set.insert(member);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

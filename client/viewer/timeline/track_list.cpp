@@ -8,7 +8,7 @@
 #include "client/analysis/search/line_scan.hpp"
 #include "client/capture/model/text.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 struct Entry : ListedTrack {
@@ -381,4 +381,4 @@ std::string title_of(const Snapshot& snapshot, const Dictionary& dictionary, Tra
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -6,7 +6,7 @@
 #include "client/capture/model/snapshot.hpp"
 #include "client/viewer/timeline/track_choices.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 struct ListedTrack {
   TrackId id;
@@ -35,4 +35,4 @@ std::optional<uint32_t> process_of(const Snapshot& snapshot, TrackId id);
 /// Safe to print.
 std::string title_of(const Snapshot& snapshot, const Dictionary& dictionary, TrackId id);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 
 #include "client/viewer/timeline/time_view.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Earlier views, for back and forward. Small moves in quick succession, as of a wheel or a drag, count as one.
 class ViewHistory {
@@ -37,4 +37,4 @@ class ViewHistory {
   Nanos last_move_ = 0;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 #include "client/viewer/widgets/imgui_version.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void show_histogram(const Look& look, const Distribution& lengths) {
@@ -118,4 +118,4 @@ Area split_off(const PanelContext& panel, Area& area, float width) {
   return part;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -3,7 +3,7 @@
 
 #include "client/viewer/panels/panels.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// All that an analysis panel needs.
 struct PanelContext {
@@ -84,4 +84,4 @@ void report_panel(const PanelContext& panel, Area area, Topic topic);
 void memory_panel(const PanelContext& panel, Area area);
 void path_panel(const PanelContext& panel, Area area);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

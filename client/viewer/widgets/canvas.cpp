@@ -6,7 +6,7 @@
 #include "client/viewer/widgets/imgui_version.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 Result<std::unique_ptr<Canvas>> Canvas::create(float scale) {
   auto renderer = StripRenderer::create();
@@ -71,7 +71,7 @@ void Canvas::end_frame() {
 }
 
 void Canvas::fill(const Area& area, Rgba color, float rounding) {
-  kymo::fill(area, color, rounding);
+  viewer::fill(area, color, rounding);
 }
 
 void Canvas::triangle(const std::array<PixelPoint, 3>& corners, Rgba color) {
@@ -85,7 +85,7 @@ void Canvas::line(PixelPoint from, PixelPoint to, Rgba color, float thickness) {
 
 float Canvas::width_of(std::string_view text, Font font) {
   const WithFont with(look_.fonts[font]);
-  return kymo::width_of(text);
+  return viewer::width_of(text);
 }
 
 float Canvas::text(const Area& area, std::string_view text, uint32_t color, Font font, Side side) {
@@ -116,4 +116,4 @@ void Canvas::strips(const DisplayList& list, const Area& plot, std::optional<Nam
   drawing.AddCallback(ImDrawCallback_ResetRenderState, nullptr);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

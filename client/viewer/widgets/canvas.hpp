@@ -7,7 +7,7 @@
 #include "client/viewer/render/strip_renderer.hpp"
 #include "client/viewer/widgets/shaped_text.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Dear ImGui and the strip renderer, on the OpenGL context that is current. As a surface, it paints in Dear ImGui's
 /// present window.
@@ -51,4 +51,4 @@ class Canvas final : public Surface {
   std::deque<std::function<void()>> strip_draws_;  // of the present frame
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

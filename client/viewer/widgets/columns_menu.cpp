@@ -4,7 +4,7 @@
 #include "client/viewer/widgets/analysis_widgets.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 constexpr float kNameWidth = 150;
@@ -82,4 +82,4 @@ void column_items(const PanelContext& panel, SortedTable& table) {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -11,7 +11,7 @@
 #include "client/capture/model/text.hpp"
 #include "client/viewer/widgets/imgui_version.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 constexpr ImWchar kLetters[] = {0x20, 0x17f, 0x384, 0x3ce, 0x400, 0x45f, 0x2010, 0x2026, 0x2190, 0x2195, 0};
@@ -128,4 +128,4 @@ bool is_plain(std::string_view text) {
   return true;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -5,7 +5,7 @@
 
 #include "client/viewer/widgets/look.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Those that a tarball has under its prefix join the system's. Call it before any text is set.
 void add_bundled_fonts();
@@ -18,4 +18,4 @@ Fonts load_fonts(float scale, const std::set<char32_t>& typed);
 bool is_plain(char32_t letter);
 bool is_plain(std::string_view text);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -1,7 +1,9 @@
 // Glyphs of Font Awesome 4, which the regular, strong and small fonts include.
 #pragma once
 
-namespace kymo::icon {
+#include "client/namespaces.hpp"
+
+namespace kymo::viewer::icon {
 
 constexpr const char* kAdd = "\uf067";
 constexpr const char* kAll = "\uf07e";
@@ -41,4 +43,4 @@ constexpr const char* kWarning = "\uf071";
 constexpr const char* kZoomIn = "\uf00e";
 constexpr const char* kZoomOut = "\uf010";
 
-}  // namespace kymo::icon
+}  // namespace kymo::viewer::icon

@@ -19,7 +19,9 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace kymo {
+#include "client/namespaces.hpp"
+
+namespace kymo::viewer {
 
 #if !__has_include(<imgui_freetype.h>)
 
@@ -115,4 +117,4 @@ inline void set_modifiers([[maybe_unused]] bool control, [[maybe_unused]] bool s
 #endif
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

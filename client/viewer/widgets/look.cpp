@@ -2,7 +2,7 @@
 
 #include <initializer_list>
 
-namespace kymo {
+namespace kymo::viewer {
 
 void apply_style(const Look& look) {
   ImGuiStyle& style = ImGui::GetStyle();
@@ -33,4 +33,4 @@ void apply_style(const Look& look) {
   set(ink(0, theme.is_light ? 0.25F : 0.55F), {ImGuiCol_ModalWindowDimBg});
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

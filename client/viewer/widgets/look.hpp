@@ -4,7 +4,7 @@
 
 #include "client/viewer/paint/style.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 struct Fonts {
   ImFont* regular = nullptr;
@@ -43,4 +43,4 @@ inline ImVec2 size_of(const Area& area) {
   return {area.width(), area.height()};
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

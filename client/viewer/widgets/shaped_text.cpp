@@ -6,7 +6,7 @@
 #include "client/viewer/widgets/fonts.hpp"
 #include "client/viewer/widgets/imgui_version.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 Font ShapedText::font() const {
   for (const Font each : {Font::strong, Font::small, Font::code, Font::title}) {
@@ -89,4 +89,4 @@ void ShapedText::clear() {
   typesetter_.reset();
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

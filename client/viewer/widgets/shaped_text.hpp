@@ -7,7 +7,7 @@
 #include "client/viewer/paint/typesetter.hpp"
 #include "client/viewer/widgets/look.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Draws the texts that are not plain, which Dear ImGui can neither shape nor hold in its atlas. Each becomes a small
 /// texture, which is kept while it is in use. Everything is in Dear ImGui's present font.
@@ -56,4 +56,4 @@ class ShapedText {
   std::set<char32_t> typed_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

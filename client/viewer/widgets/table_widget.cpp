@@ -5,7 +5,7 @@
 #include "client/viewer/widgets/icons.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 /// Where the parts of a row go, from its left edge. Columns that do not fit have no width.
@@ -186,4 +186,4 @@ void show_functions(const PanelContext& panel, const Area& area, SortedTable& ta
     panel.models.choose_function(name, panel.document.timeline());
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

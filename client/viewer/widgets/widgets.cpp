@@ -9,7 +9,7 @@
 #include "client/viewer/widgets/imgui_version.hpp"
 #include "client/viewer/widgets/shaped_text.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 float width_of(std::string_view text) {
   if (!is_plain(text)) return ShapedText::present().width_of(text);
@@ -212,4 +212,4 @@ void begin_panel(const Look& look, const char* name, const Area& area, ImVec2 pa
   begin_padded_child(name, size_of(area), padding, flags);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -8,7 +8,7 @@
 #include "client/analysis/reports/summary.hpp"
 #include "client/viewer/widgets/look.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 constexpr double kZoomPerNotch = 1.35;  // of the wheel
 
@@ -66,4 +66,4 @@ bool was_dragged(ImGuiMouseButton button);
 /// A child window that fills the area with a panel's colour. It must be ended with ImGui::EndChild.
 void begin_panel(const Look& look, const char* name, const Area& area, ImVec2 padding, ImGuiWindowFlags flags = 0);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

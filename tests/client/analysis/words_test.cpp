@@ -3,8 +3,10 @@
 #include "client/analysis/units.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/symbols/native/debug_info.hpp"
+#include "tests/support/namespaces.hpp"
 
 using namespace kymo;
+using namespace kymo::test;
 
 TEST_SUITE_BEGIN("words");
 

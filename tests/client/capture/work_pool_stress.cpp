@@ -8,12 +8,12 @@ int main() {
   int right = 0;
   for (unsigned workers = 0; workers < 5; ++workers) {
     int next = 0;
-    kymo::OrderedWorkPool pool(workers);
+    kymo::capture::OrderedWorkPool pool(workers);
     for (int task = 0; task < 4000; ++task) {
       const bool has_work = task % 5 != 0;
       const auto result = std::make_shared<int>(has_work ? -1 : task);
-      const kymo::OrderedWorkPool::Job work = [result, task] { *result = task; };
-      pool.add(has_work ? work : kymo::OrderedWorkPool::Job(), [&, result] { right += *result == next++ ? 1 : 0; });
+      const kymo::capture::OrderedWorkPool::Job work = [result, task] { *result = task; };
+      pool.add(has_work ? work : kymo::capture::OrderedWorkPool::Job(), [&, result] { right += *result == next++ ? 1 : 0; });
       if (task % 100 == 99) pool.finish();
     }
     for (int task = 0; task < 10; ++task) pool.add([] { std::this_thread::yield(); }, [] {});

@@ -6,6 +6,7 @@
 #include "client/record/channel.hpp"
 
 using namespace kymo;
+using namespace kymo::record;
 
 namespace {
 

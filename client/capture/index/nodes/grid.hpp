@@ -4,7 +4,7 @@
 
 #include "common/base/time.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 constexpr uint32_t kNodeBuckets = 64;
 
@@ -27,4 +27,4 @@ struct Grid {
   [[nodiscard]] Nanos start_of(int64_t index) const { return (first + index) * width(); }
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

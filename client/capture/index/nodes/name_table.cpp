@@ -1,6 +1,6 @@
 #include "client/capture/index/nodes/name_table.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 void write_wide(Buffer& out, __uint128_t value) {
@@ -61,4 +61,4 @@ void NameTable::merge(const std::vector<NameRow>& others) {
   for (const NameRow& row : others) (*this)[row.name].merge(row);
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -7,7 +7,7 @@
 #include "client/capture/model/dictionary.hpp"
 #include "client/capture/model/totals.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 /// No node of an index has a longer table, by name or by path.
 constexpr uint32_t kMaxTableRows = 8 * kMaxDepth;
@@ -59,4 +59,4 @@ class NameTable {
   std::unordered_map<NameId, uint32_t> slots_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace kymo {
+namespace kymo::capture {
 
 void PathTable::add_amount(uint32_t path, SiteId metric, int64_t value) {
   uint32_t& place = amount_places_(path, metric);
@@ -108,4 +108,4 @@ std::optional<PathTable> PathTable::decode(std::string_view bytes) {
   return in.ok() ? std::optional(std::move(table)) : std::nullopt;
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -3,7 +3,7 @@
 #include "client/capture/index/nodes/name_table.hpp"
 #include "client/capture/index/pair_map.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 /// The zones that have one label and one chain of callers. `name` and `self` are not used.
 struct PathRow : NameRow {
@@ -58,4 +58,4 @@ class PathTable {
   PairMap amount_places_;  // from 1
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -5,7 +5,7 @@
 
 #include "client/capture/model/totals.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 PointNode empty_node(const NodeRef& ref) {
@@ -174,4 +174,4 @@ Extent write_point_parent(Store& store, const NodeRef& parent, const std::vector
   return node.write(store);
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -7,7 +7,7 @@
 #include "client/capture/index/nodes/grid.hpp"
 #include "client/capture/index/nodes/tree.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 /// What `number` means depends on the series: see SeriesKind.
 struct Point {
@@ -65,4 +65,4 @@ struct PointNode {
 /// A `WriteParent`.
 Extent write_point_parent(Store& store, const NodeRef& parent, const std::vector<NodeRef>& children);
 
-}  // namespace kymo
+}  // namespace kymo::capture

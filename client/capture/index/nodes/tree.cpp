@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 void join_last(std::vector<NodeRef>& roots, size_t count, const WriteParent& write_parent) {
@@ -101,4 +101,4 @@ void close_tree(std::vector<NodeRef>& roots, const WriteParent& write_parent) {
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -9,7 +9,7 @@
 #include "common/base/buffer.hpp"
 #include "common/base/time.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 constexpr size_t kFanOut = 16;
 
@@ -65,4 +65,4 @@ void add_leaf(std::vector<NodeRef>& roots, const NodeRef& leaf, const WriteParen
 /// Leaves one root, for a tree that will get no more leaves.
 void close_tree(std::vector<NodeRef>& roots, const WriteParent& write_parent);
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -2,7 +2,7 @@
 
 #include "client/capture/index/zone_walk.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 class LeafFiller {
@@ -118,4 +118,4 @@ ZoneRows ZoneLeaf::summarize(const NodeRef& ref, uint32_t most_buckets) const {
   return builder.build();
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

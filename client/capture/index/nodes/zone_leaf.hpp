@@ -2,7 +2,7 @@
 
 #include "client/capture/index/nodes/zone_node.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 struct Zone {
   Nanos begin = 0;  // its true begin, which may be before the leaf's
@@ -54,4 +54,4 @@ struct ZoneLeaf {
   [[nodiscard]] ZoneRows summarize(const NodeRef& ref, uint32_t most_buckets) const;
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

@@ -1,6 +1,6 @@
 #include "client/capture/index/nodes/zone_node.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 constexpr size_t kMaxParentTableRows = 32768;
@@ -175,4 +175,4 @@ Extent write_zone_parent(Store& store, const NodeRef& parent, const std::vector<
   return node.write(store);
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

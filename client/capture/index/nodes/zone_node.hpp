@@ -4,7 +4,7 @@
 #include "client/capture/index/nodes/tree.hpp"
 #include "client/capture/index/nodes/zone_rows.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 /// A leaf is full before it has so many, however deep its stack is.
 constexpr uint32_t kMaxLeafEvents = 5 * kMaxDepth;
@@ -59,4 +59,4 @@ bool may_have(const ZoneNode& node, NameId name);
 /// Merges the children's summaries into a new node. A `WriteParent`.
 Extent write_zone_parent(Store& store, const NodeRef& parent, const std::vector<NodeRef>& children);
 
-}  // namespace kymo
+}  // namespace kymo::capture

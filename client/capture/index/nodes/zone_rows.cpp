@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace kymo {
+namespace kymo::capture {
 namespace {
 
 /// For values from 0 on. It runs for every bucket, where the library's call would show.
@@ -80,4 +80,4 @@ ZoneRows ZoneRowsBuilder::build() const {
   return rows;
 }
 
-}  // namespace kymo
+}  // namespace kymo::capture

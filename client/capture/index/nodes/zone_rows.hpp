@@ -8,7 +8,7 @@
 #include "client/capture/index/nodes/grid.hpp"
 #include "client/capture/model/dictionary.hpp"
 
-namespace kymo {
+namespace kymo::capture {
 
 /// Zones deeper than this are in every number, but are not drawn.
 constexpr uint32_t kMaxDrawnDepth = 256;
@@ -99,4 +99,4 @@ class ZoneRowsBuilder {
   std::vector<ZoneCell<Nanos>> cells_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::capture

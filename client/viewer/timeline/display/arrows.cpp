@@ -5,7 +5,7 @@
 #include "client/analysis/units.hpp"
 #include "client/analysis/zones/point_lookup.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 constexpr size_t kMostOfAZone = 40;
@@ -169,4 +169,4 @@ void add_leads(Reader& reader, const Snapshot& snapshot, const Call& call, Descr
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 #include "client/analysis/waits/links.hpp"
 #include "client/viewer/timeline/description.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Clipped to a little beyond the plot's sides.
 struct Arrow {
@@ -33,4 +33,4 @@ std::optional<TimelineItem> item_at(Reader& reader, const Snapshot& snapshot, co
 /// The first few that arrive in the zone, and that leave it.
 void add_leads(Reader& reader, const Snapshot& snapshot, const Call& call, Description& result);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

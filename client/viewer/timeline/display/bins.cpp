@@ -4,7 +4,7 @@
 
 #include "client/analysis/zones/point_lookup.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 Nanos bin_for(Nanos wanted, const TimeView& view) {
   for (Nanos power = wanted; power != 0 && power < kEndOfTime / 10; power *= 10) {
@@ -76,4 +76,4 @@ std::vector<float> Bins::busy_shares(Reader& reader, const Track& track, uint32_
   return shares;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

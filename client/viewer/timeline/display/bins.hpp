@@ -4,7 +4,7 @@
 
 #include "client/viewer/timeline/display/columns.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// A bin is never narrower than a pixel: this is `wanted` times 1, 2, 5, 10 and so on. It is 0 for 0.
 Nanos bin_for(Nanos wanted, const TimeView& view);
@@ -35,4 +35,4 @@ class Bins {
   TimeView columns_;
 };
 
-}  // namespace kymo
+}  // namespace kymo::viewer

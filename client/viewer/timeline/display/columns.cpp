@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 bool is_in_view(const NodeRef& ref, Range range) {
@@ -177,4 +177,4 @@ std::vector<PointBucket> point_columns(Reader& reader, const Series& series, con
   return std::move(reducer.cells);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

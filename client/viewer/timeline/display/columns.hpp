@@ -5,7 +5,7 @@
 #include "client/capture/storage/reader.hpp"
 #include "client/viewer/timeline/time_view.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Weights are pixels.
 using ZoneColumn = ZoneCell<float>;
@@ -16,4 +16,4 @@ std::vector<ZoneColumn> zone_columns(Reader& reader, const Track& track, const T
 
 std::vector<PointBucket> point_columns(Reader& reader, const Series& series, const TimeView& view);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -9,7 +9,7 @@
 #include "client/viewer/timeline/display/ruler.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 std::string tag_of(const Snapshot& snapshot, const Dictionary& dictionary, const PlacedTrack& placed) {
@@ -161,4 +161,4 @@ std::string one_line(std::string_view text) {
   return printable(shortened(text));
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

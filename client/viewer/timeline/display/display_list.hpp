@@ -7,10 +7,12 @@
 #include "client/viewer/timeline/layout.hpp"
 #include "client/viewer/timeline/time_view.hpp"
 
-namespace kymo {
-
+namespace kymo::analysis {
 class FunctionScan;
 class ZoneSearch;
+}  // namespace kymo::analysis
+
+namespace kymo::viewer {
 
 /// One pixel column of a strip. shaders/strip.frag reads these, and so does client/viewer/print/patches.cpp.
 ///
@@ -139,4 +141,4 @@ std::string shortened(std::string_view text);
 /// The same for a name or message, which it also makes safe to print.
 std::string one_line(std::string_view text);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

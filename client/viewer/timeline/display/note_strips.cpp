@@ -5,7 +5,7 @@
 #include "client/viewer/timeline/display/palette.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 /// Marks the columns that a series of notes touches. `covered` stays empty if there are none.
@@ -67,4 +67,4 @@ void add_notes(const ViewContext& view_context, const PlacedTrack& placed, Displ
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

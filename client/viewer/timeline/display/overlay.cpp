@@ -7,7 +7,7 @@
 #include "client/analysis/zones/point_lookup.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void share_room(std::vector<Flag>& flags) {
@@ -118,4 +118,4 @@ const Flag* flag_near(const std::vector<Flag>& flags, double x, double reach) {
   return nearest;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -3,7 +3,7 @@
 
 #include "client/viewer/timeline/display/display_list.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// One that is in view. `place` is among those of its kind.
 struct Flag {
@@ -35,4 +35,4 @@ Overlay make_overlay(const ViewContext& view_context, const Annotations& annotat
 /// The nearest flag within `reach` of `x`, or null.
 const Flag* flag_near(const std::vector<Flag>& flags, double x, double reach);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -7,7 +7,7 @@
 #include "client/viewer/timeline/display/ruler.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 constexpr uint32_t kDepthColor = 0x8a94a6;
@@ -96,4 +96,4 @@ Overview make_overview(const ViewContext& view_context) {
   return overview;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -2,7 +2,7 @@
 
 #include "client/viewer/timeline/display/overlay.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// The whole capture in a small picture: stack depth and overhead, and under them the frames, if there are any, and a
 /// scale.
@@ -24,4 +24,4 @@ struct Overview {
 /// `view_context` has the overview's own view and height.
 Overview make_overview(const ViewContext& view_context);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 uint32_t encode_srgb(double linear) {
@@ -92,4 +92,4 @@ bool is_dark(uint32_t color) {
   return 299 * (color >> 16U & 0xffU) + 587 * (color >> 8U & 0xffU) + 114 * (color & 0xffU) < 130'000;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

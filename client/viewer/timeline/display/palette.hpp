@@ -4,8 +4,9 @@
 #include <array>
 
 #include "client/capture/model/snapshot.hpp"
+#include "client/namespaces.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 constexpr uint32_t kPaletteSize = 48;
 constexpr uint32_t kMatchColor = 0xffab1a;
@@ -48,4 +49,4 @@ inline uint32_t color_of_thread(uint32_t place) {
 uint32_t mix(uint32_t from, uint32_t to, float share);
 bool is_dark(uint32_t color);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 
 #include "client/analysis/units.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 struct Steps {
@@ -38,4 +38,4 @@ std::vector<Tick> make_ticks(const TimeView& view, Nanos zero, int spacing) {
   return ticks;
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

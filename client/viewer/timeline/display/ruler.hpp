@@ -2,9 +2,9 @@
 
 #include "client/viewer/timeline/display/display_list.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Ticks at round times after `zero`, with at least `spacing` pixels between those that have labels.
 std::vector<Tick> make_ticks(const TimeView& view, Nanos zero, int spacing);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

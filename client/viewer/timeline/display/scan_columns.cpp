@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void cover(const TimeView& view, Nanos begin, Nanos end, uint8_t flags, std::span<uint8_t> columns) {
@@ -111,4 +111,4 @@ void add_function_columns(Reader& reader, const FunctionScan& scan, const NodeSc
   Descent{reader, scan, thread, view, add_map, add_leaf, &leaves_left}.add(thread->roots);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -5,7 +5,7 @@
 #include "client/analysis/search/zone_search.hpp"
 #include "client/viewer/timeline/time_view.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// Not 0 where a match is. The rows from `first_depth` up to `end_depth` follow one another, or if `are_joined` all go
 /// into one.
@@ -17,4 +17,4 @@ std::vector<uint8_t> match_columns(Reader& reader, const ZoneSearch& search, con
 void add_function_columns(Reader& reader, const FunctionScan& scan, const NodeScan::ThreadPointer& thread,
                           const TimeView& view, std::span<uint8_t> columns, size_t& leaves_left);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -9,7 +9,7 @@
 #include "client/viewer/timeline/display/palette.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 constexpr uint32_t kPlain = Texel::kNameBits | Texel::kFilled | Texel::kOwnColor;
@@ -198,4 +198,4 @@ void add_system(const ViewContext& view_context, const PlacedTrack& placed, Disp
                         "Missing counters: " + one_line(missing)});
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

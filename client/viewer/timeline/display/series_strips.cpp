@@ -11,7 +11,7 @@
 #include "client/viewer/timeline/display/strips.hpp"
 #include "client/viewer/timeline/packet_text.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 uint32_t bits_of(double share) {
@@ -211,4 +211,4 @@ void add_share(const ViewContext& view_context, const PlacedTrack& placed, Displ
   }
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

@@ -4,7 +4,7 @@
 #include "client/viewer/timeline/display/columns.hpp"
 #include "client/viewer/timeline/display/display_list.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 
 /// A thread's state and core in each column. All is empty if it has no schedule.
 class ScheduleColumns {
@@ -58,4 +58,4 @@ double legend_step(const ViewContext& view_context);
 /// The columns that the track's notes of that kind touch. It is empty if there are none.
 std::vector<bool> note_columns(const ViewContext& view_context, const PlacedTrack& placed, SeriesKind kind);
 
-}  // namespace kymo
+}  // namespace kymo::viewer

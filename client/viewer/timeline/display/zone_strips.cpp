@@ -5,7 +5,7 @@
 #include "client/viewer/timeline/display/scan_columns.hpp"
 #include "client/viewer/timeline/display/strips.hpp"
 
-namespace kymo {
+namespace kymo::viewer {
 namespace {
 
 void fill_texels(const Dictionary& dictionary, std::span<const ZoneColumn> cells, std::span<Texel> texels) {
@@ -196,4 +196,4 @@ void add_function(const ViewContext& view_context, const PlacedTrack& placed, Di
   if (placed.has_legend) list.legends.push_back(top + metrics.line + metrics.padding / 2);
 }
 
-}  // namespace kymo
+}  // namespace kymo::viewer

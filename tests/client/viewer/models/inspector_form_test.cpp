@@ -3,8 +3,10 @@
 #include <doctest/doctest.h>
 
 #include "client/analysis/inspectors/inspector.hpp"
+#include "tests/support/namespaces.hpp"
 
 using namespace kymo;
+using namespace kymo::test;
 
 TEST_SUITE_BEGIN("settings");
 

@@ -2,7 +2,10 @@
 
 #include <doctest/doctest.h>
 
+#include "tests/support/namespaces.hpp"
+
 using namespace kymo;
+using namespace kymo::test;
 
 TEST_SUITE_BEGIN("settings");
 

@@ -8,6 +8,7 @@
 #include "client/viewer/print/page.hpp"
 #include "client/viewer/render/strip_renderer.hpp"
 #include "client/viewer/timeline/display/palette.hpp"
+#include "tests/support/namespaces.hpp"
 #include "tests/support/offscreen.hpp"
 
 using namespace kymo;
