@@ -17,7 +17,7 @@ Scope Scope::everything(const Snapshot& snapshot, NameId event) {
   Scope scope{.event = event};
   for (uint32_t place = 0; place < snapshot.tracks.size(); ++place) {
     const Track& track = *snapshot.tracks[place];
-    if (event != 0 ? track.kind == TrackKind::samples && track.event == event : has_own_zones(track.kind))
+    if (event != 0 ? track.kind == TrackKind::samples && track.event == event : track.traits().has_own_zones)
       scope.tracks.push_back(place);
   }
   for (uint32_t place = 0; event != 0 && place < snapshot.tracks.size(); ++place) {
@@ -44,14 +44,14 @@ std::vector<NameId> sampled_events(const Snapshot& snapshot) {
 
 NameId usual_event(const Snapshot& snapshot) {
   const bool has_zones = std::any_of(snapshot.tracks.begin(), snapshot.tracks.end(), [](const auto& thread) {
-    return has_own_zones(thread->kind) && thread->depth != 0;
+    return thread->traits().has_own_zones && thread->depth != 0;
   });
   const std::vector<NameId> events = has_zones ? std::vector<NameId>() : sampled_events(snapshot);
   return events.empty() ? 0 : events[0];
 }
 
 bool is_same_thread(const Track& one, const Track& other) {
-  return identity_of(one) == identity_of(other) && one.kind <= TrackKind::schedule && other.kind <= TrackKind::schedule;
+  return identity_of(one) == identity_of(other) && one.traits().is_thread && other.traits().is_thread;
 }
 
 std::vector<uint32_t> tracks_of(const Snapshot& snapshot, const std::vector<uint32_t>& places, NameId event) {
@@ -96,7 +96,7 @@ void narrow_to_unknown(const Snapshot& snapshot, Dictionary& dictionary, uint32_
 
 Scope scope_for(TrackKind kind, const Snapshot& snapshot, const Scope& scope) {
   Scope result{.range = scope.extent(), .area = scope.area};
-  const bool has_subjects = kind == TrackKind::lock_user || kind == TrackKind::traces || kind == TrackKind::zone_traces;
+  const bool has_subjects = traits_of(kind).follows_subject;
   if (has_subjects) {
     result.within = scope.function ? scope.function : scope.within;
     result.task = scope.task;

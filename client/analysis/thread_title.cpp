@@ -41,8 +41,7 @@ ThreadIds ids_of(const Snapshot& snapshot, const Track& track) {
     if (std::string process = describe_process(snapshot, track.process); !process.empty())
       parts.push_back(std::move(process));
   }
-  const bool is_of_thread = track.kind == TrackKind::zones || track.kind == TrackKind::samples ||
-                            track.kind == TrackKind::schedule ||
+  const bool is_of_thread = track.traits().is_thread ||
                             (track.subject != kNowhere && snapshot.tracks[track.subject]->kind == TrackKind::zones);
   if (is_of_thread) ids.tid = known_id(track.system_id);
   // A thread without a name already goes by its number.

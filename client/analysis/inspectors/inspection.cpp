@@ -63,7 +63,7 @@ class Gatherer {
     for (uint32_t place = 0; place < snapshot_.tracks.size(); ++place) {
       const Track& track = *snapshot_.tracks[place];
       if (track.kind == TrackKind::state ? is_state && track.name == trigger.name
-                                         : !is_state && has_listed_zones(track.kind))
+                                         : !is_state && track.traits().has_listed_zones)
         scope.tracks.push_back(place);
     }
     const auto take = [&](uint32_t, const FoundZone& zone, bool) {

@@ -143,7 +143,7 @@ Summary summarize(const Capture& capture, const Snapshot& snapshot) {
   for (const auto& track : snapshot.tracks) {
     summary.samples += track->samples;
     if (track->kind == TrackKind::spans) summary.spans += track->zones;
-    if (!has_own_zones(track->kind)) continue;
+    if (!track->traits().has_own_zones) continue;
     summary.zones += track->zones;
     summary.unfinished_zones += track->unfinished_zones;
   }
@@ -171,7 +171,7 @@ Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope
       for (const NameRow& row : statistics(reader, snapshot, {scope.range, {place}})) all.merge(row);
     }
     total += all.count();
-    if (has_own_zones(track.kind)) summary.unfinished_zones += all.unfinished;
+    if (track.traits().has_own_zones) summary.unfinished_zones += all.unfinished;
     return all.count();
   };
   std::multimap<uint32_t, uint32_t> overlaps;  // by the thread that they are of

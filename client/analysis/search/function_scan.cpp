@@ -22,7 +22,7 @@ std::vector<uint32_t> FunctionScan::threads_in(Reader& reader, const Snapshot& s
   std::vector<uint32_t> places;
   for (uint32_t place = 0; place < snapshot.tracks.size() && places.size() < most; ++place) {
     const TrackKind kind = snapshot.tracks[place]->kind;
-    if ((has_listed_zones(kind) || kind == TrackKind::samples) &&
+    if ((traits_of(kind).has_listed_zones || kind == TrackKind::samples) &&
         any_leaf(reader, snapshot.tracks[place]->roots, range, [](const NodeRef&) { return true; }))
       places.push_back(place);
   }

@@ -23,7 +23,7 @@ bool ZoneSearch::wants_name(NameId name) const {
 }
 
 bool ZoneSearch::wants_thread(const Track& track) const {
-  if (!has_listed_zones(track.kind) && track.kind != TrackKind::samples) return false;
+  if (!track.traits().has_listed_zones && track.kind != TrackKind::samples) return false;
   if (!query_.thread.is_empty() && !query_.thread.matches(name_of(track))) return false;
   if (query_.task && (track.kind != TrackKind::task || track.name != *query_.task)) return false;
   if (query_.needs_schedule() && track.schedule == kNowhere) return false;

@@ -161,7 +161,7 @@ std::vector<Event> events_near(Reader& reader, const Snapshot& snapshot, const E
     if (is_listed(filter, snapshot.series[place]->kind)) merger.add_nodes(place, snapshot.series[place]->roots);
   }
   for (uint32_t place = 0; filter.zones && filter.text.is_empty() && place < snapshot.tracks.size(); ++place) {
-    if (has_listed_zones(snapshot.tracks[place]->kind))
+    if (snapshot.tracks[place]->traits().has_listed_zones)
       merger.add_nodes(kFirstThreadTrack + place, snapshot.tracks[place]->roots);
   }
   return merger.run(on_progress);

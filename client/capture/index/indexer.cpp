@@ -218,7 +218,7 @@ bool Indexer::read_track(uint32_t stream, ByteReader& in) {
   track.name = record.name;
   if (is_new) {
     const auto owner = known.find(record.process);
-    const bool is_of_stream = record.kind >= TrackKind::task || record.kind == TrackKind::samples;
+    const bool is_of_stream = traits_of(record.kind).has_stream_process;
     track.process = record.kind == TrackKind::process ? registry_.add_observed(streams_, stream, record)
                     : owner != known.end()            ? threads_[owner->second].state().process
                     : is_of_stream                    ? track.process

@@ -96,7 +96,7 @@ void TrackIndexer::resume_at_checkpoint(const Block& block) {
 
 void TrackIndexer::doubt() {
   // A state keeps the last value that is known, as a counter does.
-  thread_.in_doubt = thread_.kind != TrackKind::state && thread_.kind != TrackKind::state_value;
+  thread_.in_doubt = !thread_.traits().has_values;
 }
 
 void TrackIndexer::open_leaf(Nanos begin, uint32_t inherited_depth) {

@@ -28,7 +28,7 @@ ProcessRegistry::ProcessRegistry(std::vector<Process> processes, const std::vect
   for (uint32_t place = 0; place < processes_.size(); ++place) add_namesake(by_pid_[processes_[place].pid], place);
   for (uint32_t stream = 0; stream < streams.size(); ++stream) servers_.emplace(streams[stream].process, stream);
   for (uint32_t place = 0; place < threads.size(); ++place) {
-    if (threads[place].kind <= TrackKind::schedule)
+    if (threads[place].traits().is_thread)
       add_namesake(tracks_[{threads[place].process, threads[place].system_id}], place);
   }
 }
@@ -110,7 +110,7 @@ std::vector<uint32_t> ProcessRegistry::end(const std::vector<Stream>& streams, c
 
 void ProcessRegistry::move(std::vector<TrackIndexer>& threads, uint32_t place, uint32_t process) {
   Track& track = threads[place].edit();
-  if (track.kind <= TrackKind::schedule) std::erase(tracks_[{track.process, track.system_id}], place);
+  if (track.traits().is_thread) std::erase(tracks_[{track.process, track.system_id}], place);
   track.process = process;
   link(threads, place);
 }
@@ -122,7 +122,7 @@ void ProcessRegistry::rename(uint32_t process, const std::string& name) {
 
 void ProcessRegistry::link(std::vector<TrackIndexer>& threads, uint32_t place) {
   const auto at = [&](uint32_t each) -> const Track& { return threads[each].state(); };
-  if (at(place).kind > TrackKind::schedule) return;
+  if (!at(place).traits().is_thread) return;
   std::vector<uint32_t>& all = tracks_[{at(place).process, at(place).system_id}];
   add_namesake(all, place);
 

@@ -76,6 +76,8 @@ struct Track {
   bool in_doubt = false;  // events were lost since its last block, perhaps some of its own
   std::vector<OpenZone> stack;
   Nanos resumed_at = kStartOfTime;  // after its last gap or pause
+
+  [[nodiscard]] const TrackTraits& traits() const { return traits_of(kind); }
 };
 
 /// What a point's number is: a counter's value; the length of the frame that ends there, or kUnknownLength; a message's

@@ -6,48 +6,10 @@
 #include <optional>
 #include <string>
 
+#include "client/capture/model/track_kinds.hpp"
 #include "common/format/observation.hpp"
 
 namespace kymo::capture {
-
-/// What a track's zones are.
-enum class TrackKind : uint8_t {
-  zones,     // the program's own
-  samples,   // a thread's sampled stacks, with two amounts for each sample; a block's program events are its samples
-  schedule,  // a thread's states, and under `kRunningName` its core, whose site's line is the core's number + 1
-  core,      // who ran on the core whose number is `system_id`; a site's line is that schedule's place + 1
-  process,   // none: it declares a process, and has a counter of its running threads
-  charts,    // none: it has the system's counters, whose sites' lines are a core's number + 1, or 0
-
-  task,         // one task after another, all of its name, each as a zone with the task's own zones in it
-  task_states,  // the schedule of its parent, with cores as there; a run's line is the place + 1 of its thread
-  carrier,      // the tasks that its subject ran
-  state,        // the values of a variable or an inspector; a process has one for each name
-  state_value,  // one value of its parent
-  spans,        // spans of one name that do not overlap; those of the first have it as their parent
-  lock,         // the locks of one name, while someone waits for any; its unit is their kind
-  lock_user,    // its subject, waiting for and holding its parent
-  traces,  // the machine's stacks of its subject's waits or allocations, with their amounts; its parent is the pool
-  zone_traces,  // the same with stacks of zones, for allocations that came without one
-  pools,        // none: it has a counter of one pool's live bytes, or else links and repairs
-  first_task,   // none: it starts when a task first ran on the core whose number is `system_id`
-  points,       // none: it has an imported process's counters and frames
-};
-
-/// The program's own zones, which a query of zones counts.
-constexpr bool has_own_zones(TrackKind kind) {
-  return kind == TrackKind::zones || kind == TrackKind::task;
-}
-
-/// It is drawn under its parent, or a carrier under its subject.
-constexpr bool is_member(TrackKind kind) {
-  return kind == TrackKind::carrier || kind == TrackKind::state_value || kind == TrackKind::lock_user;
-}
-
-/// Its zones are found by Find and listed among the events. Other tracks repeat these, or are the system's.
-constexpr bool has_listed_zones(TrackKind kind) {
-  return has_own_zones(kind) || kind == TrackKind::state || kind == TrackKind::spans || kind == TrackKind::lock_user;
-}
 
 /// How a schedule was seen.
 enum class Precision : uint8_t {

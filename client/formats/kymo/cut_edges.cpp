@@ -11,7 +11,7 @@ CutEdges::CutEdges(Reader& reader, const Snapshot& snapshot, const std::vector<b
   for (const auto& series : snapshot.series) add_points(reader, *series, range);
   for (size_t place = 0; place < kept.size(); ++place) {
     const Track& track = *snapshot.tracks[place];
-    if (kept[place] && (has_listed_zones(track.kind) || track.kind == TrackKind::task_states))
+    if (kept[place] && (track.traits().has_listed_zones || track.kind == TrackKind::task_states))
       add_zones(reader, track, range);
   }
 }

@@ -24,15 +24,14 @@ std::vector<bool> tracks_for(const ExportJob& job) {
   for (size_t place = 0; place < kept.size(); ++place) {
     const Track& track = *snapshot.tracks[place];
     const Stream& stream = snapshot.streams[track.stream];
-    const bool is_thread = track.kind <= TrackKind::schedule;
-    const bool is_of_others =
-        track.kind == TrackKind::core || track.kind == TrackKind::task || track.kind == TrackKind::spans;
+    const bool is_thread = track.traits().is_thread;
+    const bool is_of_others = track.kind == TrackKind::core || track.traits().has_overlap_rows;
     const bool is_chosen = is_thread ? threads.contains({track.process, track.system_id})
                                      : !is_of_others && processes.contains(track.process);
     const auto has = [&](uint32_t other) { return other == kNowhere || (other < place && kept[other]); };
     kept[place] = (job.has_all_threads || job.run.scope.task || is_chosen) && stream.end >= range.from &&
                   has(track.parent) && has(track.subject) &&
-                  (track.kind > TrackKind::process || track.start < range.to);
+                  (!track.traits().is_system_object || track.start < range.to);
   }
   return kept;
 }

@@ -287,9 +287,9 @@ void EventWalk::choose_tracks() {
   for (uint32_t place = 0; place < snapshot_.tracks.size(); ++place) {
     const Track& track = *snapshot_.tracks[place];
     const bool is_shared = track.kind == TrackKind::spans || track.kind == TrackKind::state;
-    if (!is_shared && !has_own_zones(track.kind) && track.kind != TrackKind::samples) continue;
+    if (!is_shared && !track.traits().has_call_stacks) continue;
     const bool is_read = read.contains(place) || (is_shared && job_.has_all_threads);
-    if (!is_read && !(has_own_zones(track.kind) && (job_.has_all_threads || named.contains(place)))) continue;
+    if (!is_read && !(track.traits().has_own_zones && (job_.has_all_threads || named.contains(place)))) continue;
     if (is_read) read_places_.push_back(place);
     const ExportTrack::Kind kind = track.kind == TrackKind::spans     ? ExportTrack::Kind::spans
                                    : track.kind == TrackKind::state   ? ExportTrack::Kind::state
@@ -308,7 +308,7 @@ void EventWalk::choose_tracks() {
       const Track& thread = *snapshot_.tracks[place];
       if (thread.kind != kind || track_places_[place] == kNowhere) continue;
       ExportTrack& track = tracks_[track_places_[place]];
-      const uint32_t wish = kind <= TrackKind::samples ? thread.system_id : 0;
+      const uint32_t wish = traits_of(kind).is_thread ? thread.system_id : 0;
       uint32_t& first = firsts[{track.pid, wish}];
       track.tid = kind == TrackKind::samples && first != 0 ? first : tids.claim(track.pid, wish);
       if (first == 0) first = track.tid;

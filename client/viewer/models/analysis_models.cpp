@@ -141,7 +141,7 @@ void AnalysisModels::follow_selection(const Timeline& timeline) {
   const std::optional<FoundZone> zone = timeline.selection() ? timeline.selection()->zone : std::nullopt;
   if (std::exchange(selected_, zone) == zone || !zone) return;
   const Track& track = *source_.snapshot->tracks[timeline.selection()->track.place];
-  if (!has_own_zones(track.kind) && track.kind != TrackKind::samples) return;
+  if (!track.traits().has_call_stacks) return;
   choice.event = track.event;
   set_function(source_.capture->dictionary.label(zone->label).name, zone->label);
 }

@@ -16,15 +16,6 @@ constexpr size_t kRowsEachWay = 400;
 constexpr size_t kSpareRows = 100;
 constexpr Nanos kLiveInterval = 200 * kMillisecond;
 
-const char* kind_of(TrackKind kind) {
-  switch (kind) {
-    case TrackKind::state: return "state";
-    case TrackKind::spans: return "span";
-    case TrackKind::lock_user: return "lock";
-    default: return "zone";
-  }
-}
-
 void describe_arrival(Reader& reader, const Snapshot& snapshot, const Point& point, EventList::Row& row) {
   const std::optional<CausalLink> link = CausalLink::read(point.text, snapshot.tracks.size());
   row.kind = link && link->kind != CausalLink::Kind::flow ? "wake-up" : "flow";
@@ -85,7 +76,7 @@ EventList::Row row_of(Reader& reader, const Snapshot& snapshot, const Event& eve
   const FoundZone& zone = *event.zone;
   row.item = TimelineItem{{DisplayKind::thread, event.thread}, zone};
   const TrackKind kind = snapshot.tracks[event.thread]->kind;
-  row.kind = kind == TrackKind::task && zone.depth == 0 ? "task" : kind_of(kind);
+  row.kind = kind == TrackKind::task && zone.depth == 0 ? "task" : traits_of(kind).zone_noun;
   row.name = one_line(dictionary.text(dictionary.label(zone.label).name));
   row.value = format_time(zone.end - zone.begin) + (zone.unfinished ? "+" : "");
   row.color = color_of(dictionary, zone.label);

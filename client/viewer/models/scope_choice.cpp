@@ -120,7 +120,7 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
     case ScopeChoice::Kind::call: {
       // Of the thread's other tracks it is what they have in that time, and of a state or a span, what all have.
       const Track& track = *snapshot.tracks[choice.call.thread];
-      const bool is_threads = has_own_zones(track.kind) || track.kind == TrackKind::samples;
+      const bool is_threads = track.traits().has_call_stacks;
       if (is_threads || track.subject != kNowhere)
         scope.tracks = tracks_of(snapshot, {is_threads ? choice.call.thread : track.subject}, scope.event);
       if (is_threads && track.event == scope.event) scope.call = choice.call.zone;

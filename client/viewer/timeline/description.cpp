@@ -23,18 +23,6 @@ std::string thread_title(const Snapshot& snapshot, uint32_t place) {
   return place < snapshot.tracks.size() ? one_line(name_of(*snapshot.tracks[place])) : "unknown";
 }
 
-/// What the track is, to one of its zones.
-const char* owner_word(TrackKind kind) {
-  switch (kind) {
-    case TrackKind::task: return "Task";
-    case TrackKind::state:
-    case TrackKind::state_value: return "Variable";
-    case TrackKind::lock: return "Lock";
-    case TrackKind::spans: return nullptr;
-    default: return "Thread";
-  }
-}
-
 void add_attachments(const ZoneFacts& facts, bool has_id, Detail detail, Description& result) {
   constexpr size_t kBriefCount = 4;
   constexpr size_t kShortText = 20;
@@ -65,15 +53,15 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
   Description result{
       one_line(dictionary.text(label.name)), color_of(dictionary, zone.label), {zone.begin, zone.end}, label.name};
   const bool is_open = snapshot.streams[track.stream].ending == Ending::none && zone.end >= track.time;
-  const bool is_value = track.kind == TrackKind::state || track.kind == TrackKind::state_value;
+  const bool is_value = track.traits().has_values;
   const char* state = !zone.unfinished ? "" : is_open ? " so far" : is_value ? ", to the end" : ", unfinished";
   const bool is_sampled = track.kind == TrackKind::samples;
-  if (!has_own_zones(track.kind)) result.name.reset();
+  if (!track.traits().has_own_zones) result.name.reset();
   result.facts.push_back(
       {is_sampled ? "On the sampled stack" : "Duration", format_time(zone.end - zone.begin) + state});
   if (detail == Detail::full) {
     // A recursive call's may take more leaves than the cache holds.
-    const bool nests = is_sampled || has_own_zones(track.kind);
+    const bool nests = is_sampled || track.traits().has_own_zones;
     if (const NameRow row = nests ? statistics_of(reader, track, label.name, result.span) : NameRow(); row.count() == 1)
       result.facts.push_back({"Self time", format_time(row.self)});
     result.function = one_line(dictionary.text(site.function));
@@ -85,7 +73,7 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
   }
   if (site.module != 0) result.facts.push_back({"Module", one_line(name_of_module(dictionary.text(site.module)))});
   result.facts.push_back({"Start", moment(snapshot, zone.begin)});
-  if (const char* word = owner_word(track.kind))
+  if (const char* word = track.traits().track_noun)
     result.facts.push_back({word, thread_title(snapshot, track.kind == TrackKind::state_value ? track.parent : place)});
   if (track.kind == TrackKind::lock_user) result.facts.back().value += fmt::format(" (tid {})", track.system_id);
   if (detail == Detail::full || track.kind == TrackKind::lock_user) add_leads(reader, snapshot, {place, zone}, result);

@@ -121,7 +121,7 @@ void set_span(Timeline& timeline, Nanos span) {
 void go_to_zone(Timeline& timeline, NameId name, Nanos length) {
   timeline.seek(Reveal::zoom, [name, length](const ViewContext& view_context) -> std::optional<TimelineItem> {
     for (uint32_t place = 0; place < view_context.snapshot.tracks.size(); ++place) {
-      if (const TrackKind kind = view_context.snapshot.tracks[place]->kind; !has_listed_zones(kind)) continue;
+      if (const TrackKind kind = view_context.snapshot.tracks[place]->kind; !traits_of(kind).has_listed_zones) continue;
       const auto zone =
           find_by_length(view_context.reader, *view_context.snapshot.tracks[place], name, length, kStartOfTime);
       if (zone) return TimelineItem{{DisplayKind::thread, place}, zone};

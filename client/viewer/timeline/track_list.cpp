@@ -18,27 +18,15 @@ struct Entry : ListedTrack {
   std::vector<Entry> under;            // its members, until all are in order
 };
 
-bool is_group(TrackKind kind) {
-  return kind == TrackKind::state || kind == TrackKind::lock || kind == TrackKind::task || kind == TrackKind::spans;
-}
-
-/// States are few and explain the rest. Sampled stacks are deep, and would push all else out of view.
+/// In a sampled program the stacks matter most, so its locks come last.
 uint32_t rank_of(TrackKind kind, bool has_zones) {
-  switch (kind) {
-    case TrackKind::state: return 0;
-    case TrackKind::task: return 2;
-    case TrackKind::spans: return 3;
-    case TrackKind::lock: return has_zones ? 4 : 7;
-    case TrackKind::samples: return 5;
-    case TrackKind::schedule: return 6;
-    default: return 1;
-  }
+  return kind == TrackKind::lock && !has_zones ? UINT32_MAX : traits_of(kind).rank;
 }
 
 bool is_switched_on(const Snapshot& snapshot, const TrackChoices& choices, TrackId id) {
   if (id.kind == DisplayKind::thread || id.kind == DisplayKind::core) {
     const TrackKind kind = snapshot.tracks[id.place]->kind;
-    return kind == TrackKind::state || kind == TrackKind::state_value ? choices.shows_data : choices.shows_code;
+    return traits_of(kind).has_values ? choices.shows_data : choices.shows_code;
   }
   if (id.kind == DisplayKind::frames || id.kind == DisplayKind::messages) return choices.shows_auxiliary;
   if (!is_chart(id.kind)) return true;
@@ -50,10 +38,10 @@ bool is_in_context(const Snapshot& snapshot, const Context& context, TrackId id)
   if (context.kind == Context::Kind::all || (id.kind != DisplayKind::thread && id.kind != DisplayKind::core))
     return true;
   const Track& track = *snapshot.tracks[id.place];
-  if (track.kind == TrackKind::state || track.kind == TrackKind::state_value) return true;
+  if (track.traits().has_values) return true;
   if (context.kind == Context::Kind::task) return track.kind == TrackKind::task && track.name == context.task;
   if (track.kind == TrackKind::core) return track.system_id == context.core;
-  return track.kind <= TrackKind::schedule || (track.kind == TrackKind::task && context.kind == Context::Kind::core);
+  return track.traits().is_thread || (track.kind == TrackKind::task && context.kind == Context::Kind::core);
 }
 
 /// The program, the system, and then other programs. Within each by kind and rank, and then by names as people sort
@@ -101,7 +89,7 @@ class Lister {
   /// The same for all of one thread's tracks.
   [[nodiscard]] std::pair<uint32_t, uint64_t> identity_of(uint32_t place) const {
     const Track& track = subject_of(snapshot_, *snapshot_.tracks[place]);
-    const bool is_system_thread = track.kind <= TrackKind::schedule && !track.is_of_handlers;
+    const bool is_system_thread = track.traits().is_thread && !track.is_of_handlers;
     return {track.process, is_system_thread ? track.system_id : uint64_t{place + 1} << 32U};
   }
 
@@ -155,7 +143,7 @@ class Lister {
       return;
     }
     entry.rank = {rank_of(track.kind, has_zones_),
-                  !is_group(track.kind) && track.system_id == snapshot_.processes[track.process].pid ? 0 : 1};
+                  !track.traits().is_group && track.system_id == snapshot_.processes[track.process].pid ? 0 : 1};
   }
 
   /// A member comes later in the snapshot than its parent.
@@ -163,7 +151,7 @@ class Lister {
     std::map<uint32_t, size_t> heads;
     for (uint32_t place = 0; place < snapshot_.tracks.size(); ++place) {
       const Track& track = *snapshot_.tracks[place];
-      if ((!is_group(track.kind) && !is_member(track.kind)) || track.process == kNowhere) continue;
+      if ((!track.traits().is_group && !track.traits().is_member) || track.process == kNowhere) continue;
       Entry entry = entry_for({DisplayKind::thread, place}, DisplayKind::group);
       add_notes_of(place, entry);
       if (track.kind == TrackKind::task || track.kind == TrackKind::lock_user) add_links_of(place, entry);
@@ -189,7 +177,9 @@ class Lister {
     for (const bool are_schedules : {false, true}) {
       for (uint32_t place = 0; place < snapshot_.tracks.size(); ++place) {
         const Track& track = *snapshot_.tracks[place];
-        if (track.kind > TrackKind::core || (track.kind == TrackKind::schedule) != are_schedules) continue;
+        if ((!track.traits().is_thread && track.kind != TrackKind::core) ||
+            (track.kind == TrackKind::schedule) != are_schedules)
+          continue;
         if (track.kind == TrackKind::core) {
           const uint32_t recording = snapshot_.streams[track.stream].origin.recording;
           if (!cores.emplace(recording, track.system_id).second) continue;
@@ -254,7 +244,7 @@ std::vector<Entry> unfold(const Snapshot& snapshot, const TrackChoices& choices,
   for (Entry& head : heads) {
     std::vector<Entry> under = std::move(head.under);
     const TrackKind kind = under.empty() ? TrackKind::zones : snapshot.tracks[head.id.place]->kind;
-    const size_t always = kind == TrackKind::task || kind == TrackKind::spans ? kFoldedLanes - 1 : 0;
+    const size_t always = traits_of(kind).has_overlap_rows ? kFoldedLanes - 1 : 0;
     head.members = under.size() > always ? static_cast<uint32_t>(under.size()) : 0;
     if (kind == TrackKind::lock) std::stable_sort(under.begin(), under.end(), comes_before);
     if (head.is_folded) under.resize(std::min(under.size(), always));
@@ -363,7 +353,7 @@ std::string title_of(const Snapshot& snapshot, const Dictionary& dictionary, Tra
     case DisplayKind::thread: {
       const Track& track = *snapshot.tracks[id.place];
       if (id.kind == DisplayKind::core) return printable(name_of(track)) + recording_suffix(snapshot, track.stream);
-      if (is_member(track.kind) && track.parent != kNowhere)
+      if (track.traits().is_member && track.parent != kNowhere)
         return printable(snapshot.tracks[track.parent]->name + (track.kind == TrackKind::state_value ? " = " : " · ") +
                          name_of(track));
       return printable(name_of(track) + (track.kind == TrackKind::samples   ? " · " + dictionary.text(track.event)

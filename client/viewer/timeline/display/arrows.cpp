@@ -112,7 +112,7 @@ class Fletcher {
   /// The middle of the innermost zone.
   [[nodiscard]] double y_of(const PlacedTrack& placed, Nanos time) const {
     const Track& track = *view_context_.snapshot.tracks[placed.id.place];
-    const bool has_rows = placed.rows > 1 && has_own_zones(track.kind) && is_in_view(placed);
+    const bool has_rows = placed.rows > 1 && track.traits().has_own_zones && is_in_view(placed);
     const uint32_t depth = has_rows ? stack_at(view_context_.reader, track, time, 0).depth : 0;
     return view_context_.layout.row_top(placed, std::clamp(depth, 1U, placed.rows) - 1) -
            view_context_.scroll_of(placed) + view_context_.layout.metrics.row / 2.0;

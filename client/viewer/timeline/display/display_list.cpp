@@ -17,11 +17,9 @@ std::string tag_of(const Snapshot& snapshot, const Dictionary& dictionary, const
   const Track& track = *snapshot.tracks[placed.id.place];
   switch (track.kind) {
     case TrackKind::zones: return track.parent != kNowhere ? "overlaps" : "";
-    case TrackKind::state: return placed.id.place >= snapshot.first_inspector ? "inspector" : "state";
-    case TrackKind::lock: return track.unit != 0 ? one_line(dictionary.text(track.unit)) : "lock";
-    case TrackKind::task: return "tasks";
-    case TrackKind::spans: return "spans";
-    default: return {};
+    case TrackKind::state: return placed.id.place >= snapshot.first_inspector ? "inspector" : track.traits().tag;
+    case TrackKind::lock: return track.unit != 0 ? one_line(dictionary.text(track.unit)) : track.traits().tag;
+    default: return track.traits().tag;
   }
 }
 
@@ -33,7 +31,7 @@ std::string subtitle_of(const Snapshot& snapshot, const PlacedTrack& placed, uin
   if (placed.id.kind != DisplayKind::thread) return {};
   const Track& track = *snapshot.tracks[placed.id.place];
   if (migrations != 0) return count_of(migrations, "migration");
-  if (placed.members != 0 && placed.is_folded && (track.kind == TrackKind::task || track.kind == TrackKind::spans))
+  if (placed.members != 0 && placed.is_folded && (track.traits().has_overlap_rows))
     return fmt::format("{} of {} rows", kFoldedLanes, format_count(placed.members + 1));
   if (placed.key.kind == DisplayKind::group || !tag.empty()) return tag;
   if (track.depth > placed.rows && !placed.collapsed)

@@ -49,7 +49,7 @@ void add_endings(const ViewContext& view_context, std::span<const PlacedTrack> t
   for (const PlacedTrack& placed : tracks) {
     if (placed.id.kind != DisplayKind::thread) continue;
     const Track& track = *view_context.snapshot.tracks[placed.id.place];
-    if (track.kind > TrackKind::samples) continue;
+    if (!track.traits().is_thread || !track.traits().has_call_stacks) continue;
     // A process that has only samples has its death in a last stream of its own.
     const std::vector<Stream>& streams = view_context.snapshot.streams;
     const size_t place =

@@ -19,9 +19,7 @@ std::vector<const PlacedTrack*> thread_tracks(const ViewContext& view_context) {
   for (const PlacedTrack& placed : view_context.layout.tracks) {
     const Track* track =
         placed.id.kind == DisplayKind::thread ? view_context.snapshot.tracks[placed.id.place].get() : nullptr;
-    if (track != nullptr && (track->kind <= TrackKind::samples || track->kind == TrackKind::task) &&
-        track->event == event)
-      tracks.push_back(&placed);
+    if (track != nullptr && (track->traits().has_call_stacks) && track->event == event) tracks.push_back(&placed);
   }
   std::stable_sort(tracks.begin(), tracks.end(), [&](const PlacedTrack* left, const PlacedTrack* right) {
     return view_context.snapshot.tracks[left->id.place]->zones > view_context.snapshot.tracks[right->id.place]->zones;

@@ -119,7 +119,7 @@ void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const
       continue;
     const std::span<Texel> texels = list.add_strip({top + depth * row, row - 1, StripKind::zones, 0});
     fill_texels(view_context.reader.dictionary(), row_cells, texels);
-    const bool runs = thread->kind <= TrackKind::samples || thread->kind == TrackKind::task;
+    const bool runs = thread->traits().has_call_stacks;
     if (view_context.xray && runs) color_by_core(view_context.reader.dictionary(), columns, texels);
     if (runs && (view_context.layout.core || thread->kind == TrackKind::task))
       fade(view_context, columns, thread->kind == TrackKind::task && !view_context.xray, texels);
@@ -127,7 +127,7 @@ void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const
       flag_matches(*view_context.search, *thread, std::span(matches).subspan(start), texels);
     read_runs(view_context, row_cells, texels, top + depth * row, list.texts);
     // A variable's last value lacks nothing.
-    if (thread->kind == TrackKind::state || thread->kind == TrackKind::state_value) {
+    if (thread->traits().has_values) {
       for (Texel& texel : texels) texel.second &= ~Texel::kAlert;
     }
   }
