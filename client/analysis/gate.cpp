@@ -98,11 +98,11 @@ Gates::Gates(Reader& reader, const Snapshot& snapshot, const Track& track, const
   if (scope.task && track.kind != TrackKind::task && track.kind != TrackKind::task_states)
     gates_.emplace_back(reader, snapshot, beside(tracks.carriers), *scope.task);
   if (scope.within) gates_.emplace_back(reader, snapshot, beside(tracks.zones), *scope.within);
-  counts_all_ = gates_.empty() && (!scope.state || reader.dictionary().text(*scope.state) == kRunningName);
+  counts_all_ = gates_.empty() && (!scope.state || reader.dictionary().name(*scope.state).state == RunState::running);
   if (!scope.state) return;
   state_ = *scope.state;
   gates_.emplace_back(reader, snapshot, subject.schedule, state_);
-  const std::optional<NameId> running = reader.dictionary().find_name(kRunningName);
+  const std::optional<NameId> running = reader.dictionary().find_name(name_of_state(RunState::running));
   if (track.kind == TrackKind::task && running) runs_.emplace(reader, snapshot, subject.schedule, *running);
 }
 
@@ -110,7 +110,7 @@ Nanos Gates::time_on_carriers(Nanos from, Nanos to) {
   constexpr size_t kMostCarriers = 256;
   Nanos sum = 0;
   for (Range run; (run = runs_->first_opening({from, to})).from < to; from = run.to) {
-    const uint32_t carrier = runs_->line() - 1;
+    const uint32_t carrier = runs_->referred_track();
     const uint32_t schedule = carrier < snapshot_.tracks.size() ? snapshot_.tracks[carrier]->schedule : kNowhere;
     if (carriers_.size() == kMostCarriers) carriers_.clear();
     Gate& gate = schedule != kNowhere && snapshot_.tracks[schedule]->precision == Precision::exact

@@ -20,9 +20,9 @@ class Gate {
   bool is_open(Nanos time) { return time_in(time, time + 1) != 0; }
   /// The first stretch of the range in which it is open. It is empty if there is none.
   Range first_opening(Range range);
-  /// The site's line of the zone that made the last such stretch.
-  [[nodiscard]] uint32_t line() const {
-    return reader_.dictionary().site(reader_.dictionary().label(label_).site).line;
+  /// The track that the zone which made the last such stretch refers to, or kNowhere.
+  [[nodiscard]] uint32_t referred_track() const {
+    return reader_.dictionary().site_of_label(label_).track.value_or(kNowhere);
   }
 
  private:

@@ -181,7 +181,7 @@ void print_info_json(const Query& query, const Summary& summary) {
   const std::optional<Precision> precision = precision_of(snapshot);
   Json deadlocks = Json::array();
   for (const Remark& remark : snapshot.remarks) {
-    if (remark.text.starts_with(kDeadlock)) deadlocks.push_back(valid_utf8(remark.text));
+    if (remark.topic == Remark::Topic::deadlock) deadlocks.push_back(valid_utf8(remark.text));
   }
   Json bookmarks = Json::array();
   for (const Bookmark& bookmark : snapshot.annotations.bookmarks)

@@ -44,8 +44,8 @@ Status narrow_to_state(const QueryOptions& options, Query& query) {
   if (precision && options.core >= count_cores(*query.snapshot))
     return Error{
         fmt::format("the capture has no core {}; its last is {}", *options.core, count_cores(*query.snapshot) - 1)};
-  query.scope.state =
-      query.capture->dictionary.add_name(options.core ? name_of_core(*options.core) : std::string(kRunningName));
+  query.scope.state = query.capture->dictionary.add_name(options.core ? name_of_core(*options.core)
+                                                                      : std::string(name_of_state(RunState::running)));
   return {};
 }
 

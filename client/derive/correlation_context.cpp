@@ -39,7 +39,7 @@ void CorrelationContext::note_limit(const char* what, std::string_view name) {
   auto& names = noted_limits_[what];
   if (names.size() == kMostNames || names.contains(name)) return;
   names.emplace(name);
-  writer.remark({std::string(kLimitReached) + fmt::format(fmt::runtime(what), name), true});
+  writer.remark(Remark::of_limit(fmt::format(fmt::runtime(what), name)));
 }
 
 uint32_t CorrelationContext::open(TrackRecord record) {

@@ -72,7 +72,7 @@ Result<std::shared_ptr<Capture>> unpack_capture(Input& input, const std::string&
 Result<std::shared_ptr<Capture>> convert(Input& input, const std::string& name, const File& target,
                                          const OnProgress& on_progress) {
   const auto refuse = [&](const Error& error) {
-    return error.message == cancelled().message ? error : Error{"cannot read " + name + ": " + error.message};
+    return error.is_cancellation ? error : Error{"cannot read " + name + ": " + error.message};
   };
   const std::string_view head = input.look(kHeadBytes);
   if (!input.status().ok()) return refuse(input.status().error());

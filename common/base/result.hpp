@@ -10,6 +10,7 @@ namespace kymo {
 /// A failed operation. The message is one line that names the cause, fit to show as it is.
 struct Error {
   std::string message;
+  bool is_cancellation = false;  // the user has stopped the work, and needs no message
 };
 
 /// The error "`what`: " followed by the system's words for `code`.

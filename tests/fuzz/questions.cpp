@@ -48,7 +48,7 @@ void ask_numbers(Capture& capture, const Snapshot& snapshot) {
   Scope scope = Scope::everything(snapshot, usual_event(snapshot));
   ask_of_scope(reader, snapshot, scope, false);
   scope.range = middle;
-  if (precision_of(snapshot)) scope.state = capture.dictionary.add_name(kRunningName);
+  if (precision_of(snapshot)) scope.state = capture.dictionary.add_name(name_of_state(RunState::running));
   ask_of_scope(reader, snapshot, scope, true);
 
   for (const uint32_t series : frame_series(snapshot)) facts_of(*frame_report(reader, snapshot, series, {}, 0, {}));

@@ -64,17 +64,17 @@ std::vector<ProgramPart> parts_of(const Snapshot& snapshot) {
       parts.push_back({process.pid, process.name, watcher->host,
                        process.end != kEndOfTime           ? Ending::exited
                        : watcher->ending == Ending::exited ? Ending::client_stopped
-                                                           : watcher->ending});
+                                                           : watcher->ending, -1, watcher->is_imported});
     for (; each != end; ++each)
-      parts.push_back(
-          {process.pid, each->second->name, each->second->host, each->second->ending, each->second->end_code});
+      parts.push_back({process.pid, each->second->name, each->second->host, each->second->ending,
+                       each->second->end_code, each->second->is_imported});
   }
   return parts;
 }
 
 std::string describe(const ProgramPart& part) {
   // Nothing more is known of one that was imported.
-  if (part.host.empty() && part.ending == Ending::exited) return title_of(part.name, part.pid);
+  if (part.is_imported && part.ending == Ending::exited) return title_of(part.name, part.pid);
   return fmt::format("{} on {} {}", title_of(part.name, part.pid), printable(part.host),
                      describe(part.ending, part.code));
 }

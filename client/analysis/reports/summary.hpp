@@ -38,6 +38,7 @@ struct ProgramPart {
   std::string host;
   Ending ending = Ending::none;
   int64_t code = -1;
+  bool is_imported = false;
 };
 std::vector<ProgramPart> parts_of(const Snapshot& snapshot);
 

@@ -170,11 +170,13 @@ std::optional<Report> on_tasks(const Asker& ask) {
       }
     });
     // A task that lost its row and came back has a zone for each stay.
-    const uint64_t count = all.count() - std::min(state(kReturnedName).count(), all.count());
+    const uint64_t count = all.count() - std::min(state(name_of_state(RunState::returned)).count(), all.count());
     Report::Row& row =
-        report.add_row(name, {to_double(state(kRunningName).inclusive), to_double(state(kReadyName).inclusive),
-                              to_double(state(kWaitingName).inclusive), longest_of(state(kReadyName)),
-                              to_double(state(kRunningName).count()), to_double(count)});
+        report.add_row(name, {to_double(state(name_of_state(RunState::running)).inclusive),
+                              to_double(state(name_of_state(RunState::ready)).inclusive),
+                              to_double(state(name_of_state(RunState::waiting)).inclusive),
+                              longest_of(state(name_of_state(RunState::ready))),
+                              to_double(state(name_of_state(RunState::running)).count()), to_double(count)});
     report.table.rows.back().name = row.task = ask.reader.dictionary().find_name(name);
     if (all.finished != 0) row.longest = all.max;
   };

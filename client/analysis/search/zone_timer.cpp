@@ -42,7 +42,8 @@ ZoneTimer::ZoneTimer(const ZoneQuery& query, LongSelfTimes& long_times, Reader& 
       ref_(ref),
       leaf_(leaf) {
   if (schedule != nullptr)
-    running_ = reader.dictionary().find_name(query.core ? name_of_core(*query.core) : std::string(kRunningName));
+    running_ = reader.dictionary().find_name(query.core ? name_of_core(*query.core)
+                                                        : std::string(name_of_state(RunState::running)));
 }
 
 bool ZoneTimer::accepts(const Zone& zone, const FoundZone& whole) {

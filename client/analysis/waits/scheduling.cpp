@@ -23,14 +23,15 @@ std::optional<Scheduling> scheduling_of(Reader& reader, const Snapshot& snapshot
                              : 0;
   for (const NameRow& row : statistics(reader, snapshot, {range, {schedule}})) {
     const std::string& name = reader.dictionary().text(row.name);
+    const RunState state = reader.dictionary().name(row.name).state;
     const uint64_t begun = row.count() - (row.name == earlier ? 1 : 0);
-    if (name == kPreemptedName || name == kBlockedName) result.switches += begun;
-    if (name == kPreemptedName) result.preemptions = begun;
-    if (name == kRunningName) {
+    if (state == RunState::preempted || state == RunState::blocked) result.switches += begun;
+    if (state == RunState::preempted) result.preemptions = begun;
+    if (state == RunState::running) {
       result.running = row.inclusive;
-    } else if (name == kPreemptedName || name == kNewName || name == kReadyName) {
+    } else if (is_runnable(state)) {
       add_to(result.preempted, row.inclusive);
-    } else if (name == kBlockedName || name == kAsleepName || name == kWaitingName) {
+    } else if (is_blocked(state)) {
       add_to(result.blocked, row.inclusive);
     } else if (uint32_t core = 0;
                std::from_chars(&name[name.find(' ') + 1], name.data() + name.size(), core).ec == std::errc()) {
@@ -93,7 +94,7 @@ std::optional<Precision> precision_of(const Snapshot& snapshot) {
 }
 
 std::optional<uint32_t> occupant_of(const Snapshot& snapshot, const Dictionary& dictionary, LabelId label) {
-  const uint32_t place = dictionary.site(dictionary.label(label).site).line - 1;
+  const uint32_t place = dictionary.site_of_label(label).track.value_or(kNowhere);
   return place < snapshot.tracks.size() ? std::optional(place) : std::nullopt;
 }
 

@@ -40,7 +40,7 @@ std::optional<Precision> precision_of(const Snapshot& snapshot);
 
 /// The core of a label from a schedule's second row.
 inline uint32_t core_of(const Dictionary& dictionary, LabelId label) {
-  return dictionary.site(dictionary.label(label).site).line - 1;
+  return dictionary.site_of_label(label).core.value_or(kNoCore);
 }
 
 /// The place of the schedule that a label from a core's track stands for.

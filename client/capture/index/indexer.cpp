@@ -24,8 +24,8 @@ constexpr uint32_t kMaxMissingStreams = 64;
 
 /// When there are too many remarks, the least important one gives way.
 int importance_of(const Remark& remark) {
-  if (remark.text.starts_with(kDeadlock)) return 3;
-  if (remark.text.starts_with(kLimitReached)) return 1;
+  if (remark.topic == Remark::Topic::deadlock) return 3;
+  if (remark.topic == Remark::Topic::limit) return 1;
   return remark.is_warning ? 2 : 0;
 }
 
@@ -123,6 +123,7 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* pre
       state.pid = record.pid;
       state.name = bounded(record.name);
       state.host = bounded(record.host);
+      state.is_imported = is_stored_as_imported(state.host);
       state.start = record.start;
       state.unix_start = record.unix_start;
       if (record.pid != 0 && state.process == kNowhere)
@@ -361,11 +362,9 @@ bool Indexer::admit_late_names(uint32_t stream) {
   if (!may_be_full || std::ranges::none_of(block_.palette, is_named)) return false;
   const LateNames::Outcome outcome = late_names_.admit(block_, stream, dictionary_);
   if (!outcome.first_refused.empty() && !std::exchange(has_refused_name_, true)) {
-    read_remark(stream,
-                {std::string(kLimitReached) + "there are over 262,144 run-time names, or 32 MiB of them. From '" +
-                     std::string(outcome.first_refused.substr(0, kLongestShown)) +
-                     "' on, a new name gets a row once its zones are frequent or long",
-                 true});
+    read_remark(stream, Remark::of_limit("there are over 262,144 run-time names, or 32 MiB of them. From '" +
+                                         std::string(outcome.first_refused.substr(0, kLongestShown)) +
+                                         "' on, a new name gets a row once its zones are frequent or long"));
   }
   // The part may also have been prepared before an earlier block admitted one of its names.
   has_admitted_name_ |= outcome.has_admitted;

@@ -152,7 +152,7 @@ uint32_t Indexer::series_for(SeriesKind kind, uint32_t stream, uint32_t thread, 
     const Site& place = dictionary_.site(label.site);
     series.unit = place.unit;
     if (kind == SeriesKind::chart) series.family = place.function;
-    if (kind == SeriesKind::chart && place.line != 0) series.core = place.line - 1;
+    if (kind == SeriesKind::chart && place.core) series.core = *place.core;
   }
   return add_series(std::move(series));
 }

@@ -20,6 +20,16 @@ size_t hash_numbers(std::initializer_list<uint32_t> numbers) {
   return hash;
 }
 
+RunState state_named(std::string_view text) {
+  if (!text.starts_with('[')) return RunState::none;
+  const auto* found = std::ranges::find(kRunStateNames, text);
+  return found != kRunStateNames.end() ? static_cast<RunState>(found - kRunStateNames.begin()) : RunState::none;
+}
+
+uint32_t stored_line(const Site& site) {
+  return site.core ? stored_reference(*site.core) : site.track ? stored_reference(*site.track) : site.line;
+}
+
 /// The table that has a stream's site, and its place there.
 std::pair<size_t, uint32_t> place_of(uint32_t stream, uint32_t site) {
   return site < kMaxSites ? std::pair(2 * size_t{stream}, site) : std::pair(2 * size_t{stream} + 1, site - kMaxSites);
@@ -28,7 +38,7 @@ std::pair<size_t, uint32_t> place_of(uint32_t stream, uint32_t site) {
 }  // namespace
 
 size_t Dictionary::Hash::operator()(const Site& site) const {
-  return hash_numbers({site.name, site.line, site.color, site.function, site.file, site.unit, site.module,
+  return hash_numbers({site.name, stored_line(site), site.color, site.function, site.file, site.unit, site.module,
                        static_cast<uint32_t>(site.address), static_cast<uint32_t>(site.address >> 32U)});
 }
 
@@ -48,7 +58,7 @@ NameId Dictionary::intern(std::string_view text) {
   text = text.substr(0, kMaxTextBytes);
   if (const auto found = name_ids_.find(text); found != name_ids_.end()) return found->second;
   if (names_.size() == StableList<Name>::kCapacity) return overflow_name_;
-  const NameId id = names_.push({std::string(text), hash_text(text)});
+  const NameId id = names_.push({std::string(text), hash_text(text), state_named(text)});
   return name_ids_[names_[id].text] = id;
 }
 
@@ -56,6 +66,19 @@ SiteId Dictionary::intern(const Site& site) {
   if (site.color != 0) site_colors_.try_emplace(site.name, site.color);
   if (const auto found = site_ids_.find(site); found != site_ids_.end()) return found->second;
   return sites_.size() < StableList<Site>::kCapacity ? site_ids_[site] = sites_.push(site) : 0;
+}
+
+Site Dictionary::translated(Site stored) const {
+  if (stored.line == 0 || stored.file != 0 || stored.module != 0) return stored;
+  const Name& named = names_[stored.name];
+  const uint32_t reference = stored.line - 1;
+  if (named.text == name_of_core(reference) || named.text == name_of_core_chart(text(stored.function), reference)) {
+    stored.core = reference;
+  } else if (named.state == RunState::running || named.text.starts_with("[thread ")) {
+    stored.track = reference;
+  }
+  if (stored.core || stored.track) stored.line = 0;
+  return stored;
 }
 
 uint32_t Dictionary::site_color(NameId name) {
@@ -107,7 +130,7 @@ bool Dictionary::add_site(uint32_t stream, const SiteRecord& record) {
   const bool is_stray = place > labels.size() + kWidestHole;
   if (place >= labels.size() && !is_stray) labels.resize(place + 1, unknown_label_);
   (is_stray ? stray_sites_[{stream, record.id}] : labels[place]) =
-      intern(Label{intern(site), site.name, site.color}, unknown_label_);
+      intern(Label{intern(translated(site)), site.name, site.color}, unknown_label_);
   return std::max({names_.size(), sites_.size(), labels_.size()}) < StableList<Site>::kCapacity;
 }
 
@@ -161,7 +184,8 @@ void Dictionary::write(Buffer& out) {
   out.put_uint(sites_.size());
   for (SiteId id = 0; id < sites_.size(); ++id) {
     const Site& each = sites_[id];
-    for (const uint32_t field : {each.name, each.line, each.color, each.function, each.file, each.unit, each.module})
+    for (const uint32_t field :
+         {each.name, stored_line(each), each.color, each.function, each.file, each.unit, each.module})
       out.put_uint(field);
     out.put_uint(each.address);
   }
@@ -188,7 +212,7 @@ bool Dictionary::read(ByteReader& in) {
     const Site site{in.get_uint32(), in.get_uint32(), in.get_uint32(), in.get_uint32(),
                     in.get_uint32(), in.get_uint32(), in.get_uint32(), in.get_uint()};
     const NameId last = std::max({site.name, site.function, site.file, site.unit, site.module});
-    if (last >= names_.size() || intern(site) != id) return false;
+    if (last >= names_.size() || intern(translated(site)) != id) return false;
   }
   for (size_t id = 0, count = in.get_count(); id < count; ++id) {
     const Label each{in.get_uint32(sites_.size() - 1), in.get_uint32(names_.size() - 1), in.get_uint32()};

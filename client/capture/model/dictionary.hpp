@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "client/capture/model/function_identity.hpp"
+#include "client/capture/model/tracks.hpp"
 #include "common/base/buffer.hpp"
 #include "common/format/records.hpp"
 
@@ -24,7 +25,8 @@ constexpr LabelId kNoLabel = 0;
 
 struct Name {
   std::string text;
-  uint32_t hash = 0;  // the same in every run; colours follow from it
+  uint32_t hash = 0;                // the same in every run; colours follow from it
+  RunState state = RunState::none;  // that a zone of this name stands for in a schedule
 };
 
 struct Site {
@@ -36,6 +38,9 @@ struct Site {
   NameId unit = 0;
   NameId module = 0;  // as observation.hpp has it, for a place in machine code
   uint64_t address = 0;
+  // What a derived site refers to.
+  std::optional<uint32_t> core;   // of a zone under a running state, or of one core's chart
+  std::optional<uint32_t> track;  // in a core's track, the thread's schedule; for a task's run, the thread that ran it
 
   bool operator==(const Site&) const = default;
 };
@@ -92,6 +97,8 @@ class Dictionary {
   [[nodiscard]] Label label(LabelId id) const { return labels_[id].shown(); }
   [[nodiscard]] uint32_t label_count() const { return labels_.size(); }
   [[nodiscard]] const std::string& text(NameId id) const { return names_[id].text; }
+  [[nodiscard]] const Site& site_of_label(LabelId id) const { return site(label(id).site); }
+  [[nodiscard]] RunState state_of(LabelId id) const { return name(label(id).name).state; }
   [[nodiscard]] bool is_overflow(LabelId id) const { return label(id).name == overflow_name_; }
 
   /// The colour of the first site of that name that has one, or 0.
@@ -171,6 +178,8 @@ class Dictionary {
 
   NameId intern(std::string_view text);
   SiteId intern(const Site& site);
+  /// Moves the core or track that the format stores as a derived site's line into its own field.
+  [[nodiscard]] Site translated(Site stored) const;
   LabelId intern(const Label& label, LabelId if_full);
 
   StableList<Name> names_;

@@ -32,7 +32,13 @@ struct Stream {
   uint64_t lost_records = 0;  // of the kernel's
   uint32_t cores = 0;         // that its schedules know of
   Origin origin;
+  bool is_imported = false;  // from another tool's file
 };
+
+/// The format has no field for `Stream::is_imported`. An importer leaves the host's name empty.
+inline bool is_stored_as_imported(std::string_view host) {
+  return host.empty();
+}
 
 /// A server's stream and a watcher's may both tell of it.
 struct Process {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
 
@@ -18,24 +19,63 @@ enum class Precision : uint8_t {
   edges,   // only its core, at the edges of zones
 };
 
-constexpr std::string_view kRunningName = "[running]";
-constexpr std::string_view kPreemptedName = "[preempted]";
-constexpr std::string_view kBlockedName = "[blocked]";
-// These two did not begin with a switch that was seen.
-constexpr std::string_view kNewName = "[not yet run]";
-constexpr std::string_view kAsleepName = "[asleep]";
+/// What a thread or a task is doing. A schedule stores each state as a zone with that state's name, and the dictionary
+/// translates the name once.
+enum class RunState : uint8_t {
+  none,  // the name is not a state's
+  running,
+  // Of threads.
+  preempted,
+  blocked,
+  // Inferred at start-up, before the thread's first recorded context switch.
+  not_yet_run,
+  asleep,
+  // Of tasks.
+  ready,
+  waiting,
+  returned,  // a zone of length 0: the task had lost its row to another, and is no new task
+};
 
+inline constexpr std::array<std::string_view, 9> kRunStateNames{
+    "", "[running]", "[preempted]", "[blocked]", "[not yet run]", "[asleep]", "[ready]", "[waiting]", "[returned]"};
+
+constexpr std::string_view name_of_state(RunState state) {
+  return kRunStateNames[static_cast<size_t>(state)];
+}
+
+/// It could run, and has no core.
+constexpr bool is_runnable(RunState state) {
+  return state == RunState::preempted || state == RunState::not_yet_run || state == RunState::ready;
+}
+
+constexpr bool is_blocked(RunState state) {
+  return state == RunState::blocked || state == RunState::asleep || state == RunState::waiting;
+}
+
+/// The name of the zone under a running state.
 inline std::string name_of_core(uint32_t core) {
   return "[core " + std::to_string(core) + "]";
+}
+
+/// The name of a zone in a core's track.
+inline std::string name_of_occupant(uint32_t thread_id) {
+  return "[thread " + std::to_string(thread_id) + "]";
+}
+
+/// The name of one core's part of a chart.
+inline std::string name_of_core_chart(std::string_view chart, uint32_t core) {
+  return std::string(chart) + ", core " + std::to_string(core);
+}
+
+/// The format has no field for the core or track that a derived site refers to. It stores this in place of the site's
+/// line, and the dictionary translates it into `Site::core` or `Site::track`.
+constexpr uint32_t stored_reference(uint32_t core_or_track) {
+  return core_or_track + 1;
 }
 
 // A sample's amounts.
 constexpr std::string_view kSamplesMetric = "samples";
 constexpr std::string_view kWeightMetric = "weight";
-
-// A task's other states.
-constexpr std::string_view kReadyName = "[ready]";
-constexpr std::string_view kWaitingName = "[waiting]";
 
 // Before a lock's name.
 constexpr std::string_view kHolding = "holding ";
@@ -61,18 +101,9 @@ constexpr std::string_view kFreedUnit = "freed";
 /// The event of traces, by which they are chosen where there are no samples to go with.
 constexpr std::string_view kTracesEvent = "traced stacks";
 
-/// A remark that starts so tells of threads that wait for each other.
-constexpr std::string_view kDeadlock = "deadlock";
-
-/// A remark that starts so tells of a limit that was reached.
-constexpr std::string_view kLimitReached = "limit reached: ";
-
 /// The unit of the track that takes the spans for which no row is left. They may overlap. Each is written when it ends,
 /// with its true begin, so the track gives their lengths but not their time within a range.
 constexpr std::string_view kOverflowUnit = "overflow";
-
-/// A zone of length 0 among a task's states: the task had lost its row to another, and is no new one.
-constexpr std::string_view kReturnedName = "[returned]";
 
 // Two of the system's counters.
 constexpr std::string_view kIdleName = "[idle]";
@@ -223,16 +254,36 @@ struct CausalLink {
 
 /// The body of a `remark` chunk: something that could not be observed, and why.
 struct Remark {
+  enum class Topic : uint8_t { other, limit, deadlock };
+
+  // The format has no field for the topic, and tells it by these first words.
+  static constexpr std::string_view kLimitStart = "limit reached: ";
+  static constexpr std::string_view kDeadlockStart = "deadlock";
+
   std::string text;
   bool is_warning = false;
   uint64_t lost_records = 0;  // in place of a text
+  Topic topic = Topic::other;
+
+  static Remark of_limit(const std::string& what) { return {std::string(kLimitStart) + what, true, 0, Topic::limit}; }
+  /// `cycle` follows the word "deadlock".
+  static Remark of_deadlock(const std::string& cycle) {
+    return {std::string(kDeadlockStart) + cycle, true, 0, Topic::deadlock};
+  }
+  static Topic stored_topic(std::string_view stored_text) {
+    if (stored_text.starts_with(kDeadlockStart)) return Topic::deadlock;
+    return stored_text.starts_with(kLimitStart) ? Topic::limit : Topic::other;
+  }
 
   void write(auto& out) const {
     out.put_text(text);
     out.put_uint(is_warning ? 1 : 0);
     out.put_uint(lost_records);
   }
-  static Remark read(ByteReader& in) { return {std::string(in.get_text()), in.get_uint() != 0, in.get_uint()}; }
+  static Remark read(ByteReader& in) {
+    const std::string_view stored = in.get_text();
+    return {std::string(stored), in.get_uint() != 0, in.get_uint(), stored_topic(stored)};
+  }
 };
 
 }  // namespace kymo::capture

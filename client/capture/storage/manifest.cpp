@@ -139,6 +139,9 @@ void read_list(ByteReader& in, Extent manifest, std::vector<Record>& records, ui
     ByteReader fields(as_bytes(in.get_text()));
     FieldReader reader(fields, manifest);
     visit_fields(reader, records.emplace_back());
+    if constexpr (std::is_same_v<Record, Stream>)
+      records.back().is_imported = is_stored_as_imported(records.back().host);
+    if constexpr (std::is_same_v<Record, Remark>) records.back().topic = Remark::stored_topic(records.back().text);
     if constexpr (std::is_same_v<Record, Track>) open_zones += records.back().stack.size();
     if (!fields.ok() || open_zones > kMaxOpenZones || !is_sound(records.back())) in.fail();
   }

@@ -19,7 +19,7 @@ inline OnProgress part_of(const OnProgress& whole, double from, double to) {
 
 /// What such work then returns.
 inline Error cancelled() {
-  return {"cancelled"};
+  return {"cancelled", true};
 }
 
 /// A whole file opens from its footer. Of one that is cut, or that a server wrote, what follows the last footer is

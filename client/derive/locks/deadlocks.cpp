@@ -40,7 +40,7 @@ void Locks::report(const std::vector<uint32_t>& cycle) {
     const Track& track = context_.writer.thread(place);
     return fmt::format("{} (tid {})", track.name.empty() ? "thread" : track.name, track.system_id);
   };
-  std::string text(kDeadlock);
+  std::string text;
   for (size_t place = 0; place < cycle.size(); ++place) {
     Wait& wait = *user_of(cycle[place]).wait;
     note_stack(cycle[place], wait, wait.since + wait.least);
@@ -52,7 +52,7 @@ void Locks::report(const std::vector<uint32_t>& cycle) {
   }
   if (std::any_of(cycle.begin(), cycle.end(), [&](uint32_t place) { return context_.writer.thread(place).in_doubt; }))
     text += "; unless the lost events ended it";
-  context_.writer.remark({text, true});
+  context_.writer.remark(Remark::of_deadlock(text));
 }
 
 void Locks::catch_up(Nanos time) {

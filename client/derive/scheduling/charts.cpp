@@ -24,10 +24,9 @@ void Charts::take(const Observation& observation) {
   if (track_ == 0) track_ = writer_.open({.kind = TrackKind::charts, .start = observation.time});
   uint32_t& site = sites_[{observation.code, observation.core}];
   if (site == 0) {
-    site =
-        writer_.add_site({0, has_core ? observation.core + 1 : 0, 0,
-                          has_core ? fmt::format("{}, core {}", look.name, observation.core) : std::string(look.name),
-                          look.name, "", look.unit});
+    site = writer_.add_site({0, has_core ? stored_reference(observation.core) : 0, 0,
+                             has_core ? name_of_core_chart(look.name, observation.core) : std::string(look.name),
+                             look.name, "", look.unit});
   }
   const bool is_share = look.unit == "%";
   writer_.add(track_, make_symbol(is_share ? EventKind::counter_real : EventKind::counter_integer, site),

@@ -50,7 +50,7 @@ Scheduler::Core& Scheduler::core_at(uint32_t number, Nanos time, bool needs_trac
     }
   }
   Core& core = cores_[number];
-  if (core.site == 0) core.site = writer_.add_site({.line = number + 1, .name = name_of_core(number)});
+  if (core.site == 0) core.site = writer_.add_site({.line = stored_reference(number), .name = name_of_core(number)});
   if (core.track == 0 && needs_track)
     core.track = writer_.open(
         {.kind = TrackKind::core, .system_id = number, .start = time, .name = fmt::format("core {}", number)});
@@ -72,64 +72,65 @@ void Scheduler::count_running(const Task& task, int change, Nanos time) {
               owners_[task.pid].running += change);
 }
 
-void Scheduler::set_state(Task& task, State state, Nanos time, uint32_t core) {
-  constexpr std::string_view kNames[] = {kRunningName, kPreemptedName, kBlockedName, kNewName, kAsleepName};
-  if (state == State::unknown && task.state == State::unknown) return;
+void Scheduler::set_state(Task& task, RunState state, Nanos time, uint32_t core) {
+  if (state == RunState::none && task.state == RunState::none) return;
   const bool is_exact = task.precision == Precision::exact;
   time = task.since = std::max(time, task.since);
   const uint32_t track = track_of(task, time);
   writer_.leave(track, 0, time);
-  if (task.state == State::running && is_exact) {
+  if (task.state == RunState::running && is_exact) {
     writer_.leave(cores_[task.core].track, 0, time);
     cores_[task.core].task = nullptr;
   }
-  const int change = (state == State::running ? 1 : 0) - (task.state == State::running ? 1 : 0);
-  if (change != 0 || task.state == State::unknown) count_running(task, change, time);
-  if (task.state == State::unknown) known_.push_back(task.id);
+  const int change = (state == RunState::running ? 1 : 0) - (task.state == RunState::running ? 1 : 0);
+  if (change != 0 || task.state == RunState::none) count_running(task, change, time);
+  if (task.state == RunState::none) known_.push_back(task.id);
   task.state = state;
-  if (state == State::unknown) return;
+  if (state == RunState::none) return;
 
   uint32_t& site = state_sites_[static_cast<size_t>(state)];
-  if (site == 0) site = writer_.add_site({.name = kNames[static_cast<size_t>(state)]});
+  if (site == 0) site = writer_.add_site({.name = name_of_state(state)});
   writer_.begin(track, site, time);
-  if (state != State::running) return;
+  if (state != RunState::running) return;
   Core& place = core_at(core, time, is_exact);
   writer_.begin(track, place.site, time);
   if (task.core != kNoCore && task.core != core) writer_.add(track, make_symbol(EventKind::migration), time, task.core);
   task.core = core;
   if (!is_exact) return;
   if (task.site == 0)
-    task.site = writer_.add_site({.line = writer_.place_of(track) + 1, .name = fmt::format("[thread {}]", task.id)});
+    task.site =
+        writer_.add_site({.line = stored_reference(writer_.place_of(track)), .name = name_of_occupant(task.id)});
   writer_.begin(place.track, task.site, time);
   place.task = &task;
 }
 
 void Scheduler::switch_in(Task& task, uint32_t core, Nanos time) {
   if (core == kNoCore || task.precision != Precision::exact || time < task.since ||
-      (task.state == State::running && task.core == core))
+      (task.state == RunState::running && task.core == core))
     return;
   // The switches out of these two are late or lost.
-  if (task.state == State::running) set_state(task, State::preempted, time);
-  if (Task* other = core_at(core, time, true).task) set_state(*other, State::preempted, time);
-  set_state(task, State::running, time, core);
+  if (task.state == RunState::running) set_state(task, RunState::preempted, time);
+  if (Task* other = core_at(core, time, true).task) set_state(*other, RunState::preempted, time);
+  set_state(task, RunState::running, time, core);
 }
 
 void Scheduler::switch_out(Task& task, const Observation& observation) {
-  const bool is_here = task.state == State::running && task.core == observation.core;
+  const bool is_here = task.state == RunState::running && task.core == observation.core;
   if (task.precision == Precision::exact && (is_here || observation.time > task.since))
-    set_state(task, observation.kind == Observed::preempted ? State::preempted : State::blocked, observation.time);
+    set_state(task, observation.kind == Observed::preempted ? RunState::preempted : RunState::blocked,
+              observation.time);
 }
 
 void Scheduler::see(Task& task, const Observation& observation) {
   if (task.track == 0) task.precision = observation.number != 0 ? Precision::polled : Precision::edges;
   const bool runs = (observation.code & Observation::kRunning) != 0 && observation.core != kNoCore;
-  const State state = runs ? State::running : State::asleep;
+  const RunState state = runs ? RunState::running : RunState::asleep;
   if (task.precision != Precision::exact && (task.state != state || (runs && task.core != observation.core)))
     set_state(task, state, observation.time, observation.core);
 }
 
 void Scheduler::die(Task& task, Nanos time) {
-  set_state(task, State::unknown, time);
+  set_state(task, RunState::none, time);
   if (task.track != 0) writer_.close(task.track, time);
   task.died = time;
   Owner& owner = owners_[task.pid];
@@ -156,7 +157,7 @@ void Scheduler::be_born(const Observation& observation) {
     task.name = parent->second.name;
   if (const auto parent = owners_.find(static_cast<uint32_t>(observation.number >> 32U)); parent != owners_.end())
     owners_[task.pid].name = parent->second.name;
-  if (has_switches_) set_state(task, State::fresh, observation.time);
+  if (has_switches_) set_state(task, RunState::not_yet_run, observation.time);
 }
 
 void Scheduler::rename(Task& task, const Observation& observation) {
@@ -216,7 +217,7 @@ void Scheduler::take(const Observation& observation) {
   if ((kind == Observed::interrupt || kind == Observed::interrupt_end) && observation.core != kNoCore)
     take_interrupt(observation);
   if (Task* task = kind == Observed::unobserved ? task_for(observation) : nullptr)
-    set_state(*task, State::unknown, observation.time);
+    set_state(*task, RunState::none, observation.time);
   if (kind < Observed::found || kind > Observed::seen || observation.thread == 0) return;
   if (kind == Observed::born) return be_born(observation);
   Task* task = task_for(observation);
@@ -227,16 +228,20 @@ void Scheduler::take(const Observation& observation) {
   if (!has_switches_) return;
   if (kind == Observed::switch_in) switch_in(*task, observation.core, observation.time);
   if (kind == Observed::preempted || kind == Observed::blocked) switch_out(*task, observation);
-  if (kind != Observed::found || task->state != State::unknown) return;
+  if (kind != Observed::found || task->state != RunState::none) return;
   // Of the threads that could run on a core, only one does.
   const bool runs = (observation.code & Observation::kRunning) != 0 && observation.core != kNoCore;
   const bool has_core = runs && core_at(observation.core, observation.time, true).task == nullptr;
-  set_state(*task, has_core ? State::running : runs ? State::fresh : State::asleep, observation.time, observation.core);
+  set_state(*task,
+            has_core ? RunState::running
+            : runs   ? RunState::not_yet_run
+                     : RunState::asleep,
+            observation.time, observation.core);
 }
 
 void Scheduler::forget(Nanos time) {
   for (const uint32_t id : std::exchange(known_, {})) {
-    if (Task& task = tasks_.at(id); !task.died) set_state(task, State::unknown, time);
+    if (Task& task = tasks_.at(id); !task.died) set_state(task, RunState::none, time);
   }
 }
 

@@ -21,8 +21,6 @@ class Scheduler {
   std::optional<TrackRecord> record_for(const Observation& observation);
 
  private:
-  enum class State : uint8_t { running, preempted, blocked, fresh, asleep, unknown };
-
   struct Owner {
     std::string name;
     uint32_t track = 0;  // tracks are opened when they are first needed
@@ -41,7 +39,7 @@ class Scheduler {
     uint32_t track = 0;
     uint32_t site = 0;  // in the cores' tracks
     Precision precision = Precision::exact;
-    State state = State::unknown;
+    RunState state = RunState::none;
     Nanos since = kStartOfTime;
     uint32_t core = kNoCore;  // the last that it ran on
   };
@@ -65,7 +63,7 @@ class Scheduler {
   void switch_in(Task& task, uint32_t core, Nanos time);
   void switch_out(Task& task, const Observation& observation);
   void see(Task& task, const Observation& observation);
-  void set_state(Task& task, State state, Nanos time, uint32_t core = kNoCore);
+  void set_state(Task& task, RunState state, Nanos time, uint32_t core = kNoCore);
   void count_running(const Task& task, int change, Nanos time);
   void take_interrupt(const Observation& observation);
 
@@ -74,7 +72,7 @@ class Scheduler {
   uint32_t core_count_ = 0;
   std::set<uint64_t> online_cores_;  // empty if all are
   uint32_t opened_cores_ = 0;
-  std::array<uint32_t, static_cast<size_t>(State::unknown)> state_sites_{};
+  std::array<uint32_t, kRunStateNames.size()> state_sites_{};
   std::unordered_map<uint32_t, Owner> owners_;  // by pid
   std::unordered_map<uint32_t, Task> tasks_;    // by thread id
   std::vector<uint32_t> known_;                 // the ids of tasks that have had a state since all was forgotten

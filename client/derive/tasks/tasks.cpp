@@ -45,7 +45,7 @@ std::optional<Tasks::Task> Tasks::create(const Step& step) {
 
 bool Tasks::evict(Namesakes& namesakes, Nanos time) {
   const auto id = std::ranges::find_if(namesakes.by_last_run,
-                                       [&](uint64_t each) { return tasks_.at(each).state != State::running; });
+                                       [&](uint64_t each) { return tasks_.at(each).state != RunState::running; });
   if (id == namesakes.by_last_run.end()) return false;
   const Task task = std::move(tasks_.extract(*id).mapped());
   context_.note_limit(
@@ -71,7 +71,7 @@ Tasks::Task* Tasks::add(const Step& step) {
   task.order = order.insert(order.end(), step.key());
   task.has_returned = evicted_.erase(step.key()) != 0;
   if (task.has_returned) {
-    if (returned_site_ == 0) returned_site_ = context_.writer.add_site({.name = kReturnedName});
+    if (returned_site_ == 0) returned_site_ = context_.writer.add_site({.name = name_of_state(RunState::returned)});
     context_.writer.begin(task.lane.states, returned_site_, step.time);
     context_.writer.leave(task.lane.states, 0, step.time);
   }
@@ -86,14 +86,13 @@ void Tasks::destroy(Task& task, const Step& step) {
   names_[task.name].lanes.give_back(task.number);
 }
 
-void Tasks::set_state(Task& task, State state, Nanos time) {
-  constexpr std::string_view kNames[] = {kRunningName, kReadyName, kWaitingName};
-  const uint32_t line = state == State::running ? task.thread + 1 : 0;
+void Tasks::set_state(Task& task, RunState state, Nanos time) {
+  const uint32_t line = state == RunState::running ? stored_reference(task.thread) : 0;
   uint32_t& site = state_sites_[{state, line}];
-  if (site == 0) site = context_.writer.add_site({.line = line, .name = kNames[static_cast<size_t>(state)]});
+  if (site == 0) site = context_.writer.add_site({.line = line, .name = name_of_state(state)});
   context_.writer.leave(task.lane.states, 0, time);
   context_.writer.begin(task.lane.states, site, time);
-  if (std::exchange(task.state, state) != State::waiting || state != State::ready) task.since = time;
+  if (std::exchange(task.state, state) != RunState::waiting || state != RunState::ready) task.since = time;
 }
 
 void Tasks::leave(Carrier& carrier, Nanos time) {
@@ -101,7 +100,7 @@ void Tasks::leave(Carrier& carrier, Nanos time) {
   if (task == nullptr) return;
   if (carrier.track != 0) context_.writer.leave(carrier.track, 0, time);
   if (!carrier.double_of)
-    return set_state(*task, std::exchange(task->is_ready_again, false) ? State::ready : State::waiting, time);
+    return set_state(*task, std::exchange(task->is_ready_again, false) ? RunState::ready : RunState::waiting, time);
   task->stack.resize(1);
   destroy(*task, {time});
   carrier.double_of.reset();
@@ -121,12 +120,12 @@ void Tasks::enter(Task& task, const Step& step) {
     link->wait = std::max<Nanos>(step.time - task.since, 0);
     context_.link(*link);
   }
-  set_state(task, State::running, step.time);
+  set_state(task, RunState::running, step.time);
   if (step.fields[2] >= kMaxCores) return;
   const auto core = static_cast<uint32_t>(step.fields[2]);
   uint32_t& site = core_sites_[core];
   if (site == 0) {
-    site = writer.add_site({.line = core + 1, .name = name_of_core(core)});
+    site = writer.add_site({.line = stored_reference(core), .name = name_of_core(core)});
     context_.open({.kind = TrackKind::first_task, .system_id = core, .start = step.time});
   }
   writer.begin(task.lane.states, site, step.time);
@@ -144,15 +143,15 @@ void Tasks::enter_unknown(const Step& step) {
 }
 
 void Tasks::make_ready(Task& task, const Step& step) {
-  if (task.state == State::running) task.is_ready_again = true;
-  if (task.state != State::waiting) return;
+  if (task.state == RunState::running) task.is_ready_again = true;
+  if (task.state != RunState::waiting) return;
   if (task.entries != 0)
     task.waking = {.kind = CausalLink::Kind::wake,
                    .from = context_of(step.thread),
                    .from_time = step.time,
                    .to = task.lane.place,
                    .name = context_.text(task.name)};
-  set_state(task, State::ready, step.time);
+  set_state(task, RunState::ready, step.time);
 }
 
 bool Tasks::take(const Step& step, RepairPolicy policy) {
@@ -163,7 +162,7 @@ bool Tasks::take(const Step& step, RepairPolicy policy) {
   const auto entries = static_cast<uint32_t>(step.fields[1]);
   const bool is_known = found != tasks_.end();
   if (!is_known && phase == Phase::end && evicted_.erase(step.key()) != 0) return true;
-  const bool runs = is_known && found->second.state == State::running;
+  const bool runs = is_known && found->second.state == RunState::running;
   const bool is_early =
       phase == Phase::end ? runs || !is_known : !is_known || runs || entries != found->second.entries + 1;
   if (phase != Phase::ready && is_early && policy == RepairPolicy::may_wait) return false;

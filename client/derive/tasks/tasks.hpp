@@ -26,8 +26,6 @@ class Tasks {
   uint32_t path_in(uint32_t thread);
 
  private:
-  enum class State : uint8_t { running, ready, waiting };
-
   struct OpenZone {
     Symbol end = 0;  // that fits it
     LabelId label = kNoLabel;
@@ -38,7 +36,7 @@ class Tasks {
     uint32_t site = 0;
     uint32_t number = 0;  // of its lane
     OverlapRows::Lane lane;
-    State state = State::waiting;
+    RunState state = RunState::waiting;
     Nanos since = 0;
     uint32_t entries = 0;
     uint32_t thread = 0;               // while it runs
@@ -69,7 +67,7 @@ class Tasks {
   /// For a task that is not in `tasks_`. Null if it can have no row.
   Task* add(const Step& step);
   void destroy(Task& task, const Step& step);
-  void set_state(Task& task, State state, Nanos time);
+  void set_state(Task& task, RunState state, Nanos time);
   void enter(Task& task, const Step& step);
   /// For the zones of a task that was entered before the history, or in a gap.
   void enter_unknown(const Step& step);
@@ -86,7 +84,7 @@ class Tasks {
   std::unordered_map<uint32_t, Carrier> carriers_;  // by thread
   uint32_t unknown_site_ = 0;
   uint32_t returned_site_ = 0;
-  std::map<std::pair<State, uint32_t>, uint32_t> state_sites_;  // and by their line
+  std::map<std::pair<RunState, uint32_t>, uint32_t> state_sites_;  // by state and stored reference
   std::map<uint32_t, uint32_t> core_sites_;
 };
 

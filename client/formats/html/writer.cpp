@@ -77,7 +77,8 @@ std::string describe_scope(const ExportJob& job) {
   if (scope.function) add("under " + text(*scope.function));
   if (scope.within) add("within " + text(*scope.within));
   if (scope.state)
-    add("while a thread is " + (text(*scope.state) == kRunningName ? "" : std::string("on ")) + text(*scope.state));
+    add("while a thread is " + (text(*scope.state) == name_of_state(RunState::running) ? "" : std::string("on ")) +
+        text(*scope.state));
   if (scope.area) add("while " + text(scope.area->variable) + " = " + text(scope.area->value));
   return words;
 }

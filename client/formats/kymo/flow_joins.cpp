@@ -154,7 +154,7 @@ class Joiner {
     const Run& run = captures_[capture].run;
     Reader reader(*run.capture);
     const Dictionary& dictionary = reader.dictionary();
-    const std::optional<NameId> running = dictionary.find_name(kRunningName);
+    const std::optional<NameId> running = dictionary.find_name(name_of_state(RunState::running));
     const Scope states = scope_for(TrackKind::task_states, *run.snapshot, {});
     if (!running || states.threads.empty()) return;
     std::multimap<std::pair<uint32_t, Nanos>, FlowJoins::End*> ends;  // by thread, and time in that capture
@@ -165,8 +165,7 @@ class Joiner {
     }
     if (ends.empty()) return;
     visit_calls(reader, *run.snapshot, states, *running, {}, [&](uint32_t place, const FoundZone& zone, bool) {
-      // The site of a run has the place + 1 of its thread as its line.
-      const uint32_t thread = dictionary.site(dictionary.label(zone.label).site).line - 1;
+      const uint32_t thread = dictionary.site_of_label(zone.label).track.value_or(kNowhere);
       const uint32_t task = run.snapshot->tracks[place]->parent;
       if (task == kNowhere) return;
       const auto last = ends.lower_bound({thread, zone.end});

@@ -92,7 +92,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
       const bool is_early = stream.ending == Ending::none || stream.end > to;
       append(number, ChunkKind::end, [&](Buffer& body) {
         EndRecord{moved(std::min(stream.end, to)),
-                  is_early && !stream.host.empty() ? Ending::client_stopped : stream.ending,
+                  is_early && !stream.is_imported ? Ending::client_stopped : stream.ending,
                   is_early ? -1 : stream.end_code}
             .write(body);
       });
@@ -269,17 +269,17 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     return dictionary_.site(dictionary_.label(dictionary_.label_of(current_->stream, site_of(symbol))).site);
   }
 
-  /// Some sites have a track's place as their line.
+  /// Writes again the sites that refer to a track, whose index has changed.
   void renumber_sites() {
     for (const Symbol symbol : block_.palette) {
       if (kind_of(symbol) != EventKind::begin || !renumbered_sites_.emplace(current_->stream, site_of(symbol)).second)
         continue;
       const Site& site = site_for(symbol);
       const std::string& name = dictionary_.text(site.name);
-      if (site.line == 0 || (current_->kind == TrackKind::task_states && name != kRunningName)) continue;
+      if (!site.track) continue;
       append(current_->stream, ChunkKind::sites, [&](Buffer& body) {
         SiteRecord{site_of(symbol),
-                   renumbered(site.line),
+                   renumbered(stored_reference(*site.track)),
                    site.color,
                    name,
                    dictionary_.text(site.function),

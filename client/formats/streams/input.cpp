@@ -46,10 +46,11 @@ class Input::Source {
     return size != 0;
   }
 
-  size_t fail(std::string message) {
-    status_ = Error{std::move(message)};
+  size_t fail(Error error) {
+    status_ = std::move(error);
     return 0;
   }
+  size_t fail(std::string message) { return fail(Error{std::move(message)}); }
 
   std::string_view pending_;
   bool is_cut_ = false;
@@ -75,11 +76,11 @@ class FileSource final : public Source {
  private:
   size_t produce(std::span<char> room) override {
     if (on_progress_ && !on_progress_(size_ > done_ ? static_cast<double>(done_) / static_cast<double>(size_) : 0))
-      return fail(cancelled().message);
+      return fail(cancelled());
     ssize_t size = 0;
     while ((size = ::read(descriptor_, room.data(), room.size())) < 0 && errno == EINTR) {
     }
-    if (size < 0) return fail(system_error(fmt::format("reading stopped at byte {}", done_), errno).message);
+    if (size < 0) return fail(system_error(fmt::format("reading stopped at byte {}", done_), errno));
     done_ += static_cast<uint64_t>(size);
     return static_cast<size_t>(size);
   }

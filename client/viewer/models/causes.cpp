@@ -89,7 +89,7 @@ void Causes::set_filter(const Pattern& filter) {
 std::vector<std::string> deadlocks_of(const Snapshot& snapshot) {
   std::vector<std::string> cycles;
   for (const Remark& remark : snapshot.remarks) {
-    if (remark.text.starts_with(kDeadlock)) cycles.push_back(capitalized(printable(remark.text)) + ".");
+    if (remark.topic == Remark::Topic::deadlock) cycles.push_back(capitalized(printable(remark.text)) + ".");
   }
   return cycles;
 }

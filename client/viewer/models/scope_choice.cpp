@@ -30,8 +30,9 @@ std::string whole_title(const ResolvedScope& resolved, const ScopeChoice& choice
   if (scope.event != 0) title += ", samples of " + one_line(dictionary.text(scope.event));
   if (scope.task) title += ", task " + one_line(dictionary.text(*scope.task));
   if (scope.state)
-    title += dictionary.text(*scope.state) == kRunningName ? ", CPU time"
-                                                           : ", on " + one_line(dictionary.text(*scope.state));
+    title += dictionary.name(*scope.state).state == RunState::running
+                 ? ", CPU time"
+                 : ", on " + one_line(dictionary.text(*scope.state));
   if (scope.area) title += ", while " + title_of(*scope.area, dictionary);
   return title;
 }
@@ -86,7 +87,8 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
   const Range window = scope.range = window_of(snapshot);
   if (choice.threads) scope.tracks = tracks_of(snapshot, {choice.threads->begin(), choice.threads->end()}, scope.event);
   if (choice.core || choice.is_cpu_time)
-    scope.state = dictionary.add_name(choice.core ? name_of_core(*choice.core) : std::string(kRunningName));
+    scope.state =
+        dictionary.add_name(choice.core ? name_of_core(*choice.core) : std::string(name_of_state(RunState::running)));
   if (choice.threads && choice.threads->empty() && choice.kind != ScopeChoice::Kind::call)
     result.obstacle = "No thread is chosen.";
   const auto set_range = [&](const std::string& title, Range range) {

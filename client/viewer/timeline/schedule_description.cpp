@@ -15,13 +15,10 @@ std::string with_share(Nanos time, Nanos whole) {
                      100 * static_cast<double>(time) / static_cast<double>(std::max<Nanos>(whole, 1)));
 }
 
-std::string words_for(std::string_view state) {
-  if (state == kPreemptedName) return "preempted";
-  if (state == kNewName) return "not yet run";
-  if (state == kReadyName) return "ready";
-  if (state == kWaitingName) return "waiting";
-  if (state == kRunningName) return "running";
-  return state == kBlockedName ? "blocked" : "asleep";
+/// The state's name without its brackets.
+std::string words_for(RunState state) {
+  const std::string_view name = name_of_state(state != RunState::none ? state : RunState::asleep);
+  return std::string(name.substr(1, name.size() - 2));
 }
 
 void add_owner(const Snapshot& snapshot, const Track& track, Description& result) {
@@ -40,7 +37,7 @@ std::optional<StateAt> state_at(Reader& reader, const Track& schedule, Nanos tim
   }
   const std::optional<FoundZone> state = zone_near(reader, schedule, 0, time, 0);
   if (!state) return std::nullopt;
-  return StateAt{*state, words_for(reader.dictionary().text(reader.dictionary().label(state->label).name)),
+  return StateAt{*state, words_for(reader.dictionary().state_of(state->label)),
                  kNoCoreColor};
 }
 
@@ -75,7 +72,7 @@ std::optional<Description> describe_stretch(Reader& reader, const Snapshot& snap
   const uint32_t core = is_core ? track.system_id : core_of(dictionary, stretch.label);
   const bool runs = is_core || stretch.depth != 0;
   const std::string state =
-      runs ? fmt::format("on core {}", core) : words_for(dictionary.text(dictionary.label(stretch.label).name));
+      runs ? fmt::format("on core {}", core) : words_for(dictionary.state_of(stretch.label));
   Description result{one_line(name_of(thread)) + ": " + state,
                      runs ? color_of_core(core) : kNoCoreColor,
                      {stretch.begin, stretch.end}};

@@ -138,7 +138,7 @@ class Lister {
     // An importer has put its threads in order, and the rows of those that overlap go with them. Its spans have many
     // names, which read best in the order of their starts.
     if ((track.kind == TrackKind::zones || track.kind == TrackKind::spans) &&
-        snapshot_.streams[track.stream].host.empty()) {
+        snapshot_.streams[track.stream].is_imported) {
       entry.rank = {rank_of(track.kind, has_zones_), track.parent != kNowhere ? track.parent : entry.id.place};
       return;
     }
@@ -260,7 +260,7 @@ std::string recording_suffix(const Snapshot& snapshot, uint32_t stream) {
   if (snapshot.streams.back().origin.recording == 0) return {};
   const Stream& own = snapshot.streams[stream];
   const bool has_one_host = std::ranges::all_of(
-      snapshot.streams, [&](const Stream& each) { return each.host.empty() || each.host == own.host; });
+      snapshot.streams, [&](const Stream& each) { return each.is_imported || each.host == own.host; });
   const auto program = std::ranges::find_if(snapshot.tracks, [&](const auto& thread) {
     return snapshot.streams[thread->stream].origin.recording == own.origin.recording && thread->process != kNowhere &&
            !is_foreign(snapshot, *thread);

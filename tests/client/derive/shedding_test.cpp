@@ -235,6 +235,6 @@ TEST_CASE("a deadlock is told, however many remarks came before it") {
   const auto scratch = std::make_unique<BlockWriter>();
   TrackWriter writer(live.indexer, 0, *scratch);
   for (uint32_t count = 0; count < kMaxRemarks; ++count) writer.remark({"warning " + std::to_string(count), true});
-  writer.remark({std::string(kDeadlock), true});
-  CHECK(live.indexer.snapshot()->remarks.back().text == kDeadlock);
+  writer.remark(Remark::of_deadlock(""));
+  CHECK(live.indexer.snapshot()->remarks.back().topic == Remark::Topic::deadlock);
 }

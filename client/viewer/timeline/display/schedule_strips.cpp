@@ -102,8 +102,7 @@ void add_states(const ViewContext& view_context, const PlacedTrack& placed, cons
       list.add_strip({placed.top + 1 - view_context.scroll, padding - 2, StripKind::zones, 0});
   for (size_t column = 0; column < texels.size(); ++column) {
     const ZoneColumn& core = columns.cores[column];
-    const std::string& state = dictionary.text(dictionary.label(columns.states[column].label).name);
-    if ((state == kPreemptedName || state == kNewName || state == kReadyName) && !list.shows_cores) {
+    if (is_runnable(dictionary.state_of(columns.states[column].label)) && !list.shows_cores) {
       texels[column] = {with_busy(kPreemptedColor, 1), kPlain};
     } else if (core.label != kNoLabel) {
       texels[column] = {
