@@ -221,6 +221,10 @@ enum class EventKind : uint8_t {
   flow = kHasNumber | kHasText | 10,
   task = kHasNumber | kHasText | 11,  // then uint how often the task has been entered, and uint the core
 
+  // Every later kind of event is an extension. The number says which, and the text has its fields. No extension is
+  // defined yet, and a reader skips those that it does not know.
+  extension = kHasNumber | kHasText | 15,
+
   // In derived tracks.
   position = kHasNumber | 9,              // the open zone at this depth is now at the line and address of this site
   migration = kHasNumber | 8,             // the thread runs on another core than the one with this number

@@ -180,9 +180,10 @@ TEST_CASE("a file that was overwritten while it was open is not saved as if it w
       contains(save_capture(*capture, capture->snapshot()->bytes, {}, folder / "copy").error().message, "overwritten"));
 }
 
-TEST_CASE("chunks of unknown kinds are skipped") {
+TEST_CASE("chunks of unknown kinds, and unknown extension events, are skipped") {
   StreamBuilder builder(1);
   builder.begin(0, "zone", 1);
+  builder.event(0, EventKind::extension, "zone", 2, 77, "its fields");
   builder.flush(0);
   const size_t middle = builder.bytes().size();
   builder.end(0, 9);
