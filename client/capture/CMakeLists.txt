@@ -9,3 +9,4 @@ kymo_layer(capture
     storage/cache.cpp storage/capture.cpp storage/compact.cpp storage/file.cpp storage/loader.cpp storage/manifest.cpp
     storage/open.cpp storage/ordered_work_pool.cpp storage/reader.cpp storage/store.cpp
   USES kymo_common third_party::fmt -pthread)
+target_include_directories(kymo_capture SYSTEM PRIVATE ${KYMO_UTFCPP_INCLUDE})

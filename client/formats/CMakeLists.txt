@@ -22,5 +22,6 @@ kymo_layer(formats
     xml/writer.cpp
   USES kymo_analysis kymo_derive
   PRIVATE third_party::zlib third_party::zstd)
+target_include_directories(kymo_formats SYSTEM PRIVATE ${KYMO_PROTOZERO_INCLUDE})
 target_compile_definitions(kymo_formats PRIVATE KYMO_VERSION="${PROJECT_VERSION}")
 add_subdirectory(html)

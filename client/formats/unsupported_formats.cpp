@@ -1,5 +1,7 @@
 #include "client/formats/unsupported_formats.hpp"
 
+#include "client/capture/model/text.hpp"
+
 namespace kymo::formats {
 namespace {
 
@@ -90,6 +92,9 @@ std::optional<std::string> advice_on_format(std::string_view head) {
       return std::string(each.advice);
   }
   if (is_perfetto(head)) return "a Perfetto trace; convert it with Perfetto's: traceconv json FILE FILE.json";
+  const bool has_zero_pairs = head.size() >= 4 && (head[0] == 0) != (head[1] == 0) &&
+                              (head[0] == 0) == (head[2] == 0) && (head[1] == 0) == (head[3] == 0);
+  if (has_zero_pairs) return "not UTF-8, and has no byte-order mark; if it is text, " + std::string(kEncodingAdvice);
   return std::nullopt;
 }
 

@@ -127,9 +127,11 @@ Result<SourceFile> load_source(const std::string& recorded, const PathSubstituti
     if (!contents.ok() || stat(file.safe_path().c_str(), &status) != 0) return Error{"cannot read " + path};
     if (std::count((*contents).begin(), (*contents).end(), '\n') > kMaxSourceLines)
       return Error{"cannot read " + path + ": it has over 1,048,576 lines"};
+    Result<std::string> text = decode_text(*contents);
+    if (!text.ok()) return Error{"cannot read " + path + ": " + text.error().message};
     std::error_code error;
     return SourceFile{std::filesystem::absolute(path, error), status.st_mtim.tv_sec * kSecond + status.st_mtim.tv_nsec,
-                      read_syntax(plain_text(*contents))};
+                      read_syntax(*text)};
   }
   return Error{recorded + " is not on this machine, or has moved"};
 }

@@ -229,8 +229,9 @@ Result<std::string> read_inspectors(const std::string& path) {
   if (file->size() > 2 * kMostBytes) return Error{path + ": inspectors may take up to 64 KiB"};
   std::vector<uint8_t> contents(file->size());
   if (!file->read_at(0, contents)) return Error{"cannot read " + path};
-  const std::string text = plain_text(as_text(contents));
-  Result<std::vector<Inspector>> all = parse_inspectors(text);
+  Result<std::string> text = decode_text(as_text(contents));
+  if (!text.ok()) return Error{path + ": " + text.error().message};
+  Result<std::vector<Inspector>> all = parse_inspectors(*text);
   if (!all.ok()) return Error{path + ", " + all.error().message};
   if (all->empty()) return Error{path + " has no inspector"};
   return text;

@@ -1,6 +1,7 @@
 #include "client/capture/model/text.hpp"
 
 #include <fmt/core.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -8,25 +9,15 @@
 namespace kymo::capture {
 namespace {
 
-constexpr uint32_t kReplacement = 0xfffd;
+constexpr char32_t kReplacement = 0xfffd;
 
-bool is_continuation(char byte) {
-  return (static_cast<uint8_t>(byte) & 0xc0U) == 0x80U;
-}
-
-/// Returns the length of the first character, or 0 when it is not valid.
+/// Returns the length of the first character, or 0 if it is not valid UTF-8.
 size_t decode(std::string_view text, uint32_t& code) {
-  code = static_cast<uint8_t>(text[0]);
-  if (code < 0x80) return 1;
-  const size_t length = code >= 0xf0 ? 4 : code >= 0xe0 ? 3 : 2;
-  if (code < 0xc0 || code >= 0xf8 || text.size() < length) return 0;
-  code &= 0x7fU >> length;
-  for (size_t index = 1; index < length; ++index) {
-    if (!is_continuation(text[index])) return 0;
-    code = code << 6U | (static_cast<uint8_t>(text[index]) & 0x3fU);
-  }
-  constexpr uint32_t kLeast[] = {0, 0, 0x80, 0x800, 0x10000};
-  return code >= kLeast[length] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? length : 0;
+  constexpr size_t kLongestCharacter = 4;
+  const char* next = text.data();
+  if (utf8::find_invalid(next, next + std::min(text.size(), kLongestCharacter)) == next) return 0;
+  code = utf8::unchecked::next(next);
+  return static_cast<size_t>(next - text.data());
 }
 
 std::string escape(std::string_view text, bool controls) {
@@ -48,31 +39,6 @@ std::string escape(std::string_view text, bool controls) {
   return result;
 }
 
-void encode(uint32_t code, std::string& out) {
-  if (code < 0x80) return out.push_back(static_cast<char>(code));
-  unsigned rest = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  out.push_back(static_cast<char>(0xff80U >> rest | code >> 6 * rest));
-  while (rest-- != 0) out.push_back(static_cast<char>(0x80U | (code >> 6 * rest & 0x3fU)));
-}
-
-std::string from_utf16(std::string_view contents, bool is_big_endian) {
-  const auto unit_at = [&](size_t place) -> uint32_t {
-    if (place + 1 >= contents.size()) return 0;
-    const uint32_t first = static_cast<uint8_t>(contents[place]);
-    const uint32_t second = static_cast<uint8_t>(contents[place + 1]);
-    return is_big_endian ? first << 8U | second : second << 8U | first;
-  };
-  std::string text;
-  for (size_t place = 0; place + 1 < contents.size(); place += 2) {
-    uint32_t code = unit_at(place);
-    if (code >> 10U == 0xd800U >> 10U && unit_at(place + 2) >> 10U == 0xdc00U >> 10U) {
-      code = 0x10000 + ((code & 0x3ffU) << 10U | (unit_at(place += 2) & 0x3ffU));
-    }
-    encode(code >= 0xd800 && code <= 0xdfff ? kReplacement : code, text);
-  }
-  return text;
-}
-
 }  // namespace
 
 bool is_control(char32_t code) {
@@ -81,12 +47,32 @@ bool is_control(char32_t code) {
          code == 0xfffe || code == 0xffff;
 }
 
-std::string plain_text(std::string_view contents) {
-  if (contents.starts_with("\xff\xfe") || contents.starts_with("\xfe\xff"))
-    return from_utf16(contents.substr(2), contents[0] == '\xfe');
-  if (contents.size() >= 2 && (contents[0] == '\0') != (contents[1] == '\0'))
-    return from_utf16(contents, contents[0] == '\0');
-  return std::string(contents.substr(contents.starts_with("\xef\xbb\xbf") ? 3 : 0));
+bool is_utf8(std::string_view text) {
+  return utf8::is_valid(text.begin(), text.end());
+}
+
+std::optional<std::string> from_utf16(std::u16string_view units) try {
+  std::string text;
+  utf8::utf16to8(units.begin(), units.end(), std::back_inserter(text));
+  return text;
+} catch (const utf8::exception&) {
+  return std::nullopt;
+}
+
+Result<std::string> decode_text(std::string_view contents) {
+  const bool is_big_endian = contents.starts_with(kUtf16BigEndianMark);
+  if (!is_big_endian && !contents.starts_with(kUtf16LittleEndianMark)) {
+    if (contents.find('\0') != std::string_view::npos)
+      return Error{"it has zero bytes; " + std::string(kEncodingAdvice)};
+    return std::string(contents.substr(contents.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0));
+  }
+  std::u16string units(contents.size() / 2, 0);
+  contents.copy(reinterpret_cast<char*>(units.data()), 2 * units.size());
+  if (is_big_endian)
+    std::ranges::transform(units, units.begin(), [](char16_t unit) { return __builtin_bswap16(unit); });
+  std::optional<std::string> text = from_utf16(std::u16string_view(units).substr(1));
+  if (!text) return Error{"it starts with the byte-order mark of UTF-16, but is not valid UTF-16"};
+  return std::move(*text);
 }
 
 char32_t take_character(std::string_view& text) {
@@ -105,7 +91,9 @@ std::string valid_utf8(std::string_view text) {
 }
 
 size_t count_characters(std::string_view text) {
-  return text.size() - static_cast<size_t>(std::count_if(text.begin(), text.end(), is_continuation));
+  size_t count = 0;
+  for (; !text.empty(); ++count) take_character(text);
+  return count;
 }
 
 std::string capitalized(std::string text) {

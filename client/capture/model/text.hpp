@@ -1,7 +1,11 @@
+// Turns bytes into text, and text into what is safe to print. All text in Kymo is UTF-8.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
+
+#include "common/base/result.hpp"
 
 namespace kymo::capture {
 
@@ -14,8 +18,18 @@ bool is_control(char32_t code);
 /// Replaces only what is not valid UTF-8, for outputs that have escapes of their own.
 std::string valid_utf8(std::string_view text);
 
-/// A text file's contents as UTF-8, without a byte-order mark. It may be in UTF-16.
-std::string plain_text(std::string_view contents);
+constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
+constexpr std::string_view kUtf16BigEndianMark = "\xfe\xff";
+constexpr std::string_view kUtf16LittleEndianMark = "\xff\xfe";
+constexpr std::string_view kEncodingAdvice = "save it as UTF-8, or as UTF-16 with a byte-order mark";
+
+/// A text file's contents as UTF-8, without a byte-order mark. They are UTF-16 only if such a mark says so.
+Result<std::string> decode_text(std::string_view contents);
+
+bool is_utf8(std::string_view text);
+
+/// None if a surrogate lacks its other half.
+std::optional<std::string> from_utf16(std::u16string_view units);
 
 /// Takes the first character off the text, which must not be empty. A byte that is not valid UTF-8 gives U+FFFD.
 char32_t take_character(std::string_view& text);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "client/capture/model/text.hpp"
 #include "client/formats/builder/weights.hpp"
 #include "client/formats/csv/rows.hpp"
 #include "client/formats/importers.hpp"
@@ -107,6 +108,8 @@ class CsvReader {
     Backlog waiting;
     bool is_waiting = false;
     while (builder_.status().ok() && read_row(input, dialect, cells_, builder_.place.number)) {
+      if (!std::ranges::all_of(cells_, is_utf8))
+        return Error{fmt::format("line {} is not UTF-8; {}", builder_.place.number, kEncodingAdvice)};
       is_waiting |= survey_numbers();
       if (!is_waiting) {
         take_row();

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "client/capture/model/text.hpp"
-
 namespace kymo::formats {
 namespace {
 
@@ -26,17 +24,6 @@ bool split_at(char separator, std::string_view line, Cells& cells) {
     place = end;
   }
   return true;
-}
-
-/// Kymo writes only UTF-8, and this is what Excel saves in the West unless it is told otherwise.
-std::string from_windows_1252(std::string_view text) {
-  constexpr std::u16string_view kFrom128 = u"€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ";
-  std::string wide = "\xff\xfe";
-  for (const unsigned char byte : text) {
-    const char16_t code = byte >= 0x80 && byte < 0xa0 ? kFrom128[byte - 0x80U] : byte;
-    (wide += static_cast<char>(code)) += static_cast<char>(code >> 8U);
-  }
-  return plain_text(wide);
 }
 
 }  // namespace
@@ -95,8 +82,7 @@ bool read_row(Input& input, const CsvDialect& dialect, Cells& cells, uint64_t& f
 
 std::string text_of_cell(std::string_view cell) {
   if (cell.starts_with('\'')) cell.remove_prefix(1);
-  const bool is_ascii = std::all_of(cell.begin(), cell.end(), [](unsigned char byte) { return byte < 0x80; });
-  return is_ascii || valid_utf8(cell) == cell ? std::string(cell) : from_windows_1252(cell);
+  return std::string(cell);
 }
 
 }  // namespace kymo::formats

@@ -46,9 +46,8 @@ std::string unescaped(std::string_view text) {
       continue;
     }
     text.remove_prefix(digits);
-    unsigned rest = letter == 'x' || code < 0x80 ? 0 : code < 0x800 ? 1 : 2;
-    result += static_cast<char>(rest == 0 ? code : 0xff80U >> rest | code >> 6 * rest);
-    while (rest-- != 0) result += static_cast<char>(0x80U | (code >> 6 * rest & 0x3fU));
+    const auto unit = static_cast<char16_t>(code);
+    result += letter == 'x' ? std::string(1, static_cast<char>(code)) : from_utf16({&unit, 1}).value_or("\ufffd");
   }
   return result += text;
 }

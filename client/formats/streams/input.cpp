@@ -187,9 +187,12 @@ class Utf16Source final : public Source {
       has_more = fetch();
       size_t size = pending_.size() / 2 * 2;
       const bool ends_in_half = size != 0 && (pending_[size - (is_big_endian_ ? 2 : 1)] & 0xfc) == 0xd8;
-      if (ends_in_half && has_more) size -= 2;
+      if (ends_in_half) size -= 2;
       if (size == 0) continue;
-      give_back(plain_text((is_big_endian_ ? "\xfe\xff" : "\xff\xfe") + std::string(pending_.substr(0, size))));
+      const std::string_view mark = is_big_endian_ ? kUtf16BigEndianMark : kUtf16LittleEndianMark;
+      Result<std::string> text = decode_text(std::string(mark).append(pending_.substr(0, size)));
+      if (!text.ok()) return fail(text.error());
+      give_back(*text);
       pending_.remove_prefix(size);
       return read(room);
     }
@@ -198,15 +201,6 @@ class Utf16Source final : public Source {
 
   bool is_big_endian_;
 };
-
-/// Whether it starts with plain letters in UTF-16, which have their zeros at `zero` and every second byte after.
-bool is_unmarked_utf16(std::string_view head, size_t zero) {
-  constexpr size_t kEnough = 8;
-  for (size_t place = 0; place < std::min(head.size(), kEnough); ++place) {
-    if ((head[place] == '\0') != (place % 2 == zero)) return false;
-  }
-  return head.size() >= kEnough / 2;
-}
 
 constexpr size_t kZeros = 16;
 
@@ -228,8 +222,8 @@ void Input::peel() {
     const bool is_gzip = head.starts_with("\x1f\x8b");
     // The second is a frame to skip, with which pzstd starts.
     const bool is_zstd = head.starts_with("\x28\xb5\x2f\xfd") || head.starts_with("\x50\x2a\x4d\x18");
-    const bool is_big_endian = head.starts_with("\xfe\xff") || is_unmarked_utf16(head, 0);
-    if (!is_gzip && !is_zstd && !is_big_endian && !head.starts_with("\xff\xfe") && !is_unmarked_utf16(head, 1)) break;
+    const bool is_big_endian = head.starts_with(kUtf16BigEndianMark);
+    if (!is_gzip && !is_zstd && !is_big_endian && !head.starts_with(kUtf16LittleEndianMark)) break;
     source_->give_back(head);
     end_ = 0;
     has_ended_ = false;
@@ -243,8 +237,7 @@ void Input::peel() {
       break;
     }
   }
-  constexpr std::string_view kMark = "\xef\xbb\xbf";
-  if (look(kHeadBytes).starts_with(kMark)) skip(kMark.size());
+  if (look(kHeadBytes).starts_with(kUtf8Mark)) skip(kUtf8Mark.size());
 }
 
 std::string_view Input::look(size_t size) {

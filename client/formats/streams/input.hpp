@@ -8,9 +8,9 @@
 
 namespace kymo::formats {
 
-/// The contents of a file or a pipe, unpacked from gzip or zstd, and as UTF-8 if they start as UTF-16 does. A
-/// byte-order mark is left out. After a fault or a cancel it reads as if it had ended, so importers need not check:
-/// `status` says.
+/// The contents of a file or a pipe, unpacked from gzip or zstd, and as UTF-8 if a byte-order mark says that they
+/// are UTF-16. The mark is left out. After a fault or a cancel it reads as if it had ended, so importers need not
+/// check: `status` says.
 class Input {
  public:
   /// A packed input may grow to so many times its size, after a start of kFreeBytes.

@@ -11,8 +11,8 @@ namespace kymo::formats {
 namespace {
 
 constexpr std::string_view kMinusSigns[] = {"-", kTypesetMinus, "\u2013"};
-/// These only ever separate thousands. The last is the no-break space of Windows-1252.
-constexpr std::string_view kGroupSpaces[] = {" ", "'", "\u00a0", "\u2009", "\u202f", "\u2019", "\xa0"};
+/// These only ever separate thousands.
+constexpr std::string_view kGroupSpaces[] = {" ", "'", "\u00a0", "\u2009", "\u202f", "\u2019"};
 
 bool take_any(std::string_view& text, std::span<const std::string_view> starts) {
   const auto found =

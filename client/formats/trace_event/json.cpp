@@ -9,15 +9,17 @@ namespace {
 
 using namespace json;
 
-/// Takes the escapes of code units, such as \u00e9, off the start of `text`.
+/// Takes the escapes of code units, such as \u00e9, off the start of `text`. Those that are not valid UTF-16 stay
+/// escapes.
 std::string take_code_units(std::string_view& text) {
   constexpr size_t kLength = 6;
-  std::string units = "\xfe\xff";
+  const std::string_view whole = text;
+  std::u16string units;
   for (uint16_t unit = 0; text.size() >= kLength && text.starts_with("\\u"); text.remove_prefix(kLength)) {
     if (std::from_chars(&text[2], text.data() + kLength, unit, 16).ptr != text.data() + kLength) break;
-    units += {static_cast<char>(unit >> 8U), static_cast<char>(unit)};
+    units += static_cast<char16_t>(unit);
   }
-  return plain_text(units);
+  return from_utf16(units).value_or(std::string(whole.substr(0, whole.size() - text.size())));
 }
 
 }  // namespace

@@ -213,13 +213,15 @@ Json parse(std::string_view contents) {
     Parser::require(depth <= kDeepest, "it", "nested less deeply");
     return true;
   };
-  return Json::parse(plain_text(contents), check, true, true);
+  return Json::parse(contents, check, true, true);
 }
 
 /// With a `key`, the value is under that, which tells this kind of file from others.
 template <typename T>
 Result<T> read_as(std::string_view contents, const char* key = nullptr) try {
-  const Json json = parse(contents);
+  Result<std::string> text = decode_text(contents);
+  if (!text.ok()) return text.error();
+  const Json json = parse(*text);
   if (key != nullptr && !json.contains(key)) return Error{"it has no " + Parser::quoted(key)};
   T value;
   Parser::read(key != nullptr ? json[key] : json, key != nullptr ? Parser::quoted(key) : "it", value);

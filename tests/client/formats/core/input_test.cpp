@@ -108,13 +108,16 @@ TEST_CASE("packing, encoding and pipes change nothing") {
        {"gzip -c clean", "zstd -qc clean", "gzip -c clean | zstd -qc",
         "(head -c 999 clean | gzip; tail -c +1000 clean | gzip)", "(gzip -c clean; head -c 512 /dev/zero)",
         R"((printf '\xef\xbb\xbf'; cat clean))", R"(sed 's/$/\r\n/' clean)", "iconv -f utf-8 -t utf-16 clean",
-        "iconv -f utf-8 -t utf-16be clean", "iconv -f utf-8 -t utf-16le clean | gzip",
+        R"((printf '\xfe\xff'; iconv -f utf-8 -t utf-16be clean))", "iconv -f utf-8 -t utf-16 clean | gzip",
         "$K import clean -o made.kymo && gzip -c made.kymo", "cat made.kymo"}) {
     CAPTURE(way);
     CHECK(shell(folder, way + " > other && $K stats other --json").output == clean.output);
     CHECK(shell(folder, way + " | $K stats - --json").output == clean.output);
   }
   CHECK(shell(folder, "$K stats <(cat clean) --json").output == clean.output);
+  for (const std::string unmarked : {"utf-16be", "utf-16le"})
+    CHECK(
+        contains(shell(folder, "iconv -f utf-8 -t " + unmarked + " clean | $K stats -").errors, "no byte-order mark"));
 }
 
 TEST_CASE("a packed file that is cut is read as far as it goes, and says so") {

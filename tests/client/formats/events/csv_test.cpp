@@ -28,7 +28,6 @@ TEST_CASE("a CSV that a spreadsheet has saved again reads as the clean one") {
   write_file(folder / "clean", clean);
   for (const char* script : {
            "encoding = 'utf-8-sig'",
-           "encoding = 'cp1252'",
            "style, encoding = {'delimiter': '\\t'}, 'utf-16'",
            "style = {'quoting': csv.QUOTE_ALL}",
            "style = {'lineterminator': '\\r'}",
@@ -46,6 +45,8 @@ TEST_CASE("a CSV that a spreadsheet has saved again reads as the clean one") {
     CHECK(exported(folder / "saved", "csv") == clean);
     CHECK(info(folder / "saved").warnings == "");
   }
+  write_file(folder / "saved", saved_again(folder / "clean", "encoding = 'cp1252'"));
+  CHECK(contains(test::kymo({"info", folder / "saved"}).errors, "is not UTF-8; save it as UTF-8"));
 }
 
 TEST_CASE("no cell is a formula, under either separator") {
