@@ -8,6 +8,7 @@
 
 #include "client/formats/builder/untimed.hpp"
 #include "client/formats/importers.hpp"
+#include "client/formats/pprof/fields.hpp"
 
 namespace kymo::formats {
 namespace {
@@ -33,59 +34,6 @@ enum ProfileField : uint64_t {
   kDefaultType,
   kDocumentation
 };
-
-struct Field {
-  uint64_t id = 0;
-  bool has_bytes = false;
-  uint64_t number = 0;  // with bytes, their size
-  std::string_view bytes;
-};
-
-/// All but its bytes.
-Field start_field(ByteReader& in) {
-  const uint64_t tag = in.get_uint();
-  const uint64_t wire_type = tag & 7U;
-  Field field{tag >> 3U, wire_type == 2};
-  if (wire_type == 0 || wire_type == 2) {
-    field.number = in.get_uint();
-  } else if (wire_type == 1 || wire_type == 5) {
-    in.get_bytes(wire_type == 1 ? 8 : 4);
-  } else {
-    in.fail();
-  }
-  if (field.id == 0) in.fail();
-  return field;
-}
-
-/// These two return false if the bytes are malformed.
-bool for_fields(std::string_view message, const auto& visit) {
-  for (ByteReader in(as_bytes(message)); !in.done();) {
-    Field field = start_field(in);
-    if (field.has_bytes) field.bytes = as_text(in.get_bytes(field.number));
-    if (!in.ok() || !visit(field)) return false;
-  }
-  return true;
-}
-
-bool for_numbers(const Field& field, const auto& visit) {
-  if (!field.has_bytes) visit(field.number);
-  ByteReader in(as_bytes(field.bytes));
-  while (!in.done()) {
-    const uint64_t number = in.get_uint();
-    if (in.ok()) visit(number);
-  }
-  return in.ok();
-}
-
-/// A message's plain numbers, by field.
-using Numbers = std::array<uint64_t, 6>;
-
-bool read_numbers(std::string_view message, Numbers& numbers) {
-  return for_fields(message, [&](const Field& field) {
-    if (field.id < numbers.size() && !field.has_bytes) numbers[field.id] = field.number;
-    return true;
-  });
-}
 
 uint32_t line_of(uint64_t number) {
   return number <= UINT32_MAX ? static_cast<uint32_t>(number) : 0;
@@ -123,17 +71,19 @@ class PprofReader {
         return input.status().ok() ? Error{fmt::format("byte {}: {}", offset, cause)} : input.status().error();
       };
       constexpr std::string_view kCut = "the profile is cut off, and its samples cannot be read without its tables";
-      const std::string_view start = input.look(2 * kMaxVarintBytes);
-      ByteReader in(as_bytes(start));
-      Field field = start_field(in);
-      if (!in.ok()) return fault(start.size() < kMaxVarintBytes ? kCut : "this is no protobuf field");
-      input.skip(start.size() - in.rest().size());
-      if (field.has_bytes) {
-        if (field.number > Input::kMostAtOnce) return fault("a field is longer than 64 MiB");
-        field.bytes = input.look(field.number).substr(0, field.number);
-        if (field.bytes.size() < field.number) return fault(kCut);
-        input.skip(field.number);
-      }
+      const std::string_view start = input.look(kLongestFieldStart);
+      const std::optional<uint64_t> size = size_of_field(start);
+      if (!size) return fault(start.size() < kMaxVarintBytes ? kCut : "this is no protobuf field");
+      if (*size > Input::kMostAtOnce) return fault("a field is longer than 64 MiB");
+      const std::string_view whole = input.look(*size).substr(0, *size);
+      if (whole.size() < *size) return fault(kCut);
+      input.skip(*size);
+      ProtobufField field;
+      if (!for_fields(whole, [&](const ProtobufField& only) {
+            field = only;
+            return true;
+          }))
+        return fault("this is no protobuf field");
       if (!take(field)) return fault(fmt::format("field {} of the profile is malformed", field.id));
       if (types_.size() > kMostTypes) return fault("there are more than 64 sample types");
       if (entries_ > kMostEntries) return fault("the profile's tables have more than 8,000,000 entries");
@@ -182,9 +132,9 @@ class PprofReader {
     std::string name;
   };
 
-  bool take(const Field& field) {
+  bool take(const ProtobufField& field) {
     if (field.id <= kString && !field.has_bytes) return false;
-    Numbers numbers{};
+    FieldNumbers numbers{};
     if (field.id <= kFunction && !read_numbers(field.bytes, numbers)) return false;
     if (field.id >= kMapping && field.id <= kString) ++entries_;
     switch (field.id) {
@@ -206,8 +156,8 @@ class PprofReader {
   bool take_sample(std::string_view message) {
     backlog_.add(message);
     size_t type = 0;
-    return for_fields(message, [&](const Field& field) {
-      Numbers label{};
+    return for_fields(message, [&](const ProtobufField& field) {
+      FieldNumbers label{};
       if (field.id == 3) return read_numbers(field.bytes, label);
       return field.id > 2 || for_numbers(field, [&](uint64_t value) {
                if (field.id != 2 || type == kMostTypes) return;
@@ -217,10 +167,10 @@ class PprofReader {
     });
   }
 
-  bool take_location(std::string_view message, const Numbers& numbers) {
+  bool take_location(std::string_view message, const FieldNumbers& numbers) {
     const auto first = static_cast<uint32_t>(lines_.size());
-    const bool is_sound = for_fields(message, [&](const Field& field) {
-      Numbers line{};
+    const bool is_sound = for_fields(message, [&](const ProtobufField& field) {
+      FieldNumbers line{};
       if (field.id != 4) return true;
       if (!read_numbers(field.bytes, line)) return false;
       if (++entries_ <= kMostEntries) lines_.push_back({line[1], line_of(line[2])});
@@ -333,7 +283,7 @@ class PprofReader {
     frames_.clear();
     values_.clear();
     Owner owner;
-    for_fields(message, [&](const Field& field) {
+    for_fields(message, [&](const ProtobufField& field) {
       if (field.id == 1) for_numbers(field, [&](uint64_t location) { add_frames(location); });
       if (field.id == 2) {
         for_numbers(field, [&](uint64_t value) {
@@ -376,7 +326,7 @@ class PprofReader {
   /// Producers spell the keys in many ways: "thread id", "thread_id", "thread.id".
   void read_label(std::string_view message, Owner& owner) {
     constexpr size_t kLongestKey = 16;
-    Numbers label{};
+    FieldNumbers label{};
     read_numbers(message, label);
     std::string key;
     for (const char letter : string_at(label[1]).substr(0, kLongestKey)) {
@@ -465,9 +415,9 @@ class PprofReader {
 };
 
 /// Whether its fields are those that such a message has.
-bool is_sound_message(const Field& message) {
+bool is_sound_message(const ProtobufField& message) {
   const uint64_t most = message.id == kSampleType || message.id == kPeriodType ? 2 : message.id == kSample ? 3 : 10;
-  return for_fields(message.bytes, [&](const Field& field) {
+  return for_fields(message.bytes, [&](const ProtobufField& field) {
     const bool may_have_bytes = message.id == kSample || (message.id == kLocation && field.id == 4);
     return field.id <= most && (may_have_bytes || !field.has_bytes);
   });
@@ -482,7 +432,7 @@ bool looks_like_pprof(std::string_view head) {
   size_t fields = 0;
   bool has_strings = false;
   bool has_evidence = false;
-  for_fields(head, [&](const Field& field) {
+  for_fields(head, [&](const ProtobufField& field) {
     const bool is_message = field.id <= kFunction || field.id == kPeriodType;
     if (field.id > kDocumentation) return false;
     if (field.id != kComment && field.has_bytes != (is_message || field.id == kString)) return false;

@@ -2,6 +2,8 @@
 // and location is written when it is first needed, and none is held back.
 #include <zlib.h>
 
+#include <protozero/pbf_writer.hpp>
+
 #include "client/analysis/reports/summary.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/formats/walk/paths.hpp"
@@ -10,22 +12,21 @@
 namespace kymo::formats {
 namespace {
 
-class Message : public Encoder<Message> {
- public:
-  void put_bytes(Bytes more) { bytes += as_text(more); }
-
-  Message& number(uint64_t field, uint64_t value) {
-    if (value == 0) return *this;
-    put_uint(field << 3U);
-    put_uint(value);
+/// A protobuf message that is built by a chain of calls.
+struct Message {
+  Message& number(uint32_t field, uint64_t value) {
+    if (value != 0) protozero::pbf_writer(bytes).add_uint64(field, value);
     return *this;
   }
-  Message& text(uint64_t field, std::string_view value) {
-    put_uint(field << 3U | 2U);
-    put_text(value);
+  Message& numbers(uint32_t field, const std::vector<uint64_t>& values) {
+    protozero::pbf_writer(bytes).add_packed_uint64(field, values.begin(), values.end());
     return *this;
   }
-  Message& message(uint64_t field, const Message& value) { return text(field, value.bytes); }
+  Message& text(uint32_t field, const std::string& value) {
+    protozero::pbf_writer(bytes).add_bytes(field, value);
+    return *this;
+  }
+  Message& message(uint32_t field, const Message& value) { return text(field, value.bytes); }
 
   std::string bytes;
 };
@@ -89,13 +90,12 @@ class ProfileWriter {
     const std::vector<PathRow>& rows = paths.table.rows;
     const std::string labels = labels_of(subject_of(*run_.snapshot, *run_.snapshot->tracks[paths.thread]));
     for (uint32_t place = 1; place < rows.size() && (place % 1024 != 0 || goes_on()); ++place) {
-      Message values;
-      values.put_uint(rows[place].finished);
-      for (const std::vector<int64_t>& list : paths.values) values.put_uint(static_cast<uint64_t>(list[place]));
-      if (values.bytes.find_first_not_of('\0') == std::string::npos) continue;
-      Message locations;
-      for (uint32_t row = place; row != 0; row = rows[row].parent) locations.put_uint(location_of(rows[row].label));
-      profile_.text(2, Message().message(1, locations).message(2, values).bytes + labels);
+      std::vector<uint64_t> values{rows[place].finished};
+      for (const std::vector<int64_t>& list : paths.values) values.push_back(static_cast<uint64_t>(list[place]));
+      if (std::ranges::max(values) == 0) continue;
+      std::vector<uint64_t> locations;
+      for (uint32_t row = place; row != 0; row = rows[row].parent) locations.push_back(location_of(rows[row].label));
+      profile_.text(2, Message().numbers(1, locations).numbers(2, values).bytes + labels);
       has_samples = true;
       if (profile_.bytes.size() >= kHeldBytes) gzip_.take(profile_.bytes, false);
     }

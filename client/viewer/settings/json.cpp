@@ -258,7 +258,7 @@ Result<Preferences> read_preferences(std::string_view contents) {
 }
 
 std::string change_preferences(std::string_view contents, const Preferences& before, const Preferences& after) {
-  Json json = read_preferences(contents).ok() ? parse(contents) : Writer::of(before);
+  Json json = read_preferences(contents).ok() ? parse(*decode_text(contents)) : Writer::of(before);
   json.merge_patch(difference(Writer::of(before), Writer::of(after)));
   return text_of(json, 2);
 }
