@@ -24,6 +24,7 @@ using namespace symbols;
 /// Queries on a capture: exact numbers, look-ups, searches and reports.
 namespace kymo::analysis {
 using namespace capture;
+using namespace derive;
 using namespace symbols;
 }  // namespace kymo::analysis
 

@@ -65,7 +65,7 @@ std::vector<uint32_t> tracks_of(const Snapshot& snapshot, const std::vector<uint
       others.insert(identity_of(subject_of(snapshot, track)));
     if (track.kind == TrackKind::samples) sampled.insert(identity_of(track));
   }
-  std::vector<uint32_t> tracks = Scope::everything(snapshot, event).threads;
+  std::vector<uint32_t> tracks = Scope::everything(snapshot, event).tracks;
   std::erase_if(tracks, [&](uint32_t place) {
     const Track& track = *snapshot.tracks[place];
     const auto identity = identity_of(subject_of(snapshot, track));
@@ -78,7 +78,7 @@ std::vector<uint32_t> tracks_of(const Snapshot& snapshot, const std::vector<uint
 void narrow_to_task(const Snapshot& snapshot, const Dictionary& dictionary, NameId name, Scope& scope) {
   scope.task = name;
   if (scope.event != 0) return;
-  scope.tracks = Scope::everything(snapshot).threads;
+  scope.tracks = Scope::everything(snapshot).tracks;
   std::erase_if(scope.tracks, [&](uint32_t place) {
     return snapshot.tracks[place]->kind != TrackKind::task || snapshot.tracks[place]->name != dictionary.text(name);
   });
@@ -107,7 +107,7 @@ Scope scope_for(TrackKind kind, const Snapshot& snapshot, const Scope& scope) {
   for (uint32_t place = 0; place < snapshot.tracks.size(); ++place) {
     const Track& track = *snapshot.tracks[place];
     if (track.kind == kind && (!has_subjects || scope.task || subjects.contains(track.subject)))
-      result.threads.push_back(place);
+      result.tracks.push_back(place);
   }
   return result;
 }

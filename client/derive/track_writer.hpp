@@ -37,7 +37,7 @@ class TrackWriter {
   /// For an importer: the same for a thread, whose id is the record's own.
   void open_thread(TrackRecord record);
   void rename(uint32_t track, std::string_view name);
-  [[nodiscard]] uint32_t place_of(uint32_t track) const { return settled().thread_for(stream_, track); }
+  [[nodiscard]] uint32_t place_of(uint32_t track) const { return settled().track_for(stream_, track); }
 
   /// A time before the track's last counts as that.
   void add(uint32_t track, Symbol symbol, Nanos time, int64_t number = 0, std::string_view text = {});

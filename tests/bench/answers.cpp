@@ -148,7 +148,7 @@ void measure_trees(const Captures& captures, Results& results) {
       const auto length = static_cast<double>(snapshot->end - snapshot->begin);
       const Range range{snapshot->begin + static_cast<Nanos>(from * length),
                         snapshot->begin + static_cast<Nanos>(to * length)};
-      const Scope scope{range, Scope::everything(*snapshot).threads};
+      const Scope scope{range, Scope::everything(*snapshot).tracks};
       Reader reader(*capture);
       const Nanos start = now();
       const CallTree tree = call_tree(reader, *snapshot, scope, {}).value();

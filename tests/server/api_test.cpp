@@ -17,7 +17,7 @@ void check_details(Capture& capture) {
   Reader reader(capture);
   const Dictionary& dictionary = capture.dictionary;
   const std::shared_ptr<const Snapshot> snapshot = capture.snapshot();
-  const Track& track = *snapshot->tracks.at(Scope::everything(*snapshot).threads.at(0));
+  const Track& track = *snapshot->tracks.at(Scope::everything(*snapshot).tracks.at(0));
   const auto color_at = [&](uint32_t depth) {
     return dictionary.label(zone_near(reader, track, depth, snapshot->begin, kSecond)->label).color;
   };

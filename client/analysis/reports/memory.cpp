@@ -134,7 +134,7 @@ std::optional<MemoryReport> memory_report(Reader& reader, const Snapshot& snapsh
   // By stream and pool, for each of those scopes.
   std::map<std::pair<uint32_t, std::string_view>, std::array<std::vector<uint32_t>, 2>> tracks;
   for (size_t kind = 0; kind < scopes.size(); ++kind) {
-    for (const uint32_t place : scopes[kind].threads) {
+    for (const uint32_t place : scopes[kind].tracks) {
       const Track& track = *snapshot.tracks[place];
       if (track.parent != kNowhere) tracks[{track.stream, snapshot.tracks[track.parent]->name}][kind].push_back(place);
     }
@@ -153,8 +153,8 @@ std::optional<MemoryReport> memory_report(Reader& reader, const Snapshot& snapsh
     Tally tally(reader.dictionary(), name);
     for (size_t kind = 0; kind < scopes.size(); ++kind) {
       Scope& traced = scopes[kind];
-      traced.threads = own->second[kind];
-      const Scope until{.range = {kStartOfTime, end}, .threads = traced.threads, .function = traced.function};
+      traced.tracks = own->second[kind];
+      const Scope until{.range = {kStartOfTime, end}, .tracks = traced.tracks, .function = traced.function};
       for (const bool is_live : {true, false}) {
         const double from = std::exchange(done, done + step);
         if (!visit_paths(reader, snapshot, is_live ? until : traced, part_of(on_progress, from, done),

@@ -45,7 +45,7 @@ Result<StateValue> find_state(Reader& reader, const Snapshot& snapshot, std::str
   std::optional<StateValue> found;
   std::vector<std::string> near;
   std::vector<std::string> others;
-  for (const uint32_t place : scope_for(TrackKind::state, snapshot, {}).threads) {
+  for (const uint32_t place : scope_for(TrackKind::state, snapshot, {}).tracks) {
     const std::string& variable = snapshot.tracks[place]->name;
     for (const NameRow& row : statistics(reader, snapshot, {{}, {place}})) {
       const std::string whole = variable + "=" + reader.dictionary().text(row.name);

@@ -64,7 +64,8 @@ std::vector<ProgramPart> parts_of(const Snapshot& snapshot) {
       parts.push_back({process.pid, process.name, watcher->host,
                        process.end != kEndOfTime           ? Ending::exited
                        : watcher->ending == Ending::exited ? Ending::client_stopped
-                                                           : watcher->ending, -1, watcher->is_imported});
+                                                           : watcher->ending,
+                       -1, watcher->is_imported});
     for (; each != end; ++each)
       parts.push_back({process.pid, each->second->name, each->second->host, each->second->ending,
                        each->second->end_code, each->second->is_imported});
@@ -192,7 +193,7 @@ Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope
     if (snapshot.tracks[place]->kind == TrackKind::spans) count(place, summary.spans);
   }
   for (const NameId event : sampled_events(snapshot)) {
-    const Scope sampled{.range = scope.range, .threads = tracks_of(snapshot, scope.tracks, event), .event = event};
+    const Scope sampled{.range = scope.range, .tracks = tracks_of(snapshot, scope.tracks, event), .event = event};
     const FlatTable flat = *flat_table(reader, snapshot, sampled, Grouping::name);
     summary.samples += flat.totals.size() > 1 ? static_cast<uint64_t>(flat.totals[1]) : 0;
   }

@@ -36,10 +36,10 @@ struct Asker {
                                      const std::function<void(const Scope&, const FlatTable&)>& visit) const {
     Scope part = scope_for(kind, snapshot, scope);
     std::map<std::string_view, std::vector<uint32_t>> groups;
-    for (const uint32_t place : part.threads) groups[snapshot.tracks[place]->name].push_back(place);
+    for (const uint32_t place : part.tracks) groups[snapshot.tracks[place]->name].push_back(place);
     double done = 0;
     for (auto& [name, places] : groups) {
-      part.threads = std::move(places);
+      part.tracks = std::move(places);
       const double from = std::exchange(done, done + 1 / to_double(groups.size()));
       const std::optional<FlatTable> flat =
           flat_table(reader, snapshot, part, Grouping::name, part_of(on_progress, from, done));
@@ -117,7 +117,7 @@ std::optional<Report> on_states(const Asker& ask) {
   report.add_column("max_period_ns", {"Greatest period", "The longest time from one entry to the next", Form::time, 3});
   bool is_whole = true;
   const auto add = [&](const Scope& part, const FlatTable& flat) {
-    const Track& line = *ask.snapshot.tracks[part.threads[0]];
+    const Track& line = *ask.snapshot.tracks[part.tracks[0]];
     for (const FlatRow& each : flat.rows) {
       NameRow periods;
       std::optional<Call> last;
@@ -133,7 +133,7 @@ std::optional<Report> on_states(const Asker& ask) {
           {to_double(each.inclusive), flat.totals[0] != 0 ? to_double(each.inclusive) / to_double(flat.totals[0]) : NAN,
            to_double(each.count()), each.finished != 0 ? to_double(mean_of(each)) : NAN, longest_of(each),
            period(mean_of(periods)), period(periods.min), period(periods.max)},
-          with_unfinished(part.threads[0] >= ask.snapshot.first_inspector ? "inspector" : "", each));
+          with_unfinished(part.tracks[0] >= ask.snapshot.first_inspector ? "inspector" : "", each));
       row.texts.insert(row.texts.end(), {{"variable", line.name}, {"value", ask.text(each.name)}});
       row.area = {ask.reader.dictionary().find_name(line.name).value_or(0), each.name};
       report.table.rows.back().name = each.name;
@@ -152,7 +152,7 @@ std::optional<Report> on_tasks(const Asker& ask) {
   report.add_column("runs", {"Runs", "How often they were entered", Form::count});
   report.add_column("count", {"Tasks", "Of this name", Form::count});
   const auto add = [&](const Scope& part, const FlatTable& flat) {
-    const std::string& name = ask.snapshot.tracks[part.threads[0]]->name;
+    const std::string& name = ask.snapshot.tracks[part.tracks[0]]->name;
     if (flat.rows.empty() || (ask.scope.task && ask.text(*ask.scope.task) != name)) return;
     const auto state = [&](std::string_view wanted) {
       const auto found = std::find_if(flat.rows.begin(), flat.rows.end(),
@@ -160,7 +160,7 @@ std::optional<Report> on_tasks(const Asker& ask) {
       return found != flat.rows.end() ? static_cast<const NameRow&>(*found) : NameRow();
     };
     Scope lanes = part;
-    for (uint32_t& place : lanes.threads) {
+    for (uint32_t& place : lanes.tracks) {
       if (ask.snapshot.tracks[place]->parent != kNowhere) place = ask.snapshot.tracks[place]->parent;
     }
     NameRow all;
@@ -198,13 +198,13 @@ std::optional<Report> on_spans(const Asker& ask) {
   report.add_column("unfinished", {"Open", "Those that had not ended when the capture did", Form::count, 2});
   Scope part = scope_for(TrackKind::spans, ask.snapshot, ask.scope);
   std::map<std::string_view, std::vector<uint32_t>> names;
-  for (const uint32_t place : part.threads) {
+  for (const uint32_t place : part.tracks) {
     const Track& track = *ask.snapshot.tracks[place];
     if (ask.snapshot.streams[track.stream].end >= part.range.from) names[track.name].push_back(place);
   }
   double done = 0;
   for (auto& [name, places] : names) {
-    part.threads = std::move(places);
+    part.tracks = std::move(places);
     const double from = std::exchange(done, done + 1 / to_double(names.size()));
     const std::optional<SpanTotals> totals =
         span_totals(ask.reader, ask.snapshot, part, part_of(ask.on_progress, from, done));

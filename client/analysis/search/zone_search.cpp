@@ -62,7 +62,7 @@ void ZoneSearch::visit_matches(Reader& reader, const Track& track, const NodeRef
 
   const std::shared_ptr<const Snapshot> newest = query_.needs_schedule() ? capture_.snapshot() : nullptr;
   const Track* schedule =
-      newest != nullptr && track.schedule < newest->threads.size() ? newest->threads[track.schedule].get() : nullptr;
+      newest != nullptr && track.schedule < newest->tracks.size() ? newest->tracks[track.schedule].get() : nullptr;
   ZoneTimer timer(query_, *long_times_, reader, track, schedule, ref, leaf);
   for (uint32_t depth = 0; depth < leaf.rows.size(); ++depth) {
     const std::vector<Zone>& row = leaf.rows[depth];

@@ -86,7 +86,7 @@ std::vector<Difference> against_median(Reader& reader, const Snapshot& snapshot,
     const Frame& each = is_new ? frame : median;
     // A cut knows the length of a frame at its edge, but not all that happened in it.
     if (each.begin < window.from || *each.end > window.to) return {};
-    const Scope part{.range = {each.begin, *each.end}, .threads = scope.tracks, .state = scope.state};
+    const Scope part{.range = {each.begin, *each.end}, .tracks = scope.tracks, .state = scope.state};
     const FlatTable flat = *flat_table(reader, snapshot, part, Grouping::name);
     for (const NameRow& row : flat.rows) {
       Difference& difference = by_name[row.name];

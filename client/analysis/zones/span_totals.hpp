@@ -40,7 +40,7 @@ inline std::optional<size_t> count_most_at_once(Reader& reader, const Snapshot& 
     begins.push_back(span.begin);
     ends.push_back(span.end);
   };
-  if (!visit_calls(reader, snapshot, {.threads = tracks}, name, on_progress, add)) return std::nullopt;
+  if (!visit_calls(reader, snapshot, {.tracks = tracks}, name, on_progress, add)) return std::nullopt;
   std::ranges::sort(begins);
   std::ranges::sort(ends);
   size_t most = 0;
@@ -57,7 +57,7 @@ inline std::optional<SpanTotals> span_totals(Reader& reader, const Snapshot& sna
   const Dictionary& dictionary = reader.dictionary();
   Scope in_rows = scope;
   std::vector<uint32_t> overflows;
-  std::erase_if(in_rows.threads, [&](uint32_t place) {
+  std::erase_if(in_rows.tracks, [&](uint32_t place) {
     if (dictionary.text(snapshot.tracks[place]->unit) != kOverflowUnit) return false;
     overflows.push_back(place);
     return true;

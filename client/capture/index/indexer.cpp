@@ -38,17 +38,17 @@ Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest, Derive
       registry_(std::move(manifest.processes), manifest.streams, manifest.tracks),
       remarks_(std::move(manifest.remarks)),
       streams_(std::move(manifest.streams)),
-      tracks_(streams_.size()),
+      stream_tracks_(streams_.size()),
       problems_(manifest.problems),
       annotations_(std::move(manifest.annotations)),
       next_manifest_at_(store.size() + kManifestInterval) {
   if (store.size() == 0) store.append(bytes_of(Preamble{.flags = kHasTracks}));
   for (Track& track : manifest.tracks) {
-    tracks_[track.stream].threads[track.id] = static_cast<uint32_t>(threads_.size());
-    if (!track.in_doubt) tracks_[track.stream].certain.push_back(static_cast<uint32_t>(threads_.size()));
-    if (track.subject != kNowhere) followers_.emplace(track.subject, static_cast<uint32_t>(threads_.size()));
+    stream_tracks_[track.stream].tracks[track.id] = static_cast<uint32_t>(tracks_.size());
+    if (!track.in_doubt) stream_tracks_[track.stream].certain.push_back(static_cast<uint32_t>(tracks_.size()));
+    if (track.subject != kNowhere) followers_.emplace(track.subject, static_cast<uint32_t>(tracks_.size()));
     open_zones_ += track.stack.size();
-    threads_.emplace_back(store, dictionary, std::move(track));
+    tracks_.emplace_back(store, dictionary, std::move(track));
   }
   for (Series& series : manifest.series) add_series(std::move(series));
 }
@@ -62,9 +62,9 @@ void Indexer::append(uint32_t stream, MutableBytes bytes, PreparedBlock* prepare
 
   // Progress comes many times a second, but an idle program should not fill the disk with it.
   bool keep = true;
-  if (chunk.header.kind == ChunkKind::progress && stream < tracks_.size()) {
-    keep = streams_[stream].end >= tracks_[stream].stored_progress + kSecond;
-    if (keep) tracks_[stream].stored_progress = streams_[stream].end;
+  if (chunk.header.kind == ChunkKind::progress && stream < stream_tracks_.size()) {
+    keep = streams_[stream].end >= stream_tracks_[stream].stored_progress + kSecond;
+    if (keep) stream_tracks_[stream].stored_progress = streams_[stream].end;
   }
   // What is derived must come before the end.
   if (chunk.header.kind == ChunkKind::end && deriver_ != nullptr && stream < streams_.size()) {
@@ -111,7 +111,7 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* pre
   if (stream > streams_.size() + kMaxMissingStreams) return false;
   while (stream >= streams_.size()) {
     streams_.emplace_back().name = "(unknown)";
-    tracks_.emplace_back();
+    stream_tracks_.emplace_back();
   }
   Stream& state = streams_[stream];
   if (state.ending != Ending::none && chunk.header.kind != ChunkKind::end) return false;
@@ -127,15 +127,15 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* pre
       state.start = record.start;
       state.unix_start = record.unix_start;
       if (record.pid != 0 && state.process == kNowhere)
-        state.process = registry_.add_server(streams_, stream, tracks_[stream].process_key);
+        state.process = registry_.add_server(streams_, stream, stream_tracks_[stream].process_key);
       if (state.begin == kEndOfTime) state.end = record.start;
       break;
     }
     case ChunkKind::origin: {
       const OriginRecord record = OriginRecord::read(in);
-      if (!in.ok() || record.origin.recording > stream || !tracks_[stream].threads.empty()) return false;
+      if (!in.ok() || record.origin.recording > stream || !stream_tracks_[stream].tracks.empty()) return false;
       state.origin = record.origin;
-      tracks_[stream].process_key = record.process_key;
+      stream_tracks_[stream].process_key = record.process_key;
       if (record.begin != kEndOfTime) state.begin = state.end = record.begin;
       break;
     }
@@ -149,7 +149,7 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* pre
     case ChunkKind::last_values: read_last_values(stream, in); break;
     case ChunkKind::gap:
       state.lost_events += in.get_uint();
-      for (const uint32_t thread : std::exchange(tracks_[stream].certain, {})) threads_[thread].doubt();
+      for (const uint32_t thread : std::exchange(stream_tracks_[stream].certain, {})) tracks_[thread].doubt();
       break;
     case ChunkKind::lost: {
       const uint64_t events = in.get_uint();
@@ -198,30 +198,30 @@ bool Indexer::read_track(uint32_t stream, ByteReader& in) {
   TrackRecord record = TrackRecord::read(in);
   for (std::string* text : {&record.name, &record.event, &record.unit}) text->resize(bounded(*text).size());
   if (!in.ok() || (record.id < kFirstTrackId) != (record.kind == TrackKind::zones)) return false;
-  const std::map<uint32_t, uint32_t>& known = tracks_[stream].threads;
+  const std::map<uint32_t, uint32_t>& known = stream_tracks_[stream].tracks;
   if (record.kind == TrackKind::zones) {
     const auto found =
         record.subject != 0 && record.subject <= kFirstTrackId ? known.find(record.subject - 1) : known.end();
     const uint32_t owner = found != known.end() && thread(found->second).parent == kNowhere ? found->second : kNowhere;
     if (known.contains(record.id)) return false;
-    const uint32_t place = thread_for(stream, record.id);
+    const uint32_t place = track_for(stream, record.id);
     if (place == kNowhere) return true;
-    Track& declared = threads_[place].edit();
+    Track& declared = tracks_[place].edit();
     std::tie(declared.parent, declared.system_id, declared.name) = std::tie(owner, record.system_id, record.name);
     declared.start = record.start;
-    registry_.link(threads_, place);
+    registry_.link(tracks_, place);
     return true;
   }
   const bool is_new = !known.contains(record.id);
-  const uint32_t place = thread_for(stream, record.id);
+  const uint32_t place = track_for(stream, record.id);
   if (place == kNowhere) return true;
-  Track& track = threads_[place].edit();
+  Track& track = tracks_[place].edit();
   track.name = record.name;
   if (is_new) {
     const auto owner = known.find(record.process);
     const bool is_of_stream = traits_of(record.kind).has_stream_process;
     track.process = record.kind == TrackKind::process ? registry_.add_observed(streams_, stream, record)
-                    : owner != known.end()            ? threads_[owner->second].state().process
+                    : owner != known.end()            ? tracks_[owner->second].state().process
                     : is_of_stream                    ? track.process
                                                       : kNowhere;
     track.kind = record.kind;
@@ -234,22 +234,22 @@ bool Indexer::read_track(uint32_t stream, ByteReader& in) {
   } else if (track.kind == TrackKind::process) {
     registry_.rename(track.process, record.name);
   }
-  registry_.link(threads_, place);
+  registry_.link(tracks_, place);
   return true;
 }
 
 void Indexer::relate(uint32_t place, const TrackRecord& record) {
-  Track& track = threads_[place].edit();
+  Track& track = tracks_[place].edit();
   if (record.kind == TrackKind::state) dictionary_.add_name(record.name);  // for a scope to name it by
-  const std::map<uint32_t, uint32_t>& known = tracks_[track.stream].threads;
+  const std::map<uint32_t, uint32_t>& known = stream_tracks_[track.stream].tracks;
   if (const auto parent = known.find(record.parent); record.parent != 0 && parent != known.end()) {
     track.parent = parent->second;
-    if (record.kind == TrackKind::task_states) threads_[track.parent].edit().schedule = place;
+    if (record.kind == TrackKind::task_states) tracks_[track.parent].edit().schedule = place;
   }
   if (const auto subject = known.find(record.subject - 1); record.subject != 0 && subject != known.end()) {
     track.subject = subject->second;
-    track.name = threads_[track.subject].state().name;
-    track.system_id = threads_[track.subject].state().system_id;
+    track.name = tracks_[track.subject].state().name;
+    track.system_id = tracks_[track.subject].state().system_id;
     followers_.emplace(track.subject, place);
   }
 }
@@ -313,9 +313,9 @@ bool Indexer::read_block(uint32_t stream, Bytes body, Extent extent, PreparedBlo
 
 void Indexer::take_block(uint32_t stream, Extent extent, const LeafBuilder* part) {
   Stream& state = streams_[stream];
-  const uint32_t thread = thread_for(stream, block_.header.thread);
+  const uint32_t thread = track_for(stream, block_.header.thread);
   if (thread == kNowhere) return;
-  const Track& known = threads_[thread].state();
+  const Track& known = tracks_[thread].state();
   if (open_zones_ - known.stack.size() + block_.max_depth > kMaxOpenZones) {
     count(Problem::too_many_open_zones);
     return;
@@ -334,13 +334,13 @@ void Indexer::take_block(uint32_t stream, Extent extent, const LeafBuilder* part
     return;
   }
 
-  if (has_news) registry_.link(threads_, thread);
+  if (has_news) registry_.link(tracks_, thread);
   for (auto [each, end] = followers_.equal_range(has_news ? thread : kNowhere); each != end; ++each)
-    threads_[each->second].edit().name = known.name;
+    tracks_[each->second].edit().name = known.name;
   if (known.kind == TrackKind::process && (block_.header.flags & kBlockThreadEnded) != 0)
     end_process(known, block_.header.end);
   if (known.kind == TrackKind::samples) samples_ += block_.header.program_events;
-  (known.kind == TrackKind::samples ? threads_[thread].edit().samples : state.events) += block_.header.program_events;
+  (known.kind == TrackKind::samples ? tracks_[thread].edit().samples : state.events) += block_.header.program_events;
   state.end = std::max(state.end, std::min(block_.header.end, state.origin.window_to));
   if (block_.header.start_depth != 0) state.begin = std::min(state.begin, block_.header.start);
   if (!block_.times.empty()) state.begin = std::min(state.begin, block_.times.front());
@@ -375,10 +375,10 @@ bool Indexer::admit_late_names(uint32_t stream) {
 void Indexer::end_process(const Track& track, Nanos time) {
   for (const uint32_t stream : registry_.end(streams_, track, time)) {
     const uint32_t process = streams_[stream].process = registry_.add_server(streams_, stream);
-    for (const auto& [id, place] : tracks_[stream].threads) {
-      if (thread(place).process == track.process) registry_.move(threads_, place, process);
+    for (const auto& [id, place] : stream_tracks_[stream].tracks) {
+      if (thread(place).process == track.process) registry_.move(tracks_, place, process);
     }
-    for (const uint32_t place : tracks_[stream].series) {
+    for (const uint32_t place : stream_tracks_[stream].series) {
       if (series_[place].state().process == track.process) series_[place].move_to(process);
     }
   }
@@ -387,16 +387,16 @@ void Indexer::end_process(const Track& track, Nanos time) {
 TrackIndexer::Outcome Indexer::add_block(uint32_t thread, Extent extent, const LeafBuilder* part) {
   if (block_.is_checkpoint()) block_.thread_name = bounded(block_.thread_name);
   for (Payload& payload : block_.payloads) payload.text = bounded(payload.text);
-  TrackIndexer& indexer = threads_[thread];
+  TrackIndexer& indexer = tracks_[thread];
   const bool was_in_doubt = indexer.state().in_doubt;
   open_zones_ -= indexer.state().stack.size();
   leaf_growth_ -= std::min<uint64_t>(indexer.growth(), leaf_growth_);
   const TrackIndexer::Outcome outcome = indexer.add(block_, extent, part, streams_[indexer.state().stream].origin);
   open_zones_ += indexer.state().stack.size();
   leaf_growth_ += indexer.growth();
-  if (was_in_doubt && outcome.used) tracks_[indexer.state().stream].certain.push_back(thread);
+  if (was_in_doubt && outcome.used) stream_tracks_[indexer.state().stream].certain.push_back(thread);
   if (leaf_growth_ > kMaxLeafGrowth) {
-    for (TrackIndexer& each : threads_) {
+    for (TrackIndexer& each : tracks_) {
       if (each.growth() > kGrowthPerOpenZone * each.state().stack.size()) each.seal();
     }
     leaf_growth_ = 0;
@@ -404,19 +404,19 @@ TrackIndexer::Outcome Indexer::add_block(uint32_t thread, Extent extent, const L
   return outcome;
 }
 
-uint32_t Indexer::thread_for(uint32_t stream, uint32_t id) {
-  if (threads_.size() == kMaxTracks && !tracks_[stream].threads.contains(id)) {
+uint32_t Indexer::track_for(uint32_t stream, uint32_t id) {
+  if (tracks_.size() == kMaxTracks && !stream_tracks_[stream].tracks.contains(id)) {
     count(Problem::too_many_tracks);
     return kNowhere;
   }
-  const auto [entry, added] = tracks_[stream].threads.try_emplace(id, static_cast<uint32_t>(threads_.size()));
+  const auto [entry, added] = stream_tracks_[stream].tracks.try_emplace(id, static_cast<uint32_t>(tracks_.size()));
   if (added) {
     Track track;
     track.stream = stream;
     track.process = streams_[stream].process;
     track.id = id;
-    tracks_[stream].certain.push_back(entry->second);
-    threads_.emplace_back(store_, dictionary_, std::move(track));
+    stream_tracks_[stream].certain.push_back(entry->second);
+    tracks_.emplace_back(store_, dictionary_, std::move(track));
   }
   return entry->second;
 }
@@ -431,18 +431,18 @@ void Indexer::end_stream(uint32_t stream, Ending ending) {
 
 void Indexer::close_stream(uint32_t stream, Ending ending) {
   if (std::exchange(streams_[stream].ending, ending) != Ending::none) return;
-  for (const auto& [id, thread] : tracks_[stream].threads) {
-    open_zones_ -= threads_[thread].state().stack.size();
-    leaf_growth_ -= std::min<uint64_t>(threads_[thread].growth(), leaf_growth_);
-    threads_[thread].close(streams_[stream].end);
+  for (const auto& [id, thread] : stream_tracks_[stream].tracks) {
+    open_zones_ -= tracks_[thread].state().stack.size();
+    leaf_growth_ -= std::min<uint64_t>(tracks_[thread].growth(), leaf_growth_);
+    tracks_[thread].close(streams_[stream].end);
   }
-  for (const uint32_t series : tracks_[stream].series) series_[series].close();
+  for (const uint32_t series : stream_tracks_[stream].series) series_[series].close();
 }
 
 void Indexer::write_manifest() {
   const uint64_t start = store_.size();
   Manifest manifest{streams_, registry_.processes(), remarks_, {}, {}, problems_, annotations_};
-  for (TrackIndexer& thread : threads_) {
+  for (TrackIndexer& thread : tracks_) {
     thread.seal();
     manifest.tracks.push_back(thread.state());
   }
@@ -460,8 +460,8 @@ std::shared_ptr<const Snapshot> Indexer::snapshot() {
   snapshot->streams = streams_;
   snapshot->processes = registry_.processes();
   snapshot->remarks = remarks_;
-  snapshot->tracks.reserve(threads_.size());
-  for (TrackIndexer& thread : threads_) snapshot->tracks.push_back(thread.view(streams_[thread.state().stream].end));
+  snapshot->tracks.reserve(tracks_.size());
+  for (TrackIndexer& thread : tracks_) snapshot->tracks.push_back(thread.view(streams_[thread.state().stream].end));
   for (SeriesIndexer& series : series_) snapshot->series.push_back(series.view());
   snapshot->problems = problems_;
   snapshot->annotations = annotations_;

@@ -52,9 +52,9 @@ class Indexer {
   /// For the deriver: the same for a chunk of its own making, whose header is still to be filled in.
   void append_derived(uint32_t stream, ChunkKind kind, MutableBytes bytes);
   /// The place of a thread or track, or kNowhere for one past kMaxTracks.
-  uint32_t thread_for(uint32_t stream, uint32_t id);
-  [[nodiscard]] size_t count_tracks() const { return threads_.size(); }
-  [[nodiscard]] const Track& thread(uint32_t place) const { return threads_[place].state(); }
+  uint32_t track_for(uint32_t stream, uint32_t id);
+  [[nodiscard]] size_t count_tracks() const { return tracks_.size(); }
+  [[nodiscard]] const Track& thread(uint32_t place) const { return tracks_[place].state(); }
   [[nodiscard]] Dictionary& dictionary() const { return dictionary_; }
   /// Indexes a chunk that the store already has.
   void index(const Chunk& chunk, uint64_t offset, PreparedBlock* prepared = nullptr);
@@ -78,7 +78,7 @@ class Indexer {
   using SeriesKey = std::tuple<SeriesKind, Signal, uint32_t, uint32_t>;
 
   struct Tracks {
-    std::map<uint32_t, uint32_t> threads;  // by their id in the stream
+    std::map<uint32_t, uint32_t> tracks;  // by their id in the stream
     std::vector<uint32_t> series;
     std::vector<uint32_t> certain;  // threads that are not in doubt
     Nanos stored_progress = kStartOfTime;
@@ -124,8 +124,8 @@ class Indexer {
   bool has_admitted_name_ = false;
   std::vector<Remark> remarks_;
   std::vector<Stream> streams_;
-  std::vector<Tracks> tracks_;
-  std::vector<TrackIndexer> threads_;
+  std::vector<Tracks> stream_tracks_;
+  std::vector<TrackIndexer> tracks_;
   std::vector<SeriesIndexer> series_;
   std::map<SeriesKey, uint32_t> series_places_;
   std::multimap<uint32_t, uint32_t> followers_;  // tracks by their subjects

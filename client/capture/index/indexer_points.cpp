@@ -11,13 +11,13 @@ struct Destination {
   Signal signal = Signal::none;
 };
 
-std::optional<Destination> destination_of(EventKind kind, TrackKind kind) {
+std::optional<Destination> destination_of(EventKind kind, TrackKind track_kind) {
   switch (kind) {
     case EventKind::counter_integer:
     case EventKind::counter_real:
-      if (kind == TrackKind::charts) return {{SeriesKind::chart}};
-      if (kind == TrackKind::process) return {{SeriesKind::load}};
-      return {{SeriesKind::counter, kind == TrackKind::pools ? Signal::memory : Signal::none}};
+      if (track_kind == TrackKind::charts) return {{SeriesKind::chart}};
+      if (track_kind == TrackKind::process) return {{SeriesKind::load}};
+      return {{SeriesKind::counter, track_kind == TrackKind::pools ? Signal::memory : Signal::none}};
     case EventKind::digital: return {{SeriesKind::counter, Signal::digital}};
     case EventKind::analog: return {{SeriesKind::counter, Signal::analog}};
     case EventKind::packet: return {{SeriesKind::messages, Signal::packets}};
@@ -35,12 +35,12 @@ std::optional<Destination> destination_of(EventKind kind, TrackKind kind) {
 
 void Indexer::read_points(uint32_t stream, uint32_t thread) {
   constexpr uint32_t kElsewhere = kNowhere - 1;
-  const TrackKind kind = threads_[thread].state().kind;
+  const TrackKind track_kind = tracks_[thread].state().kind;
   std::vector<uint32_t> places;
   for (size_t index = 0; index < block_.palette.size(); ++index) {
     const EventKind kind = kind_of(block_.palette[index]);
-    const std::optional<Destination> to = destination_of(kind, kind);
-    if (!to && (kind != TrackKind::pools || (kind != EventKind::link && kind != EventKind::repair))) continue;
+    const std::optional<Destination> to = destination_of(kind, track_kind);
+    if (!to && (track_kind != TrackKind::pools || (kind != EventKind::link && kind != EventKind::repair))) continue;
     places.resize(block_.palette.size(), kNowhere);
     places[index] = to ? series_for(to->kind, stream, thread, site_of(block_.palette[index]), to->signal) : kElsewhere;
   }
@@ -59,7 +59,7 @@ void Indexer::read_points(uint32_t stream, uint32_t thread) {
 }
 
 void Indexer::read_point(uint32_t place, EventKind kind, Point&& point) {
-  TrackIndexer& thread = threads_[point.thread];
+  TrackIndexer& thread = tracks_[point.thread];
   switch (kind) {
     case EventKind::link: return read_link(point);
     case EventKind::repair: return read_repair(point);
@@ -104,7 +104,7 @@ void Indexer::read_own_time(uint32_t stream, Point& point) {
 }
 
 void Indexer::read_link(const Point& point) {
-  const std::optional<CausalLink> link = CausalLink::read(point.text, threads_.size());
+  const std::optional<CausalLink> link = CausalLink::read(point.text, tracks_.size());
   if (!link) return count(Problem::damaged_chunk);
   add_point(series_for(SeriesKind::departures, thread(link->from).stream, link->from),
             {link->from_time, 0, link->from, false, point.text});
@@ -114,7 +114,7 @@ void Indexer::read_link(const Point& point) {
 
 void Indexer::read_repair(const Point& point) {
   ByteReader in(as_bytes(point.text));
-  const uint32_t place = in.get_uint32(static_cast<uint32_t>(threads_.size() - 1));
+  const uint32_t place = in.get_uint32(static_cast<uint32_t>(tracks_.size() - 1));
   const Nanos time = in.get_time();
   if (!in.ok()) return count(Problem::damaged_chunk);
   count(static_cast<Problem>(point.number));
@@ -143,7 +143,7 @@ uint32_t Indexer::series_for(SeriesKind kind, uint32_t stream, uint32_t thread, 
   series.kind = kind;
   series.signal = signal;
   series.stream = stream;
-  series.process = kind == SeriesKind::counter ? streams_[stream].process : threads_[thread].state().process;
+  series.process = kind == SeriesKind::counter ? streams_[stream].process : tracks_[thread].state().process;
   if (belongs_to_thread(kind) || kind == SeriesKind::load) {
     series.thread = thread;
   } else if (kind != SeriesKind::messages || signal == Signal::packets) {
@@ -167,10 +167,10 @@ uint32_t Indexer::add_series(Series series) {
   }
   const auto [entry, added] = series_places_.try_emplace(key, static_cast<uint32_t>(series_.size()));
   if (added) {
-    tracks_[series.stream].series.push_back(entry->second);
-    if (series.kind == SeriesKind::migrations) threads_[series.thread].edit().migrations = entry->second;
-    if (series.kind == SeriesKind::arrivals) threads_[series.thread].edit().arrivals = entry->second;
-    if (series.kind == SeriesKind::departures) threads_[series.thread].edit().departures = entry->second;
+    stream_tracks_[series.stream].series.push_back(entry->second);
+    if (series.kind == SeriesKind::migrations) tracks_[series.thread].edit().migrations = entry->second;
+    if (series.kind == SeriesKind::arrivals) tracks_[series.thread].edit().arrivals = entry->second;
+    if (series.kind == SeriesKind::departures) tracks_[series.thread].edit().departures = entry->second;
     series_.emplace_back(store_, std::move(series));
   }
   return entry->second;

@@ -238,7 +238,7 @@ struct CausalLink {
     out.put_text(name);
   }
   /// None unless it is sound, in a capture with so many threads.
-  static std::optional<CausalLink> read(std::string_view text, size_t threads) {
+  static std::optional<CausalLink> read(std::string_view text, size_t tracks) {
     ByteReader in(as_bytes(text));
     CausalLink link{static_cast<Kind>(in.get_uint32(static_cast<uint8_t>(Kind::wake)))};
     for (uint32_t* place : {&link.from, &link.to, &link.from_row, &link.to_row}) *place = in.get_uint32();
@@ -246,8 +246,8 @@ struct CausalLink {
     link.from_time = in.get_time(link.to_time);
     link.wait = in.get_time();
     link.name = in.get_text();
-    const bool is_sound = in.ok() && std::max(link.from, link.to) < threads && link.wait >= 0 &&
-                          std::max(link.from_row, link.to_row) <= threads && link.from_time <= link.to_time;
+    const bool is_sound = in.ok() && std::max(link.from, link.to) < tracks && link.wait >= 0 &&
+                          std::max(link.from_row, link.to_row) <= tracks && link.from_time <= link.to_time;
     return is_sound ? std::optional(std::move(link)) : std::nullopt;
   }
 };

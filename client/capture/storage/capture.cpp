@@ -22,12 +22,12 @@ void Capture::combine() {
   snapshot_ = own_;
   if (inspectors_.empty() || own_->streams.empty()) return;
   const auto whole = std::make_shared<Snapshot>(*own_);
-  whole->first_inspector = own_->threads.size();
+  whole->first_inspector = own_->tracks.size();
   for (const std::shared_ptr<const Track>& track : inspectors_) {
     const auto moved = std::make_shared<Track>(*track);
     if (moved->parent != kNowhere) moved->parent += static_cast<uint32_t>(whole->first_inspector);
     moved->process = own_->processes.empty() ? kNowhere : 0;
-    whole->threads.push_back(moved);
+    whole->tracks.push_back(moved);
   }
   snapshot_ = whole;
 }

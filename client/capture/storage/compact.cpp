@@ -135,7 +135,7 @@ class Compactor {
   void write_manifest() {
     const Snapshot& all = *snapshot_;
     Manifest manifest{all.streams, all.processes, all.remarks, {}, {}, all.problems, all.annotations};
-    for (const auto& thread : all.threads) follow(manifest.tracks.emplace_back(*thread).roots);
+    for (const auto& thread : all.tracks) follow(manifest.tracks.emplace_back(*thread).roots);
     for (const auto& series : all.series) follow(manifest.series.emplace_back(*series).roots);
     manifest.write(target_, capture_.dictionary);
   }

@@ -148,7 +148,7 @@ void read_list(ByteReader& in, Extent manifest, std::vector<Record>& records, ui
 }
 
 /// Gives each tree's roots their lineage. Returns false if two trees share one.
-bool set_ancestry(std::vector<Track>& threads, std::vector<Series>& series) {
+bool set_ancestry(std::vector<Track>& tracks, std::vector<Series>& series) {
   std::vector<uint64_t> offsets;
   uint32_t trees = 0;
   const auto add = [&](std::vector<NodeRef>& roots, bool has_lengths) {
@@ -158,7 +158,7 @@ bool set_ancestry(std::vector<Track>& threads, std::vector<Series>& series) {
       offsets.push_back(root.extent.offset);
     }
   };
-  for (Track& track : threads) add(track.roots, false);
+  for (Track& track : tracks) add(track.roots, false);
   for (Series& each : series) {
     add(each.roots,
         each.kind == SeriesKind::frames || (belongs_to_thread(each.kind) && each.kind < SeriesKind::problems));
@@ -175,7 +175,7 @@ void Manifest::write(Store& store, Dictionary& dictionary) const {
   write_list(out, streams);
   write_list(out, processes);
   write_list(out, remarks);
-  write_list(out, threads);
+  write_list(out, tracks);
   write_list(out, series);
   for (const uint64_t count : problems) out.put_uint(count);
   out.put_text(as_text(annotations.chunk()).substr(sizeof(ChunkHeader)));
@@ -197,7 +197,7 @@ bool Manifest::read(const Store& store, Extent extent, Dictionary& dictionary) {
   read_list(in, extent, streams, kMaxStreams);
   read_list(in, extent, processes, kMaxStreams + kMaxTracks);
   read_list(in, extent, remarks, kMaxRemarks);
-  read_list(in, extent, threads, kMaxTracks);
+  read_list(in, extent, tracks, kMaxTracks);
   read_list(in, extent, series, kMaxSeries);
   for (uint64_t& count : problems) count = in.get_uint();
   std::optional<Annotations> marked = Annotations::read(as_bytes(in.get_text()));
@@ -208,18 +208,18 @@ bool Manifest::read(const Store& store, Extent extent, Dictionary& dictionary) {
   const auto valid_process = [&](const auto& each) {
     return each.process == kNowhere || each.process < processes.size();
   };
-  const auto valid_place = [&](uint32_t place) { return place == kNowhere || place < threads.size(); };
+  const auto valid_place = [&](uint32_t place) { return place == kNowhere || place < tracks.size(); };
   const auto valid_thread = [&](const Track& track) {
     return track.stream < streams.size() && valid_process(track) && valid_place(track.schedule) &&
            valid_place(track.parent) && valid_place(track.subject);
   };
   const auto valid_series = [&](const Series& each) {
     return each.stream < streams.size() && valid_process(each) &&
-           (!belongs_to_thread(each.kind) || each.thread < threads.size());
+           (!belongs_to_thread(each.kind) || each.thread < tracks.size());
   };
   return in.ok() && std::all_of(streams.begin(), streams.end(), valid_process) &&
-         std::all_of(threads.begin(), threads.end(), valid_thread) &&
-         std::all_of(series.begin(), series.end(), valid_series) && set_ancestry(threads, series);
+         std::all_of(tracks.begin(), tracks.end(), valid_thread) &&
+         std::all_of(series.begin(), series.end(), valid_series) && set_ancestry(tracks, series);
 }
 
 std::optional<Footer> find_last_footer(const Store& store) {

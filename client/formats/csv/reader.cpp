@@ -41,8 +41,8 @@ constexpr std::string_view kHeadings[] = {"kind", "name",  "start_ns", "duration
                                           "unit", "count", "text",     "process",     "pid",   "thread",     "tid",
                                           "file", "line",  "to_pid",   "to_tid",      "exact"};
 using enum CsvColumn;
-constexpr std::string_view kKinds[] = {"zone",  "span",    "state", "sample",  "counter",
-                                       "frame", "message", "flow",  "bookmark"};
+constexpr std::string_view kRowKinds[] = {"zone",  "span",    "state", "sample",  "counter",
+                                          "frame", "message", "flow",  "bookmark"};
 constexpr CsvColumn kNumberFields[] = {start, duration, depth, value, count, line};
 constexpr CsvColumn kIdFields[] = {pid, tid, to_pid, to_tid};
 
@@ -241,7 +241,7 @@ class CsvReader {
                                                 [](const std::string& each) { return !each.empty(); }))
       return skip(
           "a row with more cells than the header is ambiguous, and was skipped; a cell such as 1,000 needs quotes");
-    if (std::ranges::count(kKinds, what) == 0) return skip("a row of an unknown kind was skipped");
+    if (std::ranges::count(kRowKinds, what) == 0) return skip("a row of an unknown kind was skipped");
     const std::optional<Nanos> time = nanoseconds(start);
     if (!time || !is_time(*time)) return skip("a row whose start is missing, no number or out of range was skipped");
     if (what == "bookmark") return builder_.bookmark(*time, words(name));

@@ -18,7 +18,7 @@ constexpr size_t kMostRows = 2000;
 constexpr size_t kMostLesserRows = 200;  // of threads, bookmarks, locks and the like
 constexpr size_t kMostLines = 50;        // of programs, warnings and notes
 constexpr size_t kMostCloseUps = 3;      // of bookmarks
-constexpr size_t kMostColumns = 25;
+constexpr size_t kMostTableColumns = 25;
 constexpr size_t kMostNodes = 4000;
 constexpr uint32_t kMostLevels = 200;
 
@@ -137,18 +137,18 @@ class Reporter {
                                     format_count(table.rows.size()), what));
       table.rows.resize(most);
     }
-    if (table.columns.size() > kMostColumns) {
-      notes += leave_out(fmt::format("the report has only the first {} of {} columns for {}", kMostColumns,
+    if (table.columns.size() > kMostTableColumns) {
+      notes += leave_out(fmt::format("the report has only the first {} of {} columns for {}", kMostTableColumns,
                                      format_count(table.columns.size()), what));
-      table.columns.resize(kMostColumns);
-      for (TableRow& row : table.rows) row.values.resize(kMostColumns);
+      table.columns.resize(kMostTableColumns);
+      for (TableRow& row : table.rows) row.values.resize(kMostTableColumns);
     }
     return table_html(table, {heading, false, color_of_}, shortened_) + notes;
   }
 
   std::string summary_html() {
     Scope counted = scope_;
-    if (request_.has_all_threads) counted.threads = distinct_threads(snapshot_);
+    if (request_.has_all_threads) counted.tracks = distinct_threads(snapshot_);
     if (scope_.call) counted.range = {scope_.call->begin, scope_.call->end};
     const Summary summary = summarize(*request_.run.capture, snapshot_, counted);
     add_threads(counted, summary);
@@ -320,8 +320,8 @@ class Reporter {
     Scope sampled = scope_;
     sampled.event = events[0];
     sampled.within = std::exchange(sampled.function, std::nullopt);
-    sampled.threads = request_.has_all_threads || scope_.task ? Scope::everything(snapshot_, events[0]).threads
-                                                              : tracks_of(snapshot_, scope_.tracks, events[0]);
+    sampled.tracks = request_.has_all_threads || scope_.task ? Scope::everything(snapshot_, events[0]).tracks
+                                                             : tracks_of(snapshot_, scope_.tracks, events[0]);
     return add_profile(sampled, "sampled-", on_progress);
   }
 
@@ -336,7 +336,7 @@ class Reporter {
                                {Topic::flows, "flows", "Flows"},    {Topic::signals, "signals", "Signals"}};
     Scope scope = scope_;
     if (scope.event != 0)
-      scope = {.range = scope.range, .threads = tracks_of(snapshot_, scope.tracks, 0), .area = scope.area};
+      scope = {.range = scope.range, .tracks = tracks_of(snapshot_, scope.tracks, 0), .area = scope.area};
     double done = 0;
     for (const Part& part : kParts) {
       const double from = std::exchange(done, done + 1.0 / std::size(kParts));

@@ -156,7 +156,7 @@ class Joiner {
     const Dictionary& dictionary = reader.dictionary();
     const std::optional<NameId> running = dictionary.find_name(name_of_state(RunState::running));
     const Scope states = scope_for(TrackKind::task_states, *run.snapshot, {});
-    if (!running || states.threads.empty()) return;
+    if (!running || states.tracks.empty()) return;
     std::multimap<std::pair<uint32_t, Nanos>, FlowJoins::End*> ends;  // by thread, and time in that capture
     for (FlowJoins::Arrow& arrow : joins_.arrows) {
       for (FlowJoins::End* end : {&arrow.from, &arrow.to}) {

@@ -195,7 +195,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
                              subject != kNowhere ? id_of(subject) + 1 : 0,
                              track.kind == TrackKind::process ? key_of(track.process) : 0};
     append(track.stream, ChunkKind::track, [&](Buffer& body) { record.write(body); });
-    places_[place] = indexer_.thread_for(streams_[track.stream], track.id);
+    places_[place] = indexer_.track_for(streams_[track.stream], track.id);
 
     Range range = is_gate(snapshot_, track) ? context_for(track.stream) : range_of(track.stream);
     // Its spans are written when they end, however late that is.

@@ -13,7 +13,7 @@ namespace {
 
 constexpr uint64_t kBlockHeaderBytes = 24;
 constexpr uint64_t kIdentificationBytes = 64;
-constexpr uint64_t kHeadBytes = kIdentificationBytes + 104;
+constexpr uint64_t kMdfHeadBytes = kIdentificationBytes + 104;
 /// A conversion counts its texts in 16 bits. One is for no name, and one for all others.
 constexpr size_t kMostNames = UINT16_MAX - 2;
 
@@ -223,7 +223,7 @@ class MdfWriter {
 
   /// Returns where it ends.
   uint64_t place_data() {
-    uint64_t end = kHeadBytes;
+    uint64_t end = kMdfHeadBytes;
     const auto place = [&](uint64_t size) {
       return std::exchange(end, end + kBlockHeaderBytes + size + padding_after(size));
     };

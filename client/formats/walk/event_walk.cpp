@@ -218,7 +218,7 @@ class EventWalk::PointCursor final : public Cursor {
       step.target = walk_.track_of(link->to);
       if (step.track == nullptr || step.target == nullptr) return;
       step.length = link->to_time - link->from_time;
-      text = link->kind == CausalLink::Kind::flow ? link->name : describe(*link);
+      text = link->kind == CausalLink::Kind::flow ? link->name : analysis::describe(*link);
     }
     step.text = text;
     give(step);
@@ -275,8 +275,8 @@ void EventWalk::choose_tracks() {
   std::set<uint32_t> read(scope.tracks.begin(), scope.tracks.end());
   if (scope.event == 0 && !scope.function && !scope.call && !scope.has_gates()) {
     for (const NameId event : sampled_events(snapshot_)) {
-      const std::vector<uint32_t> places = job_.has_all_threads ? Scope::everything(snapshot_, event).threads
-                                                                : tracks_of(snapshot_, scope.tracks, event);
+      const std::vector<uint32_t> places =
+          job_.has_all_threads ? Scope::everything(snapshot_, event).tracks : tracks_of(snapshot_, scope.tracks, event);
       read.insert(places.begin(), places.end());
     }
   }

@@ -127,7 +127,7 @@ Action per(const char* title) {
 }
 
 void choose_shown_threads(Workspace& workspace) {
-  std::set<uint32_t>& chosen = models(workspace).choice.threads.emplace();
+  std::set<uint32_t>& chosen = models(workspace).choice.tracks.emplace();
   for (const PlacedTrack& placed : workspace.document()->timeline().layout().tracks) {
     if (placed.id.kind == DisplayKind::thread) chosen.insert(placed.id.place);
   }
@@ -152,7 +152,7 @@ Action tree_key(const char* title, const char* keys_text, int key) {
           }};
 }
 
-void flip(bool& flag) {
+void flip_flag(bool& flag) {
   flag = !flag;
 }
 
@@ -181,7 +181,7 @@ std::vector<Action> analysis_actions() {
       on({Tab::states}, {"Analyze", "Inspectors…", "Inspectors…", "Ctrl+I", {{'I', Key::kControl}}, data,
        [](Workspace& it) { it.open_inspector_form(); }}),
       in(Action::Place::panel_tabs, {"Analyze", "Enlarge the panel", icon::kMaximize, "Ctrl+4", {{'4', Key::kControl}},
-       data, [](Workspace& it) { flip(it.maximizes_tables), it.preferences.shows_tables = true; },
+       data, [](Workspace& it) { flip_flag(it.maximizes_tables), it.preferences.shows_tables = true; },
        [](const Workspace& it) { return it.maximizes_tables; }}),
       on({Tab::statistics}, {"Windows", "Statistics of the present scope, in a window", "New window", "Ctrl+F5",
        {{GLFW_KEY_F5, Key::kControl}}, data, [](Workspace& it) { open_window(it, models(it).choice); }}),
@@ -193,7 +193,7 @@ std::vector<Action> analysis_actions() {
        [](Workspace& it) { it.wants_table_copied = true; }},
 
       group(on({Tab::tree, Tab::flame, Tab::compare}, {"Analyze", "Bottom-up: start from self times", "Bottom-up", "I",
-       {{'I'}}, data, [](Workspace& it) { flip(models(it).is_bottom_up); },
+       {{'I'}}, data, [](Workspace& it) { flip_flag(models(it).is_bottom_up); },
        [](const Workspace& it) { return it.document() != nullptr && models(it).is_bottom_up; }})),
       on({Tab::tree}, {"Analyze", "Expand the hottest path", "Hottest path", "Shift+T", {{'T', Key::kShift}}, data,
        [](Workspace& it) { models(it).tree.expand_hottest(), it.preferences.show(Tab::tree); }}),
@@ -232,11 +232,11 @@ std::vector<Action> analysis_actions() {
       handy({"Scope", "While the selected state holds", nullptr, "Ctrl+U", {{'U', Key::kControl}}, state, keep_to_state}),
 
       handy({"Scope", "The samples within zones of this name", nullptr, "", {}, sampled_zone, show_samples_within}),
-      {"Threads", "All threads", nullptr, "", {}, data, [](Workspace& it) { models(it).choice.threads.reset(); },
-       [](const Workspace& it) { return it.document() != nullptr && !models(it).choice.threads; }},
+      {"Threads", "All threads", nullptr, "", {}, data, [](Workspace& it) { models(it).choice.tracks.reset(); },
+       [](const Workspace& it) { return it.document() != nullptr && !models(it).choice.tracks; }},
       {"Threads", "Those that the timeline shows", nullptr, "", {}, data, choose_shown_threads},
       {"Threads", "Each thread apart", nullptr, "", {}, data,
-       [](Workspace& it) { flip(models(it).choice.keeps_threads_apart); },
+       [](Workspace& it) { flip_flag(models(it).choice.keeps_threads_apart); },
        [](const Workspace& it) { return it.document() != nullptr && models(it).choice.keeps_threads_apart; }},
 
       {"Compare", "With another capture…", nullptr, "", {}, data,

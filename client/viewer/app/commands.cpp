@@ -89,7 +89,7 @@ void flip_function(Workspace& workspace) {
     timeline(workspace).show_function(name);
 }
 
-void find_function(Workspace& workspace) {
+void ask_for_function(Workspace& workspace) {
   Document& document = *workspace.document();
   const std::string& name = document.capture->dictionary.text(*document.models.function());
   document.finder.form = {{"^" + quoted_for_expression(valid_utf8(name)) + "$"}, true};
@@ -269,7 +269,7 @@ std::vector<Action> make_actions() {
 
       {"Find", "Find zones", icon::kFind, "Ctrl+F", {{'F', kControl}}, data,
        [](Workspace& it) { it.document()->show_finder(true); }},
-      handy({"Find", "Find all of this name", nullptr, "Shift+F", {{'F', kShift}}, function, find_function}),
+      handy({"Find", "Find all of this name", nullptr, "Shift+F", {{'F', kShift}}, function, ask_for_function}),
       in(find_bar, {"Find", "Previous match", icon::kPrevious, "Shift+F3 or Shift+Enter",
        {{GLFW_KEY_F3, kShift}, {GLFW_KEY_ENTER, kShift}}, search, [](Workspace& it) { step_match(it, -1); }}),
       in(find_bar, {"Find", "Next match", icon::kNext, "F3 or Enter",

@@ -12,7 +12,7 @@ namespace {
 
 constexpr Nanos kNoticeTime = 6 * kSecond;
 
-std::string name_of(const Target& target) {
+std::string name_of_target(const Target& target) {
   if (!target.command.empty()) return target.command[0];
   return target.pid != 0 ? "process " + std::to_string(target.pid) : target.address;
 }
@@ -255,7 +255,7 @@ void Workspace::connect(const Target& target) {
       // The earlier run may hold what the new one needs.
       if (document_ != nullptr && document_->owns_running_program()) document_.reset();
     }
-    Result<Spool> spool = Spool::create(name_of(target));
+    Result<Spool> spool = Spool::create(name_of_target(target));
     if (!spool.ok()) return fail(spool.error());
     auto session = Session::start(target, spool->file().duplicate(), {true, wake_});
     if (!session.ok() && is_from_form) {
@@ -265,7 +265,7 @@ void Workspace::connect(const Target& target) {
     }
     if (!session.ok()) return fail(session.error());
     std::shared_ptr<Capture> capture = (*session)->capture();
-    document_ = std::make_unique<Document>(std::move(capture), std::move(*session), name_of(target),
+    document_ = std::make_unique<Document>(std::move(capture), std::move(*session), name_of_target(target),
                                            preferences.row_height, wake_);
     document_->spool.emplace(std::move(*spool));
     document_->models.set_symbol_folders(symbol_folders);

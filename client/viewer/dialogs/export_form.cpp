@@ -17,7 +17,7 @@ void ExportForm::open(const Document& document) {
   };
   const auto& [first, second] = timeline.marks().now().markers;
   const bool has_markers = first && second && *first != *second;
-  const bool has_scope = models.choice.kind != ScopeChoice::Kind::whole || models.choice.threads || scope.has_gates();
+  const bool has_scope = models.choice.kind != ScopeChoice::Kind::whole || models.choice.tracks || scope.has_gates();
   is_open = true;
   part = has_scope ? Part::scope : Part::whole;
   view = timeline.view().range();
@@ -39,7 +39,7 @@ ExportRequest ExportForm::request(const Document& document) const {
   wanted.range = clipped(wanted.range, window_of(*snapshot));
   const std::string path = document.suggested_path();
   return {{.run = {document.capture, snapshot, wanted},
-           .has_all_threads = wanted.threads == whole.threads,
+           .has_all_threads = wanted.tracks == whole.tracks,
            .annotations = document.views.annotations(),
            .title = path.substr(path.rfind('/') + 1)},
           draw_for_report,

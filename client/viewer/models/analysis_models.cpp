@@ -21,7 +21,7 @@ Run alike(Run before, const Run& after) {
     const std::vector<uint32_t> threads =
         before.capture == after.capture ? before.scope.tracks : distinct_threads(*before.snapshot);
     before.scope = {
-        .range = before.scope.extent(), .threads = tracks_of(*before.snapshot, threads, event), .event = event};
+        .range = before.scope.extent(), .tracks = tracks_of(*before.snapshot, threads, event), .event = event};
   }
   if (before.capture == after.capture) return before;
   if (after.scope.state) before.scope.state = translate(*after.scope.state);
@@ -189,7 +189,7 @@ std::string AnalysisModels::open_window(const ScopeChoice& wanted, const Timelin
   window.number = ++windows_opened_;
   window.title = whole_title(resolved, wanted, snapshot, dictionary);
   window.scope = resolved.scope;
-  window.has_all_threads = !wanted.threads && wanted.kind != ScopeChoice::Kind::call &&
+  window.has_all_threads = !wanted.tracks && wanted.kind != ScopeChoice::Kind::call &&
                            timeline.tracks().context.kind != Context::Kind::task &&
                            timeline.tracks().context.kind != Context::Kind::unknown;
   window.grouping = wanted.keeps_threads_apart ? Grouping::thread_and_name : Grouping::name;
@@ -253,8 +253,8 @@ void AnalysisModels::update_hud(const Timeline& timeline) {
   scope.state = scope_.scope.state;
   scope.area = scope_.scope.area;
   scope.task = scope_.scope.task;
-  if (choice.threads)
-    scope.tracks = tracks_of(*source_.snapshot, {choice.threads->begin(), choice.threads->end()}, scope.event);
+  if (choice.tracks)
+    scope.tracks = tracks_of(*source_.snapshot, {choice.tracks->begin(), choice.tracks->end()}, scope.event);
   if (scope.event == 0) scope.tracks.clear();
   hud_title_ = title + (", " + format_time(range.overlap(source_.snapshot->begin, source_.snapshot->end)));
   QuerySource patient = source_;
@@ -384,7 +384,7 @@ void AnalysisModels::update_frames(const Timeline& timeline) {
   const Nanos time = chosen ? chosen->second : kStartOfTime;
   // One frame has nothing to be compared with.
   const Scope scope{.range = choice.kind != ScopeChoice::Kind::frame ? scope_.scope.range : Range(),
-                    .threads = tracks_of(*source_.snapshot, scope_.scope.tracks, 0),
+                    .tracks = tracks_of(*source_.snapshot, scope_.scope.tracks, 0),
                     .state = scope_.scope.state,
                     .area = scope_.scope.area};
   const auto explain = [=, budget = timeline.budget()](Reader& reader, const Snapshot& snapshot,
@@ -407,9 +407,9 @@ void AnalysisModels::update_frames(const Timeline& timeline) {
 void AnalysisModels::update_causes(Timeline& timeline, Tab tab) {
   Scope scope = scope_.scope;
   if (std::exchange(scope.event, 0) != 0) {
-    scope.tracks = choice.threads || choice.kind == ScopeChoice::Kind::call
+    scope.tracks = choice.tracks || choice.kind == ScopeChoice::Kind::call
                        ? tracks_of(*source_.snapshot, scope.tracks, 0)
-                       : Scope::everything(*source_.snapshot).threads;
+                       : Scope::everything(*source_.snapshot).tracks;
     scope.function.reset();
   }
   QueryTracker tracker{source_, pending_, has_changed_};

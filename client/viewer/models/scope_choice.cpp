@@ -16,7 +16,7 @@ void apply(const Context& context, const Snapshot& snapshot, Dictionary& diction
 
 }  // namespace
 
-std::string title_of(const StateValue& area, const Dictionary& dictionary) {
+std::string area_title(const StateValue& area, const Dictionary& dictionary) {
   return one_line(dictionary.text(area.variable) + " = " + dictionary.text(area.value));
 }
 
@@ -26,14 +26,14 @@ std::string whole_title(const ResolvedScope& resolved, const ScopeChoice& choice
   std::string title = resolved.title;
   if (choice.kind != ScopeChoice::Kind::call && scope.range.from > snapshot.begin)
     title += " from " + format_time(scope.range.from - snapshot.begin);
-  if (choice.threads) title += ", " + count_of(choice.threads->size(), "thread");
+  if (choice.tracks) title += ", " + count_of(choice.tracks->size(), "thread");
   if (scope.event != 0) title += ", samples of " + one_line(dictionary.text(scope.event));
   if (scope.task) title += ", task " + one_line(dictionary.text(*scope.task));
   if (scope.state)
     title += dictionary.name(*scope.state).state == RunState::running
                  ? ", CPU time"
                  : ", on " + one_line(dictionary.text(*scope.state));
-  if (scope.area) title += ", while " + title_of(*scope.area, dictionary);
+  if (scope.area) title += ", while " + area_title(*scope.area, dictionary);
   return title;
 }
 
@@ -85,11 +85,11 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
   ResolvedScope result{Scope::everything(snapshot, choice.event.value_or(usual_event(snapshot))), "Whole capture"};
   Scope& scope = result.scope;
   const Range window = scope.range = window_of(snapshot);
-  if (choice.threads) scope.tracks = tracks_of(snapshot, {choice.threads->begin(), choice.threads->end()}, scope.event);
+  if (choice.tracks) scope.tracks = tracks_of(snapshot, {choice.tracks->begin(), choice.tracks->end()}, scope.event);
   if (choice.core || choice.is_cpu_time)
     scope.state =
         dictionary.add_name(choice.core ? name_of_core(*choice.core) : std::string(name_of_state(RunState::running)));
-  if (choice.threads && choice.threads->empty() && choice.kind != ScopeChoice::Kind::call)
+  if (choice.tracks && choice.tracks->empty() && choice.kind != ScopeChoice::Kind::call)
     result.obstacle = "No thread is chosen.";
   const auto set_range = [&](const std::string& title, Range range) {
     scope.range = clipped(range, window);

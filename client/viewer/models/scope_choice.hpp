@@ -16,7 +16,7 @@ struct ScopeChoice {
   std::optional<NameId> event;  // as a scope has it; none for the usual one
   bool is_cpu_time = false;
   std::optional<uint32_t> core;
-  std::optional<std::set<uint32_t>> threads;  // none for all
+  std::optional<std::set<uint32_t>> tracks;  // none for all
   std::optional<StateValue> area;
   bool keeps_threads_apart = false;
 };
@@ -35,7 +35,7 @@ std::string whole_title(const ResolvedScope& resolved, const ScopeChoice& choice
                         const Dictionary& dictionary);
 
 /// "phase = loading", safe to print.
-std::string title_of(const StateValue& area, const Dictionary& dictionary);
+std::string area_title(const StateValue& area, const Dictionary& dictionary);
 
 /// The value that is selected in a state's track.
 std::optional<StateValue> selected_state(const Timeline& timeline, Dictionary& dictionary);

@@ -16,7 +16,7 @@ SortedTable usual_order_for(const Scope& scope) {
 
 bool StatisticsWindow::update(const QuerySource& source) {
   if (has_all_threads && source.snapshot != answer.snapshot())
-    scope.tracks = Scope::everything(*source.snapshot, scope.event).threads;
+    scope.tracks = Scope::everything(*source.snapshot, scope.event).tracks;
   std::vector<Pending*> pending;
   bool has_changed = false;
   if (std::optional<Table> found =

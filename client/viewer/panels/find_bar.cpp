@@ -52,7 +52,7 @@ std::string limits_of(const Timeline& timeline) {
   const Timing timing = timeline.search()->query().timing;
   const Context& context = timeline.tracks().context;
   return (timing != Timing::length ? std::string(" by ") + kTimings[static_cast<size_t>(timing)].hint : "") +
-         (context.kind != Context::Kind::all ? " · " + shortened(title_of(context)) : "");
+         (context.kind != Context::Kind::all ? " · " + shortened(context_title(context)) : "");
 }
 
 /// And its colour.

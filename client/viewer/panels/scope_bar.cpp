@@ -33,7 +33,7 @@ void thread_items(const PanelContext& panel) {
   ImGui::Separator();
   const Snapshot& snapshot = *panel.document.timeline().scene().snapshot;
   const std::vector<uint32_t>& places = panel.models.threads_by_name();
-  std::optional<std::set<uint32_t>>& chosen = panel.models.choice.threads;
+  std::optional<std::set<uint32_t>>& chosen = panel.models.choice.tracks;
   long_list(panel.look, "threads", 290, places.size(), [&](uint32_t index) {
     const std::string name = name_of(*snapshot.tracks[places[index]]);
     if (named_item(panel.look, thread_title(snapshot, *snapshot.tracks[places[index]]),
@@ -94,14 +94,14 @@ void area_button(const PanelContext& panel) {
   Dictionary& dictionary = panel.document.capture->dictionary;
   std::optional<StateValue>& area = panel.models.choice.area;
   if (!area && advice_on(Topic::states, snapshot) != nullptr) return;
-  menu_button(panel, "area", area ? "While " + title_of(*area, dictionary) : "Always", area.has_value(),
+  menu_button(panel, "area", area ? "While " + area_title(*area, dictionary) : "Always", area.has_value(),
               "All the time, or only while a variable or an inspector is in one state", [&] {
                 if (named_item(panel.look, "Always", !area)) area.reset();
                 panel.positions.note("Always");
                 ImGui::Separator();
                 const std::vector<StateValue> states = known_states(snapshot, dictionary);
                 long_list(panel.look, "states", 290, states.size(), [&](uint32_t index) {
-                  const std::string title = title_of(states[index], dictionary);
+                  const std::string title = area_title(states[index], dictionary);
                   if (named_item(panel.look, title, area == states[index])) {
                     area = states[index];
                     panel.workspace.closes_menu = true;
@@ -195,9 +195,9 @@ float scope_bar(const PanelContext& panel, Area area) {
               "What all of these panels look at", [&] { menu_items(look, "Scope", panel.workspace); });
   if (choice.kind != ScopeChoice::Kind::call &&
       panel.document.timeline().tracks().context.kind != Context::Kind::task) {
-    const std::string threads = (choice.threads ? count_of(choice.threads->size(), "thread") : "All threads") +
+    const std::string threads = (choice.tracks ? count_of(choice.tracks->size(), "thread") : "All threads") +
                                 (choice.keeps_threads_apart ? ", apart" : "");
-    menu_button(panel, "threads", threads, choice.threads.has_value(), "Whose zones are counted",
+    menu_button(panel, "threads", threads, choice.tracks.has_value(), "Whose zones are counted",
                 [&] { thread_items(panel); });
   }
   panel_controls(panel, tab, area);

@@ -89,7 +89,7 @@ std::vector<Context> contexts_of(const Snapshot& snapshot) {
 void show_context(const Look& look, float width, Workspace& workspace, ControlPositions& positions) {
   Timeline& timeline = workspace.document()->timeline();
   const Context present = timeline.tracks().context;
-  drop_button(look, "context", shortened(title_of(present)), width,
+  drop_button(look, "context", shortened(context_title(present)), width,
               present.kind != Context::Kind::all ? look.theme.accent : look.theme.text);
   positions.note("context");
   const Area area = last_item();
@@ -98,11 +98,11 @@ void show_context(const Look& look, float width, Workspace& workspace, ControlPo
   popup_menu(look, "context", workspace, [&] {
     const std::vector<Context> contexts = contexts_of(*timeline.scene().snapshot);
     long_list(look, "contexts", 220, contexts.size(), [&](uint32_t index) {
-      if (named_item(look, title_of(contexts[index]), contexts[index] == present)) {
+      if (named_item(look, context_title(contexts[index]), contexts[index] == present)) {
         timeline.edit_tracks().context = contexts[index];
         workspace.closes_menu = true;
       }
-      positions.note(title_of(contexts[index]));
+      positions.note(context_title(contexts[index]));
     });
   });
 }

@@ -117,8 +117,8 @@ ViewState view_of(const ExportJob& job) {
   std::string names;
   for (const uint32_t place : scope.tracks)
     names += (names.empty() ? "" : "|") +
-             expression_for(
-                 {DisplayKind::thread, title_of(snapshot, job.run.capture->dictionary, {DisplayKind::thread, place})});
+             expression_for({DisplayKind::thread,
+                             track_title(snapshot, job.run.capture->dictionary, {DisplayKind::thread, place})});
   if (Result<Pattern> filter = Pattern::expression(names); filter.ok()) view.tracks.filter = *filter;
   return view;
 }

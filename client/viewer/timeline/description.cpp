@@ -19,7 +19,7 @@ std::string moment(const Snapshot& snapshot, Nanos time) {
   return format_moment(time - snapshot.begin, 1);
 }
 
-std::string thread_title(const Snapshot& snapshot, uint32_t place) {
+std::string owner_title(const Snapshot& snapshot, uint32_t place) {
   return place < snapshot.tracks.size() ? one_line(name_of(*snapshot.tracks[place])) : "unknown";
 }
 
@@ -74,7 +74,7 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
   if (site.module != 0) result.facts.push_back({"Module", one_line(name_of_module(dictionary.text(site.module)))});
   result.facts.push_back({"Start", moment(snapshot, zone.begin)});
   if (const char* word = track.traits().track_noun)
-    result.facts.push_back({word, thread_title(snapshot, track.kind == TrackKind::state_value ? track.parent : place)});
+    result.facts.push_back({word, owner_title(snapshot, track.kind == TrackKind::state_value ? track.parent : place)});
   if (track.kind == TrackKind::lock_user) result.facts.back().value += fmt::format(" (tid {})", track.system_id);
   if (detail == Detail::full || track.kind == TrackKind::lock_user) add_leads(reader, snapshot, {place, zone}, result);
   if (const Stream& stream = snapshot.streams[track.stream];
@@ -93,7 +93,7 @@ Description describe_bin(Reader& reader, const Snapshot& snapshot, uint32_t plac
   Nanos busy = 0;
   for (const NameRow& row : rows) add_to(busy, row.self);
   const double share = 100 * static_cast<double>(busy) / static_cast<double>(bin.to - bin.from);
-  Description result{thread_title(snapshot, place), 0, bin};
+  Description result{owner_title(snapshot, place), 0, bin};
   add_scheduling(reader, snapshot, place, bin, result);
   if (snapshot.tracks[place]->kind == TrackKind::zones)
     result.facts.push_back({"In zones", fmt::format("{:.1f} %", share)});
@@ -140,7 +140,7 @@ std::optional<Description> describe_messages(Reader& reader, const Snapshot& sna
                      count == 1 ? static_cast<uint32_t>(first.number) & 0xffffffU : 0,
                      {first.time, points.back().time}};
   result.facts.push_back({"Time", moment(snapshot, first.time)});
-  if (count == 1) result.facts.push_back({"Thread", thread_title(snapshot, first.thread)});
+  if (count == 1) result.facts.push_back({"Thread", owner_title(snapshot, first.thread)});
   if (count == 1 && has_packets) result.facts.push_back({"Size", count_of(first.text.size(), "byte")});
   const auto words_of = has_packets ? (detail == Detail::full && count == 1 ? whole_packet : brief_packet)
                                     : (detail == Detail::full ? printable : one_line);
@@ -185,13 +185,14 @@ std::optional<Description> describe_point(Reader& reader, const Snapshot& snapsh
   }
   result.facts.push_back({holds ? "Since" : "Time", moment(snapshot, point->time)});
   if (series.kind != SeriesKind::chart && series.signal != Signal::memory)
-    result.facts.push_back({series.process != kNowhere ? "Thread" : "On", thread_title(snapshot, point->thread)});
+    result.facts.push_back({series.process != kNowhere ? "Thread" : "On", owner_title(snapshot, point->thread)});
   return result;
 }
 
 }  // namespace
 
-std::optional<Description> describe(Reader& reader, const Snapshot& snapshot, const TimelineItem& item, Detail detail) {
+std::optional<Description> describe_item(Reader& reader, const Snapshot& snapshot, const TimelineItem& item,
+                                         Detail detail) {
   if (item.zone) return describe_zone(reader, snapshot, item, detail);
   if (item.stretch) return describe_stretch(reader, snapshot, item);
   if (item.track.kind == DisplayKind::legend) return describe_legend(snapshot, item.series);

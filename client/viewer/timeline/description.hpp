@@ -29,6 +29,7 @@ struct Description {
 
 enum class Detail { brief, full };
 
-std::optional<Description> describe(Reader& reader, const Snapshot& snapshot, const TimelineItem& item, Detail detail);
+std::optional<Description> describe_item(Reader& reader, const Snapshot& snapshot, const TimelineItem& item,
+                                         Detail detail);
 
 }  // namespace kymo::viewer

@@ -104,7 +104,7 @@ std::vector<TrackReadout> read_tracks(const ViewContext& view_context, Nanos tim
       read_series(reader, *snapshot.series[placed.id.place], time, readout);
     }
     if (readout.readings.empty()) continue;
-    readout.title = one_line(title_of(snapshot, reader.dictionary(), placed.id));
+    readout.title = one_line(track_title(snapshot, reader.dictionary(), placed.id));
     readouts.push_back(std::move(readout));
   }
   return readouts;

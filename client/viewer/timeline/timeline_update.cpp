@@ -91,7 +91,7 @@ bool Timeline::adopt_snapshot() {
   scene_.snapshot = std::exchange(candidate_, nullptr);
   scene_.list = std::move(list);
   scene_.kept = std::move(kept);
-  if (search_ != nullptr && (counted_ == nullptr || counted_->threads.empty())) counted_ = scene_.snapshot;
+  if (search_ != nullptr && (counted_ == nullptr || counted_->tracks.empty())) counted_ = scene_.snapshot;
   view_ = view;
   picture_is_stale_ = reader.misses() != 0;
   set_layout(std::move(layout));
@@ -184,7 +184,7 @@ void Timeline::run_searches() {
 /// While an answer is not whole, the one before it stays, and this returns false.
 bool Timeline::update_focus(const std::optional<TimelineItem>& item, Detail detail, Reader& reader,
                             std::optional<Focus>& focus) {
-  std::optional<Description> description = item ? describe(reader, *scene_.snapshot, *item, detail) : std::nullopt;
+  std::optional<Description> description = item ? describe_item(reader, *scene_.snapshot, *item, detail) : std::nullopt;
   if (reader.misses() != 0) return false;
   focus.reset();
   if (!description) return true;

@@ -4,7 +4,7 @@
 
 namespace kymo::viewer {
 
-std::string title_of(const Context& context) {
+std::string context_title(const Context& context) {
   if (context.kind == Context::Kind::all) return "all contexts";
   if (context.kind == Context::Kind::task) return "task " + printable(context.task);
   return (context.kind == Context::Kind::unknown ? "unknown on core " : "core ") + std::to_string(context.core);

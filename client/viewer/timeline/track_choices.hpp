@@ -69,7 +69,7 @@ struct Context {
 };
 
 /// Safe to print.
-std::string title_of(const Context& context);
+std::string context_title(const Context& context);
 
 /// How the user wants the tracks. This is what a template holds.
 struct TrackChoices {

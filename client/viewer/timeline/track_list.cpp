@@ -98,7 +98,7 @@ class Lister {
   Entry entry_for(TrackId id, DisplayKind key_kind) {
     const bool is_process = id.kind == DisplayKind::process || id.kind == DisplayKind::other;
     std::string name =
-        is_process ? printable(snapshot_.processes[id.place].name) : title_of(snapshot_, dictionary_, id);
+        is_process ? printable(snapshot_.processes[id.place].name) : track_title(snapshot_, dictionary_, id);
     const uint32_t nth = counts_[static_cast<char>(key_kind) + name]++;
     const std::optional<uint32_t> process = process_of(snapshot_, id);
     const bool is_foreign = process.value_or(kNowhere) != kNowhere && snapshot_.processes[*process].is_foreign;
@@ -343,7 +343,7 @@ std::optional<uint32_t> process_of(const Snapshot& snapshot, TrackId id) {
   }
 }
 
-std::string title_of(const Snapshot& snapshot, const Dictionary& dictionary, TrackId id) {
+std::string track_title(const Snapshot& snapshot, const Dictionary& dictionary, TrackId id) {
   switch (id.kind) {
     case DisplayKind::legend: return "X-Ray";
     case DisplayKind::system: return "System";

@@ -33,6 +33,6 @@ constexpr uint32_t kFoldedLanes = 4;
 /// Its process, or kNowhere for the system. A function's row has none when the program has several processes.
 std::optional<uint32_t> process_of(const Snapshot& snapshot, TrackId id);
 /// Safe to print.
-std::string title_of(const Snapshot& snapshot, const Dictionary& dictionary, TrackId id);
+std::string track_title(const Snapshot& snapshot, const Dictionary& dictionary, TrackId id);
 
 }  // namespace kymo::viewer

@@ -32,7 +32,7 @@ Summary summary_of(const std::string& path) {
   const std::shared_ptr<Capture> capture = must_open(path);
   const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();
   // A range makes it read the index, and not only the totals.
-  return summarize(*capture, *snapshot, {{kStartOfTime + 1, kEndOfTime}, Scope::everything(*snapshot).threads});
+  return summarize(*capture, *snapshot, {{kStartOfTime + 1, kEndOfTime}, Scope::everything(*snapshot).tracks});
 }
 
 /// Zones that begin in the whole blocks of `bytes`, and whether the stream's end is among its whole chunks.
@@ -150,7 +150,7 @@ TEST_CASE("a whole file opens without reading its index, which is rebuilt once a
   const auto count_zones = [](Capture& capture) {
     const std::shared_ptr<const Snapshot> snapshot = capture.snapshot();
     const Range range{snapshot->begin + 1, snapshot->end - 1};
-    summarize(capture, *snapshot, {range, Scope::everything(*snapshot).threads});
+    summarize(capture, *snapshot, {range, Scope::everything(*snapshot).tracks});
     return summarize(capture, *snapshot);
   };
   for (const ChunkKind kind : {ChunkKind::zone_node, ChunkKind::block}) {

@@ -68,7 +68,7 @@ TrackHeader header_of(const ViewContext& view_context, const PlacedTrack& placed
   return {placed.id,
           placed.top - view_context.scroll,
           placed.height,
-          one_line(title_of(snapshot, view_context.reader.dictionary(), placed.id)),
+          one_line(track_title(snapshot, view_context.reader.dictionary(), placed.id)),
           subtitle_of(snapshot, placed, migrations, tag),
           placed.can_collapse,
           placed.members != 0 ? placed.is_folded : placed.collapsed,

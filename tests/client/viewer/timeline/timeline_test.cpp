@@ -207,7 +207,7 @@ TEST_CASE("a selection on an inspector's track stays there when a thread comes")
   fixture.timeline.select_at({fixture.timeline.view().x_of(kSecond / 2), fixture.y_of("inspected")});
   const uint32_t before = fixture.timeline.selection()->track.place;
   const auto grown = std::make_shared<Snapshot>(*fixture.live.capture.own_snapshot());
-  grown->threads.push_back(grown->threads[0]);
+  grown->tracks.push_back(grown->tracks[0]);
   fixture.live.capture.publish(grown);
   fixture.timeline.update();
   const Snapshot& later = *fixture.timeline.scene().snapshot;
