@@ -1,5 +1,7 @@
 #include "client/capture/index/lookahead.hpp"
 
+#include <algorithm>
+
 namespace kymo::capture {
 namespace {
 
@@ -12,6 +14,12 @@ bool is_worth_preparing(const Chunk& chunk) {
   const BlockHeader header = BlockHeader::read(in);
   in.get_uint();
   return header.events >= kLeastEvents && in.get_uint() <= kMostBytes;
+}
+
+/// Near the limit on run-time names, blocks must add theirs in order. Otherwise chance would decide which get a row.
+bool may_pass_name_limit(const Dictionary& dictionary, const Block& block) {
+  return dictionary.label_count() >= Dictionary::kMaxRunTimeNames / 2 &&
+         std::ranges::any_of(block.palette, [](Symbol symbol) { return kind_of(symbol) == EventKind::begin_named; });
 }
 
 }  // namespace
@@ -31,7 +39,9 @@ void Lookahead::add(uint32_t stream, const Chunk& chunk, Take take) {
       [this, slot, stream, body = chunk.body] {
         PreparedBlock& prepared = slot->prepared;
         slot->is_sound = prepared.block.decode(body);
-        if (slot->is_sound) prepared.part = LeafBuilder::part_for(dictionary_, stream, prepared.block);
+        prepared.part.reset();
+        if (slot->is_sound && !may_pass_name_limit(dictionary_, prepared.block))
+          prepared.part = LeafBuilder::part_for(dictionary_, stream, prepared.block);
       },
       [this, slot, take = std::move(take)] {
         take(slot->is_sound ? &slot->prepared : nullptr);
