@@ -41,9 +41,9 @@ endfunction()
 kymo_server_objects(kymo_objects)
 
 # What a launcher needs to drain the mapping of a process that has died.
-add_library(kymo_encoding STATIC EXCLUDE_FROM_ALL record/clock/clock.cpp record/clock/discontinuity.cpp
-  record/clock/state.cpp record/clock/tick_map.cpp
-                                                  platform/linux/mutex.cpp encode/thread_encoder.cpp)
+add_library(kymo_encoding STATIC EXCLUDE_FROM_ALL
+  encode/thread_encoder.cpp platform/linux/mutex.cpp record/clock/clock.cpp record/clock/discontinuity.cpp
+  record/clock/state.cpp record/clock/tick_map.cpp)
 target_include_directories(kymo_encoding PUBLIC include)
 target_link_libraries(kymo_encoding PUBLIC kymo_server_headers kymo_common)
 set_target_properties(kymo_encoding PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

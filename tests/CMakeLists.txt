@@ -51,24 +51,22 @@ function(kymo_suites target)
 endfunction()
 
 kymo_test_program(kymo-tests
-  client/analysis/analysis_test.cpp common/codec_test.cpp client/viewer/models/event_list_test.cpp
-  client/capture/file_test.cpp client/capture/index_test.cpp
-  client/record/ingest_test.cpp client/viewer/models/analysis_models_test.cpp client/viewer/timeline/navigation_test.cpp
-  server/records_test.cpp client/derive/scheduler_test.cpp
-  client/analysis/search_test.cpp client/viewer/models/settings_test.cpp client/analysis/source_test.cpp
-  client/viewer/timeline/timeline_test.cpp client/viewer/timeline/tracks_test.cpp
-  client/viewer/timeline/causes_timeline_test.cpp client/viewer/models/inspector_form_test.cpp
-  client/viewer/models/launch_form_test.cpp client/capture/twin_test.cpp
-  client/viewer/timeline/line_rows_test.cpp client/analysis/words_test.cpp
-  server/api_test.cpp client/cli/bad_input_test.cpp client/record/connect_test.cpp client/record/launch_test.cpp
-  server/calls_test.cpp client/cli/query_test.cpp client/record/observe/sampling_test.cpp
-  client/record/observe/scheduling_test.cpp
-  server/harmless_test.cpp client/capture/scale_test.cpp server/access_test.cpp client/record/survival_test.cpp
-  client/capture/compact_test.cpp client/viewer/pictures/print_test.cpp client/viewer/pictures/shader_test.cpp
-  client/viewer/window/finding_test.cpp client/viewer/window/layout_test.cpp client/viewer/window/marks_test.cpp
-  client/viewer/window/panels_test.cpp client/viewer/window/system_test.cpp
-  client/viewer/window/causes_test.cpp client/viewer/window/desktop_test.cpp client/viewer/window/export_test.cpp
-  client/viewer/window/window_test.cpp)
+  client/analysis/analysis_test.cpp client/analysis/search_test.cpp client/analysis/source_test.cpp
+  client/analysis/words_test.cpp client/capture/compact_test.cpp client/capture/file_test.cpp
+  client/capture/index_test.cpp client/capture/scale_test.cpp client/capture/twin_test.cpp client/cli/bad_input_test.cpp
+  client/cli/query_test.cpp client/derive/scheduler_test.cpp client/record/connect_test.cpp
+  client/record/ingest_test.cpp client/record/launch_test.cpp client/record/observe/sampling_test.cpp
+  client/record/observe/scheduling_test.cpp client/record/survival_test.cpp
+  client/viewer/models/analysis_models_test.cpp client/viewer/models/event_list_test.cpp
+  client/viewer/models/inspector_form_test.cpp client/viewer/models/launch_form_test.cpp
+  client/viewer/models/settings_test.cpp client/viewer/pictures/print_test.cpp client/viewer/pictures/shader_test.cpp
+  client/viewer/timeline/causes_timeline_test.cpp client/viewer/timeline/line_rows_test.cpp
+  client/viewer/timeline/navigation_test.cpp client/viewer/timeline/timeline_test.cpp
+  client/viewer/timeline/tracks_test.cpp client/viewer/window/causes_test.cpp client/viewer/window/desktop_test.cpp
+  client/viewer/window/export_test.cpp client/viewer/window/finding_test.cpp client/viewer/window/layout_test.cpp
+  client/viewer/window/marks_test.cpp client/viewer/window/panels_test.cpp client/viewer/window/system_test.cpp
+  client/viewer/window/window_test.cpp common/codec_test.cpp server/access_test.cpp server/api_test.cpp
+  server/calls_test.cpp server/harmless_test.cpp server/records_test.cpp)
 target_link_libraries(kymo-tests PRIVATE kymo_test_screens)
 foreach(target kymo_test_support kymo_test_main kymo-tests)
   target_compile_options(${target} PRIVATE -O1)

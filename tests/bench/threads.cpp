@@ -81,7 +81,7 @@ void measure_threads(const std::string& path, Results& results) {
       throw std::runtime_error("the pictures differ");
     worst = std::max(worst, costs[0].median() / costs[1].median());
     Results::figure(fmt::format("  {} in view: all, and the {} visible, ms", format_time(span),
-                                Scope::everything(*part->snapshot()).threads.size()),
+                                Scope::everything(*part->snapshot()).tracks.size()),
                     fmt::format("{:6.2f} {:6.2f}", costs[0].median() / kMillisecond, costs[1].median() / kMillisecond));
   }
   results.goal("All over the visible ones, at the worst zoom", worst, 1.1, "times");

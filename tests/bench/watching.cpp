@@ -15,7 +15,7 @@ namespace {
 
 using namespace kymo::test;
 
-Outcome must_run(const Words& command, const Words& variables = {}) {
+Outcome run_successfully(const Words& command, const Words& variables = {}) {
   Outcome outcome = run(command, variables);
   must_succeed(outcome);
   return outcome;
@@ -23,7 +23,7 @@ Outcome must_run(const Words& command, const Words& variables = {}) {
 
 double seconds_of(const Words& command) {
   const Nanos start = now();
-  must_run(command);
+  run_successfully(command);
   return static_cast<double>(now() - start) / kSecond;
 }
 
@@ -47,10 +47,10 @@ class Watched {
     Words words{user_.program(way == Way::sampling ? "kymo-busy" : "kymo-busy-zones")};
     words.insert(words.end(), arguments_.begin(), arguments_.end());
     if (way == Way::timer) return run_with_timer(words);
-    if (way < Way::scheduling) return std::stod(must_run(user_.command(words)).output);
+    if (way < Way::scheduling) return std::stod(run_successfully(user_.command(words)).output);
     const std::string path = user_.folder / "watched.kymo";
     words.insert(words.begin(), {user_.program("kymo"), "record", "-o", path, "--"});
-    const double time = std::stod(must_run(user_.command(words)).output);
+    const double time = std::stod(run_successfully(user_.command(words)).output);
     last = info(path);
     if (last.scheduling != "exact" || (last.samples != 0) != (way == Way::sampling))
       throw std::runtime_error("the program was not watched as intended: " + last.warnings);
@@ -67,7 +67,7 @@ class Watched {
     const int own[] = {gettid()};
     sources::EventSet timer;
     if (timer.attach(event, {own, true, true}) != 0) throw std::runtime_error("the kernel refuses a timer");
-    const double time = std::stod(must_run(user_.command(words)).output);
+    const double time = std::stod(run_successfully(user_.command(words)).output);
     std::vector<uint64_t> counts(sources::count_cores());
     timer.add_counts(counts);
     if (std::accumulate(counts.begin(), counts.end(), 0.0) < time / 2)
@@ -83,11 +83,11 @@ using Way = Watched::Way;
 
 /// Goals of a percent need many short rounds, each judged against its own run alone.
 void measure_busy(uint32_t threads, Results& results) {
-  constexpr size_t kShortRounds = 61;
+  constexpr size_t kStartUpRounds = 61;
   constexpr size_t kWays = 5;
   Watched watched("busy", threads);
   Samples added[kWays];
-  for (size_t round = 0; round < kShortRounds; ++round) {
+  for (size_t round = 0; round < kStartUpRounds; ++round) {
     double times[kWays];
     for (size_t turn = 0; turn < kWays; ++turn) {
       const size_t way = (round + turn) % kWays;
@@ -147,7 +147,7 @@ void measure_calls(const std::string& path, Results& results) {
         {"uftrace", "record", "--no-libcall", "-d", folder / "data", built("kymo-calls-plain"), "fib", "35"}));
     missing += std::abs(stats(path).at("calls::fib").count - kCalls);
   }
-  if (!contains(must_run({"uftrace", "report", "-d", folder / "data"}).output, std::to_string(kCalls)))
+  if (!contains(run_successfully({"uftrace", "report", "-d", folder / "data"}).output, std::to_string(kCalls)))
     throw std::runtime_error("uftrace did not record every call");
   const auto our_bytes = static_cast<double>(std::filesystem::file_size(path));
   const auto their_bytes = static_cast<double>(bytes_in(folder / "data"));

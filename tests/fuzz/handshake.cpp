@@ -101,7 +101,7 @@ void call_launcher(Bytes input) {
   }
   sockaddr_un address{};
   const socklen_t length = abstract_address(variable.substr(0, variable.find(':')), address);
-  std::vector<Caller> admitted;
+  std::vector<LaunchedConnection> admitted;
   const auto admit = [&] { require(launch_listener.admit(admitted).ok(), "the launcher has leaked descriptors"); };
   {
     const File caller(socket(AF_UNIX, SOCK_STREAM, 0), {});

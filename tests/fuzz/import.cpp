@@ -84,7 +84,7 @@ constexpr std::string_view kCountedStacks = R"(Tracing... Hit Ctrl-C to end.
 struct Format {
   std::string_view name;
   bool (*looks_so)(std::string_view);
-  Status (*import)(kymo::Input&, Builder&);
+  Status (*import)(formats::Input&, Builder&);
   Status (*write)(const ExportJob&, Output&);
   std::array<std::string_view, 2> examples;
 };
@@ -107,7 +107,7 @@ std::shared_ptr<Capture> import(Bytes bytes, const Format& with) {
   constexpr size_t kFewItems = 512;  // so that there are runs to merge
   const File file = file_with(bytes);
   lseek(file.descriptor(), 0, SEEK_SET);
-  kymo::Input input(file);
+  formats::Input input(file);
   const std::string_view head = input.look(size_t{64} << 10U);
   if (advice_on_format(head) || !with.looks_so(head)) return nullptr;
   Builder builder("fuzz", kFewItems);
@@ -148,8 +148,8 @@ std::vector<Input> seeds() {
     if (!file.read_at(0, all.back())) throw std::runtime_error("cannot read an export");
     // Mutations get further in one that is not packed.
     lseek(file.descriptor(), 0, SEEK_SET);
-    kymo::Input unpacked(file);
-    const std::string_view bytes = unpacked.look(kymo::Input::kMostAtOnce);
+    formats::Input unpacked(file);
+    const std::string_view bytes = unpacked.look(formats::Input::kMostAtOnce);
     if (unpacked.is_converted()) all.emplace_back(bytes.begin(), bytes.end());
   }
   if (std::none_of(all.begin(), all.end(), [](const Input& seed) { return import(seed, format()) != nullptr; }))

@@ -326,8 +326,8 @@ TEST_CASE("an index whose nodes share their children is not walked once for each
     const ZoneNode node{.children = pair, .has_table = false};
     pair = {{node.write(forged.store), level}, {node.write(forged.store), level}};
   }
-  Manifest{.streams = {{.ending = Ending::exited}}, .threads = {{.roots = pair, .time = 0}}}.write(forged.store,
-                                                                                                   forged.dictionary);
+  Manifest{.streams = {{.ending = Ending::exited}}, .tracks = {{.roots = pair, .time = 0}}}.write(forged.store,
+                                                                                                  forged.dictionary);
   std::vector<uint8_t> bytes(forged.store.size());
   REQUIRE(forged.store.read(0, bytes));
   const auto look = [](Capture& capture) {
@@ -340,7 +340,7 @@ TEST_CASE("an index whose nodes share their children is not walked once for each
 TEST_CASE("a manifest that says what no indexer would is not believed, whatever its checksum") {
   Capture forged(file_with(bytes_of(Preamble{})), Store::Access::append);
   const NodeRef leaf{ZoneNode().write(forged.store), 0, 0, 10};
-  Manifest manifest{.streams = {{.ending = Ending::exited}}, .threads = {{.roots = {leaf}, .time = 10}}};
+  Manifest manifest{.streams = {{.ending = Ending::exited}}, .tracks = {{.roots = {leaf}, .time = 10}}};
   Track& track = manifest.tracks[0];
   std::string expected = "the index was damaged, and has been rebuilt\n";
   SUBCASE("but a sound one is") {

@@ -14,7 +14,7 @@ namespace {
 
 constexpr int64_t kCallsOfFib20 = 21'891;
 
-std::string record(OrdinaryUser& user, Words options, const std::string& scenario, int number) {
+std::string record_calls(OrdinaryUser& user, Words options, const std::string& scenario, int number) {
   options.insert(options.end(), {"--", user.program("kymo-calls"), scenario, std::to_string(number)});
   return user.record(options);
 }
@@ -24,7 +24,7 @@ std::string record(OrdinaryUser& user, Words options, const std::string& scenari
 TEST_CASE("every call is a zone, with its name from the client") {
   OrdinaryUser user;
   for (const char* scenario : {"fib", "thread"}) {
-    const std::string path = record(user, {}, scenario, 20);
+    const std::string path = record_calls(user, {}, scenario, 20);
     CHECK(stats(path).at("calls::fib").count == kCallsOfFib20);
     CHECK(stats(path).at("main").count == 1);
     CHECK(info(path).unfinished_zones == 0);
@@ -48,7 +48,7 @@ TEST_CASE("the functions of a stripped program stay apart") {
 TEST_CASE("calls stay nested through exceptions and longjmp") {
   OrdinaryUser user;
   for (const auto& each : {std::pair{"throw", "calls::catcher"}, {"jump", "calls::jumper"}}) {
-    const std::string path = record(user, {}, each.first, 100);
+    const std::string path = record_calls(user, {}, each.first, 100);
     const auto rows = stats(path);
     CHECK(rows.at("calls::flee").count == 500);
     CHECK(rows.at(each.second).count == 100);
@@ -63,7 +63,7 @@ TEST_CASE("patterns and thresholds leave calls out") {
   OrdinaryUser user;
   const auto names = [&](const Words& options, const std::string& scenario, int number) {
     std::string all;
-    for (const auto& each : stats(record(user, options, scenario, number)))
+    for (const auto& each : stats(record_calls(user, options, scenario, number)))
       all += each.first + "=" + std::to_string(each.second.count) + " ";
     return all;
   };

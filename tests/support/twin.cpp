@@ -26,7 +26,7 @@ Nanos time_of(const TrueZone& zone, Range range, const std::vector<TrueGap>& gap
 
 Twin::Twin(const StreamBuilder& truth, TrueScope scope) : truth_(truth), scope_(std::move(scope)) {
   if (scope_.call) scope_.range = {};
-  for (const uint32_t thread : scope_.tracks) add_thread(thread);
+  for (const uint32_t thread : scope_.threads) add_thread(thread);
   std::erase_if(stacks_, [](const auto& entry) { return entry.second == Row(); });
 }
 

@@ -209,7 +209,7 @@ TEST_CASE("a state's neutral value is not another thing's unit") {
   builder.finish(40);
   Derived derived(builder);
   const std::shared_ptr<const Snapshot> snapshot = derived.snapshot();
-  const Track& line = *snapshot->tracks[scope_for(TrackKind::state, *snapshot, {}).threads.at(0)];
+  const Track& line = *snapshot->tracks[scope_for(TrackKind::state, *snapshot, {}).tracks.at(0)];
   for (const Nanos time : {12, 22, 32}) {
     CHECK(derived.reader.dictionary().label(zone_near(derived.reader, line, 0, time, 0).value().label).color ==
           (time == 22 ? kActiveColor : kNeutralColor));

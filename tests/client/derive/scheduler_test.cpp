@@ -171,7 +171,7 @@ TEST_CASE_FIXTURE(Invented, "a sampled stack lasts through a preemption, but not
   finish(kSecond);
   CHECK(samples(path).at("a").weight == 3 * kMillisecond);
   const std::shared_ptr<const Snapshot> snapshot = must_open(path)->snapshot();
-  CHECK(snapshot->tracks.at(Scope::everything(*snapshot, usual_event(*snapshot)).threads.at(0))->zones == 2);
+  CHECK(snapshot->tracks.at(Scope::everything(*snapshot, usual_event(*snapshot)).tracks.at(0))->zones == 2);
 }
 
 TEST_CASE_FIXTURE(Invented, "a sampled stack bridges two missing samples, but not four, and not a short sleep") {
@@ -183,7 +183,7 @@ TEST_CASE_FIXTURE(Invented, "a sampled stack bridges two missing samples, but no
   finish(kSecond);
   CHECK(samples(path).at("a").weight == 5 * kMillisecond);
   const std::shared_ptr<const Snapshot> snapshot = must_open(path)->snapshot();
-  CHECK(snapshot->tracks.at(Scope::everything(*snapshot, usual_event(*snapshot)).threads.at(0))->zones == 3);
+  CHECK(snapshot->tracks.at(Scope::everything(*snapshot, usual_event(*snapshot)).tracks.at(0))->zones == 3);
 }
 
 TEST_CASE_FIXTURE(Invented, "running time that has no samples is pointed out") {

@@ -15,7 +15,7 @@ TEST_SUITE_BEGIN("connect");
 
 namespace {
 
-Words record(const Child& program, const std::string& path, const Words& options = {}) {
+Words record_command(const Child& program, const std::string& path, const Words& options = {}) {
   Words command = kymo_command({"record", "-o", path, "--pid", std::to_string(program.pid())});
   command.insert(command.end(), options.begin(), options.end());
   return command;
@@ -40,7 +40,7 @@ TEST_CASE("many threads arrive with exact counts") {
   const Folder folder;
   Child program({built("kymo-subject"), "connected-threads", std::to_string(kThreads), std::to_string(kPairs)},
                 {"KYMO_HISTORY_MB=2"});
-  CHECK(run(record(program, folder / "out", {"--lossless"})).status == 0);
+  CHECK(run(record_command(program, folder / "out", {"--lossless"})).status == 0);
   CHECK(program.wait().status == 0);
 
   const Info found = info(folder / "out");
@@ -59,7 +59,7 @@ TEST_CASE("a nap is as long as the program's own clock says, within 0.2%") {
   for (const char* milliseconds : {"20", "300", "2500"}) {
     const Folder folder;
     Child program({built("kymo-subject"), "connected-nap", milliseconds});
-    CHECK(run(record(program, folder / "out")).status == 0);
+    CHECK(run(record_command(program, folder / "out")).status == 0);
     program.read_line();
     // The program read its clock just inside the zone's edges, and just outside them.
     const double inside = std::stod(program.read_line());
@@ -75,7 +75,7 @@ TEST_CASE("a client joins in the middle of a zone, after the history has wrapped
   const Folder folder;
   Child program({built("kymo-subject"), "wrap", std::to_string(kPairs)}, {"KYMO_HISTORY_MB=1"});
   program.read_line();
-  CHECK(run(record(program, folder / "out")).status == 0);
+  CHECK(run(record_command(program, folder / "out")).status == 0);
 
   const Info found = info(folder / "out");
   const auto rows = stats(folder / "out");
@@ -98,7 +98,7 @@ TEST_CASE("two clients at once get the same events") {
   const Folder folder;
   Child program({built("kymo-subject"), "bursts", "2", "200000"});
   program.read_line();
-  Child by_pid(record(program, folder / "one"));
+  Child by_pid(record_command(program, folder / "one"));
   Child by_address(kymo_command({"record", "-o", folder / "two", "--connect", list().at(program.pid()).address}));
   CHECK(burst(program) == "2");
   CHECK(program.wait().status == 0);
@@ -113,7 +113,7 @@ TEST_CASE("a client that is killed releases the program, leaves a file that open
   const Folder folder;
   Child program({built("kymo-subject"), "bursts", "1", "3000000"}, {"KYMO_HISTORY_MB=1"});
   program.read_line();
-  Child victim(record(program, folder / "killed", {"--lossless"}));
+  Child victim(record_command(program, folder / "killed", {"--lossless"}));
   burst(program);
   wait_until("blocks in the file", [&] { return read_file(folder / "killed").size() > 500'000; });
   victim.signal(SIGSTOP);
@@ -125,7 +125,7 @@ TEST_CASE("a client that is killed releases the program, leaves a file that open
   CHECK_FALSE(info(folder / "killed").complete);
   CHECK(info(folder / "killed").zones > 10'000);
 
-  Child heir(record(program, folder / "heir"));
+  Child heir(record_command(program, folder / "heir"));
   wait_for_stream(folder / "heir");
   CHECK(program.wait().status == 0);
   CHECK(heir.wait().status == 0);
@@ -136,7 +136,7 @@ TEST_CASE("a stopped client never stalls the program, and its loss is counted ex
   constexpr int64_t kPairs = 5'000'000;
   const Folder folder;
   Child program({built("kymo-subject"), "bursts", "1", std::to_string(kPairs)}, {"KYMO_HISTORY_MB=1"});
-  Child client(record(program, folder / "out"));
+  Child client(record_command(program, folder / "out"));
   program.read_line();
   wait_for_stream(folder / "out");
   client.signal(SIGSTOP);
@@ -154,7 +154,7 @@ TEST_CASE("a stopped client never stalls the program, and its loss is counted ex
 TEST_CASE("a stopped client holds up neither a flush nor the exit for good") {
   const Folder folder;
   Child program(hazard({"endure", "0"}), {"KYMO_HISTORY_MB=1"});
-  Child client(record(program, folder / "out"));
+  Child client(record_command(program, folder / "out"));
   wait_for_stream(folder / "out");
   client.signal(SIGSTOP);
   // Were each of these flushes to wait its second, the test would run out of patience.
@@ -232,8 +232,8 @@ TEST_CASE("Ctrl-C and --duration end a recording with a whole file, and the prog
   const Folder folder;
   Child program({built("kymo-subject"), "steady"});
   program.read_line();
-  CHECK(run(record(program, folder / "timed", {"--duration", "200ms"})).status == 0);
-  Child client(record(program, folder / "interrupted"));
+  CHECK(run(record_command(program, folder / "timed", {"--duration", "200ms"})).status == 0);
+  Child client(record_command(program, folder / "interrupted"));
   wait_for_stream(folder / "interrupted");
   client.signal(SIGINT);
   CHECK(client.wait().status == 0);
@@ -248,7 +248,7 @@ TEST_CASE("Ctrl-C and --duration end a recording with a whole file, and the prog
 TEST_CASE("a program that is killed leaves what had come, marked as not complete") {
   const Folder folder;
   Child program({built("kymo-subject"), "steady"});
-  Child client(record(program, folder / "out"));
+  Child client(record_command(program, folder / "out"));
   wait_until("zones", [&] { return !read_file(folder / "out").empty() && info(folder / "out").zones > 3; });
   program.signal(SIGKILL);
   CHECK(contains(client.wait().errors, "broke off"));
@@ -263,7 +263,7 @@ TEST_CASE("on demand, only what happens while someone is connected is recorded")
   Child program({built("kymo-subject"), "bursts", "0", "1000"}, {"KYMO_MODE=on-demand"});
   program.read_line();
   CHECK(burst(program) == "0");
-  Child client(record(program, folder / "out"));
+  Child client(record_command(program, folder / "out"));
   wait_for_stream(folder / "out");
   CHECK(burst(program) == "1");
   program.wait();
