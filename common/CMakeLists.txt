@@ -1,7 +1,6 @@
 # The server compiles these itself, without the C++ runtime.
-set(shared format/block_writer.cpp format/chunk.cpp format/clock_change.cpp format/observation.cpp format/planes.cpp
-  format/planes_avx2.cpp format/rendezvous.cpp
-           format/signature.cpp base/time.cpp base/time_text.cpp)
+set(shared base/time.cpp base/time_text.cpp format/block_writer.cpp format/chunk.cpp format/clock_change.cpp
+           format/observation.cpp format/planes.cpp format/planes_avx2.cpp format/rendezvous.cpp format/signature.cpp)
 list(TRANSFORM shared PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(KYMO_COMMON_SERVER_SOURCES ${shared} PARENT_SCOPE)
 

@@ -59,12 +59,12 @@ foreach(library kymo_shared kymo_static)
                                            ${CMAKE_DL_LIBS})
 endforeach()
 set_target_properties(kymo_shared PROPERTIES SOVERSION 1 EXPORT_NAME kymo
-                                             LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+                                             LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
 set_target_properties(kymo_static PROPERTIES EXPORT_NAME static EXCLUDE_FROM_ALL $<NOT:$<BOOL:${KYMO_INSTALL}>>)
 # Threads' destructors and the server's own thread would outlive an unloaded library. Lazy binding takes kilobytes of a
 # stack that may be small.
 target_link_options(kymo_shared PRIVATE LINKER:--no-undefined,-z,nodelete,-z,now,--as-needed
-                                        LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+                                        LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
 
 add_library(kymo_tracy INTERFACE)
 foreach(folder kymo/compat kymo/compat/tracy)
