@@ -8,9 +8,9 @@ namespace kymo::analysis {
 
 Gate::Piece Gate::piece_at(Nanos time) const {
   Piece piece{{INT64_MIN, INT64_MAX}};
-  if (place_ == kNowhere) return piece;
+  if (track_index_ == kNoTrack) return piece;
   NodeRef leaf;
-  for (std::vector<NodeRef> refs = snapshot_.tracks[place_]->roots;; refs = reader_.zone_node(leaf)->children) {
+  for (std::vector<NodeRef> refs = snapshot_.tracks[track_index_]->roots;; refs = reader_.zone_node(leaf)->children) {
     const auto after =
         std::partition_point(refs.begin(), refs.end(), [&](const NodeRef& ref) { return ref.begin <= time; });
     if (after != refs.end()) piece.range.to = after->begin;
@@ -19,7 +19,7 @@ Gate::Piece Gate::piece_at(Nanos time) const {
     piece.range.from = leaf.begin;
     if (leaf.level == 0) break;
   }
-  for (const NameRow& row : statistics(reader_, snapshot_, {{kStartOfTime, leaf.begin}, {place_}})) {
+  for (const NameRow& row : statistics(reader_, snapshot_, {{kStartOfTime, leaf.begin}, {track_index_}})) {
     if (row.name == name_) piece.before = row.inclusive;
   }
   const std::shared_ptr<const ZoneLeaf> zones = reader_.zones(leaf);
@@ -67,41 +67,43 @@ Range Gate::first_opening(Range range) {
 }
 
 Gates::Tracks::Tracks(const Snapshot& snapshot, const Dictionary& dictionary, const Scope& scope) {
-  for (uint32_t place = 0; (scope.within || scope.task || scope.area) && place < snapshot.tracks.size(); ++place) {
-    const Track& track = *snapshot.tracks[place];
-    if (track.kind == TrackKind::zones && track.depth != 0) zones.emplace(track.system_id, place);
-    if (track.kind == TrackKind::carrier) carriers.emplace(track.system_id, place);
+  for (TrackIndex track_index{0}; (scope.within || scope.task || scope.area) && track_index < snapshot.tracks.size();
+       ++track_index) {
+    const Track& track = *snapshot.tracks[track_index];
+    if (track.kind == TrackKind::zones && track.depth != 0) zones.emplace(track.system_id, track_index);
+    if (track.kind == TrackKind::carrier) carriers.emplace(track.system_id, track_index);
     if (track.kind == TrackKind::state && scope.area && track.name == dictionary.text(scope.area->variable))
-      states.push_back(place);
+      states.push_back(track_index);
   }
 }
 
 Gates::Gates(Reader& reader, const Snapshot& snapshot, const Track& track, const Scope& scope, const Tracks& tracks)
     : reader_(reader), snapshot_(snapshot) {
   const Track& subject = subject_of(snapshot, track);
-  const auto beside = [&](const std::multimap<uint32_t, uint32_t>& places) {
-    for (auto [each, end] = places.equal_range(subject.system_id); each != end; ++each) {
+  const auto beside = [&](const std::multimap<uint32_t, TrackIndex>& track_indices) {
+    for (auto [each, end] = track_indices.equal_range(subject.system_id); each != end; ++each) {
       if (is_same_thread(subject_of(snapshot, *snapshot.tracks[each->second]), subject)) return each->second;
     }
-    return kNowhere;
+    return kNoTrack;
   };
   // Each opening of one gate is looked up in the next, so those with few come first.
   if (scope.area) {
-    const auto own = std::find_if(tracks.states.begin(), tracks.states.end(),
-                                  [&](uint32_t place) { return snapshot.tracks[place]->process == track.process; });
-    gates_.emplace_back(reader, snapshot,
-                        own != tracks.states.end() ? *own
-                        : tracks.states.empty()    ? kNowhere
-                                                   : tracks.states[0],
-                        scope.area->value);
+    const auto own = std::find_if(tracks.states.begin(), tracks.states.end(), [&](TrackIndex track_index) {
+      return snapshot.tracks[track_index]->process == track.process;
+    });
+    gates_.emtrack_index_back(reader, snapshot,
+                              own != tracks.states.end() ? *own
+                              : tracks.states.empty()    ? kNoTrack
+                                                         : tracks.states[0],
+                              scope.area->value);
   }
   if (scope.task && track.kind != TrackKind::task && track.kind != TrackKind::task_states)
-    gates_.emplace_back(reader, snapshot, beside(tracks.carriers), *scope.task);
-  if (scope.within) gates_.emplace_back(reader, snapshot, beside(tracks.zones), *scope.within);
+    gates_.emtrack_index_back(reader, snapshot, beside(tracks.carriers), *scope.task);
+  if (scope.within) gates_.emtrack_index_back(reader, snapshot, beside(tracks.zones), *scope.within);
   counts_all_ = gates_.empty() && (!scope.state || reader.dictionary().name(*scope.state).state == RunState::running);
   if (!scope.state) return;
   state_ = *scope.state;
-  gates_.emplace_back(reader, snapshot, subject.schedule, state_);
+  gates_.emtrack_index_back(reader, snapshot, subject.schedule, state_);
   const std::optional<NameId> running = reader.dictionary().find_name(name_of_state(RunState::running));
   if (track.kind == TrackKind::task && running) runs_.emplace(reader, snapshot, subject.schedule, *running);
 }
@@ -110,10 +112,10 @@ Nanos Gates::time_on_carriers(Nanos from, Nanos to) {
   constexpr size_t kMostCarriers = 256;
   Nanos sum = 0;
   for (Range run; (run = runs_->first_opening({from, to})).from < to; from = run.to) {
-    const uint32_t carrier = runs_->referred_track();
-    const uint32_t schedule = carrier < snapshot_.tracks.size() ? snapshot_.tracks[carrier]->schedule : kNowhere;
+    const TrackIndex carrier = runs_->referred_track();
+    const TrackIndex schedule = carrier < snapshot_.tracks.size() ? snapshot_.tracks[carrier]->schedule : kNoTrack;
     if (carriers_.size() == kMostCarriers) carriers_.clear();
-    Gate& gate = schedule != kNowhere && snapshot_.tracks[schedule]->precision == Precision::exact
+    Gate& gate = schedule != kNoTrack && snapshot_.tracks[schedule]->precision == Precision::exact
                      ? carriers_.try_emplace(schedule, reader_, snapshot_, schedule, state_).first->second
                      : gates_.back();
     sum += gate.time_in(run.from, run.to);

@@ -10,9 +10,9 @@ namespace kymo::analysis {
 /// A clock that runs only while a track has a zone of some name open. The reader must wait.
 class Gate {
  public:
-  /// Without a `place`, it never runs.
-  Gate(Reader& reader, const Snapshot& snapshot, uint32_t place, NameId name)
-      : reader_(reader), snapshot_(snapshot), place_(place), name_(name) {}
+  /// Without a track, it never runs.
+  Gate(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, NameId name)
+      : reader_(reader), snapshot_(snapshot), track_index_(track_index), name_(name) {}
 
   /// How long it has been open before that time.
   Nanos time_before(Nanos time);
@@ -20,9 +20,9 @@ class Gate {
   bool is_open(Nanos time) { return time_in(time, time + 1) != 0; }
   /// The first stretch of the range in which it is open. It is empty if there is none.
   Range first_opening(Range range);
-  /// The track that the zone which made the last such stretch refers to, or kNowhere.
-  [[nodiscard]] uint32_t referred_track() const {
-    return reader_.dictionary().site_of_label(label_).track.value_or(kNowhere);
+  /// The track that the zone which made the last such stretch refers to, or kNoTrack.
+  [[nodiscard]] TrackIndex referred_track() const {
+    return reader_.dictionary().site_of_label(label_).track.value_or(kNoTrack);
   }
 
  private:
@@ -43,7 +43,7 @@ class Gate {
 
   Reader& reader_;
   const Snapshot& snapshot_;
-  uint32_t place_;
+  TrackIndex track_index_;
   NameId name_;
   std::map<Nanos, Piece> pieces_;  // by their ends
   const Piece* last_ = nullptr;
@@ -58,9 +58,9 @@ class Gates {
     Tracks(const Snapshot& snapshot, const Dictionary& dictionary, const Scope& scope);
 
     // By the system's thread id.
-    std::multimap<uint32_t, uint32_t> zones;
-    std::multimap<uint32_t, uint32_t> carriers;
-    std::vector<uint32_t> states;
+    std::multimap<uint32_t, TrackIndex> zones;
+    std::multimap<uint32_t, TrackIndex> carriers;
+    std::vector<TrackIndex> states;
   };
 
   Gates(Reader& reader, const Snapshot& snapshot, const Track& track, const Scope& scope, const Tracks& tracks);
@@ -81,7 +81,7 @@ class Gates {
   // A task is on a core only while the thread that has entered it is.
   std::optional<Gate> runs_;
   NameId state_ = 0;
-  std::map<uint32_t, Gate> carriers_;  // by their schedules
+  std::map<TrackIndex, Gate> carriers_;  // by their schedules
   bool counts_all_ = true;
 };
 

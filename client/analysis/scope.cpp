@@ -15,13 +15,13 @@ auto identity_of(const Track& track) {
 
 Scope Scope::everything(const Snapshot& snapshot, NameId event) {
   Scope scope{.event = event};
-  for (uint32_t place = 0; place < snapshot.tracks.size(); ++place) {
-    const Track& track = *snapshot.tracks[place];
+  for (const TrackIndex track_index : snapshot.tracks.indices()) {
+    const Track& track = *snapshot.tracks[track_index];
     if (event != 0 ? track.kind == TrackKind::samples && track.event == event : track.traits().has_own_zones)
-      scope.tracks.push_back(place);
+      scope.tracks.push_back(track_index);
   }
-  for (uint32_t place = 0; event != 0 && place < snapshot.tracks.size(); ++place) {
-    if (snapshot.tracks[place]->kind == TrackKind::traces) scope.tracks.push_back(place);
+  for (TrackIndex track_index{0}; event != 0 && track_index < snapshot.tracks.size(); ++track_index) {
+    if (snapshot.tracks[track_index]->kind == TrackKind::traces) scope.tracks.push_back(track_index);
   }
   return scope;
 }
@@ -54,22 +54,23 @@ bool is_same_thread(const Track& one, const Track& other) {
   return identity_of(one) == identity_of(other) && one.traits().is_thread && other.traits().is_thread;
 }
 
-std::vector<uint32_t> tracks_of(const Snapshot& snapshot, const std::vector<uint32_t>& places, NameId event) {
+std::vector<TrackIndex> tracks_of(const Snapshot& snapshot, const std::vector<TrackIndex>& track_indices,
+                                  NameId event) {
   std::set<decltype(identity_of(Track()))> others;
   std::set<decltype(identity_of(Track()))> sampled;
-  std::set<uint32_t> own;
-  for (const uint32_t place : places) {
-    const Track& track = *snapshot.tracks[place];
-    if (track.event == event) own.insert(place);
+  std::set<TrackIndex> own;
+  for (const TrackIndex track_index : track_indices) {
+    const Track& track = *snapshot.tracks[track_index];
+    if (track.event == event) own.insert(track_index);
     if (track.kind == TrackKind::schedule || track.event != event)
       others.insert(identity_of(subject_of(snapshot, track)));
     if (track.kind == TrackKind::samples) sampled.insert(identity_of(track));
   }
-  std::vector<uint32_t> tracks = Scope::everything(snapshot, event).tracks;
-  std::erase_if(tracks, [&](uint32_t place) {
-    const Track& track = *snapshot.tracks[place];
+  std::vector<TrackIndex> tracks = Scope::everything(snapshot, event).tracks;
+  std::erase_if(tracks, [&](TrackIndex track_index) {
+    const Track& track = *snapshot.tracks[track_index];
     const auto identity = identity_of(subject_of(snapshot, track));
-    return !own.contains(place) && !others.contains(identity) &&
+    return !own.contains(track_index) && !others.contains(identity) &&
            !(track.kind == TrackKind::traces && sampled.contains(identity));
   });
   return tracks;
@@ -79,8 +80,9 @@ void narrow_to_task(const Snapshot& snapshot, const Dictionary& dictionary, Name
   scope.task = name;
   if (scope.event != 0) return;
   scope.tracks = Scope::everything(snapshot).tracks;
-  std::erase_if(scope.tracks, [&](uint32_t place) {
-    return snapshot.tracks[place]->kind != TrackKind::task || snapshot.tracks[place]->name != dictionary.text(name);
+  std::erase_if(scope.tracks, [&](TrackIndex track_index) {
+    return snapshot.tracks[track_index]->kind != TrackKind::task ||
+           snapshot.tracks[track_index]->name != dictionary.text(name);
   });
 }
 
@@ -91,7 +93,8 @@ void narrow_to_unknown(const Snapshot& snapshot, Dictionary& dictionary, uint32_
       scope.range.to = std::min(scope.range.to, track->start);
   }
   scope.range.from = std::min(scope.range.from, scope.range.to);
-  std::erase_if(scope.tracks, [&](uint32_t place) { return snapshot.tracks[place]->kind == TrackKind::task; });
+  std::erase_if(scope.tracks,
+                [&](TrackIndex track_index) { return snapshot.tracks[track_index]->kind == TrackKind::task; });
 }
 
 Scope scope_for(TrackKind kind, const Snapshot& snapshot, const Scope& scope) {
@@ -103,11 +106,11 @@ Scope scope_for(TrackKind kind, const Snapshot& snapshot, const Scope& scope) {
     // A thread that waits is on no core.
     if (kind != TrackKind::lock_user) result.state = scope.state;
   }
-  const std::set<uint32_t> subjects(scope.tracks.begin(), scope.tracks.end());
-  for (uint32_t place = 0; place < snapshot.tracks.size(); ++place) {
-    const Track& track = *snapshot.tracks[place];
+  const std::set<TrackIndex> subjects(scope.tracks.begin(), scope.tracks.end());
+  for (const TrackIndex track_index : snapshot.tracks.indices()) {
+    const Track& track = *snapshot.tracks[track_index];
     if (track.kind == kind && (!has_subjects || scope.task || subjects.contains(track.subject)))
-      result.tracks.push_back(place);
+      result.tracks.push_back(track_index);
   }
   return result;
 }

@@ -15,7 +15,7 @@ struct StateValue {
 /// What a query looks at.
 struct Scope {
   Range range;
-  std::vector<uint32_t> tracks;  // places in the snapshot
+  std::vector<TrackIndex> tracks;
   /// Only this zone, of the one thread, and what it calls. The range is then ignored.
   std::optional<FoundZone> call;
   /// Only the zones of this name, and what they call.
@@ -53,7 +53,7 @@ NameId usual_event(const Snapshot& snapshot);
 
 /// The thread that a track is about: its subject, or else itself.
 inline const Track& subject_of(const Snapshot& snapshot, const Track& track) {
-  return track.subject != kNowhere ? *snapshot.tracks[track.subject] : track;
+  return track.subject != kNoTrack ? *snapshot.tracks[track.subject] : track;
 }
 
 /// Narrows it to the tasks of that name.
@@ -70,7 +70,7 @@ std::vector<std::string> names_of(const Snapshot& snapshot, TrackKind kind);
 /// Whether two threads or tracks are of one of the system's threads.
 bool is_same_thread(const Track& one, const Track& other);
 
-/// The zones, or the samples of `event`, of the same threads as those places are of.
-std::vector<uint32_t> tracks_of(const Snapshot& snapshot, const std::vector<uint32_t>& places, NameId event);
+/// The zones, or the samples of `event`, of the same threads as those tracks are of.
+std::vector<TrackIndex> tracks_of(const Snapshot& snapshot, const std::vector<TrackIndex>& track_indices, NameId event);
 
 }  // namespace kymo::analysis

@@ -204,50 +204,51 @@ class Walk {
   bool is_cancelled_ = false;
 };
 
-/// Calls `walk_thread(place, walk, on_progress)` until one is cancelled.
+/// Calls `walk_thread(track_index, walk, on_progress)` until one is cancelled.
 bool for_threads(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,
-                 const std::function<bool(uint32_t, Walk&, const OnProgress&)>& walk_thread) {
+                 const std::function<bool(TrackIndex, Walk&, const OnProgress&)>& walk_thread) {
   double all = 1;
-  for (const uint32_t place : scope.tracks) all += static_cast<double>(snapshot.tracks[place]->zones);
+  for (const TrackIndex track_index : scope.tracks) all += static_cast<double>(snapshot.tracks[track_index]->zones);
   const Gates::Tracks tracks(snapshot, reader.dictionary(), scope);
   double done = 0;
-  return std::all_of(scope.tracks.begin(), scope.tracks.end(), [&](uint32_t place) {
-    Walk walk(reader, snapshot, *snapshot.tracks[place], scope, tracks);
-    const double from = std::exchange(done, done + static_cast<double>(snapshot.tracks[place]->zones) / all);
-    return walk_thread(place, walk, part_of(on_progress, from, done));
+  return std::all_of(scope.tracks.begin(), scope.tracks.end(), [&](TrackIndex track_index) {
+    Walk walk(reader, snapshot, *snapshot.tracks[track_index], scope, tracks);
+    const double from = std::exchange(done, done + static_cast<double>(snapshot.tracks[track_index]->zones) / all);
+    return walk_thread(track_index, walk, part_of(on_progress, from, done));
   });
 }
 
 }  // namespace
 
 bool visit_paths(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,
-                 const std::function<void(uint32_t thread, const PathTable&)>& visit) {
+                 const std::function<void(TrackIndex track_index, const PathTable&)>& visit) {
   // A leaf of deep recursion takes many megabytes.
   constexpr unsigned kMostWorkers = 3;
   OrderedWorkPool pool(std::min(workers_for_reading(), kMostWorkers));
-  return for_threads(reader, snapshot, scope, on_progress, [&](uint32_t place, Walk& walk, const OnProgress& on_part) {
-    const auto give = [&](PathTable table) {
-      visit(place, scope.event != 0 ? weighed(reader.dictionary(), std::move(table)) : std::move(table));
-    };
-    const auto enter = [&](const NodeRef& ref, const ZoneNode& node) {
-      std::optional<PathTable> table =
-          walk.holds_whole(ref) && !walk.has_gates() ? PathTable::decode(node.paths) : std::nullopt;
-      if (table) pool.add({}, [&, whole = std::move(*table)]() mutable { give(walk.narrowed(std::move(whole))); });
-      return table.has_value();
-    };
-    const bool is_whole = walk.run(on_part, enter, [&](const NodeRef& ref) {
-      walk.share(
-          pool, ref, [&walk, ref](const ZoneLeaf& leaf) { return walk.paths_of(ref, leaf); }, give);
-    });
-    pool.finish();
-    return is_whole;
-  });
+  return for_threads(
+      reader, snapshot, scope, on_progress, [&](TrackIndex track_index, Walk& walk, const OnProgress& on_part) {
+        const auto give = [&](PathTable table) {
+          visit(track_index, scope.event != 0 ? weighed(reader.dictionary(), std::move(table)) : std::move(table));
+        };
+        const auto enter = [&](const NodeRef& ref, const ZoneNode& node) {
+          std::optional<PathTable> table =
+              walk.holds_whole(ref) && !walk.has_gates() ? PathTable::decode(node.paths) : std::nullopt;
+          if (table) pool.add({}, [&, whole = std::move(*table)]() mutable { give(walk.narrowed(std::move(whole))); });
+          return table.has_value();
+        };
+        const bool is_whole = walk.run(on_part, enter, [&](const NodeRef& ref) {
+          walk.share(
+              pool, ref, [&walk, ref](const ZoneLeaf& leaf) { return walk.paths_of(ref, leaf); }, give);
+        });
+        pool.finish();
+        return is_whole;
+      });
 }
 
 bool visit_samples(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,
                    const std::function<void(std::span<const SiteId> positions, int64_t weight)>& visit) {
   const Dictionary& dictionary = reader.dictionary();
-  return for_threads(reader, snapshot, scope, on_progress, [&](uint32_t, Walk& walk, const OnProgress& on_part) {
+  return for_threads(reader, snapshot, scope, on_progress, [&](TrackIndex, Walk& walk, const OnProgress& on_part) {
     const auto visit_leaf = [&](const NodeRef& ref) {
       const std::shared_ptr<const ZoneLeaf> kept = walk.read(ref);
       const ZoneLeaf& leaf = *kept;
@@ -278,25 +279,26 @@ Metric first_metric(const Snapshot& snapshot, const Scope& scope) {
 
 bool visit_calls(Reader& reader, const Snapshot& snapshot, const Scope& scope, NameId name,
                  const OnProgress& on_progress,
-                 const std::function<void(uint32_t thread, const FoundZone&, bool is_recursive)>& visit) {
+                 const std::function<void(TrackIndex track_index, const FoundZone&, bool is_recursive)>& visit) {
   OrderedWorkPool pool(workers_for_reading());
-  return for_threads(reader, snapshot, scope, on_progress, [&](uint32_t place, Walk& walk, const OnProgress& on_part) {
-    const auto give = [&](const Walk::Calls& calls) {
-      for (const auto& [zone, is_recursive] : calls) visit(place, zone, is_recursive);
-    };
-    // A zone is given by the first leaf that has it. If a leaf was skipped, the next has none that it had.
-    bool is_first = true;
-    const auto visit_leaf = [&](const NodeRef& ref) {
-      const auto find = [&walk, ref, name, with_inherited = std::exchange(is_first, false)](const ZoneLeaf& leaf) {
-        return walk.calls_of(ref, leaf, name, with_inherited);
-      };
-      walk.share(pool, ref, find, give);
-    };
-    const bool is_whole = walk.run(
-        on_part, [&](const NodeRef&, const ZoneNode& node) { return !may_have(node, name); }, visit_leaf);
-    pool.finish();
-    return is_whole;
-  });
+  return for_threads(
+      reader, snapshot, scope, on_progress, [&](TrackIndex track_index, Walk& walk, const OnProgress& on_part) {
+        const auto give = [&](const Walk::Calls& calls) {
+          for (const auto& [zone, is_recursive] : calls) visit(track_index, zone, is_recursive);
+        };
+        // A zone is given by the first leaf that has it. If a leaf was skipped, the next has none that it had.
+        bool is_first = true;
+        const auto visit_leaf = [&](const NodeRef& ref) {
+          const auto find = [&walk, ref, name, with_inherited = std::exchange(is_first, false)](const ZoneLeaf& leaf) {
+            return walk.calls_of(ref, leaf, name, with_inherited);
+          };
+          walk.share(pool, ref, find, give);
+        };
+        const bool is_whole = walk.run(
+            on_part, [&](const NodeRef&, const ZoneNode& node) { return !may_have(node, name); }, visit_leaf);
+        pool.finish();
+        return is_whole;
+      });
 }
 
 void note_metrics(const Dictionary& dictionary, const PathTable& table, std::vector<Metric>& metrics) {

@@ -10,12 +10,12 @@ namespace kymo::analysis {
 /// Gives tables that add up to the scope's call paths: those of whole nodes where the index has them, and otherwise
 /// those of leaves, which it decodes. Callers that are outside the scope are left off.
 bool visit_paths(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,
-                 const std::function<void(uint32_t thread, const PathTable&)>& visit);
+                 const std::function<void(TrackIndex track_index, const PathTable&)>& visit);
 
 /// Gives the scope's zones of one name, whole, thread by thread and in the order in which they began.
 bool visit_calls(Reader& reader, const Snapshot& snapshot, const Scope& scope, NameId name,
                  const OnProgress& on_progress,
-                 const std::function<void(uint32_t thread, const FoundZone&, bool is_recursive)>& visit);
+                 const std::function<void(TrackIndex track_index, const FoundZone&, bool is_recursive)>& visit);
 
 /// Gives the stacks of a scope of samples, from the outside in, as the sites of their lines and addresses.
 bool visit_samples(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,

@@ -13,18 +13,18 @@ std::optional<uint32_t> known_id(uint32_t id) {
 }
 
 /// What tells the process from the others of the profiled program. It is empty for the only one.
-std::string describe_process(const Snapshot& snapshot, uint32_t place) {
-  const Process& process = snapshot.processes[place];
+std::string describe_process(const Snapshot& snapshot, ProcessIndex process_index) {
+  const Process& process = snapshot.processes[process_index];
   size_t others = 0;
   size_t namesakes = 0;
   size_t earlier_namesakes = 0;
-  for (uint32_t index = 0; index < snapshot.processes.size(); ++index) {
+  for (const ProcessIndex index : snapshot.processes.indices()) {
     const Process& other = snapshot.processes[index];
-    if (index == place || other.is_foreign) continue;
+    if (index == process_index || other.is_foreign) continue;
     ++others;
     if (other.pid != process.pid) continue;
     ++namesakes;
-    if (index < place) ++earlier_namesakes;
+    if (index < process_index) ++earlier_namesakes;
   }
   if (others == 0) return {};
   const std::string text = known_id(process.pid) ? fmt::format("pid {}", process.pid) : process.name;
@@ -36,13 +36,13 @@ std::string describe_process(const Snapshot& snapshot, uint32_t place) {
 ThreadIds ids_of(const Snapshot& snapshot, const Track& track) {
   ThreadIds ids;
   std::vector<std::string> parts;
-  if (track.process != kNowhere) {
+  if (track.process != kNoProcess) {
     ids.pid = known_id(snapshot.processes[track.process].pid);
     if (std::string process = describe_process(snapshot, track.process); !process.empty())
       parts.push_back(std::move(process));
   }
   const bool is_of_thread = track.traits().is_thread ||
-                            (track.subject != kNowhere && snapshot.tracks[track.subject]->kind == TrackKind::zones);
+                            (track.subject != kNoTrack && snapshot.tracks[track.subject]->kind == TrackKind::zones);
   if (is_of_thread) ids.tid = known_id(track.system_id);
   // A thread without a name already goes by its number.
   if (ids.tid && name_of(track) != fmt::format("thread {}", *ids.tid)) parts.push_back(fmt::format("tid {}", *ids.tid));
@@ -54,13 +54,13 @@ std::string thread_title(const Snapshot& snapshot, const Track& track) {
   return name_of(track) + ids_of(snapshot, track).suffix;
 }
 
-uint32_t ThreadPlaces::first_track_of(uint32_t track) {
+TrackIndex FirstTracks::first_track_of(TrackIndex track) {
   const Track* thread = &subject_of(snapshot_, *snapshot_.tracks[track]);
   if (thread->is_of_handlers) return track;
-  if (thread->kind == TrackKind::zones && thread->parent != kNowhere) thread = snapshot_.tracks[thread->parent].get();
+  if (thread->kind == TrackKind::zones && thread->parent != kNoTrack) thread = snapshot_.tracks[thread->parent].get();
   Key key{thread->process, thread->name};
   // A tid can be used again, so only a schedule says that zones and samples are of one thread.
-  if (thread->kind != TrackKind::task && thread->schedule != kNowhere) {
+  if (thread->kind != TrackKind::task && thread->schedule != kNoTrack) {
     key.schedule = thread->schedule;
   } else if (thread->kind != TrackKind::task) {
     key.stream = thread->stream;

@@ -23,28 +23,28 @@ ThreadIds ids_of(const Snapshot& snapshot, const Track& track);
 /// "worker (tid 12)". It is not yet safe to print.
 std::string thread_title(const Snapshot& snapshot, const Track& track);
 
-/// Gives all tracks of one thread the same place, so that a thread has one row for each name: its samples and its
+/// Gives all tracks of one thread the same index, so that a thread has one row for each name: its samples and its
 /// traced stacks, its overlapping zones, or the lanes of the tasks of one name.
-class ThreadPlaces {
+class FirstTracks {
  public:
-  explicit ThreadPlaces(const Snapshot& snapshot) : snapshot_(snapshot) {}
+  explicit FirstTracks(const Snapshot& snapshot) : snapshot_(snapshot) {}
 
   /// The first track of the same thread that this was asked about.
-  uint32_t first_track_of(uint32_t track);
+  TrackIndex first_track_of(TrackIndex track);
 
  private:
   struct Key {
-    uint32_t process = kNowhere;
+    ProcessIndex process = kNoProcess;
     std::string_view name;
-    uint32_t schedule = kNowhere;
-    uint32_t stream = kNowhere;
-    uint32_t id = kNowhere;
+    TrackIndex schedule = kNoTrack;
+    uint32_t stream = UINT32_MAX;
+    uint32_t id = UINT32_MAX;
 
     auto operator<=>(const Key&) const = default;  // NOLINT(modernize-use-nullptr): it mistakes the implied "!= 0"
   };
 
   const Snapshot& snapshot_;
-  std::map<Key, uint32_t> first_tracks_;
+  std::map<Key, TrackIndex> first_tracks_;
 };
 
 }  // namespace kymo::analysis

@@ -65,8 +65,8 @@ void add_ids(Json& json, const ThreadIds& ids) {
   json["tid"] = ids.tid ? Json(*ids.tid) : Json();
 }
 
-void add_thread(Json& json, const Query& query, uint32_t place) {
-  const Track& track = *query.snapshot->tracks[place];
+void add_thread(Json& json, const Query& query, TrackIndex track_index) {
+  const Track& track = *query.snapshot->tracks[track_index];
   json["thread"] = valid_utf8(name_of(track));
   add_ids(json, ids_of(*query.snapshot, track));
 }
@@ -237,7 +237,7 @@ void print_stats_json(const Query& query, const FlatTable& flat, const Warnings&
                           {"self_weight", weight_in(query, row.self)},
                           {"inclusive_weight", weight_in(query, row.inclusive)}});
     }
-    if (row.thread) add_thread(list.back(), query, *row.thread);
+    if (row.track) add_thread(list.back(), query, *row.track);
     for (size_t metric = 1; metric < flat.metrics.size(); ++metric) {
       const MetricValues& values = row.amounts[metric - 1];
       list.back()["metrics"][name_in(query, flat.metrics[metric].name)] = {{"inclusive", values.inclusive},
@@ -263,7 +263,7 @@ void print_function_json(const Query& query, NameId name, const FunctionDetails&
   json["slowest"] = Json::array();
   for (const Call& call : details.slowest) {
     Json& row = json["slowest"].emplace_back();
-    add_thread(row, query, call.thread);
+    add_thread(row, query, call.track);
     row.update(
         {{"start_ns", call.zone.begin - query.snapshot->begin}, {"duration_ns", call.zone.end - call.zone.begin}});
   }
@@ -305,7 +305,7 @@ void print_memory_json(const MemoryReport& report, const Warnings& warnings) {
 
 void print_path_json(const Query& query, const Call& call, const Report& steps, const Warnings& warnings) {
   Json json{{"name", name_in(query, query.capture->dictionary.label(call.zone.label).name)}};
-  add_thread(json, query, call.thread);
+  add_thread(json, query, call.track);
   json.update({{"start_ns", call.zone.begin - query.snapshot->begin},
                {"duration_ns", call.zone.end - call.zone.begin},
                {"rows", json_of(steps)},
@@ -327,7 +327,8 @@ void print_tree_json(const Query& query, const CallTree& tree, const std::vector
     const bool follows_sibling = depth >= node.depth;
     close_to(node.depth - 1);
     depth = node.depth;
-    const Track* track = (node.key & kThreadKey) != 0 ? query.snapshot->tracks[node.key & ~kThreadKey].get() : nullptr;
+    const Track* track =
+        (node.key & kThreadKey) != 0 ? query.snapshot->tracks[TrackIndex(node.key & ~kThreadKey)].get() : nullptr;
     const std::string name = text_of(track != nullptr ? valid_utf8(name_of(*track)) : name_in(query, node.key));
     std::string more =
         query.scope.event == 0

@@ -85,8 +85,9 @@ int choose_scope(const QueryOptions& options, const Pattern& pattern, ScopeTrack
   if (options.from) query.scope.range.from = snapshot.begin + *options.from;
   if (options.to) query.scope.range.to = snapshot.begin + *options.to;
   query.scope.range = clipped(query.scope.range, window_of(snapshot));
-  std::erase_if(query.scope.tracks,
-                [&](uint32_t place) { return !pattern.matches(valid_utf8(name_of(*snapshot.tracks[place]))); });
+  std::erase_if(query.scope.tracks, [&](TrackIndex track_index) {
+    return !pattern.matches(valid_utf8(name_of(*snapshot.tracks[track_index])));
+  });
   if (const Status status = narrow_to_context(options, query); !status.ok()) return query.fail(status.error());
   if (!options.under) return 0;
   Result<NameId> function = query.find_function(*options.under);

@@ -25,7 +25,7 @@ void CorrelationContext::link(const CausalLink& link) {
   add(make_symbol(EventKind::link), link.to_time, 0, text);
 }
 
-void CorrelationContext::repair(Problem problem, uint32_t thread, Nanos time) {
+void CorrelationContext::repair(Problem problem, TrackIndex thread, Nanos time) {
   Buffer text;
   text.put_uint(thread);
   text.put_int(time);

@@ -14,7 +14,7 @@ class CorrelationContext {
   explicit CorrelationContext(TrackWriter& track_writer) : writer(track_writer) {}
 
   void link(const CausalLink& link);
-  void repair(Problem problem, uint32_t thread, Nanos time);
+  void repair(Problem problem, TrackIndex thread, Nanos time);
   void repair(Problem problem, const Step& step) { repair(problem, step.thread, step.time); }
   /// For what a missed event would explain.
   void suspect(Problem problem, const Step& step) {
@@ -32,7 +32,7 @@ class CorrelationContext {
   /// Whether there is room for a track that could be done without. The last tracks are kept for those that cannot.
   [[nodiscard]] bool has_spare_tracks() const;
   /// As a TrackRecord's subject.
-  [[nodiscard]] uint32_t subject(uint32_t thread) const { return writer.thread(thread).id + 1; }
+  [[nodiscard]] uint32_t subject(TrackIndex thread) const { return writer.track_at(thread).id + 1; }
 
   [[nodiscard]] NameId name_of(const Step& step) const { return dictionary_.label(step.label).name; }
   [[nodiscard]] const std::string& text(NameId name) const { return dictionary_.text(name); }

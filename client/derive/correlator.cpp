@@ -82,11 +82,11 @@ void Correlator::read_text(Step& step, std::string_view text) {
   if (kind == EventKind::wait && step.path != 0) step.text = std::make_unique<std::string>(traces_.place_in(frames));
 }
 
-void Correlator::take_block(uint32_t thread, const Block& block, const std::vector<OpenZone>& stack) {
+void Correlator::take_block(TrackIndex thread, const Block& block, const std::vector<OpenZone>& stack) {
   TrackWriter& writer = context.writer;
   writer.earn(block.header.events);
   locks_.note_thread(thread);
-  const Track& known = writer.thread(thread);
+  const Track& known = writer.track_at(thread);
   if (known.joined_late) note_loss();
   if (known.resumed_at == block.header.start)
     sequencer_.add({block.header.start, make_symbol(EventKind::rejoin), kNoLabel, thread});

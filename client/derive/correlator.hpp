@@ -19,7 +19,7 @@ class Correlator {
 
   static bool wants(const Block& block);
   /// As Deriver::take_block. It only keeps the steps.
-  void take_block(uint32_t thread, const Block& block, const std::vector<OpenZone>& stack);
+  void take_block(TrackIndex thread, const Block& block, const std::vector<OpenZone>& stack);
   void take_site(const SiteRecord& site);
   void take_last_values(Bytes body);
   void note_loss() { context.is_partial = flows_.is_partial = true; }

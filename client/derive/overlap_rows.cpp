@@ -18,7 +18,7 @@ std::optional<uint32_t> OverlapRows::claim(CorrelationContext& context, TrackKin
     lane.states =
         context.open({.kind = TrackKind::task_states, .start = step.time, .name = name, .parent = lane.track});
   if (lane.track == 0 || (kind == TrackKind::task && lane.states == 0)) return std::nullopt;
-  lane.place = context.writer.place_of(lane.track);
+  lane.index = context.writer.index_of(lane.track);
   lanes_.push_back(lane);
   return static_cast<uint32_t>(lanes_.size() - 1);
 }

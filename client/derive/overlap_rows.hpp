@@ -13,7 +13,7 @@ class OverlapRows {
 
   struct Lane {
     uint32_t track = 0;
-    uint32_t place = 0;
+    TrackIndex index{0};
     uint32_t states = 0;  // a task's other track
   };
 

@@ -12,8 +12,8 @@ struct Step {
   Nanos time = 0;
   Symbol symbol = 0;
   LabelId label = kNoLabel;
-  uint32_t thread = 0;  // its place
-  uint32_t path = 0;    // among the Traces; 0 for none
+  TrackIndex thread{0};
+  uint32_t path = 0;  // among the Traces; 0 for none
   int64_t number = 0;
   std::array<uint64_t, 3> fields{};   // those that its text starts with
   std::unique_ptr<std::string> text;  // of a wait, its caller's file and line

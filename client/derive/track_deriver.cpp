@@ -166,9 +166,9 @@ bool TrackDeriver::wants(const Block& block) const {
   return Correlator::wants(block);
 }
 
-void TrackDeriver::take_block(Indexer& indexer, uint32_t place, const Block& block,
+void TrackDeriver::take_block(Indexer& indexer, TrackIndex track_index, const Block& block,
                               const std::vector<OpenZone>& stack) {
-  deriver_for(indexer, indexer.thread(place).stream).correlator.take_block(place, block, stack);
+  deriver_for(indexer, indexer.track_at(track_index).stream).correlator.take_block(track_index, block, stack);
 }
 
 /// A flow may go from any stream to any other, so it waits for the slowest, though not for one that has fallen silent.

@@ -17,7 +17,8 @@ class TrackDeriver final : public Deriver {
   void learn(Bytes symbols) override;
   bool take(Indexer& indexer, const Chunk& chunk) override;
   [[nodiscard]] bool wants(const Block& block) const override;
-  void take_block(Indexer& indexer, uint32_t place, const Block& block, const std::vector<OpenZone>& stack) override;
+  void take_block(Indexer& indexer, TrackIndex track_index, const Block& block,
+                  const std::vector<OpenZone>& stack) override;
   void end(Indexer& indexer, uint32_t stream, Nanos time) override;
   [[nodiscard]] bool has_found_symbols() const;
 

@@ -28,7 +28,7 @@ class TrackWriter {
   void count(Problem problem) { settled().count(problem); }
   [[nodiscard]] Dictionary& dictionary() const { return indexer_.dictionary(); }
   [[nodiscard]] const Stream& stream() const { return settled().streams()[stream_]; }
-  [[nodiscard]] const Track& thread(uint32_t place) const { return settled().thread(place); }
+  [[nodiscard]] const Track& track_at(TrackIndex track_index) const { return settled().track_at(track_index); }
   [[nodiscard]] LabelId label_of(uint32_t site) const { return dictionary().label_of(stream_, site); }
   [[nodiscard]] LabelId label_of(const StackRecord& record) const { return dictionary().label_of(stream_, record); }
 
@@ -37,7 +37,7 @@ class TrackWriter {
   /// For an importer: the same for a thread, whose id is the record's own.
   void open_thread(TrackRecord record);
   void rename(uint32_t track, std::string_view name);
-  [[nodiscard]] uint32_t place_of(uint32_t track) const { return settled().track_for(stream_, track); }
+  [[nodiscard]] TrackIndex index_of(uint32_t track) const { return settled().track_for(stream_, track); }
 
   /// A time before the track's last counts as that.
   void add(uint32_t track, Symbol symbol, Nanos time, int64_t number = 0, std::string_view text = {});

@@ -16,28 +16,27 @@ using namespace kymo::test;
 std::shared_ptr<Capture> visible_part(const std::string& path, const DisplayList& list) {
   std::shared_ptr<Capture> capture = must_open(path);
   auto snapshot = std::make_shared<Snapshot>(*capture->snapshot());
-  std::vector<std::optional<uint32_t>> places(snapshot->tracks.size());
-  std::vector<std::shared_ptr<const Track>> threads;
+  IndexedVector<TrackIndex, std::optional<TrackIndex>> new_indices(snapshot->tracks.size());
+  IndexedVector<TrackIndex, std::shared_ptr<const Track>> threads;
   for (const TrackHeader& header : list.headers) {
     if (header.id.kind != DisplayKind::thread) continue;
-    const auto copy = [&](uint32_t place, uint32_t schedule) {
-      auto thread = std::make_shared<Track>(*snapshot->tracks[place]);
+    const auto copy = [&](TrackIndex track_index, TrackIndex schedule) {
+      auto thread = std::make_shared<Track>(*snapshot->tracks[track_index]);
       thread->schedule = schedule;
-      places[place] = threads.size();
+      new_indices[track_index] = threads.next_index();
       threads.push_back(thread);
     };
-    const uint32_t schedule = snapshot->tracks[header.id.place]->schedule;
-    const bool has_another = schedule != kNowhere && schedule != header.id.place;
-    const uint32_t moved =
-        schedule != kNowhere ? static_cast<uint32_t>(threads.size()) + (has_another ? 1 : 0) : kNowhere;
-    copy(header.id.place, moved);
+    const TrackIndex schedule = snapshot->tracks[header.id.track_index()]->schedule;
+    const bool has_another = schedule != kNoTrack && schedule != header.id.track_index();
+    const TrackIndex moved = schedule != kNoTrack ? TrackIndex(threads.size() + (has_another ? 1 : 0)) : kNoTrack;
+    copy(header.id.track_index(), moved);
     if (has_another) copy(schedule, moved);
   }
-  std::vector<std::shared_ptr<const Series>> all;
+  IndexedVector<SeriesIndex, std::shared_ptr<const Series>> all;
   for (const auto& series : snapshot->series) {
-    if (belongs_to_thread(series->kind) && !places[series->thread]) continue;
+    if (belongs_to_thread(series->kind) && !new_indices[series->track]) continue;
     auto copy = std::make_shared<Series>(*series);
-    if (belongs_to_thread(series->kind)) copy->thread = *places[series->thread];
+    if (belongs_to_thread(series->kind)) copy->track = *new_indices[series->track];
     all.push_back(copy);
   }
   snapshot->tracks = threads;

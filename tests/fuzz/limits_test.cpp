@@ -119,7 +119,7 @@ TEST_CASE("a name past 16,384 bytes is cut") {
   const auto look = [](Capture& capture) {
     const Label& label = capture.dictionary.label(capture.dictionary.label_of(1, 1));
     return std::to_string(capture.dictionary.text(label.name).size()) + " " +
-           std::to_string(capture.snapshot()->processes[1].name.size()) + " ";
+           std::to_string(capture.snapshot()->processes[ProcessIndex(1)].name.size()) + " ";
   };
   CHECK(opened(forger.out.written(), {}, look) ==
         "16384 16384 a name or text was cut to the limit of 16,384 bytes (2 times)\n");
@@ -148,7 +148,9 @@ TEST_CASE("zones nest 262,144 deep and no deeper, and small blocks on such a sta
   header.start_depth = kMaxDepth;
   forger.block(header, {make_symbol(EventKind::begin)});
   forger.end();
-  const auto look = [](Capture& capture) { return std::to_string(capture.snapshot()->tracks[0]->depth) + " "; };
+  const auto look = [](Capture& capture) {
+    return std::to_string(capture.snapshot()->tracks[TrackIndex(0)]->depth) + " ";
+  };
   CHECK(opened(forger.out.written(), {}, look) ==
         "262144 a block was left out, since it goes past the limit of 262,144 nested zones\n");
 }

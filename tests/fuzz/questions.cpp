@@ -41,9 +41,9 @@ void ask_numbers(Capture& capture, const Snapshot& snapshot) {
   const Nanos third = (snapshot.end - snapshot.begin) / 3;
   const Range middle{snapshot.begin + third, snapshot.end - third};
   for (const ProgramPart& part : parts_of(snapshot)) describe(part);
-  const std::vector<uint32_t> threads = distinct_threads(snapshot);
+  const std::vector<TrackIndex> threads = distinct_threads(snapshot);
   facts_of(summarize(capture, snapshot, {middle, threads}));
-  for (const uint32_t place : threads) scheduling_of(reader, snapshot, place, middle);
+  for (const TrackIndex track_index : threads) scheduling_of(reader, snapshot, track_index, middle);
 
   Scope scope = Scope::everything(snapshot, usual_event(snapshot));
   ask_of_scope(reader, snapshot, scope, false);
@@ -51,7 +51,7 @@ void ask_numbers(Capture& capture, const Snapshot& snapshot) {
   if (precision_of(snapshot)) scope.state = capture.dictionary.add_name(name_of_state(RunState::running));
   ask_of_scope(reader, snapshot, scope, true);
 
-  for (const uint32_t series : frame_series(snapshot)) facts_of(*frame_report(reader, snapshot, series, {}, 0, {}));
+  for (const SeriesIndex series : frame_series(snapshot)) facts_of(*frame_report(reader, snapshot, series, {}, 0, {}));
   for (const bool backwards : {false, true}) events_near(reader, snapshot, {}, {middle.from}, backwards, 8);
 }
 
@@ -59,8 +59,9 @@ void ask_numbers(Capture& capture, const Snapshot& snapshot) {
 void follow_links(Reader& reader, const Snapshot& snapshot) {
   constexpr size_t kMostLinks = 4;
   size_t left = kMostLinks;
-  for (uint32_t place = 0; left != 0 && place < snapshot.tracks.size(); ++place) {
-    for (const CausalLink& link : links_in(reader, snapshot, place, LinkEnd::arrival, {}, std::min<size_t>(left, 2))) {
+  for (TrackIndex track_index{0}; left != 0 && track_index < snapshot.tracks.size(); ++track_index) {
+    for (const CausalLink& link :
+         links_in(reader, snapshot, track_index, LinkEnd::arrival, {}, std::min<size_t>(left, 2))) {
       --left;
       zone_at(reader, snapshot, link, LinkEnd::departure);
       if (const std::optional<Call> call = zone_at(reader, snapshot, link, LinkEnd::arrival))
@@ -87,7 +88,7 @@ void ask_causes(Capture& capture, const Snapshot& snapshot) {
     if (!scope.has_gates()) return;
   }
   ask_of_scope(reader, snapshot, scope, true);
-  for (const uint32_t series : frame_series(snapshot)) frame_report(reader, snapshot, series, scope, 0);
+  for (const SeriesIndex series : frame_series(snapshot)) frame_report(reader, snapshot, series, scope, 0);
 }
 
 void draw(Capture& capture) {

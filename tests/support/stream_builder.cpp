@@ -12,7 +12,7 @@ StreamBuilder::StreamBuilder(uint32_t threads) : zones(threads), amounts(threads
   for (uint32_t thread = 0; thread < threads; ++thread) {
     writers_[thread].header.thread = thread + 1;
     start_block(thread, 0);
-    flush(thread);  // so that a thread's place in the capture is its number here
+    flush(thread);  // so that a thread's index in the capture is its number here
   }
 }
 

@@ -16,13 +16,13 @@ class TreeBuilder {
     if (request.is_bottom_up && request.most_depth == UINT32_MAX) depth_ = kDeepestBottomUp;
   }
 
-  void add(uint32_t thread, const PathTable& table) {
+  void add(TrackIndex track_index, const PathTable& table) {
     note_metrics(dictionary_, table, tree_.metrics);
     const std::vector<int64_t> self = self_values(dictionary_, table, request_.metric);
     if (request_.is_bottom_up) {
-      for (uint32_t row = 1; row < table.rows.size(); ++row) add_bottom_up(thread, table, row, self[row]);
+      for (uint32_t row = 1; row < table.rows.size(); ++row) add_bottom_up(track_index, table, row, self[row]);
     } else {
-      add_top_down(thread, table, self);
+      add_top_down(track_index, table, self);
     }
   }
 
@@ -75,7 +75,7 @@ class TreeBuilder {
     return {from.matched, place};
   }
 
-  void add_top_down(uint32_t thread, const PathTable& table, const std::vector<int64_t>& self) {
+  void add_top_down(TrackIndex track_index, const PathTable& table, const std::vector<int64_t>& self) {
     const std::vector<int64_t> total = with_callees(table, self);
     std::vector<int64_t> counts;
     counts.reserve(table.rows.size());
@@ -83,7 +83,7 @@ class TreeBuilder {
       counts.push_back(static_cast<int64_t>(std::min<uint64_t>(row.count(), kGreatestTotal)));
     if (tree_.metrics[0].event != 0) counts = with_callees(table, std::move(counts));
     std::vector<Cursor> cursors(table.rows.size());
-    if (request_.has_threads) cursors[0] = step({}, kThreadKey | thread, kNoLabel, 0, total[0]);
+    if (request_.has_threads) cursors[0] = step({}, kThreadKey | track_index, kNoLabel, 0, total[0]);
     for (size_t place = 1; place < table.rows.size(); ++place) {
       const PathRow& row = table.rows[place];
       cursors[place] = step(cursors[row.parent], dictionary_.label(row.label).name, row.label,
@@ -95,10 +95,10 @@ class TreeBuilder {
     bound();
   }
 
-  void add_bottom_up(uint32_t thread, const PathTable& table, uint32_t row, int64_t value) {
+  void add_bottom_up(TrackIndex track_index, const PathTable& table, uint32_t row, int64_t value) {
     const uint64_t count = table.rows[row].count();
     if (count == 0 && value == 0) return;
-    Cursor cursor = request_.has_threads ? step({}, kThreadKey | thread, kNoLabel, 0, value) : Cursor();
+    Cursor cursor = request_.has_threads ? step({}, kThreadKey | track_index, kNoLabel, 0, value) : Cursor();
     for (; row != 0 && cursor.matched != Cursor::kAstray; row = table.rows[row].parent)
       cursor = step(cursor, dictionary_.label(table.rows[row].label).name, table.rows[row].label, count, value);
     if (cursor.node != 0) add_to(tree_.nodes[cursor.node].self, value);
@@ -187,13 +187,16 @@ void CallTree::graft(uint32_t node, const CallTree& branch) {
 std::optional<CallTree> call_tree(Reader& reader, const Snapshot& snapshot, const Scope& scope,
                                   const TreeRequest& request, const OnProgress& on_progress) {
   TreeBuilder builder(reader.dictionary(), request, first_metric(snapshot, scope));
-  ThreadPlaces places(snapshot);
-  const auto add = [&](uint32_t thread, const PathTable& table) { builder.add(places.first_track_of(thread), table); };
+  FirstTracks first_tracks(snapshot);
+  const auto add = [&](TrackIndex track_index, const PathTable& table) {
+    builder.add(first_tracks.first_track_of(track_index), table);
+  };
   return visit_paths(reader, snapshot, scope, on_progress, add) ? std::optional(builder.finish()) : std::nullopt;
 }
 
 std::string name_of(TreeKey key, const Snapshot& snapshot, const Dictionary& dictionary) {
-  return (key & kThreadKey) != 0 ? thread_title(snapshot, *snapshot.tracks[key & ~kThreadKey]) : dictionary.text(key);
+  return (key & kThreadKey) != 0 ? thread_title(snapshot, *snapshot.tracks[TrackIndex(key & ~kThreadKey)])
+                                 : dictionary.text(key);
 }
 
 }  // namespace kymo::analysis

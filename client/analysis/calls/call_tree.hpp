@@ -4,7 +4,7 @@
 
 namespace kymo::analysis {
 
-/// A name, or with this bit a thread's place.
+/// A name, or with this bit a thread's TrackIndex.
 using TreeKey = uint32_t;
 constexpr TreeKey kThreadKey = 1U << 31U;
 

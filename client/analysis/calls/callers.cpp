@@ -62,7 +62,7 @@ std::optional<Callers> callers_of(Reader& reader, const Snapshot& snapshot, cons
   Callers result{flat->metrics, flat->totals, {function, 0, std::vector<int64_t>(flat->metrics.size())}};
   Parties callers;
   Parties callees;
-  const auto add = [&](uint32_t, const PathTable& table) {
+  const auto add = [&](TrackIndex, const PathTable& table) {
     attribute(reader.dictionary(), table, result, callers, callees);
   };
   if (!visit_paths(reader, snapshot, scope, part_of(on_progress, kFlatShare, 1), add)) return std::nullopt;

@@ -32,7 +32,7 @@ std::string kind_of(const Run& run) {
 Result<double> divisor_of(const Run& run, Per per) {
   if (per == Per::call && run.scope.event != 0) return Error{"samples do not tell how often a function was called"};
   if (per != Per::frame) return 1.0;
-  const std::vector<uint32_t> series = frame_series(*run.snapshot);
+  const std::vector<SeriesIndex> series = frame_series(*run.snapshot);
   Reader reader(*run.capture);
   const Scope timed{.range = range_of(run), .area = run.scope.area};
   const uint64_t count = series.empty() ? 0 : frame_report(reader, *run.snapshot, series[0], timed, 0)->lengths.count;
@@ -210,7 +210,7 @@ class Side {
     if (is_amount_ && !metric_) return 0;
     double sum = 0;
     Reader reader(*run_.capture);
-    visit_paths(reader, *run_.snapshot, run_.scope, {}, [&](uint32_t, const PathTable& table) {
+    visit_paths(reader, *run_.snapshot, run_.scope, {}, [&](TrackIndex, const PathTable& table) {
       const std::vector<int64_t> self = self_values(dictionary_, table, flat.metrics[metric_.value_or(0)].name);
       std::vector<bool> is_inside(table.rows.size());
       for (size_t index = 1; index < table.rows.size(); ++index) {

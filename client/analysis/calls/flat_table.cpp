@@ -13,17 +13,18 @@ class Flattener {
  public:
   Flattener(const Dictionary& dictionary, Grouping grouping) : dictionary_(dictionary), grouping_(grouping) {}
 
-  FlatRow& row_of(uint32_t thread, NameId name, SiteId site) {
+  FlatRow& row_of(TrackIndex track_index, NameId name, SiteId site) {
     const bool has_thread = grouping_ == Grouping::thread_and_name;
-    uint32_t& place = places_(has_thread ? thread : 0, grouping_ == Grouping::line ? line_of(site) : name);
+    uint32_t& place =
+        places_(has_thread ? track_index : TrackIndex(0), grouping_ == Grouping::line ? line_of(site) : name);
     if (place == 0) {
-      flat.rows.push_back({{name}, has_thread ? std::optional(thread) : std::nullopt, site});
+      flat.rows.push_back({{name}, has_thread ? std::optional(track_index) : std::nullopt, site});
       place = static_cast<uint32_t>(flat.rows.size());
     }
     return flat.rows[place - 1];
   }
 
-  void add(uint32_t thread, const PathTable& table) {
+  void add(TrackIndex track_index, const PathTable& table) {
     std::vector<uint32_t> keys;
     keys.reserve(table.rows.size());
     for (const PathRow& row : table.rows) {
@@ -37,7 +38,7 @@ class Flattener {
       const std::vector<int64_t> total = with_callees(table, self);
       for (size_t place = 1; place < table.rows.size(); ++place) {
         const Label& label = dictionary_.label(table.rows[place].label);
-        FlatRow& row = row_of(thread, label.name, label.site);
+        FlatRow& row = row_of(track_index, label.name, label.site);
         const int64_t inclusive = is_outermost[place] ? total[place] : 0;
         if (metric == 0) {
           NameRow numbers = static_cast<const NameRow&>(table.rows[place]);
@@ -116,23 +117,23 @@ std::optional<FlatTable> flat_table(Reader& reader, const Snapshot& snapshot, co
                                     const OnProgress& on_progress) {
   Flattener flattener(reader.dictionary(), grouping);
   flattener.flat.metrics[0] = first_metric(snapshot, scope);
-  const bool needs_paths = scope.call || scope.function || scope.has_gates() || scope.event != 0 ||
-                           grouping == Grouping::line ||
-                           std::any_of(scope.tracks.begin(), scope.tracks.end(),
-                                       [&](uint32_t place) { return has_amounts(*snapshot.tracks[place]); });
-  ThreadPlaces places(snapshot);
+  const bool needs_paths =
+      scope.call || scope.function || scope.has_gates() || scope.event != 0 || grouping == Grouping::line ||
+      std::any_of(scope.tracks.begin(), scope.tracks.end(),
+                  [&](TrackIndex track_index) { return has_amounts(*snapshot.tracks[track_index]); });
+  FirstTracks first_tracks(snapshot);
   if (needs_paths) {
-    const auto add = [&](uint32_t thread, const PathTable& table) {
-      flattener.add(places.first_track_of(thread), table);
+    const auto add = [&](TrackIndex track_index, const PathTable& table) {
+      flattener.add(first_tracks.first_track_of(track_index), table);
     };
     return visit_paths(reader, snapshot, scope, on_progress, add) ? std::optional(flattener.finish()) : std::nullopt;
   }
   // The index has tables by name even where there are too many paths for it.
   double done = 0;
-  for (const uint32_t thread : scope.tracks) {
+  for (const TrackIndex track_index : scope.tracks) {
     if (on_progress && !on_progress(done++ / static_cast<double>(scope.tracks.size()))) return std::nullopt;
-    const uint32_t first_track = places.first_track_of(thread);
-    for (const NameRow& row : statistics(reader, snapshot, {scope.range, {thread}}))
+    const TrackIndex first_track = first_tracks.first_track_of(track_index);
+    for (const NameRow& row : statistics(reader, snapshot, {scope.range, {track_index}}))
       flattener.row_of(first_track, row.name, 0).merge(row);
   }
   return flattener.finish();

@@ -10,7 +10,7 @@ struct MetricValues {
 };
 
 struct FlatRow : NameRow {
-  std::optional<uint32_t> thread;
+  std::optional<TrackIndex> track;
   SiteId site = 0;                    // only when rows go by line
   std::vector<MetricValues> amounts;  // for each metric after time
 

@@ -13,16 +13,15 @@ std::optional<FunctionDetails> function_details(Reader& reader, const Snapshot& 
       keep_greatest(details.slowest, call, FunctionDetails::kSlowest,
                     [](const Call& each) { return each.zone.end - each.zone.begin; });
     if (is_recursive) return;
-    if (previous && previous->thread == call.thread)
-      details.periods.add_finished(call.zone.begin - previous->zone.begin);
+    if (previous && previous->track == call.track) details.periods.add_finished(call.zone.begin - previous->zone.begin);
     previous = call;
   };
   const auto lengths = [&](int pass, const std::function<void(Nanos)>& take) {
     const OnProgress on_pass = part_of(on_progress, 1 - std::pow(0.5, pass), 1 - std::pow(0.5, pass + 1));
     return visit_calls(reader, snapshot, scope, name, on_pass,
-                       [&](uint32_t thread, const FoundZone& zone, bool is_recursive) {
+                       [&](TrackIndex track_index, const FoundZone& zone, bool is_recursive) {
                          if (!zone.unfinished) take(zone.end - zone.begin);
-                         if (pass == 0) note({thread, zone}, is_recursive);
+                         if (pass == 0) note({track_index, zone}, is_recursive);
                        });
   };
   std::optional<Distribution> distribution = distribution_of(lengths);

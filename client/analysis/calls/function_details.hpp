@@ -6,7 +6,7 @@
 namespace kymo::analysis {
 
 struct Call {
-  uint32_t thread = 0;
+  TrackIndex track{0};
   FoundZone zone;
 };
 

@@ -60,13 +60,13 @@ class Gatherer {
     if (!name) return true;
     // One that ends at the range's start is not in the range.
     Scope scope{{range_.from - 1, range_.to}};
-    for (uint32_t place = 0; place < snapshot_.tracks.size(); ++place) {
-      const Track& track = *snapshot_.tracks[place];
+    for (const TrackIndex track_index : snapshot_.tracks.indices()) {
+      const Track& track = *snapshot_.tracks[track_index];
       if (track.kind == TrackKind::state ? is_state && track.name == trigger.name
                                          : !is_state && track.traits().has_listed_zones)
-        scope.tracks.push_back(place);
+        scope.tracks.push_back(track_index);
     }
-    const auto take = [&](uint32_t, const FoundZone& zone, bool) {
+    const auto take = [&](TrackIndex, const FoundZone& zone, bool) {
       if (trigger.kind != Trigger::Kind::end) return hit(zone.begin, Hit::Rank::begin);
       if (!zone.unfinished) hit(zone.end, zone.begin != zone.end ? Hit::Rank::end : Hit::Rank::empty_end);
     };
@@ -112,9 +112,9 @@ class Gatherer {
   uint64_t messages_ = 0;  // that this trigger has looked at
 };
 
-class Machine {
+class StateMachine {
  public:
-  Machine(const Inspector& definition, CorrelationContext& context, Nanos start)
+  StateMachine(const Inspector& definition, CorrelationContext& context, Nanos start)
       : inspector(definition),
         has_occurred(definition.triggers.size()),
         time(start),
@@ -228,7 +228,7 @@ struct Inspection::Parts {
   BlockWriter scratch;
   TrackWriter writer{indexer, 0, scratch};
   CorrelationContext context{writer};
-  std::deque<Machine> machines;
+  std::deque<StateMachine> machines;
 };
 
 Inspection::Inspection(Capture& capture, std::vector<Inspector> inspectors)
@@ -252,7 +252,7 @@ Status Inspection::advance(const OnProgress& on_progress) {
     parts.machines.emplace_back(parts.inspectors[parts.machines.size()], parts.context, snapshot->begin);
   Reader reader(parts.capture);
   double done = 0;
-  for (Machine& machine : parts.machines) {
+  for (StateMachine& machine : parts.machines) {
     const auto after_piece = [&] {
       parts.writer.flush();
       const double share =
@@ -272,7 +272,7 @@ std::vector<std::string> Inspection::cautions() const {
   std::vector<std::string> cautions;
   if (!parts_->machines.empty() && window_of(*parts_->capture.own_snapshot()).from != kStartOfTime)
     cautions.emplace_back("the capture is a cut, and inspectors start in their first state where it begins");
-  for (const Machine& machine : parts_->machines) {
+  for (const StateMachine& machine : parts_->machines) {
     std::vector<bool> is_told = machine.has_occurred;
     for (const Inspector::Transition& each : machine.inspector.transitions) {
       if (each.after != 0 || is_told[each.trigger]) continue;

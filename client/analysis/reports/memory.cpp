@@ -132,11 +132,12 @@ std::optional<MemoryReport> memory_report(Reader& reader, const Snapshot& snapsh
                     scope_of_traces(TrackKind::zone_traces, snapshot, scope)};
   const Range range = scopes[0].range;
   // By stream and pool, for each of those scopes.
-  std::map<std::pair<uint32_t, std::string_view>, std::array<std::vector<uint32_t>, 2>> tracks;
+  std::map<std::pair<uint32_t, std::string_view>, std::array<std::vector<TrackIndex>, 2>> tracks;
   for (size_t kind = 0; kind < scopes.size(); ++kind) {
-    for (const uint32_t place : scopes[kind].tracks) {
-      const Track& track = *snapshot.tracks[place];
-      if (track.parent != kNowhere) tracks[{track.stream, snapshot.tracks[track.parent]->name}][kind].push_back(place);
+    for (const TrackIndex track_index : scopes[kind].tracks) {
+      const Track& track = *snapshot.tracks[track_index];
+      if (track.parent != kNoTrack)
+        tracks[{track.stream, snapshot.tracks[track.parent]->name}][kind].push_back(track_index);
     }
   }
   const double step = 0.25 / static_cast<double>(std::max<size_t>(tracks.size(), 1));
@@ -158,7 +159,7 @@ std::optional<MemoryReport> memory_report(Reader& reader, const Snapshot& snapsh
       for (const bool is_live : {true, false}) {
         const double from = std::exchange(done, done + step);
         if (!visit_paths(reader, snapshot, is_live ? until : traced, part_of(on_progress, from, done),
-                         [&](uint32_t, const PathTable& table) { tally.add(table, is_live); }))
+                         [&](TrackIndex, const PathTable& table) { tally.add(table, is_live); }))
           return std::nullopt;
       }
     }

@@ -45,9 +45,9 @@ Result<StateValue> find_state(Reader& reader, const Snapshot& snapshot, std::str
   std::optional<StateValue> found;
   std::vector<std::string> near;
   std::vector<std::string> others;
-  for (const uint32_t place : scope_for(TrackKind::state, snapshot, {}).tracks) {
-    const std::string& variable = snapshot.tracks[place]->name;
-    for (const NameRow& row : statistics(reader, snapshot, {{}, {place}})) {
+  for (const TrackIndex track_index : scope_for(TrackKind::state, snapshot, {}).tracks) {
+    const std::string& variable = snapshot.tracks[track_index]->name;
+    for (const NameRow& row : statistics(reader, snapshot, {{}, {track_index}})) {
       const std::string whole = variable + "=" + reader.dictionary().text(row.name);
       if (whole == text || (!found && squeezed(whole) == wanted))
         found = {reader.dictionary().find_name(variable).value_or(0), row.name};

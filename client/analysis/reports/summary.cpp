@@ -44,31 +44,32 @@ std::string describe(Ending ending, int64_t code) {
 }
 
 std::vector<ProgramPart> parts_of(const Snapshot& snapshot) {
-  std::multimap<uint32_t, const Stream*> servers;
+  std::multimap<ProcessIndex, const Stream*> servers;
   const Stream* watcher = nullptr;
   for (const Stream& stream : snapshot.streams) {
     servers.emplace(stream.process, &stream);
-    if (stream.process == kNowhere || watcher == nullptr) watcher = &stream;
+    if (stream.process == kNoProcess || watcher == nullptr) watcher = &stream;
   }
   // A merged capture has a watcher for each recording.
-  std::vector<const Stream*> watchers(snapshot.processes.size(), watcher);
+  IndexedVector<ProcessIndex, const Stream*> watchers(snapshot.processes.size(), watcher);
   for (const auto& track : snapshot.tracks) {
     if (track->kind == TrackKind::process) watchers[track->process] = &snapshot.streams[track->stream];
   }
   std::vector<ProgramPart> parts;
-  for (uint32_t place = 0; watcher != nullptr && place < snapshot.processes.size(); ++place) {
-    const Process& process = snapshot.processes[place];
-    watcher = watchers[place];
-    auto [each, end] = servers.equal_range(place);
+  for (ProcessIndex process_index{0}; watcher != nullptr && process_index < snapshot.processes.size();
+       ++process_index) {
+    const Process& process = snapshot.processes[process_index];
+    watcher = watchers[process_index];
+    auto [each, end] = servers.equal_range(process_index);
     if (each == end && !process.is_foreign)
-      parts.push_back({process.pid, process.name, watcher->host,
+      parts.push_back({process.pid, process.name, snapshot.machines[watcher->machine].host,
                        process.end != kEndOfTime           ? Ending::exited
                        : watcher->ending == Ending::exited ? Ending::client_stopped
                                                            : watcher->ending,
                        -1, watcher->is_imported});
     for (; each != end; ++each)
-      parts.push_back({process.pid, each->second->name, each->second->host, each->second->ending,
-                       each->second->end_code, each->second->is_imported});
+      parts.push_back({process.pid, each->second->name, snapshot.machines[each->second->machine].host,
+                       each->second->ending, each->second->end_code, each->second->is_imported});
   }
   return parts;
 }
@@ -81,11 +82,11 @@ std::string describe(const ProgramPart& part) {
 }
 
 bool is_foreign(const Snapshot& snapshot, const Track& track) {
-  return track.process != kNowhere && snapshot.processes[track.process].is_foreign;
+  return track.process != kNoProcess && snapshot.processes[track.process].is_foreign;
 }
 
 uint32_t pid_of(const Snapshot& snapshot, const Track& track) {
-  return track.process != kNowhere ? snapshot.processes[track.process].pid : 0;
+  return track.process != kNoProcess ? snapshot.processes[track.process].pid : 0;
 }
 
 const char* name_of(Ending ending) {
@@ -163,34 +164,34 @@ Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope
   summary.duration = scope.range.overlap(snapshot.begin, snapshot.end);
   summary.zones = summary.unfinished_zones = summary.counter_points = summary.frame_boundaries = summary.messages = 0;
   summary.samples = summary.spans = 0;
-  const auto count = [&](uint32_t place, uint64_t& total) {
-    const Track& track = *snapshot.tracks[place];
+  const auto count = [&](TrackIndex track_index, uint64_t& total) {
+    const Track& track = *snapshot.tracks[track_index];
     NameRow all;
     if (scope.range == Range{}) {
       all = {0, track.zones - track.unfinished_zones, track.unfinished_zones};
     } else {
-      for (const NameRow& row : statistics(reader, snapshot, {scope.range, {place}})) all.merge(row);
+      for (const NameRow& row : statistics(reader, snapshot, {scope.range, {track_index}})) all.merge(row);
     }
     total += all.count();
     if (track.traits().has_own_zones) summary.unfinished_zones += all.unfinished;
     return all.count();
   };
-  std::multimap<uint32_t, uint32_t> overlaps;  // by the thread that they are of
-  for (uint32_t place = 0; place < snapshot.tracks.size(); ++place) {
-    const Track& track = *snapshot.tracks[place];
-    if (track.kind == TrackKind::zones && track.parent != kNowhere) overlaps.emplace(track.parent, place);
+  std::multimap<TrackIndex, TrackIndex> overlaps;  // by the thread that they are of
+  for (const TrackIndex track_index : snapshot.tracks.indices()) {
+    const Track& track = *snapshot.tracks[track_index];
+    if (track.kind == TrackKind::zones && track.parent != kNoTrack) overlaps.emplace(track.parent, track_index);
   }
-  for (const uint32_t place : scope.tracks) {
-    const Track& track = *snapshot.tracks[place];
-    uint64_t zones = track.kind == TrackKind::zones && track.parent == kNowhere ? count(place, summary.zones) : 0;
-    for (auto [each, end] = overlaps.equal_range(place); each != end; ++each)
+  for (const TrackIndex track_index : scope.tracks) {
+    const Track& track = *snapshot.tracks[track_index];
+    uint64_t zones = track.kind == TrackKind::zones && track.parent == kNoTrack ? count(track_index, summary.zones) : 0;
+    for (auto [each, end] = overlaps.equal_range(track_index); each != end; ++each)
       zones += count(each->second, summary.zones);
     summary.thread_zones.push_back(zones);
   }
   const bool has_all = scope.tracks == distinct_threads(snapshot);
-  for (uint32_t place = 0; has_all && place < snapshot.tracks.size(); ++place) {
-    if (snapshot.tracks[place]->kind == TrackKind::task) count(place, summary.zones);
-    if (snapshot.tracks[place]->kind == TrackKind::spans) count(place, summary.spans);
+  for (TrackIndex track_index{0}; has_all && track_index < snapshot.tracks.size(); ++track_index) {
+    if (snapshot.tracks[track_index]->kind == TrackKind::task) count(track_index, summary.zones);
+    if (snapshot.tracks[track_index]->kind == TrackKind::spans) count(track_index, summary.spans);
   }
   for (const NameId event : sampled_events(snapshot)) {
     const Scope sampled{.range = scope.range, .tracks = tracks_of(snapshot, scope.tracks, event), .event = event};

@@ -104,8 +104,8 @@ Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary
         if (has_options) added.values.push_back(share_of(value, flat.totals[place + 1]));
       }
     }
-    if (row.thread) added.note = mark_thread(added, snapshot, *snapshot.tracks[*row.thread]);
-    if (row.unfinished != 0) added.note += (row.thread ? ", " : "") + format_count(row.unfinished) + " unfinished";
+    if (row.track) added.note = mark_thread(added, snapshot, *snapshot.tracks[*row.track]);
+    if (row.unfinished != 0) added.note += (row.track ? ", " : "") + format_count(row.unfinished) + " unfinished";
   }
   return table;
 }
@@ -201,7 +201,7 @@ Table table_of(const std::vector<Call>& calls, const Snapshot& snapshot) {
   Table table{{{"Duration", "The whole zone"}, {"Start", "From the capture's start"}}};
   for (const Call& call : calls) {
     TableRow& row = table.rows.emplace_back();
-    row.title = mark_thread(row, snapshot, *snapshot.tracks[call.thread]);
+    row.title = mark_thread(row, snapshot, *snapshot.tracks[call.track]);
     row.values = {to_double(call.zone.end - call.zone.begin), to_double(call.zone.begin - snapshot.begin)};
   }
   return table;
@@ -235,7 +235,7 @@ TableRow tree_row(const CallTree& tree, uint32_t node, const Snapshot& snapshot,
       {to_double(it.total), share_of(it.total, tree.nodes[it.parent].total), share_of(it.total, tree.nodes[0].total),
        is_thread ? NAN : to_double(it.self), is_thread ? NAN : to_double(it.count)},
       is_thread ? std::nullopt : std::optional(it.key)};
-  if (is_thread) mark_thread(row, snapshot, *snapshot.tracks[it.key & ~kThreadKey]);
+  if (is_thread) mark_thread(row, snapshot, *snapshot.tracks[TrackIndex(it.key & ~kThreadKey)]);
   return row;
 }
 

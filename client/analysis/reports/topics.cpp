@@ -35,11 +35,11 @@ struct Asker {
   [[nodiscard]] bool visit_namesakes(TrackKind kind,
                                      const std::function<void(const Scope&, const FlatTable&)>& visit) const {
     Scope part = scope_for(kind, snapshot, scope);
-    std::map<std::string_view, std::vector<uint32_t>> groups;
-    for (const uint32_t place : part.tracks) groups[snapshot.tracks[place]->name].push_back(place);
+    std::map<std::string_view, std::vector<TrackIndex>> groups;
+    for (const TrackIndex track_index : part.tracks) groups[snapshot.tracks[track_index]->name].push_back(track_index);
     double done = 0;
-    for (auto& [name, places] : groups) {
-      part.tracks = std::move(places);
+    for (auto& [name, members] : groups) {
+      part.tracks = std::move(members);
       const double from = std::exchange(done, done + 1 / to_double(groups.size()));
       const std::optional<FlatTable> flat =
           flat_table(reader, snapshot, part, Grouping::name, part_of(on_progress, from, done));
@@ -121,9 +121,9 @@ std::optional<Report> on_states(const Asker& ask) {
     for (const FlatRow& each : flat.rows) {
       NameRow periods;
       std::optional<Call> last;
-      const auto note = [&](uint32_t thread, const FoundZone& zone, bool) {
-        if (last && last->thread == thread) periods.add_finished(zone.begin - last->zone.begin);
-        last = {thread, zone};
+      const auto note = [&](TrackIndex track_index, const FoundZone& zone, bool) {
+        if (last && last->track == track_index) periods.add_finished(zone.begin - last->zone.begin);
+        last = {track_index, zone};
       };
       if (static_cast<size_t>(&each - flat.rows.data()) < kMostPeriods)
         is_whole &= visit_calls(ask.reader, ask.snapshot, part, each.name, part_of(ask.on_progress, 1, 1), note);
@@ -160,11 +160,11 @@ std::optional<Report> on_tasks(const Asker& ask) {
       return found != flat.rows.end() ? static_cast<const NameRow&>(*found) : NameRow();
     };
     Scope lanes = part;
-    for (uint32_t& place : lanes.tracks) {
-      if (ask.snapshot.tracks[place]->parent != kNowhere) place = ask.snapshot.tracks[place]->parent;
+    for (TrackIndex& track_index : lanes.tracks) {
+      if (ask.snapshot.tracks[track_index]->parent != kNoTrack) track_index = ask.snapshot.tracks[track_index]->parent;
     }
     NameRow all;
-    visit_paths(ask.reader, ask.snapshot, lanes, {}, [&](uint32_t, const PathTable& table) {
+    visit_paths(ask.reader, ask.snapshot, lanes, {}, [&](TrackIndex, const PathTable& table) {
       for (const PathRow& row : std::span(table.rows).subspan(1)) {
         if (row.parent == 0) all.merge(row);
       }
@@ -197,14 +197,14 @@ std::optional<Report> on_spans(const Asker& ask) {
                     {"At once", "The most that were open together, in the whole capture", Form::count, 1});
   report.add_column("unfinished", {"Open", "Those that had not ended when the capture did", Form::count, 2});
   Scope part = scope_for(TrackKind::spans, ask.snapshot, ask.scope);
-  std::map<std::string_view, std::vector<uint32_t>> names;
-  for (const uint32_t place : part.tracks) {
-    const Track& track = *ask.snapshot.tracks[place];
-    if (ask.snapshot.streams[track.stream].end >= part.range.from) names[track.name].push_back(place);
+  std::map<std::string_view, std::vector<TrackIndex>> names;
+  for (const TrackIndex track_index : part.tracks) {
+    const Track& track = *ask.snapshot.tracks[track_index];
+    if (ask.snapshot.streams[track.stream].end >= part.range.from) names[track.name].push_back(track_index);
   }
   double done = 0;
-  for (auto& [name, places] : names) {
-    part.tracks = std::move(places);
+  for (auto& [name, members] : names) {
+    part.tracks = std::move(members);
     const double from = std::exchange(done, done + 1 / to_double(names.size()));
     const std::optional<SpanTotals> totals =
         span_totals(ask.reader, ask.snapshot, part, part_of(ask.on_progress, from, done));
@@ -227,10 +227,10 @@ std::optional<Report> on_flows(const Asker& ask) {
   std::map<std::string, std::pair<NameRow, Nanos>> flows;  // and when the longest arrived
   const Gates::Tracks tracks(ask.snapshot, ask.reader.dictionary(), ask.scope);
   double done = 0;
-  for (const uint32_t place : ask.scope.tracks) {
-    const Track& track = *ask.snapshot.tracks[place];
+  for (const TrackIndex track_index : ask.scope.tracks) {
+    const Track& track = *ask.snapshot.tracks[track_index];
     const double share = done++ / to_double(ask.scope.tracks.size());
-    if (track.arrivals == kNowhere) continue;
+    if (track.arrivals == kNoSeries) continue;
     Gates gates(ask.reader, ask.snapshot, track, ask.scope, tracks);
     const auto take = [&](std::span<const Point> points) {
       for (const Point& point : points) {
@@ -353,7 +353,7 @@ const char* advice_on(Topic topic, const Snapshot& snapshot) {
       return unless(TrackKind::spans, "the capture has no spans; KYMO_SPAN_BEGIN and KYMO_SPAN_END mark one");
     case Topic::flows:
       return unless_any(
-          snapshot.tracks, [](const Track& track) { return track.arrivals != kNowhere; },
+          snapshot.tracks, [](const Track& track) { return track.arrivals != kNoSeries; },
           "the capture has no flows; KYMO_FLOW_BEGIN and KYMO_FLOW_END mark one");
     case Topic::signals:
       return unless_any(snapshot.series, is_signal,

@@ -73,7 +73,7 @@ std::vector<std::string> warnings_of(const Capture& capture, const Snapshot& sna
     }
     if (stream.ending == Ending::dropped) {
       add(fmt::format("the stream of {} broke off, so its last events may be missing",
-                      stream.process != kNowhere ? title_of(stream.name, stream.pid) : "scheduling and samples"));
+                      stream.process != kNoProcess ? title_of(stream.name, stream.pid) : "scheduling and samples"));
     }
     if (stream.ending == Ending::killed)
       add(title_of(stream.name, stream.pid) + " " + describe(stream.ending, stream.end_code));

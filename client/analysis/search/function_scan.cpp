@@ -17,16 +17,16 @@ bool FunctionScan::any_leaf(Reader& reader, const std::vector<NodeRef>& refs, Ra
   });
 }
 
-std::vector<uint32_t> FunctionScan::threads_in(Reader& reader, const Snapshot& snapshot, Range range,
-                                               size_t most) const {
-  std::vector<uint32_t> places;
-  for (uint32_t place = 0; place < snapshot.tracks.size() && places.size() < most; ++place) {
-    const TrackKind kind = snapshot.tracks[place]->kind;
+std::vector<TrackIndex> FunctionScan::threads_in(Reader& reader, const Snapshot& snapshot, Range range,
+                                                 size_t most) const {
+  std::vector<TrackIndex> track_indices;
+  for (TrackIndex track_index{0}; track_index < snapshot.tracks.size() && track_indices.size() < most; ++track_index) {
+    const TrackKind kind = snapshot.tracks[track_index]->kind;
     if ((traits_of(kind).has_listed_zones || kind == TrackKind::samples) &&
-        any_leaf(reader, snapshot.tracks[place]->roots, range, [](const NodeRef&) { return true; }))
-      places.push_back(place);
+        any_leaf(reader, snapshot.tracks[track_index]->roots, range, [](const NodeRef&) { return true; }))
+      track_indices.push_back(track_index);
   }
-  return places;
+  return track_indices;
 }
 
 void FunctionScan::visit_stretches(const Dictionary& dictionary, const NodeRef& ref, const ZoneLeaf& leaf, Range range,

@@ -19,9 +19,9 @@ class FunctionScan : public NodeScan {
 
   [[nodiscard]] virtual bool is_of_line() const { return false; }
 
-  /// The places of the threads that may have it in the range.
-  std::vector<uint32_t> threads_in(Reader& reader, const Snapshot& snapshot, Range range,
-                                   size_t most = kMostThreadsAtOnce) const;
+  /// The threads that may have it in the range.
+  std::vector<TrackIndex> threads_in(Reader& reader, const Snapshot& snapshot, Range range,
+                                     size_t most = kMostThreadsAtOnce) const;
 
   /// Visits the leaf's stretches that touch the range. `flags` is the state, with kOneStart if that starts at `begin`.
   using Visit = std::function<void(Nanos begin, Nanos end, uint8_t flags)>;

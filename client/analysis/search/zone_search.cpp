@@ -26,7 +26,7 @@ bool ZoneSearch::wants_thread(const Track& track) const {
   if (!track.traits().has_listed_zones && track.kind != TrackKind::samples) return false;
   if (!query_.thread.is_empty() && !query_.thread.matches(name_of(track))) return false;
   if (query_.task && (track.kind != TrackKind::task || track.name != *query_.task)) return false;
-  if (query_.needs_schedule() && track.schedule == kNowhere) return false;
+  if (query_.needs_schedule() && track.schedule == kNoTrack) return false;
   if (query_.until != kEndOfTime && track.kind == TrackKind::task) return false;
   return !query_.needs_details() || std::any_of(track.roots.begin(), track.roots.end(), [](const NodeRef& ref) {
     return (ref.details & NodeRef::kDetails) != 0;

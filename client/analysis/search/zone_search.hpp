@@ -11,11 +11,11 @@
 namespace kymo::analysis {
 
 struct Match {
-  uint32_t thread = 0;
+  TrackIndex track{0};
   FoundZone zone;
 
   /// The order in which matches are stepped through.
-  [[nodiscard]] auto order() const { return std::tuple(zone.begin, thread, zone.depth, zone.end); }
+  [[nodiscard]] auto order() const { return std::tuple(zone.begin, track, zone.depth, zone.end); }
 };
 
 /// A map's rows are depths, and it has the matches that end in its node.
@@ -36,8 +36,8 @@ class ZoneSearch : public NodeScan {
   };
   Count count(Reader& reader, const Snapshot& snapshot) const;
 
-  /// The thread's nearest match after `from` or before it. `place` is the thread's.
-  std::optional<Match> neighbour(Reader& reader, const Snapshot& snapshot, uint32_t place, const Match& from,
+  /// The thread's nearest match after `from` or before it. `track_index` is the thread's.
+  std::optional<Match> neighbour(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, const Match& from,
                                  bool backwards) const;
 
   struct Rank {
@@ -45,7 +45,7 @@ class ZoneSearch : public NodeScan {
     bool is_match = false;
   };
   /// How many of the thread's matches come before `zone`, and whether that is one of them.
-  Rank rank(Reader& reader, const Snapshot& snapshot, uint32_t place, const Match& zone) const;
+  Rank rank(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, const Match& zone) const;
 
   /// Visits the leaf's matches that begin no later than the range's end, and end no earlier than its start. Those
   /// that go on into later leaves are followed there if `follows`, and are otherwise left out.
@@ -68,7 +68,7 @@ class ZoneSearch : public NodeScan {
   [[nodiscard]] std::optional<uint64_t> count_by_table(const ZoneNode& node) const;
   std::optional<uint64_t> count_in(Reader& reader, const ThreadPointer& thread, const NodeRef& ref) const;
   void add_rank(Reader& reader, const ThreadPointer& thread, const std::vector<NodeRef>& refs, bool holds_edge,
-                uint32_t place, const Match& zone, Rank& rank) const;
+                TrackIndex track_index, const Match& zone, Rank& rank) const;
   void tally(Reader& reader, const ThreadPointer& thread, const std::vector<NodeRef>& refs, Count& count) const;
 
   const Capture& capture_;

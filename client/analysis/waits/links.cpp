@@ -8,10 +8,10 @@
 namespace kymo::analysis {
 namespace {
 
-const Series* series_of(const Snapshot& snapshot, uint32_t place, LinkEnd end) {
-  const Track& track = *snapshot.tracks[place];
-  const uint32_t series = end == LinkEnd::arrival ? track.arrivals : track.departures;
-  return series != kNowhere ? snapshot.series[series].get() : nullptr;
+const Series* series_of(const Snapshot& snapshot, TrackIndex track_index, LinkEnd end) {
+  const Track& track = *snapshot.tracks[track_index];
+  const SeriesIndex series = end == LinkEnd::arrival ? track.arrivals : track.departures;
+  return series != kNoSeries ? snapshot.series[series].get() : nullptr;
 }
 
 class PathFinder {
@@ -19,20 +19,20 @@ class PathFinder {
   PathFinder(Reader& reader, const Snapshot& snapshot) : reader_(reader), snapshot_(snapshot) {}
 
   /// Goes back from `range.to`. A flow may lead before `range.from`, but not before the `floor`.
-  void walk(uint32_t thread, Range range, Nanos floor, std::optional<CausalLink> next, size_t depth) {
+  void walk(TrackIndex track_index, Range range, Nanos floor, std::optional<CausalLink> next, size_t depth) {
     constexpr size_t kMostSteps = 2000;
     constexpr size_t kDeepest = 64;
     while (steps.size() < kMostSteps) {
       // The tasks that had its row before are none of its past.
-      if (depth != 0 && snapshot_.tracks[thread]->kind == TrackKind::task)
-        range.from = std::max(range.from, start_of_work(thread, range.to));
-      std::optional<CausalLink> link = depth < kDeepest ? last_cause(thread, range, floor) : std::nullopt;
+      if (depth != 0 && snapshot_.tracks[track_index]->kind == TrackKind::task)
+        range.from = std::max(range.from, start_of_work(track_index, range.to));
+      std::optional<CausalLink> link = depth < kDeepest ? last_cause(track_index, range, floor) : std::nullopt;
       const bool has_come_far = link && link->from_time >= floor;
-      steps.push_back({thread, {link ? link->to_time : range.from, range.to}, std::exchange(next, std::nullopt)});
+      steps.push_back({track_index, {link ? link->to_time : range.from, range.to}, std::exchange(next, std::nullopt)});
       if (!has_come_far) return;
       if (link->kind == CausalLink::Kind::flow) {
-        thread = link->from;
-        range = {std::max(floor, start_of_work(thread, link->from_time)), link->from_time};
+        track_index = link->from;
+        range = {std::max(floor, start_of_work(track_index, link->from_time)), link->from_time};
         next = std::move(link);
         continue;
       }
@@ -46,30 +46,31 @@ class PathFinder {
   std::vector<PathStep> steps;  // the last first
 
  private:
-  std::optional<CausalLink> last_arrival(uint32_t thread, Range range) {
-    const Series* series = series_of(snapshot_, thread, LinkEnd::arrival);
+  std::optional<CausalLink> last_arrival(TrackIndex track_index, Range range) {
+    const Series* series = series_of(snapshot_, track_index, LinkEnd::arrival);
     const std::optional<Point> point = series != nullptr ? point_at(reader_, *series, range.to) : std::nullopt;
     if (!point || point->time < range.from) return std::nullopt;
     std::optional<CausalLink> link = CausalLink::read(point->text, snapshot_.tracks.size());
-    const bool leads_on = link && link->to_time == point->time && (link->from != thread || link->from_time < range.to);
+    const bool leads_on =
+        link && link->to_time == point->time && (link->from != track_index || link->from_time < range.to);
     return leads_on ? link : std::nullopt;
   }
 
   /// What was sent before the `floor` did not hold the thread up: its own earlier work did. Nor did what it sent to
   /// itself within the range.
-  std::optional<CausalLink> last_cause(uint32_t thread, Range range, Nanos floor) {
+  std::optional<CausalLink> last_cause(TrackIndex track_index, Range range, Nanos floor) {
     constexpr size_t kMostPassed = 100'000;
     for (;; ++passed_) {
-      std::optional<CausalLink> link = last_arrival(thread, range);
+      std::optional<CausalLink> link = last_arrival(track_index, range);
       if (!link || link->kind != CausalLink::Kind::flow || passed_ == kMostPassed) return link;
-      const bool is_own = link->from == thread && link->from_time >= range.from;
+      const bool is_own = link->from == track_index && link->from_time >= range.from;
       if (link->from_time >= floor && !is_own) return link;
       range.to = link->to_time - 1;
     }
   }
 
-  Nanos start_of_work(uint32_t thread, Nanos time) {
-    const std::optional<FoundZone> zone = zone_near(reader_, *snapshot_.tracks[thread], 0, time, 0);
+  Nanos start_of_work(TrackIndex track_index, Nanos time) {
+    const std::optional<FoundZone> zone = zone_near(reader_, *snapshot_.tracks[track_index], 0, time, 0);
     return zone ? std::min(zone->begin, time) : time;
   }
 
@@ -79,20 +80,20 @@ class PathFinder {
 };
 
 /// The thread that a zone is of: a lock's row, or samples, stand for the one that has the links.
-uint32_t place_with_links(const Snapshot& snapshot, uint32_t place) {
-  const Track& track = *snapshot.tracks[place];
-  if (track.subject != kNowhere) return track.subject;
-  const std::vector<uint32_t> own =
-      track.kind == TrackKind::samples ? tracks_of(snapshot, {place}, 0) : std::vector<uint32_t>();
-  return own.empty() ? place : own[0];
+TrackIndex track_with_links(const Snapshot& snapshot, TrackIndex track_index) {
+  const Track& track = *snapshot.tracks[track_index];
+  if (track.subject != kNoTrack) return track.subject;
+  const std::vector<TrackIndex> own =
+      track.kind == TrackKind::samples ? tracks_of(snapshot, {track_index}, 0) : std::vector<TrackIndex>();
+  return own.empty() ? track_index : own[0];
 }
 
 }  // namespace
 
-std::vector<CausalLink> links_in(Reader& reader, const Snapshot& snapshot, uint32_t place, LinkEnd end, Range range,
-                                 size_t most) {
+std::vector<CausalLink> links_in(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, LinkEnd end,
+                                 Range range, size_t most) {
   std::vector<CausalLink> links;
-  const Series* series = series_of(snapshot, place, end);
+  const Series* series = series_of(snapshot, track_index, end);
   if (series == nullptr) return links;
   for (const Point& point : points_in(reader, *series, range, most)) {
     if (std::optional<CausalLink> link = CausalLink::read(point.text, snapshot.tracks.size()))
@@ -102,21 +103,21 @@ std::vector<CausalLink> links_in(Reader& reader, const Snapshot& snapshot, uint3
 }
 
 std::vector<CausalLink> links_of(Reader& reader, const Snapshot& snapshot, const Call& call, LinkEnd end, size_t most) {
-  const bool is_row = snapshot.tracks[call.thread]->kind == TrackKind::lock_user;
+  const bool is_row = snapshot.tracks[call.track]->kind == TrackKind::lock_user;
   const Range range{is_row ? call.zone.end : call.zone.begin, call.zone.end + 1};
-  return links_in(reader, snapshot, place_with_links(snapshot, call.thread), end, range, most);
+  return links_in(reader, snapshot, track_with_links(snapshot, call.track), end, range, most);
 }
 
 std::optional<Call> zone_at(Reader& reader, const Snapshot& snapshot, const CausalLink& link, LinkEnd end) {
   const bool arrives = end == LinkEnd::arrival;
   const Nanos time = arrives ? link.to_time : link.from_time;
-  const uint32_t row = arrives ? link.to_row : link.from_row;
-  for (const uint32_t place : {arrives ? link.to : link.from, row - 1}) {
-    if (place == kNowhere) continue;
+  const TrackIndex row = arrives ? link.to_row : link.from_row;
+  for (const TrackIndex track_index : {arrives ? link.to : link.from, row}) {
+    if (track_index == kNoTrack) continue;
     // A zone may end at the very time.
-    for (const Nanos when : {place + 1 == row ? time - 1 : time, time - 1}) {
-      const Stack stack = stack_at(reader, *snapshot.tracks[place], when, 1);
-      if (!stack.zones.empty()) return Call{place, stack.zones.back()};
+    for (const Nanos when : {track_index == row ? time - 1 : time, time - 1}) {
+      const Stack stack = stack_at(reader, *snapshot.tracks[track_index], when, 1);
+      if (!stack.zones.empty()) return Call{track_index, stack.zones.back()};
     }
   }
   return std::nullopt;
@@ -131,7 +132,7 @@ std::string describe(const CausalLink& link) {
 
 std::vector<PathStep> critical_path(Reader& reader, const Snapshot& snapshot, const Call& call) {
   PathFinder finder(reader, snapshot);
-  finder.walk(place_with_links(snapshot, call.thread), {call.zone.begin, call.zone.end}, kStartOfTime, std::nullopt, 0);
+  finder.walk(track_with_links(snapshot, call.track), {call.zone.begin, call.zone.end}, kStartOfTime, std::nullopt, 0);
   std::reverse(finder.steps.begin(), finder.steps.end());
   return std::move(finder.steps);
 }
@@ -142,9 +143,9 @@ Report report_of(Reader& reader, const Snapshot& snapshot, const std::vector<Pat
   report.add_column("duration_ns", {"Length", "Of this stretch"});
   report.add_column("handover_ns", {"Then", "The time from its end until the next thread went on"});
   for (const PathStep& step : path) {
-    const Track& track = *snapshot.tracks[step.thread];
+    const Track& track = *snapshot.tracks[step.track];
     std::optional<NameRow> most;
-    for (const NameRow& row : statistics(reader, snapshot, {step.range, {step.thread}})) {
+    for (const NameRow& row : statistics(reader, snapshot, {step.range, {step.track}})) {
       if (!most || row.self > most->self) most = row;
     }
     const std::string zone = most ? reader.dictionary().text(most->name) : "";

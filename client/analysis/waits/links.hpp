@@ -8,8 +8,8 @@ namespace kymo::analysis {
 enum class LinkEnd : bool { departure, arrival };
 
 /// The first `most` links that have that end at a thread or task, within the range.
-std::vector<CausalLink> links_in(Reader& reader, const Snapshot& snapshot, uint32_t place, LinkEnd end, Range range,
-                                 size_t most);
+std::vector<CausalLink> links_in(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, LinkEnd end,
+                                 Range range, size_t most);
 
 /// Those of a zone, with its callees'. For a wait in a lock's row, it is the one that ended it.
 std::vector<CausalLink> links_of(Reader& reader, const Snapshot& snapshot, const Call& call, LinkEnd end, size_t most);
@@ -22,7 +22,7 @@ std::string describe(const CausalLink& link);
 
 /// A stretch of a thread or task that had to be over before the next could begin.
 struct PathStep {
-  uint32_t thread = 0;
+  TrackIndex track{0};
   Range range;
   std::optional<CausalLink> next;  // if it is another thread that goes on
 };

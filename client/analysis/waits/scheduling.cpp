@@ -11,9 +11,9 @@
 
 namespace kymo::analysis {
 
-std::optional<Scheduling> scheduling_of(Reader& reader, const Snapshot& snapshot, uint32_t place, Range range) {
-  const uint32_t schedule = snapshot.tracks[place]->schedule;
-  if (schedule == kNowhere) return std::nullopt;
+std::optional<Scheduling> scheduling_of(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range range) {
+  const TrackIndex schedule = snapshot.tracks[track_index]->schedule;
+  if (schedule == kNoTrack) return std::nullopt;
   const Track& track = *snapshot.tracks[schedule];
   Scheduling result{track.precision};
   // The state that the range starts in is counted too, though its switch came before.
@@ -49,8 +49,8 @@ std::string unsampled_time(Reader& reader, const Snapshot& snapshot, const Scope
       scope.has_gates() || scope.function || scope.call)
     return {};
   Nanos running = 0;
-  for (const uint32_t place : scope.tracks) {
-    const std::optional<Scheduling> found = scheduling_of(reader, snapshot, place, scope.range);
+  for (const TrackIndex track_index : scope.tracks) {
+    const std::optional<Scheduling> found = scheduling_of(reader, snapshot, track_index, scope.range);
     if (found && found->precision == Precision::exact) add_to(running, found->running);
   }
   if (running < kLeastRunning || weight >= running / 2) return {};
@@ -58,25 +58,25 @@ std::string unsampled_time(Reader& reader, const Snapshot& snapshot, const Scope
          " that these threads ran; time in the kernel is not sampled";
 }
 
-const Series* migrations_of(const Snapshot& snapshot, uint32_t schedule) {
-  const uint32_t place = snapshot.tracks[schedule]->migrations;
-  return place != kNowhere ? snapshot.series[place].get() : nullptr;
+const Series* migrations_of(const Snapshot& snapshot, TrackIndex schedule) {
+  const SeriesIndex series_index = snapshot.tracks[schedule]->migrations;
+  return series_index != kNoSeries ? snapshot.series[series_index].get() : nullptr;
 }
 
-std::vector<uint32_t> distinct_threads(const Snapshot& snapshot) {
-  std::vector<uint32_t> places;
-  std::set<std::tuple<uint32_t, uint32_t, uint32_t>> known;
+std::vector<TrackIndex> distinct_threads(const Snapshot& snapshot) {
+  std::vector<TrackIndex> track_indices;
+  std::set<std::tuple<ProcessIndex, uint32_t, TrackIndex>> known;
   for (const TrackKind kind : {TrackKind::zones, TrackKind::schedule, TrackKind::samples}) {
-    for (uint32_t place = 0; place < snapshot.tracks.size(); ++place) {
-      const Track& track = *snapshot.tracks[place];
-      if (track.kind != kind || (kind == TrackKind::zones && track.parent != kNowhere) ||
-          (kind == TrackKind::schedule && (track.schedule != place || track.name == kServerThreadName)))
+    for (const TrackIndex track_index : snapshot.tracks.indices()) {
+      const Track& track = *snapshot.tracks[track_index];
+      if (track.kind != kind || (kind == TrackKind::zones && track.parent != kNoTrack) ||
+          (kind == TrackKind::schedule && (track.schedule != track_index || track.name == kServerThreadName)))
         continue;
       if (known.emplace(track.process, track.system_id, track.schedule).second || kind == TrackKind::zones)
-        places.push_back(place);
+        track_indices.push_back(track_index);
     }
   }
-  return places;
+  return track_indices;
 }
 
 uint32_t count_cores(const Snapshot& snapshot) {
@@ -93,9 +93,9 @@ std::optional<Precision> precision_of(const Snapshot& snapshot) {
   return least;
 }
 
-std::optional<uint32_t> occupant_of(const Snapshot& snapshot, const Dictionary& dictionary, LabelId label) {
-  const uint32_t place = dictionary.site_of_label(label).track.value_or(kNowhere);
-  return place < snapshot.tracks.size() ? std::optional(place) : std::nullopt;
+std::optional<TrackIndex> occupant_of(const Snapshot& snapshot, const Dictionary& dictionary, LabelId label) {
+  const TrackIndex track_index = dictionary.site_of_label(label).track.value_or(kNoTrack);
+  return track_index < snapshot.tracks.size() ? std::optional(track_index) : std::nullopt;
 }
 
 std::string list_cores(const std::map<uint32_t, Nanos>& cores) {

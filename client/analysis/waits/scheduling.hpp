@@ -20,18 +20,18 @@ struct Scheduling {
   std::map<uint32_t, Nanos> cores;
 };
 
-/// `place` is that of any of the thread's tracks. None if it has no schedule.
-std::optional<Scheduling> scheduling_of(Reader& reader, const Snapshot& snapshot, uint32_t place, Range range);
+/// `track_index` is that of any of the thread's tracks. None if it has no schedule.
+std::optional<Scheduling> scheduling_of(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range range);
 
 /// A caution if CPU samples of that `weight` cover less than half of the time that the scope's threads ran, or else
 /// empty.
 std::string unsampled_time(Reader& reader, const Snapshot& snapshot, const Scope& scope, Nanos weight);
 
 /// Null if it has none.
-const Series* migrations_of(const Snapshot& snapshot, uint32_t schedule);
+const Series* migrations_of(const Snapshot& snapshot, TrackIndex schedule);
 
-/// The place of one track for each of the system's threads: its zones if it has any. The servers' own are left out.
-std::vector<uint32_t> distinct_threads(const Snapshot& snapshot);
+/// One track for each of the system's threads: its zones if it has any. The servers' own are left out.
+std::vector<TrackIndex> distinct_threads(const Snapshot& snapshot);
 
 uint32_t count_cores(const Snapshot& snapshot);
 
@@ -43,8 +43,8 @@ inline uint32_t core_of(const Dictionary& dictionary, LabelId label) {
   return dictionary.site_of_label(label).core.value_or(kNoCore);
 }
 
-/// The place of the schedule that a label from a core's track stands for.
-std::optional<uint32_t> occupant_of(const Snapshot& snapshot, const Dictionary& dictionary, LabelId label);
+/// The schedule that a label from a core's track stands for.
+std::optional<TrackIndex> occupant_of(const Snapshot& snapshot, const Dictionary& dictionary, LabelId label);
 
 /// "0-3, 8".
 std::string list_cores(const std::map<uint32_t, Nanos>& cores);

@@ -55,7 +55,7 @@ class Merger {
     for (Found& each : found_) {
       if (each.leaf) {
         const FoundZone& zone = *each.event.zone;
-        each.event.zone = follow_zone(reader_, *snapshot_.tracks[each.event.thread], *each.leaf, zone.depth,
+        each.event.zone = follow_zone(reader_, *snapshot_.tracks[each.event.track], *each.leaf, zone.depth,
                                       {.begin = zone.begin, .end = zone.end, .label = zone.label, .continues = true});
       }
       events.push_back(std::move(each.event));
@@ -107,7 +107,7 @@ class Merger {
       const Point& point = leaf->points[serial];
       const EventPlace place{point.time, node.track, node.earlier, serial};
       if (would_keep(place) && filter_.text.matches(point.text))
-        keep({{place, point.thread, std::nullopt, static_cast<uint32_t>(node.track), point}});
+        keep({{place, point.track, std::nullopt, SeriesIndex(node.track), point}});
     }
   }
 
@@ -135,8 +135,7 @@ class Merger {
       // One that began before the capture, or in a gap, is listed where it is first seen.
       const EventPlace place{std::max(zone.begin, node.ref.begin), node.track, node.earlier, serial};
       if (zone.inherited || !would_keep(place)) continue;
-      keep({{place, static_cast<uint32_t>(node.track),
-             FoundZone{depth, zone.label, zone.begin, zone.end, zone.unfinished}},
+      keep({{place, TrackIndex(node.track), FoundZone{depth, zone.label, zone.begin, zone.end, zone.unfinished}},
             zone.continues ? std::optional(node.ref) : std::nullopt});
     }
   }
@@ -157,12 +156,14 @@ std::vector<Event> events_near(Reader& reader, const Snapshot& snapshot, const E
                                bool backwards, size_t most, const OnProgress& on_progress) {
   if (most == 0) return {};
   Merger merger(reader, snapshot, filter, from, backwards, most);
-  for (uint32_t place = 0; place < snapshot.series.size(); ++place) {
-    if (is_listed(filter, snapshot.series[place]->kind)) merger.add_nodes(place, snapshot.series[place]->roots);
+  for (const SeriesIndex series_index : snapshot.series.indices()) {
+    if (is_listed(filter, snapshot.series[series_index]->kind))
+      merger.add_nodes(series_index, snapshot.series[series_index]->roots);
   }
-  for (uint32_t place = 0; filter.zones && filter.text.is_empty() && place < snapshot.tracks.size(); ++place) {
-    if (snapshot.tracks[place]->traits().has_listed_zones)
-      merger.add_nodes(kFirstThreadTrack + place, snapshot.tracks[place]->roots);
+  for (TrackIndex track_index{0}; filter.zones && filter.text.is_empty() && track_index < snapshot.tracks.size();
+       ++track_index) {
+    if (snapshot.tracks[track_index]->traits().has_listed_zones)
+      merger.add_nodes(kFirstThreadTrack + track_index, snapshot.tracks[track_index]->roots);
   }
   return merger.run(on_progress);
 }

@@ -13,7 +13,7 @@ namespace kymo::analysis {
 /// By time, then by track, and then in the order of writing.
 struct EventPlace {
   Nanos time = kStartOfTime;
-  uint64_t track = 0;  // a series' place, or after all of those a thread's
+  uint64_t track = 0;  // a series' index, or after all of those a thread's
   uint64_t leaf = 0;   // what the track's earlier leaves count, which stays when a live leaf is written
   uint32_t serial = 0;
 
@@ -25,9 +25,9 @@ struct EventPlace {
 /// A zone, at its begin, or a point of a series.
 struct Event {
   EventPlace place;
-  uint32_t thread = 0;
+  TrackIndex track{0};
   std::optional<FoundZone> zone;
-  uint32_t series = 0;
+  SeriesIndex series{0};
   Point point;
 };
 

@@ -29,8 +29,8 @@ bool visit_frames(Reader& reader, const Series& series, Range range, Gates& gate
 
 }  // namespace
 
-std::optional<FrameReport> frame_report(Reader& reader, const Snapshot& snapshot, uint32_t series, const Scope& scope,
-                                        Nanos budget, const OnProgress& on_progress) {
+std::optional<FrameReport> frame_report(Reader& reader, const Snapshot& snapshot, SeriesIndex series,
+                                        const Scope& scope, Nanos budget, const OnProgress& on_progress) {
   const Series& frames = *snapshot.series[series];
   const Range range = scope.range;
   const Scope timed{.range = range, .area = scope.area};
@@ -59,12 +59,12 @@ std::optional<FrameReport> frame_report(Reader& reader, const Snapshot& snapshot
   return report;
 }
 
-std::vector<uint32_t> frame_series(const Snapshot& snapshot) {
-  std::vector<uint32_t> places;
-  for (uint32_t place = 0; place < snapshot.series.size(); ++place) {
-    if (snapshot.series[place]->kind == SeriesKind::frames) places.push_back(place);
+std::vector<SeriesIndex> frame_series(const Snapshot& snapshot) {
+  std::vector<SeriesIndex> series_indices;
+  for (const SeriesIndex series_index : snapshot.series.indices()) {
+    if (snapshot.series[series_index]->kind == SeriesKind::frames) series_indices.push_back(series_index);
   }
-  return places;
+  return series_indices;
 }
 
 std::optional<Frame> frame_numbered(Reader& reader, const Series& series, uint64_t number) {

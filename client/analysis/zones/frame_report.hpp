@@ -10,7 +10,7 @@ namespace kymo::analysis {
 struct FrameReport {
   static constexpr size_t kSlowest = 20;
 
-  uint32_t series = 0;
+  SeriesIndex series{0};
   Distribution lengths;
   Nanos limit = 0;  // frames that are longer are over budget
   uint64_t over_budget = 0;
@@ -20,11 +20,11 @@ struct FrameReport {
 
 /// Of the scope's range; with an area, of the frames that have any of it. Without a `budget`, the limit is that of the
 /// timeline's slow frames. None if it was cancelled.
-std::optional<FrameReport> frame_report(Reader& reader, const Snapshot& snapshot, uint32_t series, const Scope& scope,
-                                        Nanos budget, const OnProgress& on_progress = {});
+std::optional<FrameReport> frame_report(Reader& reader, const Snapshot& snapshot, SeriesIndex series,
+                                        const Scope& scope, Nanos budget, const OnProgress& on_progress = {});
 
-/// The places of the series of frames.
-std::vector<uint32_t> frame_series(const Snapshot& snapshot);
+/// The series of frames.
+std::vector<SeriesIndex> frame_series(const Snapshot& snapshot);
 
 /// None if there is no such frame.
 std::optional<Frame> frame_numbered(Reader& reader, const Series& series, uint64_t number);

@@ -13,13 +13,13 @@ struct SpanTotals {
 };
 
 /// Adds the spans of a track with kOverflowUnit. Each lies in the index at its end, which may be after the range.
-inline bool add_overflow_spans(Reader& reader, const Snapshot& snapshot, const Scope& scope, uint32_t place,
+inline bool add_overflow_spans(Reader& reader, const Snapshot& snapshot, const Scope& scope, TrackIndex track_index,
                                NameRow& row, const OnProgress& on_progress) {
-  const Track& track = *snapshot.tracks[place];
+  const Track& track = *snapshot.tracks[track_index];
   const Range range = clipped(scope.range, window_of(snapshot.streams[track.stream]));
   const Range measurable = scope.has_gates() ? context_of(snapshot.streams[track.stream]) : Range();
   Gates gates(reader, snapshot, track, scope, {snapshot, reader.dictionary(), scope});
-  const auto add = [&](uint32_t, const FoundZone& span, bool) {
+  const auto add = [&](TrackIndex, const FoundZone& span, bool) {
     if (!range.overlaps(span.begin, span.end) || !gates.counts(span.begin, span.end, range)) return;
     add_to(row.inclusive, gates.time_in(std::max(span.begin, range.from), std::min(span.end, range.to)));
     if (span.unfinished || span.begin < measurable.from || span.end > measurable.to) {
@@ -28,15 +28,15 @@ inline bool add_overflow_spans(Reader& reader, const Snapshot& snapshot, const S
       row.add_finished(gates.time_in(span.begin, span.end));
     }
   };
-  return visit_calls(reader, snapshot, {{range.from, kEndOfTime}, {place}}, row.name, on_progress, add);
+  return visit_calls(reader, snapshot, {{range.from, kEndOfTime}, {track_index}}, row.name, on_progress, add);
 }
 
 inline std::optional<size_t> count_most_at_once(Reader& reader, const Snapshot& snapshot,
-                                                const std::vector<uint32_t>& tracks, NameId name,
+                                                const std::vector<TrackIndex>& tracks, NameId name,
                                                 const OnProgress& on_progress) {
   std::vector<Nanos> begins;
   std::vector<Nanos> ends;
-  const auto add = [&](uint32_t, const FoundZone& span, bool) {
+  const auto add = [&](TrackIndex, const FoundZone& span, bool) {
     begins.push_back(span.begin);
     ends.push_back(span.end);
   };
@@ -56,10 +56,10 @@ inline std::optional<SpanTotals> span_totals(Reader& reader, const Snapshot& sna
                                              const OnProgress& on_progress) {
   const Dictionary& dictionary = reader.dictionary();
   Scope in_rows = scope;
-  std::vector<uint32_t> overflows;
-  std::erase_if(in_rows.tracks, [&](uint32_t place) {
-    if (dictionary.text(snapshot.tracks[place]->unit) != kOverflowUnit) return false;
-    overflows.push_back(place);
+  std::vector<TrackIndex> overflows;
+  std::erase_if(in_rows.tracks, [&](TrackIndex track_index) {
+    if (dictionary.text(snapshot.tracks[track_index]->unit) != kOverflowUnit) return false;
+    overflows.push_back(track_index);
     return true;
   });
   const std::optional<FlatTable> flat = flat_table(reader, snapshot, in_rows, Grouping::name, on_progress);
@@ -69,8 +69,8 @@ inline std::optional<SpanTotals> span_totals(Reader& reader, const Snapshot& sna
   const OnProgress at_end = part_of(on_progress, 1, 1);
   NameRow all{dictionary.find_name(snapshot.tracks[overflows[0]]->name).value_or(0)};
   for (const NameRow& row : flat->rows) all.merge(row);
-  for (const uint32_t place : overflows) {
-    if (!add_overflow_spans(reader, snapshot, scope, place, all, at_end)) return std::nullopt;
+  for (const TrackIndex track_index : overflows) {
+    if (!add_overflow_spans(reader, snapshot, scope, track_index, all, at_end)) return std::nullopt;
   }
   const std::optional<size_t> most = count_most_at_once(reader, snapshot, scope.tracks, all.name, at_end);
   if (!most) return std::nullopt;

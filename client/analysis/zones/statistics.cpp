@@ -104,8 +104,8 @@ Nanos self_time(Reader& reader, const Track& track, const FoundZone& zone) {
 
 std::vector<NameRow> statistics(Reader& reader, const Snapshot& snapshot, const Scope& scope) {
   NameTable table;
-  for (const uint32_t place : scope.tracks) {
-    const Track& track = *snapshot.tracks[place];
+  for (const TrackIndex track_index : scope.tracks) {
+    const Track& track = *snapshot.tracks[track_index];
     ThreadTotals(reader, track, scope.range, table).add(track.roots);
   }
   std::vector<NameRow> rows = std::move(table.rows);

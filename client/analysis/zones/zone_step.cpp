@@ -6,9 +6,14 @@ namespace kymo::analysis {
 /// A match that begins between two times either ends in a node that overlaps them, or is open at the later time.
 class ZoneSearch::Stepper {
  public:
-  Stepper(const ZoneSearch& search, Reader& reader, const ThreadPointer& thread, uint32_t place, const Match& from,
-          bool backwards)
-      : search_(search), reader_(reader), thread_(thread), place_(place), from_(from), backwards_(backwards) {}
+  Stepper(const ZoneSearch& search, Reader& reader, const ThreadPointer& thread, TrackIndex track_index,
+          const Match& from, bool backwards)
+      : search_(search),
+        reader_(reader),
+        thread_(thread),
+        track_index_(track_index),
+        from_(from),
+        backwards_(backwards) {}
 
   /// Returns false after a miss.
   bool walk(const std::vector<NodeRef>& refs, bool holds_edge) {
@@ -50,7 +55,7 @@ class ZoneSearch::Stepper {
       return backwards_ ? one.order() < other.order() : one.order() > other.order();
     };
     search_.visit_matches(reader_, *thread_, ref, *leaf, open_range(), true, [&](const FoundZone& zone) {
-      Match match{place_, zone};
+      Match match{track_index_, zone};
       // A live zone may have grown since it was found.
       if (from_.zone.unfinished && zone.end > from_.zone.end) match.zone.end = from_.zone.end;
       if (!is_beyond(match, from_)) return;
@@ -62,23 +67,23 @@ class ZoneSearch::Stepper {
   const ZoneSearch& search_;
   Reader& reader_;
   const ThreadPointer& thread_;
-  uint32_t place_;
+  TrackIndex track_index_;
   Match from_;
   bool backwards_;
 };
 
-std::optional<Match> ZoneSearch::neighbour(Reader& reader, const Snapshot& snapshot, uint32_t place, const Match& from,
-                                           bool backwards) const {
-  const ThreadPointer& thread = snapshot.tracks[place];
+std::optional<Match> ZoneSearch::neighbour(Reader& reader, const Snapshot& snapshot, TrackIndex track_index,
+                                           const Match& from, bool backwards) const {
+  const ThreadPointer& thread = snapshot.tracks[track_index];
   if (!wants_thread(*thread)) return std::nullopt;
-  Stepper stepper(*this, reader, thread, place, from, backwards);
+  Stepper stepper(*this, reader, thread, track_index, from, backwards);
   stepper.walk(thread->roots, true);
   return stepper.best;
 }
 
 /// A match is counted where it ends, except in the last leaf that begins in time, which also has those that go on.
 void ZoneSearch::add_rank(Reader& reader, const ThreadPointer& thread, const std::vector<NodeRef>& refs,
-                          bool holds_edge, uint32_t place, const Match& zone, Rank& rank) const {
+                          bool holds_edge, TrackIndex track_index, const Match& zone, Rank& rank) const {
   const Nanos time = zone.zone.begin;
   for (size_t index = 0; index < refs.size() && refs[index].begin <= time; ++index) {
     const NodeRef& ref = refs[index];
@@ -89,21 +94,22 @@ void ZoneSearch::add_rank(Reader& reader, const ThreadPointer& thread, const std
     }
     const auto node = reader.zone_node(ref);
     if (node == nullptr || !has_wanted_name(*node)) continue;
-    add_rank(reader, thread, node->children, is_edge, place, zone, rank);
+    add_rank(reader, thread, node->children, is_edge, track_index, zone, rank);
     const auto leaf = ref.level == 0 ? reader.zones(ref) : nullptr;
     if (leaf == nullptr) continue;
     visit_matches(reader, *thread, ref, *leaf, {kStartOfTime, time}, is_edge, [&](FoundZone found) {
       if (zone.zone.unfinished) found.end = std::min(found.end, zone.zone.end);
-      rank.earlier += Match{place, found}.order() < zone.order() ? 1 : 0;
-      rank.is_match |= Match{place, found}.order() == zone.order();
+      rank.earlier += Match{track_index, found}.order() < zone.order() ? 1 : 0;
+      rank.is_match |= Match{track_index, found}.order() == zone.order();
     });
   }
 }
 
-ZoneSearch::Rank ZoneSearch::rank(Reader& reader, const Snapshot& snapshot, uint32_t place, const Match& zone) const {
-  const ThreadPointer& thread = snapshot.tracks[place];
+ZoneSearch::Rank ZoneSearch::rank(Reader& reader, const Snapshot& snapshot, TrackIndex track_index,
+                                  const Match& zone) const {
+  const ThreadPointer& thread = snapshot.tracks[track_index];
   Rank rank;
-  if (wants_thread(*thread)) add_rank(reader, thread, thread->roots, true, place, zone, rank);
+  if (wants_thread(*thread)) add_rank(reader, thread, thread->roots, true, track_index, zone, rank);
   return rank;
 }
 

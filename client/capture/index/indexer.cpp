@@ -1,6 +1,7 @@
 #include "client/capture/index/indexer.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "client/capture/index/lookahead.hpp"
 
@@ -29,6 +30,30 @@ int importance_of(const Remark& remark) {
   return remark.is_warning ? 2 : 0;
 }
 
+/// Makes one machine for each host name among the streams. A process is on the machine of its server, or else on that
+/// of the watcher that observed it.
+void assign_machines(Snapshot& snapshot) {
+  std::unordered_map<std::string_view, MachineIndex> by_host;
+  const Stream* previous = nullptr;
+  for (Stream& stream : snapshot.streams) {
+    // The streams of one recording are adjacent and mostly share a host, so even a long list needs few look-ups.
+    if (previous != nullptr && previous->host == stream.host) {
+      stream.machine = previous->machine;
+    } else {
+      const auto [entry, is_new] = by_host.try_emplace(stream.host, snapshot.machines.next_index());
+      if (is_new) snapshot.machines.push_back({stream.host});
+      stream.machine = entry->second;
+    }
+    if (stream.process != kNoProcess) snapshot.processes[stream.process].machine = stream.machine;
+    previous = &stream;
+  }
+  for (const auto& track : snapshot.tracks) {
+    if (track->kind != TrackKind::process || track->process == kNoProcess) continue;
+    MachineIndex& machine = snapshot.processes[track->process].machine;
+    if (machine == kNoMachine) machine = snapshot.streams[track->stream].machine;
+  }
+}
+
 }  // namespace
 
 Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest, Deriver* deriver)
@@ -44,9 +69,9 @@ Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest, Derive
       next_manifest_at_(store.size() + kManifestInterval) {
   if (store.size() == 0) store.append(bytes_of(Preamble{.flags = kHasTracks}));
   for (Track& track : manifest.tracks) {
-    stream_tracks_[track.stream].tracks[track.id] = static_cast<uint32_t>(tracks_.size());
-    if (!track.in_doubt) stream_tracks_[track.stream].certain.push_back(static_cast<uint32_t>(tracks_.size()));
-    if (track.subject != kNowhere) followers_.emplace(track.subject, static_cast<uint32_t>(tracks_.size()));
+    stream_tracks_[track.stream].tracks[track.id] = tracks_.next_index();
+    if (!track.in_doubt) stream_tracks_[track.stream].certain.push_back(tracks_.next_index());
+    if (track.subject != kNoTrack) followers_.emplace(track.subject, tracks_.next_index());
     open_zones_ += track.stack.size();
     tracks_.emplace_back(store, dictionary, std::move(track));
   }
@@ -126,7 +151,7 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* pre
       state.is_imported = is_stored_as_imported(state.host);
       state.start = record.start;
       state.unix_start = record.unix_start;
-      if (record.pid != 0 && state.process == kNowhere)
+      if (record.pid != 0 && state.process == kNoProcess)
         state.process = registry_.add_server(streams_, stream, stream_tracks_[stream].process_key);
       if (state.begin == kEndOfTime) state.end = record.start;
       break;
@@ -149,7 +174,8 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* pre
     case ChunkKind::last_values: read_last_values(stream, in); break;
     case ChunkKind::gap:
       state.lost_events += in.get_uint();
-      for (const uint32_t thread : std::exchange(stream_tracks_[stream].certain, {})) tracks_[thread].doubt();
+      for (const TrackIndex track_index : std::exchange(stream_tracks_[stream].certain, {}))
+        tracks_[track_index].doubt();
       break;
     case ChunkKind::lost: {
       const uint64_t events = in.get_uint();
@@ -198,24 +224,25 @@ bool Indexer::read_track(uint32_t stream, ByteReader& in) {
   TrackRecord record = TrackRecord::read(in);
   for (std::string* text : {&record.name, &record.event, &record.unit}) text->resize(bounded(*text).size());
   if (!in.ok() || (record.id < kFirstTrackId) != (record.kind == TrackKind::zones)) return false;
-  const std::map<uint32_t, uint32_t>& known = stream_tracks_[stream].tracks;
+  const std::map<uint32_t, TrackIndex>& known = stream_tracks_[stream].tracks;
   if (record.kind == TrackKind::zones) {
     const auto found =
         record.subject != 0 && record.subject <= kFirstTrackId ? known.find(record.subject - 1) : known.end();
-    const uint32_t owner = found != known.end() && thread(found->second).parent == kNowhere ? found->second : kNowhere;
+    const TrackIndex owner =
+        found != known.end() && track_at(found->second).parent == kNoTrack ? found->second : kNoTrack;
     if (known.contains(record.id)) return false;
-    const uint32_t place = track_for(stream, record.id);
-    if (place == kNowhere) return true;
-    Track& declared = tracks_[place].edit();
+    const TrackIndex track_index = track_for(stream, record.id);
+    if (track_index == kNoTrack) return true;
+    Track& declared = tracks_[track_index].edit();
     std::tie(declared.parent, declared.system_id, declared.name) = std::tie(owner, record.system_id, record.name);
     declared.start = record.start;
-    registry_.link(tracks_, place);
+    registry_.link(tracks_, track_index);
     return true;
   }
   const bool is_new = !known.contains(record.id);
-  const uint32_t place = track_for(stream, record.id);
-  if (place == kNowhere) return true;
-  Track& track = tracks_[place].edit();
+  const TrackIndex track_index = track_for(stream, record.id);
+  if (track_index == kNoTrack) return true;
+  Track& track = tracks_[track_index].edit();
   track.name = record.name;
   if (is_new) {
     const auto owner = known.find(record.process);
@@ -223,34 +250,34 @@ bool Indexer::read_track(uint32_t stream, ByteReader& in) {
     track.process = record.kind == TrackKind::process ? registry_.add_observed(streams_, stream, record)
                     : owner != known.end()            ? tracks_[owner->second].state().process
                     : is_of_stream                    ? track.process
-                                                      : kNowhere;
+                                                      : kNoProcess;
     track.kind = record.kind;
     track.precision = record.precision;
     track.system_id = record.system_id;
     track.start = record.start;
     track.event = dictionary_.add_name(record.event);
     track.unit = dictionary_.add_name(record.unit);
-    relate(place, record);
+    relate(track_index, record);
   } else if (track.kind == TrackKind::process) {
     registry_.rename(track.process, record.name);
   }
-  registry_.link(tracks_, place);
+  registry_.link(tracks_, track_index);
   return true;
 }
 
-void Indexer::relate(uint32_t place, const TrackRecord& record) {
-  Track& track = tracks_[place].edit();
+void Indexer::relate(TrackIndex track_index, const TrackRecord& record) {
+  Track& track = tracks_[track_index].edit();
   if (record.kind == TrackKind::state) dictionary_.add_name(record.name);  // for a scope to name it by
-  const std::map<uint32_t, uint32_t>& known = stream_tracks_[track.stream].tracks;
+  const std::map<uint32_t, TrackIndex>& known = stream_tracks_[track.stream].tracks;
   if (const auto parent = known.find(record.parent); record.parent != 0 && parent != known.end()) {
     track.parent = parent->second;
-    if (record.kind == TrackKind::task_states) tracks_[track.parent].edit().schedule = place;
+    if (record.kind == TrackKind::task_states) tracks_[track.parent].edit().schedule = track_index;
   }
   if (const auto subject = known.find(record.subject - 1); record.subject != 0 && subject != known.end()) {
     track.subject = subject->second;
     track.name = tracks_[track.subject].state().name;
     track.system_id = tracks_[track.subject].state().system_id;
-    followers_.emplace(track.subject, place);
+    followers_.emplace(track.subject, track_index);
   }
 }
 
@@ -313,9 +340,9 @@ bool Indexer::read_block(uint32_t stream, Bytes body, Extent extent, PreparedBlo
 
 void Indexer::take_block(uint32_t stream, Extent extent, const LeafBuilder* part) {
   Stream& state = streams_[stream];
-  const uint32_t thread = track_for(stream, block_.header.thread);
-  if (thread == kNowhere) return;
-  const Track& known = tracks_[thread].state();
+  const TrackIndex track_index = track_for(stream, block_.header.thread);
+  if (track_index == kNoTrack) return;
+  const Track& known = tracks_[track_index].state();
   if (open_zones_ - known.stack.size() + block_.max_depth > kMaxOpenZones) {
     count(Problem::too_many_open_zones);
     return;
@@ -327,30 +354,32 @@ void Indexer::take_block(uint32_t stream, Extent extent, const LeafBuilder* part
   const bool is_derived = may_be_derived && deriver_->wants(block_);
   const std::vector<OpenZone> stack = is_derived && !block_.is_checkpoint() ? known.stack : std::vector<OpenZone>();
   if (admit_late_names(stream)) part = nullptr;
-  const TrackIndexer::Outcome outcome = add_block(thread, extent, part);
+  const TrackIndexer::Outcome outcome = add_block(track_index, extent, part);
   if (!outcome.used) {
     // Blocks that come before a thread's first checkpoint are no loss, unless this reader should have had that one.
     if (!is_first || state.lost_events != 0) state.lost_events += block_.header.program_events;
     return;
   }
 
-  if (has_news) registry_.link(tracks_, thread);
-  for (auto [each, end] = followers_.equal_range(has_news ? thread : kNowhere); each != end; ++each)
+  if (has_news) registry_.link(tracks_, track_index);
+  for (auto [each, end] = followers_.equal_range(has_news ? track_index : kNoTrack); each != end; ++each)
     tracks_[each->second].edit().name = known.name;
   if (known.kind == TrackKind::process && (block_.header.flags & kBlockThreadEnded) != 0)
     end_process(known, block_.header.end);
   if (known.kind == TrackKind::samples) samples_ += block_.header.program_events;
-  (known.kind == TrackKind::samples ? tracks_[thread].edit().samples : state.events) += block_.header.program_events;
+  (known.kind == TrackKind::samples ? tracks_[track_index].edit().samples : state.events) +=
+      block_.header.program_events;
   state.end = std::max(state.end, std::min(block_.header.end, state.origin.window_to));
   if (block_.header.start_depth != 0) state.begin = std::min(state.begin, block_.header.start);
   if (!block_.times.empty()) state.begin = std::min(state.begin, block_.times.front());
   count(Problem::too_many_names, outcome.lost_names);
-  const uint32_t gaps = outcome.gap_length >= 0 ? series_for(SeriesKind::gaps, stream, thread) : kNowhere;
-  if (gaps != kNowhere) series_[gaps].add({outcome.gap_begin, outcome.gap_length, thread, false, {}});
-  read_points(stream, thread);
+  const SeriesIndex gaps = outcome.gap_length >= 0 ? series_for(SeriesKind::gaps, stream, track_index) : kNoSeries;
+  if (gaps != kNoSeries) series_[gaps].add({outcome.gap_begin, outcome.gap_length, track_index, false, {}});
+  read_points(stream, track_index);
   state.begin = std::max(state.begin, state.origin.window_from);
   // After a gap it must hear of the thread, whose waits and holds may have ended unseen.
-  if (is_derived || (may_be_derived && outcome.gap_length >= 0)) deriver_->take_block(*this, thread, block_, stack);
+  if (is_derived || (may_be_derived && outcome.gap_length >= 0))
+    deriver_->take_block(*this, track_index, block_, stack);
 }
 
 bool Indexer::admit_late_names(uint32_t stream) {
@@ -374,27 +403,27 @@ bool Indexer::admit_late_names(uint32_t stream) {
 /// A watcher may tell of the end only after the next process with that pid has connected.
 void Indexer::end_process(const Track& track, Nanos time) {
   for (const uint32_t stream : registry_.end(streams_, track, time)) {
-    const uint32_t process = streams_[stream].process = registry_.add_server(streams_, stream);
-    for (const auto& [id, place] : stream_tracks_[stream].tracks) {
-      if (thread(place).process == track.process) registry_.move(tracks_, place, process);
+    const ProcessIndex process = streams_[stream].process = registry_.add_server(streams_, stream);
+    for (const auto& [id, track_index] : stream_tracks_[stream].tracks) {
+      if (track_at(track_index).process == track.process) registry_.move(tracks_, track_index, process);
     }
-    for (const uint32_t place : stream_tracks_[stream].series) {
-      if (series_[place].state().process == track.process) series_[place].move_to(process);
+    for (const SeriesIndex series_index : stream_tracks_[stream].series) {
+      if (series_[series_index].state().process == track.process) series_[series_index].move_to(process);
     }
   }
 }
 
-TrackIndexer::Outcome Indexer::add_block(uint32_t thread, Extent extent, const LeafBuilder* part) {
+TrackIndexer::Outcome Indexer::add_block(TrackIndex track_index, Extent extent, const LeafBuilder* part) {
   if (block_.is_checkpoint()) block_.thread_name = bounded(block_.thread_name);
   for (Payload& payload : block_.payloads) payload.text = bounded(payload.text);
-  TrackIndexer& indexer = tracks_[thread];
+  TrackIndexer& indexer = tracks_[track_index];
   const bool was_in_doubt = indexer.state().in_doubt;
   open_zones_ -= indexer.state().stack.size();
   leaf_growth_ -= std::min<uint64_t>(indexer.growth(), leaf_growth_);
   const TrackIndexer::Outcome outcome = indexer.add(block_, extent, part, streams_[indexer.state().stream].origin);
   open_zones_ += indexer.state().stack.size();
   leaf_growth_ += indexer.growth();
-  if (was_in_doubt && outcome.used) stream_tracks_[indexer.state().stream].certain.push_back(thread);
+  if (was_in_doubt && outcome.used) stream_tracks_[indexer.state().stream].certain.push_back(track_index);
   if (leaf_growth_ > kMaxLeafGrowth) {
     for (TrackIndexer& each : tracks_) {
       if (each.growth() > kGrowthPerOpenZone * each.state().stack.size()) each.seal();
@@ -404,12 +433,12 @@ TrackIndexer::Outcome Indexer::add_block(uint32_t thread, Extent extent, const L
   return outcome;
 }
 
-uint32_t Indexer::track_for(uint32_t stream, uint32_t id) {
+TrackIndex Indexer::track_for(uint32_t stream, uint32_t id) {
   if (tracks_.size() == kMaxTracks && !stream_tracks_[stream].tracks.contains(id)) {
     count(Problem::too_many_tracks);
-    return kNowhere;
+    return kNoTrack;
   }
-  const auto [entry, added] = stream_tracks_[stream].tracks.try_emplace(id, static_cast<uint32_t>(tracks_.size()));
+  const auto [entry, added] = stream_tracks_[stream].tracks.try_emplace(id, tracks_.next_index());
   if (added) {
     Track track;
     track.stream = stream;
@@ -431,12 +460,12 @@ void Indexer::end_stream(uint32_t stream, Ending ending) {
 
 void Indexer::close_stream(uint32_t stream, Ending ending) {
   if (std::exchange(streams_[stream].ending, ending) != Ending::none) return;
-  for (const auto& [id, thread] : stream_tracks_[stream].tracks) {
-    open_zones_ -= tracks_[thread].state().stack.size();
-    leaf_growth_ -= std::min<uint64_t>(tracks_[thread].growth(), leaf_growth_);
-    tracks_[thread].close(streams_[stream].end);
+  for (const auto& [id, track_index] : stream_tracks_[stream].tracks) {
+    open_zones_ -= tracks_[track_index].state().stack.size();
+    leaf_growth_ -= std::min<uint64_t>(tracks_[track_index].growth(), leaf_growth_);
+    tracks_[track_index].close(streams_[stream].end);
   }
-  for (const uint32_t series : stream_tracks_[stream].series) series_[series].close();
+  for (const SeriesIndex series : stream_tracks_[stream].series) series_[series].close();
 }
 
 void Indexer::write_manifest() {
@@ -463,6 +492,7 @@ std::shared_ptr<const Snapshot> Indexer::snapshot() {
   snapshot->tracks.reserve(tracks_.size());
   for (TrackIndexer& thread : tracks_) snapshot->tracks.push_back(thread.view(streams_[thread.state().stream].end));
   for (SeriesIndexer& series : series_) snapshot->series.push_back(series.view());
+  assign_machines(*snapshot);
   snapshot->problems = problems_;
   snapshot->annotations = annotations_;
   snapshot->bytes = store_.size();

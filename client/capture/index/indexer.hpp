@@ -31,7 +31,8 @@ class Deriver {
   [[nodiscard]] virtual bool wants(const Block& block) const = 0;
   /// Before `take` gets its chunk. `stack` is what was open at its start, unless it is a checkpoint. The block is the
   /// indexer's own, so no other may be appended meanwhile.
-  virtual void take_block(Indexer& indexer, uint32_t place, const Block& block, const std::vector<OpenZone>& stack) = 0;
+  virtual void take_block(Indexer& indexer, TrackIndex track_index, const Block& block,
+                          const std::vector<OpenZone>& stack) = 0;
   /// It may be called again for the same stream.
   virtual void end(Indexer& indexer, uint32_t stream, Nanos time) = 0;
 };
@@ -51,10 +52,10 @@ class Indexer {
   void append(uint32_t stream, MutableBytes bytes, PreparedBlock* prepared = nullptr);
   /// For the deriver: the same for a chunk of its own making, whose header is still to be filled in.
   void append_derived(uint32_t stream, ChunkKind kind, MutableBytes bytes);
-  /// The place of a thread or track, or kNowhere for one past kMaxTracks.
-  uint32_t track_for(uint32_t stream, uint32_t id);
+  /// The index of a thread or track, or kNoTrack for one past kMaxTracks.
+  TrackIndex track_for(uint32_t stream, uint32_t id);
   [[nodiscard]] size_t count_tracks() const { return tracks_.size(); }
-  [[nodiscard]] const Track& thread(uint32_t place) const { return tracks_[place].state(); }
+  [[nodiscard]] const Track& track_at(TrackIndex track_index) const { return tracks_[track_index].state(); }
   [[nodiscard]] Dictionary& dictionary() const { return dictionary_; }
   /// Indexes a chunk that the store already has.
   void index(const Chunk& chunk, uint64_t offset, PreparedBlock* prepared = nullptr);
@@ -78,9 +79,9 @@ class Indexer {
   using SeriesKey = std::tuple<SeriesKind, Signal, uint32_t, uint32_t>;
 
   struct Tracks {
-    std::map<uint32_t, uint32_t> tracks;  // by their id in the stream
-    std::vector<uint32_t> series;
-    std::vector<uint32_t> certain;  // threads that are not in doubt
+    std::map<uint32_t, TrackIndex> tracks;  // by their id in the stream
+    std::vector<SeriesIndex> series;
+    std::vector<TrackIndex> certain;  // threads that are not in doubt
     Nanos stored_progress = kStartOfTime;
     uint64_t process_key = 0;  // from its origin
   };
@@ -89,12 +90,12 @@ class Indexer {
   void read_sites(uint32_t stream, ByteReader& in);
   bool read_block(uint32_t stream, Bytes body, Extent extent, PreparedBlock* prepared);
   void take_block(uint32_t stream, Extent extent, const LeafBuilder* part);
-  TrackIndexer::Outcome add_block(uint32_t thread, Extent extent, const LeafBuilder* part);
+  TrackIndexer::Outcome add_block(TrackIndex track_index, Extent extent, const LeafBuilder* part);
   /// Returns true if the block may have names that came past the limit, and have got rows of their own after all.
   bool admit_late_names(uint32_t stream);
   void end_process(const Track& track, Nanos time);
   bool read_track(uint32_t stream, ByteReader& in);
-  void relate(uint32_t place, const TrackRecord& record);
+  void relate(TrackIndex track_index, const TrackRecord& record);
   void read_remark(uint32_t stream, Remark remark);
   void read_bookmark(ByteReader& in);
   bool is_repeated(const Bookmark& bookmark, Nanos earliest);
@@ -103,17 +104,17 @@ class Indexer {
   std::string_view bounded(std::string_view name);
 
   // In indexer_points.cpp.
-  void read_points(uint32_t stream, uint32_t thread);
+  void read_points(uint32_t stream, TrackIndex track_index);
   void read_last_values(uint32_t stream, ByteReader& in);
-  void read_point(uint32_t place, EventKind kind, Point&& point);
+  void read_point(SeriesIndex series_index, EventKind kind, Point&& point);
   void read_own_time(uint32_t stream, Point& point);
   void read_link(const Point& point);
   void read_repair(const Point& point);
-  void add_point(uint32_t place, Point&& point);
-  /// kNowhere for one past kMaxSeries.
-  uint32_t series_for(SeriesKind kind, uint32_t stream, uint32_t thread, uint32_t site = 0,
-                      Signal signal = Signal::none);
-  uint32_t add_series(Series series);
+  void add_point(SeriesIndex series_index, Point&& point);
+  /// kNoSeries for one past kMaxSeries.
+  SeriesIndex series_for(SeriesKind kind, uint32_t stream, TrackIndex track_index, uint32_t site = 0,
+                         Signal signal = Signal::none);
+  SeriesIndex add_series(Series series);
 
   Store& store_;
   Dictionary& dictionary_;
@@ -125,10 +126,10 @@ class Indexer {
   std::vector<Remark> remarks_;
   std::vector<Stream> streams_;
   std::vector<Tracks> stream_tracks_;
-  std::vector<TrackIndexer> tracks_;
-  std::vector<SeriesIndexer> series_;
-  std::map<SeriesKey, uint32_t> series_places_;
-  std::multimap<uint32_t, uint32_t> followers_;  // tracks by their subjects
+  IndexedVector<TrackIndex, TrackIndexer> tracks_;
+  IndexedVector<SeriesIndex, SeriesIndexer> series_;
+  std::map<SeriesKey, SeriesIndex> series_indices_;
+  std::multimap<TrackIndex, TrackIndex> followers_;  // tracks by their subjects
   ProblemCounts problems_;
   Annotations annotations_;
   /// The bookmarks of suspends and the like, each with the earliest time at which that can have been.

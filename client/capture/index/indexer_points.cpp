@@ -33,33 +33,34 @@ std::optional<Destination> destination_of(EventKind kind, TrackKind track_kind) 
 
 }  // namespace
 
-void Indexer::read_points(uint32_t stream, uint32_t thread) {
-  constexpr uint32_t kElsewhere = kNowhere - 1;
-  const TrackKind track_kind = tracks_[thread].state().kind;
-  std::vector<uint32_t> places;
+void Indexer::read_points(uint32_t stream, TrackIndex track_index) {
+  constexpr SeriesIndex kElsewhere(kNoSeries - 1);
+  const TrackKind track_kind = tracks_[track_index].state().kind;
+  std::vector<SeriesIndex> series_indices;
   for (size_t index = 0; index < block_.palette.size(); ++index) {
     const EventKind kind = kind_of(block_.palette[index]);
     const std::optional<Destination> to = destination_of(kind, track_kind);
     if (!to && (track_kind != TrackKind::pools || (kind != EventKind::link && kind != EventKind::repair))) continue;
-    places.resize(block_.palette.size(), kNowhere);
-    places[index] = to ? series_for(to->kind, stream, thread, site_of(block_.palette[index]), to->signal) : kElsewhere;
+    series_indices.resize(block_.palette.size(), kNoSeries);
+    series_indices[index] =
+        to ? series_for(to->kind, stream, track_index, site_of(block_.palette[index]), to->signal) : kElsewhere;
   }
-  if (places.empty()) return;
+  if (series_indices.empty()) return;
 
   const Payload* next_payload = block_.payloads.data();
   for (size_t event = 0; event < block_.symbols.size(); ++event) {
     const Symbol symbol = block_.palette[block_.symbols[event]];
     const Payload payload = has_payload(symbol) ? *next_payload++ : Payload{};
-    const uint32_t place = places[block_.symbols[event]];
-    if (place == kNowhere) continue;
-    read_point(place, kind_of(symbol),
-               {block_.times[event], payload.number, thread, kind_of(symbol) == EventKind::counter_real,
+    const SeriesIndex series_index = series_indices[block_.symbols[event]];
+    if (series_index == kNoSeries) continue;
+    read_point(series_index, kind_of(symbol),
+               {block_.times[event], payload.number, track_index, kind_of(symbol) == EventKind::counter_real,
                 std::string(payload.text)});
   }
 }
 
-void Indexer::read_point(uint32_t place, EventKind kind, Point&& point) {
-  TrackIndexer& thread = tracks_[point.thread];
+void Indexer::read_point(SeriesIndex series_index, EventKind kind, Point&& point) {
+  TrackIndexer& thread = tracks_[point.track];
   switch (kind) {
     case EventKind::link: return read_link(point);
     case EventKind::repair: return read_repair(point);
@@ -71,7 +72,7 @@ void Indexer::read_point(uint32_t place, EventKind kind, Point&& point) {
       break;
     }
     case EventKind::frame:
-      if (series_[place].last_time() <= thread.state().resumed_at) point.number = kUnknownLength;
+      if (series_[series_index].last_time() <= thread.state().resumed_at) point.number = kUnknownLength;
       break;
     case EventKind::overhead:
     case EventKind::interrupt:
@@ -89,7 +90,7 @@ void Indexer::read_point(uint32_t place, EventKind kind, Point&& point) {
     case EventKind::packet: read_own_time(thread.state().stream, point); break;
     default: break;
   }
-  add_point(place, std::move(point));
+  add_point(series_index, std::move(point));
 }
 
 void Indexer::read_own_time(uint32_t stream, Point& point) {
@@ -99,26 +100,27 @@ void Indexer::read_own_time(uint32_t stream, Point& point) {
     return;
   }
   count(Problem::bad_own_time);
-  add_point(series_for(SeriesKind::problems, stream, point.thread),
-            {point.time, static_cast<int64_t>(Problem::bad_own_time), point.thread});
+  add_point(series_for(SeriesKind::problems, stream, point.track),
+            {point.time, static_cast<int64_t>(Problem::bad_own_time), point.track});
 }
 
 void Indexer::read_link(const Point& point) {
   const std::optional<CausalLink> link = CausalLink::read(point.text, tracks_.size());
   if (!link) return count(Problem::damaged_chunk);
-  add_point(series_for(SeriesKind::departures, thread(link->from).stream, link->from),
+  add_point(series_for(SeriesKind::departures, track_at(link->from).stream, link->from),
             {link->from_time, 0, link->from, false, point.text});
-  add_point(series_for(SeriesKind::arrivals, thread(link->to).stream, link->to),
+  add_point(series_for(SeriesKind::arrivals, track_at(link->to).stream, link->to),
             {link->to_time, 0, link->to, false, point.text});
 }
 
 void Indexer::read_repair(const Point& point) {
   ByteReader in(as_bytes(point.text));
-  const uint32_t place = in.get_uint32(static_cast<uint32_t>(tracks_.size() - 1));
+  const TrackIndex track_index{in.get_uint32(static_cast<uint32_t>(tracks_.size() - 1))};
   const Nanos time = in.get_time();
   if (!in.ok()) return count(Problem::damaged_chunk);
   count(static_cast<Problem>(point.number));
-  add_point(series_for(SeriesKind::problems, thread(place).stream, place), {time, point.number, place});
+  add_point(series_for(SeriesKind::problems, track_at(track_index).stream, track_index),
+            {time, point.number, track_index});
 }
 
 void Indexer::read_last_values(uint32_t stream, ByteReader& in) {
@@ -126,26 +128,27 @@ void Indexer::read_last_values(uint32_t stream, ByteReader& in) {
     const LastValueRecord record = LastValueRecord::read(in);
     const EventKind kind = kind_of(record.symbol);
     if (in.ok() && kind != EventKind::state) {
-      add_point(series_for(SeriesKind::counter, stream, 0, site_of(record.symbol)),
-                {record.time, record.number, UINT32_MAX, kind == EventKind::counter_real, {}});
+      add_point(series_for(SeriesKind::counter, stream, kNoTrack, site_of(record.symbol)),
+                {record.time, record.number, kNoTrack, kind == EventKind::counter_real, {}});
     }
   }
 }
 
-void Indexer::add_point(uint32_t place, Point&& point) {
-  if (place == kNowhere) return;
-  series_[place].add(std::move(point));
+void Indexer::add_point(SeriesIndex series_index, Point&& point) {
+  if (series_index == kNoSeries) return;
+  series_[series_index].add(std::move(point));
   ++points_since_sealing_;
 }
 
-uint32_t Indexer::series_for(SeriesKind kind, uint32_t stream, uint32_t thread, uint32_t site, Signal signal) {
+SeriesIndex Indexer::series_for(SeriesKind kind, uint32_t stream, TrackIndex track_index, uint32_t site,
+                                Signal signal) {
   Series series;
   series.kind = kind;
   series.signal = signal;
   series.stream = stream;
-  series.process = kind == SeriesKind::counter ? streams_[stream].process : tracks_[thread].state().process;
+  series.process = kind == SeriesKind::counter ? streams_[stream].process : tracks_[track_index].state().process;
   if (belongs_to_thread(kind) || kind == SeriesKind::load) {
-    series.thread = thread;
+    series.track = track_index;
   } else if (kind != SeriesKind::messages || signal == Signal::packets) {
     const Label& label = dictionary_.label(dictionary_.label_of(stream, site));
     series.name = label.name;
@@ -157,20 +160,20 @@ uint32_t Indexer::series_for(SeriesKind kind, uint32_t stream, uint32_t thread, 
   return add_series(std::move(series));
 }
 
-/// Returns the place of the series with the same key, if there is one.
-uint32_t Indexer::add_series(Series series) {
+/// Returns the index of the series with the same key, if there is one.
+SeriesIndex Indexer::add_series(Series series) {
   const SeriesKey key{series.kind, series.signal, series.stream,
-                      belongs_to_thread(series.kind) || series.kind == SeriesKind::load ? series.thread : series.name};
-  if (series_.size() == kMaxSeries && !series_places_.contains(key)) {
+                      belongs_to_thread(series.kind) || series.kind == SeriesKind::load ? series.track : series.name};
+  if (series_.size() == kMaxSeries && !series_indices_.contains(key)) {
     count(Problem::too_many_series);
-    return kNowhere;
+    return kNoSeries;
   }
-  const auto [entry, added] = series_places_.try_emplace(key, static_cast<uint32_t>(series_.size()));
+  const auto [entry, added] = series_indices_.try_emplace(key, SeriesIndex(series_.size()));
   if (added) {
     stream_tracks_[series.stream].series.push_back(entry->second);
-    if (series.kind == SeriesKind::migrations) tracks_[series.thread].edit().migrations = entry->second;
-    if (series.kind == SeriesKind::arrivals) tracks_[series.thread].edit().arrivals = entry->second;
-    if (series.kind == SeriesKind::departures) tracks_[series.thread].edit().departures = entry->second;
+    if (series.kind == SeriesKind::migrations) tracks_[series.track].edit().migrations = entry->second;
+    if (series.kind == SeriesKind::arrivals) tracks_[series.track].edit().arrivals = entry->second;
+    if (series.kind == SeriesKind::departures) tracks_[series.track].edit().departures = entry->second;
     series_.emplace_back(store_, std::move(series));
   }
   return entry->second;

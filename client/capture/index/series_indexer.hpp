@@ -16,7 +16,7 @@ class SeriesIndexer {
   /// Writes the growing leaf, so that `state()` says everything.
   void seal();
   void close();
-  void move_to(uint32_t process) {
+  void move_to(ProcessIndex process) {
     series_.process = process;
     view_.reset();
   }

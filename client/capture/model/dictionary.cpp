@@ -75,7 +75,7 @@ Site Dictionary::translated(Site stored) const {
   if (named.text == name_of_core(reference) || named.text == name_of_core_chart(text(stored.function), reference)) {
     stored.core = reference;
   } else if (named.state == RunState::running || named.text.starts_with("[thread ")) {
-    stored.track = reference;
+    stored.track = TrackIndex(reference);
   }
   if (stored.core || stored.track) stored.line = 0;
   return stored;

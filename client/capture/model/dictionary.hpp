@@ -39,8 +39,9 @@ struct Site {
   NameId module = 0;  // as observation.hpp has it, for a place in machine code
   uint64_t address = 0;
   // What a derived site refers to.
-  std::optional<uint32_t> core;   // of a zone under a running state, or of one core's chart
-  std::optional<uint32_t> track;  // in a core's track, the thread's schedule; for a task's run, the thread that ran it
+  std::optional<uint32_t> core;  // of a zone under a running state, or of one core's chart
+  std::optional<TrackIndex>
+      track;  // in a core's track, the thread's schedule; for a task's run, the thread that ran it
 
   bool operator==(const Site&) const = default;
 };

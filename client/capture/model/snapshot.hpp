@@ -11,12 +11,15 @@
 
 namespace kymo::capture {
 
-/// As a place in one of a snapshot's lists.
-constexpr uint32_t kNowhere = UINT32_MAX;
+/// A computer that streams came from, told by its host name. All imported streams share one that has no name.
+struct Machine {
+  std::string host;
+};
 
 /// What one server or watcher has sent.
 struct Stream {
-  uint32_t process = kNowhere;  // a watcher has none
+  MachineIndex machine = kNoMachine;  // set only in a snapshot
+  ProcessIndex process = kNoProcess;  // a watcher has none
   uint32_t pid = 0;
   std::string name;
   std::string host;
@@ -46,22 +49,23 @@ struct Process {
   std::string name;
   Nanos end = kEndOfTime;  // if it was seen
   bool is_observed = false;
-  bool is_foreign = false;  // it is no part of the profiled program
+  bool is_foreign = false;            // it is no part of the profiled program
+  MachineIndex machine = kNoMachine;  // set only in a snapshot
 };
 
 /// A thread's zones, or a derived track.
 struct Track {
   uint32_t stream = 0;
-  uint32_t process = kNowhere;
+  ProcessIndex process = kNoProcess;
   TrackKind kind = TrackKind::zones;
   Precision precision = Precision::exact;
-  uint32_t schedule = kNowhere;  // the place of the same thread's; a schedule has its own, unless it is a second one
-  uint32_t parent = kNowhere;    // these two are places too; see Role
-  uint32_t subject = kNowhere;
-  // The places of these series; they are not stored.
-  uint32_t migrations = kNowhere;
-  uint32_t arrivals = kNowhere;
-  uint32_t departures = kNowhere;
+  TrackIndex schedule = kNoTrack;  // the same thread's; a schedule has its own, unless it is a second one
+  TrackIndex parent = kNoTrack;    // for these two, see TrackKind
+  TrackIndex subject = kNoTrack;
+  // These three are not stored.
+  SeriesIndex migrations = kNoSeries;
+  SeriesIndex arrivals = kNoSeries;
+  SeriesIndex departures = kNoSeries;
   NameId event = 0;  // of samples
   NameId unit = 0;   // of their weights
   Nanos start = 0;
@@ -123,8 +127,8 @@ struct Series {
   SeriesKind kind = SeriesKind::counter;
   Signal signal = Signal::none;
   uint32_t stream = 0;
-  uint32_t process = kNowhere;
-  uint32_t thread = 0;  // for the kinds that belong to one
+  ProcessIndex process = kNoProcess;
+  TrackIndex track{0};  // for the kinds that belong to a thread
   // Of a chart.
   NameId family = 0;  // the name of the one for all cores
   uint32_t core = kNoCore;
@@ -140,32 +144,33 @@ struct Series {
 using ProblemCounts = std::array<uint64_t, kProblemKinds>;
 
 struct Snapshot {
-  // A track keeps its place in these lists in all later snapshots, unless it is an inspector's.
+  IndexedVector<MachineIndex, Machine> machines;  // derived from the streams, and not stored
+  // An item keeps its index in these lists in all later snapshots, unless it is an inspector's track.
   std::vector<Stream> streams;
-  std::vector<Process> processes;
-  std::vector<std::shared_ptr<const Track>> tracks;
-  std::vector<std::shared_ptr<const Series>> series;
+  IndexedVector<ProcessIndex, Process> processes;
+  IndexedVector<TrackIndex, std::shared_ptr<const Track>> tracks;
+  IndexedVector<SeriesIndex, std::shared_ptr<const Series>> series;
   ProblemCounts problems{};
   std::vector<Remark> remarks;
   Nanos begin = 0;
   Nanos end = 0;
   uint64_t bytes = 0;
-  /// The threads from this place on are inspectors' results, and move when others come.
+  /// The tracks from this index on are inspectors' results, and move when others come.
   size_t first_inspector = SIZE_MAX;
   Annotations annotations;  // as the file had them
 };
 
 /// Where a track is in a later snapshot. Only those of inspectors move, since they come after all others.
-inline uint32_t place_after(const Snapshot& earlier, const Snapshot& later, uint32_t place) {
-  if (place < earlier.first_inspector || later.first_inspector > later.tracks.size()) return place;
-  return static_cast<uint32_t>(place - earlier.first_inspector + later.first_inspector);
+inline TrackIndex index_after(const Snapshot& earlier, const Snapshot& later, TrackIndex track_index) {
+  if (track_index < earlier.first_inspector || later.first_inspector > later.tracks.size()) return track_index;
+  return TrackIndex(track_index - earlier.first_inspector + later.first_inspector);
 }
 
 /// How far the live programs' own events have come. Under a backlog, what is observed from outside is ahead of that.
 inline Nanos newest_of_programs(const Snapshot& snapshot) {
   Nanos newest = kStartOfTime;
   for (const Stream& stream : snapshot.streams) {
-    if (stream.process != kNowhere && stream.ending == Ending::none) newest = std::max(newest, stream.end);
+    if (stream.process != kNoProcess && stream.ending == Ending::none) newest = std::max(newest, stream.end);
   }
   return newest != kStartOfTime ? newest : snapshot.end;
 }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "client/capture/model/indices.hpp"
 #include "client/capture/model/track_kinds.hpp"
 #include "common/format/observation.hpp"
 
@@ -214,25 +215,27 @@ inline std::optional<Nanos> time_of_signal(Nanos own_time, Nanos event_time) {
   return std::min(own_time, event_time);
 }
 
-/// What one thread or task did, that let another go on. Its ends are places among the capture's threads.
+/// What one thread or task did, that let another go on.
 struct CausalLink {
   enum class Kind : uint8_t { flow, lock, wake };
 
   static constexpr size_t kLongestName = 200;
 
   Kind kind = Kind::flow;
-  uint32_t from = 0;
+  TrackIndex from{0};
   Nanos from_time = 0;
-  uint32_t to = 0;
+  TrackIndex to{0};
   Nanos to_time = 0;
   Nanos wait = 0;  // how long `to` had waited; a flow does not tell
-  // The places + 1 of the lock's rows for both, or 0.
-  uint32_t from_row = 0;
-  uint32_t to_row = 0;
+  // The lock's rows for both, if it has any.
+  TrackIndex from_row = kNoTrack;
+  TrackIndex to_row = kNoTrack;
   std::string name;
 
   void write(auto& out) const {
-    for (const uint32_t number : {uint32_t{static_cast<uint8_t>(kind)}, from, to, from_row, to_row})
+    // A row is stored as its index + 1, which wraps around to 0 for none.
+    for (const uint32_t number :
+         {uint32_t{static_cast<uint8_t>(kind)}, uint32_t{from}, uint32_t{to}, from_row + 1U, to_row + 1U})
       out.put_uint(number);
     for (const Nanos time : {to_time, from_time - to_time, wait}) out.put_int(time);
     out.put_text(name);
@@ -241,13 +244,14 @@ struct CausalLink {
   static std::optional<CausalLink> read(std::string_view text, size_t tracks) {
     ByteReader in(as_bytes(text));
     CausalLink link{static_cast<Kind>(in.get_uint32(static_cast<uint8_t>(Kind::wake)))};
-    for (uint32_t* place : {&link.from, &link.to, &link.from_row, &link.to_row}) *place = in.get_uint32();
+    for (TrackIndex* end : {&link.from, &link.to}) *end = TrackIndex(in.get_uint32());
+    for (TrackIndex* row : {&link.from_row, &link.to_row}) *row = TrackIndex(in.get_uint32() - 1U);
     link.to_time = in.get_time();
     link.from_time = in.get_time(link.to_time);
     link.wait = in.get_time();
     link.name = in.get_text();
     const bool is_sound = in.ok() && std::max(link.from, link.to) < tracks && link.wait >= 0 &&
-                          std::max(link.from_row, link.to_row) <= tracks && link.from_time <= link.to_time;
+                          std::max(link.from_row + 1U, link.to_row + 1U) <= tracks && link.from_time <= link.to_time;
     return is_sound ? std::optional(std::move(link)) : std::nullopt;
   }
 };

@@ -11,7 +11,7 @@ void Capture::publish(std::shared_ptr<const Snapshot> snapshot) {
 
 void Capture::publish_inspectors(std::vector<std::shared_ptr<const Track>> tracks) {
   const std::lock_guard lock(mutex_);
-  // A selection may still have the place of one that has gone.
+  // A selection may still have the index of one that has gone.
   if (tracks.size() < inspectors_.size())
     tracks.resize(inspectors_.size(), std::make_shared<Track>(Track{.kind = TrackKind::charts}));
   inspectors_.swap(tracks);
@@ -25,8 +25,8 @@ void Capture::combine() {
   whole->first_inspector = own_->tracks.size();
   for (const std::shared_ptr<const Track>& track : inspectors_) {
     const auto moved = std::make_shared<Track>(*track);
-    if (moved->parent != kNowhere) moved->parent += static_cast<uint32_t>(whole->first_inspector);
-    moved->process = own_->processes.empty() ? kNowhere : 0;
+    if (moved->parent != kNoTrack) moved->parent = TrackIndex(moved->parent + whole->first_inspector);
+    moved->process = own_->processes.empty() ? kNoProcess : ProcessIndex(0);
     whole->tracks.push_back(moved);
   }
   snapshot_ = whole;

@@ -25,7 +25,7 @@ class Capture {
   }
 
   void publish(std::shared_ptr<const Snapshot> snapshot);
-  /// From now on, these follow the threads of each snapshot. Their parents are places among themselves.
+  /// From now on, these follow the threads of each snapshot. Their parents are indices among themselves.
   void publish_inspectors(std::vector<std::shared_ptr<const Track>> tracks);
 
   Store store;

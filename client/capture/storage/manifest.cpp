@@ -54,6 +54,10 @@ class FieldReader {
   void get(T& field) {
     field = static_cast<T>(in_.get_uint());
   }
+  template <typename Item>
+  void get(Index<Item>& field) {
+    field = Index<Item>(in_.get_uint());
+  }
   void get(int64_t& field) { field = std::clamp(in_.get_int(), kStartOfTime, kEndOfTime); }
   void get(double& field) { field = unpack_real(in_.get_int()); }
   void get(std::string& field) { field = in_.get_text(); }
@@ -83,7 +87,7 @@ void visit_fields(auto& visit, Record& each) {
           each.process, each.kind, each.precision, each.schedule, each.event, each.unit, each.start, each.samples,
           each.is_of_handlers, each.parent, each.subject);
   } else {
-    visit(each.kind, each.stream, each.thread, each.name, each.unit, each.total.count, each.total.min, each.total.max,
+    visit(each.kind, each.stream, each.track, each.name, each.unit, each.total.count, each.total.min, each.total.max,
           each.total.last, each.total.last_time, each.total.first_time, each.total.mean, each.roots, each.frames,
           each.frames_time, each.process, each.family, each.core, each.signal);
   }
@@ -106,7 +110,7 @@ bool is_sound(const Remark& /*remark*/) {
 
 bool is_sound(const Track& track) {
   return (is_time(track.time) || track.time == kStartOfTime) && track.depth <= kMaxDepth &&
-         (track.kind != TrackKind::process || track.process != kNowhere) && follow_in_time(track.roots) &&
+         (track.kind != TrackKind::process || track.process != kNoProcess) && follow_in_time(track.roots) &&
          (track.roots.empty() || track.roots.back().end <= track.time) &&
          (track.stack.empty() || track.stack.back().begin <= track.time);
 }
@@ -206,19 +210,21 @@ bool Manifest::read(const Store& store, Extent extent, Dictionary& dictionary) {
   dictionary.read_strays(in);
 
   const auto valid_process = [&](const auto& each) {
-    return each.process == kNowhere || each.process < processes.size();
+    return each.process == kNoProcess || each.process < processes.size();
   };
-  const auto valid_place = [&](uint32_t place) { return place == kNowhere || place < tracks.size(); };
-  const auto valid_thread = [&](const Track& track) {
-    return track.stream < streams.size() && valid_process(track) && valid_place(track.schedule) &&
-           valid_place(track.parent) && valid_place(track.subject);
+  const auto valid_track_index = [&](TrackIndex track_index) {
+    return track_index == kNoTrack || track_index < tracks.size();
+  };
+  const auto valid_track = [&](const Track& track) {
+    return track.stream < streams.size() && valid_process(track) && valid_track_index(track.schedule) &&
+           valid_track_index(track.parent) && valid_track_index(track.subject);
   };
   const auto valid_series = [&](const Series& each) {
     return each.stream < streams.size() && valid_process(each) &&
-           (!belongs_to_thread(each.kind) || each.thread < tracks.size());
+           (!belongs_to_thread(each.kind) || each.track < tracks.size());
   };
   return in.ok() && std::all_of(streams.begin(), streams.end(), valid_process) &&
-         std::all_of(tracks.begin(), tracks.end(), valid_thread) &&
+         std::all_of(tracks.begin(), tracks.end(), valid_track) &&
          std::all_of(series.begin(), series.end(), valid_series) && set_ancestry(tracks, series);
 }
 

@@ -13,7 +13,7 @@ constexpr uint32_t kMaxRemarks = 100;
 
 struct Manifest {
   std::vector<Stream> streams;
-  std::vector<Process> processes;
+  IndexedVector<ProcessIndex, Process> processes;
   std::vector<Remark> remarks;
   std::vector<Track> tracks;
   std::vector<Series> series;

@@ -64,7 +64,8 @@ int answer(const InfoOptions& options, Query& query) {
   summary.warnings.insert(summary.warnings.end(), query.cautions.begin(), query.cautions.end());
   // The schedules are read again as they are printed, which is too late to meet damage.
   Reader reader(*query.capture);
-  for (const uint32_t place : query.scope.tracks) scheduling_of(reader, *query.snapshot, place, query.scope.range);
+  for (const TrackIndex track_index : query.scope.tracks)
+    scheduling_of(reader, *query.snapshot, track_index, query.scope.range);
   if (query.needs_rebuilding()) return kAskAgain;
   if (options.json) {
     print_info_json(query, summary);

@@ -14,8 +14,8 @@ namespace {
 /// An unfinished one counts too: it may be the very one that hangs.
 std::optional<Call> longest_call(Reader& reader, const Snapshot& snapshot, const Scope& scope, NameId name) {
   std::optional<Call> longest;
-  visit_calls(reader, snapshot, scope, name, show_progress(), [&](uint32_t thread, const FoundZone& zone, bool) {
-    if (!longest || zone.end - zone.begin > longest->zone.end - longest->zone.begin) longest = {thread, zone};
+  visit_calls(reader, snapshot, scope, name, show_progress(), [&](TrackIndex track_index, const FoundZone& zone, bool) {
+    if (!longest || zone.end - zone.begin > longest->zone.end - longest->zone.begin) longest = {track_index, zone};
   });
   return longest;
 }
@@ -40,7 +40,7 @@ int answer(const PathOptions& options, Query& query) {
     return 0;
   }
   fmt::print("{} on {}: {} from {}{}\n\n", printable(options.name),
-             printable(thread_title(snapshot, *snapshot.tracks[call->thread])),
+             printable(thread_title(snapshot, *snapshot.tracks[call->track])),
              format_time(call->zone.end - call->zone.begin), format_time(call->zone.begin - snapshot.begin),
              call->zone.unfinished ? ", unfinished" : "");
   print_table(steps.table, "thread: where most of it went");

@@ -140,7 +140,7 @@ void report(Capture& capture, const Target& target, const std::string& path) {
   const std::shared_ptr<const Snapshot> snapshot = capture.snapshot();
   const Summary summary = summarize(capture, *snapshot);
   const bool has_server = std::any_of(snapshot->streams.begin(), snapshot->streams.end(), [](const Stream& stream) {
-    return stream.process != kNowhere && (stream.ending != Ending::killed || stream.events != 0);
+    return stream.process != kNoProcess && (stream.ending != Ending::killed || stream.events != 0);
   });
   for (const std::string& warning : summary.warnings) complain("warning: " + warning);
   Reader reader(capture);

@@ -96,7 +96,7 @@ int show_frames(const StatsOptions& options, Query& query) {
   const Snapshot& snapshot = *query.snapshot;
   Reader reader(*query.capture);
   std::vector<ExplainedFrames> all;
-  for (const uint32_t series : frame_series(snapshot)) {
+  for (const SeriesIndex series : frame_series(snapshot)) {
     ExplainedFrames& each = all.emplace_back(ExplainedFrames{
         *frame_report(reader, snapshot, series, query.scope, options.budget.value_or(0), show_progress())});
     if (!each.report.slowest.empty()) each.frame = each.report.slowest[0];

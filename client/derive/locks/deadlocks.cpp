@@ -7,7 +7,7 @@
 
 namespace kymo::derive {
 
-std::vector<uint32_t> Locks::blockers_of(uint32_t thread, Nanos time) const {
+std::vector<TrackIndex> Locks::blockers_of(TrackIndex thread, Nanos time) const {
   // A lock that a thread is about to get still looks held for a moment.
   constexpr Nanos kLeastAge = 50 * kMillisecond;
   if (!waiting_.contains(thread)) return {};
@@ -15,7 +15,7 @@ std::vector<uint32_t> Locks::blockers_of(uint32_t thread, Nanos time) const {
   if (time - wait.since < kLeastAge || ((wait.flags & kTimed) != 0 && !wait.mutex) || wait.is_reported) return {};
   if (const auto peer = peers_.find(wait.joined); wait.joined != 0 && peer != peers_.end())
     return {peer->second.thread};
-  std::vector<uint32_t> blockers;
+  std::vector<TrackIndex> blockers;
   const auto lock = locks_.find(wait.mutex.value_or(wait.address));
   if (lock == locks_.end()) return {};
   for (const Holder& holder : lock->second.holders) {
@@ -25,19 +25,19 @@ std::vector<uint32_t> Locks::blockers_of(uint32_t thread, Nanos time) const {
   return blockers;
 }
 
-std::string Locks::name_of(const Wait& wait, const std::vector<uint32_t>& cycle) const {
+std::string Locks::name_of(const Wait& wait, const std::vector<TrackIndex>& cycle) const {
   if (wait.group == nullptr) return "a lock";
   if (wait.mutex) return "the mutex of " + wait.group->name;
-  const bool has_namesake = std::any_of(cycle.begin(), cycle.end(), [&](uint32_t thread) {
+  const bool has_namesake = std::any_of(cycle.begin(), cycle.end(), [&](TrackIndex thread) {
     const Wait& other = *users_.at(thread).wait;
     return other.group == wait.group && other.address != wait.address;
   });
   return has_namesake ? fmt::format("{} at {:#x}", wait.group->name, wait.address) : wait.group->name;
 }
 
-void Locks::report(const std::vector<uint32_t>& cycle) {
-  const auto title = [&](uint32_t place) {
-    const Track& track = context_.writer.thread(place);
+void Locks::report(const std::vector<TrackIndex>& cycle) {
+  const auto title = [&](TrackIndex track_index) {
+    const Track& track = context_.writer.track_at(track_index);
     return fmt::format("{} (tid {})", track.name.empty() ? "thread" : track.name, track.system_id);
   };
   std::string text;
@@ -50,7 +50,8 @@ void Locks::report(const std::vector<uint32_t>& cycle) {
     text += fmt::format("{} {} waits ", place == 0 ? ':' : ';', title(cycle[place]));
     text += wait.joined != 0 ? "to join " + next : fmt::format("for {}, which {} holds", name_of(wait, cycle), next);
   }
-  if (std::any_of(cycle.begin(), cycle.end(), [&](uint32_t place) { return context_.writer.thread(place).in_doubt; }))
+  if (std::any_of(cycle.begin(), cycle.end(),
+                  [&](TrackIndex track_index) { return context_.writer.track_at(track_index).in_doubt; }))
     text += "; unless the lost events ended it";
   context_.writer.remark(Remark::of_deadlock(text));
 }
@@ -59,19 +60,19 @@ void Locks::catch_up(Nanos time) {
   constexpr Nanos kInterval = 100 * kMillisecond;
   if (time < next_check_) return;
   next_check_ = time + kInterval;
-  std::set<uint32_t> seen;
-  for (const uint32_t first : waiting_) {
+  std::set<TrackIndex> seen;
+  for (const TrackIndex first : waiting_) {
     if (!seen.insert(first).second) continue;
     // Depth first: the threads on the way, and whom each has yet to be followed to.
-    std::vector<uint32_t> way{first};
-    std::vector<std::vector<uint32_t>> rest{blockers_of(first, time)};
+    std::vector<TrackIndex> way{first};
+    std::vector<std::vector<TrackIndex>> rest{blockers_of(first, time)};
     while (!way.empty()) {
       if (rest.back().empty()) {
         way.pop_back();
         rest.pop_back();
         continue;
       }
-      const uint32_t next = rest.back().back();
+      const TrackIndex next = rest.back().back();
       rest.back().pop_back();
       if (seen.insert(next).second) {
         way.push_back(next);

@@ -56,7 +56,7 @@ std::string Locks::name_for_unnamed(const Step& wait) {
   return place;
 }
 
-Locks::User& Locks::user_of(uint32_t thread) {
+Locks::User& Locks::user_of(TrackIndex thread) {
   if (last_user_ == nullptr || last_user_->first != thread) last_user_ = &*users_.try_emplace(thread).first;
   return last_user_->second;
 }
@@ -100,7 +100,7 @@ uint32_t Locks::site_for(Group& group, size_t state) {
   return site;
 }
 
-void Locks::show(Group* group, uint32_t thread, int more_holds, Nanos time) {
+void Locks::show(Group* group, TrackIndex thread, int more_holds, Nanos time) {
   if (group == nullptr) return;
   TrackWriter& writer = context_.writer;
   User& user = user_of(thread);
@@ -133,13 +133,13 @@ void Locks::show(Group* group, uint32_t thread, int more_holds, Nanos time) {
   row.open.swap(wanted_);
 }
 
-uint32_t Locks::row_of(const Group* group, uint32_t thread) const {
-  if (group == nullptr) return 0;
+TrackIndex Locks::row_of(const Group* group, TrackIndex thread) const {
+  if (group == nullptr) return kNoTrack;
   const auto found = group->tracks->rows.find(thread);
-  return found != group->tracks->rows.end() ? context_.writer.place_of(found->second.track) + 1 : 0;
+  return found != group->tracks->rows.end() ? context_.writer.index_of(found->second.track) : kNoTrack;
 }
 
-void Locks::acquire(const Step& step, uint32_t context) {
+void Locks::acquire(const Step& step, TrackIndex context) {
   Lock& lock = lock_of(step);
   for (Holder& holder : lock.holders) {
     if (holder.thread == step.thread) return static_cast<void>(++holder.count);
@@ -164,13 +164,13 @@ void Locks::acquire(const Step& step, uint32_t context) {
 }
 
 void Locks::drop(uint64_t address, Lock& lock, size_t holder, Nanos time) {
-  const uint32_t thread = lock.holders[holder].thread;
+  const TrackIndex thread = lock.holders[holder].thread;
   std::erase(user_of(thread).held, address);
   lock.holders.erase(lock.holders.begin() + static_cast<ptrdiff_t>(holder));
   show(lock.group, thread, -1, time);
 }
 
-void Locks::release(const Step& step, uint32_t context) {
+void Locks::release(const Step& step, TrackIndex context) {
   user_of(step.thread).last_released = step.key();
   const auto found = locks_.find(step.key());
   if (found == locks_.end() || found->second.holders.empty())
@@ -214,7 +214,7 @@ void Locks::begin_wait(const Step& step) {
 }
 
 /// On the wait's zone, which must still be open.
-void Locks::note_stack(uint32_t thread, const Wait& wait, Nanos time) {
+void Locks::note_stack(TrackIndex thread, const Wait& wait, Nanos time) {
   if (wait.path == 0 || wait.group == nullptr || wait.is_reported || time - wait.since < wait.least) return;
   const auto row = wait.group->tracks->rows.find(thread);
   std::string words = traces_.words_for(wait.path);
@@ -224,7 +224,7 @@ void Locks::note_stack(uint32_t thread, const Wait& wait, Nanos time) {
     context_.writer.add(row->second.track, make_symbol(EventKind::zone_text), time, 0, words);
 }
 
-void Locks::trace(uint32_t thread, const Wait& wait, Nanos time) {
+void Locks::trace(TrackIndex thread, const Wait& wait, Nanos time) {
   const Nanos length = time - wait.since;
   if (wait.path == 0 || length < wait.least) return;
   const uint32_t track = traces_.track_for(thread, wait.path, 0, time);
@@ -235,7 +235,7 @@ void Locks::trace(uint32_t thread, const Wait& wait, Nanos time) {
 }
 
 /// Without a `context`, it is not known how it ended.
-void Locks::end_wait(uint32_t thread, Nanos time, std::optional<uint32_t> context) {
+void Locks::end_wait(TrackIndex thread, Nanos time, std::optional<TrackIndex> context) {
   if (waiting_.erase(thread) == 0) return;
   const Wait wait = *std::exchange(user_of(thread).wait, std::nullopt);
   Lock& lock = locks_[wait.address];
@@ -255,7 +255,7 @@ void Locks::end_wait(uint32_t thread, Nanos time, std::optional<uint32_t> contex
                  row_of(wait.group, thread), wait.group->name});
 }
 
-void Locks::take(const Step& step, uint32_t context) {
+void Locks::take(const Step& step, TrackIndex context) {
   switch (step.kind()) {
     case EventKind::acquire:
     case EventKind::share: return acquire(step, context);
@@ -269,13 +269,13 @@ void Locks::take(const Step& step, uint32_t context) {
   }
 }
 
-void Locks::note_thread(uint32_t thread) {
-  const Track& state = context_.writer.thread(thread);
+void Locks::note_thread(TrackIndex thread) {
+  const Track& state = context_.writer.track_at(thread);
   if (!state.is_of_handlers && peers_[state.system_id].thread != thread) peers_[state.system_id] = {thread};
 }
 
-void Locks::forget(uint32_t thread, Nanos time, bool has_ended) {
-  const auto peer = peers_.find(context_.writer.thread(thread).system_id);
+void Locks::forget(TrackIndex thread, Nanos time, bool has_ended) {
+  const auto peer = peers_.find(context_.writer.track_at(thread).system_id);
   if (has_ended && peer != peers_.end() && peer->second.thread == thread) peer->second.end = time;
   const auto found = users_.find(thread);
   if (found == users_.end()) return;
@@ -297,7 +297,7 @@ void Locks::forget(uint32_t thread, Nanos time, bool has_ended) {
 void Locks::end(Nanos time) {
   next_check_ = kStartOfTime;
   catch_up(time);
-  for (const uint32_t thread : waiting_) {
+  for (const TrackIndex thread : waiting_) {
     note_stack(thread, *user_of(thread).wait, time);
     trace(thread, *user_of(thread).wait, time);
   }

@@ -14,12 +14,12 @@ class Locks {
  public:
   Locks(CorrelationContext& context, Traces& traces) : context_(context), traces_(traces) {}
 
-  /// `context` is the place of the task that the step's thread is running, or else that of the thread.
-  void take(const Step& step, uint32_t context);
+  /// `context` is the index of the task that the step's thread is running, or else that of the thread.
+  void take(const Step& step, TrackIndex context);
   /// What the thread did before that time is not known, or it has ended.
-  void forget(uint32_t thread, Nanos time, bool has_ended);
+  void forget(TrackIndex thread, Nanos time, bool has_ended);
   /// So that joins can find it.
-  void note_thread(uint32_t thread);
+  void note_thread(TrackIndex thread);
   /// All before that time has been taken. It remarks on deadlocks.
   void catch_up(Nanos time);
   /// Waits that are not over count up to then.
@@ -42,7 +42,7 @@ class Locks {
   struct Tracks {
     uint32_t head = 0;
     uint32_t waiters = 0;
-    std::map<uint32_t, Row> rows;  // by thread
+    std::map<TrackIndex, Row> rows;  // by thread
   };
   /// The locks of one name.
   struct Group {
@@ -52,8 +52,8 @@ class Locks {
     std::array<uint32_t, 3> sites{};  // holding, waiting, idle
   };
   struct Holder {
-    uint32_t thread = 0;
-    uint32_t context = 0;
+    TrackIndex thread{0};
+    TrackIndex context{0};
     uint32_t count = 1;
     bool is_shared = false;
     Nanos since = 0;
@@ -84,27 +84,27 @@ class Locks {
     std::set<Tracks*> tracks;  // in which it has rows
   };
   struct Peer {
-    uint32_t thread = kNowhere;
+    TrackIndex thread = kNoTrack;
     Nanos end = kEndOfTime;
   };
 
   Group* group_named(const std::string& name, const Step& step);
   std::string name_for_unnamed(const Step& wait);
-  User& user_of(uint32_t thread);
+  User& user_of(TrackIndex thread);
   Lock& lock_of(const Step& step);
   uint32_t site_for(Group& group, size_t state);
-  void show(Group* group, uint32_t thread, int more_holds, Nanos time);
-  [[nodiscard]] uint32_t row_of(const Group* group, uint32_t thread) const;
-  void acquire(const Step& step, uint32_t context);
-  void release(const Step& step, uint32_t context);
+  void show(Group* group, TrackIndex thread, int more_holds, Nanos time);
+  [[nodiscard]] TrackIndex row_of(const Group* group, TrackIndex thread) const;
+  void acquire(const Step& step, TrackIndex context);
+  void release(const Step& step, TrackIndex context);
   void drop(uint64_t address, Lock& lock, size_t holder, Nanos time);
   void begin_wait(const Step& step);
-  void end_wait(uint32_t thread, Nanos time, std::optional<uint32_t> context);
-  void note_stack(uint32_t thread, const Wait& wait, Nanos time);
-  void trace(uint32_t thread, const Wait& wait, Nanos time);
-  [[nodiscard]] std::vector<uint32_t> blockers_of(uint32_t thread, Nanos time) const;
-  [[nodiscard]] std::string name_of(const Wait& wait, const std::vector<uint32_t>& cycle) const;
-  void report(const std::vector<uint32_t>& cycle);
+  void end_wait(TrackIndex thread, Nanos time, std::optional<TrackIndex> context);
+  void note_stack(TrackIndex thread, const Wait& wait, Nanos time);
+  void trace(TrackIndex thread, const Wait& wait, Nanos time);
+  [[nodiscard]] std::vector<TrackIndex> blockers_of(TrackIndex thread, Nanos time) const;
+  [[nodiscard]] std::string name_of(const Wait& wait, const std::vector<TrackIndex>& cycle) const;
+  void report(const std::vector<TrackIndex>& cycle);
 
   CorrelationContext& context_;
   Traces& traces_;
@@ -115,9 +115,9 @@ class Locks {
   std::unordered_map<NameId, Group*> named_;
   std::unordered_map<uint64_t, Lock> locks_;
   size_t next_sweep_ = 0;
-  std::unordered_map<uint32_t, User> users_;  // by thread
-  std::pair<const uint32_t, User>* last_user_ = nullptr;
-  std::set<uint32_t> waiting_;
+  std::unordered_map<TrackIndex, User> users_;  // by thread
+  std::pair<const TrackIndex, User>* last_user_ = nullptr;
+  std::set<TrackIndex> waiting_;
   std::unordered_map<uint32_t, Peer> peers_;  // by the system's id
   std::array<uint32_t, 2> waiter_sites_{};
   Nanos next_check_ = kStartOfTime;

@@ -130,16 +130,16 @@ uint32_t Traces::outside() {
   return outside_;
 }
 
-uint32_t Traces::track_for(uint32_t thread, uint32_t path, uint32_t pool, Nanos time) {
+uint32_t Traces::track_for(TrackIndex thread, uint32_t path, uint32_t pool, Nanos time) {
   const bool has_zones = is_of_zones(path);
   const uint32_t key = (pool != 0 ? pool - kFirstTrackId + 1 : 0) << 1U | (has_zones ? 1U : 0U);
   if (const uint32_t known = track_places_.find(thread, key); known != 0) return known;
   // With very many threads, the totals matter more than which thread they are of.
-  if (const uint32_t shared = track_places_.find(kNowhere, key); shared != 0 && !context_.has_spare_tracks()) {
+  if (const uint32_t shared = track_places_.find(kNoTrack, key); shared != 0 && !context_.has_spare_tracks()) {
     context_.note_limit(
         "there are too many tracks, so from thread '{}' on, stacks of waits and allocations are counted "
         "under an earlier thread",
-        context_.writer.thread(thread).name);
+        context_.writer.track_at(thread).name);
     return shared;
   }
   const uint32_t id = context_.open({.kind = has_zones ? TrackKind::zone_traces : TrackKind::traces,
@@ -152,7 +152,7 @@ uint32_t Traces::track_for(uint32_t thread, uint32_t path, uint32_t pool, Nanos 
   metric(kSamplesMetric, "");  // tables that have traces name it, also where there are none
   tracks_.push_back({id});
   const auto place = static_cast<uint32_t>(tracks_.size() - 1);
-  track_places_(kNowhere, key) = place;
+  track_places_(kNoTrack, key) = place;
   return track_places_(thread, key) = place;
 }
 

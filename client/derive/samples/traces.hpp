@@ -29,7 +29,7 @@ class Traces {
   [[nodiscard]] std::string_view place_in(std::string_view frames) const;
 
   /// `pool` is the id of that track, or 0 for waits.
-  uint32_t track_for(uint32_t thread, uint32_t path, uint32_t pool, Nanos time);
+  uint32_t track_for(TrackIndex thread, uint32_t path, uint32_t pool, Nanos time);
   uint32_t metric(std::string_view name, std::string_view unit);
   void write(uint32_t track, uint32_t path, Nanos time, std::initializer_list<std::pair<uint32_t, int64_t>> amounts);
 

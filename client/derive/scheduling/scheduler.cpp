@@ -99,7 +99,7 @@ void Scheduler::set_state(Task& task, RunState state, Nanos time, uint32_t core)
   if (!is_exact) return;
   if (task.site == 0)
     task.site =
-        writer_.add_site({.line = stored_reference(writer_.place_of(track)), .name = name_of_occupant(task.id)});
+        writer_.add_site({.line = stored_reference(writer_.index_of(track)), .name = name_of_occupant(task.id)});
   writer_.begin(place.track, task.site, time);
   place.task = &task;
 }

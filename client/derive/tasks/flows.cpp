@@ -9,7 +9,7 @@ constexpr size_t kMostAtOnce = size_t{1} << 20U;
 
 }  // namespace
 
-void Flows::add(const Step& step, NameId name, uint32_t context) {
+void Flows::add(const Step& step, NameId name, TrackIndex context) {
   if (step.phase() <= Phase::end)
     steps_.push({step.time, serial_++, step.time, {name, step.key()}, context, step.phase()});
 }

@@ -9,8 +9,8 @@ namespace kymo::derive {
 /// Links the steps of flows, which may be in any of a capture's streams.
 class Flows {
  public:
-  /// `context` is the place of its thread or task.
-  void add(const Step& step, NameId name, uint32_t context);
+  /// `context` is the index of its thread or task.
+  void add(const Step& step, NameId name, TrackIndex context);
   [[nodiscard]] bool has_steps() const { return !steps_.empty(); }
   /// Takes those before that time, and any more that there is no room for. The ledger may be any open stream's.
   void release(Nanos until, CorrelationContext& context);
@@ -23,13 +23,13 @@ class Flows {
     uint64_t serial = 0;
     Nanos time = 0;
     NamedId key;
-    uint32_t context = 0;
+    TrackIndex context{0};
     Phase phase = Phase::begin;
 
     bool operator<(const Mark& other) const { return std::pair(turn, serial) > std::pair(other.turn, other.serial); }
   };
   struct Source {
-    uint32_t context = 0;
+    TrackIndex context{0};
     Nanos time = 0;
   };
 

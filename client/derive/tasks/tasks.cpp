@@ -11,17 +11,17 @@ constexpr size_t kMostEvicted = size_t{1} << 21U;
 
 }  // namespace
 
-Tasks::Task* Tasks::task_on(uint32_t thread) const {
+Tasks::Task* Tasks::task_on(TrackIndex thread) const {
   const auto found = carriers_.find(thread);
   return found != carriers_.end() ? found->second.task : nullptr;
 }
 
-uint32_t Tasks::context_of(uint32_t thread) const {
+TrackIndex Tasks::context_of(TrackIndex thread) const {
   const Task* task = task_on(thread);
-  return task != nullptr ? task->lane.place : thread;
+  return task != nullptr ? task->lane.index : thread;
 }
 
-uint32_t Tasks::path_in(uint32_t thread) {
+uint32_t Tasks::path_in(TrackIndex thread) {
   Task* task = task_on(thread);
   if (task == nullptr) return traces_.outside();
   uint32_t path = 0;
@@ -149,7 +149,7 @@ void Tasks::make_ready(Task& task, const Step& step) {
     task.waking = {.kind = CausalLink::Kind::wake,
                    .from = context_of(step.thread),
                    .from_time = step.time,
-                   .to = task.lane.place,
+                   .to = task.lane.index,
                    .name = context_.text(task.name)};
   set_state(task, RunState::ready, step.time);
 }
@@ -194,7 +194,7 @@ bool Tasks::take(const Step& step, RepairPolicy policy) {
   return true;
 }
 
-void Tasks::forget(uint32_t thread, Nanos time, bool has_ended) {
+void Tasks::forget(TrackIndex thread, Nanos time, bool has_ended) {
   const auto found = carriers_.find(thread);
   if (found == carriers_.end()) return;
   leave(found->second, time);

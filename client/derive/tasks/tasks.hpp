@@ -18,12 +18,12 @@ class Tasks {
   /// One with kInTask.
   void take_inside(const Step& step);
   /// What the thread did before that time is not known, or it has ended.
-  void forget(uint32_t thread, Nanos time, bool has_ended);
+  void forget(TrackIndex thread, Nanos time, bool has_ended);
 
-  /// The place of the task that the thread is running, or else its own.
-  [[nodiscard]] uint32_t context_of(uint32_t thread) const;
+  /// The index of the task that the thread is running, or else its own.
+  [[nodiscard]] TrackIndex context_of(TrackIndex thread) const;
   /// The zones that are open in that task, among the Traces.
-  uint32_t path_in(uint32_t thread);
+  uint32_t path_in(TrackIndex thread);
 
  private:
   struct OpenZone {
@@ -39,7 +39,7 @@ class Tasks {
     RunState state = RunState::waiting;
     Nanos since = 0;
     uint32_t entries = 0;
-    uint32_t thread = 0;               // while it runs
+    TrackIndex thread{0};              // while it runs
     bool is_ready_again = false;       // as soon as it is left
     std::optional<CausalLink> waking;  // until it runs
     std::vector<OpenZone> stack;       // the first is the task itself
@@ -74,14 +74,14 @@ class Tasks {
   void leave(Carrier& carrier, Nanos time);
   void make_ready(Task& task, const Step& step);
   void end_zone(Task& task, const Step& step);
-  [[nodiscard]] Task* task_on(uint32_t thread) const;
+  [[nodiscard]] Task* task_on(TrackIndex thread) const;
 
   CorrelationContext& context_;
   Traces& traces_;
   std::unordered_map<NameId, Namesakes> names_;
   std::unordered_map<uint64_t, Task> tasks_;
-  std::unordered_map<uint64_t, Evicted> evicted_;   // they may run again
-  std::unordered_map<uint32_t, Carrier> carriers_;  // by thread
+  std::unordered_map<uint64_t, Evicted> evicted_;     // they may run again
+  std::unordered_map<TrackIndex, Carrier> carriers_;  // by thread
   uint32_t unknown_site_ = 0;
   uint32_t returned_site_ = 0;
   std::map<std::pair<RunState, uint32_t>, uint32_t> state_sites_;  // by state and stored reference

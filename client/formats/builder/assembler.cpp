@@ -138,13 +138,13 @@ void Assembler::add_flow(const ImportEvent& step) {
 }
 
 void Assembler::link(const Arrow& arrow) {
-  const auto place_of = [&](uint32_t thread) {
-    return streams_.part_of(thread).writer.place_of(streams_.track_of(thread));
+  const auto index_of = [&](uint32_t thread) {
+    return streams_.part_of(thread).writer.index_of(streams_.track_of(thread));
   };
   streams_.part_of(arrow.to.thread)
-      .context.link({.from = place_of(arrow.from.thread),
+      .context.link({.from = index_of(arrow.from.thread),
                      .from_time = arrow.from.time,
-                     .to = place_of(arrow.to.thread),
+                     .to = index_of(arrow.to.thread),
                      .to_time = std::max(arrow.from.time, arrow.to.time),
                      .name = std::string(catalog_.names[arrow.from.name].text)});
 }

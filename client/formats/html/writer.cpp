@@ -184,7 +184,7 @@ class Reporter {
       table.rows.push_back({printable(thread_title(snapshot_, track)),
                             {static_cast<double>(summary.thread_zones[index])},
                             std::nullopt,
-                            track.process != kNowhere ? title_of(snapshot_.processes[track.process]) : ""});
+                            track.process != kNoProcess ? title_of(snapshot_.processes[track.process]) : ""});
     }
     std::stable_sort(table.rows.begin(), table.rows.end(),
                      [](const TableRow& left, const TableRow& right) { return left.values[0] > right.values[0]; });
@@ -217,7 +217,7 @@ class Reporter {
 
   /// The frame that is under way then, or else a hundredth of the capture.
   Range start_model_of(Nanos time) {
-    const std::vector<uint32_t> series = frame_series(snapshot_);
+    const std::vector<SeriesIndex> series = frame_series(snapshot_);
     const std::optional<Frame> frame =
         series.empty() ? std::nullopt : frame_at(reader_, *snapshot_.series[series[0]], time);
     if (frame && frame->end) return {frame->begin, *frame->end};
@@ -240,7 +240,7 @@ class Reporter {
   bool add_frames(const OnProgress& on_progress) {
     constexpr size_t kMostFrames = 5;
     constexpr size_t kMostReasons = 10;
-    const std::vector<uint32_t> series = frame_series(snapshot_);
+    const std::vector<SeriesIndex> series = frame_series(snapshot_);
     if (series.empty() || scope_.event != 0) return on_progress(1);
     std::optional<FrameReport> report =
         frame_report(reader_, snapshot_, series[0], {.range = scope_.extent(), .area = scope_.area}, 0, on_progress);

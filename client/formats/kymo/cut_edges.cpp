@@ -9,9 +9,9 @@ CutEdges::CutEdges(Reader& reader, const Snapshot& snapshot, const std::vector<b
     : context_(range) {
   if (range == Range{}) return;
   for (const auto& series : snapshot.series) add_points(reader, *series, range);
-  for (size_t place = 0; place < kept.size(); ++place) {
-    const Track& track = *snapshot.tracks[place];
-    if (kept[place] && (track.traits().has_listed_zones || track.kind == TrackKind::task_states))
+  for (TrackIndex track_index{0}; track_index < kept.size(); ++track_index) {
+    const Track& track = *snapshot.tracks[track_index];
+    if (kept[track_index] && (track.traits().has_listed_zones || track.kind == TrackKind::task_states))
       add_zones(reader, track, range);
   }
 }
@@ -19,7 +19,7 @@ CutEdges::CutEdges(Reader& reader, const Snapshot& snapshot, const std::vector<b
 void CutEdges::add_points(Reader& reader, const Series& series, Range range) {
   const bool is_frame = series.kind == SeriesKind::frames;
   const auto add = [&](const std::optional<Point>& point) {
-    if (point) points_.emplace(point->thread, point->time, is_frame);
+    if (point) points_.emplace(point->track, point->time, is_frame);
   };
   if (series.kind == SeriesKind::counter || series.kind == SeriesKind::chart || series.kind == SeriesKind::load)
     add(point_at(reader, series, range.from - 1));

@@ -15,7 +15,7 @@ class CutEdges {
 
   /// Whether the track has a point at that time which is a counter's last value before the range, or the outer
   /// boundary of a frame at one of its edges.
-  [[nodiscard]] bool has_point(uint32_t track, Nanos time, bool is_frame) const {
+  [[nodiscard]] bool has_point(TrackIndex track, Nanos time, bool is_frame) const {
     return points_.contains({track, time, is_frame});
   }
 
@@ -27,7 +27,7 @@ class CutEdges {
   void add_points(Reader& reader, const Series& series, Range range);
   void add_zones(Reader& reader, const Track& track, Range range);
 
-  std::set<std::tuple<uint32_t, Nanos, bool>> points_;
+  std::set<std::tuple<TrackIndex, Nanos, bool>> points_;
   Range context_;
 };
 

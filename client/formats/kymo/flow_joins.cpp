@@ -19,7 +19,7 @@ struct FlowEvent {
   Nanos time = 0;  // in the merged capture
   uint32_t name = 0;
   uint32_t capture = 0;
-  uint32_t thread = 0;
+  TrackIndex track{0};
   Phase phase = Phase::begin;
 };
 
@@ -32,10 +32,10 @@ class Joiner {
   /// Collects a capture's flow events. Returns false if it was cancelled.
   bool read(uint32_t capture, const OnProgress& on_progress) {
     const Run& run = captures_[capture].run;
-    std::map<std::pair<uint32_t, uint32_t>, uint32_t> threads;  // by stream and id
-    for (uint32_t place = 0; place < run.snapshot->tracks.size(); ++place) {
-      const Track& track = *run.snapshot->tracks[place];
-      if (track.kind == TrackKind::zones) threads[{track.stream, track.id}] = place;
+    std::map<std::pair<uint32_t, uint32_t>, TrackIndex> threads;  // by stream and id
+    for (const TrackIndex track_index : run.snapshot->tracks.indices()) {
+      const Track& track = *run.snapshot->tracks[track_index];
+      if (track.kind == TrackKind::zones) threads[{track.stream, track.id}] = track_index;
     }
     ChunkScanner scanner(run.capture->store, sizeof(Preamble));
     Chunk chunk;
@@ -74,7 +74,7 @@ class Joiner {
     FlowEvent last;
   };
 
-  void read_block(uint32_t capture, uint32_t thread, const Block& block) {
+  void read_block(uint32_t capture, TrackIndex track_index, const Block& block) {
     if (std::ranges::none_of(block.palette, [](Symbol symbol) { return kind_of(symbol) == EventKind::flow; })) return;
     const Run& run = captures_[capture].run;
     Dictionary& dictionary = run.capture->dictionary;
@@ -85,11 +85,12 @@ class Joiner {
       if (kind_of(symbol) != EventKind::flow) continue;
       const uint64_t phase = ByteReader(as_bytes(payload.text)).get_uint();
       if (phase > static_cast<uint64_t>(Phase::end)) continue;
-      const Label& label = dictionary.label(dictionary.label_of(run.snapshot->tracks[thread]->stream, site_of(symbol)));
+      const Label& label =
+          dictionary.label(dictionary.label_of(run.snapshot->tracks[track_index]->stream, site_of(symbol)));
       const auto [name, is_new] = numbers_.try_emplace(dictionary.text(label.name), names_.size());
       if (is_new) names_.push_back(name->first);
       events_.push_back({static_cast<uint64_t>(payload.number), block.times[event] + captures_[capture].shift,
-                         name->second, capture, thread, static_cast<Phase>(phase)});
+                         name->second, capture, track_index, static_cast<Phase>(phase)});
     }
   }
 
@@ -146,7 +147,7 @@ class Joiner {
     joins_.outdated[to.capture].arrows.emplace(own_time(to), name);
     outdate_repair(to);
     joins_.arrows.push_back(
-        {name, {from.capture, from.thread, std::min(from.time, to.time)}, {to.capture, to.thread, to.time}});
+        {name, {from.capture, from.track, std::min(from.time, to.time)}, {to.capture, to.track, to.time}});
   }
 
   /// Moves the ends of arrows from their threads to the tasks that those were running.
@@ -157,17 +158,17 @@ class Joiner {
     const std::optional<NameId> running = dictionary.find_name(name_of_state(RunState::running));
     const Scope states = scope_for(TrackKind::task_states, *run.snapshot, {});
     if (!running || states.tracks.empty()) return;
-    std::multimap<std::pair<uint32_t, Nanos>, FlowJoins::End*> ends;  // by thread, and time in that capture
+    std::multimap<std::pair<TrackIndex, Nanos>, FlowJoins::End*> ends;  // by thread, and time in that capture
     for (FlowJoins::Arrow& arrow : joins_.arrows) {
       for (FlowJoins::End* end : {&arrow.from, &arrow.to}) {
         if (end->capture == capture) ends.emplace(std::pair(end->track, end->time - captures_[capture].shift), end);
       }
     }
     if (ends.empty()) return;
-    visit_calls(reader, *run.snapshot, states, *running, {}, [&](uint32_t place, const FoundZone& zone, bool) {
-      const uint32_t thread = dictionary.site_of_label(zone.label).track.value_or(kNowhere);
-      const uint32_t task = run.snapshot->tracks[place]->parent;
-      if (task == kNowhere) return;
+    visit_calls(reader, *run.snapshot, states, *running, {}, [&](TrackIndex track_index, const FoundZone& zone, bool) {
+      const TrackIndex thread = dictionary.site_of_label(zone.label).track.value_or(kNoTrack);
+      const TrackIndex task = run.snapshot->tracks[track_index]->parent;
+      if (task == kNoTrack) return;
       const auto last = ends.lower_bound({thread, zone.end});
       for (auto each = ends.lower_bound({thread, zone.begin}); each != last; ++each) each->second->track = task;
     });

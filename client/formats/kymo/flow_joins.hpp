@@ -17,8 +17,8 @@ struct MergedCapture {
 struct FlowJoins {
   struct End {
     size_t capture = 0;
-    uint32_t track = 0;  // its place in that capture
-    Nanos time = 0;      // in the merged capture
+    TrackIndex track{0};  // its index in that capture
+    Nanos time = 0;       // in the merged capture
   };
   struct Arrow {
     std::string name;

@@ -17,7 +17,7 @@ bool has_own_time(EventKind kind) {
 /// Whether queries cut other tracks' zones by this track.
 bool is_gate(const Snapshot& snapshot, const Track& track) {
   if (track.kind == TrackKind::schedule)
-    return track.process == kNowhere || !snapshot.processes[track.process].is_foreign;
+    return track.process == kNoProcess || !snapshot.processes[track.process].is_foreign;
   return track.kind == TrackKind::state || track.kind == TrackKind::task_states || track.kind == TrackKind::carrier;
 }
 
@@ -37,15 +37,15 @@ class TrackCopier::Copier final : BlockCutter::Editor {
         indexer_(indexer),
         edges_(edges_of(cutting_)),
         first_stream_(indexer.next_stream()),
-        streams_(snapshot_.streams.size(), kNowhere),
-        places_(snapshot_.tracks.size(), kNowhere) {
+        streams_(snapshot_.streams.size(), kNotCopied),
+        new_indices_(snapshot_.tracks.size(), kNoTrack) {
     tools_.shift = cutting_.shift;
   }
 
   Status run(const OnProgress& on_progress) {
     constexpr double kFirstShare = 0.1;
-    for (uint32_t place = 0; place < cutting_.kept.size(); ++place) {
-      if (cutting_.kept[place]) declare(place);
+    for (TrackIndex track_index{0}; track_index < cutting_.kept.size(); ++track_index) {
+      if (cutting_.kept[track_index]) declare(track_index);
     }
     if (!scan([&](double done) { return on_progress(kFirstShare * done); }, &Copier::survey) ||
         !scan([&](double done) { return on_progress(kFirstShare + (1 - kFirstShare) * done); }, &Copier::copy))
@@ -53,14 +53,14 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     if (!cutting_.capture.store.is_intact())
       return Error{"the capture's file has been overwritten since it was opened"};
     for (auto& [key, track] : tracks_) {
-      select(track.place);
+      select(track.index);
       const Nanos stream_end = std::min(snapshot_.streams[current_->stream].end, range_.to);
       track.cutter.finish(current_->roots.empty() ? kStartOfTime : current_->roots.back().end, stream_end);
     }
     return {};
   }
 
-  [[nodiscard]] uint32_t new_place(uint32_t place) const { return places_[place]; }
+  [[nodiscard]] TrackIndex new_index(TrackIndex track_index) const { return new_indices_[track_index]; }
 
   void add(const std::vector<CausalLink>& links, const std::vector<Remark>& remarks) {
     const auto [stream, last_id] = tracks_.rbegin()->first;
@@ -81,7 +81,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
   void finish() {
     bool has_remarks = false;
     for (uint32_t number = 0; number < streams_.size(); ++number) {
-      if (streams_[number] == kNowhere) continue;
+      if (streams_[number] == kNotCopied) continue;
       for (const Remark& remark : snapshot_.remarks) {
         if (!has_remarks)
           append(number, ChunkKind::remark, [&](Buffer& body) { Remark{remark.text, remark.is_warning}.write(body); });
@@ -100,10 +100,12 @@ class TrackCopier::Copier final : BlockCutter::Editor {
   }
 
  private:
+  static constexpr uint32_t kNotCopied = UINT32_MAX;  // as a stream's new number
+
   using InStream = std::pair<uint32_t, uint32_t>;
 
   struct CopiedTrack {
-    uint32_t place = 0;
+    TrackIndex index{0};
     BlockCutter cutter;
     uint64_t first_block = 0;  // a file may hold the blocks of earlier derivations too
   };
@@ -137,17 +139,17 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     return clipped(edges_.context(), context_of(snapshot_.streams[stream]));
   }
 
-  [[nodiscard]] uint64_t key_of(uint32_t process) const {
-    return process != kNowhere ? uint64_t{first_stream_} << 32U | (process + 1) : 0;
+  [[nodiscard]] uint64_t key_of(ProcessIndex process) const {
+    return process != kNoProcess ? uint64_t{first_stream_} << 32U | (process + 1) : 0;
   }
 
   [[nodiscard]] bool is_overflow(const Track& track) const {
     return track.kind == TrackKind::spans && dictionary_.text(track.unit) == kOverflowUnit;
   }
 
-  void select(uint32_t place) {
-    current_place_ = place;
-    current_ = snapshot_.tracks[place].get();
+  void select(TrackIndex track_index) {
+    current_index_ = track_index;
+    current_ = snapshot_.tracks[track_index].get();
     range_ = range_of(current_->stream);
   }
 
@@ -175,39 +177,39 @@ class TrackCopier::Copier final : BlockCutter::Editor {
       append(number, ChunkKind::remark, [&](Buffer& body) { Remark{.lost_records = stream.lost_records}.write(body); });
   }
 
-  void declare(uint32_t place) {
-    const Track& track = *snapshot_.tracks[place];
-    if (streams_[track.stream] == kNowhere) declare_stream(track.stream);
+  void declare(TrackIndex track_index) {
+    const Track& track = *snapshot_.tracks[track_index];
+    if (streams_[track.stream] == kNotCopied) declare_stream(track.stream);
     if (track.kind == TrackKind::process) process_tracks_[{track.stream, track.process}] = track.id;
-    const auto id_of = [&](uint32_t other) { return snapshot_.tracks[other]->id; };
-    const uint32_t subject = track.kind == TrackKind::zones ? track.parent : track.subject;
+    const auto id_of = [&](TrackIndex other) { return snapshot_.tracks[other]->id; };
+    const TrackIndex subject = track.kind == TrackKind::zones ? track.parent : track.subject;
     const TrackRecord record{track.id,
                              track.kind,
                              process_tracks_[{track.stream, track.process}],
                              track.system_id,
                              track.precision,
-                             track.process != kNowhere && snapshot_.processes[track.process].is_foreign,
+                             track.process != kNoProcess && snapshot_.processes[track.process].is_foreign,
                              moved(track.start),
                              track.name,
                              dictionary_.text(track.event),
                              dictionary_.text(track.unit),
-                             track.parent != kNowhere ? id_of(track.parent) : 0,
-                             subject != kNowhere ? id_of(subject) + 1 : 0,
+                             track.parent != kNoTrack ? id_of(track.parent) : 0,
+                             subject != kNoTrack ? id_of(subject) + 1 : 0,
                              track.kind == TrackKind::process ? key_of(track.process) : 0};
     append(track.stream, ChunkKind::track, [&](Buffer& body) { record.write(body); });
-    places_[place] = indexer_.track_for(streams_[track.stream], track.id);
+    new_indices_[track_index] = indexer_.track_for(streams_[track.stream], track.id);
 
     Range range = is_gate(snapshot_, track) ? context_for(track.stream) : range_of(track.stream);
     // Its spans are written when they end, however late that is.
     if (is_overflow(track)) range.to = kEndOfTime;
     const bool is_thread = track.kind == TrackKind::zones;
     const bool has_allocations =
-        (track.kind == TrackKind::traces || track.kind == TrackKind::zone_traces) && track.parent != kNowhere;
+        (track.kind == TrackKind::traces || track.kind == TrackKind::zone_traces) && track.parent != kNoTrack;
     TrackOutput output(tools_, track.id, is_thread ? track.system_id : 0, is_thread ? track.name : std::string_view(),
                        track.is_of_handlers ? kBlockOfHandlers : 0, writer_for(track.stream, track.id));
     auto memory = has_allocations ? std::make_unique<LiveMemory>(dictionary_, track.stream) : nullptr;
     tracks_.try_emplace({track.stream, track.id},
-                        CopiedTrack{place, {range, *this, std::move(output), std::move(memory)}});
+                        CopiedTrack{track_index, {range, *this, std::move(output), std::move(memory)}});
   }
 
   bool scan(const OnProgress& on_progress, void (Copier::*take)(const Chunk&, uint64_t)) {
@@ -217,7 +219,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     std::optional<Problem> skipped;
     for (uint64_t offset = 0, look_at = 0; scanner.next(chunk, offset, skipped) && offset < snapshot_.bytes;) {
       if (skipped == Problem::damaged_chunk && take == &Copier::copy) indexer_.count(*skipped);
-      if (chunk.header.stream < streams_.size() && streams_[chunk.header.stream] != kNowhere)
+      if (chunk.header.stream < streams_.size() && streams_[chunk.header.stream] != kNotCopied)
         (this->*take)(chunk, offset);
       if (offset < look_at) continue;
       look_at = offset + kBytesALook;
@@ -254,15 +256,15 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     const auto found = tracks_.find({stream, ByteReader(chunk.body).get_uint32()});
     if (found == tracks_.end() || offset < found->second.first_block) return;
     if (!block_.decode(chunk.body)) return indexer_.count(Problem::damaged_chunk);
-    select(found->second.place);
+    select(found->second.index);
     if (is_overflow(*current_) && !block_.stack.empty() && block_.stack[0].begin >= range_.to) return;
     if (current_->kind == TrackKind::core || current_->kind == TrackKind::task_states) renumber_sites();
     found->second.cutter.take(block_);
   }
 
-  /// For a number that is a place + 1, or 0.
-  [[nodiscard]] uint32_t renumbered(uint32_t number) const {
-    return number != 0 && number <= places_.size() ? places_[number - 1] + 1 : 0;
+  /// A track's index in the new capture. None if the track is not copied, or if there is no such track.
+  [[nodiscard]] TrackIndex renumbered(TrackIndex track_index) const {
+    return track_index < new_indices_.size() ? new_indices_[track_index] : kNoTrack;
   }
 
   [[nodiscard]] const Site& site_for(Symbol symbol) const {
@@ -279,7 +281,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
       if (!site.track) continue;
       append(current_->stream, ChunkKind::sites, [&](Buffer& body) {
         SiteRecord{site_of(symbol),
-                   renumbered(stored_reference(*site.track)),
+                   stored_reference(renumbered(*site.track)),
                    site.color,
                    name,
                    dictionary_.text(site.function),
@@ -291,15 +293,21 @@ class TrackCopier::Copier final : BlockCutter::Editor {
   }
 
   bool edit_link(Payload& payload) {
-    std::optional<CausalLink> link = CausalLink::read(payload.text, places_.size());
-    if (!link || places_[link->from] == kNowhere || places_[link->to] == kNowhere) return false;
+    std::optional<CausalLink> link = CausalLink::read(payload.text, new_indices_.size());
+    if (!link || new_indices_[link->from] == kNoTrack || new_indices_[link->to] == kNoTrack) return false;
     if (link->to_time < range_.from || link->from_time >= range_.to) return false;
     if (cutting_.outdated != nullptr && link->kind == CausalLink::Kind::flow &&
         cutting_.outdated->arrows.contains({link->to_time, link->name}))
       return false;
-    CausalLink{
-        link->kind, places_[link->from],        moved(link->from_time),   places_[link->to], moved(link->to_time),
-        link->wait, renumbered(link->from_row), renumbered(link->to_row), link->name}
+    CausalLink{link->kind,
+               new_indices_[link->from],
+               moved(link->from_time),
+               new_indices_[link->to],
+               moved(link->to_time),
+               link->wait,
+               renumbered(link->from_row),
+               renumbered(link->to_row),
+               link->name}
         .write(text_ = {});
     payload.text = as_text(text_.written());
     return true;
@@ -307,14 +315,14 @@ class TrackCopier::Copier final : BlockCutter::Editor {
 
   bool edit_repair(Payload& payload) {
     ByteReader in(as_bytes(payload.text));
-    const uint32_t number = renumbered(in.get_uint32(kMaxTracks) + 1);
+    const TrackIndex track_index = renumbered(TrackIndex(in.get_uint32(kMaxTracks)));
     const Nanos time = in.get_time();
-    if (number == 0 || time < range_.from || time > range_.to) return false;
+    if (track_index == kNoTrack || time < range_.from || time > range_.to) return false;
     const auto problem = static_cast<Problem>(payload.number);
     if (cutting_.outdated != nullptr && (problem == Problem::end_without_flow || problem == Problem::reused_id) &&
         cutting_.outdated->repairs.contains(time))
       return false;
-    (text_ = {}).put_uint(number - 1);
+    (text_ = {}).put_uint(track_index);
     text_.put_int(moved(time));
     payload.text = as_text(text_.written());
     return true;
@@ -337,7 +345,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     if (kind == EventKind::link || kind == EventKind::repair) return at_edge;
     if (has_own_time(kind)) {
       time = time_of_signal(payload.number, time).value_or(time);
-      return range_.overlaps(time, time) || edges_.has_point(current_place_, time, false) ? at_edge : no;
+      return range_.overlaps(time, time) || edges_.has_point(current_index_, time, false) ? at_edge : no;
     }
     if (kind == EventKind::overhead || kind == EventKind::interrupt) {
       const Nanos begin = time - std::clamp<Nanos>(payload.number, 0, time - kEarliestTime);
@@ -345,7 +353,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     }
     const bool is_point =
         kind == EventKind::counter_integer || kind == EventKind::counter_real || kind == EventKind::frame;
-    return is_point && edges_.has_point(current_place_, time, kind == EventKind::frame) ? at_its_time : no;
+    return is_point && edges_.has_point(current_index_, time, kind == EventKind::frame) ? at_its_time : no;
   }
 
   const CutOptions cutting_;
@@ -354,9 +362,9 @@ class TrackCopier::Copier final : BlockCutter::Editor {
   Indexer& indexer_;
   const CutEdges edges_;
   const uint32_t first_stream_;
-  std::vector<uint32_t> streams_;            // their new numbers
-  std::vector<uint32_t> places_;             // the tracks' new ones
-  std::map<uint32_t, uint32_t> recordings_;  // their new numbers
+  std::vector<uint32_t> streams_;                      // their new numbers
+  IndexedVector<TrackIndex, TrackIndex> new_indices_;  // the tracks' new ones
+  std::map<uint32_t, uint32_t> recordings_;            // their new numbers
   BlockTools tools_;
   std::map<InStream, CopiedTrack> tracks_;
   std::map<InStream, uint32_t> process_tracks_;
@@ -365,7 +373,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
   Buffer text_;
 
   // The track that is being cut, and its stream's range.
-  uint32_t current_place_ = 0;
+  TrackIndex current_index_{0};
   const Track* current_ = nullptr;
   Range range_;
 };
@@ -379,8 +387,8 @@ Status TrackCopier::copy(const OnProgress& on_progress) {
   return copier_->run(on_progress);
 }
 
-uint32_t TrackCopier::new_place(uint32_t place) const {
-  return copier_->new_place(place);
+TrackIndex TrackCopier::new_index(TrackIndex track_index) const {
+  return copier_->new_index(track_index);
 }
 
 void TrackCopier::add(const std::vector<CausalLink>& links, const std::vector<Remark>& remarks) {

@@ -25,9 +25,10 @@ class TrackCopier {
   TrackCopier& operator=(const TrackCopier&) = delete;
 
   Status copy(const OnProgress& on_progress);
-  /// A track's place in the new capture, or kNowhere.
-  [[nodiscard]] uint32_t new_place(uint32_t place) const;
-  /// Adds arrows and remarks, whose places and times are those of the new capture. The capture must have a track.
+  /// A track's index in the new capture, or kNoTrack.
+  [[nodiscard]] TrackIndex new_index(TrackIndex track_index) const;
+  /// Adds arrows and remarks, whose track indices and times are those of the new capture. The capture must have a
+  /// track.
   void add(const std::vector<CausalLink>& links, const std::vector<Remark>& remarks);
   /// Ends the streams.
   void finish();

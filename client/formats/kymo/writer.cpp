@@ -14,24 +14,24 @@ namespace {
 std::vector<bool> tracks_for(const ExportJob& job) {
   const Snapshot& snapshot = *job.run.snapshot;
   const Range range = job.run.scope.range;
-  std::set<std::pair<uint32_t, uint32_t>> threads;
-  std::set<uint32_t> processes{kNowhere};
-  for (const uint32_t place : job.run.scope.tracks) {
-    threads.emplace(snapshot.tracks[place]->process, snapshot.tracks[place]->system_id);
-    processes.insert(snapshot.tracks[place]->process);
+  std::set<std::pair<ProcessIndex, uint32_t>> threads;
+  std::set<ProcessIndex> processes{kNoProcess};
+  for (const TrackIndex track_index : job.run.scope.tracks) {
+    threads.emplace(snapshot.tracks[track_index]->process, snapshot.tracks[track_index]->system_id);
+    processes.insert(snapshot.tracks[track_index]->process);
   }
   std::vector<bool> kept(std::min(snapshot.tracks.size(), snapshot.first_inspector));
-  for (size_t place = 0; place < kept.size(); ++place) {
-    const Track& track = *snapshot.tracks[place];
+  for (TrackIndex track_index{0}; track_index < kept.size(); ++track_index) {
+    const Track& track = *snapshot.tracks[track_index];
     const Stream& stream = snapshot.streams[track.stream];
     const bool is_thread = track.traits().is_thread;
     const bool is_of_others = track.kind == TrackKind::core || track.traits().has_overlap_rows;
     const bool is_chosen = is_thread ? threads.contains({track.process, track.system_id})
                                      : !is_of_others && processes.contains(track.process);
-    const auto has = [&](uint32_t other) { return other == kNowhere || (other < place && kept[other]); };
-    kept[place] = (job.has_all_threads || job.run.scope.task || is_chosen) && stream.end >= range.from &&
-                  has(track.parent) && has(track.subject) &&
-                  (!track.traits().is_system_object || track.start < range.to);
+    const auto has = [&](TrackIndex other) { return other == kNoTrack || (other < track_index && kept[other]); };
+    kept[track_index] = (job.has_all_threads || job.run.scope.task || is_chosen) && stream.end >= range.from &&
+                        has(track.parent) && has(track.subject) &&
+                        (!track.traits().is_system_object || track.start < range.to);
   }
   return kept;
 }
@@ -50,7 +50,7 @@ std::optional<Nanos> wall_clock_shift(const Snapshot& first, const Snapshot& oth
 /// Within one boot the two clocks drift apart by under a thousandth, and the raw one is the better.
 bool is_same_boot(const Snapshot& first, const Snapshot& other) {
   const std::optional<Nanos> shift = wall_clock_shift(first, other);
-  return shift && first.streams[0].host == other.streams[0].host &&
+  return shift && first.machines[first.streams[0].machine].host == other.machines[other.streams[0].machine].host &&
          std::abs(*shift) < kSecond + std::abs(other.streams[0].start - first.streams[0].start) / 1000;
 }
 
@@ -72,12 +72,12 @@ void add_arrows(const FlowJoins& joins, std::deque<TrackCopier>& copiers) {
   if (joins.arrows.empty()) return;
   std::vector<CausalLink> links;
   for (const auto& [name, from, to] : joins.arrows) {
-    const CausalLink link{.from = copiers[from.capture].new_place(from.track),
+    const CausalLink link{.from = copiers[from.capture].new_index(from.track),
                           .from_time = from.time,
-                          .to = copiers[to.capture].new_place(to.track),
+                          .to = copiers[to.capture].new_index(to.track),
                           .to_time = to.time,
                           .name = name};
-    if (link.from != kNowhere && link.to != kNowhere) links.push_back(link);
+    if (link.from != kNoTrack && link.to != kNoTrack) links.push_back(link);
   }
   std::ranges::stable_sort(links, {}, &CausalLink::to_time);
   std::vector<Remark> remarks;

@@ -88,7 +88,7 @@ class ProfileWriter {
 
   void write(const Paths& paths, const std::function<bool()>& goes_on) {
     const std::vector<PathRow>& rows = paths.table.rows;
-    const std::string labels = labels_of(subject_of(*run_.snapshot, *run_.snapshot->tracks[paths.thread]));
+    const std::string labels = labels_of(subject_of(*run_.snapshot, *run_.snapshot->tracks[paths.track]));
     for (uint32_t place = 1; place < rows.size() && (place % 1024 != 0 || goes_on()); ++place) {
       std::vector<uint64_t> values{rows[place].finished};
       for (const std::vector<int64_t>& list : paths.values) values.push_back(static_cast<uint64_t>(list[place]));

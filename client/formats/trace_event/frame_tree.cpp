@@ -15,13 +15,13 @@ uint32_t FrameTree::index_of(std::string_view id) {
 
 Builder::Stack FrameTree::stack_of(uint32_t frame, Builder& builder) {
   std::vector<uint32_t> path;
-  for (; frame != kNowhere && !frames_[frame].stack; frame = frames_[frame].parent) {
+  for (; frame != kNoFrame && !frames_[frame].stack; frame = frames_[frame].parent) {
     frames_[frame].stack = Builder::Stack::empty;  // which ends a circle
     path.push_back(frame);
   }
   if (std::find(path.begin(), path.end(), frame) != path.end())
     builder.report("a frame that is its own caller was made outermost");
-  Builder::Stack stack = frame != kNowhere ? *frames_[frame].stack : Builder::Stack::empty;
+  Builder::Stack stack = frame != kNoFrame ? *frames_[frame].stack : Builder::Stack::empty;
   for (; !path.empty(); path.pop_back()) {
     Frame& each = frames_[path.back()];
     if (!each.name) builder.report("a frame that is not defined is shown as [unknown]");

@@ -21,9 +21,11 @@ class FrameTree {
   static Error limit_error() { return {"a sampled profile goes past the limit of 2,000,000 frames"}; }
 
  private:
+  static constexpr uint32_t kNoFrame = UINT32_MAX;
+
   struct Frame {
     std::optional<Builder::Name> name;
-    uint32_t parent = kNowhere;
+    uint32_t parent = kNoFrame;
     std::optional<Builder::Stack> stack;
   };
 

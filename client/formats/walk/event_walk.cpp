@@ -64,10 +64,10 @@ class EventWalk::Cursor {
 
 class EventWalk::ZoneCursor final : public Cursor {
  public:
-  ZoneCursor(EventWalk& walk, uint32_t place, bool gives_samples)
+  ZoneCursor(EventWalk& walk, TrackIndex track_index, bool gives_samples)
       : Cursor(walk),
-        thread_(*walk.snapshot_.tracks[place]),
-        track_(walk.track_of(place)),
+        thread_(*walk.snapshot_.tracks[track_index]),
+        track_(walk.track_of(track_index)),
         gives_samples_(gives_samples),
         reader_(walk.reading_, thread_, gives_samples) {
     size += thread_.zones;
@@ -205,7 +205,7 @@ class EventWalk::PointCursor final : public Cursor {
       step.kind = ExportStep::Kind::frame;
       step.length = point.number;
     } else if (series_.kind == SeriesKind::messages) {
-      const ExportTrack* thread = walk_.track_of(point.thread);
+      const ExportTrack* thread = walk_.track_of(point.track);
       if (thread == nullptr && !walk_.job_.has_all_threads) return;
       if (thread != nullptr) step.track = thread;
       step.kind = ExportStep::Kind::message;
@@ -253,7 +253,7 @@ EventWalk::EventWalk(const ExportJob& job, Output& output)
       snapshot_(*job.run.snapshot),
       reading_{Reader(*job.run.capture), snapshot_, job.run.scope, range_of(job.run.scope),
                Gates::Tracks(snapshot_, job.run.capture->dictionary, job.run.scope)},
-      track_places_(snapshot_.tracks.size(), kNowhere) {
+      export_indices_(snapshot_.tracks.size(), kNotExported) {
   Ids pids;
   for (const Process& process : snapshot_.processes)
     tracks_.push_back({.pid = pids.claim(0, process.pid), .process = process.name, .name = process.name});
@@ -262,7 +262,7 @@ EventWalk::EventWalk(const ExportJob& job, Output& output)
   for (uint32_t index = 0; index < tracks_.size(); ++index) tracks_[index].index = index;
 }
 
-uint32_t EventWalk::add_track(ExportTrack::Kind kind, uint32_t process, std::string name) {
+uint32_t EventWalk::add_track(ExportTrack::Kind kind, ProcessIndex process, std::string name) {
   ExportTrack track = tracks_[std::min<size_t>(process, snapshot_.processes.size())];
   track.kind = kind;
   track.name = std::move(name);
@@ -272,30 +272,30 @@ uint32_t EventWalk::add_track(ExportTrack::Kind kind, uint32_t process, std::str
 
 void EventWalk::choose_tracks() {
   const Scope& scope = job_.run.scope;
-  std::set<uint32_t> read(scope.tracks.begin(), scope.tracks.end());
+  std::set<TrackIndex> read(scope.tracks.begin(), scope.tracks.end());
   if (scope.event == 0 && !scope.function && !scope.call && !scope.has_gates()) {
     for (const NameId event : sampled_events(snapshot_)) {
-      const std::vector<uint32_t> places =
+      const std::vector<TrackIndex> track_indices =
           job_.has_all_threads ? Scope::everything(snapshot_, event).tracks : tracks_of(snapshot_, scope.tracks, event);
-      read.insert(places.begin(), places.end());
+      read.insert(track_indices.begin(), track_indices.end());
     }
   }
   // These have messages and flows, even where their zones are not wanted.
-  const std::vector<uint32_t> own = tracks_of(snapshot_, scope.tracks, 0);
-  const std::set<uint32_t> named(own.begin(), own.end());
+  const std::vector<TrackIndex> own = tracks_of(snapshot_, scope.tracks, 0);
+  const std::set<TrackIndex> named(own.begin(), own.end());
 
-  for (uint32_t place = 0; place < snapshot_.tracks.size(); ++place) {
-    const Track& track = *snapshot_.tracks[place];
+  for (const TrackIndex track_index : snapshot_.tracks.indices()) {
+    const Track& track = *snapshot_.tracks[track_index];
     const bool is_shared = track.kind == TrackKind::spans || track.kind == TrackKind::state;
     if (!is_shared && !track.traits().has_call_stacks) continue;
-    const bool is_read = read.contains(place) || (is_shared && job_.has_all_threads);
-    if (!is_read && !(track.traits().has_own_zones && (job_.has_all_threads || named.contains(place)))) continue;
-    if (is_read) read_places_.push_back(place);
+    const bool is_read = read.contains(track_index) || (is_shared && job_.has_all_threads);
+    if (!is_read && !(track.traits().has_own_zones && (job_.has_all_threads || named.contains(track_index)))) continue;
+    if (is_read) read_tracks_.push_back(track_index);
     const ExportTrack::Kind kind = track.kind == TrackKind::spans     ? ExportTrack::Kind::spans
                                    : track.kind == TrackKind::state   ? ExportTrack::Kind::state
                                    : track.kind == TrackKind::samples ? ExportTrack::Kind::samples
                                                                       : ExportTrack::Kind::thread;
-    track_places_[place] = add_track(kind, track.process, is_shared ? track.name : name_of(track));
+    export_indices_[track_index] = add_track(kind, track.process, is_shared ? track.name : name_of(track));
     tracks_.back().event = track.event;
     tracks_.back().unit = track.unit;
   }
@@ -304,10 +304,10 @@ void EventWalk::choose_tracks() {
   std::map<std::pair<uint32_t, uint32_t>, uint32_t> firsts;
   for (const TrackKind kind :
        {TrackKind::zones, TrackKind::samples, TrackKind::task, TrackKind::spans, TrackKind::state}) {
-    for (uint32_t place = 0; place < snapshot_.tracks.size(); ++place) {
-      const Track& thread = *snapshot_.tracks[place];
-      if (thread.kind != kind || track_places_[place] == kNowhere) continue;
-      ExportTrack& track = tracks_[track_places_[place]];
+    for (const TrackIndex track_index : snapshot_.tracks.indices()) {
+      const Track& thread = *snapshot_.tracks[track_index];
+      if (thread.kind != kind || export_indices_[track_index] == kNotExported) continue;
+      ExportTrack& track = tracks_[export_indices_[track_index]];
       const uint32_t wish = traits_of(kind).is_thread ? thread.system_id : 0;
       uint32_t& first = firsts[{track.pid, wish}];
       track.tid = kind == TrackKind::samples && first != 0 ? first : tids.claim(track.pid, wish);
@@ -318,8 +318,10 @@ void EventWalk::choose_tracks() {
     track.tid = tids.claim(track.pid, 0);
 }
 
-const ExportTrack* EventWalk::track_of(uint32_t place) const {
-  return place < track_places_.size() && track_places_[place] != kNowhere ? &tracks_[track_places_[place]] : nullptr;
+const ExportTrack* EventWalk::track_of(TrackIndex track_index) const {
+  return track_index < export_indices_.size() && export_indices_[track_index] != kNotExported
+             ? &tracks_[export_indices_[track_index]]
+             : nullptr;
 }
 
 std::vector<std::unique_ptr<EventWalk::Cursor>> EventWalk::open_cursors(const Options& options) {
@@ -328,22 +330,22 @@ std::vector<std::unique_ptr<EventWalk::Cursor>> EventWalk::open_cursors(const Op
     cursor->source = static_cast<uint32_t>(source);
     cursors.push_back(std::move(cursor));
   };
-  for (const uint32_t place : read_places_) {
-    const bool is_samples = snapshot_.tracks[place]->kind == TrackKind::samples;
+  for (const TrackIndex track_index : read_tracks_) {
+    const bool is_samples = snapshot_.tracks[track_index]->kind == TrackKind::samples;
     if (is_samples && !options.has_samples && job_.run.scope.event == 0) {
       has_left_samples_out_ = true;
     } else if (options.part == Part::all || (options.part == Part::samples && is_samples)) {
-      add(place, std::make_unique<ZoneCursor>(*this, place, is_samples && options.has_samples));
+      add(track_index, std::make_unique<ZoneCursor>(*this, track_index, is_samples && options.has_samples));
     }
   }
   if (options.part == Part::samples) return cursors;
-  for (size_t place = 0; place < snapshot_.series.size(); ++place) {
-    const Series& series = *snapshot_.series[place];
+  for (const SeriesIndex series_index : snapshot_.series.indices()) {
+    const Series& series = *snapshot_.series[series_index];
     const bool is_shared =
         series.kind == SeriesKind::counter || series.kind == SeriesKind::chart || series.kind == SeriesKind::frames;
     const bool is_other = (is_shared && job_.has_all_threads) || series.kind == SeriesKind::departures;
     if (series.kind == SeriesKind::messages || (is_other && options.part == Part::all))
-      add(snapshot_.tracks.size() + place, std::make_unique<PointCursor>(*this, series));
+      add(snapshot_.tracks.size() + series_index, std::make_unique<PointCursor>(*this, series));
   }
   add(snapshot_.tracks.size() + snapshot_.series.size(), std::make_unique<BookmarkCursor>(*this));
   return cursors;

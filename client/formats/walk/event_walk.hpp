@@ -88,18 +88,19 @@ class EventWalk {
   class BookmarkCursor;
 
   void choose_tracks();
-  uint32_t add_track(ExportTrack::Kind kind, uint32_t process, std::string name);
+  uint32_t add_track(ExportTrack::Kind kind, ProcessIndex process, std::string name);
   [[nodiscard]] std::vector<std::unique_ptr<Cursor>> open_cursors(const Options& options);
-  [[nodiscard]] const ExportTrack* track_of(uint32_t place) const;
+  [[nodiscard]] const ExportTrack* track_of(TrackIndex track_index) const;
   void give(ExportStep& step);
 
   const ExportJob& job_;
   Output& output_;
   const Snapshot& snapshot_;
   TrackReadContext reading_;
-  std::vector<ExportTrack> tracks_;     // the processes' come first, in their order, and then one for no process
-  std::vector<uint32_t> track_places_;  // for each of the capture's threads, or kNowhere
-  std::vector<uint32_t> read_places_;   // the threads whose zones or samples are in the scope
+  std::vector<ExportTrack> tracks_;  // the processes' come first, in their order, and then one for no process
+  static constexpr uint32_t kNotExported = UINT32_MAX;
+  IndexedVector<TrackIndex, uint32_t> export_indices_;  // into `tracks_`, or kNotExported
+  std::vector<TrackIndex> read_tracks_;                 // the threads whose zones or samples are in the scope
   const std::function<void(const ExportStep&)>* visit_ = nullptr;
   bool has_left_samples_out_ = false;
 };

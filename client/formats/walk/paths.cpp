@@ -31,7 +31,7 @@ std::optional<std::vector<Metric>> metrics_in(const Run& run, const OnProgress& 
   const Dictionary& dictionary = reader.dictionary();
   std::vector<Metric> metrics{first_metric(*run.snapshot, run.scope)};
   if (!visit_paths(reader, *run.snapshot, run.scope, on_progress,
-                   [&](uint32_t, const PathTable& table) { note_metrics(dictionary, table, metrics); }))
+                   [&](TrackIndex, const PathTable& table) { note_metrics(dictionary, table, metrics); }))
     return std::nullopt;
   if (run.scope.event != 0 && metrics.size() > 1) metrics.erase(metrics.begin() + 1);  // the number of samples
   // Traced stacks weigh nothing, but for their amounts.
@@ -59,9 +59,9 @@ Status visit_merged_paths(const Run& run, const std::vector<Metric>& metrics, Me
     done = share;
     return goes_on();
   };
-  visit_paths(reader, *run.snapshot, run.scope, on_walk, [&](uint32_t thread, const PathTable& table) {
-    if (paths.table.rows.size() >= kPathsInBatch || (merge == Merge::by_label && thread != paths.thread)) flush();
-    if (merge == Merge::by_label) paths.thread = thread;
+  visit_paths(reader, *run.snapshot, run.scope, on_walk, [&](TrackIndex track_index, const PathTable& table) {
+    if (paths.table.rows.size() >= kPathsInBatch || (merge == Merge::by_label && track_index != paths.track)) flush();
+    if (merge == Merge::by_label) paths.track = track_index;
     merge_into(paths, reader.dictionary(), table, metrics, merge);
   });
   flush();

@@ -8,7 +8,7 @@ namespace kymo::formats {
 struct Paths {
   PathTable table;                           // a row's `finished` is its zones or its own samples
   std::vector<std::vector<int64_t>> values;  // by metric, and then by row
-  uint32_t thread = kNowhere;                // unless threads are merged
+  TrackIndex track = kNoTrack;               // unless threads are merged
 };
 
 enum class Merge {

@@ -64,7 +64,7 @@ ScopeChoice choice_of(const Workspace& workspace, Kind kind) {
   ScopeChoice choice = models(workspace).choice;
   const std::optional<TimelineItem>& selection = workspace.document()->timeline().selection();
   choice.kind = kind;
-  if (kind == Kind::call) choice.call = {selection->track.place, *selection->zone};
+  if (kind == Kind::call) choice.call = {selection->track.track_index(), *selection->zone};
   if (kind == Kind::function) {
     choice.function = *models(workspace).function();
     choice.function_is_zone = models(workspace).scope().scope.event == 0;
@@ -127,9 +127,9 @@ Action per(const char* title) {
 }
 
 void choose_shown_threads(Workspace& workspace) {
-  std::set<uint32_t>& chosen = models(workspace).choice.tracks.emplace();
+  std::set<TrackIndex>& chosen = models(workspace).choice.tracks.emplace();
   for (const PlacedTrack& placed : workspace.document()->timeline().layout().tracks) {
-    if (placed.id.kind == DisplayKind::thread) chosen.insert(placed.id.place);
+    if (placed.id.kind == DisplayKind::thread) chosen.insert(placed.id.track_index());
   }
 }
 

@@ -67,7 +67,7 @@ void track_items(const Look& look, const TrackHeader& track, Workspace& workspac
   if (key.kind == DisplayKind::legend) return;
   if (key.kind == DisplayKind::function) {
     if (item("Remove this row"))
-      timeline.edit_tracks().functions.erase(workspace.document()->capture->dictionary.text(track.id.place));
+      timeline.edit_tracks().functions.erase(workspace.document()->capture->dictionary.text(track.id.function_name()));
   } else if (item("Hide this track")) {
     timeline.edit_tracks().hidden.insert(key);
   }

@@ -18,7 +18,7 @@ Run alike(Run before, const Run& after) {
   };
   const NameId event = after.scope.event != 0 ? translate(after.scope.event) : 0;
   if (event != before.scope.event) {
-    const std::vector<uint32_t> threads =
+    const std::vector<TrackIndex> threads =
         before.capture == after.capture ? before.scope.tracks : distinct_threads(*before.snapshot);
     before.scope = {
         .range = before.scope.extent(), .tracks = tracks_of(*before.snapshot, threads, event), .event = event};
@@ -47,7 +47,7 @@ std::optional<T> AnalysisModels::ask(AsyncQuery<T>& answer, const QueryKey& quer
 
 bool AnalysisModels::update(Timeline& timeline, const Preferences& preferences, const std::string& near) {
   if (choice.kind == ScopeChoice::Kind::call && source_.snapshot != nullptr)
-    choice.call.thread = place_after(*source_.snapshot, *timeline.scene().snapshot, choice.call.thread);
+    choice.call.track = index_after(*source_.snapshot, *timeline.scene().snapshot, choice.call.track);
   source_.snapshot = timeline.scene().snapshot;
   source_.is_patient = timeline.is_following() &&
                        (choice.kind == ScopeChoice::Kind::visible || choice.kind == ScopeChoice::Kind::section);
@@ -101,12 +101,12 @@ bool AnalysisModels::is_settled() const {
          std::all_of(pending_.begin(), pending_.end(), [](const Pending* each) { return each->is_settled(); });
 }
 
-const std::vector<uint32_t>& AnalysisModels::threads_by_name() {
+const std::vector<TrackIndex>& AnalysisModels::threads_by_name() {
   if (std::exchange(threads_listed_in_, source_.snapshot) == source_.snapshot) return threads_;
   const auto& all = source_.snapshot->tracks;
   threads_ = distinct_threads(*source_.snapshot);
-  std::erase_if(threads_, [&](uint32_t place) { return is_foreign(*source_.snapshot, *all[place]); });
-  std::stable_sort(threads_.begin(), threads_.end(), [&](uint32_t left, uint32_t right) {
+  std::erase_if(threads_, [&](TrackIndex track_index) { return is_foreign(*source_.snapshot, *all[track_index]); });
+  std::stable_sort(threads_.begin(), threads_.end(), [&](TrackIndex left, TrackIndex right) {
     return strverscmp(all[left]->name.c_str(), all[right]->name.c_str()) < 0;
   });
   return threads_;
@@ -140,7 +140,7 @@ void AnalysisModels::set_function(std::optional<NameId> name, LabelId label) {
 void AnalysisModels::follow_selection(const Timeline& timeline) {
   const std::optional<FoundZone> zone = timeline.selection() ? timeline.selection()->zone : std::nullopt;
   if (std::exchange(selected_, zone) == zone || !zone) return;
-  const Track& track = *source_.snapshot->tracks[timeline.selection()->track.place];
+  const Track& track = *source_.snapshot->tracks[timeline.selection()->track.track_index()];
   if (!track.traits().has_call_stacks) return;
   choice.event = track.event;
   set_function(source_.capture->dictionary.label(zone->label).name, zone->label);
@@ -377,10 +377,10 @@ void AnalysisModels::update_source(const Preferences& preferences, const std::st
 }
 
 void AnalysisModels::update_frames(const Timeline& timeline) {
-  const std::vector<uint32_t> all = frame_series(*source_.snapshot);
+  const std::vector<SeriesIndex> all = frame_series(*source_.snapshot);
   if (all.empty()) return;
   const auto chosen = frame_in_question(timeline);
-  const uint32_t series = chosen ? chosen->first : all[0];
+  const SeriesIndex series = chosen ? chosen->first : all[0];
   const Nanos time = chosen ? chosen->second : kStartOfTime;
   // One frame has nothing to be compared with.
   const Scope scope{.range = choice.kind != ScopeChoice::Kind::frame ? scope_.scope.range : Range(),

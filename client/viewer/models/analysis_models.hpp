@@ -38,8 +38,8 @@ class AnalysisModels {
   [[nodiscard]] const ResolvedScope& scope() const { return scope_; }
   /// The whole capture's zones or samples, whatever else the scope is. Null until it is there.
   [[nodiscard]] const FlatTable* everything() const { return everything_ ? &*everything_ : nullptr; }
-  /// The places of the program's threads.
-  const std::vector<uint32_t>& threads_by_name();
+  /// The program's threads.
+  const std::vector<TrackIndex>& threads_by_name();
   [[nodiscard]] const NameRow* row_of(NameId name) const;
   /// Those of the panel that shows.
   [[nodiscard]] std::span<Pending* const> pending() const { return pending_; }
@@ -136,7 +136,7 @@ class AnalysisModels {
   SiteId shown_site_ = 0;
   uint32_t line_ = 0;
   std::string hud_title_;
-  std::vector<uint32_t> threads_;
+  std::vector<TrackIndex> threads_;
   std::shared_ptr<const Snapshot> threads_listed_in_;
   std::shared_ptr<Modules> modules_;  // only the source's answer uses it
   std::vector<NameId> earlier_functions_;

@@ -56,13 +56,13 @@ void Causes::update_path(QueryTracker& tracker, Timeline& timeline) {
   if (advise(selection && selection->zone ? nullptr
                                           : "select a zone to see the chain of flows and waits that it waited for"))
     return leave_path(timeline);
-  const Call call{selection->track.place, *selection->zone};
+  const Call call{selection->track.track_index(), *selection->zone};
   const auto work = [call](Reader& reader, const Snapshot& snapshot, const OnProgress&) {
     Path found{critical_path(reader, snapshot, call)};
     found.report = report_of(reader, snapshot, found.steps);
     return std::optional(std::move(found));
   };
-  if (std::optional<Path> found = tracker.ask(path_answer_, {{.call = call.zone}, call.thread}, work)) {
+  if (std::optional<Path> found = tracker.ask(path_answer_, {{.call = call.zone}, call.track}, work)) {
     steps_ = std::move(found->steps);
     path.set(std::move(found->report));
     timeline.show_path(steps_.size() > 1 ? steps_ : std::vector<PathStep>());

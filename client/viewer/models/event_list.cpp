@@ -30,7 +30,7 @@ void describe_point(Reader& reader, const Snapshot& snapshot, const Event& event
   const Dictionary& dictionary = reader.dictionary();
   const Series& series = *snapshot.series[event.series];
   const Point& point = event.point;
-  row.item = TimelineItem{{DisplayKind::thread, series.thread}, std::nullopt, event.series, point.time};
+  row.item = TimelineItem{{DisplayKind::thread, series.track}, std::nullopt, event.series, point.time};
   row.name = one_line(dictionary.text(series.name));
   switch (series.kind) {
     case SeriesKind::counter:
@@ -67,15 +67,15 @@ void describe_point(Reader& reader, const Snapshot& snapshot, const Event& event
 EventList::Row row_of(Reader& reader, const Snapshot& snapshot, const Event& event) {
   const Dictionary& dictionary = reader.dictionary();
   EventList::Row row{.place = event.place, .time = format_moment(event.place.time - snapshot.begin, 1)};
-  if (event.thread < snapshot.tracks.size())
-    row.thread = one_line(thread_title(snapshot, *snapshot.tracks[event.thread]));
+  if (event.track < snapshot.tracks.size())
+    row.thread = one_line(thread_title(snapshot, *snapshot.tracks[event.track]));
   if (!event.zone) {
     describe_point(reader, snapshot, event, row);
     return row;
   }
   const FoundZone& zone = *event.zone;
-  row.item = TimelineItem{{DisplayKind::thread, event.thread}, zone};
-  const TrackKind kind = snapshot.tracks[event.thread]->kind;
+  row.item = TimelineItem{{DisplayKind::thread, event.track}, zone};
+  const TrackKind kind = snapshot.tracks[event.track]->kind;
   row.kind = kind == TrackKind::task && zone.depth == 0 ? "task" : traits_of(kind).zone_noun;
   row.name = one_line(dictionary.text(dictionary.label(zone.label).name));
   row.value = format_time(zone.end - zone.begin) + (zone.unfinished ? "+" : "");

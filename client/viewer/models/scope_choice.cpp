@@ -41,8 +41,8 @@ std::optional<StateValue> selected_state(const Timeline& timeline, Dictionary& d
   const std::optional<TimelineItem>& selection = timeline.selection();
   if (!selection || !selection->zone) return std::nullopt;
   const auto& tracks = timeline.scene().snapshot->tracks;
-  const Track* track = tracks[selection->track.place].get();
-  if (track->kind == TrackKind::state_value && track->parent != kNowhere) track = tracks[track->parent].get();
+  const Track* track = tracks[selection->track.track_index()].get();
+  if (track->kind == TrackKind::state_value && track->parent != kNoTrack) track = tracks[track->parent].get();
   if (track->kind != TrackKind::state) return std::nullopt;
   return StateValue{dictionary.add_name(track->name), dictionary.label(selection->zone->label).name};
 }
@@ -50,7 +50,7 @@ std::optional<StateValue> selected_state(const Timeline& timeline, Dictionary& d
 std::vector<StateValue> known_states(const Snapshot& snapshot, Dictionary& dictionary) {
   std::set<std::pair<std::string_view, std::string_view>> names;
   for (const auto& row : snapshot.tracks) {
-    if (row->kind == TrackKind::state_value && row->parent != kNowhere)
+    if (row->kind == TrackKind::state_value && row->parent != kNoTrack)
       names.emplace(snapshot.tracks[row->parent]->name, row->name);
   }
   std::vector<StateValue> states;
@@ -60,10 +60,10 @@ std::vector<StateValue> known_states(const Snapshot& snapshot, Dictionary& dicti
   return states;
 }
 
-std::optional<std::pair<uint32_t, Nanos>> frame_in_question(const Timeline& timeline) {
+std::optional<std::pair<SeriesIndex, Nanos>> frame_in_question(const Timeline& timeline) {
   const std::optional<TimelineItem>& selection = timeline.selection();
   if (selection && selection->track.kind == DisplayKind::frames) return std::pair(selection->series, selection->time);
-  const std::vector<uint32_t> series = frame_series(*timeline.scene().snapshot);
+  const std::vector<SeriesIndex> series = frame_series(*timeline.scene().snapshot);
   const std::optional<Nanos> time =
       !timeline.caret() && selection && selection->zone ? selection->zone->begin : timeline.caret();
   return time && !series.empty() ? std::optional(std::pair(series[0], *time)) : std::nullopt;
@@ -121,10 +121,10 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
     }
     case ScopeChoice::Kind::call: {
       // Of the thread's other tracks it is what they have in that time, and of a state or a span, what all have.
-      const Track& track = *snapshot.tracks[choice.call.thread];
+      const Track& track = *snapshot.tracks[choice.call.track];
       const bool is_threads = track.traits().has_call_stacks;
-      if (is_threads || track.subject != kNowhere)
-        scope.tracks = tracks_of(snapshot, {is_threads ? choice.call.thread : track.subject}, scope.event);
+      if (is_threads || track.subject != kNoTrack)
+        scope.tracks = tracks_of(snapshot, {is_threads ? choice.call.track : track.subject}, scope.event);
       if (is_threads && track.event == scope.event) scope.call = choice.call.zone;
       if (!scope.call) scope.range = {choice.call.zone.begin, choice.call.zone.end};
       result.title = "Under " + one_line(dictionary.text(dictionary.label(choice.call.zone.label).name)) + " at " +

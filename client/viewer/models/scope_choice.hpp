@@ -16,7 +16,7 @@ struct ScopeChoice {
   std::optional<NameId> event;  // as a scope has it; none for the usual one
   bool is_cpu_time = false;
   std::optional<uint32_t> core;
-  std::optional<std::set<uint32_t>> tracks;  // none for all
+  std::optional<std::set<TrackIndex>> tracks;  // none for all
   std::optional<StateValue> area;
   bool keeps_threads_apart = false;
 };
@@ -47,6 +47,6 @@ std::vector<StateValue> known_states(const Snapshot& snapshot, Dictionary& dicti
 std::pair<Range, const char*> cross_section(const Timeline& timeline);
 
 /// The series and a time of the selected frame, or else of the one at the caret.
-std::optional<std::pair<uint32_t, Nanos>> frame_in_question(const Timeline& timeline);
+std::optional<std::pair<SeriesIndex, Nanos>> frame_in_question(const Timeline& timeline);
 
 }  // namespace kymo::viewer

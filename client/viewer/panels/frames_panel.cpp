@@ -23,7 +23,7 @@ void frames_panel(const PanelContext& panel, Area area) {
                              .heading = models.choice.kind == ScopeChoice::Kind::frame ? "Slowest of all" : "Slowest",
                              .lit_row = static_cast<size_t>(shown - frames.begin())};
   if (const std::optional<TableClick> click = show_table(panel, slowest, models.slowest_frames, options)) {
-    const uint32_t series = view.report.series;
+    const SeriesIndex series = view.report.series;
     panel.document.timeline().select(
         TimelineItem{{DisplayKind::frames, series}, std::nullopt, series, frames[click->row].begin}, Reveal::zoom);
   }

@@ -32,13 +32,13 @@ void thread_items(const PanelContext& panel) {
   menu_items(panel.look, "Threads", panel.workspace);
   ImGui::Separator();
   const Snapshot& snapshot = *panel.document.timeline().scene().snapshot;
-  const std::vector<uint32_t>& places = panel.models.threads_by_name();
-  std::optional<std::set<uint32_t>>& chosen = panel.models.choice.tracks;
-  long_list(panel.look, "threads", 290, places.size(), [&](uint32_t index) {
-    const std::string name = name_of(*snapshot.tracks[places[index]]);
-    if (named_item(panel.look, thread_title(snapshot, *snapshot.tracks[places[index]]),
-                   chosen && chosen->contains(places[index])))
-      flip(chosen ? *chosen : chosen.emplace(), places[index]);
+  const std::vector<TrackIndex>& track_indices = panel.models.threads_by_name();
+  std::optional<std::set<TrackIndex>>& chosen = panel.models.choice.tracks;
+  long_list(panel.look, "threads", 290, track_indices.size(), [&](uint32_t index) {
+    const std::string name = name_of(*snapshot.tracks[track_indices[index]]);
+    if (named_item(panel.look, thread_title(snapshot, *snapshot.tracks[track_indices[index]]),
+                   chosen && chosen->contains(track_indices[index])))
+      flip(chosen ? *chosen : chosen.emplace(), track_indices[index]);
     panel.positions.note("choose " + name);
   });
 }

@@ -115,10 +115,10 @@ ViewState view_of(const ExportJob& job) {
     view.range = {std::max(range.from, snapshot.begin), std::min(range.to, snapshot.end)};
   if (job.has_all_threads) return view;
   std::string names;
-  for (const uint32_t place : scope.tracks)
+  for (const TrackIndex track_index : scope.tracks)
     names += (names.empty() ? "" : "|") +
              expression_for({DisplayKind::thread,
-                             track_title(snapshot, job.run.capture->dictionary, {DisplayKind::thread, place})});
+                             track_title(snapshot, job.run.capture->dictionary, {DisplayKind::thread, track_index})});
   if (Result<Pattern> filter = Pattern::expression(names); filter.ok()) view.tracks.filter = *filter;
   return view;
 }

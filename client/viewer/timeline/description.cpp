@@ -19,8 +19,8 @@ std::string moment(const Snapshot& snapshot, Nanos time) {
   return format_moment(time - snapshot.begin, 1);
 }
 
-std::string owner_title(const Snapshot& snapshot, uint32_t place) {
-  return place < snapshot.tracks.size() ? one_line(name_of(*snapshot.tracks[place])) : "unknown";
+std::string owner_title(const Snapshot& snapshot, TrackIndex track_index) {
+  return track_index < snapshot.tracks.size() ? one_line(name_of(*snapshot.tracks[track_index])) : "unknown";
 }
 
 void add_attachments(const ZoneFacts& facts, bool has_id, Detail detail, Description& result) {
@@ -41,8 +41,8 @@ void add_attachments(const ZoneFacts& facts, bool has_id, Detail detail, Descrip
 
 std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapshot, const TimelineItem& item,
                                          Detail detail) {
-  const uint32_t place = item.track.place;
-  const Track& track = *snapshot.tracks[place];
+  const TrackIndex track_index = item.track.track_index();
+  const Track& track = *snapshot.tracks[track_index];
   const std::optional<ZoneFacts> facts = zone_facts(reader, track, *item.zone);
   if (!facts) return std::nullopt;
   const FoundZone& zone = facts->zone;
@@ -65,8 +65,8 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
     if (const NameRow row = nests ? statistics_of(reader, track, label.name, result.span) : NameRow(); row.count() == 1)
       result.facts.push_back({"Self time", format_time(row.self)});
     result.function = one_line(dictionary.text(site.function));
-    add_scheduling(reader, snapshot, place, result.span, result);
-  } else if (track.schedule != kNowhere && item.time != 0) {
+    add_scheduling(reader, snapshot, track_index, result.span, result);
+  } else if (track.schedule != kNoTrack && item.time != 0) {
     const Nanos time = std::clamp(item.time, zone.begin, std::max(zone.end - 1, zone.begin));
     if (const std::optional<StateAt> here = state_at(reader, *snapshot.tracks[track.schedule], time, item.blur))
       result.facts.push_back({"Here", here->words});
@@ -74,9 +74,11 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
   if (site.module != 0) result.facts.push_back({"Module", one_line(name_of_module(dictionary.text(site.module)))});
   result.facts.push_back({"Start", moment(snapshot, zone.begin)});
   if (const char* word = track.traits().track_noun)
-    result.facts.push_back({word, owner_title(snapshot, track.kind == TrackKind::state_value ? track.parent : place)});
+    result.facts.push_back(
+        {word, owner_title(snapshot, track.kind == TrackKind::state_value ? track.parent : track_index)});
   if (track.kind == TrackKind::lock_user) result.facts.back().value += fmt::format(" (tid {})", track.system_id);
-  if (detail == Detail::full || track.kind == TrackKind::lock_user) add_leads(reader, snapshot, {place, zone}, result);
+  if (detail == Detail::full || track.kind == TrackKind::lock_user)
+    add_leads(reader, snapshot, {track_index, zone}, result);
   if (const Stream& stream = snapshot.streams[track.stream];
       zone.unfinished && !is_sampled && stream.ending >= Ending::dropped && zone.end >= stream.end)
     result.notes.push_back("It was open when the program " + describe(stream.ending, stream.end_code) + ".");
@@ -87,15 +89,16 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
   return result;
 }
 
-Description describe_bin(Reader& reader, const Snapshot& snapshot, uint32_t place, Range bin) {
-  const bool has_zones = snapshot.tracks[place]->kind != TrackKind::schedule;
-  const std::vector<NameRow> rows = has_zones ? statistics(reader, snapshot, {bin, {place}}) : std::vector<NameRow>();
+Description describe_bin(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range bin) {
+  const bool has_zones = snapshot.tracks[track_index]->kind != TrackKind::schedule;
+  const std::vector<NameRow> rows =
+      has_zones ? statistics(reader, snapshot, {bin, {track_index}}) : std::vector<NameRow>();
   Nanos busy = 0;
   for (const NameRow& row : rows) add_to(busy, row.self);
   const double share = 100 * static_cast<double>(busy) / static_cast<double>(bin.to - bin.from);
-  Description result{owner_title(snapshot, place), 0, bin};
-  add_scheduling(reader, snapshot, place, bin, result);
-  if (snapshot.tracks[place]->kind == TrackKind::zones)
+  Description result{owner_title(snapshot, track_index), 0, bin};
+  add_scheduling(reader, snapshot, track_index, bin, result);
+  if (snapshot.tracks[track_index]->kind == TrackKind::zones)
     result.facts.push_back({"In zones", fmt::format("{:.1f} %", share)});
   result.facts.insert(result.facts.end(),
                       {{"Bin", format_time(bin.to - bin.from)}, {"Start", moment(snapshot, bin.from)}});
@@ -140,7 +143,7 @@ std::optional<Description> describe_messages(Reader& reader, const Snapshot& sna
                      count == 1 ? static_cast<uint32_t>(first.number) & 0xffffffU : 0,
                      {first.time, points.back().time}};
   result.facts.push_back({"Time", moment(snapshot, first.time)});
-  if (count == 1) result.facts.push_back({"Thread", owner_title(snapshot, first.thread)});
+  if (count == 1) result.facts.push_back({"Thread", owner_title(snapshot, first.track)});
   if (count == 1 && has_packets) result.facts.push_back({"Size", count_of(first.text.size(), "byte")});
   const auto words_of = has_packets ? (detail == Detail::full && count == 1 ? whole_packet : brief_packet)
                                     : (detail == Detail::full ? printable : one_line);
@@ -164,7 +167,7 @@ std::optional<Description> describe_point(Reader& reader, const Snapshot& snapsh
   } else if (series.kind == SeriesKind::migrations) {
     result = {
         "Migration", kMigrationColor, result.span, std::nullopt, {{"From", fmt::format("core {}", point->number)}}};
-    if (const std::optional<StateAt> after = state_at(reader, *snapshot.tracks[series.thread], point->time, 0))
+    if (const std::optional<StateAt> after = state_at(reader, *snapshot.tracks[series.track], point->time, 0))
       result.facts.push_back({"To", after->words});
   } else if (series.kind == SeriesKind::interrupts) {
     result = {"Interrupt, " + one_line(point->text),
@@ -185,7 +188,7 @@ std::optional<Description> describe_point(Reader& reader, const Snapshot& snapsh
   }
   result.facts.push_back({holds ? "Since" : "Time", moment(snapshot, point->time)});
   if (series.kind != SeriesKind::chart && series.signal != Signal::memory)
-    result.facts.push_back({series.process != kNowhere ? "Thread" : "On", owner_title(snapshot, point->thread)});
+    result.facts.push_back({series.process != kNoProcess ? "Thread" : "On", owner_title(snapshot, point->track)});
   return result;
 }
 
@@ -195,9 +198,9 @@ std::optional<Description> describe_item(Reader& reader, const Snapshot& snapsho
                                          Detail detail) {
   if (item.zone) return describe_zone(reader, snapshot, item, detail);
   if (item.stretch) return describe_stretch(reader, snapshot, item);
-  if (item.track.kind == DisplayKind::legend) return describe_legend(snapshot, item.series);
+  if (item.track.kind == DisplayKind::legend) return describe_legend(snapshot, item.core);
   if (is_header(item.track.kind)) return describe_load(reader, snapshot, item);
-  if (item.bin) return describe_bin(reader, snapshot, item.track.place, *item.bin);
+  if (item.bin) return describe_bin(reader, snapshot, item.track.track_index(), *item.bin);
   const Series& series = *snapshot.series[item.series];
   if (series.kind == SeriesKind::messages) return describe_messages(reader, snapshot, item, detail);
   return series.kind == SeriesKind::frames ? describe_frame(reader, snapshot, series, item.time)

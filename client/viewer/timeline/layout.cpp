@@ -9,22 +9,23 @@ namespace {
 
 void set_height(const Snapshot& snapshot, const TrackChoices& choices, const Metrics& metrics, PlacedTrack& placed) {
   const DisplayKind kind = placed.id.kind;
-  const bool is_schedule = kind == DisplayKind::thread && snapshot.tracks[placed.id.place]->kind == TrackKind::schedule;
+  const bool is_schedule =
+      kind == DisplayKind::thread && snapshot.tracks[placed.id.track_index()]->kind == TrackKind::schedule;
   placed.can_collapse =
       is_header(kind) || is_chart(kind) || kind == DisplayKind::frames || (kind == DisplayKind::thread && !is_schedule);
   placed.collapsed = is_schedule || (placed.can_collapse && choices.is_collapsed(placed.key));
   if (placed.key.kind == DisplayKind::group) {
     placed.can_collapse = placed.members != 0;
-    placed.collapsed = choices.collapses_threads && snapshot.tracks[placed.id.place]->kind == TrackKind::task;
+    placed.collapsed = choices.collapses_threads && snapshot.tracks[placed.id.track_index()]->kind == TrackKind::task;
   }
   placed.height = metrics.line * (placed.has_legend ? 2 : 1);
   const int times = choices.enlarged.contains(placed.key) ? 4 : 1;
-  if (kind == DisplayKind::counter && snapshot.series[placed.id.place]->signal == Signal::digital) {
+  if (kind == DisplayKind::counter && snapshot.series[placed.id.series_index()]->signal == Signal::digital) {
     placed.height *= times;
   } else if (kind == DisplayKind::family || (kind == DisplayKind::chart && !placed.collapsed)) {
     placed.height = metrics.chart * 3 / 4 * times;
   } else if (kind == DisplayKind::thread && !placed.collapsed) {
-    placed.rows = std::clamp(snapshot.tracks[placed.id.place]->depth, 1U, kMaxDrawnDepth);
+    placed.rows = std::clamp(snapshot.tracks[placed.id.track_index()]->depth, 1U, kMaxDrawnDepth);
     placed.height = std::max(static_cast<int>(placed.rows) * metrics.row, metrics.line);
   } else if ((kind == DisplayKind::frames || kind == DisplayKind::counter) && !placed.collapsed) {
     placed.height = (kind == DisplayKind::frames ? metrics.frames : metrics.chart) * times;

@@ -32,7 +32,7 @@ struct PlacedTrack {
   bool collapsed = false;
   bool is_kept = false;  // it does not scroll
   bool has_legend = false;
-  std::vector<uint32_t> notes;  // as it was listed
+  std::vector<SeriesIndex> notes;  // as it was listed
   TrackKey key;
   // As it was listed.
   bool is_member = false;

@@ -8,17 +8,17 @@ namespace kymo::viewer {
 /// of very many threads do not fit in the cache at once.
 class TrackCursor {
  public:
-  /// `read(place)` is called for threads that are not done, and `keep(answer)` when that had no miss. All are done
-  /// once the reader has no misses.
+  /// `read(track_index)` is called for threads that are not done, and `keep(answer)` when that had no miss. All are
+  /// done once the reader has no misses.
   void go_on(Reader& reader, const Snapshot& snapshot, const auto& read, const auto& keep) {
     constexpr uint64_t kMostMisses = 40;
     done_.resize(snapshot.tracks.size());
-    for (uint32_t place = 0; place < done_.size() && reader.misses() < kMostMisses; ++place) {
-      if (done_[place]) continue;
+    for (TrackIndex track_index{0}; track_index < done_.size() && reader.misses() < kMostMisses; ++track_index) {
+      if (done_[track_index]) continue;
       const uint64_t misses = reader.misses();
-      const auto answer = read(place);
-      done_[place] = reader.misses() == misses;
-      if (done_[place]) keep(answer);
+      const auto answer = read(track_index);
+      done_[track_index] = reader.misses() == misses;
+      if (done_[track_index]) keep(answer);
     }
   }
 
@@ -34,7 +34,8 @@ class MatchRank {
   /// From 1, or 0 if the zone is no match. None until it is known.
   std::optional<uint64_t> go_on(Reader& reader, const ZoneSearch& search) {
     round_.go_on(
-        reader, *snapshot_, [&](uint32_t place) { return search.rank(reader, *snapshot_, place, match_); },
+        reader, *snapshot_,
+        [&](TrackIndex track_index) { return search.rank(reader, *snapshot_, track_index, match_); },
         [&](const ZoneSearch::Rank& rank) {
           sum_ = {sum_.earlier + rank.earlier, sum_.is_match || rank.is_match};
         });

@@ -23,11 +23,13 @@ void go_to_frame(Timeline& timeline, Reveal reveal, FindFrame find) {
         const auto first =
             std::find_if(all.begin(), all.end(), [](const auto& series) { return series->kind == SeriesKind::frames; });
         if (first == all.end()) return std::nullopt;
-        const uint32_t place = is_on_frame ? selection->track.place : static_cast<uint32_t>(first - all.begin());
+        const SeriesIndex series_index =
+            is_on_frame ? selection->track.series_index() : SeriesIndex(first - all.begin());
         const Nanos from = is_on_frame ? selection->time : timeline.caret().value_or(middle_of(view_context.view));
-        const std::optional<Nanos> time = find(view_context, *all[place], from);
-        return time ? std::optional(TimelineItem{{DisplayKind::frames, place}, std::nullopt, place, *time})
-                    : std::nullopt;
+        const std::optional<Nanos> time = find(view_context, *all[series_index], from);
+        return time
+                   ? std::optional(TimelineItem{{DisplayKind::frames, series_index}, std::nullopt, series_index, *time})
+                   : std::nullopt;
       });
 }
 
@@ -52,24 +54,24 @@ class MatchStep {
     }
     if (view_context.reader.misses() != 0 || !best_) return std::nullopt;
     timeline_.set_caret(best_->zone.begin);
-    return TimelineItem{{DisplayKind::thread, best_->thread}, best_->zone};
+    return TimelineItem{{DisplayKind::thread, best_->track}, best_->zone};
   }
 
  private:
-  static Match at(Nanos time) { return {0, {.begin = time, .end = kStartOfTime}}; }
+  static Match at(Nanos time) { return {TrackIndex(0), {.begin = time, .end = kStartOfTime}}; }
 
   [[nodiscard]] Match start(const TimeView& view) const {
     const std::optional<TimelineItem>& selection = timeline_.selection();
     const std::optional<Nanos> caret = timeline_.caret();
-    if (selection && selection->zone) return {selection->track.place, *selection->zone};
+    if (selection && selection->zone) return {selection->track.track_index(), *selection->zone};
     return at(caret.value_or(backwards_ ? view.range().to : view.range().from));
   }
 
   void look(const ViewContext& view_context) {
     round_.go_on(
         view_context.reader, view_context.snapshot,
-        [&](uint32_t place) {
-          return search_->neighbour(view_context.reader, view_context.snapshot, place, *from_, backwards_);
+        [&](TrackIndex track_index) {
+          return search_->neighbour(view_context.reader, view_context.snapshot, track_index, *from_, backwards_);
         },
         [&](const std::optional<Match>& match) {
           if (match && (!best_ || (match->order() > best_->order()) == backwards_)) best_ = match;
@@ -120,11 +122,12 @@ void set_span(Timeline& timeline, Nanos span) {
 
 void go_to_zone(Timeline& timeline, NameId name, Nanos length) {
   timeline.seek(Reveal::zoom, [name, length](const ViewContext& view_context) -> std::optional<TimelineItem> {
-    for (uint32_t place = 0; place < view_context.snapshot.tracks.size(); ++place) {
-      if (const TrackKind kind = view_context.snapshot.tracks[place]->kind; !traits_of(kind).has_listed_zones) continue;
+    for (const TrackIndex track_index : view_context.snapshot.tracks.indices()) {
+      if (const TrackKind kind = view_context.snapshot.tracks[track_index]->kind; !traits_of(kind).has_listed_zones)
+        continue;
       const auto zone =
-          find_by_length(view_context.reader, *view_context.snapshot.tracks[place], name, length, kStartOfTime);
-      if (zone) return TimelineItem{{DisplayKind::thread, place}, zone};
+          find_by_length(view_context.reader, *view_context.snapshot.tracks[track_index], name, length, kStartOfTime);
+      if (zone) return TimelineItem{{DisplayKind::thread, track_index}, zone};
     }
     return std::nullopt;
   });
@@ -134,7 +137,7 @@ void walk_to(Timeline& timeline, Relative relative) {
   timeline.seek(Reveal::pan, [&timeline, relative](const ViewContext& view_context) -> std::optional<TimelineItem> {
     const std::optional<TimelineItem>& from = timeline.selection();
     if (!from || !from->zone) return std::nullopt;
-    const Track& track = *view_context.snapshot.tracks[from->track.place];
+    const Track& track = *view_context.snapshot.tracks[from->track.track_index()];
     const std::optional<ZoneFacts> facts = zone_facts(view_context.reader, track, *from->zone);
     if (!facts) return std::nullopt;
     const FoundZone& zone = facts->zone;
@@ -162,7 +165,7 @@ void follow_arrow(Timeline& timeline, LinkEnd end) {
     if (!from || !from->zone) return std::nullopt;
     const bool goes_back = end == LinkEnd::arrival;
     std::vector<CausalLink> links =
-        links_of(view_context.reader, view_context.snapshot, {from->track.place, *from->zone}, end, kMostLinks);
+        links_of(view_context.reader, view_context.snapshot, {from->track.track_index(), *from->zone}, end, kMostLinks);
     if (links.empty()) return std::nullopt;
     if (goes_back) std::reverse(links.begin(), links.end());
     const std::optional<Nanos> caret = timeline.caret();
@@ -209,15 +212,17 @@ void go_to_overview_frame(Timeline& timeline, double x) {
   const Overview& overview = timeline.scene().overview;
   if (!overview.frames) return;
   const Range near{overview.view.time_at(x - kReach), overview.view.time_at(x + kReach) + 1};
-  timeline.seek(Reveal::zoom,
-                [near, place = *overview.frames](const ViewContext& view_context) -> std::optional<TimelineItem> {
-                  const Series& series = *view_context.snapshot.series[place];
-                  const std::optional<Point> last = point_after(view_context.reader, series, near.to - 1);
-                  const std::optional<Nanos> time =
-                      inside(greatest_point(view_context.reader, series, {near.from, last ? last->time + 1 : near.to}));
-                  return time ? std::optional(TimelineItem{{DisplayKind::frames, place}, std::nullopt, place, *time})
-                              : std::nullopt;
-                });
+  timeline.seek(
+      Reveal::zoom,
+      [near, series_index = *overview.frames](const ViewContext& view_context) -> std::optional<TimelineItem> {
+        const Series& series = *view_context.snapshot.series[series_index];
+        const std::optional<Point> last = point_after(view_context.reader, series, near.to - 1);
+        const std::optional<Nanos> time =
+            inside(greatest_point(view_context.reader, series, {near.from, last ? last->time + 1 : near.to}));
+        return time
+                   ? std::optional(TimelineItem{{DisplayKind::frames, series_index}, std::nullopt, series_index, *time})
+                   : std::nullopt;
+      });
 }
 
 }  // namespace kymo::viewer

@@ -13,9 +13,9 @@ namespace kymo::viewer {
 namespace {
 
 /// The nearest point within `reach`, or one whose length covers `time`.
-std::optional<TimelineItem> pick_point(const ViewContext& view_context, TrackId track, uint32_t place, Nanos time,
-                                       Nanos reach) {
-  const Series& series = *view_context.snapshot.series[place];
+std::optional<TimelineItem> pick_point(const ViewContext& view_context, TrackId track, SeriesIndex series_index,
+                                       Nanos time, Nanos reach) {
+  const Series& series = *view_context.snapshot.series[series_index];
   const bool has_length = belongs_to_thread(series.kind) && series.kind < SeriesKind::problems;
   const std::optional<Point> before = point_at(view_context.reader, series, time);
   const std::optional<Point> after = point_after(view_context.reader, series, time);
@@ -23,15 +23,15 @@ std::optional<TimelineItem> pick_point(const ViewContext& view_context, TrackId 
       before ? time - before->time - (has_length ? std::clamp<Nanos>(before->number, 0, kEndOfTime) : 0) : kEndOfTime;
   const Nanos forth = after ? after->time - time : kEndOfTime;
   if (std::min(back, forth) > reach) return std::nullopt;
-  return TimelineItem{track, std::nullopt, place, back <= forth ? before->time : after->time,
+  return TimelineItem{track, std::nullopt, series_index, back <= forth ? before->time : after->time,
                       static_cast<Nanos>(1.5 * view_context.view.scale())};
 }
 
 std::optional<TimelineItem> pick_note(const ViewContext& view_context, const PlacedTrack& placed, SeriesKind kind,
                                       Nanos time, Nanos reach) {
-  for (const uint32_t place : placed.notes) {
-    if (view_context.snapshot.series[place]->kind != kind) continue;
-    if (auto item = pick_point(view_context, placed.id, place, time, reach)) return item;
+  for (const SeriesIndex series_index : placed.notes) {
+    if (view_context.snapshot.series[series_index]->kind != kind) continue;
+    if (auto item = pick_point(view_context, placed.id, series_index, time, reach)) return item;
   }
   return std::nullopt;
 }
@@ -49,8 +49,8 @@ std::optional<TimelineItem> pick_in_core(const ViewContext& view_context, const 
                                          Nanos reach) {
   if (std::optional<TimelineItem> item = pick_interrupt(view_context, placed, time, reach)) return item;
   const std::optional<FoundZone> run =
-      zone_near(view_context.reader, *view_context.snapshot.tracks[placed.id.place], 0, time, reach);
-  return run ? std::optional(TimelineItem{.track = placed.id, .series = placed.id.place, .stretch = run})
+      zone_near(view_context.reader, *view_context.snapshot.tracks[placed.id.track_index()], 0, time, reach);
+  return run ? std::optional(TimelineItem{.track = placed.id, .stretch = run, .stretch_track = placed.id.track_index()})
              : std::nullopt;
 }
 
@@ -58,23 +58,24 @@ std::optional<TimelineItem> pick_in_thread(const ViewContext& view_context, cons
                                            Nanos time, Nanos reach) {
   const int inside = y - view_context.layout.row_top(placed, 0);
   const auto depth = static_cast<uint32_t>(std::max(inside, 0) / view_context.layout.metrics.row);
-  const Track& track = *view_context.snapshot.tracks[placed.id.place];
+  const Track& track = *view_context.snapshot.tracks[placed.id.track_index()];
   std::optional<TimelineItem> item = pick_interrupt(view_context, placed, time, reach);
   if (!item && inside < 0 && view_context.xray)
     item = pick_note(view_context, placed, SeriesKind::migrations, time, 2 * reach);
   if (item) return item;
   if (inside >= 0 && depth < placed.rows && !placed.collapsed) {
     if (const auto zone = zone_near(view_context.reader, track, depth, time, reach))
-      return TimelineItem{placed.id, zone, 0, time, reach / 3};
+      return TimelineItem{.track = placed.id, .zone = zone, .time = time, .blur = reach / 3};
   }
   for (const SeriesKind kind : {SeriesKind::problems, SeriesKind::gaps, SeriesKind::overhead}) {
     if (!item && (kind != SeriesKind::overhead || inside < 0))
       item = pick_note(view_context, placed, kind, time, 2 * reach);
   }
-  if (item || track.schedule == kNowhere || (placed.collapsed ? !view_context.xray : inside >= 0)) return item;
+  if (item || track.schedule == kNoTrack || (placed.collapsed ? !view_context.xray : inside >= 0)) return item;
   const std::optional<StateAt> state =
       state_at(view_context.reader, *view_context.snapshot.tracks[track.schedule], time, reach / 3);
-  return state ? std::optional(TimelineItem{.track = placed.id, .series = track.schedule, .stretch = state->stretch})
+  return state ? std::optional(
+                     TimelineItem{.track = placed.id, .stretch = state->stretch, .stretch_track = track.schedule})
                : std::nullopt;
 }
 
@@ -84,11 +85,12 @@ TimelineItem bin_at(const ViewContext& view_context, const PlacedTrack& placed, 
                         ? Bins(view_context.view, view_context.snapshot.begin, view_context.bin)
                               .range_at(view_context.view.time_at(x))
                         : Range{time, std::max(view_context.view.time_at(std::floor(x) + 1), time + 1)};
-  return {.track = placed.id, .series = placed.notes.empty() ? 0 : placed.notes[0], .time = time, .bin = bin};
+  return {
+      .track = placed.id, .series = placed.notes.empty() ? SeriesIndex(0) : placed.notes[0], .time = time, .bin = bin};
 }
 
 std::optional<TimelineItem> pick_bin(const ViewContext& view_context, const PlacedTrack& placed, double x) {
-  const Track& track = measure_of(view_context.snapshot, *view_context.snapshot.tracks[placed.id.place]);
+  const Track& track = measure_of(view_context.snapshot, *view_context.snapshot.tracks[placed.id.track_index()]);
   const TimelineItem item = bin_at(view_context, placed, x);
   const bool exists = !track.roots.empty() && item.bin->overlaps(track.roots.front().begin, track.roots.back().end);
   return exists ? std::optional(item) : std::nullopt;
@@ -97,11 +99,11 @@ std::optional<TimelineItem> pick_bin(const ViewContext& view_context, const Plac
 /// A call in a function's row is the zone in its thread.
 std::optional<TimelineItem> pick_call(const ViewContext& view_context, const PlacedTrack& placed, Nanos time,
                                       Nanos reach) {
-  const FunctionScan& scan = *view_context.functions->at(placed.id.place);
+  const FunctionScan& scan = *view_context.functions->at(placed.id.function_name());
   for (const Range range : {Range{time, time + 1}, Range{time - reach, time + reach + 1}}) {
-    for (const uint32_t place : scan.threads_in(view_context.reader, view_context.snapshot, range)) {
-      if (const auto zone = scan.call_in(view_context.reader, *view_context.snapshot.tracks[place], range))
-        return TimelineItem{{DisplayKind::thread, place}, zone};
+    for (const TrackIndex track_index : scan.threads_in(view_context.reader, view_context.snapshot, range)) {
+      if (const auto zone = scan.call_in(view_context.reader, *view_context.snapshot.tracks[track_index], range))
+        return TimelineItem{{DisplayKind::thread, track_index}, zone};
     }
   }
   return std::nullopt;
@@ -118,7 +120,7 @@ std::optional<TimelineItem> pick(const ViewContext& view_context, double x, int 
   switch (placed.id.kind) {
     case DisplayKind::legend: {
       const auto core = static_cast<uint32_t>(std::max(x, 0.0) / legend_step(view_context));
-      return core < count_cores(view_context.snapshot) ? std::optional(TimelineItem{.track = placed.id, .series = core})
+      return core < count_cores(view_context.snapshot) ? std::optional(TimelineItem{.track = placed.id, .core = core})
                                                        : std::nullopt;
     }
     case DisplayKind::system:
@@ -132,13 +134,13 @@ std::optional<TimelineItem> pick(const ViewContext& view_context, double x, int 
           pick_in_thread(view_context, placed, y + view_context.scroll_of(placed), time, reach);
       return item || !placed.collapsed ? item : pick_bin(view_context, placed, x);
     }
-    case DisplayKind::messages: return pick_point(view_context, placed.id, placed.id.place, time, 3 * reach);
+    case DisplayKind::messages: return pick_point(view_context, placed.id, placed.id.series_index(), time, 3 * reach);
     default:
       if (time > view_context.snapshot.end ||
-          !point_at(view_context.reader, *view_context.snapshot.series[placed.id.place], time)) {
+          !point_at(view_context.reader, *view_context.snapshot.series[placed.id.series_index()], time)) {
         return std::nullopt;
       }
-      return TimelineItem{placed.id, std::nullopt, placed.id.place, time};
+      return TimelineItem{placed.id, std::nullopt, placed.id.series_index(), time};
   }
 }
 
@@ -158,11 +160,12 @@ Nanos snapped_time(const ViewContext& view_context, double x, int y) {
     const int row = std::max(y + view_context.scroll_of(*placed) - view_context.layout.row_top(*placed, 0), 0) /
                     view_context.layout.metrics.row;
     const uint32_t depth = std::min(static_cast<uint32_t>(row), placed->rows - 1);
-    zone = zone_near(view_context.reader, *view_context.snapshot.tracks[placed->id.place], depth, time, reach);
+    zone = zone_near(view_context.reader, *view_context.snapshot.tracks[placed->id.track_index()], depth, time, reach);
   } else if (placed->id.kind == DisplayKind::function) {
     zone = pick_call(view_context, *placed, time, reach).value_or(TimelineItem{}).zone;
   } else if (placed->id.kind == DisplayKind::frames || placed->id.kind == DisplayKind::messages) {
-    if (const auto item = pick_point(view_context, placed->id, placed->id.place, time, reach)) consider(item->time);
+    if (const auto item = pick_point(view_context, placed->id, placed->id.series_index(), time, reach))
+      consider(item->time);
   }
   if (zone) {
     consider(zone->begin);

@@ -11,12 +11,14 @@ struct TimelineItem {
   std::optional<FoundZone> zone;
   // A zone may have the time that was pointed at. Otherwise, the point of a series that holds at a time; for frames,
   // the frame that is under way.
-  uint32_t series = 0;
+  SeriesIndex series{0};
   Nanos time = 0;
   Nanos blur = 0;            // messages this near could not be told from it
   std::optional<Range> bin;  // or else, a piece of a heat strip
-  /// Or else, of the schedule or the core whose place is `series`. In the legend that is a core's number.
+  /// Or else, a stretch of the schedule or the core's track that is `stretch_track`.
   std::optional<FoundZone> stretch;
+  TrackIndex stretch_track = kNoTrack;
+  uint32_t core = 0;  // or else, a core's number in the legend
 };
 
 /// What is at that place in the plot, or very near it.

@@ -25,13 +25,13 @@ void read_thread(Reader& reader, const Track& track, Nanos time, TrackReadout& r
 
 /// Of a schedule or a core.
 void read_stretch(const ViewContext& view_context, const Track& track, Nanos time, TrackReadout& readout) {
-  TimelineItem item{.track = readout.track, .series = readout.track.place};
+  TimelineItem item{.track = readout.track, .stretch_track = readout.track.track_index()};
   if (track.kind == TrackKind::core) {
     item.stretch = zone_near(view_context.reader, track, 0, time, 0);
-    const auto place = item.stretch
-                           ? occupant_of(view_context.snapshot, view_context.reader.dictionary(), item.stretch->label)
-                           : std::nullopt;
-    if (place) readout.readings.push_back({item, one_line(name_of(*view_context.snapshot.tracks[*place]))});
+    const auto occupant =
+        item.stretch ? occupant_of(view_context.snapshot, view_context.reader.dictionary(), item.stretch->label)
+                     : std::nullopt;
+    if (occupant) readout.readings.push_back({item, one_line(name_of(*view_context.snapshot.tracks[*occupant]))});
   } else if (const std::optional<StateAt> state = state_at(view_context.reader, track, time, 0)) {
     item.stretch = state->stretch;
     readout.readings.push_back(
@@ -40,19 +40,19 @@ void read_stretch(const ViewContext& view_context, const Track& track, Nanos tim
 }
 
 void read_function(const ViewContext& view_context, Nanos time, TrackReadout& readout) {
-  const FunctionScan& scan = *view_context.functions->at(readout.track.place);
-  for (const uint32_t place : scan.threads_in(view_context.reader, view_context.snapshot, {time, time + 1})) {
-    const Track& track = *view_context.snapshot.tracks[place];
+  const FunctionScan& scan = *view_context.functions->at(readout.track.function_name());
+  for (const TrackIndex track_index : scan.threads_in(view_context.reader, view_context.snapshot, {time, time + 1})) {
+    const Track& track = *view_context.snapshot.tracks[track_index];
     const std::optional<FoundZone> call = scan.call_in(view_context.reader, track, {time, time + 1});
     if (!call) continue;
     const bool is_running = stack_at(view_context.reader, track, time, 0).depth == call->depth + 1;
-    readout.readings = {{{{DisplayKind::thread, place}, call}, is_running ? "running" : "in a callee"}};
+    readout.readings = {{{{DisplayKind::thread, track_index}, call}, is_running ? "running" : "in a callee"}};
     if (is_running) return;
   }
 }
 
 void read_series(Reader& reader, const Series& series, Nanos time, TrackReadout& readout) {
-  const TimelineItem item{readout.track, std::nullopt, readout.track.place, time};
+  const TimelineItem item{readout.track, std::nullopt, readout.track.series_index(), time};
   if (series.kind == SeriesKind::frames) {
     if (const std::optional<Frame> frame = frame_at(reader, series, time)) {
       readout.readings.push_back({item, "#" + format_count(frame->number),
@@ -84,15 +84,15 @@ std::vector<TrackReadout> read_tracks(const ViewContext& view_context, Nanos tim
   is_partial = first > kept || end < all.size();
   for (size_t place = kept != 0 ? 0 : first; place < end; place = place + 1 == kept ? first : place + 1) {
     const PlacedTrack& placed = all[place];
-    const bool has_values =
-        is_chart(placed.id.kind) || placed.id.kind == DisplayKind::share ||
-        (placed.id.kind == DisplayKind::messages && snapshot.series[placed.id.place]->signal == Signal::packets);
+    const bool has_values = is_chart(placed.id.kind) || placed.id.kind == DisplayKind::share ||
+                            (placed.id.kind == DisplayKind::messages &&
+                             snapshot.series[placed.id.series_index()]->signal == Signal::packets);
     const TrackKind kind =
-        placed.key.kind == DisplayKind::group ? snapshot.tracks[placed.id.place]->kind : TrackKind::zones;
+        placed.key.kind == DisplayKind::group ? snapshot.tracks[placed.id.track_index()]->kind : TrackKind::zones;
     if ((counters_only && !has_values && kind != TrackKind::state) || kind == TrackKind::state_value) continue;
     TrackReadout readout{placed.id, placed.top, placed.rows, placed.is_kept};
     if (placed.id.kind == DisplayKind::thread || placed.id.kind == DisplayKind::core) {
-      const Track& track = *snapshot.tracks[placed.id.place];
+      const Track& track = *snapshot.tracks[placed.id.track_index()];
       // A state's last value holds until the end, where its zone stops.
       const Nanos last = kind == TrackKind::state && !track.roots.empty() ? track.roots.back().end - 1 : kEndOfTime;
       track.kind == TrackKind::schedule || track.kind == TrackKind::core
@@ -101,7 +101,7 @@ std::vector<TrackReadout> read_tracks(const ViewContext& view_context, Nanos tim
     } else if (placed.id.kind == DisplayKind::function) {
       read_function(view_context, time, readout);
     } else if (placed.id.kind == DisplayKind::frames || has_values) {
-      read_series(reader, *snapshot.series[placed.id.place], time, readout);
+      read_series(reader, *snapshot.series[placed.id.series_index()], time, readout);
     }
     if (readout.readings.empty()) continue;
     readout.title = one_line(track_title(snapshot, reader.dictionary(), placed.id));

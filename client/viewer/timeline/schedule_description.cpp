@@ -24,7 +24,7 @@ std::string words_for(RunState state) {
 void add_owner(const Snapshot& snapshot, const Track& track, Description& result) {
   if (track.kind != TrackKind::task_states)
     result.facts.push_back({"Thread", fmt::format("{} (tid {})", one_line(name_of(track)), track.system_id)});
-  if (track.process != kNowhere)
+  if (track.process != kNoProcess)
     result.facts.push_back({"Process", shortened(title_of(snapshot.processes[track.process]))});
 }
 
@@ -37,16 +37,16 @@ std::optional<StateAt> state_at(Reader& reader, const Track& schedule, Nanos tim
   }
   const std::optional<FoundZone> state = zone_near(reader, schedule, 0, time, 0);
   if (!state) return std::nullopt;
-  return StateAt{*state, words_for(reader.dictionary().state_of(state->label)),
-                 kNoCoreColor};
+  return StateAt{*state, words_for(reader.dictionary().state_of(state->label)), kNoCoreColor};
 }
 
-void add_scheduling(Reader& reader, const Snapshot& snapshot, uint32_t place, Range range, Description& result) {
-  const std::optional<Scheduling> all = scheduling_of(reader, snapshot, place, range);
+void add_scheduling(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range range,
+                    Description& result) {
+  const std::optional<Scheduling> all = scheduling_of(reader, snapshot, track_index, range);
   if (!all || all->running + all->preempted + all->blocked == 0) return;
   const Nanos whole = range.to - range.from;
   if (all->precision == Precision::exact) {
-    const bool is_task = snapshot.tracks[place]->kind == TrackKind::task;
+    const bool is_task = snapshot.tracks[track_index]->kind == TrackKind::task;
     result.facts.insert(result.facts.end(), {{"Running", with_share(all->running, whole)},
                                              {is_task ? "Ready" : "Preempted", with_share(all->preempted, whole)},
                                              {is_task ? "Waiting" : "Blocked", with_share(all->blocked, whole)}});
@@ -60,19 +60,19 @@ void add_scheduling(Reader& reader, const Snapshot& snapshot, uint32_t place, Ra
 }
 
 std::optional<Description> describe_stretch(Reader& reader, const Snapshot& snapshot, const TimelineItem& item) {
-  const Track& track = *snapshot.tracks[item.series];
+  const Track& track = *snapshot.tracks[item.stretch_track];
   const std::optional<ZoneFacts> facts = zone_facts(reader, track, *item.stretch);
   if (!facts) return std::nullopt;
   const FoundZone& stretch = facts->zone;
   const Dictionary& dictionary = reader.dictionary();
   const bool is_core = track.kind == TrackKind::core;
-  const std::optional<uint32_t> place = is_core ? occupant_of(snapshot, dictionary, stretch.label) : item.series;
-  if (!place) return std::nullopt;
-  const Track& thread = *snapshot.tracks[*place];
+  const std::optional<TrackIndex> track_index =
+      is_core ? occupant_of(snapshot, dictionary, stretch.label) : item.stretch_track;
+  if (!track_index) return std::nullopt;
+  const Track& thread = *snapshot.tracks[*track_index];
   const uint32_t core = is_core ? track.system_id : core_of(dictionary, stretch.label);
   const bool runs = is_core || stretch.depth != 0;
-  const std::string state =
-      runs ? fmt::format("on core {}", core) : words_for(dictionary.state_of(stretch.label));
+  const std::string state = runs ? fmt::format("on core {}", core) : words_for(dictionary.state_of(stretch.label));
   Description result{one_line(name_of(thread)) + ": " + state,
                      runs ? color_of_core(core) : kNoCoreColor,
                      {stretch.begin, stretch.end}};
@@ -89,17 +89,17 @@ std::optional<Description> describe_stretch(Reader& reader, const Snapshot& snap
 std::optional<Description> describe_load(Reader& reader, const Snapshot& snapshot, const TimelineItem& item) {
   // Each thread costs a leaf or two, and all must fit in the cache.
   constexpr size_t kMostThreads = 100;
-  Description result{shortened(title_of(snapshot.processes[item.track.place])), 0, *item.bin};
+  Description result{shortened(title_of(snapshot.processes[item.track.process_index()])), 0, *item.bin};
   const Nanos length = item.bin->to - item.bin->from;
   size_t threads = 0;
   Nanos running = 0;
-  for (uint32_t place = 0; place < snapshot.tracks.size() && threads <= kMostThreads; ++place) {
-    const Track& track = *snapshot.tracks[place];
-    if (track.process != item.track.place || track.schedule != place || track.roots.empty() ||
+  for (TrackIndex track_index{0}; track_index < snapshot.tracks.size() && threads <= kMostThreads; ++track_index) {
+    const Track& track = *snapshot.tracks[track_index];
+    if (track.process != item.track.process_index() || track.schedule != track_index || track.roots.empty() ||
         !item.bin->overlaps(track.roots.front().begin, track.roots.back().end))
       continue;
     ++threads;
-    add_to(running, scheduling_of(reader, snapshot, place, *item.bin)->running);
+    add_to(running, scheduling_of(reader, snapshot, track_index, *item.bin)->running);
   }
   const std::optional<Point> now = point_at(reader, *snapshot.series[item.series], item.time);
   if (threads == 0 || !now) return std::nullopt;

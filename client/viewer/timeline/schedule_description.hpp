@@ -14,7 +14,7 @@ struct StateAt {
 std::optional<StateAt> state_at(Reader& reader, const Track& schedule, Nanos time, Nanos reach);
 
 /// Splits the range of a thread, or of any of its tracks, into running, preempted and blocked, and names its cores.
-void add_scheduling(Reader& reader, const Snapshot& snapshot, uint32_t place, Range range, Description& result);
+void add_scheduling(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range range, Description& result);
 
 std::optional<Description> describe_stretch(Reader& reader, const Snapshot& snapshot, const TimelineItem& item);
 /// A bin of a process's heat strip.

@@ -189,7 +189,7 @@ Nanos Timeline::time_for_mark() {
 void Timeline::add_pin(Pointer pointer) {
   const TrackHeader* header = scene_.header_at(pointer.y);
   if (header == nullptr || !is_chart(header->id.kind)) return;
-  const Series& series = *scene_.snapshot->series[header->id.place];
+  const Series& series = *scene_.snapshot->series[header->id.series_index()];
   marks().add_pin({snap(pointer), series.stream, capture_.dictionary.text(series.name)});
 }
 

@@ -87,7 +87,7 @@ bool Timeline::adopt_snapshot() {
   if (reader.misses() != 0 && !layout_.tracks.empty() && now() - candidate_since_ < kCandidateTimeout) return false;
 
   if (selection_ && selection_->track.kind == DisplayKind::thread)
-    selection_->track.place = place_after(*scene_.snapshot, *candidate_, selection_->track.place);
+    selection_->track.index = index_after(*scene_.snapshot, *candidate_, selection_->track.track_index());
   scene_.snapshot = std::exchange(candidate_, nullptr);
   scene_.list = std::move(list);
   scene_.kept = std::move(kept);
@@ -103,19 +103,20 @@ Layout Timeline::layout_for(Reader& reader, const Snapshot& snapshot, const Time
   std::function<bool(TrackId)> is_active = [&](TrackId id) {
     if (id.kind == DisplayKind::function || id.kind == DisplayKind::share) return true;
     if (id.kind == DisplayKind::thread || id.kind == DisplayKind::core) {
-      const Track& track = *snapshot.tracks[id.place];
+      const Track& track = *snapshot.tracks[id.track_index()];
       const Range range = view.range();
       const Nanos reach = (range.to - range.from) / 2;
       return track.kind == TrackKind::schedule ? zone_near(reader, track, 1, range.from + reach, reach).has_value()
                                                : has_zones_in(reader, track, range);
     }
-    return id.kind == DisplayKind::frames || count_points(reader, *snapshot.series[id.place], view.range()) != 0;
+    return id.kind == DisplayKind::frames ||
+           count_points(reader, *snapshot.series[id.series_index()], view.range()) != 0;
   };
   if (!tracks_.hides_idle) is_active = nullptr;
   Layout layout(snapshot, capture_.dictionary, Metrics(scale_, tracks_.row_height), tracks_, height_, is_active);
   for (const PlacedTrack& placed : layout.tracks) {
-    if (placed.id.kind == DisplayKind::function && !functions_.contains(placed.id.place))
-      functions_[placed.id.place] = scan_for_row(capture_.dictionary, placed.id.place);
+    if (placed.id.kind == DisplayKind::function && !functions_.contains(placed.id.function_name()))
+      functions_[placed.id.function_name()] = scan_for_row(capture_.dictionary, placed.id.function_name());
   }
   return layout;
 }
@@ -196,7 +197,7 @@ bool Timeline::update_focus(const std::optional<TimelineItem>& item, Detail deta
 void Timeline::unfold_selection() {
   if (!selection_ || !selection_->zone || shows(selection_->track)) return;
   const PlacedTrack* head =
-      layout_.find({DisplayKind::thread, scene_.snapshot->tracks[selection_->track.place]->parent});
+      layout_.find({DisplayKind::thread, scene_.snapshot->tracks[selection_->track.track_index()]->parent});
   if (head == nullptr || !head->is_folded) return;
   flip(edit_tracks().toggled, head->key);
   update_picture();
@@ -274,7 +275,7 @@ void Timeline::start_rank() {
   scene_.selected_match = 0;
   rank_ = nullptr;
   if (search_ != nullptr && selection_ && selection_->zone)
-    rank_ = std::make_shared<MatchRank>(scene_.snapshot, Match{selection_->track.place, *selection_->zone});
+    rank_ = std::make_shared<MatchRank>(scene_.snapshot, Match{selection_->track.track_index(), *selection_->zone});
 }
 
 bool Timeline::update_rank() {

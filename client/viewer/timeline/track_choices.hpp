@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "client/analysis/search/pattern.hpp"
+#include "client/capture/model/dictionary.hpp"
 #include "common/base/time.hpp"
 
 namespace kymo::viewer {
@@ -39,7 +40,16 @@ constexpr bool is_chart(DisplayKind kind) {
 
 struct TrackId {
   DisplayKind kind = DisplayKind::thread;
-  uint32_t place = 0;  // among the snapshot's processes, threads or series; of a function, its name
+  uint32_t index = 0;  // read it through the accessor for its kind
+
+  /// Of a thread or a core.
+  [[nodiscard]] TrackIndex track_index() const { return TrackIndex(index); }
+  /// Of frames, messages, a counter, a chart, a family or a share.
+  [[nodiscard]] SeriesIndex series_index() const { return SeriesIndex(index); }
+  /// Of a process's header.
+  [[nodiscard]] ProcessIndex process_index() const { return ProcessIndex(index); }
+  /// Of a function's row.
+  [[nodiscard]] NameId function_name() const { return index; }
 
   bool operator==(const TrackId&) const = default;
 };

@@ -12,7 +12,7 @@ namespace kymo::viewer {
 namespace {
 
 struct Entry : ListedTrack {
-  std::optional<uint32_t> process;
+  std::optional<ProcessIndex> process;
   bool is_foreign = false;
   std::pair<uint32_t, uint32_t> rank;  // within its kind
   std::vector<Entry> under;            // its members, until all are in order
@@ -25,19 +25,19 @@ uint32_t rank_of(TrackKind kind, bool has_zones) {
 
 bool is_switched_on(const Snapshot& snapshot, const TrackChoices& choices, TrackId id) {
   if (id.kind == DisplayKind::thread || id.kind == DisplayKind::core) {
-    const TrackKind kind = snapshot.tracks[id.place]->kind;
+    const TrackKind kind = snapshot.tracks[id.track_index()]->kind;
     return traits_of(kind).has_values ? choices.shows_data : choices.shows_code;
   }
   if (id.kind == DisplayKind::frames || id.kind == DisplayKind::messages) return choices.shows_auxiliary;
   if (!is_chart(id.kind)) return true;
-  const Signal signal = snapshot.series[id.place]->signal;
+  const Signal signal = snapshot.series[id.series_index()]->signal;
   return signal == Signal::digital || signal == Signal::analog ? choices.shows_auxiliary : choices.shows_data;
 }
 
 bool is_in_context(const Snapshot& snapshot, const Context& context, TrackId id) {
   if (context.kind == Context::Kind::all || (id.kind != DisplayKind::thread && id.kind != DisplayKind::core))
     return true;
-  const Track& track = *snapshot.tracks[id.place];
+  const Track& track = *snapshot.tracks[id.track_index()];
   if (track.traits().has_values) return true;
   if (context.kind == Context::Kind::task) return track.kind == TrackKind::task && track.name == context.task;
   if (track.kind == TrackKind::core) return track.system_id == context.core;
@@ -62,13 +62,13 @@ class Lister {
  public:
   Lister(const Snapshot& snapshot, Dictionary& dictionary, const TrackChoices& choices)
       : snapshot_(snapshot), dictionary_(dictionary), choices_(choices) {
-    for (uint32_t place = 0; place < snapshot.series.size(); ++place) {
-      const Series& series = *snapshot.series[place];
-      if (belongs_to_thread(series.kind) && !is_link(series.kind)) notes_[series.thread].push_back(place);
-      if (is_link(series.kind)) links_[identity_of(series.thread)].push_back(place);
-      if (series.kind == SeriesKind::load) loads_.try_emplace(series.process, place);
+    for (const SeriesIndex series_index : snapshot.series.indices()) {
+      const Series& series = *snapshot.series[series_index];
+      if (belongs_to_thread(series.kind) && !is_link(series.kind)) notes_[series.track].push_back(series_index);
+      if (is_link(series.kind)) links_[identity_of(series.track)].push_back(series_index);
+      if (series.kind == SeriesKind::load) loads_.try_emplace(series.process, series_index);
       if (series.kind == SeriesKind::chart && series.core != kNoCore)
-        members_[{series.stream, series.family}].push_back(place);
+        members_[{series.stream, series.family}].push_back(series_index);
     }
   }
 
@@ -78,7 +78,7 @@ class Lister {
       if (dictionary_.find_name(function) || LineScan::create(dictionary_, function) != nullptr)
         add({DisplayKind::function, dictionary_.add_name(function)});
     }
-    for (uint32_t place = 0; place < snapshot_.series.size(); ++place) add_series(place);
+    for (const SeriesIndex series_index : snapshot_.series.indices()) add_series(series_index);
     add_threads();
     add_groups();
     add_headers();
@@ -87,10 +87,10 @@ class Lister {
 
  private:
   /// The same for all of one thread's tracks.
-  [[nodiscard]] std::pair<uint32_t, uint64_t> identity_of(uint32_t place) const {
-    const Track& track = subject_of(snapshot_, *snapshot_.tracks[place]);
+  [[nodiscard]] std::pair<ProcessIndex, uint64_t> identity_of(TrackIndex track_index) const {
+    const Track& track = subject_of(snapshot_, *snapshot_.tracks[track_index]);
     const bool is_system_thread = track.traits().is_thread && !track.is_of_handlers;
-    return {track.process, is_system_thread ? track.system_id : uint64_t{place + 1} << 32U};
+    return {track.process, is_system_thread ? track.system_id : uint64_t{track_index + 1} << 32U};
   }
 
   Entry& add(TrackId id) { return entries_.emplace_back(entry_for(id, id.kind)); }
@@ -98,39 +98,39 @@ class Lister {
   Entry entry_for(TrackId id, DisplayKind key_kind) {
     const bool is_process = id.kind == DisplayKind::process || id.kind == DisplayKind::other;
     std::string name =
-        is_process ? printable(snapshot_.processes[id.place].name) : track_title(snapshot_, dictionary_, id);
+        is_process ? printable(snapshot_.processes[id.process_index()].name) : track_title(snapshot_, dictionary_, id);
     const uint32_t nth = counts_[static_cast<char>(key_kind) + name]++;
-    const std::optional<uint32_t> process = process_of(snapshot_, id);
-    const bool is_foreign = process.value_or(kNowhere) != kNowhere && snapshot_.processes[*process].is_foreign;
+    const std::optional<ProcessIndex> process = process_of(snapshot_, id);
+    const bool is_foreign = process.value_or(kNoProcess) != kNoProcess && snapshot_.processes[*process].is_foreign;
     return {{id, {key_kind, std::move(name), nth}}, process, is_foreign};
   }
 
-  void add_series(uint32_t place) {
-    const Series& series = *snapshot_.series[place];
-    if (series.kind == SeriesKind::counter) add({DisplayKind::counter, place});
-    if (series.kind == SeriesKind::frames) add({DisplayKind::frames, place});
+  void add_series(SeriesIndex series_index) {
+    const Series& series = *snapshot_.series[series_index];
+    if (series.kind == SeriesKind::counter) add({DisplayKind::counter, series_index});
+    if (series.kind == SeriesKind::frames) add({DisplayKind::frames, series_index});
     if (series.kind == SeriesKind::messages)
-      add({DisplayKind::messages, place}).rank = {series.signal != Signal::none ? 1 : 0, 0};
+      add({DisplayKind::messages, series_index}).rank = {series.signal != Signal::none ? 1 : 0, 0};
     if (series.kind != SeriesKind::chart || series.core != kNoCore) return;
     if (const std::string& name = dictionary_.text(series.name); name == kIdleName || name == kKernelName) {
-      add({DisplayKind::share, place});
+      add({DisplayKind::share, series_index});
       return;
     }
-    const std::vector<uint32_t> members = std::exchange(members_[{series.stream, series.family}], {});
-    Entry& whole = add({members.empty() ? DisplayKind::chart : DisplayKind::family, place});
-    whole.rank = {place, 0};
+    const std::vector<SeriesIndex> members = std::exchange(members_[{series.stream, series.family}], {});
+    Entry& whole = add({members.empty() ? DisplayKind::chart : DisplayKind::family, series_index});
+    whole.rank = {series_index, 0};
     if (choices_.is_collapsed(whole.key)) return;
-    for (const uint32_t member : members)
-      add({DisplayKind::chart, member}).rank = {place, snapshot_.series[member]->core + 1};
+    for (const SeriesIndex member : members)
+      add({DisplayKind::chart, member}).rank = {series_index, snapshot_.series[member]->core + 1};
   }
 
-  void add_notes_of(uint32_t thread, Entry& entry) {
-    if (const auto found = notes_.find(thread); found != notes_.end())
+  void add_notes_of(TrackIndex track_index, Entry& entry) {
+    if (const auto found = notes_.find(track_index); found != notes_.end())
       entry.notes.insert(entry.notes.end(), found->second.begin(), found->second.end());
   }
 
-  void add_links_of(uint32_t thread, Entry& entry) {
-    if (const auto found = links_.find(identity_of(thread)); found != links_.end())
+  void add_links_of(TrackIndex track_index, Entry& entry) {
+    if (const auto found = links_.find(identity_of(track_index)); found != links_.end())
       entry.notes.insert(entry.notes.end(), found->second.begin(), found->second.end());
   }
 
@@ -139,7 +139,7 @@ class Lister {
     // names, which read best in the order of their starts.
     if ((track.kind == TrackKind::zones || track.kind == TrackKind::spans) &&
         snapshot_.streams[track.stream].is_imported) {
-      entry.rank = {rank_of(track.kind, has_zones_), track.parent != kNowhere ? track.parent : entry.id.place};
+      entry.rank = {rank_of(track.kind, has_zones_), track.parent != kNoTrack ? track.parent : entry.id.track_index()};
       return;
     }
     entry.rank = {rank_of(track.kind, has_zones_),
@@ -148,13 +148,13 @@ class Lister {
 
   /// A member comes later in the snapshot than its parent.
   void add_groups() {
-    std::map<uint32_t, size_t> heads;
-    for (uint32_t place = 0; place < snapshot_.tracks.size(); ++place) {
-      const Track& track = *snapshot_.tracks[place];
-      if ((!track.traits().is_group && !track.traits().is_member) || track.process == kNowhere) continue;
-      Entry entry = entry_for({DisplayKind::thread, place}, DisplayKind::group);
-      add_notes_of(place, entry);
-      if (track.kind == TrackKind::task || track.kind == TrackKind::lock_user) add_links_of(place, entry);
+    std::map<TrackIndex, size_t> heads;
+    for (const TrackIndex track_index : snapshot_.tracks.indices()) {
+      const Track& track = *snapshot_.tracks[track_index];
+      if ((!track.traits().is_group && !track.traits().is_member) || track.process == kNoProcess) continue;
+      Entry entry = entry_for({DisplayKind::thread, track_index}, DisplayKind::group);
+      add_notes_of(track_index, entry);
+      if (track.kind == TrackKind::task || track.kind == TrackKind::lock_user) add_links_of(track_index, entry);
       if (const auto head = heads.find(track.parent); head != heads.end()) {
         entry.is_member = true;
         entries_[head->second].under.push_back(std::move(entry));
@@ -165,38 +165,39 @@ class Lister {
       const bool starts_folded = track.kind != TrackKind::lock || kind == "condition" || kind == "thread";
       entry.is_folded = choices_.toggled.contains(entry.key) != starts_folded;
       set_rank(track, entry);
-      heads[place] = entries_.size();
+      heads[track_index] = entries_.size();
       entries_.push_back(std::move(entry));
     }
   }
 
   /// A schedule is drawn with its thread's zones and samples, and has a track of its own only if there are none.
   void add_threads() {
-    std::set<uint32_t> drawn;
+    std::set<TrackIndex> drawn;
     std::set<std::pair<uint32_t, uint32_t>> cores;  // by recording and number
     for (const bool are_schedules : {false, true}) {
-      for (uint32_t place = 0; place < snapshot_.tracks.size(); ++place) {
-        const Track& track = *snapshot_.tracks[place];
+      for (const TrackIndex track_index : snapshot_.tracks.indices()) {
+        const Track& track = *snapshot_.tracks[track_index];
         if ((!track.traits().is_thread && track.kind != TrackKind::core) ||
             (track.kind == TrackKind::schedule) != are_schedules)
           continue;
         if (track.kind == TrackKind::core) {
           const uint32_t recording = snapshot_.streams[track.stream].origin.recording;
           if (!cores.emplace(recording, track.system_id).second) continue;
-          Entry& core = add({DisplayKind::core, place});
+          Entry& core = add({DisplayKind::core, track_index});
           core.rank = {recording, 0};
-          add_notes_of(place, core);
+          add_notes_of(track_index, core);
           continue;
         }
-        if (track.process == kNowhere || (track.depth == 0 && !notes_.contains(place))) continue;
-        if (are_schedules && (track.schedule != place || drawn.contains(place) || track.name == kServerThreadName))
+        if (track.process == kNoProcess || (track.depth == 0 && !notes_.contains(track_index))) continue;
+        if (are_schedules &&
+            (track.schedule != track_index || drawn.contains(track_index) || track.name == kServerThreadName))
           continue;
         drawn.insert(track.schedule);
-        Entry& entry = add({DisplayKind::thread, place});
+        Entry& entry = add({DisplayKind::thread, track_index});
         has_zones_ |= track.kind == TrackKind::zones;
         set_rank(track, entry);
-        add_links_of(place, entry);
-        add_notes_of(place, entry);
+        add_links_of(track_index, entry);
+        add_notes_of(track_index, entry);
         if (!are_schedules) add_notes_of(track.schedule, entry);
       }
     }
@@ -204,22 +205,23 @@ class Lister {
 
   void add_headers() {
     const bool has_system =
-        std::any_of(entries_.begin(), entries_.end(), [](const Entry& entry) { return entry.process == kNowhere; });
+        std::any_of(entries_.begin(), entries_.end(), [](const Entry& entry) { return entry.process == kNoProcess; });
     if (has_system) add({DisplayKind::system, 0});
     if (snapshot_.processes.size() == 1 && !has_system) return;
-    for (uint32_t place = 0; place < snapshot_.processes.size(); ++place) {
-      Entry& entry = add({snapshot_.processes[place].is_foreign ? DisplayKind::other : DisplayKind::process, place});
-      if (const auto load = loads_.find(place); load != loads_.end()) entry.notes = {load->second};
+    for (const ProcessIndex process_index : snapshot_.processes.indices()) {
+      Entry& entry = add(
+          {snapshot_.processes[process_index].is_foreign ? DisplayKind::other : DisplayKind::process, process_index});
+      if (const auto load = loads_.find(process_index); load != loads_.end()) entry.notes = {load->second};
     }
   }
 
   const Snapshot& snapshot_;
   Dictionary& dictionary_;
   const TrackChoices& choices_;
-  std::map<uint32_t, std::vector<uint32_t>> notes_;                       // by thread
-  std::map<uint32_t, uint32_t> loads_;                                    // by process
-  std::map<std::pair<uint32_t, NameId>, std::vector<uint32_t>> members_;  // by stream and family
-  std::map<std::pair<uint32_t, uint64_t>, std::vector<uint32_t>> links_;
+  std::map<TrackIndex, std::vector<SeriesIndex>> notes_;                     // by thread
+  std::map<ProcessIndex, SeriesIndex> loads_;                                // by process
+  std::map<std::pair<uint32_t, NameId>, std::vector<SeriesIndex>> members_;  // by stream and family
+  std::map<std::pair<ProcessIndex, uint64_t>, std::vector<SeriesIndex>> links_;
   std::unordered_map<std::string, uint32_t> counts_;
   bool has_zones_ = false;
   std::vector<Entry> entries_;
@@ -243,7 +245,7 @@ std::vector<Entry> unfold(const Snapshot& snapshot, const TrackChoices& choices,
   entries.reserve(heads.size());
   for (Entry& head : heads) {
     std::vector<Entry> under = std::move(head.under);
-    const TrackKind kind = under.empty() ? TrackKind::zones : snapshot.tracks[head.id.place]->kind;
+    const TrackKind kind = under.empty() ? TrackKind::zones : snapshot.tracks[head.id.track_index()]->kind;
     const size_t always = traits_of(kind).has_overlap_rows ? kFoldedLanes - 1 : 0;
     head.members = under.size() > always ? static_cast<uint32_t>(under.size()) : 0;
     if (kind == TrackKind::lock) std::stable_sort(under.begin(), under.end(), comes_before);
@@ -259,13 +261,14 @@ std::vector<Entry> unfold(const Snapshot& snapshot, const TrackChoices& choices,
 std::string recording_suffix(const Snapshot& snapshot, uint32_t stream) {
   if (snapshot.streams.back().origin.recording == 0) return {};
   const Stream& own = snapshot.streams[stream];
-  const bool has_one_host = std::ranges::all_of(
-      snapshot.streams, [&](const Stream& each) { return each.is_imported || each.host == own.host; });
+  const bool has_one_machine = std::ranges::all_of(
+      snapshot.streams, [&](const Stream& each) { return each.is_imported || each.machine == own.machine; });
   const auto program = std::ranges::find_if(snapshot.tracks, [&](const auto& thread) {
-    return snapshot.streams[thread->stream].origin.recording == own.origin.recording && thread->process != kNowhere &&
+    return snapshot.streams[thread->stream].origin.recording == own.origin.recording && thread->process != kNoProcess &&
            !is_foreign(snapshot, *thread);
   });
-  if (!has_one_host || program == snapshot.tracks.end()) return " · " + printable(own.host);
+  if (!has_one_machine || program == snapshot.tracks.end())
+    return " · " + printable(snapshot.machines[own.machine].host);
   return " · " + title_of(snapshot.processes[(*program)->process]);
 }
 
@@ -280,9 +283,9 @@ struct Group {
 /// Returns how many tracks it left out. A process's title stays while any of its tracks does.
 size_t narrow(const Snapshot& snapshot, const TrackChoices& choices, const std::function<bool(TrackId)>& is_active,
               std::vector<Entry>& entries) {
-  std::map<std::optional<uint32_t>, Group> groups;
-  for (uint32_t place = 0; place < snapshot.processes.size(); ++place) {
-    groups[place].passes = choices.filter.matches(title_of(snapshot.processes[place]));
+  std::map<std::optional<ProcessIndex>, Group> groups;
+  for (const ProcessIndex process_index : snapshot.processes.indices()) {
+    groups[process_index].passes = choices.filter.matches(title_of(snapshot.processes[process_index]));
   }
   for (const Entry& entry : entries) {
     if (!is_header(entry.id.kind)) continue;
@@ -290,14 +293,14 @@ size_t narrow(const Snapshot& snapshot, const TrackChoices& choices, const std::
     groups[entry.process].is_collapsed = choices.is_collapsed(entry.key);
   }
   // A member's row does not repeat its head's name.
-  std::set<uint32_t> heads;
+  std::set<TrackIndex> heads;
   for (const Entry& entry : entries) {
     if (entry.is_member && choices.filter.matches(entry.key.name))
-      heads.insert(snapshot.tracks[entry.id.place]->parent);
+      heads.insert(snapshot.tracks[entry.id.track_index()]->parent);
   }
   const auto passes = [&](const Entry& entry) {
     return entry.id.kind == DisplayKind::share || choices.filter.matches(entry.key.name) ||
-           (entry.id.kind == DisplayKind::thread && heads.contains(entry.id.place));
+           (entry.id.kind == DisplayKind::thread && heads.contains(entry.id.track_index()));
   };
   size_t count = 0;
   std::erase_if(entries, [&](const Entry& entry) {
@@ -329,17 +332,17 @@ TrackList list_tracks(const Snapshot& snapshot, Dictionary& dictionary, const Tr
   return {{std::make_move_iterator(entries.begin()), std::make_move_iterator(entries.end())}, left_out};
 }
 
-std::optional<uint32_t> process_of(const Snapshot& snapshot, TrackId id) {
+std::optional<ProcessIndex> process_of(const Snapshot& snapshot, TrackId id) {
   switch (id.kind) {
     case DisplayKind::legend: return std::nullopt;
-    case DisplayKind::function: return snapshot.processes.size() == 1 ? std::optional(0U) : std::nullopt;
+    case DisplayKind::function: return snapshot.processes.size() == 1 ? std::optional(ProcessIndex(0)) : std::nullopt;
     case DisplayKind::process:
-    case DisplayKind::other: return id.place;
-    case DisplayKind::thread: return snapshot.tracks[id.place]->process;
+    case DisplayKind::other: return id.process_index();
+    case DisplayKind::thread: return snapshot.tracks[id.track_index()]->process;
     case DisplayKind::frames:
     case DisplayKind::messages:
-    case DisplayKind::counter: return snapshot.series[id.place]->process;
-    default: return kNowhere;
+    case DisplayKind::counter: return snapshot.series[id.series_index()]->process;
+    default: return kNoProcess;
   }
 }
 
@@ -348,21 +351,21 @@ std::string track_title(const Snapshot& snapshot, const Dictionary& dictionary, 
     case DisplayKind::legend: return "X-Ray";
     case DisplayKind::system: return "System";
     case DisplayKind::process:
-    case DisplayKind::other: return title_of(snapshot.processes[id.place]);
+    case DisplayKind::other: return title_of(snapshot.processes[id.process_index()]);
     case DisplayKind::core:
     case DisplayKind::thread: {
-      const Track& track = *snapshot.tracks[id.place];
+      const Track& track = *snapshot.tracks[id.track_index()];
       if (id.kind == DisplayKind::core) return printable(name_of(track)) + recording_suffix(snapshot, track.stream);
-      if (track.traits().is_member && track.parent != kNowhere)
+      if (track.traits().is_member && track.parent != kNoTrack)
         return printable(snapshot.tracks[track.parent]->name + (track.kind == TrackKind::state_value ? " = " : " · ") +
                          name_of(track));
       return printable(name_of(track) + (track.kind == TrackKind::samples   ? " · " + dictionary.text(track.event)
                                          : track.kind == TrackKind::carrier ? " · tasks"
                                                                             : ""));
     }
-    case DisplayKind::function: return printable(dictionary.text(id.place));
+    case DisplayKind::function: return printable(dictionary.text(id.function_name()));
     default: {
-      const Series& series = *snapshot.series[id.place];
+      const Series& series = *snapshot.series[id.series_index()];
       if (series.kind == SeriesKind::messages && series.signal == Signal::none) return "messages";
       if (series.kind == SeriesKind::chart)
         return printable(dictionary.text(series.name)) + recording_suffix(snapshot, series.stream);

@@ -11,7 +11,7 @@ namespace kymo::viewer {
 struct ListedTrack {
   TrackId id;
   TrackKey key;
-  std::vector<uint32_t> notes;  // the series that are drawn over a thread or a core, or as a process's heat
+  std::vector<SeriesIndex> notes;  // the series that are drawn over a thread or a core, or as a process's heat
 
   // In a group.
   bool is_member = false;
@@ -30,8 +30,8 @@ TrackList list_tracks(const Snapshot& snapshot, Dictionary& dictionary, const Tr
 /// A folded group of tasks or spans still has so many rows.
 constexpr uint32_t kFoldedLanes = 4;
 
-/// Its process, or kNowhere for the system. A function's row has none when the program has several processes.
-std::optional<uint32_t> process_of(const Snapshot& snapshot, TrackId id);
+/// Its process, or kNoProcess for the system. A function's row has none when the program has several processes.
+std::optional<ProcessIndex> process_of(const Snapshot& snapshot, TrackId id);
 /// Safe to print.
 std::string track_title(const Snapshot& snapshot, const Dictionary& dictionary, TrackId id);
 

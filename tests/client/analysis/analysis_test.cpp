@@ -103,7 +103,7 @@ TEST_CASE("each kind of scope narrows the answer") {
   CHECK(it.flat() == "main 1 40 10;f 3 30 20;g 1 15 10;");
   it.scope.function = it.id("g");
   CHECK(it.tree() == "g 1 15 10;(f 1 5 5;)");
-  it.scope = {{}, {0}, zone_near(it.reader, *it.snapshot->tracks[0], 3, 31, 0)};
+  it.scope = {{}, {TrackIndex(0)}, zone_near(it.reader, *it.snapshot->tracks[TrackIndex(0)], 3, 31, 0)};
   CHECK(it.tree() == "f 1 20 15;(g 1 5 5;)");
   it.scope = {{}, {}};
   CHECK(it.flat() == "");

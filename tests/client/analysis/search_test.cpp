@@ -42,14 +42,16 @@ struct Random : TimelineFixture {
     return std::make_shared<ZoneSearch>(live.capture, query_of(fields, uses_expressions));
   }
 
-  const std::vector<TrueZone>& zones_of(uint32_t place) { return builder.zones[snapshot->tracks[place]->id - 1]; }
+  const std::vector<TrueZone>& zones_of(TrackIndex track_index) {
+    return builder.zones[snapshot->tracks[track_index]->id - 1];
+  }
 
   std::vector<Match> true_matches(const Truth& is_wanted) {
     std::vector<Match> matches;
-    for (uint32_t place = 0; place < snapshot->tracks.size(); ++place) {
-      for (const TrueZone& zone : zones_of(place)) {
-        if (is_wanted(zone, snapshot->tracks[place]->id - 1))
-          matches.push_back({place, {zone.depth, 0, zone.begin, zone.end}});
+    for (const TrackIndex track_index : snapshot->tracks.indices()) {
+      for (const TrueZone& zone : zones_of(track_index)) {
+        if (is_wanted(zone, snapshot->tracks[track_index]->id - 1))
+          matches.push_back({track_index, {zone.depth, 0, zone.begin, zone.end}});
       }
     }
     std::sort(matches.begin(), matches.end(),
@@ -113,8 +115,8 @@ void check_steps(Random& it, const ZoneSearch& search, const std::vector<Match>&
                            ? truth[it.random() % truth.size()]
                            : Match{0, {.begin = static_cast<Nanos>(it.random() % it.end), .end = kStartOfTime}};
     std::optional<Match> best;
-    for (uint32_t place = 0; place < it.snapshot->tracks.size(); ++place) {
-      const std::optional<Match> match = search.neighbour(it.reader, *it.snapshot, place, from, backwards);
+    for (const TrackIndex track_index : it.snapshot->tracks.indices()) {
+      const std::optional<Match> match = search.neighbour(it.reader, *it.snapshot, track_index, from, backwards);
       if (match && (!best || is_before(*match, *best) != backwards)) best = match;
     }
     MatchRank rank(it.snapshot, from);
@@ -131,12 +133,12 @@ void check_steps(Random& it, const ZoneSearch& search, const std::vector<Match>&
 void check_columns(Random& it, const ZoneSearch& search, const std::vector<Match>& truth) {
   constexpr uint32_t kDepths = 4;
   for (const TimeView& view : it.views()) {
-    const auto place = static_cast<uint32_t>(it.random() % it.snapshot->tracks.size());
+    const TrackIndex place(it.random() % it.snapshot->tracks.size());
     const std::vector<uint8_t> cells =
         match_columns(it.reader, search, it.snapshot->tracks[place], view, 0, kDepths, false);
     std::vector<Coverage> rows(kDepths, Coverage(view));
     for (const Match& match : truth) {
-      if (match.thread == place && match.zone.depth < kDepths)
+      if (match.track == place && match.zone.depth < kDepths)
         rows[match.zone.depth].add(match.zone.begin, match.zone.end);
     }
     for (uint32_t depth = 0; depth < kDepths; ++depth)
@@ -195,8 +197,8 @@ TEST_CASE("zones are found by their self times and periods") {
   for (const uint64_t seed : {3, 4}) {
     Random it(seed);
     std::map<Timing, std::map<const TrueZone*, Nanos>> times;
-    for (uint32_t place = 0; place < it.snapshot->tracks.size(); ++place) {
-      const std::vector<TrueZone>& zones = it.zones_of(place);
+    for (const TrackIndex track_index : it.snapshot->tracks.indices()) {
+      const std::vector<TrueZone>& zones = it.zones_of(track_index);
       std::map<std::string, const TrueZone*> last;
       for (const TrueZone& zone : zones) {
         times[Timing::self][&zone] += zone.end - zone.begin;
@@ -260,7 +262,8 @@ TEST_CASE("zones are found by their CPU times, and within a core or a task") {
   uint64_t all = 0;
   for (uint32_t core = 0; core < count_cores(*demo->snapshot()); ++core) {
     Scope scope = Scope::everything(*demo->snapshot());
-    std::erase_if(scope.tracks, [&](uint32_t place) { return demo->snapshot()->tracks[place]->name != "main"; });
+    std::erase_if(scope.tracks,
+                  [&](TrackIndex track_index) { return demo->snapshot()->tracks[track_index]->name != "main"; });
     scope.state = demo->dictionary.add_name(name_of_core(core));
     const FlatTable flat = flat_table(reader, *demo->snapshot(), scope, Grouping::name).value();
     uint64_t counted = 0;
@@ -375,12 +378,12 @@ TEST_CASE("a function's states are those of the stack") {
       }
       std::vector<uint8_t> columns(view.width());
       size_t leaves = SIZE_MAX;
-      add_function_columns(it.reader, *scan, it.snapshot->tracks[0], view, columns, leaves);
+      add_function_columns(it.reader, *scan, it.snapshot->tracks[TrackIndex(0)], view, columns, leaves);
       CHECK(running.mistakes(columns, FunctionScan::kRunning) == 0);
       CHECK(suspended.mistakes(columns, FunctionScan::kSuspended) == 0);
 
       std::vector<uint8_t> coarse(view.width());
-      add_function_columns(it.reader, *scan, it.snapshot->tracks[0], view, coarse, leaves = 0);
+      add_function_columns(it.reader, *scan, it.snapshot->tracks[TrackIndex(0)], view, coarse, leaves = 0);
       CHECK(std::equal(columns.begin(), columns.end(), coarse.begin(),
                        [](uint8_t fine, uint8_t rough) { return fine == 0 || rough != 0; }));
     }
@@ -409,7 +412,7 @@ TEST_CASE("pages of events join up to everything, in order, in both directions")
   for (const Event& event : all) {
     points += event.zone ? 0 : 1;
     if (!event.zone) continue;
-    const uint32_t thread = snapshot.tracks[event.thread]->id - 1;
+    const uint32_t thread = snapshot.tracks[event.track]->id - 1;
     const TrueZone& zone = it.builder.zones[thread].at(seen[thread]++);
     const Dictionary& dictionary = it.live.capture.dictionary;
     wrong += std::tuple(zone.begin, zone.end, zone.depth, zone.name) !=

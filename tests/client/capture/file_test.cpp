@@ -229,3 +229,30 @@ TEST_CASE("a file that is being written has no name yet, and so a killed command
   CHECK(read_file(folder / "out") == "whole");
   CHECK(folder.count_entries() == 1);
 }
+
+TEST_CASE("streams and their processes have one machine for each host name, also after the file is opened again") {
+  LiveCapture live;
+  for (const std::string_view host : {"alpha", "alpha", "beta", "", "alpha"}) {
+    const uint32_t stream = live.indexer.next_stream();
+    Buffer chunk;
+    put_chunk(chunk, ChunkKind::process, [&](Buffer& body) {
+      ProcessRecord{100 + stream, 0, 0, "game", host}.write(body);
+    });
+    live.indexer.append(stream, chunk.written());
+  }
+  live.indexer.write_manifest();
+  live.capture.publish(live.indexer.snapshot());
+  const Folder folder;
+  REQUIRE(save_capture(live.capture, live.capture.snapshot()->bytes, {}, folder / "file").ok());
+
+  for (const auto& snapshot : {live.capture.snapshot(), must_open(folder / "file")->snapshot()}) {
+    std::string hosts;
+    for (const Machine& machine : snapshot->machines) hosts += machine.host + ";";
+    CHECK(hosts == "alpha;beta;;");
+    REQUIRE(snapshot->streams.size() == 5);
+    for (const Stream& stream : snapshot->streams) {
+      CHECK(snapshot->machines[stream.machine].host == stream.host);
+      CHECK(snapshot->processes[stream.process].machine == stream.machine);
+    }
+  }
+}

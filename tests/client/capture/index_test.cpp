@@ -27,8 +27,8 @@ Nanos clipped(const TrueZone& zone, Range range) {
 
 TrueTable twin_statistics(const StreamBuilder& truth, const Scope& scope) {
   TrueTable table;
-  for (const uint32_t thread : scope.tracks) {
-    const std::vector<TrueZone>& zones = truth.zones[thread];
+  for (const TrackIndex track_index : scope.tracks) {
+    const std::vector<TrueZone>& zones = truth.zones[track_index];
     for (const TrueZone& zone : zones) {
       const Nanos time = clipped(zone, scope.range);
       if (zone.begin == zone.end ? zone.begin < scope.range.from || zone.begin >= scope.range.to : time == 0) continue;
@@ -68,7 +68,7 @@ class QueryCheck {
     CHECK(fast_statistics(capture_, Scope::everything(*snapshot_)) ==
           twin_statistics(truth_, Scope::everything(*snapshot_)));
     for (int round = 0; round < 12; ++round) {
-      const auto thread = static_cast<uint32_t>(round % 2 == 0 ? 0 : random_() % truth_.zones.size());
+      const TrackIndex thread(round % 2 == 0 ? 0 : random_() % truth_.zones.size());
       const Nanos one = any_time(thread);
       const Nanos other = round % 3 == 0 ? one + static_cast<Nanos>(random_() % 3000) : any_time(thread);
       const Range range{std::min(one, other), std::max(one, other) + 1};
@@ -90,9 +90,9 @@ class QueryCheck {
 
  private:
   /// Mostly on an edge: of a zone, or of a node of the index.
-  Nanos any_time(uint32_t thread) {
-    const TrueZone& zone = truth_.zones[thread][random_() % truth_.zones[thread].size()];
-    NodeRef ref = snapshot_->tracks[thread]->roots[random_() % snapshot_->tracks[thread]->roots.size()];
+  Nanos any_time(TrackIndex track_index) {
+    const TrueZone& zone = truth_.zones[track_index][random_() % truth_.zones[track_index].size()];
+    NodeRef ref = snapshot_->tracks[track_index]->roots[random_() % snapshot_->tracks[track_index]->roots.size()];
     while (ref.level != 0) {
       const auto node = reader_.zone_node(ref);
       ref = node->children[random_() % node->children.size()];
@@ -107,11 +107,11 @@ class QueryCheck {
           std::tuple(zone.depth, zone.begin, zone.end, zone.unfinished));
   }
 
-  void compare_stack(uint32_t place, Nanos time) {
-    const Track& track = *snapshot_->tracks[place];
+  void compare_stack(TrackIndex track_index, Nanos time) {
+    const Track& track = *snapshot_->tracks[track_index];
     const Stack stack = stack_at(reader_, track, time, UINT32_MAX);
     size_t depth = 0;
-    for (const TrueZone& zone : truth_.zones[place]) {
+    for (const TrueZone& zone : truth_.zones[track_index]) {
       if (time < zone.begin || time >= zone.end) continue;
       REQUIRE(depth < stack.zones.size());
       const FoundZone& found = stack.zones[depth++];
@@ -134,7 +134,7 @@ class QueryCheck {
     CHECK_FALSE(zone_near(reader_, track, stack.depth, time, 0));
   }
 
-  void compare_neighbours(uint32_t place, Nanos time) {
+  void compare_neighbours(TrackIndex track_index, Nanos time) {
     using Edges = std::optional<std::pair<Nanos, Nanos>>;
     const auto edges_of = [](const std::optional<FoundZone>& zone) {
       return zone ? Edges({zone->begin, zone->end}) : std::nullopt;
@@ -143,13 +143,13 @@ class QueryCheck {
     for (const uint32_t depth : {0, 1, 3, 9}) {
       Edges before;
       Edges after;
-      for (const TrueZone& zone : truth_.zones[place]) {
+      for (const TrueZone& zone : truth_.zones[track_index]) {
         const std::pair edges{zone.begin, zone.end};
         if (zone.depth == depth && edges < from) before = edges;
         if (zone.depth == depth && edges > from && !after) after = edges;
       }
-      CHECK(edges_of(zone_before(reader_, *snapshot_->tracks[place], depth, from.first, from.second)) == before);
-      CHECK(edges_of(zone_after(reader_, *snapshot_->tracks[place], depth, from.first, from.second)) == after);
+      CHECK(edges_of(zone_before(reader_, *snapshot_->tracks[track_index], depth, from.first, from.second)) == before);
+      CHECK(edges_of(zone_after(reader_, *snapshot_->tracks[track_index], depth, from.first, from.second)) == after);
     }
   }
 
@@ -194,16 +194,16 @@ class QueryCheck {
   }
 
   /// A picture may be a pixel off. It never hides a zone, never invents one, and gets the busy time right.
-  void compare_columns(uint32_t place, Range range) {
+  void compare_columns(TrackIndex track_index, Range range) {
     constexpr int kWidth = 300;
     constexpr uint32_t kDepths = 4;
     TimeView view;
     view.resize(kWidth);
     view.show(range, 0);
-    const std::vector<ZoneColumn> cells = zone_columns(reader_, *snapshot_->tracks[place], view, 0, kDepths);
+    const std::vector<ZoneColumn> cells = zone_columns(reader_, *snapshot_->tracks[track_index], view, 0, kDepths);
     std::vector<bool> touched(cells.size());
     std::array<double, kDepths> busy{};
-    for (const TrueZone& zone : truth_.zones[place]) {
+    for (const TrueZone& zone : truth_.zones[track_index]) {
       const double left = std::max(view.x_of(zone.begin), 0.0);
       const double right = std::min(view.x_of(zone.end), kWidth - 1e-9);
       if (zone.depth >= kDepths || left > right) continue;
@@ -253,7 +253,7 @@ TEST_CASE("queries agree with their twins: live, finished, saved, compacted and 
     builder.finish(time + 500);
     live.catch_up(builder.bytes());
     QueryCheck(builder, live.capture, seed).run();
-    tallest_tree = std::max(tallest_tree, live.capture.snapshot()->tracks[0]->roots[0].level);
+    tallest_tree = std::max(tallest_tree, live.capture.snapshot()->tracks[TrackIndex(0)]->roots[0].level);
 
     const Folder folder;
     REQUIRE(save_capture(live.capture, live.capture.snapshot()->bytes, {}, folder / "saved").ok());
@@ -317,7 +317,7 @@ TEST_CASE("a gap belongs to no zone, and zones that are open on both sides go on
   CHECK(table["ends in the gap"].unfinished == 1);
   CHECK(table["begins in the gap"].inclusive == 200);
   Reader reader(live.capture);
-  CHECK(stack_at(reader, *live.capture.snapshot()->tracks[0], 400, 10).depth == 0);
+  CHECK(stack_at(reader, *live.capture.snapshot()->tracks[TrackIndex(0)], 400, 10).depth == 0);
 }
 
 TEST_CASE("the cache drops what was used longest ago") {

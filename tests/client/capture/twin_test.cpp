@@ -97,7 +97,7 @@ class Trial {
   /// Mostly on an edge: of a zone, of a gap, or of a node of the index.
   Nanos any_time() {
     const TrueZone& zone = any_zone(0);
-    NodeRef ref = snapshot_->tracks[0]->roots[random_() % snapshot_->tracks[0]->roots.size()];
+    NodeRef ref = snapshot_->tracks[TrackIndex(0)]->roots[random_() % snapshot_->tracks[TrackIndex(0)]->roots.size()];
     while (ref.level != 0) {
       const auto node = reader_.zone_node(ref);
       ref = node->children[random_() % node->children.size()];
@@ -115,9 +115,9 @@ class Trial {
       const Nanos other = round % 3 == 0 ? one + static_cast<Nanos>(random_() % 3000) : any_time();
       scope_.range = {std::min(one, other),
                       std::max(one, other) + static_cast<Nanos>(one == other || random_() % 2 == 0)};
-      if (random_() % 3 == 0) scope_.tracks = {0};
+      if (random_() % 3 == 0) scope_.tracks = {TrackIndex(0)};
     }
-    TrueScope chosen{scope_.range, scope_.tracks};
+    TrueScope chosen{scope_.range, {scope_.tracks.begin(), scope_.tracks.end()}};
     if (round % 4 == 1)
       scope_.function =
           id_of(*(chosen.function = round % 8 == 1 && dictionary_.find_name("z") ? "z" : any_zone(0).name));
@@ -129,7 +129,7 @@ class Trial {
          steps -= steps != 0 ? 1 : 0)
       call = &truth_.zones[0][call->parent];
     const std::optional<FoundZone> found =
-        zone_after(reader_, *snapshot_->tracks[0], call->depth, call->begin, call->end - 1);
+        zone_after(reader_, *snapshot_->tracks[TrackIndex(0)], call->depth, call->begin, call->end - 1);
     if (call->begin == call->end) return chosen;
     scope_ = {{}, {0}, found.value()};
     return {{}, {0}, call - truth_.zones[0].data()};
@@ -146,8 +146,8 @@ class Trial {
         flat_table(reader_, *snapshot_, scope_, has_threads ? Grouping::thread_and_name : Grouping::name).value();
     std::map<Names, Twin::Row> rows;
     for (const FlatRow& row : flat.rows) {
-      Twin::Row& seen = rows[{has_threads ? "thread " + std::to_string(row.thread.value()) : "",
-                              reader_.dictionary().text(row.name)}];
+      Twin::Row& seen =
+          rows[{has_threads ? "thread " + std::to_string(row.track.value()) : "", reader_.dictionary().text(row.name)}];
       seen.lengths.merge(row);
       seen.self[0] = std::exchange(seen.lengths.self, 0);
       seen.inclusive[0] = std::exchange(seen.lengths.inclusive, 0);
@@ -194,7 +194,7 @@ class Trial {
     Names names;
     for (const TreeKey key : tree.path_to(node)) {
       // The twin knows a thread by its name alone, without the tid that a title has.
-      names.push_back((key & kThreadKey) != 0 ? snapshot_->tracks[key & ~kThreadKey]->name
+      names.push_back((key & kThreadKey) != 0 ? snapshot_->tracks[TrackIndex(key & ~kThreadKey)]->name
                                               : name_of(key, *snapshot_, reader_.dictionary()));
     }
     return names;
@@ -278,7 +278,8 @@ TEST_CASE("every answer equals its twin's, with recursion, empty and unfinished 
     for (int round = 0; round < 16; ++round) Trial(builder, *opened, random, round).run();
     CHECK_FALSE(opened->has_unreadable_parts);
     gaps += builder.gaps[0].size();
-    roots_have_paths.insert(!Reader(*opened).zone_node(opened->snapshot()->tracks[0]->roots[0])->paths.empty());
+    roots_have_paths.insert(
+        !Reader(*opened).zone_node(opened->snapshot()->tracks[TrackIndex(0)]->roots[0])->paths.empty());
   }
   CHECK(gaps > 20);
   CHECK(roots_have_paths.size() == 2);

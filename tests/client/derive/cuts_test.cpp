@@ -155,7 +155,7 @@ struct Arrivals {
     std::string text = std::to_string(snapshot->processes.size()) + " processes";
     for (const auto& track : snapshot->tracks) {
       if (track->kind != TrackKind::zones) continue;
-      const Nanos start = track->schedule != kNowhere ? snapshot->tracks[track->schedule]->start / kSecond : -1;
+      const Nanos start = track->schedule != kNoTrack ? snapshot->tracks[track->schedule]->start / kSecond : -1;
       text += ", " + snapshot->processes[track->process].name + " " + std::to_string(start);
     }
     return text;
@@ -274,7 +274,7 @@ TEST_CASE("a cut keeps what was set, allocated or begun before it, though nothin
   const std::shared_ptr<Capture> capture = must_open(cut.path);
   CHECK(series_named(*capture, SeriesKind::counter, "level").total.last == 7);
   Reader reader(*capture);
-  const Track& track = *capture->snapshot()->tracks[0];
+  const Track& track = *capture->snapshot()->tracks[TrackIndex(0)];
   const ZoneFacts facts = zone_facts(reader, track, zone_near(reader, track, 0, 500, 0).value()).value();
   CHECK((facts.zone.begin == 6 && facts.zone.end == 960));
   REQUIRE(facts.details.size() == 2);

@@ -74,12 +74,12 @@ Script chain() {
   return script;
 }
 
-std::string path_of(Derived& derived, uint32_t thread, Nanos time) {
+std::string path_of(Derived& derived, TrackIndex thread, Nanos time) {
   const std::shared_ptr<const Snapshot> snapshot = derived.snapshot();
   const Call call{thread, zone_near(derived.reader, *snapshot->tracks[thread], 0, time * kStep, 0).value()};
   std::string text;
   for (const PathStep& step : critical_path(derived.reader, *snapshot, call)) {
-    text += std::to_string(step.thread) + ":" + std::to_string(step.range.from / kStep) + "-" +
+    text += std::to_string(step.track) + ":" + std::to_string(step.range.from / kStep) + "-" +
             std::to_string(step.range.to / kStep) + (step.next ? " " + describe(*step.next) : "") + "; ";
   }
   return text;
@@ -130,8 +130,9 @@ TEST_CASE("a wait on a condition needs its mutex back, also when it may give up"
 TEST_CASE("a critical path goes through locks, conditions and flows") {
   Script script = chain();
   Derived derived(script.finish(70));
-  CHECK(path_of(derived, 0, 5) == "0:0-10; 1:10-20; 2:20-29 woke decoded; 1:30-48 released cache; 0:50-60; ");
-  CHECK(path_of(derived, 2, 10) == "0:0-4 flow job; 2:6-31; ");
+  CHECK(path_of(derived, TrackIndex(0), 5) ==
+        "0:0-10; 1:10-20; 2:20-29 woke decoded; 1:30-48 released cache; 0:50-60; ");
+  CHECK(path_of(derived, TrackIndex(2), 10) == "0:0-4 flow job; 2:6-31; ");
 }
 
 TEST_CASE("a step that a skewed clock puts a little too early is no mistake") {

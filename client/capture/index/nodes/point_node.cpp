@@ -48,7 +48,7 @@ Extent PointLeaf::write(Store& store) const {
   out.put_uint(points.size());
   Nanos previous = 0;
   for (const Point& point : points) out.put_int(point.time - std::exchange(previous, point.time));
-  for (const Point& point : points) out.put_uint(uint64_t{point.thread} << 1U | (point.is_real ? 1U : 0U));
+  for (const Point& point : points) out.put_uint(uint64_t{point.track} << 1U | (point.is_real ? 1U : 0U));
   uint64_t whole = 0;  // such numbers are stored as steps
   for (const Point& point : points) {
     const auto number = static_cast<uint64_t>(point.number);
@@ -71,7 +71,7 @@ bool PointLeaf::read(const Store& store, const NodeRef& ref, Extent extent) {
   }
   for (Point& point : points) {
     const uint64_t packed = in.get_uint();
-    point.thread = static_cast<uint32_t>(packed >> 1U);
+    point.track = TrackIndex(packed >> 1U);
     point.is_real = (packed & 1U) != 0;
   }
   uint64_t whole = 0;

@@ -1,6 +1,8 @@
 // The index of a series: a counter's values, a frame's boundaries, messages, or marks on a thread.
 #pragma once
 
+#include "client/capture/model/indices.hpp"
+
 #include <limits>
 #include <string>
 
@@ -13,7 +15,7 @@ namespace kymo::capture {
 struct Point {
   Nanos time = 0;
   int64_t number = 0;
-  uint32_t thread = 0;   // its place among the capture's threads
+  TrackIndex track{0};   // that it was recorded on
   bool is_real = false;  // `number` is as `pack_real` made it
   std::string text;
 

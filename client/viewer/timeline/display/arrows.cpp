@@ -17,24 +17,24 @@ auto identity_of(const CausalLink& link) {
 /// Those with an end in the view's range, at a thread that has a track in view. None if there are far too many.
 std::vector<CausalLink> links_in_view(const ViewContext& view_context) {
   constexpr uint64_t kMostRead = 1500;
-  std::set<uint32_t> places;
+  std::set<SeriesIndex> series_indices;
   for (const std::span<const PlacedTrack> tracks : {view_context.kept_tracks(), view_context.scrolled_tracks()}) {
     for (const PlacedTrack& placed : tracks) {
-      for (const uint32_t place : placed.notes) {
-        if (is_link(view_context.snapshot.series[place]->kind)) places.insert(place);
+      for (const SeriesIndex series_index : placed.notes) {
+        if (is_link(view_context.snapshot.series[series_index]->kind)) series_indices.insert(series_index);
       }
     }
   }
   uint64_t count = 0;
-  for (const uint32_t place : places)
-    count += count_points(view_context.reader, *view_context.snapshot.series[place], view_context.view.range());
+  for (const SeriesIndex series_index : series_indices)
+    count += count_points(view_context.reader, *view_context.snapshot.series[series_index], view_context.view.range());
   if (count > kMostRead) return {};
   std::vector<CausalLink> links;
-  for (const uint32_t place : places) {
-    const Series& series = *view_context.snapshot.series[place];
+  for (const SeriesIndex series_index : series_indices) {
+    const Series& series = *view_context.snapshot.series[series_index];
     const LinkEnd end = series.kind == SeriesKind::arrivals ? LinkEnd::arrival : LinkEnd::departure;
     for (CausalLink& link :
-         links_in(view_context.reader, view_context.snapshot, series.thread, end, view_context.view.range(), kMostRead))
+         links_in(view_context.reader, view_context.snapshot, series.track, end, view_context.view.range(), kMostRead))
       links.push_back(std::move(link));
   }
   std::sort(links.begin(), links.end(),
@@ -57,19 +57,19 @@ class Fletcher {
   explicit Fletcher(const ViewContext& view_context) : view_context_(view_context) {
     for (const PlacedTrack& placed : view_context.layout.tracks) {
       if (placed.id.kind != DisplayKind::thread) continue;
-      tracks_[placed.id.place] = &placed;
-      if (view_context.snapshot.tracks[placed.id.place]->kind == TrackKind::lock_user) continue;
-      for (const uint32_t place : placed.notes) {
-        const Series& series = *view_context.snapshot.series[place];
-        if (is_link(series.kind)) tracks_.try_emplace(series.thread, &placed);
+      tracks_[placed.id.track_index()] = &placed;
+      if (view_context.snapshot.tracks[placed.id.track_index()]->kind == TrackKind::lock_user) continue;
+      for (const SeriesIndex series_index : placed.notes) {
+        const Series& series = *view_context.snapshot.series[series_index];
+        if (is_link(series.kind)) tracks_.try_emplace(series.track, &placed);
       }
     }
   }
 
   /// It goes between a lock's rows where one of them is in view, and otherwise between the threads.
   void add(const CausalLink& link, bool is_strong, bool prefers_rows) {
-    const PlacedTrack* from = track_of(link.from_row - 1);
-    const PlacedTrack* to = track_of(link.to_row - 1);
+    const PlacedTrack* from = track_of(link.from_row);
+    const PlacedTrack* to = track_of(link.to_row);
     if (!prefers_rows || from == nullptr || to == nullptr || (!is_in_view(*from) && !is_in_view(*to))) {
       from = track_of(link.from);
       to = track_of(link.to);
@@ -91,7 +91,7 @@ class Fletcher {
 
   void add(const PathStep& step) {
     if (step.next) add(*step.next, true, false);
-    const PlacedTrack* placed = track_of(step.thread);
+    const PlacedTrack* placed = track_of(step.track);
     if (placed == nullptr) return;
     if (const std::optional<Box> box = box_of(view_context_, {placed->id}, step.range)) arrows.path.push_back(*box);
   }
@@ -99,8 +99,8 @@ class Fletcher {
   Arrows arrows;
 
  private:
-  [[nodiscard]] const PlacedTrack* track_of(uint32_t place) const {
-    const auto found = tracks_.find(place);
+  [[nodiscard]] const PlacedTrack* track_of(TrackIndex track_index) const {
+    const auto found = tracks_.find(track_index);
     return found != tracks_.end() ? found->second : nullptr;
   }
 
@@ -111,7 +111,7 @@ class Fletcher {
 
   /// The middle of the innermost zone.
   [[nodiscard]] double y_of(const PlacedTrack& placed, Nanos time) const {
-    const Track& track = *view_context_.snapshot.tracks[placed.id.place];
+    const Track& track = *view_context_.snapshot.tracks[placed.id.track_index()];
     const bool has_rows = placed.rows > 1 && track.traits().has_own_zones && is_in_view(placed);
     const uint32_t depth = has_rows ? stack_at(view_context_.reader, track, time, 0).depth : 0;
     return view_context_.layout.row_top(placed, std::clamp(depth, 1U, placed.rows) - 1) -
@@ -119,7 +119,7 @@ class Fletcher {
   }
 
   const ViewContext& view_context_;
-  std::unordered_map<uint32_t, const PlacedTrack*> tracks_;
+  std::unordered_map<TrackIndex, const PlacedTrack*> tracks_;
 };
 
 }  // namespace
@@ -132,13 +132,14 @@ Arrows make_arrows(const ViewContext& view_context, const std::optional<Timeline
   const bool has_zone = selection && selection->zone && path.empty();
   for (const LinkEnd end : {LinkEnd::arrival, LinkEnd::departure}) {
     if (!has_zone) break;
-    const Call call{selection->track.place, *selection->zone};
+    const Call call{selection->track.track_index(), *selection->zone};
     for (CausalLink& link : links_of(view_context.reader, view_context.snapshot, call, end, kMostOfAZone))
       links.push_back(std::move(link));
   }
   if (links.empty() && path.empty()) return {};
   Fletcher fletcher(view_context);
-  const bool is_on_row = has_zone && view_context.snapshot.tracks[selection->track.place]->kind == TrackKind::lock_user;
+  const bool is_on_row =
+      has_zone && view_context.snapshot.tracks[selection->track.track_index()]->kind == TrackKind::lock_user;
   for (size_t place = 0; place < links.size(); ++place)
     fletcher.add(links[place], place >= faint, place < faint || is_on_row);
   for (const PathStep& step : path) fletcher.add(step);
@@ -147,7 +148,7 @@ Arrows make_arrows(const ViewContext& view_context, const std::optional<Timeline
 
 std::optional<TimelineItem> item_at(Reader& reader, const Snapshot& snapshot, const CausalLink& link, LinkEnd end) {
   const std::optional<Call> call = zone_at(reader, snapshot, link, end);
-  return call ? std::optional(TimelineItem{{DisplayKind::thread, call->thread}, call->zone}) : std::nullopt;
+  return call ? std::optional(TimelineItem{{DisplayKind::thread, call->track}, call->zone}) : std::nullopt;
 }
 
 void add_leads(Reader& reader, const Snapshot& snapshot, const Call& call, Description& result) {
@@ -161,7 +162,7 @@ void add_leads(Reader& reader, const Snapshot& snapshot, const Call& call, Descr
                               format_time(is_flow ? link.to_time - link.from_time : link.wait), arrives,
                               arrives ? link.from_time : link.to_time,
                               item_at(reader, snapshot, link, arrives ? LinkEnd::departure : LinkEnd::arrival)});
-      if (snapshot.tracks[call.thread]->kind != TrackKind::lock_user) continue;
+      if (snapshot.tracks[call.track]->kind != TrackKind::lock_user) continue;
       const uint32_t id = snapshot.tracks[arrives ? link.from : link.to]->system_id;
       result.facts.push_back(
           {arrives ? "Ended by" : "Passed to", one_line(other) + (id != 0 ? " (tid " + std::to_string(id) + ")" : "")});

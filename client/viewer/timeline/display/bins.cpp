@@ -16,7 +16,7 @@ Nanos bin_for(Nanos wanted, const TimeView& view) {
 }
 
 const Track& measure_of(const Snapshot& snapshot, const Track& track) {
-  const bool has_times = track.schedule != kNowhere && snapshot.tracks[track.schedule]->precision != Precision::edges;
+  const bool has_times = track.schedule != kNoTrack && snapshot.tracks[track.schedule]->precision != Precision::edges;
   return has_times ? *snapshot.tracks[track.schedule] : track;
 }
 

@@ -14,10 +14,11 @@ namespace {
 
 std::string tag_of(const Snapshot& snapshot, const Dictionary& dictionary, const PlacedTrack& placed) {
   if (placed.id.kind != DisplayKind::thread || placed.is_member) return {};
-  const Track& track = *snapshot.tracks[placed.id.place];
+  const Track& track = *snapshot.tracks[placed.id.track_index()];
   switch (track.kind) {
-    case TrackKind::zones: return track.parent != kNowhere ? "overlaps" : "";
-    case TrackKind::state: return placed.id.place >= snapshot.first_inspector ? "inspector" : track.traits().tag;
+    case TrackKind::zones: return track.parent != kNoTrack ? "overlaps" : "";
+    case TrackKind::state:
+      return placed.id.track_index() >= snapshot.first_inspector ? "inspector" : track.traits().tag;
     case TrackKind::lock: return track.unit != 0 ? one_line(dictionary.text(track.unit)) : track.traits().tag;
     default: return track.traits().tag;
   }
@@ -26,10 +27,10 @@ std::string tag_of(const Snapshot& snapshot, const Dictionary& dictionary, const
 std::string subtitle_of(const Snapshot& snapshot, const PlacedTrack& placed, uint64_t migrations,
                         const std::string& tag) {
   if (placed.id.kind == DisplayKind::frames) {
-    return count_of(snapshot.series[placed.id.place]->frames, "frame");
+    return count_of(snapshot.series[placed.id.series_index()]->frames, "frame");
   }
   if (placed.id.kind != DisplayKind::thread) return {};
-  const Track& track = *snapshot.tracks[placed.id.place];
+  const Track& track = *snapshot.tracks[placed.id.track_index()];
   if (migrations != 0) return count_of(migrations, "migration");
   if (placed.members != 0 && placed.is_folded && (track.traits().has_overlap_rows))
     return fmt::format("{} of {} rows", kFoldedLanes, format_count(placed.members + 1));
@@ -41,16 +42,15 @@ std::string subtitle_of(const Snapshot& snapshot, const PlacedTrack& placed, uin
 }
 
 std::string short_title_of(const Snapshot& snapshot, const PlacedTrack& placed) {
-  const uint32_t place = placed.id.place;
-  if (placed.id.kind == DisplayKind::chart && snapshot.series[place]->core != kNoCore)
-    return fmt::format("core {}", snapshot.series[place]->core);
-  if (placed.id.kind == DisplayKind::thread && snapshot.tracks[place]->kind == TrackKind::samples &&
+  if (placed.id.kind == DisplayKind::chart && snapshot.series[placed.id.series_index()]->core != kNoCore)
+    return fmt::format("core {}", snapshot.series[placed.id.series_index()]->core);
+  if (placed.id.kind == DisplayKind::thread && snapshot.tracks[placed.id.track_index()]->kind == TrackKind::samples &&
       sampled_events(snapshot).size() == 1)
-    return printable(name_of(*snapshot.tracks[place]));
+    return printable(name_of(*snapshot.tracks[placed.id.track_index()]));
   if (placed.key.kind != DisplayKind::group) return placed.key.name;
   // Threads that were not named all have their program's name, or the start of it.
-  const Track& track = *snapshot.tracks[place];
-  const bool is_unnamed = track.kind == TrackKind::lock_user && track.process != kNowhere &&
+  const Track& track = *snapshot.tracks[placed.id.track_index()];
+  const bool is_unnamed = track.kind == TrackKind::lock_user && track.process != kNoProcess &&
                           snapshot.processes[track.process].name.starts_with(track.name);
   return is_unnamed ? fmt::format("tid {}", track.system_id) : printable(name_of(track));
 }
@@ -58,12 +58,12 @@ std::string short_title_of(const Snapshot& snapshot, const PlacedTrack& placed) 
 TrackHeader header_of(const ViewContext& view_context, const PlacedTrack& placed) {
   const Snapshot& snapshot = view_context.snapshot;
   uint64_t migrations = 0;
-  for (const uint32_t place : placed.notes) {
-    if (view_context.xray && snapshot.series[place]->kind == SeriesKind::migrations)
-      migrations = snapshot.series[place]->total.count;
+  for (const SeriesIndex series_index : placed.notes) {
+    if (view_context.xray && snapshot.series[series_index]->kind == SeriesKind::migrations)
+      migrations = snapshot.series[series_index]->total.count;
   }
   const bool is_line =
-      placed.id.kind == DisplayKind::function && view_context.functions->at(placed.id.place)->is_of_line();
+      placed.id.kind == DisplayKind::function && view_context.functions->at(placed.id.function_name())->is_of_line();
   const std::string tag = is_line ? "line" : tag_of(snapshot, view_context.reader.dictionary(), placed);
   return {placed.id,
           placed.top - view_context.scroll,
@@ -89,7 +89,7 @@ void add_thread(const ViewContext& view_context, const PlacedTrack& placed, Disp
   } else {
     add_heat(view_context, placed, list);
   }
-  if (!view_context.snapshot.tracks[placed.id.place]->is_of_handlers && placed.key.kind != DisplayKind::group)
+  if (!view_context.snapshot.tracks[placed.id.track_index()]->is_of_handlers && placed.key.kind != DisplayKind::group)
     add_switches(view_context, placed, columns, list);
   add_notes(view_context, placed, list);
 }

@@ -41,9 +41,9 @@ void shape_flags(std::span<Texel> texels, int height, int flag) {
 
 std::vector<bool> note_columns(const ViewContext& view_context, const PlacedTrack& placed, SeriesKind kind) {
   std::vector<bool> covered;
-  for (const uint32_t place : placed.notes) {
-    if (view_context.snapshot.series[place]->kind == kind)
-      cover_columns(view_context, *view_context.snapshot.series[place], covered);
+  for (const SeriesIndex series_index : placed.notes) {
+    if (view_context.snapshot.series[series_index]->kind == kind)
+      cover_columns(view_context, *view_context.snapshot.series[series_index], covered);
   }
   return covered;
 }

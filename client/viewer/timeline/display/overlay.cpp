@@ -28,7 +28,7 @@ void add_pins(const ViewContext& view_context, std::span<const PlacedTrack> trac
     const int top =
         std::max(bottom - placed.height + 2 * padding, placed.is_kept ? 0 : view_context.layout.kept_height);
     if (!is_chart(placed.id.kind) || top >= bottom) continue;
-    const Series& series = *view_context.snapshot.series[placed.id.place];
+    const Series& series = *view_context.snapshot.series[placed.id.series_index()];
     for (size_t place = 0; place < pins.size(); ++place) {
       const Pin& pin = pins[place];
       const std::optional<int> x = view_context.view.column_of(pin.time);
@@ -48,7 +48,7 @@ void add_endings(const ViewContext& view_context, std::span<const PlacedTrack> t
   constexpr uint32_t kOtherColor = 0x8b949e;
   for (const PlacedTrack& placed : tracks) {
     if (placed.id.kind != DisplayKind::thread) continue;
-    const Track& track = *view_context.snapshot.tracks[placed.id.place];
+    const Track& track = *view_context.snapshot.tracks[placed.id.track_index()];
     if (!track.traits().is_thread || !track.traits().has_call_stacks) continue;
     // A process that has only samples has its death in a last stream of its own.
     const std::vector<Stream>& streams = view_context.snapshot.streams;

@@ -18,11 +18,12 @@ std::vector<const PlacedTrack*> thread_tracks(const ViewContext& view_context) {
   const NameId event = usual_event(view_context.snapshot);
   for (const PlacedTrack& placed : view_context.layout.tracks) {
     const Track* track =
-        placed.id.kind == DisplayKind::thread ? view_context.snapshot.tracks[placed.id.place].get() : nullptr;
+        placed.id.kind == DisplayKind::thread ? view_context.snapshot.tracks[placed.id.track_index()].get() : nullptr;
     if (track != nullptr && (track->traits().has_call_stacks) && track->event == event) tracks.push_back(&placed);
   }
   std::stable_sort(tracks.begin(), tracks.end(), [&](const PlacedTrack* left, const PlacedTrack* right) {
-    return view_context.snapshot.tracks[left->id.place]->zones > view_context.snapshot.tracks[right->id.place]->zones;
+    return view_context.snapshot.tracks[left->id.track_index()]->zones >
+           view_context.snapshot.tracks[right->id.track_index()]->zones;
   });
   return tracks;
 }
@@ -48,7 +49,7 @@ void add_depth(const ViewContext& view_context, const std::vector<const PlacedTr
   std::vector<float> depths(width);
   size_t columns_left = Overview::kMostThreads * width;
   for (const PlacedTrack* placed : tracks) {
-    const Track& track = *view_context.snapshot.tracks[placed->id.place];
+    const Track& track = *view_context.snapshot.tracks[placed->id.track_index()];
     if (track.roots.empty()) continue;
     const int left = view_context.view.column_of(track.roots.front().begin).value_or(0);
     const int right = view_context.view.column_of(track.roots.back().end).value_or(list.width - 1) + 1;
@@ -78,7 +79,7 @@ Overview make_overview(const ViewContext& view_context) {
   if (height != view_context.height)
     overview.ticks = make_ticks(view_context.view, view_context.snapshot.begin, 5 * line);
   if (const PlacedTrack* placed = view_context.layout.first_of(DisplayKind::frames)) {
-    overview.frames = placed->id.place;
+    overview.frames = placed->id.series_index();
     overview.frames_top = height / 2;
     add_frames(view_context, {placed->id, overview.frames_top - padding / 2, height - overview.frames_top + padding},
                overview.list);

@@ -15,7 +15,7 @@ struct Overview {
 
   TimeView view;
   DisplayList list;
-  std::optional<uint32_t> frames;  // their series
+  std::optional<SeriesIndex> frames;  // their series
   int frames_top = 0;
   int scale_top = 0;
   std::vector<Tick> ticks;  // none if it is too low for a scale

@@ -41,9 +41,8 @@ uint32_t color_of_name(Dictionary& dictionary, NameId name);
 uint32_t color_of(const Dictionary& dictionary, const Series& series);
 /// The first 256 all differ, neighbours most of all, and all are light enough for dark text.
 uint32_t color_of_core(uint32_t core);
-/// By its place.
-inline uint32_t color_of_thread(uint32_t place) {
-  return palette()[place * 13 % kPaletteSize];
+inline uint32_t color_of_thread(TrackIndex track_index) {
+  return palette()[track_index * 13 % kPaletteSize];
 }
 
 uint32_t mix(uint32_t from, uint32_t to, float share);

@@ -42,7 +42,7 @@ void add_lines(const ViewContext& view_context, const PlacedTrack& placed, const
   if (count == 0) return;
   const int padding = view_context.layout.metrics.padding;
   // Most of a track of samples is empty, since it is as deep as its deepest stack.
-  const bool is_sampled = view_context.snapshot.tracks[placed.id.place]->kind == TrackKind::samples;
+  const bool is_sampled = view_context.snapshot.tracks[placed.id.track_index()]->kind == TrackKind::samples;
   const int height = count * kLeastSpacing > list.width ? padding / 2
                      : is_sampled                       ? view_context.layout.metrics.row
                                                         : placed.height - 2 * padding;
@@ -56,10 +56,10 @@ std::string legend_remark(const Snapshot& snapshot) {
   if (!precision) return "This capture has no scheduling, so it knows no cores";
   uint64_t migrations = 0;
   for (const auto& series : snapshot.series) {
-    const bool counts = series->kind == SeriesKind::migrations && series->process != kNowhere &&
+    const bool counts = series->kind == SeriesKind::migrations && series->process != kNoProcess &&
                         !snapshot.processes[series->process].is_foreign &&
-                        snapshot.tracks[series->thread]->schedule == series->thread &&
-                        snapshot.tracks[series->thread]->name != kServerThreadName;
+                        snapshot.tracks[series->track]->schedule == series->track &&
+                        snapshot.tracks[series->track]->name != kServerThreadName;
     if (counts) migrations += series->total.count;
   }
   const std::string flagged = count_of(migrations, "migration") + ", flagged";
@@ -71,9 +71,9 @@ std::string legend_remark(const Snapshot& snapshot) {
 }  // namespace
 
 ScheduleColumns::ScheduleColumns(const ViewContext& view_context, const PlacedTrack& placed) {
-  const uint32_t place = view_context.snapshot.tracks[placed.id.place]->schedule;
-  if (place == kNowhere) return;
-  schedule = view_context.snapshot.tracks[place].get();
+  const TrackIndex track_index = view_context.snapshot.tracks[placed.id.track_index()]->schedule;
+  if (track_index == kNoTrack) return;
+  schedule = view_context.snapshot.tracks[track_index].get();
   cells_ = zone_columns(view_context.reader, *schedule, view_context.view, 0, 2);
   states = std::span(cells_).first(cells_.size() / 2);
   cores = std::span(cells_).last(cells_.size() / 2);
@@ -144,21 +144,21 @@ void add_switches(const ViewContext& view_context, const PlacedTrack& placed, co
 void add_core(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
   const Snapshot& snapshot = view_context.snapshot;
   const Dictionary& dictionary = view_context.reader.dictionary();
-  const Track& core = *snapshot.tracks[placed.id.place];
+  const Track& core = *snapshot.tracks[placed.id.track_index()];
   const std::vector<ZoneColumn> cells = zone_columns(view_context.reader, core, view_context.view, 0, 1);
   const int top = view_context.layout.row_top(placed, 0) - view_context.scroll;
   const std::span<Texel> texels = list.add_strip({top, view_context.layout.metrics.line, StripKind::zones, 0});
   for (size_t column = 0; column < cells.size(); ++column) {
-    const std::optional<uint32_t> place = occupant_of(snapshot, dictionary, cells[column].label);
-    if (!place) continue;
-    const uint32_t color = is_foreign(snapshot, *snapshot.tracks[*place]) ? kNoCoreColor
-                           : list.shows_cores                             ? color_of_core(core.system_id)
-                                                                          : color_of_thread(*place);
+    const std::optional<TrackIndex> track_index = occupant_of(snapshot, dictionary, cells[column].label);
+    if (!track_index) continue;
+    const uint32_t color = is_foreign(snapshot, *snapshot.tracks[*track_index]) ? kNoCoreColor
+                           : list.shows_cores                                   ? color_of_core(core.system_id)
+                                                                                : color_of_thread(*track_index);
     texels[column] = {with_busy(color, cells[column].busy), kPlain | edges_of(cells[column])};
   }
   name_runs(view_context, cells, top, list, [&](LabelId label) {
-    const std::optional<uint32_t> place = occupant_of(snapshot, dictionary, label);
-    return place ? one_line(name_of(*snapshot.tracks[*place])) : "";
+    const std::optional<TrackIndex> track_index = occupant_of(snapshot, dictionary, label);
+    return track_index ? one_line(name_of(*snapshot.tracks[*track_index])) : "";
   });
   add_switches(view_context, placed, {}, list);
 }

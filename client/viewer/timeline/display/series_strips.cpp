@@ -88,7 +88,7 @@ void label_frames(const ViewContext& view_context, const Series& series, const s
 }  // namespace
 
 void add_counter(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
-  const Series& series = *view_context.snapshot.series[placed.id.place];
+  const Series& series = *view_context.snapshot.series[placed.id.series_index()];
   const std::vector<PointBucket> cells = counter_columns(view_context, series);
 
   PointBucket all;
@@ -125,7 +125,7 @@ void add_counter(const ViewContext& view_context, const PlacedTrack& placed, Dis
 }
 
 void add_frames(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
-  const Series& series = *view_context.snapshot.series[placed.id.place];
+  const Series& series = *view_context.snapshot.series[placed.id.series_index()];
   if (series.roots.empty()) return;
   const std::vector<PointBucket> cells = point_columns(view_context.reader, series, view_context.view);
   const std::optional<Point> after =
@@ -160,7 +160,7 @@ void add_frames(const ViewContext& view_context, const PlacedTrack& placed, Disp
 }
 
 void add_messages(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
-  const Series& series = *view_context.snapshot.series[placed.id.place];
+  const Series& series = *view_context.snapshot.series[placed.id.series_index()];
   const Metrics& metrics = view_context.layout.metrics;
   const std::vector<PointBucket> cells = point_columns(view_context.reader, series, view_context.view);
   const Strip strip = strip_of(view_context, placed, StripKind::ticks);
@@ -193,9 +193,9 @@ void add_share(const ViewContext& view_context, const PlacedTrack& placed, Displ
                             "Its share of the machine is not known without perf events"});
     return;
   }
-  const Series& series = *snapshot.series[is_process ? placed.notes[0] : placed.id.place];
-  const Nanos end =
-      std::min(snapshot.streams[series.stream].end, is_process ? snapshot.processes[placed.id.place].end : kEndOfTime);
+  const Series& series = *snapshot.series[is_process ? placed.notes[0] : placed.id.series_index()];
+  const Nanos end = std::min(snapshot.streams[series.stream].end,
+                             is_process ? snapshot.processes[placed.id.process_index()].end : kEndOfTime);
   const double whole = is_process ? std::max(count_cores(snapshot), 1U) : 100;
   const TimeView& view = view_context.view;
   const Bins bins(view, snapshot.begin, view_context.bin != 0 ? view_context.bin : bin_for(1, view));

@@ -102,7 +102,7 @@ void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const
   const int end = std::clamp((view_context.height - top + row - 1) / row, first, rows);
   if (first == end) return;
 
-  const NodeScan::ThreadPointer& thread = view_context.snapshot.tracks[placed.id.place];
+  const NodeScan::ThreadPointer& thread = view_context.snapshot.tracks[placed.id.track_index()];
   const auto first_depth = static_cast<uint32_t>(first);
   const auto end_depth = static_cast<uint32_t>(end);
   const std::vector<ZoneColumn> cells =
@@ -134,7 +134,7 @@ void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const
 }
 
 void add_heat(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
-  const NodeScan::ThreadPointer& thread = view_context.snapshot.tracks[placed.id.place];
+  const NodeScan::ThreadPointer& thread = view_context.snapshot.tracks[placed.id.track_index()];
   const TimeView& view = view_context.view;
   const Track& measured = measure_of(view_context.snapshot, *thread);
   const uint32_t depth = measured.kind == TrackKind::schedule ? 1 : 0;
@@ -166,17 +166,17 @@ void add_heat(const ViewContext& view_context, const PlacedTrack& placed, Displa
 }
 
 void add_function(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
-  const FunctionScan& scan = *view_context.functions->at(placed.id.place);
+  const FunctionScan& scan = *view_context.functions->at(placed.id.function_name());
   constexpr size_t kMostThreads = 20'000;
   constexpr size_t kMostLeaves = 200;
   const uint64_t misses = view_context.reader.misses();
-  const std::vector<uint32_t> threads =
+  const std::vector<TrackIndex> threads =
       scan.threads_in(view_context.reader, view_context.snapshot, view_context.view.range(), kMostThreads);
   std::vector<uint8_t> columns(static_cast<size_t>(list.width));
   size_t leaves_left = kMostLeaves;
-  for (const uint32_t place : threads)
-    add_function_columns(view_context.reader, scan, view_context.snapshot.tracks[place], view_context.view, columns,
-                         leaves_left);
+  for (const TrackIndex track_index : threads)
+    add_function_columns(view_context.reader, scan, view_context.snapshot.tracks[track_index], view_context.view,
+                         columns, leaves_left);
 
   const Metrics& metrics = view_context.layout.metrics;
   const int top = view_context.layout.row_top(placed, 0) - view_context.scroll;

@@ -282,7 +282,7 @@ TEST_CASE("flows lead from zone to zone") {
       "{'name':'a','ph':'X','tid':2,'ts':0,'dur':2,'bind_id':'0xa','flow_out':true},"
       "{'name':'b','ph':'X','tid':1,'ts':7,'dur':2,'bind_id':10,'flow_in':true}]");
   std::string arrows;
-  const NodeRef root = trace.snapshot->series[trace.snapshot->tracks[0]->arrivals]->roots[0];
+  const NodeRef root = trace.snapshot->series[trace.snapshot->tracks[TrackIndex(0)]->arrivals]->roots[0];
   const auto leaf = Reader(*trace.capture).points(root);
   for (const Point& point : leaf->points) {
     const CausalLink link = CausalLink::read(point.text, trace.snapshot->tracks.size()).value();

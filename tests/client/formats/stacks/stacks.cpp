@@ -53,7 +53,8 @@ std::string Imported::stacks(const std::string& event, bool has_threads) const {
     std::string line;
     for (const TreeKey key : tree.path_to(node)) {
       if (!line.empty()) line += '|';
-      line += (key & kThreadKey) != 0 ? all.snapshot->tracks[key & ~kThreadKey]->name : capture->dictionary.text(key);
+      line += (key & kThreadKey) != 0 ? all.snapshot->tracks[TrackIndex(key & ~kThreadKey)]->name
+                                      : capture->dictionary.text(key);
     }
     lines.insert(line + " " + std::to_string(tree.nodes[node].own_count) + " " + std::to_string(tree.nodes[node].self));
   }

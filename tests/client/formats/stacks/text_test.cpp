@@ -33,7 +33,7 @@ TEST_CASE("folded lines are laid one after another, as long as they are heavy") 
   Reader reader(*run.capture);
   std::vector<Nanos> starts;
   visit_calls(reader, *run.snapshot, run.scope, run.capture->dictionary.add_name("a"), {},
-              [&](uint32_t, const FoundZone& zone, bool) { starts.push_back(zone.begin - run.snapshot->begin); });
+              [&](TrackIndex, const FoundZone& zone, bool) { starts.push_back(zone.begin - run.snapshot->begin); });
   CHECK(starts == std::vector<Nanos>{0, 4 * kMillisecond});
 }
 

@@ -176,7 +176,7 @@ TEST_CASE("--system has another process's scheduling, but not its stacks" *
   const std::shared_ptr<const Snapshot> snapshot = must_open(folder / "out")->snapshot();
   std::vector<TrackKind> kinds;
   for (const auto& track : snapshot->tracks) {
-    if (track->process == kNowhere || snapshot->processes[track->process].pid != static_cast<uint32_t>(other.pid()))
+    if (track->process == kNoProcess || snapshot->processes[track->process].pid != static_cast<uint32_t>(other.pid()))
       continue;
     CHECK(snapshot->processes[track->process].is_foreign);
     CHECK(snapshot->processes[track->process].name.starts_with("kymo-busy-stat"));
@@ -189,7 +189,7 @@ TEST_CASE("--system has another process's scheduling, but not its stacks" *
   CHECK(kinds == (is_refused ? std::vector<TrackKind>() : std::vector{TrackKind::process, TrackKind::schedule}));
   CHECK(found.processes == 1);
   const bool has_interrupts = std::any_of(snapshot->series.begin(), snapshot->series.end(), [&](const auto& series) {
-    return series->kind == SeriesKind::interrupts && snapshot->tracks[series->thread]->name == "kymo-busy";
+    return series->kind == SeriesKind::interrupts && snapshot->tracks[series->track]->name == "kymo-busy";
   });
   CHECK(has_interrupts != (is_refused || contains(found.warnings, "interrupts are not recorded")));
 }

@@ -113,7 +113,7 @@ TEST_CASE("a child that may not be observed lives on, and is said to" * doctest:
   CHECK(contains(info(path).warnings, "kymo-busy cannot be observed from its start on"));
   const std::shared_ptr<const Snapshot> snapshot = must_open(path)->snapshot();
   REQUIRE(snapshot->processes.size() == 2);
-  CHECK(snapshot->processes[1].end - snapshot->begin > 800 * kMillisecond);
+  CHECK(snapshot->processes[ProcessIndex(1)].end - snapshot->begin > 800 * kMillisecond);
   const Scheduled child = info(path).scheduled.at("kymo-busy");
   CHECK(child.running + child.blocked < 100 * kMillisecond);
 }

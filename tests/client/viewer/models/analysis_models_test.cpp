@@ -241,7 +241,7 @@ TEST_CASE("the panels follow a live capture") {
   CHECK(it.statistics() == "open 400;");
   it.models.choice.keeps_threads_apart = true;
   CHECK(it.statistics() == "open 300;open 100;");
-  it.models.choice.tracks = {1};
+  it.models.choice.tracks = {TrackIndex(1)};
   CHECK(it.statistics() == "open 100;");
   it.models.choice.kind = ScopeChoice::Kind::markers;
   it.settle(Tab::statistics);

@@ -205,14 +205,14 @@ TEST_CASE("a selection on an inspector's track stays there when a thread comes")
   fixture.live.capture.publish_inspectors({inspected});
   fixture.refresh();
   fixture.timeline.select_at({fixture.timeline.view().x_of(kSecond / 2), fixture.y_of("inspected")});
-  const uint32_t before = fixture.timeline.selection()->track.place;
+  const uint32_t before = fixture.timeline.selection()->track.track_index();
   const auto grown = std::make_shared<Snapshot>(*fixture.live.capture.own_snapshot());
-  grown->tracks.push_back(grown->tracks[0]);
+  grown->tracks.push_back(grown->tracks[TrackIndex(0)]);
   fixture.live.capture.publish(grown);
   fixture.timeline.update();
   const Snapshot& later = *fixture.timeline.scene().snapshot;
   REQUIRE(later.first_inspector > before);
-  CHECK(later.tracks.at(fixture.timeline.selection()->track.place)->name == "inspected");
+  CHECK(later.tracks.at(fixture.timeline.selection()->track.track_index())->name == "inspected");
 }
 
 TEST_CASE("after a jump a mark goes to the selection, until the pointer moves") {

@@ -169,8 +169,8 @@ TEST_CASE("a bin's mean goes by time, and a heat strip by the time in zones") {
                                       {{7'300'000'000, 7'300'000'900}, kSecond}}) {
     it.timeline.show(range, 0);
     const Bins bins(it.timeline.view(), 0, length);
-    const std::vector<double> means = bins.means(reader, *snapshot.series[0], snapshot.end);
-    const std::vector<float> shares = bins.busy_shares(reader, *snapshot.tracks[0]);
+    const std::vector<double> means = bins.means(reader, *snapshot.series[SeriesIndex(0)], snapshot.end);
+    const std::vector<float> shares = bins.busy_shares(reader, *snapshot.tracks[TrackIndex(0)]);
     for (Nanos time = range.from + (range.to - range.from) / 20; time < range.to; time += kSecond) {
       const Nanos second = time / kSecond;
       CHECK(std::abs(means[bins.index_of(time)] - 10.0 * static_cast<double>(second)) < 0.5);
