@@ -18,9 +18,9 @@ TEST_SUITE_BEGIN("pictures");
 
 namespace {
 
-constexpr int kWidth = 700;
-constexpr int kHeight = 200;
-constexpr Area kPlot{0, 0, kWidth, kHeight};
+constexpr int kPlotWidth = 700;
+constexpr int kPlotHeight = 200;
+constexpr Area kPlot{0, 0, kPlotWidth, kPlotHeight};
 
 uint32_t bits_of(float share) {
   return std::bit_cast<uint32_t>(share);
@@ -49,8 +49,8 @@ Texel random_texel(StripKind kind, bool shows_matches, std::mt19937& random) {
 /// Five strips of runs of equal texels, with edges.
 DisplayList random_list(StripKind kind, bool shows_matches, uint32_t seed) {
   std::mt19937 random(seed);
-  DisplayList list{.width = kWidth, .bottom = kHeight, .shows_matches = shows_matches};
-  for (int top = 0; top < kHeight; top += 40) {
+  DisplayList list{.width = kPlotWidth, .bottom = kPlotHeight, .shows_matches = shows_matches};
+  for (int top = 0; top < kPlotHeight; top += 40) {
     for (std::span<Texel> rest = list.add_strip({top, 39, kind, 0xe070c0}); !rest.empty();) {
       const std::span<Texel> run = rest.first(std::min<size_t>(rest.size(), 2 + random() % 60));
       std::fill(run.begin(), run.end(), random_texel(kind, shows_matches, random));
@@ -71,18 +71,18 @@ struct Twins {
     glDisable(GL_SCISSOR_TEST);
     glClearColor(channel(16), channel(8), channel(0), 1);
     glClear(GL_COLOR_BUFFER_BIT);
-    renderer->draw(list, {kWidth, kHeight, 0, 0},
+    renderer->draw(list, {kPlotWidth, kPlotHeight, 0, 0},
                    {style.scale, theme.muted, theme.accent, theme.warning, theme.danger, highlight});
     return target.read();
   }
 
   static Pixels on_paper(const DisplayList& list, const Style& style, std::optional<NameId> highlight = std::nullopt) {
-    const std::unique_ptr<Page> page = make_png_page(style, kWidth, kHeight);
+    const std::unique_ptr<Page> page = make_png_page(style, kPlotWidth, kPlotHeight);
     page->add([&] { page->strips(list, kPlot, highlight); });
     return Pixels::from_png(*page->finish());
   }
 
-  Offscreen target{kWidth, kHeight};
+  Offscreen target{kPlotWidth, kPlotHeight};
   std::unique_ptr<StripRenderer> renderer = std::move(*StripRenderer::create());
 };
 
@@ -116,7 +116,7 @@ TEST_CASE_FIXTURE(Twins, "a highlight fades the other names") {
 }
 
 TEST_CASE_FIXTURE(Twins, "single columns have exactly their colours, and a list is clipped") {
-  DisplayList list{.width = kWidth, .top = 10, .bottom = 50, .shows_matches = true};
+  DisplayList list{.width = kPlotWidth, .top = 10, .bottom = 50, .shows_matches = true};
   const uint32_t lone = Texel::kFilled | Texel::kBegins | Texel::kEnds;
   list.add_strip({0, 20, StripKind::zones})[5] = {0, lone | Texel::kMatch};
   list.add_strip({20, 20, StripKind::states})[6] = {static_cast<uint32_t>(FunctionState::several), Texel::kFilled};
@@ -125,5 +125,5 @@ TEST_CASE_FIXTURE(Twins, "single columns have exactly their colours, and a list 
   CHECK(picture.at(5, 15) == kMatchColor);
   CHECK(picture.at(6, 35) == kDarkTheme.accent);
   CHECK(picture.count(kMatchColor) == 20);
-  CHECK(picture.count(kDarkTheme.background) == kWidth * kHeight - 20 - 16);
+  CHECK(picture.count(kDarkTheme.background) == kPlotWidth * kPlotHeight - 20 - 16);
 }
