@@ -91,19 +91,19 @@ Gates::Gates(Reader& reader, const Snapshot& snapshot, const Track& track, const
     const auto own = std::find_if(tracks.states.begin(), tracks.states.end(), [&](TrackIndex track_index) {
       return snapshot.tracks[track_index]->process == track.process;
     });
-    gates_.emtrack_index_back(reader, snapshot,
-                              own != tracks.states.end() ? *own
-                              : tracks.states.empty()    ? kNoTrack
-                                                         : tracks.states[0],
-                              scope.area->value);
+    gates_.emplace_back(reader, snapshot,
+                        own != tracks.states.end() ? *own
+                        : tracks.states.empty()    ? kNoTrack
+                                                   : tracks.states[0],
+                        scope.area->value);
   }
   if (scope.task && track.kind != TrackKind::task && track.kind != TrackKind::task_states)
-    gates_.emtrack_index_back(reader, snapshot, beside(tracks.carriers), *scope.task);
-  if (scope.within) gates_.emtrack_index_back(reader, snapshot, beside(tracks.zones), *scope.within);
+    gates_.emplace_back(reader, snapshot, beside(tracks.carriers), *scope.task);
+  if (scope.within) gates_.emplace_back(reader, snapshot, beside(tracks.zones), *scope.within);
   counts_all_ = gates_.empty() && (!scope.state || reader.dictionary().name(*scope.state).state == RunState::running);
   if (!scope.state) return;
   state_ = *scope.state;
-  gates_.emtrack_index_back(reader, snapshot, subject.schedule, state_);
+  gates_.emplace_back(reader, snapshot, subject.schedule, state_);
   const std::optional<NameId> running = reader.dictionary().find_name(name_of_state(RunState::running));
   if (track.kind == TrackKind::task && running) runs_.emplace(reader, snapshot, subject.schedule, *running);
 }

@@ -41,7 +41,7 @@ int main(int count, char** arguments) try {
     Results::section(title + ": using the viewer");
     measure_interaction(captures, results);
   }
-  if (!results.chart.empty() && capture::write_whole_file(KYMO_CHART, kymo::as_bytes(results.chart.svg())).ok())
+  if (!results.chart.empty() && kymo::capture::write_whole_file(KYMO_CHART, kymo::as_bytes(results.chart.svg())).ok())
     fmt::print("\nThe chart is in {}\n", KYMO_CHART);
   if (is_wanted("workloads")) measure_workloads(captures.many, results);
   if (is_wanted("program")) {

@@ -63,7 +63,7 @@ void measure_threads(const std::string& path, Results& results) {
   picture.prepare(visible);
 
   // The views are of a time at which the first thread is at work. Each is drawn once before it is timed.
-  const std::vector<NodeRef>& roots = part->snapshot()->tracks.at(0)->roots;
+  const std::vector<NodeRef>& roots = part->snapshot()->tracks.at(TrackIndex(0))->roots;
   double worst = 0;
   for (Nanos span = capture->snapshot()->end - capture->snapshot()->begin; span > kMicrosecond; span /= 8) {
     std::array<Samples, 2> costs;

@@ -19,7 +19,7 @@ struct Bookmark {
   bool operator==(const Bookmark&) const = default;
 };
 
-/// On a counter's chart. It names the counter, since places in a snapshot change if the index is rebuilt.
+/// On a counter's chart. It names the counter, since indices in a snapshot change if the index is rebuilt.
 struct Pin {
   Nanos time = 0;
   uint32_t process = 0;

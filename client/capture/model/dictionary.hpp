@@ -40,8 +40,8 @@ struct Site {
   uint64_t address = 0;
   // What a derived site refers to.
   std::optional<uint32_t> core;  // of a zone under a running state, or of one core's chart
-  std::optional<TrackIndex>
-      track;  // in a core's track, the thread's schedule; for a task's run, the thread that ran it
+  /// In a core's track, the thread's schedule; for a task's run, the thread that ran it. It may be out of range.
+  std::optional<TrackIndex> track;
 
   bool operator==(const Site&) const = default;
 };

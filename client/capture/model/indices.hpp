@@ -86,7 +86,7 @@ class IndexedVector : public std::vector<Value> {
     assert(index < this->size());
     return std::vector<Value>::operator[](index);
   }
-  void at(size_t) const = delete;
+  [[nodiscard]] const Value& at(Key index) const { return std::vector<Value>::at(index); }
 
   /// The index that the next value to be added will have.
   [[nodiscard]] Key next_index() const { return Key(this->size()); }

@@ -82,6 +82,8 @@ class EventWalk {
   [[nodiscard]] Range range() const;
 
  private:
+  static constexpr uint32_t kNotExported = UINT32_MAX;
+
   class Cursor;
   class ZoneCursor;
   class PointCursor;
@@ -98,7 +100,6 @@ class EventWalk {
   const Snapshot& snapshot_;
   TrackReadContext reading_;
   std::vector<ExportTrack> tracks_;  // the processes' come first, in their order, and then one for no process
-  static constexpr uint32_t kNotExported = UINT32_MAX;
   IndexedVector<TrackIndex, uint32_t> export_indices_;  // into `tracks_`, or kNotExported
   std::vector<TrackIndex> read_tracks_;                 // the threads whose zones or samples are in the scope
   const std::function<void(const ExportStep&)>* visit_ = nullptr;

@@ -154,7 +154,8 @@ TEST_CASE("frames have exact percentiles, and a slow one is explained") {
     const Series& series = *it.snapshot->series[report.series];
     CHECK(frame_numbered(it.reader, series, load.hitch)->begin == report.slowest[0].begin);
     CHECK_FALSE(frame_numbered(it.reader, series, 3002));
-    const Difference reason = against_median(it.reader, *it.snapshot, {{}, {0}}, *report.median, report.slowest[0])[0];
+    const Difference reason =
+        against_median(it.reader, *it.snapshot, {{}, {TrackIndex(0)}}, *report.median, report.slowest[0])[0];
     CHECK(std::tuple(reason.name, reason.before.count, reason.change()) == std::tuple("collect", 0, 30e6));
   }
 }

@@ -111,9 +111,9 @@ void check_steps(Random& it, const ZoneSearch& search, const std::vector<Match>&
   const auto is_before = [](const Match& left, const Match& right) { return left.order() < right.order(); };
   for (int round = 0; round < 24; ++round) {
     const bool backwards = round % 2 != 0;
-    const Match from = round % 4 < 2
-                           ? truth[it.random() % truth.size()]
-                           : Match{0, {.begin = static_cast<Nanos>(it.random() % it.end), .end = kStartOfTime}};
+    const Match from =
+        round % 4 < 2 ? truth[it.random() % truth.size()]
+                      : Match{TrackIndex(0), {.begin = static_cast<Nanos>(it.random() % it.end), .end = kStartOfTime}};
     std::optional<Match> best;
     for (const TrackIndex track_index : it.snapshot->tracks.indices()) {
       const std::optional<Match> match = search.neighbour(it.reader, *it.snapshot, track_index, from, backwards);
@@ -361,7 +361,7 @@ TEST_CASE("a function's states are those of the stack") {
   for (const uint64_t seed : {4, 5}) {
     Random it(seed);
     const auto scan = std::make_shared<FunctionScan>(it.live.capture.dictionary.find_name("zone 3").value());
-    const std::vector<TrueZone>& zones = it.zones_of(0);
+    const std::vector<TrueZone>& zones = it.zones_of(TrackIndex(0));
     for (const TimeView& view : it.views()) {
       Coverage running(view);
       Coverage suspended(view);

@@ -308,7 +308,7 @@ TEST_CASE("a gap belongs to no zone, and zones that are open on both sides go on
   LiveCapture live;
   live.catch_up(builder.bytes());
 
-  TrueTable table = fast_statistics(live.capture, {{}, {0}});
+  TrueTable table = fast_statistics(live.capture, {{}, {TrackIndex(0)}});
   CHECK(live.capture.snapshot()->streams[0].lost_events == 4);
   CHECK(table.size() == 3);
   CHECK(table["outer"].finished == 1);

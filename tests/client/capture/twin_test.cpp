@@ -131,7 +131,7 @@ class Trial {
     const std::optional<FoundZone> found =
         zone_after(reader_, *snapshot_->tracks[TrackIndex(0)], call->depth, call->begin, call->end - 1);
     if (call->begin == call->end) return chosen;
-    scope_ = {{}, {0}, found.value()};
+    scope_ = {{}, {TrackIndex(0)}, found.value()};
     return {{}, {0}, call - truth_.zones[0].data()};
   }
 

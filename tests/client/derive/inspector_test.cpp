@@ -43,7 +43,7 @@ StreamBuilder example() {
 /// Each state that the capture's first inspector entered, and when.
 std::string course_of(Derived& derived) {
   const std::shared_ptr<const Snapshot> snapshot = derived.snapshot();
-  const Track& line = *snapshot->tracks.at(snapshot->first_inspector);
+  const Track& line = *snapshot->tracks.at(TrackIndex(snapshot->first_inspector));
   const Dictionary& dictionary = derived.reader.dictionary();
   std::string text;
   for (auto zone = zone_after(derived.reader, line, 0, -1, -1); zone;

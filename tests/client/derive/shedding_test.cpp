@@ -185,7 +185,13 @@ TEST_CASE("live blocks that do not fit in memory are still paired with their fre
   Nanos time = 0;
   const auto take = [&](EventKind kind, int64_t block) {
     const int64_t address = 1 + block * 7919 % 1009;
-    Step step{time += 10, make_symbol(kind, 1), writer.label_of(1), 0, 0, address, {static_cast<uint64_t>(block), 1}};
+    Step step{time += 10,
+              make_symbol(kind, 1),
+              writer.label_of(1),
+              TrackIndex(0),
+              0,
+              address,
+              {static_cast<uint64_t>(block), 1}};
     REQUIRE(pools.take(step, traces.outside(), RepairPolicy::repair_now));
   };
   for (int64_t block = 0; block < 1000; ++block) take(allocate, block);

@@ -19,9 +19,9 @@ constexpr Nanos kMinute = 60 * kSecond;
 constexpr Nanos kReadingError = 60;
 
 /// A counter, a clock and some threads. Events wait until `encode`, as they do in their lanes.
-class Machine {
+class FakeMachine {
  public:
-  Machine() { map_.start(reading()); }
+  FakeMachine() { map_.start(reading()); }
 
   void pass(Nanos length) {
     time_ += length;
@@ -131,36 +131,37 @@ class Machine {
 
 struct CounterChange {
   const char* name;
-  void (*make)(Machine&);
+  void (*make)(FakeMachine&);
   const char* titles;
 };
 
 constexpr CounterChange kChanges[] = {
-    {"a suspend", [](Machine& machine) { machine.suspend(20 * kSecond); }, "Suspended for 20.0 s;"},
-    {"a short suspend", [](Machine& machine) { machine.suspend(30 * kMillisecond); }, "Suspended for 30 ms;"},
-    {"a weekend", [](Machine& machine) { machine.suspend(3600 * kMinute); }, "Suspended for 60 h 0 min;"},
-    {"a suspend that stops the counter", [](Machine& machine) { machine.note_suspend(kMinute); },
+    {"a suspend", [](FakeMachine& machine) { machine.suspend(20 * kSecond); }, "Suspended for 20.0 s;"},
+    {"a short suspend", [](FakeMachine& machine) { machine.suspend(30 * kMillisecond); }, "Suspended for 30 ms;"},
+    {"a weekend", [](FakeMachine& machine) { machine.suspend(3600 * kMinute); }, "Suspended for 60 h 0 min;"},
+    {"a suspend that stops the counter", [](FakeMachine& machine) { machine.note_suspend(kMinute); },
      "Suspended for 1 min 0 s;"},
     {"a suspend that resets the counter",
-     [](Machine& machine) {
+     [](FakeMachine& machine) {
        machine.note_suspend(5 * kSecond);
        machine.reset_counter();
      },
      "Suspended for 5.0 s;"},
-    {"a jump ahead", [](Machine& machine) { machine.move_counter(kSecond); }, "The cycle counter jumped;"},
-    {"a small step back", [](Machine& machine) { machine.move_counter(-kSecond / 2); }, "The cycle counter jumped;"},
-    {"a higher rate", [](Machine& machine) { machine.ticks_per_nanosecond = 3.5; },
+    {"a jump ahead", [](FakeMachine& machine) { machine.move_counter(kSecond); }, "The cycle counter jumped;"},
+    {"a small step back", [](FakeMachine& machine) { machine.move_counter(-kSecond / 2); },
+     "The cycle counter jumped;"},
+    {"a higher rate", [](FakeMachine& machine) { machine.ticks_per_nanosecond = 3.5; },
      "The cycle counter changed its rate;"},
-    {"a lower rate", [](Machine& machine) { machine.ticks_per_nanosecond = 2.85; },
+    {"a lower rate", [](FakeMachine& machine) { machine.ticks_per_nanosecond = 2.85; },
      "The cycle counter changed its rate;"},
     {"a migration with a reset",
-     [](Machine& machine) {
+     [](FakeMachine& machine) {
        machine.reset_counter();
        machine.ticks_per_nanosecond = 2;
      },
      "The cycle counter changed its rate;"},
     {"a migration with a jump",
-     [](Machine& machine) {
+     [](FakeMachine& machine) {
        machine.move_counter(1000 * kMinute);
        machine.ticks_per_nanosecond = 2;
      },
@@ -170,7 +171,7 @@ constexpr CounterChange kChanges[] = {
 }  // namespace
 
 TEST_CASE("a steady counter is mapped closely from the start, with no mark") {
-  Machine machine;
+  FakeMachine machine;
   for (Nanos pause = 10 * kMicrosecond; pause < 1000 * kMinute; pause *= 3) {
     machine.work(pause, pause / 4);
     machine.encode();
@@ -181,7 +182,7 @@ TEST_CASE("a steady counter is mapped closely from the start, with no mark") {
 }
 
 TEST_CASE("a clock that is slewed against the counter is followed, with no mark") {
-  Machine machine;
+  FakeMachine machine;
   machine.work_in_rounds(10 * kSecond);
   machine.ticks_per_nanosecond *= 1.0005;
   machine.work_in_rounds(10 * kSecond);
@@ -193,7 +194,7 @@ TEST_CASE("a clock that is slewed against the counter is followed, with no mark"
 }
 
 TEST_CASE("what has been mapped never changes") {
-  Machine machine;
+  FakeMachine machine;
   machine.work_in_rounds(kSecond);
   const Ticks ticks = ticks_after(machine.ticks(), -12345);
   const auto mapped = [&] { return machine.map().find(ticks, 0).value_or(ClockSegment()).time_of(ticks); };
@@ -209,7 +210,7 @@ TEST_CASE("times and lengths stay right through each change") {
     for (const bool is_idle : {false, true}) {
       CAPTURE(std::string(change.name));
       CAPTURE(is_idle);
-      Machine machine;
+      FakeMachine machine;
       machine.work_in_rounds(2 * kSecond);
       machine.record(1);
       machine.work(is_idle ? 3 * kSecond : 10 * kMillisecond);
@@ -235,7 +236,7 @@ TEST_CASE("times and lengths stay right through each change") {
 TEST_CASE("a change is survived before the rate was ever measured") {
   for (const CounterChange& change : std::span(kChanges).first(7)) {
     CAPTURE(std::string(change.name));
-    Machine machine;
+    FakeMachine machine;
     machine.work(kSecond);
     change.make(machine);
     machine.work(kSecond);
@@ -246,7 +247,7 @@ TEST_CASE("a change is survived before the rate was ever measured") {
 }
 
 TEST_CASE("a suspend is told from the program's own pauses") {
-  Machine machine;
+  FakeMachine machine;
   machine.work_in_rounds(kSecond);
   machine.work(kSecond);
   SUBCASE("by being only just wide enough") {
@@ -275,7 +276,7 @@ TEST_CASE("a suspend is told from the program's own pauses") {
 }
 
 TEST_CASE("several suspends between two readings are each found") {
-  Machine machine;
+  FakeMachine machine;
   machine.work_in_rounds(kSecond);
   for (const Nanos length : {5 * kSecond, 10 * kMinute, 40 * kSecond}) {
     machine.work(10 * kSecond);
@@ -288,7 +289,7 @@ TEST_CASE("several suspends between two readings are each found") {
 }
 
 TEST_CASE("ticks that come again after a reset get their later time") {
-  Machine machine;
+  FakeMachine machine;
   machine.record(1);
   machine.work_in_rounds(20 * kSecond);
   machine.note_suspend(kMinute);
@@ -301,7 +302,7 @@ TEST_CASE("ticks that come again after a reset get their later time") {
 }
 
 TEST_CASE("an event that has waited for longer than the map keeps its pieces is still mapped") {
-  Machine machine;
+  FakeMachine machine;
   machine.work_in_rounds(kSecond);
   machine.pass(kSecond);
   machine.record(1);
@@ -314,7 +315,7 @@ TEST_CASE("an event that has waited for longer than the map keeps its pieces is 
 }
 
 TEST_CASE("ticks that no piece has keep their distances") {
-  Machine machine;
+  FakeMachine machine;
   machine.work_in_rounds(kSecond);
   const Ticks lost{1000};
   const Nanos previous = machine.time() - kSecond / 2;

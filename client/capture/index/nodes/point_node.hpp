@@ -1,13 +1,12 @@
 // The index of a series: a counter's values, a frame's boundaries, messages, or marks on a thread.
 #pragma once
 
-#include "client/capture/model/indices.hpp"
-
 #include <limits>
 #include <string>
 
 #include "client/capture/index/nodes/grid.hpp"
 #include "client/capture/index/nodes/tree.hpp"
+#include "client/capture/model/indices.hpp"
 
 namespace kymo::capture {
 

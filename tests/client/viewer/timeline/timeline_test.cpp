@@ -199,7 +199,7 @@ TEST_CASE("a selection on an inspector's track stays there when a thread comes")
   fixture.builder.begin(0, "first", 0);
   fixture.builder.end(0, kSecond);
   fixture.builder.flush(0);
-  const auto inspected = std::make_shared<Track>(*fixture.refresh().snapshot->tracks.at(0));
+  const auto inspected = std::make_shared<Track>(*fixture.refresh().snapshot->tracks.at(TrackIndex(0)));
   inspected->kind = TrackKind::state;
   inspected->name = "inspected";
   fixture.live.capture.publish_inspectors({inspected});

@@ -241,7 +241,8 @@ TEST_CASE("a damaged index is rebuilt when the viewer meets it") {
   const std::shared_ptr<Capture> capture = must_open(folder / "stream");
   REQUIRE(save_capture(*capture, capture->snapshot()->bytes, {}, folder / "whole").ok());
   std::string bytes = read_file(folder / "whole");
-  bytes.at(must_open(folder / "whole")->snapshot()->tracks.at(0)->roots.at(0).extent.offset + sizeof(ChunkHeader)) ^= 1;
+  bytes.at(must_open(folder / "whole")->snapshot()->tracks.at(TrackIndex(0))->roots.at(0).extent.offset +
+           sizeof(ChunkHeader)) ^= 1;
   write_file(folder / "whole", bytes);
   Viewer viewer({folder / "whole"});
   viewer.wait_for("the news", [&] { return contains(viewer.get("notice"), "indexed again"); });
