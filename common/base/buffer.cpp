@@ -10,7 +10,7 @@
 namespace kymo {
 namespace {
 
-/// The highest levels take several times as long, for 3 % less.
+/// The highest levels take several times as long, for 3 % less output.
 constexpr int kZstdLevel = 7;
 
 bool unpack_zstd(Bytes packed, MutableBytes unpacked) {

@@ -1,4 +1,4 @@
-// The client's side of bytes.hpp: a writer that grows, and unpacking.
+// A byte writer that grows, and decompression. Both allocate, so only the client uses them; see also bytes.hpp.
 #pragma once
 
 #include <vector>
@@ -12,7 +12,8 @@ class Buffer : public Encoder<Buffer> {
  public:
   void put_bytes(Bytes bytes) { bytes.size() == 1 ? bytes_.push_back(bytes[0]) : put_many(bytes); }
 
-  /// Appends `unpacked` as the `packed` of format.hpp. What zstd would pack too well for that gets LZ4.
+  /// Compresses `unpacked`, and appends it as a `packed` field of format.hpp. Where zstd would exceed
+  /// kBestPackingRatio, LZ4 is used instead.
   void put_packed(Bytes unpacked, Codec codec = Codec::lz4);
 
   [[nodiscard]] MutableBytes written() { return bytes_; }
@@ -26,7 +27,7 @@ class Buffer : public Encoder<Buffer> {
   std::vector<uint8_t> bytes_;
 };
 
-/// Reads a `packed`. Returns false when it is damaged, or would be larger than `most_bytes`.
+/// Decompresses a `packed` field of format.hpp. Returns false when it is damaged, or would be larger than `most_bytes`.
 [[nodiscard]] bool unpack(Bytes packed, size_t most_bytes, std::vector<uint8_t>& unpacked);
 
 }  // namespace kymo

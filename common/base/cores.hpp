@@ -1,3 +1,4 @@
+// Counts the processor cores that are available for work.
 #pragma once
 
 #include <sched.h>
@@ -7,7 +8,7 @@
 
 namespace kymo {
 
-/// Those that the calling thread may run on.
+/// The number of cores that the calling thread may run on.
 inline unsigned usable_cores() {
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof cores, &cores) == 0) return static_cast<unsigned>(CPU_COUNT(&cores));

@@ -23,13 +23,14 @@ inline bool is_locking_limited() {
   return getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
 }
 
-/// For pages that have just been mapped, and hold nothing yet.
+/// Unlocks pages that mlockall has locked. They must be newly mapped and still empty, since the test discards a page.
 inline void unlock_new_pages(void* memory, size_t size) {
   // The kernel refuses to discard a locked page, which is the cheapest way to ask.
   if (madvise(memory, 1, MADV_DONTNEED) != 0 && is_locking_limited()) munlock(memory, size);
 }
 
-/// The mark shows as `dd` and `rr` among the VmFlags in /proc/PID/smaps. It also keeps the pages out of core dumps.
+/// Marks a mapping as Kymo's. The mark shows as `dd` and `rr` among the VmFlags in /proc/PID/smaps. It also keeps the
+/// pages out of core dumps.
 inline void mark_as_kymos(void* memory, size_t size) {
   madvise(memory, size, MADV_DONTDUMP);
   madvise(memory, size, MADV_RANDOM);
@@ -54,7 +55,8 @@ inline void* map_memory(size_t size) {
   if (memory == MAP_FAILED) return nullptr;
   unlock_new_pages(memory, size);
   mark_as_kymos(memory, size);
-  if (size >= kHugePageBytes) madvise(memory, size, MADV_NOHUGEPAGE);  // or a table that is barely used would cost that
+  // Or a barely used table would cost a whole huge page.
+  if (size >= kHugePageBytes) madvise(memory, size, MADV_NOHUGEPAGE);
   errno = error;
   return memory;
 }

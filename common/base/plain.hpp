@@ -73,7 +73,7 @@ class List {
   size_t size_ = 0;
 };
 
-/// A parameter that takes any lambda. It does not own that.
+/// A non-owning reference to any callable, for use as a parameter. The callable must outlive the Callback.
 template <typename... Arguments>
 class Callback {
  public:

@@ -1,3 +1,4 @@
+// Return types for operations that can fail: `Status` for those without a value, and `Result<T>` for those with one.
 #pragma once
 
 #include <cassert>

@@ -60,7 +60,7 @@ bool read_offsets(const char* path, Offsets& offsets) {
   return true;
 }
 
-/// 0 if it cannot be told.
+/// The inode that identifies the namespace at a /proc/PID/ns path, or 0 if it cannot be read.
 ino_t namespace_at(const char* path) {
   struct stat status {};
   return stat(path, &status) == 0 ? status.st_ino : 0;
@@ -91,7 +91,7 @@ bool find_own_offsets(Offsets& offsets) {
 constinit std::atomic<Nanos> realtime_lead = kStartOfTime;
 constinit std::atomic<Nanos> boottime_lead = kStartOfTime;
 
-/// This is before the program can change its root folder, or forbid itself to open files.
+/// Reads the offsets before the program can change its root folder, or forbid itself to open files.
 __attribute__((constructor(101))) void at_start() {
   follow_time_namespace();
 }

@@ -1,3 +1,4 @@
+// Parses lengths of time that a user has typed, and lists the units.
 #pragma once
 
 #include <optional>
@@ -12,7 +13,7 @@ struct TimeUnit {
   Nanos length;
 };
 
-/// The first four are the ones that are written, in ascending order.
+/// All are accepted as input. The first four, in ascending order, are the units used for output.
 inline constexpr TimeUnit kTimeUnits[] = {{"ns", 1},
                                           {"µs", kMicrosecond},
                                           {"ms", kMillisecond},

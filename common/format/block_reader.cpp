@@ -8,7 +8,7 @@
 namespace kymo {
 namespace {
 
-/// Returns the sum of all.
+/// Writes the time after each 32-bit step to `times`, and returns the sum of the steps.
 uint64_t add_up_long(const std::vector<uint32_t>& steps, Nanos start, std::vector<Nanos>& times) {
   Nanos time = start;
   Nanos* __restrict to = times.data();
@@ -49,7 +49,7 @@ bool describes_zone(EventKind kind) {
 
 }  // namespace
 
-/// `sparse` has a bit for each plane.
+/// Reads `planes` byte planes, least significant first, into one value per event. `sparse` has a bit for each plane.
 template <typename T>
 bool Block::get_planes(ByteReader& in, unsigned planes, uint32_t sparse, std::vector<T>& values) {
   const size_t count = header.events;
@@ -101,7 +101,7 @@ bool Block::read_symbols(ByteReader& in) {
   palette.resize(in.get_uint32(header.events));
   for (Symbol& symbol : palette) symbol = in.get_uint32();
   if (!get_planes(in, palette.size() > 256 ? 2 : 1, header.flags / kBlockSparseSymbols % 2, symbols)) return false;
-  // This is the form that the compiler makes fastest.
+  // Checks that every index is within the palette, in the form that the compiler makes fastest.
   const auto last = static_cast<uint16_t>(palette.size() - 1);
   uint16_t excess = 0;
   for (const uint16_t index : symbols) excess |= static_cast<uint16_t>(index > last ? index - last : 0);

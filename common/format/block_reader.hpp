@@ -1,3 +1,4 @@
+// Decodes and validates the body of a `block` chunk, which format.hpp specifies.
 #pragma once
 
 #include <vector>
@@ -8,7 +9,7 @@ namespace kymo {
 
 struct Payload {
   int64_t number = 0;
-  std::string_view text;  // where a block repeats one, both have the same address
+  std::string_view text;  // repeats of a text within a block have the same address
 };
 
 /// A block, decoded and checked: its times ascend, and no event ends or describes a zone that is not open.
@@ -19,7 +20,7 @@ class Block {
   [[nodiscard]] bool decode(Bytes body);
 
   [[nodiscard]] bool is_checkpoint() const { return (header.flags & kBlockCheckpoint) != 0; }
-  /// As format.hpp specifies them.
+  /// The decompressed columns, as format.hpp specifies them.
   [[nodiscard]] Bytes columns() const { return unpacked_; }
 
   BlockHeader header;
@@ -32,8 +33,8 @@ class Block {
   std::vector<StackRecord> stack;
 
   std::vector<Symbol> palette;
-  std::vector<uint16_t> symbols;  // one palette index an event
-  std::vector<Nanos> times;       // one an event
+  std::vector<uint16_t> symbols;  // one palette index per event
+  std::vector<Nanos> times;       // one per event
   std::vector<Payload> payloads;  // one for each event that `has_payload`
 
  private:
@@ -49,7 +50,7 @@ class Block {
   std::vector<uint8_t> plane_;
   std::vector<uint16_t> short_steps_;
   std::vector<uint32_t> steps_;
-  std::vector<std::string_view> texts_;  // that may be repeated
+  std::vector<std::string_view> texts_;  // the texts so far that a later payload may refer to
   // By palette index.
   std::vector<int8_t> depth_steps_;
   std::vector<uint64_t> last_numbers_;

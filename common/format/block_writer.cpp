@@ -20,7 +20,7 @@ void cut_plane(const uint16_t* __restrict values, unsigned plane, MutableBytes b
   }
 }
 
-/// Only its high bits are good.
+/// Hashes a text. Only the high bits of the result are well mixed.
 uint64_t hash_of(std::string_view text) {
   const auto mix = [](uint64_t hash, uint64_t word) { return (std::rotl(hash, 29) ^ word) * 0x9E3779B97F4A7C15U; };
   const Bytes bytes = as_bytes(text);
@@ -34,7 +34,7 @@ uint64_t hash_of(std::string_view text) {
   return mix(hash, load<uint64_t>(&bytes[last]));
 }
 
-/// Returns whether it is sparse.
+/// Writes a byte plane, in the sparse form if that pays. Returns whether the sparse form was used.
 bool put_plane(ByteWriter& out, Bytes plane) {
   const std::optional<uint8_t> usual = usual_value_of(plane);
   usual ? put_sparse_plane(out, plane, *usual) : out.put_bytes(plane);
@@ -103,7 +103,8 @@ uint16_t BlockWriter::probe(Symbol symbol, uint32_t slot) {
 }
 
 size_t BlockWriter::scratch_bound(size_t checkpoint_bytes) {
-  // Its symbol in the palette, its planes, their bits if they are sparse, and the plane that is being made.
+  // Per event: its symbol in the palette, its bytes in the planes, its bits in the bitmaps of sparse planes, and the
+  // plane that is being made.
   constexpr size_t kMostBytesAnEvent = 5 + sizeof(uint16_t) + sizeof(uint64_t) + 2 + 1;
   return checkpoint_bytes + 3 * kMaxVarintBytes + kMaxBlockEvents * kMostBytesAnEvent + kPayloadBytes +
          sizeof(LZ4_stream_t) + alignof(LZ4_stream_t);

@@ -1,3 +1,6 @@
+// Encodes events as a `block` chunk, which format.hpp specifies. Within a block, each run-time name is stored once and
+// a counter's whole numbers are stored as differences. So both take a byte or so per event, and the client looks a name
+// up once per block.
 #pragma once
 
 #include <array>
@@ -10,7 +13,7 @@ namespace kymo {
 /// Turns one thread's events into the columns of a block. It never allocates, and is too big for a stack.
 class BlockWriter {
  public:
-  /// Payloads stop a block once they pass this size.
+  /// A block is full once its payloads pass this size.
   static constexpr size_t kPayloadTarget = size_t{48} << 10U;
 
   /// Starts an empty block. Events must come in order of time, none before `start`.
@@ -33,7 +36,7 @@ class BlockWriter {
     Run& operator=(const Run&) = delete;
 
     void add(Symbol symbol, Nanos time) { put(writer_.palette_index(symbol), time); }
-    /// Half of all events are this one, so it is looked up only once.
+    /// Adds the end of a zone. Half of all events are ends, so their palette index is looked up only once.
     void add_end(Nanos time) {
       if (end_index_ == UINT16_MAX) [[unlikely]] {
         end_index_ = writer_.palette_index(make_symbol(EventKind::end));
@@ -65,7 +68,7 @@ class BlockWriter {
   /// As `add`, and stores whichever of `number` and `text` the symbol's kind has.
   void add(Symbol symbol, Nanos time, int64_t number, std::string_view text = {});
 
-  /// Of each counter that has been added.
+  /// The latest value of each counter that has an event in this block.
   [[nodiscard]] std::span<const LastValueRecord> last_values() const {
     return std::span(counters_).first(counter_count_);
   }
@@ -88,7 +91,7 @@ class BlockWriter {
   struct Slot {
     Symbol symbol;  // 0 while free
     uint16_t index;
-    uint16_t counter;  // its place in `counters_`, from 1
+    uint16_t counter;  // its index in `counters_`, plus 1; 0 for none
   };
 
   /// A text that is in the payloads, and may come again.
@@ -103,10 +106,10 @@ class BlockWriter {
     return slots_[slot].symbol == symbol ? slots_[slot].index : probe(symbol, slot);
   }
   uint16_t probe(Symbol symbol, uint32_t slot);
-  /// Returns the value that it had before in this block, or 0.
+  /// Records a counter's value, and returns its previous value in this block, or 0.
   int64_t set_counter(Symbol symbol, int64_t number);
   void put_repeatable(std::string_view text);
-  // These return flags for the block.
+  // These write a column, and return the block flags that say which of its planes are sparse.
   uint32_t put_symbols(ByteWriter& out, MutableBytes plane) const;
   uint32_t put_times(ByteWriter& out, MutableBytes plane) const;
 
@@ -124,8 +127,8 @@ class BlockWriter {
   std::array<Slot, size_t{1} << kSlotBits> slots_{};
   std::array<uint16_t, kMaxBlockEvents> palette_slots_{};
   std::array<uint16_t, kMaxBlockEvents> symbols_{};
-  std::array<uint16_t, kMaxBlockEvents> short_steps_{};  // the low bits of each distance in time
-  std::array<uint64_t, kMaxBlockEvents> long_steps_{};   // those that have more, with the event in place of these
+  std::array<uint16_t, kMaxBlockEvents> short_steps_{};  // the low 16 bits of each time step
+  std::array<uint64_t, kMaxBlockEvents> long_steps_{};   // larger steps, with the event's index in bits 0-15
   std::array<uint8_t, kPayloadBytes> payload_bytes_{};
 };
 

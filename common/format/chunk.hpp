@@ -37,10 +37,10 @@ ChunkCheck frame_chunk(Bytes bytes, Chunk& chunk);
 /// As `frame_chunk`, and verifies the checksum.
 ChunkCheck parse_chunk(Bytes bytes, Chunk& chunk);
 
-/// The most that `put_packed` writes for so many bytes.
+/// The most that `put_packed` writes for `size` bytes of input.
 size_t packed_bound(size_t size);
 
-/// Writes the `packed` of format.hpp.
+/// Compresses `unpacked` with LZ4, and writes it as a `packed` field of format.hpp.
 void put_packed(ByteWriter& out, Bytes unpacked);
 
 }  // namespace kymo

@@ -23,7 +23,8 @@
 // A client whose connection broke gives the place that it had reached in its next hello, and the stream goes on there.
 //
 // Chunk bodies
-//   hello        uint lossless, text token, the Wishes of observation.hpp, uint a random number that names the client,
+//   hello        uint lossless, text token, ObserveOptions (observation.hpp), uint a random number that names the
+//   client,
 //                and its place: int the process's start time or 0, uint chunks, uint events
 //   refusal      text reason
 //   finish       (empty) asks for everything recorded so far, then end
@@ -91,7 +92,7 @@ static_assert(sizeof(Preamble) == 16);
 
 /// A flag of the preamble: a client wrote the file, and has made tracks of its observations.
 constexpr uint32_t kHasTracks = 1;
-/// Another: it was imported, cut or merged, and so its derived chunks cannot be derived again.
+/// A flag of the preamble: the capture was imported, cut or merged, so its derived chunks cannot be derived again.
 constexpr uint32_t kIsAssembled = 2;
 
 enum class ChunkKind : uint8_t {
@@ -164,8 +165,8 @@ enum class Ending : uint8_t {
 constexpr uint32_t kBlockCheckpoint = 1;
 constexpr uint32_t kBlockThreadEnded = 2;
 constexpr uint32_t kBlockOfHandlers = 4;     // the zones of a thread's signal handlers, under that thread's system id
-constexpr uint32_t kBlockSparseSymbols = 8;  // their first plane is
-constexpr uint32_t kBlockSparseTimes = 16;   // likewise; the next seven bits are for their other planes
+constexpr uint32_t kBlockSparseSymbols = 8;  // the first plane of the symbols is sparse
+constexpr uint32_t kBlockSparseTimes = 16;   // so is that of the times; the next seven bits are for their other planes
 
 constexpr uint8_t kHasNumber = 0x40;
 constexpr uint8_t kHasText = 0x80;
@@ -229,8 +230,8 @@ enum class EventKind : uint8_t {
   position = kHasNumber | 9,              // the open zone at this depth is now at the line and address of this site
   migration = kHasNumber | 8,             // the thread runs on another core than the one with this number
   interrupt = kHasNumber | kHasText | 2,  // of that name, for this long until now
-  link = kHasNumber | kHasText | 12,      // the text is a Link
-  repair = kHasNumber | kHasText | 13,    // a Problem; uint the place of its thread, int its time
+  link = kHasNumber | kHasText | 12,      // the text is a CausalLink
+  repair = kHasNumber | kHasText | 13,    // a Problem; uint the index of its track, int its time
 };
 
 /// A task is entered by `begin`, left by `step`, and gone at `end`.
@@ -263,7 +264,7 @@ enum class Problem : uint8_t {
   cut_file = 17,
   too_many_names = 18,
   rebuilt_index = 19,
-  // Past a limit.
+  // The capture exceeds a limit.
   long_name = 20,
   deep_block = 21,
   too_many_open_zones = 22,
@@ -294,20 +295,21 @@ constexpr bool has_payload(Symbol symbol) {
   return (symbol & (kHasNumber | kHasText)) != 0;
 }
 
-/// Its number is stored as the distance from the last such number in the block.
+/// Whether the event's number is an address, which is stored as the distance from the previous address in the block.
 constexpr bool has_address(Symbol symbol) {
   using enum EventKind;
   const EventKind kind = plain_kind_of(symbol);
   return kind == acquire || kind == share || kind == release || kind == allocate || kind == free;
 }
 
-/// Its number is stored as the distance from that of the last event with the same symbol in the block.
+/// Whether the event's number is stored as the difference from the block's previous event with the same symbol.
 constexpr bool is_stepped(Symbol symbol) {
   return kind_of(symbol) == EventKind::counter_integer;
 }
 
-/// Its text starts with a uint, not with its length. An even one is twice the length, and the bytes follow. 2n + 1
-/// stands for the block's nth text of the first sort, from 0, which is no longer than kMaxRepeatedBytes.
+/// Whether the event's text is stored only once per block. Such a text starts with a uint code instead of its length.
+/// An even code is twice the length, and the bytes follow. The code 2n + 1 repeats the nth text, from 0, that the block
+/// has stored with an even code, which must be no longer than kMaxRepeatedBytes.
 constexpr bool may_repeat(Symbol symbol) {
   return (symbol & (kHasNumber | kHasText)) == kHasText;
 }
@@ -331,7 +333,7 @@ constexpr uint32_t kMaxSiteId = (1U << 22U) - 1;
 constexpr size_t kMaxTextBytes = 16384;
 constexpr size_t kMaxTokenBytes = 256;
 
-// Of a whole capture.
+// Limits for a whole capture.
 constexpr uint32_t kMaxStreams = 1U << 18U;
 constexpr uint32_t kMaxTracks = 1U << 20U;  // threads, and what is derived for threads, cores and processes
 constexpr uint32_t kMaxSeries = 1U << 20U;

@@ -1,4 +1,4 @@
-// What a launcher tells the preloaded libraries. Each is a whole number.
+// The environment variables by which a launcher configures the preloaded libraries. Each value is a whole number.
 #pragma once
 
 namespace kymo::hooks {

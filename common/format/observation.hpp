@@ -1,11 +1,14 @@
-// What the system is seen to do with a program. This is the specification of the `observations` chunk.
+// The specification of the `observations` chunk: context switches, samples and other facts that the system reports
+// about a program.
 //
-// A stream's observations come roughly in order of time, and say only what was seen. The client works out the rest:
-// who ran where, for how long, and in which functions.
+// A stream's observations come roughly in order of time, and say only what was seen. The client works out the rest: who
+// ran where, for how long, and in which functions. So one implementation in the client serves both observers, the
+// server and the client's own watcher, and can be tested on invented events.
 //
 //   observation  uint Observed, int time less the previous one in the chunk, uint pid, uint thread, uint core,
-//                uint code, int number, text, uint count, and so many addresses, each an int less the one before it
-//   Wishes       uint samples a second, uint a bit for each Counter, uint a bit for each Chart, uint chosen, uint wall
+//                uint code, int number, text, uint count, and that many addresses, each an int less the one before it
+//   ObserveOptions, in a hello: uint samples per second, uint a bit for each Counter, uint a bit for each Chart,
+//                uint has_chosen_charts, uint wall
 //   module       a file of machine code, as a text: its build id in hexadecimal, a space, and its path. A file without
 //                a build id has an `x` and a hash in its place, and one that could not be read a `?`.
 //                An address in a module is one of its own, as its symbols have them
@@ -28,7 +31,7 @@ constexpr uint64_t kUnsampledAddress = 2;
 
 /// The name of the server's own thread, which is left out of a program's samples.
 constexpr const char* kServerThreadName = "kymo-server";
-/// The kernel keeps only so many bytes of the name of a thread or process.
+/// The kernel keeps only this many bytes of the name of a thread or process.
 constexpr size_t kKernelsLongestName = 15;
 
 /// What a sample can be taken on.
@@ -53,10 +56,10 @@ struct ObserveOptions {
   static constexpr uint32_t kGreatestRate = 20'000;
   static constexpr uint32_t kAllCharts = (1U << kChartNames.size()) - 1;
 
-  uint32_t rate = 0;  // of samples, a second; 0 for none
+  uint32_t rate = 0;  // samples per second; 0 for none
   uint32_t counters = bit_of(Counter::cpu_clock);
   uint32_t charts = kAllCharts;
-  bool has_chosen_charts = false;  // so one that is missing is worth a warning
+  bool has_chosen_charts = false;  // the user chose them, so a missing chart is worth a warning
   bool wall = false;
 
   [[nodiscard]] Nanos period() const { return kSecond / rate; }
@@ -70,8 +73,8 @@ struct ObserveOptions {
   }
 };
 
-/// What a `value` is of. The first three are hundredths of a percent of the machine, memory is bytes, and the others
-/// are so many a second.
+/// What a `value` observation measures. The first three are hundredths of a percent of the machine, memory is bytes,
+/// and the others are rates per second.
 enum class Gauge : uint8_t {
   load,
   idle,
@@ -94,7 +97,7 @@ enum class Observed : uint8_t {
   note = 2,  // text: what is refused or missing, and why; code: kWarning
   lost = 3,  // number: records that the kernel dropped
   // Threads. code: kForeign for those of other programs.
-  found = 4,  // it was there before; text: its name; code: kRunning, on that core
+  found = 4,  // the thread existed before observing began; text: its name; code: kRunning, on that core
   born = 5,   // number: its parent's pid << 32 | its parent thread
   named = 6,  // text; code: kExec
   died = 7,
@@ -107,7 +110,7 @@ enum class Observed : uint8_t {
   jit = 13,      // text: the function
   // Stacks. addresses: innermost first, each within an instruction; a last one of 0 says that more are missing.
   sample = 14,   // code: a Counter; number: its weight
-  waiting = 15,  // it stays so until the thread runs again
+  waiting = 15,  // the stack of a blocked thread, which holds until the thread runs again
   // The machine.
   value = 16,      // code: a Gauge, of one core or of all; it holds from this time on
   interrupt = 17,  // text: its name
@@ -117,7 +120,7 @@ enum class Observed : uint8_t {
 
 struct Observation {
   static constexpr uint32_t kWall = 1;      // blocked threads count too
-  static constexpr uint32_t kSwitches = 2;  // each one is observed, and is to be shown
+  static constexpr uint32_t kSwitches = 2;  // every context switch is observed, and is to be shown
   static constexpr uint32_t kWarning = 1;
   static constexpr uint32_t kForeign = 1;
   static constexpr uint32_t kRunning = 2;
@@ -133,7 +136,7 @@ struct Observation {
   std::string_view text;
   std::span<const uint64_t> addresses;
 
-  /// `previous` is the time of the one before it in the chunk, or 0.
+  /// `previous` is the time of the previous observation in the chunk, or 0.
   void write(auto& out, Nanos previous) const {
     out.put_uint(static_cast<uint8_t>(kind));
     out.put_int(time - previous);
@@ -156,7 +159,8 @@ __attribute__((format(printf, 3, 4))) void observe_note(Observe observe, uint32_
 /// Gathers observations for one chunk.
 class ObservationWriter {
  public:
-  /// It should be emptied once it holds so much. At twice that, it drops what it is given, and counts it as lost.
+  /// Call `finish` once the writer holds this much. At twice this size, `add` drops observations and counts them as
+  /// lost.
   static constexpr size_t kEnoughBytes = size_t{128} << 10U;
 
   ObservationWriter() = default;

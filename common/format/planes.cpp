@@ -36,7 +36,7 @@ std::optional<uint8_t> usual_value_of(Bytes plane) {
   constexpr size_t kSamples = 256;
   if (plane.size() < 4 * kSamples) return std::nullopt;
   std::array<uint16_t, UINT8_MAX + 1> counts{};
-  // Uneven strides, which no loop of the program keeps step with.
+  // The strides are uneven, so that the sample cannot alias with a loop in the profiled program.
   for (uint32_t sample = 0; sample < kSamples; ++sample)
     ++counts[plane[uint64_t{sample * 0x9E3779B1U} * plane.size() >> 32U]];
   const auto* most = std::max_element(counts.begin(), counts.end());

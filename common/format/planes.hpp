@@ -1,4 +1,6 @@
-// The loops over a block's planes (format.hpp). Each has a portable form, and one for AVX2 that gives the same bytes.
+// The loops over a block's byte planes (format.hpp). A plane that is dominated by one value is stored in sparse form: a
+// bitmap and a list of exceptions. Where the processor has AVX2, vector code does the bulk of each loop. The portable
+// code gives the same bytes, and finishes what the vector code leaves.
 #pragma once
 
 #include <optional>
@@ -9,11 +11,12 @@ namespace kymo {
 
 enum class Vectors { none, avx2 };
 
-/// The best that this processor has.
+/// The best vector instructions that this processor has.
 Vectors best_vectors();
 
 /// The plane's usual value, if a sample of it shows that the sparse form pays. LZ4 is at its worst, in both size and
-/// speed, on a plane that is mostly one value with others strewn in.
+/// speed, on a plane that is mostly one value with others strewn in: it finds many short matches there, which save
+/// little.
 std::optional<uint8_t> usual_value_of(Bytes plane);
 
 void put_sparse_plane(ByteWriter& out, Bytes plane, uint8_t usual, Vectors vectors = best_vectors());

@@ -11,11 +11,13 @@
 namespace kymo::avx2 {
 namespace {
 
-/// For each byte of marks, the shuffle that gathers the marked ones of eight bytes, or that spreads them out again.
+/// For each byte of the bitmap, the shuffle that gathers the exceptions out of eight bytes, or that spreads them out
+/// again.
 constexpr std::array<uint64_t, 256> shuffles(bool gathers) {
   std::array<uint64_t, 256> table{};
   for (unsigned marks = 0; marks < table.size(); ++marks) {
-    std::array<uint8_t, 8> places{0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80};  // which gives 0
+    // An index of 0x80 gives a zero byte.
+    std::array<uint8_t, 8> places{0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80};
     for (uint8_t place = 0, rank = 0; place < 8; ++place) {
       if ((marks >> place & 1U) == 0) continue;
       places[gathers ? rank : place] = gathers ? place : rank;

@@ -1,4 +1,5 @@
-// For planes.cpp. Each does as much of its input as is easy, and returns how much that was.
+// The AVX2 forms of the loops in planes.cpp. Each function processes a prefix of its input in whole vectors, and
+// returns the number of elements done. The caller finishes the rest.
 #pragma once
 
 #include "common/base/bytes.hpp"

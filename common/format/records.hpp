@@ -10,7 +10,7 @@ namespace kymo {
 
 /// How much of a stream a reader has.
 struct StreamPlace {
-  Nanos start = 0;  // of the process; 0 for a reader that has nothing
+  Nanos start = 0;  // the process's start time; 0 for a reader that has nothing
   uint64_t chunks = 0;
   uint64_t events = 0;
 };

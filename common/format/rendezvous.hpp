@@ -1,4 +1,5 @@
-// How servers and clients find and trust each other. Nothing here allocates.
+// How servers and clients find and trust each other. Nothing here allocates. By default a server listens on loopback,
+// and admits only clients that have its random token. That needs no broadcast, and no cryptography of Kymo's own.
 //
 // A listening server keeps a discovery entry: a file named after its pid, in a folder that only its user can enter,
 // with one `key=value` a line: start (see `process_start`), host, port, token and name.
@@ -42,7 +43,7 @@ uint64_t process_start(int pid);
 /// 128 random bits in hexadecimal. Returns false when the system has none to give.
 bool make_token(TokenText& token);
 
-/// Takes the same time wherever the two differ.
+/// Compares in a time that does not depend on where the tokens differ. An empty `expected` matches nothing.
 bool tokens_match(std::string_view offered, std::string_view expected);
 
 struct HostAndPort {

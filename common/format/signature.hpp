@@ -8,7 +8,7 @@ namespace kymo {
 /// The unit of a site that is named after its function, as by KYMO_FUNCTION, and not by the user. Such a site is told
 /// apart from other functions of its name.
 constexpr std::string_view kFunctionUnit = "function";
-/// The same, for the one function of a name that keeps the plain name. Only importers write it.
+/// As kFunctionUnit, for the one function of a name that keeps the plain name. Only importers write it.
 constexpr std::string_view kLeadingFunctionUnit = "function*";
 
 /// Cuts a demangled signature down to the function's qualified name, in place, and returns that: no return type,

@@ -1,3 +1,6 @@
+// This copy's implementation of the public API: the functions behind `kOwnApi`. Locks, states, tasks, spans, flows and
+// allocations are recorded as plain events on the calling thread's lane, and the client pairs them. Threads share no
+// table for them, so tracing adds no contention.
 #include "server/api/api.hpp"
 
 #include <sched.h>

@@ -33,7 +33,7 @@ struct Api {
   decltype(&kymo_connections) connections;
   decltype(&kymo_snapshot) snapshot;
   decltype(&kymo_budget) budget;
-  // Null in a static copy that no instrumented function has drawn the hooks into.
+  // Null in a static copy if no instrumented function has made the linker include the hooks.
   void (*enter_function)(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack);
   void (*leave_function)(uintptr_t function, uintptr_t caller, uintptr_t place, uintptr_t stack);
   decltype(&kymo_named_site) named_site;
@@ -59,14 +59,14 @@ struct Api {
 
   /// False while nothing is recorded, and when it is the library itself that has called for a lock or for memory.
   bool (*may_trace)();
-  /// By any thread.
+  /// Whether any thread's events are being recorded.
   bool (*is_recording)();
-  /// The id of a new site for that address, in the module that has `code`; or 0.
+  /// Adds a site for `address`, in the module that contains the address `code`. Returns its id, or 0.
   uint32_t (*add_place)(uintptr_t address, uintptr_t code, const char* unit);
-  /// After a module has been unloaded.
+  /// Drops the cached address ranges of modules. Call it after a module has been unloaded.
   void (*forget_modules)();
-  /// `place` names the lock in place of `site`, unless it is 0. Returns false, and then needs no `lock_waited`, within
-  /// a wait that the program records itself.
+  /// Records the start of a wait. Unless it is 0, the site id `place` names the lock instead of `site`. Returns false,
+  /// and then needs no `lock_waited`, within a wait that the program records itself.
   bool (*trace_wait)(kymo_site* site, uint32_t place, uintptr_t address, uint32_t flags, uint32_t thread, int64_t least,
                      const uint8_t* path, size_t size);
   void (*trace_allocation)(kymo_site* site, uintptr_t address, uint64_t bytes, uint64_t count, const uint8_t* path,
@@ -74,7 +74,7 @@ struct Api {
 
   // The first release's table ends here. Whoever calls a later entry must first see that `size` covers it.
 
-  /// Makes a call that server/platform/linux/sandbox/wrapped_calls.cpp has caught, and returns what the kernel does.
+  /// Makes a call that server/platform/linux/sandbox/wrapped_calls.cpp has caught, and returns the kernel's result.
   long (*system_call)(const ProgramCall& call);
   /// Does what a first event would. Unlike `start`, it takes no thread that the program may need, and is true whenever
   /// events are being kept.
@@ -83,7 +83,7 @@ struct Api {
 
 constexpr size_t kFirstApiBytes = offsetof(Api, system_call);
 
-/// The most that a `path` may have.
+/// The greatest size of a `path`.
 constexpr size_t kMaxPathBytes = 1024;
 
 extern const Api kOwnApi;

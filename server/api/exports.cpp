@@ -1,6 +1,7 @@
 // The exported functions, and how they find the copy of the library that serves the process.
 //
-// A program need not export its symbols, so each copy has an ELF note that leads to its `serving_api`.
+// A program need not export its symbols to its plugins, so each copy has an ELF note that leads to its `serving_api`.
+// Later copies find the first copy by that note, and pass every call on to it.
 #include <dlfcn.h>
 #include <link.h>
 
@@ -72,7 +73,7 @@ const Api& find_serving_api() {
   kymo_lane_v1* const lane = never_record_this_thread();
   serving_api = &kOwnApi;
   prepare_process();
-  // Its thread and its handlers would outlive a plugin that is unloaded.
+  // Pins this module in memory: the server's thread and handlers would outlive a plugin that is unloaded.
   if (search.own_path[0] != '\0' && &dlopen != nullptr)
     dlopen(search.own_path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   kymo_thread_v1 = lane;

@@ -14,8 +14,8 @@ namespace {
 
 constinit thread_local bool is_forking __attribute__((tls_model("initial-exec"))) = false;
 
-/// Turns the thread's events away until the fork is over. Otherwise other libraries' fork handlers, and signal
-/// handlers, would record on a lane that two processes share.
+/// Drops the thread's events until the fork is over. Otherwise other libraries' fork handlers, and signal handlers,
+/// would record on a lane that two processes share.
 void before_fork() {
   is_forking = !is_retired();
   if (!is_forking) return;

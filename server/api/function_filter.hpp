@@ -12,7 +12,8 @@ class FunctionFilter {
  public:
   explicit FunctionFilter(const Settings& settings);
 
-  /// `address` is the module's own. A function without a symbol has an empty name.
+  /// Whether to record the function at `address` within the module at `path`. A function without a symbol has an empty
+  /// name.
   bool wants(const char* path, uint64_t address);
 
  private:

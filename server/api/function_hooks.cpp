@@ -1,7 +1,9 @@
 // The two functions that -finstrument-functions makes a program call.
 //
-// longjmp, and with Clang an exception, leaves functions without their exit hooks. So each thread keeps the calls that
-// are under way, with where their return addresses are: a call has been left once the stack is above that.
+// A hash table (function_table.hpp) maps each entry hook's return address to its site, so the usual call costs one
+// look-up more than a zone. longjmp, and with Clang an exception, leaves functions without their exit hooks. So each
+// thread keeps a shadow stack of its open calls, with the location of each return address: a call has been left once
+// the stack pointer is above that location.
 #include <algorithm>
 
 #include "server/api/api.hpp"
@@ -12,11 +14,11 @@ namespace kymo::server {
 namespace {
 
 struct Call {
-  uintptr_t slot;  // of its return address, or another within its frame
+  uintptr_t slot;  // where its return address is stored, or another address within its frame
   uintptr_t function;
   uintptr_t caller;
   uintptr_t place;
-  Symbol word;     // 0 if it is not recorded
+  Symbol word;     // the symbol of its begin; 0 if the call is not recorded
   uint32_t depth;  // of recorded calls, with this one
 };
 
@@ -98,7 +100,8 @@ void grow_stack() {
   calls.max_depth = this_thread.recording->settings.max_depth;
 }
 
-/// An inlined function has the frame and the caller of the one that it is in.
+/// Ends the open calls that `call` shows to have been left without an exit hook. An inlined function shares the frame
+/// and the caller of the function that contains it.
 void leave_calls_before(const Call& call) {
   while (calls.top->slot <= call.slot && calls.top->caller != call.caller) pop();
   for (const Call* open = calls.top; open->caller == call.caller && open->slot <= call.slot; --open) {

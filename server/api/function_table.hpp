@@ -1,4 +1,5 @@
-// The places from which code that was compiled with -finstrument-functions has called the entry hook.
+// Maps each return address of the -finstrument-functions entry hook (a `place`) to its function's site. Look-ups take
+// no lock.
 #pragma once
 
 #include <atomic>
@@ -13,7 +14,7 @@ namespace kymo::server {
 struct FunctionEntry {
   std::atomic<uintptr_t> place;  // 0 while it is free
   uint32_t offset;               // from the stack pointer there to the return address
-  Symbol word;                   // of its begin; 0 for a function that is left out
+  Symbol word;                   // the symbol of the function's begin; 0 for a function that is left out
 };
 
 struct FunctionTable {
@@ -30,7 +31,7 @@ struct FunctionTable {
 };
 
 extern constinit std::atomic<const FunctionTable*> function_table;
-/// For adding to it. It is taken before that of the sites, also across a fork.
+/// Guards additions to the table. Lock it before the mutex of `Sites`, also across a fork.
 inline constinit Mutex function_table_mutex;
 
 /// Gives the function a site, which has its module and address. Null if there is no memory. The thread must have a

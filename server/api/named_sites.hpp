@@ -1,3 +1,4 @@
+// Sites whose names are known only at run time, such as those of tasks and of states' values.
 #pragma once
 
 #include <kymo/kymo.h>
@@ -8,8 +9,8 @@ namespace kymo::server {
 
 constexpr uint32_t kMaxNamedSites = 16384;
 
-/// The one site with that name and unit. It takes no lock. Once there are `most` of them, a new name gets a site that
-/// says so.
+/// Finds or creates the site with this name and unit, without a lock. Once `most` named sites exist, a new name gets
+/// the shared overflow site, "(too many names)".
 kymo_site* named_site(std::string_view name, std::string_view unit, uint32_t most = kMaxNamedSites);
 
 bool is_overflow(const kymo_site* site);

@@ -53,7 +53,7 @@ bool is_allowed() {
 void go_on_without_thread(const char* cause) {
   if (!std::exchange(runtime.has_no_thread, true) && cause != nullptr)
     warn("cannot start a thread: %s; only the history is kept, and written at exit", cause);
-  runtime.recording->history.keep_from(History::kKeepNothing);  // nobody would send it
+  runtime.recording->history.keep_from(History::kKeepNothing);  // no thread would send the history to a lossless reader
 }
 
 /// Other libraries' destructors may come after this one, but not after a function that is registered now.
@@ -135,7 +135,7 @@ void stop_recording(Ending ending) {
   if (is_retired()) return;
   {
     const RuntimeLock lock;
-    // Signal handlers may have recorded without starting it.
+    // Signal handlers may have recorded without starting the server.
     if (runtime.recording != nullptr && !runtime.stopped && !runtime.has_no_thread) start_locked(StartCause::event);
     runtime.stopped = true;
     runtime.exited |= ending == Ending::exited;

@@ -10,13 +10,13 @@ struct ThreadState {
   Lane* lane = nullptr;
   Lane* interrupt_lane = nullptr;
   Recording* recording = nullptr;
-  uint32_t pauses = 0;      // of the recording's, how many this thread has reported
+  uint32_t pauses = 0;      // how many of the recording's pauses this thread has reported
   uint32_t interrupts = 0;  // KYMO_INTERRUPT scopes that it is in
-  bool is_waiting = false;  // by the program's own word
-  bool has_ended = false;   // so that nothing would close a new lane
+  bool is_waiting = false;  // inside a wait that the program itself records
+  bool has_ended = false;   // its thread key's destructor has run, so nothing would close a new lane
   void* signal_stack = nullptr;
   Ticks dropping_since{};  // 0 unless it is a real-time thread that finds no room
-  // While it notes its core.
+  // For `note_core`.
   uint32_t core = kNoCore;
   uint32_t looks = 0;
   Nanos looking_since = 0;
@@ -24,14 +24,16 @@ struct ThreadState {
 
 extern constinit thread_local ThreadState this_thread __attribute__((tls_model("initial-exec")));
 
-/// Once, as early as can be, for the copy of the library that serves the process.
+/// Installs the handlers for fork, quick_exit and the ends of threads. Called once, as early as possible, in the copy
+/// of the library that serves the process.
 void prepare_process();
 
 /// Gives the calling thread a lane, starting the server if this is its first use. Returns false when it gets none.
 bool attach_thread();
-/// The same for its signal handlers. They cannot start a thread, so their events wait for another to start the server.
+/// Gives the calling thread a lane for its signal handlers. They cannot start a thread, so their events wait for other
+/// code to start the server.
 bool attach_interrupts();
-/// Returns what `kymo_thread_v1` was.
+/// Turns recording off for the calling thread, and returns what `kymo_thread_v1` was.
 kymo_lane_v1* never_record_this_thread();
 /// Sends the calling thread's events through the library, and returns what `kymo_thread_v1` was.
 kymo_lane_v1* leave_inline_path();
@@ -39,7 +41,8 @@ kymo_lane_v1* leave_inline_path();
 /// Writes a begin or an end that has found no room on the inline path. Returns false when nothing is being recorded.
 bool record_word(Symbol word);
 
-/// At an event of the calling thread, which has a lane.
+/// Observes which core the calling thread is on, where perf events are not used. Called at an event of the thread,
+/// which must have a lane.
 void note_core();
 
 /// What to do if the server's connections cannot be kept open without its thread.
@@ -55,7 +58,7 @@ void flush_server();
 void set_paused(bool paused);
 bool is_recording();
 int count_receivers();
-/// Null if there is none and can be none.
+/// Returns the recording, after starting the server as a first event would. Null if there can be no recording.
 Recording* started_recording();
 
 }  // namespace kymo::server

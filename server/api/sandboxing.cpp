@@ -70,7 +70,7 @@ void around_new_filter(Features forbidden, bool is_for_all_threads, Callback<> i
       if (is_for_all_threads) forbidden_in_server |= forbidden;
     }
   }
-  // With no lock held, since the filter may forbid handing one over.
+  // With no lock held, since the filter may forbid the futex call that passes a lock to a waiter.
   if (missing) retire(*missing);
   install();
   if (!missing && held != nullptr) held->release();

@@ -27,11 +27,12 @@ constinit std::array<char, 256> first_name{};
 constinit decltype(Settings::launcher) first_launcher{};
 constinit std::array<char, 8> launchers_scheduling{};
 
-// Of KYMO_OUTPUT.
+// Whether `claim_output` has decided who owns KYMO_OUTPUT, and whether this process does.
 constinit bool decided = false;
 constinit bool ours = true;
 
-/// Ends with a NUL. A set-user-id program does not let its caller choose files and ports.
+/// The value of an environment variable, NUL-terminated, or empty. A set-user-id program does not let its caller choose
+/// files and ports.
 std::string_view variable(const char* name) {
   const char* value = secure_getenv(name);
   return value != nullptr ? value : "";

@@ -1,3 +1,5 @@
+// The server's configuration, which comes from the KYMO_ environment variables, and what it notes about the process
+// when the library is loaded.
 #pragma once
 
 #include <array>
@@ -17,7 +19,7 @@ enum class Scheduling { usual, on, cores, off };
 
 constexpr uint32_t kMostEncoders = 16;
 
-/// The KYMO_ variables, copied once. Nonsense in one gets a line on standard error, and its default.
+/// The KYMO_ variables, copied once. An invalid value gets a warning on standard error, and the default is used.
 struct Settings {
   Mode mode = Mode::history;
   size_t history_bytes = size_t{32} << 20U;
@@ -55,22 +57,23 @@ struct Settings {
 /// Goes through a list such as `frame=20ms,load=1s`. Returns false at a part that is not of that form.
 bool visit_budgets(std::string_view list, Callback<std::string_view, Nanos> visit);
 
-/// Whether KYMO_MODE says so, before the settings have been read.
+/// Whether KYMO_MODE is `off`. It may be called before the settings have been read.
 bool is_switched_off();
 
-/// Keeps the folder that relative paths start from, and the launcher, which a daemon is apt to forget.
+/// Saves the program's name, the working folder that relative paths start from, and the launcher's address. A daemon is
+/// apt to change or clear them later.
 void note_origin();
-/// Whether a launcher was noted then.
+/// Whether `note_origin` found a launcher.
 bool is_launched();
 /// The name that the program had when the library was loaded. Servers such as nginx later write over their arguments.
 const char* program_name();
-/// How much of the path is the folder that was noted then.
+/// The length of the prefix of `path` that is the folder which `note_origin` saved, or 0.
 size_t length_of_origin(std::string_view path);
 
 /// Notes in the environment that this process owns KYMO_OUTPUT, so that the programs it runs leave that file alone.
 /// Returns false when an ancestor was first. Only the first call decides.
 bool claim_output();
-/// For a child that is forked before the settings have been read.
+/// Leaves KYMO_OUTPUT to the parent, unless it has `%p`. For a child that is forked before the settings have been read.
 void disclaim_output();
 
 }  // namespace kymo::server

@@ -66,7 +66,7 @@ void detach_thread(void* round) {
     pthread_setspecific(*runtime.thread_key, &this_thread);
     return;
   }
-  // The C library is about to block them for good too. A handler's events would come too late for this thread.
+  // The C library is about to block all signals for good too. A handler's events would come too late for this thread.
   sigset_t all;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, nullptr);

@@ -9,7 +9,8 @@
 namespace kymo::server {
 namespace {
 
-/// Up to this depth every block is a checkpoint. Deeper stacks are written once in so many events a level.
+/// Up to this depth every block is a checkpoint: it carries its thread's whole stack. That costs a few bytes, and lets
+/// a late reader start almost anywhere. A deeper stack is written once in kEventsPerStoredLevel events per level.
 constexpr uint32_t kCheapDepth = 64;
 constexpr uint64_t kEventsPerStoredLevel = 4;
 
@@ -71,7 +72,7 @@ void Encoder::rename(Lane& lane, std::string_view name) {
   track.renamed = true;
 }
 
-/// For a lane that has moved on without a block.
+/// Stores the lane's read position in its current EncodePosition, also when no block has been written.
 void Encoder::note_reading(Lane& lane) {
   const Track& track = track_of(lane);
   keep_store_order();
@@ -88,7 +89,7 @@ void Encoder::update_clock(bool has_just_resumed) {
 void Encoder::visit_waiting_events(const Lane& lane, VisitTicks visit) {
   const Lock lock(track_of(lane).mutex);
   if (lane.thread == 0) return;
-  // A copy of the lane's place is moved through the pages, so that the events stay unread.
+  // A copy of the lane's read position is moved through the pages, so that the events stay unread.
   Lane place{};
   place.hot.cursor = __atomic_load_n(&lane.hot.cursor, __ATOMIC_ACQUIRE);
   place.read_page = lane.read_page;

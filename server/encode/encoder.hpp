@@ -1,3 +1,4 @@
+// Turns the raw events in the threads' lanes (record/arena.hpp) into compressed blocks in the history.
 #pragma once
 
 #include "server/encode/history.hpp"
@@ -10,16 +11,17 @@
 namespace kymo::server {
 
 /// Moves events from lanes to the history, a block at a time. The server's thread does most of it, and a thread of the
-/// program helps with its own lane when the pool is dry, and when it ends.
+/// program helps with its own lane when the page pool is empty, and when it ends.
 class Encoder {
  public:
   /// Tentative zones that are shorter than `min_duration` are left out.
   Encoder(Lanes& lanes, Clock& clock, Sites& sites, History& history, Hitches& hitches, Nanos min_duration);
 
-  /// Returns false when there was no memory for it.
+  /// False if the constructor ran out of memory.
   [[nodiscard]] bool ok() const { return ok_; }
 
-  /// Before the lane with that index is first claimed. Returns false when there is no memory for it.
+  /// Allocates a lane's encoding state. Call it before that lane is first claimed. Returns false when there is no
+  /// memory for it.
   [[nodiscard]] bool reserve_lane(uint32_t index) { return tracks_.reserve(index); }
 
   enum class Progress { done, more, blocked };
@@ -33,7 +35,7 @@ class Encoder {
   Progress help(Lane& lane);
   /// Starts the page again if all of it has been read. It neither encodes nor waits.
   void rewind_if_read(Lane& lane);
-  /// It waits for lossless readers.
+  /// Encodes the rest of the lane, and marks its thread as ended. It waits for lossless readers to make room.
   void close(Lane& lane);
 
   /// Reads the clocks, as everything that encodes does first. The caller must not hold a lane's lock: after a
@@ -49,12 +51,12 @@ class Encoder {
   /// Makes each thread's next block a checkpoint, and has one written even if the thread is quiet.
   void request_checkpoints() { ++checkpoint_requests_; }
 
-  /// For any other thread of the server's: encodes a block of full pages from the first lane after `place` that has
-  /// some and is free, and moves `place` there. Returns false if there is none.
+  /// For the threads of the EncoderPool: encodes a block of full pages from the first lane after `place` that has some
+  /// and is free, and moves `place` there. Returns false if there is none.
   bool reinforce(uint32_t& place);
 
  private:
-  /// So many threads can encode at once: one for each core, within these bounds.
+  /// The number of threads that can encode at once: one for each core, within these bounds.
   static constexpr unsigned kLeastWorkspaces = 8;
   static constexpr unsigned kMostWorkspaces = 32;
 
@@ -71,7 +73,7 @@ class Encoder {
     bool renamed = false;
   };
 
-  /// It gets its memory when it is first needed.
+  /// The buffers for encoding one block. They are allocated at first use.
   struct Workspace {
     Mutex mutex;
     BlockWriter* writer = nullptr;

@@ -8,7 +8,7 @@
 namespace kymo::server {
 namespace {
 
-// Full pages.
+// Backlogs are counted in full pages.
 constexpr uint32_t kBacklogWorthAThread = kPoolPages / 3;
 constexpr uint32_t kBacklogWorthHelping = 2 * kPagesWorthWaking;
 
@@ -31,7 +31,7 @@ void EncoderPool::call() {
     if (worker.all != nullptr) worker.thread.join();
     worker.all = this;
     worker.has_ended = false;
-    // It gets the name and the descriptors of the server's thread.
+    // The new thread inherits the name and the descriptors of the server's thread.
     if (worker.thread.start(body, &worker) != 0) {
       worker.all = nullptr;
       next_call_ = now() + kSecond;

@@ -4,15 +4,16 @@
 
 namespace kymo::server {
 
-/// Further threads that encode, where there are cores to spare and the server's own falls behind. Without them the
-/// program's threads would have to. Each ends soon after it was last needed. Only the server's thread calls this.
+/// Extra encoder threads, for when there are cores to spare and the server's thread falls behind, so that the program's
+/// threads need not help. One is started when a third of the page pool is full. Each ends after 200 ms without work, so
+/// a quiet program has no extra threads. Only the server's thread uses this class.
 class EncoderPool {
  public:
   explicit EncoderPool(Recording& recording) : recording_(recording) {}
 
-  /// Starts one more, if one is needed and allowed.
+  /// Starts one more thread, if one is needed and allowed.
   void call();
-  /// Waits for all to end.
+  /// Tells all the threads to end, and joins them.
   void dismiss();
 
  private:

@@ -1,3 +1,5 @@
+// The history: a ring of the most recent compressed chunks, in which each connection is a cursor. This one mechanism
+// provides the recent past, several clients at once, exact gaps, resuming and snapshots.
 #pragma once
 
 #include "common/format/records.hpp"
@@ -6,11 +8,11 @@
 
 namespace kymo::server {
 
-/// A reader's place in the history.
+/// A reader's position in the history.
 struct HistoryCursor {
   uint64_t position = 0;
   uint64_t chunks = 0;  // before that position
-  uint64_t events = 0;  // of the program, in those
+  uint64_t events = 0;  // program events in those chunks
 
   void pass(const HistoryEntry& entry) {
     position += sizeof entry + entry.size;
@@ -31,16 +33,18 @@ class History {
 
   /// Sets room aside for a chunk of up to `bound` bytes. Fails when a lossless reader is too far behind.
   bool try_reserve(size_t bound);
-  /// It pulses when a reservation that failed is worth trying again.
+  /// Is notified when a reservation that failed is worth trying again.
   Notifier& room() { return room_; }
 
-  /// Ends a reservation. An empty `chunk` only gives the room back. The `mark` takes over as the chunk enters.
+  /// Ends a reservation. An empty `chunk` only gives the room back. `mark` becomes its lane's current EncodePosition at
+  /// the store that adds the chunk.
   void commit(size_t bound, Bytes chunk, uint32_t program_events, Nanos end, EncodePosition* mark = nullptr);
 
-  /// Protects everything from `position` on.
+  /// Keeps everything from `position` on from being overwritten.
   void keep_from(uint64_t position);
 
-  /// The oldest place, or the one that a reader had reached. For a lossless reader it is protected in the same step.
+  /// Returns a new reader's cursor: at the oldest chunk, or at `reached` for a reader that resumes. For a lossless
+  /// reader, the history is protected from overwriting in the same step.
   HistoryCursor join(bool lossless, const StreamPlace& reached);
 
   struct Reading {

@@ -47,7 +47,8 @@ void visit_ticks(Bytes events, std::optional<Ticks>& previous, VisitTicks visit)
   }
 }
 
-/// Nearly all events are the begins and matching ends of zones with fixed names. This stops at anything else.
+/// The fast path. Nearly all events are the begins and matching ends of zones with fixed names. This stops at anything
+/// else.
 const uint8_t* ThreadEncoder::encode_plain_zones(const uint8_t* next, const uint8_t* end, const Tools& tools) {
   if (skipped_depth_ != 0 || is_in_task_) return next;
   BlockWriter& writer = tools.writer;
@@ -82,7 +83,7 @@ const uint8_t* ThreadEncoder::encode_plain_zones(const uint8_t* next, const uint
   return next;
 }
 
-/// The same for counters, for locks that are taken and released, and for frees.
+/// The fast path for counters, for locks that are taken and released, and for frees.
 const uint8_t* ThreadEncoder::encode_numbers(const uint8_t* next, const uint8_t* end, const Tools& tools) {
   for (; next != end && tools.writer.room() != 0; next += kEventBytes + sizeof(int64_t), ++program_events_) {
     const auto symbol = load<Symbol>(next);
@@ -207,7 +208,8 @@ bool ThreadEncoder::encode_one(const Event& event, const Tools& tools) {
   return true;
 }
 
-/// Only the client sees all threads, so it alone can check these.
+/// Writes an event that spans threads, or belongs to a task, without checking it: only the client sees all threads.
+/// Zones inside a task get kInTask and stay off this thread's stack, and the client nests them.
 void ThreadEncoder::pass_on(Event event, const Tools& tools) {
   if (std::exchange(has_been_cut_, false)) tools.writer.add(make_symbol(EventKind::rejoin), event.time);
   const EventKind kind = plain_kind_of(event.symbol);
@@ -228,7 +230,7 @@ void ThreadEncoder::pass_on(Event event, const Tools& tools) {
 }
 
 void ThreadEncoder::begin(const Event& event, BlockWriter& writer) {
-  if (is_in_task_) return writer.add(event.symbol | kInTask, event.time);  // one that was held back
+  if (is_in_task_) return writer.add(event.symbol | kInTask, event.time);  // a begin that was held back
   const size_t name_bytes = name_bytes_ + event.text.size();
   if (skipped_depth_ != 0 || depth_ == kMaxDepth || name_bytes > kMaxOpenNameBytes || !stack_.reserve(depth_ + 16) ||
       !names_.reserve(name_bytes)) {

@@ -1,3 +1,4 @@
+// The part of encoding that follows one thread's events and stack. Encoder has one ThreadEncoder for each lane.
 #pragma once
 
 #include "common/format/block_writer.hpp"
@@ -16,7 +17,7 @@ class ThreadEncoder {
   struct Timing {
     Symbol symbol;
     std::string_view name;  // of a begin_named
-    Nanos begin;            // of a boundary, when the thread's recording was last paused
+    Nanos begin;            // for a frame's boundary, when the thread's recording was last paused
     Nanos end;
   };
 
@@ -38,16 +39,17 @@ class ThreadEncoder {
 
   /// A tentative zone's begin is held back until it has lasted long enough, or something else happens inside it.
   [[nodiscard]] bool is_holding() const { return first_held_ != held_count_; }
-  /// Writes those that began no later than `time`, as far as there is room.
+  /// Writes the held-back begins of zones that began no later than `time`, as far as there is room.
   void release_until(Nanos time, BlockWriter& writer);
 
   /// Stops all open zones, because recording was paused. Their ends may still come, and are then no mistake.
   void cut(Nanos time, BlockWriter& writer);
 
-  /// The same tolerance, for a thread that was inside zones before this stream began.
+  /// Tolerates ends without a begin, for a thread that was inside zones before this stream began.
   void expect_stray_ends() { expects_stray_ends_ = has_been_cut_ = true; }
 
-  /// Goes on from another's Mark. The zones that were open there are not known, so any end fits them.
+  /// Continues from the EncodePosition that another encoder has left. The zones that were open there are not known, so
+  /// any end fits them.
   bool adopt(uint32_t depth, uint32_t held, bool is_in_task);
   [[nodiscard]] bool is_in_task() const { return is_in_task_; }
   [[nodiscard]] uint32_t held() const { return held_count_ - first_held_; }
@@ -60,7 +62,7 @@ class ThreadEncoder {
   /// Program events since the last call.
   uint32_t take_program_events() { return std::exchange(program_events_, 0); }
 
-  /// Makes it ready for another thread. Only memory beyond the usual is freed.
+  /// Readies this encoder for another thread. Only memory beyond the usual is freed.
   void reset();
   void release();
 
@@ -101,13 +103,13 @@ class ThreadEncoder {
   uint64_t skipped_depth_ = 0;  // open zones that are beyond the limit
   uint32_t unwinding_ = 0;      // zones that a scope's end has yet to close above its own
   uint32_t adopted_depth_ = 0;
-  uint32_t adopted_held_ = 0;  // begins above those that were never written
+  uint32_t adopted_held_ = 0;  // held-back begins above the adopted zones, which were never written
   uint32_t program_events_ = 0;
   bool expects_stray_ends_ = false;
   Nanos cut_time_ = 0;
   bool has_been_cut_ = false;  // and no event has been passed on since
   bool is_in_task_ = false;
-  bool is_idle_ = false;  // its wait
+  bool is_idle_ = false;  // the thread's current wait has KYMO_WAIT_IDLE
   Nanos waits_since_ = kEndOfTime;
   ClockSegment segment_;
 };

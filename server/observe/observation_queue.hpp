@@ -6,12 +6,13 @@
 
 namespace kymo::server {
 
-/// Takes observations from the program's threads, even in a signal handler, to the server's. All zeros is empty.
+/// A lock-free queue that carries observations from the program's threads, even in a signal handler, to the server's
+/// thread. All zeros is an empty queue.
 class ObservationQueue {
  public:
   static constexpr size_t kMostAddresses = 127;
 
-  /// Never waits. Without room, it is counted as lost. A text is left out.
+  /// Never waits. If the queue is full, the observation is counted as lost. Its text is not copied.
   void add(const Observation& observation) {
     uint64_t place = head_.load(std::memory_order_relaxed);
     do {

@@ -1,3 +1,5 @@
+// In-process observation: context switches, samples and charts. Unlike the client's watcher, which observes a launched
+// program from outside, the server has the past from before a client connects, and works for a remote client.
 #pragma once
 
 #include "server/observe/sources/charts.hpp"
@@ -13,14 +15,15 @@ class Observer {
  public:
   Observer(Recording& recording, const Settings& settings) : recording_(recording), settings_(settings) {}
 
-  /// Starts and stops what is wished for, and takes what has come. `observe_options` are those of all readers together.
+  /// Starts and stops sources to match the request, and collects their observations. `observe_options` are those of all
+  /// readers together.
   void work(bool has_readers, const ObserveOptions& observe_options, bool is_woken);
-  /// Brings all that has happened so far into the history. Returns false when that has no room for now.
+  /// Brings all that has happened so far into the history. Returns false when the history has no room for now.
   bool flush();
   /// Writes a chunk with what a new reader may have missed: notes, threads' names and code.
   void greet(ByteWriter& out);
   void stop();
-  /// In a forked child.
+  /// Closes the inherited descriptors, in a forked child.
   void abandon();
 
   /// It turns readable when `work` is needed. -1 for none.

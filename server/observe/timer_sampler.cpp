@@ -39,7 +39,8 @@ void take_sample(const ucontext_t& context, Nanos weight) {
   std::array<uint64_t, ObservationQueue::kMostAddresses> addresses{link.address};
   size_t count = 1;
   const pid_t pid = getpid();
-  // Code without frame pointers leaves anything in that register, so the kernel does the reading.
+  // Code without frame pointers leaves anything in that register, so the frames are read with a system call, which
+  // cannot fault.
   for (uint64_t inner = 0; count < addresses.size() && link.outer > inner;
        addresses[count++] = sources::strip_signature(link.address) - 1) {
     const iovec to{&link, sizeof link};

@@ -4,17 +4,19 @@
 
 namespace kymo::sources {
 
-/// Reads the system's counters now and then, and observes each one's mean since the time before.
+/// The source of the charts: reads the system's counters periodically, and observes each one's mean since the previous
+/// reading.
 class Charts {
  public:
-  /// The kernel counts the cores' time in steps of 10 ms, so a shorter one would show only noise.
+  /// The kernel counts the cores' time in steps of 10 ms, so a shorter interval would show only noise.
   static constexpr Nanos kInterval = 100 * kMillisecond;
 
-  /// Those that need no perf events.
+  /// The charts that need no perf events.
   static constexpr uint32_t kFromFiles =
       bit_of(Chart::cpu) | bit_of(Chart::memory) | bit_of(Chart::faults) | bit_of(Chart::io);
 
-  /// Each chart that is wished for and cannot be had gets a note. `switches` is 0, or why none will be counted.
+  /// Each requested chart that is unavailable gets a note. `switches` is 0, or the errno that explains why context
+  /// switches will not be counted.
   void start(const ObserveOptions& observe_options, const Subject& subject, int switches, Observe observe);
   void stop();
   void abandon();
@@ -41,7 +43,7 @@ class Charts {
   void set_rate(const Reading& reading, Gauge gauge, uint32_t core, uint64_t total);
   void set_rates(const Reading& reading, Gauge gauge, const List<uint64_t>& totals);
   void read_cores(const Reading& reading);
-  /// Returns their resident bytes.
+  /// Observes the processes' rates of faults and I/O, and returns their resident bytes.
   int64_t read_processes(const Reading& reading, std::span<const int> pids);
 
   uint32_t charts_ = 0;
@@ -49,7 +51,7 @@ class Charts {
   List<Slot> slots_;
   List<uint64_t> switches_;  // by core
   List<uint64_t> counts_;
-  List<std::array<uint64_t, 3>> ticks_;  // by core, and then of all: every one, idle ones, and the kernel's
+  List<std::array<uint64_t, 3>> ticks_;  // by core, then for the machine: total, idle and kernel ticks
   std::array<EventSet, 4> hardware_;
 };
 

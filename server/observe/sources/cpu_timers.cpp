@@ -53,7 +53,7 @@ struct State {
   std::atomic<Nanos> period;
   std::atomic<OnSample> on_sample;
   std::atomic<Handler> replaced_handler;
-  std::atomic<uint32_t> used_slots;  // none beyond so many has ever been taken
+  std::atomic<uint32_t> used_slots;  // no slot from this index on has ever been taken
   std::array<Slot, 4096> slots;
 };
 
@@ -95,7 +95,7 @@ bool install_over(Handler replaced) {
   return set_action(&action, nullptr);
 }
 
-/// Returns the value for a slot, or 0.
+/// Starts a timer on a thread's CPU clock. Returns the value for its Slot, or 0 on failure.
 uint64_t create_timer(int thread, Clock clock) {
   if (clock == Clock::none) return 0;
   // The kernel's encoding of a thread's clocks: CPUCLOCK_VIRT or CPUCLOCK_SCHED, with CPUCLOCK_PERTHREAD_MASK.

@@ -1,6 +1,7 @@
 // Sampling without perf events: each thread gets a signal from a timer that counts its own CPU time.
 //
-// The program must not notice, which decides both the signal and the clock.
+// Stopping a thread with ptrace would cut its system calls short. The program must not notice, which decides both the
+// signal and the clock.
 //
 // The signal is number 33, which glibc and musl keep for themselves. Through the C library a program can neither block
 // it, wait for it nor handle it. So it is never left pending, to cut a later ppoll short or to turn up in a signalfd,
@@ -25,7 +26,7 @@ enum class Clock : uint32_t {
   total,  // also time in the kernel, which goes to the code that entered the kernel
 };
 
-/// The clock that counts most, of those that this kernel lets a program not notice.
+/// Returns the most inclusive clock whose signal cannot interrupt a system call on this kernel.
 ///
 /// With CONFIG_POSIX_CPU_TIMERS_TASK_WORK, the kernel raises the signal on the way back to user mode. The exceptions
 /// are io_uring_enter and KVM_RUN, which run such work in their middle and then return early: `uses_io_uring` stands
@@ -46,7 +47,7 @@ bool start(Clock clock, Nanos period, OnSample on_sample);
 void restore_handler();
 
 // Any thread may call these, also in a signal handler.
-/// Does nothing beyond 4,096 threads at once, or when the kernel refuses.
+/// Gives a thread its timer. Does nothing beyond 4,096 threads at once, or when the kernel refuses.
 void add_thread(int thread);
 void remove_thread(int thread);
 /// Moves all timers to that clock, if they count more. With `none` they are deleted.

@@ -1,4 +1,4 @@
-// The system calls of perf events.
+// Opens perf events, and maps their rings.
 #pragma once
 
 #include "server/observe/sources/cores.hpp"
@@ -11,7 +11,7 @@ namespace kymo::sources {
 struct Subject {
   static constexpr int kEverything = -1;
 
-  std::span<const int> threads;  // those that they start later are included
+  std::span<const int> threads;  // threads that these start later are included
   bool follows_processes = true;
   bool starts_at_exec = false;
   // Inside a program, descriptors stay out of its way.
@@ -31,18 +31,19 @@ class EventSet {
   EventSet& operator=(const EventSet&) = delete;
 
   // These return 0 or an errno. After a failure the set is closed.
-  /// Gives each core a ring for records, as large as the user may lock. `waker` is an epoll that is told of them.
+  /// Gives each online core one ring for this event's records, which all threads share. Locked memory is scarce, so the
+  /// size is halved from `most_bytes` until the user may lock it. The rings are added to the epoll descriptor `waker`.
   int open_rings(const perf_event_attr& event, uint32_t code, size_t most_bytes, int waker, const Subject& subject);
   int attach(perf_event_attr event, const Subject& subject);
 
   void close();
-  /// In a forked child, which has the descriptors but not the rings.
+  /// Closes the descriptors in a forked child, which has the descriptors but not the rings.
   void abandon();
 
   [[nodiscard]] bool is_open() const { return !descriptors_.empty(); }
   [[nodiscard]] size_t descriptors() const { return descriptors_.size(); }
   [[nodiscard]] std::span<const RecordRing> rings() const { return {rings_.begin(), rings_.size()}; }
-  /// Of a set without rings: adds each core's count so far to its place.
+  /// For a set without rings: adds each core's count so far to `counts[core]`.
   void add_counts(std::span<uint64_t> counts) const;
 
  private:

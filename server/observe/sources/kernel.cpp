@@ -65,6 +65,7 @@ int Kernel::watch_machine(size_t ring_bytes) {
 }
 
 int Kernel::sample(const Subject& subject, Counter counter, uint32_t rate, Stacks stacks, size_t ring_bytes) {
+  // The client unwinds a copied stack at once and keeps only addresses, so none of the program's data is saved.
   constexpr size_t kMostStackBytes = size_t{60} << 10U;  // a record has less than 64 KiB
   constexpr size_t kLeastSamplesARing = 8;
   const auto code = static_cast<uint32_t>(counter);

@@ -17,19 +17,20 @@ class Kernel {
   Kernel& operator=(const Kernel&) = delete;
 
   // These return 0 or an errno.
-  /// Takes the least locked memory that `watch_threads` needs, so that `sample` can be given the rest.
+  /// Takes the least locked memory that `watch_threads` needs, so that `sample` can be given the rest: the size of a
+  /// sample ring limits how much of a stack can be copied.
   int reserve_thread_rings(const Subject& subject);
-  /// Births, names, deaths and switches of threads, and the code that they map.
+  /// Records the starts, names, ends and context switches of threads, and the code that they map.
   int watch_threads(const Subject& subject, size_t ring_bytes);
-  /// The same without their code, for all that runs on the machine.
+  /// As `watch_threads`, without the code, for all that runs on the machine.
   int watch_machine(size_t ring_bytes);
   int sample(const Subject& subject, Counter counter, uint32_t rate, Stacks stacks, size_t ring_bytes);
-  /// On every core. Their samples have kTracepoint as their code.
+  /// Opens the tracepoints on every core. Their samples have kTracepoint as their code.
   int trace(std::span<const uint64_t> tracepoints, size_t ring_bytes);
 
   void stop_sampling();
   void close();
-  /// In a forked child.
+  /// Closes the inherited descriptors, in a forked child.
   void abandon();
 
   /// It turns readable when a ring is filling up. -1 while there is none.
@@ -52,7 +53,7 @@ class Kernel {
   Throttling throttling_;
 };
 
-/// For a stack that the kernel has followed. Returns the addresses of an observation, which are put in `room`.
+/// Converts a call chain from the kernel to the addresses of an observation, which are put in `room`.
 std::span<const uint64_t> addresses_of(std::span<const uint64_t> chain, std::array<uint64_t, kMaxSampleDepth>& room);
 
 }  // namespace kymo::sources

@@ -1,7 +1,9 @@
 // How a launched process reaches the `kymo` that launched it. Nothing here allocates.
 //
 // The launcher listens on Unix sockets of one random name: in the abstract namespace, which a process in a mount
-// namespace of its own can reach, and in the folders below, which one in a network namespace of its own can.
+// namespace of its own can reach, and in the folders below, which one in a network namespace of its own can. Each
+// process connects out, so no short run or child is missed. Unlike TCP, a Unix socket tells who is listening, and can
+// carry a descriptor.
 #pragma once
 
 #include <array>

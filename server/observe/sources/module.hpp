@@ -1,4 +1,4 @@
-// Tells one file of machine code from all others, by the headers of 64-bit ELF.
+// Reads the headers of a 64-bit ELF file, and identifies the file by its build id or by a hash of its code.
 #pragma once
 
 #include <elf.h>
@@ -9,7 +9,7 @@ namespace kymo::sources {
 
 constexpr std::string_view kVdsoName = "[vdso]";
 
-/// An ELF file, or the kernel's own library in this process. One that is neither reads as empty.
+/// An ELF file, or this process's vDSO. Any other file reads as empty.
 class Image {
  public:
   explicit Image(const char* path);
@@ -20,7 +20,7 @@ class Image {
   [[nodiscard]] bool is_valid() const { return header_.e_phnum != 0; }
   [[nodiscard]] const Elf64_Ehdr& header() const { return header_; }
   [[nodiscard]] uint64_t size() const { return size_; }
-  /// Returns false unless all of it is there.
+  /// Returns false unless all `size` bytes could be read.
   bool read(uint64_t offset, void* to, size_t size) const;
   void visit_segments(Callback<const Elf64_Phdr&> visit) const;
 
@@ -35,7 +35,7 @@ class Image {
   Elf64_Ehdr header_{};
 };
 
-/// Observes it as a `mapping`, unless it has no file.
+/// Observes a range of code as a `mapping`, unless no file backs the range.
 void observe_code(int pid, const CodeRange& range, Nanos time, Observe observe);
 
 }  // namespace kymo::sources

@@ -41,7 +41,7 @@ bool gains_privileges(const char* path) {
 
 using LoaderPath = std::array<char, 256>;
 
-/// Empty for a program that is linked statically.
+/// The path of the program's dynamic loader. Empty for a program that is linked statically.
 LoaderPath loader_of(const Image& image) {
   LoaderPath path{};
   image.visit_segments([&](const Elf64_Phdr& segment) {

@@ -41,7 +41,7 @@ enum class Obstacle : uint8_t {
   sanitizer,
 };
 
-/// `path` is not a script.
+/// Finds what keeps the program at `path` from taking a preloaded library. `path` must not be a script.
 Obstacle find_obstacle(const char* path, const LoaderIdentity& own_loader);
 /// The same for the argument of an exec function, which may be a script. One that is not found has an unknown format.
 Obstacle find_obstacle_to_exec(const char* program, bool searches_path, const LoaderIdentity& own_loader);

@@ -7,7 +7,7 @@
 
 namespace kymo::sources {
 
-/// Made from a format, as by printf.
+/// A path in a fixed buffer, formatted as by printf.
 class Path {
  public:
   __attribute__((format(printf, 2, 3))) explicit Path(const char* format, ...);
@@ -43,11 +43,12 @@ struct TaskState {
   uint32_t threads = 0;
   int wait_status = 0;  // once it has ended
 
-  /// Of a process whose parent has not yet waited for it. A main thread is a zombie while the others go on.
+  /// Whether the process has ended, and its parent has not yet waited for it. A main thread is a zombie while the
+  /// others go on.
   [[nodiscard]] bool has_ended() const { return state == 'Z' && threads <= 1; }
 };
 
-/// Of a whole process, when `thread` is 0.
+/// Reads a thread's `stat` file, or the whole process's when `thread` is 0.
 std::optional<TaskState> read_task(int pid, int thread = 0);
 
 /// Observes a thread as `found`.
@@ -63,7 +64,7 @@ struct CodeRange {
   uint64_t inode = 0;
 };
 
-/// The process's executable mappings.
+/// Visits the process's executable mappings.
 void visit_code(int pid, Callback<const CodeRange&> visit);
 
 }  // namespace kymo::sources

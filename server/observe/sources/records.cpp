@@ -44,7 +44,7 @@ void read_sample(ByteReader& in, const RecordRing& ring, Record& record) {
   }
 }
 
-/// Where its pid, thread and time are.
+/// The offset of the pid, thread and time within a record.
 size_t identity_at(Bytes bytes) {
   return load<perf_event_header>(bytes.data()).type == PERF_RECORD_SAMPLE ? sizeof(perf_event_header)
                                                                           : bytes.size() - kTrailerBytes;

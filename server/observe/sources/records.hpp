@@ -43,7 +43,7 @@ struct Record {
   [[nodiscard]] CodeRange code() const { return {start, end, offset, observation.text, device, inode}; }
 };
 
-/// None for one that is damaged, or of no use. `bytes` must be aligned as in a ring.
+/// Parses one record. Returns none if the record is damaged, or of no use. `bytes` must be aligned as in a ring.
 std::optional<Record> parse_record(Bytes bytes, const RecordRing& ring);
 
 /// Merges rings, each of which is only nearly in order.
@@ -68,7 +68,7 @@ class RecordOrder {
 
   List<Entry> entries_;
   List<uint64_t> tails_;
-  Storage<uint8_t> whole_;  // for one that wraps round
+  Storage<uint8_t> whole_;  // a copy of a record that wraps round the end of its ring
 };
 
 }  // namespace kymo::sources

@@ -29,7 +29,8 @@ struct Refusal {
   [[nodiscard]] std::array<char, 280> explain() const;
 };
 
-/// Notes that `what`, why, and the setting that would allow it. `error` is an errno from an EventSet.
+/// Observes a note that gives `what` is missing, why, and the setting that would allow it. `error` is an errno from an
+/// EventSet.
 void note_refusal(Observe observe, uint32_t code, const char* what, int error, bool needs_privileges = false);
 
 }  // namespace kymo::sources

@@ -1,3 +1,4 @@
+// Turns a return address that was read from a stack into a plain code address.
 #pragma once
 
 #include <cstdint>

@@ -9,7 +9,8 @@ namespace {
 constexpr size_t kAlignment = 64;
 static_assert(sizeof(SampleRing::Entry) <= kAlignment);
 
-/// It differs in each round of the ring, so what an earlier round has left is never taken for a finished record.
+/// The value that marks a record as finished. It differs in each round of the ring, so what an earlier round has left
+/// is never taken for a finished record.
 uint64_t seal_at(uint64_t position) {
   return position ^ 0x6b796d6f'72696e67;
 }

@@ -18,7 +18,7 @@ struct SamplerSettings {
   Nanos period = 0;
   cpu_timers::Clock clock{};
   cpu_timers::Clock clock_with_io_uring{};
-  int64_t seccomp_filters = 0;  // the launcher has tried the library's system calls under so many
+  int64_t seccomp_filters = 0;  // the launcher has tried the library's system calls under this many filters
   size_t ring_bytes = 0;        // a power of two
   std::string_view launcher;    // SOCKET:TOKEN
 };
@@ -31,7 +31,8 @@ struct alignas(64) SampleRingHeader {
   std::atomic<cpu_timers::Clock> clock;  // what the timers count
 };
 
-/// Many writers, which never wait and may be signal handlers, and one reader, which trusts nothing in it.
+/// A ring in shared memory. It has many writers, which never wait and may be signal handlers, and one reader, which
+/// trusts nothing in it.
 class SampleRing {
  public:
   static constexpr size_t kMostStackBytes = size_t{60} << 10U;
