@@ -23,9 +23,8 @@
 // A client whose connection broke gives the place that it had reached in its next hello, and the stream goes on there.
 //
 // Chunk bodies
-//   hello        uint lossless, text token, ObserveOptions (observation.hpp), uint a random number that names the
-//   client,
-//                and its place: int the process's start time or 0, uint chunks, uint events
+//   hello        uint lossless, text token, the ObserveOptions of observation.hpp, uint a random number that names the
+//                client, and its place: int the process's start time or 0, uint chunks, uint events
 //   refusal      text reason
 //   finish       (empty) asks for everything recorded so far, then end
 //   process      uint pid, int start time, int Unix time at that moment, text name, text host. A pid of 0 is a

@@ -7,6 +7,7 @@ namespace kymo::server {
 /// file that it was when the library was loaded: a daemon may have data of its own there. Needs a SignalGuard.
 __attribute__((format(printf, 1, 2))) void warn(const char* format, ...);
 
+/// Notes which file standard error is, for the check in `warn`.
 void note_standard_error();
 
 /// For the server's thread, which does not have the program's descriptors: its lines wait for `pass_on_warnings`.

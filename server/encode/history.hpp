@@ -56,6 +56,7 @@ class History {
 
   void clear();
   uint64_t head();
+  /// The latest time that has left the history.
   Nanos horizon();
 
  private:

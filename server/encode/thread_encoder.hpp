@@ -42,7 +42,8 @@ class ThreadEncoder {
   /// Writes the held-back begins of zones that began no later than `time`, as far as there is room.
   void release_until(Nanos time, BlockWriter& writer);
 
-  /// Stops all open zones, because recording was paused. Their ends may still come, and are then no mistake.
+  /// Stops all open zones as unfinished, because recording was paused: ends are not recorded during a pause, so the
+  /// true lengths cannot be known. Their ends may still come, and are then no mistake.
   void cut(Nanos time, BlockWriter& writer);
 
   /// Tolerates ends without a begin, for a thread that was inside zones before this stream began.

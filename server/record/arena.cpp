@@ -43,7 +43,7 @@ struct Extent {
   size_t end;
 };
 
-/// These are in a private page just below the arena.
+/// The extents are kept in a private page just below the arena.
 using Extents = std::array<Extent, kPartOffsets.size()>;
 
 Extents& extents_of(uint8_t* base) {
@@ -59,9 +59,9 @@ Extents plan_extents(size_t size) {
   return extents;
 }
 
-/// Returns -1 where there can be none.
+/// Creates the memfd for an arena that a launcher can read. Returns -1 where that is not possible.
 int create_memfd(size_t size) {
-  // Once a program has threads, the kernel takes some 15 ms to give it a larger one.
+  // Once a program has threads, the kernel takes some 15 ms to give it a larger descriptor table.
   constexpr int kSmallTable = 64;
   rlimit limit{};
   getrlimit(RLIMIT_FSIZE, &limit);
@@ -110,7 +110,8 @@ bool place_at(uint8_t* base, size_t size, int descriptor) {
   return true;
 }
 
-/// Null if there is no such place. Sanitizers and small address spaces allow only the shorter distances.
+/// Maps the arena far below the process's other mappings, or returns null. Sanitizers and small address spaces allow
+/// only the shorter distances.
 uint8_t* place_far_from_others(size_t size, int descriptor) {
   // A forked child still has the first pages of its ancestors' arenas.
   constexpr size_t kPlacesAtEachDistance = 16;
@@ -130,7 +131,7 @@ uint8_t* place_far_from_others(size_t size, int descriptor) {
   return nullptr;
 }
 
-/// For an emulator that takes no hint about addresses, or cannot grow a mapping.
+/// Maps all of the arena at once, for an emulator that takes no hint about addresses, or cannot grow a mapping.
 uint8_t* map_whole(size_t size, int descriptor) {
   const size_t page = system_page_bytes();
   auto* memory = static_cast<uint8_t*>(map_memory(page + size));

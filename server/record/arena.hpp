@@ -1,17 +1,24 @@
 // The one mapping that holds all that the server has recorded. Everything in it refers to the rest by offset, so
-// another process that maps it can read it. Only what is in use takes address space: see `map_until`.
+// another process that maps it can read it. Only what is in use takes address space: see `map_until`. That matters
+// because the program's limits on address space and locked memory count what is mapped. Under a launcher the mapping is
+// a memfd, which outlives the process.
 //
-//   | Arena: header, clock, lanes, own pages, sites, last values, sightings, pool pages | history |
+//   | Arena: header, clock, lanes, own pages, sites, last values, observation queue, pool pages | history |
 //
 // A lane is one thread's chain of pages. The thread writes at the lane's cursor; when a page is full it seals it
 // (`used`, then `next`) and moves to another. Whoever holds the lane's lock reads from `read_page` on, and frees the
 // pages that it has finished. Cursors are addresses, as the inline code needs them; `address` turns them into offsets.
+// The inline code's only thread-local state is a pointer to its lane's cursor and limit. So another thread can pause
+// recording by changing the limit, and the cursor outlives the thread and can be read from outside.
 //
 // An event in a page is a 32-bit symbol, 64-bit ticks, a 64-bit number if its kind has one, and if it has a text, a
 // 32-bit size and the bytes. Nothing is aligned. Kinds are those of format.hpp, and KYMO_SCOPED_ may be added to one.
+// The inline path reads the cycle counter, stores 12 bytes and publishes the cursor with a release store. It needs no
+// lock, system call or allocation.
 //
 // The process may be killed between any two stores, and a launcher then reads on from where the stream broke off. So
-// every published event is at all times either in a chunk of the history, or after its lane's Mark, and never both.
+// every published event is at all times either in a chunk of the history, or after its lane's EncodePosition, and never
+// both.
 #pragma once
 
 #include <kymo/kymo.h>
@@ -48,11 +55,12 @@ struct alignas(64) Page {
 };
 
 /// How far a lane has been encoded. A lane has two: the next is written before its block enters the history, and takes
-/// over at the very store that puts the block there.
+/// over at the very store that puts the block there. Pages are freed only after that store, so each event is found
+/// exactly once wherever SIGKILL strikes.
 struct EncodePosition {
   static constexpr uint64_t kUnfinished = UINT64_MAX;
 
-  uint64_t chunks;    // it holds once the history has had so many
+  uint64_t chunks;    // this record is valid once the history has had this many chunks
   uint64_t sequence;  // of the next block
   Nanos time;         // where that starts; for the first block, when the lane was opened
   uint32_t depth;
@@ -84,7 +92,7 @@ struct LastValue {
   int64_t number;
 };
 
-/// It stands before each chunk in the history's ring.
+/// The header before each chunk in the history's ring.
 struct HistoryEntry {
   uint32_t size;
   uint32_t program_events;
@@ -96,7 +104,7 @@ struct HistoryState {
   uint64_t capacity;
   uint64_t head;  // positions count all bytes ever written
   uint64_t tail;
-  uint64_t head_chunks;  // it follows `head`, and so may be one short
+  uint64_t head_chunks;  // is stored after `head`, and so may be one short
   uint64_t tail_chunks;
   uint64_t tail_events;  // program events before the tail
   Nanos horizon;         // the latest time that has left the history
@@ -131,11 +139,12 @@ struct Arena {
 
   /// The arrays above, in order. Each is mapped from its start on, as far as it is used.
   enum class Part { lanes, own_pages, sites, last_values, observation_queue, pool, history };
-  /// Maps a part up to the address `end`. Returns false when there is no memory. Callers for one part take turns.
+  /// Maps a part up to the address `end`. Returns false when there is no memory. Calls for one part must not overlap.
   [[nodiscard]] bool map_until(Part part, const void* end);
   size_t mapped_history_bytes();
 
-  /// For a forked child: zeroed private memory takes its place, since a signal handler that forks returns into a write.
+  /// For a forked child: zeroed private memory replaces the arena, since a signal handler that forks returns into a
+  /// write.
   void disown();
 
   uint8_t* base() { return reinterpret_cast<uint8_t*>(this); }

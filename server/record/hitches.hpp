@@ -1,3 +1,4 @@
+// Detects hitches: zones and frames that exceed their time budget, and so trigger a snapshot of the history.
 #pragma once
 
 #include <optional>
@@ -28,7 +29,7 @@ class Hitches {
   void check_zone(std::string_view name, Nanos begin, Nanos end);
   /// A frame across a change of `epoch`, or across its thread's last pause, has no known length.
   void check_frame(std::string_view name, Nanos time, uint32_t epoch, Nanos paused_at);
-  /// Returns false when the cool-down or the cap forbids it.
+  /// Asks for a snapshot. Returns false when the cool-down or the cap forbids it.
   bool request(std::string_view title);
 
   [[nodiscard]] bool is_due() const { return is_due_; }

@@ -27,7 +27,8 @@ Offset Lanes::start_page(uint8_t* memory, size_t size) {
   return arena_.offset_of(memory);
 }
 
-/// Only a lane's own thread opens its inline path. If another has closed it meanwhile, it looks again at why.
+/// Only a lane's own thread opens its inline path. If another thread has closed the paths meanwhile, the limit is
+/// worked out again.
 void Lanes::update_limit(Lane& lane) {
   for (uint32_t closings = closings_;; closings = closings_) {
     if (!recording()) {
@@ -138,8 +139,9 @@ Offset Lanes::consume(Lane& lane, const Unread& unread, size_t size) {
 }
 
 void Lanes::free_page(Offset finished) {
-  // Left in this core's cache, each line would have to be won back by the next thread to write there. Where the two
-  // cores share no cache that makes a zone half as dear again, while lines from memory are prefetched.
+  // Flushes the page from the caches, on x86-64. Otherwise the next thread to write there would have to take each line
+  // back from this core. Where the two cores share no cache, that adds half to the cost of a zone, whereas lines from
+  // memory are prefetched.
   Page& page = arena_.page(finished);
   if (evicts_pages_ && arena_.is_in_pool(finished)) evict_from_caches({page.events(), page.used});
   --sealed_pages_;

@@ -1,3 +1,4 @@
+// Manages the lanes. A lane is the chain of pages to which one thread writes its raw events.
 #pragma once
 
 #include "server/record/page_pool.hpp"
@@ -26,16 +27,17 @@ class Lanes {
     return static_cast<size_t>(arena_.page(lane.write_page).end() -
                                __atomic_load_n(&lane.hot.cursor, __ATOMIC_RELAXED));
   }
-  /// Seals the page and moves on to one from the pool. Returns false when the pool is dry. Its last pages are kept
+  /// Seals the page and moves on to one from the pool. Returns false when the pool is empty. Its last pages are kept
   /// for real-time threads, which should not have to help to encode, and for signal handlers, which cannot.
   bool turn_page(Lane& lane, bool is_real_time = false);
   /// Starts the page again, once all of it has been read. Needs the lane's lock.
   void rewind(Lane& lane);
   /// Closes the inline path as a pause does, for a thread that has had to drop an event.
   void interrupt(Lane& lane);
-  /// Opens it again.
+  /// Reopens the inline path, once the thread has noticed that recording has resumed.
   void notice_resume(Lane& lane);
-  /// Opens it for a thread that is too busy to note its core at every event, until its next page or `look_at_cores`.
+  /// Opens the inline path for a thread that is too busy to note its core at every event, until its next page or
+  /// `look_at_cores`.
   void spare(Lane& lane);
 
   // For whoever holds the lane's lock.
@@ -47,7 +49,7 @@ class Lanes {
   [[nodiscard]] Unread unread(const Lane& lane) const;
   /// Moves past `size` bytes. Returns a sealed page if that has finished it, or else 0.
   Offset consume(Lane& lane, const Unread& unread, size_t size);
-  /// For a finished page, once the lane's Mark has left it.
+  /// Frees a finished page. Call it only once the lane's EncodePosition has left it.
   void free_page(Offset finished);
   [[nodiscard]] static Offset next_event(const Lane& lane) {
     return lane.read_page + Offset{sizeof(Page)} + lane.read_position;
@@ -59,6 +61,7 @@ class Lanes {
   void set_recording(bool recording, Ticks when);
   /// Where perf events are refused, threads come through the library, which notes their cores.
   void start_noting_cores();
+  /// Makes each thread note its core again at its next event, if cores are being noted.
   void look_at_cores();
   [[nodiscard]] bool notes_cores() const { return notes_cores_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool recording() const { return recording_.load(std::memory_order_acquire); }

@@ -21,7 +21,7 @@ struct Module {
 
 constinit List<Module>* modules = nullptr;
 
-/// That of the sites, which is held across a fork.
+/// The mutex of `Sites` also guards the modules, since it is held across a fork.
 Mutex& mutex() {
   return this_thread.recording->sites.mutex();
 }

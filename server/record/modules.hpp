@@ -11,14 +11,14 @@ struct ModuleAddress {
   uint64_t address = 0;  // within the module
 };
 
-// These two need a Discretion.
+// These two need a SignalGuard.
 
-/// Of an address in the module that has `code`.
+/// Converts `address` to an address within the module that contains the address `code`.
 ModuleAddress place_of(uintptr_t address, uintptr_t code);
-/// Returns the id << 8. The calling thread must have a lane.
+/// Adds a site for a module address, and returns its id << 8. The calling thread must have a lane.
 uint32_t add_site(const ModuleAddress& place, const char* unit = "");
 
-/// Both, with a Discretion of its own. Returns the id.
+/// Calls `place_of` and `add_site`, under a SignalGuard of its own. Returns the site's id.
 uint32_t add_place(uintptr_t address, uintptr_t code, const char* unit);
 void forget_modules();
 

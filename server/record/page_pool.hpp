@@ -1,4 +1,6 @@
-// The pages that threads write their events to, once they have filled their own.
+// The pages that threads write their events to, once they have filled their own. The pool has at most 16 MiB, so memory
+// is bounded. When it is empty, a thread encodes its own pages. Each thread also has a 4 KiB page of its own, so
+// thousands of threads cannot starve each other.
 #pragma once
 
 #include "server/platform/linux/system.hpp"
@@ -10,7 +12,7 @@ namespace kymo::server {
 /// The pool starts empty, and grows to kPoolPages as it is needed.
 ///
 /// Growing and page faults take the kernel's locks on the address space, which inherit no priority. So once the program
-/// has a real-time thread, other threads keep spare pages mapped and touched for it.
+/// has a real-time thread, other threads keep spare pages mapped and touched for that thread.
 class PagePool {
  public:
   explicit PagePool(Arena& arena) : arena_(arena) {}
@@ -24,7 +26,7 @@ class PagePool {
   [[nodiscard]] bool needs_refill() const {
     return spare_pages_ == kSpareForRealTime && top_.load().count < kSpareForRealTime / 2 && can_grow_;
   }
-  /// For the server's thread.
+  /// Grows the pool until a real-time thread has its spare pages. For the server's thread.
   void refill();
 
  private:

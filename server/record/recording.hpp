@@ -1,3 +1,4 @@
+// Recording owns the parts of the server that take events from the program's threads to the history.
 #pragma once
 
 #include "server/api/settings.hpp"
@@ -9,13 +10,14 @@ namespace kymo::server {
 /// The server's thread is woken when this many pages are full. Fewer would cost the program more system calls.
 constexpr uint32_t kPagesWorthWaking = 24;
 
-/// Why events are not being recorded. Any number of these can hold at once.
+/// Why events are not being recorded. Several reasons can apply at once.
 enum class PauseReason : uint32_t { stopped = 1, paused = 2, nobody_connected = 4 };
 
 /// All that records, wired together. It lasts as long as the process, because threads point into it.
 struct Recording {
   Recording(Arena& memory, const Settings& given, Bytes inherited_sites);
 
+  /// Sets or clears one reason. Events are recorded only while no reason is set.
   void set_paused_for(PauseReason hold, bool held);
 
   Arena& arena;
@@ -29,7 +31,7 @@ struct Recording {
   ObservationQueue& observation_queue;
   const Settings& settings;
   std::atomic<uint32_t> pauses = 0;       // that the program asked for
-  std::atomic<bool> wants_round = false;  // for a lane that cannot help itself
+  std::atomic<bool> wants_round = false;  // a signal handler, which cannot encode, wants its lane read
   const Nanos unix_start = read_clock(CLOCK_REALTIME);
 
  private:

@@ -27,7 +27,8 @@ size_t start_of_scope(std::string_view text, size_t end) {
   return start != arguments ? start : end;
 }
 
-/// Without its class, every `update` in a program would be one row.
+/// The site's name, qualified with its class if it is a function's. Without the class, every `update` in a program
+/// would be one row.
 std::string_view name_of(const kymo_site& site) {
   const std::string_view name = bounded(site.name);
   const std::string_view signature = bounded(site.function);

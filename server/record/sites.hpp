@@ -1,3 +1,4 @@
+// The table of sites: the source locations and names that events refer to by id.
 #pragma once
 
 #include "common/format/records.hpp"
@@ -29,7 +30,7 @@ class Sites {
   /// Returns false when it has passed the last site.
   bool put_last_values(ByteWriter& out, uint32_t& next, Nanos horizon);
 
-  /// Empty for an id that there is not.
+  /// The site's name, or empty for an unknown id.
   [[nodiscard]] std::string_view name(uint32_t site);
 
   /// A forked child's sites still have the parent's ids. Hold `mutex()` over the fork, and give the child these.

@@ -7,7 +7,7 @@
 namespace kymo::server {
 namespace {
 
-/// A handler's page keeps room for the ends of so many open zones.
+/// A handler's page keeps room for the ends of this many open zones.
 constexpr size_t kRoomForEnds = 64 * kEventBytes;
 
 constexpr size_t size_beside_text(Symbol symbol) {
@@ -77,8 +77,8 @@ void Writer::report(Problem problem) {
     write(kProblem, recording_->clock.read(), static_cast<int64_t>(problem));
 }
 
-/// Returns the room that there is. It is less than `size` only while the pool is dry: for a long text, in a
-/// handler, or on a real-time thread whose lossless reader is behind.
+/// Tries to make room for `size` bytes, and returns the room that there is. That is less only while the pool is empty:
+/// for a long text, in a handler, or on a real-time thread whose lossless reader is behind.
 size_t Writer::make_room(size_t size) {
   if (signal_guard_) return find_room_in_handler(size);
   if (recording_->lanes.room(*lane_) < size) [[unlikely]] {
@@ -98,7 +98,8 @@ size_t Writer::make_room(size_t size) {
   return recording_->lanes.room(*lane_);
 }
 
-/// A handler gets by on its own page, if the server reads that in time: so it asks for a round at the half.
+/// A handler's own page is enough if the server reads it in time, so a round of encoding is requested when the page is
+/// half full.
 size_t Writer::find_room_in_handler(size_t size) {
   Lanes& lanes = recording_->lanes;
   constexpr size_t kHalf = kOwnPageBytes / 2;
@@ -112,7 +113,8 @@ size_t Writer::find_room_in_handler(size_t size) {
   return lanes.room(*lane_);
 }
 
-/// Between its tries the thread's signals are open, since a lossless reader can make it wait for long.
+/// Encodes the thread's own pages, because the pool is empty. Signals are unblocked between tries, since a lossless
+/// reader can make it wait for long.
 void Writer::help(bool may_wait) {
   const Ticks began = recording_->clock.read();
   const auto try_helping = [&] {

@@ -1,3 +1,6 @@
+// The slow path for recording an event. Signal handlers write to a second lane of their thread, because on the thread's
+// own lane a handler would overwrite the event that it interrupted. A handler cannot encode, so the pool keeps 32 pages
+// for such lanes alone, and events that still find no room are counted as lost.
 #pragma once
 
 #include <optional>
@@ -22,7 +25,7 @@ class Writer {
   /// lost, with its end if it has one.
   bool put(Symbol symbol, int64_t number = 0, std::string_view text = {});
 
-  /// Cuts between characters.
+  /// Shortens `text` to at most `size` bytes, without splitting a UTF-8 character.
   static std::string_view shorten(std::string_view text, size_t size);
 
  private:

@@ -19,7 +19,7 @@ constexpr size_t kBufferBytes = size_t{256} << 10U;
 constexpr size_t kSiteBatchBytes = size_t{64} << 10U;
 constexpr int kBuffersPerTurn = 8;
 constexpr Nanos kGreetingTimeout = 5 * kSecond;
-// A flush or an exit gives a reader that is not lossless so long to take anything, and so long in all.
+// How long a flush or an exit waits for a reader that is not lossless: without any progress, and in total.
 constexpr Nanos kStallTimeout = kSecond;
 constexpr Nanos kWholeTimeout = 3 * kSecond;
 constexpr Nanos kLingering = 200 * kMillisecond;
@@ -236,7 +236,7 @@ bool Connection::refill(Recording& recording, const Watermark& watermark) {
   return out_.size() != 0;
 }
 
-/// A client that is only stopped still has a kernel that answers. One whose machine or network has gone has not.
+/// Whether the client's machine or network has gone. The kernel of a client that is merely stopped still acknowledges.
 bool Connection::has_vanished() const {
   constexpr uint32_t kSilenceMs = 20'000;
   tcp_info state{};

@@ -1,3 +1,4 @@
+// Sends the stream of format.hpp to one reader, from that reader's own cursor in the history.
 #pragma once
 
 #include <poll.h>
@@ -51,11 +52,11 @@ class Connection {
   void check_deadline(Nanos time);
 
   [[nodiscard]] bool is_open() const { return state_ != State::closed; }
-  /// It has not shown the token, and so must give way to a newcomer.
+  /// Whether the peer has yet to show the token. Such a connection may be closed to make room for a new one.
   [[nodiscard]] bool is_stranger() const { return is_open() && is_stranger_; }
   [[nodiscard]] bool is_resuming() const { return reached_.start != 0; }
   [[nodiscard]] Peer peer() const { return peer_; }
-  /// Whether the two are one client's, which has come back.
+  /// Whether both connections belong to one client, which has reconnected.
   [[nodiscard]] bool is_same_client(const Connection& other) const { return client_ != 0 && client_ == other.client_; }
   [[nodiscard]] bool is_admitted() const { return state_ == State::admitted; }
   [[nodiscard]] bool is_streaming() const { return state_ == State::streaming; }
@@ -63,10 +64,10 @@ class Connection {
   [[nodiscard]] const ObserveOptions& observe_options() const { return observe_options_; }
   [[nodiscard]] Nanos last_activity() const { return last_activity_; }
 
-  /// The oldest history that must be kept for it. That includes what is in its buffer, which would die with the
-  /// process.
+  /// The oldest history that must be kept for this reader. That includes what is in its buffer, which would die with
+  /// the process.
   [[nodiscard]] uint64_t needs_from() const;
-  /// Whether a kymo_flush up to `position`, which has `waited` so long, has no more reason to wait for it.
+  /// Whether a kymo_flush up to `position`, which has already waited for `waited`, need no longer wait for this reader.
   bool has_flushed(uint64_t position, Nanos waited);
   [[nodiscard]] pollfd poll_entry() const;
 

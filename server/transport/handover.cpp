@@ -8,7 +8,7 @@
 namespace kymo::server {
 namespace {
 
-/// Anyone on the machine can call an abstract socket, or take its name in another network namespace.
+/// Anyone on the machine can connect to an abstract socket, or take its name in another network namespace.
 bool is_own_process(int socket) {
   ucred peer{};
   socklen_t size = sizeof peer;

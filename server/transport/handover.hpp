@@ -1,4 +1,5 @@
-// Keeps the server's descriptors open while it has no thread.
+// Keeps the server's descriptors open while it has no thread. The thread has to end around `unshare` and `setns`, since
+// a process with two threads may not make or enter a user namespace.
 //
 // They are in a table of the thread's own, which goes with the thread. So the thread sends them into a Unix socket that
 // is in the program's table, where they stay in flight until the next thread receives them.
@@ -17,10 +18,10 @@ class Handover {
  public:
   static constexpr size_t kMostDescriptors = 64;
 
-  // In this order.
+  // Call these in the order of their declarations.
   /// On a thread of the program.
   bool listen();
-  /// On the server's thread. Those that are -1 are passed over.
+  /// On the server's thread. Descriptors that are -1 are skipped.
   bool send(std::span<int* const> descriptors) const;
   /// On the thread of the program, whatever `send` has returned.
   void accept();

@@ -74,7 +74,7 @@ bool Listener::bind_and_listen(const Settings& settings) {
     close_descriptor(descriptor_);
     return false;
   }
-  // A caller is held back until it has said something, so a flood cannot push a client out before its hello is read.
+  // A connection is not accepted until it has sent data, so a flood cannot push a client out before its hello is read.
   set_option(descriptor_, IPPROTO_TCP, TCP_DEFER_ACCEPT);
   return true;
 }

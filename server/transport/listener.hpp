@@ -8,7 +8,8 @@ namespace kymo::server {
 class Listener {
  public:
   // A failure gets one line on standard error, and leaves the listener closed.
-  /// On a thread of the program, since looking up a name may load libraries, and that thread may be loading one.
+  /// Resolves the address to listen on. Call it on a thread of the program, since looking up a name may load libraries,
+  /// and that thread may be loading one.
   void resolve(const Settings& settings);
   void open(const Settings& settings);
   void close();

@@ -137,7 +137,7 @@ bool Service::report_losses() {
 Encoder::Progress Service::encode() {
   if (watermark_.round == rounds_started_) {
     const Nanos time = now();
-    // A client puts threads' events in order, and can hold back only so many for a quiet thread.
+    // A client puts threads' events in order, and can hold back only a limited number for a quiet thread.
     constexpr uint64_t kMostBytesARound = uint64_t{256} << 10U;
     if (rounds_wanted_ > rounds_started_ || time >= next_round() ||
         recording_.history.head() - watermark_.position >= kMostBytesARound) {
@@ -249,14 +249,15 @@ void Service::wait(Encoder::Progress progress) {
       connection.receive({listener_.token(), recording_.clock.start()});
   }
   if (entries[1].revents != 0) accept();
-  // A newcomer starts at the oldest block, so it is served before more encoding can push that out.
+  // A new reader starts at the oldest block, so it is served before more encoding can push that out.
   const bool has_newcomer =
       std::any_of(connections_.begin(), connections_.end(), [](auto& each) { return each.is_admitted(); });
   update_readers();
   if (has_newcomer) serve();
 }
 
-/// With every place taken, it is that of the stranger who has been there longest. Null if there is none.
+/// Returns a free connection slot. If all are taken, it closes and returns the unauthenticated connection that has been
+/// idle longest. Null if there is none.
 Connection* Service::find_place() {
   Connection* place = nullptr;
   for (Connection& connection : connections_) {

@@ -1,3 +1,6 @@
+// The event loop of the server's thread, which has all signals blocked. It polls plain sockets, because libuv aborts in
+// a program that closes its descriptors. It sends every 25 ms, or at the longer interval that a launcher asks for: 500
+// ms while nobody watches the capture.
 #pragma once
 
 #include <unistd.h>
@@ -21,13 +24,14 @@ class Service {
   Service(Recording& recording, const Settings& settings)
       : recording_(recording), settings_(settings), observer_(recording, settings), encoder_pool_(recording) {}
 
-  // Callers take turns at these, which service_thread.cpp has.
+  // Calls to these must not overlap. They are defined in service_thread.cpp.
 
   enum class Start { running, no_thread, failed };
   /// `mapping` is the arena's descriptor, for a launcher, or -1. It stays the caller's. With `no_thread`, errno says
   /// why. After `suspend`, it goes on with the same connections.
   Start start(int mapping);
-  /// Ends the thread, but no connection. Returns false, with the thread still running, if these cannot be kept.
+  /// Ends the thread, but no connection. Returns false, with the thread still running, if the connections cannot be
+  /// kept.
   bool suspend();
   /// Where there is no thread: does on the calling thread what `start` and `stop` would.
   void finish_here(int mapping, Ending ending);
@@ -35,12 +39,12 @@ class Service {
   /// call until `release`. Returns false if it cannot go on under that filter.
   bool hold(Features forbidden, bool is_filtered_too);
   void release();
-  /// For a thread that `has_stopped`.
+  /// Joins the thread, once it `has_stopped`.
   void join();
   /// In a forked child, which does not have the thread.
   void abandon();
 
-  // These wait with no lock held, so they need no Discretion and may be in a signal handler.
+  // These wait with no lock held, so they need no SignalGuard and may be in a signal handler.
   /// Asks the thread to send everything and end, and waits for that.
   void stop(Ending ending, int code = -1, Nanos deadline = kEndOfTime);
   void flush();
@@ -62,8 +66,10 @@ class Service {
   bool open_all();
   void open_readers();
   bool hand_over();
+  /// The thread's side of `hold`.
   void keep_still();
   void close_all();
+  /// The body of the thread.
   void live();
   void run();
   Connection* find_place();
@@ -121,7 +127,7 @@ class Service {
   int snapshot_number_ = 0;
   Nanos launcher_interval_ = 0;
   bool stopping_ = false;
-  uint64_t last_round_ = 0;  // that a stop waits for
+  uint64_t last_round_ = 0;  // the round that a stop waits for
   uint64_t flushes_seen_ = 0;
   uint64_t flush_round_ = 0;  // 0 when no flush is waiting
   uint64_t flush_position_ = 0;

@@ -1,4 +1,4 @@
-// How the Service's thread starts, steps aside and ends. Its loop is in service.cpp.
+// How the Service's thread starts, is suspended, and ends. Its loop is in service.cpp.
 #include <sys/prctl.h>
 
 #include <algorithm>

@@ -29,8 +29,8 @@ struct Refusal {
   [[nodiscard]] std::array<char, 280> explain() const;
 };
 
-/// Observes a note that gives `what` is missing, why, and the setting that would allow it. `error` is an errno from an
-/// EventSet.
+/// Observes a note: the text `what`, then the cause of the refusal, and the setting that would allow the events.
+/// `error` is an errno from an EventSet.
 void note_refusal(Observe observe, uint32_t code, const char* what, int error, bool needs_privileges = false);
 
 }  // namespace kymo::sources

@@ -4,8 +4,8 @@
 
 namespace kymo::sources {
 
-/// Keeps the weights of samples right when the kernel throttles them. It stops an event for the rest of a tick once
-/// that has fired too often, and lowers that limit by itself where samples are slow. The time for which a thread then
+/// Keeps the weights of samples right when the kernel throttles them. It stops an event for the rest of a tick once the
+/// event has fired too often, and lowers that limit by itself where samples are slow. The time for which a thread then
 /// runs without its CPU clock is added to the weight of its next sample.
 class Throttling {
  public:

@@ -18,7 +18,7 @@ class Clock {
   [[nodiscard]] Ticks read() const { return Ticks{cycle_counter_ ? kymo_ticks_() : static_cast<uint64_t>(now())}; }
   [[nodiscard]] Nanos start() const { return state_.start_time; }
 
-  /// All clocks, now.
+  /// Reads the cycle counter and the system's clocks together.
   [[nodiscard]] ClockReading measure() const;
 
   /// Carries the map on to the present. Call it before encoding. After a discontinuity it measures the counter's rate
@@ -34,7 +34,7 @@ class Clock {
   /// Whether events from before a discontinuity may still wait. They should be encoded before their ticks come again.
   bool has_events_before_discontinuity();
 
-  /// The next suspend, or change in the counter, for a reader that keeps its place in `next`.
+  /// The next suspend, or change in the counter, for a reader that keeps its position in `next`.
   std::optional<ClockChange> change(uint64_t& next);
 
  private:

@@ -46,7 +46,7 @@ void GapMapping::cut_out_ticks(WaitingEvents events) {
   std::optional<Gap> best;
   std::array<Gap, kMostChanges> widest{};
   visit_gaps(events, [&](const Gap& gap) {
-    // Where several are wide enough, it is hardly by chance that one is only just so.
+    // Where several gaps are wide enough, one that only just fits is unlikely to be chance, so it is preferred.
     if (rest_of(gap) >= -noise_ && (!best || known_.is_recent || std::abs(rest_of(gap)) < std::abs(rest_of(*best))))
       best = gap;
     Gap& narrowest = *std::min_element(widest.begin(), widest.end(), is_narrower);

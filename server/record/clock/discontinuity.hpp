@@ -13,7 +13,7 @@
 
 namespace kymo::server {
 
-/// The counter and the clock can seem to differ by so much without a cause.
+/// The counter and the clock can seem to differ by this much without a cause.
 constexpr Nanos kClockNoise = 20 * kMicrosecond;
 
 struct Discontinuity {
@@ -61,7 +61,7 @@ class GapMapping {
   /// The time of ticks from before the discontinuity, and of ticks from after it.
   [[nodiscard]] Nanos time_before(Ticks ticks) const;
   [[nodiscard]] Nanos time_after(Ticks ticks) const;
-  /// The reverse.
+  /// The inverses of `time_before` and `time_after`.
   [[nodiscard]] Ticks ticks_before_at(Nanos time) const;
   [[nodiscard]] Ticks ticks_after_at(Nanos time) const;
   /// How far the counter has run ahead of the clock, if the discontinuity was at these ticks.

@@ -59,7 +59,7 @@ struct ClockPiece {
   Nanos first_time = 0;
   int64_t ticks = 0;
   Nanos duration = 0;  // of those ticks
-  int64_t used = 0;    // the piece holds for only so many of those ticks
+  int64_t used = 0;    // the piece holds for only this many of those ticks
 
   static ClockPiece between(Ticks first_tick, Nanos first_time, Ticks end_tick, Nanos end_time);
 
@@ -81,7 +81,7 @@ struct ClockState {
     ClockReading baseline;  // the counter has been steady since then
     TickRate rate;
     ClockPiece newest;
-    ClockPiece oldest;  // stands for those that have left `pieces`
+    ClockPiece oldest;  // stands for the pieces that have left `pieces`
     uint64_t piece_count = 0;
     uint64_t change_count = 0;
     Nanos restarted_at = 0;  // when the last discontinuity was noticed

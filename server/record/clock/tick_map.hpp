@@ -1,14 +1,15 @@
 // The map from ticks of the cycle counter to time. It reads no clock itself, and takes no lock.
 //
 // The map is a list of straight pieces, in order of time, and reaches only as far as the last reading of the clocks.
-// What has been mapped never changes, so it is the same for every thread.
+// What has been mapped never changes, so it is the same for every thread. Times are on the machine's
+// CLOCK_MONOTONIC_RAW, so they do not drift, and processes line up whatever their time namespace.
 //
 // While the counter is steady, the newest piece aims at a point a little ahead of a reading: no further than the time
 // that the rate has been measured over, and at most a second. So no calibration is needed, the error stays within a few
 // times that of one reading, and most readings only confirm more of that piece.
 //
-// A reading that is off the line shows a discontinuity, which discontinuity.hpp bridges. After a reset of the counter
-// the same ticks can lie in two pieces. A look-up therefore says how early its event can be.
+// A reading that is off the line shows a discontinuity, which a GapMapping (discontinuity.hpp) covers. After a reset of
+// the counter the same ticks can lie in two pieces. A look-up therefore says how early its event can be.
 #pragma once
 
 #include <optional>
@@ -39,12 +40,12 @@ struct ClockSegment {
 
 class TickMap {
  public:
-  /// Events may be so far out of order, since cores and readings disagree a little.
+  /// Events may be this far out of order, since cores and readings disagree a little.
   static constexpr Nanos kDisorder = kMillisecond;
 
   explicit TickMap(ClockState& state) : state_(state) {}
 
-  /// For a state of all zeros.
+  /// Starts the map at its first reading. The state must be all zeros.
   void start(const ClockReading& first);
   /// Whether a state that another process has written is safe to use.
   [[nodiscard]] bool is_sound() const;
@@ -53,12 +54,13 @@ class TickMap {
   bool extend(const ClockReading& reading);
   /// What is known of the discontinuity before a reading that `extend` has refused, given the counter's present rate.
   [[nodiscard]] Discontinuity discontinuity(const ClockReading& reading, const TickRate& present) const;
-  /// Carries the map across it.
+  /// Extends the map across a discontinuity, with the pieces of its GapMapping.
   void restart(const Discontinuity& discontinuity, const GapMapping& bridge);
 
   /// The earliest segment that puts `ticks` no earlier than `not_before`, less kDisorder.
   [[nodiscard]] std::optional<ClockSegment> find(Ticks ticks, Nanos not_before) const;
-  /// For ticks that no piece has. Lengths are right within this segment, but it may start too early.
+  /// Estimates a segment for ticks that no piece contains. Lengths are right within this segment, but it may start too
+  /// early.
   [[nodiscard]] ClockSegment guess(Ticks ticks, Nanos not_before) const;
 
   [[nodiscard]] const ClockState::Head& head() const { return state_.heads[state_.version % 2]; }
