@@ -1,4 +1,5 @@
-// Within the C library these functions call each other directly, so each needs a hook.
+// Hooks the exec and spawn functions, `system` and `popen`. Within the C library these functions call each other
+// directly, so each needs a hook.
 #include "server/preload/exec_hooks.hpp"
 
 #include <alloca.h>
@@ -40,7 +41,7 @@ int exec(const char* program, bool searches_path, Words arguments, Words environ
   return -1;
 }
 
-/// For the forms whose arguments are a list. With `has_environment`, that follows the list's end.
+/// For the forms whose arguments are a list. With `has_environment`, the environment follows the list's end.
 int exec_list(const char* program, bool searches_path, bool has_environment, const char* first, va_list rest) {
   va_list counted;
   va_copy(counted, rest);

@@ -5,7 +5,7 @@
 
 #include <atomic>
 
-/// For the functions of the C library that this one stands in front of.
+/// For the functions of the C library that the preloaded library interposes.
 #define KYMO_HOOK extern "C" [[gnu::visibility("default")]]
 
 namespace kymo::server {

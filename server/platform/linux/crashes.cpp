@@ -8,7 +8,7 @@ namespace kymo::server {
 namespace {
 
 constexpr Nanos kTimeout = 5 * kSecond;
-/// The program's own handlers may come to run on it too.
+/// The size of a signal stack. The program's own handlers may come to run on that stack too.
 constexpr size_t kStackBytes = size_t{256} << 10U;
 
 constexpr std::array kFatalSignals{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
@@ -19,7 +19,8 @@ constinit bool catches_overflow = false;
 void on_crash(int signal, siginfo_t* info, void* /*context*/) {
   if (Service* service = *current_service) service->stop(Ending::killed, signal, now() + kTimeout);
   std::signal(signal, SIG_DFL);
-  // It is taken as this returns, so a core dump shows the fault's own place and cause.
+  // The signal is raised again, and delivered as this handler returns, so a core dump shows the fault's own place and
+  // cause.
   if (info == nullptr || syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), signal, info) != 0) raise(signal);
 }
 

@@ -7,12 +7,13 @@ namespace kymo::server {
 
 class Service;
 
-/// Handles those of the fatal signals that the program leaves to their default.
+/// Installs handlers for the fatal signals that the program leaves at their default action.
 void catch_crashes(const std::atomic<Service*>& service);
-/// Gives those back.
+/// Restores the default action of the signals that `catch_crashes` handles.
 void stop_catching_crashes();
 
-/// So that the calling thread's stack may overflow. Null if it has one, or crashes are not caught.
+/// Gives the calling thread an alternate signal stack, so that a stack overflow can be caught. Returns null if the
+/// thread already has one, or if crashes are not caught.
 void* add_signal_stack();
 void drop_signal_stack(void* stack);
 

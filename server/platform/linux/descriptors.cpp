@@ -31,7 +31,7 @@ void close_descriptor(int& descriptor) {
 }
 
 bool take_own_descriptors(int kept) {
-  // It follows descriptors by their numbers, and would take two tables for a race.
+  // ThreadSanitizer follows descriptors by their numbers, and would take two tables for a race.
   if (has_thread_sanitizer()) return false;
   constexpr unsigned kUnshareFirst = 2;
   if (may_use(Feature::close_range) && syscall(SYS_close_range, kept + 1, ~0U, kUnshareFirst) == 0) {

@@ -21,13 +21,14 @@ bool is_zombie(const std::optional<sources::TaskState>& task) {
   return task && task->state == 'Z';
 }
 
-/// A listing can miss a thread that starts meanwhile, but the kernel's count cannot.
+/// Whether all of the program's threads have ended. A listing can miss a thread that starts meanwhile, but the kernel's
+/// count cannot.
 bool is_alone() {
   // This first look takes no descriptor from the program: the folder has two links, and one for each thread.
   constexpr nlink_t kMostLinks = 2 + 3;
   if (struct stat status{}; stat("/proc/self/task", &status) == 0 && status.st_nlink > kMostLinks) return false;
   const pid_t pid = getpid();
-  int64_t ours = 0;  // the main thread's remains, the server's thread and this one
+  int64_t ours = 0;  // the main thread's zombie, the server's thread and this one
   bool has_others = false;
   sources::visit_numbers("/proc/self/task", [&](int thread) {
     if (has_others) return;

@@ -9,7 +9,7 @@
 
 #include "server/platform/linux/sandbox/features.hpp"
 
-// ThreadSanitizer's, where the program has it. It cannot see a futex.
+// ThreadSanitizer's annotations, where the program has them. ThreadSanitizer cannot see a futex.
 extern "C" {
 [[gnu::weak]] void thread_sanitizer_acquire(void* address) __asm__("__tsan_acquire");
 [[gnu::weak]] void thread_sanitizer_release(void* address) __asm__("__tsan_release");
@@ -21,7 +21,7 @@ namespace {
 /// No thread has this id.
 constexpr uint32_t kNoThread = FUTEX_TID_MASK;
 
-/// A thread of the program keeps its id only while it holds a lock: a child of vfork shares its variables.
+/// A thread of the program caches its id only while it holds a lock: a child of vfork shares its variables.
 uint32_t calling_thread() {
   static constinit thread_local uint32_t id __attribute__((tls_model("initial-exec"))) = 0;
   if (server_thread_id != 0) return static_cast<uint32_t>(server_thread_id);
@@ -36,7 +36,7 @@ bool call_kernel(std::atomic<uint32_t>& word, int operation) {
   return is_done;
 }
 
-/// Returns false where the kernel or a seccomp filter does not allow it.
+/// Takes the lock with FUTEX_LOCK_PI. Returns false where the kernel or a seccomp filter does not allow it.
 bool wait_in_kernel(std::atomic<uint32_t>& word) {
   // The holder will then have to call the kernel too, so every thread must be allowed to.
   constexpr Features kNeeded = set_of(Feature::recording) | set_of(Feature::priority_inheritance);

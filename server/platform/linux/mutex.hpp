@@ -10,7 +10,7 @@ namespace kymo::server {
 /// The C library's would need a call to set it up, and could not be unlocked in a forked child. This one is free when
 /// it is all zeros.
 ///
-/// A thread of the program holds one only under a Discretion, so a signal handler never finds it held by its own
+/// A thread of the program holds one only under a SignalGuard, so a signal handler never finds it held by its own
 /// thread.
 class Mutex {
  public:
@@ -18,7 +18,8 @@ class Mutex {
   bool try_lock();
   void unlock();
 
-  /// By the calling thread. Preloaded libraries trace nothing that is done under these locks.
+  /// How many of these mutexes the calling thread holds. Preloaded libraries trace nothing that is done under these
+  /// locks.
   static inline constinit thread_local uint32_t held __attribute__((tls_model("initial-exec"))) = 0;
 
  private:
@@ -42,10 +43,11 @@ class Lock {
 /// waiter must still check that the task is done.
 class PriorityBoost {
  public:
-  /// Before the task starts.
+  /// Call this before the task starts.
   void reset() { worker_ = 0; }
   /// Blocks until the worker, whose id this is, has called `repay`.
   void lend_to(int worker);
+  /// Called by the worker once the task is done.
   void repay();
 
  private:

@@ -1,4 +1,4 @@
-// System calls that pass by the C library, and so by the wrappers of server/platform/linux/sandbox/wrapped_calls.cpp.
+// System calls that bypass the C library, and so also the wrappers of server/platform/linux/sandbox/wrapped_calls.cpp.
 #pragma once
 
 #include <unistd.h>
@@ -10,7 +10,7 @@ namespace kymo::server {
 
 using CallArguments = std::array<long, 6>;
 
-/// Returns what the kernel does: a failure is a negative errno.
+/// Returns the kernel's result: a failure is a negative errno.
 inline long raw_call(long number, const CallArguments& arguments = {}) {
   // Copied first, since a function call between the assignments below could overwrite the registers.
   const auto [a, b, c, d, e, f] = arguments;

@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <cerrno>
 
-// ThreadSanitizer's, where the program has it.
+// ThreadSanitizer's functions, where the program has it.
 extern "C" {
 [[gnu::weak]] void AnnotateIgnoreReadsBegin(const char* file, int line);
 [[gnu::weak]] void AnnotateIgnoreReadsEnd(const char* file, int line);
@@ -78,7 +78,7 @@ SignalGuard::SignalGuard() : errno_(errno) {
   // The kernel kills a process that has one of these blocked when it is due.
   for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS}) sigdelset(&deferred, fault);
   if (has_blocked_signals_) pthread_sigmask(SIG_BLOCK, &deferred, &signals_);
-  // An asynchronous request that is on its way would not look at the state.
+  // An asynchronous cancellation that is on its way would ignore the cancel state, so the type is set too.
   pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &cancel_type_);
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
 }

@@ -21,7 +21,8 @@ namespace kymo::server {
 
 /// Whether the program was built with ThreadSanitizer.
 bool has_thread_sanitizer();
-/// That cannot see the atomics of a library that was built without it, so it is told to pass over the server's thread.
+/// ThreadSanitizer cannot see the atomics of a library that was built without it, so it is told to ignore the server's
+/// thread.
 void hide_from_thread_sanitizer(bool is_hidden);
 
 /// Whether `evict_from_caches` may be called. Asking can be slow in a virtual machine, so keep the answer.
@@ -33,7 +34,8 @@ inline void keep_store_order() {
   std::atomic_signal_fence(std::memory_order_seq_cst);
 }
 
-/// Lets threads wait for news without a lock, so with their signals open, or inside a handler. It keeps errno.
+/// Lets threads wait for a condition without a lock, so that they can wait with signals unblocked, or inside a signal
+/// handler. It keeps errno.
 class Notifier {
  public:
   void send();
@@ -78,8 +80,8 @@ class SignalGuard {
   sigset_t signals_;
 };
 
-/// Within a Discretion. A write that fails raises SIGPIPE or SIGXFSZ, which would kill the program once its signals are
-/// open again. This takes back those that were raised meanwhile.
+/// Use this within a SignalGuard. A write that fails raises SIGPIPE or SIGXFSZ, which would kill the program once its
+/// signals are unblocked. This guard discards those that were raised meanwhile.
 class WriteSignalGuard {
  public:
   WriteSignalGuard();

@@ -1,4 +1,5 @@
-// Starts the server's threads as ordinary ones, whatever the thread of the program that starts them is.
+// Starts the server's threads with ordinary scheduling, whatever the policy and affinity of the thread that starts
+// them.
 #pragma once
 
 #include <pthread.h>
@@ -10,7 +11,7 @@ namespace kymo::server {
 /// Notes the cores, the policy and the nice value that the process has before it sets any for single threads.
 /// Only the first call does so.
 void note_process_scheduling();
-/// How many cores those are.
+/// The number of cores that `note_process_scheduling` found.
 unsigned process_cores();
 
 /// Whether the calling thread has a real-time or deadline policy.
@@ -33,7 +34,7 @@ class BackgroundThread {
   void join() const { pthread_join(handle_, nullptr); }
   void detach() const { pthread_detach(handle_); }
 
-  /// The kernel's id for it, or 0 if it ended at once.
+  /// The kernel's id for the thread, or 0 if the thread ended at once.
   [[nodiscard]] int id() const { return id_; }
 
  private:

@@ -12,7 +12,7 @@
 namespace kymo::hooks {
 namespace {
 
-// Without a name, the client calls each by its kind and address.
+// One site for each kind of object. Where a site has no name, the client names each object by its kind and address.
 constinit kymo_site mutex_kind{0, 0, 0, 0, "", "", "", "mutex"};
 constinit kymo_site rwlock_kind{0, 0, 0, 0, "", "", "", "rwlock"};
 constinit kymo_site condition_kind{0, 0, 0, 0, "", "", "", "condition"};
@@ -53,7 +53,8 @@ constinit Next<int(pthread_t, void**)> thread_join("pthread_join");
 constinit Next<int(pthread_t, void**, Time)> thread_timedjoin("pthread_timedjoin_np");
 constinit Next<int(pthread_t, void**, clockid_t, Time)> thread_clockjoin("pthread_clockjoin_np");
 
-/// Looking takes the loader's lock, which a later first call might be in no state to wait for.
+/// Looks up all the real functions now. A look-up takes the loader's lock, which a later first call might be in no
+/// state to wait for.
 __attribute__((constructor)) void start() {
   const LinkedModule own = LinkedModule::own();
   const auto redirections = [&](auto&... each) { return std::array{redirection_of(each, own)...}; }(
@@ -260,14 +261,15 @@ KYMO_HOOK int sem_clockwait(sem_t* semaphore, clockid_t clock, Time time) {
                         [=] { return semaphore_clockwait(semaphore, clock, time); });
 }
 
-/// Signal handlers may call this one, and there an event would overwrite a zone's that it has interrupted.
+/// Signal handlers may call sem_post. Nothing is recorded there, since the event could overwrite one that the handler
+/// has interrupted.
 KYMO_HOOK int sem_post(sem_t* semaphore) noexcept {
   const Object object{&semaphore_kind, semaphore};
   if (may_have_waiters(object) && is_tracing() && is_outside_handlers(KYMO_CALLER)) record_notify(object);
   return semaphore_post(semaphore);
 }
 
-/// Nobody knows beforehand who will be the last to come, and so wake the others.
+/// Every thread records a notify, since it is not known beforehand which will arrive last and wake the others.
 KYMO_HOOK int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
   const Object object{&barrier_kind, barrier};
   record_notify(object);

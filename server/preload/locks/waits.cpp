@@ -8,7 +8,7 @@ namespace {
 
 constinit int64_t threshold = 0;
 
-/// Objects share these, by a hash of their address.
+/// Counts of waiting threads. Objects share the counters, by a hash of their address.
 constinit std::array<std::atomic<uint32_t>, 1024> waiter_counts{};
 
 std::atomic<uint32_t>& waiters_of(const Object& object) {

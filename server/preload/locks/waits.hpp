@@ -15,7 +15,7 @@ struct Object {
   uint32_t thread = 0;  // the system's id, for a join
 };
 
-/// Shorter waits are recorded too, but their stacks do not count.
+/// Sets the least length of a wait whose stack counts. Shorter waits are recorded too, but their stacks do not count.
 void set_threshold(int64_t nanoseconds);
 
 inline bool is_tracing() {
@@ -27,11 +27,12 @@ inline void record_step(const Object& lock, uint32_t step) {
   if (const HookGuard inside; inside.api() != nullptr) kymo_lock_(lock.kind, lock.address, step);
 }
 
-/// False if no thread of this process waits for it, so that there is no wake to record.
+/// False if no thread of this process waits for the object, so that there is no wake to record.
 bool may_have_waiters(const Object& object);
 void record_notify(const Object& object);
 
-/// From its construction until `end`. The stack is taken first, so that a wait which never ends has one too.
+/// Records a wait, from its construction until `end`. The stack is taken first, so that a wait which never ends has one
+/// too.
 class Wait {
  public:
   /// For a condition, `mutex` is the one that is given up meanwhile.

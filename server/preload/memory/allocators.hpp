@@ -9,8 +9,8 @@ namespace kymo::hooks {
 /// `new` calls malloc. Nor is the program: it calls an allocator of its own directly, so only some frees would be seen.
 bool is_unhooked_allocator(const LinkedModule& module);
 
-/// A function that has one of the `exported` hooks keeps that, so that its address is the same under every look-up.
-/// Returns false if some calls will not be seen.
+/// Hooks each entry point that the module defines. A function that has one of the `exported` hooks keeps that, so that
+/// its address is the same under every look-up. Returns false if some calls will not be seen.
 bool hook_allocator(const LinkedModule& module, std::span<const Redirection> exported);
 
 }  // namespace kymo::hooks

@@ -23,7 +23,8 @@ constexpr size_t kMostBindings = 320;
 /// Returns the address of a hook that calls `binding.function` and records what that does, or 0 if none is left.
 uintptr_t bind_hook(const Binding& binding);
 
-/// Takes back the hooks of allocators that have been unloaded, as has any that used to lie at `newcomer`.
+/// Frees the hooks of allocators that have been unloaded. That includes any allocator that used to lie at `newcomer`,
+/// the range of a newly loaded module.
 void unbind_unloaded(AddressRange newcomer);
 
 }  // namespace kymo::hooks

@@ -51,7 +51,7 @@ void free_orphans(const Api& api) {
   }
 }
 
-/// No later call may come to do it.
+/// Frees the remaining orphans at exit, since there may be no later call to do it.
 __attribute__((destructor)) void free_last_orphans() {
   const HookGuard inside;
   if (const Api* api = has_orphans ? inside.api() : nullptr) free_orphans(*api);

@@ -14,13 +14,14 @@ extern constinit uint64_t sample_interval;
 extern constinit thread_local Sampler sampler;
 extern constinit TrackedBlocks recorded;
 
-/// An allocator's `operator new` does not run Inside: it may throw, and it may call the program's new-handler, whose
-/// frees must take effect at once. When it calls a hook in turn, the stack shows that: only the allocator's frames lie
-/// between the two hooks. These are the code of the hooks, and of the allocator whose `new` this thread called last.
+/// An allocator's `operator new` does not run under a HookGuard: it may throw, and it may call the program's
+/// new-handler, whose frees must take effect at once. When it calls a hook in turn, the stack shows that: only the
+/// allocator's frames lie between the two hooks. These two variables are the address ranges of the hooks, and of the
+/// allocator whose `new` this thread called last.
 extern constinit AddressRange hook_code;
 extern constinit thread_local AddressRange code_of_last_new;
 
-/// For a block that the sampler has chosen.
+/// Records the allocation of a block that the sampler has chosen, with its call stack.
 void record_allocation(const HookGuard& inside, void* block, size_t size, const Registers& caller);
 
 /// Call this with the result of every allocation, which it returns.
@@ -30,14 +31,15 @@ void record_allocation(const HookGuard& inside, void* block, size_t size, const 
   return block;
 }
 
-/// For a block that is `recorded`, before the allocator can give its address to another thread. Returns false if this
-/// thread cannot record it.
+/// Records the free of a block that is `recorded`. Call it before the allocator can give its address to another thread.
+/// Returns false if this thread cannot record it.
 bool record_free(const HookGuard& inside, void* block);
 
 using Release = void (*)(void*);
 
-/// For such a block: the next thread to record anything will also free it, with `release`. The C library frees some of
-/// a thread's memory once that has lost its lane. Returns false if the caller must free the block itself.
+/// Defers a free that this thread cannot record: the next thread to record anything will also free it, with `release`.
+/// The C library frees some of a thread's memory after the thread has lost its lane. Returns false if the caller must
+/// free the block itself.
 bool leave_to_others(void* block, Release release);
 
 /// Call this before every free. Returns false if the block has been left to other threads, and must not be freed now.

@@ -35,8 +35,8 @@ struct EntryPoint {
   const char* plain_free = nullptr;
 };
 
-/// Those of the C library, C++, jemalloc, tcmalloc and mimalloc. Each has at most six arguments, and all of its
-/// arguments and its result are integers or pointers.
+/// The entry points of the C library, C++, jemalloc, tcmalloc and mimalloc. Each has at most six arguments, and all of
+/// its arguments and its result are integers or pointers.
 std::span<const EntryPoint> entry_points();
 
 }  // namespace kymo::hooks

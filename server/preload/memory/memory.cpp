@@ -71,8 +71,8 @@ __attribute__((constructor)) void start() {
   begin_once();
 }
 
-/// The allocator runs Inside, since it may make one of its functions out of another. It is missing only for the loader,
-/// while that looks for it, and the loader gets by.
+/// The allocator runs under a HookGuard, since it may implement one of its functions by calling another. `next` is null
+/// only for the loader's own allocations during the look-up, and the loader copes with their failure.
 template <typename Function, typename... Arguments>
 [[gnu::always_inline]] inline void* allocate(Next<Function>& next, size_t size, const Registers& caller,
                                              Arguments... arguments) {

@@ -65,7 +65,7 @@ void settle_resize(const void* block, Callback<> record_free) {
     if ((slot.load(std::memory_order_acquire) & ~kBeingRecorded) != key) continue;
     if (exchange(slot, key, key | kBeingRecorded)) {
       record_free();
-      // A thread that has tired of waiting may have freed the slot.
+      // A thread that has timed out may have freed the slot.
       if (slot.load(std::memory_order_relaxed) == (key | kBeingRecorded)) slot.store(0, std::memory_order_release);
     } else {
       wait_for_recording(slot, key | kBeingRecorded);

@@ -1,5 +1,6 @@
-// One bit for each place where a block can start: whether its allocation has been recorded. Only then is its free,
-// which leaves out what was not sampled, what came before the library's start, and what a forked child has inherited.
+// TrackedBlocks has one bit for each address where a heap block can start: whether the block's allocation has been
+// recorded. Only then is its free recorded. That leaves out blocks that were not sampled, that came before the
+// library's start, or that a forked child has inherited.
 #pragma once
 
 #include <array>
@@ -13,7 +14,7 @@ namespace kymo::hooks {
 
 class TrackedBlocks {
  public:
-  /// Returns false when there is no memory for it.
+  /// Sets the block's bit. Returns false when there is no memory for the bitmap.
   bool set(const void* block) {
     Word* word = word_of(block);
     if (word == nullptr && add_region(block)) word = word_of(block);

@@ -68,7 +68,8 @@ std::optional<sources::SamplerSettings> take_entries() {
     *std::remove_if(environ, environ + count_entries(environ),
                     [&](const char* entry) { return entry == entries[0] || entry == entries[1]; }) = nullptr;
   }
-  // Some runtimes look for the auxiliary vector after the array's end. The two free places become an entry of that.
+  // Some runtimes look for the auxiliary vector after the array's end. The two freed slots become an AT_IGNORE entry of
+  // that vector.
   first[count - 2] = nullptr;
   first[count - 1] = reinterpret_cast<char*>(AT_IGNORE);
   for (char* entry : entries) std::memset(entry, 0, std::strlen(entry));  // for /proc/self/environ
@@ -99,7 +100,7 @@ void kymo::server::with_child_environment(const char* program, bool searches_pat
   prepare();
   const size_t count = count_entries(environment);
   std::string_view theirs;
-  bool is_taken = false;  // by another `kymo`, which this process is
+  bool is_taken = false;  // this process is itself a `kymo`, and has set the entries for its own child
   for (const std::string_view entry : std::span(environment, count)) {
     if (entry.starts_with(kPreloadEntry)) theirs = entry.data() + kPreloadEntry.size();
     is_taken |= entry.starts_with(sources::kSamplerEntry);

@@ -55,7 +55,7 @@ constinit thread_local Thread this_thread;
 
 /// Room for the kernel's signal frame, and for the program's handlers that ask for a signal stack without having one.
 constexpr size_t kSignalStackBytes = size_t{192} << 10U;
-/// A whole page, whatever their size.
+/// At least a whole page, whatever the page size.
 constexpr size_t kGuardBytes = size_t{64} << 10U;
 
 void limit_timers(timers::Clock clock) {
@@ -78,7 +78,7 @@ size_t copy_foreign_stack(uintptr_t pointer, MutableBytes room) {
 }
 
 void take_sample(const ucontext_t& context, Nanos weight) {
-  // The launcher has been killed if the ring stays full for so long.
+  // The launcher has been killed if the ring stays full for this many samples.
   constexpr uint32_t kMostDrops = 10'000;
   const timers::Clock limit =
       process.drops_in_a_row < kMostDrops ? process.ring.header().limit.load() : timers::Clock::none;
@@ -113,7 +113,7 @@ void take_sample(const ucontext_t& context, Nanos weight) {
   process.drops_in_a_row = is_written ? 0 : process.drops_in_a_row + 1;
 }
 
-/// The launcher could read these from /proc, but a short process has gone by then.
+/// The launcher could read the process's name and mappings from /proc, but a short process has gone by then.
 void describe_process() {
   const Nanos time = now();
   const auto write = [&](Observed kind, std::span<const uint64_t> words, std::string_view text) {

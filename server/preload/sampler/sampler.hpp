@@ -22,8 +22,8 @@ bool is_sampling();
 void stop();
 void prepare_for_io_uring();
 
-/// Whether the stack has room for the library's work with files, and for so many bytes more. That of a small thread or
-/// of a fiber may not.
+/// Whether the stack has room for the library's work with files, and for `bytes` more. That of a small thread or of a
+/// fiber may not.
 bool has_stack_room(size_t bytes);
 
 /// Memory for a thread's signal stack, or empty.

@@ -41,7 +41,7 @@ template <typename Result>
   begin_thread(start.signal_stack, top, is_as_expected ? start.stack_bytes - kDescriptorBytes - (descriptor - top) : 0);
 }
 
-/// It leaves no frame of its own in the thread's stacks.
+/// A new thread's start routine. It ends in a tail call, and so leaves no frame of its own in the thread's samples.
 template <typename Result>
 Result run_thread(void* place) {
   const auto& start = *static_cast<Start<Result>*>(place);

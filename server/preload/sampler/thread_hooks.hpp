@@ -1,3 +1,4 @@
+// What the sampler's hooks on thread creation tell the rest of the library.
 #pragma once
 
 namespace kymo::sampler {

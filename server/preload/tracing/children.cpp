@@ -28,7 +28,8 @@ bool is_tracing_library(std::string_view path) {
   return path.ends_with("libkymo-locks.so") || path.ends_with("libkymo-memory.so");
 }
 
-/// After a chroot or a change of user it may not be. A name without a folder is left to the loader.
+/// Whether the library can be read, which may change after a chroot or a change of user. A name without a folder is
+/// left to the loader.
 bool is_reachable(std::string_view library) {
   sources::ProgramPath path{};
   if (library.size() >= path.size() || library.find('/') == std::string_view::npos) return true;

@@ -28,7 +28,7 @@ bool is_empty(CodeEntry place) {
   return std::bit_cast<uint64_t>(place) == 0;
 }
 
-/// Returns false when the table is full, which is at a half.
+/// Returns false when the table is full, which it counts as from half its capacity on.
 bool put(CodeTable& table, uintptr_t address, CodeEntry place) {
   for (;;) {
     CodeTable::Entry& entry = table.find(address);
@@ -80,7 +80,7 @@ CodeEntry pack(uint32_t site, const FrameRule& rule) {
   return place;
 }
 
-/// Another module may come to the same addresses.
+/// Clears the entries of unloaded modules, since another module may come to the same addresses.
 void forget_unloaded(const Api& api) {
   for (CodeTable::Entry& entry : entries_of(*place_table)) {
     if (!is_empty(entry.place) && !loaded_at(entry.address)) entry.place = CodeEntry{};
@@ -88,7 +88,7 @@ void forget_unloaded(const Api& api) {
   api.forget_modules();
 }
 
-// Looking later would clear an error that the program has yet to ask dlerror for.
+// Looking dlclose up later would clear an error that the program has yet to ask dlerror for.
 __attribute__((constructor)) void find_dlclose() {
   const Redirection redirection = redirection_of(next_dlclose, LinkedModule::own());
   redirect_exports({&redirection, 1});

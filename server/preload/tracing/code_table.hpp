@@ -1,5 +1,5 @@
-// Remembers for each address in a module its site, and for code how to get to the caller. It takes no lock: threads
-// that race at worst give one address two sites.
+// Caches, for each address in a module, its site and the rule for unwinding from it. It takes no lock: threads that
+// race at worst give one address two sites.
 #pragma once
 
 #include "server/preload/tracing/frame_rules.hpp"
@@ -44,7 +44,7 @@ inline CodeEntry known_place(uintptr_t address) {
   return entry.address.load(std::memory_order_relaxed) == address ? place : CodeEntry{};
 }
 
-/// It has no site if the address is in no module.
+/// Creates and caches the entry for a code address. The entry has no site if the address is in no module.
 CodeEntry add_frame(const Api& api, uintptr_t address);
 
 inline CodeEntry frame_at(const Api& api, uintptr_t address) {
@@ -52,7 +52,7 @@ inline CodeEntry frame_at(const Api& api, uintptr_t address) {
   return known.site != 0 ? known : add_frame(api, address);
 }
 
-/// The same, but perhaps without a site. It is safe in a signal handler.
+/// As `frame_at`, but perhaps without a site. It is safe in a signal handler.
 CodeEntry rule_for(uintptr_t address);
 
 /// The site of something in static storage, which the client names after its symbol; or else 0.

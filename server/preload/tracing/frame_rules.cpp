@@ -10,7 +10,7 @@
 namespace kymo::hooks {
 namespace {
 
-/// The tables are the loader's own, and as trustworthy as the code beside them.
+/// Reads unwind tables without bounds checks: they are the loader's own, and as trustworthy as the code beside them.
 class Cursor {
  public:
   explicit Cursor(const uint8_t* at) : at_(at) {}
@@ -53,7 +53,7 @@ class Cursor {
   const uint8_t* at_;
 };
 
-/// Both are distances from the start of the index.
+/// An entry of the search table in .eh_frame_hdr. Both fields are offsets from the start of that section.
 struct IndexEntry {
   int32_t function;
   int32_t description;
@@ -122,7 +122,7 @@ class Interpreter {
  public:
   Interpreter(const Common& common, uint64_t distance) : common_(common), distance_(distance) {}
 
-  /// None for instructions that it does not know.
+  /// Returns the row that applies at the wanted address, or none if an instruction is unknown.
   std::optional<Row> row_after(Bytes instructions) {
     if (!run(common_.instructions)) return std::nullopt;
     first_ = row_;
@@ -191,7 +191,8 @@ class Interpreter {
     save(number, is_at_frame_pointer ? How::at_frame_pointer : How::otherwise);
   }
 
-  /// It knows the one that GCC writes for a function which realigns its stack.
+  /// Handles DW_CFA_def_cfa_expression, but only the expression that GCC writes for a function which realigns its
+  /// stack.
   void anchor_by_expression(Cursor& in) {
     constexpr uint8_t kDereference = 0x06;
     Cursor expression(in.skip(in.unsigned_number()));

@@ -6,12 +6,12 @@
 
 namespace kymo::hooks {
 
-/// How to find a frame's top, which is its caller's stack pointer.
+/// How to find a frame's top, the canonical frame address (CFA), which is its caller's stack pointer.
 enum class CfaBase : uint8_t {
   unknown,
   stack,      // the stack pointer and the offset
   frame,      // the frame pointer and the offset
-  realigned,  // it is stored there, and the caller's frame pointer is where this one points
+  realigned,  // stored at the frame pointer and the offset; the frame pointer points to the caller's
   signal,     // the kernel has made this frame, for a handler
   outermost,
 };
@@ -24,10 +24,10 @@ struct FrameRule {
   int64_t frame_below_top = 0;  // 0 while the caller's frame pointer is still in its register
 };
 
-/// For the instruction that has the byte at `address`.
+/// The unwinding rule for the instruction that has the byte at `address`.
 FrameRule rule_at(const LoadedModule& module, uintptr_t address);
 
-/// The address of one of its functions, or 0.
+/// The address of one of the module's functions, or 0.
 uintptr_t some_code_of(const LoadedModule& module);
 
 }  // namespace kymo::hooks

@@ -7,7 +7,7 @@
 
 namespace kymo::hooks {
 
-/// It has `start`, but not `end`.
+/// A half-open range: it includes `start`, but not `end`.
 struct AddressRange {
   uintptr_t start = 0;
   uintptr_t end = 0;
@@ -25,8 +25,8 @@ struct LoadedModule {
   const uint8_t* frame_index;  // its .eh_frame_hdr, or null
 };
 
-/// The one that has that address, in its code or in its static storage. It allocates nothing, and from glibc 2.35 on it
-/// takes no lock.
+/// The module that contains `address`, in its code or in its static storage. It allocates nothing, and from glibc 2.35
+/// on it takes no lock.
 std::optional<LoadedModule> loaded_at(uintptr_t address);
 
 }  // namespace kymo::hooks

@@ -8,20 +8,21 @@
 
 namespace kymo::hooks {
 
-/// Of a function, while it calls another.
+/// The registers of a function while it calls another.
 struct Registers {
-  uintptr_t resume;  // the address to which that returns
+  uintptr_t resume;  // the address to which the call returns
   uintptr_t stack;
   uintptr_t frame;
 };
 
-/// Those of the function that has called this one. A macro, since inlining would make it unclear which that is.
+/// The Registers of the current function's caller. A macro, since inlining would make it unclear which that is.
 #define KYMO_CALLER                                                                   \
   (::kymo::hooks::Registers{reinterpret_cast<uintptr_t>(__builtin_return_address(0)), \
                             reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()),       \
                             *static_cast<const uintptr_t*>(__builtin_frame_address(0))})
 
-/// Where the kernel keeps those of an interrupted function, from the stack pointer to which a handler returns.
+/// Where the kernel saves an interrupted function's registers, as offsets from the stack pointer to which a handler
+/// returns.
 struct SignalLayout {
   size_t next_instruction;
   size_t stack;

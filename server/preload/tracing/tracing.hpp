@@ -9,7 +9,8 @@
 /// On a definition that takes the place of the C library's.
 #define KYMO_HOOK extern "C" __attribute__((visibility("default")))
 
-/// Both libraries define it, and the loader gives them the same one: they write to the same lane.
+/// Whether the calling thread is inside a hook. Both libraries define this variable, and the loader gives them the same
+/// instance, because they write to the same lane.
 extern "C" __attribute__((visibility("default"))) __thread bool kymo_is_in_hook_v1;
 
 namespace kymo::hooks {
@@ -33,7 +34,8 @@ void report_missing_hooks();
 /// The value of a variable that is a whole number, or else `usual`.
 uint64_t number_in_variable(const char* name, uint64_t usual);
 
-/// Hooks that are called meanwhile, by an allocator or by a signal handler, trace nothing.
+/// Marks the calling thread as inside a hook. Hooks that are called meanwhile, by an allocator or by a signal handler,
+/// trace nothing.
 class HookGuard {
  public:
   HookGuard() : was_inside_(kymo_is_in_hook_v1) { set(true); }
@@ -57,7 +59,8 @@ class HookGuard {
   bool was_inside_;
 };
 
-/// Null for none, and while the calling thread is already looking for one: the loader may allocate as it does.
+/// Looks up the next definition of a symbol. Null if there is none, and while the calling thread is already looking for
+/// one: the loader may allocate as it does.
 void* find_next(const char* name, const char* version);
 
 /// The definition that a hook hides: the C library's, or that of a library which the user preloads. Other libraries'

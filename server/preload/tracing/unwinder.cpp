@@ -21,7 +21,8 @@ void note_readable(uintptr_t address) {
   readable_pages[(address >> kPageBits) % readable_pages.size()] = address >> kPageBits;
 }
 
-/// The kernel reads a new signal mask before it rejects the nonsense about what to do with it. No sandbox forbids this.
+/// Tests whether an address is readable, without a fault: rt_sigprocmask reads the new mask before it rejects an
+/// invalid `how`. No sandbox forbids this.
 [[gnu::noinline]] bool probe(uintptr_t address) {
   constexpr int kNonsense = -1;
   constexpr size_t kMaskBytes = 8;
@@ -52,7 +53,7 @@ Outcome leave_handler(Registers& registers) {
   return Outcome::goes_on;
 }
 
-/// Makes them the caller's.
+/// Unwinds one frame: changes `registers` to those of the caller.
 [[gnu::always_inline]] inline Outcome leave(Registers& registers, CodeEntry place) {
   const auto anchor = static_cast<CfaBase>(place.anchor);
   uintptr_t top = (anchor == CfaBase::stack ? registers.stack : registers.frame) + place.offset * kWord;
@@ -70,7 +71,8 @@ Outcome leave_handler(Registers& registers) {
   return registers.resume != 0 ? Outcome::goes_on : Outcome::whole;
 }
 
-/// `place_at` is given an address in each call, from the innermost out, and can stop it with an empty Place.
+/// Walks the stack, and returns whether it reached the outermost frame. `place_at` is given an address in each call,
+/// from the innermost out, and can stop the walk by returning an empty CodeEntry.
 template <typename PlaceAt>
 [[gnu::always_inline]] inline bool walk(Registers registers, PlaceAt place_at) {
   note_readable(registers.stack - kWord);
@@ -79,7 +81,8 @@ template <typename PlaceAt>
   return outcome == Outcome::whole;
 }
 
-/// After a walk that may have run off a fiber's stack, into pages that the program will unmap.
+/// Clears the cache of readable pages, after a walk that may have run off a fiber's stack, into pages that the program
+/// will unmap.
 void forget_pages() {
   readable_pages = {};
 }

@@ -39,7 +39,8 @@ constexpr long kCloseRange = 436;
 
 #define KYMO_CALL(name) #name, SYS_##name
 
-// A filter that kills for a call spares the later ones of the same features a trial, so the most needed come first.
+// Once a filter has killed the trial process for one call, later calls of the same features are not tried. So the most
+// needed calls come first.
 constexpr FeatureCall kCalls[] = {
     {KYMO_CALL(rt_sigprocmask), by(recording), {SIG_BLOCK, 0, 0, 8}, kMustWork},
     {KYMO_CALL(rt_sigprocmask), by(recording), {SIG_SETMASK, 0, 0, 8}, kMustWork},

@@ -1,4 +1,5 @@
-// What the server may do without being killed by a seccomp filter.
+// What the server may do without being killed by a seccomp filter. A filter may kill the program for a call that only
+// Kymo makes.
 //
 // Each feature is a set of system calls, which server/platform/linux/sandbox/feature_calls.cpp lists. Code that makes a
 // system call asks `may_use` for its feature first, and a new system call is added to that list.
@@ -51,7 +52,7 @@ inline constinit std::atomic<Features> forbidden_in_server = 0;
 /// The calling thread's id if the server started the thread, and otherwise 0.
 inline constinit thread_local int server_thread_id __attribute__((tls_model("initial-exec"))) = 0;
 
-/// Whether the calling thread may use all of them.
+/// Whether the calling thread may use all of these features.
 template <typename... Each>
 bool may_use(Each... features) {
   return ((server_thread_id != 0 ? forbidden_in_server : forbidden_in_program) & (set_of(features) | ...)) == 0;

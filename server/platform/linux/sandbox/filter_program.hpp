@@ -10,7 +10,8 @@
 
 namespace kymo::server {
 
-/// One of the SECCOMP_RET_ values. A program that the kernel would reject kills.
+/// Returns the filter's SECCOMP_RET_ value for a call. A filter that the kernel would reject gives
+/// SECCOMP_RET_KILL_PROCESS.
 uint32_t run_filter(std::span<const sock_filter> program, long number, const CallArguments& arguments);
 
 }  // namespace kymo::server

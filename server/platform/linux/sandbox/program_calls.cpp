@@ -33,7 +33,9 @@ long call_seccomp(const ProgramCall& call) {
   return call();
 }
 
-/// A process with several threads can neither make nor enter a user namespace, nor enter a mount or time namespace.
+/// A process with several threads can neither make nor enter a user namespace, nor enter a mount or time namespace. So
+/// if the call fails, it is tried again while the server's thread is ended. Its descriptors wait in a Handover
+/// meanwhile.
 long change_namespace(const ProgramCall& call) {
   constexpr long kNeedOneThread = CLONE_NEWUSER | CLONE_THREAD | CLONE_SIGHAND | CLONE_VM;
   const auto attempt = [&] {
@@ -57,7 +59,7 @@ long change_namespace(const ProgramCall& call) {
 }
 
 /// Capabilities are a thread's own, and glibc aborts if a later setgid works on one thread and fails on another. So the
-/// server gets a new thread, with the main thread's.
+/// server gets a new thread, with the main thread's capabilities.
 long set_capabilities(const ProgramCall& call) {
   const long result = call();
   if (result == 0 && gettid() == getpid()) without_server_thread(WhenBusy::give_up, [] {});
@@ -82,7 +84,7 @@ long dispatch(const ProgramCall& call) {
 }  // namespace
 
 long call_for_program(const ProgramCall& call) {
-  // It comes here twice if both a preloaded library and libkymo have caught it.
+  // A call comes here twice if both a preloaded library and libkymo have caught it.
   static constinit thread_local bool is_inside __attribute__((tls_model("initial-exec"))) = false;
   if (!may_use(Feature::recording) || server_thread_id != 0 || is_inside) return call();
   const int error = errno;

@@ -6,7 +6,7 @@
 
 namespace kymo::server {
 
-/// Returns what the kernel does, and keeps errno.
+/// Returns the kernel's result, and keeps errno.
 long call_for_program(const ProgramCall& call);
 
 }  // namespace kymo::server

@@ -59,7 +59,7 @@ bool visit_line_starts(const char* path, Visit visit) {
   return true;
 }
 
-/// Of the calling thread. Before Linux 5.9, and without /proc, any number counts as one.
+/// Counts the calling thread's seccomp filters. Before Linux 5.9, and without /proc, any number counts as one.
 int count_filters() {
   int count = 0;
   const bool has_status = visit_line_starts("/proc/thread-self/status", [&](std::string_view line) {
@@ -77,10 +77,10 @@ struct Trial {
   /// These come before the table's calls. The first three keep a child's death quiet.
   enum Step : uint32_t { kBlockSignals, kLimitCore, kForbidDump, kWait, kFirstCall };
 
-  uint32_t step;         // that is under way
+  uint32_t step;         // the step that is under way
   uint32_t fatal_steps;  // a bit for each of those above
   Features forbidden;
-  bool is_refused[kMostFeatureCalls];  // by the call's place in the table
+  bool is_refused[kMostFeatureCalls];  // by the call's index in the table
 };
 
 void take_first_step(uint32_t step) {
@@ -96,7 +96,7 @@ void take_first_step(uint32_t step) {
   }
 }
 
-/// In the child, which goes on from where the last one died.
+/// Runs in the child: tries the table's calls from `first_call` on, which follows the call that killed the last child.
 [[noreturn]] void try_calls(volatile Trial& trial, uint32_t first_call) {
   for (uint32_t step = 0; step < Trial::kFirstCall; ++step) {
     trial.step = step;

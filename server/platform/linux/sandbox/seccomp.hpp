@@ -1,7 +1,8 @@
 // Finds out which features a seccomp filter forbids, before the server makes a call that would kill the program.
 //
 // A filter that the program installs through the C library is read as it is installed. Any other, such as a
-// container's, cannot be read, so the calls are tried in a child process whose death does no harm. Callers take turns.
+// container's, cannot be read, so the calls are tried in a child process whose death does no harm. Calls to these
+// functions must not overlap.
 #pragma once
 
 #include <linux/filter.h>
@@ -10,9 +11,9 @@
 
 namespace kymo::server {
 
-/// With a null `filter`, it is the strict mode.
+/// The features that `filter` would forbid. A null `filter` stands for seccomp's strict mode.
 Features features_forbidden_by(const sock_fprog* filter);
-/// Once a filter that was judged so has been installed.
+/// Call this once a filter that `features_forbidden_by` has judged is installed.
 void count_known_filter();
 
 /// Adds to `forbidden_in_program` if the calling thread has a filter that is not yet known.

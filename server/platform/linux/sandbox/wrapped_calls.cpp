@@ -32,7 +32,7 @@ using namespace kymo::server;
 constinit std::atomic<decltype(&wrap_syscall)> next_syscall = nullptr;
 constinit std::atomic<decltype(&wrap_prctl)> next_prctl = nullptr;
 
-/// Not at the first call, which may come from inside an allocator that the loader would call again.
+/// The look-up is not left to the first call, which may come from inside an allocator that the loader would call again.
 __attribute__((constructor(101))) void find_next_definitions() {
   if (&dlsym == nullptr || &dlerror == nullptr) return;
   const int error = errno;
