@@ -40,7 +40,7 @@ Encoder::Encoder(Lanes& lanes, Clock& clock, Sites& sites, History& history, Hit
   ok_ = reserve_lane(0) && workspaces_[0].prepare();
 }
 
-bool Encoder::Workspace::prepare() {
+bool Encoder::Scratch::prepare() {
   constexpr size_t kUsualCheckpointBytes = size_t{8} << 10U;
   // A BlockWriter starts as zeros.
   if (writer == nullptr) writer = static_cast<BlockWriter*>(map_memory(sizeof(BlockWriter)));
@@ -48,7 +48,7 @@ bool Encoder::Workspace::prepare() {
 }
 
 void Encoder::open(Lane& lane, bool inside_zones) {
-  Track& track = track_of(lane);
+  LaneState& track = track_of(lane);
   const Lock lock(track.mutex);
   lane.read_page = lane.write_page;
   lane.read_position = 0;
@@ -59,14 +59,14 @@ void Encoder::open(Lane& lane, bool inside_zones) {
   track.renamed = false;
   track.events.prepare();
   if (inside_zones) track.events.expect_stray_ends();
-  new (lane.marks.data()) EncodePosition{0, 0, track.opened_at, 0, 0, Lanes::next_event(lane)};
-  lane.marks[1].chunks = EncodePosition::kUnfinished;
+  new (lane.encode_positions.data()) EncodePosition{0, 0, track.opened_at, 0, 0, Lanes::next_event(lane)};
+  lane.encode_positions[1].chunks = EncodePosition::kUnfinished;
   keep_store_order();
   lane.thread = ++thread_count_;
 }
 
 void Encoder::rename(Lane& lane, std::string_view name) {
-  Track& track = track_of(lane);
+  LaneState& track = track_of(lane);
   const Lock lock(track.mutex);
   set_name(lane, name);
   track.renamed = true;
@@ -74,9 +74,9 @@ void Encoder::rename(Lane& lane, std::string_view name) {
 
 /// Stores the lane's read position in its current EncodePosition, also when no block has been written.
 void Encoder::note_reading(Lane& lane) {
-  const Track& track = track_of(lane);
+  const LaneState& track = track_of(lane);
   keep_store_order();
-  lane.marks[track.sequence % 2].reading = Lanes::next_event(lane) | uint64_t{track.events.held()} << 32U;
+  lane.encode_positions[track.sequence % 2].reading = Lanes::next_event(lane) | uint64_t{track.events.held()} << 32U;
 }
 
 void Encoder::update_clock(bool has_just_resumed) {
@@ -134,7 +134,7 @@ Encoder::Progress Encoder::encode_as_helper(Lane& lane, Reach reach) {
   return encode_in_any_workspace(lane, reach);
 }
 
-bool Encoder::reinforce(uint32_t& place) {
+bool Encoder::encode_in_pool(uint32_t& place) {
   update_clock();
   const uint32_t count = lanes_.count();
   for (uint32_t tries = 0; tries < count; ++tries) {
@@ -149,8 +149,8 @@ bool Encoder::reinforce(uint32_t& place) {
   return false;
 }
 
-Encoder::Workspace* Encoder::try_lock_workspace() {
-  for (Workspace& workspace : std::span(workspaces_).first(workspace_count_)) {
+Encoder::Scratch* Encoder::try_lock_workspace() {
+  for (Scratch& workspace : std::span(workspaces_).first(workspace_count_)) {
     if (!workspace.mutex.try_lock()) continue;
     if (workspace.prepare()) return &workspace;
     workspace.mutex.unlock();
@@ -160,7 +160,7 @@ Encoder::Workspace* Encoder::try_lock_workspace() {
 }
 
 Encoder::Progress Encoder::encode_in_any_workspace(Lane& lane, Reach reach) {
-  Workspace* workspace = try_lock_workspace();
+  Scratch* workspace = try_lock_workspace();
   for (size_t index = lane.thread % workspace_count_; workspace == nullptr; index = 0) {
     workspaces_[index].mutex.lock();
     if (workspaces_[index].prepare()) {
@@ -179,7 +179,7 @@ Encoder::Progress Encoder::try_encode(Lane& lane, Reach reach) {
   if (!mutex.try_lock()) return Progress::blocked;
   Progress progress = Progress::done;
   if (lane.thread != 0) {
-    Workspace* workspace = try_lock_workspace();
+    Scratch* workspace = try_lock_workspace();
     progress = workspace != nullptr ? encode_block(lane, reach, *workspace) : Progress::blocked;
     if (workspace != nullptr) workspace->mutex.unlock();
   }
@@ -200,7 +200,7 @@ Encoder::Progress Encoder::encode_until(Nanos time) {
   update_clock();
   Progress overall = Progress::done;
   for (uint32_t index = 0; index < lanes_.count(); ++index) {
-    Track& track = tracks_[index];
+    LaneState& track = tracks_[index];
     if (track.complete_until >= time) continue;
     Progress progress = try_encode(lanes_[index], Reach::everything);
     if (progress != Progress::done && track.mutex.try_lock()) {
@@ -218,7 +218,7 @@ Encoder::Progress Encoder::encode_until(Nanos time) {
   return overall;
 }
 
-Encoder::Plan Encoder::plan(const Track& track, Workspace& workspace) const {
+Encoder::Plan Encoder::plan(const LaneState& track, Scratch& workspace) const {
   const uint32_t depth = track.events.depth();
   const bool requested = track.sequence != 0 && (track.renamed || track.checkpoint_requests != checkpoint_requests_);
   const bool due = depth <= kCheapDepth || track.events_since_checkpoint >= kEventsPerStoredLevel * depth;
@@ -262,8 +262,8 @@ bool Encoder::fill_block(Lane& lane, Reach reach, BlockWriter& writer, FinishedP
   return false;
 }
 
-Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Workspace& workspace) {
-  Track& track = track_of(lane);
+Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Scratch& workspace) {
+  LaneState& track = track_of(lane);
   const bool paused = !lanes_.recording();
   const Lanes::Unread first = lanes_.unread(lane);
   const Plan planned = plan(track, workspace);
@@ -308,7 +308,7 @@ Encoder::Progress Encoder::encode_block(Lane& lane, Reach reach, Workspace& work
   EncodePosition* mark = nullptr;
   if (writer.events() != 0 || header.program_events != 0 || planned.even_if_empty || (ended && track.sequence != 0)) {
     writer.finish(header, checkpoint.written(), scratch, chunk);
-    mark = &lane.marks[++track.sequence % 2];
+    mark = &lane.encode_positions[++track.sequence % 2];
     mark->chunks = EncodePosition::kUnfinished;
     keep_store_order();
     mark->sequence = track.sequence;

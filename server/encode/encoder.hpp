@@ -53,7 +53,7 @@ class Encoder {
 
   /// For the threads of the EncoderPool: encodes a block of full pages from the first lane after `place` that has some
   /// and is free, and moves `place` there. Returns false if there is none.
-  bool reinforce(uint32_t& place);
+  bool encode_in_pool(uint32_t& place);
 
  private:
   /// The number of threads that can encode at once: one for each core, within these bounds.
@@ -61,7 +61,7 @@ class Encoder {
   static constexpr unsigned kMostWorkspaces = 32;
 
   /// What the encoder knows of a lane. All zeros is the state of a free one.
-  struct Track {
+  struct LaneState {
     Mutex mutex;
     ThreadEncoder events;
     uint64_t sequence = 0;
@@ -74,7 +74,7 @@ class Encoder {
   };
 
   /// The buffers for encoding one block. They are allocated at first use.
-  struct Workspace {
+  struct Scratch {
     Mutex mutex;
     BlockWriter* writer = nullptr;
     Storage<uint8_t> bytes;
@@ -96,18 +96,18 @@ class Encoder {
     size_t chunk_bound = 0;
   };
 
-  [[nodiscard]] Plan plan(const Track& track, Workspace& workspace) const;
-  Progress encode_block(Lane& lane, Reach reach, Workspace& workspace);
+  [[nodiscard]] Plan plan(const LaneState& track, Scratch& workspace) const;
+  Progress encode_block(Lane& lane, Reach reach, Scratch& workspace);
   bool fill_block(Lane& lane, Reach reach, BlockWriter& writer, FinishedPages& finished);
   void note_reading(Lane& lane);
   void visit_waiting_events(const Lane& lane, VisitTicks visit);
   Progress encode_as_helper(Lane& lane, Reach reach);
   /// Returns a workspace that is now locked, or null if all are busy.
-  Workspace* try_lock_workspace();
+  Scratch* try_lock_workspace();
   /// Needs the lane's lock.
   Progress encode_in_any_workspace(Lane& lane, Reach reach);
   Progress try_encode(Lane& lane, Reach reach);
-  Track& track_of(const Lane& lane) { return tracks_[lanes_.index_of(lane)]; }
+  LaneState& track_of(const Lane& lane) { return tracks_[lanes_.index_of(lane)]; }
 
   Lanes& lanes_;
   Clock& clock_;
@@ -116,11 +116,11 @@ class Encoder {
   Hitches& hitches_;
   Nanos min_duration_;
   bool ok_ = true;
-  ChunkedArray<Track, kMaxLanes, 64> tracks_;
+  ChunkedArray<LaneState, kMaxLanes, 64> tracks_;
   std::atomic<uint32_t> thread_count_ = 0;
   std::atomic<uint32_t> checkpoint_requests_ = 0;
   size_t workspace_count_;
-  std::array<Workspace, kMostWorkspaces> workspaces_;  // the first always has its memory
+  std::array<Scratch, kMostWorkspaces> workspaces_;  // the first always has its memory
 };
 
 }  // namespace kymo::server

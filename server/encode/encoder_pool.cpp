@@ -40,7 +40,7 @@ void EncoderPool::call() {
   }
 }
 
-void EncoderPool::dismiss() {
+void EncoderPool::stop_threads() {
   are_dismissed_ = true;
   for (Worker& worker : workers_) {
     if (worker.all != nullptr) worker.thread.join();
@@ -55,7 +55,7 @@ void EncoderPool::work() {
   hide_from_thread_sanitizer(true);
   uint32_t lane = 0;
   for (Nanos needed = now(); !are_dismissed_ && now() < needed + kLongestIdleTime;) {
-    if (recording_.lanes.sealed_pages() >= kBacklogWorthHelping && recording_.encoder.reinforce(lane)) {
+    if (recording_.lanes.sealed_pages() >= kBacklogWorthHelping && recording_.encoder.encode_in_pool(lane)) {
       needed = now();
     } else {
       usleep(kNap);

@@ -14,7 +14,7 @@ class EncoderPool {
   /// Starts one more thread, if one is needed and allowed.
   void call();
   /// Tells all the threads to end, and joins them.
-  void dismiss();
+  void stop_threads();
 
  private:
   struct Worker {

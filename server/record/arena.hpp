@@ -82,7 +82,7 @@ struct alignas(128) Lane {
   uint32_t thread;  // 0 while the lane is free
   uint32_t system_thread;
   std::array<char, 64> name;
-  std::array<EncodePosition, 2> marks;  // by the lowest bit of their sequence
+  std::array<EncodePosition, 2> encode_positions;  // by the lowest bit of their sequence
 };
 
 /// A counter's or a state's newest point, for readers that come after it has left the history.

@@ -12,17 +12,17 @@ Recording::Recording(Arena& memory, const Settings& given, Bytes inherited_sites
       encoder(lanes, clock, sites, history, hitches, given.min_duration),
       observation_queue(memory.observation_queue),
       settings(given),
-      holds_(static_cast<uint32_t>(PauseReason::stopped) |
-             (given.mode == Mode::on_demand ? static_cast<uint32_t>(PauseReason::nobody_connected) : 0)) {
+      pause_reasons_(static_cast<uint32_t>(PauseReason::stopped) |
+                     (given.mode == Mode::on_demand ? static_cast<uint32_t>(PauseReason::nobody_connected) : 0)) {
   arena.min_duration = settings.min_duration;
   if (settings.scheduling == Scheduling::cores) lanes.start_noting_cores();
 }
 
 void Recording::set_paused_for(PauseReason hold, bool held) {
-  const Lock lock(holds_mutex_);
-  if (held && hold == PauseReason::paused && holds_ == 0) ++pauses;
-  holds_ = held ? holds_ | static_cast<uint32_t>(hold) : holds_ & ~static_cast<uint32_t>(hold);
-  lanes.set_recording(holds_ == 0, clock.read());
+  const Lock lock(pause_mutex_);
+  if (held && hold == PauseReason::paused && pause_reasons_ == 0) ++pauses;
+  pause_reasons_ = held ? pause_reasons_ | static_cast<uint32_t>(hold) : pause_reasons_ & ~static_cast<uint32_t>(hold);
+  lanes.set_recording(pause_reasons_ == 0, clock.read());
 }
 
 }  // namespace kymo::server

@@ -35,8 +35,8 @@ struct Recording {
   const Nanos unix_start = read_clock(CLOCK_REALTIME);
 
  private:
-  Mutex holds_mutex_;
-  uint32_t holds_;
+  Mutex pause_mutex_;
+  uint32_t pause_reasons_;
 };
 
 }  // namespace kymo::server

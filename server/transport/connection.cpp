@@ -37,8 +37,8 @@ void Connection::open(int descriptor, Peer peer, const ObserveOptions& observe_o
   descriptor_ = descriptor;
   peer_ = peer;
   lossless_ = peer == Peer::launcher || peer == Peer::file;
-  is_stranger_ = peer == Peer::client;
-  state_ = is_stranger_ ? State::greeting : State::admitted;
+  is_unauthenticated_ = peer == Peer::client;
+  state_ = is_unauthenticated_ ? State::greeting : State::admitted;
   last_activity_ = now();
   if (!buffer_.reserve(kBufferBytes)) return close();
   out_ = ByteWriter(buffer_.all());
@@ -93,7 +93,7 @@ void Connection::greet(const Credentials& credentials) {
   if (!tokens_match(hello.token, credentials.token))
     return refuse(hello.token.empty() ? "it needs a token" : "wrong token");
   if (hello.place.start != 0 && hello.place.start != credentials.start) return refuse("it has been started again");
-  is_stranger_ = false;
+  is_unauthenticated_ = false;
   client_ = hello.client;
   reached_ = hello.place;
   lossless_ = hello.lossless;
@@ -132,7 +132,7 @@ ByteWriter& Connection::start(Recording& recording) {
 }
 
 void Connection::finish(Ending ending, uint64_t round, int code) {
-  if (is_stranger_) return close();
+  if (is_unauthenticated_) return close();
   if (ending != Ending::client_stopped && !lossless_) leave_by_ = now() + kWholeTimeout;
   if (ending_ != Ending::none) return;
   ending_ = ending;
@@ -249,7 +249,7 @@ void Connection::check_deadline(Nanos time) {
   if (peer_ != Peer::client) return;
   const Nanos idle = time - last_activity_;
   const bool is_stalled = has_more_ && idle > kStallTimeout;
-  if ((is_stranger_ && idle > kGreetingTimeout) || (state_ == State::lingering && idle > kLingering) ||
+  if ((is_unauthenticated_ && idle > kGreetingTimeout) || (state_ == State::lingering && idle > kLingering) ||
       time > leave_by_ || (is_stalled && (leave_by_ != kEndOfTime || has_vanished())))
     close();
 }

@@ -53,7 +53,7 @@ class Connection {
 
   [[nodiscard]] bool is_open() const { return state_ != State::closed; }
   /// Whether the peer has yet to show the token. Such a connection may be closed to make room for a new one.
-  [[nodiscard]] bool is_stranger() const { return is_open() && is_stranger_; }
+  [[nodiscard]] bool is_unauthenticated() const { return is_open() && is_unauthenticated_; }
   [[nodiscard]] bool is_resuming() const { return reached_.start != 0; }
   [[nodiscard]] Peer peer() const { return peer_; }
   /// Whether both connections belong to one client, which has reconnected.
@@ -88,7 +88,7 @@ class Connection {
   int descriptor_ = -1;
   bool lossless_ = false;
   ObserveOptions observe_options_;
-  bool is_stranger_ = false;
+  bool is_unauthenticated_ = false;
   bool is_behind_ = false;  // a flush has given up on it, and it has not caught up since
   uint64_t client_ = 0;
   StreamPlace reached_;

@@ -35,7 +35,7 @@ bool Service::is_any_open() const {
 void Service::run() {
   for (;;) {
     take_requests();
-    if (stillness_ == Stillness::asked) keep_still();
+    if (stillness_ == PauseState::asked) stay_paused();
     if (suspend_request_ && hand_over()) return;
     recording_.lanes.pool().refill();
     if (!stopping_) observe();
@@ -214,7 +214,7 @@ int Service::timeout_ms(Encoder::Progress progress) {
   if (progress == Encoder::Progress::blocked) return kRetryMs;
   const bool asked = (stop_request_ != Ending::none && !stopping_) ||
                      (flush_round_ == 0 && flushes_asked_ != flushes_seen_) || recording_.wants_round ||
-                     recording_.hitches.is_due() || suspend_request_ || stillness_ == Stillness::asked;
+                     recording_.hitches.is_due() || suspend_request_ || stillness_ == PauseState::asked;
   if (asked || rounds_wanted_ > rounds_started_ || recording_.lanes.sealed_pages() >= kPagesWorthWaking) return 0;
   Nanos due = std::min(next_round(), stopping_ ? kEndOfTime : observer_.due());
   const bool has_deadlines = std::any_of(connections_.begin(), connections_.end(),
@@ -262,7 +262,7 @@ Connection* Service::find_place() {
   Connection* place = nullptr;
   for (Connection& connection : connections_) {
     if (!connection.is_open()) return &connection;
-    if (connection.is_stranger() && (place == nullptr || connection.last_activity() < place->last_activity()))
+    if (connection.is_unauthenticated() && (place == nullptr || connection.last_activity() < place->last_activity()))
       place = &connection;
   }
   if (place != nullptr) place->close();

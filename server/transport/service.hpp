@@ -67,7 +67,7 @@ class Service {
   void open_readers();
   bool hand_over();
   /// The thread's side of `hold`.
-  void keep_still();
+  void stay_paused();
   void close_all();
   /// The body of the thread.
   void live();
@@ -99,7 +99,7 @@ class Service {
   bool is_suspended_ = false;
   bool runs_on_caller_ = false;
   Handover handover_;
-  PriorityBoost start_loan_;
+  PriorityBoost start_boost_;
   std::atomic<Phase> phase_ = Phase::none;
   std::atomic<int> receivers_ = 0;
 
@@ -108,8 +108,8 @@ class Service {
   std::atomic<Ending> stop_request_ = Ending::none;
   std::atomic<int> stop_code_ = -1;
   std::atomic<bool> suspend_request_ = false;
-  enum class Stillness { none, asked, kept, refused };
-  std::atomic<Stillness> stillness_ = Stillness::none;
+  enum class PauseState { none, asked, kept, refused };
+  std::atomic<PauseState> stillness_ = PauseState::none;
   Features pending_forbidden_ = 0;
   bool is_filter_coming_here_ = false;
   std::atomic<uint64_t> flushes_asked_ = 0;

@@ -24,13 +24,13 @@ Service::Start Service::start(int mapping) {
   prepare_to_start(mapping);
   if (!is_suspended_) listener_.resolve(settings_);
   phase_ = Phase::starting;
-  start_loan_.reset();
+  start_boost_.reset();
   if ((errno = thread_.start([](void* self) { static_cast<Service*>(self)->live(); }, this)) != 0) {
     phase_ = Phase::none;
     return Start::no_thread;
   }
   // The launcher and the file are readers before the first event, so they miss nothing.
-  start_loan_.lend_to(thread_.id());
+  start_boost_.boost(thread_.id());
   news_.wait_until([&] { return phase_ != Phase::starting; });
   handover_.close();
   pass_on_warnings();
@@ -89,14 +89,14 @@ void Service::finish_here(int mapping, Ending ending) {
 bool Service::hold(Features forbidden, bool is_filtered_too) {
   pending_forbidden_ = forbidden;
   is_filter_coming_here_ = is_filtered_too;
-  stillness_ = Stillness::asked;
+  stillness_ = PauseState::asked;
   recording_.wakeup.force_signal();
-  news_.wait_until([&] { return !is_running() || stillness_ != Stillness::asked; });
-  return stillness_ != Stillness::refused;
+  news_.wait_until([&] { return !is_running() || stillness_ != PauseState::asked; });
+  return stillness_ != PauseState::refused;
 }
 
 void Service::release() {
-  stillness_ = Stillness::none;
+  stillness_ = PauseState::none;
   news_.send();
 }
 
@@ -128,7 +128,7 @@ void Service::live() {
     phase_ = Phase::running;
     news_.send();
   }
-  start_loan_.repay();
+  start_boost_.restore();
   if (is_open) run();
   if (!is_suspended_) close_all();
   hide_from_thread_sanitizer(false);
@@ -189,7 +189,7 @@ void Service::open_readers() {
 }
 
 void Service::close_all() {
-  encoder_pool_.dismiss();
+  encoder_pool_.stop_threads();
   observer_.stop();
   resume_alarm_.close();
   listener_.close();
@@ -205,7 +205,7 @@ bool Service::hand_over() {
     news_.send();
     return false;
   }
-  encoder_pool_.dismiss();
+  encoder_pool_.stop_threads();
   observer_.flush();
   observer_.stop();
   resume_alarm_.close();
@@ -214,7 +214,7 @@ bool Service::hand_over() {
   return true;
 }
 
-void Service::keep_still() {
+void Service::stay_paused() {
   const Features forbidden_here = is_filter_coming_here_ ? pending_forbidden_ : 0;
   const auto is_any = [&](Connection::Peer peer) {
     return std::any_of(connections_.begin(), connections_.end(),
@@ -222,7 +222,7 @@ void Service::keep_still() {
   };
   if (((forbidden_here & set_of(Feature::streaming)) != 0 && is_any(Connection::Peer::launcher)) ||
       ((forbidden_here & set_of(Feature::accepting)) != 0 && is_any(Connection::Peer::client))) {
-    stillness_ = Stillness::refused;
+    stillness_ = PauseState::refused;
     return news_.send();
   }
   if ((forbidden_here & set_of(Feature::accepting)) != 0 && listener_.descriptor() >= 0) {
@@ -234,10 +234,10 @@ void Service::keep_still() {
     observer_.flush();
     observer_.stop();
   }
-  if (is_filter_coming_here_) encoder_pool_.dismiss();
-  stillness_ = Stillness::kept;
+  if (is_filter_coming_here_) encoder_pool_.stop_threads();
+  stillness_ = PauseState::kept;
   news_.send();
-  news_.wait_until([&] { return stillness_ != Stillness::kept; });
+  news_.wait_until([&] { return stillness_ != PauseState::kept; });
 }
 
 }  // namespace kymo::server

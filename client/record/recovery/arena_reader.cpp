@@ -167,7 +167,7 @@ class ArenaReader::Work {
   [[nodiscard]] bool holds(const EncodePosition& mark) const { return mark.chunks <= history_.head_chunks; }
 
   [[nodiscard]] const EncodePosition& mark_of(const Lane& lane) const {
-    const auto& [even, odd] = lane.marks;
+    const auto& [even, odd] = lane.encode_positions;
     return holds(odd) && (!holds(even) || odd.sequence > even.sequence) ? odd : even;
   }
 

@@ -91,8 +91,8 @@ int EventSet::open_rings(const perf_event_attr& event, uint32_t code, size_t mos
     if (error != 0) close();
   }
   for (const Descriptor& descriptor : descriptors_) {
-    epoll_event wish{EPOLLIN, {}};
-    epoll_ctl(waker, EPOLL_CTL_ADD, descriptor.number, &wish);
+    epoll_event interest{EPOLLIN, {}};
+    epoll_ctl(waker, EPOLL_CTL_ADD, descriptor.number, &interest);
   }
   return error;
 }

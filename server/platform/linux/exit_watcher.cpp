@@ -38,7 +38,7 @@ bool is_alone() {
   return !has_others && sources::number_in_file("/proc/self/status", "Threads:") == ours;
 }
 
-void inherit(void* /*unused*/) {
+void watch_for_exit(void* /*unused*/) {
   constexpr useconds_t kInterval = 50'000;
   kymo_lane_v1* const lane = never_record_this_thread();
   for (; may_use(Feature::recording) && !is_alone(); usleep(kInterval)) {
@@ -69,7 +69,7 @@ bool start_exit_watcher(int server_thread) {
   if (has_exit_watcher ||
       !(main_has_ended || (!main_is_watched && may_read && is_zombie(sources::read_task(getpid())))))
     return true;
-  has_exit_watcher = may_read && exit_watcher.start(inherit, nullptr, BackgroundThread::Stack::usual) == 0;
+  has_exit_watcher = may_read && exit_watcher.start(watch_for_exit, nullptr, BackgroundThread::Stack::usual) == 0;
   if (has_exit_watcher) exit_watcher.detach();
   return has_exit_watcher;
 }

@@ -91,13 +91,13 @@ void Mutex::unlock() {
   --held;
 }
 
-void PriorityBoost::lend_to(int worker) {
+void PriorityBoost::boost(int worker) {
   // To the kernel, the worker now holds a lock that the caller wants.
   if (uint32_t unfinished = 0; worker > 0 && worker_.compare_exchange_strong(unfinished, static_cast<uint32_t>(worker)))
     wait_in_kernel(worker_);
 }
 
-void PriorityBoost::repay() {
+void PriorityBoost::restore() {
   if (uint32_t unlent = 0; !worker_.compare_exchange_strong(unlent, kNoThread)) release(worker_);
 }
 

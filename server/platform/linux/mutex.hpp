@@ -45,10 +45,10 @@ class PriorityBoost {
  public:
   /// Call this before the task starts.
   void reset() { worker_ = 0; }
-  /// Blocks until the worker, whose id this is, has called `repay`.
-  void lend_to(int worker);
+  /// Blocks until the worker, whose id this is, has called `restore`.
+  void boost(int worker);
   /// Called by the worker once the task is done.
-  void repay();
+  void restore();
 
  private:
   std::atomic<uint32_t> worker_ = 0;

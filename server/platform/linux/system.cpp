@@ -65,9 +65,9 @@ void Notifier::send() {
 
 void Notifier::sleep(uint32_t seen, Nanos deadline) {
   const int error = errno;
-  const timespec patience = to_timespec(std::clamp<Nanos>(deadline - now(), 0, kSecond));
+  const timespec time_limit = to_timespec(std::clamp<Nanos>(deadline - now(), 0, kSecond));
   ++sleepers_;
-  syscall(SYS_futex, &count_, FUTEX_WAIT_PRIVATE, seen, &patience, nullptr, 0);
+  syscall(SYS_futex, &count_, FUTEX_WAIT_PRIVATE, seen, &time_limit, nullptr, 0);
   --sleepers_;
   errno = error;
 }

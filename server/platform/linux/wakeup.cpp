@@ -12,16 +12,16 @@
 namespace kymo::server {
 namespace {
 
-constexpr int kBell = SIGSTKFLT;
+constexpr int kWakeupSignal = SIGSTKFLT;
 
 }  // namespace
 
 bool Wakeup::open() {
   if (!may_use(Feature::wakeup)) return true;
-  sigset_t bell;
-  sigemptyset(&bell);
-  sigaddset(&bell, kBell);
-  descriptor_ = move_high(signalfd(-1, &bell, SFD_CLOEXEC | SFD_NONBLOCK));
+  sigset_t wakeup_signals;
+  sigemptyset(&wakeup_signals);
+  sigaddset(&wakeup_signals, kWakeupSignal);
+  descriptor_ = move_high(signalfd(-1, &wakeup_signals, SFD_CLOEXEC | SFD_NONBLOCK));
   if (descriptor_ >= 0) thread_ = gettid();
   return descriptor_ >= 0;
 }
@@ -37,7 +37,8 @@ void Wakeup::signal() {
 
 void Wakeup::force_signal() const {
   const int error = errno;
-  if (const int thread = thread_; thread != 0 && may_use(Feature::wakeup)) syscall(SYS_tgkill, getpid(), thread, kBell);
+  if (const int thread = thread_; thread != 0 && may_use(Feature::wakeup))
+    syscall(SYS_tgkill, getpid(), thread, kWakeupSignal);
   errno = error;
 }
 

@@ -98,25 +98,25 @@ int wait_for_lock(const Object& lock, uint32_t flags, const Registers& caller, B
 }
 
 template <typename Block>
-int lock_mutex(pthread_mutex_t* mutex, Timeout patience, const Registers& caller, Block block) {
+int lock_mutex(pthread_mutex_t* mutex, Timeout time_limit, const Registers& caller, Block block) {
   if (!is_tracing()) return block();
   const Object lock{&mutex_kind, mutex};
   // glibc's try leaves a robust mutex locked when it finds that it cannot be recovered, so those are only looked at.
   constexpr int kRobust = 16;
-  const bool may_try = patience.is_valid && (__atomic_load_n(&mutex->__data.__kind, __ATOMIC_RELAXED) & kRobust) == 0;
+  const bool may_try = time_limit.is_valid && (__atomic_load_n(&mutex->__data.__kind, __ATOMIC_RELAXED) & kRobust) == 0;
   const int tried = may_try ? mutex_trylock(mutex) : EINVAL;
   if (tried == 0) return note_result(0, lock, KYMO_ACQUIRE);
   const bool is_busy = may_try ? tried == EBUSY : __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) != 0;
-  return note_result(is_busy ? wait_for_lock(lock, patience.flags, caller, block) : block(), lock, KYMO_ACQUIRE);
+  return note_result(is_busy ? wait_for_lock(lock, time_limit.flags, caller, block) : block(), lock, KYMO_ACQUIRE);
 }
 
 template <typename Block>
-int lock_rwlock(pthread_rwlock_t* rwlock, uint32_t step, Timeout patience, const Registers& caller, Block block) {
+int lock_rwlock(pthread_rwlock_t* rwlock, uint32_t step, Timeout time_limit, const Registers& caller, Block block) {
   if (!is_tracing()) return block();
   const Object lock{&rwlock_kind, rwlock};
   const bool shares = step == KYMO_SHARE;
-  int result = patience.is_valid ? (shares ? read_trylock : write_trylock)(rwlock) : EBUSY;
-  if (result != 0) result = wait_for_lock(lock, patience.flags | (shares ? KYMO_WAIT_SHARED : 0), caller, block);
+  int result = time_limit.is_valid ? (shares ? read_trylock : write_trylock)(rwlock) : EBUSY;
+  if (result != 0) result = wait_for_lock(lock, time_limit.flags | (shares ? KYMO_WAIT_SHARED : 0), caller, block);
   return note_result(result, lock, step);
 }
 
@@ -142,13 +142,13 @@ int wait_cancellably(const Object& object, uint32_t flags, const Registers& call
 }
 
 template <typename Block>
-int take_semaphore(sem_t* semaphore, Timeout patience, const Registers& caller, Block block) {
-  if (!patience.is_valid || !is_tracing()) return block();
+int take_semaphore(sem_t* semaphore, Timeout time_limit, const Registers& caller, Block block) {
+  if (!time_limit.is_valid || !is_tracing()) return block();
   pthread_testcancel();  // as the real one does, also when it need not wait
   const int error = errno;
   if (sem_trywait(semaphore) == 0) return 0;
   errno = error;
-  return wait_cancellably({&semaphore_kind, semaphore}, patience.flags, caller, block);
+  return wait_cancellably({&semaphore_kind, semaphore}, time_limit.flags, caller, block);
 }
 
 template <typename Block>

@@ -27,15 +27,15 @@ bool may_have_waiters(const Object& object) {
 }
 
 void record_notify(const Object& object) {
-  const HookGuard inside;
-  if (const Api* api = inside.api()) api->lock_notify(object.kind, object.address);
+  const HookGuard hook_guard;
+  if (const Api* api = hook_guard.api()) api->lock_notify(object.kind, object.address);
 }
 
 Wait::Wait(const Object& object, uint32_t flags, const Registers& caller, const Object& mutex)
     : object_(object), mutex_(mutex) {
   ++waiters_of(object);
-  const HookGuard inside;
-  const Api* api = inside.api();
+  const HookGuard hook_guard;
+  const Api* api = hook_guard.api();
   if (api == nullptr) return;
   const auto address = reinterpret_cast<uintptr_t>(object.address);
   const Path path(*api, caller);
@@ -47,8 +47,8 @@ Wait::Wait(const Object& object, uint32_t flags, const Registers& caller, const 
 
 void Wait::end(bool has_mutex) const {
   --waiters_of(object_);
-  const HookGuard inside;
-  const Api* api = inside.api();
+  const HookGuard hook_guard;
+  const Api* api = hook_guard.api();
   if (api == nullptr) return;
   if (is_recorded_) api->lock_waited();
   if (mutex_.kind != nullptr && has_mutex) kymo_lock_(mutex_.kind, mutex_.address, KYMO_ACQUIRE);

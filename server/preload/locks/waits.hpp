@@ -24,7 +24,7 @@ inline bool is_tracing() {
 
 /// `step` is KYMO_ACQUIRE, KYMO_SHARE or KYMO_RELEASE.
 inline void record_step(const Object& lock, uint32_t step) {
-  if (const HookGuard inside; inside.api() != nullptr) kymo_lock_(lock.kind, lock.address, step);
+  if (const HookGuard hook_guard; hook_guard.api() != nullptr) kymo_lock_(lock.kind, lock.address, step);
 }
 
 /// False if no thread of this process waits for the object, so that there is no wake to record.

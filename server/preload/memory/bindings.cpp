@@ -43,7 +43,7 @@ class Call {
       code_of_last_new = binding_.allocator;
       return call();
     }
-    const HookGuard inside;
+    const HookGuard hook_guard;
     return call();
   }
 
@@ -99,14 +99,14 @@ class Call {
 
   [[nodiscard]] Word destroy_heap() const {
     using Visitor = bool (*)(const void* heap, const HeapArea* area, void* block, size_t size, void* data);
-    const Visitor free_area = [](const void*, const HeapArea* area, void*, size_t, void* inside) {
+    const Visitor free_area = [](const void*, const HeapArea* area, void*, size_t, void* hook_guard) {
       recorded.visit({area->start, area->start + area->bytes}, [&](void* block) {
-        if (!record_free(*static_cast<const HookGuard*>(inside), block)) recorded.clear(block);
+        if (!record_free(*static_cast<const HookGuard*>(hook_guard), block)) recorded.clear(block);
       });
       return true;
     };
     const auto visit_heap = reinterpret_cast<bool (*)(Word, bool, Visitor, void*)>(binding_.helper);
-    if (HookGuard inside; visit_heap != nullptr) visit_heap(arguments_[0], false, free_area, &inside);
+    if (HookGuard hook_guard; visit_heap != nullptr) visit_heap(arguments_[0], false, free_area, &hook_guard);
     return forward();
   }
 

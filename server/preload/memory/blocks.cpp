@@ -53,8 +53,8 @@ void free_orphans(const Api& api) {
 
 /// Frees the remaining orphans at exit, since there may be no later call to do it.
 __attribute__((destructor)) void free_last_orphans() {
-  const HookGuard inside;
-  if (const Api* api = has_orphans ? inside.api() : nullptr) free_orphans(*api);
+  const HookGuard hook_guard;
+  if (const Api* api = has_orphans ? hook_guard.api() : nullptr) free_orphans(*api);
 }
 
 bool is_part_of_new(const Registers& caller) {
@@ -70,8 +70,8 @@ constinit TrackedBlocks recorded;
 constinit AddressRange hook_code;
 constinit thread_local AddressRange code_of_last_new;
 
-void record_allocation(const HookGuard& inside, void* block, size_t size, const Registers& caller) {
-  const Api* api = inside.api();
+void record_allocation(const HookGuard& hook_guard, void* block, size_t size, const Registers& caller) {
+  const Api* api = hook_guard.api();
   if (api == nullptr || is_part_of_new(caller)) return;
   free_orphans(*api);
   settle_resize(block, [&] { api->free(&pool, block); });
@@ -82,8 +82,8 @@ void record_allocation(const HookGuard& inside, void* block, size_t size, const 
                           path.size());
 }
 
-bool record_free(const HookGuard& inside, void* block) {
-  const Api* api = inside.api();
+bool record_free(const HookGuard& hook_guard, void* block) {
+  const Api* api = hook_guard.api();
   if (api == nullptr) return false;
   free_orphans(*api);
   report_free(*api, block);
@@ -103,18 +103,18 @@ bool leave_to_others(void* block, Release release) {
   return true;
 }
 
-void Resize::begin(const HookGuard& inside, void* old) {
+void Resize::begin(const HookGuard& hook_guard, void* old) {
   if (announce_resize(old)) announced_ = old;
   // With no room to announce it, the realloc is taken to succeed.
-  if (announced_ != nullptr || !record_free(inside, old)) recorded.clear(old);
+  if (announced_ != nullptr || !record_free(hook_guard, old)) recorded.clear(old);
 }
 
-void Resize::settle(const HookGuard& inside, bool is_old_freed) const {
+void Resize::settle(const HookGuard& hook_guard, bool is_old_freed) const {
   if (!is_old_freed) {
     if (withdraw_resize(announced_)) recorded.set(announced_);
     return;
   }
-  const Api* api = inside.api();
+  const Api* api = hook_guard.api();
   settle_resize(announced_, [&] {
     if (api != nullptr) api->free(&pool, announced_);
   });

@@ -22,18 +22,18 @@ extern constinit AddressRange hook_code;
 extern constinit thread_local AddressRange code_of_last_new;
 
 /// Records the allocation of a block that the sampler has chosen, with its call stack.
-void record_allocation(const HookGuard& inside, void* block, size_t size, const Registers& caller);
+void record_allocation(const HookGuard& hook_guard, void* block, size_t size, const Registers& caller);
 
 /// Call this with the result of every allocation, which it returns.
-[[gnu::always_inline]] inline void* note_allocation(const HookGuard& inside, void* block, size_t size,
+[[gnu::always_inline]] inline void* note_allocation(const HookGuard& hook_guard, void* block, size_t size,
                                                     const Registers& caller) {
-  if (block != nullptr && sampler.chooses(size, sample_interval)) record_allocation(inside, block, size, caller);
+  if (block != nullptr && sampler.chooses(size, sample_interval)) record_allocation(hook_guard, block, size, caller);
   return block;
 }
 
 /// Records the free of a block that is `recorded`. Call it before the allocator can give its address to another thread.
 /// Returns false if this thread cannot record it.
-bool record_free(const HookGuard& inside, void* block);
+bool record_free(const HookGuard& hook_guard, void* block);
 
 using Release = void (*)(void*);
 
@@ -43,8 +43,8 @@ using Release = void (*)(void*);
 bool leave_to_others(void* block, Release release);
 
 /// Call this before every free. Returns false if the block has been left to other threads, and must not be freed now.
-[[gnu::always_inline]] inline bool note_free(const HookGuard& inside, void* block, Release release) {
-  if (!recorded.has(block) || record_free(inside, block)) [[likely]]
+[[gnu::always_inline]] inline bool note_free(const HookGuard& hook_guard, void* block, Release release) {
+  if (!recorded.has(block) || record_free(hook_guard, block)) [[likely]]
     return true;
   if (leave_to_others(block, release)) return false;
   recorded.clear(block);
@@ -55,18 +55,18 @@ bool leave_to_others(void* block, Release release);
 /// allocation, also where the block stays in its place, and one that fails counts as nothing.
 class Resize {
  public:
-  Resize(const HookGuard& inside, void* old) {
-    if (recorded.has(old)) begin(inside, old);
+  Resize(const HookGuard& hook_guard, void* old) {
+    if (recorded.has(old)) begin(hook_guard, old);
   }
 
   /// Call this before the new block is noted.
-  void end(const HookGuard& inside, bool is_old_freed) const {
-    if (announced_ != nullptr) settle(inside, is_old_freed);
+  void end(const HookGuard& hook_guard, bool is_old_freed) const {
+    if (announced_ != nullptr) settle(hook_guard, is_old_freed);
   }
 
  private:
-  void begin(const HookGuard& inside, void* old);
-  void settle(const HookGuard& inside, bool is_old_freed) const;
+  void begin(const HookGuard& hook_guard, void* old);
+  void settle(const HookGuard& hook_guard, bool is_old_freed) const;
 
   void* announced_ = nullptr;
 };

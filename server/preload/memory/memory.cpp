@@ -76,9 +76,9 @@ __attribute__((constructor)) void start() {
 template <typename Function, typename... Arguments>
 [[gnu::always_inline]] inline void* allocate(Next<Function>& next, size_t size, const Registers& caller,
                                              Arguments... arguments) {
-  const HookGuard inside;
+  const HookGuard hook_guard;
   Function* function = next.find();
-  return note_allocation(inside, function != nullptr ? function(arguments...) : nullptr, size, caller);
+  return note_allocation(hook_guard, function != nullptr ? function(arguments...) : nullptr, size, caller);
 }
 
 void release(void* block) {
@@ -86,13 +86,13 @@ void release(void* block) {
 }
 
 void* reallocate(void* old, size_t size, const Registers& caller) {
-  const HookGuard inside;
+  const HookGuard hook_guard;
   auto* function = next_realloc.find();
   if (function == nullptr) return nullptr;
-  const Resize resize(inside, old);
+  const Resize resize(hook_guard, old);
   void* block = function(old, size);
-  resize.end(inside, block != nullptr || size == 0);
-  return note_allocation(inside, block, size, caller);
+  resize.end(hook_guard, block != nullptr || size == 0);
+  return note_allocation(hook_guard, block, size, caller);
 }
 
 }  // namespace
@@ -130,14 +130,14 @@ KYMO_HOOK void* reallocarray(void* old, size_t count, size_t size) noexcept {
 }
 
 KYMO_HOOK void free(void* block) noexcept {
-  const HookGuard inside;
-  if (note_free(inside, block, release)) release(block);
+  const HookGuard hook_guard;
+  if (note_free(hook_guard, block, release)) release(block);
 }
 
 KYMO_HOOK int posix_memalign(void** block, size_t alignment, size_t size) noexcept {
-  const HookGuard inside;
+  const HookGuard hook_guard;
   const int error = next_posix_memalign(block, alignment, size);
-  if (error == 0) note_allocation(inside, *block, size, KYMO_CALLER);
+  if (error == 0) note_allocation(hook_guard, *block, size, KYMO_CALLER);
   return error;
 }
 

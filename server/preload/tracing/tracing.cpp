@@ -37,7 +37,7 @@ int add_fork_handlers(Handler before, Handler in_parent, Handler in_child, void*
 
 void start_tracing() {
   const int error = errno;
-  const HookGuard inside;
+  const HookGuard hook_guard;
   const Api* api = kymo_api_v1();
   // The copy that serves the process may be a program's own, and of an earlier release.
   const bool is_recording = api->size > server::kFirstApiBytes ? api->prepare_recording() : api->start() != 0;
@@ -55,8 +55,8 @@ void report_missing_hooks() {
   constexpr std::string_view kText =
       "Kymo could not hook a library's symbols, so calls from RTLD_DEEPBIND plugins and to an allocator's own "
       "functions may be missing";
-  const HookGuard inside;
-  if (const Api* api = inside.api()) api->message(kText.data(), kText.size(), 0);
+  const HookGuard hook_guard;
+  if (const Api* api = hook_guard.api()) api->message(kText.data(), kText.size(), 0);
 }
 
 uint64_t number_in_variable(const char* name, uint64_t usual) {

@@ -95,12 +95,12 @@ void Clock::update(WaitingEvents events, bool has_just_resumed) {
     reading = measure();
     if (map_.extend(reading)) return;
   }
-  bridge_discontinuity(last, reading, events, has_just_resumed);
+  map_discontinuity(last, reading, events, has_just_resumed);
 }
 
 /// It is a function of its own so that its large frame is seldom on the stack of a program's thread.
-[[gnu::noinline]] void Clock::bridge_discontinuity(const ClockReading& last, const ClockReading& reading,
-                                                   WaitingEvents events, bool has_just_resumed) {
+[[gnu::noinline]] void Clock::map_discontinuity(const ClockReading& last, const ClockReading& reading,
+                                                WaitingEvents events, bool has_just_resumed) {
   const TickRate rate = measure_rate(reading);
   Discontinuity discontinuity;
   {
@@ -108,10 +108,10 @@ void Clock::update(WaitingEvents events, bool has_just_resumed) {
     discontinuity = map_.discontinuity(reading, rate);
   }
   discontinuity.is_recent = has_just_resumed;
-  const GapMapping bridge(discontinuity, events);
+  const GapMapping gap_mapping(discontinuity, events);
   const Lock lock(mutex_);
   // Another thread may have been quicker.
-  if (map_.head().last == last) map_.restart(discontinuity, bridge);
+  if (map_.head().last == last) map_.restart(discontinuity, gap_mapping);
 }
 
 ClockSegment Clock::segment(Ticks ticks, Nanos not_before) {

@@ -39,8 +39,8 @@ class Clock {
 
  private:
   [[nodiscard]] TickRate measure_rate(const ClockReading& from) const;
-  void bridge_discontinuity(const ClockReading& last, const ClockReading& reading, WaitingEvents events,
-                            bool has_just_resumed);
+  void map_discontinuity(const ClockReading& last, const ClockReading& reading, WaitingEvents events,
+                         bool has_just_resumed);
 
   ClockState& state_;
   TickMap map_;

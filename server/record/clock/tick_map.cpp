@@ -127,11 +127,11 @@ Discontinuity TickMap::discontinuity(const ClockReading& reading, const TickRate
   return {from, reading, best, best};
 }
 
-void TickMap::restart(const Discontinuity& discontinuity, const GapMapping& bridge) {
+void TickMap::restart(const Discontinuity& discontinuity, const GapMapping& gap_mapping) {
   Head head = this->head();
   add_piece(head, head.newest);
-  for (const ClockPiece& piece : bridge.pieces()) add_piece(head, piece);
-  for (const ClockChange& change : bridge.changes()) add_change(head, change);
+  for (const ClockPiece& piece : gap_mapping.pieces()) add_piece(head, piece);
+  for (const ClockChange& change : gap_mapping.changes()) add_change(head, change);
   head.last = head.baseline = discontinuity.to;
   head.rate = discontinuity.rate_after;
   head.newest = {head.last.ticks, head.last.time};

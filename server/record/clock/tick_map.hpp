@@ -55,7 +55,7 @@ class TickMap {
   /// What is known of the discontinuity before a reading that `extend` has refused, given the counter's present rate.
   [[nodiscard]] Discontinuity discontinuity(const ClockReading& reading, const TickRate& present) const;
   /// Extends the map across a discontinuity, with the pieces of its GapMapping.
-  void restart(const Discontinuity& discontinuity, const GapMapping& bridge);
+  void restart(const Discontinuity& discontinuity, const GapMapping& gap_mapping);
 
   /// The earliest segment that puts `ticks` no earlier than `not_before`, less kDisorder.
   [[nodiscard]] std::optional<ClockSegment> find(Ticks ticks, Nanos not_before) const;

@@ -28,12 +28,12 @@ constexpr Features kEverything = ~Features{0};
 
 constinit std::atomic<int> known_filters = 0;
 /// For each feature, a call that it needs and may not make.
-constinit std::array<std::atomic<const char*>, 8 * sizeof(Features)> culprits{};
+constinit std::array<std::atomic<const char*>, 8 * sizeof(Features)> forbidden_calls{};
 
-Features blame(const FeatureCall& call) {
-  for (size_t feature = 0; feature < culprits.size(); ++feature) {
+Features note_forbidden(const FeatureCall& call) {
+  for (size_t feature = 0; feature < forbidden_calls.size(); ++feature) {
     const char* none = nullptr;
-    if ((call.needed_by >> feature & 1U) != 0) culprits[feature].compare_exchange_strong(none, call.name);
+    if ((call.needed_by >> feature & 1U) != 0) forbidden_calls[feature].compare_exchange_strong(none, call.name);
   }
   return call.needed_by;
 }
@@ -146,11 +146,11 @@ Features try_in_children(Trial& trial) {
       trial.fatal_steps |= 1U << trial.step;
     } else if (trial.step != UINT32_MAX) {
       first_call = trial.step - Trial::kFirstCall + 1;
-      trial.forbidden |= blame(calls[first_call - 1]);
+      trial.forbidden |= note_forbidden(calls[first_call - 1]);
     }
   }
   for (size_t place = 0; place < calls.size(); ++place)
-    trial.forbidden |= trial.is_refused[place] ? blame(calls[place]) : 0;
+    trial.forbidden |= trial.is_refused[place] ? note_forbidden(calls[place]) : 0;
   // Where waiting is fatal, the children stay as zombies.
   int last_status = 0;
   for (const long child : std::span(children).first((trial.fatal_steps >> Trial::kWait & 1U) == 0 ? child_count : 0)) {
@@ -158,7 +158,8 @@ Features try_in_children(Trial& trial) {
     }
   }
   for (const FeatureCall& call : calls) {
-    if (call.number == SYS_exit && trial.step == UINT32_MAX && last_status != 0) trial.forbidden |= blame(call);
+    if (call.number == SYS_exit && trial.step == UINT32_MAX && last_status != 0)
+      trial.forbidden |= note_forbidden(call);
   }
   return trial.forbidden;
 }
@@ -174,7 +175,7 @@ Features features_forbidden_by(const sock_fprog* filter) {
     // A trap, a tracer or a supervisor may well end the program for a call that it does not expect.
     const bool is_safe = action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG ||
                          (action == SECCOMP_RET_ERRNO && (call.flags & FeatureCall::kMustWork) == 0);
-    if (!is_safe) forbidden |= blame(call);
+    if (!is_safe) forbidden |= note_forbidden(call);
   }
   return forbidden;
 }
@@ -195,7 +196,7 @@ void examine_unknown_filters() {
 }
 
 ForbiddenReason::ForbiddenReason(Feature feature) {
-  if (const char* call = culprits[static_cast<size_t>(feature)]) {
+  if (const char* call = forbidden_calls[static_cast<size_t>(feature)]) {
     std::snprintf(text, sizeof text, "a seccomp filter forbids %s", call);
   } else {
     std::snprintf(text, sizeof text,
