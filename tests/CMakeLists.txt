@@ -137,7 +137,7 @@ set_target_properties(kymo_objects_tsan kymo-subject-tsan kymo-subject-cpp kymo-
                       kymo-subject-c-disabled kymo-busy kymo-busy-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 kymo_suites(kymo-tests codec file index ingest timeline navigation search analysis settings words kernel
-            api bad_input connect launch queries scheduling sampling calls harmless survival strangers scale compact
+            api bad_input connect launch queries scheduling sampling calls harmless survival access scale compact
             pictures window)
 
 add_subdirectory(adoption)

@@ -15,7 +15,7 @@
 using namespace kymo;
 using namespace kymo::test;
 
-TEST_SUITE_BEGIN("strangers");
+TEST_SUITE_BEGIN("access");
 
 namespace {
 

@@ -5,7 +5,7 @@ kymo_test_program(kymo-causes-tests
 target_compile_definitions(kymo-causes-tests PRIVATE KYMO_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 target_link_libraries(kymo-causes-tests PRIVATE kymo_timeline)
 target_compile_options(kymo-causes-tests PRIVATE -O1)
-kymo_suites(kymo-causes-tests causes_cuts causes_limits causes_programs causes_scopes causes_usage causes_weaving
+kymo_suites(kymo-causes-tests causes_cuts causes_limits causes_programs causes_scopes causes_usage causes_deriving
   inspectors)
 
 add_executable(kymo-causes-subject subject.cpp)

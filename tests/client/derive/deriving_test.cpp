@@ -10,7 +10,7 @@
 using namespace kymo;
 using namespace kymo::test;
 
-TEST_SUITE_BEGIN("causes_weaving");
+TEST_SUITE_BEGIN("causes_deriving");
 
 namespace {
 
