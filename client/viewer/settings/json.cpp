@@ -221,6 +221,7 @@ template <typename T>
 Result<T> read_as(std::string_view contents, const char* key = nullptr) try {
   Result<std::string> text = decode_text(contents);
   if (!text.ok()) return text.error();
+  if (text->empty()) return Error{"it is empty"};
   const Json json = parse(*text);
   if (key != nullptr && !json.contains(key)) return Error{"it has no " + Parser::quoted(key)};
   T value;

@@ -72,7 +72,7 @@ TEST_CASE("a template reads the same however an editor saved it") {
 
 TEST_CASE("what is wrong with a template is named") {
   for (const auto& [contents, cause] :
-       {std::pair<std::string, const char*>{"", "unexpected end"},
+       {std::pair<std::string, const char*>{"", "it is empty"},
         {R"({"tracks": {"code": tru)", "line 1"},
         {R"({"name": "some other JSON"})", "no \"tracks\""},
         {R"({"tracks": {"filter": "("}})", "missing )"},
