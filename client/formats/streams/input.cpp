@@ -216,9 +216,9 @@ Input::~Input() = default;
 
 void Input::peel() {
   constexpr int kMostLayers = 3;
-  constexpr size_t kHeadBytes = 8;
+  constexpr size_t kSignatureBytes = 8;
   for (int layers = 0; layers < kMostLayers; ++layers) {
-    const std::string_view head = look(kHeadBytes);
+    const std::string_view head = look(kSignatureBytes);
     const bool is_gzip = head.starts_with("\x1f\x8b");
     // The second is a frame to skip, with which pzstd starts.
     const bool is_zstd = head.starts_with("\x28\xb5\x2f\xfd") || head.starts_with("\x50\x2a\x4d\x18");
@@ -237,7 +237,7 @@ void Input::peel() {
       break;
     }
   }
-  if (look(kHeadBytes).starts_with(kUtf8Mark)) skip(kUtf8Mark.size());
+  if (look(kSignatureBytes).starts_with(kUtf8Mark)) skip(kUtf8Mark.size());
 }
 
 std::string_view Input::look(size_t size) {

@@ -36,30 +36,32 @@ int modifiers_after(int code, int action, int modifiers) {
 }  // namespace
 
 WindowInput::WindowInput(GLFWwindow* window) : window_(window) {
-  using Kind = Event::Kind;
+  using InputKind = Event::Kind;
   glfwSetWindowUserPointer(window, this);
   glfwSetWindowRefreshCallback(window, [](GLFWwindow* from) { add(from, {}); });
   glfwSetFramebufferSizeCallback(window, [](GLFWwindow* from, int, int) { add(from, {}); });
   glfwSetWindowContentScaleCallback(window, [](GLFWwindow* from, float, float) { add(from, {}); });
-  glfwSetWindowFocusCallback(window, [](GLFWwindow* from, int focused) { add(from, {Kind::focus, focused}); });
-  glfwSetCursorPosCallback(
-      window, [](GLFWwindow* from, double x, double y) { add(from, {.kind = Kind::move, .place = place_of(x, y)}); });
+  glfwSetWindowFocusCallback(window, [](GLFWwindow* from, int focused) { add(from, {InputKind::focus, focused}); });
+  glfwSetCursorPosCallback(window, [](GLFWwindow* from, double x, double y) {
+    add(from, {.kind = InputKind::move, .place = place_of(x, y)});
+  });
   glfwSetCursorEnterCallback(window, [](GLFWwindow* from, int entered) {
     double x = -FLT_MAX;
     double y = -FLT_MAX;
     if (entered != 0 || glfwGetMouseButton(from, GLFW_MOUSE_BUTTON_LEFT) == GLFW_PRESS) glfwGetCursorPos(from, &x, &y);
-    add(from, {.kind = Kind::move, .place = place_of(x, y)});
+    add(from, {.kind = InputKind::move, .place = place_of(x, y)});
   });
   glfwSetMouseButtonCallback(window, [](GLFWwindow* from, int button, int action, int) {
-    add(from, {Kind::button, button, 0, action});
+    add(from, {InputKind::button, button, 0, action});
   });
-  glfwSetScrollCallback(
-      window, [](GLFWwindow* from, double x, double y) { add(from, {.kind = Kind::scroll, .place = place_of(x, y)}); });
+  glfwSetScrollCallback(window, [](GLFWwindow* from, double x, double y) {
+    add(from, {.kind = InputKind::scroll, .place = place_of(x, y)});
+  });
   glfwSetKeyCallback(window, [](GLFWwindow* from, int code, int scancode, int action, int modifiers) {
-    add(from, {Kind::key, code, scancode, action, modifiers});
+    add(from, {InputKind::key, code, scancode, action, modifiers});
   });
   glfwSetCharCallback(window, [](GLFWwindow* from, unsigned letter) {
-    add(from, {Kind::letter, static_cast<int>(letter)});
+    add(from, {InputKind::letter, static_cast<int>(letter)});
   });
   glfwSetDropCallback(window, [](GLFWwindow* from, int count, const char** paths) {
     static_cast<WindowInput*>(glfwGetWindowUserPointer(from))->dropped_files.assign(paths, paths + count);
