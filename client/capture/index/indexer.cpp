@@ -8,22 +8,23 @@
 namespace kymo::capture {
 namespace {
 
-/// A cut file has at most so much to index again, unless its manifests are big enough to be a burden themselves.
+/// The bytes between manifests, which bound how much of a truncated file must be indexed again. The interval grows if
+/// manifests would otherwise take more than one byte in kBytesPerManifestByte.
 constexpr uint64_t kManifestInterval = uint64_t{32} << 20U;
 constexpr uint64_t kBytesPerManifestByte = 20;
 
 /// Bounds the points that wait in growing leaves, however many series there are.
 constexpr uint64_t kMaxWaitingPoints = 500'000;
 
-/// Bounds the memory of growing leaves of zones, however many threads there are. One is worth sealing if it has grown
-/// by so much for each open zone, since its stack must then be stored again.
+/// Bounds the memory of growing leaves of zones, however many tracks there are. Sealing a leaf stores its stack again,
+/// so a leaf is sealed only if it has grown by kGrowthPerOpenZone bytes for each open zone.
 constexpr uint64_t kMaxLeafGrowth = uint64_t{256} << 20U;
 constexpr uint64_t kGrowthPerOpenZone = 128;
 
-/// A damaged file may have lost the first chunks of so many streams in a row.
+/// How many consecutive streams may have lost their first chunks in a damaged file.
 constexpr uint32_t kMaxMissingStreams = 64;
 
-/// When there are too many remarks, the least important one gives way.
+/// When there are too many remarks, the least important is dropped.
 int importance_of(const Remark& remark) {
   if (remark.topic == Remark::Topic::deadlock) return 3;
   if (remark.topic == Remark::Topic::limit) return 1;
@@ -81,7 +82,7 @@ Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest, Derive
 void Indexer::append(uint32_t stream, MutableBytes bytes, PreparedBlock* prepared) {
   Chunk chunk;
   if (frame_chunk(bytes, chunk) != ChunkCheck::ok || is_index(chunk.header.kind)) return count(Problem::damaged_chunk);
-  if (chunk.header.kind >= ChunkKind::annotations || chunk.header.flags != 0) return;  // a program has no say in these
+  if (chunk.header.kind >= ChunkKind::annotations || chunk.header.flags != 0) return;  // only a client writes these
   if (chunk.header.stream != stream) seal_chunk(bytes, chunk.header.kind, stream);
   chunk.header.stream = stream;
 
@@ -91,7 +92,7 @@ void Indexer::append(uint32_t stream, MutableBytes bytes, PreparedBlock* prepare
     keep = streams_[stream].end >= stream_tracks_[stream].stored_progress + kSecond;
     if (keep) stream_tracks_[stream].stored_progress = streams_[stream].end;
   }
-  // What is derived must come before the end.
+  // The deriver's last chunks must be stored before the stream's end chunk.
   if (chunk.header.kind == ChunkKind::end && deriver_ != nullptr && stream < streams_.size()) {
     ByteReader in(chunk.body);
     deriver_->end(*this, stream, std::max(streams_[stream].end, EndRecord::read(in).time));
@@ -103,7 +104,7 @@ void Indexer::append(uint32_t stream, MutableBytes bytes, PreparedBlock* prepare
 }
 
 void Indexer::append_derived(uint32_t stream, ChunkKind kind, MutableBytes bytes) {
-  // Symbols cannot be derived again where the binaries are missing.
+  // Symbols are not marked as derived, because they cannot be derived again where the binaries are missing.
   seal_chunk(bytes, kind, stream, kind != ChunkKind::symbols ? kDerived : 0);
   Chunk chunk;
   frame_chunk(bytes, chunk);
@@ -166,7 +167,7 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* pre
     }
     case ChunkKind::sites: read_sites(stream, in); break;
     case ChunkKind::block:
-      // A thread's blocks are all derived, or none is.
+      // A track's blocks are all derived, or none is.
       if ((in.get_uint() >= kFirstTrackId) != ((chunk.header.flags & kDerived) != 0)) return false;
       return read_block(stream, chunk.body, {offset, static_cast<uint32_t>(chunk.size())}, prepared);
     case ChunkKind::track: return read_track(stream, in);
@@ -267,7 +268,7 @@ bool Indexer::read_track(uint32_t stream, ByteReader& in) {
 
 void Indexer::relate(TrackIndex track_index, const TrackRecord& record) {
   Track& track = tracks_[track_index].edit();
-  if (record.kind == TrackKind::state) dictionary_.add_name(record.name);  // for a scope to name it by
+  if (record.kind == TrackKind::state) dictionary_.add_name(record.name);  // so that a scope can refer to the name
   const std::map<uint32_t, TrackIndex>& known = stream_tracks_[track.stream].tracks;
   if (const auto parent = known.find(record.parent); record.parent != 0 && parent != known.end()) {
     track.parent = parent->second;
@@ -307,7 +308,8 @@ void Indexer::read_bookmark(ByteReader& in) {
   all.insert(later, std::move(bookmark));
 }
 
-/// Each process tells of a suspend, as of the time when it noticed that. Only the soonest of those bookmarks is kept.
+/// Each process reports a suspend, with the time when it noticed the suspend. Only the earliest of those bookmarks is
+/// kept. Returns true if `bookmark` is to be dropped.
 bool Indexer::is_repeated(const Bookmark& bookmark, Nanos earliest) {
   constexpr Nanos kDisagreement = kMillisecond;
   constexpr size_t kMostRemembered = 1000;
@@ -356,7 +358,8 @@ void Indexer::take_block(uint32_t stream, Extent extent, const LeafBuilder* part
   if (admit_late_names(stream)) part = nullptr;
   const TrackIndexer::Outcome outcome = add_block(track_index, extent, part);
   if (!outcome.used) {
-    // Blocks that come before a thread's first checkpoint are no loss, unless this reader should have had that one.
+    // Blocks before a track's first checkpoint do not count as lost, unless the stream has lost events, which may have
+    // included an earlier checkpoint.
     if (!is_first || state.lost_events != 0) state.lost_events += block_.header.program_events;
     return;
   }
@@ -377,7 +380,7 @@ void Indexer::take_block(uint32_t stream, Extent extent, const LeafBuilder* part
   if (gaps != kNoSeries) series_[gaps].add({outcome.gap_begin, outcome.gap_length, track_index, false, {}});
   read_points(stream, track_index);
   state.begin = std::max(state.begin, state.origin.window_from);
-  // After a gap it must hear of the thread, whose waits and holds may have ended unseen.
+  // After a gap the deriver needs the block in any case, since the thread's waits and holds may have ended in the gap.
   if (is_derived || (may_be_derived && outcome.gap_length >= 0))
     deriver_->take_block(*this, track_index, block_, stack);
 }
@@ -395,12 +398,13 @@ bool Indexer::admit_late_names(uint32_t stream) {
                                          std::string(outcome.first_refused.substr(0, kLongestShown)) +
                                          "' on, a new name gets a row once its zones are frequent or long"));
   }
-  // The part may also have been prepared before an earlier block admitted one of its names.
+  // The block's summary may also have been prepared before an earlier block admitted one of its names.
   has_admitted_name_ |= outcome.has_admitted;
   return has_admitted_name_;
 }
 
-/// A watcher may tell of the end only after the next process with that pid has connected.
+/// A watcher may report a process's end only after the next process with that pid has connected. The new process's
+/// streams, tracks and series are then moved to a process of their own.
 void Indexer::end_process(const Track& track, Nanos time) {
   for (const uint32_t stream : registry_.end(streams_, track, time)) {
     const ProcessIndex process = streams_[stream].process = registry_.add_server(streams_, stream);

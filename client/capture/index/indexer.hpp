@@ -1,3 +1,5 @@
+// Builds a capture from the chunks of its streams: stores the chunks, and keeps an index tree for each track and
+// series.
 #pragma once
 
 #include <map>
@@ -14,8 +16,8 @@ namespace kymo::capture {
 class Indexer;
 struct PreparedBlock;
 
-/// Makes tracks of observations and of events that span threads, and names of addresses, and gives them back to the
-/// indexer.
+/// The indexer's interface to client/derive. A deriver turns observations, and events that span threads, into tracks,
+/// and finds the names of code addresses. It appends its results to the indexer as chunks.
 class Deriver {
  public:
   Deriver() = default;
@@ -23,36 +25,37 @@ class Deriver {
   Deriver(const Deriver&) = delete;
   Deriver& operator=(const Deriver&) = delete;
 
-  /// The body of a `symbols` chunk that the capture has.
+  /// Loads the body of a `symbols` chunk that the capture already has.
   virtual void learn(Bytes symbols) = 0;
-  /// Any chunk that a stream has sent. Returns false if it is damaged.
+  /// Processes any chunk that a stream has sent. Returns false if the chunk is damaged.
   virtual bool take(Indexer& indexer, const Chunk& chunk) = 0;
-  /// Whether a thread's block has anything for it.
+  /// Whether a thread's block has events that `take_block` needs.
   [[nodiscard]] virtual bool wants(const Block& block) const = 0;
-  /// Before `take` gets its chunk. `stack` is what was open at its start, unless it is a checkpoint. The block is the
-  /// indexer's own, so no other may be appended meanwhile.
+  /// Processes a thread's block, before `take` gets the block's chunk. `stack` has the zones that were open at the
+  /// block's start, unless the block is a checkpoint. `block` is the indexer's own buffer, so no other block may be
+  /// appended during the call.
   virtual void take_block(Indexer& indexer, TrackIndex track_index, const Block& block,
                           const std::vector<OpenZone>& stack) = 0;
-  /// It may be called again for the same stream.
+  /// Finishes the stream's derived tracks. May be called more than once for the same stream.
   virtual void end(Indexer& indexer, uint32_t stream, Nanos time) = 0;
 };
 
-/// The one builder of captures: it takes streams' chunks, checks what they say, and writes the index between them.
-/// Only one thread may use it.
+/// Every capture is built by this class. It validates the streams' chunks, and writes index chunks between them. Only
+/// one thread may use an indexer.
 class Indexer {
  public:
-  /// Goes on from `manifest`, which covers all that was indexed before. An empty store gets its preamble. With a
-  /// `deriver`, chunks that were derived earlier are passed over.
+  /// Continues from `manifest`, which covers all that was indexed before. An empty store gets its preamble. With a
+  /// `deriver`, chunks that were derived earlier are skipped.
   Indexer(Store& store, Dictionary& dictionary, Manifest manifest = {}, Deriver* deriver = nullptr);
 
   /// The number for a stream whose process chunk is about to be appended.
   [[nodiscard]] uint32_t next_stream() const { return static_cast<uint32_t>(streams_.size()); }
 
-  /// Numbers a verified chunk as one of `stream`, stores it and indexes it.
+  /// Sets a verified chunk's stream number to `stream`, and stores and indexes the chunk.
   void append(uint32_t stream, MutableBytes bytes, PreparedBlock* prepared = nullptr);
-  /// For the deriver: the same for a chunk of its own making, whose header is still to be filled in.
+  /// Stores and indexes a chunk that the deriver has made. Fills in the chunk's header.
   void append_derived(uint32_t stream, ChunkKind kind, MutableBytes bytes);
-  /// The index of a thread or track, or kNoTrack for one past kMaxTracks.
+  /// The index of the stream's track with this id. Adds the track if it is new, or returns kNoTrack past kMaxTracks.
   TrackIndex track_for(uint32_t stream, uint32_t id);
   [[nodiscard]] size_t count_tracks() const { return tracks_.size(); }
   [[nodiscard]] const Track& track_at(TrackIndex track_index) const { return tracks_[track_index].state(); }
@@ -60,30 +63,31 @@ class Indexer {
   /// Indexes a chunk that the store already has.
   void index(const Chunk& chunk, uint64_t offset, PreparedBlock* prepared = nullptr);
 
-  /// Ends a stream that will send no end chunk. One that was `dropped` or `killed` may still be given a better reason.
+  /// Ends a stream that will send no end chunk. An ending of `dropped` or `killed` may be replaced by a later call.
   void end_stream(uint32_t stream, Ending ending);
   void count(Problem problem, uint64_t times = 1) { problems_[static_cast<size_t>(problem) % kProblemKinds] += times; }
-  /// However much of the index is damaged, that is said once.
+  /// Records that the index had to be rebuilt. This counts once, however much of the index is damaged.
   void note_rebuilding() { problems_[static_cast<size_t>(Problem::rebuilt_index)] = 1; }
 
-  /// Makes all that has come so far quick to open. `append` does this from time to time.
+  /// Seals all growing leaves and appends a manifest, so that the data so far opens without being indexed again.
+  /// `append` does this from time to time.
   void write_manifest();
 
   [[nodiscard]] const std::vector<Stream>& streams() const { return streams_; }
-  /// That this indexer has been given.
+  /// The number of stack samples that this indexer has been given.
   [[nodiscard]] uint64_t samples() const { return samples_; }
   std::shared_ptr<const Snapshot> snapshot();
 
  private:
-  /// The numbers are the stream, and the name or the thread.
+  /// The last two members are the stream, and the series' name or track.
   using SeriesKey = std::tuple<SeriesKind, Signal, uint32_t, uint32_t>;
 
   struct Tracks {
     std::map<uint32_t, TrackIndex> tracks;  // by their id in the stream
     std::vector<SeriesIndex> series;
-    std::vector<TrackIndex> certain;  // threads that are not in doubt
+    std::vector<TrackIndex> certain;  // the tracks without `in_doubt`
     Nanos stored_progress = kStartOfTime;
-    uint64_t process_key = 0;  // from its origin
+    uint64_t process_key = 0;  // from the stream's `origin` chunk
   };
 
   bool read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* prepared = nullptr);
@@ -91,7 +95,8 @@ class Indexer {
   bool read_block(uint32_t stream, Bytes body, Extent extent, PreparedBlock* prepared);
   void take_block(uint32_t stream, Extent extent, const LeafBuilder* part);
   TrackIndexer::Outcome add_block(TrackIndex track_index, Extent extent, const LeafBuilder* part);
-  /// Returns true if the block may have names that came past the limit, and have got rows of their own after all.
+  /// Runs LateNames on `block_`. Returns true if the block may use names that were admitted past the dictionary's
+  /// limit, in which case a summary that was prepared ahead cannot be used.
   bool admit_late_names(uint32_t stream);
   void end_process(const Track& track, Nanos time);
   bool read_track(uint32_t stream, ByteReader& in);
@@ -100,7 +105,7 @@ class Indexer {
   void read_bookmark(ByteReader& in);
   bool is_repeated(const Bookmark& bookmark, Nanos earliest);
   void close_stream(uint32_t stream, Ending ending);
-  /// Cuts it to kMaxTextBytes, and counts that.
+  /// Truncates a name to kMaxTextBytes, and counts a problem if it was longer.
   std::string_view bounded(std::string_view name);
 
   // In indexer_points.cpp.
@@ -111,7 +116,7 @@ class Indexer {
   void read_link(const Point& point);
   void read_repair(const Point& point);
   void add_point(SeriesIndex series_index, Point&& point);
-  /// kNoSeries for one past kMaxSeries.
+  /// Finds or adds a series. Returns kNoSeries past kMaxSeries.
   SeriesIndex series_for(SeriesKind kind, uint32_t stream, TrackIndex track_index, uint32_t site = 0,
                          Signal signal = Signal::none);
   SeriesIndex add_series(Series series);
@@ -132,7 +137,8 @@ class Indexer {
   std::multimap<TrackIndex, TrackIndex> followers_;  // tracks by their subjects
   ProblemCounts problems_;
   Annotations annotations_;
-  /// The bookmarks of suspends and the like, each with the earliest time at which that can have been.
+  /// The bookmarks of suspends and other clock changes, each with the earliest time at which the change can have
+  /// happened.
   std::vector<std::pair<Bookmark, Nanos>> clock_changes_;
   Block block_;
   uint64_t next_manifest_at_;

@@ -1,4 +1,7 @@
-// The indexer's part that copies points from blocks to their series.
+// The part of Indexer that copies points, such as counter values, frames and messages, from blocks to their series.
+//
+// Each series has an index tree of its own, because one counter may be set from many threads, and drawing a chart
+// should not have to decode zones.
 #include <algorithm>
 
 #include "client/capture/index/indexer.hpp"
@@ -65,7 +68,7 @@ void Indexer::read_point(SeriesIndex series_index, EventKind kind, Point&& point
     case EventKind::link: return read_link(point);
     case EventKind::repair: return read_repair(point);
     case EventKind::problem: {
-      // A program cannot speak of what only a client finds.
+      // A program cannot report the problems that only a client detects.
       const bool is_servers = point.number >= 0 && point.number <= static_cast<int64_t>(Problem::no_room);
       count(static_cast<Problem>(is_servers ? point.number : kProblemKinds - 1));
       if (static_cast<Problem>(point.number) == Problem::resumed) thread.note_resume(point.time);
@@ -160,7 +163,7 @@ SeriesIndex Indexer::series_for(SeriesKind kind, uint32_t stream, TrackIndex tra
   return add_series(std::move(series));
 }
 
-/// Returns the index of the series with the same key, if there is one.
+/// Adds the series unless one with the same key exists, and returns its index. Returns kNoSeries past kMaxSeries.
 SeriesIndex Indexer::add_series(Series series) {
   const SeriesKey key{series.kind, series.signal, series.stream,
                       belongs_to_thread(series.kind) || series.kind == SeriesKind::load ? series.track : series.name};

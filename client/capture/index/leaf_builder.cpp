@@ -15,7 +15,7 @@ static_assert(kEventsPerStoredLevel * kMaxDepth + kMaxBlockEvents <= kMaxLeafEve
 
 }  // namespace
 
-/// Holds the hot state in locals for the length of one block.
+/// The visitor for `walk_zones`. It holds the hot state in locals for the length of one block.
 class LeafBuilder::Walker {
  public:
   using Opener = LabelId;
@@ -36,8 +36,8 @@ class LeafBuilder::Walker {
     return label;
   }
 
-  /// The usual events, in a loop that calls nothing: a begin on a path that the leaf has, and the end of a
-  /// zone that began in this leaf and lies in one bucket.
+  /// The fast path, a loop that calls nothing. It handles a begin on a path that the leaf has, and the end of a zone
+  /// that began in this leaf and lies in one bucket. Stops at any other event, and returns how many it has handled.
   template <typename Entry>
   [[gnu::noinline]] size_t run(const Entry* entries, const uint16_t* symbols, const uint16_t* end, const Nanos* times) {
     if (leaf_.frames_.size() > kMaxDrawnDepth) return 0;
@@ -47,7 +47,7 @@ class LeafBuilder::Walker {
     Frame* frame = frames_ + depth_;
     ptrdiff_t row = cells.stride * (static_cast<ptrdiff_t>(depth_) - 1) - cells.grid.first;
     const uint16_t* next = symbols;
-    // The choice between begin and end is hard to foresee, so it should wait for no look-up.
+    // The branch between begin and end is hard to predict, so it should not depend on a table look-up.
     for (const size_t end_symbol = end_symbol_; next != end; ++next) {
       const Nanos time = *times++;
       if (*next != end_symbol) {
@@ -85,7 +85,8 @@ class LeafBuilder::Walker {
   [[gnu::always_inline]] void begin(Opener label, Nanos time) {
     const uint32_t parent = frames_[depth_].path;
     const uint64_t key = uint64_t{parent} << 32U | label;
-    // Loops and recursion begin the zone that last ended at this depth.
+    // Loops and recursion usually begin the same zone that last ended at this depth, so its path is cached in the
+    // frame.
     Frame& frame = frames_[++depth_];
     if (std::exchange(frame.key, key) != key) frame.path = find_path(leaf_.paths_, parent, label);
     frame.label = label;

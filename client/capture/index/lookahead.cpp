@@ -5,7 +5,7 @@
 namespace kymo::capture {
 namespace {
 
-/// A small block costs less than handing it over, and many huge ones would take too much memory.
+/// Indexing a small block costs less than handing it to a worker, and many huge blocks would take too much memory.
 bool is_worth_preparing(const Chunk& chunk) {
   constexpr uint32_t kLeastEvents = 1024;
   constexpr uint64_t kMostBytes = uint64_t{1} << 20U;
@@ -16,7 +16,8 @@ bool is_worth_preparing(const Chunk& chunk) {
   return header.events >= kLeastEvents && in.get_uint() <= kMostBytes;
 }
 
-/// Near the limit on run-time names, blocks must add theirs in order. Otherwise chance would decide which get a row.
+/// Near the limit on run-time names, blocks must add their names in order. Otherwise the workers' timing would decide
+/// which names get a row.
 bool may_pass_name_limit(const Dictionary& dictionary, const Block& block) {
   return dictionary.label_count() >= Dictionary::kMaxRunTimeNames / 2 &&
          std::ranges::any_of(block.palette, [](Symbol symbol) { return kind_of(symbol) == EventKind::begin_named; });
@@ -28,7 +29,7 @@ void Lookahead::add(uint32_t stream, const Chunk& chunk, Take take) {
   if (!pool_.has_workers()) return take(nullptr);
   if (!is_worth_preparing(chunk)) {
     pool_.add({}, [take = std::move(take)] { take(nullptr); });
-    // Later blocks are of no use without them.
+    // Later blocks cannot be summarized until these sites are in the dictionary.
     if (chunk.header.kind == ChunkKind::sites) finish();
     return;
   }

@@ -1,3 +1,8 @@
+// Spreads the cost of indexing over several cores.
+//
+// Workers decode blocks, and summarize each from the stack that it carries. The indexer's thread takes the results in
+// order, and merges each summary into its leaf. So even one busy thread's blocks are indexed in parallel, while the
+// file and the checks keep a single writer.
 #pragma once
 
 #include "client/capture/index/leaf_builder.hpp"
@@ -5,21 +10,21 @@
 
 namespace kymo::capture {
 
-/// What can be worked out from a sound block without knowing those before it, which is most of the cost of indexing it.
+/// What can be computed from a valid block without the blocks before it, which is most of the cost of indexing it.
 struct PreparedBlock {
   Block block;
   std::optional<LeafBuilder> part;
 };
 
-/// Prepares blocks on other threads, while the indexer's own takes every chunk in its turn.
+/// Prepares blocks on worker threads, and passes every chunk to the indexer's thread in order.
 class Lookahead {
  public:
-  /// It gets null for a chunk that has not been prepared.
+  /// Indexes one chunk. The argument is null for a chunk that has not been prepared.
   using Take = std::function<void(PreparedBlock*)>;
 
   Lookahead(Dictionary& dictionary, unsigned workers) : dictionary_(dictionary), pool_(workers) {}
 
-  /// The chunk must stay valid until it has been taken, which is by the end of `finish`.
+  /// Queues a chunk, which must stay valid until `take` has been called. That happens by the end of `finish`.
   void add(uint32_t stream, const Chunk& chunk, Take take);
   void finish() { pool_.finish(); }
 

@@ -1,3 +1,4 @@
+// A small open-addressing hash map for the hot loops of indexing.
 #pragma once
 
 #include <cstddef>
@@ -6,11 +7,11 @@
 
 namespace kymo::capture {
 
-/// From two numbers to a third that is not 0. It is looked up for every zone that is indexed, and a standard map would
-/// cost more than all the rest.
+/// Maps two numbers to a third that is not 0. It is looked up for every zone that is indexed, where a standard map
+/// would cost more than all the rest of the work.
 class PairMap {
  public:
-  /// 0 for a new pair; the caller must then set it before the next call.
+  /// Finds or adds the pair. A new pair's value is 0, and the caller must set it before the next call.
   uint32_t& operator()(uint32_t first, uint32_t second) {
     Slot* slot = &slots_[place_of(first, second)];
     if (slot->value != 0) [[likely]] {
@@ -28,7 +29,7 @@ class PairMap {
     return slot->value;
   }
 
-  /// 0 for a pair that it lacks.
+  /// Returns 0 if the pair is missing.
   [[nodiscard]] uint32_t find(uint32_t first, uint32_t second) const { return slots_[place_of(first, second)].value; }
 
  private:

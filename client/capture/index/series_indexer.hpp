@@ -13,7 +13,7 @@ class SeriesIndexer {
 
   [[nodiscard]] Nanos last_time() const;
 
-  /// Writes the growing leaf, so that `state()` says everything.
+  /// Writes the growing leaf, so that `state()` covers all points.
   void seal();
   void close();
   void move_to(ProcessIndex process) {
@@ -23,11 +23,12 @@ class SeriesIndexer {
 
   [[nodiscard]] const Series& state() const { return series_; }
 
-  /// The same object comes back for as long as nothing has changed.
+  /// An immutable copy of the series, with its growing leaf. Returns the same object for as long as nothing has
+  /// changed.
   std::shared_ptr<const Series> view();
 
  private:
-  /// Sorts the growing leaf, works out its frame lengths, and adds it to `series`.
+  /// Sorts the growing leaf, computes its frame lengths, and adds it to the totals of `series`.
   PointNode summarize(Series& series, NodeRef& ref);
   [[nodiscard]] WriteParent parent_writer() const;
 

@@ -80,7 +80,7 @@ TrackIndexer::Outcome TrackIndexer::add(const Block& block, Extent extent, const
   return outcome;
 }
 
-/// Zones that are open on both sides of a gap go on. The others before it are unfinished.
+/// Zones that are open on both sides of a gap continue. The other zones that were open before the gap are unfinished.
 void TrackIndexer::resume_at_checkpoint(const Block& block) {
   std::vector<OpenZone> stack = stack_of(block, thread_.stream, *dictionary_);
   const auto same = [&](const OpenZone& before, const OpenZone& after) {

@@ -5,40 +5,42 @@
 
 namespace kymo::capture {
 
-/// Builds one thread's index from its blocks, and keeps the nesting right across lost ones.
+/// Builds one track's zone index from its blocks, and keeps the nesting right across lost blocks.
 class TrackIndexer {
  public:
   TrackIndexer(Store& store, Dictionary& dictionary, Track track);
 
   struct Outcome {
-    bool used = false;  // a block after a gap is of no use until one is a checkpoint
+    bool used = false;  // after a gap, blocks are ignored until the next checkpoint
     Nanos gap_begin = 0;
     Nanos gap_length = -1;  // not negative when blocks were missing before this one
     uint64_t lost_names = 0;
   };
-  /// `part` is null, or as `LeafBuilder::part_for` gave it. `origin` is that of the thread's stream.
+  /// `part` is null, or the result of `LeafBuilder::part_for`. `origin` is the origin of the track's stream.
   Outcome add(const Block& block, Extent extent, const LeafBuilder* part, const Origin& origin);
 
+  /// Notes that the stream has lost events, which may include this track's.
   void doubt();
   void note_resume(Nanos time) { thread_.resumed_at = time; }
 
-  /// Writes the growing leaf, so that `state()` says everything.
+  /// Writes the growing leaf, so that `state()` covers all blocks.
   void seal();
 
   /// The memory that `seal` would free.
   [[nodiscard]] size_t growth() const { return leaf_ != nullptr ? leaf_->growth() : 0; }
 
-  /// Zones that are still open run to `stream_end`, unfinished.
+  /// Ends the track. Zones that are still open run to `stream_end`, unfinished.
   void close(Nanos stream_end);
 
   [[nodiscard]] const Track& state() const { return thread_; }
-  /// For its name and its links.
+  /// For changing the track's name and its references to other tracks.
   Track& edit() {
     view_.reset();
     return thread_;
   }
 
-  /// The thread as if its stream ended now. The same object comes back for as long as that has not changed.
+  /// An immutable copy of the track, as if its stream ended now. Returns the same object for as long as nothing has
+  /// changed.
   std::shared_ptr<const Track> view(Nanos stream_end);
 
  private:
@@ -51,7 +53,7 @@ class TrackIndexer {
   Store* store_;
   Dictionary* dictionary_;
   Track thread_;
-  std::unique_ptr<LeafBuilder> leaf_;  // there is one whenever a zone is open
+  std::unique_ptr<LeafBuilder> leaf_;  // never null while a zone is open
   std::shared_ptr<const Track> view_;
   Nanos view_end_ = 0;
 };

@@ -1,3 +1,4 @@
+// Walks the zone events of a decoded block for a visitor, and resolves their sites to labels.
 #pragma once
 
 #include <algorithm>
@@ -8,7 +9,7 @@
 
 namespace kymo::capture {
 
-/// What is open at the start of a checkpoint.
+/// The zones that are open at the start of a checkpoint block.
 inline std::vector<OpenZone> stack_of(const Block& block, uint32_t stream, Dictionary& dictionary) {
   std::vector<OpenZone> stack;
   stack.reserve(block.stack.size());
@@ -16,8 +17,8 @@ inline std::vector<OpenZone> stack_of(const Block& block, uint32_t stream, Dicti
   return stack;
 }
 
-/// The labels of one block's run-time names, by their addresses. Most come again and again, and the dictionary has a
-/// lock.
+/// Caches the labels of one block's run-time names, keyed by the names' addresses. Most names repeat, and each look-up
+/// in the dictionary takes a lock.
 class NamedLabels {
  public:
   LabelId find(Dictionary& dictionary, LabelId base, std::string_view name) {
@@ -44,7 +45,7 @@ constexpr bool has_amounts(EventKind kind) {
   return kind == EventKind::allocate || kind == EventKind::waited || kind == EventKind::idled;
 }
 
-/// The metrics of such an event's size, and of its count if it has one.
+/// The metrics for the size and the count of an event that `has_amounts`. The second is 0 if the event has no count.
 inline std::array<SiteId, 2> metrics_of(EventKind kind, LabelId label, Dictionary& dictionary) {
   if (kind == EventKind::idled) return {dictionary.metric(kIdleTimeMetric, "ns"), 0};
   if (kind == EventKind::waited) return {dictionary.metric(kWaitTimeMetric, "ns"), dictionary.metric(kWaitsMetric, "")};
@@ -64,7 +65,7 @@ template <typename Visitor>
   if (metrics[1] != 0) visitor.amount(metrics[1], is_wait ? 1 : next(), time);
 }
 
-/// It is kept apart so that the loop over begins and ends has the registers to itself.
+/// Not inlined, so that the loop over begins and ends has the registers to itself.
 template <typename Visitor>
 [[gnu::noinline]] void walk_rare_event(EventKind kind, LabelId label, Nanos time, const Payload*& payload,
                                        Dictionary& dictionary, NamedLabels& names, Visitor& visitor) {

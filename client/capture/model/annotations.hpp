@@ -19,7 +19,7 @@ struct Bookmark {
   bool operator==(const Bookmark&) const = default;
 };
 
-/// On a counter's chart. It names the counter, since indices in a snapshot change if the index is rebuilt.
+/// A value pin on a counter's chart. It names the counter, since indices in a snapshot change if the index is rebuilt.
 struct Pin {
   Nanos time = 0;
   uint32_t process = 0;
@@ -33,16 +33,17 @@ struct Annotations {
   std::vector<Bookmark> bookmarks;  // in order of time
   std::vector<Pin> pins;
   std::string views;       // the viewer's, as JSON; empty for none
-  std::string inspectors;  // their definitions
+  std::string inspectors;  // the inspectors' definitions
 
-  /// The whole chunk.
+  /// Encodes the annotations as a chunk, with its header.
   [[nodiscard]] std::vector<uint8_t> chunk() const;
   static std::optional<Annotations> read(Bytes body);
 
   bool operator==(const Annotations&) const = default;
 };
 
-/// Adds the chunk to a whole capture file. It fails, and changes nothing, unless the file is still as `stamp` saw it.
+/// Appends the annotations to a complete capture file. Fails, and changes nothing, unless the file still matches
+/// `stamp`.
 Status append_annotations(const std::string& path, const FileStamp& stamp, const Annotations& annotations);
 
 }  // namespace kymo::capture

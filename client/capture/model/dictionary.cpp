@@ -30,7 +30,7 @@ uint32_t stored_line(const Site& site) {
   return site.core ? stored_reference(*site.core) : site.track ? stored_reference(*site.track) : site.line;
 }
 
-/// The table that has a stream's site, and its place there.
+/// The table in `stream_sites_` that has a stream's site, and the site's index in that table.
 std::pair<size_t, uint32_t> place_of(uint32_t stream, uint32_t site) {
   return site < kMaxSites ? std::pair(2 * size_t{stream}, site) : std::pair(2 * size_t{stream} + 1, site - kMaxSites);
 }

@@ -1,3 +1,4 @@
+// Interns the names, sites and labels of a capture, so that the index can refer to them by number.
 #pragma once
 
 #include <atomic>
@@ -26,7 +27,7 @@ constexpr LabelId kNoLabel = 0;
 struct Name {
   std::string text;
   uint32_t hash = 0;                // the same in every run; colours follow from it
-  RunState state = RunState::none;  // that a zone of this name stands for in a schedule
+  RunState state = RunState::none;  // the state that a zone of this name stands for in a schedule
 };
 
 struct Site {
@@ -36,7 +37,7 @@ struct Site {
   NameId function = 0;
   NameId file = 0;
   NameId unit = 0;
-  NameId module = 0;  // as observation.hpp has it, for a place in machine code
+  NameId module = 0;  // for a site in machine code; in the form that observation.hpp describes
   uint64_t address = 0;
   // What a derived site refers to.
   std::optional<uint32_t> core;  // of a zone under a running state, or of one core's chart
@@ -47,7 +48,7 @@ struct Site {
 };
 
 /// How a zone appears: its site, with the name and colour that it got at run time. For a site that is named after a
-/// function, the name is the shown one, which tells that function from others of the site's name.
+/// function, `name` is the shown name, which tells the function apart from others with the same recorded name.
 struct Label {
   SiteId site = 0;
   NameId name = 0;
@@ -56,7 +57,8 @@ struct Label {
   bool operator==(const Label&) const = default;
 };
 
-/// A list that one thread at a time grows, while others read it without a lock. An unknown index reads as the first.
+/// A list that one thread at a time appends to, while others read it without a lock. An index that is out of range
+/// reads the first element.
 template <typename T>
 class StableList {
  public:
@@ -81,13 +83,15 @@ class StableList {
   std::atomic<uint32_t> size_ = 0;
 };
 
-/// The names, sites and labels of a capture. Any thread may call anything. A name is cut to kMaxTextBytes.
+/// The names, sites and labels of a capture. Thread-safe. Names are truncated to kMaxTextBytes.
 ///
-/// Entries never move, and only one thing about them changes: when a second function of a name arrives, the first one's
-/// labels get a longer name (see function_names.hpp). The name that they had is then outdated in the index's tables.
+/// Entries never move, and only one thing about them changes: when a second function of a name arrives, the first
+/// function's labels get a longer name (see function_names.hpp). Their old name is then outdated in the index's tables,
+/// and a reader rebuilds the tables that have it. So renaming works on a live capture, and the index is never
+/// rewritten.
 class Dictionary {
  public:
-  /// Run-time names beyond these limits share one name, which says so.
+  /// Run-time names beyond these limits share the name "(too many names)".
   static constexpr uint32_t kMaxRunTimeNames = 1U << 18U;
   static constexpr size_t kMaxRunTimeNameBytes = size_t{32} << 20U;
 
@@ -105,7 +109,7 @@ class Dictionary {
   /// The colour of the first site of that name that has one, or 0.
   uint32_t site_color(NameId name);
 
-  /// The site of the first label with that name, or 0. With `needs_module`, macros' sites are passed over.
+  /// The site of the first label with that name, or 0. With `needs_module`, macros' sites are skipped.
   [[nodiscard]] SiteId first_site_of(NameId name, bool needs_module = false) const;
   std::optional<NameId> find_name(std::string_view text) const;
 
@@ -123,9 +127,9 @@ class Dictionary {
   [[nodiscard]] bool is_outdated(NameId name) const;
 
   NameId add_name(std::string_view text);
-  /// The site of a metric that no stream has one for.
+  /// Finds or adds the site of a metric for which the streams have no site.
   SiteId metric(std::string_view name, std::string_view unit);
-  /// Returns false if there is no room for it.
+  /// Adds a stream's site. Returns false if the dictionary is full.
   bool add_site(uint32_t stream, const SiteRecord& record);
 
   /// The label of a stream's site.
@@ -135,9 +139,10 @@ class Dictionary {
   LabelId with_color(LabelId base, uint32_t color);
 
   void write(Buffer& out);
-  /// Only for a new dictionary.
+  /// Reads what `write` wrote. The dictionary must be newly constructed.
   [[nodiscard]] bool read(ByteReader& in);
-  /// The same for what a manifest has at its end: the sites whose ids are far from the others', and the shown names.
+  /// Write and read the dictionary's part at the end of a manifest: the sites whose ids are far from the others', and
+  /// the shown names.
   void write_strays(Buffer& out);
   void read_strays(ByteReader& in);
 
@@ -160,13 +165,13 @@ class Dictionary {
   struct NamedSite {
     NameId shown = 0;
     std::vector<LabelId> labels;
-    bool may_be_indexed = false;  // under `shown`
+    bool may_be_indexed = false;  // whether the index may have tables that use `shown`
   };
   /// The sites of all functions of one recorded name.
   struct Namesakes {
     std::vector<SiteId> sites;
     size_t named = 0;     // how many sites there were when they were last named
-    size_t deferred = 0;  // and when naming them was last put off
+    size_t deferred = 0;  // how many sites there were when naming was last deferred
   };
 
   // In dictionary_functions.cpp. The caller holds the lock.
@@ -192,7 +197,7 @@ class Dictionary {
   std::unordered_map<Site, SiteId, Hash> site_ids_;
   std::unordered_map<Label, LabelId, Hash> label_ids_;
   std::unordered_map<NameId, uint32_t> site_colors_;
-  std::vector<std::vector<LabelId>> stream_sites_;                // for each stream its own, and then the derived ones
+  std::vector<std::vector<LabelId>> stream_sites_;  // two tables for each stream: its own sites, then its derived sites
   std::map<std::pair<uint32_t, uint32_t>, LabelId> stray_sites_;  // by stream and id; a table would be mostly holes
   uint32_t run_time_names_ = 0;
   size_t run_time_name_bytes_ = 0;
@@ -201,8 +206,8 @@ class Dictionary {
 
   std::unordered_map<SiteId, NamedSite> function_sites_;
   std::unordered_map<NameId, Namesakes> namesakes_;
-  std::set<NameId> changed_groups_;   // of `namesakes_`: those to name before their new sites are used
-  std::set<NameId> deferred_groups_;  // and those that wait for `name_functions`
+  std::set<NameId> changed_groups_;   // keys of `namesakes_` to name before their new sites are used
+  std::set<NameId> deferred_groups_;  // keys of `namesakes_` that wait for `name_functions`
   std::set<NameId> outdated_names_;
   std::atomic<uint32_t> renamings_ = 0;
   size_t namesake_bytes_ = 0;

@@ -8,9 +8,10 @@
 namespace kymo::capture {
 namespace {
 
-/// Bounds the time and memory that naming takes. Namesakes past it keep their recorded name.
+/// Bounds the time and memory that naming takes. Functions past this limit keep their recorded name.
 constexpr size_t kMaxNamesakeBytes = size_t{512} << 20U;
-/// Naming a group costs as much as its size, so one of more sites waits for the next snapshot unless it has doubled.
+/// The cost of naming a group grows with its size, so a group with more sites than this waits for the next snapshot,
+/// unless it has doubled.
 constexpr size_t kLargeGroup = 64;
 
 }  // namespace
@@ -123,7 +124,8 @@ void Dictionary::write_shown_names(Buffer& out) {
 }
 
 void Dictionary::read_shown_names(ByteReader& in) {
-  // The index has these names. A manifest of release 0.1.0 ends before them, and its index has the recorded names.
+  // The index uses the stored shown names. A manifest of release 0.1.0 ends before them, and its index uses the
+  // recorded names.
   for (auto& [id, function] : function_sites_) function.may_be_indexed = in.done();
   if (in.done()) return;
   for (size_t count = in.get_count(); count != 0 && in.ok(); --count) {

@@ -1,5 +1,5 @@
-// Samples' weights are integers. Those that came with fractions are counted in one of these units, and are shown as the
-// numbers that they were.
+// Units for fractional sample weights. Weights are stored as integers, so weights that came with fractions are scaled
+// to one of these units, and scaled back for display.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@ constexpr std::string_view kThousandths = "thousandths";
 constexpr std::string_view kMillionths = "millionths";
 constexpr std::string_view kBillionths = "billionths";
 
-/// How many of the unit make 1. It is 1 for any other unit.
+/// How many of `unit` make 1. Returns 1 for any other unit.
 constexpr int64_t parts_in(std::string_view unit) {
   return unit == kThousandths ? 1000 : unit == kMillionths ? 1'000'000 : unit == kBillionths ? 1'000'000'000 : 1;
 }

@@ -85,8 +85,8 @@ std::vector<std::string_view> scopes_at_end(std::string_view text) {
   return scopes;
 }
 
-/// Whether it is a member of a class inside a function, as in "load()::Part::read()". One function may have several
-/// classes of one name.
+/// Whether the function is a member of a class inside a function, as in "load()::Part::read()". One function may have
+/// several classes of one name.
 bool is_in_local_class(std::string_view signature, std::string_view parameters) {
   std::string_view head = signature.substr(0, static_cast<size_t>(parameters.data() - signature.data()));
   head = head.substr(0, head.rfind("::") + 2);
@@ -148,7 +148,7 @@ std::string normalized(std::string_view file) {
 bool is_header(std::string_view file) {
   const std::string_view name = path_suffix(file, 1);
   const size_t dot = name.rfind('.');
-  if (dot == kNone) return !name.empty();  // as the C++ library's are
+  if (dot == kNone) return !name.empty();  // the C++ library's headers have no extension
   constexpr std::string_view kEndings[] = {".h", ".H", ".hh", ".hpp", ".hxx", ".h++", ".inl", ".ipp", ".tcc", ".tpp"};
   return std::ranges::count(kEndings, name.substr(dot)) != 0;
 }
@@ -194,7 +194,7 @@ std::string_view module_key(const Function& function) {
   return site.line != 0 || build_id == "?" ? path_suffix(function.module_path, 1) : build_id;
 }
 
-/// Whether it is machine code, and has not been absorbed by another.
+/// Whether the function comes from machine code, and has not been merged into another.
 bool is_code(const Function& function) {
   return function.site.origin != SiteOrigin::declared && !function.sites.empty();
 }

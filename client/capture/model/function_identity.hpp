@@ -13,7 +13,8 @@
 
 namespace kymo::capture {
 
-/// What a site records of the function that it is named after. The texts must outlive whatever is made from it.
+/// What a site records of the function that it is named after. The strings must outlive any Function that is made from
+/// it.
 struct FunctionSite {
   enum class Origin : uint8_t {
     declared,      // by a macro such as KYMO_FUNCTION, or by an imported file
@@ -25,7 +26,7 @@ struct FunctionSite {
   std::string_view name;
   std::string_view signature;
   std::string_view file;
-  std::string_view module;  // as observation.hpp has it; an importer gives only a path
+  std::string_view module;  // in the form that observation.hpp describes; an importer gives only a path
   uint32_t line = 0;
   bool keeps_name = false;  // the other functions of this name are qualified, and this one is not
 };

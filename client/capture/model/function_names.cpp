@@ -10,7 +10,7 @@ namespace {
 using SiteOrigin = FunctionSite::Origin;
 
 constexpr std::string_view kAnonymous = "(anonymous)";
-/// Of scopes and of folders. Functions that differ only further out are numbered.
+/// The most scopes or folders that a name gets. Functions that differ only further out are numbered.
 constexpr size_t kMostLevels = 16;
 
 /// A function's name while it is built. A part stays empty unless it is needed.
@@ -40,7 +40,8 @@ struct Spelling {
 /// Functions whose names are still the same.
 using Group = std::vector<Spelling*>;
 
-/// Sets `part` in each group that it divides, and replaces that group by those of its pieces that are still ambiguous.
+/// Sets `part` in each group whose members it tells apart, and replaces that group by its subgroups that are still
+/// ambiguous.
 void divide(std::vector<Group>& groups, std::string Spelling::*part,
             const std::function<std::vector<std::string>(const Group&)>& values_of) {
   std::vector<Group> ambiguous;
@@ -56,7 +57,7 @@ void divide(std::vector<Group>& groups, std::string Spelling::*part,
   groups = std::move(ambiguous);
 }
 
-/// The same for a part that depends only on each function.
+/// Like `divide`, for a part whose value does not depend on the rest of the group.
 void divide_by(std::vector<Group>& groups, std::string Spelling::*part,
                const std::function<std::string(const Function&)>& value_of) {
   divide(groups, part, [&](const Group& group) {
@@ -73,7 +74,7 @@ std::string scopes_of(const Function& function, size_t levels) {
   return text;
 }
 
-/// None for any function, unless the parameters of all are known.
+/// Each function's parameter list. All are empty unless the parameters of every function are known.
 std::vector<std::string> parameter_lists_of(const Group& group) {
   std::vector<std::string> values;
   for (const Spelling* each : group) {
@@ -83,7 +84,7 @@ std::vector<std::string> parameter_lists_of(const Group& group) {
   return values;
 }
 
-/// Only those that not all of the group have.
+/// Each function's template arguments, without those that the whole group shares.
 std::vector<std::string> template_arguments_of(const Group& group) {
   std::map<std::string_view, size_t> uses;
   for (const Spelling* each : group) {
@@ -99,7 +100,7 @@ std::vector<std::string> template_arguments_of(const Group& group) {
   return values;
 }
 
-/// A script's functions have no signature, and its many anonymous ones are known by their lines.
+/// A script's functions have no signature, and its many anonymous functions are identified by their lines.
 std::string script_line_of(const Function& function) {
   const bool is_script = function.site.origin == SiteOrigin::declared && function.is_known_by_line &&
                          function.site.signature.find('(') == std::string_view::npos && !function.file.empty();
@@ -137,7 +138,7 @@ std::vector<std::string> names_of(const std::vector<Function>& functions) {
   std::vector<std::string> names;
   names.reserve(functions.size());
   for (const Spelling& spelling : spellings) names.push_back(spelling.text());
-  // The plain name can go to only one function, which may already be one that has no file.
+  // Only one function can have the plain name, and a function without a file may have it already.
   const auto leader = std::ranges::find_if(functions, [](const Function& each) { return each.site.keeps_name; });
   if (leader != functions.end() && std::ranges::count(names, leader->name) == 0)
     names[static_cast<size_t>(leader - functions.begin())] = leader->name;

@@ -8,8 +8,8 @@
 
 namespace kymo::capture {
 
-/// A name past the limit is admitted from a reserve if its zones are frequent or long. The bar doubles as the reserve
-/// is used, so there is always room for a name that matters more than those before it.
+/// A name past the limit is admitted from a reserve if its zones are frequent or long. The threshold doubles as the
+/// reserve is used, so there is always room for a name that matters more than the names before it.
 class LateNames {
  public:
   struct Outcome {
@@ -17,7 +17,8 @@ class LateNames {
     std::string_view first_refused;  // within the block; empty if no name was refused
   };
 
-  /// Call it before the block is indexed, so that a name has its row from its first zone in the block.
+  /// Adds the block's names that qualify to the dictionary. Call this before the block is indexed, so that a name has
+  /// its row from its first zone in the block.
   Outcome admit(const Block& block, uint32_t stream, Dictionary& dictionary) {
     Outcome outcome;
     if (weights_.size() > kMostRemembered) weights_.clear();

@@ -71,7 +71,7 @@ ProcessIndex ProcessRegistry::find_unobserved(const std::vector<Stream>& streams
 
 ProcessIndex ProcessRegistry::add_server(const std::vector<Stream>& streams, uint32_t stream, uint64_t key) {
   const Stream& server = streams[stream];
-  // An earlier process with that pid that nobody observes may have ended at any time, so it is taken for another.
+  // An earlier, unobserved process with this pid may have ended at any time, so it counts as a different process.
   ProcessIndex process_index = key != 0 ? process_with_key(key, server.pid) : find_observed(server.pid, server.start);
   if (process_index == kNoProcess) process_index = add_process(server.pid);
   processes_[process_index].name = server.name;
@@ -130,8 +130,8 @@ void ProcessRegistry::link(IndexedVector<TrackIndex, TrackIndexer>& tracks, Trac
   std::vector<TrackIndex>& all = tracks_[{at(track_index).process, at(track_index).system_id}];
   add_namesake(all, track_index);
 
-  // Only the first stream with schedules counts. Of these, a track has the last that began before it, or else the
-  // first.
+  // Only the first stream with schedules counts. Each track gets that stream's last schedule that began before the
+  // track, or else the first schedule.
   const auto first =
       std::find_if(all.begin(), all.end(), [&](TrackIndex each) { return at(each).kind == TrackKind::schedule; });
   for (const TrackIndex each : all) {

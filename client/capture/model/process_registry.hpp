@@ -1,4 +1,4 @@
-// Works out which streams and tracks tell of the same process or thread.
+// Works out which streams and tracks describe the same process or thread.
 #pragma once
 
 #include <map>
@@ -7,8 +7,8 @@
 
 namespace kymo::capture {
 
-/// A process can be known from the server inside it and from a watcher outside, and either may be heard first. Pids are
-/// used again, so a recorded process is told by its pid and its lifetime. In a cut or merged capture it has a key.
+/// A process can be known from the server inside it and from a watcher outside, and either may report first. Pids are
+/// reused, so a recorded process is identified by its pid and its lifetime. In a cut or merged capture it has a key.
 class ProcessRegistry {
  public:
   ProcessRegistry(IndexedVector<ProcessIndex, Process> processes, const std::vector<Stream>& streams,
@@ -20,13 +20,14 @@ class ProcessRegistry {
   ProcessIndex add_observed(const std::vector<Stream>& streams, uint32_t stream, const TrackRecord& record);
 
   void rename(ProcessIndex process, const std::string& name);
-  /// Notes the end of the process that `track` declared. Returns the streams that had been taken for that process, but
-  /// began after its end. Each must be added again.
+  /// Notes the end of the process that `track` declared. Returns the streams that had been assigned to that process,
+  /// but began after its end. The caller must pass each to `add_server` again.
   std::vector<uint32_t> end(const std::vector<Stream>& streams, const Track& track, Nanos time);
 
-  /// For a thread or track that is new, or has a new name. Tracks take the name that the program gave their thread.
+  /// Connects the tracks of one thread to their schedule, and gives them the name that the program gave the thread.
+  /// Call this when a track is new, or has a new name.
   void link(IndexedVector<TrackIndex, TrackIndexer>& tracks, TrackIndex track_index);
-  /// Gives a thread or track to another process.
+  /// Moves a track to another process.
   void move(IndexedVector<TrackIndex, TrackIndexer>& tracks, TrackIndex track_index, ProcessIndex process);
 
   [[nodiscard]] const IndexedVector<ProcessIndex, Process>& processes() const { return processes_; }
@@ -43,7 +44,7 @@ class ProcessRegistry {
   IndexedVector<ProcessIndex, Process> processes_;
   std::map<uint32_t, std::vector<ProcessIndex>> by_pid_;  // the oldest first
   std::map<uint64_t, ProcessIndex> by_key_;
-  std::multimap<ProcessIndex, uint32_t> servers_;                                // their streams, by process
+  std::multimap<ProcessIndex, uint32_t> servers_;                                // the servers' streams, by process
   std::map<std::pair<ProcessIndex, uint32_t>, std::vector<TrackIndex>> tracks_;  // by process and system id
 };
 

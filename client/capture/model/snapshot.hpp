@@ -11,7 +11,7 @@
 
 namespace kymo::capture {
 
-/// A computer that streams came from, told by its host name. All imported streams share one that has no name.
+/// A computer that streams came from, identified by its host name. All imported streams share a machine without a name.
 struct Machine {
   std::string host;
 };
@@ -27,13 +27,13 @@ struct Stream {
   Nanos unix_start = 0;      // the same moment, since 1970
   Nanos begin = kEndOfTime;  // of its data
   Nanos end = 0;
-  Nanos settled = kStartOfTime;  // all before this has come; it is not stored
+  Nanos settled = kStartOfTime;  // all events before this time have arrived; not stored
   Ending ending = Ending::none;  // none while it is live
   int64_t end_code = -1;         // the signal or the exit status, if that is known
   uint64_t events = 0;
   uint64_t lost_events = 0;
-  uint64_t lost_records = 0;  // of the kernel's
-  uint32_t cores = 0;         // that its schedules know of
+  uint64_t lost_records = 0;  // records that the kernel dropped
+  uint32_t cores = 0;         // the number of cores that its schedules know of
   Origin origin;
   bool is_imported = false;  // from another tool's file
 };
@@ -43,11 +43,11 @@ inline bool is_stored_as_imported(std::string_view host) {
   return host.empty();
 }
 
-/// A server's stream and a watcher's may both tell of it.
+/// A recorded process. A server's stream and a watcher's stream may both describe it.
 struct Process {
   uint32_t pid = 0;
   std::string name;
-  Nanos end = kEndOfTime;  // if it was seen
+  Nanos end = kEndOfTime;  // kEndOfTime unless the end was observed
   bool is_observed = false;
   bool is_foreign = false;            // it is no part of the profiled program
   MachineIndex machine = kNoMachine;  // set only in a snapshot
@@ -59,15 +59,15 @@ struct Track {
   ProcessIndex process = kNoProcess;
   TrackKind kind = TrackKind::zones;
   Precision precision = Precision::exact;
-  TrackIndex schedule = kNoTrack;  // the same thread's; a schedule has its own, unless it is a second one
-  TrackIndex parent = kNoTrack;    // for these two, see TrackKind
+  TrackIndex schedule = kNoTrack;  // the same thread's schedule; a schedule refers to itself, unless it is a duplicate
+  TrackIndex parent = kNoTrack;    // TrackKind gives the meaning of `parent` and `subject`
   TrackIndex subject = kNoTrack;
   // These three are not stored.
   SeriesIndex migrations = kNoSeries;
   SeriesIndex arrivals = kNoSeries;
   SeriesIndex departures = kNoSeries;
-  NameId event = 0;  // of samples
-  NameId unit = 0;   // of their weights
+  NameId event = 0;  // the event that triggers the samples
+  NameId unit = 0;   // the unit of the samples' weights
   Nanos start = 0;
   uint32_t id = 0;  // within its stream
   uint32_t system_id = 0;
@@ -80,7 +80,7 @@ struct Track {
   bool joined_late = false;     // its earlier events had left the history
   std::vector<NodeRef> roots;
 
-  // Where indexing goes on from.
+  // The state that indexing continues from.
   uint64_t next_sequence = 0;
   Nanos time = kStartOfTime;
   bool in_doubt = false;  // events were lost since its last block, perhaps some of its own
@@ -90,10 +90,10 @@ struct Track {
   [[nodiscard]] const TrackTraits& traits() const { return traits_of(kind); }
 };
 
-/// What a point's number is: a counter's value; the length of the frame that ends there, or kUnknownLength; a message's
-/// colour; one of the system's counters; how many of a process's threads are running; the length of the overhead, gap
-/// or interrupt that starts there; a Problem; the core that the thread was on before. The last two have a Link as
-/// their text.
+/// The kinds of series, which give `Point::number` its meaning. In order, the number is: a counter's value; the length
+/// of the frame that ends at the point, or kUnknownLength; a message's colour; the value of a system counter; how many
+/// of a process's threads are running; the length of the overhead, gap or interrupt that starts at the point; a
+/// Problem; the core that the thread was on before. Arrivals and departures have a CausalLink as their text.
 enum class SeriesKind : uint8_t {
   counter,
   frames,
@@ -109,10 +109,11 @@ enum class SeriesKind : uint8_t {
   departures
 };
 
-/// What else than a plain counter, or plain messages, a series is.
+/// The subtype of a series of counter values or messages; `none` for a plain series.
 enum class Signal : uint8_t { none, digital, analog, packets, memory };
 
-/// Of the first boundary, and of one after a gap or a pause, in which there may have been others.
+/// The frame length at the first boundary, and at the first after a gap or a pause, which may have hidden other
+/// boundaries.
 constexpr Nanos kUnknownLength = -1;
 
 constexpr bool belongs_to_thread(SeriesKind kind) {
@@ -130,13 +131,13 @@ struct Series {
   ProcessIndex process = kNoProcess;
   TrackIndex track{0};  // for the kinds that belong to a thread
   // Of a chart.
-  NameId family = 0;  // the name of the one for all cores
+  NameId family = 0;  // the name of the chart for all cores
   uint32_t core = kNoCore;
   NameId name = 0;
   NameId unit = 0;
   PointBucket total;
   std::vector<NodeRef> roots;
-  // Frames whose length is known, and the sum of those.
+  // The number and the total length of the frames whose length is known.
   uint64_t frames = 0;
   Nanos frames_time = 0;
 };
@@ -155,18 +156,19 @@ struct Snapshot {
   Nanos begin = 0;
   Nanos end = 0;
   uint64_t bytes = 0;
-  /// The tracks from this index on are inspectors' results, and move when others come.
+  /// The tracks from this index on are inspectors' results. Their indices change when other tracks are added.
   size_t first_inspector = SIZE_MAX;
   Annotations annotations;  // as the file had them
 };
 
-/// Where a track is in a later snapshot. Only those of inspectors move, since they come after all others.
+/// A track's index in a later snapshot. Only inspectors' tracks move, since they come after all others.
 inline TrackIndex index_after(const Snapshot& earlier, const Snapshot& later, TrackIndex track_index) {
   if (track_index < earlier.first_inspector || later.first_inspector > later.tracks.size()) return track_index;
   return TrackIndex(track_index - earlier.first_inspector + later.first_inspector);
 }
 
-/// How far the live programs' own events have come. Under a backlog, what is observed from outside is ahead of that.
+/// The latest time that the live programs' own events have reached. Under a backlog, a watcher's observations are ahead
+/// of this time.
 inline Nanos newest_of_programs(const Snapshot& snapshot) {
   Nanos newest = kStartOfTime;
   for (const Stream& stream : snapshot.streams) {

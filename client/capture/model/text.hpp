@@ -12,7 +12,7 @@ namespace kymo::capture {
 /// Text that is safe on one line of a terminal or a window: control characters and invalid UTF-8 become escapes.
 std::string printable(std::string_view text);
 
-/// One that a terminal could act on, or that breaks or reorders a line.
+/// Whether a terminal could act on the character, or the character breaks or reorders a line.
 bool is_control(char32_t code);
 
 /// Replaces only what is not valid UTF-8, for outputs that have escapes of their own.
@@ -28,7 +28,7 @@ Result<std::string> decode_text(std::string_view contents);
 
 bool is_utf8(std::string_view text);
 
-/// None if a surrogate lacks its other half.
+/// Converts UTF-16 to UTF-8. Returns none if a surrogate lacks its other half.
 std::optional<std::string> from_utf16(std::u16string_view units);
 
 /// Takes the first character off the text, which must not be empty. A byte that is not valid UTF-8 gives U+FFFD.
@@ -37,7 +37,7 @@ char32_t take_character(std::string_view& text);
 /// How many characters valid UTF-8 holds.
 size_t count_characters(std::string_view text);
 
-/// For a text that is not empty.
+/// Converts the first letter to upper case. The text must not be empty.
 std::string capitalized(std::string text);
 
 }  // namespace kymo::capture

@@ -1,4 +1,4 @@
-// Sums of lengths and amounts. Enough threads, or a forged index, would overflow any integer, so they stop at a bound.
+// Saturating sums of lengths and amounts. Enough threads, or a forged index, would overflow any integer.
 #pragma once
 
 #include <algorithm>
@@ -7,10 +7,10 @@
 
 namespace kymo::capture {
 
-/// It is the longest that a zone can be, and three such can still be added.
+/// The bound on a total: the greatest length of a zone. Three such values can be added without overflow.
 constexpr int64_t kGreatestTotal = kLatestTime - kEarliestTime;
 
-/// `amount` may be the sum of two totals.
+/// Adds with saturation. `amount` may be as large as the sum of two totals.
 constexpr void add_to(int64_t& total, int64_t amount) {
   total = std::clamp(total + amount, -kGreatestTotal, kGreatestTotal);
 }

@@ -13,7 +13,7 @@
 
 namespace kymo::capture {
 
-/// How a schedule was seen.
+/// How a schedule was observed.
 enum class Precision : uint8_t {
   exact,
   polled,  // from outside, now and then
@@ -34,7 +34,7 @@ enum class RunState : uint8_t {
   // Of tasks.
   ready,
   waiting,
-  returned,  // a zone of length 0: the task had lost its row to another, and is no new task
+  returned,  // a zone of length 0: the task is not new, but had lost its row to another task
 };
 
 inline constexpr std::array<std::string_view, 9> kRunStateNames{
@@ -44,7 +44,7 @@ constexpr std::string_view name_of_state(RunState state) {
   return kRunStateNames[static_cast<size_t>(state)];
 }
 
-/// It could run, and has no core.
+/// Whether a thread or task in this state could run, but has no core.
 constexpr bool is_runnable(RunState state) {
   return state == RunState::preempted || state == RunState::not_yet_run || state == RunState::ready;
 }
@@ -78,7 +78,7 @@ constexpr uint32_t stored_reference(uint32_t core_or_track) {
 constexpr std::string_view kSamplesMetric = "samples";
 constexpr std::string_view kWeightMetric = "weight";
 
-// Before a lock's name.
+// Prefixes of a lock's name, in the names of its zones.
 constexpr std::string_view kHolding = "holding ";
 constexpr std::string_view kWaitingFor = "waiting for ";
 constexpr std::string_view kIdleOn = "idle on ";
@@ -91,15 +91,15 @@ constexpr uint32_t kQuietColor = 0x9aa1ad;
 constexpr std::string_view kWaitTimeMetric = "wait time";
 constexpr std::string_view kWaitsMetric = "waits";
 constexpr std::string_view kIdleTimeMetric = "idle time";
-// After a pool's name. The last two are counted where the block was allocated, at the time when it was freed.
+// Suffixes of a pool's name. The last two are counted where the block was allocated, at the time when it was freed.
 constexpr std::string_view kBytesMetric = " bytes";
 constexpr std::string_view kBlocksMetric = " allocations";
 constexpr std::string_view kFreedBytesMetric = " bytes freed";
 constexpr std::string_view kFreedBlocksMetric = " frees";
-/// The unit of those two, by which tables of zones and samples know to leave them out.
+/// The unit of the two metrics of frees. Tables of zones and samples leave out the metrics with this unit.
 constexpr std::string_view kFreedUnit = "freed";
 
-/// The event of traces, by which they are chosen where there are no samples to go with.
+/// The `event` of traces tracks, by which a query chooses them where there are no samples.
 constexpr std::string_view kTracesEvent = "traced stacks";
 
 /// The unit of the track that takes the spans for which no row is left. They may overlap. Each is written when it ends,
@@ -110,19 +110,19 @@ constexpr std::string_view kOverflowUnit = "overflow";
 constexpr std::string_view kIdleName = "[idle]";
 constexpr std::string_view kKernelName = "[kernel]";
 
-/// An imported process or thread whose own id is no usable number gets one from here on, which is never shown.
+/// An imported process or thread without a usable numeric id gets an id from this value on, which is never shown.
 constexpr uint32_t kFirstMadeUpId = 0xf0000000;
 
-/// Derived tracks have thread ids from here on.
+/// The ids of derived tracks start here. Lower ids are threads'.
 constexpr uint32_t kFirstTrackId = 1U << 31U;
 
-/// The body of a `track` chunk. It comes before the track's blocks, and again when its name changes. One with
-/// TrackKind::zones only says that its thread holds the zones of `subject` that partly overlap others, and makes that
-/// its parent.
+/// The body of a `track` chunk. It comes before the track's blocks, and again when the track's name changes. A record
+/// with TrackKind::zones only says that its track holds the zones of `subject` that partly overlap others, and makes
+/// `subject` the track's parent.
 struct TrackRecord {
   uint32_t id = 0;
   TrackKind kind = TrackKind::zones;
-  uint32_t process = 0;  // the id of that track, or 0
+  uint32_t process = 0;  // the id of the process's track, or 0
   uint32_t system_id = 0;
   Precision precision = Precision::exact;
   bool is_foreign = false;
@@ -131,7 +131,7 @@ struct TrackRecord {
   std::string event;  // of samples
   std::string unit;
   uint32_t parent = 0;       // the id of a track, or 0
-  uint32_t subject = 0;      // the id of a thread + 1, or 0; the track goes by that one's name
+  uint32_t subject = 0;      // the id of a thread + 1, or 0; the track takes that thread's name
   uint64_t process_key = 0;  // of a process's track in a cut or merged capture; see OriginRecord
 
   void write(auto& out) const {
@@ -207,7 +207,7 @@ struct OriginRecord {
 /// program's time is not within the last hour.
 inline std::optional<Nanos> time_of_signal(Nanos own_time, Nanos event_time) {
   constexpr Nanos kOldest = 3600 * kSecond;
-  // Ticks become times only nearly as the program's own clock has them.
+  // Times that are converted from ticks differ slightly from the program's own clock.
   constexpr Nanos kNewest = kMillisecond;
   if (own_time == 0) return event_time;
   if (own_time < 0 || !is_time(own_time) || own_time < event_time - kOldest || own_time > event_time + kNewest)
@@ -215,7 +215,7 @@ inline std::optional<Nanos> time_of_signal(Nanos own_time, Nanos event_time) {
   return std::min(own_time, event_time);
 }
 
-/// What one thread or task did, that let another go on.
+/// An action of one thread or task that let another continue: a flow's step, a lock's release or a wake-up.
 struct CausalLink {
   enum class Kind : uint8_t { flow, lock, wake };
 
@@ -227,7 +227,7 @@ struct CausalLink {
   TrackIndex to{0};
   Nanos to_time = 0;
   Nanos wait = 0;  // how long `to` had waited; a flow does not tell
-  // The lock's rows for both, if it has any.
+  // The lock's tracks for the two threads, if it has any.
   TrackIndex from_row = kNoTrack;
   TrackIndex to_row = kNoTrack;
   std::string name;
@@ -240,7 +240,7 @@ struct CausalLink {
     for (const Nanos time : {to_time, from_time - to_time, wait}) out.put_int(time);
     out.put_text(name);
   }
-  /// None unless it is sound, in a capture with so many threads.
+  /// Returns none unless the link is valid in a capture with `tracks` tracks.
   static std::optional<CausalLink> read(std::string_view text, size_t tracks) {
     ByteReader in(as_bytes(text));
     CausalLink link{static_cast<Kind>(in.get_uint32(static_cast<uint8_t>(Kind::wake)))};
@@ -260,7 +260,7 @@ struct CausalLink {
 struct Remark {
   enum class Topic : uint8_t { other, limit, deadlock };
 
-  // The format has no field for the topic, and tells it by these first words.
+  // The format has no field for the topic, which is recognized by these prefixes of the text.
   static constexpr std::string_view kLimitStart = "limit reached: ";
   static constexpr std::string_view kDeadlockStart = "deadlock";
 

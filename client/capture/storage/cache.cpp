@@ -25,7 +25,7 @@ void Cache::insert(Key key, Value value, size_t bytes, const Value& owner) {
   entries_.push_front({key, std::move(value), bytes + kBookkeepingBytes});
   places_[key] = entries_.begin();
   bytes_ += entries_.front().bytes;
-  // The newest always stays, or whoever asked for it would ask for ever.
+  // The newest entry always stays. Otherwise an entry larger than the budget would be requested for ever.
   while (bytes_ > budget_ && entries_.size() > 1) erase(entries_.back().key);
 }
 

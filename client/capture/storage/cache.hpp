@@ -9,8 +9,8 @@
 
 namespace kymo::capture {
 
-/// Decoded parts of a capture, within a byte budget: what was used longest ago goes first. Any thread may call
-/// anything.
+/// A thread-safe LRU cache for the decoded parts of a capture. Each capture has one, and its byte budget bounds the
+/// memory that the parts take, however large the file is.
 class Cache {
  public:
   using Key = uint64_t;
@@ -20,7 +20,7 @@ class Cache {
 
   Value find(Key key);
 
-  /// A value with an `owner` is dropped soon after that has gone, without waiting for its turn.
+  /// A value with an `owner` is evicted soon after the owner is destroyed, however recently it was used.
   void insert(Key key, Value value, size_t bytes, const Value& owner = nullptr);
 
   void clear();

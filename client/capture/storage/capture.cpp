@@ -11,7 +11,7 @@ void Capture::publish(std::shared_ptr<const Snapshot> snapshot) {
 
 void Capture::publish_inspectors(std::vector<std::shared_ptr<const Track>> tracks) {
   const std::lock_guard lock(mutex_);
-  // A selection may still have the index of one that has gone.
+  // A selection may still have the index of a removed track, so the list is padded and never shrinks.
   if (tracks.size() < inspectors_.size())
     tracks.resize(inspectors_.size(), std::make_shared<Track>(Track{.kind = TrackKind::charts}));
   inspectors_.swap(tracks);

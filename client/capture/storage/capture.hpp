@@ -1,3 +1,4 @@
+// Ties together a capture's bytes, dictionary, cache and latest snapshot.
 #pragma once
 
 #include "client/capture/model/snapshot.hpp"
@@ -18,23 +19,23 @@ class Capture {
     return snapshot_;
   }
 
-  /// The one that was last published, without inspectors' tracks.
+  /// The snapshot that was last published, without inspectors' tracks.
   [[nodiscard]] std::shared_ptr<const Snapshot> own_snapshot() const {
     const std::lock_guard lock(mutex_);
     return own_;
   }
 
   void publish(std::shared_ptr<const Snapshot> snapshot);
-  /// From now on, these follow the threads of each snapshot. Their parents are indices among themselves.
+  /// Appends these tracks to each snapshot from now on. Their `parent` fields are indices into `tracks`.
   void publish_inspectors(std::vector<std::shared_ptr<const Track>> tracks);
 
   Store store;
   Dictionary dictionary;
   Cache cache;
-  /// Of the file that it was opened from, if that is whole and so can be appended to.
+  /// The stamp of the file that the capture was opened from, if that file is complete and so can be appended to.
   std::optional<FileStamp> whole_file;
   std::atomic<bool> has_unreadable_parts = false;   // found by readers, after it was opened; see `rebuild_index`
-  std::atomic<bool> has_unreadable_blocks = false;  // those parts are not only index
+  std::atomic<bool> has_unreadable_blocks = false;  // the unreadable parts include blocks, and not only index chunks
 
  private:
   void combine();

@@ -9,18 +9,19 @@
 
 namespace kymo::capture {
 
-/// Reads a store's chunks in order, and steps over damage.
+/// Reads a store's chunks in order, and skips damaged bytes.
 class ChunkScanner {
  public:
   ChunkScanner(const Store& store, uint64_t start) : store_(store), end_(store.size()), position_(start) {}
 
-  /// Called before the chunks that it has given cease to be valid.
+  /// Called before the read window moves, which invalidates the chunks that `next` has returned.
   std::function<void()> before_moving;
 
-  /// Returns false at the end. `skipped` says what the bytes were, if any, between the last chunk and this or the end.
+  /// Reads the next chunk, or returns false at the end. If bytes were skipped on the way, `skipped` says what was wrong
+  /// with them.
   bool next(Chunk& chunk, uint64_t& offset, std::optional<Problem>& skipped) {
     const uint64_t start = position_;
-    // As far as the headers lead from one to the next, they say what is skipped.
+    // As long as each skipped header leads to the next, the headers tell what kind of data is skipped.
     uint64_t expected = start;
     Problem problem = Problem::rebuilt_index;
     for (; position_ < end_; ++position_) {
@@ -45,8 +46,8 @@ class ChunkScanner {
 
  private:
   static constexpr size_t kWindowBytes = size_t{4} << 20U;
-  /// False headers may each claim much of the file. Checking them may take so many readings of all of it, and as many
-  /// again of what lies behind.
+  /// False headers may each claim much of the file. The bytes that are read to check them are limited to this multiple
+  /// of the file's size plus the current position.
   static constexpr uint64_t kReadings = 8;
 
   bool is_whole(uint64_t size, Chunk& chunk) {
@@ -56,7 +57,7 @@ class ChunkScanner {
     return false;
   }
 
-  /// The bytes at the position: at least `size` of them, if there are so many.
+  /// The bytes from the current position on: at least `size`, unless the store ends sooner.
   Bytes look(uint64_t size) {
     if (position_ + std::min(size, end_ - position_) > window_start_ + window_.size()) {
       if (before_moving) before_moving();

@@ -10,7 +10,7 @@
 namespace kymo::capture {
 namespace {
 
-/// Where its `packed` starts, if it has one that is worth packing again.
+/// The offset of the compressed field in the chunk's body, if the chunk has one that is worth compressing again.
 std::optional<size_t> start_of_packed(const Chunk& chunk) {
   ByteReader in(chunk.body);
   switch (chunk.header.kind) {
@@ -26,7 +26,7 @@ std::optional<size_t> start_of_packed(const Chunk& chunk) {
   return in.ok() ? std::optional(chunk.body.size() - in.rest().size()) : std::nullopt;
 }
 
-/// The chunk with zstd, or as it is if that is no smaller.
+/// Writes the chunk to `out` compressed with zstd, or unchanged if zstd makes it no smaller.
 void repack(const Chunk& chunk, Buffer& out) {
   const std::optional<size_t> start = start_of_packed(chunk);
   const size_t most_bytes = is_index(chunk.header.kind) ? kMaxIndexChunkBytes : kMaxStreamChunkBytes;
@@ -65,7 +65,7 @@ class Compactor {
   }
 
  private:
-  /// Those that no tree has are left behind.
+  /// Collects the nodes of a tree into `nodes_`. Nodes that are in no tree are not copied.
   template <typename Node>
   void find_nodes(const std::vector<NodeRef>& refs) {
     for (const NodeRef& ref : refs) {
@@ -119,7 +119,7 @@ class Compactor {
     }
   }
 
-  /// Changes it to where its chunk has gone. Returns false if there was no such chunk.
+  /// Updates `extent` to the chunk's position in the new file. Returns false if there was no such chunk.
   bool follow(Extent& extent) {
     const auto found = std::partition_point(places_.begin(), places_.end(),
                                             [&](const auto& place) { return place.first < extent.offset; });
@@ -143,8 +143,8 @@ class Compactor {
   Capture& capture_;
   std::shared_ptr<const Snapshot> snapshot_;
   Store target_;
-  std::map<uint64_t, NodeRef> nodes_;               // by their offsets, until they are moved
-  std::deque<std::pair<uint64_t, Extent>> places_;  // from and to, in order
+  std::map<uint64_t, NodeRef> nodes_;               // by old offset, until they are moved
+  std::deque<std::pair<uint64_t, Extent>> places_;  // each chunk's old offset and new extent, in order
   bool is_sound_ = true;
 };
 

@@ -19,7 +19,7 @@ std::string link_to(const File& file) {
   return "/proc/self/fd/" + std::to_string(file.descriptor());
 }
 
-/// A recorder holds a write lock on its output, which would be lost if it were replaced.
+/// A recorder holds a write lock on its output file. Replacing that file would lose the recording.
 Status check_not_locked(const std::string& path, const std::string& name) {
   const File file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK), name);
   struct flock lock {};
@@ -116,7 +116,7 @@ Result<AtomicFile> AtomicFile::create(const std::string& path) {
     if (access(path.c_str(), W_OK) != 0) return system_error(what, errno);
     if (const Status unlocked = check_not_locked(path, path); !unlocked.ok()) return unlocked.error();
     std::error_code error;
-    draft.final_path_ = std::filesystem::canonical(path, error);  // a link stays a link
+    draft.final_path_ = std::filesystem::canonical(path, error);  // so that a symbolic link is kept
     if (error) return system_error(what, error.value());
   } else if (errno != ENOENT) {
     return system_error(what, errno);
@@ -147,7 +147,7 @@ AtomicFile::~AtomicFile() {
 Status AtomicFile::commit() {
   if (!is_nameless_ && draft_path_.empty()) return {};
   if (Status unlocked = check_not_locked(final_path_, file_.name()); !unlocked.ok()) return unlocked;
-  // A link cannot replace a file, so it gets a name of its own first.
+  // `linkat` cannot replace a file, so the file gets a temporary name first.
   if (is_nameless_) {
     const std::string name =
         final_path_.substr(0, final_path_.rfind('/') + 1) + ".kymo-" + std::to_string(file_.stamp().inode);

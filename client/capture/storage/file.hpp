@@ -1,3 +1,4 @@
+// Regular files, atomic replacement of a file, and the user's folders.
 #pragma once
 
 #include <string>
@@ -16,7 +17,7 @@ struct FileStamp {
   bool operator==(const FileStamp&) const = default;
 };
 
-/// An open regular file. `name` is how errors speak of it.
+/// An open regular file. `name` stands for the file in error messages.
 class File {
  public:
   File() = default;
@@ -47,8 +48,8 @@ class File {
   std::string name_;
 };
 
-/// A private file that takes the place of `path` only when it is committed, so a failure leaves an earlier file whole.
-/// Where the file system allows, it has no name until then, and so does not outlive a process that is killed.
+/// A private file that replaces `path` only when it is committed, so a failure leaves an earlier file intact. Where the
+/// file system allows, the file has no name until then, and so does not outlive a process that is killed.
 class AtomicFile {
  public:
   static Result<AtomicFile> create(const std::string& path);
@@ -59,7 +60,7 @@ class AtomicFile {
 
   [[nodiscard]] const File& file() const { return file_; }
 
-  /// Does nothing the second time.
+  /// Renames the file to its final path. A second call does nothing.
   Status commit();
 
  private:
@@ -71,7 +72,7 @@ class AtomicFile {
   std::string final_path_;
 };
 
-/// Up to 16 MiB.
+/// Reads a whole file. Fails if the file is over 16 MiB.
 Result<std::string> read_small_file(const std::string& path);
 Status write_whole_file(const std::string& path, Bytes bytes);
 
@@ -82,7 +83,7 @@ inline std::string cache_folder() {
   return user_folder("XDG_CACHE_HOME", ".cache");
 }
 
-/// A ~ at its start becomes the user's folder.
+/// Expands a leading ~ to the user's home folder.
 std::string with_home(const std::string& path);
 
 /// The path of a file in Kymo's state folder. Empty on failure.

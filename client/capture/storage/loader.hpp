@@ -10,8 +10,9 @@
 
 namespace kymo::capture {
 
-/// Worker threads that fill the cache for a caller that must not wait. The newest request goes first, and very old ones
-/// are forgotten: the view has moved on.
+/// Worker threads that fill the cache for a caller that must not wait for the disk, such as the window, which shows a
+/// coarser picture meanwhile. The newest request goes first, and very old requests are dropped, since the view has
+/// moved on.
 class Loader {
  public:
   /// `on_loaded` is called on a worker after each job.

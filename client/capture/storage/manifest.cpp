@@ -6,7 +6,7 @@ namespace kymo::capture {
 namespace {
 
 struct FooterBody {
-  uint64_t own_offset;  // so that a capture inside a capture, as a message's text, is not taken for this one
+  uint64_t own_offset;  // so that the footer of a capture inside a message's text is not mistaken for this file's
   uint64_t manifest_offset;
 };
 constexpr size_t kFooterBytes = sizeof(ChunkHeader) + sizeof(FooterBody);
@@ -93,7 +93,7 @@ void visit_fields(auto& visit, Record& each) {
   }
 }
 
-// What the indexer keeps true of each record, and the rest of the client counts on.
+// The invariants that the indexer keeps for each record, and that the rest of the client relies on.
 
 bool is_sound(const Stream& stream) {
   return is_time(stream.start) && is_time(stream.end) && (is_time(stream.begin) || stream.begin == kEndOfTime) &&
@@ -124,7 +124,7 @@ bool is_sound(const Series& series) {
          series.frames_time >= 0 && series.frames_time <= kGreatestTotal;
 }
 
-/// Each record is a text, so that later versions can add fields at its end.
+/// Each record is stored with its length, so that later versions can add fields at its end.
 template <typename Record>
 void write_list(Buffer& out, const std::vector<Record>& records) {
   out.put_uint(records.size());
@@ -151,7 +151,7 @@ void read_list(ByteReader& in, Extent manifest, std::vector<Record>& records, ui
   }
 }
 
-/// Gives each tree's roots their lineage. Returns false if two trees share one.
+/// Sets the Ancestry of each tree's roots. Returns false if two trees share a root.
 bool set_ancestry(std::vector<Track>& tracks, std::vector<Series>& series) {
   std::vector<uint64_t> offsets;
   uint32_t trees = 0;
@@ -234,7 +234,7 @@ std::optional<Footer> find_last_footer(const Store& store) {
   const std::string_view needle = as_text(bytes_of(pattern).first(offsetof(ChunkHeader, checksum)));
 
   std::vector<uint8_t> window;
-  uint64_t size = kFooterBytes;  // a whole file needs no more than this
+  uint64_t size = kFooterBytes;  // the first read suffices for a complete file
   for (uint64_t end = store.size(); end >= kFooterBytes;
        end -= window.size() - (kFooterBytes - 1), size = kWindowBytes) {
     window.resize(std::min(size, end));

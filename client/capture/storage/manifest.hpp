@@ -1,6 +1,6 @@
-// A manifest is all that a capture holds up to its place in the file: the dictionary and the top of every tree. A
-// footer follows each, and points back at it. So a whole file opens from its last bytes, and a cut one from its last
-// footer.
+// A manifest describes all that a capture holds up to the manifest's offset: the dictionary and the roots of every
+// tree. A footer follows each manifest, and points back at it. So a complete file opens from its last bytes, and a
+// truncated file from its last footer.
 #pragma once
 
 #include <optional>

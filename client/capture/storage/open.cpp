@@ -27,8 +27,9 @@ Status check_start(const File& file) {
   return {};
 }
 
-/// A stream without an end has broken off, unless the file is a copy of `original`, in which that stream went on. If it
-/// broke off there too, the original's disk has failed, and only its warnings have the cause.
+/// Ends a stream that has no end chunk. The stream counts as dropped, unless the file is a copy of `original`, in which
+/// the stream went on. If it was dropped there too, the original's disk has failed, and the original's warnings are
+/// copied, because only they have the cause.
 void end_open_stream(Capture& capture, Indexer& indexer, uint32_t stream, const Snapshot* original) {
   if (original == nullptr) return indexer.end_stream(stream, Ending::dropped);
   if (stream >= original->streams.size() || original->streams[stream].ending != Ending::dropped)
@@ -45,7 +46,8 @@ void end_open_stream(Capture& capture, Indexer& indexer, uint32_t stream, const 
   indexer.end_stream(stream, Ending::dropped);
 }
 
-/// Indexes what the store has from `start` on, and ends its open streams. A store that needed that gets a manifest.
+/// Indexes what the store has from `start` on, and ends its open streams. Appends a manifest if the last is out of
+/// date.
 Status complete(Capture& capture, Indexer& indexer, uint64_t start, const Snapshot* original,
                 const OnProgress& on_progress) {
   const uint64_t end = capture.store.size();
@@ -78,7 +80,8 @@ Status complete(Capture& capture, Indexer& indexer, uint64_t start, const Snapsh
   return capture.store.status();
 }
 
-/// A sample may need a symbol that was found, and written, long after it.
+/// Gives the deriver all `symbols` chunks in advance. A sample may need a symbol that was written long after the
+/// sample.
 void teach_symbols(const Store& store, Deriver& deriver) {
   ChunkScanner scanner(store, sizeof(Preamble));
   Chunk chunk;
@@ -155,7 +158,7 @@ Result<std::shared_ptr<Capture>> rebuild_index(const Capture& capture, Deriver* 
   Result<std::shared_ptr<Capture>> rebuilt = index_again(
       file, has_lost_blocks || !has_flag(file, kHasTracks) ? deriver : nullptr, !has_lost_blocks, on_progress);
   if (!rebuilt.ok()) return rebuilt;
-  // Blocks that are all sound were only listed wrongly.
+  // If no chunk is damaged, the blocks were unreadable only because the index listed them wrongly.
   auto snapshot = std::make_shared<Snapshot>(*(*rebuilt)->snapshot());
   if (snapshot->problems[static_cast<size_t>(Problem::damaged_chunk)] == 0)
     snapshot->problems[static_cast<size_t>(Problem::rebuilt_index)] = 1;

@@ -9,21 +9,21 @@ namespace kymo::capture {
 
 class Deriver;
 
-/// Told how much of some long work is done, from 0 to 1. Returns false to cancel it.
+/// Receives the fraction of a long operation that is done, from 0 to 1. Returns false to cancel the operation.
 using OnProgress = std::function<bool(double)>;
 
-/// Tells `whole` of one part of some work, which is from `from` to `to` of it.
+/// A callback for one stage of an operation. It maps the stage's progress to the range [from, to] of `whole`.
 inline OnProgress part_of(const OnProgress& whole, double from, double to) {
   return [=](double done) { return !whole || whole(from + done * (to - from)); };
 }
 
-/// What such work then returns.
+/// The error that a cancelled operation returns.
 inline Error cancelled() {
   return {"cancelled", true};
 }
 
-/// A whole file opens from its footer. Of one that is cut, or that a server wrote, what follows the last footer is
-/// indexed first, and a server's observations go to the `deriver`. The file itself is never changed.
+/// A complete file opens from its footer. In a file that is truncated, or that a server wrote, what follows the last
+/// footer is indexed first, and a server's observations go to the `deriver`. The file itself is never changed.
 Result<std::shared_ptr<Capture>> open_capture(const std::string& path, const OnProgress& on_progress = {},
                                               size_t cache_bytes = kDefaultCacheBytes, Deriver* deriver = nullptr);
 Result<std::shared_ptr<Capture>> open_capture(const File& file, const OnProgress& on_progress = {},
@@ -32,13 +32,13 @@ Result<std::shared_ptr<Capture>> open_capture(const File& file, const OnProgress
 /// Indexes all of a finished capture's file again, and derives its tracks and names afresh.
 Result<std::shared_ptr<Capture>> derive_again(const File& file, Deriver& deriver, const OnProgress& on_progress);
 
-/// For a capture that `has_unreadable_parts`, and is not live: a new one, indexed afresh from the same file. If only
-/// the index was damaged, nothing is missing from it. The `deriver` is used for a server's file, and to make good the
-/// tracks that a damaged block would break off.
+/// Returns a new capture, indexed again from the file of a capture that `has_unreadable_parts` and is not live. If only
+/// the index was damaged, nothing is lost. The `deriver` is used for a server's file, and to restore the derived tracks
+/// that a damaged block would break off.
 Result<std::shared_ptr<Capture>> rebuild_index(const Capture& capture, Deriver* deriver,
                                                const OnProgress& on_progress = {});
 
-/// Writes the first `bytes` of a capture, as a snapshot gives them, as a whole file. The capture may be live.
+/// Writes the first `bytes` of a capture, as in `Snapshot::bytes`, as a complete file. The capture may be live.
 Result<FileStamp> save_capture(const Capture& capture, uint64_t bytes, const Annotations& annotations,
                                const std::string& path, const OnProgress& on_progress = {});
 

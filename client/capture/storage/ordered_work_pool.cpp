@@ -45,7 +45,7 @@ OrderedWorkPool::~OrderedWorkPool() {
 }
 
 void OrderedWorkPool::add(Job work, Job then) {
-  // Only the owner changes the list's length, so it may look at that without the lock.
+  // Only the owner changes the length of `tasks_`, so the owner may read the length without the lock.
   if (tasks_.empty() && (workers_ == 0 || !work)) {
     if (work) work();
     return then();

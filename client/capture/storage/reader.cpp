@@ -7,7 +7,8 @@
 namespace kymo::capture {
 namespace {
 
-/// A part in the cache. What was checked for one reference to it does not hold for a different one.
+/// A cached part, with the reference that it was validated against. The validation does not hold for a different
+/// reference.
 template <typename T>
 struct Checked {
   T part;
@@ -19,7 +20,7 @@ struct Checked {
   }
 };
 
-/// The type is part of the key, so that a damaged index cannot make one pass for another.
+/// The type is part of the key, so that a damaged index cannot make a part be read as another type.
 Cache::Key key_of(const NodeRef& ref, uint8_t part, bool is_of_points) {
   return ref.extent.offset << 3U | uint64_t{part} << 1U | (is_of_points ? 1U : 0U);
 }

@@ -1,3 +1,4 @@
+// Reads the nodes and leaves of a capture's index, for queries and for drawing.
 #pragma once
 
 #include "client/capture/index/nodes/zone_leaf.hpp"
@@ -7,13 +8,14 @@ namespace kymo::capture {
 
 class Loader;
 
-/// Buckets in a leaf's fine rows, which are made when it is read. They spare a picture from going through every zone.
+/// The buckets in a leaf's fine rows, which are built when the leaf is read. With them, drawing need not visit every
+/// zone.
 constexpr uint32_t kFineBuckets = 1024;
 
-/// One query's way into a capture's index, through the cache. A damaged part reads as an empty one.
+/// One query's access to a capture's index, through the cache. A damaged part reads as empty.
 class Reader {
  public:
-  /// With a loader it never waits: what is not in the cache is requested, and comes back null for now.
+  /// With a loader, the reader never waits: a part that is not in the cache is requested, and returned as null for now.
   /// The loader must be destroyed before the capture.
   explicit Reader(Capture& capture, Loader* loader = nullptr) : capture_(&capture), loader_(loader) {}
 
@@ -23,15 +25,15 @@ class Reader {
   std::shared_ptr<const PointNode> point_node(const NodeRef& ref);
   std::shared_ptr<const PointLeaf> points(const NodeRef& leaf);
 
-  /// For a scan, which would only push more useful things out of the cache. It always waits.
+  /// Decodes a leaf without caching it, for a scan that would only evict more useful parts. Always waits.
   ZoneLeaf zones_once(const NodeRef& leaf);
 
   [[nodiscard]] bool waits() const { return loader_ == nullptr; }
-  /// Only for one that does not wait: it counts a miss, and has `job` run with one that does. Jobs that are alike have
-  /// the same `key`.
+  /// Counts a miss, and has the loader run `job` with a reader that waits. Equivalent jobs have the same `key`. Only
+  /// for a reader with a loader.
   void defer(uint64_t key, std::function<void(Reader&)> job);
 
-  /// How often something has come back null. While this is 0, answers are whole.
+  /// How many requests have been left to the loader. While this is 0, answers are complete.
   [[nodiscard]] uint64_t misses() const { return misses_; }
   [[nodiscard]] const Dictionary& dictionary() const { return capture_->dictionary; }
 

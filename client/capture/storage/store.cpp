@@ -27,7 +27,7 @@ Store::Store(File file, Access access) : size_(file.size()), annex_(new Store) {
   sample_ = sample_original();
 }
 
-/// Its two ends, which hold the process's start time and the last chunk's checksum.
+/// Reads the two ends of the opened file, which hold the process's start time and the last chunk's checksum.
 std::vector<uint8_t> Store::sample_original() const {
   const size_t size = std::min<uint64_t>(original_size_, 256);
   std::vector<uint8_t> sample(2 * size);
@@ -46,7 +46,7 @@ bool Store::read(uint64_t offset, MutableBytes bytes) const {
 }
 
 bool Store::read_chunk(Extent extent, ChunkKind kind, std::vector<uint8_t>& buffer, Bytes& body) const {
-  // Before much is read, the chunk's own header must agree.
+  // Before a large read, the chunk's own header must confirm the size.
   constexpr uint32_t kMuch = 64 << 10U;
   if (extent.offset >= kAnnexStart && annex_ != nullptr) return annex_->read_chunk(extent, kind, buffer, body);
   if (extent.size > size()) return false;

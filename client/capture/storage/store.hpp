@@ -1,3 +1,4 @@
+// The append-only storage of a capture's chunks.
 #pragma once
 
 #include <atomic>
@@ -25,14 +26,14 @@ class Store {
 
   Store(File file, Access access);
 
-  /// For tracks that are never saved. It has a writer of its own, and is read through this one, at offsets beyond any
-  /// file's.
+  /// A second store, for tracks that are never saved, such as inspectors'. It has a writer of its own, and is read
+  /// through this store, at offsets beyond any file's.
   Store& annex() { return *annex_; }
 
   [[nodiscard]] uint64_t size() const { return size_.load(std::memory_order_acquire); }
   [[nodiscard]] bool read(uint64_t offset, MutableBytes bytes) const;
 
-  /// False once something else has written over the file that was opened. Appending to that does no harm.
+  /// False once something else has overwritten the file that was opened. Appending to that file does no harm.
   [[nodiscard]] bool is_intact() const { return sample_original() == sample_; }
 
   /// Reads and verifies a chunk of that kind into `buffer`. Returns false when it is not there or damaged.
@@ -44,7 +45,7 @@ class Store {
   Extent append_packed(ChunkKind kind, Bytes contents);
   [[nodiscard]] bool read_packed(Extent extent, ChunkKind kind, std::vector<uint8_t>& contents) const;
 
-  /// The file that was opened, or else the one that has been written.
+  /// The file that was opened, or else the file that is being written.
   [[nodiscard]] const File& first_file() const { return original_.is_open() ? original_ : appended_; }
   [[nodiscard]] const Status& status() const { return status_; }
 

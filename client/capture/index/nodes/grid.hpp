@@ -1,3 +1,4 @@
+// The division of time into buckets that index nodes use for drawing.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +10,7 @@ namespace kymo::capture {
 constexpr uint32_t kNodeBuckets = 64;
 
 /// A run of buckets whose width is a power of two, aligned to absolute time. So a finer grid's bucket lies wholly in
-/// one of a coarser grid's, and a picture made of them does not shimmer.
+/// one bucket of a coarser grid, buckets merge exactly, and a picture made of them does not flicker.
 struct Grid {
   uint32_t shift = 0;
   int64_t first = 0;  // the first bucket's time >> shift

@@ -1,3 +1,4 @@
+// Exact statistics of zones by name, as each node of a zone index stores them.
 #pragma once
 
 #include <algorithm>
@@ -12,7 +13,7 @@ namespace kymo::capture {
 /// No node of an index has a longer table, by name or by path.
 constexpr uint32_t kMaxTableRows = 8 * kMaxDepth;
 
-/// The exact numbers of one name over a stretch of time. Times are clipped to the stretch; lengths are whole.
+/// The exact statistics of one name over a range of time. Times are clipped to the range; lengths are not.
 struct NameRow {
   NameId name = 0;
   uint64_t finished = 0;
@@ -38,7 +39,7 @@ struct NameRow {
   }
 
   void merge(const NameRow& other);
-  /// All but the name and the self time. Only a new row can be read.
+  /// Serialize all fields but the name and the self time. `read_numbers` needs a default-constructed row.
   void write_numbers(Buffer& out) const;
   void read_numbers(ByteReader& in);
   bool operator==(const NameRow&) const = default;
@@ -47,7 +48,7 @@ struct NameRow {
 /// Rows that can be found by name.
 class NameTable {
  public:
-  /// The row's place in `rows`; it is added if need be.
+  /// The index of the name's row in `rows`. Adds the row if it is missing.
   uint32_t slot(NameId name);
   NameRow& operator[](NameId name) { return rows[slot(name)]; }
 

@@ -1,3 +1,4 @@
+// Exact statistics and amounts by call path, as the nodes of a zone index store them.
 #pragma once
 
 #include "client/capture/index/nodes/name_table.hpp"
@@ -11,18 +12,19 @@ struct PathRow : NameRow {
   LabelId label = kNoLabel;
 };
 
-/// How much of a metric, such as bytes or samples, came about while a path was on top of the stack.
+/// How much of a metric, such as bytes or samples, was recorded while a path was on top of the stack. An amount belongs
+/// to the innermost zone and is summed by path, so samples, waits and bytes need no structure of their own.
 struct PathAmount {
   uint32_t path = 0;
   SiteId metric = 0;  // its site has the metric's name and unit
   int64_t value = 0;
 };
 
-/// The exact numbers of each call path over a stretch of time. Paths are numbered only within one table, since a
+/// The exact statistics of each call path over a range of time. Paths are numbered only within one table, since a
 /// recursive program has millions. Row 0 stands for no zone, and a parent comes before its children.
 class PathTable {
  public:
-  /// The row's place; it is added if need be.
+  /// The index of the row for `label` under `parent`. Adds the row if it is missing.
   uint32_t child(uint32_t parent, LabelId label) {
     uint32_t& place = places_(parent, label);
     if (place == 0) [[unlikely]] {
@@ -32,19 +34,20 @@ class PathTable {
     return place;
   }
 
-  /// 0 if there is no such row.
+  /// Like `child`, but returns 0 if the row is missing.
   [[nodiscard]] uint32_t find(uint32_t parent, LabelId label) const { return places_.find(parent, label); }
 
   void add_amount(uint32_t path, SiteId metric, int64_t value);
-  /// Returns the places that its rows have here.
+  /// Adds `other` to this table. Returns, for each row of `other`, its index in this table.
   std::vector<uint32_t> merge(const PathTable& other);
 
   /// For each row, its time less that of its children.
   [[nodiscard]] std::vector<int64_t> self_times() const;
 
-  /// For each row, whether no row above it has the same key.
+  /// For each row, whether none of its ancestors has the same key. `keys` has one entry for each row.
   [[nodiscard]] std::vector<bool> outermost(const std::vector<uint32_t>& keys) const;
 
+  /// Folds the paths into one row for each name. A recursive zone's inclusive time counts only at its outermost level.
   [[nodiscard]] std::vector<NameRow> by_name(const Dictionary& dictionary) const;
 
   [[nodiscard]] std::string encode() const;
@@ -55,7 +58,7 @@ class PathTable {
 
  private:
   PairMap places_;
-  PairMap amount_places_;  // from 1
+  PairMap amount_places_;  // indices into `amounts`, plus 1
 };
 
 }  // namespace kymo::capture

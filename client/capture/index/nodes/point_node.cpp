@@ -49,7 +49,7 @@ Extent PointLeaf::write(Store& store) const {
   Nanos previous = 0;
   for (const Point& point : points) out.put_int(point.time - std::exchange(previous, point.time));
   for (const Point& point : points) out.put_uint(uint64_t{point.track} << 1U | (point.is_real ? 1U : 0U));
-  uint64_t whole = 0;  // such numbers are stored as steps
+  uint64_t whole = 0;  // integers are stored as deltas
   for (const Point& point : points) {
     const auto number = static_cast<uint64_t>(point.number);
     out.put_int(point.is_real ? point.number : static_cast<int64_t>(number - std::exchange(whole, number)));

@@ -1,4 +1,4 @@
-// The index of a series: a counter's values, a frame's boundaries, messages, or marks on a thread.
+// The index nodes of a series, such as a counter's values, frame boundaries, messages, or a track's gaps and problems.
 #pragma once
 
 #include <limits>
@@ -14,7 +14,7 @@ namespace kymo::capture {
 struct Point {
   Nanos time = 0;
   int64_t number = 0;
-  TrackIndex track{0};   // that it was recorded on
+  TrackIndex track{0};   // the track that the point was recorded on
   bool is_real = false;  // `number` is as `pack_real` made it
   std::string text;
 
@@ -37,19 +37,20 @@ struct PointBucket {
   double last = 0;
   Nanos last_time = kStartOfTime;
   Nanos first_time = kEndOfTime;
-  /// Over the time from the first point to the last, with each value held until the next. Where the points of two
-  /// merged buckets interleave, it is an estimate.
+  /// The mean over the time from the first point to the last, with each value held until the next. Where the points of
+  /// two merged buckets interleave, it is an estimate.
   double mean = 0;
 
   void add(Nanos time, double value);
   void merge(const PointBucket& other);
 };
 
-/// Threads deliver their points at different times, so the spans of neighbouring nodes may overlap.
+/// A node of a series' index. Threads deliver their points at different times, so the time ranges of neighbouring nodes
+/// may overlap.
 struct PointNode {
   std::vector<NodeRef> children;
 
-  // A leaf has one of these instead.
+  // A leaf has no children. Its points are either in the file or in memory.
   Extent points;
   std::shared_ptr<const PointLeaf> resident_points;
 
@@ -63,7 +64,7 @@ struct PointNode {
   [[nodiscard]] bool read(const Store& store, const NodeRef& ref);
 };
 
-/// A `WriteParent`.
+/// Merges the children's buckets into a new node, and appends the node to the store. For use as a `WriteParent`.
 Extent write_point_parent(Store& store, const NodeRef& parent, const std::vector<NodeRef>& children);
 
 }  // namespace kymo::capture

@@ -1,3 +1,4 @@
+// The individual zones of one index leaf, decoded from the leaf's blocks.
 #pragma once
 
 #include "client/capture/index/nodes/zone_node.hpp"
@@ -6,10 +7,10 @@ namespace kymo::capture {
 
 struct Zone {
   Nanos begin = 0;  // its true begin, which may be before the leaf's
-  Nanos end = 0;    // the leaf's end when it `continues`
+  Nanos end = 0;    // the leaf's end, if the zone `continues`
   LabelId label = kNoLabel;
-  uint32_t parent : 28 = 0;    // its place in the row above
-  bool inherited : 1 = false;  // it is in the leaf before too
+  uint32_t parent : 28 = 0;    // the parent's index in the row above
+  bool inherited : 1 = false;  // the zone is in the previous leaf too
   bool continues : 1 = false;
   bool unfinished : 1 = false;
   bool recursive : 1 = false;  // a zone of the same name encloses it
@@ -32,7 +33,7 @@ struct ZoneAmount {
   Nanos time = 0;
 };
 
-/// From then on, a sampled function is at the line and address of that site. Each block says so afresh.
+/// From `time` on, the sampled function at `depth` is at the line and address of `site`. Each block repeats these.
 struct ZonePosition {
   uint32_t depth = 0;
   SiteId site = 0;
@@ -50,7 +51,7 @@ struct ZoneLeaf {
   [[nodiscard]] size_t bytes() const;
   [[nodiscard]] bool read(const Store& store, Dictionary& dictionary, const NodeRef& ref, const ZoneNode& node);
 
-  /// Rows like the node's own, with more buckets.
+  /// Builds drawing rows like those of the leaf's node, but with up to `most_buckets` buckets.
   [[nodiscard]] ZoneRows summarize(const NodeRef& ref, uint32_t most_buckets) const;
 };
 

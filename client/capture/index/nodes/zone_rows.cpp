@@ -5,7 +5,7 @@
 namespace kymo::capture {
 namespace {
 
-/// For values from 0 on. It runs for every bucket, where the library's call would show.
+/// Rounds a value that is not negative. This runs for every bucket, where a call to the C library would be too slow.
 Nanos nearest(double value) {
   return (static_cast<Nanos>(2 * value) + 1) / 2;
 }

@@ -1,4 +1,4 @@
-// The summary that zones are drawn from: for each depth, a row of buckets. It never feeds a number.
+// The summary that zones are drawn from: for each depth, a row of buckets. Statistics are never computed from it.
 #pragma once
 
 #include <algorithm>
@@ -10,14 +10,14 @@
 
 namespace kymo::capture {
 
-/// Zones deeper than this are in every number, but are not drawn.
+/// Zones deeper than this count in all statistics, but are not drawn.
 constexpr uint32_t kMaxDrawnDepth = 256;
 
 struct ZoneBucket {
   static constexpr uint16_t kFull = UINT16_MAX;
 
-  LabelId label = kNoLabel;  // the one with most of the time
-  uint16_t busy = 0;         // share of the bucket's width, of kFull
+  LabelId label = kNoLabel;  // the label with most of the time
+  uint16_t busy = 0;         // the share of the bucket's width that zones cover; kFull is all of it
   uint8_t begins = 0;        // 0, 1, or 2 for more
   uint8_t ends = 0;
 };
@@ -60,7 +60,8 @@ class ZoneRowsBuilder {
   /// Makes room for everything up to `depth` rows and between the two times. `begin` stays the same in every call.
   void cover(Nanos begin, Nanos end, uint32_t depth);
 
-  /// Adds the part of a zone from `begin` to `end`. `begins` and `ends` say whether those are its own edges.
+  /// Adds the part of a zone from `begin` to `end`. `begins` and `ends` say whether those times are the zone's own
+  /// edges.
   void add(uint32_t depth, LabelId label, Nanos begin, Nanos end, bool begins, bool ends) {
     if (depth >= kMaxDrawnDepth) return;
     ZoneCell<Nanos>* row = &cells_[size_t{depth} * stride_];
@@ -74,7 +75,7 @@ class ZoneRowsBuilder {
     cell.ends += ends ? 1 : 0;
   }
 
-  /// For a loop that adds to them itself, until the next `cover`.
+  /// Direct access to the cells, for a hot loop. Valid until the next `cover`.
   struct Cells {
     ZoneCell<Nanos>* first;
     ptrdiff_t stride;
@@ -82,9 +83,9 @@ class ZoneRowsBuilder {
   };
   Cells cells() { return {cells_.data(), stride_, grid_}; }
 
-  /// Merges rows on a grid that is no coarser than this one.
+  /// Merges rows whose grid is no coarser than this builder's.
   void add(const ZoneRows& finer);
-  /// The same for another builder's, all of which this one must cover.
+  /// Merges another builder's cells. This builder must already cover all of them.
   void add(const ZoneRowsBuilder& finer);
 
   [[nodiscard]] ZoneRows build() const;
