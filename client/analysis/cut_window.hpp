@@ -7,7 +7,7 @@
 
 namespace kymo::analysis {
 
-/// The part of `range` that is in `bounds`. It is empty if there is none.
+/// The intersection of `range` and `bounds`, which may be empty.
 inline Range clipped(Range range, Range bounds) {
   const Nanos from = std::max(range.from, bounds.from);
   return {from, std::max(from, std::min(range.to, bounds.to))};
@@ -22,7 +22,7 @@ inline Range context_of(const Stream& stream) {
   return {stream.origin.context_from, stream.origin.context_to};
 }
 
-/// All of time, unless every stream is cut.
+/// The range that covers all streams' windows. This is all of time, unless every stream is cut.
 inline Range window_of(const Snapshot& snapshot) {
   if (snapshot.streams.empty()) return {};
   Range all = window_of(snapshot.streams[0]);

@@ -86,7 +86,7 @@ Gates::Gates(Reader& reader, const Snapshot& snapshot, const Track& track, const
     }
     return kNoTrack;
   };
-  // Each opening of one gate is looked up in the next, so those with few come first.
+  // Each opening of one gate is looked up in the next gate, so gates with few openings come first.
   if (scope.area) {
     const auto own = std::find_if(tracks.states.begin(), tracks.states.end(), [&](TrackIndex track_index) {
       return snapshot.tracks[track_index]->process == track.process;

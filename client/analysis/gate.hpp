@@ -1,3 +1,6 @@
+// Gates restrict a query to the time in which some track has a certain zone open. A query cuts each zone by its gates,
+// leaf by leaf. This one mechanism serves states, inspectors, tasks, cores and CPU time, and its cost follows the
+// number of zones in the range.
 #pragma once
 
 #include <deque>
@@ -7,20 +10,20 @@
 
 namespace kymo::analysis {
 
-/// A clock that runs only while a track has a zone of some name open. The reader must wait.
+/// A clock that runs only while a track has a zone of some name open. The reader must be blocking (`Reader::waits`).
 class Gate {
  public:
-  /// Without a track, it never runs.
+  /// With kNoTrack, the gate never opens.
   Gate(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, NameId name)
       : reader_(reader), snapshot_(snapshot), track_index_(track_index), name_(name) {}
 
-  /// How long it has been open before that time.
+  /// The total time for which the gate has been open before `time`.
   Nanos time_before(Nanos time);
   Nanos time_in(Nanos from, Nanos to) { return from < to ? time_before(to) - time_before(from) : 0; }
   bool is_open(Nanos time) { return time_in(time, time + 1) != 0; }
-  /// The first stretch of the range in which it is open. It is empty if there is none.
+  /// The first part of `range` in which the gate is open, or an empty range.
   Range first_opening(Range range);
-  /// The track that the zone which made the last such stretch refers to, or kNoTrack.
+  /// The track referred to by the zone that `first_opening` last found, or kNoTrack.
   [[nodiscard]] TrackIndex referred_track() const {
     return reader_.dictionary().site_of_label(label_).track.value_or(kNoTrack);
   }
@@ -32,7 +35,7 @@ class Gate {
     Nanos before;
     LabelId label;
   };
-  /// From the start of one leaf to that of the next.
+  /// The gate's openings from the start of one leaf to the start of the next.
   struct Piece {
     Range range{0, 0};
     Nanos before = 0;
@@ -50,10 +53,10 @@ class Gate {
   LabelId label_ = kNoLabel;
 };
 
-/// The stretches of one thread or track that a scope looks at.
+/// All the gates that a scope applies to one track. Time counts only while all of them are open.
 class Gates {
  public:
-  /// What they are found by, which is the same for all of a query's threads.
+  /// The tracks that can serve as gates. They are collected once, and shared by all of a query's tracks.
   struct Tracks {
     Tracks(const Snapshot& snapshot, const Dictionary& dictionary, const Scope& scope);
 
@@ -68,7 +71,8 @@ class Gates {
   [[nodiscard]] bool empty() const { return gates_.empty(); }
   bool is_open(Nanos time);
   Nanos time_in(Nanos from, Nanos to) { return time_in(from, to, 0); }
-  /// Whether a zone is counted. Under CPU time alone all are, also those that never ran.
+  /// Whether the zone from `begin` to `end` is counted. If CPU time is the only gate, every zone is, even if it never
+  /// ran.
   bool counts(Nanos begin, Nanos end, Range range);
 
  private:
@@ -78,7 +82,7 @@ class Gates {
   Reader& reader_;
   const Snapshot& snapshot_;
   std::deque<Gate> gates_;
-  // A task is on a core only while the thread that has entered it is.
+  // When the task runs. A task is on a core only while the thread that has entered it is on that core.
   std::optional<Gate> runs_;
   NameId state_ = 0;
   std::map<TrackIndex, Gate> carriers_;  // by their schedules

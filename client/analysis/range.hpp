@@ -7,7 +7,7 @@
 
 namespace kymo::analysis {
 
-/// A half-open stretch of time; by default, all of it.
+/// A half-open interval of time; by default, all of time.
 struct Range {
   Nanos from = kStartOfTime;
   Nanos to = kEndOfTime;

@@ -1,3 +1,4 @@
+// A Scope selects the part of a capture that a query looks at: a range of time, some tracks, and conditions on them.
 #pragma once
 
 #include "client/analysis/zones/zone_lookup.hpp"
@@ -16,30 +17,30 @@ struct StateValue {
 struct Scope {
   Range range;
   std::vector<TrackIndex> tracks;
-  /// Only this zone, of the one thread, and what it calls. The range is then ignored.
+  /// Only this zone, which is on the scope's one track, and its callees. The range is then ignored.
   std::optional<FoundZone> call;
   /// Only the zones of this name, and what they call.
   std::optional<NameId> function;
 
-  /// Only the time in which a thread's schedule has this name: that it runs, or a core.
+  /// Only the time in which a thread's schedule has a zone of this name: the running state, or a core.
   std::optional<NameId> state;
   /// Of samples: only those that were taken inside a zone of this name.
   std::optional<NameId> within;
-  /// What the threads are samples of, or 0 if they are zones. A sample's weight then stands in for time.
+  /// The event that the tracks are samples of, or 0 for zones. A sample's weight then stands in for time.
   NameId event = 0;
 
-  /// Only the time in which a variable has this value: that of the thread's own process, if it has one.
+  /// Only the time in which a variable has this value. The variable of the track's own process is preferred.
   std::optional<StateValue> area;
-  /// Only the tasks of this name, and the time in which other tracks' threads run those.
+  /// Only the tasks of this name. On other tracks, only the time in which their threads run those tasks.
   std::optional<NameId> task;
 
-  /// Whether it leaves out stretches of the range, so that the index's own tables are of no use.
+  /// Whether the scope leaves out parts of the range, so that the index's precomputed tables cannot be used.
   [[nodiscard]] bool has_gates() const { return state || within || area || task; }
 
   /// The call's time, or else the range.
   [[nodiscard]] Range extent() const { return call ? Range{call->begin, call->end} : range; }
 
-  /// With an `event`, traced stacks go with its samples.
+  /// All tracks with zones of their own; or with an `event`, the tracks of its samples and of traced stacks.
   static Scope everything(const Snapshot& snapshot, NameId event = 0);
 
   bool operator==(const Scope&) const = default;
@@ -48,7 +49,7 @@ struct Scope {
 /// What the capture has samples of, the commonest first.
 std::vector<NameId> sampled_events(const Snapshot& snapshot);
 
-/// 0 for zones, unless there are only samples.
+/// The default for `Scope::event`: 0 for zones, or the commonest event if the capture has only samples.
 NameId usual_event(const Snapshot& snapshot);
 
 /// The thread that a track is about: its subject, or else itself.
@@ -56,21 +57,21 @@ inline const Track& subject_of(const Snapshot& snapshot, const Track& track) {
   return track.subject != kNoTrack ? *snapshot.tracks[track.subject] : track;
 }
 
-/// Narrows it to the tasks of that name.
+/// Narrows `scope` to the tasks named `name`.
 void narrow_to_task(const Snapshot& snapshot, const Dictionary& dictionary, NameId name, Scope& scope);
-/// Narrows it to what happened on a core before any task ran there.
+/// Narrows `scope` to what happened on `core` before any task ran there.
 void narrow_to_unknown(const Snapshot& snapshot, Dictionary& dictionary, uint32_t core, Scope& scope);
 
-/// The same stretches of time, in the tracks with that role.
+/// A scope with the same intervals of time, on the tracks of `kind`.
 Scope scope_for(TrackKind kind, const Snapshot& snapshot, const Scope& scope);
 
-/// The names of the tracks with that role, each once.
+/// The distinct names of the tracks of `kind`.
 std::vector<std::string> names_of(const Snapshot& snapshot, TrackKind kind);
 
-/// Whether two threads or tracks are of one of the system's threads.
+/// Whether two tracks belong to the same system thread.
 bool is_same_thread(const Track& one, const Track& other);
 
-/// The zones, or the samples of `event`, of the same threads as those tracks are of.
+/// The tracks of zones, or of the samples of `event`, that belong to the same threads as `track_indices`.
 std::vector<TrackIndex> tracks_of(const Snapshot& snapshot, const std::vector<TrackIndex>& track_indices, NameId event);
 
 }  // namespace kymo::analysis

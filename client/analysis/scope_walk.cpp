@@ -7,7 +7,7 @@
 namespace kymo::analysis {
 namespace {
 
-/// For each zone of a leaf, by depth and place in its row.
+/// A value for each zone of a leaf, by depth and by index in its row.
 template <typename T>
 using ForZones = std::vector<std::vector<T>>;
 
@@ -27,13 +27,13 @@ PathTable weighed(const Dictionary& dictionary, PathTable table) {
   return table;
 }
 
-/// One thread's part of a scope.
+/// Walks one track's part of a scope.
 ///
 /// A zone is counted in the leaf where it ends. The exception is the leaf that reaches the end of the range: it is the
 /// last to be read, and so also counts the zones that go on beyond it.
 class Walk {
  public:
-  /// Says whether it has dealt with a node, so that its children are not needed.
+  /// Returns true if it has handled the node, so that the walk skips the node's children.
   using Enter = std::function<bool(const NodeRef&, const ZoneNode&)>;
   using VisitLeaf = std::function<void(const NodeRef&)>;
 
@@ -75,8 +75,8 @@ class Walk {
     return holds_whole(ref) ? std::make_shared<const ZoneLeaf>(reader_.zones_once(ref)) : reader_.zones(ref);
   }
 
-  /// Has `work(leaf)` run, and `take` get its results in order. That is on any thread unless there are gates, which
-  /// keep their place.
+  /// Runs `work(leaf)`, and passes the results to `take` in leaf order, so answers are the same with any number of
+  /// cores. The work may run on the pool's threads, unless there are gates, which keep a position and cannot be shared.
   template <typename Work, typename Take>
   void share(OrderedWorkPool& pool, const NodeRef& ref, Work work, Take take) const {
     if (has_gates()) return take(work(*read(ref)));
@@ -86,7 +86,7 @@ class Walk {
     pool.add(holds_whole(ref) ? job : OrderedWorkPool::Job(), [take, result] { take(std::move(*result)); });
   }
 
-  /// The index's own tables are then of no use.
+  /// With gates, the index's precomputed tables cannot be used.
   [[nodiscard]] bool has_gates() const { return !gates_.empty(); }
 
   bool has_amount_at(Nanos time) { return range_.overlaps(time, time) && gates_.is_open(time); }
@@ -95,7 +95,7 @@ class Walk {
     return range_.overlaps(zone.begin, zone.end) && gates_.counts(zone.begin, zone.end, range_);
   }
 
-  /// Whether it is in the scope, given whether its parent is.
+  /// Whether the zone is in the scope, given whether its parent is.
   bool is_inside(const NodeRef& ref, uint32_t depth, const Zone& zone, bool has_parent_inside) const {
     if (has_parent_inside || (!call_ && !function_)) return true;
     if (!call_) return name_of(zone.label) == *function_;
@@ -151,7 +151,7 @@ class Walk {
     return table;
   }
 
-  /// Those of that name, in the order in which they began, and whether each is recursive.
+  /// The zones of one name in the order in which they began, each with whether it is recursive.
   using Calls = std::vector<std::pair<FoundZone, bool>>;
   Calls calls_of(const NodeRef& ref, const ZoneLeaf& leaf, NameId name, bool with_inherited) {
     Calls calls;
@@ -199,12 +199,12 @@ class Walk {
   std::optional<FoundZone> call_;
   std::optional<NameId> function_;
   Gates gates_;
-  Range measurable_;  // outside it, a cut capture does not know when the gates were open
+  Range measurable_;  // outside this range, a cut capture does not know when the gates were open
   bool has_times_;
   bool is_cancelled_ = false;
 };
 
-/// Calls `walk_thread(track_index, walk, on_progress)` until one is cancelled.
+/// Calls `walk_thread` for each of the scope's tracks. Stops and returns false when a call is cancelled.
 bool for_threads(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,
                  const std::function<bool(TrackIndex, Walk&, const OnProgress&)>& walk_thread) {
   double all = 1;
@@ -286,7 +286,8 @@ bool visit_calls(Reader& reader, const Snapshot& snapshot, const Scope& scope, N
         const auto give = [&](const Walk::Calls& calls) {
           for (const auto& [zone, is_recursive] : calls) visit(track_index, zone, is_recursive);
         };
-        // A zone is given by the first leaf that has it. If a leaf was skipped, the next has none that it had.
+        // A zone is visited in the first leaf that has it. A skipped leaf has no zone of this name for the next to
+        // inherit.
         bool is_first = true;
         const auto visit_leaf = [&](const NodeRef& ref) {
           const auto find = [&walk, ref, name, with_inherited = std::exchange(is_first, false)](const ZoneLeaf& leaf) {

@@ -29,7 +29,7 @@ class FirstTracks {
  public:
   explicit FirstTracks(const Snapshot& snapshot) : snapshot_(snapshot) {}
 
-  /// The first track of the same thread that this was asked about.
+  /// The first track of the same thread that was passed to this function.
   TrackIndex first_track_of(TrackIndex track);
 
  private:

@@ -38,7 +38,7 @@ std::string format_integer(int64_t number) {
   return number < 0 ? "-" + format_count(0 - bits) : format_count(bits);
 }
 
-/// A number of `parts`, with all its decimals.
+/// Formats `number / parts` with all its decimals.
 std::string format_fraction(int64_t number, int64_t parts) {
   std::string text = (number < 0 ? "-" : "") + format_integer(std::abs(number) / parts);
   if (number % parts == 0) return text;

@@ -1,4 +1,4 @@
-// Numbers as people read and type them.
+// Formats times, counts and values for people to read.
 #pragma once
 
 #include <optional>

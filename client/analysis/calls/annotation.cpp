@@ -51,8 +51,8 @@ std::optional<Annotation> annotate(Reader& reader, const Snapshot& snapshot, con
   };
   if (!visit_samples(reader, snapshot, scope, on_progress, take)) return std::nullopt;
 
-  // A position has only its function's recorded name. To leave out other functions of that name, take the positions
-  // again from the stacks under this one, where each starts with its own.
+  // A position has only its function's recorded name. To exclude other functions of that name, read the positions again
+  // from the stacks under this function: each of those stacks starts with a position in it.
   if (const NameId shown = reader.dictionary().shown_name(function); shown != function.name) {
     Scope under = scope;
     under.range = scope.extent();

@@ -1,4 +1,4 @@
-// Where the samples fell, by line and by instruction.
+// Sample weights by source line and by instruction, for annotating a function's source and disassembly.
 #pragma once
 
 #include <map>
@@ -8,20 +8,21 @@
 
 namespace kymo::analysis {
 
-/// Weights. Inclusive ones have all that was called from there, and count a sample once however often it recurs.
+/// Sample weights by position. An inclusive weight covers everything called from that position, and counts a sample
+/// once even under recursion.
 struct Annotation {
   int64_t total = 0;                                         // of the scope
   std::map<uint32_t, MetricValues> lines;                    // of the function's file
   std::map<std::pair<NameId, uint64_t>, MetricValues> code;  // by module and address
-  uint32_t hottest_line = 0;                                 // of the function; 0 for none
-  std::pair<NameId, uint64_t> hottest_code;                  // likewise
+  uint32_t hottest_line = 0;                                 // within the function; 0 if there is none
+  std::pair<NameId, uint64_t> hottest_code;                  // within the function, as module and address
 };
 
-/// For a scope of samples. `function` is one of its sites. None if it was cancelled.
+/// Adds up a scope of samples for the function that has the site `function`. Returns nullopt if cancelled.
 std::optional<Annotation> annotate(Reader& reader, const Snapshot& snapshot, const Scope& scope, const Site& function,
                                    const OnProgress& on_progress = {});
 
-/// A function's instructions. One that is inlined is shown within the function where it has most weight.
+/// A function's instructions. An inlined function is shown within the containing function where it has most weight.
 struct CodeListing {
   struct Row {
     Instruction instruction;
@@ -29,13 +30,13 @@ struct CodeListing {
     MetricValues values;
   };
 
-  std::string function;  // that has the code
+  std::string function;  // the function that contains the code
   std::string module;
   std::vector<Row> rows;
   size_t hottest = 0;
 };
 
-/// The code comes from the module's file on this machine.
+/// Disassembles the function at the annotation's hottest address, from the module's file on this machine.
 Result<CodeListing> list_code(Modules& modules, const Dictionary& dictionary, const Site& function,
                               const Annotation& annotation);
 

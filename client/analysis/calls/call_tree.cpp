@@ -55,7 +55,7 @@ class TreeBuilder {
     uint32_t node = 0;
   };
 
-  /// Adds the numbers to the node that it comes to, if that is in the tree.
+  /// Advances the cursor by `key`, and adds `count` and `total` to the node reached, if that node is in the tree.
   Cursor step(Cursor from, TreeKey key, LabelId label, uint64_t count, int64_t total) {
     if (from.matched == Cursor::kAstray) return from;
     if (from.matched < request_.path.size())
@@ -125,7 +125,7 @@ class TreeBuilder {
       places_(tree_.nodes[place].parent, tree_.nodes[place].key) = place;
   }
 
-  /// The parent of a node that stays must stay.
+  /// Removes the nodes whose index `stays` rejects. The parent of a kept node must be kept too.
   void keep(const std::function<bool(size_t)>& stays) {
     std::vector<uint32_t> places(tree_.nodes.size());
     uint32_t count = 1;

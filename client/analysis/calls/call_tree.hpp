@@ -1,10 +1,11 @@
+// Builds a scope's call tree, top-down or bottom-up, by adding up the path tables from `visit_paths`.
 #pragma once
 
 #include "client/analysis/scope_walk.hpp"
 
 namespace kymo::analysis {
 
-/// A name, or with this bit a thread's TrackIndex.
+/// A NameId, or a TrackIndex if kThreadKey is set.
 using TreeKey = uint32_t;
 constexpr TreeKey kThreadKey = 1U << 31U;
 
@@ -17,10 +18,10 @@ struct TreeNode {
   uint32_t parent = 0;
   uint32_t depth = 0;
   uint32_t first_child = 0;
-  uint32_t next = 0;    // of its parent's children
+  uint32_t next = 0;    // the next sibling, or 0
   bool is_cut = false;  // it has children that the tree lacks
   uint64_t count = 0;
-  uint64_t own_count = 0;  // of samples, those that make up `self`
+  uint64_t own_count = 0;  // for samples: how many make up `self`
   int64_t total = 0;
   int64_t self = 0;
 };
@@ -29,9 +30,9 @@ struct TreeRequest {
   static constexpr size_t kUsualNodes = 200'000;
 
   bool is_bottom_up = false;
-  bool has_threads = false;  // as its first level
+  bool has_threads = false;  // the first level has a node for each thread
   NameId metric = Metric::kTime;
-  std::vector<TreeKey> path;  // only what is under this node
+  std::vector<TreeKey> path;  // build only the subtree under the node with these keys
   /// A tree that would be larger loses its deepest levels, though never the first. What is left is exact.
   size_t most_nodes = kUsualNodes;
   uint32_t most_depth = UINT32_MAX;
@@ -47,18 +48,18 @@ struct CallTree {
   [[nodiscard]] std::vector<TreeKey> path_to(uint32_t node) const;
 
   enum class Order { total, self, count, name };
-  /// Greatest first, and names from A.
+  /// The node's children, greatest first, or alphabetically for Order::name.
   [[nodiscard]] std::vector<uint32_t> children_of(uint32_t node, Order order, const Dictionary& dictionary) const;
 
-  /// Gives a node that is cut the children of a tree that was made for its path.
+  /// Expands a cut node with the children of `branch`, a tree that was requested with that node's path.
   void graft(uint32_t node, const CallTree& branch);
 };
 
-/// None if it was cancelled.
+/// Returns nullopt if cancelled.
 std::optional<CallTree> call_tree(Reader& reader, const Snapshot& snapshot, const Scope& scope,
                                   const TreeRequest& request, const OnProgress& on_progress = {});
 
-/// Not yet safe to print.
+/// The zone name or thread title for a key. The text is not escaped for printing.
 std::string name_of(TreeKey key, const Snapshot& snapshot, const Dictionary& dictionary);
 
 }  // namespace kymo::analysis

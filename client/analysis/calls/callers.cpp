@@ -15,7 +15,8 @@ void attribute(const Dictionary& dictionary, const PathTable& table, Callers& re
   const auto party_in = [&](Parties& parties, NameId name) {
     return &parties.try_emplace(name, CallerRow{name, 0, std::vector<int64_t>(result.metrics.size())}).first->second;
   };
-  // For each row, who has called the innermost occurrence above it, and whom that has called on the way here.
+  // For each path row: the caller of the function's innermost occurrence on that path, and the callee through which the
+  // path leaves that occurrence.
   std::vector<std::pair<CallerRow*, CallerRow*>> ends(table.rows.size());
   for (uint32_t place = 1; place < table.rows.size(); ++place) {
     const PathRow& row = table.rows[place];

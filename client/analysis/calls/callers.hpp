@@ -1,3 +1,4 @@
+// The callers and callees of one function in a scope, with the share of each metric attributed to them.
 #pragma once
 
 #include "client/analysis/calls/flat_table.hpp"
@@ -9,8 +10,8 @@ struct CallerRow {
   static constexpr NameId kRoot = UINT32_MAX;  // the caller of an outermost zone
 
   NameId name = kRoot;
-  uint64_t count = 0;               // of the calls or samples between the two; of the function, its own
-  std::vector<int64_t> attributed;  // of the function, its self value
+  uint64_t count = 0;               // calls or samples between this row and the function; for the function, its own
+  std::vector<int64_t> attributed;  // for the function's own row, its self value
   std::vector<MetricValues> own;    // over the whole scope
 };
 
@@ -20,12 +21,12 @@ struct Callers {
   std::vector<Metric> metrics;
   std::vector<int64_t> totals;
   CallerRow function;
-  // By attributed time.
+  // Both lists are sorted by attributed time.
   std::vector<CallerRow> callers;
   std::vector<CallerRow> callees;
 };
 
-/// None if it was cancelled.
+/// Returns nullopt if cancelled.
 std::optional<Callers> callers_of(Reader& reader, const Snapshot& snapshot, const Scope& scope, NameId function,
                                   const OnProgress& on_progress = {});
 

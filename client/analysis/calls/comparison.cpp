@@ -66,10 +66,10 @@ class Spread {
     return true;
   }
 
-  /// Of a name's mean length.
+  /// The relative standard error of a name's mean length.
   double of(const NameRow& row) { return std::max(error_of(row), error_of(means_[row.name])); }
 
-  /// Of the sum of these names' self times.
+  /// The relative standard error of the sum of these rows' self times.
   [[nodiscard]] double of_sum(const std::vector<const FlatRow*>& rows) const {
     double sum = 0;
     double variance = 0;
@@ -144,7 +144,7 @@ class Side {
     if (name.empty()) return {};
     is_amount_ = true;
     metric_ = column_of(name);
-    // Nothing waited, which is known only if locks were traced.
+    // A missing wait metric means that nothing waited, provided that locks were traced.
     const bool is_of_waits = name == kWaitTimeMetric || name == kWaitsMetric;
     if (!metric_ && !(is_of_waits && !names_of(*run_.snapshot, TrackKind::lock).empty())) {
       std::string known;
@@ -244,7 +244,7 @@ class Side {
     return names;
   }
 
-  /// Its index in `flat.metrics`.
+  /// The index in `flat.metrics` of the amount with this name.
   [[nodiscard]] std::optional<size_t> column_of(std::string_view name) const {
     const std::vector<std::string> names = amount_names();
     const auto found = std::ranges::find(names, name);

@@ -1,3 +1,4 @@
+// Compares two scopes name by name, or as call trees, and judges which changes are more than noise.
 #pragma once
 
 #include "client/analysis/calls/call_tree.hpp"
@@ -29,13 +30,13 @@ struct Difference {
 
   [[nodiscard]] double change() const { return after.value - before.value; }
   [[nodiscard]] bool is_in_both() const { return before.count != 0 && after.count != 0; }
-  /// Whether it has moved by more than the spread explains, and enough to matter.
+  /// Whether the value has changed by more than the spread explains, and by enough to matter.
   [[nodiscard]] bool is_clear() const {
     return is_slower_by(0) || Difference{{}, {}, after, before, -weight}.is_slower_by(0);
   }
-  /// `share` is 0.1 for 10%.
+  /// Whether the value has clearly grown by more than `share`, which is 0.1 for 10%.
   [[nodiscard]] bool is_slower_by(double share) const;
-  /// Whether only the spread keeps it from being so.
+  /// Whether the value has grown by more than `share`, but varies too much for `is_slower_by` to hold.
   [[nodiscard]] bool may_be_slower_by(double share) const;
 };
 
@@ -52,17 +53,17 @@ struct Comparison {
 };
 
 /// Names are matched as NameMatching does. `metric` names an amount to compare in place of time, such as "wait time".
-/// Without one, stacks that have only amounts are compared by their first.
+/// If it is empty, stacks that have only amounts are compared by their first amount of wait time or bytes.
 Result<Comparison> compare(const Run& before, const Run& after, Per per, const OnProgress& on_progress = {},
                            std::string metric = {});
 
-/// Empty unless totals of very different lengths of time are compared.
+/// Returns a warning if totals are compared over very different lengths of time, and otherwise an empty string.
 std::string caution_about(const Run& before, const Run& after, Per per);
 
 /// The new side's call tree, and each node's value on both sides.
 struct TreeDifference {
   CallTree tree;
-  std::vector<std::pair<double, double>> values;  // old, which is NaN where that tree is cut, and new
+  std::vector<std::pair<double, double>> values;  // by node: the old value (NaN where the old tree is cut), and the new
 };
 Result<TreeDifference> compare_trees(const Run& before, const Run& after, Per per, bool is_bottom_up,
                                      const OnProgress& on_progress = {});

@@ -86,7 +86,7 @@ class Flattener {
   const Dictionary& dictionary_;
   PairMap lines_;
   Grouping grouping_;
-  PairMap places_;  // from 1
+  PairMap places_;  // index in `flat.rows`, plus 1
 };
 
 bool has_amounts(const Track& track) {
@@ -94,7 +94,7 @@ bool has_amounts(const Track& track) {
                      [](const NodeRef& ref) { return (ref.details & NodeRef::kAmounts) != 0; });
 }
 
-/// How many letters must change for `wanted` to be a part of `name`, in either case.
+/// The least edit distance from `wanted` to any substring of `name`, ignoring case.
 size_t distance_into(std::string_view wanted, std::string_view name) {
   std::vector<size_t> costs(wanted.size() + 1);
   std::iota(costs.begin(), costs.end(), 0);
@@ -128,7 +128,7 @@ std::optional<FlatTable> flat_table(Reader& reader, const Snapshot& snapshot, co
     };
     return visit_paths(reader, snapshot, scope, on_progress, add) ? std::optional(flattener.finish()) : std::nullopt;
   }
-  // The index has tables by name even where there are too many paths for it.
+  // The index has tables by name even for nodes that have too many paths for a path table.
   double done = 0;
   for (const TrackIndex track_index : scope.tracks) {
     if (on_progress && !on_progress(done++ / static_cast<double>(scope.tracks.size()))) return std::nullopt;

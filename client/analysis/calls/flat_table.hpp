@@ -1,3 +1,4 @@
+// A scope's flat profile: one row for each name or source line, with the self and inclusive value of every metric.
 #pragma once
 
 #include "client/analysis/scope_walk.hpp"
@@ -14,7 +15,7 @@ struct FlatRow : NameRow {
   SiteId site = 0;                    // only when rows go by line
   std::vector<MetricValues> amounts;  // for each metric after time
 
-  /// Of a row of samples.
+  /// The row's sample counts, in a table of samples.
   [[nodiscard]] MetricValues samples() const { return amounts.empty() ? MetricValues() : amounts[0]; }
 };
 
@@ -22,16 +23,16 @@ enum class Grouping { name, thread_and_name, line };
 
 struct FlatTable {
   std::vector<Metric> metrics{1};
-  std::vector<int64_t> totals{0};  // for each metric, all that came about inside the scope's zones
+  std::vector<int64_t> totals{0};  // for each metric, its sum over the scope's zones
   std::vector<FlatRow> rows;       // by inclusive time
 };
 
-/// `statistics` for any scope, with every metric. None if it was cancelled.
+/// Like `statistics`, but for any scope and with every metric. Returns nullopt if cancelled.
 std::optional<FlatTable> flat_table(Reader& reader, const Snapshot& snapshot, const Scope& scope, Grouping grouping,
                                     const OnProgress& on_progress = {});
 
-/// The name of some zone of the capture, or with an `event` of a function in its samples. The error suggests the
-/// nearest ones.
+/// Looks up a zone's name in the capture, or with an `event`, the name of a function in that event's samples. The error
+/// suggests the nearest names.
 Result<NameId> find_function(Reader& reader, const Snapshot& snapshot, std::string_view name, NameId event = 0);
 
 }  // namespace kymo::analysis

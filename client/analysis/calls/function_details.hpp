@@ -1,3 +1,4 @@
+// The calls of one function: the distribution of their lengths, their periods, and the slowest calls.
 #pragma once
 
 #include "client/analysis/scope_walk.hpp"
@@ -16,14 +17,15 @@ struct FunctionDetails {
   Distribution lengths;  // of its finished zones, whole
   /// From one call's begin to the next on the same thread. Calls within a call of the same name do not count.
   NameRow periods;
-  std::vector<Call> slowest;  // first
+  std::vector<Call> slowest;  // slowest first
 };
 
-/// It scans the leaves that have the name. None if it was cancelled.
+/// Scans the leaves that contain the name. Returns nullopt if cancelled.
 std::optional<FunctionDetails> function_details(Reader& reader, const Snapshot& snapshot, const Scope& scope,
                                                 NameId name, const OnProgress& on_progress = {});
 
-/// Keeps the `most` greatest in order; of equal ones, the first.
+/// Inserts `candidate` into `list`, which keeps the `most` greatest elements in descending order. Ties keep the earlier
+/// element.
 template <typename T>
 void keep_greatest(std::vector<T>& list, const T& candidate, size_t most, const auto& size_of) {
   if (list.size() == most && size_of(candidate) <= size_of(list.back())) return;

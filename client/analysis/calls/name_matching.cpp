@@ -52,8 +52,8 @@ NamesakesByName functions_in(const Dictionary& dictionary, bool of_samples) {
   return sampled;
 }
 
-/// Release 0.1.0 did not mark the sites of KYMO_FUNCTION. Where the other capture has functions of a name that is only
-/// an ordinary one here, its sites are taken for theirs.
+/// Release 0.1.0 did not mark the sites of KYMO_FUNCTION. Where a name belongs to functions in the other capture but is
+/// an ordinary zone name here, its sites here are treated as function sites.
 void add_unmarked_sites(const Dictionary& dictionary, const NamesakesByName& other_side, NamesakesByName& groups) {
   NamesakesByName unmarked;
   visit_sites(dictionary, [&](const Site& site, NameId shown) {
@@ -147,7 +147,7 @@ class Pairing {
     });
   }
 
-  /// Null for none.
+  /// The matching function in the other capture, or null.
   [[nodiscard]] const Function* partner_of(const Function& function) const {
     const auto found = partners_.find(&function);
     return found != partners_.end() ? found->second : nullptr;

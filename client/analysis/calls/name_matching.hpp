@@ -13,7 +13,7 @@ namespace kymo::analysis {
 
 class NameMatching {
  public:
-  /// The dictionaries must outlive it. `of_samples` chooses sampled functions in place of zones.
+  /// The dictionaries must outlive this object. `of_samples` matches sampled functions in place of zones.
   NameMatching(const Dictionary& before, const Dictionary& after, bool of_samples);
 
   /// The name under which a comparison lists a name of the old capture, or of the new one. The two are equal exactly

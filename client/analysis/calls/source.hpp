@@ -1,4 +1,4 @@
-// The program's source files, as they are on this machine now.
+// Loads the profiled program's source files as they are on this machine now, and highlights their syntax.
 #pragma once
 
 #include <map>
@@ -23,25 +23,25 @@ struct SourceLine {
   std::vector<Run> runs;
 };
 
-/// As C or C++.
+/// Splits `contents` into lines, and highlights them as C or C++.
 std::vector<SourceLine> read_syntax(std::string_view contents);
 
 struct SourceFile {
   std::string path;
-  Nanos changed = 0;  // since 1970
+  Nanos changed = 0;  // modification time, since 1970
   std::vector<SourceLine> lines;
 };
 
-/// From the start of a recorded path to what it is here.
+/// Maps a prefix of recorded paths to its replacement on this machine.
 using PathSubstitutions = std::map<std::string, std::string>;
 
-/// Tries the substitutions, longest first, and then the path as it is. A relative one is looked for from the present
-/// folder, and from `near` and the folders above that.
+/// Tries the substitutions, longest first, and then the recorded path. A relative path is looked up in the current
+/// folder, and then in `near` and its ancestors.
 Result<SourceFile> load_source(const std::string& recorded, const PathSubstitutions& substitutions,
                                const std::string& near);
 
-/// The program and arguments of the user's `command`, with {file} and {line} filled in. A capture has chosen the path,
-/// so one that could pass for anything but a path is refused.
+/// The program and arguments of the user's `command`, with {file} and {line} filled in. The path comes from a capture,
+/// so it is refused if it could be read as an option or as shell syntax.
 Result<std::vector<std::string>> editor_arguments(const std::string& command, const std::string& path, uint32_t line);
 
 /// The substitution that turns `recorded` into `actual`, and with it the other files of their tree.

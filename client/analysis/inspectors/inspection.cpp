@@ -15,7 +15,7 @@ namespace {
 
 /// A trigger's occurrence.
 struct Hit {
-  /// Among those of one time.
+  /// Orders hits that have the same time.
   enum class Rank : uint8_t { end, begin, other, empty_end };
 
   Nanos time = 0;
@@ -58,7 +58,7 @@ class Gatherer {
     const bool is_state = trigger.kind == Trigger::Kind::state;
     const std::optional<NameId> name = reader_.dictionary().find_name(is_state ? trigger.value : trigger.name);
     if (!name) return true;
-    // One that ends at the range's start is not in the range.
+    // Start 1 ns early, since a zone that ends exactly at a range's start does not overlap that range.
     Scope scope{{range_.from - 1, range_.to}};
     for (const TrackIndex track_index : snapshot_.tracks.indices()) {
       const Track& track = *snapshot_.tracks[track_index];
@@ -109,7 +109,7 @@ class Gatherer {
   const Snapshot& snapshot_;
   Range range_;
   uint32_t number_ = 0;
-  uint64_t messages_ = 0;  // that this trigger has looked at
+  uint64_t messages_ = 0;  // how many messages the current trigger has looked at
 };
 
 class StateMachine {
@@ -149,7 +149,7 @@ class StateMachine {
 
   const Inspector& inspector;
   std::vector<bool> has_occurred;  // by trigger
-  Nanos time;                      // up to which it has run
+  Nanos time;                      // how far the machine has run
 
  private:
   [[nodiscard]] bool starts_here(const Inspector::Transition& each) const {
@@ -167,12 +167,12 @@ class StateMachine {
     }
   }
 
-  /// What comes at the very time of a time-out is in time.
+  /// Takes the time-outs before `when`. An event at exactly the deadline is still in time.
   void wait_until(Nanos when) {
     while (deadline_ < when) enter(next_, deadline_);
   }
 
-  /// The hits of one event, which takes one transition at most.
+  /// Handles the hits of one event, which causes at most one transition.
   void take(std::span<const Hit> hits) {
     for (const Hit& hit : hits) has_occurred[hit.trigger] = true;
     wait_until(hits[0].time);
@@ -189,7 +189,7 @@ class StateMachine {
   size_t next_ = 0;
 };
 
-/// The time before which no more will come.
+/// The time before which no more events are expected to arrive.
 Nanos horizon_of(const Snapshot& snapshot) {
   constexpr Nanos kTimeout = 3 * kSecond;
   Nanos horizon = snapshot.end + 1;
@@ -215,7 +215,7 @@ Status check_names(const std::vector<Inspector>& inspectors, const Snapshot& sna
 struct Inspection::Parts {
   Parts(Capture& inspected, std::vector<Inspector> all) : capture(inspected), inspectors(std::move(all)) {}
 
-  /// The results are the tracks of a stream of their own, in an index of their own.
+  /// Advances the results to `time`. The results are the tracks of a separate stream, in a separate index.
   void reach(Nanos time) {
     Buffer chunk;
     put_chunk(chunk, ChunkKind::progress, [&](Buffer& body) { body.put_int(time); });

@@ -1,3 +1,5 @@
+// Runs inspectors, which are state machines driven by a capture's events. They read the index and write their state
+// tracks to a temporary file, so they can be edited and run again without touching the capture.
 #pragma once
 
 #include "client/analysis/inspectors/inspector.hpp"
@@ -5,8 +7,8 @@
 
 namespace kymo::analysis {
 
-/// Runs inspectors over a capture, whose snapshots then have their results as state tracks. Those are never saved.
-/// A capture may have only one that is working at a time.
+/// Runs inspectors over a capture, whose snapshots then have the results as state tracks. The results are never saved.
+/// Only one Inspection may be working on a capture at a time.
 class Inspection {
  public:
   Inspection(Capture& capture, std::vector<Inspector> inspectors);
@@ -14,10 +16,11 @@ class Inspection {
   Inspection(const Inspection&) = delete;
   Inspection& operator=(const Inspection&) = delete;
 
-  /// Goes on as far as the capture is complete, and publishes that. Cancelling is no error.
+  /// Runs the inspectors up to the time to which the capture is complete, and publishes the results. Cancelling is not
+  /// an error.
   Status advance(const OnProgress& on_progress = {});
 
-  /// For each trigger that has not occurred so far, which may be a misspelling: what it waits for.
+  /// A warning for each trigger that has not occurred so far, since its name may be misspelt.
   [[nodiscard]] std::vector<std::string> cautions() const;
 
  private:
@@ -25,8 +28,8 @@ class Inspection {
   std::unique_ptr<Parts> parts_;
 };
 
-/// Runs those that were saved with the capture, `more`, and those in the files; later ones replace any of the same
-/// name. Returns the cautions.
+/// Runs the inspectors saved with the capture, those in the text `more`, and those in the files at `paths`. A later
+/// inspector replaces an earlier one of the same name. Returns the cautions.
 Result<std::vector<std::string>> inspect(Capture& capture, const std::vector<std::string>& paths,
                                          std::string_view more = {});
 

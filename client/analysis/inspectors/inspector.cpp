@@ -22,15 +22,14 @@ constexpr std::string_view kSpaces = " \t\r";
 
 struct Wrong {
   std::string cause;
-  size_t line = 0;  // if it is not the present one
+  size_t line = 0;  // 0 for the line that is being parsed
 };
 
 std::string in_quotes(std::string_view text) {
   return "'" + printable(text) + "'";
 }
 
-/// A line's words. One in double quotes may have anything in it, with \" for a quote; the rest of a line after # is
-/// none.
+/// Splits a line into words. A word in double quotes may hold anything, with \" for a quote. # starts a comment.
 class Words {
  public:
   explicit Words(std::string_view line) : rest_(line) {}
@@ -151,13 +150,13 @@ void read_transition(Words& words, size_t line, Inspector& inspector) {
     throw Wrong{fmt::format("an inspector may have {} states and {} transitions", kMostStates, kMostTransitions)};
 }
 
-/// The states that can be reached from one, by time-outs alone or by anything.
+/// The states that can be reached from `from`: by time-outs alone if `by_time`, and otherwise by any transition.
 std::vector<bool> reachable(const Inspector& inspector, size_t from, bool by_time) {
   std::vector<bool> reached(inspector.states.size());
   for (size_t round = 0; round < reached.size(); ++round) {
     for (const Inspector::Transition& each : inspector.transitions) {
       const bool is_any = each.from == Inspector::kAnyState;
-      // From any state, a time-out leaves its own goal alone.
+      // A time-out from "any state" does not apply in its own target state.
       if (is_any && each.after != 0 && each.to == from &&
           std::count(reached.begin(), reached.end(), true) == (reached[from] ? 1 : 0))
         continue;

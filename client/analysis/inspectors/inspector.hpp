@@ -1,4 +1,5 @@
-// Inspectors as people write them; docs/inspectors.md has the language.
+// Inspector definitions and their parser. An inspector is a state machine that is driven by a capture's events;
+// docs/inspectors.md has the language.
 #pragma once
 
 #include <string>
@@ -29,11 +30,11 @@ struct Inspector {
     size_t from = 0;
     size_t to = 0;
     size_t trigger = 0;
-    Nanos after = 0;  // in place of a trigger
+    Nanos after = 0;  // a time-out, in place of a trigger; or 0
   };
 
   std::string name;
-  std::vector<std::string> states;  // it starts in the first, which is the neutral one
+  std::vector<std::string> states;  // the first is the initial and neutral state
   std::vector<Trigger> triggers;    // each once
   std::vector<Transition> transitions;
 };
@@ -41,10 +42,10 @@ struct Inspector {
 /// The error starts with the line's number.
 Result<std::vector<Inspector>> parse_inspectors(std::string_view text);
 
-/// Its contents as UTF-8, once they have been found right.
+/// Returns the file's contents as UTF-8, after checking that they parse.
 Result<std::string> read_inspectors(const std::string& path);
 
-/// `more`, after those of `text` whose names it lacks. Both must be right.
+/// Returns the inspectors of `text` that `more` does not redefine, followed by `more`. Both texts must parse.
 std::string merge_inspectors(std::string_view text, std::string_view more);
 
 }  // namespace kymo::analysis

@@ -13,7 +13,7 @@ using Form = Column::Form;
 
 constexpr size_t kMostPaths = 2000;
 
-/// One pool's amounts, by the names on the way to them.
+/// Adds up one pool's amounts by call path.
 class Tally {
  public:
   struct Node {
@@ -62,7 +62,7 @@ class Tally {
     for (const Node* node : used) add_row(*node, pool, paths);
   }
 
-  std::vector<Node> nodes{1};  // the first has the sums
+  std::vector<Node> nodes{1};  // node 0 has the totals
 
  private:
   void add_row(const Node& node, const std::string& pool, Report& paths) const {
@@ -106,7 +106,8 @@ Point peak_of(Reader& reader, const Series& series, Range range) {
   return greatest && greatest->number > peak.number ? *greatest : peak;
 }
 
-/// Where a path itself can say that it is under a function or a task, that is exact, and also holds for what is live.
+/// The scope for the traced stacks of `kind`. Where the stacks themselves show the function or task, it filters by path
+/// and not by time. That is exact, and also applies to live blocks.
 Scope scope_of_traces(TrackKind kind, const Snapshot& snapshot, const Scope& scope) {
   Scope traced = scope_for(kind, snapshot, scope);
   if (scope.function && (kind == TrackKind::zone_traces || usual_event(snapshot) != 0)) {

@@ -1,10 +1,12 @@
+// The memory report: allocated and live bytes, by pool and by allocating call path.
 #pragma once
 
 #include "client/analysis/reports/report.hpp"
 
 namespace kymo::analysis {
 
-/// When blocks are counted as live. By default it is the end of the scope, where they are those that were never freed.
+/// The moment at which blocks are counted as live. The default is the end of the scope, which gives the blocks that
+/// were never freed.
 struct Moment {
   bool is_peak = false;  // of each pool, within the scope
   std::optional<Nanos> time;
@@ -12,14 +14,15 @@ struct Moment {
 
 struct MemoryReport {
   Report pools;
-  Report paths;  // that allocated, by live bytes
+  Report paths;  // the allocating call paths, sorted by live bytes
 };
 
-/// As those of report.hpp. What is live is of the scope's threads, whenever they allocated it.
+/// Live blocks are those of the scope's threads, whenever they were allocated. The reader must be blocking. Returns
+/// nullopt if cancelled.
 std::optional<MemoryReport> memory_report(Reader& reader, const Snapshot& snapshot, const Scope& scope, Moment moment,
                                           const OnProgress& on_progress = {});
 
-/// How to get such data, for a capture that has none; or else null.
+/// Advice on how to record allocations if the capture has none, and otherwise null.
 const char* advice_on_memory(const Snapshot& snapshot);
 
 }  // namespace kymo::analysis

@@ -7,7 +7,8 @@
 
 namespace kymo::analysis {
 
-/// How a timeline is to be printed. It is here so that the command line can check it without loading the printer.
+/// Options for printing a timeline. They are in this layer so that the command line can check them without loading the
+/// printing code.
 struct PrintOptions {
   enum class Format { png, svg, pdf };
 
@@ -22,9 +23,9 @@ struct PrintOptions {
   float scale = 1;  // of text and rows
   bool is_light = false;
   int pages = 1;                // over which the time is divided
-  bool has_all_tracks = false;  // those that do not fit go on further pages
+  bool has_all_tracks = false;  // tracks that do not fit go on further pages
 
-  /// By its ending, in either case.
+  /// The format that the path's extension names, ignoring case.
   static std::optional<Format> format_of(std::string_view path);
   /// Takes "WIDTHxHEIGHT".
   Status read_size(std::string_view text);

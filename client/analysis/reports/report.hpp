@@ -1,18 +1,19 @@
-// Tables about locks, states, tasks, spans, flows, signals and memory. The reader must wait, and each is none if it was
-// cancelled. A scope's threads are those with zones, also where it is others' tracks that are counted.
+// Tables about locks, states, tasks, spans, flows, signals and memory. The reader must be blocking, and a cancelled
+// report is nullopt. A scope lists the tracks with zones, even where a report counts other tracks of those threads.
 #pragma once
 
 #include "client/analysis/reports/table.hpp"
 
 namespace kymo::analysis {
 
-/// A table with what scripts and the window need to know beside it.
+/// A table, with the extra data for each row that scripts and the viewer need.
 struct Report {
   struct Row {
-    std::vector<std::pair<const char*, std::string>> texts;  // by key, and not safe to print; the first is its name
+    std::vector<std::pair<const char*, std::string>> texts;  // by key, unescaped; the first is the row's name
     std::vector<std::string> stack;                          // from the outside in
 
-    // What a click leads to: the longest zone of the row's `name`, or a time; and as a scope.
+    // Where a click leads: to the zone of the row's `name` with the length `longest`, or to `time`. `area` and `task`
+    // express the row as a scope.
     Nanos longest = -1;
     std::optional<Nanos> time;
     std::optional<StateValue> area;
@@ -22,7 +23,7 @@ struct Report {
   /// The `key` is for scripts.
   void add_column(const char* key, Column column);
   Row& add_row(std::string name, std::vector<double> values, const std::string& note = {});
-  /// The greatest first, by the first of those columns that differs.
+  /// Sorts the rows in descending order, by the first of `columns` that differs.
   void sort_by(std::initializer_list<size_t> columns);
 
   Table table;
@@ -35,10 +36,10 @@ enum class Topic { states, tasks, spans, flows, signals, locks };
 std::optional<Report> report_on(Topic topic, Reader& reader, const Snapshot& snapshot, const Scope& scope,
                                 const OnProgress& on_progress = {});
 
-/// How to get such data, for a capture that has none; or else null.
+/// Advice on how to record the topic's data if the capture has none, and otherwise null.
 const char* advice_on(Topic topic, const Snapshot& snapshot);
 
-/// Reads "variable=value".
+/// Looks up the state that `text` names as "variable=value".
 Result<StateValue> find_state(Reader& reader, const Snapshot& snapshot, std::string_view text);
 
 }  // namespace kymo::analysis

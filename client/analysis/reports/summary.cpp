@@ -75,7 +75,7 @@ std::vector<ProgramPart> parts_of(const Snapshot& snapshot) {
 }
 
 std::string describe(const ProgramPart& part) {
-  // Nothing more is known of one that was imported.
+  // Nothing more is known about an imported process.
   if (part.is_imported && part.ending == Ending::exited) return title_of(part.name, part.pid);
   return fmt::format("{} on {} {}", title_of(part.name, part.pid), printable(part.host),
                      describe(part.ending, part.code));
@@ -176,7 +176,7 @@ Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope
     if (track.traits().has_own_zones) summary.unfinished_zones += all.unfinished;
     return all.count();
   };
-  std::multimap<TrackIndex, TrackIndex> overlaps;  // by the thread that they are of
+  std::multimap<TrackIndex, TrackIndex> overlaps;  // tracks of overlapping zones, by parent track
   for (const TrackIndex track_index : snapshot.tracks.indices()) {
     const Track& track = *snapshot.tracks[track_index];
     if (track.kind == TrackKind::zones && track.parent != kNoTrack) overlaps.emplace(track.parent, track_index);

@@ -1,3 +1,4 @@
+// A capture's totals and warnings, and the descriptions of its processes and tracks.
 #pragma once
 
 #include "client/analysis/reports/warnings.hpp"
@@ -18,17 +19,17 @@ struct Summary {
   uint64_t samples = 0;
   uint64_t events = 0;
   uint64_t lost_events = 0;
-  uint64_t lost_records = 0;  // of the kernel's
+  uint64_t lost_records = 0;  // records that the kernel lost
   std::vector<std::string> warnings;
   std::vector<std::string> notes;      // what is worth knowing, but no fault
-  std::vector<uint64_t> thread_zones;  // for each thread of the scope
+  std::vector<uint64_t> thread_zones;  // for each track of the scope
 };
 
-/// Of the whole capture. It reads nothing but the snapshot.
+/// Summarizes the whole capture from the snapshot alone, without reading the index.
 Summary summarize(const Capture& capture, const Snapshot& snapshot);
 
-/// Zones, samples and points are those of the scope, whose threads may be any tracks; events, losses and warnings are
-/// still the whole capture's. Tasks and spans are counted only if it has all threads.
+/// Zones, samples and points are counted within the scope, whose tracks may be of any kind. Events, losses and warnings
+/// are still the whole capture's. Tasks and spans are counted only if the scope has all threads.
 Summary summarize(Capture& capture, const Snapshot& snapshot, const Scope& scope);
 
 /// One of the profiled program's processes, from its server or else from a watcher.
@@ -45,7 +46,7 @@ std::vector<ProgramPart> parts_of(const Snapshot& snapshot);
 /// Words that go after a process's title: "was killed by SIGSEGV".
 std::string describe(Ending ending, int64_t code);
 
-/// Its title and host, and how it ended. Safe to print.
+/// The process's title and host, and how it ended. Safe to print.
 std::string describe(const ProgramPart& part);
 
 /// A key for scripts.
@@ -70,7 +71,7 @@ inline std::string title_of(const Process& process) {
 bool is_foreign(const Snapshot& snapshot, const Track& track);
 uint32_t pid_of(const Snapshot& snapshot, const Track& track);
 
-/// Its name, or failing that its number; not yet safe to print.
+/// The track's name, or else "thread" and its id. The text is not escaped for printing.
 std::string name_of(const Track& track);
 
 }  // namespace kymo::analysis

@@ -13,7 +13,7 @@ namespace {
 using Form = Column::Form;
 using Part = Column::Part;
 
-/// With the metric's name in its title, unless that is time.
+/// A column for a metric. The title includes the metric's name, unless the metric is time.
 Column metric_column(const Dictionary& dictionary, const Metric& metric, Part part, const std::string& title,
                      const char* meaning, int spare = 0) {
   const bool is_first = metric.name == Metric::kTime;
@@ -112,7 +112,7 @@ Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary
 
 Table table_of(const Callers& callers, std::span<const CallerRow> parties, const Dictionary& dictionary) {
   Table table;
-  // The count says all that there is to say of samples.
+  // The Samples column already has the number of samples, so that metric gets no columns.
   const bool is_sampled = callers.metrics[0].event != 0;
   const auto is_shown = [&](size_t metric) { return !is_sampled || metric != 1; };
   for (const Metric& metric : callers.metrics) {

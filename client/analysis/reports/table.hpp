@@ -1,4 +1,4 @@
-// Answers as rows and columns, which the window and the command line both show.
+// Query results as rows and columns, which the viewer and the command line both show.
 #pragma once
 
 #include "client/analysis/calls/callers.hpp"
@@ -11,13 +11,13 @@ namespace kymo::analysis {
 
 struct Column {
   enum class Form { time, count, share, amount, time_change, amount_change, share_change };
-  /// Which of a metric's values it has, or has the share of.
+  /// Which of a metric's values the column shows, directly or as a share.
   enum class Part { none, attributed, exclusive, inclusive };
 
   std::string title;  // safe to print
   const char* meaning = "";
   Form form = Form::time;
-  int spare = 0;  // where there is too little room, the columns with the greatest go first
+  int spare = 0;  // if room is short, the columns with the greatest `spare` are dropped first
   std::string unit;
   NameId metric = Metric::kTime;
   Part part = Part::none;
@@ -35,8 +35,8 @@ struct TableRow {
   uint32_t depth = 0;
   std::optional<bool> is_open;  // none without children
 
-  /// Of a row that is about one thread. Its suffix follows the thread's name in the title or the note, and is safe to
-  /// print. CSV leaves that out, and has columns for the ids.
+  /// Set if the row is about one thread. The suffix follows the thread's name in the title or the note, and is safe to
+  /// print. CSV leaves the suffix out, and has columns for the ids.
   std::optional<ThreadIds> thread;
 };
 
@@ -52,11 +52,11 @@ std::string format_cell(const Column& column, double value, double gigahertz = 0
 
 /// `has_options` adds the optional columns.
 Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary& dictionary, bool has_options = false);
-/// Callers, the function, or callees. All three have the same columns.
+/// A table of the given rows of `callers`: its callers, the function, or its callees. All have the same columns.
 Table table_of(const Callers& callers, std::span<const CallerRow> parties, const Dictionary& dictionary);
 /// With `judges`, the notes say which changes are clear.
 Table table_of(const std::vector<Difference>& differences, const char* old_title, const char* new_title, bool judges);
-/// Its rows, and with `has_total` the total as a last one.
+/// The comparison's rows, followed by the total if `has_total`.
 Table table_of(const Comparison& comparison, const char* old_title, const char* new_title, bool has_total);
 Table table_of(const std::vector<Call>& calls, const Snapshot& snapshot);
 Table table_of(const std::vector<Frame>& frames, const Snapshot& snapshot);

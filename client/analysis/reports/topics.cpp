@@ -1,4 +1,4 @@
-// The report on each topic.
+// Builds the Report for each Topic of report.hpp: locks, states, tasks, spans, flows and signals.
 #include <cmath>
 #include <map>
 
@@ -31,7 +31,7 @@ struct Asker {
 
   [[nodiscard]] const std::string& text(NameId name) const { return reader.dictionary().text(name); }
 
-  /// A table for each name among the tracks with that role.
+  /// Groups the tracks of `kind` by name, and visits each group's flat table. Returns false if cancelled.
   [[nodiscard]] bool visit_namesakes(TrackKind kind,
                                      const std::function<void(const Scope&, const FlatTable&)>& visit) const {
     Scope part = scope_for(kind, snapshot, scope);
@@ -224,7 +224,7 @@ std::optional<Report> on_spans(const Asker& ask) {
 }
 
 std::optional<Report> on_flows(const Asker& ask) {
-  std::map<std::string, std::pair<NameRow, Nanos>> flows;  // and when the longest arrived
+  std::map<std::string, std::pair<NameRow, Nanos>> flows;  // by name: the arrows' lengths, and when the longest arrived
   const Gates::Tracks tracks(ask.snapshot, ask.reader.dictionary(), ask.scope);
   double done = 0;
   for (const TrackIndex track_index : ask.scope.tracks) {
@@ -313,7 +313,7 @@ std::optional<Report> on_signals(const Asker& ask) {
     if (has_packets && count == 0) continue;
     const auto known = [&](double value) { return std::isfinite(value) ? value : NAN; };
     double mean = has_packets ? bytes / to_double(count) : area / length;
-    // Rounding must not take it past the values that it is the mean of.
+    // Rounding must not move the mean outside the range of the values.
     if (all.min <= all.max && std::isfinite(mean)) mean = std::clamp(mean, all.min, all.max);
     const char* kind = has_packets ? "packets" : series->signal == Signal::digital ? "digital" : "analog";
     const std::string& unit = ask.text(series->unit);

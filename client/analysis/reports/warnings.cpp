@@ -90,7 +90,7 @@ std::vector<std::string> warnings_of(const Capture& capture, const Snapshot& sna
   for (size_t kind = 0; kind < kProblemKinds; ++kind) {
     const uint64_t count = snapshot.problems[kind];
     const char* what = describe(static_cast<Problem>(kind));
-    // Only these two kinds of thread drop an event rather than wait, and the stream does not say which it was.
+    // Only signal handlers and real-time threads drop an event rather than wait, and the stream does not say which.
     if (static_cast<Problem>(kind) == Problem::no_room && count != 0 &&
         std::ranges::none_of(snapshot.tracks, [](const auto& thread) { return thread->is_of_handlers; }))
       what = "an event on a real-time thread found no room, and was lost";

@@ -13,10 +13,10 @@ std::vector<std::string> warnings_of(const Capture& capture, const Snapshot& sna
 
 /// What is worth knowing, but no fault. Charts that are missing for one reason share a note.
 std::vector<std::string> notes_of(const Snapshot& snapshot);
-/// A further note. Empty unless the profiler has taken much of its threads' time.
+/// A note on the profiler's overhead. Empty unless recording has taken much of the threads' time.
 std::string overhead_note(Reader& reader, const Snapshot& snapshot);
 
-/// The names of the charts that were wished for and could not be had. The remarks say why.
+/// The names of the charts that were requested but could not be recorded. The capture's remarks say why.
 std::vector<std::string> missing_charts(const Snapshot& snapshot);
 
 }  // namespace kymo::analysis

@@ -75,7 +75,7 @@ DetailCheck::Needs DetailCheck::met_by(Reader& reader, const Track& track, const
       }
       return progress.met;
     }
-    leaves.pop_back();  // it may still be growing
+    leaves.pop_back();  // the last leaf may still be growing
     if (!reader.waits()) {
       const uint64_t job = leaves[0].extent.offset ^ (uint64_t{zone.depth} + 1) << 50U;
       reader.defer(job, [self = shared_from_this(), key, zone, leaves](Reader& waiting) {

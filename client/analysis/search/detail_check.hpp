@@ -8,7 +8,7 @@
 
 namespace kymo::analysis {
 
-/// Tries zones' texts and numbers against a query. It must be owned by a shared pointer. Any thread may use it.
+/// Checks zones' texts and numbers against a query. Must be owned by a shared pointer. Thread-safe.
 class DetailCheck : public std::enable_shared_from_this<DetailCheck> {
  public:
   /// A bit for each of the query's parts.
@@ -19,16 +19,16 @@ class DetailCheck : public std::enable_shared_from_this<DetailCheck> {
   [[nodiscard]] Needs all() const;
   [[nodiscard]] Needs met_by(const ZoneDetail& detail) const;
 
-  /// For a zone that spans leaves. It may span more than the cache holds, so what has been seen is remembered, and a
-  /// reader that does not wait has its loader go on from there.
+  /// The parts met by the details of a zone that spans leaves. The zone may span more leaves than the cache holds, so
+  /// progress is remembered, and a non-blocking reader has its loader continue from there.
   Needs met_by(Reader& reader, const Track& track, const FoundZone& zone);
 
  private:
-  /// Process, thread, depth and begin.
+  /// Stream, track id, depth and begin.
   using Key = std::tuple<uint32_t, uint32_t, uint32_t, Nanos>;
   struct Progress {
     Needs met = 0;
-    uint64_t last_leaf = 0;  // its offset
+    uint64_t last_leaf = 0;  // file offset of the last leaf that was checked
   };
 
   [[nodiscard]] Needs met_in(const ZoneLeaf& leaf, const FoundZone& zone) const;

@@ -1,3 +1,4 @@
+// Finds when one source line is executing, for that line's row in the timeline.
 #pragma once
 
 #include <set>
@@ -9,8 +10,8 @@ namespace kymo::analysis {
 /// When a line of source is at work: while a sampled function is at that line, or a zone from it is open.
 class LineScan : public FunctionScan {
  public:
-  /// For "FILE:LINE", where the file may be the end of a path. Null if the text is not of that form, or the capture has
-  /// neither a zone nor a sample there. The dictionary must outlive it.
+  /// Creates a scan for "FILE:LINE", where FILE may be a path's suffix. Returns null if the text is not of that form,
+  /// or the capture has neither a zone nor a sample there. The dictionary must outlive the scan.
   static std::shared_ptr<LineScan> create(const Dictionary& dictionary, std::string_view text);
 
   LineScan(const Dictionary& dictionary, std::string_view file, uint32_t line)
@@ -45,7 +46,7 @@ class LineScan : public FunctionScan {
   mutable LabelId labels_seen_ = 0;
 };
 
-/// For a row of the timeline: a zone's name, or else a line.
+/// The scan for a timeline row whose title is a zone's name, or else "FILE:LINE".
 std::shared_ptr<const FunctionScan> scan_for_row(const Dictionary& dictionary, NameId title);
 
 }  // namespace kymo::analysis

@@ -1,5 +1,6 @@
-// What the index does not hold is worked out from the zones, once for each node, and kept. So a picture of any zoom
-// is exact, and costs no more than a plain one after the first look.
+// The base of scans for what the index lacks: Find, and the rows for functions and lines. A worker goes through each
+// node's zones once and caches a map of 256 buckets, and a parent's map is merged from its children's. So the picture
+// is exact at any zoom, and later frames read only maps. The nodes' tables by name rule out most of the work.
 #pragma once
 
 #include "client/analysis/zones/zone_lookup.hpp"
@@ -10,7 +11,7 @@ namespace kymo::analysis {
 struct NodeMap {
   static constexpr uint32_t kBuckets = 256;
 
-  // A cell's flags. The others are the scan's own, and are joined by "or".
+  // A cell's flags. Subclasses define the other bits, which are merged with bitwise or.
   static constexpr uint8_t kOneStart = 1;
   static constexpr uint8_t kManyStarts = 2;
 
@@ -28,12 +29,12 @@ struct NodeMap {
   void cover(uint32_t row, Nanos begin, Nanos end, uint8_t flags);
 };
 
-/// It must be owned by a shared pointer. Any thread may use it.
+/// Computes and caches a NodeMap for each node. Must be owned by a shared pointer. Thread-safe.
 class NodeScan : public std::enable_shared_from_this<NodeScan> {
  public:
   using ThreadPointer = std::shared_ptr<const Track>;
 
-  /// A reader that has had so many misses is not used to ask for more.
+  /// Once a reader has had this many cache misses, `map_of` requests no more work from it.
   static constexpr uint64_t kMostMisses = 48;
 
   NodeScan();
@@ -41,8 +42,8 @@ class NodeScan : public std::enable_shared_from_this<NodeScan> {
   NodeScan(const NodeScan&) = delete;
   NodeScan& operator=(const NodeScan&) = delete;
 
-  /// Null, with a miss, until the reader's loader has been through the node. Each call asks for a little more of that
-  /// work, so the picture's own loading is not held up.
+  /// The node's map. With a non-blocking reader it returns null, and counts a miss, until the loader has scanned the
+  /// node. Each call requests only a little more of that work, so that the timeline's own loading is not held up.
   std::shared_ptr<const NodeMap> map_of(Reader& reader, const ThreadPointer& thread, const NodeRef& ref) const;
 
   /// False if the node's table shows that there is nothing to find in it.

@@ -12,17 +12,17 @@ class RE2;
 
 namespace kymo::analysis {
 
-/// Something to look for in texts, in linear time. An empty one matches all. Any thread may use it.
+/// A text pattern that matches in linear time. An empty pattern matches everything. Thread-safe.
 class Pattern {
  public:
   /// A regular expression. Case matters unless it starts with (?i).
   static Result<Pattern> expression(const std::string& source);
-  /// These very letters, in either case.
+  /// A literal substring, ignoring case.
   static Result<Pattern> part(const std::string& letters);
 
   [[nodiscard]] bool is_empty() const { return compiled_ == nullptr; }
   [[nodiscard]] bool matches(std::string_view text) const;
-  /// As an expression.
+  /// The pattern as a regular expression.
   [[nodiscard]] std::string source() const;
 
   bool operator==(const Pattern& other) const { return source() == other.source(); }
@@ -31,7 +31,7 @@ class Pattern {
   std::shared_ptr<const re2::RE2> compiled_;
 };
 
-/// An expression for these very letters.
+/// A regular expression that matches `letters` literally.
 std::string quoted_for_expression(std::string_view letters);
 
 }  // namespace kymo::analysis

@@ -1,3 +1,4 @@
+// The conditions that Find puts on zones, and their parser.
 #pragma once
 
 #include <array>
@@ -8,7 +9,7 @@
 
 namespace kymo::analysis {
 
-/// Both ends belong to it.
+/// A closed interval of numbers.
 struct Bounds {
   int64_t least = INT64_MIN;
   int64_t most = INT64_MAX;
@@ -25,18 +26,18 @@ enum class Timing : uint8_t { length, self, cpu, period };
 struct ZoneQuery {
   Pattern name;
   Bounds duration;
-  std::optional<Bounds> value;  // of any number that is attached to it
-  Pattern text;                 // the same for texts
+  std::optional<Bounds> value;  // must hold a number that is attached to the zone
+  Pattern text;                 // must match a text that is attached to the zone
   Pattern thread;
-  Timing timing = Timing::length;  // that `duration` bounds
+  Timing timing = Timing::length;  // which time `duration` bounds
 
-  // These narrow a query, but do not make one.
+  // The following only narrow a query: `is_empty` ignores them.
   std::optional<std::string> task;
-  std::optional<uint32_t> core;  // on which it ran at some time
-  Nanos until = kEndOfTime;      // with a core: it began before this
+  std::optional<uint32_t> core;  // the zone ran on this core at some time
+  Nanos until = kEndOfTime;      // with a core: the zone began before this
 
   [[nodiscard]] bool needs_schedule() const { return core || timing == Timing::cpu; }
-  /// False if its name and length say whether a zone is in time, which a node's table has.
+  /// Whether a ZoneTimer is needed. If not, a zone's name and length decide, and a node's table has both.
   [[nodiscard]] bool needs_timer() const { return core || timing != Timing::length; }
   [[nodiscard]] bool needs_details() const { return value || !text.is_empty(); }
   [[nodiscard]] bool goes_by_name() const { return duration == Bounds{} && !needs_details() && !core; }
@@ -56,7 +57,7 @@ struct ZoneQueryForm {
   Timing timing = Timing::length;
   std::array<std::string, kFields> errors;  // of the last `read`
 
-  /// None if any field is wrong.
+  /// Parses the fields. Returns nullopt, and sets `errors`, if any field is invalid.
   std::optional<ZoneQuery> read();
 };
 

@@ -1,5 +1,5 @@
-// Finding the zones that meet a query. With a Reader that does not wait, an answer is whole only if the reader has had
-// no misses, and asking again goes on from there.
+// Finds the zones that meet a query. With a non-blocking Reader, an answer is complete only if the reader has had no
+// cache misses; asking again continues the work.
 #pragma once
 
 #include <tuple>
@@ -18,12 +18,12 @@ struct Match {
   [[nodiscard]] auto order() const { return std::tuple(zone.begin, track, zone.depth, zone.end); }
 };
 
-/// A map's rows are depths, and it has the matches that end in its node.
+/// The scan for a ZoneQuery. A node's map has a row for each depth, and holds the matches that end in that node.
 class ZoneSearch : public NodeScan {
  public:
   static constexpr uint8_t kMatched = 4;
 
-  /// The capture must outlive it. What it finds is kept, so it misses zones whose schedule had not yet arrived.
+  /// The capture must outlive the search. Results are cached, so zones whose schedule had not yet arrived are missed.
   ZoneSearch(const Capture& capture, ZoneQuery query);
 
   [[nodiscard]] const ZoneQuery& query() const { return query_; }
@@ -36,7 +36,7 @@ class ZoneSearch : public NodeScan {
   };
   Count count(Reader& reader, const Snapshot& snapshot) const;
 
-  /// The thread's nearest match after `from` or before it. `track_index` is the thread's.
+  /// The track's nearest match after `from`, or before it if `backwards`.
   std::optional<Match> neighbour(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, const Match& from,
                                  bool backwards) const;
 
@@ -44,7 +44,7 @@ class ZoneSearch : public NodeScan {
     uint64_t earlier = 0;
     bool is_match = false;
   };
-  /// How many of the thread's matches come before `zone`, and whether that is one of them.
+  /// How many of the track's matches come before `zone`, and whether `zone` is itself a match.
   Rank rank(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, const Match& zone) const;
 
   /// Visits the leaf's matches that begin no later than the range's end, and end no earlier than its start. Those
@@ -52,7 +52,7 @@ class ZoneSearch : public NodeScan {
   void visit_matches(Reader& reader, const Track& track, const NodeRef& ref, const ZoneLeaf& leaf, Range range,
                      bool follows, const std::function<void(const FoundZone&)>& visit) const;
 
-  /// Visits the matches that go on beyond the leaf at that time, which its map lacks.
+  /// Visits the matches that continue beyond the leaf at `time`, which that leaf's map lacks.
   void visit_open_matches(Reader& reader, const Track& track, Nanos time,
                           const std::function<void(const FoundZone&)>& visit) const;
 

@@ -1,4 +1,4 @@
-// Tries zones against the parts of a query that their own edges do not answer: other timings, and a core.
+// Checks zones against the parts of a query that their begin and end do not answer: other timings, and a core.
 #pragma once
 
 #include <map>
@@ -9,25 +9,25 @@
 
 namespace kymo::analysis {
 
-/// The self times of zones that span leaves. Those may be more than the cache holds, so a reader that does not wait has
-/// its loader work them out. It must be owned by a shared pointer. Any thread may use it.
+/// Computes the self times of zones that span leaves. A zone may span more leaves than the cache holds, so a
+/// non-blocking reader leaves the work to its loader. Must be owned by a shared pointer. Thread-safe.
 class LongSelfTimes : public std::enable_shared_from_this<LongSelfTimes> {
  public:
-  /// None after a miss.
+  /// The zone's self time, or nullopt while the loader has yet to compute it.
   std::optional<Nanos> of(Reader& reader, const Track& track, const FoundZone& zone);
 
  private:
-  /// Stream, thread, depth, begin and end.
+  /// Stream, track id, depth, begin and end.
   using Key = std::tuple<uint32_t, uint32_t, uint32_t, Nanos, Nanos>;
 
   std::mutex mutex_;
   std::map<Key, Nanos> known_;
 };
 
-/// For the zones of one leaf. Its answers are right only if the reader has had no misses.
+/// Checks the zones of one leaf. The answers are right only if the reader has had no cache misses.
 class ZoneTimer {
  public:
-  /// The `schedule` is the thread's, if the query needs that.
+  /// `schedule` is the track's schedule if the query needs it, and otherwise null.
   ZoneTimer(const ZoneQuery& query, LongSelfTimes& long_times, Reader& reader, const Track& track,
             const Track* schedule, const NodeRef& ref, const ZoneLeaf& leaf);
 
@@ -37,7 +37,7 @@ class ZoneTimer {
  private:
   std::optional<Nanos> self_time_of(const Zone& zone, const FoundZone& whole);
   std::optional<Nanos> period_of(const Zone& zone);
-  /// On the query's core, or else on any.
+  /// The thread's running time in the range: on the query's core, or on any core if the query has none.
   Nanos running_time_in(Range range);
 
   const ZoneQuery& query_;
@@ -47,8 +47,8 @@ class ZoneTimer {
   const Track* schedule_;
   const NodeRef& ref_;
   const ZoneLeaf& leaf_;
-  std::optional<NameId> running_;     // that state's name in the schedule
-  std::optional<FoundZone> stretch_;  // of the schedule; most zones are in the same as the one before
+  std::optional<NameId> running_;     // the schedule's name for that core, or for running
+  std::optional<FoundZone> stretch_;  // the schedule's last zone, which most often covers the next zone too
   std::unordered_map<NameId, std::vector<const Zone*>> calls_;  // in order, once a period has been asked for
 };
 

@@ -23,7 +23,7 @@ class PathFinder {
     constexpr size_t kMostSteps = 2000;
     constexpr size_t kDeepest = 64;
     while (steps.size() < kMostSteps) {
-      // The tasks that had its row before are none of its past.
+      // Earlier tasks on the same track are not part of this task's past.
       if (depth != 0 && snapshot_.tracks[track_index]->kind == TrackKind::task)
         range.from = std::max(range.from, start_of_work(track_index, range.to));
       std::optional<CausalLink> link = depth < kDeepest ? last_cause(track_index, range, floor) : std::nullopt;
@@ -56,8 +56,8 @@ class PathFinder {
     return leads_on ? link : std::nullopt;
   }
 
-  /// What was sent before the `floor` did not hold the thread up: its own earlier work did. Nor did what it sent to
-  /// itself within the range.
+  /// The latest link that held the thread up. A flow sent before `floor` does not count, since the thread's own earlier
+  /// work was the cause. Nor does a flow that the thread sent to itself within the range.
   std::optional<CausalLink> last_cause(TrackIndex track_index, Range range, Nanos floor) {
     constexpr size_t kMostPassed = 100'000;
     for (;; ++passed_) {
@@ -79,7 +79,7 @@ class PathFinder {
   size_t passed_ = 0;
 };
 
-/// The thread that a zone is of: a lock's row, or samples, stand for the one that has the links.
+/// The track that holds a track's links. For a lock's row or for samples, that is the thread's own track.
 TrackIndex track_with_links(const Snapshot& snapshot, TrackIndex track_index) {
   const Track& track = *snapshot.tracks[track_index];
   if (track.subject != kNoTrack) return track.subject;

@@ -1,5 +1,5 @@
-// What the scheduler did with threads. With a Reader that does not wait, an answer is whole only if it has had no
-// misses.
+// What the scheduler did with threads. With a non-blocking Reader, an answer is complete only if the reader has had no
+// cache misses.
 #pragma once
 
 #include <map>
@@ -8,29 +8,29 @@
 
 namespace kymo::analysis {
 
-/// Of one thread over a range. Time before it was watched is in none of these.
+/// One thread's scheduling over a range. Time before the thread was observed is not counted.
 struct Scheduling {
   Precision precision = Precision::exact;
   Nanos running = 0;
   Nanos preempted = 0;  // or not yet run
   Nanos blocked = 0;    // until it runs again, since an ordinary user cannot see it being woken
   uint64_t switches = 0;
-  uint64_t preemptions = 0;  // among those
+  uint64_t preemptions = 0;  // how many of the switches were preemptions
   uint64_t migrations = 0;
   std::map<uint32_t, Nanos> cores;
 };
 
-/// `track_index` is that of any of the thread's tracks. None if it has no schedule.
+/// `track_index` may be any of the thread's tracks. Returns nullopt if the thread has no schedule.
 std::optional<Scheduling> scheduling_of(Reader& reader, const Snapshot& snapshot, TrackIndex track_index, Range range);
 
 /// A caution if CPU samples of that `weight` cover less than half of the time that the scope's threads ran, or else
 /// empty.
 std::string unsampled_time(Reader& reader, const Snapshot& snapshot, const Scope& scope, Nanos weight);
 
-/// Null if it has none.
+/// The schedule's series of migrations, or null.
 const Series* migrations_of(const Snapshot& snapshot, TrackIndex schedule);
 
-/// One track for each of the system's threads: its zones if it has any. The servers' own are left out.
+/// One track for each system thread, preferring its track of zones. Kymo's server threads are left out.
 std::vector<TrackIndex> distinct_threads(const Snapshot& snapshot);
 
 uint32_t count_cores(const Snapshot& snapshot);

@@ -6,8 +6,8 @@
 
 namespace kymo::analysis {
 
-/// For a capture whose tracks lie so far apart in time that all of it shows nothing, as when a trace mixes clocks: the
-/// stretch with the most zones. It reads nothing but the snapshot.
+/// Finds the range with the most zones, if the tracks lie so far apart in time that a view of the whole capture shows
+/// nothing, as when a trace mixes clocks. It reads only the snapshot.
 std::optional<Range> busy_range(const Snapshot& snapshot);
 
 }  // namespace kymo::analysis

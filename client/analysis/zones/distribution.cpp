@@ -27,14 +27,15 @@ Nanos start_of(size_t cell) {
   return static_cast<Nanos>((cell - (shift << (kLeadingBits - 1))) << shift);
 }
 
-/// The `rank`th least, from 1, of the lengths from `from` on; it lies within 2 to the power `bits` of that.
+/// A percentile that is being narrowed down: the `rank`th least length, counted from 1, among those from `from` on. It
+/// is less than `from + 2^bits`.
 struct Target {
   Nanos from = 0;
   unsigned bits = 0;
   uint64_t rank = 0;
 };
 
-/// Returns the cell that holds the rank, which then counts within it.
+/// Returns the cell that holds `rank`, and makes `rank` relative to that cell.
 size_t locate(const std::vector<uint64_t>& cells, uint64_t& rank) {
   size_t cell = 0;
   while (cell + 1 < cells.size() && rank > cells[cell]) rank -= cells[cell++];

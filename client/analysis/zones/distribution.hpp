@@ -1,3 +1,5 @@
+// Exact percentiles and a histogram of durations, in a few megabytes. One pass counts the lengths by their leading
+// bits, and further passes subdivide only the cells that hold a percentile.
 #pragma once
 
 #include <array>
@@ -10,14 +12,14 @@
 
 namespace kymo::analysis {
 
-/// Of some lengths of time. Everything is exact.
+/// The distribution of some durations. All values are exact.
 struct Distribution {
-  /// In thousandths. Each is the least length that so many of all do not exceed.
+  /// In thousandths. A percentile is the least length that this share of all lengths does not exceed.
   static constexpr std::array<uint64_t, 5> kPercentiles{500, 900, 950, 990, 999};
 
   struct Bar {
     Nanos from = 0;
-    Nanos to = 0;  // which it does not hold
+    Nanos to = 0;  // exclusive
     uint64_t count = 0;
   };
 
@@ -32,7 +34,8 @@ struct Distribution {
 /// Gives each length to `take`, and returns false if it was cancelled. `pass` counts from 0.
 using Lengths = std::function<bool(int pass, const std::function<void(Nanos)>& take)>;
 
-/// It needs a few megabytes however many lengths there are. Up to half a million take one pass; more usually take two.
+/// Needs a few megabytes for any number of lengths. Up to `most_kept` lengths take one pass, and more usually take two.
+/// Returns nullopt if cancelled.
 std::optional<Distribution> distribution_of(const Lengths& lengths, size_t most_kept = 500'000);
 
 }  // namespace kymo::analysis

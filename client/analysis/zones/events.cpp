@@ -75,7 +75,7 @@ class Merger {
   };
   struct Found {
     Event event;
-    std::optional<NodeRef> leaf;  // of a zone that goes on beyond it
+    std::optional<NodeRef> leaf;  // set if the zone continues beyond this leaf
   };
 
   [[nodiscard]] bool is_full() const { return found_.size() == most_; }
@@ -111,7 +111,7 @@ class Merger {
     }
   }
 
-  /// Each zone's depth and place in its row, in the order in which they began.
+  /// Each zone's depth and index in its row, in the order in which the zones began.
   static std::vector<std::pair<uint32_t, uint32_t>> in_order(const ZoneLeaf& leaf) {
     std::vector<std::pair<uint32_t, uint32_t>> order;
     std::vector<uint32_t> next(leaf.rows.size());
@@ -132,7 +132,7 @@ class Merger {
       const auto serial = static_cast<uint32_t>(backwards_ ? order.size() - 1 - step : step);
       const auto [depth, index] = order[serial];
       const Zone& zone = leaf->rows[depth][index];
-      // One that began before the capture, or in a gap, is listed where it is first seen.
+      // A zone that began before the capture, or in a gap, is listed where it is first seen.
       const EventPlace place{std::max(zone.begin, node.ref.begin), node.track, node.earlier, serial};
       if (zone.inherited || !would_keep(place)) continue;
       keep({{place, TrackIndex(node.track), FoundZone{depth, zone.label, zone.begin, zone.end, zone.unfinished}},

@@ -1,5 +1,6 @@
-// All of a capture's events in one order. There is no list of them: a page is merged from the tracks, so its cost does
-// not depend on where it is.
+// Lists all of a capture's events in one order, a page at a time. A page is merged from all tracks, nearest node first,
+// and a position in the list is an event and not a row number. So a page costs the same anywhere, and the whole list is
+// never sorted or stored.
 #pragma once
 
 #include <tuple>
@@ -10,11 +11,11 @@
 
 namespace kymo::analysis {
 
-/// By time, then by track, and then in the order of writing.
+/// An event's position in the list: by time, then by track, and then in the order of writing.
 struct EventPlace {
   Nanos time = kStartOfTime;
-  uint64_t track = 0;  // a series' index, or after all of those a thread's
-  uint64_t leaf = 0;   // what the track's earlier leaves count, which stays when a live leaf is written
+  uint64_t track = 0;  // a series' index, or 2^32 plus a track's index
+  uint64_t leaf = 0;   // the count in the track's earlier leaves, which is stable when a live leaf is written
   uint32_t serial = 0;
 
   [[nodiscard]] auto order() const { return std::tuple(time, track, leaf, serial); }
@@ -36,14 +37,14 @@ struct EventFilter {
   bool frames = true;
   bool counters = true;
   bool messages = true;
-  /// Unless it is empty, only the messages that have it are listed.
+  /// Unless the pattern is empty, only the messages that match it are listed.
   Pattern text;
 
   bool operator==(const EventFilter&) const = default;
 };
 
-/// The `most` events from `from` on, or the last so many before it, in order. The reader must wait. After a
-/// cancellation some are missing.
+/// Up to `most` events from `from` on, or with `backwards` the last ones before `from`, in order. The reader must be
+/// blocking. After a cancellation some events are missing.
 std::vector<Event> events_near(Reader& reader, const Snapshot& snapshot, const EventFilter& filter, EventPlace from,
                                bool backwards, size_t most, const OnProgress& on_progress = {});
 

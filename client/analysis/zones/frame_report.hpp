@@ -1,3 +1,4 @@
+// Statistics of frame lengths, and a comparison of one frame with the median frame.
 #pragma once
 
 #include "client/analysis/calls/comparison.hpp"
@@ -6,7 +7,7 @@
 
 namespace kymo::analysis {
 
-/// Of the frames of one series that overlap a range, and whose length is known.
+/// Covers the frames of one series that overlap a range, and whose length is known.
 struct FrameReport {
   static constexpr size_t kSlowest = 20;
 
@@ -15,11 +16,11 @@ struct FrameReport {
   Nanos limit = 0;  // frames that are longer are over budget
   uint64_t over_budget = 0;
   std::vector<Frame> slowest;
-  std::optional<Frame> median;  // the first of that length
+  std::optional<Frame> median;  // the first frame with the median length
 };
 
-/// Of the scope's range; with an area, of the frames that have any of it. Without a `budget`, the limit is that of the
-/// timeline's slow frames. None if it was cancelled.
+/// Reports on the frames in the scope's range; with an `area`, on those that overlap that state. If `budget` is 0, the
+/// limit is `slow_frame_length`. Returns nullopt if cancelled.
 std::optional<FrameReport> frame_report(Reader& reader, const Snapshot& snapshot, SeriesIndex series,
                                         const Scope& scope, Nanos budget, const OnProgress& on_progress = {});
 
@@ -29,8 +30,8 @@ std::vector<SeriesIndex> frame_series(const Snapshot& snapshot);
 /// None if there is no such frame.
 std::optional<Frame> frame_numbered(Reader& reader, const Series& series, uint64_t number);
 
-/// Self times in the median frame, as old, and in `frame`, as new; the greatest increase first. Both must have ended.
-/// Of the scope, only its threads and its `state` count.
+/// Compares self times in `median`, as the old side, and in `frame`, as the new; the greatest increase is first. Both
+/// frames must have ended. Only the scope's tracks and `state` are used.
 std::vector<Difference> against_median(Reader& reader, const Snapshot& snapshot, const Scope& scope,
                                        const Frame& median, const Frame& frame);
 

@@ -1,4 +1,5 @@
-// Finding points. With a Reader that does not wait, an answer is whole only if the reader has had no misses.
+// Looks up the points of a series. With a non-blocking Reader, an answer is complete only if the reader has had no
+// cache misses.
 #pragma once
 
 #include <optional>
@@ -23,12 +24,12 @@ bool visit_points(Reader& reader, const Series& series, Range range,
 /// The first `most` points of the range, in order of time.
 std::vector<Point> points_in(Reader& reader, const Series& series, Range range, size_t most);
 
-/// The first point that has the range's greatest value: for frames, the end of the slowest. With `enough`, it is
-/// instead the first that is above that.
+/// The first point that has the range's greatest value: for frames, the end of the slowest. With a finite `enough`,
+/// returns the first point above `enough` instead.
 std::optional<Point> greatest_point(Reader& reader, const Series& series, Range range = {},
                                     double enough = std::numeric_limits<double>::infinity());
 
-/// Frames that are longer than this are slow. Without a `budget` it follows from the mean.
+/// The length above which a frame is slow. If `budget` is 0, it is derived from the mean length.
 double slow_frame_length(const Series& series, Nanos budget);
 
 struct Frame {

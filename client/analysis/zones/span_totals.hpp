@@ -12,7 +12,8 @@ struct SpanTotals {
   size_t most_at_once = 0;  // in the whole capture
 };
 
-/// Adds the spans of a track with kOverflowUnit. Each lies in the index at its end, which may be after the range.
+/// Adds the spans of a track with kOverflowUnit to `row`. Such a span is indexed at its end, which may be after the
+/// range.
 inline bool add_overflow_spans(Reader& reader, const Snapshot& snapshot, const Scope& scope, TrackIndex track_index,
                                NameRow& row, const OnProgress& on_progress) {
   const Track& track = *snapshot.tracks[track_index];
@@ -51,7 +52,8 @@ inline std::optional<size_t> count_most_at_once(Reader& reader, const Snapshot& 
   return most;
 }
 
-/// The scope's threads are the tracks of one name. The reader must wait. None if it was cancelled.
+/// The scope's tracks must be the span tracks of one name, and the reader must be blocking. Returns nullopt if
+/// cancelled.
 inline std::optional<SpanTotals> span_totals(Reader& reader, const Snapshot& snapshot, const Scope& scope,
                                              const OnProgress& on_progress) {
   const Dictionary& dictionary = reader.dictionary();

@@ -7,7 +7,7 @@
 namespace kymo::analysis {
 namespace {
 
-/// Adds one thread's share of a range to a table.
+/// Adds one track's zones in a range to a table.
 ///
 /// A zone is counted in the leaf where it ends. The exception is the leaf that reaches the end of the range: it is the
 /// last to be read, and so also counts the zones that go on beyond it.
@@ -69,7 +69,7 @@ class ThreadTotals {
   NameTable& table_;
 };
 
-/// The time in the range in which the stack is that deep, and no deeper.
+/// The time in the range during which the innermost open zone is at `depth`.
 Nanos time_at_depth(Reader& reader, const std::vector<NodeRef>& refs, uint32_t depth, Range range) {
   Nanos time = 0;
   for (const NodeRef& ref : refs) {
@@ -97,7 +97,7 @@ NameRow statistics_of(Reader& reader, const Track& track, NameId name, Range ran
 
 Nanos self_time(Reader& reader, const Track& track, const FoundZone& zone) {
   const Range span{zone.begin, zone.end};
-  // The tables by name have it, unless the name is on the stack more than once.
+  // The tables by name have the self time, unless the name is on the stack more than once.
   const NameRow row = statistics_of(reader, track, reader.dictionary().label(zone.label).name, span);
   return row.count() <= 1 ? row.self : time_at_depth(reader, track.roots, zone.depth, span);
 }

@@ -1,21 +1,23 @@
+// Exact zone statistics by name. A query merges the tables of the nodes that lie wholly in its range, and decodes the
+// leaves at the range's two edges, so its cost does not grow with the capture. The buckets for drawing are approximate,
+// and never feed a number.
 #pragma once
 
 #include "client/analysis/scope.hpp"
 
 namespace kymo::analysis {
 
-/// One exact row for each name that occurs in the scope's range and threads, by inclusive time. It merges the tables of
-/// whole nodes, and decodes only the leaves at the range's two edges. The rows are whole only if the reader has had no
-/// misses.
+/// One row for each name that occurs in the scope's range and tracks, sorted by inclusive time. The rows are complete
+/// only if the reader has had no cache misses.
 std::vector<NameRow> statistics(Reader& reader, const Snapshot& snapshot, const Scope& scope);
 
-/// The same for one name in one thread.
+/// The row for one name on one track.
 NameRow statistics_of(Reader& reader, const Track& track, NameId name, Range range);
 
 /// The zone's length less its children's.
 Nanos self_time(Reader& reader, const Track& track, const FoundZone& zone);
 
-/// Of the finished zones' lengths; 0 when there are none.
+/// The mean and the standard deviation of the finished zones' lengths; 0 when there are none.
 Nanos mean_of(const NameRow& row);
 Nanos deviation_of(const NameRow& row);
 

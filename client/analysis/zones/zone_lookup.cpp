@@ -30,7 +30,7 @@ std::span<const Zone> row_of(const ZoneLeaf& leaf, uint32_t depth) {
   return depth < leaf.rows.size() ? leaf.rows[depth] : std::span<const Zone>();
 }
 
-/// The place of the first zone that begins after `time`.
+/// The index of the first zone that begins after `time`.
 size_t first_after(std::span<const Zone> row, Nanos time) {
   return static_cast<size_t>(
       std::partition_point(row.begin(), row.end(), [&](const Zone& zone) { return zone.begin <= time; }) - row.begin());

@@ -1,4 +1,4 @@
-// Finding single zones. With a Reader that does not wait, an answer is whole only if the reader has had no misses.
+// Looks up single zones. With a non-blocking Reader, an answer is complete only if the reader has had no cache misses.
 #pragma once
 
 #include <optional>
@@ -25,11 +25,11 @@ FoundZone follow_zone(Reader& reader, const Track& track, const NodeRef& leaf, u
 /// The zone at that depth which is open at `time`, or else the nearest one within `reach`.
 std::optional<FoundZone> zone_near(Reader& reader, const Track& track, uint32_t depth, Nanos time, Nanos reach);
 
-/// The nearest zones of that depth in the order of (begin, end), after and before those two times.
+/// The zone at `depth` that comes next after, or last before, (`begin`, `end`) in the order of such pairs.
 std::optional<FoundZone> zone_after(Reader& reader, const Track& track, uint32_t depth, Nanos begin, Nanos end);
 std::optional<FoundZone> zone_before(Reader& reader, const Track& track, uint32_t depth, Nanos begin, Nanos end);
 
-/// When the last zone of that name began which has ended before the leaf, and by `time`. Recursive ones do not count.
+/// The begin of the last zone named `name` that ended before `leaf` and by `time`. Recursive zones do not count.
 std::optional<Nanos> begin_before(Reader& reader, const Track& track, const NodeRef& leaf, NameId name, Nanos time);
 
 /// Whether any zone is open in the range, or touches it.
@@ -48,7 +48,7 @@ struct ZoneFacts {
   std::vector<ZoneDetail> details;
   bool has_more_details = false;
 };
-/// Looks a zone up again, since one that is live may have grown, and gathers its texts and numbers.
+/// Looks a zone up again, since a live zone may have grown, and gathers its texts and numbers.
 std::optional<ZoneFacts> zone_facts(Reader& reader, const Track& track, const FoundZone& zone);
 
 /// A finished zone with that name and length, such as the `max` of a row of statistics, that ends at `from` or later.

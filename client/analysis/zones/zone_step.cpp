@@ -1,4 +1,4 @@
-// From one match of a search to the next, and the place of one among all.
+// The parts of ZoneSearch (zone_search.hpp) that step from one match to the next, and rank a match among all.
 #include "client/analysis/search/zone_search.hpp"
 
 namespace kymo::analysis {
@@ -42,7 +42,7 @@ class ZoneSearch::Stepper {
   std::optional<Match> best;
 
  private:
-  /// Where a better match could begin, with both ends.
+  /// The range in which a better match could begin, including both ends.
   [[nodiscard]] Range open_range() const {
     if (backwards_) return {best ? best->zone.begin : kStartOfTime, from_.zone.begin};
     return {from_.zone.begin, best ? best->zone.begin : kEndOfTime};
@@ -81,7 +81,8 @@ std::optional<Match> ZoneSearch::neighbour(Reader& reader, const Snapshot& snaps
   return stepper.best;
 }
 
-/// A match is counted where it ends, except in the last leaf that begins in time, which also has those that go on.
+/// A match is counted in the leaf where it ends. The last leaf that begins by `zone`'s begin also counts the matches
+/// that continue beyond it.
 void ZoneSearch::add_rank(Reader& reader, const ThreadPointer& thread, const std::vector<NodeRef>& refs,
                           bool holds_edge, TrackIndex track_index, const Match& zone, Rank& rank) const {
   const Nanos time = zone.zone.begin;
