@@ -76,7 +76,7 @@ class Parser {
     command.add_option("FILE", view_.file, kAnyFile)->type_name("");
     add_target(command, view_.target);
     add_inspectors(command, view_.inspectors);
-    command.add_option("--report", view_.report)->group("");  // for the tests, and so not in the help
+    command.add_option("--report", view_.report)->group("");  // for the tests, so hidden from the help
     command.callback([this] {
       view_.target.command = program_;
       if (count_targets(view_.target) + (view_.file.empty() ? 0 : 1) > 1) {

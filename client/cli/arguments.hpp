@@ -1,4 +1,4 @@
-// The command line of both programs, as plain data.
+// The parsed command line of `kymo` and `kymo-viewer`, as plain data.
 #pragma once
 
 #include <variant>
@@ -14,7 +14,7 @@ constexpr int kWrongUsage = 2;
 
 struct RecordOptions {
   Target target;
-  std::string output;  // empty for a name that is not taken
+  std::string output;  // if empty, the first free capture[-N].kymo
   std::optional<Nanos> duration;
 };
 
@@ -41,23 +41,23 @@ struct QueryOptions {
   std::optional<std::string> event;
   std::optional<std::string> within;  // a zone
   std::optional<uint32_t> core;
-  bool is_unknown = false;  // of that core, only the time before its first task
+  bool is_unknown = false;  // only the time before the first task ran on `core`
   bool cpu_time = false;
   std::optional<std::string> area;  // "variable=value"
   std::optional<std::string> task;
   std::vector<std::string> inspectors;  // files
   std::vector<std::string> symbols;     // folders
-  bool wants_states = false;            // so the saved inspectors run too
+  bool wants_states = false;            // run the capture's saved inspectors too
   bool json = false;
   bool csv = false;
 };
 
 struct InfoOptions : QueryOptions {};
 
-/// The first are in the order of the analysis' Topic.
+/// What `kymo stats` reports on. The values up to `locks` must match analysis::Topic.
 enum class StatsData { states, tasks, spans, flows, signals, locks, memory, zones };
 
-/// The option that chooses it.
+/// The command-line flag that selects `data`.
 const char* flag_of(StatsData data);
 
 struct StatsOptions : QueryOptions {
@@ -96,7 +96,7 @@ struct PathOptions : QueryOptions {
   std::optional<Nanos> at;
 };
 
-/// `file` is the new one.
+/// The inherited `file` is the new capture.
 struct CompareOptions : QueryOptions {
   std::string old_file;
   std::optional<Nanos> old_from;
@@ -145,7 +145,7 @@ struct RenderOptions {
   std::vector<std::string> symbols;
 };
 
-/// Help, the version or a complaint has been printed, and there is nothing more to do.
+/// Help, the version or a usage error has been printed, and there is nothing more to do.
 struct Finished {
   int status = 0;
 };

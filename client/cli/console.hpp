@@ -1,4 +1,4 @@
-// Standard error, which takes progress and complaints.
+// Progress and error messages on standard error.
 #pragma once
 
 #include <string>
@@ -8,10 +8,10 @@
 
 namespace kymo::cli {
 
-/// One line, after "kymo: ".
+/// Prints the message as one line, after "kymo: ".
 void complain(const std::string& message);
 
-/// Complains, and returns the exit status of a failure.
+/// Prints the error, and returns the exit status of a failure.
 int fail(const Error& error);
 
 /// A line that is written over and over, and wiped at the end. It shows only on a terminal, in the foreground.

@@ -13,7 +13,7 @@ void add_capture_output(CLI::App& command, std::string& output) {
   command.add_option("-o,--output", output, "The capture to write")->required()->type_name("FILE");
 }
 
-/// Nobody wants a capture in a file that is named as something else.
+/// Refuses to write a capture to a file whose extension names another format.
 void check_capture_output(const std::string& output) {
   if (const ExportFormat* format = format_of_path(output); format != nullptr && format != format_named("kymo"))
     throw CLI::ValidationError("--output",

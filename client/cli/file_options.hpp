@@ -11,9 +11,9 @@ void add_import(CLI::App& app, ImportOptions& options, std::optional<Command>& r
 void add_merge(CLI::App& app, MergeOptions& options, std::optional<Command>& result);
 void add_compact(CLI::App& app, CompactOptions& options, std::optional<Command>& result);
 
-/// Those that `export` has beside a scope's.
+/// Adds the options that `export` has besides those of a scope.
 void add_output(CLI::App& command, ExportOptions& options);
-/// Also fills in the format.
+/// Checks the output options, and fills in the format. Throws CLI::ValidationError.
 void check_output(ExportOptions& options);
 
 }  // namespace kymo::cli

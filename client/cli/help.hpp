@@ -13,8 +13,8 @@ class App;
 namespace kymo::cli {
 
 struct OptionHelp {
-  std::vector<std::string> names;  // with their dashes; one without for a positional argument
-  std::string kind;                // of its value, such as TIME or a|b; empty for a flag
+  std::vector<std::string> names;  // with their dashes; a positional argument has one name, without dashes
+  std::string kind;                // the value's type, such as TIME or a|b; empty for a flag
   std::string text;
   std::string group;
   bool is_required = false;
@@ -37,7 +37,7 @@ struct CommandHelp {
 
 CommandHelp describe(const CLI::App& command);
 
-/// Of `kymo` itself, with its commands.
+/// The help of `kymo` itself, with its commands.
 CommandHelp describe_program();
 const char* program_version();
 

@@ -14,7 +14,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// JSON escapes the first 32 control characters. A terminal may also act on the others.
+/// Serializes the JSON. The library escapes only the first 32 control characters, but a terminal may act on the others
+/// too, so those are escaped here.
 std::string text_of(const Json& json, int indent = -1) {
   const std::string plain = json.dump(indent, ' ', false, Json::error_handler_t::replace);
   std::string text;
@@ -59,7 +60,7 @@ Json json_of(const Query& query, const Frame& frame) {
           {"duration_ns", *frame.end - frame.begin}};
 }
 
-/// Adds which thread it is.
+/// Adds a thread's "pid" and "tid", which are null if unknown.
 void add_ids(Json& json, const ThreadIds& ids) {
   json["pid"] = ids.pid ? Json(*ids.pid) : Json();
   json["tid"] = ids.tid ? Json(*ids.tid) : Json();
@@ -106,7 +107,7 @@ Json json_of(const Report& report) {
   return list;
 }
 
-/// What the program got wrong, and Kymo has made good.
+/// Counts the program's instrumentation mistakes that Kymo has repaired, by kind.
 Json repairs_in(const Snapshot& snapshot) {
   constexpr std::pair<Problem, const char*> kKeys[] = {{Problem::end_without_begin, "end_without_begin"},
                                                        {Problem::begin_without_end, "begin_without_end"},
@@ -126,7 +127,7 @@ Json repairs_in(const Snapshot& snapshot) {
   return json;
 }
 
-/// An imported trace may have had a word for it, or nothing.
+/// A pid or tid, or null if it was made up because an imported trace had a word or nothing in its place.
 Json id_json(uint32_t id) {
   return id < kFirstMadeUpId ? Json(id) : Json();
 }
@@ -290,7 +291,7 @@ void print_frames_json(const Query& query, const std::vector<ExplainedFrames>& a
 
 void print_report_json(const Report& report, bool is_of_spans, const Warnings& warnings) {
   Json rows = json_of(report);
-  // Scripts read these as they read the rows of zones.
+  // Give the rows of spans the shape of the rows of zones, so that scripts can read both.
   for (size_t place = 0; is_of_spans && place < rows.size(); ++place) {
     for (Json& value : rows[place]) value = value.is_null() ? Json(0) : value;
     const Json inclusive = rows[place]["inclusive_ns"];
@@ -313,7 +314,7 @@ void print_path_json(const Query& query, const Call& call, const Report& steps, 
   print(json);
 }
 
-// It is written as it goes, since it can be too large to hold and too deep for recursion.
+// The tree is printed node by node, since its JSON can be too large to hold and too deep for recursion.
 void print_tree_json(const Query& query, const CallTree& tree, const std::vector<TreeMetric>& others,
                      const std::vector<uint32_t>& order, const Warnings& warnings) {
   const char* unit = tree.metric.name == Metric::kTime ? "_ns" : "";

@@ -1,4 +1,4 @@
-// Every command's JSON, in the one file that pays for the library's compile time.
+// Every command's JSON output. It is all in json.cpp, so that only one file pays the JSON library's compile time.
 #pragma once
 
 #include "client/analysis/reports/memory.hpp"
@@ -11,7 +11,7 @@ namespace kymo::cli {
 constexpr std::pair<const char*, TrackKind> kNamedKinds[] = {
     {"locks", TrackKind::lock}, {"states", TrackKind::state}, {"tasks", TrackKind::task}, {"pools", TrackKind::pools}};
 
-/// Without the one of no name, which only holds links and repairs.
+/// Like `names_of`, but without the unnamed pools track, which only holds causal links and repairs.
 inline std::vector<std::string> names_in(const Snapshot& snapshot, TrackKind kind) {
   std::vector<std::string> names = names_of(snapshot, kind);
   if (kind == TrackKind::pools) std::erase(names, "");

@@ -1,3 +1,5 @@
+// The `kymo` executable: parses the arguments and runs the command. Commands that draw go to `kymo-viewer`.
+
 #include <cerrno>
 #include <csignal>
 #include <cstdio>

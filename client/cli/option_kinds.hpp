@@ -1,4 +1,4 @@
-// The kinds of value that options take. Each refuses a wrong one by throwing CLI::ValidationError.
+// Adds options of the common value types to a CLI11 command. Each rejects a bad value with CLI::ValidationError.
 #pragma once
 
 #include <CLI/App.hpp>
@@ -16,7 +16,7 @@ Nanos read_time(const std::string& option, const std::string& text);
 void add_time(CLI::App& command, const std::string& name, std::optional<Nanos>& time, const std::string& help);
 CLI::Option* add_text(CLI::App& command, const std::string& name, std::optional<std::string>& text,
                       const std::string& kind, const std::string& help);
-/// It may be repeated, and takes one word each time.
+/// Adds an option that may be repeated, and takes one word each time.
 CLI::Option* add_texts(CLI::App& command, const std::string& name, std::vector<std::string>& texts,
                        const std::string& kind, const std::string& help);
 void add_symbols(CLI::App& command, std::vector<std::string>& folders);
@@ -25,7 +25,7 @@ void add_range(CLI::App& command, std::optional<Nanos>& from, std::optional<Nano
 void check_range(const std::optional<Nanos>& from, const std::optional<Nanos>& to);
 void add_count(CLI::App& command, const std::string& name, const std::function<void(size_t)>& take,
                const std::string& help);
-/// `place` is that of the word that is given.
+/// Adds an option that takes one of `words`, and stores that word's index in `place`.
 void add_choice(CLI::App& command, const std::string& name, size_t& place, const std::vector<std::string>& words,
                 const std::string& help);
 void add_share(CLI::App& command, const std::string& name, const std::function<void(double)>& take,

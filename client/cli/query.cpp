@@ -26,7 +26,7 @@ Result<NameId> event_for(const QueryOptions& options, const Snapshot& snapshot, 
     if (!options.event || dictionary.text(event) == *options.event) return event;
     names += (names.empty() ? "" : ", ") + dictionary.text(event);
   }
-  // Without any, there is still an answer: no zone has this name.
+  // A capture without samples gives an empty answer and not an error: no track has this event.
   if (names.empty() && !options.event) return Metric::kTime;
   return Error{"there are no samples of '" + *options.event + "'" + (names.empty() ? "" : ", only of " + names)};
 }
@@ -68,7 +68,7 @@ Status narrow_to_context(const QueryOptions& options, Query& query) {
   return {};
 }
 
-/// Returns 0, or what the query ends with.
+/// Sets `query.scope` from the options. Returns 0, or a failure's exit status, or kAskAgain.
 int choose_scope(const QueryOptions& options, const Pattern& pattern, ScopeTracks subject, Query& query) {
   const Snapshot& snapshot = *query.snapshot;
   Result<NameId> event = subject == ScopeTracks::usual ? event_for(options, snapshot, query.capture->dictionary) : 0;
@@ -113,7 +113,7 @@ int with_query(const QueryOptions& options, const std::function<int(Query&)>& an
   for (bool is_rebuilt = false, has_complained = false;; is_rebuilt = true) {
     progress.clear();
     if (!capture.ok()) return fail(capture.error());
-    // They read the whole capture, so the saved ones run only where their states could be asked for.
+    // Inspectors read the whole capture, so the saved ones run only if their states could be needed.
     const bool needs_inspectors =
         options.area || !options.inspectors.empty() || options.wants_states || subject == ScopeTracks::states;
     auto cautions = needs_inspectors ? inspect(**capture, options.inspectors) : std::vector<std::string>();

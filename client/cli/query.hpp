@@ -1,3 +1,4 @@
+// What the commands that query a capture share: opening it, choosing the scope, and retrying on a rebuilt index.
 #pragma once
 
 #include "client/analysis/calls/comparison.hpp"
@@ -5,40 +6,41 @@
 
 namespace kymo::cli {
 
-/// In place of an exit status: the answer met damage, and has printed nothing.
+/// Returned in place of an exit status: the command found damage, printed nothing, and must run again.
 constexpr int kAskAgain = -1;
 
 /// An opened capture, and the part of it that the options chose.
 struct Query : Run {
   bool is_rebuilt = false;
-  std::vector<std::string> cautions;  // of its inspectors
+  std::vector<std::string> cautions;  // warnings from the inspectors
 
-  /// To be asked once all has been read, and before anything is printed. The answer must then return kAskAgain.
+  /// Check this after all reading and before any printing. If it is true, the command must return kAskAgain.
   [[nodiscard]] bool needs_rebuilding() const { return capture->has_unreadable_parts && !is_rebuilt; }
-  /// Complains and returns the exit status, unless damage may be the cause.
+  /// Prints the error and returns the exit status; or returns kAskAgain if damage may be the cause.
   [[nodiscard]] int fail(const Error& error) const;
   Result<NameId> find_function(const std::string& name) const;
-  /// Complains of all that is wrong with the capture, and of `more`, and returns both.
+  /// Prints the capture's warnings and `more`, and returns all of them.
   std::vector<std::string> warn(const std::vector<std::string>& more = {}) const;
-  /// What to say when it finds nothing.
+  /// The message for an empty result.
   [[nodiscard]] std::string nothing_in(const QueryOptions& options) const;
 };
 
-/// The first few, in quotes and safe to print.
+/// Lists the first few names, in quotes and safe to print.
 std::string list_names(const std::vector<std::string>& names);
 
-/// On a terminal, once the work has taken longer than a blink. It never cancels.
+/// A callback that shows progress on a terminal, once the work has taken 200 ms. It never cancels.
 OnProgress show_progress(const char* doing = "reading");
 
 /// What a query's scope is made of.
 enum class ScopeTracks {
   usual,    // zones, or samples if those are asked for or are all there is
   zones,    // threads and tasks, also if they have no zones
-  states,   // the same, and the capture's inspectors are run
+  states,   // like `zones`, and the capture's inspectors are run
   threads,  // one track for each of the system's threads
 };
 
-/// Opens the capture and calls `answer`; once more, on a rebuilt index, if that met damage. Returns the exit status.
+/// Opens the capture and calls `answer`. If that finds damage, rebuilds the index and calls it once more. Returns the
+/// exit status.
 int with_query(const QueryOptions& options, const std::function<int(Query&)>& answer,
                ScopeTracks subject = ScopeTracks::usual);
 

@@ -6,7 +6,7 @@
 namespace kymo::cli {
 namespace {
 
-/// Shells give greater ones their own meanings.
+/// Shells give special meanings to greater exit statuses.
 constexpr int kGreatestOwnStatus = 125;
 
 void add_query(CLI::App& command, QueryOptions& options, const std::string& file = "FILE") {

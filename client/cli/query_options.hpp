@@ -6,7 +6,7 @@
 
 namespace kymo::cli {
 
-/// Holds them while they are being read, and puts those of the command that is given in `result`.
+/// Adds the query commands to `app`, holds their options during parsing, and puts the given command's in `result`.
 class QueryCommands {
  public:
   QueryCommands(CLI::App& app, std::optional<Command>& result) : app_(app), result_(result) {}

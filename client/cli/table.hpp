@@ -1,3 +1,4 @@
+// Prints tables to standard output, as aligned text or as CSV.
 #pragma once
 
 #include <string>
@@ -12,8 +13,8 @@ using TextRow = std::vector<std::string>;
 
 /// Prints aligned columns. `sides` has a '<' or a '>' for each. Cells must be safe to print.
 void print_table(std::string_view sides, const std::vector<TextRow>& rows);
-/// The titles come last, under `heading`. A metric's name goes on a line above the headings. Where metrics make it too
-/// wide for the terminal, its lesser columns are left out.
+/// Prints the table with the rows' titles last, under `heading`. A metric's name goes on a line above the headings. If
+/// metrics make the table too wide for the terminal, its less important columns are left out.
 void print_table(Table table, const std::string& heading = "name");
 
 /// Returns 0, the exit status.
@@ -21,7 +22,7 @@ int print_csv(const Table& table, const CsvLayout& layout = {});
 
 void remove_column(Table& table, size_t column);
 
-/// With a small first letter.
+/// The title with its first letter in lower case.
 std::string lowered(std::string title);
 
 }  // namespace kymo::cli

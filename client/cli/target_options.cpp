@@ -62,7 +62,7 @@ void check_posix_expression(const std::string& option, const std::string& source
   regfree(&compiled);
 }
 
-/// The program's own server applies these, so they become its variables.
+/// The program's own server applies these limits, so they are passed to it as environment variables.
 void add_function_limits(CLI::App& command, Target& target) {
   const auto add = [&](const std::string& name, const std::string& variable, const char* kind, const char* help) {
     const auto read = [&target, name, variable, kind = std::string(kind)](const std::string& text) {

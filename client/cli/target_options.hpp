@@ -9,7 +9,7 @@ namespace kymo::cli {
 void add_target(CLI::App& command, Target& target);
 /// Throws CLI::ValidationError for options that do not go together.
 void check_target(const Target& target);
-/// Of a command, a pid and an address.
+/// How many of a command, a pid and an address the target has.
 int count_targets(const Target& target);
 
 }  // namespace kymo::cli

@@ -1,3 +1,5 @@
+// `kymo callers`: prints the callers and callees of one function.
+
 #include "client/cli/commands/commands.hpp"
 #include "client/cli/console.hpp"
 #include "client/cli/json.hpp"

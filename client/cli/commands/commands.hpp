@@ -1,4 +1,4 @@
-// One file each. All return the exit status.
+// The entry points of the commands, each implemented in its own file. Each `run_` function returns the exit status.
 #pragma once
 
 #include "client/cli/arguments.hpp"
@@ -9,7 +9,7 @@ int run_record(const RecordOptions& options);
 int run_list(const ListOptions& options);
 int run_info(const InfoOptions& options);
 int run_stats(const StatsOptions& options);
-/// Of other data than zones, samples and frames.
+/// The part of `kymo stats` for data other than zones, samples and frames.
 int run_report(const StatsOptions& options);
 int run_tree(const TreeOptions& options);
 int run_callers(const CallersOptions& options);
@@ -19,7 +19,7 @@ int run_import(const ImportOptions& options);
 int run_merge(const MergeOptions& options);
 int run_compact(const CompactOptions& options);
 
-/// Whether `kymo-viewer` is there, and has its libraries.
+/// Whether `kymo-viewer` is installed, and can start with its shared libraries.
 bool has_viewer();
 /// Replaces this process with `kymo-viewer`, so that `kymo` itself needs no GL library.
 int run_viewer(char** arguments);

@@ -1,3 +1,5 @@
+// `kymo compact`: writes a smaller copy of a capture, compressed with zstd.
+
 #include "client/capture/storage/compact.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,5 @@
+// `kymo compare`: prints what changed between two captures or ranges, and can fail on a regression.
+
 #include <fmt/core.h>
 
 #include "client/analysis/units.hpp"
@@ -10,7 +12,7 @@
 namespace kymo::cli {
 namespace {
 
-/// Totals that lack a part of the run would pass a slowdown, or fail a run that has none.
+/// Fails for an incomplete capture. Totals that lack part of the run could hide a slowdown, or report a false one.
 Status check_whole(const Query& query, const std::string& file) {
   const Summary summary = summarize(*query.capture, *query.snapshot);
   if (summary.complete && summary.lost_events == 0) return {};
@@ -18,12 +20,12 @@ Status check_whole(const Query& query, const std::string& file) {
                            summary.complete ? "has lost events" : "is cut short")};
 }
 
-/// Safe to print.
+/// The row's name for a message, safe to print.
 std::string subject_of(const Difference& row, const Comparison& comparison) {
   return &row == &comparison.total ? "the total" : printable(row.name);
 }
 
-/// The names, and then the total.
+/// The rows that --fail-over checks: each name, and then the total.
 std::vector<const Difference*> judged_rows(const Comparison& comparison) {
   std::vector<const Difference*> rows;
   rows.reserve(comparison.rows.size() + 1);

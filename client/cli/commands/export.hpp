@@ -1,3 +1,4 @@
+// `kymo export`: writes a scope of a capture in another format.
 #pragma once
 
 #include "client/cli/arguments.hpp"
@@ -8,7 +9,7 @@ namespace kymo::cli {
 /// Returns the exit status.
 int run_export(const ExportOptions& options, const DrawTimeline& draw_timeline = {});
 
-/// Says how large it is, if standard error is a terminal.
+/// Reports the written file's size, if standard error is a terminal.
 void tell_written(const std::string& path);
 
 }  // namespace kymo::cli

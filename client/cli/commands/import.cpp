@@ -1,3 +1,5 @@
+// `kymo import`: converts another tool's trace or profile into a capture.
+
 #include "client/analysis/reports/summary.hpp"
 #include "client/cli/commands/commands.hpp"
 #include "client/cli/commands/export.hpp"

@@ -1,3 +1,5 @@
+// `kymo info`: prints a capture's totals, warnings and threads.
+
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/capture/model/text.hpp"
@@ -62,7 +64,7 @@ void print_info(const Query& query, const Summary& summary) {
 int answer(const InfoOptions& options, Query& query) {
   Summary summary = summarize(*query.capture, *query.snapshot, query.scope);
   summary.warnings.insert(summary.warnings.end(), query.cautions.begin(), query.cautions.end());
-  // The schedules are read again as they are printed, which is too late to meet damage.
+  // Read the schedules now to detect damage: once printing has begun, it is too late to rebuild the index.
   Reader reader(*query.capture);
   for (const TrackIndex track_index : query.scope.tracks)
     scheduling_of(reader, *query.snapshot, track_index, query.scope.range);

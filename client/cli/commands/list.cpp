@@ -1,3 +1,5 @@
+// `kymo list`: lists the user's running programs that accept a connection.
+
 #include "client/capture/model/text.hpp"
 #include "client/cli/commands/commands.hpp"
 #include "client/cli/console.hpp"

@@ -1,3 +1,5 @@
+// `kymo merge`: puts several captures or traces on one timeline.
+
 #include "client/analysis/reports/summary.hpp"
 #include "client/analysis/reports/warnings.hpp"
 #include "client/cli/commands/commands.hpp"
@@ -18,7 +20,7 @@ int run_merge(const MergeOptions& options) {
     const Run& run = runs.emplace_back(Run{*capture, (*capture)->snapshot(), {}});
     const std::string lead = "warning: in " + file + ", ";
     for (const std::string& warning : summarize(*run.capture, *run.snapshot).warnings) {
-      // The flow may begin in another of the captures. If not, the merged one has this warning itself.
+      // The flow may begin in another of the captures. If not, the merged capture has this warning itself.
       if (!warning.starts_with(describe(Problem::end_without_flow))) complain(lead + warning);
     }
   }

@@ -1,3 +1,5 @@
+// `kymo path`: prints a zone's critical path, which is the flows and waits that it waited for.
+
 #include <fmt/core.h>
 
 #include "client/analysis/units.hpp"
@@ -11,7 +13,7 @@
 namespace kymo::cli {
 namespace {
 
-/// An unfinished one counts too: it may be the very one that hangs.
+/// The longest zone named `name`. An unfinished zone counts too, since it may be the one that hangs.
 std::optional<Call> longest_call(Reader& reader, const Snapshot& snapshot, const Scope& scope, NameId name) {
   std::optional<Call> longest;
   visit_calls(reader, snapshot, scope, name, show_progress(), [&](TrackIndex track_index, const FoundZone& zone, bool) {

@@ -1,3 +1,5 @@
+// `kymo record`: records a launched or running program to a file, and handles signals and the program's exit.
+
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -28,7 +30,8 @@ bool is_ignored(int signal) {
   return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-/// Sleeps until the session has news, a signal asks to stop, or a tick has passed. Make it before any thread.
+/// Sleeps until the session's state changes, a signal asks to stop, or a tick has passed. It blocks those signals, so
+/// construct it before starting any thread.
 class Waiter {
  public:
   Waiter() : news_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
@@ -99,7 +102,7 @@ class Recorder {
     }
   }
 
-  /// Sees a launched program to its end, and returns the status to exit with.
+  /// Waits for a launched program to end, passing signals on, and returns the status to exit with.
   int wait_for_program() {
     Program* program = session_.program();
     if (program == nullptr) return 0;
@@ -133,7 +136,7 @@ class Recorder {
   RecordingFile& output_;
   bool interrupted_ = false;
   bool timed_out_ = false;
-  int pending_signal_ = 0;  // for the program, once its stream is safe
+  int pending_signal_ = 0;  // to send to the program, once its stream is safe
 };
 
 void report(Capture& capture, const Target& target, const std::string& path) {

@@ -16,7 +16,7 @@ namespace files = std::filesystem;
 
 constexpr const char* kUsualName = "capture.kymo";
 
-/// Follows a symbolic link, unless that leads nowhere.
+/// The identity of the file at `path`. Follows a symbolic link, unless the link is dangling.
 std::optional<FileStamp> stamp_at(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 && lstat(path.c_str(), &status) != 0) return std::nullopt;
@@ -45,8 +45,8 @@ Result<std::string> claim_free_name(const std::string& path, Claim claim) {
   return system_error("cannot write " + path, error);
 }
 
-/// Draft refuses to replace a file that has a write lock. The locked byte is beyond any data, since SMB enforces locks
-/// against readers. Where the file system has no locks, `finish` still saves the recording.
+/// AtomicFile refuses to replace a file that has a write lock. The locked byte is beyond any data, since SMB enforces
+/// locks against readers. Where the file system has no locks, `finish` still saves the recording.
 void set_lock(const File& file, short type) {
   struct flock lock {};
   lock.l_type = type;
@@ -100,7 +100,7 @@ Status RecordingFile::publish() {
   Result<std::string> name = claim_free_name(wanted_path_, [&](const char* free) {
     return linkat(AT_FDCWD, own_link.c_str(), AT_FDCWD, free, AT_SYMLINK_FOLLOW) == 0;
   });
-  // Not every file system has hard links. If the draft's name has been taken as well, `finish` makes a copy.
+  // Not every file system has hard links. If `draft_path_` has been taken as well, `finish` makes a copy.
   path_ = name.ok() ? *name : draft_path_;
   return name.ok() || stamp_at(draft_path_) ? Status() : draft_.commit();
 }

@@ -1,6 +1,6 @@
-// The output of `kymo record`. It has its name while it is being written, so that it outlives a recorder that is
-// killed. Anything may therefore happen to that name meanwhile, and this sees to it that the recording is kept all the
-// same.
+// The output file of `kymo record`. The file has its final name while it is being written, so that it survives a killed
+// recorder. Another process may therefore delete or replace that name meanwhile; RecordingFile keeps the recording even
+// then.
 #pragma once
 
 #include <optional>
@@ -18,8 +18,8 @@ class RecordingFile {
 
   [[nodiscard]] const File& file() const { return draft_.file(); }
 
-  /// Gives the file its name. It replaces only the file that was there when this was created. If another has come
-  /// since, the recording gets the first free name with a number. Does nothing the second time.
+  /// Gives the file its name. It replaces only the file that was there at `create`. If another file has appeared since,
+  /// the recording gets the first free numbered name. Later calls do nothing.
   Status publish();
 
   /// Call this once all is written. If the file has lost its name, the recording is written again: under that name if
@@ -36,7 +36,7 @@ class RecordingFile {
   Status copy_to_free_name(const std::string& path);
 
   AtomicFile draft_;
-  std::string draft_path_;   // that `draft_` was created for
+  std::string draft_path_;   // the path that `draft_` was created for
   std::string wanted_path_;  // without a number
   bool is_named_by_user_;
   std::optional<FileStamp> earlier_file_;

@@ -58,7 +58,7 @@ int show_memory(const StatsOptions& options, Query& query) {
   const Moment moment{options.at_peak, options.at ? std::optional(snapshot.begin + *options.at) : std::nullopt};
   Reader reader(*query.capture);
   if (options.under) {
-    // Without zones, it is a function of the traced stacks.
+    // In a capture without zones, --under names a function of the traced stacks.
     Result<NameId> function = find_function(reader, snapshot, *options.under, usual_event(snapshot));
     if (!function.ok()) return query.fail(function.error());
     query.scope.function = *function;

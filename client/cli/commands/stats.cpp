@@ -1,3 +1,5 @@
+// `kymo stats` for zones, samples, one function and frames. report.cpp has the other kinds of data.
+
 #include <fmt/core.h>
 
 #include "client/analysis/units.hpp"
@@ -42,7 +44,7 @@ void print_histogram(const Distribution& lengths) {
   print_table(">><", rows);
 }
 
-/// It also turns the scope to the spans.
+/// Looks up a span's name, and switches the query's scope to the span tracks.
 Result<NameId> find_span(Query& query, const std::string& name) {
   if (const char* advice = advice_on(Topic::spans, *query.snapshot)) return Error{advice};
   const std::vector<std::string> names = names_of(*query.snapshot, TrackKind::spans);
@@ -60,7 +62,7 @@ int show_function(const StatsOptions& options, Query& query) {
   if (!function.ok()) return query.fail(function.error());
   Reader reader(*query.capture);
   FunctionDetails details = *function_details(reader, *query.snapshot, query.scope, *function, show_progress());
-  if (is_of_spans) details.periods = {};  // they would be those of one row among several
+  if (is_of_spans) details.periods = {};  // periods would cover only one of the name's rows
   shorten(details.slowest, options.top.value_or(kUsualTop));
   if (query.needs_rebuilding()) return kAskAgain;
   const std::vector<std::string> warnings = query.warn();
@@ -77,7 +79,7 @@ int show_function(const StatsOptions& options, Query& query) {
   return 0;
 }
 
-/// Of all series, which the notes name.
+/// The slowest frames of all series in one table. Each row's title is its series' name.
 Table slowest_of(const std::vector<ExplainedFrames>& all, const Query& query) {
   Table table = table_of(std::vector<Frame>(), *query.snapshot);
   table.columns.push_back({"Number", "", Column::Form::count});

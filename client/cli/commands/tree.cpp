@@ -1,3 +1,5 @@
+// `kymo tree`: prints a scope's call tree, top-down or bottom-up.
+
 #include <fmt/core.h>
 
 #include "client/capture/index/pair_map.hpp"
@@ -12,8 +14,8 @@ namespace {
 
 constexpr size_t kMostNodes = 1'000'000;
 
-/// Returns, for each node of `other`, the place of the one with the same path in `tree`, which gains those that it
-/// lacks: a path may have bytes or waits, and no samples. It is 0 for a node under one that is cut.
+/// Maps each node of `other` to the index of the node with the same path in `tree`, or to 0 under a cut node. Missing
+/// nodes are added to `tree`, since a path may have bytes or waits but no samples.
 std::vector<uint32_t> unite(CallTree& tree, const CallTree& other) {
   PairMap children;
   for (uint32_t place = 1; place < tree.nodes.size(); ++place)
@@ -34,7 +36,7 @@ std::vector<uint32_t> unite(CallTree& tree, const CallTree& other) {
   return places;
 }
 
-/// The metrics that stand beside time. Samples have a column already.
+/// Computes the metrics that are shown beside time. The number of samples has a column already.
 std::vector<TreeMetric> add_metrics(Reader& reader, const Query& query, TreeRequest request, CallTree& tree) {
   std::vector<TreeMetric> others;
   const size_t first = query.scope.event != 0 ? 2 : 1;
@@ -116,7 +118,7 @@ Result<TreeRequest> request_for(const TreeOptions& options, Query& query) {
     if (!function.ok()) return function.error();
     request.path.push_back(*function);
   }
-  // No name has the number that stands in for an unknown one.
+  // An unknown metric gets an id that no name has, so that `answer` reports it.
   if (options.metric != "time")
     request.metric = query.capture->dictionary.find_name(options.metric).value_or(Metric::kTime - 1);
   return request;

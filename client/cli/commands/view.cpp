@@ -1,3 +1,5 @@
+// Finds and starts `kymo-viewer`, which runs the commands that draw.
+
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -11,7 +13,7 @@
 namespace kymo::cli {
 namespace {
 
-/// The one beside this program, or else a name to look for in the PATH.
+/// The viewer beside this executable, or else its bare name, to be looked up in PATH.
 std::string viewer_path() {
   constexpr const char* kName = "kymo-viewer";
   PathText own{};

@@ -1,3 +1,5 @@
+// Generates the bash, zsh and fish completions from the commands' help.
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -19,7 +21,7 @@ Value value_of(const OptionHelp& option) {
   return islower(option.kind[0]) != 0 ? Value::word : Value::other;
 }
 
-/// Those of `total|self`, or of `peak|TIME`, with spaces between.
+/// The literal choices in a value type such as `total|self` or `peak|TIME`, separated by spaces.
 std::string words_of(const OptionHelp& option) {
   std::string words(option.kind.begin(), std::find_if(option.kind.begin(), option.kind.end(), isupper));
   if (words.ends_with('|')) words.pop_back();

@@ -1,3 +1,5 @@
+// Generates the man pages, in roff, from the commands' help.
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -70,7 +72,7 @@ The manual, which is installed in
 .IR share/doc/kymo .
 )";
 
-/// One line of plain text.
+/// Escapes one line of plain text for roff.
 std::string roff(std::string_view text) {
   std::string line = text.starts_with('.') ? "\\&" : "";
   for (const char letter : text) {
@@ -104,7 +106,7 @@ std::string synopsis(const CommandHelp& command) {
   return text + (command.launches() ? " [\\fB\\-\\-\\fR \\fIPROGRAM ARGS\\fR]\n" : "\n");
 }
 
-/// Lines that are indented keep their form.
+/// The DESCRIPTION section. Indented lines keep their layout.
 std::string notes(const CommandHelp& command) {
   std::string text = ".SH DESCRIPTION\n" + roff(command.text) + ".\n.PP\n";
   std::istringstream lines(command.notes);

@@ -1,3 +1,4 @@
+// Generators of the man pages and shell completions. Each returns a file's text.
 #pragma once
 
 #include "client/cli/help.hpp"
