@@ -16,8 +16,8 @@
 namespace kymo::formats {
 namespace {
 
-/// That of the file which is replaced, or else of any new one. Setting the mask to learn it would disturb other
-/// threads.
+/// The permissions of the file that is replaced, or else those of a new file. The umask is read from /proc, since
+/// setting it in order to learn it would disturb other threads.
 mode_t usual_mode(const std::string& path) {
   if (struct stat old{}; stat(path.c_str(), &old) == 0) return old.st_mode & ACCESSPERMS;
   constexpr std::string_view kKey = "\nUmask:";

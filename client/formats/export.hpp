@@ -1,4 +1,4 @@
-// The table of formats, and the one way in which an export reaches a file.
+// The table of export formats, and the functions through which every export is written to a file.
 #pragma once
 
 #include <span>
@@ -24,7 +24,7 @@ struct ExportRequest : ExportJob {
   std::vector<std::string> inputs;
 };
 
-/// What a file needs of the place that it is written to.
+/// What a format requires of its destination.
 struct OutputNeeds {
   bool is_binary = false;   // so it is kept off a terminal
   bool is_private = false;  // a capture, which only its owner may read
@@ -40,21 +40,21 @@ struct ExportFormat {
 };
 
 std::span<const ExportFormat> export_formats();
-/// In either case. Null if there is none.
+/// Looks up a format by name, ignoring case. Null if there is none.
 const ExportFormat* format_named(std::string_view name);
-/// By its ending.
+/// The format that the path's extension names, or null.
 const ExportFormat* format_of_path(std::string_view path);
 
-/// As a path, in both directions.
+/// The path that means standard input or standard output.
 constexpr std::string_view kStandardStream = "-";
 
 /// Fails if `path` is one of the inputs, under any name.
 Status check_not_input(const std::string& path, const std::vector<std::string>& inputs);
 
-/// The file takes the place of `path` only once `write` has succeeded and all of it is on the disk.
+/// Writes the file atomically: it replaces `path` only once `write` has succeeded and all data is on the disk.
 Status write_output(const std::string& path, OutputNeeds needs, const std::function<Status(Output&)>& write);
 
-/// It can be cancelled until the file is whole.
+/// Exports to `path`. The export can be cancelled until the file is complete.
 Status export_to(const std::string& path, const ExportFormat& format, const ExportRequest& request);
 
 }  // namespace kymo::formats

@@ -18,7 +18,7 @@ struct Importer {
   Status (*import)(Input& input, Builder& builder);
 };
 
-/// Those that are surest of themselves come first.
+/// Tried in order, so the most reliable format detectors come first.
 constexpr Importer kImporters[] = {{looks_like_trace_events, import_trace_events},
                                    {looks_like_csv, import_csv},
                                    {looks_like_btf, import_btf},
@@ -29,14 +29,14 @@ constexpr Importer kImporters[] = {{looks_like_trace_events, import_trace_events
 
 constexpr size_t kHeadBytes = size_t{64} << 10U;
 
-/// A file that is cut inside its preamble counts too, so that it is refused as what it is.
+/// A file that is cut inside its preamble counts too, so that it is refused as a truncated capture.
 bool starts_as_capture(std::string_view head) {
   const Preamble preamble;
   const std::string_view magic = as_text(preamble.magic);
   return !head.empty() && magic.starts_with(head.substr(0, magic.size()));
 }
 
-/// It may be a pipe, as from <(...), but a named one must have its writer already: waiting could be for ever.
+/// The input may be a pipe, as from <(...). A named pipe must have its writer already, since waiting might never end.
 Result<File> open_input(const std::string& path) {
   if (path == "-") {
     if (isatty(STDIN_FILENO) != 0) return Error{"'-' means standard input, but that is a terminal"};
@@ -100,7 +100,7 @@ Result<std::shared_ptr<Capture>> convert(Input& input, const std::string& name, 
   return capture.ok() ? capture : refuse(capture.error());
 }
 
-/// A capture that was imported is in `target`; one that was only unpacked is not.
+/// An imported capture is written to `target`. A capture that only needed decompressing is not.
 Result<std::shared_ptr<Capture>> read_into(const File& target, const std::string& path,
                                            const std::vector<std::string>& folders, const OnProgress& on_progress) {
   constexpr double kReadingShare = 0.5;

@@ -6,16 +6,16 @@
 
 namespace kymo::formats {
 
-/// What is not a capture as it stands goes to a working file first. `symbol_folders` are for a capture's bracketed
-/// names.
+/// Opens a capture in place, or first converts any other file into a working file. `symbol_folders` are searched to
+/// resolve a capture's bracketed names.
 Result<std::shared_ptr<Capture>> open_any(const std::string& path, const std::vector<std::string>& symbol_folders = {},
                                           const OnProgress& on_progress = {});
 
-/// Writes it as a capture. After a failure, an earlier file at `out_path` is as it was.
+/// Converts the input into a capture at `out_path`. After a failure, an earlier file at `out_path` is unchanged.
 Result<std::shared_ptr<Capture>> import_file(const std::string& in_path, const std::string& out_path,
                                              const OnProgress& on_progress = {});
 
-/// Whether it is a file that is opened as it stands, and so may be saved to.
+/// Whether `path` is a capture that opens without conversion, and so may be saved to.
 bool is_capture_file(const std::string& path);
 
 }  // namespace kymo::formats

@@ -9,7 +9,7 @@ using namespace std::string_view_literals;
 
 struct UnsupportedFormat {
   std::string_view start;
-  std::string_view mark;  // somewhere in its head
+  std::string_view mark;  // must occur near the start of the file
   std::string_view advice;
 };
 

@@ -7,7 +7,8 @@
 
 namespace kymo::formats {
 
-/// For the start of a file in a format that Kymo knows but does not read: what it is, and how to convert it.
+/// Recognizes the start of a file in a format that Kymo knows but does not read. Returns what the format is, and how to
+/// convert it.
 std::optional<std::string> advice_on_format(std::string_view head);
 
 }  // namespace kymo::formats

@@ -1,4 +1,5 @@
-// Best Trace Format. A task is a thread whose zones are its runnables, and a core is one whose zones are its tasks.
+// Imports BTF, the Best Trace Format. A BTF task becomes a thread whose zones are its runnables, and a core becomes a
+// thread whose zones are its tasks.
 #include <fmt/core.h>
 #include <strings.h>
 
@@ -80,14 +81,14 @@ class BtfReader {
  private:
   struct Runnable {
     Builder::Name name;
-    size_t instance;  // its number, or else the hash of its text
+    size_t instance;  // the instance's number, or else the hash of its text
   };
   struct Entity {
-    // What a comment of Kymo's says that it was. Other entities have no kind.
+    // What the entity was in the capture, from an "# entity" comment in Kymo's own exports. Otherwise empty.
     std::string kind;
     Builder::Name name = Builder::Name::none;
     std::optional<Builder::Thread> thread;
-    // Of a task.
+    // The following are for tasks.
     std::vector<Runnable> open;
     Nanos span_begin = 0;
     std::optional<Builder::Thread> core;
@@ -254,7 +255,7 @@ class BtfReader {
       if (const std::optional<int64_t> whole = read_integer(text))
         return builder_.counter(thread, name, event.time, *whole);
       std::optional<double> real = read_real(text);
-      // Kymo's own may be infinite.
+      // A counter that Kymo exported may be infinite.
       if (!real && !signal.kind.empty()) real = read_non_finite(text);
       if (real) return builder_.counter(thread, name, event.time, *real);
       if (!signal.kind.empty()) return skip("a counter's value that is no number was skipped");
@@ -262,7 +263,7 @@ class BtfReader {
     builder_.state(thread, name, event.time, builder_.name(text));
   }
 
-  /// Those that are not declared only activate a task.
+  /// Handles a stimulus in Kymo's own export. Undeclared stimuli only activate a task, and are ignored.
   void take_own_stimulus(const Event& event) {
     const Entity& stimulus = entity(event.target);
     if (stimulus.kind == "frame") builder_.frame(*stimulus.thread, stimulus.name, event.time);
@@ -274,7 +275,7 @@ class BtfReader {
   std::map<std::string, Entity, std::less<>> entities_;
   Table types_;
   Table names_;
-  Table* table_ = nullptr;    // that the header is listing
+  Table* table_ = nullptr;    // the table that the header is listing
   std::optional<int> shift_;  // of the decimal point, to nanoseconds
   bool is_own_ = false;
   Nanos latest_ = kStartOfTime;

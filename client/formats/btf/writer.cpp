@@ -1,3 +1,5 @@
+// Exports a scope's events as BTF, the Best Trace Format.
+
 #include <fmt/core.h>
 
 #include <map>

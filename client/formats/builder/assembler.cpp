@@ -6,7 +6,7 @@ namespace {
 constexpr const char* kTooManyRows =
     "a span, counter or sample past the limit of 131,072 rows in a process was skipped";
 
-/// The limit on names must not hold these back.
+/// Adds a name that the assembler itself needs, bypassing the limit on names.
 uint32_t add_own_name(Catalog& catalog, std::string_view text) {
   catalog.names.push_back({.text = text});
   return static_cast<uint32_t>(catalog.names.size() - 1);

@@ -1,3 +1,4 @@
+// The last step of an import: writes the sorted and paired events to the capture's tracks.
 #pragma once
 
 #include <queue>
@@ -8,10 +9,10 @@
 
 namespace kymo::formats {
 
-/// Puts items, which come in order of time, on the tracks of a stage.
+/// Writes ImportEvents, which must come in order of time, to the tracks of an ImportStreams.
 class Assembler {
  public:
-  /// `end_texts` are those of `pair_up`.
+  /// `end_texts` is the `texts` output of `pair_up` (pairing.hpp).
   Assembler(ImportStreams& streams, const SpillFile& end_texts);
 
   void take(const ImportEvent& item, std::string_view text);
@@ -25,7 +26,7 @@ class Assembler {
   struct SpanLanes {
     uint32_t first = 0;
     LeastFirst<uint32_t> free;
-    LeastFirst<std::pair<Nanos, uint32_t>> busy;  // until when
+    LeastFirst<std::pair<Nanos, uint32_t>> busy;  // each track, with the end of its span
   };
   struct Samples {
     uint32_t track = 0;
@@ -39,7 +40,7 @@ class Assembler {
   };
 
   [[nodiscard]] NameInProcess name_in_process(const ImportEvent& item) const;
-  /// What the end of a paired zone or span has for details.
+  /// The details that were given with the end of a paired zone or span.
   std::string_view end_text_of(const ImportEvent& item);
   void add_details(const ImportEvent& item, uint32_t track, std::string_view text);
   void add_zone(const ImportEvent& zone, std::string_view text);

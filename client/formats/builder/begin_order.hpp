@@ -10,12 +10,12 @@
 
 namespace kymo::formats {
 
-/// Delays items, which come in order of time, just long enough to move a parent in front of such children.
+/// Delays events, which come in order of time, just long enough to move a parent in front of such children.
 class BeginOrder {
  public:
   using Take = std::function<void(const ImportEvent&, std::string_view text)>;
 
-  /// Times may be off by `tolerance`. `take` gets every item, in the corrected order.
+  /// Times may be off by `tolerance`. `take` gets every event, in the corrected order.
   BeginOrder(Nanos tolerance, Take take) : tolerance_(tolerance), take_(std::move(take)) {}
 
   void add(const ImportEvent& item, std::string_view text);

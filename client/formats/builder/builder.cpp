@@ -16,8 +16,8 @@ uint32_t number_of(Id id) {
   return static_cast<uint32_t>(id);
 }
 
-/// Among the zones that a thread begins at one time, each list has its own order, and between them the longer goes
-/// first.
+/// Merges paired zones with zones that were given whole. Among the zones that a thread begins at one time, each list
+/// keeps its own order, and between the lists the longer zone goes first.
 bool goes_before(const ImportEvent& paired, const ImportEvent& whole) {
   if (paired.time != whole.time) return paired.time < whole.time;
   if (paired.thread != whole.thread) return paired.thread < whole.thread;
@@ -311,6 +311,9 @@ Result<std::shared_ptr<Capture>> Builder::finish(File file, const OnProgress& on
       catalog.status = cancelled();
     return catalog.status.ok();
   };
+  // Begins and ends are paired first; at equal times, names and then the file's order decide. Only whole zones are then
+  // put in order, since sorting the ends among the begins would break pairs of length 0. Nesting moves the zones that
+  // overlap by the file's last digit until they fit.
   SpillFile pairs(catalog.status);
   SpillFile end_texts(catalog.status);
   pair_up(parts_->edges, catalog, pairs, end_texts, std::ref(go_on));

@@ -1,3 +1,5 @@
+// The Builder turns an importer's events into a capture of ordinary blocks. So every format gets the same checks and
+// repairs, in bounded memory, and the rest of Kymo sees only captures.
 #pragma once
 
 #include <memory>
@@ -17,10 +19,10 @@ struct InputPosition {
 /// "name (first, second)", for details that are one on each line.
 std::string message_with_details(std::string_view name, std::string_view details);
 
-/// What every importer feeds. It takes events in any order, sorts them on disk, pairs and nests them, repairs or leaves
-/// out what does not fit, and says so in the capture. Its memory follows the number of names, threads and stacks alone.
+/// Takes an importer's events in any order, sorts them on disk, pairs and nests them, repairs or leaves out what does
+/// not fit, and says so in the capture. Its memory depends only on the number of names, threads and stacks.
 ///
-/// No call fails. Past a limit, or when the disk is full, `status` turns bad, and the importer should then stop.
+/// No call fails. Past a limit, or when the disk is full, `status` becomes an error, and the importer should then stop.
 class Builder {
  public:
   enum class Thread : uint32_t {};
@@ -48,31 +50,31 @@ class Builder {
     bool keeps_bare_name = false;    // only the other functions of this name get additions to it
   };
 
-  /// `title` names a process that has neither a name nor an id. Each of three sorts may hold `sort_bytes`.
+  /// `title` names a process that has neither a name nor an id. Each of the three sorters may hold `sort_bytes`.
   explicit Builder(std::string title, size_t sort_bytes = size_t{32} << 20U);
   ~Builder();
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
-  /// Importers keep it up to date, for what is reported.
+  /// The importer's current position, which it keeps up to date for reports.
   InputPosition place;
 
-  /// Counts one more of something that was skipped or repaired. `what` is a constant clause in the singular, such as
-  /// "a line without a weight was skipped". The capture gets it as a warning, with its count and its first place.
+  /// Counts one occurrence of something that was skipped or repaired. `what` is a constant clause in the singular, such
+  /// as "a line without a weight was skipped". The capture gets it as a warning, with its count and first position.
   void report(std::string_view what);
-  /// The same for an input that ends too early. The capture is then not complete.
+  /// Like `report`, for an input that ends too early. The capture is then marked as incomplete.
   void report_cut(std::string_view what);
-  /// The same as a note, for what Kymo has no use for and nobody will miss.
+  /// Like `report`, but gives a note, for data that Kymo has no use for and nobody will miss.
   void remark(std::string_view what);
 
-  /// Ids are compared as text. One that is no number also serves as the name; an empty one means that there is none.
+  /// Ids are compared as text. An id that is not a number also serves as the name; an empty id means there is none.
   Thread thread(std::string_view pid, std::string_view tid);
   void name_thread(Thread thread, std::string_view name);
   void name_process(Thread of, std::string_view name);
   /// Lower ranks come first; it is 0 unless given. Equal ones go by their ids.
   void rank_thread(Thread thread, int64_t rank);
   void rank_process(Thread of, int64_t rank);
-  /// When the time 0 was, in nanoseconds since 1970.
+  /// Sets the wall-clock time of the file's time 0, in nanoseconds since 1970.
   void set_origin(Nanos unix_time);
   /// How far rounding may have moved the file's times, which is 1 ns unless it is set. Zones that overlap by no more
   /// than that still nest.
@@ -99,7 +101,7 @@ class Builder {
   void end(Thread thread, Name name, Nanos time, std::string_view details = {});
   /// As `end`, for a zone that was seen only so far. It stays unfinished if those around it are cut at that time too.
   void cut(Thread thread, Nanos time);
-  /// Makes the capture last until then, at least.
+  /// Makes the capture last at least until `time`.
   void reach(Nanos time);
 
   /// An end closes the latest span with its key and name; with Name::none, with its key alone. Here and for flows,
@@ -120,12 +122,13 @@ class Builder {
   void frame(Thread of, Name name, Nanos time);
   void state(Thread of, Name variable, Nanos time, Name value);
 
-  /// It stands for `count` samples, which weigh `weight` together. The timeline shows it for `length`, or until the
-  /// thread's next if that is sooner; with a length of 0, for about the usual distance between that event's samples.
+  /// Adds a record that stands for `count` samples, which weigh `weight` together. The timeline shows it for `length`,
+  /// or until the thread's next sample if that is sooner. A length of 0 means about the usual distance between that
+  /// event's samples.
   void sample(Thread thread, Event event, Stack stack, Nanos time, Nanos length, int64_t weight, uint32_t count = 1);
 
   [[nodiscard]] const Status& status() const;
-  /// Whether it has been given no event of any kind.
+  /// Whether the builder has been given no event of any kind.
   [[nodiscard]] bool is_empty() const;
 
   /// Writes the capture into `file`, which must be empty.

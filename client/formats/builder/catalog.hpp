@@ -1,3 +1,4 @@
+// The in-memory tables of an import: processes, threads, names and stacks, and the problems to report.
 #pragma once
 
 #include <deque>
@@ -9,10 +10,10 @@
 
 namespace kymo::formats {
 
-/// An event whose own process has no span or flow with its id looks for one in at most so many other processes.
+/// How many other processes are searched for a span or flow id that the event's own process lacks.
 constexpr size_t kMostProcessesToSearch = 256;
 
-/// What a builder keeps in memory: all that its items refer to by number, and what it has to report.
+/// Everything that ImportEvents refer to by index, and what the builder has to report.
 class Catalog {
  public:
   /// A process or a thread.
@@ -22,7 +23,7 @@ class Catalog {
     int64_t rank = 0;
     uint32_t process = 0;
     uint64_t edges = 0;    // how many begins and ends of zones a thread has had
-    bool is_used = false;  // a thread is if it needs a row of zones
+    bool is_used = false;  // for a thread: it needs a track of zones
   };
   struct Name {
     std::string_view text;
@@ -31,7 +32,7 @@ class Catalog {
     std::string_view unit;
     std::string_view module;
     uint32_t line = 0;
-    uint32_t plain = 0;  // the same for all with this text
+    uint32_t plain = 0;  // the index of the first name with this text
   };
   struct Stack {
     uint32_t callers = 0;
@@ -56,13 +57,13 @@ class Catalog {
   uint32_t add_sample_track(uint32_t thread, uint32_t event);
   /// Counts a sample's weight against the limits.
   void add_weight(uint32_t event, int64_t weight);
-  /// Cuts it to kMaxTextBytes, and reports that.
+  /// Cuts the text to kMaxTextBytes, and reports if it was longer.
   std::string_view bounded(std::string_view text);
 
   void report(std::string_view what, InputPosition where, bool is_warning = true);
-  /// At the place of an item.
+  /// Reports at a position that `item_place` has encoded.
   void report(std::string_view what, uint64_t item_place, bool is_warning = true);
-  /// The current place, as an item keeps it.
+  /// The importer's current position, encoded for `ImportEvent::place`.
   uint64_t item_place();
   [[nodiscard]] std::vector<Remark> remarks() const;
 
@@ -90,7 +91,7 @@ class Catalog {
     bool is_warning = false;
   };
 
-  /// Sets `key_` to one text that differs for each list.
+  /// Sets `key_` to an unambiguous concatenation of the parts.
   void join(std::initializer_list<std::string_view> parts);
   void refuse(size_t limit, const char* what);
 
@@ -104,7 +105,7 @@ class Catalog {
   std::unordered_map<std::string_view, uint32_t> plain_names_;
   std::unordered_map<std::string, uint32_t> event_places_;
   PairMap stack_places_;
-  PairMap sample_track_places_;  // from 1
+  PairMap sample_track_places_;  // index plus 1
   std::map<std::string, Finding, std::less<>> findings_;
   std::vector<const char*> units_;
 };

@@ -17,7 +17,7 @@ uint32_t id_for(const Catalog::Entity& entity, uint32_t place, int64_t least) {
   return number >= least && number < kFirstMadeUpId ? static_cast<uint32_t>(number) : kFirstMadeUpId + place;
 }
 
-/// The places of those that are used: by rank, then numbers in their order, then other ids as they came.
+/// The indices of the used entities, sorted by rank, then by numeric id, and then in order of appearance.
 std::vector<uint32_t> in_order(const std::vector<Catalog::Entity>& parties) {
   std::vector<std::tuple<int64_t, int64_t, uint32_t>> keys;
   for (uint32_t place = 0; place < parties.size(); ++place) {

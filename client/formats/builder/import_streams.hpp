@@ -1,3 +1,4 @@
+// Creates the streams and tracks of an imported capture, with one stream for each process.
 #pragma once
 
 #include "client/derive/correlation_context.hpp"
@@ -22,11 +23,11 @@ class ImportStreams {
   ImportStreams(Catalog& of, Store& store, Indexer& indexer);
 
   Part& part_of(uint32_t thread) { return *parts_[catalog.threads[thread].process]; }
-  /// Of a thread that is used: its id in its stream.
+  /// The id of a thread's track within its stream. The thread must be marked as used.
   [[nodiscard]] uint32_t track_of(uint32_t thread) const { return tracks_[thread]; }
-  /// Another track for that thread's zones, or 0 if there are too many.
+  /// Adds a track for the thread's overlapping zones. Returns its id, or 0 if there are too many tracks.
   uint32_t add_overlap_track(uint32_t thread, Nanos start);
-  /// One of the thread's process; or 0 if there are too many.
+  /// Adds a track to the thread's process. Returns its id, or 0 if there are too many tracks.
   uint32_t add_track(uint32_t thread, TrackRecord record);
   uint32_t add_sample_track(uint32_t thread, const Catalog::Event& event, Nanos start);
   uint32_t site_of(uint32_t thread, uint32_t name);
@@ -34,7 +35,7 @@ class ImportStreams {
   /// Each line is a text of the track's innermost zone, which has just begun.
   static void add_details(TrackWriter& writer, uint32_t track, std::string_view lines);
 
-  /// It also tells the catalog if the capture's file has failed.
+  /// Flushes all writers, and sets the catalog's status if writing the capture has failed.
   void flush();
   /// Ends all streams, after the catalog's remarks and bookmarks.
   void finish();
@@ -55,7 +56,7 @@ class ImportStreams {
   std::vector<std::unique_ptr<Part>> parts_;  // by process; null for one without events
   std::vector<uint32_t> tracks_;
   PairMap sites_;
-  Worker worker_{kWaitingChunks};  // it is last, since its jobs use the parts
+  Worker worker_{kWaitingChunks};  // declared last, since its jobs use the parts
 };
 
 }  // namespace kymo::formats

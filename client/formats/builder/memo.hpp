@@ -8,8 +8,8 @@
 
 namespace kymo::formats {
 
-/// Remembers what some recent pairs of texts gave. Each event is looked up twice, and a map would take a third of the
-/// time of reading it.
+/// A direct-mapped cache from pairs of texts to numbers. Each imported event needs two look-ups, and with a map those
+/// would take a third of the time of reading it.
 class Memo {
  public:
   template <typename Find>

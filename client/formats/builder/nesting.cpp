@@ -29,7 +29,7 @@ std::optional<size_t> Nesting::depth_in(const Lane& lane, const ImportEvent& zon
   const Nanos tolerance = streams_.catalog.time_tolerance;
   size_t depth = lane.stack.size();
   for (; depth != 0 && zone.value > lane.stack[depth - 1].end; --depth) {
-    // The zone crosses this one's end. It belongs on the side where most of it lies.
+    // The new zone crosses this open zone's end. It belongs on the side where most of it lies.
     const Nanos inside = lane.stack[depth - 1].end - zone.time;
     const Nanos outside = zone.value - lane.stack[depth - 1].end;
     if (std::min(inside, outside) > tolerance) return std::nullopt;
@@ -51,7 +51,7 @@ std::pair<Nanos, Nanos> Nesting::fitted(const Lane& lane, const ImportEvent& zon
   return {begin, std::max(begin, end)};
 }
 
-/// Unfinished zones are all cut at once, so one can stay so only inside others that end with it.
+/// Unfinished zones are all cut at once, so a zone can stay unfinished only inside unfinished zones that end with it.
 uint8_t Nesting::flags_in(const Lane& lane, const ImportEvent& zone) {
   if ((zone.flags & ImportEvent::kIsOpen) == 0 || lane.stack.empty()) return zone.flags;
   if ((lane.stack.back().flags & ImportEvent::kIsOpen) != 0 && lane.stack.back().end == zone.value) return zone.flags;

@@ -8,24 +8,24 @@
 
 namespace kymo::formats {
 
-/// Writes zones that come in order of their begins. One that fits into none that is open goes to a further track.
+/// Writes zones, which must come in order of their begins. A zone that partly overlaps another goes to a further track.
 class Nesting {
  public:
   explicit Nesting(ImportStreams& streams) : streams_(streams), threads_(streams.catalog.threads.size()) {}
 
-  /// Returns the track, whose innermost zone it now is; or 0.
+  /// Returns the id of the track on which the zone is now innermost, or 0 if the zone was skipped.
   uint32_t add_zone(const ImportEvent& zone);
-  /// Makes the thread's own track ready for an event at that time.
+  /// Closes the zones on the thread's own track that end before `time`, so that an event can be written there.
   void catch_up(uint32_t thread, Nanos time);
   void finish();
 
  private:
   struct Open {
-    // As the file has them. These decide what is inside what.
+    // The times in the file, which decide the nesting.
     Nanos begin;
     Nanos end;
-    Nanos fitted_end;       // as it is written
-    uint32_t paired_depth;  // how many zones that were given as a begin and an end are around it, with itself
+    Nanos fitted_end;       // the end that is written
+    uint32_t paired_depth;  // how many paired zones enclose this zone, counting itself
     uint8_t flags;
   };
   struct Lane {

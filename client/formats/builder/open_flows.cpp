@@ -40,7 +40,7 @@ std::optional<ImportEvent> OpenFlows::add(const ImportEvent& step) {
   auto found = steps_.find(own);
   if (found == steps_.end() && phase != Phase::begin) found = find_in_other_process(step);
   if (found != steps_.end()) {
-    // An end that the file has before the new begin belongs to the flow before that.
+    // An end that comes before the new begin in the file belongs to the replaced flow.
     if (phase == Phase::end && step.place < found->second.place) {
       if (const auto earlier = replaced_.extract(found->first)) return earlier.mapped();
     }

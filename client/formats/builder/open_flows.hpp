@@ -1,3 +1,4 @@
+// Connects the steps of imported flows into arrows.
 #pragma once
 
 #include <map>

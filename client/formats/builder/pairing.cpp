@@ -93,7 +93,7 @@ class Pairing {
   /// There names decide, and then the file's order, in which an end follows its own begin most closely.
   Opens::iterator zone_for(Opens& opens, const ImportEvent& end) const {
     constexpr ptrdiff_t kFarthest = 64;
-    // It wraps around for a begin that comes after the end, which makes that the farthest.
+    // The subtraction wraps around for a begin that comes after the end, which makes that begin the farthest.
     const auto distance = [&](const Open& open) { return end.key - open.sequence; };
     auto best = opens.end();
     bool is_in_doubt = true;
@@ -125,7 +125,7 @@ class Pairing {
       mismatch_times_[end.thread] = end.time;
       open = opens.end() - 1;
     }
-    // The zones above it are not inside it, and those that began with it are around it.
+    // The zones above this one on the stack are not inside it, and those that began at the same time enclose it.
     for (auto later = open + 1; later != opens.end(); ++later) {
       --later->item.depth;
       if (later->item.time == open->item.time) ++open->item.depth;

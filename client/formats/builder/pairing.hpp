@@ -1,3 +1,4 @@
+// Pairs the begins and ends of imported zones and spans.
 #pragma once
 
 #include "client/formats/builder/catalog.hpp"
@@ -5,8 +6,8 @@
 
 namespace kymo::formats {
 
-/// Gives each begin of a zone or span its end, and writes the begins to `pairs` in the order that they came in. The
-/// ends' texts go to `texts`, each after its 16-bit size. `go_on` is asked for each item.
+/// Gives each begin of a zone or span its end, and writes the begins to `pairs` in their sorted order. The ends' texts
+/// go to `texts`, each after its 16-bit size. `go_on` is called for each event, and returns false to stop.
 void pair_up(Sorter& edges, Catalog& catalog, SpillFile& pairs, SpillFile& texts, const std::function<bool()>& go_on);
 
 }  // namespace kymo::formats

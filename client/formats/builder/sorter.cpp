@@ -66,7 +66,7 @@ const ImportEventReader* Sorter::next() {
       keys_[0] = keys_.back();
       keys_.pop_back();
     }
-    // The standard heap has no way to replace its top, which mostly stays where it is.
+    // Sift down by hand: the standard heap cannot replace its top, and the new top mostly stays where it is.
     for (size_t place = 0, child = 1; child < keys_.size(); place = child, child = 2 * child + 1) {
       if (child + 1 < keys_.size() && keys_[child + 1] < keys_[child]) ++child;
       if (!(keys_[child] < keys_[place])) break;

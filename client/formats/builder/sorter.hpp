@@ -1,3 +1,4 @@
+// The record in which the builder keeps an imported event, and an external merge sort for such records.
 #pragma once
 
 #include <tuple>
@@ -7,7 +8,7 @@
 
 namespace kymo::formats {
 
-/// One event on its way through the builder. Its text follows it.
+/// One event on its way through the builder. In storage, `text_size` bytes of text follow the record.
 struct ImportEvent {
   enum class Kind : uint8_t { zone, end, cut, span, span_end, flow, instant, integer, real, frame, state, sample };
   static constexpr uint8_t kIsOpen = 1;  // a zone or span that waits for its end, or that has had none
@@ -16,8 +17,8 @@ struct ImportEvent {
 
   Nanos time = 0;
   int64_t value = 0;  // a zone's or span's end; a flow's Phase; a weight, a number, or a state's name
-  // Of a span or flow; a sample's count and stack; for a zone's begin or end, its number among those of its thread in
-  // the file; once paired, where its end's text is, + 1.
+  // Depends on the kind. Span or flow: its key. Sample: its count and stack. A zone's begin or end: its number among
+  // its thread's begins and ends in the file. Once paired: the offset of the end's text plus 1, or 0.
   uint64_t key = 0;
   uint64_t place = 0;
   uint32_t thread = 0;
@@ -28,7 +29,7 @@ struct ImportEvent {
   uint8_t flags = 0;
 };
 
-/// Goes through the items on a stretch of a tape.
+/// Reads the ImportEvents in a range of a SpillFile, in order.
 class ImportEventReader {
  public:
   ImportEventReader(const SpillFile& spill_file, uint64_t begin, uint64_t end, size_t window_bytes = size_t{256} << 10U)
@@ -52,8 +53,8 @@ class ImportEventReader {
   uint64_t end_;
 };
 
-/// Sorts items in bounded memory: by time, then by thread, then zones from the longest. Flows go by their phase in
-/// place of their thread, and the begins and ends of spans by time alone. Equal ones keep their order.
+/// Sorts ImportEvents in bounded memory: by time, then by thread, then zones from the longest. Flows go by their phase
+/// in place of their thread, and the begins and ends of spans by time alone. The sort is stable.
 class Sorter {
  public:
   Sorter(size_t most_bytes, Status& status) : most_bytes_(most_bytes), spill_file_(status) {}
@@ -61,7 +62,7 @@ class Sorter {
   void add(const ImportEvent& item, std::string_view text);
   [[nodiscard]] uint64_t count() const { return count_; }
 
-  /// Null at the end. Nothing may be added after the first call.
+  /// The next event in order, or null at the end. Nothing may be added after the first call.
   const ImportEventReader* next();
 
  private:
@@ -69,7 +70,7 @@ class Sorter {
     Nanos time;
     int64_t rank;
     uint32_t group;
-    uint32_t source;  // where the item is in `items_`, or the run that it is from
+    uint32_t source;  // the event's offset in `items_`, or while merging, the index of its run
 
     bool operator<(const Key& other) const {
       if (time != other.time) return time < other.time;

@@ -1,3 +1,4 @@
+// Temporary storage for import data that may not fit in memory.
 #pragma once
 
 #include <vector>
@@ -7,8 +8,8 @@
 
 namespace kymo::formats {
 
-/// Bytes that are appended and read back. All but the last few megabytes are in a working file. A fault goes to
-/// `status`, and what cannot be read back is zeros.
+/// Bytes that are appended and read back. All but the last few megabytes are in a working file. An I/O error goes to
+/// `status`, and bytes that cannot be read back are zeros.
 class SpillFile {
  public:
   explicit SpillFile(Status& status) : status_(status) {}
@@ -19,7 +20,7 @@ class SpillFile {
     if (tail_.size() > kTailBytes) store();
     tail_ += bytes;
   }
-  /// Within what one `append` wrote.
+  /// The overwritten range must lie within what one `append` wrote.
   void overwrite(uint64_t offset, Bytes bytes);
   void read(uint64_t offset, std::span<char> bytes) const;
 
@@ -34,13 +35,13 @@ class SpillFile {
   std::string tail_;
 };
 
-/// Reads a stretch of a tape through a window, which is fast while the offsets stay near each other.
+/// Reads a SpillFile through a buffer, which is fast while the offsets stay near each other.
 class SpillReader {
  public:
   SpillReader(const SpillFile& spill_file, size_t window_bytes)
       : spill_file_(&spill_file), window_bytes_(window_bytes) {}
 
-  /// Good until the next call.
+  /// The result is valid until the next call.
   std::string_view read(uint64_t offset, size_t size) {
     if (offset < start_ || offset + size > start_ + window_.size()) move_to(offset, size);
     return {window_.data() + (offset - start_), size};

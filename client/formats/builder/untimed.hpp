@@ -1,4 +1,4 @@
-// For formats whose samples have no times. Those are laid one after another, each as long as it is heavy.
+// Helpers for formats whose samples have no times. Such samples are laid end to end, with lengths by their weights.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +17,7 @@ inline double nanos_per_weight(int64_t total) {
   return total <= 10'000'000 ? 1e6 : total <= 10'000'000'000 ? 1e3 : 1;
 }
 
-/// Adds the sample at `clock`, and moves that to its end.
+/// Adds the sample at `clock`, and advances `clock` to the sample's end.
 inline void lay_sample(Builder& builder, Builder::Thread thread, Builder::Event event, Builder::Stack stack,
                        Nanos& clock, double scale, int64_t weight, uint32_t count = 1) {
   const Nanos length = std::llround(std::clamp(static_cast<double>(weight) * scale, 1.0, double{Builder::kMostWeight}));

@@ -19,10 +19,10 @@ std::optional<Billionths> read_weight(std::string_view text, Builder& builder);
 class WeightTotal {
  public:
   void add(Billionths weight);
-  /// Without its fraction.
+  /// The sum, without its fraction.
   [[nodiscard]] Billionths whole() const { return total_ / kBillion; }
-  /// Empty for whole weights. Millionths serve most files with fractions, so that those can be compared. Heavy ones
-  /// get the finest unit that fits.
+  /// The unit in which to count the weights; empty if all are whole. Millionths serve most files with fractions, so
+  /// that those can be compared. Very large sums get the finest unit that fits.
   [[nodiscard]] std::string_view unit() const;
 
  private:
@@ -31,7 +31,7 @@ class WeightTotal {
   bool has_billionths_ = false;
 };
 
-/// The weight as a count of that unit of `WeightTotal`. It warns if that takes rounding.
+/// Converts the weight to a count of `unit`, which is from `WeightTotal::unit`. Warns if that needs rounding.
 int64_t weight_in(std::string_view unit, Billionths weight, Builder& builder);
 
 /// Keeps samples that have times, on disk if they are many, and then gives them to the builder.
@@ -42,7 +42,7 @@ class PendingSamples {
     Nanos time = 0;
     Nanos length = 0;
     Builder::Thread thread{};
-    uint32_t stack = 0;  // whatever `finish` can turn into one
+    uint32_t stack = 0;  // an id that the `stack_of` of `finish` turns into a stack
     uint32_t count = 1;
   };
 

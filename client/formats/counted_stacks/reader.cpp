@@ -55,7 +55,7 @@ bool starts_bpftrace_key(std::string_view line) {
   return line.starts_with('@') && line.find('[') < line.find_first_of(kBlanks);
 }
 
-/// Without "+0x1f" or "+31" at its end.
+/// The frame without a trailing offset such as "+0x1f" or "+31".
 std::string_view without_offset(std::string_view frame) {
   const size_t plus = frame.rfind('+');
   if (plus == kNone || plus == 0) return frame;
@@ -204,11 +204,11 @@ class CountedStacksReader {
 
   Builder& builder_;
   std::map<std::pair<Builder::Thread, Builder::Event>, Nanos> clocks_;
-  // Of the stack that is being read.
+  // The following describe the stack that is being read.
   std::vector<Line> paragraph_;  // lines that may yet turn out to be a heading
   std::vector<Builder::Name> frames_;
   std::vector<Builder::Name> keys_;
-  std::optional<std::string> map_;  // bpftrace's
+  std::optional<std::string> map_;  // the name of the bpftrace map, while inside its key
   std::string pid_;
   std::string process_name_;
 };

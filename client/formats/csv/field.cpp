@@ -12,7 +12,7 @@ bool starts_formula(char byte) {
   return byte == '=' || byte == '+' || byte == '-' || byte == '@';
 }
 
-/// Such as "007", "1e5", "50%", "1/2", "SEPT2" and "true", which a spreadsheet would save in another form.
+/// Whether a spreadsheet would save the text in another form, as with "007", "1e5", "50%", "1/2", "SEPT2" and "true".
 bool looks_like_value(std::string_view text) {
   constexpr size_t kLongest = 9;
   constexpr std::string_view kWords =

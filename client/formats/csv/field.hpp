@@ -1,3 +1,4 @@
+// Writes CSV cells that are safe to open in a spreadsheet.
 #pragma once
 
 #include <string>

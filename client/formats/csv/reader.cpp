@@ -1,4 +1,4 @@
-// The CSV of events that Kymo writes, with its columns and rows in any order.
+// Imports the CSV of events that Kymo writes, with its columns and rows in any order.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -103,7 +103,8 @@ class CsvReader {
     Nanos time = kStartOfTime;  // of the last begin
   };
 
-  /// What "1.500" means follows from the file's other numbers. So from the first such number on, rows wait for its end.
+  /// What "1.500" means follows from the file's other numbers. So from the first ambiguous number on, rows are held
+  /// back until the end of the file.
   Status read_rows(Input& input, const CsvDialect& dialect) {
     Backlog waiting;
     bool is_waiting = false;
@@ -194,7 +195,7 @@ class CsvReader {
           fmt::format("line {}: in {}, {}", builder_.place.number, heading_of(field), describe_ambiguity(*number))};
     }
     std::string shown = number->digits_for(mark);
-    // A spreadsheet rounds long numbers, so they are also in `exact`. That holds unless the cell has been edited.
+    // A spreadsheet rounds long numbers, so they are also in the `exact` column. Use that unless the cell was edited.
     const size_t found =
         cell(exact).empty() ? std::string::npos : cell(exact).find(std::string(heading_of(field)) + ':');
     if (found == std::string::npos) return shown;
@@ -225,7 +226,7 @@ class CsvReader {
                  : std::nullopt;
       return whole ? std::to_string(*whole) : words(field);
     };
-    // Without ids, names tell them apart.
+    // Without ids, names tell processes and threads apart.
     const bool is_own = process_id == pid;
     return builder_.thread(id(is_own && cell(pid).empty() ? process : process_id),
                            id(is_own && cell(tid).empty() ? thread : thread_id));

@@ -1,3 +1,4 @@
+// Splits CSV input into rows and cells, in the dialects in which spreadsheets save Kymo's CSV.
 #pragma once
 
 #include <optional>
@@ -12,26 +13,26 @@ using Cells = std::vector<std::string>;
 /// How a spreadsheet has saved a table that had commas between its cells.
 struct CsvDialect {
   char separator = ',';
-  /// It expected semicolons, so it split the rows only at those, and has quoted and padded them in its own way.
+  /// The spreadsheet expected semicolons, so it split the rows only at those, and then quoted and padded the pieces.
   bool is_wrapped = false;
 
   /// Returns false if the text ends inside quotes. Cells lose the spaces around them.
   bool split(std::string_view line, Cells& cells) const;
 };
 
-/// Blank, or a hint such as "sep=;".
+/// Whether the line is blank, or a hint such as "sep=;".
 bool is_no_row(std::string_view line);
 
 /// "Start (ns)" gives "start_ns".
 std::string key_of_heading(std::string_view heading);
 
-/// The first in which the line is a header of events.
+/// The first dialect in which the line is a header of events, if any.
 std::optional<CsvDialect> dialect_of(std::string_view header);
 
 /// Returns false at the end. A row may span lines, and `first_line` is where it starts.
 bool read_row(Input& input, const CsvDialect& dialect, Cells& cells, uint64_t& first_line);
 
-/// A cell as it was before it was made safe for a spreadsheet, but for its escapes.
+/// Removes the apostrophe that made a cell safe for a spreadsheet. Backslash escapes are left as they are.
 std::string text_of_cell(std::string_view cell);
 
 }  // namespace kymo::formats

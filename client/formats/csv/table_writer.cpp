@@ -74,7 +74,7 @@ std::string csv_of(const Table& table, const CsvLayout& layout) {
   const bool has_threads = std::ranges::any_of(table.rows, [](const TableRow& row) { return row.thread.has_value(); });
   text += has_threads ? ",pid,tid\n" : "\n";
 
-  std::vector<size_t> ancestors;  // their places
+  std::vector<size_t> ancestors;  // row indices
   for (size_t place = 0; place < table.rows.size(); ++place) {
     const TableRow& row = table.rows[place];
     if (layout.is_tree) {

@@ -1,3 +1,4 @@
+// Writes an analysis Table as CSV, for the --csv option.
 #pragma once
 
 #include "client/analysis/reports/table.hpp"

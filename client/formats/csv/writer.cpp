@@ -1,3 +1,5 @@
+// Exports a scope's events as CSV, one row for each event.
+
 #include <fmt/core.h>
 
 #include "client/formats/csv/field.hpp"
@@ -18,7 +20,7 @@ std::string cell_of(std::string_view text) {
   return cell;
 }
 
-/// Its process, pid, thread and tid.
+/// The cells for the track's process, pid, thread and tid.
 std::string cells_of(const ExportTrack& track) {
   const bool is_thread = track.kind == ExportTrack::Kind::thread || track.kind == ExportTrack::Kind::samples;
   return fmt::format("{},{},{},{}", cell_of(track.process), track.pid, is_thread ? cell_of(track.name) : "",
@@ -78,7 +80,8 @@ class CsvWriter {
  private:
   void add(std::string_view cell) { (row_ += ',') += cell; }
 
-  /// A spreadsheet saves a number as it shows it, and Excel shows 11 characters. It leaves text alone.
+  /// A spreadsheet saves a number as it shows it, and Excel shows 11 characters. Text is left alone, so a long number
+  /// is repeated as text in the `exact` column.
   void add_number(std::string_view column, const std::string& digits) {
     constexpr size_t kLongestKept = 11;
     add(digits);

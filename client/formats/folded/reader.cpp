@@ -11,7 +11,7 @@ namespace {
 
 using namespace stack_text;
 
-/// A line, parted before its last number.
+/// A line, split before its last number.
 struct Weighed {
   std::string_view stack;
   LocalNumber number;
@@ -23,7 +23,7 @@ std::optional<Weighed> weighed(std::string_view line) {
   if (blank == kNone) return std::nullopt;
   const std::string_view stack = without_end_blanks(line.substr(0, blank));
   const std::string_view word = line.substr(blank + 1);
-  // In a name, these are no signs.
+  // In a name, a parenthesis or a trailing dash is not a minus sign.
   if (word.starts_with('(') || word.ends_with('-')) return std::nullopt;
   std::optional<LocalNumber> number = read_local_number(word);
   if (!number) return std::nullopt;
@@ -40,8 +40,8 @@ char decimal_mark_in(std::string_view head) {
   return evidence.mark();
 }
 
-/// Whether its lines have an old and a new weight. A name may end in a number too, so it takes several lines that all
-/// have both, and none of the signs of such names: a stack that repeats without the number, or a caller that has it.
+/// Whether the file's lines have an old and a new weight. A name may end in a number too, so several lines must all
+/// have both, with no sign of such names: a stack that repeats without the number, or a caller that has the number.
 bool is_differential(std::string_view head) {
   std::unordered_set<std::string_view> stacks;
   std::unordered_set<std::string_view> callers;
@@ -167,10 +167,11 @@ class FoldedReader {
   std::string fault_;
   Backlog backlog_;
   WeightTotal total_;
-  bool has_weight_[2] = {};  // above 0, among the new and among the old
+  bool has_weight_[2] = {};  // whether any new [0] or old [1] weight is above 0
   uint64_t first_line_ = 0;
   std::string last_frames_;
-  std::vector<std::pair<size_t, Builder::Stack>> callers_;  // of those, each with where the next frame starts
+  std::vector<std::pair<size_t, Builder::Stack>>
+      callers_;  // prefixes of `last_frames_`: next frame's offset, and stack
 };
 
 }  // namespace

@@ -1,3 +1,5 @@
+// Exports a scope's call paths as folded stacks, for flame graph tools.
+
 #include <fmt/core.h>
 
 #include "client/capture/model/fractions.hpp"
@@ -82,7 +84,7 @@ class FoldedWriter {
     return place->second;
   }
 
-  /// Each row's, from Z to A.
+  /// Each row's children, in reverse alphabetical order.
   [[nodiscard]] std::vector<std::vector<uint32_t>> children_in(const std::vector<PathRow>& rows) const {
     std::vector<std::vector<uint32_t>> children(rows.size());
     for (uint32_t row = 1; row < rows.size(); ++row) children[rows[row].parent].push_back(row);

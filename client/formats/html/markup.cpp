@@ -30,7 +30,7 @@ std::string base64(std::string_view bytes) {
   return text;
 }
 
-/// CMake gives it in hexadecimal.
+/// The script's SHA-256 in base64, for the page's security policy. CMake gives it in hexadecimal.
 std::string script_hash() {
   const std::string digits = KYMO_SCRIPT_SHA256;
   std::string bytes;

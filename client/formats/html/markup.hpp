@@ -10,7 +10,7 @@ namespace kymo::formats {
 std::string page_start(std::string_view title);
 std::string page_end();
 
-/// The one that goes with the reader's theme is shown. Both are SVG.
+/// Embeds two SVG pictures, of which the browser shows the one that fits its theme.
 std::string picture_html(std::string_view light, std::string_view dark, std::string_view description);
 
 struct TableLook {

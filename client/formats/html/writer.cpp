@@ -39,7 +39,7 @@ std::vector<bool> choose_nodes(const CallTree& tree) {
 }
 
 Table tree_table(const CallTree& tree, const Snapshot& snapshot, const Dictionary& dictionary) {
-  constexpr int64_t kOpenPart = 20;  // what has less than this part of all starts folded
+  constexpr int64_t kOpenPart = 20;  // a node with less than 1/20 of the total starts folded
   const std::vector<bool> is_chosen = choose_nodes(tree);
   Table table{tree_columns(tree, dictionary)};
   for (std::vector<uint32_t> waiting{0}; !waiting.empty();) {
@@ -59,7 +59,7 @@ Table tree_table(const CallTree& tree, const Snapshot& snapshot, const Dictionar
   return table;
 }
 
-/// Empty for the whole capture.
+/// Describes the job's scope in words. Empty for the whole capture.
 std::string describe_scope(const ExportJob& job) {
   const Scope& scope = job.run.scope;
   const Snapshot& snapshot = *job.run.snapshot;
@@ -94,7 +94,7 @@ class Reporter {
     if (!add_frames(progress(0.05, 0.1)) || !add_profile(scope_, "", progress(0.1, 0.5)) ||
         !add_samples(progress(0.5, 0.7)) || !add_topics(progress(0.7, 0.9)))
       return cancelled();
-    // It comes first on the page, but must know of the damage that the rest has met, and of what that left out.
+    // The summary is first on the page but is built last, to report the damage and omissions of the other sections.
     const std::string summary = summary_html();
     const std::string title = printable(request_.title);
     output.write(page_start(title));
@@ -110,7 +110,7 @@ class Reporter {
     body_ += fmt::format("<section id=\"{}\"><h2>{}</h2>\n{}</section>\n", id, escape_markup(title), html);
   }
 
-  /// Returns the words for its place on the page.
+  /// Records an omission for the job and for the summary. Returns a note to show where the omission is.
   std::string leave_out(const std::string& sentence) {
     request_.on_loss(sentence);
     left_out_.push_back(sentence);
@@ -215,7 +215,7 @@ class Reporter {
     add_section("timeline", "Timeline", html + close_ups);
   }
 
-  /// The frame that is under way then, or else a hundredth of the capture.
+  /// The range for a close-up of `time`: the frame that is under way then, or else a hundredth of the capture.
   Range start_model_of(Nanos time) {
     const std::vector<SeriesIndex> series = frame_series(snapshot_);
     const std::optional<Frame> frame =
@@ -236,7 +236,7 @@ class Reporter {
     return picture.ok() ? line_html("scope", title) + picture_html(picture->light, picture->dark, title) : "";
   }
 
-  /// Those of the first track.
+  /// Adds the section on the first series of frames.
   bool add_frames(const OnProgress& on_progress) {
     constexpr size_t kMostFrames = 5;
     constexpr size_t kMostReasons = 10;
@@ -310,7 +310,7 @@ class Reporter {
                      [](const FlatRow& left, const FlatRow& right) { return left.inclusive > right.inclusive; });
   }
 
-  /// Those that were taken beside the scope's zones.
+  /// Adds the profile of the samples that were taken beside the scope's zones.
   bool add_samples(const OnProgress& on_progress) {
     const std::vector<NameId> events = sampled_events(snapshot_);
     if (events.size() > 1)

@@ -4,7 +4,7 @@
 
 namespace kymo::formats {
 
-/// One page that loads nothing else. Its size has a bound, and it says what it has left out to keep that.
+/// Writes the HTML report: one page that loads nothing else. Its size is bounded, and it says what it has left out.
 Status export_html(const ExportRequest& request, Output& output);
 
 }  // namespace kymo::formats

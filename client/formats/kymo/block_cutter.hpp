@@ -1,4 +1,4 @@
-// Writes one track's blocks again, with its events in a range and what is needed to understand them.
+// Rewrites one track's blocks for a cut capture, keeping the events in a range and what is needed to understand them.
 //
 // A zone that crosses an edge of the range keeps its true begin and end, so that its length is the original's. Its
 // begin is in the first block's checkpoint, and its end is in a block of its own after a gap. The index counts no time
@@ -26,9 +26,9 @@ class BlockCutter {
     Editor(const Editor&) = delete;
     Editor& operator=(const Editor&) = delete;
 
-    /// May change an event that is kept. Returns how many of the program's events it is, or none to leave it out.
+    /// May change an event that is kept. Returns how many of the program's events it counts as, or nullopt to drop it.
     virtual std::optional<uint32_t> edit(Symbol symbol, Payload& payload) = 0;
-    /// It is not asked about zones and their details.
+    /// Decides on an event outside the range. It is not called for zones and their details.
     virtual Keep keeps_outside(Symbol symbol, Nanos time, const Payload& payload) = 0;
   };
 
@@ -47,7 +47,7 @@ class BlockCutter {
   /// An event after the range, which is written at the end since others may yet have to go before it.
   struct LateEvent {
     Nanos time = 0;
-    size_t depth = 0;  // of the zones that were open at the range's end, and still are
+    size_t depth = 0;  // how many zones that were open at the range's end are still open
     CarriedZone::Detail event;
     std::vector<CarriedZone::Detail> details;  // for an end: those that its zone got after the range
   };
@@ -76,9 +76,9 @@ class BlockCutter {
   bool needs_checkpoint_ = true;
   bool has_gap_ = true;
 
-  // After the range.
-  size_t depth_ = 0;       // in the source
-  size_t still_open_ = 0;  // how many zones of `stack_` are
+  // The following are used after the range.
+  size_t depth_ = 0;       // the current depth in the source
+  size_t still_open_ = 0;  // how many zones of `stack_` are still open
   std::vector<LateEvent> late_;
 };
 

@@ -125,7 +125,7 @@ class Joiner {
     }
   }
 
-  /// For a step that has no flow. If another capture has a begin just after it, the two change places.
+  /// Handles a step that has no flow: if another capture has a begin just after it, moves that begin in front of it.
   bool bring_begin_forward(const Iterator& step, const Iterator& last) {
     constexpr ptrdiff_t kFarthest = 64;
     const auto end = step + std::min(last - step, kFarthest);

@@ -25,7 +25,7 @@ struct FlowJoins {
     End from;
     End to;
   };
-  /// What one capture said of its flows on its own, and is no longer true. The times are that capture's.
+  /// Arrows and repairs that one capture derived on its own, and that the merge makes wrong. Times are that capture's.
   struct Outdated {
     std::set<std::pair<Nanos, std::string>> arrows;  // by arrival and name
     std::set<Nanos> repairs;
@@ -37,7 +37,8 @@ struct FlowJoins {
   Nanos greatest_skew = 0;
 };
 
-/// A flow keeps to its own capture wherever that has its begin. None if it was cancelled.
+/// Finds the arrows between captures. A flow stays within its own capture wherever that capture has its begin. Returns
+/// nullopt if cancelled.
 std::optional<FlowJoins> join_flows(const std::vector<MergedCapture>& captures, const OnProgress& on_progress);
 
 }  // namespace kymo::formats

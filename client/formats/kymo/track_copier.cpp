@@ -128,12 +128,13 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     return is_unbounded ? time : std::clamp(time + cutting_.shift, kEarliestTime, kLatestTime);
   }
 
-  /// The source may be a cut itself.
+  /// The range to copy from a stream, within that stream's own window: the source may itself be a cut.
   [[nodiscard]] Range range_of(uint32_t stream) const {
     return clipped(cutting_.range, window_of(snapshot_.streams[stream]));
   }
 
-  /// A merged capture has no one window that would keep queries out of the context, so it gets none.
+  /// The range to copy from a stream's gate tracks. A merged capture has no single window that would keep queries out
+  /// of the extra context, so it gets none.
   [[nodiscard]] Range context_for(uint32_t stream) const {
     if (cutting_.outdated != nullptr) return range_of(stream);
     return clipped(edges_.context(), context_of(snapshot_.streams[stream]));
@@ -200,7 +201,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     new_indices_[track_index] = indexer_.track_for(streams_[track.stream], track.id);
 
     Range range = is_gate(snapshot_, track) ? context_for(track.stream) : range_of(track.stream);
-    // Its spans are written when they end, however late that is.
+    // Overflow spans are written when they end, however late that is.
     if (is_overflow(track)) range.to = kEndOfTime;
     const bool is_thread = track.kind == TrackKind::zones;
     const bool has_allocations =
@@ -228,7 +229,8 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     return true;
   }
 
-  /// Sites go first, since a later one may give an earlier one its name.
+  /// The first pass: copies the sites, since a later site may give an earlier one its name, and finds the first block
+  /// of each derived track.
   void survey(const Chunk& chunk, uint64_t offset) {
     const uint32_t stream = chunk.header.stream;
     if (chunk.header.kind == ChunkKind::sites)
@@ -262,7 +264,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     found->second.cutter.take(block_);
   }
 
-  /// A track's index in the new capture. None if the track is not copied, or if there is no such track.
+  /// A track's index in the new capture, or kNoTrack if the track is not copied or does not exist.
   [[nodiscard]] TrackIndex renumbered(TrackIndex track_index) const {
     return track_index < new_indices_.size() ? new_indices_[track_index] : kNoTrack;
   }
@@ -362,9 +364,9 @@ class TrackCopier::Copier final : BlockCutter::Editor {
   Indexer& indexer_;
   const CutEdges edges_;
   const uint32_t first_stream_;
-  std::vector<uint32_t> streams_;                      // their new numbers
-  IndexedVector<TrackIndex, TrackIndex> new_indices_;  // the tracks' new ones
-  std::map<uint32_t, uint32_t> recordings_;            // their new numbers
+  std::vector<uint32_t> streams_;                      // by source stream: its number in the new capture
+  IndexedVector<TrackIndex, TrackIndex> new_indices_;  // by source track
+  std::map<uint32_t, uint32_t> recordings_;            // from old to new recording numbers
   BlockTools tools_;
   std::map<InStream, CopiedTrack> tracks_;
   std::map<InStream, uint32_t> process_tracks_;

@@ -1,4 +1,5 @@
-// Copies tracks of one capture into a new one.
+// Copies tracks of one capture into a new capture, for cuts and merges. Each block's events are written again, with
+// times shifted and track indices renumbered. No export format is involved, so no kind of data is lost on the way.
 #pragma once
 
 #include "client/capture/index/indexer.hpp"
@@ -16,7 +17,7 @@ struct CutOptions {
   const FlowJoins::Outdated* outdated = nullptr;
 };
 
-/// Gives the indexer those tracks' blocks, own and derived, as further streams.
+/// Copies the blocks of the kept tracks, recorded and derived, into the indexer as further streams.
 class TrackCopier {
  public:
   TrackCopier(CutOptions cutting, Indexer& indexer);

@@ -44,10 +44,10 @@ class TrackOutput {
 
   /// Starts a block that goes on from the one before it.
   void open(Nanos start);
-  /// The same as a checkpoint, which lists the open zones. After a `gap`, the index counts no time between the two
+  /// Starts a checkpoint block, which lists the open zones. After a `gap`, the index counts no time between the two
   /// blocks, and the zones that the stack no longer has are unfinished.
   void open(Nanos start, std::span<const CarriedZone> stack, bool gap);
-  /// A full block is followed by another.
+  /// Adds an event, and starts another block first if the current block is full.
   void add(Symbol symbol, Nanos time, const Payload& payload = {}, uint32_t program_events = 0);
   /// Does nothing unless a block is open.
   void close(uint32_t flags = 0);
@@ -59,7 +59,7 @@ class TrackOutput {
   [[nodiscard]] bool is_full() const { return tools_.writer->room() == 0; }
   [[nodiscard]] uint32_t events() const { return tools_.writer->events(); }
   [[nodiscard]] bool has_blocks() const { return next_.sequence != 0; }
-  /// Of the last event or block. Nothing can be written before it.
+  /// The time of the last event or block. Nothing can be written before that time.
   [[nodiscard]] Nanos time() const { return time_; }
 
  private:

@@ -47,7 +47,8 @@ std::optional<Nanos> wall_clock_shift(const Snapshot& first, const Snapshot& oth
   return is_time(other.begin + shift) && is_time(other.end + shift) ? std::optional(shift) : std::nullopt;
 }
 
-/// Within one boot the two clocks drift apart by under a thousandth, and the raw one is the better.
+/// Whether two captures are from one boot of one machine. Within a boot, the wall clock and the raw clock drift apart
+/// by under a thousandth, and the raw clock aligns captures better.
 bool is_same_boot(const Snapshot& first, const Snapshot& other) {
   const std::optional<Nanos> shift = wall_clock_shift(first, other);
   return shift && first.machines[first.streams[0].machine].host == other.machines[other.streams[0].machine].host &&
@@ -89,7 +90,7 @@ void add_arrows(const FlowJoins& joins, std::deque<TrackCopier>& copiers) {
   copiers[joins.arrows[0].to.capture].add(links, remarks);
 }
 
-/// `fill` is given the first half of the progress.
+/// Builds a capture in a working file, with `fill` adding the streams, and then copies it to `out`.
 Status assemble(Output& out, const OnProgress& on_progress, Annotations marks,
                 const std::function<Status(Indexer&)>& fill) {
   Result<File> spool = File::create_spool();

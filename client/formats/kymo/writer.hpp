@@ -1,15 +1,16 @@
-// Captures that are made of others.
+// Writes a new capture by cutting one capture, or by merging several.
 #pragma once
 
 #include "client/formats/streams/output.hpp"
 
 namespace kymo::formats {
 
-/// The scope's range and threads, with all that was recorded of them, and what else queries of that range depend on.
+/// Writes the scope's range and threads, with all that was recorded of them, and whatever else queries of that range
+/// depend on.
 Status export_capture(const ExportJob& job, Output& out);
 
-/// All of each, as processes of their own. Captures of different machines or boots are lined up by the wall clock.
-/// Flows are connected across them.
+/// Merges the whole captures, keeping their processes apart. Captures of different machines or boots are lined up by
+/// the wall clock. Flows are connected across captures.
 Status merge_captures(const std::vector<Run>& runs, Output& out, const OnProgress& on_progress);
 
 }  // namespace kymo::formats

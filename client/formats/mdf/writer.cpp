@@ -14,7 +14,7 @@ namespace {
 constexpr uint64_t kBlockHeaderBytes = 24;
 constexpr uint64_t kIdentificationBytes = 64;
 constexpr uint64_t kMdfHeadBytes = kIdentificationBytes + 104;
-/// A conversion counts its texts in 16 bits. One is for no name, and one for all others.
+/// A conversion counts its texts in 16 bits. Two are reserved: one for no name, and one for all further names.
 constexpr size_t kMostNames = UINT16_MAX - 2;
 
 enum class ChannelType : uint8_t { value, variable_length, master };
@@ -52,7 +52,7 @@ struct Group {
   uint64_t text_bytes = 0;
   bool is_real = false;
   std::map<NameId, uint32_t> numbers;  // of names, from 1
-  // Where its blocks are.
+  // The file offsets of the group's blocks.
   uint64_t records_at = 0;
   uint64_t texts_at = 0;
 
@@ -80,7 +80,7 @@ bool has_record(const ExportStep& step) {
          (step.kind != ExportStep::Kind::end || step.track->kind != ExportTrack::Kind::state);
 }
 
-/// With its length before it.
+/// A variable-length text entry: its length, and then the text.
 std::string entry_of(std::string_view text) {
   const std::string safe = printable(text) + '\0';
   return packed(static_cast<uint32_t>(safe.size())) + safe;
@@ -221,7 +221,7 @@ class MdfWriter {
     has_too_many_names_ |= !group.numbers.contains(step.name);
   }
 
-  /// Returns where it ends.
+  /// Assigns file offsets to the data blocks, and returns the offset at which they end.
   uint64_t place_data() {
     uint64_t end = kMdfHeadBytes;
     const auto place = [&](uint64_t size) {
@@ -232,7 +232,7 @@ class MdfWriter {
     return end;
   }
 
-  /// Returns the blocks that go at `end`.
+  /// Writes the file's header, and returns the description blocks, which go at offset `end`.
   std::string write_head(uint64_t end) {
     Description description(walk_, end);
     uint64_t first_group = 0;
@@ -290,7 +290,7 @@ class MdfWriter {
   Output& output_;
   EventWalk walk_;
   std::map<uint32_t, Group> groups_;  // by source
-  uint64_t block_ = 0;                // that is being written
+  uint64_t block_ = 0;                // offset of the block that is being written
   std::vector<uint32_t> open_;
   uint64_t text_offset_ = 0;
   bool has_flows_ = false;

@@ -46,7 +46,7 @@ class PerfFunctions {
 
   [[nodiscard]] static bool is_function_of(const Function& function, const PerfFrame& frame, std::string_view module,
                                            size_t process_hash);
-  /// Gives each function of which less is known to the only other one that it can be.
+  /// Assigns each incompletely known function to the better known function that it fits, if there is exactly one.
   static void join_incomplete(Functions& functions);
   void name_frames(const std::string& symbol, Functions& functions, std::vector<Builder::Name>& names);
 

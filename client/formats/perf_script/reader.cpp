@@ -19,7 +19,7 @@ namespace {
 
 using namespace stack_text;
 
-// With the blank before them.
+// Column widths in perf's output, including the blank before the column.
 constexpr size_t kPeriodWidth = 11;
 constexpr size_t kAddressWidth = 17;
 
@@ -130,7 +130,7 @@ struct Heading {
   std::string_view event;
   std::optional<FrameText> frame;
   bool has_fields = false;
-  /// It has a time, or an event after an id. Any other could be any text, unless frames go with it.
+  /// The line has a time, or an event after an id. Any other line counts as a heading only if frames go with it.
   bool is_certain = false;
 };
 
@@ -301,10 +301,10 @@ class PerfReader {
     std::string period;
     std::string event;
     bool is_certain = false;
-    bool ends_heading = false;  // its one frame does
+    bool ends_heading = false;  // the sample's only frame is at the end of its heading
   };
 
-  /// In the backlog, its frames follow it from the outside in, each as its index from `PerfFunctions::add`.
+  /// A sample in the backlog. Its frames follow it, outermost first, each as its index from `PerfFunctions::add`.
   struct KeptSample {
     uint64_t line;
     Builder::Thread thread;
@@ -346,7 +346,7 @@ class PerfReader {
                        frame.module == "inlined"});
   }
 
-  /// `FILE:LINE`, or else `MODULE[ADDRESS]`, of the frame above it.
+  /// Reads `FILE:LINE`, or else `MODULE[ADDRESS]`, for the previous frame. Returns false for any other text.
   bool read_source_line(std::string_view text) {
     constexpr std::string_view kInlined = " (inlined)";
     if (text.ends_with(kInlined)) {

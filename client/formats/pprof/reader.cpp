@@ -1,5 +1,5 @@
-// pprof's profile.proto, whose numbers for fields are used here. Samples refer to tables that mostly come after them,
-// so they wait in a backlog.
+// Imports pprof profiles. Field numbers are those of profile.proto. Samples refer to tables that mostly come after
+// them, so they wait in a backlog.
 #include <fmt/core.h>
 
 #include <map>
@@ -14,7 +14,7 @@ namespace kymo::formats {
 namespace {
 
 constexpr size_t kMostTypes = 64;
-/// Of strings, mappings, functions, locations and their lines together.
+/// The limit on strings, mappings, functions, locations and their lines together.
 constexpr size_t kMostEntries = 8'000'000;
 
 enum ProfileField : uint64_t {
@@ -39,7 +39,7 @@ uint32_t line_of(uint64_t number) {
   return number <= UINT32_MAX ? static_cast<uint32_t>(number) : 0;
 }
 
-/// What pprof read before there was profile.proto.
+/// Whether the file is in one of pprof's formats from before profile.proto.
 bool is_legacy(std::string_view head) {
   for (const std::string_view start : {"heap profile: ", "heap_v2/", "--- heapz ", "--- contention", "--- mutex:",
                                        "--- threadz ", "goroutine profile: total ", "threadcreate profile: total "}) {
@@ -51,7 +51,7 @@ bool is_legacy(std::string_view head) {
   return head.starts_with(as_text(bytes_of(kWideHeader))) || head.starts_with(as_text(bytes_of(kNarrowHeader)));
 }
 
-/// 0 unless it is a unit of time.
+/// The nanoseconds in one `unit`, or 0 if it is not a unit of time.
 double nanos_in(std::string_view unit) {
   if (unit.ends_with("seconds")) unit.remove_suffix(1);
   return unit == "nanosecond" || unit == "ns"    ? 1
@@ -117,7 +117,7 @@ class PprofReader {
   struct Line {
     uint64_t function = 0;
     uint32_t line = 0;
-    Builder::Name name = Builder::Name::none;  // until a sample needs it
+    Builder::Name name = Builder::Name::none;  // none until a sample needs it
   };
   struct Location {
     uint64_t mapping = 0;
@@ -263,7 +263,7 @@ class PprofReader {
   Status add_samples() {
     builder_.place = {"sample", 1};
     if (Status status = choose_events(); !status.ok()) return status;
-    // That is how Kymo writes zones, whose names the user chose.
+    // Kymo exports zones with these two sample types. Their names were chosen by the user, and are not functions.
     has_zones_ = types_.size() > 1 && string_at(types_[0].name) == "calls" && string_at(types_[1].name) == "time";
     find_namesakes();
     if (origin_ > 0 && is_time(origin_)) builder_.set_origin(origin_);
@@ -405,11 +405,11 @@ class PprofReader {
   bool has_comments_ = false;
   bool has_zones_ = false;
 
-  // Places among the types.
+  // Indices in `types_`: the default type, and the type that counts samples.
   size_t usual_ = 0;
   std::optional<size_t> counter_;
   std::map<std::pair<Builder::Thread, size_t>, Nanos> clocks_;
-  // Of one sample.
+  // The frames and values of the current sample.
   std::vector<Builder::Name> frames_;
   std::vector<int64_t> values_;
 };

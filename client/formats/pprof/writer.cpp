@@ -1,5 +1,5 @@
-// The numbers of fields are those of profile.proto. A message's fields may come in any order, so each string, function
-// and location is written when it is first needed, and none is held back.
+// Exports a scope's call paths as a pprof profile. Field numbers are those of profile.proto. A message's fields may
+// come in any order, so each string, function and location is written when it is first needed, and none is held back.
 #include <zlib.h>
 
 #include <protozero/pbf_writer.hpp>
@@ -79,7 +79,7 @@ class ProfileWriter {
                                           : add_type(event == "samples" ? "weight" : event, unit);
     }
     profile_.number(14, type);
-    // Its flags tell pprof that there is no binary to look names up in.
+    // The mapping's flags tell pprof that there is no binary to look names up in.
     const std::vector<ProgramPart> parts = parts_of(*run.snapshot);
     const uint64_t program = string_of(parts.empty() ? "" : parts[0].name);
     profile_.message(3, Message().number(1, kMapping).number(5, program).number(7, 1).number(8, 1).number(9, 1));
@@ -116,7 +116,7 @@ class ProfileWriter {
     return place->second;
   }
 
-  /// Returns the string of its name.
+  /// Adds a sample type, and returns the string index of its name.
   uint64_t add_type(const std::string& name, const std::string& unit) {
     const uint64_t type = string_of(name);
     const uint64_t unit_string = string_of(unit.empty() ? "count" : unit == "ns" ? "nanoseconds" : unit);
@@ -134,7 +134,7 @@ class ProfileWriter {
     profile_.number(9, static_cast<uint64_t>(stream.unix_start) + static_cast<uint64_t>(offset));
   }
 
-  /// As fields of a sample.
+  /// The track's thread name, tid and pid, encoded as a sample's label fields.
   std::string labels_of(const Track& track) {
     Message labels;
     const auto add = [&](const char* key, const std::string& text) {
@@ -172,7 +172,7 @@ class ProfileWriter {
   const Run& run_;
   const Dictionary& dictionary_;
   Gzip gzip_;
-  Message profile_;  // the part that is not yet packed
+  Message profile_;  // the part that is not yet compressed
   std::unordered_map<std::string, uint64_t> strings_;
   PairMap functions_;                // by name and file
   std::vector<uint32_t> locations_;  // by label

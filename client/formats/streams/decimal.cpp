@@ -43,7 +43,7 @@ std::optional<int> take_exponent(std::string_view& text) {
   return is_negative ? -exponent : exponent;
 }
 
-/// The usual case: few enough digits for any to fit, and none to round.
+/// The fast path: so few digits that the result must fit, and none to round.
 std::optional<int64_t> read_plain_decimal(std::string_view text, int shift) {
   constexpr int kSafeDigits = 18;
   if (text.empty() || text.size() > kSafeDigits) return std::nullopt;

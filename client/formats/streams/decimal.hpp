@@ -1,3 +1,4 @@
+// Parses decimal numbers for the importers. Integers are computed from the digits, so they lose no precision.
 #pragma once
 
 #include <cstdint>

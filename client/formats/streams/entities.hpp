@@ -7,7 +7,7 @@
 
 namespace kymo::formats {
 
-/// Makes it text in HTML, XML and SVG, also within an attribute's double quotes.
+/// Escapes text for HTML, XML and SVG, also for use within an attribute's double quotes.
 inline std::string escape_markup(std::string_view text) {
   std::string markup;
   for (const char letter : text) {

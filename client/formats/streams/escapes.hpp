@@ -1,3 +1,4 @@
+// Reversible backslash escapes, for text formats that Kymo both writes and reads.
 #pragma once
 
 #include <string>
@@ -11,10 +12,10 @@ namespace kymo::formats {
 /// characters of `also` become escapes too.
 std::string escaped(std::string_view text, std::string_view also = {});
 
-/// Undoes that: \\, \n, \t, \xHH and \uHHHH. Any other backslash stands for itself.
+/// Undoes `escaped`: \\, \n, \t, \xHH and \uHHHH. Any other backslash stands for itself.
 std::string unescaped(std::string_view text);
 
-/// "\x2c".
+/// The escape for one byte, such as "\x2c".
 std::string escape_of(char byte);
 
 }  // namespace kymo::formats

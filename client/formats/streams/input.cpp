@@ -12,7 +12,7 @@
 
 namespace kymo::formats {
 
-/// One layer: the file, or what is made of the layer under it.
+/// One layer of the input: the file itself, or a decompressor or decoder that reads from the layer under it.
 class Input::Source {
  public:
   Source(Status& status, std::unique_ptr<Source> under = {}) : status_(status), under_(std::move(under)) {}
@@ -91,7 +91,7 @@ class FileSource final : public Source {
   uint64_t done_ = 0;
 };
 
-/// It reads on through further members or frames, as `cat` leaves them.
+/// The base of the decompressors. It continues through concatenated gzip members or zstd frames, as `cat` leaves them.
 class Unpacker : public Source {
  protected:
   using Source::Source;
@@ -220,7 +220,7 @@ void Input::peel() {
   for (int layers = 0; layers < kMostLayers; ++layers) {
     const std::string_view head = look(kSignatureBytes);
     const bool is_gzip = head.starts_with("\x1f\x8b");
-    // The second is a frame to skip, with which pzstd starts.
+    // The second signature is that of a skippable frame, with which pzstd starts.
     const bool is_zstd = head.starts_with("\x28\xb5\x2f\xfd") || head.starts_with("\x50\x2a\x4d\x18");
     const bool is_big_endian = head.starts_with(kUtf16BigEndianMark);
     if (!is_gzip && !is_zstd && !is_big_endian && !head.starts_with(kUtf16LittleEndianMark)) break;

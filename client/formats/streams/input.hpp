@@ -1,3 +1,4 @@
+// The buffered input from which every importer reads.
 #pragma once
 
 #include <memory>
@@ -8,12 +9,12 @@
 
 namespace kymo::formats {
 
-/// The contents of a file or a pipe, unpacked from gzip or zstd, and as UTF-8 if a byte-order mark says that they
-/// are UTF-16. The mark is left out. After a fault or a cancel it reads as if it had ended, so importers need not
-/// check: `status` says.
+/// The contents of a file or a pipe, decompressed from gzip or zstd, and converted to UTF-8 if a byte-order mark says
+/// that they are UTF-16. The mark is left out. After an error or a cancellation the input seems to end, so importers
+/// need not check each call; `status` has the cause.
 class Input {
  public:
-  /// A packed input may grow to so many times its size, after a start of kFreeBytes.
+  /// A compressed input may expand to this many times its size, plus kFreeBytes.
   static constexpr uint64_t kMostGrowth = 400;
   static constexpr uint64_t kFreeBytes = uint64_t{64} << 20U;
   /// Nothing that must be seen whole, such as a line or an event, may be longer.
@@ -25,23 +26,23 @@ class Input {
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;
 
-  /// What has been read and not yet skipped: at least `size` bytes, unless it ends first. It is good until the next
-  /// `look` or `next_line`, and 16 zeros follow it. Asking for more than kMostAtOnce is a fault.
+  /// The bytes that have been read and not yet skipped: at least `size`, unless the input ends first. The view is valid
+  /// until the next `look` or `next_line`, and 16 zero bytes follow it. Asking for more than kMostAtOnce is an error.
   std::string_view look(size_t size = 1);
   void skip(size_t size) { start_ += size; }
 
-  /// Without its end, which is LF, CRLF or CR. It is good as long as a `look`.
+  /// The next line without its LF, CRLF or CR. The view is valid as long as one from `look`.
   std::optional<std::string_view> next_line();
-  /// Of the line that `next_line` gave last, from 1.
+  /// The number of the line that `next_line` returned last, from 1.
   [[nodiscard]] uint64_t line() const { return line_; }
   /// How much has been skipped.
   [[nodiscard]] uint64_t offset() const { return dropped_ + start_; }
 
   [[nodiscard]] const Status& status() const { return status_; }
-  /// The packed data broke off, and all before that has been given.
+  /// Whether the compressed data was truncated. Everything before the cut has been delivered.
   [[nodiscard]] bool is_cut() const;
   [[nodiscard]] bool is_converted() const { return is_converted_; }
-  /// Of the file, without its folder.
+  /// The file's name, without its folder.
   [[nodiscard]] const std::string& name() const { return name_; }
 
   class Source;

@@ -21,7 +21,7 @@ bool take_any(std::string_view& text, std::span<const std::string_view> starts) 
   return found != starts.end();
 }
 
-/// With ASCII for its full-width characters, U+FF01 to U+FF3F, which East Asian keyboards type.
+/// Converts the full-width characters U+FF01 to U+FF3F, which East Asian keyboards type, to ASCII.
 std::string in_half_width(std::string_view text) {
   std::string result;
   for (; !text.empty(); text.remove_prefix(1)) {

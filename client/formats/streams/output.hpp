@@ -1,3 +1,4 @@
+// What every exporter is given: the job that says what to export, and a buffered output.
 #pragma once
 
 #include "client/analysis/calls/comparison.hpp"
@@ -5,7 +6,7 @@
 
 namespace kymo::formats {
 
-/// What an exporter writes to. After a fault it drops all that it is given, so exporters need not check each call.
+/// What an exporter writes to. After an error it discards all writes, so exporters need not check each call.
 class Output {
  public:
   /// The file is written at its position, so it may be a pipe.
@@ -33,7 +34,7 @@ class Output {
 /// What to export. An exporter is a function `Status export_x(const ExportJob&, Output&)`.
 struct ExportJob {
   Run run;
-  /// No threads were chosen, so what belongs to none, such as counters and spans, goes with it too.
+  /// The user chose no threads, so data that belongs to no thread, such as counters and spans, is exported too.
   bool has_all_threads = true;
   Annotations annotations;
   std::string title;  // the capture's file name
@@ -41,7 +42,7 @@ struct ExportJob {
   OnProgress on_progress = [](double) { return true; };
   /// Told in a sentence what the format cannot hold, and so was left out or changed. Never empty.
   std::function<void(const std::string&)> on_loss = [](const std::string&) {};
-  bool is_close_up = false;  // its picture is one of several, and so lower
+  bool is_close_up = false;  // the timeline picture is one of several, and so is less tall
 };
 
 }  // namespace kymo::formats

@@ -20,7 +20,7 @@ constexpr std::string_view trimmed(std::string_view text) {
   return without_end_blanks(text.substr(std::min(text.find_first_not_of(kBlanks), text.size())));
 }
 
-/// A name may start with "#" too.
+/// A comment needs a blank after its "#", since a name may start with "#" too.
 constexpr bool is_comment(std::string_view line) {
   return line == "#" || line.starts_with("# ") || line.starts_with("#\t");
 }

@@ -1,3 +1,5 @@
+// Exports a scope's events as text in aligned columns.
+
 #include <fmt/core.h>
 
 #include "client/capture/model/text.hpp"
@@ -54,7 +56,7 @@ Status export_text(const ExportJob& job, Output& output) {
   size_t label_width = std::string_view("Thread").size();
   for (const ExportTrack& track : walk.tracks()) {
     labels.push_back(label_of(track));
-    // This is how wide a terminal shows it, where some characters take two columns.
+    // Measure the label in terminal columns, of which some characters take two.
     size_t width = label_width;
     while (width < kWidestLabel && fmt::formatted_size("{:{}}", labels.back(), width + 1) == labels.back().size())
       ++width;

@@ -16,7 +16,7 @@ uint32_t FrameTree::index_of(std::string_view id) {
 Builder::Stack FrameTree::stack_of(uint32_t frame, Builder& builder) {
   std::vector<uint32_t> path;
   for (; frame != kNoFrame && !frames_[frame].stack; frame = frames_[frame].parent) {
-    frames_[frame].stack = Builder::Stack::empty;  // which ends a circle
+    frames_[frame].stack = Builder::Stack::empty;  // a placeholder, which ends the loop on a cycle
     path.push_back(frame);
   }
   if (std::find(path.begin(), path.end(), frame) != path.end())

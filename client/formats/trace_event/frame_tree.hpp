@@ -6,7 +6,7 @@
 
 namespace kymo::formats {
 
-/// The frames of a sampled profile in JSON. They refer to their parents or children by id, and come in any order.
+/// The call tree of a sampled profile in JSON. Frames refer to their parents or children by id, and come in any order.
 class FrameTree {
  public:
   /// The frame with that id, which need not be defined yet.

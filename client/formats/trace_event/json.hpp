@@ -1,5 +1,6 @@
-// JSON as tracers really write it: commas may be missing or left over, strings may hold any byte, and the text may stop
-// anywhere. Numbers stay digits, since a double cannot hold a time since 1970. No library reads that.
+// A scanner for JSON as tracers really write it: commas may be missing or left over, strings may hold any byte, and the
+// text may stop anywhere. General parsers refuse such files. Numbers stay as text, since a double loses digits of a
+// time since 1970.
 #pragma once
 
 #include <array>
@@ -9,7 +10,7 @@
 
 namespace kymo::formats {
 
-/// So many bytes past a text's end may be read, as they can be after an Input's.
+/// The scanner may read this many bytes past a text's end. Input's buffer has that padding.
 constexpr size_t kRoomPastEnd = 16;
 
 /// A value as it stands in the text; a string without its quotes.
@@ -19,10 +20,10 @@ struct JsonValue {
   std::string_view text;
   Kind kind = Kind::none;
 
-  /// It is there, and not null.
+  /// Whether the value is present and not null.
   explicit operator bool() const { return kind != Kind::none && (kind != Kind::word || text != "null"); }
   [[nodiscard]] bool is_string() const { return kind == Kind::string || kind == Kind::escaped_string; }
-  /// With its escapes undone, for which it may use `room`.
+  /// The text with its escapes undone. The result may point into `room`.
   std::string_view plain(std::string& room) const { return kind == Kind::escaped_string ? unescape(room) : text; }
   /// The same, and empty for null.
   [[nodiscard]] std::string plain() const;
@@ -40,7 +41,7 @@ class JsonCursor {
 
   /// `text` starts with the bracket.
   explicit JsonCursor(std::string_view text) : next_(text.data() + 1), end_(text.data() + text.size()) {}
-  /// It has nothing, unless the value is of that kind.
+  /// The cursor is empty unless `value` is of that kind.
   JsonCursor(const JsonValue& value, JsonValue::Kind kind);
 
   bool next_member(JsonValue& key, JsonValue& value);
@@ -82,7 +83,7 @@ inline bool is(char letter, unsigned classes) {
   return (kClasses[static_cast<uint8_t>(letter)] & classes) != 0;
 }
 
-/// The first quote or backslash, or a place from `end` on.
+/// Finds the first quote or backslash, eight bytes at a time. If there is none, the result is at or past `end`.
 inline const char* find_in_string(const char* next, const char* end) {
   constexpr uint64_t kOnes = 0x0101010101010101;
   for (; next < end; next += sizeof(uint64_t)) {
@@ -180,8 +181,8 @@ class JsonStream {
   /// Reads a key and its colon.
   std::optional<std::string> take_key();
 
-  /// Calls `read` with a cursor on the object that `peek` has seen, again if that needs more of the input, and then
-  /// skips as far as the cursor got. What it has read is good until the next call.
+  /// Calls `read` with a cursor on the object that `peek` has seen, and repeats that with more input while the object
+  /// is cut off. Then skips as far as the cursor got. The values read are valid until the next call.
   template <typename Read>
   JsonCursor::State take_object(Read read) {
     for (std::string_view text = input_.look();;) {

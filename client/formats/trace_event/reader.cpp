@@ -1,4 +1,5 @@
-// The containers of Trace Event JSON: an array of events, an object that has one, or events one after another.
+// Imports Trace Event JSON. This file reads the containers: an array of events, an object that has such an array, or
+// events one after another. trace_event.hpp translates each event.
 #include <fmt/format.h>
 
 #include <atomic>
@@ -91,7 +92,7 @@ class Document {
     }
   }
 
-  /// Up to the next object.
+  /// Skips to the next object and reports `what`; or skips one byte if `what` is empty.
   void skip_damage(std::string_view what) {
     if (!what.empty()) report_here(what);
     if (what.empty()) return stream_.skip_byte();
@@ -154,7 +155,7 @@ class Document {
     return check(stream_.take_object([&](JsonCursor& members) { event_.read(members); }));
   }
 
-  /// Takes the whole events at the start of so many bytes.
+  /// Parses the whole events in the next `bytes` of the input into the batch.
   void fill(Batch& batch, size_t bytes) {
     const std::string_view text = input_.look(bytes).substr(0, bytes);
     batch.text.assign(text).append(kRoomPastEnd, '\0');
@@ -171,7 +172,8 @@ class Document {
     input_.skip(text.size() - rest.size());
   }
 
-  /// In a list, as many as are sound: one core reads them, while the other gives them to the builder.
+  /// In a list, reads events for as long as they are well formed. This thread finds the events' members, while the
+  /// worker feeds them to the builder, so the import uses two cores.
   void read_events(bool is_list = true) {
     // The batches start small, so that a file with much damage is not copied over and over.
     for (size_t bytes = kBatchBytes / 256; is_list && !has_failed_; bytes = std::min(2 * bytes, kBatchBytes)) {
@@ -268,7 +270,7 @@ class Document {
     }
   }
 
-  /// Of the object that comes next, by its first members.
+  /// Classifies the next object by its first members.
   ObjectKind kind_of_object() {
     constexpr size_t kEnoughToTell = size_t{16} << 10U;
     const std::string_view head = input_.look(kEnoughToTell);

@@ -86,7 +86,7 @@ void TraceEvent::read(JsonCursor& cursor) {
 Builder::Thread TraceEvent::thread(Builder& builder) const {
   std::string rooms[2];
   const std::string_view process = id_in(pid, rooms[0]);
-  // uftrace leaves it out for a process's main thread.
+  // uftrace leaves out the tid of a process's main thread.
   return builder.thread(process, tid ? id_in(tid, rooms[1]) : process);
 }
 
@@ -121,7 +121,7 @@ void TraceEventTranslator::add_details(const JsonValue& object, std::string_view
       details_ += value.plain(rooms_[0]);
       continue;
     }
-    // Its own line breaks and indents go.
+    // Drop the line breaks and indentation of the nested JSON.
     bool is_indent = false;
     for (const char letter : value.text.substr(0, 4 * kMaxTextBytes)) {
       is_indent = letter == '\n' || letter == '\r' || (is_indent && (letter == ' ' || letter == '\t'));
@@ -205,7 +205,7 @@ void TraceEventTranslator::take_zone(const TraceEvent& event, char phase, Nanos 
   if (phase == 'B') {
     builder_.begin(thread, name, time, details_of(event));
   } else if (!event.duration || (event.duration.text.starts_with('-') && read_whole(event.duration.text) == -1)) {
-    // That is how Chrome and Perfetto write one that was still open.
+    // Chrome and Perfetto write a zone that was still open in this way.
     builder_.report("a complete event without a duration runs to the end, unfinished");
     builder_.zone(thread, name, time, kEndOfTime, details_of(event));
   } else if (const std::optional<Nanos> duration = time_of(event.duration)) {

@@ -1,3 +1,4 @@
+// One event of Trace Event JSON, and its translation into calls of the Builder.
 #pragma once
 
 #include "client/formats/builder/builder.hpp"
@@ -7,7 +8,7 @@ namespace kymo::formats {
 
 /// The members that an event or a sample of Trace Event JSON may have.
 struct TraceEvent {
-  bool has_rare_members = false;  // those after the arguments
+  bool has_rare_members = false;  // whether any member after `arguments` is set
   JsonValue phase, name, category, time, duration, pid, tid, arguments;
   JsonValue id, local_or_global_id, scope, binding, bind_id, flow_in, flow_out;
   JsonValue frame, weight, count, unit;
@@ -16,7 +17,7 @@ struct TraceEvent {
   [[nodiscard]] Builder::Thread thread(Builder& builder) const;
 };
 
-/// From microseconds.
+/// Converts a JSON time in microseconds. Returns nullopt if it is not a number, or out of range.
 std::optional<Nanos> time_of(const JsonValue& value);
 
 /// An id as text, with one spelling for each whole number: 1, 1.0, 1e0, "1" and "1.0" are one id. Empty for null.

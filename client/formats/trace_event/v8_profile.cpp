@@ -141,7 +141,7 @@ class ProfileReader {
       const std::optional<Nanos> time = head ? read_decimal(value.text, 9) : time_of(value);
       return time && is_time(*time) ? time : std::nullopt;
     };
-    // Rspack has one in its first piece, and later the profile's own, which is on another clock.
+    // Rspack has a "startTime" in its first piece, and later the profile's own, which is on another clock.
     const std::optional<Nanos> start = limit_of(has_start_ ? data["startTime"] : either("startTime"));
     if (start) weigher_.restart(time_ = *start);
     has_start_ |= start.has_value();
@@ -178,7 +178,7 @@ class ProfileReader {
                               .discriminator = discriminator});
   }
 
-  /// Returns its frame.
+  /// Adds the node to the frame tree, and returns its frame's index.
   uint32_t define(const Node& node) {
     const uint32_t frame = frames_.index_of(node.id ? id_of(node.id) : fmt::format("#{}", ++nodes_without_id_));
     frames_.define(frame, name_of(node));

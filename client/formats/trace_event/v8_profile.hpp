@@ -17,7 +17,7 @@ class V8Profiles {
  public:
   explicit V8Profiles(Builder& builder) : builder_(builder) {}
 
-  /// `data` has a "startTime", a "cpuProfile", or both; or it is itself a whole profile. `key` says of which.
+  /// `data` has a "startTime", a "cpuProfile", or both; or it is itself a whole profile. `key` identifies the profile.
   void take_piece(const std::string& key, Builder::Thread thread, Nanos time, const JsonValue& data);
   Status finish();
 

@@ -1,3 +1,5 @@
+// Exports a scope's events as Trace Event JSON, for Perfetto and chrome://tracing.
+
 #include <fmt/core.h>
 
 #include <cmath>

@@ -11,7 +11,7 @@
 namespace kymo::formats {
 namespace {
 
-/// Gives each id once: the one that is wished for, or else one above all that Linux gives.
+/// Hands out unique ids: the wanted id if it is free, or else an id above all that Linux assigns.
 class Ids {
  public:
   uint32_t claim(uint32_t group, uint32_t wish) {
@@ -135,7 +135,7 @@ class EventWalk::ZoneCursor final : public Cursor {
   bool gives_samples_;
   TrackReader reader_;
   std::vector<ExportStep> open_;
-  std::vector<std::pair<uint32_t, Nanos>> depths_;  // of those in the capture, with their ends
+  std::vector<std::pair<uint32_t, Nanos>> depths_;  // for each of `open_`: its depth in the capture, and its end
 };
 
 /// A series' leaves may overlap in time, so they are merged.
@@ -280,7 +280,7 @@ void EventWalk::choose_tracks() {
       read.insert(track_indices.begin(), track_indices.end());
     }
   }
-  // These have messages and flows, even where their zones are not wanted.
+  // These tracks have messages and flows, even where their zones are not wanted.
   const std::vector<TrackIndex> own = tracks_of(snapshot_, scope.tracks, 0);
   const std::set<TrackIndex> named(own.begin(), own.end());
 

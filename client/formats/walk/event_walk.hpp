@@ -1,4 +1,5 @@
-// The one walk of a capture that all formats of events share.
+// The one walk of a capture that all event exporters share. It merges the tracks from the index into a sequence of
+// steps, so the formats agree on what a scope holds, and memory does not grow with the capture.
 #pragma once
 
 #include "client/formats/streams/output.hpp"
@@ -12,7 +13,7 @@ struct ExportTrack {
 
   Kind kind = Kind::process;
   uint32_t index = 0;
-  // The system's own where those are usable, and never 0. A thread shares its `tid` only with its samples.
+  // The system's ids where those are usable, and never 0. A thread shares its `tid` only with its samples.
   uint32_t pid = 0;
   uint32_t tid = 0;
   std::string process;
@@ -53,12 +54,12 @@ class EventWalk {
 
   struct Options {
     bool is_by_time = true;  // or else one source after another, each by time
-    /// For a format without samples. It gets their stacks as zones, if the scope is one of samples.
+    /// False for a format without samples, which gets their stacks as zones if the scope is one of samples.
     bool has_samples = true;
     Part part = Part::all;
-    /// What all tracks together may read ahead. Past it, a leaf is read again for each few of its zones.
+    /// The read-ahead budget of all tracks together. Past it, a leaf is decoded again for every few of its zones.
     size_t most_bytes = size_t{64} << 20U;
-    // Its part of the job's progress.
+    // This run's share of the job's progress.
     double from = 0;
     double to = 1;
   };
@@ -101,7 +102,7 @@ class EventWalk {
   TrackReadContext reading_;
   std::vector<ExportTrack> tracks_;  // the processes' come first, in their order, and then one for no process
   IndexedVector<TrackIndex, uint32_t> export_indices_;  // into `tracks_`, or kNotExported
-  std::vector<TrackIndex> read_tracks_;                 // the threads whose zones or samples are in the scope
+  std::vector<TrackIndex> read_tracks_;                 // the tracks whose zones or samples are in the scope
   const std::function<void(const ExportStep&)>* visit_ = nullptr;
   bool has_left_samples_out_ = false;
 };
@@ -118,7 +119,7 @@ std::string lines_of(std::span<const ZoneDetail> details);
 /// "zone", "span", "state", "counter" and so on.
 std::string_view noun_for(const ExportStep& step);
 
-/// Keeps names as a format writes them, since most come again and again.
+/// Caches each name in the form in which a format writes it, since most names recur.
 class Spellings {
  public:
   Spellings(const Dictionary& dictionary, std::string (*spell)(std::string_view))

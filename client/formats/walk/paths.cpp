@@ -34,7 +34,7 @@ std::optional<std::vector<Metric>> metrics_in(const Run& run, const OnProgress& 
                    [&](TrackIndex, const PathTable& table) { note_metrics(dictionary, table, metrics); }))
     return std::nullopt;
   if (run.scope.event != 0 && metrics.size() > 1) metrics.erase(metrics.begin() + 1);  // the number of samples
-  // Traced stacks weigh nothing, but for their amounts.
+  // Traced stacks have amounts but no weight.
   if (metrics.size() > 1 && dictionary.text(run.scope.event) == kTracesEvent) metrics.erase(metrics.begin());
   std::rotate(metrics.begin(), metrics.begin() + 1, metrics.end());
   return metrics;

@@ -1,10 +1,11 @@
+// Collects a scope's call paths for the exporters of stacks: folded and pprof.
 #pragma once
 
 #include "client/formats/streams/output.hpp"
 
 namespace kymo::formats {
 
-/// Call paths, each with what came about while it was on top of the stack. Row 0 of the table stands for no path.
+/// Call paths, each with its self value for every metric. Row 0 of the table stands for the empty path.
 struct Paths {
   PathTable table;                           // a row's `finished` is its zones or its own samples
   std::vector<std::vector<int64_t>> values;  // by metric, and then by row
@@ -26,7 +27,7 @@ Status visit_merged_paths(const Run& run, const std::vector<Metric>& metrics, Me
                           const OnProgress& on_progress,
                           const std::function<void(const Paths&, const std::function<bool()>& goes_on)>& write);
 
-/// Tells what the capture has besides the scope's call paths, since a file of those has no room for it.
+/// Reports to `job.on_loss` what the capture has besides the scope's call paths, since a file of stacks cannot hold it.
 void tell_what_paths_lack(const ExportJob& job, bool has_paths);
 
 }  // namespace kymo::formats

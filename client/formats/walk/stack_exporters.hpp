@@ -9,7 +9,7 @@ namespace kymo::formats {
 /// A line for each call path, with threads merged.
 Status export_folded(const ExportJob& job, Output& out);
 
-/// profile.proto, packed with gzip.
+/// profile.proto, compressed with gzip.
 Status export_pprof(const ExportJob& job, Output& out);
 
 }  // namespace kymo::formats

@@ -63,7 +63,7 @@ void TrackReader::read() {
   if (!has_more()) gates_.reset();
 }
 
-/// Whether the scope has it, other than as a callee.
+/// Whether the zone is in the scope by itself, and not just as a callee.
 bool TrackReader::is_inside(uint32_t depth, const Zone& zone) const {
   const Scope& scope = reading_.scope;
   if (!is_narrowed_ || (!scope.call && !scope.function)) return true;
@@ -129,7 +129,7 @@ bool TrackReader::read_zones(const NodeRef& ref, const ZoneLeaf& leaf) {
     if (zone.continues && open.empty()) follow_from(depth);
     const Nanos end = zone.continues ? open[depth].end : zone.end;
     if (!range.overlaps(zone.begin, end) || (gates_ != nullptr && !gates_->counts(zone.begin, end, range))) return;
-    // One that began before the capture, or in a gap, counts from where it is first seen.
+    // A zone that began before the capture, or in a gap, counts from where it is first seen.
     const Nanos begin = std::max(zone.begin, ref.begin);
     reading_.has_cut_zones |= begin < range.from || end > range.to;
     Item item{std::max(begin, range.from),

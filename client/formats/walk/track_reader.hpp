@@ -1,3 +1,4 @@
+// Reads one track's zones or samples in order, with bounded read-ahead, for EventWalk (event_walk.hpp).
 #pragma once
 
 #include "client/analysis/gate.hpp"
@@ -52,14 +53,14 @@ class TrackReader {
 
   TrackReader(TrackReadContext& reading, const Track& track, bool gives_samples);
 
-  /// The next of those that have been read, or null.
+  /// The next item that has been read, or null.
   Item* front() { return next_ < items_.size() ? &items_[next_] : nullptr; }
   void pop();
 
   [[nodiscard]] bool has_more() const { return !waiting_.empty(); }
-  /// Nothing that has yet to be read begins before this. Only if it `has_more`.
+  /// No unread item begins before this time. Requires `has_more()`.
   [[nodiscard]] Nanos next_time() const { return waiting_.back().begin; }
-  /// Opens one node, which may have nothing to give. Only if it `has_more`, and there is no `front`.
+  /// Opens one node, which may yield no items. Requires `has_more()`, and that `front()` is null.
   void read();
 
  private:
@@ -76,10 +77,10 @@ class TrackReader {
   TrackReadContext& reading_;
   const Track& thread_;
   bool gives_samples_;
-  bool is_narrowed_;  // by the scope's function, call and gates, as spans and states are not
+  bool is_narrowed_;  // whether the scope's function, call and gates apply; false for spans and states
   std::unique_ptr<Gates> gates_;
   std::vector<NodeRef> waiting_;  // the next is last
-  size_t taken_ = 0;              // of the next leaf's zones or amounts
+  size_t taken_ = 0;              // how many of the next leaf's zones or amounts have been read
   bool is_first_leaf_ = true;
   uint32_t closes_ = 0;
   std::vector<Item> items_;

@@ -1,4 +1,4 @@
-// docs/kymo.xsd is the schema of what this writes.
+// Exports a scope's events as XML. docs/kymo.xsd is the schema.
 #include <fmt/core.h>
 
 #include <cmath>
