@@ -70,7 +70,8 @@ class Walk {
     return range_.from < ref.begin && ref.end < range_.to - (call_ ? 1 : 0);
   }
 
-  /// The leaves at the edges are likely to be wanted again, and the others would only crowd the cache.
+  /// Decodes a leaf. Only leaves at the range's edges are cached: they are likely to be wanted again, and the others
+  /// would only crowd the cache.
   [[nodiscard]] std::shared_ptr<const ZoneLeaf> read(const NodeRef& ref) const {
     return holds_whole(ref) ? std::make_shared<const ZoneLeaf>(reader_.zones_once(ref)) : reader_.zones(ref);
   }

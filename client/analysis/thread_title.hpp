@@ -10,7 +10,7 @@
 namespace kymo::analysis {
 
 struct ThreadIds {
-  // None where there is no such id: a task has no tid, and an imported file may have neither.
+  // Unset where there is no such id: a task has no tid, and an imported file may have neither.
   std::optional<uint32_t> pid;
   std::optional<uint32_t> tid;
   /// What goes after the thread's name: " (tid 12)". It has the pid too if the capture has several processes, and the

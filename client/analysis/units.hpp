@@ -36,7 +36,7 @@ std::string format_bytes(double bytes);
 /// A counter's value with its unit, which is made safe to print.
 std::string format_value(double value, std::string_view unit);
 
-/// The same, but an integer keeps all its digits.
+/// Like the overload above, but an integer keeps all its digits.
 std::string format_value(const Point& point, std::string_view unit);
 
 }  // namespace kymo::analysis

@@ -36,10 +36,10 @@ struct QueryOptions {
   std::optional<Nanos> from;
   std::optional<Nanos> to;
   std::optional<std::string> thread;
-  std::optional<std::string> under;  // a function
+  std::optional<std::string> under;  // a function's name
   bool samples = false;
   std::optional<std::string> event;
-  std::optional<std::string> within;  // a zone
+  std::optional<std::string> within;  // a zone's name
   std::optional<uint32_t> core;
   bool is_unknown = false;  // only the time before the first task ran on `core`
   bool cpu_time = false;
@@ -135,7 +135,7 @@ struct RenderOptions {
   std::optional<Nanos> to;
   PrintOptions paper;
   std::optional<std::string> view;
-  std::optional<std::string> layout;  // a template
+  std::optional<std::string> layout;  // a template's name or file
   std::optional<std::string> filter;
   std::optional<Nanos> bin;
   std::vector<std::string> functions;

@@ -36,7 +36,7 @@ std::string name_in(const Query& query, NameId name) {
   return name == CallerRow::kRoot ? "(root)" : valid_utf8(query.capture->dictionary.text(name));
 }
 
-/// A weight of the query's samples, as the number that it was in its file. A time stays as it is.
+/// A weight of the query's samples, as the number that the imported file had. A time is unchanged.
 Json weight_in(const Query& query, int64_t weight) {
   const Metric metric = first_metric(*query.snapshot, query.scope);
   const int64_t parts = metric.event != 0 ? parts_in(query.capture->dictionary.text(metric.unit)) : 1;

@@ -23,7 +23,7 @@ void print_info_json(const Query& query, const Summary& summary);
 
 using Warnings = std::vector<std::string>;
 
-/// A series' report, and one of its frames against the median.
+/// The report on a series of frames, and one of its frames compared with the median.
 struct ExplainedFrames {
   FrameReport report;
   std::optional<Frame> frame;
@@ -37,7 +37,7 @@ void print_report_json(const Report& report, bool is_of_spans, const Warnings& w
 void print_memory_json(const MemoryReport& report, const Warnings& warnings);
 void print_path_json(const Query& query, const Call& call, const Report& steps, const Warnings& warnings);
 
-/// A tree's values of another metric than its own.
+/// A tree's values of a further metric.
 struct TreeMetric {
   Metric metric;
   std::vector<MetricValues> values;  // by node

@@ -63,7 +63,7 @@ constexpr UnsupportedFormat kUnsupportedFormats[] = {
     {"version https://git-lfs", "", "a pointer of Git LFS; get the file itself with: git lfs pull"},
 };
 
-/// A Perfetto trace is a protocol buffer with nothing but its field 1.
+/// Whether `head` starts a Perfetto trace, which is a protocol buffer with nothing but its field 1.
 bool is_perfetto(std::string_view head) {
   size_t packets = 0;
   bool is_binary = false;

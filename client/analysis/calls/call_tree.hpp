@@ -14,12 +14,12 @@ constexpr TreeKey kThreadKey = 1U << 31U;
 /// has no further caller.
 struct TreeNode {
   TreeKey key = 0;
-  LabelId label = kNoLabel;  // of one of its zones
+  LabelId label = kNoLabel;  // the label of one of its zones
   uint32_t parent = 0;
   uint32_t depth = 0;
   uint32_t first_child = 0;
   uint32_t next = 0;    // the next sibling, or 0
-  bool is_cut = false;  // it has children that the tree lacks
+  bool is_cut = false;  // the node has children that the tree lacks
   uint64_t count = 0;
   uint64_t own_count = 0;  // for samples: how many make up `self`
   int64_t total = 0;
@@ -41,7 +41,7 @@ struct TreeRequest {
 /// Node 0 is the root, and a parent comes before its children.
 struct CallTree {
   std::vector<TreeNode> nodes{1};
-  std::vector<Metric> metrics{1};  // all that the scope has
+  std::vector<Metric> metrics{1};  // all metrics that the scope has
   Metric metric;
   bool is_bottom_up = false;
 

@@ -130,7 +130,8 @@ class Side {
     return {};
   }
 
-  /// The metric of stacks that have no samples, such as those of --memory. Empty if there is a time to compare.
+  /// The default metric for stacks that have no samples, such as those of --memory. Empty if there is a time to
+  /// compare.
   [[nodiscard]] std::string usual_metric() const {
     const bool has_only_amounts = run_.scope.event != 0 && flat.totals[0] == 0;
     const std::vector<std::string> names = has_only_amounts ? amount_names() : std::vector<std::string>();
@@ -159,7 +160,7 @@ class Side {
 
   [[nodiscard]] bool is_of_zone_times() const { return !is_amount_ && run_.scope.event == 0; }
 
-  /// Empty for a metric that this side lacks.
+  /// The compared metric's unit. Empty if this side lacks the metric.
   [[nodiscard]] std::string unit() const {
     if (is_amount_) return metric_ ? dictionary_.text(flat.metrics[*metric_].unit) : "";
     return run_.scope.event != 0 ? dictionary_.text(flat.metrics[0].unit) : "ns";
@@ -179,7 +180,8 @@ class Side {
     return {row.count(), value, value * spread_.of(row)};
   }
 
-  /// The error is that of the `repeated` rows. New work is no matter of chance, however much its calls vary.
+  /// The total over all rows. Its error comes from the `repeated` rows alone: new work is not noise, however much its
+  /// calls vary.
   [[nodiscard]] Measure total(const std::vector<const FlatRow*>& repeated) const {
     const double value = (is_amount_ && !metric_ ? 0 : to_double(flat.totals[metric_.value_or(0)])) / divisor;
     double repeated_value = 0;
@@ -299,7 +301,7 @@ void limit_new_spread(Difference& times) {
 Difference total_of(const Side& before, const Side& after, const std::map<std::string_view, RowPair>& pairs, Per per) {
   std::vector<const FlatRow*> old_rows;
   std::vector<const FlatRow*> repeated_rows;
-  // What the names of both sides cost on the old side, and what the new side's calls of them would have cost there.
+  // What the shared names cost on the old side, and what the new side's calls of them would have cost there.
   double old_cost = 0;
   double new_cost = 0;
   for (const auto& [name, pair] : pairs) {

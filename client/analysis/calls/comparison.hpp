@@ -23,10 +23,10 @@ struct Measure {
 
 struct Difference {
   std::string name;
-  std::optional<NameId> id;  // in the new capture
+  std::optional<NameId> id;  // the name's id in the new capture
   Measure before;
   Measure after;
-  double weight = 0;  // of the change, as a share of the old side's time in zones
+  double weight = 0;  // the change, as a share of the old side's time in zones
 
   [[nodiscard]] double change() const { return after.value - before.value; }
   [[nodiscard]] bool is_in_both() const { return before.count != 0 && after.count != 0; }

@@ -12,7 +12,7 @@ struct MetricValues {
 
 struct FlatRow : NameRow {
   std::optional<TrackIndex> track;
-  SiteId site = 0;                    // only when rows go by line
+  SiteId site = 0;                    // only with Grouping::line
   std::vector<MetricValues> amounts;  // for each metric after time
 
   /// The row's sample counts, in a table of samples.

@@ -14,7 +14,7 @@ struct Call {
 struct FunctionDetails {
   static constexpr size_t kSlowest = 20;
 
-  Distribution lengths;  // of its finished zones, whole
+  Distribution lengths;  // of the finished zones, unclipped
   /// From one call's begin to the next on the same thread. Calls within a call of the same name do not count.
   NameRow periods;
   std::vector<Call> slowest;  // slowest first

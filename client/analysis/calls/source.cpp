@@ -43,7 +43,7 @@ std::string shown(std::string_view line) {
   return printable(text);
 }
 
-/// `closer` is what ends a comment or raw string that is open, and is empty when none is.
+/// The next run of one syntax from `start`. `closer` is the text that ends an open comment or raw string, or empty.
 SourceLine::Run next_run(std::string_view text, size_t start, std::string& closer) {
   const std::string_view rest = text.substr(start);
   const auto end_while = [&](const auto& goes_on) {

@@ -21,7 +21,7 @@ struct Hit {
   Nanos time = 0;
   Rank rank = Rank::other;
   uint32_t trigger = 0;
-  uint64_t message = 0;  // its number within the range, by which the hits of one message go together; or 0
+  uint64_t message = 0;  // the message's number in the range, which groups its hits; or 0
 
   bool operator<(const Hit& other) const {
     return std::tuple(time, rank, message) < std::tuple(other.time, other.rank, other.message);

@@ -39,7 +39,7 @@ struct Inspector {
   std::vector<Transition> transitions;
 };
 
-/// The error starts with the line's number.
+/// Parses a text of inspectors. An error message starts with the line's number.
 Result<std::vector<Inspector>> parse_inspectors(std::string_view text);
 
 /// Returns the file's contents as UTF-8, after checking that they parse.

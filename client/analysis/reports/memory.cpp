@@ -99,7 +99,7 @@ void add_shared_columns(Report& report) {
   report.add_column("count", {"Allocations", "Within the scope", Form::count, 3});
 }
 
-/// The greatest value, and the first time within the range at which it holds.
+/// The series' greatest value in the range, and the first time at which it holds.
 Point peak_of(Reader& reader, const Series& series, Range range) {
   Point peak{range.from, point_at(reader, series, range.from).value_or(Point()).number};
   const std::optional<Point> greatest = greatest_point(reader, series, range);
@@ -132,7 +132,7 @@ std::optional<MemoryReport> memory_report(Reader& reader, const Snapshot& snapsh
   std::array scopes{scope_of_traces(TrackKind::traces, snapshot, scope),
                     scope_of_traces(TrackKind::zone_traces, snapshot, scope)};
   const Range range = scopes[0].range;
-  // By stream and pool, for each of those scopes.
+  // The tracks of each of `scopes`, by stream and pool.
   std::map<std::pair<uint32_t, std::string_view>, std::array<std::vector<TrackIndex>, 2>> tracks;
   for (size_t kind = 0; kind < scopes.size(); ++kind) {
     for (const TrackIndex track_index : scopes[kind].tracks) {

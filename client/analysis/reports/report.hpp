@@ -20,7 +20,7 @@ struct Report {
     std::optional<NameId> task;
   };
 
-  /// The `key` is for scripts.
+  /// `key` names the column for scripts.
   void add_column(const char* key, Column column);
   Row& add_row(std::string name, std::vector<double> values, const std::string& note = {});
   /// Sorts the rows in descending order, by the first of `columns` that differs.

@@ -49,7 +49,7 @@ std::string describe(Ending ending, int64_t code);
 /// The process's title and host, and how it ended. Safe to print.
 std::string describe(const ProgramPart& part);
 
-/// A key for scripts.
+/// The ending's name in JSON.
 const char* name_of(Ending ending);
 
 struct Fact {

@@ -33,7 +33,7 @@ struct TableRow {
 
   // In a tree.
   uint32_t depth = 0;
-  std::optional<bool> is_open;  // none without children
+  std::optional<bool> is_open;  // unset for a row without children
 
   /// Set if the row is about one thread. The suffix follows the thread's name in the title or the note, and is safe to
   /// print. CSV leaves the suffix out, and has columns for the ids.
@@ -47,7 +47,7 @@ struct Table {
 
 bool is_cycles(const Dictionary& dictionary, NameId event);
 
-/// With a clock rate, cycles become time.
+/// Formats a value for its column. With a clock rate, cycles are shown as time.
 std::string format_cell(const Column& column, double value, double gigahertz = 0);
 
 /// `has_options` adds the optional columns.

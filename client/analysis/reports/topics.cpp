@@ -169,7 +169,7 @@ std::optional<Report> on_tasks(const Asker& ask) {
         if (row.parent == 0) all.merge(row);
       }
     });
-    // A task that lost its row and came back has a zone for each stay.
+    // A task that lost its track and came back has a zone for each stay.
     const uint64_t count = all.count() - std::min(state(name_of_state(RunState::returned)).count(), all.count());
     Report::Row& row =
         report.add_row(name, {to_double(state(name_of_state(RunState::running)).inclusive),

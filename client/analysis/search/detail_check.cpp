@@ -8,7 +8,8 @@ constexpr DetailCheck::Needs kText = 2;
 constexpr size_t kFewLeaves = 3;
 constexpr size_t kLeavesAJob = 64;
 
-/// The next leaves after the offset `after` in which the zone could get a detail. Returns false after a miss.
+/// Lists the next leaves after the offset `after` in which the zone could get a detail. Returns false after a cache
+/// miss.
 bool list_leaves(Reader& reader, const std::vector<NodeRef>& refs, const FoundZone& zone, uint64_t after,
                  std::vector<NodeRef>& leaves) {
   for (const NodeRef& ref : refs) {

@@ -130,7 +130,8 @@ std::optional<uint64_t> ZoneSearch::count_in(Reader& reader, const ThreadPointer
   return map != nullptr ? std::optional(map->count) : std::nullopt;
 }
 
-/// Until the end, `count.done` is a number of zones.
+/// Adds the matches under `refs` to `count`. Here `count.done` is a number of zones, which `count()` turns into a
+/// share.
 void ZoneSearch::tally(Reader& reader, const ThreadPointer& thread, const std::vector<NodeRef>& refs,
                        Count& count) const {
   for (const NodeRef& ref : refs) {

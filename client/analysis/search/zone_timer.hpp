@@ -49,7 +49,7 @@ class ZoneTimer {
   const ZoneLeaf& leaf_;
   std::optional<NameId> running_;     // the schedule's name for that core, or for running
   std::optional<FoundZone> stretch_;  // the schedule's last zone, which most often covers the next zone too
-  std::unordered_map<NameId, std::vector<const Zone*>> calls_;  // in order, once a period has been asked for
+  std::unordered_map<NameId, std::vector<const Zone*>> calls_;  // by name, in order; filled on demand
 };
 
 }  // namespace kymo::analysis

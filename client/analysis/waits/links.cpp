@@ -43,7 +43,7 @@ class PathFinder {
     }
   }
 
-  std::vector<PathStep> steps;  // the last first
+  std::vector<PathStep> steps;  // in reverse order of time
 
  private:
   std::optional<CausalLink> last_arrival(TrackIndex track_index, Range range) {

@@ -13,7 +13,7 @@ struct Scheduling {
   Precision precision = Precision::exact;
   Nanos running = 0;
   Nanos preempted = 0;  // or not yet run
-  Nanos blocked = 0;    // until it runs again, since an ordinary user cannot see it being woken
+  Nanos blocked = 0;    // until the thread runs again, since an ordinary user cannot see wake-ups
   uint64_t switches = 0;
   uint64_t preemptions = 0;  // how many of the switches were preemptions
   uint64_t migrations = 0;
@@ -35,7 +35,7 @@ std::vector<TrackIndex> distinct_threads(const Snapshot& snapshot);
 
 uint32_t count_cores(const Snapshot& snapshot);
 
-/// The least precise of the schedules. None if there are none.
+/// The lowest precision among the schedules, or nullopt if there are none.
 std::optional<Precision> precision_of(const Snapshot& snapshot);
 
 /// The core of a label from a schedule's second row.

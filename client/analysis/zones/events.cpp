@@ -20,7 +20,7 @@ bool is_listed(const EventFilter& filter, SeriesKind kind) {
   }
 }
 
-/// Opens the nodes of all tracks, nearest first, until none that is left could add to the page.
+/// Merges one page. It opens the nodes of all tracks, nearest first, until no remaining node could add to the page.
 class Merger {
  public:
   Merger(Reader& reader, const Snapshot& snapshot, const EventFilter& filter, EventPlace from, bool backwards,

@@ -24,7 +24,7 @@ struct FrameReport {
 std::optional<FrameReport> frame_report(Reader& reader, const Snapshot& snapshot, SeriesIndex series,
                                         const Scope& scope, Nanos budget, const OnProgress& on_progress = {});
 
-/// The series of frames.
+/// The indices of the series that hold frame boundaries.
 std::vector<SeriesIndex> frame_series(const Snapshot& snapshot);
 
 /// None if there is no such frame.

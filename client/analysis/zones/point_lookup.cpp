@@ -13,7 +13,7 @@ void visit_point_leaves(Reader& reader, const std::vector<NodeRef>& refs, Order 
                         const Visit& visit) {
   for (size_t step = 0; step < refs.size(); ++step) {
     const NodeRef& ref = refs[order == Order::oldest_first ? step : refs.size() - 1 - step];
-    // After one miss the answer is not whole anyway, and going on would request every other node too.
+    // After one cache miss the answer is incomplete anyway, and going on would request every other node too.
     const uint64_t misses = reader.misses();
     if (!enter(ref)) continue;
     if (ref.level == 0) {

@@ -38,7 +38,8 @@ struct Frame {
   std::optional<Nanos> end;     // none after the last boundary
   bool is_interrupted = false;  // by a gap or a pause, so it may be many frames
 };
-/// The length so far of the frame after the last boundary. 0 if the program exited, as that is then its shutdown.
+/// The length so far of the frame after the last boundary. It is 0 if the program exited, since that time is then the
+/// program's shutdown.
 Nanos open_frame_length(const Snapshot& snapshot, const Series& series);
 
 std::optional<Frame> frame_at(Reader& reader, const Series& series, Nanos time);

@@ -53,7 +53,7 @@ std::vector<TreeMetric> add_metrics(Reader& reader, const Query& query, TreeRequ
   return others;
 }
 
-/// Each node that is shown, a parent before its children. A tree can be too deep for recursion.
+/// The nodes to show, each parent before its children. There is no recursion, since a tree can be too deep for that.
 std::vector<uint32_t> in_order(const CallTree& tree, const TreeOptions& options, const Dictionary& dictionary) {
   const auto least = static_cast<int64_t>(options.least_share * static_cast<double>(tree.nodes[0].total));
   // Most paths have no waits or bytes, and would bury the few that do.

@@ -67,7 +67,7 @@ class BtfWriter {
   struct Task {
     std::string name;
     std::string core;
-    std::vector<uint64_t> open;  // the instances of its runnables
+    std::vector<uint64_t> open;  // the instances of its open runnables
     bool has_unfinished = false;
   };
   struct Entity {

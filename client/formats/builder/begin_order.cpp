@@ -6,7 +6,7 @@ bool BeginOrder::is_child(const ImportEvent& earlier, const ImportEvent& zone) c
   if (earlier.thread != zone.thread || earlier.kind != ImportEvent::Kind::zone) return false;
   // A zone that never ends is no sign of rounding, since its true end may be anywhere.
   if (zone.value == kEndOfTime && earlier.time != zone.time) return false;
-  // Where the two ends, or the earlier end and the later begin, are within the tolerance, the nesting repairs those.
+  // If the two ends, or the earlier end and the later begin, are within the tolerance, Nesting repairs the overlap.
   const Nanos margin = earlier.time == zone.time ? 0 : tolerance_;
   return earlier.value > zone.time + margin && earlier.value < zone.value - margin;
 }

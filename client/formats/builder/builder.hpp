@@ -35,7 +35,7 @@ class Builder {
   static constexpr size_t kMostNameBytes = size_t{256} << 20U;
   static constexpr size_t kMostStacks = 16'000'000;
   static constexpr size_t kMostEvents = 4096;
-  static constexpr int64_t kMostWeight = int64_t{1} << 60;  // of one event's samples together
+  static constexpr int64_t kMostWeight = int64_t{1} << 60;  // the sum of one event's weights
   static constexpr size_t kDeepestStack = 4096;             // a sample keeps its innermost frames
 
   /// A function of the profiled program. Functions that differ in any member get rows of their own, and those that
@@ -116,7 +116,7 @@ class Builder {
 
   void instant(Thread thread, Nanos time, std::string_view text);
   void bookmark(Nanos time, std::string_view title);
-  // These belong to the thread's process.
+  // The following belong to the process of the thread `of`.
   void counter(Thread of, Name name, Nanos time, int64_t value);
   void counter(Thread of, Name name, Nanos time, double value);
   void frame(Thread of, Name name, Nanos time);

@@ -39,7 +39,7 @@ ImportStreams::ImportStreams(Catalog& of, Store& store, Indexer& indexer)
   for (const uint32_t process : in_order(catalog.processes)) {
     const uint32_t stream = indexer.next_stream();
     append(stream, ChunkKind::process, [&](Buffer& body) {
-      // The pid 0 would be a watcher's.
+      // The pid 0 is reserved for a watcher's stream.
       ProcessRecord{id_for(catalog.processes[process], process, 1), catalog.begin, unix_start, name_of_process(process)}
           .write(body);
     });

@@ -10,7 +10,7 @@ namespace kymo::formats {
 /// The streams and threads of a capture that is being imported, in the order in which they are to be shown.
 class ImportStreams {
  public:
-  /// One process.
+  /// The writer of one process's stream.
   struct Part {
     Part(Indexer& indexer, uint32_t stream, BlockWriter& scratch, Worker& worker)
         : writer(indexer, stream, scratch, &worker) {}
@@ -32,7 +32,7 @@ class ImportStreams {
   uint32_t add_sample_track(uint32_t thread, const Catalog::Event& event, Nanos start);
   uint32_t site_of(uint32_t thread, uint32_t name);
 
-  /// Each line is a text of the track's innermost zone, which has just begun.
+  /// Adds each line as a text of the track's innermost zone, which has just begun.
   static void add_details(TrackWriter& writer, uint32_t track, std::string_view lines);
 
   /// Flushes all writers, and sets the catalog's status if writing the capture has failed.

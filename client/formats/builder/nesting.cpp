@@ -18,7 +18,8 @@ void Nesting::close_one(TrackWriter& writer, Lane& lane) {
   lane.stack.resize(is_unfinished ? 0 : lane.stack.size() - 1);
 }
 
-/// A zone of length 0 at another's end is inside it only if their begins and ends said so.
+/// Whether `open` is over before `zone`. A zone of length 0 at another zone's end is inside it only if the pairing of
+/// their begins and ends said so.
 bool Nesting::ends_before(const Open& open, const ImportEvent& zone) {
   if (open.end != zone.time) return open.end < zone.time;
   return zone.value != zone.time || (open.flags & zone.flags & ImportEvent::kIsPaired) == 0 ||

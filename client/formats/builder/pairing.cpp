@@ -175,7 +175,7 @@ class Pairing {
     const auto ended = ended_elsewhere_.find(span_key(end));
     if (ended == ended_elsewhere_.end() || !is_named_so(ended->second.open, end))
       return catalog_.report(kStraySpanEnd, end.place);
-    // The span ends in its own process after all. The other end was of a span that began before the trace.
+    // The span ends in its own process after all. So the earlier end belonged to a span that began before the trace.
     catalog_.report(kStraySpanEnd, ended->second.end_place);
     write_pair(ended->second.open, end, text);
     ended_elsewhere_.erase(ended);

@@ -16,13 +16,13 @@ struct ImportEvent {
   static constexpr uint8_t kBindsToNext = 4;
 
   Nanos time = 0;
-  int64_t value = 0;  // a zone's or span's end; a flow's Phase; a weight, a number, or a state's name
+  int64_t value = 0;  // a zone's or span's end; a flow's Phase; a weight, a number, or a state's value
   // Depends on the kind. Span or flow: its key. Sample: its count and stack. A zone's begin or end: its number among
   // its thread's begins and ends in the file. Once paired: the offset of the end's text plus 1, or 0.
   uint64_t key = 0;
   uint64_t place = 0;
   uint32_t thread = 0;
-  uint32_t name = 0;   // a sample has its track here
+  uint32_t name = 0;   // for a sample, its index in Catalog::sample_tracks
   uint32_t depth = 0;  // once paired, how many paired zones are around it
   uint16_t text_size = 0;
   Kind kind = Kind::zone;

@@ -12,7 +12,8 @@ namespace kymo::formats {
 using Billionths = __int128_t;
 constexpr int64_t kBillion = parts_in(kBillionths);
 
-/// None unless all of `text` is a decimal number below 2^63. It is rounded to 9 decimals, with a note.
+/// Parses a weight. Returns nullopt unless all of `text` is a decimal number below 2^63. It is rounded to 9 decimals,
+/// with a note.
 std::optional<Billionths> read_weight(std::string_view text, Builder& builder);
 
 /// The sum of one event's weights.

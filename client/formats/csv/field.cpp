@@ -31,7 +31,7 @@ bool looks_like_value(std::string_view text) {
 }
 
 bool needs_apostrophe(std::string_view text) {
-  // Some spreadsheets take the full-width signs for the plain ones.
+  // Some spreadsheets treat the full-width signs like the ASCII signs.
   for (const std::string_view sign : {"＝", "＋", "－", "＠"}) {
     if (text.starts_with(sign)) return true;
   }

@@ -12,7 +12,7 @@ namespace kymo::formats {
 /// spreadsheet would take for a formula, a number or a date gets an apostrophe in front.
 void append_csv_text(std::string& row, std::string_view text);
 
-/// The same for text that is `escaped` already.
+/// Like `append_csv_text`, for text that `escaped` has already been applied to.
 void append_csv_escaped(std::string& row, std::string_view text);
 
 }  // namespace kymo::formats

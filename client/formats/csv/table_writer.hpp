@@ -7,7 +7,7 @@ namespace kymo::formats {
 
 struct CsvLayout {
   const char* titles = "name";  // the heading of the rows' titles
-  const char* notes = "note";   // and of their notes; null leaves those out
+  const char* notes = "note";   // the heading of their notes; null leaves the notes out
   bool is_tree = false;         // adds an id, the parent's id and the depth
 };
 

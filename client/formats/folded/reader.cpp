@@ -78,7 +78,7 @@ class FoldedReader {
   }
 
  private:
-  /// The unit of the weights follows from all of them, so lines wait in this form.
+  /// A parsed line. Lines wait in this form, since the unit of the weights depends on all of them.
   struct Sample {
     Billionths weight = 0;
     uint64_t line = 0;
@@ -146,7 +146,7 @@ class FoldedReader {
     if (is_only_old) builder_.remark("all new weights are 0, so there is only the event 'old'");
     const Builder::Thread thread = builder_.thread("", "");
     builder_.name_thread(thread, "stacks");
-    // Of events with as many samples, the first is the default.
+    // Create the new event first: among events with equally many samples, the first is the default.
     const Builder::Event event = builder_.event(is_differential_ ? "new" : "samples", unit);
     const Builder::Event old_event = is_differential_ ? builder_.event("old", unit) : event;
     Nanos clocks[2] = {};

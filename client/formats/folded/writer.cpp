@@ -58,7 +58,7 @@ class FoldedWriter {
     }
 
     std::string line;
-    std::vector<std::pair<uint32_t, size_t>> waiting;  // rows, with the length of their callers' part of the line
+    std::vector<std::pair<uint32_t, size_t>> waiting;  // rows, with the length of their callers' part of `line`
     for (const uint32_t row : children[0]) waiting.emplace_back(row, 0);
     for (size_t step = 1; !waiting.empty() && (step % 1024 != 0 || goes_on()); ++step) {
       const auto [row, length] = waiting.back();

@@ -15,8 +15,8 @@ namespace kymo::formats {
 namespace {
 
 constexpr size_t kMostRows = 2000;
-constexpr size_t kMostLesserRows = 200;  // of threads, bookmarks, locks and the like
-constexpr size_t kMostLines = 50;        // of programs, warnings and notes
+constexpr size_t kMostLesserRows = 200;  // for threads, bookmarks, locks and the like
+constexpr size_t kMostLines = 50;        // for programs, warnings and notes
 constexpr size_t kMostCloseUps = 3;      // of bookmarks
 constexpr size_t kMostTableColumns = 25;
 constexpr size_t kMostNodes = 4000;
@@ -301,7 +301,8 @@ class Reporter {
     return true;
   }
 
-  /// Deep stacks have many names that only pass time on, which must not crowd out those that spend it.
+  /// Fills the first half of the listed rows by inclusive value, and the second by self value. Deep stacks have many
+  /// names that only pass time on, and those must not crowd out the names that spend it.
   static void put_greatest_first(std::vector<FlatRow>& rows) {
     const auto middle = rows.begin() + kMostRows / 2;
     std::stable_sort(middle, rows.end(),

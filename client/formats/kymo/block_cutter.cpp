@@ -97,7 +97,8 @@ void BlockCutter::enter() {
   write_positions();
 }
 
-/// Unless the source was observed up to the range's end, the open zones get no more time.
+/// Ends the part inside the range. Unless the source was observed up to the range's end, the open zones get no more
+/// time.
 void BlockCutter::leave(bool is_observed) {
   output_.close();
   has_gap_ |= !is_observed;

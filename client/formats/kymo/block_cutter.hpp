@@ -44,7 +44,7 @@ class BlockCutter {
  private:
   enum class Part { before, inside, after };
 
-  /// An event after the range, which is written at the end since others may yet have to go before it.
+  /// An event after the range. It is written in `finish`, since other events may yet have to go before it.
   struct LateEvent {
     Nanos time = 0;
     size_t depth = 0;  // how many zones that were open at the range's end are still open
@@ -69,7 +69,7 @@ class BlockCutter {
   std::unique_ptr<LiveMemory> memory_;
   Part part_ = Part::before;
 
-  std::optional<BlockHeader> source_;    // of the last block that was used
+  std::optional<BlockHeader> source_;    // the header of the last source block that was used
   Nanos observed_since_ = kStartOfTime;  // the end of the source's last gap
   std::vector<CarriedZone> stack_;       // after the range, the zones that were open at its end
   std::vector<Symbol> positions_;        // of a sampled stack, by depth

@@ -113,7 +113,7 @@ class Joiner {
       }
       if (event->phase == Phase::begin) {
         Flow*& own = latest[event->capture];
-        // Alone, the capture could not know that another had taken up its last flow.
+        // On its own, the capture could not know that another capture had continued its last flow.
         if (own != nullptr && own->last.capture != event->capture) outdate_repair(*event);
         if (own != nullptr && own->first_capture == event->capture) own->last.phase = Phase::end;
         own = &flows.emplace_back(Flow{event->capture, *event});

@@ -35,7 +35,7 @@ class LiveMemory {
   Dictionary& dictionary_;
   uint32_t stream_;
   std::unordered_map<Symbol, Metric> metrics_;
-  std::array<Symbol, 2> allocations_{};  // the amounts of bytes and blocks that are allocated
+  std::array<Symbol, 2> allocations_{};  // the symbols of allocated bytes and of allocated blocks
   std::vector<Path> paths_{1};
   PairMap children_;
   std::vector<uint32_t> last_stack_;  // the path at each depth, for the last amount

@@ -38,7 +38,7 @@ class TrackOutput {
  public:
   using Write = std::function<void(MutableBytes chunk)>;
 
-  /// `flags` are given to every block.
+  /// `flags` are set on every block.
   TrackOutput(BlockTools& tools, uint32_t id, uint32_t system_id, std::string_view name, uint32_t flags, Write write)
       : tools_(tools), write_(std::move(write)), system_id_(system_id), name_(name), flags_(flags), next_{id} {}
 
@@ -52,7 +52,7 @@ class TrackOutput {
   /// Does nothing unless a block is open.
   void close(uint32_t flags = 0);
 
-  /// For a block that is copied whole, and whose own count is therefore right.
+  /// Sets the block's count of program events. Use it for a block that is copied whole, whose original count is right.
   void set_program_events(uint32_t count) { next_.program_events = count; }
 
   [[nodiscard]] bool is_open() const { return is_open_; }

@@ -10,7 +10,7 @@
 namespace kymo::formats {
 namespace {
 
-/// Which tracks are about the scope's threads, or explain them, and have anything to do with its range.
+/// Chooses the tracks to keep: those that belong to the scope's threads or explain them, and that concern its range.
 std::vector<bool> tracks_for(const ExportJob& job) {
   const Snapshot& snapshot = *job.run.snapshot;
   const Range range = job.run.scope.range;
@@ -36,7 +36,7 @@ std::vector<bool> tracks_for(const ExportJob& job) {
   return kept;
 }
 
-/// What to add to the times of `other`, by the wall clock. None if that cannot be known.
+/// What to add to the times of `other` to align it with `first` by the wall clock, or nullopt if that is unknown.
 std::optional<Nanos> wall_clock_shift(const Snapshot& first, const Snapshot& other) {
   if (first.streams.empty() || other.streams.empty()) return std::nullopt;
   const Stream& one = first.streams[0];

@@ -31,7 +31,7 @@ bool is_inlined_elsewhere(std::string_view file) {
   return dot == std::string_view::npos || std::ranges::count(kEndings, name.substr(dot)) != 0;
 }
 
-/// Whether it is in the range where each process loads its modules at addresses of its own.
+/// Whether the address is in the range where each process loads its modules at randomized addresses.
 bool is_randomized(uint64_t address) {
   return address >= uint64_t{1} << 32U && address < uint64_t{1} << 63U;
 }

@@ -21,7 +21,7 @@ struct PerfFrame {
   uint32_t line = 0;
 };
 
-/// Takes all frames of a file first, and then names them.
+/// Collects all frames of a file first, and names them afterwards.
 class PerfFunctions {
  public:
   explicit PerfFunctions(Builder& builder) : builder_(builder) {}
@@ -52,7 +52,7 @@ class PerfFunctions {
 
   Builder& builder_;
   std::unordered_map<std::string, Functions> symbols_;
-  uint32_t frame_count_ = 1;  // the first stands for those past the limit
+  uint32_t frame_count_ = 1;  // index 0 stands for frames past the limit
   size_t text_bytes_ = 0;
 };
 

@@ -213,7 +213,8 @@ Heading heading_in(std::string_view line) {
   return heading;
 }
 
-/// Whether it is a frame under a heading, although a thread's name, such as "dd", may look like an address.
+/// Whether the line is a frame under a heading. A heading can look like one, since a thread's name, such as "dd", may
+/// look like an address.
 bool is_chain_line(std::string_view line) {
   const Word first = word_at(line, 0);
   if (!is_hex(first.text)) return false;
@@ -246,7 +247,7 @@ class PerfReader {
     if (heading.is_certain) return start(heading);
     if (line.starts_with("  ") && !frames_.empty() && !heading.frame && read_source_line(trimmed(line))) return;
     if (!has_certain_headings_) return start(heading);
-    // It may be a damaged heading, whose frames must not go to the sample before it.
+    // The line may be a damaged heading, whose frames must not go to the sample before it.
     if (follows_blank) finish_sample();
     builder_.report(kStrangeLine);
   }

@@ -122,7 +122,7 @@ class PprofReader {
   struct Location {
     uint64_t mapping = 0;
     uint64_t address = 0;
-    uint32_t first_line = 0;  // the innermost
+    uint32_t first_line = 0;  // index in `lines_` of the innermost line
     uint32_t lines = 0;
   };
   /// What a sample's labels say of its thread.
@@ -308,11 +308,11 @@ class PprofReader {
 
     const int64_t count = counter_ ? values_[*counter_] : 1;
     if (count > UINT32_MAX) builder_.report("a count of samples was cut to 2^32 - 1, and its weight kept");
-    // Of events with as many samples, the one that came first is the default.
+    // Start with the default type: among events with equally many samples, the first is the default.
     for (size_t turn = 0; turn < types_.size(); ++turn) {
       const size_t place = (usual_ + turn) % types_.size();
       const Type& type = types_[place];
-      // The usual type keeps its zeros, so that no other has more samples.
+      // The default type keeps its zeros, so that no other type has more samples.
       if (!type.event || (values_[place] == 0 && (place != usual_ || count <= 0))) continue;
       if (values_[place] < 0) {
         builder_.report("a value below 0, as in a difference of profiles, was skipped");
@@ -414,7 +414,7 @@ class PprofReader {
   std::vector<int64_t> values_;
 };
 
-/// Whether its fields are those that such a message has.
+/// Whether the message has only fields that profile.proto allows for its type.
 bool is_sound_message(const ProtobufField& message) {
   const uint64_t most = message.id == kSampleType || message.id == kPeriodType ? 2 : message.id == kSample ? 3 : 10;
   return for_fields(message.bytes, [&](const ProtobufField& field) {
@@ -425,8 +425,8 @@ bool is_sound_message(const ProtobufField& message) {
 
 }  // namespace
 
-// Protobuf has no signature, and even some text reads as a few numbers. So it takes several fields that fit, one of
-// them a message or the empty first string.
+// Protobuf has no signature, and even some text reads as a few numbers. So several fields must fit, and one of them
+// must be a message or the empty first string.
 bool looks_like_pprof(std::string_view head) {
   constexpr size_t kFieldsToTry = 16;
   size_t fields = 0;

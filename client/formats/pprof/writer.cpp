@@ -160,7 +160,7 @@ class ProfileWriter {
       function = ++function_count_;
       const uint64_t name = string_of(dictionary_.text(label.name));
       const uint64_t file = string_of(dictionary_.text(site.file));
-      // With a system name that is the same, pprof would cut what is in brackets off the name.
+      // No system name is written: if it equalled the name, pprof would cut what is in brackets off the name.
       profile_.message(5, Message().number(1, function).number(2, name).number(4, file));
     }
     locations_[id] = ++location_count_;

@@ -24,7 +24,7 @@ bool take(std::string_view& text, char letter) {
   return is_there;
 }
 
-/// Returns whether it is a minus.
+/// Takes a sign off the text, and returns whether it was a minus.
 bool take_sign(std::string_view& text) {
   if (!text.starts_with(kTypesetMinus)) return !take(text, '+') && take(text, '-');
   text.remove_prefix(kTypesetMinus.size());

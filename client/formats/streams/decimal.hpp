@@ -19,7 +19,8 @@ std::optional<int64_t> read_decimal(std::string_view text, int shift = 0);
 /// None unless all of `text` is a whole number that fits, in any form: "1000", "1000.0" or "1e3".
 std::optional<int64_t> read_whole(std::string_view text);
 
-/// A counter's value that is kept as an integer: one that is written as such, or a whole one that a double cannot hold.
+/// Parses a counter's value if it is to be kept as an integer: if it is written as one, or is a whole number that a
+/// double cannot hold.
 std::optional<int64_t> read_integer(std::string_view text);
 
 /// The powers of ten at which the digits of a decimal number stand.

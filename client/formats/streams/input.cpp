@@ -35,7 +35,7 @@ class Input::Source {
  protected:
   virtual size_t produce(std::span<char> room) = 0;
 
-  /// Adds to `pending_` from the layer under it. Returns false at its end.
+  /// Appends to `pending_` from the layer below. Returns false at that layer's end.
   bool fetch() {
     constexpr size_t kPieceBytes = size_t{128} << 10U;
     std::string next(pending_);
@@ -265,7 +265,7 @@ std::string_view Input::look(size_t size) {
 
 std::optional<std::string_view> Input::next_line() {
   for (size_t searched = 0;;) {
-    // One more than the line's end, to see an LF after a CR.
+    // Look one byte past the line's end, to see an LF after a CR.
     const std::string_view rest = look(searched + 2);
     if (rest.empty() || !status_.ok()) return std::nullopt;
     size_t size = searched;

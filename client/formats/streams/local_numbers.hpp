@@ -15,7 +15,7 @@ struct LocalNumber {
   std::string digits;
   /// '.' or ',' where that may separate either thousands or decimals, as in "1.500"; otherwise 0.
   char ambiguous_mark = 0;
-  /// The decimal mark of its writer, where the number shows that, as "2,5" and "1.000.000" do; otherwise 0.
+  /// The writer's decimal mark, if the number shows it, as "2,5" and "1.000.000" do; otherwise 0.
   char decimal_mark = 0;
 
   /// `digits`, for a writer whose decimal mark is known.

@@ -25,7 +25,7 @@ struct JsonValue {
   [[nodiscard]] bool is_string() const { return kind == Kind::string || kind == Kind::escaped_string; }
   /// The text with its escapes undone. The result may point into `room`.
   std::string_view plain(std::string& room) const { return kind == Kind::escaped_string ? unescape(room) : text; }
-  /// The same, and empty for null.
+  /// A copy of the text with its escapes undone; empty for null.
   [[nodiscard]] std::string plain() const;
   /// An object's member.
   JsonValue operator[](std::string_view key) const;
@@ -195,7 +195,7 @@ class JsonStream {
       return cursor.state();
     }
   }
-  /// The same, for an object as a whole.
+  /// Takes the next object whole, as a value.
   JsonCursor::State take_object(JsonValue& object);
 
   [[nodiscard]] uint64_t offset() const { return input_.offset(); }

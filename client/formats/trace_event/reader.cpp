@@ -132,7 +132,7 @@ class Document {
     return false;
   }
 
-  /// `read_member` takes the value, which starts with the byte that it is given. Returns false if the input ends first.
+  /// Reads an object. `read_member(key, first_byte)` must consume each value. Returns false if the input ends first.
   template <typename ReadMember>
   bool read_members(ReadMember read_member) {
     stream_.skip_byte();

@@ -23,7 +23,7 @@ std::optional<Nanos> time_of(const JsonValue& value);
 /// An id as text, with one spelling for each whole number: 1, 1.0, 1e0, "1" and "1.0" are one id. Empty for null.
 std::string id_of(const JsonValue& id);
 
-/// Gives the builder all events but those of sampled profiles.
+/// Passes all events to the builder, except those of sampled profiles.
 class TraceEventTranslator {
  public:
   explicit TraceEventTranslator(Builder& builder) : builder_(builder) {}
@@ -45,7 +45,7 @@ class TraceEventTranslator {
   void take_flow(const TraceEvent& event, char phase, Nanos time);
 
   Builder& builder_;
-  int last_digit_ = 0;     // the finest in any zone's times, as a power of ten of microseconds
+  int last_digit_ = 0;     // finest digit in any zone's times, as a power of ten of microseconds
   Nanos latest_time_ = 0;  // of any zone
   std::string details_;
   std::string text_;

@@ -307,7 +307,7 @@ Status V8Profiles::finish() {
   for (auto& [key, pieces] : profiles_) {
     std::stable_sort(pieces.begin(), pieces.end(),
                      [](const Piece& left, const Piece& right) { return left.time < right.time; });
-    // Later pieces come from a thread of V8's own, so all belong to the first one's.
+    // Later pieces come from a thread of V8's own, so all pieces are assigned to the first piece's thread.
     ProfileReader reader(builder_, pieces[0].thread, pieces[0].time);
     for (const Piece& piece : pieces) {
       builder_.place = piece.place;

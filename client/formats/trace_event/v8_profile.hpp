@@ -12,7 +12,7 @@ namespace kymo::formats {
 /// Whether a member of a file's outer object shows that this object is a profile. `value` is the text after the colon.
 bool is_v8_profile_member(std::string_view key, std::string_view value);
 
-/// Pieces may come in any order, so they wait until `finish`.
+/// Collects the pieces of V8 profiles. They may come in any order, so they are read only in `finish`.
 class V8Profiles {
  public:
   explicit V8Profiles(Builder& builder) : builder_(builder) {}

@@ -48,7 +48,7 @@ std::string arguments_of(std::span<const ZoneDetail> details) {
   return text;
 }
 
-/// It writes no X events: once a file has one, Perfetto puts ends before begins at equal times.
+/// The writer uses no X events: once a file has one, Perfetto puts ends before begins at equal times.
 class TraceWriter {
  public:
   TraceWriter(const EventWalk& walk, Output& output)
@@ -97,7 +97,7 @@ class TraceWriter {
     }
   }
 
-  /// What never ends runs to a trace's last event, so there must be one at the right time.
+  /// A zone that never ends runs to the trace's last event, so this writes an event at the right time.
   void write_end() {
     if (!has_open_zones_) return;
     start('i', walk_.tracks()[0], walk_.range().to, json_text("end of capture"));

@@ -30,7 +30,7 @@ struct ExportStep {
   const ExportTrack* track = nullptr;
   uint32_t source = 0;  // tells apart the threads and series that steps are read from
   Nanos time = 0;
-  Nanos length = 0;  // of a zone, sample or flow, or of the frame that ends here; that may be kUnknownLength
+  Nanos length = 0;  // of a zone, sample or flow; or of the frame that ends here, which may be kUnknownLength
   NameId name = 0;
   NameId unit = 0;
   SiteId site = 0;
@@ -50,7 +50,7 @@ struct ExportStep {
 /// Gives a job's events from the index. Times are from the capture's start, and zones are cut to the range.
 class EventWalk {
  public:
-  enum class Part : uint8_t { all, samples, texts };  // the last are messages and bookmarks
+  enum class Part : uint8_t { all, samples, texts };  // `texts` are messages and bookmarks
 
   struct Options {
     bool is_by_time = true;  // or else one source after another, each by time
@@ -100,7 +100,7 @@ class EventWalk {
   Output& output_;
   const Snapshot& snapshot_;
   TrackReadContext reading_;
-  std::vector<ExportTrack> tracks_;  // the processes' come first, in their order, and then one for no process
+  std::vector<ExportTrack> tracks_;  // first one for each process, then one for no process, then the rest
   IndexedVector<TrackIndex, uint32_t> export_indices_;  // into `tracks_`, or kNotExported
   std::vector<TrackIndex> read_tracks_;                 // the tracks whose zones or samples are in the scope
   const std::function<void(const ExportStep&)>* visit_ = nullptr;

@@ -17,8 +17,8 @@ enum class Merge {
   by_label,  // within each thread
 };
 
-/// The amounts that the scope's zones carry, and last the metric that matters most: time, or the samples' weight. None
-/// if it was cancelled.
+/// The scope's metrics: the amounts that its zones carry, and last the main metric, which is time or the samples'
+/// weight. Returns nullopt if cancelled.
 std::optional<std::vector<Metric>> metrics_in(const Run& run, const OnProgress& on_progress);
 
 /// Gives the scope's paths in batches, so that memory is bounded. A path may be in several. `write` is to stop once its

@@ -80,8 +80,8 @@ void TrackReader::add_detail(Item& item, const ZoneDetail& detail) {
   reading_.has_cut_details = true;
 }
 
-/// Finds the ends and later details of the zones that are `open` at the end of a leaf, from the `outermost` in. `depth`
-/// of them have not ended yet.
+/// Finds the ends and later details of the zones that are `open` at the end of the leaf `after`, from the depth
+/// `outermost` inwards. The first `depth` of them have not ended yet.
 void TrackReader::follow(const std::vector<NodeRef>& refs, const NodeRef& after, std::vector<Item>& open,
                          uint32_t outermost, uint32_t& depth) {
   for (const NodeRef& ref : refs) {
@@ -188,7 +188,7 @@ bool TrackReader::read_samples(const ZoneLeaf& leaf) {
     if (stack == 0 || (metric != kSamplesMetric && metric != kWeightMetric) ||
         !reading_.range.overlaps(amount.time, amount.time) || (gates_ != nullptr && !gates_->is_open(amount.time)))
       continue;
-    // A sample is its count, and then its weight.
+    // A sample is stored as its count, followed by its weight.
     if (metric == kSamplesMetric || items_.empty() || items_.back().stack != stack ||
         items_.back().begin != amount.time) {
       if (!items_.empty()) items_.back().end = std::min(items_.back().end, amount.time);

@@ -79,7 +79,7 @@ class TrackReader {
   bool gives_samples_;
   bool is_narrowed_;  // whether the scope's function, call and gates apply; false for spans and states
   std::unique_ptr<Gates> gates_;
-  std::vector<NodeRef> waiting_;  // the next is last
+  std::vector<NodeRef> waiting_;  // nodes yet to be opened; the next is last
   size_t taken_ = 0;              // how many of the next leaf's zones or amounts have been read
   bool is_first_leaf_ = true;
   uint32_t closes_ = 0;
