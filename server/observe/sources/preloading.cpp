@@ -56,8 +56,22 @@ LoaderIdentity identity_of(const char* path) {
   return stat(path, &status) == 0 ? LoaderIdentity{status.st_dev, status.st_ino} : LoaderIdentity{};
 }
 
-/// Visits the libraries that the program names itself.
-void visit_needs(const Image& image, Callback<std::string_view> visit) {
+/// Whether one of the dynamic symbols' names, which lie at `offset`, is that of a sanitizer's start-up function.
+bool names_sanitizer(const Image& image, uint64_t offset, uint64_t size) {
+  constexpr size_t kOverlap = 16;  // so that no name is split between two reads
+  std::array<char, 1024> buffer{};
+  for (uint64_t done = 0; done < size; done += buffer.size() - kOverlap) {
+    const std::string_view names(buffer.data(), std::min<uint64_t>(buffer.size(), size - done));
+    if (!image.read(offset + done, buffer.data(), names.size())) return false;
+    for (const std::string_view name : {"__asan_init", "__hwasan_init", "__lsan_init", "__msan_init", "__tsan_init"}) {
+      if (names.find(name) != std::string_view::npos) return true;
+    }
+  }
+  return false;
+}
+
+/// GCC links a sanitizer's runtime as a shared library, and Clang into the program itself.
+bool has_sanitizer(const Image& image) {
   constexpr size_t kMostEntries = 1024;
   Elf64_Phdr dynamic{};
   image.visit_segments([&](const Elf64_Phdr& segment) { dynamic = segment.p_type == PT_DYNAMIC ? segment : dynamic; });
@@ -79,10 +93,18 @@ void visit_needs(const Image& image, Callback<std::string_view> visit) {
         texts = address - segment.p_vaddr + segment.p_offset;
     });
   });
+  bool is_found = false;
   visit_entries(DT_NEEDED, [&](uint64_t offset) {
     std::array<char, 64> name{};
-    if (image.read(texts + offset, name.data(), name.size() - 1)) visit(name.data());
+    if (!image.read(texts + offset, name.data(), name.size() - 1)) return;
+    for (const std::string_view runtime : {"libasan.", "libhwasan.", "liblsan.", "libtsan.", "libclang_rt."})
+      is_found |= std::string_view(name.data()).starts_with(runtime);
   });
+  // A runtime in the program starts before all libraries, as few other programs do. That saves most of the searches.
+  visit_entries(DT_PREINIT_ARRAY, [&](uint64_t /*address*/) {
+    visit_entries(DT_STRSZ, [&](uint64_t size) { is_found = is_found || names_sanitizer(image, texts, size); });
+  });
+  return is_found;
 }
 
 }  // namespace
@@ -134,12 +156,7 @@ Obstacle find_obstacle(const char* path, const LoaderIdentity& own_loader) {
   const char* slash = std::strrchr(path, '/');
   const bool is_loader = std::string_view(slash != nullptr ? slash + 1 : path).starts_with("ld-");
   if (loader[0] == '\0') return is_loader ? Obstacle::other_loader : Obstacle::static_link;
-  bool has_sanitizer = false;
-  visit_needs(image, [&](std::string_view name) {
-    for (const std::string_view runtime : {"libasan.", "libhwasan.", "liblsan.", "libtsan.", "libclang_rt."})
-      has_sanitizer |= name.starts_with(runtime);
-  });
-  if (has_sanitizer) return Obstacle::sanitizer;
+  if (has_sanitizer(image)) return Obstacle::sanitizer;
   if (identity_of(loader.data()) == own_loader) return Obstacle::none;
   return std::strstr(loader.data(), "ld-musl") != nullptr ? Obstacle::musl : Obstacle::other_loader;
 }

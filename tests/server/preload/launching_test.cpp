@@ -125,7 +125,8 @@ TEST_CASE("a child that cannot take the libraries runs as it does alone, and is 
   write_file(folder / "hello.c", "int puts(const char*); int main(void) { return puts(\"hello\") < 0; }");
   for (const std::string sanitizer : {"address", "leak", "thread"}) {
     INFO(sanitizer);
-    must_succeed(run({"gcc", "-fsanitize=" + sanitizer, folder / "hello.c", "-o", folder / sanitizer}));
+    must_succeed(
+        run({KYMO_COMPILER, "-x", "c", "-fsanitize=" + sanitizer, folder / "hello.c", "-o", folder / sanitizer}));
     const Traced traced(kBoth, {"sh", "-c", R"("$0"; echo $?)", folder / sanitizer});
     traced.check_unchanged();
     CHECK(traced.outcome.output == "hello\n0\n");
