@@ -21,7 +21,9 @@ function(kymo_instrument_functions target)
     if(CMAKE_${language}_COMPILER_ID STREQUAL GNU)
       target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:${language}>:${gcc}>")
     else()
-      target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:${language}>:-finstrument-functions-after-inlining>)
+      # Clang would first turn a recursive call at a function's end into a loop, which has no zone.
+      set(clang -finstrument-functions-after-inlining -fno-optimize-sibling-calls)
+      target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:${language}>:${clang}>")
     endif()
   endforeach()
   # Unlike target_link_libraries, this goes with either of that command's forms.
