@@ -19,7 +19,8 @@ uint32_t Traces::site_for(const SiteRecord& record) {
                                                               record.file, record.line, record.unit, record.module));
   if (is_new) {
     entry->second = context_.writer.add_site(record);
-    names_[entry->second] = std::string_view(entry->first).substr(0, record.name.size());
+    if (!is_runtime_frame(record.name, record.file))
+      names_[entry->second] = std::string_view(entry->first).substr(0, record.name.size());
   }
   return entry->second;
 }
@@ -32,14 +33,14 @@ const std::string& Traces::words_for(uint32_t path) {
   if (!words.empty()) return words;
   for (; path != 0 && words.size() < kEnoughBytes; path = nodes_[path].parent) {
     const std::string_view name = names_[nodes_[path].site].substr(0, kEnoughBytes);
-    if (!name.empty() && !is_runtime_frame(name)) words.append(words.empty() ? "Called from " : " ← ").append(name);
+    if (!name.empty()) words.append(words.empty() ? "Called from " : " ← ").append(name);
   }
   return path != 0 ? words += " ← …" : words;
 }
 
 std::string_view Traces::caller_in(uint32_t path) {
   for (; path != 0; path = nodes_[path].parent) {
-    if (const std::string_view name = names_[nodes_[path].site]; !name.empty() && !is_runtime_frame(name)) return name;
+    if (const std::string_view name = names_[nodes_[path].site]; !name.empty()) return name;
   }
   return {};
 }
@@ -81,7 +82,7 @@ const std::vector<uint32_t>& Traces::functions_at(uint32_t site) {
   if (module.empty()) return functions = {site};
   for (const CodeFrame& each : symbols_.stack_at(module, place.address, context_.writer)) {
     functions.push_back(site_for(function_record(each, module)));
-    if (!is_runtime_frame(each.name))
+    if (!is_runtime_frame(each.name, each.own_file))
       places_[site] = each.line != 0 ? fmt::format("{}:{}", each.file.substr(each.file.rfind('/') + 1), each.line) : "";
   }
   return functions;

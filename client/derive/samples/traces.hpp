@@ -58,7 +58,7 @@ class Traces {
   std::unordered_map<uint32_t, std::vector<uint32_t>> functions_;  // by the site of a place
   std::unordered_map<uint32_t, std::string> places_;               // the same, unless all of those are plumbing
   std::unordered_map<std::string, uint32_t> sites_;
-  std::unordered_map<uint32_t, std::string_view> names_;  // of those sites, within their keys
+  std::unordered_map<uint32_t, std::string_view> names_;  // of the sites that are not runtime frames
   std::unordered_map<uint32_t, std::string> words_;       // by path
   std::unordered_map<LabelId, uint32_t> zone_sites_;
   std::vector<TraceTrack> tracks_{1};

@@ -188,6 +188,10 @@ class DebugInfo::Index {
       frames.back().file = whole_path(*unit, dwarf_linesrc(line, nullptr, nullptr));
       frames.back().line = static_cast<uint32_t>(number);
     }
+    // With line tables only, Clang gives an inlined function neither its scope nor the file that declares it.
+    for (CodeFrame& inlined : std::span(frames).subspan(1)) {
+      if (inlined.own_file.empty()) inlined.own_file = inlined.file;
+    }
     return frames;
   }
 
