@@ -43,7 +43,9 @@ endforeach()
 target_link_libraries(kymo-restricted PRIVATE Kymo::kymo)
 target_include_directories(kymo-restricted-bare PRIVATE ${PROJECT_SOURCE_DIR}/server/include)
 target_compile_definitions(kymo-restricted-bare PRIVATE KYMO_DISABLE)
-set_target_properties(kymo-restricted-bare PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+# With the same run path, the loader makes the same system calls for both programs.
+set_target_properties(kymo-restricted-bare PROPERTIES EXPORT_COMPILE_COMMANDS OFF
+                                                      BUILD_RPATH ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 target_sources(kymo-tests PRIVATE restricted_test.cpp
   ${PROJECT_SOURCE_DIR}/server/platform/linux/sandbox/feature_calls.cpp)
 target_link_libraries(kymo-tests PRIVATE kymo_encoding)

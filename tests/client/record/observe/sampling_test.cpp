@@ -188,7 +188,11 @@ TEST_CASE("samples are found by line and by instruction") {
   int64_t weight = 0;
   for (const CodeListing::Row& row : listing->rows) weight += row.values.self;
   CHECK(weight == annotation.lines.at(annotation.hottest_line).inclusive);
-  CHECK(listing->rows.back().instruction.mnemonic == "ret");
+  // The listing reaches the function's end, wherever the compiler has put its return.
+  const std::string& last = listing->rows.back().instruction.mnemonic;
+  CHECK((last == "ret" || last == "jmp"));
+  CHECK(std::any_of(listing->rows.begin(), listing->rows.end(),
+                    [](const auto& row) { return row.instruction.mnemonic == "ret"; }));
   CHECK(listing->rows[listing->hottest].line == annotation.hottest_line);
 }
 
