@@ -206,8 +206,8 @@ class Walk {
 };
 
 /// Calls `walk_thread` for each of the scope's tracks. Stops and returns false when a call is cancelled.
-bool for_threads(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,
-                 const std::function<bool(TrackIndex, Walk&, const OnProgress&)>& walk_thread) {
+bool for_tracks(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,
+                const std::function<bool(TrackIndex, Walk&, const OnProgress&)>& walk_thread) {
   double all = 1;
   for (const TrackIndex track_index : scope.tracks) all += static_cast<double>(snapshot.tracks[track_index]->zones);
   const Gates::Tracks tracks(snapshot, reader.dictionary(), scope);
@@ -226,7 +226,7 @@ bool visit_paths(Reader& reader, const Snapshot& snapshot, const Scope& scope, c
   // A leaf of deep recursion takes many megabytes.
   constexpr unsigned kMostWorkers = 3;
   OrderedWorkPool pool(std::min(workers_for_reading(), kMostWorkers));
-  return for_threads(
+  return for_tracks(
       reader, snapshot, scope, on_progress, [&](TrackIndex track_index, Walk& walk, const OnProgress& on_part) {
         const auto give = [&](PathTable table) {
           visit(track_index, scope.event != 0 ? weighed(reader.dictionary(), std::move(table)) : std::move(table));
@@ -249,7 +249,7 @@ bool visit_paths(Reader& reader, const Snapshot& snapshot, const Scope& scope, c
 bool visit_samples(Reader& reader, const Snapshot& snapshot, const Scope& scope, const OnProgress& on_progress,
                    const std::function<void(std::span<const SiteId> positions, int64_t weight)>& visit) {
   const Dictionary& dictionary = reader.dictionary();
-  return for_threads(reader, snapshot, scope, on_progress, [&](TrackIndex, Walk& walk, const OnProgress& on_part) {
+  return for_tracks(reader, snapshot, scope, on_progress, [&](TrackIndex, Walk& walk, const OnProgress& on_part) {
     const auto visit_leaf = [&](const NodeRef& ref) {
       const std::shared_ptr<const ZoneLeaf> kept = walk.read(ref);
       const ZoneLeaf& leaf = *kept;
@@ -282,7 +282,7 @@ bool visit_calls(Reader& reader, const Snapshot& snapshot, const Scope& scope, N
                  const OnProgress& on_progress,
                  const std::function<void(TrackIndex track_index, const FoundZone&, bool is_recursive)>& visit) {
   OrderedWorkPool pool(workers_for_reading());
-  return for_threads(
+  return for_tracks(
       reader, snapshot, scope, on_progress, [&](TrackIndex track_index, Walk& walk, const OnProgress& on_part) {
         const auto give = [&](const Walk::Calls& calls) {
           for (const auto& [zone, is_recursive] : calls) visit(track_index, zone, is_recursive);

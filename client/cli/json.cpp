@@ -372,16 +372,18 @@ void print_callers_json(const Query& query, const Callers& callers, const Warnin
   for (size_t metric = 1; metric < callers.metrics.size(); ++metric)
     json["metrics"][name_in(query, callers.metrics[metric].name)] = {{"inclusive", function.own[metric].inclusive},
                                                                      {"self", function.own[metric].self}};
-  for (const auto& [key, parties] : {std::pair{"callers", &callers.callers}, {"callees", &callers.callees}}) {
+  for (const auto& [key, caller_rows] : {std::pair{"callers", &callers.callers}, {"callees", &callers.callees}}) {
     Json list = Json::array();
-    for (const CallerRow& party : *parties) {
-      list.push_back(
-          {{"name", name_in(query, party.name)}, {"count", party.count}, {"attributed_ns", party.attributed[0]}});
+    for (const CallerRow& caller_row : *caller_rows) {
+      list.push_back({{"name", name_in(query, caller_row.name)},
+                      {"count", caller_row.count},
+                      {"attributed_ns", caller_row.attributed[0]}});
       if (is_sampled)
-        list.back().update(
-            {{"attributed_samples", party.count}, {"attributed_weight", weight_in(query, party.attributed[0])}});
+        list.back().update({{"attributed_samples", caller_row.count},
+                            {"attributed_weight", weight_in(query, caller_row.attributed[0])}});
       for (size_t metric = 1; metric < callers.metrics.size(); ++metric)
-        list.back()["metrics"][name_in(query, callers.metrics[metric].name)]["attributed"] = party.attributed[metric];
+        list.back()["metrics"][name_in(query, callers.metrics[metric].name)]["attributed"] =
+            caller_row.attributed[metric];
     }
     json[key] = list;
   }

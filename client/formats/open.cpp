@@ -53,9 +53,9 @@ Result<File> open_input(const std::string& path) {
   return File(descriptor, path);
 }
 
-Result<std::shared_ptr<Capture>> unpack_capture(Input& input, const std::string& name,
-                                                const std::vector<std::string>& folders,
-                                                const OnProgress& on_progress) {
+Result<std::shared_ptr<Capture>> decompress_capture(Input& input, const std::string& name,
+                                                    const std::vector<std::string>& folders,
+                                                    const OnProgress& on_progress) {
   Result<File> spool = File::create_spool();
   if (!spool.ok()) return spool.error();
   uint64_t size = 0;
@@ -108,7 +108,7 @@ Result<std::shared_ptr<Capture>> read_into(const File& target, const std::string
   if (!file.ok()) return file.error();
   Input input(*file, part_of(on_progress, 0, kReadingShare));
   const OnProgress on_building = part_of(on_progress, kReadingShare, 1);
-  if (starts_as_capture(input.look(kHeadBytes))) return unpack_capture(input, file->name(), folders, on_building);
+  if (starts_as_capture(input.look(kHeadBytes))) return decompress_capture(input, file->name(), folders, on_building);
   return convert(input, file->name(), target, on_building);
 }
 

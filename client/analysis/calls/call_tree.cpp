@@ -50,20 +50,20 @@ class TreeBuilder {
  private:
   /// How far a chain of keys has come: along the request's path, and then into the tree.
   struct Cursor {
-    static constexpr uint32_t kAstray = UINT32_MAX;
+    static constexpr uint32_t kOffPath = UINT32_MAX;
     uint32_t matched = 0;
     uint32_t node = 0;
   };
 
   /// Advances the cursor by `key`, and adds `count` and `total` to the node reached, if that node is in the tree.
   Cursor step(Cursor from, TreeKey key, LabelId label, uint64_t count, int64_t total) {
-    if (from.matched == Cursor::kAstray) return from;
+    if (from.matched == Cursor::kOffPath) return from;
     if (from.matched < request_.path.size())
-      return {key == request_.path[from.matched] ? from.matched + 1 : Cursor::kAstray};
+      return {key == request_.path[from.matched] ? from.matched + 1 : Cursor::kOffPath};
     const uint32_t depth = tree_.nodes[from.node].depth;
     if (depth == depth_) {
       tree_.nodes[from.node].is_cut |= count != 0 || total != 0;
-      return {Cursor::kAstray};
+      return {Cursor::kOffPath};
     }
     uint32_t& place = places_(from.node, key);
     if (place == 0) {
@@ -99,7 +99,7 @@ class TreeBuilder {
     const uint64_t count = table.rows[row].count();
     if (count == 0 && value == 0) return;
     Cursor cursor = request_.has_threads ? step({}, kThreadKey | track_index, kNoLabel, 0, value) : Cursor();
-    for (; row != 0 && cursor.matched != Cursor::kAstray; row = table.rows[row].parent)
+    for (; row != 0 && cursor.matched != Cursor::kOffPath; row = table.rows[row].parent)
       cursor = step(cursor, dictionary_.label(table.rows[row].label).name, table.rows[row].label, count, value);
     if (cursor.node != 0) add_to(tree_.nodes[cursor.node].self, value);
     if (cursor.node != 0) tree_.nodes[cursor.node].own_count += count;

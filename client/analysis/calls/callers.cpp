@@ -5,15 +5,16 @@
 namespace kymo::analysis {
 namespace {
 
-using Parties = std::map<NameId, CallerRow>;
+using CallerRows = std::map<NameId, CallerRow>;
 
-void attribute(const Dictionary& dictionary, const PathTable& table, Callers& result, Parties& callers,
-               Parties& callees) {
+void attribute(const Dictionary& dictionary, const PathTable& table, Callers& result, CallerRows& callers,
+               CallerRows& callees) {
   const auto name_at = [&](uint32_t row) {
     return row != 0 ? dictionary.label(table.rows[row].label).name : CallerRow::kRoot;
   };
-  const auto party_in = [&](Parties& parties, NameId name) {
-    return &parties.try_emplace(name, CallerRow{name, 0, std::vector<int64_t>(result.metrics.size())}).first->second;
+  const auto caller_row_in = [&](CallerRows& caller_rows, NameId name) {
+    return &caller_rows.try_emplace(name, CallerRow{name, 0, std::vector<int64_t>(result.metrics.size())})
+                .first->second;
   };
   // For each path row: the caller of the function's innermost occurrence on that path, and the callee through which the
   // path leaves that occurrence.
@@ -22,9 +23,9 @@ void attribute(const Dictionary& dictionary, const PathTable& table, Callers& re
     const PathRow& row = table.rows[place];
     ends[place] = ends[row.parent];
     if (name_at(row.parent) == result.function.name)
-      (ends[place].second = party_in(callees, name_at(place)))->count += row.count();
+      (ends[place].second = caller_row_in(callees, name_at(place)))->count += row.count();
     if (name_at(place) != result.function.name) continue;
-    ends[place] = {party_in(callers, name_at(row.parent)), &result.function};
+    ends[place] = {caller_row_in(callers, name_at(row.parent)), &result.function};
     ends[place].first->count += row.count();
     result.function.count += row.count();
   }
@@ -38,12 +39,12 @@ void attribute(const Dictionary& dictionary, const PathTable& table, Callers& re
   }
 }
 
-std::vector<CallerRow> listed(Parties& parties, const Dictionary& dictionary) {
+std::vector<CallerRow> listed(CallerRows& caller_rows, const Dictionary& dictionary) {
   std::vector<CallerRow> list;
-  for (auto& [name, party] : parties) {
-    const bool has_part =
-        std::any_of(party.attributed.begin(), party.attributed.end(), [](int64_t value) { return value != 0; });
-    if (party.count != 0 || has_part) list.push_back(std::move(party));
+  for (auto& [name, caller_row] : caller_rows) {
+    const bool has_part = std::any_of(caller_row.attributed.begin(), caller_row.attributed.end(),
+                                      [](int64_t value) { return value != 0; });
+    if (caller_row.count != 0 || has_part) list.push_back(std::move(caller_row));
   }
   std::sort(list.begin(), list.end(), [&](const CallerRow& left, const CallerRow& right) {
     if (left.attributed[0] != right.attributed[0]) return left.attributed[0] > right.attributed[0];
@@ -61,8 +62,8 @@ std::optional<Callers> callers_of(Reader& reader, const Snapshot& snapshot, cons
       flat_table(reader, snapshot, scope, Grouping::name, part_of(on_progress, 0, kFlatShare));
   if (!flat) return std::nullopt;
   Callers result{flat->metrics, flat->totals, {function, 0, std::vector<int64_t>(flat->metrics.size())}};
-  Parties callers;
-  Parties callees;
+  CallerRows callers;
+  CallerRows callees;
   const auto add = [&](TrackIndex, const PathTable& table) {
     attribute(reader.dictionary(), table, result, callers, callees);
   };
@@ -72,15 +73,15 @@ std::optional<Callers> callers_of(Reader& reader, const Snapshot& snapshot, cons
     std::vector<MetricValues> own{{row.self, row.inclusive}};
     own.insert(own.end(), row.amounts.begin(), row.amounts.end());
     if (row.name == function) result.function.own = own;
-    for (Parties* parties : {&callers, &callees}) {
-      if (const auto found = parties->find(row.name); found != parties->end()) found->second.own = own;
+    for (CallerRows* caller_rows : {&callers, &callees}) {
+      if (const auto found = caller_rows->find(row.name); found != caller_rows->end()) found->second.own = own;
     }
   }
   result.function.own.resize(result.metrics.size());
   if (scope.event != 0 && result.metrics.size() > 1) {
     result.function.count = static_cast<uint64_t>(result.function.own[1].inclusive);
-    for (Parties* parties : {&callers, &callees}) {
-      for (auto& [name, party] : *parties) party.count = static_cast<uint64_t>(party.attributed[1]);
+    for (CallerRows* caller_rows : {&callers, &callees}) {
+      for (auto& [name, caller_row] : *caller_rows) caller_row.count = static_cast<uint64_t>(caller_row.attributed[1]);
     }
   }
   result.callers = listed(callers, reader.dictionary());

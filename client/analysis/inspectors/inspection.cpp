@@ -29,9 +29,9 @@ struct Hit {
 };
 
 /// Finds an inspector's hits in a range, unless there are too many to hold.
-class Gatherer {
+class HitCollector {
  public:
-  Gatherer(Reader& reader, const Snapshot& snapshot, Range range)
+  HitCollector(Reader& reader, const Snapshot& snapshot, Range range)
       : reader_(reader), snapshot_(snapshot), range_(range) {}
 
   bool add(const Trigger& trigger, uint32_t number) {
@@ -127,7 +127,7 @@ class StateMachine {
   bool run(Reader& reader, const Snapshot& snapshot, Nanos until, const std::function<bool()>& after_piece) {
     for (Nanos length = until - time; time < until;) {
       const Range range{time, std::min(until, time + length)};
-      Gatherer gatherer(reader, snapshot, range);
+      HitCollector gatherer(reader, snapshot, range);
       bool fits = true;
       for (uint32_t place = 0; fits && place < inspector.triggers.size(); ++place)
         fits = gatherer.add(inspector.triggers[place], place);

@@ -14,7 +14,7 @@ using Form = Column::Form;
 constexpr size_t kMostPaths = 2000;
 
 /// Adds up one pool's amounts by call path.
-class Tally {
+class PoolTotals {
  public:
   struct Node {
     uint32_t parent = 0;
@@ -24,7 +24,7 @@ class Tally {
     std::array<int64_t, 2> allocated{};
   };
 
-  Tally(const Dictionary& dictionary, const std::string& pool) : dictionary_(dictionary) {
+  PoolTotals(const Dictionary& dictionary, const std::string& pool) : dictionary_(dictionary) {
     size_t place = 0;
     for (const std::string_view end : {kBytesMetric, kBlocksMetric, kFreedBytesMetric, kFreedBlocksMetric})
       metrics_[place++] = dictionary.find_name(pool + std::string(end)).value_or(0);
@@ -152,7 +152,7 @@ std::optional<MemoryReport> memory_report(Reader& reader, const Snapshot& snapsh
       continue;
     const Point peak = peak_of(reader, *series, range);
     const Nanos end = moment.is_peak ? peak.time + 1 : moment.time ? *moment.time + 1 : range.to;
-    Tally tally(reader.dictionary(), name);
+    PoolTotals tally(reader.dictionary(), name);
     for (size_t kind = 0; kind < scopes.size(); ++kind) {
       Scope& traced = scopes[kind];
       traced.tracks = own->second[kind];
@@ -166,7 +166,7 @@ std::optional<MemoryReport> memory_report(Reader& reader, const Snapshot& snapsh
     }
     const Stream& stream = snapshot.streams[series->stream];
     const bool has_others = snapshot.processes.size() > 1;
-    const Tally::Node& all = tally.nodes[0];
+    const PoolTotals::Node& all = tally.nodes[0];
     std::vector<double> values;
     for (const int64_t value : {all.live[0], all.live[1], all.allocated[0], all.allocated[1], peak.number,
                                 std::max<Nanos>(peak.time - snapshot.begin, 0)})

@@ -110,7 +110,7 @@ Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary
   return table;
 }
 
-Table table_of(const Callers& callers, std::span<const CallerRow> parties, const Dictionary& dictionary) {
+Table table_of(const Callers& callers, std::span<const CallerRow> caller_rows, const Dictionary& dictionary) {
   Table table;
   // The Samples column already has the number of samples, so that metric gets no columns.
   const bool is_sampled = callers.metrics[0].event != 0;
@@ -135,21 +135,23 @@ Table table_of(const Callers& callers, std::span<const CallerRow> parties, const
     for (Column& column : std::span(table.columns).subspan(first)) column.spare += later;
   }
   table.columns.push_back({is_sampled ? "Samples" : "Calls", "Between the two; of the function, all", Form::count});
-  for (const CallerRow& party : parties) {
-    const bool is_root = party.name == CallerRow::kRoot;
-    TableRow& row = table.rows.emplace_back(TableRow{is_root ? "(root)" : printable(dictionary.text(party.name)),
+  for (const CallerRow& caller_row : caller_rows) {
+    const bool is_root = caller_row.name == CallerRow::kRoot;
+    TableRow& row = table.rows.emplace_back(TableRow{is_root ? "(root)" : printable(dictionary.text(caller_row.name)),
                                                      {},
-                                                     is_root ? std::nullopt : std::optional(party.name)});
+                                                     is_root ? std::nullopt : std::optional(caller_row.name)});
     for (size_t metric = 0; metric < callers.metrics.size(); ++metric) {
       if (!is_shown(metric)) continue;
-      row.values.insert(row.values.end(), {to_double(party.attributed[metric]),
-                                           share_of(party.attributed[metric], callers.function.own[metric].inclusive)});
+      row.values.insert(row.values.end(),
+                        {to_double(caller_row.attributed[metric]),
+                         share_of(caller_row.attributed[metric], callers.function.own[metric].inclusive)});
       for (const auto value : {&MetricValues::self, &MetricValues::inclusive}) {
-        row.values.push_back(party.own.empty() ? NAN : to_double(party.own[metric].*value));
-        row.values.push_back(party.own.empty() ? NAN : share_of(party.own[metric].*value, callers.totals[metric]));
+        row.values.push_back(caller_row.own.empty() ? NAN : to_double(caller_row.own[metric].*value));
+        row.values.push_back(caller_row.own.empty() ? NAN
+                                                    : share_of(caller_row.own[metric].*value, callers.totals[metric]));
       }
     }
-    row.values.push_back(to_double(party.count));
+    row.values.push_back(to_double(caller_row.count));
   }
   return table;
 }

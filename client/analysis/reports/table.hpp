@@ -53,7 +53,7 @@ std::string format_cell(const Column& column, double value, double gigahertz = 0
 /// `has_options` adds the optional columns.
 Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary& dictionary, bool has_options = false);
 /// A table of the given rows of `callers`: its callers, the function, or its callees. All have the same columns.
-Table table_of(const Callers& callers, std::span<const CallerRow> parties, const Dictionary& dictionary);
+Table table_of(const Callers& callers, std::span<const CallerRow> caller_rows, const Dictionary& dictionary);
 /// With `judges`, the notes say which changes are clear.
 Table table_of(const std::vector<Difference>& differences, const char* old_title, const char* new_title, bool judges);
 /// The comparison's rows, followed by the total if `has_total`.

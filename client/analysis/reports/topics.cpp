@@ -23,7 +23,7 @@ std::string with_unfinished(const std::string& note, const NameRow& row) {
                              : note + (note.empty() ? "" : ", ") + std::to_string(row.unfinished) + " unfinished";
 }
 
-struct Asker {
+struct ReportContext {
   Reader& reader;
   const Snapshot& snapshot;
   const Scope& scope;
@@ -50,7 +50,7 @@ struct Asker {
   }
 };
 
-std::optional<Report> on_locks(const Asker& ask) {
+std::optional<Report> on_locks(const ReportContext& ask) {
   const std::optional<FlatTable> flat =
       flat_table(ask.reader, ask.snapshot, scope_for(TrackKind::lock_user, ask.snapshot, ask.scope), Grouping::name,
                  ask.on_progress);
@@ -104,7 +104,7 @@ std::optional<Report> on_locks(const Asker& ask) {
   return report;
 }
 
-std::optional<Report> on_states(const Asker& ask) {
+std::optional<Report> on_states(const ReportContext& ask) {
   constexpr size_t kMostPeriods = 64;
   Report report;
   report.add_column("time_ns", {"Time", "In this state"});
@@ -143,7 +143,7 @@ std::optional<Report> on_states(const Asker& ask) {
   return ask.visit_namesakes(TrackKind::state, add) && is_whole ? std::optional(std::move(report)) : std::nullopt;
 }
 
-std::optional<Report> on_tasks(const Asker& ask) {
+std::optional<Report> on_tasks(const ReportContext& ask) {
   Report report;
   report.add_column("running_ns", {"Running", "On a thread"});
   report.add_column("ready_ns", {"Ready", "Waiting only for a thread"});
@@ -185,7 +185,7 @@ std::optional<Report> on_tasks(const Asker& ask) {
   return report;
 }
 
-std::optional<Report> on_spans(const Asker& ask) {
+std::optional<Report> on_spans(const ReportContext& ask) {
   Report report;
   report.add_column("inclusive_ns", {"Total", "Added up, so those that overlap count twice"});
   report.add_column("count", {"Count", "Spans of this name", Form::count});
@@ -223,7 +223,7 @@ std::optional<Report> on_spans(const Asker& ask) {
   return report;
 }
 
-std::optional<Report> on_flows(const Asker& ask) {
+std::optional<Report> on_flows(const ReportContext& ask) {
   std::map<std::string, std::pair<NameRow, Nanos>> flows;  // by name: the arrows' lengths, and when the longest arrived
   const Gates::Tracks tracks(ask.snapshot, ask.reader.dictionary(), ask.scope);
   double done = 0;
@@ -264,7 +264,7 @@ bool is_signal(const Series& series) {
   return series.signal != Signal::none && series.signal != Signal::memory;
 }
 
-std::optional<Report> on_signals(const Asker& ask) {
+std::optional<Report> on_signals(const ReportContext& ask) {
   Report report;
   report.add_column("count", {"Points", "Values or packets", Form::count});
   report.add_column("min", {"Min", "The least value, or the shortest packet's bytes", Form::amount, 1});

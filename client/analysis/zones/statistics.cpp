@@ -11,9 +11,9 @@ namespace {
 ///
 /// A zone is counted in the leaf where it ends. The exception is the leaf that reaches the end of the range: it is the
 /// last to be read, and so also counts the zones that go on beyond it.
-class ThreadTotals {
+class TrackTotals {
  public:
-  ThreadTotals(Reader& reader, const Track& track, Range range, NameTable& table)
+  TrackTotals(Reader& reader, const Track& track, Range range, NameTable& table)
       : reader_(reader), thread_(track), range_(range), table_(table) {}
 
   /// Returns false once the end of the range has been reached.
@@ -91,7 +91,7 @@ Nanos time_at_depth(Reader& reader, const std::vector<NodeRef>& refs, uint32_t d
 
 NameRow statistics_of(Reader& reader, const Track& track, NameId name, Range range) {
   NameTable table;
-  ThreadTotals(reader, track, range, table).add(track.roots);
+  TrackTotals(reader, track, range, table).add(track.roots);
   return table[name];
 }
 
@@ -106,7 +106,7 @@ std::vector<NameRow> statistics(Reader& reader, const Snapshot& snapshot, const 
   NameTable table;
   for (const TrackIndex track_index : scope.tracks) {
     const Track& track = *snapshot.tracks[track_index];
-    ThreadTotals(reader, track, scope.range, table).add(track.roots);
+    TrackTotals(reader, track, scope.range, table).add(track.roots);
   }
   std::vector<NameRow> rows = std::move(table.rows);
   std::erase_if(rows, [](const NameRow& row) { return row.count() == 0; });

@@ -27,11 +27,11 @@ int answer(const CallersOptions& options, Query& query) {
     return 0;
   }
   if (options.csv) {
-    const auto part = [&](std::span<const CallerRow> parties) {
-      return table_of(callers, parties, reader.dictionary());
+    const auto part = [&](std::span<const CallerRow> caller_rows) {
+      return table_of(callers, caller_rows, reader.dictionary());
     };
-    return print_csv(join_parties(part(callers.callers), part({&callers.function, 1}), part(callers.callees)),
-                     kPartiesLayout);
+    return print_csv(join_caller_rows(part(callers.callers), part({&callers.function, 1}), part(callers.callees)),
+                     kCallerRowsLayout);
   }
   const auto has_value = [](const MetricValues& values) { return values.inclusive != 0; };
   if (callers.function.count == 0 &&
@@ -40,10 +40,11 @@ int answer(const CallersOptions& options, Query& query) {
     return 0;
   }
   Table table;
-  for (const auto& [parties, mark] : {std::pair<std::span<const CallerRow>, const char*>{callers.callers, "caller  "},
-                                      {{&callers.function, 1}, "itself  "},
-                                      {callers.callees, "callee  "}}) {
-    Table part = table_of(callers, parties, reader.dictionary());
+  for (const auto& [caller_rows, mark] :
+       {std::pair<std::span<const CallerRow>, const char*>{callers.callers, "caller  "},
+        {{&callers.function, 1}, "itself  "},
+        {callers.callees, "callee  "}}) {
+    Table part = table_of(callers, caller_rows, reader.dictionary());
     table.columns = part.columns;
     for (TableRow& row : part.rows) table.rows.push_back({mark + row.title, std::move(row.values)});
   }

@@ -18,11 +18,11 @@ uint32_t id_for(const Catalog::Entity& entity, uint32_t place, int64_t least) {
 }
 
 /// The indices of the used entities, sorted by rank, then by numeric id, and then in order of appearance.
-std::vector<uint32_t> in_order(const std::vector<Catalog::Entity>& parties) {
+std::vector<uint32_t> in_order(const std::vector<Catalog::Entity>& entities) {
   std::vector<std::tuple<int64_t, int64_t, uint32_t>> keys;
-  for (uint32_t place = 0; place < parties.size(); ++place) {
-    if (parties[place].is_used)
-      keys.emplace_back(parties[place].rank, number_of(parties[place].id).value_or(INT64_MAX), place);
+  for (uint32_t place = 0; place < entities.size(); ++place) {
+    if (entities[place].is_used)
+      keys.emplace_back(entities[place].rank, number_of(entities[place].id).value_or(INT64_MAX), place);
   }
   std::sort(keys.begin(), keys.end());
   std::vector<uint32_t> places(keys.size());

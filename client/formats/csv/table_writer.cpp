@@ -93,7 +93,7 @@ std::string csv_of(const Table& table, const CsvLayout& layout) {
   return text;
 }
 
-Table join_parties(Table callers, const Table& function, const Table& callees) {
+Table join_caller_rows(Table callers, const Table& function, const Table& callees) {
   for (TableRow& row : callers.rows) row.note = "caller";
   for (const TableRow& row : function.rows) callers.rows.emplace_back(row).note = "itself";
   for (const TableRow& row : callees.rows) callers.rows.emplace_back(row).note = "callee";

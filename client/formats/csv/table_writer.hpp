@@ -15,7 +15,7 @@ struct CsvLayout {
 std::string csv_of(const Table& table, const CsvLayout& layout = {});
 
 /// Callers, the function, and callees as one table, whose notes say which a row is.
-Table join_parties(Table callers, const Table& function, const Table& callees);
-constexpr CsvLayout kPartiesLayout{.notes = "relation"};
+Table join_caller_rows(Table callers, const Table& function, const Table& callees);
+constexpr CsvLayout kCallerRowsLayout{.notes = "relation"};
 
 }  // namespace kymo::formats

@@ -17,7 +17,7 @@ constexpr const char* kScript =
     ;
 
 std::string base64(std::string_view bytes) {
-  constexpr const char* kHexDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  constexpr const char* kBase64Digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   std::string text;
   for (size_t start = 0; start < bytes.size(); start += 3) {
     const std::string_view group = bytes.substr(start, 3);
@@ -25,7 +25,7 @@ std::string base64(std::string_view bytes) {
     for (size_t place = 0; place < 3; ++place)
       bits = bits << 8U | (place < group.size() ? static_cast<uint8_t>(group[place]) : 0U);
     for (size_t place = 0; place < 4; ++place)
-      text += place <= group.size() ? kHexDigits[bits >> (18 - 6 * place) & 0x3fU] : '=';
+      text += place <= group.size() ? kBase64Digits[bits >> (18 - 6 * place) & 0x3fU] : '=';
   }
   return text;
 }

@@ -209,14 +209,14 @@ class Reporter {
       if (!scope_.range.overlaps(bookmark.time, bookmark.time)) continue;
       table.rows.push_back({printable(bookmark.title), {static_cast<double>(bookmark.time - snapshot_.begin)}});
       if (table.rows.size() <= kMostCloseUps)
-        close_ups += close_up_html("Around " + printable(bookmark.title), start_model_of(bookmark.time));
+        close_ups += close_up_html("Around " + printable(bookmark.title), close_up_range_of(bookmark.time));
     }
     if (!table.rows.empty()) html += bounded_html(std::move(table), kMostLesserRows, "bookmarks", "Bookmark");
     add_section("timeline", "Timeline", html + close_ups);
   }
 
   /// The range for a close-up of `time`: the frame that is under way then, or else a hundredth of the capture.
-  Range start_model_of(Nanos time) {
+  Range close_up_range_of(Nanos time) {
     const std::vector<SeriesIndex> series = frame_series(snapshot_);
     const std::optional<Frame> frame =
         series.empty() ? std::nullopt : frame_at(reader_, *snapshot_.series[series[0]], time);

@@ -21,36 +21,36 @@ bool is_gate(const Snapshot& snapshot, const Track& track) {
   return track.kind == TrackKind::state || track.kind == TrackKind::task_states || track.kind == TrackKind::carrier;
 }
 
-CutEdges edges_of(const CutOptions& cutting) {
-  Reader reader(cutting.capture);
-  return {reader, cutting.snapshot, cutting.kept, clipped(cutting.range, window_of(cutting.snapshot))};
+CutEdges edges_of(const CutOptions& cut_options) {
+  Reader reader(cut_options.capture);
+  return {reader, cut_options.snapshot, cut_options.kept, clipped(cut_options.range, window_of(cut_options.snapshot))};
 }
 
 }  // namespace
 
 class TrackCopier::Copier final : BlockCutter::Editor {
  public:
-  Copier(CutOptions cutting, Indexer& indexer)
-      : cutting_(std::move(cutting)),
-        snapshot_(cutting_.snapshot),
-        dictionary_(cutting_.capture.dictionary),
+  Copier(CutOptions cut_options, Indexer& indexer)
+      : cut_options_(std::move(cut_options)),
+        snapshot_(cut_options_.snapshot),
+        dictionary_(cut_options_.capture.dictionary),
         indexer_(indexer),
-        edges_(edges_of(cutting_)),
+        edges_(edges_of(cut_options_)),
         first_stream_(indexer.next_stream()),
         streams_(snapshot_.streams.size(), kNotCopied),
         new_indices_(snapshot_.tracks.size(), kNoTrack) {
-    tools_.shift = cutting_.shift;
+    tools_.shift = cut_options_.shift;
   }
 
   Status run(const OnProgress& on_progress) {
     constexpr double kFirstShare = 0.1;
-    for (TrackIndex track_index{0}; track_index < cutting_.kept.size(); ++track_index) {
-      if (cutting_.kept[track_index]) declare(track_index);
+    for (TrackIndex track_index{0}; track_index < cut_options_.kept.size(); ++track_index) {
+      if (cut_options_.kept[track_index]) declare(track_index);
     }
     if (!scan([&](double done) { return on_progress(kFirstShare * done); }, &Copier::survey) ||
         !scan([&](double done) { return on_progress(kFirstShare + (1 - kFirstShare) * done); }, &Copier::copy))
       return cancelled();
-    if (!cutting_.capture.store.is_intact())
+    if (!cut_options_.capture.store.is_intact())
       return Error{"the capture's file has been overwritten since it was opened"};
     for (auto& [key, track] : tracks_) {
       select(track.index);
@@ -125,18 +125,18 @@ class TrackCopier::Copier final : BlockCutter::Editor {
 
   [[nodiscard]] Nanos moved(Nanos time) const {
     const bool is_unbounded = time == kStartOfTime || time == kEndOfTime;
-    return is_unbounded ? time : std::clamp(time + cutting_.shift, kEarliestTime, kLatestTime);
+    return is_unbounded ? time : std::clamp(time + cut_options_.shift, kEarliestTime, kLatestTime);
   }
 
   /// The range to copy from a stream, within that stream's own window: the source may itself be a cut.
   [[nodiscard]] Range range_of(uint32_t stream) const {
-    return clipped(cutting_.range, window_of(snapshot_.streams[stream]));
+    return clipped(cut_options_.range, window_of(snapshot_.streams[stream]));
   }
 
   /// The range to copy from a stream's gate tracks. A merged capture has no single window that would keep queries out
   /// of the extra context, so it gets none.
   [[nodiscard]] Range context_for(uint32_t stream) const {
-    if (cutting_.outdated != nullptr) return range_of(stream);
+    if (cut_options_.outdated != nullptr) return range_of(stream);
     return clipped(edges_.context(), context_of(snapshot_.streams[stream]));
   }
 
@@ -215,7 +215,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
 
   bool scan(const OnProgress& on_progress, void (Copier::*take)(const Chunk&, uint64_t)) {
     constexpr uint64_t kBytesALook = 256 << 10U;
-    ChunkScanner scanner(cutting_.capture.store, sizeof(Preamble));
+    ChunkScanner scanner(cut_options_.capture.store, sizeof(Preamble));
     Chunk chunk;
     std::optional<Problem> skipped;
     for (uint64_t offset = 0, look_at = 0; scanner.next(chunk, offset, skipped) && offset < snapshot_.bytes;) {
@@ -298,8 +298,8 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     std::optional<CausalLink> link = CausalLink::read(payload.text, new_indices_.size());
     if (!link || new_indices_[link->from] == kNoTrack || new_indices_[link->to] == kNoTrack) return false;
     if (link->to_time < range_.from || link->from_time >= range_.to) return false;
-    if (cutting_.outdated != nullptr && link->kind == CausalLink::Kind::flow &&
-        cutting_.outdated->arrows.contains({link->to_time, link->name}))
+    if (cut_options_.outdated != nullptr && link->kind == CausalLink::Kind::flow &&
+        cut_options_.outdated->arrows.contains({link->to_time, link->name}))
       return false;
     CausalLink{link->kind,
                new_indices_[link->from],
@@ -321,8 +321,8 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     const Nanos time = in.get_time();
     if (track_index == kNoTrack || time < range_.from || time > range_.to) return false;
     const auto problem = static_cast<Problem>(payload.number);
-    if (cutting_.outdated != nullptr && (problem == Problem::end_without_flow || problem == Problem::reused_id) &&
-        cutting_.outdated->repairs.contains(time))
+    if (cut_options_.outdated != nullptr && (problem == Problem::end_without_flow || problem == Problem::reused_id) &&
+        cut_options_.outdated->repairs.contains(time))
       return false;
     (text_ = {}).put_uint(track_index);
     text_.put_int(moved(time));
@@ -358,7 +358,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     return is_point && edges_.has_point(current_index_, time, kind == EventKind::frame) ? at_its_time : no;
   }
 
-  const CutOptions cutting_;
+  const CutOptions cut_options_;
   const Snapshot& snapshot_;
   Dictionary& dictionary_;
   Indexer& indexer_;
@@ -380,8 +380,8 @@ class TrackCopier::Copier final : BlockCutter::Editor {
   Range range_;
 };
 
-TrackCopier::TrackCopier(CutOptions cutting, Indexer& indexer)
-    : copier_(std::make_unique<Copier>(std::move(cutting), indexer)) {}
+TrackCopier::TrackCopier(CutOptions cut_options, Indexer& indexer)
+    : copier_(std::make_unique<Copier>(std::move(cut_options), indexer)) {}
 
 TrackCopier::~TrackCopier() = default;
 

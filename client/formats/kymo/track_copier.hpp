@@ -20,7 +20,7 @@ struct CutOptions {
 /// Copies the blocks of the kept tracks, recorded and derived, into the indexer as further streams.
 class TrackCopier {
  public:
-  TrackCopier(CutOptions cutting, Indexer& indexer);
+  TrackCopier(CutOptions cut_options, Indexer& indexer);
   ~TrackCopier();
   TrackCopier(const TrackCopier&) = delete;
   TrackCopier& operator=(const TrackCopier&) = delete;

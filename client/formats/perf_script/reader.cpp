@@ -249,14 +249,14 @@ class PerfReader {
     if (!has_certain_headings_) return start(heading);
     // The line may be a damaged heading, whose frames must not go to the sample before it.
     if (follows_blank) finish_sample();
-    builder_.report(kStrangeLine);
+    builder_.report(kUnrecognizedLine);
   }
 
   void finish_sample() {
     if (!sample_) return;
     const InputPosition place = std::exchange(builder_.place, sample_->place);
     if (!sample_->is_certain && frames_.empty()) {
-      builder_.report(kStrangeLine);
+      builder_.report(kUnrecognizedLine);
     } else {
       add_sample(*sample_);
     }
@@ -291,7 +291,7 @@ class PerfReader {
   }
 
  private:
-  static constexpr std::string_view kStrangeLine = "a line that is neither a sample nor a frame was skipped";
+  static constexpr std::string_view kUnrecognizedLine = "a line that is neither a sample nor a frame was skipped";
 
   struct Sample {
     InputPosition place;

@@ -92,7 +92,7 @@ class FileSource final : public Source {
 };
 
 /// The base of the decompressors. It continues through concatenated gzip members or zstd frames, as `cat` leaves them.
-class Unpacker : public Source {
+class Decompressor : public Source {
  protected:
   using Source::Source;
 
@@ -132,9 +132,9 @@ class Unpacker : public Source {
   bool is_whole_ = false;
 };
 
-class GzipSource final : public Unpacker {
+class GzipSource final : public Decompressor {
  public:
-  GzipSource(Status& status, std::unique_ptr<Source> under) : Unpacker(status, std::move(under)) {
+  GzipSource(Status& status, std::unique_ptr<Source> under) : Decompressor(status, std::move(under)) {
     constexpr int kOnlyGzip = 16;
     if (inflateInit2(&stream_, MAX_WBITS + kOnlyGzip) != Z_OK) fail("there is no memory to unpack it");
   }
@@ -158,9 +158,9 @@ class GzipSource final : public Unpacker {
 };
 
 /// The library refuses a window of over 128 MiB.
-class ZstdSource final : public Unpacker {
+class ZstdSource final : public Decompressor {
  public:
-  ZstdSource(Status& status, std::unique_ptr<Source> under) : Unpacker(status, std::move(under)) {
+  ZstdSource(Status& status, std::unique_ptr<Source> under) : Decompressor(status, std::move(under)) {
     if (stream_ == nullptr) fail("there is no memory to unpack it");
   }
 
@@ -209,12 +209,12 @@ constexpr size_t kZeros = 16;
 Input::Input(const File& file, OnProgress on_progress)
     : name_(file.name().substr(file.name().rfind('/') + 1)),
       source_(std::make_unique<FileSource>(status_, file, std::move(on_progress))) {
-  peel();
+  detect_layers();
 }
 
 Input::~Input() = default;
 
-void Input::peel() {
+void Input::detect_layers() {
   constexpr int kMostLayers = 3;
   constexpr size_t kSignatureBytes = 8;
   for (int layers = 0; layers < kMostLayers; ++layers) {

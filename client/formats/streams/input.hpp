@@ -48,7 +48,7 @@ class Input {
   class Source;
 
  private:
-  void peel();
+  void detect_layers();
 
   std::string name_;
   Status status_;

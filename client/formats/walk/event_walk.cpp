@@ -69,7 +69,7 @@ class EventWalk::ZoneCursor final : public Cursor {
         thread_(*walk.snapshot_.tracks[track_index]),
         track_(walk.track_of(track_index)),
         gives_samples_(gives_samples),
-        reader_(walk.reading_, thread_, gives_samples) {
+        reader_(walk.read_context_, thread_, gives_samples) {
     size += thread_.zones;
     look_ahead();
   }
@@ -110,7 +110,7 @@ class EventWalk::ZoneCursor final : public Cursor {
 
   void begin(const TrackReader::Item& item) {
     const Label& label = walk_.dictionary().label(item.label);
-    const Nanos last = std::min(walk_.snapshot_.end, walk_.reading_.range.to);
+    const Nanos last = std::min(walk_.snapshot_.end, walk_.read_context_.range.to);
     ExportStep step{.kind = gives_samples_ ? ExportStep::Kind::sample : ExportStep::Kind::begin,
                     .track = track_,
                     .length = std::max<Nanos>(item.end - time, 0),
@@ -151,7 +151,7 @@ class EventWalk::PointCursor final : public Cursor {
     if (branches_.empty()) return false;
     std::pop_heap(branches_.begin(), branches_.end());
     Branch& branch = branches_.back();
-    Reader& reader = walk_.reading_.reader;
+    Reader& reader = walk_.read_context_.reader;
     if (branch.ref.level != 0) {
       const auto node = reader.point_node(branch.ref);
       branches_.pop_back();
@@ -187,14 +187,14 @@ class EventWalk::PointCursor final : public Cursor {
 
   void wait_for(const std::vector<NodeRef>& refs) {
     for (const NodeRef& ref : refs) {
-      if (ref.end < walk_.reading_.range.from || ref.begin >= walk_.reading_.range.to) continue;
+      if (ref.end < walk_.read_context_.range.from || ref.begin >= walk_.read_context_.range.to) continue;
       branches_.push_back({ref.begin, ref});
       std::push_heap(branches_.begin(), branches_.end());
     }
   }
 
   void take(const Point& point) {
-    const Range range = walk_.reading_.range;
+    const Range range = walk_.read_context_.range;
     if (!range.overlaps(point.time, point.time)) return;
     const size_t process = std::min<size_t>(series_.process, walk_.snapshot_.processes.size());
     ExportStep step{.kind = ExportStep::Kind::counter, .track = &walk_.tracks_[process], .name = series_.name};
@@ -237,7 +237,7 @@ class EventWalk::BookmarkCursor final : public Cursor {
   bool advance() override {
     if (left_.empty()) return false;
     ExportStep step{.kind = ExportStep::Kind::bookmark, .track = walk_.tracks_.data(), .text = left_[0].title};
-    if (walk_.reading_.range.overlaps(time, time)) give(step);
+    if (walk_.read_context_.range.overlaps(time, time)) give(step);
     left_ = left_.subspan(1);
     if (!left_.empty()) time = std::max(time, left_[0].time);
     return true;
@@ -251,8 +251,8 @@ EventWalk::EventWalk(const ExportJob& job, Output& output)
     : job_(job),
       output_(output),
       snapshot_(*job.run.snapshot),
-      reading_{Reader(*job.run.capture), snapshot_, job.run.scope, range_of(job.run.scope),
-               Gates::Tracks(snapshot_, job.run.capture->dictionary, job.run.scope)},
+      read_context_{Reader(*job.run.capture), snapshot_, job.run.scope, range_of(job.run.scope),
+                    Gates::Tracks(snapshot_, job.run.capture->dictionary, job.run.scope)},
       export_indices_(snapshot_.tracks.size(), kNotExported) {
   Ids pids;
   for (const Process& process : snapshot_.processes)
@@ -359,8 +359,8 @@ void EventWalk::give(ExportStep& step) {
 Status EventWalk::run(const Options& options, const std::function<void(const ExportStep&)>& visit) {
   constexpr uint64_t kTurnsAReport = 1024;
   visit_ = &visit;
-  reading_.held_bytes = 0;
-  reading_.most_bytes = options.most_bytes;
+  read_context_.held_bytes = 0;
+  read_context_.most_bytes = options.most_bytes;
   std::vector<std::unique_ptr<Cursor>> cursors = open_cursors(options);
   const auto is_later = [&](const std::unique_ptr<Cursor>& one, const std::unique_ptr<Cursor>& other) {
     return options.is_by_time && one->time != other->time ? one->time > other->time : one->source > other->source;
@@ -408,14 +408,14 @@ Status EventWalk::finish() {
   tell(has_left_samples_out_, "samples are left out; with --samples, their stacks are written in place of zones");
   tell(scope.event != 0 && sampled_events(snapshot_).size() > 1,
        "the samples of other events are left out; --event chooses one");
-  tell(reading_.has_cut_zones, "zones that reach beyond the range are cut at its edges");
+  tell(read_context_.has_cut_zones, "zones that reach beyond the range are cut at its edges");
   tell(std::ranges::any_of(snapshot_.tracks,
                            [&](const auto& track) {
                              return track->kind == TrackKind::spans && track->zones != 0 &&
                                     text(track->unit) == kOverflowUnit;
                            }),
        "spans that found no row are written at their ends, with no length; only a .kymo file holds their begins");
-  tell(reading_.has_cut_details, "a zone keeps only its first 1,000 texts and numbers");
+  tell(read_context_.has_cut_details, "a zone keeps only its first 1,000 texts and numbers");
   tell(scope.has_gates() && scope.event == 0,
        "zones that are partly in the scope's core, state or task are written whole");
   tell(std::any_of(snapshot_.streams.begin(), snapshot_.streams.end(),
@@ -440,8 +440,8 @@ Nanos EventWalk::unix_origin() const {
 }
 
 Range EventWalk::range() const {
-  const Nanos from = std::clamp(reading_.range.from, snapshot_.begin, snapshot_.end);
-  return {from - snapshot_.begin, std::clamp(reading_.range.to, from, snapshot_.end) - snapshot_.begin};
+  const Nanos from = std::clamp(read_context_.range.from, snapshot_.begin, snapshot_.end);
+  return {from - snapshot_.begin, std::clamp(read_context_.range.to, from, snapshot_.end) - snapshot_.begin};
 }
 
 std::string iso_date(Nanos unix_time) {

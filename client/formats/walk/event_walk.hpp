@@ -72,7 +72,7 @@ class EventWalk {
   Status finish();
 
   [[nodiscard]] const std::vector<ExportTrack>& tracks() const { return tracks_; }
-  [[nodiscard]] const StackTable& stacks() const { return reading_.stacks; }
+  [[nodiscard]] const StackTable& stacks() const { return read_context_.stacks; }
   /// The names of a sample's stack, from the outside in.
   [[nodiscard]] std::vector<NameId> names_in(uint32_t stack) const;
   [[nodiscard]] const Dictionary& dictionary() const { return job_.run.capture->dictionary; }
@@ -99,7 +99,7 @@ class EventWalk {
   const ExportJob& job_;
   Output& output_;
   const Snapshot& snapshot_;
-  TrackReadContext reading_;
+  TrackReadContext read_context_;
   std::vector<ExportTrack> tracks_;  // first one for each process, then one for no process, then the rest
   IndexedVector<TrackIndex, uint32_t> export_indices_;  // into `tracks_`, or kNotExported
   std::vector<TrackIndex> read_tracks_;                 // the tracks whose zones or samples are in the scope

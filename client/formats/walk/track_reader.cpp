@@ -9,7 +9,7 @@ uint32_t StackTable::add(uint32_t callers, NameId name) {
 }
 
 TrackReader::TrackReader(TrackReadContext& reading, const Track& track, bool gives_samples)
-    : reading_(reading),
+    : read_context_(reading),
       thread_(track),
       gives_samples_(gives_samples),
       is_narrowed_(track.kind != TrackKind::spans && track.kind != TrackKind::state) {
@@ -17,34 +17,35 @@ TrackReader::TrackReader(TrackReadContext& reading, const Track& track, bool giv
 }
 
 void TrackReader::wait_for(const std::vector<NodeRef>& refs) {
-  std::copy_if(refs.rbegin(), refs.rend(), std::back_inserter(waiting_),
-               [&](const NodeRef& ref) { return ref.end >= reading_.range.from && ref.begin < reading_.range.to; });
+  std::copy_if(refs.rbegin(), refs.rend(), std::back_inserter(waiting_), [&](const NodeRef& ref) {
+    return ref.end >= read_context_.range.from && ref.begin < read_context_.range.to;
+  });
 }
 
 void TrackReader::pop() {
   if (++next_ < items_.size()) return;
   items_ = std::vector<Item>();
   next_ = 0;
-  reading_.held_bytes -= std::exchange(bytes_, 0);
+  read_context_.held_bytes -= std::exchange(bytes_, 0);
 }
 
 bool TrackReader::is_full() const {
   constexpr size_t kFewestItems = 128;
-  return items_.size() >= kFewestItems && reading_.held_bytes > reading_.most_bytes;
+  return items_.size() >= kFewestItems && read_context_.held_bytes > read_context_.most_bytes;
 }
 
 void TrackReader::keep(Item item) {
   size_t bytes = sizeof item;
   for (const ZoneDetail& detail : item.details) bytes += sizeof detail + detail.text.size();
   bytes_ += bytes;
-  reading_.held_bytes += bytes;
+  read_context_.held_bytes += bytes;
   items_.push_back(std::move(item));
 }
 
 void TrackReader::read() {
-  const Scope& scope = reading_.scope;
+  const Scope& scope = read_context_.scope;
   const NodeRef ref = waiting_.back();
-  const auto node = reading_.reader.zone_node(ref);
+  const auto node = read_context_.reader.zone_node(ref);
   const bool lacks_function = is_narrowed_ && scope.function && !scope.call && !may_have(*node, *scope.function);
   if (lacks_function || ref.level != 0) {
     waiting_.pop_back();
@@ -53,8 +54,9 @@ void TrackReader::read() {
     return;
   }
   if (is_narrowed_ && scope.has_gates() && gates_ == nullptr)
-    gates_ = std::make_unique<Gates>(reading_.reader, reading_.snapshot, thread_, scope, reading_.gate_tracks);
-  const ZoneLeaf leaf = reading_.reader.zones_once(ref);
+    gates_ = std::make_unique<Gates>(read_context_.reader, read_context_.snapshot, thread_, scope,
+                                     read_context_.gate_tracks);
+  const ZoneLeaf leaf = read_context_.reader.zones_once(ref);
   if (!(gives_samples_ ? read_samples(leaf) : read_zones(ref, leaf))) return;
   waiting_.pop_back();
   taken_ = 0;
@@ -65,9 +67,9 @@ void TrackReader::read() {
 
 /// Whether the zone is in the scope by itself, and not just as a callee.
 bool TrackReader::is_inside(uint32_t depth, const Zone& zone) const {
-  const Scope& scope = reading_.scope;
+  const Scope& scope = read_context_.scope;
   if (!is_narrowed_ || (!scope.call && !scope.function)) return true;
-  const Dictionary& dictionary = reading_.reader.dictionary();
+  const Dictionary& dictionary = read_context_.reader.dictionary();
   const NameId name = dictionary.label(zone.label).name;
   if (!scope.call) return name == *scope.function;
   return depth == scope.call->depth && zone.begin == scope.call->begin &&
@@ -77,7 +79,7 @@ bool TrackReader::is_inside(uint32_t depth, const Zone& zone) const {
 
 void TrackReader::add_detail(Item& item, const ZoneDetail& detail) {
   if (item.details.size() < kMostDetails) return item.details.push_back(detail);
-  reading_.has_cut_details = true;
+  read_context_.has_cut_details = true;
 }
 
 /// Finds the ends and later details of the zones that are `open` at the end of the leaf `after`, from the depth
@@ -89,10 +91,10 @@ void TrackReader::follow(const std::vector<NodeRef>& refs, const NodeRef& after,
     const bool may_tell = ref.min_depth < depth || (ref.min_depth == depth && (ref.details & NodeRef::kDetails) != 0);
     if (ref.extent.offset <= after.extent.offset || !may_tell) continue;
     if (ref.level != 0) {
-      follow(reading_.reader.zone_node(ref)->children, after, open, outermost, depth);
+      follow(read_context_.reader.zone_node(ref)->children, after, open, outermost, depth);
       continue;
     }
-    const ZoneLeaf leaf = reading_.reader.zones_once(ref);
+    const ZoneLeaf leaf = read_context_.reader.zones_once(ref);
     for (const ZoneDetail& detail : leaf.details) {
       if (detail.index == 0 && detail.depth >= outermost && detail.depth < depth)
         add_detail(open[detail.depth], detail);
@@ -111,7 +113,7 @@ void TrackReader::follow(const std::vector<NodeRef>& refs, const NodeRef& after,
 
 /// Returns whether it has come to the leaf's end.
 bool TrackReader::read_zones(const NodeRef& ref, const ZoneLeaf& leaf) {
-  const Range range = reading_.range;
+  const Range range = read_context_.range;
   const auto is_new = [&](const Zone& zone) { return !zone.inherited || is_first_leaf_; };
   std::unordered_map<uint64_t, std::vector<const ZoneDetail*>> details;
   for (const ZoneDetail& detail : leaf.details)
@@ -131,7 +133,7 @@ bool TrackReader::read_zones(const NodeRef& ref, const ZoneLeaf& leaf) {
     if (!range.overlaps(zone.begin, end) || (gates_ != nullptr && !gates_->counts(zone.begin, end, range))) return;
     // A zone that began before the capture, or in a gap, counts from where it is first seen.
     const Nanos begin = std::max(zone.begin, ref.begin);
-    reading_.has_cut_zones |= begin < range.from || end > range.to;
+    read_context_.has_cut_zones |= begin < range.from || end > range.to;
     Item item{std::max(begin, range.from),
               std::min(end, range.to),
               zone.label,
@@ -171,14 +173,14 @@ bool TrackReader::read_zones(const NodeRef& ref, const ZoneLeaf& leaf) {
 
 /// Returns whether it has come to the leaf's end.
 bool TrackReader::read_samples(const ZoneLeaf& leaf) {
-  const Dictionary& dictionary = reading_.reader.dictionary();
+  const Dictionary& dictionary = read_context_.reader.dictionary();
   std::vector<std::vector<uint32_t>> stacks(leaf.rows.size());
   for (uint32_t depth = 0; depth < leaf.rows.size(); ++depth) {
     for (const Zone& zone : leaf.rows[depth]) {
       const uint32_t callers = depth != 0 ? stacks[depth - 1][zone.parent] : 0;
-      const bool is_wanted =
-          zone.end >= reading_.range.from && zone.begin < reading_.range.to && (callers != 0 || is_inside(depth, zone));
-      stacks[depth].push_back(is_wanted ? reading_.stacks.add(callers, dictionary.label(zone.label).name) : 0);
+      const bool is_wanted = zone.end >= read_context_.range.from && zone.begin < read_context_.range.to &&
+                             (callers != 0 || is_inside(depth, zone));
+      stacks[depth].push_back(is_wanted ? read_context_.stacks.add(callers, dictionary.label(zone.label).name) : 0);
     }
   }
   for (; taken_ < leaf.amounts.size(); ++taken_) {
@@ -186,7 +188,7 @@ bool TrackReader::read_samples(const ZoneLeaf& leaf) {
     const std::string& metric = dictionary.text(dictionary.site(amount.metric).name);
     const uint32_t stack = stacks[amount.depth][amount.index];
     if (stack == 0 || (metric != kSamplesMetric && metric != kWeightMetric) ||
-        !reading_.range.overlaps(amount.time, amount.time) || (gates_ != nullptr && !gates_->is_open(amount.time)))
+        !read_context_.range.overlaps(amount.time, amount.time) || (gates_ != nullptr && !gates_->is_open(amount.time)))
       continue;
     // A sample is stored as its count, followed by its weight.
     if (metric == kSamplesMetric || items_.empty() || items_.back().stack != stack ||

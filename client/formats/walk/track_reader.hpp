@@ -74,7 +74,7 @@ class TrackReader {
               uint32_t& depth);
   void add_detail(Item& item, const ZoneDetail& detail);
 
-  TrackReadContext& reading_;
+  TrackReadContext& read_context_;
   const Track& thread_;
   bool gives_samples_;
   bool is_narrowed_;  // whether the scope's function, call and gates apply; false for spans and states
