@@ -10,7 +10,7 @@ constexpr uint32_t kMostTracks = 1U << 17U;
 }  // namespace
 
 void CorrelationContext::add(Symbol symbol, Nanos time, int64_t number, Buffer& text) {
-  // It may tell of another process, and must not make this one's stream any longer.
+  // The event may concern another process, and must not extend this stream's time range.
   time = std::clamp(time, std::min(writer.stream().begin, writer.stream().end), writer.stream().end);
   if (track_ == 0) track_ = writer.open({.kind = TrackKind::pools, .start = time});
   writer.add(track_, symbol, time, number, as_text(text.written()));

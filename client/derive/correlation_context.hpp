@@ -8,7 +8,8 @@
 
 namespace kymo::derive {
 
-/// What the parts that follow one stream's steps share: its writer, its links and repairs, and a bound on its tracks.
+/// The state that Locks, Tasks, Spans and the Correlator's other parts share for one stream: the track writer, the
+/// output of causal links and repairs, and a limit on the number of tracks.
 class CorrelationContext {
  public:
   explicit CorrelationContext(TrackWriter& track_writer) : writer(track_writer) {}
@@ -16,22 +17,22 @@ class CorrelationContext {
   void link(const CausalLink& link);
   void repair(Problem problem, TrackIndex thread, Nanos time);
   void repair(Problem problem, const Step& step) { repair(problem, step.thread, step.time); }
-  /// For what a missed event would explain.
+  /// Reports a repair for a problem that a missed event would explain, unless the stream is known to lack events.
   void suspect(Problem problem, const Step& step) {
     if (!is_partial) repair(problem, step);
   }
 
-  /// Warns that a limit was reached. `what` is a constant with {} for the name; it is said once for each of a few
-  /// names.
+  /// Warns that a limit was reached. `what` is a string constant with {} for the name. Each warning is given once per
+  /// name, and for only a few names.
   void note_limit(const char* what, std::string_view name);
 
-  /// Returns the track's id; or 0 if there are too many, with a warning.
+  /// Opens a track, and returns its id. Warns and returns 0 if there are too many tracks.
   uint32_t open(TrackRecord record);
-  /// The track then no longer counts against the limit.
+  /// Closes a track, which then no longer counts against the limit.
   void close(uint32_t track, Nanos time);
-  /// Whether there is room for a track that could be done without. The last tracks are kept for those that cannot.
+  /// Whether there is room for an optional track. The last tracks under the limit are reserved for essential uses.
   [[nodiscard]] bool has_spare_tracks() const;
-  /// As a TrackRecord's subject.
+  /// The value of `TrackRecord::subject` that refers to the thread.
   [[nodiscard]] uint32_t subject(TrackIndex thread) const { return writer.track_at(thread).id + 1; }
 
   [[nodiscard]] NameId name_of(const Step& step) const { return dictionary_.label(step.label).name; }
@@ -41,7 +42,7 @@ class CorrelationContext {
   }
 
   TrackWriter& writer;
-  bool is_partial = false;  // the program has done things that the stream lacks
+  bool is_partial = false;  // some of the program's events were lost or dropped
 
  private:
   void add(Symbol symbol, Nanos time, int64_t number, Buffer& text);

@@ -19,12 +19,12 @@ bool is_step(Symbol symbol) {
          kind == flow || kind == task || kind == cut || kind == problem || is_of_task(symbol);
 }
 
-/// As the number of a `rejoin` step.
+/// The `number` of a `rejoin` step that stands for the end of its thread.
 constexpr int64_t kThreadEnded = 1;
 
 }  // namespace
 
-/// A thread's open zones as a block goes by, for the allocations that have no path of their own.
+/// Follows a thread's open zones through a block, to give a path to the allocations that have no call stack.
 class Correlator::ZoneStack {
  public:
   ZoneStack(const TrackWriter& writer, const Block& block, const std::vector<OpenZone>& stack)
@@ -54,7 +54,7 @@ class Correlator::ZoneStack {
  private:
   struct Zone {
     LabelId label = kNoLabel;
-    uint32_t path = 0;  // until it is needed
+    uint32_t path = 0;  // 0 until it is needed
   };
 
   Dictionary& dictionary_;
@@ -159,7 +159,7 @@ void Correlator::forget(const Step& step, bool has_ended) {
 
 bool Correlator::take(const Step& step, RepairPolicy policy) {
   const bool is_in_task = (step.symbol & kInTask) != 0;
-  // These can be scopes, so what was allocated on their two sides must not be written together.
+  // A query can be limited to a state or a task, so allocations before and after this step must not be added together.
   if (step.kind() == EventKind::state || step.kind() == EventKind::task) pools_.flush();
   switch (step.kind()) {
     case EventKind::rejoin:

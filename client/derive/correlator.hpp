@@ -1,3 +1,8 @@
+// Derives the tracks of locks, states, tasks, spans and memory pools from one stream.
+//
+// Threads record these as plain events and share no table, so tracing adds no contention to the program. The events are
+// paired and repaired here, and written as the zones of derived tracks, on which the index, the timeline, Find and the
+// list of events work unchanged.
 #pragma once
 
 #include "client/derive/locks/locks.hpp"
@@ -10,26 +15,26 @@
 
 namespace kymo::derive {
 
-/// Takes the events that span threads out of one stream's blocks, and gives them in order to the parts that follow
-/// them.
+/// Extracts the events that span threads (steps) from one stream's blocks, and passes them in order of time to Locks,
+/// Tasks, Pools, Spans, Flows and StateRows.
 class Correlator {
  public:
   Correlator(TrackWriter& writer, SymbolTable& symbols, Flows& flows)
       : context(writer), traces_(context, symbols), flows_(flows) {}
 
   static bool wants(const Block& block);
-  /// As Deriver::take_block. It only keeps the steps.
+  /// See Deriver::take_block. This only queues the block's steps.
   void take_block(TrackIndex thread, const Block& block, const std::vector<OpenZone>& stack);
   void take_site(const SiteRecord& site);
   void take_last_values(Bytes body);
   void note_loss() { context.is_partial = flows_.is_partial = true; }
 
-  /// All before that time has come.
+  /// Processes the queued steps before `time`. All events before `time` must have arrived.
   void catch_up(Nanos time);
-  /// Goes on with the oldest steps if there are too many, and then returns true.
+  /// If too many steps are queued, processes the oldest and returns true.
   bool make_room();
   void end(Nanos time);
-  /// All before this has been taken.
+  /// All steps before this time have been processed.
   [[nodiscard]] Nanos time() const { return time_; }
 
   CorrelationContext context;
@@ -38,7 +43,7 @@ class Correlator {
   class ZoneStack;
 
   void read_text(Step& step, std::string_view text);
-  /// What its thread did before the step is not known, or the thread has ended.
+  /// Drops the lock and task state of the step's thread, because its earlier events are unknown or it has ended.
   void forget(const Step& step, bool has_ended);
   bool take(const Step& step, RepairPolicy policy);
   void set_state(NameId variable, std::string_view value, uint32_t site, Nanos time);
@@ -53,7 +58,7 @@ class Correlator {
   Spans spans_{context};
   std::unordered_map<NameId, StateRows> states_;
   std::set<std::pair<NameId, NameId>> units_;            // sites' names and units; a state's is its neutral value
-  std::vector<std::pair<NameId, NameId>> first_states_;  // from before the history
+  std::vector<std::pair<NameId, NameId>> first_states_;  // variables and their values from before the history
   Nanos time_ = kStartOfTime;
   const Sequencer::Take take_ = [this](const Step& step, RepairPolicy policy) { return take(step, policy); };
 };

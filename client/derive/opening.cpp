@@ -1,4 +1,4 @@
-// Opens captures with a weaver.
+// Opens captures with a TrackDeriver, and with folders of symbols. track_deriver.hpp declares these functions.
 #include <filesystem>
 
 #include "client/derive/track_deriver.hpp"

@@ -8,7 +8,7 @@ std::optional<uint32_t> OverlapRows::claim(CorrelationContext& context, TrackKin
     free_.pop();
     return number;
   }
-  // A few names with very many lanes must not leave the others without any.
+  // A few names with very many rows must not leave other names without any.
   constexpr size_t kAlwaysAllowed = 64;
   if (lanes_.size() == kMost || (lanes_.size() >= kAlwaysAllowed && !context.has_spare_tracks())) return std::nullopt;
   const std::string& name = context.text(context.name_of(step));

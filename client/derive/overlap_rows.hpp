@@ -6,7 +6,7 @@
 
 namespace kymo::derive {
 
-/// Tracks for things of one name that overlap. Each takes the first lane that is free.
+/// The rows for the spans or tasks of one name, which may overlap in time. Each takes the first free row.
 class OverlapRows {
  public:
   static constexpr size_t kMost = 16384;
@@ -14,10 +14,10 @@ class OverlapRows {
   struct Lane {
     uint32_t track = 0;
     TrackIndex index{0};
-    uint32_t states = 0;  // a task's other track
+    uint32_t states = 0;  // for a task, the id of its `task_states` track
   };
 
-  /// Its number; or none if all are taken and there can be no more.
+  /// Claims a row, and returns its number. Returns none if all rows are taken and no more can be opened.
   std::optional<uint32_t> claim(CorrelationContext& context, TrackKind kind, const Step& step);
   void give_back(uint32_t number) { free_.push(number); }
   [[nodiscard]] bool empty() const { return lanes_.empty(); }

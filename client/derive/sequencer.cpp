@@ -5,7 +5,8 @@
 namespace kymo::derive {
 namespace {
 
-/// A server encodes every thread at least once for each 256 KiB of its history, which hold fewer steps than are kept.
+/// A server encodes every thread at least once for each 256 KiB of its history. That much history holds fewer steps
+/// than fit in this limit.
 constexpr size_t kMostBytes = size_t{64} << 20U;
 constexpr size_t kBytesToKeep = kMostBytes / 4 * 3;
 constexpr int kLookAhead = 8;

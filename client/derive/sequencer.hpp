@@ -9,17 +9,20 @@
 namespace kymo::derive {
 
 /// Merges threads' steps by time. Blocks come thread by thread, so steps are held until the stream says that it is
-/// complete up to their time, or until there are too many.
+/// complete up to their time, or until they take 64 MiB.
+///
+/// Cores read their clocks slightly out of order, which must not look like a mistake in the program. So a step that
+/// does not fit the steps before it may be put off by kClockSlack, while other threads' steps go ahead.
 class Sequencer {
  public:
-  /// Returns false to have the step again after kClockSlack, and then without patience.
+  /// Processes a step. Returns false to get the step again after kClockSlack, then with RepairPolicy::repair_now.
   using Take = std::function<bool(const Step&, RepairPolicy)>;
 
   void add(Step step);
-  /// Gives those before that time.
+  /// Passes the steps before `until` to `take`.
   void release(Nanos until, const Take& take) { release(until, 0, take); }
   [[nodiscard]] bool is_full() const;
-  /// Gives the oldest, and returns the time of the last of them.
+  /// Passes the oldest steps to `take` to free memory, and returns the time of the last of them.
   Nanos make_room(const Take& take);
 
  private:

@@ -9,7 +9,8 @@
 
 namespace kymo::derive {
 
-/// Removes the oldest quarter of a map, whose values have a `time`. Gives each entry to `on_shed` first, oldest first.
+/// Removes the oldest quarter of a map whose values have a `time`. Calls `on_shed` for each entry before it is removed,
+/// oldest first.
 template <typename Map>
 void shed_oldest(Map& map, const auto& on_shed) {
   std::vector<typename Map::iterator> entries;

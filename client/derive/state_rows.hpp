@@ -6,17 +6,17 @@
 
 namespace kymo::derive {
 
-/// A variable's values as zones: all in one flow line, and the first few each in a row of its own.
+/// Writes a variable's values as zones. One track has all values, and each of the first 64 also has a track of its own.
 class StateRows {
  public:
-  /// The `kind` is the track's unit.
+  /// `kind` is stored as the track's unit.
   StateRows(CorrelationContext& context, const std::string& name, const std::string& kind, Nanos start)
       : context_(context),
         line_(context.open({.kind = TrackKind::state, .start = start, .name = name, .unit = kind})) {}
 
-  /// The value that it has already changes nothing. `site` is where it was set, or 0.
+  /// Changes the value, unless it is the current value. `site` is where the value was set, or 0.
   void set(std::string_view value, bool is_neutral, uint32_t site, Nanos time);
-  /// Gives the value its row now, and so its place among them.
+  /// Finds or opens the value's own track. Rows are ordered by their first call. Returns 0 if no track is left.
   uint32_t row_for(std::string_view value, Nanos time);
 
  private:

@@ -1,3 +1,4 @@
+// Step, the form in which the Correlator passes on the events that span threads, and the types that go with it.
 #pragma once
 
 #include <memory>
@@ -7,17 +8,17 @@
 
 namespace kymo::derive {
 
-/// An event that means something only in order with other threads' events.
+/// An event that has meaning only in order with other threads' events, such as a lock's acquisition or a free.
 struct Step {
   Nanos time = 0;
   Symbol symbol = 0;
   LabelId label = kNoLabel;
   TrackIndex thread{0};
-  uint32_t path = 0;  // among the Traces; 0 for none
+  uint32_t path = 0;  // a path of Traces; 0 for none
   int64_t number = 0;
-  std::array<uint64_t, 3> fields{};   // those that its text starts with
-  std::unique_ptr<std::string> text;  // of a wait, its caller's file and line
-  uint64_t upcoming_key = 0;  // of a step that is a little later, so that what it needs can be fetched meanwhile
+  std::array<uint64_t, 3> fields{};   // the numbers at the start of the event's text
+  std::unique_ptr<std::string> text;  // the event's text; for a wait, its caller's file and line
+  uint64_t upcoming_key = 0;          // the key of a slightly later step of the thread, for prefetching
 
   [[nodiscard]] EventKind kind() const { return plain_kind_of(symbol); }
   [[nodiscard]] uint64_t key() const { return static_cast<uint64_t>(number); }
@@ -25,14 +26,14 @@ struct Step {
   [[nodiscard]] std::string_view words() const { return text != nullptr ? *text : std::string_view(); }
 };
 
-/// A core may read its clock a little before the instructions ahead of that have finished. So a step that does not fit
-/// may wait this long for the other threads' steps.
+/// A core may read its clock a little before the preceding instructions have finished. So a step that does not fit the
+/// steps before it, such as a free of an unknown address, may wait this long for other threads' steps.
 constexpr Nanos kClockSlack = 5 * kMicrosecond;
 
 /// Whether a step that does not fit may still wait, or must be repaired.
 enum class RepairPolicy : bool { repair_now, may_wait };
 
-/// A name and an id.
+/// The key of a span or a flow. Ids need to be unique only within one name.
 struct NamedId {
   NameId name = 0;
   uint64_t id = 0;

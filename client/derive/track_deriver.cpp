@@ -91,7 +91,8 @@ class TrackDeriver::StreamDeriver {
   [[nodiscard]] bool is_of_server() const { return writer_.stream().pid != 0; }
 
  private:
-  /// Once the capture has all its tracks, only the threads that were active shortly before are still followed.
+  /// Once the capture has reached its limit on tracks, only the threads that were active shortly before are still
+  /// followed.
   bool has_room_for(const Observation& observation) {
     const size_t tracks = writer_.tracks_in_capture();
     if (tracks < size_t{kMaxTracks} / 2 || observation.thread == 0) return true;
@@ -171,7 +172,8 @@ void TrackDeriver::take_block(Indexer& indexer, TrackIndex track_index, const Bl
   deriver_for(indexer, indexer.track_at(track_index).stream).correlator.take_block(track_index, block, stack);
 }
 
-/// A flow may go from any stream to any other, so it waits for the slowest, though not for one that has fallen silent.
+/// A flow may go from any stream to any other, so flows wait for the slowest stream, but for at most kTimeout behind
+/// the fastest.
 void TrackDeriver::link_flows(StreamDeriver& open) {
   constexpr Nanos kTimeout = 3 * kSecond;
   if (shared_->flows.has_steps()) {

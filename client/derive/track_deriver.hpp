@@ -1,3 +1,7 @@
+// The entry point of this layer: the indexer's Deriver, and functions that open a capture with it.
+//
+// Derived tracks, such as schedules, cores and sampled stacks, consist of zones and go into the same index as a
+// thread's own. So every query and picture works on them unchanged.
 #pragma once
 
 #include "client/capture/index/indexer.hpp"
@@ -33,13 +37,13 @@ class TrackDeriver final : public Deriver {
   std::map<uint32_t, std::unique_ptr<StreamDeriver>> stream_derivers_;  // by stream
 };
 
-/// Opens a capture with all its tracks. With `folders`, it is indexed again with the symbols that are in those.
+/// Opens a capture with all its derived tracks. With `folders`, the capture is indexed again with the symbols in them.
 Result<std::shared_ptr<Capture>> open_with_symbols(const std::string& path, const std::vector<std::string>& folders,
                                                    const OnProgress& on_progress = {});
-/// The same for one that is open, and no longer live. It fails if that names nothing more.
+/// Indexes the file of an open, finished capture again with the symbols in `folders`. Fails if no new symbol is found.
 Result<std::shared_ptr<Capture>> load_symbols(const File& file, const std::vector<std::string>& folders,
                                               const OnProgress& on_progress);
-/// That each is a folder.
+/// Fails unless each path is a folder that can be listed.
 Status check_symbol_folders(const std::vector<std::string>& folders);
 Result<std::shared_ptr<Capture>> open_with_symbols(const File& file, const std::vector<std::string>& folders,
                                                    const OnProgress& on_progress);

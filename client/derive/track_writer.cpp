@@ -32,7 +32,7 @@ void TrackWriter::write(ChunkKind kind, const std::function<void(Buffer&)>& writ
 }
 
 uint32_t TrackWriter::add_site(SiteRecord site) {
-  // The last id is never given, and so reads as an unknown site.
+  // The last id is never defined, and so reads as an unknown site.
   if (site.id == 0 && !has_room_for_sites()) {
     count(Problem::too_many_sites);
     return kMaxSiteId;
@@ -101,7 +101,8 @@ void TrackWriter::add(uint32_t track, Symbol symbol, Nanos time, int64_t number,
 
 void TrackWriter::begin_in_past(uint32_t track, uint32_t site, Nanos begin, Nanos time) {
   OpenTrack& state = at(track);
-  // Its place in the list of those that wait is used again, so the list does not grow with each such zone.
+  // The next event adds the track to `waiting_` again. Removing it first keeps the list from growing with each such
+  // zone.
   if (!waiting_.empty() && waiting_.back() == track) waiting_.pop_back();
   flush(state);
   state.next.start = state.next.end = std::clamp(time, state.next.end, kLatestTime);
@@ -120,8 +121,9 @@ void TrackWriter::close(uint32_t track, Nanos time) {
   tracks_.erase(track);
 }
 
-/// Returns false where the block needs none. A derived track can be derived again, so only its first does; a thread's
-/// blocks should outlast a damaged one before them.
+/// Writes the block's checkpoint, or returns false if the block needs none. A derived track can be derived again, so it
+/// needs one only in its first block and after `begin_in_past`. A thread's blocks should be readable after a damaged
+/// block.
 bool TrackWriter::write_checkpoint(OpenTrack& track, Buffer& out) {
   const bool is_thread = track.next.thread < kFirstTrackId;
   const bool is_due =

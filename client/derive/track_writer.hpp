@@ -13,15 +13,15 @@ class Worker;
 /// Writes one stream's derived sites and tracks, as chunks for the indexer.
 class TrackWriter {
  public:
-  /// Streams take turns with the `scratch`. With a `worker`, that does the indexing, and others must wait for it before
-  /// they use the indexer.
+  /// Several streams' writers may share `scratch`. With a `worker`, the indexing runs on the worker's thread, and other
+  /// code must wait for the worker before it uses the indexer.
   TrackWriter(Indexer& indexer, uint32_t stream, BlockWriter& scratch, Worker* worker = nullptr)
       : indexer_(indexer), stream_(stream), scratch_(scratch), worker_(worker) {}
 
-  /// Returns its id. One with an id of its own takes the place of the stream's site.
+  /// Adds a site, and returns its id. A record that already has an id replaces the stream's site with that id.
   uint32_t add_site(SiteRecord site);
-  /// So many bytes of observations have come. Each pays for some bytes of new sites, since one byte can be an address
-  /// in a module with a long name.
+  /// Raises the budget for new sites in proportion to `bytes` of input. Sites need a budget because one byte of input
+  /// can be an address in a module with a long name.
   void earn(size_t bytes);
   [[nodiscard]] bool has_room_for_sites() const { return next_site_ != kMaxSiteId && site_credit_ > 0; }
   [[nodiscard]] size_t tracks_in_capture() const { return settled().count_tracks(); }
@@ -32,31 +32,32 @@ class TrackWriter {
   [[nodiscard]] LabelId label_of(uint32_t site) const { return dictionary().label_of(stream_, site); }
   [[nodiscard]] LabelId label_of(const StackRecord& record) const { return dictionary().label_of(stream_, record); }
 
-  /// Returns its id; the record's own is ignored.
+  /// Opens a derived track, and returns its id. `record.id` is ignored.
   uint32_t open(TrackRecord record);
-  /// For an importer: the same for a thread, whose id is the record's own.
+  /// For an importer: opens a thread's track, whose id is `record.id`.
   void open_thread(TrackRecord record);
   void rename(uint32_t track, std::string_view name);
   [[nodiscard]] TrackIndex index_of(uint32_t track) const { return settled().track_for(stream_, track); }
 
-  /// A time before the track's last counts as that.
+  /// Appends an event to a track. A time before the track's last event is raised to that event's time.
   void add(uint32_t track, Symbol symbol, Nanos time, int64_t number = 0, std::string_view text = {});
   void begin(uint32_t track, uint32_t site, Nanos time) { add(track, make_symbol(EventKind::begin, site), time); }
-  /// For a derived track with no open zone: goes on at `time` with a zone that has been open since `begin`, whatever
-  /// else the track has had since then. The index gives the zone its whole length, but time only from `time` on.
+  /// For a derived track with no open zone: continues at `time` with a zone that has been open since `begin`, even if
+  /// the track has had other zones since `begin`. The index gives the zone its whole length, but counts its time only
+  /// from `time` on.
   void begin_in_past(uint32_t track, uint32_t site, Nanos begin, Nanos time);
-  /// Ends the open zones that are deeper than that.
+  /// Ends open zones until only `depth` are left.
   void leave(uint32_t track, uint32_t depth, Nanos time);
-  /// Ends all its zones. It can then no longer be used.
+  /// Ends all of the track's zones. The track can no longer be used.
   void close(uint32_t track, Nanos time);
   void count_samples(uint32_t track, int64_t samples) {
     at(track).next.program_events += static_cast<uint32_t>(samples);
   }
-  /// Makes sure that so many events will go into one block. Returns true if they will be its first.
+  /// Makes sure that the track's next `events` events go into one block. Returns true if they will start the block.
   bool make_room(uint32_t track, size_t events);
 
   void remark(const Remark& remark);
-  /// Appends a chunk with that body.
+  /// Appends a derived chunk whose body `write_body` produces.
   void write(ChunkKind kind, const std::function<void(Buffer&)>& write_body);
   void flush();
 
@@ -73,8 +74,8 @@ class TrackWriter {
     uint32_t depth = 0;
     size_t payload_bytes = 0;
     std::vector<Event> events;
-    std::string texts;               // theirs, one after the other
-    std::vector<StackRecord> stack;  // before those events: of a thread, or from `begin_in_past`
+    std::string texts;               // the events' texts, concatenated
+    std::vector<StackRecord> stack;  // the zones open before `events`: a thread's, or from `begin_in_past`
   };
 
   OpenTrack& at(uint32_t track) {
@@ -97,7 +98,7 @@ class TrackWriter {
   uint32_t next_track_ = kFirstTrackId;
   std::unordered_map<uint32_t, OpenTrack> tracks_;
   OpenTrack* last_ = nullptr;
-  std::vector<uint32_t> waiting_;  // tracks that have had events
+  std::vector<uint32_t> waiting_;  // tracks that have had events since the last `flush`
 };
 
 }  // namespace kymo::derive

@@ -10,17 +10,17 @@
 
 namespace kymo::derive {
 
-/// Does jobs in their order on a second core. The first few are done at once, so that small work starts no thread.
+/// Runs jobs in order on a background thread. The first few run on the caller's thread, so small work starts no thread.
 class Worker {
  public:
-  /// So many jobs may be posted and not yet done.
+  /// `post` blocks while `most_jobs` jobs are unfinished.
   explicit Worker(size_t most_jobs) : most_jobs_(most_jobs) {}
   ~Worker();
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 
   void post(std::function<void()> job);
-  /// Until all are done. Only then may the caller touch what they do.
+  /// Waits until all jobs are done. Only then may the caller touch the data that they use.
   void wait();
 
  private:
@@ -28,10 +28,10 @@ class Worker {
 
   size_t most_jobs_;
   size_t posted_ = 0;
-  bool has_news_ = false;  // since the last `wait`
+  bool has_news_ = false;  // a job has been queued since the last `wait`
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::function<void()>> jobs_;  // the first stays while it is being done
+  std::deque<std::function<void()>> jobs_;  // the first stays in the queue while it runs
   bool is_over_ = false;
   std::thread thread_;
 };

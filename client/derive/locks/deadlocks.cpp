@@ -19,7 +19,7 @@ std::vector<TrackIndex> Locks::blockers_of(TrackIndex thread, Nanos time) const 
   const auto lock = locks_.find(wait.mutex.value_or(wait.address));
   if (lock == locks_.end()) return {};
   for (const Holder& holder : lock->second.holders) {
-    if (wait.mutex && holder.thread == thread) continue;  // a recursive one
+    if (wait.mutex && holder.thread == thread) continue;  // a recursive mutex
     if (!holder.is_shared || (wait.flags & kShared) == 0) blockers.push_back(holder.thread);
   }
   return blockers;
@@ -63,7 +63,7 @@ void Locks::catch_up(Nanos time) {
   std::set<TrackIndex> seen;
   for (const TrackIndex first : waiting_) {
     if (!seen.insert(first).second) continue;
-    // Depth first: the threads on the way, and whom each has yet to be followed to.
+    // Depth-first search. `way` is the current path of threads, and `rest` has each thread's unvisited blockers.
     std::vector<TrackIndex> way{first};
     std::vector<std::vector<TrackIndex>> rest{blockers_of(first, time)};
     while (!way.empty()) {

@@ -43,7 +43,7 @@ Locks::Group* Locks::group_named(const std::string& name, const Step& step) {
   return group.tracks->head != 0 ? &group : nullptr;
 }
 
-/// An address tells the user nothing, so the name also says who was the first to wait.
+/// An address tells the user nothing, so the name also has the function that first waited for the lock.
 std::string Locks::name_for_unnamed(const Step& wait) {
   constexpr size_t kLongestCaller = 200;
   const std::string& kind = context_.unit_of(wait);
@@ -72,7 +72,7 @@ Locks::Lock& Locks::lock_of(const Step& step) {
   Lock& lock = locks_[step.key()];
   const NameId name = context_.name_of(step);
   const bool is_wait = step.kind() == EventKind::wait;
-  // An address may be another lock's by now, but one that is in use stays where its holders are shown.
+  // The address may belong to another lock by now, but a lock that is in use stays in the group that shows its holders.
   const bool is_in_use = !lock.holders.empty() || lock.waiters != 0;
   if ((name == 0 && (!is_wait || lock.group != nullptr)) || (is_in_use && lock.group != nullptr)) return lock;
   if (name != 0) {
@@ -124,7 +124,7 @@ void Locks::show(Group* group, TrackIndex thread, int more_holds, Nanos time) {
   for (const auto& [held, count] : row.holds) wanted_.push_back(site_for(*held, 0));
   if (user.wait && user.wait->group != nullptr && user.wait->group->tracks == &tracks) {
     wanted_.push_back(site_for(*user.wait->group, (user.wait->flags & kIdle) == 0 ? 1 : 2));
-    // A hold that is learnt of during a wait must not cut that in two.
+    // A hold that is discovered during a wait must not split the wait's zone.
     if (!row.open.empty() && row.open.size() < wanted_.size() && row.open.back() == wanted_.back()) return;
   }
   const auto same = static_cast<uint32_t>(std::ranges::mismatch(wanted_, row.open).in1 - wanted_.begin());
@@ -213,7 +213,7 @@ void Locks::begin_wait(const Step& step) {
   context_.writer.begin(lock.group->tracks->head, site, step.time);
 }
 
-/// On the wait's zone, which must still be open.
+/// Attaches the wait's call stack as a text to the wait's zone, which must still be open.
 void Locks::note_stack(TrackIndex thread, const Wait& wait, Nanos time) {
   if (wait.path == 0 || wait.group == nullptr || wait.is_reported || time - wait.since < wait.least) return;
   const auto row = wait.group->tracks->rows.find(thread);
@@ -234,7 +234,7 @@ void Locks::trace(TrackIndex thread, const Wait& wait, Nanos time) {
                 {{traces_.metric(kWaitTimeMetric, "ns"), length}, {traces_.metric(kWaitsMetric, ""), 1}});
 }
 
-/// Without a `context`, it is not known how it ended.
+/// Ends the thread's wait, if it has one. `context` is none if it is not known how the wait ended.
 void Locks::end_wait(TrackIndex thread, Nanos time, std::optional<TrackIndex> context) {
   if (waiting_.erase(thread) == 0) return;
   const Wait wait = *std::exchange(user_of(thread).wait, std::nullopt);
@@ -285,7 +285,7 @@ void Locks::forget(TrackIndex thread, Nanos time, bool has_ended) {
     for (size_t holder = lock.holders.size(); holder-- != 0;) {
       if (lock.holders[holder].thread == thread) drop(address, lock, holder, time);
     }
-    // Another thread may yet release it.
+    // Another thread may yet release the lock.
     context_.is_partial = true;
   }
   if (!has_ended) return;

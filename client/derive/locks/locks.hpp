@@ -8,21 +8,21 @@
 
 namespace kymo::derive {
 
-/// Follows who holds and who waits for each lock. Those of one name share their rows. One without a name gets rows only
-/// once someone has waited for it.
+/// Follows who holds and who waits for each lock, writes that as tracks, and reports deadlocks. Locks of one name share
+/// their tracks. An unnamed lock gets tracks only once a thread has waited for it.
 class Locks {
  public:
   Locks(CorrelationContext& context, Traces& traces) : context_(context), traces_(traces) {}
 
   /// `context` is the index of the task that the step's thread is running, or else that of the thread.
   void take(const Step& step, TrackIndex context);
-  /// What the thread did before that time is not known, or it has ended.
+  /// Ends the thread's wait and its holds, because its events before `time` are unknown or it has ended.
   void forget(TrackIndex thread, Nanos time, bool has_ended);
-  /// So that joins can find it.
+  /// Registers the thread's system id, so that a join can find the thread.
   void note_thread(TrackIndex thread);
-  /// All before that time has been taken. It remarks on deadlocks.
+  /// Reports deadlocks. All steps before `time` must have been taken.
   void catch_up(Nanos time);
-  /// Waits that are not over count up to then.
+  /// Ends the stream. Unfinished waits count up to `time`.
   void end(Nanos time);
 
  private:
@@ -63,25 +63,25 @@ class Locks {
     std::vector<Holder> holders;
     uint32_t waiters = 0;
     bool is_named_by_wait = false;
-    Holder waker{.since = kStartOfTime};  // the last to release or notify, and when
+    Holder waker{.since = kStartOfTime};  // the last thread to release or notify, and when
   };
   struct Wait {
     uint64_t address = 0;
     Nanos since = 0;
     uint64_t flags = 0;
-    uint32_t joined = 0;  // the system's id of a thread
+    uint32_t joined = 0;  // the system id of the thread that is being joined, or 0
     Nanos least = 0;
     uint32_t path = 0;
     Group* group = nullptr;
-    std::string place;              // its caller's file and line
-    std::optional<uint64_t> mutex;  // of a condition: the wait cannot end without it
+    std::string place;              // the caller's file and line
+    std::optional<uint64_t> mutex;  // for a condition variable: the mutex that the wait needs to end
     bool is_reported = false;
   };
   struct User {
     std::optional<Wait> wait;
     std::vector<uint64_t> held;
     uint64_t last_released = 0;
-    std::set<Tracks*> tracks;  // in which it has rows
+    std::set<Tracks*> tracks;  // the sets of tracks in which the thread has a row
   };
   struct Peer {
     TrackIndex thread = kNoTrack;

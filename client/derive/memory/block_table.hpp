@@ -10,7 +10,8 @@
 
 namespace kymo::derive {
 
-/// A pool's live blocks, by address. A program has millions, and a standard map would take twice the time and memory.
+/// A hash table of a memory pool's live allocations, by address. A program has millions, and a standard map would take
+/// twice the time and memory.
 class BlockTable {
  public:
   struct Block {
@@ -22,7 +23,7 @@ class BlockTable {
     uint32_t unused = 0;  // blocks are written to a file, so they have no padding
   };
 
-  /// Null for none. It is good until the table changes.
+  /// Returns null if no block has the address. The pointer is valid until the table changes.
   Block* find(uint64_t address) {
     Block& slot = slots_[place_of(address)];
     return slot.address != 0 ? &slot : nullptr;
@@ -47,7 +48,7 @@ class BlockTable {
   void remove(const Block* block) {
     --count_;
     auto hole = static_cast<size_t>(block - slots_.data());
-    // Those that had passed over it move back.
+    // Backward-shift deletion: entries whose probes passed over the hole move back.
     for (size_t next = (hole + 1) & mask(); slots_[next].address != 0; next = (next + 1) & mask()) {
       if (((next - home_of(slots_[next].address)) & mask()) < ((next - hole) & mask())) continue;
       slots_[hole] = slots_[next];

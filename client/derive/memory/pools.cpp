@@ -9,7 +9,7 @@ constexpr size_t kMostPools = 1024;
 constexpr std::string_view kOtherPools = "(other pools)";
 constexpr size_t kMostChanges = 8192;
 
-// What happens within a tick is written together, at its end; but a pool's peak is always exact.
+// The changes within a tick are added up and written at its end, but a pool's peak is always exact.
 constexpr Nanos kTick = 100 * kMicrosecond;
 constexpr Nanos kBusyTick = kMillisecond;
 constexpr size_t kBusyChanges = 64;
@@ -71,11 +71,12 @@ bool Pools::take(const Step& step, uint32_t path, RepairPolicy policy) {
   Pool* pool = step.key() != 0 ? pool_of(name, step.time) : nullptr;
   if (pool == nullptr) return true;
   pool->blocks.prefetch(step.upcoming_key);
-  // Pools that are counted together may have the same addresses, as when one carves its blocks out of another's.
+  // Pools that are counted together may have the same addresses, as when one pool allocates from another's blocks.
   const uint64_t address = pool->name == name ? step.key() : std::max<uint64_t>(NamedId::Hash()({name, step.key()}), 1);
   const bool allocates = step.kind() == EventKind::allocate;
   const BlockTable::Block* old = pool->blocks.find(address);
-  // To look on disk at each allocation would cost too much, so an address that is used again is not noticed there.
+  // A look-up on disk for each allocation would cost too much, so the reuse of a spilled block's address is not
+  // detected.
   if (old == nullptr && !allocates && !pool->spilled.empty()) {
     if (const std::optional<BlockTable::Block> spilled = pool->spilled.take(address)) {
       change(*pool, *spilled, true, step.time);
@@ -138,7 +139,7 @@ void Pools::flush(Pool& pool) {
   context_.writer.add(pool.chart, value, pool.last, pool.live);
   write(pool, rest, pool.last);
   pool.changes.clear();
-  // What comes next must not share a peak's time.
+  // Later changes must not have the same time as a peak.
   if (pool.live == pool.peak) ++pool.last;
 }
 

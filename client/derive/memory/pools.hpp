@@ -5,16 +5,20 @@
 
 namespace kymo::derive {
 
-/// Pairs allocations and frees. It charts each pool's live bytes, and writes both under the path that allocated.
+/// Pairs allocations and frees, and charts each memory pool's live bytes.
+///
+/// Allocations and frees are both written as amounts under the path that allocated, added up over ticks of 0.1 to 1 ms.
+/// So what is live at any time is a sum of the index's tables.
 class Pools {
  public:
   static constexpr size_t kMostBlocksInMemory = size_t{12} << 20U;
 
-  /// Live blocks beyond `most_in_memory` wait in a temporary file.
+  /// Live blocks beyond `most_in_memory` are spilled to a temporary file.
   Pools(CorrelationContext& context, Traces& traces, size_t most_in_memory = kMostBlocksInMemory)
       : context_(context), traces_(traces), most_in_memory_(most_in_memory) {}
 
-  /// `path` is that of an allocation.
+  /// Processes an allocation or a free. `path` is an allocation's path in Traces. Returns false to have the step
+  /// retried later, as `policy` may allow.
   bool take(const Step& step, uint32_t path, RepairPolicy policy);
   void flush();
 
@@ -35,7 +39,7 @@ class Pools {
     int64_t peak = 0;
     bool has_changed = false;
 
-    // Of the present tick.
+    // The changes within the current tick.
     std::vector<Change> changes;
     Nanos first = 0;
     Nanos last = kStartOfTime;

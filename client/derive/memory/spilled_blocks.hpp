@@ -1,4 +1,4 @@
-// Live blocks that no longer fit in memory. They wait in a temporary file, so that each free still finds its size.
+// Keeps the live allocations that no longer fit in memory in a temporary file, so that each free still finds its size.
 #pragma once
 
 #include <optional>
@@ -10,9 +10,9 @@ namespace kymo::derive {
 
 class SpilledBlocks {
  public:
-  /// The blocks must be sorted by address. If this fails, they are not kept.
+  /// The blocks must be sorted by address. On failure they are dropped.
   Status add(std::span<const BlockTable::Block> blocks);
-  /// Finds a block, and forgets it.
+  /// Removes and returns the block with this address.
   std::optional<BlockTable::Block> take(uint64_t address);
 
   [[nodiscard]] bool empty() const { return runs_.empty(); }

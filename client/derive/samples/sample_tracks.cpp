@@ -10,7 +10,7 @@ constexpr size_t kDeepestStack = 2048;
 constexpr Nanos kWaitInterval = 500 * kMillisecond;
 constexpr int64_t kPiecesAWait = 32;
 
-/// Its id alone may be used again by another process, with no death seen in between.
+/// A key of pid and thread id. The id alone may be reused by another process, with no death observed in between.
 uint64_t thread_of(const Observation& observation) {
   return uint64_t{observation.pid} << 32U | observation.thread;
 }
@@ -50,7 +50,8 @@ const std::vector<SampleTracks::Frame>& SampleTracks::frames_at(const Mapping* m
 std::vector<SampleTracks::Frame> SampleTracks::stack_of(const Observation& observation) {
   const AddressSpace& space = spaces_.of(observation.pid);
   std::span<const uint64_t> addresses = observation.addresses;
-  // Frame pointers lead into the blue where a function has none.
+  // Where a function has no frame pointer, the chain continues into garbage. Drops the outer addresses that are
+  // unmapped.
   while (addresses.size() > 1 && addresses.back() != 0 && space.find(addresses.back()) == nullptr)
     addresses = addresses.first(addresses.size() - 1);
   std::vector<Frame> stack;
@@ -96,7 +97,7 @@ void SampleTracks::count_wait(SampleTrack& track, Nanos time) {
   }
 }
 
-/// Ends the stack if no sample has come in time to go on with it.
+/// Ends the stack if no sample has come in time to continue it.
 void SampleTracks::expire(SampleTrack& track, Nanos time, bool ends_wait) {
   if (track.waits_since) {
     if (ends_wait || time - *track.waits_since > kWaitInterval) count_wait(track, time);
@@ -105,7 +106,8 @@ void SampleTracks::expire(SampleTrack& track, Nanos time, bool ends_wait) {
     track.until = time;
     track.length = 0;
   }
-  // Perf events take no sample while the thread is in the kernel, and one or two such gaps should not break every bar.
+  // Perf events take no sample while the thread is in the kernel, and one or two missing samples should not split every
+  // zone.
   const Nanos grace = track.length / 2 + (track.has_blocked || !has_switches_ ? 0 : 2 * track.length);
   if (track.stack.empty() || track.preempted_at || time < track.until + grace) return;
   writer_.leave(track.id, 0, track.until);

@@ -6,21 +6,22 @@
 
 namespace kymo::derive {
 
-/// Writes samples as zones: a stack lasts until the next sample, or for one period and any preemption in it, and what
-/// two stacks share is one zone. Each thread has a track for each kind of event, so that those are never added up.
+/// Writes stack samples as zones. A stack lasts until the next sample, or for one period plus any preemption within the
+/// period. The frames that consecutive stacks share are one zone. Each thread has a track for each kind of sampling
+/// event, so that different events are never added up.
 class SampleTracks {
  public:
   SampleTracks(TrackWriter& writer, Scheduler& scheduler, SymbolTable& symbols)
       : writer_(writer), scheduler_(scheduler), symbols_(symbols) {}
 
   void take(const Observation& observation);
-  /// All before that time has been taken.
+  /// Ends the stacks that have expired. All observations before `time` must have been taken.
   void catch_up(Nanos time);
-  /// Nothing is known from that time on.
+  /// Ends all stacks, because nothing is known from `time` on.
   void forget(Nanos time);
 
  private:
-  /// Two sites.
+  /// The site of a frame's function, and the site of its line and address.
   struct Frame {
     uint32_t function = 0;
     uint32_t position = 0;
@@ -29,13 +30,13 @@ class SampleTracks {
     uint32_t id = 0;
     std::vector<Frame> stack;
     std::vector<uint32_t> written;  // the positions that the present block has
-    Nanos until = 0;                // where the stack ends, unless a sample follows soon
+    Nanos until = 0;                // when the stack ends, unless a sample follows soon
     Nanos length = 0;
     bool has_blocked = false;  // since its last sample
     std::optional<Nanos> preempted_at;
     std::optional<Nanos> waits_since;  // the first period that has not been counted yet
   };
-  /// Pid with thread id, and Counter.
+  /// The result of `thread_of` (pid and thread id), and the Counter.
   using Key = std::pair<uint64_t, uint32_t>;
 
   uint32_t function_site(const SiteRecord& record);

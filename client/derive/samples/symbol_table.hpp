@@ -1,3 +1,4 @@
+// Resolves code addresses to functions and lines, for samples, traces and instrumented functions.
 #pragma once
 
 #include <set>
@@ -7,30 +8,31 @@
 
 namespace kymo::derive {
 
-/// What stands for a function of that module which has no name.
+/// The name for a function without a symbol: its module's name in brackets.
 inline std::string bracketed(std::string_view module) {
   return module.starts_with('[') ? std::string(module) : "[" + std::string(module) + "]";
 }
 
-/// The site of the function itself, wherever in it the frame is. It refers to its arguments.
+/// The site of the frame's function itself, whatever line the frame is at. The record points into both arguments.
 inline SiteRecord function_record(const CodeFrame& frame, const std::string& module) {
   return {0, frame.own_line, 0, frame.name, frame.signature, frame.own_file, {}, module};
 }
 
-/// What is at addresses of modules. Whatever it finds in this machine's files it writes into the capture, which then
-/// needs those files no more.
+/// Maps the addresses of modules to frames. Whatever it finds in this machine's files is written into the capture as
+/// `symbols` chunks, so the capture no longer needs those files.
 class SymbolTable {
  public:
   explicit SymbolTable(SymbolPlaces places) : has_folders_(!places.folders.empty()), modules_(std::move(places)) {}
 
-  /// The body of a `symbols` chunk.
+  /// Loads the body of a `symbols` chunk.
   void learn(Bytes body);
-  /// The function, and then those that are inlined into it. Empty if it is not known.
+  /// The function at the address, and then the functions that are inlined into it there. Empty if the address is
+  /// unknown.
   std::vector<CodeFrame> frames_at(const std::string& module, uint64_t address, TrackWriter& writer);
-  /// The same for a stack, in which an unknown function has its module's name.
+  /// Like `frames_at`, but an unknown address gives one frame with its module's name.
   std::vector<CodeFrame> stack_at(const std::string& module, uint64_t address, TrackWriter& writer);
   void flush(TrackWriter& writer);
-  /// Whether this machine's files have told it anything that it had not learnt.
+  /// Whether this machine's files have given any symbol that the capture lacked.
   [[nodiscard]] bool has_found_any() const { return has_found_any_; }
 
  private:

@@ -135,7 +135,7 @@ uint32_t Traces::track_for(TrackIndex thread, uint32_t path, uint32_t pool, Nano
   const bool has_zones = is_of_zones(path);
   const uint32_t key = (pool != 0 ? pool - kFirstTrackId + 1 : 0) << 1U | (has_zones ? 1U : 0U);
   if (const uint32_t known = track_places_.find(thread, key); known != 0) return known;
-  // With very many threads, the totals matter more than which thread they are of.
+  // With very many threads, the totals matter more than which thread they belong to.
   if (const uint32_t shared = track_places_.find(kNoTrack, key); shared != 0 && !context_.has_spare_tracks()) {
     context_.note_limit(
         "there are too many tracks, so from thread '{}' on, stacks of waits and allocations are counted "
@@ -150,7 +150,7 @@ uint32_t Traces::track_for(TrackIndex thread, uint32_t path, uint32_t pool, Nano
                                      .parent = pool,
                                      .subject = context_.subject(thread)});
   if (id == 0) return 0;
-  metric(kSamplesMetric, "");  // tables that have traces name it, also where there are none
+  metric(kSamplesMetric, "");  // tables with traces name this metric, even where there are no samples
   tracks_.push_back({id});
   const auto place = static_cast<uint32_t>(tracks_.size() - 1);
   track_places_(kNoTrack, key) = place;

@@ -13,22 +13,24 @@ class Traces {
 
   Traces(CorrelationContext& context, SymbolTable& symbols) : context_(context), symbols_(symbols) {}
 
-  /// Of a `path` of format.hpp. 0 for an empty one.
+  /// The path for a call stack, which is encoded as a `path` of format.hpp. Returns 0 for an empty stack.
   uint32_t path_of(std::string_view frames);
-  /// Of a zone inside the path `parent`, which is 0 for none.
+  /// The path of a zone inside the path `parent`, which is 0 for none.
   uint32_t inside(uint32_t parent, LabelId zone);
-  /// For what is in no zone.
+  /// The path for amounts that are in no zone.
   uint32_t outside();
   [[nodiscard]] bool is_of_zones(uint32_t path) const { return nodes_[path].is_of_zones; }
 
-  /// The innermost functions of one from `path_of`, in words.
+  /// A text such as "Called from f ← g", with the innermost functions of a path from `path_of`. Omits runtime frames.
   const std::string& words_for(uint32_t path);
-  /// The innermost one of those; empty if there is none.
+  /// The path's innermost function that is not a runtime frame; empty if there is none.
   std::string_view caller_in(uint32_t path);
-  /// Where that made its call, as "file:line"; empty if that is not known. `path_of` must have had the frames.
+  /// The "file:line" at which that function made its call; empty if unknown. `frames` must have been given to
+  /// `path_of`.
   [[nodiscard]] std::string_view place_in(std::string_view frames) const;
 
-  /// `pool` is the id of that track, or 0 for waits.
+  /// Finds or opens the track for a thread's amounts. `pool` is the id of the memory pool's track, or 0 for waits.
+  /// Returns a handle for `write`, or 0 if no track is left.
   uint32_t track_for(TrackIndex thread, uint32_t path, uint32_t pool, Nanos time);
   uint32_t metric(std::string_view name, std::string_view unit);
   void write(uint32_t track, uint32_t path, Nanos time, std::initializer_list<std::pair<uint32_t, int64_t>> amounts);
@@ -42,7 +44,7 @@ class Traces {
   };
   struct TraceTrack {
     uint32_t id = 0;
-    uint32_t path = 0;  // that is open
+    uint32_t path = 0;  // the path whose zones are open
   };
 
   uint32_t child(uint32_t parent, uint32_t site, bool is_of_zones);
@@ -55,10 +57,10 @@ class Traces {
   PairMap children_;
   PairMap known_paths_;  // by a 64-bit hash of their frames alone: comparing those would cost more than all the rest
   size_t paths_learnt_ = 0;
-  std::unordered_map<uint32_t, std::vector<uint32_t>> functions_;  // by the site of a place
-  std::unordered_map<uint32_t, std::string> places_;               // the same, unless all of those are plumbing
+  std::unordered_map<uint32_t, std::vector<uint32_t>> functions_;  // by the site of a code address
+  std::unordered_map<uint32_t, std::string> places_;  // "file:line" by the same key, unless it has only runtime frames
   std::unordered_map<std::string, uint32_t> sites_;
-  std::unordered_map<uint32_t, std::string_view> names_;  // of the sites that are not runtime frames
+  std::unordered_map<uint32_t, std::string_view> names_;  // by site, except runtime frames; views into `sites_` keys
   std::unordered_map<uint32_t, std::string> words_;       // by path
   std::unordered_map<LabelId, uint32_t> zone_sites_;
   std::vector<TraceTrack> tracks_{1};

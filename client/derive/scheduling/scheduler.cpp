@@ -108,7 +108,7 @@ void Scheduler::switch_in(Task& task, uint32_t core, Nanos time) {
   if (core == kNoCore || task.precision != Precision::exact || time < task.since ||
       (task.state == RunState::running && task.core == core))
     return;
-  // The switches out of these two are late or lost.
+  // If this thread, or another thread on this core, still counts as running, its switch out is late or lost.
   if (task.state == RunState::running) set_state(task, RunState::preempted, time);
   if (Task* other = core_at(core, time, true).task) set_state(*other, RunState::preempted, time);
   set_state(task, RunState::running, time, core);
@@ -145,7 +145,7 @@ void Scheduler::die(Task& task, Nanos time) {
 }
 
 void Scheduler::be_born(const Observation& observation) {
-  // With --system, two events tell of the same birth.
+  // With --system, two events report the same birth.
   if (const auto known = tasks_.find(observation.thread); known != tasks_.end()) {
     if (known->second.pid == observation.pid && std::abs(observation.time - known->second.born) < kMillisecond) return;
     if (!known->second.died) die(known->second, observation.time);
@@ -178,7 +178,8 @@ void Scheduler::rename(Task& task, const Observation& observation) {
   if (has_switches_) switch_in(task, observation.core, observation.time);
 }
 
-/// The kernel keeps only the start of a long name, but the program is the first thing that is mapped.
+/// Completes a process's name. The kernel truncates a long name, but the first mapping after exec has the program's
+/// path.
 void Scheduler::name_after_program(const Observation& observation) {
   const auto found = owners_.find(observation.pid);
   if (found == owners_.end() || !std::exchange(found->second.has_just_execed, false)) return;
@@ -229,7 +230,7 @@ void Scheduler::take(const Observation& observation) {
   if (kind == Observed::switch_in) switch_in(*task, observation.core, observation.time);
   if (kind == Observed::preempted || kind == Observed::blocked) switch_out(*task, observation);
   if (kind != Observed::found || task->state != RunState::none) return;
-  // Of the threads that could run on a core, only one does.
+  // Several threads may be runnable on a core, but only one runs.
   const bool runs = (observation.code & Observation::kRunning) != 0 && observation.core != kNoCore;
   const bool has_core = runs && core_at(observation.core, observation.time, true).task == nullptr;
   set_state(*task,

@@ -7,17 +7,20 @@
 
 namespace kymo::derive {
 
-/// Follows threads and processes through their observations, and writes who ran where. It takes records that are late,
-/// doubled or missing as best it can.
+/// Follows threads and processes through their observations, and writes the tracks of schedules, cores and processes.
+/// It tolerates records that are late, duplicated or missing.
+///
+/// Observations say only what was seen, and the rest is derived here. So one scheduler serves both the server and the
+/// watcher, and can be tested on invented events.
 class Scheduler {
  public:
   explicit Scheduler(TrackWriter& writer) : writer_(writer) {}
 
   void take(const Observation& observation);
-  /// Nothing is known from that time on.
+  /// Ends every thread's state, because nothing is known from `time` on.
   void forget(Nanos time);
 
-  /// The start of a record for another of the thread's tracks. None for a thread that has died.
+  /// A partly filled record for a further track of the observation's thread. None for a thread that has died.
   std::optional<TrackRecord> record_for(const Observation& observation);
 
  private:
@@ -37,11 +40,11 @@ class Scheduler {
     Nanos born = kStartOfTime;
     std::optional<Nanos> died;
     uint32_t track = 0;
-    uint32_t site = 0;  // in the cores' tracks
+    uint32_t site = 0;  // the site of the thread's zones in the cores' tracks
     Precision precision = Precision::exact;
     RunState state = RunState::none;
     Nanos since = kStartOfTime;
-    uint32_t core = kNoCore;  // the last that it ran on
+    uint32_t core = kNoCore;  // the last core that the thread ran on
   };
   struct Core {
     uint32_t track = 0;
@@ -50,7 +53,7 @@ class Scheduler {
     std::vector<std::pair<std::string, Nanos>> interrupts;
   };
 
-  /// Null for one that has died.
+  /// Finds or adds the observation's thread. Returns null for a thread that has just died.
   Task* task_for(const Observation& observation);
   uint32_t track_of(uint32_t pid, Nanos time);
   uint32_t track_of(Task& task, Nanos time);
@@ -75,7 +78,7 @@ class Scheduler {
   std::array<uint32_t, kRunStateNames.size()> state_sites_{};
   std::unordered_map<uint32_t, Owner> owners_;  // by pid
   std::unordered_map<uint32_t, Task> tasks_;    // by thread id
-  std::vector<uint32_t> known_;                 // the ids of tasks that have had a state since all was forgotten
+  std::vector<uint32_t> known_;                 // the ids of threads that have had a state since the last `forget`
   std::map<uint32_t, Core> cores_;
 };
 

@@ -6,13 +6,14 @@
 
 namespace kymo::derive {
 
-/// Links the steps of flows, which may be in any of a capture's streams.
+/// Joins the steps of each flow with causal links. The steps may be in any of a capture's streams.
 class Flows {
  public:
-  /// `context` is the index of its thread or task.
+  /// Queues a step. `context` is the index of the step's thread or task.
   void add(const Step& step, NameId name, TrackIndex context);
   [[nodiscard]] bool has_steps() const { return !steps_.empty(); }
-  /// Takes those before that time, and any more that there is no room for. The ledger may be any open stream's.
+  /// Processes the steps before `until`, and any further steps for which there is no room. `context` may belong to any
+  /// open stream.
   void release(Nanos until, CorrelationContext& context);
 
   bool is_partial = false;

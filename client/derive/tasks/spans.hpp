@@ -20,23 +20,23 @@ class Spans {
  private:
   struct Rows {
     OverlapRows lanes;
-    std::multimap<Nanos, uint32_t> late;  // the tracks of spans that were written at their ends, by the last such end
+    std::multimap<Nanos, uint32_t> late;  // the tracks for spans without a row, by the end of each track's last span
     uint32_t overflow = 0;                // the track with kOverflowUnit
   };
   struct Waiting {
-    Nanos time = 0;  // of its begin
+    Nanos time = 0;  // when the span began
     uint32_t site = 0;
   };
 
   void begin(const NamedId& key, const Step& step);
-  /// `how` is `end`, or `cut` for a span that stays unfinished.
+  /// Writes a span that had no row. `how` is `end`, or `cut` for a span that stays unfinished.
   void write_late(const NamedId& key, const Waiting& span, EventKind how, Nanos time);
-  /// A row that has been free since `begin`, and is then taken until `end`; or 0.
+  /// Returns a track that has been free since `begin`, and reserves it until `end`. Returns 0 if there is none.
   uint32_t late_row(NameId name, Nanos begin, Nanos end);
 
   CorrelationContext& context_;
   std::unordered_map<NameId, Rows> rows_;
-  std::unordered_map<NamedId, uint32_t, NamedId::Hash> open_;  // their lanes
+  std::unordered_map<NamedId, uint32_t, NamedId::Hash> open_;  // the row of each open span
   std::unordered_map<NamedId, Waiting, NamedId::Hash> waiting_;
 };
 

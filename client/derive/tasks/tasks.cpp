@@ -186,7 +186,7 @@ bool Tasks::take(const Step& step, RepairPolicy policy) {
   } else {
     context_.suspect(Problem::task_entered_twice, step);
     task.entries = entries;
-    // Two threads' zones would not nest, so this one's get a row of their own.
+    // Two threads' zones would not nest, so this thread's zones get a row of their own.
     std::optional<Task>& other = carriers_[step.thread].double_of;
     if (task.thread != step.thread) other = create(step);
     if (other) enter(*other, step);
@@ -210,7 +210,7 @@ void Tasks::end_zone(Task& task, const Step& step) {
   }
   const Symbol end = step.symbol & ~Symbol{kInTask};
   size_t depth = task.stack.size() - 1;
-  // KYMO_END reaches past no scope.
+  // KYMO_END cannot end a zone that lies outside an open scoped zone.
   while (depth != 0 && task.stack[depth].end != end) depth = end != kEnd ? depth - 1 : 0;
   if (depth == 0) return context_.suspect(Problem::end_without_begin, step);
   if (depth + 1 != task.stack.size()) context_.suspect(Problem::begin_without_end, step);

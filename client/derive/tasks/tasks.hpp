@@ -9,48 +9,51 @@
 namespace kymo::derive {
 
 /// Follows tasks from thread to thread, and writes their zones and states.
+///
+/// The server only flags the zones that a thread records inside a task, with kInTask. They are nested here, because
+/// only the client sees all threads. A task's entries are numbered, so an entry that comes too early can be put off.
 class Tasks {
  public:
   Tasks(CorrelationContext& context, Traces& traces) : context_(context), traces_(traces) {}
 
-  /// Of the kind `task`.
+  /// Processes a step of the kind `task`. Returns false to have the step retried later, as `policy` may allow.
   bool take(const Step& step, RepairPolicy policy);
-  /// One with kInTask.
+  /// Processes a step with kInTask, by writing it to the track of the task that its thread is running.
   void take_inside(const Step& step);
-  /// What the thread did before that time is not known, or it has ended.
+  /// Leaves the thread's task, because the thread's events before `time` are unknown or it has ended.
   void forget(TrackIndex thread, Nanos time, bool has_ended);
 
-  /// The index of the task that the thread is running, or else its own.
+  /// The track of the task that the thread is running, or else the thread's own track.
   [[nodiscard]] TrackIndex context_of(TrackIndex thread) const;
-  /// The zones that are open in that task, among the Traces.
+  /// The path in Traces of the zones that are open in the thread's task.
   uint32_t path_in(TrackIndex thread);
 
  private:
   struct OpenZone {
-    Symbol end = 0;  // that fits it
+    Symbol end = 0;  // the symbol that ends this zone
     LabelId label = kNoLabel;
-    uint32_t path = 0;  // until it is needed
+    uint32_t path = 0;  // 0 until it is needed
   };
   struct Task {
     NameId name = 0;
     uint32_t site = 0;
-    uint32_t number = 0;  // of its lane
+    uint32_t number = 0;  // the number of its row in OverlapRows
     OverlapRows::Lane lane;
     RunState state = RunState::waiting;
     Nanos since = 0;
     uint32_t entries = 0;
-    TrackIndex thread{0};              // while it runs
-    bool is_ready_again = false;       // as soon as it is left
-    std::optional<CausalLink> waking;  // until it runs
+    TrackIndex thread{0};              // valid while the task runs
+    bool is_ready_again = false;       // the task was made ready while it ran
+    std::optional<CausalLink> waking;  // the link from its waker, completed when the task runs
     std::vector<OpenZone> stack;       // the first is the task itself
     uint64_t skipped_depth = 0;
-    bool has_returned = false;            // it had lost its row, so its length is not known
-    std::list<uint64_t>::iterator order;  // its place in `by_last_run`
+    bool has_returned = false;            // the task had lost its row, so its length is unknown
+    std::list<uint64_t>::iterator order;  // its position in `by_last_run`
   };
   /// The tasks of one name.
   struct Namesakes {
     OverlapRows lanes;
-    std::list<uint64_t> by_last_run;  // their ids, the one that has not run for longest first
+    std::list<uint64_t> by_last_run;  // task ids, least recently run first
   };
   struct Evicted {
     Nanos time = 0;
@@ -58,18 +61,18 @@ class Tasks {
   struct Carrier {
     uint32_t track = 0;
     Task* task = nullptr;
-    std::optional<Task> double_of;  // a task that runs elsewhere too, or an unknown one
+    std::optional<Task> double_of;  // a stand-in for a task that also runs elsewhere, or for an unknown task
   };
 
   std::optional<Task> create(const Step& step);
   /// Takes the row from the task of that name that has not run for longest. Returns false if all are running.
   bool evict(Namesakes& namesakes, Nanos time);
-  /// For a task that is not in `tasks_`. Null if it can have no row.
+  /// Adds a task that is not in `tasks_`. Returns null if the task can get no row.
   Task* add(const Step& step);
   void destroy(Task& task, const Step& step);
   void set_state(Task& task, RunState state, Nanos time);
   void enter(Task& task, const Step& step);
-  /// For the zones of a task that was entered before the history, or in a gap.
+  /// Enters a stand-in task, for the zones of a task that was entered before the history or in a gap.
   void enter_unknown(const Step& step);
   void leave(Carrier& carrier, Nanos time);
   void make_ready(Task& task, const Step& step);
@@ -80,7 +83,7 @@ class Tasks {
   Traces& traces_;
   std::unordered_map<NameId, Namesakes> names_;
   std::unordered_map<uint64_t, Task> tasks_;
-  std::unordered_map<uint64_t, Evicted> evicted_;     // they may run again
+  std::unordered_map<uint64_t, Evicted> evicted_;     // tasks that lost their rows, and may run again
   std::unordered_map<TrackIndex, Carrier> carriers_;  // by thread
   uint32_t unknown_site_ = 0;
   uint32_t returned_site_ = 0;
