@@ -1,3 +1,4 @@
+// The queue from the network thread to the ingest thread.
 #pragma once
 
 #include <semaphore.h>
@@ -19,14 +20,14 @@ struct IngestMessage {
   Kind kind = Kind::chunks;
   uint64_t connection = 0;
   std::vector<uint8_t> chunks;  // whole and verified
-  std::string error;            // why it closed, if that was a fault
-  // When it is done: the launched program, and the signal that it died of, or 0.
+  std::string error;            // why the connection closed, if that was an error
+  // For `done`: the launched program's pid, and the signal that killed it, or 0.
   int pid = 0;
   int signal = 0;
-  Nanos time = now();  // when a connection that has closed was last there
+  Nanos time = now();  // for `closed`: when the connection was last alive
 };
 
-/// The lock-free ring between those two threads, and the means for each to sleep.
+/// A lock-free ring of messages, with a semaphore for the consumer to sleep on and a callback to wake the producer.
 class Channel {
  public:
   Channel() { sem_init(&filled_, 0, 0); }
@@ -34,17 +35,17 @@ class Channel {
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
 
-  /// Never waits. After it has returned false, `on_room` is called as soon as there is room.
+  /// Never blocks. Returns false if the ring is full; `on_room` is then called as soon as there is room.
   bool try_push(IngestMessage& delivery);
 
-  /// Returns false when nothing came within `patience`. kEndOfTime waits for ever.
+  /// Waits for a message. Returns false after the timeout, or never times out if that is kEndOfTime.
   bool pop(IngestMessage& delivery, Nanos patience);
 
   /// Called on the consuming thread. Set it before either thread starts.
   std::function<void()> on_room;
 
  private:
-  /// A busy stream's deliveries have 256 KiB. More of them would only be memory and delay, whenever ingest falls
+  /// A busy stream's messages have 256 KiB each. A longer ring would only add memory and delay when ingest falls
   /// behind.
   static constexpr size_t kCapacity = 4;
 

@@ -7,9 +7,9 @@ namespace kymo::record {
 namespace {
 
 constexpr Nanos kSnapshotInterval = 16 * kMillisecond;
-/// With very many tracks snapshots come less often, so that they take at most a part of the thread's time.
+/// With very many tracks snapshots come less often, so that they take at most an eighth of the thread's time.
 constexpr Nanos kTimePerSnapshotTime = 8;
-/// A Ctrl-C may kill the program before it reaches this stream.
+/// A Ctrl-C may kill the program this long before `note_stop` is called.
 constexpr Nanos kStopLeeway = 250 * kMillisecond;
 
 bool asks_to_end(int64_t signal) {
@@ -77,7 +77,7 @@ void Ingest::close(const IngestMessage& delivery) {
   dropped_.emplace_back(entry.mapped(), delivery.time);
 }
 
-/// A program that had no stream to say so in gets an empty one.
+/// Records that a signal killed the launched program. If no stream says so, an empty stream is added for the program.
 void Ingest::note_death(const IngestMessage& delivery) {
   const auto pid = static_cast<uint32_t>(delivery.pid);
   const std::shared_ptr<const Snapshot> snapshot = indexer_.snapshot();

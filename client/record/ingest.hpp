@@ -11,7 +11,7 @@
 
 namespace kymo::record {
 
-/// The work of the ingest thread: it feeds deliveries to the indexer, and publishes what has come.
+/// The work of the ingest thread: it feeds the channel's messages to the indexer, and publishes snapshots.
 class Ingest {
  public:
   /// With `live`, snapshots are published as data comes; otherwise only at the end.
@@ -22,12 +22,13 @@ class Ingest {
         lookahead_(capture.dictionary, workers_for_recording()),
         live_(live) {}
 
-  /// Returns after the last delivery. `on_change` follows each snapshot, change of phase and error.
+  /// Returns after the `done` message. `on_change` is called after each snapshot, change of phase and error.
   void run(Channel& channel, const std::function<void()>& on_change);
 
   /// Any thread may call these.
   SessionState state();
-  /// The user has stopped the recording. A stream that breaks off about now, as by the same Ctrl-C, is no accident.
+  /// Notes that the user has stopped the recording. A stream that breaks off at about this time, as by the same Ctrl-C,
+  /// counts as stopped and not as dropped.
   void note_stop();
 
  private:

@@ -19,7 +19,7 @@ SymbolPlaces places_for(const Target& target) {
           std::make_shared<ModuleCopies>()};
 }
 
-/// For a program that has no server, or not yet.
+/// Plans the watcher's work, on the assumption that the program has no server, or none yet.
 WatchPlan plan_for(const Target& target, const SymbolPlaces& places, bool live) {
   const std::string scheduling = variable_of(target, "KYMO_SCHEDULING");
   WatchPlan plan{target.observe_options,
@@ -35,7 +35,8 @@ WatchPlan plan_for(const Target& target, const SymbolPlaces& places, bool live) 
         read_bits(variable_of(target, "KYMO_CHARTS"), kChartNames, plan.observe_options.charts);
   if (plan.observe_options.rate == 0 && target.samples_by_default) {
     plan.observe_options.rate = ObserveOptions::kUsualRate;
-    // A preloaded library brings Kymo but no zones, and waits mean most beside the time that was spent running.
+    // A tracing library brings a server but no zones, and waits are most useful beside the CPU time, so sampling stays
+    // on.
     plan.samples_only_without_kymo = !plan.ignores_kymo && !target.traces_locks && !target.traces_memory;
   }
   const bool needs_events = plan.has_scheduling || plan.has_system || plan.observe_options.rate != 0;
@@ -98,7 +99,8 @@ struct Session::Parts {
     WatchPlan plan = plan_for(target, places, options.live);
     plan.why_no_timer = ", since only a program that Kymo launches can be given a timer";
     if (endpoint) {
-      // The server has the scheduling of the past too. From here the stacks are better, but only on this machine.
+      // The server observes scheduling, since it has the past too. The watcher's stacks are better, but need the same
+      // machine.
       endpoint->observe_options = plan.observe_options;
       // Without perf events, only the server can sample running threads.
       const bool server_samples = target.pid == 0 || (plan.refusal != 0 && !target.observe_options.wall);

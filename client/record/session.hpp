@@ -27,12 +27,12 @@ class Session {
 
   [[nodiscard]] const std::shared_ptr<Capture>& capture() const;
   [[nodiscard]] SessionState state() const;
-  /// Null unless the target was a command.
+  /// The launched program. Null unless the target was a command.
   [[nodiscard]] Program* program() const;
 
   /// The user wants to stop; the program may be about to die of the same key press.
   void note_stop();
-  /// Collects what the servers have recorded so far, and then is over.
+  /// Collects what the servers have recorded so far, and then ends the recording.
   void finish();
 
  private:

@@ -1,3 +1,4 @@
+// The progress of a recording, as other threads can read it from a Session.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,7 @@
 namespace kymo::record {
 
 struct SessionState {
-  /// `waiting` lasts until the first stream begins. Once it is `over`, the capture is whole and will not change.
+  /// `waiting` lasts until the first stream begins. In the phase `over`, the capture is complete and will not change.
   enum class Phase { waiting, live, over };
 
   Phase phase = Phase::waiting;

@@ -44,7 +44,7 @@ Result<MaybeEndpoint> find_by_pid(const Target& target) {
       return Error{fmt::format("{} is a thread; its process is {}", target.pid, *owner)};
     if (sources::read_task(target.pid).value_or(sources::TaskState()).resident_pages == 0)
       return Error{fmt::format("process {} has ended, or is the kernel's", target.pid)};
-    // Its mappings open only for whoever may look into it.
+    // Opening the maps file tests for permission to inspect the process.
     const int maps = open(sources::Path("/proc/%d/maps", target.pid), O_RDONLY | O_CLOEXEC);
     if (maps < 0)
       return Error{fmt::format("process {} is another user's, or is not dumpable; root can record it", target.pid)};
@@ -59,7 +59,7 @@ bool has_kymo_in_it(int pid) {
   bool found = false;
   sources::visit_code(
       pid, [&](const sources::CodeRange& range) { found |= range.path.find("/libkymo.so") != std::string::npos; });
-  // The static library's constants have this name among them.
+  // A statically linked server is recognized by kClaimVariable among the executable's constants.
   constexpr uint64_t kMostBytes = uint64_t{64} << 20U;
   const sources::Image image(sources::Path("/proc/%d/exe", pid));
   std::string bytes;

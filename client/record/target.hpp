@@ -1,3 +1,4 @@
+// Describes what to record, and resolves a pid or an address to the endpoint of a server.
 #pragma once
 
 #include <vector>
@@ -23,31 +24,31 @@ struct Target {
   bool has_system = false;
   std::vector<std::string> symbol_folders;
 
-  // For a command.
+  // These apply to a command.
   std::string folder;
   std::vector<std::string> variables;  // NAME=value
   bool traces_locks = false;
   bool traces_memory = false;
   Nanos lock_threshold = 10'000;  // shorter waits have no stack
-  uint64_t memory_sample = 0;     // one block in so many bytes on average, or 0 for all
+  uint64_t memory_sample = 0;     // trace one allocation in this many bytes on average, or all if 0
 
   [[nodiscard]] bool empty() const { return command.empty() && pid == 0 && address.empty(); }
 };
 
 /// Where and how to connect.
 struct Endpoint {
-  std::string title;  // how errors speak of it
+  std::string title;  // stands for the endpoint in error messages
   HostAndPort address;
   std::string token;
   bool lossless = false;
   ObserveOptions observe_options;
-  int pid = 0;  // if it is known to be this user's, on this machine
+  int pid = 0;  // set if the server is known to be this user's, on this machine
 };
 
 bool has_kymo_in_it(int pid);
 
-/// For a pid or an address. None for a process that does not listen, though one that has Kymo in it and has only just
-/// started gets a moment to begin.
+/// Resolves the target's pid or address. Returns none for a process that does not listen, after waiting briefly if the
+/// process has Kymo in it and has only just started.
 Result<std::optional<Endpoint>> find_endpoint(const Target& target);
 
 }  // namespace kymo::record

@@ -8,8 +8,8 @@ class ColumnSplicer {
  public:
   explicit ColumnSplicer(Bytes columns) : rest_(columns) {}
 
-  /// `text` lies in the columns, after all that have been replaced so far. It has `skipped` numbers and then a thread's
-  /// id, unless that is 0.
+  /// Translates the thread id that follows the first `skipped` numbers of `text`, unless the id is 0. `text` must lie
+  /// in the columns, after all texts that have been replaced so far.
   void replace_id(Bytes text, int skipped, NamespaceIds& ids) {
     Buffer replacement;
     ByteReader in(text);

@@ -11,10 +11,11 @@
 namespace kymo::record {
 
 /// Rewrites the stream of a launched process that is in a PID namespace of its own, so that it has the ids which the
-/// launcher sees. Its threads' zones then meet their scheduling and their samples. Other streams pass unchanged.
+/// launcher sees. Perf events give the outer ids, and the process knows only its inner ids, so without this a thread's
+/// zones would not match its schedule and samples. Other streams pass unchanged.
 class IdTranslation {
  public:
-  /// `pid` is the process's id here, from its socket.
+  /// `pid` is the process's id in the launcher's namespace, from its socket.
   explicit IdTranslation(uint32_t pid) : pid_(pid) {}
 
   /// Takes whole chunks, in the stream's order.
@@ -25,7 +26,7 @@ class IdTranslation {
   void look() { ids_->look(); }
 
  private:
-  /// Each writes a new body, or returns false if the old one can stay.
+  /// Each writes a new body, or returns false if the old body can stay.
   bool translate(const Chunk& chunk, Buffer& body);
   bool translate_process(Bytes old, Buffer& body);
   bool translate_block(Bytes old, Buffer& body);

@@ -25,7 +25,7 @@ constexpr Nanos kTimeout = 5 * kSecond;
 constexpr size_t kMostPending = 256;
 constexpr size_t kMostHelloBytes = 1024;
 
-/// A service that root launches may well change its user.
+/// Descendants are accepted whatever their user, since a service that root launches may well change its user.
 bool is_descendant(int pid) {
   constexpr int kMostGenerations = 1000;
   for (int generation = 0; generation < kMostGenerations && pid > 1 && pid != getpid(); ++generation)
@@ -43,7 +43,8 @@ File process_of(const LaunchedConnection& caller) {
   return {process, {}};
 }
 
-/// Returns what `recv` would. A descriptor that comes with the bytes is kept if it is a memfd: others could block.
+/// Returns what `recv` would. A descriptor that comes with the bytes is kept only if it is a memfd, since other files
+/// could block.
 ssize_t receive(LaunchedConnection& caller, MutableBytes room) {
   iovec part{room.data(), room.size()};
   alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
@@ -63,7 +64,8 @@ sockaddr_un address_of(const std::string& path) {
   return address;
 }
 
-/// Those of this user's launchers that were killed. A young one may be about to listen.
+/// Removes the socket files of this user's launchers that were killed. A new file is left, since its launcher may be
+/// about to listen.
 void remove_stale_sockets(const std::string& folder, size_t name_size) {
   constexpr time_t kLeastAge = 10;
   glob_t found{};
@@ -74,7 +76,7 @@ void remove_stale_sockets(const std::string& folder, size_t name_size) {
     if (lstat(path, &status) != 0 || !S_ISSOCK(status.st_mode) || status.st_uid != geteuid() ||
         time(nullptr) - status.st_mtime < kLeastAge)
       continue;
-    // A live socket refuses a caller of the wrong type with another error, and is not disturbed by it.
+    // A live socket refuses a connection of the wrong type with a different error, and is not disturbed by it.
     const File caller(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), {});
     const sockaddr_un address = address_of(path);
     if (connect(caller.descriptor(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 &&
@@ -99,7 +101,8 @@ bool LaunchListener::listen_at(const sockaddr_un& address, socklen_t length) {
   return true;
 }
 
-/// Only a process in another network namespace needs it, so a folder that is missing or read-only is no error.
+/// Listens on a socket file too. Only a process in another network namespace needs it, so a folder that is missing or
+/// read-only is no error.
 void LaunchListener::listen_in(const std::string& folder, const std::string& name) {
   remove_stale_sockets(folder, name.size());
   const std::string path = folder + "/" + name;
@@ -135,7 +138,8 @@ Status LaunchListener::accept_some(const File& listener) {
     LaunchedConnection caller{File(accept4(listener.descriptor(), nullptr, nullptr, SOCK_CLOEXEC), {})};
     if (const int error = errno; !caller.socket.is_open()) {
       if (error != EMFILE && error != ENFILE) break;
-      // Left in the queue, it would wait for ever.
+      // Left in the queue, the process would wait for ever. The spare descriptor makes room to accept and close its
+      // connection.
       spare_ = File();
       const bool was_there = close(accept4(listener.descriptor(), nullptr, nullptr, SOCK_CLOEXEC)) == 0;
       spare_ = timer_.duplicate();
@@ -154,7 +158,7 @@ Status LaunchListener::accept_some(const File& listener) {
   return {};
 }
 
-/// It reads not a byte beyond the hello.
+/// Reads and checks as much of the hello as has arrived. Never reads beyond the hello.
 LaunchListener::Verdict LaunchListener::hear(PendingConnection& pending) const {
   constexpr size_t kHeadBytes = sizeof(Preamble) + sizeof(ChunkHeader);
   std::vector<uint8_t>& bytes = pending.hello;

@@ -1,3 +1,4 @@
+// Accepts and authenticates the connections that a launched program's processes make to the launcher.
 #pragma once
 
 #include <list>
@@ -16,12 +17,12 @@ struct LaunchedConnection {
   File socket;
   int pid = 0;
   File process;  // a pidfd, where the kernel has them
-  File mapping;  // if it has handed one over
+  File mapping;  // the memfd of its arena or sample ring, if it has passed one
   Preamble preamble;
 };
 
-/// Where a launched program's processes connect in. Anyone can reach its sockets, so it lets in only this user,
-/// root and the program's descendants, and those only with the token.
+/// Listens on Unix sockets. Anyone can reach them, so only this user, root and the program's descendants are accepted,
+/// and only with the token.
 class LaunchListener {
  public:
   LaunchListener() = default;
@@ -29,14 +30,15 @@ class LaunchListener {
   LaunchListener(const LaunchListener&) = delete;
   LaunchListener& operator=(const LaunchListener&) = delete;
 
-  /// Returns `SOCKET:TOKEN`.
+  /// Starts to listen. Returns the address for the program, as `SOCKET:TOKEN`.
   Result<std::string> open();
 
-  /// It turns readable when `admit` is needed.
+  /// Becomes readable when `admit` should be called.
   [[nodiscard]] int descriptor() const { return events_.descriptor(); }
-  /// Never waits. Fails when a process had to be turned away for want of descriptors.
+  /// Appends the connections that have completed their hello. Never blocks. Fails if a process had to be refused for
+  /// lack of descriptors.
   Status admit(std::vector<LaunchedConnection>& admitted);
-  /// Whether a process with Kymo in it has inherited the token, and so may yet call.
+  /// Whether a process with Kymo in it has inherited the token, and so may yet connect.
   [[nodiscard]] bool expects_callers() const;
 
  private:
@@ -54,12 +56,12 @@ class LaunchListener {
   void watch(const File& file) const;
 
   std::vector<File> listeners_;
-  std::vector<std::string> paths_;  // of those that are files
+  std::vector<std::string> paths_;  // of the sockets that are files
   File events_;
   File timer_;
   File spare_;
   TokenText token_{};
-  uint64_t start_ = 0;                                // of this process
+  uint64_t start_ = 0;                                // this process's start time
   std::list<PendingConnection> pending_connections_;  // the oldest first
 };
 

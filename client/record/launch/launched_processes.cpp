@@ -60,7 +60,7 @@ void LaunchedProcesses::prepare(Connection& connection, std::vector<uint8_t>& ch
   if (translation.is_needed() && !was_needed) look_at_namespaces();
 }
 
-/// A thread's two ids can be read only while it lives.
+/// Polls the thread ids of processes in other PID namespaces. A thread's two ids can be read only while it lives.
 void LaunchedProcesses::look_at_namespaces() {
   const Nanos start = now();
   bool is_any = false;
@@ -72,7 +72,7 @@ void LaunchedProcesses::look_at_namespaces() {
 }
 
 void LaunchedProcesses::note_data(Connection& connection, bool /*is_sound*/) {
-  // After kymo_stop it may start again, and has then no descriptor to hand over.
+  // After kymo_stop the server may start again, and then has no descriptor to pass, so its mapping is kept.
   LaunchedConnection& caller = callers_.at(connection.id);
   if (connection.parser.ending() == Ending::server_stopped && caller.mapping.is_open())
     kept_mappings_[caller.pid] = std::move(caller.mapping);
@@ -122,8 +122,8 @@ bool LaunchedProcesses::expects_more() {
   // A short program can come and go while its connection is still in the listener's queue.
   if (connections.is_finishing) return admit();
   if (!program_.exit() || admit()) return true;
-  // A daemon connects only at its own first event, when its parent has long gone. It may also have called, and ended,
-  // while it was looked for.
+  // A daemon connects only at its own first event, when its parent has long gone. It may also have connected and ended
+  // during the search for it.
   orphans_deadline_ = std::min(orphans_deadline_, now() + kOrphanTimeout);
   if (now() >= orphans_deadline_ || !launch_listener_->expects_callers()) return admit();
   retry_.start(kOrphanInterval);

@@ -8,13 +8,14 @@
 
 namespace kymo::record {
 
-/// Takes in the processes of a launched program, and drains those that die.
+/// Owns the connections of a launched program's processes. When a process dies, the rest of its stream is recovered
+/// from its arena; see DeadProcess.
 class LaunchedProcesses final : public ConnectionOwner {
  public:
   LaunchedProcesses(Connections& all, Program& program, std::function<void()> on_server, std::function<void()> on_exit)
       : ConnectionOwner(all), program_(program), on_server_(std::move(on_server)), on_exit_(std::move(on_exit)) {}
 
-  /// Returns the value that tells them where to connect.
+  /// Starts to listen. Returns the address that tells the processes where to connect.
   Result<std::string> open();
 
   void prepare(Connection& connection, std::vector<uint8_t>& chunks) override;
@@ -26,7 +27,7 @@ class LaunchedProcesses final : public ConnectionOwner {
   bool expects_more() override;
 
  private:
-  /// Returns whether any process had called.
+  /// Accepts new connections. Returns whether there were any.
   bool admit();
   void drain_dead_processes();
   void notice_exit();
@@ -42,8 +43,8 @@ class LaunchedProcesses final : public ConnectionOwner {
   Timer namespace_look_{connections.loop, [this] { look_at_namespaces(); }};
   Nanos orphans_deadline_ = kEndOfTime;
   std::map<uint64_t, LaunchedConnection> callers_;  // by connection
-  std::map<uint64_t, DeadProcess> dead_processes_;  // the same
-  std::map<uint64_t, IdTranslation> translations_;  // the same
+  std::map<uint64_t, DeadProcess> dead_processes_;  // by connection
+  std::map<uint64_t, IdTranslation> translations_;  // by connection
   std::map<int, File> kept_mappings_;               // by pid
 };
 

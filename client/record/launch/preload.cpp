@@ -14,8 +14,8 @@ namespace {
 
 namespace files = std::filesystem;
 
-/// The file that the kernel will load, and what keeps a library out of it. For a program that is not found, there is
-/// nothing: the launch then has the error.
+/// Returns the file that the kernel will load, and what prevents preloading into it. Returns no obstacle for a program
+/// that is not found, since the launch then reports the error.
 std::pair<std::string, sources::Obstacle> examine_program(const Target& target) {
   sources::ProgramPath path{};
   if (!sources::find_program(target.command[0].c_str(), target.folder.c_str(), path)) return {};
@@ -79,7 +79,7 @@ Result<std::vector<std::string>> variables_for_tracing(const Target& target) {
       return Error{fmt::format("--{} works by preloading {}, but {}", kind, name, why)};
     };
     if (target.command.empty()) return refuse("the program is already running. Launch it: -- PROGRAM ARGS");
-    // The user has asked for the library, so a program that may well take it is tried.
+    // The user has asked for the library, so a program that only might not load it is tried anyway.
     if (const auto [program, obstacle] = examine_program(target); obstacle != sources::Obstacle::none &&
                                                                   obstacle != sources::Obstacle::unknown_format &&
                                                                   obstacle != sources::Obstacle::other_loader) {
@@ -97,7 +97,7 @@ Result<std::vector<std::string>> variables_for_tracing(const Target& target) {
     // The loader splits LD_PRELOAD at spaces too.
     const bool has_space = folder.find(' ') != std::string::npos;
     if (has_space) variables.push_back("LD_LIBRARY_PATH=" + before(folder, variable_of(target, "LD_LIBRARY_PATH")));
-    // Ahead of the user's, so that an allocator of their choice is traced.
+    // Kymo's library goes before the user's own preloads, so that an allocator among them is traced.
     preloaded = before(has_space ? name : *library, preloaded);
     variables.push_back("LD_PRELOAD=" + preloaded);
   }

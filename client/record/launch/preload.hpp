@@ -5,17 +5,17 @@
 
 namespace kymo::record {
 
-/// As the target's program will have it.
+/// The value that an environment variable will have in the target's program.
 std::string variable_of(const Target& target, const std::string& name);
 
-/// One of Kymo's libraries. In the build tree they are in lib beside bin, and in a prefix wherever that system keeps
-/// libraries.
+/// The path of one of Kymo's libraries. In the build tree they are in lib beside bin, and in an installed prefix they
+/// are in the system's folder for libraries.
 Result<std::string> find_library(const std::string& name);
 
-/// Why the target's program might come to harm by a preloaded library, or empty.
+/// Why preloading the sampler might fail or harm the target's program, or empty.
 std::string obstacle_to_sampler(const Target& target);
 
-/// NAME=value for each that the program needs beyond the target's own. None if the target traces neither.
+/// The environment variables (NAME=value) that --locks and --memory need. Empty if the target traces neither.
 Result<std::vector<std::string>> variables_for_tracing(const Target& target);
 
 }  // namespace kymo::record

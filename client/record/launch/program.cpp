@@ -35,7 +35,7 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
   return pointers;
 }
 
-/// Of two with one name, the later counts.
+/// This process's environment, overridden by `variables`. Of two entries with one name, the later counts.
 std::vector<std::string> with_own_variables(const std::vector<std::string>& variables) {
   std::vector<std::string> all;
   for (char** entry = environ; *entry != nullptr; ++entry) all.emplace_back(*entry);
@@ -47,7 +47,8 @@ std::vector<std::string> with_own_variables(const std::vector<std::string>& vari
   return all;
 }
 
-/// In the forked child, where other threads' locks may be held. It waits for a byte, and answers only with a failure.
+/// Execs the program in the forked child, where other threads' locks may be held. Waits for a byte from the parent
+/// first, and writes back only on failure.
 [[noreturn]] void become(int parent, const std::string& folder, const std::vector<char*>& arguments,
                          const std::vector<char*>& environment) {
   for (int number = 1; number < NSIG; ++number) {

@@ -1,3 +1,4 @@
+// Starts the profiled program as a child process, and tracks how it ends.
 #pragma once
 
 #include <functional>
@@ -20,26 +21,27 @@ struct ProgramExit {
   [[nodiscard]] std::string describe() const;
 };
 
-/// Each process of a launched program takes a descriptor, and so does each thread on each core of a joined one.
-/// Programs that are launched keep the old limit.
+/// Raises this process's limit on descriptors. Each process of a launched program takes a descriptor, and so does each
+/// thread on each core of a program that is joined by pid. Launched programs keep the old limit.
 void allow_many_descriptors();
 
-/// A launched program. It shares this process's input, output and process group. Any thread may call anything.
+/// A launched program. It shares this process's input, output and process group. Thread-safe.
 class Program {
  public:
-  /// It starts in `folder`, unless that is empty, with `variables` (NAME=value) over this process's, and then
-  /// `last_variables`, which replace none. `before_exec` is given its pid while it waits to begin.
+  /// Starts `command` in `folder`, unless that is empty. `variables` (NAME=value) override this process's environment.
+  /// `last_variables` are appended, and replace nothing. `before_exec` is called with the child's pid while the child
+  /// waits to exec.
   Status launch(const std::vector<std::string>& command, const std::string& folder,
                 const std::vector<std::string>& variables, const std::vector<std::string>& last_variables,
                 const std::function<void(int)>& before_exec);
 
-  /// It may be another's once the program has ended.
+  /// The pid may be reused once the program has ended.
   [[nodiscard]] int pid() const { return pid_; }
 
-  /// Never waits.
+  /// How the program ended, or none while it runs. Never blocks.
   std::optional<ProgramExit> exit();
 
-  /// Does nothing once the program has ended, when its pid may be another's.
+  /// Sends a signal. Does nothing once the program has ended, since its pid may have been reused.
   void send(int signal);
 
  private:

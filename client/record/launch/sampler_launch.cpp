@@ -25,7 +25,8 @@ namespace {
 
 namespace timers = sources::cpu_timers;
 
-/// The system calls that the library makes, and that a program might not. Only being killed matters here.
+/// Tries the system calls that the sampler library makes, and that a program might not. Errors are ignored: the
+/// question is only whether a seccomp filter kills the process.
 void make_system_calls() {
   const int file = memfd_create("kymo-samples", MFD_CLOEXEC | MFD_ALLOW_SEALING);
   static_cast<void>(ftruncate(file, 0) + fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK));
@@ -63,12 +64,12 @@ Result<SamplerLaunch> prepare_sampler(const Target& target, Nanos period) {
   if (!address.ok()) return address.error();
   const auto admit = [launch_listener](Callback<uint32_t, int> take) {
     std::vector<LaunchedConnection> callers;
-    // A process that is turned away is not sampled, and its CPU time is counted as such.
+    // A process that is refused is not sampled, and its CPU time is counted as [unsampled].
     static_cast<void>(launch_listener->admit(callers));
     for (const LaunchedConnection& caller : callers)
       take(static_cast<uint32_t>(caller.pid), caller.mapping.descriptor());
   };
-  // It is emptied 50 times a second, and counts towards the program's limits on address space and locked memory.
+  // The ring is drained 50 times a second, and counts towards the program's limits on address space and locked memory.
   const size_t ring_bytes =
       std::clamp(std::bit_floor(sources::online_cores().count()) << 18U, size_t{1} << 19U, size_t{2} << 20U);
   const std::string preloaded = variable_of(target, "LD_PRELOAD");

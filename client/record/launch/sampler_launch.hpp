@@ -7,7 +7,7 @@
 namespace kymo::record {
 
 struct SamplerLaunch {
-  /// They must be the last entries of the program's environment, even if it has others of those names.
+  /// These must be the last entries of the program's environment, even if it has other entries with the same names.
   std::vector<std::string> last_variables;
   RingSource rings;
 };

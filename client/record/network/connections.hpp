@@ -22,30 +22,30 @@ struct Connection {
   StreamParser parser;
   bool connected = false;
   bool closing = false;
-  bool was_asked = false;  // to finish
+  bool was_asked = false;  // `ask_to_finish` has sent its request
 
-  /// A socket always has room for the few bytes that a client says.
+  /// Sends a message without waiting. A socket always has room for the few bytes that a client sends.
   void say(Buffer& message);
   void ask_to_finish();
 };
 
-/// Reads connections into a channel, and nothing while that is full.
+/// Reads all connections into a channel, and stops reading while the channel is full.
 class Connections {
  public:
   Connections(uv_loop_t& events, Channel& channel) : loop(events), channel_(channel) {}
 
-  /// Its socket is for the caller to initialize.
+  /// Adds a connection. The caller must initialize its socket.
   Connection& add(ConnectionOwner& origin);
   void begin_reading(Connection& connection);
-  /// So many bytes have been put in its parser's room.
+  /// Parses and delivers `size` bytes that have been put in the connection's `parser.room()`.
   void receive(Connection& connection, size_t size);
-  /// Closes its socket, and tells nobody.
+  /// Closes the connection's socket without notifying its owner.
   void let_go(Connection& connection);
-  /// The same, but its origin is told.
+  /// Closes the connection's socket, and notifies its owner.
   void close(Connection& connection, const std::string& cause = {});
 
   void deliver(IngestMessage delivery);
-  /// The channel has room again.
+  /// Pushes the waiting messages, and resumes reading. Call this when the channel has room again.
   void flush();
   [[nodiscard]] bool is_held_up() const { return !waiting_.empty(); }
 
@@ -53,7 +53,7 @@ class Connections {
   std::list<Connection> all;
   bool is_finishing = false;
   std::function<void()> on_data;
-  /// Something has ended, which may have been the last.
+  /// Called when a connection or other work has ended, so that the recording may be over.
   std::function<void()> on_end;
 
  private:
@@ -61,10 +61,10 @@ class Connections {
 
   Channel& channel_;
   uint64_t count_ = 0;
-  std::deque<IngestMessage> waiting_;  // for room in the channel
+  std::deque<IngestMessage> waiting_;  // messages that wait for room in the channel
 };
 
-/// Where connections come from, and what becomes of them. This one does for a connection that is simply there.
+/// Creates connections, and handles their events. The base class suffices for a socket that is already connected.
 class ConnectionOwner {
  public:
   explicit ConnectionOwner(Connections& all) : connections(all) {}
@@ -74,25 +74,26 @@ class ConnectionOwner {
 
   /// May change the chunks that a connection has sent, before they are delivered.
   virtual void prepare(Connection& /*connection*/, std::vector<uint8_t>& /*chunks*/) {}
-  /// What it sent has been delivered.
+  /// Called after the connection's data has been delivered.
   virtual void note_data(Connection& /*connection*/, bool /*is_sound*/) {}
   /// The peer has gone before the end of its stream.
   virtual void note_loss(Connection& connection, const std::string& cause);
   virtual void note_closing(Connection& connection, const std::string& cause);
 
-  /// The recording is to end, once the peers have sent what they have.
+  /// Ends the recording, once the peers have sent what they have.
   virtual void finish() {}
-  /// Or at once. The connections are closed already.
+  /// Ends the recording at once. The connections are closed already.
   virtual void abort() {}
-  /// Whether it is itself at work on a stream.
+  /// Whether the owner is working on a stream that has no connection, as when it reconnects or recovers.
   [[nodiscard]] virtual bool is_busy() const { return false; }
-  /// Asked when it has no connection and is not busy. If it says so, it calls `on_end` later.
+  /// Whether more connections may come. Asked when the owner has no connection and is not busy. An owner that returns
+  /// true calls `on_end` later.
   virtual bool expects_more() { return false; }
 
   Connections& connections;
 };
 
-/// It must last until the loop has closed its handles.
+/// A one-shot libuv timer. It must live until the loop has closed its handles.
 class Timer {
  public:
   Timer(uv_loop_t& loop, std::function<void()> action);

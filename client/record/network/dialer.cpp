@@ -72,7 +72,7 @@ void Dialer::greet(Connection& connection, int status) {
 
 void Dialer::lose_patience() {
   if (connection_ == nullptr) return;
-  if (connections.is_held_up()) return patience_.start(kAnswerTimeout);  // the silence is ours
+  if (connections.is_held_up()) return patience_.start(kAnswerTimeout);  // this side has stopped reading
   connections.close(*connection_, "no answer within 5 seconds");
 }
 

@@ -5,13 +5,14 @@
 
 namespace kymo::record {
 
-/// Connects to a running program, and again when the connection breaks. A failure is delivered.
+/// Connects to a running program over TCP, and reconnects when the connection breaks. A failure goes to the ingest
+/// thread as a `closed` message.
 class Dialer final : public ConnectionOwner {
  public:
   Dialer(Connections& all, Endpoint endpoint);
   ~Dialer() override { uv_freeaddrinfo(addresses_); }
 
-  /// Looks up the host, which may take long.
+  /// Resolves the host, which may block for long, and starts to connect.
   void start();
 
   void note_data(Connection& connection, bool is_sound) override;
@@ -22,7 +23,7 @@ class Dialer final : public ConnectionOwner {
   [[nodiscard]] bool is_busy() const override { return interruption_.has_value(); }
 
  private:
-  /// A stream whose connection has broken, while it is being connected to again.
+  /// The state of a stream whose connection has broken, kept while reconnecting.
   struct Interruption {
     uint64_t id = 0;
     StreamParser parser;
@@ -40,7 +41,7 @@ class Dialer final : public ConnectionOwner {
   uint64_t identity_;
   addrinfo* addresses_ = nullptr;
   addrinfo* next_address_ = nullptr;
-  Connection* connection_ = nullptr;  // until its stream has begun
+  Connection* connection_ = nullptr;  // null once the stream has begun
   std::optional<Interruption> interruption_;
   Timer patience_{connections.loop, [this] { lose_patience(); }};
   Timer retry_{connections.loop, [this] { resume(); }};

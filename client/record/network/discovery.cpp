@@ -39,7 +39,8 @@ std::string reachable(std::string_view host) {
   return std::string(host == "::" ? "::1" : host);
 }
 
-/// The server may have read its own in another time namespace, where it is rounded differently.
+/// Compares process start times. The server may have read its own in another time namespace, where it is rounded
+/// differently.
 bool is_same_start(uint64_t announced, uint64_t found) {
   return found != 0 && std::max(announced, found) - std::min(announced, found) <= 1;
 }
@@ -66,7 +67,7 @@ std::string RunningProgram::address() const {
 LaunchEntry::LaunchEntry(int pid, const std::string& launcher, const std::string& scheduling) {
   PathText folder{};
   if (!find_discovery_folder(DiscoveryPlace::temporary, true, folder)) return;
-  // Launchers that were killed have left theirs behind.
+  // Remove the entries of launchers that were killed.
   std::error_code error;
   for (std::filesystem::directory_iterator walk(folder.data(), error), end; walk != end; walk.increment(error)) {
     const std::string name = walk->path().filename();

@@ -1,3 +1,4 @@
+// Finds this user's running programs through their discovery files, and announces a launcher to its descendants.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,7 @@ namespace kymo::record {
 struct RunningProgram {
   int pid = 0;
   std::string name;
-  std::string host;  // numeric, and one that can be connected to
+  std::string host;  // numeric, and never a wildcard address
   uint16_t port = 0;
   std::string token;
 
@@ -34,7 +35,7 @@ class LaunchEntry {
   std::string path_;
 };
 
-/// In order of pid. Entries that dead programs left behind are removed.
+/// The programs that can be connected to, in order of pid. Removes the entries that dead programs left behind.
 std::vector<RunningProgram> find_programs();
 
 /// The user's other processes, with Kymo or without, the newest first. Each is its id, and then its command line.

@@ -160,7 +160,7 @@ class Network::Loop {
 
   std::optional<Dialer> dialer_;
   std::optional<LaunchedProcesses> launched_;
-  ConnectionOwner* servers_ = &watcher_;  // one of those two, if there can be any
+  ConnectionOwner* servers_ = &watcher_;  // `dialer_` or `launched_`, if there can be servers
   Program* program_ = nullptr;
 };
 

@@ -15,11 +15,11 @@ class StreamParser {
   /// Where the next bytes go.
   MutableBytes room();
 
-  /// Takes `size` bytes that were put in `room()`, and moves the chunks that are now whole to `chunks`.
-  /// An error ends the connection, but the chunks that came with it are good.
+  /// Parses `size` bytes that were put in `room()`, and moves the chunks that are now complete to `chunks`. An error
+  /// ends the connection, but the chunks from the same call are valid.
   Status take(size_t size, std::vector<uint8_t>& chunks);
 
-  /// For a new connection to the same stream: it keeps only the place.
+  /// A parser for a new connection to the same stream. It keeps only the position in the stream, `place()`.
   [[nodiscard]] StreamParser resumed() const;
 
   [[nodiscard]] const StreamPlace& place() const { return place_; }

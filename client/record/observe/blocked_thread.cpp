@@ -14,7 +14,7 @@ std::optional<Registers> registers_of_blocked(int pid, int thread) {
   errno = 0;
   std::string_view line =
       read_small_file(sources::Path("/proc/%d/task/%d/syscall", pid, thread), buffer, sizeof buffer);
-  // The system call and its arguments come first, if it is in one.
+  // The line ends with the two pointers. If the thread is in a system call, the call and its arguments come first.
   std::array<uint64_t, 2> last{};
   while (!line.empty() && line[0] != '\n') last = {last[1], sources::take_number(line, 16)};
   if (last[0] == 0 || last[1] == 0) return std::nullopt;
@@ -24,7 +24,7 @@ std::optional<Registers> registers_of_blocked(int pid, int thread) {
 }
 
 Bytes copy_memory(int thread, uint64_t address, MutableBytes room) {
-  // A piece is copied whole or not at all.
+  // Each iovec is copied whole or not at all, so there is one for each page.
   constexpr uint64_t kPage = 4096;
   std::vector<iovec> pieces;
   for (uint64_t at = address; at - address < room.size(); at += pieces.back().iov_len)

@@ -1,4 +1,5 @@
-// Looks into another process's blocked threads. That takes a debugger's rights, but the thread is never stopped.
+// Reads the registers and stacks of another process's blocked threads. That needs ptrace permission, but the thread is
+// never stopped.
 #pragma once
 
 #include "client/namespaces.hpp"
@@ -6,11 +7,11 @@
 
 namespace kymo::record {
 
-/// Of a thread that is blocked, without disturbing it: only its stack pointer and instruction. None while it runs, with
-/// errno 0, or if it may not be looked at.
+/// The stack pointer and instruction pointer of a blocked thread. Returns none, with errno 0, if the thread is running,
+/// and also none if access is refused.
 std::optional<Registers> registers_of_blocked(int pid, int thread);
 
-/// Fills as much of `room` as is mapped from `address` on.
+/// Copies the thread's memory from `address` on into `room`, as far as it is mapped. Returns the filled part.
 Bytes copy_memory(int thread, uint64_t address, MutableBytes room);
 
 }  // namespace kymo::record

@@ -8,25 +8,28 @@
 
 namespace kymo::record {
 
-/// Where perf events are refused, compares each thread's CPU time in /proc with the weight of its samples. What they
-/// have not covered is observed as a sample of `[unsampled]`, so that shares are shares of the true total.
+/// Where perf events are refused, compares each thread's CPU time in /proc with the weight of its samples. The time
+/// that the samples have not covered is reported as a sample of `[unsampled]`, so that percentages refer to the true
+/// total.
 class CpuAccounts {
  public:
-  /// Of a thread that began before `earliest_start`, in the units of `process_start`, only later CPU time counts.
+  /// For a thread that began before `earliest_start`, in the units of `process_start`, CPU time counts only from its
+  /// first reading on.
   CpuAccounts(Nanos period, uint64_t earliest_start) : period_(period), earliest_start_(earliest_start) {}
 
-  /// Reads the thread's CPU time. Take its samples after this, and then settle.
+  /// Reads the thread's CPU time. Call `take_sample` for its samples after this, and then `settle`.
   void read(uint32_t pid, uint32_t thread);
-  /// The same, for a time that is given.
+  /// Like `read`, with a given CPU time.
   void set_cpu_time(uint32_t pid, uint32_t thread, Nanos cpu_time);
 
   /// Returns the weight that a sample should have. With `counts_all`, the thread's timer counts all of its CPU time,
   /// and a sample after a long system call may weigh time that has been given to `[unsampled]` meanwhile.
   Nanos take_sample(uint32_t thread, Nanos weight, bool counts_all);
 
-  /// Observes what the thread's samples have missed, if that is more than `leeway`: time that a sample may yet cover.
+  /// Reports the CPU time that the thread's samples have missed, if it exceeds `leeway`, which a later sample may yet
+  /// cover.
   void settle(uint32_t thread, Nanos leeway, Nanos time, Observe observe);
-  /// Settles for a thread that has ended.
+  /// Settles and removes the account of a thread that has ended.
   void close(uint32_t thread, Nanos time, Observe observe);
 
  private:

@@ -10,18 +10,18 @@ namespace kymo::record {
 /// The kernel's tracepoints for hardware and soft interrupts.
 class Interrupts {
  public:
-  /// Their ids are read from tracefs. Where that is not mounted, root gets a mount that nobody else sees.
+  /// Reads the tracepoints' ids from tracefs. Where tracefs is not mounted, root gets a private mount.
   static Interrupts find();
 
-  /// For each of `kTracepoints`; 0 for one that the kernel lacks.
+  /// `ids` has the id of each of `kTracepoints`, or 0 where the kernel lacks the tracepoint.
   explicit Interrupts(std::vector<uint64_t> ids = {}) : ids_(std::move(ids)) {}
 
-  /// Those that there are.
+  /// The ids of the tracepoints that the kernel has.
   [[nodiscard]] std::vector<uint64_t> ids() const;
-  /// For a tracepoint's sample.
+  /// Turns a tracepoint's sample into the observation of an interrupt's begin or end.
   void translate(const sources::Record& record, Observe observe) const;
 
-  /// Entries and exits take turns.
+  /// Entries and exits alternate.
   static constexpr std::array kTracepoints{
       "irq/irq_handler_entry", "irq/irq_handler_exit",          "irq/softirq_entry",
       "irq/softirq_exit",      "irq_vectors/local_timer_entry", "irq_vectors/local_timer_exit"};

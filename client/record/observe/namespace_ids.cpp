@@ -29,8 +29,8 @@ uint32_t NamespaceIds::outer_id(uint32_t inner) {
   if (!outer_ids_.contains(inner)) look();
   const auto after = outer_ids_.lower_bound(inner);
   if (after != outer_ids_.end() && after->first == inner) return after->second;
-  // The thread came and went between two looks. Both namespaces hand out ids in turn, so where the threads on either
-  // side of it are equally far apart in both, nothing else was started in between.
+  // The thread started and ended between two polls. Both namespaces assign ids in sequence, so if the known ids on
+  // either side are equally far apart in both, nothing else was started in between, and the id can be interpolated.
   if (after != outer_ids_.end() && after != outer_ids_.begin()) {
     const auto before = std::prev(after);
     if (after->second - before->second == after->first - before->first) return before->second + inner - before->first;

@@ -8,8 +8,8 @@
 
 namespace kymo::record {
 
-/// The ids of one process that is in a PID namespace of its own. The process knows its threads by their inner ids,
-/// while perf events and /proc give this process the outer ones, which are those that a capture has.
+/// Maps the thread ids of a process that is in a PID namespace of its own. The process knows its threads by their inner
+/// ids, while perf events and /proc give the client the outer ids, which a capture uses.
 class NamespaceIds {
  public:
   /// A thread whose outer id is not known gets its inner id plus this, which is beyond any real id.
@@ -17,7 +17,7 @@ class NamespaceIds {
 
   NamespaceIds(uint32_t outer_pid, uint32_t inner_pid) : pid_(outer_pid) { learn(inner_pid, outer_pid); }
 
-  /// Reads the ids of the threads that are new. /proc has them only while they live, so call this often.
+  /// Reads the ids of new threads. /proc has the ids only while a thread lives, so call this often.
   void look();
   void learn(uint32_t inner, uint32_t outer);
 

@@ -12,18 +12,19 @@ namespace kymo::record {
 
 /// Sends a watcher's observations as a stream.
 ///
-/// A program is sampled by default only if it has no Kymo in it, and that shows a moment after its start. Until then
-/// the stream is held back, and written both with the samples and without.
+/// A program is sampled by default only if it has no Kymo in it, which becomes known a moment after its start. Until
+/// `decide` is called, the stream is held back, and encoded both with the samples and without.
 class ObservationSender {
  public:
-  /// The socket stays the caller's.
+  /// The caller keeps ownership of the socket.
   ObservationSender(int socket, Nanos start, bool is_undecided);
 
-  /// `is_tentative` is for what a program with Kymo in it does not need.
+  /// `is_tentative` marks an observation that a program with Kymo in it does not need.
   void add(const Observation& observation, bool is_tentative);
   [[nodiscard]] bool is_undecided() const { return is_undecided_; }
   void decide(bool keeps_tentative);
-  /// All before that time has been added.
+  /// Sends the observations and a progress chunk, unless still undecided. All observations before `until` must have
+  /// been added.
   void flush(Nanos until);
   void end(Nanos time, Ending ending);
 
@@ -33,7 +34,7 @@ class ObservationSender {
 
   int socket_;
   bool is_undecided_;
-  std::array<ObservationWriter, 2> writers_;  // without what is tentative, and with it
+  std::array<ObservationWriter, 2> writers_;  // without the tentative observations, and with them
   size_t chosen_ = 1;
   uint64_t sequence_ = 0;
   Nanos until_;

@@ -12,7 +12,7 @@ void PrivilegedExecs::take(const Observation& observation, Observe observe) {
   if (observation.kind == Observed::mapping) loading_.erase(pid);
   if (observation.kind == Observed::lost) loading_.clear();
   if (observation.kind != Observed::died) return observe(observation);
-  // Events for the whole machine go on, and have the real death.
+  // Machine-wide perf events are not detached, and report the real death.
   if (observation.thread == pid) last_seen_.erase(pid);
   // An exec is reported before the kernel looks at privileges, and the program's code is mapped after that.
   const auto program = loading_.extract(pid);

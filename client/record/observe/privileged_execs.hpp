@@ -8,11 +8,11 @@
 
 namespace kymo::record {
 
-/// The kernel takes perf events off a process that runs a set-user-id program, or one that it may not read, and
-/// reports that as the death of its thread. This tells such a report from a real death, and finds the real one.
+/// The kernel detaches perf events from a process that runs a set-user-id or unreadable program, and reports that as
+/// the death of its thread. This class tells such a report from a real death, and finds the real death later in /proc.
 class PrivilegedExecs {
  public:
-  /// Passes on an observation from perf events, or what it really means.
+  /// Passes on an observation from perf events, but replaces a false death by `unobserved` and a warning.
   void take(const Observation& observation, Observe observe);
   /// Observes the deaths that /proc shows by now.
   void look(Nanos time, Observe observe);

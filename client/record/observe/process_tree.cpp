@@ -10,7 +10,7 @@ void ProcessTree::take(const Observation& observation) {
   if (observation.kind == Observed::named && (observation.code & Observation::kExec) != 0 && has(pid)) {
     members_[pid].threads = {pid};
     members_[pid].name = observation.text;
-    members_[pid].jit_map.reset();  // what has been read of it goes with the old address space
+    members_[pid].jit_map.reset();  // its entries belong to the old address space
     members_[pid].code.clear();
   }
   const auto member = members_.find(pid);

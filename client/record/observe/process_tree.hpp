@@ -12,7 +12,7 @@
 
 namespace kymo::record {
 
-/// A process and those that descend from it, with their threads.
+/// Tracks a process and its descendants, with their threads and code mappings, from observations or by polling /proc.
 class ProcessTree {
  public:
   struct Member {
@@ -27,15 +27,16 @@ class ProcessTree {
 
   /// Follows births and deaths.
   void take(const Observation& observation);
-  /// Takes in a descendant that has made itself known.
+  /// Adds a descendant that has announced itself.
   void adopt(uint32_t pid) { members_[pid]; }
-  /// Observes a member's mapping, unless that has been done.
+  /// Reports a member's mapping, unless it has been reported already.
   void add_code(uint32_t pid, const sources::CodeRange& range, Nanos time, Observe observe);
-  /// Returns true for the first of the process that has no file.
+  /// Notes a mapping of code. Returns true for the process's first mapping without a file, which may be a JIT
+  /// compiler's.
   bool note_code(uint32_t pid, std::string_view path);
 
-  /// Where the kernel tells nothing: observes the threads, children and code that have come or gone since the last
-  /// look.
+  /// For use without perf events: polls /proc, and reports the threads, children and code that have changed since the
+  /// last call.
   void look(Nanos time, bool finds_children, Observe observe);
   void look_at_code(uint32_t pid, Nanos time, Observe observe);
   void read_jit_maps(Nanos time, Observe observe);
@@ -48,7 +49,7 @@ class ProcessTree {
   [[nodiscard]] bool has_ended() const;
   [[nodiscard]] uint32_t root() const { return root_; }
   [[nodiscard]] std::vector<int> pids() const;
-  /// Each one's pid and id.
+  /// The pid and thread id of every thread.
   [[nodiscard]] std::vector<std::pair<int, int>> threads() const;
 
  private:

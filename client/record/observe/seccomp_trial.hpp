@@ -1,3 +1,4 @@
+// Tests whether a seccomp filter allows some system calls, without risking this process.
 #pragma once
 
 #include "client/namespaces.hpp"

@@ -44,7 +44,7 @@ void Stacks::look_at_blocked(int pid, int thread, Nanos time, bool may_have_run,
   if (known != waits_.end() && !may_have_run) return;
   const std::optional<Registers> registers = registers_of_blocked(pid, thread);
   if (!registers) {
-    // The file of a process that is ending belongs to root.
+    // The /proc file of a process that is exiting belongs to root, so that error is not reported.
     if (const int error = errno;
         error != 0 && sources::read_task(pid).value_or(sources::TaskState()).resident_pages != 0)
       note_refusal(error, observe);
@@ -53,7 +53,7 @@ void Stacks::look_at_blocked(int pid, int thread, Nanos time, bool may_have_run,
   const std::pair place(*registers->values[Registers::kStack], registers->counter);
   if (known != waits_.end() && known->second == place) return;
   const Bytes stack = copy_memory(thread, place.first, copy_);
-  // If it has woken meanwhile, the copy may be of two stacks.
+  // If the thread has woken meanwhile, the copy may mix two stacks.
   const std::optional<Registers> again = registers_of_blocked(pid, thread);
   if (!again || again->counter != registers->counter || again->values != registers->values) return;
   waits_[static_cast<uint32_t>(thread)] = place;

@@ -6,20 +6,23 @@
 
 namespace kymo::record {
 
-/// Observes the stacks of other processes' threads.
+/// Unwinds the stacks of other processes' threads, and reports them as observations.
+///
+/// A sample comes with a copy of up to 60 KiB of stack. The copy is unwound at once, and only the addresses are kept.
+/// So a sample takes tens of bytes in the file, and none of the program's data is saved.
 class Stacks {
  public:
   explicit Stacks(SymbolPlaces places) : unwinder_(std::move(places)) {}
 
-  /// It must be given all observations.
+  /// Follows mappings and thread states. Must be given all observations.
   void take(const Observation& observation);
 
-  /// For a sample with a copy of the stack.
+  /// Unwinds a sample that has a copy of the stack, and reports the sample with its addresses.
   void unwind(const sources::Record& record, Observe observe);
-  /// Whether such a sample passes through code whose mapping has not been observed.
+  /// Whether the sample's stack passes through code whose mapping has not been observed.
   bool has_unknown_code(const sources::Record& record);
-  /// Observes it as `waiting`, unless it runs or is known to wait there. `may_have_run` says that switches are not
-  /// seen.
+  /// Reports a blocked thread's stack as `waiting`, unless the thread runs, or the same wait has been reported.
+  /// `may_have_run` says that context switches are not observed.
   void look_at_blocked(int pid, int thread, Nanos time, bool may_have_run, Observe observe);
 
  private:

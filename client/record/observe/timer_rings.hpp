@@ -1,3 +1,4 @@
+// The client's side of the shared-memory rings into which libkymo-sampler.so writes its samples.
 #pragma once
 
 #include <functional>
@@ -7,9 +8,9 @@
 
 namespace kymo::record {
 
-/// Where the processes that have libkymo-sampler.so hand in their rings.
+/// Supplies the rings of the processes that have loaded libkymo-sampler.so.
 struct RingSource {
-  int descriptor = -1;  // turns readable when `admit` is needed
+  int descriptor = -1;  // becomes readable when `admit` should be called
   /// Calls its argument with the pid and the memfd of each new ring. It never waits, and closes the memfd afterwards.
   std::function<void(Callback<uint32_t, int>)> admit;
 };
@@ -30,12 +31,12 @@ class TimerRings {
   /// Admits new rings, and visits the records of all, with the ids of this PID namespace. A ring's first record names
   /// its process.
   void drain(Callback<const sources::Record&> visit);
-  /// Lets go of the rings of processes that have ended.
+  /// Unmaps the rings of processes that have ended.
   void keep_only(const std::function<bool(uint32_t pid)>& is_alive);
   /// Finds the processes that have begun to use io_uring in a way that the library could not see, and limits their
-  /// timers to what is harmless there.
+  /// timers to a clock that is harmless with io_uring.
   void look_for_io_uring();
-  /// Tells every process to delete its timers, also those that come later.
+  /// Tells every process to delete its timers, including processes that connect later.
   void stop();
 
   /// What the process's timers count.

@@ -15,7 +15,7 @@ void TimerSampling::take_record(const sources::Record& record, Nanos time) {
   if (!process_tree_.has(seen.pid)) return;
   if (!process_tree_.has_thread(seen.pid, seen.thread))
     sources::observe_thread(pid, static_cast<int>(seen.thread), 0, seen.time, observe_);
-  // It has ended before any look could find it.
+  // The thread has ended before /proc could be read.
   if (!process_tree_.has_thread(seen.pid, seen.thread))
     observe_({Observed::found, seen.time, seen.pid, seen.thread, kNoCore, 0, 0, process_tree_.name_of(seen.pid)});
 
@@ -36,8 +36,8 @@ void TimerSampling::drain(Nanos time) {
 }
 
 void TimerSampling::look(Nanos time, bool is_last) {
-  // A timer that counts all time misses none, but its signal waits for the end of a system call, and for a tick that
-  // finds the thread running. One that counts user time has a tick's worth of noise.
+  // A timer that counts all CPU time misses none, but its signal waits for the end of a system call, and for a tick
+  // that finds the thread running. A timer that counts user time has a tick's worth of noise.
   constexpr Nanos kLeewayOfTotal = 250 * kMillisecond;
   constexpr Nanos kLeewayOfUser = 20 * kMillisecond;
   if (is_stopped_) return;

@@ -7,11 +7,15 @@
 
 namespace kymo::record {
 
-/// Samples on CPU time where perf events are refused. The processes that have libkymo-sampler.so give their stacks, and
-/// all other CPU time is `[unsampled]`. No thread is ever stopped or signalled from outside.
+/// Samples on CPU time where perf events are refused.
+///
+/// libkymo-sampler.so copies stacks into a ring from a timer's signal handler, and they are unwound here like the
+/// kernel's copies. /proc gives each thread's total, and CPU time without samples is `[unsampled]`. No thread is ever
+/// stopped or signalled from outside, because stopping a thread with ptrace cuts its system calls short.
+/// server/observe/sources/cpu_timers.hpp explains why the timer's signal does not.
 class TimerSampling {
  public:
-  /// All that is observed goes to `observe`, which must pass it to the family and the stacks.
+  /// All observations go to `observe`, which must pass them to `process_tree` and `stacks`.
   TimerSampling(RingSource source, CpuAccounts accounts, ProcessTree& process_tree, Stacks& stacks, Observe observe)
       : rings_(std::move(source)),
         accounts_(std::move(accounts)),
@@ -19,11 +23,12 @@ class TimerSampling {
         stacks_(stacks),
         observe_(observe) {}
 
-  /// It turns readable when `drain` is needed. -1 for none.
+  /// Becomes readable when `drain` should be called. -1 for none.
   [[nodiscard]] int descriptor() const { return rings_.descriptor(); }
   /// Observes the samples that have been taken.
   void drain(Nanos time);
-  /// The same, and observes the CPU time that they have missed. Call it before the family looks for deaths.
+  /// Like `drain`, and also reports the CPU time that the samples have missed. Call this before ProcessTree::look,
+  /// which finds deaths.
   void look(Nanos time, bool is_last);
   void note_death(const Observation& death) { accounts_.close(death.thread, death.time, observe_); }
   /// Has the program delete its timers.

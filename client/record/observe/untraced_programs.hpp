@@ -13,9 +13,9 @@ namespace kymo::record {
 /// allocations are not taken to be none.
 class UntracedPrograms {
  public:
-  /// For an observation of one of the launched processes.
+  /// Processes an observation of one of the launched processes.
   void take(const Observation& observation, Observe observe);
-  /// Judges the programs that still run.
+  /// Checks the programs that are still running.
   void finish(Observe observe);
 
  private:

@@ -29,11 +29,11 @@ namespace kymo::record {
 namespace {
 
 constexpr Nanos kLiveInterval = 25 * kMillisecond;
-/// As a server does for a launcher that nobody watches: each flush wakes two more threads.
+/// Without a live view, flushes are as rare as a server's, because each flush wakes two more threads.
 constexpr Nanos kRecordInterval = 500 * kMillisecond;
 /// How soon the end of a program that was not launched is noticed.
 constexpr Nanos kJoinedInterval = 100 * kMillisecond;
-/// A program that has not shown its Kymo by then is taken to have none.
+/// A program in which no Kymo has been detected after this time is taken to have none.
 constexpr Nanos kTimeToDecide = 300 * kMillisecond;
 // Without perf events.
 constexpr Nanos kLookInterval = 25 * kMillisecond;
@@ -197,7 +197,7 @@ class Watcher::Work {
       if (timer_sampling_) timer_sampling_->stop();
       plan_.observe_options.rate = 0;
     }
-    // What was seen until now is dropped with the samples.
+    // The `seen` observations so far are dropped with the samples, so they must be reported again.
     if (has_kymo && sender_->is_undecided()) cores_.clear();
     if (has_kymo || is_last || until_ >= start_ + kTimeToDecide) sender_->decide(!has_kymo);
     if (has_ticks() && until_ >= next_tick_ && !is_last) {
@@ -207,7 +207,7 @@ class Watcher::Work {
     if (until_ >= charts_.due()) charts_.read(process_tree_->pids(), take_);
   }
 
-  /// Finds in /proc what perf events do not tell.
+  /// Polls /proc for what perf events do not report.
   void look(bool is_last) {
     privileged_execs_.look(until_, take_);
     if (timer_sampling_) timer_sampling_->look(until_, is_last);
@@ -216,7 +216,8 @@ class Watcher::Work {
     next_look_ = until_ + std::max(kLookInterval, 10 * (now() - until_));
   }
 
-  /// Looks at each thread.
+  /// Polls each thread: its state where perf events are missing, and its stack if it is blocked during wall-clock
+  /// sampling.
   void tick() {
     for (const auto& [pid, id] : process_tree_->threads()) {
       const std::optional<sources::TaskState> task = !has_events_ ? sources::read_task(pid, id) : std::nullopt;
@@ -226,7 +227,7 @@ class Watcher::Work {
     }
   }
 
-  /// Perf events are opened for each core, so one that comes online later has none.
+  /// Perf events are opened for each core, so a core that comes online later has none.
   void check_online_cores() {
     const sources::CoreSet added = sources::online_cores() & ~known_cores_;
     known_cores_ |= added;
@@ -236,7 +237,7 @@ class Watcher::Work {
   }
 
   void see(uint32_t pid, uint32_t id, uint32_t core) {
-    // A server tells its own cores. One that is linked statically is taken to be in the first process.
+    // A server reports its own threads' cores. A statically linked server is assumed to be in the root process.
     const bool has_server = has_kymo && (with_kymo_.empty() ? pid == process_tree_->root() : with_kymo_.contains(pid));
     if (!plan_.has_scheduling || (has_server && !plan_.observe_options.wall)) return;
     const auto [known, is_new] = cores_.try_emplace(id, core);
@@ -258,7 +259,7 @@ class Watcher::Work {
       return;
     }
     if (has_machine_ && seen.kind != Observed::lost) {
-      // An idle core is nobody, and so are a thread that has gone and one in another namespace.
+      // An idle core, a thread that has gone and a thread in another namespace have no valid id.
       if (static_cast<int32_t>(seen.pid) <= 0 || static_cast<int32_t>(seen.thread) <= 0) return;
       const bool is_own =
           process_tree_->has(seen.kind == Observed::born ? static_cast<uint32_t>(seen.number >> 32U) : seen.pid);
@@ -310,7 +311,7 @@ class Watcher::Work {
   bool is_launched_ = false;
   bool has_events_ = false;
   bool has_machine_ = false;
-  bool lacks_clock_samples_ = false;  // from perf events
+  bool lacks_clock_samples_ = false;  // perf events give no CPU-clock samples
   Nanos start_ = 0;
   Nanos until_ = 0;
   Nanos next_look_ = 0;
@@ -327,7 +328,7 @@ class Watcher::Work {
   std::optional<TimerSampling> timer_sampling_;
   sources::CoreSet known_cores_ = sources::online_cores();
   std::unordered_set<uint32_t> named_;
-  std::unordered_set<uint32_t> with_kymo_;        // processes
+  std::unordered_set<uint32_t> with_kymo_;        // pids of the processes that have mapped libkymo.so
   std::unordered_map<uint32_t, uint32_t> cores_;  // where each thread was last seen
 };
 

@@ -176,7 +176,8 @@ class ArenaReader::Work {
     visit_pages(static_cast<Offset>(mark_of(lane).reading), cursor, visit);
   }
 
-  /// The process's map of ticks ends at its last reading. This process has the same clocks, and carries the map on.
+  /// The process's mapping from ticks to time ends at its last clock reading. This process has the same clocks, and
+  /// extends the mapping.
   void start_clock(Buffer& out, uint32_t lanes) {
     clock_.emplace(clock_state_).update([&](VisitTicks visit) {
       for (uint32_t index = 0; index < lanes; ++index) {
@@ -187,7 +188,7 @@ class ArenaReader::Work {
       }
       seen_pages_.clear();
     });
-    // The stream may have had some of these, but a capture keeps each only once.
+    // The stream may have reported some of these clock changes, but a capture keeps each only once.
     uint64_t next = 0;
     while (std::optional<ClockChange> change = clock_->change(next)) {
       change->latest = std::min(change->latest, end_time_);
@@ -220,7 +221,7 @@ class ArenaReader::Work {
     const auto ignore = [](const auto&... /*unused*/) {};
     const ThreadEncoder::Tools tools{writer_,    clock,  field<Nanos>(offsetof(Arena, min_duration)),
                                      kEndOfTime, ignore, ignore};
-    // A first mark has the time when the lane was opened, but a thread starts at its first event.
+    // A lane's first EncodePosition has the time when the lane was opened, but a thread starts at its first event.
     bool is_at_start = mark.sequence == 0;
     visit_waiting_events(lane, [&](Bytes rest) {
       if (!rest.empty() && std::exchange(is_at_start, false))

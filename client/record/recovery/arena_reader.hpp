@@ -9,17 +9,21 @@
 
 namespace kymo::record {
 
-/// Reads the rest of a dead process's stream from its mapping (server/record/arena.hpp). It trusts none of it: the
-/// process may have written anywhere, or may not be quite dead.
+/// Reads the rest of a dead process's stream from its arena (server/record/arena.hpp), and encodes the remaining events
+/// with the server's own encoder. So the program needs no signal handler to keep its last events.
+///
+/// The process may have written anywhere in the arena, or may not be quite dead. The reader therefore uses `pread` and
+/// checks every offset and event, so that the arena's contents cannot harm the launcher.
 class ArenaReader {
  public:
-  /// The stream had reached so many of the history's chunks, and so many bytes of sites, and ends at `end_time`.
+  /// The stream has already delivered `chunks` of the history's chunks and `site_bytes` bytes of sites. It ends at
+  /// `end_time`.
   ArenaReader(File mapping, uint64_t chunks, uint64_t site_bytes, Nanos end_time = kEndOfTime);
   ~ArenaReader();
 
   /// Appends some more chunks. Returns false when there are no more.
   bool next(Buffer& out);
-  /// Whether all of the mapping made sense, so that nothing is missing.
+  /// Whether all of the arena was valid, so that nothing is missing.
   [[nodiscard]] bool is_whole() const;
 
  private:

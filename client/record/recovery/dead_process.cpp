@@ -10,7 +10,7 @@
 namespace kymo::record {
 namespace {
 
-/// Freeing a large process takes long. One that lives on has only closed the socket.
+/// The kernel takes long to free a large process. A process that stays alive has only closed the socket.
 constexpr Nanos kTimeoutWhileDying = 10 * kSecond;
 constexpr Nanos kTimeoutWhileAlive = kSecond;
 
@@ -41,7 +41,7 @@ bool has_mapping(const LaunchedConnection& caller) {
 
 bool DeadProcess::is_settled(Program& program) {
   if (end_.ending != Ending::none) return true;
-  // In this order, so that a process which dies between two looks is not taken for one that has done an exec.
+  // In this order, so that a process that dies between the two reads is not mistaken for one that has called exec.
   const bool is_same = has_mapping(caller_);
   const std::optional<sources::TaskState> task = sources::read_task(caller_.pid);
   std::optional<int> status = task && task->has_ended() ? task->wait_status : status_of_reaped(caller_.process);

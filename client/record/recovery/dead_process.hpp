@@ -7,15 +7,17 @@
 
 namespace kymo::record {
 
-/// A launched process whose stream has broken off. It finds out how the process ended, and then finishes the stream.
+/// Finishes the stream of a launched process whose socket has closed early: finds out how the process ended, and then
+/// recovers its remaining events with an ArenaReader.
 class DeadProcess {
  public:
   DeadProcess(LaunchedConnection caller, uint64_t chunks, uint64_t site_bytes)
       : caller_(std::move(caller)), chunks_(chunks), site_bytes_(site_bytes) {}
 
-  /// Its socket closes a moment before its other threads have stopped, and before the kernel can say why. Never waits.
+  /// Whether the process's ending has been determined. The socket closes a moment before the other threads have
+  /// stopped, and before the kernel can say why. Never blocks.
   bool is_settled(Program& program);
-  /// Once it is settled. Returns false when `out` has the stream's end.
+  /// Appends more chunks, once `is_settled` is true. Returns false when `out` has the stream's end.
   bool next(Buffer& out);
 
  private:

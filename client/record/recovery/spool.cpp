@@ -64,7 +64,7 @@ std::vector<AbandonedSpool> abandoned_spools() {
     const std::string path = folder + entry->d_name;
     Result<File> file = File::open_for_reading(path);
     struct stat status {};
-    // One that is empty has only just been made, and is about to be locked.
+    // An empty file has only just been created, and is about to be locked.
     if (!file.ok() || fstat(file->descriptor(), &status) != 0 || status.st_size == 0 ||
         flock(file->descriptor(), LOCK_SH | LOCK_NB) != 0)
       continue;

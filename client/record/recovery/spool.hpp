@@ -1,5 +1,5 @@
-// A live capture is written to a file in the user's cache folder. That is locked while a viewer has it, and removed
-// once the capture has been saved or discarded. So one that is there and not locked was left by a viewer that died.
+// A spool is the file in the user's cache folder that a live capture is written to. It is locked while a viewer uses
+// it, and removed once the capture has been saved or discarded. So an unlocked spool was left by a viewer that died.
 #pragma once
 
 #include <utility>
@@ -12,7 +12,7 @@ namespace kymo::record {
 
 class Spool {
  public:
-  /// Where there is no cache folder, its file has no name, and cannot be recovered.
+  /// Where there is no cache folder, the spool's file has no name, and cannot be recovered.
   static Result<Spool> create(std::string_view program);
   /// Takes over one of `abandoned_spools`.
   static Result<Spool> recover(const std::string& path);
@@ -22,7 +22,7 @@ class Spool {
   ~Spool();
 
   [[nodiscard]] const File& file() const { return file_; }
-  /// Its file stays, to be recovered.
+  /// Leaves the file on disk at destruction, so that it can be recovered.
   void abandon() { path_.clear(); }
 
  private:

@@ -1,3 +1,4 @@
+// Tracks which module is mapped at each code address of the observed processes.
 #pragma once
 
 #include <map>
@@ -12,16 +13,16 @@ namespace kymo::symbols {
 struct Mapping {
   uint64_t end = 0;
   uint64_t bias = 0;
-  std::shared_ptr<const std::string> text;  // a module, or of a JIT compiler's code its function
+  std::shared_ptr<const std::string> text;  // the module's build id and path; for JIT code, the function's name
   bool is_jit = false;
 };
 
 /// Where a process has code. A copy shares the mappings until either changes them.
 class AddressSpace {
  public:
-  /// It takes the place of what was there.
+  /// Adds a mapping, which replaces whatever it overlaps.
   void add(uint64_t start, const Mapping& mapping);
-  /// Null for none.
+  /// The mapping that contains the address, or null.
   [[nodiscard]] const Mapping* find(uint64_t address) const;
   [[nodiscard]] size_t size() const { return mappings_->size(); }
   [[nodiscard]] bool is_shared() const { return mappings_.use_count() > 1; }
@@ -35,7 +36,7 @@ class AddressSpace {
 /// Follows processes' address spaces through fork and exec.
 class AddressSpaces {
  public:
-  /// In all processes together.
+  /// The limit for all processes together.
   static constexpr size_t kMaxMappings = size_t{1} << 22U;
 
   /// Returns false if a mapping has been left out, past a limit.
@@ -48,8 +49,8 @@ class AddressSpaces {
 
   std::unordered_map<uint32_t, AddressSpace> spaces_;
   size_t mappings_ = 0;
-  size_t copy_credit_ = kMaxMappings;  // each observation pays for copying a few mappings
-  /// Each module's text is kept once, and for good, so its address can stand for it.
+  size_t copy_credit_ = kMaxMappings;  // a budget for copy-on-write, which each observation raises a little
+  /// Each module's text is interned for good, so its address can serve as a key.
   std::map<std::string_view, std::shared_ptr<const std::string>> modules_;
 };
 

@@ -75,7 +75,7 @@ std::string whole_path(Dwarf_Die& unit, const char* path) {
   return (needs_folder ? std::filesystem::path(folder) / path : path).lexically_normal();
 }
 
-/// A file's number counts within the unit that has the attribute, which need not be that of the entry.
+/// A file's number is relative to the unit that has the attribute, which need not be the unit of `die`.
 std::string file_of(Dwarf_Die& die, unsigned name) {
   Dwarf_Attribute attribute;
   Dwarf_Word number = 0;
@@ -96,11 +96,11 @@ std::filesystem::path folder_of(const ElfFile& file) {
   return std::filesystem::canonical(file.path(), error).parent_path();
 }
 
-/// Whether it is harmless to open: it is missing, or a regular file that names no further one.
+/// Whether libdw can safely open the path: it is missing, or a regular file that links to no further file.
 bool is_harmless(const std::string& path) {
   const RegularFile file(path);
   if (!file.is_fit()) return !file.exists();
-  // It has no segments, so it is no ElfFile.
+  // Such a file has no segments, so ElfFile cannot open it.
   const int descriptor = open(file.safe_path().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   Elf* elf = elf_begin(descriptor, ELF_C_READ, nullptr);
   size_t names = 0;
@@ -116,7 +116,7 @@ bool is_harmless(const std::string& path) {
   return !has_link;
 }
 
-/// Null if the file that holds what it shares with others is not harmless.
+/// Opens the file's DWARF. Returns null if its supplementary file (.gnu_debugaltlink) is not safe to open.
 Dwarf* begin_dwarf(const ElfFile& file) {
   Dwarf* dwarf = dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr);
   const char* name = nullptr;
@@ -142,7 +142,7 @@ bool has_harmless_split(Dwarf_Die& unit, const std::filesystem::path& folder) {
 }  // namespace
 
 void CodeFrame::set_symbol(std::string_view symbol) {
-  // Versions, and the endings of a compiler's copies such as ".cold" and ".isra.0".
+  // Strip symbol versions, and the suffixes of a compiler's clones, such as ".cold" and ".isra.0".
   name = signature = symbol.substr(0, symbol.find('@'));
   name += '.';
   for (const char* ending : {".cold.", ".isra.", ".part.", ".constprop.", ".llvm.", ".lto_priv.", ".localalias."}) {
@@ -151,7 +151,7 @@ void CodeFrame::set_symbol(std::string_view symbol) {
   name.pop_back();
   constexpr size_t kLongest = 4096;
   if (!name.starts_with("_Z") || name.size() >= kLongest) return;
-  // In C++ a dot starts some other such ending. Rust has dots within its names.
+  // In C++ a dot starts some other such suffix. Rust has dots within its names.
   char* plain = abi::__cxa_demangle(name.substr(0, name.find('.')).c_str(), nullptr, nullptr, nullptr);
   if (plain == nullptr) plain = abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr);
   if (plain == nullptr) return;
@@ -163,7 +163,7 @@ void CodeFrame::set_symbol(std::string_view symbol) {
 class DebugInfo::Index {
  public:
   explicit Index(const ElfFile& file) : dwarf(begin_dwarf(file)), folder_(folder_of(file)) {
-    // Clang writes no .debug_aranges, so the units are asked.
+    // Clang writes no .debug_aranges, so the ranges are read from the units.
     Dwarf_Die unit;
     for (Dwarf_CU* next = nullptr;
          dwarf != nullptr && dwarf_get_units(dwarf, next, &next, nullptr, nullptr, &unit, nullptr) == 0;)
@@ -242,7 +242,7 @@ class DebugInfo::Index {
     return die;
   }
 
-  /// gcc gives no linker's name to a function that only its own file can call.
+  /// The enclosing scopes of a function without a linkage name. GCC gives none to a function with internal linkage.
   std::string scope_of(Dwarf_Die die) const {
     const auto found = scopes_.find(declaration_of(die).addr);
     return found != scopes_.end() ? *found->second : "";
@@ -283,7 +283,7 @@ class DebugInfo::Index {
 
   std::filesystem::path folder_;
   std::vector<Stretch> units_;
-  // By where the entry is in memory.
+  // Keyed by the address of a DWARF entry in memory.
   std::unordered_map<const void*, std::vector<Stretch>> functions_;
   std::unordered_map<const void*, const std::string*> scopes_;
   std::unordered_map<const void*, Dwarf_Die> closures_;  // the unnamed class of a member function

@@ -1,3 +1,4 @@
+// Looks up functions, inlined calls and source lines in DWARF, with libdw.
 #pragma once
 
 #include <memory>
@@ -10,27 +11,28 @@ struct Dwarf;
 
 namespace kymo::symbols {
 
-/// A function, and where it is at some address. What is not known is empty or 0.
+/// A function, and its source position at some address. Unknown fields are empty or 0.
 struct CodeFrame {
   std::string name;
   std::string signature;
-  std::string own_file;  // where it starts
+  std::string own_file;  // where the function is declared
   uint32_t own_line = 0;
   std::string file;
   uint32_t line = 0;
 
-  /// Sets the name and the signature from a linker's name.
+  /// Sets the name and the signature from a symbol, which may be mangled.
   void set_symbol(std::string_view symbol);
 };
 
 /// A file's DWARF. A unit's functions are listed when an address in it is first asked for.
 class DebugInfo {
  public:
-  /// The file must outlive it.
+  /// The file must outlive this object.
   explicit DebugInfo(const ElfFile& file);
   ~DebugInfo();
 
-  /// The function there, and then those that are inlined into it. Empty if it is not known.
+  /// The function at the address, and then the functions that are inlined into it there. Empty if the address is
+  /// unknown.
   std::vector<CodeFrame> frames_at(uint64_t address);
   /// Null for a file without DWARF.
   [[nodiscard]] Dwarf* handle() const;

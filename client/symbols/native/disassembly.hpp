@@ -1,3 +1,4 @@
+// Disassembles x86-64 and AArch64 functions with Capstone.
 #pragma once
 
 #include "client/symbols/native/module.hpp"
@@ -10,7 +11,7 @@ struct Instruction {
   uint32_t size = 0;
   std::string mnemonic;
   std::string operands;
-  std::string target;  // the function that it calls or jumps to, if that is another
+  std::string target;  // the function that the instruction calls or jumps to, unless that is its own
 };
 
 struct Disassembly {
@@ -18,7 +19,8 @@ struct Disassembly {
   std::vector<Instruction> instructions;
 };
 
-/// The function that has the address, in Intel's syntax. Of a very long one, or without a symbol, the part near that.
+/// Disassembles the function that contains the address; x86-64 is in Intel syntax. For a very long function, or one
+/// with unknown bounds, gives only a part. `name` stands for the module in error messages.
 Result<Disassembly> disassemble(Module& module, std::string_view name, uint64_t address);
 
 }  // namespace kymo::symbols

@@ -34,7 +34,7 @@ std::string_view original_name(std::string_view name) {
   return name.substr(0, name.find('.'));
 }
 
-/// Whether the compiler split it off another function.
+/// Whether the symbol is a piece that the compiler split off another function.
 bool is_piece(std::string_view name) {
   const std::string_view ending = name.substr(original_name(name).size());
   return ending.starts_with(".cold") || ending.starts_with(".part.") || ending == ".localalias";
@@ -90,7 +90,7 @@ std::unique_ptr<ElfFile> ElfFile::open(const std::string& path) {
     image.read(0, file->image_.data(), file->image_.size());
     file->elf_ = elf_memory(file->image_.data(), file->image_.size());
   } else {
-    // It is read and not mapped, since a build may cut it short meanwhile.
+    // The file is read and not mapped, since a build may truncate it meanwhile.
     file->descriptor_ = ::open(regular.safe_path().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     file->elf_ = elf_begin(file->descriptor_, ELF_C_READ, nullptr);
   }
@@ -150,7 +150,7 @@ void ElfFile::read_symbols() {
         file = elf_strptr(elf_, header.sh_link, symbol.st_name);
         unit = file != nullptr && file[0] != '\0' ? static_cast<size_t>(place) : 0;
       }
-      // Objects give locks their names.
+      // Data symbols are kept too, since they name locks.
       if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_OBJECT) || symbol.st_size == 0 ||
           symbol.st_shndx == SHN_UNDEF)
         continue;
@@ -162,7 +162,7 @@ void ElfFile::read_symbols() {
     }
   });
   identify_statics(symbols_, units);
-  // Of the names for one address, people know the one with fewest underscores before it.
+  // Of the aliases for one address, the name with the fewest leading underscores is the best known.
   const auto rank = [](const ElfSymbol& symbol) {
     return std::tuple(symbol.start, std::strspn(symbol.name, "_"), std::strcspn(symbol.name, "@"),
                       std::string_view(symbol.name));
@@ -183,8 +183,8 @@ const ElfSymbol* ElfFile::symbol_at(uint64_t address) {
 }
 
 std::optional<ElfSymbol> ElfFile::function_around(uint64_t address) const {
-  // The one form that linkers write. After the header come pairs of offsets from it, of which the first is a
-  // function's.
+  // The one encoding that linkers write. After the header come pairs of offsets from the section's start. The first of
+  // each pair is a function's start.
   constexpr uint8_t kForm[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
                                DW_EH_PE_datarel | DW_EH_PE_sdata4};
   constexpr size_t kHeaderBytes = 12;

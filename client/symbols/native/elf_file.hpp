@@ -1,3 +1,4 @@
+// Reads the sections and symbols of an ELF file, with libelf.
 #pragma once
 
 #include <memory>
@@ -15,7 +16,7 @@ namespace kymo::symbols {
 struct ElfSymbol {
   uint64_t start = 0;
   uint64_t size = 0;
-  const char* name = "";  // as the linker has it
+  const char* name = "";  // mangled
   const char* file = "";  // of a static function: its source file's name, without folders
   /// From 1 if several static functions have this name and file name, in the order of linking; otherwise 0.
   uint32_t number = 0;
@@ -24,7 +25,7 @@ struct ElfSymbol {
 /// A program, a library or a separate debug file. What is damaged in it reads as missing.
 class ElfFile {
  public:
-  /// Null unless it is 64-bit ELF. It may be "[vdso]".
+  /// Returns null unless the file is 64-bit ELF. `path` may be "[vdso]".
   static std::unique_ptr<ElfFile> open(const std::string& path);
   ~ElfFile();
 
@@ -34,9 +35,10 @@ class ElfFile {
   [[nodiscard]] bool has_section(std::string_view name) const;
   /// The bytes from that address to the end of its section. A debug file has none.
   [[nodiscard]] Bytes code_at(uint64_t address) const;
-  /// Null for none.
+  /// The symbol that contains the address, or null.
   const ElfSymbol* symbol_at(uint64_t address);
-  /// From the table for unwinding, which stripping leaves: the nameless function there, with the padding after it.
+  /// The bounds of the function at the address, with the padding after it and no name. They come from .eh_frame_hdr,
+  /// which survives stripping.
   [[nodiscard]] std::optional<ElfSymbol> function_around(uint64_t address) const;
   /// The name and CRC-32 of its separate debug file; an empty name for none.
   [[nodiscard]] std::pair<std::string, uint32_t> debug_link() const;

@@ -69,7 +69,7 @@ void Module::find_debug_file() {
   }
   for (size_t place = 0; place < candidates.size(); ++place) {
     const std::string& path = candidates[place];
-    // A debug file has no code, so without a build id only the link's checksum can vouch for it.
+    // A debug file has no code, so without a build id only the debug link's checksum can identify it.
     const bool is_it = id_of_file(path) == id_ || (place >= unlinked && id_[0] == 'x' && has_checksum(path, checksum));
     std::unique_ptr<ElfFile> file = is_it ? ElfFile::open(path) : nullptr;
     if (file == nullptr) continue;
@@ -139,7 +139,7 @@ Module& Modules::find(const std::string& text) {
   if (!listed_) list_folders();
   const std::string id(id_of_module(text));
   const std::string path(path_of_module(text));
-  // A file has endless paths, and is read once for all of them.
+  // Any number of paths can lead to one file, which is read once for all of them.
   std::error_code error;
   const fs::path real = places_.root.empty() && RegularFile(path).is_fit() ? fs::canonical(path, error) : fs::path();
   const std::string same = real.empty() ? text : id + '\0' + real.string();
@@ -155,7 +155,8 @@ Module& Modules::find(const std::string& text) {
   }
   if (id.size() > 2 && id.find('/') == std::string::npos)
     candidates.push_back(std::string(kSystemFolder) + "/.build-id/" + id.substr(0, 2) + "/" + id.substr(2) + ".debug");
-  // These two are on every stack, and unpacking their DWARF would take a tenth of a second from each program's start.
+  // These two libraries are on every stack, and decompressing their DWARF would take a tenth of a second at each
+  // program's start.
   const bool is_c_library = name.starts_with("libc.so") || name.starts_with("ld-linux");
   const auto module = std::make_shared<Module>(text, std::move(candidates), !is_c_library || listed_->contains(id));
   modules_[same] = modules_[text] = module;

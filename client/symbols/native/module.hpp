@@ -11,35 +11,37 @@ namespace kymo::symbols {
 
 /// Where to look, beside the recorded path and the system's debug folder.
 struct SymbolPlaces {
-  std::vector<std::string> folders;      // with all that is under them
-  std::string root;                      // of the process's file system, if that may be another
+  std::vector<std::string> folders;      // searched recursively
+  std::string root;                      // the root of the process's file system, if that may differ
   std::shared_ptr<ModuleCopies> copies;  // of a running program's modules; may be null
 };
 
-/// The build id of a file, as a module's text has it.
+/// The build id of a file, in the form that a module's text uses.
 std::string id_of_file(const std::string& path);
 
-/// Of a module's text.
+/// The parts of a module's text, which is its build id, a space, and its path.
 std::string_view id_of_module(std::string_view module);
 std::string_view path_of_module(std::string_view module);
 std::string_view name_of_module(std::string_view module);
 
 class Module {
  public:
-  /// `candidates` are paths that may be it or its debug file. Without `wants_lines`, only symbol tables are read.
+  /// `candidates` are paths that may be the module or its debug file. Without `wants_lines`, only symbol tables are
+  /// read.
   Module(std::string_view text, std::vector<std::string> candidates, bool wants_lines);
 
-  /// The file with its code. Null if it was not found.
+  /// The file with the module's code. Null if it was not found.
   [[nodiscard]] ElfFile* binary() const { return binary_.get(); }
-  /// A file with its name but another build id, or empty.
+  /// A file with the module's name but another build id, or empty.
   [[nodiscard]] const std::string& impostor() const { return impostor_; }
-  /// Null for none.
+  /// The symbol that contains the address, or null.
   const ElfSymbol* symbol_at(uint64_t address);
-  /// Null for none. The first call reads it, which can take a while.
+  /// The module's DWARF, or null. The first call reads it, which can take a while.
   DebugInfo* debug_info();
-  /// Whether that has rules for unwinding.
+  /// Whether the DWARF has a .debug_frame section, with rules for unwinding.
   bool has_debug_frames();
-  /// The function there, and then those that are inlined into it. Empty if it has no name.
+  /// The function at the address, and then the functions that are inlined into it there. Empty if the function has no
+  /// name.
   std::vector<CodeFrame> frames_at(uint64_t address);
 
  private:
@@ -55,7 +57,7 @@ class Module {
   std::unique_ptr<DebugInfo> debug_info_;
 };
 
-/// Only one thread may use it.
+/// Finds and caches modules by their text. Only one thread may use it.
 class Modules {
  public:
   explicit Modules(SymbolPlaces places) : places_(std::move(places)) {}

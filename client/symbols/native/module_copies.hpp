@@ -18,7 +18,8 @@ class ModuleCopies {
   ModuleCopies(const ModuleCopies&) = delete;
   ModuleCopies& operator=(const ModuleCopies&) = delete;
 
-  /// Copies a module that the process has mapped, unless its path leads to it from here. `module` is a module's text.
+  /// Copies a module that the process has mapped, unless this process can reach the module by its path. `module` is the
+  /// module's build id and path.
   void keep(uint32_t pid, std::string_view module);
   /// A path that opens the copy of the module with this build id. Empty if there is no copy.
   [[nodiscard]] std::string path_of(const std::string& id) const;

@@ -1,4 +1,5 @@
-// The one way in for a path that comes from a capture, or from a file that a capture names.
+// Checks an untrusted path before it is opened. Every path that comes from a capture, or from a file that a capture
+// names, goes through this.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,7 @@ namespace kymo::symbols {
 
 constexpr uint64_t kMaxModuleBytes = uint64_t{16} << 30U;
 
-/// Holds on to what a path names, without opening it: opening a FIFO waits, and opening a device can start it.
+/// Refers to a file with O_PATH, without really opening it: opening a FIFO blocks, and opening a device can start it.
 class RegularFile {
  public:
   explicit RegularFile(const std::string& path, uint64_t most_bytes = kMaxModuleBytes);
@@ -17,11 +18,11 @@ class RegularFile {
   RegularFile& operator=(const RegularFile&) = delete;
 
   [[nodiscard]] bool exists() const { return descriptor_ >= 0; }
-  /// False too for those that the kernel makes up, as in /proc and /sys, where reading can wait or take things away.
+  /// Also false for the kernel's virtual files, as in /proc and /sys, where a read can block or consume data.
   [[nodiscard]] bool is_regular() const { return is_regular_; }
-  /// It is regular, and not too large.
+  /// Whether the file is regular, and not too large.
   [[nodiscard]] bool is_fit() const { return !safe_path_.empty(); }
-  /// Opens this same file, whatever has happened to its name since. Empty unless it is fit.
+  /// A path that opens this same file, whatever has happened to its name since. Empty unless `is_fit`.
   [[nodiscard]] const std::string& safe_path() const { return safe_path_; }
 
  private:

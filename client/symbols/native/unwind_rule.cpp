@@ -20,8 +20,8 @@ Value combine(uint8_t code, uint64_t left, uint64_t right) {
   }
 }
 
-/// It knows the operations that compilers and the C library use here. With `is_place`, the result is where the value
-/// is.
+/// Evaluates a DWARF expression. Supports the operations that compilers and the C library use for unwinding. With
+/// `is_place`, the expression gives the address of the value, which is then read from the stack.
 Value evaluate(const UnwindRule::Expression& expression, const Registers& registers, const StackCopy& stack,
                Value frame, bool is_place) {
   std::array<uint64_t, 16> values{};
@@ -85,7 +85,7 @@ std::optional<UnwindRule> rule_in(Dwarf_CFI* table, uint64_t address) {
     Dwarf_Op room[3];
     if (dwarf_frame_register(frame, static_cast<int>(number), room, &operations, &count) != 0) continue;
     if (count != 0) rule.saved.emplace_back(number, copy_of(operations, count));
-    // No operations and a pointer mean "undefined", and without the pointer "the same".
+    // With no operations, a non-null pointer means "undefined", and a null pointer means "same value".
     rule.is_outermost |= count == 0 && operations != nullptr && number == rule.return_register;
   }
   return rule;

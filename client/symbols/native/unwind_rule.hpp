@@ -11,7 +11,7 @@ struct Dwarf_CFI_s;
 
 namespace kymo::symbols {
 
-/// By DWARF's numbers.
+/// Register values, indexed by DWARF register number.
 struct Registers {
 #if defined(__aarch64__)
   static constexpr size_t kFrame = 29;
@@ -52,11 +52,11 @@ struct UnwindRule {
   bool is_outermost = false;
   bool is_signal_frame = false;
 
-  /// None if it needs what is not known.
+  /// The caller's registers. None if the rule needs a register or memory that is not known.
   [[nodiscard]] std::optional<Registers> apply(const Registers& registers, const StackCopy& stack) const;
 };
 
-/// One module's rules.
+/// One module's unwind rules, cached by address.
 class UnwindRules {
  public:
   explicit UnwindRules(Module& of);
@@ -64,7 +64,7 @@ class UnwindRules {
   UnwindRules(const UnwindRules&) = delete;
   UnwindRules& operator=(const UnwindRules&) = delete;
 
-  /// Null where it has none.
+  /// The rule for the address, or null if the module has none.
   const UnwindRule* find(uint64_t address);
 
   Module& module;

@@ -22,7 +22,7 @@ std::optional<Registers> follow_frame_pointer(const Registers& registers, const 
   return outer;
 }
 
-/// What the first `sub rsp, N` of an x86-64 function takes for its variables.
+/// The bytes that the first `sub rsp, N` of an x86-64 function reserves for its variables.
 uint64_t room_for_variables(Bytes code) {
   constexpr size_t kPrologueBytes = 48;
   for (size_t place = 0; place < kPrologueBytes && place + 7 <= code.size(); ++place) {
@@ -71,8 +71,8 @@ bool Unwinder::follows_a_call(const AddressSpace& space, uint64_t address) {
   return code[kLongestCall - 5] == 0xe8;
 }
 
-/// Of a blocked thread the kernel tells only the stack pointer. The frame pointer is just under the first return
-/// address that lies beyond the function's variables.
+/// For a blocked thread the kernel gives the stack pointer, but no frame pointer. The frame pointer is taken to be just
+/// under the first return address beyond the function's variables.
 std::optional<uint64_t> Unwinder::find_frame_pointer(const AddressSpace& space, const Registers& registers,
                                                      const StackCopy& stack) {
   uint64_t frame = *registers.values[Registers::kStack];
@@ -105,7 +105,7 @@ std::span<const uint64_t> Unwinder::unwind(const AddressSpace& space, Registers 
     }
     if (outer) outer->counter = sources::strip_signature(outer->counter);
     if (outer && outer->counter == 0) return addresses_;
-    // Only the innermost function may have no frame, and only a guess needs its result checked.
+    // Only the innermost function may have no frame. The return address is checked only if no rule gave it.
     if (!outer || outer->values[Registers::kStack] < registers.values[Registers::kStack] ||
         (outer->values[Registers::kStack] == registers.values[Registers::kStack] && addresses_.size() > 1) ||
         (rule == nullptr && space.find(outer->counter - 1) == nullptr))

@@ -5,12 +5,13 @@
 
 namespace kymo::symbols {
 
-/// Finds the callers in a copy of a stack: by DWARF, and where there is none by the frame pointer.
+/// Unwinds a copy of a stack: by DWARF's call frame information, and where there is none by the frame pointer.
 class Unwinder {
  public:
   explicit Unwinder(SymbolPlaces places) : modules_(std::move(places)) {}
 
-  /// The addresses of an observation, which are good until the next call. `stack` starts at the stack pointer.
+  /// Returns the addresses for an Observation, innermost first, with a final 0 if the stack is truncated. They are
+  /// valid until the next call. `stack` starts at the stack pointer.
   std::span<const uint64_t> unwind(const AddressSpace& space, Registers registers, Bytes stack);
 
  private:
@@ -25,7 +26,7 @@ class Unwinder {
   std::vector<uint64_t> addresses_;
 };
 
-/// From the order in which perf events give them. None if there are too few.
+/// Converts registers from the order in which perf events give them. None if there are too few.
 std::optional<Registers> registers_of_sample(std::span<const uint64_t> words);
 
 }  // namespace kymo::symbols
