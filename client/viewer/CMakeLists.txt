@@ -7,25 +7,21 @@ add_subdirectory(render)
 
 kymo_layer(ui
   SOURCES
-    app/analysis_commands.cpp app/command_use.cpp app/commands.cpp app/document.cpp app/frame_times.cpp app/menus.cpp
-    app/recents.cpp app/render_command.cpp app/report.cpp app/screen.cpp app/source_commands.cpp
-    app/start_page_model.cpp app/views.cpp app/window.cpp app/workspace.cpp app/workspace_files.cpp
-    app/workspace_output.cpp
-    dialogs/dialogs.cpp dialogs/export_dialog.cpp dialogs/export_form.cpp dialogs/file_chooser.cpp
-    dialogs/file_dialog.cpp dialogs/inspector_dialog.cpp dialogs/inspector_form.cpp dialogs/launch_dialog.cpp
-    dialogs/launch_form.cpp dialogs/layout_prompts.cpp dialogs/print_dialog.cpp dialogs/prompt.cpp
-    dialogs/text_dialogs.cpp
+    app/analysis_commands.cpp app/command_use.cpp app/commands.cpp app/dialog_layout.cpp app/menus.cpp
+    app/render_command.cpp app/report.cpp app/screen.cpp app/source_commands.cpp app/window.cpp app/workspace.cpp
+    dialogs/export_dialog.cpp dialogs/file_dialog.cpp dialogs/inspector_dialog.cpp dialogs/launch_dialog.cpp
+    dialogs/print_dialog.cpp dialogs/text_dialogs.cpp
     panels/bookmarks_panel.cpp panels/bottom_panel.cpp panels/callers_panel.cpp panels/capture_panel.cpp
     panels/causes_panels.cpp panels/code_panel.cpp panels/compare_panel.cpp panels/details_panel.cpp
     panels/events_panel.cpp panels/find_bar.cpp panels/frames_panel.cpp panels/hud_panel.cpp panels/names_panel.cpp
     panels/overview_panel.cpp panels/ruler_panel.cpp panels/scope_bar.cpp panels/source_panel.cpp panels/start_page.cpp
     panels/statistics_panel.cpp panels/statistics_windows.cpp panels/status_bar.cpp panels/timeline_panel.cpp
     panels/toolbar.cpp panels/tree_panel.cpp panels/view_bar.cpp
-    platform/desktop_dialog.cpp platform/input.cpp platform/portal.cpp
+    platform/input.cpp
     widgets/analysis_widgets.cpp widgets/canvas.cpp widgets/columns_menu.cpp widgets/fonts.cpp widgets/look.cpp
     widgets/shaped_text.cpp widgets/table_widget.cpp widgets/widgets.cpp
   USES kymo_render kymo_print kymo_models kymo_arguments third_party::imgui third_party::glfw
-  PRIVATE third_party::fontconfig third_party::gio ${CMAKE_DL_LIBS})
+  PRIVATE third_party::fontconfig ${CMAKE_DL_LIBS})
 target_compile_definitions(kymo_ui PUBLIC GLFW_INCLUDE_NONE)
 target_compile_options(kymo_ui PRIVATE -O2)
 

@@ -49,7 +49,7 @@ void measure_window(Picture& picture, const std::string& path, Results& results)
     workspace.update();
     picture.draw([&](Canvas& canvas) { screen.draw(canvas, workspace); });
   };
-  workspace.open(path);
+  workspace.switcher.open(path);
   settle([&] { return draw(), workspace.document() != nullptr && workspace.document()->timeline().is_settled(); });
   Document& document = *workspace.document();
   Timeline& timeline = document.timeline();

@@ -42,7 +42,7 @@ void measure_live(Results& results) {
       const Words flat = command("flat");
       neighbor.emplace(kymo_command({"record", "-o", folder / "flat.kymo", "--", flat[0], flat[1], flat[2]}));
     }
-    workspace.connect({.command = command(paces[place])});
+    workspace.switcher.connect({.command = command(paces[place])});
     settle([&] { return draw() != kStartOfTime; });
     for (int frame = 0; frame < 2 * kLiveFrames; ++frame) {
       const Nanos start = now();

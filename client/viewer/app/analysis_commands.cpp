@@ -78,7 +78,7 @@ void set_scope(Workspace& workspace, Kind kind) {
 }
 
 void open_window(Workspace& workspace, const ScopeChoice& choice) {
-  workspace.error = models(workspace).open_window(choice, workspace.document()->timeline());
+  workspace.notices.error = models(workspace).open_window(choice, workspace.document()->timeline());
 }
 
 void open_window_on_area(Workspace& workspace) {
@@ -94,10 +94,10 @@ void flip_line(Workspace& workspace) {
   const std::string place = document.models.source->recorded + ":" + std::to_string(document.models.line());
   if (document.timeline().edit_tracks().functions.erase(place) != 0) return;
   if (LineScan::create(document.capture->dictionary, place) == nullptr) {
-    workspace.error = "No zone or sample is at this line. Click one that has a time in the margin.";
+    workspace.notices.error = "No zone or sample is at this line. Click one that has a time in the margin.";
     return;
   }
-  workspace.error.clear();
+  workspace.notices.error.clear();
   document.timeline().show_function(document.capture->dictionary.add_name(place));
 }
 
@@ -179,10 +179,10 @@ std::vector<Action> analysis_actions() {
       when<Causes::When::peak>("Memory that was live at the peak", "At the peak"),
       when<Causes::When::caret>("Memory that was live at the caret", "At the caret"),
       on({Tab::states}, {"Analyze", "Inspectors…", "Inspectors…", "Ctrl+I", {{'I', Key::kControl}}, data,
-       [](Workspace& it) { it.open_inspector_form(); }}),
+       [](Workspace& it) { it.dialogs.open_inspector_form(*it.document()); }}),
       in(Action::Place::panel_tabs, {"Analyze", "Enlarge the panel", icon::kMaximize, "Ctrl+4", {{'4', Key::kControl}},
-       data, [](Workspace& it) { flip_flag(it.maximizes_tables), it.preferences.shows_tables = true; },
-       [](const Workspace& it) { return it.maximizes_tables; }}),
+       data, [](Workspace& it) { flip_flag(it.window_state.maximizes_tables), it.preferences.shows_tables = true; },
+       [](const Workspace& it) { return it.window_state.maximizes_tables; }}),
       on({Tab::statistics}, {"Windows", "Statistics of the present scope, in a window", "New window", "Ctrl+F5",
        {{GLFW_KEY_F5, Key::kControl}}, data, [](Workspace& it) { open_window(it, models(it).choice); }}),
       handy({"Windows", "Statistics between the markers, in a window", nullptr, "", {}, markers,
@@ -190,7 +190,7 @@ std::vector<Action> analysis_actions() {
       handy({"Windows", "Statistics within this function or state, in a window", nullptr, "", {}, area,
        open_window_on_area}),
       {"Analyze", "Copy the table", nullptr, "Ctrl+C", {{'C', Key::kControl}}, data,
-       [](Workspace& it) { it.wants_table_copied = true; }},
+       [](Workspace& it) { it.window_state.wants_table_copied = true; }},
 
       group(on({Tab::tree, Tab::flame, Tab::compare}, {"Analyze", "Bottom-up: start from self times", "Bottom-up", "I",
        {{'I'}}, data, [](Workspace& it) { flip_flag(models(it).is_bottom_up); },
@@ -218,9 +218,9 @@ std::vector<Action> analysis_actions() {
       on({Tab::source}, {"Analyze", "Give the chosen line a row in the timeline", "Row for this line", "Shift+L",
        {{'L', Key::kShift}}, found_source, flip_line}),
       {"Analyze", "Open the source in the editor", nullptr, "O", {{'O'}}, found_source, open_in_editor},
-      {"Analyze", "Set the editor…", nullptr, "", {}, nothing, [](Workspace& it) { it.prompt = editor_prompt(it); }},
+      {"Analyze", "Set the editor…", nullptr, "", {}, nothing, [](Workspace& it) { it.dialogs.ask(editor_prompt(it)); }},
       on({Tab::source}, {"Analyze", "Say where the source is…", "Another file…", "", {}, source,
-       [](Workspace& it) { it.prompt = locate_source_prompt(it); }}),
+       locate_source}),
 
       scope<Kind::whole>("Whole capture", "Shift+V", {{'V', Key::kShift}}),
       scope<Kind::visible>("Visible range", "V", {{'V'}}),
@@ -240,7 +240,7 @@ std::vector<Action> analysis_actions() {
        [](const Workspace& it) { return it.document() != nullptr && models(it).choice.keeps_threads_apart; }},
 
       {"Compare", "With another capture…", nullptr, "", {}, data,
-       [](Workspace& it) { it.choose_file(FileChooser::Purpose::baseline), it.preferences.show(Tab::compare); }},
+       [](Workspace& it) { it.dialogs.choose_file(FileChooser::Purpose::baseline, it.document()), it.preferences.show(Tab::compare); }},
       {"Compare", "Keep the present scope as the baseline", nullptr, "", {}, data,
        [](Workspace& it) { models(it).set_baseline(it.document()->timeline()), it.preferences.show(Tab::compare); }},
       per<Per::total>("Compare in total"), per<Per::call>("Compare per call"), per<Per::frame>("Compare per frame"),

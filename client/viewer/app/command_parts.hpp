@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/viewer/app/commands.hpp"
+#include "client/viewer/app/workspace.hpp"
 
 namespace kymo::viewer {
 

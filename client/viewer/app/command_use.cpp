@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "client/viewer/app/commands.hpp"
+#include "client/viewer/app/workspace.hpp"
 
 namespace kymo::viewer {
 namespace {
@@ -14,35 +15,37 @@ bool is_enter(Key key) {
 }
 
 void press_in_export(Key key, Workspace& workspace) {
-  const ExportFormat*& format = workspace.export_form.format;
+  const ExportFormat*& format = workspace.dialogs.export_form.format;
   if (key.code == GLFW_KEY_DOWN && format != &export_formats().back()) ++format;
   if (key.code == GLFW_KEY_UP && format != export_formats().data()) --format;
-  if (is_enter(key)) workspace.accept_export();
+  if (is_enter(key)) workspace.exporter.accept_export();
 }
 
 void press_in_dialog(Key key, Workspace& workspace) {
   if (key.code == GLFW_KEY_ESCAPE) return workspace.cancel();
-  if (size_t* chosen = workspace.palette  ? &workspace.palette->chosen
-                       : workspace.prompt ? &workspace.prompt->chosen
-                                          : nullptr) {
+  auto* palette = workspace.dialogs.get<CommandPalette>();
+  auto* prompt = workspace.dialogs.get<Prompt>();
+  if (size_t* chosen = palette != nullptr ? &palette->chosen : prompt != nullptr ? &prompt->chosen : nullptr) {
     if (key.code == GLFW_KEY_DOWN) ++*chosen;
     if (key.code == GLFW_KEY_UP && *chosen != 0) --*chosen;
   }
-  if (workspace.print_form.is_open && is_enter(key)) workspace.accept_print();
-  if (workspace.export_form.is_open) return press_in_export(key, workspace);
-  if (workspace.exported && is_enter(key)) return workspace.cancel();
-  if (workspace.launch_form.is_open && is_enter(key)) return workspace.accept_launch();
-  if (workspace.inspector_form.is_open && is_enter(key) && key.modifiers == Key::kControl)
-    return workspace.accept_inspectors();
-  if (workspace.is_asking() && is_enter(key)) workspace.answer(Workspace::Answer::save);
-  if (workspace.is_asking() && key == Key{'D', Key::kControl}) workspace.answer(Workspace::Answer::discard);
+  if (workspace.dialogs.is<PrintDialog>() && is_enter(key)) workspace.printer.accept_print();
+  if (workspace.dialogs.is<ExportDialog>()) return press_in_export(key, workspace);
+  if (workspace.dialogs.is<Exported>() && is_enter(key)) return workspace.cancel();
+  if (workspace.dialogs.is<LaunchDialog>() && is_enter(key)) return workspace.switcher.accept_launch();
+  if (workspace.dialogs.is<InspectorDialog>() && is_enter(key) && key.modifiers == Key::kControl)
+    return workspace.dialogs.accept_inspectors(*workspace.document(), workspace.preferences);
+  if (workspace.dialogs.is<UnsavedQuestion>() && is_enter(key))
+    workspace.switcher.answer(DocumentSwitcher::Answer::save);
+  if (workspace.dialogs.is<UnsavedQuestion>() && key == Key{'D', Key::kControl})
+    workspace.switcher.answer(DocumentSwitcher::Answer::discard);
 }
 
 }  // namespace
 
 bool Action::is_enabled(const Workspace& workspace) const {
   const Document* document = workspace.document();
-  if (needs == Needs::launched) return workspace.can_relaunch();
+  if (needs == Needs::launched) return workspace.host.launched().has_value();
   if (document == nullptr) return needs == Needs::nothing;
   const Timeline& view = document->timeline();
   const Annotations& marked = view.marks().now();
@@ -71,7 +74,7 @@ bool Action::is_enabled(const Workspace& workspace) const {
       return document->models.function() && document->models.scope().scope.event == 0 &&
              document->summary().samples != 0;
     case Needs::tree_focus:
-      return workspace.tree_has_focus && workspace.preferences.shows_tables &&
+      return workspace.window_state.tree_has_focus && workspace.preferences.shows_tables &&
              workspace.preferences.tab == Preferences::Tab::tree;
     case Needs::source: return document->models.source && !document->models.source->recorded.empty();
     case Needs::found_source: return document->models.source && document->models.source->error.empty();
@@ -101,8 +104,8 @@ std::vector<const Action*> find_actions(const Workspace& workspace, std::string_
 
 void press(Key key, Workspace& workspace) {
   if (workspace.has_dialog()) return press_in_dialog(key, workspace);
-  if (workspace.has_menu && key.code == GLFW_KEY_ESCAPE) {
-    workspace.closes_menu = true;
+  if (workspace.window_state.has_menu && key.code == GLFW_KEY_ESCAPE) {
+    workspace.window_state.closes_menu = true;
     return;
   }
   Document* document = workspace.document();

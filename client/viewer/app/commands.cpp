@@ -7,7 +7,7 @@
 #include "client/capture/model/text.hpp"
 #include "client/viewer/app/command_parts.hpp"
 #include "client/viewer/app/source_commands.hpp"
-#include "client/viewer/dialogs/layout_prompts.hpp"
+#include "client/viewer/models/dialogs/layout_prompts.hpp"
 #include "client/viewer/timeline/navigation.hpp"
 #include "client/viewer/widgets/icons.hpp"
 
@@ -42,8 +42,8 @@ void clear(Workspace& workspace) {
   workspace.document()->models.choose_function(std::nullopt, timeline(workspace));
   timeline(workspace).set_caret(std::nullopt);
   workspace.document()->show_finder(false);
-  workspace.is_pinning = workspace.tree_has_focus = false;
-  workspace.error.clear();
+  workspace.window_state.is_pinning = workspace.window_state.tree_has_focus = false;
+  workspace.notices.error.clear();
 }
 
 template <bool TrackChoices::*Choice>
@@ -146,27 +146,27 @@ std::vector<Action> make_actions() {
   // clang-format off
   std::vector<Action> table{
       {"File", "Open…", icon::kOpen, "Ctrl+O", {{'O', kControl}}, nothing,
-       [](Workspace& it) { it.choose_file(Purpose::open); }},
+       [](Workspace& it) { it.dialogs.choose_file(Purpose::open, it.document()); }},
       {"File", "Save", icon::kSave, "Ctrl+S", {{'S', kControl}}, data,
-       [](Workspace& it) { it.save(); }},
+       [](Workspace& it) { it.saver.save(); }},
       {"File", "Save as…", nullptr, "Ctrl+Shift+S", {{'S', kControl | kShift}}, data,
-       [](Workspace& it) { it.choose_file(Purpose::save); }},
+       [](Workspace& it) { it.dialogs.choose_file(Purpose::save, it.document()); }},
       {"File", "Export…", nullptr, "Ctrl+Shift+E", {{'E', kControl | kShift}}, data,
-       [](Workspace& it) { it.export_form.open(*it.document()); }},
+       [](Workspace& it) { it.dialogs.open_export_form(*it.document()); }},
       {"File", "Print…", nullptr, "Ctrl+Shift+P", {{'P', kControl | kShift}}, data,
-       [](Workspace& it) { it.open_print_form(); }},
+       [](Workspace& it) { it.printer.open_print_form(it.window_name); }},
       group({"File", "Launch a program…", nullptr, "Ctrl+Shift+R", {{'R', kControl | kShift}}, nothing,
-       [](Workspace& it) { it.open_launch_form(); }}),
+       [](Workspace& it) { it.dialogs.open_launch_form(); }}),
       {"File", "Attach to a process…", nullptr, "Ctrl+Shift+A", {{'A', kControl | kShift}}, nothing,
-       [](Workspace& it) { it.prompt = process_prompt(it.wanted_process); }},
-      {"File", "Relaunch", icon::kRelaunch, "Ctrl+R", {{'R', kControl}}, launched, [](Workspace& it) { it.relaunch(); }},
-      {"File", "Load symbols…", nullptr, "", {}, finished, [](Workspace& it) { it.prompt = symbols_prompt(it); }},
+       [](Workspace& it) { it.switcher.choose_process(); }},
+      {"File", "Relaunch", icon::kRelaunch, "Ctrl+R", {{'R', kControl}}, launched, [](Workspace& it) { it.switcher.relaunch(); }},
+      {"File", "Load symbols…", nullptr, "", {}, finished, [](Workspace& it) { it.dialogs.ask(symbols_prompt(it)); }},
       group({"File", "Stop recording", icon::kStop, "Ctrl+E", {{'E', kControl}}, recording,
        [](Workspace& it) { it.document()->stop_recording(); }}),
       {"File", "Close", nullptr, "Ctrl+W", {{'W', kControl}}, document,
-       [](Workspace& it) { it.close(); }},
+       [](Workspace& it) { it.switcher.close(); }},
       {"File", "Quit", nullptr, "Ctrl+Q", {{'Q', kControl}}, nothing,
-       [](Workspace& it) { it.quit(); }},
+       [](Workspace& it) { it.switcher.quit(); }},
 
       {"View", "Zoom in", icon::kZoomIn, "W or +", {{'W'}, {'+'}, {'='}, {GLFW_KEY_KP_ADD}}, data,
        [](Workspace& it) { timeline(it).zoom(kZoomStep); }},
@@ -183,7 +183,7 @@ std::vector<Action> make_actions() {
       {"View", "Forward", icon::kForward, "Alt+→", {{GLFW_KEY_RIGHT, kAlt}}, forward,
        [](Workspace& it) { timeline(it).revisit(1); }},
       group({"View", "Frame budget…", nullptr, "", {}, nothing,
-       [](Workspace& it) { it.prompt = budget_prompt(it.preferences.frame_budget); }}),
+       [](Workspace& it) { it.dialogs.ask(budget_prompt(it.preferences.frame_budget)); }}),
       {"View", "Side panel", nullptr, "Ctrl+1", {{'1', kControl}}, nothing,
        [](Workspace& it) { it.preferences.shows_details = !it.preferences.shows_details; },
        [](const Workspace& it) { return it.preferences.shows_details; }},
@@ -194,8 +194,8 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { it.preferences.shows_overview = !it.preferences.shows_overview; },
        [](const Workspace& it) { return it.preferences.shows_overview; }},
       {"View", "The viewer's own frame times", nullptr, "Ctrl+5", {{'5', kControl}}, data,
-       [](Workspace& it) { it.frame_times = it.frame_times ? std::nullopt : std::optional(FrameTimes()); },
-       [](const Workspace& it) { return it.frame_times.has_value(); }},
+       [](Workspace& it) { it.window_state.frame_times = it.window_state.frame_times ? std::nullopt : std::optional(FrameTimes()); },
+       [](const Workspace& it) { return it.window_state.frame_times.has_value(); }},
       group({"View", "Larger text", nullptr, "Ctrl++", {{'+', kControl}, {'=', kControl}, {GLFW_KEY_KP_ADD, kControl}},
        nothing, [](Workspace& it) { change_scale(it, 0.25F); }}),
       {"View", "Smaller text", nullptr, "Ctrl+-", {{'-', kControl}, {GLFW_KEY_KP_SUBTRACT, kControl}}, nothing,
@@ -222,7 +222,7 @@ std::vector<Action> make_actions() {
       {"Go", "End", nullptr, "Ctrl+End", {{GLFW_KEY_END, kControl}}, data,
        [](Workspace& it) { go_to_time(timeline(it), timeline(it).scene().snapshot->end); }},
       {"Go", "A time…", nullptr, "Ctrl+G", {{'G', kControl}}, data,
-       [](Workspace& it) { it.prompt = time_prompt(timeline(it)); }},
+       [](Workspace& it) { it.dialogs.ask(time_prompt(timeline(it))); }},
       {"Go", "Caret", nullptr, "C", {{'C'}}, caret,
        [](Workspace& it) { go_to_time(timeline(it), *timeline(it).caret()); }},
       {"Go", "Marker 1", nullptr, "Alt+1", {{'1', kAlt}}, marker, [](Workspace& it) { go_to_marker(it, 0); }},
@@ -258,14 +258,14 @@ std::vector<Action> make_actions() {
       {"Mark", "Remove the markers", nullptr, "0", {{'0'}, {GLFW_KEY_KP_0}}, marker,
        [](Workspace& it) { timeline(it).marks().set_markers(std::nullopt, std::nullopt); }},
       handy({"Mark", "Add a bookmark…", icon::kBookmark, "B", {{'B'}}, data,
-       [](Workspace& it) { it.prompt = new_bookmark_prompt(timeline(it), timeline(it).time_for_mark()); }}),
+       [](Workspace& it) { it.dialogs.ask(new_bookmark_prompt(timeline(it), timeline(it).time_for_mark())); }}),
       {"Mark", "Remove the nearest bookmark", nullptr, "Shift+B", {{'B', kShift}}, bookmarks,
        [](Workspace& it) { timeline(it).marks().remove_bookmark_near(timeline(it).time_for_mark()); }},
       {"Mark", "Remove all bookmarks", nullptr, "", {}, bookmarks,
        [](Workspace& it) { timeline(it).marks().remove_bookmarks(); }},
       {"Mark", "Pin values on charts", icon::kPin, "P", {{'P'}}, data,
-       [](Workspace& it) { it.is_pinning = !it.is_pinning; },
-       [](const Workspace& it) { return it.is_pinning; }},
+       [](Workspace& it) { it.window_state.is_pinning = !it.window_state.is_pinning; },
+       [](const Workspace& it) { return it.window_state.is_pinning; }},
 
       {"Find", "Find zones", icon::kFind, "Ctrl+F", {{'F', kControl}}, data,
        [](Workspace& it) { it.document()->show_finder(true); }},
@@ -306,16 +306,16 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { change_rows(it, -2); }}),
       group(handy({"Tracks", "Row for this function", nullptr, "R", {{'R'}}, function, flip_function})),
       {"Tracks", "Add a row for a function or a line…", nullptr, "Shift+R", {{'R', kShift}}, data,
-       [](Workspace& it) { it.prompt = function_prompt(*it.document()); }},
+       [](Workspace& it) { it.dialogs.ask(function_prompt(*it.document())); }},
 
       {"Filter", "Type a filter", nullptr, "Ctrl+L", {{'L', kControl}}, data,
        [](Workspace& it) { it.document()->filter_wants_focus = true; }},
       {"Filter", "Name and keep this filter…", nullptr, "", {}, filter,
-       [](Workspace& it) { it.prompt = new_filter_prompt(it, it.document()->filter_text); }},
+       [](Workspace& it) { it.dialogs.ask(new_filter_prompt(it.preferences, it.notices, it.document()->filter_text)); }},
       {"Filter", "Use a named filter…", nullptr, "Ctrl+Shift+L", {{'L', kControl | kShift}}, named_filters,
-       [](Workspace& it) { it.prompt = use_filter_prompt(it); }},
+       [](Workspace& it) { it.dialogs.ask(use_filter_prompt(*it.document(), it.preferences)); }},
       {"Filter", "Delete a named filter…", nullptr, "", {}, named_filters,
-       [](Workspace& it) { it.prompt = remove_filter_prompt(it); }},
+       [](Workspace& it) { it.dialogs.ask(remove_filter_prompt(it.preferences)); }},
 
       bin<0>("Automatic"), group(bin<kMicrosecond>("1 µs")), bin<10 * kMicrosecond>("10 µs"),
       bin<100 * kMicrosecond>("100 µs"), bin<kMillisecond>("1 ms"), bin<10 * kMillisecond>("10 ms"),
@@ -324,7 +324,7 @@ std::vector<Action> make_actions() {
       in(tabs, {"Layout", "New view", icon::kAdd, "Ctrl+N", {{'N', kControl}}, room_for_a_view,
        [](Workspace& it) { views(it).add(); }}),
       {"Layout", "Rename the view…", nullptr, "F2", {{GLFW_KEY_F2}}, data,
-       [](Workspace& it) { it.prompt = rename_view_prompt(views(it), views(it).current_place()); }},
+       [](Workspace& it) { it.dialogs.ask(rename_view_prompt(views(it), views(it).current_place())); }},
       {"Layout", "Close the view", nullptr, "Ctrl+Shift+W", {{'W', kControl | kShift}}, several_views,
        [](Workspace& it) { views(it).close(views(it).current_place()); }},
       {"Layout", "Next view", nullptr, "Ctrl+PgDn", {{GLFW_KEY_PAGE_DOWN, kControl}}, several_views,
@@ -332,16 +332,16 @@ std::vector<Action> make_actions() {
       {"Layout", "Previous view", nullptr, "Ctrl+PgUp", {{GLFW_KEY_PAGE_UP, kControl}}, several_views,
        [](Workspace& it) { step_view(it, -1); }},
       group({"Layout", "Save as a template…", nullptr, "", {}, data,
-       [](Workspace& it) { it.prompt = save_template_prompt(it); }}),
+       [](Workspace& it) { it.dialogs.ask(save_template_prompt(*it.document(), it.notices)); }}),
       {"Layout", "Apply a template…", nullptr, "T", {{'T'}}, data,
-       [](Workspace& it) { it.prompt = apply_template_prompt(it); }},
+       [](Workspace& it) { it.dialogs.ask(apply_template_prompt(*it.document())); }},
       {"Layout", "Delete a template…", nullptr, "", {}, nothing,
-       [](Workspace& it) { it.prompt = remove_template_prompt(it); }},
+       [](Workspace& it) { it.dialogs.ask(remove_template_prompt(it.notices)); }},
 
       {"Help", "Find a command…", nullptr, "Ctrl+P", {{'P', kControl}}, nothing,
-       [](Workspace& it) { it.palette.emplace(); }},
+       [](Workspace& it) { it.dialogs.open<CommandPalette>(); }},
       {"Help", "Mouse and keys", nullptr, "F1", {{GLFW_KEY_F1}}, nothing,
-       [](Workspace& it) { it.shows_help = true; }},
+       [](Workspace& it) { it.dialogs.open<HelpDialog>(); }},
   };
   // clang-format on
   const std::vector<Action> analysis = analysis_actions();

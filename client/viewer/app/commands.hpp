@@ -2,11 +2,14 @@
 #pragma once
 
 #include <span>
+#include <string_view>
+#include <vector>
 
-#include "client/viewer/app/workspace.hpp"
 #include "client/viewer/platform/input.hpp"
 
 namespace kymo::viewer {
+
+class Workspace;
 
 struct Action {
   enum class Needs {

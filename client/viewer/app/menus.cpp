@@ -1,6 +1,7 @@
 // The commands, as items of menus and as buttons.
 #include "client/viewer/app/commands.hpp"
-#include "client/viewer/dialogs/layout_prompts.hpp"
+#include "client/viewer/app/workspace.hpp"
+#include "client/viewer/models/dialogs/layout_prompts.hpp"
 #include "client/viewer/panels/panels.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 
@@ -13,18 +14,18 @@ void show_item(const Action& action, Workspace& workspace) {
 }
 
 void note_open_menu(Workspace& workspace) {
-  workspace.has_menu = true;
-  if (workspace.closes_menu) ImGui::CloseCurrentPopup();
+  workspace.window_state.has_menu = true;
+  if (workspace.window_state.closes_menu) ImGui::CloseCurrentPopup();
 }
 
 }  // namespace
 
-void menu_items(const Look& look, std::string_view menu, Workspace& workspace) {
-  note_open_menu(workspace);
+void CommandWidgets::menu_items(const Look& look, std::string_view menu) {
+  note_open_menu(workspace_);
   for (const Action& action : actions()) {
     if (action.menu != menu) continue;
     if (action.starts_group) ImGui::Separator();
-    show_item(action, workspace);
+    show_item(action, workspace_);
   }
   for (const auto& [outer, inner] : {std::pair{"Tracks", "Filter"},
                                      {"Tracks", "Bin"},
@@ -34,30 +35,30 @@ void menu_items(const Look& look, std::string_view menu, Workspace& workspace) {
                                      {"Analyze", "Threads"},
                                      {"Analyze", "Compare"},
                                      {"Analyze", "Per"}}) {
-    if (menu == outer) submenu(look, inner, workspace);
+    if (menu == outer) submenu(look, inner);
   }
 }
 
-void submenu(const Look& look, const char* menu, Workspace& workspace) {
+void CommandWidgets::submenu(const Look& look, const char* menu) {
   if (!ImGui::BeginMenu(menu)) return;
-  menu_items(look, menu, workspace);
+  menu_items(look, menu);
   ImGui::EndMenu();
 }
 
-void context_items(Workspace& workspace) {
+void CommandWidgets::context_items() {
   for (const Action& action : actions()) {
-    if (action.is_in_context_menu && action.is_enabled(workspace)) show_item(action, workspace);
+    if (action.is_in_context_menu && action.is_enabled(workspace_)) show_item(action, workspace_);
   }
 }
 
-void function_items(Workspace& workspace) {
+void CommandWidgets::function_items() {
   for (const Action& action : actions()) {
-    if (action.needs == Action::Needs::function) show_item(action, workspace);
+    if (action.needs == Action::Needs::function) show_item(action, workspace_);
   }
 }
 
-void track_items(const Look& look, const TrackHeader& track, Workspace& workspace, ControlPositions& positions) {
-  Timeline& timeline = workspace.document()->timeline();
+void CommandWidgets::track_items(const Look& look, const TrackHeader& track, ControlPositions& positions) {
+  Timeline& timeline = workspace_.document()->timeline();
   const TrackKey& key = track.key;
   const auto item = [&](const char* title, bool is_on = false) {
     const bool is_chosen = ImGui::MenuItem(title, nullptr, is_on);
@@ -67,7 +68,7 @@ void track_items(const Look& look, const TrackHeader& track, Workspace& workspac
   if (key.kind == DisplayKind::legend) return;
   if (key.kind == DisplayKind::function) {
     if (item("Remove this row"))
-      timeline.edit_tracks().functions.erase(workspace.document()->capture->dictionary.text(track.id.function_name()));
+      timeline.edit_tracks().functions.erase(workspace_.document()->capture->dictionary.text(track.id.function_name()));
   } else if (item("Hide this track")) {
     timeline.edit_tracks().hidden.insert(key);
   }
@@ -78,23 +79,25 @@ void track_items(const Look& look, const TrackHeader& track, Workspace& workspac
       item("Enlarge this chart", timeline.tracks().enlarged.contains(key)))
     flip(timeline.edit_tracks().enlarged, key);
 
-  if (item("New filter of this track…")) workspace.prompt = new_filter_prompt(workspace, expression_for(key));
-  const bool is_open = ImGui::BeginMenu("Add to a filter", !workspace.preferences.filters.empty());
+  if (item("New filter of this track…"))
+    workspace_.dialogs.ask(new_filter_prompt(workspace_.preferences, workspace_.notices, expression_for(key)));
+  const bool is_open = ImGui::BeginMenu("Add to a filter", !workspace_.preferences.filters.empty());
   if (!is_open) return positions.note("Add to a filter");
-  note_open_menu(workspace);
-  for (const auto& [name, expression] : workspace.preferences.filters) {
-    if (named_item(look, name, false)) add_to_filter(workspace, name, key);
+  note_open_menu(workspace_);
+  for (const auto& [name, expression] : workspace_.preferences.filters) {
+    if (named_item(look, name, false))
+      add_to_filter(*workspace_.document(), workspace_.preferences, workspace_.notices, name, key);
     positions.note("add to " + name);
   }
   ImGui::EndMenu();
 }
 
-bool popup_menu(const Look& look, const char* name, Workspace& workspace, const std::function<void()>& items) {
+bool CommandWidgets::popup_menu(const Look& look, const char* name, const std::function<void()>& items) {
   ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {look(12), look(10)});
   const bool is_open = ImGui::BeginPopup(name);
   if (is_open) {
     ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {look(14), look(9)});
-    note_open_menu(workspace);
+    note_open_menu(workspace_);
     items();
     ImGui::PopStyleVar();
     ImGui::EndPopup();
@@ -103,12 +106,16 @@ bool popup_menu(const Look& look, const char* name, Workspace& workspace, const 
   return is_open;
 }
 
-void action_button(const Look& look, const Action& action, Workspace& workspace, ControlPositions& positions) {
-  ImGui::BeginDisabled(!action.is_enabled(workspace));
-  if (flat_button(look, action.icon, action.is_on != nullptr && action.is_on(workspace))) action.run(workspace);
+void CommandWidgets::action_button(const Look& look, const Action& action, ControlPositions& positions) {
+  ImGui::BeginDisabled(!action.is_enabled(workspace_));
+  if (flat_button(look, action.icon, action.is_on != nullptr && action.is_on(workspace_))) action.run(workspace_);
   ImGui::EndDisabled();
   positions.note(action.title);
   tooltip(look, action.title, action.keys_text);
+}
+
+std::vector<const Action*> CommandWidgets::find(std::string_view query) const {
+  return find_actions(workspace_, query);
 }
 
 }  // namespace kymo::viewer

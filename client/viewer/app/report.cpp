@@ -131,17 +131,17 @@ std::string report_of(const Document& document, const TimelineAreas& areas) {
 
 /// One with a text field counts once that can be typed in.
 const char* dialog_of(Workspace& workspace) {
-  if (workspace.is_asking()) return "unsaved";
-  if (workspace.chooser() != nullptr && workspace.chooser()->is_with_desktop()) return "desktop";
-  if (workspace.chooser() != nullptr && !workspace.chooser()->wants_focus) return "file";
-  if (workspace.prompt && !workspace.prompt->wants_focus)
-    return workspace.prompt->complaint.empty() ? "prompt" : "complaint";
-  if (workspace.print_form.is_open) return "print";
-  if (workspace.export_form.is_open) return "export";
-  if (workspace.exported) return "exported";
-  if (workspace.launch_form.is_open && !workspace.launch_form.wants_focus) return "launch";
-  if (workspace.inspector_form.is_open && !workspace.inspector_form.wants_focus) return "inspectors";
-  if (workspace.palette && !workspace.palette->wants_focus) return "palette";
+  if (workspace.dialogs.is<UnsavedQuestion>()) return "unsaved";
+  if (workspace.dialogs.is<FileChooser>() && workspace.dialogs.get<FileChooser>()->is_with_desktop()) return "desktop";
+  if (workspace.dialogs.is<FileChooser>() && !workspace.dialogs.get<FileChooser>()->wants_focus) return "file";
+  if (workspace.dialogs.is<Prompt>() && !workspace.dialogs.get<Prompt>()->wants_focus)
+    return workspace.dialogs.get<Prompt>()->complaint.empty() ? "prompt" : "complaint";
+  if (workspace.dialogs.is<PrintDialog>()) return "print";
+  if (workspace.dialogs.is<ExportDialog>()) return "export";
+  if (workspace.dialogs.is<Exported>()) return "exported";
+  if (workspace.dialogs.is<LaunchDialog>() && !workspace.dialogs.launch_form.wants_focus) return "launch";
+  if (workspace.dialogs.is<InspectorDialog>() && !workspace.dialogs.inspector_form.wants_focus) return "inspectors";
+  if (workspace.dialogs.is<CommandPalette>() && !workspace.dialogs.get<CommandPalette>()->wants_focus) return "palette";
   return workspace.has_dialog() ? "other" : "none";
 }
 
@@ -152,19 +152,20 @@ void ControlPositions::note(std::string_view name) {
 }
 
 std::string report_of(Workspace& workspace, const Screen& screen) {
-  std::string text =
-      fmt::format("error={}\ndialog={}\nnotice={}\n", workspace.error, dialog_of(workspace), workspace.notice());
+  std::string text = fmt::format("error={}\ndialog={}\nnotice={}\n", workspace.notices.error, dialog_of(workspace),
+                                 workspace.notices.news());
 
   text += fmt::format("tab={}\nmenu={}\ntyping={}\ncomplaint={}\n", static_cast<int>(workspace.preferences.tab),
-                      workspace.has_menu, is_typing(),
-                      workspace.prompt                   ? workspace.prompt->complaint
-                      : workspace.print_form.is_open     ? workspace.print_form.read().error().message
-                      : workspace.inspector_form.is_open ? workspace.inspector_form.complaint
-                                                         : workspace.launch_form.complaint);
-  text += "frame_times=" + (workspace.frame_times ? workspace.frame_times->text() : "off") + "\n";
+                      workspace.window_state.has_menu, is_typing(),
+                      workspace.dialogs.is<Prompt>()            ? workspace.dialogs.get<Prompt>()->complaint
+                      : workspace.dialogs.is<PrintDialog>()     ? workspace.dialogs.print_form.read().error().message
+                      : workspace.dialogs.is<InspectorDialog>() ? workspace.dialogs.inspector_form.complaint
+                                                                : workspace.dialogs.launch_form.complaint);
+  text +=
+      "frame_times=" + (workspace.window_state.frame_times ? workspace.window_state.frame_times->text() : "off") + "\n";
   for (const auto& [name, area] : screen.positions.areas) text += name + "=" + middle_of(area) + "\n";
   if (workspace.document() != nullptr) return text + report_of(*workspace.document(), screen.timeline_areas());
-  return text + fmt::format("page=start\nrecents={}\n", workspace.start_model().recents.size());
+  return text + fmt::format("page=start\nrecents={}\n", workspace.start_model.recents.size());
 }
 
 }  // namespace kymo::viewer

@@ -57,41 +57,46 @@ void names_divider(const Look& look, const Area& names, Preferences& preferences
 void Screen::draw(Canvas& canvas, Workspace& workspace) {
   const Look& look = canvas.look();
   const ImVec2 display = ImGui::GetIO().DisplaySize;
-  workspace.closes_menu &= std::exchange(workspace.has_menu, false);
+  workspace.window_state.closes_menu &= std::exchange(workspace.window_state.has_menu, false);
   positions.areas.clear();
+  CommandWidgets commands(workspace);
   Area area{0, look(36), display.x, display.y};
-  toolbar(look, {0, 0, display.x, area.top}, workspace, positions);
-  if (!workspace.error.empty()) area.top += error_banner(look, area, workspace.error);
+  toolbar(look, {0, 0, display.x, area.top}, workspace.document(), commands, positions);
+  if (!workspace.notices.error.empty()) area.top += error_banner(look, area, workspace.notices.error);
 
   if (workspace.document() == nullptr) {
-    start_page(look, area, workspace, start_page_, positions);
+    start_page(look, area, workspace.start_model, workspace.dialogs, workspace.switcher, start_page_, positions);
   } else if (workspace.document()->phase() == Document::Phase::waiting) {
-    waiting_page(look, area, workspace);
+    waiting_page(look, area, *workspace.document(), workspace.switcher);
   } else {
     draw_document(canvas, area, workspace);
   }
-  dialogs(look, workspace, positions);
+  show_dialogs(look, workspace, positions);
 }
 
 void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
   const Look& look = canvas.look();
+  CommandWidgets commands(workspace);
   const float grip = look(5);
   const Area status{area.left, area.bottom - look(25), area.right, area.bottom};
   area.bottom = status.top;
   const auto take_bar = [&] {
     return Area{area.left, std::exchange(area.top, area.top + look(35)), area.right, area.top};
   };
-  view_bar(look, take_bar(), workspace, positions);
-  if (workspace.document()->finder.is_open) find_bar(look, take_bar(), workspace, positions);
+  view_bar(look, take_bar(), *workspace.document(), workspace.preferences, workspace.window_state, workspace.dialogs,
+           commands, positions);
+  if (workspace.document()->finder.is_open) find_bar(look, take_bar(), *workspace.document(), commands, positions);
 
   // The timeline comes first: a panel shrinks for it, and in the end gives way.
   Preferences& preferences = workspace.preferences;
   const float width = std::min(look(preferences.details_width), area.width() - look(kLeastTimelineWidth));
-  const float height = std::max(workspace.maximizes_tables ? area.height() - look(kLeastTimelineHeight)
-                                                           : std::min(look(preferences.tables_height),
-                                                                      area.height() - look(kUsualTimelineHeight)),
-                                look(Preferences::kLeastTablesHeight));
-  const bool shows_details = preferences.shows_details && !(workspace.maximizes_tables && preferences.shows_tables) &&
+  const float height =
+      std::max(workspace.window_state.maximizes_tables
+                   ? area.height() - look(kLeastTimelineHeight)
+                   : std::min(look(preferences.tables_height), area.height() - look(kUsualTimelineHeight)),
+               look(Preferences::kLeastTablesHeight));
+  const bool shows_details = preferences.shows_details &&
+                             !(workspace.window_state.maximizes_tables && preferences.shows_tables) &&
                              width >= look(Preferences::kLeastDetailsWidth);
   const bool shows_tables = preferences.shows_tables && area.height() - height >= look(kLeastTimelineHeight);
 
@@ -105,7 +110,7 @@ void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
   if (shows_tables) {
     area.bottom -= height;
     const float moved = divider(look, "bottom", {area.left, area.bottom, area.right, bottom.top}, false);
-    workspace.maximizes_tables &= moved == 0;
+    workspace.window_state.maximizes_tables &= moved == 0;
     if (moved != 0) preferences.tables_height = std::max(height / look.scale - moved, Preferences::kLeastTablesHeight);
   }
 
@@ -121,12 +126,24 @@ void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
 
   timeline_areas_ = TimelineAreas(look, area, overview, false, preferences.names_width);
   names_divider(look, timeline_areas_.names, preferences, positions);
-  timeline_panel(canvas, timeline_areas_, timeline_panel_, workspace, positions);
+  timeline_panel(canvas, timeline_areas_, timeline_panel_, *workspace.document(), workspace.preferences,
+                 workspace.window_state, workspace.dialogs, commands, workspace.is_busy(), positions);
   if (shows_details) details_panel(look, details, *workspace.document(), positions);
-  if (shows_tables) bottom_panel(canvas, bottom, workspace, positions);
-  statistics_windows(canvas, area.right, workspace, positions);
-  workspace.wants_table_copied = false;
-  status_bar(look, status, workspace);
+  const PanelContext panel{canvas,
+                           look,
+                           *workspace.document(),
+                           workspace.document()->models,
+                           preferences,
+                           workspace.window_state,
+                           workspace.dialogs,
+                           workspace.clipboard,
+                           workspace.exporter,
+                           commands,
+                           positions};
+  if (shows_tables) bottom_panel(panel, bottom);
+  statistics_windows(panel, area.right);
+  workspace.window_state.wants_table_copied = false;
+  status_bar(look, status, *workspace.document(), workspace.preferences, workspace.window_state, workspace.notices);
 }
 
 }  // namespace kymo::viewer

@@ -1,8 +1,12 @@
 #pragma once
 
+#include "client/viewer/app/workspace.hpp"
 #include "client/viewer/panels/panels.hpp"
 
 namespace kymo::viewer {
+
+/// Shows the open dialog, or the progress of a job.
+void show_dialogs(const Look& look, Workspace& workspace, ControlPositions& positions);
 
 /// Divides the window among the panels.
 class Screen {

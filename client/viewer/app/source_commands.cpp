@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "client/capture/model/text.hpp"
+#include "client/viewer/app/workspace.hpp"
 
 namespace kymo::viewer {
 namespace {
@@ -62,7 +63,7 @@ Prompt locate_source_prompt(Workspace& workspace) {
 
 Prompt symbols_prompt(Workspace& workspace) {
   const auto apply = [&workspace](const Prompt& answer) {
-    return printable(workspace.load_symbols(answer.text).error().message);
+    return printable(workspace.host.load_symbols(answer.text).error().message);
   };
   return {"Load symbols", "a folder with binaries or debug files", "", std::nullopt, apply};
 }
@@ -88,8 +89,13 @@ void open_in_editor(Workspace& workspace) {
   const std::string& command = workspace.preferences.editor;
   const Status status = command.empty() ? Error{} : start_editor(command, *shown_source(workspace));
   if (status.ok()) return;
-  workspace.prompt = editor_prompt(workspace);
-  workspace.prompt->complaint = printable(status.error().message);
+  Prompt prompt = editor_prompt(workspace);
+  prompt.complaint = printable(status.error().message);
+  workspace.dialogs.ask(std::move(prompt));
+}
+
+void locate_source(Workspace& workspace) {
+  workspace.dialogs.ask(locate_source_prompt(workspace));
 }
 
 }  // namespace kymo::viewer

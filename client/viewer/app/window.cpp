@@ -10,6 +10,7 @@
 #include "client/cli/console.hpp"
 #include "client/viewer/app/commands.hpp"
 #include "client/viewer/app/report.hpp"
+#include "client/viewer/app/workspace.hpp"
 #include "client/viewer/settings/store.hpp"
 #include "client/viewer/widgets/imgui_version.hpp"
 
@@ -111,7 +112,7 @@ class Window {
   }
 
   void run() {
-    for (int frames_owed = kSettlingFrames; !workspace.has_quit() && interruptions < 2;) {
+    for (int frames_owed = kSettlingFrames; !workspace.switcher.has_quit() && interruptions < 2;) {
       wait(frames_owed != 0);
       const Nanos start = now();
       take_requests();
@@ -149,8 +150,8 @@ class Window {
 
   void take_requests() {
     if (interruptions == 1 && !std::exchange(was_interrupted_, true)) {
-      workspace.quit();
-      if (workspace.is_asking())
+      workspace.switcher.quit();
+      if (workspace.dialogs.is<UnsavedQuestion>())
         complain("the recording is not saved: answer in the window, or press Ctrl-C again to discard it");
     }
     if (was_interrupted_ && !workspace.has_dialog()) {
@@ -159,10 +160,10 @@ class Window {
     }
     if (glfwWindowShouldClose(window_) != 0) {
       glfwSetWindowShouldClose(window_, GLFW_FALSE);
-      workspace.quit();
+      workspace.switcher.quit();
     }
     const std::vector<std::string> dropped = std::exchange(input_.dropped_files, {});
-    if (!dropped.empty()) workspace.open(dropped[0]);
+    if (!dropped.empty()) workspace.switcher.open(dropped[0]);
   }
 
   /// A window that a small screen has shrunk at the start keeps its wish.
@@ -188,12 +189,12 @@ class Window {
     canvas_.begin_frame();
     screen_.draw(canvas_, workspace);
     canvas_.end_frame();
-    if (workspace.frame_times) {
+    if (workspace.window_state.frame_times) {
       glFinish();
-      workspace.frame_times->add(now() - start);
+      workspace.window_state.frame_times->add(now() - start);
     }
     glfwSwapBuffers(window_);
-    if (const std::optional<std::string> text = std::exchange(workspace.copied, std::nullopt))
+    if (const std::optional<std::string> text = workspace.clipboard.take())
       glfwSetClipboardString(window_, text->c_str());
 
     const Document* document = workspace.document();
@@ -203,7 +204,7 @@ class Window {
     if (const Status status =
             write_whole_file(report_path_, as_bytes(report_of(workspace, screen_) + (is_last ? "resting=true\n" : "")));
         !status.ok()) {
-      workspace.error = status.error().message;
+      workspace.notices.error = status.error().message;
     }
   }
 
@@ -233,10 +234,10 @@ Status run_in(GLFWwindow* handle, const ViewOptions& options, Result<Preferences
   {
     Window window(handle, **canvas, std::move(preferences), options.report);
     window.workspace.window_name = name_for_desktop(handle);
-    window.workspace.symbol_folders = options.target.symbol_folders;
-    window.workspace.first_inspectors = inspectors;
-    if (!options.file.empty()) window.workspace.open(options.file);
-    if (!options.target.empty()) window.workspace.connect(options.target);
+    window.workspace.host.symbol_folders = options.target.symbol_folders;
+    window.workspace.host.first_inspectors = inspectors;
+    if (!options.file.empty()) window.workspace.switcher.open(options.file);
+    if (!options.target.empty()) window.workspace.switcher.connect(options.target);
     window.run();
   }
   ImGui_ImplGlfw_Shutdown();

@@ -3,8 +3,9 @@
 
 namespace kymo::viewer {
 
-void export_dialog(const Look& look, Workspace& workspace, ControlPositions& positions) {
-  ExportForm& form = workspace.export_form;
+void export_dialog(const Look& look, const Document& document, Dialogs& dialogs, Exporter& exporter,
+                   ControlPositions& positions) {
+  ExportForm& form = dialogs.export_form;
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
   int id = 0;
   for (const ExportFormat& format : export_formats()) {
@@ -37,11 +38,11 @@ void export_dialog(const Look& look, Workspace& workspace, ControlPositions& pos
   }
   paragraph("For a table as CSV, right-click one of its rows.", look.theme.muted);
 
-  const std::string obstacle = form.obstacle(*workspace.document());
+  const std::string obstacle = form.obstacle(document);
   if (!obstacle.empty()) paragraph(obstacle, look.theme.danger);
   ImGui::Dummy({0, look(2)});
   ImGui::BeginDisabled(!obstacle.empty());
-  if (main_button(look, "Export…")) workspace.accept_export();
+  if (main_button(look, "Export…")) exporter.accept_export();
   ImGui::EndDisabled();
   tooltip(look, "Choose where it goes", "Enter");
   ImGui::SameLine();

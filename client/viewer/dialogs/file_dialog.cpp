@@ -52,9 +52,11 @@ void wait_for_desktop(const Look& look, FileChooser& chooser) {
 
 }  // namespace
 
-void file_dialog(const Look& look, Workspace& workspace) {
-  FileChooser& chooser = *workspace.chooser();
-  if (chooser.is_with_desktop()) return wait_for_desktop(look, chooser);
+bool file_dialog(const Look& look, FileChooser& chooser) {
+  if (chooser.is_with_desktop()) {
+    wait_for_desktop(look, chooser);
+    return false;
+  }
   if (ImGui::Button(icon::kUp)) chooser.enter("..");
   tooltip(look, "The folder above");
   ImGui::SameLine();
@@ -67,7 +69,7 @@ void file_dialog(const Look& look, Workspace& workspace) {
   accepted |= main_button(look, chooser.reads() ? "Open" : chooser.would_replace() ? "Replace" : "Save");
   tooltip(look, "Use this file", "Enter");
   ImGui::SameLine();
-  if (accepted) workspace.accept_file();
+  return accepted;
 }
 
 }  // namespace kymo::viewer

@@ -48,8 +48,9 @@ void show_transition(const Look& look, InspectorForm& form, ControlPositions& po
 
 }  // namespace
 
-void inspector_dialog(const Look& look, Workspace& workspace, ControlPositions& positions) {
-  InspectorForm& form = workspace.inspector_form;
+void inspector_dialog(const Look& look, Document& document, Preferences& preferences, Dialogs& dialogs,
+                      ControlPositions& positions) {
+  InspectorForm& form = dialogs.inspector_form;
   paragraph("An inspector is a small state machine that runs over the capture. Its result is a state track.",
             look.theme.muted);
   show_text(look, form, positions);
@@ -63,7 +64,7 @@ void inspector_dialog(const Look& look, Workspace& workspace, ControlPositions& 
   tooltip(look, "Add the file's inspectors to the text");
   paragraph(form.complaint, look.theme.danger);
   ImGui::Dummy({0, look(2)});
-  if (main_button(look, "Run")) workspace.accept_inspectors();
+  if (main_button(look, "Run")) dialogs.accept_inspectors(document, preferences);
   positions.note("Run");
   tooltip(look, "Run them, and keep them with the capture", "Ctrl+Enter");
   ImGui::SameLine();

@@ -42,8 +42,8 @@ void show_charts(const Look& look, ObserveOptions& observe_options) {
 
 }  // namespace
 
-void launch_dialog(const Look& look, Workspace& workspace, ControlPositions& positions) {
-  LaunchForm& form = workspace.launch_form;
+void launch_dialog(const Look& look, Dialogs& dialogs, DocumentSwitcher& switcher, ControlPositions& positions) {
+  LaunchForm& form = dialogs.launch_form;
   field_label(look, "Program");
   focused_field(look, "a path, or a name on the PATH", form.program, form.wants_focus);
   positions.note("Program");
@@ -66,7 +66,7 @@ void launch_dialog(const Look& look, Workspace& workspace, ControlPositions& pos
   show_charts(look, form.observe_options);
   paragraph(form.complaint, look.theme.danger);
   ImGui::Dummy({0, look(2)});
-  if (main_button(look, "Launch")) workspace.accept_launch();
+  if (main_button(look, "Launch")) switcher.accept_launch();
   tooltip(look, "Start it, and watch it live", "Enter");
   ImGui::SameLine();
 }

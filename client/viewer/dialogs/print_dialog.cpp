@@ -3,8 +3,8 @@
 
 namespace kymo::viewer {
 
-void print_dialog(const Look& look, Workspace& workspace, ControlPositions& positions) {
-  PrintForm& form = workspace.print_form;
+void print_dialog(const Look& look, Dialogs& dialogs, ViewPrinter& printer, ControlPositions& positions) {
+  PrintForm& form = dialogs.print_form;
   field_label(look, "Format");
   for (const auto& [title, ending, meaning] : {std::tuple{"PNG", ".png", "Pixels"},
                                                {"SVG", ".svg", "A vector picture, with a file for each page"},
@@ -35,12 +35,12 @@ void print_dialog(const Look& look, Workspace& workspace, ControlPositions& posi
   paragraph(status.error().message, look.theme.danger);
   ImGui::Dummy({0, look(2)});
   ImGui::BeginDisabled(!status.ok());
-  if (main_button(look, "Print to a file…")) workspace.accept_print();
+  if (main_button(look, "Print to a file…")) printer.accept_print();
   ImGui::EndDisabled();
   tooltip(look, "Choose where it goes", "Enter");
   ImGui::SameLine();
   ImGui::BeginDisabled(!status.ok() || !form.printer);
-  if (ImGui::Button("Print on paper…")) workspace.accept_printer();
+  if (ImGui::Button("Print on paper…")) printer.accept_printer();
   ImGui::EndDisabled();
   positions.note("paper");
   tooltip(look, form.printer ? "As PDF, through the desktop's dialog for printing"

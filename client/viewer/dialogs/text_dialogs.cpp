@@ -37,8 +37,8 @@ bool focused_field(const Look& look, const char* hint, std::string& text, bool& 
   return entered;
 }
 
-void prompt_dialog(const Look& look, Workspace& workspace, ControlPositions& positions) {
-  Prompt& prompt = *workspace.prompt;
+void prompt_dialog(const Look& look, Dialogs& dialogs, const Document* document, ControlPositions& positions) {
+  Prompt& prompt = *dialogs.get<Prompt>();
   bool accepted = focused_field(look, prompt.hint, prompt.text, prompt.wants_focus);
   prompt.list_choices();
   prompt.chosen = std::min(prompt.chosen, std::max<size_t>(prompt.listed.size(), 1) - 1);
@@ -78,22 +78,22 @@ void prompt_dialog(const Look& look, Workspace& workspace, ControlPositions& pos
     positions.note("browse");
     tooltip(look, "Pick the file");
     ImGui::SameLine();
-    if (browses) return workspace.browse();
+    if (browses) return dialogs.browse(document);
   }
   if (!accepted) return;
   if (!prompt.listed.empty()) prompt.text = prompt.choices[prompt.listed[prompt.chosen]];
   prompt.complaint = prompt.apply(prompt);
   prompt.listed_for.reset();
   prompt.wants_focus = true;
-  if (prompt.complaint.empty()) workspace.prompt.reset();
+  if (prompt.complaint.empty()) dialogs.close();
 }
 
-void palette_dialog(const Look& look, Workspace& workspace) {
+void palette_dialog(const Look& look, Dialogs& dialogs, CommandWidgets& commands) {
   constexpr size_t kRows = 10;
-  CommandPalette& palette = *workspace.palette;
+  CommandPalette& palette = *dialogs.get<CommandPalette>();
   const bool entered = focused_field(look, "part of a command's name", palette.text, palette.wants_focus);
   if (ImGui::IsItemEdited()) palette.chosen = 0;
-  const std::vector<const Action*> matches = find_actions(workspace, palette.text);
+  const std::vector<const Action*> matches = commands.find(palette.text);
   palette.chosen = std::min(palette.chosen, std::max<size_t>(matches.size(), 1) - 1);
 
   const Action* picked = entered && !matches.empty() ? matches[palette.chosen] : nullptr;
@@ -116,8 +116,8 @@ void palette_dialog(const Look& look, Workspace& workspace) {
   ImGui::Spacing();
   palette.wants_focus |= entered;
   if (picked == nullptr) return;
-  workspace.palette.reset();
-  picked->run(workspace);
+  dialogs.close();
+  commands.run(picked->run);
 }
 
 }  // namespace kymo::viewer

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <optional>
 #include <thread>
 
@@ -42,12 +43,14 @@ class Job {
   void cancel() { cancelled_ = true; }
   [[nodiscard]] bool is_cancelled() const { return cancelled_; }
   [[nodiscard]] double progress() const { return progress_; }
+  [[nodiscard]] bool is_slow() const { return now() - start_ >= kBlink; }
   /// Null until it is done.
   T* result() { return done_ ? &*result_ : nullptr; }
 
  private:
   static constexpr Nanos kWakeInterval = 50 * kMillisecond;
 
+  Nanos start_ = now();
   Nanos next_wake_ = now() + kWakeInterval;
   std::optional<T> result_;
   std::atomic<double> progress_ = 0;
@@ -55,5 +58,18 @@ class Job {
   std::atomic<bool> done_ = false;
   std::thread thread_;
 };
+
+/// A job that has taken long enough to be shown.
+struct JobProgress {
+  const char* title;
+  double done;  // from 0 to 1
+};
+
+/// Nothing if there is no job, or if it has only just started.
+template <typename T>
+std::optional<JobProgress> progress_of(const char* title, const std::unique_ptr<Job<T>>& job) {
+  if (job == nullptr || !job->is_slow()) return std::nullopt;
+  return JobProgress{title, job->progress()};
+}
 
 }  // namespace kymo::viewer

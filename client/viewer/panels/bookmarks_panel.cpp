@@ -6,8 +6,8 @@
 
 namespace kymo::viewer {
 
-void bookmarks_panel(const Look& look, Workspace& workspace) {
-  Timeline& timeline = workspace.document()->timeline();
+void bookmarks_panel(const Look& look, Document& document, Dialogs& dialogs) {
+  Timeline& timeline = document.timeline();
   const std::vector<Bookmark>& bookmarks = timeline.marks().now().bookmarks;
   if (bookmarks.empty()) {
     ImGui::Indent(look(9));
@@ -19,7 +19,7 @@ void bookmarks_panel(const Look& look, Workspace& workspace) {
   for (size_t place = 0; place < bookmarks.size(); ++place) {
     const Bookmark& bookmark = bookmarks[place];
     ImGui::PushID(static_cast<int>(place));
-    if (flat_button(look, icon::kEdit)) workspace.prompt = edit_bookmark_prompt(timeline, place);
+    if (flat_button(look, icon::kEdit)) dialogs.ask(edit_bookmark_prompt(timeline, place));
     tooltip(look, "Change its title or colour");
     ImGui::SameLine();
     if (flat_button(look, icon::kDelete)) removed = place;

@@ -50,8 +50,9 @@ void show_analysis(const PanelContext& panel, Tab tab, Area area) {
 }
 
 /// Those that find no room are in a menu.
-void show_tabs(const Look& look, const Area& area, Workspace& workspace, ControlPositions& positions) {
-  Tab& current = workspace.preferences.tab;
+void show_tabs(const Look& look, const Area& area, Preferences& preferences, CommandWidgets& commands,
+               ControlPositions& positions) {
+  Tab& current = preferences.tab;
   const auto room_for = [&](const char* title) { return width_of(title) + 2 * ImGui::GetStyle().FramePadding.x; };
   float room = area.width() - look(48);
   float full = 0;
@@ -80,7 +81,7 @@ void show_tabs(const Look& look, const Area& area, Workspace& workspace, Control
   if (flat_button(look, icon::kExpanded)) ImGui::OpenPopup("tabs");
   positions.note("more tabs");
   tooltip(look, "The other panels");
-  popup_menu(look, "tabs", workspace, [&] {
+  commands.popup_menu(look, "tabs", [&] {
     for (const size_t place : rest) {
       if (ImGui::MenuItem(kTabs[place].title)) current = static_cast<Tab>(place);
       positions.note(kTabs[place].title);
@@ -90,24 +91,24 @@ void show_tabs(const Look& look, const Area& area, Workspace& workspace, Control
 
 }  // namespace
 
-void bottom_panel(Canvas& canvas, const Area& area, Workspace& workspace, ControlPositions& positions) {
-  const Look& look = canvas.look();
-  Document& document = *workspace.document();
+void bottom_panel(const PanelContext& panel, const Area& area) {
+  const Look& look = panel.look;
+  Document& document = panel.document;
   begin_panel(look, "tables", area, {look(6), look(1)},
               ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
-  show_tabs(look, area, workspace, positions);
-  const Tab current = workspace.preferences.tab;
+  show_tabs(look, area, panel.preferences, panel.commands, panel.positions);
+  const Tab current = panel.preferences.tab;
   const float left = std::max(area.right - look(38), last_item().right);
   ImGui::SetCursorScreenPos({left, last_item().top});
   for (const Action& action : actions()) {
-    if (action.place == Action::Place::panel_tabs) action_button(look, action, workspace, positions);
+    if (action.place == Action::Place::panel_tabs) panel.commands.action_button(look, action, panel.positions);
   }
 
-  if (current == Tab::events) events_panel(look, document, positions);
-  if (current == Tab::bookmarks) bookmarks_panel(look, workspace);
+  if (current == Tab::events) events_panel(look, document, panel.positions);
+  if (current == Tab::bookmarks) bookmarks_panel(look, panel.document, panel.dialogs);
   if (current == Tab::capture) capture_panel(look, document);
   if (current < Tab::events) {
-    show_analysis({canvas, look, workspace, document, document.models, positions}, current,
+    show_analysis(panel, current,
                   {area.left + look(6), last_item().bottom + look(4), area.right - look(6), area.bottom - look(2)});
   }
   ImGui::EndChild();

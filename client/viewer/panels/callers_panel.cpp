@@ -30,8 +30,8 @@ void callers_panel(const PanelContext& panel, const Area& area) {
   const Area below{area.left, top + row + gap, area.right, area.bottom};
   for (const float y : {top - look(4), below.top - look(4)})
     fill({area.left, y, area.right, y + 1}, ink(look.theme.hover));
-  if (std::exchange(panel.workspace.wants_table_copied, false))
-    panel.workspace.copy(callers.as_text(models.gigahertz) + function.as_text(models.gigahertz) +
+  if (std::exchange(panel.window_state.wants_table_copied, false))
+    panel.clipboard.copy(callers.as_text(models.gigahertz) + function.as_text(models.gigahertz) +
                          callees.as_text(models.gigahertz));
   if (models.callers->function.count == 0) return show_remark(panel, below, "It is not called in this scope.");
   if (callees.table().rows.empty()) return show_remark(panel, below, "It calls no other zone.");

@@ -29,7 +29,7 @@ constexpr Field kTimings[] = {{"duration", "The zone's length"},
                               {"period", "The time since the last zone of its name began"}};
 
 /// Goes beside the field for a duration. Returns true when another has been chosen.
-bool timing_menu(const Look& look, Timing& timing, Workspace& workspace, ControlPositions& positions) {
+bool timing_menu(const Look& look, Timing& timing, CommandWidgets& commands, ControlPositions& positions) {
   const Area field = last_item();
   ImGui::SameLine(0, 1);
   if (ImGui::Button(icon::kExpanded)) ImGui::OpenPopup("timings");
@@ -37,7 +37,7 @@ bool timing_menu(const Look& look, Timing& timing, Workspace& workspace, Control
   tooltip(look, "Which of a zone's times is meant");
   if (ImGui::IsPopupOpen("timings")) ImGui::SetNextWindowPos({field.left, field.bottom + look(2)});
   const Timing before = timing;
-  popup_menu(look, "timings", workspace, [&] {
+  commands.popup_menu(look, "timings", [&] {
     for (size_t place = 0; place < std::size(kTimings); ++place) {
       if (ImGui::MenuItem(kTimings[place].hint, kTimings[place].meaning, timing == static_cast<Timing>(place)))
         timing = static_cast<Timing>(place);
@@ -78,8 +78,8 @@ std::pair<std::string, uint32_t> outcome_of(const Look& look, const Document& do
 
 }  // namespace
 
-void find_bar(const Look& look, const Area& area, Workspace& workspace, ControlPositions& positions) {
-  Document& document = *workspace.document();
+void find_bar(const Look& look, const Area& area, Document& document, CommandWidgets& commands,
+              ControlPositions& positions) {
   Finder& finder = document.finder;
   ZoneQueryForm& form = finder.form;
   begin_panel(look, "find", area, {look(10), look(4)},
@@ -97,7 +97,7 @@ void find_bar(const Look& look, const Area& area, Workspace& workspace, ControlP
     finder.has_focus |= ImGui::IsItemActive();
     positions.note(look_of.hint);
     tooltip(look, form.errors[field].empty() ? look_of.meaning : printable(form.errors[field]));
-    if (is_time) changed |= timing_menu(look, form.timing, workspace, positions);
+    if (is_time) changed |= timing_menu(look, form.timing, commands, positions);
   }
   finder.wants_focus &= !finder.has_focus;
   changed |= expression_switch(look, form.uses_expressions);
@@ -107,7 +107,7 @@ void find_bar(const Look& look, const Area& area, Workspace& workspace, ControlP
   for (const Action& action : actions()) {
     if (action.place != Action::Place::find_bar) continue;
     ImGui::SameLine(0, look(2));
-    action_button(look, action, workspace, positions);
+    commands.action_button(look, action, positions);
   }
   const auto [outcome, color] = outcome_of(look, document);
   draw_text({last_item().right + look(12), area.top, area.right - look(42), area.bottom}, outcome, color);

@@ -8,8 +8,8 @@
 
 namespace kymo::viewer {
 
-void hud_panel(const Look& look, const Area& plot, Workspace& workspace, ControlPositions& positions) {
-  Document& document = *workspace.document();
+void hud_panel(const Look& look, const Area& plot, Document& document, Preferences& preferences,
+               ControlPositions& positions) {
   AnalysisModels& models = document.models;
   const Hud& hud = models.hud;
   const float row = look(22);
@@ -37,7 +37,7 @@ void hud_panel(const Look& look, const Area& plot, Workspace& workspace, Control
     const Hud::Bar& bar = hud.bars[place];
     if (clickable_row(look, static_cast<int>(place), row, line)) {
       models.look_into(bar.name, document.timeline());
-      workspace.preferences.show(Preferences::Tab::tree);
+      preferences.show(Preferences::Tab::tree);
     }
     positions.note("hud " + bar.title);
     tooltip(look, bar.title, "click for the call tree");

@@ -22,9 +22,9 @@ bool use_enlarger(const Look& look, const TimelineAreas& areas, const TrackHeade
 
 }  // namespace
 
-void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
-                 ControlPositions& positions) {
-  Timeline& timeline = workspace.document()->timeline();
+void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& panel, Document& document,
+                 CommandWidgets& commands, ControlPositions& positions) {
+  Timeline& timeline = document.timeline();
   const bool released = cover("names", {areas.names.left, areas.names.top, areas.values.right, areas.names.bottom});
   const auto y = static_cast<int>(std::clamp(ImGui::GetIO().MousePos.y - areas.names.top, 0.0F, areas.names.height()));
   const TrackHeader* header = timeline.scene().header_at(y);
@@ -54,10 +54,10 @@ void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& pa
         flip(timeline.edit_tracks().toggled, header->key);
     }
   }
-  popup_menu(look, "track", workspace, [&] {
-    if (panel.gripped_track) track_items(look, *panel.gripped_track, workspace, positions);
+  commands.popup_menu(look, "track", [&] {
+    if (panel.gripped_track) commands.track_items(look, *panel.gripped_track, positions);
     ImGui::Separator();
-    menu_items(look, "Tracks", workspace);
+    commands.menu_items(look, "Tracks");
   });
 }
 

@@ -1,13 +1,17 @@
 // The parts of the window, one file each. A panel draws a state into its area, and passes on what the user does.
 #pragma once
 
-#include "client/viewer/app/workspace.hpp"
+#include "client/viewer/app/command_widgets.hpp"
+#include "client/viewer/models/workspace/clipboard.hpp"
+#include "client/viewer/models/workspace/document_switcher.hpp"
+#include "client/viewer/models/workspace/exporter.hpp"
+#include "client/viewer/models/workspace/start_page_model.hpp"
+#include "client/viewer/models/workspace/view_printer.hpp"
+#include "client/viewer/models/workspace/window_state.hpp"
 #include "client/viewer/paint/timeline_painter.hpp"
 #include "client/viewer/widgets/canvas.hpp"
 
 namespace kymo::viewer {
-
-struct Action;
 
 /// Where controls were drawn in the last frame, by name, so that a test can click them.
 struct ControlPositions {
@@ -18,29 +22,38 @@ struct ControlPositions {
   void note(std::string_view name);
 };
 
-void menu_items(const Look& look, std::string_view menu, Workspace& workspace);
-void submenu(const Look& look, const char* menu, Workspace& workspace);
-/// The commands that are most wanted in the plot, as far as they can be used now.
-void context_items(Workspace& workspace);
-/// Those that act on the chosen function.
-void function_items(Workspace& workspace);
-void track_items(const Look& look, const TrackHeader& track, Workspace& workspace, ControlPositions& positions);
-/// Shows the popup of that name, if it is open, and says whether it is.
-bool popup_menu(const Look& look, const char* name, Workspace& workspace, const std::function<void()>& items);
-void action_button(const Look& look, const Action& action, Workspace& workspace, ControlPositions& positions);
+/// All that an analysis panel needs.
+struct PanelContext {
+  Canvas& canvas;
+  const Look& look;
+  Document& document;
+  AnalysisModels& models;
+  Preferences& preferences;
+  WindowState& window_state;
+  Dialogs& dialogs;
+  Clipboard& clipboard;
+  Exporter& exporter;
+  CommandWidgets& commands;
+  ControlPositions& positions;
+};
 
-void toolbar(const Look& look, const Area& area, Workspace& workspace, ControlPositions& positions);
-void view_bar(const Look& look, const Area& area, Workspace& workspace, ControlPositions& positions);
-void find_bar(const Look& look, const Area& area, Workspace& workspace, ControlPositions& positions);
-void status_bar(const Look& look, const Area& area, Workspace& workspace);
+void toolbar(const Look& look, const Area& area, Document* document, CommandWidgets& commands,
+             ControlPositions& positions);
+void view_bar(const Look& look, const Area& area, Document& document, const Preferences& preferences,
+              WindowState& window_state, Dialogs& dialogs, CommandWidgets& commands, ControlPositions& positions);
+void find_bar(const Look& look, const Area& area, Document& document, CommandWidgets& commands,
+              ControlPositions& positions);
+void status_bar(const Look& look, const Area& area, const Document& document, Preferences& preferences,
+                const WindowState& window_state, const Notices& notices);
 
 struct StartPage {
   std::string address;
   std::string token;
 };
-void start_page(const Look& look, const Area& area, Workspace& workspace, StartPage& page, ControlPositions& positions);
+void start_page(const Look& look, const Area& area, const StartPageModel& start_model, Dialogs& dialogs,
+                DocumentSwitcher& switcher, StartPage& page, ControlPositions& positions);
 /// In place of the timeline, until a session's first data.
-void waiting_page(const Look& look, const Area& area, Workspace& workspace);
+void waiting_page(const Look& look, const Area& area, const Document& document, DocumentSwitcher& switcher);
 
 /// What the timeline's parts remember from frame to frame.
 struct TimelinePanel {
@@ -65,37 +78,41 @@ struct TimelinePanel {
   bool edits_scale = false;
 };
 /// All of the timeline, with the help of those after it.
-void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
-                    ControlPositions& positions);
-void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
-                 ControlPositions& positions);
-void ruler_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
-                 ControlPositions& positions);
+void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Document& document,
+                    Preferences& preferences, WindowState& window_state, Dialogs& dialogs, CommandWidgets& commands,
+                    bool is_busy, ControlPositions& positions);
+void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& panel, Document& document,
+                 CommandWidgets& commands, ControlPositions& positions);
+void ruler_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Document& document, Dialogs& dialogs,
+                 CommandWidgets& commands, bool is_busy, ControlPositions& positions);
 /// The overview and the scroll bar under the plot.
 void overview_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Timeline& timeline);
 void paint_overview(Canvas& canvas, const Scene& scene, const TimelineAreas& areas);
 void turn_wheel(Timeline& timeline, double x, bool can_zoom);
 
-void hud_panel(const Look& look, const Area& plot, Workspace& workspace, ControlPositions& positions);
+void hud_panel(const Look& look, const Area& plot, Document& document, Preferences& preferences,
+               ControlPositions& positions);
 /// Those that float over the rest. New ones open left of `right`.
-void statistics_windows(Canvas& canvas, float right, Workspace& workspace, ControlPositions& positions);
+void statistics_windows(const PanelContext& panel, float right);
 void details_panel(const Look& look, const Area& area, Document& document, ControlPositions& positions);
 
-void bottom_panel(Canvas& canvas, const Area& area, Workspace& workspace, ControlPositions& positions);
+void bottom_panel(const PanelContext& panel, const Area& area);
 // Some of its tabs, which fill the present window. analysis_widgets.hpp has the others.
 void events_panel(const Look& look, Document& document, ControlPositions& positions);
-void bookmarks_panel(const Look& look, Workspace& workspace);
+void bookmarks_panel(const Look& look, Document& document, Dialogs& dialogs);
 void capture_panel(const Look& look, const Document& document);
 
-/// Whichever dialog the workspace needs, if any.
-void dialogs(const Look& look, Workspace& workspace, ControlPositions& positions);
-void export_dialog(const Look& look, Workspace& workspace, ControlPositions& positions);
-void print_dialog(const Look& look, Workspace& workspace, ControlPositions& positions);
-void launch_dialog(const Look& look, Workspace& workspace, ControlPositions& positions);
-void inspector_dialog(const Look& look, Workspace& workspace, ControlPositions& positions);
-void file_dialog(const Look& look, Workspace& workspace);
-void prompt_dialog(const Look& look, Workspace& workspace, ControlPositions& positions);
-void palette_dialog(const Look& look, Workspace& workspace);
+// The bodies of the dialogs.
+void export_dialog(const Look& look, const Document& document, Dialogs& dialogs, Exporter& exporter,
+                   ControlPositions& positions);
+void print_dialog(const Look& look, Dialogs& dialogs, ViewPrinter& printer, ControlPositions& positions);
+void launch_dialog(const Look& look, Dialogs& dialogs, DocumentSwitcher& switcher, ControlPositions& positions);
+void inspector_dialog(const Look& look, Document& document, Preferences& preferences, Dialogs& dialogs,
+                      ControlPositions& positions);
+/// Returns true when the user accepts the typed name.
+bool file_dialog(const Look& look, FileChooser& chooser);
+void prompt_dialog(const Look& look, Dialogs& dialogs, const Document* document, ControlPositions& positions);
+void palette_dialog(const Look& look, Dialogs& dialogs, CommandWidgets& commands);
 /// A dialog's text field. Returns true for Enter.
 bool focused_field(const Look& look, const char* hint, std::string& text, bool& wants_focus);
 

@@ -30,14 +30,15 @@ void use_scale_field(const Look& look, const Area& area, TimelinePanel& panel, T
   if (const Nanos typed = parse_time(panel.scale_text).value_or(0); entered && typed != 0) set_span(timeline, typed);
 }
 
-void show_row_arrows(const Look& look, const TimelineAreas& areas, Workspace& workspace, ControlPositions& positions) {
+void show_row_arrows(const Look& look, const TimelineAreas& areas, CommandWidgets& commands,
+                     ControlPositions& positions) {
   const WithFont font(look.fonts.small);
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {look(4), 0});
   float top = areas.scale_field.top - look(2);
   for (const Action& action : actions()) {
     if (action.place != Action::Place::ruler) continue;
     ImGui::SetCursorScreenPos({areas.scale_field.right + look(8), top});
-    action_button(look, action, workspace, positions);
+    commands.action_button(look, action, positions);
     top = last_item().bottom;
   }
   ImGui::PopStyleVar();
@@ -68,9 +69,9 @@ bool drag_marker(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& pane
 }
 
 /// Stays while the pointer is on it or on its bookmark, so that its buttons can be reached.
-void show_bookmark_card(const Look& look, const Area& tag, size_t place, TimelinePanel& panel, Workspace& workspace,
-                        ControlPositions& positions) {
-  Timeline& timeline = workspace.document()->timeline();
+void show_bookmark_card(const Look& look, const Area& tag, size_t place, TimelinePanel& panel, Document& document,
+                        Dialogs& dialogs, ControlPositions& positions) {
+  Timeline& timeline = document.timeline();
   const Bookmark bookmark = timeline.marks().now().bookmarks[place];
   ImGui::SetNextWindowPos({tag.left, tag.bottom});
   ImGui::SetNextWindowSize({look(250), 0});
@@ -80,7 +81,7 @@ void show_bookmark_card(const Look& look, const Area& tag, size_t place, Timelin
     paragraph(one_line(bookmark.title), look.theme.text);
   }
   facts(look, {{"Time", format_moment(bookmark.time - timeline.scene().snapshot->begin, 1)}});
-  if (ImGui::Button("Edit…")) workspace.prompt = edit_bookmark_prompt(timeline, place);
+  if (ImGui::Button("Edit…")) dialogs.ask(edit_bookmark_prompt(timeline, place));
   positions.note("edit_button");
   tooltip(look, "Change its title or colour", "double-click");
   ImGui::SameLine();
@@ -94,12 +95,12 @@ void show_bookmark_card(const Look& look, const Area& tag, size_t place, Timelin
 
 }  // namespace
 
-void ruler_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
-                 ControlPositions& positions) {
+void ruler_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Document& document, Dialogs& dialogs,
+                 CommandWidgets& commands, bool is_busy, ControlPositions& positions) {
   const Look& look = canvas.look();
-  Timeline& timeline = workspace.document()->timeline();
+  Timeline& timeline = document.timeline();
   use_scale_field(look, areas.scale_field, panel, timeline);
-  show_row_arrows(look, areas, workspace, positions);
+  show_row_arrows(look, areas, commands, positions);
 
   const ImVec2 mouse = ImGui::GetIO().MousePos;
   const double x = mouse.x - areas.ruler.left;
@@ -120,8 +121,8 @@ void ruler_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& pane
   }
   if (is_hovered) {
     if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) {
-      workspace.prompt = pointed != nullptr ? edit_bookmark_prompt(timeline, pointed->place)
-                                            : new_bookmark_prompt(timeline, timeline.snap({x, -1}));
+      dialogs.ask(pointed != nullptr ? edit_bookmark_prompt(timeline, pointed->place)
+                                     : new_bookmark_prompt(timeline, timeline.snap({x, -1})));
     }
     ImGui::SetMouseCursor(pointed != nullptr ? ImGuiMouseCursor_Hand : ImGuiMouseCursor_ResizeEW);
     turn_wheel(timeline, x, true);
@@ -134,8 +135,8 @@ void ruler_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& pane
     carded = pointed;
     panel.bookmark_card = pointed->place;
   }
-  if (carded != nullptr && !workspace.has_dialog())
-    show_bookmark_card(look, bookmark_area(canvas, *carded, areas), carded->place, panel, workspace, positions);
+  if (carded != nullptr && !dialogs.is_any_open() && !is_busy)
+    show_bookmark_card(look, bookmark_area(canvas, *carded, areas), carded->place, panel, document, dialogs, positions);
 }
 
 }  // namespace kymo::viewer

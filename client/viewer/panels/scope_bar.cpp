@@ -24,12 +24,12 @@ void menu_button(const PanelContext& panel, const char* name, const std::string&
   if (ImGui::IsPopupOpen(name))
     ImGui::SetNextWindowPos({button.left, opens_upwards ? button.top - look(2) : button.bottom + look(2)},
                             ImGuiCond_Always, {0, opens_upwards ? 1.0F : 0.0F});
-  popup_menu(look, name, panel.workspace, items);
+  panel.commands.popup_menu(look, name, items);
   ImGui::SameLine(0, look(4));
 }
 
 void thread_items(const PanelContext& panel) {
-  menu_items(panel.look, "Threads", panel.workspace);
+  panel.commands.menu_items(panel.look, "Threads");
   ImGui::Separator();
   const Snapshot& snapshot = *panel.document.timeline().scene().snapshot;
   const std::vector<TrackIndex>& track_indices = panel.models.threads_by_name();
@@ -104,7 +104,7 @@ void area_button(const PanelContext& panel) {
                   const std::string title = area_title(states[index], dictionary);
                   if (named_item(panel.look, title, area == states[index])) {
                     area = states[index];
-                    panel.workspace.closes_menu = true;
+                    panel.window_state.closes_menu = true;
                   }
                   panel.positions.note("while " + title);
                 });
@@ -141,9 +141,9 @@ void panel_controls(const PanelContext& panel, Tab tab, Area& line) {
   if (tab == Tab::compare) {
     const std::string& baseline = panel.models.baseline_title();
     menu_button(panel, "baseline", baseline.empty() ? "No baseline" : "against: " + baseline, false,
-                "What the scope is compared with", [&] { menu_items(panel.look, "Compare", panel.workspace); });
+                "What the scope is compared with", [&] { panel.commands.menu_items(panel.look, "Compare"); });
     menu_button(panel, "per", std::array{"In total", "Per call", "Per frame"}[static_cast<size_t>(panel.models.per)],
-                false, "What the times are divided by", [&] { menu_items(panel.look, "Per", panel.workspace); });
+                false, "What the times are divided by", [&] { panel.commands.menu_items(panel.look, "Per"); });
   }
   for (const Action& action : actions()) {
     if (action.place != Action::Place::panel || (action.tabs & 1U << static_cast<unsigned>(tab)) == 0) continue;
@@ -152,7 +152,7 @@ void panel_controls(const PanelContext& panel, Tab tab, Area& line) {
       ImGui::SetCursorScreenPos(top_left(line));
     }
     ImGui::PushID("panel");
-    action_button(panel.look, action, panel.workspace, panel.positions);
+    panel.commands.action_button(panel.look, action, panel.positions);
     ImGui::PopID();
     ImGui::SameLine(0, panel.look(2));
   }
@@ -189,10 +189,10 @@ float scope_bar(const PanelContext& panel, Area area) {
   const Look& look = panel.look;
   AnalysisModels& models = panel.models;
   const ScopeChoice& choice = models.choice;
-  const Tab tab = panel.workspace.preferences.tab;
+  const Tab tab = panel.preferences.tab;
   ImGui::SetCursorScreenPos(top_left(area));
   menu_button(panel, "scope", models.scope().title, choice.kind != ScopeChoice::Kind::whole,
-              "What all of these panels look at", [&] { menu_items(look, "Scope", panel.workspace); });
+              "What all of these panels look at", [&] { panel.commands.menu_items(look, "Scope"); });
   if (choice.kind != ScopeChoice::Kind::call &&
       panel.document.timeline().tracks().context.kind != Context::Kind::task) {
     const std::string threads = (choice.tracks ? count_of(choice.tracks->size(), "thread") : "All threads") +

@@ -78,7 +78,7 @@ void source_panel(const PanelContext& panel, Area area) {
     show_remark(panel, area, view.error + ".");
     if (view.recorded.empty()) return;
     ImGui::SetCursorScreenPos({area.left + look(10), last_item().bottom + look(8)});
-    if (ImGui::Button("Say where it is…")) panel.workspace.prompt = locate_source_prompt(panel.workspace);
+    if (ImGui::Button("Say where it is…")) panel.commands.run(locate_source);
     panel.positions.note("locate");
     return tooltip(look, "The other files of its tree are then found too");
   }
@@ -87,7 +87,7 @@ void source_panel(const PanelContext& panel, Area area) {
   if (!view.times.empty()) line = show_time_heading(look, line);
   line.left += look(10);
   ImGui::SetCursorScreenPos({line.right + look(4), line.top});
-  if (flat_button(look, icon::kEdit)) open_in_editor(panel.workspace);
+  if (flat_button(look, icon::kEdit)) panel.commands.run(open_in_editor);
   panel.positions.note("editor");
   tooltip(look, "Open it in your editor, at this line", "O");
   const char* warning = view.line > view.file.lines.size() ? "shorter than it was"

@@ -28,14 +28,15 @@ void draw_entry(const Look& look, Area line, const std::string& name, const std:
   draw_text(line, detail, look.theme.muted);
 }
 
-void show_abandoned(const Look& look, Workspace& workspace, ControlPositions& positions) {
-  if (workspace.start_model().abandoned.empty()) return;
+void show_abandoned(const Look& look, const StartPageModel& start_model, DocumentSwitcher& switcher,
+                    ControlPositions& positions) {
+  if (start_model.abandoned.empty()) return;
   section(look, "Recover an unsaved capture");
   ImGui::PushID("abandoned");
   int id = 0;
-  for (const AbandonedSpool& spool : workspace.start_model().abandoned) {
+  for (const AbandonedSpool& spool : start_model.abandoned) {
     Area line;
-    if (clickable_row(look, ++id, look(30), line)) workspace.recover(spool.path);
+    if (clickable_row(look, ++id, look(30), line)) switcher.recover(spool.path);
     positions.note("recover:" + spool.program);
     tooltip(look, "The viewer ended while it had this. Open it, and then save or discard it");
     ImGui::GetWindowDrawList()->AddCircleFilled({line.left + look(4), (line.top + line.bottom) / 2}, look(4),
@@ -46,11 +47,12 @@ void show_abandoned(const Look& look, Workspace& workspace, ControlPositions& po
   ImGui::PopID();
 }
 
-void show_programs(const Look& look, Workspace& workspace, ControlPositions& positions) {
+void show_programs(const Look& look, const StartPageModel& start_model, Dialogs& dialogs, DocumentSwitcher& switcher,
+                   ControlPositions& positions) {
   section(look, "Running programs");
-  for (const RunningProgram& program : workspace.start_model().programs) {
+  for (const RunningProgram& program : start_model.programs) {
     Area line;
-    if (clickable_row(look, program.pid, look(30), line)) workspace.connect({.pid = program.pid});
+    if (clickable_row(look, program.pid, look(30), line)) switcher.connect({.pid = program.pid});
     positions.note("program:" + std::to_string(program.pid));
     tooltip(look, "Connect, and see its recent past too");
     ImGui::GetWindowDrawList()->AddCircleFilled({line.left + look(4), (line.top + line.bottom) / 2}, look(4),
@@ -58,21 +60,21 @@ void show_programs(const Look& look, Workspace& workspace, ControlPositions& pos
     line.left += look(18);
     draw_entry(look, line, printable(program.name), "pid " + std::to_string(program.pid), printable(program.address()));
   }
-  if (workspace.start_model().programs.empty()) {
+  if (start_model.programs.empty()) {
     paragraph("None yet. Start a program that has Kymo zones and it appears here.", look.theme.muted);
   }
-  if (ImGui::Button("Launch…")) workspace.open_launch_form();
+  if (ImGui::Button("Launch…")) dialogs.open_launch_form();
   positions.note("launch");
   tooltip(look, "Launch a program", "Ctrl+Shift+R");
   ImGui::SameLine();
-  if (ImGui::Button("Attach…")) workspace.prompt = process_prompt(workspace.wanted_process);
+  if (ImGui::Button("Attach…")) switcher.choose_process();
   positions.note("attach");
   tooltip(look, "Attach to a process; one without Kymo is sampled", "Ctrl+Shift+A");
   ImGui::SameLine();
   ImGui::TextDisabled("any program, with zones or without");
 }
 
-void show_address(const Look& look, Workspace& workspace, StartPage& page, ControlPositions& positions) {
+void show_address(const Look& look, DocumentSwitcher& switcher, StartPage& page, ControlPositions& positions) {
   section(look, "Another machine");
   const float field = (ImGui::GetContentRegionAvail().x - width_of("Connect") - look(38)) / 2;
   ImGui::SetNextItemWidth(field);
@@ -91,18 +93,18 @@ void show_address(const Look& look, Workspace& workspace, StartPage& page, Contr
   go |= page.address.empty() ? ImGui::Button("Connect") : main_button(look, "Connect");
   ImGui::EndDisabled();
   tooltip(look, "Connect to that address", "Enter");
-  if (go && !page.address.empty()) workspace.connect({.address = page.address, .token = page.token});
+  if (go && !page.address.empty()) switcher.connect({.address = page.address, .token = page.token});
 }
 
-void show_recents(const Look& look, Workspace& workspace) {
+void show_recents(const Look& look, const StartPageModel& start_model, Dialogs& dialogs, DocumentSwitcher& switcher) {
   section(look, "Recent captures");
   int id = 0;
-  for (const RecentCapture& capture : workspace.start_model().recents) {
+  for (const RecentCapture& capture : start_model.recents) {
     Area line;
-    if (clickable_row(look, --id, look(26), line)) workspace.open(capture.path);
+    if (clickable_row(look, --id, look(26), line)) switcher.open(capture.path);
     draw_entry(look, line, capture.name, capture.folder, capture.size);
   }
-  if (ImGui::Button("Open…")) workspace.choose_file(FileChooser::Purpose::open);
+  if (ImGui::Button("Open…")) dialogs.choose_file(FileChooser::Purpose::open, nullptr);
   tooltip(look, "Open a capture", "Ctrl+O");
   ImGui::SameLine();
   ImGui::TextDisabled("or drop a file on this window");
@@ -110,8 +112,8 @@ void show_recents(const Look& look, Workspace& workspace) {
 
 }  // namespace
 
-void start_page(const Look& look, const Area& area, Workspace& workspace, StartPage& page,
-                ControlPositions& positions) {
+void start_page(const Look& look, const Area& area, const StartPageModel& start_model, Dialogs& dialogs,
+                DocumentSwitcher& switcher, StartPage& page, ControlPositions& positions) {
   const float margin = std::floor(std::max((area.width() - look(620)) / 2, look(16)));
   ImGui::SetCursorScreenPos(top_left(area));
   begin_padded_child("start", size_of(area), {margin, std::floor(area.height() / 10)});
@@ -120,21 +122,20 @@ void start_page(const Look& look, const Area& area, Workspace& workspace, StartP
     paragraph("Kymo", look.theme.text);
   }
   paragraph("Connect to a running program, or open a capture.", look.theme.muted);
-  show_abandoned(look, workspace, positions);
-  show_programs(look, workspace, positions);
-  show_address(look, workspace, page, positions);
-  show_recents(look, workspace);
+  show_abandoned(look, start_model, switcher, positions);
+  show_programs(look, start_model, dialogs, switcher, positions);
+  show_address(look, switcher, page, positions);
+  show_recents(look, start_model, dialogs, switcher);
   ImGui::EndChild();
 }
 
-void waiting_page(const Look& look, const Area& area, Workspace& workspace) {
-  const Document& document = *workspace.document();
+void waiting_page(const Look& look, const Area& area, const Document& document, DocumentSwitcher& switcher) {
   const float middle = std::floor(area.top + area.height() * 0.4F);
   const std::string text = document.owns_running_program() ? "Waiting for the first event of " : "Connecting to ";
   draw_text({area.left, middle - look(40), area.right, middle}, text + document.title() + "…", look.theme.text,
             Side::middle);
   ImGui::SetCursorScreenPos({std::floor((area.left + area.right - width_of("Cancel")) / 2) - look(9), middle});
-  if (ImGui::Button("Cancel")) workspace.close();
+  if (ImGui::Button("Cancel")) switcher.close();
   tooltip(look, "Go back to the start page", "Ctrl+W");
 }
 

@@ -41,9 +41,9 @@ void show_contents(const PanelContext& panel, StatisticsWindow& window, const st
 
 }  // namespace
 
-void statistics_windows(Canvas& canvas, float right, Workspace& workspace, ControlPositions& positions) {
-  const Look& look = canvas.look();
-  Document& document = *workspace.document();
+void statistics_windows(const PanelContext& panel, float right) {
+  const Look& look = panel.look;
+  Document& document = panel.document;
   const ImVec2 display = ImGui::GetIO().DisplaySize;
   for (StatisticsWindow& window : document.models.windows) {
     const std::string name = fmt::format("window-{}", window.number);
@@ -60,7 +60,7 @@ void statistics_windows(Canvas& canvas, float right, Workspace& workspace, Contr
     ImGui::Begin(name.c_str(), nullptr,
                  ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
     keep_within(display);
-    show_contents({canvas, look, workspace, document, document.models, positions}, window, name);
+    show_contents(panel, window, name);
     ImGui::End();
   }
 }

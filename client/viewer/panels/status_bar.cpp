@@ -55,8 +55,8 @@ float draw_frame_times(const Look& look, const Area& line, const FrameTimes& fra
 
 }  // namespace
 
-void status_bar(const Look& look, const Area& area, Workspace& workspace) {
-  const Document& document = *workspace.document();
+void status_bar(const Look& look, const Area& area, const Document& document, Preferences& preferences,
+                const WindowState& window_state, const Notices& notices) {
   const WithFont font(look.fonts.small);
   fill(area, ink(look.theme.panel));
   fill({area.left, area.top, area.right, area.top + 1}, ink(look.theme.line));
@@ -67,18 +67,19 @@ void status_bar(const Look& look, const Area& area, Workspace& workspace) {
     line.right -= draw_text(line, text, look.theme.warning, Side::right) + look(14);
     ImGui::SetCursorScreenPos({line.right, area.top});
     if (ImGui::InvisibleButton("warnings", {area.right - line.right, area.height()})) {
-      workspace.preferences.show(Preferences::Tab::capture);
+      preferences.show(Preferences::Tab::capture);
     }
     tooltip(look, document.summary().warnings[0], "click to see all");
   }
-  if (workspace.frame_times) line.right -= draw_frame_times(look, line, *workspace.frame_times) + look(20);
+  if (window_state.frame_times) line.right -= draw_frame_times(look, line, *window_state.frame_times) + look(20);
   line.right -= draw_text(line, totals_of(document), look.theme.muted, Side::right) + look(20);
   const bool is_wrong = !document.filter_error.empty();
-  const bool has_notice = !workspace.notice().empty() && !is_wrong;
+  const bool has_notice = !notices.news().empty() && !is_wrong;
   draw_text(line,
-            has_notice             ? workspace.notice()
-            : workspace.is_pinning ? "Click a chart to pin its value there, and a pin to remove it. P or Esc ends this."
-                                   : hint_for(document),
+            has_notice ? notices.news()
+            : window_state.is_pinning
+                ? "Click a chart to pin its value there, and a pin to remove it. P or Esc ends this."
+                : hint_for(document),
             is_wrong     ? look.theme.danger
             : has_notice ? look.theme.good
                          : look.theme.muted);

@@ -18,32 +18,33 @@ void mark_range(Timeline::Pointer pointer, TimelinePanel& panel, Timeline& timel
                                                         std::max(*panel.range_start, end), panel.range_is_marked);
 }
 
-void click(Canvas& canvas, const TimelineAreas& areas, Timeline::Pointer pointer, Workspace& workspace) {
-  Timeline& timeline = workspace.document()->timeline();
+void click(Canvas& canvas, const TimelineAreas& areas, Timeline::Pointer pointer, Document& document,
+           WindowState& window_state) {
+  Timeline& timeline = document.timeline();
   for (const Flag& flag : timeline.scene().overlay.pins) {
     if (pin_area(canvas, flag, areas).contains(ImGui::GetIO().MousePos)) return timeline.marks().remove_pin(flag.place);
   }
-  if (workspace.is_pinning) return timeline.add_pin(pointer);
+  if (window_state.is_pinning) return timeline.add_pin(pointer);
   timeline.select_at(pointer);
 }
 
 /// Returns true while it is open.
-bool context_menu(const Look& look, const TimelinePanel& panel, Workspace& workspace, ControlPositions& positions) {
-  return popup_menu(look, "context", workspace, [&] {
-    context_items(workspace);
+bool context_menu(const Look& look, const TimelinePanel& panel, CommandWidgets& commands, ControlPositions& positions) {
+  return commands.popup_menu(look, "context", [&] {
+    commands.context_items();
     ImGui::Separator();
     if (panel.gripped_track) {
-      track_items(look, *panel.gripped_track, workspace, positions);
+      commands.track_items(look, *panel.gripped_track, positions);
       ImGui::Separator();
     }
-    for (const char* menu : {"File", "View", "Go", "Mark", "Find", "Tracks", "Analyze"}) submenu(look, menu, workspace);
+    for (const char* menu : {"File", "View", "Go", "Mark", "Find", "Tracks", "Analyze"}) commands.submenu(look, menu);
   });
 }
 
 /// Returns true when the pointer is resting on the plot.
-bool use_plot(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
-              ControlPositions& positions) {
-  Timeline& timeline = workspace.document()->timeline();
+bool use_plot(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Document& document,
+              WindowState& window_state, CommandWidgets& commands, ControlPositions& positions) {
+  Timeline& timeline = document.timeline();
   const Area& plot = areas.plot;
   const ImGuiIO& io = ImGui::GetIO();
   const Timeline::Pointer pointer{io.MousePos.x - plot.left,
@@ -51,7 +52,7 @@ bool use_plot(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, 
   const bool released = cover("plot", plot);
   if (ImGui::IsItemActivated()) {
     panel.range_start = io.KeyShift ? std::optional(timeline.snap(pointer)) : std::nullopt;
-    panel.range_is_marked = workspace.tree_has_focus = false;
+    panel.range_is_marked = window_state.tree_has_focus = false;
   }
   bool is_dragging = false;
   for (int button = 0; button < 3; ++button)
@@ -65,7 +66,7 @@ bool use_plot(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, 
   const auto was_clicked = [&](ImGuiMouseButton button) {
     return released && ImGui::IsMouseReleased(button) && !was_dragged(button);
   };
-  if (was_clicked(ImGuiMouseButton_Left)) click(canvas, areas, pointer, workspace);
+  if (was_clicked(ImGuiMouseButton_Left)) click(canvas, areas, pointer, document, window_state);
   if (was_clicked(ImGuiMouseButton_Right)) {
     timeline.select_at(pointer);
     const TrackHeader* header = timeline.scene().header_at(pointer.y);
@@ -74,10 +75,10 @@ bool use_plot(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, 
   }
   const bool is_pointing = ImGui::IsItemHovered() && !is_dragging;
   // The menu's commands act where it was opened.
-  if (context_menu(canvas.look(), panel, workspace, positions)) return false;
+  if (context_menu(canvas.look(), panel, commands, positions)) return false;
   timeline.point_at(is_pointing ? std::optional(pointer) : std::nullopt);
   if (!is_pointing) return false;
-  if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left) && !workspace.is_pinning) timeline.zoom_to_selection();
+  if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left) && !window_state.is_pinning) timeline.zoom_to_selection();
   turn_wheel(timeline, pointer.x, true);
   return true;
 }
@@ -123,21 +124,22 @@ void turn_wheel(Timeline& timeline, double x, bool can_zoom) {
   scroll_by(timeline, -io.MouseWheel * notch);
 }
 
-void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Workspace& workspace,
-                    ControlPositions& positions) {
+void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Document& document,
+                    Preferences& preferences, WindowState& window_state, Dialogs& dialogs, CommandWidgets& commands,
+                    bool is_busy, ControlPositions& positions) {
   const Look& look = canvas.look();
-  Timeline& timeline = workspace.document()->timeline();
+  Timeline& timeline = document.timeline();
   const Scene& scene = timeline.scene();
   fit(timeline, areas, look);
   // Keys may have changed the marks since the last frame, and flags refer to them by place.
   timeline.update();
   fill({areas.all.left, areas.all.top, areas.all.right, areas.plot.top}, ink(look.theme.panel));
   overview_panel(canvas, areas, panel, timeline);
-  const bool is_pointing = use_plot(canvas, areas, panel, workspace, positions);
-  names_panel(look, areas, panel, workspace, positions);
+  const bool is_pointing = use_plot(canvas, areas, panel, document, window_state, commands, positions);
+  names_panel(look, areas, panel, document, commands, positions);
   use_scroll_bar(areas, timeline);
   timeline.update();
-  ruler_panel(canvas, areas, panel, workspace, positions);
+  ruler_panel(canvas, areas, panel, document, dialogs, commands, is_busy, positions);
   timeline.update();
 
   paint_overview(canvas, scene, areas);
@@ -150,11 +152,11 @@ void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& p
     fill(*panel.enlarger, ink(look.theme.hover), look(4));
     draw_text(*panel.enlarger, panel.is_enlarged ? icon::kMinimize : icon::kMaximize, look.theme.text, Side::middle);
   }
-  if (is_pointing && workspace.is_pinning) {
+  if (is_pointing && window_state.is_pinning) {
     const float x = ImGui::GetIO().MousePos.x;
     fill({x, areas.plot.top, x + 1, areas.plot.bottom}, ink(look.theme.muted));
   }
-  if (workspace.document()->models.shows_hud) hud_panel(look, areas.plot, workspace, positions);
+  if (document.models.shows_hud) hud_panel(look, areas.plot, document, preferences, positions);
   if (is_pointing && scene.hovered) show_tooltip(look, scene.hovered->description);
 }
 

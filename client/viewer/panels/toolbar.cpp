@@ -5,16 +5,17 @@
 namespace kymo::viewer {
 namespace {
 
-void show_menus(const Look& look, Workspace& workspace) {
+void show_menus(const Look& look, CommandWidgets& commands) {
   for (const char* menu : {"File", "View", "Go", "Mark", "Find", "Tracks", "Analyze", "Layout", "Help"}) {
     ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {look(14), look(9)});
-    submenu(look, menu, workspace);
+    commands.submenu(look, menu);
     ImGui::PopStyleVar();
   }
 }
 
 /// Those that do not fit in the area are left to the menus. Returns where they end.
-float show_buttons(const Look& look, const Area& area, float left, Workspace& workspace, ControlPositions& positions) {
+float show_buttons(const Look& look, const Area& area, float left, CommandWidgets& commands,
+                   ControlPositions& positions) {
   std::string_view group;
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {look(9), look(5)});
   for (const Action& action : actions()) {
@@ -24,7 +25,7 @@ float show_buttons(const Look& look, const Area& area, float left, Workspace& wo
       left += look(14);
     }
     ImGui::SetCursorScreenPos({left, area.top + look(5)});
-    action_button(look, action, workspace, positions);
+    commands.action_button(look, action, positions);
     left += width_of(action.icon) + look(20);
   }
   ImGui::PopStyleVar();
@@ -65,21 +66,22 @@ void show_state(const Look& look, Area area, const Document& document) {
 
 }  // namespace
 
-void toolbar(const Look& look, const Area& area, Workspace& workspace, ControlPositions& positions) {
+void toolbar(const Look& look, const Area& area, Document* document, CommandWidgets& commands,
+             ControlPositions& positions) {
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {look(10), (area.height() - ImGui::GetFontSize()) / 2});
   begin_panel(look, "menus", area, {look(8), 0}, ImGuiWindowFlags_MenuBar | ImGuiWindowFlags_NoScrollbar);
   if (ImGui::BeginMenuBar()) {
-    show_menus(look, workspace);
+    show_menus(look, commands);
     const float left = ImGui::GetCursorScreenPos().x;
     ImGui::EndMenuBar();
     ImGui::EndChild();
     ImGui::SetCursorScreenPos({left, area.top});
     ImGui::BeginChild("buttons", {0, area.height()}, false,
                       ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
-    if (Document* document = workspace.document()) {
+    if (document != nullptr) {
       const float end =
           show_buttons(look, {area.left, area.top, area.right - std::min(look(380), area.width() / 4), area.bottom},
-                       left, workspace, positions);
+                       left, commands, positions);
       show_state(look, {end + look(14), area.top, area.right - look(10), area.bottom}, *document);
     }
   }

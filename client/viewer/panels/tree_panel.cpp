@@ -27,7 +27,7 @@ void tree_panel(const PanelContext& panel, Area area) {
                              true,
                              true};
   if (const std::optional<TableClick> click = show_table(panel, area, tree.rows, options)) {
-    panel.workspace.tree_has_focus = true;
+    panel.window_state.tree_has_focus = true;
     if (click->folds) tree.toggle(tree.node_at(click->row));
     if (!click->folds) panel.models.choose_node(tree.node_at(click->row), panel.document.timeline());
   }

@@ -2,7 +2,7 @@
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/viewer/app/commands.hpp"
-#include "client/viewer/dialogs/layout_prompts.hpp"
+#include "client/viewer/models/dialogs/layout_prompts.hpp"
 #include "client/viewer/panels/panels.hpp"
 #include "client/viewer/platform/input.hpp"
 #include "client/viewer/widgets/icons.hpp"
@@ -11,8 +11,9 @@
 namespace kymo::viewer {
 namespace {
 
-void show_tab(const Look& look, const Area& tab, size_t place, Workspace& workspace, ControlPositions& positions) {
-  Views& views = workspace.document()->views;
+void show_tab(const Look& look, const Area& tab, size_t place, Document& document, Dialogs& dialogs,
+              ControlPositions& positions) {
+  Views& views = document.views;
   const bool is_current = place == views.current_place();
   ImGui::PushID(static_cast<int>(place));
   const bool released = cover("tab", tab);
@@ -30,7 +31,7 @@ void show_tab(const Look& look, const Area& tab, size_t place, Workspace& worksp
   }
   if (released && ImGui::IsMouseReleased(ImGuiMouseButton_Right)) ImGui::OpenPopup("layout");
   if (is_hovered && !is_on_cross && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left))
-    workspace.prompt = rename_view_prompt(views, place);
+    dialogs.ask(rename_view_prompt(views, place));
   const std::string name = one_line(views[place].name);
   tooltip(look, is_on_cross ? "Close this view" : name,
           is_on_cross ? "" : "double-click to rename, right-click for templates");
@@ -42,25 +43,27 @@ void show_tab(const Look& look, const Area& tab, size_t place, Workspace& worksp
   if (has_cross) draw_text(cross, icon::kClose, is_on_cross ? look.theme.text : look.theme.muted, Side::middle);
 }
 
-void show_view_tabs(const Look& look, const Area& area, Workspace& workspace, ControlPositions& positions) {
-  const Views& views = workspace.document()->views;
+void show_view_tabs(const Look& look, const Area& area, Document& document, Dialogs& dialogs, CommandWidgets& commands,
+                    ControlPositions& positions) {
+  const Views& views = document.views;
   const float most =
       std::min(std::floor((area.width() - look(34)) / static_cast<float>(views.size())) - look(2), look(220));
   float left = area.left;
   for (size_t place = 0; place < views.size(); ++place) {
     const float width = std::min(width_of(one_line(views[place].name)) + look(views.size() > 1 ? 35 : 18), most);
-    show_tab(look, {left, area.top, left + width, area.bottom}, place, workspace, positions);
+    show_tab(look, {left, area.top, left + width, area.bottom}, place, document, dialogs, positions);
     left += width + look(2);
   }
   ImGui::SetCursorScreenPos({left, area.top});
   for (const Action& action : actions()) {
-    if (action.place == Action::Place::tabs) action_button(look, action, workspace, positions);
+    if (action.place == Action::Place::tabs) commands.action_button(look, action, positions);
   }
-  popup_menu(look, "layout", workspace, [&] { menu_items(look, "Layout", workspace); });
+  commands.popup_menu(look, "layout", [&] { commands.menu_items(look, "Layout"); });
 }
 
-void show_bin(const Look& look, float width, Workspace& workspace, ControlPositions& positions) {
-  const Timeline& timeline = workspace.document()->timeline();
+void show_bin(const Look& look, float width, const Document& document, CommandWidgets& commands,
+              ControlPositions& positions) {
+  const Timeline& timeline = document.timeline();
   const Nanos wanted = timeline.tracks().bin;
   const Nanos shown = std::max(timeline.scene().bin, wanted);
   drop_button(look, "bin", wanted == 0 ? "bin auto" : "bin " + format_moment(shown, shown), width,
@@ -71,7 +74,7 @@ void show_bin(const Look& look, float width, Workspace& workspace, ControlPositi
                                                      " is narrower than a pixel here, so a longer one is used"
                                                : "The time over which charts and heat strips are averaged");
   if (ImGui::IsPopupOpen("bin")) ImGui::SetNextWindowPos({area.left, area.bottom + look(2)});
-  popup_menu(look, "bin", workspace, [&] { menu_items(look, "Bin", workspace); });
+  commands.popup_menu(look, "bin", [&] { commands.menu_items(look, "Bin"); });
 }
 
 std::vector<Context> contexts_of(const Snapshot& snapshot) {
@@ -86,8 +89,9 @@ std::vector<Context> contexts_of(const Snapshot& snapshot) {
   return contexts;
 }
 
-void show_context(const Look& look, float width, Workspace& workspace, ControlPositions& positions) {
-  Timeline& timeline = workspace.document()->timeline();
+void show_context(const Look& look, float width, Document& document, WindowState& window_state,
+                  CommandWidgets& commands, ControlPositions& positions) {
+  Timeline& timeline = document.timeline();
   const Context present = timeline.tracks().context;
   drop_button(look, "context", shortened(context_title(present)), width,
               present.kind != Context::Kind::all ? look.theme.accent : look.theme.text);
@@ -95,20 +99,20 @@ void show_context(const Look& look, float width, Workspace& workspace, ControlPo
   const Area area = last_item();
   tooltip(look, "Limit the timeline and every panel to one task or core. Unknown is a core before any task ran there");
   if (ImGui::IsPopupOpen("context")) ImGui::SetNextWindowPos({area.left, area.bottom + look(2)});
-  popup_menu(look, "context", workspace, [&] {
+  commands.popup_menu(look, "context", [&] {
     const std::vector<Context> contexts = contexts_of(*timeline.scene().snapshot);
     long_list(look, "contexts", 220, contexts.size(), [&](uint32_t index) {
       if (named_item(look, context_title(contexts[index]), contexts[index] == present)) {
         timeline.edit_tracks().context = contexts[index];
-        workspace.closes_menu = true;
+        window_state.closes_menu = true;
       }
       positions.note(context_title(contexts[index]));
     });
   });
 }
 
-void show_filter(const Look& look, float width, Workspace& workspace, ControlPositions& positions) {
-  Document& document = *workspace.document();
+void show_filter(const Look& look, float width, Document& document, const Preferences& preferences,
+                 CommandWidgets& commands, ControlPositions& positions) {
   if (std::exchange(document.filter_wants_focus, false)) focus_next_field();
   if (text_field(look, "filter", "filter tracks", document.filter_text, width, !document.filter_error.empty()))
     document.apply_filter();
@@ -123,7 +127,7 @@ void show_filter(const Look& look, float width, Workspace& workspace, ControlPos
               : "A regular expression for processes, threads and tracks. (?i) at its start ignores case",
           "Ctrl+L");
   const Area field = last_item();
-  for (const auto& [name, expression] : workspace.preferences.filters) {
+  for (const auto& [name, expression] : preferences.filters) {
     if (expression != document.filter_text || ImGui::IsItemActive()) continue;
     fill(field, ink(look.theme.raised), look(4));
     draw_text({field.left + look(9), field.top, field.right - look(4), field.bottom}, one_line(name),
@@ -135,36 +139,37 @@ void show_filter(const Look& look, float width, Workspace& workspace, ControlPos
   tooltip(look, "Your named filters");
   if (ImGui::IsPopupOpen("filters"))
     ImGui::SetNextWindowPos({last_item().right, field.bottom + look(2)}, ImGuiCond_Always, {1, 0});
-  popup_menu(look, "filters", workspace, [&] {
-    for (const auto& [name, expression] : workspace.preferences.filters) {
+  commands.popup_menu(look, "filters", [&] {
+    for (const auto& [name, expression] : preferences.filters) {
       const bool is_on = expression == document.filter_text;
       if (named_item(look, name, is_on)) document.set_filter(is_on ? "" : expression);
       positions.note("filter " + name);
       tooltip(look, one_line(expression));
     }
-    if (workspace.preferences.filters.empty()) ImGui::TextDisabled("Right-click a track to make a filter of it");
+    if (preferences.filters.empty()) ImGui::TextDisabled("Right-click a track to make a filter of it");
     ImGui::Separator();
-    menu_items(look, "Filter", workspace);
+    commands.menu_items(look, "Filter");
   });
 }
 
 }  // namespace
 
-void view_bar(const Look& look, const Area& area, Workspace& workspace, ControlPositions& positions) {
+void view_bar(const Look& look, const Area& area, Document& document, const Preferences& preferences,
+              WindowState& window_state, Dialogs& dialogs, CommandWidgets& commands, ControlPositions& positions) {
   begin_panel(look, "views", area, {look(8), look(4)},
               ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
   const float top = area.top + look(4);
   const float filter_width = std::floor(std::min(look(200), area.width() / 7));
   float left = area.right - look(8) - filter_width - look(150);
   ImGui::SetCursorScreenPos({left, top});
-  show_bin(look, look(112), workspace, positions);
+  show_bin(look, look(112), document, commands, positions);
   ImGui::SameLine();
-  show_filter(look, filter_width, workspace, positions);
+  show_filter(look, filter_width, document, preferences, commands, positions);
 
   const float context_width = std::floor(std::min(look(150), area.width() / 9));
   left -= context_width + look(6);
   ImGui::SetCursorScreenPos({left, top});
-  show_context(look, context_width, workspace, positions);
+  show_context(look, context_width, document, window_state, commands, positions);
 
   left -= look(6);
   for (const Action& action : actions())
@@ -172,10 +177,11 @@ void view_bar(const Look& look, const Area& area, Workspace& workspace, ControlP
   ImGui::SetCursorScreenPos({left, top});
   for (const Action& action : actions()) {
     if (action.place != Action::Place::view_bar) continue;
-    action_button(look, action, workspace, positions);
+    commands.action_button(look, action, positions);
     ImGui::SameLine(0, look(2));
   }
-  show_view_tabs(look, {area.left + look(8), top, left - look(8), top + ImGui::GetFrameHeight()}, workspace, positions);
+  show_view_tabs(look, {area.left + look(8), top, left - look(8), top + ImGui::GetFrameHeight()}, document, dialogs,
+                 commands, positions);
   ImGui::EndChild();
   fill({area.left, area.bottom - 1, area.right, area.bottom}, ink(look.theme.line));
 }

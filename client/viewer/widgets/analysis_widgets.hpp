@@ -5,16 +5,6 @@
 
 namespace kymo::viewer {
 
-/// All that an analysis panel needs.
-struct PanelContext {
-  Canvas& canvas;
-  const Look& look;
-  Workspace& workspace;
-  Document& document;
-  AnalysisModels& models;
-  ControlPositions& positions;
-};
-
 struct TableOptions {
   const char* id;
   const char* heading = "Name";  // of the titles; null for no line of headings

@@ -77,7 +77,7 @@ void column_items(const PanelContext& panel, SortedTable& table) {
   if (ImGui::MenuItem("The usual columns, as many as fit")) table.choice = {};
   if (columns[0].counts_cycles) {
     if (ImGui::MenuItem("Show cycles as time…", nullptr, panel.models.gigahertz != 0))
-      panel.workspace.prompt = clock_rate_prompt(panel.models.gigahertz);
+      panel.dialogs.ask(clock_rate_prompt(panel.models.gigahertz));
     panel.positions.note("cycles as time");
   }
 }

@@ -102,15 +102,15 @@ void show_values(const PanelContext& panel, const Area& line, const Cells& cells
 }
 
 void show_menu(const PanelContext& panel, const SortedTable& table, size_t row, const TableOptions& options) {
-  popup_menu(panel.look, "row", panel.workspace, [&] {
-    if (ImGui::MenuItem("Copy this row")) panel.workspace.copy(table.as_text(panel.models.gigahertz, row));
+  panel.commands.popup_menu(panel.look, "row", [&] {
+    if (ImGui::MenuItem("Copy this row")) panel.clipboard.copy(table.as_text(panel.models.gigahertz, row));
     panel.positions.note("Copy this row");
-    if (ImGui::MenuItem("Copy the table")) panel.workspace.copy(table.as_text(panel.models.gigahertz));
+    if (ImGui::MenuItem("Copy the table")) panel.clipboard.copy(table.as_text(panel.models.gigahertz));
     if (ImGui::MenuItem("Export the table as CSV…"))
-      panel.workspace.export_table(table.shown(), options.id, options.is_tree);
+      panel.exporter.export_table(table.shown(), options.id, options.is_tree);
     panel.positions.note("Export the table");
     ImGui::Separator();
-    function_items(panel.workspace);
+    panel.commands.function_items();
   });
 }
 
@@ -120,8 +120,8 @@ std::optional<TableClick> show_table(const PanelContext& panel, const Area& area
                                      const TableOptions& options) {
   const Look& look = panel.look;
   const float height = look(22);
-  if (options.is_main && std::exchange(panel.workspace.wants_table_copied, false))
-    panel.workspace.copy(table.as_text(panel.models.gigahertz));
+  if (options.is_main && std::exchange(panel.window_state.wants_table_copied, false))
+    panel.clipboard.copy(table.as_text(panel.models.gigahertz));
   const Cells cells(look, table, area.width() - look(16) - ImGui::GetStyle().ScrollbarSize,
                     options.whole_bar.has_value());
   const float top = area.top + (options.heading != nullptr ? look(24) : 0);

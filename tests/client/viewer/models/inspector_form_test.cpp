@@ -1,4 +1,4 @@
-#include "client/viewer/dialogs/inspector_form.hpp"
+#include "client/viewer/models/dialogs/inspector_form.hpp"
 
 #include <doctest/doctest.h>
 

@@ -1,4 +1,4 @@
-#include "client/viewer/dialogs/launch_form.hpp"
+#include "client/viewer/models/dialogs/launch_form.hpp"
 
 #include <doctest/doctest.h>
 

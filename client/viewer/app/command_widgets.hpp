@@ -1,0 +1,36 @@
+// Lets a panel offer commands as menus and buttons, without seeing the workspace that they act on.
+#pragma once
+
+#include "client/viewer/timeline/timeline.hpp"
+#include "client/viewer/widgets/look.hpp"
+
+namespace kymo::viewer {
+
+struct Action;
+struct ControlPositions;
+class Workspace;
+
+class CommandWidgets {
+ public:
+  explicit CommandWidgets(Workspace& workspace) : workspace_(workspace) {}
+
+  void menu_items(const Look& look, std::string_view menu);
+  void submenu(const Look& look, const char* menu);
+  /// The commands that are most wanted in the plot, as far as they can be used now.
+  void context_items();
+  /// The commands that act on the chosen function.
+  void function_items();
+  void track_items(const Look& look, const TrackHeader& track, ControlPositions& positions);
+  /// Shows the popup of that name, if it is open, and says whether it is.
+  bool popup_menu(const Look& look, const char* name, const std::function<void()>& items);
+  void action_button(const Look& look, const Action& action, ControlPositions& positions);
+
+  /// The commands that match `query` and can be used now.
+  [[nodiscard]] std::vector<const Action*> find(std::string_view query) const;
+  void run(void (*command)(Workspace&)) { command(workspace_); }
+
+ private:
+  Workspace& workspace_;
+};
+
+}  // namespace kymo::viewer

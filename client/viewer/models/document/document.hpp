@@ -1,0 +1,130 @@
+#pragma once
+
+#include "client/analysis/search/zone_query.hpp"
+#include "client/capture/storage/loader.hpp"
+#include "client/record/recovery/spool.hpp"
+#include "client/record/session.hpp"
+#include "client/viewer/models/analysis_models.hpp"
+#include "client/viewer/models/document/views.hpp"
+#include "client/viewer/models/event_list.hpp"
+#include "client/viewer/models/inspector_runner.hpp"
+
+namespace kymo::viewer {
+
+/// The find bar. A field that is wrong is flagged, and the last good search stays in force.
+struct Finder {
+  ZoneQueryForm form;
+  std::shared_ptr<const ZoneSearch> search;  // null while the fields are empty
+  bool is_open = false;
+  bool wants_focus = false;
+  bool has_focus = false;
+};
+
+/// The capture that the window shows, from a file or a session, with all that is derived from it.
+class Document {
+ public:
+  enum class Phase { file, waiting, live, ended, broken };
+
+  /// `name` is the file's path, or says what the session is for. `wake` may be called on any thread.
+  Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> session, const std::string& name, int row_height,
+           const std::function<void()>& wake);
+  /// A program that was launched for it is asked to end. Events that were neither saved nor discarded can be recovered.
+  ~Document();
+  Document(const Document&) = delete;
+  Document& operator=(const Document&) = delete;
+
+  /// Returns true when something that shows has changed.
+  bool update(const Preferences& preferences);
+
+  /// The current view.
+  [[nodiscard]] Timeline& timeline() const { return views.current(); }
+
+  /// False while something that will show is being loaded or worked out.
+  [[nodiscard]] bool is_settled() const {
+    return timeline().is_settled() && models.is_settled() && inspector_runner.is_settled();
+  }
+  [[nodiscard]] Phase phase() const { return phase_; }
+  [[nodiscard]] bool is_recording() const { return phase_ == Phase::waiting || phase_ == Phase::live; }
+  [[nodiscard]] bool has_data() const { return session_ == nullptr || state_.streams != 0; }
+  [[nodiscard]] bool has_unsaved_events() const;
+  [[nodiscard]] bool has_unsaved_data() const { return has_unsaved_events() || !views.is_saved(); }
+  /// There is a whole file that lacks nothing but marks.
+  [[nodiscard]] bool can_save_in_place() const { return stamp_ && !has_unsaved_events(); }
+  /// A live program sends something many times a second, unless it or the network has stopped.
+  [[nodiscard]] bool is_silent() const { return now() - last_heard_ > 2 * kSecond; }
+  /// Why the window does not show a live program's present, in a few words; or nothing.
+  [[nodiscard]] const std::string& hindrance() const { return hindrance_; }
+  [[nodiscard]] bool owns_running_program() const;
+  /// "game (pid 4711)", or the file's name.
+  [[nodiscard]] const std::string& title() const { return title_; }
+  /// How the session ended, in words that go after the title.
+  [[nodiscard]] const std::string& ending() const { return ending_; }
+  [[nodiscard]] const std::string& error() const { return state_.error; }
+  [[nodiscard]] const Summary& summary() const { return summary_; }
+  [[nodiscard]] const std::vector<ProgramPart>& parts() const { return parts_; }
+  [[nodiscard]] double events_per_second() const { return rate_; }
+  [[nodiscard]] std::string suggested_path() const;
+  /// The files that an export must not replace.
+  [[nodiscard]] std::vector<std::string> inputs() const { return {path_, origin}; }
+
+  void apply_filter();
+  void set_filter(const std::string& expression);
+  /// The inspectors in `text` replace those of the same names.
+  void add_inspectors(const std::string& text);
+  void apply_find();
+  void show_finder(bool shows);
+  void stop_recording();
+  /// For one that was opened from the spool of another viewer, or of an earlier document.
+  void recover(Spool abandoned);
+  Status save_in_place();
+  void note_saved(const Snapshot& snapshot, const Annotations& marks, const std::string& path, FileStamp stamp);
+
+  const std::shared_ptr<Capture> capture;
+
+ private:
+  bool update_session();
+  [[nodiscard]] std::string find_hindrance() const;
+  void update_rate();
+  /// Narrowed to the task or core that the timeline is limited to.
+  [[nodiscard]] ZoneQuery in_context(ZoneQuery query) const;
+  bool update_search(bool has_just_ended);
+
+  std::unique_ptr<Session> session_;
+  Loader loader_;
+  std::string path_;
+  std::optional<FileStamp> stamp_ = capture->whole_file;
+  std::string title_;
+  std::string ending_;
+  Phase phase_;
+  SessionState state_;
+  Summary saved_;
+  Nanos last_heard_ = 0;
+  bool is_stopping_ = false;
+  std::string hindrance_;
+  std::shared_ptr<const Snapshot> summarized_;
+  Summary summary_;
+  std::vector<ProgramPart> parts_;
+  Nanos rate_since_ = 0;
+  uint64_t rate_events_ = 0;
+  double rate_ = 0;
+
+ public:
+  Views views;
+  Finder finder;
+  EventList events;
+  // The filter field: a wrong expression is flagged there, and the last good one stays in force.
+  std::string filter_text;
+  std::string filter_error;
+  Pattern filter_before;  // the field was entered
+  bool filter_wants_focus = false;
+  AnalysisModels models;
+  InspectorRunner inspector_runner;
+  std::vector<std::string> deadlocks;
+  bool has_new_symbols = false;  // that no file has
+  std::optional<Spool> spool;
+  bool is_discarded = false;
+  std::string origin;  // the file that was opened, which may be another tool's
+  bool may_rebuild_index = true;
+};
+
+}  // namespace kymo::viewer

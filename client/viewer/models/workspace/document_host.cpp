@@ -1,0 +1,139 @@
+#include "client/viewer/models/workspace/document_host.hpp"
+
+#include "client/capture/model/text.hpp"
+#include "client/derive/track_deriver.hpp"
+#include "client/formats/open.hpp"
+#include "client/viewer/models/workspace/recents.hpp"
+
+namespace kymo::viewer {
+namespace {
+
+std::string name_of_target(const Target& target) {
+  if (!target.command.empty()) return target.command[0];
+  return target.pid != 0 ? "process " + std::to_string(target.pid) : target.address;
+}
+
+}  // namespace
+
+DocumentHost::~DocumentHost() {
+  if (recovering_) recovering_->abandon();
+}
+
+std::string DocumentHost::path_stem() const {
+  std::string path = document_->suggested_path();
+  for (const std::string_view packing : {".gz", ".zst"}) {
+    if (path.ends_with(packing)) path.resize(path.size() - packing.size());
+  }
+  return path == kStandardStream ? "trace" : format_of_path(path) != nullptr ? path.substr(0, path.rfind('.')) : path;
+}
+
+void DocumentHost::start_opening(const std::string& path, Opening what) {
+  job_path_ = path;
+  opens_ = what;
+  const auto work = [path, what, folders = symbol_folders,
+                     open = what >= Opening::symbols ? document_->capture : nullptr](const OnProgress& on_progress) {
+    if (TrackDeriver deriver({folders}); what == Opening::index) return rebuild_index(*open, &deriver, on_progress);
+    return open != nullptr ? derive::load_symbols(open->store.first_file(), folders, on_progress)
+                           : open_any(path, folders, on_progress);
+  };
+  opening_ = std::make_unique<Job<Result<std::shared_ptr<Capture>>>>(work, wake_);
+}
+
+Status DocumentHost::load_symbols(const std::string& folder) {
+  Status status = check_symbol_folders({folder});
+  if (!status.ok()) return status;
+  symbol_folders.push_back(folder);
+  start_opening(document_->suggested_path(), Opening::symbols);
+  return status;
+}
+
+void DocumentHost::recover(const std::string& path) {
+  Result<Spool> spool = Spool::recover(path);
+  if (!spool.ok()) return notices_.fail(spool.error());
+  recovering_.emplace(std::move(*spool));
+  start_opening(path, Opening::document);
+}
+
+void DocumentHost::connect(Target target, bool is_from_form) {
+  target.symbol_folders = symbol_folders;
+  if (!target.command.empty()) {
+    dialogs_.launch_form.fill_in(target);
+    launched_ = target;
+    if (document_ != nullptr) first_inspectors = document_->timeline().marks().now().inspectors;
+    // The earlier run may hold what the new one needs.
+    if (document_ != nullptr && document_->owns_running_program()) document_.reset();
+  }
+  Result<Spool> spool = Spool::create(name_of_target(target));
+  if (!spool.ok()) return notices_.fail(spool.error());
+  auto session = Session::start(target, spool->file().duplicate(), {true, wake_});
+  if (!session.ok() && is_from_form) {
+    dialogs_.open_launch_form();
+    dialogs_.launch_form.complaint = printable(session.error().message);
+    return;
+  }
+  if (!session.ok()) return notices_.fail(session.error());
+  std::shared_ptr<Capture> capture = (*session)->capture();
+  document_ = std::make_unique<Document>(std::move(capture), std::move(*session), name_of_target(target),
+                                         preferences_.row_height, wake_);
+  document_->spool.emplace(std::move(*spool));
+  document_->models.set_symbol_folders(symbol_folders);
+}
+
+void DocumentHost::finish_job() {
+  auto* opened = opening_ != nullptr ? opening_->result() : nullptr;
+  if (opened == nullptr) return;
+  if (opened->ok()) adopt(**opened);
+  if (!opened->ok() && !opening_->is_cancelled()) notices_.fail(opened->error());
+  if (!opened->ok() && document_ != nullptr) document_->is_discarded = false;
+  opening_.reset();
+  if (recovering_) recovering_->abandon();
+  recovering_.reset();
+}
+
+void DocumentHost::adopt(const std::shared_ptr<Capture>& capture) {
+  if (opens_ == Opening::baseline)
+    return document_->models.set_baseline(document_->timeline(), capture, job_path_.substr(job_path_.rfind('/') + 1));
+  const bool is_unsaved = opens_ == Opening::symbols || (opens_ == Opening::index && document_->has_unsaved_data());
+  if (opens_ != Opening::document) {
+    const auto snapshot = std::make_shared<Snapshot>(*capture->snapshot());
+    snapshot->annotations = document_->views.annotations();
+    capture->publish(snapshot);
+    notices_.announce(opens_ == Opening::symbols ? "Loaded the symbols that were found. Save to keep them."
+                                                 : "The file is damaged, so it has been indexed again.");
+    if (document_->spool) recovering_.emplace(std::move(*document_->spool));
+  }
+  dialogs_.close_unless_asking();
+  const std::string origin = opens_ != Opening::document ? document_->origin : job_path_;
+  document_ = std::make_unique<Document>(capture, nullptr, job_path_, preferences_.row_height, wake_);
+  document_->origin = origin;
+  document_->models.set_symbol_folders(symbol_folders);
+  document_->has_new_symbols = is_unsaved;
+  document_->may_rebuild_index = opens_ != Opening::index;
+  if (!document_->views.error().empty()) notices_.fail({document_->views.error()});
+  if (recovering_) return document_->recover(std::move(*recovering_));
+  if (job_path_ != kStandardStream) remember_capture(job_path_);
+}
+
+bool DocumentHost::update_document(bool is_idle) {
+  const bool was_recording = document_->is_recording();
+  const size_t deadlocks = document_->deadlocks.size();
+  if (!first_inspectors.empty()) document_->add_inspectors(std::exchange(first_inspectors, {}));
+  bool changed = document_->update(preferences_);
+  if (document_->deadlocks.size() > deadlocks) {
+    notices_.error = document_->deadlocks.back();
+    changed = true;
+  }
+  if (document_->phase() == Document::Phase::file && document_->capture->has_unreadable_parts && is_idle &&
+      std::exchange(document_->may_rebuild_index, false) && document_->capture->store.is_intact())
+    start_opening(document_->suggested_path(), Opening::index);
+  if (!was_recording || document_->is_recording()) return changed;
+  if (!document_->error().empty()) {
+    notices_.fail({document_->error()});
+  } else if (!document_->has_data()) {
+    notices_.fail({document_->title() + " " + document_->ending() + ", and sent no events: is it linked with Kymo?"});
+  }
+  if (!document_->has_data()) document_.reset();
+  return true;
+}
+
+}  // namespace kymo::viewer
