@@ -81,6 +81,12 @@ void open_window(Workspace& workspace, const ScopeChoice& choice) {
   workspace.notices.error = models(workspace).open_window(choice, workspace.document()->timeline());
 }
 
+void use_scope_as_baseline(Workspace& workspace) {
+  Document& document = *workspace.document();
+  document.models.comparison.set_baseline(document.capture, document.timeline(), document.models.scope());
+  workspace.preferences.show(Tab::compare);
+}
+
 void open_window_on_area(Workspace& workspace) {
   Document& document = *workspace.document();
   const std::optional<StateValue> state = selected_state(document.timeline(), document.capture->dictionary);
@@ -91,7 +97,7 @@ void open_window_on_area(Workspace& workspace) {
 
 void flip_line(Workspace& workspace) {
   Document& document = *workspace.document();
-  const std::string place = document.models.source->recorded + ":" + std::to_string(document.models.line());
+  const std::string place = document.models.source.view->recorded + ":" + std::to_string(document.models.source.line());
   if (document.timeline().edit_tracks().functions.erase(place) != 0) return;
   if (LineScan::create(document.capture->dictionary, place) == nullptr) {
     workspace.notices.error = "No zone or sample is at this line. Click one that has a time in the margin.";
@@ -242,7 +248,7 @@ std::vector<Action> analysis_actions() {
       {"Compare", "With another capture…", nullptr, "", {}, data,
        [](Workspace& it) { it.dialogs.choose_file(FileChooser::Purpose::baseline, it.document()), it.preferences.show(Tab::compare); }},
       {"Compare", "Keep the present scope as the baseline", nullptr, "", {}, data,
-       [](Workspace& it) { models(it).set_baseline(it.document()->timeline()), it.preferences.show(Tab::compare); }},
+       use_scope_as_baseline},
       per<Per::total>("Compare in total"), per<Per::call>("Compare per call"), per<Per::frame>("Compare per frame"),
   };
   // clang-format on

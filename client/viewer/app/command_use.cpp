@@ -76,8 +76,8 @@ bool Action::is_enabled(const Workspace& workspace) const {
     case Needs::tree_focus:
       return workspace.window_state.tree_has_focus && workspace.preferences.shows_tables &&
              workspace.preferences.tab == Preferences::Tab::tree;
-    case Needs::source: return document->models.source && !document->models.source->recorded.empty();
-    case Needs::found_source: return document->models.source && document->models.source->error.empty();
+    case Needs::source: return document->models.source.view && !document->models.source.view->recorded.empty();
+    case Needs::found_source: return document->models.source.view && document->models.source.view->error.empty();
     case Needs::search: return view.search() != nullptr;
     case Needs::filter: return !document->filter_text.empty() && document->filter_error.empty();
     case Needs::named_filters: return !workspace.preferences.filters.empty();

@@ -55,9 +55,9 @@ std::string report_of_models(const Document& document) {
                                    {"tree", &models.tree.rows},
                                    {"callers", &models.parties[0]},
                                    {"callees", &models.parties[2]},
-                                   {"frames", &models.slowest_frames},
-                                   {"reasons", &models.frame_differences},
-                                   {"differences", &models.differences},
+                                   {"frames", &models.frames.slowest},
+                                   {"reasons", &models.frames.differences},
+                                   {"differences", &models.comparison.differences},
                                    {"locks", &models.causes.reports.back().table},
                                    {"report", &models.causes.reports[static_cast<size_t>(models.causes.topic)].table},
                                    {"allocations", &models.causes.allocations.table},
@@ -69,8 +69,9 @@ std::string report_of_models(const Document& document) {
   for (const Text& label : models.flame.list().texts) text += label.text + (label.is_match ? "!;" : ";");
   text += "\nhud=";
   for (const Hud::Bar& bar : models.hud.bars) text += bar.title + ";";
-  text += fmt::format("\nline={}\ninstructions={}", models.line(), models.source ? models.source->code.rows.size() : 0);
-  if (const std::optional<SourceView>& source = models.source)
+  text += fmt::format("\nline={}\ninstructions={}", models.source.line(),
+                      models.source.view ? models.source.view->code.rows.size() : 0);
+  if (const std::optional<SourceView>& source = models.source.view)
     text += fmt::format("\nsource={}:{}\nsource_error={}\nsource_is_newer={}", source->file.path, source->line,
                         source->error, source->is_newer);
   return text + "\n";

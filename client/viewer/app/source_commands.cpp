@@ -35,15 +35,15 @@ Status start_editor(const std::string& command, const SourceView& view) {
 
 const SourceView* shown_source(const Workspace& workspace) {
   const Document* document = workspace.document();
-  return document != nullptr && document->models.source && document->models.source->error.empty()
-             ? &*document->models.source
+  return document != nullptr && document->models.source.view && document->models.source.view->error.empty()
+             ? &*document->models.source.view
              : nullptr;
 }
 
 }  // namespace
 
 Prompt locate_source_prompt(Workspace& workspace) {
-  const std::string recorded = workspace.document()->models.source->recorded;
+  const std::string recorded = workspace.document()->models.source.view->recorded;
   const auto apply = [&workspace, recorded](const Prompt& answer) -> std::string {
     std::error_code error;
     std::filesystem::path path = std::filesystem::absolute(answer.text, error);

@@ -1,7 +1,8 @@
 kymo_layer(models
   SOURCES
-    analysis_models.cpp causes.cpp column_choice.cpp event_list.cpp flame.cpp hud.cpp inspector_runner.cpp
-    scope_choice.cpp sorted_table.cpp source_view.cpp statistics_window.cpp tree_model.cpp
+    analysis_models.cpp causes.cpp column_choice.cpp comparison_model.cpp event_list.cpp flame.cpp frames_model.cpp
+    hud.cpp inspector_runner.cpp scope_choice.cpp sorted_table.cpp source_model.cpp source_view.cpp
+    statistics_window.cpp tree_model.cpp
     desktop/desktop_dialog.cpp desktop/portal.cpp
     dialogs/dialogs.cpp dialogs/export_form.cpp dialogs/file_chooser.cpp dialogs/inspector_form.cpp
     dialogs/launch_form.cpp dialogs/layout_prompts.cpp dialogs/prompt.cpp

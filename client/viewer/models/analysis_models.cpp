@@ -4,39 +4,17 @@
 
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/scheduling.hpp"
-#include "client/capture/model/text.hpp"
 
 namespace kymo::viewer {
 namespace {
 
 using Tab = Preferences::Tab;
 
-/// The baseline, with the same kind of data as the present scope.
-Run alike(Run before, const Run& after) {
-  const auto translate = [&](NameId name) {
-    return before.capture->dictionary.add_name(after.capture->dictionary.text(name));
-  };
-  const NameId event = after.scope.event != 0 ? translate(after.scope.event) : 0;
-  if (event != before.scope.event) {
-    const std::vector<TrackIndex> threads =
-        before.capture == after.capture ? before.scope.tracks : distinct_threads(*before.snapshot);
-    before.scope = {
-        .range = before.scope.extent(), .tracks = tracks_of(*before.snapshot, threads, event), .event = event};
-  }
-  if (before.capture == after.capture) return before;
-  if (after.scope.state) before.scope.state = translate(*after.scope.state);
-  if (const std::optional<StateValue>& area = after.scope.area)
-    before.scope.area = {translate(area->variable), translate(area->value)};
-  if (after.scope.task)
-    narrow_to_task(*before.snapshot, before.capture->dictionary, translate(*after.scope.task), before.scope);
-  return before;
-}
-
 }  // namespace
 
 AnalysisModels::AnalysisModels(std::shared_ptr<Capture> capture, Loader& loader, std::function<void()> wake)
     : source_{std::move(capture), nullptr, std::move(wake)}, loader_(loader) {
-  set_symbol_folders({});
+  source.set_symbol_folders({});
 }
 
 template <typename T>
@@ -72,20 +50,22 @@ bool AnalysisModels::update(Timeline& timeline, const Preferences& preferences, 
   has_changed_ |= std::erase_if(windows, [](const StatisticsWindow& window) { return window.is_closed; }) != 0;
   for (StatisticsWindow& window : windows) has_changed_ |= window.update(source_);
   pending_.clear();
+  QueryTracker tracker{source_, pending_, has_changed_};
   if (preferences.shows_tables && scope_.obstacle.empty()) {
     const Tab tab = preferences.tab;
     if (tab == Tab::statistics) update_statistics();
     if (tab == Tab::tree || tab == Tab::flame) update_tree(timeline);
     if (tab == Tab::callers) update_callers();
-    if (shows_source_) update_source(preferences, near);
-    if (tab == Tab::frames) update_frames(timeline);
-    if (tab == Tab::compare) update_comparison();
+    if (shows_source_)
+      source.update(tracker, scope_.scope, function_ ? std::optional(site_) : std::nullopt, shows_code(), preferences,
+                    near);
+    if (tab == Tab::frames) frames.update(tracker, choice, scope_.scope, timeline);
+    if (tab == Tab::compare) comparison.update(tracker, scope_.scope, per, is_bottom_up);
     if (tab >= Tab::locks && tab < Tab::path) update_causes(timeline, tab);
     if (tab == Tab::flame || tab == Tab::compare)
       has_changed_ |=
-          (tab == Tab::flame ? flame : difference_flame).update(*source_.snapshot, source_.capture->dictionary);
+          (tab == Tab::flame ? flame : comparison.flame).update(*source_.snapshot, source_.capture->dictionary);
   }
-  QueryTracker tracker{source_, pending_, has_changed_};
   if (preferences.shows_tables && preferences.tab == Tab::path) {
     causes.update_path(tracker, timeline);
   } else {
@@ -124,10 +104,7 @@ void AnalysisModels::set_function(std::optional<NameId> name, LabelId label) {
   const Dictionary& dictionary = source_.capture->dictionary;
   const SiteId site = label != kNoLabel ? dictionary.label(label).site : name ? dictionary.first_site_of(*name) : 0;
   // Only the panels that show the source keep it up to date.
-  if (std::exchange(site_, site) != site && !shows_source_) {
-    source.reset();
-    source_answer_.forget();
-  }
+  if (std::exchange(site_, site) != site && !shows_source_) source.clear();
   has_changed_ = true;
   if (name == function_) return;
   if (function_) earlier_functions_.push_back(*function_);
@@ -201,12 +178,12 @@ std::string AnalysisModels::open_window(const ScopeChoice& wanted, const Timelin
 void AnalysisModels::apply_filter() {
   Result<Pattern> filter = Pattern::part(filter_text);
   if (!filter.ok()) return;
-  for (SortedTable* table : {&statistics, &parties[0], &parties[2], &frame_differences, &differences})
+  for (SortedTable* table : {&statistics, &parties[0], &parties[2], &frames.differences, &comparison.differences})
     table->set_filter(*filter);
   tree.set_filter(*filter);
   causes.set_filter(*filter);
   flame.set_search(*filter);
-  difference_flame.set_search(*filter);
+  comparison.flame.set_search(*filter);
 }
 
 NameId AnalysisModels::sampled_event() const {
@@ -233,19 +210,6 @@ void AnalysisModels::show_code(bool shows) {
   if (shows && function_ && source_.capture->dictionary.site(site_).module == 0) choice.event = sampled_event();
 }
 
-void AnalysisModels::choose_line(uint32_t line, bool is_from_code) {
-  line_ = line;
-  if (is_from_code) {
-    wanted_line = line - 1;
-    return;
-  }
-  const std::vector<CodeListing::Row>& rows = source->code.rows;
-  const auto weight = [&](const CodeListing::Row& row) { return row.line == line ? row.values.inclusive : -1; };
-  const auto best = std::max_element(rows.begin(), rows.end(),
-                                     [&](const auto& left, const auto& right) { return weight(left) < weight(right); });
-  if (best != rows.end() && best->line == line) wanted_instruction = best - rows.begin();
-}
-
 void AnalysisModels::update_hud(const Timeline& timeline) {
   const auto [range, title] = cross_section(timeline);
   Scope scope = Scope::everything(*source_.snapshot, sampled_event());
@@ -266,18 +230,6 @@ void AnalysisModels::update_hud(const Timeline& timeline) {
     hud = std::move(*found);
     has_changed_ = true;
   }
-}
-
-void AnalysisModels::set_baseline(const Timeline& timeline, std::shared_ptr<Capture> other, const std::string& title) {
-  if (other != nullptr) {
-    const std::shared_ptr<const Snapshot> snapshot = other->snapshot();
-    baseline_ = {std::move(other), snapshot, Scope::everything(*snapshot)};
-    baseline_title_ = printable(title);
-  } else if (scope_.obstacle.empty()) {
-    baseline_ = {source_.capture, timeline.scene().snapshot, scope_.scope};
-    baseline_title_ = scope_.title;
-  }
-  ++baselines_;
 }
 
 void AnalysisModels::update_statistics() {
@@ -351,59 +303,6 @@ void AnalysisModels::update_callers() {
   parties[2].sort_like(parties[0]);
 }
 
-void AnalysisModels::update_source(const Preferences& preferences, const std::string& folder) {
-  const Site& site = source_.capture->dictionary.site(site_);
-  if (std::exchange(substitutions_, preferences.substitutions) != preferences.substitutions) source_answer_.forget();
-  if (!function_ || (site.line == 0 && site.module == 0)) {
-    source.reset();
-    return source_answer_.forget();
-  }
-  const bool has_code = shows_code() && preferences.tab == Tab::source;
-  const auto read = [request =
-                         SourceRequest{scope_.scope, site, substitutions_, folder, has_code ? modules_ : nullptr}](
-                        Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
-    return read_source(reader, snapshot, request, on_progress);
-  };
-  std::optional<SourceView> view = ask(source_answer_, {scope_.scope, site_, {has_code ? 1 : 0}}, read);
-  if (!view) return;
-  // While it is live the hottest line may change, and the reader is left where they are.
-  if (std::exchange(shown_site_, site_) != site_ || !source || source->file.path != view->file.path ||
-      source->has_code != view->has_code) {
-    line_ = view->line;
-    wanted_line = std::max(line_, 1U) - 1;
-    wanted_instruction = view->code.hottest;
-  }
-  source = std::move(view);
-}
-
-void AnalysisModels::update_frames(const Timeline& timeline) {
-  const std::vector<SeriesIndex> all = frame_series(*source_.snapshot);
-  if (all.empty()) return;
-  const auto chosen = frame_in_question(timeline);
-  const SeriesIndex series = chosen ? chosen->first : all[0];
-  const Nanos time = chosen ? chosen->second : kStartOfTime;
-  // One frame has nothing to be compared with.
-  const Scope scope{.range = choice.kind != ScopeChoice::Kind::frame ? scope_.scope.range : Range(),
-                    .tracks = tracks_of(*source_.snapshot, scope_.scope.tracks, 0),
-                    .state = scope_.scope.state,
-                    .area = scope_.scope.area};
-  const auto explain = [=, budget = timeline.budget()](Reader& reader, const Snapshot& snapshot,
-                                                       const OnProgress& on_progress) -> std::optional<FramesView> {
-    std::optional<FrameReport> report = frame_report(reader, snapshot, series, scope, budget, on_progress);
-    if (!report) return std::nullopt;
-    FramesView view{std::move(*report), frame_at(reader, *snapshot.series[series], time)};
-    if (!view.report.median) return FramesView{view.report};
-    if (!view.frame || !view.frame->end) view.frame = view.report.slowest[0];
-    view.differences = against_median(reader, snapshot, scope, *view.report.median, *view.frame);
-    return view;
-  };
-  if (std::optional<FramesView> view = ask(frames_answer_, {scope, series, {time, timeline.budget()}}, explain)) {
-    frames = std::move(view);
-    slowest_frames.set(table_of(frames->report.slowest, *source_.snapshot));
-    frame_differences.set(table_of(frames->differences, "Median", "This frame", false));
-  }
-}
-
 void AnalysisModels::update_causes(Timeline& timeline, Tab tab) {
   Scope scope = scope_.scope;
   if (std::exchange(scope.event, 0) != 0) {
@@ -415,26 +314,6 @@ void AnalysisModels::update_causes(Timeline& timeline, Tab tab) {
   QueryTracker tracker{source_, pending_, has_changed_};
   if (tab == Tab::memory) return causes.update_memory(tracker, scope, timeline);
   causes.update_report(tracker, tab == Tab::locks ? Topic::locks : causes.topic, scope);
-}
-
-void AnalysisModels::update_comparison() {
-  if (!baseline_) return;
-  const auto work = [baseline = *baseline_, after = Run{source_.capture, source_.snapshot, scope_.scope}, how = per,
-                     is_inverted = is_bottom_up](Reader&, const Snapshot&, const OnProgress& on_progress) {
-    const Run before = alike(baseline, after);
-    Result<Comparison> rows = compare(before, after, how, part_of(on_progress, 0, 0.5));
-    Result<TreeDifference> trees =
-        rows.ok() ? compare_trees(before, after, how, is_inverted, part_of(on_progress, 0.5, 1)) : rows.error();
-    if (!trees.ok()) return CompareView{printable(trees.error().message), {}, {{}, {{0, 0}}}};
-    return CompareView{
-        {}, table_of(*rows, "Baseline", "Now", true), std::move(*trees), caution_about(before, after, how)};
-  };
-  if (std::optional<CompareView> view =
-          ask(compare_answer_, {scope_.scope, 0, {baselines_, static_cast<int>(per), is_bottom_up ? 1 : 0}}, work)) {
-    comparison = std::move(view);
-    differences.set(std::move(comparison->table));
-    difference_flame.set(comparison->trees.tree, source_.capture->dictionary, &comparison->trees.values);
-  }
 }
 
 }  // namespace kymo::viewer

@@ -3,28 +3,17 @@
 #include <list>
 
 #include "client/viewer/models/causes.hpp"
+#include "client/viewer/models/comparison_model.hpp"
 #include "client/viewer/models/flame.hpp"
+#include "client/viewer/models/frames_model.hpp"
 #include "client/viewer/models/hud.hpp"
 #include "client/viewer/models/scope_choice.hpp"
-#include "client/viewer/models/source_view.hpp"
+#include "client/viewer/models/source_model.hpp"
 #include "client/viewer/models/statistics_window.hpp"
 #include "client/viewer/models/tree_model.hpp"
 #include "client/viewer/settings/preferences.hpp"
 
 namespace kymo::viewer {
-
-struct FramesView {
-  FrameReport report;
-  std::optional<Frame> frame;
-  std::vector<Difference> differences;
-};
-
-struct CompareView {
-  std::string error;  // safe to print
-  Table table;
-  TreeDifference trees;
-  std::string caution;
-};
 
 /// The state of the panels that say where the time went. They share a scope and a function, and only the one that shows
 /// is kept up to date.
@@ -60,20 +49,9 @@ class AnalysisModels {
   void look_into(NameId name, Timeline& timeline);
   [[nodiscard]] const std::string& hud_title() const { return hud_title_; }
 
-  /// The source's line that is lit, as are its instructions.
-  [[nodiscard]] uint32_t line() const { return line_; }
-  /// The other of the two listings scrolls there.
-  void choose_line(uint32_t line, bool is_from_code);
   /// Until the user has said, the disassembly is shown where there can be one.
   [[nodiscard]] bool shows_code() const;
   void show_code(bool shows);
-  void set_symbol_folders(const std::vector<std::string>& folders) {
-    modules_ = std::make_shared<Modules>(SymbolPlaces{folders});
-  }
-  /// Without a capture, it is the present scope.
-  void set_baseline(const Timeline& timeline, std::shared_ptr<Capture> other = nullptr, const std::string& title = {});
-  /// Empty if there is none.
-  [[nodiscard]] const std::string& baseline_title() const { return baseline_title_; }
 
   ScopeChoice choice;
   std::string filter_text;
@@ -90,18 +68,11 @@ class AnalysisModels {
   Flame flame;
   std::optional<Callers> callers;
   std::array<SortedTable, 3> parties;  // callers, the function, callees
-  std::optional<SourceView> source;
-  // To be scrolled to. They count from 0.
-  std::optional<size_t> wanted_line;
-  std::optional<size_t> wanted_instruction;
+  SourceModel source;
   bool shows_hud = false;
   Hud hud;
-  std::optional<FramesView> frames;
-  SortedTable slowest_frames;
-  SortedTable frame_differences{2};
-  std::optional<CompareView> comparison;
-  SortedTable differences{std::nullopt};
-  Flame difference_flame;
+  FramesModel frames;
+  ComparisonModel comparison;
   Causes causes;
 
  private:
@@ -118,9 +89,6 @@ class AnalysisModels {
   void update_statistics();
   void update_tree(Timeline& timeline);
   void update_callers();
-  void update_source(const Preferences& preferences, const std::string& folder);
-  void update_frames(const Timeline& timeline);
-  void update_comparison();
   void update_causes(Timeline& timeline, Preferences::Tab tab);
   void update_hud(const Timeline& timeline);
   [[nodiscard]] NameId sampled_event() const;
@@ -133,19 +101,12 @@ class AnalysisModels {
   SiteId site_ = 0;
   uint32_t renamings_ = 0;  // the dictionary's count when `function_` was last checked
   bool shows_source_ = false;
-  SiteId shown_site_ = 0;
-  uint32_t line_ = 0;
   std::string hud_title_;
   std::vector<TrackIndex> threads_;
   std::shared_ptr<const Snapshot> threads_listed_in_;
-  std::shared_ptr<Modules> modules_;  // only the source's answer uses it
   std::vector<NameId> earlier_functions_;
   std::optional<FoundZone> selected_;
-  std::optional<Run> baseline_;
-  std::string baseline_title_;
-  int64_t baselines_ = 0;
   uint32_t windows_opened_ = 0;
-  PathSubstitutions substitutions_;
   std::optional<FlatTable> everything_;
   std::vector<Pending*> pending_;
   bool lists_samples_ = false;
@@ -158,9 +119,6 @@ class AnalysisModels {
   AsyncQuery<CallTree> tree_answer_;
   AsyncQuery<Branch> branch_answer_;
   AsyncQuery<Callers> callers_answer_;
-  AsyncQuery<SourceView> source_answer_;
-  AsyncQuery<FramesView> frames_answer_;
-  AsyncQuery<CompareView> compare_answer_;
 };
 
 }  // namespace kymo::viewer

@@ -17,10 +17,10 @@ void show_instruction(const PanelContext& panel, const SourceView& view, const C
   const float needed = code + 9 * letter + width_of(instruction.operands) + width_of(target) + look(10);
   ImGui::PushID(&row);
   if (ImGui::InvisibleButton("row", {std::max(width, needed), look(18)}) && row.line != 0)
-    panel.models.choose_line(row.line, true);
+    panel.models.source.choose_line(row.line, true);
   ImGui::PopID();
   Area area = last_item();
-  if (row.line != 0 && row.line == panel.models.line()) fill(area, ink(look.theme.accent, 0.18F));
+  if (row.line != 0 && row.line == panel.models.source.line()) fill(area, ink(look.theme.accent, 0.18F));
   show_weight(panel, area, view, row.values);
   area.left += weight_width(look, view);
   if (row.line != 0)
@@ -75,14 +75,14 @@ void show_weight(const PanelContext& panel, const Area& line, const SourceView& 
 
 void code_panel(const PanelContext& panel, const Area& area) {
   const Look& look = panel.look;
-  const SourceView& view = *panel.models.source;
+  const SourceView& view = *panel.models.source.view;
   if (!view.code_error.empty()) return show_remark(panel, area, "There is no disassembly: " + view.code_error + ".");
   Area line = show_weight_heading(look, {area.left, area.top, area.right, area.top + look(26)}, view);
   line.left += look(10);
   draw_text(line,
             one_line(view.code.function.empty() ? view.code.module : view.code.function + " in " + view.code.module),
             look.theme.muted);
-  const std::optional<size_t> wanted = std::exchange(panel.models.wanted_instruction, std::nullopt);
+  const std::optional<size_t> wanted = std::exchange(panel.models.source.wanted_instruction, std::nullopt);
   show_listing(look, "code", {area.left, line.bottom, area.right, area.bottom}, view.code.rows.size(), wanted,
                view.code.hottest,
                [&](size_t row, float width) { show_instruction(panel, view, view.code.rows[row], width); });

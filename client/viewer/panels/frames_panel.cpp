@@ -8,8 +8,8 @@ void frames_panel(const PanelContext& panel, Area area) {
   if (panel.document.summary().frame_boundaries == 0)
     return show_remark(panel, area,
                        "There are no frames. Put KYMO_FRAME(\"name\") where one ends and the next begins.");
-  if (!models.frames) return;
-  const FramesView& view = *models.frames;
+  if (!models.frames.view) return;
+  const FramesView& view = *models.frames.view;
   if (!view.frame) return show_remark(panel, area, "No whole frame is in this scope.");
 
   const Area reasons = split_off(panel, area, area.width() - std::min(area.width() * 0.56F, panel.look(520)));
@@ -22,13 +22,13 @@ void frames_panel(const PanelContext& panel, Area area) {
   const TableOptions options{.id = "frames",
                              .heading = models.choice.kind == ScopeChoice::Kind::frame ? "Slowest of all" : "Slowest",
                              .lit_row = static_cast<size_t>(shown - frames.begin())};
-  if (const std::optional<TableClick> click = show_table(panel, slowest, models.slowest_frames, options)) {
+  if (const std::optional<TableClick> click = show_table(panel, slowest, models.frames.slowest, options)) {
     const SeriesIndex series = view.report.series;
     panel.document.timeline().select(
         TimelineItem{{DisplayKind::frames, series}, std::nullopt, series, frames[click->row].begin}, Reveal::zoom);
   }
   const std::string heading = "Self time in #" + format_count(view.frame->number);
-  show_functions(panel, reasons, models.frame_differences,
+  show_functions(panel, reasons, models.frames.differences,
                  {.id = "reasons", .heading = heading.c_str(), .is_main = true});
 }
 

@@ -139,7 +139,7 @@ void panel_controls(const PanelContext& panel, Tab tab, Area& line) {
                   [&] { column_items(panel, table); });
   }
   if (tab == Tab::compare) {
-    const std::string& baseline = panel.models.baseline_title();
+    const std::string& baseline = panel.models.comparison.baseline_title();
     menu_button(panel, "baseline", baseline.empty() ? "No baseline" : "against: " + baseline, false,
                 "What the scope is compared with", [&] { panel.commands.menu_items(panel.look, "Compare"); });
     menu_button(panel, "per", std::array{"In total", "Per call", "Per frame"}[static_cast<size_t>(panel.models.per)],

@@ -38,10 +38,10 @@ void show_line(const PanelContext& panel, const SourceView& view, uint32_t numbe
   const float code = margin + width_of(std::to_string(view.file.lines.size())) + look(20);
   ImGui::PushID(&line);
   if (ImGui::InvisibleButton("line", {std::max(width, code + width_of(line.text) + look(10)), look(18)}))
-    panel.models.choose_line(number, false);
+    panel.models.source.choose_line(number, false);
   ImGui::PopID();
   Area area = last_item();
-  if (number == panel.models.line()) fill(area, ink(look.theme.accent, 0.18F));
+  if (number == panel.models.source.line()) fill(area, ink(look.theme.accent, 0.18F));
   if (const auto found = view.samples.lines.find(number); found != view.samples.lines.end())
     show_weight(panel, area, view, found->second);
   if (const auto found = view.times.find(number); found != view.times.end()) {
@@ -70,9 +70,9 @@ void source_panel(const PanelContext& panel, Area area) {
   AnalysisModels& models = panel.models;
   if (!models.function())
     return show_remark(panel, area, "Click a zone in the timeline, or a function in another panel, to see its source.");
-  if (!models.source)
+  if (!models.source.view)
     return show_remark(panel, area, models.is_settled() ? "The capture does not say where its source is." : "");
-  const SourceView& view = *models.source;
+  const SourceView& view = *models.source.view;
   if (view.has_code) code_panel(panel, split_off(panel, area, area.width() * (view.error.empty() ? 0.48F : 0.65F)));
   if (!view.error.empty()) {
     show_remark(panel, area, view.error + ".");
@@ -100,7 +100,7 @@ void source_panel(const PanelContext& panel, Area area) {
   draw_text(line, width_of(path) <= line.width() ? path : path.substr(path.rfind('/') + 1), look.theme.muted);
 
   show_listing(look, "source", {area.left, line.bottom, area.right, area.bottom}, view.file.lines.size(),
-               std::exchange(models.wanted_line, std::nullopt), std::max(models.line(), 1U) - 1,
+               std::exchange(models.source.wanted_line, std::nullopt), std::max(models.source.line(), 1U) - 1,
                [&](size_t row, float width) { show_line(panel, view, static_cast<uint32_t>(row + 1), width); });
 }
 

@@ -76,7 +76,7 @@ void DocumentHost::connect(Target target, bool is_from_form) {
   document_ = std::make_unique<Document>(std::move(capture), std::move(*session), name_of_target(target),
                                          preferences_.row_height, wake_);
   document_->spool.emplace(std::move(*spool));
-  document_->models.set_symbol_folders(symbol_folders);
+  document_->models.source.set_symbol_folders(symbol_folders);
 }
 
 void DocumentHost::finish_job() {
@@ -92,7 +92,7 @@ void DocumentHost::finish_job() {
 
 void DocumentHost::adopt(const std::shared_ptr<Capture>& capture) {
   if (opens_ == Opening::baseline)
-    return document_->models.set_baseline(document_->timeline(), capture, job_path_.substr(job_path_.rfind('/') + 1));
+    return document_->models.comparison.set_baseline(capture, job_path_.substr(job_path_.rfind('/') + 1));
   const bool is_unsaved = opens_ == Opening::symbols || (opens_ == Opening::index && document_->has_unsaved_data());
   if (opens_ != Opening::document) {
     const auto snapshot = std::make_shared<Snapshot>(*capture->snapshot());
@@ -106,7 +106,7 @@ void DocumentHost::adopt(const std::shared_ptr<Capture>& capture) {
   const std::string origin = opens_ != Opening::document ? document_->origin : job_path_;
   document_ = std::make_unique<Document>(capture, nullptr, job_path_, preferences_.row_height, wake_);
   document_->origin = origin;
-  document_->models.set_symbol_folders(symbol_folders);
+  document_->models.source.set_symbol_folders(symbol_folders);
   document_->has_new_symbols = is_unsaved;
   document_->may_rebuild_index = opens_ != Opening::index;
   if (!document_->views.error().empty()) notices_.fail({document_->views.error()});

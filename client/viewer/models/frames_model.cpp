@@ -1,0 +1,34 @@
+#include "client/viewer/models/frames_model.hpp"
+
+namespace kymo::viewer {
+
+void FramesModel::update(QueryTracker& tracker, const ScopeChoice& choice, const Scope& resolved,
+                         const Timeline& timeline) {
+  const std::vector<SeriesIndex> all = frame_series(*tracker.source.snapshot);
+  if (all.empty()) return;
+  const auto chosen = frame_in_question(timeline);
+  const SeriesIndex series = chosen ? chosen->first : all[0];
+  const Nanos time = chosen ? chosen->second : kStartOfTime;
+  // One frame has nothing to be compared with.
+  const Scope scope{.range = choice.kind != ScopeChoice::Kind::frame ? resolved.range : Range(),
+                    .tracks = tracks_of(*tracker.source.snapshot, resolved.tracks, 0),
+                    .state = resolved.state,
+                    .area = resolved.area};
+  const auto explain = [=, budget = timeline.budget()](Reader& reader, const Snapshot& snapshot,
+                                                       const OnProgress& on_progress) -> std::optional<FramesView> {
+    std::optional<FrameReport> report = frame_report(reader, snapshot, series, scope, budget, on_progress);
+    if (!report) return std::nullopt;
+    FramesView found{std::move(*report), frame_at(reader, *snapshot.series[series], time)};
+    if (!found.report.median) return FramesView{found.report};
+    if (!found.frame || !found.frame->end) found.frame = found.report.slowest[0];
+    found.differences = against_median(reader, snapshot, scope, *found.report.median, *found.frame);
+    return found;
+  };
+  if (std::optional<FramesView> found = tracker.ask(answer_, {scope, series, {time, timeline.budget()}}, explain)) {
+    view = std::move(found);
+    slowest.set(table_of(view->report.slowest, *tracker.source.snapshot));
+    differences.set(table_of(view->differences, "Median", "This frame", false));
+  }
+}
+
+}  // namespace kymo::viewer

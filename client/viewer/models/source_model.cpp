@@ -1,0 +1,45 @@
+#include "client/viewer/models/source_model.hpp"
+
+namespace kymo::viewer {
+
+void SourceModel::clear() {
+  view.reset();
+  answer_.forget();
+}
+
+void SourceModel::choose_line(uint32_t line, bool is_from_code) {
+  line_ = line;
+  if (is_from_code) {
+    wanted_line = line - 1;
+    return;
+  }
+  const std::vector<CodeListing::Row>& rows = view->code.rows;
+  const auto weight = [&](const CodeListing::Row& row) { return row.line == line ? row.values.inclusive : -1; };
+  const auto best = std::max_element(rows.begin(), rows.end(),
+                                     [&](const auto& left, const auto& right) { return weight(left) < weight(right); });
+  if (best != rows.end() && best->line == line) wanted_instruction = best - rows.begin();
+}
+
+void SourceModel::update(QueryTracker& tracker, const Scope& scope, std::optional<SiteId> site_idid, bool shows_code,
+                         const Preferences& preferences, const std::string& folder) {
+  const Site& site = tracker.source.capture->dictionary.site(site_id.value_or(0));
+  if (std::exchange(substitutions_, preferences.substitutions) != preferences.substitutions) answer_.forget();
+  if (!site_id || (site.line == 0 && site.module == 0)) return clear();
+  const bool has_code = shows_code && preferences.tab == Tab::source;
+  const auto read = [request = SourceRequest{scope, site, substitutions_, folder, has_code ? modules_ : nullptr}](
+                        Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
+    return read_source(reader, snapshot, request, on_progress);
+  };
+  std::optional<SourceView> found = tracker.ask(answer_, {scope, *site_id, {has_code ? 1 : 0}}, read);
+  if (!found) return;
+  // While it is live the hottest line may change, and the reader is left where they are.
+  if (std::exchange(shown_site_, *site_id) != *site_id || !view || view->file.path != found->file.path ||
+      view->has_code != found->has_code) {
+    line_ = found->line;
+    wanted_line = std::max(line_, 1U) - 1;
+    wanted_instruction = found->code.hottest;
+  }
+  view = std::move(found);
+}
+
+}  // namespace kymo::viewer

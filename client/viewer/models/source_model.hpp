@@ -1,0 +1,39 @@
+// The state of the Source panel: the chosen function's file and instructions, and the line that is lit in both.
+#pragma once
+
+#include "client/viewer/models/async_query.hpp"
+#include "client/viewer/models/source_view.hpp"
+#include "client/viewer/settings/preferences.hpp"
+
+namespace kymo::viewer {
+
+class SourceModel {
+ public:
+  /// Follows `site_id`, which is none while no function is chosen. Relative paths are looked for around `folder`.
+  void update(QueryTracker& tracker, const Scope& scope, std::optional<SiteId> site_id, bool shows_code,
+              const Preferences& preferences, const std::string& folder);
+  /// Drops the view, and the work on the next one.
+  void clear();
+  void set_symbol_folders(const std::vector<std::string>& folders) {
+    modules_ = std::make_shared<Modules>(SymbolPlaces{folders});
+  }
+
+  /// The source's line that is lit, as are its instructions.
+  [[nodiscard]] uint32_t line() const { return line_; }
+  /// The other of the two listings scrolls there.
+  void choose_line(uint32_t line, bool is_from_code);
+
+  std::optional<SourceView> view;
+  // To be scrolled to. They count from 0.
+  std::optional<size_t> wanted_line;
+  std::optional<size_t> wanted_instruction;
+
+ private:
+  SiteId shown_site_ = 0;
+  uint32_t line_ = 0;
+  std::shared_ptr<Modules> modules_;  // only the query uses it
+  PathSubstitutions substitutions_;
+  AsyncQuery<SourceView> answer_;
+};
+
+}  // namespace kymo::viewer
