@@ -20,7 +20,7 @@ void SourceModel::choose_line(uint32_t line, bool is_from_code) {
   if (best != rows.end() && best->line == line) wanted_instruction = best - rows.begin();
 }
 
-void SourceModel::update(QueryTracker& tracker, const Scope& scope, std::optional<SiteId> site_idid, bool shows_code,
+void SourceModel::update(QueryTracker& tracker, const Scope& scope, std::optional<SiteId> site_id, bool shows_code,
                          const Preferences& preferences, const std::string& folder) {
   const Site& site = tracker.source.capture->dictionary.site(site_id.value_or(0));
   if (std::exchange(substitutions_, preferences.substitutions) != preferences.substitutions) answer_.forget();

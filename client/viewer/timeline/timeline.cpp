@@ -197,7 +197,7 @@ void Timeline::select(std::optional<TimelineItem> item, Reveal reveal) {
   selection_ = item;
   reveal_ = reveal;
   has_jumped_ = item && reveal != Reveal::none;
-  start_rank();
+  matches_.start_rank(selection_, scene_);
   foreground_is_stale_ = true;
 }
 
@@ -208,13 +208,10 @@ void Timeline::select_at(Pointer pointer) {
 }
 
 void Timeline::set_search(std::shared_ptr<const ZoneSearch> search, bool counts) {
-  if (search == search_) return;
-  search_ = std::move(search);
+  if (search == matches_.search()) return;
+  matches_.set_search(std::move(search), counts, scene_);
   searches_.clear();
-  counted_ = search_ != nullptr && counts ? scene_.snapshot : nullptr;
-  scene_.matches = 0;
-  scene_.searched = 0;
-  start_rank();
+  matches_.start_rank(selection_, scene_);
   picture_is_stale_ = true;
 }
 

@@ -1,57 +1,11 @@
 #pragma once
 
-#include "client/viewer/timeline/display/arrows.hpp"
-#include "client/viewer/timeline/display/overview.hpp"
 #include "client/viewer/timeline/marks.hpp"
-#include "client/viewer/timeline/readout.hpp"
+#include "client/viewer/timeline/match_counter.hpp"
+#include "client/viewer/timeline/scene.hpp"
 #include "client/viewer/timeline/view_history.hpp"
 
 namespace kymo::viewer {
-
-class MatchRank;
-
-/// An item that is pointed at or selected, as it is to be shown.
-struct Focus {
-  Description description;
-  std::optional<Box> box;
-};
-
-/// All that a painter needs.
-struct Scene {
-  std::shared_ptr<const Snapshot> snapshot = std::make_shared<Snapshot>();
-  DisplayList list;
-  DisplayList kept;  // the tracks on top
-  Metrics metrics;
-  int scroll = 0;
-  int content_height = 0;
-  size_t left_out = 0;  // tracks
-  std::string span_label;
-  Nanos bin = 0;  // as it is drawn
-  Overlay overlay;
-  Arrows arrows;
-
-  Overview overview;
-  Overlay overview_overlay;
-  double view_left = 0;  // the view, in the overview's pixels
-  double view_right = 0;
-
-  std::optional<int> caret_x;
-  std::string caret_label;  // empty without a caret
-  std::vector<TrackReadout> readouts;
-  bool readouts_are_partial = false;
-
-  std::optional<Focus> hovered;
-  std::optional<Focus> selected;
-  std::optional<NameId> highlight;
-
-  // Of the search, if there is one.
-  uint64_t matches = 0;
-  double searched = 0;          // 1 once the count is whole
-  uint64_t selected_match = 0;  // from 1; 0 if the selection is none, or that is not known yet
-
-  /// Null if there is none at that height of the plot.
-  [[nodiscard]] const TrackHeader* header_at(int y) const;
-};
 
 /// How the selection is brought into view. `fit` zooms only if it would be too small to see, or wider than the view.
 enum class Reveal { none, pan, fit, zoom };
@@ -87,7 +41,7 @@ class Timeline {
   [[nodiscard]] const Scene& scene() const { return scene_; }
   /// False while something is still being loaded.
   [[nodiscard]] bool is_settled() const {
-    return !is_stale() && !candidate_ && !overview_is_due_ && !counted_ && !rank_;
+    return !is_stale() && !candidate_ && !overview_is_due_ && matches_.is_settled();
   }
 
   [[nodiscard]] const TimeView& view() const { return view_; }
@@ -159,7 +113,7 @@ class Timeline {
 
   /// Its matches are highlighted. Null for none.
   void set_search(std::shared_ptr<const ZoneSearch> search, bool counts = true);
-  [[nodiscard]] const std::shared_ptr<const ZoneSearch>& search() const { return search_; }
+  [[nodiscard]] const std::shared_ptr<const ZoneSearch>& search() const { return matches_.search(); }
 
   [[nodiscard]] Marks& marks() const { return *marks_; }
 
@@ -185,9 +139,6 @@ class Timeline {
   void reveal_selection();
   void update_foreground();
   void update_readout();
-  bool update_count();
-  void start_rank();
-  bool update_rank();
 
   Capture& capture_;
   Loader* loader_;
@@ -218,9 +169,7 @@ class Timeline {
   Annotations shown_marks_;
   std::vector<PathStep> path_;
   FunctionScans functions_;
-  std::shared_ptr<const ZoneSearch> search_;
-  std::shared_ptr<const Snapshot> counted_;  // while its matches are being counted
-  std::shared_ptr<MatchRank> rank_;          // while the selection's is being worked out
+  MatchCounter matches_;
 
   // A live snapshot is shown once its parts have been loaded, so that the newest data does not flicker.
   std::shared_ptr<const Snapshot> candidate_;

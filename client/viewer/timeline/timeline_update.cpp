@@ -7,7 +7,6 @@
 #include "client/analysis/zones/point_lookup.hpp"
 #include "client/viewer/timeline/display/bins.hpp"
 #include "client/viewer/timeline/display/scan_columns.hpp"
-#include "client/viewer/timeline/match_rank.hpp"
 #include "client/viewer/timeline/timeline.hpp"
 
 namespace kymo::viewer {
@@ -38,9 +37,9 @@ TimeView Timeline::view_for(const Snapshot& snapshot) const {
 
 ViewContext Timeline::view_context(Reader& reader, const Snapshot& snapshot, const Layout& layout,
                                    const TimeView& view) const {
-  return {reader,        snapshot,    layout,       view,
-          scene_.scroll, height_,     budget_,      bin_for(tracks_.bin, view),
-          search_.get(), &functions_, tracks_.xray, tracks_.shows_switches};
+  return {reader,         snapshot,    layout,       view,
+          scene_.scroll,  height_,     budget_,      bin_for(tracks_.bin, view),
+          search().get(), &functions_, tracks_.xray, tracks_.shows_switches};
 }
 
 bool Timeline::is_stale() const {
@@ -65,8 +64,7 @@ bool Timeline::update() {
   if (reveal_ != Reveal::none) reveal_selection();
   if (picture_is_stale_) update_picture();
   if (overview_is_due_ && now() >= next_overview_at_) update_overview();
-  const bool has_counted = update_count();
-  const bool is_changed = update_rank() || has_counted || was_stale || adopted || foreground_is_stale_;
+  const bool is_changed = matches_.update(capture_, loader_, scene_) || was_stale || adopted || foreground_is_stale_;
   if (foreground_is_stale_ || marks().now() != shown_marks_) update_foreground();
   if (readout_is_stale_) update_readout();
   return is_changed;
@@ -91,7 +89,7 @@ bool Timeline::adopt_snapshot() {
   scene_.snapshot = std::exchange(candidate_, nullptr);
   scene_.list = std::move(list);
   scene_.kept = std::move(kept);
-  if (search_ != nullptr && (counted_ == nullptr || counted_->tracks.empty())) counted_ = scene_.snapshot;
+  matches_.follow_snapshot(scene_);
   view_ = view;
   picture_is_stale_ = reader.misses() != 0;
   set_layout(std::move(layout));
@@ -255,36 +253,6 @@ void Timeline::update_foreground() {
   scene_.caret_label = caret_ ? format_moment(since, std::min(static_cast<Nanos>(view_.scale()), since / 10)) : "";
   scene_.bin = bin_for(tracks_.bin, view_);
   scene_.span_label = format_time(std::llround(view_.scale() * view_.width()));
-}
-
-/// The first count shows as it grows. Later ones, of a live capture, show when they are whole.
-bool Timeline::update_count() {
-  if (counted_ == nullptr) return false;
-  Reader reader(capture_, loader_);
-  const ZoneSearch::Count count = search_->count(reader, *counted_);
-  constexpr double kNearly = 0.999;
-  if (reader.misses() == 0 || scene_.searched < 1) {
-    scene_.matches = count.matches;
-    scene_.searched = reader.misses() == 0 ? 1 : std::min(count.done, kNearly);
-  }
-  if (reader.misses() == 0) counted_ = counted_ != scene_.snapshot ? scene_.snapshot : nullptr;
-  return true;
-}
-
-void Timeline::start_rank() {
-  scene_.selected_match = 0;
-  rank_ = nullptr;
-  if (search_ != nullptr && selection_ && selection_->zone)
-    rank_ = std::make_shared<MatchRank>(scene_.snapshot, Match{selection_->track.track_index(), *selection_->zone});
-}
-
-bool Timeline::update_rank() {
-  Reader reader(capture_, loader_);
-  const std::optional<uint64_t> rank = rank_ != nullptr ? rank_->go_on(reader, *search_) : std::nullopt;
-  if (!rank) return false;
-  scene_.selected_match = *rank;
-  rank_ = nullptr;
-  return true;
 }
 
 void Timeline::update_readout() {
