@@ -130,15 +130,15 @@ Command parse_arguments(std::vector<std::string> arguments) {
     const bool known = !parser.app.get_subcommands().empty();
     if (name == "record" && dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr &&
         !parser.app.remaining(true).front().starts_with('-')) {
-      complain("put -- before the program: kymo record -- " + parser.app.remaining(true).front() + " ...");
+      print_error("put -- before the program: kymo record -- " + parser.app.remaining(true).front() + " ...");
       return Finished{kWrongUsage};
     }
     const std::string cause = known || name.starts_with('-') ? error.what() : no_command(parser.app, name);
-    complain(cause + "; see `kymo " + (known ? name + " " : "") + "--help`");
+    print_error(cause + "; see `kymo " + (known ? name + " " : "") + "--help`");
     return Finished{kWrongUsage};
   }
   if (std::getenv("KYMO_WORKERS") != nullptr && !chosen_workers())
-    complain("warning: KYMO_WORKERS is not a number from 0 to 15, and is ignored");
+    print_error("warning: KYMO_WORKERS is not a number from 0 to 15, and is ignored");
   if (parser.result) return *parser.result;
   std::fputs(parser.app.help().c_str(), stderr);
   return Finished{kWrongUsage};

@@ -133,7 +133,7 @@ struct RenderOptions {
   std::string output;
   std::optional<Nanos> from;
   std::optional<Nanos> to;
-  PrintOptions paper;
+  PrintOptions print_options;
   std::optional<std::string> view;
   std::optional<std::string> layout;  // a template's name or file
   std::optional<std::string> filter;

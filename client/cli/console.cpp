@@ -8,12 +8,12 @@
 
 namespace kymo::cli {
 
-void complain(const std::string& message) {
+void print_error(const std::string& message) {
   std::fprintf(stderr, "kymo: %s\n", printable(message).c_str());
 }
 
 int fail(const Error& error) {
-  complain(error.message);
+  print_error(error.message);
   return kFailure;
 }
 

@@ -9,7 +9,7 @@
 namespace kymo::cli {
 
 /// Prints the message as one line, after "kymo: ".
-void complain(const std::string& message);
+void print_error(const std::string& message);
 
 /// Prints the error, and returns the exit status of a failure.
 int fail(const Error& error);

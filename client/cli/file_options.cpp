@@ -37,19 +37,19 @@ void add_render(CLI::App& app, RenderOptions& options, std::optional<Command>& r
   command.add_option("-o,--output", options.output, "The .png, .svg or .pdf file to write")
       ->required()
       ->type_name("FILE");
-  PrintOptions& paper = options.paper;
+  PrintOptions& print_options = options.print_options;
   command
       .add_option_function<std::string>(
-          "--size", [&paper](const std::string& text) { check("--size", paper.read_size(text)); },
+          "--size", [&print_options](const std::string& text) { check("--size", print_options.read_size(text)); },
           "In pixels; 1920x1080 by default")
       ->type_name("WxH");
-  command.add_option("--scale", paper.scale, "Make text and rows this many times larger")->type_name("N");
+  command.add_option("--scale", print_options.scale, "Make text and rows this many times larger")->type_name("N");
   command.add_flag("--xray", options.xray, "Colour threads and zones by the core that they ran on");
   add_symbols(command, options.symbols);
-  command.add_flag("--light", paper.is_light, "Use the light theme");
+  command.add_flag("--light", print_options.is_light, "Use the light theme");
   add_range(command, options.from, options.to);
-  command.add_option("--pages", paper.pages, "Divide the time over so many pages")->type_name("N");
-  command.add_flag("--all-tracks", paper.has_all_tracks, "Put tracks that do not fit on further pages");
+  command.add_option("--pages", print_options.pages, "Divide the time over so many pages")->type_name("N");
+  command.add_flag("--all-tracks", print_options.has_all_tracks, "Put tracks that do not fit on further pages");
   add_text(command, "--view", options.view, "NAME", "Start from a view that was saved with the capture");
   add_text(command, "--template", options.layout, "NAME|FILE",
            "Lay the tracks out by one of your templates, or a .json file");
@@ -75,7 +75,8 @@ void add_render(CLI::App& app, RenderOptions& options, std::optional<Command>& r
     check_range(options.from, options.to);
     if (!PrintOptions::format_of(options.output))
       throw CLI::ValidationError("--output", "the picture's name must end in .png, .svg or .pdf");
-    if (const Status status = options.paper.check(); !status.ok()) throw CLI::ValidationError(status.error().message);
+    if (const Status status = options.print_options.check(); !status.ok())
+      throw CLI::ValidationError(status.error().message);
     check_expression("--filter", options.filter.value_or(""));
     check_expression("--find", options.find);
     result = options;

@@ -100,7 +100,7 @@ int choose_scope(const QueryOptions& options, const Pattern& pattern, ScopeTrack
 int with_query(const QueryOptions& options, const std::function<int(Query&)>& answer, ScopeTracks subject) {
   Result<Pattern> pattern = Pattern::expression(options.thread.value_or(""));
   if (!pattern.ok()) {
-    complain("--thread is not a regular expression: " + pattern.error().message);
+    print_error("--thread is not a regular expression: " + pattern.error().message);
     return kWrongUsage;
   }
 
@@ -122,9 +122,10 @@ int with_query(const QueryOptions& options, const std::function<int(Query&)>& an
     int status = choose_scope(options, *pattern, subject, query);
     if (status == 0 && !std::exchange(has_complained, true)) {
       const Snapshot& snapshot = *query.snapshot;
-      if (options.thread && query.scope.tracks.empty()) complain("no thread's name matches '" + *options.thread + "'");
+      if (options.thread && query.scope.tracks.empty())
+        print_error("no thread's name matches '" + *options.thread + "'");
       if (query.scope.range.from > snapshot.end)
-        complain("--from is after the capture's end, at " + format_time(snapshot.end - snapshot.begin));
+        print_error("--from is after the capture's end, at " + format_time(snapshot.end - snapshot.begin));
     }
     if (status == 0) status = answer(query);
     if (status != kAskAgain || !query.needs_rebuilding()) return status;
@@ -146,7 +147,7 @@ std::vector<std::string> Query::warn(const std::vector<std::string>& more) const
   std::vector<std::string> warnings = summarize(*capture, *snapshot).warnings;
   warnings.insert(warnings.end(), cautions.begin(), cautions.end());
   warnings.insert(warnings.end(), more.begin(), more.end());
-  for (const std::string& warning : warnings) complain("warning: " + warning);
+  for (const std::string& warning : warnings) print_error("warning: " + warning);
   return warnings;
 }
 

@@ -84,7 +84,7 @@ void Correlator::read_text(Step& step, std::string_view text) {
 
 void Correlator::take_block(TrackIndex thread, const Block& block, const std::vector<OpenZone>& stack) {
   TrackWriter& writer = context.writer;
-  writer.earn(block.header.events);
+  writer.add_site_budget(block.header.events);
   locks_.note_thread(thread);
   const Track& known = writer.track_at(thread);
   if (known.joined_late) note_loss();

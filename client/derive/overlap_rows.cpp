@@ -12,7 +12,7 @@ std::optional<uint32_t> OverlapRows::claim(CorrelationContext& context, TrackKin
   constexpr size_t kAlwaysAllowed = 64;
   if (lanes_.size() == kMost || (lanes_.size() >= kAlwaysAllowed && !context.has_spare_tracks())) return std::nullopt;
   const std::string& name = context.text(context.name_of(step));
-  Lane lane{
+  OverlapRow lane{
       context.open({.kind = kind, .start = step.time, .name = name, .parent = lanes_.empty() ? 0 : lanes_[0].track})};
   if (lane.track != 0 && kind == TrackKind::task)
     lane.states =

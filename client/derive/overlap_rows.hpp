@@ -11,7 +11,7 @@ class OverlapRows {
  public:
   static constexpr size_t kMost = 16384;
 
-  struct Lane {
+  struct OverlapRow {
     uint32_t track = 0;
     TrackIndex index{0};
     uint32_t states = 0;  // for a task, the id of its `task_states` track
@@ -21,10 +21,10 @@ class OverlapRows {
   std::optional<uint32_t> claim(CorrelationContext& context, TrackKind kind, const Step& step);
   void give_back(uint32_t number) { free_.push(number); }
   [[nodiscard]] bool empty() const { return lanes_.empty(); }
-  const Lane& operator[](uint32_t number) const { return lanes_[number]; }
+  const OverlapRow& operator[](uint32_t number) const { return lanes_[number]; }
 
  private:
-  std::vector<Lane> lanes_;
+  std::vector<OverlapRow> lanes_;
   std::priority_queue<uint32_t, std::vector<uint32_t>, std::greater<>> free_;
 };
 

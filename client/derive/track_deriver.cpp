@@ -32,7 +32,7 @@ class TrackDeriver::StreamDeriver {
     const uint64_t sequence = head.get_uint();
     const Nanos until = head.get_time();
     if (!head.ok() || !unpack(head.rest(), kMaxStreamChunkBytes, shared_.contents)) return false;
-    writer_.earn(body.size());
+    writer_.add_site_budget(body.size());
     if (sequence != 0 && std::exchange(sequence_, sequence) + 1 != sequence) forget(until_);
     ByteReader in(shared_.contents);
     for (Nanos time = 0; !in.done();) {
@@ -51,7 +51,7 @@ class TrackDeriver::StreamDeriver {
   }
 
   void name_sites(Bytes body) {
-    writer_.earn(body.size());
+    writer_.add_site_budget(body.size());
     for (ByteReader in(body); !in.done();) {
       SiteRecord site = SiteRecord::read(in);
       if (in.ok()) correlator.take_site(site);
@@ -129,7 +129,7 @@ class TrackDeriver::StreamDeriver {
   Correlator correlator{writer_, shared_.symbols, shared_.flows};
 };
 
-TrackDeriver::TrackDeriver(SymbolPlaces places) : shared_(new Shared{SymbolTable(std::move(places))}) {}
+TrackDeriver::TrackDeriver(SymbolSearchPaths places) : shared_(new Shared{SymbolTable(std::move(places))}) {}
 
 TrackDeriver::~TrackDeriver() = default;
 

@@ -15,7 +15,7 @@ namespace kymo::derive {
 /// server knows only by address.
 class TrackDeriver final : public Deriver {
  public:
-  explicit TrackDeriver(SymbolPlaces places = {});
+  explicit TrackDeriver(SymbolSearchPaths places = {});
   ~TrackDeriver() override;
 
   void learn(Bytes symbols) override;

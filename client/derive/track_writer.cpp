@@ -40,14 +40,14 @@ uint32_t TrackWriter::add_site(SiteRecord site) {
   if (site.id == 0) site.id = next_site_++;
   const size_t before = sites_.size();
   site.write(sites_);
-  site_credit_ -= static_cast<int64_t>(sites_.size() - before);
+  site_budget_ -= static_cast<int64_t>(sites_.size() - before);
   if (sites_.size() > kSiteBatchBytes) flush_sites();
   return site.id;
 }
 
-void TrackWriter::earn(size_t bytes) {
+void TrackWriter::add_site_budget(size_t bytes) {
   constexpr int64_t kSiteBytesAByte = 4096;
-  add_to(site_credit_, kSiteBytesAByte * static_cast<int64_t>(bytes));
+  add_to(site_budget_, kSiteBytesAByte * static_cast<int64_t>(bytes));
 }
 
 void TrackWriter::flush_sites() {

@@ -22,8 +22,8 @@ class TrackWriter {
   uint32_t add_site(SiteRecord site);
   /// Raises the budget for new sites in proportion to `bytes` of input. Sites need a budget because one byte of input
   /// can be an address in a module with a long name.
-  void earn(size_t bytes);
-  [[nodiscard]] bool has_room_for_sites() const { return next_site_ != kMaxSiteId && site_credit_ > 0; }
+  void add_site_budget(size_t bytes);
+  [[nodiscard]] bool has_room_for_sites() const { return next_site_ != kMaxSiteId && site_budget_ > 0; }
   [[nodiscard]] size_t tracks_in_capture() const { return settled().count_tracks(); }
   void count(Problem problem) { settled().count(problem); }
   [[nodiscard]] Dictionary& dictionary() const { return indexer_.dictionary(); }
@@ -94,7 +94,7 @@ class TrackWriter {
   Worker* worker_;
   Buffer sites_;
   uint32_t next_site_ = kMaxSites;
-  int64_t site_credit_ = 0;
+  int64_t site_budget_ = 0;
   uint32_t next_track_ = kFirstTrackId;
   std::unordered_map<uint32_t, OpenTrack> tracks_;
   OpenTrack* last_ = nullptr;

@@ -14,7 +14,7 @@ void Worker::post(std::function<void()> job) {
   constexpr size_t kJobsAtOnce = 32;
   if (++posted_ <= kJobsAtOnce) return job();
   if (!thread_.joinable()) thread_ = std::thread([this] { run(); });
-  has_news_ = true;
+  has_queued_job_ = true;
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return jobs_.size() < most_jobs_; });
   jobs_.push_back(std::move(job));
@@ -22,7 +22,7 @@ void Worker::post(std::function<void()> job) {
 }
 
 void Worker::wait() {
-  if (!std::exchange(has_news_, false)) return;
+  if (!std::exchange(has_queued_job_, false)) return;
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return jobs_.empty(); });
 }

@@ -28,7 +28,7 @@ class Worker {
 
   size_t most_jobs_;
   size_t posted_ = 0;
-  bool has_news_ = false;  // a job has been queued since the last `wait`
+  bool has_queued_job_ = false;  // a job has been queued since the last `wait`
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<std::function<void()>> jobs_;  // the first stays in the queue while it runs

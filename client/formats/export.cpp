@@ -91,12 +91,12 @@ Status check_not_input(const std::string& path, const std::vector<std::string>& 
 
 Status write_output(const std::string& path, OutputNeeds needs, const std::function<Status(Output&)>& write) {
   if (path == kStandardStream) return write_standard_output(needs, write);
-  Result<AtomicFile> draft = AtomicFile::create(path);
-  if (!draft.ok()) return draft.error();
-  if (Status status = write_all(draft->file(), write); !status.ok()) return status;
-  if (!needs.is_private) fchmod(draft->file().descriptor(), usual_mode(path));
-  const Status status = draft->file().sync();
-  return status.ok() ? draft->commit() : status;
+  Result<AtomicFile> atomic_file = AtomicFile::create(path);
+  if (!atomic_file.ok()) return atomic_file.error();
+  if (Status status = write_all(atomic_file->file(), write); !status.ok()) return status;
+  if (!needs.is_private) fchmod(atomic_file->file().descriptor(), usual_mode(path));
+  const Status status = atomic_file->file().sync();
+  return status.ok() ? atomic_file->commit() : status;
 }
 
 Status export_to(const std::string& path, const ExportFormat& format, const ExportRequest& request) {

@@ -133,20 +133,20 @@ Result<std::shared_ptr<Capture>> open_any(const std::string& path, const std::ve
 
 Result<std::shared_ptr<Capture>> import_file(const std::string& in_path, const std::string& out_path,
                                              const OnProgress& on_progress) {
-  Result<AtomicFile> draft = AtomicFile::create(out_path);
-  if (!draft.ok()) return draft.error();
+  Result<AtomicFile> atomic_file = AtomicFile::create(out_path);
+  if (!atomic_file.ok()) return atomic_file.error();
   Result<std::shared_ptr<Capture>> capture = is_capture_file(in_path)
                                                  ? open_with_symbols(in_path, {}, on_progress)
-                                                 : read_into(draft->file(), in_path, {}, on_progress);
+                                                 : read_into(atomic_file->file(), in_path, {}, on_progress);
   if (!capture.ok()) return capture.error();
-  if (draft->file().size() == 0) {
+  if (atomic_file->file().size() == 0) {
     const std::shared_ptr<const Snapshot> snapshot = (*capture)->snapshot();
     const Result<FileStamp> saved =
         save_capture(**capture, snapshot->bytes, snapshot->annotations, out_path, on_progress);
     return saved.ok() ? capture : saved.error();
   }
-  Status status = draft->file().sync();
-  if (status.ok()) status = draft->commit();
+  Status status = atomic_file->file().sync();
+  if (status.ok()) status = atomic_file->commit();
   return status.ok() ? capture : status.error();
 }
 

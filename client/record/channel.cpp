@@ -14,9 +14,9 @@ bool Channel::try_push(IngestMessage& delivery) {
   return true;
 }
 
-bool Channel::pop(IngestMessage& delivery, Nanos patience) {
-  const timespec deadline = to_timespec(read_clock(CLOCK_MONOTONIC) + patience);
-  while ((patience == kEndOfTime ? sem_wait(&filled_) : sem_clockwait(&filled_, CLOCK_MONOTONIC, &deadline)) != 0) {
+bool Channel::pop(IngestMessage& delivery, Nanos wait_time) {
+  const timespec deadline = to_timespec(read_clock(CLOCK_MONOTONIC) + wait_time);
+  while ((wait_time == kEndOfTime ? sem_wait(&filled_) : sem_clockwait(&filled_, CLOCK_MONOTONIC, &deadline)) != 0) {
     if (errno != EINTR) return false;
   }
   const bool popped = ring_.try_pop(delivery);

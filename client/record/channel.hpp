@@ -39,7 +39,7 @@ class Channel {
   bool try_push(IngestMessage& delivery);
 
   /// Waits for a message. Returns false after the timeout, or never times out if that is kEndOfTime.
-  bool pop(IngestMessage& delivery, Nanos patience);
+  bool pop(IngestMessage& delivery, Nanos wait_time);
 
   /// Called on the consuming thread. Set it before either thread starts.
   std::function<void()> on_room;

@@ -15,7 +15,7 @@ namespace kymo::record {
 class Ingest {
  public:
   /// With `live`, snapshots are published as data comes; otherwise only at the end.
-  Ingest(Capture& capture, bool live, SymbolPlaces places = {})
+  Ingest(Capture& capture, bool live, SymbolSearchPaths places = {})
       : capture_(capture),
         deriver_(std::move(places)),
         indexer_(capture.store, capture.dictionary, {}, &deriver_),

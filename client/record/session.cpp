@@ -14,13 +14,13 @@
 namespace kymo::record {
 namespace {
 
-SymbolPlaces places_for(const Target& target) {
+SymbolSearchPaths places_for(const Target& target) {
   return {target.symbol_folders, target.pid != 0 ? "/proc/" + std::to_string(target.pid) + "/root" : "",
           std::make_shared<ModuleCopies>()};
 }
 
 /// Plans the watcher's work, on the assumption that the program has no server, or none yet.
-WatchPlan plan_for(const Target& target, const SymbolPlaces& places, bool live) {
+WatchPlan plan_for(const Target& target, const SymbolSearchPaths& places, bool live) {
   const std::string scheduling = variable_of(target, "KYMO_SCHEDULING");
   WatchPlan plan{target.observe_options,
                  false,
@@ -117,7 +117,7 @@ struct Session::Parts {
   }
 
   std::shared_ptr<Capture> capture;
-  SymbolPlaces places;
+  SymbolSearchPaths places;
   Ingest ingest;
   Channel channel;
   std::optional<LaunchEntry> launch_entry;

@@ -224,7 +224,7 @@ struct Inspection::Parts {
 
   Capture& capture;
   std::vector<Inspector> inspectors;
-  Indexer indexer{capture.store.annex(), capture.dictionary};
+  Indexer indexer{capture.store.side_store(), capture.dictionary};
   BlockWriter scratch;
   TrackWriter writer{indexer, 0, scratch};
   CorrelationContext context{writer};
@@ -263,7 +263,7 @@ Status Inspection::advance(const OnProgress& on_progress) {
     ++done;
   }
   parts.reach(until - 1);
-  if (!parts.capture.store.annex().status().ok()) return parts.capture.store.annex().status();
+  if (!parts.capture.store.side_store().status().ok()) return parts.capture.store.side_store().status();
   parts.capture.publish_inspectors(parts.indexer.snapshot()->tracks);
   return {};
 }

@@ -59,7 +59,7 @@ std::shared_ptr<const NodeMap> NodeScan::keep(const NodeRef& ref, NodeMap map) c
   return kept;
 }
 
-std::shared_ptr<const NodeMap> NodeScan::map_of(Reader& reader, const ThreadPointer& thread, const NodeRef& ref) const {
+std::shared_ptr<const NodeMap> NodeScan::map_of(Reader& reader, const TrackPointer& thread, const NodeRef& ref) const {
   if (Cache::Value found = maps_.find(ref.extent.offset)) return std::static_pointer_cast<const NodeMap>(found);
   const auto node = reader.misses() < kMostMisses ? reader.zone_node(ref) : nullptr;
   if (node == nullptr) return nullptr;

@@ -32,7 +32,7 @@ struct NodeMap {
 /// Computes and caches a NodeMap for each node. Must be owned by a shared pointer. Thread-safe.
 class NodeScan : public std::enable_shared_from_this<NodeScan> {
  public:
-  using ThreadPointer = std::shared_ptr<const Track>;
+  using TrackPointer = std::shared_ptr<const Track>;
 
   /// Once a reader has had this many cache misses, `map_of` requests no more work from it.
   static constexpr uint64_t kMostMisses = 48;
@@ -44,7 +44,7 @@ class NodeScan : public std::enable_shared_from_this<NodeScan> {
 
   /// The node's map. With a non-blocking reader it returns null, and counts a miss, until the loader has scanned the
   /// node. Each call requests only a little more of that work, so that the timeline's own loading is not held up.
-  std::shared_ptr<const NodeMap> map_of(Reader& reader, const ThreadPointer& thread, const NodeRef& ref) const;
+  std::shared_ptr<const NodeMap> map_of(Reader& reader, const TrackPointer& thread, const NodeRef& ref) const;
 
   /// False if the node's table shows that there is nothing to find in it.
   [[nodiscard]] bool may_hold(const ZoneNode& node) const;

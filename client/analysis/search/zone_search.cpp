@@ -22,7 +22,7 @@ bool ZoneSearch::wants_name(NameId name) const {
   return verdict == kWanted;
 }
 
-bool ZoneSearch::wants_thread(const Track& track) const {
+bool ZoneSearch::wants_track(const Track& track) const {
   if (!track.traits().has_listed_zones && track.kind != TrackKind::samples) return false;
   if (!query_.thread.is_empty() && !query_.thread.matches(name_of(track))) return false;
   if (query_.task && (track.kind != TrackKind::task || track.name != *query_.task)) return false;
@@ -122,7 +122,7 @@ std::optional<uint64_t> ZoneSearch::count_by_table(const ZoneNode& node) const {
   return count;
 }
 
-std::optional<uint64_t> ZoneSearch::count_in(Reader& reader, const ThreadPointer& thread, const NodeRef& ref) const {
+std::optional<uint64_t> ZoneSearch::count_in(Reader& reader, const TrackPointer& thread, const NodeRef& ref) const {
   const auto node = reader.zone_node(ref);
   if (node == nullptr) return std::nullopt;
   if (const std::optional<uint64_t> count = count_by_table(*node)) return count;
@@ -132,7 +132,7 @@ std::optional<uint64_t> ZoneSearch::count_in(Reader& reader, const ThreadPointer
 
 /// Adds the matches under `refs` to `count`. Here `count.done` is a number of zones, which `count()` turns into a
 /// share.
-void ZoneSearch::tally(Reader& reader, const ThreadPointer& thread, const std::vector<NodeRef>& refs,
+void ZoneSearch::tally(Reader& reader, const TrackPointer& thread, const std::vector<NodeRef>& refs,
                        Count& count) const {
   for (const NodeRef& ref : refs) {
     if (const std::optional<uint64_t> matches = count_in(reader, thread, ref)) {
@@ -149,8 +149,8 @@ void ZoneSearch::tally(Reader& reader, const ThreadPointer& thread, const std::v
 ZoneSearch::Count ZoneSearch::count(Reader& reader, const Snapshot& snapshot) const {
   Count count{0, 0};
   double zones = 0;
-  for (const ThreadPointer& thread : snapshot.tracks) {
-    if (!wants_thread(*thread)) continue;
+  for (const TrackPointer& thread : snapshot.tracks) {
+    if (!wants_track(*thread)) continue;
     tally(reader, thread, thread->roots, count);
     for (const NodeRef& ref : thread->roots) zones += static_cast<double>(ref.count);
   }

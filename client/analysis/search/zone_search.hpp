@@ -28,7 +28,7 @@ class ZoneSearch : public NodeScan {
 
   [[nodiscard]] const ZoneQuery& query() const { return query_; }
   [[nodiscard]] bool wants_name(NameId name) const;
-  [[nodiscard]] bool wants_thread(const Track& track) const;
+  [[nodiscard]] bool wants_track(const Track& track) const;
 
   struct Count {
     uint64_t matches = 0;
@@ -66,10 +66,10 @@ class ZoneSearch : public NodeScan {
 
   [[nodiscard]] bool has_wanted_name(const ZoneNode& node) const;
   [[nodiscard]] std::optional<uint64_t> count_by_table(const ZoneNode& node) const;
-  std::optional<uint64_t> count_in(Reader& reader, const ThreadPointer& thread, const NodeRef& ref) const;
-  void add_rank(Reader& reader, const ThreadPointer& thread, const std::vector<NodeRef>& refs, bool holds_edge,
+  std::optional<uint64_t> count_in(Reader& reader, const TrackPointer& thread, const NodeRef& ref) const;
+  void add_rank(Reader& reader, const TrackPointer& thread, const std::vector<NodeRef>& refs, bool holds_edge,
                 TrackIndex track_index, const Match& zone, Rank& rank) const;
-  void tally(Reader& reader, const ThreadPointer& thread, const std::vector<NodeRef>& refs, Count& count) const;
+  void tally(Reader& reader, const TrackPointer& thread, const std::vector<NodeRef>& refs, Count& count) const;
 
   const Capture& capture_;
   const Dictionary& dictionary_;

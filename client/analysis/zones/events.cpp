@@ -23,7 +23,7 @@ bool is_listed(const EventFilter& filter, SeriesKind kind) {
 /// Merges one page. It opens the nodes of all tracks, nearest first, until no remaining node could add to the page.
 class Merger {
  public:
-  Merger(Reader& reader, const Snapshot& snapshot, const EventFilter& filter, EventPlace from, bool backwards,
+  Merger(Reader& reader, const Snapshot& snapshot, const EventFilter& filter, EventPosition from, bool backwards,
          size_t most)
       : reader_(reader), snapshot_(snapshot), filter_(filter), from_(from), backwards_(backwards), most_(most) {}
 
@@ -79,10 +79,10 @@ class Merger {
   };
 
   [[nodiscard]] bool is_full() const { return found_.size() == most_; }
-  [[nodiscard]] bool is_nearer(const EventPlace& one, const EventPlace& other) const {
+  [[nodiscard]] bool is_nearer(const EventPosition& one, const EventPosition& other) const {
     return backwards_ ? other < one : one < other;
   }
-  [[nodiscard]] bool would_keep(const EventPlace& place) const {
+  [[nodiscard]] bool would_keep(const EventPosition& place) const {
     return (place < from_) == backwards_ && (!is_full() || is_nearer(place, found_[0].event.place));
   }
 
@@ -105,7 +105,7 @@ class Merger {
     for (size_t step = 0, count = leaf->points.size(); step < count; ++step) {
       const auto serial = static_cast<uint32_t>(backwards_ ? count - 1 - step : step);
       const Point& point = leaf->points[serial];
-      const EventPlace place{point.time, node.track, node.earlier, serial};
+      const EventPosition place{point.time, node.track, node.earlier, serial};
       if (would_keep(place) && filter_.text.matches(point.text))
         keep({{place, point.track, std::nullopt, SeriesIndex(node.track), point}});
     }
@@ -133,7 +133,7 @@ class Merger {
       const auto [depth, index] = order[serial];
       const Zone& zone = leaf->rows[depth][index];
       // A zone that began before the capture, or in a gap, is listed where it is first seen.
-      const EventPlace place{std::max(zone.begin, node.ref.begin), node.track, node.earlier, serial};
+      const EventPosition place{std::max(zone.begin, node.ref.begin), node.track, node.earlier, serial};
       if (zone.inherited || !would_keep(place)) continue;
       keep({{place, TrackIndex(node.track), FoundZone{depth, zone.label, zone.begin, zone.end, zone.unfinished}},
             zone.continues ? std::optional(node.ref) : std::nullopt});
@@ -143,7 +143,7 @@ class Merger {
   Reader& reader_;
   const Snapshot& snapshot_;
   const EventFilter& filter_;
-  EventPlace from_;
+  EventPosition from_;
   bool backwards_;
   size_t most_;
   std::vector<Node> waiting_;
@@ -152,7 +152,7 @@ class Merger {
 
 }  // namespace
 
-std::vector<Event> events_near(Reader& reader, const Snapshot& snapshot, const EventFilter& filter, EventPlace from,
+std::vector<Event> events_near(Reader& reader, const Snapshot& snapshot, const EventFilter& filter, EventPosition from,
                                bool backwards, size_t most, const OnProgress& on_progress) {
   if (most == 0) return {};
   Merger merger(reader, snapshot, filter, from, backwards, most);

@@ -12,20 +12,20 @@
 namespace kymo::analysis {
 
 /// An event's position in the list: by time, then by track, and then in the order of writing.
-struct EventPlace {
+struct EventPosition {
   Nanos time = kStartOfTime;
   uint64_t track = 0;  // a series' index, or 2^32 plus a track's index
   uint64_t leaf = 0;   // the count in the track's earlier leaves, which is stable when a live leaf is written
   uint32_t serial = 0;
 
   [[nodiscard]] auto order() const { return std::tuple(time, track, leaf, serial); }
-  bool operator<(const EventPlace& other) const { return order() < other.order(); }
-  bool operator==(const EventPlace&) const = default;
+  bool operator<(const EventPosition& other) const { return order() < other.order(); }
+  bool operator==(const EventPosition&) const = default;
 };
 
 /// A zone, at its begin, or a point of a series.
 struct Event {
-  EventPlace place;
+  EventPosition place;
   TrackIndex track{0};
   std::optional<FoundZone> zone;
   SeriesIndex series{0};
@@ -45,7 +45,7 @@ struct EventFilter {
 
 /// Up to `most` events from `from` on, or with `backwards` the last ones before `from`, in order. The reader must be
 /// blocking. After a cancellation some events are missing.
-std::vector<Event> events_near(Reader& reader, const Snapshot& snapshot, const EventFilter& filter, EventPlace from,
+std::vector<Event> events_near(Reader& reader, const Snapshot& snapshot, const EventFilter& filter, EventPosition from,
                                bool backwards, size_t most, const OnProgress& on_progress = {});
 
 }  // namespace kymo::analysis

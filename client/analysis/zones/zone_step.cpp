@@ -6,7 +6,7 @@ namespace kymo::analysis {
 /// A match that begins between two times either ends in a node that overlaps them, or is open at the later time.
 class ZoneSearch::Stepper {
  public:
-  Stepper(const ZoneSearch& search, Reader& reader, const ThreadPointer& thread, TrackIndex track_index,
+  Stepper(const ZoneSearch& search, Reader& reader, const TrackPointer& thread, TrackIndex track_index,
           const Match& from, bool backwards)
       : search_(search),
         reader_(reader),
@@ -66,7 +66,7 @@ class ZoneSearch::Stepper {
 
   const ZoneSearch& search_;
   Reader& reader_;
-  const ThreadPointer& thread_;
+  const TrackPointer& thread_;
   TrackIndex track_index_;
   Match from_;
   bool backwards_;
@@ -74,8 +74,8 @@ class ZoneSearch::Stepper {
 
 std::optional<Match> ZoneSearch::neighbour(Reader& reader, const Snapshot& snapshot, TrackIndex track_index,
                                            const Match& from, bool backwards) const {
-  const ThreadPointer& thread = snapshot.tracks[track_index];
-  if (!wants_thread(*thread)) return std::nullopt;
+  const TrackPointer& thread = snapshot.tracks[track_index];
+  if (!wants_track(*thread)) return std::nullopt;
   Stepper stepper(*this, reader, thread, track_index, from, backwards);
   stepper.walk(thread->roots, true);
   return stepper.best;
@@ -83,8 +83,8 @@ std::optional<Match> ZoneSearch::neighbour(Reader& reader, const Snapshot& snaps
 
 /// A match is counted in the leaf where it ends. The last leaf that begins by `zone`'s begin also counts the matches
 /// that continue beyond it.
-void ZoneSearch::add_rank(Reader& reader, const ThreadPointer& thread, const std::vector<NodeRef>& refs,
-                          bool holds_edge, TrackIndex track_index, const Match& zone, Rank& rank) const {
+void ZoneSearch::add_rank(Reader& reader, const TrackPointer& thread, const std::vector<NodeRef>& refs, bool holds_edge,
+                          TrackIndex track_index, const Match& zone, Rank& rank) const {
   const Nanos time = zone.zone.begin;
   for (size_t index = 0; index < refs.size() && refs[index].begin <= time; ++index) {
     const NodeRef& ref = refs[index];
@@ -108,9 +108,9 @@ void ZoneSearch::add_rank(Reader& reader, const ThreadPointer& thread, const std
 
 ZoneSearch::Rank ZoneSearch::rank(Reader& reader, const Snapshot& snapshot, TrackIndex track_index,
                                   const Match& zone) const {
-  const ThreadPointer& thread = snapshot.tracks[track_index];
+  const TrackPointer& thread = snapshot.tracks[track_index];
   Rank rank;
-  if (wants_thread(*thread)) add_rank(reader, thread, thread->roots, true, track_index, zone, rank);
+  if (wants_track(*thread)) add_rank(reader, thread, thread->roots, true, track_index, zone, rank);
   return rank;
 }
 

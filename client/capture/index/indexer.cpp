@@ -71,8 +71,8 @@ Indexer::Indexer(Store& store, Dictionary& dictionary, Manifest manifest, Derive
   if (store.size() == 0) store.append(bytes_of(Preamble{.flags = kHasTracks}));
   for (Track& track : manifest.tracks) {
     stream_tracks_[track.stream].tracks[track.id] = tracks_.next_index();
-    if (!track.in_doubt) stream_tracks_[track.stream].certain.push_back(tracks_.next_index());
-    if (track.subject != kNoTrack) followers_.emplace(track.subject, tracks_.next_index());
+    if (!track.may_have_lost_events) stream_tracks_[track.stream].certain.push_back(tracks_.next_index());
+    if (track.subject != kNoTrack) tracks_by_subject_.emplace(track.subject, tracks_.next_index());
     open_zones_ += track.stack.size();
     tracks_.emplace_back(store, dictionary, std::move(track));
   }
@@ -176,7 +176,7 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* pre
     case ChunkKind::gap:
       state.lost_events += in.get_uint();
       for (const TrackIndex track_index : std::exchange(stream_tracks_[stream].certain, {}))
-        tracks_[track_index].doubt();
+        tracks_[track_index].note_possible_loss();
       break;
     case ChunkKind::lost: {
       const uint64_t events = in.get_uint();
@@ -278,7 +278,7 @@ void Indexer::relate(TrackIndex track_index, const TrackRecord& record) {
     track.subject = subject->second;
     track.name = tracks_[track.subject].state().name;
     track.system_id = tracks_[track.subject].state().system_id;
-    followers_.emplace(track.subject, track_index);
+    tracks_by_subject_.emplace(track.subject, track_index);
   }
 }
 
@@ -365,7 +365,7 @@ void Indexer::take_block(uint32_t stream, Extent extent, const LeafBuilder* part
   }
 
   if (has_news) registry_.link(tracks_, track_index);
-  for (auto [each, end] = followers_.equal_range(has_news ? track_index : kNoTrack); each != end; ++each)
+  for (auto [each, end] = tracks_by_subject_.equal_range(has_news ? track_index : kNoTrack); each != end; ++each)
     tracks_[each->second].edit().name = known.name;
   if (known.kind == TrackKind::process && (block_.header.flags & kBlockThreadEnded) != 0)
     end_process(known, block_.header.end);
@@ -421,13 +421,13 @@ TrackIndexer::Outcome Indexer::add_block(TrackIndex track_index, Extent extent, 
   if (block_.is_checkpoint()) block_.thread_name = bounded(block_.thread_name);
   for (Payload& payload : block_.payloads) payload.text = bounded(payload.text);
   TrackIndexer& indexer = tracks_[track_index];
-  const bool was_in_doubt = indexer.state().in_doubt;
+  const bool had_possible_loss = indexer.state().may_have_lost_events;
   open_zones_ -= indexer.state().stack.size();
   leaf_growth_ -= std::min<uint64_t>(indexer.growth(), leaf_growth_);
   const TrackIndexer::Outcome outcome = indexer.add(block_, extent, part, streams_[indexer.state().stream].origin);
   open_zones_ += indexer.state().stack.size();
   leaf_growth_ += indexer.growth();
-  if (was_in_doubt && outcome.used) stream_tracks_[indexer.state().stream].certain.push_back(track_index);
+  if (had_possible_loss && outcome.used) stream_tracks_[indexer.state().stream].certain.push_back(track_index);
   if (leaf_growth_ > kMaxLeafGrowth) {
     for (TrackIndexer& each : tracks_) {
       if (each.growth() > kGrowthPerOpenZone * each.state().stack.size()) each.seal();

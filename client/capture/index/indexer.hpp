@@ -85,7 +85,7 @@ class Indexer {
   struct Tracks {
     std::map<uint32_t, TrackIndex> tracks;  // by their id in the stream
     std::vector<SeriesIndex> series;
-    std::vector<TrackIndex> certain;  // the tracks without `in_doubt`
+    std::vector<TrackIndex> certain;  // the tracks without `may_have_lost_events`
     Nanos stored_progress = kStartOfTime;
     uint64_t process_key = 0;  // from the stream's `origin` chunk
   };
@@ -134,7 +134,7 @@ class Indexer {
   IndexedVector<TrackIndex, TrackIndexer> tracks_;
   IndexedVector<SeriesIndex, SeriesIndexer> series_;
   std::map<SeriesKey, SeriesIndex> series_indices_;
-  std::multimap<TrackIndex, TrackIndex> followers_;  // tracks by their subjects
+  std::multimap<TrackIndex, TrackIndex> tracks_by_subject_;  // tracks by their subjects
   ProblemCounts problems_;
   Annotations annotations_;
   /// The bookmarks of suspends and other clock changes, each with the earliest time at which the change can have

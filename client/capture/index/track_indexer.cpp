@@ -27,42 +27,42 @@ uint32_t depth_of(const std::vector<OpenZone>& stack) {
 }  // namespace
 
 TrackIndexer::TrackIndexer(Store& store, Dictionary& dictionary, Track track)
-    : store_(&store), dictionary_(&dictionary), thread_(std::move(track)) {
-  if (!thread_.stack.empty()) open_leaf(thread_.time, depth_of(thread_.stack));
+    : store_(&store), dictionary_(&dictionary), track_(std::move(track)) {
+  if (!track_.stack.empty()) open_leaf(track_.time, depth_of(track_.stack));
 }
 
 TrackIndexer::Outcome TrackIndexer::add(const Block& block, Extent extent, const LeafBuilder* part,
                                         const Origin& origin) {
   const BlockHeader& header = block.header;
-  const bool is_first = thread_.time == kStartOfTime;
+  const bool is_first = track_.time == kStartOfTime;
   Outcome outcome;
-  if (header.start < thread_.time) return outcome;
-  if (is_first || header.sequence != thread_.next_sequence || header.start_depth != thread_.stack.size()) {
+  if (header.start < track_.time) return outcome;
+  if (is_first || header.sequence != track_.next_sequence || header.start_depth != track_.stack.size()) {
     if (!block.is_checkpoint()) return outcome;
     // Time is skipped on purpose outside a cut's window, and between spans that found no row. Nothing is lost there.
     const bool is_planned =
-        header.start <= origin.window_from || thread_.time >= origin.window_to || thread_.kind == TrackKind::spans;
+        header.start <= origin.window_from || track_.time >= origin.window_to || track_.kind == TrackKind::spans;
     if (is_first) {
-      thread_.joined_late = header.sequence != 0;
+      track_.joined_late = header.sequence != 0;
     } else if (!is_planned) {
       note_resume(header.start);
-      outcome.gap_begin = thread_.time;
-      outcome.gap_length = header.start - thread_.time;
+      outcome.gap_begin = track_.time;
+      outcome.gap_length = header.start - track_.time;
     }
     resume_at_checkpoint(block);
   }
   outcome.used = true;
   view_.reset();
-  if (block.is_checkpoint() && thread_.kind == TrackKind::zones) {
-    if (is_first) thread_.start = header.start;
-    thread_.system_id = block.system_thread;
-    thread_.is_of_handlers = (header.flags & kBlockOfHandlers) != 0;
-    thread_.name = block.thread_name.substr(0, kMaxTextBytes);
+  if (block.is_checkpoint() && track_.kind == TrackKind::zones) {
+    if (is_first) track_.start = header.start;
+    track_.system_id = block.system_thread;
+    track_.is_of_handlers = (header.flags & kBlockOfHandlers) != 0;
+    track_.name = block.thread_name.substr(0, kMaxTextBytes);
   }
-  thread_.next_sequence = header.sequence + 1;
-  thread_.time = header.end;
-  thread_.in_doubt = false;
-  thread_.depth = std::max(thread_.depth, block.max_depth);
+  track_.next_sequence = header.sequence + 1;
+  track_.time = header.end;
+  track_.may_have_lost_events = false;
+  track_.depth = std::max(track_.depth, block.max_depth);
 
   const auto matters = [&](Symbol symbol) {
     return is_about_zones(symbol) || (has_amounts(kind_of(symbol)) && header.start_depth != 0);
@@ -73,34 +73,33 @@ TrackIndexer::Outcome TrackIndexer::add(const Block& block, Extent extent, const
     leaf_->add(block, extent, part);
     outcome.lost_names = leaf_->zones_with_lost_names() - lost_before;
     // The innermost zone that has stayed open may have a new colour.
-    leaf_->update(thread_.stack, std::max(block.min_depth, 1U) - 1);
+    leaf_->update(track_.stack, std::max(block.min_depth, 1U) - 1);
     if (leaf_->is_full()) seal();
   }
-  if ((header.flags & kBlockThreadEnded) != 0 && thread_.stack.empty()) close(header.end);
+  if ((header.flags & kBlockThreadEnded) != 0 && track_.stack.empty()) close(header.end);
   return outcome;
 }
 
 /// Zones that are open on both sides of a gap continue. The other zones that were open before the gap are unfinished.
 void TrackIndexer::resume_at_checkpoint(const Block& block) {
-  std::vector<OpenZone> stack = stack_of(block, thread_.stream, *dictionary_);
+  std::vector<OpenZone> stack = stack_of(block, track_.stream, *dictionary_);
   const auto same = [&](const OpenZone& before, const OpenZone& after) {
     return before.begin == after.begin && dictionary_->label(before.label).name == dictionary_->label(after.label).name;
   };
   const auto kept = static_cast<uint32_t>(
-      std::mismatch(thread_.stack.begin(), thread_.stack.end(), stack.begin(), stack.end(), same).second -
-      stack.begin());
-  write_leaf(thread_.time, kept);
-  thread_.stack = std::move(stack);
-  if (!thread_.stack.empty()) open_leaf(block.header.start, kept);
+      std::mismatch(track_.stack.begin(), track_.stack.end(), stack.begin(), stack.end(), same).second - stack.begin());
+  write_leaf(track_.time, kept);
+  track_.stack = std::move(stack);
+  if (!track_.stack.empty()) open_leaf(block.header.start, kept);
 }
 
-void TrackIndexer::doubt() {
+void TrackIndexer::note_possible_loss() {
   // A state keeps the last value that is known, as a counter does.
-  thread_.in_doubt = !thread_.traits().has_values;
+  track_.may_have_lost_events = !track_.traits().has_values;
 }
 
 void TrackIndexer::open_leaf(Nanos begin, uint32_t inherited_depth) {
-  leaf_ = std::make_unique<LeafBuilder>(*dictionary_, thread_.stream, begin, thread_.stack, inherited_depth);
+  leaf_ = std::make_unique<LeafBuilder>(*dictionary_, track_.stream, begin, track_.stack, inherited_depth);
 }
 
 WriteParent TrackIndexer::parent_writer() const {
@@ -115,33 +114,33 @@ void TrackIndexer::write_leaf(Nanos end, uint32_t kept_depth) {
   leaf_.reset();
   view_.reset();
   leaf.ref.extent = leaf.node.write(*store_);
-  thread_.zones += leaf.ref.count;
-  thread_.unfinished_zones += leaf.unfinished;
-  add_leaf(thread_.roots, leaf.ref, parent_writer());
+  track_.zones += leaf.ref.count;
+  track_.unfinished_zones += leaf.unfinished;
+  add_leaf(track_.roots, leaf.ref, parent_writer());
 }
 
 void TrackIndexer::seal() {
   if (leaf_ == nullptr) return;
-  write_leaf(thread_.time, depth_of(thread_.stack));
-  if (!thread_.stack.empty()) open_leaf(thread_.time, depth_of(thread_.stack));
+  write_leaf(track_.time, depth_of(track_.stack));
+  if (!track_.stack.empty()) open_leaf(track_.time, depth_of(track_.stack));
 }
 
 Nanos TrackIndexer::end_for(Nanos stream_end) const {
-  return thread_.stack.empty() || thread_.in_doubt ? thread_.time : std::max(thread_.time, stream_end);
+  return track_.stack.empty() || track_.may_have_lost_events ? track_.time : std::max(track_.time, stream_end);
 }
 
 void TrackIndexer::close(Nanos stream_end) {
-  thread_.time = end_for(stream_end);
-  write_leaf(thread_.time, 0);
-  thread_.stack = std::vector<OpenZone>();
-  if (thread_.roots.size() > 1) view_.reset();
-  close_tree(thread_.roots, parent_writer());
+  track_.time = end_for(stream_end);
+  write_leaf(track_.time, 0);
+  track_.stack = std::vector<OpenZone>();
+  if (track_.roots.size() > 1) view_.reset();
+  close_tree(track_.roots, parent_writer());
 }
 
 std::shared_ptr<const Track> TrackIndexer::view(Nanos stream_end) {
   const Nanos end = end_for(stream_end);
   if (view_ != nullptr && view_end_ == end) return view_;
-  auto view = std::make_shared<Track>(thread_);
+  auto view = std::make_shared<Track>(track_);
   if (leaf_ != nullptr) {
     LeafBuilder::Leaf leaf = LeafBuilder(*leaf_).finish(end, 0);
     view->zones += leaf.ref.count;

@@ -20,8 +20,8 @@ class TrackIndexer {
   Outcome add(const Block& block, Extent extent, const LeafBuilder* part, const Origin& origin);
 
   /// Notes that the stream has lost events, which may include this track's.
-  void doubt();
-  void note_resume(Nanos time) { thread_.resumed_at = time; }
+  void note_possible_loss();
+  void note_resume(Nanos time) { track_.resumed_at = time; }
 
   /// Writes the growing leaf, so that `state()` covers all blocks.
   void seal();
@@ -32,11 +32,11 @@ class TrackIndexer {
   /// Ends the track. Zones that are still open run to `stream_end`, unfinished.
   void close(Nanos stream_end);
 
-  [[nodiscard]] const Track& state() const { return thread_; }
+  [[nodiscard]] const Track& state() const { return track_; }
   /// For changing the track's name and its references to other tracks.
   Track& edit() {
     view_.reset();
-    return thread_;
+    return track_;
   }
 
   /// An immutable copy of the track, as if its stream ended now. Returns the same object for as long as nothing has
@@ -52,7 +52,7 @@ class TrackIndexer {
 
   Store* store_;
   Dictionary* dictionary_;
-  Track thread_;
+  Track track_;
   std::unique_ptr<LeafBuilder> leaf_;  // never null while a zone is open
   std::shared_ptr<const Track> view_;
   Nanos view_end_ = 0;

@@ -129,7 +129,7 @@ bool Dictionary::add_site(uint32_t stream, const SiteRecord& record) {
   std::vector<LabelId>& labels = stream_sites_[table];
   const bool is_stray = place > labels.size() + kWidestHole;
   if (place >= labels.size() && !is_stray) labels.resize(place + 1, unknown_label_);
-  (is_stray ? stray_sites_[{stream, record.id}] : labels[place]) =
+  (is_stray ? sparse_sites_[{stream, record.id}] : labels[place]) =
       intern(Label{intern(translated(site)), site.name, site.color}, unknown_label_);
   return std::max({names_.size(), sites_.size(), labels_.size()}) < StableList<Site>::kCapacity;
 }
@@ -141,8 +141,8 @@ LabelId Dictionary::label_of(uint32_t stream, uint32_t site) {
   if (table < stream_sites_.size() && place < stream_sites_[table].size() &&
       stream_sites_[table][place] != unknown_label_)
     return stream_sites_[table][place];
-  const auto stray = stray_sites_.find({stream, site});
-  return stray != stray_sites_.end() ? stray->second : unknown_label_;
+  const auto stray = sparse_sites_.find({stream, site});
+  return stray != sparse_sites_.end() ? stray->second : unknown_label_;
 }
 
 LabelId Dictionary::label_of(uint32_t stream, const StackRecord& record) {
@@ -226,20 +226,20 @@ bool Dictionary::read(ByteReader& in) {
   return in.ok();
 }
 
-void Dictionary::write_strays(Buffer& out) {
+void Dictionary::write_sparse_sites(Buffer& out) {
   const std::lock_guard lock(mutex_);
-  out.put_uint(stray_sites_.size());
-  for (const auto& [key, id] : stray_sites_) {
+  out.put_uint(sparse_sites_.size());
+  for (const auto& [key, id] : sparse_sites_) {
     for (const uint32_t field : {key.first, key.second, id}) out.put_uint(field);
   }
   write_shown_names(out);
 }
 
-void Dictionary::read_strays(ByteReader& in) {
+void Dictionary::read_sparse_sites(ByteReader& in) {
   const std::lock_guard lock(mutex_);
   for (size_t count = in.done() ? 0 : in.get_count(); count != 0 && in.ok(); --count) {
     const std::pair key{in.get_uint32(), in.get_uint32()};
-    stray_sites_[key] = in.get_uint32();
+    sparse_sites_[key] = in.get_uint32();
   }
   read_shown_names(in);
 }

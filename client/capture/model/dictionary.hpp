@@ -143,8 +143,8 @@ class Dictionary {
   [[nodiscard]] bool read(ByteReader& in);
   /// Write and read the dictionary's part at the end of a manifest: the sites whose ids are far from the others', and
   /// the shown names.
-  void write_strays(Buffer& out);
-  void read_strays(ByteReader& in);
+  void write_sparse_sites(Buffer& out);
+  void read_sparse_sites(ByteReader& in);
 
  private:
   struct Hash {
@@ -168,7 +168,7 @@ class Dictionary {
     bool may_be_indexed = false;  // whether the index may have tables that use `shown`
   };
   /// The sites of all functions of one recorded name.
-  struct Namesakes {
+  struct NameGroup {
     std::vector<SiteId> sites;
     size_t named = 0;     // how many sites there were when they were last named
     size_t deferred = 0;  // how many sites there were when naming was last deferred
@@ -177,7 +177,7 @@ class Dictionary {
   // In dictionary_functions.cpp. The caller holds the lock.
   void add_function_label(LabelId id);
   void name_new_functions();
-  void name_group(Namesakes& group);
+  void name_group(NameGroup& group);
   void show_as(SiteId id, NameId name);
   void write_shown_names(Buffer& out);
   void read_shown_names(ByteReader& in);
@@ -198,19 +198,19 @@ class Dictionary {
   std::unordered_map<Label, LabelId, Hash> label_ids_;
   std::unordered_map<NameId, uint32_t> site_colors_;
   std::vector<std::vector<LabelId>> stream_sites_;  // two tables for each stream: its own sites, then its derived sites
-  std::map<std::pair<uint32_t, uint32_t>, LabelId> stray_sites_;  // by stream and id; a table would be mostly holes
+  std::map<std::pair<uint32_t, uint32_t>, LabelId> sparse_sites_;  // by stream and id; a table would be mostly holes
   uint32_t run_time_names_ = 0;
   size_t run_time_name_bytes_ = 0;
   NameId overflow_name_ = 0;
   LabelId unknown_label_ = 0;
 
   std::unordered_map<SiteId, NamedSite> function_sites_;
-  std::unordered_map<NameId, Namesakes> namesakes_;
-  std::set<NameId> changed_groups_;   // keys of `namesakes_` to name before their new sites are used
-  std::set<NameId> deferred_groups_;  // keys of `namesakes_` that wait for `name_functions`
+  std::unordered_map<NameId, NameGroup> name_groups_;
+  std::set<NameId> changed_groups_;   // keys of `name_groups_` to name before their new sites are used
+  std::set<NameId> deferred_groups_;  // keys of `name_groups_` that wait for `name_functions`
   std::set<NameId> outdated_names_;
   std::atomic<uint32_t> renamings_ = 0;
-  size_t namesake_bytes_ = 0;
+  size_t name_group_bytes_ = 0;
 };
 
 }  // namespace kymo::capture

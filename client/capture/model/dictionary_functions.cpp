@@ -57,17 +57,17 @@ void Dictionary::add_function_label(LabelId id) {
   labels_[id].show(entry->second.shown);
   if (!is_new) return;
 
-  Namesakes& group = namesakes_[recorded.name];
+  NameGroup& group = name_groups_[recorded.name];
   const bool needs_naming = !group.sites.empty() || is_placeholder_name(text(recorded.name));
   for (const NameId part : {recorded.name, recorded.function, recorded.file, recorded.module})
-    namesake_bytes_ += needs_naming ? text(part).size() : 0;
-  if (needs_naming && namesake_bytes_ > kMaxNamesakeBytes) return;
+    name_group_bytes_ += needs_naming ? text(part).size() : 0;
+  if (needs_naming && name_group_bytes_ > kMaxNamesakeBytes) return;
   group.sites.push_back(site_id);
   entry->second.may_be_indexed = !needs_naming;
   if (needs_naming) changed_groups_.insert(recorded.name);
 }
 
-void Dictionary::name_group(Namesakes& group) {
+void Dictionary::name_group(NameGroup& group) {
   std::vector<FunctionSite> sites;
   sites.reserve(group.sites.size());
   for (const SiteId id : group.sites) sites.push_back(*function_of(site(id)));
@@ -90,7 +90,7 @@ void Dictionary::show_as(SiteId id, NameId name) {
 
 void Dictionary::name_new_functions() {
   for (const NameId name : std::exchange(changed_groups_, {})) {
-    Namesakes& group = namesakes_[name];
+    NameGroup& group = name_groups_[name];
     if (group.sites.size() > kLargeGroup && group.sites.size() < 2 * group.named) {
       deferred_groups_.insert(name);
       for (; group.deferred < group.sites.size(); ++group.deferred)
@@ -104,7 +104,7 @@ void Dictionary::name_new_functions() {
 void Dictionary::name_functions() {
   const std::lock_guard lock(mutex_);
   name_new_functions();
-  for (const NameId name : std::exchange(deferred_groups_, {})) name_group(namesakes_[name]);
+  for (const NameId name : std::exchange(deferred_groups_, {})) name_group(name_groups_[name]);
 }
 
 // Names are written as texts, because another thread may have added them since the list of names was written.

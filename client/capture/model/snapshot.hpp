@@ -83,7 +83,7 @@ struct Track {
   // The state that indexing continues from.
   uint64_t next_sequence = 0;
   Nanos time = kStartOfTime;
-  bool in_doubt = false;  // events were lost since its last block, perhaps some of its own
+  bool may_have_lost_events = false;  // events were lost since its last block, perhaps some of its own
   std::vector<OpenZone> stack;
   Nanos resumed_at = kStartOfTime;  // after its last gap or pause
 

@@ -151,11 +151,11 @@ class Compactor {
 }  // namespace
 
 Status compact_capture(Capture& capture, const std::string& path, const OnProgress& on_progress) {
-  Result<AtomicFile> draft = AtomicFile::create(path);
-  if (!draft.ok()) return draft.error();
-  Status status = Compactor(capture, draft->file()).run(on_progress);
-  if (status.ok()) status = draft->file().sync();
-  return status.ok() ? draft->commit() : status;
+  Result<AtomicFile> atomic_file = AtomicFile::create(path);
+  if (!atomic_file.ok()) return atomic_file.error();
+  Status status = Compactor(capture, atomic_file->file()).run(on_progress);
+  if (status.ok()) status = atomic_file->file().sync();
+  return status.ok() ? atomic_file->commit() : status;
 }
 
 }  // namespace kymo::capture

@@ -109,43 +109,43 @@ Status File::sync() const {
 Result<AtomicFile> AtomicFile::create(const std::string& path) {
   const std::string what = "cannot write " + path;
   if (path.empty()) return Error{"cannot write a file that has no name"};
-  AtomicFile draft;
-  draft.final_path_ = path;
+  AtomicFile atomic_file;
+  atomic_file.final_path_ = path;
   if (struct stat status{}; stat(path.c_str(), &status) == 0) {
     if (!S_ISREG(status.st_mode)) return not_regular(what, status);
     if (access(path.c_str(), W_OK) != 0) return system_error(what, errno);
     if (const Status unlocked = check_not_locked(path, path); !unlocked.ok()) return unlocked.error();
     std::error_code error;
-    draft.final_path_ = std::filesystem::canonical(path, error);  // so that a symbolic link is kept
+    atomic_file.final_path_ = std::filesystem::canonical(path, error);  // so that a symbolic link is kept
     if (error) return system_error(what, error.value());
   } else if (errno != ENOENT) {
     return system_error(what, errno);
   }
-  const std::string folder = draft.final_path_.substr(0, draft.final_path_.rfind('/') + 1);
-  draft.file_ = File(open((folder + ".").c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR), path);
-  draft.is_nameless_ = draft.file_.is_open() && access(link_to(draft.file_).c_str(), F_OK) == 0;
-  if (draft.is_nameless_) return draft;
+  const std::string folder = atomic_file.final_path_.substr(0, atomic_file.final_path_.rfind('/') + 1);
+  atomic_file.file_ = File(open((folder + ".").c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR), path);
+  atomic_file.is_nameless_ = atomic_file.file_.is_open() && access(link_to(atomic_file.file_).c_str(), F_OK) == 0;
+  if (atomic_file.is_nameless_) return atomic_file;
 
   std::string name = folder + ".kymo-XXXXXX";
   const int descriptor = mkostemp(name.data(), O_CLOEXEC);
   if (descriptor < 0) return system_error(what, errno);
-  draft.draft_path_ = name;
-  draft.file_ = File(descriptor, path);
-  return draft;
+  atomic_file.temporary_path_ = name;
+  atomic_file.file_ = File(descriptor, path);
+  return atomic_file;
 }
 
 AtomicFile::AtomicFile(AtomicFile&& other) noexcept
     : file_(std::move(other.file_)),
       is_nameless_(other.is_nameless_),
-      draft_path_(std::exchange(other.draft_path_, {})),
+      temporary_path_(std::exchange(other.temporary_path_, {})),
       final_path_(std::move(other.final_path_)) {}
 
 AtomicFile::~AtomicFile() {
-  if (!draft_path_.empty()) unlink(draft_path_.c_str());
+  if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
 }
 
 Status AtomicFile::commit() {
-  if (!is_nameless_ && draft_path_.empty()) return {};
+  if (!is_nameless_ && temporary_path_.empty()) return {};
   if (Status unlocked = check_not_locked(final_path_, file_.name()); !unlocked.ok()) return unlocked;
   // `linkat` cannot replace a file, so the file gets a temporary name first.
   if (is_nameless_) {
@@ -156,21 +156,21 @@ Status AtomicFile::commit() {
       return system_error("cannot write " + file_.name(), error);
     }
     is_nameless_ = false;
-    draft_path_ = name;
+    temporary_path_ = name;
   }
-  if (rename(draft_path_.c_str(), final_path_.c_str()) != 0) {
+  if (rename(temporary_path_.c_str(), final_path_.c_str()) != 0) {
     const int error = errno;
     return system_error("cannot write " + file_.name(), error);
   }
-  draft_path_.clear();
+  temporary_path_.clear();
   return {};
 }
 
 Status write_whole_file(const std::string& path, Bytes bytes) {
-  Result<AtomicFile> draft = AtomicFile::create(path);
-  if (!draft.ok()) return draft.error();
-  const Status written = draft->file().write_at(0, bytes);
-  return written.ok() ? draft->commit() : written;
+  Result<AtomicFile> atomic_file = AtomicFile::create(path);
+  if (!atomic_file.ok()) return atomic_file.error();
+  const Status written = atomic_file->file().write_at(0, bytes);
+  return written.ok() ? atomic_file->commit() : written;
 }
 
 Result<std::string> read_small_file(const std::string& path) {

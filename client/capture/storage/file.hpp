@@ -68,7 +68,7 @@ class AtomicFile {
 
   File file_;
   bool is_nameless_ = false;
-  std::string draft_path_;  // empty while it is nameless, and once committed
+  std::string temporary_path_;  // empty while it is nameless, and once committed
   std::string final_path_;
 };
 

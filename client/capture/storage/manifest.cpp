@@ -83,9 +83,9 @@ void visit_fields(auto& visit, Record& each) {
     visit(each.text, each.is_warning);
   } else if constexpr (std::is_same_v<Plain, Track>) {
     visit(each.stream, each.id, each.system_id, each.name, each.depth, each.zones, each.unfinished_zones,
-          each.joined_late, each.roots, each.next_sequence, each.time, each.in_doubt, each.stack, each.resumed_at,
-          each.process, each.kind, each.precision, each.schedule, each.event, each.unit, each.start, each.samples,
-          each.is_of_handlers, each.parent, each.subject);
+          each.joined_late, each.roots, each.next_sequence, each.time, each.may_have_lost_events, each.stack,
+          each.resumed_at, each.process, each.kind, each.precision, each.schedule, each.event, each.unit, each.start,
+          each.samples, each.is_of_handlers, each.parent, each.subject);
   } else {
     visit(each.kind, each.stream, each.track, each.name, each.unit, each.total.count, each.total.min, each.total.max,
           each.total.last, each.total.last_time, each.total.first_time, each.total.mean, each.roots, each.frames,
@@ -183,7 +183,7 @@ void Manifest::write(Store& store, Dictionary& dictionary) const {
   write_list(out, series);
   for (const uint64_t count : problems) out.put_uint(count);
   out.put_text(as_text(annotations.chunk()).substr(sizeof(ChunkHeader)));
-  dictionary.write_strays(out);
+  dictionary.write_sparse_sites(out);
   const Extent extent = store.append_packed(ChunkKind::manifest, out.written());
 
   Buffer footer;
@@ -207,7 +207,7 @@ bool Manifest::read(const Store& store, Extent extent, Dictionary& dictionary) {
   std::optional<Annotations> marked = Annotations::read(as_bytes(in.get_text()));
   if (!marked) return false;
   annotations = std::move(*marked);
-  dictionary.read_strays(in);
+  dictionary.read_sparse_sites(in);
 
   const auto valid_process = [&](const auto& each) {
     return each.process == kNoProcess || each.process < processes.size();

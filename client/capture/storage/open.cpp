@@ -82,7 +82,7 @@ Status complete(Capture& capture, Indexer& indexer, uint64_t start, const Snapsh
 
 /// Gives the deriver all `symbols` chunks in advance. A sample may need a symbol that was written long after the
 /// sample.
-void teach_symbols(const Store& store, Deriver& deriver) {
+void preload_symbols(const Store& store, Deriver& deriver) {
   ChunkScanner scanner(store, sizeof(Preamble));
   Chunk chunk;
   uint64_t offset = 0;
@@ -101,7 +101,7 @@ Result<std::shared_ptr<Capture>> index_again(const File& file, Deriver* deriver,
   if (const Status status = check_start(file); !status.ok()) return status.error();
   auto capture = std::make_shared<Capture>(file.duplicate(), Store::Access::read_only);
   if (has_flag(file, kIsAssembled)) deriver = nullptr;
-  if (deriver != nullptr) teach_symbols(capture->store, *deriver);
+  if (deriver != nullptr) preload_symbols(capture->store, *deriver);
   Indexer indexer(capture->store, capture->dictionary, {}, deriver);
   if (is_index_damaged) indexer.note_rebuilding();
   const Status status = complete(*capture, indexer, sizeof(Preamble), nullptr, on_progress);
@@ -168,24 +168,24 @@ Result<std::shared_ptr<Capture>> rebuild_index(const Capture& capture, Deriver* 
 
 Result<FileStamp> save_capture(const Capture& capture, uint64_t bytes, const Annotations& annotations,
                                const std::string& path, const OnProgress& on_progress) {
-  Result<AtomicFile> draft = AtomicFile::create(path);
-  if (!draft.ok()) return draft.error();
+  Result<AtomicFile> atomic_file = AtomicFile::create(path);
+  if (!atomic_file.ok()) return atomic_file.error();
   std::vector<uint8_t> window;
   for (uint64_t offset = 0; offset < bytes; offset += window.size()) {
     window.resize(std::min<uint64_t>(kWindowBytes, bytes - offset));
     if (!capture.store.read(offset, window) || !capture.store.is_intact()) {
       return Error{"cannot save " + path + ": the file that was opened has been overwritten, or can no longer be read"};
     }
-    if (Status written = draft->file().write_at(offset, window); !written.ok()) return written.error();
+    if (Status written = atomic_file->file().write_at(offset, window); !written.ok()) return written.error();
     if (on_progress && !on_progress(static_cast<double>(offset) / static_cast<double>(bytes))) return cancelled();
   }
-  if (Status written = draft->file().write_at(bytes, annotations.chunk()); !written.ok()) return written.error();
-  if (auto copy = load(draft->file(), Store::Access::append, capture.snapshot().get(), {}, 0); !copy.ok())
+  if (Status written = atomic_file->file().write_at(bytes, annotations.chunk()); !written.ok()) return written.error();
+  if (auto copy = load(atomic_file->file(), Store::Access::append, capture.snapshot().get(), {}, 0); !copy.ok())
     return copy.error();
-  Status status = draft->file().sync();
-  if (status.ok()) status = draft->commit();
+  Status status = atomic_file->file().sync();
+  if (status.ok()) status = atomic_file->commit();
   if (!status.ok()) return status.error();
-  return draft->file().stamp();
+  return atomic_file->file().stamp();
 }
 
 }  // namespace kymo::capture

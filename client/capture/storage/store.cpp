@@ -21,7 +21,7 @@ Status check_end(const File& file, uint64_t size) {
 
 }  // namespace
 
-Store::Store(File file, Access access) : size_(file.size()), annex_(new Store) {
+Store::Store(File file, Access access) : size_(file.size()), side_store_(new Store) {
   if (access == Access::read_only) original_size_ = size_;
   (access == Access::read_only ? original_ : appended_) = std::move(file);
   sample_ = sample_original();
@@ -38,7 +38,7 @@ std::vector<uint8_t> Store::sample_original() const {
 }
 
 bool Store::read(uint64_t offset, MutableBytes bytes) const {
-  if (offset >= kAnnexStart && annex_ != nullptr) return annex_->read(offset, bytes);
+  if (offset >= kSideStoreStart && side_store_ != nullptr) return side_store_->read(offset, bytes);
   if (offset > size() || bytes.size() > size() - offset) return false;
   const size_t first = offset < original_size_ ? std::min<uint64_t>(bytes.size(), original_size_ - offset) : 0;
   if (first != 0 && !original_.read_at(offset, bytes.first(first))) return false;
@@ -48,7 +48,8 @@ bool Store::read(uint64_t offset, MutableBytes bytes) const {
 bool Store::read_chunk(Extent extent, ChunkKind kind, std::vector<uint8_t>& buffer, Bytes& body) const {
   // Before a large read, the chunk's own header must confirm the size.
   constexpr uint32_t kMuch = 64 << 10U;
-  if (extent.offset >= kAnnexStart && annex_ != nullptr) return annex_->read_chunk(extent, kind, buffer, body);
+  if (extent.offset >= kSideStoreStart && side_store_ != nullptr)
+    return side_store_->read_chunk(extent, kind, buffer, body);
   if (extent.size > size()) return false;
   Chunk chunk;
   if (std::array<uint8_t, sizeof(ChunkHeader)> start{};

@@ -28,7 +28,7 @@ class Store {
 
   /// A second store, for tracks that are never saved, such as inspectors'. It has a writer of its own, and is read
   /// through this store, at offsets beyond any file's.
-  Store& annex() { return *annex_; }
+  Store& side_store() { return *side_store_; }
 
   [[nodiscard]] uint64_t size() const { return size_.load(std::memory_order_acquire); }
   [[nodiscard]] bool read(uint64_t offset, MutableBytes bytes) const;
@@ -52,9 +52,9 @@ class Store {
   Codec codec = Codec::lz4;  // for `append_packed`
 
  private:
-  static constexpr uint64_t kAnnexStart = uint64_t{1} << 56U;
+  static constexpr uint64_t kSideStoreStart = uint64_t{1} << 56U;
 
-  Store() : original_size_(kAnnexStart), size_(kAnnexStart) {}
+  Store() : original_size_(kSideStoreStart), size_(kSideStoreStart) {}
 
   [[nodiscard]] std::vector<uint8_t> sample_original() const;
 
@@ -64,7 +64,7 @@ class Store {
   File appended_;
   std::atomic<uint64_t> size_;
   Status status_;
-  std::unique_ptr<Store> annex_;
+  std::unique_ptr<Store> side_store_;
 };
 
 }  // namespace kymo::capture

@@ -36,7 +36,7 @@ int answer(const CallersOptions& options, Query& query) {
   const auto has_value = [](const MetricValues& values) { return values.inclusive != 0; };
   if (callers.function.count == 0 &&
       std::none_of(callers.function.own.begin(), callers.function.own.end(), has_value)) {
-    complain("that part of the capture has nothing named '" + options.name + "'");
+    print_error("that part of the capture has nothing named '" + options.name + "'");
     return 0;
   }
   Table table;

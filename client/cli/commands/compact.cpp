@@ -23,8 +23,8 @@ int run_compact(const CompactOptions& options) {
     std::error_code ignored;
     const auto bytes = static_cast<double>(std::filesystem::file_size(options.output, ignored));
     const auto before = static_cast<double>(query.snapshot->bytes);
-    complain(fmt::format("wrote {}: {}, which is {:.0f} % of {}", options.output, format_bytes(bytes),
-                         100 * bytes / std::max(before, 1.0), format_bytes(before)));
+    print_error(fmt::format("wrote {}: {}, which is {:.0f} % of {}", options.output, format_bytes(bytes),
+                            100 * bytes / std::max(before, 1.0), format_bytes(before)));
     return 0;
   });
 }

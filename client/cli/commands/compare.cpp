@@ -53,10 +53,10 @@ int answer(const CompareOptions& options, const Query& before, const Query& afte
 
   std::vector<std::string> old_warnings = summarize(*before.capture, *before.snapshot).warnings;
   for (std::string& warning : old_warnings) warning.insert(0, "in the old capture, ");
-  if (std::string caution = caution_about(before, after, per); !caution.empty()) complain("note: " + caution);
+  if (std::string caution = caution_about(before, after, per); !caution.empty()) print_error("note: " + caution);
   if (comparison->metric != metric)
-    complain("note: there are no times, so this compares '" + printable(comparison->metric) +
-             "'; --metric chooses another");
+    print_error("note: there are no times, so this compares '" + printable(comparison->metric) +
+                "'; --metric chooses another");
   const std::vector<std::string> warnings = after.warn(old_warnings);
 
   std::vector<Difference> regressions;
@@ -70,9 +70,9 @@ int answer(const CompareOptions& options, const Query& before, const Query& afte
   }
   if (doubtful != nullptr && regressions.empty()) {
     const bool is_wall_time = !options.cpu_time && after.scope.event == 0 && comparison->metric.empty();
-    complain(fmt::format("note: {} is over the limit, but varies too much to be judged; {}",
-                         subject_of(*doubtful, *comparison),
-                         is_wall_time ? "on a busy machine, --cpu-time is steadier" : "longer runs help"));
+    print_error(fmt::format("note: {} is over the limit, but varies too much to be judged; {}",
+                            subject_of(*doubtful, *comparison),
+                            is_wall_time ? "on a busy machine, --cpu-time is steadier" : "longer runs help"));
   }
 
   if (comparison->rows.size() > options.top) comparison->rows.resize(options.top);
@@ -86,7 +86,7 @@ int answer(const CompareOptions& options, const Query& before, const Query& afte
       if (!status.ok()) return fail(status.error());
     }
   }
-  for (const std::string& complaint : complaints) complain(complaint);
+  for (const std::string& complaint : complaints) print_error(complaint);
   return regressions.empty() ? 0 : options.fail_status;
 }
 

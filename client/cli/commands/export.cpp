@@ -32,7 +32,7 @@ int answer(const ExportOptions& options, const DrawTimeline& draw_timeline, cons
   request.on_progress = {};
   if (!status.ok()) return may_start_again ? query.fail(status.error()) : fail(status.error());
   query.warn();
-  for (const std::string& loss : losses) complain("note: " + loss);
+  for (const std::string& loss : losses) print_error("note: " + loss);
   tell_written(options.output);
   return 0;
 }
@@ -45,7 +45,7 @@ int run_export(const ExportOptions& options, const DrawTimeline& draw_timeline) 
 
 void tell_written(const std::string& path) {
   if (struct stat status{}; isatty(STDERR_FILENO) != 0 && path != kStandardStream && stat(path.c_str(), &status) == 0)
-    complain("wrote " + path + ", " + format_bytes(static_cast<double>(status.st_size)));
+    print_error("wrote " + path + ", " + format_bytes(static_cast<double>(status.st_size)));
 }
 
 }  // namespace kymo::cli

@@ -15,8 +15,8 @@ int run_import(const ImportOptions& options) {
   Result<std::shared_ptr<Capture>> capture = import_file(options.file, options.output, show_progress());
   if (!capture.ok()) return fail(capture.error());
   const Summary summary = summarize(**capture, *(*capture)->snapshot());
-  for (const std::string& warning : summary.warnings) complain("warning: " + warning);
-  for (const std::string& note : summary.notes) complain("note: " + note);
+  for (const std::string& warning : summary.warnings) print_error("warning: " + warning);
+  for (const std::string& note : summary.notes) print_error("note: " + note);
   tell_written(options.output);
   return 0;
 }

@@ -13,7 +13,7 @@ int run_list(const ListOptions& options) {
   if (options.json) {
     print_programs_json(programs, options.tokens);
   } else if (programs.empty()) {
-    complain("none of your programs is listening; one appears here from its first event on");
+    print_error("none of your programs is listening; one appears here from its first event on");
   } else {
     std::vector<TextRow> rows{{"pid", "name", "address"}};
     if (options.tokens) rows[0].emplace_back("token");

@@ -21,7 +21,7 @@ int run_merge(const MergeOptions& options) {
     const std::string lead = "warning: in " + file + ", ";
     for (const std::string& warning : summarize(*run.capture, *run.snapshot).warnings) {
       // The flow may begin in another of the captures. If not, the merged capture has this warning itself.
-      if (!warning.starts_with(describe(Problem::end_without_flow))) complain(lead + warning);
+      if (!warning.starts_with(describe(Problem::end_without_flow))) print_error(lead + warning);
     }
   }
   const Status status = write_output(options.output, kCaptureNeeds, [&](Output& output) {

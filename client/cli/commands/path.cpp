@@ -47,7 +47,7 @@ int answer(const PathOptions& options, Query& query) {
              call->zone.unfinished ? ", unfinished" : "");
   print_table(steps.table, "thread: where most of it went");
   std::fflush(stdout);
-  if (steps.rows.size() == 1) complain("no flow arrives in it, and no other thread ended a recorded wait of it");
+  if (steps.rows.size() == 1) print_error("no flow arrives in it, and no other thread ended a recorded wait of it");
   return 0;
 }
 

@@ -124,7 +124,7 @@ class Recorder {
     }
     const ProgramExit exit = *program->exit();
     if (timed_out_ && (exit.signal == SIGTERM || exit.signal == SIGKILL)) return 0;
-    if (exit.signal != 0 && !interrupted_ && !is_told) complain("the program " + exit.describe());
+    if (exit.signal != 0 && !interrupted_ && !is_told) print_error("the program " + exit.describe());
     return exit.status();
   }
 
@@ -145,31 +145,32 @@ void report(Capture& capture, const Target& target, const std::string& path) {
   const bool has_server = std::any_of(snapshot->streams.begin(), snapshot->streams.end(), [](const Stream& stream) {
     return stream.process != kNoProcess && (stream.ending != Ending::killed || stream.events != 0);
   });
-  for (const std::string& warning : summary.warnings) complain("warning: " + warning);
+  for (const std::string& warning : summary.warnings) print_error("warning: " + warning);
   Reader reader(capture);
-  if (const std::string note = overhead_note(reader, *snapshot); !note.empty()) complain("note: " + note);
+  if (const std::string note = overhead_note(reader, *snapshot); !note.empty()) print_error("note: " + note);
   if (summary.events == 0 && summary.samples == 0) {
-    complain(has_server ? "warning: the program had no events in that time"
-                        : "warning: the program sent no events and gave no samples: it reached no zone, and hardly ran "
-                          "or could not be sampled; --wall also samples it where it waits");
+    print_error(has_server
+                    ? "warning: the program had no events in that time"
+                    : "warning: the program sent no events and gave no samples: it reached no zone, and hardly ran "
+                      "or could not be sampled; --wall also samples it where it waits");
   }
   if (!has_server && !target.variables.empty())
-    complain("warning: the limits on calls had no effect: they need a program compiled with -finstrument-functions");
+    print_error("warning: the limits on calls had no effect: they need a program compiled with -finstrument-functions");
   const auto is_pool = [](const auto& series) { return series->signal == Signal::memory; };
   if (target.traces_memory && std::none_of(snapshot->series.begin(), snapshot->series.end(), is_pool)) {
-    complain(
+    print_error(
         "warning: --memory recorded no allocation: the program made too few, or has an allocator linked into it "
         "statically, which cannot be traced");
   }
-  complain(fmt::format("wrote {}: {} in {}, {}", path, contents_of(summary), format_time(summary.duration),
-                       format_bytes(static_cast<double>(snapshot->bytes))));
+  print_error(fmt::format("wrote {}: {} in {}, {}", path, contents_of(summary), format_time(summary.duration),
+                          format_bytes(static_cast<double>(snapshot->bytes))));
 }
 
 }  // namespace
 
 int run_record(const RecordOptions& options) {
   if (options.output == kStandardStream) {
-    complain("record needs a file to write, not standard output; `kymo export FILE -o - --format kymo` sends it on");
+    print_error("record needs a file to write, not standard output; `kymo export FILE -o - --format kymo` sends it on");
     return kWrongUsage;
   }
   const Waiter waiter;
@@ -187,7 +188,7 @@ int run_record(const RecordOptions& options) {
   } else {
     (*session)->finish();
   }
-  if (!status.ok()) complain(status.error().message);
+  if (!status.ok()) print_error(status.error().message);
   const int program_status = recorder.wait_for_program();
   return status.ok() ? program_status : kFailure;
 }

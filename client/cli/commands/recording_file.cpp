@@ -69,10 +69,10 @@ Status copy_contents(const File& source, const File& target) {
 
 }  // namespace
 
-RecordingFile::RecordingFile(AtomicFile draft, std::string draft_path, bool is_named_by_user)
-    : draft_(std::move(draft)),
-      draft_path_(std::move(draft_path)),
-      wanted_path_(is_named_by_user ? draft_path_ : kUsualName),
+RecordingFile::RecordingFile(AtomicFile atomic_file, std::string temporary_path, bool is_named_by_user)
+    : atomic_file_(std::move(atomic_file)),
+      temporary_path_(std::move(temporary_path)),
+      wanted_path_(is_named_by_user ? temporary_path_ : kUsualName),
       is_named_by_user_(is_named_by_user) {
   if (is_named_by_user) earlier_file_ = stamp_at(wanted_path_);
   set_lock(file(), F_WRLCK);
@@ -81,10 +81,10 @@ RecordingFile::RecordingFile(AtomicFile draft, std::string draft_path, bool is_n
 Result<RecordingFile> RecordingFile::create(const std::string& path) {
   for (;;) {
     const std::string name = path.empty() ? first_free_name(kUsualName) : path;
-    Result<AtomicFile> draft = AtomicFile::create(name);
-    if (draft.ok()) return RecordingFile(std::move(*draft), name, !path.empty());
+    Result<AtomicFile> atomic_file = AtomicFile::create(name);
+    if (atomic_file.ok()) return RecordingFile(std::move(*atomic_file), name, !path.empty());
     const bool was_just_taken = path.empty() && stamp_at(name);
-    if (!was_just_taken) return draft.error();
+    if (!was_just_taken) return atomic_file.error();
   }
 }
 
@@ -93,16 +93,16 @@ Status RecordingFile::publish() {
   if (earlier_file_ && stamp_at(wanted_path_) == earlier_file_) {
     path_ = wanted_path_;
     // Another recorder may be quicker by a moment. Then `finish` makes a copy.
-    Status status = draft_.commit();
+    Status status = atomic_file_.commit();
     return stamp_at(wanted_path_) == earlier_file_ ? status : Status();
   }
   const std::string own_link = "/proc/self/fd/" + std::to_string(file().descriptor());
   Result<std::string> name = claim_free_name(wanted_path_, [&](const char* free) {
     return linkat(AT_FDCWD, own_link.c_str(), AT_FDCWD, free, AT_SYMLINK_FOLLOW) == 0;
   });
-  // Not every file system has hard links. If `draft_path_` has been taken as well, `finish` makes a copy.
-  path_ = name.ok() ? *name : draft_path_;
-  return name.ok() || stamp_at(draft_path_) ? Status() : draft_.commit();
+  // Not every file system has hard links. If `temporary_path_` has been taken as well, `finish` makes a copy.
+  path_ = name.ok() ? *name : temporary_path_;
+  return name.ok() || stamp_at(temporary_path_) ? Status() : atomic_file_.commit();
 }
 
 Status RecordingFile::finish() {

@@ -16,7 +16,7 @@ class RecordingFile {
   /// Fails if another recorder is writing to `path`. An empty path asks for the first free capture[-N].kymo.
   static Result<RecordingFile> create(const std::string& path);
 
-  [[nodiscard]] const File& file() const { return draft_.file(); }
+  [[nodiscard]] const File& file() const { return atomic_file_.file(); }
 
   /// Gives the file its name. It replaces only the file that was there at `create`. If another file has appeared since,
   /// the recording gets the first free numbered name. Later calls do nothing.
@@ -31,13 +31,13 @@ class RecordingFile {
   [[nodiscard]] std::optional<Error> diversion() const;
 
  private:
-  RecordingFile(AtomicFile draft, std::string draft_path, bool is_named_by_user);
+  RecordingFile(AtomicFile atomic_file, std::string temporary_path, bool is_named_by_user);
 
   Status copy_to_free_name(const std::string& path);
 
-  AtomicFile draft_;
-  std::string draft_path_;   // the path that `draft_` was created for
-  std::string wanted_path_;  // without a number
+  AtomicFile atomic_file_;
+  std::string temporary_path_;  // the path that `atomic_file_` was created for
+  std::string wanted_path_;     // without a number
   bool is_named_by_user_;
   std::optional<FileStamp> earlier_file_;
   std::string path_;  // empty until it is published

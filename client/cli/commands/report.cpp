@@ -47,7 +47,7 @@ void arrange(Report& report, const StatsOptions& options, size_t usual_top = SIZ
 
 void tell_why_empty(const StatsOptions& options, const char* advice) {
   const std::string what = options.data == StatsData::memory ? "allocations" : flag_of(options.data) + 2;
-  complain(advice != nullptr ? advice : "that part of the capture has no " + what);
+  print_error(advice != nullptr ? advice : "that part of the capture has no " + what);
 }
 
 int show_memory(const StatsOptions& options, Query& query) {

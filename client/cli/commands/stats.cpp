@@ -117,7 +117,7 @@ int show_frames(const StatsOptions& options, Query& query) {
     print_frames_json(query, all, warnings);
     return 0;
   }
-  if (all.empty()) complain("the capture has no frames; KYMO_FRAME(\"name\") marks them");
+  if (all.empty()) print_error("the capture has no frames; KYMO_FRAME(\"name\") marks them");
   if (options.csv) return print_csv(slowest_of(all, query), {"name", nullptr});
   for (const ExplainedFrames& each : all) {
     fmt::print("{}{}\n", &each != all.data() ? "\n" : "",
@@ -161,10 +161,10 @@ int answer(const StatsOptions& options, Query& query) {
   } else if (!flat.rows.empty()) {
     print_table(table_of(flat, *query.snapshot, reader.dictionary()));
     if (query.scope.event != 0 && !options.event && sampled_events(*query.snapshot).size() > 1)
-      complain("note: these are the samples of " + list_names({reader.dictionary().text(query.scope.event)}) +
-               "; --event chooses another");
+      print_error("note: these are the samples of " + list_names({reader.dictionary().text(query.scope.event)}) +
+                  "; --event chooses another");
   } else {
-    complain(query.nothing_in(options));
+    print_error(query.nothing_in(options));
   }
   return 0;
 }

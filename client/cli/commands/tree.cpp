@@ -152,8 +152,8 @@ int answer(const TreeOptions& options, Query& query) {
   if (options.json) {
     print_tree_json(query, tree, others, order, warnings);
   } else if (order.empty()) {
-    complain(options.path.empty() ? query.nothing_in(options)
-                                  : "nothing is under that path, which must start at a root of the tree");
+    print_error(options.path.empty() ? query.nothing_in(options)
+                                     : "nothing is under that path, which must start at a root of the tree");
   } else {
     print_tree(table_of(query, tree, others, order));
   }

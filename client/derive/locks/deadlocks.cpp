@@ -51,7 +51,7 @@ void Locks::report(const std::vector<TrackIndex>& cycle) {
     text += wait.joined != 0 ? "to join " + next : fmt::format("for {}, which {} holds", name_of(wait, cycle), next);
   }
   if (std::any_of(cycle.begin(), cycle.end(),
-                  [&](TrackIndex track_index) { return context_.writer.track_at(track_index).in_doubt; }))
+                  [&](TrackIndex track_index) { return context_.writer.track_at(track_index).may_have_lost_events; }))
     text += "; unless the lost events ended it";
   context_.writer.remark(Remark::of_deadlock(text));
 }

@@ -14,32 +14,32 @@ void SymbolTable::learn(Bytes body) {
       frames.push_back({std::string(in.get_text()), std::string(in.get_text()), std::string(in.get_text()),
                         in.get_uint32(), std::string(in.get_text()), in.get_uint32()});
     }
-    if (in.ok() && !frames.empty()) learnt_[std::move(key)] = std::move(frames);
+    if (in.ok() && !frames.empty()) stored_symbols_[std::move(key)] = std::move(frames);
   }
 }
 
 std::vector<CodeFrame> SymbolTable::frames_at(const std::string& module, uint64_t address, TrackWriter& writer) {
   constexpr size_t kBatchBytes = size_t{1} << 20U;
-  const auto learnt = learnt_.find({std::string(id_of_module(module)), address});
-  if (learnt != learnt_.end() && learnt->second.back().line != 0) return learnt->second;
+  const auto learnt = stored_symbols_.find({std::string(id_of_module(module)), address});
+  if (learnt != stored_symbols_.end() && learnt->second.back().line != 0) return learnt->second;
   Module& found = modules_.find(module);
   std::vector<CodeFrame> frames = found.frames_at(address);
-  if (learnt != learnt_.end() && (frames.empty() || frames.back().line == 0)) return learnt->second;
+  if (learnt != stored_symbols_.end() && (frames.empty() || frames.back().line == 0)) return learnt->second;
   if (frames.empty()) {
     explain(module, found, writer);
     return frames;
   }
   has_found_any_ = true;
-  news_.put_text(id_of_module(module));
-  news_.put_uint(address);
-  news_.put_uint(frames.size());
+  unwritten_symbols_.put_text(id_of_module(module));
+  unwritten_symbols_.put_uint(address);
+  unwritten_symbols_.put_uint(frames.size());
   for (const CodeFrame& frame : frames) {
-    for (const std::string* text : {&frame.name, &frame.signature, &frame.own_file}) news_.put_text(*text);
-    news_.put_uint(frame.own_line);
-    news_.put_text(frame.file);
-    news_.put_uint(frame.line);
+    for (const std::string* text : {&frame.name, &frame.signature, &frame.own_file}) unwritten_symbols_.put_text(*text);
+    unwritten_symbols_.put_uint(frame.own_line);
+    unwritten_symbols_.put_text(frame.file);
+    unwritten_symbols_.put_uint(frame.line);
   }
-  if (news_.size() > kBatchBytes) flush(writer);
+  if (unwritten_symbols_.size() > kBatchBytes) flush(writer);
   return frames;
 }
 
@@ -52,9 +52,9 @@ std::vector<CodeFrame> SymbolTable::stack_at(const std::string& module, uint64_t
 void SymbolTable::explain(const std::string& text, const Module& module, TrackWriter& writer) {
   const std::string_view name = name_of_module(text);
   if (name.starts_with('[') || !explained_.insert(text).second) return;
-  if (!module.impostor().empty()) {
-    writer.remark({fmt::format("{} is not used for [{}]: it has another build id than {}", module.impostor(), name,
-                               id_of_module(text)),
+  if (!module.mismatched_file().empty()) {
+    writer.remark({fmt::format("{} is not used for [{}]: it has another build id than {}", module.mismatched_file(),
+                               name, id_of_module(text)),
                    has_folders_ || module.binary() == nullptr});
   } else if (module.binary() == nullptr) {
     writer.remark(
@@ -67,8 +67,9 @@ void SymbolTable::explain(const std::string& text, const Module& module, TrackWr
 }
 
 void SymbolTable::flush(TrackWriter& writer) {
-  if (news_.size() != 0) writer.write(ChunkKind::symbols, [&](Buffer& body) { body.put_packed(news_.written()); });
-  news_ = {};
+  if (unwritten_symbols_.size() != 0)
+    writer.write(ChunkKind::symbols, [&](Buffer& body) { body.put_packed(unwritten_symbols_.written()); });
+  unwritten_symbols_ = {};
 }
 
 }  // namespace kymo::derive

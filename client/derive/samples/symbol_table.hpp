@@ -22,7 +22,7 @@ inline SiteRecord function_record(const CodeFrame& frame, const std::string& mod
 /// `symbols` chunks, so the capture no longer needs those files.
 class SymbolTable {
  public:
-  explicit SymbolTable(SymbolPlaces places) : has_folders_(!places.folders.empty()), modules_(std::move(places)) {}
+  explicit SymbolTable(SymbolSearchPaths places) : has_folders_(!places.folders.empty()), modules_(std::move(places)) {}
 
   /// Loads the body of a `symbols` chunk.
   void learn(Bytes body);
@@ -41,9 +41,9 @@ class SymbolTable {
   bool has_folders_;
   bool has_found_any_ = false;
   Modules modules_;
-  std::map<std::pair<std::string, uint64_t>, std::vector<CodeFrame>> learnt_;  // by build id and address
+  std::map<std::pair<std::string, uint64_t>, std::vector<CodeFrame>> stored_symbols_;  // by build id and address
   std::set<std::string> explained_;
-  Buffer news_;
+  Buffer unwritten_symbols_;
 };
 
 }  // namespace kymo::derive

@@ -10,10 +10,10 @@ namespace kymo::derive {
 
 Scheduler::Task* Scheduler::task_for(const Observation& observation) {
   // A thread's last switch comes just after its death.
-  constexpr Nanos kAfterlife = 100 * kMillisecond;
+  constexpr Nanos kLastSwitchDelay = 100 * kMillisecond;
   Task& task = tasks_[observation.thread];
   const bool has_execed = observation.kind == Observed::named && (observation.code & Observation::kExec) != 0;
-  if (task.died && task.pid == observation.pid && observation.time - *task.died < kAfterlife && !has_execed)
+  if (task.died && task.pid == observation.pid && observation.time - *task.died < kLastSwitchDelay && !has_execed)
     return nullptr;
   if (task.id != 0 && !task.died && task.pid != observation.pid) die(task, observation.time);
   if (task.id == 0 || task.died) {
@@ -144,7 +144,7 @@ void Scheduler::die(Task& task, Nanos time) {
   owners_.erase(task.pid);
 }
 
-void Scheduler::be_born(const Observation& observation) {
+void Scheduler::add_thread(const Observation& observation) {
   // With --system, two events report the same birth.
   if (const auto known = tasks_.find(observation.thread); known != tasks_.end()) {
     if (known->second.pid == observation.pid && std::abs(observation.time - known->second.born) < kMillisecond) return;
@@ -220,7 +220,7 @@ void Scheduler::take(const Observation& observation) {
   if (Task* task = kind == Observed::unobserved ? task_for(observation) : nullptr)
     set_state(*task, RunState::none, observation.time);
   if (kind < Observed::found || kind > Observed::seen || observation.thread == 0) return;
-  if (kind == Observed::born) return be_born(observation);
+  if (kind == Observed::born) return add_thread(observation);
   Task* task = task_for(observation);
   if (task == nullptr) return;
   if (kind == Observed::found || kind == Observed::named) rename(*task, observation);

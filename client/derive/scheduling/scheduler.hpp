@@ -59,7 +59,7 @@ class Scheduler {
   uint32_t track_of(Task& task, Nanos time);
   Core& core_at(uint32_t number, Nanos time, bool needs_track);
 
-  void be_born(const Observation& observation);
+  void add_thread(const Observation& observation);
   void rename(Task& task, const Observation& observation);
   void name_after_program(const Observation& observation);
   void die(Task& task, Nanos time);

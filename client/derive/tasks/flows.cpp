@@ -16,13 +16,13 @@ void Flows::add(const Step& step, NameId name, TrackIndex context) {
 
 void Flows::release(Nanos until, CorrelationContext& context) {
   while (!steps_.empty() && (steps_.top().turn < until || steps_.size() > kMostAtOnce)) {
-    const Mark mark = steps_.top();
+    const FlowStep mark = steps_.top();
     steps_.pop();
     take(mark, context);
   }
 }
 
-void Flows::take(Mark mark, CorrelationContext& context) {
+void Flows::take(FlowStep mark, CorrelationContext& context) {
   const auto found = open_.find(mark.key);
   const bool begins = mark.phase == Phase::begin;
   const bool fits = begins == (found == open_.end());

@@ -19,7 +19,7 @@ class Flows {
   bool is_partial = false;
 
  private:
-  struct Mark {
+  struct FlowStep {
     Nanos turn = 0;
     uint64_t serial = 0;
     Nanos time = 0;
@@ -27,16 +27,18 @@ class Flows {
     TrackIndex context{0};
     Phase phase = Phase::begin;
 
-    bool operator<(const Mark& other) const { return std::pair(turn, serial) > std::pair(other.turn, other.serial); }
+    bool operator<(const FlowStep& other) const {
+      return std::pair(turn, serial) > std::pair(other.turn, other.serial);
+    }
   };
   struct Source {
     TrackIndex context{0};
     Nanos time = 0;
   };
 
-  void take(Mark mark, CorrelationContext& context);
+  void take(FlowStep mark, CorrelationContext& context);
 
-  std::priority_queue<Mark> steps_;
+  std::priority_queue<FlowStep> steps_;
   uint64_t serial_ = 0;
   std::unordered_map<NamedId, Source, NamedId::Hash> open_;
 };

@@ -43,7 +43,7 @@ std::optional<Tasks::Task> Tasks::create(const Step& step) {
   return task;
 }
 
-bool Tasks::evict(Namesakes& namesakes, Nanos time) {
+bool Tasks::evict(TaskGroup& namesakes, Nanos time) {
   const auto id = std::ranges::find_if(namesakes.by_last_run,
                                        [&](uint64_t each) { return tasks_.at(each).state != RunState::running; });
   if (id == namesakes.by_last_run.end()) return false;
@@ -99,11 +99,11 @@ void Tasks::leave(Carrier& carrier, Nanos time) {
   Task* task = std::exchange(carrier.task, nullptr);
   if (task == nullptr) return;
   if (carrier.track != 0) context_.writer.leave(carrier.track, 0, time);
-  if (!carrier.double_of)
+  if (!carrier.stand_in)
     return set_state(*task, std::exchange(task->is_ready_again, false) ? RunState::ready : RunState::waiting, time);
   task->stack.resize(1);
   destroy(*task, {time});
-  carrier.double_of.reset();
+  carrier.stand_in.reset();
 }
 
 void Tasks::enter(Task& task, const Step& step) {
@@ -137,7 +137,7 @@ void Tasks::enter_unknown(const Step& step) {
   Step entry{step.time, make_symbol(EventKind::task, unknown_site_),
              context_.writer.dictionary().with_name(kNoLabel, kName), step.thread};
   entry.fields[2] = kMaxCores;
-  std::optional<Task>& unknown = carriers_[step.thread].double_of;
+  std::optional<Task>& unknown = carriers_[step.thread].stand_in;
   unknown = create(entry);
   if (unknown) enter(*unknown, entry);
 }
@@ -187,7 +187,7 @@ bool Tasks::take(const Step& step, RepairPolicy policy) {
     context_.suspect(Problem::task_entered_twice, step);
     task.entries = entries;
     // Two threads' zones would not nest, so this thread's zones get a row of their own.
-    std::optional<Task>& other = carriers_[step.thread].double_of;
+    std::optional<Task>& other = carriers_[step.thread].stand_in;
     if (task.thread != step.thread) other = create(step);
     if (other) enter(*other, step);
   }

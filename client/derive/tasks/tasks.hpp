@@ -38,7 +38,7 @@ class Tasks {
     NameId name = 0;
     uint32_t site = 0;
     uint32_t number = 0;  // the number of its row in OverlapRows
-    OverlapRows::Lane lane;
+    OverlapRows::OverlapRow lane;
     RunState state = RunState::waiting;
     Nanos since = 0;
     uint32_t entries = 0;
@@ -51,7 +51,7 @@ class Tasks {
     std::list<uint64_t>::iterator order;  // its position in `by_last_run`
   };
   /// The tasks of one name.
-  struct Namesakes {
+  struct TaskGroup {
     OverlapRows lanes;
     std::list<uint64_t> by_last_run;  // task ids, least recently run first
   };
@@ -61,12 +61,12 @@ class Tasks {
   struct Carrier {
     uint32_t track = 0;
     Task* task = nullptr;
-    std::optional<Task> double_of;  // a stand-in for a task that also runs elsewhere, or for an unknown task
+    std::optional<Task> stand_in;  // a stand-in for a task that also runs elsewhere, or for an unknown task
   };
 
   std::optional<Task> create(const Step& step);
   /// Takes the row from the task of that name that has not run for longest. Returns false if all are running.
-  bool evict(Namesakes& namesakes, Nanos time);
+  bool evict(TaskGroup& namesakes, Nanos time);
   /// Adds a task that is not in `tasks_`. Returns null if the task can get no row.
   Task* add(const Step& step);
   void destroy(Task& task, const Step& step);
@@ -81,7 +81,7 @@ class Tasks {
 
   CorrelationContext& context_;
   Traces& traces_;
-  std::unordered_map<NameId, Namesakes> names_;
+  std::unordered_map<NameId, TaskGroup> names_;
   std::unordered_map<uint64_t, Task> tasks_;
   std::unordered_map<uint64_t, Evicted> evicted_;     // tasks that lost their rows, and may run again
   std::unordered_map<TrackIndex, Carrier> carriers_;  // by thread

@@ -111,7 +111,7 @@ uint32_t ImportStreams::site_of(uint32_t thread, uint32_t name) {
   if (site != 0) return site;
   const Catalog::Name& entry = catalog.names[name];
   TrackWriter& writer = part_of(thread).writer;
-  writer.earn(kMaxTextBytes);
+  writer.add_site_budget(kMaxTextBytes);
   return site = writer.add_site({0, entry.line, 0, entry.text, entry.category, entry.file, entry.unit, entry.module});
 }
 

@@ -159,31 +159,32 @@ Status LaunchListener::accept_some(const File& listener) {
 }
 
 /// Reads and checks as much of the hello as has arrived. Never reads beyond the hello.
-LaunchListener::Verdict LaunchListener::hear(PendingConnection& pending) const {
+LaunchListener::HelloResult LaunchListener::read_hello(PendingConnection& pending) const {
   constexpr size_t kHeadBytes = sizeof(Preamble) + sizeof(ChunkHeader);
   std::vector<uint8_t>& bytes = pending.hello;
   for (;;) {
     const size_t had = bytes.size();
     const size_t wanted = kHeadBytes + (had >= kHeadBytes ? load<ChunkHeader>(&bytes[sizeof(Preamble)]).size : 0);
-    if (wanted > kMostHelloBytes) return Verdict::unwelcome;
+    if (wanted > kMostHelloBytes) return HelloResult::invalid_hello;
     if (had == wanted) break;
     bytes.resize(wanted);
     const ssize_t size = receive(pending.caller, MutableBytes(bytes).subspan(had));
-    if (size == 0 || (size < 0 && errno != EAGAIN)) return Verdict::unwelcome;
+    if (size == 0 || (size < 0 && errno != EAGAIN)) return HelloResult::invalid_hello;
     bytes.resize(had + static_cast<size_t>(std::max<ssize_t>(size, 0)));
-    if (size < 0) return Verdict::undecided;
+    if (size < 0) return HelloResult::undecided;
   }
   Chunk chunk;
   if (check_preamble(load<Preamble>(bytes.data())) == PreambleCheck::foreign ||
       parse_chunk(Bytes(bytes).subspan(sizeof(Preamble)), chunk) != ChunkCheck::ok ||
       chunk.header.kind != ChunkKind::hello)
-    return Verdict::unwelcome;
+    return HelloResult::invalid_hello;
   ByteReader in(chunk.body);
   pending.caller.preamble = load<Preamble>(bytes.data());
-  return tokens_match(HelloRecord::read(in).token, token_.data()) ? Verdict::welcome : Verdict::unwelcome;
+  return tokens_match(HelloRecord::read(in).token, token_.data()) ? HelloResult::valid_hello
+                                                                  : HelloResult::invalid_hello;
 }
 
-bool LaunchListener::expects_callers() const {
+bool LaunchListener::expects_connections() const {
   bool found = false;
   sources::visit_numbers("/proc", [&](int pid) {
     if (found || process_start(pid) < start_) return;
@@ -201,13 +202,13 @@ Status LaunchListener::admit(std::vector<LaunchedConnection>& admitted) {
   }
   const Nanos time = now();
   for (auto pending = pending_connections_.begin(); pending != pending_connections_.end();) {
-    const Verdict verdict = hear(*pending);
-    if (verdict == Verdict::undecided && time < pending->deadline) {
+    const HelloResult verdict = read_hello(*pending);
+    if (verdict == HelloResult::undecided && time < pending->deadline) {
       ++pending;
       continue;
     }
     epoll_ctl(events_.descriptor(), EPOLL_CTL_DEL, pending->caller.socket.descriptor(), nullptr);
-    if (verdict == Verdict::welcome) admitted.push_back(std::move(pending->caller));
+    if (verdict == HelloResult::valid_hello) admitted.push_back(std::move(pending->caller));
     pending = pending_connections_.erase(pending);
   }
   while (pending_connections_.size() > kMostPending) pending_connections_.pop_front();

@@ -39,7 +39,7 @@ class LaunchListener {
   /// lack of descriptors.
   Status admit(std::vector<LaunchedConnection>& admitted);
   /// Whether a process with Kymo in it has inherited the token, and so may yet connect.
-  [[nodiscard]] bool expects_callers() const;
+  [[nodiscard]] bool expects_connections() const;
 
  private:
   struct PendingConnection {
@@ -47,12 +47,12 @@ class LaunchListener {
     Nanos deadline = 0;
     std::vector<uint8_t> hello;
   };
-  enum class Verdict { undecided, welcome, unwelcome };
+  enum class HelloResult { undecided, valid_hello, invalid_hello };
 
   bool listen_at(const sockaddr_un& address, socklen_t length);
   void listen_in(const std::string& folder, const std::string& name);
   Status accept_some(const File& listener);
-  Verdict hear(PendingConnection& pending) const;
+  HelloResult read_hello(PendingConnection& pending) const;
   void watch(const File& file) const;
 
   std::vector<File> listeners_;

@@ -81,7 +81,7 @@ void LaunchedProcesses::note_data(Connection& connection, bool /*is_sound*/) {
 void LaunchedProcesses::note_loss(Connection& connection, const std::string& /*cause*/) {
   if (!connection.parser.has_begun() || !callers_.at(connection.id).mapping.is_open())
     return connections.close(connection);
-  connections.let_go(connection);
+  connections.close_silently(connection);
   dead_processes_.try_emplace(connection.id, std::move(callers_.extract(connection.id).mapped()),
                               connection.parser.place().chunks, connection.parser.site_bytes());
   drain_dead_processes();
@@ -96,7 +96,7 @@ void LaunchedProcesses::note_closing(Connection& connection, const std::string& 
 void LaunchedProcesses::drain_dead_processes() {
   for (auto each = dead_processes_.begin(); each != dead_processes_.end();) {
     bool has_more = true;
-    while (has_more && !connections.is_held_up() && each->second.is_settled(program_)) {
+    while (has_more && !connections.is_backpressured() && each->second.is_settled(program_)) {
       Buffer chunks;
       has_more = each->second.next(chunks);
       IngestMessage delivery{
@@ -125,7 +125,7 @@ bool LaunchedProcesses::expects_more() {
   // A daemon connects only at its own first event, when its parent has long gone. It may also have connected and ended
   // during the search for it.
   orphans_deadline_ = std::min(orphans_deadline_, now() + kOrphanTimeout);
-  if (now() >= orphans_deadline_ || !launch_listener_->expects_callers()) return admit();
+  if (now() >= orphans_deadline_ || !launch_listener_->expects_connections()) return admit();
   retry_.start(kOrphanInterval);
   return true;
 }

@@ -49,8 +49,8 @@ std::vector<std::string> with_own_variables(const std::vector<std::string>& vari
 
 /// Execs the program in the forked child, where other threads' locks may be held. Waits for a byte from the parent
 /// first, and writes back only on failure.
-[[noreturn]] void become(int parent, const std::string& folder, const std::vector<char*>& arguments,
-                         const std::vector<char*>& environment) {
+[[noreturn]] void exec_program(int parent, const std::string& folder, const std::vector<char*>& arguments,
+                               const std::vector<char*>& environment) {
   for (int number = 1; number < NSIG; ++number) {
     if (struct sigaction action{}; sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN)
       std::signal(number, SIG_DFL);
@@ -99,7 +99,7 @@ Status Program::launch(const std::vector<std::string>& command, const std::strin
   const pid_t pid = fork();
   if (pid == 0) {
     close(ends[0]);
-    become(ends[1], folder, arguments, environment);
+    exec_program(ends[1], folder, arguments, environment);
   }
   Failure failure{errno, false};
   pthread_sigmask(SIG_SETMASK, &before, nullptr);

@@ -4,7 +4,7 @@
 
 namespace kymo::record {
 
-void Connection::say(Buffer& message) {
+void Connection::send_message(Buffer& message) {
   const uv_buf_t bytes{reinterpret_cast<char*>(message.written().data()), message.size()};
   uv_try_write(&socket.stream, &bytes, 1);
 }
@@ -13,7 +13,7 @@ void Connection::ask_to_finish() {
   if (closing || std::exchange(was_asked, true)) return;
   Buffer wish;
   put_chunk(wish, ChunkKind::finish, [](Buffer&) {});
-  say(wish);
+  send_message(wish);
 }
 
 Connection& Connections::add(ConnectionOwner& origin) {
@@ -27,7 +27,7 @@ Connection& Connections::add(ConnectionOwner& origin) {
 void Connections::begin_reading(Connection& connection) {
   connection.connected = true;
   if (is_finishing) connection.ask_to_finish();
-  if (!is_held_up()) read(connection);
+  if (!is_backpressured()) read(connection);
 }
 
 void Connections::read(Connection& connection) {
@@ -56,7 +56,7 @@ void Connections::receive(Connection& connection, size_t size) {
   if (!status.ok() || connection.parser.has_ended()) close(connection, status.error().message);
 }
 
-void Connections::let_go(Connection& connection) {
+void Connections::close_silently(Connection& connection) {
   connection.closing = true;
   uv_close(&connection.socket.handle, [](uv_handle_t* handle) {
     Connections& connections = static_cast<Connection*>(handle->data)->origin->connections;
@@ -67,12 +67,12 @@ void Connections::let_go(Connection& connection) {
 
 void Connections::close(Connection& connection, const std::string& cause) {
   if (connection.closing) return;
-  let_go(connection);
+  close_silently(connection);
   connection.origin->note_closing(connection, cause);
 }
 
 void Connections::deliver(IngestMessage delivery) {
-  if (!is_held_up() && channel_.try_push(delivery)) return;
+  if (!is_backpressured() && channel_.try_push(delivery)) return;
   waiting_.push_back(std::move(delivery));
   for (Connection& connection : all) {
     if (connection.connected && !connection.closing) uv_read_stop(&connection.socket.stream);
@@ -80,7 +80,7 @@ void Connections::deliver(IngestMessage delivery) {
 }
 
 void Connections::flush() {
-  if (!is_held_up()) return;
+  if (!is_backpressured()) return;
   for (; !waiting_.empty(); waiting_.pop_front()) {
     if (!channel_.try_push(waiting_.front())) return;
   }

@@ -25,7 +25,7 @@ struct Connection {
   bool was_asked = false;  // `ask_to_finish` has sent its request
 
   /// Sends a message without waiting. A socket always has room for the few bytes that a client sends.
-  void say(Buffer& message);
+  void send_message(Buffer& message);
   void ask_to_finish();
 };
 
@@ -40,14 +40,14 @@ class Connections {
   /// Parses and delivers `size` bytes that have been put in the connection's `parser.room()`.
   void receive(Connection& connection, size_t size);
   /// Closes the connection's socket without notifying its owner.
-  void let_go(Connection& connection);
+  void close_silently(Connection& connection);
   /// Closes the connection's socket, and notifies its owner.
   void close(Connection& connection, const std::string& cause = {});
 
   void deliver(IngestMessage delivery);
   /// Pushes the waiting messages, and resumes reading. Call this when the channel has room again.
   void flush();
-  [[nodiscard]] bool is_held_up() const { return !waiting_.empty(); }
+  [[nodiscard]] bool is_backpressured() const { return !waiting_.empty(); }
 
   uv_loop_t& loop;
   std::list<Connection> all;

@@ -47,17 +47,17 @@ void Dialer::try_next_address() {
     connection.parser = interruption_->parser;
   }
   uv_tcp_init(&connections.loop, &connection.socket.tcp);
-  patience_.start(kAnswerTimeout);
+  timeout_timer_.start(kAnswerTimeout);
   const sockaddr* address = std::exchange(next_address_, next_address_->ai_next)->ai_addr;
   const int error =
       uv_tcp_connect(&connection.request, &connection.socket.tcp, address, [](uv_connect_t* request, int status) {
         Connection& connected = *static_cast<Connection*>(request->handle->data);
-        if (!connected.closing) static_cast<Dialer*>(connected.origin)->greet(connected, status);
+        if (!connected.closing) static_cast<Dialer*>(connected.origin)->send_hello(connected, status);
       });
   if (error != 0) connections.close(connection, uv_strerror(error));
 }
 
-void Dialer::greet(Connection& connection, int status) {
+void Dialer::send_hello(Connection& connection, int status) {
   if (status != 0) return connections.close(connection, uv_strerror(status));
   uv_tcp_keepalive(&connection.socket.tcp, 1, kKeepAliveSeconds);
   Buffer hello;
@@ -66,13 +66,13 @@ void Dialer::greet(Connection& connection, int status) {
     HelloRecord{endpoint_.lossless, endpoint_.token, endpoint_.observe_options, identity_, connection.parser.place()}
         .write(body);
   });
-  connection.say(hello);
+  connection.send_message(hello);
   connections.begin_reading(connection);
 }
 
-void Dialer::lose_patience() {
+void Dialer::handle_timeout() {
   if (connection_ == nullptr) return;
-  if (connections.is_held_up()) return patience_.start(kAnswerTimeout);  // this side has stopped reading
+  if (connections.is_backpressured()) return timeout_timer_.start(kAnswerTimeout);  // this side has stopped reading
   connections.close(*connection_, "no answer within 5 seconds");
 }
 
@@ -82,14 +82,14 @@ void Dialer::note_data(Connection& connection, bool is_sound) {
     interruption_.reset();
   } else if (interruption_ && !is_sound) {
     connection_ = nullptr;
-    connections.let_go(connection);
+    connections.close_silently(connection);
     give_up();
   }
 }
 
 void Dialer::note_loss(Connection& connection, const std::string& cause) {
   if (!connection.parser.has_begun() || connections.is_finishing) return ConnectionOwner::note_loss(connection, cause);
-  connections.let_go(connection);
+  connections.close_silently(connection);
   interruption_ = {connection.id, connection.parser.resumed(), now()};
   resume();
 }

@@ -31,8 +31,8 @@ class Dialer final : public ConnectionOwner {
   };
 
   void try_next_address();
-  void greet(Connection& connection, int status);
-  void lose_patience();
+  void send_hello(Connection& connection, int status);
+  void handle_timeout();
   void fail(const std::string& cause);
   void resume();
   void give_up();
@@ -43,7 +43,7 @@ class Dialer final : public ConnectionOwner {
   addrinfo* next_address_ = nullptr;
   Connection* connection_ = nullptr;  // null once the stream has begun
   std::optional<Interruption> interruption_;
-  Timer patience_{connections.loop, [this] { lose_patience(); }};
+  Timer timeout_timer_{connections.loop, [this] { handle_timeout(); }};
   Timer retry_{connections.loop, [this] { resume(); }};
 };
 

@@ -17,13 +17,13 @@ constexpr Nanos kFinishTimeout = 2 * kSecond;
 
 class Network::Loop {
  public:
-  enum class Wish { run, finish, abort, quit };
+  enum class LoopCommand { run, finish, abort, quit };
 
   explicit Loop(Channel& channel) : channel_(channel) {}
 
   ~Loop() {
     if (thread_.joinable()) {
-      wish(Wish::quit);
+      wish(LoopCommand::quit);
       thread_.join();
     }
     if (watcher_socket_ >= 0) close(watcher_socket_);
@@ -67,23 +67,23 @@ class Network::Loop {
     return status.ok() ? start() : status;
   }
 
-  void wish(Wish wish) {
-    for (Wish before = wish_; before < wish && !wish_.compare_exchange_weak(before, wish);) {
+  void wish(LoopCommand wish) {
+    for (LoopCommand before = command_; before < wish && !command_.compare_exchange_weak(before, wish);) {
     }
-    if (loop_.data != nullptr) uv_async_send(&doorbell_);
+    if (loop_.data != nullptr) uv_async_send(&wakeup_);
   }
 
  private:
   Status initialize() {
     if (const int error = uv_loop_init(&loop_)) return system_error("cannot start the network thread", -error);
     loop_.data = this;
-    patience_.emplace(loop_, [this] { lose_patience(); });
-    uv_async_init(&loop_, &doorbell_,
-                  [](uv_async_t* handle) { static_cast<Loop*>(handle->loop->data)->answer_doorbell(); });
-    channel_.on_room = [this] { uv_async_send(&doorbell_); };
+    timeout_timer_.emplace(loop_, [this] { handle_timeout(); });
+    uv_async_init(&loop_, &wakeup_,
+                  [](uv_async_t* handle) { static_cast<Loop*>(handle->loop->data)->handle_wakeup(); });
+    channel_.on_room = [this] { uv_async_send(&wakeup_); };
     connections_.on_end = [this] { end_if_idle(); };
     connections_.on_data = [this] {
-      if (connections_.is_finishing) patience_->start(kFinishTimeout);
+      if (connections_.is_finishing) timeout_timer_->start(kFinishTimeout);
     };
     return {};
   }
@@ -94,35 +94,35 @@ class Network::Loop {
       sigemptyset(&signals);
       sigaddset(&signals, SIGPIPE);
       pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-      if (watcher_socket_ >= 0) link_watcher();
+      if (watcher_socket_ >= 0) connect_watcher();
       if (dialer_) dialer_->start();
       uv_run(&loop_, UV_RUN_DEFAULT);
     });
     return {};
   }
 
-  void link_watcher() {
+  void connect_watcher() {
     Connection& connection = connections_.add(watcher_);
     uv_pipe_init(&loop_, &connection.socket.pipe, 0);
     uv_pipe_open(&connection.socket.pipe, std::exchange(watcher_socket_, -1));
     connections_.begin_reading(connection);
   }
 
-  void answer_doorbell() {
+  void handle_wakeup() {
     connections_.flush();
-    const Wish wish = wish_;
-    if (wish == Wish::quit) return uv_stop(&loop_);
-    if (wish == Wish::abort) return close_all();
-    if (wish != Wish::finish || std::exchange(connections_.is_finishing, true)) return;
+    const LoopCommand wish = command_;
+    if (wish == LoopCommand::quit) return uv_stop(&loop_);
+    if (wish == LoopCommand::abort) return close_all();
+    if (wish != LoopCommand::finish || std::exchange(connections_.is_finishing, true)) return;
     servers_->finish();
     for (Connection& connection : connections_.all) connection.ask_to_finish();
-    patience_->start(kFinishTimeout);
+    timeout_timer_->start(kFinishTimeout);
     end_if_idle();
   }
 
-  void lose_patience() {
-    const bool is_our_silence = connections_.is_held_up() || servers_->is_busy();
-    is_our_silence ? patience_->start(kFinishTimeout) : close_all();
+  void handle_timeout() {
+    const bool is_our_silence = connections_.is_backpressured() || servers_->is_busy();
+    is_our_silence ? timeout_timer_->start(kFinishTimeout) : close_all();
   }
 
   void close_all() {
@@ -133,25 +133,27 @@ class Network::Loop {
   }
 
   void end_if_idle() {
-    const bool has_links = std::any_of(connections_.all.begin(), connections_.all.end(),
-                                       [&](const Connection& connection) { return connection.origin == servers_; });
-    if (done_ || wish_ == Wish::quit || has_links || servers_->is_busy() || servers_->expects_more()) return;
+    const bool has_connections =
+        std::any_of(connections_.all.begin(), connections_.all.end(),
+                    [&](const Connection& connection) { return connection.origin == servers_; });
+    if (done_ || command_ == LoopCommand::quit || has_connections || servers_->is_busy() || servers_->expects_more())
+      return;
     if (!connections_.all.empty()) return connections_.all.front().ask_to_finish();
     done_ = true;
     servers_->abort();
-    patience_->stop();
+    timeout_timer_->stop();
     const std::optional<ProgramExit> exit = program_ != nullptr ? program_->exit() : std::nullopt;
     connections_.deliver({IngestMessage::Kind::done, 0, {}, {}, exit ? program_->pid() : 0, exit ? exit->signal : 0});
   }
 
   Channel& channel_;
   std::thread thread_;
-  std::atomic<Wish> wish_ = Wish::run;
+  std::atomic<LoopCommand> command_ = LoopCommand::run;
   bool done_ = false;
 
   uv_loop_t loop_{};
-  uv_async_t doorbell_{};
-  std::optional<Timer> patience_;
+  uv_async_t wakeup_{};
+  std::optional<Timer> timeout_timer_;
   Connections connections_{loop_, channel_};
 
   ConnectionOwner watcher_{connections_};
@@ -186,11 +188,11 @@ Status Network::watch() {
 }
 
 void Network::finish() {
-  loop_->wish(Loop::Wish::finish);
+  loop_->wish(Loop::LoopCommand::finish);
 }
 
 void Network::abort() {
-  loop_->wish(Loop::Wish::abort);
+  loop_->wish(Loop::LoopCommand::abort);
 }
 
 }  // namespace kymo::record

@@ -8,7 +8,8 @@ void UntracedPrograms::take(const Observation& observation, Observe observe) {
   const Observed kind = observation.kind;
   const bool has_execed =
       (kind == Observed::named || kind == Observed::found) && (observation.code & Observation::kExec) != 0;
-  if (has_execed || (kind == Observed::died && observation.thread == observation.pid)) judge(observation.pid, observe);
+  if (has_execed || (kind == Observed::died && observation.thread == observation.pid))
+    warn_if_untraced(observation.pid, observe);
   if (has_execed) programs_[observation.pid].name = observation.text;
   const auto found = kind == Observed::mapping ? programs_.find(observation.pid) : programs_.end();
   if (found == programs_.end()) return;
@@ -21,10 +22,10 @@ void UntracedPrograms::take(const Observation& observation, Observe observe) {
 }
 
 void UntracedPrograms::finish(Observe observe) {
-  while (!programs_.empty()) judge(programs_.begin()->first, observe);
+  while (!programs_.empty()) warn_if_untraced(programs_.begin()->first, observe);
 }
 
-void UntracedPrograms::judge(uint32_t pid, Observe observe) {
+void UntracedPrograms::warn_if_untraced(uint32_t pid, Observe observe) {
   constexpr size_t kMostWarnings = 20;
   const auto node = programs_.extract(pid);
   if (node.empty()) return;

@@ -28,7 +28,7 @@ class UntracedPrograms {
     bool is_traced = false;
   };
 
-  void judge(uint32_t pid, Observe observe);
+  void warn_if_untraced(uint32_t pid, Observe observe);
 
   std::map<uint32_t, Program> programs_;  // by pid
   std::set<std::string> reported_;

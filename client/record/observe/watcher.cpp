@@ -119,8 +119,8 @@ class Watcher::Work {
       pollfd entries[] = {{socket_, POLLIN, 0},
                           {kernel_.descriptor(), POLLIN, 0},
                           {timer_sampling_ ? timer_sampling_->descriptor() : -1, POLLIN, 0}};
-      const timespec patience = to_timespec(std::max<Nanos>(due - now(), 0));
-      ppoll(entries, std::size(entries), &patience, nullptr);
+      const timespec wait_time = to_timespec(std::max<Nanos>(due - now(), 0));
+      ppoll(entries, std::size(entries), &wait_time, nullptr);
       const bool is_flush_due = now() >= next_flush;
       is_over = entries[0].revents != 0 || (is_flush_due && !is_launched_ && process_tree_->has_ended());
       step(is_over);
@@ -264,12 +264,12 @@ class Watcher::Work {
       const bool is_own =
           process_tree_->has(seen.kind == Observed::born ? static_cast<uint32_t>(seen.number >> 32U) : seen.pid);
       if (!is_own && seen.kind <= Observed::named) seen.code |= Observation::kForeign;
-      if (named_.insert(seen.thread).second && !is_own && seen.kind != Observed::born) introduce(seen);
+      if (named_.insert(seen.thread).second && !is_own && seen.kind != Observed::born) name_foreign_thread(seen);
     }
     privileged_execs_.take(seen, take_);
   }
 
-  void introduce(const Observation& first) {
+  void name_foreign_thread(const Observation& first) {
     for (const uint32_t id : {first.pid, first.thread}) {
       const sources::TaskState task =
           sources::read_task(static_cast<int>(first.pid), static_cast<int>(id)).value_or(sources::TaskState{{'?'}});

@@ -164,16 +164,18 @@ class ArenaReader::Work {
     }
   }
 
-  [[nodiscard]] bool holds(const EncodePosition& mark) const { return mark.chunks <= history_.head_chunks; }
+  [[nodiscard]] bool holds(const EncodePosition& encode_position) const {
+    return encode_position.chunks <= history_.head_chunks;
+  }
 
-  [[nodiscard]] const EncodePosition& mark_of(const Lane& lane) const {
+  [[nodiscard]] const EncodePosition& encode_position_of(const Lane& lane) const {
     const auto& [even, odd] = lane.encode_positions;
     return holds(odd) && (!holds(even) || odd.sequence > even.sequence) ? odd : even;
   }
 
   void visit_waiting_events(const Lane& lane, Callback<Bytes> visit) {
     const uint64_t cursor = reinterpret_cast<uintptr_t>(lane.hot.cursor) - field<uintptr_t>(offsetof(Arena, address));
-    visit_pages(static_cast<Offset>(mark_of(lane).reading), cursor, visit);
+    visit_pages(static_cast<Offset>(encode_position_of(lane).reading), cursor, visit);
   }
 
   /// The process's mapping from ticks to time ends at its last clock reading. This process has the same clocks, and
@@ -200,16 +202,18 @@ class ArenaReader::Work {
     Lane lane{};
     read(offsetof(Arena, lanes) + index * sizeof(Lane), lane);
     if (lane.thread == 0) return;
-    const EncodePosition& mark = mark_of(lane);
+    const EncodePosition& encode_position = encode_position_of(lane);
     ThreadEncoder events;
-    if (!holds(mark) || !is_plausible(mark.time) ||
-        !events.adopt(mark.depth, static_cast<uint32_t>(mark.reading >> 32U), mark.is_in_task != 0)) {
+    if (!holds(encode_position) || !is_plausible(encode_position.time) ||
+        !events.adopt(encode_position.depth, static_cast<uint32_t>(encode_position.reading >> 32U),
+                      encode_position.is_in_task != 0)) {
       is_whole = false;
       return;
     }
 
-    BlockHeader header{.thread = lane.thread, .sequence = mark.sequence, .start_depth = mark.depth};
-    writer_.reset(mark.time);
+    BlockHeader header{
+        .thread = lane.thread, .sequence = encode_position.sequence, .start_depth = encode_position.depth};
+    writer_.reset(encode_position.time);
     const auto end_block = [&] {
       header.program_events = events.take_program_events();
       if (writer_.events() == 0 && header.program_events == 0) return;
@@ -222,10 +226,10 @@ class ArenaReader::Work {
     const ThreadEncoder::Tools tools{writer_,    clock,  field<Nanos>(offsetof(Arena, min_duration)),
                                      kEndOfTime, ignore, ignore};
     // A lane's first EncodePosition has the time when the lane was opened, but a thread starts at its first event.
-    bool is_at_start = mark.sequence == 0;
+    bool is_at_start = encode_position.sequence == 0;
     visit_waiting_events(lane, [&](Bytes rest) {
       if (!rest.empty() && std::exchange(is_at_start, false))
-        writer_.reset(clock.time_of(load<Ticks>(&rest[sizeof(Symbol)]), mark.time));
+        writer_.reset(clock.time_of(load<Ticks>(&rest[sizeof(Symbol)]), encode_position.time));
       while (!(rest = rest.subspan(events.encode(rest, tools))).empty()) end_block();
     });
     do {

@@ -25,8 +25,8 @@ bool AddressSpaces::add(uint32_t pid, uint64_t start, const Mapping& mapping) {
   if (mapping.end <= start) return true;
   AddressSpace& space = spaces_[pid];
   const size_t copied = space.is_shared() ? space.size() : 0;
-  if (mappings_ + copied >= kMaxMappings || copied > copy_credit_) return false;
-  copy_credit_ -= copied;
+  if (mappings_ + copied >= kMaxMappings || copied > copy_budget_) return false;
+  copy_budget_ -= copied;
   const size_t others = mappings_ + copied - space.size();
   space.add(start, mapping);
   mappings_ = others + space.size();
@@ -35,7 +35,7 @@ bool AddressSpaces::add(uint32_t pid, uint64_t start, const Mapping& mapping) {
 
 bool AddressSpaces::take(const Observation& observation) {
   constexpr size_t kCopiesAnObservation = 64;
-  copy_credit_ += kCopiesAnObservation;
+  copy_budget_ += kCopiesAnObservation;
   const std::span<const uint64_t> addresses = observation.addresses;
   if (observation.kind == Observed::mapping && addresses.size() >= 3) {
     auto known = modules_.find(observation.text);

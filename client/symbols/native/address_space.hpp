@@ -49,7 +49,7 @@ class AddressSpaces {
 
   std::unordered_map<uint32_t, AddressSpace> spaces_;
   size_t mappings_ = 0;
-  size_t copy_credit_ = kMaxMappings;  // a budget for copy-on-write, which each observation raises a little
+  size_t copy_budget_ = kMaxMappings;  // a budget for copy-on-write, which each observation raises a little
   /// Each module's text is interned for good, so its address can serve as a key.
   std::map<std::string_view, std::shared_ptr<const std::string>> modules_;
 };

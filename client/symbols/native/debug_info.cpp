@@ -23,13 +23,13 @@ namespace {
 constexpr int kDeepest = 200;
 
 /// The addresses of a unit or a function.
-struct Stretch {
+struct AddressRange {
   uint64_t start;
   uint64_t end;
   Dwarf_Die die;
 };
 
-void add_stretches(Dwarf_Die& die, std::vector<Stretch>& stretches) {
+void add_stretches(Dwarf_Die& die, std::vector<AddressRange>& stretches) {
   Dwarf_Addr base = 0;
   Dwarf_Addr start = 0;
   Dwarf_Addr end = 0;
@@ -39,14 +39,14 @@ void add_stretches(Dwarf_Die& die, std::vector<Stretch>& stretches) {
   }
 }
 
-void sort(std::vector<Stretch>& stretches) {
+void sort(std::vector<AddressRange>& stretches) {
   std::stable_sort(stretches.begin(), stretches.end(),
-                   [](const Stretch& left, const Stretch& right) { return left.start < right.start; });
+                   [](const AddressRange& left, const AddressRange& right) { return left.start < right.start; });
 }
 
-Dwarf_Die* find(std::vector<Stretch>& stretches, uint64_t address) {
+Dwarf_Die* find(std::vector<AddressRange>& stretches, uint64_t address) {
   const auto after = std::partition_point(stretches.begin(), stretches.end(),
-                                          [&](const Stretch& each) { return each.start <= address; });
+                                          [&](const AddressRange& each) { return each.start <= address; });
   return after != stretches.begin() && address < after[-1].end ? &after[-1].die : nullptr;
 }
 
@@ -198,7 +198,7 @@ class DebugInfo::Index {
   Dwarf* dwarf;
 
  private:
-  std::vector<Stretch>& functions_of(Dwarf_Die& unit) {
+  std::vector<AddressRange>& functions_of(Dwarf_Die& unit) {
     const auto [entry, is_new] = functions_.try_emplace(unit.addr);
     if (!is_new) return entry->second;
     // With -gsplit-dwarf, the functions are in a file of their own.
@@ -211,7 +211,7 @@ class DebugInfo::Index {
     return entry->second;
   }
 
-  void list(Dwarf_Die& parent, const std::string& scope, std::vector<Stretch>& functions, int depth) {
+  void list(Dwarf_Die& parent, const std::string& scope, std::vector<AddressRange>& functions, int depth) {
     if (depth == kDeepest) return;
     visit_children(parent, [&](Dwarf_Die& die) {
       const int tag = dwarf_tag(&die);
@@ -282,9 +282,9 @@ class DebugInfo::Index {
   }
 
   std::filesystem::path folder_;
-  std::vector<Stretch> units_;
+  std::vector<AddressRange> units_;
   // Keyed by the address of a DWARF entry in memory.
-  std::unordered_map<const void*, std::vector<Stretch>> functions_;
+  std::unordered_map<const void*, std::vector<AddressRange>> functions_;
   std::unordered_map<const void*, const std::string*> scopes_;
   std::unordered_map<const void*, Dwarf_Die> closures_;  // the unnamed class of a member function
   std::set<std::string> names_;

@@ -30,8 +30,9 @@ Result<Disassembly> disassemble(Module& module, std::string_view name, uint64_t 
   constexpr uint64_t kMostBytes = uint64_t{128} << 10U;
   constexpr uint64_t kBytesWithoutSymbol = 512;
   if (module.binary() == nullptr) {
-    return Error{module.impostor().empty() ? fmt::format("{} is not on this machine", name)
-                                           : fmt::format("{} has another build id than it had", module.impostor())};
+    return Error{module.mismatched_file().empty()
+                     ? fmt::format("{} is not on this machine", name)
+                     : fmt::format("{} has another build id than it had", module.mismatched_file())};
   }
   const ElfSymbol* named = module.symbol_at(address);
   const std::optional<ElfSymbol> symbol = named != nullptr ? *named : module.binary()->function_around(address);

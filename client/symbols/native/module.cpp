@@ -51,7 +51,7 @@ Module::Module(std::string_view text, std::vector<std::string> candidates, bool 
   if (id_ == "?") candidates_.clear();
   for (const std::string& path : candidates_) {
     const std::string id = id_of_file(path);
-    if (id != id_ && id != "?") impostor_ = path;
+    if (id != id_ && id != "?") mismatched_file_ = path;
     std::unique_ptr<ElfFile> file = id == id_ && binary_ == nullptr ? ElfFile::open(path) : nullptr;
     if (file != nullptr && file->has_section(".text")) binary_ = std::move(file);
   }

@@ -10,7 +10,7 @@
 namespace kymo::symbols {
 
 /// Where to look, beside the recorded path and the system's debug folder.
-struct SymbolPlaces {
+struct SymbolSearchPaths {
   std::vector<std::string> folders;      // searched recursively
   std::string root;                      // the root of the process's file system, if that may differ
   std::shared_ptr<ModuleCopies> copies;  // of a running program's modules; may be null
@@ -33,7 +33,7 @@ class Module {
   /// The file with the module's code. Null if it was not found.
   [[nodiscard]] ElfFile* binary() const { return binary_.get(); }
   /// A file with the module's name but another build id, or empty.
-  [[nodiscard]] const std::string& impostor() const { return impostor_; }
+  [[nodiscard]] const std::string& mismatched_file() const { return mismatched_file_; }
   /// The symbol that contains the address, or null.
   const ElfSymbol* symbol_at(uint64_t address);
   /// The module's DWARF, or null. The first call reads it, which can take a while.
@@ -51,7 +51,7 @@ class Module {
   std::string id_;
   bool wants_lines_;
   std::vector<std::string> candidates_;  // until the debug file has been looked for
-  std::string impostor_;
+  std::string mismatched_file_;
   std::unique_ptr<ElfFile> binary_;
   std::unique_ptr<ElfFile> debug_file_;
   std::unique_ptr<DebugInfo> debug_info_;
@@ -60,14 +60,14 @@ class Module {
 /// Finds and caches modules by their text. Only one thread may use it.
 class Modules {
  public:
-  explicit Modules(SymbolPlaces places) : places_(std::move(places)) {}
+  explicit Modules(SymbolSearchPaths places) : places_(std::move(places)) {}
 
   Module& find(const std::string& text);
 
  private:
   void list_folders();
 
-  SymbolPlaces places_;
+  SymbolSearchPaths places_;
   std::optional<std::multimap<std::string, std::string>> listed_;  // paths by build id, and by name
   std::map<std::string, std::shared_ptr<Module>> modules_;         // by text, and by build id with real path
 };

@@ -12,7 +12,7 @@
 namespace kymo::symbols {
 namespace {
 
-bool is_made_up(int descriptor) {
+bool is_virtual_file(int descriptor) {
   constexpr uint32_t kConfigFs = 0x62656570;
   constexpr uint32_t kKernelsOwn[] = {PROC_SUPER_MAGIC, SYSFS_MAGIC,        DEBUGFS_MAGIC,       TRACEFS_MAGIC,
                                       SECURITYFS_MAGIC, CGROUP_SUPER_MAGIC, CGROUP2_SUPER_MAGIC, EFIVARFS_MAGIC,
@@ -27,7 +27,8 @@ bool is_made_up(int descriptor) {
 RegularFile::RegularFile(const std::string& path, uint64_t most_bytes)
     : descriptor_(path.find('\0') == std::string::npos ? open(path.c_str(), O_PATH | O_CLOEXEC) : -1) {
   struct stat status {};
-  is_regular_ = exists() && fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) && !is_made_up(descriptor_);
+  is_regular_ =
+      exists() && fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) && !is_virtual_file(descriptor_);
   if (!is_regular_ || static_cast<uint64_t>(status.st_size) > most_bytes) return;
   safe_path_ = "/proc/self/fd/" + std::to_string(descriptor_);
   if (access(safe_path_.c_str(), F_OK) != 0) safe_path_ = path;  // /proc is not mounted

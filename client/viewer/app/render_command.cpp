@@ -61,28 +61,29 @@ Status run_render(const RenderOptions& options) {
   Result<std::shared_ptr<Capture>> opened = open_any(options.file, options.symbols);
   if (!opened.ok()) return opened.error();
   Capture& capture = **opened;
-  for (const std::string& warning : summarize(capture, *capture.snapshot()).warnings) complain("warning: " + warning);
+  for (const std::string& warning : summarize(capture, *capture.snapshot()).warnings)
+    print_error("warning: " + warning);
   Result<ViewState> view = view_for(options, capture);
   if (!view.ok()) return view.error();
   Result<std::vector<std::string>> cautions = inspect(capture, options.inspectors, view->tracks.inspectors);
   if (!cautions.ok()) return cautions.error();
-  for (const std::string& caution : *cautions) complain("warning: " + caution);
+  for (const std::string& caution : *cautions) print_error("warning: " + caution);
 
   PrintContent subject{*view, capture.snapshot()->annotations};
   if (!options.find.empty())
     subject.search = std::make_shared<ZoneSearch>(capture, ZoneQuery{*Pattern::expression(options.find)});
-  Result<Printed> printed = print(capture, subject, options.paper, options.output);
+  Result<Printed> printed = print(capture, subject, options.print_options, options.output);
   if (!printed.ok()) return printed.error();
   if (const int height = printed->whole_height) {
-    complain("warning: some tracks are cut off; all need " +
-             (height <= PrintOptions::kGreatestSide ? "a height of " + std::to_string(height) + ", or " : "") +
-             "--all-tracks");
+    print_error("warning: some tracks are cut off; all need " +
+                (height <= PrintOptions::kGreatestSide ? "a height of " + std::to_string(height) + ", or " : "") +
+                "--all-tracks");
   }
-  if (printed->is_all_left_out) complain("warning: every track is hidden or filtered out");
+  if (printed->is_all_left_out) print_error("warning: every track is hidden or filtered out");
   Reader reader(capture);
   if (subject.search != nullptr && subject.search->count(reader, *capture.snapshot()).matches == 0)
-    complain("warning: no zone's name has a match for --find");
-  if (printed->files.size() > 1) complain("wrote " + printed->files.front() + " to " + printed->files.back());
+    print_error("warning: no zone's name has a match for --find");
+  if (printed->files.size() > 1) print_error("wrote " + printed->files.front() + " to " + printed->files.back());
   return {};
 }
 

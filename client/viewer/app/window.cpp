@@ -152,7 +152,7 @@ class Window {
     if (interruptions == 1 && !std::exchange(was_interrupted_, true)) {
       workspace.switcher.quit();
       if (workspace.dialogs.is<UnsavedQuestion>())
-        complain("the recording is not saved: answer in the window, or press Ctrl-C again to discard it");
+        print_error("the recording is not saved: answer in the window, or press Ctrl-C again to discard it");
     }
     if (was_interrupted_ && !workspace.has_dialog()) {
       was_interrupted_ = false;

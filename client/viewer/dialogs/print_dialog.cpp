@@ -27,9 +27,9 @@ void print_dialog(const Look& look, Dialogs& dialogs, ViewPrinter& printer, Cont
   field("Scale", form.scale, form.read_scale(), "of text and rows");
   field("Pages", form.pages, form.read_pages(), "that share the time in view");
   field_label(look, "");
-  ImGui::Checkbox("All tracks, on further pages if need be", &form.paper.has_all_tracks);
+  ImGui::Checkbox("All tracks, on further pages if need be", &form.print_options.has_all_tracks);
   field_label(look, "");
-  ImGui::Checkbox("Light theme", &form.paper.is_light);
+  ImGui::Checkbox("Light theme", &form.print_options.is_light);
 
   const Status status = form.read();
   paragraph(status.error().message, look.theme.danger);

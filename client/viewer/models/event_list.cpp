@@ -108,8 +108,8 @@ bool EventList::update(const Timeline& timeline) {
 }
 
 void EventList::fetch() {
-  if (tails_) wanted_ = EventPlace{kEndOfTime};
-  const EventPlace around = wanted_ ? *wanted_ : page_.rows.empty() ? EventPlace{} : page_.rows[top_].place;
+  if (tails_) wanted_ = EventPosition{kEndOfTime};
+  const EventPosition around = wanted_ ? *wanted_ : page_.rows.empty() ? EventPosition{} : page_.rows[top_].place;
   is_stale_ = false;
   fetched_ = snapshot_;
   fetched_at_ = now();
@@ -133,15 +133,15 @@ void EventList::fetch() {
 
 void EventList::take(Page page) {
   // The rows in view stay where they are, and so does a place that was asked for while the page was fetched.
-  const std::optional<EventPlace> wanted = std::exchange(wanted_, std::nullopt);
-  const EventPlace top = wanted || page_.rows.empty() ? page.around : page_.rows[top_].place;
+  const std::optional<EventPosition> wanted = std::exchange(wanted_, std::nullopt);
+  const EventPosition top = wanted || page_.rows.empty() ? page.around : page_.rows[top_].place;
   page_ = std::move(page);
   is_stale_ = false;
   set_top(index_of(top) - static_cast<ptrdiff_t>(wanted ? lead_ : 0));
   if (wanted && *wanted != page_.around) go_to(*wanted, lead_);
 }
 
-ptrdiff_t EventList::index_of(const EventPlace& place) const {
+ptrdiff_t EventList::index_of(const EventPosition& place) const {
   return std::partition_point(page_.rows.begin(), page_.rows.end(), [&](const Row& row) { return row.place < place; }) -
          page_.rows.begin();
 }
@@ -157,7 +157,7 @@ void EventList::set_top(ptrdiff_t top) {
   is_stale_ |= is_near_edge();
 }
 
-void EventList::go_to(EventPlace place, size_t lead) {
+void EventList::go_to(EventPosition place, size_t lead) {
   const ptrdiff_t index = index_of(place);
   const bool is_here =
       !wanted_ && (index != 0 || !page_.has_earlier) && (index != std::ssize(page_.rows) || !page_.has_later);
@@ -178,7 +178,7 @@ void EventList::set_filter(const EventFilter& filter) {
   filter_ = filter;
   job_.reset();
   lead_ = caret_ ? height_ / 3 : 0;
-  wanted_ = caret_ ? EventPlace{*caret_} : EventPlace{};
+  wanted_ = caret_ ? EventPosition{*caret_} : EventPosition{};
   page_ = {};
   top_ = 0;
   is_stale_ = true;

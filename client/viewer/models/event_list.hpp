@@ -11,7 +11,7 @@ class EventList {
  public:
   /// Ready to show.
   struct Row {
-    EventPlace place;
+    EventPosition place;
     std::optional<TimelineItem> item;
     std::string time;
     std::string thread;
@@ -37,7 +37,7 @@ class EventList {
 
   [[nodiscard]] std::span<const Row> rows() const;
   [[nodiscard]] const EventFilter& filter() const { return filter_; }
-  [[nodiscard]] const std::optional<EventPlace>& chosen() const { return chosen_; }
+  [[nodiscard]] const std::optional<EventPosition>& chosen() const { return chosen_; }
   /// "12 messages", or of a list that is longer than a page how many there are at least.
   [[nodiscard]] std::string count_text() const;
   /// For the scroll bar. None when all rows are in view.
@@ -56,14 +56,14 @@ class EventList {
  private:
   struct Page {
     std::vector<Row> rows;
-    EventPlace around;
+    EventPosition around;
     bool has_earlier = false;
     bool has_later = false;
   };
 
-  void go_to(EventPlace place, size_t lead);
+  void go_to(EventPosition place, size_t lead);
   void set_top(ptrdiff_t top);
-  [[nodiscard]] ptrdiff_t index_of(const EventPlace& place) const;
+  [[nodiscard]] ptrdiff_t index_of(const EventPosition& place) const;
   [[nodiscard]] bool lacks_newer_events() const { return snapshot_ != fetched_ && (tails_ || !page_.has_later); }
   [[nodiscard]] bool is_near_edge() const;
   void take(Page page);
@@ -74,15 +74,15 @@ class EventList {
   std::shared_ptr<const Snapshot> snapshot_ = std::make_shared<Snapshot>();
   EventFilter filter_;
   std::optional<Nanos> caret_;
-  std::optional<EventPlace> chosen_;
+  std::optional<EventPosition> chosen_;
   bool was_following_ = false;
   bool tails_ = false;
 
   Page page_;
   size_t top_ = 0;
   size_t height_ = 1;
-  std::optional<EventPlace> wanted_ = EventPlace{};  // until a page has it
-  size_t lead_ = 0;                                  // rows that are to show above that
+  std::optional<EventPosition> wanted_ = EventPosition{};  // until a page has it
+  size_t lead_ = 0;                                        // rows that are to show above that
   bool is_stale_ = true;
 
   std::shared_ptr<const Snapshot> fetched_;

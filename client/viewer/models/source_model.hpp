@@ -15,7 +15,7 @@ class SourceModel {
   /// Drops the view, and the work on the next one.
   void clear();
   void set_symbol_folders(const std::vector<std::string>& folders) {
-    modules_ = std::make_shared<Modules>(SymbolPlaces{folders});
+    modules_ = std::make_shared<Modules>(SymbolSearchPaths{folders});
   }
 
   /// The source's line that is lit, as are its instructions.

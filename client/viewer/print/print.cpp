@@ -32,14 +32,15 @@ std::optional<int> next_scroll(const Scene& scene) {
 
 class Printer {
  public:
-  Printer(Capture& capture, const PrintContent& subject, const PrintOptions& paper)
-      : paper_(paper),
-        style_{paper.is_light ? kLightTheme : kDarkTheme, paper.scale},
-        areas_(style_, {0, 0, static_cast<float>(paper.width), static_cast<float>(paper.height)}, {}, true),
+  Printer(Capture& capture, const PrintContent& subject, const PrintOptions& print_options)
+      : print_options_(print_options),
+        style_{print_options.is_light ? kLightTheme : kDarkTheme, print_options.scale},
+        areas_(style_, {0, 0, static_cast<float>(print_options.width), static_cast<float>(print_options.height)}, {},
+               true),
         timeline_(capture, nullptr, false, std::make_shared<Marks>(subject.marks)) {
     ViewState view = subject.view;
-    if (paper.has_all_tracks) view.scroll = 0;
-    if (paper.has_all_tracks) timeline_.allow_blank_end();
+    if (print_options.has_all_tracks) view.scroll = 0;
+    if (print_options.has_all_tracks) timeline_.allow_blank_end();
     timeline_.restore(view);
     timeline_.set_budget(subject.budget);
     fit(timeline_, areas_, style_);
@@ -49,17 +50,18 @@ class Printer {
     timeline_.highlight(subject.highlight);
     timeline_.set_search(subject.search, false);
     const Snapshot& snapshot = *timeline_.scene().snapshot;
-    range_ = paper.pages == 1 ? std::nullopt : std::optional(view.range.value_or(Range{snapshot.begin, snapshot.end}));
+    range_ = print_options.pages == 1 ? std::nullopt
+                                      : std::optional(view.range.value_or(Range{snapshot.begin, snapshot.end}));
   }
 
   /// Each page's stretch of time and scroll. It stops once there are too many.
   std::vector<std::pair<int, int>> plan() {
     std::vector<std::pair<int, int>> pages;
     const int first_scroll = timeline_.scene().scroll;
-    for (int stretch = 0; stretch < paper_.pages; ++stretch) {
+    for (int stretch = 0; stretch < print_options_.pages; ++stretch) {
       for (std::optional<int> scroll = first_scroll; scroll && pages.size() <= PrintOptions::kMostPages;) {
         pages.emplace_back(stretch, *scroll);
-        if (!paper_.has_all_tracks) break;
+        if (!print_options_.has_all_tracks) break;
         scroll = next_scroll(turn_to(pages.back()));
       }
     }
@@ -70,7 +72,7 @@ class Printer {
     if (range_) {
       const auto edge = [&](int stretch) {
         return range_->from +
-               static_cast<Nanos>(static_cast<__int128_t>(range_->to - range_->from) * stretch / paper_.pages);
+               static_cast<Nanos>(static_cast<__int128_t>(range_->to - range_->from) * stretch / print_options_.pages);
       };
       timeline_.show({edge(page.first), edge(page.first + 1)}, 0);
     }
@@ -90,16 +92,16 @@ class Printer {
     const auto make = format == PrintOptions::Format::png   ? make_png_page
                       : format == PrintOptions::Format::svg ? make_svg_page
                                                             : make_pdf_page;
-    return make(style_, paper_.width, paper_.height);
+    return make(style_, print_options_.width, print_options_.height);
   }
 
   [[nodiscard]] int whole_height() const {
     const int missing = timeline_.scene().content_height - static_cast<int>(areas_.plot.height());
-    return missing > 0 && !paper_.has_all_tracks ? paper_.height + missing : 0;
+    return missing > 0 && !print_options_.has_all_tracks ? print_options_.height + missing : 0;
   }
 
  private:
-  const PrintOptions& paper_;
+  const PrintOptions& print_options_;
   Style style_;
   TimelineAreas areas_;
   Timeline timeline_;
@@ -131,13 +133,13 @@ std::string numbered(const std::string& path, size_t page, size_t pages) {
 
 }  // namespace
 
-Result<Printed> print(Capture& capture, const PrintContent& subject, const PrintOptions& paper, const std::string& path,
-                      const OnProgress& on_progress) {
+Result<Printed> print(Capture& capture, const PrintContent& subject, const PrintOptions& print_options,
+                      const std::string& path, const OnProgress& on_progress) {
   const std::optional<PrintOptions::Format> format = PrintOptions::format_of(path);
   if (!format) return Error{"the picture's name must end in .png, .svg or .pdf"};
-  if (const Status status = paper.check(); !status.ok()) return status.error();
+  if (const Status status = print_options.check(); !status.ok()) return status.error();
 
-  Printer printer(capture, subject, paper);
+  Printer printer(capture, subject, print_options);
   const std::vector<std::pair<int, int>> pages = printer.plan();
   if (pages.size() > PrintOptions::kMostPages)
     return Error{"that would be over 1,000 pages; make them taller, or filter the tracks"};
@@ -169,15 +171,15 @@ Result<TimelinePicture> draw_for_report(const ExportJob& job) {
   const int greatest_height = job.is_close_up ? 520 : 1400;
   Capture& capture = *job.run.capture;
   const PrintContent subject{view_of(job), job.annotations};
-  PrintOptions paper{kWidth, kLeastHeight};
-  const int whole_height = Printer(capture, subject, paper).whole_height();
-  paper.height = std::clamp(whole_height, kLeastHeight, greatest_height);
+  PrintOptions print_options{kWidth, kLeastHeight};
+  const int whole_height = Printer(capture, subject, print_options).whole_height();
+  print_options.height = std::clamp(whole_height, kLeastHeight, greatest_height);
 
   TimelinePicture picture{.is_cut = whole_height > greatest_height,
                           .color_of = [&capture](NameId name) { return color_of_name(capture.dictionary, name); }};
   for (std::string* svg : {&picture.light, &picture.dark}) {
-    paper.is_light = svg == &picture.light;
-    Printer printer(capture, subject, paper);
+    print_options.is_light = svg == &picture.light;
+    Printer printer(capture, subject, print_options);
     printer.turn_to({0, 0});
     const std::unique_ptr<Page> page = printer.make_page(PrintOptions::Format::svg);
     page->add([&] { printer.paint(*page, ""); });

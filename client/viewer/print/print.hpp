@@ -26,8 +26,8 @@ struct Printed {
 };
 
 /// The path's ending chooses the format. Several pages of PNG or SVG go to NAME-1.png and so on.
-Result<Printed> print(Capture& capture, const PrintContent& subject, const PrintOptions& paper, const std::string& path,
-                      const OnProgress& on_progress = {});
+Result<Printed> print(Capture& capture, const PrintContent& subject, const PrintOptions& print_options,
+                      const std::string& path, const OnProgress& on_progress = {});
 
 /// The job's range and threads, with its marks, as tall as they need up to a limit.
 Result<TimelinePicture> draw_for_report(const ExportJob& job);

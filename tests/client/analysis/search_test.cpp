@@ -396,7 +396,7 @@ TEST_CASE("pages of events join up to everything, in order, in both directions")
   const Snapshot& snapshot = *it.refresh().snapshot;
   Reader reader(it.live.capture);
   std::vector<Event> all;
-  for (EventPlace from;;) {
+  for (EventPosition from;;) {
     const std::vector<Event> page = events_near(reader, snapshot, {}, from, false, 997);
     if (page.empty()) break;
     all.insert(all.end(), page.begin(), page.end());

@@ -221,11 +221,11 @@ TEST_CASE("a live capture saves as a whole file, and a cancelled save leaves the
 
 TEST_CASE("a file that is being written has no name yet, and so a killed command leaves nothing") {
   const Folder folder;
-  Result<AtomicFile> draft = AtomicFile::create(folder / "out");
-  REQUIRE(draft->file().write_at(0, as_bytes("whole")).ok());
+  Result<AtomicFile> atomic_file = AtomicFile::create(folder / "out");
+  REQUIRE(atomic_file->file().write_at(0, as_bytes("whole")).ok());
   if (const File probe(open(folder.path().c_str(), O_TMPFILE | O_RDWR, 0600), {}); probe.is_open())
     CHECK(folder.count_entries() == 0);
-  REQUIRE(draft->commit().ok());
+  REQUIRE(atomic_file->commit().ok());
   CHECK(read_file(folder / "out") == "whole");
   CHECK(folder.count_entries() == 1);
 }

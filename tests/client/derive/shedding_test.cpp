@@ -177,7 +177,7 @@ TEST_CASE("live blocks that do not fit in memory are still paired with their fre
   live.catch_up(builder.bytes());
   const auto scratch = std::make_unique<BlockWriter>();
   TrackWriter writer(live.indexer, 0, *scratch);
-  writer.earn(1000);
+  writer.add_site_budget(1000);
   CorrelationContext context(writer);
   SymbolTable symbols({});
   Traces traces(context, symbols);

@@ -47,10 +47,10 @@ inline std::string save_every_kind(const std::string& path, const std::string& l
   builder.sample(first, builder.event(lead + "cycles", ""), stack, 600, 10, 77, 3);
   builder.reach(1000);
 
-  Result<AtomicFile> draft = AtomicFile::create(path);
-  REQUIRE(draft.ok());
-  REQUIRE(builder.finish(draft->file().duplicate()).ok());
-  REQUIRE(draft->commit().ok());
+  Result<AtomicFile> atomic_file = AtomicFile::create(path);
+  REQUIRE(atomic_file.ok());
+  REQUIRE(builder.finish(atomic_file->file().duplicate()).ok());
+  REQUIRE(atomic_file->commit().ok());
   return path;
 }
 

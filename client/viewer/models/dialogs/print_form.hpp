@@ -13,17 +13,17 @@ struct PrintForm {
   std::string size = "1920x1080";
   std::string scale = "1";
   std::string pages = "1";
-  PrintOptions paper{.is_light = true};
+  PrintOptions print_options{.is_light = true};
   DesktopPrinter printer;
 
-  Status read_size() { return paper.read_size(size); }
+  Status read_size() { return print_options.read_size(size); }
   Status read_scale() {
-    return read_number(scale, PrintOptions::kLeastScale, PrintOptions::kGreatestScale, paper.scale)
+    return read_number(scale, PrintOptions::kLeastScale, PrintOptions::kGreatestScale, print_options.scale)
                ? Status()
                : Error{"the scale must be from 0.5 to 8"};
   }
   Status read_pages() {
-    return read_number(pages, 1, static_cast<int>(PrintOptions::kMostPages), paper.pages)
+    return read_number(pages, 1, static_cast<int>(PrintOptions::kMostPages), print_options.pages)
                ? Status()
                : Error{"the number of pages must be from 1 to 1,000"};
   }
@@ -32,7 +32,7 @@ struct PrintForm {
     for (const Status& status : {read_size(), read_scale(), read_pages()}) {
       if (!status.ok()) return status;
     }
-    return paper.check();
+    return print_options.check();
   }
 
  private:

@@ -7,7 +7,7 @@ namespace kymo::viewer {
 
 void Notices::fail(const Error& failure) {
   error = printable(failure.message);
-  complain(failure.message);
+  print_error(failure.message);
 }
 
 void Notices::announce(std::string news) {

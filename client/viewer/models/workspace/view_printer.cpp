@@ -18,11 +18,11 @@ std::string news_of(const Printed& printed) {
 
 /// It has no files, and no pages if the user has thought better of it.
 Result<Printed> print_on_paper(const DesktopPrinter& printer, Capture& capture, const PrintContent& subject,
-                               const PrintOptions& paper, const OnProgress& on_progress) {
+                               const PrintOptions& print_options, const OnProgress& on_progress) {
   std::error_code ignored;
   std::string folder = std::filesystem::temp_directory_path(ignored) / "kymo-print-XXXXXX";
   if (mkdtemp(folder.data()) == nullptr) return system_error("cannot create " + folder, errno);
-  Result<Printed> printed = print(capture, subject, paper, folder + "/timeline.pdf", on_progress);
+  Result<Printed> printed = print(capture, subject, print_options, folder + "/timeline.pdf", on_progress);
   Result<File> pdf = printed.ok() ? File::open_for_reading(printed->files[0]) : printed.error();
   std::filesystem::remove_all(folder, ignored);
   if (!pdf.ok()) return pdf.error();
@@ -52,14 +52,14 @@ void ViewPrinter::accept_printer() {
   dialogs_.close();
   start_printing(
       [form = dialogs_.print_form](Capture& capture, const PrintContent& subject, const OnProgress& on_progress) {
-        return print_on_paper(form.printer, capture, subject, form.paper, on_progress);
+        return print_on_paper(form.printer, capture, subject, form.print_options, on_progress);
       });
 }
 
 void ViewPrinter::print_to(const std::string& path) {
-  start_printing([paper = dialogs_.print_form.paper, path](Capture& capture, const PrintContent& subject,
-                                                           const OnProgress& on_progress) {
-    return print(capture, subject, paper, path, on_progress);
+  start_printing([print_options = dialogs_.print_form.print_options, path](
+                     Capture& capture, const PrintContent& subject, const OnProgress& on_progress) {
+    return print(capture, subject, print_options, path, on_progress);
   });
 }
 

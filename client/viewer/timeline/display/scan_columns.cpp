@@ -38,7 +38,7 @@ void add_row(const TimeView& view, const NodeRef& ref, const NodeMap& map, uint3
 struct Descent {
   Reader& reader;
   const NodeScan& scan;
-  const NodeScan::ThreadPointer& thread;
+  const NodeScan::TrackPointer& thread;
   const TimeView& view;
   std::function<void(const NodeRef&, const NodeMap&)> on_map;
   std::function<void(const NodeRef&, const ZoneLeaf&)> on_leaf;
@@ -74,11 +74,11 @@ struct Descent {
 
 }  // namespace
 
-std::vector<uint8_t> match_columns(Reader& reader, const ZoneSearch& search, const NodeScan::ThreadPointer& thread,
+std::vector<uint8_t> match_columns(Reader& reader, const ZoneSearch& search, const NodeScan::TrackPointer& thread,
                                    const TimeView& view, uint32_t first_depth, uint32_t end_depth, bool are_joined) {
   const auto width = static_cast<size_t>(view.width());
   std::vector<uint8_t> cells(width * (are_joined ? 1 : end_depth - first_depth));
-  if (!search.wants_thread(*thread)) return cells;
+  if (!search.wants_track(*thread)) return cells;
   const auto row_of = [&](uint32_t depth) {
     return std::span(cells).subspan(are_joined ? 0 : width * (depth - first_depth), width);
   };
@@ -99,7 +99,7 @@ std::vector<uint8_t> match_columns(Reader& reader, const ZoneSearch& search, con
   return cells;
 }
 
-void add_function_columns(Reader& reader, const FunctionScan& scan, const NodeScan::ThreadPointer& thread,
+void add_function_columns(Reader& reader, const FunctionScan& scan, const NodeScan::TrackPointer& thread,
                           const TimeView& view, std::span<uint8_t> columns, size_t& leaves_left) {
   const auto add_map = [&](const NodeRef& ref, const NodeMap& map) {
     if (map.rows() != 0) add_row(view, ref, map, 0, columns);

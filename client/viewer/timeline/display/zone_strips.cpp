@@ -56,7 +56,7 @@ void fade(const ViewContext& view_context, const ScheduleColumns& columns, bool 
 /// Where the name decides, a column's main zone shows as a match at once, before the scan has come there.
 void flag_matches(const ZoneSearch& search, const Track& track, std::span<const uint8_t> matches,
                   std::span<Texel> texels) {
-  const bool goes_by_name = search.query().goes_by_name() && search.wants_thread(track);
+  const bool goes_by_name = search.query().goes_by_name() && search.wants_track(track);
   for (size_t column = 0; column < texels.size(); ++column) {
     uint32_t& flags = texels[column].second;
     if ((flags & Texel::kFilled) == 0) continue;
@@ -102,7 +102,7 @@ void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const
   const int end = std::clamp((view_context.height - top + row - 1) / row, first, rows);
   if (first == end) return;
 
-  const NodeScan::ThreadPointer& thread = view_context.snapshot.tracks[placed.id.track_index()];
+  const NodeScan::TrackPointer& thread = view_context.snapshot.tracks[placed.id.track_index()];
   const auto first_depth = static_cast<uint32_t>(first);
   const auto end_depth = static_cast<uint32_t>(end);
   const std::vector<ZoneColumn> cells =
@@ -134,7 +134,7 @@ void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const
 }
 
 void add_heat(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
-  const NodeScan::ThreadPointer& thread = view_context.snapshot.tracks[placed.id.track_index()];
+  const NodeScan::TrackPointer& thread = view_context.snapshot.tracks[placed.id.track_index()];
   const TimeView& view = view_context.view;
   const Track& measured = measure_of(view_context.snapshot, *thread);
   const uint32_t depth = measured.kind == TrackKind::schedule ? 1 : 0;
