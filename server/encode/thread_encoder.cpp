@@ -20,7 +20,8 @@ Symbol end_of(Symbol begin) {
 bool is_passed_on(EventKind kind) {
   using enum EventKind;
   return kind == acquire || kind == share || kind == release || kind == notify || kind == wait || kind == waited ||
-         kind == allocate || kind == free || kind == state || kind == span || kind == flow || kind == task;
+         kind == allocate || kind == free || kind == state || kind == span || kind == flow || kind == task ||
+         kind == extension;
 }
 
 bool belongs_to_zone(EventKind kind) {

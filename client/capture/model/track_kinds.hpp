@@ -52,6 +52,9 @@ struct TrackTraits {
   const char* zone_noun = "zone";     // what the list of events calls one of its zones
   const char* track_noun = "Thread";  // what a zone's details call the track; null to leave the track out
   const char* tag = "";               // shown beside its title
+
+  // In exports to other formats.
+  bool is_exported_as_spans = false;  // its zones are intervals of its process, and of no thread
 };
 
 // States are few and explain the rest, so they rank first. Sampled stacks are deep, and would push all else out of
@@ -76,7 +79,8 @@ inline constexpr TrackTraits kTrackTraits[] = {
     {.kind = TrackKind::state_value, .has_stream_process = true, .has_values = true, .is_member = true,
      .track_noun = "Variable"},
     {.kind = TrackKind::spans, .has_listed_zones = true, .has_stream_process = true, .is_group = true,
-     .has_overlap_rows = true, .rank = 3, .zone_noun = "span", .track_noun = nullptr, .tag = "spans"},
+     .has_overlap_rows = true, .rank = 3, .zone_noun = "span", .track_noun = nullptr, .tag = "spans",
+     .is_exported_as_spans = true},
     {.kind = TrackKind::lock, .has_stream_process = true, .is_group = true, .rank = 4, .track_noun = "Lock",
      .tag = "lock"},
     {.kind = TrackKind::lock_user, .has_listed_zones = true, .has_stream_process = true, .follows_subject = true,

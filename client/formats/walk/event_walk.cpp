@@ -286,15 +286,15 @@ void EventWalk::choose_tracks() {
 
   for (const TrackIndex track_index : snapshot_.tracks.indices()) {
     const Track& track = *snapshot_.tracks[track_index];
-    const bool is_shared = track.kind == TrackKind::spans || track.kind == TrackKind::state;
+    const bool is_shared = track.traits().is_exported_as_spans || track.kind == TrackKind::state;
     if (!is_shared && !track.traits().has_call_stacks) continue;
     const bool is_read = read.contains(track_index) || (is_shared && job_.has_all_threads);
     if (!is_read && !(track.traits().has_own_zones && (job_.has_all_threads || named.contains(track_index)))) continue;
     if (is_read) read_tracks_.push_back(track_index);
-    const ExportTrack::Kind kind = track.kind == TrackKind::spans     ? ExportTrack::Kind::spans
-                                   : track.kind == TrackKind::state   ? ExportTrack::Kind::state
-                                   : track.kind == TrackKind::samples ? ExportTrack::Kind::samples
-                                                                      : ExportTrack::Kind::thread;
+    const ExportTrack::Kind kind = track.traits().is_exported_as_spans ? ExportTrack::Kind::spans
+                                   : track.kind == TrackKind::state    ? ExportTrack::Kind::state
+                                   : track.kind == TrackKind::samples  ? ExportTrack::Kind::samples
+                                                                       : ExportTrack::Kind::thread;
     export_indices_[track_index] = add_track(kind, track.process, is_shared ? track.name : name_of(track));
     tracks_.back().event = track.event;
     tracks_.back().unit = track.unit;
@@ -306,7 +306,8 @@ void EventWalk::choose_tracks() {
        {TrackKind::zones, TrackKind::samples, TrackKind::task, TrackKind::spans, TrackKind::state}) {
     for (const TrackIndex track_index : snapshot_.tracks.indices()) {
       const Track& thread = *snapshot_.tracks[track_index];
-      if (thread.kind != kind || export_indices_[track_index] == kNotExported) continue;
+      const TrackKind exported_kind = thread.traits().is_exported_as_spans ? TrackKind::spans : thread.kind;
+      if (exported_kind != kind || export_indices_[track_index] == kNotExported) continue;
       ExportTrack& track = tracks_[export_indices_[track_index]];
       const uint32_t wish = traits_of(kind).is_thread ? thread.system_id : 0;
       uint32_t& first = firsts[{track.pid, wish}];

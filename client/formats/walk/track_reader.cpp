@@ -12,7 +12,7 @@ TrackReader::TrackReader(TrackReadContext& reading, const Track& track, bool giv
     : read_context_(reading),
       thread_(track),
       gives_samples_(gives_samples),
-      is_narrowed_(track.kind != TrackKind::spans && track.kind != TrackKind::state) {
+      is_narrowed_(!track.traits().is_exported_as_spans && track.kind != TrackKind::state) {
   wait_for(track.roots);
 }
 
