@@ -123,7 +123,8 @@ void AnalysisModels::follow_selection(const Timeline& timeline) {
   set_function(source_.capture->dictionary.label(zone->label).name, zone->label);
 }
 
-/// A live function gets a longer name when another of its name first runs.
+/// In a live capture, a function is renamed when another function of the same name first runs. The chosen function and
+/// the scope then take the longer name.
 void AnalysisModels::follow_renaming(Timeline& timeline) {
   const Dictionary& dictionary = source_.capture->dictionary;
   const uint32_t renamings = dictionary.renamings();
@@ -206,7 +207,7 @@ bool AnalysisModels::shows_code() const {
 
 void AnalysisModels::show_code(bool shows) {
   shows_code_ = shows;
-  // Samples are all that can lead from a macro's zone to its code.
+  // A macro's zone has no code address, so only samples can lead to its disassembly.
   if (shows && function_ && source_.capture->dictionary.site(site_).module == 0) choice.event = sampled_event();
 }
 
@@ -267,7 +268,7 @@ void AnalysisModels::update_tree(Timeline& timeline) {
   }
   has_changed_ |= tree.update(source_.snapshot, dictionary);
   if (const std::optional<uint32_t> node = std::exchange(tree.newly_chosen, std::nullopt)) choose_node(*node, timeline);
-  // A branch must be of the same data as the tree that it joins.
+  // A branch must be computed from the same snapshot as the tree that it is grafted onto.
   if (!tree.wanted() || tree_answer_.is_working()) return;
 
   request.path = tree.tree().path_to(*tree.wanted());

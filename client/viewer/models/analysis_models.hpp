@@ -15,8 +15,8 @@
 
 namespace kymo::viewer {
 
-/// The state of the panels that say where the time went. They share a scope and a function, and only the one that shows
-/// is kept up to date.
+/// The state of the analysis panels. They share a scope and a chosen function. Only the visible panel is kept up to
+/// date.
 class AnalysisModels {
  public:
   AnalysisModels(std::shared_ptr<Capture> capture, Loader& loader, std::function<void()> wake);
@@ -25,23 +25,23 @@ class AnalysisModels {
   bool update(Timeline& timeline, const Preferences& preferences, const std::string& near);
 
   [[nodiscard]] const ResolvedScope& scope() const { return scope_; }
-  /// The whole capture's zones or samples, whatever else the scope is. Null until it is there.
+  /// The flat table of the whole capture's zones or samples, ignoring the rest of the scope. Null until it is computed.
   [[nodiscard]] const FlatTable* everything() const { return everything_ ? &*everything_ : nullptr; }
-  /// The program's threads.
+  /// The profiled program's threads, sorted by name.
   const std::vector<TrackIndex>& threads_by_name();
   [[nodiscard]] const NameRow* row_of(NameId name) const;
-  /// Those of the panel that shows.
+  /// The queries of the visible panel.
   [[nodiscard]] std::span<Pending* const> pending() const { return pending_; }
   [[nodiscard]] bool is_settled() const;
 
   [[nodiscard]] std::optional<NameId> function() const { return function_; }
-  /// Also highlights it in the timeline. `label` says which of its sites is meant.
+  /// Sets the chosen function, and highlights it in the timeline. `label` says which of its sites is meant.
   void choose_function(std::optional<NameId> name, Timeline& timeline, LabelId label = kNoLabel);
   void choose_node(uint32_t node, Timeline& timeline);
   [[nodiscard]] bool can_go_back() const { return !earlier_functions_.empty(); }
   void go_back(Timeline& timeline);
 
-  /// Returns why it could not, or nothing.
+  /// Opens a floating statistics window on the scope `wanted`. Returns an error message, which is empty on success.
   std::string open_window(const ScopeChoice& wanted, const Timeline& timeline);
 
   void apply_filter();
@@ -49,7 +49,7 @@ class AnalysisModels {
   void look_into(NameId name, Timeline& timeline);
   [[nodiscard]] const std::string& hud_title() const { return hud_title_; }
 
-  /// Until the user has said, the disassembly is shown where there can be one.
+  /// Whether the disassembly is shown. Until the user chooses, it is shown for samples and for sites in machine code.
   [[nodiscard]] bool shows_code() const;
   void show_code(bool shows);
 

@@ -1,3 +1,4 @@
+// Runs the panels' queries in the background, and runs them again when their inputs or the snapshot change.
 #pragma once
 
 #include "client/analysis/scope_walk.hpp"
@@ -5,7 +6,7 @@
 
 namespace kymo::viewer {
 
-/// All that an answer depends on, apart from the snapshot. What does not matter to it keeps its default.
+/// All that a query's result depends on, apart from the snapshot. Fields that a query does not use keep their defaults.
 struct QueryKey {
   Scope scope;
   uint64_t subject = 0;  // a function, a site or a moment
@@ -14,16 +15,17 @@ struct QueryKey {
   bool operator==(const QueryKey&) const = default;
 };
 
-/// Where answers come from.
+/// The data that queries read, and a callback that wakes the window.
 struct QuerySource {
   std::shared_ptr<Capture> capture;
   std::shared_ptr<const Snapshot> snapshot;
   std::function<void()> wake;
-  /// The question changes by itself, as the range of a live view does, so work that is under way is finished first.
+  /// Set when the key changes by itself, as a live view's range does. A running query then finishes before the next
+  /// starts.
   bool is_patient = false;
 };
 
-/// What the window shows of any answer that is on its way.
+/// The untyped part of an AsyncQuery: its progress and cancellation, for the window to show.
 class Pending {
  public:
   Pending() = default;
@@ -31,9 +33,9 @@ class Pending {
   Pending(const Pending&) = delete;
   Pending& operator=(const Pending&) = delete;
 
-  /// Once it has taken long enough to be shown.
+  /// The progress from 0 to 1. None unless the query has been running for longer than `kBlink`.
   [[nodiscard]] virtual std::optional<double> progress() const = 0;
-  /// Until the question changes, or `retry`.
+  /// Stops the query until its key changes, or `retry` is called.
   virtual void cancel() = 0;
   void retry() { asked_.reset(); }
 
@@ -46,14 +48,15 @@ class Pending {
   bool is_settled_ = true;
 };
 
-/// Works out a value in the background, again whenever the question changes, and now and then for newer data.
+/// Computes a value in the background, again whenever the key changes, and periodically for newer snapshots.
 template <typename T>
 class AsyncQuery final : public Pending {
  public:
   /// Returns none if it is cancelled.
   using Work = std::function<std::optional<T>(Reader&, const Snapshot&, const OnProgress&)>;
 
-  /// Returns a value when there is a new one. While a scrub goes on, that may be of an earlier question.
+  /// Starts `work` if it is due, and returns each new result once. While the key changes quickly, as in a drag, the
+  /// result may belong to an earlier key.
   std::optional<T> follow(const QuerySource& source, const QueryKey& query_key, const Work& work) {
     std::optional<T> value;
     if (job_ != nullptr && job_->result() != nullptr) {
@@ -78,7 +81,7 @@ class AsyncQuery final : public Pending {
 
   [[nodiscard]] bool is_working() const { return job_ != nullptr; }
   [[nodiscard]] bool has_asked(const QueryKey& query_key) const { return asked_ == query_key && !is_cancelled_; }
-  /// That of the last question.
+  /// The snapshot that the last query was started on.
   [[nodiscard]] const std::shared_ptr<const Snapshot>& snapshot() const { return snapshot_; }
 
   void cancel() override {
@@ -114,7 +117,7 @@ class AsyncQuery final : public Pending {
   std::unique_ptr<Job<std::optional<T>>> job_;
 };
 
-/// Follows the answers of the panel that shows, and notes what the window needs to know of them.
+/// Runs the visible panel's queries, lists them in `pending`, and sets `has_changed` when the window needs a redraw.
 struct QueryTracker {
   template <typename T>
   std::optional<T> ask(AsyncQuery<T>& answer, const QueryKey& query_key, const typename AsyncQuery<T>::Work& work) {

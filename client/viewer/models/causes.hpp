@@ -1,4 +1,4 @@
-// The panels that say why the program waited and what state it was in.
+// The state of the Locks, Memory, States and Critical path panels.
 #pragma once
 
 #include "client/analysis/reports/memory.hpp"
@@ -22,21 +22,21 @@ class Causes {
  public:
   enum class When { end, peak, caret };
 
-  // The scope is one of zones.
+  // `scope` must be a scope of zones, not of samples.
   void update_report(QueryTracker& tracker, Topic about, const Scope& scope);
   void update_memory(QueryTracker& tracker, const Scope& scope, const Timeline& timeline);
-  /// Of the selected zone. The timeline draws it.
+  /// Computes the selected zone's critical path, and gives it to the timeline to draw.
   void update_path(QueryTracker& tracker, Timeline& timeline);
   void leave_path(Timeline& timeline);
 
   void set_filter(const Pattern& filter);
-  /// Leaves the selection as it is.
+  /// Moves the caret and the view to a step of the critical path. The selection does not change.
   void go_to_step(size_t step, Timeline& timeline) const;
   /// The stack of the chosen allocation, from the inside out.
   [[nodiscard]] const std::vector<std::string>& stack() const { return stack_; }
   void choose_allocation(size_t row);
 
-  Topic topic = Topic::states;  // of the panel that has several
+  Topic topic = Topic::states;  // which report the States panel shows
   When when = When::end;
   /// Why the panel that shows is empty, as a sentence; or else empty.
   std::string advice;
@@ -52,7 +52,7 @@ class Causes {
     Report report;
   };
 
-  /// Returns false if there is none.
+  /// Sets `advice` from `words`. Returns false if `words` is null.
   bool advise(const char* words);
 
   std::vector<std::string> stack_;

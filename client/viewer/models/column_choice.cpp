@@ -52,7 +52,7 @@ void ColumnChoice::fit(const std::vector<Column>& columns, size_t sorted, float 
   float used = std::accumulate(widths.begin(), widths.end(), 0.0F);
   std::optional<size_t> last;
   for (const size_t place : order) {
-    // Time's lesser columns go in sets, such as the mean with the greatest.
+    // The less important time columns are dropped in sets, such as the mean with the maximum.
     const Column& column = columns[place];
     const bool goes_along = last && rank(*last) == rank(place) && column.spare != 0 && column.metric == Metric::kTime &&
                             columns[*last].metric == Metric::kTime;

@@ -11,27 +11,29 @@ namespace kymo::viewer {
 class ColumnChoice {
  public:
   [[nodiscard]] bool wants(const Column& column) const;
-  /// It is wanted, and had room at the last `fit`.
+  /// Whether the column is wanted, and had room at the last `fit`.
   [[nodiscard]] bool appears(const Column& column) const { return wants(column) && !cramped_.contains(key_of(column)); }
-  /// A share's says what it is of, where its value may not be beside it.
+  /// The heading of the column at index `place`. A share's heading names its value, if that column may not be beside
+  /// it.
   [[nodiscard]] std::string heading_of(const std::vector<Column>& columns, size_t place) const;
 
   void flip(const Column& column);
-  /// Hides all of its columns, or if none is wanted brings back the usual ones.
+  /// Hides all of the metric's columns, or restores its default columns if all are hidden.
   void flip_metric(NameId metric, const std::vector<Column>& columns);
 
-  /// Sets to 0 the widths of those that are not wanted, and of others until the rest fit. The lesser ones go first, and
-  /// then those that were asked for longest ago. The one at `sorted` stays.
+  /// Sets to 0 the widths of unwanted columns, and of further columns until the rest fit in `room`. Less important
+  /// columns are dropped first, and then those that the user enabled longest ago. The column at `sorted` is never
+  /// dropped for room.
   void fit(const std::vector<Column>& columns, size_t sorted, float room, std::vector<float>& widths);
 
  private:
   using Key = std::tuple<NameId, Column::Part, bool>;
 
   static Key key_of(const Column& column) { return {column.metric, column.part, column.form == Column::Form::share}; }
-  /// 0 unless the user has switched it on.
+  /// The order in which the user enabled the column, from 1. It is 0 for any other column.
   [[nodiscard]] int turn_of(const Column& column) const;
 
-  std::map<Key, int> observe_options_;  // 0 for off; those that are on are numbered in turn
+  std::map<Key, int> observe_options_;  // 0 for off; otherwise the order of enabling
   int turns_ = 0;
   std::set<Key> cramped_;
 };

@@ -132,7 +132,7 @@ void EventList::fetch() {
 }
 
 void EventList::take(Page page) {
-  // The rows in view stay where they are, and so does a place that was asked for while the page was fetched.
+  // Keep the visible rows where they are, and keep any position that was requested during the fetch.
   const std::optional<EventPosition> wanted = std::exchange(wanted_, std::nullopt);
   const EventPosition top = wanted || page_.rows.empty() ? page.around : page_.rows[top_].place;
   page_ = std::move(page);

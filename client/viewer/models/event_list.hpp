@@ -6,10 +6,12 @@
 
 namespace kymo::viewer {
 
-/// The state of the Events panel: a few hundred rows around those in view, which are fetched in the background.
+/// The state of the Events panel: a page of a few hundred rows around those in view, fetched in the background. A page
+/// is merged from all tracks, nearest node first, and the scroll position is an event, not a row number. So a page
+/// costs the same anywhere in the capture, and no list of all events is sorted or stored.
 class EventList {
  public:
-  /// Ready to show.
+  /// One event, formatted for display.
   struct Row {
     EventPosition place;
     std::optional<TimelineItem> item;
@@ -30,7 +32,7 @@ class EventList {
   void set_height(size_t rows);
   void set_filter(const EventFilter& filter);
   void scroll(int rows);
-  /// `share` is of the way from the first event to the last.
+  /// Scrolls to `share`, from 0 at the first event to 1 at the last.
   void drag_to(double share);
   /// Selects the event and puts the caret there, while the list stays as it is.
   void choose(const Row& row, Timeline& timeline, Reveal reveal);
@@ -43,7 +45,7 @@ class EventList {
   /// For the scroll bar. None when all rows are in view.
   [[nodiscard]] std::optional<double> position() const;
   [[nodiscard]] bool is_settled() const { return job_ == nullptr && !is_stale_ && !lacks_newer_events(); }
-  /// Of a search that has taken long enough to be shown.
+  /// The progress of the fetch. None unless it has been running for longer than `kBlink`.
   [[nodiscard]] std::optional<double> progress() const;
 
   // The search field: a wrong expression is flagged there, and changes nothing.
@@ -81,8 +83,8 @@ class EventList {
   Page page_;
   size_t top_ = 0;
   size_t height_ = 1;
-  std::optional<EventPosition> wanted_ = EventPosition{};  // until a page has it
-  size_t lead_ = 0;                                        // rows that are to show above that
+  std::optional<EventPosition> wanted_ = EventPosition{};  // where to scroll, once it is fetched
+  size_t lead_ = 0;                                        // rows to show above `wanted_`
   bool is_stale_ = true;
 
   std::shared_ptr<const Snapshot> fetched_;

@@ -6,12 +6,14 @@
 
 namespace kymo::viewer {
 
-/// A call tree as a flame graph that hangs from its root, in a display list like the timeline's. Places are pixels.
+/// Lays out a call tree as a flame graph with its root at the top, in a display list like the timeline's. Coordinates
+/// are in pixels.
 class Flame {
  public:
   using Changes = std::vector<std::pair<double, double>>;
 
-  /// Both must stay as they are until the next call. With `changes`, each node's old and new value give its colour.
+  /// `tree` and `changes` must stay unchanged until the next call. With `changes`, each node's old and new value give
+  /// its colour.
   void set(const CallTree& tree, const Dictionary& dictionary, const Changes* changes = nullptr);
   void set_search(const Pattern& search);
   void resize(int width, int height, float scale);
@@ -19,7 +21,7 @@ class Flame {
   void zoom(double x, double factor);
   void pan(double across, int down);
   void show_all();
-  /// Node 0 is all of it.
+  /// Zooms to a node. Node 0 is the root, and shows the whole graph.
   void zoom_to(uint32_t node);
 
   /// Returns true when the list has changed.

@@ -1,3 +1,4 @@
+// The data of the Samples HUD, the overlay that lists the hottest functions.
 #pragma once
 
 #include "client/analysis/scope_walk.hpp"

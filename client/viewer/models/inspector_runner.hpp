@@ -15,9 +15,9 @@ class InspectorRunner {
   bool update(const std::string& text);
 
   [[nodiscard]] bool is_settled() const { return job_ == nullptr && !is_behind_; }
-  /// Of the first pass over the capture, once that has taken long enough to be shown.
+  /// The progress of the first pass over the capture, once that has taken long enough to be shown.
   [[nodiscard]] std::optional<double> progress() const;
-  /// Why they do not run, or what they wait for in vain. Safe to print.
+  /// Why the inspectors do not run, or which of their triggers never fire. Safe to print.
   [[nodiscard]] const std::vector<std::string>& cautions() const { return cautions_; }
 
  private:

@@ -1,3 +1,4 @@
+// Background jobs with progress and cancellation.
 #pragma once
 
 #include <atomic>
@@ -10,7 +11,7 @@
 
 namespace kymo::viewer {
 
-/// Work that takes longer shows its progress.
+/// Work that takes longer than this shows its progress.
 constexpr Nanos kBlink = 150 * kMillisecond;
 
 /// Work on a thread of its own, so that the window never waits. Destroying it cancels the work and waits for that.

@@ -120,7 +120,8 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
       break;
     }
     case ScopeChoice::Kind::call: {
-      // Of the thread's other tracks it is what they have in that time, and of a state or a span, what all have.
+      // For the thread's other tracks, the scope is the call's time range. For a state or a span, it is that range on
+      // all tracks.
       const Track& track = *snapshot.tracks[choice.call.track];
       const bool is_threads = track.traits().has_call_stacks;
       if (is_threads || track.subject != kNoTrack)

@@ -1,3 +1,4 @@
+// The user's choice of scope for the analysis panels, and how it is resolved to a query's Scope.
 #pragma once
 
 #include "client/analysis/calls/function_details.hpp"
@@ -13,7 +14,7 @@ struct ScopeChoice {
   Call call;
   NameId function = 0;
   bool function_is_zone = true;
-  std::optional<NameId> event;  // as a scope has it; none for the usual one
+  std::optional<NameId> event;  // as in Scope; none for the capture's default
   bool is_cpu_time = false;
   std::optional<uint32_t> core;
   std::optional<std::set<TrackIndex>> tracks;  // none for all
@@ -27,10 +28,11 @@ struct ResolvedScope {
   std::string obstacle;  // why there is nothing to look at; usually empty
 };
 
-/// It is whole only if the reader has had no misses.
+/// The scope that `choice` means in the timeline's current state. It is complete only if the reader had no cache
+/// misses.
 ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reader& reader, Dictionary& dictionary);
 
-/// With all that the scope bar has in other menus. Safe to print.
+/// The scope's title, extended by its start, threads, event, task, clock and state. Safe to print.
 std::string whole_title(const ResolvedScope& resolved, const ScopeChoice& choice, const Snapshot& snapshot,
                         const Dictionary& dictionary);
 
@@ -40,13 +42,13 @@ std::string area_title(const StateValue& area, const Dictionary& dictionary);
 /// The value that is selected in a state's track.
 std::optional<StateValue> selected_state(const Timeline& timeline, Dictionary& dictionary);
 
-/// Each that has a row, once, in the order of the alphabet.
+/// Each state value that has a row, once, in alphabetical order.
 std::vector<StateValue> known_states(const Snapshot& snapshot, Dictionary& dictionary);
 
-/// What is between the markers, or else a bin at the caret, or else all that is in view. And which of those it is.
+/// The range between the markers, or else a bin at the caret, or else the visible range; and a title that says which.
 std::pair<Range, const char*> cross_section(const Timeline& timeline);
 
-/// The series and a time of the selected frame, or else of the one at the caret.
+/// The series of the selected frame and a time within that frame, or else the same for the frame at the caret.
 std::optional<std::pair<SeriesIndex, Nanos>> frame_in_question(const Timeline& timeline);
 
 }  // namespace kymo::viewer

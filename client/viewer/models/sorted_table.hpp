@@ -15,25 +15,26 @@ class SortedTable {
       : column_(column), keeps_order_(keeps_order) {}
 
   void set(Table table);
-  /// For one that keeps its order, and may have too many rows to hold. `table()` then has only the columns.
+  /// Sets rows that are made on demand, for a `keeps_order` table that may have too many to hold. `table()` then has
+  /// only the columns.
   void set(std::vector<Column> columns, size_t rows, std::function<TableRow(size_t)> make_row);
   void set_filter(const Pattern& filter);
-  /// The same column again turns the order round.
+  /// Sorts by a column. Choosing the same column again reverses the order.
   void sort_by(int column);
   void sort_like(const SortedTable& other);
 
   [[nodiscard]] const Table& table() const { return table_; }
   [[nodiscard]] TableRow row(size_t place) const { return make_row_ ? make_row_(place) : table_.rows[place]; }
-  /// Places among the table's rows.
+  /// The indices of the visible rows, in display order.
   [[nodiscard]] const std::vector<uint32_t>& order() const { return order_; }
   [[nodiscard]] std::optional<int> column() const { return column_; }
   [[nodiscard]] bool is_descending() const { return descending_; }
-  /// Of the sorted column's values.
+  /// The greatest value in the sorted column.
   [[nodiscard]] double greatest() const { return greatest_; }
 
   /// The chosen columns of the rows that show, in their order.
   [[nodiscard]] Table shown(std::optional<size_t> only = std::nullopt) const;
-  /// With headings and tabs, as it is shown. `only` is a row's place.
+  /// The visible table as tab-separated text with headings. With `only`, it has just the row at that index.
   [[nodiscard]] std::string as_text(double gigahertz = 0, std::optional<size_t> only = std::nullopt) const;
 
   ColumnChoice choice;

@@ -32,7 +32,7 @@ void SourceModel::update(QueryTracker& tracker, const Scope& scope, std::optiona
   };
   std::optional<SourceView> found = tracker.ask(answer_, {scope, *site_id, {has_code ? 1 : 0}}, read);
   if (!found) return;
-  // While it is live the hottest line may change, and the reader is left where they are.
+  // Scroll only for a new function, file or disassembly: in a live capture the hottest line may keep changing.
   if (std::exchange(shown_site_, *site_id) != *site_id || !view || view->file.path != found->file.path ||
       view->has_code != found->has_code) {
     line_ = found->line;

@@ -1,4 +1,4 @@
-// The state of the Source panel: the chosen function's file and instructions, and the line that is lit in both.
+// The state of the Source panel: the chosen function's file and instructions, and the line that is highlighted in both.
 #pragma once
 
 #include "client/viewer/models/async_query.hpp"
@@ -18,13 +18,13 @@ class SourceModel {
     modules_ = std::make_shared<Modules>(SymbolSearchPaths{folders});
   }
 
-  /// The source's line that is lit, as are its instructions.
+  /// The source line that is highlighted, together with its instructions.
   [[nodiscard]] uint32_t line() const { return line_; }
-  /// The other of the two listings scrolls there.
+  /// Highlights a line that was clicked in the source or in the disassembly, and scrolls the other listing to it.
   void choose_line(uint32_t line, bool is_from_code);
 
   std::optional<SourceView> view;
-  // To be scrolled to. They count from 0.
+  // The rows that the two listings should scroll to, counted from 0.
   std::optional<size_t> wanted_line;
   std::optional<size_t> wanted_instruction;
 

@@ -1,3 +1,4 @@
+// Loads a function's source file and disassembly, annotated with a scope's times or samples.
 #pragma once
 
 #include "client/analysis/calls/annotation.hpp"
@@ -8,15 +9,15 @@ namespace kymo::viewer {
 
 /// A function's file and its instructions, with what the scope spent in them.
 struct SourceView {
-  std::string recorded;  // the file's path then; empty if the capture has none
+  std::string recorded;  // the file's path in the capture; empty if it has none
   uint32_t line = 0;
-  std::string error;  // safe to print, as is the other
+  std::string error;  // safe to print, as is `code_error`
   SourceFile file;
   bool is_newer = false;
   std::map<uint32_t, NameRow> times;  // of zones, by line
 
   Annotation samples;
-  Column weights;  // how theirs are written
+  Column weights;  // how the samples' weights are formatted
   bool has_code = false;
   std::string code_error;
   CodeListing code;

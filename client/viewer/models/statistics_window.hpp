@@ -1,3 +1,4 @@
+// The query behind the statistics tables, and the state of a floating statistics window.
 #pragma once
 
 #include "client/analysis/calls/flat_table.hpp"
@@ -6,10 +7,11 @@
 
 namespace kymo::viewer {
 
-/// The table of the Statistics panel.
+/// The query that computes a statistics table.
 AsyncQuery<Table>::Work statistics_work(const Scope& scope, Grouping grouping);
 
-/// Every sampled stack starts with the same few functions, so there it is self time that tells.
+/// An empty table with the default sort order. Samples sort by self time, since every sampled stack starts with the
+/// same few functions.
 SortedTable usual_order_for(const Scope& scope);
 
 /// Statistics of a scope that stays, whatever the panels look at later.
@@ -19,14 +21,14 @@ struct StatisticsWindow {
   /// Returns true when something that shows has changed.
   bool update(const QuerySource& source);
 
-  uint32_t number = 0;  // no other has had it
+  uint32_t number = 0;  // unique, and never reused
   std::string title;    // safe to print
   Scope scope;
   bool has_all_threads = false;  // also those that start later
   Grouping grouping = Grouping::name;
   SortedTable table;
   AsyncQuery<Table> answer;
-  bool wants_front = true;  // until it has been shown there
+  bool wants_front = true;  // until the window has been raised
   bool is_closed = false;
 };
 

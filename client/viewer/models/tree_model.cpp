@@ -105,7 +105,7 @@ void TreeModel::set_filter(const Pattern& filter) {
   is_stale_ |= std::exchange(filter_, filter) != filter;
 }
 
-/// It ends where a node's own part is greater than any child's.
+/// Expands the hottest path, down to a node whose self value is greater than any child's total.
 void TreeModel::follow_hottest() {
   uint32_t node = 0;
   for (;;) {
@@ -144,7 +144,7 @@ bool TreeModel::update(const std::shared_ptr<const Snapshot>& snapshot, const Di
   are_open_.clear();
   nodes_.clear();
   chosen_row_.reset();
-  // With each, whether it is under a match, where the filter hides nothing.
+  // Each node to visit, and whether it is under a match, where the filter hides nothing.
   std::vector<std::pair<uint32_t, bool>> waiting{{0, flags.empty()}};
   while (!waiting.empty()) {
     const auto [place, is_free] = waiting.back();

@@ -6,7 +6,8 @@
 
 namespace kymo::viewer {
 
-/// A call tree with what is expanded in it. That goes by path, so it lasts when the tree is worked out again.
+/// A call tree and which of its nodes are expanded. Expansion is stored by call path, so it survives recomputing the
+/// tree.
 class TreeModel {
  public:
   static constexpr size_t kBranchNodes = 50'000;
@@ -14,14 +15,14 @@ class TreeModel {
 
   /// `update` must follow before the rows are read.
   void set(CallTree tree);
-  /// Does nothing unless that node is still there, and cut.
+  /// Attaches `branch` at `path`. Does nothing unless the node at `path` still exists and its children are not loaded.
   void graft(const std::vector<TreeKey>& path, const CallTree& branch);
 
   void toggle(uint32_t node);
-  /// The node's children are wanted, even if it is not expanded.
+  /// Requests the node's children, even if it is not expanded.
   void load(uint32_t node);
   void expand_all(bool expands);
-  /// How large a tree it wants: the usual, unless that was too small for `expand_all`.
+  /// The node limit for the next tree: the default, unless that was too small for `expand_all`.
   [[nodiscard]] size_t wanted_nodes() const { return wants_all_ ? kMostNodes : TreeRequest::kUsualNodes; }
   void expand_hottest();
   void choose(uint32_t node);
@@ -38,7 +39,7 @@ class TreeModel {
   [[nodiscard]] const CallTree& tree() const { return tree_; }
   [[nodiscard]] uint32_t node_at(size_t row) const { return nodes_[row]; }
   [[nodiscard]] std::optional<size_t> chosen_row() const { return chosen_row_; }
-  /// A node that is cut, and whose children are wanted.
+  /// A node whose children have been requested, but are not loaded yet.
   [[nodiscard]] std::optional<uint32_t> wanted() const { return wanted_; }
   /// Why some rows are missing, or null.
   [[nodiscard]] const char* remark() const { return remark_; }
@@ -46,7 +47,7 @@ class TreeModel {
   SortedTable rows{0, true};
   /// Set when the chosen row should be scrolled to.
   bool reveals_chosen = false;
-  /// Set when it has chosen a node itself.
+  /// Set when the model itself, not a click, has chosen a node.
   std::optional<uint32_t> newly_chosen;
 
  private:

@@ -8,7 +8,8 @@
 namespace kymo::viewer {
 
 Result<Preferences> read_preferences(std::string_view contents);
-/// Applies to a file's `contents` only what differs between the two, so that another window's changes stay.
+/// Returns a file's `contents` with only the differences between `before` and `after` applied, so that another window's
+/// changes are kept.
 std::string change_preferences(std::string_view contents, const Preferences& before, const Preferences& after);
 
 Result<TrackChoices> read_template(std::string_view contents);
@@ -18,7 +19,7 @@ struct SavedViews {
   std::vector<ViewState> views;
   size_t current = 0;
 };
-/// It has at least one view.
+/// On success, the result has at least one view.
 Result<SavedViews> read_views(std::string_view contents);
 std::string views_text(const SavedViews& saved);
 

@@ -61,7 +61,7 @@ Status save_preferences(const Preferences& before, const Preferences& after) {
   if (!path.ok()) return path.error();
   Result<std::string> contents = is_there(*path) ? read_small_file(*path) : std::string();
   if (!contents.ok()) return contents.error();
-  // It may have been edited since it was loaded.
+  // The file may have been edited since it was loaded.
   const Result<Preferences> present = contents->empty() ? Preferences() : read_preferences(*contents);
   Status outcome = present.ok() ? Status() : set_aside(*path, present.error());
   if (!outcome.ok() && is_there(*path)) return outcome;
@@ -98,7 +98,7 @@ Result<TrackChoices> load_template_file(const std::string& path) {
 Status save_template(const std::string& name, const TrackChoices& tracks) {
   Result<std::string> path = template_path(name);
   if (!path.ok()) return path.error();
-  std::error_code ignored;  // writing says what is wrong
+  std::error_code ignored;  // the write below reports any failure
   fs::create_directory(fs::path(*path).parent_path(), ignored);
   return write_whole_file(*path, as_bytes(template_text(tracks)));
 }

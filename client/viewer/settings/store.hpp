@@ -8,12 +8,12 @@ namespace kymo::viewer {
 
 /// The defaults, if there is no file.
 Result<Preferences> load_preferences();
-/// Writes what differs between the two, and leaves the file's other values.
+/// Writes the values that differ between `before` and `after`, and leaves the file's other values.
 Status save_preferences(const Preferences& before, const Preferences& after);
 
 std::vector<std::string> template_names();
 Result<TrackChoices> load_template(const std::string& name);
-/// One from anywhere else, which is never renamed.
+/// Loads a template from any path. A damaged file is not renamed.
 Result<TrackChoices> load_template_file(const std::string& path);
 Status save_template(const std::string& name, const TrackChoices& tracks);
 Status remove_template(const std::string& name);

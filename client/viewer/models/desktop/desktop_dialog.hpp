@@ -1,4 +1,6 @@
-// The desktop's own dialogs for files and for printing.
+// The desktop's own dialogs for files and for printing. They are requested from the XDG desktop portal through GIO, so
+// one call serves GNOME, KDE and the rest without a toolkit. The call waits on a thread of its own, so live data keeps
+// updating meanwhile.
 #pragma once
 
 #include <memory>
@@ -22,10 +24,10 @@ struct DesktopAnswer {
   std::string path;
 };
 
-/// Null where there is no desktop to ask. Destroying the job closes the dialog.
+/// Opens the desktop's file dialog. Null if no portal can be asked. Destroying the job closes the dialog.
 std::unique_ptr<Job<DesktopAnswer>> ask_desktop(const DesktopRequest& request, const std::function<void()>& wake);
 
-/// Waits until the user has printed the document, or not. Any thread may call it.
+/// Shows the print dialog for `pdf`, and waits until the user prints or cancels. Any thread may call it.
 using DesktopPrinter = std::function<DesktopAnswer::Kind(const File& pdf, const OnProgress& goes_on)>;
 /// Null where there is no desktop to ask.
 DesktopPrinter desktop_printer(const std::string& parent);

@@ -18,7 +18,7 @@ std::string variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-/// One question, on a connection and a main context of its own. The portal closes the dialog when that connection ends.
+/// One portal request, on its own connection and main context. The portal closes the dialog when the connection ends.
 class Conversation {
  public:
   explicit Conversation(const OnProgress& goes_on) : goes_on_(goes_on) {
@@ -56,7 +56,7 @@ class Conversation {
     bus_ = g_dbus_connection_new_for_address_finish(connected, nullptr);
     if (bus_ == nullptr) return nullptr;
 
-    // Before the call, whose reply may come after the response. The portal sends a response only to who asked.
+    // Subscribe before the call, whose reply may come after the response. The portal responds only to the caller.
     subscription_ = g_dbus_connection_signal_subscribe(bus_, kPortal, kRequest, "Response", nullptr, nullptr,
                                                        G_DBUS_SIGNAL_FLAGS_NONE, note_response, this, nullptr);
     g_autoptr(GUnixFDList) descriptors = call.descriptor >= 0 ? g_unix_fd_list_new() : nullptr;
@@ -101,7 +101,8 @@ class Conversation {
   GVariant* response_ = nullptr;
 };
 
-/// GLib's sockets have SIGPIPE ignored when they are first used, which programs that are launched later would inherit.
+/// GLib sets SIGPIPE to be ignored when its sockets are first used, and programs launched later would inherit that.
+/// This triggers GLib's initialization, and restores the signal's action.
 void prepare_sockets() {
   struct sigaction before {};
   sigaction(SIGPIPE, nullptr, &before);

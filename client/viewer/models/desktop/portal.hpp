@@ -16,12 +16,12 @@ std::string desktop_bus();
 struct PortalCall {
   const char* interface;
   const char* method;
-  GVariant* parameters;  // a floating one, which is used up
-  int descriptor = -1;   // that the parameters' handle 0 stands for
+  GVariant* parameters;  // a floating reference, which the call consumes
+  int descriptor = -1;   // the file descriptor that handle 0 in the parameters refers to
 };
 
-/// Waits for the user, and returns the `Response`, which the caller must unreference. Null if nobody answered, or
-/// `goes_on` said no, which also closes the dialog. Any thread may call it.
+/// Makes the call, waits for the user, and returns the `Response`, which the caller must unreference. Null if there was
+/// no response, or if `goes_on` returned false, which also closes the dialog. Any thread may call it.
 GVariant* ask_portal(const std::string& bus, const PortalCall& call, const OnProgress& goes_on);
 
 }  // namespace kymo::viewer

@@ -9,7 +9,7 @@ namespace kymo::viewer {
 struct ExportForm {
   enum class Part { whole, view, markers, scope };
 
-  /// The panels' scope is chosen, if that is less than all.
+  /// Fills in the form from the document. It preselects the panels' scope, if that is less than the whole capture.
   void open(const Document& document);
   /// Why the present choices cannot be exported; usually empty.
   [[nodiscard]] std::string obstacle(const Document& document) const;
@@ -23,7 +23,7 @@ struct ExportForm {
   Range markers;
 };
 
-/// What came of an export.
+/// The result of an export: its file, and what the format could not hold.
 struct Exported {
   std::string path;
   std::vector<std::string> losses;

@@ -26,9 +26,9 @@ class FileChooser {
   /// Hands the choice to the desktop's own dialog, if there is one. Only the first call does anything.
   void offer_to_desktop(const std::string& parent, const std::function<void()>& wake);
   [[nodiscard]] bool is_with_desktop() const { return desktop_ != nullptr; }
-  /// Closes that dialog.
+  /// Closes the desktop's dialog, so that Kymo's own is shown.
   void take_back() { desktop_.reset(); }
-  /// Gives the desktop's answer once. A path that was chosen is then typed in.
+  /// Returns the desktop dialog's result, once. A chosen path is copied to `typed`.
   std::optional<DesktopAnswer::Kind> take_answer();
 
   /// Goes into a folder, given from the present one.

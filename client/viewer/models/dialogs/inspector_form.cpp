@@ -58,7 +58,7 @@ void InspectorForm::load() {
   Result<std::string> loaded = read_inspectors(path);
   complaint = printable(loaded.error().message);
   if (!loaded.ok()) return;
-  // What is wrong cannot be merged, and must not be lost.
+  // Text that does not parse cannot be merged, so the file is appended to it and nothing is lost.
   end_line(text);
   text = parse_inspectors(text).ok() ? merge_inspectors(text, *loaded) : text + *loaded;
   check();

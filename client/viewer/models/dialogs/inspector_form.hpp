@@ -7,7 +7,7 @@
 
 namespace kymo::viewer {
 
-/// The inspectors' dialog. The text is what counts; the other fields help to write it.
+/// The state of the inspectors' dialog. Only `text` is run; the other fields help to write it.
 struct InspectorForm {
   struct TriggerWords {
     const char* title;
@@ -27,7 +27,7 @@ struct InspectorForm {
   void check();
   void add_transition();
   void add_example();
-  /// Adds those of the file at `path`.
+  /// Adds the inspectors in the file at `path` to `text`.
   void load();
 
   bool wants_focus = false;

@@ -10,15 +10,15 @@ struct LaunchForm {
 
   bool wants_focus = false;
   std::string program;
-  // These two are words, with quotes and backslashes as a shell has them. Nothing is expanded.
+  // `arguments` and `environment` are lists of words, with a shell's quotes and backslashes. Nothing is expanded.
   std::string arguments;
   std::string environment;
   std::string folder;
   Mode mode = Mode::both;
   std::string rate = std::to_string(ObserveOptions::kUsualRate);
   ObserveOptions observe_options;
-  Target preloading;      // only what it says of locks and memory
-  std::string complaint;  // about the last try
+  Target preloading;      // only its options for tracing locks and memory are used
+  std::string complaint;  // why the last launch failed
 
   void fill_in(const Target& target);
   [[nodiscard]] Result<Target> read() const;

@@ -25,7 +25,7 @@ std::vector<std::string> filter_names(const Preferences& preferences) {
   return names;
 }
 
-/// A name that is taken must be given twice.
+/// Returns a request for confirmation the first time that an existing name is entered, and otherwise an empty string.
 std::string check_replacing(const Prompt& answer, const std::vector<std::string>& taken) {
   const std::string query_key = "'" + printable(answer.text) + "' exists. Press Enter again to replace it.";
   return std::find(taken.begin(), taken.end(), answer.text) != taken.end() && answer.complaint != query_key ? query_key

@@ -1,5 +1,5 @@
-// The prompts for views, templates, named filters and function rows. Each refers to its arguments until it has been
-// answered.
+// The prompts for views, templates, named filters and function rows. Each prompt keeps references to its arguments,
+// which must outlive it.
 #pragma once
 
 #include "client/viewer/models/dialogs/prompt.hpp"

@@ -7,7 +7,8 @@
 
 namespace kymo::viewer {
 
-/// The print dialog's fields, as they were last typed. Reading one that is wrong leaves the paper as it is.
+/// The print dialog's fields, as last typed. Each `read_` function parses one field into `print_options`, which an
+/// invalid field leaves unchanged.
 struct PrintForm {
   std::string ending = ".png";
   std::string size = "1920x1080";

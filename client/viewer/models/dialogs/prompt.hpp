@@ -15,7 +15,7 @@ struct Prompt {
   const char* hint = "";
   std::string text;
   std::optional<uint32_t> color;  // none if it does not ask for one
-  /// Returns what is wrong with the answer, which has then changed nothing; or nothing.
+  /// Applies the input. Returns an empty string, or else an error message, in which case nothing has changed.
   std::function<std::string(Prompt&)> apply;
   /// Answers to pick from. Those that have the typed text in them are listed.
   std::vector<std::string> choices;
@@ -23,16 +23,16 @@ struct Prompt {
   std::string complaint;
   bool can_browse = false;  // for a source file
   bool wants_focus = true;
-  bool shows_picker = false;   // for any colour
-  std::vector<size_t> listed;  // places among the choices
+  bool shows_picker = false;   // the picker for a custom colour
+  std::vector<size_t> listed;  // indices into `choices`
   std::optional<std::string> listed_for;
-  size_t chosen = 0;  // among those listed
+  size_t chosen = 0;  // an index into `listed`
 
   /// Brings `listed` up to date with the text.
   void list_choices();
 };
 
-// Each refers to its arguments until it has been answered.
+// Each prompt keeps references to its arguments, which must outlive it.
 
 Prompt new_bookmark_prompt(Timeline& timeline, Nanos time);
 Prompt edit_bookmark_prompt(Timeline& timeline, size_t place);

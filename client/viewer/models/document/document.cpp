@@ -32,7 +32,7 @@ const ProgramPart* main_part(const std::vector<ProgramPart>& parts, const Progra
   return last != parts.rend() ? &*last : nullptr;
 }
 
-/// What became of that process, in words that go after its name. `program` is null unless the viewer has launched it.
+/// How the main process ended, in words that go after its name. `program` is null unless the viewer launched it.
 std::string describe_ending(const ProgramPart* part, Program* program, bool has_disk_failed) {
   if (program != nullptr) {
     const std::optional<ProgramExit> exit = program->exit();
@@ -124,7 +124,7 @@ std::string Document::find_hindrance() const {
 void Document::update_rate() {
   const Nanos time = now();
   if (time < rate_since_ + kSecond) return;
-  // What comes in the first moment is the program's history.
+  // The first second is skipped, since it brings the program's buffered history.
   if (rate_events_ != 0)
     rate_ = static_cast<double>(summary_.events - rate_events_) * kSecond / static_cast<double>(time - rate_since_);
   if (rate_since_ != 0) rate_events_ = summary_.events;

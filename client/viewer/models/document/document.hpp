@@ -1,3 +1,4 @@
+// The open capture, live or from a file, with its views, search and analysis models.
 #pragma once
 
 #include "client/analysis/search/zone_query.hpp"
@@ -28,7 +29,8 @@ class Document {
   /// `name` is the file's path, or says what the session is for. `wake` may be called on any thread.
   Document(std::shared_ptr<Capture> opened, std::unique_ptr<Session> session, const std::string& name, int row_height,
            const std::function<void()>& wake);
-  /// A program that was launched for it is asked to end. Events that were neither saved nor discarded can be recovered.
+  /// Sends SIGTERM to a program that was launched for this document. Events that were neither saved nor discarded stay
+  /// in the spool, from which they can be recovered.
   ~Document();
   Document(const Document&) = delete;
   Document& operator=(const Document&) = delete;
@@ -48,9 +50,10 @@ class Document {
   [[nodiscard]] bool has_data() const { return session_ == nullptr || state_.streams != 0; }
   [[nodiscard]] bool has_unsaved_events() const;
   [[nodiscard]] bool has_unsaved_data() const { return has_unsaved_events() || !views.is_saved(); }
-  /// There is a whole file that lacks nothing but marks.
+  /// Whether the capture has a complete file, so that saving only needs to append the annotations.
   [[nodiscard]] bool can_save_in_place() const { return stamp_ && !has_unsaved_events(); }
-  /// A live program sends something many times a second, unless it or the network has stopped.
+  /// Whether no data has arrived for two seconds. A live program sends many times a second, unless it or the network
+  /// has stopped.
   [[nodiscard]] bool is_silent() const { return now() - last_heard_ > 2 * kSecond; }
   /// Why the window does not show a live program's present, in a few words; or nothing.
   [[nodiscard]] const std::string& hindrance() const { return hindrance_; }
@@ -74,7 +77,7 @@ class Document {
   void apply_find();
   void show_finder(bool shows);
   void stop_recording();
-  /// For one that was opened from the spool of another viewer, or of an earlier document.
+  /// Marks the document as unsaved data, recovered from the spool of another viewer or of an earlier document.
   void recover(Spool abandoned);
   Status save_in_place();
   void note_saved(const Snapshot& snapshot, const Annotations& marks, const std::string& path, FileStamp stamp);
@@ -85,7 +88,7 @@ class Document {
   bool update_session();
   [[nodiscard]] std::string find_hindrance() const;
   void update_rate();
-  /// Narrowed to the task or core that the timeline is limited to.
+  /// Returns `query`, narrowed to the task or core that the timeline is limited to.
   [[nodiscard]] ZoneQuery in_context(ZoneQuery query) const;
   bool update_search(bool has_just_ended);
 
@@ -115,12 +118,12 @@ class Document {
   // The filter field: a wrong expression is flagged there, and the last good one stays in force.
   std::string filter_text;
   std::string filter_error;
-  Pattern filter_before;  // the field was entered
+  Pattern filter_before;  // the filter when the field got the focus
   bool filter_wants_focus = false;
   AnalysisModels models;
   InspectorRunner inspector_runner;
   std::vector<std::string> deadlocks;
-  bool has_new_symbols = false;  // that no file has
+  bool has_new_symbols = false;  // symbols were loaded, and are not saved yet
   std::optional<Spool> spool;
   bool is_discarded = false;
   std::string origin;  // the file that was opened, which may be another tool's

@@ -9,7 +9,7 @@ class Views {
  public:
   static constexpr size_t kMost = 16;
 
-  /// Starts with those that were saved with the capture, or else with one that has rows of that height.
+  /// Starts with the views that were saved with the capture, or else with one view whose rows have `row_height`.
   Views(Capture& capture, Loader& loader, bool live, int row_height);
 
   /// Returns true when another view has become current.
@@ -21,16 +21,17 @@ class Views {
   [[nodiscard]] size_t size() const { return all_.size(); }
   [[nodiscard]] Timeline& operator[](size_t place) const { return *all_[place]; }
 
-  /// A copy of the current one.
+  /// Adds a copy of the current view, which becomes current at the next `update`.
   void add();
   void show(size_t place) { wanted_ = place; }
-  /// The last one stays.
+  /// Closes the view at index `place` at the next `update`, unless it is the only view.
   void close(size_t place) { closing_ = place; }
 
   /// The marks and the views, as they are saved.
   [[nodiscard]] Annotations annotations() const;
   void note_saved(const Annotations& saved);
-  /// Moving about or folding a track is no reason to ask before leaving, but a mark or a view's name is.
+  /// Whether the marks and the views' names are as they were saved. Panning or folding a track does not count as a
+  /// change.
   [[nodiscard]] bool is_saved() const;
 
   /// Why the saved views could not be used; usually empty.

@@ -60,7 +60,7 @@ void DocumentHost::connect(Target target, bool is_from_form) {
     dialogs_.launch_form.fill_in(target);
     launched_ = target;
     if (document_ != nullptr) first_inspectors = document_->timeline().marks().now().inspectors;
-    // The earlier run may hold what the new one needs.
+    // End the earlier run first, since it may hold resources that the new run needs.
     if (document_ != nullptr && document_->owns_running_program()) document_.reset();
   }
   Result<Spool> spool = Spool::create(name_of_target(target));

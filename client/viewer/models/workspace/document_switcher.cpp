@@ -6,7 +6,7 @@ namespace kymo::viewer {
 
 void DocumentSwitcher::after_asking(std::function<void()> action) {
   next_action_ = std::move(action);
-  // What was wrong at the start, before anything could be seen, stays.
+  // Keep an error from start-up, which the user has not been able to see yet.
   if (has_updated_) notices_.error.clear();
   dialogs_.close();
   const Document* document = host_.document();

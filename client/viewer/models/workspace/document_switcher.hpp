@@ -30,8 +30,8 @@ class DocumentSwitcher {
 
   /// The first step of each update.
   void begin_update();
-  /// Carries out the request, unless it waits for the question or the file chooser. Returns true if it did.
-  /// No job may be running.
+  /// Carries out the pending request, unless the unsaved-data dialog or the file chooser is open. Returns true if it
+  /// did. No job may be running.
   bool run_request();
 
   [[nodiscard]] bool has_quit() const { return has_quit_; }
@@ -45,7 +45,7 @@ class DocumentSwitcher {
   Notices& notices_;
   std::function<void()> wake_;
   std::function<void()> next_action_;
-  std::optional<int> wanted_process_;  // joined at the next update, since connecting destroys the prompt that sets it
+  std::optional<int> wanted_process_;  // attached to at the next update, since that destroys its prompt
   bool has_quit_ = false;
   bool has_updated_ = false;
 };

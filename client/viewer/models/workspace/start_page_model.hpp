@@ -10,7 +10,7 @@ namespace kymo::viewer {
 /// What the start page offers to open.
 class StartPageModel {
  public:
-  /// Looks again, unless it has only just done so. Returns true when a list has changed.
+  /// Refreshes the lists, at most every 400 ms. Returns true when a list has changed.
   bool update();
 
   std::vector<RunningProgram> programs;

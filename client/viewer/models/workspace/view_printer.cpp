@@ -16,7 +16,7 @@ std::string news_of(const Printed& printed) {
   return printable("Printed " + printed.files[0] + others + caution);
 }
 
-/// It has no files, and no pages if the user has thought better of it.
+/// Prints through the desktop's dialog. The result has no files, and no pages if the user cancelled.
 Result<Printed> print_on_paper(const DesktopPrinter& printer, Capture& capture, const PrintContent& subject,
                                const PrintOptions& print_options, const OnProgress& on_progress) {
   std::error_code ignored;

@@ -12,7 +12,7 @@ struct WindowState {
   bool is_pinning = false;
   bool maximizes_tables = false;
   bool wants_table_copied = false;
-  bool tree_has_focus = false;            // and so gets the arrow keys
+  bool tree_has_focus = false;            // the call tree gets the arrow keys
   std::optional<FrameTimes> frame_times;  // while they are shown
 };
 
