@@ -1,4 +1,4 @@
-// One instance a strip: a band across the plot. Places are pixels, with y going down.
+// One instance per strip: a band across the plot. Coordinates are pixels, with y going down.
 layout(location = 0) in ivec4 strip_in;  // top, height, kind, colour
 layout(location = 1) in ivec2 columns;  // outside which it is blank
 

@@ -3,7 +3,7 @@
 namespace kymo::viewer {
 namespace {
 
-/// A rim in the background's colour keeps it apart from the zones under it.
+/// Paints one arrow. An outline in the background colour separates it from the zones under it.
 void paint_arrow(Surface& out, const Arrow& arrow, const Area& plot) {
   const Style& style = out.style();
   const Theme& theme = style.theme;
@@ -39,7 +39,7 @@ void paint_arrows(Surface& out, const Arrows& arrows, const Area& plot) {
   for (const Box& box : arrows.path) {
     const Area area{at(plot.left, box.left), at(plot.top, box.top), at(plot.left, box.right), at(plot.top, box.bottom)};
     out.fill(area, ink(style.theme.warning, 0.16F));
-    // A frame, since a band above it would pass for the time in which a thread was ready.
+    // Outline the box: a band above it would look like the band for a thread that is ready to run.
     const float side = style(2);
     for (const Area& edge : {Area{area.left, area.top, area.right, area.top + side},
                              Area{area.left, area.bottom - side, area.right, area.bottom},

@@ -1,3 +1,4 @@
+// Paints the arrows for flows, lock releases and wake-ups, and the boxes of a critical path.
 #pragma once
 
 #include "client/viewer/paint/surface.hpp"

@@ -10,7 +10,8 @@ Area lane_of(const Style& style, const TimelineAreas& areas) {
   return {areas.ruler.left, areas.ruler.top + style(3), areas.ruler.right, areas.ruler.top + style(21)};
 }
 
-/// Right of the flag's line, up to the next flag. The last in view goes left of its line where that is needed.
+/// The area of a flag's tag: right of its line, up to the next flag. A tag that would pass the right edge goes left of
+/// its line.
 Area tag_area(Surface& out, const Area& lane, const Flag& flag) {
   const Style& style = out.style();
   const float x = at(lane.left, flag.x);
@@ -75,8 +76,8 @@ void paint_distance(Surface& out, const Overlay& overlay, const TimelineAreas& a
 
 }  // namespace
 
-/// The tags point away from each other, so that both show however near they are. One that would cover a bookmark's
-/// title goes under it.
+/// The two markers' tags point away from each other, so both show however close they are. A tag that would cover a
+/// bookmark's title goes under that title.
 Area marker_area(Surface& out, const Overlay& overlay, const Flag& flag, const TimelineAreas& areas) {
   const Style& style = out.style();
   const Area lane = lane_of(style, areas);

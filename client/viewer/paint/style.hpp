@@ -1,4 +1,4 @@
-// Colours, fonts and places, for the window and for paper alike. Colours are 0xRRGGBB.
+// Colours, fonts and geometry, shared by the window and by printing. Colours are 0xRRGGBB.
 #pragma once
 
 #include <cmath>
@@ -89,7 +89,7 @@ inline float start_in(const Area& area, float width, Side side) {
                     (side == Side::left ? 0 : (area.width() - width) / (side == Side::middle ? 2.0F : 1.0F)));
 }
 
-/// A place, from an edge and the timeline's whole pixels.
+/// A surface coordinate, from an edge and one of the timeline's integer pixel offsets.
 inline float at(float origin, int offset) {
   return origin + static_cast<float>(offset);
 }

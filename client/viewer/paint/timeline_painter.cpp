@@ -54,10 +54,11 @@ class Painter {
         areas_(areas),
         row_(static_cast<float>(scene.metrics.line)) {}
 
+  // Nothing is filled under the plot, since a software rasterizer pays for every pixel that is drawn twice.
   void backdrop() const {
     const Area& all = areas_.all;
     const Area& plot = areas_.plot;
-    // The window fills this itself, before it puts the scale field there.
+    // The window fills the ruler's background itself, before it draws the scale field there.
     if (areas_.values.width() == 0) out_.fill({all.left, all.top, all.right, plot.top}, ink(theme_.panel));
     out_.fill({all.left, plot.top, plot.left, all.bottom}, ink(theme_.panel));
     out_.fill({all.left, plot.top - 1, all.right, plot.top}, ink(theme_.line));
@@ -173,7 +174,7 @@ class Painter {
     std::string_view title =
         header.is_member || out_.width_of(header.title, font) > line.width() ? header.short_title : header.title;
     if (kind == DisplayKind::function) title = name_for(out_, line, title, font);
-    // Of a line of source, it is the file's name that is shortened.
+    // For a FILE:LINE row, shorten the file's name and keep the line number.
     if (const size_t colon = title.rfind(':');
         kind == DisplayKind::function && !header.tag.empty() && colon != std::string_view::npos) {
       const Area file{line.left, line.top, line.right - out_.width_of(title.substr(colon), font) - 1, line.bottom};

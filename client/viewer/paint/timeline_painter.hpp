@@ -1,3 +1,4 @@
+// Paints a timeline's scene on any Surface, and divides the timeline's area into its parts.
 #pragma once
 
 #include "client/viewer/paint/surface.hpp"
@@ -10,7 +11,8 @@ struct TimelineAreas {
   static constexpr float kNamesWidth = 150;
 
   TimelineAreas() = default;
-  /// The overview goes in `above`. A picture has neither values nor scroll bars. `names_width` is before the scale.
+  /// The overview goes in `above`. `is_picture` is for printing, and leaves out the values and the scroll bars.
+  /// `names_width` is before the monitor's scale.
   TimelineAreas(const Style& style, const Area& whole, const Area& above, bool is_picture,
                 float names_width = kNamesWidth);
 
@@ -34,7 +36,7 @@ Area scroll_handle(const Scene& scene, const TimelineAreas& areas);
 Area time_handle(const Scene& scene, const TimelineAreas& areas);
 
 void paint_budget_lines(Surface& surface, const DisplayList& list, const Area& plot);
-/// With their labels.
+/// Paints a display list's strips, budget lines and labels.
 void paint_strips(Surface& surface, const DisplayList& list, const Area& plot, const Metrics& metrics,
                   std::optional<NameId> highlight);
 void paint_timeline(Surface& surface, const Scene& scene, const TimelineAreas& areas);

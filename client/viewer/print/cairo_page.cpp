@@ -1,4 +1,4 @@
-// PNG and PDF.
+// The PNG and PDF pages, which are drawn with Cairo.
 #include <cairo-pdf.h>
 #include <png.h>
 
@@ -173,7 +173,7 @@ class PdfPage final : public CairoPage {
 
  private:
   static constexpr double kPointsAPixel = 72.0 / 96;
-  static constexpr double kLongestSide = 14'400;  // that PDF readers must take
+  static constexpr double kLongestSide = 14'400;  // in points: the most that PDF readers must accept
 
   static cairo_status_t append(void* bytes, const unsigned char* data, unsigned size) {
     static_cast<std::string*>(bytes)->append(reinterpret_cast<const char*>(data), size);

@@ -15,7 +15,7 @@ float Page::text(const Area& area, std::string_view text, uint32_t color, Font f
 }
 
 void Page::strips(const DisplayList& list, const Area& plot, std::optional<NameId> highlight) {
-  // Patches of one colour are written together. Only notes lie over other strips, so they come last.
+  // Rectangles of one colour are written together. Only notes lie over other strips, so they come last.
   for (const bool are_notes : {false, true}) {
     std::vector<FilledRect> all;
     for (size_t index = 0; index < list.strips.size(); ++index) {

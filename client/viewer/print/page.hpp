@@ -1,4 +1,4 @@
-// The files that a timeline is printed to.
+// The surfaces that a timeline is printed on, one for each file format.
 #pragma once
 
 #include <functional>
@@ -28,11 +28,11 @@ class Page : public Surface {
   void strips(const DisplayList& list, const Area& plot, std::optional<NameId> highlight) final;
 
  protected:
-  /// Painting outside these rows is of no use.
+  /// Whether any pixel row from `top` to `bottom` is in the part that is being painted.
   [[nodiscard]] virtual bool shows(float /*top*/, float /*bottom*/) const { return true; }
-  /// `start` is the left end of the baseline.
+  /// Draws one line of text. `start` is the left end of its baseline.
   virtual void write(std::string_view text, PixelPoint start, uint32_t color, Font font) = 0;
-  /// All are of one colour.
+  /// Fills rectangles that all have the same colour.
   virtual void patches(std::span<const FilledRect> all, PixelPoint origin) = 0;
 
   int width_;

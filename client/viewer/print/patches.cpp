@@ -73,8 +73,8 @@ class ColumnPainter {
         has(texel, Texel::kOwnColor) ? texel.first & 0xffffffU : palette()[(texel.first & 0xffU) % kPaletteSize];
     const bool begins = has(texel, Texel::kBegins);
     const bool ends = has(texel, Texel::kEnds);
-    // Colours that a program chooses for its narrowest zones could all differ, and each costs a vector file its own
-    // path.
+    // Quantize the program's own colours on very narrow zones: they could all differ, and each colour costs a vector
+    // file a path.
     if (!shows_cores_ && has(texel, Texel::kOwnColor) && has(texel, Texel::kBegins | Texel::kEnds) &&
         has(next, Texel::kBegins | Texel::kEnds))
       color = (color & 0xe0e0e0U) | 0x101010U;

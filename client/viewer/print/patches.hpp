@@ -1,3 +1,5 @@
+// Turns a display list's strips into rectangles, for Cairo or for SVG text. So printing needs no OpenGL driver, a
+// picture can be larger than a framebuffer, and the shaders have a second implementation to be tested against.
 #pragma once
 
 #include "client/viewer/paint/style.hpp"
@@ -14,8 +16,8 @@ struct FilledRect {
   Rgba color = 0;
 };
 
-/// A strip as rectangles that do not overlap: at most two a column, whatever the number of events. It is the twin of
-/// shaders/strip.frag, except that stripes are upright, corners square and shades in a few steps.
+/// A strip as rectangles that do not overlap: at most two per column, whatever the number of events. It draws what
+/// shaders/strip.frag draws, except that stripes are vertical, corners are square and shades are quantized.
 std::vector<FilledRect> patches_of(const DisplayList& list, size_t strip, const Style& style,
                                    std::optional<NameId> highlight);
 

@@ -12,7 +12,8 @@
 namespace kymo::viewer {
 namespace {
 
-/// Unlike a capture, a picture is made to be shown. Setting the mask to learn it would disturb other threads.
+/// Gives a picture the usual permissions, since unlike a capture it is made to be shared. The umask is read from /proc,
+/// because calling umask() to learn it would disturb other threads.
 void share(const std::string& path) {
   std::ifstream status("/proc/self/status");
   for (std::string word; status >> word;) {
@@ -20,7 +21,8 @@ void share(const std::string& path) {
   }
 }
 
-/// The next page starts with the track that this one cuts, or of a very tall one with the row. None after the last.
+/// The scroll position of the next page, or none after the last. That page starts with the track that this page cuts
+/// off, or with the cut row of a very tall track.
 std::optional<int> next_scroll(const Scene& scene) {
   const DisplayList& list = scene.list;
   if (scene.scroll + list.bottom >= scene.content_height || list.headers.empty()) return std::nullopt;
@@ -54,7 +56,7 @@ class Printer {
                                       : std::optional(view.range.value_or(Range{snapshot.begin, snapshot.end}));
   }
 
-  /// Each page's stretch of time and scroll. It stops once there are too many.
+  /// For each page, the index of its time slice and its scroll position. It stops once there are too many pages.
   std::vector<std::pair<int, int>> plan() {
     std::vector<std::pair<int, int>> pages;
     const int first_scroll = timeline_.scene().scroll;
@@ -105,7 +107,7 @@ class Printer {
   Style style_;
   TimelineAreas areas_;
   Timeline timeline_;
-  std::optional<Range> range_;  // if it is divided
+  std::optional<Range> range_;  // only if the time is divided among pages
 };
 
 ViewState view_of(const ExportJob& job) {

@@ -1,4 +1,5 @@
-// Cairo can write SVG too, but it turns text into outlines, and needs some 50 bytes for a patch where this needs 6.
+// The SVG page. Cairo can write SVG too, but it turns text into outlines, and needs some 50 bytes for a rectangle where
+// this needs 6.
 #include <fmt/core.h>
 
 #include "client/formats/streams/entities.hpp"
@@ -69,8 +70,8 @@ class SvgPage final : public Page {
         paint_of("fill", ink(color)), escape_markup(text));
   }
 
-  /// A patch is shortest as a stroke that starts from the end of the one before: a level one where all have the same
-  /// height, as zones do, and else an upright one where it is one pixel wide.
+  /// A rectangle is shortest as a stroke that starts from the end of the previous one. Strokes are horizontal where all
+  /// rectangles have the same height, as zones do, and otherwise vertical for rectangles one pixel wide.
   void patches(std::span<const FilledRect> all, PixelPoint origin) override {
     struct Pen {
       std::string path;

@@ -4,7 +4,9 @@
 
 namespace kymo::viewer {
 
-/// Draws a display list's strips with OpenGL 3.3. Its context must be current whenever it is used or destroyed.
+/// Draws a display list's strips with OpenGL 3.3. Each kind of strip has its own small shader program, because a
+/// software rasterizer pays for every branch. The OpenGL context must be current whenever the renderer is used or
+/// destroyed.
 class StripRenderer {
  public:
   /// Where the plot is in the target, in pixels from the top left.

@@ -60,7 +60,7 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
   result.facts.push_back(
       {is_sampled ? "On the sampled stack" : "Duration", format_time(zone.end - zone.begin) + state});
   if (detail == Detail::full) {
-    // A recursive call's may take more leaves than the cache holds.
+    // The self time of a recursive call may need more leaves than the cache holds, so it is left out.
     const bool nests = is_sampled || track.traits().has_own_zones;
     if (const NameRow row = nests ? statistics_of(reader, track, label.name, result.span) : NameRow(); row.count() == 1)
       result.facts.push_back({"Self time", format_time(row.self)});

@@ -1,3 +1,4 @@
+// Describes a timeline item in words, for tooltips and the side panel.
 #pragma once
 
 #include "client/analysis/reports/summary.hpp"
@@ -5,7 +6,7 @@
 
 namespace kymo::viewer {
 
-/// An arrow of a zone's, and the zone at its other end.
+/// An arrow that arrives in or leaves a zone, and the zone at its other end.
 struct ArrowTarget {
   std::string text;
   std::string delay;

@@ -75,7 +75,7 @@ Layout::Layout(const Snapshot& snapshot, Dictionary& dictionary, const Metrics& 
 
   tracks.reserve(entries.size());
   for (size_t place = 0; place < entries.size(); ++place) {
-    // Places in the plot are ints.
+    // Pixel positions are ints, so tracks that could overflow them are left out.
     if (height > INT32_MAX / 2) {
       left_out += entries.size() - place;
       break;

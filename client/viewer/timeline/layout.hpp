@@ -27,14 +27,14 @@ struct PlacedTrack {
   TrackId id;
   int top = 0;
   int height = 0;
-  uint32_t rows = 1;  // of a thread, that are drawn
+  uint32_t rows = 1;  // how many rows of zones are drawn
   bool can_collapse = false;
   bool collapsed = false;
-  bool is_kept = false;  // it does not scroll
+  bool is_kept = false;  // kept on top, so it does not scroll
   bool has_legend = false;
-  std::vector<SeriesIndex> notes;  // as it was listed
+  std::vector<SeriesIndex> notes;  // as in ListedTrack
   TrackKey key;
-  // As it was listed.
+  // The track's part in a group, as in ListedTrack.
   bool is_member = false;
   bool is_folded = false;
   uint32_t members = 0;
@@ -58,9 +58,9 @@ struct Layout {
   std::vector<PlacedTrack> tracks;
   int height = 0;
   int kept_height = 0;
-  size_t left_out = 0;  // by the choices
+  size_t left_out = 0;  // how many tracks are hidden or filtered out
   bool shows_arrows = true;
-  // Of the context: zones fade where they ran on another core, or from this time on.
+  // From the chosen context: zones fade where they ran on a core other than `core`, and from `context_end` on.
   std::optional<uint32_t> core;
   Nanos context_end = kEndOfTime;
 };

@@ -22,12 +22,12 @@ class Marks {
     saved_ = {saved.markers, saved.bookmarks, saved.pins, {}, saved.inspectors};
   }
 
-  /// Follows the bookmarks of a capture that is still growing, such as that of a suspend. It is no edit to undo.
+  /// Merges in the bookmarks that a live capture records, such as for a system suspend. This adds no undo step.
   void follow(const std::vector<Bookmark>& recorded);
 
   /// With `continues`, the change is part of the one before it, as in a drag. Returns false if it is no change.
   bool set_markers(std::optional<Nanos> first, std::optional<Nanos> second, bool continues = false);
-  /// `replaced` is the place of one that it takes the place of.
+  /// Adds a bookmark, replacing the bookmark at index `replaced` if that is given.
   void put_bookmark(Bookmark bookmark, std::optional<size_t> replaced = std::nullopt);
   void remove_bookmark(size_t place);
   void remove_bookmark_near(Nanos time);

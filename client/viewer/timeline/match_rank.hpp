@@ -1,15 +1,16 @@
+// Finds a zone's position among a search's matches, over several updates, without waiting for the disk.
 #pragma once
 
 #include "client/analysis/search/zone_search.hpp"
 
 namespace kymo::viewer {
 
-/// Goes through a snapshot's threads over as many updates as it takes, and remembers which are done, since the leaves
-/// of very many threads do not fit in the cache at once.
+/// Visits a snapshot's tracks over as many updates as it takes, and remembers which are done, since the leaves of very
+/// many tracks do not fit in the cache at once.
 class TrackCursor {
  public:
-  /// `read(track_index)` is called for threads that are not done, and `keep(answer)` when that had no miss. All are
-  /// done once the reader has no misses.
+  /// Calls `read(track_index)` for tracks that are not done, and `keep` with each result that had no cache miss. All
+  /// tracks are done once the reader has no misses.
   void go_on(Reader& reader, const Snapshot& snapshot, const auto& read, const auto& keep) {
     constexpr uint64_t kMostMisses = 40;
     done_.resize(snapshot.tracks.size());
@@ -31,7 +32,7 @@ class MatchRank {
  public:
   MatchRank(std::shared_ptr<const Snapshot> snapshot, Match match) : snapshot_(std::move(snapshot)), match_(match) {}
 
-  /// From 1, or 0 if the zone is no match. None until it is known.
+  /// Continues the work. Returns the rank from 1, or 0 if the zone is not a match, or none until that is known.
   std::optional<uint64_t> go_on(Reader& reader, const ZoneSearch& search) {
     round_.go_on(
         reader, *snapshot_,

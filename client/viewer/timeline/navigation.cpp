@@ -33,12 +33,12 @@ void go_to_frame(Timeline& timeline, Reveal reveal, FindFrame find) {
       });
 }
 
-/// A point is the end of its frame.
+/// A time inside the frame that ends at the point `end`.
 std::optional<Nanos> inside(const std::optional<Point>& end) {
   return end && end->number > 0 ? std::optional(end->time - 1) : std::nullopt;
 }
 
-/// A search that keeps what it has learnt from one update to the next.
+/// Finds the next or previous match, and keeps its progress from one update to the next.
 class MatchStep {
  public:
   MatchStep(Timeline& timeline, bool backwards)

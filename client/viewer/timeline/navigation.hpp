@@ -1,4 +1,5 @@
-// Going to things. What needs the capture's contents happens in a later update, once they have been loaded.
+// Commands that move a timeline's view, caret or selection. Those that need the capture's contents take effect in a
+// later update, once the contents have been loaded.
 #pragma once
 
 #include "client/viewer/timeline/timeline.hpp"
@@ -7,7 +8,7 @@ namespace kymo::viewer {
 
 /// Puts the caret there, and brings it into view at the present scale.
 void go_to_time(Timeline& timeline, Nanos time);
-/// From the caret, or else the middle of the view. `direction` is 1 or -1.
+/// Goes to the next (`direction` 1) or previous (-1) bookmark, from the caret or else the middle of the view.
 void go_to_bookmark(Timeline& timeline, int direction);
 void zoom_to_markers(Timeline& timeline);
 /// Shows `span` nanoseconds, about the caret or the middle.
@@ -21,11 +22,11 @@ void go_to_zone(Timeline& timeline, NameId name, Nanos length);
 void go_to_match(Timeline& timeline, int direction, Reveal reveal);
 
 enum class Relative { parent, first_child, previous, next };
-/// From the selected zone. Neighbours are those of the same depth.
+/// Selects a relative of the selected zone. `previous` and `next` stay at the same depth.
 void walk_to(Timeline& timeline, Relative relative);
 
-/// To the zone at the other end of an arrow of the selected one, and puts the caret there. With the caret in the zone,
-/// it is the next that leaves from there on, or the last that had arrived.
+/// Selects the zone at the other end of one of the selected zone's arrows, and puts the caret there. With the caret in
+/// the zone, it takes the next arrow that leaves from the caret on, or the last that arrived up to the caret.
 void follow_arrow(Timeline& timeline, LinkEnd end);
 
 // These use the selected frame's track, or else the first. They start at that frame, the caret or the view's middle.
@@ -33,7 +34,7 @@ void follow_arrow(Timeline& timeline, LinkEnd end);
 void go_to_slowest_frame(Timeline& timeline);
 void step_frame(Timeline& timeline, int direction);
 void go_to_next_slow_frame(Timeline& timeline);
-/// The longest of the frames at that place in the overview.
+/// Goes to the longest of the frames near `x` in the overview.
 void go_to_overview_frame(Timeline& timeline, double x);
 
 }  // namespace kymo::viewer

@@ -7,7 +7,7 @@
 
 namespace kymo::viewer {
 
-/// Its start, on one line.
+/// The start of the payload, on one line.
 std::string brief_packet(std::string_view payload);
 std::string whole_packet(std::string_view payload);
 

@@ -36,7 +36,7 @@ std::optional<TimelineItem> pick_note(const ViewContext& view_context, const Pla
   return std::nullopt;
 }
 
-/// An interrupt's line wins only once it is wide enough to be meant.
+/// Picks an interrupt only when the view is zoomed in far enough for the user to aim at its line.
 std::optional<TimelineItem> pick_interrupt(const ViewContext& view_context, const PlacedTrack& placed, Nanos time,
                                            Nanos reach) {
   constexpr Nanos kLongestPixel = 20 * kMicrosecond;

@@ -1,3 +1,4 @@
+// Hit testing: finds the item at a point of the plot, and the box that an item covers.
 #pragma once
 
 #include "client/analysis/zones/zone_lookup.hpp"
@@ -9,13 +10,13 @@ namespace kymo::viewer {
 struct TimelineItem {
   TrackId track;
   std::optional<FoundZone> zone;
-  // A zone may have the time that was pointed at. Otherwise, the point of a series that holds at a time; for frames,
-  // the frame that is under way.
+  // With `zone`, `time` may be the time that was pointed at. Otherwise the item is the point of `series` that holds at
+  // `time`, or for frames, the frame that is under way then.
   SeriesIndex series{0};
   Nanos time = 0;
-  Nanos blur = 0;            // messages this near could not be told from it
+  Nanos blur = 0;            // messages this close to `time` are part of the item
   std::optional<Range> bin;  // or else, a piece of a heat strip
-  /// Or else, a stretch of the schedule or the core's track that is `stretch_track`.
+  /// Or else, an interval of a schedule or a core, on the track `stretch_track`.
   std::optional<FoundZone> stretch;
   TrackIndex stretch_track = kNoTrack;
   uint32_t core = 0;  // or else, a core's number in the legend

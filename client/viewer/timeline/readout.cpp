@@ -23,7 +23,7 @@ void read_thread(Reader& reader, const Track& track, Nanos time, TrackReadout& r
   }
 }
 
-/// Of a schedule or a core.
+/// Reads a schedule's state at `time`, or the thread that was on a core then.
 void read_stretch(const ViewContext& view_context, const Track& track, Nanos time, TrackReadout& readout) {
   TimelineItem item{.track = readout.track, .stretch_track = readout.track.track_index()};
   if (track.kind == TrackKind::core) {

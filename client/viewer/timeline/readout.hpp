@@ -1,3 +1,4 @@
+// Reads each track's stack or value at one time, for the column of values and the side panel.
 #pragma once
 
 #include "client/viewer/timeline/picking.hpp"
@@ -22,7 +23,7 @@ struct TrackReadout {
   std::vector<ReadoutRow> readings;
 };
 
-/// On each side. A thread that is read costs a leaf whenever the caret moves.
+/// How many tracks above and below the view are read too. Each thread costs a leaf whenever the caret moves.
 constexpr size_t kTracksOutOfView = 12;
 
 /// What the tracks in view, and those near them, hold at one time; `is_partial` says whether there are others. Threads

@@ -21,7 +21,7 @@ struct Scene {
   Metrics metrics;
   int scroll = 0;
   int content_height = 0;
-  size_t left_out = 0;  // tracks
+  size_t left_out = 0;  // how many tracks are hidden or filtered out
   std::string span_label;
   Nanos bin = 0;  // as it is drawn
   Overlay overlay;
@@ -44,9 +44,9 @@ struct Scene {
   // Of the search, if there is one.
   uint64_t matches = 0;
   double searched = 0;          // 1 once the count is whole
-  uint64_t selected_match = 0;  // from 1; 0 if the selection is none, or that is not known yet
+  uint64_t selected_match = 0;  // from 1; 0 if the selection is no match, or its rank is not known yet
 
-  /// Null if there is none at that height of the plot.
+  /// The header of the track at that y of the plot, or null.
   [[nodiscard]] const TrackHeader* header_at(int y) const;
 };
 

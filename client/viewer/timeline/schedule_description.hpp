@@ -10,7 +10,7 @@ struct StateAt {
   std::string words;  // "core 2", "blocked"
   uint32_t color = 0;
 };
-/// Running wins if that is within `reach`.
+/// The schedule's state at `time`. A running interval within `reach` of that time takes precedence.
 std::optional<StateAt> state_at(Reader& reader, const Track& schedule, Nanos time, Nanos reach);
 
 /// Splits the range of a thread, or of any of its tracks, into running, preempted and blocked, and names its cores.

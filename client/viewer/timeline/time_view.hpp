@@ -19,12 +19,12 @@ class TimeView {
     const double x = x_of(time);
     return x >= 0 && x < width_ ? std::optional(static_cast<int>(x)) : std::nullopt;
   }
-  /// The nanosecond that holds that place.
+  /// The time at pixel `x`, rounded down to a nanosecond.
   [[nodiscard]] Nanos time_at(double x) const;
   /// The last time that is left of the plot.
   [[nodiscard]] Nanos time_before() const { return x_of(time_at(0)) < 0 ? time_at(0) : time_at(0) - 1; }
   [[nodiscard]] Range range() const { return {time_at(0), time_at(width_) + 1}; }
-  /// Nanoseconds a pixel.
+  /// Nanoseconds per pixel.
   [[nodiscard]] double scale() const { return scale_; }
   [[nodiscard]] int width() const { return width_; }
 

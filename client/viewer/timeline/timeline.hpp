@@ -1,3 +1,4 @@
+// One timeline view of a capture. Commands change its state, and `update` then rebuilds the Scene that is painted.
 #pragma once
 
 #include "client/viewer/timeline/marks.hpp"
@@ -28,12 +29,12 @@ class Timeline {
   };
   using Search = std::function<std::optional<TimelineItem>(const ViewContext&)>;
 
-  /// With a loader, nothing here waits for the disk. `live` starts it following the newest data. The views
-  /// of a capture share their marks; by default it has its own.
+  /// With a loader, nothing here waits for the disk. `live` makes the view follow the newest data. The views of a
+  /// capture share `shared_marks`; without them, the timeline has its own marks.
   Timeline(Capture& capture, Loader* loader, bool live, std::shared_ptr<Marks> shared_marks = nullptr);
 
   [[nodiscard]] ViewState state() const;
-  /// It may come before the first `resize`.
+  /// Restores a saved state. It may be called before the first `resize`.
   void restore(const ViewState& state);
 
   /// Brings the scene up to date. Returns true when that has changed it.
@@ -52,12 +53,12 @@ class Timeline {
   [[nodiscard]] const std::optional<TimelineItem>& selection() const { return selection_; }
   [[nodiscard]] Nanos budget() const { return budget_; }
 
-  // Places are pixels in the plot. The overview is as wide as that.
+  // Coordinates are pixels in the plot. The overview has the same width as the plot.
 
   /// `scale` is the monitor's.
   void resize(int width, int height, float scale, int overview_height = 0);
   void zoom(double x, double factor);
-  /// At the pointer, or failing that the caret or the middle.
+  /// Zooms about the pointer, or failing that the caret or the middle.
   void zoom(double factor);
   void pan(double pixels);
   void scroll_to(int scroll);
@@ -66,21 +67,21 @@ class Timeline {
   void show(Range range, double margin);
   /// As `show`, for one step of a drag.
   void drag_to(Range range);
-  /// Pans, if need be.
+  /// Pans to `range`, unless it is in view already.
   void bring_into_view(Range range);
   void show_all();
   /// Back or forward through earlier views; `direction` is -1 or 1.
   void revisit(int direction);
-  /// The changes show after the next update.
+  /// The track choices, to be modified. Changes show after the next update.
   TrackChoices& edit_tracks();
   [[nodiscard]] const TrackChoices& tracks() const { return tracks_; }
   /// Gives the zones of that name, or a FILE:LINE, a row of their own, where it can be seen.
   void show_function(NameId function);
-  /// Tracks stay within their process.
+  /// Whether `track` may be moved next to `beside`. Tracks stay within their process.
   [[nodiscard]] bool can_move(TrackId track, TrackId beside) const;
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] bool shows(TrackId track) const { return layout_.find(track) != nullptr; }
-  /// For a frame; 0 works one out from the mean.
+  /// Sets the frame budget. With 0, it is derived from the mean frame time.
   void set_budget(Nanos budget);
 
   void follow();
@@ -91,27 +92,27 @@ class Timeline {
 
   void point_at(std::optional<Pointer> pointer);
   void scrub(double x);
-  /// It stays within the capture.
+  /// Sets or clears the caret. The time is clamped to the capture.
   void set_caret(std::optional<Nanos> time);
-  /// The time there, or that of a zone's or frame's edge that is near.
+  /// The time at the pointer, snapped to a nearby edge of a zone or a frame.
   Nanos snap(Pointer pointer);
   /// Where a mark would go now: at the pointer, or failing that the caret or the selection if in view, or the middle.
   /// After a jump the selection comes first, until the pointer moves.
   Nanos time_for_mark();
-  /// Does nothing unless a chart is there.
+  /// Pins the value of the chart under the pointer. Does nothing if no chart is there.
   void add_pin(Pointer pointer);
 
   void select(std::optional<TimelineItem> item, Reveal reveal = Reveal::none);
   void select_at(Pointer pointer);
   void zoom_to_selection() { select(selection_, Reveal::zoom); }
-  /// Selects what the search finds, once it has had no misses. Searches run in turn.
+  /// Queues a search, which is retried in each update until it has no cache misses. Its result is then selected.
   void seek(Reveal reveal, Search search) { searches_.emplace_back(reveal, std::move(search)); }
   void highlight(std::optional<NameId> zone_name);
 
   /// A critical path, which is drawn in place of all other arrows. Empty for none.
   void show_path(std::vector<PathStep> path);
 
-  /// Its matches are highlighted. Null for none.
+  /// Sets the search whose matches are highlighted. Null for none.
   void set_search(std::shared_ptr<const ZoneSearch> search, bool counts = true);
   [[nodiscard]] const std::shared_ptr<const ZoneSearch>& search() const { return matches_.search(); }
 
@@ -158,12 +159,12 @@ class Timeline {
   bool live_;
   bool following_;
   bool paused_ = false;
-  bool untouched_ = true;  // the view is still the one that was chosen for the user
+  bool untouched_ = true;  // the user has not moved the initial view
 
   std::optional<Pointer> pointer_;
   std::optional<Nanos> caret_;
   std::optional<TimelineItem> selection_;
-  bool has_jumped_ = false;  // to the selection, and the pointer has rested since
+  bool has_jumped_ = false;  // the view jumped to the selection, and the pointer has not moved since
   Reveal reveal_ = Reveal::none;
   std::deque<std::pair<Reveal, Search>> searches_;
   Annotations shown_marks_;
@@ -171,7 +172,8 @@ class Timeline {
   FunctionScans functions_;
   MatchCounter matches_;
 
-  // A live snapshot is shown once its parts have been loaded, so that the newest data does not flicker.
+  // The next snapshot. It is shown once its visible parts are loaded, or after 100 ms, so that new data does not
+  // flicker.
   std::shared_ptr<const Snapshot> candidate_;
   Nanos candidate_since_ = 0;
 

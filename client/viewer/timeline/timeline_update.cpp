@@ -1,4 +1,6 @@
-// Brings a timeline's scene up to date, a part at a time, and never waits: a part that had misses stays stale.
+// Brings a timeline's scene up to date, a part at a time. Workers load the nodes that miss the cache while the coarser
+// picture shows, so the window never waits for the disk. A part that had misses stays stale, and is rebuilt in the next
+// update.
 #include <cmath>
 
 #include "client/analysis/search/line_scan.hpp"
@@ -82,6 +84,7 @@ bool Timeline::adopt_snapshot() {
   Layout layout = layout_for(reader, *candidate_, view);
   DisplayList kept = make_kept_list(view_context(reader, *candidate_, layout, view));
   DisplayList list = make_display_list(view_context(reader, *candidate_, layout, view));
+  // Keep the old snapshot until the new one is loaded, or until the timeout, so that new data does not flicker.
   if (reader.misses() != 0 && !layout_.tracks.empty() && now() - candidate_since_ < kCandidateTimeout) return false;
 
   if (selection_ && selection_->track.kind == DisplayKind::thread)
@@ -180,7 +183,7 @@ void Timeline::run_searches() {
   }
 }
 
-/// While an answer is not whole, the one before it stays, and this returns false.
+/// Describes `item` into `focus`. After a cache miss, it leaves `focus` unchanged and returns false.
 bool Timeline::update_focus(const std::optional<TimelineItem>& item, Detail detail, Reader& reader,
                             std::optional<Focus>& focus) {
   std::optional<Description> description = item ? describe_item(reader, *scene_.snapshot, *item, detail) : std::nullopt;
@@ -220,7 +223,7 @@ void Timeline::reveal_selection() {
   if (const PlacedTrack* placed = layout_.find(selection_->track); placed != nullptr && !placed->is_kept) {
     const int top =
         layout_.row_top(*placed, selection_->zone ? std::min(selection_->zone->depth, placed->rows - 1) : 0);
-    // A member's row does not say whose it is, so its head comes along if there is room.
+    // A member's row does not name its group, so the group's first row is scrolled into view too, if there is room.
     const PlacedTrack* head = placed;
     while (head->is_member && head != layout_.tracks.data()) --head;
     const int bottom = top + layout_.metrics.row + layout_.metrics.padding;

@@ -1,3 +1,4 @@
+// How the timeline identifies its tracks, and the user's choices of which tracks to show and how.
 #pragma once
 
 #include <set>
@@ -10,7 +11,7 @@
 
 namespace kymo::viewer {
 
-/// In their natural order.
+/// The kinds of row in the timeline, in their default order.
 enum class DisplayKind : uint8_t {
   legend,  // of X-Ray
   // The headers of groups: a process of the program, the machine, and another program's process.
@@ -22,7 +23,7 @@ enum class DisplayKind : uint8_t {
   function,
   thread,  // its zones, its samples, or only its schedule
   counter,
-  // The system's.
+  // The machine's own tracks.
   chart,
   family,  // a chart that expands into one for each core
   core,
@@ -42,7 +43,7 @@ struct TrackId {
   DisplayKind kind = DisplayKind::thread;
   uint32_t index = 0;  // read it through the accessor for its kind
 
-  /// Of a thread or a core.
+  /// For DisplayKind::thread and DisplayKind::core.
   [[nodiscard]] TrackIndex track_index() const { return TrackIndex(index); }
   /// Of frames, messages, a counter, a chart, a family or a share.
   [[nodiscard]] SeriesIndex series_index() const { return SeriesIndex(index); }
@@ -78,12 +79,12 @@ struct Context {
   bool operator==(const Context&) const = default;
 };
 
-/// Safe to print.
+/// The context's title, safe to print.
 std::string context_title(const Context& context);
 
 /// How the user wants the tracks. This is what a template holds.
 struct TrackChoices {
-  // Of a row of zones, before the monitor's scale.
+  // The default, least and greatest height of a row of zones, before the monitor's scale.
   static constexpr int kRow = 20;
   static constexpr int kLeastRow = 4;
   static constexpr int kGreatestRow = 40;
@@ -93,9 +94,9 @@ struct TrackChoices {
   bool shows_code = true;       // threads and cores
   bool shows_data = true;       // counters, charts and states
   bool shows_auxiliary = true;  // frames, messages and signals
-  bool hides_idle = false;      // those with nothing in view
+  bool hides_idle = false;      // tracks with nothing in view
   bool xray = false;
-  bool shows_switches = true;  // and interrupts
+  bool shows_switches = true;  // context switches and interrupts
   bool shows_arrows = true;    // the selection has its own in any case
   Context context;
   int row_height = kRow;
@@ -133,7 +134,7 @@ struct TrackChoices {
 /// A filter's expression for just the tracks of that name.
 std::string expression_for(const TrackKey& key);
 
-/// Adds it if it is missing, and otherwise takes it out.
+/// Adds `member` to the set if it is missing, and otherwise removes it.
 template <typename T>
 void flip(std::set<T>& set, const T& member) {
   if (set.erase(member) == 0) set.insert(member);

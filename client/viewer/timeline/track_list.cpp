@@ -86,7 +86,7 @@ class Lister {
   }
 
  private:
-  /// The same for all of one thread's tracks.
+  /// A key that is equal for all the tracks of one thread.
   [[nodiscard]] std::pair<ProcessIndex, uint64_t> identity_of(TrackIndex track_index) const {
     const Track& track = subject_of(snapshot_, *snapshot_.tracks[track_index]);
     const bool is_system_thread = track.traits().is_thread && !track.is_of_handlers;
@@ -160,7 +160,8 @@ class Lister {
         entries_[head->second].under.push_back(std::move(entry));
         continue;
       }
-      // Who is idle on a condition says little, where who holds a mutex says all.
+      // Waiters on a condition or a thread say little, so those locks start folded. Other locks start unfolded, to show
+      // their holders.
       const std::string& kind = dictionary_.text(track.unit);
       const bool starts_folded = track.kind != TrackKind::lock || kind == "condition" || kind == "thread";
       entry.is_folded = choices_.toggled.contains(entry.key) != starts_folded;
@@ -280,7 +281,8 @@ struct Group {
   bool has_tracks = false;
 };
 
-/// Returns how many tracks it left out. A process's title stays while any of its tracks does.
+/// Removes the tracks that the choices leave out, and returns their number. A process's header stays while any of its
+/// tracks does.
 size_t narrow(const Snapshot& snapshot, const TrackChoices& choices, const std::function<bool(TrackId)>& is_active,
               std::vector<Entry>& entries) {
   std::map<std::optional<ProcessIndex>, Group> groups;

@@ -13,7 +13,8 @@ struct ListedTrack {
   TrackKey key;
   std::vector<SeriesIndex> notes;  // the series that are drawn over a thread or a core, or as a process's heat
 
-  // In a group.
+  // For groups: whether the track is a member of one, or else whether its own group is folded and its number of
+  // members.
   bool is_member = false;
   bool is_folded = false;
   uint32_t members = 0;
@@ -21,18 +22,18 @@ struct ListedTrack {
 
 struct TrackList {
   std::vector<ListedTrack> tracks;
-  size_t left_out = 0;  // by the choices
+  size_t left_out = 0;  // how many tracks are hidden or filtered out
 };
 
 TrackList list_tracks(const Snapshot& snapshot, Dictionary& dictionary, const TrackChoices& choices,
                       const std::function<bool(TrackId)>& is_active);
 
-/// A folded group of tasks or spans still has so many rows.
+/// The number of rows that a folded group of tasks or spans still shows.
 constexpr uint32_t kFoldedLanes = 4;
 
-/// Its process, or kNoProcess for the system. A function's row has none when the program has several processes.
+/// The track's process, or kNoProcess for the system. A function's row has none when the program has several processes.
 std::optional<ProcessIndex> process_of(const Snapshot& snapshot, TrackId id);
-/// Safe to print.
+/// The track's title, safe to print.
 std::string track_title(const Snapshot& snapshot, const Dictionary& dictionary, TrackId id);
 
 }  // namespace kymo::viewer

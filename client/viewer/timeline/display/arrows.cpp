@@ -14,7 +14,8 @@ auto identity_of(const CausalLink& link) {
   return std::tie(link.to_time, link.from_time, link.from, link.to, link.kind);
 }
 
-/// Those with an end in the view's range, at a thread that has a track in view. None if there are far too many.
+/// The causal links that have an end in the view's range, on a thread with a track in view. None if there are far too
+/// many.
 std::vector<CausalLink> links_in_view(const ViewContext& view_context) {
   constexpr uint64_t kMostRead = 1500;
   std::set<SeriesIndex> series_indices;
@@ -51,6 +52,7 @@ std::vector<CausalLink> links_in_view(const ViewContext& view_context) {
   return links;
 }
 
+// Turns causal links and the steps of a critical path into arrows and boxes in the plot.
 class Fletcher {
  public:
   /// A thread without zones has its arrows on its samples or its schedule.
@@ -66,7 +68,8 @@ class Fletcher {
     }
   }
 
-  /// It goes between a lock's rows where one of them is in view, and otherwise between the threads.
+  /// Adds a link's arrow. With `prefers_rows`, it joins a lock's rows if either is in view. Otherwise it joins the
+  /// threads.
   void add(const CausalLink& link, bool is_strong, bool prefers_rows) {
     const PlacedTrack* from = track_of(link.from_row);
     const PlacedTrack* to = track_of(link.to_row);
@@ -109,7 +112,7 @@ class Fletcher {
                               placed.top < view_context_.scroll + view_context_.height);
   }
 
-  /// The middle of the innermost zone.
+  /// The y of the middle of the track's innermost zone at `time`.
   [[nodiscard]] double y_of(const PlacedTrack& placed, Nanos time) const {
     const Track& track = *view_context_.snapshot.tracks[placed.id.track_index()];
     const bool has_rows = placed.rows > 1 && track.traits().has_own_zones && is_in_view(placed);

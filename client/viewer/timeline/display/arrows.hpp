@@ -6,7 +6,7 @@
 
 namespace kymo::viewer {
 
-/// Clipped to a little beyond the plot's sides.
+/// An arrow in the plot's pixels, clipped to a little beyond the plot's sides.
 struct Arrow {
   float from_x = 0;
   float from_y = 0;
@@ -27,10 +27,10 @@ struct Arrows {
 Arrows make_arrows(const ViewContext& view_context, const std::optional<TimelineItem>& selection,
                    std::span<const PathStep> path);
 
-/// The zone at that end of it, as something to select.
+/// The zone at one end of a causal link, as an item to select.
 std::optional<TimelineItem> item_at(Reader& reader, const Snapshot& snapshot, const CausalLink& link, LinkEnd end);
 
-/// The first few that arrive in the zone, and that leave it.
+/// Adds to `result` the first few arrows that arrive in the zone, and the first few that leave it.
 void add_leads(Reader& reader, const Snapshot& snapshot, const Call& call, Description& result);
 
 }  // namespace kymo::viewer

@@ -6,10 +6,10 @@
 
 namespace kymo::viewer {
 
-/// A bin is never narrower than a pixel: this is `wanted` times 1, 2, 5, 10 and so on. It is 0 for 0.
+/// The bin length to draw: `wanted` times 1, 2, 5, 10 and so on, until it is at least a pixel wide. It is 0 for 0.
 Nanos bin_for(Nanos wanted, const TimeView& view);
 
-/// What a thread's heat strip is made from: its schedule if that knows when it ran, and otherwise itself.
+/// The track that a thread's heat strip is made from: its schedule if that has running times, and otherwise `track`.
 const Track& measure_of(const Snapshot& snapshot, const Track& track);
 
 /// The whole bins that a view touches.
@@ -19,9 +19,9 @@ class Bins {
 
   [[nodiscard]] Range range_at(Nanos time) const;
 
-  /// For each, the counter's mean over the time up to `end` in which it has a value. NaN where there is none.
+  /// For each bin, the counter's mean over the time up to `end` in which it has a value. NaN where it has no value.
   [[nodiscard]] std::vector<double> means(Reader& reader, const Series& series, Nanos end) const;
-  /// For each, the share of its time that is in any zone of that depth. Negative where it has none.
+  /// For each bin, the share of its time that is in any zone at `depth`. Negative where the bin has no such zone.
   [[nodiscard]] std::vector<float> busy_shares(Reader& reader, const Track& track, uint32_t depth = 0) const;
 
   [[nodiscard]] size_t index_of(Nanos time) const;

@@ -23,7 +23,8 @@ class ZoneReducer {
         first_depth_(first_depth),
         end_depth_(end_depth) {}
 
-  /// `coarse` stands in for a node that is not loaded yet.
+  /// Adds the nodes that are in view. `coarse`, their parent's rows, is drawn in place of a node that is not loaded
+  /// yet.
   void add_nodes(const std::vector<NodeRef>& refs, const ZoneRows* coarse) {
     for (const NodeRef& ref : refs) {
       if (!is_in_view(ref, range_)) continue;

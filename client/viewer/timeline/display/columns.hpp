@@ -1,5 +1,6 @@
-// Reduces a track to one cell for each pixel column. It goes down into a node only where that is wider on the screen
-// than its buckets, so it reads a bounded number of nodes at any zoom.
+// Reduces a track to one cell for each pixel column, which later becomes one texel. It descends only into nodes whose
+// buckets are wider than a pixel, so a frame's cost follows the size of the window, at any zoom. Buckets are aligned to
+// absolute time, so they merge exactly.
 #pragma once
 
 #include "client/capture/storage/reader.hpp"
@@ -7,7 +8,7 @@
 
 namespace kymo::viewer {
 
-/// Weights are pixels.
+/// One pixel column of one row of zones. Its weights are in pixels.
 using ZoneColumn = ZoneCell<float>;
 
 /// The rows from `first_depth` up to `end_depth`, one after another.

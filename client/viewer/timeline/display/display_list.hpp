@@ -1,4 +1,4 @@
-// All that the plot shows, ready for any painter. Places are pixels from the plot's top left corner.
+// All that the plot shows, ready for any painter. Coordinates are pixels from the plot's top left corner.
 #pragma once
 
 #include <map>
@@ -67,7 +67,7 @@ struct Text {
 
 struct Tick {
   int x = 0;
-  std::string label;  // empty for a minor one
+  std::string label;  // empty for a minor tick
 };
 
 struct TrackHeader {
@@ -80,17 +80,17 @@ struct TrackHeader {
   bool collapsed = false;
   TrackKey key;
   std::string short_title;  // for where the whole one does not fit
-  std::string migrations;   // their number in X-Ray, for where the subtitle does not fit
-  std::string tag;          // what kind of group it is, for the same
+  std::string migrations;   // the count in X-Ray, shown if the subtitle does not fit
+  std::string tag;          // the kind of group, shown if the subtitle does not fit
   bool is_member = false;
 };
 
 struct DisplayList {
   int width = 0;
-  // All of it is clipped to these.
+  // The whole list is clipped to this vertical range.
   int top = 0;
   int bottom = 0;
-  bool shows_matches = false;  // and other zones fade
+  bool shows_matches = false;  // other zones then fade
   bool shows_cores = false;    // X-Ray
   std::vector<Strip> strips;
   std::vector<Texel> texels;
@@ -106,7 +106,7 @@ struct DisplayList {
 
 using FunctionScans = std::map<NameId, std::shared_ptr<const FunctionScan>>;
 
-/// What is being looked at, and through what.
+/// The inputs for drawing or picking in a view: the data, the layout, the visible range and the display options.
 struct ViewContext {
   Reader& reader;
   const Snapshot& snapshot;
@@ -123,22 +123,23 @@ struct ViewContext {
 
   [[nodiscard]] int scroll_of(const PlacedTrack& placed) const { return placed.is_kept ? 0 : scroll; }
   [[nodiscard]] std::span<const PlacedTrack> kept_tracks() const { return layout.between(0, layout.kept_height); }
-  /// Those in view, under the kept ones.
+  /// The scrolling tracks that are in view, below the tracks kept on top.
   [[nodiscard]] std::span<const PlacedTrack> scrolled_tracks() const {
     return layout.between(scroll + layout.kept_height, scroll + height);
   }
-  /// Null if there is none.
+  /// The track at that y of the plot, or null.
   [[nodiscard]] const PlacedTrack* track_at(int y) const;
 };
 
-/// Its cost follows the size of the plot, not of the capture. Parts that the reader misses come out coarse or empty.
+/// Builds the display list of the scrolling tracks. Its cost follows the size of the plot, not of the capture. Parts
+/// that are not in the reader's cache come out coarse or empty.
 DisplayList make_display_list(const ViewContext& view_context);
-/// The same for the tracks that are kept on top, which the other lacks.
+/// Builds the display list of the tracks that are kept on top, which `make_display_list` leaves out.
 DisplayList make_kept_list(ViewContext view_context);
 
-/// Cut to what could ever fit on a line.
+/// Truncates `text` to what could ever fit on a line.
 std::string shortened(std::string_view text);
-/// The same for a name or message, which it also makes safe to print.
+/// Truncates a name or a message as `shortened` does, and makes it safe to print.
 std::string one_line(std::string_view text);
 
 }  // namespace kymo::viewer

@@ -1,4 +1,4 @@
-// What the profiler has to say of a thread: its gaps, overhead, migrations and mistakes.
+// The strips that are drawn over a thread for its gaps, overhead, migrations and problems.
 #include <cmath>
 
 #include "client/analysis/zones/point_lookup.hpp"
@@ -25,7 +25,7 @@ void cover_columns(const ViewContext& view_context, const Series& series, std::v
   }
 }
 
-/// Each is a line with a flag at its top.
+/// Shapes each marked column as a vertical line with a flag at its top.
 void shape_flags(std::span<Texel> texels, int height, int flag) {
   const auto width = static_cast<int>(texels.size());
   for (int column = 0; column < width; ++column) {
@@ -57,7 +57,7 @@ void add_notes(const ViewContext& view_context, const PlacedTrack& placed, Displ
     const bool is_migration = kind == SeriesKind::migrations;
     if (is_migration && !view_context.xray) continue;
     const std::vector<bool> covered = note_columns(view_context, placed, kind);
-    // A strip costs its area, so there is none where it would be blank, and some get only a band.
+    // Drawing a strip costs its area, so blank strips are left out, and overhead and migrations get only a thin band.
     if (covered.empty()) continue;
     const int height = kind == SeriesKind::overhead ? padding : is_migration ? 2 * padding : placed.height - 1;
     const std::span<Texel> texels = list.add_strip(

@@ -5,7 +5,7 @@
 
 namespace kymo::viewer {
 
-/// One that is in view. `place` is among those of its kind.
+/// A marker, bookmark, pin or process ending that is in view. `place` is its index among those of its kind.
 struct Flag {
   size_t place = 0;
   int x = 0;
@@ -20,7 +20,7 @@ struct Overlay {
   std::vector<Flag> markers;
   std::vector<Flag> bookmarks;
   std::vector<Flag> pins;
-  // Where processes died or broke off. A line runs through each of their threads; `place` is the stream's.
+  // Where processes died or broke off. A line runs through each of their threads; `place` is the stream's index.
   std::vector<Flag> endings;
   std::vector<Flag> ending_lines;
 

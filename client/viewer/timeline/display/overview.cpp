@@ -12,7 +12,7 @@ namespace {
 
 constexpr uint32_t kDepthColor = 0x8a94a6;
 
-/// Those with most zones first.
+/// The tracks whose stack depth is drawn, with the most zones first.
 std::vector<const PlacedTrack*> thread_tracks(const ViewContext& view_context) {
   std::vector<const PlacedTrack*> tracks;
   const NameId event = usual_event(view_context.snapshot);

@@ -1,4 +1,4 @@
-// Colours are 0xRRGGBB.
+// The timeline's colours for names, cores, threads and states. Colours are 0xRRGGBB.
 #pragma once
 
 #include <array>
@@ -32,14 +32,14 @@ inline uint32_t color_of(const Name& name) {
   return palette()[palette_index(name)];
 }
 
-/// The colour that the program gave it, or else its name's.
+/// The colour that the program gave the label, or else the colour of its name.
 uint32_t color_of(const Dictionary& dictionary, LabelId label);
 
-/// For all zones of a name together.
+/// The colour that stands for all zones of a name, as in a table.
 uint32_t color_of_name(Dictionary& dictionary, NameId name);
 
 uint32_t color_of(const Dictionary& dictionary, const Series& series);
-/// The first 256 all differ, neighbours most of all, and all are light enough for dark text.
+/// The first 256 cores all get different colours, neighbours most of all. All are light enough for dark text.
 uint32_t color_of_core(uint32_t core);
 inline uint32_t color_of_thread(TrackIndex track_index) {
   return palette()[track_index * 13 % kPaletteSize];

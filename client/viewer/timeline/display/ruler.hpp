@@ -1,3 +1,4 @@
+// Chooses the ticks and labels of a time axis.
 #pragma once
 
 #include "client/viewer/timeline/display/display_list.hpp"

@@ -34,7 +34,8 @@ void add_row(const TimeView& view, const NodeRef& ref, const NodeMap& map, uint3
   }
 }
 
-/// Gives the map of each node in view whose buckets are no wider than a pixel, and the zones of the other leaves.
+/// Walks a track's tree. It passes to `on_map` each node in view whose buckets are no wider than a pixel, and to
+/// `on_leaf` the zones of the other leaves.
 struct Descent {
   Reader& reader;
   const NodeScan& scan;

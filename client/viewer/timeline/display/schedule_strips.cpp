@@ -34,7 +34,7 @@ void name_runs(const ViewContext& view_context, std::span<const ZoneColumn> cell
   }
 }
 
-/// Lines that stand on many columns would hide the zones, so then they are only ticks.
+/// Adds a vertical line at each marked column. Where many lines would hide the zones, they are only short ticks.
 void add_lines(const ViewContext& view_context, const PlacedTrack& placed, const std::vector<bool>& has_line,
                uint32_t color, DisplayList& list) {
   constexpr int kLeastSpacing = 14;
@@ -177,7 +177,7 @@ void add_legend(const ViewContext& view_context, const PlacedTrack& placed, Disp
   const std::span<Texel> texels = list.add_strip({top, metrics.line, StripKind::zones, 0});
   for (int column = 0; column < edge(cores); ++column)
     texels[column] = {with_busy(color_of_core(static_cast<uint32_t>(column / step)), 1), kPlain};
-  // Where they are narrow, only every so many are numbered.
+  // Where the cores' swatches are narrow, only every `stride`-th is numbered.
   uint32_t stride = 1;
   while (stride * step < 1.3 * metrics.least_label) stride *= 2;
   for (uint32_t core = 0; core < cores; core += stride) {

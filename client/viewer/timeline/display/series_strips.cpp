@@ -1,3 +1,4 @@
+// The strips of tracks that show a series: counters, charts, frames, messages and shares of the machine.
 #include <fmt/core.h>
 
 #include <bit>
@@ -23,7 +24,7 @@ Strip strip_of(const ViewContext& view_context, const PlacedTrack& placed, Strip
   return {placed.top + padding - view_context.scroll, placed.height - 2 * padding, kind, color};
 }
 
-/// From -1 to the width.
+/// The pixel column of `time`, clamped to the range from -1 to the view's width.
 int column_of(const TimeView& view, Nanos time) {
   return static_cast<int>(std::floor(std::clamp<double>(view.x_of(time), -1, view.width())));
 }
@@ -75,7 +76,7 @@ void label_frames(const ViewContext& view_context, const Series& series, const s
     const uint64_t number =
         count_points(view_context.reader, series, {kStartOfTime, view_context.view.time_at((left + right) / 2.0) + 1});
     if (number == 0 || length <= 0 || (right < width && cells[right].min == kUnknownLength)) continue;
-    if (static_cast<double>(length) < view_context.view.scale() * metrics.least_label * 2) continue;  // an open one
+    if (static_cast<double>(length) < view_context.view.scale() * metrics.least_label * 2) continue;  // unfinished
     const std::string name = right - left >= metrics.least_label * 5 ? fmt::format("#{}  ", format_count(number)) : "";
     // Inside the bar, or on top of one that is too low for that.
     const auto bar = static_cast<int>(std::min(static_cast<double>(length) / tallest, 1.0) * strip.height);
@@ -169,7 +170,7 @@ void add_messages(const ViewContext& view_context, const PlacedTrack& placed, Di
   for (int column = list.width - 1; column >= 0; --column) {
     const PointBucket& cell = cells[column];
     if (cell.count == 0) continue;
-    const double color = cell.last > 0 ? std::min<double>(cell.last, UINT32_MAX) : 0;  // a forged one may be no number
+    const double color = cell.last > 0 ? std::min<double>(cell.last, UINT32_MAX) : 0;  // a corrupt value may be NaN
     texels[column] = {static_cast<uint32_t>(color) & 0xffffffU, Texel::kFilled};
     const int right = std::exchange(next, column) - metrics.padding;
     if (right - column < 2 * metrics.least_label) continue;
@@ -186,7 +187,7 @@ void add_share(const ViewContext& view_context, const PlacedTrack& placed, Displ
   const bool is_process = is_header(placed.id.kind);
   const Snapshot& snapshot = view_context.snapshot;
   if (is_process && placed.notes.empty()) {
-    // An empty strip would say that it did not exist.
+    // An empty strip would suggest that the process did not exist.
     if (precision_of(snapshot) == Precision::edges)
       list.texts.push_back({view_context.layout.metrics.padding, list.width,
                             view_context.layout.row_top(placed, 0) - view_context.scroll, TextColor::muted,

@@ -1,4 +1,4 @@
-// Each of these adds one kind of track to a display list.
+// Functions that each add the strips of one kind of track to a display list.
 #pragma once
 
 #include "client/viewer/timeline/display/columns.hpp"
@@ -6,7 +6,7 @@
 
 namespace kymo::viewer {
 
-/// A thread's state and core in each column. All is empty if it has no schedule.
+/// A thread's state and core in each column. Both spans are empty if the thread has no schedule.
 class ScheduleColumns {
  public:
   ScheduleColumns() = default;
@@ -14,10 +14,10 @@ class ScheduleColumns {
   ScheduleColumns(const ScheduleColumns&) = delete;
   ScheduleColumns& operator=(const ScheduleColumns&) = delete;
 
-  /// X-Ray's, for a zone there.
+  /// The X-Ray colour of a zone in that column.
   [[nodiscard]] uint32_t color_at(const Dictionary& dictionary, size_t column) const;
 
-  /// The core that it mostly ran on there, if it ran for a good part of the column.
+  /// The core that the thread mostly ran on in that column. None if it ran for less than a quarter of its time there.
   [[nodiscard]] std::optional<uint32_t> core_at(const Dictionary& dictionary, size_t column) const;
 
   const Track* schedule = nullptr;
@@ -33,7 +33,7 @@ void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const
 /// The thin band above a thread's zones.
 void add_states(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
                 DisplayList& list);
-/// And interrupts.
+/// The lines for context switches and interrupts.
 void add_switches(const ViewContext& view_context, const PlacedTrack& placed, const ScheduleColumns& columns,
                   DisplayList& list);
 /// A collapsed thread under X-Ray.

@@ -1,3 +1,4 @@
+// The strips that are made from zones: a track's rows, the heat strip of a collapsed track, and a function's row.
 #include <bit>
 
 #include "client/viewer/timeline/display/bins.hpp"
@@ -53,7 +54,8 @@ void fade(const ViewContext& view_context, const ScheduleColumns& columns, bool 
   }
 }
 
-/// Where the name decides, a column's main zone shows as a match at once, before the scan has come there.
+/// Flags the columns that match. In a search by name alone, a column's main zone is flagged at once, before the scan
+/// reaches it.
 void flag_matches(const ZoneSearch& search, const Track& track, std::span<const uint8_t> matches,
                   std::span<Texel> texels) {
   const bool goes_by_name = search.query().goes_by_name() && search.wants_track(track);
@@ -126,7 +128,7 @@ void add_zones(const ViewContext& view_context, const PlacedTrack& placed, const
     if (view_context.search != nullptr)
       flag_matches(*view_context.search, *thread, std::span(matches).subspan(start), texels);
     read_runs(view_context, row_cells, texels, top + depth * row, list.texts);
-    // A variable's last value lacks nothing.
+    // A variable's last value has no end, but is not marked as unfinished.
     if (thread->traits().has_values) {
       for (Texel& texel : texels) texel.second &= ~Texel::kAlert;
     }
