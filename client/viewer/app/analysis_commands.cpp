@@ -1,3 +1,4 @@
+// The commands of the analysis panels: their tabs, scopes, tables and source view.
 #include <GLFW/glfw3.h>
 
 #include "client/analysis/search/line_scan.hpp"
@@ -59,7 +60,7 @@ void keep_to_state(Workspace& workspace) {
   workspace.preferences.show(workspace.preferences.tab < Tab::states ? workspace.preferences.tab : Tab::tree);
 }
 
-/// The present one, with that kind.
+/// A copy of the current scope choice, changed to `kind`.
 ScopeChoice choice_of(const Workspace& workspace, Kind kind) {
   ScopeChoice choice = models(workspace).choice;
   const std::optional<TimelineItem>& selection = workspace.document()->timeline().selection();

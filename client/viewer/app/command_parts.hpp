@@ -1,4 +1,4 @@
-// What the parts of the table of commands share.
+// Helpers for the two files that define the table of commands: commands.cpp and analysis_commands.cpp.
 #pragma once
 
 #include "client/viewer/app/commands.hpp"
@@ -6,7 +6,8 @@
 
 namespace kymo::viewer {
 
-// These three say more of an action.
+// Each of these returns the action with one more property: where its button goes, a menu separator before it, or an
+// entry in the context menu.
 
 inline Action in(Action::Place place, Action action) {
   action.place = place;
@@ -23,7 +24,7 @@ inline Action handy(Action action) {
   return action;
 }
 
-/// Those of the panels that say where the time went.
+/// The commands of the analysis panels.
 std::vector<Action> analysis_actions();
 
 }  // namespace kymo::viewer

@@ -1,4 +1,4 @@
-// When a command can be used, and how words and keys find it.
+// Decides when a command is enabled, and finds commands by search text and by key press.
 #include <GLFW/glfw3.h>
 
 #include <cstring>

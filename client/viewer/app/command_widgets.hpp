@@ -16,7 +16,7 @@ class CommandWidgets {
 
   void menu_items(const Look& look, std::string_view menu);
   void submenu(const Look& look, const char* menu);
-  /// The commands that are most wanted in the plot, as far as they can be used now.
+  /// Menu items for the plot's context menu: the commands that are marked for it and enabled now.
   void context_items();
   /// The commands that act on the chosen function.
   void function_items();

@@ -45,7 +45,7 @@ struct Action {
     sampled_zone,
     tree_focus
   };
-  /// Of its button.
+  /// Where the action's button goes.
   enum class Place { toolbar, view_bar, find_bar, ruler, tabs, panel, panel_tabs };
 
   std::string_view menu;
@@ -66,12 +66,12 @@ struct Action {
 
 std::span<const Action> actions();
 
-/// Those that can be used now and have every word of `query` in their menu or title, whatever the case. Those that
-/// have it as a phrase come first.
+/// The enabled actions that have every word of `query` in their menu or title, ignoring case. Actions that contain
+/// `query` as a phrase come first.
 std::vector<const Action*> find_actions(const Workspace& workspace, std::string_view query);
 
-/// Does what the key means just now: that of the first action that has it and can be used.
-/// A dialog takes every key, and a text field those without Ctrl, except function keys.
+/// Runs the first enabled action that is bound to `key`. An open dialog takes every key. An active text field takes
+/// Ctrl+Z, Ctrl+Y and Ctrl+C, and all keys without Ctrl except the function keys.
 void press(Key key, Workspace& workspace);
 
 }  // namespace kymo::viewer

@@ -1,3 +1,4 @@
+// The viewer's entry point: opens the window, or renders or exports without one.
 #include "client/cli/commands/export.hpp"
 #include "client/cli/console.hpp"
 #include "client/viewer/app/render_command.hpp"

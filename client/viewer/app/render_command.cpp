@@ -26,7 +26,7 @@ Result<ViewState> saved_view(const Annotations& annotations, const std::string& 
   return Error{"the capture has no view named '" + name + "', only " + names};
 }
 
-/// A saved view comes first, then a template, and then the single options.
+/// The view to print: a saved view, overridden by a template, and then by the individual options.
 Result<ViewState> view_for(const RenderOptions& options, Capture& capture) {
   const std::shared_ptr<const Snapshot> snapshot = capture.snapshot();
   Result<ViewState> view = options.view ? saved_view(snapshot->annotations, *options.view) : ViewState();

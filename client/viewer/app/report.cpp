@@ -130,7 +130,7 @@ std::string report_of(const Document& document, const TimelineAreas& areas) {
   return text;
 }
 
-/// One with a text field counts once that can be typed in.
+/// The name of the open dialog. A dialog with a text field is named only once that field has the focus.
 const char* dialog_of(Workspace& workspace) {
   if (workspace.dialogs.is<UnsavedQuestion>()) return "unsaved";
   if (workspace.dialogs.is<FileChooser>() && workspace.dialogs.get<FileChooser>()->is_with_desktop()) return "desktop";

@@ -1,3 +1,4 @@
+// A text dump of the window's state, for the window tests.
 #pragma once
 
 #include "client/viewer/app/screen.hpp"

@@ -10,9 +10,9 @@ constexpr float kLeastTimelineWidth = 560;
 constexpr float kUsualTimelineHeight = 260;
 constexpr float kLeastTimelineHeight = 120;
 
-/// Returns its height.
+/// Draws the error banner at the top of `room`, and returns the banner's height.
 float error_banner(const Look& look, const Area& room, std::string& error) {
-  // The text comes first, since its height is not known before; the banner's colour is thin enough to go over it.
+  // The text is drawn first, since it sets the banner's height. The translucent background is drawn over it.
   ImGui::SetCursorScreenPos(top_left(room) + ImVec2(look(38), look(9)));
   paragraph(error, look.theme.text, room.width() - look(84));
   const Area area{room.left, room.top, room.right, last_item().bottom + look(9)};
@@ -24,7 +24,7 @@ float error_banner(const Look& look, const Area& room, std::string& error) {
   return area.height();
 }
 
-/// A line that can be dragged. Returns how far it was, before the monitor's scale.
+/// A draggable splitter. Returns how far it was dragged in this frame, before the monitor's scale.
 float divider(const Look& look, const char* name, const Area& grip, bool is_upright) {
   ImGui::SetCursorScreenPos(top_left(grip));
   ImGui::InvisibleButton(name, size_of(grip));
@@ -37,7 +37,7 @@ float divider(const Look& look, const char* name, const Area& grip, bool is_upri
   return ImGui::IsItemActive() ? (is_upright ? moved.x : moved.y) / look.scale : 0;
 }
 
-/// The right edge of the names, which has no line of its own until it is pointed at.
+/// The splitter at the right of the track names. It is drawn only while it is hovered or dragged.
 void names_divider(const Look& look, const Area& names, Preferences& preferences, ControlPositions& positions) {
   const Area grip{names.right - look(3), names.top, names.right + look(3), names.bottom};
   cover("names' width", grip);
@@ -87,7 +87,7 @@ void Screen::draw_document(Canvas& canvas, Area area, Workspace& workspace) {
            commands, positions);
   if (workspace.document()->finder.is_open) find_bar(look, take_bar(), *workspace.document(), commands, positions);
 
-  // The timeline comes first: a panel shrinks for it, and in the end gives way.
+  // The timeline has priority: the panels shrink to leave it room, and are hidden below their minimum size.
   Preferences& preferences = workspace.preferences;
   const float width = std::min(look(preferences.details_width), area.width() - look(kLeastTimelineWidth));
   const float height =

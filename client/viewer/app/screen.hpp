@@ -1,3 +1,4 @@
+// Lays out one frame of the window: the bars, the panels and the open dialog.
 #pragma once
 
 #include "client/viewer/app/workspace.hpp"

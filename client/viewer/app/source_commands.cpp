@@ -47,7 +47,7 @@ Prompt locate_source_prompt(Workspace& workspace) {
   const auto apply = [&workspace, recorded](const Prompt& answer) -> std::string {
     std::error_code error;
     std::filesystem::path path = std::filesystem::absolute(answer.text, error);
-    // Of a folder, the longest end of the recorded path that is in it.
+    // If the answer is a folder, look in it for the longest suffix of the recorded path.
     for (std::string_view rest = recorded; std::filesystem::is_directory(path, error) && !rest.empty();) {
       if (rest[0] != '/' && std::filesystem::is_regular_file(path / rest, error)) path /= rest;
       rest.remove_prefix(std::min(rest.find('/'), rest.size() - 1) + 1);

@@ -1,4 +1,4 @@
-// What can be done with the source file that is shown.
+// Commands for the Source panel: locating a source file, loading symbols, and opening the user's editor.
 #pragma once
 
 #include "client/viewer/models/dialogs/prompt.hpp"
@@ -7,13 +7,13 @@ namespace kymo::viewer {
 
 class Workspace;
 
-/// Asks for the file's path here, and keeps a substitution for it.
+/// Asks where the shown source file is on this machine, and saves a path substitution for it.
 Prompt locate_source_prompt(Workspace& workspace);
-/// Opens that prompt.
+/// Opens `locate_source_prompt`.
 void locate_source(Workspace& workspace);
 Prompt symbols_prompt(Workspace& workspace);
 Prompt editor_prompt(Workspace& workspace);
-/// The first time, it asks for the editor's command.
+/// Opens the shown source in the editor. Asks for the editor's command if none is set, or if it fails to start.
 void open_in_editor(Workspace& workspace);
 
 }  // namespace kymo::viewer

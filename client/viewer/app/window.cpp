@@ -14,7 +14,7 @@
 #include "client/viewer/settings/store.hpp"
 #include "client/viewer/widgets/imgui_version.hpp"
 
-// Its own header would bring in all of Xlib. A GLFW that is built only for Wayland lacks it.
+// Declared here because glfw3native.h includes all of Xlib. It is weak because a Wayland-only GLFW lacks it.
 extern "C" [[gnu::weak]] unsigned long glfwGetX11Window(GLFWwindow* window);  // NOLINT(readability-identifier-naming)
 
 namespace kymo::viewer {
@@ -55,7 +55,7 @@ std::string glfw_cause() {
   return cause != nullptr ? cause : "unknown cause";
 }
 
-/// As the desktop portal takes it. Empty for a window that is not X11's.
+/// The window's identifier for the desktop portal. Empty if it is not an X11 window.
 std::string name_for_desktop(GLFWwindow* window) {
   const unsigned long id = &glfwGetX11Window != nullptr ? glfwGetX11Window(window) : 0;
   return id != 0 ? fmt::format("x11:{:x}", id) : "";
@@ -90,7 +90,7 @@ GLFWwindow* create_window(const Preferences& preferences) {
   glfwWindowHint(GLFW_OPENGL_PROFILE, GLFW_OPENGL_CORE_PROFILE);
   glfwWindowHint(GLFW_DEPTH_BITS, 0);
   glfwWindowHint(GLFW_STENCIL_BITS, 0);
-  // The desktop finds kymo.desktop, and so the icon, by these.
+  // The desktop finds kymo.desktop, and so the icon, by the X11 class name or the Wayland application id.
   glfwWindowHintString(GLFW_X11_CLASS_NAME, "kymo");
 #ifdef GLFW_WAYLAND_APP_ID
   glfwWindowHintString(GLFW_WAYLAND_APP_ID, "kymo");
@@ -118,7 +118,7 @@ class Window {
       take_requests();
       if (canvas_.lacks_letters()) frames_owed = std::max(frames_owed, 1);
       if (input_.has_events()) frames_owed = kSettlingFrames;
-      // A dialog can come of a signal or the close button, which are no input events.
+      // A signal or the close button can open a dialog, and neither is an input event.
       if (std::exchange(had_dialog_, workspace.has_dialog()) != workspace.has_dialog()) frames_owed = kSettlingFrames;
       if (workspace.update())
         frames_owed = std::max(frames_owed, is_streaming() && !workspace.has_dialog() ? 1 : kSettlingFrames);
@@ -130,7 +130,7 @@ class Window {
   Workspace workspace;
 
  private:
-  /// Another frame will follow anyway.
+  /// Whether live data or background work will cause another frame anyway.
   [[nodiscard]] bool is_streaming() const {
     const Document* document = workspace.document();
     return document != nullptr &&
@@ -166,7 +166,7 @@ class Window {
     if (!dropped.empty()) workspace.switcher.open(dropped[0]);
   }
 
-  /// A window that a small screen has shrunk at the start keeps its wish.
+  /// Saves the window's size only when it changes, so a small screen at start-up does not overwrite the preference.
   void note_size() {
     std::pair<int, int> size;
     glfwGetWindowSize(window_, &size.first, &size.second);
@@ -178,7 +178,7 @@ class Window {
     workspace.preferences.window_height = unscaled(size.second);
   }
 
-  /// `is_last` says that no further frame is owed.
+  /// Handles queued input and draws one frame. `is_last` says that no further frame is scheduled.
   void draw(Nanos start, bool is_last) {
     last_frame_ = now();
     input_.withholds_enter = workspace.document() != nullptr && workspace.document()->finder.has_focus;

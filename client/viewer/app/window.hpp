@@ -1,3 +1,4 @@
+// The viewer's window and its event loop.
 #pragma once
 
 #include "client/cli/arguments.hpp"

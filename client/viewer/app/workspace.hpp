@@ -32,7 +32,7 @@ class Workspace {
   [[nodiscard]] bool is_busy() const {
     return host.is_busy() || saver.is_busy() || printer.is_busy() || exporter.is_busy();
   }
-  /// Work in progress counts too, since it blocks the commands as a dialog does.
+  /// Whether a dialog is open or a job is running. Either one blocks the commands.
   [[nodiscard]] bool has_dialog() const { return dialogs.is_any_open() || is_busy(); }
   [[nodiscard]] std::optional<JobProgress> progress() const;
 
@@ -48,7 +48,7 @@ class Workspace {
   Exporter exporter;
   DocumentSwitcher switcher;
   StartPageModel start_model;
-  std::optional<std::string> window_name;  // as the desktop knows it; with none, the desktop's dialogs are not used
+  std::optional<std::string> window_name;  // for the desktop portal; without it, no desktop dialog is used
 
  private:
   bool update_chooser();

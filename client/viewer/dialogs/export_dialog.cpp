@@ -1,3 +1,4 @@
+// The export dialog: chooses a format, and the part of the capture to export.
 #include "client/viewer/panels/panels.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 

@@ -1,3 +1,4 @@
+// Kymo's own file dialog, and the placeholder that is shown while the desktop's file dialog is open.
 #include "client/viewer/panels/panels.hpp"
 #include "client/viewer/widgets/icons.hpp"
 #include "client/viewer/widgets/widgets.hpp"

@@ -1,3 +1,4 @@
+// The dialog for writing, loading and running inspectors.
 #include <imgui.h>
 #include <imgui_stdlib.h>
 

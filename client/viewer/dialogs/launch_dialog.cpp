@@ -1,3 +1,4 @@
+// The dialog that launches a program, and chooses what to record of it.
 #include "client/viewer/panels/panels.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 

@@ -1,3 +1,4 @@
+// The print dialog: chooses the format, size, scale and pages.
 #include "client/viewer/panels/panels.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 

@@ -1,3 +1,4 @@
+// The Bookmarks panel: a list to go to, edit and delete bookmarks.
 #include "client/analysis/units.hpp"
 #include "client/viewer/panels/panels.hpp"
 #include "client/viewer/timeline/navigation.hpp"

@@ -1,3 +1,4 @@
+// The bottom panel: its row of tabs, and the panel of the current tab.
 #include "client/viewer/app/commands.hpp"
 #include "client/viewer/widgets/analysis_widgets.hpp"
 #include "client/viewer/widgets/icons.hpp"
@@ -49,7 +50,7 @@ void show_analysis(const PanelContext& panel, Tab tab, Area area) {
   }
 }
 
-/// Those that find no room are in a menu.
+/// Draws the tabs. Tabs that do not fit go into a menu.
 void show_tabs(const Look& look, const Area& area, Preferences& preferences, CommandWidgets& commands,
                ControlPositions& positions) {
   Tab& current = preferences.tab;

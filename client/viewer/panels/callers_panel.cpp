@@ -1,3 +1,4 @@
+// The Callers panel: the chosen function, between its callers and its callees.
 #include "client/viewer/widgets/analysis_widgets.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 

@@ -1,3 +1,4 @@
+// The Capture panel: totals, warnings, notes and processes.
 #include "client/viewer/panels/panels.hpp"
 #include "client/viewer/widgets/icons.hpp"
 #include "client/viewer/widgets/widgets.hpp"

@@ -5,14 +5,14 @@
 namespace kymo::viewer {
 namespace {
 
-/// Takes the room for it off the area's top.
+/// Draws a warning at the top of `area`, and shrinks `area` by its height.
 void show_warning(const PanelContext& panel, Area& area, const std::string& text, uint32_t color) {
   ImGui::SetCursorScreenPos({area.left + panel.look(8), area.top + panel.look(2)});
   paragraph(text, color, std::max(area.width() - panel.look(16), 1.0F));
   area.top = last_item().bottom + panel.look(4);
 }
 
-/// Returns true if it has had to say why there is no table.
+/// If there is no table to show, says why and returns true.
 bool explain(const PanelContext& panel, const Area& area, const ReportView& sheet) {
   const std::string& advice = panel.models.causes.advice;
   if (advice.empty() && !sheet.rows.empty()) return false;

@@ -1,3 +1,4 @@
+// The Compare panel: the differences from a baseline, as a table and as a flame graph.
 #include "client/viewer/widgets/analysis_widgets.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 

@@ -1,3 +1,4 @@
+// The side panel: the selection's details, and each track's stack or value at the caret.
 #include "client/analysis/units.hpp"
 #include "client/analysis/zones/statistics.hpp"
 #include "client/viewer/panels/panels.hpp"

@@ -1,3 +1,4 @@
+// The Events panel: all events in order of time, with a search of the messages.
 #include <fmt/core.h>
 
 #include "client/viewer/panels/panels.hpp"

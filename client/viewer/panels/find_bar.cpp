@@ -1,3 +1,4 @@
+// The find bar: the fields of a zone search, and its count of matches.
 #include <fmt/core.h>
 
 #include "client/analysis/search/zone_search.hpp"
@@ -28,7 +29,7 @@ constexpr Field kTimings[] = {{"duration", "The zone's length"},
                               {"CPU time", "The time in it in which its thread ran"},
                               {"period", "The time since the last zone of its name began"}};
 
-/// Goes beside the field for a duration. Returns true when another has been chosen.
+/// The menu beside the duration field, which chooses the time to search by. Returns true when the choice has changed.
 bool timing_menu(const Look& look, Timing& timing, CommandWidgets& commands, ControlPositions& positions) {
   const Area field = last_item();
   ImGui::SameLine(0, 1);
@@ -47,7 +48,7 @@ bool timing_menu(const Look& look, Timing& timing, CommandWidgets& commands, Con
   return timing != before;
 }
 
-/// What is not to be seen in the fields.
+/// Describes the search's conditions that the fields do not show: the timing and the context.
 std::string limits_of(const Timeline& timeline) {
   const Timing timing = timeline.search()->query().timing;
   const Context& context = timeline.tracks().context;
@@ -55,7 +56,7 @@ std::string limits_of(const Timeline& timeline) {
          (context.kind != Context::Kind::all ? " · " + shortened(context_title(context)) : "");
 }
 
-/// And its colour.
+/// The search's status text, and its colour.
 std::pair<std::string, uint32_t> outcome_of(const Look& look, const Document& document) {
   for (const std::string& error : document.finder.form.errors) {
     if (!error.empty()) return {printable(error), look.theme.danger};

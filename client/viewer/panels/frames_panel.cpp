@@ -1,3 +1,4 @@
+// The Frames panel: the distribution of frame times, the slowest frames, and how one frame differs from the median.
 #include "client/analysis/units.hpp"
 #include "client/viewer/widgets/analysis_widgets.hpp"
 

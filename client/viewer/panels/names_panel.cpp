@@ -5,7 +5,7 @@
 namespace kymo::viewer {
 namespace {
 
-/// Returns true while the pointer is on it.
+/// Handles the button that enlarges a chart. Returns true while the pointer is on the button.
 bool use_enlarger(const Look& look, const TimelineAreas& areas, const TrackHeader& header, bool released,
                   TimelinePanel& panel, Timeline& timeline) {
   const DisplayKind kind = header.id.kind;

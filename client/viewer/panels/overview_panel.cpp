@@ -1,3 +1,4 @@
+// The overview above the timeline and the time scroll bar under it: their input and painting.
 #include "client/viewer/panels/panels.hpp"
 #include "client/viewer/timeline/navigation.hpp"
 #include "client/viewer/widgets/widgets.hpp"
@@ -8,7 +9,7 @@ namespace {
 using Grip = TimelinePanel::Grip;
 
 Grip grip_at(const Look& look, const Scene& scene, double x) {
-  // A narrow box is all for moving, and its edges are just outside it.
+  // All of a narrow box is for moving it, so its resize handles lie just outside it.
   const double reach = look(4);
   const double inside = scene.view_right - scene.view_left > 4 * reach ? reach : -reach;
   if (x < scene.view_left + inside - 2 * reach || x > scene.view_right - inside + 2 * reach) return Grip::none;
@@ -37,7 +38,7 @@ void use_overview(const Look& look, const Area& plot, TimelinePanel& panel, Time
     const Range range = timeline.view().range();
     panel.grip = grip;
     panel.gripped_range = {range.from, range.to - 1};
-    // Gripped from outside, the box jumps to the pointer.
+    // A drag that starts outside the box centres the box on the pointer.
     panel.gripped_time = grip == Grip::none ? range.from + (range.to - range.from) / 2 : scene.overview.view.time_at(x);
   }
   if (ImGui::IsItemActive() && was_dragged(ImGuiMouseButton_Left) && ImGui::IsMousePosValid()) drag(panel, x, timeline);

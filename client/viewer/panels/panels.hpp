@@ -18,7 +18,7 @@ struct ControlPositions {
   bool are_wanted = false;
   std::map<std::string, Area> areas;
 
-  /// The last item.
+  /// Records the area of the last Dear ImGui item under `name`.
   void note(std::string_view name);
 };
 
@@ -65,8 +65,8 @@ struct TimelinePanel {
   Nanos gripped_time = 0;
 
   std::optional<TrackHeader> gripped_track;  // by a drag, or for a menu
-  std::optional<int> drop_line;              // where it would go
-  std::optional<Area> enlarger;              // of the chart whose name is pointed at
+  std::optional<int> drop_line;              // where the dragged track would go
+  std::optional<Area> enlarger;              // the enlarge button of the hovered chart
   bool is_enlarged = false;
 
   std::optional<Nanos> range_start;  // of a Shift-drag
@@ -77,7 +77,7 @@ struct TimelinePanel {
   std::string scale_text;
   bool edits_scale = false;
 };
-/// All of the timeline, with the help of those after it.
+/// Handles and draws the whole timeline. It calls the names, ruler, overview and HUD functions below.
 void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Document& document,
                     Preferences& preferences, WindowState& window_state, Dialogs& dialogs, CommandWidgets& commands,
                     bool is_busy, ControlPositions& positions);
@@ -92,12 +92,12 @@ void turn_wheel(Timeline& timeline, double x, bool can_zoom);
 
 void hud_panel(const Look& look, const Area& plot, Document& document, Preferences& preferences,
                ControlPositions& positions);
-/// Those that float over the rest. New ones open left of `right`.
+/// The floating statistics windows. New windows open to the left of `right`.
 void statistics_windows(const PanelContext& panel, float right);
 void details_panel(const Look& look, const Area& area, Document& document, ControlPositions& positions);
 
 void bottom_panel(const PanelContext& panel, const Area& area);
-// Some of its tabs, which fill the present window. analysis_widgets.hpp has the others.
+// Some of the bottom panel's tabs, which fill the current window. widgets/analysis_widgets.hpp declares the others.
 void events_panel(const Look& look, Document& document, ControlPositions& positions);
 void bookmarks_panel(const Look& look, Document& document, Dialogs& dialogs);
 void capture_panel(const Look& look, const Document& document);

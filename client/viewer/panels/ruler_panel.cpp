@@ -1,3 +1,4 @@
+// Input on the ruler: the caret, markers and bookmarks, the field for the visible time, and the row height buttons.
 #include <imgui.h>
 #include <imgui_stdlib.h>
 
@@ -42,12 +43,12 @@ void show_row_arrows(const Look& look, const TimelineAreas& areas, CommandWidget
     top = last_item().bottom;
   }
   ImGui::PopStyleVar();
-  // Else they seem to step the field. The lower half has the heading of the values.
+  // Without this label, the buttons seem to step the scale field. The lower half has the heading of the values.
   draw_text({last_item().right, areas.scale_field.top - look(2), areas.ruler.left, last_item().top}, "row height",
             look.theme.muted);
 }
 
-/// Returns true while one is held.
+/// Drags a marker by its tag. Returns true while a marker is held.
 bool drag_marker(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Timeline& timeline) {
   const ImVec2 mouse = ImGui::GetIO().MousePos;
   const double x = mouse.x - areas.ruler.left;
@@ -68,7 +69,7 @@ bool drag_marker(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& pane
   return true;
 }
 
-/// Stays while the pointer is on it or on its bookmark, so that its buttons can be reached.
+/// A bookmark's popup. It stays while the pointer is on it or on the bookmark, so that its buttons can be reached.
 void show_bookmark_card(const Look& look, const Area& tag, size_t place, TimelinePanel& panel, Document& document,
                         Dialogs& dialogs, ControlPositions& positions) {
   Timeline& timeline = document.timeline();

@@ -1,3 +1,4 @@
+// The bar above the analysis panels: the scope's menus, the panel's own controls, progress, and the name filter.
 #include <fmt/core.h>
 
 #include "client/analysis/thread_title.hpp"
@@ -111,7 +112,7 @@ void area_button(const PanelContext& panel) {
               });
 }
 
-/// The tree and the flame graph show one metric.
+/// The menu that chooses the one metric that the tree and the flame graph show.
 void metric_button(const PanelContext& panel) {
   AnalysisModels& models = panel.models;
   // Samples always have their weight and their number.
@@ -126,7 +127,7 @@ void metric_button(const PanelContext& panel) {
   });
 }
 
-/// Where they take another line, `line` moves down to it.
+/// Draws the tab's own controls. If they wrap, `line` moves down to their last line.
 void panel_controls(const PanelContext& panel, Tab tab, Area& line) {
   area_button(panel);
   if (tab != Tab::frames && tab < Tab::locks) data_button(panel);
@@ -158,7 +159,7 @@ void panel_controls(const PanelContext& panel, Tab tab, Area& line) {
   }
 }
 
-/// Returns false if there is nothing to tell.
+/// Draws the progress of a slow or cancelled query. Returns false if there is no such query.
 bool show_progress(const PanelContext& panel, const Area& area) {
   const Look& look = panel.look;
   for (Pending* answer : panel.models.pending()) {

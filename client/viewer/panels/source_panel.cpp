@@ -1,3 +1,4 @@
+// The Source panel: the chosen function's file, with times or samples in the margin.
 #include "client/analysis/units.hpp"
 #include "client/viewer/app/source_commands.hpp"
 #include "client/viewer/widgets/analysis_widgets.hpp"
@@ -23,7 +24,7 @@ float time_width(const Look& look) {
   return width_of("00.00 ms") + look(14);
 }
 
-/// Returns the rest of the line.
+/// Draws the heading of the time margin, and returns the rest of the line.
 Area show_time_heading(const Look& look, const Area& line) {
   const float right = line.left + time_width(look);
   const WithFont font(look.fonts.small);

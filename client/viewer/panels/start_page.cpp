@@ -1,3 +1,4 @@
+// The start page, shown while no document is open, and the page that waits for a session's first data.
 #include <imgui.h>
 #include <imgui_stdlib.h>
 

@@ -1,3 +1,4 @@
+// The Statistics panel: the flat table, and the chosen function's distribution and slowest calls.
 #include "client/viewer/widgets/analysis_widgets.hpp"
 #include "client/viewer/widgets/widgets.hpp"
 

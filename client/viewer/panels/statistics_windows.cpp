@@ -54,7 +54,7 @@ void statistics_windows(const PanelContext& panel, float right) {
         ImGuiCond_Appearing);
     ImGui::SetNextWindowSize(size, ImGuiCond_Appearing);
     ImGui::SetNextWindowSizeConstraints({look(300), look(110)}, display);
-    // The menu or dialog that opened it gives the front back to what had it before, as it closes.
+    // Raise the window only once all popups have closed, since a closing popup restores the previous focus.
     if (!ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup) && std::exchange(window.wants_front, false))
       ImGui::SetNextWindowFocus();
     ImGui::Begin(name.c_str(), nullptr,

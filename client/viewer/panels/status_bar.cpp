@@ -1,3 +1,4 @@
+// The status bar: hints, notices, the capture's totals and warnings, and the viewer's own frame times.
 #include <fmt/core.h>
 
 #include "client/analysis/units.hpp"
@@ -31,7 +32,7 @@ std::string totals_of(const Document& document) {
   return text + fmt::format(" · {} lost", format_count(summary.lost_events + summary.lost_records));
 }
 
-/// Returns the width that it took, at the right of the line.
+/// Draws the viewer's frame times at the right of `line`, and returns the width that they took.
 float draw_frame_times(const Look& look, const Area& line, const FrameTimes& frames) {
   constexpr Nanos kSlow = kSecond / 60;
   constexpr Nanos kFullHeight = 3 * kSlow;

@@ -1,3 +1,4 @@
+// The timeline in the window: mouse input on the plot, its scroll bar, context menu and tooltip.
 #include "client/viewer/paint/marks_painter.hpp"
 #include "client/viewer/panels/panels.hpp"
 #include "client/viewer/widgets/icons.hpp"
@@ -28,7 +29,7 @@ void click(Canvas& canvas, const TimelineAreas& areas, Timeline::Pointer pointer
   timeline.select_at(pointer);
 }
 
-/// Returns true while it is open.
+/// Draws the plot's context menu. Returns true while the menu is open.
 bool context_menu(const Look& look, const TimelinePanel& panel, CommandWidgets& commands, ControlPositions& positions) {
   return commands.popup_menu(look, "context", [&] {
     commands.context_items();
@@ -41,7 +42,7 @@ bool context_menu(const Look& look, const TimelinePanel& panel, CommandWidgets& 
   });
 }
 
-/// Returns true when the pointer is resting on the plot.
+/// Handles mouse input on the plot. Returns true when the pointer hovers over it without dragging.
 bool use_plot(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Document& document,
               WindowState& window_state, CommandWidgets& commands, ControlPositions& positions) {
   Timeline& timeline = document.timeline();
@@ -131,7 +132,7 @@ void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& p
   Timeline& timeline = document.timeline();
   const Scene& scene = timeline.scene();
   fit(timeline, areas, look);
-  // Keys may have changed the marks since the last frame, and flags refer to them by place.
+  // Keys may have changed the marks since the last frame, and flags refer to marks by index.
   timeline.update();
   fill({areas.all.left, areas.all.top, areas.all.right, areas.plot.top}, ink(look.theme.panel));
   overview_panel(canvas, areas, panel, timeline);

@@ -1,3 +1,4 @@
+// The top bar: the menus, the buttons, and the document's title and state.
 #include "client/viewer/app/commands.hpp"
 #include "client/viewer/panels/panels.hpp"
 #include "client/viewer/widgets/widgets.hpp"
@@ -13,7 +14,7 @@ void show_menus(const Look& look, CommandWidgets& commands) {
   }
 }
 
-/// Those that do not fit in the area are left to the menus. Returns where they end.
+/// Draws the buttons that fit in `area`; the others are only in the menus. Returns the x at which they end.
 float show_buttons(const Look& look, const Area& area, float left, CommandWidgets& commands,
                    ControlPositions& positions) {
   std::string_view group;

@@ -1,4 +1,4 @@
-// The views' tabs, and the controls that belong to the current one.
+// The timeline views' tabs, and the current view's controls.
 #include "client/analysis/units.hpp"
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/viewer/app/commands.hpp"
@@ -116,7 +116,7 @@ void show_filter(const Look& look, float width, Document& document, const Prefer
   if (std::exchange(document.filter_wants_focus, false)) focus_next_field();
   if (text_field(look, "filter", "filter tracks", document.filter_text, width, !document.filter_error.empty()))
     document.apply_filter();
-  // A filter works while it is typed, but one that is left wrong changes nothing.
+  // A filter applies while it is typed. If the field is left invalid, the earlier filter is restored.
   if (ImGui::IsItemActivated()) document.filter_before = document.timeline().tracks().filter;
   if (ImGui::IsItemDeactivated() && !document.filter_error.empty())
     document.timeline().edit_tracks().filter = document.filter_before;

@@ -14,7 +14,8 @@ ImVec2 place_of(double x, double y) {
   return {static_cast<float>(x), static_cast<float>(y)};
 }
 
-/// Digits keep their places, and so does all of a layout that has no Latin letters.
+/// Translates a physical key by the keyboard layout. Digits keep their physical codes, as do the keys of non-Latin
+/// letters.
 Key key_of(int code, int scancode, int modifiers) {
   static_assert(Key::kShift == GLFW_MOD_SHIFT && Key::kControl == GLFW_MOD_CONTROL && Key::kAlt == GLFW_MOD_ALT);
   const bool is_printable = code > ' ' && code < GLFW_KEY_ESCAPE;

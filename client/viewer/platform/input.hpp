@@ -1,3 +1,5 @@
+// Keyboard and mouse input. Kymo queues GLFW's events itself, because Dear ImGui 1.86 has no input queue and loses
+// quick presses. widgets/imgui_version.hpp has the calls that differ between its versions.
 #pragma once
 
 #include <imgui.h>
@@ -27,7 +29,8 @@ struct Key {
 /// Whether a text field has the keyboard.
 bool is_typing();
 
-/// Queues a window's events, and deals them out so that no press is lost however quick it is or slow a frame.
+/// Queues a window's events and spreads them over frames, so that no press is lost, however short it is or slow a
+/// frame.
 class WindowInput {
  public:
   explicit WindowInput(GLFWwindow* window);
@@ -39,7 +42,7 @@ class WindowInput {
   std::vector<Key> feed();
 
   std::vector<std::string> dropped_files;
-  /// Enter is then only returned, so that a text field stays in use.
+  /// If set, `feed` returns Enter but does not give it to Dear ImGui, so that a text field stays active.
   bool withholds_enter = false;
 
  private:
@@ -55,7 +58,7 @@ class WindowInput {
   };
 
   static void add(GLFWwindow* window, const Event& event);
-  /// Returns false when the frame can take no more.
+  /// Passes on one event. Returns false when further events must wait for the next frame.
   bool apply(const Event& event, std::vector<Key>& keys);
 
   GLFWwindow* window_;

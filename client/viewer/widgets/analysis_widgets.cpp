@@ -89,7 +89,7 @@ std::optional<uint32_t> show_flame(const PanelContext& panel, const Area& area, 
     paragraph(tree.nodes[*node].is_cut ? "It has more under it." : "Double-click to zoom to it.", look.theme.muted);
     ImGui::EndTooltip();
   }
-  // The second click of two ends over another node.
+  // Ignore the release of a double click: the graph has zoomed by then, so another node is under the pointer.
   return released && !was_dragged(ImGuiMouseButton_Left) && io.MouseClickedLastCount[ImGuiMouseButton_Left] < 2
              ? node
              : std::nullopt;

@@ -11,7 +11,8 @@ struct TableOptions {
   std::optional<NameId> lit_name;
   std::optional<size_t> lit_row;
   bool reveals_lit_row = false;
-  /// With a bar of the sorted column at the left, of which this is the whole length, and the titles at the right.
+  /// If set, each row has a bar for the sorted column at the left, and its title at the right. This value fills the
+  /// bar.
   std::optional<double> whole_bar;
   bool is_main = false;  // Ctrl+C copies it
   bool has_swatches = true;
@@ -19,32 +20,33 @@ struct TableOptions {
 };
 
 struct TableClick {
-  size_t row = 0;  // its place in the table
+  size_t row = 0;  // the row's index in the table
   bool folds = false;
 };
 
 std::optional<TableClick> show_table(const PanelContext& panel, const Area& area, SortedTable& table,
                                      const TableOptions& options);
-/// A click on a row with a name chooses that function.
+/// Shows a table of functions. A click on a row with a name chooses that function.
 void show_functions(const PanelContext& panel, const Area& area, SortedTable& table, TableOptions options);
 
 /// The histogram, and under it the facts.
 void show_distribution(const PanelContext& panel, const Area& area, const Distribution& lengths,
                        const std::vector<Fact>& list);
 
-/// Returns the node that was clicked.
+/// Draws the flame graph and handles its input. Returns the node that was clicked.
 std::optional<uint32_t> show_flame(const PanelContext& panel, const Area& area, Flame& flame, const CallTree& tree,
                                    const std::function<std::vector<Fact>(uint32_t)>& facts_of_node);
 
-/// Why a panel is empty.
+/// Shows a text that says why a panel is empty.
 void show_remark(const PanelContext& panel, const Area& area, std::string_view text);
-/// That there are no zones, unless the answer is still on its way.
+/// Says that the scope has no zones or samples, or that they are still being counted.
 void show_no_zones(const PanelContext& panel, const Area& area);
 
 /// Takes the right part off the area, with a line between the two.
 Area split_off(const PanelContext& panel, Area& area, float width);
 
-/// Rows of code. It scrolls to `wanted`, or when it appears to `first`. `show_row` is given the least width.
+/// A scrolling listing of code. It scrolls to the row `wanted`, or to `first` when it appears. `show_row` gets a row's
+/// index and its minimum width.
 void show_listing(const Look& look, const char* id, const Area& area, size_t rows, std::optional<size_t> wanted,
                   size_t first, const std::function<void(size_t, float)>& show_row);
 /// What the samples' margin holds, over a listing. Returns the rest of the line.
@@ -53,7 +55,7 @@ Area show_weight_heading(const Look& look, const Area& line, const SourceView& v
 void show_weight(const PanelContext& panel, const Area& line, const SourceView& view, const MetricValues& values);
 float weight_width(const Look& look, const SourceView& view);
 
-/// Safe to print.
+/// The metric's name, safe to print.
 std::string title_of_metric(const PanelContext& panel, NameId metric);
 /// A menu's contents: a switch for each value and share that the table has.
 void column_items(const PanelContext& panel, SortedTable& table);

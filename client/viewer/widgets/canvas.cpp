@@ -63,6 +63,7 @@ void Canvas::end_frame() {
   ImGui::End();
   ImGui::Render();
   const ImVec4 background = ImGui::ColorConvertU32ToFloat4(ink(look_.theme.background));
+  // The clear is the plot's only background, since a software rasterizer pays for every pixel that is drawn twice.
   glClearColor(background.x, background.y, background.z, 1);
   glClear(GL_COLOR_BUFFER_BIT);
   ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());

@@ -17,14 +17,14 @@ class Canvas final : public Surface {
   ~Canvas() override;
 
   [[nodiscard]] const Look& look() const { return look_; }
-  /// Between frames.
+  /// Call it only between frames.
   void set_style(const Style& style);
 
   /// Begins a frame, and in it one window without a background that covers all of the display.
   void begin_frame();
   /// Draws the frame to the present viewport.
   void end_frame();
-  /// The last frame lacked some letters, which the next will have.
+  /// Whether some typed characters are missing from the font atlas. The next frame adds them.
   [[nodiscard]] bool lacks_letters() const { return shaped_text_.typed().size() != typed_letters_; }
 
   using Surface::fill;
@@ -46,7 +46,7 @@ class Canvas final : public Surface {
 
   Look look_;
   ShapedText shaped_text_{look_};
-  size_t typed_letters_ = 0;  // that the atlas has
+  size_t typed_letters_ = 0;  // how many typed characters the atlas has
   std::unique_ptr<StripRenderer> renderer_;
   std::deque<std::function<void()>> strip_draws_;  // of the present frame
 };

@@ -1,3 +1,4 @@
+// Finds fonts with Fontconfig, and loads them into Dear ImGui's atlas.
 #pragma once
 
 #include <set>
@@ -7,14 +8,15 @@
 
 namespace kymo::viewer {
 
-/// Those that a tarball has under its prefix join the system's. Call it before any text is set.
+/// Adds the fonts that a tarball has under share/kymo/fonts to the system's. Call it before any text is laid out.
 void add_bundled_fonts();
 
-/// Fills Dear ImGui's atlas from the system's fonts. One that is missing gives way to the system's default. `typed`
-/// are letters beyond the plain ones, which text fields need there.
+/// Fills Dear ImGui's atlas from the system's fonts. A missing font is replaced by the system's default. `typed` has
+/// the characters beyond the plain ones that text fields need in the atlas.
 Fonts load_fonts(float scale, const std::set<char32_t>& typed);
 
-/// The atlas always has it, and it needs no shaping: Latin, Greek, Cyrillic, some signs, and the icons.
+/// Whether a character is plain: always in the atlas, with no need for shaping. Latin, Greek, Cyrillic, some signs and
+/// the icons are plain.
 bool is_plain(char32_t letter);
 bool is_plain(std::string_view text);
 

@@ -49,7 +49,7 @@ inline void use_light_hinting(ImFontConfig& config) {
 
 #endif
 
-/// Call it between frames.
+/// Replaces the atlas's fonts with those that `add_fonts` loads. Call it between frames.
 inline void replace_fonts(const auto& add_fonts) {
 #if IMGUI_VERSION_NUM < 19200
   ImGui::GetIO().Fonts->Clear();
@@ -62,7 +62,7 @@ inline void replace_fonts(const auto& add_fonts) {
 #endif
 }
 
-/// It is a pointer in some versions, and a number in others.
+/// An OpenGL texture as an ImTextureID, which is a pointer in some versions and a number in others.
 template <typename Id = ImTextureID>
 Id texture_id(uint32_t texture) {
   if constexpr (std::is_pointer_v<Id>) {

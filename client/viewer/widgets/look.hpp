@@ -1,3 +1,4 @@
+// The window's theme, scale and fonts, and conversions from Area to Dear ImGui's vectors.
 #pragma once
 
 #include <imgui.h>

@@ -9,8 +9,9 @@
 
 namespace kymo::viewer {
 
-/// Draws the texts that are not plain, which Dear ImGui can neither shape nor hold in its atlas. Each becomes a small
-/// texture, which is kept while it is in use. Everything is in Dear ImGui's present font.
+/// Draws text that Dear ImGui cannot. Dear ImGui draws Latin, Greek and Cyrillic, but its atlas can neither shape text
+/// nor hold every script. So Pango sets any other text into a small texture, which is cached while it is in use. All
+/// text is in Dear ImGui's current font.
 class ShapedText {
  public:
   explicit ShapedText(const Look& look) : look_(look) {}
@@ -18,20 +19,20 @@ class ShapedText {
   ShapedText(const ShapedText&) = delete;
   ShapedText& operator=(const ShapedText&) = delete;
 
-  /// That of the present Dear ImGui context.
+  /// The instance that belongs to the current Dear ImGui context.
   static ShapedText& present() { return *static_cast<ShapedText*>(ImGui::GetIO().UserData); }
 
   float width_of(std::string_view text);
   /// As `draw_text`.
   float draw_line(const Area& area, std::string_view text, uint32_t color, Side side);
-  /// Takes its turn in the window, broken into lines of that width.
+  /// Adds the text as the window's next item, wrapped at `width`.
   void paragraph(std::string_view text, uint32_t color, float width);
 
   /// A text field draws from the atlas, so its letters must be put there before the next frame.
   void note_typed(std::string_view text);
   [[nodiscard]] const std::set<char32_t>& typed() const { return typed_; }
 
-  /// Between frames.
+  /// Evicts from the caches once they have grown too large. Call it between frames.
   void sweep();
   void clear();
 
@@ -40,7 +41,7 @@ class ShapedText {
     uint32_t texture = 0;
     ImVec2 size;
     float baseline = 0;
-    int used_in = 0;  // the frame
+    int used_in = 0;  // the number of the last frame that drew it
   };
   /// Text, font, colour, room, and whether it wraps there.
   using Key = std::tuple<std::string, Font, uint32_t, int, bool>;

@@ -1,3 +1,4 @@
+// The sortable table that the analysis panels share, with its headings, tree indentation and context menu.
 #include <numeric>
 
 #include "client/viewer/timeline/display/palette.hpp"
@@ -62,7 +63,7 @@ void show_headings(const PanelContext& panel, const Area& line, const Cells& cel
   }
 }
 
-/// Returns the area of its fold.
+/// Draws a row's title, and returns the area of its expand arrow.
 Area show_title(const PanelContext& panel, Area area, const TableRow& row, bool is_tree, uint32_t first_depth,
                 bool has_swatch) {
   const Look& look = panel.look;

@@ -181,7 +181,7 @@ bool expression_switch(const Look& look, bool& is_on) {
 
 void tooltip(const Look& look, std::string_view text, std::string_view keys) {
   if (!ImGui::IsItemHovered(ImGuiHoveredFlags_AllowWhenDisabled) || ImGui::IsItemActive() || text.empty()) return;
-  // After a click it would only cover what that has brought about.
+  // Show no tooltip until the pointer moves after a click, since it would cover the click's result.
   const ImGuiIO& io = ImGui::GetIO();
   if (io.MousePos.x == io.MouseClickedPos[0].x && io.MousePos.y == io.MouseClickedPos[0].y) return;
   const WithFont font(look.fonts.regular);

@@ -20,7 +20,7 @@ class WithFont {
   WithFont& operator=(const WithFont&) = delete;
 };
 
-// These draw at a given place, and take no room.
+// These draw at a given position, and do not advance Dear ImGui's layout cursor.
 
 float width_of(std::string_view text);
 /// One line, centred in the area's height, and shortened to its width. Returns the width that it took.
@@ -29,7 +29,7 @@ void fill(const Area& area, ImU32 color, float rounding = 0);
 /// A small square of colour, at the left of the area. Returns the rest of the area.
 Area draw_swatch(const Look& look, const Area& area, uint32_t color);
 
-// These take their turn in the window.
+// These are laid out as the window's next item.
 
 /// Takes a line's room, across the window or cell.
 Area next_line(float height = ImGui::GetTextLineHeight());
@@ -42,20 +42,20 @@ void facts(const Look& look, const std::vector<Fact>& list);
 bool clickable_row(const Look& look, int id, float height, Area& area, bool selected = false);
 bool flat_button(const Look& look, const char* label, bool lit = false);
 bool main_button(const Look& look, const char* label);
-/// Opens the popup of that name.
+/// A drop-down button, which opens the popup `name`.
 void drop_button(const Look& look, const char* name, std::string_view text, float width, uint32_t color);
 /// A menu's item that has a user's text.
 bool named_item(const Look& look, std::string_view name, bool is_on);
-/// So many items of a menu, of which ten show at a time.
+/// A scrolling list of `count` menu items, of which ten show at a time.
 void long_list(const Look& look, const char* id, float width, size_t count,
                const std::function<void(uint32_t)>& show_item);
-/// What follows goes beside it, in a dialog's second column.
+/// A label in a dialog's first column. The next item goes beside it.
 void field_label(const Look& look, const char* text);
 /// Returns true when the text has changed. A negative width leaves that much of the line.
 bool text_field(const Look& look, const char* id, const char* hint, std::string& text, float width, bool is_wrong);
-/// Goes beside a field, and says whether its text is a regular expression. Returns true when that has changed.
+/// A toggle beside a field, for whether its text is a regular expression. Returns true when it was toggled.
 bool expression_switch(const Look& look, bool& is_on);
-/// For the last item, also when that is disabled.
+/// Shows a tooltip for the last item, even if that item is disabled.
 void tooltip(const Look& look, std::string_view text, std::string_view keys = {});
 
 /// An invisible button over the area, for any mouse button.
