@@ -6,13 +6,13 @@
 namespace kymo::viewer {
 
 bool ColumnChoice::wants(const Column& column) const {
-  const auto wish = observe_options_.find(key_of(column));
-  return wish != observe_options_.end() ? wish->second != 0 : !column.is_optional;
+  const auto wish = choices_.find(key_of(column));
+  return wish != choices_.end() ? wish->second != 0 : !column.is_optional;
 }
 
 int ColumnChoice::turn_of(const Column& column) const {
-  const auto wish = observe_options_.find(key_of(column));
-  return wish != observe_options_.end() ? wish->second : 0;
+  const auto wish = choices_.find(key_of(column));
+  return wish != choices_.end() ? wish->second : 0;
 }
 
 std::string ColumnChoice::heading_of(const std::vector<Column>& columns, size_t place) const {
@@ -24,7 +24,7 @@ std::string ColumnChoice::heading_of(const std::vector<Column>& columns, size_t 
 
 void ColumnChoice::flip(const Column& column) {
   const int wish = appears(column) ? 0 : ++turns_;
-  observe_options_[key_of(column)] = wish;
+  choices_[key_of(column)] = wish;
 }
 
 void ColumnChoice::flip_metric(NameId metric, const std::vector<Column>& columns) {
@@ -32,10 +32,10 @@ void ColumnChoice::flip_metric(NameId metric, const std::vector<Column>& columns
   const bool hides = std::any_of(columns.begin(), columns.end(), [&](const Column& each) {
     return each.metric == metric && each.part != none && wants(each);
   });
-  std::erase_if(observe_options_, [&](const auto& wish) { return std::get<NameId>(wish.first) == metric; });
+  std::erase_if(choices_, [&](const auto& wish) { return std::get<NameId>(wish.first) == metric; });
   if (!hides) return;
   for (const Column::Part part : {attributed, exclusive, inclusive})
-    observe_options_[{metric, part, false}] = observe_options_[{metric, part, true}] = 0;
+    choices_[{metric, part, false}] = choices_[{metric, part, true}] = 0;
 }
 
 void ColumnChoice::fit(const std::vector<Column>& columns, size_t sorted, float room, std::vector<float>& widths) {

@@ -33,7 +33,7 @@ class ColumnChoice {
   /// The order in which the user enabled the column, from 1. It is 0 for any other column.
   [[nodiscard]] int turn_of(const Column& column) const;
 
-  std::map<Key, int> observe_options_;  // 0 for off; otherwise the order of enabling
+  std::map<Key, int> choices_;  // 0 for off; otherwise the order of enabling
   int turns_ = 0;
   std::set<Key> cramped_;
 };

@@ -19,16 +19,16 @@ std::string variable(const char* name) {
 }
 
 /// One portal request, on its own connection and main context. The portal closes the dialog when the connection ends.
-class Conversation {
+class PortalSession {
  public:
-  explicit Conversation(const OnProgress& goes_on) : goes_on_(goes_on) {
+  explicit PortalSession(const OnProgress& goes_on) : goes_on_(goes_on) {
     g_main_context_push_thread_default(context_);
     g_source_set_callback(
         ticker_, [](void*) -> gboolean { return G_SOURCE_CONTINUE; }, nullptr, nullptr);
     g_source_attach(ticker_, context_);
   }
 
-  ~Conversation() {
+  ~PortalSession() {
     if (subscription_ != 0) g_dbus_connection_signal_unsubscribe(bus_, subscription_);
     if (bus_ != nullptr) {
       g_dbus_connection_close_sync(bus_, nullptr, nullptr);
@@ -44,8 +44,8 @@ class Conversation {
     g_main_context_unref(context_);
   }
 
-  Conversation(const Conversation&) = delete;
-  Conversation& operator=(const Conversation&) = delete;
+  PortalSession(const PortalSession&) = delete;
+  PortalSession& operator=(const PortalSession&) = delete;
 
   GVariant* ask(const std::string& address, const PortalCall& call) {
     g_autoptr(GVariant) parameters = g_variant_ref_sink(call.parameters);
@@ -73,12 +73,12 @@ class Conversation {
 
  private:
   static void note_result(GObject* /*source*/, GAsyncResult* result, void* self) {
-    static_cast<Conversation*>(self)->result_ = g_object_ref(result);
+    static_cast<PortalSession*>(self)->result_ = g_object_ref(result);
   }
 
   static void note_response(GDBusConnection* /*bus*/, const char* /*sender*/, const char* /*path*/,
                             const char* /*interface*/, const char* /*signal*/, GVariant* response, void* self) {
-    GVariant*& kept = static_cast<Conversation*>(self)->response_;
+    GVariant*& kept = static_cast<PortalSession*>(self)->response_;
     if (kept == nullptr && g_variant_is_of_type(response, G_VARIANT_TYPE("(ua{sv})")) != FALSE)
       kept = g_variant_ref(response);
   }
@@ -124,7 +124,7 @@ std::string desktop_bus() {
 }
 
 GVariant* ask_portal(const std::string& bus, const PortalCall& call, const OnProgress& goes_on) {
-  return Conversation(goes_on).ask(bus, call);
+  return PortalSession(goes_on).ask(bus, call);
 }
 
 }  // namespace kymo::viewer

@@ -27,9 +27,9 @@ std::vector<std::string> filter_names(const Preferences& preferences) {
 
 /// Returns a request for confirmation the first time that an existing name is entered, and otherwise an empty string.
 std::string check_replacing(const Prompt& answer, const std::vector<std::string>& taken) {
-  const std::string query_key = "'" + printable(answer.text) + "' exists. Press Enter again to replace it.";
-  return std::find(taken.begin(), taken.end(), answer.text) != taken.end() && answer.complaint != query_key ? query_key
-                                                                                                            : "";
+  const std::string question = "'" + printable(answer.text) + "' exists. Press Enter again to replace it.";
+  return std::find(taken.begin(), taken.end(), answer.text) != taken.end() && answer.complaint != question ? question
+                                                                                                           : "";
 }
 
 Prompt filter_choice(const Preferences& preferences, const char* title,
@@ -58,7 +58,7 @@ Prompt rename_view_prompt(Views& views, size_t place) {
 
 Prompt save_template_prompt(Document& document, Notices& notices) {
   const auto apply = [&document, &notices](const Prompt& answer) -> std::string {
-    if (std::string query_key = check_replacing(answer, template_names()); !query_key.empty()) return query_key;
+    if (std::string question = check_replacing(answer, template_names()); !question.empty()) return question;
     TrackChoices tracks = document.timeline().tracks();
     tracks.inspectors = document.timeline().marks().now().inspectors;
     const Status status = save_template(answer.text, tracks);

@@ -53,10 +53,10 @@ std::vector<CausalLink> links_in_view(const ViewContext& view_context) {
 }
 
 // Turns causal links and the steps of a critical path into arrows and boxes in the plot.
-class Fletcher {
+class ArrowBuilder {
  public:
   /// A thread without zones has its arrows on its samples or its schedule.
-  explicit Fletcher(const ViewContext& view_context) : view_context_(view_context) {
+  explicit ArrowBuilder(const ViewContext& view_context) : view_context_(view_context) {
     for (const PlacedTrack& placed : view_context.layout.tracks) {
       if (placed.id.kind != DisplayKind::thread) continue;
       tracks_[placed.id.track_index()] = &placed;
@@ -140,7 +140,7 @@ Arrows make_arrows(const ViewContext& view_context, const std::optional<Timeline
       links.push_back(std::move(link));
   }
   if (links.empty() && path.empty()) return {};
-  Fletcher fletcher(view_context);
+  ArrowBuilder fletcher(view_context);
   const bool is_on_row =
       has_zone && view_context.snapshot.tracks[selection->track.track_index()]->kind == TrackKind::lock_user;
   for (size_t place = 0; place < links.size(); ++place)
