@@ -13,7 +13,8 @@ int main() {
       const bool has_work = task % 5 != 0;
       const auto result = std::make_shared<int>(has_work ? -1 : task);
       const kymo::capture::OrderedWorkPool::Job work = [result, task] { *result = task; };
-      pool.add(has_work ? work : kymo::capture::OrderedWorkPool::Job(), [&, result] { right += *result == next++ ? 1 : 0; });
+      pool.add(has_work ? work : kymo::capture::OrderedWorkPool::Job(),
+               [&, result] { right += *result == next++ ? 1 : 0; });
       if (task % 100 == 99) pool.finish();
     }
     for (int task = 0; task < 10; ++task) pool.add([] { std::this_thread::yield(); }, [] {});
