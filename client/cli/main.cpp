@@ -35,7 +35,7 @@ int run(const Command& command, char** arguments) {
 
 }  // namespace
 
-int main(int count, char** arguments) {
+int main(int count, char** arguments) try {
   const Command command = parse_arguments({arguments + 1, arguments + count});
   // A limit on file sizes is an error like any other, and a closed pipe is a quiet end, whatever the caller has set.
   // Commands that launch a program must not pass this on to it.
@@ -46,4 +46,6 @@ int main(int count, char** arguments) {
   const int status = run(command, arguments);
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) return fail(system_error("cannot write the output", errno));
   return status;
+} catch (const std::exception& error) {
+  return fail(Error{error.what()});
 }
