@@ -64,10 +64,12 @@ TEST_CASE("a template reads the same however an editor saved it") {
     little += {static_cast<char>(unit), static_cast<char>(unit >> 8U)};
     big += {static_cast<char>(unit >> 8U), static_cast<char>(unit)};
   }
-  for (const std::string& contents :
-       {little, big, little.substr(2), std::string("\xef\xbb\xbf{\"tracks\":{\"filter\":\"é🎮\"}}")}) {
-    CHECK(*read_template(contents) == TrackChoices{*Pattern::expression("é🎮")});
+  for (const std::string& contents : {little, big, std::string("\xef\xbb\xbf{\"tracks\":{\"filter\":\"é🎮\"}}")}) {
+    Result<TrackChoices> read = read_template(contents);
+    REQUIRE(read.ok());
+    CHECK(*read == TrackChoices{*Pattern::expression("é🎮")});
   }
+  CHECK(contains(read_template(little.substr(2)).error().message, "byte-order mark"));
 }
 
 TEST_CASE("what is wrong with a template is named") {
