@@ -19,7 +19,8 @@ function(kymo_server_objects target)
       api/settings.cpp api/thread_attachment.cpp api/warnings.cpp
       encode/encoder.cpp encode/encoder_pool.cpp encode/history.cpp encode/thread_encoder.cpp
       observe/observer.cpp observe/timer_sampler.cpp
-      platform/linux/crashes.cpp platform/linux/descriptors.cpp platform/linux/exit_watcher.cpp platform/linux/mutex.cpp
+      platform/linux/crashes.cpp platform/linux/descriptors.cpp platform/linux/exit_watcher.cpp
+      platform/linux/linkage.cpp platform/linux/mutex.cpp
       platform/linux/spare_stack.cpp platform/linux/system.cpp platform/linux/threads.cpp platform/linux/wakeup.cpp
       platform/linux/sandbox/feature_calls.cpp platform/linux/sandbox/filter_program.cpp
       platform/linux/sandbox/locked_memory.cpp platform/linux/sandbox/program_calls.cpp
@@ -96,5 +97,5 @@ if(KYMO_CLIENT AND NOT KYMO_FUZZ)
   endforeach()
   add_subdirectory(preload)
   add_subdirectory(preload/sampler)
-  target_sources(kymo_hooks PRIVATE platform/linux/sandbox/wrapped_calls.cpp)
+  target_sources(kymo_hooks PRIVATE platform/linux/linkage.cpp platform/linux/sandbox/wrapped_calls.cpp)
 endif()

@@ -117,7 +117,7 @@ foreach(kind c cpp c-disabled cpp-disabled)
   endif()
 endforeach()
 
-# The server, the ring, the channel and the crew under ThreadSanitizer.
+# The server, the ring, the channel and the executor under ThreadSanitizer.
 kymo_server_objects(kymo_objects_tsan -fsanitize=thread -O1 -g)
 add_executable(kymo-subject-tsan server/subject.cpp $<TARGET_OBJECTS:kymo_objects_tsan>)
 target_include_directories(kymo-subject-tsan PRIVATE ${PROJECT_SOURCE_DIR}/server/include)
@@ -126,7 +126,9 @@ add_executable(kymo-ring-tsan client/record/ring_stress.cpp ${PROJECT_SOURCE_DIR
                               ${PROJECT_SOURCE_DIR}/common/base/time.cpp)
 target_link_libraries(kymo-ring-tsan PRIVATE kymo_record_headers kymo_common_headers)
 add_executable(kymo-work-pool-tsan client/capture/work_pool_stress.cpp
-  ${PROJECT_SOURCE_DIR}/client/capture/storage/ordered_work_pool.cpp)
+  ${PROJECT_SOURCE_DIR}/client/capture/executor/executor.cpp ${PROJECT_SOURCE_DIR}/client/capture/executor/loader.cpp
+  ${PROJECT_SOURCE_DIR}/client/capture/executor/ordered_work_pool.cpp
+  ${PROJECT_SOURCE_DIR}/client/capture/executor/worker.cpp)
 target_link_libraries(kymo-work-pool-tsan PRIVATE kymo_capture_headers kymo_common_headers)
 foreach(target kymo-subject-tsan kymo-ring-tsan kymo-work-pool-tsan)
   target_compile_options(${target} PRIVATE -fsanitize=thread -O1 -g)

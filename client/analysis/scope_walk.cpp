@@ -2,7 +2,7 @@
 
 #include "client/analysis/cut_window.hpp"
 #include "client/analysis/gate.hpp"
-#include "client/capture/storage/ordered_work_pool.hpp"
+#include "client/capture/executor/ordered_work_pool.hpp"
 
 namespace kymo::analysis {
 namespace {

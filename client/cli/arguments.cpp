@@ -5,7 +5,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "client/capture/storage/ordered_work_pool.hpp"
+#include "client/capture/executor/ordered_work_pool.hpp"
 #include "client/cli/console.hpp"
 #include "client/cli/file_options.hpp"
 #include "client/cli/help.hpp"

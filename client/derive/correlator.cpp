@@ -16,7 +16,7 @@ bool is_step(Symbol symbol) {
   const EventKind kind = kind_of(symbol);
   return kind == rejoin || kind == acquire || kind == share || kind == release || kind == notify || kind == wait ||
          kind == waited || kind == idled || kind == allocate || kind == free || kind == state || kind == span ||
-         kind == flow || kind == task || kind == cut || kind == problem || is_of_task(symbol);
+         kind == flow || kind == task || kind == cut || kind == problem || kind == extension || is_of_task(symbol);
 }
 
 /// The `number` of a `rejoin` step that stands for the end of its thread.
@@ -153,8 +153,14 @@ void Correlator::set_first_states(Nanos time) {
 
 void Correlator::forget(const Step& step, bool has_ended) {
   if (!has_ended) note_loss();
+  pools_.finish_resize(step.thread, step.time);
   locks_.forget(step.thread, step.time, has_ended);
   tasks_.forget(step.thread, step.time, has_ended);
+}
+
+bool Correlator::take_extension(const Step& step, RepairPolicy policy) {
+  if (step.is(Extension::resize) || step.is(Extension::resized)) return pools_.take_resize(step, policy);
+  return true;
 }
 
 bool Correlator::take(const Step& step, RepairPolicy policy) {
@@ -183,6 +189,7 @@ bool Correlator::take(const Step& step, RepairPolicy policy) {
     case EventKind::span: return spans_.take(step, policy);
     case EventKind::task: return tasks_.take(step, policy);
     case EventKind::flow: flows_.add(step, context.name_of(step), tasks_.context_of(step.thread)); break;
+    case EventKind::extension: return take_extension(step, policy);
     default: break;
   }
   if (is_in_task) tasks_.take_inside(step);

@@ -46,6 +46,7 @@ class Correlator {
   /// Drops the lock and task state of the step's thread, because its earlier events are unknown or it has ended.
   void forget(const Step& step, bool has_ended);
   bool take(const Step& step, RepairPolicy policy);
+  bool take_extension(const Step& step, RepairPolicy policy);
   void set_state(NameId variable, std::string_view value, uint32_t site, Nanos time);
   void set_first_states(Nanos time);
 

@@ -17,14 +17,21 @@ class OverlapRows {
     uint32_t states = 0;  // for a task, the id of its `task_states` track
   };
 
+  /// A recording limits the rows of each name, and has another way to count the rest. An import has not.
+  enum class Limit : bool { per_name, per_process };
+
+  OverlapRows() = default;
+  explicit OverlapRows(Limit limit) : limit_(limit) {}
+
   /// Claims a row, and returns its number. Returns none if all rows are taken and no more can be opened.
-  std::optional<uint32_t> claim(CorrelationContext& context, TrackKind kind, const Step& step);
+  std::optional<uint32_t> claim(CorrelationContext& context, TrackKind kind, std::string_view name, Nanos time);
   void give_back(uint32_t number) { free_.push(number); }
-  [[nodiscard]] bool empty() const { return lanes_.empty(); }
-  const OverlapRow& operator[](uint32_t number) const { return lanes_[number]; }
+  [[nodiscard]] bool empty() const { return rows_.empty(); }
+  const OverlapRow& operator[](uint32_t number) const { return rows_[number]; }
 
  private:
-  std::vector<OverlapRow> lanes_;
+  Limit limit_ = Limit::per_name;
+  std::vector<OverlapRow> rows_;
   std::priority_queue<uint32_t, std::vector<uint32_t>, std::greater<>> free_;
 };
 

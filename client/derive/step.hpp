@@ -21,6 +21,9 @@ struct Step {
   uint64_t upcoming_key = 0;          // the key of a slightly later step of the thread, for prefetching
 
   [[nodiscard]] EventKind kind() const { return plain_kind_of(symbol); }
+  [[nodiscard]] bool is(Extension extension) const {
+    return kind() == EventKind::extension && number == static_cast<int64_t>(extension);
+  }
   [[nodiscard]] uint64_t key() const { return static_cast<uint64_t>(number); }
   [[nodiscard]] Phase phase() const { return static_cast<Phase>(std::min<uint64_t>(fields[0], UINT8_MAX)); }
   [[nodiscard]] std::string_view words() const { return text != nullptr ? *text : std::string_view(); }
@@ -38,7 +41,7 @@ struct NamedId {
   NameId name = 0;
   uint64_t id = 0;
 
-  bool operator==(const NamedId&) const = default;
+  auto operator<=>(const NamedId&) const = default;
   struct Hash {
     size_t operator()(const NamedId& key) const {
       return (key.id + (uint64_t{key.name} << 40U)) * 0x9E3779B97F4A7C15ULL;

@@ -1,7 +1,5 @@
 #include "client/derive/track_writer.hpp"
 
-#include "client/derive/worker.hpp"
-
 namespace kymo::derive {
 namespace {
 
@@ -34,7 +32,7 @@ void TrackWriter::write(ChunkKind kind, const std::function<void(Buffer&)>& writ
 uint32_t TrackWriter::add_site(SiteRecord site) {
   // The last id is never defined, and so reads as an unknown site.
   if (site.id == 0 && !has_room_for_sites()) {
-    count(Problem::too_many_sites);
+    count_past_limit(Problem::too_many_sites, "site", site.name);
     return kMaxSiteId;
   }
   if (site.id == 0) site.id = next_site_++;

@@ -2,13 +2,12 @@
 
 #include <unordered_map>
 
+#include "client/capture/executor/worker.hpp"
 #include "client/capture/index/indexer.hpp"
 #include "client/namespaces.hpp"
 #include "common/format/block_writer.hpp"
 
 namespace kymo::derive {
-
-class Worker;
 
 /// Writes one stream's derived sites and tracks, as chunks for the indexer.
 class TrackWriter {
@@ -26,6 +25,9 @@ class TrackWriter {
   [[nodiscard]] bool has_room_for_sites() const { return next_site_ != kMaxSiteId && site_budget_ > 0; }
   [[nodiscard]] size_t tracks_in_capture() const { return settled().count_tracks(); }
   void count(Problem problem) { settled().count(problem); }
+  void count_past_limit(Problem problem, std::string_view kind, std::string_view name) {
+    settled().count_past_limit(problem, kind, name);
+  }
   [[nodiscard]] Dictionary& dictionary() const { return indexer_.dictionary(); }
   [[nodiscard]] const Stream& stream() const { return settled().streams()[stream_]; }
   [[nodiscard]] const Track& track_at(TrackIndex track_index) const { return settled().track_at(track_index); }

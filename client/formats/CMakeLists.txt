@@ -2,9 +2,9 @@ kymo_layer(formats
   SOURCES
     export.cpp open.cpp unsupported_formats.cpp
     btf/reader.cpp btf/writer.cpp
-    builder/assembler.cpp builder/begin_order.cpp builder/builder.cpp builder/catalog.cpp builder/import_streams.cpp
-    builder/nesting.cpp builder/open_flows.cpp builder/pairing.cpp builder/sorter.cpp builder/spill_file.cpp
-    builder/weights.cpp
+    builder/assembler.cpp builder/begin_order.cpp builder/builder.cpp builder/catalog.cpp builder/import_flows.cpp
+    builder/import_streams.cpp builder/nesting.cpp builder/pairing.cpp builder/sorter.cpp
+    builder/spill_file.cpp builder/weights.cpp
     counted_stacks/reader.cpp
     csv/field.cpp csv/reader.cpp csv/rows.cpp csv/table_writer.cpp csv/writer.cpp
     folded/reader.cpp folded/writer.cpp
@@ -12,7 +12,7 @@ kymo_layer(formats
     kymo/block_cutter.cpp kymo/cut_edges.cpp kymo/flow_joins.cpp kymo/live_memory.cpp kymo/track_copier.cpp
     kymo/track_output.cpp kymo/writer.cpp
     mdf/writer.cpp
-    perf_script/functions.cpp perf_script/reader.cpp
+    perf_script/functions.cpp perf_script/lines.cpp perf_script/reader.cpp
     pprof/reader.cpp pprof/writer.cpp
     streams/decimal.cpp streams/escapes.cpp streams/input.cpp streams/local_numbers.cpp streams/output.cpp
     text/writer.cpp
@@ -20,7 +20,7 @@ kymo_layer(formats
     trace_event/trace_event.cpp trace_event/v8_profile.cpp trace_event/writer.cpp
     walk/event_walk.cpp walk/paths.cpp walk/track_reader.cpp
     xml/writer.cpp
-  USES kymo_analysis kymo_derive
+  USES kymo_analysis kymo_derive kymo_inspectors
   PRIVATE third_party::zlib third_party::zstd)
 target_include_directories(kymo_formats SYSTEM PRIVATE ${KYMO_PROTOZERO_INCLUDE})
 target_compile_definitions(kymo_formats PRIVATE KYMO_VERSION="${PROJECT_VERSION}")

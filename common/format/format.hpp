@@ -190,7 +190,7 @@ enum class EventKind : uint8_t {
   counter_integer = kHasNumber | 3,
   counter_real = kHasNumber | 4,  // the double's bytes, reversed so that round values are short
   overhead = kHasNumber | 5,      // the thread worked or waited for the profiler, for this long until now
-  problem = kHasNumber | 6,       // a Problem
+  problem = kHasNumber | 6,       // a Problem; the site, if any, is that of the zone concerned
 
   begin_named = kHasText | 1,
   message = kHasNumber | kHasText | 1,  // the number is a colour
@@ -221,8 +221,8 @@ enum class EventKind : uint8_t {
   flow = kHasNumber | kHasText | 10,
   task = kHasNumber | kHasText | 11,  // then uint how often the task has been entered, and uint the core
 
-  // Every later kind of event is an extension. The number says which, and the text has its fields. No extension is
-  // defined yet, and a reader skips those that it does not know.
+  // Every later kind of event is an extension. The number is an Extension, and the text has its fields. A reader skips
+  // those that it does not know.
   extension = kHasNumber | kHasText | 15,
 
   // In derived tracks.
@@ -231,6 +231,12 @@ enum class EventKind : uint8_t {
   interrupt = kHasNumber | kHasText | 2,  // of that name, for this long until now
   link = kHasNumber | kHasText | 12,      // the text is a CausalLink
   repair = kHasNumber | kHasText | 13,    // a Problem; uint the index of its track, int its time
+};
+
+enum class Extension : uint8_t {
+  // Around a realloc, which may give a block's address to another thread before it returns. The site names the pool.
+  resize = 1,   // uint the address. The block counts as freed at the thread's next event in any pool
+  resized = 2,  // uint 1 if the realloc has failed, so that the block stays. Left out if an allocation follows
 };
 
 /// A task is entered by `begin`, left by `step`, and gone at `end`.
@@ -273,6 +279,8 @@ enum class Problem : uint8_t {
   too_many_sites = 26,
   large_chunk = 27,
   too_many_mappings = 28,
+
+  leaked_zones = 29,  // the program's: a `cut` follows, since begins without ends have filled the stack
 };
 constexpr size_t kProblemKinds = 32;
 

@@ -79,6 +79,9 @@ struct Api {
   /// Does what a first event would. Unlike `start`, it takes no thread that the program may need, and is true whenever
   /// events are being kept.
   bool (*prepare_recording)();
+  /// Record Extension::resize and Extension::resized.
+  void (*begin_resize)(kymo_site* site, uintptr_t address);
+  void (*end_resize)(kymo_site* site, bool has_failed);
 };
 
 constexpr size_t kFirstApiBytes = offsetof(Api, system_call);

@@ -8,6 +8,7 @@
 #include "server/api/api.hpp"
 #include "server/api/runtime.hpp"
 #include "server/platform/linux/sandbox/seccomp.hpp"
+#include "server/platform/linux/sandbox/wrapped_calls.hpp"
 
 // A static program has no plugins, and should not get the loader for this.
 #pragma weak dlopen
@@ -57,7 +58,8 @@ int search_module(dl_phdr_info* module, size_t /*size*/, void* data) {
 
 // 101 is the earliest priority that programs may use.
 __attribute__((constructor(101))) void at_load() {
-  api();
+  // Changing the loader's tables takes mprotect, as starting a thread does.
+  if (&api() == &kOwnApi && !is_switched_off() && may_use(Feature::threads)) bind_wrapped_calls();
 }
 
 }  // namespace

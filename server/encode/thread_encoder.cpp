@@ -30,8 +30,8 @@ bool belongs_to_zone(EventKind kind) {
          kind == zone_text || kind == allocate || kind == waited;
 }
 
-void report(Problem problem, Nanos time, BlockWriter& writer) {
-  writer.add(make_symbol(EventKind::problem), time, static_cast<int64_t>(problem));
+void report(Problem problem, Nanos time, BlockWriter& writer, Symbol zone = 0) {
+  writer.add(make_symbol(EventKind::problem, site_of(zone)), time, static_cast<int64_t>(problem));
 }
 
 }  // namespace
@@ -171,7 +171,10 @@ bool ThreadEncoder::encode_one(const Event& event, const Tools& tools) {
   }
   switch (kind) {
     case EventKind::begin:
-    case EventKind::begin_named: begin(event, writer); break;
+    case EventKind::begin_named:
+      if (shed_leaked_zones(event, writer)) return false;
+      begin(event, writer);
+      break;
     case EventKind::end:
       if (!end(event, tools)) return false;
       break;
@@ -230,13 +233,27 @@ void ThreadEncoder::pass_on(Event event, const Tools& tools) {
   tools.writer.add(event.symbol, event.time, event.number, event.text);
 }
 
+bool ThreadEncoder::is_over_limit(const Event& begin) const {
+  return depth_ == kMaxDepth || name_bytes_ + begin.text.size() > kMaxOpenNameBytes;
+}
+
+/// Scopes always end, so a stack that is full of them is a true recursion, whose outer levels matter most. A stack that
+/// is full of KYMO_BEGINs has leaked them, and would stay full for good. Those are cut, so that recording goes on.
+bool ThreadEncoder::shed_leaked_zones(const Event& begin, BlockWriter& writer) {
+  if (!is_over_limit(begin) || skipped_depth_ != 0 || depth_ == 0) return false;
+  const Symbol typical = stack_[depth_ / 2].symbol;
+  if ((typical & kScoped) != 0) return false;
+  report(Problem::leaked_zones, begin.time, writer, typical);
+  cut(begin.time, writer);
+  return true;
+}
+
 void ThreadEncoder::begin(const Event& event, BlockWriter& writer) {
   if (is_in_task_) return writer.add(event.symbol | kInTask, event.time);  // a begin that was held back
   const size_t name_bytes = name_bytes_ + event.text.size();
-  if (skipped_depth_ != 0 || depth_ == kMaxDepth || name_bytes > kMaxOpenNameBytes || !stack_.reserve(depth_ + 16) ||
-      !names_.reserve(name_bytes)) {
+  if (skipped_depth_ != 0 || is_over_limit(event) || !stack_.reserve(depth_ + 16) || !names_.reserve(name_bytes)) {
     ++skipped_depth_;
-    report(Problem::too_deep, event.time, writer);
+    report(Problem::too_deep, event.time, writer, event.symbol);
     return;
   }
   stack_[depth_++] = {event.symbol, event.text.empty() ? end_of(event.symbol) : kNoEvent, event.time, 0, name_bytes_};

@@ -89,6 +89,8 @@ class ThreadEncoder {
   bool encode_or_hold(Event event, const Tools& tools);
   bool encode_one(const Event& event, const Tools& tools);
   void pass_on(Event event, const Tools& tools);
+  [[nodiscard]] bool is_over_limit(const Event& begin) const;
+  bool shed_leaked_zones(const Event& begin, BlockWriter& writer);
   void begin(const Event& event, BlockWriter& writer);
   bool end(const Event& event, const Tools& tools);
   [[nodiscard]] bool fits(uint32_t level, Symbol end) const;

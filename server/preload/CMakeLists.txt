@@ -1,11 +1,11 @@
 # The libraries that --locks and --memory preload. Like the server, they need nothing of the C++ runtime.
 add_library(kymo_hooks OBJECT
-  tracing/children.cpp tracing/code_table.cpp tracing/frame_rules.cpp tracing/linkage.cpp tracing/loaded_module.cpp
+  tracing/children.cpp tracing/code_table.cpp tracing/frame_rules.cpp tracing/loaded_module.cpp
   tracing/tracing.cpp tracing/unwinder.cpp)
 add_library(kymo-locks MODULE locks/locks.cpp locks/waits.cpp)
 add_library(kymo-memory MODULE
   memory/allocators.cpp memory/bindings.cpp memory/blocks.cpp memory/entry_points.cpp memory/memory.cpp
-  memory/resizes.cpp memory/tracked_blocks.cpp)
+  memory/tracked_blocks.cpp)
 foreach(target kymo_hooks kymo-locks kymo-memory)
   # A cancelled thread is unwound through these frames. Without -fno-builtin, the compiler would reason about malloc.
   kymo_without_runtime(${target} -fasynchronous-unwind-tables -fno-builtin-malloc -fno-builtin-free

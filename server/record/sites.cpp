@@ -80,7 +80,8 @@ uint32_t Sites::add_locked(SiteRecord record) {
   record.write(out);
   if (!out.ok()) {
     if (!std::exchange(full_, true))
-      warn("the table of sites is full, or out of memory; further ones are named (too many sites)");
+      warn("the table of sites is full, or out of memory; those from '%.*s' on are named (too many sites)",
+           static_cast<int>(std::min<size_t>(record.name.size(), 60)), record.name.data());
     return kOverflowSite << 8U;
   }
   arena_.site_count.store(record.id, std::memory_order_relaxed);

@@ -160,7 +160,8 @@ TEST_CASE("at most 2,097,152 zones are open at once") {
   for (uint32_t thread = 0; thread < 100; ++thread) forger.nest(thread, kMaxDepth);
   forger.end();
   CHECK(opened(forger.out.written(), kAtLimit) ==
-        "a block was left out, since it goes past the limit of 2,097,152 zones open at once (1,472 times)\n");
+        "limit reached: the first thread with open zones that found no room is '(no name)'\n"
+"a block was left out, since it goes past the limit of 2,097,152 zones open at once (1,472 times)\n");
 }
 
 TEST_CASE("many threads with deep stacks do not keep their growing leaves in memory") {
@@ -196,7 +197,8 @@ TEST_CASE("a capture has at most 1,048,576 tracks") {
   forger.flush();
   forger.end();
   CHECK(opened(forger.out.written(), kAtLimit, count_tracks) ==
-        "1048576 tracks\ndata past the limit of 1,048,576 threads and tracks was left out (2 times)\n");
+        "1048576 tracks\nlimit reached: the first thread or track that found no room is '(no name)'\n"
+        "data past the limit of 1,048,576 threads and tracks was left out (2 times)\n");
 }
 
 TEST_CASE("a capture has at most 262,144 streams") {
@@ -206,7 +208,9 @@ TEST_CASE("a capture has at most 262,144 streams") {
     forger.process(stream);
     forger.end(stream);
   }
-  CHECK(opened(forger.out.written(), {512, 10}) == "a process past the limit of 262,144 streams was left out\n");
+  CHECK(opened(forger.out.written(), {512, 10}) ==
+        "limit reached: the first process that found no room is 'forged'\n"
+        "a process past the limit of 262,144 streams was left out\n");
 }
 
 TEST_CASE("a capture has at most 1,048,576 series") {
@@ -223,6 +227,7 @@ TEST_CASE("a capture has at most 1,048,576 series") {
     forger.end(stream);
   }
   CHECK(opened(forger.out.written(), kAtLimit) ==
+        "limit reached: the first series that found no room is '1'\n"
         "points past the limit of 1,048,576 counters and other series were left out (1,024 times)\n");
 }
 
@@ -231,7 +236,7 @@ TEST_CASE("the greatest site id costs no more than the least, and a greater one 
   for (uint32_t stream = 0; stream < 5000; ++stream) {
     forger.chunk(ChunkKind::sites, stream, [&](Buffer& body) {
       for (const uint32_t id : {kMaxSites - 1, kMaxSiteId}) SiteRecord{id, 0, 0, "far"}.write(body);
-      if (stream == 0) SiteRecord{kMaxSiteId + 1}.write(body);
+      if (stream == 0) SiteRecord{kMaxSiteId + 1, 0, 0, "too far"}.write(body);
     });
     forger.end(stream);
   }
@@ -240,7 +245,9 @@ TEST_CASE("the greatest site id costs no more than the least, and a greater one 
     if (!Manifest().read(capture.store, find_last_footer(capture.store)->manifest, again)) return std::string();
     return again.text(again.label(again.label_of(4999, kMaxSiteId)).name) + ": ";
   };
-  CHECK(contains(opened(forger.out.written(), {}, look), "far: a site past the limit of 4,194,303"));
+  CHECK(contains(
+      opened(forger.out.written(), {}, look),
+      "far: limit reached: the first site that found no room is 'too far'\na site past the limit of 4,194,303"));
 }
 
 TEST_CASE("a chunk over 16 MiB is skipped, and the next is read") {

@@ -175,6 +175,17 @@ TEST_CASE("memory stays bounded under very many threads, levels and names") {
   }
 }
 
+TEST_CASE("begins without ends that fill the stack are cut and named, and recording goes on") {
+  const Folder folder;
+  const Outcome outcome = run(launched_to(folder / "out", hazard({"leaked-begins", "300000"})));
+  CHECK(outcome.status == 0);
+  CHECK(contains(outcome.errors, "'never ended'"));
+  const auto rows = stats(folder / "out");
+  CHECK(rows.at("request").count == 300'000);
+  CHECK(rows.at("request").unfinished == 0);
+  CHECK(rows.at("never ended").unfinished == 300'000);
+}
+
 TEST_CASE("signal handlers record thousands of times a second, in yellow, and nothing is lost or torn") {
   const Folder folder;
   const Outcome outcome = run(launched_to(folder / "out", hazard({"interrupts", "10000", "300"})));

@@ -114,13 +114,25 @@ class HitCollector {
 
 class StateMachine {
  public:
-  StateMachine(const Inspector& definition, CorrelationContext& context, Nanos start)
-      : inspector(definition),
-        has_occurred(definition.triggers.size()),
-        time(start),
-        rows_(context, definition.name, "inspector", start) {
-    for (const std::string& state : inspector.states) rows_.row_for(state, start);
-    enter(0, start);
+  /// Without a `context`, the machine writes no tracks.
+  StateMachine(const Inspector& definition, const Snapshot& snapshot, CorrelationContext* context)
+      : inspector(definition), has_occurred(definition.triggers.size()), time(snapshot.begin) {
+    const std::vector<InspectorStart>& starts = snapshot.annotations.inspector_starts;
+    const auto saved = std::ranges::find(starts, signature_of(inspector), &InspectorStart::signature);
+    is_resumed = saved != starts.end() && saved->state < inspector.states.size() && saved->since <= saved->entered &&
+                 saved->entered <= snapshot.end;
+    const InspectorStart start = is_resumed ? *saved : InspectorStart{{}, 0, time, time};
+    if (context != nullptr) {
+      rows_.emplace(*context, definition.name, "inspector", start.since);
+      for (const std::string& state : inspector.states) rows_->row_for(state, start.since);
+    }
+    since_ = start.since;
+    enter(start.state, start.since);
+    enter(start.state, start.entered);
+  }
+
+  [[nodiscard]] InspectorStart standing() const {
+    return {signature_of(inspector), static_cast<uint32_t>(state_), since_, entered_};
   }
 
   /// Returns false if it was cancelled.
@@ -150,6 +162,7 @@ class StateMachine {
   const Inspector& inspector;
   std::vector<bool> has_occurred;  // by trigger
   Nanos time;                      // how far the machine has run
+  bool is_resumed = false;         // from its state at the start of a cut
 
  private:
   [[nodiscard]] bool starts_here(const Inspector::Transition& each) const {
@@ -157,8 +170,9 @@ class StateMachine {
   }
 
   void enter(size_t state, Nanos when) {
-    state_ = state;
-    rows_.set(inspector.states[state], state == 0, 0, when);
+    if (std::exchange(state_, state) != state) since_ = when;
+    entered_ = when;
+    if (rows_) rows_->set(inspector.states[state], state == 0, 0, when);
     deadline_ = kEndOfTime;
     for (const Inspector::Transition& each : inspector.transitions) {
       if (each.after == 0 || !starts_here(each) || when + each.after >= deadline_) continue;
@@ -183,8 +197,10 @@ class StateMachine {
     }
   }
 
-  StateRows rows_;
+  std::optional<StateRows> rows_;
   size_t state_ = 0;
+  Nanos since_ = 0;
+  Nanos entered_ = 0;
   Nanos deadline_ = kEndOfTime;
   size_t next_ = 0;
 };
@@ -249,7 +265,7 @@ Status Inspection::advance(const OnProgress& on_progress) {
     return status;
   }
   while (parts.machines.size() < parts.inspectors.size())
-    parts.machines.emplace_back(parts.inspectors[parts.machines.size()], parts.context, snapshot->begin);
+    parts.machines.emplace_back(parts.inspectors[parts.machines.size()], *snapshot, &parts.context);
   Reader reader(parts.capture);
   double done = 0;
   for (StateMachine& machine : parts.machines) {
@@ -270,9 +286,12 @@ Status Inspection::advance(const OnProgress& on_progress) {
 
 std::vector<std::string> Inspection::cautions() const {
   std::vector<std::string> cautions;
-  if (!parts_->machines.empty() && window_of(*parts_->capture.own_snapshot()).from != kStartOfTime)
-    cautions.emplace_back("the capture is a cut, and inspectors start in their first state where it begins");
+  if (!std::ranges::all_of(parts_->machines, &StateMachine::is_resumed) &&
+      window_of(*parts_->capture.own_snapshot()).from != kStartOfTime)
+    cautions.emplace_back(
+        "the capture is a cut, and inspectors that were not saved with it start in their first state where it begins");
   for (const StateMachine& machine : parts_->machines) {
+    if (machine.is_resumed) continue;  // its triggers may have occurred outside the cut
     std::vector<bool> is_told = machine.has_occurred;
     for (const Inspector::Transition& each : machine.inspector.transitions) {
       if (each.after != 0 || is_told[each.trigger]) continue;
@@ -286,6 +305,21 @@ std::vector<std::string> Inspection::cautions() const {
     }
   }
   return cautions;
+}
+
+std::optional<std::vector<InspectorStart>> inspector_starts(Capture& capture, std::string_view text, Nanos time,
+                                                            const std::function<bool()>& goes_on) {
+  std::vector<InspectorStart> starts;
+  Result<std::vector<Inspector>> inspectors = parse_inspectors(text);
+  if (!inspectors.ok()) return starts;
+  const std::shared_ptr<const Snapshot> snapshot = capture.own_snapshot();
+  Reader reader(capture);
+  for (const Inspector& inspector : *inspectors) {
+    StateMachine machine(inspector, *snapshot, nullptr);
+    if (!machine.run(reader, *snapshot, time, goes_on)) return std::nullopt;
+    starts.push_back(machine.standing());
+  }
+  return starts;
 }
 
 Result<std::vector<std::string>> inspect(Capture& capture, const std::vector<std::string>& paths,

@@ -28,6 +28,11 @@ class Inspection {
   std::unique_ptr<Parts> parts_;
 };
 
+/// Where the inspectors in `text` stand at `time`, for a cut that begins there. A text that does not parse has none.
+/// Returns nullopt if cancelled.
+std::optional<std::vector<InspectorStart>> inspector_starts(Capture& capture, std::string_view text, Nanos time,
+                                                            const std::function<bool()>& goes_on);
+
 /// Runs the inspectors saved with the capture, those in the text `more`, and those in the files at `paths`. A later
 /// inspector replaces an earlier one of the same name. Returns the cautions.
 Result<std::vector<std::string>> inspect(Capture& capture, const std::vector<std::string>& paths,

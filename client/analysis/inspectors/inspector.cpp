@@ -189,6 +189,16 @@ void visit_lines(std::string_view text, const std::function<void(size_t, std::st
 
 }  // namespace
 
+std::string signature_of(const Inspector& inspector) {
+  std::string text = inspector.name;
+  for (const std::string& state : inspector.states) text += "\n" + state;
+  for (const Trigger& each : inspector.triggers)
+    text += fmt::format("\n{} {} = {} {}", static_cast<int>(each.kind), each.name, each.value, each.threshold);
+  for (const Inspector::Transition& each : inspector.transitions)
+    text += fmt::format("\n{} {} {} {}", each.from, each.to, each.trigger, each.after);
+  return text;
+}
+
 Result<std::vector<Inspector>> parse_inspectors(std::string_view text) {
   if (text.size() > kMostBytes) return Error{"inspectors may take up to 64 KiB"};
   std::vector<Inspector> all;

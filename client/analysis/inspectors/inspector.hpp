@@ -39,6 +39,9 @@ struct Inspector {
   std::vector<Transition> transitions;
 };
 
+/// A text that is the same for two inspectors if they have one name and behave alike.
+std::string signature_of(const Inspector& inspector);
+
 /// Parses a text of inspectors. An error message starts with the line's number.
 Result<std::vector<Inspector>> parse_inspectors(std::string_view text);
 

@@ -129,15 +129,20 @@ std::string name_of(const Track& track) {
   return track.name.empty() ? fmt::format("thread {}", track.system_id) : track.name;
 }
 
+bool is_complete(const Capture& capture, const Snapshot& snapshot) {
+  const auto is_broken = [](const Stream& stream) {
+    return stream.ending == Ending::none || stream.ending == Ending::dropped || stream.ending == Ending::killed;
+  };
+  return snapshot.problems[static_cast<size_t>(Problem::cut_file)] == 0 &&
+         snapshot.problems[static_cast<size_t>(Problem::damaged_chunk)] == 0 && !capture.has_unreadable_blocks &&
+         std::ranges::none_of(snapshot.streams, is_broken);
+}
+
 Summary summarize(const Capture& capture, const Snapshot& snapshot) {
   Summary summary;
   summary.duration = snapshot.end - snapshot.begin;
-  summary.complete = snapshot.problems[static_cast<size_t>(Problem::cut_file)] == 0 &&
-                     snapshot.problems[static_cast<size_t>(Problem::damaged_chunk)] == 0 &&
-                     !capture.has_unreadable_blocks;
+  summary.complete = is_complete(capture, snapshot);
   for (const Stream& stream : snapshot.streams) {
-    summary.complete &=
-        stream.ending != Ending::none && stream.ending != Ending::dropped && stream.ending != Ending::killed;
     summary.events += stream.events;
     summary.lost_events += stream.lost_events;
     summary.lost_records += stream.lost_records;

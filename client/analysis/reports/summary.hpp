@@ -25,6 +25,9 @@ struct Summary {
   std::vector<uint64_t> thread_zones;  // for each track of the scope
 };
 
+/// Whether every stream has reached its end, and no part of the file is known to be missing.
+bool is_complete(const Capture& capture, const Snapshot& snapshot);
+
 /// Summarizes the whole capture from the snapshot alone, without reading the index.
 Summary summarize(const Capture& capture, const Snapshot& snapshot);
 

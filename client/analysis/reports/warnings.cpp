@@ -18,6 +18,8 @@ const char* describe(Problem problem) {
     case Problem::begin_without_end: return "a begin without an end was closed with the scope around it";
     case Problem::detail_without_zone: return "a text, number or colour outside any zone was ignored";
     case Problem::too_deep: return "a zone nested too deeply was left out";
+    case Problem::leaked_zones:
+      return "begins without ends filled a thread's stack, so its open zones were stopped, unfinished";
     case Problem::text_shortened: return "a long text was shortened";
     case Problem::resumed: return "a thread went on after kymo_pause, which ended its open zones and left events out";
     case Problem::no_room: return "an event in a signal handler found no room, and was lost";

@@ -24,13 +24,6 @@ constexpr uint64_t kGrowthPerOpenZone = 128;
 /// How many consecutive streams may have lost their first chunks in a damaged file.
 constexpr uint32_t kMaxMissingStreams = 64;
 
-/// When there are too many remarks, the least important is dropped.
-int importance_of(const Remark& remark) {
-  if (remark.topic == Remark::Topic::deadlock) return 3;
-  if (remark.topic == Remark::Topic::limit) return 1;
-  return remark.is_warning ? 2 : 0;
-}
-
 /// Makes one machine for each host name among the streams. A process is on the machine of its server, or else on that
 /// of the watcher that observed it.
 void assign_machines(Snapshot& snapshot) {
@@ -115,7 +108,11 @@ void Indexer::append_derived(uint32_t stream, ChunkKind kind, MutableBytes bytes
 void Indexer::index(const Chunk& chunk, uint64_t offset, PreparedBlock* prepared) {
   if (is_index(chunk.header.kind) || (deriver_ != nullptr && (chunk.header.flags & kDerived) != 0)) return;
   if (chunk.header.stream >= kMaxStreams) {
-    if (chunk.header.kind == ChunkKind::process || streams_.size() < kMaxStreams) count(Problem::too_many_streams);
+    if (ByteReader in(chunk.body); chunk.header.kind == ChunkKind::process) {
+      count_past_limit(Problem::too_many_streams, "process", ProcessRecord::read(in).name);
+    } else if (streams_.size() < kMaxStreams) {
+      count(Problem::too_many_streams);
+    }
     return;
   }
   if (!read_chunk(chunk, offset, prepared) || (deriver_ != nullptr && !deriver_->take(*this, chunk)))
@@ -171,7 +168,7 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* pre
       if ((in.get_uint() >= kFirstTrackId) != ((chunk.header.flags & kDerived) != 0)) return false;
       return read_block(stream, chunk.body, {offset, static_cast<uint32_t>(chunk.size())}, prepared);
     case ChunkKind::track: return read_track(stream, in);
-    case ChunkKind::remark: read_remark(stream, Remark::read(in)); break;
+    case ChunkKind::remark: read_remark(stream, in); break;
     case ChunkKind::last_values: read_last_values(stream, in); break;
     case ChunkKind::gap:
       state.lost_events += in.get_uint();
@@ -203,128 +200,6 @@ bool Indexer::read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* pre
   return in.ok();
 }
 
-std::string_view Indexer::bounded(std::string_view name) {
-  if (name.size() > kMaxTextBytes) count(Problem::long_name);
-  return name.substr(0, kMaxTextBytes);
-}
-
-void Indexer::read_sites(uint32_t stream, ByteReader& in) {
-  while (!in.done()) {
-    if (ByteReader(in).get_uint() > kMaxSiteId) return count(Problem::too_many_sites);
-    SiteRecord record = SiteRecord::read(in);
-    if (!in.ok()) return;
-    for (std::string_view* text : {&record.name, &record.function, &record.file, &record.unit, &record.module})
-      *text = bounded(*text);
-    if (!dictionary_.add_site(stream, record)) count(Problem::too_many_sites);
-    if (record.id >= kMaxSites && record.line <= kMaxCores && record.name == name_of_core(record.line - 1))
-      streams_[stream].cores = std::max(streams_[stream].cores, record.line);
-  }
-}
-
-bool Indexer::read_track(uint32_t stream, ByteReader& in) {
-  TrackRecord record = TrackRecord::read(in);
-  for (std::string* text : {&record.name, &record.event, &record.unit}) text->resize(bounded(*text).size());
-  if (!in.ok() || (record.id < kFirstTrackId) != (record.kind == TrackKind::zones)) return false;
-  const std::map<uint32_t, TrackIndex>& known = stream_tracks_[stream].tracks;
-  if (record.kind == TrackKind::zones) {
-    const auto found =
-        record.subject != 0 && record.subject <= kFirstTrackId ? known.find(record.subject - 1) : known.end();
-    const TrackIndex owner =
-        found != known.end() && track_at(found->second).parent == kNoTrack ? found->second : kNoTrack;
-    if (known.contains(record.id)) return false;
-    const TrackIndex track_index = track_for(stream, record.id);
-    if (track_index == kNoTrack) return true;
-    Track& declared = tracks_[track_index].edit();
-    std::tie(declared.parent, declared.system_id, declared.name) = std::tie(owner, record.system_id, record.name);
-    declared.start = record.start;
-    registry_.link(tracks_, track_index);
-    return true;
-  }
-  const bool is_new = !known.contains(record.id);
-  const TrackIndex track_index = track_for(stream, record.id);
-  if (track_index == kNoTrack) return true;
-  Track& track = tracks_[track_index].edit();
-  track.name = record.name;
-  if (is_new) {
-    const auto owner = known.find(record.process);
-    const bool is_of_stream = traits_of(record.kind).has_stream_process;
-    track.process = record.kind == TrackKind::process ? registry_.add_observed(streams_, stream, record)
-                    : owner != known.end()            ? tracks_[owner->second].state().process
-                    : is_of_stream                    ? track.process
-                                                      : kNoProcess;
-    track.kind = record.kind;
-    track.precision = record.precision;
-    track.system_id = record.system_id;
-    track.start = record.start;
-    track.event = dictionary_.add_name(record.event);
-    track.unit = dictionary_.add_name(record.unit);
-    relate(track_index, record);
-  } else if (track.kind == TrackKind::process) {
-    registry_.rename(track.process, record.name);
-  }
-  registry_.link(tracks_, track_index);
-  return true;
-}
-
-void Indexer::relate(TrackIndex track_index, const TrackRecord& record) {
-  Track& track = tracks_[track_index].edit();
-  if (record.kind == TrackKind::state) dictionary_.add_name(record.name);  // so that a scope can refer to the name
-  const std::map<uint32_t, TrackIndex>& known = stream_tracks_[track.stream].tracks;
-  if (const auto parent = known.find(record.parent); record.parent != 0 && parent != known.end()) {
-    track.parent = parent->second;
-    if (record.kind == TrackKind::task_states) tracks_[track.parent].edit().schedule = track_index;
-  }
-  if (const auto subject = known.find(record.subject - 1); record.subject != 0 && subject != known.end()) {
-    track.subject = subject->second;
-    track.name = tracks_[track.subject].state().name;
-    track.system_id = tracks_[track.subject].state().system_id;
-    tracks_by_subject_.emplace(track.subject, track_index);
-  }
-}
-
-void Indexer::read_remark(uint32_t stream, Remark remark) {
-  remark.text = remark.text.substr(0, kMaxTextBytes);
-  streams_[stream].lost_records += remark.lost_records;
-  const bool is_known =
-      std::any_of(remarks_.begin(), remarks_.end(), [&](const Remark& each) { return each.text == remark.text; });
-  if (remark.text.empty() || is_known) return;
-  if (remarks_.size() == kMaxRemarks) {
-    const auto least = std::ranges::min_element(remarks_.rbegin(), remarks_.rend(), {}, importance_of);
-    if (importance_of(*least) >= importance_of(remark)) return;
-    remarks_.erase(std::next(least).base());
-  }
-  remarks_.push_back(std::move(remark));
-}
-
-void Indexer::read_bookmark(ByteReader& in) {
-  constexpr size_t kMostBookmarks = 1000;
-  constexpr uint32_t kAmber = 0xe8b454;
-  Bookmark bookmark{in.get_time(), std::string(in.get_text().substr(0, kMaxTextBytes)), kAmber};
-  const std::optional<Nanos> earliest = !in.done() ? std::optional(in.get_time()) : std::nullopt;
-  std::vector<Bookmark>& all = annotations_.bookmarks;
-  if (!in.ok() || all.size() >= kMostBookmarks || (earliest && is_repeated(bookmark, *earliest))) return;
-  const auto later =
-      std::find_if(all.begin(), all.end(), [&](const Bookmark& each) { return each.time > bookmark.time; });
-  all.insert(later, std::move(bookmark));
-}
-
-/// Each process reports a suspend, with the time when it noticed the suspend. Only the earliest of those bookmarks is
-/// kept. Returns true if `bookmark` is to be dropped.
-bool Indexer::is_repeated(const Bookmark& bookmark, Nanos earliest) {
-  constexpr Nanos kDisagreement = kMillisecond;
-  constexpr size_t kMostRemembered = 1000;
-  for (auto& [known, known_earliest] : clock_changes_) {
-    const bool may_be_same = std::max(earliest, known_earliest) <= std::min(bookmark.time, known.time) + kDisagreement;
-    if (known.title != bookmark.title || !may_be_same) continue;
-    known_earliest = std::max(known_earliest, earliest);
-    if (known.time <= bookmark.time) return true;
-    std::erase(annotations_.bookmarks, std::exchange(known, bookmark));
-    return false;
-  }
-  if (clock_changes_.size() < kMostRemembered) clock_changes_.emplace_back(bookmark, earliest);
-  return false;
-}
-
 bool Indexer::read_block(uint32_t stream, Bytes body, Extent extent, PreparedBlock* prepared) {
   if (prepared != nullptr) {
     std::swap(block_, prepared->block);
@@ -342,12 +217,13 @@ bool Indexer::read_block(uint32_t stream, Bytes body, Extent extent, PreparedBlo
 
 void Indexer::take_block(uint32_t stream, Extent extent, const LeafBuilder* part) {
   Stream& state = streams_[stream];
-  const TrackIndex track_index = track_for(stream, block_.header.thread);
+  const TrackIndex track_index =
+      track_for(stream, block_.header.thread, block_.is_checkpoint() ? block_.thread_name : "");
   if (track_index == kNoTrack) return;
   const Track& known = tracks_[track_index].state();
   if (open_zones_ - known.stack.size() + block_.max_depth > kMaxOpenZones) {
-    count(Problem::too_many_open_zones);
-    return;
+    return count_past_limit(Problem::too_many_open_zones, "thread with open zones",
+                            block_.is_checkpoint() ? block_.thread_name : known.name);
   }
   const bool is_first = known.time == kStartOfTime;
   const bool has_news =
@@ -394,9 +270,9 @@ bool Indexer::admit_late_names(uint32_t stream) {
   if (!may_be_full || std::ranges::none_of(block_.palette, is_named)) return false;
   const LateNames::Outcome outcome = late_names_.admit(block_, stream, dictionary_);
   if (!outcome.first_refused.empty() && !std::exchange(has_refused_name_, true)) {
-    read_remark(stream, Remark::of_limit("there are over 262,144 run-time names, or 32 MiB of them. From '" +
-                                         std::string(outcome.first_refused.substr(0, kLongestShown)) +
-                                         "' on, a new name gets a row once its zones are frequent or long"));
+    add_remark(Remark::of_limit("there are over 262,144 run-time names, or 32 MiB of them. From '" +
+                                std::string(outcome.first_refused.substr(0, kLongestShown)) +
+                                "' on, a new name gets a row once its zones are frequent or long"));
   }
   // The block's summary may also have been prepared before an earlier block admitted one of its names.
   has_admitted_name_ |= outcome.has_admitted;
@@ -437,9 +313,9 @@ TrackIndexer::Outcome Indexer::add_block(TrackIndex track_index, Extent extent, 
   return outcome;
 }
 
-TrackIndex Indexer::track_for(uint32_t stream, uint32_t id) {
+TrackIndex Indexer::track_for(uint32_t stream, uint32_t id, std::string_view name) {
   if (tracks_.size() == kMaxTracks && !stream_tracks_[stream].tracks.contains(id)) {
-    count(Problem::too_many_tracks);
+    count_past_limit(Problem::too_many_tracks, "thread or track", name);
     return kNoTrack;
   }
   const auto [entry, added] = stream_tracks_[stream].tracks.try_emplace(id, tracks_.next_index());

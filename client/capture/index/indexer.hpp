@@ -56,7 +56,8 @@ class Indexer {
   /// Stores and indexes a chunk that the deriver has made. Fills in the chunk's header.
   void append_derived(uint32_t stream, ChunkKind kind, MutableBytes bytes);
   /// The index of the stream's track with this id. Adds the track if it is new, or returns kNoTrack past kMaxTracks.
-  TrackIndex track_for(uint32_t stream, uint32_t id);
+  /// `name` is only for the warning about that.
+  TrackIndex track_for(uint32_t stream, uint32_t id, std::string_view name = {});
   [[nodiscard]] size_t count_tracks() const { return tracks_.size(); }
   [[nodiscard]] const Track& track_at(TrackIndex track_index) const { return tracks_[track_index].state(); }
   [[nodiscard]] Dictionary& dictionary() const { return dictionary_; }
@@ -66,6 +67,8 @@ class Indexer {
   /// Ends a stream that will send no end chunk. An ending of `dropped` or `killed` may be replaced by a later call.
   void end_stream(uint32_t stream, Ending ending);
   void count(Problem problem, uint64_t times = 1) { problems_[static_cast<size_t>(problem) % kProblemKinds] += times; }
+  /// Counts something that a limit leaves out. The first for each problem is named in a warning; `kind` is its noun.
+  void count_past_limit(Problem problem, std::string_view kind, std::string_view name);
   /// Records that the index had to be rebuilt. This counts once, however much of the index is damaged.
   void note_rebuilding() { problems_[static_cast<size_t>(Problem::rebuilt_index)] = 1; }
 
@@ -91,7 +94,6 @@ class Indexer {
   };
 
   bool read_chunk(const Chunk& chunk, uint64_t offset, PreparedBlock* prepared = nullptr);
-  void read_sites(uint32_t stream, ByteReader& in);
   bool read_block(uint32_t stream, Bytes body, Extent extent, PreparedBlock* prepared);
   void take_block(uint32_t stream, Extent extent, const LeafBuilder* part);
   TrackIndexer::Outcome add_block(TrackIndex track_index, Extent extent, const LeafBuilder* part);
@@ -99,19 +101,24 @@ class Indexer {
   /// limit, in which case a summary that was prepared ahead cannot be used.
   bool admit_late_names(uint32_t stream);
   void end_process(const Track& track, Nanos time);
+  void close_stream(uint32_t stream, Ending ending);
+
+  // In indexer_records.cpp.
+  void read_sites(uint32_t stream, ByteReader& in);
   bool read_track(uint32_t stream, ByteReader& in);
   void relate(TrackIndex track_index, const TrackRecord& record);
-  void read_remark(uint32_t stream, Remark remark);
+  void read_remark(uint32_t stream, ByteReader& in);
+  void add_remark(Remark remark);
   void read_bookmark(ByteReader& in);
   bool is_repeated(const Bookmark& bookmark, Nanos earliest);
-  void close_stream(uint32_t stream, Ending ending);
   /// Truncates a name to kMaxTextBytes, and counts a problem if it was longer.
   std::string_view bounded(std::string_view name);
 
   // In indexer_points.cpp.
   void read_points(uint32_t stream, TrackIndex track_index);
   void read_last_values(uint32_t stream, ByteReader& in);
-  void read_point(SeriesIndex series_index, EventKind kind, Point&& point);
+  void read_point(SeriesIndex series_index, Symbol symbol, Point&& point);
+  void read_problem(uint32_t site, const Point& point);
   void read_own_time(uint32_t stream, Point& point);
   void read_link(const Point& point);
   void read_repair(const Point& point);

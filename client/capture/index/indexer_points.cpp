@@ -56,24 +56,18 @@ void Indexer::read_points(uint32_t stream, TrackIndex track_index) {
     const Payload payload = has_payload(symbol) ? *next_payload++ : Payload{};
     const SeriesIndex series_index = series_indices[block_.symbols[event]];
     if (series_index == kNoSeries) continue;
-    read_point(series_index, kind_of(symbol),
+    read_point(series_index, symbol,
                {block_.times[event], payload.number, track_index, kind_of(symbol) == EventKind::counter_real,
                 std::string(payload.text)});
   }
 }
 
-void Indexer::read_point(SeriesIndex series_index, EventKind kind, Point&& point) {
-  TrackIndexer& thread = tracks_[point.track];
-  switch (kind) {
+void Indexer::read_point(SeriesIndex series_index, Symbol symbol, Point&& point) {
+  const TrackIndexer& thread = tracks_[point.track];
+  switch (kind_of(symbol)) {
     case EventKind::link: return read_link(point);
     case EventKind::repair: return read_repair(point);
-    case EventKind::problem: {
-      // A program cannot report the problems that only a client detects.
-      const bool is_servers = point.number >= 0 && point.number <= static_cast<int64_t>(Problem::no_room);
-      count(static_cast<Problem>(is_servers ? point.number : kProblemKinds - 1));
-      if (static_cast<Problem>(point.number) == Problem::resumed) thread.note_resume(point.time);
-      break;
-    }
+    case EventKind::problem: read_problem(site_of(symbol), point); break;
     case EventKind::frame:
       if (series_[series_index].last_time() <= thread.state().resumed_at) point.number = kUnknownLength;
       break;
@@ -94,6 +88,18 @@ void Indexer::read_point(SeriesIndex series_index, EventKind kind, Point&& point
     default: break;
   }
   add_point(series_index, std::move(point));
+}
+
+void Indexer::read_problem(uint32_t site, const Point& point) {
+  // A program cannot report the problems that only a client detects.
+  const bool is_servers = (point.number >= 0 && point.number <= static_cast<int64_t>(Problem::no_room)) ||
+                          point.number == static_cast<int64_t>(Problem::leaked_zones);
+  const auto problem = static_cast<Problem>(is_servers ? point.number : kProblemKinds - 1);
+  if (problem == Problem::resumed) tracks_[point.track].note_resume(point.time);
+  if (site == 0) return count(problem);
+  const Label& zone = dictionary_.label(dictionary_.label_of(track_at(point.track).stream, site));
+  count_past_limit(problem, problem == Problem::leaked_zones ? "leaked zone" : "nested zone",
+                   dictionary_.text(zone.name));
 }
 
 void Indexer::read_own_time(uint32_t stream, Point& point) {
@@ -168,7 +174,8 @@ SeriesIndex Indexer::add_series(Series series) {
   const SeriesKey key{series.kind, series.signal, series.stream,
                       belongs_to_thread(series.kind) || series.kind == SeriesKind::load ? series.track : series.name};
   if (series_.size() == kMaxSeries && !series_indices_.contains(key)) {
-    count(Problem::too_many_series);
+    count_past_limit(Problem::too_many_series, "series",
+                     series.track != kNoTrack ? track_at(series.track).name : dictionary_.text(series.name));
     return kNoSeries;
   }
   const auto [entry, added] = series_indices_.try_emplace(key, SeriesIndex(series_.size()));

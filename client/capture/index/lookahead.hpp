@@ -5,8 +5,8 @@
 // file and the checks keep a single writer.
 #pragma once
 
+#include "client/capture/executor/ordered_work_pool.hpp"
 #include "client/capture/index/leaf_builder.hpp"
-#include "client/capture/storage/ordered_work_pool.hpp"
 
 namespace kymo::capture {
 

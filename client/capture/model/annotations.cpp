@@ -32,6 +32,13 @@ std::vector<uint8_t> Annotations::chunk() const {
     }
     out.put_text(views);
     out.put_text(inspectors);
+    out.put_uint(inspector_starts.size());
+    for (const InspectorStart& start : inspector_starts) {
+      out.put_text(start.signature);
+      out.put_uint(start.state);
+      out.put_int(start.since);
+      out.put_int(start.entered);
+    }
   });
   return {bytes.written().begin(), bytes.written().end()};
 }
@@ -53,6 +60,8 @@ std::optional<Annotations> Annotations::read(Bytes body) {
   }
   result.views = in.get_text();
   if (!in.done()) result.inspectors = in.get_text();
+  for (size_t count = in.done() ? 0 : in.get_uint32(kMostMarks); count != 0 && in.ok(); --count)
+    result.inspector_starts.push_back({std::string(in.get_text()), in.get_uint32(), in.get_time(), in.get_time()});
   const auto is_earlier = [](const Bookmark& left, const Bookmark& right) { return left.time < right.time; };
   if (!in.ok() || !std::is_sorted(result.bookmarks.begin(), result.bookmarks.end(), is_earlier)) return std::nullopt;
   return result;

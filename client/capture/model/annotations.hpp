@@ -28,12 +28,23 @@ struct Pin {
   bool operator==(const Pin&) const = default;
 };
 
+/// Where an inspector stood at the start of a cut capture.
+struct InspectorStart {
+  std::string signature;  // of its definition; an inspector that has been edited since starts afresh
+  uint32_t state = 0;
+  Nanos since = 0;    // when it came to that state from another
+  Nanos entered = 0;  // when it last entered the state, which starts the time-outs
+
+  bool operator==(const InspectorStart&) const = default;
+};
+
 struct Annotations {
   std::array<std::optional<Nanos>, 2> markers;
   std::vector<Bookmark> bookmarks;  // in order of time
   std::vector<Pin> pins;
   std::string views;       // the viewer's, as JSON; empty for none
   std::string inspectors;  // the inspectors' definitions
+  std::vector<InspectorStart> inspector_starts;
 
   /// Encodes the annotations as a chunk, with its header.
   [[nodiscard]] std::vector<uint8_t> chunk() const;

@@ -2,10 +2,10 @@
 
 #include <map>
 
+#include "client/capture/executor/ordered_work_pool.hpp"
 #include "client/capture/index/nodes/zone_node.hpp"
 #include "client/capture/storage/chunk_scanner.hpp"
 #include "client/capture/storage/manifest.hpp"
-#include "client/capture/storage/ordered_work_pool.hpp"
 
 namespace kymo::capture {
 namespace {

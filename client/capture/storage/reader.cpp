@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "client/capture/storage/loader.hpp"
+#include "client/capture/executor/loader.hpp"
 
 namespace kymo::capture {
 namespace {

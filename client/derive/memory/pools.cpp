@@ -66,39 +66,84 @@ void Pools::spill() {
       "'" + context_.text(pool.name) + "' fit neither in memory nor on disk: " + status.error().message);
 }
 
+/// Pools that are counted together may have the same addresses, as when one pool allocates from another's blocks.
+uint64_t Pools::key_in(const Pool& pool, NameId name, uint64_t address) {
+  return pool.name == name ? address : std::max<uint64_t>(NamedId::Hash()({name, address}), 1);
+}
+
+std::optional<BlockTable::Block> Pools::remove(Pool& pool, uint64_t key) {
+  const BlockTable::Block* found = pool.blocks.find(key);
+  if (found == nullptr) return pool.spilled.empty() ? std::nullopt : pool.spilled.take(key);
+  const BlockTable::Block block = *found;
+  pool.blocks.remove(found);
+  --blocks_in_memory_;
+  return block;
+}
+
+void Pools::add(Pool& pool, const BlockTable::Block& block) {
+  if (blocks_in_memory_ >= most_in_memory_) spill();
+  pool.blocks.add(block);
+  ++blocks_in_memory_;
+}
+
 bool Pools::take(const Step& step, uint32_t path, RepairPolicy policy) {
+  finish_resize(step.thread, step.time);
   const NameId name = context_.name_of(step);
   Pool* pool = step.key() != 0 ? pool_of(name, step.time) : nullptr;
   if (pool == nullptr) return true;
   pool->blocks.prefetch(step.upcoming_key);
-  // Pools that are counted together may have the same addresses, as when one pool allocates from another's blocks.
-  const uint64_t address = pool->name == name ? step.key() : std::max<uint64_t>(NamedId::Hash()({name, step.key()}), 1);
+  const uint64_t key = key_in(*pool, name, step.key());
   const bool allocates = step.kind() == EventKind::allocate;
-  const BlockTable::Block* old = pool->blocks.find(address);
   // A look-up on disk for each allocation would cost too much, so the reuse of a spilled block's address is not
   // detected.
-  if (old == nullptr && !allocates && !pool->spilled.empty()) {
-    if (const std::optional<BlockTable::Block> spilled = pool->spilled.take(address)) {
-      change(*pool, *spilled, true, step.time);
-      return true;
-    }
-  }
-  const bool fits = allocates == (old == nullptr);
-  if (!fits && policy == RepairPolicy::may_wait) return false;
-  if (!fits) context_.suspect(allocates ? Problem::reused_address : Problem::unknown_free, step);
-  if (old != nullptr) {
-    change(*pool, *old, true, step.time);
-    pool->blocks.remove(old);
-    --blocks_in_memory_;
-  }
+  const bool is_reused = allocates && pool->blocks.find(key) != nullptr;
+  if (is_reused && policy == RepairPolicy::may_wait) return false;
+  const std::optional<BlockTable::Block> old = is_reused || !allocates ? remove(*pool, key) : std::nullopt;
+  if (!allocates && !old && policy == RepairPolicy::may_wait) return false;
+  if (allocates == old.has_value()) context_.suspect(allocates ? Problem::reused_address : Problem::unknown_free, step);
+  if (old) change(*pool, *old, true, step.time);
   if (!allocates) return true;
-  if (blocks_in_memory_ >= most_in_memory_) spill();
-  const BlockTable::Block block{address, static_cast<int64_t>(std::min<uint64_t>(step.fields[0], kMaxAmount)),
+  const BlockTable::Block block{key, static_cast<int64_t>(std::min<uint64_t>(step.fields[0], kMaxAmount)),
                                 static_cast<uint32_t>(std::min<uint64_t>(step.fields[1], UINT32_MAX)),
                                 traces_.track_for(step.thread, path, pool->chart, step.time), path};
-  pool->blocks.add(block);
-  ++blocks_in_memory_;
+  add(*pool, block);
   change(*pool, block, false, step.time);
+  return true;
+}
+
+std::optional<Pools::Resize> Pools::pop_resize(TrackIndex thread) {
+  const auto found = std::ranges::find(resizes_, thread, &Resize::thread);
+  if (found == resizes_.end()) return std::nullopt;
+  const Resize resize = std::exchange(*found, resizes_.back());
+  resizes_.pop_back();
+  return resize;
+}
+
+void Pools::finish_resize(TrackIndex thread, Nanos time) {
+  if (const std::optional<Resize> resize = pop_resize(thread)) change(*resize->pool, resize->block, true, time);
+}
+
+bool Pools::take_resize(const Step& step, RepairPolicy policy) {
+  constexpr size_t kMostResizes = 1024;  // beyond that many at once, a realloc is taken to succeed
+  const bool is_end = step.is(Extension::resized);
+  if (is_end && step.fields[0] != 0) {
+    const std::optional<Resize> failed = pop_resize(step.thread);
+    if (failed && failed->pool->blocks.find(failed->block.address) == nullptr) add(*failed->pool, failed->block);
+    return true;
+  }
+  finish_resize(step.thread, step.time);
+  const NameId name = context_.name_of(step);
+  Pool* pool = !is_end && step.fields[0] != 0 ? pool_of(name, step.time) : nullptr;
+  if (pool == nullptr) return true;
+  const std::optional<BlockTable::Block> block = remove(*pool, key_in(*pool, name, step.fields[0]));
+  if (!block) {
+    if (policy == RepairPolicy::may_wait) return false;
+    context_.suspect(Problem::unknown_free, step);
+  } else if (resizes_.size() < kMostResizes) {
+    resizes_.push_back({step.thread, pool, *block});
+  } else {
+    change(*pool, *block, true, step.time);
+  }
   return true;
 }
 

@@ -20,6 +20,10 @@ class Pools {
   /// Processes an allocation or a free. `path` is an allocation's path in Traces. Returns false to have the step
   /// retried later, as `policy` may allow.
   bool take(const Step& step, uint32_t path, RepairPolicy policy);
+  /// Processes an Extension::resize or Extension::resized.
+  bool take_resize(const Step& step, RepairPolicy policy);
+  /// Counts the block that the thread is resizing, if there is one, as freed.
+  void finish_resize(TrackIndex thread, Nanos time);
   void flush();
 
  private:
@@ -48,7 +52,18 @@ class Pools {
     size_t changes_to_most = 0;
   };
 
+  /// A block that has left its pool's table, but still counts as live.
+  struct Resize {
+    TrackIndex thread;
+    Pool* pool = nullptr;
+    BlockTable::Block block;
+  };
+
   Pool* pool_of(NameId name, Nanos time);
+  static uint64_t key_in(const Pool& pool, NameId name, uint64_t address);
+  std::optional<BlockTable::Block> remove(Pool& pool, uint64_t key);
+  void add(Pool& pool, const BlockTable::Block& block);
+  std::optional<Resize> pop_resize(TrackIndex thread);
   void spill();
   void change(Pool& pool, const BlockTable::Block& block, bool is_freed, Nanos time);
   void write(const Pool& pool, std::span<Change> changes, Nanos time);
@@ -59,7 +74,8 @@ class Pools {
   size_t most_in_memory_;
   std::unordered_map<NameId, Pool> pools_;
   std::pair<const NameId, Pool>* last_pool_ = nullptr;
-  std::vector<Pool*> changed_;  // since the last flush of all
+  std::vector<Pool*> changed_;   // since the last flush of all
+  std::vector<Resize> resizes_;  // at most one for each thread
   size_t blocks_in_memory_ = 0;
 };
 

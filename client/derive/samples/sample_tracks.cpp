@@ -68,17 +68,15 @@ std::vector<SampleTracks::Frame> SampleTracks::stack_of(const Observation& obser
 }
 
 void SampleTracks::add_amounts(SampleTrack& track, Nanos time, int64_t samples, int64_t weight) {
-  if (samples_site_ == 0) samples_site_ = writer_.add_site({.name = kSamplesMetric});
-  if (weight_site_ == 0) weight_site_ = writer_.add_site({.name = kWeightMetric});
-  writer_.add(track.id, make_symbol(EventKind::zone_amount, samples_site_), time, samples);
-  writer_.add(track.id, make_symbol(EventKind::zone_amount, weight_site_), time, weight);
-  writer_.count_samples(track.id, samples);
+  if (metrics_.samples == 0)
+    metrics_ = {writer_.add_site({.name = kSamplesMetric}), writer_.add_site({.name = kWeightMetric})};
+  track.add_amounts(writer_, metrics_, time, samples, weight);
 }
 
 void SampleTracks::write_positions(SampleTrack& track, Nanos time) {
-  track.written.resize(track.stack.size());
-  for (size_t depth = 0; depth < track.stack.size(); ++depth) {
-    const uint32_t site = track.stack[depth].position;
+  track.written.resize(track.depth());
+  for (size_t depth = 0; depth < track.depth(); ++depth) {
+    const uint32_t site = track.positions[depth];
     if (std::exchange(track.written[depth], site) != site)
       writer_.add(track.id, make_symbol(EventKind::position, site), time, static_cast<int64_t>(depth));
   }
@@ -89,7 +87,7 @@ void SampleTracks::count_wait(SampleTrack& track, Nanos time) {
   int64_t periods = (time - *track.waits_since + period_ - 1) / period_;
   for (int64_t pieces = std::min(periods, kPiecesAWait); pieces > 0; --pieces) {
     const int64_t count = periods / pieces;
-    if (writer_.make_room(track.id, track.stack.size() + 2)) track.written.clear();
+    if (writer_.make_room(track.id, track.depth() + 2)) track.written.clear();
     write_positions(track, *track.waits_since);
     add_amounts(track, *track.waits_since, count, count * period_);
     *track.waits_since += count * period_;
@@ -108,10 +106,8 @@ void SampleTracks::expire(SampleTrack& track, Nanos time, bool ends_wait) {
   }
   // Perf events take no sample while the thread is in the kernel, and one or two missing samples should not split every
   // zone.
-  const Nanos grace = track.length / 2 + (track.has_blocked || !has_switches_ ? 0 : 2 * track.length);
-  if (track.stack.empty() || track.preempted_at || time < track.until + grace) return;
-  writer_.leave(track.id, 0, track.until);
-  track.stack.clear();
+  const Nanos grace = track.has_blocked || !has_switches_ ? 0 : 2 * track.length;
+  if (track.depth() != 0 && !track.preempted_at && track.has_expired(time + 1, grace)) track.end_stack(writer_);
 }
 
 /// A thread's stack cannot change while it is preempted.
@@ -136,15 +132,16 @@ void SampleTracks::sample(const Observation& observation) {
   resume(track, time);
   expire(track, time, true);
 
-  std::vector<Frame> stack = stack_of(observation);
-  if (writer_.make_room(track.id, track.stack.size() + 2 * stack.size() + 2)) track.written.clear();
-  size_t shared = 0;
-  while (shared < std::min(stack.size(), track.stack.size()) && stack[shared].function == track.stack[shared].function)
-    ++shared;
-  writer_.leave(track.id, static_cast<uint32_t>(shared), time);
-  for (const Frame& frame : std::span(stack).subspan(shared)) writer_.begin(track.id, frame.function, time);
-  track.written.resize(std::min(track.written.size(), shared));
-  track.stack = std::move(stack);
+  const std::vector<Frame> stack = stack_of(observation);
+  if (writer_.make_room(track.id, track.depth() + 2 * stack.size() + 2)) track.written.clear();
+  std::vector<uint32_t> functions;
+  functions.reserve(stack.size());
+  track.positions.clear();
+  for (const Frame& frame : stack) {
+    functions.push_back(frame.function);
+    track.positions.push_back(frame.position);
+  }
+  track.written.resize(std::min(track.written.size(), track.set_stack(writer_, functions, time)));
   write_positions(track, time);
 
   const int64_t weight = std::clamp<int64_t>(waits ? period_ : observation.number, 1, kMaxAmount);
@@ -210,7 +207,7 @@ void SampleTracks::catch_up(Nanos time) {
   std::erase_if(sampled_, [&](const Key& key) {
     const auto found = tracks_.find(key);
     if (found != tracks_.end()) expire(found->second, time, false);
-    return found == tracks_.end() || found->second.stack.empty();
+    return found == tracks_.end() || found->second.depth() == 0;
   });
 }
 
@@ -220,8 +217,7 @@ void SampleTracks::forget(Nanos time) {
     if (found == tracks_.end()) continue;
     SampleTrack& track = found->second;
     expire(track, time, true);
-    writer_.leave(track.id, 0, std::min(track.until, time));
-    track.stack.clear();
+    track.end_stack(writer_, time);
     track.preempted_at.reset();
   }
 }

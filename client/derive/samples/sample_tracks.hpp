@@ -1,13 +1,14 @@
 #pragma once
 
+#include "client/derive/samples/sample_zones.hpp"
 #include "client/derive/samples/symbol_table.hpp"
 #include "client/derive/scheduling/scheduler.hpp"
 #include "client/symbols/native/address_space.hpp"
 
 namespace kymo::derive {
 
-/// Writes stack samples as zones. A stack lasts until the next sample, or for one period plus any preemption within the
-/// period. The frames that consecutive stacks share are one zone. Each thread has a track for each kind of sampling
+/// Turns observed samples into stacks of named frames. A stack lasts until the next sample, or for one period plus any
+/// preemption within the period. Each thread has a track for each kind of sampling
 /// event, so that different events are never added up.
 class SampleTracks {
  public:
@@ -26,13 +27,10 @@ class SampleTracks {
     uint32_t function = 0;
     uint32_t position = 0;
   };
-  struct SampleTrack {
-    uint32_t id = 0;
-    std::vector<Frame> stack;
-    std::vector<uint32_t> written;  // the positions that the present block has
-    Nanos until = 0;                // when the stack ends, unless a sample follows soon
-    Nanos length = 0;
-    bool has_blocked = false;  // since its last sample
+  struct SampleTrack : SampleZones {
+    std::vector<uint32_t> positions;  // of the open zones
+    std::vector<uint32_t> written;    // the positions that the present block has
+    bool has_blocked = false;         // since its last sample
     std::optional<Nanos> preempted_at;
     std::optional<Nanos> waits_since;  // the first period that has not been counted yet
   };
@@ -57,8 +55,7 @@ class SampleTracks {
   bool is_wall_ = false;
   bool has_switches_ = false;
   Nanos period_ = kMillisecond;
-  uint32_t samples_site_ = 0;
-  uint32_t weight_site_ = 0;
+  SampleMetrics metrics_;
   std::map<Key, SampleTrack> tracks_;
   std::set<Key> sampled_;  // tracks that may have a stack
   std::map<std::string, uint32_t> functions_;

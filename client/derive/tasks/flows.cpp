@@ -16,39 +16,40 @@ void Flows::add(const Step& step, NameId name, TrackIndex context) {
 
 void Flows::release(Nanos until, CorrelationContext& context) {
   while (!steps_.empty() && (steps_.top().turn < until || steps_.size() > kMostAtOnce)) {
-    const FlowStep mark = steps_.top();
+    const FlowStep step = steps_.top();
     steps_.pop();
-    take(mark, context);
+    take(step, context);
   }
 }
 
-void Flows::take(FlowStep mark, CorrelationContext& context) {
-  const auto found = open_.find(mark.key);
-  const bool begins = mark.phase == Phase::begin;
-  const bool fits = begins == (found == open_.end());
-  if (!fits && mark.turn == mark.time) {
-    mark.turn += kClockSlack;
-    return steps_.push(mark);
+void Flows::take(FlowStep step, CorrelationContext& context) {
+  const auto flow = open_.find({step.key, 0}, step.phase, [](const Source&) {});
+  const bool begins = step.phase == Phase::begin;
+  const bool fits = begins != flow.has_value();
+  if (!fits && step.turn == step.time) {
+    step.turn += kClockSlack;
+    return steps_.push(step);
   }
   if (!fits && !is_partial)
-    context.repair(begins ? Problem::reused_id : Problem::end_without_flow, mark.context, mark.time);
-  if (fits && !begins) {
-    context.link({.from = found->second.context,
-                  .from_time = found->second.time,
-                  .to = mark.context,
-                  .to_time = mark.time,
-                  .name = context.text(mark.key.name)});
+    context.repair(begins ? Problem::reused_id : Problem::end_without_flow, step.context, step.time);
+  if (flow) {
+    const Source previous = open_.advance(*flow, step.phase, {step.context, step.time});
+    if (begins) return;
+    return context.link({.from = previous.context,
+                         .from_time = previous.time,
+                         .to = step.context,
+                         .to_time = step.time,
+                         .name = context.text(step.key.name)});
   }
-  if (found != open_.end()) open_.erase(found);
-  if (mark.phase == Phase::end) return;
-  if (open_.size() == kMostAtOnce) {
+  if (step.phase == Phase::end) return;
+  if (open_.steps.size() == kMostAtOnce) {
     is_partial = true;
-    shed_oldest(open_, [&](const NamedId& key, const Source&) {
+    shed_oldest(open_.steps, [&](const auto& key, const Source&) {
       context.note_limit("over 1,048,576 flows are open, so the oldest named '{}' get no further arrow",
-                         context.text(key.name));
+                         context.text(key.first.name));
     });
   }
-  open_[mark.key] = {mark.context, mark.time};
+  open_.steps[{step.key, 0}] = {step.context, step.time};
 }
 
 }  // namespace kymo::derive

@@ -3,6 +3,7 @@
 #include <queue>
 
 #include "client/derive/correlation_context.hpp"
+#include "client/derive/tasks/open_flows.hpp"
 
 namespace kymo::derive {
 
@@ -36,11 +37,11 @@ class Flows {
     Nanos time = 0;
   };
 
-  void take(FlowStep mark, CorrelationContext& context);
+  void take(FlowStep step, CorrelationContext& context);
 
   std::priority_queue<FlowStep> steps_;
   uint64_t serial_ = 0;
-  std::unordered_map<NamedId, Source, NamedId::Hash> open_;
+  OpenFlows<NamedId, Source> open_;  // all with one owner, since a program's ids hold across its processes
 };
 
 }  // namespace kymo::derive

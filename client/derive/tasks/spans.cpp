@@ -36,7 +36,8 @@ bool Spans::take(const Step& step, RepairPolicy policy) {
 
 void Spans::begin(const NamedId& key, const Step& step) {
   Rows& rows = rows_[key.name];
-  if (const std::optional<uint32_t> lane = rows.lanes.claim(context_, TrackKind::spans, step)) {
+  if (const std::optional<uint32_t> lane =
+          rows.lanes.claim(context_, TrackKind::spans, context_.text(key.name), step.time)) {
     open_[key] = *lane;
     context_.writer.begin(rows.lanes[*lane].track, site_of(step.symbol), step.time);
     context_.writer.add(rows.lanes[*lane].track, make_symbol(EventKind::zone_number), step.time, step.number);

@@ -33,8 +33,9 @@ uint32_t Tasks::path_in(TrackIndex thread) {
 std::optional<Tasks::Task> Tasks::create(const Step& step) {
   const NameId name = context_.name_of(step);
   OverlapRows& lanes = names_[name].lanes;
-  std::optional<uint32_t> number = lanes.claim(context_, TrackKind::task, step);
-  if (!number && evict(names_[name], step.time)) number = lanes.claim(context_, TrackKind::task, step);
+  std::optional<uint32_t> number = lanes.claim(context_, TrackKind::task, context_.text(name), step.time);
+  if (!number && evict(names_[name], step.time))
+    number = lanes.claim(context_, TrackKind::task, context_.text(name), step.time);
   if (!number) return std::nullopt;
   Task task{name, site_of(step.symbol), *number, lanes[*number]};
   task.stack.push_back({0, step.label});
@@ -226,8 +227,9 @@ void Tasks::take_inside(const Step& step) {
   if (kind == EventKind::end) return end_zone(*task, step);
   if (kind == EventKind::begin || kind == EventKind::begin_named) {
     if (task->stack.size() == kDeepest) {
-      if (task->skipped_depth++ == 0) context_.repair(Problem::too_deep, step);
-      return;
+      if (task->skipped_depth++ != 0) return;
+      context_.note_limit("the zone '{}' is nested too deeply in its task", context_.text(context_.name_of(step)));
+      return context_.repair(Problem::too_deep, step);
     }
     const bool is_scope = (step.symbol & kOfScope) != 0;
     task->stack.push_back({is_scope ? make_symbol(EventKind::end, site_of(step.symbol)) | kOfScope : kEnd, step.label});

@@ -92,20 +92,13 @@ void Assembler::add_zone(const ImportEvent& zone, std::string_view text) {
 }
 
 void Assembler::add_span(const ImportEvent& span, std::string_view text) {
-  SpanLanes& lanes = spans_[name_in_process(span)];
-  for (; !lanes.busy.empty() && lanes.busy.top().first <= span.time; lanes.busy.pop())
-    lanes.free.push(lanes.busy.top().second);
-  if (lanes.free.empty()) {
-    const std::string name(catalog_.names[span.name].text);
-    const uint32_t track = streams_.add_track(
-        span.thread, {.kind = TrackKind::spans, .start = span.time, .name = name, .parent = lanes.first});
-    if (track == 0) return catalog_.report(kTooManyRows, span.place);
-    if (lanes.first == 0) lanes.first = track;
-    lanes.free.push(track);
-  }
-  const uint32_t track = lanes.free.top();
-  lanes.free.pop();
-  lanes.busy.emplace(span.value, track);
+  auto& [rows, busy] = spans_[name_in_process(span)];
+  for (; !busy.empty() && busy.top().first <= span.time; busy.pop()) rows.give_back(busy.top().second);
+  const std::optional<uint32_t> row =
+      rows.claim(streams_.part_of(span.thread).context, TrackKind::spans, catalog_.names[span.name].text, span.time);
+  if (!row) return catalog_.report(kTooManyRows, span.place);
+  busy.emplace(span.value, *row);
+  const uint32_t track = rows[*row].track;
   TrackWriter& writer = streams_.part_of(span.thread).writer;
   writer.begin(track, streams_.site_of(span.thread, span.name), span.time);
   add_details(span, track, text);
@@ -128,9 +121,16 @@ void Assembler::add_state(const ImportEvent& state) {
 }
 
 void Assembler::add_flow(const ImportEvent& step) {
-  const std::optional<ImportEvent> previous = open_flows_.add(step);
+  // The thread keeps the step, as a recorded one does, so that a merge can connect it to another capture's.
+  nesting_.catch_up(step.thread, step.time);
+  const auto phase = static_cast<char>(step.value);
+  streams_.part_of(step.thread)
+      .writer.add(streams_.track_of(step.thread),
+                  make_symbol(EventKind::flow, streams_.site_of(step.thread, step.name)), step.time,
+                  static_cast<int64_t>(step.key), {&phase, 1});
+  const std::optional<ImportEvent> previous = flows_.add(step);
   if (!previous) return;
-  if ((step.flags & ImportEvent::kBindsToNext) != 0 && unbound_arrows_.size() < OpenFlows::kMostOpen) {
+  if ((step.flags & ImportEvent::kBindsToNext) != 0 && unbound_arrows_.size() < ImportFlows::kMostOpen) {
     unbound_arrows_.emplace(step.thread, Arrow{*previous, step});
   } else {
     link({*previous, step});
@@ -150,15 +150,12 @@ void Assembler::link(const Arrow& arrow) {
 }
 
 void Assembler::add_sample(const ImportEvent& sample, std::string_view text) {
-  Samples& state = samples_[sample.name];
+  SampleZones& zones = samples_[sample.name];
   const uint32_t event = catalog_.sample_tracks[sample.name].event;
-  if (state.track == 0) state.track = streams_.add_sample_track(sample.thread, catalog_.events[event], sample.time);
-  if (state.track == 0) return catalog_.report(kTooManyRows, sample.place);
+  if (zones.id == 0) zones.id = streams_.add_sample_track(sample.thread, catalog_.events[event], sample.time);
+  if (zones.id == 0) return catalog_.report(kTooManyRows, sample.place);
   TrackWriter& writer = streams_.part_of(sample.thread).writer;
-  if (sample.time > state.until + state.length / 2) {
-    writer.leave(state.track, 0, state.until);
-    state.names.clear();
-  }
+  if (zones.has_expired(sample.time)) zones.end_stack(writer);
 
   stack_.clear();
   auto stack = static_cast<uint32_t>(sample.key);
@@ -166,39 +163,22 @@ void Assembler::add_sample(const ImportEvent& sample, std::string_view text) {
     stack_.push_back(catalog_.stacks[stack].name);
   if (stack != 0) catalog_.report("a stack was cut to its innermost 4,096 frames", sample.place);
   std::reverse(stack_.begin(), stack_.end());
-  const auto shared = static_cast<uint32_t>(
-      std::mismatch(stack_.begin(), stack_.end(), state.names.begin(), state.names.end()).first - stack_.begin());
-  writer.leave(state.track, shared, sample.time);
-  for (const uint32_t name : std::span(stack_).subspan(shared))
-    writer.begin(state.track, streams_.site_of(sample.thread, name), sample.time);
-  waiting_bytes_ += sizeof sample * (stack_.size() - shared);
-  state.names = stack_;
-  weigh(sample, state.track);
-  state.length = text.empty() ? usual_lengths_[event] : load<Nanos>(as_bytes(text).data());
-  state.until = std::min(sample.time + state.length, kLatestTime);
-}
-
-void Assembler::weigh(const ImportEvent& sample, uint32_t track) {
-  TrackWriter& writer = streams_.part_of(sample.thread).writer;
-  const auto add = [&](uint32_t name, int64_t amount) {
-    writer.add(track, make_symbol(EventKind::zone_amount, streams_.site_of(sample.thread, name)), sample.time, amount);
-  };
-  const auto count = static_cast<int64_t>(sample.key >> 32U);
-  add(samples_name_, count);
-  writer.count_samples(track, count);
-  int64_t weight = sample.value;
-  for (; weight > kMaxAmount; weight -= kMaxAmount) add(weight_name_, kMaxAmount);
-  add(weight_name_, weight);
+  for (uint32_t& frame : stack_) frame = streams_.site_of(sample.thread, frame);
+  waiting_bytes_ += sizeof sample * (stack_.size() - zones.set_stack(writer, stack_, sample.time));
+  zones.add_amounts(writer,
+                    {streams_.site_of(sample.thread, samples_name_), streams_.site_of(sample.thread, weight_name_)},
+                    sample.time, static_cast<int64_t>(sample.key >> 32U), sample.value);
+  zones.length = text.empty() ? usual_lengths_[event] : load<Nanos>(as_bytes(text).data());
+  zones.until = std::min(sample.time + zones.length, kLatestTime);
 }
 
 void Assembler::finish() {
   nesting_.finish();
   for (const auto& [thread, arrow] : unbound_arrows_) link(arrow);
-  open_flows_.finish();
-  for (size_t place = 0; place < samples_.size(); ++place) {
-    const Samples& state = samples_[place];
-    if (state.track != 0)
-      streams_.part_of(catalog_.sample_tracks[place].thread).writer.leave(state.track, 0, state.until);
+  flows_.finish();
+  for (size_t index = 0; index < samples_.size(); ++index) {
+    if (samples_[index].id != 0)
+      samples_[index].end_stack(streams_.part_of(catalog_.sample_tracks[index].thread).writer);
   }
   streams_.finish();
 }

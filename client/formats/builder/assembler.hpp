@@ -3,9 +3,11 @@
 
 #include <queue>
 
+#include "client/derive/overlap_rows.hpp"
+#include "client/derive/samples/sample_zones.hpp"
 #include "client/derive/state_rows.hpp"
+#include "client/formats/builder/import_flows.hpp"
 #include "client/formats/builder/nesting.hpp"
-#include "client/formats/builder/open_flows.hpp"
 
 namespace kymo::formats {
 
@@ -23,16 +25,9 @@ class Assembler {
   using LeastFirst = std::priority_queue<T, std::vector<T>, std::greater<>>;
   using NameInProcess = std::pair<uint32_t, uint32_t>;
 
-  struct SpanLanes {
-    uint32_t first = 0;
-    LeastFirst<uint32_t> free;
-    LeastFirst<std::pair<Nanos, uint32_t>> busy;  // each track, with the end of its span
-  };
-  struct Samples {
-    uint32_t track = 0;
-    Nanos until = kStartOfTime;
-    Nanos length = 0;
-    std::vector<uint32_t> names;  // of its open zones
+  struct SpanRows {
+    OverlapRows rows{OverlapRows::Limit::per_process};
+    LeastFirst<std::pair<Nanos, uint32_t>> busy;  // each row's number, after the end of its span
   };
   struct Arrow {
     ImportEvent from;
@@ -52,19 +47,18 @@ class Assembler {
   void add_flow(const ImportEvent& step);
   void link(const Arrow& arrow);
   void add_sample(const ImportEvent& sample, std::string_view text);
-  void weigh(const ImportEvent& sample, uint32_t track);
 
   ImportStreams& streams_;
   Catalog& catalog_;
   Nesting nesting_{streams_};
   SpillReader end_texts_;
   size_t waiting_bytes_ = 0;  // roughly, in tracks that have not been flushed
-  std::map<NameInProcess, SpanLanes> spans_;
+  std::map<NameInProcess, SpanRows> spans_;
   std::map<NameInProcess, StateRows> states_;
   std::vector<uint32_t> point_tracks_;  // by process
-  OpenFlows open_flows_{catalog_};
+  ImportFlows flows_{catalog_};
   std::multimap<uint32_t, Arrow> unbound_arrows_;  // by the thread whose next zone they wait for
-  std::vector<Samples> samples_;
+  std::vector<SampleZones> samples_;
   std::vector<Nanos> usual_lengths_;  // by event
   std::vector<uint32_t> stack_;
   uint32_t samples_name_;

@@ -1,8 +1,8 @@
 // Creates the streams and tracks of an imported capture, with one stream for each process.
 #pragma once
 
+#include "client/capture/executor/worker.hpp"
 #include "client/derive/correlation_context.hpp"
-#include "client/derive/worker.hpp"
 #include "client/formats/builder/catalog.hpp"
 
 namespace kymo::formats {

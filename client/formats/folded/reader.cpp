@@ -16,6 +16,7 @@ struct Weighed {
   std::string_view stack;
   LocalNumber number;
   size_t gap = 0;
+  bool has_tab = false;
 };
 
 std::optional<Weighed> weighed(std::string_view line) {
@@ -27,7 +28,7 @@ std::optional<Weighed> weighed(std::string_view line) {
   if (word.starts_with('(') || word.ends_with('-')) return std::nullopt;
   std::optional<LocalNumber> number = read_local_number(word);
   if (!number) return std::nullopt;
-  return Weighed{stack, std::move(*number), blank + 1 - stack.size()};
+  return Weighed{stack, std::move(*number), blank + 1 - stack.size(), line[blank] == '\t'};
 }
 
 /// The decimal mark that the weights at the start of a file show, or 0.
@@ -59,6 +60,31 @@ bool is_differential(std::string_view head) {
          std::none_of(numbered.begin(), numbered.end(), [&](std::string_view each) { return callers.contains(each); });
 }
 
+/// Whether a line such as "main;draw 1 234" has the weight 234, or a weight with a blank between its thousands. The
+/// file's other lines may show that it is the first.
+class GroupedWeights {
+ public:
+  void add(const Weighed& line, uint64_t number) {
+    const auto is_plain = [](std::string_view text) {
+      return std::ranges::all_of(text, [](char each) { return each >= '0' && each <= '9'; });
+    };
+    const std::string_view digits = line.number.digits;
+    const std::optional<Weighed> before = weighed(line.stack);
+    const bool has_group = before && is_plain(before->number.digits) && before->number.digits.size() <= 3;
+    const bool may_be_grouped = has_group && line.gap == 1 && !line.has_tab && is_plain(digits) && digits.size() == 3;
+    is_ruled_out_ |= has_group ? !may_be_grouped : digits.substr(0, digits.find('.')).size() > 3;
+    if (may_be_grouped && first_line_ == 0) first_line_ = number;
+  }
+
+  /// The first line that is ambiguous, or 0.
+  [[nodiscard]] uint64_t ambiguous_line() const { return is_ruled_out_ ? 0 : first_line_; }
+  [[nodiscard]] bool is_ruled_out() const { return is_ruled_out_; }
+
+ private:
+  uint64_t first_line_ = 0;
+  bool is_ruled_out_ = false;
+};
+
 class FoldedReader {
  public:
   /// `head` is the start of the input.
@@ -74,7 +100,13 @@ class FoldedReader {
       if (total_.whole() > Builder::kMostWeight) fault_ = "the weights add up to more than 2^60";
       if (!fault_.empty()) return Error{"line " + std::to_string(input.line()) + ": " + fault_};
     }
-    return input.status().ok() ? lay_out() : input.status();
+    if (!input.status().ok()) return input.status();
+    if (const uint64_t line = grouped_weights_.ambiguous_line(); line != 0) {
+      return Error{"line " + std::to_string(line) +
+                   ": the last two numbers may be one weight, or the first may end a name; write weights without "
+                   "blanks, and a tab before them"};
+    }
+    return lay_out();
   }
 
  private:
@@ -99,6 +131,7 @@ class FoldedReader {
         digits.size() == 3 && digits[0] == '0' && digits[1] != '.' && weighed(last->stack))
       fault_ = "the weight '" + digits +
                "' is ambiguous after another number; write weights without blanks or leading zeros";
+    if (!is_differential_ && !grouped_weights_.is_ruled_out()) grouped_weights_.add(*last, builder_.place.number);
     const Builder::Stack stack = stack_of(old ? old->stack : last->stack);
     keep(stack, last->number, false);
     if (old) keep(stack, old->number, true);
@@ -165,6 +198,7 @@ class FoldedReader {
   bool is_differential_;
   char decimal_mark_;
   std::string fault_;
+  GroupedWeights grouped_weights_;
   Backlog backlog_;
   WeightTotal total_;
   bool has_weight_[2] = {};  // whether any new [0] or old [1] weight is above 0

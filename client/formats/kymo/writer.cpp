@@ -4,6 +4,7 @@
 #include <set>
 
 #include "client/analysis/cut_window.hpp"
+#include "client/analysis/inspectors/inspection.hpp"
 #include "client/analysis/units.hpp"
 #include "client/formats/kymo/track_copier.hpp"
 
@@ -129,6 +130,12 @@ Status export_capture(const ExportJob& job, Output& out) {
   std::erase_if(marks.bookmarks,
                 [&](const Bookmark& each) { return each.time < scope.range.from || each.time >= scope.range.to; });
   if (scope.range == window_of(snapshot) && job.has_all_threads) marks = job.annotations;
+  if (scope.range.from != kStartOfTime) {
+    auto starts =
+        inspector_starts(*job.run.capture, marks.inspectors, scope.range.from, [&] { return job.on_progress(0); });
+    if (!starts) return cancelled();
+    marks.inspector_starts = std::move(*starts);
+  }
   return assemble(out, job.on_progress, std::move(marks), [&](Indexer& indexer) {
     TrackCopier copier({*job.run.capture, snapshot, kept, scope.range}, indexer);
     Status status = copier.copy(job.on_progress);

@@ -275,6 +275,7 @@ std::optional<std::string_view> Input::next_line() {
       continue;
     }
     ++line_;
+    has_line_break_ = size != rest.size();
     skip(std::min(size + (rest.substr(size).starts_with("\r\n") ? 2 : 1), rest.size()));
     return rest.substr(0, size);
   }

@@ -35,6 +35,8 @@ class Input {
   std::optional<std::string_view> next_line();
   /// The number of the line that `next_line` returned last, from 1.
   [[nodiscard]] uint64_t line() const { return line_; }
+  /// Whether that line had its line break. Only the last line can lack one.
+  [[nodiscard]] bool has_line_break() const { return has_line_break_; }
   /// How much has been skipped.
   [[nodiscard]] uint64_t offset() const { return dropped_ + start_; }
 
@@ -58,6 +60,7 @@ class Input {
   size_t end_ = 0;
   uint64_t dropped_ = 0;
   uint64_t line_ = 0;
+  bool has_line_break_ = true;
   bool has_ended_ = false;
   bool is_converted_ = false;
 };

@@ -4,11 +4,12 @@
 
 #include <atomic>
 
-#include "client/derive/worker.hpp"
+#include "client/capture/executor/worker.hpp"
 #include "client/formats/importers.hpp"
 #include "client/formats/streams/decimal.hpp"
 #include "client/formats/trace_event/json_samples.hpp"
 #include "client/formats/trace_event/v8_profile.hpp"
+#include "client/formats/trace_event/words.hpp"
 
 namespace kymo::formats {
 namespace {
@@ -245,6 +246,9 @@ class Document {
     } else if ((key == "profile" || key == "cpuProfile") && first == '{' && kind_of_object() == ObjectKind::profile) {
       // As the inspector's Profiler.stop returns it.
       read_profile();
+    } else if (key == kIncompleteMember) {
+      report_cut("the capture that this file was exported from was not complete");
+      stream_.skip_value();
     } else if (key == "beginningOfTime" && first >= '1' && first <= '9') {
       // Clang's: microseconds since 1970.
       const std::string_view text = input_.look(32).substr(0, 32);

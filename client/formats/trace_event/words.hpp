@@ -11,5 +11,6 @@ constexpr std::string_view kFrameCategory = "kymo.frame";  // of an instant
 constexpr std::string_view kStateCategory = "kymo.state";  // of a span, whose argument "value" is the state's
 constexpr std::string_view kEndCategory = "kymo.end";      // of the instant up to which unfinished zones run
 constexpr std::string_view kUnfinishedArguments = R"({"unfinished":true})";  // of an end
+constexpr std::string_view kIncompleteMember = "kymoIncomplete";  // of the outer object, if the capture was not whole
 
 }  // namespace kymo::formats

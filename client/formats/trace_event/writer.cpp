@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "client/analysis/reports/summary.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/model/text.hpp"
 #include "client/formats/trace_event/words.hpp"
@@ -213,6 +214,7 @@ Status export_trace_events(const ExportJob& job, Output& output) {
     output.write("\n]");
     job.on_loss("Perfetto does not show the samples of a JSON trace; .pprof and .folded suit them better");
   }
+  if (!is_complete(*job.run.capture, *job.run.snapshot)) output.write(fmt::format(",\n\"{}\":true", kIncompleteMember));
   output.write(fmt::format(",\n\"displayTimeUnit\":\"ns\",\"metadata\":{{\"creator\":\"Kymo " KYMO_VERSION
                            "\",\"capture\":{}}}}}\n",
                            json_text(job.title)));

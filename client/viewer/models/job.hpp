@@ -4,8 +4,8 @@
 #include <atomic>
 #include <memory>
 #include <optional>
-#include <thread>
 
+#include "client/capture/executor/executor.hpp"
 #include "client/capture/storage/open.hpp"
 #include "client/namespaces.hpp"
 
@@ -19,23 +19,24 @@ template <typename T>
 class Job {
  public:
   /// `wake` is called on that thread when there is progress, and at the end.
-  Job(std::function<T(const OnProgress&)> work, std::function<void()> wake)
-      : thread_([this, work = std::move(work), wake = std::move(wake)] {
-          result_.emplace(work([&](double done) {
-            progress_ = done;
-            if (now() >= next_wake_) {
-              next_wake_ = now() + kWakeInterval;
-              wake();
-            }
-            return !cancelled_;
-          }));
-          done_ = true;
+  Job(std::function<T(const OnProgress&)> work, std::function<void()> wake) {
+    executor_.post([this, work = std::move(work), wake = std::move(wake)] {
+      result_.emplace(work([&](double done) {
+        progress_ = done;
+        if (now() >= next_wake_) {
+          next_wake_ = now() + kWakeInterval;
           wake();
-        }) {}
+        }
+        return !cancelled_;
+      }));
+      done_ = true;
+      wake();
+    });
+  }
 
   ~Job() {
     cancel();
-    thread_.join();
+    executor_.wait_for_all();
   }
 
   Job(const Job&) = delete;
@@ -57,7 +58,7 @@ class Job {
   std::atomic<double> progress_ = 0;
   std::atomic<bool> cancelled_ = false;
   std::atomic<bool> done_ = false;
-  std::thread thread_;
+  Executor executor_{1};
 };
 
 /// A job that has taken long enough to be shown.

@@ -5,8 +5,8 @@
 #include <cerrno>
 
 #include "common/format/hook_variables.hpp"
+#include "server/platform/linux/linkage.hpp"
 #include "server/preload/locks/waits.hpp"
-#include "server/preload/tracing/linkage.hpp"
 #include "server/preload/tracing/unwinder.hpp"
 
 namespace kymo::hooks {

@@ -1,7 +1,7 @@
 // Finds the allocators among the loaded libraries, and puts hooks on all of their entry points.
 #pragma once
 
-#include "server/preload/tracing/linkage.hpp"
+#include "server/platform/linux/linkage.hpp"
 
 namespace kymo::hooks {
 

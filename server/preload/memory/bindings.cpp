@@ -73,8 +73,9 @@ class Call {
   [[nodiscard]] Word resize() const {
     const Resize resize(HookGuard(), pointer(given_block()));
     const Word block = forward();
-    resize.end(HookGuard(), block != 0 || entry_.operation == Operation::resize_or_free ||
-                                (entry_.operation == Operation::resize && size() == 0));
+    const bool frees_anyway =
+        entry_.operation == Operation::resize_or_free || (entry_.operation == Operation::resize && size() == 0);
+    resize.end(HookGuard(), Resize::outcome_of(pointer(block), frees_anyway));
     note(block, size());
     return block;
   }
@@ -83,7 +84,7 @@ class Call {
     if (given_block() == 0) return forward();
     const Resize resize(HookGuard(), pointer(stored_block()));
     const Word error = forward();
-    resize.end(HookGuard(), static_cast<int>(error) == 0);
+    resize.end(HookGuard(), static_cast<int>(error) == 0 ? Resize::Outcome::resized : Resize::Outcome::failed);
     if (static_cast<int>(error) == 0) note(stored_block(), size());
     return error;
   }
@@ -92,7 +93,7 @@ class Call {
     const Resize resize(HookGuard(), pointer(given_block()));
     const Word real_size = forward();
     const bool is_resized = real_size >= size();
-    resize.end(HookGuard(), is_resized);
+    resize.end(HookGuard(), is_resized ? Resize::Outcome::resized : Resize::Outcome::failed);
     if (is_resized) note(given_block(), size() + std::min(real_size - size(), arguments_[2]));
     return real_size;
   }

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "server/preload/memory/resizes.hpp"
 #include "server/preload/tracing/unwinder.hpp"
 
 namespace kymo::hooks {
@@ -74,7 +73,6 @@ void record_allocation(const HookGuard& hook_guard, void* block, size_t size, co
   const Api* api = hook_guard.api();
   if (api == nullptr || is_part_of_new(caller)) return;
   free_orphans(*api);
-  settle_resize(block, [&] { api->free(&pool, block); });
   const Path path(*api, caller);
   const Weight weight = sampler.weigh(size, sample_interval);
   if (recorded.set(block))
@@ -104,20 +102,19 @@ bool leave_to_others(void* block, Release release) {
 }
 
 void Resize::begin(const HookGuard& hook_guard, void* old) {
-  if (announce_resize(old)) announced_ = old;
-  // With no room to announce it, the realloc is taken to succeed.
-  if (announced_ != nullptr || !record_free(hook_guard, old)) recorded.clear(old);
+  recorded.clear(old);
+  const Api* api = hook_guard.api();
+  if (api == nullptr) return;
+  // The copy that serves the process may be a program's own, and of an earlier release.
+  if (api->size == server::kFirstApiBytes) return api->free(&pool, old);
+  api->begin_resize(&pool, reinterpret_cast<uintptr_t>(old));
+  old_ = old;
 }
 
-void Resize::settle(const HookGuard& hook_guard, bool is_old_freed) const {
-  if (!is_old_freed) {
-    if (withdraw_resize(announced_)) recorded.set(announced_);
-    return;
-  }
-  const Api* api = hook_guard.api();
-  settle_resize(announced_, [&] {
-    if (api != nullptr) api->free(&pool, announced_);
-  });
+void Resize::finish(const HookGuard& hook_guard, Outcome outcome) const {
+  if (outcome == Outcome::failed) recorded.set(old_);
+  if (outcome == Outcome::resized && sample_interval == 0) return;
+  if (const Api* api = hook_guard.api()) api->end_resize(&pool, outcome == Outcome::failed);
 }
 
 }  // namespace kymo::hooks

@@ -53,22 +53,32 @@ bool leave_to_others(void* block, Release release);
 
 /// The old block's side of a realloc. Make it before the call. A realloc that succeeds counts as a free and an
 /// allocation, also where the block stays in its place, and one that fails counts as nothing.
+///
+/// Whether the block is freed is known only once the call returns, and by then another thread may have its address. So
+/// the resize is recorded beforehand, and the client settles it. No thread waits for another.
 class Resize {
  public:
+  enum class Outcome : uint8_t { resized, freed, failed };
+
   Resize(const HookGuard& hook_guard, void* old) {
     if (recorded.has(old)) begin(hook_guard, old);
   }
 
   /// Call this before the new block is noted.
-  void end(const HookGuard& hook_guard, bool is_old_freed) const {
-    if (announced_ != nullptr) settle(hook_guard, is_old_freed);
+  void end(const HookGuard& hook_guard, Outcome outcome) const {
+    if (old_ != nullptr) finish(hook_guard, outcome);
+  }
+
+  /// The outcome of a call that returns the new block. `frees_anyway` says whether a null result frees the old one.
+  static Outcome outcome_of(const void* block, bool frees_anyway) {
+    return block != nullptr ? Outcome::resized : frees_anyway ? Outcome::freed : Outcome::failed;
   }
 
  private:
   void begin(const HookGuard& hook_guard, void* old);
-  void settle(const HookGuard& hook_guard, bool is_old_freed) const;
+  void finish(const HookGuard& hook_guard, Outcome outcome) const;
 
-  void* announced_ = nullptr;
+  void* old_ = nullptr;
 };
 
 }  // namespace kymo::hooks

@@ -10,7 +10,6 @@
 #include "common/format/hook_variables.hpp"
 #include "server/preload/memory/allocators.hpp"
 #include "server/preload/memory/blocks.hpp"
-#include "server/preload/memory/resizes.hpp"
 
 namespace kymo::hooks {
 namespace {
@@ -50,7 +49,6 @@ void begin_once() {
   visit_modules([&](const LinkedModule& module) { modules.push(module); });
   for (const LinkedModule& module : modules) hook_if_allocator(module);
   sample_interval = number_in_variable(kMemorySampleVariable, 0);
-  pthread_atfork(nullptr, nullptr, forget_resizes);
   start_tracing();
   if (are_hooks_missing) report_missing_hooks();
 }
@@ -91,7 +89,7 @@ void* reallocate(void* old, size_t size, const Registers& caller) {
   if (function == nullptr) return nullptr;
   const Resize resize(hook_guard, old);
   void* block = function(old, size);
-  resize.end(hook_guard, block != nullptr || size == 0);
+  resize.end(hook_guard, Resize::outcome_of(block, size == 0));
   return note_allocation(hook_guard, block, size, caller);
 }
 

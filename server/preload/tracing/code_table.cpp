@@ -7,7 +7,7 @@
 
 #include "common/base/plain.hpp"
 #include "common/format/format.hpp"
-#include "server/preload/tracing/linkage.hpp"
+#include "server/platform/linux/linkage.hpp"
 
 namespace kymo::hooks {
 namespace {

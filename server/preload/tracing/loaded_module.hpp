@@ -1,24 +1,17 @@
 // Finds the module that an address belongs to.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 
+#include "server/platform/linux/linkage.hpp"
+
 namespace kymo::hooks {
 
-/// A half-open range: it includes `start`, but not `end`.
-struct AddressRange {
-  uintptr_t start = 0;
-  uintptr_t end = 0;
-
-  [[nodiscard]] bool contains(uintptr_t address) const { return address - start < end - start; }
-
-  /// Grows to cover `other` too.
-  void include(AddressRange other) {
-    *this = start == end ? other : AddressRange{std::min(start, other.start), std::max(end, other.end)};
-  }
-};
+using server::AddressRange;
+using server::LinkedModule;
+using server::Redirection;
+using server::visit_modules;
 
 /// The program or a library, as the loader has mapped it.
 struct LoadedModule {

@@ -1,10 +1,35 @@
-// For ThreadSanitizer: a crew's results come in order, and it can be given up at any time. Prints how many were right.
+// For ThreadSanitizer: the executor's users give their results in order, and can be destroyed at any time. Prints how
+// many of the pool's results were right, or nothing if the worker or the loader has failed.
 #include <cstdio>
 #include <memory>
 
-#include "client/capture/storage/ordered_work_pool.hpp"
+#include "client/capture/executor/loader.hpp"
+#include "client/capture/executor/ordered_work_pool.hpp"
+#include "client/capture/executor/worker.hpp"
+
+namespace {
+
+bool is_worker_in_order() {
+  int next = 0;
+  kymo::capture::Worker worker(8);
+  for (int job = 0; job < 4000; ++job) worker.post([&next, job] { next += next == job ? 1 : 0; });
+  worker.wait();
+  return next == 4000;
+}
+
+/// A key whose job has run, or was dropped, can be requested again.
+void load_until_done() {
+  std::atomic<int> loads = 0;
+  kymo::capture::Loader loader([] {});
+  for (uint64_t key = 0; key < 10'000; ++key) loader.request(key, [] { std::this_thread::yield(); });
+  while (loads < 100) loader.request(0, [&] { ++loads; });
+}
+
+}  // namespace
 
 int main() {
+  if (!is_worker_in_order()) return 1;
+  load_until_done();
   int right = 0;
   for (unsigned workers = 0; workers < 5; ++workers) {
     int next = 0;

@@ -193,6 +193,25 @@ TEST_CASE("inspectors that are saved with a capture run, unless a file has one o
   CHECK_FALSE(states.contains("replaced = old"));
 }
 
+TEST_CASE("in a cut, the saved inspectors go on from where they stood, with their time-outs") {
+  const Folder folder;
+  StreamBuilder builder = example();
+  const Derived derived(builder);
+  Annotations annotations;
+  annotations.inspectors = "inspector kept\n x -> y on end load\n y -> y on end load\n y -> z after 25ns\n";
+  REQUIRE(save_capture(derived.live.capture, derived.snapshot()->bytes, annotations, folder / "whole").ok());
+  must_succeed(test::kymo({"export", folder / "whole", "-o", folder / "cut.kymo", "--from", "40ns", "--to", "60ns"}));
+  const auto expected = Recording{folder / "whole"}.rows({"stats", "--states", "--from", "40ns", "--to", "60ns"});
+  const Recording cut{folder / "cut.kymo"};
+  const auto found = cut.rows({"stats", "--states"});
+  CHECK(found.at("kept = y").at("time_ns") == 15);
+  for (const char* row : {"kept = y", "kept = z"}) CHECK(found.at(row) == expected.at(row));
+  CHECK(info(cut.path).warnings == "");
+
+  write_file(folder / "edited", "inspector kept\n x -> y on begin load\n");
+  CHECK(cut.rows({"stats", "--states", "--inspect", folder / "edited"}).at("kept = x").at("time_ns") == 20);
+}
+
 TEST_CASE("more hits than are held at once are all taken") {
   constexpr Nanos kZones = 700'000;
   StreamBuilder builder(1);

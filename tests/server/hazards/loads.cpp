@@ -48,6 +48,13 @@ void deep() {
   say_peak_megabytes();
 }
 
+void leaked_begins() {
+  for (int64_t count = number(0); count != 0; --count) {
+    KYMO_BEGIN("never ended");
+    KYMO_ZONE("request");
+  }
+}
+
 void names() {
   for (int64_t count = number(0); count != 0; --count) {
     char name[32];
@@ -145,8 +152,14 @@ void endure() {
 }  // namespace
 
 Scenarios loads() {
-  return {{"short-threads", short_threads}, {"many-threads", many_threads},       {"deep", deep},    {"names", names},
-          {"interrupts", interrupts},       {"only-interrupts", only_interrupts}, {"endure", endure}};
+  return {{"short-threads", short_threads},
+          {"many-threads", many_threads},
+          {"deep", deep},
+          {"leaked-begins", leaked_begins},
+          {"names", names},
+          {"interrupts", interrupts},
+          {"only-interrupts", only_interrupts},
+          {"endure", endure}};
 }
 
 }  // namespace hazards

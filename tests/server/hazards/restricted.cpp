@@ -2,6 +2,7 @@
 // namespaces. It is also built without Kymo, to compare with. It keeps clear of the C++ library, so that it is small
 // enough to lock all of its memory.
 #include <dirent.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/capability.h>
@@ -337,7 +338,16 @@ void strict_mode() {
 // Namespaces and capabilities.
 
 /// Does it in the middle of a zone, with work on both sides.
+/// For a program without Kymo: runs the plugin that the second argument names, if there is one.
+void run_plugin() {
+  if (words[3] == nullptr) return;
+  void* plugin = dlopen(words[3], RTLD_NOW);
+  must(plugin != nullptr, "dlopen");
+  reinterpret_cast<void (*)()>(dlsym(plugin, "plugin_run"))();
+}
+
 void change_identity() {
+  run_plugin();
   KYMO_ZONE("across");
   work(1000);
   if (word(0) == "user") must(unshare(CLONE_NEWUSER) == 0, "unshare");
@@ -357,6 +367,7 @@ void change_identity() {
              setgid(65534) == 0,
          "setgid");
   }
+  run_plugin();
   work(1000);
   say(open("/dev/null", O_RDONLY));
 }

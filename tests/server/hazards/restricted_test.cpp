@@ -307,6 +307,20 @@ TEST_CASE("a program can make and enter namespaces, and its stream goes on" * do
   }
 }
 
+TEST_CASE("it can do so too where only a plugin links Kymo" * doctest::skip(!has_user_namespaces())) {
+  for (const char* plugin : {"kymo-zones-shared.so", "kymo-zones-static.so"}) {
+    for (const char* change : {"user", "user+net", "mount"}) {
+      CAPTURE(plugin);
+      CAPTURE(change);
+      const Folder folder;
+      const Words program = restricted({"change-identity", change, built(plugin)}, "-bare");
+      must_succeed(run(program, {"KYMO_OUTPUT=" + folder / "own"}));
+      must_succeed(run(launched_to(folder / "out", program)));
+      for (const char* file : {"own", "out"}) CHECK(stats(folder / file).at("plugin").count == 2);
+    }
+  }
+}
+
 TEST_CASE("a program can keep a capability across a change of user" * doctest::skip(!can_be_any_user())) {
   check_one_stream_across("capabilities");
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/analysis/search/zone_query.hpp"
-#include "client/capture/storage/loader.hpp"
+#include "client/capture/executor/loader.hpp"
 #include "client/record/recovery/spool.hpp"
 #include "client/record/session.hpp"
 #include "client/viewer/models/analysis_models.hpp"

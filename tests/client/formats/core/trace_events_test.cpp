@@ -1,91 +1,14 @@
-#include <doctest/doctest.h>
-
-#include <fmt/format.h>
-
-#include <set>
-
 #include "client/analysis/zones/busy_range.hpp"
-#include "client/capture/storage/reader.hpp"
-#include "client/formats/open.hpp"
-#include "tests/support/queries.hpp"
+#include "tests/client/formats/core/trace.hpp"
 
 using namespace kymo;
 using namespace kymo::test;
 
 namespace {
 
-/// Its text has single quotes for double ones.
-struct Trace {
-  explicit Trace(std::string text) {
-    std::replace(text.begin(), text.end(), '\'', '"');
-    write_file(path, text);
-    Result<std::shared_ptr<Capture>> opened = open_any(path);
-    REQUIRE_MESSAGE(opened.ok(), opened.error().message);
-    capture = *opened;
-    snapshot = capture->snapshot();
-  }
-
-  /// Each track's zones, level by level, with their times in nanoseconds and their texts.
-  [[nodiscard]] std::string zones(TrackKind kind = TrackKind::zones) const {
-    std::string text;
-    Reader reader(*capture);
-    for (const auto& track : snapshot->tracks) {
-      if (track->kind != kind || track->roots.empty()) continue;
-      text += text.empty() ? "" : "| ";
-      const auto leaf = reader.zones(track->roots[0]);
-      for (uint32_t depth = 0; depth < leaf->rows.size(); ++depth) {
-        for (uint32_t index = 0; index < leaf->rows[depth].size(); ++index) {
-          const Zone& zone = leaf->rows[depth][index];
-          text += std::string(depth, '>') + capture->dictionary.text(capture->dictionary.label(zone.label).name) + " " +
-                  std::to_string(zone.begin) + (zone.unfinished ? "~" : "-") + std::to_string(zone.end) + " ";
-          for (const ZoneDetail& detail : leaf->details)
-            text += detail.depth == depth && detail.index == index ? "(" + detail.text + ") " : "";
-        }
-      }
-    }
-    return text;
-  }
-
-  /// Each as "FROM-TO " in microseconds, in order.
-  [[nodiscard]] std::string arrows() const {
-    std::set<std::pair<Nanos, Nanos>> times;
-    for (const auto& series : snapshot->series) {
-      if (series->kind != SeriesKind::arrivals) continue;
-      const auto leaf = Reader(*capture).points(series->roots[0]);
-      for (const Point& point : leaf->points) {
-        const CausalLink link = CausalLink::read(point.text, snapshot->tracks.size()).value();
-        times.emplace(link.from_time / kMicrosecond, link.to_time / kMicrosecond);
-      }
-    }
-    std::string text;
-    for (const auto& [from, to] : times) text += fmt::format("{}-{} ", from, to);
-    return text;
-  }
-
-  /// Each function's inclusive weight.
-  [[nodiscard]] std::map<std::string, int64_t> weights() const {
-    std::map<std::string, int64_t> result;
-    for (const auto& [name, row] : samples(path)) result[name] = row.weight;
-    return result;
-  }
-
-  [[nodiscard]] std::string remarks() const {
-    std::string text;
-    for (const Remark& remark : snapshot->remarks) text += remark.text + "\n";
-    return text;
-  }
-
-  Folder folder;
-  std::string path = folder / "trace";
-  std::shared_ptr<Capture> capture;
-  std::shared_ptr<const Snapshot> snapshot;
-};
-
 const std::string kOne = "{'name':'a','ph':'X','ts':1,'dur':1}";
 const std::string kTwo = "{'name':'b','ph':'X','ts':3,'dur':1}";
 const std::string kBoth = "a 1000-2000 b 3000-4000 ";
-
-using Weights = std::map<std::string, int64_t>;
 
 std::string complete(const std::string& name, const std::string& time, const std::string& duration) {
   return fmt::format("{{'name':'{}','ph':'X','ts':{},'dur':{}}},", name, time, duration);
@@ -93,34 +16,6 @@ std::string complete(const std::string& name, const std::string& time, const std
 
 std::string event(char phase, const std::string& name, int time, int pid = 1) {
   return fmt::format("{{'name':'{}','ph':'{}','ts':{},'pid':{},'id':7,'bp':'e'}},", name, phase, time, pid);
-}
-
-struct Script {
-  std::string function;
-  std::string url = "file:///site/index.js";
-  int line = 0;
-  int column = 0;
-};
-
-/// A .cpuprofile whose nodes from 1 on are those functions, with the further members of `rest`.
-std::string cpu_profile(const std::vector<Script>& functions, const std::string& rest) {
-  std::string nodes;
-  for (size_t index = 0; index < functions.size(); ++index) {
-    const Script& each = functions[index];
-    nodes += fmt::format(
-        "{{'id':{},'hitCount':{},'callFrame':{{'functionName':'{}','url':'{}','lineNumber':{},'columnNumber':{}}}}},",
-        index + 1, index + 1, each.function, each.url, each.line, each.column);
-  }
-  return "{'nodes':[" + nodes + "]," + rest + "}";
-}
-
-std::string refusal_of(std::string text) {
-  const Folder folder;
-  std::replace(text.begin(), text.end(), '\'', '"');
-  write_file(folder / "trace", text);
-  const Result<std::shared_ptr<Capture>> opened = open_any(folder / "trace");
-  REQUIRE_FALSE(opened.ok());
-  return opened.error().message;
 }
 
 }  // namespace
@@ -458,61 +353,18 @@ TEST_CASE("markers of length 0 do not hide a profile's samples") {
       2);
 }
 
-TEST_CASE("a sample of V8 weighs the time since the one before it, in order of time") {
-  const auto weights = [](const std::string& samples, const std::string& deltas) {
-    return Trace(
-               cpu_profile({{"a"}, {"b"}}, "'startTime':500,'samples':[" + samples + "],'timeDeltas':[" + deltas + "]"))
-        .weights();
-  };
-  CHECK(weights("1,2,2,2", "80000,200,200,200") == Weights{{"a", 200'000}, {"b", 600'000}});
-  CHECK(weights("1,1,2,1", "100,300,-100,200") == Weights{{"a", 300'000}, {"b", 200'000}});
-  CHECK(weights("1,1,1,2,1", "100,100,100,900100,100") ==
-        Weights{{"a", 400'000}, {"b", 100'000}, {"[unsampled]", 900'000'000}});
-
-  // More than are sorted at once, of which every third is late.
-  std::string samples;
-  std::string deltas;
-  for (int round = 0; round < 50'000; ++round) {
-    samples += "1,1,2,";
-    deltas += "20,20,-10,";
-  }
-  CHECK(weights(samples, deltas) == Weights{{"a", 1'000'000'000}, {"b", 500'000'000}});
+TEST_CASE("a flow connects across two traces that are merged") {
+  const Trace client("[" + complete("send", "0", "5") + event('s', "rpc", 2));
+  const Trace server("[" + complete("serve", "8", "5") + event('f', "rpc", 9));
+  const Recording both{client.folder / "both.kymo"};
+  must_succeed(kymo::test::kymo({"merge", client.path, server.path, "-o", both.path}));
+  CHECK(both.rows({"stats", "--flows"}).at("rpc").at("max_ns") == 7000);
 }
 
-TEST_CASE("every layout of V8's profiles is read") {
-  const std::string times = "'startTime':0,'endTime':60,'samples':[1,2,2],'timeDeltas':[20,20,20]";
-  const std::string tree =
-      "'head':{'children':[{'functionName':'a','children':[],'hitCount':1,'id':1},"
-      "{'id':2,'functionName':'b','hitCount':2}],'functionName':'(root)','id':9},'startTime':3.5,'endTime':3.50006";
-  for (const std::string& text :
-       {cpu_profile({{"a"}, {"b"}}, times), "{'id':1,'profile':" + cpu_profile({{"a"}, {"b"}}, times) + "}",
-        cpu_profile({{"a"}, {"b"}}, "'startTime':0,'endTime':60"),
-        "{'samples':[1,2,2" + std::string(300'000, ' ') + "]," + cpu_profile({{"a"}, {"b"}}, times).substr(1),
-        "{" + tree + ",'samples':[1,2,2],'timestamps':[3500020,3500040,3500060]}", "{" + tree + ",'samples':[2,1,2]}",
-        "{" + tree + "}"}) {
-    CAPTURE(text.substr(0, 400));
-    const Trace trace(text);
-    CHECK(trace.weights() == Weights{{"a", 20'000}, {"b", 40'000}});
-    CHECK(info(trace.path).samples == 3);
+TEST_CASE("the export of a capture that is not complete reads back as not complete") {
+  for (const bool is_cut : {false, true}) {
+    const Trace trace("[" + kOne + (is_cut ? ",{'name':" : "]"));
+    must_succeed(kymo::test::kymo({"export", trace.path, "-o", trace.folder / "again.json"}));
+    CHECK(info(trace.folder / "again.json").complete == !is_cut);
   }
-  CHECK(contains(refusal_of(cpu_profile({}, "'samples':[]")), "profile of V8 without any sample"));
-  CHECK(contains(refusal_of("{'head':{'callFrame':{},'selfSize':8,'children':[]}}"), "heap profile"));
-  CHECK(contains(refusal_of("[{'ph':'E','ts':'soon'}]"), "time is missing"));
-}
-
-TEST_CASE("JavaScript functions of one name are told apart, and match between two profiles") {
-  const std::vector<Script> functions{{"step", "file:///site/ui/main.js", 3}, {"step", "file:///site/net/main.js", 3},
-                                      {"", "file:///site/util.js", 10},       {"", "file:///site/util.js", 20, 4},
-                                      {"", "file:///site/util.js", 20, 30},   {"step", "file:///site/ui/main.js", 3}};
-  const Trace all(cpu_profile(functions, "'startTime':0,'samples':[1,2,3,4,5,6],'timeDeltas':[1,2,3,4,5,6]"));
-  CHECK(all.weights() == Weights{{"step (ui/main.js)", 7000},
-                                 {"step (net/main.js)", 2000},
-                                 {"(anonymous) (util.js:11)", 3000},
-                                 {"(anonymous) (util.js:21) #1", 4000},
-                                 {"(anonymous) (util.js:21) #2", 5000}});
-  const Trace one(cpu_profile(functions, "'startTime':0,'samples':[2,2],'timeDeltas':[9,9]"));
-  CHECK(one.weights() == Weights{{"step", 18000}});
-  const auto rows = Recording{one.path}.rows({"compare", all.path});
-  CHECK(rows.size() == 5);
-  CHECK(rows.contains("step (net/main.js)"));
 }

@@ -197,6 +197,28 @@ TEST_CASE("perf's text reads the same after an editor has had it") {
             .stacks("", true) == expected);
 }
 
+TEST_CASE("perf's text that ends within a line loses that sample, and says so") {
+  const std::string sample = "app 1 2.5: cycles:\n\t 4010 leaf(int) (/a)\n\t 4020 main (/a)\n\n";
+  for (const char* end : {"app 1 2.6: cyc", "app 1 2.6: cycles:\n\t 4010 leaf(int)",
+                          "app 1 2.6: cycles:\n\t 4010 leaf(int) (/a)\n\t 4020 main (/"}) {
+    CAPTURE(end);
+    const Imported it(sample + end);
+    CHECK(it.stacks() == "main|leaf(int) 1 1\n");
+    CHECK(contains(it.warnings, "ends in the middle of a sample"));
+    CHECK(it.capture->snapshot()->streams[0].ending == Ending::dropped);
+  }
+}
+
+TEST_CASE("perf's times may count from its first sample, or from the one before") {
+  const auto duration_of = [](std::initializer_list<const char*> times) {
+    std::string text;
+    for (const char* time : times) text += std::string("app 1 ") + time + ": 1000000 cpu-clock:\n\t 10 f (/a)\n\n";
+    return Imported(text).duration();
+  };
+  CHECK(duration_of({"0.000000", "0.002000", "0.003000", "0.006000"}) == 7 * kMillisecond);
+  CHECK(duration_of({"0.000000", "0.002000", "0.001000", "0.003000"}) == 7 * kMillisecond);
+}
+
 TEST_CASE("perf's source lines are kept, and its other extras do no harm") {
   const Imported it(
       "app  12  5.000001: cycles: \n"
@@ -231,6 +253,9 @@ TEST_CASE("a weight with a comma or grouped digits is read whole, or refused as 
   CHECK(Imported("a 1.250\n").stacks() == "a 1 1250000\n");
   CHECK(contains(Imported("a 7\nb 1,250\n").error, "line 2: the weight '1,250' is ambiguous"));
   CHECK(contains(Imported("a 7\nb 1 050\n").error, "line 2: the weight '050' is ambiguous"));
+  CHECK(contains(Imported("a 7\nb 1 234\n").error, "line 2: the last two numbers may be one weight"));
+  CHECK(Imported("a 7000\nb 1 234\n").stacks() == "a 1 7000\nb 1 1 234\n");
+  CHECK(Imported("a 7\nb 1\t234\n").stacks() == "a 1 7\nb 1 1 234\n");
   CHECK(contains(Imported("a 7\nb \u22124\n").warnings, "below 0"));
 
   const auto sample = [](const std::string& columns) {

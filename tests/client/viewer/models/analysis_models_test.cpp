@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "client/capture/storage/loader.hpp"
+#include "client/capture/executor/loader.hpp"
 #include "tests/support/examples.hpp"
 #include "tests/support/queries.hpp"
 #include "tests/support/timeline_fixture.hpp"

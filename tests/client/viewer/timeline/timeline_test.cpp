@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-#include "client/capture/storage/loader.hpp"
+#include "client/capture/executor/loader.hpp"
 #include "client/viewer/timeline/navigation.hpp"
 #include "tests/support/child.hpp"
 #include "tests/support/timeline_fixture.hpp"

@@ -1,4 +1,4 @@
-#include "server/preload/tracing/linkage.hpp"
+#include "server/platform/linux/linkage.hpp"
 
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -8,7 +8,7 @@
 #include <cstring>
 #include <tuple>
 
-namespace kymo::hooks {
+namespace kymo::server {
 namespace {
 
 /// The parts of a DT_GNU_HASH table. Each bucket has the index of its first symbol. A bucket's symbols are consecutive,
@@ -212,4 +212,4 @@ bool rebind_imports(std::span<const Redirection> redirections) {
   return is_done;
 }
 
-}  // namespace kymo::hooks
+}  // namespace kymo::server

@@ -1,7 +1,8 @@
 // Changes what the dynamic loader binds a function's name to.
 //
-// LD_PRELOAD alone falls short in two ways. A plugin that is opened with RTLD_DEEPBIND looks in its own dependencies
-// first, and so never finds a preloaded hook. And a preloaded library must not export a name such as `mallocx`, since
+// Exporting a hook under the function's name falls short in three ways. A plugin's exports come after the C library's.
+// A plugin that is opened with RTLD_DEEPBIND looks in its own dependencies first, and so never finds a preloaded hook.
+// And a preloaded library must not export a name such as `mallocx`, since
 // programs test for that symbol to learn which allocator they have. So the entry in the defining module's own symbol
 // table is made to point at the hook. Every later look-up that would have found the function finds the hook, and a name
 // that no module defines stays undefined. No code is changed, and nothing here allocates.
@@ -9,13 +10,25 @@
 
 #include <link.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
 
-#include "server/preload/tracing/loaded_module.hpp"
+namespace kymo::server {
 
-namespace kymo::hooks {
+/// A half-open range: it includes `start`, but not `end`.
+struct AddressRange {
+  uintptr_t start = 0;
+  uintptr_t end = 0;
+
+  [[nodiscard]] bool contains(uintptr_t address) const { return address - start < end - start; }
+
+  /// Grows to cover `other` too.
+  void include(AddressRange other) {
+    *this = start == end ? other : AddressRange{std::min(start, other.start), std::max(end, other.end)};
+  }
+};
 
 struct Redirection {
   uintptr_t function;
@@ -28,7 +41,7 @@ class LinkedModule {
   explicit LinkedModule(const dl_phdr_info& info);
 
   static std::optional<LinkedModule> containing(uintptr_t address);
-  /// The preloaded library that this code is part of.
+  /// The module that this code is part of.
   static LinkedModule own();
 
   [[nodiscard]] AddressRange range() const { return range_; }
@@ -82,4 +95,4 @@ void visit_modules(Visit visit) {
   dl_iterate_phdr(each, &visit);
 }
 
-}  // namespace kymo::hooks
+}  // namespace kymo::server
