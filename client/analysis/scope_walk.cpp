@@ -232,8 +232,9 @@ bool visit_paths(Reader& reader, const Snapshot& snapshot, const Scope& scope, c
           visit(track_index, scope.event != 0 ? weighed(reader.dictionary(), std::move(table)) : std::move(table));
         };
         const auto enter = [&](const NodeRef& ref, const ZoneNode& node) {
-          std::optional<PathTable> table =
-              walk.holds_whole(ref) && !walk.has_gates() ? PathTable::decode(node.paths) : std::nullopt;
+          std::optional<PathTable> table = walk.holds_whole(ref) && !walk.has_gates()
+                                               ? PathTable::decode(node.paths, reader.dictionary())
+                                               : std::nullopt;
           if (table) pool.add({}, [&, whole = std::move(*table)]() mutable { give(walk.narrowed(std::move(whole))); });
           return table.has_value();
         };

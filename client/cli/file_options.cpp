@@ -88,7 +88,8 @@ void add_import(CLI::App& app, ImportOptions& options, std::optional<Command>& r
   command.add_option("IN", options.file, "A file, or - for standard input")->required()->type_name("");
   add_capture_output(command, options.output);
   command.footer(
-      "It reads Trace Event JSON, folded stacks, perf script text, pprof, BTF and Kymo's CSV, plain or packed with\n"
+      "It reads Trace Event JSON, folded stacks, perf script text, pprof, BTF and Kymo's CSV, plain or compressed "
+      "with\n"
       "gzip or zstd. Every other command takes these too; a capture only opens faster.\n\n"
       "Examples:\n  kymo import trace.json.gz -o trace.kymo\n  perf script | kymo import - -o perf.kymo");
   command.callback([&] {
@@ -114,7 +115,7 @@ void add_compact(CLI::App& app, CompactOptions& options, std::optional<Command>&
   command.add_option("FILE", options.file, "A capture, or another tool's trace")->required()->type_name("");
   add_capture_output(command, options.output);
   command.footer(
-      "It packs with zstd. Nothing is left out, and the result opens like any capture.\n\n"
+      "It compresses with zstd. Nothing is left out, and the result opens like any capture.\n\n"
       "Example:\n  kymo compact run.kymo -o small.kymo");
   command.callback([&] {
     if (options.output == kStandardStream) throw CLI::ValidationError("--output", "compact needs a file to write");
@@ -148,7 +149,7 @@ void check_output(ExportOptions& options) {
   if (!is_named && PrintOptions::format_of(options.output))
     throw CLI::ValidationError("for a picture, use `kymo render`");
   if (!is_named && (options.output.ends_with(".gz") || options.output.ends_with(".zst")))
-    throw CLI::ValidationError("an export is not packed; pipe it, as in `-o - --format json | gzip > run.json.gz`");
+    throw CLI::ValidationError("an export is not compressed; pipe it, as in `-o - --format json | gzip > run.json.gz`");
   std::string endings;
   for (const ExportFormat& each : export_formats()) endings += fmt::format(" {}{}", is_named ? "" : ".", each.name);
   throw CLI::ValidationError(is_named ? "--format must be one of" + endings

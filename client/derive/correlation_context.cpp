@@ -1,5 +1,7 @@
 #include "client/derive/correlation_context.hpp"
 
+#include <cassert>
+
 #include <fmt/core.h>
 
 namespace kymo::derive {
@@ -53,6 +55,7 @@ uint32_t CorrelationContext::open(TrackRecord record) {
 }
 
 void CorrelationContext::close(uint32_t track, Nanos time) {
+  assert(opened_ != 0);
   writer.close(track, time);
   --opened_;
 }

@@ -120,7 +120,7 @@ void Correlator::take_block(TrackIndex thread, const Block& block, const std::ve
 
 void Correlator::take_site(const SiteRecord& site) {
   Dictionary& dictionary = context.writer.dictionary();
-  if (site.name == "(too many names)")
+  if (site.name == kOverflowName)
     context.note_limit("the program has over 16,384 names of tasks and wrapped locks; later ones are '{}'", site.name);
   if (!site.unit.empty() && site.module.empty())
     units_.emplace(dictionary.add_name(site.name), dictionary.add_name(site.unit));

@@ -19,12 +19,9 @@ Result<std::shared_ptr<Capture>> load_symbols(const File& file, const std::vecto
   TrackDeriver deriver({folders});
   Result<std::shared_ptr<Capture>> capture = derive_again(file, deriver, on_progress);
   if (!capture.ok() || deriver.has_found_symbols()) return capture;
-  std::string message = "nothing in " + folders.back() + " names any more of the code";
-  const std::shared_ptr<const Snapshot> snapshot = (*capture)->snapshot();
-  for (const Remark& remark : snapshot->remarks) {
-    if (remark.text.starts_with(folders.back())) return Error{message.append("; ").append(remark.text)};
-  }
-  return Error{message};
+  const std::string& mismatch = deriver.first_mismatch();
+  return Error{"nothing in " + folders.back() + " names any more of the code" +
+               (mismatch.empty() ? "" : "; " + mismatch)};
 }
 
 Result<std::shared_ptr<Capture>> open_with_symbols(const File& file, const std::vector<std::string>& folders,

@@ -1,5 +1,7 @@
 #include "client/derive/overlap_rows.hpp"
 
+#include <cassert>
+
 namespace kymo::derive {
 
 std::optional<uint32_t> OverlapRows::claim(CorrelationContext& context, TrackKind kind, std::string_view name,
@@ -7,6 +9,7 @@ std::optional<uint32_t> OverlapRows::claim(CorrelationContext& context, TrackKin
   if (!free_.empty()) {
     const uint32_t number = free_.top();
     free_.pop();
+    assert(number < rows_.size());
     return number;
   }
   // A few names with very many rows must not leave other names without any.

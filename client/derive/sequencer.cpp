@@ -1,5 +1,7 @@
 #include "client/derive/sequencer.hpp"
 
+#include <cassert>
+
 #include <queue>
 
 namespace kymo::derive {
@@ -51,6 +53,7 @@ void Sequencer::release(Nanos until, size_t bytes_to_keep, const Take& take) {
         continue;
       }
       last_time_ = step.time;
+      assert(bytes_ >= bytes_in(step));
       bytes_ -= bytes_in(step);
       queue.put_off_to.reset();
       queue.steps.pop_front();

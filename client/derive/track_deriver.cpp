@@ -197,6 +197,10 @@ void TrackDeriver::end(Indexer& /*indexer*/, uint32_t stream, Nanos time) {
   entry.mapped()->forget(time);
 }
 
+const std::string& TrackDeriver::first_mismatch() const {
+  return shared_->symbols.first_mismatch();
+}
+
 bool TrackDeriver::has_found_symbols() const {
   return shared_->symbols.has_found_any();
 }

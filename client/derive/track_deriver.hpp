@@ -25,6 +25,8 @@ class TrackDeriver final : public Deriver {
                   const std::vector<OpenZone>& stack) override;
   void end(Indexer& indexer, uint32_t stream, Nanos time) override;
   [[nodiscard]] bool has_found_symbols() const;
+  /// See SymbolTable::first_mismatch.
+  [[nodiscard]] const std::string& first_mismatch() const;
 
  private:
   struct Shared;

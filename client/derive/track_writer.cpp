@@ -1,5 +1,7 @@
 #include "client/derive/track_writer.hpp"
 
+#include <cassert>
+
 namespace kymo::derive {
 namespace {
 
@@ -92,6 +94,7 @@ void TrackWriter::add(uint32_t track, Symbol symbol, Nanos time, int64_t number,
   if (has_payload(symbol))
     state.payload_bytes += (kind_of(symbol) == EventKind::position ? 2 : kMaxVarintBytes + 3) + text.size();
   const EventKind kind = kind_of(symbol);
+  assert(kind != EventKind::end || state.depth != 0);
   if (kind == EventKind::begin || kind == EventKind::begin_named) ++state.depth;
   if (kind == EventKind::end) --state.depth;
   if (kind == EventKind::cut) state.depth = 0;
@@ -99,6 +102,7 @@ void TrackWriter::add(uint32_t track, Symbol symbol, Nanos time, int64_t number,
 
 void TrackWriter::begin_in_past(uint32_t track, uint32_t site, Nanos begin, Nanos time) {
   OpenTrack& state = at(track);
+  assert(state.depth == 0 && track >= kFirstTrackId);
   // The next event adds the track to `waiting_` again. Removing it first keeps the list from growing with each such
   // zone.
   if (!waiting_.empty() && waiting_.back() == track) waiting_.pop_back();

@@ -53,9 +53,9 @@ constexpr UnsupportedFormat kUnsupportedFormats[] = {
     {"PK\x03\x04", "", "a zip archive or a workbook; unpack it, or save the sheet as CSV"},
     {"\xfd"
      "7zXZ",
-     "", "packed with xz; use: xz -dc FILE | kymo import - -o FILE.kymo"},
-    {"BZh", "1AY&SY", "packed with bzip2; use: bzip2 -dc FILE | kymo import - -o FILE.kymo"},
-    {"\x04\x22\x4d\x18", "", "packed with LZ4; use: lz4 -dc FILE | kymo import - -o FILE.kymo"},
+     "", "compressed with xz; use: xz -dc FILE | kymo import - -o FILE.kymo"},
+    {"BZh", "1AY&SY", "compressed with bzip2; use: bzip2 -dc FILE | kymo import - -o FILE.kymo"},
+    {"\x04\x22\x4d\x18", "", "compressed with LZ4; use: lz4 -dc FILE | kymo import - -o FILE.kymo"},
     {"", "\0ustar"sv, "a tar archive; unpack it first"},
     {"\x7f"
      "ELF",

@@ -1,10 +1,11 @@
 // Return types for operations that can fail: `Status` for those without a value, and `Result<T>` for those with one.
 #pragma once
 
-#include <cassert>
 #include <optional>
 #include <string>
 #include <utility>
+
+#include "common/base/check.hpp"
 
 namespace kymo {
 
@@ -40,7 +41,7 @@ class [[nodiscard]] Result {
   [[nodiscard]] const Error& error() const { return error_; }
 
   T& operator*() {
-    assert(ok());
+    KYMO_CHECK(ok());
     return *value_;
   }
   T* operator->() { return &**this; }

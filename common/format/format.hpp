@@ -149,6 +149,9 @@ constexpr uint8_t kDerived = 1;
 enum class Codec : uint8_t { lz4 = 1, zstd = 2 };
 constexpr uint64_t kBestPackingRatio = 255;
 
+/// The reason in the `refusal` of a hello that had no token.
+constexpr const char* kNeedsToken = "it needs a token";
+
 /// Why a stream ended. A stream with no end chunk is `dropped`.
 enum class Ending : uint8_t {
   none = 0,
@@ -243,6 +246,8 @@ enum class Extension : uint8_t {
 enum class Phase : uint8_t { begin, step, end, ready };
 
 constexpr std::string_view kFrameUnit = "frame";
+/// The name that stands for all names past a limit.
+constexpr const char* kOverflowName = "(too many names)";
 
 constexpr int64_t kMaxAmount = int64_t{1} << 40;
 

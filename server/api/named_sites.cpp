@@ -14,7 +14,7 @@ struct Entry {
   std::array<char, 16> unit;
 };
 
-constinit kymo_site overflow{0, 0, 0, 0, "(too many names)", "", "", ""};
+constinit kymo_site overflow{0, 0, 0, 0, kOverflowName, "", "", ""};
 constinit ChunkedArray<Entry, kMaxNamedSites, 256> entries;
 constinit std::atomic<uint32_t> count = 0;
 constexpr size_t kSlots = size_t{2} * kMaxNamedSites;

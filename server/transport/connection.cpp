@@ -90,8 +90,7 @@ void Connection::greet(const Credentials& credentials) {
 
   ByteReader in(chunk.body);
   const HelloRecord hello = HelloRecord::read(in);
-  if (!tokens_match(hello.token, credentials.token))
-    return refuse(hello.token.empty() ? "it needs a token" : "wrong token");
+  if (!tokens_match(hello.token, credentials.token)) return refuse(hello.token.empty() ? kNeedsToken : "wrong token");
   if (hello.place.start != 0 && hello.place.start != credentials.start) return refuse("it has been started again");
   is_unauthenticated_ = false;
   client_ = hello.client;

@@ -20,6 +20,7 @@ function(kymo_fuzz_target name)
     file(GLOB found CONFIGURE_DEPENDS found/${name})
     add_test(NAME replay_${name} COMMAND kymo-replay-${name} ${found})
     set_tests_properties(replay_${name} PROPERTIES TIMEOUT 300)
+    set_property(GLOBAL APPEND PROPERTY KYMO_REPLAYS ${name})
   endif()
 endfunction()
 

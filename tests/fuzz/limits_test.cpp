@@ -161,7 +161,7 @@ TEST_CASE("at most 2,097,152 zones are open at once") {
   forger.end();
   CHECK(opened(forger.out.written(), kAtLimit) ==
         "limit reached: the first thread with open zones that found no room is '(no name)'\n"
-"a block was left out, since it goes past the limit of 2,097,152 zones open at once (1,472 times)\n");
+        "a block was left out, since it goes past the limit of 2,097,152 zones open at once (1,472 times)\n");
 }
 
 TEST_CASE("many threads with deep stacks do not keep their growing leaves in memory") {
@@ -346,6 +346,15 @@ TEST_CASE("an index whose nodes share their children is not walked once for each
   CHECK(opened(bytes, {}, look) == "parts of the file are damaged, and are left out\n");
 }
 
+TEST_CASE("a node with a name or a label that the dictionary lacks counts as damaged") {
+  for (const ZoneNode& node : {ZoneNode{.table = {{.name = 1000}}}, ZoneNode{.stack = {{1000, 0}}}}) {
+    Capture forged(file_with(bytes_of(Preamble{})), Store::Access::append);
+    const NodeRef leaf{node.write(forged.store), 0, 0, 10};
+    const auto found = Reader(forged).zone_node(leaf);
+    CHECK((found->table.empty() && found->stack.empty() && forged.has_unreadable_parts));
+  }
+}
+
 TEST_CASE("a manifest that says what no indexer would is not believed, whatever its checksum") {
   Capture forged(file_with(bytes_of(Preamble{})), Store::Access::append);
   const NodeRef leaf{ZoneNode().write(forged.store), 0, 0, 10};
@@ -372,6 +381,12 @@ TEST_CASE("a manifest that says what no indexer would is not believed, whatever 
   }
   SUBCASE("a node in two trees") {
     manifest.tracks.push_back(manifest.tracks[0]);
+  }
+  SUBCASE("a label that the dictionary lacks") {
+    track.stack = {{1000, 5}};
+  }
+  SUBCASE("a name that the dictionary lacks") {
+    track.unit = 1000;
   }
   SUBCASE("a time out of range") {
     manifest.streams[0].end = kLatestTime + 1;

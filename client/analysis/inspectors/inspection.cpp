@@ -37,7 +37,8 @@ class HitCollector {
   bool add(const Trigger& trigger, uint32_t number) {
     number_ = number;
     messages_ = 0;
-    if (trigger.kind <= Trigger::Kind::state) return add_zones(trigger);
+    using enum Trigger::Kind;
+    if (trigger.kind == begin || trigger.kind == end || trigger.kind == state) return add_zones(trigger);
     return std::all_of(snapshot_.series.begin(), snapshot_.series.end(),
                        [&](const auto& series) { return add_points(trigger, *series); });
   }

@@ -103,24 +103,16 @@ std::vector<std::string> warnings_of(const Capture& capture, const Snapshot& sna
 }
 
 std::vector<std::string> notes_of(const Snapshot& snapshot) {
-  constexpr std::string_view kOne = "the chart ";
-  constexpr std::string_view kMissing = " is missing: ";
   std::vector<std::string> notes;
-  std::string names;
-  std::string cause;
+  std::string charts;
+  std::string last_cause;
   for (const Remark& remark : snapshot.remarks) {
     if (remark.is_warning) continue;
-    const std::string text = printable(remark.text);
-    const size_t end = text.starts_with(kOne) ? text.find(kMissing) : std::string::npos;
-    const std::string name = end != std::string::npos ? text.substr(kOne.size(), end - kOne.size()) : "";
-    const std::string last_cause = std::exchange(cause, name.empty() ? "" : text.substr(end + kMissing.size()));
-    if (!cause.empty() && cause == last_cause) {
-      names.append(", ").append(name);
-      notes.back() = fmt::format("the charts {} are missing: {}", names, cause);
-    } else {
-      names = name;
-      notes.push_back(text);
-    }
+    const bool has_same_cause = std::exchange(last_cause, remark.cause) == remark.cause && !remark.cause.empty();
+    charts = fmt::format("{}'{}'", has_same_cause ? charts + ", " : "", remark.chart);
+    if (has_same_cause) notes.pop_back();
+    notes.push_back(
+        printable(has_same_cause ? fmt::format("the charts {} are missing: {}", charts, remark.cause) : remark.text));
   }
   if (const std::optional<Range> busy = busy_range(snapshot)) {
     notes.push_back("the tracks lie far apart in time, as if on different clocks; pictures start with the busiest " +
@@ -146,10 +138,7 @@ std::string overhead_note(Reader& reader, const Snapshot& snapshot) {
 std::vector<std::string> missing_charts(const Snapshot& snapshot) {
   std::vector<std::string> names;
   for (const char* name : kChartNames) {
-    const std::string start = fmt::format("the chart '{}' is missing", name);
-    if (std::any_of(snapshot.remarks.begin(), snapshot.remarks.end(),
-                    [&](const Remark& remark) { return remark.text.starts_with(start); }))
-      names.emplace_back(name);
+    if (std::ranges::find(snapshot.remarks, name, &Remark::chart) != snapshot.remarks.end()) names.emplace_back(name);
   }
   return names;
 }

@@ -3,7 +3,6 @@
 #include "client/analysis/units.hpp"
 #include "common/format/observation.hpp"
 
-#include <charconv>
 #include <set>
 
 #include "client/analysis/zones/point_lookup.hpp"
@@ -22,7 +21,6 @@ std::optional<Scheduling> scheduling_of(Reader& reader, const Snapshot& snapshot
                              ? reader.dictionary().label(first.zones[0].label).name
                              : 0;
   for (const NameRow& row : statistics(reader, snapshot, {range, {schedule}})) {
-    const std::string& name = reader.dictionary().text(row.name);
     const RunState state = reader.dictionary().name(row.name).state;
     const uint64_t begun = row.count() - (row.name == earlier ? 1 : 0);
     if (state == RunState::preempted || state == RunState::blocked) result.switches += begun;
@@ -33,8 +31,7 @@ std::optional<Scheduling> scheduling_of(Reader& reader, const Snapshot& snapshot
       add_to(result.preempted, row.inclusive);
     } else if (is_blocked(state)) {
       add_to(result.blocked, row.inclusive);
-    } else if (uint32_t core = 0;
-               std::from_chars(&name[name.find(' ') + 1], name.data() + name.size(), core).ec == std::errc()) {
+    } else if (const uint32_t core = reader.dictionary().name(row.name).core; core != kNoCore) {
       result.cores[core] = row.inclusive;
     }
   }

@@ -1,5 +1,7 @@
 #include "client/capture/executor/executor.hpp"
 
+#include <cassert>
+
 #include <algorithm>
 #include <charconv>
 #include <cstring>
@@ -93,6 +95,7 @@ bool Executor::run_one(std::unique_lock<std::mutex>& lock) {
 
 void Executor::wait_until(const std::function<bool(size_t)>& is_enough) {
   std::unique_lock lock(mutex_);
+  assert(awaited_ == nullptr);
   awaited_ = &is_enough;
   finished_.wait(lock, [&] { return is_enough(unfinished()); });
   awaited_ = nullptr;

@@ -1,5 +1,7 @@
 #include "client/capture/index/indexer.hpp"
 
+#include <cassert>
+
 #include <algorithm>
 #include <unordered_map>
 
@@ -298,6 +300,7 @@ TrackIndexer::Outcome Indexer::add_block(TrackIndex track_index, Extent extent, 
   for (Payload& payload : block_.payloads) payload.text = bounded(payload.text);
   TrackIndexer& indexer = tracks_[track_index];
   const bool had_possible_loss = indexer.state().may_have_lost_events;
+  assert(open_zones_ >= indexer.state().stack.size());
   open_zones_ -= indexer.state().stack.size();
   leaf_growth_ -= std::min<uint64_t>(indexer.growth(), leaf_growth_);
   const TrackIndexer::Outcome outcome = indexer.add(block_, extent, part, streams_[indexer.state().stream].origin);

@@ -103,8 +103,8 @@ void TrackIndexer::open_leaf(Nanos begin, uint32_t inherited_depth) {
 }
 
 WriteParent TrackIndexer::parent_writer() const {
-  return [store = store_](const NodeRef& parent, const std::vector<NodeRef>& children) {
-    return write_zone_parent(*store, parent, children);
+  return [store = store_, dictionary = dictionary_](const NodeRef& parent, const std::vector<NodeRef>& children) {
+    return write_zone_parent(*store, *dictionary, parent, children);
   };
 }
 

@@ -1,6 +1,7 @@
 #include "client/capture/model/dictionary.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 namespace kymo::capture {
 namespace {
@@ -24,6 +25,13 @@ RunState state_named(std::string_view text) {
   if (!text.starts_with('[')) return RunState::none;
   const auto* found = std::ranges::find(kRunStateNames, text);
   return found != kRunStateNames.end() ? static_cast<RunState>(found - kRunStateNames.begin()) : RunState::none;
+}
+
+uint32_t core_named(std::string_view text) {
+  if (!text.starts_with('[')) return kNoCore;
+  uint32_t core = 0;
+  std::from_chars(text.data() + (text.find(' ') + 1), text.data() + text.size(), core);
+  return text == name_of_core(core) ? core : kNoCore;
 }
 
 uint32_t stored_line(const Site& site) {
@@ -50,7 +58,7 @@ Dictionary::Dictionary() {
   intern("");
   intern(Site{});
   intern(Label{}, kNoLabel);
-  overflow_name_ = intern("(too many names)");
+  overflow_name_ = intern(kOverflowName);
   unknown_label_ = intern(Label{0, intern("(unknown site)"), 0}, kNoLabel);
 }
 
@@ -58,7 +66,7 @@ NameId Dictionary::intern(std::string_view text) {
   text = text.substr(0, kMaxTextBytes);
   if (const auto found = name_ids_.find(text); found != name_ids_.end()) return found->second;
   if (names_.size() == StableList<Name>::kCapacity) return overflow_name_;
-  const NameId id = names_.push({std::string(text), hash_text(text), state_named(text)});
+  const NameId id = names_.push({std::string(text), hash_text(text), state_named(text), core_named(text)});
   return name_ids_[names_[id].text] = id;
 }
 
@@ -72,7 +80,7 @@ Site Dictionary::translated(Site stored) const {
   if (stored.line == 0 || stored.file != 0 || stored.module != 0) return stored;
   const Name& named = names_[stored.name];
   const uint32_t reference = stored.line - 1;
-  if (named.text == name_of_core(reference) || named.text == name_of_core_chart(text(stored.function), reference)) {
+  if (named.core == reference || named.text == name_of_core_chart(text(stored.function), reference)) {
     stored.core = reference;
   } else if (named.state == RunState::running || named.text.starts_with("[thread ")) {
     stored.track = TrackIndex(reference);
@@ -221,7 +229,7 @@ bool Dictionary::read(ByteReader& in) {
   stream_sites_.resize(in.get_uint32(2 * kMaxStreams));
   for (std::vector<LabelId>& labels : stream_sites_) {
     labels.resize(in.get_count());
-    for (LabelId& id : labels) id = in.get_uint32();
+    for (LabelId& id : labels) id = in.get_uint32(labels_.size() - 1);
   }
   return in.ok();
 }
@@ -239,7 +247,7 @@ void Dictionary::read_sparse_sites(ByteReader& in) {
   const std::lock_guard lock(mutex_);
   for (size_t count = in.done() ? 0 : in.get_count(); count != 0 && in.ok(); --count) {
     const std::pair key{in.get_uint32(), in.get_uint32()};
-    sparse_sites_[key] = in.get_uint32();
+    sparse_sites_[key] = in.get_uint32(labels_.size() - 1);
   }
   read_shown_names(in);
 }

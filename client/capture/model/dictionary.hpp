@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "client/capture/model/function_identity.hpp"
+#include "client/capture/model/stable_list.hpp"
 #include "client/capture/model/tracks.hpp"
 #include "common/base/buffer.hpp"
 #include "common/format/records.hpp"
@@ -28,6 +29,7 @@ struct Name {
   std::string text;
   uint32_t hash = 0;                // the same in every run; colours follow from it
   RunState state = RunState::none;  // the state that a zone of this name stands for in a schedule
+  uint32_t core = kNoCore;          // the core that a zone of this name stands for under a running state
 };
 
 struct Site {
@@ -57,32 +59,6 @@ struct Label {
   bool operator==(const Label&) const = default;
 };
 
-/// A list that one thread at a time appends to, while others read it without a lock. An index that is out of range
-/// reads the first element.
-template <typename T>
-class StableList {
- public:
-  static constexpr uint32_t kPageSize = 2048;
-  static constexpr uint32_t kCapacity = kPageSize * 2048;
-
-  uint32_t push(T value) {
-    const uint32_t index = size();
-    if (index % kPageSize == 0) pages_[index / kPageSize] = std::make_unique<T[]>(kPageSize);
-    pages_[index / kPageSize][index % kPageSize] = std::move(value);
-    size_.store(index + 1, std::memory_order_release);
-    return index;
-  }
-
-  const T& operator[](uint32_t index) const {
-    return index < size() ? pages_[index / kPageSize][index % kPageSize] : pages_[0][0];
-  }
-  [[nodiscard]] uint32_t size() const { return size_.load(std::memory_order_acquire); }
-
- private:
-  std::array<std::unique_ptr<T[]>, kCapacity / kPageSize> pages_;
-  std::atomic<uint32_t> size_ = 0;
-};
-
 /// The names, sites and labels of a capture. Thread-safe. Names are truncated to kMaxTextBytes.
 ///
 /// Entries never move, and only one thing about them changes: when a second function of a name arrives, the first
@@ -96,6 +72,11 @@ class Dictionary {
   static constexpr size_t kMaxRunTimeNameBytes = size_t{32} << 20U;
 
   Dictionary();
+
+  // An id that comes from a file must be checked with these before it is used.
+  [[nodiscard]] bool has_name(NameId id) const { return id < names_.size(); }
+  [[nodiscard]] bool has_site(SiteId id) const { return id < sites_.size(); }
+  [[nodiscard]] bool has_label(LabelId id) const { return id < labels_.size(); }
 
   [[nodiscard]] const Name& name(NameId id) const { return names_[id]; }
   [[nodiscard]] const Site& site(SiteId id) const { return sites_[id]; }

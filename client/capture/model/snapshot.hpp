@@ -116,12 +116,17 @@ enum class Signal : uint8_t { none, digital, analog, packets, memory };
 /// boundaries.
 constexpr Nanos kUnknownLength = -1;
 
-constexpr bool belongs_to_thread(SeriesKind kind) {
-  return kind >= SeriesKind::overhead;
+/// Whether each point is the start of an interval, whose length is its number.
+constexpr bool has_lengths(SeriesKind kind) {
+  return kind == SeriesKind::overhead || kind == SeriesKind::gaps || kind == SeriesKind::interrupts;
 }
 
 constexpr bool is_link(SeriesKind kind) {
   return kind == SeriesKind::arrivals || kind == SeriesKind::departures;
+}
+
+constexpr bool belongs_to_thread(SeriesKind kind) {
+  return has_lengths(kind) || is_link(kind) || kind == SeriesKind::problems || kind == SeriesKind::migrations;
 }
 
 struct Series {

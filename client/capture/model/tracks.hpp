@@ -8,6 +8,7 @@
 #include <string>
 
 #include "client/capture/model/indices.hpp"
+#include "client/capture/model/remark.hpp"
 #include "client/capture/model/track_kinds.hpp"
 #include "common/format/observation.hpp"
 
@@ -253,40 +254,6 @@ struct CausalLink {
     const bool is_sound = in.ok() && std::max(link.from, link.to) < tracks && link.wait >= 0 &&
                           std::max(link.from_row + 1U, link.to_row + 1U) <= tracks && link.from_time <= link.to_time;
     return is_sound ? std::optional(std::move(link)) : std::nullopt;
-  }
-};
-
-/// The body of a `remark` chunk: something that could not be observed, and why.
-struct Remark {
-  enum class Topic : uint8_t { other, limit, deadlock };
-
-  // The format has no field for the topic, which is recognized by these prefixes of the text.
-  static constexpr std::string_view kLimitStart = "limit reached: ";
-  static constexpr std::string_view kDeadlockStart = "deadlock";
-
-  std::string text;
-  bool is_warning = false;
-  uint64_t lost_records = 0;  // in place of a text
-  Topic topic = Topic::other;
-
-  static Remark of_limit(const std::string& what) { return {std::string(kLimitStart) + what, true, 0, Topic::limit}; }
-  /// `cycle` follows the word "deadlock".
-  static Remark of_deadlock(const std::string& cycle) {
-    return {std::string(kDeadlockStart) + cycle, true, 0, Topic::deadlock};
-  }
-  static Topic stored_topic(std::string_view stored_text) {
-    if (stored_text.starts_with(kDeadlockStart)) return Topic::deadlock;
-    return stored_text.starts_with(kLimitStart) ? Topic::limit : Topic::other;
-  }
-
-  void write(auto& out) const {
-    out.put_text(text);
-    out.put_uint(is_warning ? 1 : 0);
-    out.put_uint(lost_records);
-  }
-  static Remark read(ByteReader& in) {
-    const std::string_view stored = in.get_text();
-    return {std::string(stored), in.get_uint() != 0, in.get_uint(), stored_topic(stored)};
   }
 };
 

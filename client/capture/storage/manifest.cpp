@@ -145,7 +145,7 @@ void read_list(ByteReader& in, Extent manifest, std::vector<Record>& records, ui
     visit_fields(reader, records.emplace_back());
     if constexpr (std::is_same_v<Record, Stream>)
       records.back().is_imported = is_stored_as_imported(records.back().host);
-    if constexpr (std::is_same_v<Record, Remark>) records.back().topic = Remark::stored_topic(records.back().text);
+    if constexpr (std::is_same_v<Record, Remark>) records.back().translate();
     if constexpr (std::is_same_v<Record, Track>) open_zones += records.back().stack.size();
     if (!fields.ok() || open_zones > kMaxOpenZones || !is_sound(records.back())) in.fail();
   }
@@ -155,17 +155,16 @@ void read_list(ByteReader& in, Extent manifest, std::vector<Record>& records, ui
 bool set_ancestry(std::vector<Track>& tracks, std::vector<Series>& series) {
   std::vector<uint64_t> offsets;
   uint32_t trees = 0;
-  const auto add = [&](std::vector<NodeRef>& roots, bool has_lengths) {
+  const auto add = [&](std::vector<NodeRef>& roots, bool are_lengths) {
     ++trees;
     for (NodeRef& root : roots) {
-      root.ancestry = {root.ancestry.after, trees, has_lengths};
+      root.ancestry = {root.ancestry.after, trees, are_lengths};
       offsets.push_back(root.extent.offset);
     }
   };
   for (Track& track : tracks) add(track.roots, false);
   for (Series& each : series) {
-    add(each.roots,
-        each.kind == SeriesKind::frames || (belongs_to_thread(each.kind) && each.kind < SeriesKind::problems));
+    add(each.roots, each.kind == SeriesKind::frames || has_lengths(each.kind));
   }
   std::sort(offsets.begin(), offsets.end());
   return std::adjacent_find(offsets.begin(), offsets.end()) == offsets.end();
@@ -217,11 +216,14 @@ bool Manifest::read(const Store& store, Extent extent, Dictionary& dictionary) {
   };
   const auto valid_track = [&](const Track& track) {
     return track.stream < streams.size() && valid_process(track) && valid_track_index(track.schedule) &&
-           valid_track_index(track.parent) && valid_track_index(track.subject);
+           valid_track_index(track.parent) && valid_track_index(track.subject) && dictionary.has_name(track.event) &&
+           dictionary.has_name(track.unit) &&
+           std::ranges::all_of(track.stack, [&](const OpenZone& zone) { return dictionary.has_label(zone.label); });
   };
   const auto valid_series = [&](const Series& each) {
     return each.stream < streams.size() && valid_process(each) &&
-           (!belongs_to_thread(each.kind) || each.track < tracks.size());
+           (!belongs_to_thread(each.kind) || each.track < tracks.size()) &&
+           dictionary.has_name(std::max({each.name, each.unit, each.family}));
   };
   return in.ok() && std::all_of(streams.begin(), streams.end(), valid_process) &&
          std::all_of(tracks.begin(), tracks.end(), valid_track) &&

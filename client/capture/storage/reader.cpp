@@ -1,5 +1,7 @@
 #include "client/capture/storage/reader.hpp"
 
+#include <cassert>
+
 #include <tuple>
 
 #include "client/capture/executor/loader.hpp"
@@ -62,7 +64,9 @@ std::shared_ptr<const T> Reader::fetch(const NodeRef& ref, Part part, Load load)
 }
 
 std::shared_ptr<const ZoneNode> Reader::zone_node(const NodeRef& ref) {
-  const auto load = [](Capture& capture, const NodeRef& at, ZoneNode& node) { return node.read(capture.store, at); };
+  const auto load = [](Capture& capture, const NodeRef& at, ZoneNode& node) {
+    return node.read(capture.store, at) && node.fits(capture.dictionary);
+  };
   auto node = ref.resident != nullptr ? std::static_pointer_cast<const ZoneNode>(ref.resident)
                                       : fetch<ZoneNode>(ref, Part::node, load);
   if (node == nullptr || !node->has_outdated_table(dictionary())) return node;
@@ -87,6 +91,7 @@ ZoneLeaf Reader::zones_once(const NodeRef& leaf) {
 }
 
 void Reader::defer(uint64_t key, std::function<void(Reader&)> job) {
+  assert(!waits());
   ++misses_;
   loader_->request(key << 3U | static_cast<uint64_t>(Part::job) << 1U, [capture = capture_, job = std::move(job)] {
     Reader reader(*capture);

@@ -17,7 +17,7 @@ namespace kymo::cli {
 int run_compact(const CompactOptions& options) {
   if (const Status status = check_not_input(options.output, {options.file}); !status.ok()) return fail(status.error());
   return with_query({.file = options.file}, [&](const Query& query) {
-    const Status status = compact_capture(*query.capture, options.output, show_progress("packing"));
+    const Status status = compact_capture(*query.capture, options.output, show_progress("compressing"));
     if (!status.ok()) return query.fail(status.error());
     query.warn();
     std::error_code ignored;

@@ -1,4 +1,5 @@
 // `kymo merge`: puts several captures or traces on one timeline.
+#include <fmt/core.h>
 
 #include "client/analysis/reports/summary.hpp"
 #include "client/analysis/reports/warnings.hpp"
@@ -18,11 +19,11 @@ int run_merge(const MergeOptions& options) {
     Result<std::shared_ptr<Capture>> capture = open_any(file, {}, show_progress());
     if (!capture.ok()) return fail(capture.error());
     const Run& run = runs.emplace_back(Run{*capture, (*capture)->snapshot(), {}});
-    const std::string lead = "warning: in " + file + ", ";
-    for (const std::string& warning : summarize(*run.capture, *run.snapshot).warnings) {
-      // The flow may begin in another of the captures. If not, the merged capture has this warning itself.
-      if (!warning.starts_with(describe(Problem::end_without_flow))) print_error(lead + warning);
-    }
+    // A flow may begin in another of the captures. If not, the merged capture has that warning itself.
+    Snapshot warned = *run.snapshot;
+    warned.problems[static_cast<size_t>(Problem::end_without_flow)] = 0;
+    for (const std::string& warning : summarize(*run.capture, warned).warnings)
+      print_error(fmt::format("warning: in {}, {}", file, warning));
   }
   const Status status = write_output(options.output, kCaptureNeeds, [&](Output& output) {
     return merge_captures(runs, output, show_progress("writing"));

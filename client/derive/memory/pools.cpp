@@ -1,5 +1,7 @@
 #include "client/derive/memory/pools.hpp"
 
+#include <cassert>
+
 #include "client/capture/model/totals.hpp"
 
 namespace kymo::derive {
@@ -81,6 +83,7 @@ std::optional<BlockTable::Block> Pools::remove(Pool& pool, uint64_t key) {
 }
 
 void Pools::add(Pool& pool, const BlockTable::Block& block) {
+  assert(block.address != 0 && pool.blocks.find(block.address) == nullptr);
   if (blocks_in_memory_ >= most_in_memory_) spill();
   pool.blocks.add(block);
   ++blocks_in_memory_;

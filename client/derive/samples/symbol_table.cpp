@@ -53,9 +53,11 @@ void SymbolTable::explain(const std::string& text, const Module& module, TrackWr
   const std::string_view name = name_of_module(text);
   if (name.starts_with('[') || !explained_.insert(text).second) return;
   if (!module.mismatched_file().empty()) {
-    writer.remark({fmt::format("{} is not used for [{}]: it has another build id than {}", module.mismatched_file(),
-                               name, id_of_module(text)),
-                   has_folders_ || module.binary() == nullptr});
+    const std::string mismatch = fmt::format("{} is not used for [{}]: it has another build id than {}",
+                                             module.mismatched_file(), name, id_of_module(text));
+    writer.remark({mismatch, !last_folder_.empty() || module.binary() == nullptr});
+    if (first_mismatch_.empty() && !last_folder_.empty() && module.mismatched_file().starts_with(last_folder_))
+      first_mismatch_ = mismatch;
   } else if (module.binary() == nullptr) {
     writer.remark(
         {fmt::format("[{}] was not found, or is damaged; --symbols DIR or Load symbols can name its functions", name),

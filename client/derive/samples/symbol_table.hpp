@@ -22,7 +22,8 @@ inline SiteRecord function_record(const CodeFrame& frame, const std::string& mod
 /// `symbols` chunks, so the capture no longer needs those files.
 class SymbolTable {
  public:
-  explicit SymbolTable(SymbolSearchPaths places) : has_folders_(!places.folders.empty()), modules_(std::move(places)) {}
+  explicit SymbolTable(SymbolSearchPaths paths)
+      : last_folder_(paths.folders.empty() ? "" : paths.folders.back()), modules_(std::move(paths)) {}
 
   /// Loads the body of a `symbols` chunk.
   void learn(Bytes body);
@@ -34,11 +35,14 @@ class SymbolTable {
   void flush(TrackWriter& writer);
   /// Whether this machine's files have given any symbol that the capture lacked.
   [[nodiscard]] bool has_found_any() const { return has_found_any_; }
+  /// Says which file in the last folder of symbols was of another build. Empty if there was none.
+  [[nodiscard]] const std::string& first_mismatch() const { return first_mismatch_; }
 
  private:
   void explain(const std::string& text, const Module& module, TrackWriter& writer);
 
-  bool has_folders_;
+  std::string last_folder_;
+  std::string first_mismatch_;
   bool has_found_any_ = false;
   Modules modules_;
   std::map<std::pair<std::string, uint64_t>, std::vector<CodeFrame>> stored_symbols_;  // by build id and address

@@ -42,7 +42,7 @@ class BtfWriter {
     switch (step.kind) {
       case ExportStep::Kind::begin:
       case ExportStep::Kind::end:
-        if (track.kind != ExportTrack::Kind::state) return write_runnable(step);
+        if (track.kind != TrackKind::state) return write_runnable(step);
         if (step.kind == ExportStep::Kind::begin) write_signal(step, track.name, field_of(walk_.text(step.name)));
         return;
       case ExportStep::Kind::counter: return write_signal(step, walk_.text(step.name), digits_of(*step.point));
@@ -103,7 +103,7 @@ class BtfWriter {
   Task& task_of(const ExportTrack& track) {
     Task& task = tasks_[track.index];
     if (!task.name.empty()) return task;
-    const char* kind = track.kind == ExportTrack::Kind::spans ? "span" : "zone";
+    const char* kind = track.traits().is_exported_as_spans ? "span" : "zone";
     task.name = declare("TASK_" + track.name, kind, track, track.name);
     task.core = fmt::format("Core_{}", cores_++);
     const std::string stimulus = "STI_" + task.name;

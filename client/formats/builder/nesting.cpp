@@ -1,5 +1,7 @@
 #include "client/formats/builder/nesting.hpp"
 
+#include <cassert>
+
 namespace kymo::formats {
 
 std::vector<Nesting::Lane>& Nesting::lanes_of(uint32_t thread) {
@@ -9,6 +11,7 @@ std::vector<Nesting::Lane>& Nesting::lanes_of(uint32_t thread) {
 }
 
 void Nesting::close_one(TrackWriter& writer, Lane& lane) {
+  assert(!lane.stack.empty());
   const Open open = lane.stack.back();
   const bool is_unfinished = (open.flags & ImportEvent::kIsOpen) != 0;
   if (open.fitted_end != kEndOfTime) {
@@ -92,6 +95,7 @@ uint32_t Nesting::add_zone(const ImportEvent& zone) {
   if (overlaps && best != lanes.data() && best->stack.empty())
     streams_.catalog.report("a zone that partly overlaps another was put on a further row of its thread", zone.place);
   const auto [begin, end] = fitted(*best, zone);
+  assert(best->written_until <= begin && begin <= end);
   if (begin != zone.time || end != zone.value) {
     streams_.catalog.report(end - begin == zone.value - zone.time
                                 ? "a zone that overlapped another by a rounding error was moved by that much"

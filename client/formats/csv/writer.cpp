@@ -22,7 +22,7 @@ std::string cell_of(std::string_view text) {
 
 /// The cells for the track's process, pid, thread and tid.
 std::string cells_of(const ExportTrack& track) {
-  const bool is_thread = track.kind == ExportTrack::Kind::thread || track.kind == ExportTrack::Kind::samples;
+  const bool is_thread = track.traits().has_call_stacks;
   return fmt::format("{},{},{},{}", cell_of(track.process), track.pid, is_thread ? cell_of(track.name) : "",
                      is_thread ? std::to_string(track.tid) : "");
 }
@@ -41,8 +41,8 @@ class CsvWriter {
     using enum ExportStep::Kind;
     if (step.kind == end) return;
     const ExportTrack& track = *step.track;
-    const bool is_state = step.kind == begin && track.kind == ExportTrack::Kind::state;
-    const bool is_zone = step.kind == begin && track.kind == ExportTrack::Kind::thread;
+    const bool is_state = step.kind == begin && track.kind == TrackKind::state;
+    const bool is_zone = step.kind == begin && track.traits().has_own_zones;
     row_ = noun_for(step);
     exact_.clear();
 

@@ -60,7 +60,7 @@ struct Group {
     return first.kind == ExportStep::Kind::message || first.kind == ExportStep::Kind::bookmark;
   }
   [[nodiscard]] bool is_state() const {
-    return first.kind == ExportStep::Kind::begin && first.track->kind == ExportTrack::Kind::state;
+    return first.kind == ExportStep::Kind::begin && first.track->kind == TrackKind::state;
   }
   [[nodiscard]] uint32_t record_bytes() const {
     return is_state()                                ? 12
@@ -77,7 +77,7 @@ struct Group {
 bool has_record(const ExportStep& step) {
   if (step.kind == ExportStep::Kind::frame) return step.length >= 0;
   return step.kind != ExportStep::Kind::flow &&
-         (step.kind != ExportStep::Kind::end || step.track->kind != ExportTrack::Kind::state);
+         (step.kind != ExportStep::Kind::end || step.track->kind != TrackKind::state);
 }
 
 /// A variable-length text entry: its length, and then the text.
@@ -134,7 +134,7 @@ class Description {
     }
     add_channel("time", DataType::unsigned_integer, 8, seconds_, "s", ChannelType::master);
 
-    const bool is_thread = step.kind == ExportStep::Kind::begin && track.kind == ExportTrack::Kind::thread;
+    const bool is_thread = step.kind == ExportStep::Kind::begin && track.traits().has_own_zones;
     const std::string comment = fmt::format("{}s of {} (pid {}{})", noun_for(step), printable(track.process), track.pid,
                                             is_thread ? fmt::format(", tid {}", track.tid) : "");
     const uint64_t channels = add("CG", {0, channel_, text(name), 0, 0, text(comment)},

@@ -189,7 +189,7 @@ Status export_pprof(const ExportJob& job, Output& out) {
   Status status = visit_merged_paths(job.run, *metrics, Merge::by_label, out, part_of(job.on_progress, 0.3, 1),
                                      [&](const Paths& paths, const auto& goes_on) { writer.write(paths, goes_on); });
   if (!status.ok()) return status;
-  if (!writer.finish()) return Error{"cannot pack the profile: out of memory"};
+  if (!writer.finish()) return Error{"cannot compress the profile: out of memory"};
   tell_what_paths_lack(job, writer.has_samples);
   return out.flush();
 }

@@ -111,12 +111,12 @@ class Decompressor : public Source {
       if (!is_whole_ || !pending_.empty()) {
         const Step step = unpack(room);
         if (step.fault != nullptr)
-          return fail(fmt::format("its packed data is damaged after {} bytes of contents: {}", made_, step.fault));
+          return fail(fmt::format("its compressed data is damaged after {} bytes of contents: {}", made_, step.fault));
         is_whole_ = step.is_whole;
         made_ += step.made;
         if (made_ > Input::kFreeBytes + Input::kMostGrowth * file_bytes()) {
           return fail(
-              fmt::format("it unpacks to over {} times its size, which is the limit; if that is right, unpack it "
+              fmt::format("it expands to over {} times its size, which is the limit; if that is right, decompress it "
                           "first",
                           Input::kMostGrowth));
         }
@@ -136,7 +136,7 @@ class GzipSource final : public Decompressor {
  public:
   GzipSource(Status& status, std::unique_ptr<Source> under) : Decompressor(status, std::move(under)) {
     constexpr int kOnlyGzip = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + kOnlyGzip) != Z_OK) fail("there is no memory to unpack it");
+    if (inflateInit2(&stream_, MAX_WBITS + kOnlyGzip) != Z_OK) fail("there is no memory to decompress it");
   }
   ~GzipSource() override { inflateEnd(&stream_); }
 
@@ -161,7 +161,7 @@ class GzipSource final : public Decompressor {
 class ZstdSource final : public Decompressor {
  public:
   ZstdSource(Status& status, std::unique_ptr<Source> under) : Decompressor(status, std::move(under)) {
-    if (stream_ == nullptr) fail("there is no memory to unpack it");
+    if (stream_ == nullptr) fail("there is no memory to decompress it");
   }
 
  private:

@@ -14,8 +14,7 @@ std::string in_seconds(Nanos time) {
 }
 
 std::string label_of(const ExportTrack& track) {
-  if (track.kind == ExportTrack::Kind::thread || track.kind == ExportTrack::Kind::samples)
-    return fmt::format("{} ({})", printable(track.name), track.tid);
+  if (track.traits().has_call_stacks) return fmt::format("{} ({})", printable(track.name), track.tid);
   return printable(track.process);
 }
 
@@ -28,7 +27,7 @@ std::string describe(const EventWalk& walk, Spellings& names, const ExportStep& 
   std::string text;
   switch (step.kind) {
     case ExportStep::Kind::begin:
-      if (track.kind == ExportTrack::Kind::state) return printable(track.name) + " = " + names[step.name];
+      if (track.kind == TrackKind::state) return printable(track.name) + " = " + names[step.name];
       text.assign(2 * std::min(step.depth, kDeepestIndent), ' ');
       if (step.depth > kDeepestIndent) text += fmt::format("[depth {}] ", step.depth);
       text += names[step.name];

@@ -58,7 +58,7 @@ class TraceWriter {
       ids_.push_back(fmt::format(R"(,"pid":{},"tid":{})", track.pid, track.tid));
     // Samples come after the list of events, where their threads can no longer be named.
     for (const ExportTrack& track : walk.tracks()) {
-      if (track.kind == ExportTrack::Kind::thread || track.kind == ExportTrack::Kind::samples) name(track);
+      if (track.traits().has_call_stacks) name(track);
     }
   }
 
@@ -140,10 +140,10 @@ class TraceWriter {
       has_open_zones_ = true;
       return;
     }
-    if (track.kind == ExportTrack::Kind::thread) {
+    if (track.traits().has_own_zones) {
       start(begins ? 'B' : 'E', track, step.time, names_[step.name]);
     } else {
-      const bool is_state = track.kind == ExportTrack::Kind::state;
+      const bool is_state = track.kind == TrackKind::state;
       start(begins ? 'b' : 'e', track, step.time, is_state ? json_text(track.name) : names_[step.name]);
       // A track's spans follow one another, so they can share its number.
       line_ += fmt::format(R"(,"cat":"{}","id2":{{"local":"{:#x}"}})", is_state ? kStateCategory : "span", track.index);
@@ -160,7 +160,7 @@ class TraceWriter {
       finish(R"("name":)" + json_text(text));
     };
     if (named_ids_.emplace(track.pid, 0).second && !track.process.empty()) write_name("process_name", track.process);
-    const bool is_thread = track.kind == ExportTrack::Kind::thread || track.kind == ExportTrack::Kind::samples;
+    const bool is_thread = track.traits().has_call_stacks;
     if (is_thread && named_ids_.emplace(track.pid, track.tid).second) write_name("thread_name", track.name);
   }
 
@@ -192,9 +192,8 @@ class TraceWriter {
 
 Status export_trace_events(const ExportJob& job, Output& output) {
   EventWalk walk(job, output);
-  const bool is_sampled = std::any_of(walk.tracks().begin(), walk.tracks().end(), [](const ExportTrack& track) {
-    return track.kind == ExportTrack::Kind::samples;
-  });
+  const bool is_sampled = std::any_of(walk.tracks().begin(), walk.tracks().end(),
+                                      [](const ExportTrack& track) { return track.kind == TrackKind::samples; });
   const double half = is_sampled ? 0.5 : 1;
   output.write(R"({"traceEvents":[)");
   TraceWriter writer(walk, output);

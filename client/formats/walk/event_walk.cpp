@@ -262,7 +262,7 @@ EventWalk::EventWalk(const ExportJob& job, Output& output)
   for (uint32_t index = 0; index < tracks_.size(); ++index) tracks_[index].index = index;
 }
 
-uint32_t EventWalk::add_track(ExportTrack::Kind kind, ProcessIndex process, std::string name) {
+uint32_t EventWalk::add_track(TrackKind kind, ProcessIndex process, std::string name) {
   ExportTrack track = tracks_[std::min<size_t>(process, snapshot_.processes.size())];
   track.kind = kind;
   track.name = std::move(name);
@@ -291,11 +291,7 @@ void EventWalk::choose_tracks() {
     const bool is_read = read.contains(track_index) || (is_shared && job_.has_all_threads);
     if (!is_read && !(track.traits().has_own_zones && (job_.has_all_threads || named.contains(track_index)))) continue;
     if (is_read) read_tracks_.push_back(track_index);
-    const ExportTrack::Kind kind = track.traits().is_exported_as_spans ? ExportTrack::Kind::spans
-                                   : track.kind == TrackKind::state    ? ExportTrack::Kind::state
-                                   : track.kind == TrackKind::samples  ? ExportTrack::Kind::samples
-                                                                       : ExportTrack::Kind::thread;
-    export_indices_[track_index] = add_track(kind, track.process, is_shared ? track.name : name_of(track));
+    export_indices_[track_index] = add_track(track.kind, track.process, is_shared ? track.name : name_of(track));
     tracks_.back().event = track.event;
     tracks_.back().unit = track.unit;
   }
@@ -476,9 +472,7 @@ std::string_view noun_for(const ExportStep& step) {
     case ExportStep::Kind::bookmark: return "bookmark";
     default: break;
   }
-  return step.track->kind == ExportTrack::Kind::spans   ? "span"
-         : step.track->kind == ExportTrack::Kind::state ? "state"
-                                                        : "zone";
+  return step.track->traits().is_exported_as_spans ? "span" : step.track->kind == TrackKind::state ? "state" : "zone";
 }
 
 }  // namespace kymo::formats

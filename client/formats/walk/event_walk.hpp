@@ -8,10 +8,7 @@
 namespace kymo::formats {
 
 struct ExportTrack {
-  /// A process has one track for what belongs to none of its threads.
-  enum class Kind : uint8_t { process, thread, spans, state, samples };
-
-  Kind kind = Kind::process;
+  TrackKind kind = TrackKind::process;  // a process has one track for what belongs to none of its threads
   uint32_t index = 0;
   // The system's ids where those are usable, and never 0. A thread shares its `tid` only with its samples.
   uint32_t pid = 0;
@@ -20,6 +17,8 @@ struct ExportTrack {
   std::string name;
   NameId event = 0;  // of samples
   NameId unit = 0;   // of their weights
+
+  [[nodiscard]] const TrackTraits& traits() const { return traits_of(kind); }
 };
 
 struct ExportStep {
@@ -91,7 +90,7 @@ class EventWalk {
   class BookmarkCursor;
 
   void choose_tracks();
-  uint32_t add_track(ExportTrack::Kind kind, ProcessIndex process, std::string name);
+  uint32_t add_track(TrackKind kind, ProcessIndex process, std::string name);
   [[nodiscard]] std::vector<std::unique_ptr<Cursor>> open_cursors(const Options& options);
   [[nodiscard]] const ExportTrack* track_of(TrackIndex track_index) const;
   void give(ExportStep& step);

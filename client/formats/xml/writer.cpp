@@ -36,7 +36,7 @@ class XmlWriter {
     add("name", xml_text(track.name));
     add("process", xml_text(track.process));
     add("pid", track.pid);
-    if (track.kind == ExportTrack::Kind::thread || track.kind == ExportTrack::Kind::samples) add("tid", track.tid);
+    if (track.traits().has_call_stacks) add("tid", track.tid);
     add_name("event", track.event);
     add_name("unit", track.unit);
     output_.write(line_ += "/>\n");
@@ -54,9 +54,9 @@ class XmlWriter {
     std::string inside;
     switch (step.kind) {
       case begin:
-        add(step.track->kind == ExportTrack::Kind::state ? "value" : "name", names_[step.name]);
+        add(step.track->kind == TrackKind::state ? "value" : "name", names_[step.name]);
         if (step.is_unfinished) add("unfinished", "true");
-        if (step.track->kind == ExportTrack::Kind::thread) add_place(step);
+        if (step.track->traits().has_own_zones) add_place(step);
         for (const ZoneDetail& detail : step.details) {
           inside += detail.is_text ? "<text>" + xml_text(detail.text) + "</text>"
                                    : fmt::format("<number>{}</number>", detail.number);

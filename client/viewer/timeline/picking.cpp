@@ -16,7 +16,7 @@ namespace {
 std::optional<TimelineItem> pick_point(const ViewContext& view_context, TrackId track, SeriesIndex series_index,
                                        Nanos time, Nanos reach) {
   const Series& series = *view_context.snapshot.series[series_index];
-  const bool has_length = belongs_to_thread(series.kind) && series.kind < SeriesKind::problems;
+  const bool has_length = has_lengths(series.kind);
   const std::optional<Point> before = point_at(view_context.reader, series, time);
   const std::optional<Point> after = point_after(view_context.reader, series, time);
   const Nanos back =

@@ -1,10 +1,13 @@
 #include "client/capture/index/nodes/path_table.hpp"
 
+#include <cassert>
+
 #include <utility>
 
 namespace kymo::capture {
 
 void PathTable::add_amount(uint32_t path, SiteId metric, int64_t value) {
+  assert(path < rows.size());
   uint32_t& place = amount_places_(path, metric);
   if (place == 0) {
     amounts.push_back({path, metric, 0});
@@ -16,6 +19,7 @@ void PathTable::add_amount(uint32_t path, SiteId metric, int64_t value) {
 std::vector<uint32_t> PathTable::merge(const PathTable& other) {
   std::vector<uint32_t> places(other.rows.size());
   for (size_t row = 1; row < other.rows.size(); ++row) {
+    assert(other.rows[row].parent < row);
     places[row] = child(places[other.rows[row].parent], other.rows[row].label);
     rows[places[row]].merge(other.rows[row]);
   }
@@ -91,18 +95,20 @@ std::string PathTable::encode() const {
   return std::string(as_text(out.written()));
 }
 
-std::optional<PathTable> PathTable::decode(std::string_view bytes) {
+std::optional<PathTable> PathTable::decode(std::string_view bytes, const Dictionary& dictionary) {
   ByteReader in(as_bytes(bytes));
   PathTable table;
   for (size_t count = in.get_uint32(kMaxTableRows); count != 0 && in.ok(); --count) {
     const auto last = static_cast<uint32_t>(table.rows.size() - 1);
     const uint32_t parent = last - in.get_uint32(last);
-    if (table.child(parent, in.get_uint32()) != last + 1) return std::nullopt;
+    const LabelId label = in.get_uint32();
+    if (!dictionary.has_label(label) || table.child(parent, label) != last + 1) return std::nullopt;
     table.rows.back().read_numbers(in);
   }
   for (size_t count = in.get_uint32(kMaxTableRows); count != 0 && in.ok(); --count) {
     const PathAmount amount{in.get_uint32(static_cast<uint32_t>(table.rows.size() - 1)), in.get_uint32(),
                             get_total(in)};
+    if (!dictionary.has_site(amount.metric)) return std::nullopt;
     table.add_amount(amount.path, amount.metric, amount.value);
   }
   return in.ok() ? std::optional(std::move(table)) : std::nullopt;

@@ -51,7 +51,7 @@ class PathTable {
   [[nodiscard]] std::vector<NameRow> by_name(const Dictionary& dictionary) const;
 
   [[nodiscard]] std::string encode() const;
-  static std::optional<PathTable> decode(std::string_view bytes);
+  static std::optional<PathTable> decode(std::string_view bytes, const Dictionary& dictionary);
 
   std::vector<PathRow> rows{1};
   std::vector<PathAmount> amounts;

@@ -1,5 +1,7 @@
 #include "client/capture/index/nodes/tree.hpp"
 
+#include <cassert>
+
 #include <algorithm>
 
 namespace kymo::capture {
@@ -23,6 +25,7 @@ void NodeRef::make_resident(std::shared_ptr<const void> node) {
 }
 
 NodeRef parent_of(const std::vector<NodeRef>& children) {
+  assert(!children.empty());
   NodeRef parent;
   parent.begin = kEndOfTime;
   parent.end = kStartOfTime;

@@ -96,7 +96,7 @@ bool ZoneNode::has_outdated_table(const Dictionary& dictionary) const {
 
 void ZoneNode::update_table(const Dictionary& dictionary) {
   checked_renamings = dictionary.renamings();
-  const std::optional<PathTable> all = PathTable::decode(paths);
+  const std::optional<PathTable> all = PathTable::decode(paths, dictionary);
   has_table = all.has_value();
   table = all ? all->by_name(dictionary) : std::vector<NameRow>();
 }
@@ -149,7 +149,14 @@ bool ZoneNode::read(const Store& store, const NodeRef& ref) {
          std::all_of(stack.begin(), stack.end(), [&](const OpenZone& zone) { return zone.begin <= ref.begin; });
 }
 
-Extent write_zone_parent(Store& store, const NodeRef& parent, const std::vector<NodeRef>& children) {
+bool ZoneNode::fits(const Dictionary& dictionary) const {
+  const auto has_label = [&](const auto& each) { return dictionary.has_label(each.label); };
+  return std::ranges::all_of(stack, has_label) && std::ranges::all_of(rows.buckets, has_label) &&
+         std::ranges::all_of(table, [&](const NameRow& row) { return dictionary.has_name(row.name); });
+}
+
+Extent write_zone_parent(Store& store, const Dictionary& dictionary, const NodeRef& parent,
+                         const std::vector<NodeRef>& children) {
   ZoneNode node;
   node.children = children;
   ZoneRowsBuilder rows;
@@ -165,7 +172,7 @@ Extent write_zone_parent(Store& store, const NodeRef& parent, const std::vector<
     node.has_table = node.has_table && readable && child.has_table && table.rows.size() <= kMaxParentTableRows;
     if (node.has_table) table.merge(child.table);
     const std::optional<PathTable> more =
-        paths && paths->rows.size() <= kMaxPaths ? PathTable::decode(child.paths) : std::nullopt;
+        paths && paths->rows.size() <= kMaxPaths ? PathTable::decode(child.paths, dictionary) : std::nullopt;
     if (more) paths->merge(*more);
     if (!more) paths.reset();
   }

@@ -56,12 +56,15 @@ struct ZoneNode {
 
   Extent write(Store& store) const;
   [[nodiscard]] bool read(const Store& store, const NodeRef& ref);
+  /// Whether the dictionary has the node's labels and names. `PathTable::decode` checks those of `paths`.
+  [[nodiscard]] bool fits(const Dictionary& dictionary) const;
 };
 
 /// False if the node's table shows that no zone of that name is open in the node.
 bool may_have(const ZoneNode& node, NameId name);
 
 /// Merges the children's summaries into a new node, and appends the node to the store. For use as a `WriteParent`.
-Extent write_zone_parent(Store& store, const NodeRef& parent, const std::vector<NodeRef>& children);
+Extent write_zone_parent(Store& store, const Dictionary& dictionary, const NodeRef& parent,
+                         const std::vector<NodeRef>& children);
 
 }  // namespace kymo::capture

@@ -12,7 +12,7 @@ namespace {
 void cover_columns(const ViewContext& view_context, const Series& series, std::vector<bool>& covered) {
   const TimeView& view = view_context.view;
   const auto last_column = [&](Nanos start, double length) {
-    return std::floor(view.x_of(start) + (series.kind < SeriesKind::problems ? length / view.scale() : 0));
+    return std::floor(view.x_of(start) + (has_lengths(series.kind) ? length / view.scale() : 0));
   };
   const std::vector<PointBucket> cells = point_columns(view_context.reader, series, view);
   const std::optional<Point> before = point_at(view_context.reader, series, view.time_before());

@@ -1,0 +1,57 @@
+# The checked build: the client's layers once more, with assertions, AddressSanitizer and UBSan. A checked program has
+# the objects of an ordinary test program, but links these layers first, so the tests are compiled only once.
+set(checks -fsanitize=address,undefined -fno-sanitize-recover=all)
+add_library(kymo_checked INTERFACE)
+target_link_options(kymo_checked INTERFACE ${checks})
+
+foreach(layer common capture symbols derive analysis inspectors formats timeline)
+  set(original kymo_${layer})
+  get_target_property(folder ${original} SOURCE_DIR)
+  get_target_property(files ${original} SOURCES)
+  list(TRANSFORM files PREPEND ${folder}/ REGEX "^[^/]")
+  add_library(${original}_checked OBJECT ${files})
+  target_include_directories(${original}_checked SYSTEM PRIVATE $<TARGET_PROPERTY:${original},INCLUDE_DIRECTORIES>)
+  target_compile_definitions(${original}_checked PRIVATE $<TARGET_PROPERTY:${original},COMPILE_DEFINITIONS>)
+  # The ordinary build gives the warnings, and the lint reads that.
+  target_compile_options(${original}_checked PRIVATE ${checks} -Og -g1 -w -UNDEBUG -D_GLIBCXX_ASSERTIONS)
+  set_target_properties(${original}_checked PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  kymo_compile_in_batches(${original}_checked)
+  list(APPEND checked_objects $<TARGET_OBJECTS:${original}_checked>)
+  target_link_libraries(kymo_checked INTERFACE ${original})
+endforeach()
+
+# kymo_checked_program(TARGET [OBJECTS...]) links TARGET's objects and libraries again, as TARGET-checked.
+function(kymo_checked_program target)
+  get_target_property(libraries ${target} LINK_LIBRARIES)
+  list(FILTER libraries EXCLUDE REGEX "^::@")  # CMake's marks around what another folder has added
+  add_executable(${target}-checked ${checked_objects} $<TARGET_OBJECTS:${target}> ${ARGN})
+  target_link_libraries(${target}-checked PRIVATE ${libraries} kymo_checked)
+  set_target_properties(${target}-checked PROPERTIES LINKER_LANGUAGE CXX)
+endfunction()
+
+# kymo_checked_suites(TARGET [SUITE...]) adds the test checked_SUITE for each suite. Without any, it runs all of TARGET.
+function(kymo_checked_suites target)
+  kymo_checked_program(${target} $<TARGET_OBJECTS:kymo_test_main>)
+  foreach(suite ${ARGN})
+    kymo_test(checked_${suite} ${target}-checked --test-suite=${suite})
+  endforeach()
+  if(NOT ARGN)
+    string(REGEX REPLACE "^kymo-(.*)-tests$" "checked_\\1" name ${target})
+    kymo_test(${name} ${target}-checked)
+  endif()
+endfunction()
+
+# The suites that use the client's layers in their own process.
+kymo_checked_suites(kymo-tests codec file index ingest timeline navigation search analysis settings words kernel compact)
+kymo_checked_suites(kymo-causes-tests causes_cuts causes_limits causes_scopes causes_deriving inspectors)
+kymo_checked_suites(kymo-identity-tests function_names comparing)
+foreach(name import events stacks report)
+  kymo_checked_suites(kymo-${name}-tests)
+endforeach()
+
+get_property(replays GLOBAL PROPERTY KYMO_REPLAYS)
+foreach(name ${replays})
+  kymo_checked_program(kymo-replay-${name})
+  file(GLOB found CONFIGURE_DEPENDS fuzz/found/${name})
+  kymo_test(checked_replay_${name} kymo-replay-${name}-checked ${found})
+endforeach()
