@@ -1,7 +1,7 @@
 // Finds the allocators among the loaded libraries, and puts hooks on all of their entry points.
 #pragma once
 
-#include "server/platform/linux/linkage.hpp"
+#include "server/preload/tracing/loaded_module.hpp"
 
 namespace kymo::hooks {
 

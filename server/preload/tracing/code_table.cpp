@@ -91,7 +91,7 @@ void forget_unloaded(const Api& api) {
 // Looking dlclose up later would clear an error that the program has yet to ask dlerror for.
 __attribute__((constructor)) void find_dlclose() {
   const Redirection redirection = redirection_of(next_dlclose, LinkedModule::own());
-  redirect_exports({&redirection, 1});
+  server::redirect_exports({&redirection, 1});
 }
 
 }  // namespace
