@@ -23,7 +23,7 @@ PathTable weighed(const Dictionary& dictionary, PathTable table) {
     return is_weight;
   });
   weights = with_callees(table, std::move(weights));
-  for (size_t place = 1; place < table.rows.size(); ++place) table.rows[place].inclusive = weights[place];
+  for (size_t index = 1; index < table.rows.size(); ++index) table.rows[index].inclusive = weights[index];
   return table;
 }
 
@@ -136,18 +136,18 @@ class Walk {
   [[nodiscard]] PathTable narrowed(PathTable whole) const {
     if (!call_ && !function_) return whole;
     PathTable table;
-    std::vector<uint32_t> places(whole.rows.size());
+    std::vector<uint32_t> new_rows(whole.rows.size());
     std::vector<uint32_t> depths(whole.rows.size());
-    for (size_t place = 1; place < whole.rows.size(); ++place) {
-      const PathRow& row = whole.rows[place];
-      depths[place] = depths[row.parent] + 1;
-      if (places[row.parent] == 0 && (call_ ? depths[place] <= call_->depth : name_of(row.label) != *function_))
+    for (size_t index = 1; index < whole.rows.size(); ++index) {
+      const PathRow& row = whole.rows[index];
+      depths[index] = depths[row.parent] + 1;
+      if (new_rows[row.parent] == 0 && (call_ ? depths[index] <= call_->depth : name_of(row.label) != *function_))
         continue;
-      places[place] = table.child(places[row.parent], row.label);
-      table.rows[places[place]].merge(row);
+      new_rows[index] = table.child(new_rows[row.parent], row.label);
+      table.rows[new_rows[index]].merge(row);
     }
     for (const PathAmount& amount : whole.amounts) {
-      if (places[amount.path] != 0) table.add_amount(places[amount.path], amount.metric, amount.value);
+      if (new_rows[amount.path] != 0) table.add_amount(new_rows[amount.path], amount.metric, amount.value);
     }
     return table;
   }
@@ -256,9 +256,9 @@ bool visit_samples(Reader& reader, const Snapshot& snapshot, const Scope& scope,
       const ZoneLeaf& leaf = *kept;
       std::vector<SiteId> stack(leaf.rows.size());
       auto position = leaf.positions.begin();
-      for (size_t place = 0; place < leaf.amounts.size(); ++place) {
-        const ZoneAmount& amount = leaf.amounts[place];
-        for (; position != leaf.positions.end() && position->amounts_before <= place; ++position)
+      for (size_t amount_index = 0; amount_index < leaf.amounts.size(); ++amount_index) {
+        const ZoneAmount& amount = leaf.amounts[amount_index];
+        for (; position != leaf.positions.end() && position->amounts_before <= amount_index; ++position)
           stack[position->depth] = position->site;
         if (dictionary.text(dictionary.site(amount.metric).name) != kWeightMetric || !walk.has_amount_at(amount.time))
           continue;

@@ -62,9 +62,9 @@ std::string format_moment(Nanos time, Nanos resolution) {
   const TimeUnit unit = unit_for(std::max(size, resolution));
   std::string text = fmt::format("{}{}", time < 0 ? "-" : "", size / unit.length);
   int digits = 0;
-  for (Nanos place = unit.length; place > std::max<Nanos>(resolution, 1); place /= 10, ++digits) {
+  for (Nanos digit_value = unit.length; digit_value > std::max<Nanos>(resolution, 1); digit_value /= 10, ++digits) {
     if (digits % 3 == 0) text += digits == 0 ? '.' : ' ';
-    text += static_cast<char>('0' + size % place / (place / 10));
+    text += static_cast<char>('0' + size % digit_value / (digit_value / 10));
   }
   return fmt::format("{} {}", text, unit.name);
 }

@@ -45,9 +45,9 @@ Json weight_in(const Query& query, int64_t weight) {
 
 Json json_of(const Distribution& lengths) {
   Json json{{"count", lengths.count}, {"min_ns", lengths.min}, {"mean_ns", lengths.mean}, {"max_ns", lengths.max}};
-  for (size_t place = 0; place < lengths.percentiles.size(); ++place)
-    json["percentiles_ns"][fmt::format("{:g}", static_cast<double>(Distribution::kPercentiles[place]) / 10)] =
-        lengths.percentiles[place];
+  for (size_t index = 0; index < lengths.percentiles.size(); ++index)
+    json["percentiles_ns"][fmt::format("{:g}", static_cast<double>(Distribution::kPercentiles[index]) / 10)] =
+        lengths.percentiles[index];
   json["histogram"] = Json::array();
   for (const Distribution::Bar& bar : lengths.histogram)
     json["histogram"].push_back({{"from_ns", bar.from}, {"to_ns", bar.to}, {"count", bar.count}});
@@ -96,13 +96,13 @@ Json json_of(const Column& column, double value) {
 
 Json json_of(const Report& report) {
   Json list = Json::array();
-  for (size_t place = 0; place < report.rows.size(); ++place) {
+  for (size_t index = 0; index < report.rows.size(); ++index) {
     Json& json = list.emplace_back();
-    for (const auto& [key, text] : report.rows[place].texts) json[key] = valid_utf8(text);
-    if (const std::optional<ThreadIds>& ids = report.table.rows[place].thread) add_ids(json, *ids);
+    for (const auto& [key, text] : report.rows[index].texts) json[key] = valid_utf8(text);
+    if (const std::optional<ThreadIds>& ids = report.table.rows[index].thread) add_ids(json, *ids);
     for (size_t column = 0; column < report.keys.size(); ++column)
-      json[report.keys[column]] = json_of(report.table.columns[column], report.table.rows[place].values[column]);
-    for (const std::string& name : report.rows[place].stack) json["stack"].push_back(valid_utf8(name));
+      json[report.keys[column]] = json_of(report.table.columns[column], report.table.rows[index].values[column]);
+    for (const std::string& name : report.rows[index].stack) json["stack"].push_back(valid_utf8(name));
   }
   return list;
 }
@@ -292,10 +292,10 @@ void print_frames_json(const Query& query, const std::vector<ExplainedFrames>& a
 void print_report_json(const Report& report, bool is_of_spans, const Warnings& warnings) {
   Json rows = json_of(report);
   // Give the rows of spans the shape of the rows of zones, so that scripts can read both.
-  for (size_t place = 0; is_of_spans && place < rows.size(); ++place) {
-    for (Json& value : rows[place]) value = value.is_null() ? Json(0) : value;
-    const Json inclusive = rows[place]["inclusive_ns"];
-    rows[place]["self_ns"] = inclusive;
+  for (size_t index = 0; is_of_spans && index < rows.size(); ++index) {
+    for (Json& value : rows[index]) value = value.is_null() ? Json(0) : value;
+    const Json inclusive = rows[index]["inclusive_ns"];
+    rows[index]["self_ns"] = inclusive;
   }
   print({{"rows", rows}, {"warnings", warnings}});
 }
@@ -323,8 +323,8 @@ void print_tree_json(const Query& query, const CallTree& tree, const std::vector
   const auto close_to = [&](uint32_t outer) {
     for (; depth > outer; --depth) std::fputs("]}", stdout);
   };
-  for (const uint32_t place : order) {
-    const TreeNode& node = tree.nodes[place];
+  for (const uint32_t index : order) {
+    const TreeNode& node = tree.nodes[index];
     const bool follows_sibling = depth >= node.depth;
     close_to(node.depth - 1);
     depth = node.depth;
@@ -344,7 +344,7 @@ void print_tree_json(const Query& query, const CallTree& tree, const std::vector
     }
     Json metrics;
     for (const auto& [metric, values] : others)
-      metrics[name_in(query, metric.name)] = {{"inclusive", values[place].inclusive}, {"self", values[place].self}};
+      metrics[name_in(query, metric.name)] = {{"inclusive", values[index].inclusive}, {"self", values[index].self}};
     if (!others.empty()) more += R"("metrics": )" + text_of(metrics) + ", ";
     std::fputs(
         fmt::format("{}\n{{\"name\": {}, \"count\": {}, \"inclusive{}\": {}, \"self{}\": {}, {}{}\"children\": [",

@@ -55,12 +55,12 @@ void add_count(CLI::App& command, const std::string& name, const std::function<v
       ->check(CLI::Range(1, INT32_MAX).description(""));
 }
 
-void add_choice(CLI::App& command, const std::string& name, size_t& place, const std::vector<std::string>& words,
+void add_choice(CLI::App& command, const std::string& name, size_t& choice, const std::vector<std::string>& words,
                 const std::string& help) {
   const std::string all = CLI::detail::join(words, "|");
-  const auto read = [&place, name, words, all](const std::string& word) {
-    place = static_cast<size_t>(std::find(words.begin(), words.end(), word) - words.begin());
-    if (place == words.size()) throw CLI::ValidationError(name, "'" + word + "' is not one of " + all);
+  const auto read = [&choice, name, words, all](const std::string& word) {
+    choice = static_cast<size_t>(std::find(words.begin(), words.end(), word) - words.begin());
+    if (choice == words.size()) throw CLI::ValidationError(name, "'" + word + "' is not one of " + all);
   };
   command.add_option_function<std::string>(name, read, help)->type_name(all);
 }

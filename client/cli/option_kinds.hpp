@@ -25,8 +25,8 @@ void add_range(CLI::App& command, std::optional<Nanos>& from, std::optional<Nano
 void check_range(const std::optional<Nanos>& from, const std::optional<Nanos>& to);
 void add_count(CLI::App& command, const std::string& name, const std::function<void(size_t)>& take,
                const std::string& help);
-/// Adds an option that takes one of `words`, and stores that word's index in `place`.
-void add_choice(CLI::App& command, const std::string& name, size_t& place, const std::vector<std::string>& words,
+/// Adds an option that takes one of `words`, and stores that word's index in `choice`.
+void add_choice(CLI::App& command, const std::string& name, size_t& choice, const std::vector<std::string>& words,
                 const std::string& help);
 void add_share(CLI::App& command, const std::string& name, const std::function<void(double)>& take,
                const std::string& help);

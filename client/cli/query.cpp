@@ -161,8 +161,8 @@ std::string Query::nothing_in(const QueryOptions& options) const {
 std::string list_names(const std::vector<std::string>& names) {
   constexpr size_t kMostListed = 8;
   std::string text;
-  for (size_t place = 0; place < std::min(names.size(), kMostListed); ++place)
-    text += (place != 0 ? ", '" : "'") + printable(names[place]) + "'";
+  for (size_t index = 0; index < std::min(names.size(), kMostListed); ++index)
+    text += (index != 0 ? ", '" : "'") + printable(names[index]) + "'";
   return names.size() > kMostListed ? text + " and " + format_count(names.size() - kMostListed) + " more" : text;
 }
 

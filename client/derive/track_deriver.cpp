@@ -129,7 +129,8 @@ class TrackDeriver::StreamDeriver {
   Correlator correlator{writer_, shared_.symbols, shared_.flows};
 };
 
-TrackDeriver::TrackDeriver(SymbolSearchPaths places) : shared_(new Shared{SymbolTable(std::move(places))}) {}
+TrackDeriver::TrackDeriver(SymbolSearchPaths search_paths)
+    : shared_(new Shared{SymbolTable(std::move(search_paths))}) {}
 
 TrackDeriver::~TrackDeriver() = default;
 

@@ -15,7 +15,7 @@ namespace kymo::derive {
 /// server knows only by address.
 class TrackDeriver final : public Deriver {
  public:
-  explicit TrackDeriver(SymbolSearchPaths places = {});
+  explicit TrackDeriver(SymbolSearchPaths search_paths = {});
   ~TrackDeriver() override;
 
   void learn(Bytes symbols) override;

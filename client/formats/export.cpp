@@ -23,10 +23,10 @@ mode_t usual_mode(const std::string& path) {
   constexpr std::string_view kKey = "\nUmask:";
   char status[256] = {};
   const File file(open("/proc/self/status", O_RDONLY | O_CLOEXEC), "");
-  const size_t place = read(file.descriptor(), status, sizeof status - 1) > 0 ? std::string_view(status).find(kKey)
-                                                                              : std::string_view::npos;
-  if (place == std::string_view::npos) return S_IRUSR | S_IWUSR;
-  return DEFFILEMODE & ~static_cast<mode_t>(std::strtoul(status + place + kKey.size(), nullptr, 8));
+  const size_t position = read(file.descriptor(), status, sizeof status - 1) > 0 ? std::string_view(status).find(kKey)
+                                                                                 : std::string_view::npos;
+  if (position == std::string_view::npos) return S_IRUSR | S_IWUSR;
+  return DEFFILEMODE & ~static_cast<mode_t>(std::strtoul(status + position + kKey.size(), nullptr, 8));
 }
 
 Status write_all(const File& file, const std::function<Status(Output&)>& write) {

@@ -94,7 +94,7 @@ Result<std::shared_ptr<Capture>> convert(Input& input, const std::string& name, 
   for (const Status* each : {&input.status(), &builder.status(), &status}) {
     if (!each->ok()) return refuse(each->error());
   }
-  builder.place = {"byte", input.offset()};
+  builder.position = {"byte", input.offset()};
   if (input.is_cut()) builder.report_cut("the compressed file is cut short, and was read as far as it goes");
   Result<std::shared_ptr<Capture>> capture = builder.finish(target.duplicate(), on_progress);
   return capture.ok() ? capture : refuse(capture.error());

@@ -67,16 +67,16 @@ constexpr UnsupportedFormat kUnsupportedFormats[] = {
 bool is_perfetto(std::string_view head) {
   size_t packets = 0;
   bool is_binary = false;
-  for (size_t place = 0; place < head.size(); ++packets) {
-    if (head[place++] != '\n') return false;
+  for (size_t position = 0; position < head.size(); ++packets) {
+    if (head[position++] != '\n') return false;
     size_t size = 0;
-    for (unsigned shift = 0; place < head.size() && shift < 32; shift += 7) {
-      const auto byte = static_cast<unsigned char>(head[place++]);
+    for (unsigned shift = 0; position < head.size() && shift < 32; shift += 7) {
+      const auto byte = static_cast<unsigned char>(head[position++]);
       size |= size_t{byte & 0x7fU} << shift;
       if (byte < 0x80) break;
     }
-    for (const char letter : head.substr(place, size)) is_binary |= letter >= 0 && letter < '\t';
-    place += size;
+    for (const char letter : head.substr(position, size)) is_binary |= letter >= 0 && letter < '\t';
+    position += size;
   }
   return is_binary && packets != 0;
 }

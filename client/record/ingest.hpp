@@ -15,9 +15,9 @@ namespace kymo::record {
 class Ingest {
  public:
   /// With `live`, snapshots are published as data comes; otherwise only at the end.
-  Ingest(Capture& capture, bool live, SymbolSearchPaths places = {})
+  Ingest(Capture& capture, bool live, SymbolSearchPaths search_paths = {})
       : capture_(capture),
-        deriver_(std::move(places)),
+        deriver_(std::move(search_paths)),
         indexer_(capture.store, capture.dictionary, {}, &deriver_),
         lookahead_(capture.dictionary, workers_for_recording()),
         live_(live) {}

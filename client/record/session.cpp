@@ -14,13 +14,13 @@
 namespace kymo::record {
 namespace {
 
-SymbolSearchPaths places_for(const Target& target) {
+SymbolSearchPaths search_paths_for(const Target& target) {
   return {target.symbol_folders, target.pid != 0 ? "/proc/" + std::to_string(target.pid) + "/root" : "",
           std::make_shared<ModuleCopies>()};
 }
 
 /// Plans the watcher's work, on the assumption that the program has no server, or none yet.
-WatchPlan plan_for(const Target& target, const SymbolSearchPaths& places, bool live) {
+WatchPlan plan_for(const Target& target, const SymbolSearchPaths& search_paths, bool live) {
   const std::string scheduling = variable_of(target, "KYMO_SCHEDULING");
   WatchPlan plan{target.observe_options,
                  false,
@@ -28,7 +28,7 @@ WatchPlan plan_for(const Target& target, const SymbolSearchPaths& places, bool l
                  scheduling != "off" && scheduling != "cores",
                  target.has_system,
                  live,
-                 places,
+                 search_paths,
                  target.traces_locks || target.traces_memory};
   if (!plan.observe_options.has_chosen_charts)
     plan.observe_options.has_chosen_charts =
@@ -54,8 +54,8 @@ bool needs_timer(const WatchPlan& plan) {
 struct Session::Parts {
   Parts(const Target& target, File file, bool live)
       : capture(std::make_shared<Capture>(std::move(file), Store::Access::append)),
-        places(places_for(target)),
-        ingest(*capture, live, places) {}
+        search_paths(search_paths_for(target)),
+        ingest(*capture, live, search_paths) {}
 
   Status add_watcher(const WatchPlan& plan) {
     int ends[2] = {-1, -1};
@@ -67,7 +67,7 @@ struct Session::Parts {
   }
 
   Status launch(const Target& target, const std::vector<std::string>& for_tracing, const Options& options) {
-    WatchPlan plan = plan_for(target, places, options.live);
+    WatchPlan plan = plan_for(target, search_paths, options.live);
     Target traced = target;
     traced.variables.insert(traced.variables.end(), for_tracing.begin(), for_tracing.end());
     std::vector<std::string> last_variables;
@@ -96,7 +96,7 @@ struct Session::Parts {
     Result<std::optional<Endpoint>> found = find_endpoint(target);
     if (!found.ok()) return found.error();
     std::optional<Endpoint>& endpoint = *found;
-    WatchPlan plan = plan_for(target, places, options.live);
+    WatchPlan plan = plan_for(target, search_paths, options.live);
     plan.why_no_timer = ", since only a program that Kymo launches can be given a timer";
     if (endpoint) {
       // The server observes scheduling, since it has the past too. The watcher's stacks are better, but need the same
@@ -117,7 +117,7 @@ struct Session::Parts {
   }
 
   std::shared_ptr<Capture> capture;
-  SymbolSearchPaths places;
+  SymbolSearchPaths search_paths;
   Ingest ingest;
   Channel channel;
   std::optional<LaunchEntry> launch_entry;

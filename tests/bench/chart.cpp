@@ -45,8 +45,8 @@ std::string Chart::svg() const {
       "<svg xmlns='http://www.w3.org/2000/svg' width='{}' height='{}' font-family='Inter, sans-serif' font-size='13' "
       "fill='#1f2328'>\n<rect width='100%' height='100%' rx='6' fill='#fff'/>\n",
       kMargin + 2 * kPanelWidth, height);
-  for (size_t place = 0; place < panels_.size(); ++place)
-    text += draw(panels_[place], kMargin + place % 2 * kPanelWidth, kMargin + place / 2 * kPanelHeight);
+  for (size_t index = 0; index < panels_.size(); ++index)
+    text += draw(panels_[index], kMargin + index % 2 * kPanelWidth, kMargin + index / 2 * kPanelHeight);
   return text + text_at(kMargin, height - 14, "fill='#59636e'", "Medians. Shorter is better.") + "</svg>\n";
 }
 

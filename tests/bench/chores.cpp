@@ -47,8 +47,8 @@ void route() {
   if (RE2::FullMatch(it.request["path"].get<std::string>(), it.paths, &shop)) it.request["shop"] = shop;
 }
 
-void price_item(size_t place) {
-  nlohmann::json& item = service().request["items"][place];
+void price_item(size_t index) {
+  nlohmann::json& item = service().request["items"][index];
   item["sold"] = service().sold[item["name"].get<std::string>()] += item["count"].get<int64_t>();
 }
 

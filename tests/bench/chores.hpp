@@ -10,7 +10,7 @@ namespace chores {
 size_t receive();
 void parse();
 void route();
-void price_item(size_t place);
+void price_item(size_t index);
 void serialize();
 void compress();
 

@@ -111,10 +111,10 @@ void measure_importing(const std::string& path, Results& results) {
   for (const Case& each : cases)
     Results::figure(fmt::format("start to finished file, {}, s", each.name), each.seconds.text(1, 2));
   results.goal("in order, over simdjson", cases[0].seconds.median() / parsing.median(), 4, "times");
-  for (size_t place = 0; place < 2; ++place) {
-    results.goal(fmt::format("memory, {}", cases[place].name), cases[place].megabytes.greatest(), 256, "MB");
-    results.goal(fmt::format("time over that of a tenth, {}", cases[place].name),
-                 cases[place].seconds.median() / cases[place + 2].seconds.median(), 12, "times");
+  for (size_t index = 0; index < 2; ++index) {
+    results.goal(fmt::format("memory, {}", cases[index].name), cases[index].megabytes.greatest(), 256, "MB");
+    results.goal(fmt::format("time over that of a tenth, {}", cases[index].name),
+                 cases[index].seconds.median() / cases[index + 2].seconds.median(), 12, "times");
   }
   results.goal("events missing, in all rounds", static_cast<double>(missing), 0, "");
 }

@@ -34,24 +34,24 @@ void measure_live(Results& results) {
         newest = track->kind == TrackKind::zones ? std::max(newest, track->time) : newest;
       return newest;
     };
-    const size_t place = run % paces.size();
+    const size_t index = run % paces.size();
     const auto command = [](const char* pace) { return Words{built("kymo-workload-kymo"), pace, "100000000000"}; };
     const Folder folder;
     std::optional<Child> neighbor;
-    if (place == kControl) {
+    if (index == kControl) {
       const Words flat = command("flat");
       neighbor.emplace(kymo_command({"record", "-o", folder / "flat.kymo", "--", flat[0], flat[1], flat[2]}));
     }
-    workspace.switcher.connect({.command = command(paces[place])});
+    workspace.switcher.connect({.command = command(paces[index])});
     settle([&] { return draw() != kStartOfTime; });
     for (int frame = 0; frame < 2 * kLiveFrames; ++frame) {
       const Nanos start = now();
       const Nanos own_start = thread_time();
       const Nanos newest = draw();
       if (frame >= kLiveFrames / 2) {
-        costs[place].values.push_back(static_cast<double>(now() - start));
-        own_costs[place].values.push_back(static_cast<double>(thread_time() - own_start));
-        delays[place].values.push_back(static_cast<double>(now() - newest));
+        costs[index].values.push_back(static_cast<double>(now() - start));
+        own_costs[index].values.push_back(static_cast<double>(thread_time() - own_start));
+        delays[index].values.push_back(static_cast<double>(now() - newest));
       }
       wait_for_next_frame(start);
     }
@@ -61,12 +61,12 @@ void measure_live(Results& results) {
   const auto describe = [](const Samples& samples) {
     return fmt::format("{:.1f}, {:.1f}", samples.median() / kMillisecond, samples.percentile(99) / kMillisecond);
   };
-  for (size_t place = 0; place < paces.size(); ++place) {
+  for (size_t index = 0; index < paces.size(); ++index) {
     Results::figure(
-        fmt::format("'{}'{}: a frame's median and 99th, ms", paces[place], place == kControl ? " on busy cores" : ""),
-        describe(costs[place]));
-    Results::figure("  CPU of the window's own thread", describe(own_costs[place]));
-    Results::figure("  from the newest event to its pixel", describe(delays[place]));
+        fmt::format("'{}'{}: a frame's median and 99th, ms", paces[index], index == kControl ? " on busy cores" : ""),
+        describe(costs[index]));
+    Results::figure("  CPU of the window's own thread", describe(own_costs[index]));
+    Results::figure("  from the newest event to its pixel", describe(delays[index]));
   }
   results.goal("the 99th percentile flat out, over that for 'service'",
                costs[kFlat].percentile(99) / costs[0].percentile(99), 1.25, "times");

@@ -126,8 +126,8 @@ __attribute__((noinline)) void load([[maybe_unused]] std::string_view name) {
 
 void name_at_run_time(int64_t zones) {
   std::vector<std::string> names(64);
-  for (size_t place = 0; place < names.size(); ++place)
-    names[place] = "textures/rock_" + std::to_string(place) + ".png";
+  for (size_t index = 0; index < names.size(); ++index)
+    names[index] = "textures/rock_" + std::to_string(index) + ".png";
   for (; zones > 0; --zones) load(names[(next_random() >> 33U) % names.size()]);
 }
 

@@ -168,8 +168,8 @@ TEST_CASE("vector instructions give the same bytes and times as the portable cod
     std::vector<uint16_t> steps(plane.size());
     std::vector<Nanos> times(steps.size());
     Nanos time = -1000;
-    for (size_t place = 0; place < steps.size(); ++place)
-      times[place] = time += steps[place] = seed % 3 == 0 ? UINT16_MAX : static_cast<uint16_t>(random());
+    for (size_t index = 0; index < steps.size(); ++index)
+      times[index] = time += steps[index] = seed % 3 == 0 ? UINT16_MAX : static_cast<uint16_t>(random());
 
     std::vector<std::vector<uint8_t>> written;
     for (const Vectors vectors : {Vectors::none, best_vectors()}) {

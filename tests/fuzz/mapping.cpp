@@ -27,10 +27,10 @@ struct Subject {
       if (round % 30 == 0) put_causes(site);
       if (round % 8 != 0) put(site | KYMO_END_KIND_ | KYMO_SCOPED_);
     }
-    for (const void* place :
+    for (const void* address :
          std::initializer_list<const void*>{&arena, &lane, &arena.lane_count, &arena.sites, &arena.own_pages,
                                             &arena.own_pages[0][3840], &arena.pool, arena.history_bytes()})
-      regions.push_back(arena.base() + arena.offset_of(place));
+      regions.push_back(arena.base() + arena.offset_of(address));
   }
 
   /// Five events: the thread enters a task, takes a lock, sets a state, allocates and leaves the task.
@@ -74,8 +74,8 @@ void take(Bytes input) {
   static const Subject subject;
   std::vector<std::pair<uint8_t*, uint8_t>> before;
   for (; input.size() >= 3 && before.size() < 64; input = input.subspan(3)) {
-    uint8_t* place = subject.regions[input[0] % subject.regions.size()] + input[1];
-    before.emplace_back(place, std::exchange(*place, input[2]));
+    uint8_t* address = subject.regions[input[0] % subject.regions.size()] + input[1];
+    before.emplace_back(address, std::exchange(*address, input[2]));
   }
   ArenaReader arena_reader(subject.file.duplicate(), 0, 0);
   uint64_t events = 0;

@@ -69,8 +69,8 @@ struct Number {
 
   /// It keeps its width, so that the lengths around it stay right.
   void set(uint64_t other) const {
-    for (size_t place = 0; place < bytes.size(); ++place, other >>= 7U)
-      bytes[place] = static_cast<uint8_t>((other & 0x7fU) | (place + 1 < bytes.size() ? 0x80U : 0));
+    for (size_t index = 0; index < bytes.size(); ++index, other >>= 7U)
+      bytes[index] = static_cast<uint8_t>((other & 0x7fU) | (index + 1 < bytes.size() ? 0x80U : 0));
   }
 };
 
@@ -102,16 +102,16 @@ void follow_blocks(MutableBytes rest, const Moves& moves) {
 void follow_moves(Piece& piece, const Moves& moves) {
   const MutableBytes all(piece.contents);
   if (piece.header.kind == ChunkKind::zone_node && !all.empty() && all[0] == 0) return follow_blocks(all, moves);
-  for (size_t place = 0; place < all.size(); ++place) {
-    if (all[place] < 0x80) continue;
-    MutableBytes rest = all.subspan(place);
+  for (size_t position = 0; position < all.size(); ++position) {
+    if (all[position] < 0x80) continue;
+    MutableBytes rest = all.subspan(position);
     const Number offset = Number::take(rest);
     const Number size = Number::take(rest);
     const auto found = moves.find(offset.value);
     if (found == moves.end() || found->second.old_size != size.value) continue;
     offset.set(found->second.offset);
     size.set(found->second.size);
-    place = all.size() - rest.size() - 1;
+    position = all.size() - rest.size() - 1;
   }
 }
 
@@ -143,7 +143,7 @@ void mend_duration(Piece& block) {
   ByteReader in(block.contents);
   in.get_text();
   const size_t palette = in.get_count();
-  for (size_t place = 0; place < palette; ++place) in.get_uint();
+  for (size_t index = 0; index < palette; ++index) in.get_uint();
   Input bytes(header.events);
   const auto next_plane = [&](uint32_t flag) {
     if ((header.flags & flag) == 0) return in.get_bytes(header.events);
@@ -225,9 +225,9 @@ class Mutator {
   /// Gives a uint a value near its own, or near a power of two.
   void change_number(Input& bytes, bool may_be_in_record) {
     if (bytes.empty()) return;
-    size_t place = below(bytes.size());
-    while (place != 0 && bytes[place - 1] >= 0x80) --place;
-    MutableBytes rest = MutableBytes(bytes).subspan(place);
+    size_t position = below(bytes.size());
+    while (position != 0 && bytes[position - 1] >= 0x80) --position;
+    MutableBytes rest = MutableBytes(bytes).subspan(position);
     const Number old = Number::take(rest);
     const size_t choice = below(4);
     const uint64_t near = choice == 0 ? old.value : choice == 1 ? below(20) : uint64_t{1} << below(64);
@@ -235,13 +235,13 @@ class Mutator {
     number.put_uint(near + below(9) - 4);
     if (number.size() <= old.bytes.size()) return old.set(ByteReader(number.written()).get_uint());
     // A manifest's record has its length before it. Which byte that is, is a guess among those that could be.
-    for (size_t back = 1; may_be_in_record && back <= std::min<size_t>(place, 100); ++back) {
-      uint8_t& length = bytes[place - back];
+    for (size_t back = 1; may_be_in_record && back <= std::min<size_t>(position, 100); ++back) {
+      uint8_t& length = bytes[position - back];
       if (length < std::max<size_t>(back, 20) || length > 110 || below(3) == 0) continue;
       length = static_cast<uint8_t>(length + number.size() - old.bytes.size());
       break;
     }
-    const auto after = bytes.erase(bytes.begin() + place, bytes.begin() + place + old.bytes.size());
+    const auto after = bytes.erase(bytes.begin() + position, bytes.begin() + position + old.bytes.size());
     bytes.insert(after, number.written().begin(), number.written().end());
   }
 

@@ -193,8 +193,8 @@ Input recorded(Bytes stream) {
        offset += chunk.size()) {
     Input copy = copy_of(stream.subspan(offset, chunk.size()));
     indexer.append(0, copy);
-    const size_t place = stream.size() * 2 / 3;
-    if (offset <= place && place < offset + chunk.size()) indexer.write_manifest();
+    const size_t manifest_offset = stream.size() * 2 / 3;
+    if (offset <= manifest_offset && manifest_offset < offset + chunk.size()) indexer.write_manifest();
   }
   indexer.write_manifest();
   Input bytes(capture.store.size());

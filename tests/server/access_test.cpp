@@ -151,19 +151,19 @@ TEST_CASE("another user can neither read a discovery entry nor plant one" * doct
 
 TEST_CASE("a discovery folder that is open to others is not used, and a stale entry is removed") {
   const Folder folder;
-  const Words place{"XDG_RUNTIME_DIR=" + folder.path()};
-  Child program({built("kymo-subject"), "steady"}, place);
+  const Words environment{"XDG_RUNTIME_DIR=" + folder.path()};
+  Child program({built("kymo-subject"), "steady"}, environment);
   program.read_line();
   const std::string pid = std::to_string(program.pid());
   fs::permissions(folder / "kymo", fs::perms::all);
-  CHECK_FALSE(contains(test::kymo({"list"}, place).output, pid));
+  CHECK_FALSE(contains(test::kymo({"list"}, environment).output, pid));
   fs::permissions(folder / "kymo", fs::perms::owner_all);
   // This one is for a process that lives, but is not the one that it names.
   fs::copy_file(folder / ("kymo/" + pid), folder / "kymo/1");
-  CHECK(contains(test::kymo({"list"}, place).output, pid));
+  CHECK(contains(test::kymo({"list"}, environment).output, pid));
   program.signal(SIGKILL);
   program.wait();
-  CHECK_FALSE(contains(test::kymo({"list"}, place).output, pid));
+  CHECK_FALSE(contains(test::kymo({"list"}, environment).output, pid));
   CHECK(fs::is_empty(folder / "kymo"));
 }
 

@@ -31,9 +31,9 @@ double difference(const Pixels& one, const Pixels& other, int tolerance, int blu
     int greatest = 0;
     for (const unsigned shift : {0U, 8U, 16U}) {
       int sum = 0;
-      for (size_t place = first; place < first + blur; ++place)
-        sum += static_cast<int>(one.colors[place] >> shift & 0xffU) -
-               static_cast<int>(other.colors[place] >> shift & 0xffU);
+      for (size_t index = first; index < first + blur; ++index)
+        sum += static_cast<int>(one.colors[index] >> shift & 0xffU) -
+               static_cast<int>(other.colors[index] >> shift & 0xffU);
       greatest = std::max(greatest, std::abs(sum));
     }
     different += greatest > tolerance * blur ? 1 : 0;

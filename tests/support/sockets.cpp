@@ -19,9 +19,10 @@ sockaddr_in loopback(int port) {
 
 File connect_to(const std::string& address) {
   File client(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), {});
-  sockaddr_in place = loopback(std::stoi(address.substr(address.rfind(':') + 1)));
-  return connect(client.descriptor(), reinterpret_cast<sockaddr*>(&place), sizeof place) == 0 ? std::move(client)
-                                                                                              : File();
+  sockaddr_in socket_address = loopback(std::stoi(address.substr(address.rfind(':') + 1)));
+  return connect(client.descriptor(), reinterpret_cast<sockaddr*>(&socket_address), sizeof socket_address) == 0
+             ? std::move(client)
+             : File();
 }
 
 std::string read_to_end(const File& socket) {
@@ -38,12 +39,12 @@ std::string read_to_end(const File& socket) {
 
 File bind_to_loopback(std::string& address) {
   File listener(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), {});
-  sockaddr_in place = loopback(0);
-  socklen_t size = sizeof place;
-  if (bind(listener.descriptor(), reinterpret_cast<sockaddr*>(&place), size) != 0 ||
-      getsockname(listener.descriptor(), reinterpret_cast<sockaddr*>(&place), &size) != 0)
+  sockaddr_in socket_address = loopback(0);
+  socklen_t size = sizeof socket_address;
+  if (bind(listener.descriptor(), reinterpret_cast<sockaddr*>(&socket_address), size) != 0 ||
+      getsockname(listener.descriptor(), reinterpret_cast<sockaddr*>(&socket_address), &size) != 0)
     throw std::runtime_error("cannot bind to loopback");
-  address = "127.0.0.1:" + std::to_string(ntohs(place.sin_port));
+  address = "127.0.0.1:" + std::to_string(ntohs(socket_address.sin_port));
   return listener;
 }
 

@@ -91,8 +91,8 @@ void StreamBuilder::start_block(uint32_t thread, Nanos time) {
   writer.checkpoint.put_uint(100 + thread);
   writer.checkpoint.put_text("thread " + std::to_string(thread));
   Nanos previous = 0;
-  for (const auto& [place, symbol] : writer.stack) {
-    const TrueZone& zone = zones[thread][place];
+  for (const auto& [index, symbol] : writer.stack) {
+    const TrueZone& zone = zones[thread][index];
     StackRecord{symbol, 0, zone.begin, zone.name}.write(writer.checkpoint, std::exchange(previous, zone.begin));
   }
 }
@@ -102,8 +102,8 @@ void StreamBuilder::forget_block(uint32_t thread) {
   gaps[thread].push_back({writer.start, writer.block->time()});
   amounts[thread].resize(writer.amounts);
   for (TrueZone& zone : std::span(zones[thread]).subspan(writer.zones)) zone.is_lost = !zone.unfinished;
-  for (int place = writer.innermost; place >= 0; place = zones[thread][place].parent) {
-    if (!std::exchange(zones[thread][place].unfinished, true)) zones[thread][place].end = writer.start;
+  for (int index = writer.innermost; index >= 0; index = zones[thread][index].parent) {
+    if (!std::exchange(zones[thread][index].unfinished, true)) zones[thread][index].end = writer.start;
   }
 }
 
@@ -129,7 +129,7 @@ void StreamBuilder::flush(uint32_t thread, bool lost) {
 void StreamBuilder::progress(Nanos time) {
   for (uint32_t thread = 0; thread < writers_.size(); ++thread) {
     flush(thread);
-    for (const auto& [place, symbol] : writers_[thread].stack) zones[thread][place].end = time;
+    for (const auto& [index, symbol] : writers_[thread].stack) zones[thread][index].end = time;
   }
   put_chunk(stream_, ChunkKind::progress, [&](Buffer& body) { body.put_int(time); });
 }

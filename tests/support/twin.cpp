@@ -33,15 +33,15 @@ Twin::Twin(const StreamBuilder& truth, TrueScope scope) : truth_(truth), scope_(
 void Twin::add_thread(uint32_t thread) {
   const std::vector<TrueZone>& zones = truth_.zones[thread];
   std::vector<std::pair<const Names, Row>*> entries(zones.size());
-  for (size_t place = 0; place < zones.size(); ++place) {
-    const TrueZone& zone = zones[place];
+  for (size_t index = 0; index < zones.size(); ++index) {
+    const TrueZone& zone = zones[index];
     if (zone.is_lost || zone.end < scope_.range.from || zone.begin >= scope_.range.to) continue;
     auto* const parent = zone.parent >= 0 ? entries[zone.parent] : nullptr;
-    const bool is_root = scope_.call ? place == *scope_.call : !scope_.function || zone.name == *scope_.function;
+    const bool is_root = scope_.call ? index == *scope_.call : !scope_.function || zone.name == *scope_.function;
     if (parent == nullptr && !is_root) continue;
     Names stack = parent != nullptr ? parent->first : Names{"thread " + std::to_string(thread)};
     stack.push_back(zone.name);
-    Row& row = (entries[place] = &*stacks_.try_emplace(std::move(stack)).first)->second;
+    Row& row = (entries[index] = &*stacks_.try_emplace(std::move(stack)).first)->second;
 
     const Nanos time = time_of(zone, scope_.range, truth_.gaps[thread]);
     row.self[0] += time;

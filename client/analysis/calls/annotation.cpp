@@ -39,13 +39,13 @@ std::optional<Annotation> annotate(Reader& reader, const Snapshot& snapshot, con
       const bool has_line = site.file == function.file && site.line != 0;
       if (has_line) add(result.lines, lines, site.line, weight, &position == &positions.back());
       // Functions that are inlined into each other are at one address.
-      const std::pair place{site.module, site.address};
-      if (site.module != 0 && !addresses.contains(place))
-        add(result.code, addresses, place, weight, site.module == last.module && site.address == last.address);
+      const std::pair location{site.module, site.address};
+      if (site.module != 0 && !addresses.contains(location))
+        add(result.code, addresses, location, weight, site.module == last.module && site.address == last.address);
       if (site.name != function.name) continue;
       if (has_line) add_to(own_lines[site.line], weight);
       own = &site;
-      if (site.module != 0 && !is_module) add_to(own_code[place], weight);
+      if (site.module != 0 && !is_module) add_to(own_code[location], weight);
     }
     if (own != nullptr && own->module != 0 && is_module) add_to(own_code[{own->module, own->address}], weight);
   };

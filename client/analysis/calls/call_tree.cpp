@@ -29,14 +29,14 @@ class TreeBuilder {
   CallTree finish() {
     // A path can be in a table although none of its zones is in the range.
     std::vector<bool> stays(tree_.nodes.size());
-    for (size_t place = stays.size() - 1; place != 0; --place) {
-      const TreeNode& node = tree_.nodes[place];
-      if (node.count != 0 || node.total != 0 || node.is_cut || stays[place]) stays[place] = stays[node.parent] = true;
+    for (size_t index = stays.size() - 1; index != 0; --index) {
+      const TreeNode& node = tree_.nodes[index];
+      if (node.count != 0 || node.total != 0 || node.is_cut || stays[index]) stays[index] = stays[node.parent] = true;
     }
-    keep([&](size_t place) { return stays[place]; });
-    for (auto place = static_cast<uint32_t>(tree_.nodes.size() - 1); place != 0; --place) {
-      TreeNode& node = tree_.nodes[place];
-      node.next = std::exchange(tree_.nodes[node.parent].first_child, place);
+    keep([&](size_t index) { return stays[index]; });
+    for (auto index = static_cast<uint32_t>(tree_.nodes.size() - 1); index != 0; --index) {
+      TreeNode& node = tree_.nodes[index];
+      node.next = std::exchange(tree_.nodes[node.parent].first_child, index);
       if (node.parent == 0) add_to(tree_.nodes[0].total, node.total);
     }
     for (const Metric& metric : tree_.metrics) {
@@ -65,14 +65,14 @@ class TreeBuilder {
       tree_.nodes[from.node].is_cut |= count != 0 || total != 0;
       return {Cursor::kOffPath};
     }
-    uint32_t& place = places_(from.node, key);
-    if (place == 0) {
-      place = static_cast<uint32_t>(tree_.nodes.size());
+    uint32_t& child = child_indices_(from.node, key);
+    if (child == 0) {
+      child = static_cast<uint32_t>(tree_.nodes.size());
       tree_.nodes.push_back({key, label, from.node, depth + 1});
     }
-    tree_.nodes[place].count += count;
-    add_to(tree_.nodes[place].total, total);
-    return {from.matched, place};
+    tree_.nodes[child].count += count;
+    add_to(tree_.nodes[child].total, total);
+    return {from.matched, child};
   }
 
   void add_top_down(TrackIndex track_index, const PathTable& table, const std::vector<int64_t>& self) {
@@ -84,13 +84,13 @@ class TreeBuilder {
     if (tree_.metrics[0].event != 0) counts = with_callees(table, std::move(counts));
     std::vector<Cursor> cursors(table.rows.size());
     if (request_.has_threads) cursors[0] = step({}, kThreadKey | track_index, kNoLabel, 0, total[0]);
-    for (size_t place = 1; place < table.rows.size(); ++place) {
-      const PathRow& row = table.rows[place];
-      cursors[place] = step(cursors[row.parent], dictionary_.label(row.label).name, row.label,
-                            static_cast<uint64_t>(counts[place]), total[place]);
-      if (cursors[place].node == 0) continue;
-      add_to(tree_.nodes[cursors[place].node].self, self[place]);
-      tree_.nodes[cursors[place].node].own_count += row.count();
+    for (size_t index = 1; index < table.rows.size(); ++index) {
+      const PathRow& row = table.rows[index];
+      cursors[index] = step(cursors[row.parent], dictionary_.label(row.label).name, row.label,
+                            static_cast<uint64_t>(counts[index]), total[index]);
+      if (cursors[index].node == 0) continue;
+      add_to(tree_.nodes[cursors[index].node].self, self[index]);
+      tree_.nodes[cursors[index].node].own_count += row.count();
     }
     bound();
   }
@@ -119,20 +119,20 @@ class TreeBuilder {
     for (const TreeNode& node : tree_.nodes) {
       if (node.depth == depth_ + 1 && (node.count != 0 || node.total != 0)) tree_.nodes[node.parent].is_cut = true;
     }
-    keep([&](size_t place) { return tree_.nodes[place].depth <= depth_; });
-    places_ = {};
-    for (uint32_t place = 1; place < tree_.nodes.size(); ++place)
-      places_(tree_.nodes[place].parent, tree_.nodes[place].key) = place;
+    keep([&](size_t index) { return tree_.nodes[index].depth <= depth_; });
+    child_indices_ = {};
+    for (uint32_t index = 1; index < tree_.nodes.size(); ++index)
+      child_indices_(tree_.nodes[index].parent, tree_.nodes[index].key) = index;
   }
 
   /// Removes the nodes whose index `stays` rejects. The parent of a kept node must be kept too.
   void keep(const std::function<bool(size_t)>& stays) {
-    std::vector<uint32_t> places(tree_.nodes.size());
+    std::vector<uint32_t> new_indices(tree_.nodes.size());
     uint32_t count = 1;
-    for (size_t place = 1; place < places.size(); ++place) {
-      if (!stays(place)) continue;
-      TreeNode& node = tree_.nodes[places[place] = count++] = tree_.nodes[place];
-      node.parent = places[node.parent];
+    for (size_t index = 1; index < new_indices.size(); ++index) {
+      if (!stays(index)) continue;
+      TreeNode& node = tree_.nodes[new_indices[index] = count++] = tree_.nodes[index];
+      node.parent = new_indices[node.parent];
     }
     tree_.nodes.resize(count);
   }
@@ -141,7 +141,7 @@ class TreeBuilder {
   const TreeRequest& request_;
   uint32_t depth_;
   CallTree tree_;
-  PairMap places_;
+  PairMap child_indices_;
 };
 
 }  // namespace
@@ -172,7 +172,7 @@ std::vector<uint32_t> CallTree::children_of(uint32_t node, Order order, const Di
 
 void CallTree::graft(uint32_t node, const CallTree& branch) {
   const auto shift = static_cast<uint32_t>(nodes.size() - 1);
-  const auto moved = [&](uint32_t place) { return place != 0 ? place + shift : 0; };
+  const auto moved = [&](uint32_t index) { return index != 0 ? index + shift : 0; };
   nodes[node].is_cut = false;
   nodes[node].first_child = moved(branch.nodes[0].first_child);
   for (TreeNode each : std::span(branch.nodes).subspan(1)) {

@@ -19,22 +19,22 @@ void attribute(const Dictionary& dictionary, const PathTable& table, Callers& re
   // For each path row: the caller of the function's innermost occurrence on that path, and the callee through which the
   // path leaves that occurrence.
   std::vector<std::pair<CallerRow*, CallerRow*>> ends(table.rows.size());
-  for (uint32_t place = 1; place < table.rows.size(); ++place) {
-    const PathRow& row = table.rows[place];
-    ends[place] = ends[row.parent];
+  for (uint32_t index = 1; index < table.rows.size(); ++index) {
+    const PathRow& row = table.rows[index];
+    ends[index] = ends[row.parent];
     if (name_at(row.parent) == result.function.name)
-      (ends[place].second = caller_row_in(callees, name_at(place)))->count += row.count();
-    if (name_at(place) != result.function.name) continue;
-    ends[place] = {caller_row_in(callers, name_at(row.parent)), &result.function};
-    ends[place].first->count += row.count();
+      (ends[index].second = caller_row_in(callees, name_at(index)))->count += row.count();
+    if (name_at(index) != result.function.name) continue;
+    ends[index] = {caller_row_in(callers, name_at(row.parent)), &result.function};
+    ends[index].first->count += row.count();
     result.function.count += row.count();
   }
   for (size_t metric = 0; metric < result.metrics.size(); ++metric) {
     const std::vector<int64_t> self = self_values(dictionary, table, result.metrics[metric].name);
-    for (size_t place = 1; place < ends.size(); ++place) {
-      if (ends[place].first == nullptr) continue;
-      add_to(ends[place].first->attributed[metric], self[place]);
-      add_to(ends[place].second->attributed[metric], self[place]);
+    for (size_t index = 1; index < ends.size(); ++index) {
+      if (ends[index].first == nullptr) continue;
+      add_to(ends[index].first->attributed[metric], self[index]);
+      add_to(ends[index].second->attributed[metric], self[index]);
     }
   }
 }

@@ -411,25 +411,25 @@ Result<TreeDifference> compare_trees(const Run& before, const Run& after, Per pe
     trees[side] = std::move(*tree);
     divisors[side] = *divisor;
   }
-  const auto value_of = [&](size_t side, uint32_t place) {
-    const TreeNode& node = trees[side].nodes[place];
+  const auto value_of = [&](size_t side, uint32_t index) {
+    const TreeNode& node = trees[side].nodes[index];
     return static_cast<double>(node.total) /
            (per == Per::call ? static_cast<double>(std::max<uint64_t>(node.count, 1)) : divisors[side]);
   };
 
   const NameMatching names(before.capture->dictionary, after.capture->dictionary, after.scope.event != 0);
-  std::map<std::pair<uint32_t, std::string_view>, uint32_t> old_places;
-  for (uint32_t place = 1; place < trees[0].nodes.size(); ++place)
-    old_places[{trees[0].nodes[place].parent, names.old_name(trees[0].nodes[place].key)}] = place;
+  std::map<std::pair<uint32_t, std::string_view>, uint32_t> old_indices;
+  for (uint32_t index = 1; index < trees[0].nodes.size(); ++index)
+    old_indices[{trees[0].nodes[index].parent, names.old_name(trees[0].nodes[index].key)}] = index;
   std::vector<std::optional<uint32_t>> twins{0};
   std::vector<std::pair<double, double>> values{{value_of(0, 0), value_of(1, 0)}};
-  for (uint32_t place = 1; place < trees[1].nodes.size(); ++place) {
-    const TreeNode& node = trees[1].nodes[place];
+  for (uint32_t index = 1; index < trees[1].nodes.size(); ++index) {
+    const TreeNode& node = trees[1].nodes[index];
     const std::optional<uint32_t> parent = twins[node.parent];
-    const auto twin = parent ? old_places.find({*parent, names.new_name(node.key)}) : old_places.end();
+    const auto twin = parent ? old_indices.find({*parent, names.new_name(node.key)}) : old_indices.end();
     const bool is_unknown = parent ? trees[0].nodes[*parent].is_cut : std::isnan(values[node.parent].first);
-    twins.push_back(twin != old_places.end() ? std::optional(twin->second) : std::nullopt);
-    values.emplace_back(twins.back() ? value_of(0, twin->second) : is_unknown ? NAN : 0, value_of(1, place));
+    twins.push_back(twin != old_indices.end() ? std::optional(twin->second) : std::nullopt);
+    values.emplace_back(twins.back() ? value_of(0, twin->second) : is_unknown ? NAN : 0, value_of(1, index));
   }
   return TreeDifference{std::move(trees[1]), std::move(values)};
 }

@@ -15,13 +15,13 @@ class Flattener {
 
   FlatRow& row_of(TrackIndex track_index, NameId name, SiteId site) {
     const bool has_thread = grouping_ == Grouping::thread_and_name;
-    uint32_t& place =
-        places_(has_thread ? track_index : TrackIndex(0), grouping_ == Grouping::line ? line_of(site) : name);
-    if (place == 0) {
+    uint32_t& row_number =
+        row_numbers_(has_thread ? track_index : TrackIndex(0), grouping_ == Grouping::line ? line_of(site) : name);
+    if (row_number == 0) {
       flat.rows.push_back({{name}, has_thread ? std::optional(track_index) : std::nullopt, site});
-      place = static_cast<uint32_t>(flat.rows.size());
+      row_number = static_cast<uint32_t>(flat.rows.size());
     }
-    return flat.rows[place - 1];
+    return flat.rows[row_number - 1];
   }
 
   void add(TrackIndex track_index, const PathTable& table) {
@@ -36,18 +36,18 @@ class Flattener {
     for (size_t metric = 0; metric < flat.metrics.size(); ++metric) {
       const std::vector<int64_t> self = self_values(dictionary_, table, flat.metrics[metric].name);
       const std::vector<int64_t> total = with_callees(table, self);
-      for (size_t place = 1; place < table.rows.size(); ++place) {
-        const Label& label = dictionary_.label(table.rows[place].label);
+      for (size_t index = 1; index < table.rows.size(); ++index) {
+        const Label& label = dictionary_.label(table.rows[index].label);
         FlatRow& row = row_of(track_index, label.name, label.site);
-        const int64_t inclusive = is_outermost[place] ? total[place] : 0;
+        const int64_t inclusive = is_outermost[index] ? total[index] : 0;
         if (metric == 0) {
-          NameRow numbers = static_cast<const NameRow&>(table.rows[place]);
-          numbers.self = self[place];
+          NameRow numbers = static_cast<const NameRow&>(table.rows[index]);
+          numbers.self = self[index];
           numbers.inclusive = inclusive;
           row.merge(numbers);
         } else {
           row.amounts.resize(flat.metrics.size() - 1);
-          add_to(row.amounts[metric - 1].self, self[place]);
+          add_to(row.amounts[metric - 1].self, self[index]);
           add_to(row.amounts[metric - 1].inclusive, inclusive);
         }
       }
@@ -86,7 +86,7 @@ class Flattener {
   const Dictionary& dictionary_;
   PairMap lines_;
   Grouping grouping_;
-  PairMap places_;  // index in `flat.rows`, plus 1
+  PairMap row_numbers_;  // index in `flat.rows`, plus 1
 };
 
 bool has_amounts(const Track& track) {
@@ -101,10 +101,10 @@ size_t distance_into(std::string_view wanted, std::string_view name) {
   size_t least = wanted.size();
   for (const unsigned char letter : name) {
     size_t diagonal = 0;
-    for (size_t place = 1; place < costs.size(); ++place) {
+    for (size_t index = 1; index < costs.size(); ++index) {
       const size_t change =
-          diagonal + (std::tolower(letter) != std::tolower(static_cast<unsigned char>(wanted[place - 1])) ? 1 : 0);
-      diagonal = std::exchange(costs[place], std::min({change, costs[place] + 1, costs[place - 1] + 1}));
+          diagonal + (std::tolower(letter) != std::tolower(static_cast<unsigned char>(wanted[index - 1])) ? 1 : 0);
+      diagonal = std::exchange(costs[index], std::min({change, costs[index] + 1, costs[index - 1] + 1}));
     }
     least = std::min(least, costs.back());
   }
@@ -154,11 +154,11 @@ Result<NameId> find_function(Reader& reader, const Snapshot& snapshot, std::stri
   std::sort(near.begin(), near.end());
   std::string message =
       std::string(event != 0 ? "no sampled function" : "no zone") + " is named '" + printable(name) + "'";
-  for (size_t place = 0; place < std::min(near.size(), kSuggestions); ++place) {
-    message += (place != 0        ? ", '"
+  for (size_t index = 0; index < std::min(near.size(), kSuggestions); ++index) {
+    message += (index != 0        ? ", '"
                 : near.size() > 1 ? "; the nearest are '"
                                   : "; the only name is '") +
-               printable(std::get<2>(near[place])) + "'";
+               printable(std::get<2>(near[index])) + "'";
   }
   return Error{message};
 }

@@ -116,7 +116,7 @@ std::string signature_key(const Function& function) {
   return key;
 }
 
-std::string_view place_of(const Function& function) {
+std::string_view file_or_module_of(const Function& function) {
   return function.file.empty() ? function.module_path : function.file;
 }
 
@@ -132,7 +132,7 @@ class Pairing {
         pair_by([&](const Function& each) {
           return signature_key(each)
               .append("\n")
-              .append(path_suffix(place_of(each), levels))
+              .append(path_suffix(file_or_module_of(each), levels))
               .append("\n")
               .append(with_module ? path_suffix(each.module_path, 1) : "");
         });
@@ -140,10 +140,11 @@ class Pairing {
     }
     // Then allow for one change: of the file, of the parameters or whether they are known, or of a program's name.
     pair_if_alone(signature_key);
-    pair_if_alone([](const Function& each) { return each.name + std::string(path_suffix(place_of(each), 1)); });
+    pair_if_alone(
+        [](const Function& each) { return each.name + std::string(path_suffix(file_or_module_of(each), 1)); });
     pair_if_alone([](const Function& each) {
       const bool is_in_program = each.file.empty() && each.module_path.find(".so") == std::string_view::npos;
-      return is_in_program ? signature_key(each) : "\n" + std::string(place_of(each));
+      return is_in_program ? signature_key(each) : "\n" + std::string(file_or_module_of(each));
     });
   }
 
@@ -180,13 +181,13 @@ class Pairing {
 
   /// Pairs the functions with equal keys, where on each side they are all in one file and module.
   void pair_by(const KeyOf& key_of) {
-    const auto is_in_one_place = [](const std::vector<const Function*>& all) {
+    const auto share_file_and_module = [](const std::vector<const Function*>& all) {
       return !all.empty() && std::ranges::all_of(all, [&](const Function* each) {
         return each->file == all[0]->file && each->module_path == all[0]->module_path;
       });
     };
     for (const auto& [key, bucket] : buckets_by(key_of)) {
-      if (is_in_one_place(bucket[kOld]) && is_in_one_place(bucket[kNew])) pair_in_order(bucket);
+      if (share_file_and_module(bucket[kOld]) && share_file_and_module(bucket[kNew])) pair_in_order(bucket);
     }
   }
 

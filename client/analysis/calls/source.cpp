@@ -149,8 +149,8 @@ Result<std::vector<std::string>> editor_arguments(const std::string& command, co
   for (std::string word; in >> std::quoted(word);) {
     if (words.empty() && word.find("{file}") != std::string::npos) break;
     for (const auto& [name, value] : {std::pair{"{line}", std::to_string(line)}, {"{file}", path}}) {
-      if (const size_t place = word.find(name); place != std::string::npos)
-        word.replace(place, std::strlen(name), value);
+      if (const size_t position = word.find(name); position != std::string::npos)
+        word.replace(position, std::strlen(name), value);
     }
     words.push_back(word);
   }

@@ -142,8 +142,8 @@ class StateMachine {
       const Range range{time, std::min(until, time + length)};
       HitCollector gatherer(reader, snapshot, range);
       bool fits = true;
-      for (uint32_t place = 0; fits && place < inspector.triggers.size(); ++place)
-        fits = gatherer.add(inspector.triggers[place], place);
+      for (uint32_t index = 0; fits && index < inspector.triggers.size(); ++index)
+        fits = gatherer.add(inspector.triggers[index], index);
       length = fits ? std::min(2 * length, until - time) : std::max<Nanos>(length / 8, 1);
       if (fits) {
         std::stable_sort(gatherer.hits.begin(), gatherer.hits.end());

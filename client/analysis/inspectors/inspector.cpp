@@ -73,13 +73,13 @@ class Words {
 
   std::string quoted() {
     std::string text;
-    for (size_t place = 1; place < rest_.size(); ++place) {
-      if (rest_[place] == '"') {
-        rest_.remove_prefix(place + 1);
+    for (size_t position = 1; position < rest_.size(); ++position) {
+      if (rest_[position] == '"') {
+        rest_.remove_prefix(position + 1);
         return text;
       }
-      if (rest_.substr(place, 2) == "\\\"") ++place;
-      text += rest_[place];
+      if (rest_.substr(position, 2) == "\\\"") ++position;
+      text += rest_[position];
     }
     throw Wrong{"a quote is not closed"};
   }
@@ -120,27 +120,27 @@ Trigger read_trigger(Words& words) {
 }
 
 template <typename T>
-size_t place_among(std::vector<T>& all, const T& one) {
-  const auto place = static_cast<size_t>(std::find(all.begin(), all.end(), one) - all.begin());
-  if (place == all.size()) all.push_back(one);
-  return place;
+size_t find_or_add(std::vector<T>& all, const T& one) {
+  const auto index = static_cast<size_t>(std::find(all.begin(), all.end(), one) - all.begin());
+  if (index == all.size()) all.push_back(one);
+  return index;
 }
 
 void read_transition(Words& words, size_t line, Inspector& inspector) {
   Inspector::Transition transition{line};
-  transition.from = words.take("*") ? Inspector::kAnyState : place_among(inspector.states, words.next("a state"));
+  transition.from = words.take("*") ? Inspector::kAnyState : find_or_add(inspector.states, words.next("a state"));
   if (!words.take("->"))
     throw Wrong{"expected FROM -> TO, and then 'on' or 'after'; a state's name with spaces needs quotes"};
   if (inspector.states.empty()) throw Wrong{"the first transition must name the state that it starts in, not *"};
   if (words.take("*")) throw Wrong{"* can stand only before the arrow"};
-  transition.to = place_among(inspector.states, words.next("the state to go to"));
+  transition.to = find_or_add(inspector.states, words.next("the state to go to"));
   if (words.take("after")) {
     std::string text = words.name("the time");
     std::erase(text, ' ');
     transition.after = parse_time(text).value_or(0);
     if (transition.after <= 0) throw Wrong{in_quotes(text) + " is not a time above 0 with a unit, such as 5ms"};
   } else if (words.take("on")) {
-    transition.trigger = place_among(inspector.triggers, read_trigger(words));
+    transition.trigger = find_or_add(inspector.triggers, read_trigger(words));
   } else {
     throw Wrong{"after the second state comes 'on' or 'after'" +
                 (words.done() ? "" : ", not " + in_quotes(words.rest()))};

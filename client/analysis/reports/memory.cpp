@@ -25,27 +25,27 @@ class PoolTotals {
   };
 
   PoolTotals(const Dictionary& dictionary, const std::string& pool) : dictionary_(dictionary) {
-    size_t place = 0;
+    size_t index = 0;
     for (const std::string_view end : {kBytesMetric, kBlocksMetric, kFreedBytesMetric, kFreedBlocksMetric})
-      metrics_[place++] = dictionary.find_name(pool + std::string(end)).value_or(0);
+      metrics_[index++] = dictionary.find_name(pool + std::string(end)).value_or(0);
   }
 
   void add(const PathTable& table, bool is_live) {
-    std::vector<uint32_t> places(table.rows.size());
+    std::vector<uint32_t> node_of_row(table.rows.size());
     for (size_t row = 1; row < table.rows.size(); ++row) {
-      const Node node{places[table.rows[row].parent], dictionary_.label(table.rows[row].label).name};
-      uint32_t& place = children_(node.parent, node.name);
-      if (place == 0) {
-        place = static_cast<uint32_t>(nodes.size());
+      const Node node{node_of_row[table.rows[row].parent], dictionary_.label(table.rows[row].label).name};
+      uint32_t& index = children_(node.parent, node.name);
+      if (index == 0) {
+        index = static_cast<uint32_t>(nodes.size());
         nodes.push_back(node);
       }
-      places[row] = place;
+      node_of_row[row] = index;
     }
     for (const PathAmount& amount : table.amounts) {
       const auto kind = static_cast<size_t>(
           std::find(metrics_.begin(), metrics_.end(), dictionary_.site(amount.metric).name) - metrics_.begin());
-      if (kind >= (is_live ? 4 : 2) || places[amount.path] == 0) continue;
-      for (Node* node : {&nodes[places[amount.path]], nodes.data()})
+      if (kind >= (is_live ? 4 : 2) || node_of_row[amount.path] == 0) continue;
+      for (Node* node : {&nodes[node_of_row[amount.path]], nodes.data()})
         add_to((is_live ? node->live : node->allocated)[kind % 2], kind < 2 ? amount.value : -amount.value);
     }
   }

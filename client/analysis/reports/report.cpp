@@ -29,9 +29,9 @@ void Report::sort_by(std::initializer_list<size_t> columns) {
   });
   std::vector<Row> old_rows = std::exchange(rows, {});
   std::vector<TableRow> old_cells = std::exchange(table.rows, {});
-  for (const size_t place : order) {
-    rows.push_back(std::move(old_rows[place]));
-    table.rows.push_back(std::move(old_cells[place]));
+  for (const size_t index : order) {
+    rows.push_back(std::move(old_rows[index]));
+    table.rows.push_back(std::move(old_cells[index]));
   }
 }
 
@@ -59,8 +59,8 @@ Result<StateValue> find_state(Reader& reader, const Snapshot& snapshot, std::str
   if (const char* advice = advice_on(Topic::states, snapshot)) return Error{advice};
   std::string message = "no state is '" + printable(text) + "'; there are";
   const std::vector<std::string>& list = near.empty() ? others : near;
-  for (size_t place = 0; place < list.size(); ++place)
-    message += place == kMostListed ? ", and more" : (place != 0 ? ", '" : " '") + printable(list[place]) + "'";
+  for (size_t index = 0; index < list.size(); ++index)
+    message += index == kMostListed ? ", and more" : (index != 0 ? ", '" : " '") + printable(list[index]) + "'";
   return Error{message};
 }
 

@@ -37,8 +37,8 @@ Column share_column(const Metric& metric, Part part, int spare, bool is_optional
 
 std::vector<Fact> facts_of(const Distribution& lengths) {
   std::vector<Fact> facts{{"Shortest", format_time(lengths.min)}, {"Mean", format_time(lengths.mean)}};
-  for (size_t place = 0; place < lengths.percentiles.size(); ++place)
-    facts.push_back({percentile_title(Distribution::kPercentiles[place]), format_time(lengths.percentiles[place])});
+  for (size_t index = 0; index < lengths.percentiles.size(); ++index)
+    facts.push_back({percentile_title(Distribution::kPercentiles[index]), format_time(lengths.percentiles[index])});
   facts.push_back({"Longest", format_time(lengths.max)});
   return lengths.count != 0 ? facts : std::vector<Fact>();
 }
@@ -98,10 +98,10 @@ Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary
                   length(row.max), length(deviation_of(row))},
                  row.name});
     if (is_sampled) added.values.resize(kColumnsForSamples);
-    for (size_t place = 0; place < row.amounts.size(); ++place) {
-      for (const int64_t value : {row.amounts[place].inclusive, row.amounts[place].self}) {
+    for (size_t index = 0; index < row.amounts.size(); ++index) {
+      for (const int64_t value : {row.amounts[index].inclusive, row.amounts[index].self}) {
         added.values.push_back(to_double(value));
-        if (has_options) added.values.push_back(share_of(value, flat.totals[place + 1]));
+        if (has_options) added.values.push_back(share_of(value, flat.totals[index + 1]));
       }
     }
     if (row.track) added.note = mark_thread(added, snapshot, *snapshot.tracks[*row.track]);

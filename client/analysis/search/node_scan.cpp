@@ -35,10 +35,10 @@ bool NodeScan::may_hold(const ZoneNode& node) const {
 
 void NodeScan::merge(const NodeRef& ref, const NodeMap& child, NodeMap& map) const {
   map.count += child.count;
-  for (size_t place = 0; place < child.cells.size(); ++place) {
-    if (child.cells[place] == 0) continue;
-    const Nanos time = child.grid.start_of(static_cast<int64_t>(place % child.grid.count));
-    map.cover(static_cast<uint32_t>(place / child.grid.count), time, time, child.cells[place]);
+  for (size_t index = 0; index < child.cells.size(); ++index) {
+    if (child.cells[index] == 0) continue;
+    const Nanos time = child.grid.start_of(static_cast<int64_t>(index % child.grid.count));
+    map.cover(static_cast<uint32_t>(index / child.grid.count), time, time, child.cells[index]);
   }
   for (const FoundZone& zone : child.entering) add_entering(ref, zone, map);
 }

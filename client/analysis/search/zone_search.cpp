@@ -53,8 +53,8 @@ void ZoneSearch::visit_matches(Reader& reader, const Track& track, const NodeRef
            wants_name(dictionary_.label(zone.label).name);
   };
   std::vector<std::vector<uint8_t>> needs_met(leaf.rows.size());
-  for (size_t place = 0; query_.needs_details() && place < leaf.details.size(); ++place) {
-    const ZoneDetail& detail = leaf.details[place];
+  for (size_t index = 0; query_.needs_details() && index < leaf.details.size(); ++index) {
+    const ZoneDetail& detail = leaf.details[index];
     if (!is_candidate(leaf.rows[detail.depth][detail.index])) continue;
     needs_met[detail.depth].resize(leaf.rows[detail.depth].size());
     needs_met[detail.depth][detail.index] |= details_->met_by(detail);

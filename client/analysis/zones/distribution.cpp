@@ -81,32 +81,32 @@ std::optional<Distribution> distribution_of(const Lengths& lengths, size_t most_
   result.histogram = bars_of(cells, result.min, result.max);
 
   std::array<Target, Distribution::kPercentiles.size()> targets;
-  for (size_t place = 0; place < targets.size(); ++place) {
-    uint64_t rank = (result.count * Distribution::kPercentiles[place] + 999) / 1000;
+  for (size_t index = 0; index < targets.size(); ++index) {
+    uint64_t rank = (result.count * Distribution::kPercentiles[index] + 999) / 1000;
     const Nanos from = start_of(locate(cells, rank));
-    targets[place] = {from, shift_of(from), rank};
+    targets[index] = {from, shift_of(from), rank};
   }
   const auto step_of = [](const Target& target) { return target.bits - std::min(target.bits, kCloserBits); };
   for (int pass = 1; std::any_of(targets.begin(), targets.end(), [](const Target& target) { return target.bits != 0; });
        ++pass) {
     std::array<std::vector<uint64_t>, targets.size()> closer;
-    for (size_t place = 0; place < targets.size(); ++place)
-      closer[place].resize(size_t{1} << (targets[place].bits - step_of(targets[place])));
+    for (size_t index = 0; index < targets.size(); ++index)
+      closer[index].resize(size_t{1} << (targets[index].bits - step_of(targets[index])));
     const auto look_closer = [&](Nanos length) {
-      for (size_t place = 0; place < targets.size(); ++place) {
-        const uint64_t cell = static_cast<uint64_t>(length - targets[place].from) >> step_of(targets[place]);
-        if (length >= targets[place].from && cell < closer[place].size()) ++closer[place][cell];
+      for (size_t index = 0; index < targets.size(); ++index) {
+        const uint64_t cell = static_cast<uint64_t>(length - targets[index].from) >> step_of(targets[index]);
+        if (length >= targets[index].from && cell < closer[index].size()) ++closer[index][cell];
       }
     };
     if (result.count <= most_kept) std::for_each(kept.begin(), kept.end(), look_closer);
     if (result.count > most_kept && !lengths(pass, look_closer)) return std::nullopt;
-    for (size_t place = 0; place < targets.size(); ++place) {
-      Target& target = targets[place];
+    for (size_t index = 0; index < targets.size(); ++index) {
+      Target& target = targets[index];
       target.bits = step_of(target);
-      target.from += static_cast<Nanos>(locate(closer[place], target.rank) << target.bits);
+      target.from += static_cast<Nanos>(locate(closer[index], target.rank) << target.bits);
     }
   }
-  for (size_t place = 0; place < targets.size(); ++place) result.percentiles[place] = targets[place].from;
+  for (size_t index = 0; index < targets.size(); ++index) result.percentiles[index] = targets[index].from;
   return result;
 }
 

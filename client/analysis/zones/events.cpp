@@ -45,7 +45,8 @@ class Merger {
       const Node node = std::move(waiting_.back());
       waiting_.pop_back();
       const Nanos time = backwards_ ? -node.distance : node.distance;
-      if (is_full() && (backwards_ ? time < found_[0].event.place.time : time > found_[0].event.place.time)) break;
+      if (is_full() && (backwards_ ? time < found_[0].event.position.time : time > found_[0].event.position.time))
+        break;
       if (on_progress && !on_progress(static_cast<double>(time - start) / length)) break;
       if (node.track >= kFirstThreadTrack) open_zones(node);
       if (node.track < kFirstThreadTrack) open_points(node);
@@ -61,7 +62,7 @@ class Merger {
       events.push_back(std::move(each.event));
     }
     std::sort(events.begin(), events.end(),
-              [](const Event& left, const Event& right) { return left.place < right.place; });
+              [](const Event& left, const Event& right) { return left.position < right.position; });
     return events;
   }
 
@@ -82,14 +83,14 @@ class Merger {
   [[nodiscard]] bool is_nearer(const EventPosition& one, const EventPosition& other) const {
     return backwards_ ? other < one : one < other;
   }
-  [[nodiscard]] bool would_keep(const EventPosition& place) const {
-    return (place < from_) == backwards_ && (!is_full() || is_nearer(place, found_[0].event.place));
+  [[nodiscard]] bool would_keep(const EventPosition& position) const {
+    return (position < from_) == backwards_ && (!is_full() || is_nearer(position, found_[0].event.position));
   }
 
   /// `found_` is a heap with the farthest on top.
   void keep(Found found) {
     const auto order = [&](const Found& one, const Found& other) {
-      return is_nearer(one.event.place, other.event.place);
+      return is_nearer(one.event.position, other.event.position);
     };
     if (is_full()) {
       std::pop_heap(found_.begin(), found_.end(), order);
@@ -105,9 +106,9 @@ class Merger {
     for (size_t step = 0, count = leaf->points.size(); step < count; ++step) {
       const auto serial = static_cast<uint32_t>(backwards_ ? count - 1 - step : step);
       const Point& point = leaf->points[serial];
-      const EventPosition place{point.time, node.track, node.earlier, serial};
-      if (would_keep(place) && filter_.text.matches(point.text))
-        keep({{place, point.track, std::nullopt, SeriesIndex(node.track), point}});
+      const EventPosition position{point.time, node.track, node.earlier, serial};
+      if (would_keep(position) && filter_.text.matches(point.text))
+        keep({{position, point.track, std::nullopt, SeriesIndex(node.track), point}});
     }
   }
 
@@ -133,9 +134,9 @@ class Merger {
       const auto [depth, index] = order[serial];
       const Zone& zone = leaf->rows[depth][index];
       // A zone that began before the capture, or in a gap, is listed where it is first seen.
-      const EventPosition place{std::max(zone.begin, node.ref.begin), node.track, node.earlier, serial};
-      if (zone.inherited || !would_keep(place)) continue;
-      keep({{place, TrackIndex(node.track), FoundZone{depth, zone.label, zone.begin, zone.end, zone.unfinished}},
+      const EventPosition position{std::max(zone.begin, node.ref.begin), node.track, node.earlier, serial};
+      if (zone.inherited || !would_keep(position)) continue;
+      keep({{position, TrackIndex(node.track), FoundZone{depth, zone.label, zone.begin, zone.end, zone.unfinished}},
             zone.continues ? std::optional(node.ref) : std::nullopt});
     }
   }

@@ -25,7 +25,7 @@ struct EventPosition {
 
 /// A zone, at its begin, or a point of a series.
 struct Event {
-  EventPosition place;
+  EventPosition position;
   TrackIndex track{0};
   std::optional<FoundZone> zone;
   SeriesIndex series{0};

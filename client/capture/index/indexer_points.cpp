@@ -161,10 +161,10 @@ SeriesIndex Indexer::series_for(SeriesKind kind, uint32_t stream, TrackIndex tra
   } else if (kind != SeriesKind::messages || signal == Signal::packets) {
     const Label& label = dictionary_.label(dictionary_.label_of(stream, site));
     series.name = label.name;
-    const Site& place = dictionary_.site(label.site);
-    series.unit = place.unit;
-    if (kind == SeriesKind::chart) series.family = place.function;
-    if (kind == SeriesKind::chart && place.core) series.core = *place.core;
+    const Site& recorded_site = dictionary_.site(label.site);
+    series.unit = recorded_site.unit;
+    if (kind == SeriesKind::chart) series.family = recorded_site.function;
+    if (kind == SeriesKind::chart && recorded_site.core) series.core = *recorded_site.core;
   }
   return add_series(std::move(series));
 }

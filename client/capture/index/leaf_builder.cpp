@@ -178,12 +178,12 @@ bool LeafBuilder::leads_to(const LeafBuilder& part) const {
 void LeafBuilder::absorb(const LeafBuilder& part) {
   Walker(*this, depth_).close(part.entered_at_, depth_);
   rows_.add(part.rows_);
-  const std::vector<uint32_t> places = paths_.merge(part.paths_);
+  const std::vector<uint32_t> merged_paths = paths_.merge(part.paths_);
   depth_ = part.depth_;
   frames_.resize(std::max(frames_.size(), part.frames_.size()));
   for (uint32_t level = 1; level <= depth_; ++level) {
     const Frame& frame = part.frames_[level];
-    frames_[level] = {frame.label, places[frame.path], frame.begin};
+    frames_[level] = {frame.label, merged_paths[frame.path], frame.begin};
   }
   inherited_depth_ = entered_depth_ = part.entered_depth_;
   entered_at_ = part.entered_at_;

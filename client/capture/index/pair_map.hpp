@@ -13,7 +13,7 @@ class PairMap {
  public:
   /// Finds or adds the pair. A new pair's value is 0, and the caller must set it before the next call.
   uint32_t& operator()(uint32_t first, uint32_t second) {
-    Slot* slot = &slots_[place_of(first, second)];
+    Slot* slot = &slots_[slot_index_of(first, second)];
     if (slot->value != 0) [[likely]] {
       return slot->value;
     }
@@ -21,16 +21,18 @@ class PairMap {
       std::vector<Slot> old(2 * slots_.size());
       old.swap(slots_);
       for (const Slot& each : old) {
-        if (each.value != 0) slots_[place_of(each.first, each.second)] = each;
+        if (each.value != 0) slots_[slot_index_of(each.first, each.second)] = each;
       }
-      slot = &slots_[place_of(first, second)];
+      slot = &slots_[slot_index_of(first, second)];
     }
     *slot = {first, second, 0};
     return slot->value;
   }
 
   /// Returns 0 if the pair is missing.
-  [[nodiscard]] uint32_t find(uint32_t first, uint32_t second) const { return slots_[place_of(first, second)].value; }
+  [[nodiscard]] uint32_t find(uint32_t first, uint32_t second) const {
+    return slots_[slot_index_of(first, second)].value;
+  }
 
  private:
   struct Slot {
@@ -39,13 +41,13 @@ class PairMap {
     uint32_t value = 0;
   };
 
-  [[nodiscard]] size_t place_of(uint32_t first, uint32_t second) const {
+  [[nodiscard]] size_t slot_index_of(uint32_t first, uint32_t second) const {
     constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
     const size_t mask = slots_.size() - 1;
-    size_t place = (uint64_t{first} << 22U ^ second) * kGoldenRatio >> 36U & mask;
-    while (slots_[place].value != 0 && (slots_[place].first != first || slots_[place].second != second))
-      place = (place + 1) & mask;
-    return place;
+    size_t index = (uint64_t{first} << 22U ^ second) * kGoldenRatio >> 36U & mask;
+    while (slots_[index].value != 0 && (slots_[index].first != first || slots_[index].second != second))
+      index = (index + 1) & mask;
+    return index;
   }
 
   std::vector<Slot> slots_ = std::vector<Slot>(32);

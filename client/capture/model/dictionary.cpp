@@ -39,7 +39,7 @@ uint32_t stored_line(const Site& site) {
 }
 
 /// The table in `stream_sites_` that has a stream's site, and the site's index in that table.
-std::pair<size_t, uint32_t> place_of(uint32_t stream, uint32_t site) {
+std::pair<size_t, uint32_t> table_and_index_of(uint32_t stream, uint32_t site) {
   return site < kMaxSites ? std::pair(2 * size_t{stream}, site) : std::pair(2 * size_t{stream} + 1, site - kMaxSites);
 }
 
@@ -132,12 +132,12 @@ bool Dictionary::add_site(uint32_t stream, const SiteRecord& record) {
   const std::lock_guard lock(mutex_);
   const Site site{intern(record.name), record.line,         record.color,          intern(record.function),
                   intern(record.file), intern(record.unit), intern(record.module), record.address};
-  const auto [table, place] = place_of(stream, record.id);
+  const auto [table, index] = table_and_index_of(stream, record.id);
   if (table >= stream_sites_.size()) stream_sites_.resize(table + 1);
   std::vector<LabelId>& labels = stream_sites_[table];
-  const bool is_stray = place > labels.size() + kWidestHole;
-  if (place >= labels.size() && !is_stray) labels.resize(place + 1, unknown_label_);
-  (is_stray ? sparse_sites_[{stream, record.id}] : labels[place]) =
+  const bool is_stray = index > labels.size() + kWidestHole;
+  if (index >= labels.size() && !is_stray) labels.resize(index + 1, unknown_label_);
+  (is_stray ? sparse_sites_[{stream, record.id}] : labels[index]) =
       intern(Label{intern(translated(site)), site.name, site.color}, unknown_label_);
   return std::max({names_.size(), sites_.size(), labels_.size()}) < StableList<Site>::kCapacity;
 }
@@ -145,10 +145,10 @@ bool Dictionary::add_site(uint32_t stream, const SiteRecord& record) {
 LabelId Dictionary::label_of(uint32_t stream, uint32_t site) {
   const std::lock_guard lock(mutex_);
   if (!changed_groups_.empty()) name_new_functions();
-  const auto [table, place] = place_of(stream, site);
-  if (table < stream_sites_.size() && place < stream_sites_[table].size() &&
-      stream_sites_[table][place] != unknown_label_)
-    return stream_sites_[table][place];
+  const auto [table, index] = table_and_index_of(stream, site);
+  if (table < stream_sites_.size() && index < stream_sites_[table].size() &&
+      stream_sites_[table][index] != unknown_label_)
+    return stream_sites_[table][index];
   const auto stray = sparse_sites_.find({stream, site});
   return stray != sparse_sites_.end() ? stray->second : unknown_label_;
 }

@@ -28,9 +28,9 @@ struct Spelling {
   [[nodiscard]] std::string text() const {
     std::string all = scopes + name + parameters;
     if (!template_arguments.empty()) all += " [" + template_arguments + "]";
-    std::string place = line.empty() ? path : (path.empty() ? std::string(file_name()) : path) + ":" + line;
-    if (!module.empty()) place += (place.empty() ? "" : ", ") + module;
-    if (!place.empty()) all += " (" + place + ")";
+    std::string location = line.empty() ? path : (path.empty() ? std::string(file_name()) : path) + ":" + line;
+    if (!module.empty()) location += (location.empty() ? "" : ", ") + module;
+    if (!location.empty()) all += " (" + location + ")";
     return number != 0 ? all + " #" + std::to_string(number) : all;
   }
 

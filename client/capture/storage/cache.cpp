@@ -4,8 +4,8 @@ namespace kymo::capture {
 
 Cache::Value Cache::find(Key key) {
   const std::lock_guard lock(mutex_);
-  const auto found = places_.find(key);
-  if (found == places_.end()) return nullptr;
+  const auto found = entries_by_key_.find(key);
+  if (found == entries_by_key_.end()) return nullptr;
   entries_.splice(entries_.begin(), entries_, found->second);
   return found->second->value;
 }
@@ -23,18 +23,18 @@ void Cache::insert(Key key, Value value, size_t bytes, const Value& owner) {
   }
   erase(key);
   entries_.push_front({key, std::move(value), bytes + kBookkeepingBytes});
-  places_[key] = entries_.begin();
+  entries_by_key_[key] = entries_.begin();
   bytes_ += entries_.front().bytes;
   // The newest entry always stays. Otherwise an entry larger than the budget would be requested for ever.
   while (bytes_ > budget_ && entries_.size() > 1) erase(entries_.back().key);
 }
 
 void Cache::erase(Key key) {
-  const auto found = places_.find(key);
-  if (found == places_.end()) return;
+  const auto found = entries_by_key_.find(key);
+  if (found == entries_by_key_.end()) return;
   bytes_ -= found->second->bytes;
   entries_.erase(found->second);
-  places_.erase(found);
+  entries_by_key_.erase(found);
 }
 
 void Cache::clear() {

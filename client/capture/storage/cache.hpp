@@ -39,7 +39,7 @@ class Cache {
   size_t budget_;
   size_t bytes_ = 0;
   std::list<Entry> entries_;  // most recently used first
-  std::unordered_map<Key, std::list<Entry>::iterator> places_;
+  std::unordered_map<Key, std::list<Entry>::iterator> entries_by_key_;
   std::vector<std::pair<Key, std::weak_ptr<const void>>> owned_;
 };
 

@@ -90,7 +90,7 @@ class Compactor {
       } else if (kind != ChunkKind::manifest && kind != ChunkKind::footer) {
         const auto bytes = std::make_shared<Buffer>();
         pool.add([chunk, bytes] { repack(chunk, *bytes); },
-                 [this, offset, bytes] { places_.emplace_back(offset, target_.append(bytes->written())); });
+                 [this, offset, bytes] { relocations_.emplace_back(offset, target_.append(bytes->written())); });
       }
       if (on_progress && !on_progress(static_cast<double>(offset) / static_cast<double>(capture_.store.size())))
         return false;
@@ -109,21 +109,21 @@ class Compactor {
       for (Extent& block : node.blocks) {
         if (is_sound_ && !follow(block)) capture_.has_unreadable_blocks = true;
       }
-      if (is_sound_) places_.emplace_back(offset, node.write(target_));
+      if (is_sound_) relocations_.emplace_back(offset, node.write(target_));
     } else {
       PointNode node;
       is_sound_ &= node.read(capture_.store, found.mapped());
       follow(node.children);
       if (node.children.empty()) follow(node.points);
-      if (is_sound_) places_.emplace_back(offset, node.write(target_));
+      if (is_sound_) relocations_.emplace_back(offset, node.write(target_));
     }
   }
 
   /// Updates `extent` to the chunk's position in the new file. Returns false if there was no such chunk.
   bool follow(Extent& extent) {
-    const auto found = std::partition_point(places_.begin(), places_.end(),
-                                            [&](const auto& place) { return place.first < extent.offset; });
-    if (found == places_.end() || found->first != extent.offset) return is_sound_ = false;
+    const auto found = std::partition_point(relocations_.begin(), relocations_.end(),
+                                            [&](const auto& relocation) { return relocation.first < extent.offset; });
+    if (found == relocations_.end() || found->first != extent.offset) return is_sound_ = false;
     extent = found->second;
     return true;
   }
@@ -143,8 +143,8 @@ class Compactor {
   Capture& capture_;
   std::shared_ptr<const Snapshot> snapshot_;
   Store target_;
-  std::map<uint64_t, NodeRef> nodes_;               // by old offset, until they are moved
-  std::deque<std::pair<uint64_t, Extent>> places_;  // each chunk's old offset and new extent, in order
+  std::map<uint64_t, NodeRef> nodes_;                    // by old offset, until they are moved
+  std::deque<std::pair<uint64_t, Extent>> relocations_;  // each chunk's old offset and new extent, in order
   bool is_sound_ = true;
 };
 

@@ -49,10 +49,10 @@ int answer(const CallersOptions& options, Query& query) {
     for (TableRow& row : part.rows) table.rows.push_back({mark + row.title, std::move(row.values)});
   }
   // Each metric has six columns, so it gets a table of its own.
-  for (size_t place = 0; place < callers.metrics.size(); ++place) {
-    const Table part = columns_of(table, callers.metrics[place].name);
-    if (place != 0 && (part.columns.empty() || callers.function.own[place].inclusive == 0)) continue;
-    if (place != 0) std::puts("");
+  for (size_t index = 0; index < callers.metrics.size(); ++index) {
+    const Table part = columns_of(table, callers.metrics[index].name);
+    if (index != 0 && (part.columns.empty() || callers.function.own[index].inclusive == 0)) continue;
+    if (index != 0) std::puts("");
     print_table(part, "        name");
   }
   return 0;

@@ -21,9 +21,9 @@ void sort_by_name(Report& report) {
     return report.rows[left].texts[0].second < report.rows[right].texts[0].second;
   });
   const Report old = report;
-  for (size_t place = 0; place < order.size(); ++place) {
-    report.rows[place] = old.rows[order[place]];
-    report.table.rows[place] = old.table.rows[order[place]];
+  for (size_t index = 0; index < order.size(); ++index) {
+    report.rows[index] = old.rows[order[index]];
+    report.table.rows[index] = old.table.rows[order[index]];
   }
 }
 

@@ -32,9 +32,9 @@ void print_histogram(const Distribution& lengths) {
   constexpr uint64_t kWidth = 40;
   std::vector<Distribution::Bar> bars;
   uint64_t tallest = 1;
-  for (size_t place = 0; place < lengths.histogram.size(); ++place) {
-    if (place % kBarsALine == 0) bars.push_back({lengths.histogram[place].from});
-    tallest = std::max(tallest, bars.back().count += lengths.histogram[place].count);
+  for (size_t index = 0; index < lengths.histogram.size(); ++index) {
+    if (index % kBarsALine == 0) bars.push_back({lengths.histogram[index].from});
+    tallest = std::max(tallest, bars.back().count += lengths.histogram[index].count);
   }
   std::vector<TextRow> rows{{"from", "count", ""}};
   for (const Distribution::Bar& bar : bars)

@@ -18,12 +18,12 @@ constexpr size_t kMostNodes = 1'000'000;
 /// nodes are added to `tree`, since a path may have bytes or waits but no samples.
 std::vector<uint32_t> unite(CallTree& tree, const CallTree& other) {
   PairMap children;
-  for (uint32_t place = 1; place < tree.nodes.size(); ++place)
-    children(tree.nodes[place].parent, tree.nodes[place].key) = place;
-  std::vector<uint32_t> places(other.nodes.size());
-  for (size_t place = 1; place < places.size(); ++place) {
-    const TreeNode& node = other.nodes[place];
-    const uint32_t parent = places[node.parent];
+  for (uint32_t index = 1; index < tree.nodes.size(); ++index)
+    children(tree.nodes[index].parent, tree.nodes[index].key) = index;
+  std::vector<uint32_t> united_indices(other.nodes.size());
+  for (size_t index = 1; index < united_indices.size(); ++index) {
+    const TreeNode& node = other.nodes[index];
+    const uint32_t parent = united_indices[node.parent];
     if ((parent == 0 && node.parent != 0) || tree.nodes[parent].is_cut) continue;
     uint32_t& same = children(parent, node.key);
     if (same == 0) {
@@ -31,23 +31,23 @@ std::vector<uint32_t> unite(CallTree& tree, const CallTree& other) {
       const uint32_t next = std::exchange(tree.nodes[parent].first_child, same);
       tree.nodes.push_back({node.key, node.label, parent, node.depth, 0, next, node.is_cut});
     }
-    places[place] = same;
+    united_indices[index] = same;
   }
-  return places;
+  return united_indices;
 }
 
 /// Computes the metrics that are shown beside time. The number of samples has a column already.
 std::vector<TreeMetric> add_metrics(Reader& reader, const Query& query, TreeRequest request, CallTree& tree) {
   std::vector<TreeMetric> others;
   const size_t first = query.scope.event != 0 ? 2 : 1;
-  for (size_t place = first; tree.metric.name == Metric::kTime && place < tree.metrics.size(); ++place) {
-    request.metric = tree.metrics[place].name;
+  for (size_t index = first; tree.metric.name == Metric::kTime && index < tree.metrics.size(); ++index) {
+    request.metric = tree.metrics[index].name;
     const CallTree other = *call_tree(reader, *query.snapshot, query.scope, request, show_progress());
-    const std::vector<uint32_t> places = unite(tree, other);
+    const std::vector<uint32_t> united_indices = unite(tree, other);
     std::vector<MetricValues> values(tree.nodes.size());
-    for (size_t node = 1; node < places.size(); ++node)
-      values[places[node]] = {other.nodes[node].self, other.nodes[node].total};
-    others.push_back({tree.metrics[place], std::move(values)});
+    for (size_t node = 1; node < united_indices.size(); ++node)
+      values[united_indices[node]] = {other.nodes[node].self, other.nodes[node].total};
+    others.push_back({tree.metrics[index], std::move(values)});
   }
   for (TreeMetric& each : others) each.values.resize(tree.nodes.size());
   return others;
@@ -80,11 +80,11 @@ Table table_of(const Query& query, const CallTree& tree, const std::vector<TreeM
   for (const TreeMetric& each : others)
     columns.push_back(
         {printable(dictionary.text(each.metric.name)), "", Column::Form::amount, 0, dictionary.text(each.metric.unit)});
-  for (const uint32_t place : order) {
-    TableRow& row = table.rows.emplace_back(tree_row(tree, place, *query.snapshot, dictionary));
-    for (const TreeMetric& each : others) row.values.push_back(static_cast<double>(each.values[place].inclusive));
-    row.depth = tree.nodes[place].depth - 1;
-    row.note = tree.nodes[place].is_cut ? "deeper levels left out" : "";
+  for (const uint32_t index : order) {
+    TableRow& row = table.rows.emplace_back(tree_row(tree, index, *query.snapshot, dictionary));
+    for (const TreeMetric& each : others) row.values.push_back(static_cast<double>(each.values[index].inclusive));
+    row.depth = tree.nodes[index].depth - 1;
+    row.note = tree.nodes[index].is_cut ? "deeper levels left out" : "";
   }
   return table;
 }

@@ -41,13 +41,13 @@ void Locks::report(const std::vector<TrackIndex>& cycle) {
     return fmt::format("{} (tid {})", track.name.empty() ? "thread" : track.name, track.system_id);
   };
   std::string text;
-  for (size_t place = 0; place < cycle.size(); ++place) {
-    Wait& wait = *user_of(cycle[place]).wait;
-    note_stack(cycle[place], wait, wait.since + wait.least);
+  for (size_t index = 0; index < cycle.size(); ++index) {
+    Wait& wait = *user_of(cycle[index]).wait;
+    note_stack(cycle[index], wait, wait.since + wait.least);
     wait.is_reported = true;
-    const std::string next = title(cycle[(place + 1) % cycle.size()]);
+    const std::string next = title(cycle[(index + 1) % cycle.size()]);
     if (text.size() > kMaxTextBytes) continue;
-    text += fmt::format("{} {} waits ", place == 0 ? ':' : ';', title(cycle[place]));
+    text += fmt::format("{} {} waits ", index == 0 ? ':' : ';', title(cycle[index]));
     text += wait.joined != 0 ? "to join " + next : fmt::format("for {}, which {} holds", name_of(wait, cycle), next);
   }
   if (std::any_of(cycle.begin(), cycle.end(),

@@ -48,12 +48,12 @@ std::string Locks::name_for_unnamed(const Step& wait) {
   constexpr size_t kLongestCaller = 200;
   const std::string& kind = context_.unit_of(wait);
   const std::string_view caller = kind != "thread" ? traces_.caller_in(wait.path).substr(0, kLongestCaller) : "";
-  std::string place = caller.empty() ? kind : fmt::format("{} in {}", kind, caller);
-  std::string name = fmt::format(fmt::runtime(caller.empty() ? "{} {:#x}" : "{} ({:#x})"), place, wait.key());
+  std::string group_name = caller.empty() ? kind : fmt::format("{} in {}", kind, caller);
+  std::string name = fmt::format(fmt::runtime(caller.empty() ? "{} {:#x}" : "{} ({:#x})"), group_name, wait.key());
   if (groups_.size() < kMostGroupsByAddress || groups_.contains(name)) return name;
   context_.note_limit("over 65,536 locks were waited for, so new ones are counted together by their caller, as '{}'",
-                      place);
-  return place;
+                      group_name);
+  return group_name;
 }
 
 Locks::User& Locks::user_of(TrackIndex thread) {
@@ -218,8 +218,8 @@ void Locks::note_stack(TrackIndex thread, const Wait& wait, Nanos time) {
   if (wait.path == 0 || wait.group == nullptr || wait.is_reported || time - wait.since < wait.least) return;
   const auto row = wait.group->tracks->rows.find(thread);
   std::string words = traces_.words_for(wait.path);
-  if (!words.empty() && !wait.place.empty())
-    words.insert(std::min(words.find(" ← "), words.size()), " (" + wait.place + ")");
+  if (!words.empty() && !wait.location.empty())
+    words.insert(std::min(words.find(" ← "), words.size()), " (" + wait.location + ")");
   if (row != wait.group->tracks->rows.end() && !words.empty())
     context_.writer.add(row->second.track, make_symbol(EventKind::zone_text), time, 0, words);
 }

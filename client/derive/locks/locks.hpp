@@ -73,7 +73,7 @@ class Locks {
     Nanos least = 0;
     uint32_t path = 0;
     Group* group = nullptr;
-    std::string place;              // the caller's file and line
+    std::string location;           // the caller's file and line
     std::optional<uint64_t> mutex;  // for a condition variable: the mutex that the wait needs to end
     bool is_reported = false;
   };

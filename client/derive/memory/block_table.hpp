@@ -25,13 +25,13 @@ class BlockTable {
 
   /// Returns null if no block has the address. The pointer is valid until the table changes.
   Block* find(uint64_t address) {
-    Block& slot = slots_[place_of(address)];
+    Block& slot = slots_[slot_index_of(address)];
     return slot.address != 0 ? &slot : nullptr;
   }
 
   void prefetch(uint64_t address) const {
     const size_t home = home_of(address);
-    for (const size_t place : {home, home + 2}) __builtin_prefetch(&slots_[place & mask()]);
+    for (const size_t index : {home, home + 2}) __builtin_prefetch(&slots_[index & mask()]);
   }
 
   void add(const Block& block) {
@@ -39,10 +39,10 @@ class BlockTable {
       std::vector<Block> old(2 * slots_.size());
       old.swap(slots_);
       for (const Block& each : old) {
-        if (each.address != 0) slots_[place_of(each.address)] = each;
+        if (each.address != 0) slots_[slot_index_of(each.address)] = each;
       }
     }
-    slots_[place_of(block.address)] = block;
+    slots_[slot_index_of(block.address)] = block;
   }
 
   void remove(const Block* block) {
@@ -73,10 +73,10 @@ class BlockTable {
     const uint64_t mixed = address * 0x9E3779B97F4A7C15ULL;
     return (mixed ^ mixed >> 32U) * 0xD6E8FEB86659FD93ULL >> 32U & mask();
   }
-  [[nodiscard]] size_t place_of(uint64_t address) const {
-    size_t place = home_of(address);
-    while (slots_[place].address != 0 && slots_[place].address != address) place = (place + 1) & mask();
-    return place;
+  [[nodiscard]] size_t slot_index_of(uint64_t address) const {
+    size_t index = home_of(address);
+    while (slots_[index].address != 0 && slots_[index].address != address) index = (index + 1) & mask();
+    return index;
   }
 
   std::vector<Block> slots_ = std::vector<Block>(16);

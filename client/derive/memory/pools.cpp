@@ -153,16 +153,17 @@ bool Pools::take_resize(const Step& step, RepairPolicy policy) {
 void Pools::write(const Pool& pool, std::span<Change> changes, Nanos time) {
   const auto key = [](const Change& each) { return uint64_t{each.track} << 32U | each.path; };
   // Few paths have most of the changes, so they are added up before they are sorted.
-  PairMap places;
+  PairMap change_numbers;
   size_t count = 0;
   for (const Change& each : changes) {
-    uint32_t& place = places(each.track, each.path);
-    if (place == 0) {
+    uint32_t& change_number = change_numbers(each.track, each.path);
+    if (change_number == 0) {
       changes[count] = each;
-      place = static_cast<uint32_t>(++count);
+      change_number = static_cast<uint32_t>(++count);
       continue;
     }
-    for (size_t kind = 0; kind < each.amounts.size(); ++kind) changes[place - 1].amounts[kind] += each.amounts[kind];
+    for (size_t kind = 0; kind < each.amounts.size(); ++kind)
+      changes[change_number - 1].amounts[kind] += each.amounts[kind];
   }
   changes = changes.first(count);
   std::sort(changes.begin(), changes.end(),

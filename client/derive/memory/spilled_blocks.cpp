@@ -41,18 +41,18 @@ std::optional<LiveBlock> SpilledBlocks::take(Run& run, uint64_t address) const {
     if (!file_.read_at(run.offset + first * sizeof(LiveBlock), bytes)) run.page.clear();
   }
   const auto found = std::ranges::find(run.page, address, &LiveBlock::address);
-  const size_t place = first + static_cast<size_t>(found - run.page.begin());
-  if (found == run.page.end() || run.is_taken[place]) return std::nullopt;
-  run.is_taken[place] = true;
+  const size_t index = first + static_cast<size_t>(found - run.page.begin());
+  if (found == run.page.end() || run.is_taken[index]) return std::nullopt;
+  run.is_taken[index] = true;
   --run.left;
   return *found;
 }
 
 std::optional<LiveBlock> SpilledBlocks::take(uint64_t address) {
-  for (size_t place = runs_.size(); place-- != 0;) {
-    const std::optional<LiveBlock> block = take(runs_[place], address);
+  for (size_t index = runs_.size(); index-- != 0;) {
+    const std::optional<LiveBlock> block = take(runs_[index], address);
     if (!block) continue;
-    if (runs_[place].left == 0) runs_.erase(runs_.begin() + static_cast<ptrdiff_t>(place));
+    if (runs_[index].left == 0) runs_.erase(runs_.begin() + static_cast<ptrdiff_t>(index));
     return block;
   }
   return std::nullopt;

@@ -37,8 +37,9 @@ const std::vector<SampleTracks::Frame>& SampleTracks::frames_at(const Mapping* m
   }
   address -= mapping->bias;
   const std::string& module = *mapping->text;
-  if (!writer_.has_room_for_sites() && !places_.contains({&module, address})) return only(writer_.add_site({}));
-  std::vector<Frame>& frames = places_[{&module, address}];
+  if (!writer_.has_room_for_sites() && !frames_by_address_.contains({&module, address}))
+    return only(writer_.add_site({}));
+  std::vector<Frame>& frames = frames_by_address_[{&module, address}];
   if (!frames.empty()) return frames;
   for (const CodeFrame& each : symbols_.stack_at(module, address, writer_)) {
     frames.push_back({function_site(function_record(each, module)),
@@ -55,8 +56,8 @@ std::vector<SampleTracks::Frame> SampleTracks::stack_of(const Observation& obser
   while (addresses.size() > 1 && addresses.back() != 0 && space.find(addresses.back()) == nullptr)
     addresses = addresses.first(addresses.size() - 1);
   std::vector<Frame> stack;
-  for (size_t place = addresses.size(); place-- != 0;) {
-    const std::vector<Frame>& frames = frames_at(space.find(addresses[place]), addresses[place]);
+  for (size_t index = addresses.size(); index-- != 0;) {
+    const std::vector<Frame>& frames = frames_at(space.find(addresses[index]), addresses[index]);
     stack.insert(stack.end(), frames.begin(), frames.end());
   }
   if (stack.empty()) stack = frames_at(nullptr, 1);

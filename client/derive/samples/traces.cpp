@@ -45,12 +45,13 @@ std::string_view Traces::caller_in(uint32_t path) {
   return {};
 }
 
-std::string_view Traces::place_in(std::string_view frames) const {
-  std::string_view place;
+std::string_view Traces::location_in(std::string_view frames) const {
+  std::string_view location;
   for (ByteReader in(as_bytes(frames.substr(0, kLongestPath))); !in.done();) {
-    if (const auto found = places_.find(in.get_uint32(kMaxSites - 1)); found != places_.end()) place = found->second;
+    if (const auto found = locations_.find(in.get_uint32(kMaxSites - 1)); found != locations_.end())
+      location = found->second;
   }
-  return place;
+  return location;
 }
 
 uint32_t Traces::metric(std::string_view name, std::string_view unit) {
@@ -65,25 +66,26 @@ uint32_t Traces::child(uint32_t parent, uint32_t site, bool is_of_zones) {
     const uint32_t known = children_.find(parent, key);
     return known != 0 ? known : parent;
   }
-  uint32_t& place = children_(parent, key);
-  if (place == 0) {
-    place = static_cast<uint32_t>(nodes_.size());
+  uint32_t& index = children_(parent, key);
+  if (index == 0) {
+    index = static_cast<uint32_t>(nodes_.size());
     nodes_.push_back({parent, site, static_cast<uint16_t>(nodes_[parent].depth + 1), is_of_zones});
   }
-  return place;
+  return index;
 }
 
 const std::vector<uint32_t>& Traces::functions_at(uint32_t site) {
   std::vector<uint32_t>& functions = functions_[site];
   if (!functions.empty()) return functions;
   const Dictionary& dictionary = context_.writer.dictionary();
-  const Site& place = dictionary.site(dictionary.label(context_.writer.label_of(site)).site);
-  const std::string& module = dictionary.text(place.module);
+  const Site& code_site = dictionary.site(dictionary.label(context_.writer.label_of(site)).site);
+  const std::string& module = dictionary.text(code_site.module);
   if (module.empty()) return functions = {site};
-  for (const CodeFrame& each : symbols_.stack_at(module, place.address, context_.writer)) {
+  for (const CodeFrame& each : symbols_.stack_at(module, code_site.address, context_.writer)) {
     functions.push_back(site_for(function_record(each, module)));
     if (!is_runtime_frame(each.name, each.own_file))
-      places_[site] = each.line != 0 ? fmt::format("{}:{}", each.file.substr(each.file.rfind('/') + 1), each.line) : "";
+      locations_[site] =
+          each.line != 0 ? fmt::format("{}:{}", each.file.substr(each.file.rfind('/') + 1), each.line) : "";
   }
   return functions;
 }
@@ -134,9 +136,9 @@ uint32_t Traces::outside() {
 uint32_t Traces::track_for(TrackIndex thread, uint32_t path, uint32_t pool, Nanos time) {
   const bool has_zones = is_of_zones(path);
   const uint32_t key = (pool != 0 ? pool - kFirstTrackId + 1 : 0) << 1U | (has_zones ? 1U : 0U);
-  if (const uint32_t known = track_places_.find(thread, key); known != 0) return known;
+  if (const uint32_t known = track_indices_.find(thread, key); known != 0) return known;
   // With very many threads, the totals matter more than which thread they belong to.
-  if (const uint32_t shared = track_places_.find(kNoTrack, key); shared != 0 && !context_.has_spare_tracks()) {
+  if (const uint32_t shared = track_indices_.find(kNoTrack, key); shared != 0 && !context_.has_spare_tracks()) {
     context_.note_limit(
         "there are too many tracks, so from thread '{}' on, stacks of waits and allocations are counted "
         "under an earlier thread",
@@ -152,9 +154,9 @@ uint32_t Traces::track_for(TrackIndex thread, uint32_t path, uint32_t pool, Nano
   if (id == 0) return 0;
   metric(kSamplesMetric, "");  // tables with traces name this metric, even where there are no samples
   tracks_.push_back({id});
-  const auto place = static_cast<uint32_t>(tracks_.size() - 1);
-  track_places_(kNoTrack, key) = place;
-  return track_places_(thread, key) = place;
+  const auto index = static_cast<uint32_t>(tracks_.size() - 1);
+  track_indices_(kNoTrack, key) = index;
+  return track_indices_(thread, key) = index;
 }
 
 void Traces::write(uint32_t track, uint32_t path, Nanos time,
@@ -173,7 +175,7 @@ void Traces::write(uint32_t track, uint32_t path, Nanos time,
     }
   }
   writer.leave(id, nodes_[shared].depth, time);
-  for (size_t place = entered_.size(); place-- != 0;) writer.begin(id, entered_[place], time);
+  for (size_t index = entered_.size(); index-- != 0;) writer.begin(id, entered_[index], time);
   for (const auto& [site, amount] : amounts) {
     if (amount != 0) writer.add(id, make_symbol(EventKind::zone_amount, site), time, amount);
   }

@@ -27,7 +27,7 @@ class Traces {
   std::string_view caller_in(uint32_t path);
   /// The "file:line" at which that function made its call; empty if unknown. `frames` must have been given to
   /// `path_of`.
-  [[nodiscard]] std::string_view place_in(std::string_view frames) const;
+  [[nodiscard]] std::string_view location_in(std::string_view frames) const;
 
   /// Finds or opens the track for a thread's amounts. `pool` is the id of the memory pool's track, or 0 for waits.
   /// Returns a handle for `write`, or 0 if no track is left.
@@ -58,13 +58,14 @@ class Traces {
   PairMap known_paths_;  // by a 64-bit hash of their frames alone: comparing those would cost more than all the rest
   size_t paths_learnt_ = 0;
   std::unordered_map<uint32_t, std::vector<uint32_t>> functions_;  // by the site of a code address
-  std::unordered_map<uint32_t, std::string> places_;  // "file:line" by the same key, unless it has only runtime frames
+  std::unordered_map<uint32_t, std::string>
+      locations_;  // "file:line" by the same key, unless it has only runtime frames
   std::unordered_map<std::string, uint32_t> sites_;
   std::unordered_map<uint32_t, std::string_view> names_;  // by site, except runtime frames; views into `sites_` keys
   std::unordered_map<uint32_t, std::string> words_;       // by path
   std::unordered_map<LabelId, uint32_t> zone_sites_;
   std::vector<TraceTrack> tracks_{1};
-  PairMap track_places_;
+  PairMap track_indices_;
   uint32_t outside_ = 0;
   std::vector<uint32_t> entered_;
 };

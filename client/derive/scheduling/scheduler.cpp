@@ -92,16 +92,16 @@ void Scheduler::set_state(Task& task, RunState state, Nanos time, uint32_t core)
   if (site == 0) site = writer_.add_site({.name = name_of_state(state)});
   writer_.begin(track, site, time);
   if (state != RunState::running) return;
-  Core& place = core_at(core, time, is_exact);
-  writer_.begin(track, place.site, time);
+  Core& core_state = core_at(core, time, is_exact);
+  writer_.begin(track, core_state.site, time);
   if (task.core != kNoCore && task.core != core) writer_.add(track, make_symbol(EventKind::migration), time, task.core);
   task.core = core;
   if (!is_exact) return;
   if (task.site == 0)
     task.site =
         writer_.add_site({.line = stored_reference(writer_.index_of(track)), .name = name_of_occupant(task.id)});
-  writer_.begin(place.track, task.site, time);
-  place.task = &task;
+  writer_.begin(core_state.track, task.site, time);
+  core_state.task = &task;
 }
 
 void Scheduler::switch_in(Task& task, uint32_t core, Nanos time) {

@@ -63,7 +63,7 @@ class BtfReader {
 
   Status read(Input& input) {
     while (const std::optional<std::string_view> whole = input.next_line()) {
-      builder_.place = {"line", input.line()};
+      builder_.position = {"line", input.line()};
       const std::string_view line = without_padding(*whole, " \t\",");
       if (line.starts_with('#')) take_parameter(without_padding(whole->substr(whole->find('#') + 1)));
       if (!line.empty() && !line.starts_with('#')) take_event(Event(line));
@@ -99,7 +99,7 @@ class BtfReader {
   void skip(std::string_view why) {
     builder_.report(why);
     if (first_skip_.empty())
-      first_skip_ = fmt::format("it has no event that can be read; at line {}, {}", builder_.place.number, why);
+      first_skip_ = fmt::format("it has no event that can be read; at line {}, {}", builder_.position.number, why);
   }
 
   [[nodiscard]] std::string text_of(std::string_view field) const {

@@ -73,7 +73,7 @@ void Assembler::add_message(const ImportEvent& item, std::string_view text) {
 /// Some sampling profilers mark a moment with a zone of length 0. Queries prefer zones to samples, so as zones these
 /// would hide the profile behind a table of zeros.
 void Assembler::add_marker(const ImportEvent& zone, std::string_view text) {
-  catalog_.report("no zone beside the samples has a length, so each became a message", zone.place, false);
+  catalog_.report("no zone beside the samples has a length, so each became a message", zone.position, false);
   std::string lines(text);
   if (zone.key != 0) lines.append(lines.empty() ? "" : "\n").append(end_text_of(zone));
   add_message(zone, message_with_details(catalog_.names[zone.name].text, lines));
@@ -96,7 +96,7 @@ void Assembler::add_span(const ImportEvent& span, std::string_view text) {
   for (; !busy.empty() && busy.top().first <= span.time; busy.pop()) rows.give_back(busy.top().second);
   const std::optional<uint32_t> row =
       rows.claim(streams_.part_of(span.thread).context, TrackKind::spans, catalog_.names[span.name].text, span.time);
-  if (!row) return catalog_.report(kTooManyRows, span.place);
+  if (!row) return catalog_.report(kTooManyRows, span.position);
   busy.emplace(span.value, *row);
   const uint32_t track = rows[*row].track;
   TrackWriter& writer = streams_.part_of(span.thread).writer;
@@ -108,7 +108,7 @@ void Assembler::add_span(const ImportEvent& span, std::string_view text) {
 void Assembler::add_point(const ImportEvent& point, EventKind kind) {
   uint32_t& track = point_tracks_[catalog_.threads[point.thread].process];
   if (track == 0) track = streams_.add_track(point.thread, {.kind = TrackKind::points, .start = point.time});
-  if (track == 0) return catalog_.report(kTooManyRows, point.place);
+  if (track == 0) return catalog_.report(kTooManyRows, point.position);
   const Symbol symbol = make_symbol(kind, streams_.site_of(point.thread, point.name));
   streams_.part_of(point.thread).writer.add(track, symbol, point.time, point.value);
 }
@@ -153,7 +153,7 @@ void Assembler::add_sample(const ImportEvent& sample, std::string_view text) {
   SampleZones& zones = samples_[sample.name];
   const uint32_t event = catalog_.sample_tracks[sample.name].event;
   if (zones.id == 0) zones.id = streams_.add_sample_track(sample.thread, catalog_.events[event], sample.time);
-  if (zones.id == 0) return catalog_.report(kTooManyRows, sample.place);
+  if (zones.id == 0) return catalog_.report(kTooManyRows, sample.position);
   TrackWriter& writer = streams_.part_of(sample.thread).writer;
   if (zones.has_expired(sample.time)) zones.end_stack(writer);
 
@@ -161,7 +161,7 @@ void Assembler::add_sample(const ImportEvent& sample, std::string_view text) {
   auto stack = static_cast<uint32_t>(sample.key);
   for (; stack != 0 && stack_.size() < Builder::kDeepestStack; stack = catalog_.stacks[stack].callers)
     stack_.push_back(catalog_.stacks[stack].name);
-  if (stack != 0) catalog_.report("a stack was cut to its innermost 4,096 frames", sample.place);
+  if (stack != 0) catalog_.report("a stack was cut to its innermost 4,096 frames", sample.position);
   std::reverse(stack_.begin(), stack_.end());
   for (uint32_t& frame : stack_) frame = streams_.site_of(sample.thread, frame);
   waiting_bytes_ += sizeof sample * (stack_.size() - zones.set_stack(writer, stack_, sample.time));

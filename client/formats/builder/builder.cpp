@@ -43,7 +43,7 @@ struct Builder::Parts {
 
   bool cover(Nanos time) {
     if (!is_time(time)) {
-      catalog.report("an event whose time is out of range was skipped", *catalog.place);
+      catalog.report("an event whose time is out of range was skipped", *catalog.position);
       return false;
     }
     catalog.begin = std::min(catalog.begin, time);
@@ -54,7 +54,7 @@ struct Builder::Parts {
   void add(Sorter& sorter, Thread thread, ImportEvent item, std::string_view text = {}) {
     if (!catalog.status.ok() || !cover(item.time)) return;
     item.thread = number_of(thread);
-    item.place = catalog.item_place();
+    item.position = catalog.encoded_position();
     text = catalog.bounded(text);
     item.text_size = static_cast<uint16_t>(text.size());
     Catalog::Entity& entity = catalog.threads[item.thread];
@@ -64,7 +64,7 @@ struct Builder::Parts {
   }
 
   void add_whole(EventType kind, Thread thread, Name name, Nanos begin, Nanos end, std::string_view details) {
-    if (end < begin) return catalog.report("a zone that ends before it begins was skipped", *catalog.place);
+    if (end < begin) return catalog.report("a zone that ends before it begins was skipped", *catalog.position);
     const bool is_open = end == kEndOfTime;
     catalog.has_zone_with_length |= kind == EventType::zone && end != begin;
     if (is_open || !is_time(begin) || cover(end)) {
@@ -107,13 +107,13 @@ struct Builder::Parts {
 
 Builder::Builder(std::string title, size_t sort_bytes) : parts_(std::make_unique<Parts>(sort_bytes)) {
   parts_->catalog.title = std::move(title);
-  parts_->catalog.place = &place;
+  parts_->catalog.position = &position;
 }
 
 Builder::~Builder() = default;
 
 void Builder::report(std::string_view what) {
-  parts_->catalog.report(what, place);
+  parts_->catalog.report(what, position);
 }
 
 void Builder::report_cut(std::string_view what) {
@@ -122,7 +122,7 @@ void Builder::report_cut(std::string_view what) {
 }
 
 void Builder::remark(std::string_view what) {
-  parts_->catalog.report(what, place, false);
+  parts_->catalog.report(what, position, false);
 }
 
 Builder::Thread Builder::thread(std::string_view pid, std::string_view tid) {

@@ -57,7 +57,7 @@ class Builder {
   Builder& operator=(const Builder&) = delete;
 
   /// The importer's current position, which it keeps up to date for reports.
-  InputPosition place;
+  InputPosition position;
 
   /// Counts one occurrence of something that was skipped or repaired. `what` is a constant clause in the singular, such
   /// as "a line without a weight was skipped". The capture gets it as a warning, with its count and first position.

@@ -22,13 +22,13 @@ void Catalog::join(std::initializer_list<std::string_view> parts) {
 
 void Catalog::refuse(size_t limit, const char* what) {
   if (status.ok()) {
-    status = Error{fmt::format("{} {}: it goes past the limit of {} {}", place->unit, place->number,
+    status = Error{fmt::format("{} {}: it goes past the limit of {} {}", position->unit, position->number,
                                fmt::group_digits(limit), what)};
   }
 }
 
 std::string_view Catalog::bounded(std::string_view text) {
-  if (text.size() > kMaxTextBytes) report("a name or text was cut to the limit of 16,384 bytes", *place);
+  if (text.size() > kMaxTextBytes) report("a name or text was cut to the limit of 16,384 bytes", *position);
   return text.substr(0, kMaxTextBytes);
 }
 
@@ -37,24 +37,24 @@ uint32_t Catalog::add_thread(std::string_view pid, std::string_view tid) {
   pid = pid.substr(0, kLongestId);
   tid = tid.substr(0, kLongestId);
   join({pid, tid});
-  if (const auto found = thread_places_.find(key_); found != thread_places_.end()) return found->second;
+  if (const auto found = thread_indices_.find(key_); found != thread_indices_.end()) return found->second;
   if (threads.size() == Builder::kMostThreads) {
     refuse(Builder::kMostThreads, "threads");
     return 0;
   }
-  const auto [process, is_new] = process_places_.try_emplace(std::string(pid), processes.size());
+  const auto [process, is_new] = process_indices_.try_emplace(std::string(pid), processes.size());
   if (is_new) processes.push_back({std::string(pid)});
   threads.push_back({.id = std::string(tid), .process = process->second});
-  return thread_places_[key_] = static_cast<uint32_t>(threads.size() - 1);
+  return thread_indices_[key_] = static_cast<uint32_t>(threads.size() - 1);
 }
 
 uint32_t Catalog::add_name(Name name) {
   std::string_view* const parts[] = {&name.text, &name.category, &name.file, &name.unit, &name.module};
   for (std::string_view* part : parts) *part = bounded(*part);
   join({name.text, name.category, name.file, name.unit, name.module, as_text(bytes_of(name.line))});
-  if (const auto found = name_places_.find(key_); found != name_places_.end()) return found->second;
+  if (const auto found = name_indices_.find(key_); found != name_indices_.end()) return found->second;
   if (names.size() > Builder::kMostNames || key_bytes_ > Builder::kMostNameBytes) {
-    report("a name past the limit of 1,000,000 names, or of 256 MiB for all, is shown as (no name)", *place);
+    report("a name past the limit of 1,000,000 names, or of 256 MiB for all, is shown as (no name)", *position);
     return 0;
   }
   key_bytes_ += key_.size();
@@ -67,30 +67,30 @@ uint32_t Catalog::add_name(Name name) {
   const auto number = static_cast<uint32_t>(names.size());
   name.plain = plain_names_.try_emplace(name.text, number).first->second;
   names.push_back(name);
-  return name_places_[key] = number;
+  return name_indices_[key] = number;
 }
 
 uint32_t Catalog::add_stack(uint32_t callers, uint32_t name) {
-  if (const uint32_t found = stack_places_.find(callers, name)) return found;
+  if (const uint32_t found = stack_indices_.find(callers, name)) return found;
   if (stacks.size() > Builder::kMostStacks) {
     refuse(Builder::kMostStacks, "different stacks");
     return callers;
   }
   stacks.push_back({callers, name});
-  return stack_places_(callers, name) = static_cast<uint32_t>(stacks.size() - 1);
+  return stack_indices_(callers, name) = static_cast<uint32_t>(stacks.size() - 1);
 }
 
 uint32_t Catalog::add_event(std::string_view name, std::string_view unit) {
   name = bounded(name);
   unit = bounded(unit);
   join({name, unit});
-  if (const auto found = event_places_.find(key_); found != event_places_.end()) return found->second;
+  if (const auto found = event_indices_.find(key_); found != event_indices_.end()) return found->second;
   if (events.size() == Builder::kMostEvents) {
     refuse(Builder::kMostEvents, "kinds of sample");
     return 0;
   }
   events.push_back({std::string(name.empty() ? "samples" : name), std::string(unit)});
-  return event_places_[key_] = static_cast<uint32_t>(events.size() - 1);
+  return event_indices_[key_] = static_cast<uint32_t>(events.size() - 1);
 }
 
 void Catalog::add_weight(uint32_t event, int64_t weight) {
@@ -105,13 +105,13 @@ void Catalog::add_weight(uint32_t event, int64_t weight) {
 }
 
 uint32_t Catalog::add_sample_track(uint32_t thread, uint32_t event) {
-  if (const uint32_t found = sample_track_places_.find(thread, event)) return found - 1;
+  if (const uint32_t found = sample_track_numbers_.find(thread, event)) return found - 1;
   if (sample_tracks.size() == Builder::kMostThreads) {
     refuse(Builder::kMostThreads, "rows of samples");
     return 0;
   }
   sample_tracks.push_back({thread, event});
-  return (sample_track_places_(thread, event) = static_cast<uint32_t>(sample_tracks.size())) - 1;
+  return (sample_track_numbers_(thread, event) = static_cast<uint32_t>(sample_tracks.size())) - 1;
 }
 
 void Catalog::report(std::string_view what, InputPosition where, bool is_warning) {
@@ -126,14 +126,15 @@ void Catalog::report(std::string_view what, InputPosition where, bool is_warning
   if (where.unit == finding.first.unit && where.number < finding.first.number) finding.first = where;
 }
 
-void Catalog::report(std::string_view what, uint64_t item_place, bool is_warning) {
-  report(what, {units_[item_place >> kUnitShift], item_place & ((uint64_t{1} << kUnitShift) - 1)}, is_warning);
+void Catalog::report(std::string_view what, uint64_t encoded_position, bool is_warning) {
+  report(what, {units_[encoded_position >> kUnitShift], encoded_position & ((uint64_t{1} << kUnitShift) - 1)},
+         is_warning);
 }
 
-uint64_t Catalog::item_place() {
-  const auto unit = static_cast<uint64_t>(std::find(units_.begin(), units_.end(), place->unit) - units_.begin());
-  if (unit == units_.size()) units_.push_back(place->unit);
-  return unit << kUnitShift | place->number;
+uint64_t Catalog::encoded_position() {
+  const auto unit = static_cast<uint64_t>(std::find(units_.begin(), units_.end(), position->unit) - units_.begin());
+  if (unit == units_.size()) units_.push_back(position->unit);
+  return unit << kUnitShift | position->number;
 }
 
 std::vector<Remark> Catalog::remarks() const {

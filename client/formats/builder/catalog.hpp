@@ -61,13 +61,13 @@ class Catalog {
   std::string_view bounded(std::string_view text);
 
   void report(std::string_view what, InputPosition where, bool is_warning = true);
-  /// Reports at a position that `item_place` has encoded.
-  void report(std::string_view what, uint64_t item_place, bool is_warning = true);
-  /// The importer's current position, encoded for `ImportEvent::place`.
-  uint64_t item_place();
+  /// Reports at a position that `encoded_position` has encoded.
+  void report(std::string_view what, uint64_t encoded_position, bool is_warning = true);
+  /// The importer's current position, encoded for `ImportEvent::position`.
+  uint64_t encoded_position();
   [[nodiscard]] std::vector<Remark> remarks() const;
 
-  const InputPosition* place = nullptr;
+  const InputPosition* position = nullptr;
   Status status;
   std::string title;
   Nanos origin = 0;
@@ -99,13 +99,13 @@ class Catalog {
   std::deque<std::string> keys_;
   size_t key_bytes_ = 0;
   int64_t weight_of_all_events_ = 0;
-  std::unordered_map<std::string, uint32_t> process_places_;
-  std::unordered_map<std::string, uint32_t> thread_places_;
-  std::unordered_map<std::string_view, uint32_t> name_places_;
+  std::unordered_map<std::string, uint32_t> process_indices_;
+  std::unordered_map<std::string, uint32_t> thread_indices_;
+  std::unordered_map<std::string_view, uint32_t> name_indices_;
   std::unordered_map<std::string_view, uint32_t> plain_names_;
-  std::unordered_map<std::string, uint32_t> event_places_;
-  PairMap stack_places_;
-  PairMap sample_track_places_;  // index plus 1
+  std::unordered_map<std::string, uint32_t> event_indices_;
+  PairMap stack_indices_;
+  PairMap sample_track_numbers_;  // index plus 1
   std::map<std::string, Finding, std::less<>> findings_;
   std::vector<const char*> units_;
 };

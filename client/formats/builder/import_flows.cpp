@@ -11,7 +11,7 @@ Phase phase_of(const ImportEvent& step) {
 
 void ImportFlows::report_if_unused(const ImportEvent& last_step) {
   if (phase_of(last_step) == Phase::begin)
-    catalog_.report("a flow that leads nowhere has no arrow", last_step.place, false);
+    catalog_.report("a flow that leads nowhere has no arrow", last_step.position, false);
 }
 
 void ImportFlows::drop(Steps& steps) {
@@ -27,10 +27,11 @@ std::optional<ImportEvent> ImportFlows::add(const ImportEvent& step) {
   const auto flow = open_.find(
       own, phase, [&](const ImportEvent& last) { begun_elsewhere += phase_of(last) == Phase::begin ? 1 : 0; });
   if (begun_elsewhere > 1)
-    catalog_.report("several other processes had begun a flow with one id, and the latest got the arrow", step.place);
+    catalog_.report("several other processes had begun a flow with one id, and the latest got the arrow",
+                    step.position);
   if (flow) {
     // An end that comes before the new begin in the file belongs to the replaced flow.
-    if (phase == Phase::end && step.place < (*flow)->second.place) {
+    if (phase == Phase::end && step.position < (*flow)->second.position) {
       if (const auto earlier = replaced_.extract((*flow)->first)) return earlier.mapped();
     }
     const ImportEvent previous = open_.advance(*flow, phase, step);
@@ -38,10 +39,10 @@ std::optional<ImportEvent> ImportFlows::add(const ImportEvent& step) {
     if (!replaced_.emplace(own, previous).second) report_if_unused(previous);
     return std::nullopt;
   }
-  if (phase != Phase::begin) catalog_.report("a flow's step or end had no begin, so it has no arrow", step.place);
+  if (phase != Phase::begin) catalog_.report("a flow's step or end had no begin, so it has no arrow", step.position);
   if (phase == Phase::end) return std::nullopt;
   if (open_.steps.size() == kMostOpen) {
-    catalog_.report("a flow past the limit of 524,288 that are open at once was skipped", step.place);
+    catalog_.report("a flow past the limit of 524,288 that are open at once was skipped", step.position);
   } else {
     open_.steps[own] = step;
   }

@@ -12,22 +12,22 @@ std::optional<int64_t> number_of(const std::string& id) {
   return number && std::to_string(*number) == id ? number : std::nullopt;
 }
 
-uint32_t id_for(const Catalog::Entity& entity, uint32_t place, int64_t least) {
+uint32_t id_for(const Catalog::Entity& entity, uint32_t index, int64_t least) {
   const int64_t number = number_of(entity.id).value_or(-1);
-  return number >= least && number < kFirstMadeUpId ? static_cast<uint32_t>(number) : kFirstMadeUpId + place;
+  return number >= least && number < kFirstMadeUpId ? static_cast<uint32_t>(number) : kFirstMadeUpId + index;
 }
 
 /// The indices of the used entities, sorted by rank, then by numeric id, and then in order of appearance.
 std::vector<uint32_t> in_order(const std::vector<Catalog::Entity>& entities) {
   std::vector<std::tuple<int64_t, int64_t, uint32_t>> keys;
-  for (uint32_t place = 0; place < entities.size(); ++place) {
-    if (entities[place].is_used)
-      keys.emplace_back(entities[place].rank, number_of(entities[place].id).value_or(INT64_MAX), place);
+  for (uint32_t index = 0; index < entities.size(); ++index) {
+    if (entities[index].is_used)
+      keys.emplace_back(entities[index].rank, number_of(entities[index].id).value_or(INT64_MAX), index);
   }
   std::sort(keys.begin(), keys.end());
-  std::vector<uint32_t> places(keys.size());
-  std::transform(keys.begin(), keys.end(), places.begin(), [](const auto& key) { return std::get<2>(key); });
-  return places;
+  std::vector<uint32_t> indices(keys.size());
+  std::transform(keys.begin(), keys.end(), indices.begin(), [](const auto& key) { return std::get<2>(key); });
+  return indices;
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ std::pair<Nanos, Nanos> Nesting::fitted(const Lane& lane, const ImportEvent& zon
 uint8_t Nesting::flags_in(const Lane& lane, const ImportEvent& zone) {
   if ((zone.flags & ImportEvent::kIsOpen) == 0 || lane.stack.empty()) return zone.flags;
   if ((lane.stack.back().flags & ImportEvent::kIsOpen) != 0 && lane.stack.back().end == zone.value) return zone.flags;
-  streams_.catalog.report("an unfinished zone inside one that goes on counts as finished", zone.place);
+  streams_.catalog.report("an unfinished zone inside one that goes on counts as finished", zone.position);
   return zone.flags & static_cast<uint8_t>(~ImportEvent::kIsOpen);
 }
 
@@ -86,21 +86,22 @@ uint32_t Nesting::add_zone(const ImportEvent& zone) {
     const uint32_t track = lanes.size() < kMostLanes ? streams_.add_overlap_track(zone.thread, zone.time) : 0;
     if (track == 0) {
       streams_.catalog.report("a zone past the limit of 1,024 that partly overlap on one thread was skipped",
-                              zone.place);
+                              zone.position);
       return 0;
     }
     best = &lanes.emplace_back(Lane{track});
   }
   while (best->stack.size() > best_depth) close_one(writer, *best);
   if (overlaps && best != lanes.data() && best->stack.empty())
-    streams_.catalog.report("a zone that partly overlaps another was put on a further row of its thread", zone.place);
+    streams_.catalog.report("a zone that partly overlaps another was put on a further row of its thread",
+                            zone.position);
   const auto [begin, end] = fitted(*best, zone);
   assert(best->written_until <= begin && begin <= end);
   if (begin != zone.time || end != zone.value) {
     streams_.catalog.report(end - begin == zone.value - zone.time
                                 ? "a zone that overlapped another by a rounding error was moved by that much"
                                 : "a zone that overlapped another by a rounding error was shortened by that much",
-                            zone.place, false);
+                            zone.position, false);
   }
   if (end != kEndOfTime) streams_.catalog.end = std::max(streams_.catalog.end, end);
   best->stack.push_back({zone.time, zone.value, end, zone.depth + 1, flags_in(*best, zone)});

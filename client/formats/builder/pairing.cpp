@@ -27,11 +27,11 @@ class Pairing {
     for (const Opens& opens : threads_) {
       catalog_.has_zone_with_length |= !opens.empty();
       for (const Open& open : opens)
-        catalog_.report("a zone that never ends runs to the end, unfinished", open.item.place);
+        catalog_.report("a zone that never ends runs to the end, unfinished", open.item.position);
     }
     for (const auto& [key, opens] : spans_) {
       for (const Open& open : opens)
-        catalog_.report("a span that never ends runs to the end, unfinished", open.item.place);
+        catalog_.report("a span that never ends runs to the end, unfinished", open.item.position);
     }
   }
 
@@ -47,7 +47,7 @@ class Pairing {
   using Spans = std::map<SpanKey, Opens>;
   struct EndedSpan {
     Open open;
-    uint64_t end_place;
+    uint64_t end_position;
   };
 
   static constexpr std::string_view kStraySpanEnd = "a span's end without a begin was skipped";
@@ -119,9 +119,9 @@ class Pairing {
     if (open == opens.end() || (end.time == mismatch_times_[end.thread] && open + 1 != opens.end())) {
       // uftrace writes the end of a preemption, but not its begin.
       if (catalog_.names[end.name].text == "linux:schedule")
-        return catalog_.report("the end of a preemption that has no begin was skipped", end.place);
-      if (opens.empty()) return catalog_.report("an end without a begin was skipped", end.place);
-      catalog_.report("an end that names another zone closed the innermost one", end.place);
+        return catalog_.report("the end of a preemption that has no begin was skipped", end.position);
+      if (opens.empty()) return catalog_.report("an end without a begin was skipped", end.position);
+      catalog_.report("an end that names another zone closed the innermost one", end.position);
       mismatch_times_[end.thread] = end.time;
       open = opens.end() - 1;
     }
@@ -166,7 +166,7 @@ class Pairing {
       const auto open = span_for(spans->second, end);
       if (spans->first != span_key(end)) {
         if (ended_elsewhere_.size() == kMostRemembered) ended_elsewhere_.clear();
-        ended_elsewhere_[spans->first] = {*open, end.place};
+        ended_elsewhere_[spans->first] = {*open, end.position};
       }
       close(spans->second, open, end, text);
       if (spans->second.empty()) spans_.erase(spans);
@@ -174,9 +174,9 @@ class Pairing {
     }
     const auto ended = ended_elsewhere_.find(span_key(end));
     if (ended == ended_elsewhere_.end() || !is_named_so(ended->second.open, end))
-      return catalog_.report(kStraySpanEnd, end.place);
+      return catalog_.report(kStraySpanEnd, end.position);
     // The span ends in its own process after all. So the earlier end belonged to a span that began before the trace.
-    catalog_.report(kStraySpanEnd, ended->second.end_place);
+    catalog_.report(kStraySpanEnd, ended->second.end_position);
     write_pair(ended->second.open, end, text);
     ended_elsewhere_.erase(ended);
   }

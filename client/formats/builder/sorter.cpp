@@ -67,10 +67,10 @@ const ImportEventReader* Sorter::next() {
       keys_.pop_back();
     }
     // Sift down by hand: the standard heap cannot replace its top, and the new top mostly stays where it is.
-    for (size_t place = 0, child = 1; child < keys_.size(); place = child, child = 2 * child + 1) {
+    for (size_t index = 0, child = 1; child < keys_.size(); index = child, child = 2 * child + 1) {
       if (child + 1 < keys_.size() && keys_[child + 1] < keys_[child]) ++child;
-      if (!(keys_[child] < keys_[place])) break;
-      std::swap(keys_[child], keys_[place]);
+      if (!(keys_[child] < keys_[index])) break;
+      std::swap(keys_[child], keys_[index]);
     }
   }
   return keys_.empty() ? nullptr : &runs_[keys_[0].source];

@@ -20,7 +20,7 @@ struct ImportEvent {
   // Depends on the kind. Span or flow: its key. Sample: its count and stack. A zone's begin or end: its number among
   // its thread's begins and ends in the file. Once paired: the offset of the end's text plus 1, or 0.
   uint64_t key = 0;
-  uint64_t place = 0;
+  uint64_t position = 0;
   uint32_t thread = 0;
   uint32_t name = 0;   // for a sample, its index in Catalog::sample_tracks
   uint32_t depth = 0;  // once paired, how many paired zones are around it

@@ -9,7 +9,7 @@ std::optional<Billionths> read_weight(std::string_view text, Builder& builder) {
   for (int shift = 9; shift >= 0; shift -= 3, factor *= 1000) {
     const std::optional<int64_t> value = read_decimal(text, shift);
     if (!value) continue;
-    if (digit_places(text).last_nonzero < -shift) {
+    if (digit_exponents(text).last_nonzero < -shift) {
       shift == 9 ? builder.remark("a weight was rounded to 9 decimals")
                  : builder.report("a weight was rounded, since it is so large");
     }
@@ -47,14 +47,14 @@ void PendingSamples::add(std::string event, std::string unit, const Sample& samp
     return builder_.report("a sample past the limit of 4,096 kinds was skipped");
   const auto total = totals_.try_emplace(std::move(key)).first;
   total->second.add(sample.weight);
-  backlog_.add(as_text(bytes_of(Record{sample, builder_.place, &*total})));
+  backlog_.add(as_text(bytes_of(Record{sample, builder_.position, &*total})));
 }
 
 Status PendingSamples::finish(const std::function<Builder::Stack(uint32_t)>& stack_of) {
   return backlog_.replay([&](std::string_view bytes) {
-    auto [sample, place, event] = load<Record>(as_bytes(bytes).data());
+    auto [sample, position, event] = load<Record>(as_bytes(bytes).data());
     const auto& [name, unit] = event->first;
-    builder_.place = place;
+    builder_.position = position;
     const bool is_indivisible = unit == "ns" || parts_in(unit) != 1;
     if (is_indivisible && sample.weight % kBillion != 0) {
       builder_.remark("a weight was rounded to a whole number of its unit");

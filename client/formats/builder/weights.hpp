@@ -57,7 +57,7 @@ class PendingSamples {
   using Totals = std::map<std::pair<std::string, std::string>, WeightTotal>;
   struct Record {
     Sample sample;
-    InputPosition place;
+    InputPosition position;
     const Totals::value_type* event;
   };
 

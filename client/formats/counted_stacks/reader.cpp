@@ -69,7 +69,7 @@ class CountedStacksReader {
 
   Status read(Input& input) {
     while (const std::optional<std::string_view> line = input.next_line()) {
-      builder_.place = {"line", input.line()};
+      builder_.position = {"line", input.line()};
       if (Status status = read_line(*line); !status.ok()) return status;
       if (!builder_.status().ok()) return builder_.status();
     }
@@ -190,7 +190,7 @@ class CountedStacksReader {
     // These tools count in whole numbers, so the mark in "1,500" separates thousands.
     const std::optional<int64_t> weight = number ? read_whole(number->digits_for(0)) : std::nullopt;
     if (number && number->ambiguous_mark == '.')
-      return Error{fmt::format("line {}: the count {}", builder_.place.number, describe_ambiguity(*number))};
+      return Error{fmt::format("line {}: the count {}", builder_.position.number, describe_ambiguity(*number))};
     if (!weight || *weight < 0) {
       builder_.report("a stack whose count is no whole number from 0 on was skipped");
       return {};

@@ -62,7 +62,7 @@ bool is_rounding_of(std::string_view shown, std::string_view exact) {
   const double real = read_real(exact).value_or(NAN);
   const double error = std::abs(read_real(shown).value_or(NAN) - real);
   return error <= kMostRounding * std::abs(real) &&
-         error < std::pow(10.0, digit_places(shown).last_nonzero) + kErrorOfDoubles * std::abs(real);
+         error < std::pow(10.0, digit_exponents(shown).last_nonzero) + kErrorOfDoubles * std::abs(real);
 }
 
 class CsvReader {
@@ -72,15 +72,15 @@ class CsvReader {
   Status read(Input& input) {
     std::optional<std::string_view> header;
     while ((header = input.next_line()) && !dialect_of(*header)) {
-      builder_.place = {"line", input.line()};
+      builder_.position = {"line", input.line()};
       if (!is_no_row(*header)) builder_.remark("a line above the header was skipped");
     }
     const CsvDialect dialect = dialect_of(header.value_or("")).value_or(CsvDialect());
     dialect.split(header.value_or(""), cells_);
-    builder_.place = {"line", input.line()};
+    builder_.position = {"line", input.line()};
     take_header();
     for (const CsvColumn needed : {kind, name, start}) {
-      if (!places_[static_cast<size_t>(needed)])
+      if (!column_of_field_[static_cast<size_t>(needed)])
         return Error{fmt::format("line {}: the header has no column '{}'", input.line(), heading_of(needed))};
     }
     usual_mark_ = dialect.separator == ';' ? ',' : '.';
@@ -108,22 +108,22 @@ class CsvReader {
   Status read_rows(Input& input, const CsvDialect& dialect) {
     Backlog waiting;
     bool is_waiting = false;
-    while (builder_.status().ok() && read_row(input, dialect, cells_, builder_.place.number)) {
+    while (builder_.status().ok() && read_row(input, dialect, cells_, builder_.position.number)) {
       if (!std::ranges::all_of(cells_, is_utf8))
-        return Error{fmt::format("line {} is not UTF-8; {}", builder_.place.number, kEncodingAdvice)};
+        return Error{fmt::format("line {} is not UTF-8; {}", builder_.position.number, kEncodingAdvice)};
       is_waiting |= survey_numbers();
       if (!is_waiting) {
         take_row();
         continue;
       }
       Buffer record;
-      record.put_uint(builder_.place.number);
+      record.put_uint(builder_.position.number);
       for (const std::string& each : cells_) record.put_text(each);
       waiting.add(as_text(record.written()));
     }
     const Status status = waiting.replay([&](std::string_view bytes) {
       ByteReader in(as_bytes(bytes));
-      builder_.place.number = in.get_uint();
+      builder_.position.number = in.get_uint();
       for (cells_.clear(); !in.done();) cells_.emplace_back(in.get_text());
       take_row();
       return builder_.status().ok() && ambiguity_.ok();
@@ -148,12 +148,12 @@ class CsvReader {
 
   void take_header() {
     columns_ = cells_.size();
-    places_ = {};
-    for (size_t place = cells_.size(); place-- != 0;) {
-      const auto* found = std::find(std::begin(kHeadings), std::end(kHeadings), key_of_heading(cells_[place]));
+    column_of_field_ = {};
+    for (size_t column = cells_.size(); column-- != 0;) {
+      const auto* found = std::find(std::begin(kHeadings), std::end(kHeadings), key_of_heading(cells_[column]));
       if (found != std::end(kHeadings)) {
-        places_[static_cast<size_t>(found - std::begin(kHeadings))] = place;
-      } else if (!cells_[place].empty()) {
+        column_of_field_[static_cast<size_t>(found - std::begin(kHeadings))] = column;
+      } else if (!cells_[column].empty()) {
         builder_.remark("a column that Kymo does not know was skipped");
       }
     }
@@ -162,12 +162,12 @@ class CsvReader {
   void skip(std::string_view why) {
     builder_.report(why);
     if (first_fault_.empty())
-      first_fault_ = fmt::format("it has no row that can be read; at line {}, {}", builder_.place.number, why);
+      first_fault_ = fmt::format("it has no row that can be read; at line {}, {}", builder_.position.number, why);
   }
 
   [[nodiscard]] std::string_view cell(CsvColumn field) const {
-    const std::optional<size_t> place = places_[static_cast<size_t>(field)];
-    return place && *place < cells_.size() ? std::string_view(cells_[*place]) : std::string_view();
+    const std::optional<size_t> column = column_of_field_[static_cast<size_t>(field)];
+    return column && *column < cells_.size() ? std::string_view(cells_[*column]) : std::string_view();
   }
 
   [[nodiscard]] std::string words(CsvColumn field) const { return unescaped(text_of_cell(cell(field))); }
@@ -192,7 +192,7 @@ class CsvReader {
     const char mark = decimal_mark_for(*number, is_whole);
     if (number->ambiguous_mark != 0 && mark == 0 && ambiguity_.ok()) {
       ambiguity_ = Error{
-          fmt::format("line {}: in {}, {}", builder_.place.number, heading_of(field), describe_ambiguity(*number))};
+          fmt::format("line {}: in {}, {}", builder_.position.number, heading_of(field), describe_ambiguity(*number))};
     }
     std::string shown = number->digits_for(mark);
     // A spreadsheet rounds long numbers, so they are also in the `exact` column. Use that unless the cell was edited.
@@ -209,7 +209,7 @@ class CsvReader {
   std::optional<Nanos> nanoseconds(CsvColumn field) {
     const std::string text = digits(field);
     const std::optional<Nanos> time = read_decimal(text);
-    if (time && digit_places(text).last_nonzero < 0) builder_.remark("a time was rounded to the nanosecond");
+    if (time && digit_exponents(text).last_nonzero < 0) builder_.remark("a time was rounded to the nanosecond");
     return time;
   }
 
@@ -265,8 +265,8 @@ class CsvReader {
       builder_.span(own, title, *time, interval.is_unfinished ? kEndOfTime : interval.end, words(text));
     if (what == "state") builder_.state(own, title, *time, builder_.name(words(text)));
     if (what == "flow") {
-      builder_.flow(own, builder_.place.number, title, Phase::begin, *time);
-      builder_.flow(thread_in(to_pid, to_tid), builder_.place.number, title, Phase::end, interval.end);
+      builder_.flow(own, builder_.position.number, title, Phase::begin, *time);
+      builder_.flow(thread_in(to_pid, to_tid), builder_.position.number, title, Phase::end, interval.end);
     }
     builder_.reach(interval.end);
   }
@@ -327,7 +327,7 @@ class CsvReader {
   Status ambiguity_;
   size_t columns_ = 0;
   Cells cells_;
-  std::array<std::optional<size_t>, std::size(kHeadings)> places_;
+  std::array<std::optional<size_t>, std::size(kHeadings)> column_of_field_;
   std::map<Builder::Thread, Stack> stacks_;
   std::string first_fault_;
 };

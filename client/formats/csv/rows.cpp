@@ -7,21 +7,21 @@ namespace {
 
 bool split_at(char separator, std::string_view line, Cells& cells) {
   cells.clear();
-  for (size_t place = 0; place <= line.size(); ++place) {
+  for (size_t position = 0; position <= line.size(); ++position) {
     std::string& cell = cells.emplace_back();
-    while (place < line.size() && line[place] == ' ') ++place;
+    while (position < line.size() && line[position] == ' ') ++position;
     // A doubled quote reads as two quoted parts, with a quote between them.
-    for (const size_t start = place; place < line.size() && line[place] == '"';) {
-      const size_t close = line.find('"', place + 1);
-      if (place != start) cell += '"';
-      cell += line.substr(place + 1, close - place - 1);
+    for (const size_t start = position; position < line.size() && line[position] == '"';) {
+      const size_t close = line.find('"', position + 1);
+      if (position != start) cell += '"';
+      cell += line.substr(position + 1, close - position - 1);
       if (close == std::string_view::npos) return false;
-      place = close + 1;
+      position = close + 1;
     }
-    const size_t end = std::min(line.find(separator, place), line.size());
-    const std::string_view rest = line.substr(place, end - place);
+    const size_t end = std::min(line.find(separator, position), line.size());
+    const std::string_view rest = line.substr(position, end - position);
     cell += rest.substr(0, rest.find_last_not_of(' ') + 1);
-    place = end;
+    position = end;
   }
   return true;
 }

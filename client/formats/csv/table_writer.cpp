@@ -31,10 +31,10 @@ bool is_share(const Column& column) {
   return column.form == Form::share || column.form == Form::share_change;
 }
 
-std::string heading_of(const std::vector<Column>& columns, size_t place) {
-  const Column& column = columns[place];
+std::string heading_of(const std::vector<Column>& columns, size_t index) {
+  const Column& column = columns[index];
   // A bare "%" is a share of the column before it.
-  std::string key = key_of(column.title == "%" && place != 0 ? columns[place - 1].title : column.title);
+  std::string key = key_of(column.title == "%" && index != 0 ? columns[index - 1].title : column.title);
   const std::string unit = is_share(column)                                                ? "percent"
                            : column.form == Form::time || column.form == Form::time_change ? "ns"
                                                                                            : key_of(column.unit);
@@ -65,8 +65,8 @@ std::string id_cells(const TableRow& row) {
 std::string csv_of(const Table& table, const CsvLayout& layout) {
   std::string text = std::string(layout.is_tree ? "id,parent_id,depth," : "") + layout.titles;
   std::multiset<std::string> headings;
-  for (size_t place = 0; place < table.columns.size(); ++place) {
-    const std::string& heading = *headings.insert(heading_of(table.columns, place));
+  for (size_t index = 0; index < table.columns.size(); ++index) {
+    const std::string& heading = *headings.insert(heading_of(table.columns, index));
     const size_t count = headings.count(heading);
     append_csv_escaped(text += ',', count == 1 ? heading : fmt::format("{}_{}", heading, count));
   }
@@ -75,13 +75,13 @@ std::string csv_of(const Table& table, const CsvLayout& layout) {
   text += has_threads ? ",pid,tid\n" : "\n";
 
   std::vector<size_t> ancestors;  // row indices
-  for (size_t place = 0; place < table.rows.size(); ++place) {
-    const TableRow& row = table.rows[place];
+  for (size_t index = 0; index < table.rows.size(); ++index) {
+    const TableRow& row = table.rows[index];
     if (layout.is_tree) {
       while (!ancestors.empty() && table.rows[ancestors.back()].depth >= row.depth) ancestors.pop_back();
       text +=
-          fmt::format("{},{},{},", place + 1, ancestors.empty() ? "" : std::to_string(ancestors.back() + 1), row.depth);
-      ancestors.push_back(place);
+          fmt::format("{},{},{},", index + 1, ancestors.empty() ? "" : std::to_string(ancestors.back() + 1), row.depth);
+      ancestors.push_back(index);
     }
     append_csv_escaped(text, without_ids(row.title, row));
     for (size_t column = 0; column < table.columns.size(); ++column)

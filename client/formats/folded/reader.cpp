@@ -93,7 +93,7 @@ class FoldedReader {
 
   Status read(Input& input) {
     while (const std::optional<std::string_view> line = input.next_line()) {
-      builder_.place = {"line", input.line()};
+      builder_.position = {"line", input.line()};
       read_line(trimmed(*line));
       if (!builder_.status().ok()) return builder_.status();
       if (!backlog_.status().ok()) return backlog_.status();
@@ -131,7 +131,7 @@ class FoldedReader {
         digits.size() == 3 && digits[0] == '0' && digits[1] != '.' && weighed(last->stack))
       fault_ = "the weight '" + digits +
                "' is ambiguous after another number; write weights without blanks or leading zeros";
-    if (!is_differential_ && !grouped_weights_.is_ruled_out()) grouped_weights_.add(*last, builder_.place.number);
+    if (!is_differential_ && !grouped_weights_.is_ruled_out()) grouped_weights_.add(*last, builder_.position.number);
     const Builder::Stack stack = stack_of(old ? old->stack : last->stack);
     keep(stack, last->number, false);
     if (old) keep(stack, old->number, true);
@@ -164,8 +164,8 @@ class FoldedReader {
     if (is_old && *weight == 0) return;
     total_.add(*weight);
     has_weight_[is_old ? 1 : 0] |= *weight != 0;
-    if (first_line_ == 0) first_line_ = builder_.place.number;
-    backlog_.add(as_text(bytes_of(Sample{*weight, builder_.place.number, stack, is_old ? 1U : 0U})));
+    if (first_line_ == 0) first_line_ = builder_.position.number;
+    backlog_.add(as_text(bytes_of(Sample{*weight, builder_.position.number, stack, is_old ? 1U : 0U})));
   }
 
   Status lay_out() {
@@ -173,7 +173,7 @@ class FoldedReader {
     const std::string_view unit = total_.unit();
     const double scale = unit.empty() ? nanos_per_weight(static_cast<int64_t>(total_.whole())) : 1;
     const bool is_only_old = has_weight_[1] && !has_weight_[0];
-    builder_.place.number = first_line_;
+    builder_.position.number = first_line_;
     builder_.remark(kUntimedRemark);
     if (is_differential_) builder_.remark("lines have two weights, which were read as the events 'old' and 'new'");
     if (is_only_old) builder_.remark("all new weights are 0, so there is only the event 'old'");
@@ -185,7 +185,7 @@ class FoldedReader {
     Nanos clocks[2] = {};
     Status status = backlog_.replay([&](std::string_view record) {
       const auto sample = load<Sample>(as_bytes(record).data());
-      builder_.place.number = sample.line;
+      builder_.position.number = sample.line;
       if (is_only_old && sample.is_old == 0) return true;
       lay_sample(builder_, thread, sample.is_old != 0 ? old_event : event, sample.stack, clocks[sample.is_old], scale,
                  weight_in(unit, sample.weight, builder_));

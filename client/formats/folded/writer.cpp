@@ -78,10 +78,10 @@ class FoldedWriter {
 
  private:
   const std::string& frame_of(NameId name) {
-    const auto [place, is_new] = frames_.try_emplace(name);
-    if (is_new) place->second = frame_for(dictionary_.text(name));
-    if (is_new && place->second != dictionary_.text(name)) ++changed_names;
-    return place->second;
+    const auto [entry, is_new] = frames_.try_emplace(name);
+    if (is_new) entry->second = frame_for(dictionary_.text(name));
+    if (is_new && entry->second != dictionary_.text(name)) ++changed_names;
+    return entry->second;
   }
 
   /// Each row's children, in reverse alphabetical order.

@@ -22,10 +22,10 @@ std::string base64(std::string_view bytes) {
   for (size_t start = 0; start < bytes.size(); start += 3) {
     const std::string_view group = bytes.substr(start, 3);
     uint32_t bits = 0;
-    for (size_t place = 0; place < 3; ++place)
-      bits = bits << 8U | (place < group.size() ? static_cast<uint8_t>(group[place]) : 0U);
-    for (size_t place = 0; place < 4; ++place)
-      text += place <= group.size() ? kBase64Digits[bits >> (18 - 6 * place) & 0x3fU] : '=';
+    for (size_t index = 0; index < 3; ++index)
+      bits = bits << 8U | (index < group.size() ? static_cast<uint8_t>(group[index]) : 0U);
+    for (size_t index = 0; index < 4; ++index)
+      text += index <= group.size() ? kBase64Digits[bits >> (18 - 6 * index) & 0x3fU] : '=';
   }
   return text;
 }
@@ -34,8 +34,8 @@ std::string base64(std::string_view bytes) {
 std::string script_hash() {
   const std::string digits = KYMO_SCRIPT_SHA256;
   std::string bytes;
-  for (size_t place = 0; place < digits.size(); place += 2)
-    bytes += static_cast<char>(std::stoi(digits.substr(place, 2), nullptr, 16));
+  for (size_t index = 0; index < digits.size(); index += 2)
+    bytes += static_cast<char>(std::stoi(digits.substr(index, 2), nullptr, 16));
   return base64(bytes);
 }
 

@@ -43,14 +43,14 @@ Table tree_table(const CallTree& tree, const Snapshot& snapshot, const Dictionar
   const std::vector<bool> is_chosen = choose_nodes(tree);
   Table table{tree_columns(tree, dictionary)};
   for (std::vector<uint32_t> waiting{0}; !waiting.empty();) {
-    const uint32_t place = waiting.back();
+    const uint32_t index = waiting.back();
     waiting.pop_back();
-    std::vector<uint32_t> children = tree.children_of(place, CallTree::Order::total, dictionary);
+    std::vector<uint32_t> children = tree.children_of(index, CallTree::Order::total, dictionary);
     const size_t left_out = std::erase_if(children, [&](uint32_t child) { return !is_chosen[child]; });
     waiting.insert(waiting.end(), children.rbegin(), children.rend());
-    if (place == 0) continue;
-    const TreeNode& node = tree.nodes[place];
-    TableRow& row = table.rows.emplace_back(tree_row(tree, place, snapshot, dictionary));
+    if (index == 0) continue;
+    const TreeNode& node = tree.nodes[index];
+    TableRow& row = table.rows.emplace_back(tree_row(tree, index, snapshot, dictionary));
     row.depth = node.depth - 1;
     if (!children.empty()) row.is_open = node.total >= tree.nodes[0].total / kOpenPart;
     if (left_out != 0) row.note = count_of(left_out, "callee") + " left out";
@@ -123,7 +123,7 @@ class Reporter {
 
   std::string lines_html(const char* kind, const std::vector<std::string>& lines) {
     std::string html;
-    for (size_t place = 0; place < std::min(lines.size(), kMostLines); ++place) html += line_html(kind, lines[place]);
+    for (size_t index = 0; index < std::min(lines.size(), kMostLines); ++index) html += line_html(kind, lines[index]);
     if (lines.size() <= kMostLines) return html;
     return html +
            line_html("note", "and " + format_count(lines.size() - kMostLines) + " more, which `kymo info` lists");

@@ -39,18 +39,18 @@ void LiveMemory::add(std::span<const CarriedZone> stack, Symbol symbol, int64_t 
 void LiveMemory::write(TrackOutput& output, Nanos time) const {
   std::vector<uint32_t> open;
   std::vector<uint32_t> wanted;
-  for (uint32_t place = 1; place < paths_.size(); ++place) {
-    if (paths_[place].live[0] <= 0 && paths_[place].live[1] <= 0) continue;
+  for (uint32_t index = 1; index < paths_.size(); ++index) {
+    if (paths_[index].live[0] <= 0 && paths_[index].live[1] <= 0) continue;
     if (!output.is_open()) output.open(time, {}, true);
     wanted.clear();
-    for (uint32_t path = place; path != 0; path = paths_[path].parent) wanted.push_back(path);
+    for (uint32_t path = index; path != 0; path = paths_[path].parent) wanted.push_back(path);
     std::ranges::reverse(wanted);
     const auto shared = static_cast<size_t>(std::ranges::mismatch(open, wanted).in1 - open.begin());
     for (size_t depth = open.size(); depth > shared; --depth) output.add(make_symbol(EventKind::end), time);
     for (const uint32_t path : std::span(wanted).subspan(shared)) output.add(paths_[path].begin, time);
     open.swap(wanted);
     for (size_t column = 0; column < allocations_.size(); ++column) {
-      for (int64_t rest = paths_[place].live[column]; rest > 0; rest -= kMaxAmount)
+      for (int64_t rest = paths_[index].live[column]; rest > 0; rest -= kMaxAmount)
         output.add(allocations_[column], time, {std::min(rest, kMaxAmount)});
     }
   }

@@ -160,13 +160,13 @@ Status merge_captures(const std::vector<Run>& runs, Output& out, const OnProgres
   return assemble(out, report, std::move(marks), [&](Indexer& indexer) {
     const double share = (1 - kShareOfFlows) / static_cast<double>(runs.size());
     std::deque<TrackCopier> copiers;
-    for (size_t place = 0; place < runs.size(); ++place) {
-      const Snapshot& snapshot = *runs[place].snapshot;
+    for (size_t index = 0; index < runs.size(); ++index) {
+      const Snapshot& snapshot = *runs[index].snapshot;
       const std::vector<bool> kept(std::min(snapshot.tracks.size(), snapshot.first_inspector), true);
       copiers.emplace_back(
-          CutOptions{*runs[place].capture, snapshot, kept, {}, captures[place].shift, &joins->outdated[place]},
+          CutOptions{*runs[index].capture, snapshot, kept, {}, captures[index].shift, &joins->outdated[index]},
           indexer);
-      const double done = kShareOfFlows + share * static_cast<double>(place);
+      const double done = kShareOfFlows + share * static_cast<double>(index);
       if (Status status = copiers.back().copy(part_of(report, done, done + share)); !status.ok()) return status;
     }
     add_arrows(*joins, copiers);

@@ -194,7 +194,7 @@ class MdfWriter {
                        });
     };
     if (Status status = run(Part::all, 0, 0.4, &MdfWriter::count); !status.ok()) return status;
-    const uint64_t end = place_data();
+    const uint64_t end = lay_out_data();
     const std::string description = write_head(end);
     if (Status status = run(Part::all, 0.4, 0.95, &MdfWriter::write_record); !status.ok()) return status;
     if (Status status = run(Part::texts, 0.95, 1, &MdfWriter::write_text); !status.ok()) return status;
@@ -222,13 +222,13 @@ class MdfWriter {
   }
 
   /// Assigns file offsets to the data blocks, and returns the offset at which they end.
-  uint64_t place_data() {
+  uint64_t lay_out_data() {
     uint64_t end = kMdfHeadBytes;
-    const auto place = [&](uint64_t size) {
+    const auto reserve_block = [&](uint64_t size) {
       return std::exchange(end, end + kBlockHeaderBytes + size + padding_after(size));
     };
-    for (auto& [source, group] : groups_) group.records_at = place(group.records * group.record_bytes());
-    for (auto& [source, group] : groups_) group.texts_at = group.has_texts() ? place(group.text_bytes) : 0;
+    for (auto& [source, group] : groups_) group.records_at = reserve_block(group.records * group.record_bytes());
+    for (auto& [source, group] : groups_) group.texts_at = group.has_texts() ? reserve_block(group.text_bytes) : 0;
     return end;
   }
 

@@ -40,7 +40,7 @@ bool names_thread_or_cpu(std::string_view text) {
 /// Reads the columns before the time or the period, from the right, since the thread's name may be anything.
 void read_thread(std::string_view line, std::span<const Word> words, Heading& heading) {
   const auto drop = [&](size_t count) { words = words.first(words.size() - count); };
-  const auto from_end = [&](size_t place) { return place < words.size() ? words.rbegin()[place].text : ""; };
+  const auto from_end = [&](size_t index) { return index < words.size() ? words.rbegin()[index].text : ""; };
   constexpr std::string_view kDate = "2000-01-01";
   if (from_end(1).size() == kDate.size() && from_end(1)[4] == '-' && from_end(0).find(':') == 2) drop(2);
   if (from_end(0).find_first_not_of("KUHGgMESp") == kNone && names_thread_or_cpu(from_end(1))) drop(1);
@@ -87,8 +87,8 @@ Word word_at(std::string_view line, size_t from) {
   const auto is_blank = [](char each) { return each == ' ' || each == '\t'; };
   const auto start = std::find_if_not(line.begin() + from, line.end(), is_blank);
   const auto end = std::find_if(start, line.end(), is_blank);
-  const auto end_place = static_cast<size_t>(end - line.begin());
-  return {{start, end}, end_place, end_place - from};
+  const auto end_position = static_cast<size_t>(end - line.begin());
+  return {{start, end}, end_position, end_position - from};
 }
 
 std::optional<FrameText> frame_in(std::string_view text) {
@@ -98,9 +98,9 @@ std::optional<FrameText> frame_in(std::string_view text) {
   text.remove_prefix(address.end);
   // Both a symbol and a module may have parentheses of their own.
   size_t open = kNone;
-  for (size_t place = text.size(), depth = 0; text.ends_with(')') && open == kNone && place-- != 0;) {
-    if (text[place] == ')') ++depth;
-    if (text[place] == '(' && --depth == 0) open = place;
+  for (size_t position = text.size(), depth = 0; text.ends_with(')') && open == kNone && position-- != 0;) {
+    if (text[position] == ')') ++depth;
+    if (text[position] == '(' && --depth == 0) open = position;
   }
   if (text.ends_with(')') && (open == kNone || text[open - 1] != ' '))
     open = text.rfind(" (/") != kNone ? text.rfind(" (/") + 1 : kNone;
@@ -130,16 +130,16 @@ Heading heading_in(std::string_view line) {
   for (Word word = word_at(line, 0); !word.text.empty() && words.size() < kMostColumns; word = word_at(line, word.end))
     words.push_back(word);
   const auto find = [&](const auto& fits) {
-    size_t place = 0;
-    while (place < words.size() && !fits(place)) ++place;
-    return place;
+    size_t index = 0;
+    while (index < words.size() && !fits(index)) ++index;
+    return index;
   };
-  const auto is_event = [&](size_t place) {
-    return place < words.size() && words[place].text.size() > 1 && words[place].text.ends_with(':');
+  const auto is_event = [&](size_t index) {
+    return index < words.size() && words[index].text.size() > 1 && words[index].text.ends_with(':');
   };
 
   Heading heading;
-  size_t before = find([&](size_t place) { return is_time_column(words[place].text); });
+  size_t before = find([&](size_t index) { return is_time_column(words[index].text); });
   size_t after = before + 1;
   if (before < words.size()) {
     heading.time = words[before].text.substr(0, words[before].text.size() - 1);
@@ -154,9 +154,9 @@ Heading heading_in(std::string_view line) {
       after = last;
     }
   } else {
-    const size_t address = find([&](size_t place) { return words[place].is_address(); });
+    const size_t address = find([&](size_t index) { return words[index].is_address(); });
     after =
-        find([&](size_t place) { return place > 1 && is_event(place) && names_thread_or_cpu(words[place - 1].text); });
+        find([&](size_t index) { return index > 1 && is_event(index) && names_thread_or_cpu(words[index - 1].text); });
     heading.is_certain = after < address;
     // A thread's name may end in a colon too, so an event is the last of such words.
     if (!heading.is_certain) after = address != 0 && is_event(address - 1) ? address - 1 : address;

@@ -76,7 +76,8 @@ class PerfReader {
     const bool had_modules = has_modules_;
     const bool had_chains = has_chains_;
     read_line(line);
-    const bool is_frame = sample_ && (sample_->place.number == builder_.place.number || frames_.size() > frames_before);
+    const bool is_frame =
+        sample_ && (sample_->position.number == builder_.position.number || frames_.size() > frames_before);
     const bool is_cut = is_frame && (frames_.empty() ? had_chains || had_modules : had_modules && !ends_in_module_);
     if (!is_cut) return;
     builder_.report_cut("the file ends in the middle of a sample, which was skipped");
@@ -86,13 +87,13 @@ class PerfReader {
 
   void finish_sample() {
     if (!sample_) return;
-    const InputPosition place = std::exchange(builder_.place, sample_->place);
+    const InputPosition position = std::exchange(builder_.position, sample_->position);
     if (!sample_->is_certain && frames_.empty()) {
       builder_.report(kUnrecognizedLine);
     } else {
       add_sample(*sample_);
     }
-    builder_.place = place;
+    builder_.position = position;
     sample_.reset();
     frames_.clear();
   }
@@ -110,7 +111,7 @@ class PerfReader {
     Nanos time = 0;
     return backlog_.replay([&](std::string_view bytes) {
       const auto sample = load<KeptSample>(as_bytes(bytes).data());
-      builder_.place.number = sample.line;
+      builder_.position.number = sample.line;
       Builder::Stack stack = Builder::Stack::empty;
       for (size_t offset = sizeof sample; offset < bytes.size(); offset += sizeof(uint32_t))
         stack = builder_.stack(stack, names[load<uint32_t>(&as_bytes(bytes)[offset])]);
@@ -130,7 +131,7 @@ class PerfReader {
   static constexpr std::string_view kUnrecognizedLine = "a line that is neither a sample nor a frame was skipped";
 
   struct Sample {
-    InputPosition place;
+    InputPosition position;
     std::string comm;
     std::string pid;
     std::string tid;
@@ -155,14 +156,9 @@ class PerfReader {
 
   void start(const perf_lines::Heading& heading) {
     finish_sample();
-    sample_ = Sample{builder_.place,
-                     std::string(heading.comm),
-                     std::string(heading.pid),
-                     std::string(heading.tid),
-                     std::string(heading.time),
-                     std::string(heading.period),
-                     std::string(heading.event),
-                     heading.is_certain};
+    sample_ = Sample{builder_.position,          std::string(heading.comm), std::string(heading.pid),
+                     std::string(heading.tid),   std::string(heading.time), std::string(heading.period),
+                     std::string(heading.event), heading.is_certain};
     has_certain_headings_ = has_certain_headings_ || heading.is_certain;
     has_headings_ = has_headings_ || heading.is_certain || !(heading.comm.empty() && heading.tid.empty());
     if (heading.has_fields && heading.is_certain) builder_.remark("an event's own fields were left out");
@@ -177,7 +173,7 @@ class PerfReader {
     if (frames_.size() == Builder::kDeepestStack) return builder_.report("a frame of too deep a stack was left out");
     ends_in_module_ = !frame.module.empty();
     has_modules_ = has_modules_ || ends_in_module_;
-    has_chains_ = has_chains_ || sample_->place.number != builder_.place.number;
+    has_chains_ = has_chains_ || sample_->position.number != builder_.position.number;
     const bool has_module = frame.module != "inlined" && frame.module != "[unknown]";
     frames_.push_back({frame.symbol.empty() ? "0x" + std::string(frame.address)
                                             : std::string(frame.symbol.substr(0, kMaxTextBytes + 1)),
@@ -215,7 +211,7 @@ class PerfReader {
     if (perf_lines::is_digits(text)) return read_decimal(text);
     const std::optional<LocalNumber> number = read_local_number(text);
     if (number && number->ambiguous_mark == '.' && status_.ok())
-      status_ = Error{fmt::format("line {}: the period {}", builder_.place.number, describe_ambiguity(*number))};
+      status_ = Error{fmt::format("line {}: the period {}", builder_.position.number, describe_ambiguity(*number))};
     return number ? read_whole(number->digits_for(0)) : std::nullopt;
   }
 
@@ -235,8 +231,9 @@ class PerfReader {
     const bool is_clock =
         !sample.period.empty() && (sample.event.starts_with("cpu-clock") || sample.event.starts_with("task-clock"));
     const Builder::Event event = builder_.event(sample.event.empty() ? "samples" : sample.event, is_clock ? "ns" : "");
-    std::string record(as_text(bytes_of(KeptSample{builder_.place.number, thread, event, *time, is_clock ? *weight : 0,
-                                                   *weight, !sample.time.empty(), !sample.period.empty()})));
+    std::string record(
+        as_text(bytes_of(KeptSample{builder_.position.number, thread, event, *time, is_clock ? *weight : 0, *weight,
+                                    !sample.time.empty(), !sample.period.empty()})));
     if (frames_.empty()) frames_.push_back({std::string(kNoStackName)});
     const std::string& process = !sample.pid.empty() ? sample.pid : !sample.tid.empty() ? sample.tid : sample.comm;
     for (size_t index = frames_.size(); index-- != 0;)
@@ -298,7 +295,7 @@ bool looks_like_perf_script(std::string_view head) {
 Status import_perf_script(Input& input, Builder& builder) {
   PerfReader reader(builder);
   while (const std::optional<std::string_view> line = input.next_line()) {
-    builder.place = {"line", input.line()};
+    builder.position = {"line", input.line()};
     const std::string_view text = without_end_blanks(*line);
     input.has_line_break() ? reader.read_line(text) : reader.read_last_line(text);
     if (!builder.status().ok()) return builder.status();

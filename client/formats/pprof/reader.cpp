@@ -242,26 +242,26 @@ class PprofReader {
     // Types that are no times are drawn as long as the usual one.
     double length = 0;
     for (size_t turn = 0; turn < types_.size(); ++turn) {
-      const size_t place = (usual_ + turn) % types_.size();
-      if (place == counter_ && place != usual_) continue;
-      Type& type = types_[place];
+      const size_t type_index = (usual_ + turn) % types_.size();
+      if (type_index == counter_ && type_index != usual_) continue;
+      Type& type = types_[type_index];
       const std::string_view unit = string_at(type.unit);
       std::string name(string_at(type.name));
       const auto has_that_name = [&](const Type& other) { return other.event && string_at(other.name) == name; };
       if (name.empty() || std::any_of(types_.begin(), types_.end(), has_that_name))
-        name += fmt::format("{}{}", name.empty() ? "value " : " ", place + 1);
+        name += fmt::format("{}{}", name.empty() ? "value " : " ", type_index + 1);
       type.event = builder_.event(name, unit == "count" ? "" : nanos_in(unit) == 1 ? "ns" : unit);
-      const double total = std::max(totals_[place], 1.0);
+      const double total = std::max(totals_[type_index], 1.0);
       type.scale = nanos_in(unit) != 0 ? std::min(nanos_in(unit), double{Builder::kMostWeight} / total)
                    : length != 0       ? length / total
                                        : nanos_per_weight(static_cast<int64_t>(total));
-      if (length == 0) length = totals_[place] * type.scale;
+      if (length == 0) length = totals_[type_index] * type.scale;
     }
     return {};
   }
 
   Status add_samples() {
-    builder_.place = {"sample", 1};
+    builder_.position = {"sample", 1};
     if (Status status = choose_events(); !status.ok()) return status;
     // Kymo exports zones with these two sample types. Their names were chosen by the user, and are not functions.
     has_zones_ = types_.size() > 1 && string_at(types_[0].name) == "calls" && string_at(types_[1].name) == "time";
@@ -270,9 +270,9 @@ class PprofReader {
     builder_.remark(kUntimedRemark);
     if (drops_frames_) builder_.remark("the frames that the profile asks to have hidden were kept");
     if (has_comments_) builder_.remark("the profile's comments were skipped");
-    builder_.place.number = 0;
+    builder_.position.number = 0;
     Status status = backlog_.replay([&](std::string_view message) {
-      ++builder_.place.number;
+      ++builder_.position.number;
       add_sample(message);
       return builder_.status().ok();
     });
@@ -310,15 +310,15 @@ class PprofReader {
     if (count > UINT32_MAX) builder_.report("a count of samples was cut to 2^32 - 1, and its weight kept");
     // Start with the default type: among events with equally many samples, the first is the default.
     for (size_t turn = 0; turn < types_.size(); ++turn) {
-      const size_t place = (usual_ + turn) % types_.size();
-      const Type& type = types_[place];
+      const size_t type_index = (usual_ + turn) % types_.size();
+      const Type& type = types_[type_index];
       // The default type keeps its zeros, so that no other type has more samples.
-      if (!type.event || (values_[place] == 0 && (place != usual_ || count <= 0))) continue;
-      if (values_[place] < 0) {
+      if (!type.event || (values_[type_index] == 0 && (type_index != usual_ || count <= 0))) continue;
+      if (values_[type_index] < 0) {
         builder_.report("a value below 0, as in a difference of profiles, was skipped");
         continue;
       }
-      lay_sample(builder_, thread, *type.event, stack, clocks_[{thread, place}], type.scale, values_[place],
+      lay_sample(builder_, thread, *type.event, stack, clocks_[{thread, type_index}], type.scale, values_[type_index],
                  static_cast<uint32_t>(std::clamp<int64_t>(count, 1, UINT32_MAX)));
     }
   }

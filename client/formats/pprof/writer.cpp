@@ -89,12 +89,12 @@ class ProfileWriter {
   void write(const Paths& paths, const std::function<bool()>& goes_on) {
     const std::vector<PathRow>& rows = paths.table.rows;
     const std::string labels = labels_of(subject_of(*run_.snapshot, *run_.snapshot->tracks[paths.track]));
-    for (uint32_t place = 1; place < rows.size() && (place % 1024 != 0 || goes_on()); ++place) {
-      std::vector<uint64_t> values{rows[place].finished};
-      for (const std::vector<int64_t>& list : paths.values) values.push_back(static_cast<uint64_t>(list[place]));
+    for (uint32_t index = 1; index < rows.size() && (index % 1024 != 0 || goes_on()); ++index) {
+      std::vector<uint64_t> values{rows[index].finished};
+      for (const std::vector<int64_t>& list : paths.values) values.push_back(static_cast<uint64_t>(list[index]));
       if (std::ranges::max(values) == 0) continue;
       std::vector<uint64_t> locations;
-      for (uint32_t row = place; row != 0; row = rows[row].parent) locations.push_back(location_of(rows[row].label));
+      for (uint32_t row = index; row != 0; row = rows[row].parent) locations.push_back(location_of(rows[row].label));
       profile_.text(2, Message().numbers(1, locations).numbers(2, values).bytes + labels);
       has_samples = true;
       if (profile_.bytes.size() >= kHeldBytes) gzip_.take(profile_.bytes, false);
@@ -111,9 +111,9 @@ class ProfileWriter {
 
   /// pprof prints names as they are, and a protobuf string must be UTF-8.
   uint64_t string_of(const std::string& text) {
-    const auto [place, is_new] = strings_.try_emplace(text, strings_.size());
+    const auto [entry, is_new] = strings_.try_emplace(text, strings_.size());
     if (is_new) profile_.text(6, printable(text));
-    return place->second;
+    return entry->second;
   }
 
   /// Adds a sample type, and returns the string index of its name.

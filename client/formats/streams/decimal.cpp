@@ -98,7 +98,7 @@ std::optional<int64_t> read_decimal(std::string_view text, int shift) {
 
 std::optional<int64_t> read_whole(std::string_view text) {
   const std::optional<int64_t> value = read_decimal(text);
-  return value && digit_places(text).last_nonzero >= 0 ? value : std::nullopt;
+  return value && digit_exponents(text).last_nonzero >= 0 ? value : std::nullopt;
 }
 
 std::optional<int64_t> read_integer(std::string_view text) {
@@ -110,18 +110,18 @@ std::optional<int64_t> read_integer(std::string_view text) {
   return value && (*value > kMostInDouble || *value < -kMostInDouble) ? value : std::nullopt;
 }
 
-DigitPlaces digit_places(std::string_view text) {
+DigitExponents digit_exponents(std::string_view text) {
   take_sign(text);
   const std::string_view whole = take_digits(text);
   const std::string_view fraction = take(text, '.') ? take_digits(text) : std::string_view();
   const int exponent = take_exponent(text).value_or(0);
-  DigitPlaces places{exponent - static_cast<int>(fraction.size())};
+  DigitExponents exponents{exponent - static_cast<int>(fraction.size())};
   if (const size_t decimals = fraction.find_last_not_of('0') + 1; decimals != 0) {
-    places.last_nonzero = exponent - static_cast<int>(decimals);
+    exponents.last_nonzero = exponent - static_cast<int>(decimals);
   } else if (const size_t digits = whole.find_last_not_of('0') + 1; digits != 0) {
-    places.last_nonzero = exponent + static_cast<int>(whole.size() - digits);
+    exponents.last_nonzero = exponent + static_cast<int>(whole.size() - digits);
   }
-  return places;
+  return exponents;
 }
 
 std::optional<double> read_real(std::string_view text) {

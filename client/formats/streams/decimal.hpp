@@ -24,11 +24,11 @@ std::optional<int64_t> read_whole(std::string_view text);
 std::optional<int64_t> read_integer(std::string_view text);
 
 /// The powers of ten at which the digits of a decimal number stand.
-struct DigitPlaces {
+struct DigitExponents {
   int last = 0;          // -2 for "1.50"
   int last_nonzero = 0;  // -1 for "1.50", and 2 for "1500"; 0 if all digits are 0
 };
-DigitPlaces digit_places(std::string_view text);
+DigitExponents digit_exponents(std::string_view text);
 
 /// None unless all of `text` is a finite number. It may start with a plus sign.
 std::optional<double> read_real(std::string_view text);

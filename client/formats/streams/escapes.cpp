@@ -16,16 +16,16 @@ std::string escaped(std::string_view text, std::string_view also) {
   const auto is_plain = [&](char byte) { return byte >= ' ' && byte <= '~' && also.find(byte) == std::string::npos; };
   std::string result;
   bool needs_more = false;
-  for (size_t place = 0; place < text.size(); ++place) {
-    const char byte = text[place];
+  for (size_t position = 0; position < text.size(); ++position) {
+    const char byte = text[position];
     if (also.find(byte) != std::string::npos) {
       result += escape_of(byte);
       continue;
     }
     result += byte;
     needs_more |= !is_plain(byte);
-    if (byte != '\\' || place + 1 == text.size()) continue;
-    const char next = text[place + 1];
+    if (byte != '\\' || position + 1 == text.size()) continue;
+    const char next = text[position + 1];
     if (!is_plain(next) || next == ' ' || std::string_view("\\ntxu").find(next) != std::string::npos) result += byte;
   }
   return needs_more ? printable(result) : result;

@@ -76,8 +76,8 @@ bool JsonStream::skip_value() {
   bool is_escaped = false;
   bool has_begun = false;
   for (std::string_view text; !(text = input_.look()).empty(); input_.skip(text.size())) {
-    for (size_t place = 0; place < text.size(); ++place, has_begun = true) {
-      const char letter = text[place];
+    for (size_t position = 0; position < text.size(); ++position, has_begun = true) {
+      const char letter = text[position];
       const bool is_word_over = has_begun && depth == 0 && !is_in_string && is(letter, kEndsWord);
       if (is_in_string) {
         is_in_string = is_escaped || letter != '"';
@@ -88,7 +88,7 @@ bool JsonStream::skip_value() {
         if ((letter == '}' || letter == ']') && depth != 0) --depth;
       }
       if (is_word_over || (depth == 0 && !is_in_string && is(letter, kStructure))) {
-        input_.skip(is_word_over ? place : place + 1);
+        input_.skip(is_word_over ? position : position + 1);
         return true;
       }
     }

@@ -46,7 +46,7 @@ class Document {
       } else if (next == '{') {
         read_outer_object();
       } else if (const size_t size = comment_size(input_.look(kLongestComment)); size != 0) {
-        builder_.place = {"byte", stream_.offset() + 1};
+        builder_.position = {"byte", stream_.offset() + 1};
         builder_.remark("a comment was skipped");
         input_.skip(size);
       } else {
@@ -71,12 +71,12 @@ class Document {
   [[nodiscard]] bool goes_on() const { return builder_.status().ok() && input_.status().ok(); }
 
   void report_here(std::string_view what) {
-    builder_.place = {"byte", stream_.offset() + 1};
+    builder_.position = {"byte", stream_.offset() + 1};
     report(what);
   }
 
   void report_cut(std::string_view what) {
-    builder_.place = {"byte", stream_.offset() + 1};
+    builder_.position = {"byte", stream_.offset() + 1};
     builder_.report_cut(what);
     note_fault(what);
   }
@@ -88,8 +88,8 @@ class Document {
 
   void note_fault(std::string_view what) {
     if (first_fault_.empty()) {
-      first_fault_ = fmt::format("it has no event that can be read; at {} {}, {}", builder_.place.unit,
-                                 fmt::group_digits(builder_.place.number), what);
+      first_fault_ = fmt::format("it has no event that can be read; at {} {}, {}", builder_.position.unit,
+                                 fmt::group_digits(builder_.position.number), what);
     }
   }
 
@@ -194,7 +194,7 @@ class Document {
 
   void translate(const TraceEvent& event) {
     ++events_;
-    builder_.place = {"event", events_};
+    builder_.position = {"event", events_};
     if (!event.phase || event.phase.text.empty()) {
       // Some tracers end their list with {}, to do without a last comma.
       if (event.name || event.time) report("an event without a phase was skipped");
@@ -215,7 +215,7 @@ class Document {
 
   void read_sample() {
     if (!take_event()) return;
-    builder_.place = {"sample", ++sample_count_};
+    builder_.position = {"sample", ++sample_count_};
     samples_.take_sample(event_);
   }
 
@@ -260,7 +260,7 @@ class Document {
       });
     } else {
       const uint64_t start = stream_.offset();
-      builder_.place = {"byte", start + 1};
+      builder_.position = {"byte", start + 1};
       stream_.skip_value();
       constexpr uint64_t kEmptyValue = 4;
       if (key == "systemTraceEvents" && stream_.offset() - start > kEmptyValue)

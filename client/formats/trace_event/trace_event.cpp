@@ -14,7 +14,7 @@ using Kind = JsonValue::Kind;
 
 constexpr uint64_t word_of(std::string_view key) {
   uint64_t word = 0;
-  for (size_t place = 0; place < key.size(); ++place) word |= static_cast<uint64_t>(key[place]) << 8 * place;
+  for (size_t index = 0; index < key.size(); ++index) word |= static_cast<uint64_t>(key[index]) << 8 * index;
   return word;
 }
 
@@ -196,7 +196,8 @@ Nanos TraceEventTranslator::time_tolerance() const {
 void TraceEventTranslator::take_zone(const TraceEvent& event, char phase, Nanos time) {
   constexpr int kNanosecondDigit = -3;
   if (last_digit_ > kNanosecondDigit)
-    last_digit_ = std::min({last_digit_, digit_places(event.time.text).last, digit_places(event.duration.text).last});
+    last_digit_ =
+        std::min({last_digit_, digit_exponents(event.time.text).last, digit_exponents(event.duration.text).last});
   latest_time_ = std::max(latest_time_, time);
   const Builder::Thread thread = event.thread(builder_);
   const Builder::Name name = name_of(event);

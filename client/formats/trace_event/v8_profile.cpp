@@ -298,7 +298,7 @@ bool is_v8_profile_member(std::string_view key, std::string_view value) {
 
 void V8Profiles::take_piece(const std::string& key, Builder::Thread thread, Nanos time, const JsonValue& data) {
   if (data.kind != Kind::object) return builder_.report("a piece of a sampled profile without data was skipped");
-  profiles_[key].push_back({time, texts_.size(), data.text.size(), builder_.place, thread});
+  profiles_[key].push_back({time, texts_.size(), data.text.size(), builder_.position, thread});
   texts_.append(data.text);
 }
 
@@ -310,7 +310,7 @@ Status V8Profiles::finish() {
     // Later pieces come from a thread of V8's own, so all pieces are assigned to the first piece's thread.
     ProfileReader reader(builder_, pieces[0].thread, pieces[0].time);
     for (const Piece& piece : pieces) {
-      builder_.place = piece.place;
+      builder_.position = piece.position;
       text.assign(piece.size + kRoomPastEnd, '\0');
       texts_.read(piece.offset, {text.data(), piece.size});
       if (status_.ok()) status_ = reader.read({{text.data(), piece.size}, Kind::object});

@@ -26,7 +26,7 @@ class V8Profiles {
     Nanos time;
     uint64_t offset;  // of its text
     size_t size;
-    InputPosition place;
+    InputPosition position;
     Builder::Thread thread;
   };
 

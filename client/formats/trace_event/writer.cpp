@@ -120,10 +120,10 @@ class TraceWriter {
 
   void write_stacks() {
     const auto& frames = walk_.stacks().frames;
-    for (size_t place = 1; place < frames.size(); ++place) {
-      const uint32_t callers = frames[place].callers;
-      output_.write(fmt::format(R"({}"{}":{{"name":{}{}}})", place == 1 ? "\n" : ",\n", place,
-                                names_[frames[place].name],
+    for (size_t index = 1; index < frames.size(); ++index) {
+      const uint32_t callers = frames[index].callers;
+      output_.write(fmt::format(R"({}"{}":{{"name":{}{}}})", index == 1 ? "\n" : ",\n", index,
+                                names_[frames[index].name],
                                 callers != 0 ? fmt::format(R"(,"parent":{})", callers) : ""));
     }
   }

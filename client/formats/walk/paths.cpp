@@ -9,18 +9,19 @@ constexpr size_t kPathsInBatch = 250'000;
 
 void merge_into(Paths& paths, const Dictionary& dictionary, const PathTable& table, const std::vector<Metric>& metrics,
                 Merge merge) {
-  std::vector<uint32_t> places(table.rows.size());
-  for (size_t place = 1; place < places.size(); ++place) {
-    const PathRow& row = table.rows[place];
-    places[place] =
-        paths.table.child(places[row.parent], merge == Merge::by_name ? dictionary.label(row.label).name : row.label);
-    paths.table.rows[places[place]].finished += row.count();
+  std::vector<uint32_t> merged_rows(table.rows.size());
+  for (size_t index = 1; index < merged_rows.size(); ++index) {
+    const PathRow& row = table.rows[index];
+    merged_rows[index] = paths.table.child(merged_rows[row.parent],
+                                           merge == Merge::by_name ? dictionary.label(row.label).name : row.label);
+    paths.table.rows[merged_rows[index]].finished += row.count();
   }
   paths.values.resize(metrics.size());
   for (size_t metric = 0; metric < metrics.size(); ++metric) {
     const std::vector<int64_t> values = self_values(dictionary, table, metrics[metric].name);
     paths.values[metric].resize(paths.table.rows.size());
-    for (size_t place = 1; place < places.size(); ++place) add_to(paths.values[metric][places[place]], values[place]);
+    for (size_t index = 1; index < merged_rows.size(); ++index)
+      add_to(paths.values[metric][merged_rows[index]], values[index]);
   }
 }
 

@@ -3,7 +3,7 @@
 namespace kymo::formats {
 
 uint32_t StackTable::add(uint32_t callers, NameId name) {
-  const auto [entry, is_new] = places.try_emplace(uint64_t{callers} << 32U | name, frames.size());
+  const auto [entry, is_new] = frame_indices.try_emplace(uint64_t{callers} << 32U | name, frames.size());
   if (is_new) frames.push_back({callers, name});
   return entry->second;
 }

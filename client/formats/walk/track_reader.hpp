@@ -15,7 +15,7 @@ struct StackTable {
   uint32_t add(uint32_t callers, NameId name);
 
   std::vector<Frame> frames{1};
-  std::unordered_map<uint64_t, uint32_t> places;
+  std::unordered_map<uint64_t, uint32_t> frame_indices;
 };
 
 /// What the readers of one scope share.

@@ -56,7 +56,7 @@ class XmlWriter {
       case begin:
         add(step.track->kind == TrackKind::state ? "value" : "name", names_[step.name]);
         if (step.is_unfinished) add("unfinished", "true");
-        if (step.track->traits().has_own_zones) add_place(step);
+        if (step.track->traits().has_own_zones) add_depth_and_source(step);
         for (const ZoneDetail& detail : step.details) {
           inside += detail.is_text ? "<text>" + xml_text(detail.text) + "</text>"
                                    : fmt::format("<number>{}</number>", detail.number);
@@ -92,7 +92,7 @@ class XmlWriter {
     if (name != 0) add(attribute, names_[name]);
   }
 
-  void add_place(const ExportStep& step) {
+  void add_depth_and_source(const ExportStep& step) {
     const Site& site = walk_.dictionary().site(step.site);
     add("depth", step.depth);
     add_name("file", site.file);

@@ -83,7 +83,7 @@ void LaunchedProcesses::note_loss(Connection& connection, const std::string& /*c
     return connections.close(connection);
   connections.close_silently(connection);
   dead_processes_.try_emplace(connection.id, std::move(callers_.extract(connection.id).mapped()),
-                              connection.parser.place().chunks, connection.parser.site_bytes());
+                              connection.parser.position().chunks, connection.parser.site_bytes());
   drain_dead_processes();
 }
 

@@ -63,7 +63,7 @@ void Dialer::send_hello(Connection& connection, int status) {
   Buffer hello;
   hello.put_bytes(bytes_of(Preamble{}));
   put_chunk(hello, ChunkKind::hello, [&](Buffer& body) {
-    HelloRecord{endpoint_.lossless, endpoint_.token, endpoint_.observe_options, identity_, connection.parser.place()}
+    HelloRecord{endpoint_.lossless, endpoint_.token, endpoint_.observe_options, identity_, connection.parser.position()}
         .write(body);
   });
   connection.send_message(hello);

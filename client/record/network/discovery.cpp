@@ -85,9 +85,9 @@ LaunchEntry::~LaunchEntry() {
 
 std::vector<RunningProgram> find_programs() {
   std::map<int, RunningProgram> programs;
-  for (const DiscoveryPlace place : kDiscoveryPlaces) {
+  for (const DiscoveryPlace location : kDiscoveryPlaces) {
     PathText path{};
-    DIR* folder = find_discovery_folder(place, false, path) ? opendir(path.data()) : nullptr;
+    DIR* folder = find_discovery_folder(location, false, path) ? opendir(path.data()) : nullptr;
     if (folder == nullptr) continue;
     while (const dirent* entry = readdir(folder)) {
       const int pid = number_in<int>(entry->d_name);

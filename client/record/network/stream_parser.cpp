@@ -46,17 +46,17 @@ void StreamParser::follow(const Chunk& chunk) {
   ByteReader in(chunk.body);
   switch (chunk.header.kind) {
     case ChunkKind::process: start_ = ProcessRecord::read(in).start; break;
-    case ChunkKind::place: place_ = {start_, in.get_uint(), in.get_uint()}; break;
+    case ChunkKind::place: position_ = {start_, in.get_uint(), in.get_uint()}; break;
     case ChunkKind::sites: site_bytes_ += chunk.body.size(); break;
-    case ChunkKind::observations: place_.chunks += in.get_uint() != 0 ? 1 : 0; break;
+    case ChunkKind::observations: position_.chunks += in.get_uint() != 0 ? 1 : 0; break;
     case ChunkKind::block:
     case ChunkKind::lost:
-      ++place_.chunks;
-      place_.events += chunk.header.kind == ChunkKind::lost ? in.get_uint() : BlockHeader::read(in).program_events;
+      ++position_.chunks;
+      position_.events += chunk.header.kind == ChunkKind::lost ? in.get_uint() : BlockHeader::read(in).program_events;
       break;
     case ChunkKind::gap:
-      place_.events += in.get_uint();
-      place_.chunks = in.get_uint();
+      position_.events += in.get_uint();
+      position_.chunks = in.get_uint();
       break;
     case ChunkKind::end:
       ending_ = EndRecord::read(in).ending;
@@ -68,7 +68,7 @@ void StreamParser::follow(const Chunk& chunk) {
 
 StreamParser StreamParser::resumed() const {
   StreamParser next;
-  next.place_ = place_;
+  next.position_ = position_;
   return next;
 }
 

@@ -63,12 +63,12 @@ void Interrupts::translate(const sources::Record& record, Observe observe) const
   if (record.raw.size() < 8) return;
   const auto found = std::find(ids_.begin(), ids_.end(), load<uint16_t>(record.raw.data()));
   if (found == ids_.end()) return;
-  const auto place = static_cast<size_t>(found - ids_.begin());
-  const bool is_entry = place % 2 == 0;
+  const auto index = static_cast<size_t>(found - ids_.begin());
+  const bool is_entry = index % 2 == 0;
   observe({.kind = is_entry ? Observed::interrupt : Observed::interrupt_end,
            .time = record.observation.time,
            .core = record.observation.core,
-           .text = is_entry ? name_of(place, record.raw) : ""});
+           .text = is_entry ? name_of(index, record.raw) : ""});
 }
 
 }  // namespace kymo::record

@@ -50,13 +50,13 @@ void Stacks::look_at_blocked(int pid, int thread, Nanos time, bool may_have_run,
       note_refusal(error, observe);
     return;
   }
-  const std::pair place(*registers->values[Registers::kStack], registers->counter);
-  if (known != waits_.end() && known->second == place) return;
-  const Bytes stack = copy_memory(thread, place.first, copy_);
+  const std::pair stack_and_counter(*registers->values[Registers::kStack], registers->counter);
+  if (known != waits_.end() && known->second == stack_and_counter) return;
+  const Bytes stack = copy_memory(thread, stack_and_counter.first, copy_);
   // If the thread has woken meanwhile, the copy may mix two stacks.
   const std::optional<Registers> again = registers_of_blocked(pid, thread);
   if (!again || again->counter != registers->counter || again->values != registers->values) return;
-  waits_[static_cast<uint32_t>(thread)] = place;
+  waits_[static_cast<uint32_t>(thread)] = stack_and_counter;
   observe({.kind = Observed::waiting,
            .time = time,
            .pid = static_cast<uint32_t>(pid),

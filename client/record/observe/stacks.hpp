@@ -12,7 +12,7 @@ namespace kymo::record {
 /// So a sample takes tens of bytes in the file, and none of the program's data is saved.
 class Stacks {
  public:
-  explicit Stacks(SymbolSearchPaths places) : unwinder_(std::move(places)) {}
+  explicit Stacks(SymbolSearchPaths search_paths) : unwinder_(std::move(search_paths)) {}
 
   /// Follows mappings and thread states. Must be given all observations.
   void take(const Observation& observation);

@@ -57,7 +57,7 @@ int try_perf_events() {
 class Watcher::Work {
  public:
   Work(WatchPlan plan, int socket)
-      : plan_(std::move(plan)), socket_(socket), refusal_(plan_.refusal), stacks_(plan_.places) {}
+      : plan_(std::move(plan)), socket_(socket), refusal_(plan_.refusal), stacks_(plan_.search_paths) {}
 
   ~Work() {
     shutdown(socket_, SHUT_RDWR);
@@ -166,15 +166,15 @@ class Watcher::Work {
   void start_sampling(const sources::Subject& subject) {
     const size_t bytes =
         ring_bytes((32U << 20U) / std::max(std::popcount(plan_.observe_options.counters), 1), 256U << 10U, 4U << 20U);
-    for (size_t place = 0; place < kCounterNames.size(); ++place) {
-      const auto counter = static_cast<Counter>(place);
+    for (size_t index = 0; index < kCounterNames.size(); ++index) {
+      const auto counter = static_cast<Counter>(index);
       if ((plan_.observe_options.counters & bit_of(counter)) == 0) continue;
       const int error = refusal_ != 0 ? refusal_
                                       : kernel_.sample(subject, counter, plan_.observe_options.rate,
                                                        sources::Kernel::Stacks::copied, bytes);
       if (error == 0) continue;
       lacks_clock_samples_ |= counter == Counter::cpu_clock;
-      const std::string what = counter != Counter::cpu_clock ? fmt::format("{} is not sampled", kCounterNames[place])
+      const std::string what = counter != Counter::cpu_clock ? fmt::format("{} is not sampled", kCounterNames[index])
                                : plan_.timer_rings.admit
                                    ? "samples come from a timer"
                                    : "CPU time is counted, but as [unsampled]" + plan_.why_no_timer;
@@ -282,8 +282,8 @@ class Watcher::Work {
     if (kind == Observed::died && timer_sampling_) timer_sampling_->note_death(observation);
     if ((kind == Observed::preempted || kind == Observed::blocked) && process_tree_->has(observation.pid))
       charts_.count_switch(observation.core);
-    if (kind == Observed::mapping && plan_.places.copies != nullptr && process_tree_->has(observation.pid))
-      plan_.places.copies->keep(observation.pid, observation.text);
+    if (kind == Observed::mapping && plan_.search_paths.copies != nullptr && process_tree_->has(observation.pid))
+      plan_.search_paths.copies->keep(observation.pid, observation.text);
     if (kind == Observed::mapping && name_of_module(observation.text).starts_with("libkymo.so") &&
         !plan_.ignores_kymo) {
       has_kymo = true;

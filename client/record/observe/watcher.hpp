@@ -19,7 +19,7 @@ struct WatchPlan {
   bool has_scheduling = true;
   bool has_system = false;  // other processes and interrupts too
   bool is_live = false;     // a live view shows the data
-  SymbolSearchPaths places;
+  SymbolSearchPaths search_paths;
   bool is_traced = false;  // under --locks or --memory
   int refusal = 0;         // from `try_perf_events`
   // Where perf events are refused, one of these is set: the rings of a program that samples itself, or the reason why

@@ -146,7 +146,7 @@ void CodeFrame::set_symbol(std::string_view symbol) {
   name = signature = symbol.substr(0, symbol.find('@'));
   name += '.';
   for (const char* ending : {".cold.", ".isra.", ".part.", ".constprop.", ".llvm.", ".lto_priv.", ".localalias."}) {
-    if (const size_t place = name.find(ending); place != std::string::npos) name.resize(place + 1);
+    if (const size_t position = name.find(ending); position != std::string::npos) name.resize(position + 1);
   }
   name.pop_back();
   constexpr size_t kLongest = 4096;

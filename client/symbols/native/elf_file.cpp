@@ -144,11 +144,11 @@ void ElfFile::read_symbols() {
     GElf_Sym symbol;
     const char* file = nullptr;
     size_t unit = 0;
-    for (int place = 0; data != nullptr && gelf_getsym(data, place, &symbol) != nullptr; ++place) {
+    for (int index = 0; data != nullptr && gelf_getsym(data, index, &symbol) != nullptr; ++index) {
       const int type = GELF_ST_TYPE(symbol.st_info);
       if (type == STT_FILE) {
         file = elf_strptr(elf_, header.sh_link, symbol.st_name);
-        unit = file != nullptr && file[0] != '\0' ? static_cast<size_t>(place) : 0;
+        unit = file != nullptr && file[0] != '\0' ? static_cast<size_t>(index) : 0;
       }
       // Data symbols are kept too, since they name locks.
       if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_OBJECT) || symbol.st_size == 0 ||
@@ -197,9 +197,9 @@ std::optional<ElfSymbol> ElfFile::function_around(uint64_t address) const {
     return std::nullopt;
   uint64_t start = 0;
   uint64_t end = UINT64_MAX;
-  for (size_t place = kHeaderBytes; place + kPairBytes <= data->d_size; place += kPairBytes) {
+  for (size_t offset = kHeaderBytes; offset + kPairBytes <= data->d_size; offset += kPairBytes) {
     const uint64_t each =
-        header.sh_addr + static_cast<uint64_t>(load<int32_t>(static_cast<const uint8_t*>(data->d_buf) + place));
+        header.sh_addr + static_cast<uint64_t>(load<int32_t>(static_cast<const uint8_t*>(data->d_buf) + offset));
     if (each <= address) start = std::max(start, each);
     if (each > address) end = std::min(end, each);
   }

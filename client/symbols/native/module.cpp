@@ -67,10 +67,10 @@ void Module::find_debug_file() {
     for (const std::string& each : {folder, folder + "/.debug", std::string(kSystemFolder) + folder})
       candidates.push_back(fs::path(each) / link);
   }
-  for (size_t place = 0; place < candidates.size(); ++place) {
-    const std::string& path = candidates[place];
+  for (size_t index = 0; index < candidates.size(); ++index) {
+    const std::string& path = candidates[index];
     // A debug file has no code, so without a build id only the debug link's checksum can identify it.
-    const bool is_it = id_of_file(path) == id_ || (place >= unlinked && id_[0] == 'x' && has_checksum(path, checksum));
+    const bool is_it = id_of_file(path) == id_ || (index >= unlinked && id_[0] == 'x' && has_checksum(path, checksum));
     std::unique_ptr<ElfFile> file = is_it ? ElfFile::open(path) : nullptr;
     if (file == nullptr) continue;
     const bool has_lines = file->has_section(".debug_info");
@@ -122,7 +122,7 @@ void Modules::list_folders() {
   constexpr size_t kMostFiles = 200'000;
   listed_.emplace();
   size_t count = 0;
-  for (const std::string& folder : places_.folders) {
+  for (const std::string& folder : search_paths_.folders) {
     std::error_code error;
     for (fs::recursive_directory_iterator walk(folder, fs::directory_options::skip_permission_denied, error);
          walk != fs::recursive_directory_iterator() && ++count < kMostFiles; walk.increment(error)) {
@@ -141,13 +141,14 @@ Module& Modules::find(const std::string& text) {
   const std::string path(path_of_module(text));
   // Any number of paths can lead to one file, which is read once for all of them.
   std::error_code error;
-  const fs::path real = places_.root.empty() && RegularFile(path).is_fit() ? fs::canonical(path, error) : fs::path();
+  const fs::path real =
+      search_paths_.root.empty() && RegularFile(path).is_fit() ? fs::canonical(path, error) : fs::path();
   const std::string same = real.empty() ? text : id + '\0' + real.string();
   if (const auto found = modules_.find(same); found != modules_.end()) return *(modules_[text] = found->second);
 
   std::vector<std::string> candidates{path};
-  if (!places_.root.empty()) candidates.push_back(places_.root + path);
-  if (const std::string copy = places_.copies != nullptr ? places_.copies->path_of(id) : ""; !copy.empty())
+  if (!search_paths_.root.empty()) candidates.push_back(search_paths_.root + path);
+  if (const std::string copy = search_paths_.copies != nullptr ? search_paths_.copies->path_of(id) : ""; !copy.empty())
     candidates.push_back(copy);
   const std::string name(name_of_module(text));
   for (const std::string& key : {id, name, name + ".debug"}) {

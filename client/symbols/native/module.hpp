@@ -60,14 +60,14 @@ class Module {
 /// Finds and caches modules by their text. Only one thread may use it.
 class Modules {
  public:
-  explicit Modules(SymbolSearchPaths places) : places_(std::move(places)) {}
+  explicit Modules(SymbolSearchPaths search_paths) : search_paths_(std::move(search_paths)) {}
 
   Module& find(const std::string& text);
 
  private:
   void list_folders();
 
-  SymbolSearchPaths places_;
+  SymbolSearchPaths search_paths_;
   std::optional<std::multimap<std::string, std::string>> listed_;  // paths by build id, and by name
   std::map<std::string, std::shared_ptr<Module>> modules_;         // by text, and by build id with real path
 };

@@ -21,9 +21,9 @@ Value combine(uint8_t code, uint64_t left, uint64_t right) {
 }
 
 /// Evaluates a DWARF expression. Supports the operations that compilers and the C library use for unwinding. With
-/// `is_place`, the expression gives the address of the value, which is then read from the stack.
+/// `is_address`, the expression gives the address of the value, which is then read from the stack.
 Value evaluate(const UnwindRule::Expression& expression, const Registers& registers, const StackCopy& stack,
-               Value frame, bool is_place) {
+               Value frame, bool is_address) {
   std::array<uint64_t, 16> values{};
   size_t count = 0;
   const auto register_plus = [&](uint64_t number, uint64_t offset) {
@@ -36,7 +36,7 @@ Value evaluate(const UnwindRule::Expression& expression, const Registers& regist
       value = frame;
     } else if (code == DW_OP_bregx || code == DW_OP_regx) {
       value = register_plus(first, code == DW_OP_bregx ? second : 0);
-      is_place &= code != DW_OP_regx;
+      is_address &= code != DW_OP_regx;
     } else if (code >= DW_OP_breg0 && code <= DW_OP_breg31) {
       value = register_plus(code - DW_OP_breg0, first);
     } else if (code >= DW_OP_lit0 && code <= DW_OP_lit31) {
@@ -46,7 +46,7 @@ Value evaluate(const UnwindRule::Expression& expression, const Registers& regist
     } else if (count == 0) {
       break;
     } else if (code == DW_OP_stack_value || code == DW_OP_drop) {
-      is_place &= code != DW_OP_stack_value;
+      is_address &= code != DW_OP_stack_value;
       count -= code == DW_OP_drop ? 1 : 0;
       continue;
     } else if (code == DW_OP_deref || code == DW_OP_plus_uconst) {
@@ -60,7 +60,7 @@ Value evaluate(const UnwindRule::Expression& expression, const Registers& regist
     values[count++] = *value;
   }
   if (count == 0) return std::nullopt;
-  return is_place ? stack.read(values[count - 1]) : values[count - 1];
+  return is_address ? stack.read(values[count - 1]) : values[count - 1];
 }
 
 UnwindRule::Expression copy_of(const Dwarf_Op* operations, size_t count) {

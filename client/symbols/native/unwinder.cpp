@@ -25,10 +25,10 @@ std::optional<Registers> follow_frame_pointer(const Registers& registers, const 
 /// The bytes that the first `sub rsp, N` of an x86-64 function reserves for its variables.
 uint64_t room_for_variables(Bytes code) {
   constexpr size_t kPrologueBytes = 48;
-  for (size_t place = 0; place < kPrologueBytes && place + 7 <= code.size(); ++place) {
-    if (code[place] != 0x48 || code[place + 2] != 0xec) continue;
-    if (code[place + 1] == 0x83) return code[place + 3];
-    if (code[place + 1] == 0x81) return load<uint32_t>(&code[place + 3]);
+  for (size_t offset = 0; offset < kPrologueBytes && offset + 7 <= code.size(); ++offset) {
+    if (code[offset] != 0x48 || code[offset + 2] != 0xec) continue;
+    if (code[offset + 1] == 0x83) return code[offset + 3];
+    if (code[offset + 1] == 0x81) return load<uint32_t>(&code[offset + 3]);
   }
   return 0;
 }
@@ -42,10 +42,11 @@ std::optional<Registers> registers_of_sample(std::span<const uint64_t> words) {
   std::copy_n(words.begin(), Registers::kCount, registers.values.begin());
 #else
   // They come as ax, bx, cx, dx, si, di, bp, sp, ip, r8 and so on.
-  constexpr size_t kPlaces[Registers::kCount] = {0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 8};
+  constexpr size_t kWordOfRegister[Registers::kCount] = {0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 8};
   if (words.size() < Registers::kCount) return std::nullopt;
   Registers registers{{}, words[8]};
-  for (size_t number = 0; number < Registers::kCount; ++number) registers.values[number] = words[kPlaces[number]];
+  for (size_t number = 0; number < Registers::kCount; ++number)
+    registers.values[number] = words[kWordOfRegister[number]];
 #endif
   return registers;
 }

@@ -8,7 +8,7 @@ namespace kymo::symbols {
 /// Unwinds a copy of a stack: by DWARF's call frame information, and where there is none by the frame pointer.
 class Unwinder {
  public:
-  explicit Unwinder(SymbolSearchPaths places) : modules_(std::move(places)) {}
+  explicit Unwinder(SymbolSearchPaths search_paths) : modules_(std::move(search_paths)) {}
 
   /// Returns the addresses for an Observation, innermost first, with a final 0 if the stack is truncated. They are
   /// valid until the next call. `stack` starts at the stack pointer.

@@ -66,7 +66,7 @@ void describe_point(Reader& reader, const Snapshot& snapshot, const Event& event
 
 EventList::Row row_of(Reader& reader, const Snapshot& snapshot, const Event& event) {
   const Dictionary& dictionary = reader.dictionary();
-  EventList::Row row{.place = event.place, .time = format_moment(event.place.time - snapshot.begin, 1)};
+  EventList::Row row{.place = event.position, .time = format_moment(event.position.time - snapshot.begin, 1)};
   if (event.track < snapshot.tracks.size())
     row.thread = one_line(thread_title(snapshot, *snapshot.tracks[event.track]));
   if (!event.zone) {

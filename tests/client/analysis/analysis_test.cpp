@@ -61,10 +61,10 @@ struct Built {
 
   [[nodiscard]] std::string below(const CallTree& whole, uint32_t parent) const {
     std::string text;
-    for (const uint32_t place : whole.children_of(parent, CallTree::Order::total, reader.dictionary())) {
-      const TreeNode& node = whole.nodes[place];
+    for (const uint32_t index : whole.children_of(parent, CallTree::Order::total, reader.dictionary())) {
+      const TreeNode& node = whole.nodes[index];
       text += line(reader.dictionary().text(node.key), {static_cast<int64_t>(node.count), node.total, node.self});
-      if (node.first_child != 0) text += "(" + below(whole, place) + ")";
+      if (node.first_child != 0) text += "(" + below(whole, index) + ")";
     }
     return text;
   }

@@ -87,8 +87,8 @@ struct Coverage {
     const auto column = [&](double x) {
       return static_cast<int>(std::clamp<double>(std::floor(x), -1, view.width())) + 1;
     };
-    for (int place = column(left); place <= column(std::max(left, right - 1e-6)); ++place) ++touched[place];
-    for (int place = column(left - 1); place <= column(right + 1); ++place) ++near[place];
+    for (int x = column(left); x <= column(std::max(left, right - 1e-6)); ++x) ++touched[x];
+    for (int x = column(left - 1); x <= column(right + 1); ++x) ++near[x];
   }
 
   /// A bucket may go to the next column, and nothing else may be flagged or missed.
@@ -133,12 +133,12 @@ void check_steps(Random& it, const ZoneSearch& search, const std::vector<Match>&
 void check_columns(Random& it, const ZoneSearch& search, const std::vector<Match>& truth) {
   constexpr uint32_t kDepths = 4;
   for (const TimeView& view : it.views()) {
-    const TrackIndex place(it.random() % it.snapshot->tracks.size());
+    const TrackIndex track_index(it.random() % it.snapshot->tracks.size());
     const std::vector<uint8_t> cells =
-        match_columns(it.reader, search, it.snapshot->tracks[place], view, 0, kDepths, false);
+        match_columns(it.reader, search, it.snapshot->tracks[track_index], view, 0, kDepths, false);
     std::vector<Coverage> rows(kDepths, Coverage(view));
     for (const Match& match : truth) {
-      if (match.track == place && match.zone.depth < kDepths)
+      if (match.track == track_index && match.zone.depth < kDepths)
         rows[match.zone.depth].add(match.zone.begin, match.zone.end);
     }
     for (uint32_t depth = 0; depth < kDepths; ++depth)
@@ -372,9 +372,9 @@ TEST_CASE("a function's states are those of the stack") {
         if (since < zone.begin) running.add(since, zone.begin);
         if (zone.name != "zone 3") suspended.add(zone.begin, zone.end);
       }
-      for (size_t place = 0; place < zones.size(); ++place) {
-        if (zones[place].name == "zone 3" && resumed[place] != zones[place].end)
-          running.add(resumed[place].value_or(zones[place].begin), zones[place].end);
+      for (size_t index = 0; index < zones.size(); ++index) {
+        if (zones[index].name == "zone 3" && resumed[index] != zones[index].end)
+          running.add(resumed[index].value_or(zones[index].begin), zones[index].end);
       }
       std::vector<uint8_t> columns(view.width());
       size_t leaves = SIZE_MAX;
@@ -400,11 +400,11 @@ TEST_CASE("pages of events join up to everything, in order, in both directions")
     const std::vector<Event> page = events_near(reader, snapshot, {}, from, false, 997);
     if (page.empty()) break;
     all.insert(all.end(), page.begin(), page.end());
-    from = page.back().place;
+    from = page.back().position;
     ++from.serial;
   }
   CHECK(std::is_sorted(all.begin(), all.end(),
-                       [](const Event& left, const Event& right) { return left.place.time < right.place.time; }));
+                       [](const Event& left, const Event& right) { return left.position.time < right.position.time; }));
 
   std::vector<size_t> seen(3);
   size_t points = 0;
@@ -416,7 +416,7 @@ TEST_CASE("pages of events join up to everything, in order, in both directions")
     const TrueZone& zone = it.builder.zones[thread].at(seen[thread]++);
     const Dictionary& dictionary = it.live.capture.dictionary;
     wrong += std::tuple(zone.begin, zone.end, zone.depth, zone.name) !=
-                     std::tuple(event.place.time, event.zone->end, event.zone->depth,
+                     std::tuple(event.position.time, event.zone->end, event.zone->depth,
                                 dictionary.text(dictionary.label(event.zone->label).name))
                  ? 1
                  : 0;
@@ -426,9 +426,9 @@ TEST_CASE("pages of events join up to everything, in order, in both directions")
   CHECK(points ==
         it.builder.frames.size() + it.builder.counters["often"].size() + it.builder.counters["seldom"].size());
 
-  for (size_t place = 300; place < all.size(); place += 1500) {
-    const std::vector<Event> page = events_near(reader, snapshot, {}, all[place].place, true, 300);
-    CHECK(std::equal(page.begin(), page.end(), &all[place - 300], &all[place],
-                     [](const Event& one, const Event& other) { return one.place == other.place; }));
+  for (size_t index = 300; index < all.size(); index += 1500) {
+    const std::vector<Event> page = events_near(reader, snapshot, {}, all[index].position, true, 300);
+    CHECK(std::equal(page.begin(), page.end(), &all[index - 300], &all[index],
+                     [](const Event& one, const Event& other) { return one.position == other.position; }));
   }
 }

@@ -95,11 +95,11 @@ TEST_CASE("damage anywhere is survived, and wrong numbers never come without a w
   int warned = 0;
   for (int round = 0; round < 300; ++round) {
     std::string damaged = whole;
-    const size_t place = whole.size() - 1 - random() % (round % 2 == 0 ? 3000 : whole.size() - sizeof(Preamble));
-    damaged[place] = static_cast<char>(~damaged[place]);
+    const size_t position = whole.size() - 1 - random() % (round % 2 == 0 ? 3000 : whole.size() - sizeof(Preamble));
+    damaged[position] = static_cast<char>(~damaged[position]);
     write_file(folder / "damaged", damaged);
     const Summary summary = summary_of(folder / "damaged");
-    CAPTURE(place);
+    CAPTURE(position);
     CHECK((summary.zones == zones || !summary.warnings.empty()));
     warned += summary.warnings.empty() ? 0 : 1;
   }

@@ -169,7 +169,7 @@ class QueryCheck {
       CHECK(count_points(reader_, series, range) == expected.size());
       CHECK(greatest_point(reader_, series).value().number == greatest);
 
-      const auto time_of = [&](auto place) { return place != expected.end() ? place->first : -1; };
+      const auto time_of = [&](auto entry) { return entry != expected.end() ? entry->first : -1; };
       const auto peak = std::max_element(expected.begin(), expected.end(),
                                          [](auto& left, auto& right) { return left.second < right.second; });
       const auto high = std::find_if(expected.begin(), expected.end(), [](auto& each) { return each.second > 990; });

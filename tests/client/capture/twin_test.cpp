@@ -137,7 +137,7 @@ class Trial {
 
   [[nodiscard]] NameId id_of(const std::string& name) const { return dictionary_.find_name(name).value(); }
 
-  [[nodiscard]] size_t place_of(const Metric& metric) const {
+  [[nodiscard]] size_t index_of(const Metric& metric) const {
     return metric.name == Metric::kTime ? 0 : reader_.dictionary().text(metric.name) == kMetricNames[1] ? 1 : 2;
   }
 
@@ -152,8 +152,8 @@ class Trial {
       seen.self[0] = std::exchange(seen.lengths.self, 0);
       seen.inclusive[0] = std::exchange(seen.lengths.inclusive, 0);
       for (size_t metric = 1; metric < flat.metrics.size(); ++metric) {
-        seen.self[place_of(flat.metrics[metric])] = row.amounts[metric - 1].self;
-        seen.inclusive[place_of(flat.metrics[metric])] = row.amounts[metric - 1].inclusive;
+        seen.self[index_of(flat.metrics[metric])] = row.amounts[metric - 1].self;
+        seen.inclusive[index_of(flat.metrics[metric])] = row.amounts[metric - 1].inclusive;
       }
     }
     CHECK(first_difference(rows, twin_.flat(has_threads)) == "");
@@ -219,7 +219,7 @@ class Trial {
         for (const CallerRow& party : list) {
           auto& entry = by_name[party.name == CallerRow::kRoot ? "(root)" : reader_.dictionary().text(party.name)];
           entry.first = party.count;
-          sum += entry.second[place_of(fast.metrics[metric])] = party.attributed[metric];
+          sum += entry.second[index_of(fast.metrics[metric])] = party.attributed[metric];
         }
         return sum;
       };
@@ -237,11 +237,11 @@ class Trial {
     const size_t count = calls.lengths.size();
     CHECK(fast.periods == calls.periods);
     REQUIRE(fast.lengths.count == count);
-    for (size_t place = 0; place < Distribution::kPercentiles.size() && count != 0; ++place)
-      CHECK(fast.lengths.percentiles[place] == calls.lengths[(count * Distribution::kPercentiles[place] - 1) / 1000]);
+    for (size_t index = 0; index < Distribution::kPercentiles.size() && count != 0; ++index)
+      CHECK(fast.lengths.percentiles[index] == calls.lengths[(count * Distribution::kPercentiles[index] - 1) / 1000]);
     REQUIRE(fast.slowest.size() == std::min(count, FunctionDetails::kSlowest));
-    for (size_t place = 0; place < fast.slowest.size(); ++place)
-      CHECK(fast.slowest[place].zone.end - fast.slowest[place].zone.begin == calls.lengths[count - 1 - place]);
+    for (size_t index = 0; index < fast.slowest.size(); ++index)
+      CHECK(fast.slowest[index].zone.end - fast.slowest[index].zone.begin == calls.lengths[count - 1 - index]);
   }
 
   const StreamBuilder& truth_;
@@ -300,8 +300,8 @@ TEST_CASE("percentiles and histograms are exact, whether or not the lengths can 
       std::sort(lengths.begin(), lengths.end());
       CHECK(kept.percentiles == scanned.percentiles);
       CHECK(std::pair(kept.min, kept.max) == std::pair(lengths.front(), lengths.back()));
-      for (size_t place = 0; place < kept.percentiles.size(); ++place)
-        CHECK(kept.percentiles[place] == lengths[(count * Distribution::kPercentiles[place] - 1) / 1000]);
+      for (size_t index = 0; index < kept.percentiles.size(); ++index)
+        CHECK(kept.percentiles[index] == lengths[(count * Distribution::kPercentiles[index] - 1) / 1000]);
       auto next = lengths.begin();
       for (const Distribution::Bar& bar : kept.histogram) {
         REQUIRE(std::lower_bound(lengths.begin(), lengths.end(), bar.from) == next);

@@ -8,8 +8,8 @@ uint64_t field_of(Phase phase) {
 }
 
 template <typename T>
-T take_out(std::vector<T>& all, size_t place) {
-  std::swap(all[place], all.back());
+T take_out(std::vector<T>& all, size_t index) {
+  std::swap(all[index], all.back());
   T one = std::move(all.back());
   all.pop_back();
   return one;

@@ -176,9 +176,9 @@ void check_frames(Derived& derived, const Scope& scope, const Truth& truth) {
   constexpr Nanos kBudget = 200 * kMicrosecond;
   const std::vector<Nanos>& boundaries = truth.program.builder.frames;
   std::vector<Nanos> lengths;
-  for (size_t place = 1; place < boundaries.size(); ++place) {
-    if (truth.time_in(boundaries[place - 1], boundaries[place]) != 0)
-      lengths.push_back(boundaries[place] - boundaries[place - 1]);
+  for (size_t index = 1; index < boundaries.size(); ++index) {
+    if (truth.time_in(boundaries[index - 1], boundaries[index]) != 0)
+      lengths.push_back(boundaries[index] - boundaries[index - 1]);
   }
   std::sort(lengths.begin(), lengths.end());
   const std::shared_ptr<const Snapshot> snapshot = derived.snapshot();

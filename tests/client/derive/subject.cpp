@@ -268,9 +268,9 @@ void signals() {
 void memory() {
   static std::array<char, 8> blocks;
   KYMO_ZONE("run");
-  for (size_t place = 0; place < 3; ++place) {
+  for (size_t index = 0; index < 3; ++index) {
     KYMO_ZONE("leak");
-    KYMO_ALLOCATE("heap", &blocks[place], 100);
+    KYMO_ALLOCATE("heap", &blocks[index], 100);
   }
   {
     KYMO_ZONE("scratch");

@@ -87,11 +87,11 @@ TEST_CASE("SIGKILL at any moment loses no event and doubles none, even while the
     CHECK(found.lost_events == 0);
     CHECK(found.warnings.find('\n') == found.warnings.size() - 1);
     CHECK(contains(found.warnings, "was killed by SIGKILL"));
-    for (int place = 0; place < 3; ++place) {
-      const auto finished = load<int64_t>(as_bytes(counts).data() + place * 16 * sizeof(int64_t));
+    for (int index = 0; index < 3; ++index) {
+      const auto finished = load<int64_t>(as_bytes(counts).data() + index * 16 * sizeof(int64_t));
       if (finished == 0) continue;
       // Beside those there is its outer zone, and perhaps a round that it had not counted yet.
-      const int64_t more = found.threads.at("victim " + std::to_string(place)) - finished;
+      const int64_t more = found.threads.at("victim " + std::to_string(index)) - finished;
       CHECK((more == 1 || more == 2));
     }
   }

@@ -60,10 +60,11 @@ void victim() {
   const int file = open(word(0).c_str(), O_RDWR | O_CREAT, 0600);
   if (ftruncate(file, 4096) != 0) return;
   auto* counts = static_cast<std::atomic<int64_t>*>(mmap(nullptr, 4096, PROT_WRITE, MAP_SHARED, file, 0));
-  const auto body = [counts](int place) {
-    kymo_thread_name(("victim " + std::to_string(place)).c_str());
+  const auto body = [counts](int thread_index) {
+    kymo_thread_name(("victim " + std::to_string(thread_index)).c_str());
     KYMO_ZONE("whole life");
-    for (uint64_t noise = 1;; counts[place * 16].store(counts[place * 16] + 1, std::memory_order_release)) {
+    for (uint64_t noise = 1;;
+         counts[thread_index * 16].store(counts[thread_index * 16] + 1, std::memory_order_release)) {
       KYMO_ZONE("round");
       KYMO_ZONE_NUMBER(noise *= 0x9e3779b97f4a7c15);
     }

@@ -178,8 +178,8 @@ void closed_pipe() {
 /// Loads and unloads the plugins in turn, three times. Its own zone, if it has one, is around those of theirs.
 void plugins() {
   for (int round = 0; round < 3; ++round) {
-    for (const size_t place : {1, 2}) {
-      void* plugin = dlopen(word(place).c_str(), RTLD_NOW | RTLD_LOCAL);
+    for (const size_t index : {1, 2}) {
+      void* plugin = dlopen(word(index).c_str(), RTLD_NOW | RTLD_LOCAL);
       if (plugin == nullptr) return say(dlerror());
       const auto run = reinterpret_cast<void (*)()>(dlsym(plugin, "plugin_run"));
       if (number(0) != 0) KYMO_BEGIN("host");

@@ -12,12 +12,12 @@ std::vector<std::string> words;
 
 }  // namespace
 
-const std::string& word(size_t place) {
-  return words.at(place + 2);
+const std::string& word(size_t index) {
+  return words.at(index + 2);
 }
 
-int64_t number(size_t place) {
-  return std::stoll(word(place));
+int64_t number(size_t index) {
+  return std::stoll(word(index));
 }
 
 void say(const std::string& text) {

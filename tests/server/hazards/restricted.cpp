@@ -32,12 +32,12 @@ namespace {
 
 char** words = nullptr;
 
-std::string_view word(size_t place) {
-  return words[place + 2];
+std::string_view word(size_t index) {
+  return words[index + 2];
 }
 
-long number(size_t place) {
-  return std::strtol(words[place + 2], nullptr, 10);
+long number(size_t index) {
+  return std::strtol(words[index + 2], nullptr, 10);
 }
 
 void say(long value) {
@@ -305,9 +305,9 @@ void find_fatal_calls(Calls calls) {
 void try_every_call() {
   constexpr long kLastCall = 511;
   long next = 0;
-  for (size_t place = 1; words[place + 2] != nullptr; next = number(place++) + 1) {
-    find_fatal_calls({next, number(place) - 1});
-    find_fatal_calls({number(place)});
+  for (size_t index = 1; words[index + 2] != nullptr; next = number(index++) + 1) {
+    find_fatal_calls({next, number(index) - 1});
+    find_fatal_calls({number(index)});
   }
   find_fatal_calls({next, kLastCall});
 }

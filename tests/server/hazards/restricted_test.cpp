@@ -97,7 +97,7 @@ TEST_CASE("the holder of a lock of the server's runs at the priority of a real-t
     const std::string status = read_file("/proc/thread-self/stat");
     std::istringstream fields(status.substr(status.rfind(')') + 1));
     std::string field;
-    for (int place = 3; place <= 18; ++place) fields >> field;
+    for (int index = 3; index <= 18; ++index) fields >> field;
     return std::stoi(field);
   };
   const int usual = own_priority();

@@ -15,8 +15,8 @@ Scenarios lives();
 Scenarios loads();
 Scenarios deaths();
 
-const std::string& word(size_t place);
-int64_t number(size_t place);
+const std::string& word(size_t index);
+int64_t number(size_t index);
 
 /// A line of output, at once.
 void say(const std::string& text);

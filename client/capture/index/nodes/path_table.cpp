@@ -8,23 +8,23 @@ namespace kymo::capture {
 
 void PathTable::add_amount(uint32_t path, SiteId metric, int64_t value) {
   assert(path < rows.size());
-  uint32_t& place = amount_places_(path, metric);
-  if (place == 0) {
+  uint32_t& amount_number = amount_numbers_(path, metric);
+  if (amount_number == 0) {
     amounts.push_back({path, metric, 0});
-    place = static_cast<uint32_t>(amounts.size());
+    amount_number = static_cast<uint32_t>(amounts.size());
   }
-  add_to(amounts[place - 1].value, value);
+  add_to(amounts[amount_number - 1].value, value);
 }
 
 std::vector<uint32_t> PathTable::merge(const PathTable& other) {
-  std::vector<uint32_t> places(other.rows.size());
+  std::vector<uint32_t> merged_rows(other.rows.size());
   for (size_t row = 1; row < other.rows.size(); ++row) {
     assert(other.rows[row].parent < row);
-    places[row] = child(places[other.rows[row].parent], other.rows[row].label);
-    rows[places[row]].merge(other.rows[row]);
+    merged_rows[row] = child(merged_rows[other.rows[row].parent], other.rows[row].label);
+    rows[merged_rows[row]].merge(other.rows[row]);
   }
-  for (const PathAmount& amount : other.amounts) add_amount(places[amount.path], amount.metric, amount.value);
-  return places;
+  for (const PathAmount& amount : other.amounts) add_amount(merged_rows[amount.path], amount.metric, amount.value);
+  return merged_rows;
 }
 
 std::vector<int64_t> PathTable::self_times() const {
@@ -69,11 +69,11 @@ std::vector<NameRow> PathTable::by_name(const Dictionary& dictionary) const {
   const std::vector<bool> is_outermost = outermost(names);
   const std::vector<int64_t> self = self_times();
   NameTable table;
-  for (size_t place = 1; place < rows.size(); ++place) {
-    NameRow row = static_cast<const NameRow&>(rows[place]);
-    row.self = self[place];
-    if (!is_outermost[place]) row.inclusive = 0;
-    table[names[place]].merge(row);
+  for (size_t index = 1; index < rows.size(); ++index) {
+    NameRow row = static_cast<const NameRow&>(rows[index]);
+    row.self = self[index];
+    if (!is_outermost[index]) row.inclusive = 0;
+    table[names[index]].merge(row);
   }
   return std::move(table.rows);
 }
@@ -81,10 +81,10 @@ std::vector<NameRow> PathTable::by_name(const Dictionary& dictionary) const {
 std::string PathTable::encode() const {
   Buffer out;
   out.put_uint(rows.size() - 1);
-  for (size_t place = 1; place < rows.size(); ++place) {
-    out.put_uint(place - 1 - rows[place].parent);
-    out.put_uint(rows[place].label);
-    rows[place].write_numbers(out);
+  for (size_t index = 1; index < rows.size(); ++index) {
+    out.put_uint(index - 1 - rows[index].parent);
+    out.put_uint(rows[index].label);
+    rows[index].write_numbers(out);
   }
   out.put_uint(amounts.size());
   for (const PathAmount& amount : amounts) {

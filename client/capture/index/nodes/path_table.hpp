@@ -26,16 +26,16 @@ class PathTable {
  public:
   /// The index of the row for `label` under `parent`. Adds the row if it is missing.
   uint32_t child(uint32_t parent, LabelId label) {
-    uint32_t& place = places_(parent, label);
-    if (place == 0) [[unlikely]] {
-      place = static_cast<uint32_t>(rows.size());
+    uint32_t& index = child_rows_(parent, label);
+    if (index == 0) [[unlikely]] {
+      index = static_cast<uint32_t>(rows.size());
       rows.push_back({{}, parent, label});
     }
-    return place;
+    return index;
   }
 
   /// Like `child`, but returns 0 if the row is missing.
-  [[nodiscard]] uint32_t find(uint32_t parent, LabelId label) const { return places_.find(parent, label); }
+  [[nodiscard]] uint32_t find(uint32_t parent, LabelId label) const { return child_rows_.find(parent, label); }
 
   void add_amount(uint32_t path, SiteId metric, int64_t value);
   /// Adds `other` to this table. Returns, for each row of `other`, its index in this table.
@@ -57,8 +57,8 @@ class PathTable {
   std::vector<PathAmount> amounts;
 
  private:
-  PairMap places_;
-  PairMap amount_places_;  // indices into `amounts`, plus 1
+  PairMap child_rows_;
+  PairMap amount_numbers_;  // indices into `amounts`, plus 1
 };
 
 }  // namespace kymo::capture

@@ -62,7 +62,7 @@ TEST_CASE("a cut has the arrows that lie in its range, however late they were fo
   const auto arrows = [&](const std::string& path, const Words& options) {
     const std::string rows = kymo::test::kymo(joined({"export", path, "-o", "-", "--format", "csv"}, options)).output;
     int count = 0;
-    for (size_t place = 0; (place = rows.find("\nflow,", place + 1)) != std::string::npos;) ++count;
+    for (size_t position = 0; (position = rows.find("\nflow,", position + 1)) != std::string::npos;) ++count;
     return count;
   };
   const Words range{"--from", "100ms", "--to", "900ms"};

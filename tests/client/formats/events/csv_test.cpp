@@ -66,7 +66,7 @@ TEST_CASE("a few columns are enough, and bad rows are counted") {
   CHECK(stats(folder / "in").at("a").self == 1000);
   const Info found = info(folder / "in");
   CHECK(found.zones == 1);
-  for (const char* place : {"line 3", "line 4", "line 5"}) CHECK(contains(found.warnings, place));
+  for (const char* line : {"line 3", "line 4", "line 5"}) CHECK(contains(found.warnings, line));
 
   write_file(folder / "in", "kind,name,start_ns,duration_ns\nzone,a,0,1.5E9\n");
   CHECK(stats(folder / "in").at("a").self == 1'500'000'000);

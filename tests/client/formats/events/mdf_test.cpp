@@ -16,16 +16,16 @@ struct Block {
   }
 
   template <typename Number = uint64_t>
-  [[nodiscard]] Number at(uint64_t place) const {
+  [[nodiscard]] Number at(uint64_t position) const {
     Number number{};
-    REQUIRE(offset + place + sizeof number <= file.size());
-    std::memcpy(&number, file.data() + offset + place, sizeof number);
+    REQUIRE(offset + position + sizeof number <= file.size());
+    std::memcpy(&number, file.data() + offset + position, sizeof number);
     return number;
   }
   [[nodiscard]] uint64_t size() const { return at(8); }
   [[nodiscard]] uint64_t link(uint64_t index) const { return at(24 + 8 * index); }
   [[nodiscard]] Block follow(uint64_t index, const std::string& id) const { return {file, link(index), id}; }
-  [[nodiscard]] std::string text_at(uint64_t place) const { return file.c_str() + offset + place; }
+  [[nodiscard]] std::string text_at(uint64_t position) const { return file.c_str() + offset + position; }
   [[nodiscard]] std::string text(uint64_t index) const { return follow(index, "TX").text_at(24); }
 
   const std::string& file;
@@ -33,12 +33,14 @@ struct Block {
 };
 
 std::string value_of(const Block& channel, const Block& data, uint64_t record) {
-  const uint64_t place = 24 + record + channel.at<uint32_t>(92);
+  const uint64_t position = 24 + record + channel.at<uint32_t>(92);
   const auto bits = channel.at<uint32_t>(96);
-  const uint64_t raw = bits == 64 ? data.at(place) : bits == 32 ? data.at<uint32_t>(place) : data.at<uint8_t>(place);
+  const uint64_t raw = bits == 64   ? data.at(position)
+                       : bits == 32 ? data.at<uint32_t>(position)
+                                    : data.at<uint8_t>(position);
   const auto type = channel.at<uint8_t>(90);
   if (type == 7) return channel.follow(5, "SD").text_at(24 + raw + 4);
-  if (type == 4) return std::to_string(data.at<double>(place));
+  if (type == 4) return std::to_string(data.at<double>(position));
   if (channel.link(4) == 0) return std::to_string(static_cast<int64_t>(raw));
   const Block conversion = channel.follow(4, "CC");
   const uint64_t fields = 24 + 8 * conversion.at(16);

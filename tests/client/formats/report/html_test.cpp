@@ -25,10 +25,10 @@ std::string browse(const Folder& folder, const std::string& script) {
                         "--user-data-dir=" + folder / "profile", "--dump-dom", "file://" + folder / "probe.html"},
                        {"HOME=" + folder.path()}));
   std::string said;
-  for (size_t place = page.find("<pre>") + 5; place < page.find("</pre>"); ++place) {
-    const bool is_escape = page[place] == '%';
-    said += is_escape ? static_cast<char>(std::stoi(page.substr(place + 1, 2), nullptr, 16)) : page[place];
-    place += is_escape ? 2 : page.compare(place, 5, "&amp;") == 0 ? 4 : 0;
+  for (size_t position = page.find("<pre>") + 5; position < page.find("</pre>"); ++position) {
+    const bool is_escape = page[position] == '%';
+    said += is_escape ? static_cast<char>(std::stoi(page.substr(position + 1, 2), nullptr, 16)) : page[position];
+    position += is_escape ? 2 : page.compare(position, 5, "&amp;") == 0 ? 4 : 0;
   }
   return said;
 }

@@ -197,7 +197,7 @@ TEST_CASE("protoc reads the pprof export") {
     const size_t end = text.find("text: \"" + string + '"');
     REQUIRE_MESSAGE(end != std::string::npos, string);
     int before = 0;
-    for (size_t place = text.find("text: "); place < end; place = text.find("text: ", place + 1)) ++before;
+    for (size_t position = text.find("text: "); position < end; position = text.find("text: ", position + 1)) ++before;
     return std::to_string(before);
   };
   const auto type = [&](const char* name, const char* unit) {
