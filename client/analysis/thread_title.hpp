@@ -24,7 +24,7 @@ ThreadIds ids_of(const Snapshot& snapshot, const Track& track);
 std::string thread_title(const Snapshot& snapshot, const Track& track);
 
 /// Gives all tracks of one thread the same index, so that a thread has one row for each name: its samples and its
-/// traced stacks, its overlapping zones, or the lanes of the tasks of one name.
+/// traced stacks, its overlapping zones, or the rows of the tasks of one name.
 class FirstTracks {
  public:
   explicit FirstTracks(const Snapshot& snapshot) : snapshot_(snapshot) {}

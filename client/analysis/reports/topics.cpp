@@ -159,12 +159,12 @@ std::optional<Report> on_tasks(const ReportContext& ask) {
                                       [&](const FlatRow& row) { return ask.text(row.name) == wanted; });
       return found != flat.rows.end() ? static_cast<const NameRow&>(*found) : NameRow();
     };
-    Scope lanes = part;
-    for (TrackIndex& track_index : lanes.tracks) {
+    Scope task_tracks = part;
+    for (TrackIndex& track_index : task_tracks.tracks) {
       if (ask.snapshot.tracks[track_index]->parent != kNoTrack) track_index = ask.snapshot.tracks[track_index]->parent;
     }
     NameRow all;
-    visit_paths(ask.reader, ask.snapshot, lanes, {}, [&](TrackIndex, const PathTable& table) {
+    visit_paths(ask.reader, ask.snapshot, task_tracks, {}, [&](TrackIndex, const PathTable& table) {
       for (const PathRow& row : std::span(table.rows).subspan(1)) {
         if (row.parent == 0) all.merge(row);
       }

@@ -22,9 +22,9 @@ bool Spans::take(const Step& step, RepairPolicy policy) {
 
   const EventKind how = begins ? EventKind::cut : EventKind::end;
   if (in_row != open_.end()) {
-    OverlapRows& lanes = rows_[key.name].lanes;
-    context_.writer.add(lanes[in_row->second].track, make_symbol(how), step.time);
-    lanes.give_back(in_row->second);
+    OverlapRows& overlap_rows = rows_[key.name].overlap_rows;
+    context_.writer.add(overlap_rows[in_row->second].track, make_symbol(how), step.time);
+    overlap_rows.give_back(in_row->second);
     open_.erase(in_row);
   } else if (waiting != waiting_.end()) {
     write_late(key, waiting->second, how, step.time);
@@ -36,20 +36,20 @@ bool Spans::take(const Step& step, RepairPolicy policy) {
 
 void Spans::begin(const NamedId& key, const Step& step) {
   Rows& rows = rows_[key.name];
-  if (const std::optional<uint32_t> lane =
-          rows.lanes.claim(context_, TrackKind::spans, context_.text(key.name), step.time)) {
-    open_[key] = *lane;
-    context_.writer.begin(rows.lanes[*lane].track, site_of(step.symbol), step.time);
-    context_.writer.add(rows.lanes[*lane].track, make_symbol(EventKind::zone_number), step.time, step.number);
+  if (const std::optional<uint32_t> row =
+          rows.overlap_rows.claim(context_, TrackKind::spans, context_.text(key.name), step.time)) {
+    open_[key] = *row;
+    context_.writer.begin(rows.overlap_rows[*row].track, site_of(step.symbol), step.time);
+    context_.writer.add(rows.overlap_rows[*row].track, make_symbol(EventKind::zone_number), step.time, step.number);
     return;
   }
-  if (rows.overflow == 0 && !rows.lanes.empty()) {
+  if (rows.overflow == 0 && !rows.overlap_rows.empty()) {
     const std::string& name = context_.text(key.name);
     rows.overflow = context_.open({.kind = TrackKind::spans,
                                    .start = step.time,
                                    .name = name,
                                    .unit = std::string(kOverflowUnit),
-                                   .parent = rows.lanes[0].track});
+                                   .parent = rows.overlap_rows[0].track});
     context_.note_limit(
         "more spans named '{}' are open at once than have rows (16,384); is an end missing? The others "
         "are counted, and appear when they end",
@@ -73,7 +73,7 @@ uint32_t Spans::late_row(NameId name, Nanos begin, Nanos end) {
     track = rows.late.extract(std::prev(later)).mapped();
   } else if (rows.late.size() < kMostLateRows && context_.has_spare_tracks()) {
     track = context_.open(
-        {.kind = TrackKind::spans, .start = begin, .name = context_.text(name), .parent = rows.lanes[0].track});
+        {.kind = TrackKind::spans, .start = begin, .name = context_.text(name), .parent = rows.overlap_rows[0].track});
   }
   if (track != 0) rows.late.emplace(end, track);
   return track;

@@ -19,7 +19,7 @@ class Spans {
 
  private:
   struct Rows {
-    OverlapRows lanes;
+    OverlapRows overlap_rows;
     std::multimap<Nanos, uint32_t> late;  // the tracks for spans without a row, by the end of each track's last span
     uint32_t overflow = 0;                // the track with kOverflowUnit
   };

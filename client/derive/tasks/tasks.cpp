@@ -18,7 +18,7 @@ Tasks::Task* Tasks::task_on(TrackIndex thread) const {
 
 TrackIndex Tasks::context_of(TrackIndex thread) const {
   const Task* task = task_on(thread);
-  return task != nullptr ? task->lane.index : thread;
+  return task != nullptr ? task->row.index : thread;
 }
 
 uint32_t Tasks::path_in(TrackIndex thread) {
@@ -32,15 +32,15 @@ uint32_t Tasks::path_in(TrackIndex thread) {
 
 std::optional<Tasks::Task> Tasks::create(const Step& step) {
   const NameId name = context_.name_of(step);
-  OverlapRows& lanes = names_[name].lanes;
-  std::optional<uint32_t> number = lanes.claim(context_, TrackKind::task, context_.text(name), step.time);
+  OverlapRows& rows = names_[name].rows;
+  std::optional<uint32_t> number = rows.claim(context_, TrackKind::task, context_.text(name), step.time);
   if (!number && evict(names_[name], step.time))
-    number = lanes.claim(context_, TrackKind::task, context_.text(name), step.time);
+    number = rows.claim(context_, TrackKind::task, context_.text(name), step.time);
   if (!number) return std::nullopt;
-  Task task{name, site_of(step.symbol), *number, lanes[*number]};
+  Task task{name, site_of(step.symbol), *number, rows[*number]};
   task.stack.push_back({0, step.label});
-  context_.writer.begin(task.lane.track, task.site, step.time);
-  context_.writer.add(task.lane.track, make_symbol(EventKind::zone_number), step.time, step.number);
+  context_.writer.begin(task.row.track, task.site, step.time);
+  context_.writer.add(task.row.track, make_symbol(EventKind::zone_number), step.time, step.number);
   return task;
 }
 
@@ -55,9 +55,9 @@ bool Tasks::evict(TaskGroup& namesakes, Nanos time) {
       "until they next run is left out",
       context_.text(task.name));
   context_.is_partial = true;
-  for (const uint32_t track : {task.lane.track, task.lane.states})
+  for (const uint32_t track : {task.row.track, task.row.states})
     context_.writer.add(track, make_symbol(EventKind::cut), time);
-  namesakes.lanes.give_back(task.number);
+  namesakes.rows.give_back(task.number);
   if (evicted_.size() == kMostEvicted) shed_oldest(evicted_, [](uint64_t, const Evicted&) {});
   evicted_[*id] = {time};
   namesakes.by_last_run.erase(id);
@@ -73,26 +73,26 @@ Tasks::Task* Tasks::add(const Step& step) {
   task.has_returned = evicted_.erase(step.key()) != 0;
   if (task.has_returned) {
     if (returned_site_ == 0) returned_site_ = context_.writer.add_site({.name = name_of_state(RunState::returned)});
-    context_.writer.begin(task.lane.states, returned_site_, step.time);
-    context_.writer.leave(task.lane.states, 0, step.time);
+    context_.writer.begin(task.row.states, returned_site_, step.time);
+    context_.writer.leave(task.row.states, 0, step.time);
   }
   return &task;
 }
 
 void Tasks::destroy(Task& task, const Step& step) {
   if (task.stack.size() > 1) context_.suspect(Problem::begin_without_end, step);
-  context_.writer.leave(task.lane.track, 1, step.time);
-  context_.writer.add(task.lane.track, task.has_returned ? make_symbol(EventKind::cut) : kEnd, step.time);
-  context_.writer.leave(task.lane.states, 0, step.time);
-  names_[task.name].lanes.give_back(task.number);
+  context_.writer.leave(task.row.track, 1, step.time);
+  context_.writer.add(task.row.track, task.has_returned ? make_symbol(EventKind::cut) : kEnd, step.time);
+  context_.writer.leave(task.row.states, 0, step.time);
+  names_[task.name].rows.give_back(task.number);
 }
 
 void Tasks::set_state(Task& task, RunState state, Nanos time) {
   const uint32_t line = state == RunState::running ? stored_reference(task.thread) : 0;
   uint32_t& site = state_sites_[{state, line}];
   if (site == 0) site = context_.writer.add_site({.line = line, .name = name_of_state(state)});
-  context_.writer.leave(task.lane.states, 0, time);
-  context_.writer.begin(task.lane.states, site, time);
+  context_.writer.leave(task.row.states, 0, time);
+  context_.writer.begin(task.row.states, site, time);
   if (std::exchange(task.state, state) != RunState::waiting || state != RunState::ready) task.since = time;
 }
 
@@ -129,7 +129,7 @@ void Tasks::enter(Task& task, const Step& step) {
     site = writer.add_site({.line = stored_reference(core), .name = name_of_core(core)});
     context_.open({.kind = TrackKind::first_task, .system_id = core, .start = step.time});
   }
-  writer.begin(task.lane.states, site, step.time);
+  writer.begin(task.row.states, site, step.time);
 }
 
 void Tasks::enter_unknown(const Step& step) {
@@ -150,7 +150,7 @@ void Tasks::make_ready(Task& task, const Step& step) {
     task.waking = {.kind = CausalLink::Kind::wake,
                    .from = context_of(step.thread),
                    .from_time = step.time,
-                   .to = task.lane.index,
+                   .to = task.row.index,
                    .name = context_.text(task.name)};
   set_state(task, RunState::ready, step.time);
 }
@@ -216,7 +216,7 @@ void Tasks::end_zone(Task& task, const Step& step) {
   if (depth == 0) return context_.suspect(Problem::end_without_begin, step);
   if (depth + 1 != task.stack.size()) context_.suspect(Problem::begin_without_end, step);
   task.stack.resize(depth);
-  context_.writer.leave(task.lane.track, static_cast<uint32_t>(depth), step.time);
+  context_.writer.leave(task.row.track, static_cast<uint32_t>(depth), step.time);
 }
 
 void Tasks::take_inside(const Step& step) {
@@ -237,7 +237,7 @@ void Tasks::take_inside(const Step& step) {
   std::array<uint8_t, 2 * kMaxVarintBytes> sizes{};
   ByteWriter out(sizes);
   for (size_t field = 0; kind == EventKind::allocate && field < 2; ++field) out.put_uint(step.fields[field]);
-  context_.writer.add(task->lane.track, make_symbol(kind, site_of(step.symbol)), step.time,
+  context_.writer.add(task->row.track, make_symbol(kind, site_of(step.symbol)), step.time,
                       kind == EventKind::allocate ? 0 : step.number,
                       kind == EventKind::allocate ? as_text(out.written()) : step.words());
 }

@@ -38,7 +38,7 @@ class Tasks {
     NameId name = 0;
     uint32_t site = 0;
     uint32_t number = 0;  // the number of its row in OverlapRows
-    OverlapRows::OverlapRow lane;
+    OverlapRows::OverlapRow row;
     RunState state = RunState::waiting;
     Nanos since = 0;
     uint32_t entries = 0;
@@ -52,7 +52,7 @@ class Tasks {
   };
   /// The tasks of one name.
   struct TaskGroup {
-    OverlapRows lanes;
+    OverlapRows rows;
     std::list<uint64_t> by_last_run;  // task ids, least recently run first
   };
   struct Evicted {

@@ -28,23 +28,24 @@ class Nesting {
     uint32_t paired_depth;  // how many paired zones enclose this zone, counting itself
     uint8_t flags;
   };
-  struct Lane {
+  /// One of a thread's tracks: its own, or a further one for overlapping zones.
+  struct Row {
     uint32_t track;
     std::vector<Open> stack;
     Nanos written_until = kStartOfTime;
   };
 
-  std::vector<Lane>& lanes_of(uint32_t thread);
-  static void close_one(TrackWriter& writer, Lane& lane);
+  std::vector<Row>& rows_of(uint32_t thread);
+  static void close_one(TrackWriter& writer, Row& row);
   static bool ends_before(const Open& open, const ImportEvent& zone);
-  /// How many of the lane's open zones stay open around `zone`. None if it partly overlaps one of them.
-  [[nodiscard]] std::optional<size_t> depth_in(const Lane& lane, const ImportEvent& zone) const;
-  /// The zone's begin and end, moved to lie after all that the lane has, and inside the lane's innermost open zone.
-  [[nodiscard]] std::pair<Nanos, Nanos> fitted(const Lane& lane, const ImportEvent& zone) const;
-  uint8_t flags_in(const Lane& lane, const ImportEvent& zone);
+  /// How many of the row's open zones stay open around `zone`. None if it partly overlaps one of them.
+  [[nodiscard]] std::optional<size_t> depth_in(const Row& row, const ImportEvent& zone) const;
+  /// The zone's begin and end, moved to lie after all that the row has, and inside the row's innermost open zone.
+  [[nodiscard]] std::pair<Nanos, Nanos> fitted(const Row& row, const ImportEvent& zone) const;
+  uint8_t flags_in(const Row& row, const ImportEvent& zone);
 
   ImportStreams& streams_;
-  std::vector<std::vector<Lane>> threads_;
+  std::vector<std::vector<Row>> threads_;
 };
 
 }  // namespace kymo::formats

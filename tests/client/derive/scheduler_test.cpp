@@ -209,16 +209,16 @@ TEST_CASE("a wait is counted until the thread runs again") {
   CHECK(rows.at("a").samples == 1);
 }
 
-TEST_CASE_FIXTURE(Invented, "only cores that are online have lanes") {
+TEST_CASE_FIXTURE(Invented, "only cores that are online have tracks") {
   const std::array<uint64_t, 3> online{0, 1, 200};
   builder.add({.kind = Observed::setup, .core = 201, .code = Observation::kSwitches, .addresses = online});
   builder.run(kPid, 1, 10, 20);
-  std::set<uint32_t> lanes;
+  std::set<uint32_t> cores_with_tracks;
   const std::shared_ptr<const Snapshot> snapshot = must_open(builder.save(30, path))->snapshot();
   for (const auto& track : snapshot->tracks) {
-    if (track->kind == TrackKind::core) lanes.insert(track->system_id);
+    if (track->kind == TrackKind::core) cores_with_tracks.insert(track->system_id);
   }
-  CHECK(lanes == std::set<uint32_t>{0, 1, 200});
+  CHECK(cores_with_tracks == std::set<uint32_t>{0, 1, 200});
 }
 
 TEST_CASE("a polled process that sleeps is dormant until it ends") {
