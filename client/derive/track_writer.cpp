@@ -46,8 +46,8 @@ uint32_t TrackWriter::add_site(SiteRecord site) {
 }
 
 void TrackWriter::add_site_budget(size_t bytes) {
-  constexpr int64_t kSiteBytesAByte = 4096;
-  add_to(site_budget_, kSiteBytesAByte * static_cast<int64_t>(bytes));
+  constexpr int64_t kSiteBytesPerByte = 4096;
+  add_to(site_budget_, kSiteBytesPerByte * static_cast<int64_t>(bytes));
 }
 
 void TrackWriter::flush_sites() {

@@ -8,7 +8,7 @@
 namespace kymo::bench {
 namespace {
 
-constexpr int kFramesAZoom = 2 * kRounds + 1;
+constexpr int kFramesPerZoom = 2 * kRounds + 1;
 
 struct Costs {
   Samples cold;  // with nothing in Kymo's cache: reading and decoding are in the frame
@@ -20,7 +20,7 @@ void measure_frame(Picture& picture, const std::string& path, Nanos span, int ro
   const std::shared_ptr<Capture> capture = test::must_open(path);
   const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();
   span = std::min(span, snapshot->end - snapshot->begin);
-  const Nanos from = snapshot->begin + (snapshot->end - snapshot->begin - span) / (kFramesAZoom + 1) * (round + 1);
+  const Nanos from = snapshot->begin + (snapshot->end - snapshot->begin - span) / (kFramesPerZoom + 1) * (round + 1);
 
   Timeline timeline(*capture, nullptr, false);
   // The short capture may have ended before the first reading of the charts, and the pictures must be alike.
@@ -54,7 +54,7 @@ void measure_frames(const Captures& captures, Results& results) {
   for (Nanos span = longest->end - longest->begin; span > 50; span /= 2, ++step) {
     Costs few;
     Costs many;
-    for (int round = 0; round < kFramesAZoom; ++round) {
+    for (int round = 0; round < kFramesPerZoom; ++round) {
       measure_frame(picture, captures.few, span, round, few);
       measure_frame(picture, captures.many, span, round, many);
     }

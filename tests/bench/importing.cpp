@@ -15,8 +15,8 @@ namespace {
 
 using namespace kymo::test;
 
-constexpr uint32_t kEventsARound = 8;
-constexpr uint32_t kZonesARound = 5;
+constexpr uint32_t kEventsPerRound = 8;
+constexpr uint32_t kZonesPerRound = 5;
 constexpr uint32_t kManyEvents = 16'000'000;
 
 uint64_t mixed(uint64_t number) {
@@ -27,8 +27,8 @@ uint64_t mixed(uint64_t number) {
 /// As Chrome writes them. Each round is on one of 16 threads: a begin, four complete events of which two have
 /// arguments, a counter, an instant, and the end.
 void write_event(uint32_t number, fmt::memory_buffer& out) {
-  const uint32_t round = number / kEventsARound;
-  const uint32_t step = number % kEventsARound;
+  const uint32_t round = number / kEventsPerRound;
+  const uint32_t step = number % kEventsPerRound;
   const uint64_t noise = mixed(number);
   const uint64_t time = 9'632'390'457'000 + uint64_t{number} * 20'000 + noise % 5000;
   const auto to = std::back_inserter(out);
@@ -98,8 +98,8 @@ void measure_importing(const std::string& path, Results& results) {
       if (outcome.status != 0) throw std::runtime_error("the import failed: " + outcome.errors);
       each.megabytes.values.push_back(static_cast<double>(outcome.peak_megabytes));
       const Info found = info(path);
-      const int64_t rounds = each.events / kEventsARound;
-      missing += std::abs(found.zones - rounds * kZonesARound) + found.unfinished_zones +
+      const int64_t rounds = each.events / kEventsPerRound;
+      missing += std::abs(found.zones - rounds * kZonesPerRound) + found.unfinished_zones +
                  std::abs(found.instants - rounds) + std::abs(found.counter_points - rounds);
     }
   }

@@ -158,9 +158,9 @@ void recurse(int64_t zones) {
   } while (false)
 
 void serve(int64_t zones) {
-  constexpr int64_t kZonesARequest = 6;
-  constexpr int64_t kMostZonesARequest = kZonesARequest + 12;
-  while (zones >= kMostZonesARequest) {
+  constexpr int64_t kZonesPerRequest = 6;
+  constexpr int64_t kMostZonesPerRequest = kZonesPerRequest + 12;
+  while (zones >= kMostZonesPerRequest) {
     ZONE("request");
     size_t items = 0;
     STEP("receive", items = chores::receive());
@@ -169,7 +169,7 @@ void serve(int64_t zones) {
     for (size_t item = 0; item < items; ++item) STEP("price", chores::price_item(item));
     STEP("serialize", chores::serialize());
     STEP("compress", chores::compress());
-    zones -= kZonesARequest + static_cast<int64_t>(items);
+    zones -= kZonesPerRequest + static_cast<int64_t>(items);
   }
   for (; zones > 0; --zones) STEP("receive", chores::receive());
 }

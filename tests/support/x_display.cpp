@@ -43,14 +43,14 @@ void send(Display* display, Window to, const char* type, const std::array<unsign
 
 }  // namespace
 
-XDisplay::XDisplay(int dots_an_inch)
+XDisplay::XDisplay(int dots_per_inch)
     : server_({"Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp"}),
       name_(":" + server_.read_line()),
       connection_(XOpenDisplay(name_.c_str())) {
   if (connection_ == nullptr) throw std::runtime_error("cannot connect to Xvfb");
-  if (dots_an_inch == 0) return;
+  if (dots_per_inch == 0) return;
   auto* display = static_cast<Display*>(connection_);
-  const std::string resources = "Xft.dpi: " + std::to_string(dots_an_inch) + "\n";
+  const std::string resources = "Xft.dpi: " + std::to_string(dots_per_inch) + "\n";
   XChangeProperty(display, DefaultRootWindow(display), XA_RESOURCE_MANAGER, XA_STRING, 8, PropModeReplace,
                   reinterpret_cast<const unsigned char*>(resources.data()), static_cast<int>(resources.size()));
   XSync(display, False);

@@ -8,8 +8,8 @@ namespace kymo::test {
 /// An X server of its own, and what a desktop would do to the one window on it.
 class XDisplay {
  public:
-  /// `dots_an_inch` is announced as a desktop does it; 0 announces nothing.
-  explicit XDisplay(int dots_an_inch = 0);
+  /// `dots_per_inch` is announced as a desktop does it; 0 announces nothing.
+  explicit XDisplay(int dots_per_inch = 0);
   ~XDisplay();
 
   /// DISPLAY=...

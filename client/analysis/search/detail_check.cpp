@@ -6,14 +6,14 @@ namespace {
 constexpr DetailCheck::Needs kValue = 1;
 constexpr DetailCheck::Needs kText = 2;
 constexpr size_t kFewLeaves = 3;
-constexpr size_t kLeavesAJob = 64;
+constexpr size_t kLeavesPerJob = 64;
 
 /// Lists the next leaves after the offset `after` in which the zone could get a detail. Returns false after a cache
 /// miss.
 bool list_leaves(Reader& reader, const std::vector<NodeRef>& refs, const FoundZone& zone, uint64_t after,
                  std::vector<NodeRef>& leaves) {
   for (const NodeRef& ref : refs) {
-    if (ref.begin > zone.end || leaves.size() == kLeavesAJob) break;
+    if (ref.begin > zone.end || leaves.size() == kLeavesPerJob) break;
     if (ref.end < zone.begin || ref.extent.offset <= after || (ref.details & NodeRef::kDetails) == 0 ||
         ref.min_depth > zone.depth + 1)
       continue;

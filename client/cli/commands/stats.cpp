@@ -28,12 +28,12 @@ void print_facts(const std::vector<Fact>& facts) {
 }
 
 void print_histogram(const Distribution& lengths) {
-  constexpr size_t kBarsALine = 3;
+  constexpr size_t kBarsPerLine = 3;
   constexpr uint64_t kWidth = 40;
   std::vector<Distribution::Bar> bars;
   uint64_t tallest = 1;
   for (size_t index = 0; index < lengths.histogram.size(); ++index) {
-    if (index % kBarsALine == 0) bars.push_back({lengths.histogram[index].from});
+    if (index % kBarsPerLine == 0) bars.push_back({lengths.histogram[index].from});
     tallest = std::max(tallest, bars.back().count += lengths.histogram[index].count);
   }
   std::vector<TextRow> rows{{"from", "count", ""}};

@@ -8,7 +8,7 @@ namespace {
 constexpr size_t kDeepestStack = 2048;
 /// A wait is counted in pieces, so that a range gets its share of it.
 constexpr Nanos kWaitInterval = 500 * kMillisecond;
-constexpr int64_t kPiecesAWait = 32;
+constexpr int64_t kPiecesPerWait = 32;
 
 /// A key of pid and thread id. The id alone may be reused by another process, with no death observed in between.
 uint64_t thread_of(const Observation& observation) {
@@ -86,7 +86,7 @@ void SampleTracks::write_positions(SampleTrack& track, Nanos time) {
 /// Counts the periods that have begun before `time`.
 void SampleTracks::count_wait(SampleTrack& track, Nanos time) {
   int64_t periods = (time - *track.waits_since + period_ - 1) / period_;
-  for (int64_t pieces = std::min(periods, kPiecesAWait); pieces > 0; --pieces) {
+  for (int64_t pieces = std::min(periods, kPiecesPerWait); pieces > 0; --pieces) {
     const int64_t count = periods / pieces;
     if (writer_.make_room(track.id, track.depth() + 2)) track.written.clear();
     write_positions(track, *track.waits_since);

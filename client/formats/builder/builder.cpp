@@ -306,8 +306,9 @@ Result<std::shared_ptr<Capture>> Builder::finish(File file, const OnProgress& on
   const uint64_t begins = edges / 2;
   const auto total = static_cast<double>(edges + begins + parts_->wholes.count() + parts_->flows.count());
   auto go_on = [&, done = uint64_t{0}]() mutable {
-    constexpr uint64_t kItemsALook = 16384;
-    if (++done % kItemsALook == 0 && on_progress && !on_progress(std::min(static_cast<double>(done) / total, 1.0)))
+    constexpr uint64_t kItemsPerProgressReport = 16384;
+    if (++done % kItemsPerProgressReport == 0 && on_progress &&
+        !on_progress(std::min(static_cast<double>(done) / total, 1.0)))
       catalog.status = cancelled();
     return catalog.status.ok();
   };

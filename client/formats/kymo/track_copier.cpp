@@ -214,7 +214,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
   }
 
   bool scan(const OnProgress& on_progress, void (Copier::*take)(const Chunk&, uint64_t)) {
-    constexpr uint64_t kBytesALook = 256 << 10U;
+    constexpr uint64_t kBytesPerProgressReport = 256 << 10U;
     ChunkScanner scanner(cut_options_.capture.store, sizeof(Preamble));
     Chunk chunk;
     std::optional<Problem> skipped;
@@ -223,7 +223,7 @@ class TrackCopier::Copier final : BlockCutter::Editor {
       if (chunk.header.stream < streams_.size() && streams_[chunk.header.stream] != kNotCopied)
         (this->*take)(chunk, offset);
       if (offset < look_at) continue;
-      look_at = offset + kBytesALook;
+      look_at = offset + kBytesPerProgressReport;
       if (!on_progress(static_cast<double>(offset) / static_cast<double>(snapshot_.bytes))) return false;
     }
     return true;

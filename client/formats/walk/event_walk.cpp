@@ -354,7 +354,7 @@ void EventWalk::give(ExportStep& step) {
 }
 
 Status EventWalk::run(const Options& options, const std::function<void(const ExportStep&)>& visit) {
-  constexpr uint64_t kTurnsAReport = 1024;
+  constexpr uint64_t kStepsPerProgressReport = 1024;
   visit_ = &visit;
   read_context_.held_bytes = 0;
   read_context_.most_bytes = options.most_bytes;
@@ -378,7 +378,7 @@ Status EventWalk::run(const Options& options, const std::function<void(const Exp
   for (uint64_t turn = 0; !cursors.empty() && output_.ok();) {
     std::pop_heap(cursors.begin(), cursors.end(), is_later);
     Cursor& cursor = *cursors.back();
-    if (turn++ % kTurnsAReport == 0 && !report(cursor)) return cancelled();
+    if (turn++ % kStepsPerProgressReport == 0 && !report(cursor)) return cancelled();
     if (cursor.advance()) {
       std::push_heap(cursors.begin(), cursors.end(), is_later);
     } else {

@@ -34,8 +34,8 @@ bool AddressSpaces::add(uint32_t pid, uint64_t start, const Mapping& mapping) {
 }
 
 bool AddressSpaces::take(const Observation& observation) {
-  constexpr size_t kCopiesAnObservation = 64;
-  copy_budget_ += kCopiesAnObservation;
+  constexpr size_t kCopiesPerObservation = 64;
+  copy_budget_ += kCopiesPerObservation;
   const std::span<const uint64_t> addresses = observation.addresses;
   if (observation.kind == Observed::mapping && addresses.size() >= 3) {
     auto known = modules_.find(observation.text);

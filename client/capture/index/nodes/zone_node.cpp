@@ -81,8 +81,8 @@ size_t ZoneNode::bytes() const {
 
 void ZoneNode::keep_paths(const PathTable& all, uint64_t zones) {
   constexpr size_t kFewPaths = 64;
-  constexpr size_t kZonesAPath = 12;
-  if (all.rows.size() <= std::clamp<size_t>(zones / kZonesAPath, kFewPaths, kMaxPaths)) paths = all.encode();
+  constexpr size_t kZonesPerPath = 12;
+  if (all.rows.size() <= std::clamp<size_t>(zones / kZonesPerPath, kFewPaths, kMaxPaths)) paths = all.encode();
 }
 
 bool ZoneNode::has_outdated_table(const Dictionary& dictionary) const {
