@@ -16,19 +16,19 @@ std::optional<uint32_t> known_id(uint32_t id) {
 std::string describe_process(const Snapshot& snapshot, ProcessIndex process_index) {
   const Process& process = snapshot.processes[process_index];
   size_t others = 0;
-  size_t namesakes = 0;
-  size_t earlier_namesakes = 0;
+  size_t duplicates = 0;
+  size_t earlier_duplicates = 0;
   for (const ProcessIndex index : snapshot.processes.indices()) {
     const Process& other = snapshot.processes[index];
     if (index == process_index || other.is_foreign) continue;
     ++others;
     if (other.pid != process.pid) continue;
-    ++namesakes;
-    if (index < process_index) ++earlier_namesakes;
+    ++duplicates;
+    if (index < process_index) ++earlier_duplicates;
   }
   if (others == 0) return {};
   const std::string text = known_id(process.pid) ? fmt::format("pid {}", process.pid) : process.name;
-  return namesakes != 0 ? fmt::format("{} #{}", text, earlier_namesakes + 1) : text;
+  return duplicates != 0 ? fmt::format("{} #{}", text, earlier_duplicates + 1) : text;
 }
 
 }  // namespace

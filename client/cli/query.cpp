@@ -68,7 +68,7 @@ Status narrow_to_context(const QueryOptions& options, Query& query) {
   return {};
 }
 
-/// Sets `query.scope` from the options. Returns 0, or a failure's exit status, or kAskAgain.
+/// Sets `query.scope` from the options. Returns 0, or a failure's exit status, or kRetryAfterRebuild.
 int choose_scope(const QueryOptions& options, const Pattern& pattern, ScopeTracks subject, Query& query) {
   const Snapshot& snapshot = *query.snapshot;
   Result<NameId> event = subject == ScopeTracks::usual ? event_for(options, snapshot, query.capture->dictionary) : 0;
@@ -97,7 +97,7 @@ int choose_scope(const QueryOptions& options, const Pattern& pattern, ScopeTrack
 
 }  // namespace
 
-int with_query(const QueryOptions& options, const std::function<int(Query&)>& answer, ScopeTracks subject) {
+int with_query(const QueryOptions& options, const std::function<int(Query&)>& run_query, ScopeTracks subject) {
   Result<Pattern> pattern = Pattern::expression(options.thread.value_or(""));
   if (!pattern.ok()) {
     print_error("--thread is not a regular expression: " + pattern.error().message);
@@ -127,15 +127,15 @@ int with_query(const QueryOptions& options, const std::function<int(Query&)>& an
       if (query.scope.range.from > snapshot.end)
         print_error("--from is after the capture's end, at " + format_time(snapshot.end - snapshot.begin));
     }
-    if (status == 0) status = answer(query);
-    if (status != kAskAgain || !query.needs_rebuilding()) return status;
+    if (status == 0) status = run_query(query);
+    if (status != kRetryAfterRebuild || !query.needs_rebuilding()) return status;
     TrackDeriver deriver({options.symbols});
     capture = rebuild_index(*query.capture, &deriver, on_progress);
   }
 }
 
 int Query::fail(const Error& error) const {
-  return needs_rebuilding() ? kAskAgain : cli::fail(error);
+  return needs_rebuilding() ? kRetryAfterRebuild : cli::fail(error);
 }
 
 Result<NameId> Query::find_function(const std::string& name) const {

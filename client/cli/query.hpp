@@ -7,16 +7,16 @@
 namespace kymo::cli {
 
 /// Returned in place of an exit status: the command found damage, printed nothing, and must run again.
-constexpr int kAskAgain = -1;
+constexpr int kRetryAfterRebuild = -1;
 
 /// An opened capture, and the part of it that the options chose.
 struct Query : Run {
   bool is_rebuilt = false;
   std::vector<std::string> cautions;  // warnings from the inspectors
 
-  /// Check this after all reading and before any printing. If it is true, the command must return kAskAgain.
+  /// Check this after all reading and before any printing. If it is true, the command must return kRetryAfterRebuild.
   [[nodiscard]] bool needs_rebuilding() const { return capture->has_unreadable_parts && !is_rebuilt; }
-  /// Prints the error and returns the exit status; or returns kAskAgain if damage may be the cause.
+  /// Prints the error and returns the exit status; or returns kRetryAfterRebuild if damage may be the cause.
   [[nodiscard]] int fail(const Error& error) const;
   Result<NameId> find_function(const std::string& name) const;
   /// Prints the capture's warnings and `more`, and returns all of them.
@@ -39,9 +39,9 @@ enum class ScopeTracks {
   threads,  // one track for each of the system's threads
 };
 
-/// Opens the capture and calls `answer`. If that finds damage, rebuilds the index and calls it once more. Returns the
-/// exit status.
-int with_query(const QueryOptions& options, const std::function<int(Query&)>& answer,
+/// Opens the capture and calls `run_query`. If that finds damage, rebuilds the index and calls it once more. Returns
+/// the exit status.
+int with_query(const QueryOptions& options, const std::function<int(Query&)>& run_query,
                ScopeTracks subject = ScopeTracks::usual);
 
 }  // namespace kymo::cli

@@ -148,17 +148,17 @@ TrackDeriver::StreamDeriver& TrackDeriver::deriver_for(Indexer& indexer, uint32_
 bool TrackDeriver::take(Indexer& indexer, const Chunk& chunk) {
   using enum ChunkKind;
   const ChunkKind kind = chunk.header.kind;
-  const bool tells_of_loss =
+  const bool reports_loss =
       kind == gap || kind == lost ||
       (kind == place && ByteReader(chunk.body).get_uint() != 0 && indexer.streams()[chunk.header.stream].events == 0);
   const bool may_start =
-      kind == observations || kind == sites || kind == progress || kind == last_values || tells_of_loss;
+      kind == observations || kind == sites || kind == progress || kind == last_values || reports_loss;
   if (!may_start && (kind != block || !stream_derivers_.contains(chunk.header.stream))) return true;
   StreamDeriver& stream_deriver = deriver_for(indexer, chunk.header.stream);
   if (kind == observations) return stream_deriver.take_observations(chunk.body);
   if (kind == sites) stream_deriver.name_sites(chunk.body);
   if (kind == last_values) stream_deriver.correlator.take_last_values(chunk.body);
-  if (tells_of_loss) stream_deriver.correlator.note_loss();
+  if (reports_loss) stream_deriver.correlator.note_loss();
   if (kind == progress) stream_deriver.catch_up(ByteReader(chunk.body).get_time());
   if (kind == progress || stream_deriver.correlator.make_room()) link_flows(stream_deriver);
   return true;

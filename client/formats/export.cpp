@@ -73,15 +73,15 @@ const ExportFormat* format_of_path(std::string_view path) {
 }
 
 Status check_not_input(const std::string& path, const std::vector<std::string>& inputs) {
-  const auto look_at = [](const std::string& name, int stream, struct stat& status) {
+  const auto stat_file = [](const std::string& name, int stream, struct stat& status) {
     return (name == kStandardStream ? fstat(stream, &status) : stat(name.c_str(), &status)) == 0 &&
            S_ISREG(status.st_mode);
   };
   struct stat output {};
-  if (!look_at(path, STDOUT_FILENO, output)) return {};
+  if (!stat_file(path, STDOUT_FILENO, output)) return {};
   for (const std::string& name : inputs) {
     if (struct stat input{};
-        look_at(name, STDIN_FILENO, input) && input.st_dev == output.st_dev && input.st_ino == output.st_ino) {
+        stat_file(name, STDIN_FILENO, input) && input.st_dev == output.st_dev && input.st_ino == output.st_ino) {
       return Error{"cannot write " + (path == kStandardStream ? "the output" : path) +
                    ": it is the file that is being read; choose another name"};
     }

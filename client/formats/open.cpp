@@ -14,7 +14,7 @@ namespace kymo::formats {
 namespace {
 
 struct Importer {
-  bool (*looks_so)(std::string_view head);
+  bool (*detect)(std::string_view head);
   Status (*import)(Input& input, Builder& builder);
 };
 
@@ -59,7 +59,7 @@ Result<std::shared_ptr<Capture>> decompress_capture(Input& input, const std::str
   Result<File> spool = File::create_spool();
   if (!spool.ok()) return spool.error();
   uint64_t size = 0;
-  for (std::string_view bytes; !(bytes = input.look()).empty(); size += bytes.size(), input.skip(bytes.size())) {
+  for (std::string_view bytes; !(bytes = input.peek()).empty(); size += bytes.size(), input.skip(bytes.size())) {
     if (const Status status = spool->write_at(size, as_bytes(bytes)); !status.ok()) return status.error();
   }
   if (!input.status().ok()) return Error{"cannot read " + name + ": " + input.status().error().message};
@@ -74,11 +74,11 @@ Result<std::shared_ptr<Capture>> convert(Input& input, const std::string& name, 
   const auto refuse = [&](const Error& error) {
     return error.is_cancellation ? error : Error{"cannot read " + name + ": " + error.message};
   };
-  const std::string_view head = input.look(kHeadBytes);
+  const std::string_view head = input.peek(kHeadBytes);
   if (!input.status().ok()) return refuse(input.status().error());
   if (head.empty()) return Error{name + " is not a Kymo capture: it is " + (input.is_cut() ? "cut short" : "empty")};
   const auto* importer = std::find_if(std::begin(kImporters), std::end(kImporters),
-                                      [&](const Importer& each) { return each.looks_so(head); });
+                                      [&](const Importer& each) { return each.detect(head); });
   const bool is_sure =
       importer != std::end(kImporters) && (importer->import == import_pprof || importer->import == import_csv);
   if (const std::optional<std::string> advice = is_sure ? std::nullopt : advice_on_format(head))
@@ -108,7 +108,7 @@ Result<std::shared_ptr<Capture>> read_into(const File& target, const std::string
   if (!file.ok()) return file.error();
   Input input(*file, part_of(on_progress, 0, kReadingShare));
   const OnProgress on_building = part_of(on_progress, kReadingShare, 1);
-  if (starts_as_capture(input.look(kHeadBytes))) return decompress_capture(input, file->name(), folders, on_building);
+  if (starts_as_capture(input.peek(kHeadBytes))) return decompress_capture(input, file->name(), folders, on_building);
   return convert(input, file->name(), target, on_building);
 }
 

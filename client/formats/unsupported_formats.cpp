@@ -9,7 +9,7 @@ using namespace std::string_view_literals;
 
 struct UnsupportedFormat {
   std::string_view start;
-  std::string_view mark;  // must occur near the start of the file
+  std::string_view signature;  // must occur near the start of the file
   std::string_view advice;
 };
 
@@ -84,10 +84,11 @@ bool is_perfetto(std::string_view head) {
 }  // namespace
 
 std::optional<std::string> advice_on_format(std::string_view head) {
-  constexpr size_t kMarkedBytes = 2048;
+  constexpr size_t kSignatureSearchBytes = 2048;
   const bool has_events = head.find("\"traceEvents\"") != std::string_view::npos;
   for (const UnsupportedFormat& each : kUnsupportedFormats) {
-    if (head.starts_with(each.start) && head.substr(0, kMarkedBytes).find(each.mark) != std::string_view::npos &&
+    if (head.starts_with(each.start) &&
+        head.substr(0, kSignatureSearchBytes).find(each.signature) != std::string_view::npos &&
         !(has_events && head.starts_with('{')))
       return std::string(each.advice);
   }

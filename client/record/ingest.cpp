@@ -10,7 +10,7 @@ constexpr Nanos kSnapshotInterval = 16 * kMillisecond;
 /// With very many tracks snapshots come less often, so that they take at most an eighth of the thread's time.
 constexpr Nanos kTimePerSnapshotTime = 8;
 /// A Ctrl-C may kill the program this long before `note_stop` is called.
-constexpr Nanos kStopLeeway = 250 * kMillisecond;
+constexpr Nanos kStopTolerance = 250 * kMillisecond;
 
 bool asks_to_end(int64_t signal) {
   return signal == SIGINT || signal == SIGTERM || signal == SIGHUP;
@@ -104,7 +104,7 @@ void Ingest::note_death(const IngestMessage& delivery) {
 
 void Ingest::finish() {
   for (const auto& [stream, time] : dropped_) {
-    if (time >= stopped_at_ - kStopLeeway) indexer_.end_stream(stream, Ending::client_stopped);
+    if (time >= stopped_at_ - kStopTolerance) indexer_.end_stream(stream, Ending::client_stopped);
   }
   indexer_.write_manifest();
 }

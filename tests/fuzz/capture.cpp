@@ -35,8 +35,8 @@ void take(Bytes input) {
 }
 
 std::vector<Input> seeds() {
-  const Annotations marks{{10, 2000}, {{100, "bookmark", 0x00ff00}}, {{3000, 0, "counter"}}, "[]", kInspector};
-  const Input more = marks.chunk();
+  const Annotations annotations{{10, 2000}, {{100, "bookmark", 0x00ff00}}, {{3000, 0, "counter"}}, "[]", kInspector};
+  const Input more = annotations.chunk();
   std::vector<Input> all;
   for (const Input& stream : sound_streams()) {
     Input whole = recorded(stream);

@@ -108,7 +108,7 @@ std::shared_ptr<Capture> import(Bytes bytes, const Format& with) {
   const File file = file_with(bytes);
   lseek(file.descriptor(), 0, SEEK_SET);
   formats::Input input(file);
-  const std::string_view head = input.look(size_t{64} << 10U);
+  const std::string_view head = input.peek(size_t{64} << 10U);
   if (advice_on_format(head) || !with.looks_so(head)) return nullptr;
   Builder builder("fuzz", kFewItems);
   if (!with.import(input, builder).ok()) return nullptr;
@@ -149,7 +149,7 @@ std::vector<Input> seeds() {
     // Mutations get further in one that is not packed.
     lseek(file.descriptor(), 0, SEEK_SET);
     formats::Input unpacked(file);
-    const std::string_view bytes = unpacked.look(formats::Input::kMostAtOnce);
+    const std::string_view bytes = unpacked.peek(formats::Input::kMostAtOnce);
     if (unpacked.is_converted()) all.emplace_back(bytes.begin(), bytes.end());
   }
   if (std::none_of(all.begin(), all.end(), [](const Input& seed) { return import(seed, format()) != nullptr; }))

@@ -28,12 +28,13 @@ class TreeBuilder {
 
   CallTree finish() {
     // A path can be in a table although none of its zones is in the range.
-    std::vector<bool> stays(tree_.nodes.size());
-    for (size_t index = stays.size() - 1; index != 0; --index) {
+    std::vector<bool> is_kept(tree_.nodes.size());
+    for (size_t index = is_kept.size() - 1; index != 0; --index) {
       const TreeNode& node = tree_.nodes[index];
-      if (node.count != 0 || node.total != 0 || node.is_cut || stays[index]) stays[index] = stays[node.parent] = true;
+      if (node.count != 0 || node.total != 0 || node.is_cut || is_kept[index])
+        is_kept[index] = is_kept[node.parent] = true;
     }
-    keep([&](size_t index) { return stays[index]; });
+    keep([&](size_t index) { return is_kept[index]; });
     for (auto index = static_cast<uint32_t>(tree_.nodes.size() - 1); index != 0; --index) {
       TreeNode& node = tree_.nodes[index];
       node.next = std::exchange(tree_.nodes[node.parent].first_child, index);
@@ -125,12 +126,12 @@ class TreeBuilder {
       child_indices_(tree_.nodes[index].parent, tree_.nodes[index].key) = index;
   }
 
-  /// Removes the nodes whose index `stays` rejects. The parent of a kept node must be kept too.
-  void keep(const std::function<bool(size_t)>& stays) {
+  /// Removes the nodes whose index `is_kept` rejects. The parent of a kept node must be kept too.
+  void keep(const std::function<bool(size_t)>& is_kept) {
     std::vector<uint32_t> new_indices(tree_.nodes.size());
     uint32_t count = 1;
     for (size_t index = 1; index < new_indices.size(); ++index) {
-      if (!stays(index)) continue;
+      if (!is_kept(index)) continue;
       TreeNode& node = tree_.nodes[new_indices[index] = count++] = tree_.nodes[index];
       node.parent = new_indices[node.parent];
     }

@@ -17,13 +17,13 @@ template <typename T>
 using BothSides = std::array<T, 2>;
 
 /// One capture's sites of one recorded name.
-struct Namesakes {
+struct SameNameGroup {
   std::vector<FunctionSite> sites;
   std::vector<NameId> shown;  // for each site
   bool is_renamed = false;
 };
 
-using NamesakesByName = std::map<std::string_view, Namesakes>;
+using GroupsByName = std::map<std::string_view, SameNameGroup>;
 
 /// Visits each site that has a label with its own name, and gives that label's shown name.
 void visit_sites(const Dictionary& dictionary, const std::function<void(const Site&, NameId)>& visit) {
@@ -36,13 +36,13 @@ void visit_sites(const Dictionary& dictionary, const std::function<void(const Si
   }
 }
 
-NamesakesByName functions_in(const Dictionary& dictionary, bool of_samples) {
-  NamesakesByName sampled;
-  NamesakesByName others;
+GroupsByName functions_in(const Dictionary& dictionary, bool of_samples) {
+  GroupsByName sampled;
+  GroupsByName others;
   visit_sites(dictionary, [&](const Site& site, NameId shown) {
     const std::optional<FunctionSite> function = dictionary.function_of(site);
     if (!function) return;
-    Namesakes& group = (function->origin == SiteOrigin::sampled ? sampled : others)[function->name];
+    SameNameGroup& group = (function->origin == SiteOrigin::sampled ? sampled : others)[function->name];
     group.sites.push_back(*function);
     group.shown.push_back(shown);
     group.is_renamed |= shown != site.name;
@@ -54,8 +54,8 @@ NamesakesByName functions_in(const Dictionary& dictionary, bool of_samples) {
 
 /// Release 0.1.0 did not mark the sites of KYMO_FUNCTION. Where a name belongs to functions in the other capture but is
 /// an ordinary zone name here, its sites here are treated as function sites.
-void add_unmarked_sites(const Dictionary& dictionary, const NamesakesByName& other_side, NamesakesByName& groups) {
-  NamesakesByName unmarked;
+void add_unmarked_sites(const Dictionary& dictionary, const GroupsByName& other_side, GroupsByName& groups) {
+  GroupsByName unmarked;
   visit_sites(dictionary, [&](const Site& site, NameId shown) {
     const std::string_view name = dictionary.text(site.name);
     const auto other = other_side.find(name);
@@ -220,13 +220,13 @@ class Pairing {
 NameMatching::NameMatching(const Dictionary& before, const Dictionary& after, bool of_samples)
     : before_(before), after_(after) {
   if (&before == &after) return;
-  BothSides<NamesakesByName> groups{functions_in(before, of_samples), functions_in(after, of_samples)};
+  BothSides<GroupsByName> groups{functions_in(before, of_samples), functions_in(after, of_samples)};
   if (!of_samples) add_unmarked_sites(before, groups[kNew], groups[kOld]);
   std::optional<LineShifts> shifts;
   for (const auto& [name, old_group] : groups[kOld]) {
     const auto found = groups[kNew].find(name);
     if (found == groups[kNew].end() || (!old_group.is_renamed && !found->second.is_renamed)) continue;
-    const Namesakes& new_group = found->second;
+    const SameNameGroup& new_group = found->second;
     if (!shifts) shifts.emplace(before, after);
     const BothSides<std::vector<Function>> functions{identify_functions(old_group.sites),
                                                      identify_functions(new_group.sites)};
@@ -242,7 +242,7 @@ NameMatching::NameMatching(const Dictionary& before, const Dictionary& after, bo
         if (new_texts.contains(old_text)) old_names_[old_id] = old_text + " (old)";
         continue;
       }
-      // The new name is used, unless only the old capture had a namesake to tell the function from.
+      // The new name is used, unless only the old capture had several functions of that name to tell apart.
       const NameId new_id = new_group.shown[partner->sites[0]];
       if (functions[kNew].size() == 1 && functions[kOld].size() > 1) {
         new_names_[new_id] = old_text;

@@ -46,8 +46,8 @@ std::string shown(std::string_view line) {
 /// The next run of one syntax from `start`. `closer` is the text that ends an open comment or raw string, or empty.
 SourceLine::Run next_run(std::string_view text, size_t start, std::string& closer) {
   const std::string_view rest = text.substr(start);
-  const auto end_while = [&](const auto& goes_on) {
-    return start + static_cast<size_t>(std::find_if_not(rest.begin() + 1, rest.end(), goes_on) - rest.begin());
+  const auto end_while = [&](const auto& belongs) {
+    return start + static_cast<size_t>(std::find_if_not(rest.begin() + 1, rest.end(), belongs) - rest.begin());
   };
   size_t skipped = 0;
   if (closer.empty() &&

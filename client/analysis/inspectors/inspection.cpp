@@ -140,14 +140,14 @@ class StateMachine {
   bool run(Reader& reader, const Snapshot& snapshot, Nanos until, const std::function<bool()>& after_piece) {
     for (Nanos length = until - time; time < until;) {
       const Range range{time, std::min(until, time + length)};
-      HitCollector gatherer(reader, snapshot, range);
+      HitCollector collector(reader, snapshot, range);
       bool fits = true;
       for (uint32_t index = 0; fits && index < inspector.triggers.size(); ++index)
-        fits = gatherer.add(inspector.triggers[index], index);
+        fits = collector.add(inspector.triggers[index], index);
       length = fits ? std::min(2 * length, until - time) : std::max<Nanos>(length / 8, 1);
       if (fits) {
-        std::stable_sort(gatherer.hits.begin(), gatherer.hits.end());
-        for (std::span<const Hit> rest = gatherer.hits; !rest.empty();) {
+        std::stable_sort(collector.hits.begin(), collector.hits.end());
+        for (std::span<const Hit> rest = collector.hits; !rest.empty();) {
           size_t count = 1;
           while (rest[0].message != 0 && count < rest.size() && rest[count].message == rest[0].message) ++count;
           take(rest.first(count));
@@ -219,8 +219,8 @@ Nanos horizon_of(const Snapshot& snapshot) {
 
 Status check_names(const std::vector<Inspector>& inspectors, const Snapshot& snapshot) {
   for (const auto& track : snapshot.tracks) {
-    const auto is_namesake = [&](const Inspector& each) { return each.name == track->name; };
-    if (track->kind == TrackKind::state && std::any_of(inspectors.begin(), inspectors.end(), is_namesake))
+    const auto has_track_name = [&](const Inspector& each) { return each.name == track->name; };
+    if (track->kind == TrackKind::state && std::any_of(inspectors.begin(), inspectors.end(), has_track_name))
       return Error{"the inspector '" + printable(track->name) +
                    "' needs another name: the program has such a variable"};
   }
@@ -293,10 +293,10 @@ std::vector<std::string> Inspection::cautions() const {
         "the capture is a cut, and inspectors that were not saved with it start in their first state where it begins");
   for (const StateMachine& machine : parts_->machines) {
     if (machine.is_resumed) continue;  // its triggers may have occurred outside the cut
-    std::vector<bool> is_told = machine.has_occurred;
+    std::vector<bool> is_reported = machine.has_occurred;
     for (const Inspector::Transition& each : machine.inspector.transitions) {
-      if (each.after != 0 || is_told[each.trigger]) continue;
-      is_told[each.trigger] = true;
+      if (each.after != 0 || is_reported[each.trigger]) continue;
+      is_reported[each.trigger] = true;
       const Trigger& trigger = machine.inspector.triggers[each.trigger];
       constexpr const char* kWords[] = {"no zone named '{}' begins",   "no zone named '{}' ends",
                                         "'{}' never has that value",   "'{}' never rises above that",
@@ -309,7 +309,7 @@ std::vector<std::string> Inspection::cautions() const {
 }
 
 std::optional<std::vector<InspectorStart>> inspector_starts(Capture& capture, std::string_view text, Nanos time,
-                                                            const std::function<bool()>& goes_on) {
+                                                            const std::function<bool()>& should_continue) {
   std::vector<InspectorStart> starts;
   Result<std::vector<Inspector>> inspectors = parse_inspectors(text);
   if (!inspectors.ok()) return starts;
@@ -317,7 +317,7 @@ std::optional<std::vector<InspectorStart>> inspector_starts(Capture& capture, st
   Reader reader(capture);
   for (const Inspector& inspector : *inspectors) {
     StateMachine machine(inspector, *snapshot, nullptr);
-    if (!machine.run(reader, *snapshot, time, goes_on)) return std::nullopt;
+    if (!machine.run(reader, *snapshot, time, should_continue)) return std::nullopt;
     starts.push_back(machine.standing());
   }
   return starts;

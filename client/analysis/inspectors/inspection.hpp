@@ -31,7 +31,7 @@ class Inspection {
 /// Where the inspectors in `text` stand at `time`, for a cut that begins there. A text that does not parse has none.
 /// Returns nullopt if cancelled.
 std::optional<std::vector<InspectorStart>> inspector_starts(Capture& capture, std::string_view text, Nanos time,
-                                                            const std::function<bool()>& goes_on);
+                                                            const std::function<bool()>& should_continue);
 
 /// Runs the inspectors saved with the capture, those in the text `more`, and those in the files at `paths`. A later
 /// inspector replaces an earlier one of the same name. Returns the cautions.

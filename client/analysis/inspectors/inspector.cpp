@@ -251,13 +251,13 @@ std::string merge_inspectors(std::string_view text, std::string_view more) {
   if (!added.ok() || added->empty()) return std::string(text);
   if (!parse_inspectors(text).ok() || text == more) return std::string(more);
   std::string merged;
-  bool stays = true;
+  bool is_kept = true;
   visit_lines(text, [&](size_t, std::string_view line) {
     if (Words words(line); words.take("inspector")) {
       const std::string name = words.name("");
-      stays = std::none_of(added->begin(), added->end(), [&](const Inspector& each) { return each.name == name; });
+      is_kept = std::none_of(added->begin(), added->end(), [&](const Inspector& each) { return each.name == name; });
     }
-    if (stays) merged.append(line).append("\n");
+    if (is_kept) merged.append(line).append("\n");
   });
   return merged.append(more);
 }

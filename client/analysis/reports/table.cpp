@@ -104,7 +104,7 @@ Table table_of(const FlatTable& flat, const Snapshot& snapshot, const Dictionary
         if (has_options) added.values.push_back(share_of(value, flat.totals[index + 1]));
       }
     }
-    if (row.track) added.note = mark_thread(added, snapshot, *snapshot.tracks[*row.track]);
+    if (row.track) added.note = set_row_thread(added, snapshot, *snapshot.tracks[*row.track]);
     if (row.unfinished != 0) added.note += (row.track ? ", " : "") + format_count(row.unfinished) + " unfinished";
   }
   return table;
@@ -203,7 +203,7 @@ Table table_of(const std::vector<Call>& calls, const Snapshot& snapshot) {
   Table table{{{"Duration", "The whole zone"}, {"Start", "From the capture's start"}}};
   for (const Call& call : calls) {
     TableRow& row = table.rows.emplace_back();
-    row.title = mark_thread(row, snapshot, *snapshot.tracks[call.track]);
+    row.title = set_row_thread(row, snapshot, *snapshot.tracks[call.track]);
     row.values = {to_double(call.zone.end - call.zone.begin), to_double(call.zone.begin - snapshot.begin)};
   }
   return table;
@@ -237,11 +237,11 @@ TableRow tree_row(const CallTree& tree, uint32_t node, const Snapshot& snapshot,
       {to_double(it.total), share_of(it.total, tree.nodes[it.parent].total), share_of(it.total, tree.nodes[0].total),
        is_thread ? NAN : to_double(it.self), is_thread ? NAN : to_double(it.count)},
       is_thread ? std::nullopt : std::optional(it.key)};
-  if (is_thread) mark_thread(row, snapshot, *snapshot.tracks[TrackIndex(it.key & ~kThreadKey)]);
+  if (is_thread) set_row_thread(row, snapshot, *snapshot.tracks[TrackIndex(it.key & ~kThreadKey)]);
   return row;
 }
 
-std::string mark_thread(TableRow& row, const Snapshot& snapshot, const Track& track) {
+std::string set_row_thread(TableRow& row, const Snapshot& snapshot, const Track& track) {
   row.thread = ids_of(snapshot, track);
   row.thread->suffix = printable(row.thread->suffix);
   return printable(name_of(track)) + row.thread->suffix;

@@ -65,7 +65,7 @@ std::vector<Column> tree_columns(const CallTree& tree, const Dictionary& diction
 TableRow tree_row(const CallTree& tree, uint32_t node, const Snapshot& snapshot, const Dictionary& dictionary);
 
 /// Sets `row.thread`, and returns the thread's title for the row to show.
-std::string mark_thread(TableRow& row, const Snapshot& snapshot, const Track& track);
+std::string set_row_thread(TableRow& row, const Snapshot& snapshot, const Track& track);
 
 /// "Median" for 500, and "99.9 %" for 999.
 std::string percentile_title(uint64_t thousandths);

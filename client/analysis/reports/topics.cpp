@@ -32,8 +32,8 @@ struct ReportContext {
   [[nodiscard]] const std::string& text(NameId name) const { return reader.dictionary().text(name); }
 
   /// Groups the tracks of `kind` by name, and visits each group's flat table. Returns false if cancelled.
-  [[nodiscard]] bool visit_namesakes(TrackKind kind,
-                                     const std::function<void(const Scope&, const FlatTable&)>& visit) const {
+  [[nodiscard]] bool visit_by_name(TrackKind kind,
+                                   const std::function<void(const Scope&, const FlatTable&)>& visit) const {
     Scope part = scope_for(kind, snapshot, scope);
     std::map<std::string_view, std::vector<TrackIndex>> groups;
     for (const TrackIndex track_index : part.tracks) groups[snapshot.tracks[track_index]->name].push_back(track_index);
@@ -50,14 +50,14 @@ struct ReportContext {
   }
 };
 
-std::optional<Report> on_locks(const ReportContext& ask) {
+std::optional<Report> report_on_locks(const ReportContext& context) {
   const std::optional<FlatTable> flat =
-      flat_table(ask.reader, ask.snapshot, scope_for(TrackKind::lock_user, ask.snapshot, ask.scope), Grouping::name,
-                 ask.on_progress);
+      flat_table(context.reader, context.snapshot, scope_for(TrackKind::lock_user, context.snapshot, context.scope),
+                 Grouping::name, context.on_progress);
   if (!flat) return std::nullopt;
   std::map<std::string, std::array<NameRow, 3>> locks;
   for (const FlatRow& row : flat->rows) {
-    const std::string& name = ask.text(row.name);
+    const std::string& name = context.text(row.name);
     size_t state = 0;
     for (const std::string_view start : {kWaitingFor, kHolding, kIdleOn}) {
       if (name.starts_with(start)) locks[name.substr(start.size())][state] = static_cast<const NameRow&>(row);
@@ -65,15 +65,15 @@ std::optional<Report> on_locks(const ReportContext& ask) {
     }
   }
   std::map<std::string_view, NameId> kinds;
-  for (const auto& track : ask.snapshot.tracks) {
+  for (const auto& track : context.snapshot.tracks) {
     if (track->kind == TrackKind::lock) kinds[track->name] = track->unit;
   }
   // Locks that share a track have their kinds in their sites.
-  const Dictionary& dictionary = ask.reader.dictionary();
+  const Dictionary& dictionary = context.reader.dictionary();
   const bool has_all_kinds = std::ranges::all_of(locks, [&](const auto& each) { return kinds.contains(each.first); });
   for (LabelId label = 0; !has_all_kinds && label < dictionary.label_count(); ++label) {
     const Site& site = dictionary.site(dictionary.label(label).site);
-    const std::string_view name = ask.text(site.name);
+    const std::string_view name = context.text(site.name);
     for (const std::string_view start : {kWaitingFor, kHolding, kIdleOn}) {
       if (site.unit != 0 && name.starts_with(start)) kinds.try_emplace(name.substr(start.size()), site.unit);
     }
@@ -94,8 +94,8 @@ std::optional<Report> on_locks(const ReportContext& ask) {
         name,
         {to_double(waits.inclusive), to_double(waits.count()), longest_of(waits), to_double(holds.inclusive),
          to_double(holds.count()), to_double(idles.inclusive), to_double(idles.count())},
-        with_unfinished(ask.text(kinds[name]), waits));
-    row.texts.emplace_back("kind", ask.text(kinds[name]));
+        with_unfinished(context.text(kinds[name]), waits));
+    row.texts.emplace_back("kind", context.text(kinds[name]));
     const NameRow& shown = waits.count() != 0 ? waits : idles.count() != 0 ? idles : holds;
     report.table.rows.back().name = shown.name;
     if (shown.finished != 0) row.longest = shown.max;
@@ -104,7 +104,7 @@ std::optional<Report> on_locks(const ReportContext& ask) {
   return report;
 }
 
-std::optional<Report> on_states(const ReportContext& ask) {
+std::optional<Report> report_on_states(const ReportContext& context) {
   constexpr size_t kMostPeriods = 64;
   Report report;
   report.add_column("time_ns", {"Time", "In this state"});
@@ -117,7 +117,7 @@ std::optional<Report> on_states(const ReportContext& ask) {
   report.add_column("max_period_ns", {"Greatest period", "The longest time from one entry to the next", Form::time, 3});
   bool is_whole = true;
   const auto add = [&](const Scope& part, const FlatTable& flat) {
-    const Track& line = *ask.snapshot.tracks[part.tracks[0]];
+    const Track& line = *context.snapshot.tracks[part.tracks[0]];
     for (const FlatRow& each : flat.rows) {
       NameRow periods;
       std::optional<Call> last;
@@ -126,24 +126,25 @@ std::optional<Report> on_states(const ReportContext& ask) {
         last = {track_index, zone};
       };
       if (static_cast<size_t>(&each - flat.rows.data()) < kMostPeriods)
-        is_whole &= visit_calls(ask.reader, ask.snapshot, part, each.name, part_of(ask.on_progress, 1, 1), note);
+        is_whole &=
+            visit_calls(context.reader, context.snapshot, part, each.name, part_of(context.on_progress, 1, 1), note);
       const auto period = [&](Nanos time) { return periods.finished != 0 ? to_double(time) : NAN; };
       Report::Row& row = report.add_row(
-          line.name + " = " + ask.text(each.name),
+          line.name + " = " + context.text(each.name),
           {to_double(each.inclusive), flat.totals[0] != 0 ? to_double(each.inclusive) / to_double(flat.totals[0]) : NAN,
            to_double(each.count()), each.finished != 0 ? to_double(mean_of(each)) : NAN, longest_of(each),
            period(mean_of(periods)), period(periods.min), period(periods.max)},
-          with_unfinished(part.tracks[0] >= ask.snapshot.first_inspector ? "inspector" : "", each));
-      row.texts.insert(row.texts.end(), {{"variable", line.name}, {"value", ask.text(each.name)}});
-      row.area = {ask.reader.dictionary().find_name(line.name).value_or(0), each.name};
+          with_unfinished(part.tracks[0] >= context.snapshot.first_inspector ? "inspector" : "", each));
+      row.texts.insert(row.texts.end(), {{"variable", line.name}, {"value", context.text(each.name)}});
+      row.area = {context.reader.dictionary().find_name(line.name).value_or(0), each.name};
       report.table.rows.back().name = each.name;
       if (each.finished != 0) row.longest = each.max;
     }
   };
-  return ask.visit_namesakes(TrackKind::state, add) && is_whole ? std::optional(std::move(report)) : std::nullopt;
+  return context.visit_by_name(TrackKind::state, add) && is_whole ? std::optional(std::move(report)) : std::nullopt;
 }
 
-std::optional<Report> on_tasks(const ReportContext& ask) {
+std::optional<Report> report_on_tasks(const ReportContext& context) {
   Report report;
   report.add_column("running_ns", {"Running", "On a thread"});
   report.add_column("ready_ns", {"Ready", "Waiting only for a thread"});
@@ -152,19 +153,20 @@ std::optional<Report> on_tasks(const ReportContext& ask) {
   report.add_column("runs", {"Runs", "How often they were entered", Form::count});
   report.add_column("count", {"Tasks", "Of this name", Form::count});
   const auto add = [&](const Scope& part, const FlatTable& flat) {
-    const std::string& name = ask.snapshot.tracks[part.tracks[0]]->name;
-    if (flat.rows.empty() || (ask.scope.task && ask.text(*ask.scope.task) != name)) return;
+    const std::string& name = context.snapshot.tracks[part.tracks[0]]->name;
+    if (flat.rows.empty() || (context.scope.task && context.text(*context.scope.task) != name)) return;
     const auto state = [&](std::string_view wanted) {
       const auto found = std::find_if(flat.rows.begin(), flat.rows.end(),
-                                      [&](const FlatRow& row) { return ask.text(row.name) == wanted; });
+                                      [&](const FlatRow& row) { return context.text(row.name) == wanted; });
       return found != flat.rows.end() ? static_cast<const NameRow&>(*found) : NameRow();
     };
     Scope task_tracks = part;
     for (TrackIndex& track_index : task_tracks.tracks) {
-      if (ask.snapshot.tracks[track_index]->parent != kNoTrack) track_index = ask.snapshot.tracks[track_index]->parent;
+      if (context.snapshot.tracks[track_index]->parent != kNoTrack)
+        track_index = context.snapshot.tracks[track_index]->parent;
     }
     NameRow all;
-    visit_paths(ask.reader, ask.snapshot, task_tracks, {}, [&](TrackIndex, const PathTable& table) {
+    visit_paths(context.reader, context.snapshot, task_tracks, {}, [&](TrackIndex, const PathTable& table) {
       for (const PathRow& row : std::span(table.rows).subspan(1)) {
         if (row.parent == 0) all.merge(row);
       }
@@ -177,15 +179,15 @@ std::optional<Report> on_tasks(const ReportContext& ask) {
                               to_double(state(name_of_state(RunState::waiting)).inclusive),
                               longest_of(state(name_of_state(RunState::ready))),
                               to_double(state(name_of_state(RunState::running)).count()), to_double(count)});
-    report.table.rows.back().name = row.task = ask.reader.dictionary().find_name(name);
+    report.table.rows.back().name = row.task = context.reader.dictionary().find_name(name);
     if (all.finished != 0) row.longest = all.max;
   };
-  if (!ask.visit_namesakes(TrackKind::task_states, add)) return std::nullopt;
+  if (!context.visit_by_name(TrackKind::task_states, add)) return std::nullopt;
   report.sort_by({0});
   return report;
 }
 
-std::optional<Report> on_spans(const ReportContext& ask) {
+std::optional<Report> report_on_spans(const ReportContext& context) {
   Report report;
   report.add_column("inclusive_ns", {"Total", "Added up, so those that overlap count twice"});
   report.add_column("count", {"Count", "Spans of this name", Form::count});
@@ -196,25 +198,25 @@ std::optional<Report> on_spans(const ReportContext& ask) {
   report.add_column("most_at_once",
                     {"At once", "The most that were open together, in the whole capture", Form::count, 1});
   report.add_column("unfinished", {"Open", "Those that had not ended when the capture did", Form::count, 2});
-  Scope part = scope_for(TrackKind::spans, ask.snapshot, ask.scope);
+  Scope part = scope_for(TrackKind::spans, context.snapshot, context.scope);
   std::map<std::string_view, std::vector<TrackIndex>> names;
   for (const TrackIndex track_index : part.tracks) {
-    const Track& track = *ask.snapshot.tracks[track_index];
-    if (ask.snapshot.streams[track.stream].end >= part.range.from) names[track.name].push_back(track_index);
+    const Track& track = *context.snapshot.tracks[track_index];
+    if (context.snapshot.streams[track.stream].end >= part.range.from) names[track.name].push_back(track_index);
   }
   double done = 0;
   for (auto& [name, members] : names) {
     part.tracks = std::move(members);
     const double from = std::exchange(done, done + 1 / to_double(names.size()));
     const std::optional<SpanTotals> totals =
-        span_totals(ask.reader, ask.snapshot, part, part_of(ask.on_progress, from, done));
+        span_totals(context.reader, context.snapshot, part, part_of(context.on_progress, from, done));
     if (!totals) return std::nullopt;
     for (const NameRow& each : totals->rows) {
       const auto length = [&](Nanos time) { return each.finished != 0 ? to_double(time) : NAN; };
       Report::Row& row =
-          report.add_row(ask.text(each.name), {to_double(each.inclusive), to_double(each.count()), length(each.min),
-                                               length(mean_of(each)), length(each.max), length(deviation_of(each)),
-                                               to_double(totals->most_at_once), to_double(each.unfinished)});
+          report.add_row(context.text(each.name), {to_double(each.inclusive), to_double(each.count()), length(each.min),
+                                                   length(mean_of(each)), length(each.max), length(deviation_of(each)),
+                                                   to_double(totals->most_at_once), to_double(each.unfinished)});
       report.table.rows.back().name = each.name;
       if (each.finished != 0) row.longest = each.max;
     }
@@ -223,26 +225,27 @@ std::optional<Report> on_spans(const ReportContext& ask) {
   return report;
 }
 
-std::optional<Report> on_flows(const ReportContext& ask) {
+std::optional<Report> report_on_flows(const ReportContext& context) {
   std::map<std::string, std::pair<NameRow, Nanos>> flows;  // by name: the arrows' lengths, and when the longest arrived
-  const Gates::Tracks tracks(ask.snapshot, ask.reader.dictionary(), ask.scope);
+  const Gates::Tracks tracks(context.snapshot, context.reader.dictionary(), context.scope);
   double done = 0;
-  for (const TrackIndex track_index : ask.scope.tracks) {
-    const Track& track = *ask.snapshot.tracks[track_index];
-    const double share = done++ / to_double(ask.scope.tracks.size());
+  for (const TrackIndex track_index : context.scope.tracks) {
+    const Track& track = *context.snapshot.tracks[track_index];
+    const double share = done++ / to_double(context.scope.tracks.size());
     if (track.arrivals == kNoSeries) continue;
-    Gates gates(ask.reader, ask.snapshot, track, ask.scope, tracks);
+    Gates gates(context.reader, context.snapshot, track, context.scope, tracks);
     const auto take = [&](std::span<const Point> points) {
       for (const Point& point : points) {
-        const std::optional<CausalLink> link = CausalLink::read(point.text, ask.snapshot.tracks.size());
+        const std::optional<CausalLink> link = CausalLink::read(point.text, context.snapshot.tracks.size());
         if (!link || link->kind != CausalLink::Kind::flow || !gates.is_open(point.time)) continue;
         auto& [lengths, slowest] = flows[link->name];
         if (link->to_time - link->from_time >= lengths.max) slowest = link->to_time;
         lengths.add_finished(link->to_time - link->from_time);
       }
-      return !ask.on_progress || ask.on_progress(share);
+      return !context.on_progress || context.on_progress(share);
     };
-    if (!visit_points(ask.reader, *ask.snapshot.series[track.arrivals], ask.scope.range, take)) return std::nullopt;
+    if (!visit_points(context.reader, *context.snapshot.series[track.arrivals], context.scope.range, take))
+      return std::nullopt;
   }
   Report report;
   report.add_column("count", {"Arrows", "That arrive in the scope", Form::count});
@@ -264,7 +267,7 @@ bool is_signal(const Series& series) {
   return series.signal != Signal::none && series.signal != Signal::memory;
 }
 
-std::optional<Report> on_signals(const ReportContext& ask) {
+std::optional<Report> report_on_signals(const ReportContext& context) {
   Report report;
   report.add_column("count", {"Points", "Values or packets", Form::count});
   report.add_column("min", {"Min", "The least value, or the shortest packet's bytes", Form::amount, 1});
@@ -273,18 +276,18 @@ std::optional<Report> on_signals(const ReportContext& ask) {
       {"Mean", "Over time, so of a digital signal the share that it was high; of packets, their bytes", Form::amount});
   report.add_column("max", {"Max", "The greatest value, or the longest packet's bytes", Form::amount, 1});
   report.add_column("bytes", {"Bytes", "Of all packets", Form::amount, 0, "bytes"});
-  const Gates::Tracks tracks(ask.snapshot, ask.reader.dictionary(), ask.scope);
-  const Scope timed = scope_for(TrackKind::pools, ask.snapshot, ask.scope);
-  for (const auto& series : ask.snapshot.series) {
-    const Stream& stream = ask.snapshot.streams[series->stream];
+  const Gates::Tracks tracks(context.snapshot, context.reader.dictionary(), context.scope);
+  const Scope timed = scope_for(TrackKind::pools, context.snapshot, context.scope);
+  for (const auto& series : context.snapshot.series) {
+    const Stream& stream = context.snapshot.streams[series->stream];
     const Range range = clipped(timed.range, window_of(stream));
     if (!is_signal(*series) || series->total.first_time >= range.to || stream.end < range.from) continue;
     const bool has_packets = series->signal == Signal::packets;
-    Gates gates(ask.reader, ask.snapshot, {.process = series->process}, timed, tracks);
+    Gates gates(context.reader, context.snapshot, {.process = series->process}, timed, tracks);
     PointBucket all;
     uint64_t count = 0;
     double bytes = 0;
-    std::optional<Point> held = has_packets ? std::nullopt : point_at(ask.reader, *series, range.from - 1);
+    std::optional<Point> held = has_packets ? std::nullopt : point_at(context.reader, *series, range.from - 1);
     double area = 0;
     double length = 0;
     const auto hold = [&](Nanos until) {
@@ -306,9 +309,9 @@ std::optional<Report> on_signals(const ReportContext& ask) {
         all.add(point.time, has_packets ? to_double(point.text.size()) : point.value());
         bytes += to_double(point.text.size());
       }
-      return !ask.on_progress || ask.on_progress(0);
+      return !context.on_progress || context.on_progress(0);
     };
-    if (!visit_points(ask.reader, *series, range, take)) return std::nullopt;
+    if (!visit_points(context.reader, *series, range, take)) return std::nullopt;
     hold(std::min(range.to, stream.end));
     if (has_packets && count == 0) continue;
     const auto known = [&](double value) { return std::isfinite(value) ? value : NAN; };
@@ -316,9 +319,9 @@ std::optional<Report> on_signals(const ReportContext& ask) {
     // Rounding must not move the mean outside the range of the values.
     if (all.min <= all.max && std::isfinite(mean)) mean = std::clamp(mean, all.min, all.max);
     const char* kind = has_packets ? "packets" : series->signal == Signal::digital ? "digital" : "analog";
-    const std::string& unit = ask.text(series->unit);
+    const std::string& unit = context.text(series->unit);
     Report::Row& row =
-        report.add_row(ask.text(series->name),
+        report.add_row(context.text(series->name),
                        {to_double(count), known(all.min), known(mean), known(all.max), has_packets ? bytes : NAN},
                        kind + (unit.empty() ? "" : ", " + unit));
     row.texts.insert(row.texts.end(), {{"kind", kind}, {"unit", unit}});
@@ -330,8 +333,9 @@ std::optional<Report> on_signals(const ReportContext& ask) {
 
 std::optional<Report> report_on(Topic topic, Reader& reader, const Snapshot& snapshot, const Scope& scope,
                                 const OnProgress& on_progress) {
-  constexpr std::array kMakers{on_states, on_tasks, on_spans, on_flows, on_signals, on_locks};
-  return kMakers[static_cast<size_t>(topic)]({reader, snapshot, scope, on_progress});
+  constexpr std::array kReportBuilders{report_on_states, report_on_tasks,   report_on_spans,
+                                       report_on_flows,  report_on_signals, report_on_locks};
+  return kReportBuilders[static_cast<size_t>(topic)]({reader, snapshot, scope, on_progress});
 }
 
 const char* advice_on(Topic topic, const Snapshot& snapshot) {

@@ -36,8 +36,8 @@ bool LineScan::may_be_in(const NameRow& row) const {
 }
 
 /// A position holds until the next one of its depth, or else until its function leaves the stack.
-std::vector<LineScan::Stay> LineScan::stays_in(const ZoneLeaf& leaf, Range range) const {
-  std::vector<Stay> stays;
+std::vector<LineScan::LineInterval> LineScan::intervals_in(const ZoneLeaf& leaf, Range range) const {
+  std::vector<LineInterval> intervals;
   std::vector<std::optional<size_t>> open(leaf.rows.size());
   for (const ZonePosition& position : leaf.positions) {
     const std::vector<Zone>& row = leaf.rows[position.depth];
@@ -45,41 +45,44 @@ std::vector<LineScan::Stay> LineScan::stays_in(const ZoneLeaf& leaf, Range range
         std::partition_point(row.begin(), row.end(), [&](const Zone& zone) { return zone.begin <= position.time; });
     const Zone* zone = after != row.begin() && is_at_line(position.site) ? &after[-1] : nullptr;
     std::optional<size_t>& last = open[position.depth];
-    if (last && stays[*last].zone == zone) continue;
-    if (last) stays[*last].range.to = std::min(stays[*last].range.to, position.time);
-    last = zone != nullptr ? std::optional(stays.size()) : std::nullopt;
-    if (zone != nullptr) stays.push_back({position.depth, zone, {position.time, zone->end}});
+    if (last && intervals[*last].zone == zone) continue;
+    if (last) intervals[*last].range.to = std::min(intervals[*last].range.to, position.time);
+    last = zone != nullptr ? std::optional(intervals.size()) : std::nullopt;
+    if (zone != nullptr) intervals.push_back({position.depth, zone, {position.time, zone->end}});
   }
-  std::erase_if(stays, [&](const Stay& stay) { return range.overlap(stay.range.from, stay.range.to) == 0; });
-  return stays;
+  std::erase_if(intervals, [&](const LineInterval& interval) {
+    return range.overlap(interval.range.from, interval.range.to) == 0;
+  });
+  return intervals;
 }
 
 void LineScan::visit_stretches(const Dictionary& dictionary, const NodeRef& ref, const ZoneLeaf& leaf, Range range,
                                const Visit& visit) const {
   if (leaf.positions.empty()) return FunctionScan::visit_stretches(dictionary, ref, leaf, range, visit);
-  for (const Stay& stay : stays_in(leaf, range)) {
-    Nanos time = stay.range.from;
-    const auto go_on = [&](Nanos until, uint8_t state) {
-      until = std::min(until, stay.range.to);
+  for (const LineInterval& interval : intervals_in(leaf, range)) {
+    Nanos time = interval.range.from;
+    const auto advance_to = [&](Nanos until, uint8_t state) {
+      until = std::min(until, interval.range.to);
       if (until > time) visit(std::exchange(time, until), until, state | NodeMap::kOneStart);
     };
-    if (stay.depth + 1 < leaf.rows.size()) {
-      for (const Zone& callee : touching(leaf.rows[stay.depth + 1], stay.range)) {
-        go_on(callee.begin, kRunning);
-        go_on(callee.end, kSuspended);
+    if (interval.depth + 1 < leaf.rows.size()) {
+      for (const Zone& callee : touching(leaf.rows[interval.depth + 1], interval.range)) {
+        advance_to(callee.begin, kRunning);
+        advance_to(callee.end, kSuspended);
       }
     }
-    go_on(stay.range.to, kRunning);
+    advance_to(interval.range.to, kRunning);
   }
 }
 
 std::pair<const Zone*, uint32_t> LineScan::innermost_in(const Dictionary& dictionary, const ZoneLeaf& leaf,
                                                         Range range) const {
   if (leaf.positions.empty()) return FunctionScan::innermost_in(dictionary, leaf, range);
-  const std::vector<Stay> stays = stays_in(leaf, range);
-  const auto deepest = std::max_element(stays.begin(), stays.end(),
-                                        [](const Stay& left, const Stay& right) { return left.depth < right.depth; });
-  if (deepest == stays.end()) return {};
+  const std::vector<LineInterval> intervals = intervals_in(leaf, range);
+  const auto deepest =
+      std::max_element(intervals.begin(), intervals.end(),
+                       [](const LineInterval& left, const LineInterval& right) { return left.depth < right.depth; });
+  if (deepest == intervals.end()) return {};
   return {deepest->zone, deepest->depth};
 }
 

@@ -23,7 +23,7 @@ class LineScan : public FunctionScan {
 
  private:
   /// A sampled function's time at the line.
-  struct Stay {
+  struct LineInterval {
     uint32_t depth;
     const Zone* zone;
     Range range;
@@ -35,7 +35,7 @@ class LineScan : public FunctionScan {
                                                               Range range) const override;
 
   [[nodiscard]] bool is_at_line(SiteId id) const;
-  [[nodiscard]] std::vector<Stay> stays_in(const ZoneLeaf& leaf, Range range) const;
+  [[nodiscard]] std::vector<LineInterval> intervals_in(const ZoneLeaf& leaf, Range range) const;
   void learn_names() const;
 
   const Dictionary& dictionary_;

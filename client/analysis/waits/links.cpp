@@ -158,7 +158,7 @@ Report report_of(Reader& reader, const Snapshot& snapshot, const std::vector<Pat
     row.texts.insert(row.texts.end(), {{"thread", name_of(track)}, {"zone", zone}, {"then", then}});
     row.time = step.range.from;
     TableRow& shown = report.table.rows.back();
-    shown.title = mark_thread(shown, snapshot, track) + (most ? ": " + printable(zone) : "");
+    shown.title = set_row_thread(shown, snapshot, track) + (most ? ": " + printable(zone) : "");
   }
   return report;
 }

@@ -89,21 +89,21 @@ std::optional<Distribution> distribution_of(const Lengths& lengths, size_t most_
   const auto step_of = [](const Target& target) { return target.bits - std::min(target.bits, kCloserBits); };
   for (int pass = 1; std::any_of(targets.begin(), targets.end(), [](const Target& target) { return target.bits != 0; });
        ++pass) {
-    std::array<std::vector<uint64_t>, targets.size()> closer;
+    std::array<std::vector<uint64_t>, targets.size()> finer_counts;
     for (size_t index = 0; index < targets.size(); ++index)
-      closer[index].resize(size_t{1} << (targets[index].bits - step_of(targets[index])));
-    const auto look_closer = [&](Nanos length) {
+      finer_counts[index].resize(size_t{1} << (targets[index].bits - step_of(targets[index])));
+    const auto count_finer = [&](Nanos length) {
       for (size_t index = 0; index < targets.size(); ++index) {
         const uint64_t cell = static_cast<uint64_t>(length - targets[index].from) >> step_of(targets[index]);
-        if (length >= targets[index].from && cell < closer[index].size()) ++closer[index][cell];
+        if (length >= targets[index].from && cell < finer_counts[index].size()) ++finer_counts[index][cell];
       }
     };
-    if (result.count <= most_kept) std::for_each(kept.begin(), kept.end(), look_closer);
-    if (result.count > most_kept && !lengths(pass, look_closer)) return std::nullopt;
+    if (result.count <= most_kept) std::for_each(kept.begin(), kept.end(), count_finer);
+    if (result.count > most_kept && !lengths(pass, count_finer)) return std::nullopt;
     for (size_t index = 0; index < targets.size(); ++index) {
       Target& target = targets[index];
       target.bits = step_of(target);
-      target.from += static_cast<Nanos>(locate(closer[index], target.rank) << target.bits);
+      target.from += static_cast<Nanos>(locate(finer_counts[index], target.rank) << target.bits);
     }
   }
   for (size_t index = 0; index < targets.size(); ++index) result.percentiles[index] = targets[index].from;

@@ -66,14 +66,14 @@ uint64_t count_points(Reader& reader, const Series& series, Range range) {
 
 bool visit_points(Reader& reader, const Series& series, Range range,
                   const std::function<bool(std::span<const Point>)>& visit) {
-  bool goes_on = true;
+  bool wants_more = true;
   visit_point_leaves(
       reader, series.roots, Order::oldest_first,
-      [&](const NodeRef& ref) { return goes_on && ref.begin < range.to && ref.end >= range.from; },
+      [&](const NodeRef& ref) { return wants_more && ref.begin < range.to && ref.end >= range.from; },
       [&](const std::vector<Point>& points) {
-        goes_on = visit({first_from(points, range.from), first_from(points, std::max(range.from, range.to))});
+        wants_more = visit({first_from(points, range.from), first_from(points, std::max(range.from, range.to))});
       });
-  return goes_on;
+  return wants_more;
 }
 
 std::vector<Point> points_in(Reader& reader, const Series& series, Range range, size_t most) {

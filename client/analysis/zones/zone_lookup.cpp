@@ -46,7 +46,7 @@ std::optional<FoundZone> neighbour(Reader& reader, const Track& track, uint32_t 
     return node != nullptr && node->rows.depth() > std::min(depth, kMaxDrawnDepth - 1);
   };
   std::optional<FoundZone> found;
-  const auto look_in = [&](const NodeRef& ref, const ZoneLeaf& leaf) {
+  const auto search_leaf = [&](const NodeRef& ref, const ZoneLeaf& leaf) {
     const std::span<const Zone> row = row_of(leaf, depth);
     const auto after = static_cast<ptrdiff_t>(first_after(row, backwards ? edges.first : edges.first - 1));
     for (ptrdiff_t index = after - (backwards ? 1 : 0); index >= 0 && index < std::ssize(row);
@@ -59,7 +59,7 @@ std::optional<FoundZone> neighbour(Reader& reader, const Track& track, uint32_t 
     }
     return true;
   };
-  visit_leaves(reader, track.roots, may_hold_it, look_in, backwards);
+  visit_leaves(reader, track.roots, may_hold_it, search_leaf, backwards);
   return found;
 }
 
@@ -126,7 +126,7 @@ std::optional<Nanos> begin_before(Reader& reader, const Track& track, const Node
     return node == nullptr || may_have(*node, name);
   };
   std::optional<Nanos> last;
-  const auto look_in = [&](const NodeRef&, const ZoneLeaf& earlier) {
+  const auto search_leaf = [&](const NodeRef&, const ZoneLeaf& earlier) {
     for (const std::vector<Zone>& row : earlier.rows) {
       for (const Zone& zone : row) {
         if (!zone.recursive && !zone.continues && reader.dictionary().label(zone.label).name == name)
@@ -135,7 +135,7 @@ std::optional<Nanos> begin_before(Reader& reader, const Track& track, const Node
     }
     return !last;
   };
-  visit_leaves(reader, track.roots, may_hold_it, look_in, true);
+  visit_leaves(reader, track.roots, may_hold_it, search_leaf, true);
   return last;
 }
 

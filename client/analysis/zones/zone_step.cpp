@@ -33,7 +33,7 @@ class ZoneSearch::Stepper {
         if (!count) return false;
         if (*count == 0) continue;
       }
-      if (ref.level == 0) look_in(ref);
+      if (ref.level == 0) search_leaf(ref);
       if (reader_.misses() != misses || !walk(node->children, is_edge)) return false;
     }
     return true;
@@ -48,7 +48,7 @@ class ZoneSearch::Stepper {
     return {from_.zone.begin, best ? best->zone.begin : kEndOfTime};
   }
 
-  void look_in(const NodeRef& ref) {
+  void search_leaf(const NodeRef& ref) {
     const auto leaf = reader_.zones(ref);
     if (leaf == nullptr) return;
     const auto is_beyond = [&](const Match& one, const Match& other) {

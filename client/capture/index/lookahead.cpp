@@ -39,13 +39,13 @@ void Lookahead::add(uint32_t stream, const Chunk& chunk, Take take) {
   pool_.add(
       [this, slot, stream, body = chunk.body] {
         PreparedBlock& prepared = slot->prepared;
-        slot->is_sound = prepared.block.decode(body);
+        slot->is_valid = prepared.block.decode(body);
         prepared.part.reset();
-        if (slot->is_sound && !may_pass_name_limit(dictionary_, prepared.block))
+        if (slot->is_valid && !may_pass_name_limit(dictionary_, prepared.block))
           prepared.part = LeafBuilder::part_for(dictionary_, stream, prepared.block);
       },
       [this, slot, take = std::move(take)] {
-        take(slot->is_sound ? &slot->prepared : nullptr);
+        take(slot->is_valid ? &slot->prepared : nullptr);
         free_slots_.push_back(slot);
       });
 }

@@ -31,7 +31,7 @@ class Lookahead {
  private:
   struct Slot {
     PreparedBlock prepared;
-    bool is_sound = false;
+    bool is_valid = false;
   };
 
   Dictionary& dictionary_;

@@ -44,7 +44,7 @@ std::vector<uint8_t> Annotations::chunk() const {
 }
 
 std::optional<Annotations> Annotations::read(Bytes body) {
-  constexpr uint32_t kMostMarks = 1U << 20U;
+  constexpr uint32_t kMostAnnotations = 1U << 20U;
   ByteReader in(body);
   Annotations result;
   for (std::optional<Nanos>& marker : result.markers) {
@@ -52,15 +52,15 @@ std::optional<Annotations> Annotations::read(Bytes body) {
     const Nanos time = in.get_time();
     if (is_set) marker = time;
   }
-  for (size_t count = in.get_uint32(kMostMarks); count != 0 && in.ok(); --count) {
+  for (size_t count = in.get_uint32(kMostAnnotations); count != 0 && in.ok(); --count) {
     result.bookmarks.push_back({in.get_time(), std::string(in.get_text()), in.get_uint32(0xffffff)});
   }
-  for (size_t count = in.get_uint32(kMostMarks); count != 0 && in.ok(); --count) {
+  for (size_t count = in.get_uint32(kMostAnnotations); count != 0 && in.ok(); --count) {
     result.pins.push_back({in.get_time(), in.get_uint32(), std::string(in.get_text())});
   }
   result.views = in.get_text();
   if (!in.done()) result.inspectors = in.get_text();
-  for (size_t count = in.done() ? 0 : in.get_uint32(kMostMarks); count != 0 && in.ok(); --count)
+  for (size_t count = in.done() ? 0 : in.get_uint32(kMostAnnotations); count != 0 && in.ok(); --count)
     result.inspector_starts.push_back({std::string(in.get_text()), in.get_uint32(), in.get_time(), in.get_time()});
   const auto is_earlier = [](const Bookmark& left, const Bookmark& right) { return left.time < right.time; };
   if (!in.ok() || !std::is_sorted(result.bookmarks.begin(), result.bookmarks.end(), is_earlier)) return std::nullopt;

@@ -135,9 +135,9 @@ bool Dictionary::add_site(uint32_t stream, const SiteRecord& record) {
   const auto [table, index] = table_and_index_of(stream, record.id);
   if (table >= stream_sites_.size()) stream_sites_.resize(table + 1);
   std::vector<LabelId>& labels = stream_sites_[table];
-  const bool is_stray = index > labels.size() + kWidestHole;
-  if (index >= labels.size() && !is_stray) labels.resize(index + 1, unknown_label_);
-  (is_stray ? sparse_sites_[{stream, record.id}] : labels[index]) =
+  const bool is_sparse = index > labels.size() + kWidestHole;
+  if (index >= labels.size() && !is_sparse) labels.resize(index + 1, unknown_label_);
+  (is_sparse ? sparse_sites_[{stream, record.id}] : labels[index]) =
       intern(Label{intern(translated(site)), site.name, site.color}, unknown_label_);
   return std::max({names_.size(), sites_.size(), labels_.size()}) < StableList<Site>::kCapacity;
 }
@@ -149,8 +149,8 @@ LabelId Dictionary::label_of(uint32_t stream, uint32_t site) {
   if (table < stream_sites_.size() && index < stream_sites_[table].size() &&
       stream_sites_[table][index] != unknown_label_)
     return stream_sites_[table][index];
-  const auto stray = sparse_sites_.find({stream, site});
-  return stray != sparse_sites_.end() ? stray->second : unknown_label_;
+  const auto sparse = sparse_sites_.find({stream, site});
+  return sparse != sparse_sites_.end() ? sparse->second : unknown_label_;
 }
 
 LabelId Dictionary::label_of(uint32_t stream, const StackRecord& record) {

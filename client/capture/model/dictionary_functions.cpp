@@ -9,7 +9,7 @@ namespace kymo::capture {
 namespace {
 
 /// Bounds the time and memory that naming takes. Functions past this limit keep their recorded name.
-constexpr size_t kMaxNamesakeBytes = size_t{512} << 20U;
+constexpr size_t kMaxNameGroupBytes = size_t{512} << 20U;
 /// The cost of naming a group grows with its size, so a group with more sites than this waits for the next snapshot,
 /// unless it has doubled.
 constexpr size_t kLargeGroup = 64;
@@ -61,7 +61,7 @@ void Dictionary::add_function_label(LabelId id) {
   const bool needs_naming = !group.sites.empty() || is_placeholder_name(text(recorded.name));
   for (const NameId part : {recorded.name, recorded.function, recorded.file, recorded.module})
     name_group_bytes_ += needs_naming ? text(part).size() : 0;
-  if (needs_naming && name_group_bytes_ > kMaxNamesakeBytes) return;
+  if (needs_naming && name_group_bytes_ > kMaxNameGroupBytes) return;
   group.sites.push_back(site_id);
   entry->second.may_be_indexed = !needs_naming;
   if (needs_naming) changed_groups_.insert(recorded.name);

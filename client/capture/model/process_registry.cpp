@@ -7,12 +7,12 @@ namespace {
 
 /// Of the processes with one pid, and the tracks with one process and thread id, only the latest are remembered, since
 /// each look-up goes through all of them.
-constexpr size_t kMostNamesakes = 64;
+constexpr size_t kMostWithOneId = 64;
 
 template <typename Item>
-void add_namesake(std::vector<Index<Item>>& all, Index<Item> index) {
+void add_with_same_id(std::vector<Index<Item>>& all, Index<Item> index) {
   if (std::find(all.begin(), all.end(), index) != all.end()) return;
-  if (all.size() == kMostNamesakes) all.erase(all.begin());
+  if (all.size() == kMostWithOneId) all.erase(all.begin());
   all.push_back(index);
 }
 
@@ -27,18 +27,18 @@ ProcessRegistry::ProcessRegistry(IndexedVector<ProcessIndex, Process> processes,
                                  const std::vector<Track>& tracks)
     : processes_(std::move(processes)) {
   for (const ProcessIndex process_index : processes_.indices())
-    add_namesake(by_pid_[processes_[process_index].pid], process_index);
+    add_with_same_id(by_pid_[processes_[process_index].pid], process_index);
   for (uint32_t stream = 0; stream < streams.size(); ++stream) servers_.emplace(streams[stream].process, stream);
   for (TrackIndex track_index{0}; track_index < tracks.size(); ++track_index) {
     if (tracks[track_index].traits().is_thread)
-      add_namesake(tracks_[{tracks[track_index].process, tracks[track_index].system_id}], track_index);
+      add_with_same_id(tracks_[{tracks[track_index].process, tracks[track_index].system_id}], track_index);
   }
 }
 
 ProcessIndex ProcessRegistry::add_process(uint32_t pid) {
   const ProcessIndex process_index = processes_.next_index();
   processes_.push_back({pid});
-  add_namesake(by_pid_[pid], process_index);
+  add_with_same_id(by_pid_[pid], process_index);
   return process_index;
 }
 
@@ -128,7 +128,7 @@ void ProcessRegistry::link(IndexedVector<TrackIndex, TrackIndexer>& tracks, Trac
   const auto at = [&](TrackIndex each) -> const Track& { return tracks[each].state(); };
   if (!at(track_index).traits().is_thread) return;
   std::vector<TrackIndex>& all = tracks_[{at(track_index).process, at(track_index).system_id}];
-  add_namesake(all, track_index);
+  add_with_same_id(all, track_index);
 
   // Only the first stream with schedules counts. Each track gets that stream's last schedule that began before the
   // track, or else the first schedule.

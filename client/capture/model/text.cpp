@@ -60,11 +60,11 @@ std::optional<std::string> from_utf16(std::u16string_view units) try {
 }
 
 Result<std::string> decode_text(std::string_view contents) {
-  const bool is_big_endian = contents.starts_with(kUtf16BigEndianMark);
-  if (!is_big_endian && !contents.starts_with(kUtf16LittleEndianMark)) {
+  const bool is_big_endian = contents.starts_with(kUtf16BigEndianBom);
+  if (!is_big_endian && !contents.starts_with(kUtf16LittleEndianBom)) {
     if (contents.find('\0') != std::string_view::npos)
       return Error{"it has zero bytes; " + std::string(kEncodingAdvice)};
-    return std::string(contents.substr(contents.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0));
+    return std::string(contents.substr(contents.starts_with(kUtf8Bom) ? kUtf8Bom.size() : 0));
   }
   std::u16string units(contents.size() / 2, 0);
   contents.copy(reinterpret_cast<char*>(units.data()), 2 * units.size());

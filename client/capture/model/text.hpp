@@ -18,9 +18,9 @@ bool is_control(char32_t code);
 /// Replaces only what is not valid UTF-8, for outputs that have escapes of their own.
 std::string valid_utf8(std::string_view text);
 
-constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
-constexpr std::string_view kUtf16BigEndianMark = "\xfe\xff";
-constexpr std::string_view kUtf16LittleEndianMark = "\xff\xfe";
+constexpr std::string_view kUtf8Bom = "\xef\xbb\xbf";
+constexpr std::string_view kUtf16BigEndianBom = "\xfe\xff";
+constexpr std::string_view kUtf16LittleEndianBom = "\xff\xfe";
 constexpr std::string_view kEncodingAdvice = "save it as UTF-8, or as UTF-16 with a byte-order mark";
 
 /// A text file's contents as UTF-8, without a byte-order mark. They are UTF-16 only if such a mark says so.

@@ -195,10 +195,10 @@ struct OriginRecord {
       *time = in.get_int();
       if (!is_time(*time) && *time != kStartOfTime && *time != kEndOfTime) in.fail();
     }
-    if (!is_sound(origin) || record.begin == kStartOfTime) in.fail();
+    if (!is_valid(origin) || record.begin == kStartOfTime) in.fail();
     return record;
   }
-  static bool is_sound(const Origin& origin) {
+  static bool is_valid(const Origin& origin) {
     return (is_time(origin.window_from) || origin.window_from == kStartOfTime) &&
            (is_time(origin.window_to) || origin.window_to == kEndOfTime) && origin.window_from <= origin.window_to;
   }
@@ -251,9 +251,9 @@ struct CausalLink {
     link.from_time = in.get_time(link.to_time);
     link.wait = in.get_time();
     link.name = in.get_text();
-    const bool is_sound = in.ok() && std::max(link.from, link.to) < tracks && link.wait >= 0 &&
+    const bool is_valid = in.ok() && std::max(link.from, link.to) < tracks && link.wait >= 0 &&
                           std::max(link.from_row + 1U, link.to_row + 1U) <= tracks && link.from_time <= link.to_time;
-    return is_sound ? std::optional(std::move(link)) : std::nullopt;
+    return is_valid ? std::optional(std::move(link)) : std::nullopt;
   }
 };
 

@@ -25,7 +25,7 @@ class ChunkScanner {
     uint64_t expected = start;
     Problem problem = Problem::rebuilt_index;
     for (; position_ < end_; ++position_) {
-      const bool is_framed = frame_chunk(look(sizeof(ChunkHeader)), chunk) != ChunkCheck::damaged;
+      const bool is_framed = frame_chunk(peek(sizeof(ChunkHeader)), chunk) != ChunkCheck::damaged;
       const ChunkHeader header = chunk.header;
       const uint64_t size = sizeof header + header.size;
       if (is_framed && is_whole(size, chunk)) {
@@ -52,13 +52,13 @@ class ChunkScanner {
 
   bool is_whole(uint64_t size, Chunk& chunk) {
     if (size > end_ - position_ || wasted_ + size > kReadings * (end_ + position_)) return false;
-    if (parse_chunk(look(size), chunk) == ChunkCheck::ok) return true;
+    if (parse_chunk(peek(size), chunk) == ChunkCheck::ok) return true;
     wasted_ += size;
     return false;
   }
 
   /// The bytes from the current position on: at least `size`, unless the store ends sooner.
-  Bytes look(uint64_t size) {
+  Bytes peek(uint64_t size) {
     if (position_ + std::min(size, end_ - position_) > window_start_ + window_.size()) {
       if (before_moving) before_moving();
       window_start_ = position_;

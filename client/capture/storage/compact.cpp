@@ -52,14 +52,14 @@ class Compactor {
     for (const auto& track : snapshot_->tracks) find_nodes<ZoneNode>(track->roots);
     for (const auto& series : snapshot_->series) find_nodes<PointNode>(series->roots);
     std::array<uint8_t, sizeof(Preamble)> preamble{};
-    is_sound_ &= capture_.store.read(0, preamble);
+    is_valid_ &= capture_.store.read(0, preamble);
     target_.append(preamble);
     if (!copy_chunks(on_progress)) return cancelled();
     write_manifest();
     if (!target_.status().ok()) return target_.status();
     const std::string& name = capture_.store.first_file().name();
     if (!capture_.store.is_intact()) return Error{name + " has been overwritten since it was opened"};
-    if (is_sound_) return {};
+    if (is_valid_) return {};
     capture_.has_unreadable_parts = true;
     return Error{name + " has a damaged index"};
   }
@@ -69,11 +69,11 @@ class Compactor {
   template <typename Node>
   void find_nodes(const std::vector<NodeRef>& refs) {
     for (const NodeRef& ref : refs) {
-      is_sound_ &= nodes_.emplace(ref.extent.offset, ref).second;
-      if (ref.level == 0 || !is_sound_) continue;
+      is_valid_ &= nodes_.emplace(ref.extent.offset, ref).second;
+      if (ref.level == 0 || !is_valid_) continue;
       Node node;
-      is_sound_ = node.read(capture_.store, ref);
-      if (is_sound_) find_nodes<Node>(node.children);
+      is_valid_ = node.read(capture_.store, ref);
+      if (is_valid_) find_nodes<Node>(node.children);
     }
   }
 
@@ -83,7 +83,7 @@ class Compactor {
     scanner.before_moving = [&] { pool.finish(); };
     Chunk chunk;
     uint64_t offset = 0;
-    for (std::optional<Problem> skipped; is_sound_ && target_.status().ok() && scanner.next(chunk, offset, skipped);) {
+    for (std::optional<Problem> skipped; is_valid_ && target_.status().ok() && scanner.next(chunk, offset, skipped);) {
       const ChunkKind kind = chunk.header.kind;
       if (kind == ChunkKind::zone_node || kind == ChunkKind::point_node) {
         pool.add({}, [this, kind, offset] { move_node(kind, offset); });
@@ -104,18 +104,18 @@ class Compactor {
     if (found.empty()) return;
     if (kind == ChunkKind::zone_node) {
       ZoneNode node;
-      is_sound_ &= node.read(capture_.store, found.mapped());
+      is_valid_ &= node.read(capture_.store, found.mapped());
       follow(node.children);
       for (Extent& block : node.blocks) {
-        if (is_sound_ && !follow(block)) capture_.has_unreadable_blocks = true;
+        if (is_valid_ && !follow(block)) capture_.has_unreadable_blocks = true;
       }
-      if (is_sound_) relocations_.emplace_back(offset, node.write(target_));
+      if (is_valid_) relocations_.emplace_back(offset, node.write(target_));
     } else {
       PointNode node;
-      is_sound_ &= node.read(capture_.store, found.mapped());
+      is_valid_ &= node.read(capture_.store, found.mapped());
       follow(node.children);
       if (node.children.empty()) follow(node.points);
-      if (is_sound_) relocations_.emplace_back(offset, node.write(target_));
+      if (is_valid_) relocations_.emplace_back(offset, node.write(target_));
     }
   }
 
@@ -123,7 +123,7 @@ class Compactor {
   bool follow(Extent& extent) {
     const auto found = std::partition_point(relocations_.begin(), relocations_.end(),
                                             [&](const auto& relocation) { return relocation.first < extent.offset; });
-    if (found == relocations_.end() || found->first != extent.offset) return is_sound_ = false;
+    if (found == relocations_.end() || found->first != extent.offset) return is_valid_ = false;
     extent = found->second;
     return true;
   }
@@ -145,7 +145,7 @@ class Compactor {
   Store target_;
   std::map<uint64_t, NodeRef> nodes_;                    // by old offset, until they are moved
   std::deque<std::pair<uint64_t, Extent>> relocations_;  // each chunk's old offset and new extent, in order
-  bool is_sound_ = true;
+  bool is_valid_ = true;
 };
 
 }  // namespace

@@ -95,27 +95,27 @@ void visit_fields(auto& visit, Record& each) {
 
 // The invariants that the indexer keeps for each record, and that the rest of the client relies on.
 
-bool is_sound(const Stream& stream) {
+bool is_valid(const Stream& stream) {
   return is_time(stream.start) && is_time(stream.end) && (is_time(stream.begin) || stream.begin == kEndOfTime) &&
-         OriginRecord::is_sound(stream.origin);
+         OriginRecord::is_valid(stream.origin);
 }
 
-bool is_sound(const Process& process) {
+bool is_valid(const Process& process) {
   return is_time(process.end) || process.end == kEndOfTime;
 }
 
-bool is_sound(const Remark& /*remark*/) {
+bool is_valid(const Remark& /*remark*/) {
   return true;
 }
 
-bool is_sound(const Track& track) {
+bool is_valid(const Track& track) {
   return (is_time(track.time) || track.time == kStartOfTime) && track.depth <= kMaxDepth &&
          (track.kind != TrackKind::process || track.process != kNoProcess) && follow_in_time(track.roots) &&
          (track.roots.empty() || track.roots.back().end <= track.time) &&
          (track.stack.empty() || track.stack.back().begin <= track.time);
 }
 
-bool is_sound(const Series& series) {
+bool is_valid(const Series& series) {
   const PointBucket& total = series.total;
   const bool has_times = is_time(total.first_time) && is_time(total.last_time) && total.first_time <= total.last_time;
   const bool is_empty =
@@ -147,7 +147,7 @@ void read_list(ByteReader& in, Extent manifest, std::vector<Record>& records, ui
       records.back().is_imported = is_stored_as_imported(records.back().host);
     if constexpr (std::is_same_v<Record, Remark>) records.back().translate();
     if constexpr (std::is_same_v<Record, Track>) open_zones += records.back().stack.size();
-    if (!fields.ok() || open_zones > kMaxOpenZones || !is_sound(records.back())) in.fail();
+    if (!fields.ok() || open_zones > kMaxOpenZones || !is_valid(records.back())) in.fail();
   }
 }
 
@@ -203,9 +203,9 @@ bool Manifest::read(const Store& store, Extent extent, Dictionary& dictionary) {
   read_list(in, extent, tracks, kMaxTracks);
   read_list(in, extent, series, kMaxSeries);
   for (uint64_t& count : problems) count = in.get_uint();
-  std::optional<Annotations> marked = Annotations::read(as_bytes(in.get_text()));
-  if (!marked) return false;
-  annotations = std::move(*marked);
+  std::optional<Annotations> saved_annotations = Annotations::read(as_bytes(in.get_text()));
+  if (!saved_annotations) return false;
+  annotations = std::move(*saved_annotations);
   dictionary.read_sparse_sites(in);
 
   const auto valid_process = [&](const auto& each) {

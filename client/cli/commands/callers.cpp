@@ -15,12 +15,12 @@ Table columns_of(Table table, NameId metric) {
   return table;
 }
 
-int answer(const CallersOptions& options, Query& query) {
+int print_callers(const CallersOptions& options, Query& query) {
   Result<NameId> function = query.find_function(options.name);
   if (!function.ok()) return query.fail(function.error());
   Reader reader(*query.capture);
   const Callers callers = *callers_of(reader, *query.snapshot, query.scope, *function, show_progress());
-  if (query.needs_rebuilding()) return kAskAgain;
+  if (query.needs_rebuilding()) return kRetryAfterRebuild;
   const std::vector<std::string> warnings = query.warn();
   if (options.json) {
     print_callers_json(query, callers, warnings);
@@ -40,13 +40,13 @@ int answer(const CallersOptions& options, Query& query) {
     return 0;
   }
   Table table;
-  for (const auto& [caller_rows, mark] :
+  for (const auto& [caller_rows, prefix] :
        {std::pair<std::span<const CallerRow>, const char*>{callers.callers, "caller  "},
         {{&callers.function, 1}, "itself  "},
         {callers.callees, "callee  "}}) {
     Table part = table_of(callers, caller_rows, reader.dictionary());
     table.columns = part.columns;
-    for (TableRow& row : part.rows) table.rows.push_back({mark + row.title, std::move(row.values)});
+    for (TableRow& row : part.rows) table.rows.push_back({prefix + row.title, std::move(row.values)});
   }
   // Each metric has six columns, so it gets a table of its own.
   for (size_t index = 0; index < callers.metrics.size(); ++index) {
@@ -61,7 +61,7 @@ int answer(const CallersOptions& options, Query& query) {
 }  // namespace
 
 int run_callers(const CallersOptions& options) {
-  return with_query(options, [&](Query& query) { return answer(options, query); });
+  return with_query(options, [&](Query& query) { return print_callers(options, query); });
 }
 
 }  // namespace kymo::cli

@@ -44,11 +44,11 @@ std::string describe_regression(const Difference& row, const Comparison& compari
   return text;
 }
 
-int answer(const CompareOptions& options, const Query& before, const Query& after) {
+int compare_captures(const CompareOptions& options, const Query& before, const Query& after) {
   const auto per = static_cast<Per>(options.per);
   const std::string metric = options.metric != "time" ? options.metric : "";
   Result<Comparison> comparison = compare(before, after, per, show_progress(), metric);
-  if (before.needs_rebuilding() || after.needs_rebuilding()) return kAskAgain;
+  if (before.needs_rebuilding() || after.needs_rebuilding()) return kRetryAfterRebuild;
   if (!comparison.ok()) return fail(comparison.error());
 
   std::vector<std::string> old_warnings = summarize(*before.capture, *before.snapshot).warnings;
@@ -100,7 +100,7 @@ int run_compare(const CompareOptions& options) {
     old_options.to = options.old_to;
   }
   return with_query(old_options, [&](const Query& before) {
-    return with_query(options, [&](const Query& after) { return answer(options, before, after); });
+    return with_query(options, [&](const Query& after) { return compare_captures(options, before, after); });
   });
 }
 

@@ -10,7 +10,7 @@
 namespace kymo::cli {
 namespace {
 
-int answer(const ExportOptions& options, const DrawTimeline& draw_timeline, const Query& query) {
+int write_export(const ExportOptions& options, const DrawTimeline& draw_timeline, const Query& query) {
   if (query.scope.range.from > query.snapshot->end || (options.thread && query.scope.tracks.empty()))
     return query.fail({"there is nothing to export"});
   if (options.samples && query.scope.tracks.empty()) return query.fail({"there are no samples to export"});
@@ -33,17 +33,17 @@ int answer(const ExportOptions& options, const DrawTimeline& draw_timeline, cons
   if (!status.ok()) return may_start_again ? query.fail(status.error()) : fail(status.error());
   query.warn();
   for (const std::string& loss : losses) print_error("note: " + loss);
-  tell_written(options.output);
+  report_written(options.output);
   return 0;
 }
 
 }  // namespace
 
 int run_export(const ExportOptions& options, const DrawTimeline& draw_timeline) {
-  return with_query(options, [&](const Query& query) { return answer(options, draw_timeline, query); });
+  return with_query(options, [&](const Query& query) { return write_export(options, draw_timeline, query); });
 }
 
-void tell_written(const std::string& path) {
+void report_written(const std::string& path) {
   if (struct stat status{}; isatty(STDERR_FILENO) != 0 && path != kStandardStream && stat(path.c_str(), &status) == 0)
     print_error("wrote " + path + ", " + format_bytes(static_cast<double>(status.st_size)));
 }

@@ -10,6 +10,6 @@ namespace kymo::cli {
 int run_export(const ExportOptions& options, const DrawTimeline& draw_timeline = {});
 
 /// Reports the written file's size, if standard error is a terminal.
-void tell_written(const std::string& path);
+void report_written(const std::string& path);
 
 }  // namespace kymo::cli

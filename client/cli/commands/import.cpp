@@ -17,7 +17,7 @@ int run_import(const ImportOptions& options) {
   const Summary summary = summarize(**capture, *(*capture)->snapshot());
   for (const std::string& warning : summary.warnings) print_error("warning: " + warning);
   for (const std::string& note : summary.notes) print_error("note: " + note);
-  tell_written(options.output);
+  report_written(options.output);
   return 0;
 }
 

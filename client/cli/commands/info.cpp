@@ -61,14 +61,14 @@ void print_info(const Query& query, const Summary& summary) {
   if (!query.scope.tracks.empty()) print_threads(query, summary);
 }
 
-int answer(const InfoOptions& options, Query& query) {
+int print_capture_info(const InfoOptions& options, Query& query) {
   Summary summary = summarize(*query.capture, *query.snapshot, query.scope);
   summary.warnings.insert(summary.warnings.end(), query.cautions.begin(), query.cautions.end());
   // Read the schedules now to detect damage: once printing has begun, it is too late to rebuild the index.
   Reader reader(*query.capture);
   for (const TrackIndex track_index : query.scope.tracks)
     scheduling_of(reader, *query.snapshot, track_index, query.scope.range);
-  if (query.needs_rebuilding()) return kAskAgain;
+  if (query.needs_rebuilding()) return kRetryAfterRebuild;
   if (options.json) {
     print_info_json(query, summary);
   } else {
@@ -81,7 +81,7 @@ int answer(const InfoOptions& options, Query& query) {
 
 int run_info(const InfoOptions& options) {
   return with_query(
-      options, [&](Query& query) { return answer(options, query); }, ScopeTracks::threads);
+      options, [&](Query& query) { return print_capture_info(options, query); }, ScopeTracks::threads);
 }
 
 }  // namespace kymo::cli

@@ -29,7 +29,7 @@ int run_merge(const MergeOptions& options) {
     return merge_captures(runs, output, show_progress("writing"));
   });
   if (!status.ok()) return fail(status.error());
-  tell_written(options.output);
+  report_written(options.output);
   return 0;
 }
 

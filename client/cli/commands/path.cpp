@@ -22,7 +22,7 @@ std::optional<Call> longest_call(Reader& reader, const Snapshot& snapshot, const
   return longest;
 }
 
-int answer(const PathOptions& options, Query& query) {
+int print_critical_path(const PathOptions& options, Query& query) {
   const Snapshot& snapshot = *query.snapshot;
   Result<NameId> name = query.find_function(options.name);
   if (!name.ok()) return query.fail(name.error());
@@ -34,7 +34,7 @@ int answer(const PathOptions& options, Query& query) {
                                   : "that part of the capture has no zone named '" + options.name + "'"});
   }
   const Report steps = report_of(reader, snapshot, critical_path(reader, snapshot, *call));
-  if (query.needs_rebuilding()) return kAskAgain;
+  if (query.needs_rebuilding()) return kRetryAfterRebuild;
   const Warnings warnings = query.warn();
   if (options.csv) return print_csv(steps.table, {"step"});
   if (options.json) {
@@ -55,7 +55,7 @@ int answer(const PathOptions& options, Query& query) {
 
 int run_path(const PathOptions& options) {
   return with_query(
-      options, [&](Query& query) { return answer(options, query); }, ScopeTracks::zones);
+      options, [&](Query& query) { return print_critical_path(options, query); }, ScopeTracks::zones);
 }
 
 }  // namespace kymo::cli

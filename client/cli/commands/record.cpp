@@ -107,7 +107,7 @@ class Recorder {
     Program* program = session_.program();
     if (program == nullptr) return 0;
     const std::shared_ptr<const Snapshot> snapshot = session_.capture()->snapshot();
-    const bool is_told =
+    const bool is_reported =
         std::any_of(snapshot->streams.begin(), snapshot->streams.end(),
                     [&](const Stream& stream) {
                       return stream.pid == static_cast<uint32_t>(program->pid()) && stream.ending == Ending::killed;
@@ -124,7 +124,7 @@ class Recorder {
     }
     const ProgramExit exit = *program->exit();
     if (timed_out_ && (exit.signal == SIGTERM || exit.signal == SIGKILL)) return 0;
-    if (exit.signal != 0 && !interrupted_ && !is_told) print_error("the program " + exit.describe());
+    if (exit.signal != 0 && !interrupted_ && !is_reported) print_error("the program " + exit.describe());
     return exit.status();
   }
 

@@ -45,7 +45,7 @@ void arrange(Report& report, const StatsOptions& options, size_t usual_top = SIZ
   report.table.rows.resize(kept);
 }
 
-void tell_why_empty(const StatsOptions& options, const char* advice) {
+void explain_why_empty(const StatsOptions& options, const char* advice) {
   const std::string what = options.data == StatsData::memory ? "allocations" : flag_of(options.data) + 2;
   print_error(advice != nullptr ? advice : "that part of the capture has no " + what);
 }
@@ -67,10 +67,10 @@ int show_memory(const StatsOptions& options, Query& query) {
   const size_t paths = report.paths.rows.size();
   arrange(report.paths, options, options.json || options.csv ? SIZE_MAX : kUsualPaths);
   if (options.top && !options.json) arrange(report.pools, options);
-  if (query.needs_rebuilding()) return kAskAgain;
+  if (query.needs_rebuilding()) return kRetryAfterRebuild;
   const Warnings warnings = query.warn();
   if (options.json) print_memory_json(report, warnings);
-  if (report.pools.rows.empty()) tell_why_empty(options, advice_on_memory(snapshot));
+  if (report.pools.rows.empty()) explain_why_empty(options, advice_on_memory(snapshot));
   if (options.csv) return print_csv(report.paths.table, {"call_path"});
   if (options.json || report.pools.rows.empty()) return 0;
 
@@ -93,10 +93,10 @@ int show_topic(const StatsOptions& options, Query& query) {
   Reader reader(*query.capture);
   Report report = *report_on(topic, reader, *query.snapshot, query.scope, show_progress());
   arrange(report, options);
-  if (query.needs_rebuilding()) return kAskAgain;
+  if (query.needs_rebuilding()) return kRetryAfterRebuild;
   const Warnings warnings = query.warn();
   if (options.json) print_report_json(report, topic == Topic::spans, warnings);
-  if (report.rows.empty()) tell_why_empty(options, advice_on(topic, *query.snapshot));
+  if (report.rows.empty()) explain_why_empty(options, advice_on(topic, *query.snapshot));
   if (options.csv) return print_csv(report.table);
   if (!options.json && !report.rows.empty()) print_table(report.table);
   return 0;
@@ -105,12 +105,12 @@ int show_topic(const StatsOptions& options, Query& query) {
 }  // namespace
 
 int run_report(const StatsOptions& options) {
-  const auto answer = [&](Query& query) {
+  const auto print_result = [&](Query& query) {
     return options.data == StatsData::memory ? show_memory(options, query) : show_topic(options, query);
   };
   QueryOptions common = static_cast<const QueryOptions&>(options);
   if (options.data == StatsData::memory) common.under.reset();
-  return with_query(common, answer, options.data == StatsData::states ? ScopeTracks::states : ScopeTracks::zones);
+  return with_query(common, print_result, options.data == StatsData::states ? ScopeTracks::states : ScopeTracks::zones);
 }
 
 }  // namespace kymo::cli

@@ -64,7 +64,7 @@ int show_function(const StatsOptions& options, Query& query) {
   FunctionDetails details = *function_details(reader, *query.snapshot, query.scope, *function, show_progress());
   if (is_of_spans) details.periods = {};  // periods would cover only one of the name's rows
   shorten(details.slowest, options.top.value_or(kUsualTop));
-  if (query.needs_rebuilding()) return kAskAgain;
+  if (query.needs_rebuilding()) return kRetryAfterRebuild;
   const std::vector<std::string> warnings = query.warn();
   if (options.csv) return print_csv(table_of(details.slowest, *query.snapshot), {is_of_spans ? "span" : "thread"});
   if (options.json) {
@@ -111,7 +111,7 @@ int show_frames(const StatsOptions& options, Query& query) {
   if (options.frame &&
       std::none_of(all.begin(), all.end(), [](const ExplainedFrames& each) { return each.frame.has_value(); }))
     return query.fail({fmt::format("the capture has no finished frame #{}", *options.frame)});
-  if (query.needs_rebuilding()) return kAskAgain;
+  if (query.needs_rebuilding()) return kRetryAfterRebuild;
   const std::vector<std::string> warnings = query.warn();
   if (options.json) {
     print_frames_json(query, all, warnings);
@@ -133,7 +133,7 @@ int show_frames(const StatsOptions& options, Query& query) {
   return 0;
 }
 
-int answer(const StatsOptions& options, Query& query) {
+int print_statistics(const StatsOptions& options, Query& query) {
   if (options.frames) return show_frames(options, query);
   if (options.function) return show_function(options, query);
 
@@ -153,7 +153,7 @@ int answer(const StatsOptions& options, Query& query) {
   });
   shorten(flat.rows, options.top.value_or(SIZE_MAX));
   const std::string caution = unsampled_time(reader, *query.snapshot, query.scope, flat.totals[0]);
-  if (query.needs_rebuilding()) return kAskAgain;
+  if (query.needs_rebuilding()) return kRetryAfterRebuild;
   const std::vector<std::string> warnings = caution.empty() ? query.warn() : query.warn({caution});
   if (options.csv) return print_csv(table_of(flat, *query.snapshot, reader.dictionary()));
   if (options.json) {
@@ -175,7 +175,7 @@ int run_stats(const StatsOptions& options) {
   const bool is_of_zones = options.data == StatsData::zones;
   if (!is_of_zones && !options.function) return run_report(options);
   return with_query(
-      options, [&](Query& query) { return answer(options, query); },
+      options, [&](Query& query) { return print_statistics(options, query); },
       is_of_zones ? ScopeTracks::usual : ScopeTracks::zones);
 }
 

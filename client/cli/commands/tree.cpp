@@ -118,13 +118,13 @@ Result<TreeRequest> request_for(const TreeOptions& options, Query& query) {
     if (!function.ok()) return function.error();
     request.path.push_back(*function);
   }
-  // An unknown metric gets an id that no name has, so that `answer` reports it.
+  // An unknown metric gets an id that no name has, so that `print_call_tree` reports it.
   if (options.metric != "time")
     request.metric = query.capture->dictionary.find_name(options.metric).value_or(Metric::kTime - 1);
   return request;
 }
 
-int answer(const TreeOptions& options, Query& query) {
+int print_call_tree(const TreeOptions& options, Query& query) {
   Result<TreeRequest> request = request_for(options, query);
   if (!request.ok()) return query.fail(request.error());
   Reader reader(*query.capture);
@@ -145,7 +145,7 @@ int answer(const TreeOptions& options, Query& query) {
                   [&](const TreeNode& node) { return node.is_cut && node.depth != options.depth; }))
     more.emplace_back(
         "the tree is too large to show whole, so its deepest levels are cut off; --path shows what is under a node");
-  if (query.needs_rebuilding()) return kAskAgain;
+  if (query.needs_rebuilding()) return kRetryAfterRebuild;
   const std::vector<std::string> warnings = query.warn(more);
   const std::vector<uint32_t> order = in_order(tree, options, reader.dictionary());
   if (options.csv) return print_csv(table_of(query, tree, others, order), {.is_tree = true});
@@ -163,7 +163,7 @@ int answer(const TreeOptions& options, Query& query) {
 }  // namespace
 
 int run_tree(const TreeOptions& options) {
-  return with_query(options, [&](Query& query) { return answer(options, query); });
+  return with_query(options, [&](Query& query) { return print_call_tree(options, query); });
 }
 
 }  // namespace kymo::cli

@@ -28,11 +28,11 @@ std::vector<TrackIndex> Locks::blockers_of(TrackIndex thread, Nanos time) const 
 std::string Locks::name_of(const Wait& wait, const std::vector<TrackIndex>& cycle) const {
   if (wait.group == nullptr) return "a lock";
   if (wait.mutex) return "the mutex of " + wait.group->name;
-  const bool has_namesake = std::any_of(cycle.begin(), cycle.end(), [&](TrackIndex thread) {
+  const bool is_name_ambiguous = std::any_of(cycle.begin(), cycle.end(), [&](TrackIndex thread) {
     const Wait& other = *users_.at(thread).wait;
     return other.group == wait.group && other.address != wait.address;
   });
-  return has_namesake ? fmt::format("{} at {:#x}", wait.group->name, wait.address) : wait.group->name;
+  return is_name_ambiguous ? fmt::format("{} at {:#x}", wait.group->name, wait.address) : wait.group->name;
 }
 
 void Locks::report(const std::vector<TrackIndex>& cycle) {
@@ -63,22 +63,22 @@ void Locks::catch_up(Nanos time) {
   std::set<TrackIndex> seen;
   for (const TrackIndex first : waiting_) {
     if (!seen.insert(first).second) continue;
-    // Depth-first search. `way` is the current path of threads, and `rest` has each thread's unvisited blockers.
-    std::vector<TrackIndex> way{first};
+    // Depth-first search. `chain` is the current path of threads, and `rest` has each thread's unvisited blockers.
+    std::vector<TrackIndex> chain{first};
     std::vector<std::vector<TrackIndex>> rest{blockers_of(first, time)};
-    while (!way.empty()) {
+    while (!chain.empty()) {
       if (rest.back().empty()) {
-        way.pop_back();
+        chain.pop_back();
         rest.pop_back();
         continue;
       }
       const TrackIndex next = rest.back().back();
       rest.back().pop_back();
       if (seen.insert(next).second) {
-        way.push_back(next);
+        chain.push_back(next);
         rest.push_back(blockers_of(next, time));
-      } else if (const auto again = std::find(way.begin(), way.end(), next); again != way.end()) {
-        report({again, way.end()});
+      } else if (const auto again = std::find(chain.begin(), chain.end(), next); again != chain.end()) {
+        report({again, chain.end()});
         break;
       }
     }

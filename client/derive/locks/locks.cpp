@@ -88,13 +88,13 @@ Locks::Lock& Locks::lock_of(const Step& step) {
 }
 
 uint32_t Locks::site_for(Group& group, size_t state) {
-  constexpr std::pair<std::string_view, uint32_t> kLooks[] = {
+  constexpr std::pair<std::string_view, uint32_t> kStateStyles[] = {
       {kHolding, kNeutralColor}, {kWaitingFor, kActiveColor}, {kIdleOn, kQuietColor}};
   uint32_t& site = group.sites[state];
   if (site == 0) {
     // A shared track cannot say what kind each of its locks is.
-    site = context_.writer.add_site({.color = kLooks[state].second,
-                                     .name = std::string(kLooks[state].first) + group.name,
+    site = context_.writer.add_site({.color = kStateStyles[state].second,
+                                     .name = std::string(kStateStyles[state].first) + group.name,
                                      .unit = group.tracks == &shared_tracks_ ? group.kind : std::string_view()});
   }
   return site;

@@ -60,7 +60,7 @@ class SampleTracks {
   std::set<Key> sampled_;  // tracks that may have a stack
   std::map<std::string, uint32_t> functions_;
   std::map<std::shared_ptr<const std::string>, uint32_t> jit_sites_;
-  std::map<std::pair<const std::string*, uint64_t>, std::vector<Frame>> frames_by_address_;  // by module and address
+  std::map<std::pair<const std::string*, uint64_t>, std::vector<Frame>> frames_by_address_;
   std::vector<Frame> single_;
 };
 

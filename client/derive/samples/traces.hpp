@@ -58,8 +58,8 @@ class Traces {
   PairMap known_paths_;  // by a 64-bit hash of their frames alone: comparing those would cost more than all the rest
   size_t paths_learnt_ = 0;
   std::unordered_map<uint32_t, std::vector<uint32_t>> functions_;  // by the site of a code address
-  std::unordered_map<uint32_t, std::string>
-      locations_;  // "file:line" by the same key, unless it has only runtime frames
+  // "file:line" by the same key, unless it has only runtime frames
+  std::unordered_map<uint32_t, std::string> locations_;
   std::unordered_map<std::string, uint32_t> sites_;
   std::unordered_map<uint32_t, std::string_view> names_;  // by site, except runtime frames; views into `sites_` keys
   std::unordered_map<uint32_t, std::string> words_;       // by path

@@ -44,10 +44,10 @@ std::optional<Tasks::Task> Tasks::create(const Step& step) {
   return task;
 }
 
-bool Tasks::evict(TaskGroup& namesakes, Nanos time) {
-  const auto id = std::ranges::find_if(namesakes.by_last_run,
+bool Tasks::evict(TaskGroup& group, Nanos time) {
+  const auto id = std::ranges::find_if(group.by_last_run,
                                        [&](uint64_t each) { return tasks_.at(each).state != RunState::running; });
-  if (id == namesakes.by_last_run.end()) return false;
+  if (id == group.by_last_run.end()) return false;
   const Task task = std::move(tasks_.extract(*id).mapped());
   context_.note_limit(
       "more tasks named '{}' exist at once than have rows (16,384); is a destroy missing? Those that "
@@ -57,10 +57,10 @@ bool Tasks::evict(TaskGroup& namesakes, Nanos time) {
   context_.is_partial = true;
   for (const uint32_t track : {task.row.track, task.row.states})
     context_.writer.add(track, make_symbol(EventKind::cut), time);
-  namesakes.rows.give_back(task.number);
+  group.rows.give_back(task.number);
   if (evicted_.size() == kMostEvicted) shed_oldest(evicted_, [](uint64_t, const Evicted&) {});
   evicted_[*id] = {time};
-  namesakes.by_last_run.erase(id);
+  group.by_last_run.erase(id);
   return true;
 }
 

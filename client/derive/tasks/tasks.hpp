@@ -66,7 +66,7 @@ class Tasks {
 
   std::optional<Task> create(const Step& step);
   /// Takes the row from the task of that name that has not run for longest. Returns false if all are running.
-  bool evict(TaskGroup& namesakes, Nanos time);
+  bool evict(TaskGroup& group, Nanos time);
   /// Adds a task that is not in `tasks_`. Returns null if the task can get no row.
   Task* add(const Step& step);
   void destroy(Task& task, const Step& step);

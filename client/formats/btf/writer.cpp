@@ -89,9 +89,9 @@ class BtfWriter {
     output_.write(line_ += '\n');
   }
 
-  std::string declare(const std::string& wish, std::string_view kind, const ExportTrack& track, std::string_view name,
-                      NameId unit = 0) {
-    const std::string base = field_of(wish);
+  std::string declare(const std::string& preferred, std::string_view kind, const ExportTrack& track,
+                      std::string_view name, NameId unit = 0) {
+    const std::string base = field_of(preferred);
     std::string entity = base;
     for (uint64_t& number = repeats_[base]; !taken_.insert(entity).second;)
       entity = fmt::format("{}_{}", base, ++number + 1);

@@ -18,7 +18,7 @@ uint32_t number_of(Id id) {
 
 /// Merges paired zones with zones that were given whole. Among the zones that a thread begins at one time, each list
 /// keeps its own order, and between the lists the longer zone goes first.
-bool goes_before(const ImportEvent& paired, const ImportEvent& whole) {
+bool sorts_before(const ImportEvent& paired, const ImportEvent& whole) {
   if (paired.time != whole.time) return paired.time < whole.time;
   if (paired.thread != whole.thread) return paired.thread < whole.thread;
   return paired.kind != EventType::zone || whole.kind != EventType::zone || paired.value >= whole.value ||
@@ -305,7 +305,7 @@ Result<std::shared_ptr<Capture>> Builder::finish(File file, const OnProgress& on
   const uint64_t edges = parts_->edges.count();
   const uint64_t begins = edges / 2;
   const auto total = static_cast<double>(edges + begins + parts_->wholes.count() + parts_->flows.count());
-  auto go_on = [&, done = uint64_t{0}]() mutable {
+  auto should_continue = [&, done = uint64_t{0}]() mutable {
     constexpr uint64_t kItemsPerProgressReport = 16384;
     if (++done % kItemsPerProgressReport == 0 && on_progress &&
         !on_progress(std::min(static_cast<double>(done) / total, 1.0)))
@@ -317,7 +317,7 @@ Result<std::shared_ptr<Capture>> Builder::finish(File file, const OnProgress& on
   // overlap by the file's last digit until they fit.
   SpillFile pairs(catalog.status);
   SpillFile end_texts(catalog.status);
-  pair_up(parts_->edges, catalog, pairs, end_texts, std::ref(go_on));
+  pair_up(parts_->edges, catalog, pairs, end_texts, std::ref(should_continue));
   if (!catalog.status.ok()) return catalog.status.error();
 
   Indexer indexer(capture->store, capture->dictionary);
@@ -329,9 +329,9 @@ Result<std::shared_ptr<Capture>> Builder::finish(File file, const OnProgress& on
   bool has_paired = paired.advance();
   const ImportEventReader* whole = parts_->wholes.next();
   const ImportEventReader* flow = parts_->flows.next();
-  while ((has_paired || whole != nullptr || flow != nullptr) && go_on()) {
+  while ((has_paired || whole != nullptr || flow != nullptr) && should_continue()) {
     const ImportEventReader* next =
-        has_paired && (whole == nullptr || goes_before(paired.item, whole->item)) ? &paired : whole;
+        has_paired && (whole == nullptr || sorts_before(paired.item, whole->item)) ? &paired : whole;
     if (flow != nullptr && (next == nullptr || flow->item.time <= next->item.time)) next = flow;
     order.add(next->item, next->text);
     if (next == &paired) has_paired = paired.advance();

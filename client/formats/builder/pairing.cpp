@@ -50,7 +50,7 @@ class Pairing {
     uint64_t end_position;
   };
 
-  static constexpr std::string_view kStraySpanEnd = "a span's end without a begin was skipped";
+  static constexpr std::string_view kUnmatchedSpanEnd = "a span's end without a begin was skipped";
 
   [[nodiscard]] SpanKey span_key(const ImportEvent& item) const {
     return {item.key, catalog_.threads[item.thread].process};
@@ -174,9 +174,9 @@ class Pairing {
     }
     const auto ended = ended_elsewhere_.find(span_key(end));
     if (ended == ended_elsewhere_.end() || !is_named_so(ended->second.open, end))
-      return catalog_.report(kStraySpanEnd, end.position);
+      return catalog_.report(kUnmatchedSpanEnd, end.position);
     // The span ends in its own process after all. So the earlier end belonged to a span that began before the trace.
-    catalog_.report(kStraySpanEnd, ended->second.end_position);
+    catalog_.report(kUnmatchedSpanEnd, ended->second.end_position);
     write_pair(ended->second.open, end, text);
     ended_elsewhere_.erase(ended);
   }
@@ -193,9 +193,10 @@ class Pairing {
 
 }  // namespace
 
-void pair_up(Sorter& edges, Catalog& catalog, SpillFile& pairs, SpillFile& texts, const std::function<bool()>& go_on) {
+void pair_up(Sorter& edges, Catalog& catalog, SpillFile& pairs, SpillFile& texts,
+             const std::function<bool()>& should_continue) {
   Pairing pairing(catalog, pairs, texts);
-  for (const ImportEventReader* next = nullptr; (next = edges.next()) != nullptr && go_on();)
+  for (const ImportEventReader* next = nullptr; (next = edges.next()) != nullptr && should_continue();)
     pairing.take(next->item, next->text);
   pairing.finish();
 }

@@ -162,9 +162,9 @@ class CountedStacksReader {
     if (frames_.size() == Builder::kDeepestStack) return builder_.report("a frame of too deep a stack was left out");
     std::string_view module;
     const size_t blank = text.find(' ');
-    if (const size_t mark = text.find('`'); mark < blank) {
-      module = text.substr(0, mark);
-      text.remove_prefix(mark + 1);
+    if (const size_t backtick = text.find('`'); backtick < blank) {
+      module = text.substr(0, backtick);
+      text.remove_prefix(backtick + 1);
     } else if (map_ && blank != kNone && consists_of(text.substr(0, blank), "0123456789abcdef")) {
       // bpftrace's perf mode: "ADDRESS FUNCTION+OFFSET (MODULE)".
       text.remove_prefix(blank + 1);

@@ -83,7 +83,7 @@ class CsvReader {
       if (!column_of_field_[static_cast<size_t>(needed)])
         return Error{fmt::format("line {}: the header has no column '{}'", input.line(), heading_of(needed))};
     }
-    usual_mark_ = dialect.separator == ';' ? ',' : '.';
+    usual_decimal_mark_ = dialect.separator == ';' ? ',' : '.';
     if (Status status = read_rows(input, dialect); !status.ok()) return status;
     for (auto& [id, stack] : stacks_) leave(id, stack, 0);
     if (Status status = samples_.finish([](uint32_t stack) { return Builder::Stack{stack}; }); !status.ok())
@@ -147,7 +147,7 @@ class CsvReader {
   }
 
   void take_header() {
-    columns_ = cells_.size();
+    column_count_ = cells_.size();
     column_of_field_ = {};
     for (size_t column = cells_.size(); column-- != 0;) {
       const auto* found = std::find(std::begin(kHeadings), std::end(kHeadings), key_of_heading(cells_[column]));
@@ -181,7 +181,7 @@ class CsvReader {
   /// it, the separator and the column must agree: "1,000" between commas is a thousand in a column of whole numbers.
   [[nodiscard]] char decimal_mark_for(const LocalNumber& number, bool is_whole) const {
     if (!evidence_.is_empty()) return evidence_.mark();
-    return (number.ambiguous_mark != usual_mark_) == is_whole ? usual_mark_ : '\0';
+    return (number.ambiguous_mark != usual_decimal_mark_) == is_whole ? usual_decimal_mark_ : '\0';
   }
 
   /// The cell as `read_decimal` takes it, or else empty. An ambiguous number fails the import.
@@ -222,7 +222,7 @@ class CsvReader {
     const auto id = [&](CsvColumn field) {
       const std::optional<LocalNumber> number = local_number(field);
       const std::optional<int64_t> whole =
-          number ? read_whole(number->digits_for(evidence_.mark() != 0 ? evidence_.mark() : usual_mark_))
+          number ? read_whole(number->digits_for(evidence_.mark() != 0 ? evidence_.mark() : usual_decimal_mark_))
                  : std::nullopt;
       return whole ? std::to_string(*whole) : words(field);
     };
@@ -238,8 +238,9 @@ class CsvReader {
     // Files that were joined, each with its header.
     if (what == "kind" || what == "\xef\xbb\xbfkind") return;
     // A number with a comma, and without quotes, has become two cells.
-    if (cells_.size() > columns_ && std::any_of(cells_.begin() + static_cast<ptrdiff_t>(columns_), cells_.end(),
-                                                [](const std::string& each) { return !each.empty(); }))
+    if (cells_.size() > column_count_ &&
+        std::any_of(cells_.begin() + static_cast<ptrdiff_t>(column_count_), cells_.end(),
+                    [](const std::string& each) { return !each.empty(); }))
       return skip(
           "a row with more cells than the header is ambiguous, and was skipped; a cell such as 1,000 needs quotes");
     if (std::ranges::count(kRowKinds, what) == 0) return skip("a row of an unknown kind was skipped");
@@ -323,9 +324,9 @@ class CsvReader {
   Builder& builder_;
   PendingSamples samples_;
   DecimalMarkEvidence evidence_;
-  char usual_mark_ = '.';  // the decimal mark that goes with the file's separator
+  char usual_decimal_mark_ = '.';  // the decimal mark that goes with the file's separator
   Status ambiguity_;
-  size_t columns_ = 0;
+  size_t column_count_ = 0;
   Cells cells_;
   std::array<std::optional<size_t>, std::size(kHeadings)> column_of_field_;
   std::map<Builder::Thread, Stack> stacks_;

@@ -231,7 +231,7 @@ bool looks_like_folded(std::string_view head) {
 
 Status import_folded(Input& input, Builder& builder) {
   constexpr size_t kDetectionBytes = size_t{1} << 20U;
-  return FoldedReader(builder, input.look(kDetectionBytes).substr(0, kDetectionBytes)).read(input);
+  return FoldedReader(builder, input.peek(kDetectionBytes).substr(0, kDetectionBytes)).read(input);
 }
 
 }  // namespace kymo::formats

@@ -42,7 +42,7 @@ class FoldedWriter {
         is_sampled_(run.scope.event != 0),
         parts_(parts_in(dictionary_.text(metric.unit))) {}
 
-  void write(const Paths& paths, const std::function<bool()>& goes_on) {
+  void write(const Paths& paths, const std::function<bool()>& should_continue) {
     const std::vector<PathRow>& rows = paths.table.rows;
     const std::vector<std::vector<uint32_t>> children = children_in(rows);
     const auto has_line = [&](uint32_t row) {
@@ -60,7 +60,7 @@ class FoldedWriter {
     std::string line;
     std::vector<std::pair<uint32_t, size_t>> waiting;  // rows, with the length of their callers' part of `line`
     for (const uint32_t row : children[0]) waiting.emplace_back(row, 0);
-    for (size_t step = 1; !waiting.empty() && (step % 1024 != 0 || goes_on()); ++step) {
+    for (size_t step = 1; !waiting.empty() && (step % 1024 != 0 || should_continue()); ++step) {
       const auto [row, length] = waiting.back();
       waiting.pop_back();
       line.resize(length);
@@ -110,10 +110,11 @@ Status export_folded(const ExportJob& job, Output& out) {
   if (!metrics) return cancelled();
   const uint64_t start = out.size();
   FoldedWriter writer(job.run, metrics->back(), out);
-  Status status = visit_merged_paths(job.run, {metrics->back()}, Merge::by_name, out, part_of(job.on_progress, 0.3, 1),
-                                     [&](const Paths& paths, const auto& goes_on) { writer.write(paths, goes_on); });
+  Status status = visit_merged_paths(
+      job.run, {metrics->back()}, Merge::by_name, out, part_of(job.on_progress, 0.3, 1),
+      [&](const Paths& paths, const auto& should_continue) { writer.write(paths, should_continue); });
   if (!status.ok()) return status;
-  tell_what_paths_lack(job, out.size() != start);
+  report_path_losses(job, out.size() != start);
   if (metrics->size() > 1) job.on_loss("a folded line has one weight, so the other amounts were left out");
   if (writer.negative_paths != 0) job.on_loss("call paths with a weight below 0 were left out");
   if (writer.changed_names != 0) {

@@ -46,9 +46,9 @@ std::string brief_html(std::string_view text, size_t& shortened) {
   return escape_markup(text.substr(0, text.size() - rest.size())) + (rest.empty() ? "" : "…");
 }
 
-std::string row_html(const Table& table, const TableRow& row, const TableLook& look, size_t& shortened) {
-  std::string style = look.is_tree ? fmt::format("--depth:{};", row.depth) : "";
-  if (row.name && look.color_of) style += fmt::format("--color:#{:06x}", look.color_of(*row.name));
+std::string row_html(const Table& table, const TableRow& row, const TableOptions& options, size_t& shortened) {
+  std::string style = options.is_tree ? fmt::format("--depth:{};", row.depth) : "";
+  if (row.name && options.color_of) style += fmt::format("--color:#{:06x}", options.color_of(*row.name));
   std::string html = style.empty() ? "<tr><th>" : fmt::format(R"(<tr style="{}"><th>)", style);
   if (row.is_open) html += fmt::format(R"(<button aria-label="Callees" aria-expanded="{}"></button>)", *row.is_open);
   html += "<span>" + brief_html(row.title, shortened) + "</span>";
@@ -56,9 +56,9 @@ std::string row_html(const Table& table, const TableRow& row, const TableLook& l
   for (size_t column = 0; column < row.values.size(); ++column) {
     const double value = row.values[column];
     const bool is_share = table.columns[column].form == Column::Form::share;
-    html += !std::isfinite(value) || (look.is_tree && column != 0) ? "<td>"
-            : is_share                                             ? fmt::format(R"(<td data-value="{:.6g}">)", value)
-                                                                   : fmt::format(R"(<td data-value="{}">)", value);
+    html += !std::isfinite(value) || (options.is_tree && column != 0) ? "<td>"
+            : is_share ? fmt::format(R"(<td data-value="{:.6g}">)", value)
+                       : fmt::format(R"(<td data-value="{}">)", value);
     html += escape_markup(format_cell(table.columns[column], value));
   }
   return html + '\n';
@@ -91,13 +91,13 @@ std::string picture_html(std::string_view light, std::string_view dark, std::str
                      "data:image/svg+xml;base64,", base64(dark), base64(light), escape_markup(description));
 }
 
-std::string table_html(const Table& table, const TableLook& look, size_t& shortened) {
+std::string table_html(const Table& table, const TableOptions& options, size_t& shortened) {
   std::string html = fmt::format(R"(<div class="rows"><table class="{}"><thead><tr><th>{})",
-                                 look.is_tree ? "tree" : "sortable", look.heading);
+                                 options.is_tree ? "tree" : "sortable", options.heading);
   for (const Column& column : table.columns)
     html += fmt::format(R"(<th title="{}">{})", escape_markup(column.meaning), brief_html(column.title, shortened));
   html += "\n<tbody>\n";
-  for (const TableRow& row : table.rows) html += row_html(table, row, look, shortened);
+  for (const TableRow& row : table.rows) html += row_html(table, row, options, shortened);
   return html + "</table></div>\n";
 }
 

@@ -13,7 +13,7 @@ std::string page_end();
 /// Embeds two SVG pictures, of which the browser shows the one that fits its theme.
 std::string picture_html(std::string_view light, std::string_view dark, std::string_view description);
 
-struct TableLook {
+struct TableOptions {
   const char* heading = "Name";
   /// A tree folds, and its first column is the width in a flame graph. Any other table sorts.
   bool is_tree = false;
@@ -21,6 +21,6 @@ struct TableLook {
 };
 constexpr size_t kLongestName = 400;  // in bytes
 /// Adds how many titles were longer than kLongestName to `shortened`.
-std::string table_html(const Table& table, const TableLook& look, size_t& shortened);
+std::string table_html(const Table& table, const TableOptions& options, size_t& shortened);
 
 }  // namespace kymo::formats

@@ -218,12 +218,12 @@ class TrackCopier::Copier final : BlockCutter::Editor {
     ChunkScanner scanner(cut_options_.capture.store, sizeof(Preamble));
     Chunk chunk;
     std::optional<Problem> skipped;
-    for (uint64_t offset = 0, look_at = 0; scanner.next(chunk, offset, skipped) && offset < snapshot_.bytes;) {
+    for (uint64_t offset = 0, next_report_at = 0; scanner.next(chunk, offset, skipped) && offset < snapshot_.bytes;) {
       if (skipped == Problem::damaged_chunk && take == &Copier::copy) indexer_.count(*skipped);
       if (chunk.header.stream < streams_.size() && streams_[chunk.header.stream] != kNotCopied)
         (this->*take)(chunk, offset);
-      if (offset < look_at) continue;
-      look_at = offset + kBytesPerProgressReport;
+      if (offset < next_report_at) continue;
+      next_report_at = offset + kBytesPerProgressReport;
       if (!on_progress(static_cast<double>(offset) / static_cast<double>(snapshot_.bytes))) return false;
     }
     return true;

@@ -92,16 +92,16 @@ void add_arrows(const FlowJoins& joins, std::deque<TrackCopier>& copiers) {
 }
 
 /// Builds a capture in a working file, with `fill` adding the streams, and then copies it to `out`.
-Status assemble(Output& out, const OnProgress& on_progress, Annotations marks,
+Status assemble(Output& out, const OnProgress& on_progress, Annotations annotations,
                 const std::function<Status(Indexer&)>& fill) {
   Result<File> spool = File::create_spool();
   if (!spool.ok()) return spool.error();
   Capture made(std::move(*spool), Store::Access::append, 0);
   made.store.append(bytes_of(Preamble{.flags = kHasTracks | kIsAssembled}));
-  std::stable_sort(marks.bookmarks.begin(), marks.bookmarks.end(),
+  std::stable_sort(annotations.bookmarks.begin(), annotations.bookmarks.end(),
                    [](const Bookmark& left, const Bookmark& right) { return left.time < right.time; });
-  made.store.append(marks.chunk());
-  Indexer indexer(made.store, made.dictionary, {.annotations = std::move(marks)});
+  made.store.append(annotations.chunk());
+  Indexer indexer(made.store, made.dictionary, {.annotations = std::move(annotations)});
   if (Status status = fill(indexer); !status.ok()) return status;
   indexer.write_manifest();
   if (!made.store.status().ok()) return made.store.status();
@@ -126,17 +126,17 @@ Status export_capture(const ExportJob& job, Output& out) {
   const std::vector<bool> kept = tracks_for(job);
   if (std::find(kept.begin(), kept.end(), true) == kept.end() || scope.range.from > snapshot.end)
     return Error{"that part of the capture has nothing in it"};
-  Annotations marks{.bookmarks = job.annotations.bookmarks, .inspectors = job.annotations.inspectors};
-  std::erase_if(marks.bookmarks,
+  Annotations annotations{.bookmarks = job.annotations.bookmarks, .inspectors = job.annotations.inspectors};
+  std::erase_if(annotations.bookmarks,
                 [&](const Bookmark& each) { return each.time < scope.range.from || each.time >= scope.range.to; });
-  if (scope.range == window_of(snapshot) && job.has_all_threads) marks = job.annotations;
+  if (scope.range == window_of(snapshot) && job.has_all_threads) annotations = job.annotations;
   if (scope.range.from != kStartOfTime) {
-    auto starts =
-        inspector_starts(*job.run.capture, marks.inspectors, scope.range.from, [&] { return job.on_progress(0); });
+    auto starts = inspector_starts(*job.run.capture, annotations.inspectors, scope.range.from,
+                                   [&] { return job.on_progress(0); });
     if (!starts) return cancelled();
-    marks.inspector_starts = std::move(*starts);
+    annotations.inspector_starts = std::move(*starts);
   }
-  return assemble(out, job.on_progress, std::move(marks), [&](Indexer& indexer) {
+  return assemble(out, job.on_progress, std::move(annotations), [&](Indexer& indexer) {
     TrackCopier copier({*job.run.capture, snapshot, kept, scope.range}, indexer);
     Status status = copier.copy(job.on_progress);
     if (status.ok()) copier.finish();
@@ -148,16 +148,16 @@ Status merge_captures(const std::vector<Run>& runs, Output& out, const OnProgres
   constexpr double kShareOfFlows = 0.2;
   const OnProgress report = [&](double done) { return !on_progress || on_progress(done); };
   const std::vector<MergedCapture> captures = line_up(runs);
-  Annotations marks;
+  Annotations annotations;
   for (const MergedCapture& capture : captures) {
     for (Bookmark bookmark : capture.run.snapshot->annotations.bookmarks) {
       bookmark.time = std::clamp(bookmark.time + capture.shift, kEarliestTime, kLatestTime);
-      marks.bookmarks.push_back(std::move(bookmark));
+      annotations.bookmarks.push_back(std::move(bookmark));
     }
   }
   const std::optional<FlowJoins> joins = join_flows(captures, part_of(report, 0, kShareOfFlows));
   if (!joins) return cancelled();
-  return assemble(out, report, std::move(marks), [&](Indexer& indexer) {
+  return assemble(out, report, std::move(annotations), [&](Indexer& indexer) {
     const double share = (1 - kShareOfFlows) / static_cast<double>(runs.size());
     std::deque<TrackCopier> copiers;
     for (size_t index = 0; index < runs.size(); ++index) {

@@ -130,7 +130,7 @@ void PerfFunctions::name_frames(const std::string& symbol, Functions& functions,
   std::ranges::stable_sort(functions, {}, &Function::start);
   const auto has_own_samples = [](const Function& each) { return each.has_own_samples; };
   const auto is_in_other_module = [&](const Function& each) { return each.module != functions[0].module; };
-  // Every program has a `main`. If only one of the namesakes has samples of its own, it keeps the bare name.
+  // Every program has a `main`. If only one function of a name has samples of its own, it keeps the bare name.
   const bool has_leader =
       std::ranges::count_if(functions, has_own_samples) == 1 && std::ranges::any_of(functions, is_in_other_module);
   for (const Function& function : functions) {

@@ -114,7 +114,8 @@ std::optional<FrameText> frame_in(std::string_view text) {
 }
 
 std::string_view without_extras(std::string_view line) {
-  for (const std::string_view mark : {" ilen: ", " insn: ", " ABI:"}) line = line.substr(0, line.find(mark));
+  for (const std::string_view field_start : {" ilen: ", " insn: ", " ABI:"})
+    line = line.substr(0, line.find(field_start));
   if (const size_t branch = line.find("/0x"); branch != kNone) {
     const size_t start = line.rfind(" 0x", branch);
     if (start != kNone && is_hex(line.substr(start + 3, branch - start - 3))) line = line.substr(0, start);

@@ -66,16 +66,16 @@ class PprofReader {
   explicit PprofReader(Builder& builder) : builder_(builder) {}
 
   Status read(Input& input) {
-    while (!input.look().empty()) {
+    while (!input.peek().empty()) {
       const auto fault = [&, offset = input.offset()](std::string_view cause) {
         return input.status().ok() ? Error{fmt::format("byte {}: {}", offset, cause)} : input.status().error();
       };
       constexpr std::string_view kCut = "the profile is cut off, and its samples cannot be read without its tables";
-      const std::string_view start = input.look(kLongestFieldStart);
+      const std::string_view start = input.peek(kLongestFieldStart);
       const std::optional<uint64_t> size = size_of_field(start);
       if (!size) return fault(start.size() < kMaxVarintBytes ? kCut : "this is no protobuf field");
       if (*size > Input::kMostAtOnce) return fault("a field is longer than 64 MiB");
-      const std::string_view whole = input.look(*size).substr(0, *size);
+      const std::string_view whole = input.peek(*size).substr(0, *size);
       if (whole.size() < *size) return fault(kCut);
       input.skip(*size);
       ProtobufField field;
@@ -169,7 +169,7 @@ class PprofReader {
 
   bool take_location(std::string_view message, const FieldNumbers& numbers) {
     const auto first = static_cast<uint32_t>(lines_.size());
-    const bool is_sound = for_fields(message, [&](const ProtobufField& field) {
+    const bool is_valid = for_fields(message, [&](const ProtobufField& field) {
       FieldNumbers line{};
       if (field.id != 4) return true;
       if (!read_numbers(field.bytes, line)) return false;
@@ -178,7 +178,7 @@ class PprofReader {
     });
     if (lines_.size() == first) lines_.emplace_back();
     locations_[numbers[1]] = {numbers[2], numbers[3], first, static_cast<uint32_t>(lines_.size() - first)};
-    return is_sound;
+    return is_valid;
   }
 
   std::string_view string_at(uint64_t index) {
@@ -200,7 +200,7 @@ class PprofReader {
   }
 
   /// Finds the functions that share a name and a file, such as overloads and methods of different classes.
-  void find_namesakes() {
+  void find_duplicate_names() {
     std::map<std::pair<std::string_view, std::string_view>, std::vector<Function*>> groups;
     for (auto& [id, function] : functions_) {
       if (std::max(function.name, function.file) < string_ends_.size())
@@ -265,7 +265,7 @@ class PprofReader {
     if (Status status = choose_events(); !status.ok()) return status;
     // Kymo exports zones with these two sample types. Their names were chosen by the user, and are not functions.
     has_zones_ = types_.size() > 1 && string_at(types_[0].name) == "calls" && string_at(types_[1].name) == "time";
-    find_namesakes();
+    find_duplicate_names();
     if (origin_ > 0 && is_time(origin_)) builder_.set_origin(origin_);
     builder_.remark(kUntimedRemark);
     if (drops_frames_) builder_.remark("the frames that the profile asks to have hidden were kept");
@@ -415,7 +415,7 @@ class PprofReader {
 };
 
 /// Whether the message has only fields that profile.proto allows for its type.
-bool is_sound_message(const ProtobufField& message) {
+bool is_valid_message(const ProtobufField& message) {
   const uint64_t most = message.id == kSampleType || message.id == kPeriodType ? 2 : message.id == kSample ? 3 : 10;
   return for_fields(message.bytes, [&](const ProtobufField& field) {
     const bool may_have_bytes = message.id == kSample || (message.id == kLocation && field.id == 4);
@@ -436,7 +436,7 @@ bool looks_like_pprof(std::string_view head) {
     const bool is_message = field.id <= kFunction || field.id == kPeriodType;
     if (field.id > kDocumentation) return false;
     if (field.id != kComment && field.has_bytes != (is_message || field.id == kString)) return false;
-    if (is_message && !is_sound_message(field)) return false;
+    if (is_message && !is_valid_message(field)) return false;
     const bool is_first_string = field.id == kString && !std::exchange(has_strings, true);
     if (is_first_string && !field.bytes.empty()) return false;
     has_evidence = has_evidence || is_first_string || (is_message && !field.bytes.empty());
@@ -446,7 +446,7 @@ bool looks_like_pprof(std::string_view head) {
 }
 
 Status import_pprof(Input& input, Builder& builder) {
-  if (is_legacy(input.look(64))) {
+  if (is_legacy(input.peek(64))) {
     return Error{
         "this is a profile in one of pprof's older formats, which Kymo does not read; convert it with "
         "`pprof -proto -output NEW PROGRAM FILE`"};

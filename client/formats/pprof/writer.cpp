@@ -35,7 +35,7 @@ class Gzip {
  public:
   explicit Gzip(Output& out) : out_(out) {
     constexpr int kWindowWithGzipHeader = MAX_WBITS + 16;
-    is_sound_ =
+    is_valid_ =
         deflateInit2(&stream_, Z_DEFAULT_COMPRESSION, Z_DEFLATED, kWindowWithGzipHeader, 8, Z_DEFAULT_STRATEGY) == Z_OK;
   }
   ~Gzip() { deflateEnd(&stream_); }
@@ -46,21 +46,21 @@ class Gzip {
   bool take(std::string& bytes, bool is_last) {
     stream_.next_in = reinterpret_cast<Bytef*>(bytes.data());
     stream_.avail_in = static_cast<uInt>(bytes.size());
-    for (stream_.avail_out = 0; is_sound_ && stream_.avail_out == 0;) {
+    for (stream_.avail_out = 0; is_valid_ && stream_.avail_out == 0;) {
       uint8_t packed[16384];
       stream_.next_out = packed;
       stream_.avail_out = sizeof packed;
-      is_sound_ = deflate(&stream_, is_last ? Z_FINISH : Z_NO_FLUSH) != Z_STREAM_ERROR;
+      is_valid_ = deflate(&stream_, is_last ? Z_FINISH : Z_NO_FLUSH) != Z_STREAM_ERROR;
       out_.write(as_text({packed, sizeof packed - stream_.avail_out}));
     }
     bytes.clear();
-    return is_sound_;
+    return is_valid_;
   }
 
  private:
   Output& out_;
   z_stream stream_{};
-  bool is_sound_;
+  bool is_valid_;
 };
 
 class ProfileWriter {
@@ -86,10 +86,10 @@ class ProfileWriter {
     add_times();
   }
 
-  void write(const Paths& paths, const std::function<bool()>& goes_on) {
+  void write(const Paths& paths, const std::function<bool()>& should_continue) {
     const std::vector<PathRow>& rows = paths.table.rows;
     const std::string labels = labels_of(subject_of(*run_.snapshot, *run_.snapshot->tracks[paths.track]));
-    for (uint32_t index = 1; index < rows.size() && (index % 1024 != 0 || goes_on()); ++index) {
+    for (uint32_t index = 1; index < rows.size() && (index % 1024 != 0 || should_continue()); ++index) {
       std::vector<uint64_t> values{rows[index].finished};
       for (const std::vector<int64_t>& list : paths.values) values.push_back(static_cast<uint64_t>(list[index]));
       if (std::ranges::max(values) == 0) continue;
@@ -186,11 +186,12 @@ Status export_pprof(const ExportJob& job, Output& out) {
   const std::optional<std::vector<Metric>> metrics = metrics_in(job.run, part_of(job.on_progress, 0, 0.3));
   if (!metrics) return cancelled();
   ProfileWriter writer(job.run, *metrics, out);
-  Status status = visit_merged_paths(job.run, *metrics, Merge::by_label, out, part_of(job.on_progress, 0.3, 1),
-                                     [&](const Paths& paths, const auto& goes_on) { writer.write(paths, goes_on); });
+  Status status = visit_merged_paths(
+      job.run, *metrics, Merge::by_label, out, part_of(job.on_progress, 0.3, 1),
+      [&](const Paths& paths, const auto& should_continue) { writer.write(paths, should_continue); });
   if (!status.ok()) return status;
   if (!writer.finish()) return Error{"cannot compress the profile: out of memory"};
-  tell_what_paths_lack(job, writer.has_samples);
+  report_path_losses(job, writer.has_samples);
   return out.flush();
 }
 

@@ -150,8 +150,8 @@ class GzipSource final : public Decompressor {
     pending_.remove_prefix(pending_.size() - stream_.avail_in);
     const size_t made = room.size() - stream_.avail_out;
     if (result == Z_STREAM_END) inflateReset(&stream_);
-    const bool is_sound = result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR;
-    return {made, result == Z_STREAM_END, is_sound ? nullptr : stream_.msg != nullptr ? stream_.msg : zError(result)};
+    const bool is_valid = result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR;
+    return {made, result == Z_STREAM_END, is_valid ? nullptr : stream_.msg != nullptr ? stream_.msg : zError(result)};
   }
 
   z_stream stream_{};
@@ -189,8 +189,8 @@ class Utf16Source final : public Source {
       const bool ends_in_half = size != 0 && (pending_[size - (is_big_endian_ ? 2 : 1)] & 0xfc) == 0xd8;
       if (ends_in_half) size -= 2;
       if (size == 0) continue;
-      const std::string_view mark = is_big_endian_ ? kUtf16BigEndianMark : kUtf16LittleEndianMark;
-      Result<std::string> text = decode_text(std::string(mark).append(pending_.substr(0, size)));
+      const std::string_view bom = is_big_endian_ ? kUtf16BigEndianBom : kUtf16LittleEndianBom;
+      Result<std::string> text = decode_text(std::string(bom).append(pending_.substr(0, size)));
       if (!text.ok()) return fail(text.error());
       give_back(*text);
       pending_.remove_prefix(size);
@@ -218,12 +218,12 @@ void Input::detect_layers() {
   constexpr int kMostLayers = 3;
   constexpr size_t kSignatureBytes = 8;
   for (int layers = 0; layers < kMostLayers; ++layers) {
-    const std::string_view head = look(kSignatureBytes);
+    const std::string_view head = peek(kSignatureBytes);
     const bool is_gzip = head.starts_with("\x1f\x8b");
     // The second signature is that of a skippable frame, with which pzstd starts.
     const bool is_zstd = head.starts_with("\x28\xb5\x2f\xfd") || head.starts_with("\x50\x2a\x4d\x18");
-    const bool is_big_endian = head.starts_with(kUtf16BigEndianMark);
-    if (!is_gzip && !is_zstd && !is_big_endian && !head.starts_with(kUtf16LittleEndianMark)) break;
+    const bool is_big_endian = head.starts_with(kUtf16BigEndianBom);
+    if (!is_gzip && !is_zstd && !is_big_endian && !head.starts_with(kUtf16LittleEndianBom)) break;
     source_->give_back(head);
     end_ = 0;
     has_ended_ = false;
@@ -237,10 +237,10 @@ void Input::detect_layers() {
       break;
     }
   }
-  if (look(kSignatureBytes).starts_with(kUtf8Mark)) skip(kUtf8Mark.size());
+  if (peek(kSignatureBytes).starts_with(kUtf8Bom)) skip(kUtf8Bom.size());
 }
 
-std::string_view Input::look(size_t size) {
+std::string_view Input::peek(size_t size) {
   constexpr size_t kReadBytes = size_t{256} << 10U;
   if (end_ - start_ < size && !has_ended_) {
     if (size > kMostAtOnce && end_ - start_ >= kMostAtOnce) {
@@ -266,7 +266,7 @@ std::string_view Input::look(size_t size) {
 std::optional<std::string_view> Input::next_line() {
   for (size_t searched = 0;;) {
     // Look one byte past the line's end, to see an LF after a CR.
-    const std::string_view rest = look(searched + 2);
+    const std::string_view rest = peek(searched + 2);
     if (rest.empty() || !status_.ok()) return std::nullopt;
     size_t size = searched;
     while ((size += std::strcspn(rest.data() + size, "\r\n")) < rest.size() && rest[size] == '\0') ++size;

@@ -27,11 +27,11 @@ class Input {
   Input& operator=(const Input&) = delete;
 
   /// The bytes that have been read and not yet skipped: at least `size`, unless the input ends first. The view is valid
-  /// until the next `look` or `next_line`, and 16 zero bytes follow it. Asking for more than kMostAtOnce is an error.
-  std::string_view look(size_t size = 1);
+  /// until the next `peek` or `next_line`, and 16 zero bytes follow it. Asking for more than kMostAtOnce is an error.
+  std::string_view peek(size_t size = 1);
   void skip(size_t size) { start_ += size; }
 
-  /// The next line without its LF, CRLF or CR. The view is valid as long as one from `look`.
+  /// The next line without its LF, CRLF or CR. The view is valid as long as one from `peek`.
   std::optional<std::string_view> next_line();
   /// The number of the line that `next_line` returned last, from 1.
   [[nodiscard]] uint64_t line() const { return line_; }

@@ -61,7 +61,7 @@ bool JsonCursor::next_element(JsonValue& value) {
 }
 
 std::optional<char> JsonStream::peek() {
-  for (std::string_view text; !(text = input_.look()).empty();) {
+  for (std::string_view text; !(text = input_.peek()).empty();) {
     size_t size = 0;
     while (is(text.data()[size], kSpace | kComma)) ++size;
     input_.skip(size);
@@ -75,7 +75,7 @@ bool JsonStream::skip_value() {
   bool is_in_string = false;
   bool is_escaped = false;
   bool has_begun = false;
-  for (std::string_view text; !(text = input_.look()).empty(); input_.skip(text.size())) {
+  for (std::string_view text; !(text = input_.peek()).empty(); input_.skip(text.size())) {
     for (size_t position = 0; position < text.size(); ++position, has_begun = true) {
       const char letter = text[position];
       const bool is_word_over = has_begun && depth == 0 && !is_in_string && is(letter, kEndsWord);

@@ -185,11 +185,11 @@ class JsonStream {
   /// is cut off. Then skips as far as the cursor got. The values read are valid until the next call.
   template <typename Read>
   JsonCursor::State take_object(Read read) {
-    for (std::string_view text = input_.look();;) {
+    for (std::string_view text = input_.peek();;) {
       JsonCursor cursor(text);
       read(cursor);
       const size_t size = text.size();
-      if (cursor.state() == JsonCursor::State::cut && (text = input_.look(2 * size)).size() > size) continue;
+      if (cursor.state() == JsonCursor::State::cut && (text = input_.peek(2 * size)).size() > size) continue;
       input_.skip(cursor.state() == JsonCursor::State::cut ? size
                                                            : static_cast<size_t>(cursor.position() - text.data()));
       return cursor.state();

@@ -39,13 +39,13 @@ class Document {
   Document(Input& input, Builder& builder) : input_(input), builder_(builder) {}
 
   Status read() {
-    for (std::optional<char> next; goes_on() && (next = stream_.peek());) {
+    for (std::optional<char> next; should_continue() && (next = stream_.peek());) {
       if (next == '[') {
         // The format allows this array to stay open.
         read_array([&] { read_events(); });
       } else if (next == '{') {
         read_outer_object();
-      } else if (const size_t size = comment_size(input_.look(kLongestComment)); size != 0) {
+      } else if (const size_t size = comment_size(input_.peek(kLongestComment)); size != 0) {
         builder_.position = {"byte", stream_.offset() + 1};
         builder_.remark("a comment was skipped");
         input_.skip(size);
@@ -68,7 +68,7 @@ class Document {
  private:
   enum class ObjectKind : uint8_t { trace, event, profile };
 
-  [[nodiscard]] bool goes_on() const { return builder_.status().ok() && input_.status().ok(); }
+  [[nodiscard]] bool should_continue() const { return builder_.status().ok() && input_.status().ok(); }
 
   void report_here(std::string_view what) {
     builder_.position = {"byte", stream_.offset() + 1};
@@ -97,7 +97,7 @@ class Document {
   void skip_damage(std::string_view what) {
     if (!what.empty()) report_here(what);
     if (what.empty()) return stream_.skip_byte();
-    for (std::string_view text; !(text = input_.look()).empty();) {
+    for (std::string_view text; !(text = input_.peek()).empty();) {
       const size_t size = std::min(text.find('{'), text.size());
       input_.skip(size);
       if (size < text.size()) return;
@@ -116,7 +116,7 @@ class Document {
   template <typename ReadObject>
   bool read_array(ReadObject read_object) {
     stream_.skip_byte();
-    for (std::optional<char> next; goes_on() && (next = stream_.peek());) {
+    for (std::optional<char> next; should_continue() && (next = stream_.peek());) {
       if (next == '{') {
         read_object();
       } else if (next == ']') {
@@ -137,7 +137,7 @@ class Document {
   template <typename ReadMember>
   bool read_members(ReadMember read_member) {
     stream_.skip_byte();
-    for (std::optional<char> next; goes_on() && (next = stream_.peek());) {
+    for (std::optional<char> next; should_continue() && (next = stream_.peek());) {
       if (next == '}') {
         stream_.skip_byte();
         return true;
@@ -158,7 +158,7 @@ class Document {
 
   /// Parses the whole events in the next `bytes` of the input into the batch.
   void fill(Batch& batch, size_t bytes) {
-    const std::string_view text = input_.look(bytes).substr(0, bytes);
+    const std::string_view text = input_.peek(bytes).substr(0, bytes);
     batch.text.assign(text).append(kRoomPastEnd, '\0');
     std::string_view rest(batch.text.data(), text.size());
     for (batch.count = 0; rest.starts_with('{') && batch.count < kBatchEvents; ++batch.count) {
@@ -188,7 +188,7 @@ class Document {
       });
     }
     worker_.wait();
-    if (!input_.look().starts_with('{')) return;
+    if (!input_.peek().starts_with('{')) return;
     take_event() ? translate(event_) : static_cast<void>(++events_);
   }
 
@@ -251,7 +251,7 @@ class Document {
       stream_.skip_value();
     } else if (key == "beginningOfTime" && first >= '1' && first <= '9') {
       // Clang's: microseconds since 1970.
-      const std::string_view text = input_.look(32).substr(0, 32);
+      const std::string_view text = input_.peek(32).substr(0, 32);
       builder_.set_origin(read_decimal(text.substr(0, text.find_first_of(", \t\r\n}")), 3).value_or(0));
       stream_.skip_value();
     } else if (key == "systemTraceEvents" && first == '{') {
@@ -276,8 +276,8 @@ class Document {
 
   /// Classifies the next object by its first members.
   ObjectKind kind_of_object() {
-    constexpr size_t kEnoughToTell = size_t{16} << 10U;
-    const std::string_view head = input_.look(kEnoughToTell);
+    constexpr size_t kBytesToDetect = size_t{16} << 10U;
+    const std::string_view head = input_.peek(kBytesToDetect);
     JsonCursor members(head);
     for (JsonValue key, value; members.next_key(key) && key.text != "traceEvents";) {
       if (key.text == "ph") return ObjectKind::event;

@@ -14,8 +14,8 @@ namespace {
 /// Hands out unique ids: the wanted id if it is free, or else an id above all that Linux assigns.
 class Ids {
  public:
-  uint32_t claim(uint32_t group, uint32_t wish) {
-    if (wish != 0 && wish <= INT32_MAX && taken_.emplace(group, wish).second) return wish;
+  uint32_t claim(uint32_t group, uint32_t preferred) {
+    if (preferred != 0 && preferred <= INT32_MAX && taken_.emplace(group, preferred).second) return preferred;
     while (!taken_.emplace(group, ++last_).second) continue;
     return last_;
   }
@@ -305,9 +305,9 @@ void EventWalk::choose_tracks() {
       const TrackKind exported_kind = thread.traits().is_exported_as_spans ? TrackKind::spans : thread.kind;
       if (exported_kind != kind || export_indices_[track_index] == kNotExported) continue;
       ExportTrack& track = tracks_[export_indices_[track_index]];
-      const uint32_t wish = traits_of(kind).is_thread ? thread.system_id : 0;
-      uint32_t& first = firsts[{track.pid, wish}];
-      track.tid = kind == TrackKind::samples && first != 0 ? first : tids.claim(track.pid, wish);
+      const uint32_t preferred = traits_of(kind).is_thread ? thread.system_id : 0;
+      uint32_t& first = firsts[{track.pid, preferred}];
+      track.tid = kind == TrackKind::samples && first != 0 ? first : tids.claim(track.pid, preferred);
       if (first == 0) first = track.tid;
     }
   }
@@ -396,29 +396,33 @@ Status EventWalk::finish() {
       return thread->zones != 0 && std::find(kinds.begin(), kinds.end(), thread->kind) != kinds.end();
     });
   };
-  const auto tell = [&](bool is_so, const char* sentence) {
-    if (is_so) job_.on_loss(sentence);
+  const auto report_loss_if = [&](bool condition, const char* sentence) {
+    if (condition) job_.on_loss(sentence);
   };
-  tell(has({TrackKind::schedule, TrackKind::task_states}), "scheduling is left out; only a .kymo file holds it");
-  tell(has({TrackKind::lock, TrackKind::lock_user, TrackKind::traces, TrackKind::zone_traces}),
-       "the rows of locks and the stacks of waits and allocations are left out; only a .kymo file holds them");
-  tell(has_left_samples_out_, "samples are left out; with --samples, their stacks are written in place of zones");
-  tell(scope.event != 0 && sampled_events(snapshot_).size() > 1,
-       "the samples of other events are left out; --event chooses one");
-  tell(read_context_.has_cut_zones, "zones that reach beyond the range are cut at its edges");
-  tell(std::ranges::any_of(snapshot_.tracks,
-                           [&](const auto& track) {
-                             return track->kind == TrackKind::spans && track->zones != 0 &&
-                                    text(track->unit) == kOverflowUnit;
-                           }),
-       "spans that found no row are written at their ends, with no length; only a .kymo file holds their begins");
-  tell(read_context_.has_cut_details, "a zone keeps only its first 1,000 texts and numbers");
-  tell(scope.has_gates() && scope.event == 0,
-       "zones that are partly in the scope's core, state or task are written whole");
-  tell(std::any_of(snapshot_.streams.begin(), snapshot_.streams.end(),
-                   [](const Stream& stream) { return stream.lost_events != 0; }),
-       "the gaps of lost events are not marked, and count as part of the zones that are open across them");
-  tell(job_.run.capture->has_unreadable_parts, "parts of the capture are damaged, and are left out");
+  report_loss_if(has({TrackKind::schedule, TrackKind::task_states}),
+                 "scheduling is left out; only a .kymo file holds it");
+  report_loss_if(
+      has({TrackKind::lock, TrackKind::lock_user, TrackKind::traces, TrackKind::zone_traces}),
+      "the rows of locks and the stacks of waits and allocations are left out; only a .kymo file holds them");
+  report_loss_if(has_left_samples_out_,
+                 "samples are left out; with --samples, their stacks are written in place of zones");
+  report_loss_if(scope.event != 0 && sampled_events(snapshot_).size() > 1,
+                 "the samples of other events are left out; --event chooses one");
+  report_loss_if(read_context_.has_cut_zones, "zones that reach beyond the range are cut at its edges");
+  report_loss_if(
+      std::ranges::any_of(snapshot_.tracks,
+                          [&](const auto& track) {
+                            return track->kind == TrackKind::spans && track->zones != 0 &&
+                                   text(track->unit) == kOverflowUnit;
+                          }),
+      "spans that found no row are written at their ends, with no length; only a .kymo file holds their begins");
+  report_loss_if(read_context_.has_cut_details, "a zone keeps only its first 1,000 texts and numbers");
+  report_loss_if(scope.has_gates() && scope.event == 0,
+                 "zones that are partly in the scope's core, state or task are written whole");
+  report_loss_if(std::any_of(snapshot_.streams.begin(), snapshot_.streams.end(),
+                             [](const Stream& stream) { return stream.lost_events != 0; }),
+                 "the gaps of lost events are not marked, and count as part of the zones that are open across them");
+  report_loss_if(job_.run.capture->has_unreadable_parts, "parts of the capture are damaged, and are left out");
   return output_.flush();
 }
 

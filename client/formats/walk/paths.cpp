@@ -41,24 +41,24 @@ std::optional<std::vector<Metric>> metrics_in(const Run& run, const OnProgress& 
   return metrics;
 }
 
-Status visit_merged_paths(const Run& run, const std::vector<Metric>& metrics, Merge merge, const Output& out,
-                          const OnProgress& on_progress,
-                          const std::function<void(const Paths&, const std::function<bool()>& goes_on)>& write) {
+Status visit_merged_paths(
+    const Run& run, const std::vector<Metric>& metrics, Merge merge, const Output& out, const OnProgress& on_progress,
+    const std::function<void(const Paths&, const std::function<bool()>& should_continue)>& write) {
   double done = 0;
   bool is_cancelled = false;
-  const std::function<bool()> goes_on = [&] {
+  const std::function<bool()> should_continue = [&] {
     is_cancelled = is_cancelled || !on_progress(done);
     return !is_cancelled && out.ok();
   };
   Paths paths;
   const auto flush = [&] {
-    if (paths.table.rows.size() > 1 && goes_on()) write(paths, goes_on);
+    if (paths.table.rows.size() > 1 && should_continue()) write(paths, should_continue);
     paths = {};
   };
   Reader reader(*run.capture);
   const auto on_walk = [&](double share) {
     done = share;
-    return goes_on();
+    return should_continue();
   };
   visit_paths(reader, *run.snapshot, run.scope, on_walk, [&](TrackIndex track_index, const PathTable& table) {
     if (paths.table.rows.size() >= kPathsInBatch || (merge == Merge::by_label && track_index != paths.track)) flush();
@@ -69,7 +69,7 @@ Status visit_merged_paths(const Run& run, const std::vector<Metric>& metrics, Me
   return is_cancelled ? Status(cancelled()) : Status();
 }
 
-void tell_what_paths_lack(const ExportJob& job, bool has_paths) {
+void report_path_losses(const ExportJob& job, bool has_paths) {
   const Run& run = job.run;
   if (!has_paths) job.on_loss("the scope has no zones or samples, so the file has no call paths");
   std::string others = run.scope.event != 0 && usual_event(*run.snapshot) == 0 ? "the zones" : "";

@@ -22,12 +22,12 @@ enum class Merge {
 std::optional<std::vector<Metric>> metrics_in(const Run& run, const OnProgress& on_progress);
 
 /// Gives the scope's paths in batches, so that memory is bounded. A path may be in several. `write` is to stop once its
-/// `goes_on` returns false.
+/// `should_continue` returns false.
 Status visit_merged_paths(const Run& run, const std::vector<Metric>& metrics, Merge merge, const Output& out,
                           const OnProgress& on_progress,
-                          const std::function<void(const Paths&, const std::function<bool()>& goes_on)>& write);
+                          const std::function<void(const Paths&, const std::function<bool()>& should_continue)>& write);
 
 /// Reports to `job.on_loss` what the capture has besides the scope's call paths, since a file of stacks cannot hold it.
-void tell_what_paths_lack(const ExportJob& job, bool has_paths);
+void report_path_losses(const ExportJob& job, bool has_paths);
 
 }  // namespace kymo::formats

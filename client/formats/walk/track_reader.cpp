@@ -88,8 +88,9 @@ void TrackReader::follow(const std::vector<NodeRef>& refs, const NodeRef& after,
                          uint32_t outermost, uint32_t& depth) {
   for (const NodeRef& ref : refs) {
     if (depth <= outermost) return;
-    const bool may_tell = ref.min_depth < depth || (ref.min_depth == depth && (ref.details & NodeRef::kDetails) != 0);
-    if (ref.extent.offset <= after.extent.offset || !may_tell) continue;
+    const bool may_hold_them =
+        ref.min_depth < depth || (ref.min_depth == depth && (ref.details & NodeRef::kDetails) != 0);
+    if (ref.extent.offset <= after.extent.offset || !may_hold_them) continue;
     if (ref.level != 0) {
       follow(read_context_.reader.zone_node(ref)->children, after, open, outermost, depth);
       continue;

@@ -45,7 +45,7 @@ bool IdTranslation::translate_process(Bytes old, Buffer& body) {
   ProcessRecord record = ProcessRecord::read(in);
   has_seen_process_ = true;
   if (!in.ok() || pid_ == 0 || record.pid == pid_) return false;
-  ids_.emplace(pid_, std::exchange(record.pid, pid_)).look();
+  ids_.emplace(pid_, std::exchange(record.pid, pid_)).refresh();
   record.write(body);
   body.put_bytes(in.rest());
   return true;

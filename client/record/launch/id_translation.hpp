@@ -21,9 +21,9 @@ class IdTranslation {
   /// Takes whole chunks, in the stream's order.
   void translate(std::vector<uint8_t>& chunks);
 
-  /// Whether the stream has shown that it is from another namespace. `look` must then be called often.
+  /// Whether the stream has shown that it is from another namespace. `refresh` must then be called often.
   [[nodiscard]] bool is_needed() const { return ids_.has_value(); }
-  void look() { ids_->look(); }
+  void refresh() { ids_->refresh(); }
 
  private:
   /// Each writes a new body, or returns false if the old body can stay.

@@ -129,8 +129,8 @@ Result<std::string> LaunchListener::open() {
 }
 
 void LaunchListener::watch(const File& file) const {
-  epoll_event wish{EPOLLIN, {}};
-  epoll_ctl(events_.descriptor(), EPOLL_CTL_ADD, file.descriptor(), &wish);
+  epoll_event interest{EPOLLIN, {}};
+  epoll_ctl(events_.descriptor(), EPOLL_CTL_ADD, file.descriptor(), &interest);
 }
 
 Status LaunchListener::accept_some(const File& listener) {

@@ -57,18 +57,18 @@ void LaunchedProcesses::prepare(Connection& connection, std::vector<uint8_t>& ch
   IdTranslation& translation = translations_.at(connection.id);
   const bool was_needed = translation.is_needed();
   translation.translate(chunks);
-  if (translation.is_needed() && !was_needed) look_at_namespaces();
+  if (translation.is_needed() && !was_needed) poll_namespaces();
 }
 
 /// Polls the thread ids of processes in other PID namespaces. A thread's two ids can be read only while it lives.
-void LaunchedProcesses::look_at_namespaces() {
+void LaunchedProcesses::poll_namespaces() {
   const Nanos start = now();
   bool is_any = false;
   for (auto& each : translations_) {
-    if (each.second.is_needed()) each.second.look();
+    if (each.second.is_needed()) each.second.refresh();
     is_any |= each.second.is_needed();
   }
-  if (is_any) namespace_look_.start(std::clamp(20 * (now() - start), kMillisecond, 50 * kMillisecond));
+  if (is_any) namespace_timer_.start(std::clamp(20 * (now() - start), kMillisecond, 50 * kMillisecond));
 }
 
 void LaunchedProcesses::note_data(Connection& connection, bool /*is_sound*/) {
@@ -133,7 +133,7 @@ bool LaunchedProcesses::expects_more() {
 void LaunchedProcesses::abort() {
   if (launch_listener_) uv_close(reinterpret_cast<uv_handle_t*>(&listener_events_), nullptr);
   launch_listener_.reset();
-  namespace_look_.stop();
+  namespace_timer_.stop();
   for (const auto& each : std::exchange(dead_processes_, {}))
     connections.deliver({IngestMessage::Kind::closed, each.first, {}, {}});
 }

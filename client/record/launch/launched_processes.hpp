@@ -19,7 +19,7 @@ class LaunchedProcesses final : public ConnectionOwner {
   Result<std::string> open();
 
   void prepare(Connection& connection, std::vector<uint8_t>& chunks) override;
-  void note_data(Connection& connection, bool is_sound) override;
+  void note_data(Connection& connection, bool is_valid) override;
   void note_loss(Connection& connection, const std::string& cause) override;
   void note_closing(Connection& connection, const std::string& cause) override;
   void abort() override;
@@ -31,7 +31,7 @@ class LaunchedProcesses final : public ConnectionOwner {
   bool admit();
   void drain_dead_processes();
   void notice_exit();
-  void look_at_namespaces();
+  void poll_namespaces();
 
   Program& program_;
   std::function<void()> on_server_;
@@ -40,7 +40,7 @@ class LaunchedProcesses final : public ConnectionOwner {
   uv_poll_t listener_events_{};
   uv_signal_t child_signal_{};
   Timer retry_{connections.loop, [this] { drain_dead_processes(); }};
-  Timer namespace_look_{connections.loop, [this] { look_at_namespaces(); }};
+  Timer namespace_timer_{connections.loop, [this] { poll_namespaces(); }};
   Nanos orphans_deadline_ = kEndOfTime;
   std::map<uint64_t, LaunchedConnection> callers_;  // by connection
   std::map<uint64_t, DeadProcess> dead_processes_;  // by connection

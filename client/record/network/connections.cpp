@@ -11,9 +11,9 @@ void Connection::send_message(Buffer& message) {
 
 void Connection::ask_to_finish() {
   if (closing || std::exchange(was_asked, true)) return;
-  Buffer wish;
-  put_chunk(wish, ChunkKind::finish, [](Buffer&) {});
-  send_message(wish);
+  Buffer finish_chunk;
+  put_chunk(finish_chunk, ChunkKind::finish, [](Buffer&) {});
+  send_message(finish_chunk);
 }
 
 Connection& Connections::add(ConnectionOwner& origin) {

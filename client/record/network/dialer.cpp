@@ -10,7 +10,7 @@
 namespace kymo::record {
 namespace {
 
-constexpr Nanos kAnswerTimeout = 5 * kSecond;
+constexpr Nanos kReplyTimeout = 5 * kSecond;
 constexpr Nanos kResumeTimeout = 15 * kSecond;
 constexpr Nanos kResumeInterval = 100 * kMillisecond;
 constexpr unsigned kKeepAliveSeconds = 10;
@@ -47,7 +47,7 @@ void Dialer::try_next_address() {
     connection.parser = interruption_->parser;
   }
   uv_tcp_init(&connections.loop, &connection.socket.tcp);
-  timeout_timer_.start(kAnswerTimeout);
+  timeout_timer_.start(kReplyTimeout);
   const sockaddr* address = std::exchange(next_address_, next_address_->ai_next)->ai_addr;
   const int error =
       uv_tcp_connect(&connection.request, &connection.socket.tcp, address, [](uv_connect_t* request, int status) {
@@ -72,15 +72,15 @@ void Dialer::send_hello(Connection& connection, int status) {
 
 void Dialer::handle_timeout() {
   if (connection_ == nullptr) return;
-  if (connections.is_backpressured()) return timeout_timer_.start(kAnswerTimeout);  // this side has stopped reading
+  if (connections.is_backpressured()) return timeout_timer_.start(kReplyTimeout);  // this side has stopped reading
   connections.close(*connection_, "no answer within 5 seconds");
 }
 
-void Dialer::note_data(Connection& connection, bool is_sound) {
+void Dialer::note_data(Connection& connection, bool is_valid) {
   if (connection.parser.has_begun()) {
     connection_ = nullptr;
     interruption_.reset();
-  } else if (interruption_ && !is_sound) {
+  } else if (interruption_ && !is_valid) {
     connection_ = nullptr;
     connections.close_silently(connection);
     give_up();

@@ -15,7 +15,7 @@ class Dialer final : public ConnectionOwner {
   /// Resolves the host, which may block for long, and starts to connect.
   void start();
 
-  void note_data(Connection& connection, bool is_sound) override;
+  void note_data(Connection& connection, bool is_valid) override;
   void note_loss(Connection& connection, const std::string& cause) override;
   void note_closing(Connection& connection, const std::string& cause) override;
   void finish() override;

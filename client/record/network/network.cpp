@@ -23,7 +23,7 @@ class Network::Loop {
 
   ~Loop() {
     if (thread_.joinable()) {
-      wish(LoopCommand::quit);
+      post(LoopCommand::quit);
       thread_.join();
     }
     if (watcher_socket_ >= 0) close(watcher_socket_);
@@ -67,8 +67,8 @@ class Network::Loop {
     return status.ok() ? start() : status;
   }
 
-  void wish(LoopCommand wish) {
-    for (LoopCommand before = command_; before < wish && !command_.compare_exchange_weak(before, wish);) {
+  void post(LoopCommand command) {
+    for (LoopCommand before = command_; before < command && !command_.compare_exchange_weak(before, command);) {
     }
     if (loop_.data != nullptr) uv_async_send(&wakeup_);
   }
@@ -110,10 +110,10 @@ class Network::Loop {
 
   void handle_wakeup() {
     connections_.flush();
-    const LoopCommand wish = command_;
-    if (wish == LoopCommand::quit) return uv_stop(&loop_);
-    if (wish == LoopCommand::abort) return close_all();
-    if (wish != LoopCommand::finish || std::exchange(connections_.is_finishing, true)) return;
+    const LoopCommand command = command_;
+    if (command == LoopCommand::quit) return uv_stop(&loop_);
+    if (command == LoopCommand::abort) return close_all();
+    if (command != LoopCommand::finish || std::exchange(connections_.is_finishing, true)) return;
     servers_->finish();
     for (Connection& connection : connections_.all) connection.ask_to_finish();
     timeout_timer_->start(kFinishTimeout);
@@ -188,11 +188,11 @@ Status Network::watch() {
 }
 
 void Network::finish() {
-  loop_->wish(Loop::LoopCommand::finish);
+  loop_->post(Loop::LoopCommand::finish);
 }
 
 void Network::abort() {
-  loop_->wish(Loop::LoopCommand::abort);
+  loop_->post(Loop::LoopCommand::abort);
 }
 
 }  // namespace kymo::record

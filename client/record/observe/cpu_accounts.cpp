@@ -32,9 +32,9 @@ Nanos CpuAccounts::take_sample(uint32_t thread, Nanos weight, bool counts_all) {
   return weight;
 }
 
-void CpuAccounts::settle(uint32_t thread, Nanos leeway, Nanos time, Observe observe) {
+void CpuAccounts::settle(uint32_t thread, Nanos tolerance, Nanos time, Observe observe) {
   const auto found = accounts_.find(thread);
-  if (found == accounts_.end() || found->second.missing < std::max(leeway, period_)) return;
+  if (found == accounts_.end() || found->second.missing < std::max(tolerance, period_)) return;
   Account& account = found->second;
   const Nanos weight = std::exchange(account.missing, 0);
   account.unsampled += weight;

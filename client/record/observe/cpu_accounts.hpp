@@ -26,9 +26,9 @@ class CpuAccounts {
   /// and a sample after a long system call may weigh time that has been given to `[unsampled]` meanwhile.
   Nanos take_sample(uint32_t thread, Nanos weight, bool counts_all);
 
-  /// Reports the CPU time that the thread's samples have missed, if it exceeds `leeway`, which a later sample may yet
-  /// cover.
-  void settle(uint32_t thread, Nanos leeway, Nanos time, Observe observe);
+  /// Reports the CPU time that the thread's samples have missed, if it exceeds `tolerance`, which a later sample may
+  /// yet cover.
+  void settle(uint32_t thread, Nanos tolerance, Nanos time, Observe observe);
   /// Settles and removes the account of a thread that has ended.
   void close(uint32_t thread, Nanos time, Observe observe);
 

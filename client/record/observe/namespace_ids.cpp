@@ -8,7 +8,7 @@ void NamespaceIds::learn(uint32_t inner, uint32_t outer) {
   outer_ids_[inner] = outer;
 }
 
-void NamespaceIds::look() {
+void NamespaceIds::refresh() {
   std::set<int> living;
   sources::visit_numbers(sources::Path("/proc/%u/task", pid_), [&](int thread) {
     living.insert(thread);
@@ -26,7 +26,7 @@ void NamespaceIds::look() {
 
 uint32_t NamespaceIds::outer_id(uint32_t inner) {
   if (unmatched_.contains(inner)) return kUnmatched + inner;
-  if (!outer_ids_.contains(inner)) look();
+  if (!outer_ids_.contains(inner)) refresh();
   const auto after = outer_ids_.lower_bound(inner);
   if (after != outer_ids_.end() && after->first == inner) return after->second;
   // The thread started and ended between two polls. Both namespaces assign ids in sequence, so if the known ids on

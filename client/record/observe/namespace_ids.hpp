@@ -18,7 +18,7 @@ class NamespaceIds {
   NamespaceIds(uint32_t outer_pid, uint32_t inner_pid) : pid_(outer_pid) { learn(inner_pid, outer_pid); }
 
   /// Reads the ids of new threads. /proc has the ids only while a thread lives, so call this often.
-  void look();
+  void refresh();
   void learn(uint32_t inner, uint32_t outer);
 
   [[nodiscard]] uint32_t outer_pid() const { return pid_; }
@@ -29,7 +29,7 @@ class NamespaceIds {
   uint32_t pid_;
   std::map<uint32_t, uint32_t> outer_ids_;  // by inner id
   std::set<uint32_t> unmatched_;
-  std::set<int> living_;  // outer ids, at the last look
+  std::set<int> living_;  // outer ids, at the last refresh
 };
 
 }  // namespace kymo::record

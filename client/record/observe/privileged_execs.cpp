@@ -25,7 +25,7 @@ void PrivilegedExecs::take(const Observation& observation, Observe observe) {
                program.mapped().c_str());
 }
 
-void PrivilegedExecs::look(Nanos time, Observe observe) {
+void PrivilegedExecs::poll(Nanos time, Observe observe) {
   for (auto each = last_seen_.begin(); each != last_seen_.end();) {
     const uint32_t pid = each->first;
     const std::optional<sources::TaskState> task = sources::read_task(static_cast<int>(pid));

@@ -15,8 +15,8 @@ class PrivilegedExecs {
   /// Passes on an observation from perf events, but replaces a false death by `unobserved` and a warning.
   void take(const Observation& observation, Observe observe);
   /// Observes the deaths that /proc shows by now.
-  void look(Nanos time, Observe observe);
-  [[nodiscard]] bool needs_looks() const { return !last_seen_.empty(); }
+  void poll(Nanos time, Observe observe);
+  [[nodiscard]] bool needs_polling() const { return !last_seen_.empty(); }
 
  private:
   std::map<uint32_t, std::string> loading_;  // by pid: programs that have not mapped any code yet

@@ -51,7 +51,7 @@ void ProcessTree::add_code(uint32_t pid, const sources::CodeRange& range, Nanos 
     sources::observe_code(static_cast<int>(pid), range, time, observe);
 }
 
-void ProcessTree::look_at_code(uint32_t pid, Nanos time, Observe observe) {
+void ProcessTree::poll_mappings(uint32_t pid, Nanos time, Observe observe) {
   if (!has(pid)) return;
   std::set<std::pair<uint64_t, uint64_t>> code;
   sources::visit_code(static_cast<int>(pid), [&](const sources::CodeRange& range) {
@@ -61,7 +61,7 @@ void ProcessTree::look_at_code(uint32_t pid, Nanos time, Observe observe) {
   members_[pid].code = std::move(code);
 }
 
-void ProcessTree::look_at(uint32_t pid, Nanos time, Observe observe) {
+void ProcessTree::poll_process(uint32_t pid, Nanos time, Observe observe) {
   const auto number = static_cast<int>(pid);
   const std::optional<sources::TaskState> task = sources::read_task(number);
   std::set<uint32_t> threads;
@@ -78,16 +78,16 @@ void ProcessTree::look_at(uint32_t pid, Nanos time, Observe observe) {
                               observe);
   }
   if (old_name != name) members_[pid].code.clear();
-  look_at_code(pid, time, observe);
+  poll_mappings(pid, time, observe);
   for (const uint32_t thread : before) {
     if (!threads.contains(thread)) observe({Observed::died, time, pid, thread});
   }
   if (threads.empty()) members_.erase(pid);
 }
 
-void ProcessTree::look(Nanos time, bool finds_children, Observe observe) {
+void ProcessTree::poll(Nanos time, bool finds_children, Observe observe) {
   if (finds_children) find_children();
-  for (const int pid : pids()) look_at(static_cast<uint32_t>(pid), time, observe);
+  for (const int pid : pids()) poll_process(static_cast<uint32_t>(pid), time, observe);
 }
 
 void ProcessTree::read_jit_maps(Nanos time, Observe observe) {

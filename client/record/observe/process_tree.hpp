@@ -18,7 +18,7 @@ class ProcessTree {
   struct Member {
     std::set<uint32_t> threads;
     std::optional<sources::JitMap> jit_map;  // once it has code without a file
-    // What `look` has seen.
+    // What `poll` has seen.
     std::string name;
     std::set<std::pair<uint64_t, uint64_t>> code;
   };
@@ -37,8 +37,8 @@ class ProcessTree {
 
   /// For use without perf events: polls /proc, and reports the threads, children and code that have changed since the
   /// last call.
-  void look(Nanos time, bool finds_children, Observe observe);
-  void look_at_code(uint32_t pid, Nanos time, Observe observe);
+  void poll(Nanos time, bool finds_children, Observe observe);
+  void poll_mappings(uint32_t pid, Nanos time, Observe observe);
   void read_jit_maps(Nanos time, Observe observe);
 
   [[nodiscard]] bool has(uint32_t pid) const { return members_.contains(pid); }
@@ -54,7 +54,7 @@ class ProcessTree {
 
  private:
   void find_children();
-  void look_at(uint32_t pid, Nanos time, Observe observe);
+  void poll_process(uint32_t pid, Nanos time, Observe observe);
 
   uint32_t root_;
   std::map<uint32_t, Member> members_;

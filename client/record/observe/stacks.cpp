@@ -39,7 +39,7 @@ void Stacks::note_refusal(int error, Observe observe) {
                           : "the process is another user's or is being debugged, or a container needs CAP_SYS_PTRACE");
 }
 
-void Stacks::look_at_blocked(int pid, int thread, Nanos time, bool may_have_run, Observe observe) {
+void Stacks::sample_blocked(int pid, int thread, Nanos time, bool may_have_run, Observe observe) {
   const auto known = waits_.find(static_cast<uint32_t>(thread));
   if (known != waits_.end() && !may_have_run) return;
   const std::optional<Registers> registers = registers_of_blocked(pid, thread);

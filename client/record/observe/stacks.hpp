@@ -23,7 +23,7 @@ class Stacks {
   bool has_unknown_code(const sources::Record& record);
   /// Reports a blocked thread's stack as `waiting`, unless the thread runs, or the same wait has been reported.
   /// `may_have_run` says that context switches are not observed.
-  void look_at_blocked(int pid, int thread, Nanos time, bool may_have_run, Observe observe);
+  void sample_blocked(int pid, int thread, Nanos time, bool may_have_run, Observe observe);
 
  private:
   void note_refusal(int error, Observe observe);

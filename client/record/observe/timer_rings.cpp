@@ -41,7 +41,7 @@ void TimerRings::add(uint32_t pid, int file, Callback<const sources::Record&> vi
 }
 
 void TimerRings::drain(Ring& ring, Callback<const sources::Record&> visit) {
-  if (ring.ids) ring.ids->look();
+  if (ring.ids) ring.ids->refresh();
   ring.shared.drain(copy_, [&](const sources::Record& written) {
     sources::Record record = written;
     Observation& seen = record.observation;
@@ -64,7 +64,7 @@ void TimerRings::keep_only(const std::function<bool(uint32_t pid)>& is_alive) {
   }
 }
 
-void TimerRings::look_for_io_uring() {
+void TimerRings::detect_io_uring() {
   for (const auto& [pid, ring] : rings_) {
     sources::SampleRingHeader& header = ring.shared.header();
     if (header.clock == Clock::total && header.limit == Clock::total &&

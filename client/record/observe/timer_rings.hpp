@@ -35,7 +35,7 @@ class TimerRings {
   void keep_only(const std::function<bool(uint32_t pid)>& is_alive);
   /// Finds the processes that have begun to use io_uring in a way that the library could not see, and limits their
   /// timers to a clock that is harmless with io_uring.
-  void look_for_io_uring();
+  void detect_io_uring();
   /// Tells every process to delete its timers, including processes that connect later.
   void stop();
 

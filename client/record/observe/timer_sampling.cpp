@@ -24,7 +24,7 @@ void TimerSampling::take_record(const sources::Record& record, Nanos time) {
       accounts_.take_sample(seen.thread, seen.number, rings_.clock_of(seen.pid) == TimerRings::Clock::total);
   if (!with_fresh_code_.contains(seen.pid) && stacks_.has_unknown_code(sample)) {
     with_fresh_code_.insert(seen.pid);
-    process_tree_.look_at_code(seen.pid, time, observe_);
+    process_tree_.poll_mappings(seen.pid, time, observe_);
     process_tree_.read_jit_maps(time, observe_);
   }
   stacks_.unwind(sample, observe_);
@@ -35,11 +35,11 @@ void TimerSampling::drain(Nanos time) {
   rings_.drain([&](const sources::Record& record) { take_record(record, time); });
 }
 
-void TimerSampling::look(Nanos time, bool is_last) {
+void TimerSampling::poll(Nanos time, bool is_last) {
   // A timer that counts all CPU time misses none, but its signal waits for the end of a system call, and for a tick
   // that finds the thread running. A timer that counts user time has a tick's worth of noise.
-  constexpr Nanos kLeewayOfTotal = 250 * kMillisecond;
-  constexpr Nanos kLeewayOfUser = 20 * kMillisecond;
+  constexpr Nanos kTotalClockTolerance = 250 * kMillisecond;
+  constexpr Nanos kUserClockTolerance = 20 * kMillisecond;
   if (is_stopped_) return;
   rings_.keep_only([&](uint32_t pid) { return process_tree_.has(pid); });
   const std::vector<std::pair<int, int>> threads = process_tree_.threads();
@@ -47,12 +47,12 @@ void TimerSampling::look(Nanos time, bool is_last) {
   drain(time);
   for (const auto& [pid, thread] : threads) {
     const TimerRings::Clock clock = is_last ? TimerRings::Clock::none : rings_.clock_of(pid);
-    const Nanos leeway = clock == TimerRings::Clock::total  ? kLeewayOfTotal
-                         : clock == TimerRings::Clock::user ? kLeewayOfUser
-                                                            : 0;
-    accounts_.settle(thread, leeway, time, observe_);
+    const Nanos tolerance = clock == TimerRings::Clock::total  ? kTotalClockTolerance
+                            : clock == TimerRings::Clock::user ? kUserClockTolerance
+                                                               : 0;
+    accounts_.settle(thread, tolerance, time, observe_);
   }
-  rings_.look_for_io_uring();
+  rings_.detect_io_uring();
 }
 
 void TimerSampling::stop() {

@@ -27,9 +27,9 @@ class TimerSampling {
   [[nodiscard]] int descriptor() const { return rings_.descriptor(); }
   /// Observes the samples that have been taken.
   void drain(Nanos time);
-  /// Like `drain`, and also reports the CPU time that the samples have missed. Call this before ProcessTree::look,
+  /// Like `drain`, and also reports the CPU time that the samples have missed. Call this before ProcessTree::poll,
   /// which finds deaths.
-  void look(Nanos time, bool is_last);
+  void poll(Nanos time, bool is_last);
   void note_death(const Observation& death) { accounts_.close(death.thread, death.time, observe_); }
   /// Has the program delete its timers.
   void stop();

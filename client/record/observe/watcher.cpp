@@ -36,7 +36,7 @@ constexpr Nanos kJoinedInterval = 100 * kMillisecond;
 /// A program in which no Kymo has been detected after this time is taken to have none.
 constexpr Nanos kTimeToDecide = 300 * kMillisecond;
 // Without perf events.
-constexpr Nanos kLookInterval = 25 * kMillisecond;
+constexpr Nanos kPollInterval = 25 * kMillisecond;
 constexpr Nanos kRingInterval = 20 * kMillisecond;
 
 /// The size to try first for each core's ring. It is halved until the user may lock that much.
@@ -98,7 +98,7 @@ class Watcher::Work {
     if (!needs_threads) charted.charts &= sources::Charts::kFromFiles;
     charts_.start(charted, subject, refusal_, take_);
     charts_.read(process_tree_->pids(), take_);
-    if (!is_launched) process_tree_->look(start_, false, take_);
+    if (!is_launched) process_tree_->poll(start_, false, take_);
   }
 
   void run() {
@@ -115,7 +115,7 @@ class Watcher::Work {
     for (bool is_over = false; !is_over;) {
       const Nanos due =
           std::min({next_flush, charts_.due(), has_ticks() ? next_tick_ : kEndOfTime,
-                    needs_looks() ? next_look_ : kEndOfTime, timer_sampling_ ? until_ + kRingInterval : kEndOfTime});
+                    needs_polling() ? next_poll_ : kEndOfTime, timer_sampling_ ? until_ + kRingInterval : kEndOfTime});
       pollfd entries[] = {{socket_, POLLIN, 0},
                           {kernel_.descriptor(), POLLIN, 0},
                           {timer_sampling_ ? timer_sampling_->descriptor() : -1, POLLIN, 0}};
@@ -144,7 +144,9 @@ class Watcher::Work {
  private:
   [[nodiscard]] bool is_sampling() const { return plan_.observe_options.rate != 0; }
   [[nodiscard]] bool has_ticks() const { return is_sampling() && plan_.observe_options.wall; }
-  [[nodiscard]] bool needs_looks() const { return !has_events_ || timer_sampling_ || privileged_execs_.needs_looks(); }
+  [[nodiscard]] bool needs_polling() const {
+    return !has_events_ || timer_sampling_ || privileged_execs_.needs_polling();
+  }
 
   void watch_system() {
     const size_t bytes = ring_bytes(32U << 20U, 128U << 10U, 2U << 20U);
@@ -187,8 +189,8 @@ class Watcher::Work {
     if (is_sampling()) process_tree_->read_jit_maps(until_, take_);
     until_ = now();
     kernel_.drain(until_, [&](const sources::Record& record) { take_record(record); });
-    if (needs_looks() && (until_ >= next_look_ || is_last)) {
-      look(is_last);
+    if (needs_polling() && (until_ >= next_poll_ || is_last)) {
+      poll(is_last);
     } else if (timer_sampling_) {
       timer_sampling_->drain(until_);
     }
@@ -208,12 +210,12 @@ class Watcher::Work {
   }
 
   /// Polls /proc for what perf events do not report.
-  void look(bool is_last) {
-    privileged_execs_.look(until_, take_);
-    if (timer_sampling_) timer_sampling_->look(until_, is_last);
-    if (!has_events_) process_tree_->look(until_, true, take_);
+  void poll(bool is_last) {
+    privileged_execs_.poll(until_, take_);
+    if (timer_sampling_) timer_sampling_->poll(until_, is_last);
+    if (!has_events_) process_tree_->poll(until_, true, take_);
     if (!has_events_ && plan_.has_scheduling && !has_ticks()) tick();
-    next_look_ = until_ + std::max(kLookInterval, 10 * (now() - until_));
+    next_poll_ = until_ + std::max(kPollInterval, 10 * (now() - until_));
   }
 
   /// Polls each thread: its state where perf events are missing, and its stack if it is blocked during wall-clock
@@ -223,7 +225,7 @@ class Watcher::Work {
       const std::optional<sources::TaskState> task = !has_events_ ? sources::read_task(pid, id) : std::nullopt;
       const bool runs = task && task->state == 'R';
       if (task) see(static_cast<uint32_t>(pid), static_cast<uint32_t>(id), runs ? task->core : kNoCore);
-      if (!runs && has_ticks()) stacks_.look_at_blocked(pid, id, until_, !has_events_, take_);
+      if (!runs && has_ticks()) stacks_.sample_blocked(pid, id, until_, !has_events_, take_);
     }
   }
 
@@ -314,7 +316,7 @@ class Watcher::Work {
   bool lacks_clock_samples_ = false;  // perf events give no CPU-clock samples
   Nanos start_ = 0;
   Nanos until_ = 0;
-  Nanos next_look_ = 0;
+  Nanos next_poll_ = 0;
   Nanos next_tick_ = 0;
   std::optional<Nanos> last_death_;
   std::optional<ProcessTree> process_tree_;

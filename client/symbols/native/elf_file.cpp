@@ -55,7 +55,7 @@ void identify_statics(std::vector<ElfSymbol>& symbols, const std::vector<size_t>
 
   // By plain name and file name, the functions as their translation unit and original name.
   using Static = std::pair<size_t, std::string_view>;
-  std::map<std::pair<std::string_view, std::string_view>, std::map<Static, std::vector<ElfSymbol*>>> namesakes;
+  std::map<std::pair<std::string_view, std::string_view>, std::map<Static, std::vector<ElfSymbol*>>> by_name_and_file;
   for (size_t index = 0; index < symbols.size(); ++index) {
     ElfSymbol& symbol = symbols[index];
     const std::string_view name = symbol.name;
@@ -65,9 +65,9 @@ void identify_statics(std::vector<ElfSymbol>& symbols, const std::vector<size_t>
     const std::string_view plain = name.substr(0, name.find('.'));
     if (is_global || original != plain) symbol.file = "";
     const size_t unit = is_global || original != plain ? 0 : units[index];
-    if (unit != 0 || original != plain) namesakes[{plain, symbol.file}][{unit, original}].push_back(&symbol);
+    if (unit != 0 || original != plain) by_name_and_file[{plain, symbol.file}][{unit, original}].push_back(&symbol);
   }
-  for (const auto& [key, functions] : namesakes) {
+  for (const auto& [key, functions] : by_name_and_file) {
     uint32_t number = 0;
     for (const auto& [function, copies] : functions) {
       ++number;

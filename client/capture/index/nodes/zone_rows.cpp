@@ -31,7 +31,7 @@ void ZoneRowsBuilder::add(const ZoneRowsBuilder& finer) {
       const ZoneCell<Nanos>& from = finer.cells_[depth * finer.stride_ + index];
       if (from.label == kNoLabel) continue;
       ZoneCell<Nanos>& to = cells_[depth * stride_ + static_cast<size_t>(grid_.index_of(finer.grid_.start_of(index)))];
-      to.add(from.label, from.busy, from.lead + 1);
+      to.add(from.label, from.busy, from.vote_margin + 1);
       to.begins += from.begins;
       to.ends += from.ends;
     }

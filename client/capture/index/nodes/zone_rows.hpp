@@ -39,7 +39,7 @@ struct ZoneRows {
 template <typename Weight>
 struct ZoneCell {
   Weight busy = 0;
-  Weight lead = 0;
+  Weight vote_margin = 0;
   LabelId label = kNoLabel;
   uint32_t begins = 0;
   uint32_t ends = 0;
@@ -47,9 +47,9 @@ struct ZoneCell {
   /// A weighted majority vote: a label that has over half of the weight always wins. `vote` must be above 0.
   void add(LabelId candidate, Weight time, Weight vote) {
     busy += time;
-    const Weight balance = candidate == label ? lead + vote : lead - vote;
+    const Weight balance = candidate == label ? vote_margin + vote : vote_margin - vote;
     label = balance < 0 ? candidate : label;
-    lead = balance < 0 ? -balance : balance;
+    vote_margin = balance < 0 ? -balance : balance;
   }
 };
 

@@ -12,7 +12,7 @@ Imported::Imported(std::string_view contents) {
   write_file(folder / "input", contents);
   Result<File> file = File::open_for_reading(folder / "input");
   Input input(*file);
-  const std::string_view head = input.look(65536).substr(0, 65536);
+  const std::string_view head = input.peek(65536).substr(0, 65536);
   format = looks_like_pprof(head)            ? "pprof"
            : looks_like_counted_stacks(head) ? "counted"
            : looks_like_perf_script(head)    ? "perf"

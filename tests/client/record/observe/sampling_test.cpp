@@ -22,10 +22,10 @@ double share_of(const SampleRow& part, const SampleRow& whole) {
 }
 
 /// Of the time in work::spin, 80% comes from work::heavy.
-void check_split(const std::string& path, double leeway) {
+void check_split(const std::string& path, double tolerance) {
   const auto rows = samples(path);
-  CHECK(std::abs(share_of(rows.at("work::heavy"), rows.at("work::spin")) - 0.8) < leeway);
-  CHECK(std::abs(share_of(rows.at("work::light"), rows.at("work::spin")) - 0.2) < leeway);
+  CHECK(std::abs(share_of(rows.at("work::heavy"), rows.at("work::spin")) - 0.8) < tolerance);
+  CHECK(std::abs(share_of(rows.at("work::light"), rows.at("work::spin")) - 0.2) < tolerance);
   CHECK(rows.at("main").samples >= rows.at("work::spin").samples);
   CHECK(rows.at("work::heavy").samples + rows.at("work::light").samples >= rows.at("work::spin").samples);
 }
