@@ -1,7 +1,7 @@
-add_library(kymo_chores STATIC chores.cpp)
-target_include_directories(kymo_chores SYSTEM PRIVATE ${KYMO_JSON_INCLUDE})
-target_compile_options(kymo_chores PRIVATE -O2)
-target_link_libraries(kymo_chores PUBLIC kymo_tests_headers PRIVATE third_party::re2 third_party::lz4)
+add_library(kymo_service_steps STATIC service_steps.cpp)
+target_include_directories(kymo_service_steps SYSTEM PRIVATE ${KYMO_JSON_INCLUDE})
+target_compile_options(kymo_service_steps PRIVATE -O2)
+target_link_libraries(kymo_service_steps PUBLIC kymo_tests_headers PRIVATE third_party::re2 third_party::lz4)
 
 # The workloads, built three ways.
 foreach(kind bare kymo none)
@@ -9,7 +9,7 @@ foreach(kind bare kymo none)
   string(TOUPPER ${kind} name)
   target_compile_definitions(kymo-workload-${kind} PRIVATE WORKLOAD_${name})
   target_compile_options(kymo-workload-${kind} PRIVATE -O2)
-  target_link_libraries(kymo-workload-${kind} PRIVATE kymo_chores -pthread)
+  target_link_libraries(kymo-workload-${kind} PRIVATE kymo_service_steps -pthread)
   target_include_directories(kymo-workload-${kind} PRIVATE ${PROJECT_SOURCE_DIR}/server/include)
 endforeach()
 target_link_libraries(kymo-workload-kymo PRIVATE Kymo::kymo)
@@ -29,8 +29,8 @@ set_target_properties(kymo-calls-plain PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_executable(kymo-workload-simdjson simdjson.cpp)
 target_link_libraries(kymo-workload-simdjson PRIVATE third_party::simdjson)
 
-add_executable(kymo-bench answers.cpp chart.cpp contender.cpp frames.cpp importing.cpp interaction.cpp live.cpp
-                          main.cpp recording.cpp results.cpp scale.cpp soak.cpp threads.cpp tracing.cpp watching.cpp)
+add_executable(kymo-bench analysis.cpp chart.cpp frames.cpp importing.cpp interaction.cpp live.cpp main.cpp
+                          recording.cpp results.cpp scale.cpp soak.cpp threads.cpp tracing.cpp variant.cpp watching.cpp)
 target_compile_definitions(kymo-bench PRIVATE KYMO_CHART="${PROJECT_BINARY_DIR}/benchmark.svg")
 target_link_libraries(kymo-bench PRIVATE kymo_test_screens)
 kymo_compile_in_batches(kymo-bench)

@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "client/capture/storage/file.hpp"
-#include "tests/bench/contender.hpp"
 #include "tests/bench/parts.hpp"
+#include "tests/bench/variant.hpp"
 #include "tests/support/namespaces.hpp"
 #include "tests/support/offscreen.hpp"
 

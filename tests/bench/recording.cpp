@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "client/analysis/zones/statistics.hpp"
-#include "tests/bench/contender.hpp"
 #include "tests/bench/parts.hpp"
+#include "tests/bench/variant.hpp"
 #include "tests/support/queries.hpp"
 
 namespace kymo::bench {
@@ -16,27 +16,27 @@ using namespace kymo::test;
 constexpr int kShortRounds = 31;
 
 /// All contenders on one workload.
-struct Match {
-  Match(Workload chosen, int rounds, const std::string& path) : workload(std::move(chosen)) {
+struct Trials {
+  Trials(Workload chosen, int rounds, const std::string& path) : workload(std::move(chosen)) {
     for (int round = 0; round < rounds; ++round) {
       none.run_alone("none", workload);
       if (workload.program.empty()) bare.run_alone("bare", workload);
-      if (peer) theirs.record(*peer, workload, path + ".peer");
+      if (peer) with_peer.record(*peer, workload, path + ".peer");
       kymo.record(workload, path);
     }
   }
 
   /// Prints Kymo's, and the peer's.
-  void show(const std::string& name, const std::function<Samples(const Contender&)>& pick, double unit,
+  void show(const std::string& name, const std::function<Samples(const Variant&)>& pick, double unit,
             int decimals) const {
     Results::figure(name, pick(kymo).text(unit, decimals));
-    if (peer) Results::figure("  " + peer->name, pick(theirs).text(unit, decimals));
+    if (peer) Results::figure("  " + peer->name, pick(with_peer).text(unit, decimals));
   }
 
-  [[nodiscard]] Chart::Panel panel(const std::string& title, const std::function<double(const Contender&)>& pick,
+  [[nodiscard]] Chart::Panel panel(const std::string& title, const std::function<double(const Variant&)>& pick,
                                    bool has_bare = false) const {
     Chart::Panel result{title, {{"Kymo", pick(kymo)}}};
-    if (peer) result.bars.push_back({peer->name, pick(theirs)});
+    if (peer) result.bars.push_back({peer->name, pick(with_peer)});
     if (has_bare) result.bars.push_back({"Bare loop", pick(bare)});
     return result;
   }
@@ -46,37 +46,37 @@ struct Match {
   void show_costs() const {
     Results::figure("thread CPU with no events, ns each", none.thread_time.text(events()));
     Results::figure("  bare loop", bare.thread_time.text(events()));
-    show("  recorded", &Contender::thread_time, events(), 1);
-    show("CPU of program, server and recorder, ns each", &Contender::all_time, events(), 1);
+    show("  recorded", &Variant::thread_time, events(), 1);
+    show("CPU of program, server and recorder, ns each", &Variant::all_time, events(), 1);
     Results::figure("start to end of the bare loop, s", bare.wall_time.text(kSecond, 2));
-    show("start to finished file, s", &Contender::wall_time, kSecond, 2);
+    show("start to finished file, s", &Variant::wall_time, kSecond, 2);
     show(
-        "memory added to the program, MB", [&](const Contender& each) { return added_bytes(each); }, kMegabyte, 0);
-    show("memory in the recorder, MB", &Contender::recorder_bytes, kMegabyte, 0);
-    show("file bytes each, with the index", &Contender::file_bytes, events(), 2);
+        "memory added to the program, MB", [&](const Variant& each) { return added_bytes(each); }, kMegabyte, 0);
+    show("memory in the recorder, MB", &Variant::recorder_bytes, kMegabyte, 0);
+    show("file bytes each, with the index", &Variant::file_bytes, events(), 2);
   }
 
-  [[nodiscard]] Samples added_bytes(const Contender& each) const {
+  [[nodiscard]] Samples added_bytes(const Variant& each) const {
     Samples bytes = each.program_bytes;
     for (double& value : bytes.values) value -= none.program_bytes.median();
     return bytes;
   }
 
-  void judge_memory(Results& results) const {
+  void check_memory_goals(Results& results) const {
     results.goal("most memory added to the program", added_bytes(kymo).greatest() / kMegabyte, 64, "MB");
     results.goal("most memory in the recorder", kymo.recorder_bytes.greatest() / kMegabyte, 128, "MB");
   }
 
   Workload workload;
   std::optional<Peer> peer = Peer::find();
-  Contender none;
-  Contender bare;
-  Contender kymo;
-  Contender theirs;
+  Variant none;
+  Variant bare;
+  Variant kymo;
+  Variant with_peer;
 };
 
 /// Returns the size of the result.
-double measure_compacting(const Match& match, const std::string& path) {
+double measure_compacting(const Trials& trials, const std::string& path) {
   const std::string small = path + ".small";
   const Nanos start = now();
   must_run(kymo_command({"compact", path, "-o", small}));
@@ -85,87 +85,89 @@ double measure_compacting(const Match& match, const std::string& path) {
     throw std::runtime_error("the compacted capture has another call tree");
   const auto bytes = static_cast<double>(std::filesystem::file_size(small));
   std::filesystem::remove(small);
-  Results::figure("  after `kymo compact`", fmt::format("{:.2f}, in {:.1f} s", bytes / match.events(), time / kSecond));
+  Results::figure("  after `kymo compact`",
+                  fmt::format("{:.2f}, in {:.1f} s", bytes / trials.events(), time / kSecond));
   return bytes;
 }
 
 /// A few nanoseconds are lost in a long run, over which the machine's own speed drifts by more.
 void measure_addition(const std::string& path, Results& results) {
-  const Match match({"working", 4'000'000}, kShortRounds, path);
-  const auto added = [&](const Contender& each) { return each.added_to(match.none); };
-  match.show("thread CPU added to a zone, in short rounds, ns", added, match.events(), 1);
-  Results::figure("  bare loop", added(match.bare).text(match.events()));
-  if (match.peer)
-    results.goal("  Kymo over the peer", added(match.kymo).median() / added(match.theirs).median(), 1, "times");
-  results.chart.add(match.panel(
-      "Added to a working zone, ns", [&](const Contender& each) { return added(each).median() / match.events(); },
+  const Trials trials({"working", 4'000'000}, kShortRounds, path);
+  const auto added = [&](const Variant& each) { return each.added_to(trials.none); };
+  trials.show("thread CPU added to a zone, in short rounds, ns", added, trials.events(), 1);
+  Results::figure("  bare loop", added(trials.bare).text(trials.events()));
+  if (trials.peer)
+    results.goal("  Kymo over the peer", added(trials.kymo).median() / added(trials.with_peer).median(), 1, "times");
+  results.chart.add(trials.panel(
+      "Added to a working zone, ns", [&](const Variant& each) { return added(each).median() / trials.events(); },
       true));
 }
 
 void measure_not_recording(Results& results) {
-  Match match({"flat", kManyZones}, 0, {});
+  Trials trials({"flat", kManyZones}, 0, {});
   for (int round = 0; round < kShortRounds; ++round) {
-    match.none.run_alone("none", match.workload);
-    match.kymo.run_alone("kymo", match.workload);
-    if (match.peer) match.theirs.run_alone(*match.peer, match.workload);
+    trials.none.run_alone("none", trials.workload);
+    trials.kymo.run_alone("kymo", trials.workload);
+    if (trials.peer) trials.with_peer.run_alone(*trials.peer, trials.workload);
   }
-  const auto added = [&](const Contender& each) { return each.added_to(match.none); };
-  match.show("thread CPU added to a zone when not recording, ns", added, match.events(), 2);
-  if (match.peer)
-    results.goal("  Kymo over the peer", added(match.kymo).median() / added(match.theirs).median(), 0.5, "times");
-  results.chart.add(match.panel("Added to a zone when not recording, ns",
-                                [&](const Contender& each) { return added(each).median() / match.events(); }));
+  const auto added = [&](const Variant& each) { return each.added_to(trials.none); };
+  trials.show("thread CPU added to a zone when not recording, ns", added, trials.events(), 2);
+  if (trials.peer)
+    results.goal("  Kymo over the peer", added(trials.kymo).median() / added(trials.with_peer).median(), 0.5, "times");
+  results.chart.add(trials.panel("Added to a zone when not recording, ns",
+                                 [&](const Variant& each) { return added(each).median() / trials.events(); }));
 }
 
-void judge_flat(const Match& match, Results& results) {
-  results.goal("thread CPU over the bare loop's", match.kymo.thread_time.median() / match.bare.thread_time.median(),
+void check_flat_goals(const Trials& trials, Results& results) {
+  results.goal("thread CPU over the bare loop's", trials.kymo.thread_time.median() / trials.bare.thread_time.median(),
                1.15, "times");
   results.goal("time to the finished file over the bare loop's",
-               match.kymo.wall_time.median() / match.bare.wall_time.median(), 1.5, "times");
-  if (match.peer)
-    results.goal("  over the peer's", match.kymo.wall_time.median() / match.theirs.wall_time.median(), 0.285, "times");
+               trials.kymo.wall_time.median() / trials.bare.wall_time.median(), 1.5, "times");
+  if (trials.peer)
+    results.goal("  over the peer's", trials.kymo.wall_time.median() / trials.with_peer.wall_time.median(), 0.285,
+                 "times");
   Chart& chart = results.chart;
-  chart.add(match.panel(
+  chart.add(trials.panel(
       "Thread CPU a zone, flat out, ns",
-      [&](const Contender& each) { return each.thread_time.median() / match.events(); }, true));
-  chart.add(match.panel(
-      "100 M zones, start to finished file, s", [](const Contender& each) { return each.wall_time.median() / kSecond; },
+      [&](const Variant& each) { return each.thread_time.median() / trials.events(); }, true));
+  chart.add(trials.panel(
+      "100 M zones, start to finished file, s", [](const Variant& each) { return each.wall_time.median() / kSecond; },
       true));
-  chart.add(match.panel("Memory added to the program, MB",
-                        [&](const Contender& each) { return match.added_bytes(each).median() / kMegabyte; }));
-  chart.add(match.panel("Memory in the recorder, MB",
-                        [](const Contender& each) { return each.recorder_bytes.median() / kMegabyte; }));
-  chart.add(match.panel("Open them and print statistics, ms",
-                        [](const Contender& each) { return each.stats_time.median() / kMillisecond; }));
+  chart.add(trials.panel("Memory added to the program, MB",
+                         [&](const Variant& each) { return trials.added_bytes(each).median() / kMegabyte; }));
+  chart.add(trials.panel("Memory in the recorder, MB",
+                         [](const Variant& each) { return each.recorder_bytes.median() / kMegabyte; }));
+  chart.add(trials.panel("Open them and print statistics, ms",
+                         [](const Variant& each) { return each.stats_time.median() / kMillisecond; }));
   measure_not_recording(results);
 }
 
-void judge_working(const Match& match, double compacted_bytes, Results& results) {
-  results.goal("file bytes a zone, as recorded", match.kymo.file_bytes.median() / match.events(), 3, "");
-  if (match.peer)
-    results.goal("  compacted, over the peer's", compacted_bytes / match.theirs.file_bytes.median(), 0.8, "times");
-  Chart::Panel sizes = match.panel("File bytes a working zone",
-                                   [&](const Contender& each) { return each.file_bytes.median() / match.events(); });
-  sizes.bars.insert(sizes.bars.begin() + 1, {"Kymo, compact", compacted_bytes / match.events()});
+void check_working_goals(const Trials& trials, double compacted_bytes, Results& results) {
+  results.goal("file bytes a zone, as recorded", trials.kymo.file_bytes.median() / trials.events(), 3, "");
+  if (trials.peer)
+    results.goal("  compacted, over the peer's", compacted_bytes / trials.with_peer.file_bytes.median(), 0.8, "times");
+  Chart::Panel sizes = trials.panel("File bytes a working zone",
+                                    [&](const Variant& each) { return each.file_bytes.median() / trials.events(); });
+  sizes.bars.insert(sizes.bars.begin() + 1, {"Kymo, compact", compacted_bytes / trials.events()});
   results.chart.add(sizes);
 }
 
 }  // namespace
 
 void measure_recording(const std::string& pace, const Captures& captures, Results& results) {
-  const Match match({pace, kManyZones}, kRounds, captures.many);
-  match.show_costs();
-  const double compacted_bytes = measure_compacting(match, captures.many);
-  match.judge_memory(results);
-  match.show("open it and print statistics, ms", &Contender::stats_time, kMillisecond, 1);
+  const Trials trials({pace, kManyZones}, kRounds, captures.many);
+  trials.show_costs();
+  const double compacted_bytes = measure_compacting(trials, captures.many);
+  trials.check_memory_goals(results);
+  trials.show("open it and print statistics, ms", &Variant::stats_time, kMillisecond, 1);
   // The kernel counts this process's own memory to a child's peak, and that is small only before anything is drawn.
-  if (pace == "flat") match.show("  memory for that, MB", &Contender::stats_bytes, kMegabyte, 0);
-  if (match.peer)
-    results.goal("  that time over the peer's", match.kymo.stats_time.median() / match.theirs.stats_time.median(), 0.01,
-                 "times");
-  pace == "flat" ? judge_flat(match, results) : judge_working(match, compacted_bytes, results);
+  if (pace == "flat") trials.show("  memory for that, MB", &Variant::stats_bytes, kMegabyte, 0);
+  if (trials.peer)
+    results.goal("  that time over the peer's", trials.kymo.stats_time.median() / trials.with_peer.stats_time.median(),
+                 0.01, "times");
+  pace == "flat" ? check_flat_goals(trials, results) : check_working_goals(trials, compacted_bytes, results);
   if (pace != "flat") measure_addition(captures.few, results);
-  Contender().record({pace, kFewZones}, captures.few);
+  Variant().record({pace, kFewZones}, captures.few);
 }
 
 void measure_workloads(const std::string& path, Results& results) {
@@ -176,10 +178,10 @@ void measure_workloads(const std::string& path, Results& results) {
                                    {"recursion", kEvents},
                                    {"service", kEvents / 5}}) {
     Results::section(fmt::format("The workload '{}': {} M events", workload.name, workload.events / 1'000'000));
-    const Match match(workload, kRounds, path);
-    match.show_costs();
-    measure_compacting(match, path);
-    match.judge_memory(results);
+    const Trials trials(workload, kRounds, path);
+    trials.show_costs();
+    measure_compacting(trials, path);
+    trials.check_memory_goals(results);
   }
 }
 
@@ -189,16 +191,16 @@ void measure_program(const std::string& path, Results& results) {
   must_run(kymo_command({"record", "-o", path, "--", program, "kymo"}));
   const Info first = info(path);
   Results::figure("zones, which every capture must have", std::to_string(first.zones));
-  const Match match({"program", first.zones + first.counter_points, program}, kRounds, path);
-  Results::figure("start to end with no zones, s", match.none.wall_time.text(kSecond, 2));
-  match.show("start to finished file, s", &Contender::wall_time, kSecond, 2);
-  Results::figure("CPU with no zones, s", match.none.all_time.text(kSecond, 2));
-  match.show("CPU of program, server and recorder, s", &Contender::all_time, kSecond, 2);
-  match.show("memory in the recorder, MB", &Contender::recorder_bytes, kMegabyte, 0);
-  match.show("open it and print statistics, ms", &Contender::stats_time, kMillisecond, 1);
-  match.show("file bytes a zone, with all else that it records", &Contender::file_bytes, match.events(), 2);
-  measure_compacting(match, path);
-  results.goal("most memory in the recorder", match.kymo.recorder_bytes.greatest() / kMegabyte, 128, "MB");
+  const Trials trials({"program", first.zones + first.counter_points, program}, kRounds, path);
+  Results::figure("start to end with no zones, s", trials.none.wall_time.text(kSecond, 2));
+  trials.show("start to finished file, s", &Variant::wall_time, kSecond, 2);
+  Results::figure("CPU with no zones, s", trials.none.all_time.text(kSecond, 2));
+  trials.show("CPU of program, server and recorder, s", &Variant::all_time, kSecond, 2);
+  trials.show("memory in the recorder, MB", &Variant::recorder_bytes, kMegabyte, 0);
+  trials.show("open it and print statistics, ms", &Variant::stats_time, kMillisecond, 1);
+  trials.show("file bytes a zone, with all else that it records", &Variant::file_bytes, trials.events(), 2);
+  measure_compacting(trials, path);
+  results.goal("most memory in the recorder", trials.kymo.recorder_bytes.greatest() / kMegabyte, 128, "MB");
 }
 
 void measure_opening(const Captures& captures, Results& results) {

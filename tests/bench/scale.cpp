@@ -8,10 +8,10 @@
 #include "client/capture/index/indexer.hpp"
 #include "client/capture/index/lookahead.hpp"
 #include "client/capture/storage/chunk_scanner.hpp"
-#include "tests/bench/contender.hpp"
 #include "tests/bench/memory.hpp"
 #include "tests/bench/parts.hpp"
 #include "tests/bench/thread_time.hpp"
+#include "tests/bench/variant.hpp"
 #include "tests/support/queries.hpp"
 #include "tests/support/x_display.hpp"
 
@@ -84,15 +84,15 @@ std::pair<Nanos, Nanos> index_with(const Store& source, unsigned workers) {
 
 void measure_billion(Captures captures, Results& results) {
   captures.size = "1,000 M";
-  Contender().record({"flat", kFewZones}, captures.few);
-  Contender kymo;
+  Variant().record({"flat", kFewZones}, captures.few);
+  Variant kymo;
   std::array<Samples, 3> growth;
   for (int round = 0; round < 5; ++round) {
     kymo.record({"flat", kBillion}, captures.many);
-    const std::vector<double>& course = kymo.recorder_course.values;
+    const std::vector<double>& over_time = kymo.recorder_bytes_over_time.values;
     growth[0].values.push_back(kymo.tenth_times.values.back() / kymo.tenth_times.values.front());
     growth[1].values.push_back(kymo.tenth_bytes.values.back() / kymo.tenth_bytes.values.front());
-    growth[2].values.push_back(course.back() / course[course.size() / 10]);
+    growth[2].values.push_back(over_time.back() / over_time[over_time.size() / 10]);
   }
   Results::figure("start to finished file, s", kymo.wall_time.text(kSecond));
   Results::figure("file, MB", kymo.file_bytes.text(kMegabyte, 0));
@@ -110,7 +110,7 @@ void measure_billion(Captures captures, Results& results) {
 
 void measure_workers(const std::string& path) {
   constexpr int64_t kZones = kManyZones / 4;
-  Contender().record({"working", kZones}, path);
+  Variant().record({"working", kZones}, path);
   const std::shared_ptr<Capture> capture = must_open(path);
   struct Costs {
     Samples indexing;

@@ -23,7 +23,7 @@ double resident_megabytes(const Child& child) {
 }
 
 /// The first quarter is left for buffers to fill.
-void judge_memory(const std::string& whose, const std::vector<double>& megabytes, Results& results) {
+void check_memory_goals(const std::string& whose, const std::vector<double>& megabytes, Results& results) {
   const auto quarter = static_cast<ptrdiff_t>(megabytes.size() / 4);
   const Samples second{{megabytes.begin() + quarter, megabytes.begin() + 2 * quarter}};
   const Samples last{{megabytes.end() - quarter, megabytes.end()}};
@@ -43,7 +43,7 @@ class Trial {
   }
 
   /// Brings on the troubles of that round, and returns a client to be killed.
-  std::unique_ptr<Child> trouble(size_t round) {
+  std::unique_ptr<Child> inject_faults(size_t round) {
     programs_.push_back(resident_megabytes(program_));
     recorders_.push_back(resident_megabytes(recorder_));
     relay_.is_down = round % 16 >= 12;
@@ -54,7 +54,7 @@ class Trial {
     return std::make_unique<Child>(kymo_command(words));
   }
 
-  void judge(Results& results) {
+  void check_goals(Results& results) {
     relay_.is_down = false;
     recorder_.signal(SIGCONT);
     sleep(3);  // for it to connect again
@@ -69,8 +69,8 @@ class Trial {
     Results::figure("size of the capture, MB", std::to_string(std::filesystem::file_size(folder_ / "out") / 1'000'000));
     results.goal("events not accounted for", static_cast<double>(std::abs(emitted - found.events - found.lost_events)),
                  0, "");
-    judge_memory("the program's", programs_, results);
-    judge_memory("the recorder's", recorders_, results);
+    check_memory_goals("the program's", programs_, results);
+    check_memory_goals("the recorder's", recorders_, results);
   }
 
  private:
@@ -97,15 +97,15 @@ void soak(int minutes, Results& results) {
   std::mt19937 random(1);
   size_t round = 0;
   for (const Nanos end = now() + minutes * 60 * kSecond; now() < end; ++round) {
-    const std::unique_ptr<Child> visitors[] = {steady.trouble(round), churning.trouble(round)};
+    const std::unique_ptr<Child> extra_clients[] = {steady.inject_faults(round), churning.inject_faults(round)};
     usleep(static_cast<useconds_t>(random() % 2'000'000));
-    for (const auto& visitor : visitors) visitor->signal(round % 3 == 0 ? SIGSTOP : SIGCONT);
+    for (const auto& visitor : extra_clients) visitor->signal(round % 3 == 0 ? SIGSTOP : SIGCONT);
     usleep(static_cast<useconds_t>(random() % 500'000));
   }
   Results::section(fmt::format("A soak of {} minutes, with four new threads a second", minutes));
-  churning.judge(results);
+  churning.check_goals(results);
   Results::section("The same, with no new threads");
-  steady.judge(results);
+  steady.check_goals(results);
 }
 
 }  // namespace kymo::bench

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <map>
 
-#include "tests/bench/contender.hpp"
 #include "tests/bench/parts.hpp"
+#include "tests/bench/variant.hpp"
 #include "tests/support/queries.hpp"
 
 namespace kymo::bench {
@@ -51,26 +51,26 @@ void measure_locks(const std::string& path, Results& results) {
 
 void measure_memory(const std::string& path, Results& results) {
   const Words workload{built("kymo-workload-allocating"), "20000"};
-  const std::string theirs = path + ".heaptrack";
+  const std::string heaptrack_path = path + ".heaptrack";
   struct Tracer {
     std::string name;
     Words before;
     Samples wall_time;
     Samples cpu_time;
-  } contenders[] = {{"alone", {}},
-                    {"heaptrack", {"heaptrack", "-o", theirs}},
-                    {"--memory-sample 64K", recorder(path, {"--memory-sample", "64K"})},
-                    {"--memory", recorder(path, {"--memory"})}};
+  } tracers[] = {{"alone", {}},
+                 {"heaptrack", {"heaptrack", "-o", heaptrack_path}},
+                 {"--memory-sample 64K", recorder(path, {"--memory-sample", "64K"})},
+                 {"--memory", recorder(path, {"--memory"})}};
   for (int round = 0; round < kRounds; ++round) {
-    for (Tracer& each : contenders) {
+    for (Tracer& each : tracers) {
       const Nanos start = now();
       each.cpu_time.values.push_back(static_cast<double>(run_under(each.before, workload).cpu_time));
       each.wall_time.values.push_back(static_cast<double>(now() - start));
     }
   }
-  const auto& [alone, heaptrack, sampled, kymo] = contenders;
+  const auto& [alone, heaptrack, sampled, kymo] = tracers;
   Results::figure("allocations", json_at("/pools/0/count", {"stats", "--memory", path}));
-  for (const Tracer& each : contenders) {
+  for (const Tracer& each : tracers) {
     Results::figure(each.name + ": start to finished file, s", each.wall_time.text(kSecond, 2));
     Results::figure("  CPU of all processes, s", each.cpu_time.text(kSecond, 2));
   }
@@ -78,7 +78,7 @@ void measure_memory(const std::string& path, Results& results) {
   results.goal("the time that --memory adds, over heaptrack's", added(kymo) / added(heaptrack), 1, "times");
   results.goal("events lost", static_cast<double>(info(path).lost_events), 0, "");
   for (const auto& [name, file] :
-       {std::pair{"Kymo", path}, {"heaptrack", theirs + ".zst"}, {"heaptrack", theirs + ".gz"}}) {
+       {std::pair{"Kymo", path}, {"heaptrack", heaptrack_path + ".zst"}, {"heaptrack", heaptrack_path + ".gz"}}) {
     if (!std::filesystem::exists(file)) continue;
     Results::figure(fmt::format("{}'s file, MB", name),
                     fmt::format("{:.1f}", static_cast<double>(std::filesystem::file_size(file)) / 1e6));

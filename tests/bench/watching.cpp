@@ -37,22 +37,22 @@ uintmax_t bytes_in(const std::string& folder) {
 /// Runs one of kymo-busy's scenarios that time themselves.
 class Watched {
  public:
-  enum class Way { alone, alone_again, timer, scheduling, sampling };
+  enum class Mode { alone, alone_again, timer, scheduling, sampling };
 
   Watched(const std::string& scenario, uint32_t argument) : arguments_{scenario, std::to_string(argument)} {}
 
   /// The time that its work took.
-  double run(Way way) {
+  double run(Mode mode) {
     // With Kymo in it, it is not sampled unasked.
-    Words words{user_.program(way == Way::sampling ? "kymo-busy" : "kymo-busy-zones")};
+    Words words{user_.program(mode == Mode::sampling ? "kymo-busy" : "kymo-busy-zones")};
     words.insert(words.end(), arguments_.begin(), arguments_.end());
-    if (way == Way::timer) return run_with_timer(words);
-    if (way < Way::scheduling) return std::stod(run_successfully(user_.command(words)).output);
+    if (mode == Mode::timer) return run_with_timer(words);
+    if (mode < Mode::scheduling) return std::stod(run_successfully(user_.command(words)).output);
     const std::string path = user_.folder / "watched.kymo";
     words.insert(words.begin(), {user_.program("kymo"), "record", "-o", path, "--"});
     const double time = std::stod(run_successfully(user_.command(words)).output);
     last = info(path);
-    if (last.scheduling != "exact" || (last.samples != 0) != (way == Way::sampling))
+    if (last.scheduling != "exact" || (last.samples != 0) != (mode == Mode::sampling))
       throw std::runtime_error("the program was not watched as intended: " + last.warnings);
     return time;
   }
@@ -79,46 +79,46 @@ class Watched {
   Words arguments_;
 };
 
-using Way = Watched::Way;
+using Mode = Watched::Mode;
 
 /// Goals of a percent need many short rounds, each judged against its own run alone.
 void measure_busy(uint32_t threads, Results& results) {
   constexpr size_t kStartUpRounds = 61;
-  constexpr size_t kWays = 5;
+  constexpr size_t kModes = 5;
   Watched watched("busy", threads);
-  Samples added[kWays];
+  Samples added[kModes];
   for (size_t round = 0; round < kStartUpRounds; ++round) {
-    double times[kWays];
-    for (size_t turn = 0; turn < kWays; ++turn) {
-      const size_t way = (round + turn) % kWays;
-      times[way] = watched.run(static_cast<Way>(way));
+    double times[kModes];
+    for (size_t turn = 0; turn < kModes; ++turn) {
+      const size_t mode = (round + turn) % kModes;
+      times[mode] = watched.run(static_cast<Mode>(mode));
     }
-    for (size_t way = 0; way < kWays; ++way) added[way].values.push_back(100 * (times[way] / times[0] - 1));
+    for (size_t mode = 0; mode < kModes; ++mode) added[mode].values.push_back(100 * (times[mode] / times[0] - 1));
   }
-  const auto middle = [&](Way way) {
-    const Samples& all = added[static_cast<size_t>(way)];
+  const auto middle = [&](Mode mode) {
+    const Samples& all = added[static_cast<size_t>(mode)];
     return fmt::format("(half of the rounds from {:.1f} to {:.1f})", all.percentile(25), all.percentile(75));
   };
-  const auto median = [&](Way way) { return added[static_cast<size_t>(way)].median(); };
+  const auto median = [&](Mode mode) { return added[static_cast<size_t>(mode)].median(); };
   Results::figure(fmt::format("busy threads: {}; a second run alone adds", threads),
-                  fmt::format("{:.2f} % {}", median(Way::alone_again), middle(Way::alone_again)));
+                  fmt::format("{:.2f} % {}", median(Mode::alone_again), middle(Mode::alone_again)));
   Results::figure("  the kernel's timer alone, at 1 kHz",
-                  fmt::format("{:.2f} % {}", median(Way::timer), middle(Way::timer)));
-  results.goal("  scheduling " + middle(Way::scheduling), median(Way::scheduling), 1, "%");
-  results.goal("  sampling " + middle(Way::sampling), median(Way::sampling), 3, "%");
+                  fmt::format("{:.2f} % {}", median(Mode::timer), middle(Mode::timer)));
+  results.goal("  scheduling " + middle(Mode::scheduling), median(Mode::scheduling), 1, "%");
+  results.goal("  sampling " + middle(Mode::sampling), median(Mode::sampling), 3, "%");
 }
 
 void measure_switches() {
-  constexpr uint32_t kRallies = 100'000;
-  Watched watched("rally", kRallies);
+  constexpr uint32_t kRoundTrips = 100'000;
+  Watched watched("rally", kRoundTrips);
   Samples alone;
   Samples recorded;
   for (int round = 0; round < kRounds; ++round) {
-    alone.values.push_back(watched.run(Way::alone));
-    recorded.values.push_back(watched.run(Way::scheduling));
+    alone.values.push_back(watched.run(Mode::alone));
+    recorded.values.push_back(watched.run(Mode::scheduling));
   }
-  Results::figure("two threads that only wake each other, ns a switch", alone.text(2 * kRallies, 0));
-  Results::figure("  with scheduling", recorded.text(2 * kRallies, 0));
+  Results::figure("two threads that only wake each other, ns a switch", alone.text(2 * kRoundTrips, 0));
+  Results::figure("  with scheduling", recorded.text(2 * kRoundTrips, 0));
   Results::figure("  warnings of the last round", watched.last.warnings.empty() ? "none" : watched.last.warnings);
 }
 
@@ -135,15 +135,16 @@ void measure_calls(const std::string& path, Results& results) {
   constexpr int64_t kCalls = 29'860'703;
   const Folder folder;
   Samples empty;
-  Samples ours;
-  Samples theirs;
+  Samples with_kymo;
+  Samples with_uftrace;
   int64_t missing = 0;
   for (int round = 0; round < kRounds; ++round) {
     std::filesystem::remove(path);
     std::filesystem::remove_all(folder / "data");
     empty.values.push_back(seconds_of({built("kymo-calls-plain"), "fib", "35"}));
-    ours.values.push_back(seconds_of(kymo_command({"record", "-o", path, "--", built("kymo-calls"), "fib", "35"})));
-    theirs.values.push_back(seconds_of(
+    with_kymo.values.push_back(
+        seconds_of(kymo_command({"record", "-o", path, "--", built("kymo-calls"), "fib", "35"})));
+    with_uftrace.values.push_back(seconds_of(
         {"uftrace", "record", "--no-libcall", "-d", folder / "data", built("kymo-calls-plain"), "fib", "35"}));
     missing += std::abs(stats(path).at("calls::fib").count - kCalls);
   }
@@ -152,9 +153,9 @@ void measure_calls(const std::string& path, Results& results) {
   const auto our_bytes = static_cast<double>(std::filesystem::file_size(path));
   const auto their_bytes = static_cast<double>(bytes_in(folder / "data"));
   Results::figure("with empty hooks, s", empty.text(1, 2));
-  Results::figure("start to finished file with uftrace, s", theirs.text(1, 2));
-  Results::figure("  with Kymo", ours.text(1, 2));
-  results.goal("  Kymo over uftrace", ours.median() / theirs.median(), 0.333, "times");
+  Results::figure("start to finished file with uftrace, s", with_uftrace.text(1, 2));
+  Results::figure("  with Kymo", with_kymo.text(1, 2));
+  results.goal("  Kymo over uftrace", with_kymo.median() / with_uftrace.median(), 0.333, "times");
   results.goal(fmt::format("file size, {:.1f} MB over {:.0f} MB", our_bytes / 1e6, their_bytes / 1e6),
                our_bytes / their_bytes, 0.1, "times");
   results.goal("calls missing, in all rounds", static_cast<double>(missing), 0, "");

@@ -16,8 +16,8 @@
 #include <thread>
 #include <vector>
 
-#include "tests/bench/chores.hpp"
 #include "tests/bench/memory.hpp"
+#include "tests/bench/service_steps.hpp"
 #include "tests/bench/thread_time.hpp"
 
 #ifdef WORKLOAD_HEADER
@@ -163,15 +163,15 @@ void serve(int64_t zones) {
   while (zones >= kMostZonesPerRequest) {
     ZONE("request");
     size_t items = 0;
-    STEP("receive", items = chores::receive());
-    STEP("parse", chores::parse());
-    STEP("route", chores::route());
-    for (size_t item = 0; item < items; ++item) STEP("price", chores::price_item(item));
-    STEP("serialize", chores::serialize());
-    STEP("compress", chores::compress());
+    STEP("receive", items = service_steps::receive());
+    STEP("parse", service_steps::parse());
+    STEP("route", service_steps::route());
+    for (size_t item = 0; item < items; ++item) STEP("price", service_steps::price_item(item));
+    STEP("serialize", service_steps::serialize());
+    STEP("compress", service_steps::compress());
     zones -= kZonesPerRequest + static_cast<int64_t>(items);
   }
-  for (; zones > 0; --zones) STEP("receive", chores::receive());
+  for (; zones > 0; --zones) STEP("receive", service_steps::receive());
 }
 
 constexpr std::pair<std::string_view, void (*)(int64_t)> kWorkloads[] = {

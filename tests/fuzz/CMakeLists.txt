@@ -25,7 +25,7 @@ function(kymo_fuzz_target name)
 endfunction()
 
 # The linker takes libfuzzer.cpp for libFuzzer's main, and replay.cpp where there is no main.
-add_library(kymo_fuzz_support STATIC caps.cpp libfuzzer.cpp mutator.cpp questions.cpp replay.cpp seeds.cpp)
+add_library(kymo_fuzz_support STATIC all_queries.cpp caps.cpp libfuzzer.cpp mutator.cpp replay.cpp seeds.cpp)
 target_compile_options(kymo_fuzz_support PRIVATE -O1)
 if(KYMO_FUZZ)
   target_sources(kymo_fuzz_support PRIVATE

@@ -1,6 +1,6 @@
 // A file: opened as the command line opens it, and asked every kind of question.
 #include "client/derive/track_deriver.hpp"
-#include "tests/fuzz/questions.hpp"
+#include "tests/fuzz/all_queries.hpp"
 #include "tests/fuzz/seeds.hpp"
 
 namespace kymo::fuzz {
@@ -24,13 +24,13 @@ void take(Bytes input) {
   Result<std::shared_ptr<Capture>> capture =
       open_capture("/proc/self/fd/" + std::to_string(file.descriptor()), {}, kDefaultCacheBytes, &deriver);
   if (!capture.ok()) return;
-  ask_everything(**capture);
+  run_all_queries(**capture);
   if (!(*capture)->has_unreadable_parts) return;
 
   TrackDeriver again;
   Result<std::shared_ptr<Capture>> rebuilt = rebuild_index(**capture, &again);
   if (!rebuilt.ok()) throw std::logic_error(rebuilt.error().message);
-  ask_everything(**rebuilt);
+  run_all_queries(**rebuilt);
   if ((*rebuilt)->has_unreadable_parts) throw std::logic_error("a rebuilt index cannot be read");
 }
 
@@ -38,7 +38,7 @@ std::vector<Input> seeds() {
   const Annotations annotations{{10, 2000}, {{100, "bookmark", 0x00ff00}}, {{3000, 0, "counter"}}, "[]", kInspector};
   const Input more = annotations.chunk();
   std::vector<Input> all;
-  for (const Input& stream : sound_streams()) {
+  for (const Input& stream : valid_streams()) {
     Input whole = recorded(stream);
     all.push_back(stream);
     all.push_back(whole);

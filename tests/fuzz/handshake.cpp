@@ -41,7 +41,7 @@ Recording& recording() {
 }
 
 /// The input's length decides how it arrives.
-void say_in_pieces(const File& socket, Bytes input, Callback<> after_each) {
+void send_in_pieces(const File& socket, Bytes input, Callback<> after_each) {
   for (const size_t piece = 1 + input.size() % 200; !input.empty();
        input = input.subspan(std::min(piece, input.size()))) {
     if (send(socket.descriptor(), input.data(), std::min(piece, input.size()), MSG_NOSIGNAL | MSG_DONTWAIT) < 0) return;
@@ -54,7 +54,7 @@ bool has_token(Bytes input) {
 }
 
 /// The first seed, which must be let in.
-bool is_sound(Bytes input) {
+bool is_valid(Bytes input) {
   static const Input first = seeds()[0];
   return std::ranges::equal(input, first);
 }
@@ -65,7 +65,7 @@ void call_server(Bytes input) {
   const File caller(ends[0], {});
   Connection connection;
   connection.open(ends[1], Connection::Peer::client);
-  say_in_pieces(caller, input, [&] {
+  send_in_pieces(caller, input, [&] {
     if (connection.is_open()) connection.receive({kToken, kStart});
     if (connection.is_admitted()) connection.start(recording());
     if (connection.is_streaming() && connection.wants_to_finish(now())) connection.finish(Ending::client_stopped, 1);
@@ -76,14 +76,14 @@ void call_server(Bytes input) {
 
   std::array<uint8_t, 16384> bytes{};
   const ssize_t size = recv(caller.descriptor(), bytes.data(), bytes.size(), MSG_DONTWAIT);
-  require(size > 0 || !is_sound(input), "the server did not answer a caller with the token");
+  require(size > 0 || !is_valid(input), "the server did not answer a caller with the token");
   if (size <= 0) return;
   Chunk chunk;
   for (Bytes rest = Bytes(bytes).first(size).subspan(sizeof(Preamble)); !rest.empty();
        rest = rest.subspan(chunk.size())) {
     require(parse_chunk(rest, chunk) == ChunkCheck::ok, "the server sent a damaged chunk");
     require(has_token(input) || chunk.header.kind == ChunkKind::refusal, "the server sent data without the token");
-    require(!is_sound(input) || chunk.header.kind != ChunkKind::refusal, "the server refused the right token");
+    require(!is_valid(input) || chunk.header.kind != ChunkKind::refusal, "the server refused the right token");
   }
 }
 
@@ -106,11 +106,11 @@ void call_launcher(Bytes input) {
   {
     const File caller(socket(AF_UNIX, SOCK_STREAM, 0), {});
     require(connect(caller.descriptor(), reinterpret_cast<sockaddr*>(&address), length) == 0, "the launcher has gone");
-    say_in_pieces(caller, changed, admit);
+    send_in_pieces(caller, changed, admit);
   }
   admit();
   require(admitted.empty() || has_token(input), "the launcher let a caller in without the token");
-  require(!admitted.empty() || !is_sound(input), "the launcher refused the right token");
+  require(!admitted.empty() || !is_valid(input), "the launcher refused the right token");
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include "client/formats/unsupported_formats.hpp"
 #include "client/formats/walk/event_exporters.hpp"
 #include "client/formats/walk/stack_exporters.hpp"
-#include "tests/fuzz/questions.hpp"
+#include "tests/fuzz/all_queries.hpp"
 #include "tests/fuzz/target.hpp"
 
 extern const char kFuzzedImporter[];
@@ -124,7 +124,7 @@ void take(Bytes input) {
   const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();
   summarize(*capture, *snapshot, Scope::everything(*snapshot));
   // All of the questions take far longer than the import.
-  if (input.size() % 32 == 0) ask_everything(*capture);
+  if (input.size() % 32 == 0) run_all_queries(*capture);
   if (capture->has_unreadable_parts || snapshot->problems != ProblemCounts{})
     throw std::logic_error("the builder wrote what the indexer found fault with");
 }

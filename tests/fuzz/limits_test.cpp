@@ -3,8 +3,8 @@
 
 #include "client/analysis/reports/summary.hpp"
 #include "client/derive/track_deriver.hpp"
+#include "tests/fuzz/all_queries.hpp"
 #include "tests/fuzz/caps.hpp"
-#include "tests/fuzz/questions.hpp"
 #include "tests/support/queries.hpp"
 #include "tests/support/stream_builder.hpp"
 
@@ -19,9 +19,9 @@ namespace {
 constexpr Caps kAtLimit{1536, 30};
 
 /// Writes what no server would.
-class Forger {
+class RawStreamWriter {
  public:
-  Forger() {
+  RawStreamWriter() {
     out.put_bytes(bytes_of(Preamble{}));
     process(0);
   }
@@ -83,7 +83,7 @@ class Forger {
   ObservationWriter observations_;
 };
 
-using Look = std::function<std::string(Capture&)>;
+using Inspect = std::function<std::string(Capture&)>;
 
 std::string warnings_of(const Capture& capture) {
   std::string text;
@@ -91,14 +91,14 @@ std::string warnings_of(const Capture& capture) {
   return text;
 }
 
-/// What `look` says of the opened file, and then its warnings.
-std::string opened(Bytes bytes, const Caps& caps = {}, const Look& look = {}) {
+/// What `inspect` says of the opened file, and then its warnings.
+std::string opened(Bytes bytes, const Caps& caps = {}, const Inspect& inspect = {}) {
   return run_capped(caps, [&] {
     const File file = file_with(bytes);
     Result<std::shared_ptr<Capture>> capture =
         open_with_symbols("/proc/self/fd/" + std::to_string(file.descriptor()), {});
     if (!capture.ok()) return capture.error().message;
-    const std::string seen = look ? look(**capture) : "";
+    const std::string seen = inspect ? inspect(**capture) : "";
     return seen + warnings_of(**capture);
   });
 }
@@ -111,17 +111,17 @@ std::string count_tracks(Capture& capture) {
 
 TEST_CASE("a name past 16,384 bytes is cut") {
   const std::string name(1'000'000, 'n');
-  Forger forger;
-  forger.end();
-  forger.process(1, name);
-  forger.chunk(ChunkKind::sites, 1, [&](Buffer& body) { SiteRecord{1, 0, 0, name}.write(body); });
-  forger.end(1);
-  const auto look = [](Capture& capture) {
+  RawStreamWriter writer;
+  writer.end();
+  writer.process(1, name);
+  writer.chunk(ChunkKind::sites, 1, [&](Buffer& body) { SiteRecord{1, 0, 0, name}.write(body); });
+  writer.end(1);
+  const auto inspect = [](Capture& capture) {
     const Label& label = capture.dictionary.label(capture.dictionary.label_of(1, 1));
     return std::to_string(capture.dictionary.text(label.name).size()) + " " +
            std::to_string(capture.snapshot()->processes[ProcessIndex(1)].name.size()) + " ";
   };
-  CHECK(opened(forger.out.written(), {}, look) ==
+  CHECK(opened(writer.out.written(), {}, inspect) ==
         "16384 16384 a name or text was cut to the limit of 16,384 bytes (2 times)\n");
 }
 
@@ -138,83 +138,83 @@ TEST_CASE("run-time names past 262,144 share one name") {
 }
 
 TEST_CASE("zones nest 262,144 deep and no deeper, and small blocks on such a stack are cheap") {
-  Forger forger;
-  BlockHeader header = forger.nest(1, kMaxDepth);
+  RawStreamWriter writer;
+  BlockHeader header = writer.nest(1, kMaxDepth);
   header.events = 1;
   for (int step = 0; step < 50'000; ++step, ++header.sequence) {
     header.start_depth = kMaxDepth - step % 2;
-    forger.block(header, {make_symbol(step % 2 == 0 ? EventKind::end : EventKind::begin)});
+    writer.block(header, {make_symbol(step % 2 == 0 ? EventKind::end : EventKind::begin)});
   }
   header.start_depth = kMaxDepth;
-  forger.block(header, {make_symbol(EventKind::begin)});
-  forger.end();
-  const auto look = [](Capture& capture) {
+  writer.block(header, {make_symbol(EventKind::begin)});
+  writer.end();
+  const auto inspect = [](Capture& capture) {
     return std::to_string(capture.snapshot()->tracks[TrackIndex(0)]->depth) + " ";
   };
-  CHECK(opened(forger.out.written(), {}, look) ==
+  CHECK(opened(writer.out.written(), {}, inspect) ==
         "262144 a block was left out, since it goes past the limit of 262,144 nested zones\n");
 }
 
 TEST_CASE("at most 2,097,152 zones are open at once") {
-  Forger forger;
-  for (uint32_t thread = 0; thread < 100; ++thread) forger.nest(thread, kMaxDepth);
-  forger.end();
-  CHECK(opened(forger.out.written(), kAtLimit) ==
+  RawStreamWriter writer;
+  for (uint32_t thread = 0; thread < 100; ++thread) writer.nest(thread, kMaxDepth);
+  writer.end();
+  CHECK(opened(writer.out.written(), kAtLimit) ==
         "limit reached: the first thread with open zones that found no room is '(no name)'\n"
         "a block was left out, since it goes past the limit of 2,097,152 zones open at once (1,472 times)\n");
 }
 
 TEST_CASE("many threads with deep stacks do not keep their growing leaves in memory") {
-  Forger forger;
-  for (uint32_t thread = 0; thread < 1500; ++thread) forger.nest(thread, kMaxDrawnDepth);
-  forger.end();
-  CHECK(opened(forger.out.written(), {512, 10}, count_tracks) == "1500 tracks\n");
+  RawStreamWriter writer;
+  for (uint32_t thread = 0; thread < 1500; ++thread) writer.nest(thread, kMaxDrawnDepth);
+  writer.end();
+  CHECK(opened(writer.out.written(), {512, 10}, count_tracks) == "1500 tracks\n");
 }
 
 TEST_CASE("120,000 threads, each with its schedule, are within the limits") {
   constexpr uint32_t kThreads = 120'000;
-  Forger forger;
-  forger.observe({.kind = Observed::setup, .core = 1, .code = Observation::kSwitches});
+  RawStreamWriter writer;
+  writer.observe({.kind = Observed::setup, .core = 1, .code = Observation::kSwitches});
   for (uint32_t thread = 2; thread < 2 + kThreads; ++thread) {
-    forger.block({.thread = thread}, {});
-    forger.observe({Observed::switch_in, 2 * Nanos{thread}, 1, thread, 0});
-    forger.observe({Observed::died, 2 * Nanos{thread} + 1, 1, thread, 0});
+    writer.block({.thread = thread}, {});
+    writer.observe({Observed::switch_in, 2 * Nanos{thread}, 1, thread, 0});
+    writer.observe({Observed::died, 2 * Nanos{thread} + 1, 1, thread, 0});
   }
-  forger.flush();
-  forger.end();
+  writer.flush();
+  writer.end();
   // The core and the process have one each.
-  CHECK(opened(forger.out.written(), kAtLimit, count_tracks) == "240002 tracks\n");
+  CHECK(opened(writer.out.written(), kAtLimit, count_tracks) == "240002 tracks\n");
 }
 
 TEST_CASE("a capture has at most 1,048,576 tracks") {
-  Forger forger;
+  RawStreamWriter writer;
   for (uint32_t track = 0; track < kMaxTracks; ++track)
-    forger.chunk(ChunkKind::track, 0, [&](Buffer& body) {
+    writer.chunk(ChunkKind::track, 0, [&](Buffer& body) {
       TrackRecord{kFirstTrackId + track, TrackKind::charts}.write(body);
     });
-  forger.nest(1, 1);
-  forger.observe({.kind = Observed::seen, .pid = 1, .thread = 1});
-  forger.flush();
-  forger.end();
-  CHECK(opened(forger.out.written(), kAtLimit, count_tracks) ==
+  writer.nest(1, 1);
+  writer.observe({.kind = Observed::seen, .pid = 1, .thread = 1});
+  writer.flush();
+  writer.end();
+  CHECK(opened(writer.out.written(), kAtLimit, count_tracks) ==
         "1048576 tracks\nlimit reached: the first thread or track that found no room is '(no name)'\n"
         "data past the limit of 1,048,576 threads and tracks was left out (2 times)\n");
 }
 
 TEST_CASE("a capture has at most 262,144 streams") {
-  Forger forger;
-  forger.end();
+  RawStreamWriter writer;
+  writer.end();
   for (uint32_t stream = 1; stream <= kMaxStreams; ++stream) {
-    forger.process(stream);
-    forger.end(stream);
+    writer.process(stream);
+    writer.end(stream);
   }
-  CHECK(opened(forger.out.written(), {512, 10}) ==
+  CHECK(opened(writer.out.written(), {512, 10}) ==
         "limit reached: the first process that found no room is 'forged'\n"
         "a process past the limit of 262,144 streams was left out\n");
 }
 
 TEST_CASE("a capture has at most 1,048,576 series") {
-  Forger forger;
+  RawStreamWriter writer;
   Buffer sites;
   std::vector<Symbol> palette{make_symbol(EventKind::cut)};
   for (uint32_t site = 1; site <= 1024; ++site) {
@@ -222,108 +222,108 @@ TEST_CASE("a capture has at most 1,048,576 series") {
     palette.push_back(make_symbol(EventKind::frame, site));
   }
   for (uint32_t stream = 0; stream <= kMaxSeries / 1024; ++stream) {
-    forger.chunk(ChunkKind::sites, stream, [&](Buffer& body) { body.put_bytes(sites.written()); });
-    forger.block({.events = 1025}, palette, stream);
-    forger.end(stream);
+    writer.chunk(ChunkKind::sites, stream, [&](Buffer& body) { body.put_bytes(sites.written()); });
+    writer.block({.events = 1025}, palette, stream);
+    writer.end(stream);
   }
-  CHECK(opened(forger.out.written(), kAtLimit) ==
+  CHECK(opened(writer.out.written(), kAtLimit) ==
         "limit reached: the first series that found no room is '1'\n"
         "points past the limit of 1,048,576 counters and other series were left out (1,024 times)\n");
 }
 
 TEST_CASE("the greatest site id costs no more than the least, and a greater one is refused") {
-  Forger forger;
+  RawStreamWriter writer;
   for (uint32_t stream = 0; stream < 5000; ++stream) {
-    forger.chunk(ChunkKind::sites, stream, [&](Buffer& body) {
+    writer.chunk(ChunkKind::sites, stream, [&](Buffer& body) {
       for (const uint32_t id : {kMaxSites - 1, kMaxSiteId}) SiteRecord{id, 0, 0, "far"}.write(body);
       if (stream == 0) SiteRecord{kMaxSiteId + 1, 0, 0, "too far"}.write(body);
     });
-    forger.end(stream);
+    writer.end(stream);
   }
-  const auto look = [](Capture& capture) {
+  const auto inspect = [](Capture& capture) {
     Dictionary again;
     if (!Manifest().read(capture.store, find_last_footer(capture.store)->manifest, again)) return std::string();
     return again.text(again.label(again.label_of(4999, kMaxSiteId)).name) + ": ";
   };
   CHECK(contains(
-      opened(forger.out.written(), {}, look),
+      opened(writer.out.written(), {}, inspect),
       "far: limit reached: the first site that found no room is 'too far'\na site past the limit of 4,194,303"));
 }
 
 TEST_CASE("a chunk over 16 MiB is skipped, and the next is read") {
   for (const size_t size : {kMaxStreamChunkBytes, kMaxStreamChunkBytes + 1}) {
-    Forger forger;
-    forger.chunk(static_cast<ChunkKind>(99), 0, [&](Buffer& body) { body.put_bytes(std::vector<uint8_t>(size)); });
-    forger.nest(1, 1);
-    forger.end();
+    RawStreamWriter writer;
+    writer.chunk(static_cast<ChunkKind>(99), 0, [&](Buffer& body) { body.put_bytes(std::vector<uint8_t>(size)); });
+    writer.nest(1, 1);
+    writer.end();
     const std::string warning = "a chunk over the limit of 16 MiB, or of 512 MiB for the index, was skipped\n";
-    CHECK(opened(forger.out.written(), {}, count_tracks) ==
+    CHECK(opened(writer.out.written(), {}, count_tracks) ==
           "1 tracks\n" + (size > kMaxStreamChunkBytes ? warning : ""));
   }
 }
 
 TEST_CASE("false chunk headers that each claim much of the file are passed in linear time") {
   constexpr uint32_t kHeaders = 500'000;
-  Forger forger;
+  RawStreamWriter writer;
   for (uint32_t left = kHeaders; left != 0; --left)
-    forger.out.put_bytes(bytes_of(ChunkHeader{.kind = ChunkKind::block, .size = left * 16}));
-  forger.nest(1, 1);
-  forger.end();
-  CHECK(opened(forger.out.written(), {}, count_tracks) == "1 tracks\na damaged chunk was skipped\n");
+    writer.out.put_bytes(bytes_of(ChunkHeader{.kind = ChunkKind::block, .size = left * 16}));
+  writer.nest(1, 1);
+  writer.end();
+  CHECK(opened(writer.out.written(), {}, count_tracks) == "1 tracks\na damaged chunk was skipped\n");
 }
 
 TEST_CASE("small chunks that concern every thread take linear time") {
   constexpr uint32_t kCount = 50'000;
-  Forger forger;
+  RawStreamWriter writer;
   SUBCASE("gaps and ends, of threads that all have one id") {
-    for (uint32_t thread = 0; thread < kCount; ++thread) forger.block({.thread = thread}, {});
+    for (uint32_t thread = 0; thread < kCount; ++thread) writer.block({.thread = thread}, {});
     for (uint32_t step = 0; step < kCount; ++step)
-      forger.chunk(ChunkKind::gap, 0, [](Buffer& body) { body.put_uint(0); });
-    for (uint32_t step = 0; step < kCount; ++step) forger.end();
+      writer.chunk(ChunkKind::gap, 0, [](Buffer& body) { body.put_uint(0); });
+    for (uint32_t step = 0; step < kCount; ++step) writer.end();
   }
   SUBCASE("observations that are out of sequence") {
     for (uint32_t thread = 1; thread < kCount / 2; ++thread)
-      forger.observe({.kind = Observed::sample, .pid = 1, .thread = thread});
-    for (uint32_t step = 0; step < kCount; ++step) forger.flush(7);
+      writer.observe({.kind = Observed::sample, .pid = 1, .thread = thread});
+    for (uint32_t step = 0; step < kCount; ++step) writer.flush(7);
   }
   SUBCASE("the count of cores, said again and again in many streams") {
     for (uint32_t step = 0; step < 2 * kCount; ++step) {
-      forger.observe({.kind = Observed::setup, .core = kMaxCores}, step / 200);
-      forger.observe({.kind = Observed::interrupt, .core = 0}, step / 200);
-      if (step % 200 == 199) forger.flush(0, step / 200);
+      writer.observe({.kind = Observed::setup, .core = kMaxCores}, step / 200);
+      writer.observe({.kind = Observed::interrupt, .core = 0}, step / 200);
+      if (step % 200 == 199) writer.flush(0, step / 200);
     }
-    for (uint32_t stream = 1; stream < 2 * kCount / 200; ++stream) forger.end(stream);
+    for (uint32_t stream = 1; stream < 2 * kCount / 200; ++stream) writer.end(stream);
   }
-  forger.end();
-  CHECK(opened(forger.out.written()) == "");
+  writer.end();
+  CHECK(opened(writer.out.written()) == "");
 }
 
 TEST_CASE("forks cannot multiply a large address space without end") {
-  Forger forger;
+  RawStreamWriter writer;
   for (uint64_t start = 0; start < 50'000; ++start)
-    forger.observe({.kind = Observed::jit, .pid = 1, .addresses = std::array{start, start + 1}});
+    writer.observe({.kind = Observed::jit, .pid = 1, .addresses = std::array{start, start + 1}});
   for (uint32_t pid = 2; pid < 20'000; ++pid) {
-    forger.observe({Observed::born, 0, pid, pid, kNoCore, 0, int64_t{1} << 32U});
-    forger.observe({.kind = Observed::jit, .pid = pid, .addresses = std::array<uint64_t, 2>{0, 1}});
+    writer.observe({Observed::born, 0, pid, pid, kNoCore, 0, int64_t{1} << 32U});
+    writer.observe({.kind = Observed::jit, .pid = pid, .addresses = std::array<uint64_t, 2>{0, 1}});
   }
-  forger.flush();
-  forger.end();
-  CHECK(contains(opened(forger.out.written(), {512, 10}), "past the limit of 4,194,304 mappings"));
+  writer.flush();
+  writer.end();
+  CHECK(contains(opened(writer.out.written(), {512, 10}), "past the limit of 4,194,304 mappings"));
 }
 
 TEST_CASE("addresses in a module with a long name cannot fill the disk with sites") {
-  Forger forger;
+  RawStreamWriter writer;
   const std::string module = "? /" + std::string(16'000, 'm');
-  forger.observe({Observed::mapping, 0, 1, 0, kNoCore, 0, 0, module, std::array<uint64_t, 3>{1, UINT32_MAX, 0}});
+  writer.observe({Observed::mapping, 0, 1, 0, kNoCore, 0, 0, module, std::array<uint64_t, 3>{1, UINT32_MAX, 0}});
   std::vector<uint64_t> stack(kMaxSampleDepth);
   for (uint64_t address = 0; address < 200 * kMaxSampleDepth;) {
     for (uint64_t& each : stack) each = ++address;
-    forger.observe({.kind = Observed::sample, .pid = 1, .thread = 1, .addresses = stack});
+    writer.observe({.kind = Observed::sample, .pid = 1, .thread = 1, .addresses = stack});
   }
-  forger.flush();
-  forger.end();
-  const auto look = [](Capture& capture) { return capture.store.size() < 32 << 20U ? "small " : "large "; };
-  const std::string result = opened(forger.out.written(), {}, look);
+  writer.flush();
+  writer.end();
+  const auto inspect = [](Capture& capture) { return capture.store.size() < 32 << 20U ? "small " : "large "; };
+  const std::string result = opened(writer.out.written(), {}, inspect);
   CHECK(result.starts_with("small "));
   CHECK(contains(result, "4,096 bytes of derived sites for each byte observed"));
 }
@@ -339,11 +339,11 @@ TEST_CASE("an index whose nodes share their children is not walked once for each
                                                                                                   forged.dictionary);
   std::vector<uint8_t> bytes(forged.store.size());
   REQUIRE(forged.store.read(0, bytes));
-  const auto look = [](Capture& capture) {
-    ask_everything(capture);
+  const auto inspect = [](Capture& capture) {
+    run_all_queries(capture);
     return "";
   };
-  CHECK(opened(bytes, {}, look) == "parts of the file are damaged, and are left out\n");
+  CHECK(opened(bytes, {}, inspect) == "parts of the file are damaged, and are left out\n");
 }
 
 TEST_CASE("a node with a name or a label that the dictionary lacks counts as damaged") {
@@ -404,12 +404,12 @@ TEST_CASE("totals that no integer holds stop at a bound") {
   test::StreamBuilder builder(8);
   for (uint32_t thread = 0; thread < 8; ++thread) builder.begin(thread, "long", 0);
   builder.finish(kLatestTime);
-  const auto look = [](Capture& capture) {
+  const auto inspect = [](Capture& capture) {
     Reader reader(capture);
     const std::shared_ptr<const Snapshot> snapshot = capture.snapshot();
     return std::to_string(statistics(reader, *snapshot, Scope::everything(*snapshot)).at(0).inclusive);
   };
-  CHECK(opened(builder.bytes(), {}, look) == std::to_string(kGreatestTotal));
+  CHECK(opened(builder.bytes(), {}, inspect) == std::to_string(kGreatestTotal));
 }
 
 TEST_CASE("the caps do stop what goes past them") {

@@ -137,7 +137,7 @@ Input join(Pieces pieces) {
 }
 
 /// A block is refused unless the steps of its times add up to its duration.
-void mend_duration(Piece& block) {
+void repair_duration(Piece& block) {
   ByteReader head(block.head);
   BlockHeader header = BlockHeader::read(head);
   ByteReader in(block.contents);
@@ -195,7 +195,7 @@ class Mutator {
     } else {
       change_number(bytes, piece->header.kind == ChunkKind::manifest);
     }
-    if (piece->header.kind == ChunkKind::block && piece->is_packed && below(8) != 0) mend_duration(*piece);
+    if (piece->header.kind == ChunkKind::block && piece->is_packed && below(8) != 0) repair_duration(*piece);
   }
 
   void insert(std::vector<Piece>& chunks, Piece piece) {

@@ -23,15 +23,15 @@ TEST_SUITE_BEGIN("paths");
 namespace {
 
 /// A FIFO that tells whether anything has opened it.
-class Trap {
+class WatchedFifo {
  public:
-  explicit Trap(const std::string& path) {
+  explicit WatchedFifo(const std::string& path) {
     std::filesystem::remove(path);
     REQUIRE(mkfifo(path.c_str(), 0600) == 0);
     REQUIRE(inotify_add_watch(events_.descriptor(), path.c_str(), IN_CLOSE_NOWRITE) >= 0);
   }
 
-  [[nodiscard]] bool is_sprung() const {
+  [[nodiscard]] bool was_opened() const {
     char bytes[sizeof(inotify_event)];
     return read(events_.descriptor(), bytes, sizeof bytes) > 0;
   }
@@ -63,7 +63,7 @@ std::string function_in(const std::string& path) {
 
 TEST_CASE("only a regular file of bounded size is read as a source or a module") {
   const Folder folder;
-  const Trap trap(folder / "fifo");
+  const WatchedFifo trap(folder / "fifo");
   std::filesystem::create_symlink(folder / "fifo", folder / "link");
   for (const std::string& path :
        {folder / "fifo", folder / "link", folder.path(), std::string("/dev/zero"), std::string("/proc/self/status")}) {
@@ -73,7 +73,7 @@ TEST_CASE("only a regular file of bounded size is read as a source or a module")
     CHECK(Modules({{folder.path()}}).find("0123 " + path).binary() == nullptr);
     CHECK(ElfFile::open(path) == nullptr);
   }
-  CHECK_FALSE(trap.is_sprung());
+  CHECK_FALSE(trap.was_opened());
 
   write_file(folder / "source", std::string((1U << 20U) + 1, '\n'));
   CHECK(contains(load_source(folder / "source", {}, "").error().message, "over 1,048,576 lines"));
@@ -104,9 +104,9 @@ TEST_CASE("a module's debug link, alt link and split DWARF are not followed to a
     const std::string name = names.substr(start, end - start) + ".dwo";
     REQUIRE(name[0] != '/');
     std::filesystem::create_directories(std::filesystem::path(folder / name).parent_path());
-    const Trap trap(folder / name);
+    const WatchedFifo trap(folder / name);
     CHECK(function_in(path) == "named");
-    CHECK_FALSE(trap.is_sprung());
+    CHECK_FALSE(trap.was_opened());
   }
   SUBCASE("an alt link to a regular file is followed") {
     write_file(folder / "link", std::string("shared\0id", 9));
@@ -120,9 +120,9 @@ TEST_CASE("a module's debug link, alt link and split DWARF are not followed to a
       Words command{KYMO_OBJCOPY, "--add-section", section + "=" + folder / "link", path};
       if (section == ".gnu_debuglink") command.emplace_back("--strip-debug");
       REQUIRE(run(command).status == 0);
-      const Trap trap(folder / "fifo");
+      const WatchedFifo trap(folder / "fifo");
       CHECK(function_in(path) == "named");
-      CHECK_FALSE(trap.is_sprung());
+      CHECK_FALSE(trap.was_opened());
     }
   }
 }

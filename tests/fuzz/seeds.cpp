@@ -1,7 +1,7 @@
 #include "tests/fuzz/seeds.hpp"
 
 #include "client/derive/track_deriver.hpp"
-#include "tests/fuzz/questions.hpp"
+#include "tests/fuzz/all_queries.hpp"
 #include "tests/support/folder.hpp"
 #include "tests/support/observation_builder.hpp"
 #include "tests/support/stream_builder.hpp"
@@ -55,7 +55,7 @@ Input causes(Nanos step) {
                        std::initializer_list<uint64_t> fields = {}) {
     builder.event(thread, kind, name, time += step, number, test::fields_of(fields));
   };
-  const auto mark = [&](uint32_t thread, EventKind kind, Phase phase, uint64_t entries = 0) {
+  const auto put_phase = [&](uint32_t thread, EventKind kind, Phase phase, uint64_t entries = 0) {
     put(thread, kind, "job", 1, {static_cast<uint64_t>(phase), entries, thread});
   };
   const auto in_task = [](EventKind kind) { return kind_of(make_symbol(kind) | kInTask); };
@@ -74,22 +74,22 @@ Input causes(Nanos step) {
   put(0, release, "two", 2);
   for (const EventKind kind : {span, flow}) {
     for (const Phase phase : {Phase::end, Phase::begin, Phase::begin, Phase::step, Phase::end})
-      mark(phase == Phase::begin ? 0 : 1, kind, phase);
+      put_phase(phase == Phase::begin ? 0 : 1, kind, phase);
   }
   builder.progress(time);
 
   builder.event(1, state, "mode", time += step, 0, "busy");
-  mark(0, task, Phase::ready);
-  mark(0, task, Phase::begin, 1);
+  put_phase(0, task, Phase::ready);
+  put_phase(0, task, Phase::begin, 1);
   put(0, in_task(begin), "inside");
   put(0, in_task(allocate), "heap", 1, {64, 1});
-  mark(0, task, Phase::step);
-  mark(1, task, Phase::ready);
-  mark(1, task, Phase::begin, 2);
-  mark(0, task, Phase::begin, 3);
+  put_phase(0, task, Phase::step);
+  put_phase(1, task, Phase::ready);
+  put_phase(1, task, Phase::begin, 2);
+  put_phase(0, task, Phase::begin, 3);
   put(1, in_task(end), "");
-  for (const uint32_t thread : {0, 1}) mark(thread, task, Phase::step);
-  mark(1, task, Phase::end);
+  for (const uint32_t thread : {0, 1}) put_phase(thread, task, Phase::step);
+  put_phase(1, task, Phase::end);
   put(1, allocate, "heap", 1, {4096, 8, 0, 1});
   for (const int64_t address : {1, 2}) put(0, EventKind::free, "heap", address);
   builder.frame(0, time);
@@ -173,7 +173,7 @@ Input observations(uint32_t setup) {
 
 }  // namespace
 
-std::vector<Input> sound_streams() {
+std::vector<Input> valid_streams() {
   return {zones(1000),
           zones(kLatestTime / 18),
           random_zones(),

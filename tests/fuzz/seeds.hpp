@@ -5,7 +5,7 @@
 namespace kymo::fuzz {
 
 /// Between them they have every kind of chunk, event and observation that a server or a watcher sends.
-std::vector<Input> sound_streams();
+std::vector<Input> valid_streams();
 
 /// The stream as a client records it. It has a manifest half way too, so that its trees have parents.
 Input recorded(Bytes stream);

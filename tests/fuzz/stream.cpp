@@ -1,7 +1,7 @@
 // What a connection brings: through the parser, the indexer and the weaver, to the questions of a live view.
 #include "client/derive/track_deriver.hpp"
 #include "client/record/network/stream_parser.hpp"
-#include "tests/fuzz/questions.hpp"
+#include "tests/fuzz/all_queries.hpp"
 #include "tests/fuzz/seeds.hpp"
 
 namespace kymo::fuzz {
@@ -15,12 +15,12 @@ void take(Bytes input) {
   const size_t piece = 1 + input.size() % 700;
   const bool stays_live = input.size() % 2 == 0;
   Input chunks;
-  for (bool is_sound = true; is_sound && !input.empty() && !parser.has_ended();) {
+  for (bool is_valid = true; is_valid && !input.empty() && !parser.has_ended();) {
     const MutableBytes room = parser.room();
     const size_t size = std::min({piece, room.size(), input.size()});
     std::copy_n(input.begin(), size, room.begin());
     input = input.subspan(size);
-    is_sound = parser.take(size, chunks).ok();
+    is_valid = parser.take(size, chunks).ok();
     Chunk chunk;
     for (MutableBytes rest = chunks; frame_chunk(rest, chunk) == ChunkCheck::ok; rest = rest.subspan(chunk.size())) {
       if (!stays_live || chunk.header.kind != ChunkKind::end) indexer.append(0, rest.first(chunk.size()));
@@ -28,7 +28,7 @@ void take(Bytes input) {
   }
   if (!stays_live && !indexer.streams().empty()) indexer.end_stream(0, Ending::dropped);
   capture.publish(indexer.snapshot());
-  ask_everything(capture);
+  run_all_queries(capture);
   if (capture.has_unreadable_parts) throw std::logic_error("the indexer wrote what cannot be read");
 
   indexer.write_manifest();
@@ -38,7 +38,7 @@ void take(Bytes input) {
 }
 
 std::vector<Input> seeds() {
-  return sound_streams();
+  return valid_streams();
 }
 
 }  // namespace kymo::fuzz

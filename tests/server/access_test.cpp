@@ -39,7 +39,7 @@ struct Launcher {
       folder / "out", {"sh", "-c", R"(echo "$KYMO_LAUNCHER"; read -r line; "$0" exit 0)", built("kymo-subject")})};
   std::string variable = process.read_line();
 
-  [[nodiscard]] File knock() const {
+  [[nodiscard]] File open_connection() const {
     sockaddr_un address{};
     const socklen_t length = abstract_address(variable.substr(0, variable.find(':')), address);
     File launch_listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), {});
@@ -66,21 +66,21 @@ TEST_CASE("without the token a caller gets no data, and a silent one is hung up 
   program.read_line();
   const Listing listing = list().at(program.pid());
   const File silent = connect_to(listing.address);
-  const File mumbling = connect_to(listing.address);
-  say(mumbling, bytes_of(Preamble{}));
+  const File incomplete = connect_to(listing.address);
+  say(incomplete, bytes_of(Preamble{}));
   const File foreign = connect_to(listing.address);
   say(foreign, as_bytes("GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"));
   for (const std::string& token :
        {std::string(), listing.token.substr(1), listing.token.substr(0, 31), listing.token + listing.token}) {
     const File guessing = connect_to(listing.address);
     say(guessing, hello_with(token).written());
-    const std::string answer = read_to_end(guessing);
+    const std::string reply = read_to_end(guessing);
     Chunk chunk;
-    REQUIRE(parse_chunk(as_bytes(answer).subspan(sizeof(Preamble)), chunk) == ChunkCheck::ok);
+    REQUIRE(parse_chunk(as_bytes(reply).subspan(sizeof(Preamble)), chunk) == ChunkCheck::ok);
     CHECK(chunk.header.kind == ChunkKind::refusal);
-    CHECK(answer.size() == sizeof(Preamble) + chunk.size());
+    CHECK(reply.size() == sizeof(Preamble) + chunk.size());
   }
-  for (const File* each : {&foreign, &mumbling, &silent}) CHECK(read_to_end(*each) == "");
+  for (const File* each : {&foreign, &incomplete, &silent}) CHECK(read_to_end(*each) == "");
 }
 
 TEST_CASE("a crowd of strangers does not shut out the real client") {
@@ -89,16 +89,16 @@ TEST_CASE("a crowd of strangers does not shut out the real client") {
   program.read_line();
   const std::string address = list().at(program.pid()).address;
   std::vector<File> crowd;
-  const auto add_strangers = [&] {
+  const auto add_unauthorized = [&] {
     for (int count = 0; count < 150; ++count) {
       crowd.push_back(connect_to(address));
       if (count % 3 == 1) say(crowd.back(), bytes_of(Preamble{}));
       if (count % 3 == 2) say(crowd.back(), hello_with("guess").written());
     }
   };
-  add_strangers();
+  add_unauthorized();
   Child client(kymo_command({"record", "-o", folder / "out", "--duration", "500ms", "--connect", address}));
-  add_strangers();
+  add_unauthorized();
   CHECK(client.wait().status == 0);
   CHECK(info(folder / "out").complete);
   CHECK(stats(folder / "out").at("tick").count > 0);
@@ -106,13 +106,13 @@ TEST_CASE("a crowd of strangers does not shut out the real client") {
 
 TEST_CASE("strangers at a launcher are hung up on, and neither shut out the program nor keep the recording open") {
   Launcher launcher;
-  const File silent = launcher.knock();
-  const File guessing = launcher.knock();
+  const File silent = launcher.open_connection();
+  const File guessing = launcher.open_connection();
   say(guessing, hello_with("guess").written());
   CHECK(read_to_end(guessing) == "");
   CHECK(read_to_end(silent) == "");
   std::vector<File> crowd(600);
-  for (File& each : crowd) each = launcher.knock();
+  for (File& each : crowd) each = launcher.open_connection();
   CHECK(launcher.zones_at_the_end() == 2);
 }
 

@@ -75,30 +75,30 @@ TEST_CASE("every macro for locks, states, signals, tasks, spans, flows and memor
       const Folder folder;
       CHECK(run({built(program), "busy"}, {"KYMO_OUTPUT=" + folder / "out", clock}).status == 0);
       CHECK(info(folder / "out").warnings.empty());
-      const auto answer = [&](const char* flag, const std::string& pointer) {
+      const auto stats_value = [&](const char* flag, const std::string& pointer) {
         return json_at("/rows/" + pointer, {"stats", folder / "out", flag, "--sort", "name"});
       };
       const bool has_wrappers = program == "kymo-subject-cpp";
       CHECK(json_at("/locks", {"info", folder / "out"}) ==
             (has_wrappers ? R"(["condition","mutex","own","recursive","timed"])" : R"(["own"])"));
       const std::string own = has_wrappers ? "2/" : "0/";
-      CHECK(answer("--locks", own + "wait_count") == "1");
-      CHECK(answer("--locks", own + "hold_count") == "2");
-      CHECK(answer("--locks", own + "idle_count") == "1");
-      CHECK(answer("--states", "0/name") == R"("mode = busy")");
-      CHECK(answer("--states", "1/name") == R"("mode = calm")");
-      CHECK(answer("--signals", "0/max") == "1.0");
-      CHECK(answer("--signals", "1/max") == "3.0");
-      CHECK(answer("--signals", "2/bytes") == "4");
-      CHECK(answer("--spans", "0/count") == "1");
-      CHECK(answer("--flows", "0/count") == "2");
-      CHECK(answer("--memory", "0/bytes") == "32");
-      CHECK(answer("--memory", "0/live_bytes") == "8");
-      CHECK(answer("--tasks", "0/runs") == (has_wrappers ? "3" : "2"));
+      CHECK(stats_value("--locks", own + "wait_count") == "1");
+      CHECK(stats_value("--locks", own + "hold_count") == "2");
+      CHECK(stats_value("--locks", own + "idle_count") == "1");
+      CHECK(stats_value("--states", "0/name") == R"("mode = busy")");
+      CHECK(stats_value("--states", "1/name") == R"("mode = calm")");
+      CHECK(stats_value("--signals", "0/max") == "1.0");
+      CHECK(stats_value("--signals", "1/max") == "3.0");
+      CHECK(stats_value("--signals", "2/bytes") == "4");
+      CHECK(stats_value("--spans", "0/count") == "1");
+      CHECK(stats_value("--flows", "0/count") == "2");
+      CHECK(stats_value("--memory", "0/bytes") == "32");
+      CHECK(stats_value("--memory", "0/live_bytes") == "8");
+      CHECK(stats_value("--tasks", "0/runs") == (has_wrappers ? "3" : "2"));
       if (!has_wrappers) continue;
-      CHECK(answer("--locks", "0/idle_count") == "1");
-      CHECK(answer("--locks", "1/hold_count") == "2");
-      CHECK(answer("--locks", "3/hold_count") == "1");
+      CHECK(stats_value("--locks", "0/idle_count") == "1");
+      CHECK(stats_value("--locks", "1/hold_count") == "2");
+      CHECK(stats_value("--locks", "3/hold_count") == "1");
     }
   }
 }

@@ -16,7 +16,7 @@ TEST_SUITE_BEGIN("kernel");
 
 namespace {
 
-using Wordlist = std::vector<uint64_t>;
+using RecordWords = std::vector<uint64_t>;
 
 constexpr uint64_t pair_of(uint32_t first, uint32_t second) {
   return uint64_t{second} << 32U | first;
@@ -24,13 +24,13 @@ constexpr uint64_t pair_of(uint32_t first, uint32_t second) {
 
 constexpr uint64_t kWho = pair_of(7, 8);
 
-Wordlist with_header(uint32_t type, uint32_t misc, Wordlist body) {
+RecordWords with_header(uint32_t type, uint32_t misc, RecordWords body) {
   body.insert(body.begin(), pair_of(type, misc | static_cast<uint32_t>(body.size() + 1) * 8 << 16U));
   return body;
 }
 
 /// Any record but a sample, of thread 8 in process 7.
-Wordlist record_of(uint32_t type, uint32_t misc, Wordlist body, uint64_t time = 1000) {
+RecordWords record_of(uint32_t type, uint32_t misc, RecordWords body, uint64_t time = 1000) {
   body.insert(body.end(), {kWho, time});
   return with_header(type, misc, body);
 }
@@ -41,18 +41,18 @@ uint64_t word_of(const char* text) {
   return word;
 }
 
-Bytes view_of(const Wordlist& words) {
+Bytes view_of(const RecordWords& words) {
   return {reinterpret_cast<const uint8_t*>(words.data()), words.size() * sizeof(uint64_t)};
 }
 
-Record parse(const Wordlist& words, const RecordRing& ring = {.core = 255}) {
+Record parse(const RecordWords& words, const RecordRing& ring = {.core = 255}) {
   const std::optional<Record> record = parse_record(view_of(words), ring);
   REQUIRE(record);
   return *record;
 }
 
-struct InventedRing {
-  void put(const Wordlist& record) {
+struct FakeRing {
+  void put(const RecordWords& record) {
     for (const uint64_t word : record) {
       words[control.data_head / 8 % words.size()] = word;
       control.data_head += 8;
@@ -62,7 +62,7 @@ struct InventedRing {
   RecordRing of_core(uint32_t core) { return {.core = core, .control = &control, .data = view_of(words)}; }
 
   perf_event_mmap_page control{};
-  Wordlist words = Wordlist(16);
+  RecordWords words = RecordWords(16);
 };
 
 }  // namespace
@@ -81,11 +81,12 @@ TEST_CASE("births, names, mappings and losses are of whom their bodies say") {
   const Observation born = parse(record_of(PERF_RECORD_FORK, 0, {pair_of(20, 7), pair_of(21, 8), 999})).observation;
   CHECK((born.kind == Observed::born && born.pid == 20 && born.thread == 21 && born.number == pair_of(8, 7)));
 
-  const Wordlist comm = record_of(PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, {pair_of(20, 21), word_of("ls")});
+  const RecordWords comm = record_of(PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, {pair_of(20, 21), word_of("ls")});
   const Observation named = parse(comm).observation;
   CHECK((named.text == "ls" && named.thread == 21 && named.code == Observation::kExec));
 
-  const Wordlist mmap = record_of(PERF_RECORD_MMAP2, 0, {kWho, 0x1000, 0x200, 0x30, 8, 77, 0, 0, word_of("/bin/ls")});
+  const RecordWords mmap =
+      record_of(PERF_RECORD_MMAP2, 0, {kWho, 0x1000, 0x200, 0x30, 8, 77, 0, 0, word_of("/bin/ls")});
   const Record mapping = parse(mmap);
   CHECK((mapping.start == 0x1000 && mapping.end == 0x1200 && mapping.offset == 0x30));
   CHECK((mapping.observation.text == "/bin/ls" && mapping.inode == 77));
@@ -97,17 +98,17 @@ TEST_CASE("births, names, mappings and losses are of whom their bodies say") {
 
 TEST_CASE("a hardware counter's sample has its period and its chain") {
   const RecordRing ring{3, static_cast<uint32_t>(Counter::cache_misses), kCommonFields | PERF_SAMPLE_CALLCHAIN};
-  const Wordlist words = with_header(PERF_RECORD_SAMPLE, 0, {kWho, 1000, 4321, 3, PERF_CONTEXT_USER, 0x500, 0x600});
+  const RecordWords words = with_header(PERF_RECORD_SAMPLE, 0, {kWho, 1000, 4321, 3, PERF_CONTEXT_USER, 0x500, 0x600});
   const Record sample = parse(words, ring);
   CHECK((sample.observation.code == ring.code && sample.observation.number == 4321));
   std::array<uint64_t, kMaxSampleDepth> room{};
   const std::span<const uint64_t> addresses = addresses_of(sample.chain, room);
-  CHECK(Wordlist(addresses.begin(), addresses.end()) == Wordlist{0x500, 0x5ff});
+  CHECK(RecordWords(addresses.begin(), addresses.end()) == RecordWords{0x500, 0x5ff});
 }
 
 TEST_CASE("a copied stack is as long as the kernel could fill it, and a cut record is refused") {
   const RecordRing ring{0, 0, kCommonFields | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER, 2};
-  Wordlist words =
+  RecordWords words =
       with_header(PERF_RECORD_SAMPLE, 0, {kWho, 1000, 1, PERF_SAMPLE_REGS_ABI_64, 11, 12, 24, 1, 2, 3, 16});
   CHECK(parse(words, ring).registers[1] == 12);
   CHECK(parse(words, ring).stack.size() == 16);
@@ -118,7 +119,7 @@ TEST_CASE("a copied stack is as long as the kernel could fill it, and a cut reco
 }
 
 TEST_CASE("256 rings are merged by time, through their ends and small disorder") {
-  std::vector<InventedRing> cores(256);
+  std::vector<FakeRing> cores(256);
   std::vector<RecordRing> rings;
   for (uint32_t core = 0; core < cores.size(); ++core) rings.push_back(cores[core].of_core(core));
   RecordOrder order;
@@ -140,7 +141,7 @@ TEST_CASE("256 rings are merged by time, through their ends and small disorder")
 }
 
 TEST_CASE("a ring with a record of no size is emptied, and goes on") {
-  InventedRing ring;
+  FakeRing ring;
   ring.put_switch(1);
   ring.put({0, 0});
   const RecordRing rings[] = {ring.of_core(0)};

@@ -149,7 +149,7 @@ void control() {
 /// For ThreadSanitizer: everything at once.
 void churn() {
   std::atomic<bool> done = false;
-  const std::jthread meddler([&] {
+  const std::jthread disturber([&] {
     for (; !done; usleep(2000)) {
       kymo_pause();
       kymo_resume();

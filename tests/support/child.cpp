@@ -44,8 +44,8 @@ std::string built(const std::string& name) {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
 }
 
-void wait_until(const std::string& what, const std::function<bool()>& is_done, Nanos patience) {
-  for (const Nanos deadline = now() + patience; !is_done(); usleep(2000)) {
+void wait_until(const std::string& what, const std::function<bool()>& is_done, Nanos timeout) {
+  for (const Nanos deadline = now() + timeout; !is_done(); usleep(2000)) {
     if (now() > deadline) throw std::runtime_error("gave up waiting for " + what);
   }
 }
@@ -119,19 +119,19 @@ bool Child::is_running() {
   return !ended_;
 }
 
-bool Child::ends_within(Nanos patience) {
-  const Nanos deadline = now() + patience;
+bool Child::ends_within(Nanos timeout) {
+  const Nanos deadline = now() + timeout;
   pollfd end{ended_ ? -1 : static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)), POLLIN, 0};
-  for (Nanos left = patience; is_running() && left > 0; left = deadline - now())
+  for (Nanos left = timeout; is_running() && left > 0; left = deadline - now())
     poll(&end, 1, end.fd >= 0 ? static_cast<int>(left / kMillisecond) + 1 : 2);
   close(end.fd);
   return ended_;
 }
 
-Outcome Child::wait(Nanos patience) {
+Outcome Child::wait(Nanos timeout) {
   close(input_);
   input_ = -1;
-  if (!ends_within(patience)) throw std::runtime_error("gave up waiting for the end of a child");
+  if (!ends_within(timeout)) throw std::runtime_error("gave up waiting for the end of a child");
   return outcome_;
 }
 

@@ -16,7 +16,7 @@ constexpr Nanos kTimeout = 60 * kSecond;
 /// The path of one of the programs that were built.
 std::string built(const std::string& name);
 
-void wait_until(const std::string& what, const std::function<bool()>& is_done, Nanos patience = kTimeout);
+void wait_until(const std::string& what, const std::function<bool()>& is_done, Nanos timeout = kTimeout);
 
 struct Outcome {
   int status = 0;  // 128 + N for signal N
@@ -42,10 +42,10 @@ class Child {
   void signal(int number) const;
   bool is_running();
   /// Where the kernel has pidfds, this wakes at the very end, so that short commands can be timed.
-  bool ends_within(Nanos patience);
+  bool ends_within(Nanos timeout);
 
   /// Closes its input, and waits for its end.
-  Outcome wait(Nanos patience = kTimeout);
+  Outcome wait(Nanos timeout = kTimeout);
 
  private:
   Folder folder_;

@@ -37,7 +37,7 @@ bool succeeds_for_ordinary_user(bool (*attempt)()) {
 }  // namespace
 
 bool has_perf_events() {
-  static const bool answer = succeeds_for_ordinary_user([] {
+  static const bool is_allowed = succeeds_for_ordinary_user([] {
     perf_event_attr event{};
     event.size = sizeof event;
     event.type = PERF_TYPE_SOFTWARE;
@@ -45,7 +45,7 @@ bool has_perf_events() {
     event.exclude_kernel = event.exclude_hv = 1;
     return syscall(SYS_perf_event_open, &event, 0, -1, -1, 0) >= 0;
   });
-  return answer;
+  return is_allowed;
 }
 
 bool has_ptrace() {
@@ -56,11 +56,11 @@ bool has_ptrace() {
 
 bool has_user_namespaces() {
   // Ubuntu lets the namespace be made, and then grants nothing in it.
-  static const bool answer = succeeds_for_ordinary_user([] {
+  static const bool is_allowed = succeeds_for_ordinary_user([] {
     return unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET) == 0 &&
            mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0;
   });
-  return answer;
+  return is_allowed;
 }
 
 bool has_io_uring() {

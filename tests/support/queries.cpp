@@ -7,7 +7,7 @@
 namespace kymo::test {
 namespace {
 
-nlohmann::json ask(Words arguments, const Words& options) {
+nlohmann::json run_json_command(Words arguments, const Words& options) {
   arguments.insert(arguments.end(), options.begin(), options.end());
   arguments.emplace_back("--json");
   const Outcome outcome = kymo(arguments);
@@ -18,7 +18,7 @@ nlohmann::json ask(Words arguments, const Words& options) {
 }  // namespace
 
 Info info(const std::string& path, const Words& options) {
-  const nlohmann::json json = ask({"info", path}, options);
+  const nlohmann::json json = run_json_command({"info", path}, options);
   Info result{json.at("duration_ns"),      json.at("complete"),    json.at("zones"),
               json.at("unfinished_zones"), json.at("instants"),    json.at("counter_points"),
               json.at("events"),           json.at("lost_events"), json.at("processes").size()};
@@ -37,7 +37,7 @@ Info info(const std::string& path, const Words& options) {
 }
 
 std::map<std::string, SampleRow> samples(const std::string& path, const Words& options) {
-  const nlohmann::json json = ask({"stats", "--samples", path}, options);
+  const nlohmann::json json = run_json_command({"stats", "--samples", path}, options);
   std::map<std::string, SampleRow> rows;
   for (const auto& row : json.at("rows"))
     rows[row.at("name")] = {row.at("self_samples"), row.at("inclusive_samples"), row.at("inclusive_weight")};
@@ -45,7 +45,7 @@ std::map<std::string, SampleRow> samples(const std::string& path, const Words& o
 }
 
 std::map<std::string, Row> stats(const std::string& path, const Words& options) {
-  const nlohmann::json json = ask({"stats", path}, options);
+  const nlohmann::json json = run_json_command({"stats", path}, options);
   std::map<std::string, Row> rows;
   for (const auto& row : json.at("rows")) {
     rows[row.at("name")] = {row.at("count"),   row.at("unfinished"), row.at("inclusive_ns"),
@@ -55,11 +55,11 @@ std::map<std::string, Row> stats(const std::string& path, const Words& options) 
 }
 
 std::string json_at(const std::string& pointer, const Words& arguments) {
-  return ask(arguments, {}).at(nlohmann::json::json_pointer(pointer)).dump();
+  return run_json_command(arguments, {}).at(nlohmann::json::json_pointer(pointer)).dump();
 }
 
 std::map<int, Listing> list() {
-  const nlohmann::json json = ask({"list", "--tokens"}, {});
+  const nlohmann::json json = run_json_command({"list", "--tokens"}, {});
   std::map<int, Listing> programs;
   for (const auto& program : json.at("programs"))
     programs[program.at("pid")] = {program.at("address"), program.at("token")};

@@ -88,9 +88,9 @@ Twin::Tree Twin::tree(bool is_bottom_up, bool has_threads, size_t metric) const 
   return nodes;
 }
 
-std::pair<Twin::Parties, Twin::Parties> Twin::callers_and_callees(const std::string& function) const {
-  Parties callers;
-  Parties callees;
+std::pair<Twin::CallerRows, Twin::CallerRows> Twin::callers_and_callees(const std::string& function) const {
+  CallerRows callers;
+  CallerRows callees;
   for (const auto& [stack, own] : stacks_) {
     const size_t top = stack.size() - 1;
     if (stack[top - 1] == function) callees[stack[top]].first += own.lengths.count();
@@ -102,8 +102,8 @@ std::pair<Twin::Parties, Twin::Parties> Twin::callers_and_callees(const std::str
     if (innermost == top) caller.first += own.lengths.count();
     if (innermost != top) add(callees[stack[innermost + 1]].second, own.self);
   }
-  for (Parties* parties : {&callers, &callees})
-    std::erase_if(*parties, [](const auto& entry) { return entry.second == Parties::mapped_type(); });
+  for (CallerRows* caller_rows : {&callers, &callees})
+    std::erase_if(*caller_rows, [](const auto& entry) { return entry.second == CallerRows::mapped_type(); });
   return {callers, callees};
 }
 

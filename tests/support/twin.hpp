@@ -37,8 +37,8 @@ class Twin {
   [[nodiscard]] Tree tree(bool is_bottom_up, bool has_threads, size_t metric) const;
 
   /// Calls and attributed values by name.
-  using Parties = std::map<std::string, std::pair<uint64_t, Values>>;
-  [[nodiscard]] std::pair<Parties, Parties> callers_and_callees(const std::string& function) const;
+  using CallerRows = std::map<std::string, std::pair<uint64_t, Values>>;
+  [[nodiscard]] std::pair<CallerRows, CallerRows> callers_and_callees(const std::string& function) const;
 
   struct Calls {
     std::vector<Nanos> lengths;  // in order

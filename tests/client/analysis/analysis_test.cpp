@@ -40,11 +40,11 @@ struct Built {
   }
 
   /// name calls attributed;
-  [[nodiscard]] std::string listed(const std::vector<CallerRow>& parties) const {
+  [[nodiscard]] std::string listed(const std::vector<CallerRow>& caller_rows) const {
     std::string text;
-    for (const CallerRow& party : parties)
-      text += line(party.name == CallerRow::kRoot ? "(root)" : reader.dictionary().text(party.name),
-                   {static_cast<int64_t>(party.count), party.attributed[0]});
+    for (const CallerRow& caller_row : caller_rows)
+      text += line(caller_row.name == CallerRow::kRoot ? "(root)" : reader.dictionary().text(caller_row.name),
+                   {static_cast<int64_t>(caller_row.count), caller_row.attributed[0]});
     return text;
   }
 

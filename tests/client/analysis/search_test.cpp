@@ -223,15 +223,15 @@ TEST_CASE("zones are found by their self times and periods") {
         check_steps(it, *search, truth);
 
         Loader loader([] {});
-        Timeline eager(it.live.capture, &loader, false);
-        eager.resize(kWidth, 600, 1);
-        eager.set_search(search);
-        eager.update();
+        Timeline non_blocking(it.live.capture, &loader, false);
+        non_blocking.resize(kWidth, 600, 1);
+        non_blocking.set_search(search);
+        non_blocking.update();
         const Match& middle = truth[truth.size() / 2];
-        eager.set_caret(middle.zone.begin);
-        go_to_match(eager, 1, Reveal::fit);
-        wait_until("the search", [&] { return !eager.update() && eager.is_settled(); });
-        CHECK(eager.caret() == middle.zone.begin);
+        non_blocking.set_caret(middle.zone.begin);
+        go_to_match(non_blocking, 1, Reveal::fit);
+        wait_until("the search", [&] { return !non_blocking.update() && non_blocking.is_settled(); });
+        CHECK(non_blocking.caret() == middle.zone.begin);
       }
     }
   }
@@ -314,23 +314,23 @@ TEST_CASE("a view that does not wait arrives at the same count, picture and step
   setenv("KYMO_WORKERS", "1", 1);
   Loader loader([&] { may_go_on.wait(false); });
   unsetenv("KYMO_WORKERS");
-  Timeline eager(it.live.capture, &loader, false);
-  eager.resize(kWidth, 600, 1);
-  for (Timeline* timeline : {&eager, &it.timeline}) {
+  Timeline non_blocking(it.live.capture, &loader, false);
+  non_blocking.resize(kWidth, 600, 1);
+  for (Timeline* timeline : {&non_blocking, &it.timeline}) {
     timeline->edit_tracks().functions = {"zone 5"};
     timeline->set_search(it.search_for({"zone", ">3us", ">70000"}));
     timeline->update();
     for (const int direction : {-1, -1, 1, 1, 1}) go_to_match(*timeline, direction, Reveal::none);
   }
-  CHECK(eager.scene().searched < 1);
+  CHECK(non_blocking.scene().searched < 1);
   may_go_on = true;
   may_go_on.notify_all();
-  wait_until("the search", [&] { return !eager.update() && eager.is_settled(); });
-  const Scene& patient = it.refresh();
-  CHECK(eager.scene().matches == patient.matches);
-  CHECK(eager.caret().value() == it.timeline.caret().value());
-  CHECK(std::equal(patient.list.texels.begin(), patient.list.texels.end(), eager.scene().list.texels.begin(),
-                   eager.scene().list.texels.end(), [](const Texel& one, const Texel& other) {
+  wait_until("the search", [&] { return !non_blocking.update() && non_blocking.is_settled(); });
+  const Scene& blocking = it.refresh();
+  CHECK(non_blocking.scene().matches == blocking.matches);
+  CHECK(non_blocking.caret().value() == it.timeline.caret().value());
+  CHECK(std::equal(blocking.list.texels.begin(), blocking.list.texels.end(), non_blocking.scene().list.texels.begin(),
+                   non_blocking.scene().list.texels.end(), [](const Texel& one, const Texel& other) {
                      return one.first == other.first && one.second == other.second;
                    }));
 }

@@ -14,7 +14,7 @@ TEST_SUITE_BEGIN("compact");
 namespace {
 
 /// What many commands say of it, from a file that always has the same name.
-std::string answers_on(const std::string& path, const Words& variables = {}) {
+std::string query_results(const std::string& path, const Words& variables = {}) {
   const Folder folder;
   const std::string copy = folder / "run.kymo";
   std::filesystem::copy_file(path, copy);
@@ -42,12 +42,12 @@ TEST_CASE("a compacted capture is smaller, and has the same answers") {
   for (const std::string name : {"recorded", "written", "cut"}) {
     CAPTURE(name);
     REQUIRE(test::kymo({"compact", folder / name, "-o", folder / "small"}).status == 0);
-    const std::string answers = answers_on(folder / name);
-    CHECK((answers_on(folder / "small") == answers));
+    const std::string expected = query_results(folder / name);
+    CHECK((query_results(folder / "small") == expected));
     CHECK(info(folder / "small").warnings == info(folder / name).warnings);
     if (name == "recorded") CHECK(std::filesystem::file_size(folder / "small") < whole.size() * 9 / 10);
     REQUIRE(test::kymo({"compact", folder / "small", "-o", folder / "again"}).status == 0);
-    CHECK((answers_on(folder / "again") == answers));
+    CHECK((query_results(folder / "again") == expected));
   }
 }
 

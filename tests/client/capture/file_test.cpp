@@ -128,15 +128,15 @@ TEST_CASE("a query that meets a damaged index gives the right answer from a rebu
     const std::string asked = command[0] + " " + command.back();
     CAPTURE(asked);
     write_file(path, file);
-    const Outcome sound = kymo::test::kymo(command);
-    REQUIRE(sound.status == 0);
+    const Outcome intact = kymo::test::kymo(command);
+    REQUIRE(intact.status == 0);
     write_file(path, with_damage(file, kind));
     const Outcome rebuilt = kymo::test::kymo(command);
     CHECK(rebuilt.status == 0);
-    CHECK(rebuilt.output == sound.output);
+    CHECK(rebuilt.output == intact.output);
     CHECK(contains(rebuilt.errors, "the index was damaged, and has been rebuilt\n"));
     CHECK(std::count(rebuilt.errors.begin(), rebuilt.errors.end(), '\n') ==
-          1 + std::count(sound.errors.begin(), sound.errors.end(), '\n'));
+          1 + std::count(intact.errors.begin(), intact.errors.end(), '\n'));
   }
   const Info rebuilt = info(path);
   CHECK(rebuilt.warnings == "the index was damaged, and has been rebuilt\n");

@@ -212,23 +212,24 @@ class Trial {
 
   void compare_callers(const std::string& name) {
     const Callers fast = callers_of(reader_, *snapshot_, scope_, id_of(name)).value();
-    std::pair<Twin::Parties, Twin::Parties> parties;
+    std::pair<Twin::CallerRows, Twin::CallerRows> caller_rows;
     for (size_t metric = 0; metric < fast.metrics.size(); ++metric) {
-      const auto add_up = [&](const std::vector<CallerRow>& list, Twin::Parties& by_name) {
+      const auto add_up = [&](const std::vector<CallerRow>& list, Twin::CallerRows& by_name) {
         int64_t sum = 0;
-        for (const CallerRow& party : list) {
-          auto& entry = by_name[party.name == CallerRow::kRoot ? "(root)" : reader_.dictionary().text(party.name)];
-          entry.first = party.count;
-          sum += entry.second[index_of(fast.metrics[metric])] = party.attributed[metric];
+        for (const CallerRow& caller_row : list) {
+          auto& entry =
+              by_name[caller_row.name == CallerRow::kRoot ? "(root)" : reader_.dictionary().text(caller_row.name)];
+          entry.first = caller_row.count;
+          sum += entry.second[index_of(fast.metrics[metric])] = caller_row.attributed[metric];
         }
         return sum;
       };
       const MetricValues& own = fast.function.own[metric];
-      CHECK(add_up(fast.callers, parties.first) == own.inclusive);
-      CHECK(add_up(fast.callees, parties.second) + own.self == own.inclusive);
+      CHECK(add_up(fast.callers, caller_rows.first) == own.inclusive);
+      CHECK(add_up(fast.callees, caller_rows.second) + own.self == own.inclusive);
       CHECK(fast.function.attributed[metric] == own.self);
     }
-    CHECK(parties == twin_.callers_and_callees(name));
+    CHECK(caller_rows == twin_.callers_and_callees(name));
   }
 
   void compare_details(const std::string& name) {

@@ -39,7 +39,7 @@ void normalize(Json& json, Nanos start) {
   if (json.is_array() && !json.empty() && json[0].is_object()) std::sort(json.begin(), json.end());
 }
 
-Json answer(const std::string& path, const Words& query, Nanos start = 0) {
+Json query_json(const std::string& path, const Words& query, Nanos start = 0) {
   Json json = Json::parse(must_succeed(kymo::test::kymo(with(Recording{path}.command(query), {"--json"}))));
   normalize(json, start);
   return json;
@@ -63,11 +63,11 @@ void check_cut(const std::string& whole, const std::string& cut, Nanos from, Nan
   for (const Words& query : queries) {
     const std::string words = Json(query).dump();
     CAPTURE(words);
-    const Json expected = answer(whole, with(query, range_of(from, to)), from);
-    CHECK(Json::diff(answer(cut, query), expected).dump().substr(0, 2000) == "[]");
+    const Json expected = query_json(whole, with(query, range_of(from, to)), from);
+    CHECK(Json::diff(query_json(cut, query), expected).dump().substr(0, 2000) == "[]");
   }
-  Json expected = answer(whole, with({"info"}, range_of(from, to)));
-  Json found = answer(cut, {"info"});
+  Json expected = query_json(whole, with({"info"}, range_of(from, to)));
+  Json found = query_json(cut, {"info"});
   // The original also lists the threads that did not exist in the range.
   for (Json* each : {&expected, &found}) {
     std::erase_if(each->at("threads").get_ref<Json::array_t&>(), [](const Json& thread) {
@@ -83,7 +83,7 @@ void check_cut(const std::string& whole, const std::string& cut, Nanos from, Nan
 
 /// The frames' lengths, without the explanation of the slowest, which may lie across an edge.
 Json frames_of(const std::string& path, const Words& options, Nanos start) {
-  Json frames = answer(path, with({"stats", "--frames"}, options), start).at("rows").at(0);
+  Json frames = query_json(path, with({"stats", "--frames"}, options), start).at("rows").at(0);
   return {frames.at("count"), frames.at("min_ns"), frames.at("mean_ns"), frames.at("max_ns"), frames.at("slowest")};
 }
 
@@ -195,9 +195,10 @@ TEST_CASE("a cut of a random program, and a cut of that, answer every query as t
     const std::string whole = save(program.builder, folder / "whole");
     const Nanos begin = must_open(whole)->snapshot()->begin;
     // The edges fall on events, where a mistake would show.
-    const std::vector<Stay>& stays = seed < 2 ? program.zones : program.lock_states;
-    const Nanos from = stays[stays.size() / 4].begin - begin;
-    const Nanos to = std::min(stays[stays.size() * 3 / 4].end, stays[stays.size() * 7 / 8].begin) - begin;
+    const std::vector<TrueInterval>& intervals = seed < 2 ? program.zones : program.lock_states;
+    const Nanos from = intervals[intervals.size() / 4].begin - begin;
+    const Nanos to =
+        std::min(intervals[intervals.size() * 3 / 4].end, intervals[intervals.size() * 7 / 8].begin) - begin;
     const std::string cut = cut_out(whole, from, to);
     check_cut(whole, cut, from, to, queries);
     CHECK(frames_of(cut, {}, 0) == frames_of(whole, range_of(from, to), from));
@@ -208,7 +209,7 @@ TEST_CASE("a cut of a random program, and a cut of that, answer every query as t
     const std::string bytes = read_file(cut);
     write_file(folder / "no index", std::string_view(bytes).substr(0, bytes.size() - 32));
     check_cut(whole, folder / "no index", from, to, {{"stats"}, {"stats", "--memory"}});
-    CHECK(answer(cut, {"stats", "--to", "100s"}) == answer(cut, {"stats"}));
+    CHECK(query_json(cut, {"stats", "--to", "100s"}) == query_json(cut, {"stats"}));
     // A merge has no window to hide anything behind.
     const std::string twice = merged(folder, {cut, cut});
     CHECK(stats(twice).at("zone 1").inclusive == 2 * stats(cut).at("zone 1").inclusive);

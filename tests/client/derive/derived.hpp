@@ -2,7 +2,7 @@
 
 #include "client/analysis/reports/report.hpp"
 #include "client/derive/track_deriver.hpp"
-#include "tests/client/derive/answers.hpp"
+#include "tests/client/derive/recordings.hpp"
 #include "tests/support/stream_builder.hpp"
 
 namespace kymo::test {

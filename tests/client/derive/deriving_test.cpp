@@ -24,7 +24,8 @@ struct Script {
            std::initializer_list<uint64_t> fields = {}) {
     builder.event(thread, kind, name, time * kStep, number, fields_of(fields));
   }
-  void mark(uint32_t thread, EventKind kind, const std::string& name, Nanos time, Phase phase, uint64_t entries = 1) {
+  void put_phase(uint32_t thread, EventKind kind, const std::string& name, Nanos time, Phase phase,
+                 uint64_t entries = 1) {
     put(thread, kind, name, time, 1, {static_cast<uint64_t>(phase), entries});
   }
   void open(uint32_t thread, const std::string& name, Nanos time) { builder.begin(thread, name, time * kStep); }
@@ -53,7 +54,7 @@ std::string remark_on(EventKind holding, uint64_t flags) {
 Script chain() {
   Script script;
   script.open(0, "frame", 0);
-  script.mark(0, flow, "job", 4, Phase::begin);
+  script.put_phase(0, flow, "job", 4, Phase::begin);
   script.put(0, wait, "cache", 10, 1, {0});
   script.put(0, waited, "", 50, 40 * kStep);
   script.put(0, acquire, "cache", 50);
@@ -68,7 +69,7 @@ Script chain() {
   script.close(1, 49);
 
   script.open(2, "decode", 6);
-  script.mark(2, flow, "job", 6, Phase::end);
+  script.put_phase(2, flow, "job", 6, Phase::end);
   script.put(2, notify, "decoded", 29, 2);
   script.close(2, 31);
   return script;
@@ -175,11 +176,11 @@ TEST_CASE("after a gap, what it swallowed is neither a mistake nor a deadlock") 
   script.put(0, waited, "", 4);
   script.put(0, release, "one", 5, 1);
   script.put(0, allocate, "pool", 6, 1, {8, 1});
-  script.mark(0, span, "span", 7, Phase::begin);
+  script.put_phase(0, span, "span", 7, Phase::begin);
   script.builder.flush(0, true);
   script.put(1, wait, "one", 8, 1, {0});
   script.put(0, EventKind::free, "pool", 9);
-  script.mark(0, span, "span", 9, Phase::end);
+  script.put_phase(0, span, "span", 9, Phase::end);
   Derived derived(script.finish(1000));
   CHECK(derived.snapshot()->problems == ProblemCounts{});
   CHECK(derived.snapshot()->remarks.empty());
@@ -220,9 +221,9 @@ TEST_CASE("a state's neutral value is not another thing's unit") {
 TEST_CASE("Events lists each kind once, and Find finds those that are zones") {
   Script script = chain();
   script.builder.event(2, state, "mode", 32 * kStep, 0, "loading");
-  script.mark(2, span, "download", 33, Phase::begin);
-  script.mark(2, task, "fiber", 34, Phase::begin);
-  script.mark(2, task, "", 35, Phase::step);
+  script.put_phase(2, span, "download", 33, Phase::begin);
+  script.put_phase(2, task, "fiber", 34, Phase::begin);
+  script.put_phase(2, task, "", 35, Phase::step);
   script.put(2, allocate, "pool", 36, 1, {8, 1});
   script.builder.event(2, digital, "pin", 37 * kStep, 0, as_text(bytes_of(1.0)));
   script.builder.event(2, packet, "wire", 38 * kStep, 0, "payload");

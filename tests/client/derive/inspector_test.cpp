@@ -41,7 +41,7 @@ StreamBuilder example() {
 }
 
 /// Each state that the capture's first inspector entered, and when.
-std::string course_of(Derived& derived) {
+std::string states_entered(Derived& derived) {
   const std::shared_ptr<const Snapshot> snapshot = derived.snapshot();
   const Track& line = *snapshot->tracks.at(TrackIndex(snapshot->first_inspector));
   const Dictionary& dictionary = derived.reader.dictionary();
@@ -53,14 +53,14 @@ std::string course_of(Derived& derived) {
   return text;
 }
 
-std::string course_of(const std::string& transitions) {
+std::string states_entered(const std::string& transitions) {
   StreamBuilder builder = example();
   Derived derived(builder);
   Result<std::vector<Inspector>> inspectors = parse_inspectors("inspector one\n" + transitions);
   if (!inspectors.ok()) return inspectors.error().message;
   Inspection inspection(derived.live.capture, *inspectors);
   REQUIRE(inspection.advance().ok());
-  return course_of(derived);
+  return states_entered(derived);
 }
 
 /// Requests every 20 ms, which are answered after 1, 5, 8, 2 and 12 ms.
@@ -83,28 +83,29 @@ StreamBuilder requests() {
 }  // namespace
 
 TEST_CASE("each trigger fires when it should") {
-  CHECK(course_of("x -> y on begin load\ny -> x on end load") == "x0 y10 x20 y20 x30 y70 x70");
-  CHECK(course_of("x -> y on state mode = a\ny -> x on state mode=b") == "x0 y35 x45 y55");
-  CHECK(course_of("x -> y on counter depth > 10\ny -> x on counter depth < 10") == "x0 y22 x62 y82");
-  CHECK(course_of("x -> y on counter depth > 10\ny -> x on counter depth > 10") == "x0 y22 x82");
-  CHECK(course_of(R"(x -> y on message "^got \d+$")"
-                  "\ny -> x on message got") == "x0 y40 x60");
-  CHECK(course_of("x -> y on begin load\n* -> z on message got\nz -> x on state mode = a") == "x0 y10 z40 x55 z60");
+  CHECK(states_entered("x -> y on begin load\ny -> x on end load") == "x0 y10 x20 y20 x30 y70 x70");
+  CHECK(states_entered("x -> y on state mode = a\ny -> x on state mode=b") == "x0 y35 x45 y55");
+  CHECK(states_entered("x -> y on counter depth > 10\ny -> x on counter depth < 10") == "x0 y22 x62 y82");
+  CHECK(states_entered("x -> y on counter depth > 10\ny -> x on counter depth > 10") == "x0 y22 x82");
+  CHECK(states_entered(R"(x -> y on message "^got \d+$")"
+                       "\ny -> x on message got") == "x0 y40 x60");
+  CHECK(states_entered("x -> y on begin load\n* -> z on message got\nz -> x on state mode = a") ==
+        "x0 y10 z40 x55 z60");
 }
 
 TEST_CASE("a message takes the first transition that fits, and a counter one for each threshold that it crosses") {
-  CHECK(course_of("x -> y on begin load\nx -> z on message 17\ny -> x on message got\ny -> z on message 17") ==
+  CHECK(states_entered("x -> y on begin load\nx -> z on message 17\ny -> x on message got\ny -> z on message 17") ==
         "x0 y10 x40 y70");
-  CHECK(course_of("x -> y on counter depth > 6\ny -> z on counter depth > 8") == "x0 y22 z22");
+  CHECK(states_entered("x -> y on counter depth > 6\ny -> z on counter depth > 8") == "x0 y22 z22");
 }
 
 TEST_CASE("a time-out counts from the entry, and the shortest wins") {
-  CHECK(course_of("x -> y on begin load\ny -> z after 50ns\ny -> x after 15 ns") == "x0 y10 x25 y70 x85");
-  CHECK(course_of("x -> y on begin load\ny -> y on begin load\ny -> x after 15ns") == "x0 y10 x35 y70 x85");
-  CHECK(course_of("x -> y after 5ns\ny -> z after 1ns") == "x0 y5 z6");
+  CHECK(states_entered("x -> y on begin load\ny -> z after 50ns\ny -> x after 15 ns") == "x0 y10 x25 y70 x85");
+  CHECK(states_entered("x -> y on begin load\ny -> y on begin load\ny -> x after 15ns") == "x0 y10 x35 y70 x85");
+  CHECK(states_entered("x -> y after 5ns\ny -> z after 1ns") == "x0 y5 z6");
   // What comes at the very time is in time.
-  CHECK(course_of("x -> late after 40ns\nx -> y on message 17") == "x0 y40");
-  CHECK(course_of("x -> late after 39ns\nx -> y on message 17") == "x0 late39");
+  CHECK(states_entered("x -> late after 40ns\nx -> y on message 17") == "x0 y40");
+  CHECK(states_entered("x -> late after 39ns\nx -> y on message 17") == "x0 late39");
 }
 
 TEST_CASE("a wrong inspector gets its line and the cause") {
@@ -130,7 +131,8 @@ TEST_CASE("a wrong inspector gets its line and the cause") {
       {"x -> y on begin a\ninspector one", "line 3: there is an inspector named 'one' already"},
       {"x -> y on \x1b[2J", R"(not '\x1b[2J')"},
       {std::string(70'000, '#'), "64 KiB"}};
-  for (const auto& each : cases) CHECK_MESSAGE(contains(course_of(each.first), each.second), course_of(each.first));
+  for (const auto& each : cases)
+    CHECK_MESSAGE(contains(states_entered(each.first), each.second), states_entered(each.first));
   CHECK(parse_inspectors("x -> y on begin a").error().message == "line 1: expected 'inspector NAME' first");
 }
 
@@ -151,7 +153,7 @@ TEST_CASE("a file reads the same with a byte-order mark, CRLF, or in UTF-16") {
     StreamBuilder builder = example();
     Derived derived(builder);
     REQUIRE(inspect(derived.live.capture, {folder / "file"}).ok());
-    CHECK(course_of(derived) == "ß 10 y10 ß 115 y20 ß 125 y70 ß 175");
+    CHECK(states_entered(derived) == "ß 10 y10 ß 115 y20 ß 125 y70 ß 175");
     CHECK(derived.rows(Topic::states).contains("größe = y"));
   }
 }

@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "tests/client/derive/answers.hpp"
+#include "tests/client/derive/recordings.hpp"
 
 using namespace kymo;
 using namespace kymo::test;
@@ -20,7 +20,7 @@ void check_no_repairs(const Recording& recording) {
 }  // namespace
 
 TEST_CASE("waits for a wrapped mutex are counted, and idle waits are kept apart") {
-  in_every_way("locks", [](const Recording& recording) {
+  check_each_recording_mode("locks", [](const Recording& recording) {
     check_no_repairs(recording);
     const auto locks = recording.rows({"stats", "--locks"});
     const Numbers& context = locks.at("ledger");
@@ -68,7 +68,7 @@ TEST_CASE("a program that is deadlocked shows the cycle") {
 }
 
 TEST_CASE("a task's zones stay open while it changes threads") {
-  in_every_way("tasks", [](const Recording& recording) {
+  check_each_recording_mode("tasks", [](const Recording& recording) {
     check_no_repairs(recording);
     const auto roots = recording.rows({"tree"}, "/roots");
     CHECK(roots.at("fiber").at("count") == 2);
@@ -100,7 +100,7 @@ TEST_CASE("a task's zones stay open while it changes threads") {
 }
 
 TEST_CASE("a coroutine's scoped zones follow it over three threads") {
-  in_every_way("coroutines", [](const Recording& recording) {
+  check_each_recording_mode("coroutines", [](const Recording& recording) {
     check_no_repairs(recording);
     CHECK(info(recording.path).unfinished_zones == 0);
     CHECK(recording.rows({"stats", "--tasks"}).at("journey").at("runs") == 6);
@@ -150,7 +150,7 @@ TEST_CASE("the coroutines of the example job system keep their zones") {
 }
 
 TEST_CASE("each state has its time, entries and period, and can be a scope") {
-  in_every_way("states", [](const Recording& recording) {
+  check_each_recording_mode("states", [](const Recording& recording) {
     const auto states = recording.rows({"stats", "--states"});
     CHECK(states.size() == 2);
     const Numbers& loading = states.at("level = loading");
@@ -165,7 +165,7 @@ TEST_CASE("each state has its time, entries and period, and can be a scope") {
 }
 
 TEST_CASE("spans overlap, and end on another thread") {
-  in_every_way("spans", [](const Recording& recording) {
+  check_each_recording_mode("spans", [](const Recording& recording) {
     check_no_repairs(recording);
     CHECK(recording.json({"info"}, "/spans") == "4");
     CHECK(recording.json({"info"}, "/zones") == "0");
@@ -192,11 +192,11 @@ TEST_CASE("flows cross processes, and a critical path follows them") {
     CHECK(recording.column({"path", "serve"}, "thread") == "main kitchen main ");
     CHECK(recording.rows({"path", "serve"}).at("kitchen: cook").at("duration_ns") >= nap_of(10));
   };
-  in_every_way("flows", check, true);
+  check_each_recording_mode("flows", check, true);
 }
 
 TEST_CASE("signals keep the program's own times") {
-  in_every_way("signals", [](const Recording& recording) {
+  check_each_recording_mode("signals", [](const Recording& recording) {
     check_no_repairs(recording);
     // The capture starts with the first of them.
     const auto signals = recording.rows({"stats", "--signals", "--to", "4ms"});
@@ -210,7 +210,7 @@ TEST_CASE("signals keep the program's own times") {
 }
 
 TEST_CASE("a leak and a peak are found to the byte") {
-  in_every_way("memory", [](const Recording& recording) {
+  check_each_recording_mode("memory", [](const Recording& recording) {
     check_no_repairs(recording);
     const auto pools = recording.rows({"stats", "--memory"}, "/pools");
     CHECK(pools.at("heap").at("live_bytes") == 300);
@@ -234,7 +234,7 @@ TEST_CASE("a leak and a peak are found to the byte") {
 }
 
 TEST_CASE("mistakes across threads are repaired, counted and shown") {
-  in_every_way("mistakes", [](const Recording& recording) {
+  check_each_recording_mode("mistakes", [](const Recording& recording) {
     CHECK(recording.json({"info"}, "/repairs") ==
           R"({"bad_own_time":1,"end_without_flow":1,"end_without_span":2,"release_without_lock":1,"reused_address":1,)"
           R"("reused_id":1,"task_entered_twice":1,"unknown_free":1})");

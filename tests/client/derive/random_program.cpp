@@ -40,9 +40,10 @@ void RandomProgram::put(EventKind kind, const std::string& name, uint64_t number
   builder.event(thread_, kind, name, time_, static_cast<int64_t>(number), fields_of(fields));
 }
 
-size_t RandomProgram::start(std::vector<Stay>& stays, std::vector<std::string> path, const std::string& task) {
-  stays.push_back({std::move(path), time_, kEndOfTime, -1, task, thread_});
-  return stays.size() - 1;
+size_t RandomProgram::start(std::vector<TrueInterval>& intervals, std::vector<std::string> path,
+                            const std::string& task) {
+  intervals.push_back({std::move(path), time_, kEndOfTime, -1, task, thread_});
+  return intervals.size() - 1;
 }
 
 void RandomProgram::step() {
@@ -122,16 +123,16 @@ void RandomProgram::use_lock() {
   const std::string name = lock == 0 ? "single" : "pair";
   const std::string task = worker_->task ? worker_->task->name : "";
   if (worker_->lock) {
-    Stay& stay = lock_states[worker_->lock_state];
-    if (stay.path[1] == "wait" && is_held_[lock]) return;
-    stay.end = time_;
-    if (stay.path[1] == "hold") {
+    TrueInterval& interval = lock_states[worker_->lock_state];
+    if (interval.path[1] == "wait" && is_held_[lock]) return;
+    interval.end = time_;
+    if (interval.path[1] == "hold") {
       is_held_[lock] = false;
       worker_->lock.reset();
       return put(EventKind::release, name, lock + 1);
     }
-    waits.push_back({innermost(), stay.begin, time_});
-    put(own(EventKind::waited), "", static_cast<uint64_t>(time_ - stay.begin));
+    waits.push_back({innermost(), interval.begin, time_});
+    put(own(EventKind::waited), "", static_cast<uint64_t>(time_ - interval.begin));
   }
   const bool must_wait = std::exchange(is_held_[lock], true);
   worker_->lock = lock;

@@ -9,7 +9,7 @@
 namespace kymo::test {
 
 /// A zone, a state's value, a span, or a stay in one of a task's or a lock's states.
-struct Stay {
+struct TrueInterval {
   std::vector<std::string> path;  // its name comes last
   Nanos begin = 0;
   Nanos end = kEndOfTime;
@@ -40,15 +40,15 @@ class RandomProgram {
   StreamBuilder builder{kThreads};
   Nanos end = 0;  // what was still open runs until then
 
-  std::vector<Stay> zones;   // a task is the outermost of its own
-  std::vector<Stay> states;  // of the variable "mode"
-  std::vector<Stay> spans;
-  std::vector<Stay> task_states;  // "running", "ready" or "waiting"
-  std::vector<Stay> lock_states;  // the lock's name, then "hold" or "wait"
-  std::vector<TrueWait> waits;    // that have ended
-  std::vector<TrueBlock> blocks;  // of the pool "heap"; the address is the place + 1
-  std::vector<Nanos> pings;       // messages that say so
-  std::vector<Range> flows;       // named "flow"
+  std::vector<TrueInterval> zones;   // a task is the outermost of its own
+  std::vector<TrueInterval> states;  // of the variable "mode"
+  std::vector<TrueInterval> spans;
+  std::vector<TrueInterval> task_states;  // "running", "ready" or "waiting"
+  std::vector<TrueInterval> lock_states;  // the lock's name, then "hold" or "wait"
+  std::vector<TrueWait> waits;            // that have ended
+  std::vector<TrueBlock> blocks;          // of the pool "heap"; the address is the place + 1
+  std::vector<Nanos> pings;               // messages that say so
+  std::vector<Range> flows;               // named "flow"
 
  private:
   struct Task {
@@ -71,7 +71,7 @@ class RandomProgram {
   /// For the kinds that belong to a zone.
   [[nodiscard]] EventKind own(EventKind kind) const;
   void put(EventKind kind, const std::string& name, uint64_t number, std::initializer_list<uint64_t> fields = {});
-  size_t start(std::vector<Stay>& stays, std::vector<std::string> path, const std::string& task = {});
+  size_t start(std::vector<TrueInterval>& intervals, std::vector<std::string> path, const std::string& task = {});
 
   void step();
   void use_zone();

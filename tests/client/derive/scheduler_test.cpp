@@ -19,7 +19,7 @@ namespace {
 constexpr uint32_t kPid = ObservationBuilder::kPid;
 using Cores = std::map<int, Nanos>;
 
-struct Invented {
+struct ObservationFixture {
   Info finish(Nanos end) { return info(builder.save(end, path)); }
 
   Folder folder;
@@ -29,7 +29,7 @@ struct Invented {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Invented, "time is split into running, preempted and blocked") {
+TEST_CASE_FIXTURE(ObservationFixture, "time is split into running, preempted and blocked") {
   builder.start_thread(101, "one", 0);
   builder.run(101, 0, 10, 110, Observed::preempted);
   builder.run(101, 0, 130, 330);
@@ -43,20 +43,20 @@ TEST_CASE_FIXTURE(Invented, "time is split into running, preempted and blocked")
   CHECK(info(path, {"--from", "100ns", "--to", "740ns"}).scheduled.at("one").cores == Cores{{0, 210}, {255, 10}});
 }
 
-TEST_CASE_FIXTURE(Invented, "300 threads wander over 256 cores") {
+TEST_CASE_FIXTURE(ObservationFixture, "300 threads wander over 256 cores") {
   constexpr uint32_t kThreads = 300;
   std::vector<Scheduled> truth(kThreads);
-  std::vector<uint32_t> seats(kThreads);
+  std::vector<uint32_t> shuffled_threads(kThreads);
   std::vector<uint32_t> last(kThreads, kNoCore);
   for (uint32_t thread = 0; thread < kThreads; ++thread) {
     builder.start_thread(1000 + thread, "t" + std::to_string(thread), 0);
-    seats[thread] = thread;
+    shuffled_threads[thread] = thread;
   }
   for (Nanos time = 0; time < 40'000; time += 1000) {
     std::mt19937 random(static_cast<uint32_t>(time));
-    std::shuffle(seats.begin(), seats.end(), random);
+    std::shuffle(shuffled_threads.begin(), shuffled_threads.end(), random);
     for (uint32_t core = 0; core < 256; ++core) {
-      const uint32_t thread = seats[core];
+      const uint32_t thread = shuffled_threads[core];
       const auto length = static_cast<Nanos>(1 + random() % 900);
       const bool is_preempted = random() % 2 == 0;
       builder.run(1000 + thread, core, time, time + length, is_preempted ? Observed::preempted : Observed::blocked);
@@ -85,7 +85,7 @@ TEST_CASE("256 cores have as many colours") {
   CHECK(colors.size() == 257);
 }
 
-TEST_CASE_FIXTURE(Invented, "a thread id that is used again is another thread") {
+TEST_CASE_FIXTURE(ObservationFixture, "a thread id that is used again is another thread") {
   builder.start_thread(101, "first", 0);
   builder.add({Observed::switch_in, 0, kPid, 101, 0});
   builder.sample(101, 0, "a");
@@ -106,7 +106,7 @@ TEST_CASE_FIXTURE(Invented, "a thread id that is used again is another thread") 
   CHECK(samples(path, {"--thread", "second"}).size() == 1);
 }
 
-TEST_CASE_FIXTURE(Invented, "records that are late, doubled or missing never put two threads on a core") {
+TEST_CASE_FIXTURE(ObservationFixture, "records that are late, doubled or missing never put two threads on a core") {
   builder.start_thread(101, "one", 0);
   builder.start_thread(102, "two", 0);
   builder.add({Observed::switch_in, 0, kPid, 101, 0});
@@ -123,7 +123,7 @@ TEST_CASE_FIXTURE(Invented, "records that are late, doubled or missing never put
   CHECK(contains(found.warnings, "42"));
 }
 
-TEST_CASE_FIXTURE(Invented, "nothing is claimed for the time of a lost chunk") {
+TEST_CASE_FIXTURE(ObservationFixture, "nothing is claimed for the time of a lost chunk") {
   builder.start_thread(101, "one", 0);
   builder.add({Observed::switch_in, 0, kPid, 101, 0});
   builder.flush(100);
@@ -133,7 +133,8 @@ TEST_CASE_FIXTURE(Invented, "nothing is claimed for the time of a lost chunk") {
   CHECK(finish(1000).scheduled.at("one").running == 150);
 }
 
-TEST_CASE_FIXTURE(Invented, "hardware counters are metrics that are never added up, and charts for each core") {
+TEST_CASE_FIXTURE(ObservationFixture,
+                  "hardware counters are metrics that are never added up, and charts for each core") {
   for (Nanos step = 0; step < 10; ++step) {
     builder.sample(kPid, step * kMillisecond, "ab", Counter::cycles, 1000);
     builder.sample(kPid, step * kMillisecond + 10, "ac", Counter::cycles, 3000);
@@ -161,7 +162,7 @@ TEST_CASE("samples are limited to a range and to a core") {
   CHECK(json_at("/callers/0/name", {"callers", path, "b"}) == "\"a\"");
 }
 
-TEST_CASE_FIXTURE(Invented, "a sampled stack lasts through a preemption, but not through a sleep") {
+TEST_CASE_FIXTURE(ObservationFixture, "a sampled stack lasts through a preemption, but not through a sleep") {
   constexpr Nanos kHalf = kMillisecond / 2;
   for (const Nanos time : {Nanos{0}, 10 * kMillisecond, 20 * kMillisecond}) {
     builder.add({Observed::switch_in, time, kPid, kPid, 0});
@@ -174,7 +175,8 @@ TEST_CASE_FIXTURE(Invented, "a sampled stack lasts through a preemption, but not
   CHECK(snapshot->tracks.at(Scope::everything(*snapshot, usual_event(*snapshot)).tracks.at(0))->zones == 2);
 }
 
-TEST_CASE_FIXTURE(Invented, "a sampled stack bridges two missing samples, but not four, and not a short sleep") {
+TEST_CASE_FIXTURE(ObservationFixture,
+                  "a sampled stack bridges two missing samples, but not four, and not a short sleep") {
   builder.add({Observed::switch_in, 0, kPid, kPid, 0});
   for (const Nanos step : {0, 1, 4, 9}) builder.sample(kPid, step * kMillisecond, "a");
   builder.add({Observed::blocked, 10 * kMillisecond, kPid, kPid, 0});
@@ -186,7 +188,7 @@ TEST_CASE_FIXTURE(Invented, "a sampled stack bridges two missing samples, but no
   CHECK(snapshot->tracks.at(Scope::everything(*snapshot, usual_event(*snapshot)).tracks.at(0))->zones == 3);
 }
 
-TEST_CASE_FIXTURE(Invented, "running time that has no samples is pointed out") {
+TEST_CASE_FIXTURE(ObservationFixture, "running time that has no samples is pointed out") {
   builder.add({Observed::switch_in, 0, kPid, kPid, 0});
   for (Nanos step = 0; step < 200; ++step) builder.sample(kPid, step * kMillisecond, "a");
   builder.add({Observed::blocked, kSecond, kPid, kPid, 0});
@@ -209,7 +211,7 @@ TEST_CASE("a wait is counted until the thread runs again") {
   CHECK(rows.at("a").samples == 1);
 }
 
-TEST_CASE_FIXTURE(Invented, "only cores that are online have tracks") {
+TEST_CASE_FIXTURE(ObservationFixture, "only cores that are online have tracks") {
   const std::array<uint64_t, 3> online{0, 1, 200};
   builder.add({.kind = Observed::setup, .core = 201, .code = Observation::kSwitches, .addresses = online});
   builder.run(kPid, 1, 10, 20);

@@ -26,24 +26,26 @@ inspector watch
 )";
 
 /// What that inspector should find.
-std::vector<Stay> inspect_slowly(const RandomProgram& program, Nanos start) {
+std::vector<TrueInterval> inspect_slowly(const RandomProgram& program, Nanos start) {
   std::map<Nanos, bool> hits;  // whether it is a ping; no two have one time
   for (const Nanos time : program.pings) hits[time] = true;
-  for (const Stay& state : program.states) {
+  for (const TrueInterval& state : program.states) {
     if (state.path[0] == "value 0") hits[state.begin] = false;
   }
-  std::vector<Stay> stays{{{"calm"}, start}};
-  const auto is = [&](const char* state) { return stays.back().path[0] == state; };
-  const auto enter = [&](const char* state, Nanos time) { stays.push_back({{state}, stays.back().end = time}); };
+  std::vector<TrueInterval> intervals{{{"calm"}, start}};
+  const auto is = [&](const char* state) { return intervals.back().path[0] == state; };
+  const auto enter = [&](const char* state, Nanos time) {
+    intervals.push_back({{state}, intervals.back().end = time});
+  };
   const auto wait_until = [&](Nanos time) {
-    if (is("alert") && stays.back().begin + kTimeOut < time) enter("late", stays.back().begin + kTimeOut);
+    if (is("alert") && intervals.back().begin + kTimeOut < time) enter("late", intervals.back().begin + kTimeOut);
   };
   for (const auto& [time, is_ping] : hits) {
     wait_until(time);
     if (is_ping == is("calm")) enter(is_ping ? "alert" : "calm", time);
   }
   wait_until(program.end + 1);
-  return stays;
+  return intervals;
 }
 
 /// A scope, as the stretches of time that it holds.
@@ -62,12 +64,12 @@ struct Truth {
       sum += each->overlap(begin, end);
     return sum;
   }
-  [[nodiscard]] Nanos time_in(const Stay& stay) const { return time_in(stay.begin, stay.end); }
+  [[nodiscard]] Nanos time_in(const TrueInterval& interval) const { return time_in(interval.begin, interval.end); }
   [[nodiscard]] bool holds(Nanos time) const { return time_in(time, time + 1) != 0; }
-  [[nodiscard]] bool counts(const Stay& stay) const {
-    return stay.end == stay.begin ? holds(stay.begin) : time_in(stay) != 0;
+  [[nodiscard]] bool counts(const TrueInterval& interval) const {
+    return interval.end == interval.begin ? holds(interval.begin) : time_in(interval) != 0;
   }
-  [[nodiscard]] bool has(const Stay& stay) const { return task.empty() || stay.task == task; }
+  [[nodiscard]] bool has(const TrueInterval& interval) const { return task.empty() || interval.task == task; }
   [[nodiscard]] bool has(int zone) const { return zone >= 0 && has(program.zones[zone]); }
 };
 
@@ -123,8 +125,8 @@ void check_callers(Derived& derived, const Scope& scope, NameId metric, const Tr
   decltype(expected) found;
   for (size_t column = 0; column < all.metrics.size(); ++column) {
     if (all.metrics[column].name != metric) continue;
-    const auto add = [&](const std::string& key, const CallerRow& party) {
-      if (party.attributed.at(column) != 0) found[key] += party.attributed[column];
+    const auto add = [&](const std::string& key, const CallerRow& caller_row) {
+      if (caller_row.attributed.at(column) != 0) found[key] += caller_row.attributed[column];
     };
     add("self", all.function);
     for (const CallerRow& each : all.callers)
@@ -139,7 +141,7 @@ void check_statistics(Derived& derived, const Scope& scope, const Truth& truth) 
   // A length is all of a zone's time in the state, also what lies outside the range.
   const Truth unclipped{program, {}, truth.open};
   std::map<std::string, NameRow> expected;
-  for (const Stay& zone : program.zones) {
+  for (const TrueInterval& zone : program.zones) {
     if (!truth.has(zone) || !truth.counts(zone)) continue;
     NameRow& row = expected[zone.path.back()];
     if (zone.end == kEndOfTime) ++row.unfinished;
@@ -193,14 +195,15 @@ void check_frames(Derived& derived, const Scope& scope, const Truth& truth) {
 }
 
 /// The time and, with a `count_key`, the number of the stays that `is_wanted` picks.
-void check_stays(Numbers found, const std::string& time_key, const std::string& count_key, const Truth& truth,
-                 const std::vector<Stay>& stays, const std::function<bool(const Stay&)>& is_wanted) {
+void check_intervals(Numbers found, const std::string& time_key, const std::string& count_key, const Truth& truth,
+                     const std::vector<TrueInterval>& intervals,
+                     const std::function<bool(const TrueInterval&)>& is_wanted) {
   CAPTURE(time_key);
   double time = 0;
   double count = 0;
-  for (const Stay& stay : stays) {
-    time += is_wanted(stay) ? static_cast<double>(truth.time_in(stay)) : 0;
-    count += is_wanted(stay) && truth.counts(stay) ? 1 : 0;
+  for (const TrueInterval& interval : intervals) {
+    time += is_wanted(interval) ? static_cast<double>(truth.time_in(interval)) : 0;
+    count += is_wanted(interval) && truth.counts(interval) ? 1 : 0;
   }
   CHECK(found[time_key] == time);
   if (!count_key.empty()) CHECK(found[count_key] == count);
@@ -212,28 +215,30 @@ void check_reports(Derived& derived, const Scope& scope, const Truth& truth) {
   for (const std::string name : {"single", "pair"}) {
     for (const std::string state : {"wait", "hold"}) {
       // One of no length at the very moment of a task's switch may fall to either side.
-      check_stays(locks[name], state + "_ns", truth.task.empty() ? state + "_count" : "", truth, program.lock_states,
-                  [&](const Stay& stay) {
-                    return truth.has(stay) && stay.path == Path{name, state};
-                  });
+      check_intervals(locks[name], state + "_ns", truth.task.empty() ? state + "_count" : "", truth,
+                      program.lock_states, [&](const TrueInterval& interval) {
+                        return truth.has(interval) && interval.path == Path{name, state};
+                      });
     }
   }
   auto tasks = derived.rows(Topic::tasks, scope);
   for (const std::string name : {"job", "fiber"}) {
     for (const std::string state : {"running", "ready", "waiting"}) {
-      check_stays(tasks[name], state + "_ns", state == "running" ? "runs" : "", truth, program.task_states,
-                  [&](const Stay& stay) { return truth.has(stay) && stay.task == name && stay.path[0] == state; });
+      check_intervals(tasks[name], state + "_ns", state == "running" ? "runs" : "", truth, program.task_states,
+                      [&](const TrueInterval& interval) {
+                        return truth.has(interval) && interval.task == name && interval.path[0] == state;
+                      });
     }
   }
   if (!truth.task.empty()) return;
   auto spans = derived.rows(Topic::spans, scope);
   for (const std::string name : {"get", "put"})
-    check_stays(spans[name], "inclusive_ns", "count", truth, program.spans,
-                [&](const Stay& stay) { return stay.path[0] == name; });
+    check_intervals(spans[name], "inclusive_ns", "count", truth, program.spans,
+                    [&](const TrueInterval& interval) { return interval.path[0] == name; });
   auto states = derived.rows(Topic::states, scope);
   for (const std::string value : {"value 0", "value 1", "value 2"})
-    check_stays(states["mode = " + value], "time_ns", "entries", truth, program.states,
-                [&](const Stay& stay) { return stay.path[0] == value; });
+    check_intervals(states["mode = " + value], "time_ns", "entries", truth, program.states,
+                    [&](const TrueInterval& interval) { return interval.path[0] == value; });
   CHECK(derived.rows(Topic::flows, scope)["flow"]["count"] ==
         std::count_if(program.flows.begin(), program.flows.end(), [&](Range flow) { return truth.holds(flow.to); }));
 }
@@ -255,11 +260,11 @@ void check_memory(Derived& derived, const RandomProgram& program) {
   CHECK(heap_of(derived, derived.everything())["peak_bytes"] == peak);
   CHECK(heap_of(derived, derived.everything(), {true})["live_bytes"] == peak);
 
-  for (const Stay& state : {program.states[1], program.states[program.states.size() / 2]}) {
+  for (const TrueInterval& state : {program.states[1], program.states[program.states.size() / 2]}) {
     Scope scope = derived.everything();
     scope.area = derived.state("mode=" + state.path[0]);
     Truth truth{program};
-    for (const Stay& each : program.states) {
+    for (const TrueInterval& each : program.states) {
       if (each.path == state.path) truth.open.push_back({each.begin, each.end});
     }
     int64_t allocated = 0;
@@ -282,7 +287,7 @@ TEST_CASE("scoped queries equal their twins") {
     Derived derived(program.builder);
     CHECK(derived.snapshot()->problems == ProblemCounts{});
     REQUIRE(inspect(derived.live.capture, {}, kInspector).ok());
-    const std::vector<Stay> inspected = inspect_slowly(program, derived.snapshot()->begin);
+    const std::vector<TrueInterval> inspected = inspect_slowly(program, derived.snapshot()->begin);
     check_memory(derived, program);
 
     std::mt19937_64 random(seed);
@@ -298,12 +303,12 @@ TEST_CASE("scoped queries equal their twins") {
         narrow_to_task(*derived.snapshot(), derived.reader.dictionary(),
                        derived.live.capture.dictionary.add_name(truth.task), scope);
       if (round % 3 != 0) {
-        const std::vector<Stay>& stays = round % 3 == 1 ? program.states : inspected;
-        const std::string value = stays[random() % stays.size()].path[0];
+        const std::vector<TrueInterval>& intervals = round % 3 == 1 ? program.states : inspected;
+        const std::string value = intervals[random() % intervals.size()].path[0];
         scope.area = derived.state((round % 3 == 1 ? "mode=" : "watch=") + value);
         truth.open.clear();
-        for (const Stay& stay : stays) {
-          if (stay.path[0] == value) truth.open.push_back({stay.begin, stay.end});
+        for (const TrueInterval& interval : intervals) {
+          if (interval.path[0] == value) truth.open.push_back({interval.begin, interval.end});
         }
       }
       check_zones(derived, scope, truth);
@@ -326,9 +331,9 @@ TEST_CASE("an inspector that follows a live capture finds what one finds afterwa
   }
   CHECK(entries[10] > 0);
   CHECK(entries[10] < entries[30]);
-  const std::vector<Stay> inspected = inspect_slowly(program, derived.snapshot()->begin);
+  const std::vector<TrueInterval> inspected = inspect_slowly(program, derived.snapshot()->begin);
   auto states = derived.rows(Topic::states);
   for (const std::string state : {"calm", "alert", "late"})
-    check_stays(states["watch = " + state], "time_ns", "entries", {program, {}, {Range()}}, inspected,
-                [&](const Stay& stay) { return stay.path[0] == state; });
+    check_intervals(states["watch = " + state], "time_ns", "entries", {program, {}, {Range()}}, inspected,
+                    [&](const TrueInterval& interval) { return interval.path[0] == state; });
 }

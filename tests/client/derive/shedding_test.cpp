@@ -22,7 +22,7 @@ struct SheddingScript {
   void put(EventKind kind, const std::string& name, int64_t number, std::initializer_list<uint64_t> fields = {}) {
     builder.event(0, kind, name, time += 10, number, fields_of(fields));
   }
-  void mark(EventKind kind, const std::string& name, int64_t id, Phase phase, uint64_t entries = 0) {
+  void put_phase(EventKind kind, const std::string& name, int64_t id, Phase phase, uint64_t entries = 0) {
     put(kind, name, id, {static_cast<uint64_t>(phase), entries});
   }
   StreamBuilder& finish() {
@@ -46,11 +46,11 @@ TEST_CASE("spans past the limit on rows are all counted, with their whole length
   SheddingScript script;
   std::vector<Range> spans;
   const auto begin = [&] {
-    script.mark(span, "request", std::ssize(spans), Phase::begin);
+    script.put_phase(span, "request", std::ssize(spans), Phase::begin);
     spans.push_back({script.time, kEndOfTime});
   };
   const auto end = [&](size_t id) {
-    script.mark(span, "request", static_cast<int64_t>(id), Phase::end);
+    script.put_phase(span, "request", static_cast<int64_t>(id), Phase::end);
     spans[id].to = script.time;
   };
   size_t most_at_once = 0;
@@ -90,23 +90,23 @@ TEST_CASE("past the limit on tasks, the one that has not run for longest gives u
   SheddingScript script;
   int64_t runs = 0;
   const auto run_once = [&](int64_t id, uint64_t entries) {
-    script.mark(task, "job", id, Phase::begin, entries);
-    script.mark(task, "", 0, Phase::step);
+    script.put_phase(task, "job", id, Phase::begin, entries);
+    script.put_phase(task, "", 0, Phase::step);
     ++runs;
   };
   constexpr int64_t kBusy = -1;
   constexpr int64_t kLeaked = kRows + 100;
-  script.mark(task, "job", kBusy, Phase::ready);
+  script.put_phase(task, "job", kBusy, Phase::ready);
   const Nanos first = script.time;
   for (int64_t id = 0; id < kLeaked; ++id) {
-    script.mark(task, "job", id, Phase::ready);
+    script.put_phase(task, "job", id, Phase::ready);
     run_once(id, 1);
     if (id % 1000 == 0) run_once(kBusy, id / 1000 + 1);
   }
-  script.mark(task, "job", kBusy, Phase::end);
+  script.put_phase(task, "job", kBusy, Phase::end);
   const Nanos length = script.time - first;
   run_once(0, 2);
-  script.mark(task, "job", 0, Phase::end);
+  script.put_phase(task, "job", 0, Phase::end);
   Derived derived(script.finish());
   const Numbers row = derived.rows(Topic::tasks).at("job");
   CHECK(row.at("count") == kLeaked + 1);
@@ -119,9 +119,9 @@ TEST_CASE("past the limit on tasks, the one that has not run for longest gives u
 
 TEST_CASE("past the limit on flows, the oldest are dropped") {
   SheddingScript script;
-  for (int64_t id = 0; id < (1 << 20) + 10; ++id) script.mark(flow, "leak", id, Phase::begin);
-  script.mark(flow, "job", 1, Phase::begin);
-  script.mark(flow, "job", 1, Phase::end);
+  for (int64_t id = 0; id < (1 << 20) + 10; ++id) script.put_phase(flow, "leak", id, Phase::begin);
+  script.put_phase(flow, "job", 1, Phase::begin);
+  script.put_phase(flow, "job", 1, Phase::end);
   Derived derived(script.finish());
   CHECK(derived.rows(Topic::flows).at("job").at("count") == 1);
   CHECK(contains(remarks_of(derived), "oldest named 'leak'"));

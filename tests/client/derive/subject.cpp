@@ -42,7 +42,7 @@ void await_client() {
 std::atomic<int> blocked = 0;
 
 template <typename Plain>
-struct Telling : Plain {
+struct WaitCounting : Plain {
   void lock() {
     ++blocked;
     Plain::lock();
@@ -51,7 +51,7 @@ struct Telling : Plain {
 
 /// Five waits of 20 ms in "ask", for a holder in "keep"; then one idle wait, and one wait for two readers.
 void locks() {
-  kymo::Traced<Telling<std::mutex>> context("ledger");
+  kymo::Traced<WaitCounting<std::mutex>> context("ledger");
   std::atomic<int> held = 0;
   std::atomic<int> had = 0;
   std::thread keeper = start("keeper", [&] {
@@ -89,7 +89,7 @@ void locks() {
   }
   postman.join();
 
-  kymo::Traced<Telling<std::shared_mutex>> table("table");
+  kymo::Traced<WaitCounting<std::shared_mutex>> table("table");
   const auto read = [&] {
     const std::shared_lock shared(table);
     ++held;
@@ -103,8 +103,8 @@ void locks() {
 }
 
 void deadlock() {
-  static kymo::Traced<Telling<std::mutex>> knife("knife");
-  static kymo::Traced<Telling<std::mutex>> fork("fork");
+  static kymo::Traced<WaitCounting<std::mutex>> knife("knife");
+  static kymo::Traced<WaitCounting<std::mutex>> fork("fork");
   static std::atomic<int> held = 0;
   const auto dine = [](auto& first, auto& second) {
     KYMO_ZONE("dine");

@@ -2,7 +2,7 @@
 #include <doctest/doctest.h>
 #include <unistd.h>
 
-#include "tests/client/derive/answers.hpp"
+#include "tests/client/derive/recordings.hpp"
 #include "tests/support/examples.hpp"
 #include "tests/support/story.hpp"
 

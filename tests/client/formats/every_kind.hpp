@@ -21,30 +21,30 @@ inline const std::vector<std::pair<std::string, std::string>> kHostileNames = {
     {"'007", "'007"},
     {"TASK_größe 时间", "TASK_größe 时间"}};
 
-/// A capture of 1,000 ns with one or two of each kind of event. All its names and texts are `lead` and a word.
-inline std::string save_every_kind(const std::string& path, const std::string& lead = {}) {
+/// A capture of 1,000 ns with one or two of each kind of event. All its names and texts are `prefix` and a word.
+inline std::string save_every_kind(const std::string& path, const std::string& prefix = {}) {
   Builder builder("every");
-  const auto name = [&](const char* word) { return builder.name(lead + word); };
+  const auto name = [&](const char* word) { return builder.name(prefix + word); };
   const Builder::Thread first = builder.thread("10", "11");
   const Builder::Thread second = builder.thread("10", "12");
-  builder.name_process(first, lead + "game");
-  builder.name_thread(first, lead + "main");
-  builder.name_thread(second, lead + "worker");
-  builder.zone(first, builder.name(lead + "outer", lead + "game.cpp", 12), 0, 900);
-  builder.zone(first, name("inner"), 100, 350, lead + "detail");
+  builder.name_process(first, prefix + "game");
+  builder.name_thread(first, prefix + "main");
+  builder.name_thread(second, prefix + "worker");
+  builder.zone(first, builder.name(prefix + "outer", prefix + "game.cpp", 12), 0, 900);
+  builder.zone(first, name("inner"), 100, 350, prefix + "detail");
   builder.zone(second, name("job"), 400, kEndOfTime);
   builder.span(first, name("load"), 50, 650);
   builder.flow(first, 1, name("handoff"), Phase::begin, 200);
   builder.flow(second, 1, name("handoff"), Phase::end, 450);
-  builder.instant(first, 300, lead + "hello");
-  builder.bookmark(500, lead + "here");
-  builder.counter(first, builder.counter_name(lead + "heap", lead + "bytes"), 10, int64_t{-9'007'199'254'740'993});
+  builder.instant(first, 300, prefix + "hello");
+  builder.bookmark(500, prefix + "here");
+  builder.counter(first, builder.counter_name(prefix + "heap", prefix + "bytes"), 10, int64_t{-9'007'199'254'740'993});
   builder.counter(first, name("ratio"), 20, 0.1);
   for (const Nanos time : {30, 830}) builder.frame(first, name("tick"), time);
   builder.state(first, name("phase"), 40, name("loading"));
   builder.state(first, name("phase"), 740, name("playing"));
   const Builder::Stack stack = builder.stack(builder.stack(Builder::Stack::empty, name("start")), name("leaf"));
-  builder.sample(first, builder.event(lead + "cycles", ""), stack, 600, 10, 77, 3);
+  builder.sample(first, builder.event(prefix + "cycles", ""), stack, 600, 10, 77, 3);
   builder.reach(1000);
 
   Result<AtomicFile> atomic_file = AtomicFile::create(path);

@@ -125,11 +125,11 @@ TEST_CASE("a client that is killed releases the program, leaves a file that open
   CHECK_FALSE(info(folder / "killed").complete);
   CHECK(info(folder / "killed").zones > 10'000);
 
-  Child heir(record_command(program, folder / "heir"));
-  wait_for_stream(folder / "heir");
+  Child next_client(record_command(program, folder / "next"));
+  wait_for_stream(folder / "next");
   CHECK(program.wait().status == 0);
-  CHECK(heir.wait().status == 0);
-  CHECK(info(folder / "heir").complete);
+  CHECK(next_client.wait().status == 0);
+  CHECK(info(folder / "next").complete);
 }
 
 TEST_CASE("a stopped client never stalls the program, and its loss is counted exactly") {

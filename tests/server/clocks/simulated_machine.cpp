@@ -16,18 +16,18 @@ namespace {
 constexpr int64_t kSecond = 1'000'000'000;
 
 /// The clocks between two steps.
-struct Era {
+struct ClockOffsets {
   int64_t extra_ticks = 0;
   int64_t extra_boottime = 0;
   uint64_t faster_since = 0;  // from these true ticks on, the counter runs a quarter faster; 0 for never
 };
 
-std::array<Era, 3> eras;
+std::array<ClockOffsets, 3> periods;
 std::atomic<size_t> present = 0;
-size_t last_era = 0;
+size_t last_period = 0;
 bool speeds_up = false;
 std::atomic<bool> is_alarm_due = false;
-std::atomic<bool> is_alarm_heard = false;
+std::atomic<bool> is_alarm_seen = false;
 std::atomic<int> reads_after_alarm = 0;
 std::atomic<int> alarm_descriptor = -1;
 
@@ -46,29 +46,29 @@ int64_t ticks_in(int64_t nanoseconds) {
   return static_cast<int64_t>(ticks / static_cast<double>(true_time() - first_time) * static_cast<double>(nanoseconds));
 }
 
-Era before_suspend(int64_t length) {
+ClockOffsets before_suspend(int64_t length) {
   return {-ticks_in(length), -length};
 }
 
 }  // namespace
 
 bool prepare(std::string_view change) {
-  last_era = 1;
+  last_period = 1;
   if (change == "suspend") {
-    eras[0] = before_suspend(20 * kSecond);
+    periods[0] = before_suspend(20 * kSecond);
   } else if (change == "short-suspend") {
-    eras[0] = before_suspend(kSecond / 20);
+    periods[0] = before_suspend(kSecond / 20);
   } else if (change == "two-suspends") {
-    eras = {before_suspend(30 * kSecond), before_suspend(10 * kSecond)};
-    last_era = 2;
+    periods = {before_suspend(30 * kSecond), before_suspend(10 * kSecond)};
+    last_period = 2;
   } else if (change == "suspend-with-reset") {
-    eras[0] = {int64_t{1} << 50U, -20 * kSecond};
+    periods[0] = {int64_t{1} << 50U, -20 * kSecond};
   } else if (change == "suspend-without-counter") {
-    eras[0] = {0, -20 * kSecond};
+    periods[0] = {0, -20 * kSecond};
   } else if (change == "jump") {
-    eras[0] = {-(int64_t{1} << 50U)};
+    periods[0] = {-(int64_t{1} << 50U)};
   } else if (change == "migration") {
-    eras[0] = {int64_t{1} << 50U, 0, kymo_ticks_()};
+    periods[0] = {int64_t{1} << 50U, 0, kymo_ticks_()};
   } else {
     speeds_up = change == "rate";
     return speeds_up || change == "none";
@@ -77,8 +77,8 @@ bool prepare(std::string_view change) {
 }
 
 void step() {
-  if (present == last_era) return;
-  if (speeds_up) eras[present + 1].faster_since = kymo_ticks_();
+  if (present == last_period) return;
+  if (speeds_up) periods[present + 1].faster_since = kymo_ticks_();
   ++present;
 }
 
@@ -91,10 +91,10 @@ void announce_resume() {
 }  // namespace machine
 
 uint64_t simulated_ticks() {
-  const machine::Era& era = machine::eras[machine::present];
+  const machine::ClockOffsets& offsets = machine::periods[machine::present];
   const uint64_t ticks = kymo_ticks_();
-  const int64_t gained = era.faster_since != 0 ? static_cast<int64_t>(ticks - era.faster_since) / 4 : 0;
-  return ticks + static_cast<uint64_t>(era.extra_ticks + gained);
+  const int64_t gained = offsets.faster_since != 0 ? static_cast<int64_t>(ticks - offsets.faster_since) / 4 : 0;
+  return ticks + static_cast<uint64_t>(offsets.extra_ticks + gained);
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
@@ -102,9 +102,9 @@ extern "C" int clock_gettime(clockid_t clock, timespec* time) noexcept {
   using namespace machine;
   const auto result = static_cast<int>(syscall(SYS_clock_gettime, clock, time));
   if (clock != CLOCK_BOOTTIME) return result;
-  const int64_t changed = time->tv_sec * kSecond + time->tv_nsec + eras[present].extra_boottime;
+  const int64_t changed = time->tv_sec * kSecond + time->tv_nsec + periods[present].extra_boottime;
   *time = {changed / kSecond, changed % kSecond};
-  if (is_alarm_heard) ++reads_after_alarm;
+  if (is_alarm_seen) ++reads_after_alarm;
   return result;
 }
 
@@ -129,7 +129,7 @@ extern "C" int poll(pollfd* entries, nfds_t count, int timeout_ms) {
       const itimerspec long_ago{{}, {1, 0}};
       syscall(SYS_timerfd_settime, alarm->fd, TFD_TIMER_ABSTIME, &long_ago, nullptr);
       const int woken = ppoll(entries, count, nullptr, nullptr);
-      is_alarm_heard = true;
+      is_alarm_seen = true;
       return woken;
     }
     if (ready != 0 || (timeout_ms >= 0 && waited_ms + 1 >= timeout_ms)) return ready;

@@ -38,7 +38,7 @@ Numbers under(const Traced& traced, const std::string& function) {
 }
 
 void check_new_and_delete(const Traced& traced) {
-  traced.check_sound();
+  traced.check_clean();
   traced.check_unchanged();
   CHECK(under(traced, "every_new") == blocks(12, 64 * 4095, 0, 0));
   CHECK(under(traced, "leak_arrays") == blocks(100, 200'000, 100, 200'000));
@@ -54,13 +54,13 @@ void check_allocator(const Setup& setup) {
   CHECK(traced.paths(">every_new").size() == 1);
 
   const Traced late = setup.trace("late-frees");
-  late.check_sound();
+  late.check_clean();
   CHECK(under(late, "for_late_frees") == blocks(2, 300, 0, 0));
 }
 
 void check_new_handler(const Setup& setup) {
   const Traced traced = setup.trace("no-memory");
-  traced.check_sound();
+  traced.check_clean();
   traced.check_unchanged();
   CHECK(traced.outcome.output.ends_with("bad_alloc\nbad_alloc\n"));
   CHECK(traced.allocations(">make_reserve") == blocks(1, 1 << 20, 0, 0));
@@ -70,7 +70,7 @@ void check_new_handler(const Setup& setup) {
 
 void check_plugin(const std::string& plugin, const std::string& preloaded, double shared_blocks) {
   const Traced traced({"--memory"}, unmodified("deepbind", 4), {"PLUGIN=" + built(plugin), "LD_PRELOAD=" + preloaded});
-  traced.check_sound();
+  traced.check_clean();
   traced.check_unchanged();
   CHECK(under(traced, "work_in_plugin") == blocks(8, 4 * 104'000, 4, 400'000));
   CHECK(under(traced, "start_plugin") == blocks(4, 1200, 4, 1200));
@@ -102,7 +102,7 @@ TEST_CASE("mimalloc's new, delete and own functions are seen" * doctest::skip(!i
 
 TEST_CASE("an address that a realloc gives up is freed before another thread's block takes it") {
   const Traced traced = Setup{.preloaded = built("kymo-slow-realloc.so")}.trace("overtaken");
-  traced.check_sound();
+  traced.check_clean();
   REQUIRE(traced.outcome.output == "same address\n");
   CHECK(traced.allocations(">take_address") == blocks(1, 20'000, 1, 20'000));
   CHECK(traced.allocations(">give_up_address").at("live_bytes") == 0);
@@ -110,7 +110,7 @@ TEST_CASE("an address that a realloc gives up is freed before another thread's b
 
 TEST_CASE("threads that resize blocks of one heap at once are counted exactly") {
   const Traced traced({"--memory"}, unmodified("moves", 4));
-  traced.check_sound();
+  traced.check_clean();
   CHECK(traced.allocations(">grow_and_free") == blocks(4 * 20'000 * 3, 4 * 20'000 * 13'000, 0, 0));
 }
 
@@ -129,7 +129,7 @@ TEST_CASE("an allocator that comes with a plugin is traced" * doctest::skip(!is_
 
 TEST_CASE("a deeply bound plugin's wait for a lock is seen" * doctest::test_suite("preloaded_locks")) {
   const Traced traced({"--locks"}, unmodified("deepbind-lock"), {"PLUGIN=" + built("kymo-deep.so")});
-  traced.check_sound();
+  traced.check_clean();
   const Numbers plugin = traced.recording.rows({"stats"}).at("lock_in_plugin");
   CHECK(plugin.at("metrics/waits/inclusive") == 1);
   CHECK(plugin.at("metrics/wait time/inclusive") >= nap_of(20));

@@ -106,13 +106,13 @@ TEST_CASE("the libraries are found beside a copy of Kymo, also in a folder with 
 TEST_CASE("a library that the user preloads stays, after Kymo's") {
   const std::string own = built("libkymo-early.so");
   const Traced traced(kBoth, {"sh", "-c", "echo $LD_PRELOAD"}, {"LD_PRELOAD=" + own});
-  traced.check_sound();
+  traced.check_clean();
   CHECK(traced.outcome.output.ends_with("/libkymo-memory.so:" + own + "\n"));
 }
 
 TEST_CASE("children of fork, exec and posix_spawn are traced, and what they inherit is not theirs") {
   const Traced traced(kBoth, unmodified("family"));
-  traced.check_sound();
+  traced.check_clean();
   traced.check_unchanged();
   // One that forks; one that forks, and again after its exec; and one that is spawned.
   CHECK(traced.allocations(">in_child>leak").at("count") == 4);
@@ -139,13 +139,13 @@ TEST_CASE("a child that cannot take the libraries runs as it does alone, and is 
 
 TEST_CASE("forks do not hang while new threads hold a lock that a library's fork handler takes") {
   const Traced traced(kBoth, unmodified("busy-forks", 50));
-  traced.check_sound();
+  traced.check_clean();
   traced.check_unchanged();
 }
 
 TEST_CASE("a program whose main thread ends first is traced to its last exit handler") {
   const Traced traced(kBoth, unmodified("main-ends-first"));
-  traced.check_sound();
+  traced.check_clean();
   traced.check_unchanged();
   CHECK(traced.allocations(">in_child>leak").at("bytes") == 100);
 }
@@ -156,7 +156,7 @@ TEST_CASE("a compiler gives the same code") {
              "#include <map>\n"
              "int count(std::map<int, int>& seen, int key) { seen.erase(key - 1); return ++seen[key]; }\n");
   const Traced traced(kBoth, {KYMO_COMPILER, "-O2", "-S", "-o", "-", folder / "count.cpp"});
-  traced.check_sound();
+  traced.check_clean();
   traced.check_unchanged();
   CHECK(allocations_in(traced.recording) > 10'000);
 }
@@ -171,7 +171,7 @@ with concurrent.futures.ThreadPoolExecutor(4) as pool:
     print(*pool.map(work, range(16)), sep="\n")
 print(subprocess.run(["echo", "child"], capture_output=True).stdout)
 )"});
-  traced.check_sound();
+  traced.check_clean();
   traced.check_unchanged();
   CHECK(allocations_in(traced.recording) > 10'000);
   CHECK_FALSE(traced.locks().empty());
@@ -183,7 +183,7 @@ TEST_CASE("a threaded compressor gives the same bytes") {
   for (uint64_t line = 0; line < 200'000; ++line) text += std::to_string(line * line % 100'003) + "\n";
   write_file(folder / "text", text);
   const Traced traced(kBoth, {"xz", "-T2", "-1", "--block-size=100000", "-c", folder / "text"});
-  traced.check_sound();
+  traced.check_clean();
   traced.check_unchanged();
   CHECK(allocations_in(traced.recording) > 10);
   CHECK(contains(traced.recording.column({"stats", "--locks"}, "kind"), "condition"));

@@ -15,7 +15,7 @@ TEST_SUITE_BEGIN("preloaded_locks");
 namespace {
 
 void check_faithful(const Traced& traced) {
-  traced.check_sound();
+  traced.check_clean();
   traced.check_unchanged();
 }
 
@@ -23,7 +23,7 @@ void check_faithful(const Traced& traced) {
 
 TEST_CASE("five waits of 100 ms on a std::mutex have their count, time and stacks") {
   const Traced traced({"--locks"}, unmodified("five-waits"));
-  traced.check_sound();
+  traced.check_clean();
   const Numbers lock = traced.locks().at("account_lock");
   CHECK(lock.at("wait_count") == 5);
   CHECK(lock.at("wait_ns") >= nap_of(500));
@@ -162,7 +162,7 @@ TEST_CASE("a thread is cancelled where it would be, and its wait ends there") {
 
 TEST_CASE("a wait that the program records itself is not counted twice") {
   const Traced traced({"--locks"}, {built("kymo-wrapped"), "wrapped"});
-  traced.check_sound();
+  traced.check_clean();
   const auto locks = traced.locks();
   CHECK(locks.at("wrapped").at("wait_ns") >= nap_of(50));
   for (const auto& lock : locks) CHECK(lock.second.at("wait_count") == (lock.first == "wrapped" ? 1 : 0));

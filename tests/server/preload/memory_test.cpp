@@ -10,7 +10,7 @@ TEST_SUITE_BEGIN("preloaded_memory");
 
 TEST_CASE("a leak is found to the byte, with its stack") {
   const Traced traced({"--memory"}, unmodified("leak"));
-  traced.check_sound();
+  traced.check_clean();
   const Numbers leak = traced.allocations(">forgetful>leak");
   CHECK(leak.at("live_bytes") == 10'000);
   CHECK(leak.at("live_blocks") == 10);
@@ -50,7 +50,7 @@ TEST_CASE("a library's constructor is traced, but the C++ runtime's own reserve 
 
 TEST_CASE("allocations that fail give the same results and errno") {
   const Traced traced({"--memory"}, unmodified("failures"));
-  traced.check_sound();
+  traced.check_clean();
   traced.check_unchanged();
   CHECK(traced.allocations("").at("bytes") >= 100);
   CHECK(traced.allocations("").at("bytes") < 1e6);
@@ -58,12 +58,12 @@ TEST_CASE("allocations that fail give the same results and errno") {
 
 TEST_CASE("sampling by bytes estimates the small blocks, and keeps the large ones exact") {
   const Traced all({"--memory"}, unmodified("many"));
-  all.check_sound();
+  all.check_clean();
   CHECK(all.allocations(">small_blocks").at("count") == 1'000'000);
   CHECK(all.allocations(">small_leaks").at("live_bytes") == 30'000'000);
 
   const Traced sampled({"--memory-sample", "4K"}, unmodified("many"));
-  sampled.check_sound();
+  sampled.check_clean();
   CHECK(info(sampled.recording.path).events < info(all.recording.path).events / 20);
   // Each is some 7,000 to 10,000 samples, so a tenth is over eight standard deviations.
   const auto about = [](double value) { return doctest::Approx(value).epsilon(0.1); };
@@ -80,7 +80,7 @@ TEST_CASE("sampling by bytes estimates the small blocks, and keeps the large one
 
 TEST_CASE("odd stacks are followed, and one that makes no sense is cut") {
   const Traced traced({"--memory"}, unmodified("stacks"));
-  traced.check_sound();
+  traced.check_clean();
   const auto path_to = [&](const std::string& end) {
     const Words paths = traced.paths(end);
     REQUIRE_MESSAGE(paths.size() == 1, end);
@@ -100,7 +100,7 @@ TEST_CASE("odd stacks are followed, and one that makes no sense is cut") {
 
 TEST_CASE("blocks go from thread to thread, and threads come and go") {
   const Traced traced({"--memory", "--locks"}, unmodified("threads", 200));
-  traced.check_sound();
+  traced.check_clean();
   traced.check_unchanged();
   CHECK(traced.allocations(">make_block").at("count") == 200 * 100);
   CHECK(traced.allocations(">make_block").at("live_blocks") == 0);
@@ -108,7 +108,7 @@ TEST_CASE("blocks go from thread to thread, and threads come and go") {
 
 TEST_CASE("a plugin that takes another's place has its own names and stacks") {
   const Traced traced({"--memory"}, unmodified("plugins", 3));
-  traced.check_sound();
+  traced.check_clean();
   traced.check_unchanged();
   CHECK(traced.allocations(">first_plugin").at("bytes") == 3 * 1000);
   CHECK(traced.allocations(">other_plugin").at("bytes") == 3 * 2000);

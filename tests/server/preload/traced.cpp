@@ -34,7 +34,7 @@ Traced::Traced(const Words& options, const Words& program, const Words& variable
   outcome = kymo(command, variables);
 }
 
-void Traced::check_sound() const {
+void Traced::check_clean() const {
   REQUIRE_MESSAGE(outcome.status == 0, outcome.errors);
   const Info summary = info(recording.path);
   CHECK(summary.complete);

@@ -13,7 +13,7 @@ class Traced {
   Traced(const Words& options, const Words& program, const Words& variables = {});
 
   /// It ended well, and its capture is whole and needed no repair.
-  void check_sound() const;
+  void check_clean() const;
   /// The program gives the same status and output when it runs alone.
   void check_unchanged() const;
 

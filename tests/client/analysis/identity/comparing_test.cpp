@@ -61,9 +61,9 @@ std::string regressions(const std::string& before, const std::string& after, con
   command.insert(command.end(), options.begin(), options.end());
   const Outcome outcome = test::kymo(command);
   INFO(outcome.errors);
-  const Json answer = Json::parse(outcome.output);
+  const Json result = Json::parse(outcome.output);
   std::string names;
-  for (const Json& row : answer["regressions"]) names += row["name"].get<std::string>() + ";";
+  for (const Json& row : result["regressions"]) names += row["name"].get<std::string>() + ";";
   CHECK(outcome.status == (names.empty() ? 0 : 3));
   return names;
 }

@@ -128,7 +128,7 @@ std::string joined(const std::vector<FunctionSite>& sites) {
 }
 
 /// The same stream, in which the sites "first" and "second" are both functions called "update".
-std::vector<uint8_t> with_namesakes(Bytes stream) {
+std::vector<uint8_t> with_duplicate_names(Bytes stream) {
   Buffer out;
   out.put_bytes(stream.first(sizeof(Preamble)));
   Chunk chunk;
@@ -242,7 +242,7 @@ TEST_CASE("a function that was indexed long before its namesake arrives gets its
     builder.end(0, time += 1000);
     builder.progress(time);
     LiveCapture live;
-    live.catch_up(with_namesakes(builder.bytes()));
+    live.catch_up(with_duplicate_names(builder.bytes()));
     CHECK(totals_of(live.capture).starts_with("update 60001 301000;"));
 
     builder.begin(0, "second", time);
@@ -250,7 +250,7 @@ TEST_CASE("a function that was indexed long before its namesake arrives gets its
     builder.end(0, time += 5);
     builder.end(0, time += 1995);
     builder.finish(time);
-    live.catch_up(with_namesakes(builder.bytes()));
+    live.catch_up(with_duplicate_names(builder.bytes()));
     const std::string wanted = "update (first.c) 60001 300005;update (second.c) 1 2000;update 1 1000;";
     CHECK(totals_of(live.capture).substr(0, wanted.size()) == wanted);
     const Folder folder;

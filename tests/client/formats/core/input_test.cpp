@@ -104,15 +104,15 @@ TEST_CASE("packing, encoding and pipes change nothing") {
   write_file(folder / "clean", long_trace());
   const Outcome clean = shell(folder, "$K stats clean --json");
   REQUIRE(contains(clean.output, "é名😀 6"));
-  for (const std::string way :
+  for (const std::string filter :
        {"gzip -c clean", "zstd -qc clean", "gzip -c clean | zstd -qc",
         "(head -c 999 clean | gzip; tail -c +1000 clean | gzip)", "(gzip -c clean; head -c 512 /dev/zero)",
         R"((printf '\xef\xbb\xbf'; cat clean))", R"(sed 's/$/\r\n/' clean)", "iconv -f utf-8 -t utf-16 clean",
         R"((printf '\xfe\xff'; iconv -f utf-8 -t utf-16be clean))", "iconv -f utf-8 -t utf-16 clean | gzip",
         "$K import clean -o made.kymo && gzip -c made.kymo", "cat made.kymo"}) {
-    CAPTURE(way);
-    CHECK(shell(folder, way + " > other && $K stats other --json").output == clean.output);
-    CHECK(shell(folder, way + " | $K stats - --json").output == clean.output);
+    CAPTURE(filter);
+    CHECK(shell(folder, filter + " > other && $K stats other --json").output == clean.output);
+    CHECK(shell(folder, filter + " | $K stats - --json").output == clean.output);
   }
   CHECK(shell(folder, "$K stats <(cat clean) --json").output == clean.output);
   for (const std::string unmarked : {"utf-16be", "utf-16le"})

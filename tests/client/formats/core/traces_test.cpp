@@ -16,7 +16,7 @@ namespace {
 
 const std::string kFolder = KYMO_TRACES "/";
 
-Json answer(Words words) {
+Json query_json(Words words) {
   words.emplace_back("--json");
   return Json::parse(must_succeed(kymo::test::kymo(words)));
 }
@@ -40,7 +40,7 @@ void check_tops(const Json& tops, const Json& rows, const char* key) {
 }
 
 void check_trace_events(const std::string& path, const Json& right) {
-  const Json found = answer({"info", path});
+  const Json found = query_json({"info", path});
   const int64_t unfinished = right.value("unclosed_b", 0) + right.value("x_without_dur", 0);
   CHECK(found["unfinished_zones"] == unfinished);
   CHECK(found["zones"] == right.value("slices", 0) + unfinished);
@@ -60,7 +60,7 @@ void check_trace_events(const std::string& path, const Json& right) {
   if (right.value("slices", 0) != 0) {
     CHECK(snapshot->begin <= right["first_slice_start_ns"].get<Nanos>());
     CHECK(snapshot->end >= right["last_slice_end_ns"].get<Nanos>());
-    const Json rows = by_name(answer({"stats", path}));
+    const Json rows = by_name(query_json({"stats", path}));
     for (const Json& top : right["top_inclusive"]) {
       CAPTURE(top.dump());
       const Json& row = rows.at(top["name"].get<std::string>());
@@ -71,12 +71,12 @@ void check_trace_events(const std::string& path, const Json& right) {
   }
   if (!right.contains("samples")) return;
   CHECK(found["samples"] == right["samples"]);
-  check_tops(right["top_self"], by_name(answer({"stats", path, "--samples"})), "self_samples");
+  check_tops(right["top_self"], by_name(query_json({"stats", path, "--samples"})), "self_samples");
 }
 
 void check_folded(const std::string& path, const Json& right) {
-  CHECK(answer({"info", path})["samples"] == right["stack_lines"]);
-  const Json rows = by_name(answer({"stats", path}));
+  CHECK(query_json({"info", path})["samples"] == right["stack_lines"]);
+  const Json rows = by_name(query_json({"stats", path}));
   check_tops(right["top_self"], rows, "self_weight");
   double total = 0;
   for (const Json& row : rows) total += number_of(row["self_weight"]);
@@ -84,12 +84,12 @@ void check_folded(const std::string& path, const Json& right) {
 }
 
 void check_perf(const std::string& path, const Json& right) {
-  const Json found = answer({"info", path});
+  const Json found = query_json({"info", path});
   CHECK(found["samples"] == right["samples"]);
   CHECK(found["threads"].size() == right["threads"]);
   for (const auto& event : right["by_event"].items()) {
     CAPTURE(event.key());
-    const Json rows = by_name(answer({"stats", path, "--event", event.key()}));
+    const Json rows = by_name(query_json({"stats", path, "--event", event.key()}));
     check_tops(event.value()["top_self"], rows, "self_samples");
     check_tops(event.value()["top_by_period"], rows, "self_weight");
   }

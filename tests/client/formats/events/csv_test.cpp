@@ -51,9 +51,9 @@ TEST_CASE("a CSV that a spreadsheet has saved again reads as the clean one") {
 
 TEST_CASE("no cell is a formula, under either separator") {
   const Folder folder;
-  for (const char* lead : {"=1+1", "+1", "-x", "@SUM(A1)", "a;=1+1", "\t=1", " =1"}) {
-    CAPTURE(lead);
-    const std::string text = exported(save_every_kind(folder / "whole", lead), "csv");
+  for (const char* prefix : {"=1+1", "+1", "-x", "@SUM(A1)", "a;=1+1", "\t=1", " =1"}) {
+    CAPTURE(prefix);
+    const std::string text = exported(save_every_kind(folder / "whole", prefix), "csv");
     CHECK_FALSE(std::regex_search(text, std::regex("[\n,;][ \"\t]*([=+@]|-[^0-9])")));
     CHECK(contains(text, "outer"));
   }

@@ -24,13 +24,13 @@ std::string browse(const Folder& folder, const std::string& script) {
                         "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND", "--allow-file-access-from-files",
                         "--user-data-dir=" + folder / "profile", "--dump-dom", "file://" + folder / "probe.html"},
                        {"HOME=" + folder.path()}));
-  std::string said;
+  std::string output;
   for (size_t position = page.find("<pre>") + 5; position < page.find("</pre>"); ++position) {
     const bool is_escape = page[position] == '%';
-    said += is_escape ? static_cast<char>(std::stoi(page.substr(position + 1, 2), nullptr, 16)) : page[position];
+    output += is_escape ? static_cast<char>(std::stoi(page.substr(position + 1, 2), nullptr, 16)) : page[position];
     position += is_escape ? 2 : page.compare(position, 5, "&amp;") == 0 ? 4 : 0;
   }
-  return said;
+  return output;
 }
 
 }  // namespace
@@ -58,13 +58,13 @@ TEST_CASE("the report shows its picture, sorts, folds and zooms") {
 
 TEST_CASE("names stay text in the report") {
   const Folder folder;
-  std::string lead;
+  std::string prefix;
   std::string shown;
   for (const auto& name : kHostileNames) {
-    lead += name.first;
+    prefix += name.first;
     shown += name.second;
   }
-  must_succeed(test::kymo({"export", save_every_kind(folder / "<b>whole", lead), "-o", folder / "report.html"}));
+  must_succeed(test::kymo({"export", save_every_kind(folder / "<b>whole", prefix), "-o", folder / "report.html"}));
   CHECK(browse(folder, R"(
     say(all('img').length, all('picture > img').length, all('script').length, all('b').length, all('#timeline img')[0].naturalWidth > 500);
     say(shown('h1'));

@@ -52,8 +52,8 @@ TEST_CASE("each table is CSV with plain numbers") {
 
 TEST_CASE("names stay text in a table") {
   const Folder folder;
-  const auto first_name = [&](const char* lead) {
-    return columns({"stats", save_every_kind(folder / "whole", lead), "--top", "1"}, "name");
+  const auto first_name = [&](const char* prefix) {
+    return columns({"stats", save_every_kind(folder / "whole", prefix), "--top", "1"}, "name");
   };
   CHECK(first_name("=1+1") == "'=1+1outer;");
   CHECK(first_name("a, \"b\"\n\x1b") == "a, \"b\"\\n\\x1bouter;");

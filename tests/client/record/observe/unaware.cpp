@@ -68,8 +68,8 @@ void transfer() {
   std::array<int, 2> sockets{};
   std::array<int, 2> pipe_ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM, 0, sockets.data()) != 0 || pipe(pipe_ends.data()) != 0) _exit(2);
-  const timeval patience{0, 200};
-  setsockopt(sockets[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  const timeval timeout{0, 200};
+  setsockopt(sockets[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
   const int events = epoll_create1(0);
   const int zeros = open("/dev/zero", O_RDONLY);
   std::thread reader([&] {
@@ -146,9 +146,9 @@ void signals() {
   sigprocmask(SIG_SETMASK, &all, nullptr);
   const int queue = signalfd(-1, &all, SFD_NONBLOCK);
   burn(100);
-  const timespec patience{0, 1'000'000};
+  const timespec timeout{0, 1'000'000};
   std::printf("signalfd %zd, ", read(queue, buffer.data(), sizeof(signalfd_siginfo)));
-  std::printf("ppoll %d\n", ppoll(nullptr, 0, &patience, &none));
+  std::printf("ppoll %d\n", ppoll(nullptr, 0, &timeout, &none));
 
   static volatile sig_atomic_t ticks = 0;
   std::signal(SIGPROF, [](int) { ticks = ticks + 1; });
@@ -176,7 +176,7 @@ void signals() {
 }
 
 /// Its environment, but for what the launcher sets for Kymo's library; descriptors; threads; and its signal stack.
-void start_model() {
+void print_environment() {
   char** entry = environ;
   for (; *entry != nullptr; ++entry) {
     if (std::strncmp(*entry, "KYMO_LAUNCHER=", 14) != 0 && std::strncmp(*entry, "KYMO_SCHEDULING=", 16) != 0)
@@ -290,7 +290,7 @@ int main(int /*count*/, char** given) {
       {"transfer-when-told", transfer_when_told},
       {"uring", uring},
       {"signals", signals},
-      {"surroundings", start_model},
+      {"environment", print_environment},
       {"fiber", fiber},
       {"sandbox", sandbox},
       {"reset", reset},

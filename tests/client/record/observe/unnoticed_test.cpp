@@ -99,10 +99,10 @@ TEST_CASE("signals, stacks, descriptors and the environment are the program's ow
   // Blocking all signals, SIGPROF and setuid do not end the sampling either.
   CHECK(samples(check_unnoticed(user, {program, "signals"})).at("unaware::burn").weight > 180 * kMillisecond);
   CHECK(samples(check_unnoticed(user, {program, "fiber"})).at("unaware::in_fiber").weight > 170 * kMillisecond);
-  CHECK(samples(check_unnoticed(user, {program, "surroundings"})).contains("unaware::burn"));
-  CHECK(samples(check_unnoticed(user, {program, "surroundings"}, {"env", "LD_PRELOAD=libm.so.6"}))
+  CHECK(samples(check_unnoticed(user, {program, "environment"})).contains("unaware::burn"));
+  CHECK(samples(check_unnoticed(user, {program, "environment"}, {"env", "LD_PRELOAD=libm.so.6"}))
             .contains("unaware::burn"));
-  CHECK(samples(check_unnoticed(user, {"env", "-i", program, "surroundings"})).contains("unaware::burn"));
+  CHECK(samples(check_unnoticed(user, {"env", "-i", program, "environment"})).contains("unaware::burn"));
 }
 
 TEST_CASE("the timers stop before a sandbox could kill the program for them") {

@@ -1,4 +1,4 @@
-#include "tests/bench/contender.hpp"
+#include "tests/bench/variant.hpp"
 
 #include <fmt/core.h>
 
@@ -52,27 +52,27 @@ std::optional<Peer> Peer::find() {
 }
 
 /// Without a `recorder`, the command itself is watched as one.
-std::string Contender::run(const Words& command, const Words& variables, const Words& recorder) {
-  constexpr Nanos kLookInterval = 20 * kMillisecond;
+std::string Variant::run(const Words& command, const Words& variables, const Words& recorder) {
+  constexpr Nanos kPollInterval = 20 * kMillisecond;
   const Nanos start = now();
   Child program(command, variables);
   std::optional<Child> other;
   Child& watched = recorder.empty() ? program : other.emplace(recorder);
-  recorder_course = {{0}};
-  while (!watched.ends_within(kLookInterval)) {
+  recorder_bytes_over_time = {{0}};
+  while (!watched.ends_within(kPollInterval)) {
     if (now() > start + kLongest) throw std::runtime_error("gave up waiting for " + command[0]);
     const auto bytes = static_cast<double>(peak_resident_bytes(std::to_string(watched.pid())));
-    recorder_course.values.push_back(std::max(bytes, recorder_course.values.back()));
+    recorder_bytes_over_time.values.push_back(std::max(bytes, recorder_bytes_over_time.values.back()));
   }
   wall_time.values.push_back(static_cast<double>(now() - start));
   const Nanos recorder_time = other ? must_end(*other, recorder[0]).cpu_time : 0;
   const Outcome outcome = must_end(program, command[0]);
   all_time.values.push_back(static_cast<double>(outcome.cpu_time + recorder_time));
-  recorder_bytes.values.push_back(recorder_course.values.back());
+  recorder_bytes.values.push_back(recorder_bytes_over_time.values.back());
   return outcome.output;
 }
 
-void Contender::read_figures(const Workload& workload, const std::string& output) {
+void Variant::read_figures(const Workload& workload, const std::string& output) {
   if (!workload.program.empty()) return;
   std::istringstream numbers(output);
   numbers >> thread_time.values.emplace_back() >> program_bytes.values.emplace_back();
@@ -82,7 +82,7 @@ void Contender::read_figures(const Workload& workload, const std::string& output
   if (!numbers) throw std::runtime_error("the workload '" + workload.name + "' did not print its figures");
 }
 
-std::string Contender::read_stats(const Words& command, const std::string& path) {
+std::string Variant::read_stats(const Words& command, const std::string& path) {
   file_bytes.values.push_back(static_cast<double>(std::filesystem::file_size(path)));
   const Nanos start = now();
   const Outcome outcome = must_run(command);
@@ -91,15 +91,15 @@ std::string Contender::read_stats(const Words& command, const std::string& path)
   return outcome.output;
 }
 
-void Contender::run_alone(const std::string& kind, const Workload& workload) {
+void Variant::run_alone(const std::string& kind, const Workload& workload) {
   read_figures(workload, run(command_for(kind, workload), {"KYMO_MODE=on-demand"}));
 }
 
-void Contender::run_alone(const Peer& peer, const Workload& workload) {
+void Variant::run_alone(const Peer& peer, const Workload& workload) {
   read_figures(workload, run(command_for(Words{peer.command, "idle"}, workload)));
 }
 
-void Contender::record(const Workload& workload, const std::string& path) {
+void Variant::record(const Workload& workload, const std::string& path) {
   std::filesystem::remove(path);
   Words command = kymo_command({"record", "-o", path, "--"});
   for (const std::string& word : command_for("kymo", workload)) command.push_back(word);
@@ -111,7 +111,7 @@ void Contender::record(const Workload& workload, const std::string& path) {
   check_count("Kymo", workload, found.zones + found.counter_points);
 }
 
-void Contender::record(const Peer& peer, const Workload& workload, const std::string& path) {
+void Variant::record(const Peer& peer, const Workload& workload, const std::string& path) {
   std::filesystem::remove(path);
   const Words command =
       workload.program.empty() ? command_for(Words{peer.command, "program"}, workload) : command_for("peer", workload);
@@ -121,7 +121,7 @@ void Contender::record(const Peer& peer, const Workload& workload, const std::st
   std::filesystem::remove(path);
 }
 
-Samples Contender::added_to(const Contender& base) const {
+Samples Variant::added_to(const Variant& base) const {
   Samples added = thread_time;
   for (size_t round = 0; round < added.values.size(); ++round) added.values[round] -= base.thread_time.values.at(round);
   return added;

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-namespace chores {
+namespace service_steps {
 
 /// Makes up a request, and returns how many items it has.
 size_t receive();
@@ -14,4 +14,4 @@ void price_item(size_t index);
 void serialize();
 void compress();
 
-}  // namespace chores
+}  // namespace service_steps

@@ -7,9 +7,9 @@
 #include "client/analysis/units.hpp"
 #include "client/capture/index/zone_walk.hpp"
 #include "client/viewer/models/job.hpp"
-#include "tests/bench/contender.hpp"
 #include "tests/bench/memory.hpp"
 #include "tests/bench/parts.hpp"
+#include "tests/bench/variant.hpp"
 #include "tests/support/queries.hpp"
 #include "tests/support/x_display.hpp"
 

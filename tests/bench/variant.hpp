@@ -25,7 +25,7 @@ struct Workload {
 };
 
 /// One way to run a workload, and what it has cost in each round. A capture that lacks an event throws.
-struct Contender {
+struct Variant {
   /// `kind` is none or bare; or kymo, which is then not recording.
   void run_alone(const std::string& kind, const Workload& workload);
   void run_alone(const Peer& peer, const Workload& workload);
@@ -33,7 +33,7 @@ struct Contender {
   void record(const Peer& peer, const Workload& workload, const std::string& path);
 
   /// What it has added to the other's thread time, round by round.
-  [[nodiscard]] Samples added_to(const Contender& base) const;
+  [[nodiscard]] Samples added_to(const Variant& base) const;
 
   Samples thread_time;
   Samples all_time;  // of every thread, the recorder's too
@@ -47,7 +47,7 @@ struct Contender {
   // Through the last round. The bytes are peaks so far.
   Samples tenth_times;
   Samples tenth_bytes;
-  Samples recorder_course;
+  Samples recorder_bytes_over_time;
 
  private:
   /// Returns what the command printed.

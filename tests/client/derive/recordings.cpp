@@ -1,4 +1,4 @@
-#include "tests/client/derive/answers.hpp"
+#include "tests/client/derive/recordings.hpp"
 
 #include <doctest/doctest.h>
 
@@ -22,7 +22,8 @@ Words subject(const std::string& scenario) {
   return {built("kymo-causes-subject"), scenario};
 }
 
-void in_every_way(const std::string& scenario, const std::function<void(const Recording&)>& check, bool has_children) {
+void check_each_recording_mode(const std::string& scenario, const std::function<void(const Recording&)>& check,
+                               bool has_children) {
   const Folder folder;
   const Recording first = launched(folder, subject(scenario));
   // Without its footer, a file's whole index is made anew.

@@ -7,7 +7,7 @@ namespace kymo::fuzz {
 
 /// Asks what the command line and the viewer would: totals, statistics, trees, events, causes, and a timeline's
 /// pictures.
-void ask_everything(Capture& capture);
+void run_all_queries(Capture& capture);
 
 /// A file in memory.
 File file_with(Bytes contents);

@@ -1,4 +1,4 @@
-#include "tests/fuzz/questions.hpp"
+#include "tests/fuzz/all_queries.hpp"
 
 #include <sys/mman.h>
 
@@ -25,7 +25,7 @@ void format(const Table& table) {
     format_cell(table.columns[column], table.rows[0].values[column]);
 }
 
-void ask_of_scope(Reader& reader, const Snapshot& snapshot, const Scope& scope, bool is_bottom_up) {
+void query_scope(Reader& reader, const Snapshot& snapshot, const Scope& scope, bool is_bottom_up) {
   const FlatTable flat = *flat_table(reader, snapshot, scope, Grouping::name);
   format(table_of(flat, snapshot, reader.dictionary()));
   const CallTree tree = *call_tree(reader, snapshot, scope, {is_bottom_up, is_bottom_up});
@@ -36,7 +36,7 @@ void ask_of_scope(Reader& reader, const Snapshot& snapshot, const Scope& scope, 
   if (!is_bottom_up && scope.event == 0) facts_of(*function_details(reader, snapshot, scope, flat.rows[0].name, {}));
 }
 
-void ask_numbers(Capture& capture, const Snapshot& snapshot) {
+void query_numbers(Capture& capture, const Snapshot& snapshot) {
   Reader reader(capture);
   const Nanos third = (snapshot.end - snapshot.begin) / 3;
   const Range middle{snapshot.begin + third, snapshot.end - third};
@@ -46,10 +46,10 @@ void ask_numbers(Capture& capture, const Snapshot& snapshot) {
   for (const TrackIndex track_index : threads) scheduling_of(reader, snapshot, track_index, middle);
 
   Scope scope = Scope::everything(snapshot, usual_event(snapshot));
-  ask_of_scope(reader, snapshot, scope, false);
+  query_scope(reader, snapshot, scope, false);
   scope.range = middle;
   if (precision_of(snapshot)) scope.state = capture.dictionary.add_name(name_of_state(RunState::running));
-  ask_of_scope(reader, snapshot, scope, true);
+  query_scope(reader, snapshot, scope, true);
 
   for (const SeriesIndex series : frame_series(snapshot)) facts_of(*frame_report(reader, snapshot, series, {}, 0, {}));
   for (const bool backwards : {false, true}) events_near(reader, snapshot, {}, {middle.from}, backwards, 8);
@@ -70,7 +70,7 @@ void follow_links(Reader& reader, const Snapshot& snapshot) {
   }
 }
 
-void ask_causes(Capture& capture, const Snapshot& snapshot) {
+void query_causes(Capture& capture, const Snapshot& snapshot) {
   Reader reader(capture);
   follow_links(reader, snapshot);
   // The second round is within the first state and the first task that the first round found.
@@ -87,7 +87,7 @@ void ask_causes(Capture& capture, const Snapshot& snapshot) {
     format(memory_report(reader, snapshot, asked, {.is_peak = is_narrow})->paths.table);
     if (!scope.has_gates()) return;
   }
-  ask_of_scope(reader, snapshot, scope, true);
+  query_scope(reader, snapshot, scope, true);
   for (const SeriesIndex series : frame_series(snapshot)) frame_report(reader, snapshot, series, scope, 0);
 }
 
@@ -110,11 +110,11 @@ void draw(Capture& capture) {
 
 }  // namespace
 
-void ask_everything(Capture& capture) {
+void run_all_queries(Capture& capture) {
   // It may refuse the inspectors that were saved with the capture; the other questions are asked all the same.
   static_cast<void>(inspect(capture, {}));
-  ask_numbers(capture, *capture.snapshot());
-  ask_causes(capture, *capture.snapshot());
+  query_numbers(capture, *capture.snapshot());
+  query_causes(capture, *capture.snapshot());
   draw(capture);
 }
 

@@ -13,7 +13,7 @@ Words subject(const std::string& scenario);
 
 /// Launched; the same indexed again, and derived again; through KYMO_OUTPUT; and joined when all is over. The last two
 /// see only one process.
-void in_every_way(const std::string& scenario, const std::function<void(const Recording&)>& check,
-                  bool has_children = false);
+void check_each_recording_mode(const std::string& scenario, const std::function<void(const Recording&)>& check,
+                               bool has_children = false);
 
 }  // namespace kymo::test

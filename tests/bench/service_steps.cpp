@@ -1,4 +1,4 @@
-#include "tests/bench/chores.hpp"
+#include "tests/bench/service_steps.hpp"
 
 #include <lz4.h>
 #include <re2/re2.h>
@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-namespace chores {
+namespace service_steps {
 namespace {
 
 struct Service {
@@ -63,4 +63,4 @@ void compress() {
       it.text.data(), it.packed.data(), static_cast<int>(it.text.size()), static_cast<int>(it.packed.size()))));
 }
 
-}  // namespace chores
+}  // namespace service_steps
