@@ -1,3 +1,4 @@
+# The test support library, the test programs, and the suites that ctest runs.
 kymo_headers(kymo_tests_headers)
 
 add_library(kymo_test_support STATIC

@@ -1,3 +1,4 @@
+// The `main` of the test executables: runs doctest in a sandbox, and records the skipped cases.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
 

@@ -1,4 +1,4 @@
-// The program that the manual's examples speak of. It runs for so many seconds, or for a moment.
+// The example program of the manual. Its argument is the number of seconds to run; without one it ends at once.
 #include <chrono>
 #include <cstdlib>
 #include <kymo/kymo.hpp>

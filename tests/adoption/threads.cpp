@@ -1,4 +1,4 @@
-// Four threads fill the pool several times over.
+// A test program whose four threads record enough to fill the page pool several times over.
 #include <array>
 #include <kymo/kymo.hpp>
 #include <thread>

@@ -1,4 +1,4 @@
-/* Written for Tracy. With ALONE it is a whole program. */
+/* Code that is instrumented with Tracy's C macros. With ALONE defined, it is a whole program. */
 #include <tracy/TracyC.h>
 
 static char blocks[2];

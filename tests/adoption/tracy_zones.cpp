@@ -1,4 +1,4 @@
-// Written for Tracy.
+// A program that is instrumented with Tracy's macros, to test Kymo's compatibility headers.
 #include <mutex>
 #include <string>
 #include <tracy/Tracy.hpp>

@@ -1,3 +1,4 @@
+# The benchmark kymo-bench and its workloads.
 add_library(kymo_service_steps STATIC service_steps.cpp)
 target_include_directories(kymo_service_steps SYSTEM PRIVATE ${KYMO_JSON_INCLUDE})
 target_compile_options(kymo_service_steps PRIVATE -O2)

@@ -1,5 +1,5 @@
-// kymo-workload-allocating ROUNDS: little but allocations, as a parser or an interpreter makes them. It builds random
-// trees of strings and lists by recursion, so that there are thousands of stacks, and keeps the latest few hundred.
+// kymo-workload-allocating ROUNDS: an allocation-heavy workload, like a parser or an interpreter. It builds random
+// trees of strings and lists by recursion, which gives thousands of stacks, and keeps the latest few hundred trees.
 #include <array>
 #include <cstdio>
 #include <cstdlib>

@@ -1,4 +1,4 @@
-// What the analysis costs, and whether a comparison tells noise from a slowdown.
+// Benchmarks of the analysis: the cost of queries, and whether a comparison tells noise from a slowdown.
 #include <fmt/core.h>
 
 #include <random>
@@ -18,7 +18,7 @@ namespace {
 
 using namespace kymo::test;
 
-/// The twin of `call_tree`. It uses the index only to find the range's blocks, and then goes through every event.
+/// The slow reference for `call_tree`. It uses the index only to find the range's blocks, and then reads every event.
 class Scan {
  public:
   Scan(Capture& capture, const Scope& scope) : capture_(capture), range_(scope.range) {
@@ -85,8 +85,8 @@ void record(const std::string& path, Words command) {
     throw std::runtime_error("nothing was recorded: " + outcome.errors);
 }
 
-/// The most that the real viewer grows by while it works out the hottest path, its callers, and the inverted flame
-/// graph.
+/// Measures the real viewer's peak memory growth while it computes the hottest path, its callers, and the inverted
+/// flame graph.
 void measure_viewer(const std::string& path, Results& results) {
   const Folder folder;
   const XDisplay display;

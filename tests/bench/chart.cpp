@@ -1,3 +1,4 @@
+// Draws the benchmark's bar charts as SVG.
 #include "tests/bench/chart.hpp"
 
 #include <fmt/core.h>

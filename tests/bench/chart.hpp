@@ -1,3 +1,4 @@
+// The chart that summarizes a benchmark run.
 #pragma once
 
 #include <string>

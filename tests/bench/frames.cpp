@@ -1,3 +1,4 @@
+// Benchmarks the time to draw a timeline frame at each zoom level, with a cold and a warm cache.
 #include <fmt/core.h>
 
 #include "client/analysis/units.hpp"
@@ -15,7 +16,7 @@ struct Costs {
   Samples warm;
 };
 
-/// Shows `span` nanoseconds, or all that there is, at a place that depends on `round`.
+/// Draws `span` nanoseconds, or the whole capture if it is shorter, at a position that depends on `round`.
 void measure_frame(Picture& picture, const std::string& path, Nanos span, int round, Costs& costs) {
   const std::shared_ptr<Capture> capture = test::must_open(path);
   const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();

@@ -1,4 +1,4 @@
-// Importing 2 GB of Trace Event JSON, in order and shuffled, against a parser that does nothing else.
+// Benchmarks the import of 2 GB of Trace Event JSON, in order and shuffled, against a parser that only parses.
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -24,8 +24,8 @@ uint64_t mixed(uint64_t number) {
   return (number ^ number >> 31U) * 0xbf58476d1ce4e5b9 >> 24U;
 }
 
-/// As Chrome writes them. Each round is on one of 16 threads: a begin, four complete events of which two have
-/// arguments, a counter, an instant, and the end.
+/// Writes one event as Chrome would. Each round is on one of 16 threads: a begin, four complete events of which two
+/// have arguments, a counter, an instant, and the end.
 void write_event(uint32_t number, fmt::memory_buffer& out) {
   const uint32_t round = number / kEventsPerRound;
   const uint32_t step = number % kEventsPerRound;

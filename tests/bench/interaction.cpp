@@ -1,4 +1,4 @@
-// What the viewer costs while it is used, and while it is not.
+// Benchmarks the viewer's cost during interaction and while it is idle.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -18,7 +18,7 @@ using namespace kymo::test;
 
 constexpr int kScriptFrames = 1200;
 
-/// One frame of a hand's work: it zooms from the whole capture to 100 ns and back, twice, while it pans to and fro.
+/// One frame of scripted input. The script zooms from the whole capture to 100 ns and back, twice, while it pans.
 void follow_script(Timeline& timeline, int frame) {
   const Snapshot& snapshot = *timeline.scene().snapshot;
   const TimeView& view = timeline.view();
@@ -29,7 +29,7 @@ void follow_script(Timeline& timeline, int frame) {
   timeline.pan(std::round(40 * std::sin(2 * std::numbers::pi * frame / 170)));
 }
 
-/// Loading goes on beside the frames, as in the window.
+/// Plays the script. Loading runs in the background, as in the real window.
 void play(const std::string& name, Results& results, const std::function<void(int)>& frame) {
   Samples costs;
   for (int number = 0; number < kScriptFrames; ++number) {

@@ -1,4 +1,4 @@
-// What the window costs while it follows a running program.
+// Benchmarks the viewer's cost and latency while it follows a running program.
 #include <fmt/core.h>
 
 #include "client/viewer/app/screen.hpp"

@@ -1,4 +1,4 @@
-// kymo-workload-locking ROUNDS KIND prints the nanoseconds of CPU that its thread took to call a function so often.
+// kymo-workload-locking ROUNDS KIND calls a function ROUNDS times, and prints its thread's CPU time in nanoseconds.
 //
 //   none     the function is empty
 //   zone     it has a KYMO_ZONE

@@ -1,3 +1,4 @@
+// Reads a process's peak memory use from /proc.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +7,8 @@
 
 namespace kymo::test {
 
-/// Since the process's last exec; getrusage would count its parent's pages from before that too. 0 once it has ended.
+/// The peak since the process's last exec, or 0 once it has ended. getrusage would also count the parent's pages from
+/// before the exec.
 inline int64_t peak_resident_bytes(const std::string& pid = "self") {
   std::ifstream status("/proc/" + pid + "/status");
   int64_t kibibytes = 0;

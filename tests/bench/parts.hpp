@@ -1,5 +1,5 @@
-// The benchmark's parts. Contenders take turns within each round, so that a change in the machine's mood hits all
-// alike.
+// The benchmark's parts. The variants take turns within each round, so that drift in the machine's speed affects all of
+// them equally.
 #pragma once
 
 #include <cstdint>
@@ -16,16 +16,16 @@ constexpr int64_t kFewZones = 1'000'000;
 struct Captures {
   std::string many;
   std::string few;
-  std::string size = "100 M";  // of the first
+  std::string size = "100 M";  // the size of the first capture
 };
 
-/// `pace` is "flat" or "working". It leaves both captures behind.
+/// `pace` is "flat" or "working". Leaves both captures on disk for later parts.
 void measure_recording(const std::string& pace, const Captures& captures, Results& results);
 void measure_opening(const Captures& captures, Results& results);
 void measure_frames(const Captures& captures, Results& results);
 void measure_interaction(const Captures& captures, Results& results);
 void measure_trees(const Captures& captures, Results& results);
-// These record captures of their own there.
+// These parts record their own captures at the given path.
 void measure_workloads(const std::string& path, Results& results);
 void measure_program(const std::string& path, Results& results);
 void measure_billion(Captures captures, Results& results);

@@ -1,3 +1,4 @@
+// Offscreen drawing of the timeline, for the viewer's benchmarks.
 #pragma once
 
 #include <glad/gl.h>
@@ -11,7 +12,7 @@
 
 namespace kymo::bench {
 
-/// Sixty frames a second, or as many as there is time for.
+/// Limits the rate to sixty frames per second.
 inline void wait_for_next_frame(Nanos last_start) {
   usleep(static_cast<useconds_t>(std::max<Nanos>(last_start + kSecond / 60 - now(), 0) / kMicrosecond));
 }
@@ -38,7 +39,7 @@ class Picture {
     timeline.update();
   }
 
-  /// It returns when the pixels are there.
+  /// Returns once the pixels have been rendered.
   void draw(const std::function<void(Canvas&)>& paint) {
     canvas_->begin_frame();
     paint(*canvas_);

@@ -1,4 +1,4 @@
-// What recording costs, beside the bare loop and a peer.
+// Benchmarks the overhead of recording, against the bare loop and against another profiler (the peer).
 #include <fmt/core.h>
 
 #include <filesystem>
@@ -15,7 +15,7 @@ using namespace kymo::test;
 
 constexpr int kShortRounds = 31;
 
-/// All contenders on one workload.
+/// The measurements of all variants on one workload.
 struct Trials {
   Trials(Workload chosen, int rounds, const std::string& path) : workload(std::move(chosen)) {
     for (int round = 0; round < rounds; ++round) {
@@ -26,7 +26,7 @@ struct Trials {
     }
   }
 
-  /// Prints Kymo's, and the peer's.
+  /// Prints one figure for Kymo and for the peer.
   void show(const std::string& name, const std::function<Samples(const Variant&)>& pick, double unit,
             int decimals) const {
     Results::figure(name, pick(kymo).text(unit, decimals));
@@ -75,7 +75,7 @@ struct Trials {
   Variant with_peer;
 };
 
-/// Returns the size of the result.
+/// Returns the size of the compacted file.
 double measure_compacting(const Trials& trials, const std::string& path) {
   const std::string small = path + ".small";
   const Nanos start = now();
@@ -90,7 +90,8 @@ double measure_compacting(const Trials& trials, const std::string& path) {
   return bytes;
 }
 
-/// A few nanoseconds are lost in a long run, over which the machine's own speed drifts by more.
+/// Measures the overhead per zone in many short rounds. In a long run, the machine's speed drifts by more than the few
+/// nanoseconds to be measured.
 void measure_addition(const std::string& path, Results& results) {
   const Trials trials({"working", 4'000'000}, kShortRounds, path);
   const auto added = [&](const Variant& each) { return each.added_to(trials.none); };
@@ -160,7 +161,7 @@ void measure_recording(const std::string& pace, const Captures& captures, Result
   const double compacted_bytes = measure_compacting(trials, captures.many);
   trials.check_memory_goals(results);
   trials.show("open it and print statistics, ms", &Variant::stats_time, kMillisecond, 1);
-  // The kernel counts this process's own memory to a child's peak, and that is small only before anything is drawn.
+  // The kernel counts this process's memory towards a child's peak, and this process is small only before it draws.
   if (pace == "flat") trials.show("  memory for that, MB", &Variant::stats_bytes, kMegabyte, 0);
   if (trials.peer)
     results.goal("  that time over the peer's", trials.kymo.stats_time.median() / trials.with_peer.stats_time.median(),

@@ -1,3 +1,4 @@
+// Computes medians, and prints the benchmark's figures and goals.
 #include "tests/bench/results.hpp"
 
 #include <fmt/core.h>

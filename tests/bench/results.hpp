@@ -1,3 +1,4 @@
+// The benchmark's measurements, and the goals that they are checked against.
 #pragma once
 
 #include <string>

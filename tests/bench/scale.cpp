@@ -1,4 +1,4 @@
-// Whether anything grows with a capture's length, and what more cores give.
+// Benchmarks scalability: whether any cost grows with a capture's length, and the speed-up from more cores.
 #include <fcntl.h>
 #include <fmt/core.h>
 

@@ -1,3 +1,4 @@
+// Implements the steps of the benchmark's web service with third-party libraries.
 #include "tests/bench/service_steps.hpp"
 
 #include <lz4.h>

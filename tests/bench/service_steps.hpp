@@ -1,5 +1,5 @@
-// The steps of a small web service, done by real libraries. They are compiled once, so every contender runs the same
-// code.
+// The steps of a small web service, done by real libraries. They are compiled once, so that every variant of the
+// workload runs the same code.
 #pragma once
 
 #include <cstddef>

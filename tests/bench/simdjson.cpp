@@ -1,5 +1,5 @@
-// Parses a file of JSON events, one a line, as fast as simdjson can. Prints their number, and the nanoseconds that it
-// took once the file was in memory.
+// The baseline for the import benchmark: parses a file with one JSON event per line with simdjson. Prints the number of
+// events, and the nanoseconds taken once the file was in memory.
 #include <simdjson.h>
 
 #include <chrono>

@@ -1,4 +1,4 @@
-// A long recording, while its connection breaks, its client stalls, and other clients come and are killed.
+// The soak test: a long recording, while its connection breaks, its client stalls, and other clients are killed.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -22,7 +22,7 @@ double resident_megabytes(const Child& child) {
   return static_cast<double>(pages * sysconf(_SC_PAGESIZE)) / 1e6;
 }
 
-/// The first quarter is left for buffers to fill.
+/// Ignores the first quarter of the readings, during which buffers are still filling.
 void check_memory_goals(const std::string& whose, const std::vector<double>& megabytes, Results& results) {
   const auto quarter = static_cast<ptrdiff_t>(megabytes.size() / 4);
   const Samples second{{megabytes.begin() + quarter, megabytes.begin() + 2 * quarter}};
@@ -42,7 +42,7 @@ class Trial {
     program_.read_line();
   }
 
-  /// Brings on the troubles of that round, and returns a client to be killed.
+  /// Injects the faults of this round, and returns an extra client for the caller to kill.
   std::unique_ptr<Child> inject_faults(size_t round) {
     programs_.push_back(resident_megabytes(program_));
     recorders_.push_back(resident_megabytes(recorder_));
@@ -57,7 +57,7 @@ class Trial {
   void check_goals(Results& results) {
     relay_.is_down = false;
     recorder_.signal(SIGCONT);
-    sleep(3);  // for it to connect again
+    sleep(3);  // lets the recorder reconnect
     program_.send_line();
     const int64_t emitted = std::stoll(program_.read_line());
     if (program_.wait().status != 0 || recorder_.wait().status != 0) throw std::runtime_error("the soak ended badly");

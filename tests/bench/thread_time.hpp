@@ -1,3 +1,4 @@
+// The CPU clock that the benchmarks and their workloads share.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Whether threads that are out of view cost a frame anything.
+// Benchmarks whether threads that are out of view add to a frame's cost.
 #include <fmt/core.h>
 
 #include "client/analysis/scope.hpp"

@@ -1,3 +1,4 @@
+// Benchmarks the overhead of tracing locks and allocations, the latter against heaptrack.
 #include <fmt/core.h>
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// Runs a workload alone, under Kymo or under another profiler, and collects its time, memory and file size.
 #include "tests/bench/variant.hpp"
 
 #include <fmt/core.h>
@@ -51,7 +52,7 @@ std::optional<Peer> Peer::find() {
   return Peer{command, output.substr(0, output.find('\n'))};
 }
 
-/// Without a `recorder`, the command itself is watched as one.
+/// Without a `recorder`, the command itself is measured as the recorder.
 std::string Variant::run(const Words& command, const Words& variables, const Words& recorder) {
   constexpr Nanos kPollInterval = 20 * kMillisecond;
   const Nanos start = now();

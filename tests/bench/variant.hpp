@@ -1,3 +1,4 @@
+// The workloads of the recording benchmarks, and the variants in which each is run.
 #pragma once
 
 #include <optional>
@@ -9,7 +10,7 @@ namespace kymo::bench {
 
 constexpr double kMegabyte = 1e6;
 
-/// Another profiler, as the outside command in KYMO_BENCH_PEER. docs/performance.md lists what that must do.
+/// Another profiler, given as an external command in KYMO_BENCH_PEER. docs/performance.md describes that command.
 struct Peer {
   static std::optional<Peer> find();
 
@@ -20,19 +21,19 @@ struct Peer {
 struct Workload {
   std::string name;
   int64_t events = 0;
-  /// A real program in place of workload.cpp, as the outside command in KYMO_BENCH_PROGRAM. It prints no figures.
+  /// A real program to run instead of workload.cpp, given as a command in KYMO_BENCH_PROGRAM. It prints no figures.
   std::string program;
 };
 
-/// One way to run a workload, and what it has cost in each round. A capture that lacks an event throws.
+/// One way to run a workload, with its costs in each round. Recording throws if the capture lacks an event.
 struct Variant {
-  /// `kind` is none or bare; or kymo, which is then not recording.
+  /// `kind` is "none", "bare" or "kymo". A "kymo" build runs here with nothing recording it.
   void run_alone(const std::string& kind, const Workload& workload);
   void run_alone(const Peer& peer, const Workload& workload);
   void record(const Workload& workload, const std::string& path);
   void record(const Peer& peer, const Workload& workload, const std::string& path);
 
-  /// What it has added to the other's thread time, round by round.
+  /// This variant's thread time minus that of `base`, round by round.
   [[nodiscard]] Samples added_to(const Variant& base) const;
 
   Samples thread_time;
@@ -44,7 +45,7 @@ struct Variant {
   Samples stats_time;  // to open the file and print its statistics
   Samples stats_bytes;
 
-  // Through the last round. The bytes are peaks so far.
+  // Measured during the last round. The bytes are running peaks.
   Samples tenth_times;
   Samples tenth_bytes;
   Samples recorder_bytes_over_time;
@@ -56,7 +57,7 @@ struct Variant {
   std::string read_stats(const test::Words& command, const std::string& path);
 };
 
-/// It may take ten minutes. Throws if the command fails.
+/// Runs the command with a timeout of ten minutes. Throws if it fails.
 test::Outcome must_run(const test::Words& command);
 
 }  // namespace kymo::bench

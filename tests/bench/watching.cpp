@@ -1,4 +1,4 @@
-// What it costs a program to be watched, and to have every call recorded.
+// Benchmarks the overhead of scheduling events, of sampling, and of recording every function call.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -41,9 +41,9 @@ class Watched {
 
   Watched(const std::string& scenario, uint32_t argument) : arguments_{scenario, std::to_string(argument)} {}
 
-  /// The time that its work took.
+  /// Returns the time that the scenario's work took.
   double run(Mode mode) {
-    // With Kymo in it, it is not sampled unasked.
+    // A program that links Kymo is not sampled by default.
     Words words{user_.program(mode == Mode::sampling ? "kymo-busy" : "kymo-busy-zones")};
     words.insert(words.end(), arguments_.begin(), arguments_.end());
     if (mode == Mode::timer) return run_with_timer(words);
@@ -60,7 +60,7 @@ class Watched {
   Info last;
 
  private:
-  /// The kernel's timer interrupts it as for samples, but takes no stack and stores nothing.
+  /// The control: the kernel's timer interrupts the program as for sampling, but takes no stack and stores nothing.
   double run_with_timer(const Words& words) {
     perf_event_attr event = sources::event_for(Counter::cpu_clock);
     event.sample_period = kSecond / ObserveOptions::kUsualRate;
@@ -81,7 +81,7 @@ class Watched {
 
 using Mode = Watched::Mode;
 
-/// Goals of a percent need many short rounds, each judged against its own run alone.
+/// Measuring an overhead of 1% needs many short rounds, each compared with an unobserved run of the same round.
 void measure_busy(uint32_t threads, Results& results) {
   constexpr size_t kStartUpRounds = 61;
   constexpr size_t kModes = 5;

@@ -1,3 +1,4 @@
+// Tests the encoding of numbers, byte planes, blocks and chunks, and that damaged ones are refused.
 #include <doctest/doctest.h>
 
 #include <algorithm>

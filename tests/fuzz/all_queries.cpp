@@ -1,3 +1,4 @@
+// Runs every kind of query on a capture, and ignores the results.
 #include "tests/fuzz/all_queries.hpp"
 
 #include <sys/mman.h>
@@ -55,7 +56,7 @@ void query_numbers(Capture& capture, const Snapshot& snapshot) {
   for (const bool backwards : {false, true}) events_near(reader, snapshot, {}, {middle.from}, backwards, 8);
 }
 
-/// The first few arrows, and what the zones at their heads waited for.
+/// Follows the first few arrows, and finds what the zones at their heads waited for.
 void follow_links(Reader& reader, const Snapshot& snapshot) {
   constexpr size_t kMostLinks = 4;
   size_t left = kMostLinks;
@@ -94,7 +95,7 @@ void query_causes(Capture& capture, const Snapshot& snapshot) {
 void draw(Capture& capture) {
   constexpr int kWidth = 96;
   constexpr int kHeight = 600;
-  // Where to look follows from the input, so that all tracks have their turn.
+  // The view depends on the input, so that over many inputs every track is drawn.
   const uint64_t choice = capture.store.size();
   const Timeline::Pointer pointer{static_cast<double>(choice % kWidth), static_cast<int>(choice * 7 % kHeight)};
   Timeline timeline(capture, nullptr, false);
@@ -111,7 +112,7 @@ void draw(Capture& capture) {
 }  // namespace
 
 void run_all_queries(Capture& capture) {
-  // It may refuse the inspectors that were saved with the capture; the other questions are asked all the same.
+  // The inspectors that were saved with the capture may be refused. The other queries still run.
   static_cast<void>(inspect(capture, {}));
   query_numbers(capture, *capture.snapshot());
   query_causes(capture, *capture.snapshot());

@@ -1,3 +1,4 @@
+// The queries that the fuzz targets run on each capture.
 #pragma once
 
 #include "client/capture/storage/capture.hpp"
@@ -5,11 +6,10 @@
 
 namespace kymo::fuzz {
 
-/// Asks what the command line and the viewer would: totals, statistics, trees, events, causes, and a timeline's
-/// pictures.
+/// Runs what the command line and the viewer would: totals, statistics, trees, events, causes, and timeline pictures.
 void run_all_queries(Capture& capture);
 
-/// A file in memory.
+/// An in-memory file with these contents.
 File file_with(Bytes contents);
 
 }  // namespace kymo::fuzz

@@ -1,3 +1,4 @@
+// Runs a function in a forked child, under resource limits.
 #include "tests/fuzz/caps.hpp"
 
 #include <sys/resource.h>

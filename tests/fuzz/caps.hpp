@@ -1,3 +1,4 @@
+// Limits on memory and time, for tests that feed the product bad input.
 #pragma once
 
 #include <functional>
@@ -7,7 +8,7 @@ namespace kymo::fuzz {
 
 struct Caps {
   size_t mebibytes = 256;  // of address space, beyond what this process has
-  unsigned seconds = 5;    // on a core; it may wait for ten times as long
+  unsigned seconds = 5;    // of CPU time; the wall time may be ten times as long
 };
 
 /// Runs `work` in a child process. Returns its result, or else a text that starts with "failed: ".

@@ -1,4 +1,4 @@
-// A file: opened as the command line opens it, and asked every kind of question.
+// Fuzzes capture files: opens the input as the command line does, and runs every kind of query on it.
 #include "client/derive/track_deriver.hpp"
 #include "tests/fuzz/all_queries.hpp"
 #include "tests/fuzz/seeds.hpp"
@@ -6,7 +6,7 @@
 namespace kymo::fuzz {
 namespace {
 
-/// With every kind of trigger, on the seeds' names.
+/// An inspector with every kind of trigger, on the names that the seeds use.
 constexpr const char* kInspector = R"(inspector all
 a -> b on begin main
 b -> c after 5us

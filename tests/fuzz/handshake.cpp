@@ -1,4 +1,4 @@
-// What a caller says first, and after that: to a server, and to a launcher. Without the token it must get nothing.
+// Fuzzes what a peer sends to a server and to a launcher, from the handshake on. Without the token it must get no data.
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -24,7 +24,7 @@ void require(bool holds, const char* what) {
   if (!holds) throw std::logic_error(what);
 }
 
-/// Half of its history has been pushed out.
+/// A recording whose history has already dropped half of its blocks.
 Recording& recording() {
   static Recording& made = []() -> Recording& {
     static const Settings settings;
@@ -40,7 +40,7 @@ Recording& recording() {
   return made;
 }
 
-/// The input's length decides how it arrives.
+/// Sends the input in pieces, whose size depends on the input's length.
 void send_in_pieces(const File& socket, Bytes input, Callback<> after_each) {
   for (const size_t piece = 1 + input.size() % 200; !input.empty();
        input = input.subspan(std::min(piece, input.size()))) {
@@ -53,7 +53,7 @@ bool has_token(Bytes input) {
   return as_text(input).find(kToken) != std::string_view::npos;
 }
 
-/// The first seed, which must be let in.
+/// Whether the input is the first seed, which must be admitted.
 bool is_valid(Bytes input) {
   static const Input first = seeds()[0];
   return std::ranges::equal(input, first);
@@ -90,7 +90,8 @@ void call_server(Bytes input) {
 void call_launcher(Bytes input) {
   static LaunchListener launch_listener;
   static const std::string variable = *launch_listener.open();
-  // Its token is random, so a first chunk that has ours is given that, and keeps a checksum that was right.
+  // The launcher's token is random. A first chunk with the seeds' token gets the launcher's instead, and a checksum
+  // that was right stays right.
   Input changed(input.begin(), input.end());
   Chunk chunk;
   if (input.size() > sizeof(Preamble) && parse_chunk(input.subspan(sizeof(Preamble)), chunk) == ChunkCheck::ok &&

@@ -1,4 +1,4 @@
-// Any bytes, through one importer and the builder, to the questions of a viewer.
+// Fuzzes one importer and the builder, and runs the viewer's queries on the result.
 #include <unistd.h>
 
 #include <stdexcept>
@@ -102,7 +102,7 @@ const Format& format() {
                        [](const Format& each) { return each.name == kFuzzedImporter; });
 }
 
-/// Null if it is refused.
+/// Returns null if the importer refuses the input.
 std::shared_ptr<Capture> import(Bytes bytes, const Format& with) {
   constexpr size_t kFewItems = 512;  // so that there are runs to merge
   const File file = file_with(bytes);
@@ -123,7 +123,7 @@ void take(Bytes input) {
   if (capture == nullptr) return;
   const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();
   summarize(*capture, *snapshot, Scope::everything(*snapshot));
-  // All of the questions take far longer than the import.
+  // Running all queries takes far longer than the import.
   if (input.size() % 32 == 0) run_all_queries(*capture);
   if (capture->has_unreadable_parts || snapshot->problems != ProblemCounts{})
     throw std::logic_error("the builder wrote what the indexer found fault with");
@@ -146,7 +146,7 @@ std::vector<Input> seeds() {
     out.flush();
     all.emplace_back(file.size());
     if (!file.read_at(0, all.back())) throw std::runtime_error("cannot read an export");
-    // Mutations get further in one that is not packed.
+    // Mutations reach more code in a seed that is not compressed.
     lseek(file.descriptor(), 0, SEEK_SET);
     formats::Input unpacked(file);
     const std::string_view bytes = unpacked.peek(formats::Input::kMostAtOnce);

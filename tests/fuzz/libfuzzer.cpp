@@ -1,4 +1,4 @@
-// What libFuzzer calls.
+// The entry points that libFuzzer calls.
 #include <algorithm>
 #include <cstdlib>
 

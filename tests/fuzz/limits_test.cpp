@@ -1,4 +1,5 @@
-// Each case runs in a child process, under caps on memory and time, and gives back the capture's warnings.
+// Tests the client's limits on crafted captures. Each case runs in a child process, under caps on memory and time, and
+// returns the capture's warnings.
 #include <doctest/doctest.h>
 
 #include "client/analysis/reports/summary.hpp"
@@ -18,7 +19,7 @@ namespace {
 
 constexpr Caps kAtLimit{1536, 30};
 
-/// Writes what no server would.
+/// Writes raw chunks, including ones that no server would send.
 class RawStreamWriter {
  public:
   RawStreamWriter() {
@@ -40,7 +41,7 @@ class RawStreamWriter {
     chunk(ChunkKind::end, stream, [](Buffer& body) { EndRecord{}.write(body); });
   }
 
-  /// All its events are the palette's first symbol, at time 0. A thread's first block is a checkpoint.
+  /// Writes a block whose events are all the palette's first symbol, at time 0. A thread's first block is a checkpoint.
   void block(BlockHeader header, const std::vector<Symbol>& palette, uint32_t stream = 0) {
     header.flags = header.sequence == 0 ? kBlockCheckpoint : 0;
     Buffer columns;
@@ -91,7 +92,7 @@ std::string warnings_of(const Capture& capture) {
   return text;
 }
 
-/// What `inspect` says of the opened file, and then its warnings.
+/// Opens the file, and returns the result of `inspect` followed by the capture's warnings.
 std::string opened(Bytes bytes, const Caps& caps = {}, const Inspect& inspect = {}) {
   return run_capped(caps, [&] {
     const File file = file_with(bytes);
@@ -182,7 +183,7 @@ TEST_CASE("120,000 threads, each with its schedule, are within the limits") {
   }
   writer.flush();
   writer.end();
-  // The core and the process have one each.
+  // The core and the process have one track each.
   CHECK(opened(writer.out.written(), kAtLimit, count_tracks) == "240002 tracks\n");
 }
 

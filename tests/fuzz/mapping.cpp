@@ -1,4 +1,4 @@
-// What a launcher finds in a dead program's mapping. An input is a list of bytes to change in a sound one.
+// Fuzzes the launcher's recovery of a dead program's arena. An input is a list of bytes to change in a valid arena.
 #include <stdexcept>
 
 #include "client/record/recovery/arena_reader.hpp"
@@ -65,7 +65,7 @@ struct Subject {
   File file{descriptor, {}};
   Recording& recording = *create<Recording>(arena, settings, Bytes());
   Lane& lane = *recording.lanes.claim(false);
-  std::vector<uint8_t*> regions;  // of 256 bytes
+  std::vector<uint8_t*> regions;  // each is 256 bytes long
 };
 
 }  // namespace

@@ -1,3 +1,4 @@
+// The structure-aware mutator for streams and captures.
 #include "tests/fuzz/mutator.hpp"
 
 #include <algorithm>
@@ -54,7 +55,7 @@ Pieces split(Bytes input) {
   return pieces;
 }
 
-/// A uint where it lies.
+/// A variable-length integer inside a chunk's bytes.
 struct Number {
   MutableBytes bytes;
   uint64_t value = 0;
@@ -67,7 +68,7 @@ struct Number {
     return number;
   }
 
-  /// It keeps its width, so that the lengths around it stay right.
+  /// Keeps the encoded width, so that the lengths around the number stay right.
   void set(uint64_t other) const {
     for (size_t index = 0; index < bytes.size(); ++index, other >>= 7U)
       bytes[index] = static_cast<uint8_t>((other & 0x7fU) | (index + 1 < bytes.size() ? 0x80U : 0));
@@ -81,7 +82,7 @@ struct Move {
 };
 using Moves = std::map<uint64_t, Move>;  // by the old offset
 
-/// A leaf's blocks, each of which is given by its distance from the one before.
+/// Updates a leaf's block offsets, each of which is stored as the distance from the previous block.
 void follow_blocks(MutableBytes rest, const Moves& moves) {
   Number::take(rest);
   Number::take(rest);
@@ -98,7 +99,7 @@ void follow_blocks(MutableBytes rest, const Moves& moves) {
   }
 }
 
-/// Elsewhere, any two numbers that are a chunk's offset and size are taken to point at it.
+/// In other chunks, any two numbers that equal a chunk's offset and size are taken to refer to that chunk.
 void follow_moves(Piece& piece, const Moves& moves) {
   const MutableBytes all(piece.contents);
   if (piece.header.kind == ChunkKind::zone_node && !all.empty() && all[0] == 0) return follow_blocks(all, moves);
@@ -204,7 +205,7 @@ class Mutator {
   }
 
  private:
-  /// The larger of two, since most chunks are small and dull.
+  /// Picks the larger of two random chunks, since most chunks are small and uninteresting.
   size_t pick(const std::vector<Piece>& chunks) {
     const size_t one = below(chunks.size());
     const size_t other = below(chunks.size());
@@ -214,7 +215,8 @@ class Mutator {
   }
 
   void change_header(ChunkHeader& header) {
-    constexpr std::pair<size_t, size_t> kKinds[] = {{1, 3}, {16, 12}, {64, 4}, {128, 5}};  // the first, and how many
+    constexpr std::pair<size_t, size_t> kKinds[] = {
+        {1, 3}, {16, 12}, {64, 4}, {128, 5}};  // the first kind, and the count
     const auto [first, count] = kKinds[below(std::size(kKinds))];
     const size_t field = below(3);
     if (field == 0) header.kind = static_cast<ChunkKind>(first + below(count));
@@ -234,7 +236,7 @@ class Mutator {
     Buffer number;
     number.put_uint(near + below(9) - 4);
     if (number.size() <= old.bytes.size()) return old.set(ByteReader(number.written()).get_uint());
-    // A manifest's record has its length before it. Which byte that is, is a guess among those that could be.
+    // A manifest's record is preceded by its length. The byte that holds it is guessed among the plausible ones.
     for (size_t back = 1; may_be_in_record && back <= std::min<size_t>(position, 100); ++back) {
       uint8_t& length = bytes[position - back];
       if (length < std::max<size_t>(back, 20) || length > 110 || below(3) == 0) continue;

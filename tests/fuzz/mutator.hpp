@@ -12,7 +12,7 @@ using MutateBytes = size_t (*)(uint8_t* data, size_t size, size_t most);
 /// footers follow what has moved. Now and then it damages the plain bytes instead. `mutate_bytes` may be null.
 Input mutate(Bytes input, unsigned seed, MutateBytes mutate_bytes);
 
-/// `one` with a few of the other's chunks.
+/// Returns `one` with a few chunks from `other`.
 Input cross(Bytes one, Bytes other, unsigned seed);
 
 }  // namespace kymo::fuzz

@@ -1,4 +1,4 @@
-// A capture is only data: whatever its paths name, nothing waits, is started or is run.
+// Tests that a capture is only data: whatever files its paths name, Kymo neither blocks on them nor runs them.
 #include <doctest/doctest.h>
 
 #include <sys/inotify.h>

@@ -1,4 +1,5 @@
-// A target's main without libFuzzer: it takes the seeds, a few mutations of each, and the files and folders named.
+// A fuzz target's `main` without libFuzzer. It runs the seeds, a few mutations of each, and the named files and
+// folders.
 #include <cstdio>
 #include <filesystem>
 #include <map>

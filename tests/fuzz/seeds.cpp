@@ -1,3 +1,4 @@
+// Builds the fuzzers' seed streams.
 #include "tests/fuzz/seeds.hpp"
 
 #include "client/derive/track_deriver.hpp"
@@ -16,7 +17,7 @@ Input copy_of(Bytes bytes) {
   return {bytes.begin(), bytes.end()};
 }
 
-/// With a long `step`, the times reach almost as far as they may.
+/// A stream of zones. With a long `step`, the times come close to the greatest that is allowed.
 Input zones(Nanos step) {
   StreamBuilder builder(2);
   Nanos time = 0;
@@ -46,7 +47,8 @@ Input random_zones() {
   return copy_of(builder.bytes());
 }
 
-/// What spans threads, with a mistake of each kind. With a long `step`, the times reach almost as far as they may.
+/// A stream of events that span threads, with a mistake of each kind. With a long `step`, the times come close to the
+/// greatest that is allowed.
 Input causes(Nanos step) {
   using enum EventKind;
   StreamBuilder builder(2);

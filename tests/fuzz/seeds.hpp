@@ -1,10 +1,11 @@
+// Valid streams and captures, from which the fuzzers start.
 #pragma once
 
 #include "tests/fuzz/target.hpp"
 
 namespace kymo::fuzz {
 
-/// Between them they have every kind of chunk, event and observation that a server or a watcher sends.
+/// Together, these streams have every kind of chunk, event and observation that a server or a watcher sends.
 std::vector<Input> valid_streams();
 
 /// The stream as a client records it. It has a manifest half way too, so that its trees have parents.

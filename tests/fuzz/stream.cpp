@@ -1,4 +1,4 @@
-// What a connection brings: through the parser, the indexer and the weaver, to the questions of a live view.
+// Fuzzes a connection's bytes, through the parser, the indexer and the track deriver, to the queries of a live view.
 #include "client/derive/track_deriver.hpp"
 #include "client/record/network/stream_parser.hpp"
 #include "tests/fuzz/all_queries.hpp"
@@ -11,7 +11,7 @@ void take(Bytes input) {
   TrackDeriver deriver;
   Indexer indexer(capture.store, capture.dictionary, {}, &deriver);
   StreamParser parser;
-  // The input's length decides how it arrives, and whether it is looked at while it is live.
+  // The input's length decides how it is split, and whether it is queried while it is live.
   const size_t piece = 1 + input.size() % 700;
   const bool stays_live = input.size() % 2 == 0;
   Input chunks;

@@ -1,4 +1,4 @@
-// Nobody gets in.
+// Tests access control: tokens, other users, discovery entries, and the permissions of files.
 #include <doctest/doctest.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -32,7 +32,7 @@ Buffer hello_with(std::string_view token) {
   return hello;
 }
 
-/// A launcher whose program gives away its KYMO_LAUNCHER, and then waits for a line before it starts one with zones.
+/// A launcher whose program prints its KYMO_LAUNCHER, waits for a line, and then starts a program with zones.
 struct Launcher {
   Folder folder;
   Child process{launched_to(
@@ -124,7 +124,7 @@ TEST_CASE("another user cannot feed a launcher, even with its token" * doctest::
   CHECK(outcome.status == 0);
   CHECK(launcher.zones_at_the_end() == 2);
 
-  // A launched program that changes its user is no stranger.
+  // A launched program that changes its user is still admitted.
   CHECK(run(launched_to(launcher.folder / "own", user.command({user.program("kymo-subject"), "exit", "0"}))).status ==
         0);
   CHECK(info(launcher.folder / "own").zones == 2);
@@ -141,7 +141,7 @@ TEST_CASE("another user can neither read a discovery entry nor plant one" * doct
     CHECK(run(user.command({"cat", entry})).status != 0);
     CHECK(run(user.command({"touch", entry + "1"})).status != 0);
   }
-  // The other user's own program makes the folder first, with a true entry in it.
+  // The other user's own program makes the folder first, with a genuine entry in it.
   Child theirs(user.command({user.program("kymo-subject"), "steady"}));
   theirs.read_line();
   const std::string pid = std::to_string(theirs.pid());
@@ -158,7 +158,7 @@ TEST_CASE("a discovery folder that is open to others is not used, and a stale en
   fs::permissions(folder / "kymo", fs::perms::all);
   CHECK_FALSE(contains(test::kymo({"list"}, environment).output, pid));
   fs::permissions(folder / "kymo", fs::perms::owner_all);
-  // This one is for a process that lives, but is not the one that it names.
+  // This entry has the pid of a living process, which is not the process that the entry describes.
   fs::copy_file(folder / ("kymo/" + pid), folder / "kymo/1");
   CHECK(contains(test::kymo({"list"}, environment).output, pid));
   program.signal(SIGKILL);

@@ -1,4 +1,4 @@
-// The API and the variables, as a program meets them.
+// Tests the public API and the environment variables, through real programs.
 #include <doctest/doctest.h>
 
 #include "client/analysis/scope.hpp"
@@ -118,7 +118,7 @@ TEST_CASE("KYMO_FUNCTION keeps methods of one name apart") {
   const auto rows = stats(folder / "out");
   CHECK(rows.size() == 4);
   for (const char* name : {"methods", "World::update", "tidy"}) CHECK(rows.contains(name));
-  CHECK((rows.contains("Pool<T>::update") || rows.contains("Pool<int>::update")));  // by the compiler
+  CHECK((rows.contains("Pool<T>::update") || rows.contains("Pool<int>::update")));  // depends on the compiler
 }
 
 TEST_CASE("a thread needs no set-up, whatever its first event is") {

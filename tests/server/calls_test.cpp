@@ -1,4 +1,4 @@
-// -finstrument-functions.
+// Tests the recording of every call in programs that are compiled with -finstrument-functions.
 #include <doctest/doctest.h>
 
 #include <algorithm>

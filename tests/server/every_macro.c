@@ -1,4 +1,5 @@
-/* Every macro, and with an argument those of causes too. It is C and C++, each with and without KYMO_DISABLE. */
+/* A program that uses every macro; those for locks, states, tasks and the like only if it has an argument.
+ * It is built as C and as C++, each with and without KYMO_DISABLE. */
 #ifdef __cplusplus
 #include <kymo/locks.hpp>
 #else

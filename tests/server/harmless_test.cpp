@@ -1,4 +1,4 @@
-// The program behaves as it does without Kymo.
+// Tests that Kymo does not change how a program behaves as it starts, forks, loads plugins, handles signals and ends.
 #include <doctest/doctest.h>
 #include <unistd.h>
 
@@ -17,7 +17,8 @@ TEST_SUITE_BEGIN("harmless");
 
 namespace {
 
-/// Runs it without Kymo, with nobody connected, with KYMO_OUTPUT and under a launcher. Returns the launcher's zones.
+/// Runs the scenario without Kymo, with nobody connected, with KYMO_OUTPUT and under a launcher. Returns the zones that
+/// the launcher recorded.
 std::map<std::string, Row> check_as_without(const Words& scenario, Words variables = {}, const std::string& kind = "") {
   CAPTURE(scenario.back());
   const Folder folder;
@@ -37,7 +38,7 @@ std::map<std::string, Row> check_as_without(const Words& scenario, Words variabl
   return stats(folder / "out");
 }
 
-/// Where perf events are refused, every capture has a warning of that.
+/// Removes the warning that every capture has where perf events are refused.
 std::string warnings_but_refusal(std::string warnings) {
   if (const size_t start = warnings.find("scheduling is approximate"); start != std::string::npos && !has_perf_events())
     warnings.erase(start, warnings.find('\n', start) + 1 - start);

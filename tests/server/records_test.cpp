@@ -1,4 +1,4 @@
-// The kernel's records, invented: their layouts are those of perf_event_open(2).
+// Tests the parsing of the kernel's perf records, on synthetic ones with the layouts of perf_event_open(2).
 #include "server/observe/sources/records.hpp"
 
 #include <doctest/doctest.h>
@@ -172,7 +172,7 @@ TEST_CASE("the time for which the CPU clock is throttled goes to the thread's ne
   throttle(PERF_RECORD_UNTHROTTLE, 4000);
   CHECK(sample(9, 4050) == 100);
   CHECK(sample(8, 4100) == 3100);
-  // It is not throttled while it is off its core.
+  // The thread is not throttled while it is off its core.
   throttle(PERF_RECORD_THROTTLE, 5000);
   take(parse(record_of(PERF_RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT, {}, 5500)));
   throttle(PERF_RECORD_UNTHROTTLE, 90'000);

@@ -49,7 +49,7 @@ void pairs(int64_t count) {
   }
 }
 
-/// Five events a pair, with eight bytes that cannot be compressed: these fill a history on any machine.
+/// Five events per pair, with eight bytes that cannot be compressed: these fill a history on any machine.
 void noisy_pairs(int64_t count) {
   std::mt19937_64 random;
   for (int64_t index = 0; index < count; ++index) {
@@ -206,7 +206,7 @@ void family() {
   }
 }
 
-/// Many threads are flat out until the first line of input, and the program stays until the second.
+/// Many threads record at full speed until the first line of input, and the program stays until the second.
 void crowd() {
   std::atomic<bool> is_over = false;
   std::vector<std::thread> all(8);

@@ -1,3 +1,4 @@
+// Starts, feeds and waits for the child processes of tests.
 #include "tests/support/child.hpp"
 
 #include <fcntl.h>
@@ -56,7 +57,7 @@ Child::Child(const Words& command, const Words& variables, const std::string& te
   const std::vector<char*> entries = pointers_to(environment);
   const std::string output = folder_ / "output";
   const std::string errors = terminal.empty() ? folder_ / "errors" : terminal;
-  // A child's peak memory starts at this process's, so that is set back to its present size.
+  // A child's peak memory starts at this process's peak, so reset that to the present size.
   write_file("/proc/self/clear_refs", "5");
   // A plain fork of a large process takes long.
   int ends[2] = {-1, -1};

@@ -1,4 +1,4 @@
-// Real processes. Every wait is bounded, and throws when its time is up.
+// Runs real processes from tests. Every wait has a timeout, and throws when it expires.
 #pragma once
 
 #include <functional>
@@ -22,14 +22,14 @@ struct Outcome {
   int status = 0;  // 128 + N for signal N
   std::string output;
   std::string errors;
-  Nanos cpu_time = 0;          // with that of its own children
+  Nanos cpu_time = 0;          // includes that of its own children
   int64_t peak_megabytes = 0;  // at least what the test itself had when it started the child
 };
 
 /// A process in a group of its own, which is killed with this object.
 class Child {
  public:
-  /// `variables` are NAME=value. With `terminal`, that device is its terminal and takes its errors.
+  /// `variables` are NAME=value. With `terminal`, that device is the child's terminal and gets its standard error.
   explicit Child(const Words& command, const Words& variables = {}, const std::string& terminal = {});
   ~Child();
   Child(const Child&) = delete;
@@ -41,10 +41,10 @@ class Child {
   std::string read_line();
   void signal(int number) const;
   bool is_running();
-  /// Where the kernel has pidfds, this wakes at the very end, so that short commands can be timed.
+  /// Where the kernel has pidfds, this returns as soon as the child exits, so that short commands can be timed.
   bool ends_within(Nanos timeout);
 
-  /// Closes its input, and waits for its end.
+  /// Closes the child's input, and waits for it to exit.
   Outcome wait(Nanos timeout = kTimeout);
 
  private:
@@ -57,7 +57,7 @@ class Child {
 };
 
 Outcome run(const Words& command, const Words& variables = {});
-/// Returns its output, and throws with its errors unless it has succeeded.
+/// Returns the command's output. Throws with its error output if it failed.
 std::string must_succeed(const Outcome& outcome);
 
 /// `kymo` with these arguments.

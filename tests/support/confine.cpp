@@ -1,4 +1,4 @@
-// kymo-confine allow|refuse|kill PROGRAM ARGS: runs it as an ordinary user, under that rule for perf events.
+// kymo-confine allow|refuse|kill PROGRAM ARGS: runs the program as an ordinary user, under that rule for perf events.
 #include <grp.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>

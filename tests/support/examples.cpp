@@ -1,3 +1,4 @@
+// Builds the example streams that the tests of the analysis share.
 #include "tests/support/examples.hpp"
 
 #include <random>

@@ -27,7 +27,7 @@ StreamBuilder frames_example(const Load& load);
 /// "even" and "odd" call each other down to that depth, a nanosecond a step, again and again.
 StreamBuilder deep_example(Nanos depth, int times);
 
-/// Returns the path.
+/// Saves the stream as a capture, and returns `path`.
 std::string save(StreamBuilder&& builder, const std::string& path);
 
 }  // namespace kymo::test

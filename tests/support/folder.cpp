@@ -1,3 +1,4 @@
+// Temporary folders, the tests' sandbox, and reading and writing whole files.
 #include "tests/support/folder.hpp"
 
 #include <unistd.h>

@@ -1,3 +1,4 @@
+// Temporary folders and files for tests.
 #pragma once
 
 #include <string>
@@ -30,7 +31,7 @@ class Sandbox {
   Folder folder_;
 };
 
-/// Empty if there is no such file.
+/// Returns the file's contents, or an empty string if there is no such file.
 std::string read_file(const std::string& path);
 void write_file(const std::string& path, std::string_view contents);
 

@@ -1,3 +1,4 @@
+// Command lines for the test program kymo-hazards.
 #pragma once
 
 #include "tests/support/queries.hpp"

@@ -1,3 +1,4 @@
+// Probes what this machine allows, and records skipped tests.
 #include "tests/support/machine.hpp"
 
 #include <fcntl.h>

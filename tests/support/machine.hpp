@@ -8,9 +8,9 @@ namespace kymo::test {
 
 // For an ordinary user, even where the tests are root.
 bool has_perf_events();
-/// Whether it may look into its own child, as a debugger does.
+/// Whether a process may trace its own child, as a debugger does.
 bool has_ptrace();
-/// Whether it may make a user namespace, and others within that.
+/// Whether a process may make a user namespace, and other namespaces within it.
 bool has_user_namespaces();
 bool has_io_uring();
 

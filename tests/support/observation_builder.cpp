@@ -1,3 +1,4 @@
+// Encodes synthetic observations as a stream.
 #include "tests/support/observation_builder.hpp"
 
 #include <vector>

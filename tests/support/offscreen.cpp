@@ -1,3 +1,4 @@
+// Creates an OpenGL context through EGL, without a display.
 #include "tests/support/offscreen.hpp"
 
 #include <glad/gl.h>

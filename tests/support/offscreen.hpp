@@ -1,3 +1,4 @@
+// Offscreen rendering for tests and benchmarks.
 #pragma once
 
 #include <string>
@@ -15,7 +16,7 @@ class Offscreen {
   Offscreen& operator=(const Offscreen&) = delete;
 
   [[nodiscard]] Pixels read() const;
-  /// As the driver names itself.
+  /// The name that the driver gives itself.
   [[nodiscard]] std::string renderer() const;
 
  private:

@@ -1,3 +1,4 @@
+// Copies the built programs to a shared folder, and runs them without privileges.
 #include "tests/support/ordinary_user.hpp"
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// Runs Kymo and the test programs as an unprivileged user.
 #pragma once
 
 #include "tests/support/machine.hpp"

@@ -1,3 +1,4 @@
+// Image helpers for the tests that compare rendered pictures.
 #include "tests/support/pixels.hpp"
 
 #include <png.h>

@@ -1,3 +1,4 @@
+// Images in memory, and their comparison with a tolerance.
 #pragma once
 
 #include <cstdint>
@@ -18,8 +19,8 @@ struct Pixels {
   [[nodiscard]] double count(uint32_t color) const;
 };
 
-/// The share of the pixels that differ by more than `tolerance` in a channel, once each has been averaged with so many
-/// to its right that they are `blur` in all. It is 1 if the sizes differ.
+/// The share of the pixels that differ by more than `tolerance` in a channel, after a horizontal box blur that is
+/// `blur` pixels wide. Returns 1 if the sizes differ.
 double difference(const Pixels& one, const Pixels& other, int tolerance, int blur = 1);
 
 }  // namespace kymo::test

@@ -1,3 +1,4 @@
+// Runs the command line's queries, and parses their JSON.
 #include "tests/support/queries.hpp"
 
 #include <nlohmann/json.hpp>

@@ -1,4 +1,4 @@
-// What the command line says of a capture, read from its JSON. A command that fails throws.
+// Queries a capture through the command line, and parses the JSON output. A command that fails throws.
 #pragma once
 
 #include <map>
@@ -29,8 +29,8 @@ struct Info {
   int64_t events = 0;
   int64_t lost_events = 0;
   size_t processes = 0;
-  std::string warnings;                    // one a line
-  std::map<std::string, int64_t> threads;  // zones by name
+  std::string warnings;                    // one per line
+  std::map<std::string, int64_t> threads;  // the number of zones, by the thread's name
   int64_t samples = 0;
   std::string scheduling;
   std::map<std::string, Scheduled> scheduled;  // by the thread's name
@@ -47,7 +47,7 @@ struct Row {
 };
 std::map<std::string, Row> stats(const std::string& path, const Words& options = {});
 
-/// Inclusive, but for `self_samples`.
+/// The values are inclusive, except for `self_samples`.
 struct SampleRow {
   int64_t self_samples = 0;
   int64_t samples = 0;
@@ -55,13 +55,13 @@ struct SampleRow {
 };
 std::map<std::string, SampleRow> samples(const std::string& path, const Words& options = {});
 
-/// The part of a command's answer that a JSON pointer names, with its keys in order and no spaces.
+/// The part of a command's output that a JSON pointer names, with its keys in order and no spaces.
 std::string json_at(const std::string& pointer, const Words& arguments);
 
-/// By their JSON pointer within a row, without its first slash. A null is left out.
+/// A row's numbers, by their JSON pointer within the row, without its first slash. A null is left out.
 using Numbers = std::map<std::string, double>;
 
-/// Nanoseconds, less what the clock of a nap may be ahead of Kymo's.
+/// The least length in nanoseconds that Kymo may measure for a sleep, since the sleep's clock may run ahead of Kymo's.
 inline double nap_of(double milliseconds) {
   return 0.99 * milliseconds * kMillisecond;
 }
@@ -72,7 +72,7 @@ struct Recording {
 
   /// The command's first word, then the path, the rest and the options.
   [[nodiscard]] Words command(Words words) const;
-  /// By name. A command that fails throws.
+  /// The command's rows by name. A command that fails throws.
   [[nodiscard]] std::map<std::string, Numbers> rows(const Words& words, const std::string& list = "/rows") const;
   /// One key of each row, in order, and each with a space after it.
   [[nodiscard]] std::string column(const Words& words, const std::string& key) const;
@@ -85,7 +85,7 @@ struct Listing {
   std::string address;
   std::string token;
 };
-/// By pid.
+/// The programs that `kymo list` shows, by pid.
 std::map<int, Listing> list();
 
 std::shared_ptr<Capture> must_open(const std::string& path, size_t cache_bytes = kDefaultCacheBytes);

@@ -1,3 +1,4 @@
+// Loopback sockets and the relay, for the tests of connections.
 #include "tests/support/sockets.hpp"
 
 #include <netinet/in.h>

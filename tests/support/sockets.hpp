@@ -1,4 +1,4 @@
-// Loopback only.
+// TCP helpers for tests. They use only the loopback interface.
 #pragma once
 
 #include <atomic>
@@ -10,17 +10,17 @@
 
 namespace kymo::test {
 
-/// To the port of an address such as 127.0.0.1:7000. It is not open if that refuses.
+/// Connects to the port of an address such as 127.0.0.1:7000. The file is not open if the connection is refused.
 File connect_to(const std::string& address);
 
-/// On a free port, which goes into `address`.
+/// Binds a socket to a free port, and stores its address in `address`.
 File bind_to_loopback(std::string& address);
 File listen_on_loopback(std::string& address);
 
 /// All that the peer sends until it closes the connection. It throws if that takes long.
 std::string read_to_end(const File& socket);
 
-/// Passes one connection at a time on to a server, as a tunnel does, and breaks it as it is told to.
+/// Forwards one connection at a time to a server, as a tunnel does, and breaks the connection on demand.
 class Relay {
  public:
   explicit Relay(std::string server);
@@ -32,7 +32,7 @@ class Relay {
   std::atomic<uint64_t> most_bytes = UINT64_MAX;  // from the server, on one connection
   std::atomic<bool> is_down = false;
   std::atomic<int> connections = 0;
-  std::atomic<int> refusals = 0;  // while it was down
+  std::atomic<int> refusals = 0;  // connections refused while the relay was down
 
  private:
   void pass_on(const File& client);

@@ -1,3 +1,4 @@
+// An example capture with locks, flows, spans, tasks, states and allocations, which many tests share.
 #pragma once
 
 #include "client/derive/track_deriver.hpp"
@@ -65,7 +66,7 @@ inline StreamBuilder story_example() {
   return builder;
 }
 
-/// Returns the path.
+/// Saves the example as a capture with its derived tracks, and returns `path`.
 inline std::string save_story(const std::string& path) {
   TrackDeriver deriver;
   LiveCapture live(kDefaultCacheBytes, &deriver);

@@ -1,3 +1,4 @@
+// Encodes the tests' synthetic streams, and feeds them to a live capture.
 #include "tests/support/stream_builder.hpp"
 
 #include <random>

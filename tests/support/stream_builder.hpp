@@ -1,3 +1,4 @@
+// Builds streams with exact times for tests, without a server.
 #pragma once
 
 #include <deque>
@@ -16,9 +17,9 @@ struct TrueZone {
   Nanos begin = 0;
   Nanos end = 0;
   bool unfinished = true;
-  int parent = -1;  // its place among the thread's zones
+  int parent = -1;  // the parent's index among the thread's zones
   std::vector<int64_t> numbers;
-  bool is_lost = false;  // all of it was in a gap
+  bool is_lost = false;  // the whole zone was in a gap
 };
 
 struct TrueAmount {
@@ -38,12 +39,13 @@ struct TruePoint {
   int64_t number = 0;
 };
 
-/// Writes a stream as a server would, and beside it keeps every event in plain lists: the truth for the index's twins.
+/// Writes a stream as a server would. It also keeps every event in plain lists, from which tests compute expected
+/// results.
 class StreamBuilder {
  public:
   explicit StreamBuilder(uint32_t threads);
 
-  /// Before its first use. Other names are at line 7 of "file.cpp".
+  /// Sets a name's source location, before its first use. Other names are at line 7 of "file.cpp".
   void declare(const std::string& name, const std::string& file, uint32_t line, const std::string& unit = {});
 
   // A thread's times must not go back.
@@ -58,11 +60,12 @@ class StreamBuilder {
   void counter(uint32_t thread, const std::string& name, int64_t value, Nanos time);
   void frame(uint32_t thread, Nanos time);
   void message(uint32_t thread, const std::string& text, Nanos time);
-  /// Any other kind, of which no list is kept.
+  /// Adds an event of any other kind, for which no list is kept.
   void event(uint32_t thread, EventKind kind, const std::string& name, Nanos time, int64_t number = 0,
              std::string_view text = {}, const std::string& unit = {});
 
-  /// Ends the thread's block. One that is `lost` is replaced by a gap; the lists of zones follow, if the next is kept.
+  /// Ends the thread's block. A `lost` block is replaced by a gap. The lists of zones reflect the gap if the next block
+  /// is kept.
   void flush(uint32_t thread, bool lost = false);
   /// Flushes every thread, and says that all is complete up to `time`. Open zones then reach to there.
   void progress(Nanos time);
@@ -114,7 +117,7 @@ class LiveCapture {
 
   /// Takes what the stream has gained since the last call, and publishes a snapshot.
   void catch_up(Bytes stream);
-  /// Returns the path.
+  /// Saves the capture, and returns `path`.
   std::string save(const std::string& path);
 
   Capture capture;

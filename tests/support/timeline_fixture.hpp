@@ -1,3 +1,4 @@
+// The fixture for tests of the timeline's layout and contents.
 #pragma once
 
 #include "client/viewer/timeline/timeline.hpp"

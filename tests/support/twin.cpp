@@ -1,3 +1,4 @@
+// Computes the reference results from the stream builder's lists of zones.
 #include "tests/support/twin.hpp"
 
 #include <set>

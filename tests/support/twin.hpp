@@ -1,4 +1,5 @@
-// The slow and obvious way to each number: every zone of the builder's lists is looked at, and whole stacks are kept.
+// The twin: a slow and obvious reference for each query. It visits every zone in the builder's lists, and keeps whole
+// stacks.
 #pragma once
 
 #include "client/analysis/calls/callers.hpp"
@@ -8,14 +9,14 @@ namespace kymo::test {
 
 using Names = std::vector<std::string>;
 
-/// For time, bytes and samples.
+/// Time, bytes and samples, in that order.
 using Values = std::array<int64_t, 3>;
 inline const std::array<std::string, 3> kMetricNames{"time", "bytes", "samples"};
 
 struct TrueScope {
   Range range;
   std::vector<uint32_t> threads;
-  std::optional<size_t> call;  // among the zones of the one thread
+  std::optional<size_t> call;  // an index among the zones of the scope's one thread
   std::optional<std::string> function;
 };
 

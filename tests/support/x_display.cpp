@@ -1,3 +1,4 @@
+// Starts an X server, and sends its window the events that a desktop would.
 #include "tests/support/x_display.hpp"
 
 #include <X11/Xatom.h>

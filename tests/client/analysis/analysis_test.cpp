@@ -1,4 +1,4 @@
-// Cases that are small enough to work out, and the rules of frames and comparisons.
+// Tests statistics, trees and callers on cases small enough to work out by hand, and frame reports and comparisons.
 #include <doctest/doctest.h>
 
 #include <random>
@@ -25,7 +25,7 @@ struct Built {
   [[nodiscard]] NameId id(const std::string& name) const { return live->capture.dictionary.find_name(name).value(); }
   [[nodiscard]] Run run() const { return {{live, &live->capture}, snapshot, scope}; }
 
-  /// name count inclusive self;
+  /// The flat table as text, with "name count inclusive self;" for each row.
   std::string flat() {
     std::string text;
     const FlatTable table = flat_table(reader, *snapshot, scope, Grouping::name).value();
@@ -34,12 +34,12 @@ struct Built {
     return text;
   }
 
-  /// name count total self;(children)
+  /// The call tree as text, with "name count total self;(children)" for each node.
   std::string tree(const TreeRequest& request = {}) {
     return below(call_tree(reader, *snapshot, scope, request).value(), 0);
   }
 
-  /// name calls attributed;
+  /// The rows as text, with "name calls attributed;" for each.
   [[nodiscard]] std::string listed(const std::vector<CallerRow>& caller_rows) const {
     std::string text;
     for (const CallerRow& caller_row : caller_rows)
@@ -163,7 +163,7 @@ TEST_CASE("frames have exact percentiles, and a slow one is explained") {
 TEST_CASE("noise passes a comparison, and a slowdown fails it") {
   for (uint64_t seed = 0; seed < 20; ++seed) {
     CAPTURE(seed);
-    // Of so few frames, the totals often differ by more than the limit.
+    // With so few frames, the totals often differ by more than the limit.
     const Built few(frames_example({.frames = 12, .noise = 0.9, .seed = seed}));
     CHECK(slower_by(0.1, few, Built(frames_example({.frames = 12, .noise = 0.9, .seed = seed + 100}))) == "");
     const Built many(frames_example({.frames = 400, .noise = 0.5, .seed = seed}));

@@ -1,4 +1,4 @@
-// Find, function rows and the list of events, each against a twin that goes through every event.
+// Tests Find, function rows and the event list, each against a slow reference that reads every event.
 #include <doctest/doctest.h>
 
 #include <random>
@@ -29,7 +29,7 @@ ZoneQuery query_of(const Fields& fields, bool uses_expressions = false) {
   return ZoneQueryForm{fields, uses_expressions}.read().value();
 }
 
-/// Three threads, in a tree three levels high, that are still live.
+/// A live capture of three threads with random zones, whose index tree is three levels high.
 struct Random : TimelineFixture {
   explicit Random(uint64_t seed) : TimelineFixture(false, 3), random(seed) {
     end = add_random_events(builder, seed, seed % 3 == 1 ? 150'000 : 500'000, 0);
@@ -59,7 +59,7 @@ struct Random : TimelineFixture {
     return matches;
   }
 
-  /// From the whole capture down to a few nanoseconds.
+  /// Views that range from the whole capture down to a few nanoseconds.
   std::vector<TimeView> views() {
     std::vector<TimeView> all;
     for (Nanos span = end; span > 20; span /= 5) {
@@ -76,7 +76,7 @@ struct Random : TimelineFixture {
   Reader reader{live.capture};
 };
 
-/// Counts the stretches that touch each column, and which have one more column on each side.
+/// For each pixel column, counts the stretches that touch it, and those that come within one column of it.
 struct Coverage {
   explicit Coverage(const TimeView& of) : view(of), touched(of.width() + 2), near(of.width() + 2) {}
 
@@ -91,7 +91,7 @@ struct Coverage {
     for (int x = column(left - 1); x <= column(right + 1); ++x) ++near[x];
   }
 
-  /// A bucket may go to the next column, and nothing else may be flagged or missed.
+  /// Counts wrong columns. An index bucket may land one column off; nothing else may be flagged or missed.
   [[nodiscard]] int mistakes(std::span<const uint8_t> columns, uint8_t flag) const {
     const auto is_flagged = [&](int x) { return x < 0 || x >= view.width() || (columns[x] & flag) != 0; };
     int count = 0;

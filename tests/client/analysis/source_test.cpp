@@ -1,3 +1,4 @@
+// Tests the syntax colouring of source files, and finding a source file that has moved.
 #include "client/analysis/calls/source.hpp"
 
 #include <doctest/doctest.h>

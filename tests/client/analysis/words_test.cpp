@@ -1,3 +1,4 @@
+// Tests how times, values and names are formatted and parsed.
 #include <doctest/doctest.h>
 
 #include "client/analysis/units.hpp"

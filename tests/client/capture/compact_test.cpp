@@ -1,4 +1,4 @@
-// Smaller files, with the same answers.
+// Tests `kymo compact`: the file gets smaller, and queries give the same results.
 #include <doctest/doctest.h>
 
 #include <filesystem>
@@ -13,7 +13,7 @@ TEST_SUITE_BEGIN("compact");
 
 namespace {
 
-/// What many commands say of it, from a file that always has the same name.
+/// The output of many commands on the capture. The file is always given the same name, so that outputs compare equal.
 std::string query_results(const std::string& path, const Words& variables = {}) {
   const Folder folder;
   const std::string copy = folder / "run.kymo";

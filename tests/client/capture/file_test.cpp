@@ -1,3 +1,4 @@
+// Tests opening and saving capture files, also when they are truncated, damaged or overwritten.
 #include <doctest/doctest.h>
 #include <fcntl.h>
 
@@ -31,11 +32,11 @@ std::string saved_capture(const Folder& folder, size_t events) {
 Summary summary_of(const std::string& path) {
   const std::shared_ptr<Capture> capture = must_open(path);
   const std::shared_ptr<const Snapshot> snapshot = capture->snapshot();
-  // A range makes it read the index, and not only the totals.
+  // A range makes the query read the index, and not only the totals.
   return summarize(*capture, *snapshot, {{kStartOfTime + 1, kEndOfTime}, Scope::everything(*snapshot).tracks});
 }
 
-/// Zones that begin in the whole blocks of `bytes`, and whether the stream's end is among its whole chunks.
+/// The number of zones that begin in the complete blocks of `bytes`, and whether the stream's end chunk is complete.
 std::pair<uint64_t, bool> count_in_whole_chunks(Bytes bytes) {
   std::pair<uint64_t, bool> found;
   Block block;
@@ -61,7 +62,7 @@ std::string with_damage(std::string file, ChunkKind kind, std::optional<int> nth
   return file;
 }
 
-/// Returns the path of the walk, with its tracks and index.
+/// Saves the example of `save_walk` with its derived tracks and index, and returns the path.
 std::string saved_walk(const Folder& folder) {
   const std::shared_ptr<Capture> walk = *open_with_symbols(save_walk(folder / "stream"), {});
   REQUIRE(save_capture(*walk, walk->snapshot()->bytes, {}, folder / "walk").ok());

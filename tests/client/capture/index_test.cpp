@@ -1,4 +1,4 @@
-// Each fast query against its twin, which goes through every event.
+// Tests each indexed query against its twin, a slow reference that reads every event.
 #include <doctest/doctest.h>
 
 #include <random>
@@ -89,7 +89,7 @@ class QueryCheck {
   }
 
  private:
-  /// Mostly on an edge: of a zone, or of a node of the index.
+  /// A random time, usually on the edge of a zone or of an index node.
   Nanos any_time(TrackIndex track_index) {
     const TrueZone& zone = truth_.zones[track_index][random_() % truth_.zones[track_index].size()];
     NodeRef ref = snapshot_->tracks[track_index]->roots[random_() % snapshot_->tracks[track_index]->roots.size()];
@@ -193,7 +193,7 @@ class QueryCheck {
     CHECK(frame->end == (next != truth_.frames.end() ? std::optional(*next) : std::nullopt));
   }
 
-  /// A picture may be a pixel off. It never hides a zone, never invents one, and gets the busy time right.
+  /// The columns may be one pixel off, but must not hide a zone or invent one, and must have the right busy time.
   void compare_columns(TrackIndex track_index, Range range) {
     constexpr int kWidth = 300;
     constexpr uint32_t kDepths = 4;

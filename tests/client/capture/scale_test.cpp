@@ -1,4 +1,4 @@
-// More threads at the same work, with the same answers.
+// Tests that parallel encoding, ingest and scans give the same results with any number of workers.
 #include <doctest/doctest.h>
 
 #include <filesystem>

@@ -1,4 +1,5 @@
-// Statistics, trees, callers and percentiles against their twins, on random captures and random scopes.
+// Tests statistics, trees, callers and percentiles against their slow references (twins), on random captures and
+// scopes.
 #include "tests/support/twin.hpp"
 
 #include <doctest/doctest.h>
@@ -24,7 +25,7 @@ struct Shape {
   bool has_amounts;
 };
 
-/// With few names or little depth the index keeps its paths, and with many it does not. Any name calls any.
+/// With few names or little depth the index stores call paths, and otherwise it does not. Any name may call any other.
 Nanos add_random_calls(StreamBuilder& builder, const Shape& shape, std::mt19937_64& random, size_t events, Nanos time) {
   const auto below = [&](uint64_t bound) { return random() % bound; };
   for (size_t event = 0; event < events; ++event) {
@@ -94,7 +95,7 @@ class Trial {
     }
   }
 
-  /// Mostly on an edge: of a zone, of a gap, or of a node of the index.
+  /// A random time, usually on the edge of a zone, a gap or an index node.
   Nanos any_time() {
     const TrueZone& zone = any_zone(0);
     NodeRef ref = snapshot_->tracks[TrackIndex(0)]->roots[random_() % snapshot_->tracks[TrackIndex(0)]->roots.size()];

@@ -1,3 +1,5 @@
+// Tests the messages and exit statuses for wrong usage, unreadable files, and recordings that cannot start or be
+// written.
 #include <doctest/doctest.h>
 #include <netinet/in.h>
 #include <unistd.h>
@@ -14,7 +16,7 @@ TEST_SUITE_BEGIN("bad_input");
 
 namespace {
 
-/// A loopback port that nobody else can have. Unless it listens, it refuses connections.
+/// A reserved loopback port. Unless it is listening, it refuses connections.
 struct Port {
   explicit Port(bool listens) : socket(listens ? listen_on_loopback(address) : bind_to_loopback(address)) {}
 

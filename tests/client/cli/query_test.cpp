@@ -1,4 +1,4 @@
-// stats, tree, callers and compare, as a script sees them.
+// Tests the output and exit statuses of `stats`, `tree`, `callers` and `compare`.
 #include <doctest/doctest.h>
 
 #include "tests/support/examples.hpp"
@@ -11,7 +11,7 @@ TEST_SUITE_BEGIN("queries");
 
 namespace {
 
-/// The exit status, and then what it complained of.
+/// The command's exit status, followed by its error message.
 std::string refusal(const Words& arguments) {
   const Outcome outcome = test::kymo(arguments);
   CHECK(outcome.output == "");

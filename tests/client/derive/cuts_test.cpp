@@ -1,4 +1,4 @@
-// A cut capture against the original's answers for its range, and what merging keeps apart or connects.
+// Tests that a cut capture gives the original's results for its range, and what merging keeps apart or connects.
 #include <doctest/doctest.h>
 
 #include <nlohmann/json.hpp>
@@ -25,7 +25,7 @@ Words with(Words words, const Words& more) {
   return words;
 }
 
-/// Takes out what a cut counts from its own start, or from its own frames.
+/// Removes the values that are relative to a capture's own start or its own frames.
 void normalize(Json& json, Nanos start) {
   if (json.is_object()) {
     for (const char* key : {"start_ns", "peak_ns"}) {
@@ -104,7 +104,7 @@ std::string merged(const Folder& folder, const Words& paths) {
   return folder / "merged.kymo";
 }
 
-/// The same stream, as if it had been recorded on that machine, whose clock was at 0 at that Unix time.
+/// The same stream, as if recorded on the given host, whose clock read 0 at the given Unix time.
 std::string on_machine(const std::string& path, std::string_view host, Nanos unix_start) {
   const std::string old = read_file(path);
   Chunk first;
@@ -120,7 +120,7 @@ std::string on_machine(const std::string& path, std::string_view host, Nanos uni
   return path;
 }
 
-/// A live capture that is told of servers and observed processes in any order. They all have the pid 100.
+/// A live capture that receives servers' and observed processes' streams in any order. They all have the pid 100.
 struct Arrivals {
   Arrivals() { start(0, 0, "watcher"); }
 
@@ -194,7 +194,7 @@ TEST_CASE("a cut of a random program, and a cut of that, answer every query as t
     RandomProgram program(seed, 12'000);
     const std::string whole = save(program.builder, folder / "whole");
     const Nanos begin = must_open(whole)->snapshot()->begin;
-    // The edges fall on events, where a mistake would show.
+    // The edges fall exactly on events, where an off-by-one error would show.
     const std::vector<TrueInterval>& intervals = seed < 2 ? program.zones : program.lock_states;
     const Nanos from = intervals[intervals.size() / 4].begin - begin;
     const Nanos to =
@@ -254,7 +254,7 @@ TEST_CASE("a cut keeps what was set, allocated or begun before it, though nothin
   builder.begin(0, "long", 6);
   builder.text(0, "early", 7);
   signal(builder, digital, "motor", 0, 700);
-  signal(builder, analog, "heat", 10, 900, 700);  // it is told late
+  signal(builder, analog, "heat", 10, 900, 700);  // this value arrives late
   builder.text(0, "late", 950);
   builder.end(0, 960);
   builder.finish(1000);

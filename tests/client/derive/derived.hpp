@@ -1,3 +1,4 @@
+// The fixture for tests of derived tracks.
 #pragma once
 
 #include "client/analysis/reports/report.hpp"
@@ -15,7 +16,7 @@ struct Derived {
   [[nodiscard]] std::shared_ptr<const Snapshot> snapshot() const { return live.capture.snapshot(); }
   [[nodiscard]] Scope everything() const { return Scope::everything(*snapshot()); }
 
-  /// By name, and then by key.
+  /// The report's values by row name, and then by column key.
   static std::map<std::string, Numbers> rows_of(const Report& report) {
     std::map<std::string, Numbers> rows;
     for (size_t row = 0; row < report.rows.size(); ++row) {

@@ -1,4 +1,4 @@
-// What is made of events that span threads, on invented streams with exact times.
+// Tests what is derived from events that span threads, such as deadlocks and critical paths, on synthetic streams.
 #include <doctest/doctest.h>
 
 #include "client/analysis/reports/memory.hpp"
@@ -18,7 +18,7 @@ using enum EventKind;
 
 constexpr Nanos kStep = kMillisecond;
 
-/// Its times are in milliseconds.
+/// Builds a stream from times in milliseconds.
 struct Script {
   void put(uint32_t thread, EventKind kind, const std::string& name, Nanos time, int64_t number = 1,
            std::initializer_list<uint64_t> fields = {}) {

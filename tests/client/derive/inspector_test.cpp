@@ -1,3 +1,4 @@
+// Tests inspectors: parsing their files, their triggers and time-outs, and saving them with a capture.
 #include <doctest/doctest.h>
 
 #include "client/analysis/inspectors/inspection.hpp"
@@ -103,7 +104,7 @@ TEST_CASE("a time-out counts from the entry, and the shortest wins") {
   CHECK(states_entered("x -> y on begin load\ny -> z after 50ns\ny -> x after 15 ns") == "x0 y10 x25 y70 x85");
   CHECK(states_entered("x -> y on begin load\ny -> y on begin load\ny -> x after 15ns") == "x0 y10 x35 y70 x85");
   CHECK(states_entered("x -> y after 5ns\ny -> z after 1ns") == "x0 y5 z6");
-  // What comes at the very time is in time.
+  // An event at the exact moment of the time-out comes before the time-out.
   CHECK(states_entered("x -> late after 40ns\nx -> y on message 17") == "x0 y40");
   CHECK(states_entered("x -> late after 39ns\nx -> y on message 17") == "x0 late39");
 }

@@ -1,4 +1,5 @@
-// Real programs with known answers. A nap gives a time only its lower bound.
+// Tests locks, tasks, states, spans, flows and memory on real programs with known results. A sleep gives only a lower
+// bound for a time.
 #include <doctest/doctest.h>
 #include <sched.h>
 

@@ -1,3 +1,4 @@
+// Generates the random program's events, and keeps the true intervals beside them.
 #include "tests/client/derive/random_program.hpp"
 
 namespace kymo::test {

@@ -1,4 +1,4 @@
-// An invented program that uses every kind of event, and beside its stream the plain truth about it.
+// A simulated program that uses every kind of event. It gives a stream, and plain lists of what really happened.
 #pragma once
 
 #include <random>
@@ -8,7 +8,7 @@
 
 namespace kymo::test {
 
-/// A zone, a state's value, a span, or a stay in one of a task's or a lock's states.
+/// A zone, a span, or the time that a state variable, a task or a lock spent in one state.
 struct TrueInterval {
   std::vector<std::string> path;  // its name comes last
   Nanos begin = 0;
@@ -38,16 +38,16 @@ class RandomProgram {
   RandomProgram(uint64_t seed, size_t steps);
 
   StreamBuilder builder{kThreads};
-  Nanos end = 0;  // what was still open runs until then
+  Nanos end = 0;  // intervals that were still open end here
 
-  std::vector<TrueInterval> zones;   // a task is the outermost of its own
+  std::vector<TrueInterval> zones;   // a task is the outermost zone of its own stack
   std::vector<TrueInterval> states;  // of the variable "mode"
   std::vector<TrueInterval> spans;
   std::vector<TrueInterval> task_states;  // "running", "ready" or "waiting"
   std::vector<TrueInterval> lock_states;  // the lock's name, then "hold" or "wait"
-  std::vector<TrueWait> waits;            // that have ended
-  std::vector<TrueBlock> blocks;          // of the pool "heap"; the address is the place + 1
-  std::vector<Nanos> pings;               // messages that say so
+  std::vector<TrueWait> waits;            // only those that have ended
+  std::vector<TrueBlock> blocks;          // of the pool "heap"; the address is the index + 1
+  std::vector<Nanos> pings;               // the times of the "ping" messages
   std::vector<Range> flows;               // named "flow"
 
  private:
@@ -61,7 +61,7 @@ class RandomProgram {
   struct Worker {
     std::vector<int> stack;
     std::optional<Task> task;
-    std::optional<size_t> lock;  // that it holds or waits for
+    std::optional<size_t> lock;  // the lock that it holds or waits for
     size_t lock_state = 0;
   };
 

@@ -1,3 +1,4 @@
+// Records the scenarios of subject.cpp in each recording mode.
 #include "tests/client/derive/recordings.hpp"
 
 #include <doctest/doctest.h>
@@ -26,7 +27,7 @@ void check_each_recording_mode(const std::string& scenario, const std::function<
                                bool has_children) {
   const Folder folder;
   const Recording first = launched(folder, subject(scenario));
-  // Without its footer, a file's whole index is made anew.
+  // A file without its footer has its whole index rebuilt.
   const std::string contents = read_file(first.path);
   write_file(folder / "indexed again", std::string_view(contents).substr(0, contents.size() - 32));
   const Folder no_symbols;

@@ -1,4 +1,4 @@
-// The subject's scenarios, recorded in every way, and what the command line says of them.
+// Records the scenarios of subject.cpp, so that tests can query them through the command line.
 #pragma once
 
 #include "tests/support/queries.hpp"
@@ -6,13 +6,13 @@
 namespace kymo::test {
 
 Recording launched(const Folder& folder, const Words& program);
-/// Once it has said that it is ready.
+/// Starts the program, and connects to it once it has printed that it is ready.
 Recording joined(const Folder& folder, const Words& program, const Words& variables = {});
 
 Words subject(const std::string& scenario);
 
-/// Launched; the same indexed again, and derived again; through KYMO_OUTPUT; and joined when all is over. The last two
-/// see only one process.
+/// Calls `check` on five recordings of the scenario: launched; that capture indexed again; that capture derived again;
+/// written through KYMO_OUTPUT; and joined after the scenario has run. The last two see only one process.
 void check_each_recording_mode(const std::string& scenario, const std::function<void(const Recording&)>& check,
                                bool has_children = false);
 

@@ -1,4 +1,4 @@
-// Invented observations in, answers out.
+// Tests the tracks and statistics that are derived from context switches and samples, on synthetic observations.
 #include <doctest/doctest.h>
 
 #include <random>
@@ -94,7 +94,7 @@ TEST_CASE_FIXTURE(ObservationFixture, "a thread id that is used again is another
   builder.start_thread(101, "second", kSecond + 10);
   builder.sample(101, 2 * kSecond, "b");
   builder.run(101, 1, 2 * kSecond, 4 * kSecond);
-  // This one's death is never told.
+  // This thread's death is never reported.
   builder.add({Observed::named, 5 * kSecond, 200, 101, kNoCore, 0, 0, "third"});
   builder.add({Observed::switch_in, 5 * kSecond, 200, 101, 2});
   const Info found = finish(8 * kSecond);

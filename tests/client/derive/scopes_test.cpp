@@ -1,4 +1,4 @@
-// Queries within a state, a task or an inspector's state, against twins that look at every event.
+// Tests queries within a state, a task or an inspector's state, against slow references that read every event.
 #include <doctest/doctest.h>
 
 #include "client/analysis/calls/callers.hpp"
@@ -25,7 +25,7 @@ inspector watch
   *     -> calm  on state mode = value 0
 )";
 
-/// What that inspector should find.
+/// The states that the test's inspector should find, computed directly from the program's lists.
 std::vector<TrueInterval> inspect_slowly(const RandomProgram& program, Nanos start) {
   std::map<Nanos, bool> hits;  // whether it is a ping; no two have one time
   for (const Nanos time : program.pings) hits[time] = true;
@@ -73,7 +73,7 @@ struct Truth {
   [[nodiscard]] bool has(int zone) const { return zone >= 0 && has(program.zones[zone]); }
 };
 
-/// Total and self, of the paths that have any.
+/// Total and self values by call path. Paths without values are left out.
 using Tree = std::map<Path, std::array<int64_t, 2>>;
 
 Tree true_tree(const Truth& truth, const std::string& metric) {
@@ -194,7 +194,7 @@ void check_frames(Derived& derived, const Scope& scope, const Truth& truth) {
   CHECK(found.over_budget == lengths.end() - std::upper_bound(lengths.begin(), lengths.end(), kBudget));
 }
 
-/// The time and, with a `count_key`, the number of the stays that `is_wanted` picks.
+/// Checks the total time and, with a `count_key`, the number of the intervals that `is_wanted` selects.
 void check_intervals(Numbers found, const std::string& time_key, const std::string& count_key, const Truth& truth,
                      const std::vector<TrueInterval>& intervals,
                      const std::function<bool(const TrueInterval&)>& is_wanted) {
@@ -214,7 +214,7 @@ void check_reports(Derived& derived, const Scope& scope, const Truth& truth) {
   auto locks = derived.rows(Topic::locks, scope);
   for (const std::string name : {"single", "pair"}) {
     for (const std::string state : {"wait", "hold"}) {
-      // One of no length at the very moment of a task's switch may fall to either side.
+      // An interval of length 0 at the exact moment of a task switch may fall on either side.
       check_intervals(locks[name], state + "_ns", truth.task.empty() ? state + "_count" : "", truth,
                       program.lock_states, [&](const TrueInterval& interval) {
                         return truth.has(interval) && interval.path == Path{name, state};

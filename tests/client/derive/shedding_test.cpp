@@ -1,4 +1,4 @@
-// What becomes of spans, tasks, flows, locks, blocks and names past their limits.
+// Tests what happens to spans, tasks, flows, locks, memory blocks and names beyond their limits.
 #include <doctest/doctest.h>
 
 #include "client/analysis/reports/memory.hpp"
@@ -17,7 +17,7 @@ using enum EventKind;
 
 constexpr int64_t kRows = 16384;
 
-/// Each event comes 10 ns after the one before it.
+/// Builds a stream in which each event comes 10 ns after the previous one.
 struct SheddingScript {
   void put(EventKind kind, const std::string& name, int64_t number, std::initializer_list<uint64_t> fields = {}) {
     builder.event(0, kind, name, time += 10, number, fields_of(fields));

@@ -1,5 +1,5 @@
-// Programs with known answers: kymo-causes-subject SCENARIO. Threads meet through flags, so that what they record does
-// not depend on the machine's load; a nap only gives a time its lower bound.
+// kymo-causes-subject SCENARIO: programs with known results. Threads synchronize through flags, so that what they
+// record does not depend on the machine's load. A sleep gives only a lower bound for a time.
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -168,7 +168,7 @@ struct Coroutine {
   std::coroutine_handle<promise_type> handle;
 };
 
-/// It allocates 1, 2 and 4 bytes, each after another resumption.
+/// Allocates 1, 2 and 4 bytes, each after another resumption.
 Coroutine travel(const char* blocks) {
   KYMO_ZONE("travel");
   KYMO_ALLOCATE("heap", blocks, 1);
@@ -314,7 +314,7 @@ void mistakes() {
   kymo::Task::leave();
 }
 
-/// All of it begins before what a small history can hold, and ends once a client has come.
+/// Everything begins before the oldest event that a small history holds, and ends once a client has connected.
 void late() {
   static int thing = 0;
   kymo::Mutex mutex("held");

@@ -1,4 +1,4 @@
-// What the command line says when it is asked wrongly, or has nothing to answer.
+// Tests the command line's messages for wrong options, unknown names, and captures that lack the requested data.
 #include <doctest/doctest.h>
 #include <unistd.h>
 

@@ -1,3 +1,4 @@
+// A small capture with every kind of event, and awkward names, for the tests of the exporters.
 #pragma once
 
 #include <doctest/doctest.h>
@@ -7,7 +8,7 @@
 
 namespace kymo::test {
 
-/// Names that some program would take for something else, and how each is shown.
+/// Names that a program could mistake for markup or a command, each with the text that Kymo shows for it.
 inline const std::vector<std::pair<std::string, std::string>> kHostileNames = {
     {"=1+1", "=1+1"},
     {"@SUM(A1);-2", "@SUM(A1);-2"},
@@ -21,7 +22,7 @@ inline const std::vector<std::pair<std::string, std::string>> kHostileNames = {
     {"'007", "'007"},
     {"TASK_größe 时间", "TASK_größe 时间"}};
 
-/// A capture of 1,000 ns with one or two of each kind of event. All its names and texts are `prefix` and a word.
+/// Saves a capture of 1,000 ns with one or two of each kind of event. Each name and text is `prefix` and a word.
 inline std::string save_every_kind(const std::string& path, const std::string& prefix = {}) {
   Builder builder("every");
   const auto name = [&](const char* word) { return builder.name(prefix + word); };
@@ -54,7 +55,7 @@ inline std::string save_every_kind(const std::string& path, const std::string& p
   return path;
 }
 
-/// The whole capture in that format.
+/// Exports the whole capture in the given format, and returns the text.
 inline std::string exported(const std::string& path, const std::string& format) {
   return must_succeed(kymo({"export", path, "-o", "-", "--format", format}));
 }

@@ -1,4 +1,4 @@
-// Joining a running program, over loopback TCP.
+// Tests connecting to a running program over loopback TCP.
 #include <doctest/doctest.h>
 #include <unistd.h>
 
@@ -26,7 +26,7 @@ void wait_for_stream(const std::string& path) {
   wait_until("the stream", [&] { return !read_file(path).empty(); });
 }
 
-/// Returns how many were connected after it.
+/// Makes the program record a burst, and returns the number of connections that it reports afterwards.
 std::string burst(Child& program) {
   program.send_line();
   return program.read_line();
@@ -157,7 +157,7 @@ TEST_CASE("a stopped client holds up neither a flush nor the exit for good") {
   Child client(record_command(program, folder / "out"));
   wait_for_stream(folder / "out");
   client.signal(SIGSTOP);
-  // Were each of these flushes to wait its second, the test would run out of patience.
+  // If each of these flushes waited for its full second, the test would time out.
   for (int count = 0; count < 100; ++count) program.send_line();
   CHECK(program.wait().status == 0);
 }

@@ -1,3 +1,4 @@
+// Tests the stream parser, the channel to the ingest thread, and the parsing of addresses and tokens.
 #include <doctest/doctest.h>
 
 #include <random>

@@ -1,4 +1,4 @@
-// `kymo record -- PROGRAM`.
+// Tests `kymo record -- PROGRAM`: following the program and its children, and protecting the output file.
 #include <doctest/doctest.h>
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
-// Runs under ThreadSanitizer. It prints how many values came through the ring, and then the channel, whole and in
-// order.
+// A stress test of the ring and the channel, for ThreadSanitizer. Prints how many values came through each, intact and
+// in order.
 #include <cstdio>
 #include <thread>
 

@@ -1,4 +1,4 @@
-// The capture survives the program's death, and a hitch leaves a snapshot.
+// Tests that a capture survives the program's death, and that a hitch leaves a snapshot file.
 #include <doctest/doctest.h>
 #include <sys/resource.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-// Real processes whose clocks change, and processes in time namespaces. The machine's own clocks are left alone.
+// Tests real processes whose clocks change, and processes in time namespaces. The machine's own clocks are left alone.
 #include <doctest/doctest.h>
 #include <sched.h>
 #include <sys/wait.h>
@@ -25,7 +25,7 @@ Words clocked(const Words& arguments) {
   return joined({built("kymo-clocked")}, arguments);
 }
 
-/// The capture has the zones that the program has printed, with the lengths that it has measured.
+/// Checks that the capture has the zones that the program printed, with the lengths that the program measured.
 void check_lengths(const std::string& path, const std::string& output, size_t names) {
   const std::map<std::string, Row> rows = stats(path);
   std::istringstream lines(output);
@@ -69,7 +69,7 @@ std::string record_joined(const std::string& path, Child& program, const Words& 
   return must_succeed(program.wait());
 }
 
-/// Otherwise the server reads the system's clock, and no change of the counter concerns it.
+/// Without the cycle counter the server reads the system's clock, and changes of the counter do not affect it.
 bool uses_cycle_counter() {
 #if defined(__aarch64__)
   return true;

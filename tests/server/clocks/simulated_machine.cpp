@@ -1,3 +1,4 @@
+// Simulates suspends and changes of the cycle counter, by replacing the functions that read the clocks.
 #include "tests/server/clocks/simulated_machine.hpp"
 
 #include <kymo/kymo.h>
@@ -15,7 +16,7 @@ namespace {
 
 constexpr int64_t kSecond = 1'000'000'000;
 
-/// The clocks between two steps.
+/// How the simulated clocks differ from the real ones between two steps.
 struct ClockOffsets {
   int64_t extra_ticks = 0;
   int64_t extra_boottime = 0;
@@ -37,7 +38,7 @@ int64_t true_time() {
   return time.tv_sec * kSecond + time.tv_nsec;
 }
 
-/// Near enough: the server must not rely on the counter's step being as long as the suspend.
+/// An approximation: the server must not rely on the counter's step being as long as the suspend.
 int64_t ticks_in(int64_t nanoseconds) {
   const int64_t first_time = true_time();
   const uint64_t first_tick = kymo_ticks_();

@@ -8,7 +8,7 @@
 
 namespace machine {
 
-/// Before the first event. Returns false for a name that is not listed in the source file.
+/// Call this before the first event. Returns false for a change that simulated_machine.cpp does not list.
 bool prepare(std::string_view change);
 
 /// Makes the next step of that change, if there is one.

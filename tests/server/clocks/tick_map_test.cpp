@@ -1,4 +1,4 @@
-// The map from ticks to time, on an invented machine whose true times are known.
+// Tests the map from counter ticks to time, on a simulated machine whose true times are known.
 #include "server/record/clock/tick_map.hpp"
 
 #include <doctest/doctest.h>
@@ -30,7 +30,7 @@ class FakeMachine {
   void move_counter(Nanos length) { ticks_ += static_cast<long double>(length) * ticks_per_nanosecond; }
   void reset_counter() { ticks_ = 1e6; }
   void note_suspend(Nanos length) { suspended_ += length; }
-  /// The counter runs on meanwhile.
+  /// The counter keeps running during the suspend.
   void suspend(Nanos length) {
     note_suspend(length);
     move_counter(length);
@@ -76,7 +76,7 @@ class FakeMachine {
     CHECK(map_.is_sound());
   }
 
-  /// As a server does that has a client.
+  /// Works and encodes in rounds, as a server with a client does.
   void work_in_rounds(Nanos length) {
     for (Nanos done = 0; done < length; done += 25 * kMillisecond) {
       work(25 * kMillisecond, 5 * kMillisecond);
@@ -100,8 +100,8 @@ class FakeMachine {
   [[nodiscard]] const TickMap& map() const { return map_; }
 
   long double ticks_per_nanosecond = 2.9;
-  Nanos worst_time = 0;    // of the errors of all events so far
-  Nanos worst_length = 0;  // and of those from one event to its lane's next
+  Nanos worst_time = 0;    // the greatest error in an event's time so far
+  Nanos worst_length = 0;  // the same for the time between two events of one lane
 
  private:
   struct Event {

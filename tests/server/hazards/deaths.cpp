@@ -1,4 +1,4 @@
-// Crashes and hitches.
+// Scenarios of kymo-hazards that crash, are killed, or have hitches.
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>

@@ -1,4 +1,4 @@
-// The ways in which programs start, fork, load plugins and end.
+// Scenarios of kymo-hazards for the ways in which programs start, fork, load plugins and end.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -137,7 +137,7 @@ void early_fork() {
   say(status_of(child));
 }
 
-/// Every number from 0 on becomes its own file, and it ends with 0 if they are all there and still empty.
+/// Reopens every descriptor from 0 on as a file of its own. Exits with 0 if they are all still open and empty.
 void daemon() {
   work(500);
   usleep(30'000);
@@ -165,7 +165,7 @@ void closed_streams() {
   }
 }
 
-/// Whoever reads its output must see the end of it, though the program lives on.
+/// The reader of the program's output must see the end of it, though the program keeps running.
 void closed_pipe() {
   int ends[2] = {-1, -1};
   if (pipe(ends) != 0) _exit(1);
@@ -175,7 +175,8 @@ void closed_pipe() {
   say(read(ends[0], &letter, 1));
 }
 
-/// Loads and unloads the plugins in turn, three times. Its own zone, if it has one, is around those of theirs.
+/// Loads and unloads the plugins in turn, three times. The program's own zone, if it has one, encloses the plugins'
+/// zones.
 void plugins() {
   for (int round = 0; round < 3; ++round) {
     for (const size_t index : {1, 2}) {
@@ -192,7 +193,7 @@ void plugins() {
   say("done");
 }
 
-/// Threads with the least stack that there is; and threads that are cancelled at any instruction.
+/// Threads with the smallest possible stack, and threads that are cancelled at any instruction.
 void odd_threads() {
   pthread_attr_t small;
   pthread_attr_init(&small);

@@ -1,4 +1,4 @@
-// Very many threads, levels, names and signals.
+// Scenarios of kymo-hazards with very many threads, nesting levels, names and signals.
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/time.h>
@@ -76,7 +76,8 @@ void on_signal(int /*signal*/) {
   if (errno != error) _exit(1);
 }
 
-/// Two timers, whose handlers interrupt the zones of two threads, and each other. Says how many signals and zones.
+/// Two timers, whose handlers interrupt the zones of two threads, and each other. Prints the counts of signals and
+/// zones.
 void interrupts() {
   for (const int signal : {SIGALRM, SIGUSR1}) std::signal(signal, on_signal);
   sigevent event{.sigev_signo = SIGUSR1, .sigev_notify = SIGEV_SIGNAL};
@@ -112,7 +113,7 @@ void interrupts() {
   say(zones);
 }
 
-/// No event but those of its handler. With a line to wait for, it goes on after that.
+/// Records only in a signal handler. If it is to wait for a line, it continues after that.
 void only_interrupts() {
   std::signal(SIGUSR1, on_signal);
   if (number(1) != 0) kymo_start(), say(0), wait_for_line();
@@ -120,8 +121,8 @@ void only_interrupts() {
   say(handled);
 }
 
-/// Once a client has come, it records a burst for each line, or so many a second, perhaps with a new thread each. It
-/// says how many events it will have had in all if it ends now.
+/// Once a client has connected, records a burst for each input line, or a given number per second, optionally each on a
+/// new thread. Prints the total number of events that it will have recorded if it ends now.
 void endure() {
   constexpr int kRounds = 20'000;
   kymo_start();

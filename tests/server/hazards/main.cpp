@@ -1,3 +1,4 @@
+// The `main` of kymo-hazards, and the helpers that its scenarios share.
 #include <unistd.h>
 
 #include <cstdio>

@@ -62,7 +62,7 @@ void work(long count) {
   }
 }
 
-/// Three events each, which hardly compress.
+/// Records `count` rounds of three events, which hardly compress.
 void noisy_work(long count) {
   uint64_t noise = 1;
   for (long index = 0; index < count; ++index) {
@@ -112,7 +112,7 @@ void take_policy(std::string_view name) {
   must(syscall(SYS_sched_setattr, 0, &wanted, 0) == 0, "sched_setattr");
 }
 
-/// Its policy, flags, nice value and number of cores.
+/// Prints a thread's policy, flags, nice value and number of cores.
 void describe(const char* label, int thread) {
   Attributes found;
   cpu_set_t cores;
@@ -159,7 +159,7 @@ void real_time_flood() {
   KYMO_ZONE("afterwards");
 }
 
-/// Says how many page faults a real-time thread takes as it fills 2 MB of pages.
+/// Prints how many page faults a real-time thread takes as it fills 2 MB of pages.
 void real_time_faults() {
   take_policy("fifo");
   work(1000);
@@ -174,7 +174,7 @@ void real_time_faults() {
 
 // Memory and other limits.
 
-/// Says how many kilobytes of address space it has after so many zones.
+/// Prints the size of the address space in kilobytes, after a given number of zones.
 void address_space() {
   noisy_work(number(0));
   kymo_flush();
@@ -188,7 +188,7 @@ void killed_when_short() {
   raise(SIGKILL);
 }
 
-/// Records before and after mlockall, and says how many kilobytes are locked.
+/// Records before and after mlockall, and prints how many kilobytes are locked.
 void lock_memory() {
   limit(RLIMIT_MEMLOCK, 8 << 20U);
   noisy_work(number(0));
@@ -200,7 +200,7 @@ void lock_memory() {
   say(mmap(nullptr, 8 << 20U, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED ? errno : 0);
 }
 
-/// As a user with no other process, it needs every one of the three threads that it may have.
+/// Runs as a user with no other process, and needs all three of the threads that its limit allows.
 void few_threads() {
   must(setuid(static_cast<uid_t>(2'000'000'000 + getpid())) == 0, "setuid");
   limit(RLIMIT_NPROC, 3);
@@ -214,7 +214,7 @@ void few_threads() {
   noisy_work(number(0));
 }
 
-/// Lowers a limit to 0 after so many zones. It fails if a quiet moment then costs CPU time.
+/// Lowers a resource limit to 0 after a given number of zones. Fails if an idle moment then costs CPU time.
 void zero_limit() {
   work(number(1));
   limit(static_cast<int>(number(0)), 0);
@@ -235,7 +235,7 @@ void install(std::span<sock_filter> rules, unsigned flags) {
        "seccomp");
 }
 
-/// The numbers of system calls, with both ends.
+/// An inclusive range of system call numbers.
 struct Calls {
   long first;
   long last = first;
@@ -287,7 +287,7 @@ void under_filter(std::string_view when, Calls calls) {
   use_the_library();
 }
 
-/// Says each of them that is fatal to forbid.
+/// Prints each of the calls whose prohibition kills the program.
 void find_fatal_calls(Calls calls) {
   if (calls.first > calls.last) return;
   const pid_t child = fork();
@@ -337,7 +337,6 @@ void strict_mode() {
 
 // Namespaces and capabilities.
 
-/// Does it in the middle of a zone, with work on both sides.
 /// For a program without Kymo: runs the plugin that the second argument names, if there is one.
 void run_plugin() {
   if (words[3] == nullptr) return;
@@ -346,6 +345,7 @@ void run_plugin() {
   reinterpret_cast<void (*)()>(dlsym(plugin, "plugin_run"))();
 }
 
+/// Changes namespaces or credentials in the middle of a zone, with work on both sides.
 void change_identity() {
   run_plugin();
   KYMO_ZONE("across");

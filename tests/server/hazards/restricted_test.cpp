@@ -1,4 +1,4 @@
-// Real-time policies, resource limits, seccomp filters and namespaces work as they do without Kymo.
+// Tests that real-time policies, resource limits, seccomp filters and namespaces work as they do without Kymo.
 #include <doctest/doctest.h>
 #include <sched.h>
 #include <sys/resource.h>
@@ -223,7 +223,7 @@ TEST_CASE("whichever call a seccomp filter kills for, Kymo does not make it") {
     for (const long call : listed) scenario.push_back(std::to_string(call));
     Words fatal = lines_of(must_succeed(run(restricted(scenario), {"KYMO_OUTPUT=" + folder / "out-%p"})));
     for (const std::string& call : lines_of(must_succeed(run(restricted(scenario, "-bare"))))) std::erase(fatal, call);
-    // A filter that is inherited cannot be read, and trying its calls in a child takes this one.
+    // An inherited filter cannot be read, and probing it in a child process needs this call.
     if (when == "exec") std::erase(fatal, std::to_string(SYS_clone));
     std::string numbers;
     for (const std::string& call : fatal) numbers.append(call).append(" ");

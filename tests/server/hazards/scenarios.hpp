@@ -1,4 +1,5 @@
-// kymo-hazards SCENARIO [ARGUMENT...] does what has broken profilers. It is also built without Kymo, to compare with.
+// kymo-hazards SCENARIO [ARGUMENT...] does things that have broken profilers. It is also built without Kymo, to
+// compare.
 #pragma once
 
 #include <cstdint>
@@ -18,13 +19,13 @@ Scenarios deaths();
 const std::string& word(size_t index);
 int64_t number(size_t index);
 
-/// A line of output, at once.
+/// Prints a line, and flushes it.
 void say(const std::string& text);
 void say(int64_t value);
 /// Returns false at the end of the input.
 bool wait_for_line();
 
-/// So many zones named "work".
+/// Records `count` zones named "work".
 void work(int64_t count);
 
 }  // namespace hazards

@@ -1,3 +1,4 @@
+// Scenarios of kymo-unmodified that allocate memory, for the tests of --memory.
 #include <alloca.h>
 #include <malloc.h>
 #include <sys/mman.h>
@@ -130,7 +131,7 @@ static void call_with_frame_pointer(uintptr_t /*nonsense*/, void (*function)()) 
 
 namespace {
 
-/// Between two pages that cannot be touched.
+/// A stack between two guard pages.
 stack_t guarded_stack(size_t size) {
   constexpr size_t kGuard = 65536;
   auto* start = static_cast<char*>(mmap(nullptr, size + 2 * kGuard, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));

@@ -1,4 +1,4 @@
-// --memory with allocators other than the C library's, and with plugins that bypass what is preloaded.
+// Tests --memory with allocators other than the C library's, and with plugins that bypass preloaded libraries.
 #include <doctest/doctest.h>
 
 #include "tests/server/preload/traced.hpp"
@@ -32,7 +32,7 @@ Numbers blocks(double count, double bytes, double live_count, double live_bytes)
   return {{"count", count}, {"bytes", bytes}, {"live_blocks", live_count}, {"live_bytes", live_bytes}};
 }
 
-/// Of a function and of all that it calls, such as the C++ runtime's `operator new`.
+/// The allocations of a function and of all that it calls, such as the C++ runtime's `operator new`.
 Numbers under(const Traced& traced, const std::string& function) {
   return traced.allocations("", {"--under", function});
 }

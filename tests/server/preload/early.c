@@ -1,4 +1,4 @@
-/* A library as many are: its constructor allocates, and its fork handlers hold its lock. */
+/* A typical library: its constructor allocates, and its fork handlers hold its lock. */
 #include <pthread.h>
 #include <stdlib.h>
 

@@ -1,4 +1,5 @@
-// Getting the libraries into a program and its children, or saying why not; and real programs under both.
+// Tests preloading the tracing libraries into a program and its children, the messages where that is impossible, and
+// real programs under both libraries.
 #include <doctest/doctest.h>
 #include <elf.h>
 #include <sys/stat.h>

@@ -1,4 +1,5 @@
-// --locks on programs with known answers. A wait has only its lower bound, and the capture's length as its upper one.
+// Tests --locks on programs with known results. A wait has a known lower bound, and the capture's length as its upper
+// one.
 #include <doctest/doctest.h>
 
 #include <csignal>

@@ -1,4 +1,4 @@
-// --memory on programs with known answers.
+// Tests --memory on programs with known results.
 #include <doctest/doctest.h>
 
 #include "tests/server/preload/traced.hpp"

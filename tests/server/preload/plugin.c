@@ -1,4 +1,4 @@
-/* Built twice, with different names and frames at the same addresses. */
+/* A plugin that is built twice, with different names and frames at the same addresses. */
 #include <stdlib.h>
 
 void* volatile kept;

@@ -1,3 +1,4 @@
+// Scenarios of kymo-unmodified that start processes and threads, and load plugins.
 #include <dlfcn.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -17,7 +18,7 @@ using namespace unmodified;
 
 extern "C" void leak(size_t size);
 
-// Of early.c, whose constructor runs before those of preloaded libraries.
+// Defined in early.c, whose constructor runs before those of preloaded libraries.
 extern "C" {
 extern void* early_block;
 extern pthread_mutex_t early_lock;
@@ -94,7 +95,7 @@ const Scenario busy_forks("busy-forks", [](int64_t count) {
   starter.join();
 });
 
-/// Each is likely to come where the other was.
+/// Each plugin is likely to be loaded at the address that the other had.
 const Scenario plugins("plugins", [](int64_t count) {
   const std::filesystem::path folder = std::filesystem::read_symlink(kSelf).parent_path();
   for (int64_t round = 0; round < count; ++round) {

@@ -7,27 +7,27 @@
 #include <string_view>
 #include <thread>
 
-/// A function that stays a frame of its own, under its plain name. With KEEP_FRAME after its last call.
+/// Keeps a function as a stack frame of its own, with an unmangled name. Put KEEP_FRAME after its last call.
 #define FRAME extern "C" __attribute__((noinline))
 #define KEEP_FRAME() __asm__ volatile("" ::: "memory")
 
 namespace unmodified {
 
-/// Defining one makes it known by its name.
+/// Defining a Scenario registers it under its name.
 struct Scenario {
   Scenario(std::string_view name, void (*run)(int64_t number));
 };
 
 void sleep_ms(int milliseconds);
 
-/// So that the compiler cannot leave the allocation out.
+/// Keeps the compiler from optimizing an allocation away.
 template <typename T>
 T* keep(T* block) {
   __asm__ volatile("" : : "r"(block) : "memory");
   return block;
 }
 
-/// Runs `wait` on another thread. Once that sleeps in the kernel, it lets so long pass, and then calls `wake`.
+/// Runs `wait` on another thread. Once that thread sleeps in the kernel, waits for `milliseconds`, and calls `wake`.
 void wake_after(int milliseconds, const std::function<void()>& wait, const std::function<void()>& wake);
 
 }  // namespace unmodified

@@ -1,3 +1,4 @@
+// Records a program under the preloaded libraries, and queries the capture.
 #include "tests/server/preload/traced.hpp"
 
 #include <doctest/doctest.h>

@@ -1,4 +1,4 @@
-// Programs that run under the preloaded libraries, and what the command line says of them.
+// The fixture for tests of programs that run under the preloaded libraries.
 #pragma once
 
 #include "tests/support/queries.hpp"
@@ -12,15 +12,15 @@ class Traced {
  public:
   Traced(const Words& options, const Words& program, const Words& variables = {});
 
-  /// It ended well, and its capture is whole and needed no repair.
+  /// Checks that the program succeeded, and that its capture is complete and needed no repair.
   void check_clean() const;
-  /// The program gives the same status and output when it runs alone.
+  /// Checks that the program gives the same status and output when it runs alone.
   void check_unchanged() const;
 
   [[nodiscard]] std::map<std::string, Numbers> locks() const { return recording.rows({"stats", "--locks"}); }
-  /// Of all call paths that end with these names, added up. Each name has a `>` before it.
+  /// The sums over all call paths that end with these names. Each name has a `>` before it.
   [[nodiscard]] Numbers allocations(const std::string& end, const Words& options = {}) const;
-  /// The call paths that end so, in the same form.
+  /// The call paths that end with these names, in the same form.
   [[nodiscard]] Words paths(const std::string& end) const;
 
   Folder folder;

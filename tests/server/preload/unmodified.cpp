@@ -1,3 +1,4 @@
+// The `main` of kymo-unmodified, and the helpers that its scenarios share.
 #include <unistd.h>
 
 #include <fstream>

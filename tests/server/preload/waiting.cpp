@@ -1,3 +1,4 @@
+// Scenarios of kymo-unmodified that wait for locks and other primitives, for the tests of --locks.
 #include <semaphore.h>
 #include <unistd.h>
 
@@ -245,7 +246,7 @@ const Scenario cancel("cancel", [](int64_t) {
   }).join();
 });
 
-/// It ends by its alarm.
+/// An alarm ends the deadlocked program.
 const Scenario deadlock("deadlock", [](int64_t) {
   pthread_barrier_init(&finish_line, nullptr, 3);
   const auto take = [](const char* name, std::mutex* first, std::mutex* second) {

@@ -1,4 +1,4 @@
-// `compare --fail-over` judges the total, and rows that are about one thread say which.
+// Tests that `compare --fail-over` checks the total, and that rows about one thread identify that thread.
 #include <doctest/doctest.h>
 
 #include <nlohmann/json.hpp>
@@ -24,7 +24,7 @@ struct Step {
 
 class Captures {
  public:
-  /// Each request is a frame too. Lengths are off by up to a half.
+  /// Each request is also a frame. Lengths vary by up to 50%.
   std::string of(const std::vector<Step>& steps, int requests = 400) {
     StreamBuilder builder(1);
     Nanos time = 0;

@@ -1,4 +1,5 @@
-// Different functions of one name are different rows: in real programs, in a live capture, and in the naming itself.
+// Tests that different functions with the same name get different rows: in real programs, in a live capture, and in the
+// naming rules themselves.
 #include <doctest/doctest.h>
 #include <unistd.h>
 
@@ -50,7 +51,7 @@ class Program {
     compile("main.cpp", "main.cpp", linking);
   }
 
-  /// Returns the capture's path. Unless it `calls_all`, the program calls only one function of each name.
+  /// Returns the capture's path. Without `calls_all`, the program calls only one function of each name.
   std::string record(const Words& options = {}, bool calls_all = true) {
     std::string path = folder_ / (std::to_string(++captures_) + ".kymo");
     Words command{folder_ / "program"};
@@ -64,7 +65,7 @@ class Program {
   int captures_ = 0;
 };
 
-/// One number of each row of a command's answer. No two rows may have one name.
+/// One number from each row of a command's output, by the row's name. The names must be unique.
 Counts numbers_of(const Words& command, const std::string& pointer) {
   Counts counts;
   for (const Json& row : Json::parse(json_at("/rows", command)))
@@ -78,7 +79,7 @@ void check_has(const Counts& found, const Counts& wanted, int64_t factor = 1) {
     CHECK_MESSAGE((found.contains(row.first) ? found.at(row.first) : -1) == row.second * factor, row.first);
 }
 
-/// The names that both sides have must have the same counts.
+/// Checks that each name that is in both captures has the same count in both.
 void check_pairs(const std::string& before, const std::string& after, const Counts& paired) {
   for (const char* side : {"/old_count", "/new_count"}) check_has(numbers_of({"compare", before, after}, side), paired);
 }
@@ -273,7 +274,7 @@ TEST_CASE("the copies of one function keep one name") {
   CHECK(joined({{sampled, "f", "f(int)", "/usr/include/lib/f.h", "1 /app", 3},
                 {sampled, "f", "f(int)", "/include/lib/f.h", "2 /liba.so", 3},
                 {sampled, "f", "f(int)", "", "3 /libb.so"}}) == "f;f;f;");
-  // The parts of a function of the C library, which the program's own function of that name is not among.
+  // The parts of a C library function. The program's own function of that name is not one of them.
   CHECK(joined({{sampled, "time", "time", "", "1 /lib/libc.so.6"}, {sampled, "time", "time", "", "2 [vdso]"}}) ==
         "time;time;");
   CHECK(joined({{sampled, "read", "read", "/usr/include/bits/unistd.h", "1 /app", 3},

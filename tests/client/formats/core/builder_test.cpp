@@ -1,3 +1,4 @@
+// Tests the builder behind all importers: sorting on disk, pairing begins with ends, its limits, and cancellation.
 #include "client/formats/builder/builder.hpp"
 
 #include <doctest/doctest.h>

@@ -1,4 +1,4 @@
-// Captures that are cut from one, or merged from several.
+// Tests cutting a range out of a capture, and merging several captures.
 #include <doctest/doctest.h>
 
 #include <random>
@@ -39,7 +39,7 @@ TEST_CASE("a cut has the statistics of its range and threads") {
     truth.finish(add_random_events(truth, seed, 20'000, 1000));
     write_file(folder / "whole", as_text(truth.bytes()));
     const Nanos begin = must_open(folder / "whole")->snapshot()->begin;
-    // The edges fall on events, where a mistake would show.
+    // The edges fall exactly on events, where an off-by-one error would show.
     std::mt19937_64 random(seed);
     const std::vector<TrueZone>& zones = truth.zones[0];
     const size_t first = random() % zones.size();

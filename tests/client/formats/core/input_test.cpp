@@ -1,4 +1,5 @@
-// However a file is packed, encoded or passed, it reads the same; and what cannot be read is named.
+// Tests the importers' input: numbers, line ends, compression, encodings and pipes, and the errors for unreadable
+// files.
 #include <doctest/doctest.h>
 
 #include <filesystem>
@@ -17,7 +18,7 @@ Outcome shell(const Folder& folder, const std::string& script) {
   return run({"bash", "-o", "pipefail", "-c", "cd \"$0\"; " + script, folder.path()}, {"K=" + built("kymo")});
 }
 
-/// Long enough to cross every buffer's edge, with characters of all lengths.
+/// A trace that crosses every buffer boundary, with UTF-8 characters of all lengths.
 std::string long_trace() {
   std::string text = "[\n";
   for (int number = 0; number < 12'000; ++number) {

@@ -14,7 +14,7 @@ namespace kymo::test {
 
 using Weights = std::map<std::string, int64_t>;
 
-/// Its text has single quotes for double ones.
+/// An imported trace. Single quotes in its JSON text stand for double quotes.
 struct Trace {
   explicit Trace(std::string text) {
     std::replace(text.begin(), text.end(), '\'', '"');
@@ -46,7 +46,7 @@ struct Trace {
     return text;
   }
 
-  /// Each as "FROM-TO " in microseconds, in order.
+  /// The arrows in order, each as "FROM-TO " in microseconds.
   [[nodiscard]] std::string arrows() const {
     std::set<std::pair<Nanos, Nanos>> times;
     for (const auto& series : snapshot->series) {

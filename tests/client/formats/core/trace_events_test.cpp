@@ -1,3 +1,4 @@
+// Tests the import of Trace Event JSON: containers, times, nesting, ids, counters, spans, flows and samples.
 #include "client/analysis/zones/busy_range.hpp"
 #include "tests/client/formats/core/trace.hpp"
 

@@ -1,5 +1,5 @@
-// Real files of other tools, whose right answers were worked out without Kymo. They are no part of the repository.
-// The test runs wherever the folder KYMO_TRACES exists, and only reads it.
+// Tests the import of real files from other tools, whose expected results were worked out without Kymo. The files are
+// not in the repository. The test runs wherever the folder KYMO_TRACES exists, and only reads it.
 #include <doctest/doctest.h>
 
 #include <filesystem>
@@ -65,7 +65,7 @@ void check_trace_events(const std::string& path, const Json& right) {
       CAPTURE(top.dump());
       const Json& row = rows.at(top["name"].get<std::string>());
       CHECK(row["count"].get<int64_t>() - row["unfinished"].get<int64_t>() == top["count"]);
-      // The right answers give a zone that never ends no time, and Kymo gives it the rest of the capture.
+      // The expected results give a zone that never ends no time, and Kymo gives it the rest of the capture.
       CHECK((row["unfinished"] == 0 ? row["inclusive_ns"] == top["union_ns"] : row["inclusive_ns"] >= top["union_ns"]));
     }
   }

@@ -1,4 +1,4 @@
-// The CPU profiles of V8, as Node and Chrome write them.
+// Tests the import of V8's CPU profiles, as Node and Chrome write them.
 #include "tests/client/formats/core/trace.hpp"
 
 using namespace kymo;
@@ -38,7 +38,7 @@ TEST_CASE("a sample of V8 weighs the time since the one before it, in order of t
   CHECK(weights("1,1,1,2,1", "100,100,100,900100,100") ==
         Weights{{"a", 400'000}, {"b", 100'000}, {"[unsampled]", 900'000'000}});
 
-  // More than are sorted at once, of which every third is late.
+  // More samples than are sorted at once. Every third one is out of order.
   std::string samples;
   std::string deltas;
   for (int round = 0; round < 50'000; ++round) {

@@ -1,3 +1,4 @@
+// Tests the import and export of BTF, the Best Trace Format.
 #include <set>
 #include <sstream>
 

@@ -1,3 +1,4 @@
+// Tests the import and export of events as CSV, also after a spreadsheet has saved the file again.
 #include <regex>
 
 #include "tests/client/formats/every_kind.hpp"

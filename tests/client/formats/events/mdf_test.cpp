@@ -1,4 +1,5 @@
-// Debian has no reader of MDF, so this follows the links as one would, and is strict about them.
+// Tests the MDF export. Debian has no MDF reader, so this file has a strict one, which follows the links between
+// blocks.
 #include <cstring>
 
 #include "tests/client/formats/every_kind.hpp"

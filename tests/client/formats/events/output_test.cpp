@@ -1,4 +1,4 @@
-// An export never leaves half a file in the place of a good one.
+// Tests that a failed export never replaces a good file with a partial one, and that wrong outputs are refused.
 #include "client/formats/export.hpp"
 #include "tests/client/formats/every_kind.hpp"
 #include "tests/support/stream_builder.hpp"

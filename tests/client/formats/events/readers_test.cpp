@@ -1,4 +1,4 @@
-// Programs of other makers read the exports.
+// Tests that third-party programs can read the exports.
 #include "client/capture/model/text.hpp"
 #include "tests/client/formats/every_kind.hpp"
 #include "tests/support/story.hpp"

@@ -1,4 +1,4 @@
-// What is exported and imported again has the same statistics.
+// Tests that a capture that is exported and imported again has the same statistics.
 #include <sstream>
 
 #include "tests/client/formats/every_kind.hpp"
@@ -14,7 +14,7 @@ std::string rows_of(const std::string& path, Words options = {}) {
   return json_at("/rows", options);
 }
 
-/// Its counters, messages and bookmarks.
+/// The capture's counters, messages and bookmarks, as text.
 std::string points_of(const std::string& path) {
   std::istringstream text(exported(path, "txt"));
   std::string points;

@@ -1,4 +1,4 @@
-// The report in a real browser, which can reach no network.
+// Tests the HTML report in a real browser, which has no network access.
 #include "tests/client/formats/every_kind.hpp"
 
 using namespace kymo;
@@ -6,7 +6,7 @@ using namespace kymo::test;
 
 namespace {
 
-/// Runs the body of a function in a page around the report, which is `page`. Returns the lines that it gives to `say`.
+/// Runs `script` as the body of a function, in which `page` is the report. Returns the lines that it passes to `say`.
 std::string browse(const Folder& folder, const std::string& script) {
   write_file(
       folder / "probe.html",

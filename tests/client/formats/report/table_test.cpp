@@ -1,4 +1,4 @@
-// Tables as CSV.
+// Tests the CSV output of the commands that print tables.
 #include "tests/client/formats/every_kind.hpp"
 #include "tests/support/story.hpp"
 
@@ -7,7 +7,7 @@ using namespace kymo::test;
 
 namespace {
 
-/// Those columns of each row, as Python's csv reads them.
+/// The columns named in `keys` from each row, as Python's csv module reads them.
 std::string columns(Words command, const std::string& keys) {
   const Folder folder;
   command.emplace_back("--csv");

@@ -1,3 +1,4 @@
+// Tests the export of call stacks as folded text and as pprof, mostly by importing the result again.
 #include <fcntl.h>
 
 #include <random>
@@ -39,7 +40,7 @@ Run run_of(StreamBuilder& builder) {
 
 enum class Part { weights, zones, self_weights };
 
-/// By name, without those that are 0.
+/// The run's numbers by name, without those that are 0.
 std::map<std::string, std::pair<int64_t, int64_t>> numbers_of(const Run& run, Part part = Part::weights) {
   Reader reader(*run.capture);
   std::map<std::string, std::pair<int64_t, int64_t>> numbers;

@@ -1,3 +1,4 @@
+// Tests the import of pprof profiles, on protobuf messages that the tests encode themselves.
 #include "tests/client/formats/stacks/stacks.hpp"
 
 namespace kymo::test {

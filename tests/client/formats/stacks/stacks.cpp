@@ -1,3 +1,4 @@
+// Imports a text or a profile, and describes its samples in texts that a test can compare.
 #include "tests/client/formats/stacks/stacks.hpp"
 
 #include <set>

@@ -1,3 +1,4 @@
+// The fixture for tests of the formats that hold call stacks.
 #pragma once
 
 #include <doctest/doctest.h>
@@ -7,15 +8,15 @@
 
 namespace kymo::test {
 
-/// A file's contents, taken by the importer that recognises them.
+/// A file's contents, imported by the importer that recognises them.
 struct Imported {
   explicit Imported(std::string_view contents);
 
-  /// The samples of that event, or else of the usual one.
+  /// The samples of `event`, or of the default event.
   [[nodiscard]] Run run(const std::string& event = {}) const;
   /// A sorted line for each stack, "outer|inner SAMPLES WEIGHT", or with `has_threads` "thread|outer|inner ...".
   [[nodiscard]] std::string stacks(const std::string& event = {}, bool has_threads = false) const;
-  /// Each as "name/unit", the usual one first.
+  /// The events, each as "name/unit", with the default event first.
   [[nodiscard]] std::string events() const;
   /// "FILE:LINE" of that function.
   [[nodiscard]] std::string source_of(const std::string& function) const;
@@ -24,7 +25,7 @@ struct Imported {
   std::string format;  // "folded", "perf", "counted", "pprof", or empty
   std::string error;
   std::shared_ptr<Capture> capture;
-  std::string warnings;  // one a line, as are the notes
+  std::string warnings;  // one per line, as are the notes
   std::string notes;
 };
 

@@ -1,4 +1,4 @@
-// Folded stacks, the text of `perf script`, and the counted stacks of DTrace and its like.
+// Tests the import of folded stacks, the text of `perf script`, and the counted stacks of DTrace, BCC and bpftrace.
 #include "client/analysis/units.hpp"
 #include "tests/client/formats/stacks/stacks.hpp"
 
@@ -59,7 +59,7 @@ TEST_CASE("the unit of folded weights follows from all of them") {
   CHECK(Imported("a 2000000\nb 0.1234567\n").stacks() == "a 1 2000000000000000\nb 1 123456700\n");
   CHECK(Imported("a 2000000000\nb 0.1234567\n").stacks() == "a 1 2000000000000000\nb 1 123457\n");
 
-  // So many lines wait on disk.
+  // With this many lines, the importer spills them to disk.
   std::string text;
   for (int line = 0; line < 40'000; ++line) text += "a;b 2\n";
   const Imported late(text + "a;c .25\n");

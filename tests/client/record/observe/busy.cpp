@@ -40,7 +40,7 @@ OUT_OF_LINE void spin(uint64_t steps) {
   sink = value;
 }
 
-// What follows a call keeps it from becoming a jump.
+// The statement after each call prevents a tail call.
 OUT_OF_LINE void heavy(uint64_t steps) {
   KYMO_ZONE("heavy zone");
   spin(4 * steps);
@@ -53,7 +53,7 @@ OUT_OF_LINE void light(uint64_t steps) {
   sink = sink + 2;
 }
 
-/// For so much CPU time. The rounds' lengths are random, so that they never keep step with the samples.
+/// Runs for `length` of CPU time. The rounds have random lengths, so that they never synchronize with the samples.
 OUT_OF_LINE void split(int64_t length) {
   for (const int64_t end = cpu_milliseconds() + length; cpu_milliseconds() < end;) {
     const uint64_t steps = 10'000 + sink % 40'000;
@@ -62,7 +62,7 @@ OUT_OF_LINE void split(int64_t length) {
   }
 }
 
-/// The first two that it may use.
+/// The first two cores that this process may use.
 std::vector<int> cores() {
   cpu_set_t allowed;
   sched_getaffinity(0, sizeof allowed, &allowed);
@@ -151,7 +151,7 @@ void family() {
   }
 }
 
-/// It takes 64 MB, and writes as much.
+/// Allocates 64 MB, and writes as much.
 OUT_OF_LINE void grow() {
   doze(250);
   const std::vector<char> memory(size_t{64} << 20U, 1);
@@ -161,7 +161,7 @@ OUT_OF_LINE void grow() {
   split(400);
 }
 
-/// Prints the nanoseconds that so many threads take together. Its zone lets a launcher know that Kymo is here.
+/// Prints the nanoseconds that `count` threads take together. Its zone lets a launcher see that the program links Kymo.
 void time_threads(long count, const std::function<void(long)>& run) {
   KYMO_ZONE("timed");
   const auto start = std::chrono::steady_clock::now();
@@ -190,7 +190,7 @@ void rally() {
   });
 }
 
-/// Until it is killed, or has worked for a minute.
+/// Works until it is killed, or for at most a minute.
 void serve() {
   split(1);
   std::puts("ready");

@@ -1,4 +1,4 @@
-// Stacks of real programs, as an ordinary user. Where perf events are refused, most of these test the timer.
+// Tests the sampling of real programs, as an ordinary user. Where perf events are refused, most cases test the timer.
 #include <doctest/doctest.h>
 
 #include <filesystem>

@@ -1,4 +1,4 @@
-// Switches, cores, processes and charts, from the real kernel and as an ordinary user.
+// Tests context switches, cores, processes and charts, on the real kernel and as an ordinary user.
 #include <doctest/doctest.h>
 #include <unistd.h>
 
@@ -16,8 +16,8 @@ TEST_SUITE_BEGIN("scheduling");
 
 namespace {
 
-/// The program works for so much CPU time. The kernel's records are in wall time, which also has what a hypervisor has
-/// taken since this was made.
+/// The expected running time of a program that works for a given CPU time. The kernel's records are in wall time, which
+/// also includes what a hypervisor has stolen since this object was made.
 class Expectation {
  public:
   [[nodiscard]] bool is_about(Nanos time, Nanos milliseconds) const {

@@ -1,4 +1,5 @@
-// What is sampled where perf events are refused or scarce, and what is said of the rest. All as an ordinary user.
+// Tests timer-based sampling, where perf events are refused or scarce, and how unsampled time is reported. All cases
+// run as an ordinary user.
 #include <doctest/doctest.h>
 
 #include <filesystem>
@@ -84,7 +85,7 @@ TEST_CASE("CPU time is counted once, as sampled or not") {
   CHECK(accounts.take_sample(2, 96 * kMillisecond, true) == 96 * kMillisecond);
   accounts.settle(2, 250 * kMillisecond, 0, add);
   CHECK(unsampled == 0);
-  // In a long system call, the timer's signal waits.
+  // During a long system call, the timer's signal stays pending.
   accounts.set_cpu_time(1, 2, 400 * kMillisecond);
   accounts.settle(2, 250 * kMillisecond, 0, add);
   CHECK(unsampled == 304 * kMillisecond);
@@ -106,7 +107,7 @@ TEST_CASE("stacks are whole under a small limit on locked memory" * doctest::ski
 
 TEST_CASE("a child that may not be observed lives on, and is said to" * doctest::skip(!has_perf_events())) {
   OrdinaryUser user;
-  // The kernel treats a program that cannot be read as it does one that is set-user-id.
+  // The kernel treats an unreadable program like a set-user-id one.
   const std::string secret = user.program("kymo-busy");
   std::filesystem::permissions(secret, std::filesystem::perms::owner_exec | std::filesystem::perms::others_exec);
   const std::string path = user.record({"--", "sh", "-c", secret + " split 1000; true"});

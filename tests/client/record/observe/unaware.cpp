@@ -1,4 +1,4 @@
-// kymo-unaware SCENARIO: a program without Kymo. Each scenario prints what it can see of its surroundings, which must
+// kymo-unaware SCENARIO: a program without Kymo. Each scenario prints what it can see of its process state, which must
 // be the same whether or not it is being sampled.
 #include <elf.h>
 #include <fcntl.h>
@@ -47,7 +47,7 @@ OUT_OF_LINE void spin(int steps) {
   for (; steps != 0; --steps) sink = sink * 3 + 1;
 }
 
-// Each of these has a frame of its own: what follows the call keeps it from becoming a jump.
+// Each of these has its own stack frame: the statement after the call prevents a tail call.
 #define BURNER(name)                                                                                             \
   OUT_OF_LINE void name(int64_t milliseconds) {                                                                  \
     for (const int64_t end = cpu_microseconds() + milliseconds * 1000; cpu_microseconds() < end;) spin(500'000); \
@@ -133,7 +133,7 @@ void uring() {
   std::printf("early returns %d\n", early);
 }
 
-/// It blocks every signal and waits for any, and then profiles itself with SIGPROF.
+/// Blocks every signal and waits for any, and then profiles itself with SIGPROF.
 void signals() {
   for (int number = 1; number < NSIG; ++number) {
     if (struct sigaction action{}; sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_DFL)
@@ -175,7 +175,7 @@ void signals() {
   burn(50);
 }
 
-/// Its environment, but for what the launcher sets for Kymo's library; descriptors; threads; and its signal stack.
+/// Prints the environment (without what the launcher sets for Kymo's library), descriptors, threads and signal stack.
 void print_environment() {
   char** entry = environ;
   for (; *entry != nullptr; ++entry) {
@@ -220,7 +220,7 @@ void fiber() {
               std::count(buffer.begin(), buffer.end() - (buffer.size() - 65536 + kStackBytes), 'x'));
 }
 
-/// It installs a filter that kills it for anything to do with timers or signal handlers, and goes on.
+/// Installs a seccomp filter that kills the process for any timer or signal-handler call, and keeps working.
 void sandbox() {
   burn(100);
   std::vector<sock_filter> rules{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
@@ -238,7 +238,7 @@ void sandbox() {
   execl(arguments[0], arguments[0], "child", nullptr);
 }
 
-/// It gives every signal its default action, as sandboxes do, without the C library's help.
+/// Resets every signal to its default action, as sandboxes do, with raw system calls.
 void reset() {
   burn(50);
   const std::array<uint64_t, 4> usual{};

@@ -1,4 +1,4 @@
-// A sampled program behaves as it does alone: as an ordinary user, with perf events and with them refused.
+// Tests that sampling does not change a program's behaviour, as an ordinary user, with and without perf events.
 #include <doctest/doctest.h>
 
 #include "tests/support/machine.hpp"
@@ -32,7 +32,7 @@ std::string check_unnoticed(const OrdinaryUser& user, const Words& program, cons
   return path;
 }
 
-/// Each takes a good part of its time in large reads and writes, or in waits with a time limit.
+/// Each program spends much of its time in large reads and writes, or in waits with a timeout.
 const std::vector<Words> kRealPrograms{
     {"sh", "-c", "dd if=/dev/zero bs=4M count=150 status=none | dd bs=1M iflag=fullblock status=none | cksum"},
     {"sh", "-c", "dd if=/dev/urandom bs=2M count=30 status=none | wc -c"},
