@@ -191,7 +191,7 @@ TEST_CASE("vector instructions give the same bytes and times as the portable cod
   }
 }
 
-TEST_CASE("names that come again and counters that creep take little room, and come back") {
+TEST_CASE("names that come again and counters that change slowly take little room, and come back") {
   for (const uint64_t names : {uint64_t{60}, uint64_t{1500}}) {
     std::mt19937_64 random(names);
     std::vector<WrittenEvent> events;
@@ -232,7 +232,7 @@ TEST_CASE("no changed bit and no cut gets past a chunk's checks") {
   }
 }
 
-TEST_CASE("a damaged block is refused, or still keeps a block's promises") {
+TEST_CASE("a damaged block is refused, or still meets a block's invariants") {
   std::mt19937_64 random(2);
   size_t refused = 0;
   for (int round = 0; round < 3000; ++round) {

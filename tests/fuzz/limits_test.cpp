@@ -356,7 +356,7 @@ TEST_CASE("a node with a name or a label that the dictionary lacks counts as dam
   }
 }
 
-TEST_CASE("a manifest that says what no indexer would is not believed, whatever its checksum") {
+TEST_CASE("an impossible manifest is rejected, whatever its checksum") {
   Capture forged(file_with(bytes_of(Preamble{})), Store::Access::append);
   const NodeRef leaf{ZoneNode().write(forged.store), 0, 0, 10};
   Manifest manifest{.streams = {{.ending = Ending::exited}}, .tracks = {{.roots = {leaf}, .time = 10}}};

@@ -61,7 +61,7 @@ bool is_private(const std::string& path) {
 
 }  // namespace
 
-TEST_CASE("without the token a caller gets no data, and a silent one is hung up on") {
+TEST_CASE("without the token a caller gets no data, and a silent one is disconnected") {
   Child program({built("kymo-subject"), "steady"});
   program.read_line();
   const Listing listing = list().at(program.pid());
@@ -83,7 +83,7 @@ TEST_CASE("without the token a caller gets no data, and a silent one is hung up 
   for (const File* each : {&foreign, &incomplete, &silent}) CHECK(read_to_end(*each) == "");
 }
 
-TEST_CASE("a crowd of strangers does not shut out the real client") {
+TEST_CASE("many unauthorized connections do not shut out the real client") {
   const Folder folder;
   Child program({built("kymo-subject"), "steady"});
   program.read_line();
@@ -104,7 +104,7 @@ TEST_CASE("a crowd of strangers does not shut out the real client") {
   CHECK(stats(folder / "out").at("tick").count > 0);
 }
 
-TEST_CASE("strangers at a launcher are hung up on, and neither shut out the program nor keep the recording open") {
+TEST_CASE("a launcher closes unauthorized connections, which neither shut out the program nor keep it recording") {
   Launcher launcher;
   const File silent = launcher.open_connection();
   const File guessing = launcher.open_connection();

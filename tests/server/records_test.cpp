@@ -67,7 +67,7 @@ struct FakeRing {
 
 }  // namespace
 
-TEST_CASE("a switch says which way it goes, and why") {
+TEST_CASE("a switch record gives its direction and its reason") {
   const Observation in = parse(record_of(PERF_RECORD_SWITCH, 0, {})).observation;
   CHECK(in.kind == Observed::switch_in);
   CHECK((in.pid == 7 && in.thread == 8 && in.core == 255 && in.time == 1000));
@@ -77,7 +77,7 @@ TEST_CASE("a switch says which way it goes, and why") {
   CHECK((out.kind == Observed::preempted && out.thread == 8));
 }
 
-TEST_CASE("births, names, mappings and losses are of whom their bodies say") {
+TEST_CASE("fork, name, mapping and loss records belong to the thread in their bodies") {
   const Observation born = parse(record_of(PERF_RECORD_FORK, 0, {pair_of(20, 7), pair_of(21, 8), 999})).observation;
   CHECK((born.kind == Observed::born && born.pid == 20 && born.thread == 21 && born.number == pair_of(8, 7)));
 

@@ -335,7 +335,7 @@ TEST_CASE("a view that does not wait arrives at the same count, picture and step
                    }));
 }
 
-TEST_CASE("stepping goes round, and snaps into view only if it is told to") {
+TEST_CASE("stepping wraps around, and snaps into view only if it is told to") {
   TimelineFixture it;
   for (const Nanos time : {kSecond, 5 * kSecond}) {
     it.builder.begin(0, "needle", time);

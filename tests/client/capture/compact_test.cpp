@@ -51,7 +51,7 @@ TEST_CASE("a compacted capture is smaller, and has the same answers") {
   }
 }
 
-TEST_CASE("compacting mends a damaged capture as far as it can, and says so") {
+TEST_CASE("compacting repairs a damaged capture as far as it can, and says so") {
   const Folder folder;
   REQUIRE(test::kymo({"record", "-o", folder / "run", "--", built("kymo-workload-kymo"), "working", "400000"}).status ==
           0);

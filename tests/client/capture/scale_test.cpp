@@ -58,13 +58,13 @@ TEST_CASE("further encoders come when the server falls behind, and go when the p
   CHECK(program.wait().status == 0);
 }
 
-TEST_CASE("ThreadSanitizer finds no race in a crew") {
+TEST_CASE("ThreadSanitizer finds no race in the ordered work pool") {
   const Outcome outcome = run({built("kymo-work-pool-tsan")});
   CHECK(outcome.errors == "");
   CHECK(outcome.output == "20000\n");
 }
 
-TEST_CASE("time that the profiler took from the threads is told, and so is a wrong number of workers") {
+TEST_CASE("time that the profiler took from the threads is reported, and so is a wrong number of workers") {
   const Folder folder;
   StreamBuilder builder(1);
   builder.event(0, EventKind::overhead, "", kSecond, 300 * kMillisecond);

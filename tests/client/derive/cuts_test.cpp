@@ -346,7 +346,7 @@ TEST_CASE("merged captures keep their processes and cores apart, though the pids
   }
 }
 
-TEST_CASE("two processes with one pid stay two, whoever is heard first") {
+TEST_CASE("two processes with one pid stay two, whichever stream arrives first") {
   // The first lives from 1 s to 4 s, and the second from 11 s on.
   for (const std::string_view order : {"1aA2b", "12aAb", "a12Ab", "aAb12", "a1Ab2", "aAb21"}) {
     CAPTURE(order);

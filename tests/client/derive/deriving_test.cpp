@@ -88,7 +88,7 @@ std::string path_of(Derived& derived, TrackIndex thread, Nanos time) {
 
 }  // namespace
 
-TEST_CASE("a live deadlock is told, unless a wait may give up or need not wait") {
+TEST_CASE("a live deadlock is reported, unless a wait may give up or need not wait") {
   CHECK(remark_on(acquire, 0) ==
         "deadlock: thread 0 (tid 100) waits for two, which thread 1 (tid 101) holds; "
         "thread 1 (tid 101) waits for one, which thread 0 (tid 100) holds");
@@ -97,7 +97,7 @@ TEST_CASE("a live deadlock is told, unless a wait may give up or need not wait")
   CHECK_FALSE(remark_on(share, 0).empty());
 }
 
-TEST_CASE("a deadlock's cycle is told once, without those who only wait for it") {
+TEST_CASE("a deadlock's cycle is reported once, without those who only wait for it") {
   StreamBuilder builder(4);
   const std::array names{"", "one", "two", "three"};
   builder.event(0, wait, "one", 2, 1, fields_of({0}));
@@ -167,7 +167,7 @@ TEST_CASE("a task's entries keep their order where clocks disagree") {
   CHECK(derived.rows(Topic::tasks).at("job").at("running_ns") == 18'000);
 }
 
-TEST_CASE("after a gap, what it swallowed is neither a mistake nor a deadlock") {
+TEST_CASE("after a gap, what was lost is neither a mistake nor a deadlock") {
   Script script;
   script.put(0, acquire, "one", 1, 1);
   script.put(1, acquire, "two", 1, 2);

@@ -43,7 +43,7 @@ TEST_CASE_FIXTURE(ObservationFixture, "time is split into running, preempted and
   CHECK(info(path, {"--from", "100ns", "--to", "740ns"}).scheduled.at("one").cores == Cores{{0, 210}, {255, 10}});
 }
 
-TEST_CASE_FIXTURE(ObservationFixture, "300 threads wander over 256 cores") {
+TEST_CASE_FIXTURE(ObservationFixture, "300 threads migrate over 256 cores") {
   constexpr uint32_t kThreads = 300;
   std::vector<Scheduled> truth(kThreads);
   std::vector<uint32_t> shuffled_threads(kThreads);

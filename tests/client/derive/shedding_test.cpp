@@ -234,7 +234,7 @@ TEST_CASE("past the limit on run-time names, those that are frequent or long sti
   CHECK(contains(remarks_of(derived), "From '262144' on"));
 }
 
-TEST_CASE("a deadlock is told, however many remarks came before it") {
+TEST_CASE("a deadlock is reported, however many remarks came before it") {
   StreamBuilder builder(1);
   LiveCapture live;
   live.catch_up(builder.bytes());

@@ -55,7 +55,7 @@ TEST_CASE("many threads arrive with exact counts") {
   CHECK(stats(folder / "out", {"--thread", "(?i)^WORKER [12]$"}).at("inner").count == 2 * kPairs + 3);
 }
 
-TEST_CASE("a nap is as long as the program's own clock says, within 0.2%") {
+TEST_CASE("a sleep is as long as the program's own clock says, within 0.2%") {
   for (const char* milliseconds : {"20", "300", "2500"}) {
     const Folder folder;
     Child program({built("kymo-subject"), "connected-nap", milliseconds});

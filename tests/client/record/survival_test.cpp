@@ -55,7 +55,7 @@ TEST_CASE("a launcher has every event after a crash, _exit, exec or SIGKILL, and
   }
 }
 
-TEST_CASE("the same goes for the program's children") {
+TEST_CASE("a launcher has every event of the program's children, however they end") {
   const Folder folder;
   CHECK(run(launched_to(folder / "out", hazard({"child-dies", "segv"}))).status == 0);
   check_last_moments(folder / "out", "was killed by SIGSEGV");
@@ -110,7 +110,7 @@ TEST_CASE("a program that writes over its mapping cannot hurt the launcher") {
   CHECK(noticed > 20);
 }
 
-TEST_CASE("with KYMO_OUTPUT a crash is flushed, and then takes its course") {
+TEST_CASE("with KYMO_OUTPUT a crash is flushed, and then ends the program as usual") {
   const Folder folder;
   const Words output{"KYMO_OUTPUT=" + folder / "out"};
   for (const Death& death : kCrashes) {

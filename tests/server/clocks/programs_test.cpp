@@ -184,7 +184,7 @@ TEST_CASE("an idle server tells two suspends apart" * doctest::skip(!uses_cycle_
   CHECK(std::count(titles.begin(), titles.end(), ';') == 2);
 }
 
-TEST_CASE("the kernel's announcement places a suspend that the events leave open") {
+TEST_CASE("the kernel's announcement locates a suspend that the events leave open") {
   const Folder folder;
   Child program(clocked({"short-suspend", "announced", "await-last"}), {"KYMO_SCHEDULING=off"});
   check_lengths(folder / "a.kymo", record_joined(folder / "a.kymo", program), kNamesInChange + 1);

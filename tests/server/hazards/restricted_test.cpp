@@ -307,7 +307,8 @@ TEST_CASE("a program can make and enter namespaces, and its stream goes on" * do
   }
 }
 
-TEST_CASE("it can do so too where only a plugin links Kymo" * doctest::skip(!has_user_namespaces())) {
+TEST_CASE("a program can make and enter namespaces where only a plugin links Kymo" *
+          doctest::skip(!has_user_namespaces())) {
   for (const char* plugin : {"kymo-zones-shared.so", "kymo-zones-static.so"}) {
     for (const char* change : {"user", "user+net", "mount"}) {
       CAPTURE(plugin);

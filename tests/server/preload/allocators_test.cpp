@@ -79,7 +79,8 @@ void check_plugin(const std::string& plugin, const std::string& preloaded, doubl
 
 }  // namespace
 
-TEST_CASE("with the C library, each new counts once, a failed realloc not at all, and no other allocator is feigned") {
+TEST_CASE(
+    "with the C library, each new counts once, a failed realloc not at all, and no other allocator seems present") {
   const Traced traced = Setup().trace("news");
   check_new_and_delete(traced);
   CHECK(traced.outcome.output.starts_with("mallocx 0, tc_malloc 0, mi_malloc 0\n"));

@@ -52,7 +52,7 @@ TEST_CASE("a static program says why it cannot be traced, also as a script's int
   check_refused({write_program(folder / "script", "#!" + folder / "shell" + "\n")}, "shell is linked statically");
 }
 
-TEST_CASE("so does one with a sanitizer, one for another processor, and one with privileges") {
+TEST_CASE("a sanitized, foreign or privileged program says why it cannot be traced") {
   check_refused({built("kymo-subject-tsan")}, "is built with a sanitizer");
   const Folder folder;
   std::string code = read_file(built("kymo-unmodified"));

@@ -112,7 +112,7 @@ TEST_CASE("old zones that vary widely do not hide new work") {
   CHECK(regressions(before, captures.of({{"serve", 1}, {"serve", 1}, {"serve", 1}, {"serve", 2500}}, 2)) == "");
 }
 
-TEST_CASE("new hitches do not excuse themselves by their own spread") {
+TEST_CASE("new hitches are not hidden by the variance that they add") {
   Captures captures;
   const std::vector<Step> steady(200, {"serve", 1000});
   const std::string before = captures.of(steady, 1);

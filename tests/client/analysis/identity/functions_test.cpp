@@ -228,7 +228,7 @@ TEST_CASE("samples tell functions apart" * doctest::skip(!has_program(KYMO_GCC) 
   CHECK(paired.at("update (video/util.cpp)") > 0);
 }
 
-TEST_CASE("a function that was indexed long before its namesake arrives gets its own row") {
+TEST_CASE("a function that was indexed long before another of its name arrives gets its own row") {
   // With many names around the calls, the index keeps no table of paths to correct its table of names from.
   for (const int outer_names : {0, 2000}) {
     StreamBuilder builder(1);

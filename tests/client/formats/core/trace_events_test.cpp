@@ -21,7 +21,7 @@ std::string event(char phase, const std::string& name, int time, int pid = 1) {
 
 }  // namespace
 
-TEST_CASE("every container that tracers write reads without a word") {
+TEST_CASE("every container that tracers write reads without a warning") {
   const std::vector<std::string> texts{"[" + kOne + "," + kTwo + "]",
                                        "[" + kOne + "," + kTwo,
                                        "[," + kOne + kTwo + ",\n",
@@ -42,7 +42,7 @@ TEST_CASE("every container that tracers write reads without a word") {
   CHECK(info(pasted.path).warnings.empty());
 }
 
-TEST_CASE("a file cut at any byte has its whole events, and tells of the cut") {
+TEST_CASE("a file cut at any byte has its whole events, and reports the cut") {
   const std::string start = R"({'otherData':{'x':['}\\','\'']},'traceEvents':[)" + kOne + "," + kTwo;
   const std::string rest = R"(,{'name':'c\'','ph':'X','args':{'k':[1,{}]},'ts':5,'dur':12)";
   for (size_t size = 0; size <= rest.size(); ++size) {

@@ -150,7 +150,7 @@ TEST_CASE("no name breaks a folded line, or reaches a terminal") {
         "job 1 1 10\nstep 2 1 10\n");
 }
 
-TEST_CASE("an export can be cancelled, and tells of an empty scope") {
+TEST_CASE("an export can be cancelled, and reports an empty scope") {
   Run run = run_with({"a"});
   for (const Exporter exporter : {export_folded, export_pprof}) {
     for (const double limit : {0.0, 0.3})

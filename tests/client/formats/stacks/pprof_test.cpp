@@ -113,7 +113,7 @@ TEST_CASE("labels name threads, and addresses stand in for names") {
   CHECK(contains(it.notes, "label"));
 }
 
-TEST_CASE("what is wrong with a profile is told, with its place") {
+TEST_CASE("what is wrong with a profile is reported, with its position") {
   const std::string whole =
       cpu_types() + sample({1}, {1, 5}) + sample({77}, {1, 6}) + sample({1}, {1}) + sample({1}, {1, -2}) + tables();
   const Imported it(whole);

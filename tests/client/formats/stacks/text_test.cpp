@@ -26,7 +26,7 @@ TEST_CASE("a folded line is a sample, whatever its names hold") {
   CHECK(contains(it.notes, "comment"));
 }
 
-TEST_CASE("folded lines are laid one after another, as long as they are heavy") {
+TEST_CASE("folded lines are laid out in sequence, with their weights as lengths") {
   const Imported it("a;b 3\nc 1\na;d 6\n");
   CHECK(it.duration() == 10 * kMillisecond);
   Run run = it.run();
@@ -37,7 +37,7 @@ TEST_CASE("folded lines are laid one after another, as long as they are heavy") 
   CHECK(starts == std::vector<Nanos>{0, 4 * kMillisecond});
 }
 
-TEST_CASE("bad folded lines are counted, with their first place") {
+TEST_CASE("bad folded lines are counted, with the position of the first") {
   const Imported it("a;b 1\na;c 2\nno weight here\na;;d; 3\na;e -4\na;f 1e30\na;g 5\n 17\n");
   CHECK(it.stacks() == "a|[no name]|d|[no name] 1 3\na|b 1 1\na|c 1 2\na|g 1 5\n");
   for (const char* part : {"without a stack and a weight", "line 3", "below 0", "too large"})

@@ -39,7 +39,7 @@ std::multiset<std::string> scheduled_threads(const std::string& path) {
 
 }  // namespace
 
-TEST_CASE("zones meet their scheduling" * doctest::skip(!has_user_namespaces() || !has_perf_events())) {
+TEST_CASE("zones are matched with their scheduling" * doctest::skip(!has_user_namespaces() || !has_perf_events())) {
   OrdinaryUser user;
   const std::vector<std::pair<Words, std::string>> cases{
       {kPidNamespace, "exit"},
@@ -62,7 +62,7 @@ TEST_CASE("zones meet their scheduling" * doctest::skip(!has_user_namespaces() |
   }
 }
 
-TEST_CASE("zones meet their samples in a PID namespace" * doctest::skip(!has_user_namespaces())) {
+TEST_CASE("zones are matched with their samples in a PID namespace" * doctest::skip(!has_user_namespaces())) {
   for (const Perf perf : {Perf::allow, Perf::refuse}) {
     OrdinaryUser user(perf);
     const std::string path = record_within(user, {"--sample", "1000"}, kPidNamespace, {user.program("kymo-workers")});

@@ -105,7 +105,7 @@ TEST_CASE("stacks are whole under a small limit on locked memory" * doctest::ski
   CHECK(info(path).scheduling == "exact");
 }
 
-TEST_CASE("a child that may not be observed lives on, and is said to" * doctest::skip(!has_perf_events())) {
+TEST_CASE("a child that may not be observed lives on, and is reported as alive" * doctest::skip(!has_perf_events())) {
   OrdinaryUser user;
   // The kernel treats an unreadable program like a set-user-id one.
   const std::string secret = user.program("kymo-busy");

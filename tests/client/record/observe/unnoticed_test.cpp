@@ -65,14 +65,14 @@ TEST_CASE("no system call is cut short") {
   }
 }
 
-TEST_CASE("nor is one by the timer for an old kernel") {
+TEST_CASE("no system call is cut short by the timer for an old kernel") {
   const OrdinaryUser user(Perf::refuse);
   const std::string path =
       check_unnoticed(user, {user.program("kymo-unaware"), "transfer"}, {"setarch", "--uname-2.6"});
   CHECK(samples(path).contains("unaware::burn"));
 }
 
-TEST_CASE("nor is one in a program that is joined by its pid") {
+TEST_CASE("no system call is cut short in a program that is joined by its pid") {
   OrdinaryUser user(Perf::refuse);
   Child program(user.command({user.program("kymo-unaware"), "transfer-when-told"}));
   program.read_line();
