@@ -61,9 +61,9 @@ kymo_test_program(kymo-tests
   client/viewer/models/event_list_test.cpp
   client/viewer/models/inspector_form_test.cpp client/viewer/models/launch_form_test.cpp
   client/viewer/models/settings_test.cpp client/viewer/pictures/print_test.cpp client/viewer/pictures/shader_test.cpp
-  client/viewer/timeline/causes_timeline_test.cpp client/viewer/timeline/line_rows_test.cpp
+  client/viewer/timeline/derived_tracks_test.cpp client/viewer/timeline/line_rows_test.cpp
   client/viewer/timeline/navigation_test.cpp client/viewer/timeline/timeline_test.cpp
-  client/viewer/timeline/tracks_test.cpp client/viewer/window/causes_test.cpp client/viewer/window/desktop_test.cpp
+  client/viewer/timeline/tracks_test.cpp client/viewer/window/reports_test.cpp client/viewer/window/desktop_test.cpp
   client/viewer/window/export_test.cpp client/viewer/window/finding_test.cpp client/viewer/window/layout_test.cpp
   client/viewer/window/marks_test.cpp client/viewer/window/panels_test.cpp client/viewer/window/system_test.cpp
   client/viewer/window/window_test.cpp common/codec_test.cpp server/access_test.cpp server/api_test.cpp

@@ -6,7 +6,7 @@
 #include "client/analysis/calls/call_tree.hpp"
 #include "client/analysis/units.hpp"
 #include "client/capture/index/zone_walk.hpp"
-#include "client/viewer/models/job.hpp"
+#include "client/viewer/models/queries/job.hpp"
 #include "tests/bench/contender.hpp"
 #include "tests/bench/memory.hpp"
 #include "tests/bench/parts.hpp"

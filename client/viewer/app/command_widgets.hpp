@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/viewer/timeline/timeline.hpp"
-#include "client/viewer/widgets/look.hpp"
+#include "client/viewer/widgets/window_style.hpp"
 
 namespace kymo::viewer {
 

@@ -2,15 +2,15 @@
 
 #include <list>
 
-#include "client/viewer/models/causes.hpp"
-#include "client/viewer/models/comparison_model.hpp"
-#include "client/viewer/models/flame.hpp"
-#include "client/viewer/models/frames_model.hpp"
-#include "client/viewer/models/hud.hpp"
-#include "client/viewer/models/scope_choice.hpp"
-#include "client/viewer/models/source_model.hpp"
-#include "client/viewer/models/statistics_window.hpp"
-#include "client/viewer/models/tree_model.hpp"
+#include "client/viewer/models/calls/flame.hpp"
+#include "client/viewer/models/calls/hud.hpp"
+#include "client/viewer/models/calls/statistics_window.hpp"
+#include "client/viewer/models/calls/tree_model.hpp"
+#include "client/viewer/models/queries/scope_choice.hpp"
+#include "client/viewer/models/reports/comparison_model.hpp"
+#include "client/viewer/models/reports/frames_model.hpp"
+#include "client/viewer/models/reports/reports_model.hpp"
+#include "client/viewer/models/source/source_model.hpp"
 #include "client/viewer/settings/preferences.hpp"
 
 namespace kymo::viewer {

@@ -5,7 +5,7 @@
 
 #include "client/viewer/paint/surface.hpp"
 #include "client/viewer/paint/typesetter.hpp"
-#include "client/viewer/print/patches.hpp"
+#include "client/viewer/print/strip_rectangles.hpp"
 
 namespace kymo::viewer {
 

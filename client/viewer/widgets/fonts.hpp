@@ -4,7 +4,7 @@
 #include <set>
 #include <string_view>
 
-#include "client/viewer/widgets/look.hpp"
+#include "client/viewer/widgets/window_style.hpp"
 
 namespace kymo::viewer {
 

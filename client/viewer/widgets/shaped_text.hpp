@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "client/viewer/paint/typesetter.hpp"
-#include "client/viewer/widgets/look.hpp"
+#include "client/viewer/widgets/window_style.hpp"
 
 namespace kymo::viewer {
 

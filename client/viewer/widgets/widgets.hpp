@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "client/analysis/reports/summary.hpp"
-#include "client/viewer/widgets/look.hpp"
+#include "client/viewer/widgets/window_style.hpp"
 
 namespace kymo::viewer {
 

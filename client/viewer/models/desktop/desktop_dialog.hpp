@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "client/viewer/models/job.hpp"
+#include "client/viewer/models/queries/job.hpp"
 
 namespace kymo::viewer {
 

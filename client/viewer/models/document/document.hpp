@@ -7,8 +7,8 @@
 #include "client/record/session.hpp"
 #include "client/viewer/models/analysis_models.hpp"
 #include "client/viewer/models/document/views.hpp"
-#include "client/viewer/models/event_list.hpp"
-#include "client/viewer/models/inspector_runner.hpp"
+#include "client/viewer/models/queries/inspector_runner.hpp"
+#include "client/viewer/models/tables/event_list.hpp"
 
 namespace kymo::viewer {
 

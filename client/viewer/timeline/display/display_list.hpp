@@ -14,7 +14,7 @@ class ZoneSearch;
 
 namespace kymo::viewer {
 
-/// One pixel column of a strip. shaders/strip.frag reads these, and so does client/viewer/print/patches.cpp.
+/// One pixel column of a strip. shaders/strip.frag reads these, and so does client/viewer/print/strip_rectangles.cpp.
 ///
 ///            first                                          second
 ///   zones    colour or palette index | busy share << 24     name | flags

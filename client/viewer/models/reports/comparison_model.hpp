@@ -2,10 +2,10 @@
 #pragma once
 
 #include "client/analysis/calls/comparison.hpp"
-#include "client/viewer/models/async_query.hpp"
-#include "client/viewer/models/flame.hpp"
-#include "client/viewer/models/scope_choice.hpp"
-#include "client/viewer/models/sorted_table.hpp"
+#include "client/viewer/models/calls/flame.hpp"
+#include "client/viewer/models/queries/async_query.hpp"
+#include "client/viewer/models/queries/scope_choice.hpp"
+#include "client/viewer/models/tables/sorted_table.hpp"
 
 namespace kymo::viewer {
 

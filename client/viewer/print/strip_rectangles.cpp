@@ -1,4 +1,4 @@
-#include "client/viewer/print/patches.hpp"
+#include "client/viewer/print/strip_rectangles.hpp"
 
 #include <bit>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "client/analysis/calls/flat_table.hpp"
-#include "client/viewer/models/async_query.hpp"
-#include "client/viewer/models/sorted_table.hpp"
+#include "client/viewer/models/queries/async_query.hpp"
+#include "client/viewer/models/tables/sorted_table.hpp"
 
 namespace kymo::viewer {
 

@@ -1,4 +1,4 @@
-#include "client/viewer/models/column_choice.hpp"
+#include "client/viewer/models/tables/column_choice.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "client/viewer/models/inspector_runner.hpp"
+#include "client/viewer/models/queries/inspector_runner.hpp"
 
 #include "client/capture/model/text.hpp"
 

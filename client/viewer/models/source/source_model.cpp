@@ -1,4 +1,4 @@
-#include "client/viewer/models/source_model.hpp"
+#include "client/viewer/models/source/source_model.hpp"
 
 namespace kymo::viewer {
 

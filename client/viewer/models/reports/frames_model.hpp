@@ -3,9 +3,9 @@
 
 #include "client/analysis/calls/comparison.hpp"
 #include "client/analysis/zones/frame_report.hpp"
-#include "client/viewer/models/async_query.hpp"
-#include "client/viewer/models/scope_choice.hpp"
-#include "client/viewer/models/sorted_table.hpp"
+#include "client/viewer/models/queries/async_query.hpp"
+#include "client/viewer/models/queries/scope_choice.hpp"
+#include "client/viewer/models/tables/sorted_table.hpp"
 #include "client/viewer/timeline/timeline.hpp"
 
 namespace kymo::viewer {

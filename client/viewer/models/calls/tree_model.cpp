@@ -1,4 +1,4 @@
-#include "client/viewer/models/tree_model.hpp"
+#include "client/viewer/models/calls/tree_model.hpp"
 
 namespace kymo::viewer {
 namespace {

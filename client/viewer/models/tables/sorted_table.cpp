@@ -1,4 +1,4 @@
-#include "client/viewer/models/sorted_table.hpp"
+#include "client/viewer/models/tables/sorted_table.hpp"
 
 #include <cmath>
 #include <numeric>

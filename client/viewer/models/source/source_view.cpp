@@ -1,4 +1,4 @@
-#include "client/viewer/models/source_view.hpp"
+#include "client/viewer/models/source/source_view.hpp"
 
 #include "client/analysis/calls/flat_table.hpp"
 #include "client/capture/model/text.hpp"

@@ -1,4 +1,4 @@
-#include "client/viewer/models/hud.hpp"
+#include "client/viewer/models/calls/hud.hpp"
 
 #include "client/analysis/calls/flat_table.hpp"
 #include "client/viewer/timeline/display/display_list.hpp"

@@ -1,4 +1,4 @@
-#include "client/viewer/models/comparison_model.hpp"
+#include "client/viewer/models/reports/comparison_model.hpp"
 
 #include "client/analysis/waits/scheduling.hpp"
 #include "client/capture/model/text.hpp"

@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "client/viewer/models/sorted_table.hpp"
+#include "client/viewer/models/tables/sorted_table.hpp"
 
 namespace kymo::viewer {
 

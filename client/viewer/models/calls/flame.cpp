@@ -1,4 +1,4 @@
-#include "client/viewer/models/flame.hpp"
+#include "client/viewer/models/calls/flame.hpp"
 
 #include <cmath>
 

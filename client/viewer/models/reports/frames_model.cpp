@@ -1,4 +1,4 @@
-#include "client/viewer/models/frames_model.hpp"
+#include "client/viewer/models/reports/frames_model.hpp"
 
 namespace kymo::viewer {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/analysis/scope_walk.hpp"
-#include "client/viewer/models/job.hpp"
+#include "client/viewer/models/queries/job.hpp"
 
 namespace kymo::viewer {
 

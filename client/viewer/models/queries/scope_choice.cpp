@@ -1,4 +1,4 @@
-#include "client/viewer/models/scope_choice.hpp"
+#include "client/viewer/models/queries/scope_choice.hpp"
 
 #include "client/analysis/cut_window.hpp"
 #include "client/analysis/units.hpp"

@@ -1,4 +1,4 @@
-#include "client/viewer/models/causes.hpp"
+#include "client/viewer/models/reports/reports_model.hpp"
 
 #include "client/capture/model/text.hpp"
 #include "client/viewer/timeline/navigation.hpp"

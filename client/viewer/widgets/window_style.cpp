@@ -1,4 +1,4 @@
-#include "client/viewer/widgets/look.hpp"
+#include "client/viewer/widgets/window_style.hpp"
 
 #include <initializer_list>
 

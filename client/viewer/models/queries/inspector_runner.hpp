@@ -1,7 +1,7 @@
 #pragma once
 
 #include "client/analysis/inspectors/inspection.hpp"
-#include "client/viewer/models/job.hpp"
+#include "client/viewer/models/queries/job.hpp"
 
 namespace kymo::viewer {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "client/analysis/search/pattern.hpp"
-#include "client/viewer/models/column_choice.hpp"
+#include "client/viewer/models/tables/column_choice.hpp"
 
 namespace kymo::viewer {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "client/analysis/zones/events.hpp"
-#include "client/viewer/models/job.hpp"
+#include "client/viewer/models/queries/job.hpp"
 #include "client/viewer/timeline/timeline.hpp"
 
 namespace kymo::viewer {

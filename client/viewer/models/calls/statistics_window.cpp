@@ -1,4 +1,4 @@
-#include "client/viewer/models/statistics_window.hpp"
+#include "client/viewer/models/calls/statistics_window.hpp"
 
 namespace kymo::viewer {
 

@@ -1,4 +1,4 @@
-#include "client/viewer/models/event_list.hpp"
+#include "client/viewer/models/tables/event_list.hpp"
 
 #include <cmath>
 
