@@ -73,7 +73,7 @@ void measure_window(Picture& picture, const std::string& path, Results& results)
     draw();
   });
   settle([&] { return draw(), document.events.is_settled(); });
-  if (std::abs(document.events.rows()[0].place.time - *timeline.caret()) > kSecond / 10)
+  if (std::abs(document.events.rows()[0].position.time - *timeline.caret()) > kSecond / 10)
     throw std::runtime_error("the events are not at the caret");
 }
 

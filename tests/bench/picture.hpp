@@ -34,7 +34,7 @@ class Picture {
 
   /// Gives the timeline the picture's size, and its first snapshot.
   void prepare(Timeline& timeline) const {
-    fit(timeline, areas_, canvas_->look());
+    fit(timeline, areas_, canvas_->style());
     timeline.update();
   }
 

@@ -19,7 +19,7 @@ std::shared_ptr<Capture> visible_part(const std::string& path, const DisplayList
   IndexedVector<TrackIndex, std::optional<TrackIndex>> new_indices(snapshot->tracks.size());
   IndexedVector<TrackIndex, std::shared_ptr<const Track>> threads;
   for (const TrackHeader& header : list.headers) {
-    if (header.id.kind != DisplayKind::thread) continue;
+    if (header.id.kind != DisplayKind::zones) continue;
     const auto copy = [&](TrackIndex track_index, TrackIndex schedule) {
       auto thread = std::make_shared<Track>(*snapshot->tracks[track_index]);
       thread->schedule = schedule;

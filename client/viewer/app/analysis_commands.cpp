@@ -18,7 +18,7 @@ AnalysisModels& models(const Workspace& workspace) {
 
 Action on(std::initializer_list<Tab> tabs, Action action) {
   for (const Tab tab : tabs) action.tabs |= 1U << static_cast<unsigned>(tab);
-  return in(Action::Place::panel, std::move(action));
+  return in(Action::Location::panel, std::move(action));
 }
 
 template <Tab Which>
@@ -37,11 +37,11 @@ Action topic(const char* title) {
              "",
              {},
              Action::Needs::data,
-             [](Workspace& it) { models(it).causes.topic = Which, it.preferences.show(Tab::states); },
-             [](const Workspace& it) { return it.document() != nullptr && models(it).causes.topic == Which; }});
+             [](Workspace& it) { models(it).reports_model.topic = Which, it.preferences.show(Tab::states); },
+             [](const Workspace& it) { return it.document() != nullptr && models(it).reports_model.topic == Which; }});
 }
 
-template <Causes::When Which>
+template <ReportsModel::MemoryMoment Which>
 Action when(const char* title, const char* brief) {
   return on({Tab::memory},
             {"Tables",
@@ -50,8 +50,8 @@ Action when(const char* title, const char* brief) {
              "",
              {},
              Action::Needs::data,
-             [](Workspace& it) { models(it).causes.when = Which, it.preferences.show(Tab::memory); },
-             [](const Workspace& it) { return it.document() != nullptr && models(it).causes.when == Which; }});
+             [](Workspace& it) { models(it).reports_model.when = Which, it.preferences.show(Tab::memory); },
+             [](const Workspace& it) { return it.document() != nullptr && models(it).reports_model.when == Which; }});
 }
 
 void keep_to_state(Workspace& workspace) {
@@ -98,14 +98,15 @@ void open_window_on_area(Workspace& workspace) {
 
 void flip_line(Workspace& workspace) {
   Document& document = *workspace.document();
-  const std::string place = document.models.source.view->recorded + ":" + std::to_string(document.models.source.line());
-  if (document.timeline().edit_tracks().functions.erase(place) != 0) return;
-  if (LineScan::create(document.capture->dictionary, place) == nullptr) {
+  const std::string source_line =
+      document.models.source.view->recorded + ":" + std::to_string(document.models.source.line());
+  if (document.timeline().edit_tracks().functions.erase(source_line) != 0) return;
+  if (LineScan::create(document.capture->dictionary, source_line) == nullptr) {
     workspace.notices.error = "No zone or sample is at this line. Click one that has a time in the margin.";
     return;
   }
   workspace.notices.error.clear();
-  document.timeline().show_function(document.capture->dictionary.add_name(place));
+  document.timeline().show_function(document.capture->dictionary.add_name(source_line));
 }
 
 template <Kind Which>
@@ -136,7 +137,7 @@ Action per(const char* title) {
 void choose_shown_threads(Workspace& workspace) {
   std::set<TrackIndex>& chosen = models(workspace).choice.tracks.emplace();
   for (const PlacedTrack& placed : workspace.document()->timeline().layout().tracks) {
-    if (placed.id.kind == DisplayKind::thread) chosen.insert(placed.id.track_index());
+    if (placed.id.kind == DisplayKind::zones) chosen.insert(placed.id.track_index());
   }
 }
 
@@ -176,25 +177,25 @@ std::vector<Action> analysis_actions() {
       tab<Tab::locks>("Locks", "Shift+F5", GLFW_KEY_F5, Key::kShift),
       tab<Tab::memory>("Memory", "Shift+F6", GLFW_KEY_F6, Key::kShift),
       tab<Tab::states>("States, tasks, spans, flows and signals", "Shift+F7", GLFW_KEY_F7, Key::kShift),
-      handy(tab<Tab::path>("Critical path", "Shift+F8", GLFW_KEY_F8, Key::kShift)),
-      handy(tab<Tab::events>("Events, at the caret", "Shift+F9", GLFW_KEY_F9, Key::kShift)),
+      in_context_menu(tab<Tab::path>("Critical path", "Shift+F8", GLFW_KEY_F8, Key::kShift)),
+      in_context_menu(tab<Tab::events>("Events, at the caret", "Shift+F9", GLFW_KEY_F9, Key::kShift)),
       tab<Tab::bookmarks>("Bookmarks", "Shift+F10", GLFW_KEY_F10, Key::kShift),
       tab<Tab::capture>("The capture's totals", "Shift+F12", GLFW_KEY_F12, Key::kShift),
       topic<Topic::states>("States"), topic<Topic::tasks>("Tasks"), topic<Topic::spans>("Spans"),
       topic<Topic::flows>("Flows"), topic<Topic::signals>("Signals"),
-      group(when<Causes::When::end>("Memory that was never freed, or not yet", "Never freed")),
-      when<Causes::When::peak>("Memory that was live at the peak", "At the peak"),
-      when<Causes::When::caret>("Memory that was live at the caret", "At the caret"),
+      group(when<ReportsModel::MemoryMoment::end>("Memory that was never freed, or not yet", "Never freed")),
+      when<ReportsModel::MemoryMoment::peak>("Memory that was live at the peak", "At the peak"),
+      when<ReportsModel::MemoryMoment::caret>("Memory that was live at the caret", "At the caret"),
       on({Tab::states}, {"Analyze", "Inspectors…", "Inspectors…", "Ctrl+I", {{'I', Key::kControl}}, data,
        [](Workspace& it) { it.dialogs.open_inspector_form(*it.document()); }}),
-      in(Action::Place::panel_tabs, {"Analyze", "Enlarge the panel", icon::kMaximize, "Ctrl+4", {{'4', Key::kControl}},
+      in(Action::Location::panel_tabs, {"Analyze", "Enlarge the panel", icon::kMaximize, "Ctrl+4", {{'4', Key::kControl}},
        data, [](Workspace& it) { flip_flag(it.window_state.maximizes_tables), it.preferences.shows_tables = true; },
        [](const Workspace& it) { return it.window_state.maximizes_tables; }}),
       on({Tab::statistics}, {"Windows", "Statistics of the present scope, in a window", "New window", "Ctrl+F5",
        {{GLFW_KEY_F5, Key::kControl}}, data, [](Workspace& it) { open_window(it, models(it).choice); }}),
-      handy({"Windows", "Statistics between the markers, in a window", nullptr, "", {}, markers,
+      in_context_menu({"Windows", "Statistics between the markers, in a window", nullptr, "", {}, markers,
        [](Workspace& it) { open_window(it, choice_of(it, Kind::markers)); }}),
-      handy({"Windows", "Statistics within this function or state, in a window", nullptr, "", {}, area,
+      in_context_menu({"Windows", "Statistics within this function or state, in a window", nullptr, "", {}, area,
        open_window_on_area}),
       {"Analyze", "Copy the table", nullptr, "Ctrl+C", {{'C', Key::kControl}}, data,
        [](Workspace& it) { it.window_state.wants_table_copied = true; }},
@@ -215,9 +216,9 @@ std::vector<Action> analysis_actions() {
 
       tree_key<-1, 0>("Entry above", "↑", GLFW_KEY_UP), tree_key<1, 0>("Entry below", "↓", GLFW_KEY_DOWN),
       tree_key<0, -1>("Collapse", "←", GLFW_KEY_LEFT), tree_key<0, 1>("Expand", "→", GLFW_KEY_RIGHT),
-      group(handy({"Analyze", "Go to source", nullptr, "G", {{'G'}}, function,
+      group(in_context_menu({"Analyze", "Go to source", nullptr, "G", {{'G'}}, function,
        [](Workspace& it) { go_to_source(it, false); }})),
-      handy({"Analyze", "Go to disassembly", nullptr, "Shift+G", {{'G', Key::kShift}}, function,
+      in_context_menu({"Analyze", "Go to disassembly", nullptr, "Shift+G", {{'G', Key::kShift}}, function,
        [](Workspace& it) { go_to_source(it, true); }}),
       on({Tab::source}, {"Analyze", "Show the disassembly beside the source", "Disassembly", "", {}, data,
        [](Workspace& it) { models(it).show_code(!models(it).shows_code()); },
@@ -231,14 +232,14 @@ std::vector<Action> analysis_actions() {
 
       scope<Kind::whole>("Whole capture", "Shift+V", {{'V', Key::kShift}}),
       scope<Kind::visible>("Visible range", "V", {{'V'}}),
-      handy(scope<Kind::markers>("Between the markers", "", {})),
+      in_context_menu(scope<Kind::markers>("Between the markers", "", {})),
       scope<Kind::section>("The HUD's cross-section", "", {}),
       scope<Kind::frame>("One frame: selected, or at the caret", "", {}, frames),
-      handy(scope<Kind::call>("Set the selected call as root", "U", {{'U'}}, zone)),
-      handy(scope<Kind::function>("While this function is active", "Shift+U", {{'U', Key::kShift}}, function)),
-      handy({"Scope", "While the selected state holds", nullptr, "Ctrl+U", {{'U', Key::kControl}}, state, keep_to_state}),
+      in_context_menu(scope<Kind::call>("Set the selected call as root", "U", {{'U'}}, zone)),
+      in_context_menu(scope<Kind::function>("While this function is active", "Shift+U", {{'U', Key::kShift}}, function)),
+      in_context_menu({"Scope", "While the selected state holds", nullptr, "Ctrl+U", {{'U', Key::kControl}}, state, keep_to_state}),
 
-      handy({"Scope", "The samples within zones of this name", nullptr, "", {}, sampled_zone, show_samples_within}),
+      in_context_menu({"Scope", "The samples within zones of this name", nullptr, "", {}, sampled_zone, show_samples_within}),
       {"Threads", "All threads", nullptr, "", {}, data, [](Workspace& it) { models(it).choice.tracks.reset(); },
        [](const Workspace& it) { return it.document() != nullptr && !models(it).choice.tracks; }},
       {"Threads", "Those that the timeline shows", nullptr, "", {}, data, choose_shown_threads},

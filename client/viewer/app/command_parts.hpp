@@ -9,8 +9,8 @@ namespace kymo::viewer {
 // Each of these returns the action with one more property: where its button goes, a menu separator before it, or an
 // entry in the context menu.
 
-inline Action in(Action::Place place, Action action) {
-  action.place = place;
+inline Action in(Action::Location location, Action action) {
+  action.location = location;
   return action;
 }
 
@@ -19,7 +19,7 @@ inline Action group(Action action) {
   return action;
 }
 
-inline Action handy(Action action) {
+inline Action in_context_menu(Action action) {
   action.is_in_context_menu = true;
   return action;
 }

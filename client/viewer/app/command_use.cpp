@@ -82,7 +82,7 @@ bool Action::is_enabled(const Workspace& workspace) const {
     case Needs::filter: return !document->filter_text.empty() && document->filter_error.empty();
     case Needs::named_filters: return !workspace.preferences.filters.empty();
     case Needs::several_views: return document->views.size() > 1;
-    case Needs::room_for_a_view: return document->has_data() && document->views.size() < Views::kMost;
+    case Needs::room_for_view: return document->has_data() && document->views.size() < Views::kMost;
     default: return true;
   }
 }

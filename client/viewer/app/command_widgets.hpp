@@ -14,16 +14,16 @@ class CommandWidgets {
  public:
   explicit CommandWidgets(Workspace& workspace) : workspace_(workspace) {}
 
-  void menu_items(const Look& look, std::string_view menu);
-  void submenu(const Look& look, const char* menu);
+  void menu_items(const WindowStyle& style, std::string_view menu);
+  void submenu(const WindowStyle& style, const char* menu);
   /// Menu items for the plot's context menu: the commands that are marked for it and enabled now.
   void context_items();
   /// The commands that act on the chosen function.
   void function_items();
-  void track_items(const Look& look, const TrackHeader& track, ControlPositions& positions);
+  void track_items(const WindowStyle& style, const TrackHeader& track, ControlPositions& positions);
   /// Shows the popup of that name, if it is open, and says whether it is.
-  bool popup_menu(const Look& look, const char* name, const std::function<void()>& items);
-  void action_button(const Look& look, const Action& action, ControlPositions& positions);
+  bool popup_menu(const WindowStyle& style, const char* name, const std::function<void()>& items);
+  void action_button(const WindowStyle& style, const Action& action, ControlPositions& positions);
 
   /// The commands that match `query` and can be used now.
   [[nodiscard]] std::vector<const Action*> find(std::string_view query) const;

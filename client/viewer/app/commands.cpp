@@ -60,7 +60,7 @@ bool is_chosen(const Workspace& workspace) {
 void collapse_threads(Workspace& workspace, bool collapses) {
   TrackChoices& tracks = timeline(workspace).edit_tracks();
   tracks.collapses_threads = collapses;
-  std::erase_if(tracks.toggled, [](const TrackKey& key) { return key.kind == DisplayKind::thread; });
+  std::erase_if(tracks.toggled, [](const TrackKey& key) { return key.kind == DisplayKind::zones; });
 }
 
 void show_all_tracks(Workspace& workspace) {
@@ -108,7 +108,7 @@ void show_events(Workspace& workspace) {
 
 void step_view(Workspace& workspace, int direction) {
   Views& all = views(workspace);
-  all.show((all.current_place() + (direction > 0 ? 1 : all.size() - 1)) % all.size());
+  all.show((all.current_index() + (direction > 0 ? 1 : all.size() - 1)) % all.size());
 }
 
 template <Nanos Length>
@@ -123,9 +123,9 @@ Action bin(const char* title) {
           [](const Workspace& it) { return it.document() != nullptr && timeline(it).tracks().bin == Length; }};
 }
 
-void set_marker(Workspace& workspace, size_t place) {
+void set_marker(Workspace& workspace, size_t marker) {
   auto markers = timeline(workspace).marks().now().markers;
-  markers[place] = timeline(workspace).time_for_mark();
+  markers[marker] = timeline(workspace).time_for_mark();
   timeline(workspace).marks().set_markers(markers[0], markers[1]);
 }
 
@@ -134,14 +134,14 @@ void mark_selection(Workspace& workspace) {
   timeline(workspace).marks().set_markers(span.from, span.to);
 }
 
-void go_to_marker(Workspace& workspace, size_t place) {
-  if (const std::optional<Nanos> time = timeline(workspace).marks().now().markers[place])
+void go_to_marker(Workspace& workspace, size_t marker) {
+  if (const std::optional<Nanos> time = timeline(workspace).marks().now().markers[marker])
     go_to_time(timeline(workspace), *time);
 }
 
 std::vector<Action> make_actions() {
   using enum Action::Needs;
-  using enum Action::Place;
+  using enum Action::Location;
   using Purpose = FileChooser::Purpose;
   // clang-format off
   std::vector<Action> table{
@@ -174,9 +174,9 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { timeline(it).zoom(1 / kZoomStep); }},
       {"View", "Zoom to the whole capture", icon::kAll, "Home", {{GLFW_KEY_HOME}}, data,
        [](Workspace& it) { timeline(it).show_all(); }},
-      handy({"View", "Zoom to the selection", icon::kSelection, "F", {{'F'}}, selection,
+      in_context_menu({"View", "Zoom to the selection", icon::kSelection, "F", {{'F'}}, selection,
        [](Workspace& it) { timeline(it).zoom_to_selection(); }}),
-      handy({"View", "Zoom between the markers", nullptr, "Z", {{'Z'}}, markers,
+      in_context_menu({"View", "Zoom between the markers", nullptr, "Z", {{'Z'}}, markers,
        [](Workspace& it) { zoom_to_markers(timeline(it)); }}),
       group({"View", "Back", icon::kBack, "Alt+←", {{GLFW_KEY_LEFT, kAlt}}, back,
        [](Workspace& it) { timeline(it).revisit(-1); }}),
@@ -239,9 +239,9 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { walk_to(timeline(it), Relative::previous); }},
       {"Go", "Next zone", nullptr, "→", {{GLFW_KEY_RIGHT}}, zone,
        [](Workspace& it) { walk_to(timeline(it), Relative::next); }},
-      group(handy({"Go", "Back along an arrow", nullptr, "[ or ,", {{'['}, {','}}, zone,
+      group(in_context_menu({"Go", "Back along an arrow", nullptr, "[ or ,", {{'['}, {','}}, zone,
        [](Workspace& it) { follow_arrow(timeline(it), LinkEnd::arrival); }})),
-      handy({"Go", "On along an arrow", nullptr, "] or .", {{']'}, {'.'}}, zone,
+      in_context_menu({"Go", "On along an arrow", nullptr, "] or .", {{']'}, {'.'}}, zone,
        [](Workspace& it) { follow_arrow(timeline(it), LinkEnd::departure); }}),
       group({"Go", "Earlier", nullptr, "A or ←", {{'A'}, {GLFW_KEY_LEFT}}, data, [](Workspace& it) { pan(it, -1); }}),
       {"Go", "Later", nullptr, "D or →", {{'D'}, {GLFW_KEY_RIGHT}}, data, [](Workspace& it) { pan(it, 1); }},
@@ -252,12 +252,12 @@ std::vector<Action> make_actions() {
       {"Mark", "Undo", nullptr, "Ctrl+Z", {{'Z', kControl}}, undo, [](Workspace& it) { timeline(it).marks().undo(); }},
       {"Mark", "Redo", nullptr, "Ctrl+Y", {{'Y', kControl}, {'Z', kControl | kShift}}, redo,
        [](Workspace& it) { timeline(it).marks().redo(); }},
-      group(handy({"Mark", "Set marker 1", nullptr, "1", {{'1'}, {GLFW_KEY_KP_1}}, data, [](Workspace& it) { set_marker(it, 0); }})),
-      handy({"Mark", "Set marker 2", nullptr, "2", {{'2'}, {GLFW_KEY_KP_2}}, data, [](Workspace& it) { set_marker(it, 1); }}),
-      handy({"Mark", "Put the markers on the selection", nullptr, "M", {{'M'}}, selection, mark_selection}),
+      group(in_context_menu({"Mark", "Set marker 1", nullptr, "1", {{'1'}, {GLFW_KEY_KP_1}}, data, [](Workspace& it) { set_marker(it, 0); }})),
+      in_context_menu({"Mark", "Set marker 2", nullptr, "2", {{'2'}, {GLFW_KEY_KP_2}}, data, [](Workspace& it) { set_marker(it, 1); }}),
+      in_context_menu({"Mark", "Put the markers on the selection", nullptr, "M", {{'M'}}, selection, mark_selection}),
       {"Mark", "Remove the markers", nullptr, "0", {{'0'}, {GLFW_KEY_KP_0}}, marker,
        [](Workspace& it) { timeline(it).marks().set_markers(std::nullopt, std::nullopt); }},
-      handy({"Mark", "Add a bookmark…", icon::kBookmark, "B", {{'B'}}, data,
+      in_context_menu({"Mark", "Add a bookmark…", icon::kBookmark, "B", {{'B'}}, data,
        [](Workspace& it) { it.dialogs.ask(new_bookmark_prompt(timeline(it), timeline(it).time_for_mark())); }}),
       {"Mark", "Remove the nearest bookmark", nullptr, "Shift+B", {{'B', kShift}}, bookmarks,
        [](Workspace& it) { timeline(it).marks().remove_bookmark_near(timeline(it).time_for_mark()); }},
@@ -269,7 +269,7 @@ std::vector<Action> make_actions() {
 
       {"Find", "Find zones", icon::kFind, "Ctrl+F", {{'F', kControl}}, data,
        [](Workspace& it) { it.document()->show_finder(true); }},
-      handy({"Find", "Find all of this name", nullptr, "Shift+F", {{'F', kShift}}, function, ask_for_function}),
+      in_context_menu({"Find", "Find all of this name", nullptr, "Shift+F", {{'F', kShift}}, function, ask_for_function}),
       in(find_bar, {"Find", "Previous match", icon::kPrevious, "Shift+F3 or Shift+Enter",
        {{GLFW_KEY_F3, kShift}, {GLFW_KEY_ENTER, kShift}}, search, [](Workspace& it) { step_match(it, -1); }}),
       in(find_bar, {"Find", "Next match", icon::kNext, "F3 or Enter",
@@ -304,7 +304,7 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { change_rows(it, 2); }}),
       in(ruler, {"Tracks", "Shorter rows", icon::kExpanded, "Ctrl+↓", {{GLFW_KEY_DOWN, kControl}}, data,
        [](Workspace& it) { change_rows(it, -2); }}),
-      group(handy({"Tracks", "Row for this function", nullptr, "R", {{'R'}}, function, flip_function})),
+      group(in_context_menu({"Tracks", "Row for this function", nullptr, "R", {{'R'}}, function, flip_function})),
       {"Tracks", "Add a row for a function or a line…", nullptr, "Shift+R", {{'R', kShift}}, data,
        [](Workspace& it) { it.dialogs.ask(function_prompt(*it.document())); }},
 
@@ -321,12 +321,12 @@ std::vector<Action> make_actions() {
       bin<100 * kMicrosecond>("100 µs"), bin<kMillisecond>("1 ms"), bin<10 * kMillisecond>("10 ms"),
       bin<100 * kMillisecond>("100 ms"), bin<kSecond>("1 s"),
 
-      in(tabs, {"Layout", "New view", icon::kAdd, "Ctrl+N", {{'N', kControl}}, room_for_a_view,
+      in(tabs, {"Layout", "New view", icon::kAdd, "Ctrl+N", {{'N', kControl}}, room_for_view,
        [](Workspace& it) { views(it).add(); }}),
       {"Layout", "Rename the view…", nullptr, "F2", {{GLFW_KEY_F2}}, data,
-       [](Workspace& it) { it.dialogs.ask(rename_view_prompt(views(it), views(it).current_place())); }},
+       [](Workspace& it) { it.dialogs.ask(rename_view_prompt(views(it), views(it).current_index())); }},
       {"Layout", "Close the view", nullptr, "Ctrl+Shift+W", {{'W', kControl | kShift}}, several_views,
-       [](Workspace& it) { views(it).close(views(it).current_place()); }},
+       [](Workspace& it) { views(it).close(views(it).current_index()); }},
       {"Layout", "Next view", nullptr, "Ctrl+PgDn", {{GLFW_KEY_PAGE_DOWN, kControl}}, several_views,
        [](Workspace& it) { step_view(it, 1); }},
       {"Layout", "Previous view", nullptr, "Ctrl+PgUp", {{GLFW_KEY_PAGE_UP, kControl}}, several_views,

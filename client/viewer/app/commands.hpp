@@ -36,7 +36,7 @@ struct Action {
     filter,
     named_filters,
     several_views,
-    room_for_a_view,
+    room_for_view,
     earlier_function,
     source,
     found_source,
@@ -46,7 +46,7 @@ struct Action {
     tree_focus
   };
   /// Where the action's button goes.
-  enum class Place { toolbar, view_bar, find_bar, ruler, tabs, panel, panel_tabs };
+  enum class Location { toolbar, view_bar, find_bar, ruler, tabs, panel, panel_tabs };
 
   std::string_view menu;
   const char* title;
@@ -56,7 +56,7 @@ struct Action {
   Needs needs;
   void (*run)(Workspace&);
   bool (*is_on)(const Workspace&) = nullptr;
-  Place place = Place::toolbar;
+  Location location = Location::toolbar;
   unsigned tabs = 0;  // a bit for each panel that has its button
   bool starts_group = false;
   bool is_in_context_menu = false;

@@ -20,7 +20,7 @@ void note_open_menu(Workspace& workspace) {
 
 }  // namespace
 
-void CommandWidgets::menu_items(const Look& look, std::string_view menu) {
+void CommandWidgets::menu_items(const WindowStyle& style, std::string_view menu) {
   note_open_menu(workspace_);
   for (const Action& action : actions()) {
     if (action.menu != menu) continue;
@@ -35,13 +35,13 @@ void CommandWidgets::menu_items(const Look& look, std::string_view menu) {
                                      {"Analyze", "Threads"},
                                      {"Analyze", "Compare"},
                                      {"Analyze", "Per"}}) {
-    if (menu == outer) submenu(look, inner);
+    if (menu == outer) submenu(style, inner);
   }
 }
 
-void CommandWidgets::submenu(const Look& look, const char* menu) {
+void CommandWidgets::submenu(const WindowStyle& style, const char* menu) {
   if (!ImGui::BeginMenu(menu)) return;
-  menu_items(look, menu);
+  menu_items(style, menu);
   ImGui::EndMenu();
 }
 
@@ -57,7 +57,7 @@ void CommandWidgets::function_items() {
   }
 }
 
-void CommandWidgets::track_items(const Look& look, const TrackHeader& track, ControlPositions& positions) {
+void CommandWidgets::track_items(const WindowStyle& style, const TrackHeader& track, ControlPositions& positions) {
   Timeline& timeline = workspace_.document()->timeline();
   const TrackKey& key = track.key;
   const auto item = [&](const char* title, bool is_on = false) {
@@ -85,18 +85,18 @@ void CommandWidgets::track_items(const Look& look, const TrackHeader& track, Con
   if (!is_open) return positions.note("Add to a filter");
   note_open_menu(workspace_);
   for (const auto& [name, expression] : workspace_.preferences.filters) {
-    if (named_item(look, name, false))
+    if (named_item(style, name, false))
       add_to_filter(*workspace_.document(), workspace_.preferences, workspace_.notices, name, key);
     positions.note("add to " + name);
   }
   ImGui::EndMenu();
 }
 
-bool CommandWidgets::popup_menu(const Look& look, const char* name, const std::function<void()>& items) {
-  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {look(12), look(10)});
+bool CommandWidgets::popup_menu(const WindowStyle& style, const char* name, const std::function<void()>& items) {
+  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {style(12), style(10)});
   const bool is_open = ImGui::BeginPopup(name);
   if (is_open) {
-    ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {look(14), look(9)});
+    ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {style(14), style(9)});
     note_open_menu(workspace_);
     items();
     ImGui::PopStyleVar();
@@ -106,12 +106,12 @@ bool CommandWidgets::popup_menu(const Look& look, const char* name, const std::f
   return is_open;
 }
 
-void CommandWidgets::action_button(const Look& look, const Action& action, ControlPositions& positions) {
+void CommandWidgets::action_button(const WindowStyle& style, const Action& action, ControlPositions& positions) {
   ImGui::BeginDisabled(!action.is_enabled(workspace_));
-  if (flat_button(look, action.icon, action.is_on != nullptr && action.is_on(workspace_))) action.run(workspace_);
+  if (flat_button(style, action.icon, action.is_on != nullptr && action.is_on(workspace_))) action.run(workspace_);
   ImGui::EndDisabled();
   positions.note(action.title);
-  tooltip(look, action.title, action.keys_text);
+  tooltip(style, action.title, action.keys_text);
 }
 
 std::vector<const Action*> CommandWidgets::find(std::string_view query) const {

@@ -14,7 +14,7 @@ std::string middle_of(const Area& area) {
 
 std::string report_of_finding(const Document& document) {
   const Scene& scene = document.timeline().scene();
-  const Finder& finder = document.finder;
+  const FindBarState& finder = document.finder;
   std::string text = fmt::format("find={}\nmatches={}\nfind_error=",
                                  !finder.is_open    ? "closed"
                                  : finder.has_focus ? "typing"
@@ -24,7 +24,7 @@ std::string report_of_finding(const Document& document) {
   text += fmt::format("\nselected_match={}\nevents=", scene.selected_match);
   for (const EventList::Row& row : document.events.rows()) text += row.time + " " + row.name + ";";
   text += "\nview=" + document.timeline().name + "\nviews=";
-  for (size_t place = 0; place < document.views.size(); ++place) text += document.views[place].name + ";";
+  for (size_t index = 0; index < document.views.size(); ++index) text += document.views[index].name + ";";
   return text + "\n";
 }
 
@@ -33,14 +33,14 @@ std::string report_of_models(const Document& document) {
   const AnalysisModels& models = document.models;
   const Dictionary& dictionary = document.capture->dictionary;
   const std::optional<NameId> highlight = document.timeline().scene().highlight;
-  std::string text =
-      fmt::format("scope={}\nobstacle={}\nfunction={}\nhighlight={}\n", models.scope().title, models.scope().obstacle,
-                  models.function() ? one_line(dictionary.text(*models.function())) : "",
-                  highlight ? one_line(dictionary.text(*highlight)) : "");
+  std::string text = fmt::format("scope={}\nobstacle={}\nfunction={}\nhighlight={}\n", models.scope().title,
+                                 models.scope().unavailable_reason,
+                                 models.function() ? one_line(dictionary.text(*models.function())) : "",
+                                 highlight ? one_line(dictionary.text(*highlight)) : "");
   const auto add = [&](const std::string& key, const SortedTable* table) {
     text += key + "=";
-    for (const uint32_t place : std::span(table->order()).first(std::min(table->order().size(), kMostRows))) {
-      const TableRow row = table->row(place);
+    for (const uint32_t index : std::span(table->order()).first(std::min(table->order().size(), kMostRows))) {
+      const TableRow row = table->row(index);
       text += row.title + " " + format_cell(table->table().columns[0], row.values[0], models.gigahertz) +
               (row.note.empty() ? ";" : " " + row.note + ";");
     }
@@ -50,18 +50,19 @@ std::string report_of_models(const Document& document) {
     text += fmt::format("window_{}_title={}\n", window.number, window.title);
     add(fmt::format("window_{}", window.number), &window.table);
   }
-  for (const auto& [key, table] : {std::pair<const char*, const SortedTable*>{"statistics", &models.statistics},
-                                   {"calls", &models.slowest_calls},
-                                   {"tree", &models.tree.rows},
-                                   {"callers", &models.parties[0]},
-                                   {"callees", &models.parties[2]},
-                                   {"frames", &models.frames.slowest},
-                                   {"reasons", &models.frames.differences},
-                                   {"differences", &models.comparison.differences},
-                                   {"locks", &models.causes.reports.back().table},
-                                   {"report", &models.causes.reports[static_cast<size_t>(models.causes.topic)].table},
-                                   {"allocations", &models.causes.allocations.table},
-                                   {"path", &models.causes.path.table}})
+  for (const auto& [key, table] :
+       {std::pair<const char*, const SortedTable*>{"statistics", &models.statistics},
+        {"calls", &models.slowest_calls},
+        {"tree", &models.tree.rows},
+        {"callers", &models.caller_tables[0]},
+        {"callees", &models.caller_tables[2]},
+        {"frames", &models.frames.slowest},
+        {"reasons", &models.frames.differences},
+        {"differences", &models.comparison.differences},
+        {"locks", &models.reports_model.reports.back().table},
+        {"report", &models.reports_model.reports[static_cast<size_t>(models.reports_model.topic)].table},
+        {"allocations", &models.reports_model.allocations.table},
+        {"path", &models.reports_model.path.table}})
     add(key, table);
   text +=
       fmt::format("answered={}\nbottom_up={}\nflame=", models.is_settled() && document.inspector_runner.is_settled(),
@@ -117,8 +118,8 @@ std::string report_of(const Document& document, const TimelineAreas& areas) {
                       areas.time_bar.top + 2);
   for (const auto& [key, focus] : {std::pair{"selected_facts=", &scene.selected}, {"hovered_facts=", &scene.hovered}}) {
     text += key;
-    for (size_t place = 0; *focus && place < (*focus)->description.facts.size(); ++place)
-      text += (*focus)->description.facts[place].name + ": " + (*focus)->description.facts[place].value + ";";
+    for (size_t index = 0; *focus && index < (*focus)->description.facts.size(); ++index)
+      text += (*focus)->description.facts[index].name + ": " + (*focus)->description.facts[index].value + ";";
     text += "\n";
   }
   text += report_of_finding(document) + report_of_models(document);
@@ -136,7 +137,7 @@ const char* dialog_of(Workspace& workspace) {
   if (workspace.dialogs.is<FileChooser>() && workspace.dialogs.get<FileChooser>()->is_with_desktop()) return "desktop";
   if (workspace.dialogs.is<FileChooser>() && !workspace.dialogs.get<FileChooser>()->wants_focus) return "file";
   if (workspace.dialogs.is<Prompt>() && !workspace.dialogs.get<Prompt>()->wants_focus)
-    return workspace.dialogs.get<Prompt>()->complaint.empty() ? "prompt" : "complaint";
+    return workspace.dialogs.get<Prompt>()->validation_error.empty() ? "prompt" : "complaint";
   if (workspace.dialogs.is<PrintDialog>()) return "print";
   if (workspace.dialogs.is<ExportDialog>()) return "export";
   if (workspace.dialogs.is<Exported>()) return "exported";
@@ -154,14 +155,14 @@ void ControlPositions::note(std::string_view name) {
 
 std::string report_of(Workspace& workspace, const Screen& screen) {
   std::string text = fmt::format("error={}\ndialog={}\nnotice={}\n", workspace.notices.error, dialog_of(workspace),
-                                 workspace.notices.news());
+                                 workspace.notices.notice());
 
   text += fmt::format("tab={}\nmenu={}\ntyping={}\ncomplaint={}\n", static_cast<int>(workspace.preferences.tab),
                       workspace.window_state.has_menu, is_typing(),
-                      workspace.dialogs.is<Prompt>()            ? workspace.dialogs.get<Prompt>()->complaint
+                      workspace.dialogs.is<Prompt>()            ? workspace.dialogs.get<Prompt>()->validation_error
                       : workspace.dialogs.is<PrintDialog>()     ? workspace.dialogs.print_form.read().error().message
-                      : workspace.dialogs.is<InspectorDialog>() ? workspace.dialogs.inspector_form.complaint
-                                                                : workspace.dialogs.launch_form.complaint);
+                      : workspace.dialogs.is<InspectorDialog>() ? workspace.dialogs.inspector_form.validation_error
+                                                                : workspace.dialogs.launch_form.validation_error);
   text +=
       "frame_times=" + (workspace.window_state.frame_times ? workspace.window_state.frame_times->text() : "off") + "\n";
   for (const auto& [name, area] : screen.positions.areas) text += name + "=" + middle_of(area) + "\n";

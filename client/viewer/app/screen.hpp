@@ -7,7 +7,7 @@
 namespace kymo::viewer {
 
 /// Shows the open dialog, or the progress of a job.
-void show_dialogs(const Look& look, Workspace& workspace, ControlPositions& positions);
+void show_dialogs(const WindowStyle& style, Workspace& workspace, ControlPositions& positions);
 
 /// Divides the window among the panels.
 class Screen {

@@ -44,9 +44,9 @@ const SourceView* shown_source(const Workspace& workspace) {
 
 Prompt locate_source_prompt(Workspace& workspace) {
   const std::string recorded = workspace.document()->models.source.view->recorded;
-  const auto apply = [&workspace, recorded](const Prompt& answer) -> std::string {
+  const auto apply = [&workspace, recorded](const Prompt& prompt) -> std::string {
     std::error_code error;
-    std::filesystem::path path = std::filesystem::absolute(answer.text, error);
+    std::filesystem::path path = std::filesystem::absolute(prompt.text, error);
     // If the answer is a folder, look in it for the longest suffix of the recorded path.
     for (std::string_view rest = recorded; std::filesystem::is_directory(path, error) && !rest.empty();) {
       if (rest[0] != '/' && std::filesystem::is_regular_file(path / rest, error)) path /= rest;
@@ -62,17 +62,17 @@ Prompt locate_source_prompt(Workspace& workspace) {
 }
 
 Prompt symbols_prompt(Workspace& workspace) {
-  const auto apply = [&workspace](const Prompt& answer) {
-    return printable(workspace.host.load_symbols(answer.text).error().message);
+  const auto apply = [&workspace](const Prompt& prompt) {
+    return printable(workspace.host.load_symbols(prompt.text).error().message);
   };
   return {"Load symbols", "a folder with binaries or debug files", "", std::nullopt, apply};
 }
 
 Prompt editor_prompt(Workspace& workspace) {
-  const auto apply = [&workspace](const Prompt& answer) -> std::string {
+  const auto apply = [&workspace](const Prompt& prompt) -> std::string {
     const SourceView* view = shown_source(workspace);
-    const Status status = view != nullptr ? start_editor(answer.text, *view) : Status();
-    if (status.ok()) workspace.preferences.editor = answer.text;
+    const Status status = view != nullptr ? start_editor(prompt.text, *view) : Status();
+    if (status.ok()) workspace.preferences.editor = prompt.text;
     return printable(status.error().message);
   };
   const char* visual = secure_getenv("VISUAL");
@@ -90,7 +90,7 @@ void open_in_editor(Workspace& workspace) {
   const Status status = command.empty() ? Error{} : start_editor(command, *shown_source(workspace));
   if (status.ok()) return;
   Prompt prompt = editor_prompt(workspace);
-  prompt.complaint = printable(status.error().message);
+  prompt.validation_error = printable(status.error().message);
   workspace.dialogs.ask(std::move(prompt));
 }
 

@@ -112,18 +112,19 @@ class Window {
   }
 
   void run() {
-    for (int frames_owed = kSettlingFrames; !workspace.switcher.has_quit() && interruptions < 2;) {
-      wait(frames_owed != 0);
+    for (int frames_to_draw = kSettlingFrames; !workspace.switcher.has_quit() && interruptions < 2;) {
+      wait(frames_to_draw != 0);
       const Nanos start = now();
       take_requests();
-      if (canvas_.lacks_letters()) frames_owed = std::max(frames_owed, 1);
-      if (input_.has_events()) frames_owed = kSettlingFrames;
+      if (canvas_.lacks_letters()) frames_to_draw = std::max(frames_to_draw, 1);
+      if (input_.has_events()) frames_to_draw = kSettlingFrames;
       // A signal or the close button can open a dialog, and neither is an input event.
-      if (std::exchange(had_dialog_, workspace.has_dialog()) != workspace.has_dialog()) frames_owed = kSettlingFrames;
+      if (std::exchange(had_dialog_, workspace.has_dialog()) != workspace.has_dialog())
+        frames_to_draw = kSettlingFrames;
       if (workspace.update())
-        frames_owed = std::max(frames_owed, is_streaming() && !workspace.has_dialog() ? 1 : kSettlingFrames);
-      if (frames_owed == 0) continue;
-      draw(start, --frames_owed == 0);
+        frames_to_draw = std::max(frames_to_draw, is_streaming() && !workspace.has_dialog() ? 1 : kSettlingFrames);
+      if (frames_to_draw == 0) continue;
+      draw(start, --frames_to_draw == 0);
     }
   }
 
@@ -137,8 +138,8 @@ class Window {
            ((document->is_recording() && !document->timeline().is_paused()) || !document->is_settled());
   }
 
-  void wait(bool is_in_a_hurry) {
-    if (is_in_a_hurry || input_.has_events()) return glfwPollEvents();
+  void wait(bool needs_frame) {
+    if (needs_frame || input_.has_events()) return glfwPollEvents();
     const Document* document = workspace.document();
     const bool is_busy = workspace.is_busy() || (document != nullptr && !document->is_settled());
     glfwWaitEventsTimeout(is_busy ? kBusySeconds : kIdleSeconds);

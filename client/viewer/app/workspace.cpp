@@ -43,10 +43,10 @@ bool Workspace::update_chooser() {
   auto* chooser = dialogs.get<FileChooser>();
   if (chooser == nullptr || !window_name) return false;
   chooser->offer_to_desktop(*window_name, wake_);
-  const std::optional<DesktopAnswer::Kind> answer = chooser->take_answer();
-  if (answer == DesktopAnswer::Kind::chosen) accept_file();
-  if (answer == DesktopAnswer::Kind::cancelled) cancel();
-  return answer.has_value();
+  const std::optional<DesktopResponse::Kind> response = chooser->take_response();
+  if (response == DesktopResponse::Kind::chosen) accept_file();
+  if (response == DesktopResponse::Kind::cancelled) cancel();
+  return response.has_value();
 }
 
 void Workspace::accept_file() {

@@ -7,17 +7,17 @@ namespace kymo::viewer {
 namespace {
 
 /// Returns true when a file was double-clicked.
-bool show_entries(const Look& look, FileChooser& chooser) {
+bool show_entries(const WindowStyle& style, FileChooser& chooser) {
   std::optional<std::string> folder;
   bool chosen = false;
-  ImGui::PushStyleColor(ImGuiCol_ChildBg, ink(look.theme.background));
-  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {look(4), look(4)});
-  ImGui::BeginChild("entries", {0, std::min(look(280), ImGui::GetIO().DisplaySize.y / 3)}, true);
+  ImGui::PushStyleColor(ImGuiCol_ChildBg, ink(style.theme.background));
+  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {style(4), style(4)});
+  ImGui::BeginChild("entries", {0, std::min(style(280), ImGui::GetIO().DisplaySize.y / 3)}, true);
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
   int id = 0;
   for (const FileChooser::Entry& entry : chooser.entries()) {
     Area line;
-    const bool clicked = clickable_row(look, id++, look(24), line, entry.name == chooser.typed);
+    const bool clicked = clickable_row(style, id++, style(24), line, entry.name == chooser.typed);
     if (!ImGui::IsItemVisible()) continue;
     if (clicked && entry.is_folder) folder = entry.name;
     if (clicked && !entry.is_folder) chooser.typed = entry.name;
@@ -25,15 +25,15 @@ bool show_entries(const Look& look, FileChooser& chooser) {
         entry.name == chooser.typed && ImGui::IsItemHovered() && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left);
     chooser.wants_focus |= clicked;
     draw_text(line, entry.is_folder ? icon::kFolder : icon::kFile,
-              entry.is_folder ? look.theme.muted : look.theme.accent);
-    line.left += look(22);
-    line.right -= draw_text(line, entry.size, look.theme.muted, Side::right) + look(12);
-    draw_text(line, entry.shown_name, look.theme.text);
+              entry.is_folder ? style.theme.muted : style.theme.accent);
+    line.left += style(22);
+    line.right -= draw_text(line, entry.size, style.theme.muted, Side::right) + style(12);
+    draw_text(line, entry.shown_name, style.theme.text);
   }
   if (chooser.entries().empty())
-    draw_text(next_line(look(60)),
+    draw_text(next_line(style(60)),
               chooser.reads() ? "Nothing is here" : "No folders or " + chooser.ending() + " files here",
-              look.theme.muted, Side::middle);
+              style.theme.muted, Side::middle);
   ImGui::PopStyleVar();
   ImGui::EndChild();
   ImGui::PopStyleVar();
@@ -42,33 +42,33 @@ bool show_entries(const Look& look, FileChooser& chooser) {
   return chosen;
 }
 
-void wait_for_desktop(const Look& look, FileChooser& chooser) {
-  paragraph("The desktop's file dialog is open.", look.theme.muted);
-  if (!chooser.complaint().empty()) paragraph(chooser.complaint(), look.theme.warning);
-  ImGui::Dummy({0, look(6)});
+void wait_for_desktop(const WindowStyle& style, FileChooser& chooser) {
+  paragraph("The desktop's file dialog is open.", style.theme.muted);
+  if (!chooser.validation_error().empty()) paragraph(chooser.validation_error(), style.theme.warning);
+  ImGui::Dummy({0, style(6)});
   if (ImGui::Button("Choose here instead")) chooser.take_back();
-  tooltip(look, "Close that dialog, and use Kymo's own");
+  tooltip(style, "Close that dialog, and use Kymo's own");
   ImGui::SameLine();
 }
 
 }  // namespace
 
-bool file_dialog(const Look& look, FileChooser& chooser) {
+bool file_dialog(const WindowStyle& style, FileChooser& chooser) {
   if (chooser.is_with_desktop()) {
-    wait_for_desktop(look, chooser);
+    wait_for_desktop(style, chooser);
     return false;
   }
   if (ImGui::Button(icon::kUp)) chooser.enter("..");
-  tooltip(look, "The folder above");
+  tooltip(style, "The folder above");
   ImGui::SameLine();
-  draw_text(next_line(ImGui::GetFrameHeight()), chooser.shown_folder(), look.theme.muted);
-  bool accepted = show_entries(look, chooser);
+  draw_text(next_line(ImGui::GetFrameHeight()), chooser.shown_folder(), style.theme.muted);
+  bool accepted = show_entries(style, chooser);
 
-  accepted |= focused_field(look, "a name, or a whole path", chooser.typed, chooser.wants_focus);
-  paragraph(chooser.complaint(), look.theme.warning);
-  ImGui::Dummy({0, look(2)});
-  accepted |= main_button(look, chooser.reads() ? "Open" : chooser.would_replace() ? "Replace" : "Save");
-  tooltip(look, "Use this file", "Enter");
+  accepted |= focused_field(style, "a name, or a whole path", chooser.typed, chooser.wants_focus);
+  paragraph(chooser.validation_error(), style.theme.warning);
+  ImGui::Dummy({0, style(2)});
+  accepted |= main_button(style, chooser.reads() ? "Open" : chooser.would_replace() ? "Replace" : "Save");
+  tooltip(style, "Use this file", "Enter");
   ImGui::SameLine();
   return accepted;
 }

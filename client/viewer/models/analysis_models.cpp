@@ -18,23 +18,23 @@ AnalysisModels::AnalysisModels(std::shared_ptr<Capture> capture, Loader& loader,
 }
 
 template <typename T>
-std::optional<T> AnalysisModels::ask(AsyncQuery<T>& answer, const QueryKey& query_key,
+std::optional<T> AnalysisModels::ask(AsyncQuery<T>& query, const QueryKey& query_key,
                                      const typename AsyncQuery<T>::Work& work) {
-  return QueryTracker{source_, pending_, has_changed_}.ask(answer, query_key, work);
+  return QueryTracker{source_, queries_, has_changed_}.ask(query, query_key, work);
 }
 
 bool AnalysisModels::update(Timeline& timeline, const Preferences& preferences, const std::string& near) {
   if (choice.kind == ScopeChoice::Kind::call && source_.snapshot != nullptr)
     choice.call.track = index_after(*source_.snapshot, *timeline.scene().snapshot, choice.call.track);
   source_.snapshot = timeline.scene().snapshot;
-  source_.is_patient = timeline.is_following() &&
-                       (choice.kind == ScopeChoice::Kind::visible || choice.kind == ScopeChoice::Kind::section);
+  source_.finishes_running_query = timeline.is_following() && (choice.kind == ScopeChoice::Kind::visible ||
+                                                               choice.kind == ScopeChoice::Kind::section);
   shows_source_ = preferences.shows_tables && (preferences.tab == Tab::tree || preferences.tab == Tab::source);
   follow_selection(timeline);
   follow_renaming(timeline);
   Reader reader(*source_.capture, &loader_);
   if (ResolvedScope scope = resolve(choice, timeline, reader, source_.capture->dictionary); reader.misses() == 0) {
-    has_changed_ |= scope.title != scope_.title || scope.obstacle != scope_.obstacle;
+    has_changed_ |= scope.title != scope_.title || scope.unavailable_reason != scope_.unavailable_reason;
     if (scope.scope.event != scope_.scope.event) metric = Metric::kTime;
     scope_ = std::move(scope);
   }
@@ -43,15 +43,15 @@ bool AnalysisModels::update(Timeline& timeline, const Preferences& preferences, 
     return flat_table(own, snapshot, Scope::everything(snapshot, event), Grouping::name, on_progress);
   };
   if (std::optional<FlatTable> flat =
-          ask(everything_answer_, {{}, source_.snapshot->tracks.empty() ? 0U : 1U, {scope_.scope.event}}, count_all))
+          ask(everything_query_, {{}, source_.snapshot->tracks.empty() ? 0U : 1U, {scope_.scope.event}}, count_all))
     everything_ = std::move(flat);
   if (shows_hud) update_hud(timeline);
-  if (!shows_hud) hud_answer_.forget();
+  if (!shows_hud) hud_query_.forget();
   has_changed_ |= std::erase_if(windows, [](const StatisticsWindow& window) { return window.is_closed; }) != 0;
   for (StatisticsWindow& window : windows) has_changed_ |= window.update(source_);
-  pending_.clear();
-  QueryTracker tracker{source_, pending_, has_changed_};
-  if (preferences.shows_tables && scope_.obstacle.empty()) {
+  queries_.clear();
+  QueryTracker tracker{source_, queries_, has_changed_};
+  if (preferences.shows_tables && scope_.unavailable_reason.empty()) {
     const Tab tab = preferences.tab;
     if (tab == Tab::statistics) update_statistics();
     if (tab == Tab::tree || tab == Tab::flame) update_tree(timeline);
@@ -61,24 +61,24 @@ bool AnalysisModels::update(Timeline& timeline, const Preferences& preferences, 
                     near);
     if (tab == Tab::frames) frames.update(tracker, choice, scope_.scope, timeline);
     if (tab == Tab::compare) comparison.update(tracker, scope_.scope, per, is_bottom_up);
-    if (tab >= Tab::locks && tab < Tab::path) update_causes(timeline, tab);
+    if (tab >= Tab::locks && tab < Tab::path) update_reports(timeline, tab);
     if (tab == Tab::flame || tab == Tab::compare)
       has_changed_ |=
           (tab == Tab::flame ? flame : comparison.flame).update(*source_.snapshot, source_.capture->dictionary);
   }
   if (preferences.shows_tables && preferences.tab == Tab::path) {
-    causes.update_path(tracker, timeline);
+    reports_model.update_path(tracker, timeline);
   } else {
-    causes.leave_path(timeline);
+    reports_model.leave_path(timeline);
   }
   return std::exchange(has_changed_, false);
 }
 
 bool AnalysisModels::is_settled() const {
-  return everything_answer_.is_settled() && hud_answer_.is_settled() &&
+  return everything_query_.is_settled() && hud_query_.is_settled() &&
          std::all_of(windows.begin(), windows.end(),
-                     [](const StatisticsWindow& each) { return each.answer.is_settled(); }) &&
-         std::all_of(pending_.begin(), pending_.end(), [](const Pending* each) { return each->is_settled(); });
+                     [](const StatisticsWindow& each) { return each.query.is_settled(); }) &&
+         std::all_of(queries_.begin(), queries_.end(), [](const AsyncQueryBase* each) { return each->is_settled(); });
 }
 
 const std::vector<TrackIndex>& AnalysisModels::threads_by_name() {
@@ -111,7 +111,7 @@ void AnalysisModels::set_function(std::optional<NameId> name, LabelId label) {
   if (earlier_functions_.size() > kMostEarlier) earlier_functions_.erase(earlier_functions_.begin());
   function_ = name;
   details.reset();
-  details_answer_.forget();
+  details_query_.forget();
 }
 
 void AnalysisModels::follow_selection(const Timeline& timeline) {
@@ -161,7 +161,7 @@ std::string AnalysisModels::open_window(const ScopeChoice& wanted, const Timelin
   Dictionary& dictionary = source_.capture->dictionary;
   Reader reader(*source_.capture);
   const ResolvedScope resolved = resolve(wanted, timeline, reader, dictionary);
-  if (!resolved.obstacle.empty()) return resolved.obstacle;
+  if (!resolved.unavailable_reason.empty()) return resolved.unavailable_reason;
   const Snapshot& snapshot = *timeline.scene().snapshot;
   StatisticsWindow& window = windows.emplace_back();
   window.number = ++windows_opened_;
@@ -179,10 +179,11 @@ std::string AnalysisModels::open_window(const ScopeChoice& wanted, const Timelin
 void AnalysisModels::apply_filter() {
   Result<Pattern> filter = Pattern::part(filter_text);
   if (!filter.ok()) return;
-  for (SortedTable* table : {&statistics, &parties[0], &parties[2], &frames.differences, &comparison.differences})
+  for (SortedTable* table :
+       {&statistics, &caller_tables[0], &caller_tables[2], &frames.differences, &comparison.differences})
     table->set_filter(*filter);
   tree.set_filter(*filter);
-  causes.set_filter(*filter);
+  reports_model.set_filter(*filter);
   flame.set_search(*filter);
   comparison.flame.set_search(*filter);
 }
@@ -192,13 +193,13 @@ NameId AnalysisModels::sampled_event() const {
   return scope_.scope.event != 0 || events.empty() ? scope_.scope.event : events[0];
 }
 
-void AnalysisModels::look_into(NameId name, Timeline& timeline) {
+void AnalysisModels::show_in_call_tree(NameId name, Timeline& timeline) {
   choice.kind = ScopeChoice::Kind::section;
   choice.event = sampled_event();
   is_bottom_up = false;
   choose_function(name, timeline);
   tree.reveal(name);
-  tree_answer_.forget();
+  tree_query_.forget();
 }
 
 bool AnalysisModels::shows_code() const {
@@ -223,11 +224,11 @@ void AnalysisModels::update_hud(const Timeline& timeline) {
   if (scope.event == 0) scope.tracks.clear();
   hud_title_ = title + (", " + format_time(range.overlap(source_.snapshot->begin, source_.snapshot->end)));
   QuerySource patient = source_;
-  patient.is_patient = timeline.is_following();
+  patient.finishes_running_query = timeline.is_following();
   const auto count = [scope](Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
     return make_hud(reader, snapshot, scope, on_progress);
   };
-  if (std::optional<Hud> found = hud_answer_.follow(patient, {scope}, count)) {
+  if (std::optional<Hud> found = hud_query_.follow(patient, {scope}, count)) {
     hud = std::move(*found);
     has_changed_ = true;
   }
@@ -235,7 +236,7 @@ void AnalysisModels::update_hud(const Timeline& timeline) {
 
 void AnalysisModels::update_statistics() {
   const Grouping grouping = choice.keeps_threads_apart ? Grouping::thread_and_name : Grouping::name;
-  if (std::optional<Table> table = ask(statistics_answer_, {scope_.scope, 0, {static_cast<int>(grouping)}},
+  if (std::optional<Table> table = ask(statistics_query_, {scope_.scope, 0, {static_cast<int>(grouping)}},
                                        statistics_work(scope_.scope, grouping)))
     statistics.set(std::move(*table));
   const bool is_sampled = scope_.scope.event != 0;
@@ -245,7 +246,7 @@ void AnalysisModels::update_statistics() {
                                                               const OnProgress& on_progress) {
     return function_details(reader, snapshot, scope, name, on_progress);
   };
-  if (std::optional<FunctionDetails> found = ask(details_answer_, {scope_.scope, *function_}, scan)) {
+  if (std::optional<FunctionDetails> found = ask(details_query_, {scope_.scope, *function_}, scan)) {
     details = std::move(found);
     slowest_calls.set(table_of(details->slowest, *source_.snapshot));
   }
@@ -261,26 +262,26 @@ void AnalysisModels::update_tree(Timeline& timeline) {
                                                      const OnProgress& on_progress) {
     return call_tree(reader, snapshot, scope, request, on_progress);
   };
-  if (std::optional<CallTree> built = ask(tree_answer_, query_key, build)) {
-    branch_answer_.forget();
+  if (std::optional<CallTree> built = ask(tree_query_, query_key, build)) {
+    branch_query_.forget();
     tree.set(std::move(*built));
     flame.set(tree.tree(), dictionary);
   }
   has_changed_ |= tree.update(source_.snapshot, dictionary);
   if (const std::optional<uint32_t> node = std::exchange(tree.newly_chosen, std::nullopt)) choose_node(*node, timeline);
   // A branch must be computed from the same snapshot as the tree that it is grafted onto.
-  if (!tree.wanted() || tree_answer_.is_working()) return;
+  if (!tree.wanted() || tree_query_.is_working()) return;
 
   request.path = tree.tree().path_to(*tree.wanted());
   request.most_nodes = TreeModel::kBranchNodes;
   query_key.subject = *tree.wanted();
-  const auto grow = [scope = scope_.scope, request, snapshot = tree_answer_.snapshot()](Reader& reader, const Snapshot&,
-                                                                                        const OnProgress& on_progress) {
+  const auto grow = [scope = scope_.scope, request, snapshot = tree_query_.snapshot()](Reader& reader, const Snapshot&,
+                                                                                       const OnProgress& on_progress) {
     std::optional<CallTree> branch = call_tree(reader, *snapshot, scope, request, on_progress);
     return branch ? std::optional(Branch{request.path, std::move(*branch)}) : std::nullopt;
   };
-  if (!tree_answer_.has_asked({query_key.scope, 0, query_key.options})) return;
-  if (const std::optional<Branch> branch = ask(branch_answer_, query_key, grow)) {
+  if (!tree_query_.has_asked({query_key.scope, 0, query_key.options})) return;
+  if (const std::optional<Branch> branch = ask(branch_query_, query_key, grow)) {
     tree.graft(branch->path, branch->tree);
     tree.update(source_.snapshot, dictionary);
     flame.set(tree.tree(), dictionary);
@@ -294,17 +295,17 @@ void AnalysisModels::update_callers() {
                                                                    const OnProgress& on_progress) {
     return callers_of(reader, snapshot, scope, name, on_progress);
   };
-  if (std::optional<Callers> found = ask(callers_answer_, {scope_.scope, *function_}, attribute)) {
+  if (std::optional<Callers> found = ask(callers_query_, {scope_.scope, *function_}, attribute)) {
     callers = std::move(found);
     const std::array<std::span<const CallerRow>, 3> groups{callers->callers, {&callers->function, 1}, callers->callees};
     for (size_t group = 0; group < groups.size(); ++group)
-      parties[group].set(table_of(*callers, groups[group], source_.capture->dictionary));
+      caller_tables[group].set(table_of(*callers, groups[group], source_.capture->dictionary));
   }
-  parties[1].sort_like(parties[0]);
-  parties[2].sort_like(parties[0]);
+  caller_tables[1].sort_like(caller_tables[0]);
+  caller_tables[2].sort_like(caller_tables[0]);
 }
 
-void AnalysisModels::update_causes(Timeline& timeline, Tab tab) {
+void AnalysisModels::update_reports(Timeline& timeline, Tab tab) {
   Scope scope = scope_.scope;
   if (std::exchange(scope.event, 0) != 0) {
     scope.tracks = choice.tracks || choice.kind == ScopeChoice::Kind::call
@@ -312,9 +313,9 @@ void AnalysisModels::update_causes(Timeline& timeline, Tab tab) {
                        : Scope::everything(*source_.snapshot).tracks;
     scope.function.reset();
   }
-  QueryTracker tracker{source_, pending_, has_changed_};
-  if (tab == Tab::memory) return causes.update_memory(tracker, scope, timeline);
-  causes.update_report(tracker, tab == Tab::locks ? Topic::locks : causes.topic, scope);
+  QueryTracker tracker{source_, queries_, has_changed_};
+  if (tab == Tab::memory) return reports_model.update_memory(tracker, scope, timeline);
+  reports_model.update_report(tracker, tab == Tab::locks ? Topic::locks : reports_model.topic, scope);
 }
 
 }  // namespace kymo::viewer

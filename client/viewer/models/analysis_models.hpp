@@ -31,7 +31,7 @@ class AnalysisModels {
   const std::vector<TrackIndex>& threads_by_name();
   [[nodiscard]] const NameRow* row_of(NameId name) const;
   /// The queries of the visible panel.
-  [[nodiscard]] std::span<Pending* const> pending() const { return pending_; }
+  [[nodiscard]] std::span<AsyncQueryBase* const> queries() const { return queries_; }
   [[nodiscard]] bool is_settled() const;
 
   [[nodiscard]] std::optional<NameId> function() const { return function_; }
@@ -46,7 +46,7 @@ class AnalysisModels {
 
   void apply_filter();
   /// Shows a sampled function in the cross-section's call tree.
-  void look_into(NameId name, Timeline& timeline);
+  void show_in_call_tree(NameId name, Timeline& timeline);
   [[nodiscard]] const std::string& hud_title() const { return hud_title_; }
 
   /// Whether the disassembly is shown. Until the user chooses, it is shown for samples and for sites in machine code.
@@ -67,13 +67,13 @@ class AnalysisModels {
   TreeModel tree;
   Flame flame;
   std::optional<Callers> callers;
-  std::array<SortedTable, 3> parties;  // callers, the function, callees
+  std::array<SortedTable, 3> caller_tables;  // callers, the function, callees
   SourceModel source;
   bool shows_hud = false;
   Hud hud;
   FramesModel frames;
   ComparisonModel comparison;
-  Causes causes;
+  ReportsModel reports_model;
 
  private:
   struct Branch {
@@ -82,14 +82,14 @@ class AnalysisModels {
   };
 
   template <typename T>
-  std::optional<T> ask(AsyncQuery<T>& answer, const QueryKey& query_key, const typename AsyncQuery<T>::Work& work);
+  std::optional<T> ask(AsyncQuery<T>& query, const QueryKey& query_key, const typename AsyncQuery<T>::Work& work);
   void set_function(std::optional<NameId> name, LabelId label);
   void follow_selection(const Timeline& timeline);
   void follow_renaming(Timeline& timeline);
   void update_statistics();
   void update_tree(Timeline& timeline);
   void update_callers();
-  void update_causes(Timeline& timeline, Preferences::Tab tab);
+  void update_reports(Timeline& timeline, Preferences::Tab tab);
   void update_hud(const Timeline& timeline);
   [[nodiscard]] NameId sampled_event() const;
 
@@ -108,17 +108,17 @@ class AnalysisModels {
   std::optional<FoundZone> selected_;
   uint32_t windows_opened_ = 0;
   std::optional<FlatTable> everything_;
-  std::vector<Pending*> pending_;
+  std::vector<AsyncQueryBase*> queries_;
   bool lists_samples_ = false;
   bool has_changed_ = false;
 
-  AsyncQuery<FlatTable> everything_answer_;
-  AsyncQuery<Hud> hud_answer_;
-  AsyncQuery<Table> statistics_answer_;
-  AsyncQuery<FunctionDetails> details_answer_;
-  AsyncQuery<CallTree> tree_answer_;
-  AsyncQuery<Branch> branch_answer_;
-  AsyncQuery<Callers> callers_answer_;
+  AsyncQuery<FlatTable> everything_query_;
+  AsyncQuery<Hud> hud_query_;
+  AsyncQuery<Table> statistics_query_;
+  AsyncQuery<FunctionDetails> details_query_;
+  AsyncQuery<CallTree> tree_query_;
+  AsyncQuery<Branch> branch_query_;
+  AsyncQuery<Callers> callers_query_;
 };
 
 }  // namespace kymo::viewer

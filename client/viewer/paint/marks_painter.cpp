@@ -81,7 +81,7 @@ void paint_distance(Surface& out, const Overlay& overlay, const TimelineAreas& a
 Area marker_area(Surface& out, const Overlay& overlay, const Flag& flag, const TimelineAreas& areas) {
   const Style& style = out.style();
   const Area lane = lane_of(style, areas);
-  const bool is_left = overlay.range_left == overlay.range_right ? flag.place == 0 : flag.x == overlay.range_left;
+  const bool is_left = overlay.range_left == overlay.range_right ? flag.index == 0 : flag.x == overlay.range_left;
   const float x = at(lane.left, flag.x);
   const float left = std::max(std::min(is_left ? x + 1 - style(18) : x, lane.right - style(18)), lane.left);
   const float down = meets_bookmark(out, overlay, areas, left + 1, left + style(18) - 1) ? lane.height() : 0;

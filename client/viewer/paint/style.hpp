@@ -76,8 +76,8 @@ struct Area {
 
   [[nodiscard]] float width() const { return right - left; }
   [[nodiscard]] float height() const { return bottom - top; }
-  [[nodiscard]] bool contains(const auto& place) const {
-    return place.x >= left && place.x < right && place.y >= top && place.y < bottom;
+  [[nodiscard]] bool contains(const auto& point) const {
+    return point.x >= left && point.x < right && point.y >= top && point.y < bottom;
   }
 };
 

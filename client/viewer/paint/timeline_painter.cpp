@@ -158,8 +158,9 @@ class Painter {
       out_.text({middle.x - 2 * side, top, middle.x + 2 * side, line.bottom}, header.tag.empty() ? "f" : "#",
                 theme_.muted, Font::code, Side::middle);
     }
-    const Font font =
-        kind <= DisplayKind::other || (kind == DisplayKind::thread && !header.is_member) ? Font::strong : Font::regular;
+    const Font font = kind <= DisplayKind::foreign_process || (kind == DisplayKind::zones && !header.is_member)
+                          ? Font::strong
+                          : Font::regular;
     const bool has_subtitle = top + 2 * row_ <= bottom;
     if (!has_subtitle && !header.migrations.empty())
       line.right -= out_.text(line, header.migrations, kMigrationColor, Font::small, Side::right) + style_(4);
@@ -193,7 +194,7 @@ class Painter {
       if (readout.is_kept != are_kept) continue;
       float top = at(values.top, readout.top + scene_.metrics.padding - (are_kept ? 0 : scene_.scroll));
       if (top > values.bottom) break;
-      const Font font = readout.track.kind == DisplayKind::thread ? Font::small : Font::regular;
+      const Font font = readout.track.kind == DisplayKind::zones ? Font::small : Font::regular;
       // A stack lines up with its rows; a collapsed or squeezed one shows its innermost zone.
       const auto step = static_cast<float>(scene_.metrics.row);
       const bool has_room = 4 * step >= 3 * row_ && readout.rows > 1;

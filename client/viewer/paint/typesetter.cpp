@@ -91,9 +91,9 @@ std::string Typesetter::shorten(std::string_view text, Font font, float width) {
   int count = 0;
   const PangoLogAttr* attributes = pango_layout_get_log_attrs_readonly(state_->layout, &count);
   int letter = 0;
-  for (size_t place = 0; place < text.size() && letter < count; ++place) {
-    if ((static_cast<uint8_t>(text[place]) & 0xc0U) == 0x80U) continue;
-    if (attributes[letter++].is_cursor_position != 0 && place >= 2) cuts.push_back(place);
+  for (size_t offset = 0; offset < text.size() && letter < count; ++offset) {
+    if ((static_cast<uint8_t>(text[offset]) & 0xc0U) == 0x80U) continue;
+    if (attributes[letter++].is_cursor_position != 0 && offset >= 2) cuts.push_back(offset);
   }
   const auto likely = static_cast<size_t>(static_cast<float>(cuts.size() + 2) * std::max(width, 0.0F) / whole);
   for (size_t kept = std::min(likely, cuts.size()); kept != 0; --kept) {

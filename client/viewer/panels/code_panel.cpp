@@ -9,54 +9,54 @@ namespace kymo::viewer {
 namespace {
 
 void show_instruction(const PanelContext& panel, const SourceView& view, const CodeListing::Row& row, float width) {
-  const Look& look = panel.look;
+  const WindowStyle& style = panel.style;
   const Instruction& instruction = row.instruction;
   const float letter = width_of("0");
   const std::string target = instruction.target.empty() ? "" : "  " + one_line(instruction.target);
-  const float code = weight_width(look, view) + 14 * letter;
-  const float needed = code + 9 * letter + width_of(instruction.operands) + width_of(target) + look(10);
+  const float code = weight_width(style, view) + 14 * letter;
+  const float needed = code + 9 * letter + width_of(instruction.operands) + width_of(target) + style(10);
   ImGui::PushID(&row);
-  if (ImGui::InvisibleButton("row", {std::max(width, needed), look(18)}) && row.line != 0)
+  if (ImGui::InvisibleButton("row", {std::max(width, needed), style(18)}) && row.line != 0)
     panel.models.source.choose_line(row.line, true);
   ImGui::PopID();
   Area area = last_item();
-  if (row.line != 0 && row.line == panel.models.source.line()) fill(area, ink(look.theme.accent, 0.18F));
+  if (row.line != 0 && row.line == panel.models.source.line()) fill(area, ink(style.theme.accent, 0.18F));
   show_weight(panel, area, view, row.values);
-  area.left += weight_width(look, view);
+  area.left += weight_width(style, view);
   if (row.line != 0)
-    draw_text({area.left, area.top, area.left + 5 * letter, area.bottom}, std::to_string(row.line), look.theme.muted,
+    draw_text({area.left, area.top, area.left + 5 * letter, area.bottom}, std::to_string(row.line), style.theme.muted,
               Side::right);
   draw_text({area.left, area.top, area.left + 13 * letter, area.bottom},
-            fmt::format("{:x}", instruction.address & 0xffffffU), look.theme.muted, Side::right);
+            fmt::format("{:x}", instruction.address & 0xffffffU), style.theme.muted, Side::right);
   area = {area.left + 14 * letter, area.top, FLT_MAX, area.bottom};
-  area.left += std::max(draw_text(area, instruction.mnemonic, look.theme.accent) + letter, 8 * letter);
-  area.left += draw_text(area, instruction.operands, look.theme.text);
-  draw_text(area, target, look.theme.good);
+  area.left += std::max(draw_text(area, instruction.mnemonic, style.theme.accent) + letter, 8 * letter);
+  area.left += draw_text(area, instruction.operands, style.theme.text);
+  draw_text(area, target, style.theme.good);
 }
 
 }  // namespace
 
-float weight_width(const Look& look, const SourceView& view) {
-  return view.samples.total != 0 ? width_of("100.0 % 000.0 ms") + look(16) : 0;
+float weight_width(const WindowStyle& style, const SourceView& view) {
+  return view.samples.total != 0 ? width_of("100.0 % 000.0 ms") + style(16) : 0;
 }
 
-Area show_weight_heading(const Look& look, const Area& line, const SourceView& view) {
+Area show_weight_heading(const WindowStyle& style, const Area& line, const SourceView& view) {
   if (view.samples.total == 0) return line;
   const auto [share_width, width] = [&] {
-    const WithFont code(look.fonts.code);
-    return std::pair(width_of("100.0 %") + look(3), weight_width(look, view));
+    const WithFont code(style.fonts.code);
+    return std::pair(width_of("100.0 %") + style(3), weight_width(style, view));
   }();
-  const WithFont font(look.fonts.small);
-  draw_text({line.left, line.top, line.left + share_width, line.bottom}, "share", look.theme.muted, Side::right);
-  draw_text({line.left + share_width + look(6), line.top, line.left + width - look(6), line.bottom}, view.weights.title,
-            look.theme.muted, Side::right);
+  const WithFont font(style.fonts.small);
+  draw_text({line.left, line.top, line.left + share_width, line.bottom}, "share", style.theme.muted, Side::right);
+  draw_text({line.left + share_width + style(6), line.top, line.left + width - style(6), line.bottom},
+            view.weights.title, style.theme.muted, Side::right);
   return {line.left + width, line.top, line.right, line.bottom};
 }
 
 void show_weight(const PanelContext& panel, const Area& line, const SourceView& view, const MetricValues& values) {
-  const Look& look = panel.look;
+  const WindowStyle& style = panel.style;
   if (values.inclusive == 0) return;
-  const Area area{line.left, line.top, line.left + weight_width(look, view) - look(6), line.bottom};
+  const Area area{line.left, line.top, line.left + weight_width(style, view) - style(6), line.bottom};
   const auto share = [&](int64_t weight) {
     return static_cast<float>(weight) / static_cast<float>(view.samples.total);
   };
@@ -64,43 +64,43 @@ void show_weight(const PanelContext& panel, const Area& line, const SourceView& 
     return format_cell(view.weights, static_cast<double>(weight), panel.models.gigahertz);
   };
   for (const int64_t weight : {values.inclusive, values.self})
-    fill({area.left, area.bottom - look(2), area.left + std::ceil(area.width() * share(weight)), area.bottom},
-         ink(look.theme.danger, 0.55F));
-  draw_text({area.left, area.top, area.left + width_of("100.0 %") + look(3), area.bottom},
-            fmt::format("{:.1f} %", 100 * share(values.inclusive)), look.theme.text, Side::right);
-  draw_text(area, words(values.inclusive), look.theme.warning, Side::right);
+    fill({area.left, area.bottom - style(2), area.left + std::ceil(area.width() * share(weight)), area.bottom},
+         ink(style.theme.danger, 0.55F));
+  draw_text({area.left, area.top, area.left + width_of("100.0 %") + style(3), area.bottom},
+            fmt::format("{:.1f} %", 100 * share(values.inclusive)), style.theme.text, Side::right);
+  draw_text(area, words(values.inclusive), style.theme.warning, Side::right);
   if (area.contains(ImGui::GetIO().MousePos))
-    tooltip(look, words(values.inclusive) + " with what it calls, " + words(values.self) + " self");
+    tooltip(style, words(values.inclusive) + " with what it calls, " + words(values.self) + " self");
 }
 
 void code_panel(const PanelContext& panel, const Area& area) {
-  const Look& look = panel.look;
+  const WindowStyle& style = panel.style;
   const SourceView& view = *panel.models.source.view;
   if (!view.code_error.empty()) return show_remark(panel, area, "There is no disassembly: " + view.code_error + ".");
-  Area line = show_weight_heading(look, {area.left, area.top, area.right, area.top + look(26)}, view);
-  line.left += look(10);
+  Area line = show_weight_heading(style, {area.left, area.top, area.right, area.top + style(26)}, view);
+  line.left += style(10);
   draw_text(line,
             one_line(view.code.function.empty() ? view.code.module : view.code.function + " in " + view.code.module),
-            look.theme.muted);
+            style.theme.muted);
   const std::optional<size_t> wanted = std::exchange(panel.models.source.wanted_instruction, std::nullopt);
-  show_listing(look, "code", {area.left, line.bottom, area.right, area.bottom}, view.code.rows.size(), wanted,
+  show_listing(style, "code", {area.left, line.bottom, area.right, area.bottom}, view.code.rows.size(), wanted,
                view.code.hottest,
                [&](size_t row, float width) { show_instruction(panel, view, view.code.rows[row], width); });
 }
 
-void show_listing(const Look& look, const char* id, const Area& area, size_t rows, std::optional<size_t> wanted,
+void show_listing(const WindowStyle& style, const char* id, const Area& area, size_t rows, std::optional<size_t> wanted,
                   size_t first, const std::function<void(size_t, float)>& show_row) {
   ImGui::SetCursorScreenPos(top_left(area));
   ImGui::BeginChild(id, {area.width(), std::max(area.height(), 1.0F)}, false, ImGuiWindowFlags_HorizontalScrollbar);
   {
-    const WithFont font(look.fonts.code);
+    const WithFont font(style.fonts.code);
     if (wanted || ImGui::IsWindowAppearing())
-      ImGui::SetScrollY((static_cast<float>(wanted.value_or(first)) - std::floor(area.height() / look(18) / 3)) *
-                        look(18));
+      ImGui::SetScrollY((static_cast<float>(wanted.value_or(first)) - std::floor(area.height() / style(18) / 3)) *
+                        style(18));
     ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
     const float width = ImGui::GetContentRegionAvail().x;
     ImGuiListClipper clipper;
-    clipper.Begin(static_cast<int>(rows), look(18));
+    clipper.Begin(static_cast<int>(rows), style(18));
     while (clipper.Step()) {
       for (int index = clipper.DisplayStart; index < clipper.DisplayEnd; ++index)
         show_row(static_cast<size_t>(index), width);

@@ -17,14 +17,14 @@ void compare_panel(const PanelContext& panel, Area area) {
   if (!view.error.empty()) return show_remark(panel, area, "These cannot be compared: " + view.error + ".");
 
   if (!view.caution.empty()) {
-    const Area line{area.left + panel.look(8), area.top, area.right, area.top + panel.look(22)};
-    draw_text(line, "Note: " + view.caution + ".", panel.look.theme.warning);
+    const Area line{area.left + panel.style(8), area.top, area.right, area.top + panel.style(22)};
+    draw_text(line, "Note: " + view.caution + ".", panel.style.theme.warning);
     area.top = line.bottom;
   }
   Area flame = split_off(panel, area, area.width() * 0.44F);
-  flame.left += panel.look(8);
-  flame.top += panel.look(24);
-  draw_text({flame.left, area.top, flame.right, flame.top}, "Red is slower, and blue faster", panel.look.theme.muted);
+  flame.left += panel.style(8);
+  flame.top += panel.style(24);
+  draw_text({flame.left, area.top, flame.right, flame.top}, "Red is slower, and blue faster", panel.style.theme.muted);
   show_functions(panel, area, models.comparison.differences, {.id = "differences", .is_main = true});
   const auto facts_of_node = [&](uint32_t node) -> std::vector<Fact> {
     const auto [before, after] = view.trees.values[node];

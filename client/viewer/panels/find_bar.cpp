@@ -30,19 +30,19 @@ constexpr Field kTimings[] = {{"duration", "The zone's length"},
                               {"period", "The time since the last zone of its name began"}};
 
 /// The menu beside the duration field, which chooses the time to search by. Returns true when the choice has changed.
-bool timing_menu(const Look& look, Timing& timing, CommandWidgets& commands, ControlPositions& positions) {
+bool timing_menu(const WindowStyle& style, Timing& timing, CommandWidgets& commands, ControlPositions& positions) {
   const Area field = last_item();
   ImGui::SameLine(0, 1);
   if (ImGui::Button(icon::kExpanded)) ImGui::OpenPopup("timings");
   positions.note("timings");
-  tooltip(look, "Which of a zone's times is meant");
-  if (ImGui::IsPopupOpen("timings")) ImGui::SetNextWindowPos({field.left, field.bottom + look(2)});
+  tooltip(style, "Which of a zone's times is meant");
+  if (ImGui::IsPopupOpen("timings")) ImGui::SetNextWindowPos({field.left, field.bottom + style(2)});
   const Timing before = timing;
-  commands.popup_menu(look, "timings", [&] {
-    for (size_t place = 0; place < std::size(kTimings); ++place) {
-      if (ImGui::MenuItem(kTimings[place].hint, kTimings[place].meaning, timing == static_cast<Timing>(place)))
-        timing = static_cast<Timing>(place);
-      positions.note(std::string("by ") + kTimings[place].hint);
+  commands.popup_menu(style, "timings", [&] {
+    for (size_t index = 0; index < std::size(kTimings); ++index) {
+      if (ImGui::MenuItem(kTimings[index].hint, kTimings[index].meaning, timing == static_cast<Timing>(index)))
+        timing = static_cast<Timing>(index);
+      positions.note(std::string("by ") + kTimings[index].hint);
     }
   });
   return timing != before;
@@ -57,66 +57,66 @@ std::string limits_of(const Timeline& timeline) {
 }
 
 /// The search's status text, and its colour.
-std::pair<std::string, uint32_t> outcome_of(const Look& look, const Document& document) {
+std::pair<std::string, uint32_t> outcome_of(const WindowStyle& style, const Document& document) {
   for (const std::string& error : document.finder.form.errors) {
-    if (!error.empty()) return {printable(error), look.theme.danger};
+    if (!error.empty()) return {printable(error), style.theme.danger};
   }
   const Timeline& timeline = document.timeline();
   const Scene& scene = timeline.scene();
-  if (timeline.search() == nullptr) return {"Type in any of these fields", look.theme.muted};
+  if (timeline.search() == nullptr) return {"Type in any of these fields", style.theme.muted};
   const std::string count = (scene.selected_match != 0 ? format_count(scene.selected_match) + " of " : "") +
                             format_count(scene.matches) + (scene.matches == 1 ? " match" : " matches") +
                             limits_of(timeline);
   if (scene.searched < 1)
-    return {fmt::format("{} so far, {:.0f} %", count, std::floor(100 * scene.searched)), look.theme.muted};
+    return {fmt::format("{} so far, {:.0f} %", count, std::floor(100 * scene.searched)), style.theme.muted};
   if (scene.matches == 0 && timeline.search()->query().needs_schedule())
-    return {count + "; locks, states and spans run on no core", look.theme.warning};
+    return {count + "; locks, states and spans run on no core", style.theme.warning};
   const bool is_hidden = scene.selected_match != 0 && timeline.selection() && timeline.selection()->zone &&
                          !timeline.shows(timeline.selection()->track);
   return {(is_hidden ? "On a hidden track: " : "") + count,
-          scene.matches != 0 && !is_hidden ? look.theme.text : look.theme.warning};
+          scene.matches != 0 && !is_hidden ? style.theme.text : style.theme.warning};
 }
 
 }  // namespace
 
-void find_bar(const Look& look, const Area& area, Document& document, CommandWidgets& commands,
+void find_bar(const WindowStyle& style, const Area& area, Document& document, CommandWidgets& commands,
               ControlPositions& positions) {
-  Finder& finder = document.finder;
+  FindBarState& finder = document.finder;
   ZoneQueryForm& form = finder.form;
-  begin_panel(look, "find", area, {look(10), look(4)},
+  begin_panel(style, "find", area, {style(10), style(4)},
               ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
-  const float width = std::clamp((area.width() - look(250)) * 0.6F, look(350), look(720));
+  const float width = std::clamp((area.width() - style(250)) * 0.6F, style(350), style(720));
   bool changed = false;
   finder.has_focus = false;
   for (size_t field = 0; field < ZoneQueryForm::kFields; ++field) {
-    if (field != 0) ImGui::SameLine(0, look(4));
+    if (field != 0) ImGui::SameLine(0, style(4));
     if (field == ZoneQueryForm::kName && finder.wants_focus) focus_next_field();
-    const Field& look_of = kFields[field];
+    const Field& labels = kFields[field];
     const bool is_time = field == ZoneQueryForm::kDuration;
-    changed |= text_field(look, look_of.hint, is_time ? kTimings[static_cast<size_t>(form.timing)].hint : look_of.hint,
-                          form.fields[field], std::floor(width * look_of.share), !form.errors[field].empty());
+    changed |= text_field(style, labels.hint, is_time ? kTimings[static_cast<size_t>(form.timing)].hint : labels.hint,
+                          form.fields[field], std::floor(width * labels.share), !form.errors[field].empty());
     finder.has_focus |= ImGui::IsItemActive();
-    positions.note(look_of.hint);
-    tooltip(look, form.errors[field].empty() ? look_of.meaning : printable(form.errors[field]));
-    if (is_time) changed |= timing_menu(look, form.timing, commands, positions);
+    positions.note(labels.hint);
+    tooltip(style, form.errors[field].empty() ? labels.meaning : printable(form.errors[field]));
+    if (is_time) changed |= timing_menu(style, form.timing, commands, positions);
   }
   finder.wants_focus &= !finder.has_focus;
-  changed |= expression_switch(look, form.uses_expressions);
+  changed |= expression_switch(style, form.uses_expressions);
   positions.note("expressions");
   if (changed) document.apply_find();
 
   for (const Action& action : actions()) {
-    if (action.place != Action::Place::find_bar) continue;
-    ImGui::SameLine(0, look(2));
-    commands.action_button(look, action, positions);
+    if (action.location != Action::Location::find_bar) continue;
+    ImGui::SameLine(0, style(2));
+    commands.action_button(style, action, positions);
   }
-  const auto [outcome, color] = outcome_of(look, document);
-  draw_text({last_item().right + look(12), area.top, area.right - look(42), area.bottom}, outcome, color);
-  ImGui::SameLine(area.width() - look(38));
-  if (flat_button(look, icon::kClose)) document.show_finder(false);
-  tooltip(look, "Stop finding", "Esc");
+  const auto [outcome, color] = outcome_of(style, document);
+  draw_text({last_item().right + style(12), area.top, area.right - style(42), area.bottom}, outcome, color);
+  ImGui::SameLine(area.width() - style(38));
+  if (flat_button(style, icon::kClose)) document.show_finder(false);
+  tooltip(style, "Stop finding", "Esc");
   ImGui::EndChild();
-  fill({area.left, area.bottom - 1, area.right, area.bottom}, ink(look.theme.line));
+  fill({area.left, area.bottom - 1, area.right, area.bottom}, ink(style.theme.line));
 }
 
 }  // namespace kymo::viewer

@@ -13,7 +13,7 @@ void frames_panel(const PanelContext& panel, Area area) {
   const FramesView& view = *models.frames.view;
   if (!view.frame) return show_remark(panel, area, "No whole frame is in this scope.");
 
-  const Area reasons = split_off(panel, area, area.width() - std::min(area.width() * 0.56F, panel.look(520)));
+  const Area reasons = split_off(panel, area, area.width() - std::min(area.width() * 0.56F, panel.style(520)));
   const Area slowest = split_off(panel, area, area.width() * 0.45F);
   show_distribution(panel, area, view.report.lengths, facts_of(view.report));
 
@@ -22,7 +22,7 @@ void frames_panel(const PanelContext& panel, Area area) {
                                   [&](const Frame& frame) { return frame.number == view.frame->number; });
   const TableOptions options{.id = "frames",
                              .heading = models.choice.kind == ScopeChoice::Kind::frame ? "Slowest of all" : "Slowest",
-                             .lit_row = static_cast<size_t>(shown - frames.begin())};
+                             .highlighted_row = static_cast<size_t>(shown - frames.begin())};
   if (const std::optional<TableClick> click = show_table(panel, slowest, models.frames.slowest, options)) {
     const SeriesIndex series = view.report.series;
     panel.document.timeline().select(

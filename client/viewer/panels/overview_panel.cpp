@@ -6,45 +6,50 @@
 namespace kymo::viewer {
 namespace {
 
-using Grip = TimelinePanel::Grip;
+using DragHandle = TimelinePanel::DragHandle;
 
-Grip grip_at(const Look& look, const Scene& scene, double x) {
+DragHandle drag_handle_at(const WindowStyle& style, const Scene& scene, double x) {
   // All of a narrow box is for moving it, so its resize handles lie just outside it.
-  const double reach = look(4);
+  const double reach = style(4);
   const double inside = scene.view_right - scene.view_left > 4 * reach ? reach : -reach;
-  if (x < scene.view_left + inside - 2 * reach || x > scene.view_right - inside + 2 * reach) return Grip::none;
-  return x < scene.view_left + inside ? Grip::left : x > scene.view_right - inside ? Grip::right : Grip::middle;
+  if (x < scene.view_left + inside - 2 * reach || x > scene.view_right - inside + 2 * reach) return DragHandle::none;
+  return x < scene.view_left + inside    ? DragHandle::left
+         : x > scene.view_right - inside ? DragHandle::right
+                                         : DragHandle::middle;
 }
 
 void drag(const TimelinePanel& panel, double x, Timeline& timeline) {
   const Nanos time = timeline.scene().overview.view.time_at(x);
-  const Nanos moved = time - panel.gripped_time;
-  const Range range = panel.gripped_range;
-  if (panel.grip == Grip::left) return timeline.drag_to({std::min(range.from + moved, range.to - 1), range.to});
-  if (panel.grip == Grip::right) return timeline.drag_to({range.from, std::max(range.to + moved, range.from + 1)});
+  const Nanos moved = time - panel.drag_start_time;
+  const Range range = panel.drag_start_range;
+  if (panel.drag_handle == DragHandle::left)
+    return timeline.drag_to({std::min(range.from + moved, range.to - 1), range.to});
+  if (panel.drag_handle == DragHandle::right)
+    return timeline.drag_to({range.from, std::max(range.to + moved, range.from + 1)});
   timeline.drag_to({range.from + moved, range.to + moved});
 }
 
-void use_overview(const Look& look, const Area& plot, TimelinePanel& panel, Timeline& timeline) {
+void use_overview(const WindowStyle& style, const Area& plot, TimelinePanel& panel, Timeline& timeline) {
   const Scene& scene = timeline.scene();
   const ImVec2 mouse = ImGui::GetIO().MousePos;
   const double x = mouse.x - plot.left;
   const bool released = cover("overview", plot);
-  const Flag* bookmark = flag_near(scene.overview_overlay.bookmarks, x, look(5));
+  const Flag* bookmark = flag_near(scene.overview_overlay.bookmarks, x, style(5));
   const bool is_on_frames = mouse.y >= at(plot.top, scene.overview.frames_top);
-  const Grip grip = grip_at(look, scene, x);
+  const DragHandle drag_handle = drag_handle_at(style, scene, x);
 
   if (ImGui::IsItemActivated()) {
     const Range range = timeline.view().range();
-    panel.grip = grip;
-    panel.gripped_range = {range.from, range.to - 1};
+    panel.drag_handle = drag_handle;
+    panel.drag_start_range = {range.from, range.to - 1};
     // A drag that starts outside the box centres the box on the pointer.
-    panel.gripped_time = grip == Grip::none ? range.from + (range.to - range.from) / 2 : scene.overview.view.time_at(x);
+    panel.drag_start_time =
+        drag_handle == DragHandle::none ? range.from + (range.to - range.from) / 2 : scene.overview.view.time_at(x);
   }
   if (ImGui::IsItemActive() && was_dragged(ImGuiMouseButton_Left) && ImGui::IsMousePosValid()) drag(panel, x, timeline);
   if (released && !was_dragged(ImGuiMouseButton_Left)) {
     if (bookmark != nullptr) {
-      go_to_time(timeline, timeline.marks().now().bookmarks[bookmark->place].time);
+      go_to_time(timeline, timeline.marks().now().bookmarks[bookmark->index].time);
     } else if (is_on_frames) {
       go_to_overview_frame(timeline, x);
     } else {
@@ -52,15 +57,16 @@ void use_overview(const Look& look, const Area& plot, TimelinePanel& panel, Time
     }
   }
   if (!ImGui::IsItemHovered()) return;
-  if (grip == Grip::left || grip == Grip::right) ImGui::SetMouseCursor(ImGuiMouseCursor_ResizeEW);
-  if (bookmark != nullptr) return tooltip(look, bookmark->text, "click to go there");
-  tooltip(look, is_on_frames ? "Click a frame to go there" : "Drag the red box or its edges to move the view");
+  if (drag_handle == DragHandle::left || drag_handle == DragHandle::right)
+    ImGui::SetMouseCursor(ImGuiMouseCursor_ResizeEW);
+  if (bookmark != nullptr) return tooltip(style, bookmark->text, "click to go there");
+  tooltip(style, is_on_frames ? "Click a frame to go there" : "Drag the red box or its edges to move the view");
 }
 
 }  // namespace
 
 void overview_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Timeline& timeline) {
-  if (areas.overview.height() > 0) use_overview(canvas.look(), areas.overview, panel, timeline);
+  if (areas.overview.height() > 0) use_overview(canvas.style(), areas.overview, panel, timeline);
 
   const Area& bar = areas.time_bar;
   cover("time bar", bar);
@@ -73,17 +79,17 @@ void overview_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& p
 }
 
 void paint_overview(Canvas& canvas, const Scene& scene, const TimelineAreas& areas) {
-  const Look& look = canvas.look();
-  const Theme& theme = look.theme;
+  const WindowStyle& style = canvas.style();
+  const Theme& theme = style.theme;
   const Area& plot = areas.overview;
-  fill(time_handle(scene, areas), ink(theme.muted, 0.5F), look(3));
+  fill(time_handle(scene, areas), ink(theme.muted, 0.5F), style(3));
   if (plot.height() <= 0) return;
 
-  const WithFont font(look.fonts.small);
+  const WithFont font(style.fonts.small);
   fill({areas.all.left, plot.top, plot.left, plot.bottom}, ink(theme.panel));
   fill({plot.left - 1, plot.top, plot.left, plot.bottom}, ink(theme.line));
   const float split = at(plot.top, scene.overview.frames_top);
-  const Area names{areas.all.left + look(12), plot.top, plot.left - look(10), split};
+  const Area names{areas.all.left + style(12), plot.top, plot.left - style(10), split};
   draw_text(names, "Overview", theme.text);
   draw_text(names, "stack depth", theme.muted, Side::right);
   const float scale_top = at(plot.top, scene.overview.scale_top);
@@ -95,9 +101,9 @@ void paint_overview(Canvas& canvas, const Scene& scene, const TimelineAreas& are
   paint_budget_lines(canvas, scene.overview.list, plot);
   for (const Tick& tick : scene.overview.ticks) {
     const float x = at(plot.left, tick.x);
-    if (tick.label.empty() || x + look(4) + width_of(tick.label) > plot.right) continue;
+    if (tick.label.empty() || x + style(4) + width_of(tick.label) > plot.right) continue;
     fill({x, scale_top, x + 1, plot.bottom}, ink(theme.line));
-    draw_text({x + look(4), scale_top, plot.right, plot.bottom}, tick.label, theme.muted);
+    draw_text({x + style(4), scale_top, plot.right, plot.bottom}, tick.label, theme.muted);
   }
   const Overlay& overlay = scene.overview_overlay;
   fill({at(plot.left, overlay.range_left), plot.top, at(plot.left, overlay.range_right), plot.bottom},
@@ -105,14 +111,14 @@ void paint_overview(Canvas& canvas, const Scene& scene, const TimelineAreas& are
   for (const Flag& flag : overlay.bookmarks) {
     const float x = at(plot.left, flag.x);
     fill({x, plot.top, x + 1, plot.bottom}, ink(flag.color));
-    ImGui::GetWindowDrawList()->AddTriangleFilled({x - look(5), plot.top}, {x + 1 + look(5), plot.top},
-                                                  {x + 0.5F, plot.top + look(9)}, ink(flag.color));
+    ImGui::GetWindowDrawList()->AddTriangleFilled({x - style(5), plot.top}, {x + 1 + style(5), plot.top},
+                                                  {x + 0.5F, plot.top + style(9)}, ink(flag.color));
   }
   const float left = std::floor(plot.left + static_cast<float>(scene.view_left));
   const Area box{left, plot.top + 1,
-                 std::max(std::ceil(plot.left + static_cast<float>(scene.view_right)), left + look(3)),
+                 std::max(std::ceil(plot.left + static_cast<float>(scene.view_right)), left + style(3)),
                  plot.bottom - 1};
-  ImGui::GetWindowDrawList()->AddRect(top_left(box), bottom_right(box), ink(theme.danger), look(2), 0, look(1.5F));
+  ImGui::GetWindowDrawList()->AddRect(top_left(box), bottom_right(box), ink(theme.danger), style(2), 0, style(1.5F));
 }
 
 }  // namespace kymo::viewer

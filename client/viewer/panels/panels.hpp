@@ -25,7 +25,7 @@ struct ControlPositions {
 /// All that an analysis panel needs.
 struct PanelContext {
   Canvas& canvas;
-  const Look& look;
+  const WindowStyle& style;
   Document& document;
   AnalysisModels& models;
   Preferences& preferences;
@@ -37,41 +37,41 @@ struct PanelContext {
   ControlPositions& positions;
 };
 
-void toolbar(const Look& look, const Area& area, Document* document, CommandWidgets& commands,
+void toolbar(const WindowStyle& style, const Area& area, Document* document, CommandWidgets& commands,
              ControlPositions& positions);
-void view_bar(const Look& look, const Area& area, Document& document, const Preferences& preferences,
+void view_bar(const WindowStyle& style, const Area& area, Document& document, const Preferences& preferences,
               WindowState& window_state, Dialogs& dialogs, CommandWidgets& commands, ControlPositions& positions);
-void find_bar(const Look& look, const Area& area, Document& document, CommandWidgets& commands,
+void find_bar(const WindowStyle& style, const Area& area, Document& document, CommandWidgets& commands,
               ControlPositions& positions);
-void status_bar(const Look& look, const Area& area, const Document& document, Preferences& preferences,
+void status_bar(const WindowStyle& style, const Area& area, const Document& document, Preferences& preferences,
                 const WindowState& window_state, const Notices& notices);
 
 struct StartPage {
   std::string address;
   std::string token;
 };
-void start_page(const Look& look, const Area& area, const StartPageModel& start_model, Dialogs& dialogs,
+void start_page(const WindowStyle& style, const Area& area, const StartPageModel& start_model, Dialogs& dialogs,
                 DocumentSwitcher& switcher, StartPage& page, ControlPositions& positions);
 /// In place of the timeline, until a session's first data.
-void waiting_page(const Look& look, const Area& area, const Document& document, DocumentSwitcher& switcher);
+void waiting_page(const WindowStyle& style, const Area& area, const Document& document, DocumentSwitcher& switcher);
 
 /// What the timeline's parts remember from frame to frame.
 struct TimelinePanel {
-  enum class Grip { none, left, middle, right };
+  enum class DragHandle { none, left, middle, right };
 
   // A drag of the overview's box.
-  Grip grip = Grip::none;
-  Range gripped_range;
-  Nanos gripped_time = 0;
+  DragHandle drag_handle = DragHandle::none;
+  Range drag_start_range;
+  Nanos drag_start_time = 0;
 
-  std::optional<TrackHeader> gripped_track;  // by a drag, or for a menu
+  std::optional<TrackHeader> dragged_track;  // by a drag, or for a menu
   std::optional<int> drop_line;              // where the dragged track would go
-  std::optional<Area> enlarger;              // the enlarge button of the hovered chart
+  std::optional<Area> enlarge_button;        // the enlarge button of the hovered chart
   bool is_enlarged = false;
 
   std::optional<Nanos> range_start;  // of a Shift-drag
   bool range_is_marked = false;
-  std::optional<size_t> gripped_marker;
+  std::optional<size_t> dragged_marker;
   double marker_offset = 0;
   std::optional<size_t> bookmark_card;
   std::string scale_text;
@@ -81,39 +81,39 @@ struct TimelinePanel {
 void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Document& document,
                     Preferences& preferences, WindowState& window_state, Dialogs& dialogs, CommandWidgets& commands,
                     bool is_busy, ControlPositions& positions);
-void names_panel(const Look& look, const TimelineAreas& areas, TimelinePanel& panel, Document& document,
+void names_panel(const WindowStyle& style, const TimelineAreas& areas, TimelinePanel& panel, Document& document,
                  CommandWidgets& commands, ControlPositions& positions);
 void ruler_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Document& document, Dialogs& dialogs,
                  CommandWidgets& commands, bool is_busy, ControlPositions& positions);
 /// The overview and the scroll bar under the plot.
 void overview_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Timeline& timeline);
 void paint_overview(Canvas& canvas, const Scene& scene, const TimelineAreas& areas);
-void turn_wheel(Timeline& timeline, double x, bool can_zoom);
+void handle_wheel(Timeline& timeline, double x, bool can_zoom);
 
-void hud_panel(const Look& look, const Area& plot, Document& document, Preferences& preferences,
+void hud_panel(const WindowStyle& style, const Area& plot, Document& document, Preferences& preferences,
                ControlPositions& positions);
 /// The floating statistics windows. New windows open to the left of `right`.
 void statistics_windows(const PanelContext& panel, float right);
-void details_panel(const Look& look, const Area& area, Document& document, ControlPositions& positions);
+void details_panel(const WindowStyle& style, const Area& area, Document& document, ControlPositions& positions);
 
 void bottom_panel(const PanelContext& panel, const Area& area);
 // Some of the bottom panel's tabs, which fill the current window. widgets/analysis_widgets.hpp declares the others.
-void events_panel(const Look& look, Document& document, ControlPositions& positions);
-void bookmarks_panel(const Look& look, Document& document, Dialogs& dialogs);
-void capture_panel(const Look& look, const Document& document);
+void events_panel(const WindowStyle& style, Document& document, ControlPositions& positions);
+void bookmarks_panel(const WindowStyle& style, Document& document, Dialogs& dialogs);
+void capture_panel(const WindowStyle& style, const Document& document);
 
 // The bodies of the dialogs.
-void export_dialog(const Look& look, const Document& document, Dialogs& dialogs, Exporter& exporter,
+void export_dialog(const WindowStyle& style, const Document& document, Dialogs& dialogs, Exporter& exporter,
                    ControlPositions& positions);
-void print_dialog(const Look& look, Dialogs& dialogs, ViewPrinter& printer, ControlPositions& positions);
-void launch_dialog(const Look& look, Dialogs& dialogs, DocumentSwitcher& switcher, ControlPositions& positions);
-void inspector_dialog(const Look& look, Document& document, Preferences& preferences, Dialogs& dialogs,
+void print_dialog(const WindowStyle& style, Dialogs& dialogs, ViewPrinter& printer, ControlPositions& positions);
+void launch_dialog(const WindowStyle& style, Dialogs& dialogs, DocumentSwitcher& switcher, ControlPositions& positions);
+void inspector_dialog(const WindowStyle& style, Document& document, Preferences& preferences, Dialogs& dialogs,
                       ControlPositions& positions);
 /// Returns true when the user accepts the typed name.
-bool file_dialog(const Look& look, FileChooser& chooser);
-void prompt_dialog(const Look& look, Dialogs& dialogs, const Document* document, ControlPositions& positions);
-void palette_dialog(const Look& look, Dialogs& dialogs, CommandWidgets& commands);
+bool file_dialog(const WindowStyle& style, FileChooser& chooser);
+void prompt_dialog(const WindowStyle& style, Dialogs& dialogs, const Document* document, ControlPositions& positions);
+void palette_dialog(const WindowStyle& style, Dialogs& dialogs, CommandWidgets& commands);
 /// A dialog's text field. Returns true for Enter.
-bool focused_field(const Look& look, const char* hint, std::string& text, bool& wants_focus);
+bool focused_field(const WindowStyle& style, const char* hint, std::string& text, bool& wants_focus);
 
 }  // namespace kymo::viewer

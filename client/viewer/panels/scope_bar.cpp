@@ -13,31 +13,31 @@ namespace {
 
 using Tab = Preferences::Tab;
 
-void menu_button(const PanelContext& panel, const char* name, const std::string& text, bool is_lit, const char* meaning,
-                 const std::function<void()>& items) {
-  const Look& look = panel.look;
-  drop_button(look, name, text, std::min(width_of(text) + look(34), look(270)),
-              is_lit ? look.theme.accent : look.theme.text);
+void menu_button(const PanelContext& panel, const char* name, const std::string& text, bool is_highlighted,
+                 const char* meaning, const std::function<void()>& items) {
+  const WindowStyle& style = panel.style;
+  drop_button(style, name, text, std::min(width_of(text) + style(34), style(270)),
+              is_highlighted ? style.theme.accent : style.theme.text);
   panel.positions.note(name);
   const Area button = last_item();
-  tooltip(look, meaning);
+  tooltip(style, meaning);
   const bool opens_upwards = button.top > ImGui::GetIO().DisplaySize.y / 2;
   if (ImGui::IsPopupOpen(name))
-    ImGui::SetNextWindowPos({button.left, opens_upwards ? button.top - look(2) : button.bottom + look(2)},
+    ImGui::SetNextWindowPos({button.left, opens_upwards ? button.top - style(2) : button.bottom + style(2)},
                             ImGuiCond_Always, {0, opens_upwards ? 1.0F : 0.0F});
-  panel.commands.popup_menu(look, name, items);
-  ImGui::SameLine(0, look(4));
+  panel.commands.popup_menu(style, name, items);
+  ImGui::SameLine(0, style(4));
 }
 
 void thread_items(const PanelContext& panel) {
-  panel.commands.menu_items(panel.look, "Threads");
+  panel.commands.menu_items(panel.style, "Threads");
   ImGui::Separator();
   const Snapshot& snapshot = *panel.document.timeline().scene().snapshot;
   const std::vector<TrackIndex>& track_indices = panel.models.threads_by_name();
   std::optional<std::set<TrackIndex>>& chosen = panel.models.choice.tracks;
-  long_list(panel.look, "threads", 290, track_indices.size(), [&](uint32_t index) {
+  long_list(panel.style, "threads", 290, track_indices.size(), [&](uint32_t index) {
     const std::string name = name_of(*snapshot.tracks[track_indices[index]]);
-    if (named_item(panel.look, thread_title(snapshot, *snapshot.tracks[track_indices[index]]),
+    if (named_item(panel.style, thread_title(snapshot, *snapshot.tracks[track_indices[index]]),
                    chosen && chosen->contains(track_indices[index])))
       flip(chosen ? *chosen : chosen.emplace(), track_indices[index]);
     panel.positions.note("choose " + name);
@@ -54,7 +54,7 @@ void data_button(const PanelContext& panel) {
     std::vector<NameId> events = sampled_events(*panel.document.timeline().scene().snapshot);
     if (panel.document.summary().zones != 0) events.insert(events.begin(), 0);
     for (const NameId event : events) {
-      if (named_item(panel.look, title_of(event), event == present) && event != present) {
+      if (named_item(panel.style, title_of(event), event == present) && event != present) {
         panel.models.choice.event = event;
         panel.models.choose_function(std::nullopt, panel.document.timeline());
       }
@@ -70,7 +70,7 @@ void clock_button(const PanelContext& panel) {
   ScopeChoice& choice = panel.models.choice;
   const char* unlimited = panel.models.scope().scope.event == 0 ? "Wall time" : "Any state";
   const auto item = [&](const std::string& title, bool is_cpu_time, std::optional<uint32_t> core) {
-    if (named_item(panel.look, title, choice.is_cpu_time == is_cpu_time && choice.core == core)) {
+    if (named_item(panel.style, title, choice.is_cpu_time == is_cpu_time && choice.core == core)) {
       choice.is_cpu_time = is_cpu_time;
       choice.core = core;
     }
@@ -86,7 +86,7 @@ void clock_button(const PanelContext& panel) {
                 item(unlimited, false, std::nullopt);
                 if (precision_of(snapshot) != Precision::edges) item("CPU time", true, std::nullopt);
                 ImGui::Separator();
-                long_list(panel.look, "cores", 160, cores, [&](uint32_t core) { item(on_core(core), false, core); });
+                long_list(panel.style, "cores", 160, cores, [&](uint32_t core) { item(on_core(core), false, core); });
               });
 }
 
@@ -97,13 +97,13 @@ void area_button(const PanelContext& panel) {
   if (!area && advice_on(Topic::states, snapshot) != nullptr) return;
   menu_button(panel, "area", area ? "While " + area_title(*area, dictionary) : "Always", area.has_value(),
               "All the time, or only while a variable or an inspector is in one state", [&] {
-                if (named_item(panel.look, "Always", !area)) area.reset();
+                if (named_item(panel.style, "Always", !area)) area.reset();
                 panel.positions.note("Always");
                 ImGui::Separator();
                 const std::vector<StateValue> states = known_states(snapshot, dictionary);
-                long_list(panel.look, "states", 290, states.size(), [&](uint32_t index) {
+                long_list(panel.style, "states", 290, states.size(), [&](uint32_t index) {
                   const std::string title = area_title(states[index], dictionary);
-                  if (named_item(panel.look, title, area == states[index])) {
+                  if (named_item(panel.style, title, area == states[index])) {
                     area = states[index];
                     panel.window_state.closes_menu = true;
                   }
@@ -121,7 +121,7 @@ void metric_button(const PanelContext& panel) {
   menu_button(panel, "metrics", title_of_metric(panel, models.metric), false, "What is added up", [&] {
     for (const Metric& metric : models.everything()->metrics) {
       const std::string title = title_of_metric(panel, metric.name);
-      if (named_item(panel.look, title, metric.name == models.metric)) models.metric = metric.name;
+      if (named_item(panel.style, title, metric.name == models.metric)) models.metric = metric.name;
       panel.positions.note("metric " + title);
     }
   });
@@ -134,7 +134,7 @@ void panel_controls(const PanelContext& panel, Tab tab, Area& line) {
   if (tab < Tab::locks) clock_button(panel);
   if (tab == Tab::tree || tab == Tab::flame) metric_button(panel);
   if (tab == Tab::statistics || tab == Tab::callers) {
-    SortedTable& table = tab == Tab::callers ? panel.models.parties[0] : panel.models.statistics;
+    SortedTable& table = tab == Tab::callers ? panel.models.caller_tables[0] : panel.models.statistics;
     if (!table.table().columns.empty())
       menu_button(panel, "metrics", "Metrics", false, "Which values and shares are shown",
                   [&] { column_items(panel, table); });
@@ -142,43 +142,43 @@ void panel_controls(const PanelContext& panel, Tab tab, Area& line) {
   if (tab == Tab::compare) {
     const std::string& baseline = panel.models.comparison.baseline_title();
     menu_button(panel, "baseline", baseline.empty() ? "No baseline" : "against: " + baseline, false,
-                "What the scope is compared with", [&] { panel.commands.menu_items(panel.look, "Compare"); });
+                "What the scope is compared with", [&] { panel.commands.menu_items(panel.style, "Compare"); });
     menu_button(panel, "per", std::array{"In total", "Per call", "Per frame"}[static_cast<size_t>(panel.models.per)],
-                false, "What the times are divided by", [&] { panel.commands.menu_items(panel.look, "Per"); });
+                false, "What the times are divided by", [&] { panel.commands.menu_items(panel.style, "Per"); });
   }
   for (const Action& action : actions()) {
-    if (action.place != Action::Place::panel || (action.tabs & 1U << static_cast<unsigned>(tab)) == 0) continue;
+    if (action.location != Action::Location::panel || (action.tabs & 1U << static_cast<unsigned>(tab)) == 0) continue;
     if (ImGui::GetCursorScreenPos().x + width_of(action.icon) + 2 * ImGui::GetStyle().FramePadding.x > line.right) {
-      line = {line.left, line.bottom + panel.look(4), line.right, line.bottom + panel.look(4) + line.height()};
+      line = {line.left, line.bottom + panel.style(4), line.right, line.bottom + panel.style(4) + line.height()};
       ImGui::SetCursorScreenPos(top_left(line));
     }
     ImGui::PushID("panel");
-    panel.commands.action_button(panel.look, action, panel.positions);
+    panel.commands.action_button(panel.style, action, panel.positions);
     ImGui::PopID();
-    ImGui::SameLine(0, panel.look(2));
+    ImGui::SameLine(0, panel.style(2));
   }
 }
 
 /// Draws the progress of a slow or cancelled query. Returns false if there is no such query.
 bool show_progress(const PanelContext& panel, const Area& area) {
-  const Look& look = panel.look;
-  for (Pending* answer : panel.models.pending()) {
-    const std::optional<double> done = answer->progress();
-    if (!done && !answer->is_cancelled()) continue;
+  const WindowStyle& style = panel.style;
+  for (AsyncQueryBase* query : panel.models.queries()) {
+    const std::optional<double> done = query->progress();
+    if (!done && !query->is_cancelled()) continue;
     const char* label = done ? "Cancel" : "Try again";
-    const Area bar{area.left, area.top + look(5), area.right - width_of(label) - look(24), area.bottom - look(5)};
-    fill(bar, ink(look.theme.raised), look(4));
+    const Area bar{area.left, area.top + style(5), area.right - width_of(label) - style(24), area.bottom - style(5)};
+    fill(bar, ink(style.theme.raised), style(4));
     fill({bar.left, bar.top, bar.left + bar.width() * static_cast<float>(done.value_or(0)), bar.bottom},
-         ink(look.theme.accent, 0.4F), look(4));
+         ink(style.theme.accent, 0.4F), style(4));
     {
-      const WithFont font(look.fonts.small);
+      const WithFont font(style.fonts.small);
       draw_text(bar, done ? fmt::format("{:.0f} %", 100 * *done) : "cancelled",
-                done ? look.theme.text : look.theme.warning, Side::middle);
+                done ? style.theme.text : style.theme.warning, Side::middle);
     }
-    ImGui::SetCursorScreenPos({bar.right + look(6), area.top});
-    if (ImGui::Button(label)) done ? answer->cancel() : answer->retry();
+    ImGui::SetCursorScreenPos({bar.right + style(6), area.top});
+    if (ImGui::Button(label)) done ? query->cancel() : query->retry();
     panel.positions.note(label);
-    tooltip(look, "Until it is done, the panel shows its earlier answer");
+    tooltip(style, "Until it is done, the panel shows its earlier answer");
     return true;
   }
   return false;
@@ -187,13 +187,13 @@ bool show_progress(const PanelContext& panel, const Area& area) {
 }  // namespace
 
 float scope_bar(const PanelContext& panel, Area area) {
-  const Look& look = panel.look;
+  const WindowStyle& style = panel.style;
   AnalysisModels& models = panel.models;
   const ScopeChoice& choice = models.choice;
   const Tab tab = panel.preferences.tab;
   ImGui::SetCursorScreenPos(top_left(area));
   menu_button(panel, "scope", models.scope().title, choice.kind != ScopeChoice::Kind::whole,
-              "What all of these panels look at", [&] { panel.commands.menu_items(look, "Scope"); });
+              "What all of these panels look at", [&] { panel.commands.menu_items(style, "Scope"); });
   if (choice.kind != ScopeChoice::Kind::call &&
       panel.document.timeline().tracks().context.kind != Context::Kind::task) {
     const std::string threads = (choice.tracks ? count_of(choice.tracks->size(), "thread") : "All threads") +
@@ -203,30 +203,30 @@ float scope_bar(const PanelContext& panel, Area area) {
   }
   panel_controls(panel, tab, area);
 
-  const float left = ImGui::GetCursorScreenPos().x + look(6);
-  const float width = std::clamp(area.right - left, 0.0F, look(190));
+  const float left = ImGui::GetCursorScreenPos().x + style(6);
+  const float width = std::clamp(area.right - left, 0.0F, style(190));
   const Area field{area.right - width, area.top, area.right, area.bottom};
-  const bool has_room = field.left - left > look(190);
-  const Area second{area.left + look(8), area.bottom + look(4), area.right, area.bottom + look(4) + area.height()};
-  const std::span<Pending* const> pending = models.pending();
+  const bool has_room = field.left - left > style(190);
+  const Area second{area.left + style(8), area.bottom + style(4), area.right, area.bottom + style(4) + area.height()};
+  const std::span<AsyncQueryBase* const> queries = models.queries();
   const bool is_cancelled =
-      std::any_of(pending.begin(), pending.end(), [](const Pending* each) { return each->is_cancelled(); });
+      std::any_of(queries.begin(), queries.end(), [](const AsyncQueryBase* each) { return each->is_cancelled(); });
   if (is_cancelled)
-    draw_text({second.left, second.top, second.right - look(190), second.bottom},
-              "Cancelled: this is not the answer for the present scope.", look.theme.warning);
+    draw_text({second.left, second.top, second.right - style(190), second.bottom},
+              "Cancelled: this is not the answer for the present scope.", style.theme.warning);
   const bool is_busy =
-      show_progress(panel, has_room ? Area{field.left - look(186), area.top, field.left - look(6), area.bottom}
-                                    : Area{area.right - look(180), second.top, area.right, second.bottom});
+      show_progress(panel, has_room ? Area{field.left - style(186), area.top, field.left - style(6), area.bottom}
+                                    : Area{area.right - style(180), second.top, area.right, second.bottom});
   const float bottom = is_cancelled || (is_busy && !has_room) ? second.bottom : area.bottom;
   if (const std::optional<double> share = models.flame.matched_share(); share && tab == Tab::flame && !is_busy)
-    draw_text({left, area.top, field.left - look(8), area.bottom}, fmt::format("{:.1f} % matches", 100 * *share),
-              look.theme.muted, Side::right);
-  if (tab == Tab::source || width < look(50)) return bottom;
+    draw_text({left, area.top, field.left - style(8), area.bottom}, fmt::format("{:.1f} % matches", 100 * *share),
+              style.theme.muted, Side::right);
+  if (tab == Tab::source || width < style(50)) return bottom;
   ImGui::SetCursorScreenPos(top_left(field));
-  if (text_field(look, "names", tab == Tab::flame ? "search names" : "filter names", models.filter_text, width, false))
+  if (text_field(style, "names", tab == Tab::flame ? "search names" : "filter names", models.filter_text, width, false))
     models.apply_filter();
   panel.positions.note("names");
-  tooltip(look, "Part of a name, in either case");
+  tooltip(style, "Part of a name, in either case");
   return bottom;
 }
 

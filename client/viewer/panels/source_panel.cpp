@@ -19,47 +19,47 @@ uint32_t color_of(Syntax syntax, const Theme& theme) {
   }
 }
 
-float time_width(const Look& look) {
-  const WithFont font(look.fonts.code);
-  return width_of("00.00 ms") + look(14);
+float time_width(const WindowStyle& style) {
+  const WithFont font(style.fonts.code);
+  return width_of("00.00 ms") + style(14);
 }
 
 /// Draws the heading of the time margin, and returns the rest of the line.
-Area show_time_heading(const Look& look, const Area& line) {
-  const float right = line.left + time_width(look);
-  const WithFont font(look.fonts.small);
-  draw_text({line.left, line.top, right - look(6), line.bottom}, "inclusive", look.theme.muted, Side::right);
+Area show_time_heading(const WindowStyle& style, const Area& line) {
+  const float right = line.left + time_width(style);
+  const WithFont font(style.fonts.small);
+  draw_text({line.left, line.top, right - style(6), line.bottom}, "inclusive", style.theme.muted, Side::right);
   return {right, line.top, line.right, line.bottom};
 }
 
 void show_line(const PanelContext& panel, const SourceView& view, uint32_t number, float width) {
-  const Look& look = panel.look;
+  const WindowStyle& style = panel.style;
   const SourceLine& line = view.file.lines[number - 1];
-  const float margin = std::max(time_width(look), weight_width(look, view));
-  const float code = margin + width_of(std::to_string(view.file.lines.size())) + look(20);
+  const float margin = std::max(time_width(style), weight_width(style, view));
+  const float code = margin + width_of(std::to_string(view.file.lines.size())) + style(20);
   ImGui::PushID(&line);
-  if (ImGui::InvisibleButton("line", {std::max(width, code + width_of(line.text) + look(10)), look(18)}))
+  if (ImGui::InvisibleButton("line", {std::max(width, code + width_of(line.text) + style(10)), style(18)}))
     panel.models.source.choose_line(number, false);
   ImGui::PopID();
   Area area = last_item();
-  if (number == panel.models.source.line()) fill(area, ink(look.theme.accent, 0.18F));
+  if (number == panel.models.source.line()) fill(area, ink(style.theme.accent, 0.18F));
   if (const auto found = view.samples.lines.find(number); found != view.samples.lines.end())
     show_weight(panel, area, view, found->second);
   if (const auto found = view.times.find(number); found != view.times.end()) {
     const NameRow& row = found->second;
-    draw_text({area.left, area.top, area.left + margin - look(6), area.bottom}, format_time(row.inclusive),
-              look.theme.warning, Side::right);
+    draw_text({area.left, area.top, area.left + margin - style(6), area.bottom}, format_time(row.inclusive),
+              style.theme.warning, Side::right);
     if (ImGui::GetIO().MousePos.x < area.left + code)
-      tooltip(look, count_of(row.count(), "zone") + ": " + format_time(row.inclusive) + " inclusive, " +
-                        format_time(row.self) + " self");
+      tooltip(style, count_of(row.count(), "zone") + ": " + format_time(row.inclusive) + " inclusive, " +
+                         format_time(row.self) + " self");
   }
-  draw_text({area.left, area.top, area.left + code - look(14), area.bottom}, std::to_string(number), look.theme.muted,
+  draw_text({area.left, area.top, area.left + code - style(14), area.bottom}, std::to_string(number), style.theme.muted,
             Side::right);
   area = {area.left + code, area.top, FLT_MAX, area.bottom};
   size_t start = 0;
   for (const SourceLine::Run& run : line.runs) {
     area.left +=
-        draw_text(area, std::string_view(line.text).substr(start, run.end - start), color_of(run.syntax, look.theme));
+        draw_text(area, std::string_view(line.text).substr(start, run.end - start), color_of(run.syntax, style.theme));
     start = run.end;
   }
 }
@@ -67,7 +67,7 @@ void show_line(const PanelContext& panel, const SourceView& view, uint32_t numbe
 }  // namespace
 
 void source_panel(const PanelContext& panel, Area area) {
-  const Look& look = panel.look;
+  const WindowStyle& style = panel.style;
   AnalysisModels& models = panel.models;
   if (!models.function())
     return show_remark(panel, area, "Click a zone in the timeline, or a function in another panel, to see its source.");
@@ -78,29 +78,29 @@ void source_panel(const PanelContext& panel, Area area) {
   if (!view.error.empty()) {
     show_remark(panel, area, view.error + ".");
     if (view.recorded.empty()) return;
-    ImGui::SetCursorScreenPos({area.left + look(10), last_item().bottom + look(8)});
+    ImGui::SetCursorScreenPos({area.left + style(10), last_item().bottom + style(8)});
     if (ImGui::Button("Say where it is…")) panel.commands.run(locate_source);
     panel.positions.note("locate");
-    return tooltip(look, "The other files of its tree are then found too");
+    return tooltip(style, "The other files of its tree are then found too");
   }
 
-  Area line = show_weight_heading(look, {area.left, area.top, area.right - look(40), area.top + look(26)}, view);
-  if (!view.times.empty()) line = show_time_heading(look, line);
-  line.left += look(10);
-  ImGui::SetCursorScreenPos({line.right + look(4), line.top});
-  if (flat_button(look, icon::kEdit)) panel.commands.run(open_in_editor);
+  Area line = show_weight_heading(style, {area.left, area.top, area.right - style(40), area.top + style(26)}, view);
+  if (!view.times.empty()) line = show_time_heading(style, line);
+  line.left += style(10);
+  ImGui::SetCursorScreenPos({line.right + style(4), line.top});
+  if (flat_button(style, icon::kEdit)) panel.commands.run(open_in_editor);
   panel.positions.note("editor");
-  tooltip(look, "Open it in your editor, at this line", "O");
+  tooltip(style, "Open it in your editor, at this line", "O");
   const char* warning = view.line > view.file.lines.size() ? "shorter than it was"
                         : view.is_newer                    ? "changed after the capture"
                                                            : nullptr;
   if (warning != nullptr)
     line.right -=
-        draw_text(line, std::string(icon::kWarning) + " " + warning, look.theme.warning, Side::right) + look(10);
+        draw_text(line, std::string(icon::kWarning) + " " + warning, style.theme.warning, Side::right) + style(10);
   const std::string path = one_line(view.file.path) + ":" + std::to_string(view.line);
-  draw_text(line, width_of(path) <= line.width() ? path : path.substr(path.rfind('/') + 1), look.theme.muted);
+  draw_text(line, width_of(path) <= line.width() ? path : path.substr(path.rfind('/') + 1), style.theme.muted);
 
-  show_listing(look, "source", {area.left, line.bottom, area.right, area.bottom}, view.file.lines.size(),
+  show_listing(style, "source", {area.left, line.bottom, area.right, area.bottom}, view.file.lines.size(),
                std::exchange(models.source.wanted_line, std::nullopt), std::max(models.source.line(), 1U) - 1,
                [&](size_t row, float width) { show_line(panel, view, static_cast<uint32_t>(row + 1), width); });
 }

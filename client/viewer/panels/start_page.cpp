@@ -11,133 +11,135 @@
 namespace kymo::viewer {
 namespace {
 
-void section(const Look& look, const char* title) {
-  ImGui::Dummy({0, look(18)});
-  heading(look, title);
+void section(const WindowStyle& style, const char* title) {
+  ImGui::Dummy({0, style(18)});
+  heading(style, title);
   const Area line = next_line(1);
-  fill(line, ink(look.theme.line));
+  fill(line, ink(style.theme.line));
 }
 
 /// A name, a detail after it, and another at the far end.
-void draw_entry(const Look& look, Area line, const std::string& name, const std::string& detail,
+void draw_entry(const WindowStyle& style, Area line, const std::string& name, const std::string& detail,
                 const std::string& end) {
-  line.right -= draw_text(line, end, look.theme.muted, Side::right) + look(12);
+  line.right -= draw_text(line, end, style.theme.muted, Side::right) + style(12);
   {
-    const WithFont font(look.fonts.strong);
-    line.left += draw_text(line, name, look.theme.text) + look(12);
+    const WithFont font(style.fonts.strong);
+    line.left += draw_text(line, name, style.theme.text) + style(12);
   }
-  draw_text(line, detail, look.theme.muted);
+  draw_text(line, detail, style.theme.muted);
 }
 
-void show_abandoned(const Look& look, const StartPageModel& start_model, DocumentSwitcher& switcher,
+void show_abandoned(const WindowStyle& style, const StartPageModel& start_model, DocumentSwitcher& switcher,
                     ControlPositions& positions) {
   if (start_model.abandoned.empty()) return;
-  section(look, "Recover an unsaved capture");
+  section(style, "Recover an unsaved capture");
   ImGui::PushID("abandoned");
   int id = 0;
   for (const AbandonedSpool& spool : start_model.abandoned) {
     Area line;
-    if (clickable_row(look, ++id, look(30), line)) switcher.recover(spool.path);
+    if (clickable_row(style, ++id, style(30), line)) switcher.recover(spool.path);
     positions.note("recover:" + spool.program);
-    tooltip(look, "The viewer ended while it had this. Open it, and then save or discard it");
-    ImGui::GetWindowDrawList()->AddCircleFilled({line.left + look(4), (line.top + line.bottom) / 2}, look(4),
-                                                ink(look.theme.warning));
-    line.left += look(18);
-    draw_entry(look, line, spool.program, spool.time, format_bytes(static_cast<double>(spool.bytes)));
+    tooltip(style, "The viewer ended while it had this. Open it, and then save or discard it");
+    ImGui::GetWindowDrawList()->AddCircleFilled({line.left + style(4), (line.top + line.bottom) / 2}, style(4),
+                                                ink(style.theme.warning));
+    line.left += style(18);
+    draw_entry(style, line, spool.program, spool.time, format_bytes(static_cast<double>(spool.bytes)));
   }
   ImGui::PopID();
 }
 
-void show_programs(const Look& look, const StartPageModel& start_model, Dialogs& dialogs, DocumentSwitcher& switcher,
-                   ControlPositions& positions) {
-  section(look, "Running programs");
+void show_programs(const WindowStyle& style, const StartPageModel& start_model, Dialogs& dialogs,
+                   DocumentSwitcher& switcher, ControlPositions& positions) {
+  section(style, "Running programs");
   for (const RunningProgram& program : start_model.programs) {
     Area line;
-    if (clickable_row(look, program.pid, look(30), line)) switcher.connect({.pid = program.pid});
+    if (clickable_row(style, program.pid, style(30), line)) switcher.connect({.pid = program.pid});
     positions.note("program:" + std::to_string(program.pid));
-    tooltip(look, "Connect, and see its recent past too");
-    ImGui::GetWindowDrawList()->AddCircleFilled({line.left + look(4), (line.top + line.bottom) / 2}, look(4),
-                                                ink(look.theme.good));
-    line.left += look(18);
-    draw_entry(look, line, printable(program.name), "pid " + std::to_string(program.pid), printable(program.address()));
+    tooltip(style, "Connect, and see its recent past too");
+    ImGui::GetWindowDrawList()->AddCircleFilled({line.left + style(4), (line.top + line.bottom) / 2}, style(4),
+                                                ink(style.theme.good));
+    line.left += style(18);
+    draw_entry(style, line, printable(program.name), "pid " + std::to_string(program.pid),
+               printable(program.address()));
   }
   if (start_model.programs.empty()) {
-    paragraph("None yet. Start a program that has Kymo zones and it appears here.", look.theme.muted);
+    paragraph("None yet. Start a program that has Kymo zones and it appears here.", style.theme.muted);
   }
   if (ImGui::Button("Launch…")) dialogs.open_launch_form();
   positions.note("launch");
-  tooltip(look, "Launch a program", "Ctrl+Shift+R");
+  tooltip(style, "Launch a program", "Ctrl+Shift+R");
   ImGui::SameLine();
   if (ImGui::Button("Attach…")) switcher.choose_process();
   positions.note("attach");
-  tooltip(look, "Attach to a process; one without Kymo is sampled", "Ctrl+Shift+A");
+  tooltip(style, "Attach to a process; one without Kymo is sampled", "Ctrl+Shift+A");
   ImGui::SameLine();
   ImGui::TextDisabled("any program, with zones or without");
 }
 
-void show_address(const Look& look, DocumentSwitcher& switcher, StartPage& page, ControlPositions& positions) {
-  section(look, "Another machine");
-  const float field = (ImGui::GetContentRegionAvail().x - width_of("Connect") - look(38)) / 2;
+void show_address(const WindowStyle& style, DocumentSwitcher& switcher, StartPage& page, ControlPositions& positions) {
+  section(style, "Another machine");
+  const float field = (ImGui::GetContentRegionAvail().x - width_of("Connect") - style(38)) / 2;
   ImGui::SetNextItemWidth(field);
   bool go = ImGui::InputTextWithHint("##address", "host:port", &page.address,
                                      ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_CharsNoBlank);
   positions.note("address_field");
-  tooltip(look, "Where the program listens: its KYMO_LISTEN, or your end of an ssh tunnel");
+  tooltip(style, "Where the program listens: its KYMO_LISTEN, or your end of an ssh tunnel");
   ImGui::SameLine();
   ImGui::SetNextItemWidth(field);
   go |= ImGui::InputTextWithHint("##token", "token", &page.token,
                                  ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_Password);
   positions.note("token_field");
-  tooltip(look, "Its KYMO_TOKEN, or what kymo list --tokens shows on its machine");
+  tooltip(style, "Its KYMO_TOKEN, or what kymo list --tokens shows on its machine");
   ImGui::SameLine();
   ImGui::BeginDisabled(page.address.empty());
-  go |= page.address.empty() ? ImGui::Button("Connect") : main_button(look, "Connect");
+  go |= page.address.empty() ? ImGui::Button("Connect") : main_button(style, "Connect");
   ImGui::EndDisabled();
-  tooltip(look, "Connect to that address", "Enter");
+  tooltip(style, "Connect to that address", "Enter");
   if (go && !page.address.empty()) switcher.connect({.address = page.address, .token = page.token});
 }
 
-void show_recents(const Look& look, const StartPageModel& start_model, Dialogs& dialogs, DocumentSwitcher& switcher) {
-  section(look, "Recent captures");
+void show_recents(const WindowStyle& style, const StartPageModel& start_model, Dialogs& dialogs,
+                  DocumentSwitcher& switcher) {
+  section(style, "Recent captures");
   int id = 0;
   for (const RecentCapture& capture : start_model.recents) {
     Area line;
-    if (clickable_row(look, --id, look(26), line)) switcher.open(capture.path);
-    draw_entry(look, line, capture.name, capture.folder, capture.size);
+    if (clickable_row(style, --id, style(26), line)) switcher.open(capture.path);
+    draw_entry(style, line, capture.name, capture.folder, capture.size);
   }
   if (ImGui::Button("Open…")) dialogs.choose_file(FileChooser::Purpose::open, nullptr);
-  tooltip(look, "Open a capture", "Ctrl+O");
+  tooltip(style, "Open a capture", "Ctrl+O");
   ImGui::SameLine();
   ImGui::TextDisabled("or drop a file on this window");
 }
 
 }  // namespace
 
-void start_page(const Look& look, const Area& area, const StartPageModel& start_model, Dialogs& dialogs,
+void start_page(const WindowStyle& style, const Area& area, const StartPageModel& start_model, Dialogs& dialogs,
                 DocumentSwitcher& switcher, StartPage& page, ControlPositions& positions) {
-  const float margin = std::floor(std::max((area.width() - look(620)) / 2, look(16)));
+  const float margin = std::floor(std::max((area.width() - style(620)) / 2, style(16)));
   ImGui::SetCursorScreenPos(top_left(area));
   begin_padded_child("start", size_of(area), {margin, std::floor(area.height() / 10)});
   {
-    const WithFont font(look.fonts.title);
-    paragraph("Kymo", look.theme.text);
+    const WithFont font(style.fonts.title);
+    paragraph("Kymo", style.theme.text);
   }
-  paragraph("Connect to a running program, or open a capture.", look.theme.muted);
-  show_abandoned(look, start_model, switcher, positions);
-  show_programs(look, start_model, dialogs, switcher, positions);
-  show_address(look, switcher, page, positions);
-  show_recents(look, start_model, dialogs, switcher);
+  paragraph("Connect to a running program, or open a capture.", style.theme.muted);
+  show_abandoned(style, start_model, switcher, positions);
+  show_programs(style, start_model, dialogs, switcher, positions);
+  show_address(style, switcher, page, positions);
+  show_recents(style, start_model, dialogs, switcher);
   ImGui::EndChild();
 }
 
-void waiting_page(const Look& look, const Area& area, const Document& document, DocumentSwitcher& switcher) {
+void waiting_page(const WindowStyle& style, const Area& area, const Document& document, DocumentSwitcher& switcher) {
   const float middle = std::floor(area.top + area.height() * 0.4F);
   const std::string text = document.owns_running_program() ? "Waiting for the first event of " : "Connecting to ";
-  draw_text({area.left, middle - look(40), area.right, middle}, text + document.title() + "…", look.theme.text,
+  draw_text({area.left, middle - style(40), area.right, middle}, text + document.title() + "…", style.theme.text,
             Side::middle);
-  ImGui::SetCursorScreenPos({std::floor((area.left + area.right - width_of("Cancel")) / 2) - look(9), middle});
+  ImGui::SetCursorScreenPos({std::floor((area.left + area.right - width_of("Cancel")) / 2) - style(9), middle});
   if (ImGui::Button("Cancel")) switcher.close();
-  tooltip(look, "Go back to the start page", "Ctrl+W");
+  tooltip(style, "Go back to the start page", "Ctrl+W");
 }
 
 }  // namespace kymo::viewer

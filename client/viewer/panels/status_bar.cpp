@@ -33,57 +33,57 @@ std::string totals_of(const Document& document) {
 }
 
 /// Draws the viewer's frame times at the right of `line`, and returns the width that they took.
-float draw_frame_times(const Look& look, const Area& line, const FrameTimes& frames) {
+float draw_frame_times(const WindowStyle& style, const Area& line, const FrameTimes& frames) {
   constexpr Nanos kSlow = kSecond / 60;
   constexpr Nanos kFullHeight = 3 * kSlow;
-  const float step = std::max(std::floor(look(1)), 1.0F);
-  const Area chart{line.right - step * FrameTimes::kKept, line.top + look(5), line.right, line.bottom - look(4)};
-  fill(chart, ink(look.theme.hover));
+  const float step = std::max(std::floor(style(1)), 1.0F);
+  const Area chart{line.right - step * FrameTimes::kKept, line.top + style(5), line.right, line.bottom - style(4)};
+  fill(chart, ink(style.theme.hover));
   float left = chart.right - step * static_cast<float>(frames.times().size());
   for (const Nanos time : frames.times()) {
     const float height =
         std::clamp(chart.height() * static_cast<float>(time) / static_cast<float>(kFullHeight), 1.0F, chart.height());
     fill({left, chart.bottom - height, left + step, chart.bottom},
-         ink(time > kSlow ? look.theme.warning : look.theme.accent));
+         ink(time > kSlow ? style.theme.warning : style.theme.accent));
     left += step;
   }
   ImGui::SetCursorScreenPos(top_left(chart));
   ImGui::InvisibleButton("frame times", size_of(chart));
-  tooltip(look, "The viewer's own last frames, up to 50 ms; amber above 16.7 ms", "Ctrl+5");
-  const Area words{line.left, line.top, chart.left - look(8), line.bottom};
-  return line.right - words.right + draw_text(words, frames.text(), look.theme.text, Side::right);
+  tooltip(style, "The viewer's own last frames, up to 50 ms; amber above 16.7 ms", "Ctrl+5");
+  const Area words{line.left, line.top, chart.left - style(8), line.bottom};
+  return line.right - words.right + draw_text(words, frames.text(), style.theme.text, Side::right);
 }
 
 }  // namespace
 
-void status_bar(const Look& look, const Area& area, const Document& document, Preferences& preferences,
+void status_bar(const WindowStyle& style, const Area& area, const Document& document, Preferences& preferences,
                 const WindowState& window_state, const Notices& notices) {
-  const WithFont font(look.fonts.small);
-  fill(area, ink(look.theme.panel));
-  fill({area.left, area.top, area.right, area.top + 1}, ink(look.theme.line));
-  Area line{area.left + look(12), area.top, area.right - look(12), area.bottom};
+  const WithFont font(style.fonts.small);
+  fill(area, ink(style.theme.panel));
+  fill({area.left, area.top, area.right, area.top + 1}, ink(style.theme.line));
+  Area line{area.left + style(12), area.top, area.right - style(12), area.bottom};
 
   if (const size_t count = document.summary().warnings.size(); count != 0) {
     const std::string text = fmt::format("{}  {}", icon::kWarning, count_of(count, "warning"));
-    line.right -= draw_text(line, text, look.theme.warning, Side::right) + look(14);
+    line.right -= draw_text(line, text, style.theme.warning, Side::right) + style(14);
     ImGui::SetCursorScreenPos({line.right, area.top});
     if (ImGui::InvisibleButton("warnings", {area.right - line.right, area.height()})) {
       preferences.show(Preferences::Tab::capture);
     }
-    tooltip(look, document.summary().warnings[0], "click to see all");
+    tooltip(style, document.summary().warnings[0], "click to see all");
   }
-  if (window_state.frame_times) line.right -= draw_frame_times(look, line, *window_state.frame_times) + look(20);
-  line.right -= draw_text(line, totals_of(document), look.theme.muted, Side::right) + look(20);
+  if (window_state.frame_times) line.right -= draw_frame_times(style, line, *window_state.frame_times) + style(20);
+  line.right -= draw_text(line, totals_of(document), style.theme.muted, Side::right) + style(20);
   const bool is_wrong = !document.filter_error.empty();
-  const bool has_notice = !notices.news().empty() && !is_wrong;
+  const bool has_notice = !notices.notice().empty() && !is_wrong;
   draw_text(line,
-            has_notice ? notices.news()
+            has_notice ? notices.notice()
             : window_state.is_pinning
                 ? "Click a chart to pin its value there, and a pin to remove it. P or Esc ends this."
                 : hint_for(document),
-            is_wrong     ? look.theme.danger
-            : has_notice ? look.theme.good
-                         : look.theme.muted);
+            is_wrong     ? style.theme.danger
+            : has_notice ? style.theme.good
+                         : style.theme.muted);
 }
 
 }  // namespace kymo::viewer

@@ -23,22 +23,23 @@ void click(Canvas& canvas, const TimelineAreas& areas, Timeline::Pointer pointer
            WindowState& window_state) {
   Timeline& timeline = document.timeline();
   for (const Flag& flag : timeline.scene().overlay.pins) {
-    if (pin_area(canvas, flag, areas).contains(ImGui::GetIO().MousePos)) return timeline.marks().remove_pin(flag.place);
+    if (pin_area(canvas, flag, areas).contains(ImGui::GetIO().MousePos)) return timeline.marks().remove_pin(flag.index);
   }
   if (window_state.is_pinning) return timeline.add_pin(pointer);
   timeline.select_at(pointer);
 }
 
 /// Draws the plot's context menu. Returns true while the menu is open.
-bool context_menu(const Look& look, const TimelinePanel& panel, CommandWidgets& commands, ControlPositions& positions) {
-  return commands.popup_menu(look, "context", [&] {
+bool context_menu(const WindowStyle& style, const TimelinePanel& panel, CommandWidgets& commands,
+                  ControlPositions& positions) {
+  return commands.popup_menu(style, "context", [&] {
     commands.context_items();
     ImGui::Separator();
-    if (panel.gripped_track) {
-      commands.track_items(look, *panel.gripped_track, positions);
+    if (panel.dragged_track) {
+      commands.track_items(style, *panel.dragged_track, positions);
       ImGui::Separator();
     }
-    for (const char* menu : {"File", "View", "Go", "Mark", "Find", "Tracks", "Analyze"}) commands.submenu(look, menu);
+    for (const char* menu : {"File", "View", "Go", "Mark", "Find", "Tracks", "Analyze"}) commands.submenu(style, menu);
   });
 }
 
@@ -71,16 +72,16 @@ bool use_plot(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, 
   if (was_clicked(ImGuiMouseButton_Right)) {
     timeline.select_at(pointer);
     const TrackHeader* header = timeline.scene().header_at(pointer.y);
-    panel.gripped_track = header != nullptr ? std::optional(*header) : std::nullopt;
+    panel.dragged_track = header != nullptr ? std::optional(*header) : std::nullopt;
     ImGui::OpenPopup("context");
   }
   const bool is_pointing = ImGui::IsItemHovered() && !is_dragging;
   // The menu's commands act where it was opened.
-  if (context_menu(canvas.look(), panel, commands, positions)) return false;
+  if (context_menu(canvas.style(), panel, commands, positions)) return false;
   timeline.point_at(is_pointing ? std::optional(pointer) : std::nullopt);
   if (!is_pointing) return false;
   if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left) && !window_state.is_pinning) timeline.zoom_to_selection();
-  turn_wheel(timeline, pointer.x, true);
+  handle_wheel(timeline, pointer.x, true);
   return true;
 }
 
@@ -96,27 +97,27 @@ void use_scroll_bar(const TimelineAreas& areas, Timeline& timeline) {
                           (bar.height() - handle.height()));
 }
 
-void show_tooltip(const Look& look, const Description& description) {
-  ImGui::SetNextWindowSize({std::clamp(width_of(description.title) + look(60), look(250), look(560)), 0});
+void show_tooltip(const WindowStyle& style, const Description& description) {
+  ImGui::SetNextWindowSize({std::clamp(width_of(description.title) + style(60), style(250), style(560)), 0});
   ImGui::BeginTooltip();
   {
-    const WithFont font(look.fonts.strong);
+    const WithFont font(style.fonts.strong);
     const Area line = next_line();
-    draw_text(description.color != 0 ? draw_swatch(look, line, description.color) : line, description.title,
-              look.theme.text);
+    draw_text(description.color != 0 ? draw_swatch(style, line, description.color) : line, description.title,
+              style.theme.text);
   }
-  facts(look, description.facts);
-  for (const std::string& note : description.notes) paragraph(note, look.theme.text);
+  facts(style, description.facts);
+  for (const std::string& note : description.notes) paragraph(note, style.theme.text);
   if (!description.location.empty()) {
-    const WithFont font(look.fonts.small);
-    draw_text(next_line(), description.location.substr(description.location.rfind('/') + 1), look.theme.muted);
+    const WithFont font(style.fonts.small);
+    draw_text(next_line(), description.location.substr(description.location.rfind('/') + 1), style.theme.muted);
   }
   ImGui::EndTooltip();
 }
 
 }  // namespace
 
-void turn_wheel(Timeline& timeline, double x, bool can_zoom) {
+void handle_wheel(Timeline& timeline, double x, bool can_zoom) {
   const ImGuiIO& io = ImGui::GetIO();
   const float notch = kRowsPerNotch * static_cast<float>(timeline.scene().metrics.line);
   if (io.MouseWheelH != 0) timeline.pan(std::round(-io.MouseWheelH * notch));
@@ -128,16 +129,16 @@ void turn_wheel(Timeline& timeline, double x, bool can_zoom) {
 void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Document& document,
                     Preferences& preferences, WindowState& window_state, Dialogs& dialogs, CommandWidgets& commands,
                     bool is_busy, ControlPositions& positions) {
-  const Look& look = canvas.look();
+  const WindowStyle& style = canvas.style();
   Timeline& timeline = document.timeline();
   const Scene& scene = timeline.scene();
-  fit(timeline, areas, look);
+  fit(timeline, areas, style);
   // Keys may have changed the marks since the last frame, and flags refer to marks by index.
   timeline.update();
-  fill({areas.all.left, areas.all.top, areas.all.right, areas.plot.top}, ink(look.theme.panel));
+  fill({areas.all.left, areas.all.top, areas.all.right, areas.plot.top}, ink(style.theme.panel));
   overview_panel(canvas, areas, panel, timeline);
   const bool is_pointing = use_plot(canvas, areas, panel, document, window_state, commands, positions);
-  names_panel(look, areas, panel, document, commands, positions);
+  names_panel(style, areas, panel, document, commands, positions);
   use_scroll_bar(areas, timeline);
   timeline.update();
   ruler_panel(canvas, areas, panel, document, dialogs, commands, is_busy, positions);
@@ -147,18 +148,19 @@ void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& p
   paint_timeline(canvas, scene, areas);
   if (panel.drop_line) {
     const float y = at(areas.plot.top, *panel.drop_line);
-    fill({areas.all.left, y - look(1), areas.plot.right, y + look(1)}, ink(look.theme.accent));
+    fill({areas.all.left, y - style(1), areas.plot.right, y + style(1)}, ink(style.theme.accent));
   }
-  if (panel.enlarger) {
-    fill(*panel.enlarger, ink(look.theme.hover), look(4));
-    draw_text(*panel.enlarger, panel.is_enlarged ? icon::kMinimize : icon::kMaximize, look.theme.text, Side::middle);
+  if (panel.enlarge_button) {
+    fill(*panel.enlarge_button, ink(style.theme.hover), style(4));
+    draw_text(*panel.enlarge_button, panel.is_enlarged ? icon::kMinimize : icon::kMaximize, style.theme.text,
+              Side::middle);
   }
   if (is_pointing && window_state.is_pinning) {
     const float x = ImGui::GetIO().MousePos.x;
-    fill({x, areas.plot.top, x + 1, areas.plot.bottom}, ink(look.theme.muted));
+    fill({x, areas.plot.top, x + 1, areas.plot.bottom}, ink(style.theme.muted));
   }
-  if (document.models.shows_hud) hud_panel(look, areas.plot, document, preferences, positions);
-  if (is_pointing && scene.hovered) show_tooltip(look, scene.hovered->description);
+  if (document.models.shows_hud) hud_panel(style, areas.plot, document, preferences, positions);
+  if (is_pointing && scene.hovered) show_tooltip(style, scene.hovered->description);
 }
 
 }  // namespace kymo::viewer

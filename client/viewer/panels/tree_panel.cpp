@@ -7,12 +7,12 @@ namespace kymo::viewer {
 void tree_panel(const PanelContext& panel, Area area) {
   TreeModel& tree = panel.models.tree;
   if (tree.tree().nodes.size() == 1) return show_no_zones(panel, area);
-  if (panel.models.function() && area.width() > panel.look(760))
+  if (panel.models.function() && area.width() > panel.style(760))
     source_panel(panel, split_off(panel, area, area.width() * 0.44F));
   if (tree.remark() != nullptr) {
-    area.bottom -= panel.look(22);
-    draw_text({area.left + panel.look(8), area.bottom, area.right, area.bottom + panel.look(22)}, tree.remark(),
-              panel.look.theme.warning);
+    area.bottom -= panel.style(22);
+    draw_text({area.left + panel.style(8), area.bottom, area.right, area.bottom + panel.style(22)}, tree.remark(),
+              panel.style.theme.warning);
   }
   // The entry that was clicked stands for its function, until another is chosen elsewhere.
   const std::optional<size_t> row = tree.chosen_row();

@@ -10,7 +10,7 @@
 namespace kymo::viewer {
 namespace {
 
-ImVec2 place_of(double x, double y) {
+ImVec2 to_vector(double x, double y) {
   return {static_cast<float>(x), static_cast<float>(y)};
 }
 
@@ -44,19 +44,19 @@ WindowInput::WindowInput(GLFWwindow* window) : window_(window) {
   glfwSetWindowContentScaleCallback(window, [](GLFWwindow* from, float, float) { add(from, {}); });
   glfwSetWindowFocusCallback(window, [](GLFWwindow* from, int focused) { add(from, {InputKind::focus, focused}); });
   glfwSetCursorPosCallback(window, [](GLFWwindow* from, double x, double y) {
-    add(from, {.kind = InputKind::move, .place = place_of(x, y)});
+    add(from, {.kind = InputKind::move, .position = to_vector(x, y)});
   });
   glfwSetCursorEnterCallback(window, [](GLFWwindow* from, int entered) {
     double x = -FLT_MAX;
     double y = -FLT_MAX;
     if (entered != 0 || glfwGetMouseButton(from, GLFW_MOUSE_BUTTON_LEFT) == GLFW_PRESS) glfwGetCursorPos(from, &x, &y);
-    add(from, {.kind = InputKind::move, .place = place_of(x, y)});
+    add(from, {.kind = InputKind::move, .position = to_vector(x, y)});
   });
   glfwSetMouseButtonCallback(window, [](GLFWwindow* from, int button, int action, int) {
     add(from, {InputKind::button, button, 0, action});
   });
   glfwSetScrollCallback(window, [](GLFWwindow* from, double x, double y) {
-    add(from, {.kind = InputKind::scroll, .place = place_of(x, y)});
+    add(from, {.kind = InputKind::scroll, .position = to_vector(x, y)});
   });
   glfwSetKeyCallback(window, [](GLFWwindow* from, int code, int scancode, int action, int modifiers) {
     add(from, {InputKind::key, code, scancode, action, modifiers});
@@ -77,11 +77,11 @@ void WindowInput::add(GLFWwindow* window, const Event& event) {
 bool WindowInput::apply(const Event& event, std::vector<Key>& keys) {
   switch (event.kind) {
     case Event::Kind::redraw: break;
-    case Event::Kind::move: mouse_ = event.place; break;
+    case Event::Kind::move: mouse_ = event.position; break;
     case Event::Kind::focus: ImGui_ImplGlfw_WindowFocusCallback(window_, event.code); break;
     case Event::Kind::letter: ImGui_ImplGlfw_CharCallback(window_, static_cast<unsigned>(event.code)); break;
     case Event::Kind::scroll:
-      ImGui_ImplGlfw_ScrollCallback(window_, event.place.x, event.place.y);
+      ImGui_ImplGlfw_ScrollCallback(window_, event.position.x, event.position.y);
       return !events_.empty() && events_.front().kind == Event::Kind::scroll;
     case Event::Kind::button:
       if (event.code < 3) buttons_[event.code] = event.action == GLFW_PRESS;

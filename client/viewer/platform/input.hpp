@@ -54,7 +54,7 @@ class WindowInput {
     int scancode = 0;
     int action = 0;
     int modifiers = 0;
-    ImVec2 place;
+    ImVec2 position;
   };
 
   static void add(GLFWwindow* window, const Event& event);

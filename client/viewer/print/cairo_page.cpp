@@ -44,10 +44,10 @@ class CairoPage : public Page {
   }
 
  protected:
-  /// Paints the page on the target, after `place` has set where.
-  void paint_on(cairo_surface_t* target, const std::function<void(cairo_t*)>& place, const Paint& paint) {
+  /// Paints the page on the target, after `transform` has set its position.
+  void paint_on(cairo_surface_t* target, const std::function<void(cairo_t*)>& transform, const Paint& paint) {
     cairo_ = cairo_create(target);
-    place(cairo_);
+    transform(cairo_);
     fill({0, 0, static_cast<float>(width_), static_cast<float>(height_)}, ink(style().theme.background));
     paint();
     note(cairo_status(cairo_));
@@ -81,9 +81,10 @@ class CairoPage : public Page {
     typesetter_.draw(cairo_, text, font, start);
   }
 
-  void patches(std::span<const FilledRect> all, PixelPoint origin) final {
-    for (const FilledRect& patch : all)
-      cairo_rectangle(cairo_, at(origin.x, patch.left), at(origin.y, patch.top), patch.width, patch.height);
+  void fill_rectangles(std::span<const FilledRect> all, PixelPoint origin) final {
+    for (const FilledRect& rectangle : all)
+      cairo_rectangle(cairo_, at(origin.x, rectangle.left), at(origin.y, rectangle.top), rectangle.width,
+                      rectangle.height);
     fill_path(all[0].color);
   }
 
@@ -125,8 +126,8 @@ class PngPage final : public CairoPage {
           target, [&](cairo_t* cairo) { cairo_translate(cairo, 0, -band_top_); }, paint);
       cairo_surface_destroy(target);
       for (size_t y = 0; static_cast<int>(y) < std::min(band_height_, height_ - band_top_); ++y) {
-        for (size_t place = 0; place < row.size(); ++place)
-          row[place] = static_cast<uint8_t>(band[y * width + place / 3] >> (16 - 8 * (place % 3)));
+        for (size_t index = 0; index < row.size(); ++index)
+          row[index] = static_cast<uint8_t>(band[y * width + index / 3] >> (16 - 8 * (index % 3)));
         png_write_row(png, row.data());
       }
     }
@@ -153,7 +154,7 @@ class PdfPage final : public CairoPage {
  public:
   PdfPage(const Style& style, int width, int height)
       : CairoPage(style, width, height, false),
-        points_(std::min(kPointsAPixel / style.scale, kLongestSide / std::max(width, height))),
+        points_(std::min(kPointsPerPixel / style.scale, kLongestSide / std::max(width, height))),
         target_(cairo_pdf_surface_create_for_stream(append, &bytes_, width * points_, height * points_)) {
     cairo_pdf_surface_set_metadata(target_, CAIRO_PDF_METADATA_CREATOR, "Kymo");
   }
@@ -172,7 +173,7 @@ class PdfPage final : public CairoPage {
   }
 
  private:
-  static constexpr double kPointsAPixel = 72.0 / 96;
+  static constexpr double kPointsPerPixel = 72.0 / 96;
   static constexpr double kLongestSide = 14'400;  // in points: the most that PDF readers must accept
 
   static cairo_status_t append(void* bytes, const unsigned char* data, unsigned size) {

@@ -22,14 +22,14 @@ void Page::strips(const DisplayList& list, const Area& plot, std::optional<NameI
       const Strip& strip = list.strips[index];
       if ((strip.kind == StripKind::notes) != are_notes) continue;
       if (!shows(at(plot.top, strip.top), at(plot.top, strip.top + strip.height))) continue;
-      const std::vector<FilledRect> more = patches_of(list, index, style_, highlight);
+      const std::vector<FilledRect> more = rectangles_of(list, index, style_, highlight);
       all.insert(all.end(), more.begin(), more.end());
     }
     std::stable_sort(all.begin(), all.end(),
                      [](const FilledRect& left, const FilledRect& right) { return left.color < right.color; });
     for (auto first = all.begin(), end = first; first != all.end(); first = end) {
       while (end != all.end() && end->color == first->color) ++end;
-      patches({first, end}, {plot.left, plot.top});
+      fill_rectangles({first, end}, {plot.left, plot.top});
     }
   }
 }

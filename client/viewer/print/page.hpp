@@ -33,7 +33,7 @@ class Page : public Surface {
   /// Draws one line of text. `start` is the left end of its baseline.
   virtual void write(std::string_view text, PixelPoint start, uint32_t color, Font font) = 0;
   /// Fills rectangles that all have the same colour.
-  virtual void patches(std::span<const FilledRect> all, PixelPoint origin) = 0;
+  virtual void fill_rectangles(std::span<const FilledRect> all, PixelPoint origin) = 0;
 
   int width_;
   int height_;

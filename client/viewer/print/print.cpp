@@ -121,8 +121,8 @@ ViewState view_of(const ExportJob& job) {
   std::string names;
   for (const TrackIndex track_index : scope.tracks)
     names += (names.empty() ? "" : "|") +
-             expression_for({DisplayKind::thread,
-                             track_title(snapshot, job.run.capture->dictionary, {DisplayKind::thread, track_index})});
+             expression_for({DisplayKind::zones,
+                             track_title(snapshot, job.run.capture->dictionary, {DisplayKind::zones, track_index})});
   if (Result<Pattern> filter = Pattern::expression(names); filter.ok()) view.tracks.filter = *filter;
   return view;
 }

@@ -87,8 +87,8 @@ class ColumnPainter {
     const bool is_lone_match = has(texel, Texel::kMatch) && !has(next, Texel::kMatch);
     if ((is_border || (ends && !begins && has(next, Texel::kBegins))) && !is_lone_match) alpha *= 0.3F;
     if (has(texel, Texel::kAlert) && is_on_stripe(x)) alpha *= 0.4F;
-    const bool is_lit = has(texel, Texel::kMatch) || highlight_ == (texel.second & Texel::kNameBits);
-    const bool fades = (highlight_ || shows_matches_) && !is_lit;
+    const bool is_highlighted = has(texel, Texel::kMatch) || highlight_ == (texel.second & Texel::kNameBits);
+    const bool fades = (highlight_ || shows_matches_) && !is_highlighted;
     return {rising(0, height_, fades ? ink(mix(color, theme_.muted, 0.7F), alpha * 0.55F) : ink(color, alpha))};
   }
 
@@ -170,10 +170,10 @@ class ColumnPainter {
 
 }  // namespace
 
-std::vector<FilledRect> patches_of(const DisplayList& list, size_t strip, const Style& style,
-                                   std::optional<NameId> highlight) {
+std::vector<FilledRect> rectangles_of(const DisplayList& list, size_t strip, const Style& style,
+                                      std::optional<NameId> highlight) {
   const ColumnPainter painter(list, strip, style, highlight);
-  std::vector<FilledRect> patches;
+  std::vector<FilledRect> rectangles;
   PiecePair before;
   std::array<size_t, std::tuple_size_v<PiecePair>> growing{};
   for (int x = 0; x < list.width; ++x) {
@@ -182,14 +182,14 @@ std::vector<FilledRect> patches_of(const DisplayList& list, size_t strip, const 
       const Piece& piece = column[slot];
       if (piece.top >= piece.bottom) continue;
       if (piece != before[slot]) {
-        growing[slot] = patches.size();
-        patches.push_back({x, list.strips[strip].top + piece.top, 0, piece.bottom - piece.top, piece.color});
+        growing[slot] = rectangles.size();
+        rectangles.push_back({x, list.strips[strip].top + piece.top, 0, piece.bottom - piece.top, piece.color});
       }
-      ++patches[growing[slot]].width;
+      ++rectangles[growing[slot]].width;
     }
     before = column;
   }
-  return patches;
+  return rectangles;
 }
 
 }  // namespace kymo::viewer

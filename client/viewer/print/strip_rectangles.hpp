@@ -18,7 +18,7 @@ struct FilledRect {
 
 /// A strip as rectangles that do not overlap: at most two per column, whatever the number of events. It draws what
 /// shaders/strip.frag draws, except that stripes are vertical, corners are square and shades are quantized.
-std::vector<FilledRect> patches_of(const DisplayList& list, size_t strip, const Style& style,
-                                   std::optional<NameId> highlight);
+std::vector<FilledRect> rectangles_of(const DisplayList& list, size_t strip, const Style& style,
+                                      std::optional<NameId> highlight);
 
 }  // namespace kymo::viewer

@@ -72,7 +72,7 @@ class SvgPage final : public Page {
 
   /// A rectangle is shortest as a stroke that starts from the end of the previous one. Strokes are horizontal where all
   /// rectangles have the same height, as zones do, and otherwise vertical for rectangles one pixel wide.
-  void patches(std::span<const FilledRect> all, PixelPoint origin) override {
+  void fill_rectangles(std::span<const FilledRect> all, PixelPoint origin) override {
     struct Pen {
       std::string path;
       int x = 0;
@@ -81,20 +81,20 @@ class SvgPage final : public Page {
         path += fmt::format("m{} {}", to_x - std::exchange(x, end_x), to_y - std::exchange(y, end_y));
       }
     };
-    const bool are_level =
-        std::all_of(all.begin(), all.end(), [&](const FilledRect& patch) { return patch.height == all[0].height; });
+    const bool are_level = std::all_of(all.begin(), all.end(),
+                                       [&](const FilledRect& rectangle) { return rectangle.height == all[0].height; });
     Pen strokes;
     Pen boxes;
-    for (const FilledRect& patch : all) {
+    for (const FilledRect& rectangle : all) {
       if (are_level) {
-        strokes.move(patch.left, patch.top, patch.left + patch.width, patch.top);
-        strokes.path += fmt::format("h{}", patch.width);
-      } else if (patch.width == 1) {
-        strokes.move(patch.left, patch.top, patch.left, patch.top + patch.height);
-        strokes.path += fmt::format("v{}", patch.height);
+        strokes.move(rectangle.left, rectangle.top, rectangle.left + rectangle.width, rectangle.top);
+        strokes.path += fmt::format("h{}", rectangle.width);
+      } else if (rectangle.width == 1) {
+        strokes.move(rectangle.left, rectangle.top, rectangle.left, rectangle.top + rectangle.height);
+        strokes.path += fmt::format("v{}", rectangle.height);
       } else {
-        boxes.move(patch.left, patch.top, patch.left, patch.top);
-        boxes.path += fmt::format("h{0}v{1}h-{0}z", patch.width, patch.height);
+        boxes.move(rectangle.left, rectangle.top, rectangle.left, rectangle.top);
+        boxes.path += fmt::format("h{0}v{1}h-{0}z", rectangle.width, rectangle.height);
       }
     }
     const auto thickness = static_cast<float>(are_level ? all[0].height : 1);

@@ -132,21 +132,21 @@ struct Writer {
   void word(const char* key, auto value, const auto& words) { json[key] = words[static_cast<size_t>(value)]; }
 };
 
-struct Wrong : std::runtime_error {
-  Wrong(const std::string& key, const std::string& what) : runtime_error(key + " " + what) {}
+struct ParseError : std::runtime_error {
+  ParseError(const std::string& key, const std::string& what) : runtime_error(key + " " + what) {}
 };
 
 struct Parser {
   const Json& json;
 
   static void require(bool is_right, const std::string& key, const std::string& kind) {
-    if (!is_right) throw Wrong(key, "must be " + kind);
+    if (!is_right) throw ParseError(key, "must be " + kind);
   }
 
   static void read(const Json& from, const std::string& key, Pattern& pattern) {
     require(from.is_string(), key, "a text");
     Result<Pattern> compiled = Pattern::expression(from.get<std::string>());
-    if (!compiled.ok()) throw Wrong(key, "is not a regular expression: " + compiled.error().message);
+    if (!compiled.ok()) throw ParseError(key, "is not a regular expression: " + compiled.error().message);
     pattern = *compiled;
   }
 
@@ -231,7 +231,7 @@ Result<T> read_as(std::string_view contents, const char* key = nullptr) try {
   std::string_view words = error.what();
   words.remove_prefix(words.find("] ") + 2);
   return Error{printable(words.substr(0, words.find("; last read")))};
-} catch (const Wrong& error) {
+} catch (const ParseError& error) {
   return Error{printable(error.what())};
 }
 

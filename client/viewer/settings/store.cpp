@@ -36,15 +36,15 @@ Error set_aside(const std::string& path, const Error& cause) {
 }
 
 template <typename T>
-Result<T> load(const std::string& path, Result<T> (*read)(std::string_view), bool is_ours) {
+Result<T> load(const std::string& path, Result<T> (*read)(std::string_view), bool is_own_file) {
   Result<std::string> contents = read_small_file(path);
   if (!contents.ok()) return contents.error();
   Result<T> value = read(*contents);
   if (value.ok()) return value;
-  return is_ours ? set_aside(path, value.error()) : Error{path + " is not a template: " + value.error().message};
+  return is_own_file ? set_aside(path, value.error()) : Error{path + " is not a template: " + value.error().message};
 }
 
-bool is_there(const std::string& path) {
+bool path_exists(const std::string& path) {
   std::error_code error;
   return fs::exists(path, error);
 }
@@ -53,18 +53,18 @@ bool is_there(const std::string& path) {
 
 Result<Preferences> load_preferences() {
   Result<std::string> path = config_path("viewer.json");
-  return path.ok() && is_there(*path) ? load(*path, read_preferences, true) : Preferences();
+  return path.ok() && path_exists(*path) ? load(*path, read_preferences, true) : Preferences();
 }
 
 Status save_preferences(const Preferences& before, const Preferences& after) {
   Result<std::string> path = config_path("viewer.json");
   if (!path.ok()) return path.error();
-  Result<std::string> contents = is_there(*path) ? read_small_file(*path) : std::string();
+  Result<std::string> contents = path_exists(*path) ? read_small_file(*path) : std::string();
   if (!contents.ok()) return contents.error();
   // The file may have been edited since it was loaded.
   const Result<Preferences> present = contents->empty() ? Preferences() : read_preferences(*contents);
   Status outcome = present.ok() ? Status() : set_aside(*path, present.error());
-  if (!outcome.ok() && is_there(*path)) return outcome;
+  if (!outcome.ok() && path_exists(*path)) return outcome;
   const Status written = write_whole_file(*path, as_bytes(change_preferences(*contents, before, after)));
   return written.ok() ? outcome : written;
 }
@@ -87,7 +87,7 @@ std::vector<std::string> template_names() {
 Result<TrackChoices> load_template(const std::string& name) {
   Result<std::string> path = template_path(name);
   if (!path.ok()) return path.error();
-  if (!is_there(*path)) return Error{"there is no template named '" + name + "'"};
+  if (!path_exists(*path)) return Error{"there is no template named '" + name + "'"};
   return load(*path, read_template, true);
 }
 

@@ -78,7 +78,7 @@ std::optional<Description> describe_zone(Reader& reader, const Snapshot& snapsho
         {word, owner_title(snapshot, track.kind == TrackKind::state_value ? track.parent : track_index)});
   if (track.kind == TrackKind::lock_user) result.facts.back().value += fmt::format(" (tid {})", track.system_id);
   if (detail == Detail::full || track.kind == TrackKind::lock_user)
-    add_leads(reader, snapshot, {track_index, zone}, result);
+    add_arrow_targets(reader, snapshot, {track_index, zone}, result);
   if (const Stream& stream = snapshot.streams[track.stream];
       zone.unfinished && !is_sampled && stream.ending >= Ending::dropped && zone.end >= stream.end)
     result.notes.push_back("It was open when the program " + describe(stream.ending, stream.end_code) + ".");

@@ -25,7 +25,7 @@ struct Description {
   std::string function;
   std::string location;
   std::vector<std::string> notes;  // longer texts
-  std::vector<ArrowTarget> leads;
+  std::vector<ArrowTarget> arrow_targets;
 };
 
 enum class Detail { brief, full };

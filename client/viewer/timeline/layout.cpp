@@ -10,9 +10,9 @@ namespace {
 void set_height(const Snapshot& snapshot, const TrackChoices& choices, const Metrics& metrics, PlacedTrack& placed) {
   const DisplayKind kind = placed.id.kind;
   const bool is_schedule =
-      kind == DisplayKind::thread && snapshot.tracks[placed.id.track_index()]->kind == TrackKind::schedule;
+      kind == DisplayKind::zones && snapshot.tracks[placed.id.track_index()]->kind == TrackKind::schedule;
   placed.can_collapse =
-      is_header(kind) || is_chart(kind) || kind == DisplayKind::frames || (kind == DisplayKind::thread && !is_schedule);
+      is_header(kind) || is_chart(kind) || kind == DisplayKind::frames || (kind == DisplayKind::zones && !is_schedule);
   placed.collapsed = is_schedule || (placed.can_collapse && choices.is_collapsed(placed.key));
   if (placed.key.kind == DisplayKind::group) {
     placed.can_collapse = placed.members != 0;
@@ -22,9 +22,9 @@ void set_height(const Snapshot& snapshot, const TrackChoices& choices, const Met
   const int times = choices.enlarged.contains(placed.key) ? 4 : 1;
   if (kind == DisplayKind::counter && snapshot.series[placed.id.series_index()]->signal == Signal::digital) {
     placed.height *= times;
-  } else if (kind == DisplayKind::family || (kind == DisplayKind::chart && !placed.collapsed)) {
+  } else if (kind == DisplayKind::chart_family || (kind == DisplayKind::chart && !placed.collapsed)) {
     placed.height = metrics.chart * 3 / 4 * times;
-  } else if (kind == DisplayKind::thread && !placed.collapsed) {
+  } else if (kind == DisplayKind::zones && !placed.collapsed) {
     placed.rows = std::clamp(snapshot.tracks[placed.id.track_index()]->depth, 1U, kMaxDrawnDepth);
     placed.height = std::max(static_cast<int>(placed.rows) * metrics.row, metrics.line);
   } else if ((kind == DisplayKind::frames || kind == DisplayKind::counter) && !placed.collapsed) {
@@ -74,14 +74,14 @@ Layout::Layout(const Snapshot& snapshot, Dictionary& dictionary, const Metrics& 
   std::stable_partition(entries.begin(), entries.end(), wants_top);
 
   tracks.reserve(entries.size());
-  for (size_t place = 0; place < entries.size(); ++place) {
+  for (size_t index = 0; index < entries.size(); ++index) {
     // Pixel positions are ints, so tracks that could overflow them are left out.
     if (height > INT32_MAX / 2) {
-      left_out += entries.size() - place;
+      left_out += entries.size() - index;
       break;
     }
-    ListedTrack& entry = entries[place];
-    const bool ends_run = place + 1 == entries.size() || entries[place + 1].id.kind != entry.id.kind;
+    ListedTrack& entry = entries[index];
+    const bool ends_run = index + 1 == entries.size() || entries[index + 1].id.kind != entry.id.kind;
     const bool may_be_kept = wants_top(entry) && kept_height == height;
     PlacedTrack& placed =
         tracks.emplace_back(PlacedTrack{.id = entry.id,

@@ -6,9 +6,9 @@ namespace kymo::viewer {
 namespace {
 
 void insert_by_time(std::vector<Bookmark>& all, Bookmark bookmark) {
-  const auto place =
+  const auto position =
       std::partition_point(all.begin(), all.end(), [&](const Bookmark& each) { return each.time <= bookmark.time; });
-  all.insert(place, std::move(bookmark));
+  all.insert(position, std::move(bookmark));
 }
 
 bool has(const std::vector<Bookmark>& all, const Bookmark& bookmark) {
@@ -67,9 +67,9 @@ void Marks::put_bookmark(Bookmark bookmark, std::optional<size_t> replaced) {
   commit(std::move(next));
 }
 
-void Marks::remove_bookmark(size_t place) {
+void Marks::remove_bookmark(size_t index) {
   Annotations next = now_;
-  next.bookmarks.erase(next.bookmarks.begin() + static_cast<ptrdiff_t>(place));
+  next.bookmarks.erase(next.bookmarks.begin() + static_cast<ptrdiff_t>(index));
   commit(std::move(next));
 }
 
@@ -93,9 +93,9 @@ void Marks::add_pin(Pin pin) {
   commit(std::move(next));
 }
 
-void Marks::remove_pin(size_t place) {
+void Marks::remove_pin(size_t index) {
   Annotations next = now_;
-  next.pins.erase(next.pins.begin() + static_cast<ptrdiff_t>(place));
+  next.pins.erase(next.pins.begin() + static_cast<ptrdiff_t>(index));
   commit(std::move(next));
 }
 

@@ -29,11 +29,11 @@ class Marks {
   bool set_markers(std::optional<Nanos> first, std::optional<Nanos> second, bool continues = false);
   /// Adds a bookmark, replacing the bookmark at index `replaced` if that is given.
   void put_bookmark(Bookmark bookmark, std::optional<size_t> replaced = std::nullopt);
-  void remove_bookmark(size_t place);
+  void remove_bookmark(size_t index);
   void remove_bookmark_near(Nanos time);
   void remove_bookmarks();
   void add_pin(Pin pin);
-  void remove_pin(size_t place);
+  void remove_pin(size_t index);
   void set_inspectors(std::string text);
 
   [[nodiscard]] bool can_undo() const { return !undone_by_.empty(); }

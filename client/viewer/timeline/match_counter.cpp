@@ -26,10 +26,10 @@ bool MatchCounter::update(Capture& capture, Loader* loader, Scene& scene) {
 bool MatchCounter::update_count(Reader& reader, Scene& scene) {
   if (counted_ == nullptr) return false;
   const ZoneSearch::Count count = search_->count(reader, *counted_);
-  constexpr double kNearly = 0.999;
+  constexpr double kAlmostDone = 0.999;
   if (reader.misses() == 0 || scene.searched < 1) {
     scene.matches = count.matches;
-    scene.searched = reader.misses() == 0 ? 1 : std::min(count.done, kNearly);
+    scene.searched = reader.misses() == 0 ? 1 : std::min(count.done, kAlmostDone);
   }
   if (reader.misses() == 0) counted_ = counted_ != scene.snapshot ? scene.snapshot : nullptr;
   return true;

@@ -17,9 +17,9 @@ class TrackCursor {
     for (TrackIndex track_index{0}; track_index < done_.size() && reader.misses() < kMostMisses; ++track_index) {
       if (done_[track_index]) continue;
       const uint64_t misses = reader.misses();
-      const auto answer = read(track_index);
+      const auto result = read(track_index);
       done_[track_index] = reader.misses() == misses;
-      if (done_[track_index]) keep(answer);
+      if (done_[track_index]) keep(result);
     }
   }
 
@@ -34,7 +34,7 @@ class MatchRank {
 
   /// Continues the work. Returns the rank from 1, or 0 if the zone is not a match, or none until that is known.
   std::optional<uint64_t> go_on(Reader& reader, const ZoneSearch& search) {
-    round_.go_on(
+    cursor_.go_on(
         reader, *snapshot_,
         [&](TrackIndex track_index) { return search.rank(reader, *snapshot_, track_index, match_); },
         [&](const ZoneSearch::Rank& rank) {
@@ -46,7 +46,7 @@ class MatchRank {
  private:
   std::shared_ptr<const Snapshot> snapshot_;
   Match match_;
-  TrackCursor round_;
+  TrackCursor cursor_;
   ZoneSearch::Rank sum_;
 };
 

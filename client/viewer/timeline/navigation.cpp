@@ -46,15 +46,15 @@ class MatchStep {
 
   std::optional<TimelineItem> operator()(const ViewContext& view_context) {
     if (!from_) from_ = start(view_context.view);
-    look(view_context);
+    scan_tracks(view_context);
     if (view_context.reader.misses() == 0 && !best_ && !std::exchange(has_wrapped_, true)) {
       from_ = at(backwards_ ? kEndOfTime : kStartOfTime);
-      round_ = {};
-      look(view_context);
+      cursor_ = {};
+      scan_tracks(view_context);
     }
     if (view_context.reader.misses() != 0 || !best_) return std::nullopt;
     timeline_.set_caret(best_->zone.begin);
-    return TimelineItem{{DisplayKind::thread, best_->track}, best_->zone};
+    return TimelineItem{{DisplayKind::zones, best_->track}, best_->zone};
   }
 
  private:
@@ -67,8 +67,8 @@ class MatchStep {
     return at(caret.value_or(backwards_ ? view.range().to : view.range().from));
   }
 
-  void look(const ViewContext& view_context) {
-    round_.go_on(
+  void scan_tracks(const ViewContext& view_context) {
+    cursor_.go_on(
         view_context.reader, view_context.snapshot,
         [&](TrackIndex track_index) {
           return search_->neighbour(view_context.reader, view_context.snapshot, track_index, *from_, backwards_);
@@ -84,7 +84,7 @@ class MatchStep {
   bool has_wrapped_ = false;
   std::optional<Match> from_;
   std::optional<Match> best_;
-  TrackCursor round_;
+  TrackCursor cursor_;
 };
 
 }  // namespace
@@ -127,7 +127,7 @@ void go_to_zone(Timeline& timeline, NameId name, Nanos length) {
         continue;
       const auto zone =
           find_by_length(view_context.reader, *view_context.snapshot.tracks[track_index], name, length, kStartOfTime);
-      if (zone) return TimelineItem{{DisplayKind::thread, track_index}, zone};
+      if (zone) return TimelineItem{{DisplayKind::zones, track_index}, zone};
     }
     return std::nullopt;
   });

@@ -103,7 +103,7 @@ std::optional<TimelineItem> pick_call(const ViewContext& view_context, const Pla
   for (const Range range : {Range{time, time + 1}, Range{time - reach, time + reach + 1}}) {
     for (const TrackIndex track_index : scan.threads_in(view_context.reader, view_context.snapshot, range)) {
       if (const auto zone = scan.call_in(view_context.reader, *view_context.snapshot.tracks[track_index], range))
-        return TimelineItem{{DisplayKind::thread, track_index}, zone};
+        return TimelineItem{{DisplayKind::zones, track_index}, zone};
     }
   }
   return std::nullopt;
@@ -125,11 +125,11 @@ std::optional<TimelineItem> pick(const ViewContext& view_context, double x, int 
     }
     case DisplayKind::system:
     case DisplayKind::process:
-    case DisplayKind::other:
+    case DisplayKind::foreign_process:
       return placed.notes.empty() ? std::nullopt : std::optional(bin_at(view_context, placed, x));
     case DisplayKind::core: return pick_in_core(view_context, placed, time, reach);
     case DisplayKind::function: return pick_call(view_context, placed, time, reach);
-    case DisplayKind::thread: {
+    case DisplayKind::zones: {
       const std::optional<TimelineItem> item =
           pick_in_thread(view_context, placed, y + view_context.scroll_of(placed), time, reach);
       return item || !placed.collapsed ? item : pick_bin(view_context, placed, x);
@@ -156,7 +156,7 @@ Nanos snapped_time(const ViewContext& view_context, double x, int y) {
   const PlacedTrack* placed = y >= 0 ? view_context.track_at(y) : nullptr;
   if (placed == nullptr) return best;
   std::optional<FoundZone> zone;
-  if (placed->id.kind == DisplayKind::thread || placed->id.kind == DisplayKind::core) {
+  if (placed->id.kind == DisplayKind::zones || placed->id.kind == DisplayKind::core) {
     const int row = std::max(y + view_context.scroll_of(*placed) - view_context.layout.row_top(*placed, 0), 0) /
                     view_context.layout.metrics.row;
     const uint32_t depth = std::min(static_cast<uint32_t>(row), placed->rows - 1);

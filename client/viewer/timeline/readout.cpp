@@ -46,7 +46,7 @@ void read_function(const ViewContext& view_context, Nanos time, TrackReadout& re
     const std::optional<FoundZone> call = scan.call_in(view_context.reader, track, {time, time + 1});
     if (!call) continue;
     const bool is_running = stack_at(view_context.reader, track, time, 0).depth == call->depth + 1;
-    readout.readings = {{{{DisplayKind::thread, track_index}, call}, is_running ? "running" : "in a callee"}};
+    readout.readings = {{{{DisplayKind::zones, track_index}, call}, is_running ? "running" : "in a callee"}};
     if (is_running) return;
   }
 }
@@ -82,16 +82,16 @@ std::vector<TrackReadout> read_tracks(const ViewContext& view_context, Nanos tim
   const size_t first = std::max(top - std::min(top, reach), kept);
   const size_t end = std::min(top + in_view.size() + reach, all.size());
   is_partial = first > kept || end < all.size();
-  for (size_t place = kept != 0 ? 0 : first; place < end; place = place + 1 == kept ? first : place + 1) {
-    const PlacedTrack& placed = all[place];
-    const bool has_values = is_chart(placed.id.kind) || placed.id.kind == DisplayKind::share ||
+  for (size_t index = kept != 0 ? 0 : first; index < end; index = index + 1 == kept ? first : index + 1) {
+    const PlacedTrack& placed = all[index];
+    const bool has_values = is_chart(placed.id.kind) || placed.id.kind == DisplayKind::cpu_share ||
                             (placed.id.kind == DisplayKind::messages &&
                              snapshot.series[placed.id.series_index()]->signal == Signal::packets);
     const TrackKind kind =
         placed.key.kind == DisplayKind::group ? snapshot.tracks[placed.id.track_index()]->kind : TrackKind::zones;
     if ((counters_only && !has_values && kind != TrackKind::state) || kind == TrackKind::state_value) continue;
     TrackReadout readout{placed.id, placed.top, placed.rows, placed.is_kept};
-    if (placed.id.kind == DisplayKind::thread || placed.id.kind == DisplayKind::core) {
+    if (placed.id.kind == DisplayKind::zones || placed.id.kind == DisplayKind::core) {
       const Track& track = *snapshot.tracks[placed.id.track_index()];
       // A state's last value holds until the end, where its zone stops.
       const Nanos last = kind == TrackKind::state && !track.roots.empty() ? track.roots.back().end - 1 : kEndOfTime;

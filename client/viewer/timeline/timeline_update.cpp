@@ -87,7 +87,7 @@ bool Timeline::adopt_snapshot() {
   // Keep the old snapshot until the new one is loaded, or until the timeout, so that new data does not flicker.
   if (reader.misses() != 0 && !layout_.tracks.empty() && now() - candidate_since_ < kCandidateTimeout) return false;
 
-  if (selection_ && selection_->track.kind == DisplayKind::thread)
+  if (selection_ && selection_->track.kind == DisplayKind::zones)
     selection_->track.index = index_after(*scene_.snapshot, *candidate_, selection_->track.track_index());
   scene_.snapshot = std::exchange(candidate_, nullptr);
   scene_.list = std::move(list);
@@ -102,8 +102,8 @@ bool Timeline::adopt_snapshot() {
 
 Layout Timeline::layout_for(Reader& reader, const Snapshot& snapshot, const TimeView& view) {
   std::function<bool(TrackId)> is_active = [&](TrackId id) {
-    if (id.kind == DisplayKind::function || id.kind == DisplayKind::share) return true;
-    if (id.kind == DisplayKind::thread || id.kind == DisplayKind::core) {
+    if (id.kind == DisplayKind::function || id.kind == DisplayKind::cpu_share) return true;
+    if (id.kind == DisplayKind::zones || id.kind == DisplayKind::core) {
       const Track& track = *snapshot.tracks[id.track_index()];
       const Range range = view.range();
       const Nanos reach = (range.to - range.from) / 2;
@@ -198,7 +198,7 @@ bool Timeline::update_focus(const std::optional<TimelineItem>& item, Detail deta
 void Timeline::unfold_selection() {
   if (!selection_ || !selection_->zone || shows(selection_->track)) return;
   const PlacedTrack* head =
-      layout_.find({DisplayKind::thread, scene_.snapshot->tracks[selection_->track.track_index()]->parent});
+      layout_.find({DisplayKind::zones, scene_.snapshot->tracks[selection_->track.track_index()]->parent});
   if (head == nullptr || !head->is_folded) return;
   flip(edit_tracks().toggled, head->key);
   update_picture();

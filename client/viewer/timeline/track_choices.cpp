@@ -12,7 +12,7 @@ std::string context_title(const Context& context) {
 
 std::string expression_for(const TrackKey& key) {
   return "^" + quoted_for_expression(key.name) +
-         (key.kind == DisplayKind::process || key.kind == DisplayKind::other ? " \\(pid " : "$");
+         (key.kind == DisplayKind::process || key.kind == DisplayKind::foreign_process ? " \\(pid " : "$");
 }
 
 }  // namespace kymo::viewer

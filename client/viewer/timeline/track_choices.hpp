@@ -17,33 +17,33 @@ enum class DisplayKind : uint8_t {
   // The headers of groups: a process of the program, the machine, and another program's process.
   process,
   system,
-  other,
+  foreign_process,
   frames,
   messages,
   function,
-  thread,  // its zones, its samples, or only its schedule
+  zones,  // its zones, its samples, or only its schedule
   counter,
   // The machine's own tracks.
   chart,
-  family,  // a chart that expands into one for each core
+  chart_family,  // a chart that expands into one for each core
   core,
-  share,  // [idle] and [kernel]
-  group,  // only in keys: a state, a lock, or tasks or spans of one name, and the rows under it
+  cpu_share,  // [idle] and [kernel]
+  group,      // only in keys: a state, a lock, or tasks or spans of one name, and the rows under it
 };
 
 constexpr bool is_header(DisplayKind kind) {
-  return kind >= DisplayKind::process && kind <= DisplayKind::other;
+  return kind >= DisplayKind::process && kind <= DisplayKind::foreign_process;
 }
 
 constexpr bool is_chart(DisplayKind kind) {
-  return kind >= DisplayKind::counter && kind <= DisplayKind::family;
+  return kind >= DisplayKind::counter && kind <= DisplayKind::chart_family;
 }
 
 struct TrackId {
-  DisplayKind kind = DisplayKind::thread;
+  DisplayKind kind = DisplayKind::zones;
   uint32_t index = 0;  // read it through the accessor for its kind
 
-  /// For DisplayKind::thread and DisplayKind::core.
+  /// For DisplayKind::zones and DisplayKind::core.
   [[nodiscard]] TrackIndex track_index() const { return TrackIndex(index); }
   /// Of frames, messages, a counter, a chart, a family or a share.
   [[nodiscard]] SeriesIndex series_index() const { return SeriesIndex(index); }
@@ -57,7 +57,7 @@ struct TrackId {
 
 /// Names a track in a way that holds for other captures of the same program too.
 struct TrackKey {
-  DisplayKind kind = DisplayKind::thread;
+  DisplayKind kind = DisplayKind::zones;
   std::string name;  // its title; a process's has no pid
   uint32_t nth = 0;  // among those of that kind and name, in the order in which they appeared
 
@@ -120,9 +120,9 @@ struct TrackChoices {
   std::string inspectors;  // only in a template, from which they pass to the capture's marks
 
   [[nodiscard]] bool is_collapsed(const TrackKey& key) const {
-    return toggled.contains(key) != (key.kind == DisplayKind::thread
-                                         ? collapses_threads
-                                         : key.kind == DisplayKind::other || key.kind == DisplayKind::family);
+    return toggled.contains(key) != (key.kind == DisplayKind::zones ? collapses_threads
+                                                                    : key.kind == DisplayKind::foreign_process ||
+                                                                          key.kind == DisplayKind::chart_family);
   }
 
   [[nodiscard]] bool is_kept(const TrackKey& key) const {

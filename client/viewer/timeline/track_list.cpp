@@ -24,7 +24,7 @@ uint32_t rank_of(TrackKind kind, bool has_zones) {
 }
 
 bool is_switched_on(const Snapshot& snapshot, const TrackChoices& choices, TrackId id) {
-  if (id.kind == DisplayKind::thread || id.kind == DisplayKind::core) {
+  if (id.kind == DisplayKind::zones || id.kind == DisplayKind::core) {
     const TrackKind kind = snapshot.tracks[id.track_index()]->kind;
     return traits_of(kind).has_values ? choices.shows_data : choices.shows_code;
   }
@@ -35,7 +35,7 @@ bool is_switched_on(const Snapshot& snapshot, const TrackChoices& choices, Track
 }
 
 bool is_in_context(const Snapshot& snapshot, const Context& context, TrackId id) {
-  if (context.kind == Context::Kind::all || (id.kind != DisplayKind::thread && id.kind != DisplayKind::core))
+  if (context.kind == Context::Kind::all || (id.kind != DisplayKind::zones && id.kind != DisplayKind::core))
     return true;
   const Track& track = *snapshot.tracks[id.track_index()];
   if (track.traits().has_values) return true;
@@ -49,9 +49,9 @@ bool is_in_context(const Snapshot& snapshot, const Context& context, TrackId id)
 bool comes_before(const Entry& left, const Entry& right) {
   const auto rank = [](const Entry& entry) {
     const bool has_packets = entry.id.kind == DisplayKind::messages && entry.rank.first != 0;
-    const DisplayKind kind = entry.id.kind == DisplayKind::family ? DisplayKind::chart
-                             : has_packets                        ? DisplayKind::counter
-                                                                  : entry.id.kind;
+    const DisplayKind kind = entry.id.kind == DisplayKind::chart_family ? DisplayKind::chart
+                             : has_packets                              ? DisplayKind::counter
+                                                                        : entry.id.kind;
     return std::tuple(entry.is_foreign, entry.process, kind, entry.rank);
   };
   return rank(left) != rank(right) ? rank(left) < rank(right)
@@ -96,7 +96,7 @@ class Lister {
   Entry& add(TrackId id) { return entries_.emplace_back(entry_for(id, id.kind)); }
 
   Entry entry_for(TrackId id, DisplayKind key_kind) {
-    const bool is_process = id.kind == DisplayKind::process || id.kind == DisplayKind::other;
+    const bool is_process = id.kind == DisplayKind::process || id.kind == DisplayKind::foreign_process;
     std::string name =
         is_process ? printable(snapshot_.processes[id.process_index()].name) : track_title(snapshot_, dictionary_, id);
     const uint32_t nth = counts_[static_cast<char>(key_kind) + name]++;
@@ -113,11 +113,11 @@ class Lister {
       add({DisplayKind::messages, series_index}).rank = {series.signal != Signal::none ? 1 : 0, 0};
     if (series.kind != SeriesKind::chart || series.core != kNoCore) return;
     if (const std::string& name = dictionary_.text(series.name); name == kIdleName || name == kKernelName) {
-      add({DisplayKind::share, series_index});
+      add({DisplayKind::cpu_share, series_index});
       return;
     }
     const std::vector<SeriesIndex> members = std::exchange(members_[{series.stream, series.family}], {});
-    Entry& whole = add({members.empty() ? DisplayKind::chart : DisplayKind::family, series_index});
+    Entry& whole = add({members.empty() ? DisplayKind::chart : DisplayKind::chart_family, series_index});
     whole.rank = {series_index, 0};
     if (choices_.is_collapsed(whole.key)) return;
     for (const SeriesIndex member : members)
@@ -152,7 +152,7 @@ class Lister {
     for (const TrackIndex track_index : snapshot_.tracks.indices()) {
       const Track& track = *snapshot_.tracks[track_index];
       if ((!track.traits().is_group && !track.traits().is_member) || track.process == kNoProcess) continue;
-      Entry entry = entry_for({DisplayKind::thread, track_index}, DisplayKind::group);
+      Entry entry = entry_for({DisplayKind::zones, track_index}, DisplayKind::group);
       add_notes_of(track_index, entry);
       if (track.kind == TrackKind::task || track.kind == TrackKind::lock_user) add_links_of(track_index, entry);
       if (const auto head = heads.find(track.parent); head != heads.end()) {
@@ -194,7 +194,7 @@ class Lister {
             (track.schedule != track_index || drawn.contains(track_index) || track.name == kServerThreadName))
           continue;
         drawn.insert(track.schedule);
-        Entry& entry = add({DisplayKind::thread, track_index});
+        Entry& entry = add({DisplayKind::zones, track_index});
         has_zones_ |= track.kind == TrackKind::zones;
         set_rank(track, entry);
         add_links_of(track_index, entry);
@@ -210,8 +210,9 @@ class Lister {
     if (has_system) add({DisplayKind::system, 0});
     if (snapshot_.processes.size() == 1 && !has_system) return;
     for (const ProcessIndex process_index : snapshot_.processes.indices()) {
-      Entry& entry = add(
-          {snapshot_.processes[process_index].is_foreign ? DisplayKind::other : DisplayKind::process, process_index});
+      Entry& entry =
+          add({snapshot_.processes[process_index].is_foreign ? DisplayKind::foreign_process : DisplayKind::process,
+               process_index});
       if (const auto load = loads_.find(process_index); load != loads_.end()) entry.notes = {load->second};
     }
   }
@@ -229,11 +230,11 @@ class Lister {
 };
 
 void apply(const TrackChoices::Move& move, std::vector<Entry>& entries) {
-  const auto place_of = [&](const TrackKey& key) {
+  const auto find_entry = [&](const TrackKey& key) {
     return std::find_if(entries.begin(), entries.end(), [&](const Entry& entry) { return entry.key == key; });
   };
-  const auto from = place_of(move.track);
-  const auto beside = place_of(move.beside);
+  const auto from = find_entry(move.track);
+  const auto beside = find_entry(move.beside);
   if (from == entries.end() || beside == entries.end() || from->process != beside->process) return;
   const auto to = beside + (move.goes_after ? 1 : 0);
   if (to <= from) std::rotate(to, from, from + 1);
@@ -247,7 +248,7 @@ std::vector<Entry> unfold(const Snapshot& snapshot, const TrackChoices& choices,
   for (Entry& head : heads) {
     std::vector<Entry> under = std::move(head.under);
     const TrackKind kind = under.empty() ? TrackKind::zones : snapshot.tracks[head.id.track_index()]->kind;
-    const size_t always = traits_of(kind).has_overlap_rows ? kFoldedLanes - 1 : 0;
+    const size_t always = traits_of(kind).has_overlap_rows ? kFoldedRows - 1 : 0;
     head.members = under.size() > always ? static_cast<uint32_t>(under.size()) : 0;
     if (kind == TrackKind::lock) std::stable_sort(under.begin(), under.end(), comes_before);
     if (head.is_folded) under.resize(std::min(under.size(), always));
@@ -301,8 +302,8 @@ size_t narrow(const Snapshot& snapshot, const TrackChoices& choices, const std::
       heads.insert(snapshot.tracks[entry.id.track_index()]->parent);
   }
   const auto passes = [&](const Entry& entry) {
-    return entry.id.kind == DisplayKind::share || choices.filter.matches(entry.key.name) ||
-           (entry.id.kind == DisplayKind::thread && heads.contains(entry.id.track_index()));
+    return entry.id.kind == DisplayKind::cpu_share || choices.filter.matches(entry.key.name) ||
+           (entry.id.kind == DisplayKind::zones && heads.contains(entry.id.track_index()));
   };
   size_t count = 0;
   std::erase_if(entries, [&](const Entry& entry) {
@@ -339,8 +340,8 @@ std::optional<ProcessIndex> process_of(const Snapshot& snapshot, TrackId id) {
     case DisplayKind::legend: return std::nullopt;
     case DisplayKind::function: return snapshot.processes.size() == 1 ? std::optional(ProcessIndex(0)) : std::nullopt;
     case DisplayKind::process:
-    case DisplayKind::other: return id.process_index();
-    case DisplayKind::thread: return snapshot.tracks[id.track_index()]->process;
+    case DisplayKind::foreign_process: return id.process_index();
+    case DisplayKind::zones: return snapshot.tracks[id.track_index()]->process;
     case DisplayKind::frames:
     case DisplayKind::messages:
     case DisplayKind::counter: return snapshot.series[id.series_index()]->process;
@@ -353,9 +354,9 @@ std::string track_title(const Snapshot& snapshot, const Dictionary& dictionary, 
     case DisplayKind::legend: return "X-Ray";
     case DisplayKind::system: return "System";
     case DisplayKind::process:
-    case DisplayKind::other: return title_of(snapshot.processes[id.process_index()]);
+    case DisplayKind::foreign_process: return title_of(snapshot.processes[id.process_index()]);
     case DisplayKind::core:
-    case DisplayKind::thread: {
+    case DisplayKind::zones: {
       const Track& track = *snapshot.tracks[id.track_index()];
       if (id.kind == DisplayKind::core) return printable(name_of(track)) + recording_suffix(snapshot, track.stream);
       if (track.traits().is_member && track.parent != kNoTrack)

@@ -29,7 +29,7 @@ TrackList list_tracks(const Snapshot& snapshot, Dictionary& dictionary, const Tr
                       const std::function<bool(TrackId)>& is_active);
 
 /// The number of rows that a folded group of tasks or spans still shows.
-constexpr uint32_t kFoldedLanes = 4;
+constexpr uint32_t kFoldedRows = 4;
 
 /// The track's process, or kNoProcess for the system. A function's row has none when the program has several processes.
 std::optional<ProcessIndex> process_of(const Snapshot& snapshot, TrackId id);

@@ -8,9 +8,9 @@ namespace kymo::viewer {
 struct TableOptions {
   const char* id;
   const char* heading = "Name";  // of the titles; null for no line of headings
-  std::optional<NameId> lit_name;
-  std::optional<size_t> lit_row;
-  bool reveals_lit_row = false;
+  std::optional<NameId> highlighted_name;
+  std::optional<size_t> highlighted_row;
+  bool reveals_highlighted_row = false;
   /// If set, each row has a bar for the sorted column at the left, and its title at the right. This value fills the
   /// bar.
   std::optional<double> whole_bar;
@@ -47,13 +47,13 @@ Area split_off(const PanelContext& panel, Area& area, float width);
 
 /// A scrolling listing of code. It scrolls to the row `wanted`, or to `first` when it appears. `show_row` gets a row's
 /// index and its minimum width.
-void show_listing(const Look& look, const char* id, const Area& area, size_t rows, std::optional<size_t> wanted,
+void show_listing(const WindowStyle& style, const char* id, const Area& area, size_t rows, std::optional<size_t> wanted,
                   size_t first, const std::function<void(size_t, float)>& show_row);
 /// What the samples' margin holds, over a listing. Returns the rest of the line.
-Area show_weight_heading(const Look& look, const Area& line, const SourceView& view);
+Area show_weight_heading(const WindowStyle& style, const Area& line, const SourceView& view);
 /// The samples of a line or an instruction, at the left of it.
 void show_weight(const PanelContext& panel, const Area& line, const SourceView& view, const MetricValues& values);
-float weight_width(const Look& look, const SourceView& view);
+float weight_width(const WindowStyle& style, const SourceView& view);
 
 /// The metric's name, safe to print.
 std::string title_of_metric(const PanelContext& panel, NameId metric);

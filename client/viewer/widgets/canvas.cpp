@@ -20,9 +20,9 @@ Result<std::unique_ptr<Canvas>> Canvas::create(float scale) {
   }
   std::unique_ptr<Canvas> canvas(new Canvas);
   canvas->renderer_ = std::move(*renderer);
-  canvas->look_ = {{kDarkTheme, scale}, load_fonts(scale, {})};
+  canvas->style_ = {{kDarkTheme, scale}, load_fonts(scale, {})};
   ImGui::GetIO().UserData = &canvas->shaped_text_;
-  apply_style(canvas->look_);
+  apply_style(canvas->style_);
   return canvas;
 }
 
@@ -32,16 +32,16 @@ Canvas::~Canvas() {
 }
 
 void Canvas::set_style(const Style& style) {
-  const Style before = std::exchange(static_cast<Style&>(look_), style);
+  const Style before = std::exchange(static_cast<Style&>(style_), style);
   if (before.scale != style.scale) {
     shaped_text_.clear();
     reload_fonts();
   }
-  if (before.scale != style.scale || before.theme.is_light != style.theme.is_light) apply_style(look_);
+  if (before.scale != style.scale || before.theme.is_light != style.theme.is_light) apply_style(style_);
 }
 
 void Canvas::reload_fonts() {
-  replace_fonts([&] { look_.fonts = load_fonts(look_.scale, shaped_text_.typed()); });
+  replace_fonts([&] { style_.fonts = load_fonts(style_.scale, shaped_text_.typed()); });
   typed_letters_ = shaped_text_.typed().size();
 }
 
@@ -62,7 +62,7 @@ void Canvas::begin_frame() {
 void Canvas::end_frame() {
   ImGui::End();
   ImGui::Render();
-  const ImVec4 background = ImGui::ColorConvertU32ToFloat4(ink(look_.theme.background));
+  const ImVec4 background = ImGui::ColorConvertU32ToFloat4(ink(style_.theme.background));
   // The clear is the plot's only background, since a software rasterizer pays for every pixel that is drawn twice.
   glClearColor(background.x, background.y, background.z, 1);
   glClear(GL_COLOR_BUFFER_BIT);
@@ -85,12 +85,12 @@ void Canvas::line(PixelPoint from, PixelPoint to, Rgba color, float thickness) {
 }
 
 float Canvas::width_of(std::string_view text, Font font) {
-  const WithFont with(look_.fonts[font]);
+  const WithFont with(style_.fonts[font]);
   return viewer::width_of(text);
 }
 
 float Canvas::text(const Area& area, std::string_view text, uint32_t color, Font font, Side side) {
-  const WithFont with(look_.fonts[font]);
+  const WithFont with(style_.fonts[font]);
   return draw_text(area, text, color, side);
 }
 
@@ -104,9 +104,9 @@ void Canvas::pop_clip() {
 
 void Canvas::strips(const DisplayList& list, const Area& plot, std::optional<NameId> highlight) {
   const ImVec2 display = ImGui::GetIO().DisplaySize;
-  const Theme& theme = look_.theme;
+  const Theme& theme = style_.theme;
   const StripRenderer::Placement placement{display.x, display.y, plot.left, plot.top};
-  const StripRenderer::Style style{look_.scale, theme.muted, theme.accent, theme.warning, theme.danger, highlight};
+  const StripRenderer::Style style{style_.scale, theme.muted, theme.accent, theme.warning, theme.danger, highlight};
   strip_draws_.emplace_back([this, &list, placement, style] { renderer_->draw(list, placement, style); });
   ImDrawList& drawing = *ImGui::GetWindowDrawList();
   drawing.AddCallback(

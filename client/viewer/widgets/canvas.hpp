@@ -16,7 +16,7 @@ class Canvas final : public Surface {
   static Result<std::unique_ptr<Canvas>> create(float scale);
   ~Canvas() override;
 
-  [[nodiscard]] const Look& look() const { return look_; }
+  [[nodiscard]] const WindowStyle& style() const override { return style_; }
   /// Call it only between frames.
   void set_style(const Style& style);
 
@@ -29,7 +29,7 @@ class Canvas final : public Surface {
 
   using Surface::fill;
   using Surface::text;
-  [[nodiscard]] const Style& style() const override { return look_; }
+
   void fill(const Area& area, Rgba color, float rounding) override;
   void triangle(const std::array<PixelPoint, 3>& corners, Rgba color) override;
   void line(PixelPoint from, PixelPoint to, Rgba color, float thickness) override;
@@ -44,8 +44,8 @@ class Canvas final : public Surface {
   void pop_clip() override;
   void reload_fonts();
 
-  Look look_;
-  ShapedText shaped_text_{look_};
+  WindowStyle style_;
+  ShapedText shaped_text_{style_};
   size_t typed_letters_ = 0;  // how many typed characters the atlas has
   std::unique_ptr<StripRenderer> renderer_;
   std::deque<std::function<void()>> strip_draws_;  // of the present frame

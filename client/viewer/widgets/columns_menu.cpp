@@ -10,7 +10,7 @@ namespace {
 constexpr float kNameWidth = 150;
 constexpr float kPartWidth = 130;
 
-struct PartLook {
+struct PartLabel {
   Column::Part part;
   const char* title;
 };
@@ -25,22 +25,22 @@ void show_switch(const PanelContext& panel, ColumnChoice& choice, const Column& 
 }
 
 void show_metric(const PanelContext& panel, ColumnChoice& choice, NameId metric, const std::vector<Column>& columns,
-                 const std::vector<PartLook>& parts) {
-  const Look& look = panel.look;
+                 const std::vector<PartLabel>& parts) {
+  const WindowStyle& style = panel.style;
   const std::string title = title_of_metric(panel, metric);
   ImGui::PushID(static_cast<int>(metric));
-  if (ImGui::InvisibleButton("metric", {look(kNameWidth - 20), ImGui::GetFrameHeight()}))
+  if (ImGui::InvisibleButton("metric", {style(kNameWidth - 20), ImGui::GetFrameHeight()}))
     choice.flip_metric(metric, columns);
   ImGui::PopID();
   panel.positions.note("metric " + title);
-  draw_text(last_item(), title, ImGui::IsItemHovered() ? look.theme.accent : look.theme.text);
-  tooltip(look, "Hide or show all of its columns");
-  for (size_t place = 0; place < parts.size(); ++place) {
+  draw_text(last_item(), title, ImGui::IsItemHovered() ? style.theme.accent : style.theme.text);
+  tooltip(style, "Hide or show all of its columns");
+  for (size_t index = 0; index < parts.size(); ++index) {
     for (const Column& column : columns) {
-      if (column.metric != metric || column.part != parts[place].part) continue;
-      ImGui::SameLine(
-          look(kNameWidth + kPartWidth * static_cast<float>(place) + (column.form == Column::Form::share ? 70.0F : 0)));
-      show_switch(panel, choice, column, fmt::format("{} {}", parts[place].title, title));
+      if (column.metric != metric || column.part != parts[index].part) continue;
+      ImGui::SameLine(style(kNameWidth + kPartWidth * static_cast<float>(index) +
+                            (column.form == Column::Form::share ? 70.0F : 0)));
+      show_switch(panel, choice, column, fmt::format("{} {}", parts[index].title, title));
     }
   }
 }
@@ -55,18 +55,18 @@ std::string title_of_metric(const PanelContext& panel, NameId metric) {
 
 void column_items(const PanelContext& panel, SortedTable& table) {
   const std::vector<Column>& columns = table.table().columns;
-  const Look& look = panel.look;
+  const WindowStyle& style = panel.style;
   const bool has_callers = columns[0].part == Column::Part::attributed;
-  const std::vector<PartLook> parts =
-      has_callers ? std::vector<PartLook>{{Column::Part::attributed, "Attributed"},
-                                          {Column::Part::exclusive, "Exclusive"},
-                                          {Column::Part::inclusive, "Inclusive"}}
-                  : std::vector<PartLook>{{Column::Part::inclusive, "Inclusive"}, {Column::Part::exclusive, "Self"}};
-  ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {look(4), look(1)});
+  const std::vector<PartLabel> parts =
+      has_callers ? std::vector<PartLabel>{{Column::Part::attributed, "Attributed"},
+                                           {Column::Part::exclusive, "Exclusive"},
+                                           {Column::Part::inclusive, "Inclusive"}}
+                  : std::vector<PartLabel>{{Column::Part::inclusive, "Inclusive"}, {Column::Part::exclusive, "Self"}};
+  ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {style(4), style(1)});
   ImGui::TextDisabled("Metric");
-  for (size_t place = 0; place < parts.size(); ++place) {
-    ImGui::SameLine(look(kNameWidth + kPartWidth * static_cast<float>(place)));
-    ImGui::TextDisabled("%s", parts[place].title);
+  for (size_t index = 0; index < parts.size(); ++index) {
+    ImGui::SameLine(style(kNameWidth + kPartWidth * static_cast<float>(index)));
+    ImGui::TextDisabled("%s", parts[index].title);
   }
   for (const Column& column : columns) {
     if (column.part == parts[0].part && column.form != Column::Form::share)

@@ -94,14 +94,14 @@ inline bool was_enter_pressed() {
 
 /// Call it between the back end's NewFrame and Dear ImGui's. Before 1.87 the back end polls the mouse, and so puts a
 /// quick click wherever the pointer has got to since.
-inline void set_mouse(ImVec2 place, const bool (&buttons)[3]) {
+inline void set_mouse(ImVec2 position, const bool (&buttons)[3]) {
   ImGuiIO& io = ImGui::GetIO();
 #if IMGUI_VERSION_NUM < 18700
-  io.MousePos = place;
+  io.MousePos = position;
   for (int button = 0; button < 3; ++button) io.MouseDown[button] = buttons[button];
 #else
   io.ConfigInputTrickleEventQueue = false;
-  io.AddMousePosEvent(place.x, place.y);
+  io.AddMousePosEvent(position.x, position.y);
   for (int button = 0; button < 3; ++button) io.AddMouseButtonEvent(button, buttons[button]);
 #endif
 }

@@ -10,13 +10,13 @@ namespace kymo::viewer {
 
 Font ShapedText::font() const {
   for (const Font each : {Font::strong, Font::small, Font::code, Font::title}) {
-    if (look_.fonts[each] == ImGui::GetFont()) return each;
+    if (style_.fonts[each] == ImGui::GetFont()) return each;
   }
   return Font::regular;
 }
 
 Typesetter& ShapedText::typesetter() {
-  if (typesetter_ == nullptr) typesetter_ = std::make_unique<Typesetter>(look_.scale, true);
+  if (typesetter_ == nullptr) typesetter_ = std::make_unique<Typesetter>(style_.scale, true);
   return *typesetter_;
 }
 

@@ -14,7 +14,7 @@ namespace kymo::viewer {
 /// text is in Dear ImGui's current font.
 class ShapedText {
  public:
-  explicit ShapedText(const Look& look) : look_(look) {}
+  explicit ShapedText(const WindowStyle& style) : style_(style) {}
   ~ShapedText() { clear(); }
   ShapedText(const ShapedText&) = delete;
   ShapedText& operator=(const ShapedText&) = delete;
@@ -50,7 +50,7 @@ class ShapedText {
   Typesetter& typesetter();
   const Picture& picture_of(std::string_view text, uint32_t color, int room, bool wraps);
 
-  const Look& look_;
+  const WindowStyle& style_;
   std::unique_ptr<Typesetter> typesetter_;
   std::map<Key, Picture> pictures_;
   std::map<std::pair<std::string, Font>, float> widths_;

@@ -22,18 +22,18 @@ struct Cells {
   Span title;
   std::vector<Span> values;
 
-  Cells(const Look& look, SortedTable& table, float width, bool has_bar) {
+  Cells(const WindowStyle& style, SortedTable& table, float width, bool has_bar) {
     const std::vector<Column>& columns = table.table().columns;
     std::vector<float> widths;
-    for (size_t place = 0; place < columns.size(); ++place) {
-      widths.push_back(std::max(look(columns[place].form == Column::Form::share ? 66 : 84),
-                                width_of(table.choice.heading_of(columns, place)) + look(26)));
+    for (size_t column_index = 0; column_index < columns.size(); ++column_index) {
+      widths.push_back(std::max(style(columns[column_index].form == Column::Form::share ? 66 : 84),
+                                width_of(table.choice.heading_of(columns, column_index)) + style(26)));
     }
-    bar.right = has_bar ? std::floor(std::min(look(110), width / 8)) : 0;
+    bar.right = has_bar ? std::floor(std::min(style(110), width / 8)) : 0;
     table.choice.fit(columns, static_cast<size_t>(std::max(table.column().value_or(0), 0)),
-                     width - bar.right - std::min(look(has_bar ? 260 : 210), 0.4F * width), widths);
+                     width - bar.right - std::min(style(has_bar ? 260 : 210), 0.4F * width), widths);
     const float used = std::accumulate(widths.begin(), widths.end(), bar.right);
-    title = has_bar ? Span{used + look(20), width} : Span{0, std::max(width - used, look(40))};
+    title = has_bar ? Span{used + style(20), width} : Span{0, std::max(width - used, style(40))};
     float left = has_bar ? bar.right : title.right;
     for (const float each : widths) values.push_back({std::exchange(left, left + each), left});
   }
@@ -51,14 +51,14 @@ void show_headings(const PanelContext& panel, const Area& line, const Cells& cel
     if (cover("heading", cell)) table.sort_by(index);
     ImGui::PopID();
     panel.positions.note(std::string(options.id) + " by " + title);
-    tooltip(panel.look, is_title ? "In the order of the alphabet" : columns[index].meaning, "click to sort");
+    tooltip(panel.style, is_title ? "In the order of the alphabet" : columns[index].meaning, "click to sort");
     const bool sorts = index == table.column();
     draw_text(cell,
               (!sorts                  ? ""
                : table.is_descending() ? "↓ "
                                        : "↑ ") +
                   title,
-              sorts || ImGui::IsItemHovered() ? panel.look.theme.text : panel.look.theme.muted,
+              sorts || ImGui::IsItemHovered() ? panel.style.theme.text : panel.style.theme.muted,
               is_title ? Side::left : Side::right);
   }
 }
@@ -66,21 +66,22 @@ void show_headings(const PanelContext& panel, const Area& line, const Cells& cel
 /// Draws a row's title, and returns the area of its expand arrow.
 Area show_title(const PanelContext& panel, Area area, const TableRow& row, bool is_tree, uint32_t first_depth,
                 bool has_swatch) {
-  const Look& look = panel.look;
+  const WindowStyle& style = panel.style;
   area.left +=
-      std::min(look(14) * static_cast<float>(row.depth - first_depth), std::max(area.width() - look(130), 0.0F));
-  const Area fold{area.left - look(8), area.top, area.left + (is_tree ? look(16) : 0), area.bottom};
-  if (row.is_open) draw_text(area, *row.is_open ? icon::kExpanded : icon::kCollapsed, look.theme.muted);
+      std::min(style(14) * static_cast<float>(row.depth - first_depth), std::max(area.width() - style(130), 0.0F));
+  const Area fold{area.left - style(8), area.top, area.left + (is_tree ? style(16) : 0), area.bottom};
+  if (row.is_open) draw_text(area, *row.is_open ? icon::kExpanded : icon::kCollapsed, style.theme.muted);
   area.left = fold.right;
   if (row.name && has_swatch)
-    area = draw_swatch(look, area, color_of_name(panel.document.capture->dictionary, *row.name));
-  const float note = row.note.empty() ? 0 : std::min(width_of(row.note) + look(10), area.width() / 2);
-  area.left += draw_text({area.left, area.top, area.right - note, area.bottom}, shortened(row.title), look.theme.text) +
-               look(10);
+    area = draw_swatch(style, area, color_of_name(panel.document.capture->dictionary, *row.name));
+  const float note = row.note.empty() ? 0 : std::min(width_of(row.note) + style(10), area.width() / 2);
+  area.left +=
+      draw_text({area.left, area.top, area.right - note, area.bottom}, shortened(row.title), style.theme.text) +
+      style(10);
   draw_text(area, shortened(row.note),
-            row.note == "slower"   ? look.theme.danger
-            : row.note == "faster" ? look.theme.accent
-                                   : look.theme.muted);
+            row.note == "slower"   ? style.theme.danger
+            : row.note == "faster" ? style.theme.accent
+                                   : style.theme.muted);
   return fold;
 }
 
@@ -92,18 +93,18 @@ void show_values(const PanelContext& panel, const Area& line, const Cells& cells
     const bool is_share = columns[column].form == Column::Form::share;
     if (cell.width() > 0)
       draw_text(cell, format_cell(columns[column], row.values[column], panel.models.gigahertz),
-                is_share ? panel.look.theme.muted : panel.look.theme.text, Side::right);
+                is_share ? panel.style.theme.muted : panel.style.theme.text, Side::right);
   }
   const auto sorted = static_cast<size_t>(table.column().value_or(SortedTable::kTitles));
   if (options.whole_bar.value_or(0) <= 0 || sorted >= columns.size() || !(row.values[sorted] > 0)) return;
   const Area bar = cells.bar.in(line);
   const float length = std::max(static_cast<float>(row.values[sorted] / *options.whole_bar) * bar.width(), 1.0F);
-  fill({bar.left, bar.top + panel.look(5), bar.left + length, bar.bottom - panel.look(5)},
-       ink(panel.look.theme.accent, 0.75F), panel.look(2));
+  fill({bar.left, bar.top + panel.style(5), bar.left + length, bar.bottom - panel.style(5)},
+       ink(panel.style.theme.accent, 0.75F), panel.style(2));
 }
 
 void show_menu(const PanelContext& panel, const SortedTable& table, size_t row, const TableOptions& options) {
-  panel.commands.popup_menu(panel.look, "row", [&] {
+  panel.commands.popup_menu(panel.style, "row", [&] {
     if (ImGui::MenuItem("Copy this row")) panel.clipboard.copy(table.as_text(panel.models.gigahertz, row));
     panel.positions.note("Copy this row");
     if (ImGui::MenuItem("Copy the table")) panel.clipboard.copy(table.as_text(panel.models.gigahertz));
@@ -119,24 +120,24 @@ void show_menu(const PanelContext& panel, const SortedTable& table, size_t row, 
 
 std::optional<TableClick> show_table(const PanelContext& panel, const Area& area, SortedTable& table,
                                      const TableOptions& options) {
-  const Look& look = panel.look;
-  const float height = look(22);
+  const WindowStyle& style = panel.style;
+  const float height = style(22);
   if (options.is_main && std::exchange(panel.window_state.wants_table_copied, false))
     panel.clipboard.copy(table.as_text(panel.models.gigahertz));
-  const Cells cells(look, table, area.width() - look(16) - ImGui::GetStyle().ScrollbarSize,
+  const Cells cells(style, table, area.width() - style(16) - ImGui::GetStyle().ScrollbarSize,
                     options.whole_bar.has_value());
-  const float top = area.top + (options.heading != nullptr ? look(24) : 0);
+  const float top = area.top + (options.heading != nullptr ? style(24) : 0);
   ImGui::PushID(options.id);
   if (options.heading != nullptr)
-    show_headings(panel, {area.left + look(8), area.top, area.right, top}, cells, table, options);
+    show_headings(panel, {area.left + style(8), area.top, area.right, top}, cells, table, options);
 
   std::optional<TableClick> click;
   ImGui::SetCursorScreenPos({area.left, top});
   ImGui::BeginChild("rows", {area.width(), std::max(area.bottom - top, 1.0F)});
-  const float lit_top = static_cast<float>(options.lit_row.value_or(0)) * height;
-  if (options.reveals_lit_row &&
-      (lit_top < ImGui::GetScrollY() || lit_top + height > ImGui::GetScrollY() + area.bottom - top))
-    ImGui::SetScrollY(lit_top - (area.bottom - top) * 0.6F);
+  const float highlighted_top = static_cast<float>(options.highlighted_row.value_or(0)) * height;
+  if (options.reveals_highlighted_row &&
+      (highlighted_top < ImGui::GetScrollY() || highlighted_top + height > ImGui::GetScrollY() + area.bottom - top))
+    ImGui::SetScrollY(highlighted_top - (area.bottom - top) * 0.6F);
   const bool is_tree = options.is_tree;
   int* menu_row = ImGui::GetStateStorage()->GetIntRef(ImGui::GetID("menu row"));
   bool opens_menu = false;
@@ -150,24 +151,24 @@ std::optional<TableClick> show_table(const PanelContext& panel, const Area& area
       first_depth = std::min(first_depth, table.row(table.order()[index]).depth);
     first_depth -= first_depth % 8;
     for (int index = clipper.DisplayStart; index < clipper.DisplayEnd; ++index) {
-      const size_t place = table.order()[index];
-      const TableRow row = table.row(place);
+      const size_t row_index = table.order()[index];
+      const TableRow row = table.row(row_index);
       Area line;
-      const bool clicked =
-          clickable_row(look, index, height, line,
-                        options.lit_row ? options.lit_row == place : row.name && row.name == options.lit_name);
+      const bool clicked = clickable_row(style, index, height, line,
+                                         options.highlighted_row ? options.highlighted_row == row_index
+                                                                 : row.name && row.name == options.highlighted_name);
       if (panel.positions.are_wanted) panel.positions.note(std::string(options.id) + " " + row.title);
       const bool is_on_fold = show_title(panel, cells.title.in(line), row, is_tree, first_depth, options.has_swatches)
                                   .contains(ImGui::GetIO().MousePos) &&
                               is_tree;
       show_values(panel, line, cells, table, row, options);
       if (!ImGui::IsItemHovered()) continue;
-      if (clicked) click = {place, is_on_fold};
-      if (is_tree && !is_on_fold && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) click = {place, true};
+      if (clicked) click = {row_index, is_on_fold};
+      if (is_tree && !is_on_fold && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) click = {row_index, true};
       if (ImGui::IsMouseReleased(ImGuiMouseButton_Right)) {
-        *menu_row = static_cast<int>(place);
+        *menu_row = static_cast<int>(row_index);
         opens_menu = true;
-        click = {place};
+        click = {row_index};
       }
     }
   }
@@ -181,7 +182,7 @@ std::optional<TableClick> show_table(const PanelContext& panel, const Area& area
 }
 
 void show_functions(const PanelContext& panel, const Area& area, SortedTable& table, TableOptions options) {
-  options.lit_name = panel.models.function();
+  options.highlighted_name = panel.models.function();
   const std::optional<TableClick> click = show_table(panel, area, table, options);
   if (const std::optional<NameId> name = click ? table.table().rows[click->row].name : std::nullopt)
     panel.models.choose_function(name, panel.document.timeline());

@@ -39,10 +39,10 @@ void fill(const Area& area, ImU32 color, float rounding) {
   ImGui::GetWindowDrawList()->AddRectFilled(top_left(area), bottom_right(area), color, rounding);
 }
 
-Area draw_swatch(const Look& look, const Area& area, uint32_t color) {
-  const float top = std::floor(area.top + (area.height() - look(9)) / 2);
-  fill({area.left, top, area.left + look(9), top + look(9)}, ink(color), look(2));
-  return {area.left + look(16), area.top, area.right, area.bottom};
+Area draw_swatch(const WindowStyle& style, const Area& area, uint32_t color) {
+  const float top = std::floor(area.top + (area.height() - style(9)) / 2);
+  fill({area.left, top, area.left + style(9), top + style(9)}, ink(color), style(2));
+  return {area.left + style(16), area.top, area.right, area.bottom};
 }
 
 Area next_line(float height) {
@@ -66,86 +66,86 @@ void paragraph(std::string_view text, uint32_t color, float width) {
   ImGui::PopStyleColor();
 }
 
-void heading(const Look& look, std::string_view text) {
-  const WithFont font(look.fonts.strong);
-  draw_text(next_line(), text, look.theme.muted);
+void heading(const WindowStyle& style, std::string_view text) {
+  const WithFont font(style.fonts.strong);
+  draw_text(next_line(), text, style.theme.muted);
 }
 
-void facts(const Look& look, const std::vector<Fact>& list) {
+void facts(const WindowStyle& style, const std::vector<Fact>& list) {
   for (const Fact& fact : list) {
     Area line = next_line();
     // The name gives way first, down to a third of the line.
-    const float room = std::max(line.width() - width_of(fact.value) - look(12), line.width() / 3);
+    const float room = std::max(line.width() - width_of(fact.value) - style(12), line.width() / 3);
     line.left +=
-        draw_text({line.left, line.top, line.left + room, line.bottom}, fact.name, look.theme.muted) + look(11);
-    draw_text(line, fact.value, look.theme.text, Side::right);
+        draw_text({line.left, line.top, line.left + room, line.bottom}, fact.name, style.theme.muted) + style(11);
+    draw_text(line, fact.value, style.theme.text, Side::right);
   }
 }
 
-bool clickable_row(const Look& look, int id, float height, Area& area, bool selected) {
+bool clickable_row(const WindowStyle& style, int id, float height, Area& area, bool selected) {
   ImGui::PushID(id);
   const bool clicked = ImGui::InvisibleButton("row", {std::max(ImGui::GetContentRegionAvail().x, 1.0F), height});
   ImGui::PopID();
   area = last_item();
   if (selected || ImGui::IsItemHovered()) {
-    fill(area, selected ? ink(look.theme.accent, 0.25F) : ink(look.theme.raised), look(4));
+    fill(area, selected ? ink(style.theme.accent, 0.25F) : ink(style.theme.raised), style(4));
   }
-  area.left += look(8);
-  area.right -= look(8);
+  area.left += style(8);
+  area.right -= style(8);
   return clicked;
 }
 
-bool flat_button(const Look& look, const char* label, bool lit) {
-  ImGui::PushStyleColor(ImGuiCol_Button, lit ? ink(look.theme.accent, 0.18F) : 0);
-  ImGui::PushStyleColor(ImGuiCol_Text, ink(lit ? look.theme.accent : look.theme.text));
+bool flat_button(const WindowStyle& style, const char* label, bool is_highlighted) {
+  ImGui::PushStyleColor(ImGuiCol_Button, is_highlighted ? ink(style.theme.accent, 0.18F) : 0);
+  ImGui::PushStyleColor(ImGuiCol_Text, ink(is_highlighted ? style.theme.accent : style.theme.text));
   const bool clicked = ImGui::Button(label);
   ImGui::PopStyleColor(2);
   return clicked;
 }
 
-bool main_button(const Look& look, const char* label) {
-  ImGui::PushStyleColor(ImGuiCol_Button, ink(look.theme.accent, 0.9F));
-  ImGui::PushStyleColor(ImGuiCol_ButtonHovered, ink(look.theme.accent));
-  ImGui::PushStyleColor(ImGuiCol_ButtonActive, ink(look.theme.accent, 0.75F));
-  ImGui::PushStyleColor(ImGuiCol_Text, ink(look.theme.background));
-  const WithFont font(look.fonts.strong);
+bool main_button(const WindowStyle& style, const char* label) {
+  ImGui::PushStyleColor(ImGuiCol_Button, ink(style.theme.accent, 0.9F));
+  ImGui::PushStyleColor(ImGuiCol_ButtonHovered, ink(style.theme.accent));
+  ImGui::PushStyleColor(ImGuiCol_ButtonActive, ink(style.theme.accent, 0.75F));
+  ImGui::PushStyleColor(ImGuiCol_Text, ink(style.theme.background));
+  const WithFont font(style.fonts.strong);
   const bool clicked = ImGui::Button(label);
   ImGui::PopStyleColor(4);
   return clicked;
 }
 
-void drop_button(const Look& look, const char* name, std::string_view text, float width, uint32_t color) {
+void drop_button(const WindowStyle& style, const char* name, std::string_view text, float width, uint32_t color) {
   if (ImGui::Button((std::string("##") + name).c_str(), {width, 0})) ImGui::OpenPopup(name);
   Area area = last_item();
-  area = {area.left + look(9), area.top, area.right - look(9), area.bottom};
-  area.right -= draw_text(area, icon::kExpanded, look.theme.muted, Side::right) + look(4);
+  area = {area.left + style(9), area.top, area.right - style(9), area.bottom};
+  area.right -= draw_text(area, icon::kExpanded, style.theme.muted, Side::right) + style(4);
   draw_text(area, text, color);
 }
 
-bool named_item(const Look& look, std::string_view name, bool is_on) {
+bool named_item(const WindowStyle& style, std::string_view name, bool is_on) {
   const std::string line = one_line(name);
   const ImVec2 first = ImGui::GetCursorScreenPos();
-  const float width = std::max(std::min(width_of(line), look(360)) + look(30), ImGui::GetContentRegionAvail().x);
+  const float width = std::max(std::min(width_of(line), style(360)) + style(30), ImGui::GetContentRegionAvail().x);
   ImGui::PushID(name.data(), name.data() + name.size());
   const bool clicked = ImGui::Selectable("##item", false, 0, {width, 0});
   ImGui::PopID();
   Area area{first.x, first.y, first.x + width, first.y + ImGui::GetFontSize()};
-  if (is_on) draw_text(area, icon::kCheck, look.theme.text, Side::right);
-  area.right -= look(24);
-  draw_text(area, line, look.theme.text);
+  if (is_on) draw_text(area, icon::kCheck, style.theme.text, Side::right);
+  area.right -= style(24);
+  draw_text(area, line, style.theme.text);
   return clicked;
 }
 
-void field_label(const Look& look, const char* text) {
+void field_label(const WindowStyle& style, const char* text) {
   ImGui::AlignTextToFramePadding();
   ImGui::TextDisabled("%s", text);
-  ImGui::SameLine(look(116));
+  ImGui::SameLine(style(116));
 }
 
-void long_list(const Look& look, const char* id, float width, size_t count,
+void long_list(const WindowStyle& style, const char* id, float width, size_t count,
                const std::function<void(uint32_t)>& show_item) {
   const float height = ImGui::GetTextLineHeightWithSpacing();
-  ImGui::BeginChild(id, {look(width), height * static_cast<float>(std::clamp<size_t>(count, 1, 10))});
+  ImGui::BeginChild(id, {style(width), height * static_cast<float>(std::clamp<size_t>(count, 1, 10))});
   ImGuiListClipper clipper;
   clipper.Begin(static_cast<int>(count), height);
   while (clipper.Step()) {
@@ -158,10 +158,11 @@ void long_list(const Look& look, const char* id, float width, size_t count,
   ImGui::EndChild();
 }
 
-bool text_field(const Look& look, const char* id, const char* hint, std::string& text, float width, bool is_wrong) {
+bool text_field(const WindowStyle& style, const char* id, const char* hint, std::string& text, float width,
+                bool is_wrong) {
   ImGui::SetNextItemWidth(width);
   ImGui::PushID(id);
-  ImGui::PushStyleColor(ImGuiCol_FrameBg, is_wrong ? ink(look.theme.danger, 0.3F) : ink(look.theme.raised));
+  ImGui::PushStyleColor(ImGuiCol_FrameBg, is_wrong ? ink(style.theme.danger, 0.3F) : ink(style.theme.raised));
   const bool changed = ImGui::InputTextWithHint("##field", hint, &text, ImGuiInputTextFlags_AutoSelectAll);
   ImGui::PopStyleColor();
   ImGui::PopID();
@@ -169,26 +170,26 @@ bool text_field(const Look& look, const char* id, const char* hint, std::string&
   return changed;
 }
 
-bool expression_switch(const Look& look, bool& is_on) {
-  ImGui::SameLine(0, look(2));
-  const bool clicked = flat_button(look, ".*", is_on);
+bool expression_switch(const WindowStyle& style, bool& is_on) {
+  ImGui::SameLine(0, style(2));
+  const bool clicked = flat_button(style, ".*", is_on);
   tooltip(
-      look,
+      style,
       "Regular expressions, in which case matters unless they start with (?i). Otherwise plain text, in either case");
   is_on = is_on != clicked;
   return clicked;
 }
 
-void tooltip(const Look& look, std::string_view text, std::string_view keys) {
+void tooltip(const WindowStyle& style, std::string_view text, std::string_view keys) {
   if (!ImGui::IsItemHovered(ImGuiHoveredFlags_AllowWhenDisabled) || ImGui::IsItemActive() || text.empty()) return;
   // Show no tooltip until the pointer moves after a click, since it would cover the click's result.
   const ImGuiIO& io = ImGui::GetIO();
   if (io.MousePos.x == io.MouseClickedPos[0].x && io.MousePos.y == io.MouseClickedPos[0].y) return;
-  const WithFont font(look.fonts.regular);
+  const WithFont font(style.fonts.regular);
   ImGui::BeginTooltip();
-  paragraph(text, look.theme.text, look(480));
+  paragraph(text, style.theme.text, style(480));
   if (!keys.empty()) {
-    ImGui::SameLine(0, look(14));
+    ImGui::SameLine(0, style(14));
     ImGui::TextDisabled("%.*s", static_cast<int>(keys.size()), keys.data());
   }
   ImGui::EndTooltip();
@@ -206,8 +207,8 @@ bool was_dragged(ImGuiMouseButton button) {
   return ImGui::GetIO().MouseDragMaxDistanceSqr[button] >= kLeastDrag * kLeastDrag;
 }
 
-void begin_panel(const Look& look, const char* name, const Area& area, ImVec2 padding, ImGuiWindowFlags flags) {
-  fill(area, ink(look.theme.panel));
+void begin_panel(const WindowStyle& style, const char* name, const Area& area, ImVec2 padding, ImGuiWindowFlags flags) {
+  fill(area, ink(style.theme.panel));
   ImGui::SetCursorScreenPos(top_left(area));
   begin_padded_child(name, size_of(area), padding, flags);
 }

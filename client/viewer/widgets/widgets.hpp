@@ -27,7 +27,7 @@ float width_of(std::string_view text);
 float draw_text(const Area& area, std::string_view text, uint32_t color, Side side = Side::left);
 void fill(const Area& area, ImU32 color, float rounding = 0);
 /// A small square of colour, at the left of the area. Returns the rest of the area.
-Area draw_swatch(const Look& look, const Area& area, uint32_t color);
+Area draw_swatch(const WindowStyle& style, const Area& area, uint32_t color);
 
 // These are laid out as the window's next item.
 
@@ -36,27 +36,28 @@ Area next_line(float height = ImGui::GetTextLineHeight());
 Area last_item();
 /// Lines are broken at `width`, or by default at the window's edge.
 void paragraph(std::string_view text, uint32_t color, float width = 0);
-void heading(const Look& look, std::string_view text);
-void facts(const Look& look, const std::vector<Fact>& list);
+void heading(const WindowStyle& style, std::string_view text);
+void facts(const WindowStyle& style, const std::vector<Fact>& list);
 /// A row to click, which the caller then draws in.
-bool clickable_row(const Look& look, int id, float height, Area& area, bool selected = false);
-bool flat_button(const Look& look, const char* label, bool lit = false);
-bool main_button(const Look& look, const char* label);
+bool clickable_row(const WindowStyle& style, int id, float height, Area& area, bool selected = false);
+bool flat_button(const WindowStyle& style, const char* label, bool is_highlighted = false);
+bool main_button(const WindowStyle& style, const char* label);
 /// A drop-down button, which opens the popup `name`.
-void drop_button(const Look& look, const char* name, std::string_view text, float width, uint32_t color);
+void drop_button(const WindowStyle& style, const char* name, std::string_view text, float width, uint32_t color);
 /// A menu's item that has a user's text.
-bool named_item(const Look& look, std::string_view name, bool is_on);
+bool named_item(const WindowStyle& style, std::string_view name, bool is_on);
 /// A scrolling list of `count` menu items, of which ten show at a time.
-void long_list(const Look& look, const char* id, float width, size_t count,
+void long_list(const WindowStyle& style, const char* id, float width, size_t count,
                const std::function<void(uint32_t)>& show_item);
 /// A label in a dialog's first column. The next item goes beside it.
-void field_label(const Look& look, const char* text);
+void field_label(const WindowStyle& style, const char* text);
 /// Returns true when the text has changed. A negative width leaves that much of the line.
-bool text_field(const Look& look, const char* id, const char* hint, std::string& text, float width, bool is_wrong);
+bool text_field(const WindowStyle& style, const char* id, const char* hint, std::string& text, float width,
+                bool is_wrong);
 /// A toggle beside a field, for whether its text is a regular expression. Returns true when it was toggled.
-bool expression_switch(const Look& look, bool& is_on);
+bool expression_switch(const WindowStyle& style, bool& is_on);
 /// Shows a tooltip for the last item, even if that item is disabled.
-void tooltip(const Look& look, std::string_view text, std::string_view keys = {});
+void tooltip(const WindowStyle& style, std::string_view text, std::string_view keys = {});
 
 /// An invisible button over the area, for any mouse button.
 bool cover(const char* name, const Area& area);
@@ -64,6 +65,7 @@ bool cover(const char* name, const Area& area);
 bool was_dragged(ImGuiMouseButton button);
 
 /// A child window that fills the area with a panel's colour. It must be ended with ImGui::EndChild.
-void begin_panel(const Look& look, const char* name, const Area& area, ImVec2 padding, ImGuiWindowFlags flags = 0);
+void begin_panel(const WindowStyle& style, const char* name, const Area& area, ImVec2 padding,
+                 ImGuiWindowFlags flags = 0);
 
 }  // namespace kymo::viewer

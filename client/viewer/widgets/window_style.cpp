@@ -4,20 +4,20 @@
 
 namespace kymo::viewer {
 
-void apply_style(const Look& look) {
-  ImGuiStyle& style = ImGui::GetStyle();
-  style = ImGuiStyle();
-  style.WindowPadding = {look(12), look(10)};
-  style.FramePadding = {look(9), look(5)};
-  style.ItemSpacing = {look(8), look(6)};
-  style.ScrollbarSize = look(11);
-  style.FrameRounding = look(4);
-  style.PopupRounding = style.ScrollbarRounding = style.WindowRounding = look(6);
-  style.DisabledAlpha = 0.4F;
+void apply_style(const WindowStyle& style) {
+  ImGuiStyle& imgui_style = ImGui::GetStyle();
+  imgui_style = ImGuiStyle();
+  imgui_style.WindowPadding = {style(12), style(10)};
+  imgui_style.FramePadding = {style(9), style(5)};
+  imgui_style.ItemSpacing = {style(8), style(6)};
+  imgui_style.ScrollbarSize = style(11);
+  imgui_style.FrameRounding = style(4);
+  imgui_style.PopupRounding = imgui_style.ScrollbarRounding = imgui_style.WindowRounding = style(6);
+  imgui_style.DisabledAlpha = 0.4F;
 
-  const Theme& theme = look.theme;
-  const auto set = [&](ImU32 color, std::initializer_list<ImGuiCol> places) {
-    for (const ImGuiCol place : places) style.Colors[place] = ImGui::ColorConvertU32ToFloat4(color);
+  const Theme& theme = style.theme;
+  const auto set = [&](ImU32 color, std::initializer_list<ImGuiCol> slots) {
+    for (const ImGuiCol slot : slots) imgui_style.Colors[slot] = ImGui::ColorConvertU32ToFloat4(color);
   };
   set(0, {ImGuiCol_ChildBg, ImGuiCol_BorderShadow, ImGuiCol_ScrollbarBg, ImGuiCol_MenuBarBg});
   set(ink(theme.text), {ImGuiCol_Text});

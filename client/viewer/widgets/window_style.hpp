@@ -21,12 +21,12 @@ struct Fonts {
 };
 
 /// How everything in the window appears.
-struct Look : Style {
+struct WindowStyle : Style {
   Fonts fonts;
 };
 
 /// Sets Dear ImGui's own colours and sizes.
-void apply_style(const Look& look);
+void apply_style(const WindowStyle& style);
 
 inline ImVec2 operator+(ImVec2 left, ImVec2 right) {
   return {left.x + right.x, left.y + right.y};

@@ -142,16 +142,16 @@ bool Flame::update(const Snapshot& snapshot, Dictionary& dictionary) {
   if (search_.is_empty()) matched_share_.reset();
   if (!search_.is_empty() && matches_.empty()) {
     int64_t matched = 0;
-    PairMap verdicts;
+    PairMap match_states;
     std::vector<bool> is_covered(tree_->nodes.size());
     matches_.resize(is_covered.size());
-    for (size_t place = 1; place < matches_.size(); ++place) {
-      const TreeNode& node = tree_->nodes[place];
-      uint32_t& verdict = verdicts(node.key, 0);
-      if (verdict == 0) verdict = search_.matches(name_of(node.key, snapshot, dictionary)) ? 1 : 2;
-      matches_[place] = verdict == 1;
-      is_covered[place] = matches_[place] || is_covered[node.parent];
-      if (matches_[place] && !is_covered[node.parent]) matched += node.total;
+    for (size_t node_index = 1; node_index < matches_.size(); ++node_index) {
+      const TreeNode& node = tree_->nodes[node_index];
+      uint32_t& match_state = match_states(node.key, 0);
+      if (match_state == 0) match_state = search_.matches(name_of(node.key, snapshot, dictionary)) ? 1 : 2;
+      matches_[node_index] = match_state == 1;
+      is_covered[node_index] = matches_[node_index] || is_covered[node.parent];
+      if (matches_[node_index] && !is_covered[node.parent]) matched += node.total;
     }
     matched_share_ = static_cast<double>(matched) / static_cast<double>(total_);
   }

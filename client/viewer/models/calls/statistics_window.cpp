@@ -15,12 +15,12 @@ SortedTable usual_order_for(const Scope& scope) {
 }
 
 bool StatisticsWindow::update(const QuerySource& source) {
-  if (has_all_threads && source.snapshot != answer.snapshot())
+  if (has_all_threads && source.snapshot != query.snapshot())
     scope.tracks = Scope::everything(*source.snapshot, scope.event).tracks;
-  std::vector<Pending*> pending;
+  std::vector<AsyncQueryBase*> queries;
   bool has_changed = false;
   if (std::optional<Table> found =
-          QueryTracker{source, pending, has_changed}.ask(answer, {}, statistics_work(scope, grouping)))
+          QueryTracker{source, queries, has_changed}.ask(query, {}, statistics_work(scope, grouping)))
     table.set(std::move(*found));
   return has_changed;
 }

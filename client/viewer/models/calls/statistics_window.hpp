@@ -27,7 +27,7 @@ struct StatisticsWindow {
   bool has_all_threads = false;  // also those that start later
   Grouping grouping = Grouping::name;
   SortedTable table;
-  AsyncQuery<Table> answer;
+  AsyncQuery<Table> query;
   bool wants_front = true;  // until the window has been raised
   bool is_closed = false;
 };

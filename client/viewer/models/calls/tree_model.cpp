@@ -48,8 +48,9 @@ void TreeModel::step(int down, int right) {
 }
 
 void TreeModel::name_paths() {
-  for (size_t place = paths_.size(); place < tree_.nodes.size(); ++place) {
-    const uint64_t mixed = (paths_[tree_.nodes[place].parent] + tree_.nodes[place].key + 1) * 0x9e3779b97f4a7c15;
+  for (size_t node_index = paths_.size(); node_index < tree_.nodes.size(); ++node_index) {
+    const uint64_t mixed =
+        (paths_[tree_.nodes[node_index].parent] + tree_.nodes[node_index].key + 1) * 0x9e3779b97f4a7c15;
     paths_.push_back(mixed ^ mixed >> 29U);
   }
   is_stale_ = true;
@@ -125,12 +126,13 @@ void TreeModel::follow_hottest() {
 
 std::vector<uint8_t> TreeModel::filtered(const Snapshot& snapshot, const Dictionary& dictionary) const {
   std::vector<uint8_t> flags(tree_.nodes.size());
-  PairMap verdicts;
-  for (size_t place = flags.size() - 1; place != 0; --place) {
-    uint32_t& verdict = verdicts(tree_.nodes[place].key, 0);
-    if (verdict == 0) verdict = filter_.matches(name_of(tree_.nodes[place].key, snapshot, dictionary)) ? 1 : 2;
-    if (verdict == 1) flags[place] |= kMatches;
-    if (flags[place] != 0) flags[tree_.nodes[place].parent] |= kHasMatchBelow;
+  PairMap match_states;
+  for (size_t node_index = flags.size() - 1; node_index != 0; --node_index) {
+    uint32_t& match_state = match_states(tree_.nodes[node_index].key, 0);
+    if (match_state == 0)
+      match_state = filter_.matches(name_of(tree_.nodes[node_index].key, snapshot, dictionary)) ? 1 : 2;
+    if (match_state == 1) flags[node_index] |= kMatches;
+    if (flags[node_index] != 0) flags[tree_.nodes[node_index].parent] |= kHasMatchBelow;
   }
   return flags;
 }
@@ -147,34 +149,34 @@ bool TreeModel::update(const std::shared_ptr<const Snapshot>& snapshot, const Di
   // Each node to visit, and whether it is under a match, where the filter hides nothing.
   std::vector<std::pair<uint32_t, bool>> waiting{{0, flags.empty()}};
   while (!waiting.empty()) {
-    const auto [place, is_free] = waiting.back();
+    const auto [node_index, is_free] = waiting.back();
     waiting.pop_back();
-    if (!is_free && flags[place] == 0) continue;
-    const TreeNode& node = tree_.nodes[place];
-    const bool leads_to_match = !flags.empty() && (flags[place] & kHasMatchBelow) != 0;
-    const bool is_open = place == 0 || (expands_all_ || leads_to_match) != toggled_.contains(paths_[place]);
-    if (place != 0) {
-      if (paths_[place] == chosen_) chosen_row_ = nodes_.size();
-      nodes_.push_back(place);
+    if (!is_free && flags[node_index] == 0) continue;
+    const TreeNode& node = tree_.nodes[node_index];
+    const bool leads_to_match = !flags.empty() && (flags[node_index] & kHasMatchBelow) != 0;
+    const bool is_open = node_index == 0 || (expands_all_ || leads_to_match) != toggled_.contains(paths_[node_index]);
+    if (node_index != 0) {
+      if (paths_[node_index] == chosen_) chosen_row_ = nodes_.size();
+      nodes_.push_back(node_index);
       are_open_.push_back(is_open && !node.is_cut);
       lacks_some |= expands_all_ && node.is_cut;
     }
     if (!is_open || node.first_child == 0) continue;
-    const std::vector<uint32_t> children = tree_.children_of(place, order_for(*rows.column()), dictionary);
+    const std::vector<uint32_t> children = tree_.children_of(node_index, order_for(*rows.column()), dictionary);
     for (size_t child = children.size(); child-- != 0;)
-      waiting.emplace_back(children[child], is_free || (flags[place] & kMatches) != 0);
+      waiting.emplace_back(children[child], is_free || (flags[node_index] & kMatches) != 0);
   }
-  rows.set(tree_columns(tree_, dictionary), nodes_.size(), [this, snapshot, &dictionary](size_t place) {
-    const TreeNode& node = tree_.nodes[nodes_[place]];
-    TableRow row = tree_row(tree_, nodes_[place], *snapshot, dictionary);
+  rows.set(tree_columns(tree_, dictionary), nodes_.size(), [this, snapshot, &dictionary](size_t row_index) {
+    const TreeNode& node = tree_.nodes[nodes_[row_index]];
+    TableRow row = tree_row(tree_, nodes_[row_index], *snapshot, dictionary);
     row.depth = node.depth - 1;
-    if (node.is_cut || node.first_child != 0) row.is_open = are_open_[place];
+    if (node.is_cut || node.first_child != 0) row.is_open = are_open_[row_index];
     return row;
   });
 
   wanted_.reset();
-  for (uint32_t place = 1; place < tree_.nodes.size() && !wanted_ && !loaded_.empty(); ++place) {
-    if (tree_.nodes[place].is_cut && loaded_.contains(paths_[place])) wanted_ = place;
+  for (uint32_t node_index = 1; node_index < tree_.nodes.size() && !wanted_ && !loaded_.empty(); ++node_index) {
+    if (tree_.nodes[node_index].is_cut && loaded_.contains(paths_[node_index])) wanted_ = node_index;
   }
   remark_ = lacks_some ? "The deepest entries have more under them. Expand one to load that." : nullptr;
   if (wanted_ && tree_.nodes.size() > kMostNodes) {

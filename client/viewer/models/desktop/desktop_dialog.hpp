@@ -17,7 +17,7 @@ struct DesktopRequest {
   std::string name;  // to save under; empty to open a file
 };
 
-struct DesktopAnswer {
+struct DesktopResponse {
   enum class Kind { chosen, cancelled, unavailable };
 
   Kind kind = Kind::unavailable;
@@ -25,10 +25,10 @@ struct DesktopAnswer {
 };
 
 /// Opens the desktop's file dialog. Null if no portal can be asked. Destroying the job closes the dialog.
-std::unique_ptr<Job<DesktopAnswer>> ask_desktop(const DesktopRequest& request, const std::function<void()>& wake);
+std::unique_ptr<Job<DesktopResponse>> ask_desktop(const DesktopRequest& request, const std::function<void()>& wake);
 
 /// Shows the print dialog for `pdf`, and waits until the user prints or cancels. Any thread may call it.
-using DesktopPrinter = std::function<DesktopAnswer::Kind(const File& pdf, const OnProgress& goes_on)>;
+using DesktopPrinter = std::function<DesktopResponse::Kind(const File& pdf, const OnProgress& should_continue)>;
 /// Null where there is no desktop to ask.
 DesktopPrinter desktop_printer(const std::string& parent);
 

@@ -11,7 +11,7 @@ namespace {
 constexpr const char* kPortal = "org.freedesktop.portal.Desktop";
 constexpr const char* kRequest = "org.freedesktop.portal.Request";
 constexpr int kTimeoutMilliseconds = 8000;  // the portal may have to be started
-constexpr unsigned kLookMilliseconds = 50;
+constexpr unsigned kPollMilliseconds = 50;
 
 std::string variable(const char* name) {
   const char* value = secure_getenv(name);
@@ -21,7 +21,7 @@ std::string variable(const char* name) {
 /// One portal request, on its own connection and main context. The portal closes the dialog when the connection ends.
 class PortalSession {
  public:
-  explicit PortalSession(const OnProgress& goes_on) : goes_on_(goes_on) {
+  explicit PortalSession(const OnProgress& should_continue) : should_continue_(should_continue) {
     g_main_context_push_thread_default(context_);
     g_source_set_callback(
         ticker_, [](void*) -> gboolean { return G_SOURCE_CONTINUE; }, nullptr, nullptr);
@@ -66,7 +66,8 @@ class PortalSession {
                                              kTimeoutMilliseconds, descriptors, cancellable_, note_result, this);
     g_autoptr(GAsyncResult) called = wait_for_result();
     g_autoptr(GVariant) handle = g_dbus_connection_call_with_unix_fd_list_finish(bus_, nullptr, called, nullptr);
-    while (handle != nullptr && response_ == nullptr && g_dbus_connection_is_closed(bus_) == FALSE && goes_on_(0))
+    while (handle != nullptr && response_ == nullptr && g_dbus_connection_is_closed(bus_) == FALSE &&
+           should_continue_(0))
       g_main_context_iteration(context_, TRUE);
     return std::exchange(response_, nullptr);
   }
@@ -85,15 +86,15 @@ class PortalSession {
 
   GAsyncResult* wait_for_result() {
     while (result_ == nullptr) {
-      if (!goes_on_(0)) g_cancellable_cancel(cancellable_);
+      if (!should_continue_(0)) g_cancellable_cancel(cancellable_);
       g_main_context_iteration(context_, TRUE);
     }
     return std::exchange(result_, nullptr);
   }
 
-  const OnProgress& goes_on_;
+  const OnProgress& should_continue_;
   GMainContext* context_ = g_main_context_new();
-  GSource* ticker_ = g_timeout_source_new(kLookMilliseconds);
+  GSource* ticker_ = g_timeout_source_new(kPollMilliseconds);
   GCancellable* cancellable_ = g_cancellable_new();
   GDBusConnection* bus_ = nullptr;
   unsigned subscription_ = 0;
@@ -123,8 +124,8 @@ std::string desktop_bus() {
   return address;
 }
 
-GVariant* ask_portal(const std::string& bus, const PortalCall& call, const OnProgress& goes_on) {
-  return PortalSession(goes_on).ask(bus, call);
+GVariant* ask_portal(const std::string& bus, const PortalCall& call, const OnProgress& should_continue) {
+  return PortalSession(should_continue).ask(bus, call);
 }
 
 }  // namespace kymo::viewer

@@ -21,7 +21,7 @@ struct PortalCall {
 };
 
 /// Makes the call, waits for the user, and returns the `Response`, which the caller must unreference. Null if there was
-/// no response, or if `goes_on` returned false, which also closes the dialog. Any thread may call it.
-GVariant* ask_portal(const std::string& bus, const PortalCall& call, const OnProgress& goes_on);
+/// no response, or if `should_continue` returned false, which also closes the dialog. Any thread may call it.
+GVariant* ask_portal(const std::string& bus, const PortalCall& call, const OnProgress& should_continue);
 
 }  // namespace kymo::viewer

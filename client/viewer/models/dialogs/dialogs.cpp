@@ -20,7 +20,7 @@ std::string Dialogs::answer_browsed(const std::string& path) {
 void Dialogs::open_launch_form() {
   open<LaunchDialog>();
   launch_form.wants_focus = true;
-  launch_form.complaint.clear();
+  launch_form.validation_error.clear();
 }
 
 void Dialogs::open_export_form(const Document& document) {
@@ -35,10 +35,10 @@ void Dialogs::open_inspector_form(const Document& document) {
 
 void Dialogs::accept_inspectors(Document& document, Preferences& preferences) {
   inspector_form.check();
-  if (!inspector_form.complaint.empty()) return;
+  if (!inspector_form.validation_error.empty()) return;
   close();
   document.timeline().marks().set_inspectors(inspector_form.text);
-  document.models.causes.topic = Topic::states;
+  document.models.reports_model.topic = Topic::states;
   preferences.show(Preferences::Tab::states);
 }
 

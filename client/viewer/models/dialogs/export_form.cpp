@@ -25,8 +25,8 @@ void ExportForm::open(const Document& document) {
             has_scope ? whole_title(models.scope(), models.choice, snapshot, document.capture->dictionary) : ""};
 }
 
-std::string ExportForm::obstacle(const Document& document) const {
-  return part == Part::scope ? document.models.scope().obstacle : "";
+std::string ExportForm::unavailable_reason(const Document& document) const {
+  return part == Part::scope ? document.models.scope().unavailable_reason : "";
 }
 
 ExportRequest ExportForm::request(const Document& document) const {

@@ -12,7 +12,7 @@ struct ExportForm {
   /// Fills in the form from the document. It preselects the panels' scope, if that is less than the whole capture.
   void open(const Document& document);
   /// Why the present choices cannot be exported; usually empty.
-  [[nodiscard]] std::string obstacle(const Document& document) const;
+  [[nodiscard]] std::string unavailable_reason(const Document& document) const;
   [[nodiscard]] ExportRequest request(const Document& document) const;
 
   const ExportFormat* format = export_formats().data();

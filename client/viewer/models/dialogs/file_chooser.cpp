@@ -16,11 +16,11 @@ namespace fs = std::filesystem;
 
 }  // namespace
 
-FileChooser::FileChooser(Purpose what_for, const std::string& suggestion, const std::string& remark)
-    : purpose(what_for),
+FileChooser::FileChooser(Purpose chosen_purpose, const std::string& suggestion, const std::string& remark)
+    : purpose(chosen_purpose),
       typed(fs::path(suggestion).filename()),
       suggested_name_(typed),
-      ending_(what_for >= Purpose::print ? fs::path(suggestion).extension() : ".kymo") {
+      ending_(chosen_purpose >= Purpose::print ? fs::path(suggestion).extension() : ".kymo") {
   std::error_code error;
   folder_ = fs::current_path(error);
   enter(fs::path(suggestion).parent_path());
@@ -39,15 +39,15 @@ void FileChooser::offer_to_desktop(const std::string& parent, const std::functio
     desktop_ = ask_desktop({parent, title(), folder_, reads() ? "" : typed}, wake);
 }
 
-std::optional<DesktopAnswer::Kind> FileChooser::take_answer() {
+std::optional<DesktopResponse::Kind> FileChooser::take_response() {
   if (desktop_ == nullptr || desktop_->result() == nullptr) return std::nullopt;
-  const DesktopAnswer answer = *desktop_->result();
+  const DesktopResponse response = *desktop_->result();
   desktop_.reset();
-  if (answer.kind != DesktopAnswer::Kind::chosen) return answer.kind;
-  typed = answer.path;
+  if (response.kind != DesktopResponse::Kind::chosen) return response.kind;
+  typed = response.path;
   // The desktop has asked about replacing that very file, but not one with an ending added.
   if (!reads() && has_ending(typed)) replacing_ = typed;
-  return answer.kind;
+  return response.kind;
 }
 
 bool FileChooser::has_ending(const std::string& path) const {

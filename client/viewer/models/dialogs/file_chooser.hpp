@@ -21,7 +21,7 @@ class FileChooser {
   };
 
   /// Starts in the folder of `suggestion`, with its name typed in.
-  FileChooser(Purpose what_for, const std::string& suggestion, const std::string& remark = {});
+  FileChooser(Purpose chosen_purpose, const std::string& suggestion, const std::string& remark = {});
 
   /// Hands the choice to the desktop's own dialog, if there is one. Only the first call does anything.
   void offer_to_desktop(const std::string& parent, const std::function<void()>& wake);
@@ -29,7 +29,7 @@ class FileChooser {
   /// Closes the desktop's dialog, so that Kymo's own is shown.
   void take_back() { desktop_.reset(); }
   /// Returns the desktop dialog's result, once. A chosen path is copied to `typed`.
-  std::optional<DesktopAnswer::Kind> take_answer();
+  std::optional<DesktopResponse::Kind> take_response();
 
   /// Goes into a folder, given from the present one.
   void enter(const std::string& folder);
@@ -40,7 +40,7 @@ class FileChooser {
   [[nodiscard]] const char* title() const;
   [[nodiscard]] const std::string& shown_folder() const { return shown_folder_; }
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
-  [[nodiscard]] const std::string& complaint() const { return complaint_; }
+  [[nodiscard]] const std::string& validation_error() const { return complaint_; }
   [[nodiscard]] const std::string& ending() const { return ending_; }
   [[nodiscard]] bool reads() const { return purpose < Purpose::save; }
   /// The next `accept` replaces a file.
@@ -54,7 +54,7 @@ class FileChooser {
   [[nodiscard]] bool has_ending(const std::string& path) const;
 
   bool was_offered_ = false;
-  std::unique_ptr<Job<DesktopAnswer>> desktop_;
+  std::unique_ptr<Job<DesktopResponse>> desktop_;
   std::string suggested_name_;
   std::string ending_;  // of the file to write
   std::string folder_;

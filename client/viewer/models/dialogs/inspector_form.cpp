@@ -26,12 +26,12 @@ void InspectorForm::open(const std::string& present) {
 }
 
 void InspectorForm::check() {
-  complaint = printable(parse_inspectors(text).error().message);
+  validation_error = printable(parse_inspectors(text).error().message);
 }
 
 void InspectorForm::add_transition() {
   if (from.empty() || to.empty() || subject.empty()) {
-    complaint = "A transition needs both states, and what fires it.";
+    validation_error = "A transition needs both states, and what fires it.";
     return;
   }
   if (text.find("inspector") == std::string::npos) text.insert(0, "inspector mine\n");
@@ -56,7 +56,7 @@ void InspectorForm::add_example() {
 
 void InspectorForm::load() {
   Result<std::string> loaded = read_inspectors(path);
-  complaint = printable(loaded.error().message);
+  validation_error = printable(loaded.error().message);
   if (!loaded.ok()) return;
   // Text that does not parse cannot be merged, so the file is appended to it and nothing is lost.
   end_line(text);

@@ -23,7 +23,7 @@ struct InspectorForm {
                                                           {"time-out", "after", "5ms", false}}};
 
   void open(const std::string& present);
-  /// Brings `complaint` up to date with the text.
+  /// Brings `validation_error` up to date with the text.
   void check();
   void add_transition();
   void add_example();
@@ -32,7 +32,7 @@ struct InspectorForm {
 
   bool wants_focus = false;
   std::string text;
-  std::string complaint;  // safe to print
+  std::string validation_error;  // safe to print
 
   std::string from;
   std::string to;

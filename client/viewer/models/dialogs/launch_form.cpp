@@ -14,13 +14,13 @@ Result<std::vector<std::string>> split_words(std::string_view text, const std::s
   std::vector<std::string> words;
   bool is_in_word = false;
   char quote = 0;
-  for (size_t place = 0; place < text.size(); ++place) {
-    const char letter = text[place];
+  for (size_t offset = 0; offset < text.size(); ++offset) {
+    const char letter = text[offset];
     const bool is_blank = quote == 0 && (letter == ' ' || letter == '\t');
     if (!std::exchange(is_in_word, !is_blank) && !is_blank) words.emplace_back();
-    const std::string_view next = text.substr(place + 1, 1);
+    const std::string_view next = text.substr(offset + 1, 1);
     if (letter == '\\' && !next.empty() && (quote == 0 || (quote == '"' && (next == "\"" || next == "\\")))) {
-      words.back() += text[++place];
+      words.back() += text[++offset];
     } else if (quote != 0 ? letter == quote : letter == '"' || letter == '\'') {
       quote = quote != 0 ? '\0' : letter;
     } else if (!is_blank) {

@@ -17,8 +17,8 @@ struct LaunchForm {
   Mode mode = Mode::both;
   std::string rate = std::to_string(ObserveOptions::kUsualRate);
   ObserveOptions observe_options;
-  Target preloading;      // only its options for tracing locks and memory are used
-  std::string complaint;  // why the last launch failed
+  Target preloading;             // only its options for tracing locks and memory are used
+  std::string validation_error;  // why the last launch failed
 
   void fill_in(const Target& target);
   [[nodiscard]] Result<Target> read() const;

@@ -26,17 +26,18 @@ std::vector<std::string> filter_names(const Preferences& preferences) {
 }
 
 /// Returns a request for confirmation the first time that an existing name is entered, and otherwise an empty string.
-std::string check_replacing(const Prompt& answer, const std::vector<std::string>& taken) {
-  const std::string question = "'" + printable(answer.text) + "' exists. Press Enter again to replace it.";
-  return std::find(taken.begin(), taken.end(), answer.text) != taken.end() && answer.complaint != question ? question
-                                                                                                           : "";
+std::string check_replacing(const Prompt& prompt, const std::vector<std::string>& taken) {
+  const std::string question = "'" + printable(prompt.text) + "' exists. Press Enter again to replace it.";
+  return std::find(taken.begin(), taken.end(), prompt.text) != taken.end() && prompt.validation_error != question
+             ? question
+             : "";
 }
 
 Prompt filter_choice(const Preferences& preferences, const char* title,
                      const std::function<void(const std::string&)>& use) {
-  const auto apply = [&preferences, use](const Prompt& answer) -> std::string {
-    if (!preferences.filters.contains(answer.text)) return "There is no filter of that name.";
-    use(answer.text);
+  const auto apply = [&preferences, use](const Prompt& prompt) -> std::string {
+    if (!preferences.filters.contains(prompt.text)) return "There is no filter of that name.";
+    use(prompt.text);
     return {};
   };
   return {title, "its name", "", std::nullopt, apply, filter_names(preferences)};
@@ -44,34 +45,34 @@ Prompt filter_choice(const Preferences& preferences, const char* title,
 
 }  // namespace
 
-Prompt rename_view_prompt(Views& views, size_t place) {
-  const auto apply = [&views, place](const Prompt& answer) -> std::string {
+Prompt rename_view_prompt(Views& views, size_t index) {
+  const auto apply = [&views, index](const Prompt& prompt) -> std::string {
     for (size_t other = 0; other < views.size(); ++other) {
-      if (other != place && views[other].name == answer.text) return "Another view has that name.";
+      if (other != index && views[other].name == prompt.text) return "Another view has that name.";
     }
-    std::string complaint = check_name(answer.text);
-    if (complaint.empty()) views[place].name = answer.text;
-    return complaint;
+    std::string validation_error = check_name(prompt.text);
+    if (validation_error.empty()) views[index].name = prompt.text;
+    return validation_error;
   };
-  return {"Rename the view", "a name", views[place].name, std::nullopt, apply};
+  return {"Rename the view", "a name", views[index].name, std::nullopt, apply};
 }
 
 Prompt save_template_prompt(Document& document, Notices& notices) {
-  const auto apply = [&document, &notices](const Prompt& answer) -> std::string {
-    if (std::string question = check_replacing(answer, template_names()); !question.empty()) return question;
+  const auto apply = [&document, &notices](const Prompt& prompt) -> std::string {
+    if (std::string question = check_replacing(prompt, template_names()); !question.empty()) return question;
     TrackChoices tracks = document.timeline().tracks();
     tracks.inspectors = document.timeline().marks().now().inspectors;
-    const Status status = save_template(answer.text, tracks);
-    if (status.ok()) notices.announce("Saved the template " + printable(answer.text));
+    const Status status = save_template(prompt.text, tracks);
+    if (status.ok()) notices.announce("Saved the template " + printable(prompt.text));
     return status.ok() ? "" : sentence(status.error());
   };
   return {"Save the layout as a template", "a name", document.timeline().name, std::nullopt, apply};
 }
 
 Prompt apply_template_prompt(Document& document) {
-  const auto apply = [&document](Prompt& answer) -> std::string {
-    Result<TrackChoices> tracks = load_template(answer.text);
-    answer.choices = template_names();
+  const auto apply = [&document](Prompt& prompt) -> std::string {
+    Result<TrackChoices> tracks = load_template(prompt.text);
+    prompt.choices = template_names();
     if (!tracks.ok()) return sentence(tracks.error());
     if (const auto all = parse_inspectors(tracks->inspectors); !all.ok())
       return sentence({"its inspectors are wrong in " + all.error().message});
@@ -91,9 +92,9 @@ Prompt apply_template_prompt(Document& document) {
 }
 
 Prompt remove_template_prompt(Notices& notices) {
-  const auto apply = [&notices](const Prompt& answer) -> std::string {
-    const Status status = remove_template(answer.text);
-    if (status.ok()) notices.announce("Deleted the template " + printable(answer.text));
+  const auto apply = [&notices](const Prompt& prompt) -> std::string {
+    const Status status = remove_template(prompt.text);
+    if (status.ok()) notices.announce("Deleted the template " + printable(prompt.text));
     return status.ok() ? "" : sentence(status.error());
   };
   const std::vector<std::string> names = template_names();
@@ -101,12 +102,12 @@ Prompt remove_template_prompt(Notices& notices) {
 }
 
 Prompt new_filter_prompt(Preferences& preferences, Notices& notices, const std::string& expression) {
-  const auto apply = [&preferences, &notices, expression](const Prompt& answer) -> std::string {
-    std::string complaint = check_name(answer.text);
-    if (complaint.empty()) complaint = check_replacing(answer, filter_names(preferences));
-    if (!complaint.empty()) return complaint;
-    preferences.filters[answer.text] = expression;
-    notices.announce("Kept the filter " + printable(answer.text) +
+  const auto apply = [&preferences, &notices, expression](const Prompt& prompt) -> std::string {
+    std::string validation_error = check_name(prompt.text);
+    if (validation_error.empty()) validation_error = check_replacing(prompt, filter_names(preferences));
+    if (!validation_error.empty()) return validation_error;
+    preferences.filters[prompt.text] = expression;
+    notices.announce("Kept the filter " + printable(prompt.text) +
                      ". Right-click tracks to add them; the arrow beside the filter field uses it.");
     return {};
   };
@@ -144,13 +145,13 @@ Prompt function_prompt(Document& document) {
   if (const FlatTable* flat = document.models.everything()) {
     for (const NameRow& row : flat->rows) names.push_back(document.capture->dictionary.text(row.name));
   }
-  const auto apply = [&document](const Prompt& answer) -> std::string {
+  const auto apply = [&document](const Prompt& prompt) -> std::string {
     Dictionary& dictionary = document.capture->dictionary;
-    const std::optional<NameId> name = dictionary.find_name(answer.text);
+    const std::optional<NameId> name = dictionary.find_name(prompt.text);
     const bool is_name = name && (document.models.everything() == nullptr || document.models.row_of(*name) != nullptr);
-    if (!is_name && LineScan::create(dictionary, answer.text) == nullptr)
+    if (!is_name && LineScan::create(dictionary, prompt.text) == nullptr)
       return "No zone has that name, and it is no FILE:LINE with a zone or a sample.";
-    document.timeline().show_function(dictionary.add_name(answer.text));
+    document.timeline().show_function(dictionary.add_name(prompt.text));
     return {};
   };
   return {

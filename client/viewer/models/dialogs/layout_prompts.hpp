@@ -8,7 +8,7 @@
 
 namespace kymo::viewer {
 
-Prompt rename_view_prompt(Views& views, size_t place);
+Prompt rename_view_prompt(Views& views, size_t index);
 
 Prompt save_template_prompt(Document& document, Notices& notices);
 Prompt apply_template_prompt(Document& document);

@@ -13,11 +13,11 @@ namespace kymo::viewer {
 namespace {
 
 Prompt bookmark_prompt(Timeline& timeline, const Bookmark& bookmark, std::optional<size_t> replaced) {
-  const auto apply = [&timeline, time = bookmark.time, replaced](const Prompt& answer) -> std::string {
+  const auto apply = [&timeline, time = bookmark.time, replaced](const Prompt& prompt) -> std::string {
     constexpr size_t kLongestTitle = 1000;
-    if (answer.text.empty()) return "A bookmark needs a title.";
-    if (answer.text.size() > kLongestTitle) return "A title has at most 1,000 bytes.";
-    timeline.marks().put_bookmark({time, answer.text, *answer.color}, replaced);
+    if (prompt.text.empty()) return "A bookmark needs a title.";
+    if (prompt.text.size() > kLongestTitle) return "A title has at most 1,000 bytes.";
+    timeline.marks().put_bookmark({time, prompt.text, *prompt.color}, replaced);
     return {};
   };
   return {replaced ? "Edit the bookmark" : "Add a bookmark", "a title", bookmark.title, bookmark.color, apply};
@@ -32,8 +32,8 @@ void Prompt::list_choices() {
   chosen = 0;
   const auto exact = static_cast<size_t>(std::find(choices.begin(), choices.end(), text) - choices.begin());
   if (exact != choices.size()) listed.push_back(exact);
-  for (size_t place = 0; place < choices.size() && listed.size() < kMostListed; ++place) {
-    if (place != exact && strcasestr(choices[place].c_str(), text.c_str()) != nullptr) listed.push_back(place);
+  for (size_t index = 0; index < choices.size() && listed.size() < kMostListed; ++index) {
+    if (index != exact && strcasestr(choices[index].c_str(), text.c_str()) != nullptr) listed.push_back(index);
   }
 }
 
@@ -46,14 +46,14 @@ Prompt new_bookmark_prompt(Timeline& timeline, Nanos time) {
   return bookmark_prompt(timeline, {time, title, kBookmarkColors[count % kBookmarkColors.size()]}, std::nullopt);
 }
 
-Prompt edit_bookmark_prompt(Timeline& timeline, size_t place) {
-  return bookmark_prompt(timeline, timeline.marks().now().bookmarks[place], place);
+Prompt edit_bookmark_prompt(Timeline& timeline, size_t index) {
+  return bookmark_prompt(timeline, timeline.marks().now().bookmarks[index], index);
 }
 
 Prompt time_prompt(Timeline& timeline) {
-  const auto apply = [&timeline](const Prompt& answer) -> std::string {
+  const auto apply = [&timeline](const Prompt& prompt) -> std::string {
     const Snapshot& snapshot = *timeline.scene().snapshot;
-    const std::optional<Nanos> time = parse_time(answer.text);
+    const std::optional<Nanos> time = parse_time(prompt.text);
     if (!time) return "That is not a time with a unit, such as 1.5s or 200ms.";
     if (*time > snapshot.end - snapshot.begin)
       return "The capture ends at " + format_time(snapshot.end - snapshot.begin) + ".";
@@ -64,8 +64,8 @@ Prompt time_prompt(Timeline& timeline) {
 }
 
 Prompt budget_prompt(Nanos& budget) {
-  const auto apply = [&budget](const Prompt& answer) -> std::string {
-    const std::optional<Nanos> time = answer.text.empty() ? 0 : parse_time(answer.text);
+  const auto apply = [&budget](const Prompt& prompt) -> std::string {
+    const std::optional<Nanos> time = prompt.text.empty() ? 0 : parse_time(prompt.text);
     if (!time) return "That is not a time with a unit, such as 16.67ms.";
     budget = *time;
     return {};
@@ -75,8 +75,8 @@ Prompt budget_prompt(Nanos& budget) {
 }
 
 Prompt clock_rate_prompt(double& gigahertz) {
-  const auto apply = [&gigahertz](const Prompt& answer) -> std::string {
-    std::string text = answer.text;
+  const auto apply = [&gigahertz](const Prompt& prompt) -> std::string {
+    std::string text = prompt.text;
     std::erase(text, ' ');
     std::replace(text.begin(), text.end(), ',', '.');
     double rate = 0;
@@ -91,9 +91,9 @@ Prompt clock_rate_prompt(double& gigahertz) {
 }
 
 Prompt process_prompt(std::optional<int>& pid) {
-  const auto apply = [&pid](const Prompt& answer) -> std::string {
+  const auto apply = [&pid](const Prompt& prompt) -> std::string {
     int number = 0;
-    std::from_chars(answer.text.data(), answer.text.data() + answer.text.size(), number);
+    std::from_chars(prompt.text.data(), prompt.text.data() + prompt.text.size(), number);
     if (number <= 0) return "None of your processes has that in its command line.";
     pid = number;
     return {};

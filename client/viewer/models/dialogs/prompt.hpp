@@ -20,7 +20,7 @@ struct Prompt {
   /// Answers to pick from. Those that have the typed text in them are listed.
   std::vector<std::string> choices;
 
-  std::string complaint;
+  std::string validation_error;
   bool can_browse = false;  // for a source file
   bool wants_focus = true;
   bool shows_picker = false;   // the picker for a custom colour
@@ -35,7 +35,7 @@ struct Prompt {
 // Each prompt keeps references to its arguments, which must outlive it.
 
 Prompt new_bookmark_prompt(Timeline& timeline, Nanos time);
-Prompt edit_bookmark_prompt(Timeline& timeline, size_t place);
+Prompt edit_bookmark_prompt(Timeline& timeline, size_t index);
 Prompt time_prompt(Timeline& timeline);
 Prompt budget_prompt(Nanos& budget);
 Prompt clock_rate_prompt(double& gigahertz);

@@ -106,13 +106,13 @@ bool Document::update(const Preferences& preferences) {
     parts_ = parts_of(*summarized_);
     deadlocks = deadlocks_of(*summarized_);
     update_rate();
-    last_heard_ = now();
+    last_data_at_ = now();
   }
-  const std::string before = std::exchange(hindrance_, find_hindrance());
-  return before != hindrance_ || changed;
+  const std::string before = std::exchange(lag_reason_, find_lag_reason());
+  return before != lag_reason_ || changed;
 }
 
-std::string Document::find_hindrance() const {
+std::string Document::find_lag_reason() const {
   if (phase_ != Phase::live) return {};
   if (is_stopping_) return "Stopping…";
   if (is_silent()) return "Not answering";

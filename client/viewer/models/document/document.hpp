@@ -13,7 +13,7 @@
 namespace kymo::viewer {
 
 /// The find bar. A field that is wrong is flagged, and the last good search stays in force.
-struct Finder {
+struct FindBarState {
   ZoneQueryForm form;
   std::shared_ptr<const ZoneSearch> search;  // null while the fields are empty
   bool is_open = false;
@@ -54,9 +54,9 @@ class Document {
   [[nodiscard]] bool can_save_in_place() const { return stamp_ && !has_unsaved_events(); }
   /// Whether no data has arrived for two seconds. A live program sends many times a second, unless it or the network
   /// has stopped.
-  [[nodiscard]] bool is_silent() const { return now() - last_heard_ > 2 * kSecond; }
+  [[nodiscard]] bool is_silent() const { return now() - last_data_at_ > 2 * kSecond; }
   /// Why the window does not show a live program's present, in a few words; or nothing.
-  [[nodiscard]] const std::string& hindrance() const { return hindrance_; }
+  [[nodiscard]] const std::string& lag_reason() const { return lag_reason_; }
   [[nodiscard]] bool owns_running_program() const;
   /// "game (pid 4711)", or the file's name.
   [[nodiscard]] const std::string& title() const { return title_; }
@@ -86,7 +86,7 @@ class Document {
 
  private:
   bool update_session();
-  [[nodiscard]] std::string find_hindrance() const;
+  [[nodiscard]] std::string find_lag_reason() const;
   void update_rate();
   /// Returns `query`, narrowed to the task or core that the timeline is limited to.
   [[nodiscard]] ZoneQuery in_context(ZoneQuery query) const;
@@ -101,9 +101,9 @@ class Document {
   Phase phase_;
   SessionState state_;
   Summary saved_;
-  Nanos last_heard_ = 0;
+  Nanos last_data_at_ = 0;
   bool is_stopping_ = false;
-  std::string hindrance_;
+  std::string lag_reason_;
   std::shared_ptr<const Snapshot> summarized_;
   Summary summary_;
   std::vector<ProgramPart> parts_;
@@ -113,7 +113,7 @@ class Document {
 
  public:
   Views views;
-  Finder finder;
+  FindBarState finder;
   EventList events;
   // The filter field: a wrong expression is flagged there, and the last good one stays in force.
   std::string filter_text;

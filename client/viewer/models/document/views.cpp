@@ -14,8 +14,8 @@ Views::Views(Capture& capture, Loader& loader, bool live, int row_height)
     if (!saved.ok())
       error_ =
           "the views that were saved with the capture are damaged (" + saved.error().message + "), and are left out";
-    for (size_t place = 0; saved.ok() && place < std::min(saved->views.size(), kMost); ++place)
-      add(saved->views[place]);
+    for (size_t index = 0; saved.ok() && index < std::min(saved->views.size(), kMost); ++index)
+      add(saved->views[index]);
     if (saved.ok()) current_ = wanted_ = std::min(saved->current, kMost - 1);
   }
   if (all_.empty()) add({"Timeline", {.row_height = row_height}});
@@ -70,8 +70,8 @@ void Views::note_saved(const Annotations& saved) {
   marks_->note_saved(saved);
   saved_names_.clear();
   Result<SavedViews> views = read_views(saved.views);
-  for (size_t place = 0; views.ok() && place < views->views.size(); ++place)
-    saved_names_.push_back(views->views[place].name);
+  for (size_t index = 0; views.ok() && index < views->views.size(); ++index)
+    saved_names_.push_back(views->views[index].name);
 }
 
 bool Views::is_saved() const {

@@ -17,15 +17,15 @@ class Views {
   void end_live();
 
   [[nodiscard]] Timeline& current() const { return *all_[current_]; }
-  [[nodiscard]] size_t current_place() const { return current_; }
+  [[nodiscard]] size_t current_index() const { return current_; }
   [[nodiscard]] size_t size() const { return all_.size(); }
-  [[nodiscard]] Timeline& operator[](size_t place) const { return *all_[place]; }
+  [[nodiscard]] Timeline& operator[](size_t index) const { return *all_[index]; }
 
   /// Adds a copy of the current view, which becomes current at the next `update`.
   void add();
-  void show(size_t place) { wanted_ = place; }
-  /// Closes the view at index `place` at the next `update`, unless it is the only view.
-  void close(size_t place) { closing_ = place; }
+  void show(size_t index) { wanted_ = index; }
+  /// Closes the view at index `index` at the next `update`, unless it is the only view.
+  void close(size_t index) { closing_ = index; }
 
   /// The marks and the views, as they are saved.
   [[nodiscard]] Annotations annotations() const;

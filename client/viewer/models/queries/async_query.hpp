@@ -22,16 +22,16 @@ struct QuerySource {
   std::function<void()> wake;
   /// Set when the key changes by itself, as a live view's range does. A running query then finishes before the next
   /// starts.
-  bool is_patient = false;
+  bool finishes_running_query = false;
 };
 
 /// The untyped part of an AsyncQuery: its progress and cancellation, for the window to show.
-class Pending {
+class AsyncQueryBase {
  public:
-  Pending() = default;
-  virtual ~Pending() = default;
-  Pending(const Pending&) = delete;
-  Pending& operator=(const Pending&) = delete;
+  AsyncQueryBase() = default;
+  virtual ~AsyncQueryBase() = default;
+  AsyncQueryBase(const AsyncQueryBase&) = delete;
+  AsyncQueryBase& operator=(const AsyncQueryBase&) = delete;
 
   /// The progress from 0 to 1. None unless the query has been running for longer than `kBlink`.
   [[nodiscard]] virtual std::optional<double> progress() const = 0;
@@ -50,7 +50,7 @@ class Pending {
 
 /// Computes a value in the background, again whenever the key changes, and periodically for newer snapshots.
 template <typename T>
-class AsyncQuery final : public Pending {
+class AsyncQuery final : public AsyncQueryBase {
  public:
   /// Returns none if it is cancelled.
   using Work = std::function<std::optional<T>(Reader&, const Snapshot&, const OnProgress&)>;
@@ -65,11 +65,11 @@ class AsyncQuery final : public Pending {
       next_refresh_ = now() + std::max(kLiveInterval, 3 * (now() - started_));
     }
     const bool is_new = asked_ != query_key;
-    if (is_new && !source.is_patient && now() - started_ > kBlink) job_.reset();
-    if (is_new && (!source.is_patient || !asked_)) is_cancelled_ = false;
+    if (is_new && !source.finishes_running_query && now() - started_ > kBlink) job_.reset();
+    if (is_new && (!source.finishes_running_query || !asked_)) is_cancelled_ = false;
     const bool is_due = !is_cancelled_ && (is_new || source.snapshot != snapshot_);
-    const bool may_start =
-        is_new && (!source.is_patient || !asked_) ? now() - started_ > kShortestInterval : now() >= next_refresh_;
+    const bool may_start = is_new && (!source.finishes_running_query || !asked_) ? now() - started_ > kShortestInterval
+                                                                                 : now() >= next_refresh_;
     if (job_ == nullptr && is_due && may_start) start(source, query_key, work);
     is_settled_ = job_ == nullptr && !is_due;
     return value;
@@ -117,19 +117,19 @@ class AsyncQuery final : public Pending {
   std::unique_ptr<Job<std::optional<T>>> job_;
 };
 
-/// Runs the visible panel's queries, lists them in `pending`, and sets `has_changed` when the window needs a redraw.
+/// Runs the visible panel's queries, lists them in `queries`, and sets `has_changed` when the window needs a redraw.
 struct QueryTracker {
   template <typename T>
-  std::optional<T> ask(AsyncQuery<T>& answer, const QueryKey& query_key, const typename AsyncQuery<T>::Work& work) {
-    pending.push_back(&answer);
-    const bool was_settled = answer.is_settled();
-    std::optional<T> value = answer.follow(source, query_key, work);
-    has_changed |= value || answer.progress() || was_settled != answer.is_settled();
+  std::optional<T> ask(AsyncQuery<T>& query, const QueryKey& query_key, const typename AsyncQuery<T>::Work& work) {
+    queries.push_back(&query);
+    const bool was_settled = query.is_settled();
+    std::optional<T> value = query.follow(source, query_key, work);
+    has_changed |= value || query.progress() || was_settled != query.is_settled();
     return value;
   }
 
   const QuerySource& source;
-  std::vector<Pending*>& pending;
+  std::vector<AsyncQueryBase*>& queries;
   bool& has_changed;
 };
 

@@ -60,7 +60,7 @@ std::vector<StateValue> known_states(const Snapshot& snapshot, Dictionary& dicti
   return states;
 }
 
-std::optional<std::pair<SeriesIndex, Nanos>> frame_in_question(const Timeline& timeline) {
+std::optional<std::pair<SeriesIndex, Nanos>> chosen_frame(const Timeline& timeline) {
   const std::optional<TimelineItem>& selection = timeline.selection();
   if (selection && selection->track.kind == DisplayKind::frames) return std::pair(selection->series, selection->time);
   const std::vector<SeriesIndex> series = frame_series(*timeline.scene().snapshot);
@@ -90,7 +90,7 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
     scope.state =
         dictionary.add_name(choice.core ? name_of_core(*choice.core) : std::string(name_of_state(RunState::running)));
   if (choice.tracks && choice.tracks->empty() && choice.kind != ScopeChoice::Kind::call)
-    result.obstacle = "No thread is chosen.";
+    result.unavailable_reason = "No thread is chosen.";
   const auto set_range = [&](const std::string& title, Range range) {
     scope.range = clipped(range, window);
     result.title = title + ", " + format_time(range.overlap(snapshot.begin, snapshot.end));
@@ -102,21 +102,21 @@ ResolvedScope resolve(const ScopeChoice& choice, const Timeline& timeline, Reade
     case ScopeChoice::Kind::markers:
       result.title = "Between the markers";
       if (const auto& [first, second] = timeline.marks().now().markers; !first || !second) {
-        result.obstacle = "Set both markers: Shift-drag over the timeline, or press 1 and 2.";
+        result.unavailable_reason = "Set both markers: Shift-drag over the timeline, or press 1 and 2.";
       } else if (*first == *second) {
-        result.obstacle = "Both markers are at the same time, so nothing is between them.";
+        result.unavailable_reason = "Both markers are at the same time, so nothing is between them.";
       } else {
         set_range(result.title, {std::min(*first, *second), std::max(*first, *second)});
       }
       break;
     case ScopeChoice::Kind::section: set_range("Cross-section", cross_section(timeline).first); break;
     case ScopeChoice::Kind::frame: {
-      const auto place = frame_in_question(timeline);
+      const auto frame_time = chosen_frame(timeline);
       const std::optional<Frame> frame =
-          place ? frame_at(reader, *snapshot.series[place->first], place->second) : std::nullopt;
+          frame_time ? frame_at(reader, *snapshot.series[frame_time->first], frame_time->second) : std::nullopt;
       result.title = "One frame";
       if (frame) set_range("Frame #" + format_count(frame->number), {frame->begin, frame->end.value_or(kEndOfTime)});
-      if (!frame) result.obstacle = "Click a frame, or put the caret in one.";
+      if (!frame) result.unavailable_reason = "Click a frame, or put the caret in one.";
       break;
     }
     case ScopeChoice::Kind::call: {

@@ -24,8 +24,8 @@ struct ScopeChoice {
 
 struct ResolvedScope {
   Scope scope;
-  std::string title;     // safe to print
-  std::string obstacle;  // why there is nothing to look at; usually empty
+  std::string title;               // safe to print
+  std::string unavailable_reason;  // why there is nothing to look at; usually empty
 };
 
 /// The scope that `choice` means in the timeline's current state. It is complete only if the reader had no cache
@@ -49,6 +49,6 @@ std::vector<StateValue> known_states(const Snapshot& snapshot, Dictionary& dicti
 std::pair<Range, const char*> cross_section(const Timeline& timeline);
 
 /// The series of the selected frame and a time within that frame, or else the same for the frame at the caret.
-std::optional<std::pair<SeriesIndex, Nanos>> frame_in_question(const Timeline& timeline);
+std::optional<std::pair<SeriesIndex, Nanos>> chosen_frame(const Timeline& timeline);
 
 }  // namespace kymo::viewer

@@ -38,7 +38,7 @@ void ComparisonModel::set_baseline(std::shared_ptr<Capture> other, const std::st
 
 void ComparisonModel::set_baseline(std::shared_ptr<Capture> capture, const Timeline& timeline,
                                    const ResolvedScope& scope) {
-  if (scope.obstacle.empty()) {
+  if (scope.unavailable_reason.empty()) {
     baseline_ = {std::move(capture), timeline.scene().snapshot, scope.scope};
     baseline_title_ = scope.title;
   }
@@ -58,7 +58,7 @@ void ComparisonModel::update(QueryTracker& tracker, const Scope& scope, Per per,
         {}, table_of(*rows, "Baseline", "Now", true), std::move(*trees), caution_about(before, after, how)};
   };
   if (std::optional<CompareView> found =
-          tracker.ask(answer_, {scope, 0, {baselines_, static_cast<int>(per), is_bottom_up ? 1 : 0}}, work)) {
+          tracker.ask(query_, {scope, 0, {baselines_, static_cast<int>(per), is_bottom_up ? 1 : 0}}, work)) {
     view = std::move(found);
     differences.set(std::move(view->table));
     flame.set(view->trees.tree, tracker.source.capture->dictionary, &view->trees.values);

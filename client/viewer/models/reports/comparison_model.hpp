@@ -20,7 +20,7 @@ class ComparisonModel {
  public:
   /// Compares with the whole of another capture.
   void set_baseline(std::shared_ptr<Capture> other, const std::string& title);
-  /// Compares with a scope of the open capture. A scope with an obstacle leaves the baseline as it is.
+  /// Compares with a scope of the open capture. A scope that is unavailable leaves the baseline as it is.
   void set_baseline(std::shared_ptr<Capture> capture, const Timeline& timeline, const ResolvedScope& scope);
   /// Empty if there is no baseline.
   [[nodiscard]] const std::string& baseline_title() const { return baseline_title_; }
@@ -35,7 +35,7 @@ class ComparisonModel {
   std::optional<Run> baseline_;
   std::string baseline_title_;
   int64_t baselines_ = 0;  // how often it has been set
-  AsyncQuery<CompareView> answer_;
+  AsyncQuery<CompareView> query_;
 };
 
 }  // namespace kymo::viewer

@@ -6,7 +6,7 @@ void FramesModel::update(QueryTracker& tracker, const ScopeChoice& choice, const
                          const Timeline& timeline) {
   const std::vector<SeriesIndex> all = frame_series(*tracker.source.snapshot);
   if (all.empty()) return;
-  const auto chosen = frame_in_question(timeline);
+  const auto chosen = chosen_frame(timeline);
   const SeriesIndex series = chosen ? chosen->first : all[0];
   const Nanos time = chosen ? chosen->second : kStartOfTime;
   // One frame has nothing to be compared with.
@@ -24,7 +24,7 @@ void FramesModel::update(QueryTracker& tracker, const ScopeChoice& choice, const
     found.differences = against_median(reader, snapshot, scope, *found.report.median, *found.frame);
     return found;
   };
-  if (std::optional<FramesView> found = tracker.ask(answer_, {scope, series, {time, timeline.budget()}}, explain)) {
+  if (std::optional<FramesView> found = tracker.ask(query_, {scope, series, {time, timeline.budget()}}, explain)) {
     view = std::move(found);
     slowest.set(table_of(view->report.slowest, *tracker.source.snapshot));
     differences.set(table_of(view->differences, "Median", "This frame", false));

@@ -26,7 +26,7 @@ class FramesModel {
   SortedTable differences{2};
 
  private:
-  AsyncQuery<FramesView> answer_;
+  AsyncQuery<FramesView> query_;
 };
 
 }  // namespace kymo::viewer

@@ -16,42 +16,43 @@ void ReportView::go_to(size_t row, Timeline& timeline) const {
   if (name && rows[row].longest >= 0) go_to_zone(timeline, *name, rows[row].longest);
 }
 
-bool Causes::advise(const char* words) {
+bool ReportsModel::advise(const char* words) {
   advice = words != nullptr ? capitalized(words) + "." : "";
   return words != nullptr;
 }
 
-void Causes::update_report(QueryTracker& tracker, Topic about, const Scope& scope) {
-  const auto place = static_cast<size_t>(about);
-  if (advise(advice_on(about, *tracker.source.snapshot))) return reports[place].set({});
+void ReportsModel::update_report(QueryTracker& tracker, Topic about, const Scope& scope) {
+  const auto index = static_cast<size_t>(about);
+  if (advise(advice_on(about, *tracker.source.snapshot))) return reports[index].set({});
   const auto work = [about, scope](Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
     return report_on(about, reader, snapshot, scope, on_progress);
   };
-  if (std::optional<Report> report = tracker.ask(report_answers_[place], {scope}, work))
-    reports[place].set(std::move(*report));
+  if (std::optional<Report> report = tracker.ask(report_queries_[index], {scope}, work))
+    reports[index].set(std::move(*report));
 }
 
-void Causes::update_memory(QueryTracker& tracker, const Scope& scope, const Timeline& timeline) {
+void ReportsModel::update_memory(QueryTracker& tracker, const Scope& scope, const Timeline& timeline) {
   if (advise(advice_on_memory(*tracker.source.snapshot))) return;
-  if (when == When::caret && !timeline.caret()) return (void)advise("drag along the ruler to put the caret somewhere");
-  const Moment moment{when == When::peak, when == When::caret ? timeline.caret() : std::nullopt};
+  if (when == MemoryMoment::caret && !timeline.caret())
+    return (void)advise("drag along the ruler to put the caret somewhere");
+  const Moment moment{when == MemoryMoment::peak, when == MemoryMoment::caret ? timeline.caret() : std::nullopt};
   const auto work = [scope, moment](Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
     return memory_report(reader, snapshot, scope, moment, on_progress);
   };
   const QueryKey query_key{scope, 0, {static_cast<int>(when), moment.time.value_or(0)}};
-  if (std::optional<MemoryReport> report = tracker.ask(memory_answer_, query_key, work)) {
+  if (std::optional<MemoryReport> report = tracker.ask(memory_query_, query_key, work)) {
     pools.set(std::move(report->pools));
     allocations.set(std::move(report->paths));
   }
 }
 
-void Causes::choose_allocation(size_t row) {
+void ReportsModel::choose_allocation(size_t row) {
   const std::vector<std::string>& names = allocations.rows[row].stack;
   stack_.clear();
   std::transform(names.rbegin(), names.rend(), std::back_inserter(stack_), one_line);
 }
 
-void Causes::update_path(QueryTracker& tracker, Timeline& timeline) {
+void ReportsModel::update_path(QueryTracker& tracker, Timeline& timeline) {
   const std::optional<TimelineItem>& selection = timeline.selection();
   if (advise(selection && selection->zone ? nullptr
                                           : "select a zone to see the chain of flows and waits that it waited for"))
@@ -62,27 +63,27 @@ void Causes::update_path(QueryTracker& tracker, Timeline& timeline) {
     found.report = report_of(reader, snapshot, found.steps);
     return std::optional(std::move(found));
   };
-  if (std::optional<Path> found = tracker.ask(path_answer_, {{.call = call.zone}, call.track}, work)) {
+  if (std::optional<Path> found = tracker.ask(path_query_, {{.call = call.zone}, call.track}, work)) {
     steps_ = std::move(found->steps);
     path.set(std::move(found->report));
     timeline.show_path(steps_.size() > 1 ? steps_ : std::vector<PathStep>());
   }
 }
 
-void Causes::leave_path(Timeline& timeline) {
-  path_answer_.forget();
+void ReportsModel::leave_path(Timeline& timeline) {
+  path_query_.forget();
   timeline.show_path({});
   steps_.clear();
   path.set({});
 }
 
-void Causes::go_to_step(size_t step, Timeline& timeline) const {
+void ReportsModel::go_to_step(size_t step, Timeline& timeline) const {
   timeline.set_caret(steps_[step].range.from);
   timeline.bring_into_view(steps_[step].range);
 }
 
-void Causes::set_filter(const Pattern& filter) {
-  for (ReportView& sheet : reports) sheet.table.set_filter(filter);
+void ReportsModel::set_filter(const Pattern& filter) {
+  for (ReportView& report_view : reports) report_view.table.set_filter(filter);
   allocations.table.set_filter(filter);
 }
 

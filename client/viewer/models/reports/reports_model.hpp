@@ -18,9 +18,9 @@ struct ReportView {
   std::vector<Report::Row> rows;
 };
 
-class Causes {
+class ReportsModel {
  public:
-  enum class When { end, peak, caret };
+  enum class MemoryMoment { end, peak, caret };
 
   // `scope` must be a scope of zones, not of samples.
   void update_report(QueryTracker& tracker, Topic about, const Scope& scope);
@@ -37,7 +37,7 @@ class Causes {
   void choose_allocation(size_t row);
 
   Topic topic = Topic::states;  // which report the States panel shows
-  When when = When::end;
+  MemoryMoment when = MemoryMoment::end;
   /// Why the panel that shows is empty, as a sentence; or else empty.
   std::string advice;
 
@@ -57,9 +57,9 @@ class Causes {
 
   std::vector<std::string> stack_;
   std::vector<PathStep> steps_;
-  std::array<AsyncQuery<Report>, static_cast<size_t>(Topic::locks) + 1> report_answers_;
-  AsyncQuery<MemoryReport> memory_answer_;
-  AsyncQuery<Path> path_answer_;
+  std::array<AsyncQuery<Report>, static_cast<size_t>(Topic::locks) + 1> report_queries_;
+  AsyncQuery<MemoryReport> memory_query_;
+  AsyncQuery<Path> path_query_;
 };
 
 /// The cycles of threads that were found waiting for each other, each safe to print.

@@ -4,7 +4,7 @@ namespace kymo::viewer {
 
 void SourceModel::clear() {
   view.reset();
-  answer_.forget();
+  query_.forget();
 }
 
 void SourceModel::choose_line(uint32_t line, bool is_from_code) {
@@ -23,14 +23,14 @@ void SourceModel::choose_line(uint32_t line, bool is_from_code) {
 void SourceModel::update(QueryTracker& tracker, const Scope& scope, std::optional<SiteId> site_id, bool shows_code,
                          const Preferences& preferences, const std::string& folder) {
   const Site& site = tracker.source.capture->dictionary.site(site_id.value_or(0));
-  if (std::exchange(substitutions_, preferences.substitutions) != preferences.substitutions) answer_.forget();
+  if (std::exchange(substitutions_, preferences.substitutions) != preferences.substitutions) query_.forget();
   if (!site_id || (site.line == 0 && site.module == 0)) return clear();
   const bool has_code = shows_code && preferences.tab == Preferences::Tab::source;
   const auto read = [request = SourceRequest{scope, site, substitutions_, folder, has_code ? modules_ : nullptr}](
                         Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
     return read_source(reader, snapshot, request, on_progress);
   };
-  std::optional<SourceView> found = tracker.ask(answer_, {scope, *site_id, {has_code ? 1 : 0}}, read);
+  std::optional<SourceView> found = tracker.ask(query_, {scope, *site_id, {has_code ? 1 : 0}}, read);
   if (!found) return;
   // Scroll only for a new function, file or disassembly: in a live capture the hottest line may keep changing.
   if (std::exchange(shown_site_, *site_id) != *site_id || !view || view->file.path != found->file.path ||

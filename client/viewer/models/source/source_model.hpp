@@ -33,7 +33,7 @@ class SourceModel {
   uint32_t line_ = 0;
   std::shared_ptr<Modules> modules_;  // only the query uses it
   PathSubstitutions substitutions_;
-  AsyncQuery<SourceView> answer_;
+  AsyncQuery<SourceView> query_;
 };
 
 }  // namespace kymo::viewer

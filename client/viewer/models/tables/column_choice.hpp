@@ -12,10 +12,12 @@ class ColumnChoice {
  public:
   [[nodiscard]] bool wants(const Column& column) const;
   /// Whether the column is wanted, and had room at the last `fit`.
-  [[nodiscard]] bool appears(const Column& column) const { return wants(column) && !cramped_.contains(key_of(column)); }
-  /// The heading of the column at index `place`. A share's heading names its value, if that column may not be beside
+  [[nodiscard]] bool appears(const Column& column) const {
+    return wants(column) && !squeezed_out_.contains(key_of(column));
+  }
+  /// The heading of the column at index `index`. A share's heading names its value, if that column may not be beside
   /// it.
-  [[nodiscard]] std::string heading_of(const std::vector<Column>& columns, size_t place) const;
+  [[nodiscard]] std::string heading_of(const std::vector<Column>& columns, size_t index) const;
 
   void flip(const Column& column);
   /// Hides all of the metric's columns, or restores its default columns if all are hidden.
@@ -31,11 +33,11 @@ class ColumnChoice {
 
   static Key key_of(const Column& column) { return {column.metric, column.part, column.form == Column::Form::share}; }
   /// The order in which the user enabled the column, from 1. It is 0 for any other column.
-  [[nodiscard]] int turn_of(const Column& column) const;
+  [[nodiscard]] int priority_of(const Column& column) const;
 
   std::map<Key, int> choices_;  // 0 for off; otherwise the order of enabling
-  int turns_ = 0;
-  std::set<Key> cramped_;
+  int last_priority_ = 0;
+  std::set<Key> squeezed_out_;
 };
 
 }  // namespace kymo::viewer

@@ -30,7 +30,7 @@ void describe_point(Reader& reader, const Snapshot& snapshot, const Event& event
   const Dictionary& dictionary = reader.dictionary();
   const Series& series = *snapshot.series[event.series];
   const Point& point = event.point;
-  row.item = TimelineItem{{DisplayKind::thread, series.track}, std::nullopt, event.series, point.time};
+  row.item = TimelineItem{{DisplayKind::zones, series.track}, std::nullopt, event.series, point.time};
   row.name = one_line(dictionary.text(series.name));
   switch (series.kind) {
     case SeriesKind::counter:
@@ -66,7 +66,7 @@ void describe_point(Reader& reader, const Snapshot& snapshot, const Event& event
 
 EventList::Row row_of(Reader& reader, const Snapshot& snapshot, const Event& event) {
   const Dictionary& dictionary = reader.dictionary();
-  EventList::Row row{.place = event.place, .time = format_moment(event.place.time - snapshot.begin, 1)};
+  EventList::Row row{.position = event.place, .time = format_moment(event.place.time - snapshot.begin, 1)};
   if (event.track < snapshot.tracks.size())
     row.thread = one_line(thread_title(snapshot, *snapshot.tracks[event.track]));
   if (!event.zone) {
@@ -74,7 +74,7 @@ EventList::Row row_of(Reader& reader, const Snapshot& snapshot, const Event& eve
     return row;
   }
   const FoundZone& zone = *event.zone;
-  row.item = TimelineItem{{DisplayKind::thread, event.track}, zone};
+  row.item = TimelineItem{{DisplayKind::zones, event.track}, zone};
   const TrackKind kind = snapshot.tracks[event.track]->kind;
   row.kind = kind == TrackKind::task && zone.depth == 0 ? "task" : traits_of(kind).zone_noun;
   row.name = one_line(dictionary.text(dictionary.label(zone.label).name));
@@ -96,7 +96,7 @@ bool EventList::update(const Timeline& timeline) {
   }
 
   const bool is_following = timeline.is_following() && !timeline.caret();
-  if (std::exchange(was_following_, is_following) != is_following) tails_ = is_following;
+  if (std::exchange(was_following_, is_following) != is_following) follows_tail_ = is_following;
   if (std::exchange(caret_, timeline.caret()) != timeline.caret()) {
     chosen_.reset();
     if (caret_) go_to({*caret_}, height_ / 3);
@@ -108,8 +108,8 @@ bool EventList::update(const Timeline& timeline) {
 }
 
 void EventList::fetch() {
-  if (tails_) wanted_ = EventPosition{kEndOfTime};
-  const EventPosition around = wanted_ ? *wanted_ : page_.rows.empty() ? EventPosition{} : page_.rows[top_].place;
+  if (follows_tail_) wanted_ = EventPosition{kEndOfTime};
+  const EventPosition around = wanted_ ? *wanted_ : page_.rows.empty() ? EventPosition{} : page_.rows[top_].position;
   is_stale_ = false;
   fetched_ = snapshot_;
   fetched_at_ = now();
@@ -134,15 +134,16 @@ void EventList::fetch() {
 void EventList::take(Page page) {
   // Keep the visible rows where they are, and keep any position that was requested during the fetch.
   const std::optional<EventPosition> wanted = std::exchange(wanted_, std::nullopt);
-  const EventPosition top = wanted || page_.rows.empty() ? page.around : page_.rows[top_].place;
+  const EventPosition top = wanted || page_.rows.empty() ? page.around : page_.rows[top_].position;
   page_ = std::move(page);
   is_stale_ = false;
-  set_top(index_of(top) - static_cast<ptrdiff_t>(wanted ? lead_ : 0));
-  if (wanted && *wanted != page_.around) go_to(*wanted, lead_);
+  set_top(index_of(top) - static_cast<ptrdiff_t>(wanted ? rows_above_ : 0));
+  if (wanted && *wanted != page_.around) go_to(*wanted, rows_above_);
 }
 
-ptrdiff_t EventList::index_of(const EventPosition& place) const {
-  return std::partition_point(page_.rows.begin(), page_.rows.end(), [&](const Row& row) { return row.place < place; }) -
+ptrdiff_t EventList::index_of(const EventPosition& position) const {
+  return std::partition_point(page_.rows.begin(), page_.rows.end(),
+                              [&](const Row& row) { return row.position < position; }) -
          page_.rows.begin();
 }
 
@@ -157,14 +158,14 @@ void EventList::set_top(ptrdiff_t top) {
   is_stale_ |= is_near_edge();
 }
 
-void EventList::go_to(EventPosition place, size_t lead) {
-  const ptrdiff_t index = index_of(place);
+void EventList::go_to(EventPosition position, size_t rows_above) {
+  const ptrdiff_t index = index_of(position);
   const bool is_here =
       !wanted_ && (index != 0 || !page_.has_earlier) && (index != std::ssize(page_.rows) || !page_.has_later);
-  tails_ = false;
-  if (is_here) return set_top(index - static_cast<ptrdiff_t>(lead));
-  wanted_ = place;
-  lead_ = lead;
+  follows_tail_ = false;
+  if (is_here) return set_top(index - static_cast<ptrdiff_t>(rows_above));
+  wanted_ = position;
+  rows_above_ = rows_above;
   is_stale_ = true;
 }
 
@@ -177,7 +178,7 @@ void EventList::set_filter(const EventFilter& filter) {
   if (filter == filter_) return;
   filter_ = filter;
   job_.reset();
-  lead_ = caret_ ? height_ / 3 : 0;
+  rows_above_ = caret_ ? height_ / 3 : 0;
   wanted_ = caret_ ? EventPosition{*caret_} : EventPosition{};
   page_ = {};
   top_ = 0;
@@ -194,9 +195,9 @@ void EventList::apply_search() {
 }
 
 void EventList::scroll(int rows) {
-  if (std::exchange(tails_, false)) wanted_.reset();
+  if (std::exchange(follows_tail_, false)) wanted_.reset();
   set_top(static_cast<ptrdiff_t>(top_) + rows);
-  tails_ = was_following_ && rows > 0 && !page_.has_later && top_ + height_ >= page_.rows.size();
+  follows_tail_ = was_following_ && rows > 0 && !page_.has_later && top_ + height_ >= page_.rows.size();
 }
 
 // A long list is not numbered, so its scroll bar goes by time.
@@ -209,7 +210,7 @@ void EventList::drag_to(double share) {
   }
   const auto length = static_cast<double>(snapshot_->end - snapshot_->begin);
   go_to({share == 1 ? kEndOfTime : snapshot_->begin + static_cast<Nanos>(share * length)}, 0);
-  tails_ = was_following_ && share == 1;
+  follows_tail_ = was_following_ && share == 1;
 }
 
 std::optional<double> EventList::position() const {
@@ -217,16 +218,16 @@ std::optional<double> EventList::position() const {
   if (size <= height_) return std::nullopt;
   if (!page_.has_earlier && !page_.has_later) return static_cast<double>(top_) / static_cast<double>(size - height_);
   if (!page_.has_later && top_ + height_ >= size) return 1;
-  return static_cast<double>(page_.rows[top_].place.time - snapshot_->begin) /
+  return static_cast<double>(page_.rows[top_].position.time - snapshot_->begin) /
          static_cast<double>(snapshot_->end - snapshot_->begin + 1);
 }
 
 void EventList::choose(const Row& row, Timeline& timeline, Reveal reveal) {
-  timeline.set_caret(row.place.time);
+  timeline.set_caret(row.position.time);
   timeline.select(row.item, reveal);
   caret_ = timeline.caret();
-  chosen_ = row.place;
-  if (std::exchange(tails_, false)) wanted_.reset();
+  chosen_ = row.position;
+  if (std::exchange(follows_tail_, false)) wanted_.reset();
 }
 
 std::span<const EventList::Row> EventList::rows() const {

@@ -13,7 +13,7 @@ class EventList {
  public:
   /// One event, formatted for display.
   struct Row {
-    EventPosition place;
+    EventPosition position;
     std::optional<TimelineItem> item;
     std::string time;
     std::string thread;
@@ -63,10 +63,10 @@ class EventList {
     bool has_later = false;
   };
 
-  void go_to(EventPosition place, size_t lead);
+  void go_to(EventPosition position, size_t rows_above);
   void set_top(ptrdiff_t top);
-  [[nodiscard]] ptrdiff_t index_of(const EventPosition& place) const;
-  [[nodiscard]] bool lacks_newer_events() const { return snapshot_ != fetched_ && (tails_ || !page_.has_later); }
+  [[nodiscard]] ptrdiff_t index_of(const EventPosition& position) const;
+  [[nodiscard]] bool lacks_newer_events() const { return snapshot_ != fetched_ && (follows_tail_ || !page_.has_later); }
   [[nodiscard]] bool is_near_edge() const;
   void take(Page page);
   void fetch();
@@ -78,13 +78,13 @@ class EventList {
   std::optional<Nanos> caret_;
   std::optional<EventPosition> chosen_;
   bool was_following_ = false;
-  bool tails_ = false;
+  bool follows_tail_ = false;
 
   Page page_;
   size_t top_ = 0;
   size_t height_ = 1;
   std::optional<EventPosition> wanted_ = EventPosition{};  // where to scroll, once it is fetched
-  size_t lead_ = 0;                                        // rows to show above `wanted_`
+  size_t rows_above_ = 0;                                  // rows to show above `wanted_`
   bool is_stale_ = true;
 
   std::shared_ptr<const Snapshot> fetched_;

@@ -38,15 +38,15 @@ void SortedTable::arrange() {
   if (make_row_) return;
   const std::vector<TableRow>& rows = table_.rows;
   const bool has_values = column_ && *column_ != kTitles && static_cast<size_t>(*column_) < table_.columns.size();
-  const auto value_of = [&](uint32_t place) {
-    const double value = rows[place].values[static_cast<size_t>(*column_)];
+  const auto value_of = [&](uint32_t row_index) {
+    const double value = rows[row_index].values[static_cast<size_t>(*column_)];
     return std::isnan(value) ? (descending_ ? -HUGE_VAL : HUGE_VAL) : value;
   };
   order_.clear();
   greatest_ = 0;
-  for (uint32_t place = 0; place < rows.size(); ++place) {
-    if (filter_.matches(rows[place].title) || filter_.matches(rows[place].note)) order_.push_back(place);
-    if (has_values && std::isfinite(value_of(place))) greatest_ = std::max(greatest_, value_of(place));
+  for (uint32_t row_index = 0; row_index < rows.size(); ++row_index) {
+    if (filter_.matches(rows[row_index].title) || filter_.matches(rows[row_index].note)) order_.push_back(row_index);
+    if (has_values && std::isfinite(value_of(row_index))) greatest_ = std::max(greatest_, value_of(row_index));
   }
   if (keeps_order_ || (!has_values && column_ != kTitles)) return;
   std::stable_sort(order_.begin(), order_.end(), [&](uint32_t left, uint32_t right) {
@@ -63,9 +63,9 @@ Table SortedTable::shown(std::optional<size_t> only) const {
     chosen.push_back(column);
     table.columns.emplace_back(table_.columns[column]).title = choice.heading_of(table_.columns, column);
   }
-  for (const uint32_t place : order_) {
-    if (only && place != *only) continue;
-    std::vector<double>& values = table.rows.emplace_back(row(place)).values;
+  for (const uint32_t row_index : order_) {
+    if (only && row_index != *only) continue;
+    std::vector<double>& values = table.rows.emplace_back(row(row_index)).values;
     for (size_t column = 0; column < chosen.size(); ++column) values[column] = values[chosen[column]];
     values.resize(chosen.size());
   }

@@ -24,7 +24,9 @@ class SortedTable {
   void sort_like(const SortedTable& other);
 
   [[nodiscard]] const Table& table() const { return table_; }
-  [[nodiscard]] TableRow row(size_t place) const { return make_row_ ? make_row_(place) : table_.rows[place]; }
+  [[nodiscard]] TableRow row(size_t row_index) const {
+    return make_row_ ? make_row_(row_index) : table_.rows[row_index];
+  }
   /// The indices of the visible rows, in display order.
   [[nodiscard]] const std::vector<uint32_t>& order() const { return order_; }
   [[nodiscard]] std::optional<int> column() const { return column_; }

@@ -68,7 +68,7 @@ void DocumentHost::connect(Target target, bool is_from_form) {
   auto session = Session::start(target, spool->file().duplicate(), {true, wake_});
   if (!session.ok() && is_from_form) {
     dialogs_.open_launch_form();
-    dialogs_.launch_form.complaint = printable(session.error().message);
+    dialogs_.launch_form.validation_error = printable(session.error().message);
     return;
   }
   if (!session.ok()) return notices_.fail(session.error());

@@ -29,7 +29,7 @@ void DocumentSwitcher::open(const std::string& path) {
 
 void DocumentSwitcher::accept_launch() {
   Result<Target> target = dialogs_.launch_form.read();
-  dialogs_.launch_form.complaint = printable(target.error().message);
+  dialogs_.launch_form.validation_error = printable(target.error().message);
   if (target.ok()) connect(*target);
 }
 

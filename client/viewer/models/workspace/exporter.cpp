@@ -6,7 +6,7 @@
 namespace kymo::viewer {
 
 void Exporter::accept_export() {
-  if (!dialogs_.export_form.obstacle(*host_.document()).empty()) return;
+  if (!dialogs_.export_form.unavailable_reason(*host_.document()).empty()) return;
   dialogs_.close();
   const std::string ending = std::string(".") + dialogs_.export_form.format->name;
   const bool is_taken = !check_not_input(host_.path_stem() + ending, host_.document()->inputs()).ok();

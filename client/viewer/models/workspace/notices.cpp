@@ -10,15 +10,15 @@ void Notices::fail(const Error& failure) {
   print_error(failure.message);
 }
 
-void Notices::announce(std::string news) {
+void Notices::announce(std::string notice) {
   constexpr Nanos kShownFor = 6 * kSecond;
-  news_ = std::move(news);
-  news_until_ = now() + kShownFor;
+  notice_ = std::move(notice);
+  notice_until_ = now() + kShownFor;
 }
 
 bool Notices::update(Nanos time) {
-  if (news_.empty() || time < news_until_) return false;
-  news_.clear();
+  if (notice_.empty() || time < notice_until_) return false;
+  notice_.clear();
   return true;
 }
 

@@ -1,4 +1,4 @@
-// What the window tells the user: an error in the banner, and good news in the status bar.
+// What the window tells the user: an error in the banner, and a notice of success in the status bar.
 #pragma once
 
 #include <string>
@@ -10,18 +10,18 @@ class Notices {
  public:
   /// Shows the error, and writes it to the standard error stream too.
   void fail(const Error& failure);
-  /// Shows `news` for a few seconds.
-  void announce(std::string news);
-  /// Returns true when the news has just expired.
+  /// Shows `notice` for a few seconds.
+  void announce(std::string notice);
+  /// Returns true when the notice has just expired.
   bool update(Nanos time);
 
-  [[nodiscard]] const std::string& news() const { return news_; }
+  [[nodiscard]] const std::string& notice() const { return notice_; }
 
   std::string error;  // safe to print; shown until it is dismissed or something else is tried
 
  private:
-  std::string news_;
-  Nanos news_until_ = 0;
+  std::string notice_;
+  Nanos notice_until_ = 0;
 };
 
 }  // namespace kymo::viewer

@@ -18,7 +18,7 @@ class StartPageModel {
   std::vector<AbandonedSpool> abandoned;
 
  private:
-  Nanos next_look_ = 0;
+  Nanos next_poll_ = 0;
 };
 
 }  // namespace kymo::viewer

@@ -7,7 +7,7 @@
 namespace kymo::viewer {
 namespace {
 
-std::string news_of(const Printed& printed) {
+std::string notice_for(const Printed& printed) {
   const char* caution = printed.whole_height != 0 ? "; not all tracks fit" : "";
   if (printed.files.empty())
     return printed.pages != 0 ? "Sent " + count_of(printed.pages, "page") + " to the printer" + caution : "";
@@ -26,11 +26,11 @@ Result<Printed> print_on_paper(const DesktopPrinter& printer, Capture& capture, 
   Result<File> pdf = printed.ok() ? File::open_for_reading(printed->files[0]) : printed.error();
   std::filesystem::remove_all(folder, ignored);
   if (!pdf.ok()) return pdf.error();
-  const DesktopAnswer::Kind answer = printer(*pdf, part_of(on_progress, 1, 1));
-  if (answer == DesktopAnswer::Kind::unavailable)
+  const DesktopResponse::Kind response = printer(*pdf, part_of(on_progress, 1, 1));
+  if (response == DesktopResponse::Kind::unavailable)
     return Error{"the desktop has no dialog for printing; print to a PDF file, and give that to lp"};
   printed->files.clear();
-  if (answer == DesktopAnswer::Kind::cancelled) printed->pages = 0;
+  if (response == DesktopResponse::Kind::cancelled) printed->pages = 0;
   return printed;
 }
 
@@ -78,7 +78,7 @@ void ViewPrinter::start_printing(
 void ViewPrinter::finish_job() {
   Result<Printed>* printed = printing_ != nullptr ? printing_->result() : nullptr;
   if (printed == nullptr) return;
-  if (printed->ok()) notices_.announce(news_of(**printed));
+  if (printed->ok()) notices_.announce(notice_for(**printed));
   if (!printed->ok() && !printing_->is_cancelled()) notices_.fail(printed->error());
   printing_.reset();
 }

@@ -8,7 +8,7 @@
 namespace kymo::viewer {
 namespace {
 
-constexpr size_t kMostOfAZone = 40;
+constexpr size_t kMaxPerZone = 40;
 
 auto identity_of(const CausalLink& link) {
   return std::tie(link.to_time, link.from_time, link.from, link.to, link.kind);
@@ -48,7 +48,7 @@ std::vector<CausalLink> links_in_view(const ViewContext& view_context) {
   std::array<size_t, 3> counts{};
   for (const CausalLink& link : links) ++counts[static_cast<size_t>(link.kind)];
   std::erase_if(links,
-                [&](const CausalLink& link) { return counts[static_cast<size_t>(link.kind)] > Arrows::kMostOfAKind; });
+                [&](const CausalLink& link) { return counts[static_cast<size_t>(link.kind)] > Arrows::kMaxPerKind; });
   return links;
 }
 
@@ -58,7 +58,7 @@ class ArrowBuilder {
   /// A thread without zones has its arrows on its samples or its schedule.
   explicit ArrowBuilder(const ViewContext& view_context) : view_context_(view_context) {
     for (const PlacedTrack& placed : view_context.layout.tracks) {
-      if (placed.id.kind != DisplayKind::thread) continue;
+      if (placed.id.kind != DisplayKind::zones) continue;
       tracks_[placed.id.track_index()] = &placed;
       if (view_context.snapshot.tracks[placed.id.track_index()]->kind == TrackKind::lock_user) continue;
       for (const SeriesIndex series_index : placed.notes) {
@@ -136,35 +136,36 @@ Arrows make_arrows(const ViewContext& view_context, const std::optional<Timeline
   for (const LinkEnd end : {LinkEnd::arrival, LinkEnd::departure}) {
     if (!has_zone) break;
     const Call call{selection->track.track_index(), *selection->zone};
-    for (CausalLink& link : links_of(view_context.reader, view_context.snapshot, call, end, kMostOfAZone))
+    for (CausalLink& link : links_of(view_context.reader, view_context.snapshot, call, end, kMaxPerZone))
       links.push_back(std::move(link));
   }
   if (links.empty() && path.empty()) return {};
   ArrowBuilder fletcher(view_context);
   const bool is_on_row =
       has_zone && view_context.snapshot.tracks[selection->track.track_index()]->kind == TrackKind::lock_user;
-  for (size_t place = 0; place < links.size(); ++place)
-    fletcher.add(links[place], place >= faint, place < faint || is_on_row);
+  for (size_t index = 0; index < links.size(); ++index)
+    fletcher.add(links[index], index >= faint, index < faint || is_on_row);
   for (const PathStep& step : path) fletcher.add(step);
   return std::move(fletcher.arrows);
 }
 
 std::optional<TimelineItem> item_at(Reader& reader, const Snapshot& snapshot, const CausalLink& link, LinkEnd end) {
   const std::optional<Call> call = zone_at(reader, snapshot, link, end);
-  return call ? std::optional(TimelineItem{{DisplayKind::thread, call->track}, call->zone}) : std::nullopt;
+  return call ? std::optional(TimelineItem{{DisplayKind::zones, call->track}, call->zone}) : std::nullopt;
 }
 
-void add_leads(Reader& reader, const Snapshot& snapshot, const Call& call, Description& result) {
+void add_arrow_targets(Reader& reader, const Snapshot& snapshot, const Call& call, Description& result) {
   constexpr size_t kMostEachWay = 6;
   for (const bool arrives : {true, false}) {
     const LinkEnd here = arrives ? LinkEnd::arrival : LinkEnd::departure;
     for (const CausalLink& link : links_of(reader, snapshot, call, here, kMostEachWay)) {
       const std::string other = name_of(*snapshot.tracks[arrives ? link.from : link.to]);
       const bool is_flow = link.kind == CausalLink::Kind::flow;
-      result.leads.push_back({one_line(link.name + (arrives ? " from " : " to ") + other),
-                              format_time(is_flow ? link.to_time - link.from_time : link.wait), arrives,
-                              arrives ? link.from_time : link.to_time,
-                              item_at(reader, snapshot, link, arrives ? LinkEnd::departure : LinkEnd::arrival)});
+      result.arrow_targets.push_back(
+          {one_line(link.name + (arrives ? " from " : " to ") + other),
+           format_time(is_flow ? link.to_time - link.from_time : link.wait), arrives,
+           arrives ? link.from_time : link.to_time,
+           item_at(reader, snapshot, link, arrives ? LinkEnd::departure : LinkEnd::arrival)});
       if (snapshot.tracks[call.track]->kind != TrackKind::lock_user) continue;
       const uint32_t id = snapshot.tracks[arrives ? link.from : link.to]->system_id;
       result.facts.push_back(

@@ -18,7 +18,7 @@ struct Arrow {
 
 struct Arrows {
   /// Where more of one kind are in view, they would hide the zones, and only the strong ones are drawn.
-  static constexpr size_t kMostOfAKind = 80;
+  static constexpr size_t kMaxPerKind = 80;
 
   std::vector<Arrow> all;
   std::vector<Box> path;
@@ -31,6 +31,6 @@ Arrows make_arrows(const ViewContext& view_context, const std::optional<Timeline
 std::optional<TimelineItem> item_at(Reader& reader, const Snapshot& snapshot, const CausalLink& link, LinkEnd end);
 
 /// Adds to `result` the first few arrows that arrive in the zone, and the first few that leave it.
-void add_leads(Reader& reader, const Snapshot& snapshot, const Call& call, Description& result);
+void add_arrow_targets(Reader& reader, const Snapshot& snapshot, const Call& call, Description& result);
 
 }  // namespace kymo::viewer

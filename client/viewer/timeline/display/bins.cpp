@@ -24,9 +24,9 @@ Bins::Bins(const TimeView& view, Nanos zero, Nanos length)
     : length_(length),
       first_(zero + std::max<Nanos>(view.range().from - zero, 0) / length * length),
       count_(static_cast<size_t>(std::max<Nanos>(view.range().to - first_, 0) / length) + 1),
-      columns_a_bin_(
+      columns_per_bin_(
           static_cast<size_t>(std::min<double>(std::ceil(static_cast<double>(length) / view.scale()), view.width()))) {
-  columns_.resize(static_cast<int>(count_ * columns_a_bin_));
+  columns_.resize(static_cast<int>(count_ * columns_per_bin_));
   columns_.show({first_, start_of(count_)}, 0);
 }
 
@@ -69,9 +69,9 @@ std::vector<float> Bins::busy_shares(Reader& reader, const Track& track, uint32_
   std::vector<float> shares(count_, -1);
   const std::vector<ZoneColumn> cells = zone_columns(reader, track, columns_, depth, depth + 1);
   for (size_t column = 0; column < cells.size(); ++column) {
-    float& share = shares[column / columns_a_bin_];
+    float& share = shares[column / columns_per_bin_];
     if (cells[column].label != kNoLabel)
-      share = std::max(share, 0.0F) + cells[column].busy / static_cast<float>(columns_a_bin_);
+      share = std::max(share, 0.0F) + cells[column].busy / static_cast<float>(columns_per_bin_);
   }
   return shares;
 }

@@ -31,7 +31,7 @@ class Bins {
   Nanos length_;
   Nanos first_;
   size_t count_;
-  size_t columns_a_bin_;
+  size_t columns_per_bin_;
   TimeView columns_;
 };
 

@@ -13,7 +13,7 @@ namespace kymo::viewer {
 namespace {
 
 std::string tag_of(const Snapshot& snapshot, const Dictionary& dictionary, const PlacedTrack& placed) {
-  if (placed.id.kind != DisplayKind::thread || placed.is_member) return {};
+  if (placed.id.kind != DisplayKind::zones || placed.is_member) return {};
   const Track& track = *snapshot.tracks[placed.id.track_index()];
   switch (track.kind) {
     case TrackKind::zones: return track.parent != kNoTrack ? "overlaps" : "";
@@ -29,11 +29,11 @@ std::string subtitle_of(const Snapshot& snapshot, const PlacedTrack& placed, uin
   if (placed.id.kind == DisplayKind::frames) {
     return count_of(snapshot.series[placed.id.series_index()]->frames, "frame");
   }
-  if (placed.id.kind != DisplayKind::thread) return {};
+  if (placed.id.kind != DisplayKind::zones) return {};
   const Track& track = *snapshot.tracks[placed.id.track_index()];
   if (migrations != 0) return count_of(migrations, "migration");
   if (placed.members != 0 && placed.is_folded && (track.traits().has_overlap_rows))
-    return fmt::format("{} of {} rows", kFoldedLanes, format_count(placed.members + 1));
+    return fmt::format("{} of {} rows", kFoldedRows, format_count(placed.members + 1));
   if (placed.key.kind == DisplayKind::group || !tag.empty()) return tag;
   if (track.depth > placed.rows && !placed.collapsed)
     return fmt::format("{} of {} levels", placed.rows, format_count(track.depth));
@@ -44,7 +44,7 @@ std::string subtitle_of(const Snapshot& snapshot, const PlacedTrack& placed, uin
 std::string short_title_of(const Snapshot& snapshot, const PlacedTrack& placed) {
   if (placed.id.kind == DisplayKind::chart && snapshot.series[placed.id.series_index()]->core != kNoCore)
     return fmt::format("core {}", snapshot.series[placed.id.series_index()]->core);
-  if (placed.id.kind == DisplayKind::thread && snapshot.tracks[placed.id.track_index()]->kind == TrackKind::samples &&
+  if (placed.id.kind == DisplayKind::zones && snapshot.tracks[placed.id.track_index()]->kind == TrackKind::samples &&
       sampled_events(snapshot).size() == 1)
     return printable(name_of(*snapshot.tracks[placed.id.track_index()]));
   if (placed.key.kind != DisplayKind::group) return placed.key.name;
@@ -105,17 +105,17 @@ DisplayList list_of(const ViewContext& view_context, std::span<const PlacedTrack
       case DisplayKind::legend: add_legend(view_context, placed, list); break;
       case DisplayKind::system: add_system(view_context, placed, list); break;
       case DisplayKind::process:
-      case DisplayKind::other:
-      case DisplayKind::share: add_share(view_context, placed, list); break;
+      case DisplayKind::foreign_process:
+      case DisplayKind::cpu_share: add_share(view_context, placed, list); break;
       case DisplayKind::core: add_core(view_context, placed, list); break;
       case DisplayKind::frames: add_frames(view_context, placed, list); break;
       case DisplayKind::messages: add_messages(view_context, placed, list); break;
       case DisplayKind::chart:
-      case DisplayKind::family:
+      case DisplayKind::chart_family:
       case DisplayKind::counter: add_counter(view_context, placed, list); break;
       case DisplayKind::function: add_function(view_context, placed, list); break;
       case DisplayKind::group:
-      case DisplayKind::thread: add_thread(view_context, placed, list); break;
+      case DisplayKind::zones: add_thread(view_context, placed, list); break;
     }
   }
   return list;

@@ -29,15 +29,15 @@ void add_pins(const ViewContext& view_context, std::span<const PlacedTrack> trac
         std::max(bottom - placed.height + 2 * padding, placed.is_kept ? 0 : view_context.layout.kept_height);
     if (!is_chart(placed.id.kind) || top >= bottom) continue;
     const Series& series = *view_context.snapshot.series[placed.id.series_index()];
-    for (size_t place = 0; place < pins.size(); ++place) {
-      const Pin& pin = pins[place];
+    for (size_t index = 0; index < pins.size(); ++index) {
+      const Pin& pin = pins[index];
       const std::optional<int> x = view_context.view.column_of(pin.time);
       // A pin on a chart of all cores is on each core's too.
       const bool is_here = pin.counter == dictionary.text(series.name) ||
                            (series.family != 0 && pin.counter == dictionary.text(series.family));
       if (!x || pin.process != series.stream || !is_here) continue;
       const std::optional<Point> point = point_at(view_context.reader, series, pin.time);
-      overlay.pins.push_back({place, *x, top, bottom - top, color_of(dictionary, series),
+      overlay.pins.push_back({index, *x, top, bottom - top, color_of(dictionary, series),
                               point ? format_value(*point, dictionary.text(series.unit)) : "no value"});
     }
   }
@@ -47,23 +47,23 @@ void add_endings(const ViewContext& view_context, std::span<const PlacedTrack> t
   constexpr uint32_t kFatalColor = 0xe5484d;
   constexpr uint32_t kOtherColor = 0x8b949e;
   for (const PlacedTrack& placed : tracks) {
-    if (placed.id.kind != DisplayKind::thread) continue;
+    if (placed.id.kind != DisplayKind::zones) continue;
     const Track& track = *view_context.snapshot.tracks[placed.id.track_index()];
     if (!track.traits().is_thread || !track.traits().has_call_stacks) continue;
     // A process that has only samples has its death in a last stream of its own.
     const std::vector<Stream>& streams = view_context.snapshot.streams;
-    const size_t place =
+    const size_t index =
         track.kind == TrackKind::samples && streams.back().process == track.process ? streams.size() - 1 : track.stream;
-    const Stream& stream = streams[place];
+    const Stream& stream = streams[index];
     // The end itself is just beyond a view of the whole capture.
     const std::optional<int> x = view_context.view.column_of(stream.end - 1);
     if (!x || stream.ending < Ending::dropped) continue;
     const int bottom = placed.top + placed.height - view_context.scroll_of(placed);
     const int top = std::max(bottom - placed.height, placed.is_kept ? 0 : view_context.layout.kept_height);
-    Flag flag{place, *x, top, bottom - top, stream.ending <= Ending::killed ? kFatalColor : kOtherColor};
+    Flag flag{index, *x, top, bottom - top, stream.ending <= Ending::killed ? kFatalColor : kOtherColor};
     overlay.ending_lines.push_back(flag);
     if (std::any_of(overlay.endings.begin(), overlay.endings.end(),
-                    [&](const Flag& each) { return each.place == flag.place; }))
+                    [&](const Flag& each) { return each.index == flag.index; }))
       continue;
     flag.top = 0;
     flag.text = describe(stream.ending, stream.end_code);
@@ -77,10 +77,10 @@ void add_endings(const ViewContext& view_context, std::span<const PlacedTrack> t
 Overlay make_overlay(const ViewContext& view_context, const Annotations& annotations) {
   const TimeView& view = view_context.view;
   Overlay overlay;
-  for (size_t place = 0; place < annotations.markers.size(); ++place) {
+  for (size_t index = 0; index < annotations.markers.size(); ++index) {
     const std::optional<int> x =
-        annotations.markers[place] ? view.column_of(*annotations.markers[place]) : std::nullopt;
-    if (x) overlay.markers.push_back({.place = place, .x = *x, .text = std::to_string(place + 1)});
+        annotations.markers[index] ? view.column_of(*annotations.markers[index]) : std::nullopt;
+    if (x) overlay.markers.push_back({.index = index, .x = *x, .text = std::to_string(index + 1)});
   }
   if (const auto& [first, second] = annotations.markers; first && second) {
     const auto clipped = [&](Nanos time) {
@@ -90,10 +90,10 @@ Overlay make_overlay(const ViewContext& view_context, const Annotations& annotat
     overlay.range_right = clipped(std::max(*first, *second));
     overlay.distance = format_time(std::abs(*second - *first));
   }
-  for (size_t place = 0; place < annotations.bookmarks.size(); ++place) {
-    const Bookmark& bookmark = annotations.bookmarks[place];
+  for (size_t index = 0; index < annotations.bookmarks.size(); ++index) {
+    const Bookmark& bookmark = annotations.bookmarks[index];
     if (const std::optional<int> x = view.column_of(bookmark.time)) {
-      overlay.bookmarks.push_back({.place = place, .x = *x, .color = bookmark.color, .text = one_line(bookmark.title)});
+      overlay.bookmarks.push_back({.index = index, .x = *x, .color = bookmark.color, .text = one_line(bookmark.title)});
     }
   }
   if (view_context.height != 0) {

@@ -5,9 +5,9 @@
 
 namespace kymo::viewer {
 
-/// A marker, bookmark, pin or process ending that is in view. `place` is its index among those of its kind.
+/// A marker, bookmark, pin or process ending that is in view. `index` is its index among those of its kind.
 struct Flag {
-  size_t place = 0;
+  size_t index = 0;
   int x = 0;
   int top = 0;  // of a pin's chart
   int height = 0;
@@ -20,7 +20,7 @@ struct Overlay {
   std::vector<Flag> markers;
   std::vector<Flag> bookmarks;
   std::vector<Flag> pins;
-  // Where processes died or broke off. A line runs through each of their threads; `place` is the stream's index.
+  // Where processes died or broke off. A line runs through each of their threads; `index` is the stream's index.
   std::vector<Flag> endings;
   std::vector<Flag> ending_lines;
 

@@ -18,7 +18,7 @@ std::vector<const PlacedTrack*> thread_tracks(const ViewContext& view_context) {
   const NameId event = usual_event(view_context.snapshot);
   for (const PlacedTrack& placed : view_context.layout.tracks) {
     const Track* track =
-        placed.id.kind == DisplayKind::thread ? view_context.snapshot.tracks[placed.id.track_index()].get() : nullptr;
+        placed.id.kind == DisplayKind::zones ? view_context.snapshot.tracks[placed.id.track_index()].get() : nullptr;
     if (track != nullptr && (track->traits().has_call_stacks) && track->event == event) tracks.push_back(&placed);
   }
   std::stable_sort(tracks.begin(), tracks.end(), [&](const PlacedTrack* left, const PlacedTrack* right) {

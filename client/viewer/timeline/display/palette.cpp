@@ -70,9 +70,9 @@ uint32_t color_of_core(uint32_t core) {
                                         std::numbers::pi * (step - step % 18) / (36 * 18));
       candidates.emplace_back(distance(color, kNoCoreColor), color);
     }
-    for (size_t place = 0; chosen.size() < 256; ++place) {
-      for (auto& [least, color] : candidates) least = std::min(least, distance(color, chosen[place]));
-      if (place + 1 == chosen.size()) chosen.push_back(std::max_element(candidates.begin(), candidates.end())->second);
+    for (size_t index = 0; chosen.size() < 256; ++index) {
+      for (auto& [least, color] : candidates) least = std::min(least, distance(color, chosen[index]));
+      if (index + 1 == chosen.size()) chosen.push_back(std::max_element(candidates.begin(), candidates.end())->second);
     }
     return chosen;
   }();

@@ -114,7 +114,7 @@ void add_counter(const ViewContext& view_context, const PlacedTrack& placed, Dis
     const bool has_value = cell.min <= cell.max;
     texels[column] = {bits_of(has_value ? share(cell.min) : -1), bits_of(has_value ? share(cell.max) : -1)};
   }
-  if (is_digital || (placed.collapsed && placed.id.kind != DisplayKind::family)) return;
+  if (is_digital || (placed.collapsed && placed.id.kind != DisplayKind::chart_family)) return;
   const Metrics& metrics = view_context.layout.metrics;
   const std::string& unit = dictionary.text(series.unit);
   if (high > low)

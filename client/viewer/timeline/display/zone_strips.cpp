@@ -11,18 +11,18 @@ namespace {
 
 void fill_texels(const Dictionary& dictionary, std::span<const ZoneColumn> cells, std::span<Texel> texels) {
   LabelId known = kNoLabel;
-  Texel look;
+  Texel style;
   for (size_t column = 0; column < cells.size(); ++column) {
     const ZoneColumn& cell = cells[column];
     if (cell.label == kNoLabel) continue;
     if (cell.label != known) {
       known = cell.label;
       const Label& label = dictionary.label(known);
-      look.first = label.color != 0 ? label.color & 0xffffffU : palette_index(dictionary.name(label.name));
-      look.second = (label.name & Texel::kNameBits) | Texel::kFilled | (label.color != 0 ? Texel::kOwnColor : 0);
+      style.first = label.color != 0 ? label.color & 0xffffffU : palette_index(dictionary.name(label.name));
+      style.second = (label.name & Texel::kNameBits) | Texel::kFilled | (label.color != 0 ? Texel::kOwnColor : 0);
     }
-    texels[column] = {look.first | static_cast<uint32_t>(std::clamp(cell.busy, 0.0F, 1.0F) * 255) << 24U,
-                      look.second | (cell.begins != 0 ? Texel::kBegins : 0) | (cell.ends != 0 ? Texel::kEnds : 0)};
+    texels[column] = {style.first | static_cast<uint32_t>(std::clamp(cell.busy, 0.0F, 1.0F) * 255) << 24U,
+                      style.second | (cell.begins != 0 ? Texel::kBegins : 0) | (cell.ends != 0 ? Texel::kEnds : 0)};
   }
 }
 

@@ -19,8 +19,9 @@ namespace {
 
 using Tab = Preferences::Tab;
 
-struct Panels : TimelineFixture {
-  explicit Panels(StreamBuilder&& events = recursion_example(), bool is_live = false) : TimelineFixture(is_live) {
+struct ModelsFixture : TimelineFixture {
+  explicit ModelsFixture(StreamBuilder&& events = recursion_example(), bool is_live = false)
+      : TimelineFixture(is_live) {
     builder = std::move(events);
     refresh();
   }
@@ -37,8 +38,8 @@ struct Panels : TimelineFixture {
   std::string rows(Tab tab, const SortedTable& table) {
     settle(tab);
     std::string text;
-    for (const uint32_t place : table.order()) {
-      const TableRow row = table.row(place);
+    for (const uint32_t index : table.order()) {
+      const TableRow row = table.row(index);
       text += std::string(row.depth, '>') + row.title + " " + std::to_string(std::llround(row.values[0])) + ";";
     }
     return text;
@@ -68,7 +69,7 @@ struct Panels : TimelineFixture {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Panels, "a table sorts, filters and copies") {
+TEST_CASE_FIXTURE(ModelsFixture, "a table sorts, filters and copies") {
   CHECK(statistics() == "main 100;f 70;g 40;");
   models.statistics.sort_by(2);
   CHECK(statistics() == "f 70;main 100;g 40;");
@@ -83,7 +84,7 @@ TEST_CASE_FIXTURE(Panels, "a table sorts, filters and copies") {
   CHECK(std::count(text.begin(), text.end(), '\n') == 2);
 }
 
-TEST_CASE_FIXTURE(Panels, "the tree folds, and stays so when its scope changes") {
+TEST_CASE_FIXTURE(ModelsFixture, "the tree folds, and stays so when its scope changes") {
   CHECK(tree() == "main 100;");
   models.tree.expand_all(true);
   CHECK(tree() == "main 100;>f 70;>>g 40;>>>f 20;>>>>g 5;");
@@ -103,18 +104,18 @@ TEST_CASE_FIXTURE(Panels, "the tree folds, and stays so when its scope changes")
   CHECK(tree() == "f 500;g 200;main 0;");
 }
 
-TEST_CASE_FIXTURE(Panels, "callers re-centre and go back, and the timeline follows") {
+TEST_CASE_FIXTURE(ModelsFixture, "callers re-centre and go back, and the timeline follows") {
   models.choose_function(id("f"), timeline);
-  CHECK(rows(Tab::callers, models.parties[0]) == "main 50;g 20;");
+  CHECK(rows(Tab::callers, models.caller_tables[0]) == "main 50;g 20;");
   models.choose_function(id("g"), timeline);
-  CHECK(rows(Tab::callers, models.parties[2]) == "f 15;");
+  CHECK(rows(Tab::callers, models.caller_tables[2]) == "f 15;");
   CHECK(timeline.scene().highlight == id("g"));
   models.go_back(timeline);
-  CHECK(rows(Tab::callers, models.parties[2]) == "g 25;");
+  CHECK(rows(Tab::callers, models.caller_tables[2]) == "g 25;");
   CHECK_FALSE(models.can_go_back());
 }
 
-TEST_CASE_FIXTURE(Panels, "the flame graph is picked, searched and zoomed") {
+TEST_CASE_FIXTURE(ModelsFixture, "the flame graph is picked, searched and zoomed") {
   CHECK(flame() == "all;main;f;g;f;g;");
   const int row = models.flame.metrics().row;
   const uint32_t outer_g = models.flame.node_at(390, 3 * row).value();
@@ -129,7 +130,7 @@ TEST_CASE_FIXTURE(Panels, "the flame graph is picked, searched and zoomed") {
 }
 
 TEST_CASE("a deep tree is loaded as it is expanded") {
-  Panels it(deep_example(10'000, 2));
+  ModelsFixture it(deep_example(10'000, 2));
   it.models.is_bottom_up = true;
   it.models.tree.expand_all(true);
   it.settle(Tab::tree);
@@ -155,7 +156,7 @@ TEST_CASE("Expand All lists every entry of a tree that is larger than the usual"
     builder.end(0, time);
   }
   builder.finish(time);
-  Panels it(std::move(builder));
+  ModelsFixture it(std::move(builder));
   it.settle(Tab::tree);
   REQUIRE(it.models.tree.tree().nodes.size() == 1 + kSide);
   it.models.tree.expand_all(true);
@@ -165,7 +166,7 @@ TEST_CASE("Expand All lists every entry of a tree that is larger than the usual"
   CHECK(it.models.tree.remark() == nullptr);
 }
 
-TEST_CASE_FIXTURE(Panels, "each value and share of a metric can be hidden or shown") {
+TEST_CASE_FIXTURE(ModelsFixture, "each value and share of a metric can be hidden or shown") {
   settle(Tab::statistics);
   const std::vector<Column>& columns = models.statistics.table().columns;
   const auto first_lines = [&] {
@@ -183,7 +184,7 @@ TEST_CASE_FIXTURE(Panels, "each value and share of a metric can be hidden or sho
   CHECK(first_lines().starts_with("Deviation\tInclusive bytes\tSelf bytes\nf"));
 }
 
-TEST_CASE_FIXTURE(Panels, "columns give way until the rest fit, and the newest wish stays") {
+TEST_CASE_FIXTURE(ModelsFixture, "columns give way until the rest fit, and the newest wish stays") {
   settle(Tab::statistics);
   const std::vector<Column>& columns = models.statistics.table().columns;
   ColumnChoice& choice = models.statistics.choice;
@@ -191,8 +192,8 @@ TEST_CASE_FIXTURE(Panels, "columns give way until the rest fit, and the newest w
     std::vector<float> widths(columns.size(), 1);
     choice.fit(columns, sorted, room, widths);
     std::string headings;
-    for (size_t place = 0; place < columns.size(); ++place)
-      headings += widths[place] != 0 ? choice.heading_of(columns, place) + ";" : "";
+    for (size_t index = 0; index < columns.size(); ++index)
+      headings += widths[index] != 0 ? choice.heading_of(columns, index) + ";" : "";
     return headings;
   };
   CHECK(fitting(10) == "Inclusive;%;Self;%;Count;Mean;Max;Inclusive bytes;Self bytes;");
@@ -206,7 +207,7 @@ TEST_CASE_FIXTURE(Panels, "columns give way until the rest fit, and the newest w
 }
 
 TEST_CASE("a window of statistics keeps its scope, and takes in threads that start later") {
-  Panels it(StreamBuilder(2), true);
+  ModelsFixture it(StreamBuilder(2), true);
   it.builder.begin(0, "open", 0);
   it.builder.progress(100);
   it.refresh();
@@ -230,7 +231,7 @@ TEST_CASE("a window of statistics keeps its scope, and takes in threads that sta
 }
 
 TEST_CASE("the panels follow a live capture") {
-  Panels it(StreamBuilder(2), true);
+  ModelsFixture it(StreamBuilder(2), true);
   it.builder.begin(0, "open", 0);
   it.builder.progress(100);
   it.refresh();
@@ -245,7 +246,7 @@ TEST_CASE("the panels follow a live capture") {
   CHECK(it.statistics() == "open 100;");
   it.models.choice.kind = ScopeChoice::Kind::markers;
   it.settle(Tab::statistics);
-  CHECK(contains(it.models.scope().obstacle, "Set both markers"));
+  CHECK(contains(it.models.scope().unavailable_reason, "Set both markers"));
 }
 
 TEST_CASE("a slow answer shows its progress, and once cancelled waits to be asked again") {
@@ -253,16 +254,16 @@ TEST_CASE("a slow answer shows its progress, and once cancelled waits to be aske
   const QuerySource source{{&live.capture, [](Capture*) {}}, live.capture.snapshot(), [] {}};
   std::atomic<bool> may_end = false;
   const auto work = [&](Reader&, const Snapshot&, const OnProgress& on_progress) {
-    bool goes_on = true;
-    wait_until("the end", [&] { return !(goes_on = on_progress(0.25)) || may_end; });
-    return goes_on ? std::optional(7) : std::nullopt;
+    bool should_continue = true;
+    wait_until("the end", [&] { return !(should_continue = on_progress(0.25)) || may_end; });
+    return should_continue ? std::optional(7) : std::nullopt;
   };
-  AsyncQuery<int> answer;
-  wait_until("progress", [&] { return !answer.follow(source, {}, work) && answer.progress() == 0.25; });
-  answer.cancel();
+  AsyncQuery<int> query;
+  wait_until("progress", [&] { return !query.follow(source, {}, work) && query.progress() == 0.25; });
+  query.cancel();
   may_end = true;
-  CHECK_FALSE(answer.follow(source, {}, work));
-  CHECK(std::pair(answer.is_cancelled(), answer.is_working()) == std::pair(true, false));
-  answer.retry();
-  wait_until("the answer", [&] { return answer.follow(source, {}, work) == 7; });
+  CHECK_FALSE(query.follow(source, {}, work));
+  CHECK(std::pair(query.is_cancelled(), query.is_working()) == std::pair(true, false));
+  query.retry();
+  wait_until("the answer", [&] { return query.follow(source, {}, work) == 7; });
 }

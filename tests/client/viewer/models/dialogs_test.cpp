@@ -39,7 +39,7 @@ TEST_CASE("no dialog replaces the question about unsaved data") {
 
 TEST_CASE("a file that is browsed for answers the prompt that was left") {
   Dialogs dialogs;
-  dialogs.ask({.apply = [](const Prompt& answer) { return "not " + answer.text; }});
+  dialogs.ask({.apply = [](const Prompt& prompt) { return "not " + prompt.text; }});
   dialogs.browse(nullptr);
   REQUIRE(dialogs.is<FileChooser>());
   CHECK(dialogs.get<FileChooser>()->purpose == FileChooser::Purpose::source);
@@ -75,7 +75,7 @@ TEST_CASE("copied text is handed over once, and its notice expires") {
   CHECK(clipboard.take().value_or("") == "a\nb\n");
   CHECK(!clipboard.take().has_value());
   CHECK(!notices.update(before));
-  CHECK(notices.news() == "Copied 2 lines");
+  CHECK(notices.notice() == "Copied 2 lines");
   CHECK(notices.update(now() + 10 * kSecond));
-  CHECK(notices.news().empty());
+  CHECK(notices.notice().empty());
 }

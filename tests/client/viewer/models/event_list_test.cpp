@@ -13,8 +13,8 @@ TEST_SUITE_BEGIN("search");
 namespace {
 
 /// Message N is at N microseconds, and ten rows are in view.
-struct Listed : TimelineFixture {
-  explicit Listed(bool is_live = false) : TimelineFixture(is_live) {
+struct EventListFixture : TimelineFixture {
+  explicit EventListFixture(bool is_live = false) : TimelineFixture(is_live) {
     add(5000);
     list.set_height(10);
   }
@@ -36,7 +36,7 @@ struct Listed : TimelineFixture {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Listed, "the list scrolls through many pages without losing its place") {
+TEST_CASE_FIXTURE(EventListFixture, "the list scrolls through many pages without losing its place") {
   CHECK(top() == "message 0");
   for (int step = 1; step <= 40; ++step) {
     list.scroll(50);
@@ -49,7 +49,7 @@ TEST_CASE_FIXTURE(Listed, "the list scrolls through many pages without losing it
   CHECK(list.position().value() == doctest::Approx(0.5));
 }
 
-TEST_CASE_FIXTURE(Listed, "the list follows the caret, and the caret follows a chosen row") {
+TEST_CASE_FIXTURE(EventListFixture, "the list follows the caret, and the caret follows a chosen row") {
   top();
   timeline.set_caret(3000 * kMicrosecond);
   CHECK(top() == "message 2997");
@@ -59,7 +59,7 @@ TEST_CASE_FIXTURE(Listed, "the list follows the caret, and the caret follows a c
   CHECK(top() == "message 2997");
 }
 
-TEST_CASE_FIXTURE(Listed, "messages are searched, and a wrong expression changes nothing") {
+TEST_CASE_FIXTURE(EventListFixture, "messages are searched, and a wrong expression changes nothing") {
   const auto search = [&](const char* text) {
     list.search_text = text;
     list.apply_search();
@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(Listed, "messages are searched, and a wrong expression changes
 }
 
 TEST_CASE("a live list shows the newest events until it is scrolled") {
-  Listed it(true);
+  EventListFixture it(true);
   CHECK(it.top() == "message 4990");
   it.add(1000);
   CHECK(it.top() == "message 5990");

@@ -13,7 +13,7 @@ TEST_SUITE_BEGIN("settings");
 TEST_CASE("the inspectors' dialog writes transitions that mean what was typed") {
   InspectorForm form;
   form.add_transition();
-  CHECK_FALSE(form.complaint.empty());
+  CHECK_FALSE(form.validation_error.empty());
   CHECK(form.text.empty());
 
   const std::string name = R"(load "a" # b\c)";
@@ -25,7 +25,7 @@ TEST_CASE("the inspectors' dialog writes transitions that mean what was typed") 
   form.trigger = InspectorForm::kTriggers.size() - 1;
   form.subject = "5ms";
   form.add_transition();
-  REQUIRE(form.complaint == "");
+  REQUIRE(form.validation_error == "");
   const Inspector inspector = parse_inspectors(form.text)->at(0);
   CHECK(inspector.states == std::vector<std::string>{"at rest", "busy", "late"});
   CHECK(inspector.triggers.at(0).name == name);

@@ -26,9 +26,9 @@ TEST_CASE("the launch dialog splits words as a shell does, and gives them back u
 }
 
 TEST_CASE("the launch dialog names the field that is wrong") {
-  const auto complaint = [](const LaunchForm& form) { return form.read().error().message; };
-  CHECK(complaint({}) == "it needs a program");
-  CHECK(complaint({.program = "a", .arguments = "'"}) == "a quote in the arguments is never closed");
-  CHECK(complaint({.program = "a", .environment = "X"}) == "'X' in the environment is not NAME=value");
-  CHECK(complaint({.program = "a", .rate = "1k"}) == "the rate must be from 1 to 20000");
+  const auto validation_error = [](const LaunchForm& form) { return form.read().error().message; };
+  CHECK(validation_error({}) == "it needs a program");
+  CHECK(validation_error({.program = "a", .arguments = "'"}) == "a quote in the arguments is never closed");
+  CHECK(validation_error({.program = "a", .environment = "X"}) == "'X' in the environment is not NAME=value");
+  CHECK(validation_error({.program = "a", .rate = "1k"}) == "the rate must be from 1 to 20000");
 }

@@ -14,7 +14,7 @@ TEST_SUITE_BEGIN("settings");
 namespace {
 
 TrackChoices every_choice() {
-  const TrackKey worker{DisplayKind::thread, "wörker \"2\" 🎮", 3};
+  const TrackKey worker{DisplayKind::zones, "wörker \"2\" 🎮", 3};
   const TrackKey load{DisplayKind::counter, "load"};
   return {*Pattern::expression("(?i)^a|b"),
           false,

@@ -20,7 +20,7 @@ namespace {
 
 constexpr const char* kAwkwardName = "a<b>&amp; \"]]> 物理 \x01\xff";
 
-struct Printing {
+struct PrintFixture {
   /// In each thread, the first second is red and the next blue.
   void write_halves(uint32_t threads = 1) const {
     StreamBuilder builder(threads);
@@ -51,7 +51,7 @@ struct Printing {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Printing, "a PNG shows the range, at any size") {
+TEST_CASE_FIXTURE(PrintFixture, "a PNG shows the range, at any size") {
   write_halves();
   const Pixels pixels = Pixels::from_png(render("out.png", {"--size", "800x200", "--from", "0.5s"}));
   CHECK(std::pair(pixels.width, pixels.height()) == std::pair(800, 200));
@@ -65,7 +65,7 @@ TEST_CASE_FIXTURE(Printing, "a PNG shows the range, at any size") {
   CHECK(wide.count(0xff0000) == doctest::Approx(18 * 19 * 0.49 * (32'767 - 150)).epsilon(0.005));
 }
 
-TEST_CASE_FIXTURE(Printing, "--xray draws each stretch in its core's colour") {
+TEST_CASE_FIXTURE(PrintFixture, "--xray draws each stretch in its core's colour") {
   save_walk(folder / "capture");
   const Words second{"--size", "800x300", "--from", "1100ms", "--to", "1800ms"};
   CHECK(Pixels::from_png(render("plain.png", second)).count(color_of_core(1)) == 0);
@@ -78,7 +78,7 @@ TEST_CASE_FIXTURE(Printing, "--xray draws each stretch in its core's colour") {
     CHECK((xray.count(color_of_core(core)) > 0 && xray.count(color_of_core(core)) < 1500));
 }
 
-TEST_CASE_FIXTURE(Printing, "SVG and PDF show what the PNG shows, and names stay text") {
+TEST_CASE_FIXTURE(PrintFixture, "SVG and PDF show what the PNG shows, and names stay text") {
   write_halves(3);
   const Words options{"--size", "800x320", "--function", "left", "--light"};
   const Pixels png = Pixels::from_png(render("out.png", options));
@@ -91,7 +91,7 @@ TEST_CASE_FIXTURE(Printing, "SVG and PDF show what the PNG shows, and names stay
   CHECK(difference(png, Pixels::from_png(render("other.png", {"--size", "800x320", "--light"})), 40, 7) > 0.1);
 }
 
-TEST_CASE_FIXTURE(Printing, "pages divide the time, and take the tracks that do not fit") {
+TEST_CASE_FIXTURE(PrintFixture, "pages divide the time, and take the tracks that do not fit") {
   write_halves(7);
   CHECK(contains(attempt("cut.png", {"--size", "600x150"}).errors, "--all-tracks"));
   render("half.png", {"--size", "600x400", "--pages", "2"});
@@ -108,7 +108,7 @@ TEST_CASE_FIXTURE(Printing, "pages divide the time, and take the tracks that do 
   CHECK(contains(page("6"), "page 6 of 6"));
 }
 
-TEST_CASE_FIXTURE(Printing, "a vector file of two million zones, with every pixel different, is under 3 MB") {
+TEST_CASE_FIXTURE(PrintFixture, "a vector file of two million zones, with every pixel different, is under 3 MB") {
   std::mt19937 random(1);
   constexpr uint32_t kThreads = 4;
   StreamBuilder builder(kThreads);
@@ -132,7 +132,7 @@ TEST_CASE_FIXTURE(Printing, "a vector file of two million zones, with every pixe
   }
 }
 
-TEST_CASE_FIXTURE(Printing, "what is wrong with a request is named, and an earlier picture stays") {
+TEST_CASE_FIXTURE(PrintFixture, "what is wrong with a request is named, and an earlier picture stays") {
   write_halves();
   write_file(folder / "out.png", "earlier");
   write_file(folder / "cut.json", "{\"tracks\": {");
@@ -178,6 +178,6 @@ TEST_CASE("a report shows the slowest frame, why it was slow, and what is around
   for (const char* part : {"Around look &lt;here&gt;", "The slowest frame, #4", "1 frame is over", "Self time"})
     CHECK_MESSAGE(contains(report, part), part);
   size_t pictures = 0;
-  for (size_t place = 0; (place = report.find("<picture>", place + 1)) != std::string::npos;) ++pictures;
+  for (size_t offset = 0; (offset = report.find("<picture>", offset + 1)) != std::string::npos;) ++pictures;
   CHECK(pictures == 3);
 }

@@ -64,7 +64,7 @@ DisplayList random_list(StripKind kind, bool shows_matches, uint32_t seed) {
   return list;
 }
 
-struct Twins {
+struct ShaderFixture {
   Pixels by_shader(const DisplayList& list, const Style& style, std::optional<NameId> highlight = std::nullopt) const {
     const Theme& theme = style.theme;
     const auto channel = [&](unsigned shift) { return static_cast<float>(theme.background >> shift & 0xffU) / 255; };
@@ -87,35 +87,35 @@ struct Twins {
 };
 
 /// The blur is a stripe's period, since stripes slant only on the screen. Edges may round to other rows.
-double unlikeness(const Pixels& one, const Pixels& other, const Style& style) {
+double picture_difference(const Pixels& one, const Pixels& other, const Style& style) {
   return difference(one, other, 26, static_cast<int>(style(7)));
 }
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Twins, "every kind of strip looks the same from the shader and on paper") {
+TEST_CASE_FIXTURE(ShaderFixture, "every kind of strip looks the same from the shader and on paper") {
   for (const Style& style : {Style{kDarkTheme, 1}, Style{kLightTheme, 2}}) {
     for (int kind = 0; kind <= static_cast<int>(StripKind::notes); ++kind) {
       for (const bool shows_matches : {false, true}) {
         INFO("kind ", kind, ", scale ", style.scale, ", matches ", shows_matches);
         const DisplayList list = random_list(static_cast<StripKind>(kind), shows_matches, 1);
         const Pixels picture = by_shader(list, style);
-        CHECK(unlikeness(picture, on_paper(list, style), style) < 0.025);
-        CHECK(unlikeness(picture, on_paper(random_list(static_cast<StripKind>(kind), shows_matches, 2), style), style) >
-              0.15);
+        CHECK(picture_difference(picture, on_paper(list, style), style) < 0.025);
+        CHECK(picture_difference(picture, on_paper(random_list(static_cast<StripKind>(kind), shows_matches, 2), style),
+                                 style) > 0.15);
       }
     }
   }
 }
 
-TEST_CASE_FIXTURE(Twins, "a highlight fades the other names") {
+TEST_CASE_FIXTURE(ShaderFixture, "a highlight fades the other names") {
   const DisplayList list = random_list(StripKind::zones, false, 3);
   const Pixels picture = by_shader(list, {}, 1);
-  CHECK(unlikeness(picture, on_paper(list, {}, 1), {}) < 0.025);
-  CHECK(unlikeness(picture, on_paper(list, {}, 2), {}) > 0.15);
+  CHECK(picture_difference(picture, on_paper(list, {}, 1), {}) < 0.025);
+  CHECK(picture_difference(picture, on_paper(list, {}, 2), {}) > 0.15);
 }
 
-TEST_CASE_FIXTURE(Twins, "single columns have exactly their colours, and a list is clipped") {
+TEST_CASE_FIXTURE(ShaderFixture, "single columns have exactly their colours, and a list is clipped") {
   DisplayList list{.width = kPlotWidth, .top = 10, .bottom = 50, .shows_matches = true};
   const uint32_t lone = Texel::kFilled | Texel::kBegins | Texel::kEnds;
   list.add_strip({0, 20, StripKind::zones})[5] = {0, lone | Texel::kMatch};

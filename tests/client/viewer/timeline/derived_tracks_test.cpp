@@ -15,12 +15,12 @@ TEST_SUITE_BEGIN("timeline");
 
 namespace {
 
-struct Weaving {
+struct DeriverHolder {
   TrackDeriver deriver;
 };
 
-struct Story : Weaving, TimelineFixture {
-  Story() : TimelineFixture(false, 3, &deriver) {
+struct DerivedTracks : DeriverHolder, TimelineFixture {
+  DerivedTracks() : TimelineFixture(false, 3, &deriver) {
     live.catch_up(story_example().bytes());
     settle();
   }
@@ -61,80 +61,80 @@ struct Story : Weaving, TimelineFixture {
 }  // namespace
 
 TEST_CASE("a state is one line, red or green, that unfolds into a row for each value") {
-  Story story;
-  CHECK((story.texel_at("phase", 2).first & 0xffffffU) == kActiveColor);
-  CHECK((story.texel_at("phase", 6).first & 0xffffffU) == kNeutralColor);
-  CHECK_FALSE(contains(story.titles(), "phase = "));
-  story.toggle("phase");
-  CHECK(contains(story.titles(), "phase;phase = loading;phase = idle;"));
-  CHECK(story.select("phase = loading", 2) == "loading");
-  CHECK(story.select("phase = loading", 6).empty());
+  DerivedTracks fixture;
+  CHECK((fixture.texel_at("phase", 2).first & 0xffffffU) == kActiveColor);
+  CHECK((fixture.texel_at("phase", 6).first & 0xffffffU) == kNeutralColor);
+  CHECK_FALSE(contains(fixture.titles(), "phase = "));
+  fixture.toggle("phase");
+  CHECK(contains(fixture.titles(), "phase;phase = loading;phase = idle;"));
+  CHECK(fixture.select("phase = loading", 2) == "loading");
+  CHECK(fixture.select("phase = loading", 6).empty());
 
-  story.timeline.edit_tracks().filter = *Pattern::expression("= idle");
-  CHECK(story.titles() == "phase;phase = idle;");
+  fixture.timeline.edit_tracks().filter = *Pattern::expression("= idle");
+  CHECK(fixture.titles() == "phase;phase = idle;");
 }
 
 TEST_CASE("a lock has a row for each thread, and an arrow from the release to the waiter") {
-  Story story;
-  CHECK(story.select("cache · thread 1", 3) == "holding cache");
-  CHECK(story.select("cache · thread 0", 3) == "waiting for cache");
-  story.timeline.select(std::nullopt);
-  const std::vector<Arrow>& arrows = story.settle().arrows.all;
+  DerivedTracks fixture;
+  CHECK(fixture.select("cache · thread 1", 3) == "holding cache");
+  CHECK(fixture.select("cache · thread 0", 3) == "waiting for cache");
+  fixture.timeline.select(std::nullopt);
+  const std::vector<Arrow>& arrows = fixture.settle().arrows.all;
   const auto arrow =
       std::find_if(arrows.begin(), arrows.end(), [](const Arrow& each) { return each.kind == CausalLink::Kind::lock; });
   REQUIRE(arrow != arrows.end());
-  CHECK(arrow->from_x == doctest::Approx(story.x_of(4.8)));
-  CHECK(arrow->to_x == doctest::Approx(story.x_of(5)));
-  CHECK(std::abs(arrow->from_y - static_cast<float>(story.y_of("cache · thread 1"))) <= 1);
-  CHECK(std::abs(arrow->to_y - static_cast<float>(story.y_of("cache · thread 0"))) <= 1);
+  CHECK(arrow->from_x == doctest::Approx(fixture.x_of(4.8)));
+  CHECK(arrow->to_x == doctest::Approx(fixture.x_of(5)));
+  CHECK(std::abs(arrow->from_y - static_cast<float>(fixture.y_of("cache · thread 1"))) <= 1);
+  CHECK(std::abs(arrow->to_y - static_cast<float>(fixture.y_of("cache · thread 0"))) <= 1);
 
-  story.timeline.edit_tracks().shows_arrows = false;
-  CHECK(story.settle().arrows.all.empty());
-  story.select("thread 2", 2);
-  REQUIRE(story.settle().arrows.all.size() == 1);
-  CHECK(story.settle().arrows.all[0].is_strong);
+  fixture.timeline.edit_tracks().shows_arrows = false;
+  CHECK(fixture.settle().arrows.all.empty());
+  fixture.select("thread 2", 2);
+  REQUIRE(fixture.settle().arrows.all.size() == 1);
+  CHECK(fixture.settle().arrows.all[0].is_strong);
 }
 
 TEST_CASE("the keys follow arrows both ways") {
-  Story story;
-  REQUIRE(story.select("thread 2", 2) == "decode");
-  follow_arrow(story.timeline, LinkEnd::arrival);
-  CHECK(story.selected() == "frame");
-  CHECK(story.timeline.caret() == 4 * kSecond / 10);
-  follow_arrow(story.timeline, LinkEnd::departure);
-  CHECK(story.selected() == "decode");
+  DerivedTracks fixture;
+  REQUIRE(fixture.select("thread 2", 2) == "decode");
+  follow_arrow(fixture.timeline, LinkEnd::arrival);
+  CHECK(fixture.selected() == "frame");
+  CHECK(fixture.timeline.caret() == 4 * kSecond / 10);
+  follow_arrow(fixture.timeline, LinkEnd::departure);
+  CHECK(fixture.selected() == "decode");
 
-  story.select("thread 0", 5.8);
-  story.timeline.set_caret(std::nullopt);
-  follow_arrow(story.timeline, LinkEnd::arrival);
-  CHECK(story.selected() == "save");
+  fixture.select("thread 0", 5.8);
+  fixture.timeline.set_caret(std::nullopt);
+  follow_arrow(fixture.timeline, LinkEnd::arrival);
+  CHECK(fixture.selected() == "save");
 }
 
 TEST_CASE("a task's zone is lighter while it is suspended, and grey outside the context") {
-  Story story;
-  const Texel running = story.texel_at("fiber", 4.6, 1);
-  CHECK(story.texel_at("fiber", 8.4, 1).first == running.first);
-  CHECK(story.texel_at("fiber", 6, 1).first != running.first);
-  REQUIRE(story.select("fiber", 6, 1) == "fetch");
+  DerivedTracks fixture;
+  const Texel running = fixture.texel_at("fiber", 4.6, 1);
+  CHECK(fixture.texel_at("fiber", 8.4, 1).first == running.first);
+  CHECK(fixture.texel_at("fiber", 6, 1).first != running.first);
+  REQUIRE(fixture.select("fiber", 6, 1) == "fetch");
   std::string facts;
-  for (const auto& fact : story.settle().selected->description.facts) facts += fact.name + " " + fact.value + ";";
+  for (const auto& fact : fixture.settle().selected->description.facts) facts += fact.name + " " + fact.value + ";";
   CHECK(contains(facts, "Running 1.600 s"));
   CHECK(contains(facts, "Ready 1.000 s"));
   CHECK(contains(facts, "Waiting 2.000 s"));
 
-  story.timeline.edit_tracks().context = {Context::Kind::core, "", 1};
-  CHECK(story.texel_at("fiber", 8.4, 1).first == running.first);
-  CHECK(story.texel_at("fiber", 4.6, 1).first == kDormantColor);
-  story.timeline.edit_tracks().context = {Context::Kind::task, "fiber"};
-  CHECK(contains(story.titles(), "fiber;"));
-  CHECK_FALSE(contains(story.titles(), "thread"));
+  fixture.timeline.edit_tracks().context = {Context::Kind::core, "", 1};
+  CHECK(fixture.texel_at("fiber", 8.4, 1).first == running.first);
+  CHECK(fixture.texel_at("fiber", 4.6, 1).first == kDormantColor);
+  fixture.timeline.edit_tracks().context = {Context::Kind::task, "fiber"};
+  CHECK(contains(fixture.titles(), "fiber;"));
+  CHECK_FALSE(contains(fixture.titles(), "thread"));
 }
 
 TEST_CASE("the value column has states, holders, live bytes and packets") {
-  Story story;
-  story.timeline.set_caret(5 * kSecond / 2);
+  DerivedTracks fixture;
+  fixture.timeline.set_caret(5 * kSecond / 2);
   std::map<std::string, std::string> values;
-  for (const TrackReadout& readout : story.settle().readouts)
+  for (const TrackReadout& readout : fixture.settle().readouts)
     values[readout.title] = readout.readings.empty() ? "" : readout.readings[0].text;
   CHECK(values["phase"] == "loading");
   CHECK(values["cache · thread 1"] == "holding cache");

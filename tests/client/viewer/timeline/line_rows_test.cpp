@@ -13,8 +13,8 @@ TEST_SUITE_BEGIN("timeline");
 namespace {
 
 /// The row's state at each of those times: R for running, s for suspended, and a dot for neither.
-std::string states_of(TimelineFixture& it, const std::string& place, std::initializer_list<Nanos> times) {
-  it.timeline.edit_tracks().functions = {place};
+std::string states_of(TimelineFixture& it, const std::string& source_line, std::initializer_list<Nanos> times) {
+  it.timeline.edit_tracks().functions = {source_line};
   it.refresh();
   it.timeline.show_all();
   const DisplayList& list = it.refresh().list;

@@ -34,8 +34,8 @@ void add_game(StreamBuilder& builder) {
   builder.finish(time);
 }
 
-struct Game : TimelineFixture {
-  Game() {
+struct FramesFixture : TimelineFixture {
+  FramesFixture() {
     add_game(builder);
     refresh();
   }
@@ -47,7 +47,7 @@ struct Game : TimelineFixture {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Game, "keys walk to a zone's child, neighbours and parent, and stop at the ends") {
+TEST_CASE_FIXTURE(FramesFixture, "keys walk to a zone's child, neighbours and parent, and stop at the ends") {
   timeline.select_at({timeline.view().x_of(31'000), y_of("thread 0")});
   const auto walk = [&](Relative relative) {
     walk_to(timeline, relative);
@@ -70,7 +70,7 @@ TEST_CASE_FIXTURE(Game, "keys walk to a zone's child, neighbours and parent, and
   CHECK(timeline.view().scale() == scale);
 }
 
-TEST_CASE_FIXTURE(Game, "frames are stepped through, all or only the slow ones") {
+TEST_CASE_FIXTURE(FramesFixture, "frames are stepped through, all or only the slow ones") {
   go_to_time(timeline, 0);
   go_to_next_slow_frame(timeline);
   CHECK(selected() == "frame #30 at 29000");
@@ -87,7 +87,8 @@ TEST_CASE_FIXTURE(Game, "frames are stepped through, all or only the slow ones")
   CHECK(selected() == "frame #71 at 76000");
 }
 
-TEST_CASE_FIXTURE(Game, "the overview shows depth, frames, the view and bookmarks, and a click goes to a frame") {
+TEST_CASE_FIXTURE(FramesFixture,
+                  "the overview shows depth, frames, the view and bookmarks, and a click goes to a frame") {
   timeline.resize(kWidth, 600, 1, 60);
   timeline.marks().put_bookmark({53'000, "half way", 1});
   timeline.show({53'000, 106'000}, 0);
@@ -109,7 +110,7 @@ TEST_CASE_FIXTURE(Game, "the overview shows depth, frames, the view and bookmark
   CHECK(selected() == "frame #70 at 73000");
 }
 
-TEST_CASE_FIXTURE(Game, "back and forward revisit views, and a new move ends the way forward") {
+TEST_CASE_FIXTURE(FramesFixture, "back and forward revisit views, and a new move ends the way forward") {
   const TimeView whole = timeline.view();
   timeline.show({1000, 2000}, 0);
   const TimeView first = timeline.view();
@@ -131,7 +132,7 @@ TEST_CASE_FIXTURE(Game, "back and forward revisit views, and a new move ends the
   CHECK(steps == 2);
 }
 
-TEST_CASE_FIXTURE(Game, "marks snap to edges that are near, and show where they are") {
+TEST_CASE_FIXTURE(FramesFixture, "marks snap to edges that are near, and show where they are") {
   timeline.show({28'000, 36'000}, 0);
   refresh();
   const auto snap = [&](Nanos time, int y) { return timeline.snap({timeline.view().x_of(time), y}); };
@@ -153,7 +154,7 @@ TEST_CASE_FIXTURE(Game, "marks snap to edges that are near, and show where they 
   CHECK(timeline.view().x_of(29'300) == doctest::Approx(50));
 }
 
-TEST_CASE_FIXTURE(Game, "bookmarks keep their order, and every change can be undone") {
+TEST_CASE_FIXTURE(FramesFixture, "bookmarks keep their order, and every change can be undone") {
   Marks& marks = timeline.marks();
   marks.put_bookmark({9000, "later", 1});
   marks.put_bookmark({2000, "earlier", 2});
@@ -177,7 +178,7 @@ TEST_CASE_FIXTURE(Game, "bookmarks keep their order, and every change can be und
   CHECK(marks.now() == all);
 }
 
-TEST_CASE_FIXTURE(Game, "annotations are saved with a capture, and appending them cannot damage it") {
+TEST_CASE_FIXTURE(FramesFixture, "annotations are saved with a capture, and appending them cannot damage it") {
   const Folder folder;
   const std::string path = folder / "file";
   const Annotations first{{5, std::nullopt}, {{7, "a\n\xff", 0xffffff}}, {{9, 0, "number"}}};

@@ -13,8 +13,8 @@ TEST_SUITE_BEGIN("timeline");
 namespace {
 
 /// Thread N is busy from N000 to N500, and thread 0 again at the very end.
-struct Tracks : TimelineFixture {
-  Tracks() : TimelineFixture(false, 3) {
+struct TracksFixture : TimelineFixture {
+  TracksFixture() : TimelineFixture(false, 3) {
     builder.message(0, "hello", 0);
     builder.counter(0, "Load", 1, 0);
     for (uint32_t thread = 0; thread < 3; ++thread) {
@@ -30,12 +30,13 @@ struct Tracks : TimelineFixture {
     for (const TrackHeader& header : refresh().list.headers) all += header.title + ";";
     return all;
   }
-  TrackHeader header(size_t place) { return refresh().list.headers.at(place); }
+  TrackHeader header(size_t index) { return refresh().list.headers.at(index); }
 };
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Tracks, "the filter minds case unless told not to, and a process's name passes all its tracks") {
+TEST_CASE_FIXTURE(TracksFixture,
+                  "the filter minds case unless told not to, and a process's name passes all its tracks") {
   const auto with = [&](const char* pattern) {
     timeline.edit_tracks().filter = *Pattern::expression(pattern);
     return titles();
@@ -48,7 +49,7 @@ TEST_CASE_FIXTURE(Tracks, "the filter minds case unless told not to, and a proce
   CHECK_FALSE(Pattern::expression("(").ok());
 }
 
-TEST_CASE_FIXTURE(Tracks, "idle tracks are hidden as the view moves") {
+TEST_CASE_FIXTURE(TracksFixture, "idle tracks are hidden as the view moves") {
   timeline.edit_tracks().hides_idle = true;
   timeline.show({0, 1100}, 0);
   CHECK(titles() == "messages;thread 0;thread 1;Load;");
@@ -58,7 +59,7 @@ TEST_CASE_FIXTURE(Tracks, "idle tracks are hidden as the view moves") {
   CHECK(titles() == "thread 0;");
 }
 
-TEST_CASE_FIXTURE(Tracks, "tracks are moved, hidden, switched off, enlarged and collapsed") {
+TEST_CASE_FIXTURE(TracksFixture, "tracks are moved, hidden, switched off, enlarged and collapsed") {
   const TrackKey load = header(4).key;
   const int chart = header(4).height;
   const int thread = header(1).height;
@@ -67,21 +68,21 @@ TEST_CASE_FIXTURE(Tracks, "tracks are moved, hidden, switched off, enlarged and 
 
   timeline.edit_tracks().enlarged = {load};
   timeline.edit_tracks().collapses_threads = true;
-  timeline.edit_tracks().toggled = {{DisplayKind::thread, "thread 2"}};
+  timeline.edit_tracks().toggled = {{DisplayKind::zones, "thread 2"}};
   CHECK(header(0).height > 2 * chart);
   CHECK(header(2).height == thread - Metrics().row);
   CHECK(header(3).height == thread);
 
-  timeline.edit_tracks().hidden = {{DisplayKind::thread, "thread 1"}};
+  timeline.edit_tracks().hidden = {{DisplayKind::zones, "thread 1"}};
   timeline.edit_tracks().shows_auxiliary = false;
   CHECK(titles() == "Load;thread 2;thread 0;");
   timeline.edit_tracks().shows_code = false;
   CHECK(titles() == "Load;");
 }
 
-TEST_CASE_FIXTURE(Tracks, "a kept track stays on top, whatever is scrolled or filtered, and is picked there") {
+TEST_CASE_FIXTURE(TracksFixture, "a kept track stays on top, whatever is scrolled or filtered, and is picked there") {
   timeline.resize(kWidth, 120, 1);
-  timeline.edit_tracks().kept = {{DisplayKind::thread, "thread 2"}, {DisplayKind::counter, "Load"}};
+  timeline.edit_tracks().kept = {{DisplayKind::zones, "thread 2"}, {DisplayKind::counter, "Load"}};
   refresh();
   timeline.scroll_to(100);
   const Scene& scene = refresh();

@@ -11,13 +11,13 @@ TEST_SUITE_BEGIN("window");
 namespace {
 
 /// Children find it while it lasts. It starts no services.
-struct Bus {
-  Bus() : daemon({"dbus-daemon", "--config-file", write_configuration(), "--nofork", "--print-address"}) {
+struct SessionBus {
+  SessionBus() : daemon({"dbus-daemon", "--config-file", write_configuration(), "--nofork", "--print-address"}) {
     setenv("DBUS_SESSION_BUS_ADDRESS", daemon.read_line().c_str(), 1);
   }
-  ~Bus() { unsetenv("DBUS_SESSION_BUS_ADDRESS"); }
-  Bus(const Bus&) = delete;
-  Bus& operator=(const Bus&) = delete;
+  ~SessionBus() { unsetenv("DBUS_SESSION_BUS_ADDRESS"); }
+  SessionBus(const SessionBus&) = delete;
+  SessionBus& operator=(const SessionBus&) = delete;
 
   [[nodiscard]] std::string write_configuration() const {
     write_file(folder / "bus.conf", "<busconfig><listen>unix:dir=" + folder.path() + R"(</listen>
@@ -34,7 +34,7 @@ struct Bus {
 
 TEST_CASE("files are chosen in the desktop's dialog") {
   const Folder folder;
-  const Bus bus;
+  const SessionBus bus;
   Child portal({built("kymo-portal")});
   REQUIRE(portal.read_line() == "ready");
   const SecondsViewer viewer(write_seconds(folder));
@@ -74,7 +74,7 @@ TEST_CASE("files are chosen in the desktop's dialog") {
 
 TEST_CASE("the view goes to the desktop's printer as a PDF") {
   const Folder folder;
-  const Bus bus;
+  const SessionBus bus;
   Child portal({built("kymo-portal")});
   REQUIRE(portal.read_line() == "ready");
   const SecondsViewer viewer(write_seconds(folder));
@@ -94,7 +94,7 @@ TEST_CASE("the view goes to the desktop's printer as a PDF") {
 TEST_CASE(
     "with no portal on the bus, the viewer has its own dialog, and launched programs still die of a closed pipe") {
   const Folder folder;
-  const Bus bus;
+  const SessionBus bus;
   const SecondsViewer viewer(write_seconds(folder));
   viewer.key("ctrl+shift+s");
   viewer.choose(folder / "copy");

@@ -128,11 +128,11 @@ TEST_CASE("the window follows the monitor's scale and the user's, and draws othe
     const Pixels pixels = viewer.display.screenshot();
     const int y = viewer.y_of("thread 1");
     const uint32_t zone = pixels.at(viewer.x_of(1.5), y);
-    std::array<int, 2> inked{};
+    std::array<int, 2> text_pixels{};
     for (int x = 0; x < 26; ++x) {
       for (int row = y - 7; row <= y + 7; ++row)
-        inked[x / 13] += pixels.at(viewer.x_of(0) + 4 + x, row) != zone ? 1 : 0;
+        text_pixels[x / 13] += pixels.at(viewer.x_of(0) + 4 + x, row) != zone ? 1 : 0;
     }
-    return std::min(inked[0], inked[1]) > 80 && inked[0] != inked[1];
+    return std::min(text_pixels[0], text_pixels[1]) > 80 && text_pixels[0] != text_pixels[1];
   });
 }

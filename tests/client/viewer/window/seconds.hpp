@@ -30,8 +30,8 @@ inline std::string write_seconds(const Folder& folder, uint32_t threads = 1) {
 }
 
 struct SecondsViewer : Viewer {
-  explicit SecondsViewer(const std::string& path, const std::string& config = {}, int dots_an_inch = 0)
-      : Viewer({path}, config, dots_an_inch) {
+  explicit SecondsViewer(const std::string& path, const std::string& config = {}, int dpi = 0)
+      : Viewer({path}, config, dpi) {
     wait_for("the tracks", [&] { return !get("tracks").empty() && get("settled") == "true"; });
   }
   /// While all of the capture is in view, and always in the overview.

@@ -10,8 +10,8 @@ namespace kymo::test {
 class Viewer {
  public:
   /// Its settings and its cache are in the folder `config`, or by default are its own.
-  explicit Viewer(const Words& arguments = {}, const std::string& config = {}, int dots_an_inch = 0)
-      : display(dots_an_inch),
+  explicit Viewer(const Words& arguments = {}, const std::string& config = {}, int dpi = 0)
+      : display(dpi),
         process(command_line(arguments),
                 {display.variable(), "XDG_STATE_HOME=" + folder.path(),
                  "XDG_CACHE_HOME=" + (config.empty() ? folder.path() + "/cache" : config + "/cache"),
@@ -52,11 +52,11 @@ class Viewer {
   }
   /// On a control that the report names, once that has stopped moving, as a menu does when it opens.
   void click(const std::string& control) const {
-    std::string place;
+    std::string position;
     wait_for(control, [&] {
-      return !(place = get("at:" + control)).empty() && get("resting") == "true" && place == get("at:" + control);
+      return !(position = get("at:" + control)).empty() && get("resting") == "true" && position == get("at:" + control);
     });
-    click(std::stoi(place), std::stoi(place.substr(place.find(' '))));
+    click(std::stoi(position), std::stoi(position.substr(position.find(' '))));
   }
   void drag(int from, int to, int y) const {
     move(from, y);
