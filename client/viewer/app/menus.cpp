@@ -72,10 +72,10 @@ void CommandWidgets::track_items(const WindowStyle& style, const TrackHeader& tr
   } else if (item("Hide this track")) {
     timeline.edit_tracks().hidden.insert(key);
   }
-  if (!is_header(key.kind) && item("Keep on top", timeline.tracks().kept.contains(key)))
+  if (!key.traits().is_header && item("Keep on top", timeline.tracks().kept.contains(key)))
     flip(timeline.edit_tracks().kept, key);
   if (track.can_collapse && item("Collapse this track", track.collapsed)) flip(timeline.edit_tracks().toggled, key);
-  if ((is_chart(key.kind) || key.kind == DisplayKind::frames) &&
+  if ((key.traits().is_chart || key.kind == DisplayKind::frames) &&
       item("Enlarge this chart", timeline.tracks().enlarged.contains(key)))
     flip(timeline.edit_tracks().enlarged, key);
 

@@ -76,7 +76,7 @@ class Painter {
     const Surface::Clip clip(out_, {all.left, at(plot.top, list.top), all.right, at(plot.top, list.bottom)});
     for (const TrackHeader& header : list.headers) {
       const float bottom = at(plot.top, header.top + header.height);
-      if (is_header(header.id.kind))
+      if (header.id.traits().is_header)
         out_.fill({all.left, at(plot.top, header.top), all.right, bottom}, ink(theme_.raised));
       out_.fill({all.left, bottom - 1, all.right, bottom}, ink(theme_.line));
       name(header, list.top);
@@ -142,7 +142,7 @@ class Painter {
     const float top = std::min(at(areas_.plot.top, std::max(header.top, first_row) + padding), bottom - row_);
     const DisplayKind kind = header.id.kind;
     Area line{areas_.names.left + style_(header.is_member ? 36 : 26), top,
-              (is_header(kind) ? areas_.plot.left : areas_.names.right) - style_(4), top + row_};
+              (header.id.traits().is_header ? areas_.plot.left : areas_.names.right) - style_(4), top + row_};
     const PixelPoint middle{areas_.names.left + style_(15), top + row_ / 2};
     const float side = style_(4);
     const float tip = style_(2);
@@ -158,9 +158,7 @@ class Painter {
       out_.text({middle.x - 2 * side, top, middle.x + 2 * side, line.bottom}, header.tag.empty() ? "f" : "#",
                 theme_.muted, Font::code, Side::middle);
     }
-    const Font font = kind <= DisplayKind::foreign_process || (kind == DisplayKind::zones && !header.is_member)
-                          ? Font::strong
-                          : Font::regular;
+    const Font font = header.id.traits().has_strong_title && !header.is_member ? Font::strong : Font::regular;
     const bool has_subtitle = top + 2 * row_ <= bottom;
     if (!has_subtitle && !header.migrations.empty())
       line.right -= out_.text(line, header.migrations, kMigrationColor, Font::small, Side::right) + style_(4);

@@ -9,7 +9,8 @@ namespace {
 bool use_enlarge_button(const WindowStyle& style, const TimelineAreas& areas, const TrackHeader& header, bool released,
                         TimelinePanel& panel, Timeline& timeline) {
   const DisplayKind kind = header.id.kind;
-  if ((!is_chart(kind) && kind != DisplayKind::frames) || (header.collapsed && kind != DisplayKind::chart_family))
+  if ((!header.id.traits().is_chart && kind != DisplayKind::frames) ||
+      (header.collapsed && kind != DisplayKind::chart_family))
     return false;
   const float bottom = std::min(at(areas.plot.top, header.top + header.height), areas.plot.bottom) - style(4);
   panel.enlarge_button = {areas.names.right - style(26), bottom - style(20), areas.names.right - style(6), bottom};

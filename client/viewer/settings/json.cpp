@@ -9,8 +9,11 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::array kKindNames{"legend", "process", "system", "other",  "frames", "messages", "function",
-                                "thread", "counter", "chart",  "family", "core",   "share",    "group"};
+constexpr auto kKindNames = [] {
+  std::array<const char*, std::size(kDisplayTraits)> names{};
+  for (const DisplayTraits& row : kDisplayTraits) names[static_cast<size_t>(row.kind)] = row.stored_name;
+  return names;
+}();
 constexpr std::array kContextNames{"all", "task", "core", "unknown"};
 constexpr std::array kTabNames{"statistics", "tree",   "callers", "flame", "source", "frames",    "compare",
                                "locks",      "memory", "states",  "path",  "events", "bookmarks", "capture"};

@@ -199,7 +199,7 @@ std::optional<Description> describe_item(Reader& reader, const Snapshot& snapsho
   if (item.zone) return describe_zone(reader, snapshot, item, detail);
   if (item.stretch) return describe_stretch(reader, snapshot, item);
   if (item.track.kind == DisplayKind::legend) return describe_legend(snapshot, item.core);
-  if (is_header(item.track.kind)) return describe_load(reader, snapshot, item);
+  if (item.track.traits().is_header) return describe_load(reader, snapshot, item);
   if (item.bin) return describe_bin(reader, snapshot, item.track.track_index(), *item.bin);
   const Series& series = *snapshot.series[item.series];
   if (series.kind == SeriesKind::messages) return describe_messages(reader, snapshot, item, detail);

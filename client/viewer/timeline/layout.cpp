@@ -11,10 +11,9 @@ void set_height(const Snapshot& snapshot, const TrackChoices& choices, const Met
   const DisplayKind kind = placed.id.kind;
   const bool is_schedule =
       kind == DisplayKind::zones && snapshot.tracks[placed.id.track_index()]->kind == TrackKind::schedule;
-  placed.can_collapse =
-      is_header(kind) || is_chart(kind) || kind == DisplayKind::frames || (kind == DisplayKind::zones && !is_schedule);
+  placed.can_collapse = placed.id.traits().can_collapse && !is_schedule;
   placed.collapsed = is_schedule || (placed.can_collapse && choices.is_collapsed(placed.key));
-  if (placed.key.kind == DisplayKind::group) {
+  if (is_in_group(snapshot, placed.id)) {
     placed.can_collapse = placed.members != 0;
     placed.collapsed = choices.collapses_threads && snapshot.tracks[placed.id.track_index()]->kind == TrackKind::task;
   }

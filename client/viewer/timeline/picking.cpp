@@ -156,7 +156,7 @@ Nanos snapped_time(const ViewContext& view_context, double x, int y) {
   const PlacedTrack* placed = y >= 0 ? view_context.track_at(y) : nullptr;
   if (placed == nullptr) return best;
   std::optional<FoundZone> zone;
-  if (placed->id.kind == DisplayKind::zones || placed->id.kind == DisplayKind::core) {
+  if (placed->id.traits().has_track) {
     const int row = std::max(y + view_context.scroll_of(*placed) - view_context.layout.row_top(*placed, 0), 0) /
                     view_context.layout.metrics.row;
     const uint32_t depth = std::min(static_cast<uint32_t>(row), placed->rows - 1);

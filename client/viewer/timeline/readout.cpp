@@ -84,17 +84,17 @@ std::vector<TrackReadout> read_tracks(const ViewContext& view_context, Nanos tim
   is_partial = first > kept || end < all.size();
   for (size_t index = kept != 0 ? 0 : first; index < end; index = index + 1 == kept ? first : index + 1) {
     const PlacedTrack& placed = all[index];
-    const bool has_values = is_chart(placed.id.kind) || placed.id.kind == DisplayKind::cpu_share ||
+    const bool has_values = placed.id.traits().is_chart || placed.id.kind == DisplayKind::cpu_share ||
                             (placed.id.kind == DisplayKind::messages &&
                              snapshot.series[placed.id.series_index()]->signal == Signal::packets);
-    const TrackKind kind =
-        placed.key.kind == DisplayKind::group ? snapshot.tracks[placed.id.track_index()]->kind : TrackKind::zones;
-    if ((counters_only && !has_values && kind != TrackKind::state) || kind == TrackKind::state_value) continue;
+    const TrackTraits& traits = track_traits(snapshot, placed.id);
+    // A state is read once, in its group's head, and not again in the row of each value.
+    if ((counters_only && !has_values && !traits.has_values) || (traits.has_values && traits.is_member)) continue;
     TrackReadout readout{placed.id, placed.top, placed.rows, placed.is_kept};
-    if (placed.id.kind == DisplayKind::zones || placed.id.kind == DisplayKind::core) {
+    if (placed.id.traits().has_track) {
       const Track& track = *snapshot.tracks[placed.id.track_index()];
       // A state's last value holds until the end, where its zone stops.
-      const Nanos last = kind == TrackKind::state && !track.roots.empty() ? track.roots.back().end - 1 : kEndOfTime;
+      const Nanos last = traits.has_values && !track.roots.empty() ? track.roots.back().end - 1 : kEndOfTime;
       track.kind == TrackKind::schedule || track.kind == TrackKind::core
           ? read_stretch(view_context, track, time, readout)
           : read_thread(reader, track, std::min(time, last), readout);

@@ -126,8 +126,8 @@ void Timeline::show_function(NameId function) {
 
 bool Timeline::can_move(TrackId track, TrackId beside) const {
   const auto is_member = [&](TrackId id) { return shows(id) && layout_.find(id)->is_member; };
-  return track != beside && !is_member(track) && !is_member(beside) && !is_header(track.kind) &&
-         !is_header(beside.kind) && process_of(*scene_.snapshot, track) == process_of(*scene_.snapshot, beside);
+  return track != beside && !is_member(track) && !is_member(beside) && !track.traits().is_header &&
+         !beside.traits().is_header && process_of(*scene_.snapshot, track) == process_of(*scene_.snapshot, beside);
 }
 
 void Timeline::set_budget(Nanos budget) {
@@ -188,7 +188,7 @@ Nanos Timeline::time_for_mark() {
 
 void Timeline::add_pin(Pointer pointer) {
   const TrackHeader* header = scene_.header_at(pointer.y);
-  if (header == nullptr || !is_chart(header->id.kind)) return;
+  if (header == nullptr || !header->id.traits().is_chart) return;
   const Series& series = *scene_.snapshot->series[header->id.series_index()];
   marks().add_pin({snap(pointer), series.stream, capture_.dictionary.text(series.name)});
 }

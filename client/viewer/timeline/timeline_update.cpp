@@ -102,8 +102,8 @@ bool Timeline::adopt_snapshot() {
 
 Layout Timeline::layout_for(Reader& reader, const Snapshot& snapshot, const TimeView& view) {
   std::function<bool(TrackId)> is_active = [&](TrackId id) {
-    if (id.kind == DisplayKind::function || id.kind == DisplayKind::cpu_share) return true;
-    if (id.kind == DisplayKind::zones || id.kind == DisplayKind::core) {
+    if (id.traits().is_always_active) return true;
+    if (id.traits().has_track) {
       const Track& track = *snapshot.tracks[id.track_index()];
       const Range range = view.range();
       const Nanos reach = (range.to - range.from) / 2;

@@ -11,8 +11,7 @@ std::string context_title(const Context& context) {
 }
 
 std::string expression_for(const TrackKey& key) {
-  return "^" + quoted_for_expression(key.name) +
-         (key.kind == DisplayKind::process || key.kind == DisplayKind::foreign_process ? " \\(pid " : "$");
+  return "^" + quoted_for_expression(key.name) + (key.traits().has_process ? " \\(pid " : "$");
 }
 
 }  // namespace kymo::viewer

@@ -7,45 +7,19 @@
 
 #include "client/analysis/search/pattern.hpp"
 #include "client/capture/model/dictionary.hpp"
+#include "client/viewer/timeline/display_kinds.hpp"
 #include "common/base/time.hpp"
 
 namespace kymo::viewer {
-
-/// The kinds of row in the timeline, in their default order.
-enum class DisplayKind : uint8_t {
-  legend,  // of X-Ray
-  // The headers of groups: a process of the program, the machine, and another program's process.
-  process,
-  system,
-  foreign_process,
-  frames,
-  messages,
-  function,
-  zones,  // its zones, its samples, or only its schedule
-  counter,
-  // The machine's own tracks.
-  chart,
-  chart_family,  // a chart that expands into one for each core
-  core,
-  cpu_share,  // [idle] and [kernel]
-  group,      // only in keys: a state, a lock, or tasks or spans of one name, and the rows under it
-};
-
-constexpr bool is_header(DisplayKind kind) {
-  return kind >= DisplayKind::process && kind <= DisplayKind::foreign_process;
-}
-
-constexpr bool is_chart(DisplayKind kind) {
-  return kind >= DisplayKind::counter && kind <= DisplayKind::chart_family;
-}
 
 struct TrackId {
   DisplayKind kind = DisplayKind::zones;
   uint32_t index = 0;  // read it through the accessor for its kind
 
-  /// For DisplayKind::zones and DisplayKind::core.
+  [[nodiscard]] const DisplayTraits& traits() const { return display_traits(kind); }
+  /// Of zones or a core.
   [[nodiscard]] TrackIndex track_index() const { return TrackIndex(index); }
-  /// Of frames, messages, a counter, a chart, a family or a share.
+  /// Of frames, messages, a counter, a chart or a CPU share.
   [[nodiscard]] SeriesIndex series_index() const { return SeriesIndex(index); }
   /// Of a process's header.
   [[nodiscard]] ProcessIndex process_index() const { return ProcessIndex(index); }
@@ -61,6 +35,7 @@ struct TrackKey {
   std::string name;  // its title; a process's has no pid
   uint32_t nth = 0;  // among those of that kind and name, in the order in which they appeared
 
+  [[nodiscard]] const DisplayTraits& traits() const { return display_traits(kind); }
   bool operator==(const TrackKey&) const = default;
   bool operator<(const TrackKey& other) const {
     return std::tie(kind, name, nth) < std::tie(other.kind, other.name, other.nth);
@@ -75,7 +50,7 @@ struct Context {
   std::string task;
   uint32_t core = 0;
 
-  [[nodiscard]] bool has_core() const { return kind >= Kind::core; }
+  [[nodiscard]] bool has_core() const { return kind == Kind::core || kind == Kind::unknown; }
   bool operator==(const Context&) const = default;
 };
 
@@ -120,13 +95,12 @@ struct TrackChoices {
   std::string inspectors;  // only in a template, from which they pass to the capture's marks
 
   [[nodiscard]] bool is_collapsed(const TrackKey& key) const {
-    return toggled.contains(key) != (key.kind == DisplayKind::zones ? collapses_threads
-                                                                    : key.kind == DisplayKind::foreign_process ||
-                                                                          key.kind == DisplayKind::chart_family);
+    return toggled.contains(key) !=
+           (key.kind == DisplayKind::zones ? collapses_threads : key.traits().starts_collapsed);
   }
 
   [[nodiscard]] bool is_kept(const TrackKey& key) const {
-    return key.kind == DisplayKind::legend || (!is_header(key.kind) && kept.contains(key));
+    return key.kind == DisplayKind::legend || (!key.traits().is_header && kept.contains(key));
   }
   bool operator==(const TrackChoices&) const = default;
 };

@@ -24,19 +24,15 @@ uint32_t rank_of(TrackKind kind, bool has_zones) {
 }
 
 bool is_switched_on(const Snapshot& snapshot, const TrackChoices& choices, TrackId id) {
-  if (id.kind == DisplayKind::zones || id.kind == DisplayKind::core) {
-    const TrackKind kind = snapshot.tracks[id.track_index()]->kind;
-    return traits_of(kind).has_values ? choices.shows_data : choices.shows_code;
-  }
-  if (id.kind == DisplayKind::frames || id.kind == DisplayKind::messages) return choices.shows_auxiliary;
-  if (!is_chart(id.kind)) return true;
+  if (id.traits().has_track) return track_traits(snapshot, id).has_values ? choices.shows_data : choices.shows_code;
+  if (id.traits().is_auxiliary) return choices.shows_auxiliary;
+  if (!id.traits().is_chart) return true;
   const Signal signal = snapshot.series[id.series_index()]->signal;
   return signal == Signal::digital || signal == Signal::analog ? choices.shows_auxiliary : choices.shows_data;
 }
 
 bool is_in_context(const Snapshot& snapshot, const Context& context, TrackId id) {
-  if (context.kind == Context::Kind::all || (id.kind != DisplayKind::zones && id.kind != DisplayKind::core))
-    return true;
+  if (context.kind == Context::Kind::all || !id.traits().has_track) return true;
   const Track& track = *snapshot.tracks[id.track_index()];
   if (track.traits().has_values) return true;
   if (context.kind == Context::Kind::task) return track.kind == TrackKind::task && track.name == context.task;
@@ -49,10 +45,8 @@ bool is_in_context(const Snapshot& snapshot, const Context& context, TrackId id)
 bool comes_before(const Entry& left, const Entry& right) {
   const auto rank = [](const Entry& entry) {
     const bool has_packets = entry.id.kind == DisplayKind::messages && entry.rank.first != 0;
-    const DisplayKind kind = entry.id.kind == DisplayKind::chart_family ? DisplayKind::chart
-                             : has_packets                              ? DisplayKind::counter
-                                                                        : entry.id.kind;
-    return std::tuple(entry.is_foreign, entry.process, kind, entry.rank);
+    const DisplayKind kind = has_packets ? DisplayKind::counter : entry.id.kind;
+    return std::tuple(entry.is_foreign, entry.process, display_traits(kind).rank, entry.rank);
   };
   return rank(left) != rank(right) ? rank(left) < rank(right)
                                    : strverscmp(left.key.name.c_str(), right.key.name.c_str()) < 0;
@@ -96,9 +90,8 @@ class Lister {
   Entry& add(TrackId id) { return entries_.emplace_back(entry_for(id, id.kind)); }
 
   Entry entry_for(TrackId id, DisplayKind key_kind) {
-    const bool is_process = id.kind == DisplayKind::process || id.kind == DisplayKind::foreign_process;
-    std::string name =
-        is_process ? printable(snapshot_.processes[id.process_index()].name) : track_title(snapshot_, dictionary_, id);
+    std::string name = id.traits().has_process ? printable(snapshot_.processes[id.process_index()].name)
+                                               : track_title(snapshot_, dictionary_, id);
     const uint32_t nth = counts_[static_cast<char>(key_kind) + name]++;
     const std::optional<ProcessIndex> process = process_of(snapshot_, id);
     const bool is_foreign = process.value_or(kNoProcess) != kNoProcess && snapshot_.processes[*process].is_foreign;
@@ -151,7 +144,7 @@ class Lister {
     std::map<TrackIndex, size_t> heads;
     for (const TrackIndex track_index : snapshot_.tracks.indices()) {
       const Track& track = *snapshot_.tracks[track_index];
-      if ((!track.traits().is_group && !track.traits().is_member) || track.process == kNoProcess) continue;
+      if (!is_in_group(snapshot_, {DisplayKind::zones, track_index}) || track.process == kNoProcess) continue;
       Entry entry = entry_for({DisplayKind::zones, track_index}, DisplayKind::group);
       add_notes_of(track_index, entry);
       if (track.kind == TrackKind::task || track.kind == TrackKind::lock_user) add_links_of(track_index, entry);
@@ -291,7 +284,7 @@ size_t narrow(const Snapshot& snapshot, const TrackChoices& choices, const std::
     groups[process_index].passes = choices.filter.matches(title_of(snapshot.processes[process_index]));
   }
   for (const Entry& entry : entries) {
-    if (!is_header(entry.id.kind)) continue;
+    if (!entry.id.traits().is_header) continue;
     groups[entry.process].is_hidden = choices.hidden.contains(entry.key);
     groups[entry.process].is_collapsed = choices.is_collapsed(entry.key);
   }
@@ -307,7 +300,7 @@ size_t narrow(const Snapshot& snapshot, const TrackChoices& choices, const std::
   };
   size_t count = 0;
   std::erase_if(entries, [&](const Entry& entry) {
-    if (is_header(entry.id.kind)) return false;
+    if (entry.id.traits().is_header) return false;
     const bool is_wanted = is_switched_on(snapshot, choices, entry.id) && !choices.hidden.contains(entry.key) &&
                            is_in_context(snapshot, choices.context, entry.id);
     if (is_wanted && choices.is_kept(entry.key)) return false;
@@ -319,7 +312,7 @@ size_t narrow(const Snapshot& snapshot, const TrackChoices& choices, const std::
     return !stays || group.is_collapsed;
   });
   std::erase_if(entries,
-                [&](const Entry& entry) { return is_header(entry.id.kind) && !groups[entry.process].has_tracks; });
+                [&](const Entry& entry) { return entry.id.traits().is_header && !groups[entry.process].has_tracks; });
   return count;
 }
 
@@ -333,6 +326,15 @@ TrackList list_tracks(const Snapshot& snapshot, Dictionary& dictionary, const Tr
   entries = unfold(snapshot, choices, std::move(entries));
   const size_t left_out = narrow(snapshot, choices, is_active, entries);
   return {{std::make_move_iterator(entries.begin()), std::make_move_iterator(entries.end())}, left_out};
+}
+
+const TrackTraits& track_traits(const Snapshot& snapshot, TrackId id) {
+  return id.traits().has_track ? snapshot.tracks[id.track_index()]->traits() : kUnknownTrackTraits;
+}
+
+bool is_in_group(const Snapshot& snapshot, TrackId id) {
+  const TrackTraits& traits = track_traits(snapshot, id);
+  return traits.is_group || traits.is_member;
 }
 
 std::optional<ProcessIndex> process_of(const Snapshot& snapshot, TrackId id) {

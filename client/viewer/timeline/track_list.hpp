@@ -31,6 +31,10 @@ TrackList list_tracks(const Snapshot& snapshot, Dictionary& dictionary, const Tr
 /// The number of rows that a folded group of tasks or spans still shows.
 constexpr uint32_t kFoldedRows = 4;
 
+/// The traits of the capture's track that `id` shows. If it shows none, they are those of an unknown kind.
+const TrackTraits& track_traits(const Snapshot& snapshot, TrackId id);
+/// Whether the track is the head or a member of a group that can be folded.
+bool is_in_group(const Snapshot& snapshot, TrackId id);
 /// The track's process, or kNoProcess for the system. A function's row has none when the program has several processes.
 std::optional<ProcessIndex> process_of(const Snapshot& snapshot, TrackId id);
 /// The track's title, safe to print.

@@ -34,7 +34,7 @@ std::string subtitle_of(const Snapshot& snapshot, const PlacedTrack& placed, uin
   if (migrations != 0) return count_of(migrations, "migration");
   if (placed.members != 0 && placed.is_folded && (track.traits().has_overlap_rows))
     return fmt::format("{} of {} rows", kFoldedRows, format_count(placed.members + 1));
-  if (placed.key.kind == DisplayKind::group || !tag.empty()) return tag;
+  if (is_in_group(snapshot, placed.id) || !tag.empty()) return tag;
   if (track.depth > placed.rows && !placed.collapsed)
     return fmt::format("{} of {} levels", placed.rows, format_count(track.depth));
   if (track.kind == TrackKind::samples) return count_of(track.samples, "sample");
@@ -47,7 +47,7 @@ std::string short_title_of(const Snapshot& snapshot, const PlacedTrack& placed) 
   if (placed.id.kind == DisplayKind::zones && snapshot.tracks[placed.id.track_index()]->kind == TrackKind::samples &&
       sampled_events(snapshot).size() == 1)
     return printable(name_of(*snapshot.tracks[placed.id.track_index()]));
-  if (placed.key.kind != DisplayKind::group) return placed.key.name;
+  if (!is_in_group(snapshot, placed.id)) return placed.key.name;
   // Threads that were not named all have their program's name, or the start of it.
   const Track& track = *snapshot.tracks[placed.id.track_index()];
   const bool is_unnamed = track.kind == TrackKind::lock_user && track.process != kNoProcess &&
@@ -89,7 +89,8 @@ void add_thread(const ViewContext& view_context, const PlacedTrack& placed, Disp
   } else {
     add_heat(view_context, placed, list);
   }
-  if (!view_context.snapshot.tracks[placed.id.track_index()]->is_of_handlers && placed.key.kind != DisplayKind::group)
+  if (!view_context.snapshot.tracks[placed.id.track_index()]->is_of_handlers &&
+      !is_in_group(view_context.snapshot, placed.id))
     add_switches(view_context, placed, columns, list);
   add_notes(view_context, placed, list);
 }

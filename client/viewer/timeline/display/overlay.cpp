@@ -27,7 +27,7 @@ void add_pins(const ViewContext& view_context, std::span<const PlacedTrack> trac
     const int bottom = placed.top + placed.height - padding - view_context.scroll_of(placed);
     const int top =
         std::max(bottom - placed.height + 2 * padding, placed.is_kept ? 0 : view_context.layout.kept_height);
-    if (!is_chart(placed.id.kind) || top >= bottom) continue;
+    if (!placed.id.traits().is_chart || top >= bottom) continue;
     const Series& series = *view_context.snapshot.series[placed.id.series_index()];
     for (size_t index = 0; index < pins.size(); ++index) {
       const Pin& pin = pins[index];

@@ -184,7 +184,7 @@ void add_messages(const ViewContext& view_context, const PlacedTrack& placed, Di
 }
 
 void add_share(const ViewContext& view_context, const PlacedTrack& placed, DisplayList& list) {
-  const bool is_process = is_header(placed.id.kind);
+  const bool is_process = placed.id.traits().is_header;
   const Snapshot& snapshot = view_context.snapshot;
   if (is_process && placed.notes.empty()) {
     // An empty strip would suggest that the process did not exist.
