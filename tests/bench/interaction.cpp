@@ -26,7 +26,7 @@ void follow_script(Timeline& timeline, int frame) {
   const auto whole = static_cast<double>(snapshot.end - snapshot.begin);
   const double span = whole * std::pow(100 / whole, depth);
   timeline.zoom(view.width() * (frame < kScriptFrames / 2 ? 0.3 : 0.7), view.scale() * view.width() / span);
-  timeline.pan(std::round(40 * std::sin(2 * std::numbers::pi * frame / 170)));
+  timeline.viewport().pan(std::round(40 * std::sin(2 * std::numbers::pi * frame / 170)));
 }
 
 /// Loading goes on beside the frames, as in the window.

@@ -84,7 +84,8 @@ void open_window(Workspace& workspace, const ScopeChoice& choice) {
 
 void use_scope_as_baseline(Workspace& workspace) {
   Document& document = *workspace.document();
-  document.models.comparison.set_baseline(document.capture, document.timeline(), document.models.scope());
+  document.models.comparison.set_baseline(document.capture, document.timeline().scene().snapshot,
+                                          document.models.scope());
   workspace.preferences.show(Tab::compare);
 }
 
@@ -106,7 +107,7 @@ void flip_line(Workspace& workspace) {
     return;
   }
   workspace.notices.error.clear();
-  document.timeline().show_function(document.capture->dictionary.add_name(source_line));
+  document.timeline().track_area().show_function(document.capture->dictionary.add_name(source_line));
 }
 
 template <Kind Which>
@@ -136,7 +137,7 @@ Action per(const char* title) {
 
 void choose_shown_threads(Workspace& workspace) {
   std::set<TrackIndex>& chosen = models(workspace).choice.tracks.emplace();
-  for (const PlacedTrack& placed : workspace.document()->timeline().layout().tracks) {
+  for (const PlacedTrack& placed : workspace.document()->timeline().track_area().layout().tracks) {
     if (placed.id.kind == DisplayKind::zones) chosen.insert(placed.id.track_index());
   }
 }

@@ -65,8 +65,8 @@ bool Action::is_enabled(const Workspace& workspace) const {
     case Needs::caret: return view.caret().has_value();
     case Needs::undo: return view.marks().can_undo();
     case Needs::redo: return view.marks().can_redo();
-    case Needs::back: return view.history().can_go(-1);
-    case Needs::forward: return view.history().can_go(1);
+    case Needs::back: return view.viewport().history().can_go(-1);
+    case Needs::forward: return view.viewport().history().can_go(1);
     case Needs::function: return document->models.function().has_value();
     case Needs::earlier_function: return document->models.can_go_back();
     case Needs::finished: return document->has_data() && !document->is_recording();

@@ -29,16 +29,16 @@ Views& views(const Workspace& workspace) {
 }
 
 void pan(Workspace& workspace, double direction) {
-  timeline(workspace).pan(direction * std::round(kPanShare * timeline(workspace).view().width()));
+  timeline(workspace).viewport().pan(direction * std::round(kPanShare * timeline(workspace).view().width()));
 }
 
 void scroll(Workspace& workspace, int direction) {
   const Scene& scene = timeline(workspace).scene();
-  timeline(workspace).scroll_to(scene.scroll + direction * 3 * scene.metrics.line);
+  timeline(workspace).track_area().scroll_to(scene.scroll + direction * 3 * scene.metrics.line);
 }
 
 void clear(Workspace& workspace) {
-  timeline(workspace).select(std::nullopt);
+  timeline(workspace).selector().select(std::nullopt);
   workspace.document()->models.choose_function(std::nullopt, timeline(workspace));
   timeline(workspace).set_caret(std::nullopt);
   workspace.document()->show_finder(false);
@@ -86,7 +86,7 @@ void change_scale(Workspace& workspace, float step) {
 void flip_function(Workspace& workspace) {
   const NameId name = *workspace.document()->models.function();
   if (timeline(workspace).edit_tracks().functions.erase(workspace.document()->capture->dictionary.text(name)) == 0)
-    timeline(workspace).show_function(name);
+    timeline(workspace).track_area().show_function(name);
 }
 
 void ask_for_function(Workspace& workspace) {
@@ -125,7 +125,7 @@ Action bin(const char* title) {
 
 void set_marker(Workspace& workspace, size_t marker) {
   auto markers = timeline(workspace).marks().now().markers;
-  markers[marker] = timeline(workspace).time_for_mark();
+  markers[marker] = timeline(workspace).cursor().time_for_mark();
   timeline(workspace).marks().set_markers(markers[0], markers[1]);
 }
 
@@ -169,19 +169,19 @@ std::vector<Action> make_actions() {
        [](Workspace& it) { it.switcher.quit(); }},
 
       {"View", "Zoom in", icon::kZoomIn, "W or +", {{'W'}, {'+'}, {'='}, {GLFW_KEY_KP_ADD}}, data,
-       [](Workspace& it) { timeline(it).zoom(kZoomStep); }},
+       [](Workspace& it) { zoom_at_cursor(timeline(it), kZoomStep); }},
       {"View", "Zoom out", icon::kZoomOut, "S or -", {{'S'}, {'-'}, {GLFW_KEY_KP_SUBTRACT}}, data,
-       [](Workspace& it) { timeline(it).zoom(1 / kZoomStep); }},
+       [](Workspace& it) { zoom_at_cursor(timeline(it), 1 / kZoomStep); }},
       {"View", "Zoom to the whole capture", icon::kAll, "Home", {{GLFW_KEY_HOME}}, data,
-       [](Workspace& it) { timeline(it).show_all(); }},
+       [](Workspace& it) { timeline(it).viewport().show_all(); }},
       in_context_menu({"View", "Zoom to the selection", icon::kSelection, "F", {{'F'}}, selection,
-       [](Workspace& it) { timeline(it).zoom_to_selection(); }}),
+       [](Workspace& it) { timeline(it).selector().zoom_to_selection(); }}),
       in_context_menu({"View", "Zoom between the markers", nullptr, "Z", {{'Z'}}, markers,
        [](Workspace& it) { zoom_to_markers(timeline(it)); }}),
       group({"View", "Back", icon::kBack, "Alt+←", {{GLFW_KEY_LEFT, kAlt}}, back,
-       [](Workspace& it) { timeline(it).revisit(-1); }}),
+       [](Workspace& it) { timeline(it).viewport().revisit(-1); }}),
       {"View", "Forward", icon::kForward, "Alt+→", {{GLFW_KEY_RIGHT, kAlt}}, forward,
-       [](Workspace& it) { timeline(it).revisit(1); }},
+       [](Workspace& it) { timeline(it).viewport().revisit(1); }},
       group({"View", "Frame budget…", nullptr, "", {}, nothing,
        [](Workspace& it) { it.dialogs.ask(budget_prompt(it.preferences.frame_budget)); }}),
       {"View", "Side panel", nullptr, "Ctrl+1", {{'1', kControl}}, nothing,
@@ -209,7 +209,7 @@ std::vector<Action> make_actions() {
        [](const Workspace& it) { return it.document() != nullptr && timeline(it).is_paused(); }},
       {"Go", "Follow the newest data", icon::kFollow, "End or L", {{GLFW_KEY_END}, {'L'}}, data,
        [](Workspace& it) { timeline(it).follow(); },
-       [](const Workspace& it) { return it.document() != nullptr && timeline(it).is_following(); }},
+       [](const Workspace& it) { return it.document() != nullptr && timeline(it).viewport().is_following(); }},
       group({"Go", "Slowest frame", icon::kSlowest, "X", {{'X'}}, frames,
        [](Workspace& it) { go_to_slowest_frame(timeline(it)); }}),
       {"Go", "Next slow frame", nullptr, "Shift+X", {{'X', kShift}}, frames,
@@ -258,9 +258,9 @@ std::vector<Action> make_actions() {
       {"Mark", "Remove the markers", nullptr, "0", {{'0'}, {GLFW_KEY_KP_0}}, marker,
        [](Workspace& it) { timeline(it).marks().set_markers(std::nullopt, std::nullopt); }},
       in_context_menu({"Mark", "Add a bookmark…", icon::kBookmark, "B", {{'B'}}, data,
-       [](Workspace& it) { it.dialogs.ask(new_bookmark_prompt(timeline(it), timeline(it).time_for_mark())); }}),
+       [](Workspace& it) { it.dialogs.ask(new_bookmark_prompt(timeline(it), timeline(it).cursor().time_for_mark())); }}),
       {"Mark", "Remove the nearest bookmark", nullptr, "Shift+B", {{'B', kShift}}, bookmarks,
-       [](Workspace& it) { timeline(it).marks().remove_bookmark_near(timeline(it).time_for_mark()); }},
+       [](Workspace& it) { timeline(it).marks().remove_bookmark_near(timeline(it).cursor().time_for_mark()); }},
       {"Mark", "Remove all bookmarks", nullptr, "", {}, bookmarks,
        [](Workspace& it) { timeline(it).marks().remove_bookmarks(); }},
       {"Mark", "Pin values on charts", icon::kPin, "P", {{'P'}}, data,

@@ -88,7 +88,7 @@ std::string report_of(const Document& document, const TimelineAreas& areas) {
       "\n"
       "span_ns={}\ncaret_ns={}\nselected={}\nhovered={}\nplot_left={}\nplot_width={}\nruler_y={}\n",
       kPhases[static_cast<size_t>(document.phase())], document.title(), document.ending(), document.summary().zones,
-      document.has_unsaved_data(), timeline.is_settled(), timeline.is_following(), timeline.is_paused(),
+      document.has_unsaved_data(), timeline.is_settled(), timeline.viewport().is_following(), timeline.is_paused(),
       scene.snapshot->end - zero, timeline.view().range().from - zero,
       timeline.view().range().to - timeline.view().range().from,
       timeline.caret() ? std::to_string(*timeline.caret() - zero) : "",

@@ -27,8 +27,8 @@ bool AnalysisModels::update(Timeline& timeline, const Preferences& preferences, 
   if (choice.kind == ScopeChoice::Kind::call && source_.snapshot != nullptr)
     choice.call.track = index_after(*source_.snapshot, *timeline.scene().snapshot, choice.call.track);
   source_.snapshot = timeline.scene().snapshot;
-  source_.finishes_running_query = timeline.is_following() && (choice.kind == ScopeChoice::Kind::visible ||
-                                                               choice.kind == ScopeChoice::Kind::section);
+  source_.finishes_running_query = timeline.viewport().is_following() && (choice.kind == ScopeChoice::Kind::visible ||
+                                                                          choice.kind == ScopeChoice::Kind::section);
   shows_source_ = preferences.shows_tables && (preferences.tab == Tab::tree || preferences.tab == Tab::source);
   follow_selection(timeline);
   follow_renaming(timeline);
@@ -69,7 +69,7 @@ bool AnalysisModels::update(Timeline& timeline, const Preferences& preferences, 
   if (preferences.shows_tables && preferences.tab == Tab::path) {
     reports_model.update_path(tracker, timeline);
   } else {
-    reports_model.leave_path(timeline);
+    reports_model.leave_path(timeline.foreground());
   }
   return std::exchange(has_changed_, false);
 }
@@ -138,8 +138,9 @@ void AnalysisModels::follow_renaming(Timeline& timeline) {
 
 void AnalysisModels::choose_function(std::optional<NameId> name, Timeline& timeline, LabelId label) {
   set_function(name, label);
-  if (selected_ && source_.capture->dictionary.label(selected_->label).name != name) timeline.select(std::nullopt);
-  timeline.highlight(name);
+  if (selected_ && source_.capture->dictionary.label(selected_->label).name != name)
+    timeline.selector().select(std::nullopt);
+  timeline.selector().highlight(name);
 }
 
 void AnalysisModels::choose_node(uint32_t node, Timeline& timeline) {
@@ -224,7 +225,7 @@ void AnalysisModels::update_hud(const Timeline& timeline) {
   if (scope.event == 0) scope.tracks.clear();
   hud_title_ = title + (", " + format_time(range.overlap(source_.snapshot->begin, source_.snapshot->end)));
   QuerySource patient = source_;
-  patient.finishes_running_query = timeline.is_following();
+  patient.finishes_running_query = timeline.viewport().is_following();
   const auto count = [scope](Reader& reader, const Snapshot& snapshot, const OnProgress& on_progress) {
     return make_hud(reader, snapshot, scope, on_progress);
   };

@@ -34,7 +34,7 @@ void show_arrow_targets(const WindowStyle& style, const std::vector<ArrowTarget>
     Area line;
     if (clickable_row(style, static_cast<int>(&target - arrow_targets.data()), style(21), line)) {
       go_to_time(timeline, target.time);
-      if (target.item) timeline.select(target.item, Reveal::pan);
+      if (target.item) timeline.selector().select(target.item, Reveal::pan);
     }
     positions.note(target.text);
     tooltip(style, target.text + ", after " + target.delay, target.arrives ? "[" : "]");
@@ -69,7 +69,7 @@ void show_selection(const WindowStyle& style, const Description& description, Do
   if (row != nullptr && document.models.scope().scope.event == 0) show_all_calls(style, *row, document.timeline());
 }
 
-void show_stack(const WindowStyle& style, const TrackReadout& readout, Timeline& timeline) {
+void show_stack(const WindowStyle& style, const TrackReadout& readout, Selector& selector) {
   constexpr uint32_t kDeepestIndent = 10;
   {
     const WithFont font(style.fonts.strong);
@@ -80,7 +80,7 @@ void show_stack(const WindowStyle& style, const TrackReadout& readout, Timeline&
   uint32_t depth = 0;
   for (const ReadoutRow& reading : readout.readings) {
     Area line;
-    if (clickable_row(style, static_cast<int>(depth), style(21), line)) timeline.select(reading.item);
+    if (clickable_row(style, static_cast<int>(depth), style(21), line)) selector.select(reading.item);
     line.left += style(8) * static_cast<float>(std::min(depth++, kDeepestIndent));
     if (!ImGui::IsItemVisible()) continue;
     line.right -= draw_text(line, reading.length, style.theme.muted, Side::right) + style(8);
@@ -104,7 +104,7 @@ void show_caret(const WindowStyle& style, Timeline& timeline) {
       rule(style);
     ImGui::PushID(static_cast<int>(&readout - scene.readouts.data()));
     if (readout.track.kind == DisplayKind::zones) {
-      show_stack(style, readout, timeline);
+      show_stack(style, readout, timeline.selector());
     } else {
       const ReadoutRow& reading = readout.readings[0];
       Area line = next_line(style(24));

@@ -72,7 +72,7 @@ std::pair<std::string, uint32_t> outcome_of(const WindowStyle& style, const Docu
   if (scene.matches == 0 && timeline.search()->query().needs_schedule())
     return {count + "; locks, states and spans run on no core", style.theme.warning};
   const bool is_hidden = scene.selected_match != 0 && timeline.selection() && timeline.selection()->zone &&
-                         !timeline.shows(timeline.selection()->track);
+                         !timeline.track_area().shows(timeline.selection()->track);
   return {(is_hidden ? "On a hidden track: " : "") + count,
           scene.matches != 0 && !is_hidden ? style.theme.text : style.theme.warning};
 }

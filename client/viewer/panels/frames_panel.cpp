@@ -25,7 +25,7 @@ void frames_panel(const PanelContext& panel, Area area) {
                              .highlighted_row = static_cast<size_t>(shown - frames.begin())};
   if (const std::optional<TableClick> click = show_table(panel, slowest, models.frames.slowest, options)) {
     const SeriesIndex series = view.report.series;
-    panel.document.timeline().select(
+    panel.document.timeline().selector().select(
         TimelineItem{{DisplayKind::frames, series}, std::nullopt, series, frames[click->row].begin}, Reveal::zoom);
   }
   const std::string heading = "Self time in #" + format_count(view.frame->number);

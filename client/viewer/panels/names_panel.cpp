@@ -7,17 +7,17 @@ namespace {
 
 /// Handles the button that enlarges a chart. Returns true while the pointer is on the button.
 bool use_enlarge_button(const WindowStyle& style, const TimelineAreas& areas, const TrackHeader& header, bool released,
-                        TimelinePanel& panel, Timeline& timeline) {
+                        TimelinePanel& panel, TrackArea& track_area) {
   const DisplayKind kind = header.id.kind;
   if ((!header.id.traits().is_chart && kind != DisplayKind::frames) ||
       (header.collapsed && kind != DisplayKind::chart_family))
     return false;
   const float bottom = std::min(at(areas.plot.top, header.top + header.height), areas.plot.bottom) - style(4);
   panel.enlarge_button = {areas.names.right - style(26), bottom - style(20), areas.names.right - style(6), bottom};
-  panel.is_enlarged = timeline.tracks().enlarged.contains(header.key);
+  panel.is_enlarged = track_area.choices().enlarged.contains(header.key);
   if (!panel.enlarge_button->contains(ImGui::GetIO().MousePos)) return false;
   tooltip(style, panel.is_enlarged ? "Back to its usual height" : "Enlarge this chart");
-  if (released && ImGui::IsMouseReleased(ImGuiMouseButton_Left)) flip(timeline.edit_tracks().enlarged, header.key);
+  if (released && ImGui::IsMouseReleased(ImGuiMouseButton_Left)) flip(track_area.edit_choices().enlarged, header.key);
   return true;
 }
 
@@ -37,7 +37,7 @@ void names_panel(const WindowStyle& style, const TimelineAreas& areas, TimelineP
   panel.drop_line.reset();
   panel.enlarge_button.reset();
   if (panel.dragged_track && is_dragging && (ImGui::IsItemActive() || ImGui::IsItemDeactivated())) {
-    if (is_on_track && timeline.can_move(panel.dragged_track->id, header->id)) {
+    if (is_on_track && timeline.track_area().can_move(panel.dragged_track->id, header->id)) {
       const bool goes_after = y >= header->top + header->height / 2;
       panel.drop_line = header->top + (goes_after ? header->height : 0);
       if (ImGui::IsItemDeactivated())
@@ -45,7 +45,7 @@ void names_panel(const WindowStyle& style, const TimelineAreas& areas, TimelineP
     }
   } else if (ImGui::IsItemHovered()) {
     handle_wheel(timeline, 0, false);
-    if (is_on_track && !use_enlarge_button(style, areas, *header, released, panel, timeline)) {
+    if (is_on_track && !use_enlarge_button(style, areas, *header, released, panel, timeline.track_area())) {
       tooltip(style, header->subtitle.empty() ? header->title : header->title + ", " + header->subtitle,
               header->id.kind == DisplayKind::chart_family ? "click for each core's, drag to move, right-click for more"
               : header->can_collapse                       ? "click to fold, drag to move, right-click for more"

@@ -18,15 +18,14 @@ DragHandle drag_handle_at(const WindowStyle& style, const Scene& scene, double x
                                          : DragHandle::middle;
 }
 
-void drag(const TimelinePanel& panel, double x, Timeline& timeline) {
-  const Nanos time = timeline.scene().overview.view.time_at(x);
+void drag(const TimelinePanel& panel, Nanos time, Viewport& viewport) {
   const Nanos moved = time - panel.drag_start_time;
   const Range range = panel.drag_start_range;
   if (panel.drag_handle == DragHandle::left)
-    return timeline.drag_to({std::min(range.from + moved, range.to - 1), range.to});
+    return viewport.drag_to({std::min(range.from + moved, range.to - 1), range.to});
   if (panel.drag_handle == DragHandle::right)
-    return timeline.drag_to({range.from, std::max(range.to + moved, range.from + 1)});
-  timeline.drag_to({range.from + moved, range.to + moved});
+    return viewport.drag_to({range.from, std::max(range.to + moved, range.from + 1)});
+  viewport.drag_to({range.from + moved, range.to + moved});
 }
 
 void use_overview(const WindowStyle& style, const Area& plot, TimelinePanel& panel, Timeline& timeline) {
@@ -46,14 +45,15 @@ void use_overview(const WindowStyle& style, const Area& plot, TimelinePanel& pan
     panel.drag_start_time =
         drag_handle == DragHandle::none ? range.from + (range.to - range.from) / 2 : scene.overview.view.time_at(x);
   }
-  if (ImGui::IsItemActive() && was_dragged(ImGuiMouseButton_Left) && ImGui::IsMousePosValid()) drag(panel, x, timeline);
+  if (ImGui::IsItemActive() && was_dragged(ImGuiMouseButton_Left) && ImGui::IsMousePosValid())
+    drag(panel, timeline.scene().overview.view.time_at(x), timeline.viewport());
   if (released && !was_dragged(ImGuiMouseButton_Left)) {
     if (bookmark != nullptr) {
       go_to_time(timeline, timeline.marks().now().bookmarks[bookmark->index].time);
     } else if (is_on_frames) {
       go_to_overview_frame(timeline, x);
     } else {
-      drag(panel, x, timeline);
+      drag(panel, timeline.scene().overview.view.time_at(x), timeline.viewport());
     }
   }
   if (!ImGui::IsItemHovered()) return;
@@ -75,7 +75,7 @@ void overview_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& p
   const Area handle = time_handle(timeline.scene(), areas);
   const bool jumps = ImGui::IsItemActivated() && (io.MousePos.x < handle.left || io.MousePos.x > handle.right);
   const float moved = jumps ? io.MousePos.x - (handle.left + handle.right) / 2 : io.MouseDelta.x;
-  if (moved != 0) timeline.pan(moved * timeline.scene().overview.view.scale() / timeline.view().scale());
+  if (moved != 0) timeline.viewport().pan(moved * timeline.scene().overview.view.scale() / timeline.view().scale());
 }
 
 void paint_overview(Canvas& canvas, const Scene& scene, const TimelineAreas& areas) {

@@ -64,7 +64,8 @@ bool drag_marker(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& pane
   if (!panel.dragged_marker) return false;
   if (!was_dragged(ImGuiMouseButton_Left)) return true;
   auto markers = timeline.marks().now().markers;
-  markers[*panel.dragged_marker] = timeline.snap({x + panel.marker_offset, static_cast<int>(mouse.y - areas.plot.top)});
+  markers[*panel.dragged_marker] =
+      timeline.cursor().snap({x + panel.marker_offset, static_cast<int>(mouse.y - areas.plot.top)});
   panel.range_is_marked |= timeline.marks().set_markers(markers[0], markers[1], panel.range_is_marked);
   return true;
 }
@@ -123,7 +124,7 @@ void ruler_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& pane
   if (is_hovered) {
     if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) {
       dialogs.ask(pointed != nullptr ? edit_bookmark_prompt(timeline, pointed->index)
-                                     : new_bookmark_prompt(timeline, timeline.snap({x, -1})));
+                                     : new_bookmark_prompt(timeline, timeline.cursor().snap({x, -1})));
     }
     ImGui::SetMouseCursor(pointed != nullptr ? ImGuiMouseCursor_Hand : ImGuiMouseCursor_ResizeEW);
     handle_wheel(timeline, x, true);

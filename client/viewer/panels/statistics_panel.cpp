@@ -20,7 +20,8 @@ void show_details(const PanelContext& panel, Area area) {
   if (const std::optional<TableClick> click =
           show_table(panel, calls, models.slowest_calls, {"calls", "Slowest calls"})) {
     const Call& call = models.details->slowest[click->row];
-    panel.document.timeline().select(TimelineItem{{DisplayKind::zones, call.track}, call.zone}, Reveal::zoom);
+    panel.document.timeline().selector().select(TimelineItem{{DisplayKind::zones, call.track}, call.zone},
+                                                Reveal::zoom);
   }
 }
 

@@ -18,7 +18,8 @@ std::string hint_for(const Document& document) {
     return hovered->description.title + " · " + hovered->description.facts[0].value;
   }
   if (timeline.is_paused()) return "The view is paused, and the recording goes on. Space resumes.";
-  if (document.is_recording() && !timeline.is_following()) return "Press End to follow the newest data again.";
+  if (document.is_recording() && !timeline.viewport().is_following())
+    return "Press End to follow the newest data again.";
   return "Wheel zooms · drag pans · drag the ruler to scrub · F1 lists the keys";
 }
 

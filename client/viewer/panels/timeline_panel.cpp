@@ -9,12 +9,12 @@ namespace {
 
 constexpr float kRowsPerNotch = 3;
 
-void scroll_by(Timeline& timeline, float pixels) {
-  timeline.scroll_to(timeline.scene().scroll + static_cast<int>(std::lround(pixels)));
+void scroll_by(TrackArea& track_area, float pixels) {
+  track_area.scroll_by(static_cast<int>(std::lround(pixels)));
 }
 
 void mark_range(Timeline::Pointer pointer, TimelinePanel& panel, Timeline& timeline) {
-  const Nanos end = timeline.snap(pointer);
+  const Nanos end = timeline.cursor().snap(pointer);
   panel.range_is_marked |= timeline.marks().set_markers(std::min(*panel.range_start, end),
                                                         std::max(*panel.range_start, end), panel.range_is_marked);
 }
@@ -53,7 +53,7 @@ bool use_plot(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, 
                                   static_cast<int>(std::max(io.MousePos.y - plot.top, 0.0F))};
   const bool released = cover("plot", plot);
   if (ImGui::IsItemActivated()) {
-    panel.range_start = io.KeyShift ? std::optional(timeline.snap(pointer)) : std::nullopt;
+    panel.range_start = io.KeyShift ? std::optional(timeline.cursor().snap(pointer)) : std::nullopt;
     panel.range_is_marked = window_state.tree_has_focus = false;
   }
   bool is_dragging = false;
@@ -62,8 +62,8 @@ bool use_plot(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, 
   if (is_dragging && panel.range_start && ImGui::IsMousePosValid()) {
     mark_range(pointer, panel, timeline);
   } else if (is_dragging) {
-    if (io.MouseDelta.x != 0) timeline.pan(-io.MouseDelta.x);
-    scroll_by(timeline, -io.MouseDelta.y);
+    if (io.MouseDelta.x != 0) timeline.viewport().pan(-io.MouseDelta.x);
+    scroll_by(timeline.track_area(), -io.MouseDelta.y);
   }
   const auto was_clicked = [&](ImGuiMouseButton button) {
     return released && ImGui::IsMouseReleased(button) && !was_dragged(button);
@@ -80,7 +80,8 @@ bool use_plot(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, 
   if (context_menu(canvas.style(), panel, commands, positions)) return false;
   timeline.point_at(is_pointing ? std::optional(pointer) : std::nullopt);
   if (!is_pointing) return false;
-  if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left) && !window_state.is_pinning) timeline.zoom_to_selection();
+  if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left) && !window_state.is_pinning)
+    timeline.selector().zoom_to_selection();
   handle_wheel(timeline, pointer.x, true);
   return true;
 }
@@ -93,8 +94,8 @@ void use_scroll_bar(const TimelineAreas& areas, Timeline& timeline) {
   const ImGuiIO& io = ImGui::GetIO();
   const bool jumps = ImGui::IsItemActivated() && (io.MousePos.y < handle.top || io.MousePos.y > handle.bottom);
   const float moved = jumps ? io.MousePos.y - (handle.top + handle.bottom) / 2 : io.MouseDelta.y;
-  scroll_by(timeline, moved * (static_cast<float>(timeline.scene().content_height) - bar.height()) /
-                          (bar.height() - handle.height()));
+  scroll_by(timeline.track_area(), moved * (static_cast<float>(timeline.scene().content_height) - bar.height()) /
+                                       (bar.height() - handle.height()));
 }
 
 void show_tooltip(const WindowStyle& style, const Description& description) {
@@ -120,10 +121,10 @@ void show_tooltip(const WindowStyle& style, const Description& description) {
 void handle_wheel(Timeline& timeline, double x, bool can_zoom) {
   const ImGuiIO& io = ImGui::GetIO();
   const float notch = kRowsPerNotch * static_cast<float>(timeline.scene().metrics.line);
-  if (io.MouseWheelH != 0) timeline.pan(std::round(-io.MouseWheelH * notch));
+  if (io.MouseWheelH != 0) timeline.viewport().pan(std::round(-io.MouseWheelH * notch));
   if (io.MouseWheel == 0) return;
   if (can_zoom && !io.KeyShift) return timeline.zoom(x, std::pow(kZoomPerNotch, io.MouseWheel));
-  scroll_by(timeline, -io.MouseWheel * notch);
+  scroll_by(timeline.track_area(), -io.MouseWheel * notch);
 }
 
 void timeline_panel(Canvas& canvas, const TimelineAreas& areas, TimelinePanel& panel, Document& document,

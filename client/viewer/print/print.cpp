@@ -42,14 +42,14 @@ class Printer {
         timeline_(capture, nullptr, false, std::make_shared<Marks>(subject.marks)) {
     ViewState view = subject.view;
     if (print_options.has_all_tracks) view.scroll = 0;
-    if (print_options.has_all_tracks) timeline_.allow_blank_end();
+    if (print_options.has_all_tracks) timeline_.track_area().allow_blank_end();
     timeline_.restore(view);
     timeline_.set_budget(subject.budget);
     fit(timeline_, areas_, style_);
     timeline_.update();
     timeline_.set_paused(true);
     timeline_.set_caret(subject.caret);
-    timeline_.highlight(subject.highlight);
+    timeline_.selector().highlight(subject.highlight);
     timeline_.set_search(subject.search, false);
     const Snapshot& snapshot = *timeline_.scene().snapshot;
     range_ = print_options.pages == 1 ? std::nullopt
@@ -78,7 +78,7 @@ class Printer {
       };
       timeline_.show({edge(page.first), edge(page.first + 1)}, 0);
     }
-    timeline_.scroll_to(page.second);
+    timeline_.track_area().scroll_to(page.second);
     timeline_.update();
     return timeline_.scene();
   }

@@ -14,7 +14,7 @@ using FindFrame = std::function<std::optional<Nanos>(const ViewContext&, const S
 
 /// `find` gives a time within the frame to go to.
 void go_to_frame(Timeline& timeline, Reveal reveal, FindFrame find) {
-  timeline.seek(
+  timeline.selector().seek(
       reveal, [&timeline, find = std::move(find)](const ViewContext& view_context) -> std::optional<TimelineItem> {
         const std::optional<TimelineItem>& selection = timeline.selection();
         const bool is_on_frame = selection && selection->track.kind == DisplayKind::frames;
@@ -90,12 +90,12 @@ class MatchStep {
 }  // namespace
 
 void go_to_match(Timeline& timeline, int direction, Reveal reveal) {
-  if (timeline.search() != nullptr) timeline.seek(reveal, MatchStep(timeline, direction < 0));
+  if (timeline.search() != nullptr) timeline.selector().seek(reveal, MatchStep(timeline, direction < 0));
 }
 
 void go_to_time(Timeline& timeline, Nanos time) {
   timeline.set_caret(time);
-  timeline.bring_into_view({time, time});
+  timeline.viewport().bring_into_view({time, time});
 }
 
 void go_to_bookmark(Timeline& timeline, int direction) {
@@ -105,6 +105,10 @@ void go_to_bookmark(Timeline& timeline, int direction) {
     if (direction > 0 ? bookmark.time > from && !best : bookmark.time < from) best = bookmark.time;
   }
   if (best) go_to_time(timeline, *best);
+}
+
+void zoom_at_cursor(Timeline& timeline, double factor) {
+  timeline.zoom(timeline.cursor().zoom_anchor(), factor);
 }
 
 void zoom_to_markers(Timeline& timeline) {
@@ -121,63 +125,68 @@ void set_span(Timeline& timeline, Nanos span) {
 }
 
 void go_to_zone(Timeline& timeline, NameId name, Nanos length) {
-  timeline.seek(Reveal::zoom, [name, length](const ViewContext& view_context) -> std::optional<TimelineItem> {
-    for (const TrackIndex track_index : view_context.snapshot.tracks.indices()) {
-      if (const TrackKind kind = view_context.snapshot.tracks[track_index]->kind; !traits_of(kind).has_listed_zones)
-        continue;
-      const auto zone =
-          find_by_length(view_context.reader, *view_context.snapshot.tracks[track_index], name, length, kStartOfTime);
-      if (zone) return TimelineItem{{DisplayKind::zones, track_index}, zone};
-    }
-    return std::nullopt;
-  });
+  timeline.selector().seek(
+      Reveal::zoom, [name, length](const ViewContext& view_context) -> std::optional<TimelineItem> {
+        for (const TrackIndex track_index : view_context.snapshot.tracks.indices()) {
+          if (const TrackKind kind = view_context.snapshot.tracks[track_index]->kind; !traits_of(kind).has_listed_zones)
+            continue;
+          const auto zone = find_by_length(view_context.reader, *view_context.snapshot.tracks[track_index], name,
+                                           length, kStartOfTime);
+          if (zone) return TimelineItem{{DisplayKind::zones, track_index}, zone};
+        }
+        return std::nullopt;
+      });
 }
 
 void walk_to(Timeline& timeline, Relative relative) {
-  timeline.seek(Reveal::pan, [&timeline, relative](const ViewContext& view_context) -> std::optional<TimelineItem> {
-    const std::optional<TimelineItem>& from = timeline.selection();
-    if (!from || !from->zone) return std::nullopt;
-    const Track& track = *view_context.snapshot.tracks[from->track.track_index()];
-    const std::optional<ZoneFacts> facts = zone_facts(view_context.reader, track, *from->zone);
-    if (!facts) return std::nullopt;
-    const FoundZone& zone = facts->zone;
-    std::optional<FoundZone> found;
-    switch (relative) {
-      case Relative::next: found = zone_after(view_context.reader, track, zone.depth, zone.begin, zone.end); break;
-      case Relative::previous: found = zone_before(view_context.reader, track, zone.depth, zone.begin, zone.end); break;
-      case Relative::parent:
-        if (zone.depth != 0)
-          found = zone_before(view_context.reader, track, zone.depth - 1, zone.begin + 1, kStartOfTime);
-        break;
-      case Relative::first_child:
-        found = zone_after(view_context.reader, track, zone.depth + 1, zone.begin, kStartOfTime);
-        if (found && found->end > zone.end) found.reset();
-        break;
-    }
-    return found ? std::optional(TimelineItem{from->track, found}) : std::nullopt;
-  });
+  timeline.selector().seek(
+      Reveal::pan, [&timeline, relative](const ViewContext& view_context) -> std::optional<TimelineItem> {
+        const std::optional<TimelineItem>& from = timeline.selection();
+        if (!from || !from->zone) return std::nullopt;
+        const Track& track = *view_context.snapshot.tracks[from->track.track_index()];
+        const std::optional<ZoneFacts> facts = zone_facts(view_context.reader, track, *from->zone);
+        if (!facts) return std::nullopt;
+        const FoundZone& zone = facts->zone;
+        std::optional<FoundZone> found;
+        switch (relative) {
+          case Relative::next: found = zone_after(view_context.reader, track, zone.depth, zone.begin, zone.end); break;
+          case Relative::previous:
+            found = zone_before(view_context.reader, track, zone.depth, zone.begin, zone.end);
+            break;
+          case Relative::parent:
+            if (zone.depth != 0)
+              found = zone_before(view_context.reader, track, zone.depth - 1, zone.begin + 1, kStartOfTime);
+            break;
+          case Relative::first_child:
+            found = zone_after(view_context.reader, track, zone.depth + 1, zone.begin, kStartOfTime);
+            if (found && found->end > zone.end) found.reset();
+            break;
+        }
+        return found ? std::optional(TimelineItem{from->track, found}) : std::nullopt;
+      });
 }
 
 void follow_arrow(Timeline& timeline, LinkEnd end) {
-  timeline.seek(Reveal::pan, [&timeline, end](const ViewContext& view_context) -> std::optional<TimelineItem> {
-    constexpr size_t kMostLinks = 1000;
-    const std::optional<TimelineItem>& from = timeline.selection();
-    if (!from || !from->zone) return std::nullopt;
-    const bool goes_back = end == LinkEnd::arrival;
-    std::vector<CausalLink> links =
-        links_of(view_context.reader, view_context.snapshot, {from->track.track_index(), *from->zone}, end, kMostLinks);
-    if (links.empty()) return std::nullopt;
-    if (goes_back) std::reverse(links.begin(), links.end());
-    const std::optional<Nanos> caret = timeline.caret();
-    const auto near = std::find_if(links.begin(), links.end(), [&](const CausalLink& link) {
-      return caret && (goes_back ? link.to_time <= *caret : link.from_time >= *caret);
-    });
-    const CausalLink& link = near != links.end() ? *near : links[0];
-    std::optional<TimelineItem> item =
-        item_at(view_context.reader, view_context.snapshot, link, goes_back ? LinkEnd::departure : LinkEnd::arrival);
-    if (view_context.reader.misses() == 0) go_to_time(timeline, goes_back ? link.from_time : link.to_time);
-    return item;
-  });
+  timeline.selector().seek(
+      Reveal::pan, [&timeline, end](const ViewContext& view_context) -> std::optional<TimelineItem> {
+        constexpr size_t kMostLinks = 1000;
+        const std::optional<TimelineItem>& from = timeline.selection();
+        if (!from || !from->zone) return std::nullopt;
+        const bool goes_back = end == LinkEnd::arrival;
+        std::vector<CausalLink> links = links_of(view_context.reader, view_context.snapshot,
+                                                 {from->track.track_index(), *from->zone}, end, kMostLinks);
+        if (links.empty()) return std::nullopt;
+        if (goes_back) std::reverse(links.begin(), links.end());
+        const std::optional<Nanos> caret = timeline.caret();
+        const auto near = std::find_if(links.begin(), links.end(), [&](const CausalLink& link) {
+          return caret && (goes_back ? link.to_time <= *caret : link.from_time >= *caret);
+        });
+        const CausalLink& link = near != links.end() ? *near : links[0];
+        std::optional<TimelineItem> item = item_at(view_context.reader, view_context.snapshot, link,
+                                                   goes_back ? LinkEnd::departure : LinkEnd::arrival);
+        if (view_context.reader.misses() == 0) go_to_time(timeline, goes_back ? link.from_time : link.to_time);
+        return item;
+      });
 }
 
 void go_to_slowest_frame(Timeline& timeline) {
@@ -212,7 +221,7 @@ void go_to_overview_frame(Timeline& timeline, double x) {
   const Overview& overview = timeline.scene().overview;
   if (!overview.frames) return;
   const Range near{overview.view.time_at(x - kReach), overview.view.time_at(x + kReach) + 1};
-  timeline.seek(
+  timeline.selector().seek(
       Reveal::zoom,
       [near, series_index = *overview.frames](const ViewContext& view_context) -> std::optional<TimelineItem> {
         const Series& series = *view_context.snapshot.series[series_index];

@@ -10,6 +10,8 @@ namespace kymo::viewer {
 void go_to_time(Timeline& timeline, Nanos time);
 /// Goes to the next (`direction` 1) or previous (-1) bookmark, from the caret or else the middle of the view.
 void go_to_bookmark(Timeline& timeline, int direction);
+/// Zooms about the pointer, or failing that the caret or the middle. A factor above 1 zooms in.
+void zoom_at_cursor(Timeline& timeline, double factor);
 void zoom_to_markers(Timeline& timeline);
 /// Shows `span` nanoseconds, about the caret or the middle.
 void set_span(Timeline& timeline, Nanos span);

@@ -151,7 +151,7 @@ Prompt function_prompt(Document& document) {
     const bool is_name = name && (document.models.everything() == nullptr || document.models.row_of(*name) != nullptr);
     if (!is_name && LineScan::create(dictionary, prompt.text) == nullptr)
       return "No zone has that name, and it is no FILE:LINE with a zone or a sample.";
-    document.timeline().show_function(dictionary.add_name(prompt.text));
+    document.timeline().track_area().show_function(dictionary.add_name(prompt.text));
     return {};
   };
   return {

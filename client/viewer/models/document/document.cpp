@@ -186,8 +186,8 @@ void Document::set_filter(const std::string& expression) {
 ZoneQuery Document::in_context(ZoneQuery query) const {
   const Context& context = timeline().tracks().context;
   query.task = context.kind == Context::Kind::task ? std::optional(context.task) : std::nullopt;
-  query.core = timeline().layout().core;
-  query.until = timeline().layout().context_end;
+  query.core = timeline().track_area().layout().core;
+  query.until = timeline().track_area().layout().context_end;
   return query;
 }
 

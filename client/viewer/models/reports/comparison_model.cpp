@@ -36,10 +36,10 @@ void ComparisonModel::set_baseline(std::shared_ptr<Capture> other, const std::st
   ++baselines_;
 }
 
-void ComparisonModel::set_baseline(std::shared_ptr<Capture> capture, const Timeline& timeline,
+void ComparisonModel::set_baseline(std::shared_ptr<Capture> capture, std::shared_ptr<const Snapshot> snapshot,
                                    const ResolvedScope& scope) {
   if (scope.unavailable_reason.empty()) {
-    baseline_ = {std::move(capture), timeline.scene().snapshot, scope.scope};
+    baseline_ = {std::move(capture), std::move(snapshot), scope.scope};
     baseline_title_ = scope.title;
   }
   ++baselines_;

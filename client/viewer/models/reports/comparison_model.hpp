@@ -21,7 +21,8 @@ class ComparisonModel {
   /// Compares with the whole of another capture.
   void set_baseline(std::shared_ptr<Capture> other, const std::string& title);
   /// Compares with a scope of the open capture. A scope that is unavailable leaves the baseline as it is.
-  void set_baseline(std::shared_ptr<Capture> capture, const Timeline& timeline, const ResolvedScope& scope);
+  void set_baseline(std::shared_ptr<Capture> capture, std::shared_ptr<const Snapshot> snapshot,
+                    const ResolvedScope& scope);
   /// Empty if there is no baseline.
   [[nodiscard]] const std::string& baseline_title() const { return baseline_title_; }
 

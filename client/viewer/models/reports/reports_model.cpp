@@ -56,7 +56,7 @@ void ReportsModel::update_path(QueryTracker& tracker, Timeline& timeline) {
   const std::optional<TimelineItem>& selection = timeline.selection();
   if (advise(selection && selection->zone ? nullptr
                                           : "select a zone to see the chain of flows and waits that it waited for"))
-    return leave_path(timeline);
+    return leave_path(timeline.foreground());
   const Call call{selection->track.track_index(), *selection->zone};
   const auto work = [call](Reader& reader, const Snapshot& snapshot, const OnProgress&) {
     Path found{critical_path(reader, snapshot, call)};
@@ -66,20 +66,20 @@ void ReportsModel::update_path(QueryTracker& tracker, Timeline& timeline) {
   if (std::optional<Path> found = tracker.ask(path_query_, {{.call = call.zone}, call.track}, work)) {
     steps_ = std::move(found->steps);
     path.set(std::move(found->report));
-    timeline.show_path(steps_.size() > 1 ? steps_ : std::vector<PathStep>());
+    timeline.foreground().show_path(steps_.size() > 1 ? steps_ : std::vector<PathStep>());
   }
 }
 
-void ReportsModel::leave_path(Timeline& timeline) {
+void ReportsModel::leave_path(ForegroundBuilder& foreground) {
   path_query_.forget();
-  timeline.show_path({});
+  foreground.show_path({});
   steps_.clear();
   path.set({});
 }
 
 void ReportsModel::go_to_step(size_t step, Timeline& timeline) const {
   timeline.set_caret(steps_[step].range.from);
-  timeline.bring_into_view(steps_[step].range);
+  timeline.viewport().bring_into_view(steps_[step].range);
 }
 
 void ReportsModel::set_filter(const Pattern& filter) {

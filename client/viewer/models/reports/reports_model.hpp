@@ -27,7 +27,7 @@ class ReportsModel {
   void update_memory(QueryTracker& tracker, const Scope& scope, const Timeline& timeline);
   /// Computes the selected zone's critical path, and gives it to the timeline to draw.
   void update_path(QueryTracker& tracker, Timeline& timeline);
-  void leave_path(Timeline& timeline);
+  void leave_path(ForegroundBuilder& foreground);
 
   void set_filter(const Pattern& filter);
   /// Moves the caret and the view to a step of the critical path. The selection does not change.

@@ -95,7 +95,7 @@ bool EventList::update(const Timeline& timeline) {
     next_refresh_ = now() + std::max(kLiveInterval, 3 * (now() - fetched_at_));
   }
 
-  const bool is_following = timeline.is_following() && !timeline.caret();
+  const bool is_following = timeline.viewport().is_following() && !timeline.caret();
   if (std::exchange(was_following_, is_following) != is_following) follows_tail_ = is_following;
   if (std::exchange(caret_, timeline.caret()) != timeline.caret()) {
     chosen_.reset();
@@ -224,7 +224,7 @@ std::optional<double> EventList::position() const {
 
 void EventList::choose(const Row& row, Timeline& timeline, Reveal reveal) {
   timeline.set_caret(row.position.time);
-  timeline.select(row.item, reveal);
+  timeline.selector().select(row.item, reveal);
   caret_ = timeline.caret();
   chosen_ = row.position;
   if (std::exchange(follows_tail_, false)) wanted_.reset();

@@ -78,7 +78,7 @@ TEST_CASE("a lock has a row for each thread, and an arrow from the release to th
   DerivedTracks fixture;
   CHECK(fixture.select("cache · thread 1", 3) == "holding cache");
   CHECK(fixture.select("cache · thread 0", 3) == "waiting for cache");
-  fixture.timeline.select(std::nullopt);
+  fixture.timeline.selector().select(std::nullopt);
   const std::vector<Arrow>& arrows = fixture.settle().arrows.all;
   const auto arrow =
       std::find_if(arrows.begin(), arrows.end(), [](const Arrow& each) { return each.kind == CausalLink::Kind::lock; });

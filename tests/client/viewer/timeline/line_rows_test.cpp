@@ -16,7 +16,7 @@ namespace {
 std::string states_of(TimelineFixture& it, const std::string& source_line, std::initializer_list<Nanos> times) {
   it.timeline.edit_tracks().functions = {source_line};
   it.refresh();
-  it.timeline.show_all();
+  it.timeline.viewport().show_all();
   const DisplayList& list = it.refresh().list;
   const auto strip = std::find_if(list.strips.begin(), list.strips.end(),
                                   [](const Strip& each) { return each.kind == StripKind::states; });

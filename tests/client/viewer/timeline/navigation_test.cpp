@@ -61,7 +61,7 @@ TEST_CASE_FIXTURE(FramesFixture, "keys walk to a zone's child, neighbours and pa
   CHECK(walk(Relative::previous) == "second at 29300");
   CHECK(walk(Relative::parent) == "update at 29000");
 
-  timeline.zoom_to_selection();
+  timeline.selector().zoom_to_selection();
   refresh();
   const double scale = timeline.view().scale();
   for (int step = 0; step < 200; ++step) walk_to(timeline, Relative::next);
@@ -119,11 +119,11 @@ TEST_CASE_FIXTURE(FramesFixture, "back and forward revisit views, and a new move
   CHECK(refresh().span_label == "100 ns");
   for (const auto& [direction, view] :
        {std::pair{-1, first}, {-1, whole}, {-1, whole}, {1, first}, {1, second}, {-1, first}}) {
-    timeline.revisit(direction);
+    timeline.viewport().revisit(direction);
     CHECK(timeline.view() == view);
   }
-  timeline.pan(10);
-  CHECK_FALSE(timeline.history().can_go(1));
+  timeline.viewport().pan(10);
+  CHECK_FALSE(timeline.viewport().history().can_go(1));
 
   ViewHistory history;
   for (const Nanos time : {1000, 1100, 1200, 3000}) history.leave(whole, false, time * kMillisecond);
@@ -135,7 +135,7 @@ TEST_CASE_FIXTURE(FramesFixture, "back and forward revisit views, and a new move
 TEST_CASE_FIXTURE(FramesFixture, "marks snap to edges that are near, and show where they are") {
   timeline.show({28'000, 36'000}, 0);
   refresh();
-  const auto snap = [&](Nanos time, int y) { return timeline.snap({timeline.view().x_of(time), y}); };
+  const auto snap = [&](Nanos time, int y) { return timeline.cursor().snap({timeline.view().x_of(time), y}); };
   CHECK(snap(29'330, y_of("thread 0", 1)) == 29'300);
   CHECK(snap(33'830, y_of("thread 0")) == 33'800);
   CHECK(snap(33'970, y_of("frame")) == 34'000);

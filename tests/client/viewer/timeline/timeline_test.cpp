@@ -52,7 +52,7 @@ TEST_CASE("the view cannot lose the capture") {
   it.refresh();
   const TimeView whole = it.timeline.view();
   it.timeline.zoom(500, 100);
-  it.timeline.pan(1e12);
+  it.timeline.viewport().pan(1e12);
   CHECK(it.timeline.view().x_of(11'000) == doctest::Approx(990));
   it.timeline.zoom(0, 1e-12);
   CHECK(it.timeline.view() == whole);
@@ -145,7 +145,7 @@ TEST_CASE("a live view follows until it is moved, and a paused one stands still"
   CHECK(it.labels() == "open;");
   CHECK((it.timeline.scene().list.texels[985].second & Texel::kAlert) != 0);
 
-  it.timeline.pan(-100);
+  it.timeline.viewport().pan(-100);
   const TimeView moved = it.timeline.view();
   advance_to(11 * kSecond);
   CHECK(it.timeline.view() == moved);
@@ -224,11 +224,11 @@ TEST_CASE("after a jump a mark goes to the selection, until the pointer moves") 
   Timeline& timeline = fixture.timeline;
   timeline.select_at({timeline.view().x_of(4500 * kMillisecond), fixture.y_of("thread 0")});
   timeline.point_at(Timeline::Pointer{600, 400});
-  timeline.zoom_to_selection();
+  timeline.selector().zoom_to_selection();
   fixture.refresh();
-  CHECK(timeline.time_for_mark() == 4 * kSecond);
+  CHECK(timeline.cursor().time_for_mark() == 4 * kSecond);
   timeline.point_at(Timeline::Pointer{601, 400});
-  CHECK(timeline.time_for_mark() > 4500 * kMillisecond);
+  CHECK(timeline.cursor().time_for_mark() > 4500 * kMillisecond);
 }
 
 TEST_CASE("the overview has a scale of its own") {

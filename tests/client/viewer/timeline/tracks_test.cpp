@@ -84,7 +84,7 @@ TEST_CASE_FIXTURE(TracksFixture, "a kept track stays on top, whatever is scrolle
   timeline.resize(kWidth, 120, 1);
   timeline.edit_tracks().kept = {{DisplayKind::zones, "thread 2"}, {DisplayKind::counter, "Load"}};
   refresh();
-  timeline.scroll_to(100);
+  timeline.track_area().scroll_to(100);
   const Scene& scene = refresh();
   // There is no room for the chart too.
   REQUIRE(scene.kept.headers.size() == 1);
@@ -145,7 +145,7 @@ TEST_CASE("one spike among two million points shows at every zoom, and bins aver
     CHECK(list.texts.at(0).text == "1,000");
     CHECK(std::max(list.texels[column].second, list.texels[column + 1].second) == std::bit_cast<uint32_t>(1.0F));
   }
-  it.timeline.show_all();
+  it.timeline.viewport().show_all();
   it.timeline.edit_tracks().bin = 100 * kMillisecond;
   CHECK(it.refresh().list.texts.at(0).text == "0.51");
   it.timeline.edit_tracks().bin = kMicrosecond;
@@ -180,7 +180,7 @@ TEST_CASE("a bin's mean goes by time, and a heat strip by the time in zones") {
   }
 
   it.timeline.edit_tracks() = {.bin = kSecond, .collapses_threads = true};
-  it.timeline.show_all();
+  it.timeline.viewport().show_all();
   CHECK(it.refresh().list.strips[0].kind == StripKind::heat);
   it.timeline.select_at({it.timeline.view().x_of(3'500'000'000), it.y_of("thread 0")});
   CHECK(it.refresh().selected.value().description.facts[0].value == "30.0 %");

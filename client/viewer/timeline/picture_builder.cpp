@@ -1,0 +1,52 @@
+#include "client/viewer/timeline/picture_builder.hpp"
+
+namespace kymo::viewer {
+namespace {
+
+constexpr Nanos kCandidateTimeout = 100 * kMillisecond;
+
+}  // namespace
+
+void PictureBuilder::set_paused(bool paused) {
+  is_paused_ = paused;
+  candidate_ = nullptr;
+}
+
+std::shared_ptr<const Snapshot> PictureBuilder::adopt_snapshot() {
+  if (candidate_ == nullptr && !is_paused_ && contexts_.capture.snapshot() != scene_.snapshot) {
+    candidate_ = contexts_.capture.snapshot();
+    candidate_since_ = now();
+  }
+  if (candidate_ == nullptr) return nullptr;
+
+  Reader reader = contexts_.make_reader();
+  const TimeView view = viewport_.view_for(*candidate_);
+  Layout layout = track_area_.layout_for(reader, *candidate_, view);
+  DisplayList kept = make_kept_list(contexts_.make(reader, *candidate_, layout, view));
+  DisplayList list = make_display_list(contexts_.make(reader, *candidate_, layout, view));
+  // Keep the old snapshot until the new one is loaded, or until the timeout, so that new data does not flicker.
+  if (reader.misses() != 0 && !track_area_.layout().tracks.empty() && now() - candidate_since_ < kCandidateTimeout)
+    return nullptr;
+
+  std::shared_ptr<const Snapshot> previous = std::exchange(scene_.snapshot, std::exchange(candidate_, nullptr));
+  scene_.list = std::move(list);
+  scene_.kept = std::move(kept);
+  viewport_.adopt(view);
+  stale_.picture = reader.misses() != 0;
+  track_area_.adopt(std::move(layout));
+  stale_.foreground = stale_.readout = stale_.overview = true;
+  return previous;
+}
+
+void PictureBuilder::rebuild() {
+  Reader reader = contexts_.make_reader();
+  viewport_.adopt(viewport_.view_for(*scene_.snapshot));
+  if (stale_.layout || track_area_.choices().hides_idle)
+    track_area_.adopt(track_area_.layout_for(reader, *scene_.snapshot, viewport_.view()));
+  scene_.kept = make_kept_list(contexts_.make(reader));
+  scene_.list = make_display_list(contexts_.make(reader));
+  stale_.picture = reader.misses() != 0;
+  stale_.foreground = true;
+}
+
+}  // namespace kymo::viewer
