@@ -58,7 +58,7 @@ kymo_test_program(kymo-tests
   client/record/ingest_test.cpp client/record/launch_test.cpp client/record/observe/sampling_test.cpp
   client/record/observe/scheduling_test.cpp client/record/survival_test.cpp
   client/viewer/models/analysis_models_test.cpp client/viewer/models/dialogs_test.cpp
-  client/viewer/models/event_list_test.cpp
+  client/viewer/models/document_test.cpp client/viewer/models/event_list_test.cpp
   client/viewer/models/inspector_form_test.cpp client/viewer/models/launch_form_test.cpp
   client/viewer/models/settings_test.cpp client/viewer/pictures/print_test.cpp client/viewer/pictures/shader_test.cpp
   client/viewer/timeline/derived_tracks_test.cpp client/viewer/timeline/line_rows_test.cpp

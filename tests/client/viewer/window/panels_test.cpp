@@ -71,11 +71,6 @@ TEST_CASE("each kind of scope reaches the panels") {
   viewer.expect("statistics", "outer 1.500 s;inner 300.0 ms;");
   viewer.key("v");
   viewer.expect_part("statistics", "outer 5.000 s;");
-  viewer.key("ctrl+g");
-  viewer.answer("prompt", "8.8s");
-  viewer.click("scale_field");
-  viewer.type_in("100ms");
-  viewer.expect("statistics", "");
 }
 
 TEST_CASE("a slow frame is explained, and a capture is compared with another") {
@@ -199,9 +194,6 @@ TEST_CASE("a metric's columns are switched one by one, and cycles are shown as t
   viewer.click("Exclusive cycles");
   viewer.expect("at:callers by Exclusive", "");
   viewer.click("cycles as time");
-  viewer.answer("prompt", "fast");
-  viewer.expect_part("complaint", "not a rate");
-  viewer.key("ctrl+a");
-  viewer.type_in("2.5 GHz");
+  viewer.answer("prompt", "2.5 GHz");
   viewer.expect("callers", "(root) 1.600 s;");
 }

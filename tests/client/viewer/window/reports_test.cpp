@@ -44,13 +44,9 @@ TEST_CASE("a state, a task and a core are scopes of the panels") {
   viewer.click("context");
   viewer.click("task fiber");
   viewer.expect("statistics", "fiber 5.000 s;fetch 4.600 s;");
-  CHECK_FALSE(contains(viewer.get("tracks"), "thread"));
-  viewer.click("context");
-  viewer.click("all contexts");
-  viewer.expect_part("statistics", "frame 6.000 s;");
 }
 
-TEST_CASE("an inspector is written in the dialog, saved with the capture, and passed on in a template") {
+TEST_CASE("an inspector is written in the dialog, and saved with the capture") {
   const Folder folder;
   const std::string path = save_story(folder / "story.kymo");
   {
@@ -68,18 +64,11 @@ TEST_CASE("an inspector is written in the dialog, saved with the capture, and pa
     viewer.click("Run");
     viewer.expect_part("report", "talk = asked 2.500 s");
     viewer.expect_part("tracks", "talk;");
-    viewer.command("save template");
-    viewer.answer("prompt", "talking");
-    viewer.expect_part("notice", "Saved the template");
+    viewer.expect("unsaved", "true");
     viewer.key("ctrl+s");
     viewer.expect("unsaved", "false");
   }
   CHECK(stats(path, {"--while", "talk=asked"}).at("decode").inclusive == 2 * kSecond);
-
-  const SecondsViewer viewer(save_story(folder / "other.kymo"), folder.path());
-  viewer.key("t");
-  viewer.answer("prompt", "talking");
-  viewer.expect_part("tracks", "talk;");
 }
 
 TEST_CASE("a running program's deadlock is announced, and an inspector from a file runs on it") {

@@ -1,33 +1,10 @@
+// A viewer on a capture file, with shorthands for its dialogs, fields and menus.
 #pragma once
 
+#include "tests/client/viewer/seconds_capture.hpp"
 #include "tests/client/viewer/window/viewer.hpp"
-#include "tests/support/examples.hpp"
-#include "tests/support/queries.hpp"
 
 namespace kymo::test {
-
-/// Ten frames of a second. In each, "outer" takes the first half, with "inner" in it, which has the second's number.
-/// Further threads have one zone, and a message comes at the end of each "outer" if there are any.
-inline std::string write_seconds(const Folder& folder, uint32_t threads = 1) {
-  StreamBuilder builder(threads);
-  for (Nanos time = 0; time < 10 * kSecond; time += kSecond) {
-    builder.frame(0, time);
-    builder.counter(0, "second", time / kSecond, time);
-    builder.begin(0, "outer", time);
-    builder.begin(0, "inner", time + kSecond / 10);
-    builder.number(0, time / kSecond, time + kSecond / 10);
-    builder.end(0, time + kSecond / 5);
-    builder.end(0, time + kSecond / 2);
-    if (threads > 1) builder.message(0, "done " + std::to_string(time / kSecond), time + kSecond / 2);
-  }
-  for (uint32_t thread = 1; thread < threads; ++thread) {
-    builder.begin(thread, "物理", 0);
-    builder.end(thread, 2 * kSecond);
-  }
-  builder.frame(0, 10 * kSecond);
-  builder.finish(10 * kSecond);
-  return save(std::move(builder), folder / ("seconds-" + std::to_string(threads) + ".kymo"));
-}
 
 struct SecondsViewer : Viewer {
   explicit SecondsViewer(const std::string& path, const std::string& config = {}, int dpi = 0)
