@@ -1,3 +1,4 @@
+// The models of all analysis panels, and the scope and function that they share.
 #pragma once
 
 #include <list>

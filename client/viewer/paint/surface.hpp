@@ -1,3 +1,4 @@
+// The drawing interface that the window and printed pages implement.
 #pragma once
 
 #include "client/viewer/paint/style.hpp"

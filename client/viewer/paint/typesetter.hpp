@@ -1,3 +1,4 @@
+// Shapes, measures and shortens text with Pango.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,4 @@
+// Draws a display list's strips with OpenGL.
 #pragma once
 
 #include "client/viewer/timeline/display/display_list.hpp"

@@ -1,3 +1,4 @@
+// The user's settings, which last from one run to the next.
 #pragma once
 
 #include <map>

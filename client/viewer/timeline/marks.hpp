@@ -1,3 +1,4 @@
+// A capture's markers, bookmarks, pins and inspectors, while they are edited.
 #pragma once
 
 #include <deque>

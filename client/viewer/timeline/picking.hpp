@@ -22,10 +22,10 @@ struct TimelineItem {
   uint32_t core = 0;  // or else, a core's number in the legend
 };
 
-/// What is at that place in the plot, or very near it.
+/// The item at that point of the plot, or very near it.
 std::optional<TimelineItem> pick(const ViewContext& view_context, double x, int y);
 
-/// The time at that place, or that of the nearest edge of a zone or frame there, if one is within a few pixels.
+/// The time at that point, or that of the nearest edge of a zone or frame there, if one is within a few pixels.
 Nanos snapped_time(const ViewContext& view_context, double x, int y);
 
 struct Box {

@@ -1,3 +1,4 @@
+// The mapping between times and pixels.
 #pragma once
 
 #include <optional>

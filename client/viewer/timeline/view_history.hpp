@@ -1,3 +1,4 @@
+// The history behind the timeline's Back and Forward.
 #pragma once
 
 #include <deque>

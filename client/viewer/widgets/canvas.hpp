@@ -1,3 +1,4 @@
+// The window's drawing surface.
 #pragma once
 
 #include <deque>

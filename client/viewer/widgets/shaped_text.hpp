@@ -1,3 +1,4 @@
+// Draws text in the window that needs shaping.
 #pragma once
 
 #include <map>

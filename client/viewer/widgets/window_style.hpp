@@ -20,7 +20,7 @@ struct Fonts {
   }
 };
 
-/// How everything in the window appears.
+/// The theme and scale of a Style, with the fonts that Dear ImGui has loaded for them.
 struct WindowStyle : Style {
   Fonts fonts;
 };

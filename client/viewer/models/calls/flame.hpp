@@ -1,3 +1,4 @@
+// The flame graph's layout, zoom and search.
 #pragma once
 
 #include "client/analysis/calls/call_tree.hpp"

@@ -1,3 +1,4 @@
+// The state of the call tree: which nodes are expanded, chosen and loaded.
 #pragma once
 
 #include <unordered_set>

@@ -1,3 +1,4 @@
+// The export dialog's fields.
 #pragma once
 
 #include "client/formats/export.hpp"

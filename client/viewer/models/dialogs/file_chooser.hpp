@@ -1,3 +1,4 @@
+// The state of the file dialog, which is the desktop's or the viewer's own.
 #pragma once
 
 #include <optional>

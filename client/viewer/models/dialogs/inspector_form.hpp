@@ -1,3 +1,4 @@
+// The inspector dialog's fields.
 #pragma once
 
 #include <array>

@@ -1,3 +1,4 @@
+// The launch dialog's fields.
 #pragma once
 
 #include "client/record/target.hpp"

@@ -1,3 +1,4 @@
+// The print dialog's fields.
 #pragma once
 
 #include <charconv>

@@ -1,3 +1,4 @@
+// The timeline views of a document, one for each tab.
 #pragma once
 
 #include "client/viewer/timeline/timeline.hpp"

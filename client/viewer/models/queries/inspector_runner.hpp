@@ -1,3 +1,4 @@
+// Runs a document's inspectors in the background.
 #pragma once
 
 #include "client/analysis/inspectors/inspection.hpp"

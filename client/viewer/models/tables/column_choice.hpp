@@ -1,3 +1,4 @@
+// Which of a table's columns are shown.
 #pragma once
 
 #include <map>

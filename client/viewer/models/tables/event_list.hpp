@@ -1,3 +1,4 @@
+// The state of the Events panel.
 #pragma once
 
 #include "client/analysis/zones/events.hpp"

@@ -1,3 +1,4 @@
+// A table with the user's sorting and filter.
 #pragma once
 
 #include "client/analysis/search/pattern.hpp"

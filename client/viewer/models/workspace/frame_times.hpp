@@ -1,3 +1,4 @@
+// Measures the viewer's own frames.
 #pragma once
 
 #include <deque>

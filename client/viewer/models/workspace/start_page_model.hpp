@@ -1,3 +1,4 @@
+// The lists on the start page.
 #pragma once
 
 #include "client/record/network/discovery.hpp"

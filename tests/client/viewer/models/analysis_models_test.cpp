@@ -28,7 +28,7 @@ struct ModelsFixture : TimelineFixture {
 
   void settle(Tab tab) {
     preferences.tab = tab;
-    wait_until("the answers", [&] {
+    wait_until("the results", [&] {
       timeline.update();
       return !models.update(timeline, preferences, "") && models.is_settled();
     });
@@ -184,7 +184,7 @@ TEST_CASE_FIXTURE(ModelsFixture, "each value and share of a metric can be hidden
   CHECK(first_lines().starts_with("Deviation\tInclusive bytes\tSelf bytes\nf"));
 }
 
-TEST_CASE_FIXTURE(ModelsFixture, "columns give way until the rest fit, and the newest wish stays") {
+TEST_CASE_FIXTURE(ModelsFixture, "columns give way until the rest fit, and the column chosen last stays") {
   settle(Tab::statistics);
   const std::vector<Column>& columns = models.statistics.table().columns;
   ColumnChoice& choice = models.statistics.choice;
@@ -249,7 +249,7 @@ TEST_CASE("the panels follow a live capture") {
   CHECK(contains(it.models.scope().unavailable_reason, "Set both markers"));
 }
 
-TEST_CASE("a slow answer shows its progress, and once cancelled waits to be asked again") {
+TEST_CASE("a slow query shows its progress, and once cancelled waits for a retry") {
   LiveCapture live;
   const QuerySource source{{&live.capture, [](Capture*) {}}, live.capture.snapshot(), [] {}};
   std::atomic<bool> may_end = false;
@@ -265,5 +265,5 @@ TEST_CASE("a slow answer shows its progress, and once cancelled waits to be aske
   CHECK_FALSE(query.follow(source, {}, work));
   CHECK(std::pair(query.is_cancelled(), query.is_working()) == std::pair(true, false));
   query.retry();
-  wait_until("the answer", [&] { return query.follow(source, {}, work) == 7; });
+  wait_until("the result", [&] { return query.follow(source, {}, work) == 7; });
 }

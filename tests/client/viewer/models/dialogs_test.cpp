@@ -1,3 +1,4 @@
+// Which dialog is open, the question about unsaved data, and the clipboard, without a window.
 #include "client/viewer/models/dialogs/dialogs.hpp"
 
 #include <doctest/doctest.h>

@@ -1,3 +1,4 @@
+// The Events panel's model: paging, following the caret, searching, and live captures.
 #include "client/viewer/models/tables/event_list.hpp"
 
 #include <doctest/doctest.h>
@@ -12,7 +13,7 @@ TEST_SUITE_BEGIN("search");
 
 namespace {
 
-/// Message N is at N microseconds, and ten rows are in view.
+/// An event list of 5,000 messages. Message N is at N microseconds, and ten rows are in view.
 struct EventListFixture : TimelineFixture {
   explicit EventListFixture(bool is_live = false) : TimelineFixture(is_live) {
     add(5000);

@@ -1,3 +1,4 @@
+// The form of the dialog that writes inspectors.
 #include "client/viewer/models/dialogs/inspector_form.hpp"
 
 #include <doctest/doctest.h>

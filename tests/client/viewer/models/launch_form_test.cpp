@@ -1,3 +1,4 @@
+// The form of the dialog that launches a program.
 #include "client/viewer/models/dialogs/launch_form.hpp"
 
 #include <doctest/doctest.h>

@@ -1,3 +1,4 @@
+// Preferences, templates and saved views as JSON, and their files.
 #include <doctest/doctest.h>
 
 #include <filesystem>
@@ -37,7 +38,7 @@ TrackChoices every_choice() {
           "inspector a\nb -> c after 1s\n"};
 }
 
-/// The sandbox's, emptied.
+/// Empties the viewer's configuration folder, which is in the tests' sandbox, and returns its path.
 std::string config_folder() {
   std::filesystem::remove_all(user_folder("XDG_CONFIG_HOME", ""));
   return user_folder("XDG_CONFIG_HOME", "");

@@ -59,7 +59,7 @@ TEST_CASE_FIXTURE(PrintFixture, "a PNG shows the range, at any size") {
   CHECK(pixels.count(0x0000ff) / pixels.count(0xff0000) == doctest::Approx(2).epsilon(0.1));
   CHECK(Pixels::from_png(render("least.PNG", {"--size", "64x64"})).count(0xff0000) > 100);
 
-  // This one is painted in bands.
+  // A picture of this size is painted in bands.
   write_halves(18);
   const Pixels wide = Pixels::from_png(render("wide.png", {"--size", "32767x700"}));
   CHECK(wide.count(0xff0000) == doctest::Approx(18 * 19 * 0.49 * (32'767 - 150)).epsilon(0.005));
@@ -73,7 +73,7 @@ TEST_CASE_FIXTURE(PrintFixture, "--xray draws each stretch in its core's colour"
   options.emplace_back("--xray");
   const Pixels xray = Pixels::from_png(render("xray.png", options));
   CHECK(xray.count(color_of_core(1)) > 10'000);
-  // The others are only in the legend.
+  // The other cores' colours appear only in the legend.
   for (const uint32_t core : {0U, 2U, 3U})
     CHECK((xray.count(color_of_core(core)) > 0 && xray.count(color_of_core(core)) < 1500));
 }

@@ -1,4 +1,4 @@
-// The shaders' pictures against those of their twin for paper, which shares no code with them.
+// Compares the shaders' pictures with those of the printing code, which draws the same strips and shares no code.
 #include <doctest/doctest.h>
 #include <glad/gl.h>
 
@@ -46,7 +46,7 @@ Texel random_texel(StripKind kind, bool shows_matches, std::mt19937& random) {
   }
 }
 
-/// Five strips of runs of equal texels, with edges.
+/// A display list of five strips of `kind`. Each has random runs of equal texels, with edges between them.
 DisplayList random_list(StripKind kind, bool shows_matches, uint32_t seed) {
   std::mt19937 random(seed);
   DisplayList list{.width = kPlotWidth, .bottom = kPlotHeight, .shows_matches = shows_matches};
@@ -86,7 +86,8 @@ struct ShaderFixture {
   std::unique_ptr<StripRenderer> renderer = std::move(*StripRenderer::create());
 };
 
-/// The blur is a stripe's period, since stripes slant only on the screen. Edges may round to other rows.
+/// How much two pictures differ after blurring. The blur spans a stripe's period, since stripes slant only on the
+/// screen. Edges may round to other rows.
 double picture_difference(const Pixels& one, const Pixels& other, const Style& style) {
   return difference(one, other, 26, static_cast<int>(style(7)));
 }

@@ -15,10 +15,12 @@ TEST_SUITE_BEGIN("timeline");
 
 namespace {
 
+/// A base class, so that the deriver is constructed before the TimelineFixture that uses it.
 struct DeriverHolder {
   TrackDeriver deriver;
 };
 
+/// A timeline of `story_example()`, whose three threads use a lock, a state, a task and flows.
 struct DerivedTracks : DeriverHolder, TimelineFixture {
   DerivedTracks() : TimelineFixture(false, 3, &deriver) {
     live.catch_up(story_example().bytes());

@@ -12,7 +12,8 @@ TEST_SUITE_BEGIN("timeline");
 
 namespace {
 
-/// The row's state at each of those times: R for running, s for suspended, and a dot for neither.
+/// Adds a row for `source_line`, and returns its state at each of `times`: R for running, s for suspended, and a dot
+/// for neither.
 std::string states_of(TimelineFixture& it, const std::string& source_line, std::initializer_list<Nanos> times) {
   it.timeline.edit_tracks().functions = {source_line};
   it.refresh();

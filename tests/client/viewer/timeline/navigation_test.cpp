@@ -1,3 +1,4 @@
+// Moving through zones, frames and earlier views, the overview, and the timeline's marks.
 #include "client/viewer/timeline/navigation.hpp"
 
 #include <doctest/doctest.h>
@@ -14,7 +15,8 @@ TEST_SUITE_BEGIN("navigation");
 
 namespace {
 
-/// Frames of 1000 ns, but the 30th and the 70th of 5000 and 3000. Each is "update" around "first" and "second".
+/// Adds 100 frames of 1000 ns, except that the 30th takes 5000 ns and the 70th 3000 ns. Each has a zone "update", which
+/// contains "first" and "second".
 void add_game(StreamBuilder& builder) {
   Nanos time = 0;
   for (int frame = 1; frame <= 100; ++frame) {

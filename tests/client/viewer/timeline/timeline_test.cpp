@@ -1,3 +1,4 @@
+// The timeline's view, selection and caret, on saved and live captures.
 #include "client/viewer/timeline/timeline.hpp"
 
 #include <doctest/doctest.h>

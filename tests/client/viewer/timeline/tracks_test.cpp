@@ -1,3 +1,4 @@
+// Which tracks the timeline shows and in what order, function rows, and bins.
 #include <doctest/doctest.h>
 
 #include <bit>

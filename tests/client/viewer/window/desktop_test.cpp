@@ -1,4 +1,4 @@
-// The desktop's own dialogs, on a bus of the test's own.
+// The desktop portal's file and print dialogs, with a mock portal on a private D-Bus session bus.
 #include <csignal>
 
 #include "tests/client/viewer/window/seconds.hpp"
@@ -10,7 +10,7 @@ TEST_SUITE_BEGIN("window");
 
 namespace {
 
-/// Children find it while it lasts. It starts no services.
+/// A private session bus, which child processes use while this object lives. It starts no services.
 struct SessionBus {
   SessionBus() : daemon({"dbus-daemon", "--config-file", write_configuration(), "--nofork", "--print-address"}) {
     setenv("DBUS_SESSION_BUS_ADDRESS", daemon.read_line().c_str(), 1);
@@ -55,7 +55,7 @@ TEST_CASE("files are chosen in the desktop's dialog") {
   viewer.expect("notice", "Saved " + odd);
   CHECK(info(odd).zones == 20);
 
-  // The desktop cannot have asked about a name that Kymo completes.
+  // Kymo adds the file's extension, so the desktop's dialog cannot have asked before replacing that file.
   write_file(folder / "taken.kymo", "kept");
   ask("ctrl+shift+s", folder / "taken");
   viewer.expect("dialog", "file");

@@ -1,4 +1,4 @@
-// Another tool's trace in the real window, and the ways out of it.
+// Opening another tool's trace, and exporting and saving it, in the real window.
 #include "tests/client/viewer/window/seconds.hpp"
 
 using namespace kymo;

@@ -123,7 +123,7 @@ TEST_CASE("the window follows the monitor's scale and the user's, and draws othe
   viewer.expect("row", "23");
   viewer.expect_color(2, 2, kDarkTheme.panel);
 
-  // The two letters of the label differ, which two replacement signs would not.
+  // The label has two different Chinese characters. If their glyphs were missing, both would be drawn alike.
   viewer.wait_for("the label", [&] {
     const Pixels pixels = viewer.display.screenshot();
     const int y = viewer.y_of("thread 1");

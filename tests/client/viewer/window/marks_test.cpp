@@ -1,4 +1,4 @@
-// Finding one's way and marking it, in the real window.
+// Markers, bookmarks, pins, moving the view and arranging tracks, in the real window.
 #include "tests/client/viewer/window/seconds.hpp"
 
 using namespace kymo;
@@ -89,7 +89,7 @@ TEST_CASE("markers, bookmarks and pins are made, undone, saved and there after r
   viewer.key("k");
   viewer.expect_about("caret_ns", 6);
 
-  // Where the file cannot take the marks, a copy is offered.
+  // Once the file has changed on disk, the marks cannot be appended to it, so saving asks for a new file.
   viewer.key("0");
   write_file(path, read_file(path) + "changed");
   viewer.key("ctrl+s");

@@ -19,7 +19,7 @@ void answer(GDBusConnection* bus, const char* sender, const char* /*path*/, cons
             const char* method, GVariant* parameters, GDBusMethodInvocation* call, void* /*data*/) {
   constexpr const char* kHandle = "/org/freedesktop/portal/desktop/request/1/1";
   g_autofree const char* request = g_variant_print(parameters, FALSE);
-  std::string start(4, '-');  // of the file that comes with it
+  std::string start(4, '-');  // the first bytes of the file that comes with the request
   if (GUnixFDList* files = g_dbus_message_get_unix_fd_list(g_dbus_method_invocation_get_message(call)))
     start.resize(std::max<ssize_t>(read(g_unix_fd_list_peek_fds(files, nullptr)[0], start.data(), start.size()), 0));
   std::cout << method << request << start << std::endl;

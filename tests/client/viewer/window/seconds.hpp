@@ -11,7 +11,7 @@ struct SecondsViewer : Viewer {
       : Viewer({path}, config, dpi) {
     wait_for("the tracks", [&] { return !get("tracks").empty() && get("settled") == "true"; });
   }
-  /// While all of the capture is in view, and always in the overview.
+  /// The x of a time in a ten-second capture. It holds while the whole capture is in view, and always in the overview.
   [[nodiscard]] int x_of(double seconds) const { return x_at(0.01 + 0.098 * seconds); }
   void expect_about(const std::string& key, double seconds) const {
     wait_for(key, [&] {

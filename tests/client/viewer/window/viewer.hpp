@@ -1,3 +1,4 @@
+// Drives the real viewer under Xvfb with xdotool, and reads the report that it writes after each frame.
 #pragma once
 
 #include <doctest/doctest.h>
@@ -9,7 +10,7 @@ namespace kymo::test {
 /// The real viewer on a display of its own.
 class Viewer {
  public:
-  /// Its settings and its cache are in the folder `config`, or by default are its own.
+  /// The viewer keeps its settings and its cache in the folder `config`, or by default in a temporary folder.
   explicit Viewer(const Words& arguments = {}, const std::string& config = {}, int dpi = 0)
       : display(dpi),
         process(command_line(arguments),
@@ -20,7 +21,7 @@ class Viewer {
     move(640, 20);
   }
 
-  /// From the report of its last frame.
+  /// The value of `key` in the report of the viewer's last frame, or an empty string.
   [[nodiscard]] std::string get(const std::string& key) const {
     const std::string report = "\n" + read_file(folder / "report");
     const size_t line = report.find("\n" + key + "=");
@@ -50,7 +51,7 @@ class Viewer {
     move(x, y);
     display.xdotool({"click", "1"});
   }
-  /// On a control that the report names, once that has stopped moving, as a menu does when it opens.
+  /// Clicks a control that the report names. It first waits for the control to stop moving, as a menu moves on opening.
   void click(const std::string& control) const {
     std::string position;
     wait_for(control, [&] {

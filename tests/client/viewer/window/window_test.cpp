@@ -1,4 +1,4 @@
-// The real viewer, under Xvfb, with a real mouse and keys.
+// Connecting, launching, opening, saving and recovering, in the real viewer under Xvfb.
 #include <doctest/doctest.h>
 #include <sys/resource.h>
 
@@ -16,7 +16,7 @@ TEST_SUITE_BEGIN("window");
 
 namespace {
 
-/// The first half is "left" and the second "right", each in its own pure colour.
+/// Writes a stream of two zones, each a second long: "left" in pure red, and then "right" in pure blue.
 void write_halves(const std::string& path) {
   StreamBuilder builder(1);
   for (const auto& [name, begin, color] : {std::tuple{"left", 0, 0xff0000}, {"right", 1000, 0x0000ff}}) {
@@ -245,7 +245,7 @@ TEST_CASE("a damaged index is rebuilt when the viewer meets it") {
            sizeof(ChunkHeader)) ^= 1;
   write_file(folder / "whole", bytes);
   Viewer viewer({folder / "whole"});
-  viewer.wait_for("the news", [&] { return contains(viewer.get("notice"), "indexed again"); });
+  viewer.wait_for("the notice", [&] { return contains(viewer.get("notice"), "indexed again"); });
   viewer.wait_for("the zone", [&] {
     return !viewer.get("first_row:thread 0").empty() &&
            viewer.display.screenshot().at(viewer.x_at(0.49), viewer.y_of("thread 0")) == 0xff0000;
