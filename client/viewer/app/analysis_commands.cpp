@@ -189,7 +189,8 @@ std::vector<Action> analysis_actions() {
       when<ReportsModel::MemoryMoment::caret>("Memory that was live at the caret", "At the caret"),
       on({Tab::states}, {"Analyze", "Inspectors…", "Inspectors…", "Ctrl+I", {{'I', Key::kControl}}, data,
        [](Workspace& it) { it.dialogs.open_inspector_form(*it.document()); }}),
-      in(Action::Location::panel_tabs, {"Analyze", "Enlarge the panel", icon::kMaximize, "Ctrl+4", {{'4', Key::kControl}},
+      in(Action::Location::panel_tabs,
+       {"Analyze", "Enlarge the panel", icon::kMaximize, "Ctrl+4", {{'4', Key::kControl}},
        data, [](Workspace& it) { flip_flag(it.window_state.maximizes_tables), it.preferences.shows_tables = true; },
        [](const Workspace& it) { return it.window_state.maximizes_tables; }}),
       on({Tab::statistics}, {"Windows", "Statistics of the present scope, in a window", "New window", "Ctrl+F5",
@@ -227,7 +228,8 @@ std::vector<Action> analysis_actions() {
       on({Tab::source}, {"Analyze", "Give the chosen line a row in the timeline", "Row for this line", "Shift+L",
        {{'L', Key::kShift}}, found_source, flip_line}),
       {"Analyze", "Open the source in the editor", nullptr, "O", {{'O'}}, found_source, open_in_editor},
-      {"Analyze", "Set the editor…", nullptr, "", {}, nothing, [](Workspace& it) { it.dialogs.ask(editor_prompt(it)); }},
+      {"Analyze", "Set the editor…", nullptr, "", {}, nothing,
+       [](Workspace& it) { it.dialogs.ask(editor_prompt(it)); }},
       on({Tab::source}, {"Analyze", "Say where the source is…", "Another file…", "", {}, source,
        locate_source}),
 
@@ -237,10 +239,13 @@ std::vector<Action> analysis_actions() {
       scope<Kind::section>("The HUD's cross-section", "", {}),
       scope<Kind::frame>("One frame: selected, or at the caret", "", {}, frames),
       in_context_menu(scope<Kind::call>("Set the selected call as root", "U", {{'U'}}, zone)),
-      in_context_menu(scope<Kind::function>("While this function is active", "Shift+U", {{'U', Key::kShift}}, function)),
-      in_context_menu({"Scope", "While the selected state holds", nullptr, "Ctrl+U", {{'U', Key::kControl}}, state, keep_to_state}),
+      in_context_menu(scope<Kind::function>("While this function is active", "Shift+U", {{'U', Key::kShift}},
+       function)),
+      in_context_menu({"Scope", "While the selected state holds", nullptr, "Ctrl+U", {{'U', Key::kControl}}, state,
+       keep_to_state}),
 
-      in_context_menu({"Scope", "The samples within zones of this name", nullptr, "", {}, sampled_zone, show_samples_within}),
+      in_context_menu({"Scope", "The samples within zones of this name", nullptr, "", {}, sampled_zone,
+       show_samples_within}),
       {"Threads", "All threads", nullptr, "", {}, data, [](Workspace& it) { models(it).choice.tracks.reset(); },
        [](const Workspace& it) { return it.document() != nullptr && !models(it).choice.tracks; }},
       {"Threads", "Those that the timeline shows", nullptr, "", {}, data, choose_shown_threads},
@@ -249,7 +254,10 @@ std::vector<Action> analysis_actions() {
        [](const Workspace& it) { return it.document() != nullptr && models(it).choice.keeps_threads_apart; }},
 
       {"Compare", "With another capture…", nullptr, "", {}, data,
-       [](Workspace& it) { it.dialogs.choose_file(FileChooser::Purpose::baseline, it.document()), it.preferences.show(Tab::compare); }},
+       [](Workspace& it) {
+         it.dialogs.choose_file(FileChooser::Purpose::baseline, it.document());
+         it.preferences.show(Tab::compare);
+       }},
       {"Compare", "Keep the present scope as the baseline", nullptr, "", {}, data,
        use_scope_as_baseline},
       per<Per::total>("Compare in total"), per<Per::call>("Compare per call"), per<Per::frame>("Compare per frame"),
